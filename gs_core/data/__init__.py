@@ -1,0 +1,1 @@
+"""Labelled types, joined by ID and never by position."""

@@ -1,0 +1,79 @@
+"""Marker dosages of named lines."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+MISSING = -128
+BLOCK_CELLS = 4_000_000
+
+
+def blocks(n_items: int, cells_per_item: int) -> Iterator[slice]:
+    """Slices over `n_items` rows or columns, each small enough to hold as floats."""
+    step = max(1, BLOCK_CELLS // max(1, cells_per_item))
+    for start in range(0, n_items, step):
+        yield slice(start, min(start + step, n_items))
+
+
+def as_floats(dosages: np.ndarray) -> np.ndarray:
+    """A float32 copy, with NaN for missing calls."""
+    floats = np.array(dosages, dtype=np.float32)
+    if dosages.dtype == np.int8:
+        floats[dosages == MISSING] = np.nan
+    return floats
+
+
+def as_stored(floats: np.ndarray) -> np.ndarray:
+    """Whole dosages as int8; fractional ones stay float32."""
+    filled = np.nan_to_num(floats, nan=MISSING)
+    return filled.astype(np.int8) if (filled == np.rint(filled)).all() else floats.astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Genotypes:
+    """Copies of the counted allele, from 0 to the ploidy, as lines × markers.
+
+    `dosages` is int8 with `MISSING`, or float32 with NaN, and may be a read-only memory map.
+    `counted_alleles` is empty where the file did not name them.
+    """
+
+    lines: tuple[str, ...]
+    markers: tuple[str, ...]
+    dosages: np.ndarray
+    ploidy: int = 2
+    counted_alleles: tuple[str, ...] = ()
+
+    @cached_property
+    def line_index(self) -> pd.Index:
+        return pd.Index(self.lines)
+
+    def rows_of(self, lines: Iterable[str]) -> np.ndarray:
+        wanted = pd.Index(list(lines))
+        rows = self.line_index.get_indexer(wanted)
+        if (rows < 0).any():
+            raise KeyError(f"not genotyped: {wanted[rows < 0][0]!r}")
+        return rows
+
+    @cached_property
+    def call_rates(self) -> np.ndarray:
+        """For each line, the share of markers that were called."""
+        rates = np.empty(len(self.lines))
+        for rows in blocks(len(self.lines), len(self.markers)):
+            block = self.dosages[rows]
+            rates[rows] = (block != MISSING if block.dtype == np.int8 else ~np.isnan(block)).mean(axis=1)
+        return rates
+
+    def select(self, lines: Iterable[str]) -> "Genotypes":
+        kept = tuple(lines)
+        return Genotypes(kept, self.markers, self.dosages[self.rows_of(kept)], self.ploidy, self.counted_alleles)
+
+    def to_frame(self, n_lines: int | None = None, n_markers: int | None = None) -> pd.DataFrame:
+        """The first lines and markers, or all of them, indexed by line."""
+        return pd.DataFrame(
+            as_floats(self.dosages[:n_lines, :n_markers]),
+            index=pd.Index(self.lines[:n_lines], name="line"),
+            columns=self.markers[:n_markers],
+        )

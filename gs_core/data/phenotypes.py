@@ -1,0 +1,46 @@
+"""Trial records, and what is known of the lines in them."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from gs_core.data.errors import InputError, listed, quoted
+
+CANDIDATE, CHECK, PARENT = "candidate", "check", "parent"
+
+
+@dataclass(frozen=True, eq=False)
+class Phenotypes:
+    """`records` has line, environment, trait, value and weight, and no missing values.
+
+    `lines` is indexed by line, with family and entry_type. An unknown family or environment is "".
+    `problems` says why a column cannot serve as a trait. It is raised only when that column is asked
+    for, so that one spoilt column does not block the others.
+    """
+
+    records: pd.DataFrame
+    lines: pd.DataFrame
+    traits: tuple[str, ...]
+    problems: dict[str, str] = field(default_factory=dict)
+    source: str = "the phenotypes"
+
+    def find_trait(self, name: str) -> str:
+        """The trait's name as the file spells it."""
+        known = [*self.problems, *self.traits]
+        alike = [trait for trait in known if trait.casefold() == name.strip().casefold()]
+        if name not in known and len(alike) != 1:
+            cure = f"Choose from {listed(self.traits, 20)}." if self.traits else "It has no column of numbers."
+            raise InputError(f"{self.source}: there is no trait {quoted(name)}. {cure}")
+        found = name if name in known else alike[0]
+        if found in self.problems:
+            raise InputError(self.problems[found])
+        return found
+
+    def records_of(self, trait: str) -> pd.DataFrame:
+        return self.records[self.records["trait"] == self.find_trait(trait)]
+
+    @property
+    def families(self) -> pd.Series:
+        """Family by line, for candidates only: checks and parents stay out of family means."""
+        lines = self.lines
+        return lines.loc[(lines["entry_type"] == CANDIDATE) & (lines["family"] != ""), "family"]

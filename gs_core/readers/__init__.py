@@ -1,0 +1,1 @@
+"""Files to the types of `gs_core.data`."""

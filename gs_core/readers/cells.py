@@ -1,0 +1,149 @@
+"""Delimited text and workbooks as numbered rows of text cells."""
+
+import csv
+import datetime
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from gs_core.data.errors import InputError, listed, quoted
+from gs_core.readers.source import Source
+
+Row = tuple[int, list[str]]
+SAMPLE_ROWS = 60
+ZIP_START, OLD_EXCEL_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`."""
+
+    rows: Callable[[], Iterator[Row]]
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+
+
+def read_cells(source: Source, *, sheet: str | None, encoding: str | None) -> Cells:
+    content = source.unpacked()
+    if content.startswith((ZIP_START, OLD_EXCEL_START)):
+        return _workbook_cells(source, content, sheet)
+    text = _decode(source.name, content, encoding)
+    separator = _separator(source.name, text)
+    return Cells(lambda: _text_rows(source.name, text, separator), separator)
+
+
+def sheet_names(source: Source) -> tuple[str, ...]:
+    """Empty for a file that is no readable workbook."""
+    if not source.content.startswith((ZIP_START, OLD_EXCEL_START)):
+        return ()
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        return tuple(CalamineWorkbook.from_filelike(io.BytesIO(source.content)).sheet_names)
+    except CalamineError:
+        return ()
+
+
+def _decode(name: str, content: bytes, encoding: str | None) -> str:
+    from charset_normalizer import from_bytes
+
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    match = from_bytes(content, cp_isolation=encodings, threshold=10, language_threshold=1).best()
+    if match is None:
+        raise InputError(
+            f"{name}: this is not text in {encoding or 'a usual encoding'}. "
+            'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
+        )
+    return str(match)
+
+
+def _text_rows(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
+    lines = (match.group() for match in TEXT_LINE.finditer(text))
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    first_line = 1
+    try:
+        for cells in reader:
+            # An unclosed quotation mark would silently take the rows after it into one cell.
+            if strict and reader.line_num > first_line and any(_holds_rows(c, separator, cells) for c in cells):
+                raise csv.Error
+            if any(cell.strip() for cell in cells):
+                yield first_line, cells
+            first_line = reader.line_num + 1
+    except csv.Error as error:
+        if strict:
+            raise InputError(
+                f"{name}, row {first_line}: a quotation mark opens here and does not close, or a cell is "
+                "far too long. Correct that row, or save the table again from a spreadsheet."
+            ) from error
+
+
+def _holds_rows(cell: str, separator: str, row: list[str]) -> bool:
+    return any(line.count(separator) >= max(1, len(row) - 1) for line in cell.splitlines()[1:])
+
+
+def _separator(name: str, text: str) -> str:
+    if declared := re.match(r'"?sep=([,;\t|])', text, flags=re.IGNORECASE):
+        return declared.group(1)
+    scores = {separator: _fit(name, text, separator) for separator in "\t;,|"}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 0 else " "
+
+
+def _fit(name: str, text: str, separator: str) -> float:
+    """How well a separator explains the first rows: equal widths, and no other separator left in cells."""
+    rows = [cells for _, cells in islice(_text_rows(name, text, separator, strict=False), SAMPLE_ROWS)]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0
+    cells = [cell for row in rows for cell in row[:50]]
+    whole = sum(not re.search(r"[\t;|]|,(?![0-9]+(?:[eE][-+]?[0-9]+)?\s*$)", cell) for cell in cells)
+    return max(widths.values()) / len(rows) + whole / len(cells)
+
+
+def _workbook_cells(source: Source, content: bytes, sheet: str | None) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if content.startswith(ZIP_START):
+            source.check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = tuple(workbook.sheet_names)
+        if sheet is None:
+            filled = [name for name in names if workbook.get_sheet_by_name(name).height] or [names[0]]
+            if len(filled) > 1:
+                raise InputError(
+                    f"{source.name}: the workbook has several sheets: {listed(filled, 10)}. "
+                    "Choose one (--sheet, or --genotype-sheet for genotypes)."
+                )
+            sheet = filled[0]
+        elif sheet not in names:
+            raise InputError(f"{source.name}: there is no sheet {quoted(sheet)}. Choose from {listed(names, 10)}.")
+        values = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{source.name}: this is not a workbook that can be opened. If it is a zip file, unpack it; "
+            "if it has a password, save a copy without one; otherwise save it again as .xlsx or CSV."
+        ) from error
+
+    def rows() -> Iterator[Row]:
+        for number, row in enumerate(values, start=1):
+            cells = [_as_text(value) for value in row]
+            if any(cell.strip() for cell in cells):
+                yield number, cells
+
+    return Cells(rows, sheet=sheet, sheets=names)
+
+
+def _as_text(value: object) -> str:
+    # A workbook holds the ID 775 as the number 775.0.
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        return str(int(value))
+    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
+        return value.date().isoformat()
+    return str(value)

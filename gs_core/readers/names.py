@@ -1,0 +1,47 @@
+"""The words that breeders use for columns, most telling first."""
+
+import re
+import unicodedata
+
+
+def clean(cell: str) -> str:
+    """A label without the differences that nobody can see: outer spaces, and how accents are composed."""
+    return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b").strip())
+
+
+def keyword(name: str) -> str:
+    """`Line ID`, `line_id` and `LineID` are one word."""
+    return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
+
+
+def _words(text: str, *endings: str) -> tuple[str, ...]:
+    return tuple(word + ending for word in text.split() for ending in ("", *endings))
+
+
+LINE = (
+    *_words("line genotype germplasm taxa taxon geno gen variety cultivar clone hybrid", "name", "id", "s", "code"),
+    *_words("accession individual indiv ind strain", "name", "id", "s"),
+    *_words("linea lignee linie linhagem genotipo genotyp variedad variete sorte designation gid iid"),
+    *_words("sample", "name", "id", "s"),
+    *_words("name entryname entry entryid id"),
+)
+MARKER = (*_words("marker snp locus variant", "name", "id", "s"), *_words("rs rsid loci alleleid"))
+FAMILY = _words("family fam cross population pop familia famille familie", "name", "id", "code", "no")
+ENTRY_TYPE = _words("entrytype linetype genotypetype germplasmtype ischeck check checks iscontrol")
+ENVIRONMENT = _words("environment env ambiente environnement umwelt siteyear locyear", "name", "id", "code")
+LOCATION = _words("location loc site fieldlocation place locality localidad local station", "name", "id", "code")
+YEAR = _words("year yr studyyear season ano annee jahr")
+TRIAL = _words("trial study experiment expt", "name", "id", "code")
+DESIGN = (
+    *_words("rep replicate replication block iblock plot row col column range pass set entry", "no", "number", "id"),
+    *_words("x y fold tree plant no nr index recid date mother father male female sire dam dad mum"),
+    *_words("parent1 parent2 pedigree notes note comment comments latitude longitude"),
+)
+TRAIT_NAME = _words("trait traitname variable observationvariablename")
+MAP = (
+    *_words("chr chrom chromosome lg linkagegroup pos position bp cm mb positionbp positioncm"),
+    *_words("allele alleles ref alt strand"),
+)
+SUMMARY_ROW = _words("total totals mean means average grandmean grandtotal trialmean sum lsd")
+CHECK_VALUE = _words("check checks chk control standard c checkentry testigo testemunha yes y true 1")
+PARENT_VALUE = _words("parent parents parental founder p")

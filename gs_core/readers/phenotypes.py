@@ -1,0 +1,178 @@
+"""Tables with a row for each line or plot and a column for each trait."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.phenotypes import CANDIDATE, CHECK, PARENT, Phenotypes
+from gs_core.readers import names
+from gs_core.readers.filters import RowFilter
+from gs_core.readers.frame import text_frame
+from gs_core.readers.names import keyword
+from gs_core.readers.numbers import decimal_marks, is_missing, is_number, read_numbers
+from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers
+from gs_core.readers.source import Source
+from gs_core.readers.table import Table, TableOptions, read_table
+
+MISSING_CODES = (-9, -99, -999, -9999)
+
+
+@dataclass(frozen=True)
+class PhenotypeOptions:
+    """`checks` and `parents` are values of the entry-type column; None leaves them to the usual words."""
+
+    table: TableOptions = field(default_factory=TableOptions)
+    roles: dict[str, Role] = field(default_factory=dict)
+    filters: tuple[RowFilter, ...] = ()
+    checks: tuple[str, ...] | None = None
+    parents: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class PhenotypeReading:
+    """One file. `cells` is its table before filters, and `rows` what was understood of the rows kept.
+
+    `rows` has line, environment, family and entry_type, and `values` a column for each trait.
+    """
+
+    file: str
+    cells: pd.DataFrame
+    roles: dict[str, Role]
+    entry_types: dict[str, str]
+    rows: pd.DataFrame
+    values: pd.DataFrame
+    problems: dict[str, str]
+    notes: tuple[str, ...]
+
+
+def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
+    table = read_table(source, options.table)
+    notes = list(table.notes)
+    cells = text_frame(table, notes)
+    roles = assign_roles(cells, options.roles, table.name)
+    having = {role: [column for column in roles if roles[column] == role] for role in set(roles.values())}
+    line_column, traits = having["line"][0], having.get("trait", [])
+    frame = _filtered(_without_margins(cells, line_column, traits, table, notes), options.filters, table, notes)
+
+    rows = pd.DataFrame({"line": frame[line_column], "environment": "", "family": "", "entry_type": CANDIDATE})
+    places = having.get("environment", [])
+    if places:
+        rows["environment"] = frame[places[0]].str.cat(frame[places[1:]], sep=" / ") if places[1:] else frame[places[0]]
+    for column in having.get("family", []):
+        rows["family"] = frame[column].mask(frame[column].map(is_missing), "")
+    entry_types: dict[str, str] = {}
+    for column in having.get("entry-type", []):
+        entry_types = {value: _entry_type(value, options) for value in cells[column].unique()}
+        rows["entry_type"] = frame[column].map(entry_types)
+
+    marks = decimal_marks(cell for trait in traits for cell in cells[trait].unique())
+    values, problems = {}, {}
+    for column in [*traits, *having.get("ignore", [])]:
+        try:
+            if column not in traits and holds_numbers(frame[column]):
+                raise InputError(
+                    f"{table.name}: the column {quoted(column)} is not marked as a trait. "
+                    f"If it is one, say so (--column {quoted('trait=' + column)})."
+                )
+            numbers = _trait_values(frame[column], table, marks, notes)
+            _refuse_unlabelled(frame[numbers.notna()], [line_column, *places], table)
+            if column in traits:
+                values[column] = numbers
+        except InputError as problem:
+            problems[column] = str(problem)
+    _refuse_stacked_traits(frame, table)
+    named = rows["line"] != ""
+    trait_values = pd.DataFrame(values, index=frame.index, dtype=float)
+    return PhenotypeReading(
+        table.name, cells, roles, entry_types, rows[named], trait_values[named], problems, tuple(notes)
+    )
+
+
+def _entry_type(value: str, options: PhenotypeOptions) -> str:
+    def is_among(chosen: Sequence[str] | None, usual: Sequence[str]) -> bool:
+        return keyword(value) in usual if chosen is None else value in chosen
+
+    if is_among(options.checks, names.CHECK_VALUE):
+        return CHECK
+    return PARENT if is_among(options.parents, names.PARENT_VALUE) else CANDIDATE
+
+
+def _without_margins(
+    frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[str]
+) -> pd.DataFrame:
+    """Leaves out a row of units under the header, and rows of totals or means."""
+    first = frame.iloc[0]
+    units = [cell for cell in first[traits] if not is_missing(cell)]
+    unnamed = not first[line_column] or keyword(first[line_column]) in ("unit", "units", *names.LINE)
+    if units and unnamed and not any(map(is_number, units)):
+        notes.append(f"{table.name}, row {frame.index[0]}: {listed(units, 3)} taken as units and skipped.")
+        frame = frame.iloc[1:]
+    labels = frame[line_column].where(frame[line_column] != "", frame.iloc[:, 0])
+    summary = labels.isin([label for label in labels.unique() if keyword(label) in names.SUMMARY_ROW])
+    if summary.any():
+        notes.append(f"{table.name}: rows named {listed(labels[summary].unique())} are summaries and were skipped.")
+    return frame[~summary]
+
+
+def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, notes: list[str]) -> pd.DataFrame:
+    for condition in filters:
+        column = find_column(condition.column, list(frame.columns))
+        if column is None:
+            raise InputError(
+                f"{table.name}: there is no column {quoted(condition.column)} to filter by. "
+                f"Choose from {listed(frame.columns, 20)}."
+            )
+        kept = frame[condition.keeps(frame[column], table)]
+        if kept.empty:
+            raise InputError(
+                f"{table.name}: no row is left after the filter {quoted(str(condition))}. "
+                f"The column holds {listed(frame[column].unique())}: change the filter."
+            )
+        notes.append(f"{table.name}: the filter {quoted(str(condition))} keeps {len(kept):,} of {len(frame):,} rows.")
+        frame = kept
+    return frame
+
+
+def _trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+    numbers = read_numbers(cells, table, marks)
+    faulty = cells[cells.isin(list(numbers.faults))]
+    if len(faulty):
+        cell = faulty.iloc[0]
+        others = f" The column has {counted(len(faulty) - 1, 'more such cell')}." if len(faulty) > 1 else ""
+        raise InputError(f"{table.place(faulty.index[0], cells.name)}: {quoted(cell)} {numbers.faults[cell]}{others}")
+    values = cells.map(numbers.values).astype(float)
+    others = values[~values.isin(MISSING_CODES)].dropna()
+    for code in MISSING_CODES:
+        coded = values == code
+        # Among deviations from a mean, -9 is a value like any other.
+        if coded.any() and len(others) and (others.min() >= 0 or code < -3 * np.abs(others).max()):
+            values = values.mask(coded)
+            notes.append(
+                f"{table.name}, column {quoted(cells.name)}: {code} was read as missing, "
+                f"in {counted(int(coded.sum()), 'row')}."
+            )
+    return values
+
+
+def _refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
+    for column in columns:
+        for row in measured.index[measured[column] == ""][:1]:
+            raise InputError(
+                f"{table.place(row, column)}: the cell is blank, but the row has a value. "
+                "Fill it in (merged cells too), or delete the row."
+            )
+
+
+def _refuse_stacked_traits(frame: pd.DataFrame, table: Table) -> None:
+    """Read as it stands, a long table would average its traits into one."""
+    for column in frame.columns:
+        if keyword(column) in names.TRAIT_NAME and not holds_numbers(frame[column]):
+            traits = [name for name in frame[column].unique() if name]
+            if len(traits) > 1:
+                raise InputError(
+                    f"{table.name}: the column {quoted(column)} names several traits: {listed(traits)}. Give each "
+                    f"trait a column of its own, or keep one with a filter (--where {quoted(f'{column}={traits[0]}')})."
+                )

@@ -1,0 +1,77 @@
+"""What each column of a phenotype table is for."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, get_args
+
+import pandas as pd
+
+from gs_core.data.errors import InputError, listed, quoted
+from gs_core.readers import names
+from gs_core.readers.names import keyword
+from gs_core.readers.numbers import is_missing, is_number
+
+Role = Literal["line", "family", "entry-type", "environment", "trait", "ignore"]
+ROLES: tuple[Role, ...] = get_args(Role)
+SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
+    "line": names.LINE,
+    "family": names.FAMILY,
+    "entry-type": names.ENTRY_TYPE,
+}
+PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
+NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
+
+
+def find_column(name: str, columns: Sequence[str]) -> str | None:
+    """The column of that name, in any letter case if no other is spelled alike."""
+    alike = [column for column in columns if column.casefold() == names.clean(name).casefold()]
+    return name if name in columns else alike[0] if len(alike) == 1 else None
+
+
+def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> dict[str, Role]:
+    """A role for every column: the user's choice where there is one, else a proposal."""
+    columns = list(frame.columns)
+    roles = {column: role for name, role in chosen.items() if (column := find_column(name, columns))}
+    for role, words in SINGLE_ROLES.items():
+        given = [column for column in roles if roles[column] == role]
+        if len(given) > 1:
+            raise InputError(f"{file}: {listed(given)} all have the role {quoted(role)}. Give it to one column.")
+        if not given:
+            roles.update(dict.fromkeys(_named(words, columns, roles)[:1], role))
+    if "line" not in roles.values():
+        free = [column for column in columns if column not in roles and keyword(column) not in NO_TRAIT]
+        texts = [column for column in free if not holds_numbers(frame[column]) and frame[column].nunique() > 1]
+        if not (texts or free[:1] == columns[:1]):
+            raise InputError(
+                f"{file}: no column of line names was found among {listed(columns, 10)}. "
+                "Say which it is (--column line=NAME)."
+            )
+        roles[max(texts, key=lambda column: frame[column].nunique()) if texts else free[0]] = "line"
+    if "environment" not in roles.values():
+        roles.update(dict.fromkeys(_environment_columns(frame, roles), "environment"))
+    for column in columns:
+        measured = keyword(column) not in NO_TRAIT and not column.casefold().endswith(("_se", ".se"))
+        roles.setdefault(column, "trait" if measured and holds_numbers(frame[column]) else "ignore")
+    return {column: roles[column] for column in columns}
+
+
+def holds_numbers(cells: pd.Series) -> bool:
+    """True if most cells do, so that a trait with a slip in it is still seen as a trait."""
+    counts = {cell: n for cell, n in cells.value_counts().head(500).items() if not is_missing(cell)}
+    return 2 * sum(n for cell, n in counts.items() if is_number(cell)) > sum(counts.values())
+
+
+def _named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, Role]) -> list[str]:
+    found = [column for column in columns if column not in taken and keyword(column) in words]
+    return sorted(found, key=lambda column: words.index(keyword(column)))
+
+
+def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role]) -> list[str]:
+    """Columns of place and time, each only if it tells apart rows that those before it do not."""
+    columns = list(frame.columns)
+    candidates = _named(PLACE_AND_TIME, columns, taken) or _named(names.TRIAL, columns, taken)
+    kept = candidates[:1]
+    for column in candidates[1:]:
+        filled = frame[[not is_missing(cell) for cell in frame[column]]]
+        if len(filled[[*kept, column]].drop_duplicates()) > len(filled[kept].drop_duplicates()):
+            kept.append(column)
+    return kept

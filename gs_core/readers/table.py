@@ -1,0 +1,109 @@
+"""The one table reader: finds the header among the rows of a file, and hands on the rows below it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from gs_core.data.errors import InputError, counted, quoted
+from gs_core.readers import names
+from gs_core.readers.cells import SAMPLE_ROWS, Cells, Row, read_cells
+from gs_core.readers.names import clean, keyword
+from gs_core.readers.source import Source
+
+NUMBER_LIKE = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+\s*")
+ID_WORDS = frozenset(names.LINE + names.MARKER)
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What the user has settled about a file. None leaves a choice to the reader."""
+
+    sheet: str | None = None
+    header_row: int | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    missing: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: tuple[str, ...]
+    header_row: int
+    cells: Cells
+    options: TableOptions
+    notes: tuple[str, ...]
+
+    def rows(self) -> Iterator[Row]:
+        """Rows below the header, with cells as they were typed. None is wider than the header."""
+        width = len(self.header)
+        for number, cells in self.cells.rows():
+            if number <= self.header_row or _is_rule(cells):
+                continue
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise InputError(
+                    f"{self.name}, row {number}: the row has {_extent(cells)} cells, but the header in row "
+                    f"{self.header_row} has {width}. Remove the extra separator, put names that hold one in "
+                    "quotes, or say which row is the header (--header-row)."
+                )
+            if clean(cells[0]) != self.header[0] or tuple(map(clean, cells[:width])) != self.header:
+                yield number, cells[:width]
+
+    def place(self, row: int, column: str) -> str:
+        return f"{self.name}, row {row}, column {quoted(column)}"
+
+
+def read_table(source: Source, options: TableOptions) -> Table:
+    cells = read_cells(source, sheet=options.sheet, encoding=options.encoding)
+    start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not _is_rule(row[1]))
+    sample = list(islice(start, SAMPLE_ROWS))
+    if not sample:
+        where = f" from row {options.header_row} on" if options.header_row else ""
+        raise InputError(f"{source.name}: the file is empty{where}. Check that it was saved with its table in it.")
+    at = 0 if options.header_row else _header_position(sample)
+    header_row, header_cells = sample[at]
+    below = [row for _, row in sample[at + 1 :]]
+    if not below:
+        raise InputError(f"{source.name}: there are no rows below the header in row {header_row}. Add the data.")
+    header = [clean(cell) for cell in header_cells]
+    # R's write.table gives the column of row names no heading.
+    if header[-1] and all(len(row) == len(header) + 1 for row in below) and keyword(header[0]) not in ID_WORDS:
+        if any(row[-1].strip() for row in below):
+            header.insert(0, "")
+    if len(header) < 2:
+        raise InputError(
+            f"{source.name}: only one column was found. Separate the columns with commas, semicolons or tabs."
+        )
+    skipped = f"{source.name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped."
+    return Table(source.name, tuple(header), header_row, cells, options, (skipped,) if at else ())
+
+
+def _extent(cells: list[str]) -> int:
+    return max(i + 1 for i, cell in enumerate(cells) if cell.strip())
+
+
+def _is_rule(cells: list[str]) -> bool:
+    """A row that only draws a line, fences the table or declares its separator."""
+    if cells[0].lower().startswith(("sep=", "```")) and not any(cells[1:]):
+        return True
+    return all(re.fullmatch(r"\s*([-=_*]{3,})?\s*", cell) for cell in cells)
+
+
+def _header_position(sample: list[Row]) -> int:
+    """Titles and notes above a table are narrower than it, or lack the word for its ID column."""
+    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
+    usual = max(Counter(filled[len(filled) // 2 :]).most_common(), key=lambda pair: (pair[1], pair[0]))[0]
+    for at, (_, cells) in enumerate(sample):
+        has_id_word = any(keyword(cell) in ID_WORDS for cell in cells[:30])
+        if has_id_word and filled[at] >= max(2, usual - 1):
+            all_words = not any(NUMBER_LIKE.fullmatch(cell) for cell in cells)
+            if all_words or (keyword(cells[0]) in ID_WORDS and filled[at] > 2):
+                return at
+    for at, (_, cells) in enumerate(sample):
+        blank_corner = not cells[0].strip()
+        if filled[at] + blank_corner >= max(2, usual - (usual > 3)):
+            return at
+    return 0
