@@ -66,16 +66,14 @@ def find_coding(
     return coding
 
 
-def _polyploid_level(
-    values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], str]
-) -> int:
+def _polyploid_level(values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], str]) -> int:
     """An even ploidy whose dosages are all in use. Anything else may be a diploid with a missing code."""
     called = ~np.isnan(values)
     level = math.ceil(high)
     seen = set(np.rint(values[called]))
-    if level <= MAX_PLOIDY and level % 2 == 0 and seen.issuperset(range(2, level)):
-        if counts[values > 2].sum() > 0.005 * counts[called].sum():
-            return level
+    common = counts[values > 2].sum() > 0.005 * counts[called].sum()
+    if common and level <= MAX_PLOIDY and level % 2 == 0 and seen.issuperset(range(2, level)):
+        return level
     raise InputError(
         f"{locate(values == np.nanmax(values))} is above 2, but the file does not look polyploid. If it marks a "
         "missing call, list it as a missing value (--missing); otherwise correct it, or give the ploidy (--ploidy)."

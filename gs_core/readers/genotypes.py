@@ -15,12 +15,11 @@ from gs_core.data.genotypes import MISSING, Genotypes, as_floats, as_stored, blo
 from gs_core.readers import names
 from gs_core.readers.coding import Coding, CodingName, find_coding
 from gs_core.readers.names import clean, keyword
-from gs_core.readers.numbers import is_missing, read_numbers
+from gs_core.readers.numbers import MISSING_CODES, is_missing, read_numbers
 from gs_core.readers.source import Source
 from gs_core.readers.table import ID_WORDS, Table, TableOptions, read_table
 
 Orientation = Literal["rows", "columns"]
-MISSING_CODES = (-9, -99, -999, -9999)
 ANNOTATIONS = ID_WORDS | {*names.MAP, *names.FAMILY, *names.ENTRY_TYPE, "fid", "sex", "notes", "comment"}
 MARKER_NAME = re.compile(r"(snp|rs|ss|ax|mk|marker|chr|wpt|m)[-_.]?[0-9]|.*snp|s[0-9]+[abd]?_[0-9]{3}", re.IGNORECASE)
 LETTER_CALL = re.compile(r"[ACGTBHN]([/:|]?[ACGTBN])*|[0-9.][/|][0-9.].*")
@@ -36,10 +35,13 @@ class GenotypeOptions:
 
 @dataclass(frozen=True)
 class GenotypeReading:
+    """`families` is by line, from a family column beside the calls."""
+
     genotypes: Genotypes
     lines_in: Orientation
     coding: str
     notes: tuple[str, ...]
+    families: dict[str, str]
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class _Grid:
     codes: np.ndarray
     spellings: list[str]
     notes: list[str]
+    families: dict[str, str]
 
     def locate(self, marked: np.ndarray) -> str:
         for row, codes in enumerate(self.codes):
@@ -87,18 +90,20 @@ def read_genotypes(source: Source, options: GenotypeOptions, known_lines: Collec
     if coding.name == "centred" and options.coding is None:
         _refuse_doubtful_centring(source.name, dosages, coding)
     genotypes = Genotypes(tuple(lines), tuple(markers), dosages, coding.ploidy)
-    return GenotypeReading(genotypes, lines_in, str(coding), tuple(grid.notes))
+    families = grid.families if lines_in == "rows" else {}
+    return GenotypeReading(genotypes, lines_in, str(coding), tuple(grid.notes), families)
 
 
 def _read_grid(table: Table) -> _Grid:
     id_column, call_columns, skipped = _columns(table)
     notes = list(table.notes)
-    if skipped:
+    family_columns = [table.header.index(name) for name in skipped if keyword(name) in names.FAMILY][:1]
+    if skipped := [name for name in skipped if table.header.index(name) not in family_columns]:
         notes.append(f"{table.name}: columns that hold no calls were left out: {listed(skipped)}.")
     first, last = call_columns[0], call_columns[-1]
     unbroken = last - first + 1 == len(call_columns)
     code_of: dict[str, int] = defaultdict(count().__next__)
-    row_names, row_numbers, code_rows = [], [], []
+    row_names, row_numbers, code_rows, families = [], [], [], {}
     for number, cells in table.rows():
         if len(cells) <= max(last, id_column):
             if len(cells) == 1:
@@ -114,6 +119,8 @@ def _read_grid(table: Table) -> _Grid:
         calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))
         code_rows.append(codes.astype(np.min_scalar_type(len(code_of))))
+        for cell in (cells[at] for at in family_columns if at < len(cells) and not is_missing(cells[at])):
+            families[name] = clean(cell)
         row_names.append(name)
         row_numbers.append(number)
     if not code_rows:
@@ -122,7 +129,7 @@ def _read_grid(table: Table) -> _Grid:
     corner = keyword(table.header[id_column])
     positions = [column + 1 for column in call_columns]
     codes = np.vstack(code_rows)
-    return _Grid(table, corner, row_names, row_numbers, columns, positions, codes, list(code_of), notes)
+    return _Grid(table, corner, row_names, row_numbers, columns, positions, codes, list(code_of), notes, families)
 
 
 def _columns(table: Table) -> tuple[int, list[int], list[str]]:
@@ -131,7 +138,9 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
     ids = [column for column, word in enumerate(words) if word in ID_WORDS]
     sample = [cells for _, cells in islice(table.rows(), 200)]
     # Row numbers, or an annotation, may stand before the names.
-    numbered = [cells[0].strip() for cells in sample] in ([str(i + start) for i in range(len(sample))] for start in (0, 1))
+    numbered = [cells[0].strip() for cells in sample] in (
+        [str(i + start) for i in range(len(sample))] for start in (0, 1)
+    )
     displaced = words[0] not in ID_WORDS and (numbered or words[0] in ANNOTATIONS or ids == [len(words) - 1])
     id_column = ids[0] if ids and displaced else 0
     calls, skipped = [], []

@@ -10,6 +10,7 @@ from gs_core.readers.table import Table
 MISSING_MARKS = frozenset(
     ["", "na", "n/a", "n.a.", "nan", "<na>", "null", "none", "nd", "n.d.", "missing", ".", "-", "--", "–", "—"]
 ) | {"?", "*", "#n/a", "#div/0!", "#value!", "#num!", "#ref!"}
+MISSING_CODES = (-9, -99, -999, -9999)
 MARKS = {"point": ".", "comma": ","}
 OTHER_MARK = {".": ",", ",": "."}
 LARGEST = 1e30
@@ -42,9 +43,9 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
     proved = set()
     for cell in cells:
         for mark, other in OTHER_MARK.items():
-            if mark not in proved and mark in cell:
-                if _reading(cell, mark) is not None and _reading(cell, other) is None:
-                    proved.add(mark)
+            undecided = mark not in proved and mark in cell
+            if undecided and _reading(cell, mark) is not None and _reading(cell, other) is None:
+                proved.add(mark)
     return proved
 
 

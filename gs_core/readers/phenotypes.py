@@ -7,17 +7,15 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.phenotypes import CANDIDATE, CHECK, PARENT, Phenotypes
+from gs_core.data.phenotypes import CANDIDATE, CHECK, PARENT
 from gs_core.readers import names
 from gs_core.readers.filters import RowFilter
 from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword
-from gs_core.readers.numbers import decimal_marks, is_missing, is_number, read_numbers
+from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, read_numbers
 from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers
 from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions, read_table
-
-MISSING_CODES = (-9, -99, -999, -9999)
 
 
 @dataclass(frozen=True)
@@ -47,6 +45,10 @@ class PhenotypeReading:
     problems: dict[str, str]
     notes: tuple[str, ...]
 
+    @property
+    def line_column(self) -> str:
+        return next(column for column, role in self.roles.items() if role == "line")
+
 
 def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
     table = read_table(source, options.table)
@@ -55,6 +57,11 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     roles = assign_roles(cells, options.roles, table.name)
     having = {role: [column for column in roles if roles[column] == role] for role in set(roles.values())}
     line_column, traits = having["line"][0], having.get("trait", [])
+    if keyword(line_column) not in names.LINE and "line" not in options.roles.values():
+        notes.append(
+            f"{table.name}: the column {quoted(line_column)} was taken for the line names. "
+            "If another holds them, say so (--column line=NAME)."
+        )
     frame = _filtered(_without_margins(cells, line_column, traits, table, notes), options.filters, table, notes)
 
     rows = pd.DataFrame({"line": frame[line_column], "environment": "", "family": "", "entry_type": CANDIDATE})

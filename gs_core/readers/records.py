@@ -1,7 +1,7 @@
 """Joins phenotype files into one set of records."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -10,7 +10,10 @@ from gs_core.data.phenotypes import CANDIDATE, CHECK, PARENT, Phenotypes
 from gs_core.readers.phenotypes import PhenotypeReading
 
 
-def join_phenotypes(readings: Sequence[PhenotypeReading]) -> tuple[Phenotypes, list[str]]:
+def join_phenotypes(
+    readings: Sequence[PhenotypeReading], listed_families: Mapping[str, str]
+) -> tuple[Phenotypes, list[str]]:
+    """`listed_families`, from the genotype files, serve the lines to which the phenotypes give none."""
     notes = [note for reading in readings for note in reading.notes]
     source = ", ".join(reading.file for reading in readings)
     problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
@@ -28,7 +31,12 @@ def join_phenotypes(readings: Sequence[PhenotypeReading]) -> tuple[Phenotypes, l
             f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
             f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."
         )
-    return Phenotypes(records, _lines(rows, source, notes), traits, problems, source), notes
+    lines = _lines(rows, source, notes)
+    placed = set(rows.loc[rows["family"] != "", "line"])
+    further = pd.Series({line: family for line, family in listed_families.items() if line not in placed}, dtype=str)
+    lines = lines.reindex(lines.index.union(further.index, sort=False)).fillna({"entry_type": CANDIDATE})
+    lines.loc[further.index, "family"] = further
+    return Phenotypes(records, lines.rename_axis("line"), traits, problems, source), notes
 
 
 def _records(readings: Sequence[PhenotypeReading], trait: str, notes: list[str]) -> pd.DataFrame:

@@ -12,11 +12,7 @@ from gs_core.readers.numbers import is_missing, is_number
 
 Role = Literal["line", "family", "entry-type", "environment", "trait", "ignore"]
 ROLES: tuple[Role, ...] = get_args(Role)
-SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
-    "line": names.LINE,
-    "family": names.FAMILY,
-    "entry-type": names.ENTRY_TYPE,
-}
+SINGLE_ROLES: dict[Role, tuple[str, ...]] = {"line": names.LINE, "family": names.FAMILY, "entry-type": names.ENTRY_TYPE}
 PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
 NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
 

@@ -70,9 +70,9 @@ def read_table(source: Source, options: TableOptions) -> Table:
         raise InputError(f"{source.name}: there are no rows below the header in row {header_row}. Add the data.")
     header = [clean(cell) for cell in header_cells]
     # R's write.table gives the column of row names no heading.
-    if header[-1] and all(len(row) == len(header) + 1 for row in below) and keyword(header[0]) not in ID_WORDS:
-        if any(row[-1].strip() for row in below):
-            header.insert(0, "")
+    one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
+    if one_short and header[-1] and keyword(header[0]) not in ID_WORDS:
+        header.insert(0, "")
     if len(header) < 2:
         raise InputError(
             f"{source.name}: only one column was found. Separate the columns with commas, semicolons or tabs."

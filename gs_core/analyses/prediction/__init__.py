@@ -1,0 +1,1 @@
+"""Genomic prediction: rank the genotyped lines, and measure how far the ranking can be trusted."""

@@ -1,0 +1,163 @@
+"""Checks a spec against its data and lays out the work, so that bad input is refused before any fit."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.analyses.dataset import Dataset, Files
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.catalogue import find_model
+from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.keys import natural_order
+from gs_core.data.phenotypes import CANDIDATE
+from gs_core.models.contract import Inputs
+from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, is_constant, line_values
+from gs_core.models.nets.devices import find_device
+from gs_core.readers.folds import read_folds
+from gs_core.readers.table import TableOptions
+from gs_core.validation.splits import Split, draw_folds, own_folds, split_records
+
+FEW_LINES = 50
+# Tukey's "far out" is 3; twice that leaves skewed traits alone and still catches a slipped decimal mark.
+FAR_OUT = 6
+
+
+@dataclass(frozen=True, eq=False)
+class TraitPlan:
+    """`records` are those that may be learned from, and `values` their line means."""
+
+    trait: str
+    lower_is_better: bool
+    records: pd.DataFrame
+    values: LineValues
+    trained: pd.Index
+    splits: tuple[Split, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """`lines` has the family and entry type of every line, and `ranked` names those to rank."""
+
+    dataset: Dataset
+    inputs: Inputs
+    lines: pd.DataFrame
+    ranked: pd.Index
+    models: tuple[ModelChoice, ...]
+    traits: tuple[TraitPlan, ...]
+    notes: tuple[str, ...]
+
+
+def line_table(dataset: Dataset) -> pd.DataFrame:
+    lines = dataset.phenotypes.lines
+    return lines.reindex(lines.index.union(dataset.genotyped)).fillna({"family": "", "entry_type": CANDIDATE})
+
+
+def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files) -> Plan:
+    if not spec.traits or not spec.models:
+        raise InputError("Choose at least one trait and one model.")
+    entries = {find_model(choice.name): choice for choice in spec.models}
+    models = tuple(ModelChoice(entry.name, entry.complete(choice.settings)) for entry, choice in entries.items())
+    if spec.device not in ("auto", "cpu"):
+        find_device(spec.device)
+    phenotypes = dataset.phenotypes
+    names = list(dict.fromkeys(phenotypes.find_trait(name) for name in spec.traits))
+    reversed_traits = {phenotypes.find_trait(name) for name in spec.lower_is_better}
+    genotypes, lines, notes = dataset.require_genotypes(), line_table(dataset), list(dataset.notes)
+    learned = _in_families(lines, spec.train_families, "train on")
+    ranked = _in_families(lines, spec.rank_families, "rank").intersection(dataset.genotyped)
+    if ranked.empty:
+        raise InputError("No line of the families to rank is genotyped. Choose other families.")
+    traits = []
+    for name in names:
+        records = phenotypes.records_of(name)
+        records = records[records["line"].isin(learned)].sort_values(["line", "environment", "value"])
+        values, trained = _checked_values(name, records, dataset, notes)
+        splits = _splits(spec, records, lines.loc[trained], dataset, files, notes) if spec.validation else []
+        traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits)))
+    frequent = {line for trait in traits for line in trait.trained}
+    inputs = Inputs(genotypes, spec.data.markers, phenotypes.families, tuple(frequent))
+    return Plan(dataset, inputs, lines, ranked, models, tuple(traits), tuple(dict.fromkeys(notes)))
+
+
+def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose: str) -> pd.Index:
+    """Checks and parents always stay: they link the trials, and are what candidates are compared with."""
+    if families is None:
+        return lines.index
+    known = set(lines["family"])
+    if unknown := [family for family in families if family not in known]:
+        names = sorted(known - {""}, key=natural_order)
+        cure = f"Choose from {listed(names, 10)}." if names else "The data name no families."
+        raise InputError(f"There is no family {listed(unknown)} to {purpose}. {cure}")
+    return lines.index[lines["family"].isin(families) | (lines["entry_type"] != CANDIDATE)]
+
+
+def _checked_values(
+    trait: str, records: pd.DataFrame, dataset: Dataset, notes: list[str]
+) -> tuple[LineValues, pd.Index]:
+    place = f"{dataset.phenotypes.source}, column {quoted(trait)}"
+    measured = pd.Index(records["line"].unique())
+    trained, ungenotyped = (measured[measured.isin(dataset.genotyped)], measured[~measured.isin(dataset.genotyped)])
+    if len(trained) < MIN_TRAINING_LINES:
+        raise InputError(
+            f"{place}: too few lines to train on. Only {len(trained)} have both a value and a genotype, and at "
+            f"least {MIN_TRAINING_LINES} are needed. Add lines or families, or check that the IDs match."
+        )
+    values = line_values(records)
+    if is_constant(records.loc[records["line"].isin(trained), "value"]):
+        raise InputError(
+            f"{place}: the trait is constant ({records.loc[records['line'] == trained[0], 'value'].iloc[0]:g} "
+            "for every line), so there is nothing to rank on. Choose another trait, or correct the column."
+        )
+    if is_constant(values.table.loc[trained, "value"]) or values.table["value"].std() < 1e-10 * records["value"].std():
+        raise InputError(
+            f"{place}: the trait is constant once environment effects are removed, so there is nothing to rank "
+            "on. Check that each environment holds several lines, and which columns name the environment."
+        )
+    if len(ungenotyped):
+        notes.append(
+            f"{quoted(trait)}: no genotype for {counted(len(ungenotyped), 'phenotyped line')} "
+            f"({listed(ungenotyped, 3)}), so neither trained on nor ranked."
+        )
+    if len(trained) < FEW_LINES:
+        notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")
+    if (n_groups := values.environments["group"].nunique()) > 1:
+        notes.append(
+            f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. The groups are "
+            "taken to be equally good on average, so compare lines across them with care."
+        )
+    _note_far_out(place, records, notes)
+    return values, trained
+
+
+def _note_far_out(place: str, records: pd.DataFrame, notes: list[str]) -> None:
+    deviations = records["value"] - records.groupby("environment")["value"].transform("median")
+    low, high = deviations.quantile([0.25, 0.75])
+    reach = FAR_OUT * (high - low)
+    far = records[(deviations < low - reach) | (deviations > high + reach)]
+    if reach > 0 and len(far):
+        worst = far.loc[deviations[far.index].abs().idxmax()]
+        notes.append(
+            f"{place}: {counted(len(far), 'value')} far from the rest, such as {worst['value']:g} for "
+            f"{quoted(worst['line'])}. All were used: correct any that are slips."
+        )
+
+
+def _splits(
+    spec: PredictionSpec, records: pd.DataFrame, lines: pd.DataFrame, dataset: Dataset, files: Files, notes: list[str]
+) -> list[Split]:
+    validation = spec.validation or Validation()
+    if validation.folds:
+        listed_folds = read_folds(files.source(validation.folds), TableOptions())
+        folds, unmatched = own_folds(listed_folds, lines.index, validation.folds.name)
+        notes += unmatched
+        return split_records(records, folds, 1)
+    families = lines.loc[lines["entry_type"] == CANDIDATE, "family"]
+    splits = []
+    for repeat in range(1, validation.repeats + 1):
+        try:
+            folds = draw_folds(families, validation.scheme, validation.n_folds, spec.seed, repeat)
+        except InputError as error:
+            place = f"{dataset.phenotypes.source}, column {quoted(records['trait'].iloc[0])}"
+            raise InputError(f"{place}: {error}") from error
+        splits += split_records(records, folds, repeat)
+    return splits

@@ -1,0 +1,81 @@
+"""Fits one model to all the records of one trait, and ranks the lines."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.stats import norm
+
+from gs_core.analyses.fitted import FittedModel
+from gs_core.analyses.prediction.plan import Plan, TraitPlan
+from gs_core.analyses.prediction.spec import ModelChoice
+from gs_core.catalogue import find_model
+from gs_core.data.context import Context
+from gs_core.validation.metrics import is_flat
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    table: pd.DataFrame
+    marker_effects: pd.DataFrame | None
+    summary: dict[str, Any]
+    fitted: FittedModel
+
+
+def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
+    model = find_model(choice.name).build(choice.settings)
+    model.fit(trait.records, plan.inputs, context)
+    lines, report = plan.ranked, model.report
+    targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait.trait}, index=lines)
+    predictions = model.predict(targets, plan.inputs).reindex(columns=["predicted", "error_variance", "reliability"])
+    gebv = predictions["predicted"] - report.mean
+    reach = norm.ppf(0.975) * np.sqrt(predictions["error_variance"])
+    within = model.reliability_within_families(plan.inputs)
+    genotypes = plan.dataset.require_genotypes()
+    measured = plan.dataset.phenotypes.records_of(trait.trait)["line"].value_counts()
+    table = pd.DataFrame(
+        {
+            "rank": _ranks(gebv, lower_is_better=trait.lower_is_better),
+            "line": lines,
+            "trait": trait.trait,
+            "gebv": gebv,
+            "reliability": predictions["reliability"],
+            "phenotyped": lines.isin(measured.index),
+            "family": plan.lines["family"],
+            "entry_type": plan.lines["entry_type"],
+            "gebv_low": gebv - reach,
+            "gebv_high": gebv + reach,
+            "reliability_within_family": np.nan if within is None else within,
+            "predicted": predictions["predicted"],
+            "observed": trait.values.table["value"],
+            "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
+            "call_rate": genotypes.call_rates[genotypes.rows_of(lines)],
+            "model": choice.name,
+        },
+        index=lines,
+    )
+    effects = model.marker_effects()
+    summary = {
+        "model": choice.name,
+        "trait": trait.trait,
+        "settings": choice.settings,
+        "mean": report.mean,
+        "variances": report.variances,
+        "notes": list(report.notes),
+        **report.details,
+    }
+    return Ranking(
+        table.reset_index(drop=True).sort_values(["rank", "line"], ignore_index=True),
+        None if effects is None else effects.assign(trait=trait.trait, model=choice.name),
+        summary,
+        FittedModel(choice.name, choice.settings, trait.trait, trait.lower_is_better, model.state()),
+    )
+
+
+def _ranks(gebv: pd.Series, *, lower_is_better: bool) -> pd.Series:
+    """From 1, each once; lines with equal values follow their names. Blank if all are equal."""
+    if len(gebv) > 1 and is_flat(gebv.to_numpy()):
+        return pd.Series(pd.NA, index=gebv.index, dtype="Int64")
+    steps = (gebv / (gebv.abs().max() or 1)).round(10).sort_index()
+    return steps.rank(method="first", ascending=lower_is_better).astype("Int64")

@@ -1,0 +1,114 @@
+"""Runs a prediction spec: the one path behind the page, the worker and the command line."""
+
+import json
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gs_core.analyses.dataset import Dataset, Files, load_dataset
+from gs_core.analyses.outcome import Outcome, library_versions
+from gs_core.analyses.prediction.accuracy import accuracy_tables, baselines, held_out_predictions
+from gs_core.analyses.prediction.plan import Plan, make_plan
+from gs_core.analyses.prediction.ranking import Ranking, rank_lines
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.catalogue import CATALOGUE, title_of
+from gs_core.data.context import Context, Monitor
+from gs_core.data.plain import to_json
+from gs_core.genetics.qc import marker_counts
+from gs_core.validation.verdict import verdict
+
+# The share of the progress bar that reading takes, and where scoring starts.
+READ, FITTED = 0.05, 0.97
+
+
+@dataclass(frozen=True)
+class Task:
+    """One fit. Its seed comes from its key, so that no task depends on which others run."""
+
+    key: tuple[object, ...]
+    stage: str
+    cost: float
+    work: Callable[[Context], pd.DataFrame | Ranking]
+
+
+def run_prediction(spec: PredictionSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+    monitor = monitor or Monitor()
+    monitor.progress(0, "Reading the data")
+    return predict_dataset(spec, load_dataset(spec.data, files), files, monitor)
+
+
+def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monitor: Monitor) -> Outcome:
+    plan, context = make_plan(spec, dataset, files), Context(spec.seed, spec.device, monitor)
+    tasks = _tasks(plan, rank=spec.rank)
+    ends = np.cumsum([0, *(task.cost for task in tasks)])
+    ends = READ + (FITTED - READ) * ends / ends[-1]
+    results = []
+    for task, start, end in zip(tasks, ends, ends[1:], strict=False):
+        own = context.part(start, end, *task.key, stage=task.stage)
+        own.progress(0)
+        results.append(task.work(own))
+    monitor.progress(FITTED, "Making the tables")
+    rankings = [result for result in results if isinstance(result, Ranking)]
+    tables = _ranking_tables(rankings)
+    if spec.validation:
+        predictions = pd.concat([r for r in results if isinstance(r, pd.DataFrame)], ignore_index=True)
+        tables |= accuracy_tables(predictions, plan, spec.validation.ndcg_k)
+    summary = _summary(spec, plan, rankings, tables.get("metrics"))
+    return Outcome(tables, summary, tuple(ranking.fitted for ranking in rankings))
+
+
+def _tasks(plan: Plan, *, rank: bool) -> list[Task]:
+    tasks = []
+    for trait in plan.traits:
+        n_repeats = len({split.repeat for split in trait.splits})
+        for choice in [*plan.models, *baselines(plan, trait)]:
+            key, entry = (choice.name, trait.trait), CATALOGUE.get(choice.name)
+            stage, cost = f"{title_of(choice.name)}, {trait.trait}", entry.cost if entry else 0.02
+            for split in trait.splits:
+                where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
+                work = partial(held_out_predictions, plan, trait, choice, split)
+                tasks.append(Task((*key, split.repeat, split.fold), f"{stage}, {where}", cost, work))
+            if rank and entry:
+                tasks.append(Task(key, f"{stage}, all lines", 1.5 * cost, partial(rank_lines, plan, trait, choice)))
+    return tasks
+
+
+def _ranking_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
+    parts = {
+        "ranking": [ranking.table for ranking in rankings],
+        "marker_effects": [ranking.marker_effects for ranking in rankings if ranking.marker_effects is not None],
+    }
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items() if tables}
+
+
+def _summary(spec: PredictionSpec, plan: Plan, rankings: list[Ranking], metrics: pd.DataFrame | None) -> dict[str, Any]:
+    fits, dataset = [ranking.summary for ranking in rankings], plan.dataset
+    summary: dict[str, Any] = {key: fits[0][key] for key in ("model", "trait", "mean", "variances") if len(fits) == 1}
+    summary["fits"] = fits
+    summary["traits"] = [
+        {
+            "trait": trait.trait,
+            "lower_is_better": trait.lower_is_better,
+            "training_lines": len(trait.trained),
+            "records": len(trait.records),
+            "environments": len(trait.values.environments),
+        }
+        for trait in plan.traits
+    ]
+    if metrics is not None:
+        scored = metrics[metrics["model"].isin(CATALOGUE)].groupby(["model", "trait"], sort=False)
+        summary["verdicts"] = [
+            {"model": model, "trait": trait, "verdict": verdict(rows, title_of(model))}
+            for (model, trait), rows in scored
+        ]
+    return summary | {
+        "lines": dataset.line_counts,
+        "markers": marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped)),
+        "notes": list(plan.notes),
+        "spec": json.loads(to_json(spec)),
+        "versions": library_versions(),
+    }

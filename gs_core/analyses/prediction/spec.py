@@ -1,0 +1,52 @@
+"""All that a user chooses before a prediction run."""
+
+from dataclasses import dataclass, field
+
+from gs_core.analyses.dataset import DataSpec, FileRef
+from gs_core.data.context import Device
+from gs_core.data.errors import InputError
+from gs_core.validation.splits import Scheme
+
+MAX_FOLDS, MAX_REPEATS = 1000, 100
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    name: str
+    settings: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A file of `folds` takes the place of the scheme. `ndcg_k` is the top 10% unless given."""
+
+    scheme: Scheme = "kfold"
+    n_folds: int = 5
+    repeats: int = 1
+    folds: FileRef | None = None
+    ndcg_k: int | None = None
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.n_folds <= MAX_FOLDS:
+            raise InputError(f"The number of folds (--n-folds) must be from 2 to {MAX_FOLDS:,}.")
+        if not 1 <= self.repeats <= MAX_REPEATS:
+            raise InputError(f"The number of repeats (--repeats) must be from 1 to {MAX_REPEATS}.")
+        if self.ndcg_k is not None and self.ndcg_k < 1:
+            raise InputError("The k of nDCG (--ndcg-k) must be 1 or more.")
+
+
+@dataclass(frozen=True)
+class PredictionSpec:
+    """Families of None mean all, and "" stands for the lines that have no family."""
+
+    data: DataSpec
+    traits: tuple[str, ...]
+    models: tuple[ModelChoice, ...]
+    lower_is_better: tuple[str, ...] = ()
+    train_families: tuple[str, ...] | None = None
+    rank_families: tuple[str, ...] | None = None
+    rank: bool = True
+    validation: Validation | None = None
+    seed: int = 0
+    device: Device = "auto"
+    version: int = 1

@@ -1,0 +1,44 @@
+"""The `winnow` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from gs_core import __version__
+from gs_core.cli import inspect, models, prediction
+from gs_core.data.errors import InputError
+
+app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (models.models, inspect.inspect, prediction.predict, prediction.validate):
+    app.command()(command)
+
+
+@app.callback(invoke_without_command=True)
+def winnow(
+    context: typer.Context,
+    port: Annotated[int | None, typer.Option(min=1, max=65535, help="The dashboard's port.")] = None,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
+) -> None:
+    """Genomic selection for plant breeders. Without a command, starts the dashboard."""
+    if version:
+        print(__version__)
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        from gs_core.cli.dashboard import serve
+
+        serve(port, open_browser=not no_browser)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    try:
+        app(arguments, prog_name="winnow")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"Error: {error.filename or 'The output'} cannot be written ({error.strerror}).", file=sys.stderr)
+        sys.exit(2)
+    except MemoryError:
+        sys.exit("Error: there is not enough memory for this. Use fewer lines or markers.")

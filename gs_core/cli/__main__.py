@@ -1,0 +1,3 @@
+from gs_core.cli import main
+
+main()

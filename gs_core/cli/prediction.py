@@ -1,0 +1,117 @@
+"""`winnow predict` and `winnow validate`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gs_core.analyses.dataset import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.prediction.run import run_prediction
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.catalogue import find_model
+from gs_core.cli.output import check_folder, progress_bar, write_outcome
+from gs_core.cli.reading import Reading, flag, with_flags
+from gs_core.data.context import Device
+from gs_core.data.errors import InputError, quoted
+from gs_core.genetics.qc import Imputation, MarkerRules
+from gs_core.readers.source import Source
+from gs_core.validation.splits import Scheme
+
+
+@dataclass(frozen=True)
+class Training:
+    phenotypes: Annotated[list[Path], flag("A phenotype file; may repeat.", metavar="FILE")]
+    trait: Annotated[list[str], flag("A trait's column; may repeat.")]
+    out: Annotated[Path, flag("The folder to write to.", metavar="DIR")]
+    genotypes: Annotated[list[Path] | None, flag("A genotype file; may repeat.", metavar="FILE")] = None
+    model: Annotated[list[str] | None, flag("A name from `winnow models`. [default: gblup]")] = None
+    settings: Annotated[list[str] | None, flag("A model's setting.", "--set", metavar="[MODEL.]KEY=VALUE")] = None
+    lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None
+    train_family: Annotated[list[str] | None, flag("Train on this family only; may repeat.")] = None
+    min_maf: Annotated[float, typer.Option(help="Drop markers this rare or rarer.")] = MarkerRules.min_maf
+    max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing
+    impute: Annotated[Imputation, typer.Option(help="What fills a missing call.")] = MarkerRules.imputation
+    seed: Annotated[int, typer.Option(help="Seeds the folds and the networks.")] = 0
+    device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
+
+    def model_choices(self) -> tuple[ModelChoice, ...]:
+        entries = list(dict.fromkeys(find_model(name) for name in self.model or ["gblup"]))
+        given: dict[str, dict[str, str]] = {entry.name: {} for entry in entries}
+        for assignment in self.settings or ():
+            path, equals, value = assignment.partition("=")
+            owner, _, key = path.strip().rpartition(".")
+            key = key.replace("-", "_")
+            if not equals or (owner and find_model(owner) not in entries):
+                raise InputError(f"--set {quoted(assignment)} is not KEY=VALUE, or MODEL.KEY=VALUE for a chosen model.")
+            having = [entry for entry in entries if key in entry.complete({})]
+            for entry in [find_model(owner)] if owner else having or entries:
+                given[entry.name][key] = value
+        return tuple(ModelChoice(entry.name, entry.complete(given[entry.name])) for entry in entries)
+
+    def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
+        models, rules = self.model_choices(), MarkerRules(self.min_maf, self.max_missing, self.impute)
+        data = DataSpec(
+            tuple(GenotypeFile(files.add(Source.from_path(path)), reading.genotypes) for path in self.genotypes or ()),
+            tuple(PhenotypeFile(files.add(Source.from_path(path)), reading.phenotypes) for path in self.phenotypes),
+            rules,
+        )
+        if reading.roles:
+            reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes])
+        families = tuple(self.train_family) if self.train_family else None
+        lower = tuple(self.lower_is_better or ())
+        return PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
+
+    def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
+        check_folder(self.out, written, [*self.phenotypes, *(self.genotypes or ()), *also_read])
+        with progress_bar() as bar:
+            outcome = run_prediction(spec, files, bar)
+        write_outcome(outcome, self.out)
+        return outcome
+
+
+@with_flags(training=Training, reading=Reading)
+def predict(
+    *,
+    training: Training,
+    rank_family: Annotated[list[str] | None, flag("Rank this family only; may repeat.")] = None,
+    reading: Reading,
+) -> None:
+    """Fit a model and rank every genotyped line."""
+    if len(training.model_choices()) > 1:
+        raise InputError("predict takes one --model. Compare several with `winnow validate`.")
+    files = FilesInMemory()
+    spec = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
+    outcome = training.run(spec, files, ["ranking.csv", "marker_effects.csv"], [])
+    if "marker_effects" not in outcome.tables:
+        # Another model's effects, from an earlier run, must not pass for this one's.
+        (training.out / "marker_effects.csv").unlink(missing_ok=True)
+    ranking = outcome.tables["ranking"]
+    typer.echo(f"Wrote {ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
+
+
+@with_flags(training=Training, reading=Reading)
+def validate(
+    *,
+    training: Training,
+    scheme: Annotated[Scheme | None, flag("Who is held out. [default: kfold]")] = None,
+    n_folds: Annotated[int | None, flag("[default: 5]")] = None,
+    repeats: Annotated[int | None, flag("[default: 1]")] = None,
+    folds: Annotated[Path | None, flag("Your own folds: columns line and fold.", metavar="FILE")] = None,
+    ndcg_k: Annotated[int | None, flag("The k of nDCG@k. [default: the top 10%]")] = None,
+    reading: Reading,
+) -> None:
+    """Cross-validate one or more models."""
+    chosen = {"scheme": scheme, "n_folds": n_folds, "repeats": repeats}
+    if folds and (scheme not in (None, "kfold") or n_folds is not None or repeats not in (None, 1)):
+        raise InputError("--folds fixes the folds, so leave out --scheme, --n-folds and --repeats.")
+    files = FilesInMemory()
+    validation = Validation(folds=files.add(Source.from_path(folds)) if folds else None, ndcg_k=ndcg_k)
+    validation = replace(validation, **{key: value for key, value in chosen.items() if value is not None})  # type: ignore[arg-type]
+    spec = replace(training.spec(reading, files), rank=False, validation=validation)
+    written = ["predictions.csv", "metrics.csv", "fold_metrics.csv"]
+    outcome = training.run(spec, files, written, [folds] if folds else [])
+    for found in outcome.summary["verdicts"]:
+        typer.echo(f"{found['trait']}: {found['verdict']}")
+    typer.echo(f"Wrote {training.out / 'metrics.csv'}")

@@ -1,0 +1,98 @@
+"""The flags that say how files are read, which every command with files shares."""
+
+import functools
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Annotated, Any, Literal
+
+import typer
+
+from gs_core.data.errors import InputError, listed, quoted
+from gs_core.readers.coding import CodingName
+from gs_core.readers.filters import parse_filters
+from gs_core.readers.genotypes import GenotypeOptions, Orientation
+from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading
+from gs_core.readers.roles import ROLES, Role, find_column
+from gs_core.readers.table import TableOptions
+
+ROLE_NAMES: dict[str, Role] = {role: role for role in ROLES} | {"location": "environment", "year": "environment"}
+
+
+def flag(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+@dataclass(frozen=True)
+class Reading:
+    column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLES)}.", metavar="ROLE=NAME")] = None
+    where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
+    check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
+    parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
+    lines_in: Annotated[Orientation | None, flag("Which way the genotypes lie.")] = None
+    coding: Annotated[CodingName | None, flag("0 to the ploidy, -1/0/1 or 0/1.")] = None
+    ploidy: Annotated[int | None, flag("Chromosome copies.")] = None
+    missing: Annotated[list[str] | None, flag("A further mark for a missing value.")] = None
+    genotype_missing: Annotated[list[str] | None, flag("The same, for the genotypes alone.")] = None
+    decimal: Annotated[Literal["point", "comma"] | None, flag("The phenotypes' decimal mark.")] = None
+    sheet: Annotated[str | None, flag("The phenotype workbook's sheet.")] = None
+    genotype_sheet: Annotated[str | None, flag("The genotype workbook's sheet.")] = None
+    header_row: Annotated[int | None, flag("The phenotypes' header row, from 1.")] = None
+    genotype_header_row: Annotated[int | None, flag("The genotypes' header row, from 1.")] = None
+    encoding: Annotated[str | None, flag("The text encoding, such as cp1250.")] = None
+
+    @property
+    def table(self) -> TableOptions:
+        return TableOptions(self.sheet, self.header_row, self.encoding, self.decimal, tuple(self.missing or ()))
+
+    @property
+    def genotypes(self) -> GenotypeOptions:
+        missing = (*self.table.missing, *(self.genotype_missing or ()))
+        table = replace(self.table, sheet=self.genotype_sheet, header_row=self.genotype_header_row, missing=missing)
+        return GenotypeOptions(table, self.lines_in, self.coding, self.ploidy)
+
+    @property
+    def phenotypes(self) -> PhenotypeOptions:
+        checks, parents = (tuple(values) if values else None for values in (self.check_value, self.parent_value))
+        return PhenotypeOptions(self.table, self.roles, parse_filters(self.where or []), checks, parents)
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        roles = {}
+        for pair in self.column or ():
+            role, _, name = pair.partition("=")
+            role = role.strip().casefold().replace("_", "-")
+            if role not in ROLE_NAMES or not name:
+                raise InputError(f"--column {quoted(pair)} is not ROLE=NAME. The roles are {listed(ROLE_NAMES, 20)}.")
+            roles[name] = ROLE_NAMES[role]
+        return roles
+
+    def check_columns(self, readings: Sequence[PhenotypeReading]) -> None:
+        """With several files, a column need only be in one."""
+        for name in self.roles if readings else ():
+            if not any(find_column(name, list(reading.roles)) for reading in readings):
+                raise InputError(
+                    f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)} "
+                    f"(--column). Choose from {listed(readings[0].roles, 20)}."
+                )
+
+
+def with_flags(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Offers the fields of each dataclass as flags, and hands the command the dataclass under its keyword."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def wrapper(**given: Any) -> None:
+            built = {key: kind(**{f.name: given.pop(f.name) for f in fields(kind)}) for key, kind in groups.items()}
+            command(**built, **given)
+
+        parameters = [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for parameter in (inspect.signature(groups[own.name]).parameters.values() if own.name in groups else [own])
+        ]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate

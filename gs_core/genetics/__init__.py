@@ -1,0 +1,1 @@
+"""Marker quality control, imputation and relationships."""

@@ -1,0 +1,122 @@
+"""Imputed, centred dosages and their products between lines, made a block at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import get_blas_funcs
+
+from gs_core.data.errors import InputError, listed
+from gs_core.data.genotypes import MISSING, Genotypes, blocks
+from gs_core.genetics.panel import MarkerPanel
+
+# Single precision halves time and memory, which matters only above this many lines.
+DOUBLE_PRECISION_LINES = 2000
+
+
+class MarkerMatrix:
+    """Genotypes seen through a panel. Products among `frequent_lines` are computed once and kept."""
+
+    def __init__(self, genotypes: Genotypes, panel: MarkerPanel, frequent_lines: Iterable[str] = ()) -> None:
+        self.genotypes, self.panel = genotypes, panel
+        self.columns = pd.Index(genotypes.markers).get_indexer(pd.Index(panel.markers))
+        if (self.columns < 0).any():
+            absent = [marker for marker, at in zip(panel.markers, self.columns, strict=True) if at < 0]
+            raise InputError(f"The genotypes lack markers that the model needs: {listed(absent)}.")
+        if genotypes.ploidy != panel.ploidy:
+            raise InputError(f"The genotypes have ploidy {genotypes.ploidy}, and the model {panel.ploidy}.")
+        self.frequent = self.select(sorted(frequent_lines))
+
+    def select(self, lines: Iterable[str]) -> "MarkerRows":
+        names = pd.Index(list(lines))
+        return MarkerRows(self, names, self.genotypes.rows_of(names))
+
+    @cached_property
+    def frequent_products(self) -> np.ndarray:
+        return _own_products(self.frequent)
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerRows:
+    """Some lines of a `MarkerMatrix`. Z stands for their centred dosages, lines × markers."""
+
+    matrix: MarkerMatrix
+    lines: pd.Index
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: slice) -> "MarkerRows":
+        return MarkerRows(self.matrix, self.lines[part], self.rows[part])
+
+    @property
+    def n_markers(self) -> int:
+        return len(self.matrix.columns)
+
+    def dosages(self, markers: slice = slice(None)) -> np.ndarray:
+        """As stored, with their missing calls."""
+        columns = self.matrix.columns[markers]
+        span = self.matrix.genotypes.dosages[:, columns.min() : columns.max() + 1]
+        return np.asarray(span[self.rows]).take(columns - columns.min(), axis=1)
+
+    def centred(self, markers: slice = slice(None), dtype: type = np.float32) -> np.ndarray:
+        panel, stored = self.matrix.panel, self.dosages(markers)
+        values: np.ndarray = stored.astype(dtype)
+        missing = stored == MISSING if stored.dtype == np.int8 else np.isnan(stored)
+        np.copyto(values, panel.fills[markers].astype(dtype), where=missing)
+        values -= panel.means[markers].astype(dtype)
+        return values
+
+    def centred_blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        for markers in blocks(self.n_markers, len(self)):
+            yield markers, self.centred(markers, np.float64)
+
+    @cached_property
+    def squared_lengths(self) -> np.ndarray:
+        """The diagonal of ZZ'."""
+        at = self._among_frequent()
+        if at is not None:
+            return self.matrix.frequent_products.diagonal()[at].astype(float)
+        return np.sum([np.einsum("ij,ij->i", block, block) for _, block in self.centred_blocks()], axis=0)
+
+    def products(self, other: "MarkerRows") -> np.ndarray:
+        """Z times the other's Z', as a new array."""
+        if self.matrix is other.matrix:
+            mine, theirs = self._among_frequent(), other._among_frequent()
+            if mine is not None and theirs is not None:
+                kept = self.matrix.frequent_products
+                products = np.empty((len(self), len(other)), kept.dtype)
+                for part in blocks(len(self), len(kept)):
+                    kept[mine[part]].take(theirs, axis=1, out=products[part], mode="clip")
+                return products
+        if self is other:
+            return _own_products(self)
+        dtype = _precision(len(other))
+        products = np.zeros((len(self), len(other)), dtype)
+        for markers in blocks(self.n_markers, max(len(self), len(other))):
+            products += self.centred(markers, dtype) @ other.centred(markers, dtype).T
+        return products
+
+    def _among_frequent(self) -> np.ndarray | None:
+        at = self.matrix.frequent.lines.get_indexer(self.lines)
+        return at if (at >= 0).all() else None
+
+
+def _precision(n_lines: int) -> type:
+    return np.float64 if n_lines <= DOUBLE_PRECISION_LINES else np.float32
+
+
+def _own_products(lines: MarkerRows) -> np.ndarray:
+    n_lines, dtype = len(lines), _precision(len(lines))
+    upper: np.ndarray = np.zeros((n_lines, n_lines), dtype, order="F")
+    syrk = get_blas_funcs("syrk", (upper,))
+    for markers in blocks(lines.n_markers, n_lines):
+        upper = syrk(1.0, lines.centred(markers, dtype).T, beta=1.0, c=upper, trans=1, overwrite_c=True)
+    products = upper.T
+    for part in blocks(n_lines, 16 * n_lines):
+        products[part, part.stop :] = products[part.stop :, part].T
+        products[part, part] += np.tril(products[part, part], -1).T
+    return products

@@ -1,0 +1,1 @@
+"""REML and BLUP solvers, on arrays."""

@@ -1,0 +1,107 @@
+"""What every model is given, and what it has to do."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.context import Context
+from gs_core.data.genotypes import Genotypes
+from gs_core.genetics.matrix import MarkerMatrix
+from gs_core.genetics.panel import MarkerPanel, choose_panel
+from gs_core.genetics.qc import MarkerRules, marker_statistics
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """All that is known of the lines apart from their phenotypes.
+
+    `families` gives the family by line. `frequent_lines` names lines that many fits will share, so that
+    work on their markers is done once.
+    """
+
+    genotypes: Genotypes | None = None
+    rules: MarkerRules = field(default_factory=MarkerRules)
+    families: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+    frequent_lines: tuple[str, ...] = ()
+
+    @property
+    def _genotypes(self) -> Genotypes:
+        if self.genotypes is None:
+            raise ValueError("this model needs genotypes")
+        return self.genotypes
+
+    @cached_property
+    def marker_statistics(self) -> pd.DataFrame:
+        return marker_statistics(self._genotypes)
+
+    @cached_property
+    def markers(self) -> MarkerMatrix:
+        panel = choose_panel(self._genotypes, self.marker_statistics, self.rules)
+        return MarkerMatrix(self._genotypes, panel, self.frequent_lines)
+
+    def markers_on(self, panel: MarkerPanel) -> MarkerMatrix:
+        """The genotypes as a fitted model codes them."""
+        if "markers" in vars(self) and self.markers.panel is panel:
+            return self.markers
+        return MarkerMatrix(self._genotypes, panel)
+
+
+@dataclass(frozen=True)
+class State:
+    """A fitted model as JSON values and arrays. Nothing in it can run."""
+
+    facts: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+
+@dataclass(frozen=True)
+class FitReport:
+    """`mean` is what a genetic value is a deviation from. `details` go into the summary as they are."""
+
+    mean: float
+    variances: dict[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Model(ABC):
+    """Settings go in the constructor and data in `fit`, which starts afresh each time."""
+
+    report: FitReport
+
+    @abstractmethod
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        """`records` has line, environment, trait, value and weight."""
+
+    @abstractmethod
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """For each row of `targets` (line, environment, trait), under the same index: `predicted`, in the
+        trait's unit, and where the model has them `error_variance` and `reliability`."""
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def restore(self, state: State) -> None: ...
+
+    def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
+        """By line: the reliability of its deviation from its family's mean."""
+        return None
+
+    def marker_effects(self) -> pd.DataFrame | None:
+        return None
+
+
+def panel_state(panel: MarkerPanel) -> State:
+    facts = {"markers": list(panel.markers), "counted_alleles": list(panel.counted_alleles), "ploidy": panel.ploidy}
+    return State(facts, {"marker_means": panel.means, "marker_variances": panel.variances, "fills": panel.fills})
+
+
+def restore_panel(state: State) -> MarkerPanel:
+    facts, arrays = state.facts, state.arrays
+    names = tuple(facts["markers"]), tuple(facts["counted_alleles"])
+    return MarkerPanel(*names, facts["ploidy"], arrays["marker_means"], arrays["marker_variances"], arrays["fills"])

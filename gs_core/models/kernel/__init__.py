@@ -1,0 +1,1 @@
+"""Models that are a kernel over lines, solved by REML."""

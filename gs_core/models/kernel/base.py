@@ -1,0 +1,111 @@
+"""A mixed model whose genetic covariance is a function of the markers."""
+
+from abc import abstractmethod
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.context import Context
+from gs_core.data.errors import InputError
+from gs_core.data.genotypes import Genotypes, blocks
+from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
+from gs_core.mixed.kernel import KernelFit, Ratio
+from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
+from gs_core.models.line_values import training_values
+
+MAX_TRAINING_LINES = 30_000
+TARGETS_AT_ONCE = 2000
+NOTES = {
+    "genetic": "The genetic variance was estimated as zero: the markers explain none of the differences "
+    "between these lines, so they cannot be ranked.",
+    "residual": "The residual variance was estimated as zero, so the records are taken as free of error. That is "
+    "seldom true, so reliabilities and intervals are left out. It happens with few lines, or with values that "
+    "are already predictions.",
+}
+
+
+class KernelModel(Model):
+    """value = mean + g + e, with var(g) = genetic × kernel and var(e) = residual / weight, fitted by REML."""
+
+    @abstractmethod
+    def kernel(self, lines: MarkerRows, others: MarkerRows) -> np.ndarray: ...
+
+    @abstractmethod
+    def diagonal(self, lines: MarkerRows) -> np.ndarray: ...
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        values = training_values(records, inputs)
+        if len(values) > MAX_TRAINING_LINES:
+            raise InputError(
+                f"There are {len(values):,} lines to train on, and the limit for this model is "
+                f"{MAX_TRAINING_LINES:,}. Train on fewer families or seasons."
+            )
+        self._solve(inputs.markers.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
+
+    def _solve(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
+        self.training, self.values, self.weights = lines, values, weights
+        self.solution = fit = KernelFit(self.kernel(lines, lines), values, weights, np.ones((len(lines), 1)), ratio)
+        notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
+        if not fit.ratio.converged:
+            notes.append("REML did not converge, so the variances and reliabilities are approximate.")
+        variances = {"genetic": fit.genetic, "residual": fit.residual}
+        self.report = FitReport(float(fit.fixed[0]), variances, tuple(notes), {"converged": fit.ratio.converged})
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        codes, names = pd.factorize(targets["line"])
+        lines = inputs.markers_on(self.training.matrix.panel).select(names)
+        parts = [self._predict(lines[at : at + TARGETS_AT_ONCE]) for at in range(0, len(lines), TARGETS_AT_ONCE)]
+        return pd.concat(parts).iloc[codes].set_axis(targets.index)
+
+    def _predict(self, lines: MarkerRows) -> pd.DataFrame:
+        rows = self.kernel(lines, self.training)
+        table = pd.DataFrame({"predicted": self.report.mean + rows @ self.solution.coefficients})
+        if self.solution.ratio.at_zero:
+            return table
+        prior = self.diagonal(lines)
+        explained = np.minimum(self.solution.explained(rows), prior)
+        table["error_variance"] = self.solution.genetic * (prior - explained)
+        table["reliability"] = _share(explained, prior, self.diagonal(self.training).mean())
+        return table
+
+    def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
+        matrix = inputs.markers_on(self.training.matrix.panel)
+        families = inputs.families[inputs.families.index.isin(matrix.genotypes.line_index)]
+        families = families[families.duplicated(keep=False)].sort_values(kind="stable")
+        if self.solution.ratio.at_zero or families.empty:
+            return None
+        sizes = families.groupby(families, sort=False).size()
+        # Whole families share a batch, because each batch costs a pass over the training lines' markers.
+        batches = families.map(sizes.cumsum() // TARGETS_AT_ONCE)
+        return pd.concat([self._within(batch, matrix) for _, batch in families.groupby(batches)])
+
+    def _within(self, families: pd.Series, matrix: MarkerMatrix) -> pd.Series:
+        lines = matrix.select(families.index)
+        rows, prior = self.kernel(lines, self.training), self.diagonal(lines).copy()
+        for members in families.groupby(families).indices.values():
+            family = matrix.select(lines.lines[members])
+            parts = blocks(len(family), len(family))
+            with_family = np.hstack([self.kernel(family[part], family).mean(axis=1, dtype=float) for part in parts])
+            prior[members] += with_family.mean() - 2 * with_family
+            rows[members] -= rows[members].mean(axis=0)
+        usual = self.diagonal(self.training).mean()
+        return pd.Series(_share(self.solution.explained(rows), prior, usual), index=families.index)
+
+    def state(self) -> State:
+        """The training data and the variance ratio, which are far smaller than the equations' factor."""
+        panel = panel_state(self.training.matrix.panel)
+        facts = {**panel.facts, "lines": list(self.training.lines), "ratio": asdict(self.solution.ratio)}
+        data = {"dosages": self.training.dosages(), "values": self.values, "weights": self.weights}
+        return State(facts, {**panel.arrays, **data})
+
+    def restore(self, state: State) -> None:
+        panel, lines, arrays = restore_panel(state), tuple(state.facts["lines"]), state.arrays
+        genotypes = Genotypes(lines, panel.markers, arrays["dosages"], panel.ploidy, panel.counted_alleles)
+        training = MarkerMatrix(genotypes, panel).select(lines)
+        self._solve(training, arrays["values"], arrays["weights"], Ratio(**state.facts["ratio"]))
+
+
+def _share(explained: np.ndarray, prior: np.ndarray, usual_prior: float) -> np.ndarray:
+    """Absent where the markers leave no variance to explain, as among identical siblings."""
+    return np.minimum(explained / np.where(prior > 1e-5 * usual_prior, prior, np.nan), 1)

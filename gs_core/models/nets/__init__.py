@@ -1,0 +1,1 @@
+"""Neural networks. Importing a module here imports torch."""

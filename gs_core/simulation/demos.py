@@ -1,0 +1,69 @@
+"""Demo projects, as the files that a breeder would upload."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.phenotypes import CANDIDATE
+from gs_core.simulation.population import observe, simulate_population
+
+UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
+
+
+@dataclass(frozen=True)
+class DemoTrait:
+    name: str
+    mean: float
+    genetic_sd: float
+    heritability: float
+    n_qtl: int
+
+
+@dataclass(frozen=True)
+class Demo:
+    title: str
+    description: str
+    traits: tuple[DemoTrait, ...]
+    sites: tuple[str, ...]
+    population: dict[str, int] = field(default_factory=dict)
+
+    def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
+        """genotypes, phenotypes, and true_values as deviations from the mean."""
+        generator = np.random.default_rng(seed)
+        population = simulate_population(generator, **self.population)
+        lines = population.lines
+        untested = (lines["entry_type"] == CANDIDATE) & (generator.random(len(lines)) < UNTESTED_SHARE)
+        truth = pd.DataFrame({trait.name: population.trait(trait.n_qtl, generator) for trait in self.traits})
+        trials = []
+        for site in self.sites:
+            trial = lines[~untested].assign(location=site)
+            for trait in self.traits:
+                level = trait.mean + generator.normal(0, 1.5 * trait.genetic_sd)
+                values = level + trait.genetic_sd * observe(truth[trait.name], trait.heritability, generator)
+                trial[trait.name] = values.round(2).mask(generator.random(len(values)) < LOST_PLOTS)
+            trials.append(trial)
+        calls = population.genotypes.to_frame()
+        calls = calls.mask(generator.random(calls.shape) < MISSING_CALLS)
+        return {
+            "genotypes": pd.concat([lines["family"], calls], axis=1).reset_index(),
+            "phenotypes": pd.concat(trials).reset_index(),
+            "true_values": (truth * [trait.genetic_sd for trait in self.traits]).round(4).reset_index(),
+        }
+
+
+DEMOS = {
+    "inbred": Demo(
+        "Inbred cereal",
+        "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
+        (DemoTrait("yield_t_ha", 7.5, 0.45, 0.3, 120), DemoTrait("height_cm", 88, 5, 0.6, 30)),
+        ("North", "River", "Upland"),
+    ),
+    "tetraploid": Demo(
+        "Tetraploid potato",
+        "Eight families of clones with dosages from 0 to 4, tried at two sites.",
+        (DemoTrait("yield_t_ha", 42, 4.5, 0.4, 100), DemoTrait("dry_matter_pct", 21, 1.2, 0.6, 40)),
+        ("Coast", "Valley"),
+        {"n_parents": 8, "n_families": 8, "family_size": 45, "n_chromosomes": 12, "ploidy": 4},
+    ),
+}

@@ -1,0 +1,50 @@
+"""Chromosomes, founders and meiosis. An individual is an array of ploidy × loci, holding 0 or 1."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class Genome:
+    """Loci in map order, with positions in centimorgans."""
+
+    chromosomes: np.ndarray
+    positions: np.ndarray
+
+    @classmethod
+    def random(cls, n_chromosomes: int, n_loci: int, length: float, generator: np.random.Generator) -> "Genome":
+        chromosomes = np.arange(n_loci) * n_chromosomes // n_loci + 1
+        positions = generator.uniform(0, length, n_loci)
+        return cls(chromosomes, positions[np.lexsort((positions, chromosomes))])
+
+    def recombination(self, generations: float = 1) -> np.ndarray:
+        """The chance of a switch before each locus, by Haldane's map function; a half between chromosomes."""
+        distances = np.abs(np.diff(self.positions, prepend=0)) * generations / 100
+        return np.where(np.diff(self.chromosomes, prepend=0) != 0, 0.5, (1 - np.exp(-2 * distances)) / 2)
+
+
+def founders(genome: Genome, n: int, ploidy: int, generator: np.random.Generator, n_ancestors: int = 10) -> np.ndarray:
+    """Mosaics of a few ancestral haplotypes, which puts nearby loci in linkage disequilibrium."""
+    n_loci = len(genome.positions)
+    ancestors = generator.random((n_ancestors, n_loci)) < generator.beta(1.5, 1.5, n_loci)
+    shape = (n, ploidy, n_loci)
+    switches = generator.random(shape) < 2 * genome.recombination(generations=5)
+    ancestry = np.cumsum(switches * generator.integers(n_ancestors, size=shape), axis=2) % n_ancestors
+    return ancestors[ancestry, np.arange(n_loci)].astype(np.int8)
+
+
+def gametes(parent: np.ndarray, n: int, genome: Genome, generator: np.random.Generator) -> np.ndarray:
+    """n × half the ploidy × loci. A polyploid's copies pair at random, anew for each chromosome."""
+    ploidy, n_loci = parent.shape
+    orders = generator.random((n, ploidy, genome.chromosomes.max())).argsort(axis=1)[:, :, genome.chromosomes - 1]
+    second = np.cumsum(generator.random((n, ploidy // 2, n_loci)) < genome.recombination(), axis=2) % 2 == 1
+    return parent[np.where(second, orders[:, 1::2], orders[:, ::2]), np.arange(n_loci)]
+
+
+def cross(mother: np.ndarray, father: np.ndarray, n: int, genome: Genome, generator: np.random.Generator) -> np.ndarray:
+    return np.concatenate([gametes(parent, n, genome, generator) for parent in (mother, father)], axis=1)
+
+
+def doubled_haploids(parent: np.ndarray, n: int, genome: Genome, generator: np.random.Generator) -> np.ndarray:
+    return gametes(parent, n, genome, generator).repeat(2, axis=1)

@@ -1,0 +1,1 @@
+"""From trial records to one value a line."""

@@ -1,0 +1,73 @@
+"""How well predictions agree with observed values, in one group of lines."""
+
+import math
+
+import numpy as np
+from scipy.stats import rankdata
+
+TOP_SHARE = 0.1
+METRICS = {
+    "r": "Predictive ability (r)",
+    "spearman": "Spearman",
+    "rmse": "RMSE",
+    "mae": "MAE",
+    "r2": "R²",
+    "slope": "Slope",
+    "ndcg": "nDCG@k",
+    "top10_found": "Top 10% found",
+    "top10_gain": "Gain of the top 10%",
+}
+ERROR_METRICS = ("rmse", "mae", "r2")
+
+
+def top_count(n_lines: int) -> int:
+    return math.ceil(round(TOP_SHARE * n_lines, 9))
+
+
+def measure(
+    observed: np.ndarray, predicted: np.ndarray, *, lower_is_better: bool = False, k: int | None = None
+) -> dict[str, float]:
+    """NaN for what is undefined. nDCG looks at the best `k` lines, by default the top 10%."""
+    errors = observed - predicted
+    scores = dict.fromkeys(METRICS, math.nan)
+    scores.update(rmse=math.sqrt(np.mean(errors**2)), mae=np.mean(np.abs(errors)))
+    if is_flat(observed):
+        return scores
+    scores["r2"] = 1 - np.mean(errors**2) / observed.var()
+    if is_flat(predicted):
+        return scores
+    sign = -1 if lower_is_better else 1
+    merit, forecast = sign * observed, sign * predicted
+    r, n_top = correlation(observed, predicted), top_count(len(observed))
+    is_top = np.arange(len(observed)) < n_top
+    picked = _by_place(forecast, is_top)
+    scores.update(
+        r=r,
+        spearman=correlation(rankdata(observed), rankdata(predicted)),
+        slope=r * observed.std() / predicted.std(),
+        ndcg=_ndcg(merit - merit.min(), forecast, k or n_top),
+        top10_found=picked @ _by_place(merit, is_top) / n_top,
+        top10_gain=picked @ merit / n_top - merit.mean(),
+    )
+    return scores
+
+
+def is_flat(values: np.ndarray) -> bool:
+    return bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
+
+
+def correlation(first: np.ndarray, second: np.ndarray) -> float:
+    first, second = first - first.mean(), second - second.mean()
+    return float(np.clip(first @ second / np.linalg.norm(first) / np.linalg.norm(second), -1, 1))
+
+
+def _by_place(scores: np.ndarray, worth: np.ndarray) -> np.ndarray:
+    """What each line's place is worth, the highest score first. Tied lines share their places evenly."""
+    _, tie, counts = np.unique(-scores, return_inverse=True, return_counts=True)
+    return (np.add.reduceat(worth.astype(float), np.cumsum(counts) - counts) / counts)[tie]
+
+
+def _ndcg(gains: np.ndarray, forecast: np.ndarray, k: int) -> float:
+    places = np.arange(len(gains))
+    discounts = (places < k) / np.log2(places + 2)
+    return float(_by_place(forecast, discounts) @ gains / (discounts @ np.sort(gains)[::-1]))

@@ -1,0 +1,97 @@
+"""From held-out predictions to metrics with their uncertainty, pooled and within families."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from gs_core.validation.metrics import ERROR_METRICS, METRICS, is_flat, measure
+
+POOLED, WITHIN_FAMILY = "pooled", "within-family"
+MIN_FAMILY_LINES = 5
+# With fewer families than this, their spread says too little, and lines are resampled instead.
+MIN_FAMILIES_FOR_SPREAD = 5
+RESAMPLES = 200
+Measure = Callable[[np.ndarray, np.ndarray], dict[str, float]]
+
+
+@dataclass(frozen=True)
+class _Group:
+    """Lines × repeats. `ranks` is false where no fold told any two of these lines apart."""
+
+    observed: np.ndarray
+    predicted: np.ndarray
+    ranks: bool
+
+    def scores(self, measured: Measure, repeat: int, lines: np.ndarray | slice = slice(None)) -> list[float]:
+        scores = measured(self.observed[lines], self.predicted[lines, repeat])
+        return [value if self.ranks or name in ERROR_METRICS else np.nan for name, value in scores.items()]
+
+    def mean_scores(self, measured: Measure) -> np.ndarray:
+        return _mean([self.scores(measured, repeat) for repeat in range(self.predicted.shape[1])])
+
+
+def _group(rows: pd.DataFrame) -> _Group:
+    predicted = rows.assign(level=rows["predicted"] + rows["offset"]).pivot(
+        index="line", columns="repeat", values="level"
+    )
+    observed = rows.groupby("line")["observed"].first().loc[predicted.index]
+    folds = [fold.to_numpy() for _, fold in rows.groupby(["repeat", "fold"])["predicted"] if len(fold) > 1]
+    return _Group(observed.to_numpy(), predicted.to_numpy(), not folds or not all(map(is_flat, folds)))
+
+
+def _mean(scores: list) -> np.ndarray:
+    return pd.DataFrame(scores).mean().to_numpy()
+
+
+def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | None) -> pd.DataFrame:
+    """metric, value, se, low, high (95%) and n, for one model and trait. An undefined metric has no row.
+
+    `rows` has repeat, fold, line, family, observed, predicted and offset. Each repeat is scored over all
+    its folds together, and repeats are averaged. `n` counts lines, or families within families.
+    """
+    measured = partial(measure, lower_is_better=lower_is_better, k=k)
+    parts = [rows] if scope == POOLED else _families(rows)
+    if not parts:
+        return pd.DataFrame(columns=["metric", "value", "se", "low", "high", "n"])
+    groups = [_group(part) for part in parts]
+    by_group = pd.DataFrame([group.mean_scores(measured) for group in groups], columns=list(METRICS))
+    if len(groups) >= MIN_FAMILIES_FOR_SPREAD:
+        se, reach = by_group.sem(), stats.t.ppf(0.975, np.maximum(by_group.count() - 1, 1))
+    else:
+        se, reach = _resampled_se(groups, measured), stats.norm.ppf(0.975)
+    value = by_group.mean()
+    table = pd.DataFrame({"value": value, "se": se, "low": value - reach * se, "high": value + reach * se})
+    table["n"] = len(groups[0].observed) if scope == POOLED else by_group.count()
+    return table.dropna(subset="value").rename_axis("metric").reset_index()
+
+
+def _families(rows: pd.DataFrame) -> list[pd.DataFrame]:
+    families = rows[rows["family"] != ""].groupby("family")
+    return [family for _, family in families if family["line"].nunique() >= MIN_FAMILY_LINES]
+
+
+def _resampled_se(groups: list[_Group], measured: Measure) -> pd.Series:
+    """A bootstrap of the lines in each group, which takes the repeats in turn."""
+    generator = np.random.default_rng(0)
+    draws = []
+    for draw in range(RESAMPLES):
+        scores = []
+        for group in groups:
+            n_lines, n_repeats = group.predicted.shape
+            scores.append(group.scores(measured, draw % n_repeats, generator.integers(n_lines, size=n_lines)))
+        draws.append(scores[0] if len(scores) == 1 else _mean(scores))
+    return pd.DataFrame(draws, columns=list(METRICS)).std()
+
+
+def fold_correlations(rows: pd.DataFrame) -> pd.DataFrame:
+    """repeat, fold, scope and r, for one model and trait: what lets models be compared on equal folds."""
+    found = []
+    for (repeat, fold), tested in rows.groupby(["repeat", "fold"], sort=False):
+        for scope, parts in ((POOLED, [tested]), (WITHIN_FAMILY, _families(tested))):
+            pairs = [(part["observed"].to_numpy(), part["predicted"].to_numpy()) for part in parts if len(part) > 2]
+            found.append((repeat, fold, scope, pd.Series([measure(*pair)["r"] for pair in pairs], dtype=float).mean()))
+    return pd.DataFrame(found, columns=["repeat", "fold", "scope", "r"]).dropna()

@@ -1,0 +1,83 @@
+"""Who is held out when."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.errors import InputError, counted, listed
+from gs_core.data.keys import natural_order, seed_for
+
+Scheme = Literal["kfold", "within-family", "new-families"]
+SCHEMES: dict[Scheme, str] = {
+    "kfold": "Lines are held out at random.",
+    "within-family": "The same share of every family is held out, so each line is predicted from its siblings.",
+    "new-families": "Whole families are held out, so each line is predicted with no sibling tested.",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Masks over the records. Those tested are never trained on."""
+
+    repeat: int
+    fold: str
+    tested: np.ndarray
+
+    @property
+    def training(self) -> np.ndarray:
+        return ~self.tested
+
+
+def draw_folds(families: pd.Series, scheme: Scheme, n_folds: int, seed: int, repeat: int) -> pd.Series:
+    """The fold of each line, from 1. `families` lists the lines that may be held out, with "" for no family."""
+    families = families.sort_index()
+    generator = np.random.default_rng(seed_for(seed, "folds", repeat))
+    if scheme != "kfold" and (families == "").all():
+        raise InputError(
+            f"the scheme {scheme} needs families, and no line has one. "
+            "Name the column that holds them (--column family=NAME), or use kfold."
+        )
+    if scheme == "new-families":
+        return _whole_families(families[families != ""], n_folds, generator)
+    if len(families) < n_folds:
+        raise InputError(
+            f"there are fewer lines ({len(families)}) than folds ({n_folds}). Use fewer folds (--n-folds), "
+            "or add lines that are both genotyped and phenotyped."
+        )
+    shuffled = families.iloc[generator.permutation(len(families))]
+    if scheme == "within-family":
+        shuffled = shuffled.sort_values(kind="stable")
+    return pd.Series(np.arange(len(shuffled)) % n_folds + 1, index=shuffled.index).astype(str)
+
+
+def _whole_families(families: pd.Series, n_folds: int, generator: np.random.Generator) -> pd.Series:
+    names = sorted(families.unique())
+    if len(names) < n_folds:
+        raise InputError(
+            f"there are fewer families ({len(names)}) than folds ({n_folds}). "
+            "Use fewer folds (--n-folds), or another scheme."
+        )
+    folds = generator.permutation(len(names)) % n_folds + 1
+    return families.map(dict(zip(names, map(str, folds), strict=True)))
+
+
+def own_folds(folds: pd.Series, lines: pd.Index, file: str) -> tuple[pd.Series, list[str]]:
+    """A user's folds for the lines that can be tested, and notes on what did not match."""
+    usable = folds[folds.index.isin(lines)]
+    if usable.nunique() < 2:
+        raise InputError(
+            f"{file}: fewer than two folds hold lines that are genotyped and phenotyped. The file names "
+            f"{listed(folds.index, 3)}, and the data {listed(lines, 3)}. Check the names and the fold column."
+        )
+    unlisted = lines.difference(usable.index)
+    note = f"{file}: no fold for {counted(len(unlisted), 'line')} ({listed(unlisted, 3)}): always trained on."
+    return usable, [note] if len(unlisted) else []
+
+
+def split_records(records: pd.DataFrame, folds: pd.Series, repeat: int) -> list[Split]:
+    """All records of a line go together."""
+    fold_of_record = records["line"].map(folds)
+    names = sorted(folds.unique(), key=natural_order)
+    return [Split(repeat, fold, (fold_of_record == fold).to_numpy()) for fold in names]

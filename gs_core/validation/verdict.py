@@ -1,0 +1,32 @@
+"""One plain sentence on what an accuracy means for selection."""
+
+import pandas as pd
+
+from gs_core.validation.scoring import POOLED, WITHIN_FAMILY
+
+GUIDES = (
+    (0.5, "a strong guide, good enough to choose among lines before they reach the field"),
+    (0.25, "a useful guide for dropping the weaker lines, though the best still need a field trial"),
+    (0.0, "a weak guide, fit only for dropping the worst"),
+)
+
+
+def verdict(metrics: pd.DataFrame, title: str) -> str:
+    """`metrics` are those of one model and trait. Selection is mostly among siblings, so they come first."""
+    scope = WITHIN_FAMILY if (metrics["scope"] == WITHIN_FAMILY).any() else POOLED
+    scores = metrics[metrics["scope"] == scope].set_index("metric")
+    where, mean = ("Within families", "their family's mean") if scope == WITHIN_FAMILY else ("Overall", "the mean")
+    if "r" not in scores.index:
+        return f"{where}, {title} could not tell unseen lines apart, so do not select on it."
+    r, gain = scores.loc["r"], scores.loc["top10_gain", "value"]
+    if not r["low"] > 0:
+        return (
+            f"{where}, {title} did not rank unseen lines clearly better than chance (r = {r['value']:.2f}), "
+            "so do not select on it alone."
+        )
+    guide = next(words for floor, words in GUIDES if r["value"] >= floor)
+    size = f"{abs(gain):,.0f}" if abs(gain) >= 100 else f"{abs(gain):.3g}"
+    return (
+        f"{where}, {title} is {guide} (r = {r['value']:.2f}): the tenth of unseen lines that it ranked highest "
+        f"did {size} {'better' if gain >= 0 else 'worse'} than {mean}, in the trait's unit."
+    )

@@ -1,0 +1,1 @@
+"""Projects, stored data, runs and the job queue."""
