@@ -43,6 +43,10 @@ class DataSpec:
     phenotypes: tuple[PhenotypeFile, ...] = ()
     markers: MarkerRules = field(default_factory=MarkerRules)
 
+    @property
+    def files(self) -> list[FileRef]:
+        return [entry.file for entry in self.genotypes] + [entry.file for entry in self.phenotypes]
+
 
 class Files(ABC):
     """Where the content behind a spec's hashes is found."""

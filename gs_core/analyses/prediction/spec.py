@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gs_core.analyses.dataset import DataSpec, FileRef
+from gs_core.catalogue import title_of
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError
 from gs_core.validation.splits import Scheme
@@ -50,3 +51,7 @@ class PredictionSpec:
     seed: int = 0
     device: Device = "auto"
     version: int = 1
+
+    @property
+    def title(self) -> str:
+        return f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}"

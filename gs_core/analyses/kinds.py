@@ -1,0 +1,24 @@
+"""Every analysis that can be queued, by the name under which its specs are stored."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from gs_core.analyses.dataset import Files
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.prediction.run import run_prediction
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.data.context import Monitor
+
+
+@dataclass(frozen=True)
+class Analysis:
+    spec: type
+    run: Callable[[Any, Files, Monitor], Outcome]
+
+
+ANALYSES = {"prediction": Analysis(PredictionSpec, run_prediction)}
+
+
+def kind_of(spec: object) -> str:
+    return next(kind for kind, analysis in ANALYSES.items() if isinstance(spec, analysis.spec))

@@ -1,0 +1,165 @@
+"""The job queue. Every change of state is one conditional UPDATE, so that processes cannot undo each other."""
+
+import json
+import time
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from gs_core.workspace.database import Database
+
+QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
+# A process's creation time moves a little when the system clock is corrected.
+CLOCK_SLACK = 3
+VANISHED = (
+    "The worker process died before the job was done. The computer may have been restarted or have run out of "
+    "memory, or the process was ended by hand."
+)
+
+
+@dataclass(frozen=True)
+class Job:
+    """A job that is done is a run, under the same ID."""
+
+    id: str
+    project: str
+    dataset: str | None
+    actor: str
+    created: float
+    deleted: float | None
+    kind: str
+    title: str
+    spec: str
+    state: str
+    attempt: int
+    queued: float
+    started: float | None
+    finished: float | None
+    pid: int | None
+    pid_created: float | None
+    progress: float
+    stage: str
+    error: str
+
+    @property
+    def active(self) -> bool:
+        return self.state in (QUEUED, RUNNING)
+
+    @property
+    def seconds_taken(self) -> float:
+        return (self.finished or time.time()) - self.started if self.started else 0.0
+
+    @property
+    def seconds_left(self) -> float | None:
+        """None until enough is done to tell."""
+        known = self.state == RUNNING and self.progress > 0.06
+        return self.seconds_taken * (1 - self.progress) / self.progress if known else None
+
+    def process(self) -> psutil.Process | None:
+        """The job's own process, if it lives. Its number alone may have passed to another."""
+        if self.pid and self.pid_created:
+            with suppress(psutil.Error):
+                process = psutil.Process(self.pid)
+                same = abs(process.create_time() - self.pid_created) < CLOCK_SLACK
+                if same and process.status() != psutil.STATUS_ZOMBIE:
+                    return process
+        return None
+
+
+class Queue:
+    def __init__(self, database: Database) -> None:
+        self.database = database
+
+    def add(self, project: str, dataset: str | None, actor: str, kind: str, title: str, spec: str) -> Job:
+        job, now = str(uuid.uuid4()), time.time()
+        self.database.change(
+            "INSERT INTO jobs (id, project, dataset, actor, created, queued, kind, title, spec) "
+            "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(job, project, dataset, actor, now, now, kind, title, spec),
+        )
+        return self.get(job)
+
+    def _jobs(self, query: str, *values: object) -> list[Job]:
+        return [Job(**row) for row in self.database.rows(query, *values)]
+
+    def get(self, job: str) -> Job:
+        return self._jobs("SELECT * FROM jobs WHERE id = ?", job)[0]
+
+    def of_project(self, project: str) -> list[Job]:
+        """The newest first."""
+        return self._jobs("SELECT * FROM jobs WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC", project)
+
+    def in_state(self, state: str) -> list[Job]:
+        """In the order of the queue."""
+        return self._jobs("SELECT * FROM jobs WHERE state = ? ORDER BY queued, rowid", state)
+
+    def claim(self, job: Job) -> bool:
+        """Makes the calling process the job's own."""
+        own = psutil.Process()
+        return self.database.change(
+            "UPDATE jobs SET state = ?, started = ?, pid = ?, pid_created = ? WHERE id = ? AND attempt = ? AND state = ?",
+            *(RUNNING, time.time(), own.pid, own.create_time(), job.id, job.attempt, QUEUED),
+        )
+
+    def report(self, job: Job, progress: float, stage: str) -> bool:
+        """False once the job has been cancelled."""
+        return self.database.change(
+            "UPDATE jobs SET progress = max(progress, ?), stage = ? WHERE id = ? AND attempt = ? AND state = ?",
+            *(progress, stage, job.id, job.attempt, RUNNING),
+        )
+
+    def end(self, job: Job, state: str, error: str = "") -> None:
+        """Does nothing to an attempt that has already ended."""
+        if self.database.change(
+            "UPDATE jobs SET state = ?, error = ?, finished = ? WHERE id = ? AND attempt = ? AND state IN (?, ?)",
+            *(state, error, time.time(), job.id, job.attempt, QUEUED, RUNNING),
+        ):
+            self.log(job, f"{state.capitalize()}. {error}".strip())
+
+    def cancel(self, job: Job) -> None:
+        self.end(job, CANCELLED)
+        ended = self.get(job.id)
+        if ended.state == CANCELLED and (process := ended.process()):
+            with suppress(psutil.Error):
+                process.kill()
+
+    def retry(self, job: Job) -> None:
+        if self.database.change(
+            "UPDATE jobs SET state = ?, attempt = attempt + 1, queued = ?, started = NULL, finished = NULL, pid = NULL, "
+            "progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?)",
+            *(QUEUED, time.time(), job.id, FAILED, CANCELLED),
+        ):
+            self.log(job, "Queued again.")
+
+    def delete(self, job: Job) -> None:
+        self.cancel(job)
+        self.database.change("UPDATE jobs SET deleted = ? WHERE id = ?", time.time(), job.id)
+
+    def fail_the_dead(self) -> None:
+        for job in self.in_state(RUNNING):
+            if job.process() is None:
+                self.end(job, FAILED, VANISHED)
+
+    def run_folder(self, job: Job) -> Path:
+        return self.database.project_folder(job.project) / "runs" / job.id
+
+    def file(self, job: Job, name: str) -> Path:
+        folder = self.database.project_folder(job.project) / "jobs" / job.id
+        folder.mkdir(parents=True, exist_ok=True)
+        return folder / name
+
+    def log(self, job: Job, message: str) -> None:
+        with self.file(job, "log.txt").open("a", encoding="utf-8") as log:
+            log.write(f"{time.strftime('%H:%M:%S')}  {message}\n")
+
+    def text(self, job: Job, name: str) -> str:
+        path = self.file(job, name)
+        return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
+
+    def losses(self, job: Job) -> list[list]:
+        """[curve, epoch, training loss, validation loss] for the network last trained."""
+        whole_lines = self.text(job, "loss.jsonl").split("\n")[:-1]
+        return [json.loads(line) for line in whole_lines]

@@ -1,0 +1,128 @@
+"""Projects, and everything that a page does with one."""
+
+import time
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gs_core.analyses.dataset import DataSpec
+from gs_core.analyses.kinds import kind_of
+from gs_core.analyses.outcome import Outcome
+from gs_core.data.errors import InputError, quoted
+from gs_core.data.plain import from_json, to_json
+from gs_core.workspace.database import Database, default_root
+from gs_core.workspace.files import ProjectFiles
+from gs_core.workspace.jobs import DONE, Job, Queue
+from gs_core.workspace.runs import load_run
+from gs_core.workspace.worker import ensure_worker
+
+T = TypeVar("T")
+MAX_NAME = 100
+
+
+@dataclass(frozen=True)
+class DataVersion:
+    id: str
+    number: int
+    spec: DataSpec
+
+
+class Workspace:
+    """The projects as one `actor` sees them, who is recorded with whatever they make."""
+
+    def __init__(self, root: Path | None = None, actor: str = "local") -> None:
+        self.database, self.actor = Database(root or default_root()), actor
+        self.queue = Queue(self.database)
+
+    def projects(self) -> list["Project"]:
+        """The newest first."""
+        rows = self.database.rows("SELECT id, name, created, demo FROM projects WHERE deleted IS NULL ORDER BY rowid DESC")
+        return [Project(self, **row) for row in rows]
+
+    def find(self, project: str | None) -> "Project | None":
+        return next((found for found in self.projects() if found.id == project), None)
+
+    def create(self, name: str, demo: str | None = None) -> "Project":
+        project = Project(self, str(uuid.uuid4()), self.free_name(name), time.time(), demo)
+        self.database.change(
+            "INSERT INTO projects (id, name, actor, created, demo) VALUES (?, ?, ?, ?, ?)",
+            *(project.id, project.name, self.actor, project.created, demo),
+        )
+        return project
+
+    def free_name(self, name: str, owner: str | None = None) -> str:
+        name = " ".join(name.split())
+        if not 0 < len(name) <= MAX_NAME:
+            raise InputError(f"Give the project a name of 1 to {MAX_NAME} characters.")
+        if any(project.name == name and project.id != owner for project in self.projects()):
+            raise InputError(f"There is already a project named {quoted(name)}. Choose another name.")
+        return name
+
+
+@dataclass(frozen=True)
+class Project:
+    """`demo` names the simulation that a demo project came from."""
+
+    workspace: Workspace
+    id: str
+    name: str
+    created: float
+    demo: str | None
+
+    @property
+    def files(self) -> ProjectFiles:
+        return ProjectFiles(self.workspace.database.project_folder(self.id))
+
+    def rename(self, name: str) -> None:
+        name = self.workspace.free_name(name, self.id)
+        self.workspace.database.change("UPDATE projects SET name = ? WHERE id = ?", name, self.id)
+
+    def delete(self) -> None:
+        """Hides the project and stops its jobs. Its folder stays."""
+        for job in self.workspace.queue.of_project(self.id):
+            self.workspace.queue.cancel(job)
+        self.workspace.database.change("UPDATE projects SET deleted = ? WHERE id = ?", time.time(), self.id)
+
+    def draft(self, name: str, kind: type[T]) -> T | None:
+        """Work in progress, which outlasts the browser tab."""
+        rows = self.workspace.database.rows("SELECT content FROM drafts WHERE project = ? AND name = ?", self.id, name)
+        return from_json(kind, rows[0]["content"]) if rows else None
+
+    def save_draft(self, name: str, content: object) -> None:
+        self.workspace.database.change("REPLACE INTO drafts VALUES (?, ?, ?)", self.id, name, to_json(content))
+
+    def data_versions(self) -> list[DataVersion]:
+        rows = self.workspace.database.rows("SELECT id, spec FROM datasets WHERE project = ? ORDER BY rowid", self.id)
+        return [DataVersion(row["id"], at, from_json(DataSpec, row["spec"])) for at, row in enumerate(rows, start=1)]
+
+    def data(self) -> DataVersion | None:
+        """The version that new runs use."""
+        return next(reversed(self.data_versions()), None)
+
+    def confirm_data(self, spec: DataSpec) -> None:
+        if (latest := self.data()) is None or latest.spec != spec:
+            self.workspace.database.change(
+                "INSERT INTO datasets VALUES (?, ?, ?, ?, ?)",
+                *(str(uuid.uuid4()), self.id, self.workspace.actor, time.time(), to_json(spec)),
+            )
+
+    def launch(self, spec: Any, title: str) -> Job:
+        versions = [version.id for version in self.data_versions() if version.spec == getattr(spec, "data", None)]
+        queue, dataset = self.workspace.queue, versions[-1] if versions else None
+        job = queue.add(self.id, dataset, self.workspace.actor, kind_of(spec), title, to_json(spec))
+        ensure_worker(queue)
+        return job
+
+    def jobs(self) -> list[Job]:
+        """As they stand now, the newest first."""
+        queue = self.workspace.queue
+        queue.fail_the_dead()
+        ensure_worker(queue)
+        return queue.of_project(self.id)
+
+    def runs(self, kind: str) -> list[Job]:
+        return [job for job in self.jobs() if job.kind == kind and job.state == DONE]
+
+    def outcome(self, run: Job) -> Outcome:
+        return load_run(self.workspace.queue.run_folder(run))
