@@ -72,7 +72,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         rows["family"] = frame[column].mask(frame[column].map(is_missing), "")
     entry_types: dict[str, str] = {}
     for column in having.get("entry-type", []):
-        entry_types = {value: _entry_type(value, options) for value in cells[column].unique()}
+        entry_types = {value: entry_type(value, options) for value in cells[column].unique()}
         rows["entry_type"] = frame[column].map(entry_types)
 
     marks = decimal_marks(cell for trait in traits for cell in cells[trait].unique())
@@ -98,7 +98,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     )
 
 
-def _entry_type(value: str, options: PhenotypeOptions) -> str:
+def entry_type(value: str, options: PhenotypeOptions) -> str:
     def is_among(chosen: Sequence[str] | None, usual: Sequence[str]) -> bool:
         return keyword(value) in usual if chosen is None else value in chosen
 

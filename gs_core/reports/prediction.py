@@ -53,7 +53,9 @@ def gebv_by_family(ranking: pd.DataFrame, label: str, *, lower_is_better: bool) 
     rows = ranking[(ranking["family"] != "") & (ranking["entry_type"] == "candidate")]
     order = rows.groupby("family")["gebv"].mean().sort_values(ascending=lower_is_better).index
     rows = rows[rows["family"].isin(order[:MOST_FAMILIES])]
-    shown = f"The best {MOST_FAMILIES} of {len(order):,} families" if len(order) > MOST_FAMILIES else "Family, best first"
+    shown = (
+        f"The best {MOST_FAMILIES} of {len(order):,} families" if len(order) > MOST_FAMILIES else "Family, best first"
+    )
     figure = new_figure(shown, label, height=420)
     figure.add_box(
         x=rows["family"].map(plain),

@@ -100,7 +100,8 @@ class Queue:
         """Makes the calling process the job's own."""
         own = psutil.Process()
         return self.database.change(
-            "UPDATE jobs SET state = ?, started = ?, pid = ?, pid_created = ? WHERE id = ? AND attempt = ? AND state = ?",
+            "UPDATE jobs SET state = ?, started = ?, pid = ?, pid_created = ? "
+            "WHERE id = ? AND attempt = ? AND state = ?",
             *(RUNNING, time.time(), own.pid, own.create_time(), job.id, job.attempt, QUEUED),
         )
 
@@ -128,8 +129,8 @@ class Queue:
 
     def retry(self, job: Job) -> None:
         if self.database.change(
-            "UPDATE jobs SET state = ?, attempt = attempt + 1, queued = ?, started = NULL, finished = NULL, pid = NULL, "
-            "progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?)",
+            "UPDATE jobs SET state = ?, attempt = attempt + 1, queued = ?, started = NULL, finished = NULL, "
+            "pid = NULL, progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?)",
             *(QUEUED, time.time(), job.id, FAILED, CANCELLED),
         ):
             self.log(job, "Queued again.")

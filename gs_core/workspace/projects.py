@@ -37,7 +37,9 @@ class Workspace:
 
     def projects(self) -> list["Project"]:
         """The newest first."""
-        rows = self.database.rows("SELECT id, name, created, demo FROM projects WHERE deleted IS NULL ORDER BY rowid DESC")
+        rows = self.database.rows(
+            "SELECT id, name, created, demo FROM projects WHERE deleted IS NULL ORDER BY rowid DESC"
+        )
         return [Project(self, **row) for row in rows]
 
     def find(self, project: str | None) -> "Project | None":

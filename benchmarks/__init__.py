@@ -1,0 +1,1 @@
+"""Speed, memory and long accuracy runs. Run one with `python -m benchmarks.NAME`."""

@@ -1,0 +1,64 @@
+"""What the benchmarks share: the reference data, peers in R, and pass marks."""
+
+import os
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+import psutil
+
+from gs_core.analyses.dataset import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
+from gs_core.genetics.qc import MarkerRules
+from gs_core.readers.source import Source
+
+REFERENCE = Path(os.environ.get("WINNOW_REFERENCE_DIR") or Path(__file__).resolve().parents[2] / "shared")
+DATA = REFERENCE / "data"
+
+
+def data_spec(files: FilesInMemory, genotypes: Path, phenotypes: Path, rules: MarkerRules) -> DataSpec:
+    calls, records = (files.add(Source.from_path(path)) for path in (genotypes, phenotypes))
+    return DataSpec((GenotypeFile(calls),), (PhenotypeFile(records),), rules)
+
+
+def run_r(script: str, *arguments: object) -> str:
+    rscript = os.environ.get("WINNOW_RSCRIPT") or shutil.which("Rscript")
+    if not rscript:
+        sys.exit("This benchmark needs R: put Rscript on PATH, or name it in WINNOW_RSCRIPT.")
+    command = [rscript, str(Path(__file__).with_name(script)), *map(str, arguments)]
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
+
+
+@dataclass
+class Cost:
+    seconds: float = 0.0
+    peak_gb: float = 0.0
+
+
+@contextmanager
+def measured() -> Iterator[Cost]:
+    """Wall time, and the whole process's peak resident memory, sampled every 10 ms."""
+    cost, finished, process = Cost(), threading.Event(), psutil.Process()
+
+    def sample() -> None:
+        while not finished.wait(0.01):
+            cost.peak_gb = max(cost.peak_gb, process.memory_info().rss / 1e9)
+
+    threading.Thread(target=sample, daemon=True).start()
+    start = time.perf_counter()
+    try:
+        yield cost
+    finally:
+        cost.seconds = time.perf_counter() - start
+        finished.set()
+
+
+def conclude(marks: dict[str, bool]) -> None:
+    for mark, passed in marks.items():
+        print(f"{'pass' if passed else 'FAIL'}  {mark}")
+    sys.exit(not all(marks.values()))

@@ -1,0 +1,87 @@
+import streamlit as st
+
+from gs_core.data.errors import counted
+from gs_core.simulation.demos import DEMOS
+from gs_core.workspace.demos import open_demo
+from gs_core.workspace.jobs import DONE
+from gs_core.workspace.projects import Project, Workspace
+from pages.parts.display import when
+from pages.parts.messages import guarded
+from pages.parts.routes import go_to
+from pages.parts.session import open_project
+
+
+def standing(project: Project) -> tuple[str, str]:
+    """Where the project stands, and the page to go on from."""
+    jobs = project.jobs()
+    if any(job.active for job in jobs):
+        return "A job is under way", "jobs"
+    if n_runs := sum(job.state == DONE for job in jobs):
+        return counted(n_runs, "finished run"), "results"
+    return ("Ready to train", "train") if project.data() else ("Waiting for data", "data")
+
+
+@st.dialog("Rename the project")
+def rename(project: Project) -> None:
+    with st.form("rename", border=False), guarded():
+        name = st.text_input("New name", project.name)
+        if st.form_submit_button("Save name", type="primary"):
+            project.rename(name)
+            st.rerun()
+
+
+@st.dialog("Delete the project?")
+def delete(project: Project) -> None:
+    st.text(project.name)
+    st.write("It leaves the list and its jobs stop. Its files stay in the workspace folder.")
+    if st.button("Delete project", type="primary"):
+        project.delete()
+        if st.session_state.get("project") == project.id:
+            del st.session_state["project"]
+            st.query_params.clear()
+        st.rerun()
+
+
+def project_row(project: Project) -> None:
+    status, route = standing(project)
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.text(project.name)
+            st.caption(f"{status} · created {when(project.created)}")
+        if st.button("Open", key=f"open {project.id}", type="primary"):
+            open_project(project)
+            go_to(route)
+        if st.button("Rename", key=f"rename {project.id}"):
+            rename(project)
+        if st.button("Delete", key=f"delete {project.id}"):
+            delete(project)
+
+
+workspace = Workspace()
+st.title("From trial files to a ranking you can defend", anchor=False)
+st.write("Upload markers and field records, train a model, and see how far its ranking can be trusted.")
+
+own, *demo_columns = st.columns(1 + len(DEMOS), border=True)
+with own, st.form("new project", border=False, height="stretch"), guarded():
+    st.subheader("Your own data", anchor=False)
+    name = st.text_input("Project name", placeholder="Winter wheat 2027")
+    st.space("stretch")
+    if st.form_submit_button("Create project", type="primary", icon=":material/add:"):
+        open_project(workspace.create(name))
+        go_to("data")
+for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
+    with column, st.container(height="stretch"):
+        st.subheader(demo.title, anchor=False)
+        st.write(f":orange-badge[Simulated] {demo.description}")
+        st.space("stretch")
+        if st.button("Open demo", key=f"demo {key}", icon=":material/science:"):
+            with st.spinner("Simulating..."):
+                open_project(open_demo(workspace, key))
+            go_to("results")
+
+st.header("Projects", anchor=False)
+projects = workspace.projects()
+for project in projects:
+    project_row(project)
+if not projects:
+    st.caption("None yet. A project keeps your files and every run made from them, on this computer.")

@@ -1,0 +1,93 @@
+"""How well a run predicted the lines that it was not shown."""
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.outcome import Outcome
+from gs_core.catalogue import title_of
+from gs_core.models.family_mean import FAMILY_MEAN
+from gs_core.reports.prediction import models_by_fold, observed_against_predicted
+from gs_core.validation.metrics import METRICS
+from gs_core.validation.scoring import MIN_FAMILY_LINES, POOLED, WITHIN_FAMILY
+from pages.parts.display import downloads, plot
+
+SCOPES = {WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
+MEANINGS = {
+    "r": "The correlation of predicted with observed. Field noise keeps it below the true accuracy.",
+    "spearman": "The same for ranks.",
+    "rmse": "The root of the mean squared error, in the trait's unit.",
+    "mae": "The mean size of an error, in the trait's unit.",
+    "r2": "The share of variance predicted. Below 0, the observed mean would have done better.",
+    "slope": "Observed on predicted. Below 1, predicted differences are too large.",
+    "ndcg": "How good the order at the top is; 1 is perfect. Even a random order scores well above 0.",
+    "top10_found": "The share of the observed best tenth that is in the predicted best tenth. Chance finds about 0.1.",
+    "top10_gain": "By how much the predicted best tenth beat the mean, in the trait's unit.",
+}
+
+
+def of(table: pd.DataFrame, **values: str) -> pd.DataFrame:
+    return table[(table[list(values)] == pd.Series(values)).all(axis=1)]
+
+
+def headline(outcome: Outcome, model: str, trait: str) -> None:
+    for found in outcome.summary["verdicts"]:
+        if (found["model"], found["trait"]) == (model, trait):
+            st.info(found["verdict"], icon=":material/lightbulb:")
+    r = of(outcome.tables["metrics"], trait=trait, metric="r").set_index(["model", "scope"])
+    cards = {
+        (model, WITHIN_FAMILY): ("Predictive ability within families", "The mean of the families' correlations."),
+        (model, POOLED): ("Pooled over all lines", "It also rewards telling families apart, which is easier."),
+        (FAMILY_MEAN, POOLED): ("Family mean alone, pooled", "What you would score with no markers at all."),
+    }
+    shown = {place: words for place, words in cards.items() if place in r.index}
+    columns = st.columns(len(cards))
+    for column, (place, (label, about)) in zip(columns, shown.items(), strict=False):
+        row = r.loc[place]
+        interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
+        column.metric(label, f"{row['value']:.2f}", interval, "off", about, border=True, delta_arrow="off")
+    if (model, WITHIN_FAMILY) not in shown and (model, POOLED) in shown:
+        st.caption(
+            f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "
+            "choosing among siblings will be less accurate than the pooled figure."
+        )
+
+
+def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None:
+    metrics = of(outcome.tables["metrics"], trait=trait)
+    scopes = [scope for scope in SCOPES if scope in set(metrics["scope"])]
+    scope = scopes[0]
+    if len(scopes) > 1:
+        scope = st.radio("Compare lines", scopes, format_func=SCOPES.__getitem__, horizontal=True, key=f"{key} scope")
+    st.dataframe(_metric_table(of(metrics, scope=scope)), hide_index=True, placeholder="")
+    st.caption(
+        "± one standard error. Held-out lines took no part in training, nor in estimating the environment effects "
+        "that the models saw."
+    )
+    predictions = of(outcome.tables["predictions"], trait=trait)
+    left, right = st.columns(2)
+    with left:
+        st.subheader("Observed against predicted", anchor=False)
+        rows = of(predictions, model=model)
+        plot(observed_against_predicted(rows, trait, within_families=scope == WITHIN_FAMILY), "observed_predicted")
+    with right:
+        st.subheader("Models, fold by fold", anchor=False)
+        if len(folds := of(outcome.tables["fold_metrics"], trait=trait, scope=scope)):
+            plot(models_by_fold(folds), "models_by_fold")
+        else:
+            st.caption("Single folds hold too few lines, or too few of a family, for a correlation.")
+    downloads(metrics, "metrics", trait)
+    downloads(predictions, "predictions", trait)
+
+
+def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
+    table = pd.DataFrame({"Measure": METRICS})
+    for model, rows in metrics.groupby("model", sort=False):
+        table[title_of(model)] = pd.Series({row.metric: _with_error(row.value, row.se) for row in rows.itertuples()})
+    return table.assign(Meaning=pd.Series(MEANINGS))
+
+
+def _with_error(value: float, se: float) -> str:
+    if not se > 0:
+        return f"{value:.3g}"
+    places = next((places for places in range(10) if se * 10**places >= 5), 10)
+    return f"{value:,.{places}f} ± {se:,.{places}f}"

@@ -1,0 +1,40 @@
+"""One genotype file on the Data page."""
+
+from collections.abc import Collection
+
+import streamlit as st
+
+from gs_core.analyses.dataset import GenotypeFile
+from gs_core.data.errors import InputError, counted
+from gs_core.readers.coding import CODINGS, MAX_PLOIDY
+from gs_core.readers.genotypes import GenotypeOptions
+from gs_core.workspace.projects import Project
+from pages.parts.messages import show_error
+from pages.parts.reading_options import optional_choice, sheet_choice, table_options
+
+
+def genotype_file(project: Project, entry: GenotypeFile, known: Collection[str], key: str) -> tuple[GenotypeFile, bool]:
+    """The entry as the user has now set it, and whether it can be read."""
+    before = entry.options
+    sheet, preview = sheet_choice(project, entry.file, before.table, key), st.container()
+    with st.expander("Reading options"):
+        with st.container(horizontal=True):
+            lines_in = optional_choice("Lines are in", {"rows": "Rows", "columns": "Columns"}, before.lines_in, key)
+            coding = optional_choice("Coding", CODINGS, before.coding, key)
+            ploidy = st.number_input("Ploidy", 1, MAX_PLOIDY, before.ploidy, placeholder="Automatic", key=f"{key} n")
+        table = table_options(before.table, sheet, key, with_decimal=False)
+    entry = GenotypeFile(entry.file, GenotypeOptions(table, lines_in, coding, ploidy))
+    with preview:
+        try:
+            with st.spinner("Reading the genotypes..."):
+                reading = project.files.genotypes(entry, known)
+        except InputError as error:
+            show_error(error)
+            return entry, False
+        genotypes = reading.genotypes
+        st.text(
+            f"{counted(len(genotypes.lines), 'line')}, in {reading.lines_in} · "
+            f"{counted(len(genotypes.markers), 'marker')} · coded {reading.coding} · ploidy {genotypes.ploidy}"
+        )
+        st.dataframe(genotypes.to_frame(5, 30), placeholder="missing")
+    return entry, True

@@ -1,0 +1,73 @@
+"""One job: how it stands, and what can be done with it."""
+
+import streamlit as st
+
+from gs_core.reports.prediction import loss_curve
+from gs_core.workspace.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING, Job
+from gs_core.workspace.projects import Project
+from pages.parts.display import duration, plot, when
+from pages.parts.messages import show_error
+from pages.parts.routes import go_to
+
+COLOURS = {QUEUED: "gray", RUNNING: "blue", DONE: "green", FAILED: "red", CANCELLED: "orange"}
+RESULT_PAGES = {"prediction": "results"}
+LOG_LINES = 300
+
+
+def job_card(project: Project, job: Job) -> None:
+    queue = project.workspace.queue
+    with st.container(border=True, key=f"job-{job.id}"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f":{COLOURS[job.state]}-badge[{job.state.capitalize()}]", width="content")
+            with st.container(gap=None):
+                st.text(job.title)
+                took = f" · took {duration(job.seconds_taken)}" if job.state == DONE else ""
+                st.caption(f"Launched {when(job.created)}{took}")
+            _buttons(project, job)
+        if job.active:
+            _progress(job)
+        if job.state == RUNNING and (losses := queue.losses(job)):
+            st.text(f"Loss of {losses[0][0]}")
+            plot(loss_curve(losses), f"loss {job.id}")
+        if job.state == FAILED:
+            show_error(job.error)
+        with st.expander("Log", key=f"log {job.id}"):
+            log = queue.text(job, "log.txt").splitlines()[-LOG_LINES:]
+            st.code("\n".join(log) or "Nothing yet.", language=None, height=200, wrap_lines=True)
+            if job.state == FAILED and (fault := queue.text(job, "fault.txt")):
+                st.download_button("Download details for a bug report", fault, "fault.txt", key=f"fault {job.id}")
+
+
+def _buttons(project: Project, job: Job) -> None:
+    queue = project.workspace.queue
+    if job.state == DONE and st.button("See results", type="primary", key=f"see {job.id}"):
+        go_to(RESULT_PAGES[job.kind], run=job.id)
+    actions = {"Cancel": queue.cancel} if job.active else {"Retry": queue.retry, "Remove": queue.delete}
+    for label, action in actions.items():
+        if job.state != DONE and st.button(label, key=f"{label} {job.id}"):
+            action(job)
+            st.rerun()
+
+
+def _progress(job: Job) -> None:
+    if job.state == QUEUED:
+        st.progress(0, "Waiting for the worker")
+        return
+    left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
+    st.progress(job.progress, f"{job.progress:.0%}{left}")
+    st.text(job.stage)
+
+
+def follow_jobs(project: Project, jobs: list[Job]) -> None:
+    """Cards that keep themselves up to date, and redraw the whole page when a job ends."""
+    active = {job.id for job in jobs if job.active}
+
+    @st.fragment(run_every=1 if active else None)
+    def cards() -> None:
+        now = {job.id: job for job in project.jobs()}
+        if any(job not in now or not now[job].active for job in active):
+            st.rerun()
+        for job in jobs:
+            job_card(project, now.get(job.id, job))
+
+    cards()

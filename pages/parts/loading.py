@@ -1,0 +1,71 @@
+"""Readings kept between clicks. Keys are specs with content hashes: Streamlit hashes only a sample of an array."""
+
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.dataset import Dataset, DataSpec, FileRef, GenotypeFile, PhenotypeFile, load_dataset
+from gs_core.analyses.outcome import Outcome
+from gs_core.data.plain import to_json
+from gs_core.genetics.qc import marker_statistics
+from gs_core.readers.cells import sheet_names
+from gs_core.readers.frame import text_frame
+from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.table import TableOptions, read_table
+from gs_core.workspace.files import ProjectFiles
+from gs_core.workspace.jobs import Job
+from gs_core.workspace.projects import Project
+
+KEYS: dict = {
+    **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, TableOptions], to_json),
+    Project: lambda project: str(project.files.folder),
+    Job: lambda job: job.id,
+}
+remembered = st.cache_resource(hash_funcs=KEYS, max_entries=8, show_spinner="Reading...")
+
+
+@remembered
+def _phenotypes(folder: str, entry: PhenotypeFile) -> PhenotypeReading:
+    return ProjectFiles(Path(folder)).phenotypes(entry)
+
+
+class RememberedFiles(ProjectFiles):
+    def __init__(self, project: Project) -> None:
+        super().__init__(project.files.folder)
+
+    def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        return _phenotypes(str(self.folder), entry)
+
+
+@remembered
+def sheets_of(project: Project, file: FileRef) -> tuple[str, ...]:
+    return sheet_names(project.files.source(file))
+
+
+@remembered
+def cells_of(project: Project, file: FileRef, options: TableOptions) -> pd.DataFrame:
+    return text_frame(read_table(project.files.source(file), options), [])
+
+
+@remembered
+def _dataset(project: Project, spec: DataSpec) -> Dataset:
+    return load_dataset(spec, RememberedFiles(project))
+
+
+def dataset_of(project: Project, spec: DataSpec) -> Dataset:
+    return _dataset(project, DataSpec(spec.genotypes, spec.phenotypes))
+
+
+@remembered
+def _statistics(project: Project, entries: tuple[GenotypeFile, ...], _data: Dataset) -> pd.DataFrame:
+    return marker_statistics(_data.require_genotypes())
+
+
+def marker_statistics_of(project: Project, spec: DataSpec) -> pd.DataFrame:
+    return _statistics(project, spec.genotypes, dataset_of(project, spec))
+
+
+@remembered
+def outcome_of(project: Project, run: Job) -> Outcome:
+    return project.outcome(run)

@@ -1,0 +1,57 @@
+"""Messages that hold users' text, which Streamlit would otherwise read as Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+
+import streamlit as st
+
+from gs_core.data.errors import InputError
+
+COMMAND_LINE_FLAG = re.compile(r' \(--(?:"[^"]*"|[^)"])*\)')
+PIECE = re.compile(r'"[^"]*"|[^\s"]+|"')
+HARMLESS = re.compile(r"[(),.;:=]+|\(?-?[^\W_]+(?:[-'][^\W_]+|[.,/][0-9]+)*%?\)?[.,:;]?")
+
+
+def code(text: str) -> str:
+    """A code span, in which nothing is markup."""
+    text = " ".join(text.split()) or " "
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    return f"{fence} {text} {fence}"
+
+
+def literal(message: str) -> str:
+    """Markdown that shows a message as it is: whatever is not a plain word goes in a code span."""
+    pieces = PIECE.sub(lambda piece: piece[0] if HARMLESS.fullmatch(piece[0]) else f"{code(piece[0])}\u200b", message)
+    return " ".join(pieces.split())
+
+
+def for_page(message: str) -> str:
+    return literal(COMMAND_LINE_FLAG.sub("", message))
+
+
+def show_error(message: object) -> None:
+    st.error(for_page(str(message)), icon=":material/error:")
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    if shown := [for_page(note) for note in dict.fromkeys(notes)]:
+        st.warning("\n\n".join(shown), icon=":material/info:")
+
+
+@contextmanager
+def guarded() -> Iterator[None]:
+    """Shows bad input as a message, and lets the page go on below."""
+    try:
+        yield
+    except InputError as error:
+        show_error(error)
+
+
+def report_fault(error: Exception) -> bool:
+    st.error(
+        f"Winnow met a fault of its own ({type(error).__name__}). What you have stored is safe. Reload the page; "
+        "if it happens again, the window in which Winnow was started has the details to report.",
+        icon=":material/error:",
+    )
+    return True

@@ -1,0 +1,145 @@
+"""One phenotype file on the Data page: its preview, its columns' roles and its row filters."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.dataset import PhenotypeFile
+from gs_core.analyses.inspection import tidy_phenotypes, trait_problems
+from gs_core.data.errors import InputError, counted, listed
+from gs_core.data.keys import natural_order
+from gs_core.data.phenotypes import CHECK, PARENT
+from gs_core.data.plain import content_key
+from gs_core.readers.filters import Comparison, RowFilter
+from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
+from gs_core.readers.roles import Role, assign_roles, holds_numbers
+from gs_core.workspace.projects import Project
+from pages.parts.loading import RememberedFiles, cells_of
+from pages.parts.messages import show_error
+from pages.parts.reading_options import optional_choice, sheet_choice, table_options
+
+COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
+PREVIEW_ROWS = 200
+
+
+def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[PhenotypeFile, PhenotypeReading | None]:
+    """The entry as the user has now set it, and its reading if it has one."""
+    options = entry.options
+    sheet, body = sheet_choice(project, entry.file, options.table, key), st.container()
+    filter_box = st.expander("Filter rows", expanded=bool(options.filters), key=f"{key} filter box")
+    with st.expander("Reading options"):
+        options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
+    with body:
+        try:
+            cells = cells_of(project, entry.file, options.table)
+            if options.roles and options.roles.keys() != set(cells.columns):
+                options = PhenotypeOptions(options.table)
+            key = f"{key} {content_key(list(cells.columns))}"
+            with filter_box:
+                options = replace(options, filters=_filters(cells, options.filters, key))
+            options = replace(options, roles=_roles(cells, options.roles or _proposal(cells), key))
+            options = _entry_types(cells, options, key)
+            reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
+        except InputError as error:
+            show_error(error)
+            return PhenotypeFile(entry.file, options), None
+        _preview(reading)
+    return PhenotypeFile(entry.file, options), reading
+
+
+def _proposal(cells: pd.DataFrame) -> dict[str, Role]:
+    try:
+        return assign_roles(cells, {}, "")
+    except InputError:
+        return dict.fromkeys(cells.columns, "ignore")
+
+
+def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, Role]:
+    columns = list(cells.columns)
+
+    def having(role: Role) -> list[str]:
+        return [column for column in columns if roles[column] == role]
+
+    def one(label: str, role: Role) -> list[str]:
+        names = {column: column for column in columns}
+        return list(filter(None, [optional_choice(label, names, next(iter(having(role)), None), key, "(none)")]))
+
+    st.caption("Check the role proposed for each column. Columns with no role are not used.")
+    with st.container(horizontal=True):
+        chosen: dict[Role, list[str]] = {
+            "line": one("Line names", "line"),
+            "family": one("Family", "family"),
+            "entry-type": one("Entry type (checks, parents)", "entry-type"),
+        }
+    places, traits = st.columns([1, 2])
+    about = "Several columns, such as location and year, are joined into one environment."
+    chosen["environment"] = places.multiselect(
+        "Environment", columns, having("environment"), help=about, placeholder="(one trial)", key=f"{key} places"
+    )
+    chosen["trait"] = traits.multiselect("Traits", columns, having("trait"), wrap=True, key=f"{key} traits")
+    if not chosen["line"]:
+        raise InputError("Choose the column that holds the line names.")
+    uses = Counter(column for named in chosen.values() for column in named)
+    if twice := [column for column, n in uses.items() if n > 1]:
+        raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
+    given = {column: role for role, named in chosen.items() for column in named}
+    return {column: given.get(column, "ignore") for column in columns}
+
+
+def _entry_types(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> PhenotypeOptions:
+    column = next((column for column, role in options.roles.items() if role == "entry-type"), None)
+    if column is None:
+        return replace(options, checks=None, parents=None)
+    values = sorted(set(cells[column]) - {""}, key=natural_order)
+    about = "They are trained on and ranked, but stay out of family means."
+    checks, parents = (
+        place.multiselect(
+            f"Entry types that are {kind}s",
+            values,
+            [value for value in values if entry_type(value, options) == kind],
+            help=about,
+            placeholder="(none)",
+            key=f"{key} {column} {kind}",
+        )
+        for place, kind in zip(st.columns(2), (CHECK, PARENT), strict=True)
+    )
+    return replace(options, checks=tuple(checks), parents=tuple(parents))
+
+
+def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> tuple[RowFilter, ...]:
+    before = {condition.column: condition for condition in filters}
+    columns = st.multiselect("Columns to filter by", list(cells.columns), list(before), key=f"{key} filtered")
+    found = [_filter(cells[column], before.get(column), f"{key} filter {column}") for column in columns]
+    return tuple(condition for condition in found if condition.values)
+
+
+def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
+    name, how, what = st.columns([1, 1, 2], vertical_alignment="bottom")
+    name.text(cells.name)
+    comparisons = list(COMPARISONS)[: 4 if holds_numbers(cells) else 2]
+    at = comparisons.index(before.comparison) if before else 0
+    comparison = how.selectbox("Keep rows where it", comparisons, at, COMPARISONS.__getitem__, key=f"{key} how")
+    earlier = before.values if before and before.comparison == comparison else ()
+    if comparison in ("=", "!="):
+        values = what.multiselect("Values", sorted(set(cells), key=natural_order), earlier, key=f"{key} values")
+    else:
+        bound = what.number_input("Number", value=float(earlier[0]) if earlier else None, format="%g", key=f"{key} n")
+        values = [] if bound is None else [repr(bound)]
+    return RowFilter(cells.name, comparison, tuple(values))
+
+
+def _preview(reading: PhenotypeReading) -> None:
+    rows = reading.rows
+    counts = [counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
+    for column, plural in (("family", "families"), ("environment", "environments")):
+        if names := set(rows[column]) - {""}:
+            counts.append(counted(len(names), column, plural))
+    st.text(" · ".join(counts))
+    understood, typed = st.tabs(["As understood", "As in the file"])
+    table = tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row")
+    understood.dataframe(table, height=212, placeholder="missing")
+    typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis("row"), height=212)
+    for problem in trait_problems(reading):
+        show_error(f"{problem} Until then this trait cannot be used.")

@@ -1,0 +1,54 @@
+"""The ranking: search, filters and downloads."""
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.data.keys import natural_order
+from pages.parts.display import decimals_for, downloads
+
+TESTING = ("All lines", "Phenotyped", "Not phenotyped")
+RELIABILITY = "From 0 to 1: the share of the line's genetic variance that the model expects its prediction to capture."
+WITHIN = "The same for the line's difference from its family's mean: what counts when you choose among siblings."
+
+
+def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
+    shown, places = _filtered(ranking, key), decimals_for(ranking["gebv"])
+    number = st.column_config.NumberColumn
+    columns = {
+        "rank": number("Rank", format="%d"),
+        "line": "Line",
+        "family": "Family",
+        "entry_type": "Type",
+        "gebv": number(value_label, format=places, help="A deviation from the mean, in the trait's unit."),
+        "gebv_low": number("95% from", format=places, help="The interval expected to hold the true value."),
+        "gebv_high": number("to", format=places),
+        "reliability": st.column_config.ProgressColumn(
+            "Reliability", format="%.2f", min_value=0, max_value=1, help=RELIABILITY
+        ),
+        "reliability_within_family": number("Within family", format="%.2f", help=WITHIN),
+        "phenotyped": "Phenotyped",
+        "observed": number("Observed", format=places, help="The line's mean, with environment effects removed."),
+    }
+    idle = {name for name in columns if (ranking[name].isna() | ranking[name].isin(["", "candidate"])).all()}
+    order = [name for name in columns if name not in idle]
+    st.dataframe(shown[order], column_config=columns, hide_index=True, height=420, placeholder="")
+    st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
+    downloads(shown, "ranking", ranking["trait"].iloc[0], ranking["model"].iloc[0])
+
+
+def _filtered(ranking: pd.DataFrame, key: str) -> pd.DataFrame:
+    rows = ranking
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if text := st.text_input("Search lines", placeholder="Part of a name", key=f"{key} search").strip():
+            rows = rows[rows["line"].str.contains(text, case=False, regex=False)]
+        families = sorted(set(ranking["family"]) - {""}, key=natural_order)
+        if families and (chosen := st.multiselect("Families", families, placeholder="All", key=f"{key} families")):
+            rows = rows[rows["family"].isin(chosen)]
+        if (testing := st.selectbox("Show", TESTING, key=f"{key} testing")) != TESTING[0]:
+            rows = rows[rows["phenotyped"] == (testing == TESTING[1])]
+        if ranking["reliability"].notna().any():
+            least = st.number_input("Least reliability", 0.0, 1.0, 0.0, 0.05, key=f"{key} least")
+            rows = rows[rows["reliability"] >= least] if least else rows
+        if top := st.number_input("Only the best", 1, None, None, placeholder="All", key=f"{key} top"):
+            rows = rows.head(top)
+    return rows

@@ -1,0 +1,28 @@
+"""Choosing among a project's finished runs. The address holds the choice."""
+
+import streamlit as st
+
+from gs_core.workspace.jobs import DONE, Job
+from gs_core.workspace.projects import Project
+from pages.parts.display import when
+from pages.parts.job_card import follow_jobs
+
+
+def run_picker(project: Project, kind: str) -> Job | None:
+    """The newest run unless another is asked for. Jobs under way, or just failed, are shown above it."""
+    jobs = [job for job in project.jobs() if job.kind == kind]
+    runs = {job.id: job for job in jobs if job.state == DONE}
+    if pending := [job for job in jobs if job.active or (job is jobs[0] and job.state != DONE and not runs)]:
+        follow_jobs(project, pending)
+        if not runs:
+            st.stop()
+    if not runs:
+        return None
+    wanted, key = st.query_params.get("run"), f"{kind} run picker"
+    st.session_state[key] = wanted if wanted in runs else next(iter(runs))
+    labels = {run.id: f"{len(runs) - at}. {run.title} ({when(run.created)})" for at, run in enumerate(runs.values())}
+
+    def remember() -> None:
+        st.query_params["run"] = st.session_state[key]
+
+    return runs[st.selectbox("Run", labels, format_func=labels.__getitem__, key=key, on_change=remember)]

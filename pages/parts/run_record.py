@@ -1,0 +1,34 @@
+"""What a prediction run was made from, and how."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.data.errors import counted
+
+
+def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any]) -> None:
+    trait = next(trait for trait in summary["traits"] if trait["trait"] == fit["trait"])
+    markers, validation = summary["markers"], spec.validation
+    scheme = "none"
+    if validation:
+        drawn = f"{validation.scheme}, {validation.n_folds} folds, {counted(validation.repeats, 'repeat')}"
+        scheme = f"folds from {validation.folds.name}" if validation.folds else drawn
+    filters = [str(condition) for entry in spec.data.phenotypes for condition in entry.options.filters]
+    facts = {
+        "Files": ", ".join(file.name for file in spec.data.files),
+        "Row filters": "; ".join(filters) or "none",
+        "Trained on": f"{counted(trait['training_lines'], 'line')}, in {counted(trait['environments'], 'environment')}",
+        "Families trained on": ", ".join(spec.train_families or ["all"]),
+        "Markers": f"{markers['kept']:,} of {markers['read']:,} kept, {markers['calls imputed']:,} calls imputed",
+        "Validation": scheme,
+        "Mean": f"{fit['mean']:.6g}",
+        **{f"{name.capitalize()} variance": f"{value:.5g}" for name, value in fit["variances"].items()},
+        "Settings": ", ".join(f"{name} {value:g}" for name, value in fit["settings"].items()) or "none",
+        "Device": fit.get("device", "CPU"),
+        "Seed": str(spec.seed),
+        "Versions": ", ".join(f"{name} {version}" for name, version in summary["versions"].items()),
+    }
+    st.dataframe(pd.DataFrame(facts.items(), columns=["Item", "In this run"]), hide_index=True, height="content")

@@ -1,0 +1,54 @@
+"""Which project a visitor has open. The address holds it too, so that a reload or a link finds it."""
+
+import streamlit as st
+
+from gs_core.workspace.projects import DataVersion, Project, Workspace
+from pages.parts.routes import nothing_yet
+
+
+def open_project(project: Project) -> None:
+    st.session_state["project"] = st.query_params["project"] = project.id
+
+
+def current_project() -> Project | None:
+    return Workspace().find(st.session_state.get("project"))
+
+
+def project_picker() -> None:
+    projects = {project.id: project for project in Workspace().projects()}
+    wanted = st.query_params.get("project") or st.session_state.get("project")
+    if wanted and wanted not in projects:
+        # Another project's figures must not stand in for those of a link that has gone stale.
+        st.session_state["project"] = chosen = None
+    else:
+        chosen = wanted or next(iter(projects), None)
+    if chosen:
+        open_project(projects[chosen])
+    if not projects:
+        return
+
+    def switch() -> None:
+        st.query_params.clear()
+        open_project(projects[st.session_state["project picker"]])
+
+    st.session_state["project picker"] = chosen
+    st.sidebar.selectbox(
+        "Project", projects, format_func=lambda key: projects[key].name, key="project picker", on_change=switch
+    )
+    if chosen and projects[chosen].demo:
+        st.sidebar.caption(":material/science: A demo: its data are simulated.")
+
+
+def require_project() -> Project:
+    project = current_project()
+    if project is None:
+        advice = "Create a project for your own files, open an earlier one, or try a demo."
+        nothing_yet("No project is open", advice, "home", "Go to Home")
+    return project
+
+
+def require_data(project: Project) -> DataVersion:
+    data = project.data()
+    if data is None:
+        nothing_yet("No data yet", "Upload your files, and confirm what was read.", "data", "Go to Data")
+    return data

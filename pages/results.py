@@ -1,0 +1,89 @@
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.catalogue import CATALOGUE, NON_ADDITIVE, title_of
+from gs_core.data.phenotypes import CANDIDATE
+from gs_core.data.plain import from_json
+from gs_core.reports.prediction import gebv_by_family, histogram, largest_effects
+from gs_core.workspace.demos import true_values
+from pages.parts.accuracy_view import accuracy_details, headline, of
+from pages.parts.display import downloads, plot
+from pages.parts.loading import outcome_of
+from pages.parts.messages import show_notes
+from pages.parts.ranking_table import ranking_table
+from pages.parts.routes import nothing_yet
+from pages.parts.run_picker import run_picker
+from pages.parts.run_record import run_record
+from pages.parts.session import require_project
+
+
+def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
+    groups = {"phenotyped": ranking[ranking["phenotyped"]], "with markers only": ranking[~ranking["phenotyped"]]}
+    found = [
+        f"{rows['gebv'].corr(rows['line'].map(truth)):.2f} for the lines {name}"
+        for name, rows in groups.items()
+        if rows["gebv"].nunique() > 2
+    ]
+    if found:
+        st.caption(
+            f"These data are simulated, so the truth is known. The ranking correlates with it at {' and '.join(found)}."
+        )
+
+
+st.title("Results", anchor=False)
+project = require_project()
+run = run_picker(project, "prediction")
+if run is None:
+    nothing_yet("No results yet", "Train a model, and its ranking will appear here.", "train", "Go to Train")
+spec, outcome = from_json(PredictionSpec, run.spec), outcome_of(project, run)
+fits = {(fit["trait"], fit["model"]): fit for fit in outcome.summary["fits"]}
+directions = {trait["trait"]: trait["lower_is_better"] for trait in outcome.summary["traits"]}
+models = list(dict.fromkeys(model for _, model in fits))
+trait, model = next(iter(fits))
+if len(fits) > 1:
+    left, right = st.columns(2)
+    trait = left.selectbox("Trait", directions, key=f"{run.id} trait")
+    model = right.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
+ranking, fit = of(outcome.tables["ranking"], trait=trait, model=model), fits[trait, model]
+label = "Genetic value" if NON_ADDITIVE in CATALOGUE[model].abilities else "GEBV"
+
+show_notes(fit["notes"])
+if spec.validation:
+    headline(outcome, model, trait)
+else:
+    st.warning("This run was not validated, so nothing shows how far to trust its ranking.", icon=":material/info:")
+if notes := outcome.summary["notes"]:
+    with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
+        show_notes(notes)
+
+effects = of(outcome.tables["marker_effects"], trait=trait, model=model) if "marker_effects" in outcome.tables else []
+has_families = ((ranking["family"] != "") & (ranking["entry_type"] == CANDIDATE)).any()
+offered = {
+    "Ranking": True,
+    "Accuracy": spec.validation,
+    "By family" if has_families else "Spread": True,
+    "Marker effects": len(effects),
+    "About this run": True,
+}
+names = [name for name, wanted in offered.items() if wanted]
+tabs = dict(zip(names, st.tabs(names, key="results tab", on_change="rerun"), strict=True))
+name = next((name for name, tab in tabs.items() if tab.open), names[0])
+with tabs[name]:
+    if name == "Ranking":
+        st.caption(f"{'Less' if directions[trait] else 'More'} is better. The mean is {round(fit['mean'], 9):.5g}.")
+        ranking_table(ranking, label, run.id)
+        if (truth := true_values(project, spec.data)) is not None and trait in truth:
+            compare_with_truth(ranking, truth[trait])
+    elif name == "Accuracy":
+        accuracy_details(outcome, model, trait, run.id)
+    elif name == "By family":
+        plot(gebv_by_family(ranking, f"{label} for {trait}", lower_is_better=directions[trait]), "gebv_by_family")
+    elif name == "Spread":
+        plot(histogram(ranking["gebv"], f"{label} for {trait}", "Lines"), "gebv_spread")
+    elif name == "Marker effects":
+        st.caption("The largest effects. Each is shrunk and shared among linked markers, so none proves a gene.")
+        plot(largest_effects(effects), "marker_effects")
+        downloads(effects, "marker effects", trait, model)
+    else:
+        run_record(spec, outcome.summary, fit)

@@ -1,0 +1,99 @@
+import streamlit as st
+
+from gs_core.analyses.dataset import Dataset, DataSpec
+from gs_core.analyses.prediction.plan import line_table, make_plan
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.catalogue import ENTRIES
+from gs_core.data.errors import counted
+from gs_core.data.keys import natural_order
+from gs_core.data.phenotypes import CANDIDATE
+from gs_core.models.nets.devices import available_devices
+from pages.parts.loading import dataset_of
+from pages.parts.messages import code, guarded, show_notes
+from pages.parts.model_choice import model_choices
+from pages.parts.routes import go_to, nothing_yet
+from pages.parts.session import require_data, require_project
+from pages.parts.validation_choice import validation_choice
+
+DIRECTIONS = ("More is better", "Less is better")
+devices_here = st.cache_resource(available_devices, show_spinner="Looking for a GPU...")
+
+
+def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The traits, and those of them of which less is better."""
+    known = dataset.phenotypes.traits
+    left, right = st.columns(2)
+    usual = [trait for trait in earlier.traits if trait in known] or known[:1]
+    traits = left.multiselect("Traits to predict", known, usual, wrap=True, key=f"{key} traits")
+    lower = []
+    for trait in traits:
+        at = int(trait in earlier.lower_is_better)
+        if right.radio(code(trait), DIRECTIONS, at, horizontal=True, key=f"{key} way {trait}") == DIRECTIONS[1]:
+            lower.append(trait)
+    return tuple(traits), tuple(lower)
+
+
+def family_choice(label: str, families: list[str], earlier: tuple[str, ...] | None, key: str) -> tuple[str, ...] | None:
+    chosen = st.multiselect(
+        label,
+        families,
+        [family for family in earlier or () if family in families],
+        format_func=lambda family: family or "(lines with no family)",
+        placeholder="All families",
+        help="Checks and parents are always included.",
+        wrap=True,
+        key=f"{key} {label}",
+    )
+    return tuple(chosen) or None
+
+
+st.title("Train", anchor=False)
+project = require_project()
+data = require_data(project)
+if not data.spec.genotypes:
+    nothing_yet("No genotypes yet", "These models learn from markers. Add a genotype file.", "data", "Go to Data")
+dataset, key = dataset_of(project, data.spec), f"train {data.id}"
+first_time = PredictionSpec(data.spec, (), (ModelChoice(ENTRIES[0].name),), validation=Validation())
+earlier = project.draft("train", PredictionSpec) or first_time
+st.caption(f"Data version {data.number}: {', '.join(code(file.name) for file in data.spec.files)}")
+if project.draft("data", DataSpec) not in (None, data.spec):
+    st.info("The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:")
+
+traits, lower_is_better = trait_choice(dataset, earlier, key)
+lines = line_table(dataset)
+families = sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
+train_families = rank_families = None
+if len(families) > 1:
+    left, right = st.columns(2)
+    with left:
+        train_families = family_choice("Families to train on", families, earlier.train_families, key)
+    with right:
+        rank_families = family_choice("Families to rank", families, earlier.rank_families, key)
+
+st.subheader("Models", anchor=False)
+models = model_choices(earlier.models, key)
+
+st.subheader("Validation", anchor=False)
+with guarded():
+    n_families = len(set(train_families or families) - {""})
+    validation = validation_choice(project, earlier.validation, n_families, key)
+
+    left, right, _ = st.columns([2, 1, 2])
+    devices = {device.kind: device.name for device in devices_here()}
+    about = "Neural networks train on this device. The other models use the CPU."
+    device = left.selectbox("Device", devices, format_func=devices.__getitem__, help=about, key=f"{key} device")
+    about = "The same seed gives the same folds and networks."
+    seed = right.number_input("Seed", 0, 2**31, earlier.seed, help=about, key=f"{key} seed")
+
+    spec = PredictionSpec(
+        data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device
+    )
+    plan = make_plan(spec, dataset, project.files)
+    show_notes(note for note in plan.notes if note not in dataset.notes)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Start training", type="primary", icon=":material/play_arrow:"):
+            project.save_draft("train", spec)
+            project.launch(spec, spec.title)
+            go_to("jobs")
+        trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
+        st.caption(f"Trains on {trained} lines, and ranks {counted(len(plan.ranked), 'line')}.")
