@@ -16,7 +16,7 @@ from pages.parts.session import require_data, require_project
 from pages.parts.validation_choice import validation_choice
 
 DIRECTIONS = ("More is better", "Less is better")
-devices_here = st.cache_resource(available_devices, show_spinner="Looking for a GPU...")
+devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
 
 
 def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:

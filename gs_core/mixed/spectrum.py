@@ -38,7 +38,7 @@ class Spectrum:
 
     def best_ratio(self) -> float:
         # The likelihood can have two peaks, so a grid comes first.
-        grid = np.linspace(*np.log(self.bounds), 120)
+        grid = np.log(np.geomspace(self.bounds[0], self.bounds[1], 120))
         deviances = np.array([self.deviance(point) for point in grid])
         best = int(deviances.argmin())
         if deviances[-1] - deviances[best] < 1e-8:

@@ -82,7 +82,7 @@ def _resampled_se(groups: list[_Group], measured: Measure) -> pd.Series:
         scores = []
         for group in groups:
             n_lines, n_repeats = group.predicted.shape
-            scores.append(group.scores(measured, draw % n_repeats, generator.integers(n_lines, size=n_lines)))
+            scores.append(group.scores(measured, draw % n_repeats, generator.integers(n_lines, size=(n_lines,))))
         draws.append(scores[0] if len(scores) == 1 else _mean(scores))
     return pd.DataFrame(draws, columns=list(METRICS)).std()
 

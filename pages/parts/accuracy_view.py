@@ -44,7 +44,7 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
     for column, (place, (label, about)) in zip(columns, shown.items(), strict=False):
         row = r.loc[place]
         interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
-        column.metric(label, f"{row['value']:.2f}", interval, "off", about, border=True, delta_arrow="off")
+        column.metric(label, f"{row['value']:.2f}", interval, "off", help=about, border=True, delta_arrow="off")
     if (model, WITHIN_FAMILY) not in shown and (model, POOLED) in shown:
         st.caption(
             f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "

@@ -14,7 +14,7 @@ WITHIN = "The same for the line's difference from its family's mean: what counts
 def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
     shown, places = _filtered(ranking, key), decimals_for(ranking["gebv"])
     number = st.column_config.NumberColumn
-    columns = {
+    columns: dict = {
         "rank": number("Rank", format="%d"),
         "line": "Line",
         "family": "Family",

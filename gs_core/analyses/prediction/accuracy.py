@@ -26,7 +26,7 @@ def held_out_predictions(
     model = FamilyMean() if choice.name == FAMILY_MEAN else find_model(choice.name).build(choice.settings)
     rows = predict_fold(model, trait.records, split, plan.inputs, context)
     rows = rows.assign(model=choice.name, observed=rows["line"].map(trait.values.table["value"]))
-    family = rows["line"].map(plan.inputs.families).fillna("").astype(str)
+    family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
     return rows[PREDICTION_COLUMNS].assign(family=family, offset=level_offset(trait.records, split, trait.values))
 
 

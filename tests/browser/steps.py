@@ -1,0 +1,38 @@
+"""What a user does, in Playwright's terms."""
+
+from playwright.sync_api import expect
+
+
+def settle(page):
+    """Waits until the page has stood finished for a moment: a click starts its rerun a little later."""
+    page.wait_for_function(
+        """() => {
+            const busy = document.querySelector('[data-testid=stApp]')?.dataset.testScriptState !== 'notRunning';
+            if (busy || !window.calmSince) window.calmSince = Date.now();
+            return Date.now() - window.calmSince > 400 && !(window.calmSince = 0);
+        }"""
+    )
+
+
+def click(page, name):
+    page.get_by_role("button", name=name).first.click()
+    settle(page)
+
+
+def create_project(page, name):
+    page.goto("/")
+    page.get_by_label("Project name").fill(name)
+    click(page, "Create project")
+    expect(page.get_by_role("heading", name="Data", exact=True)).to_be_visible()
+
+
+def upload(page, at, path):
+    page.locator("input[type=file]").nth(at).set_input_files(path)
+    expect(page.get_by_role("code").filter(has_text=path.name).first).to_be_visible()
+    settle(page)
+
+
+def download(page, name):
+    with page.expect_download() as started:
+        page.get_by_role("button", name=name).click()
+    return started.value.path()

@@ -1,0 +1,59 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from gs_core.workspace.demos import open_demo
+from gs_core.workspace.projects import Workspace
+from tests.browser.steps import click, create_project, download, settle, upload
+from tests.support import eventually, winnow
+
+
+def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, tmp_path):
+    genotypes, phenotypes = wheat / "genotypes.csv.gz", wheat / "phenotypes.csv"
+    create_project(page, "Wheat")
+    upload(page, 0, genotypes)
+    upload(page, 1, phenotypes)
+    expect(page.get_by_test_id("stMetric").filter(has_text="Lines with both")).to_contain_text("599")
+    click(page, "Confirm and go on")
+    page.get_by_text("Neural network", exact=True).click()
+    settle(page)
+    page.get_by_role("button", name="Start training").click()
+
+    expect(page.get_by_text("Running", exact=True)).to_be_visible()
+    page.reload()
+    expect(page.get_by_text("Loss of Neural network")).to_be_visible()
+    server.stop()
+    server.start()
+    page.reload()
+    page.get_by_role("button", name="See results").click(timeout=300_000)
+    expect(page.get_by_text("Pooled over all lines")).to_be_visible()
+    settle(page)
+    downloaded = download(page, "Download ranking (CSV)")
+
+    flags = ["--genotypes", genotypes, "--phenotypes", phenotypes, "--trait", "yield_E1", "--model", "gblup"]
+    assert winnow("predict", *flags, "--out", tmp_path) == 0
+    ours, theirs = (pd.read_csv(path, dtype={"line": str}) for path in (downloaded, tmp_path / "ranking.csv"))
+    assert len(ours) == 599
+    pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9)
+
+
+def test_a_deep_link_on_a_cold_server(page):
+    workspace = Workspace()
+    project = open_demo(workspace, "tetraploid")
+    workspace.create("A newer project")
+    run = eventually(lambda: project.runs("prediction"))[0]
+    page.goto(f"/results?project={project.id}&run={run.id}")
+    expect(page.get_by_text("Predictive ability within families")).to_be_visible()
+    expect(page.get_by_text("A demo: its data are simulated.")).to_be_visible()
+    expect(page.get_by_test_id("stSidebarNav").get_by_role("link").first).to_contain_text("Home")
+
+
+def test_names_stay_text_in_messages(page, tmp_path):
+    create_project(page, "**p**")
+    cell = "![i](/x.png) B73*Mo17*x <b>y</b> :red[z] `$1$ www.a.b"
+    path = tmp_path / "_a_ [b](c).csv"
+    path.write_text(f"line,yield\na,1\nb,{cell}\nc,3\n")
+    upload(page, 1, path)
+    message = page.get_by_role("alert").filter(has_text="is not a number")
+    expect(message).to_contain_text(cell)
+    expect(message).to_contain_text(path.name)
+    assert message.locator("a, img, b, em, strong, .katex").count() == 0

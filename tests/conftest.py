@@ -1,0 +1,41 @@
+import json
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from tests.support import ROOT, missing, small_files
+
+settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def shared():
+    folder = Path(os.environ.get("WINNOW_REFERENCE_DIR") or ROOT.parent / "shared")
+    if not (folder / "reference" / "reference.json").exists():
+        missing(f"no reference data in {folder}; set WINNOW_REFERENCE_DIR")
+    return folder.resolve()
+
+
+@pytest.fixture(scope="session")
+def reference(shared):
+    return json.loads((shared / "reference" / "reference.json").read_text())
+
+
+@pytest.fixture(scope="session")
+def wheat(shared):
+    return shared / "data" / "wheat599"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """No test touches the user's own workspace."""
+    monkeypatch.setenv("WINNOW_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def tables():
+    return {name: table.copy() for name, table in small_files().items()}

@@ -1,0 +1,14 @@
+import pytest
+
+from gs_core.workspace import projects
+
+
+@pytest.fixture(autouse=True)
+def no_worker(monkeypatch):
+    """Jobs wait in the queue until a test runs them."""
+    monkeypatch.setattr(projects, "ensure_worker", lambda queue: None)
+
+
+@pytest.fixture
+def project():
+    return projects.Workspace().create("p")

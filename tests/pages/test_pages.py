@@ -1,0 +1,105 @@
+import pytest
+
+from gs_core.analyses.dataset import DataSpec
+from gs_core.analyses.prediction.spec import PredictionSpec, Validation
+from gs_core.catalogue import CATALOGUE
+from gs_core.data.plain import from_json
+from gs_core.workspace.job_process import run_job
+from gs_core.workspace.jobs import FAILED
+from gs_core.workspace.projects import Workspace
+from pages.parts.routes import ROUTES
+from tests.pages.driver import labelled, visit
+from tests.support import data_spec, quick
+
+
+@pytest.fixture
+def ready(project, tables):
+    project.confirm_data(data_spec(project.files, tables))
+    return project
+
+
+def upload(page, at, name, table):
+    content = table if isinstance(table, str) else table.to_csv(index=False)
+    page.file_uploader[at].upload(name, content.encode(), "text/csv").run()
+    assert not page.exception
+
+
+@pytest.mark.parametrize("route", list(ROUTES)[1:])
+def test_a_page_with_nothing_to_show_says_what_to_do(route):
+    assert labelled(visit(route).button, "Go to Home")
+    Workspace().create("p")
+    page = visit(route)
+    assert page.info or page.button[0].label.startswith("Go to")
+
+
+def test_a_project_needs_a_name():
+    page = visit("home")
+    labelled(page.button, "Create project").click().run()
+    assert "Give the project a name" in page.error[0].value
+
+
+def test_upload_filter_and_confirm(project, tables):
+    page = visit("data")
+    upload(page, 0, "g.csv", tables["genotypes"])
+    upload(page, 1, "p.csv", tables["phenotypes"])
+    assert labelled(page.metric, "Lines with both").value == str(tables["phenotypes"]["line"].nunique())
+    assert labelled(page.multiselect, "Traits").value == ["yield", "height"]
+    kept = int(labelled(page.metric, "Markers kept").value)
+    labelled(page.number_input, "Drop if minor").set_value(30).run()
+    assert int(labelled(page.metric, "Markers kept").value) < kept
+    labelled(page.multiselect, "Columns to filter").select("location").run()
+    labelled(page.multiselect, "Values").select("A").run()
+    labelled(page.button, "Confirm").click().run()
+    spec = project.data().spec
+    assert (spec.markers.min_maf, str(spec.phenotypes[0].options.filters[0])) == (0.3, "location = A")
+    assert not [button for button in visit("data").button if button.label == "Discard changes"]
+
+
+def test_a_bad_upload_loses_nothing(ready):
+    confirmed, page = ready.data(), visit("data")
+    upload(page, 1, "phenotypes.csv", "")
+    assert "the file is empty" in page.error[0].value
+    assert labelled(page.button, "Confirm").disabled
+    assert ready.data() == confirmed
+    labelled(page.button, "Discard changes").click().run()
+    assert not page.error
+    assert ready.draft("data", DataSpec).files == confirmed.spec.files
+
+
+def test_train_launches_what_was_chosen(ready):
+    page = visit("train")
+    page.radio[0].set_value("Less is better")
+    labelled(page.multiselect, "Families to rank").select("F02")
+    labelled(page.selectbox, "Who is held out").select("new-families").run()
+    labelled(page.number_input, "Folds").set_value(9).run()
+    assert "fewer families" in page.error[0].value
+    labelled(page.number_input, "Folds").set_value(3).run()
+    assert "CPU" in labelled(page.selectbox, "Device").options[-1]
+    labelled(page.button, "Start training").click().run()
+    spec = from_json(PredictionSpec, ready.jobs()[0].spec)
+    assert (spec.lower_is_better, spec.rank_families) == (("yield",), ("F02",))
+    assert spec.validation == Validation("new-families", 3)
+
+
+def test_cancel_and_retry(ready):
+    job = ready.launch(PredictionSpec(ready.data().spec, ("yield",), (quick("gblup"),)), "t")
+    page = visit("jobs")
+    labelled(page.button, "Cancel").click().run()
+    labelled(page.button, "Retry").click().run()
+    ready.workspace.queue.end(ready.workspace.queue.get(job.id), FAILED, "The cause.")
+    assert page.run().error[0].value == "The cause."
+
+
+def test_results_of_every_model_on_every_tab(ready):
+    spec = PredictionSpec(ready.data().spec, ("yield",), tuple(map(quick, CATALOGUE)), validation=Validation(n_folds=2))
+    run_job(ready.workspace.queue, ready.launch(spec, spec.title))
+    page = visit("results")
+    assert [metric.label.split()[0] for metric in page.metric] == ["Predictive", "Pooled", "Family"]
+    labelled(page.text_input, "Search").set_value("f02-").run()
+    assert set(page.dataframe[0].value["family"]) == {"F02"}
+    for model in CATALOGUE:
+        labelled(page.selectbox, "Model").select(model).run()
+        for tab in [tab.label for tab in page.tabs]:
+            page.session_state["results tab"] = tab
+            assert not page.run().exception
+            assert labelled(page.tabs, tab).children

@@ -1,0 +1,97 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from gs_core.data.errors import InputError
+from gs_core.readers import source as sources
+from gs_core.readers.genotypes import GenotypeOptions, join_genotypes, read_genotypes
+from gs_core.readers.table import TableOptions
+from gs_core.reports.spreadsheets import excel_bytes
+from tests.support import source
+
+LINES = ["007", "1e3", "NA", "Línea 4", "B73*Mo17"]
+
+
+def read(content, **options):
+    return read_genotypes(source(content), GenotypeOptions(**options))
+
+
+@given(
+    st.integers(0, 10_000),
+    st.sampled_from(["0/1/2", "-1/0/1", "0/1", "fractional", "tetraploid"]),
+    st.booleans(),
+    st.sampled_from([",", "\t", ";", "gzip", "excel", "cp1252", "utf-16"]),
+)
+def test_any_saving_of_any_coding_reads_back(seed, coding, transposed, saving):
+    generator = np.random.default_rng(seed)
+    levels = {"0/1": [0, 2], "fractional": [0, 0.25, 1.5, 2], "tetraploid": range(5)}.get(coding, range(3))
+    dosages = generator.choice(levels, (5, 8)).astype(float)
+    dosages[: len(levels), 0], dosages[1, 1] = levels, np.nan
+    written = {"-1/0/1": dosages - 1, "0/1": dosages / 2}.get(coding, dosages)
+    table = pd.DataFrame(written, pd.Index(LINES, name="line"), pd.Index([f"m{i}" for i in range(8)], name="marker"))
+    table = (table.T if transposed else table).reset_index()
+    text = table.to_csv(index=False, sep=saving if len(saving) == 1 else ",", decimal="," if saving == ";" else ".")
+    packed = {"gzip": gzip.compress(text.encode()), "excel": excel_bytes({"calls": table})}
+    genotypes = read(packed.get(saving) or text.encode(saving if "-" in saving or "1" in saving else "utf-8")).genotypes
+    assert (list(genotypes.lines), genotypes.ploidy) == (LINES, 4 if coding == "tetraploid" else 2)
+    np.testing.assert_array_equal(genotypes.to_frame(), dosages)
+
+
+def test_the_phenotypes_lines_settle_the_orientation():
+    text = ",a,b\nx,0,1\ny,2,1\n"
+    with pytest.raises(InputError, match="--lines-in"):
+        read(text)
+    assert read_genotypes(source(text), GenotypeOptions(), {"a", "b"}).genotypes.lines == ("a", "b")
+
+
+def test_a_family_column_beside_the_calls():
+    reading = read("line,family,m1,m2\na,7,0,1\nb,,2,1\n")
+    assert (reading.families, reading.genotypes.markers) == ({"a": "7"}, ("m1", "m2"))
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("line,m1,m2\na,0,x\nb,1,2", 'row 2, column "m2": "x"'),
+        ("line,m1,m2\na,AA,AG\nb,GG,AA", "letters"),
+        ("line,m1,m2\na,0,9\nb,1,2", "does not look polyploid"),
+        ("line,m1,m1\na,0,1\nb,1,2", 'duplicate marker "m1"'),
+        ("line,m1,m2\na,0,1\nb,1", "cut short"),
+        ("line,m1,m2\n", "no rows"),
+        (gzip.compress(b"line,m1\na,1\n" * 99)[:-9], "damaged"),
+    ],
+)
+def test_a_faulty_file_is_refused_with_its_cause(text, words):
+    with pytest.raises(InputError, match=words):
+        read(text)
+
+
+def test_a_declared_missing_code():
+    reading = read("line,m1,m2\na,0,9\nb,1,2", table=TableOptions(missing=("9",)))
+    assert reading.genotypes.call_rates.tolist() == [0.5, 1]
+
+
+def test_the_size_limit_holds_after_unpacking(monkeypatch):
+    monkeypatch.setattr(sources, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="limit"):
+        read(gzip.compress(b"0," * 5000))
+
+
+def test_files_are_joined_by_name():
+    parts = [read(text).genotypes for text in ("line,m1,m2\na,0,2", "line,m2,m1\nb,1,2")]
+    assert join_genotypes(parts, ["x", "y"]).dosages.tolist() == [[0, 2], [2, 1]]
+    with pytest.raises(InputError, match="both give calls"):
+        join_genotypes(parts[:1] * 2, ["x", "y"])
+
+
+@given(st.integers(0, 40), st.binary(max_size=6))
+def test_damage_gives_data_or_a_message(at, junk):
+    clean = b"line,m1,m2,m3\na,0,1,2\nb,2,1,0\nc,1,1,0\n"
+    try:
+        assert np.nanmax(read(clean[:at] + junk + clean[at + 2 :]).genotypes.to_frame()) <= 32
+    except InputError as error:
+        assert "file.csv" in str(error)
