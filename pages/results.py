@@ -33,18 +33,16 @@ def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
 
 st.title("Results", anchor=False)
 project = require_project()
-run = run_picker(project, "prediction")
-if run is None:
+picked = run_picker(project, "prediction")
+if picked is None:
     nothing_yet("No results yet", "Train a model, and its ranking will appear here.", "train", "Go to Train")
+run, choices = picked
 spec, outcome = from_json(PredictionSpec, run.spec), outcome_of(project, run)
 fits = {(fit["trait"], fit["model"]): fit for fit in outcome.summary["fits"]}
 directions = {trait["trait"]: trait["lower_is_better"] for trait in outcome.summary["traits"]}
 models = list(dict.fromkeys(model for _, model in fits))
-trait, model = next(iter(fits))
-if len(fits) > 1:
-    left, right = st.columns(2)
-    trait = left.selectbox("Trait", directions, key=f"{run.id} trait")
-    model = right.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
+trait = choices.selectbox("Trait", directions, key=f"{run.id} trait")
+model = choices.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
 ranking, fit = of(outcome.tables["ranking"], trait=trait, model=model), fits[trait, model]
 label = "Genetic value" if NON_ADDITIVE in CATALOGUE[model].abilities else "GEBV"
 

@@ -18,7 +18,7 @@ def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within_
         rows = rows[rows["family"] != ""]
         points = points.loc[rows.index] - points.loc[rows.index].groupby(rows["family"]).transform("mean")
     about = ", from the family's mean" if within_families else ""
-    figure = new_figure(f"Predicted while held out{about}", f"Observed {trait}")
+    figure = new_figure(f"Predicted while held out{about}", f"Observed {trait}{about}")
     span = [points["x"].min(), points["x"].max()]
     figure.add_trace(
         scatter_type(len(points))(

@@ -6,6 +6,8 @@ import pandas as pd
 
 from gs_core.analyses.dataset import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.data.phenotypes import PARENT
+from gs_core.readers.phenotypes import PhenotypeOptions
 from gs_core.readers.source import Source
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.projects import Project, Workspace
@@ -26,7 +28,10 @@ def open_demo(workspace: Workspace, name: str) -> Project:
         for kind in ("genotypes", "phenotypes")
     )
     tables["true_values"].to_parquet(project.files.folder / TRUE_VALUES)
-    data, trait = DataSpec((GenotypeFile(genotypes),), (PhenotypeFile(phenotypes),)), demo.traits[0].name
+    # Spelled out as the Data page would, which otherwise takes its own proposals for a change.
+    roles = project.files.phenotypes(PhenotypeFile(phenotypes)).roles
+    records = PhenotypeFile(phenotypes, PhenotypeOptions(roles=roles, checks=(), parents=(PARENT,)))
+    data, trait = DataSpec((GenotypeFile(genotypes),), (records,)), demo.traits[0].name
     project.confirm_data(data)
     spec = PredictionSpec(data, (trait,), (ModelChoice("gblup"), ModelChoice("rkhs")), validation=Validation())
     project.launch(spec, spec.title)

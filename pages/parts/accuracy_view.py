@@ -20,7 +20,7 @@ MEANINGS = {
     "r2": "The share of variance predicted. Below 0, the observed mean would have done better.",
     "slope": "Observed on predicted. Below 1, predicted differences are too large.",
     "ndcg": "How good the order at the top is; 1 is perfect. Even a random order scores well above 0.",
-    "top10_found": "The share of the observed best tenth that is in the predicted best tenth. Chance finds about 0.1.",
+    "top10_found": "The share of the observed best tenth that was picked. Chance finds about 0.1.",
     "top10_gain": "By how much the predicted best tenth beat the mean, in the trait's unit.",
 }
 

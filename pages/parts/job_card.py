@@ -27,7 +27,7 @@ def job_card(project: Project, job: Job) -> None:
         if job.active:
             _progress(job)
         if job.state == RUNNING and (losses := queue.losses(job)):
-            st.text(f"Loss of {losses[0][0]}")
+            st.caption("The loss of the network last trained. It keeps the epoch at which the dashed line is lowest.")
             plot(loss_curve(losses), f"loss {job.id}")
         if job.state == FAILED:
             show_error(job.error)

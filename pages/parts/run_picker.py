@@ -1,6 +1,7 @@
 """Choosing among a project's finished runs. The address holds the choice."""
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import Project
@@ -8,8 +9,8 @@ from pages.parts.display import when
 from pages.parts.job_card import follow_jobs
 
 
-def run_picker(project: Project, kind: str) -> Job | None:
-    """The newest run unless another is asked for. Jobs under way, or just failed, are shown above it."""
+def run_picker(project: Project, kind: str) -> tuple[Job, DeltaGenerator] | None:
+    """The newest run unless another is asked for, and a row for further choices. Jobs under way stand above."""
     jobs = [job for job in project.jobs() if job.kind == kind]
     runs = {job.id: job for job in jobs if job.state == DONE}
     if pending := [job for job in jobs if job.active or (job is jobs[0] and job.state != DONE and not runs)]:
@@ -25,4 +26,6 @@ def run_picker(project: Project, kind: str) -> Job | None:
     def remember() -> None:
         st.query_params["run"] = st.session_state[key]
 
-    return runs[st.selectbox("Run", labels, format_func=labels.__getitem__, key=key, on_change=remember)]
+    left, right = st.columns(2)
+    chosen = left.selectbox("Run", labels, format_func=labels.__getitem__, key=key, on_change=remember)
+    return runs[chosen], right.container(horizontal=True)

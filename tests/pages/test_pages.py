@@ -4,6 +4,8 @@ from gs_core.analyses.dataset import DataSpec
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE
 from gs_core.data.plain import from_json
+from gs_core.simulation.demos import DEMOS
+from gs_core.workspace.demos import open_demo
 from gs_core.workspace.job_process import run_job
 from gs_core.workspace.jobs import FAILED
 from gs_core.workspace.projects import Workspace
@@ -64,6 +66,13 @@ def test_a_bad_upload_loses_nothing(ready):
     labelled(page.button, "Discard changes").click().run()
     assert not page.error
     assert ready.draft("data", DataSpec).files == confirmed.spec.files
+
+
+@pytest.mark.parametrize("name", DEMOS)
+def test_looking_at_a_demos_data_changes_nothing(name):
+    project = open_demo(Workspace(), name)
+    assert not visit("data").error
+    assert project.draft("data", DataSpec) == project.data().spec
 
 
 def test_train_launches_what_was_chosen(ready):
