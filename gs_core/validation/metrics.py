@@ -37,13 +37,13 @@ def measure(
     if is_flat(predicted):
         return scores
     sign = -1 if lower_is_better else 1
-    merit, forecast = sign * observed, sign * predicted
+    merit, forecast = sign * with_ties(observed), sign * with_ties(predicted)
     r, n_top = correlation(observed, predicted), top_count(len(observed))
     is_top = np.arange(len(observed)) < n_top
     picked = _by_place(forecast, is_top)
     scores.update(
         r=r,
-        spearman=correlation(rankdata(observed), rankdata(predicted)),
+        spearman=correlation(rankdata(merit), rankdata(forecast)),
         slope=r * observed.std() / predicted.std(),
         ndcg=_ndcg(merit - merit.min(), forecast, k or n_top),
         top10_found=picked @ _by_place(merit, is_top) / n_top,
@@ -54,6 +54,11 @@ def measure(
 
 def is_flat(values: np.ndarray) -> bool:
     return bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
+
+
+def with_ties(values: np.ndarray) -> np.ndarray:
+    """Values that differ only by rounding error, as those of identical lines do, are made equal."""
+    return np.round(values, 9 - math.floor(math.log10(np.ptp(values) or 1)))
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

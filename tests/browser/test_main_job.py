@@ -16,6 +16,9 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
     click(page, "Confirm and go on")
     page.get_by_text("Neural network", exact=True).click()
     settle(page)
+    page.get_by_label("Folds", exact=True).fill("3")
+    page.keyboard.press("Enter")
+    settle(page)
     page.get_by_role("button", name="Start training").click()
 
     expect(page.get_by_text("Running", exact=True)).to_be_visible()

@@ -12,7 +12,7 @@ from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import find_model
 from gs_core.data.context import Context
-from gs_core.validation.metrics import is_flat
+from gs_core.validation.metrics import is_flat, with_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,5 +77,5 @@ def _ranks(gebv: pd.Series, *, lower_is_better: bool) -> pd.Series:
     """From 1, each once; lines with equal values follow their names. Blank if all are equal."""
     if len(gebv) > 1 and is_flat(gebv.to_numpy()):
         return pd.Series(pd.NA, index=gebv.index, dtype="Int64")
-    steps = (gebv / (gebv.abs().max() or 1)).round(10).sort_index()
+    steps = pd.Series(with_ties(gebv.to_numpy()), index=gebv.index).sort_index()
     return steps.rank(method="first", ascending=lower_is_better).astype("Int64")

@@ -1,7 +1,8 @@
 """The one training loop: minibatches, AdamW, and early stopping on a part of the training data."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import torch
@@ -9,6 +10,8 @@ from torch import Tensor, nn
 
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError
+
+SMALL_NETWORK = 300_000
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,17 @@ class Schedule:
     batch_size: int
     max_epochs: int
     patience: int
+
+
+@contextmanager
+def threads_for(n_weights: int) -> Iterator[None]:
+    """A small network gains little from threads, and crawls if one of them has to wait for a busy core."""
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1 if n_weights < SMALL_NETWORK else usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def train(
