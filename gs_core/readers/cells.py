@@ -54,13 +54,13 @@ def _decode(name: str, content: bytes, encoding: str | None) -> str:
     from charset_normalizer import from_bytes
 
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    match = from_bytes(content, cp_isolation=encodings, threshold=10, language_threshold=1).best()
-    if match is None:
+    matches = from_bytes(content, cp_isolation=encodings, threshold=10, language_threshold=1)
+    if not matches:
         raise InputError(
             f"{name}: this is not text in {encoding or 'a usual encoding'}. "
             'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
         )
-    return str(match)
+    return str(max(matches, key=lambda match: match.encoding == "utf_8"))
 
 
 def _text_rows(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:

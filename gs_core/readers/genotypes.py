@@ -20,7 +20,7 @@ from gs_core.readers.source import Source
 from gs_core.readers.table import ID_WORDS, Table, TableOptions, read_table
 
 Orientation = Literal["rows", "columns"]
-ANNOTATIONS = ID_WORDS | {*names.MAP, *names.FAMILY, *names.ENTRY_TYPE, "fid", "sex", "notes", "comment"}
+ANNOTATIONS = ID_WORDS | {*names.MAP, *names.FAMILY, *names.ENTRY_TYPE, "fid", "sex", *names.REMARKS}
 MARKER_NAME = re.compile(r"(snp|rs|ss|ax|mk|marker|chr|wpt|m)[-_.]?[0-9]|.*snp|s[0-9]+[abd]?_[0-9]{3}", re.IGNORECASE)
 LETTER_CALL = re.compile(r"[ACGTBHN]([/:|]?[ACGTBN])*|[0-9.][/|][0-9.].*")
 
@@ -116,6 +116,9 @@ def _read_grid(table: Table) -> _Grid:
         name = clean(cells[id_column])
         if not name:
             raise InputError(f"{table.name}, row {number}: the row has no name. Give it one, or delete it.")
+        if keyword(name) in names.SUMMARY_ROW:
+            notes.append(f"{table.name}, row {number}: {quoted(name)} is a summary and was skipped.")
+            continue
         calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))
         code_rows.append(codes.astype(np.min_scalar_type(len(code_of))))

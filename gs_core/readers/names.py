@@ -32,10 +32,12 @@ ENVIRONMENT = _words("environment env ambiente environnement umwelt siteyear loc
 LOCATION = _words("location loc site fieldlocation place locality localidad local station", "name", "id", "code")
 YEAR = _words("year yr studyyear season ano annee jahr")
 TRIAL = _words("trial study experiment expt", "name", "id", "code")
+REMARKS = _words("note comment remark observation", "s")
 DESIGN = (
     *_words("rep replicate replication block iblock plot row col column range pass set entry", "no", "number", "id"),
     *_words("x y fold tree plant no nr index recid date mother father male female sire dam dad mum"),
-    *_words("parent1 parent2 pedigree notes note comment comments latitude longitude"),
+    *_words("parent1 parent2 pedigree latitude longitude"),
+    *REMARKS,
 )
 TRAIT_NAME = _words("trait traitname variable observationvariablename")
 MAP = (

@@ -70,6 +70,11 @@ def test_a_faulty_file_is_refused_with_its_cause(text, words):
         read(text)
 
 
+def test_remarks_and_totals_are_no_calls():
+    genotypes = read("line,m1,m2,Remarks\n\x1bÉ\x1b,0,2,ok\nb,1,2,\nTotal,1,4,\n").genotypes
+    assert (genotypes.lines, genotypes.markers) == (("\x1bÉ\x1b", "b"), ("m1", "m2"))
+
+
 def test_a_declared_missing_code():
     reading = read("line,m1,m2\na,0,9\nb,1,2", table=TableOptions(missing=("9",)))
     assert reading.genotypes.call_rates.tolist() == [0.5, 1]
