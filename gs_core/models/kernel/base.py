@@ -11,6 +11,7 @@ from gs_core.data.errors import InputError
 from gs_core.data.genotypes import Genotypes, blocks
 from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.mixed.kernel import KernelFit, Ratio
+from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.line_values import training_values
 
@@ -45,7 +46,9 @@ class KernelModel(Model):
 
     def _solve(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
         self.training, self.values, self.weights = lines, values, weights
-        self.solution = fit = KernelFit(self.kernel(lines, lines), values, weights, np.ones((len(lines), 1)), ratio)
+        K = self.kernel(lines, lines)
+        with threads_for(len(lines)):
+            self.solution = fit = KernelFit(K, values, weights, np.ones((len(lines), 1)), ratio)
         notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
         if not fit.ratio.converged:
             notes.append("REML did not converge, so the variances and reliabilities are approximate.")
