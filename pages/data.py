@@ -40,10 +40,11 @@ def take_uploads(project: Project, kind: str, key: str) -> None:
         file = project.files.add(Source(upload.name, upload.getvalue()))
         # A workbook may come again for another of its sheets.
         another_sheet = file in draft.files and len(sheets_of(project, file)) > 1
-        kept = [entry for entry in entries if entry.file.name != file.name or another_sheet]
-        if len(kept) < len(entries):
-            st.toast(f"{code(file.name)} takes the place of the earlier file of that name.", duration="long")
-        entries = [*kept, KINDS[kind][0](file)]
+        if another_sheet or file.name not in [entry.file.name for entry in entries]:
+            entries.append(KINDS[kind][0](file))
+            continue
+        entries = [replace(entry, file=file) if entry.file.name == file.name else entry for entry in entries]
+        st.toast(f"{code(file.name)} replaces the earlier file of that name, with the same settings.", duration="long")
     start_over_from(project, replace(draft, **{kind: tuple(entries)}))  # type: ignore[arg-type]
     st.session_state[f"{kind} uploads"] = st.session_state.get(f"{kind} uploads", 0) + 1
 

@@ -88,11 +88,11 @@ with guarded():
     spec = PredictionSpec(
         data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device
     )
+    project.save_draft("train", spec)
     plan = make_plan(spec, dataset, project.files)
     show_notes(note for note in plan.notes if note not in dataset.notes)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Start training", type="primary", icon=":material/play_arrow:"):
-            project.save_draft("train", spec)
             project.launch(spec, spec.title)
             go_to("jobs")
         trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))

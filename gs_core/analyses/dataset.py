@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import combinations
 
 import pandas as pd
 
@@ -11,7 +12,7 @@ from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.genotypes import Genotypes
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.genetics.qc import MarkerRules
-from gs_core.readers.genotypes import GenotypeOptions, GenotypeReading, join_genotypes, read_genotypes
+from gs_core.readers.genotypes import GenotypeOptions, GenotypeReading, join_readings, read_genotypes
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, read_phenotypes
 from gs_core.readers.records import join_phenotypes
 from gs_core.readers.source import Source
@@ -116,8 +117,8 @@ def lines_named(readings: Sequence[PhenotypeReading]) -> frozenset[str]:
 def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     if not spec.phenotypes:
         raise InputError("There are no phenotypes. Add a phenotype file (--phenotypes).")
-    _refuse_twice_given([(entry.file, entry.options.table.sheet, entry.options.filters) for entry in spec.phenotypes])
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
+    _refuse_twice_given(readings)
     known = lines_named(readings)
     parts = [files.genotypes(entry, known) for entry in spec.genotypes]
     names = [entry.file.name for entry in spec.genotypes]
@@ -125,18 +126,14 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     phenotypes, notes = join_phenotypes(readings, listed_families)
     notes += [note for part in parts for note in part.notes]
     source = ", ".join(names)
-    genotypes = _called(join_genotypes([part.genotypes for part in parts], names), source, notes) if parts else None
+    genotypes = _called(join_readings(parts, names), source, notes) if parts else None
     return Dataset(genotypes, phenotypes, source, tuple(notes))
 
 
-def _refuse_twice_given(parts: list[tuple[FileRef, object, object]]) -> None:
-    seen: dict[tuple, str] = {}
-    for file, *selection in parts:
-        if (key := (file.sha256, *selection)) in seen:
-            raise InputError(
-                f"{seen[key]} and {file.name} are the same file, so each record would count twice. Remove one."
-            )
-        seen[key] = file.name
+def _refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
+    for first, second in combinations(readings, 2):
+        if first.key == second.key:
+            raise InputError(f"{first.file} and {second.file} are the same table, so it would count twice. Remove one.")
 
 
 def _called(genotypes: Genotypes, source: str, notes: list[str]) -> Genotypes:

@@ -9,7 +9,7 @@ import pandas as pd
 from gs_core.data.errors import InputError, listed
 from gs_core.readers import names
 from gs_core.readers.frame import MAX_COLUMNS
-from gs_core.readers.genotypes import MARKER_NAME, GenotypeReading, join_genotypes
+from gs_core.readers.genotypes import MARKER_NAME, GenotypeReading, join_readings
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import MISSING_CODES, is_missing, is_number
 from gs_core.readers.phenotypes import PhenotypeReading
@@ -92,7 +92,7 @@ def trait_problems(reading: PhenotypeReading) -> list[str]:
 def tidy_phenotypes(reading: PhenotypeReading) -> pd.DataFrame:
     """A row for each row of the file: what its labels were taken to mean, then its traits."""
     roles = set(reading.roles.values())
-    labels = [name for name in ("line", "environment", "family", "entry_type") if name.replace("_", "-") in roles]
+    labels = [name for name in reading.rows if name == "line" or name.replace("_", "-") in roles]
     values = reading.values.rename(columns=lambda trait: f"{trait} (trait)" if trait in labels else trait)
     return pd.concat([reading.rows[labels], values], axis=1)
 
@@ -104,7 +104,7 @@ def tidy_table(genotypes: dict[str, GenotypeReading], phenotypes: Sequence[Pheno
             f"({listed(reading.file for reading in phenotypes)}). Export them one kind at a time."
         )
     if genotypes:
-        joined = join_genotypes([reading.genotypes for reading in genotypes.values()], list(genotypes))
+        joined = join_readings(list(genotypes.values()), list(genotypes))
         return joined.to_frame().reset_index()
     for problem in (problem for reading in phenotypes for problem in trait_problems(reading)):
         raise InputError(problem)

@@ -57,7 +57,7 @@ class Training:
             tuple(PhenotypeFile(files.add(Source.from_path(path)), reading.phenotypes) for path in self.phenotypes),
             rules,
         )
-        if reading.roles:
+        if reading.roles or reading.check_value or reading.parent_value:
             reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes])
         families = tuple(self.train_family) if self.train_family else None
         lower = tuple(self.lower_is_better or ())

@@ -7,6 +7,7 @@ import pandas as pd
 from gs_core.data.errors import InputError, listed, quoted
 
 CANDIDATE, CHECK, PARENT = "candidate", "check", "parent"
+DESIGN = ("experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle")
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,6 +17,9 @@ class Phenotypes:
     `lines` is indexed by line, with family and entry_type. An unknown family or environment is "".
     `problems` says why a column cannot serve as a trait. It is raised only when that column is asked
     for, so that one spoilt column does not block the others.
+
+    `plots` has every row of the files, with line, family, entry_type, environment, trial and the `DESIGN`
+    labels, and `values` the traits of those rows. Their index names a row for good, by content hash and number.
     """
 
     records: pd.DataFrame
@@ -23,6 +27,16 @@ class Phenotypes:
     traits: tuple[str, ...]
     problems: dict[str, str] = field(default_factory=dict)
     source: str = "the phenotypes"
+    plots: pd.DataFrame = field(default_factory=pd.DataFrame)
+    values: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def has(self, label: str) -> bool:
+        return bool((self.plots[label] != "").any())
+
+    @property
+    def has_design(self) -> bool:
+        """Whether the rows are plots of a trial, and not values that were already adjusted."""
+        return self.has("replicate") or self.has("block") or (self.has("row") and self.has("column"))
 
     def find_trait(self, name: str) -> str:
         """The trait's name as the file spells it."""

@@ -6,6 +6,7 @@ with the residual profiled out, and a ratio may come to rest at zero.
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -30,7 +31,7 @@ class Problem:
         known_residual: bool = False,
     ) -> None:
         ends = np.cumsum([0, *(part.shape[1] for part in (*fixed, *random))])
-        terms = [slice(int(start), int(end)) for start, end in zip(ends, ends[1:], strict=False)]
+        terms = [slice(int(start), int(end)) for start, end in pairwise(ends)]
         self.fixed_terms, self.random_terms = terms[: len(fixed)], terms[len(fixed) :]
         self.y, self.weights, self.known_residual = y, weights, known_residual
         self.random, self.design = random, sparse.hstack([*fixed, *random], format="csr")

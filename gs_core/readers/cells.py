@@ -27,15 +27,16 @@ class Cells:
     separator: str | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
+    encoding: str | None = None
 
 
 def read_cells(source: Source, *, sheet: str | None, encoding: str | None) -> Cells:
     content = source.unpacked()
     if content.startswith((ZIP_START, OLD_EXCEL_START)):
         return _workbook_cells(source, content, sheet)
-    text = _decode(source.name, content, encoding)
+    text, encoding = _decode(source.name, content, encoding)
     separator = _separator(source.name, text)
-    return Cells(lambda: _text_rows(source.name, text, separator), separator)
+    return Cells(lambda: _text_rows(source.name, text, separator), separator, encoding=encoding)
 
 
 def sheet_names(source: Source) -> tuple[str, ...]:
@@ -50,7 +51,7 @@ def sheet_names(source: Source) -> tuple[str, ...]:
         return ()
 
 
-def _decode(name: str, content: bytes, encoding: str | None) -> str:
+def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
@@ -60,7 +61,8 @@ def _decode(name: str, content: bytes, encoding: str | None) -> str:
             f"{name}: this is not text in {encoding or 'a usual encoding'}. "
             'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
         )
-    return str(max(matches, key=lambda match: match.encoding == "utf_8"))
+    match = max(matches, key=lambda match: match.encoding == "utf_8")
+    return str(match), match.encoding
 
 
 def _text_rows(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:

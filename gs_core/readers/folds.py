@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gs_core.data.errors import InputError, listed, quoted
+from gs_core.readers.cells import sheet_names
 from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import is_missing
@@ -13,6 +14,8 @@ from gs_core.readers.table import TableOptions, read_table
 
 def read_folds(source: Source, options: TableOptions) -> pd.Series:
     """The fold of each line, as text. A line with a blank fold is left out."""
+    if len(sheet_names(source)) > 1 and options.sheet is None:
+        raise InputError(f"{source.name}: the workbook has several sheets. Save the folds in a file of their own.")
     table = read_table(source, options)
     frame = text_frame(table, [])
     fold = next((column for column in frame.columns if keyword(column) in ("fold", "folds")), None)

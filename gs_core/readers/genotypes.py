@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count, islice
+from itertools import combinations, count, islice
 from typing import Literal
 
 import numpy as np
@@ -15,12 +15,12 @@ from gs_core.data.genotypes import MISSING, Genotypes, as_floats, as_stored, blo
 from gs_core.readers import names
 from gs_core.readers.coding import Coding, CodingName, find_coding
 from gs_core.readers.names import clean, keyword
-from gs_core.readers.numbers import MISSING_CODES, is_missing, read_numbers
+from gs_core.readers.numbers import MISSING_CODES, is_missing, is_unknown, read_numbers
 from gs_core.readers.source import Source
 from gs_core.readers.table import ID_WORDS, Table, TableOptions, read_table
 
 Orientation = Literal["rows", "columns"]
-ANNOTATIONS = ID_WORDS | {*names.MAP, *names.FAMILY, *names.ENTRY_TYPE, "fid", "sex", *names.REMARKS}
+ANNOTATIONS = ID_WORDS | {*names.MAP, *names.FAMILY, *names.ENTRY_TYPE, "fid", "sex", *names.REMARKS, *names.QUALITY}
 MARKER_NAME = re.compile(r"(snp|rs|ss|ax|mk|marker|chr|wpt|m)[-_.]?[0-9]|.*snp|s[0-9]+[abd]?_[0-9]{3}", re.IGNORECASE)
 LETTER_CALL = re.compile(r"[ACGTBHN]([/:|]?[ACGTBN])*|[0-9.][/|][0-9.].*")
 
@@ -35,13 +35,14 @@ class GenotypeOptions:
 
 @dataclass(frozen=True)
 class GenotypeReading:
-    """`families` is by line, from a family column beside the calls."""
+    """`families` is by line, from a family column beside the calls. `stated` is whether the user gave the coding."""
 
     genotypes: Genotypes
     lines_in: Orientation
     coding: str
     notes: tuple[str, ...]
     families: dict[str, str]
+    stated: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ def read_genotypes(source: Source, options: GenotypeOptions, known_lines: Collec
         _refuse_doubtful_centring(source.name, dosages, coding)
     genotypes = Genotypes(tuple(lines), tuple(markers), dosages, coding.ploidy)
     families = grid.families if lines_in == "rows" else {}
-    return GenotypeReading(genotypes, lines_in, str(coding), tuple(grid.notes), families)
+    return GenotypeReading(genotypes, lines_in, str(coding), tuple(grid.notes), families, options.coding is not None)
 
 
 def _read_grid(table: Table) -> _Grid:
@@ -116,13 +117,13 @@ def _read_grid(table: Table) -> _Grid:
         name = clean(cells[id_column])
         if not name:
             raise InputError(f"{table.name}, row {number}: the row has no name. Give it one, or delete it.")
-        if keyword(name) in names.SUMMARY_ROW:
+        if keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate"):
             notes.append(f"{table.name}, row {number}: {quoted(name)} is a summary and was skipped.")
             continue
         calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))
         code_rows.append(codes.astype(np.min_scalar_type(len(code_of))))
-        for cell in (cells[at] for at in family_columns if at < len(cells) and not is_missing(cells[at])):
+        for cell in (cells[at] for at in family_columns if at < len(cells) and not is_unknown(cells[at])):
             families[name] = clean(cell)
         row_names.append(name)
         row_numbers.append(number)
@@ -238,6 +239,13 @@ def join_genotypes(parts: Sequence[Genotypes], files: Sequence[str]) -> Genotype
         raise InputError(f"{listed(files)} differ in ploidy. If they should not, give it (--ploidy).")
     lines = pd.Index([line for part in parts for line in part.lines]).unique()
     markers = pd.Index([marker for part in parts for marker in part.markers]).unique()
+    for part, file in zip(parts, files, strict=True):
+        others = [other for other in parts if other is not part]
+        if others and all(set(part.lines + part.markers).isdisjoint(other.lines + other.markers) for other in others):
+            raise InputError(
+                f"{file} shares neither lines nor markers with the other genotypes, so its lines cannot be compared "
+                f"with theirs. It names {listed(part.markers, 3)}: spell the markers alike in all files."
+            )
     whole = all(part.dosages.dtype == np.int8 for part in parts)
     dosages = np.full((len(lines), len(markers)), np.int8(MISSING) if whole else np.float32(np.nan))
     for at, part in enumerate(parts):
@@ -250,3 +258,15 @@ def join_genotypes(parts: Sequence[Genotypes], files: Sequence[str]) -> Genotype
         cells = np.ix_(lines.get_indexer(part.lines), markers.get_indexer(part.markers))
         dosages[cells] = part.dosages if whole else as_floats(part.dosages)
     return Genotypes(tuple(lines), tuple(markers), dosages, parts[0].ploidy)
+
+
+def join_readings(readings: Sequence[GenotypeReading], files: Sequence[str]) -> Genotypes:
+    """A small file of 0/1/2 calls may happen to hold no 2, and would be read as another coding."""
+    for (first, file), (second, other) in combinations(zip(readings, files, strict=True), 2):
+        same_markers = not set(first.genotypes.markers).isdisjoint(second.genotypes.markers)
+        if same_markers and first.coding != second.coding and not (first.stated and second.stated):
+            raise InputError(
+                f"{file} looks coded {first.coding}, but {other}, with the same markers, {second.coding}. "
+                "State the coding of both (--coding, --ploidy)."
+            )
+    return join_genotypes([reading.genotypes for reading in readings], files)

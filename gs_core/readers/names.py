@@ -39,11 +39,26 @@ DESIGN = (
     *_words("parent1 parent2 pedigree latitude longitude"),
     *REMARKS,
 )
-TRAIT_NAME = _words("trait traitname variable observationvariablename")
+TRAIT_NAME = _words("trait traitname variable observationvariablename measure measurement character parameter")
 MAP = (
     *_words("chr chrom chromosome lg linkagegroup pos position bp cm mb positionbp positioncm"),
     *_words("allele alleles ref alt strand"),
 )
-SUMMARY_ROW = _words("total totals mean means average grandmean grandtotal trialmean sum lsd")
-CHECK_VALUE = _words("check checks chk control standard c checkentry testigo testemunha yes y true 1")
-PARENT_VALUE = _words("parent parents parental founder p")
+QUALITY = _words(
+    "maf callrate missing missingrate missingness het heterozygosity pic freq frequency repavg pat mat phenotype"
+)
+SUMMARY_ROW = _words(
+    "total totals mean means average grandmean grandtotal trialmean sum lsd lsd005 lsd05 lsd5 cv sed se sem"
+)
+ROW_LABELS = {
+    "experiment": TRIAL,
+    "replicate": _words("rep replicate replication repeticao repeticion", "no", "number", "id"),
+    "block": _words("block iblock incompleteblock subblock set bloco bloque bloc", "no", "number", "id"),
+    "row": _words("row range fila", "no", "number", "id"),
+    "column": _words("col column pass range coluna columna", "no", "number", "id"),
+    "plot": _words("plot parcela", "no", "number", "id"),
+    "plant": _words("plant tree seedling stool planta", "no", "number", "id"),
+    "cycle": _words("cycle cropcycle ratoon harvest cut corte", "no", "number"),
+}
+CHECK_VALUE = re.compile(r"(?!non?|not).*(check|chk|control|standard|testigo|testemunha).*|c|x|yes|y|true|1")
+PARENT_VALUE = re.compile(r"(?!non?|not).*(parent|founder|progenitor).*|p")

@@ -38,6 +38,11 @@ def is_missing(cell: str, also: Iterable[str] = ()) -> bool:
     return cell.strip().casefold() in MISSING_MARKS or cell.strip() in also
 
 
+def is_unknown(label: str) -> bool:
+    """As `is_missing`, for names: ND may be North Dakota, and None a treatment."""
+    return is_missing(label) and label.strip().casefold() not in ("nd", "none")
+
+
 def decimal_marks(cells: Iterable[str]) -> set[str]:
     """The decimal marks that some cell proves: 1,5 proves the comma, and 1,500 proves nothing."""
     proved = set()

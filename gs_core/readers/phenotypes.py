@@ -1,5 +1,6 @@
 """Tables with a row for each line or plot and a column for each trait."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -7,12 +8,13 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.phenotypes import CANDIDATE, CHECK, PARENT
+from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT
+from gs_core.data.plain import content_key
 from gs_core.readers import names
 from gs_core.readers.filters import RowFilter
 from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword
-from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, read_numbers
+from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, is_unknown, read_numbers
 from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers
 from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions, read_table
@@ -33,7 +35,7 @@ class PhenotypeOptions:
 class PhenotypeReading:
     """One file. `cells` is its table before filters, and `rows` what was understood of the rows kept.
 
-    `rows` has line, environment, family and entry_type, and `values` a column for each trait.
+    `rows` has line, environment, family, entry_type and the design's labels, and `values` a column for each trait.
     """
 
     file: str
@@ -44,10 +46,16 @@ class PhenotypeReading:
     values: pd.DataFrame
     problems: dict[str, str]
     notes: tuple[str, ...]
+    key: str
 
     @property
     def line_column(self) -> str:
-        return next(column for column, role in self.roles.items() if role == "line")
+        return _line_column(self.roles)
+
+
+def _line_column(roles: dict[str, Role]) -> str:
+    """In a trial of whole families, the families are the entries."""
+    return next(column for wanted in ("line", "family") for column, role in roles.items() if role == wanted)
 
 
 def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
@@ -55,9 +63,11 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     notes = list(table.notes)
     cells = text_frame(table, notes)
     roles = assign_roles(cells, options.roles, table.name)
-    having = {role: [column for column in roles if roles[column] == role] for role in set(roles.values())}
-    line_column, traits = having["line"][0], having.get("trait", [])
-    if keyword(line_column) not in names.LINE and "line" not in options.roles.values():
+    having: dict[str, list[str]] = {
+        role: [column for column in roles if roles[column] == role] for role in set(roles.values())
+    }
+    line_column, traits = _line_column(roles), having.get("trait", [])
+    if "line" in having and keyword(line_column) not in names.LINE and "line" not in options.roles.values():
         notes.append(
             f"{table.name}: the column {quoted(line_column)} was taken for the line names. "
             "If another holds them, say so (--column line=NAME)."
@@ -68,12 +78,19 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     places = having.get("environment", [])
     if places:
         rows["environment"] = frame[places[0]].str.cat(frame[places[1:]], sep=" / ") if places[1:] else frame[places[0]]
-    for column in having.get("family", []):
-        rows["family"] = frame[column].mask(frame[column].map(is_missing), "")
+    for role in ("family", *DESIGN):
+        labels = frame[having[role][0]] if role in having else pd.Series("", index=frame.index)
+        rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
     entry_types: dict[str, str] = {}
     for column in having.get("entry-type", []):
         entry_types = {value: entry_type(value, options) for value in cells[column].unique()}
         rows["entry_type"] = frame[column].map(entry_types)
+        plain = [value for value, kind in entry_types.items() if kind == CANDIDATE and value]
+        if len(plain) > 1 and options.checks is None:
+            notes.append(
+                f"{table.name}: the entry types {listed(plain)} all count as candidates. "
+                "If one marks checks or parents, say so (--check-value, --parent-value)."
+            )
 
     marks = decimal_marks(cell for trait in traits for cell in cells[trait].unique())
     values, problems = {}, {}
@@ -91,16 +108,16 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         except InputError as problem:
             problems[column] = str(problem)
     _refuse_stacked_traits(frame, table)
-    named = rows["line"] != ""
+    named, key = rows["line"] != "", content_key(source.sha256, table.cells.sheet)[:12]
     trait_values = pd.DataFrame(values, index=frame.index, dtype=float)
     return PhenotypeReading(
-        table.name, cells, roles, entry_types, rows[named], trait_values[named], problems, tuple(notes)
+        table.name, cells, roles, entry_types, rows[named], trait_values[named], problems, tuple(notes), key
     )
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str:
-    def is_among(chosen: Sequence[str] | None, usual: Sequence[str]) -> bool:
-        return keyword(value) in usual if chosen is None else value in chosen
+    def is_among(chosen: Sequence[str] | None, usual: re.Pattern[str]) -> bool:
+        return bool(usual.fullmatch(keyword(value))) if chosen is None else value in chosen
 
     if is_among(options.checks, names.CHECK_VALUE):
         return CHECK

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
-from gs_core.data.errors import counted, listed, quoted
-from gs_core.data.phenotypes import CANDIDATE, CHECK, PARENT, Phenotypes
+from gs_core.data.errors import counted, listed
+from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
 from gs_core.readers.phenotypes import PhenotypeReading
 
 
@@ -18,15 +18,23 @@ def join_phenotypes(
     source = ", ".join(reading.file for reading in readings)
     problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
     traits = tuple(dict.fromkeys(t for reading in readings for t in reading.values if t not in problems))
-    parts = [_records(readings, trait, notes) for trait in traits]
-    columns = ["line", "environment", "trait", "value", "weight"]
-    records = pd.concat(parts, ignore_index=True)[columns] if parts else pd.DataFrame(columns=columns)
-    rows = pd.concat([reading.rows for reading in readings], ignore_index=True)
+    rows = pd.concat([_rows(reading) for reading in readings])
+    values = pd.concat([reading.values for reading in readings]).set_axis(rows.index).reindex(columns=list(traits))
+    rows["trial"] = _trials(rows, values, notes)
+    parts = [
+        pd.DataFrame({"line": rows["line"], "environment": rows["trial"], "trait": trait, "value": values[trait]})
+        for trait in traits
+    ]
+    records = pd.concat(parts or [pd.DataFrame(columns=["line", "environment", "trait", "value"])])
+    records = records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)
+    if alike := _alike(traits):
+        notes.append(f"{source}: {listed(alike)} count as different traits. If they are one, spell them alike.")
     for column, kind in (("line", "lines"), ("environment", "environments"), ("family", "families")):
         if alike := _alike(rows[column].unique()):
             notes.append(f"{source}: {listed(alike)} differ only in case or spaces, and count as different {kind}.")
-    repeated = rows.loc[rows.duplicated(["line", "environment"]), "line"].unique()
-    if len(repeated) and (records.duplicated(["line", "environment", "trait"])).any():
+    labels = ["line", "trial", *DESIGN]
+    repeated = rows.loc[rows.duplicated(labels), "line"].unique()
+    if len(repeated) and (values.notna().groupby([rows[label] for label in labels]).sum() > 1).any(axis=None):
         notes.append(
             f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
             f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."
@@ -36,26 +44,35 @@ def join_phenotypes(
     further = pd.Series({line: family for line, family in listed_families.items() if line not in placed}, dtype=str)
     lines = lines.reindex(lines.index.union(further.index, sort=False)).fillna({"entry_type": CANDIDATE})
     lines.loc[further.index, "family"] = further
-    return Phenotypes(records, lines.rename_axis("line"), traits, problems, source), notes
+    return Phenotypes(records, lines.rename_axis("line"), traits, problems, source, rows, values), notes
 
 
-def _records(readings: Sequence[PhenotypeReading], trait: str, notes: list[str]) -> pd.DataFrame:
-    parts = [
-        reading.rows[["line", "environment"]].assign(value=reading.values[trait], file=reading.file, part=at)
-        for at, reading in enumerate(readings)
-        if trait in reading.values
-    ]
-    records = pd.concat(parts, ignore_index=True).dropna(subset="value")
-    unplaced = records["environment"] == ""
-    if len(parts) > 1 and unplaced.any():
-        # Lines in common are what lets the files' levels be compared.
-        if (records.groupby("line")["part"].nunique() > 1).any():
-            files = records["file"] + " (file " + (records["part"] + 1).astype(str) + ")"
-            records["environment"] = records["environment"].mask(unplaced, files)
-            notes.append(f"{quoted(trait)}: each file without an environment column counts as one environment.")
-        else:
-            notes.append(f"{quoted(trait)}: files without an environment column count as one and the same trial.")
-    return records.assign(trait=trait, weight=1.0)
+def _rows(reading: PhenotypeReading) -> pd.DataFrame:
+    rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
+    return rows.set_axis(f"{reading.key}:" + reading.rows.index.astype(str))
+
+
+def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """The environment, split by experiment and by file where lines in common let their levels be compared."""
+
+    def retested(trial: pd.Series, by: str) -> pd.Series:
+        measured = values.notna().groupby([trial, rows["line"], rows[by]]).any()
+        again = (measured.groupby(level=[0, 1]).sum() > 1).any(axis=1)
+        return trial.isin(again.index[again].get_level_values(0))
+
+    trial = rows["environment"]
+    if (rows["experiment"] != "").any():
+        apart = retested(trial, "experiment") | (trial == "")
+        several = rows.groupby("environment")["experiment"].transform("nunique") > 1
+        trial = trial.mask(apart & several, (trial + " / " + rows["experiment"]).str.removeprefix(" / "))
+    if rows["part"].nunique() > 1 and (apart := retested(trial, "part")).any():
+        notes.append(
+            f"{listed(rows.loc[apart, 'file'].unique())} test the same lines with nothing to tell their environments "
+            "apart, so each file counts as a trial of its own."
+        )
+        number = pd.Series(pd.factorize(rows["part"])[0] + 1, index=rows.index).astype(str)
+        trial = trial.mask(apart, (trial + " / " + rows["file"] + " (file " + number + ")").str.removeprefix(" / "))
+    return trial
 
 
 def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:

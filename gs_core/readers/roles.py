@@ -10,9 +10,17 @@ from gs_core.readers import names
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import is_missing, is_number
 
-Role = Literal["line", "family", "entry-type", "environment", "trait", "ignore"]
+Role = Literal[
+    "line", "family", "entry-type", "environment", "trait", "ignore",
+    "experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle",
+]  # fmt: skip
 ROLES: tuple[Role, ...] = get_args(Role)
-SINGLE_ROLES: dict[Role, tuple[str, ...]] = {"line": names.LINE, "family": names.FAMILY, "entry-type": names.ENTRY_TYPE}
+SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
+    "line": names.LINE,
+    "family": names.FAMILY,
+    "entry-type": names.ENTRY_TYPE,
+    **{role: names.ROW_LABELS[role] for role in ROLES if role in names.ROW_LABELS},
+}
 PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
 NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
 
@@ -36,12 +44,13 @@ def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> 
     if "line" not in roles.values():
         free = [column for column in columns if column not in roles and keyword(column) not in NO_TRAIT]
         texts = [column for column in free if not holds_numbers(frame[column]) and frame[column].nunique() > 1]
-        if not (texts or free[:1] == columns[:1]):
+        if texts or free[:1] == columns[:1]:
+            roles[max(texts, key=lambda column: frame[column].nunique()) if texts else free[0]] = "line"
+        elif "family" not in roles.values():
             raise InputError(
                 f"{file}: no column of line names was found among {listed(columns, 10)}. "
                 "Say which it is (--column line=NAME)."
             )
-        roles[max(texts, key=lambda column: frame[column].nunique()) if texts else free[0]] = "line"
     if "environment" not in roles.values():
         roles.update(dict.fromkeys(_environment_columns(frame, roles), "environment"))
     for column in columns:
@@ -64,7 +73,9 @@ def _named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, Rol
 def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role]) -> list[str]:
     """Columns of place and time, each only if it tells apart rows that those before it do not."""
     columns = list(frame.columns)
-    candidates = _named(PLACE_AND_TIME, columns, taken) or _named(names.TRIAL, columns, taken)
+    # The harvests of one plot fall in different years, and are still one trial.
+    words = names.ENVIRONMENT + names.LOCATION if "cycle" in taken.values() else PLACE_AND_TIME
+    candidates = _named(words, columns, taken)
     kept = candidates[:1]
     for column in candidates[1:]:
         filled = frame[[not is_missing(cell) for cell in frame[column]]]

@@ -77,8 +77,14 @@ def read_table(source: Source, options: TableOptions) -> Table:
         raise InputError(
             f"{source.name}: only one column was found. Separate the columns with commas, semicolons or tabs."
         )
-    skipped = f"{source.name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped."
-    return Table(source.name, tuple(header), header_row, cells, options, (skipped,) if at else ())
+    notes = []
+    if at:
+        notes.append(f"{source.name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped.")
+    if cells.encoding == "cp1252" and not options.encoding:
+        notes.append(
+            f"{source.name}: read as Western European text. If names look wrong, give its encoding (--encoding)."
+        )
+    return Table(source.name, tuple(header), header_row, cells, options, tuple(notes))
 
 
 def _extent(cells: list[str]) -> int:

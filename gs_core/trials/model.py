@@ -147,9 +147,9 @@ def fit_model(
     if len(y) <= sum(term.size for term in kept_fixed):
         raise InputError("the fixed effects use up all the records. Add replicates, or leave out a fixed term.")
     while True:
-        matrices = ([term.matrix for term in terms] for terms in (kept_fixed, kept))
+        X, Z = ([term.matrix for term in terms] for terms in (kept_fixed, kept))
         unit = scale**2 if known_residual else 1
-        problem = Problem((y - centre) / scale, *matrices, weights * unit, known_residual=known_residual)
+        problem = Problem((y - centre) / scale, X, Z, weights * unit, known_residual=known_residual)
         with threads_for(len(problem.layout.outer)):
             start = first_guess(problem)
             dimensions = start.dimensions

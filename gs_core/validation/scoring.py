@@ -15,6 +15,7 @@ MIN_FAMILY_LINES = 5
 # With fewer families than this, their spread says too little, and lines are resampled instead.
 MIN_FAMILIES_FOR_SPREAD = 5
 RESAMPLES = 200
+SMALL_FAMILY, SAME_FOLD = 20, "r_same_fold"
 Measure = Callable[[np.ndarray, np.ndarray], dict[str, float]]
 
 
@@ -66,7 +67,29 @@ def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | Non
     value = by_group.mean()
     table = pd.DataFrame({"value": value, "se": se, "low": value - reach * se, "high": value + reach * se})
     table["n"] = len(groups[0].observed) if scope == POOLED else by_group.count()
-    return table.dropna(subset="value").rename_axis("metric").reset_index()
+    if scope == WITHIN_FAMILY and has_small_families(rows):
+        table.loc[SAME_FOLD] = _same_fold_r(rows)
+    return table.dropna(subset="value").astype({"n": int}).rename_axis("metric").reset_index()
+
+
+def has_small_families(rows: pd.DataFrame) -> bool:
+    """Holding out a good line lowers what its siblings predict for it. In small families that drags r down."""
+    sizes = [family["line"].nunique() for family in _families(rows)]
+    return bool(sizes) and bool(np.median(sizes) < SMALL_FAMILY)
+
+
+def _same_fold_r(rows: pd.DataFrame) -> list[float]:
+    """The correlation among siblings held out together, which one fit predicted and that drag cannot reach."""
+    rows = rows[rows["family"] != ""]
+    cells = rows.groupby(["repeat", "fold", "family"])[["observed", "predicted"]]
+    deviations = (rows[["observed", "predicted"]] - cells.transform("mean")).to_numpy().T
+    n_free = (len(rows) - cells.ngroups) / rows["repeat"].nunique()
+    if n_free < MIN_FAMILY_LINES or np.ptp(deviations[1]) <= 1e-10 * rows["predicted"].abs().max():
+        return [np.nan] * 5
+    r = measure(*deviations)["r"]
+    se = (1 - r**2) / np.sqrt(n_free - 1)
+    reach = se * stats.t.ppf(0.975, n_free - 1)
+    return [r, se, r - reach, r + reach, rows["family"].nunique()]
 
 
 def _families(rows: pd.DataFrame) -> list[pd.DataFrame]:

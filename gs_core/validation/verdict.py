@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gs_core.validation.scoring import POOLED, WITHIN_FAMILY
+from gs_core.validation.scoring import POOLED, SAME_FOLD, WITHIN_FAMILY
 
 GUIDES = (
     (0.5, "a strong guide, good enough to choose among lines before they reach the field"),
@@ -11,20 +11,26 @@ GUIDES = (
 )
 
 
-def verdict(metrics: pd.DataFrame, title: str) -> str:
+def verdict(metrics: pd.DataFrame, title: str, *, small_families: bool = False) -> str:
     """`metrics` are those of one model and trait. Selection is mostly among siblings, so they come first."""
     scope = WITHIN_FAMILY if (metrics["scope"] == WITHIN_FAMILY).any() else POOLED
     scores = metrics[metrics["scope"] == scope].set_index("metric")
     where, mean = ("Within families", "their family's mean") if scope == WITHIN_FAMILY else ("Overall", "the mean")
     if "r" not in scores.index:
         return f"{where}, {title} could not tell unseen lines apart, so do not select on it."
-    r, gain = scores.loc["r"], scores.loc["top10_gain", "value"]
+    if small_families and SAME_FOLD not in scores.index:
+        return f"The families are too small for these folds to judge {title} among siblings: use fewer folds."
+    if small_families:
+        where = "Among siblings held out together"
+    r, gain = scores.loc[SAME_FOLD if small_families else "r"], scores.loc["top10_gain", "value"]
     if not r["low"] > 0:
         return (
             f"{where}, {title} did not rank unseen lines clearly better than chance (r = {r['value']:.2f}), "
             "so do not select on it alone."
         )
     guide = next(words for floor, words in GUIDES if r["value"] >= floor)
+    if small_families:
+        return f"{where}, {title} is {guide} (r = {r['value']:.2f})."
     size = f"{abs(gain):,.0f}" if abs(gain) >= 100 else f"{abs(gain):.3g}"
     return (
         f"{where}, {title} is {guide} (r = {r['value']:.2f}): the tenth of unseen lines that it ranked highest "

@@ -8,12 +8,13 @@ from gs_core.catalogue import title_of
 from gs_core.models.family_mean import FAMILY_MEAN
 from gs_core.reports.prediction import models_by_fold, observed_against_predicted
 from gs_core.validation.metrics import METRICS
-from gs_core.validation.scoring import MIN_FAMILY_LINES, POOLED, WITHIN_FAMILY
+from gs_core.validation.scoring import MIN_FAMILY_LINES, POOLED, SAME_FOLD, WITHIN_FAMILY
 from pages.parts.display import downloads, plot
 
 SCOPES = {WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
 MEANINGS = {
     "r": "The correlation of predicted with observed. Field noise keeps it below the true accuracy.",
+    SAME_FOLD: "Among siblings of one fold only, which is fair to small families.",
     "spearman": "The same for ranks.",
     "rmse": "The root of the mean squared error, in the trait's unit.",
     "mae": "The mean size of an error, in the trait's unit.",
@@ -33,6 +34,11 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
     for found in outcome.summary["verdicts"]:
         if (found["model"], found["trait"]) == (model, trait):
             st.info(found["verdict"], icon=":material/lightbulb:")
+            if found["small_families"]:
+                st.caption(
+                    "These families are small, so the figure within families understates the model: holding out a "
+                    "good line lowers what its siblings predict for it. Siblings held out together are spared that."
+                )
     r = of(outcome.tables["metrics"], trait=trait, metric="r").set_index(["model", "scope"])
     cards = {
         (model, WITHIN_FAMILY): ("Predictive ability within families", "The mean of the families' correlations."),
@@ -80,7 +86,8 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
 
 
 def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
-    table = pd.DataFrame({"Measure": METRICS})
+    further = {SAME_FOLD: "r, held out together"} if SAME_FOLD in set(metrics["metric"]) else {}
+    table = pd.DataFrame({"Measure": METRICS | further})
     for model, rows in metrics.groupby("model", sort=False):
         table[title_of(model)] = pd.Series({row.metric: _with_error(row.value, row.se) for row in rows.itertuples()})
     return table.assign(Meaning=pd.Series(MEANINGS))

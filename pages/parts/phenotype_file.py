@@ -21,6 +21,16 @@ from pages.parts.messages import show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
 COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
+DESIGN_LABELS: dict[Role, str] = {
+    "experiment": "Experiment",
+    "replicate": "Replicate",
+    "block": "Block",
+    "plot": "Plot",
+    "row": "Field row",
+    "column": "Field column",
+    "plant": "Plant in the plot",
+    "cycle": "Crop cycle (plant cane, ratoons)",
+}
 PREVIEW_ROWS = 200
 
 
@@ -35,11 +45,14 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
         try:
             cells = cells_of(project, entry.file, options.table)
             if options.roles and options.roles.keys() != set(cells.columns):
-                options = PhenotypeOptions(options.table)
+                st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
+                roles = _proposal(cells, {name: role for name, role in options.roles.items() if name in cells})
+                filters = tuple(condition for condition in options.filters if condition.column in cells)
+                options = replace(options, roles=roles, filters=filters)
             key = f"{key} {content_key(list(cells.columns))}"
             with filter_box:
                 options = replace(options, filters=_filters(cells, options.filters, key))
-            options = replace(options, roles=_roles(cells, options.roles or _proposal(cells), key))
+            options = replace(options, roles=_roles(cells, options.roles or _proposal(cells, {}), key))
             options = _entry_types(cells, options, key)
             reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
         except InputError as error:
@@ -49,9 +62,9 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
     return PhenotypeFile(entry.file, options), reading
 
 
-def _proposal(cells: pd.DataFrame) -> dict[str, Role]:
+def _proposal(cells: pd.DataFrame, chosen: dict[str, Role]) -> dict[str, Role]:
     try:
-        return assign_roles(cells, {}, "")
+        return assign_roles(cells, chosen, "")
     except InputError:
         return dict.fromkeys(cells.columns, "ignore")
 
@@ -79,8 +92,14 @@ def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, R
         "Environment", columns, having("environment"), help=about, placeholder="(one trial)", key=f"{key} places"
     )
     chosen["trait"] = traits.multiselect("Traits", columns, having("trait"), wrap=True, key=f"{key} traits")
-    if not chosen["line"]:
-        raise InputError("Choose the column that holds the line names.")
+    with st.expander("Trial design", expanded=any(map(having, DESIGN_LABELS)), key=f"{key} design"):
+        st.caption("For files with a row for each plot or plant. Trial models are built from these columns.")
+        labels = list(DESIGN_LABELS.items())
+        for row in (labels[:4], labels[4:]):
+            with st.container(horizontal=True):
+                chosen |= {role: one(label, role) for role, label in row}
+    if not chosen["line"] and not chosen["family"]:
+        raise InputError("Choose the column that holds the line names or, in a trial of whole families, the family.")
     uses = Counter(column for named in chosen.values() for column in named)
     if twice := [column for column, n in uses.items() if n > 1]:
         raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
@@ -118,12 +137,12 @@ def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> t
 def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
     name, how, what = st.columns([1, 1, 2], vertical_alignment="bottom")
     name.text(cells.name)
-    comparisons = list(COMPARISONS)[: 4 if holds_numbers(cells) else 2]
+    comparisons = list(COMPARISONS)[: 4 if holds_numbers(cells) or before else 2]
     at = comparisons.index(before.comparison) if before else 0
     comparison = how.selectbox("Keep rows where it", comparisons, at, COMPARISONS.__getitem__, key=f"{key} how")
     earlier = before.values if before and before.comparison == comparison else ()
     if comparison in ("=", "!="):
-        values = what.multiselect("Values", sorted(set(cells), key=natural_order), earlier, key=f"{key} values")
+        values = what.multiselect("Values", sorted({*cells, *earlier}, key=natural_order), earlier, key=f"{key} values")
     else:
         bound = what.number_input("Number", value=float(earlier[0]) if earlier else None, format="%g", key=f"{key} n")
         values = [] if bound is None else [repr(bound)]

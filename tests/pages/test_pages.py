@@ -51,6 +51,7 @@ def test_upload_filter_and_confirm(project, tables):
     assert int(labelled(page.metric, "Markers kept").value) < kept
     labelled(page.multiselect, "Columns to filter").select("location").run()
     labelled(page.multiselect, "Values").select("A").run()
+    upload(page, 1, "p.csv", tables["phenotypes"].iloc[1:])
     labelled(page.button, "Confirm").click().run()
     spec = project.data().spec
     assert (spec.markers.min_maf, str(spec.phenotypes[0].options.filters[0])) == (0.3, "location = A")
@@ -83,6 +84,7 @@ def test_train_launches_what_was_chosen(ready):
     labelled(page.number_input, "Folds").set_value(9).run()
     assert "fewer families" in page.error[0].value
     labelled(page.number_input, "Folds").set_value(3).run()
+    page = visit("train")
     assert "CPU" in labelled(page.selectbox, "Device").options[-1]
     labelled(page.button, "Start training").click().run()
     spec = from_json(PredictionSpec, ready.jobs()[0].spec)

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from gs_core.data.errors import InputError
 from gs_core.readers import source as sources
-from gs_core.readers.genotypes import GenotypeOptions, join_genotypes, read_genotypes
+from gs_core.readers.genotypes import GenotypeOptions, join_genotypes, join_readings, read_genotypes
 from gs_core.readers.table import TableOptions
 from gs_core.reports.spreadsheets import excel_bytes
 from tests.support import source
@@ -100,3 +100,13 @@ def test_damage_gives_data_or_a_message(at, junk):
         assert np.nanmax(read(clean[:at] + junk + clean[at + 2 :]).genotypes.to_frame()) <= 32
     except InputError as error:
         assert "file.csv" in str(error)
+
+
+@pytest.mark.parametrize(("other", "words"), [("line,m1,m2\nb,0,1", "--coding"), ("line,s1,s2\nb,0,2", "neither")])
+def test_files_that_do_not_fit_together(other, words):
+    with pytest.raises(InputError, match=words):
+        join_readings([read("line,m1,m2\na,1,2"), read(other)], ["x", "y"])
+
+
+def test_quality_columns_are_no_lines():
+    assert read("marker,maf,Call rate,a,b\nm1,0.5,1,0,2\nm2,0.25,1,1,2").genotypes.lines == ("a", "b")

@@ -68,3 +68,15 @@ def test_a_long_table_is_not_averaged_over_its_traits():
 
 def test_files_that_share_lines_count_as_environments():
     assert read("line,yield\na,1\nb,2", "line,yield\nb,12\nc,13").records["environment"].nunique() == 2
+
+
+def test_retests_in_another_file_or_trial_are_not_replicates():
+    seasons = read("line,site,yield\na,N,1\nb,N,2", "line,site,yield\nb,N,12\nc,N,13")
+    trials = read("line,trial,year,yield\na,T1,2024,1\nb,T1,2024,2\nb,T2,2024,12\nc,T2,2024,13")
+    traits = read("line,site,yield\na,N,1\nb,N,2", "line,site,height\na,N,12\nb,N,13")
+    assert [found.records["environment"].nunique() for found in (seasons, trials, traits)] == [2, 2, 1]
+
+
+def test_the_usual_spellings_of_checks_and_a_family_named_nd():
+    found = read("line,family,entry type,yield\na,ND,Non-check,1\nb,ND,Local check,2\nc,ND,Parent1,3\nCV%,,,9")
+    assert found.lines.to_numpy().tolist() == [["ND", "candidate"], ["ND", "check"], ["ND", "parent"]]

@@ -74,3 +74,14 @@ def test_the_verdict_is_not_taken_in_by_a_high_pooled_figure(signal, words):
     both = pd.concat([scored(table, POOLED), scored(table, WITHIN_FAMILY)])
     assert both.query("metric == 'r'")["value"].iloc[0] > 0.95
     assert words in verdict(both, "M")
+
+
+@pytest.mark.parametrize("signal", [0, 0.5])
+def test_small_families_are_judged_among_siblings_of_one_fold(signal):
+    table = rows(signal, n_families=400, size=8).assign(fold=lambda t: t["line"] % 3)
+    cells, families = (table.groupby(keys)["observed"] for keys in (["family", "fold"], "family"))
+    trained_mean = (families.transform("sum") - cells.transform("sum")) / (8 - cells.transform("size"))
+    table["predicted"] = trained_mean + 0.4 * (table["predicted"] - 5 * table["family"].astype(int))
+    r, truth = scored(table, WITHIN_FAMILY).set_index("metric"), signal / np.hypot(signal, 1)
+    assert r.loc["r", "high"] < truth - 0.1
+    assert r.loc["r_same_fold", "low"] < truth < r.loc["r_same_fold", "high"]

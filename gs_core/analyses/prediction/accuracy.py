@@ -4,12 +4,13 @@ import pandas as pd
 
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
-from gs_core.catalogue import find_model
+from gs_core.catalogue import CATALOGUE, find_model, title_of
 from gs_core.data.context import Context
 from gs_core.models.family_mean import FAMILY_MEAN, FamilyMean
 from gs_core.validation.folds import level_offset, predict_fold
-from gs_core.validation.scoring import POOLED, WITHIN_FAMILY, fold_correlations, score
+from gs_core.validation.scoring import POOLED, WITHIN_FAMILY, fold_correlations, has_small_families, score
 from gs_core.validation.splits import Split
+from gs_core.validation.verdict import verdict
 
 PREDICTION_COLUMNS = ["model", "trait", "repeat", "fold", "line", "environment", "observed", "predicted"]
 METRIC_COLUMNS = ["model", "trait", "scope", "metric", "value", "se", "low", "high", "n"]
@@ -46,3 +47,12 @@ def accuracy_tables(predictions: pd.DataFrame, plan: Plan, k: int | None) -> dic
         "metrics": pd.concat(metrics, ignore_index=True),
         "fold_metrics": pd.concat(folds, ignore_index=True)[["model", "trait", "repeat", "fold", "scope", "r"]],
     }
+
+
+def verdicts(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[dict[str, object]]:
+    found = []
+    for (model, trait), rows in metrics[metrics["model"].isin(CATALOGUE)].groupby(["model", "trait"], sort=False):
+        small = has_small_families(predictions[(predictions["model"] == model) & (predictions["trait"] == trait)])
+        sentence = verdict(rows, title_of(model), small_families=small)
+        found.append({"model": model, "trait": trait, "verdict": sentence, "small_families": small})
+    return found

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gs_core.analyses.dataset import Dataset, Files, load_dataset
 from gs_core.analyses.outcome import Outcome, library_versions
-from gs_core.analyses.prediction.accuracy import accuracy_tables, baselines, held_out_predictions
+from gs_core.analyses.prediction.accuracy import accuracy_tables, baselines, held_out_predictions, verdicts
 from gs_core.analyses.prediction.plan import Plan, make_plan
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
 from gs_core.analyses.prediction.spec import PredictionSpec
@@ -19,7 +19,6 @@ from gs_core.catalogue import CATALOGUE, title_of
 from gs_core.data.context import Context, Monitor
 from gs_core.data.plain import to_json
 from gs_core.genetics.qc import marker_counts
-from gs_core.validation.verdict import verdict
 
 # The share of the progress bar that reading takes, and where scoring starts.
 READ, FITTED = 0.05, 0.97
@@ -57,7 +56,7 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     if spec.validation:
         predictions = pd.concat([r for r in results if isinstance(r, pd.DataFrame)], ignore_index=True)
         tables |= accuracy_tables(predictions, plan, spec.validation.ndcg_k)
-    summary = _summary(spec, plan, rankings, tables.get("metrics"))
+    summary = _summary(spec, plan, rankings, tables)
     return Outcome(tables, summary, tuple(ranking.fitted for ranking in rankings))
 
 
@@ -85,7 +84,9 @@ def _ranking_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
     return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items() if tables}
 
 
-def _summary(spec: PredictionSpec, plan: Plan, rankings: list[Ranking], metrics: pd.DataFrame | None) -> dict[str, Any]:
+def _summary(
+    spec: PredictionSpec, plan: Plan, rankings: list[Ranking], tables: dict[str, pd.DataFrame]
+) -> dict[str, Any]:
     fits, dataset = [ranking.summary for ranking in rankings], plan.dataset
     summary: dict[str, Any] = {key: fits[0][key] for key in ("model", "trait", "mean", "variances") if len(fits) == 1}
     summary["fits"] = fits
@@ -99,12 +100,8 @@ def _summary(spec: PredictionSpec, plan: Plan, rankings: list[Ranking], metrics:
         }
         for trait in plan.traits
     ]
-    if metrics is not None:
-        scored = metrics[metrics["model"].isin(CATALOGUE)].groupby(["model", "trait"], sort=False)
-        summary["verdicts"] = [
-            {"model": model, "trait": trait, "verdict": verdict(rows, title_of(model))}
-            for (model, trait), rows in scored
-        ]
+    if spec.validation:
+        summary["verdicts"] = verdicts(tables["predictions"], tables["metrics"])
     return summary | {
         "lines": dataset.line_counts,
         "markers": marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped)),
