@@ -118,7 +118,7 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     if not spec.phenotypes:
         raise InputError("There are no phenotypes. Add a phenotype file (--phenotypes).")
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
-    _refuse_twice_given(readings)
+    refuse_twice_given(readings)
     known = lines_named(readings)
     parts = [files.genotypes(entry, known) for entry in spec.genotypes]
     names = [entry.file.name for entry in spec.genotypes]
@@ -130,7 +130,7 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     return Dataset(genotypes, phenotypes, source, tuple(notes))
 
 
-def _refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
+def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
     for first, second in combinations(readings, 2):
         if first.key == second.key:
             raise InputError(f"{first.file} and {second.file} are the same table, so it would count twice. Remove one.")

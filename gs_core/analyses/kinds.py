@@ -5,9 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from gs_core.analyses.dataset import Files
+from gs_core.analyses.families import FamiliesSpec, run_families
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.selector import SelectorSpec, run_selector
+from gs_core.analyses.trials import TrialsSpec, run_trials
 from gs_core.data.context import Monitor
 
 
@@ -17,7 +20,12 @@ class Analysis:
     run: Callable[[Any, Files, Monitor], Outcome]
 
 
-ANALYSES = {"prediction": Analysis(PredictionSpec, run_prediction)}
+ANALYSES = {
+    "prediction": Analysis(PredictionSpec, run_prediction),
+    "trials": Analysis(TrialsSpec, run_trials),
+    "families": Analysis(FamiliesSpec, run_families),
+    "selector": Analysis(SelectorSpec, run_selector),
+}
 
 
 def kind_of(spec: object) -> str:

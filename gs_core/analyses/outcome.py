@@ -1,5 +1,6 @@
 """What every analysis hands back."""
 
+import json
 import platform
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -9,6 +10,7 @@ import pandas as pd
 
 from gs_core import __version__
 from gs_core.analyses.fitted import FittedModel
+from gs_core.data.plain import to_json
 
 
 @dataclass(frozen=True, eq=False)
@@ -18,6 +20,8 @@ class Outcome:
     models: tuple[FittedModel, ...] = field(default=())
 
 
-def library_versions() -> dict[str, str]:
+def provenance(spec: object) -> dict[str, Any]:
+    """What every summary records of how it was made."""
     libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "torch")}
-    return {"winnow": __version__, "python": platform.python_version(), **libraries}
+    versions = {"winnow": __version__, "python": platform.python_version(), **libraries}
+    return {"spec": json.loads(to_json(spec)), "versions": versions}

@@ -33,6 +33,7 @@ class Training:
     min_maf: Annotated[float, typer.Option(help="Drop markers this rare or rarer.")] = MarkerRules.min_maf
     max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing
     impute: Annotated[Imputation, typer.Option(help="What fills a missing call.")] = MarkerRules.imputation
+    no_design: Annotated[bool, flag("Train on plain records, not on each trial's BLUEs.", "--no-design")] = False
     seed: Annotated[int, typer.Option(help="Seeds the folds and the networks.")] = 0
     device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
 
@@ -61,7 +62,8 @@ class Training:
             reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes])
         families = tuple(self.train_family) if self.train_family else None
         lower = tuple(self.lower_is_better or ())
-        return PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
+        spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
+        return replace(spec, use_design=not self.no_design)
 
     def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
         check_folder(self.out, written, [*self.phenotypes, *(self.genotypes or ()), *also_read])

@@ -67,17 +67,17 @@ class Reading:
             roles[name] = ROLE_NAMES[role]
         return roles
 
-    def check_columns(self, readings: Sequence[PhenotypeReading]) -> None:
+    def check_columns(self, readings: Sequence[PhenotypeReading], also: Sequence[str] = ()) -> None:
         """With several files, a column need only be in one."""
         found = {value for reading in readings for value in reading.entry_types}
         if readings and (absent := {*(self.check_value or ()), *(self.parent_value or ())} - found):
             cure = f"Choose from {listed(sorted(found))}." if found else "Name its column (--column entry-type=NAME)."
             raise InputError(f"No row has the entry type {listed(sorted(absent))}. {cure}")
-        for name in self.roles if readings else ():
+        for name in (*self.roles, *also) if readings else ():
             if not any(find_column(name, list(reading.roles)) for reading in readings):
                 raise InputError(
-                    f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)} "
-                    f"(--column). Choose from {listed(readings[0].roles, 20)}."
+                    f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)}. "
+                    f"Choose from {listed(readings[0].roles, 20)}."
                 )
 
 

@@ -38,6 +38,10 @@ class Phenotypes:
         """Whether the rows are plots of a trial, and not values that were already adjusted."""
         return self.has("replicate") or self.has("block") or (self.has("row") and self.has("column"))
 
+    def place(self, record: str, column: str) -> str:
+        row = self.plots.loc[record]
+        return f"{row['file']}, row {row['file_row']}, column {quoted(column)}"
+
     def find_trait(self, name: str) -> str:
         """The trait's name as the file spells it."""
         known = [*self.problems, *self.traits]

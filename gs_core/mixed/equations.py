@@ -123,6 +123,15 @@ class Equations:
         crossed = self.G[place].T @ self.G[place]
         return float(self.inner_inverse.diagonal()[place].sum() + (crossed * self._outer_inverse).sum())
 
+    def quadratic_forms(self, rows: sparse.csr_array) -> np.ndarray:
+        """m'C^-1 m for each row m."""
+        inner, outer = rows[:, self.layout.inner], rows[:, self.layout.outer]
+        forms = (inner * (inner @ self.inner_inverse)).sum(axis=1)
+        for part in blocks(*outer.shape):
+            rest = outer[part].toarray() - _dense(inner[part] @ self.G)
+            forms[part] += (rest * (rest @ self._outer_inverse)).sum(axis=1)
+        return forms
+
     def inverse_diagonal(self, term: slice) -> np.ndarray:
         absorbed, place = self._place(term)
         if not absorbed:

@@ -140,6 +140,15 @@ class Solution:
         """Of a term's effects: prediction error variances if it is random."""
         return self.residual * self.equations.inverse_diagonal(term)
 
+    def studentised_residuals(self) -> np.ndarray:
+        """Each over its standard error as the other records estimate it. Zero for a record that is fitted exactly."""
+        problem = self.problem
+        room = 1 / problem.weights - self.equations.quadratic_forms(problem.design)
+        if self.residual_at_zero or problem.n_free < 2:
+            return np.zeros(len(room))
+        scores = self.residuals / np.sqrt(self.residual * np.where(room * problem.weights > 1e-8, room, np.inf))
+        return scores * np.sqrt((problem.n_free - 1) / np.maximum(problem.n_free - scores**2, 1e-9))
+
     def deviation_variances(self, term: slice) -> np.ndarray:
         """The error variance of each effect's deviation from the mean of the term's effects."""
         averaging = np.zeros(len(self.effects))

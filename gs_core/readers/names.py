@@ -23,7 +23,7 @@ LINE = (
     *_words("accession individual indiv ind strain", "name", "id", "s"),
     *_words("linea lignee linie linhagem genotipo genotyp variedad variete sorte designation gid iid"),
     *_words("sample", "name", "id", "s"),
-    *_words("name entryname entry entryid id"),
+    *_words("name entryname entry entryid id self"),
 )
 MARKER = (*_words("marker snp locus variant", "name", "id", "s"), *_words("rs rsid loci alleleid"))
 FAMILY = _words("family fam cross population pop familia famille familie", "name", "id", "code", "no")
@@ -62,3 +62,6 @@ ROW_LABELS = {
 }
 CHECK_VALUE = re.compile(r"(?!non?|not).*(check|chk|control|standard|testigo|testemunha).*|c|x|yes|y|true|1")
 PARENT_VALUE = re.compile(r"(?!non?|not).*(parent|founder|progenitor).*|p")
+DECISION = _words("decision selected select selection keep kept chosen decisao selecionado seleccionado")
+SELECTED = _words("1 select selected sel s keep kept k yes y true sim si selecionado seleccionado")
+DISCARDED = _words("0 discard discarded d drop dropped reject rejected cull culled no n false nao descartado")

@@ -72,7 +72,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
             f"{table.name}: the column {quoted(line_column)} was taken for the line names. "
             "If another holds them, say so (--column line=NAME)."
         )
-    frame = _filtered(_without_margins(cells, line_column, traits, table, notes), options.filters, table, notes)
+    frame = _filtered(without_margins(cells, line_column, traits, table, notes), options.filters, table, notes)
 
     rows = pd.DataFrame({"line": frame[line_column], "environment": "", "family": "", "entry_type": CANDIDATE})
     places = having.get("environment", [])
@@ -101,18 +101,16 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
                     f"{table.name}: the column {quoted(column)} is not marked as a trait. "
                     f"If it is one, say so (--column {quoted('trait=' + column)})."
                 )
-            numbers = _trait_values(frame[column], table, marks, notes)
-            _refuse_unlabelled(frame[numbers.notna()], [line_column, *places], table)
+            numbers = trait_values(frame[column], table, marks, notes)
+            refuse_unlabelled(frame[numbers.notna()], [line_column, *places], table)
             if column in traits:
                 values[column] = numbers
         except InputError as problem:
             problems[column] = str(problem)
     _refuse_stacked_traits(frame, table)
     named, key = rows["line"] != "", content_key(source.sha256, table.cells.sheet)[:12]
-    trait_values = pd.DataFrame(values, index=frame.index, dtype=float)
-    return PhenotypeReading(
-        table.name, cells, roles, entry_types, rows[named], trait_values[named], problems, tuple(notes), key
-    )
+    kept = pd.DataFrame(values, index=frame.index, dtype=float)[named]
+    return PhenotypeReading(table.name, cells, roles, entry_types, rows[named], kept, problems, tuple(notes), key)
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str:
@@ -124,7 +122,7 @@ def entry_type(value: str, options: PhenotypeOptions) -> str:
     return PARENT if is_among(options.parents, names.PARENT_VALUE) else CANDIDATE
 
 
-def _without_margins(
+def without_margins(
     frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[str]
 ) -> pd.DataFrame:
     """Leaves out a row of units under the header, and rows of totals or means."""
@@ -160,7 +158,7 @@ def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, n
     return frame
 
 
-def _trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
     numbers = read_numbers(cells, table, marks)
     faulty = cells[cells.isin(list(numbers.faults))]
     if len(faulty):
@@ -181,7 +179,7 @@ def _trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[s
     return values
 
 
-def _refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
+def refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
     for column in columns:
         for row in measured.index[measured[column] == ""][:1]:
             raise InputError(

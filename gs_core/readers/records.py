@@ -34,7 +34,13 @@ def join_phenotypes(
             notes.append(f"{source}: {listed(alike)} differ only in case or spaces, and count as different {kind}.")
     labels = ["line", "trial", *DESIGN]
     repeated = rows.loc[rows.duplicated(labels), "line"].unique()
-    if len(repeated) and (values.notna().groupby([rows[label] for label in labels]).sum() > 1).any(axis=None):
+    # In a trial of whole families, the rows of one plot are its plants.
+    named_lines = (rows["line"] != rows["family"]).any()
+    if (
+        len(repeated)
+        and named_lines
+        and (values.notna().groupby([rows[label] for label in labels]).sum() > 1).any(axis=None)
+    ):
         notes.append(
             f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
             f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."

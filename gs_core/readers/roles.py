@@ -40,7 +40,7 @@ def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> 
         if len(given) > 1:
             raise InputError(f"{file}: {listed(given)} all have the role {quoted(role)}. Give it to one column.")
         if not given:
-            roles.update(dict.fromkeys(_named(words, columns, roles)[:1], role))
+            roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
     if "line" not in roles.values():
         free = [column for column in columns if column not in roles and keyword(column) not in NO_TRAIT]
         texts = [column for column in free if not holds_numbers(frame[column]) and frame[column].nunique() > 1]
@@ -65,7 +65,7 @@ def holds_numbers(cells: pd.Series) -> bool:
     return 2 * sum(n for cell, n in counts.items() if is_number(cell)) > sum(counts.values())
 
 
-def _named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, Role]) -> list[str]:
+def named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, str]) -> list[str]:
     found = [column for column in columns if column not in taken and keyword(column) in words]
     return sorted(found, key=lambda column: words.index(keyword(column)))
 
@@ -75,7 +75,7 @@ def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role]) -> list
     columns = list(frame.columns)
     # The harvests of one plot fall in different years, and are still one trial.
     words = names.ENVIRONMENT + names.LOCATION if "cycle" in taken.values() else PLACE_AND_TIME
-    candidates = _named(words, columns, taken)
+    candidates = named(words, columns, taken)
     kept = candidates[:1]
     for column in candidates[1:]:
         filled = frame[[not is_missing(cell) for cell in frame[column]]]

@@ -144,7 +144,7 @@ def fit_model(
     left_out: dict[str, str] = {}
     kept_fixed = _full_rank(fixed, leading, len(y), left_out)
     kept = _distinct(random, left_out, residual_is_free=not known_residual and np.ptp(weights) == 0)
-    if len(y) <= sum(term.size for term in kept_fixed):
+    if len(y) <= sum(term.size for term in kept_fixed) and not known_residual:
         raise InputError("the fixed effects use up all the records. Add replicates, or leave out a fixed term.")
     while True:
         X, Z = ([term.matrix for term in terms] for terms in (kept_fixed, kept))
@@ -153,7 +153,7 @@ def fit_model(
         with threads_for(len(problem.layout.outer)):
             start = first_guess(problem)
             dimensions = start.dimensions
-        if start.yPy < 1e-18 * len(y) * np.mean(weights * unit):
+        if start.yPy < 1e-18 * weights.sum() and not known_residual:
             raise InputError(
                 "the fixed effects explain the trait exactly. Check that none of them is the trait itself."
             )

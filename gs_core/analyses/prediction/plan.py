@@ -5,8 +5,10 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gs_core.analyses.dataset import Dataset, Files
+from gs_core.analyses.prediction.blues import blue_records
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import find_model
+from gs_core.data.context import Context
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
@@ -15,6 +17,7 @@ from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, is_consta
 from gs_core.models.nets.devices import find_device
 from gs_core.readers.folds import read_folds
 from gs_core.readers.table import TableOptions
+from gs_core.trials.corrections import Adjustment
 from gs_core.validation.splits import Split, draw_folds, own_folds, split_records
 
 FEW_LINES = 50
@@ -32,6 +35,7 @@ class TraitPlan:
     values: LineValues
     trained: pd.Index
     splits: tuple[Split, ...]
+    adjustment: Adjustment | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +56,7 @@ def line_table(dataset: Dataset) -> pd.DataFrame:
     return lines.reindex(lines.index.union(dataset.genotyped)).fillna({"family": "", "entry_type": CANDIDATE})
 
 
-def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files) -> Plan:
+def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Context | None = None) -> Plan:
     if not spec.traits or not spec.models:
         raise InputError("Choose at least one trait and one model.")
     entries = {find_model(choice.name): choice for choice in spec.models}
@@ -69,11 +73,14 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files) -> Plan:
         raise InputError("No line of the families to rank is genotyped. Choose other families.")
     traits = []
     for name in names:
-        records = phenotypes.records_of(name)
+        records, adjustment = phenotypes.records_of(name), None
+        if spec.use_design and phenotypes.has_design:
+            adjustment = spec.adjustments.get(name, Adjustment())
+            records = blue_records(phenotypes, name, adjustment, context or Context(), notes)
         records = records[records["line"].isin(learned)].sort_values(["line", "environment", "value"])
         values, trained = _checked_values(name, records, dataset, notes)
         splits = _splits(spec, records, lines.loc[trained], dataset, files, notes) if spec.validation else []
-        traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits)))
+        traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits), adjustment))
     frequent = {line for trait in traits for line in trait.trained}
     inputs = Inputs(genotypes, spec.data.markers, phenotypes.families, tuple(frequent))
     return Plan(dataset, inputs, lines, ranked, models, tuple(traits), tuple(dict.fromkeys(notes)))

@@ -1,6 +1,5 @@
 """Runs a prediction spec: the one path behind the page, the worker and the command line."""
 
-import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -10,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from gs_core.analyses.dataset import Dataset, Files, load_dataset
-from gs_core.analyses.outcome import Outcome, library_versions
+from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.analyses.prediction.accuracy import accuracy_tables, baselines, held_out_predictions, verdicts
 from gs_core.analyses.prediction.plan import Plan, make_plan
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.catalogue import CATALOGUE, title_of
 from gs_core.data.context import Context, Monitor
-from gs_core.data.plain import to_json
 from gs_core.genetics.qc import marker_counts
 
-# The share of the progress bar that reading takes, and where scoring starts.
-READ, FITTED = 0.05, 0.97
+# The share of the progress bar at which reading, the trials' fits and the models' fits end.
+READ, ADJUSTED, FITTED = 0.05, 0.25, 0.97
 
 
 @dataclass(frozen=True)
@@ -41,10 +39,12 @@ def run_prediction(spec: PredictionSpec, files: Files, monitor: Monitor | None =
 
 
 def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monitor: Monitor) -> Outcome:
-    plan, context = make_plan(spec, dataset, files), Context(spec.seed, spec.device, monitor)
+    context = Context(spec.seed, spec.device, monitor)
+    planned = ADJUSTED if spec.use_design and dataset.phenotypes.has_design else READ
+    plan = make_plan(spec, dataset, files, context.part(READ, planned))
     tasks = _tasks(plan, rank=spec.rank)
     ends = np.cumsum([0, *(task.cost for task in tasks)])
-    ends = READ + (FITTED - READ) * ends / ends[-1]
+    ends = planned + (FITTED - planned) * ends / ends[-1]
     results = []
     for task, start, end in zip(tasks, ends, ends[1:], strict=False):
         own = context.part(start, end, *task.key, stage=task.stage)
@@ -97,6 +97,7 @@ def _summary(
             "training_lines": len(trait.trained),
             "records": len(trait.records),
             "environments": len(trait.values.environments),
+            "adjusted_for": trait.adjustment and str(trait.adjustment),
         }
         for trait in plan.traits
     ]
@@ -106,6 +107,5 @@ def _summary(
         "lines": dataset.line_counts,
         "markers": marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped)),
         "notes": list(plan.notes),
-        "spec": json.loads(to_json(spec)),
-        "versions": library_versions(),
+        **provenance(spec),
     }

@@ -6,6 +6,7 @@ from gs_core.analyses.dataset import DataSpec, FileRef
 from gs_core.catalogue import title_of
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError
+from gs_core.trials.corrections import Adjustment
 from gs_core.validation.splits import Scheme
 
 MAX_FOLDS, MAX_REPEATS = 1000, 100
@@ -38,7 +39,10 @@ class Validation:
 
 @dataclass(frozen=True)
 class PredictionSpec:
-    """Families of None mean all, and "" stands for the lines that have no family."""
+    """Families of None mean all, and "" stands for the lines that have no family.
+
+    With `use_design`, plot data are first turned into each trial's BLUEs, by the trait's entry in `adjustments`.
+    """
 
     data: DataSpec
     traits: tuple[str, ...]
@@ -50,6 +54,8 @@ class PredictionSpec:
     validation: Validation | None = None
     seed: int = 0
     device: Device = "auto"
+    use_design: bool = True
+    adjustments: dict[str, Adjustment] = field(default_factory=dict)
     version: int = 1
 
     @property

@@ -1,0 +1,109 @@
+"""Families ranked by their BLUPs, on one trait or on a weighted sum."""
+
+from dataclasses import dataclass, field
+from functools import partial
+
+import pandas as pd
+
+from gs_core.analyses.dataset import DataSpec, Files, load_dataset
+from gs_core.analyses.outcome import Outcome, provenance
+from gs_core.data.context import Monitor
+from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.phenotypes import Phenotypes
+from gs_core.trials.across import linked_groups
+from gs_core.trials.blupis import NO_VARIANCE
+from gs_core.trials.cane import CaneYield, with_cane_yield
+from gs_core.trials.corrections import labelled_values
+from gs_core.trials.families import SITE, family_table, fit_families, plant_table, plot_table
+from gs_core.trials.layout import fully_labelled
+from gs_core.trials.single import FAMILY, candidate_mean
+
+INDEX = "weighted sum"
+
+
+@dataclass(frozen=True)
+class FamiliesSpec:
+    """Several `traits` are summed, each times its weight. `lower_is_better` holds for the sum."""
+
+    data: DataSpec
+    traits: tuple[str, ...]
+    weights: dict[str, float] = field(default_factory=dict)
+    lower_is_better: bool = False
+    cane: CaneYield | None = None
+    version: int = 1
+
+    @property
+    def label(self) -> str:
+        return self.traits[0] if len(self.traits) == 1 else INDEX
+
+    @property
+    def title(self) -> str:
+        return f"Families by {', '.join(self.traits)}"
+
+
+def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows to fit, and their values of each trait. It refuses bad input before any fit."""
+    if not phenotypes.has("family"):
+        raise InputError(
+            f"{phenotypes.source}: no column has the role of family. Say which has (--column family=NAME)."
+        )
+    if not spec.traits:
+        raise InputError("Choose a trait to rank the families on.")
+    phenotypes = with_cane_yield(phenotypes, spec.cane)
+    values = phenotypes.values[[phenotypes.find_trait(name) for name in spec.traits]]
+    weights = [spec.weights.get(name, 1.0) for name in spec.traits] if len(spec.traits) > 1 else [1.0]
+    if not any(weights):
+        raise InputError("Every weight is zero. Give at least one trait a weight.")
+    total = (values * weights).sum(axis=1, skipna=False)
+    if partly := int((total.isna() & values.notna().any(axis=1)).sum()):
+        notes.append(f"Some of the traits are missing for {counted(partly, 'record')}: left out.")
+    plots = labelled_values(phenotypes, total)
+    plots["family"] = plots["family"].mask(plots["is_check"], plots["line"])
+    # A check that bears a family's name must not be taken for that family.
+    namesakes = plots["is_check"] & plots["family"].isin(plots.loc[~plots["is_check"], "family"])
+    plots["family"] = plots["family"].mask(namesakes, plots["family"] + " (check)")
+    if orphans := int((plots["family"] == "").sum()):
+        notes.append(f"There is no family for {counted(orphans, 'record')}: left out.")
+    try:
+        if (plots := plots[plots["family"] != ""]).empty:
+            raise InputError(f"no row has a family and a value for {listed(spec.traits)}. Choose other traits.")
+        plots = fully_labelled(plots, notes)
+    except InputError as error:
+        raise InputError(f"{phenotypes.source}: {error}") from error
+    if (n_groups := linked_groups(plots["trial"], plots["family"]).max()) > 1:
+        notes.append(
+            f"The trials fall into {n_groups} groups with no family in common. The groups are taken to be equally "
+            "good on average, so compare families across them with care."
+        )
+    return plots, values.loc[plots.index]
+
+
+def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+    monitor = monitor or Monitor()
+    monitor.progress(0, "Reading the data")
+    dataset = load_dataset(DataSpec(phenotypes=spec.data.phenotypes), files)
+    notes = list(dataset.notes)
+    plots, values = family_records(spec, dataset.phenotypes, notes)
+    columns = {spec.label: plots["value"]} | (dict(values.items()) if len(spec.traits) > 1 else {})
+    fits = {}
+    for at, (name, column) in enumerate(columns.items(), start=1):
+        try:
+            step = partial(monitor.progress, at / (len(columns) + 1), f"Fitting {name}")
+            fits[name] = fit_families(plots.assign(value=column), step)
+        except InputError as error:
+            raise InputError(f"{dataset.phenotypes.source}, {quoted(name)}: {error}") from error
+    fit = fits.pop(spec.label)
+    counts = plots.groupby("family").agg(records=("value", "size"), sites=(SITE, "nunique"))
+    families = family_table(fit, FAMILY, lower_is_better=spec.lower_is_better).join(counts, on="family")
+    for name, part in fits.items():
+        families[f"effect on {name}"] = families["family"].map(part.blups(FAMILY)["blup"])
+    tables = {"families": families, "plots": plot_table(plots, fit), "variances": fit.variance_table()}
+    if (plants := plant_table(plots, fit)) is not None:
+        tables["plants"] = plants
+    summary = {
+        "trait": spec.label,
+        "mean": candidate_mean(fit),
+        "heritability": fit.heritability(FAMILY),
+        "notes": notes + fit.notes + ([] if fit.variances[FAMILY] else [NO_VARIANCE]),
+    }
+    return Outcome(tables, fit.summary() | summary | provenance(spec))

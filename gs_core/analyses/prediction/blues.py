@@ -1,0 +1,26 @@
+"""What the models learn from where the phenotypes are plots: each trial's BLUEs, weighted by their precision."""
+
+import pandas as pd
+
+from gs_core.data.context import Context
+from gs_core.data.errors import InputError, quoted
+from gs_core.data.phenotypes import Phenotypes
+from gs_core.trials.corrections import Adjustment, corrected_plots
+from gs_core.trials.series import error_variances, fit_series, merged_notes
+
+
+def blue_records(
+    phenotypes: Phenotypes, trait: str, adjustment: Adjustment, context: Context, notes: list[str]
+) -> pd.DataFrame:
+    """One record for each line in each trial. The weights average 1, which keeps the residual in the trait's unit."""
+    own: list[str] = []
+    plots, covariates = corrected_plots(phenotypes, trait, adjustment, own)
+    try:
+        series = fit_series(plots, covariates, adjustment.spatial, context, lambda trial: None)
+    except InputError as error:
+        raise InputError(f"{quoted(trait)} in {error} Or train without the trial design (--no-design).") from error
+    notes += [f"{quoted(trait)}: {note}" for note in own + series.failure_notes + merged_notes(series.notes)]
+    blues = series.blues
+    weights = (1 / error_variances(blues)).fillna(blues["plots"])
+    columns = {"line": blues["line"], "environment": blues["trial"], "trait": trait, "value": blues["blue"]}
+    return pd.DataFrame(columns | {"weight": weights / weights.mean()})

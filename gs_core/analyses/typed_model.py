@@ -1,0 +1,157 @@
+"""A trial model whose terms the user types. It is fitted as typed, whatever the columns' roles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import pandas as pd
+
+from gs_core.analyses.dataset import DataSpec, Files, PhenotypeFile, refuse_twice_given
+from gs_core.analyses.outcome import Outcome, provenance
+from gs_core.data.context import Monitor
+from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.phenotypes import CANDIDATE
+from gs_core.readers.numbers import is_unknown
+from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.roles import Role, find_column
+from gs_core.trials.design import Field
+from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
+from gs_core.trials.single import CHECKS, entry_terms
+from gs_core.trials.terms import Term, covariate, factor
+
+PLACE_ROLES = ("environment", "experiment", "replicate", "block")
+CHECK_COLUMN = "is_check"
+
+
+@dataclass(frozen=True)
+class TypedSpec:
+    """A term is a column, or several joined by colons. `spatial` names the columns of field rows and columns."""
+
+    data: DataSpec
+    trait: str
+    entry: str
+    fixed: tuple[str, ...] = ()
+    random: tuple[str, ...] = ()
+    covariates: tuple[str, ...] = ()
+    weights: str | None = None
+    spatial: tuple[str, ...] = ()
+    checks_apart: bool = False
+    version: int = 1
+
+    @property
+    def measured(self) -> list[str]:
+        return [self.trait, *self.covariates, *filter(None, [self.weights])]
+
+
+def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> tuple[MixedFit, list[str]]:
+    """The fit, in which the entries' term has the name typed, and notes."""
+    monitor.progress(0, "Reading the data")
+    if len({name.casefold() for name in (spec.entry, *spec.measured)}) <= len(spec.measured):
+        raise InputError("The trait, the entry, the covariates and the weights must be different columns.")
+    readings = [files.phenotypes(_with_roles(entry, spec)) for entry in spec.data.phenotypes]
+    refuse_twice_given(readings)
+    notes = [note for reading in readings for note in reading.notes]
+    place = f"{', '.join(reading.file for reading in readings)}, column {quoted(spec.trait)}"
+    parts = {term: _parts(term, readings[0]) for term in (spec.entry, *spec.fixed, *spec.random, *spec.spatial)}
+    needed = [name for term in (spec.entry, *spec.fixed, *spec.random) for name in parts[term]]
+    places = [name for name, role in readings[0].roles.items() if role in PLACE_ROLES and spec.spatial]
+    shared = [name for name in places if all(name in reading.cells for reading in readings)]
+    labels = _labels(readings, [*(name for names in parts.values() for name in names), *shared])
+    values = pd.concat([_values(reading, spec.measured) for reading in readings], ignore_index=True)
+    usable = values[spec.trait].notna()
+    for name, absent in [*((name, labels[name] == "") for name in needed), *values.isna().items()]:
+        if n_absent := int((usable & absent).sum()):
+            notes.append(f"{quoted(name)} is missing for {counted(n_absent, 'record')}: left out.")
+            usable &= ~absent
+    try:
+        if usable.sum() < 3:
+            raise InputError("fewer than three records have a value and every label. Check the columns named.")
+        return _fit(spec, labels[usable], values[usable], parts, [*needed, *shared], monitor), notes
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from error
+
+
+def _with_roles(entry: PhenotypeFile, spec: TypedSpec) -> PhenotypeFile:
+    roles: dict[str, Role] = {name: role for name, role in entry.options.roles.items() if role != "line"}
+    roles |= {spec.entry: "line", **dict.fromkeys(spec.measured, "trait")}
+    return replace(entry, options=replace(entry.options, roles=roles))
+
+
+def _column(name: str, reading: PhenotypeReading) -> str:
+    if (column := find_column(name, list(reading.cells))) is None:
+        raise InputError(f"{reading.file}: there is no column {quoted(name)}. Choose from {listed(reading.cells, 30)}.")
+    return column
+
+
+def _parts(term: str, reading: PhenotypeReading) -> list[str]:
+    if term == RESIDUAL:
+        raise InputError(f"The name {quoted(term)} is kept for the model's residual. Rename the column.")
+    names = [term] if find_column(term, list(reading.cells)) else term.split(":")
+    return [_column(name, reading) for name in names]
+
+
+def _labels(readings: Sequence[PhenotypeReading], names: Sequence[str]) -> pd.DataFrame:
+    def of(reading: PhenotypeReading) -> pd.DataFrame:
+        cells = pd.DataFrame({name: reading.cells.loc[reading.rows.index, _column(name, reading)] for name in names})
+        unknown = [label for name in cells for label in cells[name].unique() if is_unknown(label)]
+        checks = reading.rows["line"].isin(reading.rows.loc[reading.rows["entry_type"] != CANDIDATE, "line"])
+        return cells.mask(cells.isin(unknown), "").assign(**({} if CHECK_COLUMN in cells else {CHECK_COLUMN: checks}))
+
+    return pd.concat(map(of, readings), ignore_index=True)
+
+
+def _values(reading: PhenotypeReading, names: Sequence[str]) -> pd.DataFrame:
+    columns = [_column(name, reading) for name in names]
+    for column in columns:
+        if column in reading.problems:
+            raise InputError(reading.problems[column])
+    return reading.values[columns].set_axis(names, axis=1)
+
+
+def _fit(
+    spec: TypedSpec,
+    labels: pd.DataFrame,
+    values: pd.DataFrame,
+    parts: dict[str, list[str]],
+    places: list[str],
+    monitor: Monitor,
+) -> MixedFit:
+    (entry,) = parts[spec.entry]
+    fixed = [factor(term, labels, parts[term]) for term in dict.fromkeys(spec.fixed)]
+    fixed += [covariate(f"{name} (covariate)", values[name].to_numpy()) for name in spec.covariates]
+    entries = factor(spec.entry, labels, [entry])
+    if spec.checks_apart and labels[CHECK_COLUMN].dtype == bool:
+        checks, entries = entry_terms(labels, entry, spec.entry)
+        fixed += checks
+    random: dict[str, Term] = {spec.entry: entries}
+    random |= {term: factor(term, labels, parts[term]) for term in spec.random if term != spec.entry}
+    if spec.spatial:
+        spot = [parts[axis][0] for axis in spec.spatial]
+        field = Field.of(labels, spot, entry, places)
+        plane, smooth = field.surface(labels)
+        for axis, column in zip(spec.spatial, spot, strict=True):
+            random.setdefault(axis, factor(axis, labels, [*field.within, column], labels[column] != ""))
+        fixed += plane
+        random |= {term.name: term for term in smooth if term.name not in random}
+    weights = values[spec.weights].to_numpy() if spec.weights else None
+    if weights is not None and weights.min() <= 0:
+        raise InputError(f"the weights must be above zero, and {quoted(str(spec.weights))} holds {weights.min():g}.")
+    step = partial(monitor.progress, 0.5, "Fitting the model")
+    fit = fit_model(values[spec.trait].to_numpy(), fixed, list(random.values()), weights=weights, on_step=step)
+    if spec.entry in fit.left_out:
+        raise InputError(f"no effects of {quoted(spec.entry)} can be predicted, because {fit.left_out[spec.entry]}.")
+    return fit
+
+
+def typed_summary(spec: TypedSpec, fit: MixedFit, notes: list[str]) -> dict[str, object]:
+    found = {"trait": spec.trait, "heritability": fit.heritability(spec.entry), "notes": notes + fit.notes}
+    mean = fit.mean - float(fit.contribution([CHECKS]).mean()) if spec.checks_apart else fit.mean
+    return fit.summary() | found | {"mean": mean} | provenance(spec)
+
+
+def run_typed(spec: TypedSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+    fit, notes = fit_typed(spec, files, monitor or Monitor())
+    blups = fit.blups(spec.entry).rename_axis("entry").reset_index()
+    entries = blups.assign(predicted=fit.mean + blups["blup"])[["entry", "blup", "reliability", "pev", "predicted"]]
+    entries = entries.sort_values("blup", ascending=False, kind="stable", ignore_index=True)
+    return Outcome({"entries": entries}, typed_summary(spec, fit, notes))

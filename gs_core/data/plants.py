@@ -1,0 +1,42 @@
+"""Records of single plants, and the breeder's decisions on them."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+PLACE = ["site", "experiment", "replicate", "block", "plot"]
+LABELS = [*PLACE, "family", "line", "plant"]
+SELECT, DISCARD = "select", "discard"
+
+
+@dataclass(frozen=True, eq=False)
+class Plants:
+    """`labels` has a row for each plant, indexed by a key made of its labels, and `decisions` is 1, 0 or NaN for each.
+
+    `records` has the traits, as numbers or as lower-case text, with a row for each record under its plant's key.
+    `replicates` has, in the same way, the replicate or block of each record.
+    """
+
+    source: str
+    labels: pd.DataFrame
+    decisions: pd.Series
+    records: pd.DataFrame
+    replicates: pd.Series
+    notes: tuple[str, ...] = ()
+
+    def is_measured(self, trait: str) -> bool:
+        return self.records[trait].dtype == float
+
+    @property
+    def traits(self) -> pd.DataFrame:
+        """By plant: the mean of its numbers, and the commonest of its texts."""
+        if self.records.index.is_unique:
+            return self.records.reindex(self.labels.index)
+        columns = {}
+        for trait, cells in self.records.items():
+            if self.is_measured(trait):
+                columns[trait] = cells.groupby(level=0).mean()
+            else:
+                counts = cells.groupby(level=0).value_counts().sort_index().sort_values(ascending=False, kind="stable")
+                columns[trait] = counts.reset_index(level=1, name="").iloc[:, 0].groupby(level=0).first()
+        return pd.DataFrame(columns).reindex(self.labels.index)

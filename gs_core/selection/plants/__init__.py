@@ -1,0 +1,1 @@
+"""Picking plants within families, by learning the breeder's own decisions."""

@@ -1,0 +1,96 @@
+"""Fills the families' quotas from scored plants, and says of each plant why it is in or out."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.errors import InputError, quoted
+from gs_core.data.keys import natural_order
+from gs_core.data.plants import LABELS, Plants
+
+CLOSE = 0.05
+IN_QUOTA, REALLOCATED, PASSES = "in the quota", "reallocated place", "passes"
+
+
+@dataclass(frozen=True)
+class CullingRule:
+    """A plant has to lie within the limits, and have none of the `barred` classes, in every record."""
+
+    trait: str
+    least: float | None = None
+    most: float | None = None
+    barred: tuple[str, ...] = ()
+
+    def faults(self, plants: Plants) -> pd.Series:
+        """By plant: why it fails, or "". A plant that was never scored has not shown that it passes."""
+        numeric = self.least is not None or self.most is not None
+        if self.trait not in plants.records or plants.is_measured(self.trait) != numeric:
+            raise InputError(f"{plants.source}: the culling rule on {quoted(self.trait)} does not fit its columns.")
+        values = plants.records[self.trait]
+        fails = values.isin(self.barred)
+        if self.least is not None:
+            fails |= values < self.least
+        if self.most is not None:
+            fails |= values > self.most
+        faults = pd.Series("", index=plants.labels.index).mask(fails.groupby(level=0).any(), f"culled for {self.trait}")
+        return faults.mask(values.isna().groupby(level=0).all(), f"no {self.trait}")
+
+
+@dataclass(frozen=True)
+class PickingRules:
+    """With `keep_decisions`, the breeder's selections come first and the discards stay out."""
+
+    culling: tuple[CullingRule, ...] = ()
+    least_probability: float = 0.5
+    keep_decisions: bool = True
+    reallocate: bool = False
+
+
+def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, rules: PickingRules) -> pd.DataFrame:
+    """Every plant in field order, with `picked`, the reason, and `close_call`. Without quotas, all that pass are in."""
+    table = in_field_order(plants.labels.assign(probability=scores["probability"], decision=plants.decisions))
+    probability, decided = table["probability"], table["decision"].where(np.full(len(table), rules.keep_decisions))
+    quota = pd.Series(len(table), table.index) if quotas is None else table["family"].map(quotas).fillna(0)
+    reason = pd.Series("", index=table.index).mask(quota == 0, "family has no quota")
+    for faults in (
+        *(rule.faults(plants) for rule in rules.culling),
+        decided.eq(0).map({True: "discarded by you", False: ""}),
+        scores["doubt"].where(decided != 1, ""),
+    ):
+        reason = reason.mask(reason == "", faults)
+    contenders = (reason == "") & (decided != 1)
+    reason = reason.mask(contenders & (probability < rules.least_probability), "probability too low")
+    priority = (probability.fillna(0) + 2 * decided.eq(1))[reason == ""].sort_values(ascending=False, kind="stable")
+    in_quota = priority.groupby(table["family"]).cumcount() < quota[priority.index]
+    reason[priority.index] = np.where(in_quota, PASSES if quotas is None else IN_QUOTA, "quota is full")
+    if rules.reallocate and quotas is not None:
+        # Only families that have been scored give up places.
+        spare = int(quotas[quotas.index.isin(table["family"])].sum() - in_quota.sum())
+        reason[in_quota.index[~in_quota][:spare]] = REALLOCATED
+    picked = reason.isin([IN_QUOTA, REALLOCATED, PASSES])
+    close = contenders & _close_calls(probability.where(contenders), picked, table["family"], rules.least_probability)
+    return table.assign(picked=picked, reason=reason, close_call=close)
+
+
+def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
+    def ranks(labels: pd.Series) -> pd.Series:
+        return labels.map({label: at for at, label in enumerate(sorted(labels.unique(), key=natural_order))})
+
+    return plants.sort_values(LABELS, key=ranks)
+
+
+def _close_calls(probability: pd.Series, picked: pd.Series, families: pd.Series, least: float) -> pd.Series:
+    """Plants that a slightly different probability would have put on the other side."""
+    last_in = probability.where(picked).groupby(families).transform("min")
+    waiting = probability.where(~picked & (probability >= least))
+    first_out = waiting.groupby(families).transform("max")
+    by_quota = (picked & (probability - first_out < CLOSE)) | (last_in - waiting < CLOSE)
+    return by_quota | (((probability - least).abs() < CLOSE) & (picked | first_out.isna()))
+
+
+def quota_balance(picks: pd.DataFrame, quotas: pd.Series) -> pd.DataFrame:
+    """By family with a quota: plants scored and picked, and places left empty."""
+    counts = picks.groupby("family")["picked"].agg(scored="size", picked="sum")
+    table = counts.reindex(quotas.index, fill_value=0).assign(quota=quotas)[quotas > 0]
+    return table.assign(short=(table["quota"] - table["picked"]).clip(lower=0))[["quota", "scored", "picked", "short"]]

@@ -1,0 +1,98 @@
+"""A first-stage sugarcane trial in the shape of Brasileiro et al. (2015), and a breeder who culls its plants."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+SITES, N_EXPERIMENTS, N_REPLICATES, N_PLANTS = ("Hills", "Plains"), 7, 4, 10
+N_OWN, N_COMMON, PLOT_AREA = 18, 2, 7.0
+N_DECIDED_FAMILIES, SLIPS = 16, 0.02
+GRADES = np.array(["poor", "fair", "good"])
+CLASS_TRAITS = {"stalk_number": "tillering", "diameter_mm": "diameter_class", "height_m": "height_class"}
+
+
+def simulate_plants(merit: np.ndarray, generator: np.random.Generator, slips: float = SLIPS) -> pd.DataFrame:
+    """Traits, and the decision of a breeder who keeps what passes every threshold, apart from a few `slips`.
+
+    `merit` is what a plant's family and plot add, in standard deviations of a plant.
+    """
+    n = len(merit)
+    growth = merit + generator.normal(0, 0.6, n)
+    stalks, girth, height, vigour = (share * growth + generator.normal(0, 0.8, n) for share in (0.9, 0.3, 0.8, 1.0))
+    plants = pd.DataFrame(
+        {
+            "stalk_number": np.maximum(np.rint(9 + 3 * stalks), 1).astype(int),
+            "diameter_mm": (25 + 3.5 * girth).round(1),
+            "height_m": (2.5 + 0.3 * height).round(2),
+            "internode": generator.choice(GRADES, n, p=[0.15, 0.35, 0.5]),
+            "bud": generator.choice(GRADES, n, p=[0.12, 0.33, 0.55]),
+            "cracks": generator.choice(GRADES, n, p=[0.08, 0.22, 0.7]),
+            "smut": (generator.random(n) < 0.08).astype(int),
+            "vigour": np.clip(np.rint(3 + vigour), 1, 5).astype(int),
+        }
+    )
+    for name, value in zip(CLASS_TRAITS.values(), (stalks, girth, height), strict=True):
+        plants[name] = GRADES[np.digitize(value + generator.normal(0, 0.45, n), [-0.5, 0.5])]
+    passes = (
+        (plants["stalk_number"] >= 8)
+        & plants["diameter_mm"].between(22, 30)
+        & (plants["height_m"] >= 2.3)
+        & (plants["bud"] != "poor")
+        & (plants["smut"] == 0)
+        & (plants["vigour"] >= 3)
+    )
+    return plants.assign(decision=np.where(passes != (generator.random(n) < slips), "select", "discard"))
+
+
+def _field_plan(generator: np.random.Generator) -> pd.DataFrame:
+    """Randomised blocks, one to a field row. The first families stand in every experiment."""
+    plots = []
+    for site in SITES:
+        for experiment in range(N_EXPERIMENTS):
+            members = np.r_[:N_COMMON, N_COMMON + N_OWN * experiment + np.arange(N_OWN)]
+            for replicate in range(N_REPLICATES):
+                row = experiment * N_REPLICATES + replicate + 1
+                for column, member in enumerate(generator.permutation(members), start=1):
+                    plots.append((site, f"E{experiment + 1}", replicate + 1, 100 * row + column, row, column, member))
+    return pd.DataFrame(plots, columns=["site", "experiment", "replicate", "plot", "row", "column", "member"])
+
+
+@dataclass(frozen=True)
+class CaneDemo:
+    title: str
+    description: str
+
+    def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
+        """phenotypes by plot; plants of the second site, a few of them decided; true_values in t/ha by family."""
+        generator = np.random.default_rng(seed)
+        plots = _field_plan(generator)
+        member, n_families = plots.pop("member").to_numpy(), N_COMMON + N_OWN * N_EXPERIMENTS
+        names = np.array([f"HS{number:03}" for number in range(1, n_families + 1)])
+        site, block = pd.factorize(plots["site"])[0], plots.groupby(["site", "row"]).ngroup().to_numpy()
+        family = generator.normal(0, 0.33, n_families)
+        merit = (
+            family[member]
+            + generator.normal(0, 0.15, (n_families, len(SITES)))[member, site]
+            + generator.normal(0, 0.2, block.max() + 1)[block]
+            + 0.25 * np.sin(plots["column"].to_numpy() / 4 + 2 * site)
+            + generator.normal(0, 0.3, len(plots))
+        )
+        plants = simulate_plants(np.repeat(merit, N_PLANTS), generator)
+        plots["family"] = names[member]
+        places = plots.loc[plots.index.repeat(N_PLANTS), ["site", "experiment", "replicate", "plot", "family"]]
+        plants = pd.concat([places.reset_index(drop=True).assign(plant=plants.index % N_PLANTS + 1), plants], axis=1)
+        plots["stalks"] = plants["stalk_number"].to_numpy().reshape(-1, N_PLANTS).sum(axis=1)
+        plots["stalk_weight_kg"] = (0.9 + 0.1 * site + generator.normal(0, 0.06, len(plots))).round(2)
+        plots["pol"] = (14 + generator.normal(0, 0.5, n_families)[member] + generator.normal(0, 0.7, len(plots))).round(
+            1
+        )
+        best = plots.groupby("family")["stalks"].mean().nlargest(N_DECIDED_FAMILIES).index
+        plants["decision"] = plants["decision"].where(plants["family"].isin(best) & (plants["replicate"] <= 3), "")
+        # A unit of merit adds 2.7 stalks to each plant, and a stalk weighs 0.95 kg on average.
+        truth = family * 2.7 * N_PLANTS * 0.95 * 10 / PLOT_AREA
+        return {
+            "phenotypes": plots,
+            "plants": plants[plants["site"] == SITES[1]].reset_index(drop=True),
+            "true_values": pd.DataFrame({"line": names, "cane (t/ha)": truth.round(4)}),
+        }

@@ -1,0 +1,108 @@
+"""How one trait's plot values are prepared: moisture, units, covariates and plots to leave out."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+import pandas as pd
+
+from gs_core.data.errors import InputError, counted, quoted
+from gs_core.data.phenotypes import CANDIDATE, Phenotypes
+
+Spatial = Literal["none", "splines", "neighbours"]
+KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
+# By name: the new unit, and the factor. That of a plot's weight is still to be divided by its area in m².
+PER_PLOT = {"kg a plot to t/ha": ("t/ha", 10.0), "g a plot to kg/ha": ("kg/ha", 10.0)}
+CONVERSIONS = {
+    **PER_PLOT,
+    "kg/ha to t/ha": ("t/ha", 0.001),
+    "lb/acre to kg/ha": ("kg/ha", KG_HA_IN_LB_ACRE),
+    "cwt/acre to t/ha": ("t/ha", KG_HA_IN_LB_ACRE / 10),
+    **{
+        f"bu/acre of {pounds} lb ({crops}) to kg/ha": ("kg/ha", pounds * KG_HA_IN_LB_ACRE)
+        for pounds, crops in ((60, "wheat, soybean"), (56, "maize, sorghum"), (48, "barley"), (32, "oats"))
+    },
+}
+
+
+@dataclass(frozen=True)
+class Moisture:
+    """`trait` holds each plot's moisture, and `standard` is that to correct to. Both are in % of the fresh weight."""
+
+    trait: str
+    standard: float = 13.0
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.standard < 100:
+            raise InputError("The standard moisture must be from 0 to below 100%.")
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    """Values are multiplied by `factor`, which puts them in `unit`. `excluded` names rows of `Phenotypes.plots`."""
+
+    spatial: Spatial = "none"
+    covariates: tuple[str, ...] = ()
+    moisture: Moisture | None = None
+    factor: float = 1.0
+    unit: str = ""
+    excluded: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not 0 < self.factor < math.inf:
+            raise InputError("The factor that converts the unit must be above zero.")
+
+    def __str__(self) -> str:
+        parts = [
+            {"none": "the design", "splines": "the design and splines", "neighbours": "the design and neighbours"}[
+                self.spatial
+            ],
+            *(f"covariate {quoted(name)}" for name in self.covariates),
+            f"{self.moisture.standard:g}% moisture" if self.moisture else "",
+            f"values times {self.factor:g}" if self.factor != 1 else "",
+            f"{counted(len(self.excluded), 'record')} excluded" if self.excluded else "",
+        ]
+        return ", ".join(filter(None, parts))
+
+
+def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
+    """The rows that have a value, in an order that owes nothing to the file's. Parents count as checks."""
+    plots = phenotypes.plots.assign(value=values).dropna(subset="value")
+    plots["is_check"] = plots["line"].map(phenotypes.lines["entry_type"]) != CANDIDATE
+    return plots.sort_values(["trial", "line", "replicate", "block", "row", "column", "value"])
+
+
+def corrected_plots(
+    phenotypes: Phenotypes, trait: str, adjustment: Adjustment, notes: list[str]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows with their `value` and whether they are `excluded`, and their covariates."""
+    trait = phenotypes.find_trait(trait)
+    covariates = list(dict.fromkeys(phenotypes.find_trait(name) for name in adjustment.covariates))
+    moisture = phenotypes.find_trait(adjustment.moisture.trait) if adjustment.moisture else None
+    if trait in (*covariates, moisture):
+        raise InputError(f"{quoted(trait)} cannot be corrected for itself. Choose another covariate or moisture.")
+    values = phenotypes.values[trait] * adjustment.factor
+    if moisture and adjustment.moisture:
+        water = checked_percentages(phenotypes, moisture, values.notna())
+        if lacking := int((values.notna() & water.isna()).sum()):
+            notes.append(f"{quoted(moisture)} is missing for {counted(lacking, 'record')}: left out.")
+        values = values * (100 - water) / (100 - adjustment.moisture.standard)
+    plots = labelled_values(phenotypes, values)
+    if plots.empty:
+        raise InputError(f"{phenotypes.source}: no row has a value for {quoted(trait)}. Choose another trait.")
+    plots["excluded"] = plots.index.isin(adjustment.excluded)
+    if gone := len(set(adjustment.excluded).difference(phenotypes.plots.index)):
+        notes.append(f"The files have changed, so {counted(gone, 'earlier exclusion')} could not be applied.")
+    return plots, phenotypes.values.loc[plots.index, covariates]
+
+
+def checked_percentages(phenotypes: Phenotypes, trait: str, used: pd.Series) -> pd.Series:
+    values = phenotypes.values[trait].where(used)
+    for key, value in values[(values < 0) | (values >= 100)].head(1).items():
+        raise InputError(f"{phenotypes.place(str(key), trait)}: {value:g} is no percentage from 0 to below 100.")
+    if 0 < values.max() < 1:
+        raise InputError(
+            f"{phenotypes.source}, column {quoted(trait)}: every value is below 1, so these look like fractions. "
+            "Give percentages, such as 14 for 14%."
+        )
+    return values

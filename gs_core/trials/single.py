@@ -1,0 +1,178 @@
+"""One trial: its entries' BLUEs from a fit with entries fixed, and its quality from one with entries random."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from gs_core.data.errors import InputError, counted, quoted
+from gs_core.trials.corrections import Spatial
+from gs_core.trials.design import design_of
+from gs_core.trials.layout import fully_labelled
+from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
+from gs_core.trials.spatial import neighbour_means
+from gs_core.trials.terms import Term, covariate, factor
+
+ENTRY, CHECKS, FAMILY = "entry", "checks", "family"
+MIN_ERROR_DEGREES = 3
+# With entries fixed, only replicated plots tell of the field. Below this share of them, they tell too little.
+MIN_REPLICATED_SHARE = 0.05
+FALSE_ALARM = 0.05
+
+
+def entry_terms(table: pd.DataFrame, entry: str, name: str) -> tuple[list[Term], Term]:
+    """The fixed term of the checks, which are no sample of the candidates' population, and the random one."""
+    checks = table["is_check"]
+    if not checks.any() or table.loc[~checks, entry].nunique() < 2:
+        return [], factor(name, table, [entry])
+    return [factor(CHECKS, table, [entry], checks)], factor(name, table, [entry], ~checks)
+
+
+def candidate_mean(fit: MixedFit) -> float:
+    return fit.mean - float(fit.contribution([CHECKS]).mean())
+
+
+class Trial:
+    """Raises `InputError`, with a message that lacks the trial's name, where a fit is impossible."""
+
+    def __init__(
+        self,
+        plots: pd.DataFrame,
+        covariates: pd.DataFrame,
+        spatial: Spatial,
+        on_step: Callable[[], None] = lambda: None,
+    ) -> None:
+        self.notes: list[str] = []
+        self.on_step = on_step
+        self.plots, covariates = self._usable(plots[~plots["excluded"]], covariates)
+        self.y = self.plots["value"].to_numpy(float)
+        self.design = design = design_of(self.plots, covariates, splines=spatial == "splines")
+        self.fixed = [*design.fixed, *design.corrections]
+        n_plots = design.plot_codes.max() + 1
+        spare = n_plots - self.plots["line"].nunique()
+        used = sum(term.size - (term.codes is not None) for term in self.fixed if term.name != "cycle")
+        self.has_error = spare - used >= MIN_ERROR_DEGREES
+        self.has_blues = self.has_error and spare >= MIN_REPLICATED_SHARE * n_plots
+        if spatial != "none" and design.field is None:
+            self.notes.append("There are no rows and columns, so no spatial correction was made.")
+        elif spatial == "neighbours":
+            self.fixed.append(self._neighbours())
+        self._note_weaknesses()
+
+    def _usable(self, plots: pd.DataFrame, covariates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        plots = fully_labelled(plots, self.notes)
+        for name in list(covariates):
+            lacking = covariates.loc[plots.index, name].isna()
+            if lacking.all():
+                self.notes.append(f"The covariate {quoted(name)} was not recorded here, and was not used.")
+                covariates = covariates.drop(columns=name)
+            elif lacking.any():
+                self.notes.append(f"{quoted(name)} is missing for {counted(int(lacking.sum()), 'record')}: left out.")
+                plots = plots[~lacking]
+        if plots["line"].nunique() < 2:
+            raise InputError("fewer than two entries have a value, so there is nothing to compare.")
+        return plots, covariates.loc[plots.index]
+
+    def _note_weaknesses(self) -> None:
+        if not self.has_error:
+            self.notes.append("Too few entries have more than one plot to measure error or heritability.")
+        if not self.has_blues:
+            self.notes.append("With so little replication, adjusted means, which are not shrunk, stand in for BLUEs.")
+        if self.design.follows_families:
+            self.notes.append(
+                "Blocks coincide with families, so only checks and replicated entries can tell a good family from a "
+                "good block. Compare families with care. The heritability is that of lines within families."
+            )
+
+    def _neighbours(self) -> Term:
+        """Papadakis's covariates: what the plots on either side show once their entries are allowed for."""
+        field, fit = self.design.field, self._fit_random()
+        assert field is not None
+        deviations = fit.residuals + fit.contribution(["plot", "row", "column"])
+        return covariate("neighbours", neighbour_means(deviations, field.rows, field.columns, field.grids))
+
+    def _fit_random(self) -> MixedFit:
+        plots, design = self.plots, self.design
+        checks, entries = entry_terms(plots, "line", ENTRY)
+        genetic = [entries] if self.has_error else []
+        if design.follows_families:
+            genetic.append(factor(FAMILY, plots, ["family"], ~plots["is_check"] & (plots["family"] != "")))
+        random = [*genetic, *design.ground, *design.repeats]
+        return fit_model(self.y, [*checks, *self.fixed], random, on_step=self.on_step)
+
+    @cached_property
+    def random_fit(self) -> MixedFit:
+        return self._fit_random()
+
+    @cached_property
+    def fixed_fit(self) -> MixedFit:
+        entries, random = factor(ENTRY, self.plots, ["line"]), [*self.design.ground, *self.design.repeats]
+        return fit_model(self.y, self.fixed, random, leading=entries, on_step=self.on_step)
+
+    def _plot_error(self, fit: MixedFit) -> float:
+        """The error variance of one plot's mean."""
+        variances, records = fit.variances, len(self.y) / (self.design.plot_codes.max() + 1)
+        cycles = self.plots["cycle"].nunique()
+        shared = variances.get("plot × cycle", 0) / cycles + variances.get("plant", 0) * min(cycles / records, 1)
+        return variances.get("plot", 0) + shared + variances[RESIDUAL] / records
+
+    @cached_property
+    def blues(self) -> pd.DataFrame:
+        """By line: blue, se, and the number of plots. With no estimate of error, se is NaN."""
+        lines = self.plots["line"].to_numpy()
+        n_plots = pd.Series(self.design.plot_codes).groupby(lines).nunique()
+        if self.has_blues:
+            table = self.fixed_fit.blues(ENTRY)
+            known = self._plot_error(self.fixed_fit) > 0
+        else:
+            nuisance = self.random_fit.contribution(term.name for term in (*self.fixed, *self.design.ground))
+            error = self._plot_error(self.random_fit)
+            means = pd.Series(self.y - nuisance + nuisance.mean()).groupby(lines).mean()
+            table, known = pd.DataFrame({"blue": means, "se": np.sqrt(error / n_plots)}), self.has_error and error > 0
+        return table.assign(se=table["se"] if known else np.nan, plots=n_plots).rename_axis("line")
+
+    def blups(self) -> pd.DataFrame:
+        """By candidate: blup as a deviation, and reliability. Empty if the trial cannot give them."""
+        fit = self.random_fit
+        if ENTRY not in fit:
+            return pd.DataFrame(columns=["blup", "reliability"], dtype=float)
+        table = fit.blups(ENTRY)[["blup", "reliability"]]
+        if FAMILY not in fit:
+            return table
+        families = pd.Series(fit.contribution([FAMILY])).groupby(self.plots["line"].to_numpy()).mean()
+        return table.assign(blup=table["blup"] + families, reliability=np.nan)
+
+    def diagnostics(self) -> pd.DataFrame:
+        """By record: the field's trend, the residual, and whether it is an outlier by Bonferroni's rule."""
+        fit, corrections = self.random_fit, {term.name for term in self.design.corrections}
+        trend = fit.contribution(
+            term.name for term in (*self.fixed, *self.design.ground) if term.name not in corrections
+        )
+        scores, degrees = fit.solution.studentised_residuals(), fit.solution.problem.n_free - 1
+        limit = stats.t.isf(FALSE_ALARM / 2 / len(scores), max(degrees, 1))
+        columns = {"trend": trend - trend.mean(), "residual": fit.residuals, "score": scores}
+        table = pd.DataFrame(columns | {"outlier": np.abs(scores) > limit}, index=self.plots.index)
+        if field := self.design.field:
+            names = [label + " " + self.plots[label] for label in field.within]
+            grid = names[0].str.cat(names[1:], sep=", ") if names[1:] else names[0] if names else ""
+            table = table.assign(y=field.rows, x=field.columns, grid=grid)
+        return table
+
+    def quality(self) -> dict[str, Any]:
+        fit = self.random_fit
+        heritability = fit.heritability(ENTRY) if ENTRY in fit else np.nan
+        error = self._plot_error(self.fixed_fit if self.has_blues else fit) if self.has_error else np.nan
+        return {
+            "design": self.design.name,
+            "records": len(self.y),
+            "entries": self.plots["line"].nunique(),
+            "mean": self.y.mean(),
+            "heritability": heritability,
+            "accuracy": np.sqrt(heritability),
+            # A coefficient of variation needs a scale with a true zero.
+            "cv_percent": 100 * np.sqrt(error) / self.y.mean() if self.y.min() >= 0 else np.nan,
+            "converged": fit.solution.converged and (not self.has_blues or self.fixed_fit.solution.converged),
+        }
