@@ -118,12 +118,21 @@ elif readable:
     with guarded():
         spec, ready = review(project, spec, key), True
     if not spec.genotypes:
-        st.info("Add a genotype file to rank lines by their markers.", icon=":material/upload:")
+        st.info(
+            "Trials and Families need no markers. To predict from markers, add a genotype file.",
+            icon=":material/upload:",
+        )
 
 with st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
         project.confirm_data(spec)
-        go_to("train")
+        if spec.genotypes:
+            go_to("train")
+        lines = dataset_of(project, spec).phenotypes.plots
+        whole_families = (lines["family"] != "").any() and (
+            lines["line"].is_unique or lines["line"].equals(lines["family"])
+        )
+        go_to("families" if whole_families else "trials")
     if confirmed and spec != confirmed.spec:
         st.button("Discard changes", on_click=start_over_from, args=(project, confirmed.spec))
         st.caption(f"Until you confirm, new runs use version {confirmed.number} of the data. Earlier runs keep theirs.")

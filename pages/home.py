@@ -1,13 +1,13 @@
 import streamlit as st
 
 from gs_core.data.errors import counted
-from gs_core.simulation.demos import DEMOS
+from gs_core.simulation.demos import DEMOS, Demo
 from gs_core.workspace.demos import open_demo
 from gs_core.workspace.jobs import DONE
 from gs_core.workspace.projects import Project, Workspace
 from pages.parts.display import when
 from pages.parts.messages import guarded
-from pages.parts.routes import go_to
+from pages.parts.routes import RESULT_PAGES, go_to
 from pages.parts.session import open_project
 
 
@@ -16,9 +16,11 @@ def standing(project: Project) -> tuple[str, str]:
     jobs = project.jobs()
     if any(job.active for job in jobs):
         return "A job is under way", "jobs"
-    if n_runs := sum(job.state == DONE for job in jobs):
-        return counted(n_runs, "finished run"), "results"
-    return ("Ready to train", "train") if project.data() else ("Waiting for data", "data")
+    if runs := [job for job in jobs if job.state == DONE]:
+        return counted(len(runs), "finished run"), RESULT_PAGES[runs[0].kind][0]
+    if data := project.data():
+        return ("Ready to train", "train") if data.spec.genotypes else ("Ready to analyse", "trials")
+    return "Waiting for data", "data"
 
 
 @st.dialog("Rename the project")
@@ -77,7 +79,7 @@ for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
         if st.button("Open demo", key=f"demo {key}", icon=":material/science:"):
             with st.spinner("Simulating..."):
                 open_project(open_demo(workspace, key))
-            go_to("results")
+            go_to("results" if isinstance(demo, Demo) else "families")
 
 st.header("Projects", anchor=False)
 projects = workspace.projects()

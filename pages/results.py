@@ -8,9 +8,9 @@ from gs_core.data.plain import from_json
 from gs_core.reports.prediction import gebv_by_family, histogram, largest_effects
 from gs_core.workspace.demos import true_values
 from pages.parts.accuracy_view import accuracy_details, headline, of
-from pages.parts.display import downloads, plot
+from pages.parts.display import downloads, open_tab, plot
 from pages.parts.loading import outcome_of
-from pages.parts.messages import show_notes
+from pages.parts.messages import literal, show_notes
 from pages.parts.ranking_table import ranking_table
 from pages.parts.routes import nothing_yet
 from pages.parts.run_picker import run_picker
@@ -51,6 +51,11 @@ if spec.validation:
     headline(outcome, model, trait)
 else:
     st.warning("This run was not validated, so nothing shows how far to trust its ranking.", icon=":material/info:")
+if adjusted := next(found["adjusted_for"] for found in outcome.summary["traits"] if found["trait"] == trait):
+    st.caption(
+        f"Trained on each trial's BLUEs, adjusted for {literal(adjusted)}. That adjustment within a trial uses all of "
+        "its plots, held-out lines included. Everything else is learned from the training lines alone."
+    )
 if notes := outcome.summary["notes"]:
     with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
         show_notes(notes)
@@ -64,10 +69,8 @@ offered = {
     "Marker effects": len(effects),
     "About this run": True,
 }
-names = [name for name, wanted in offered.items() if wanted]
-tabs = dict(zip(names, st.tabs(names, key="results tab", on_change="rerun"), strict=True))
-name = next((name for name, tab in tabs.items() if tab.open), names[0])
-with tabs[name]:
+name, tab = open_tab([name for name, wanted in offered.items() if wanted], "results tab")
+with tab:
     if name == "Ranking":
         st.caption(f"{'Less' if directions[trait] else 'More'} is better. The mean is {round(fit['mean'], 9):.5g}.")
         ranking_table(ranking, label, run.id)

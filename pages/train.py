@@ -1,6 +1,8 @@
+from dataclasses import replace
+
 import streamlit as st
 
-from gs_core.analyses.dataset import Dataset, DataSpec
+from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.plan import line_table, make_plan
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import ENTRIES
@@ -8,14 +10,16 @@ from gs_core.data.errors import counted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.models.nets.devices import available_devices
+from gs_core.trials.corrections import Adjustment, corrected_plots
+from pages.parts.display import DIRECTIONS
 from pages.parts.loading import dataset_of
-from pages.parts.messages import code, guarded, show_notes
+from pages.parts.messages import code, guarded, literal, show_notes
 from pages.parts.model_choice import model_choices
 from pages.parts.routes import go_to, nothing_yet
-from pages.parts.session import require_data, require_project
+from pages.parts.session import data_caption, require_data, require_project
+from pages.parts.trial_settings import latest_adjustments
 from pages.parts.validation_choice import validation_choice
 
-DIRECTIONS = ("More is better", "Less is better")
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
 
 
@@ -55,9 +59,7 @@ if not data.spec.genotypes:
 dataset, key = dataset_of(project, data.spec), f"train {data.id}"
 first_time = PredictionSpec(data.spec, (), (ModelChoice(ENTRIES[0].name),), validation=Validation())
 earlier = project.draft("train", PredictionSpec) or first_time
-st.caption(f"Data version {data.number}: {', '.join(code(file.name) for file in data.spec.files)}")
-if project.draft("data", DataSpec) not in (None, data.spec):
-    st.info("The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:")
+data_caption(project, data)
 
 traits, lower_is_better = trait_choice(dataset, earlier, key)
 lines = line_table(dataset)
@@ -69,6 +71,17 @@ if len(families) > 1:
         train_families = family_choice("Families to train on", families, earlier.train_families, key)
     with right:
         rank_families = family_choice("Families to rank", families, earlier.rank_families, key)
+
+use_design, adjustments = True, {}
+if dataset.phenotypes.has_design:
+    about = "Without this, replicates, blocks and all that you set on the Trials page are ignored."
+    if use_design := st.toggle("Train on each trial's BLUEs", earlier.use_design, help=about, key=f"{key} design"):
+        latest = latest_adjustments(project)
+        adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
+        described = "; ".join(
+            f"{code(trait)} for {literal(str(adjustment))}" for trait, adjustment in adjustments.items()
+        )
+        st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
 
 st.subheader("Models", anchor=False)
 models = model_choices(earlier.models, key)
@@ -88,9 +101,13 @@ with guarded():
     spec = PredictionSpec(
         data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device
     )
+    spec = replace(spec, use_design=use_design, adjustments=adjustments)
     project.save_draft("train", spec)
-    plan = make_plan(spec, dataset, project.files)
-    show_notes(note for note in plan.notes if note not in dataset.notes)
+    # The trials are fitted in the job. Here their settings are only checked.
+    plan, notes = make_plan(replace(spec, use_design=False), dataset, project.files), list[str]()
+    for trait, adjustment in adjustments.items():
+        corrected_plots(dataset.phenotypes, trait, adjustment, notes)
+    show_notes(note for note in [*plan.notes, *notes] if note not in dataset.notes)
     with st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Start training", type="primary", icon=":material/play_arrow:"):
             project.launch(spec, spec.title)

@@ -33,6 +33,16 @@ class PlantFile:
 
 
 @dataclass(frozen=True)
+class PlantFiles:
+    """A project's files of plants. The first is the one in hand."""
+
+    files: tuple[PlantFile, ...] = ()
+
+    def led_by(self, entry: PlantFile) -> "PlantFiles":
+        return PlantFiles((entry, *(other for other in self.files if other.file.name != entry.file.name)))
+
+
+@dataclass(frozen=True)
 class SelectorSpec:
     """`classes` asks for a second selector, in which each measured trait named gives way to a column of classes, or
     to its own thirds if that is "". With `train_replicates`, the other replicates validate; else `n_folds` folds do.

@@ -8,6 +8,7 @@ import plotly.graph_objects as go
 BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, YELLOW, GREY = PALETTE = (
     "#0072B2", "#E69F00", "#009E73", "#CC79A7", "#56B4E9", "#D55E00", "#F0E442", "#8C8C8C",
 )  # fmt: skip
+DIVERGING = (VERMILION, "#F7F7F7", BLUE)
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
 # Above this many points, a plot drawn as SVG turns slow.
 MANY_POINTS = 8000

@@ -7,7 +7,7 @@ import pandas as pd
 
 SITES, N_EXPERIMENTS, N_REPLICATES, N_PLANTS = ("Hills", "Plains"), 7, 4, 10
 N_OWN, N_COMMON, PLOT_AREA = 18, 2, 7.0
-N_DECIDED_FAMILIES, SLIPS = 16, 0.02
+N_DECIDED_FAMILIES, SLIPS = 22, 0.02
 GRADES = np.array(["poor", "fair", "good"])
 CLASS_TRAITS = {"stalk_number": "tillering", "diameter_mm": "diameter_class", "height_m": "height_class"}
 
@@ -88,7 +88,9 @@ class CaneDemo:
             1
         )
         best = plots.groupby("family")["stalks"].mean().nlargest(N_DECIDED_FAMILIES).index
-        plants["decision"] = plants["decision"].where(plants["family"].isin(best) & (plants["replicate"] <= 3), "")
+        plants["decision"] = plants["decision"].where(
+            plants["family"].isin(best) & (plants["replicate"] <= 2) & (plants["plant"] <= 7), ""
+        )
         # A unit of merit adds 2.7 stalks to each plant, and a stalk weighs 0.95 kg on average.
         truth = family * 2.7 * N_PLANTS * 0.95 * 10 / PLOT_AREA
         return {

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.phenotypes import CANDIDATE
+from gs_core.simulation.cane import CaneDemo
 from gs_core.simulation.population import observe, simulate_population
 
 UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
@@ -52,7 +53,7 @@ class Demo:
         }
 
 
-DEMOS = {
+DEMOS: dict[str, Demo | CaneDemo] = {
     "inbred": Demo(
         "Inbred cereal",
         "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
@@ -65,5 +66,9 @@ DEMOS = {
         (DemoTrait("yield_t_ha", 42, 4.5, 0.4, 100), DemoTrait("dry_matter_pct", 21, 1.2, 0.6, 40)),
         ("Coast", "Valley"),
         {"n_parents": 8, "n_families": 8, "family_size": 45, "n_chromosomes": 12, "ploidy": 4},
+    ),
+    "sugarcane": CaneDemo(
+        "Sugarcane families",
+        "128 half-sib families in seven linked experiments at two sites, with scored plants and no markers.",
     ),
 }

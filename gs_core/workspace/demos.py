@@ -4,38 +4,60 @@ from itertools import count
 
 import pandas as pd
 
-from gs_core.analyses.dataset import DataSpec, GenotypeFile, PhenotypeFile
+from gs_core.analyses.dataset import DataSpec, FileRef, GenotypeFile, PhenotypeFile
+from gs_core.analyses.families import FamiliesSpec
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
 from gs_core.data.phenotypes import PARENT
 from gs_core.readers.phenotypes import PhenotypeOptions
 from gs_core.readers.source import Source
-from gs_core.simulation.demos import DEMOS
+from gs_core.selection.plants.sheet import CANE_TRAITS
+from gs_core.simulation.cane import CLASS_TRAITS, PLOT_AREA
+from gs_core.simulation.demos import DEMOS, Demo
+from gs_core.trials.cane import CANE, CaneYield
 from gs_core.workspace.projects import Project, Workspace
 
 TRUE_VALUES = "true_values.parquet"
 
 
 def open_demo(workspace: Workspace, name: str) -> Project:
-    """The demo's project, made the first time with a run under way."""
+    """The demo's project, made the first time with its runs under way."""
     if existing := [project for project in workspace.projects() if project.demo == name]:
         return existing[0]
     demo, taken = DEMOS[name], {project.name for project in workspace.projects()}
     titles = (f"{demo.title} (simulated){f' {number}' if number > 1 else ''}" for number in count(1))
     tables = demo.tables()
     project = workspace.create(next(title for title in titles if title not in taken), demo=name)
-    genotypes, phenotypes = (
-        project.files.add(Source(f"simulated_{kind}.csv", tables[kind].to_csv(index=False, float_format="%g").encode()))
-        for kind in ("genotypes", "phenotypes")
-    )
-    tables["true_values"].to_parquet(project.files.folder / TRUE_VALUES)
+    truth = tables.pop("true_values")
+    files = {
+        kind: project.files.add(Source(f"simulated_{kind}.csv", table.to_csv(index=False, float_format="%g").encode()))
+        for kind, table in tables.items()
+    }
+    truth.to_parquet(project.files.folder / TRUE_VALUES)
     # Spelled out as the Data page would, which otherwise takes its own proposals for a change.
-    roles = project.files.phenotypes(PhenotypeFile(phenotypes)).roles
-    records = PhenotypeFile(phenotypes, PhenotypeOptions(roles=roles, checks=(), parents=(PARENT,)))
-    data, trait = DataSpec((GenotypeFile(genotypes),), (records,)), demo.traits[0].name
+    options = PhenotypeOptions(roles=project.files.phenotypes(PhenotypeFile(files["phenotypes"])).roles)
+    if isinstance(demo, Demo):
+        _start_prediction(project, files, options, demo.traits[0].name)
+    else:
+        _start_families(project, files, options)
+    return project
+
+
+def _start_prediction(project: Project, files: dict[str, FileRef], options: PhenotypeOptions, trait: str) -> None:
+    records = PhenotypeFile(files["phenotypes"], PhenotypeOptions(roles=options.roles, checks=(), parents=(PARENT,)))
+    data = DataSpec((GenotypeFile(files["genotypes"]),), (records,))
     project.confirm_data(data)
     spec = PredictionSpec(data, (trait,), (ModelChoice("gblup"), ModelChoice("rkhs")), validation=Validation())
     project.launch(spec, spec.title)
-    return project
+
+
+def _start_families(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:
+    data, plants = DataSpec(phenotypes=(PhenotypeFile(files["phenotypes"], options),)), PlantFile(files["plants"])
+    project.confirm_data(data)
+    project.save_draft("plants", PlantFiles((plants,)))
+    families = FamiliesSpec(data, (CANE,), cane=CaneYield("stalks", "stalk_weight_kg", PLOT_AREA, "pol"))
+    for spec in (families, SelectorSpec(plants, CANE_TRAITS, CLASS_TRAITS)):
+        project.launch(spec, spec.title)
 
 
 def true_values(project: Project, data: DataSpec) -> pd.DataFrame | None:

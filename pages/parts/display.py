@@ -1,15 +1,42 @@
-"""Plots, downloads and times, shown the same way on every page."""
+"""Tabs, tables, plots, downloads and times, shown the same way on every page."""
 
 import re
 import time
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import plotly.graph_objects as go
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.reports.spreadsheets import csv_bytes, excel_bytes
 
 EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+DIRECTIONS = ("More is better", "Less is better")
+
+
+def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tuple[str, DeltaGenerator]:
+    """Tabs of which only the open one is to be drawn."""
+    tabs = list(zip(names, st.tabs(names, default=default, key=key, on_change="rerun"), strict=True))
+    return next((pair for pair in tabs if pair[1].open), tabs[0])
+
+
+def share_column(label: str, about: str | None = None) -> Any:
+    return st.column_config.ProgressColumn(label, format="%.2f", min_value=0, max_value=1, help=about)
+
+
+def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 420) -> None:
+    """The columns named, in that order, without those that are blank throughout."""
+    idle = {name for name in columns if len(table) and (table[name].isna() | table[name].isin(["", "candidate"])).all()}
+    shown = table[[name for name in columns if name not in idle]]
+    st.dataframe(
+        shown,
+        column_config=dict(columns),
+        hide_index=True,
+        height=height if len(table) > height / 35 else "content",
+        placeholder="",
+    )
 
 
 def plot(figure: go.Figure, key: str) -> None:

@@ -7,10 +7,9 @@ from gs_core.workspace.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING, Job
 from gs_core.workspace.projects import Project
 from pages.parts.display import duration, plot, when
 from pages.parts.messages import show_error
-from pages.parts.routes import go_to
+from pages.parts.routes import RESULT_PAGES, go_to
 
 COLOURS = {QUEUED: "gray", RUNNING: "blue", DONE: "green", FAILED: "red", CANCELLED: "orange"}
-RESULT_PAGES = {"prediction": "results"}
 LOG_LINES = 300
 
 
@@ -41,7 +40,8 @@ def job_card(project: Project, job: Job) -> None:
 def _buttons(project: Project, job: Job) -> None:
     queue = project.workspace.queue
     if job.state == DONE and st.button("See results", type="primary", key=f"see {job.id}"):
-        go_to(RESULT_PAGES[job.kind], run=job.id)
+        route, parameter = RESULT_PAGES[job.kind]
+        go_to(route, **{parameter: job.id})
     actions = {"Cancel": queue.cancel} if job.active else {"Retry": queue.retry, "Remove": queue.delete}
     for label, action in actions.items():
         if job.state != DONE and st.button(label, key=f"{label} {job.id}"):

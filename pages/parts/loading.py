@@ -7,7 +7,10 @@ import streamlit as st
 
 from gs_core.analyses.dataset import Dataset, DataSpec, FileRef, GenotypeFile, PhenotypeFile, load_dataset
 from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.selector import PlantFile
+from gs_core.data.phenotypes import Phenotypes
 from gs_core.data.plain import to_json
+from gs_core.data.plants import Plants
 from gs_core.genetics.qc import marker_statistics
 from gs_core.readers.cells import sheet_names
 from gs_core.readers.frame import text_frame
@@ -18,7 +21,7 @@ from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 
 KEYS: dict = {
-    **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, TableOptions], to_json),
+    **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, PlantFile, TableOptions], to_json),
     Project: lambda project: str(project.files.folder),
     Job: lambda job: job.id,
 }
@@ -55,6 +58,15 @@ def _dataset(project: Project, spec: DataSpec) -> Dataset:
 
 def dataset_of(project: Project, spec: DataSpec) -> Dataset:
     return _dataset(project, DataSpec(spec.genotypes, spec.phenotypes))
+
+
+def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:
+    return _dataset(project, DataSpec(phenotypes=spec.phenotypes)).phenotypes
+
+
+@remembered
+def plants_of(project: Project, entry: PlantFile) -> Plants:
+    return entry.read(project.files)
 
 
 @remembered

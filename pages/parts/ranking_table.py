@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.data.keys import natural_order
-from pages.parts.display import decimals_for, downloads
+from pages.parts.display import decimals_for, downloads, share_column, show_table
 
 TESTING = ("All lines", "Phenotyped", "Not phenotyped")
 RELIABILITY = "From 0 to 1: the share of the line's genetic variance that the model expects its prediction to capture."
@@ -22,16 +22,12 @@ def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
         "gebv": number(value_label, format=places, help="A deviation from the mean, in the trait's unit."),
         "gebv_low": number("95% from", format=places, help="The interval expected to hold the true value."),
         "gebv_high": number("to", format=places),
-        "reliability": st.column_config.ProgressColumn(
-            "Reliability", format="%.2f", min_value=0, max_value=1, help=RELIABILITY
-        ),
+        "reliability": share_column("Reliability", RELIABILITY),
         "reliability_within_family": number("Within family", format="%.2f", help=WITHIN),
         "phenotyped": "Phenotyped",
         "observed": number("Observed", format=places, help="The line's mean, with environment effects removed."),
     }
-    idle = {name for name in columns if (ranking[name].isna() | ranking[name].isin(["", "candidate"])).all()}
-    order = [name for name in columns if name not in idle]
-    st.dataframe(shown[order], column_config=columns, hide_index=True, height=420, placeholder="")
+    show_table(shown, columns)
     st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
     downloads(shown, "ranking", ranking["trait"].iloc[0], ranking["model"].iloc[0])
 

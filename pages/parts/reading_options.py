@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from gs_core.analyses.dataset import FileRef
+from gs_core.data.errors import InputError
 from gs_core.readers.table import TableOptions
 from gs_core.workspace.projects import Project
 from pages.parts.loading import sheets_of
@@ -53,3 +54,11 @@ def table_options(options: TableOptions, sheet: str | None, key: str, *, with_de
         key=f"{key} missing",
     )
     return TableOptions(sheet, row, encoding, decimal, tuple(missing))
+
+
+def required_area(label: str, before: float | None, key: str, about: str | None = None) -> float:
+    """It has no default, since a wrong area would pass unnoticed."""
+    area = st.number_input(label, 0.0, None, before, format="%g", help=about, key=f"{key} area")
+    if not area:
+        raise InputError("Enter the area in square metres.")
+    return area

@@ -11,9 +11,18 @@ ASSETS = PAGES.parent / "assets"
 ROUTES = {
     "home": "home",
     "data": "upload_file",
+    "trials": "grid_on",
+    "families": "account_tree",
     "train": "model_training",
     "jobs": "pending_actions",
     "results": "leaderboard",
+}
+# By kind of analysis: the page that shows its runs, and the part of the address that names one.
+RESULT_PAGES = {
+    "prediction": ("results", "run"),
+    "trials": ("trials", "run"),
+    "families": ("families", "run"),
+    "selector": ("families", "selector"),
 }
 
 

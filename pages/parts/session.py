@@ -2,7 +2,9 @@
 
 import streamlit as st
 
+from gs_core.analyses.dataset import DataSpec
 from gs_core.workspace.projects import DataVersion, Project, Workspace
+from pages.parts.messages import code
 from pages.parts.routes import nothing_yet
 
 
@@ -52,3 +54,11 @@ def require_data(project: Project) -> DataVersion:
     if data is None:
         nothing_yet("No data yet", "Upload your files, and confirm what was read.", "data", "Go to Data")
     return data
+
+
+def data_caption(project: Project, data: DataVersion) -> None:
+    st.caption(f"Data version {data.number}: {', '.join(code(file.name) for file in data.spec.files)}")
+    if project.draft("data", DataSpec) not in (None, data.spec):
+        st.info(
+            "The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:"
+        )

@@ -110,3 +110,19 @@ def test_a_line_without_calls_is_left_out_and_a_wild_value_is_named(tables):
     assert tables["genotypes"]["line"][10] not in set(outcome.tables["ranking"]["line"])
     assert "no calls at all" in " ".join(outcome.summary["notes"])
     assert "such as 5000" in " ".join(outcome.summary["notes"])
+
+
+def in_replicates(tables, noise):
+    """Two replicates of each record, the second shifted, with a fifth of the plots lost."""
+    generator, records = np.random.default_rng(0), tables["phenotypes"]
+    plots = pd.concat([records.assign(rep=1), records.assign(rep=2)], ignore_index=True)
+    plots["yield"] += 40 * plots["rep"] + generator.normal(size=len(plots)) * plots["location"].map(noise)
+    return tables | {"phenotypes": plots.sample(frac=0.8, random_state=0)}
+
+
+def test_plot_data_train_on_blues_weighted_by_their_precision(tables):
+    before = ranking(tables | {"phenotypes": tables["phenotypes"].query("location != 'C'")})["gebv"]
+    plots = in_replicates(tables, {"A": 1, "B": 1, "C": 60})
+    assert ranking(plots)["gebv"].corr(before) > 0.97
+    assert ranking(plots, use_design=False)["gebv"].corr(before) < 0.8
+    assert analyse(plots).summary["traits"][0]["adjusted_for"] == "the design"

@@ -36,3 +36,21 @@ def download(page, name):
     with page.expect_download() as started:
         page.get_by_role("button", name=name).click()
     return started.value.path()
+
+
+def open_tab(page, name):
+    page.get_by_role("tab", name=name, exact=True).click()
+    settle(page)
+
+
+def choose(page, label, option):
+    box = page.get_by_role("combobox", name=label).first
+    box.click()
+    box.fill(option)
+    page.get_by_role("option", name=option, exact=True).click()
+    settle(page)
+
+
+def go(page, route):
+    page.get_by_test_id("stSidebarNav").get_by_role("link", name=route).click()
+    settle(page)

@@ -69,7 +69,9 @@ def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, 
         spare = int(quotas[quotas.index.isin(table["family"])].sum() - in_quota.sum())
         reason[in_quota.index[~in_quota][:spare]] = REALLOCATED
     picked = reason.isin([IN_QUOTA, REALLOCATED, PASSES])
-    close = contenders & _close_calls(probability.where(contenders), picked, table["family"], rules.least_probability)
+    ranked = priority.reindex(table.index)
+    near_least = contenders & ((probability - rules.least_probability).abs() < CLOSE)
+    close = _close_calls(ranked, picked, table["family"], near_least)
     return table.assign(picked=picked, reason=reason, close_call=close)
 
 
@@ -80,13 +82,13 @@ def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
     return plants.sort_values(LABELS, key=ranks)
 
 
-def _close_calls(probability: pd.Series, picked: pd.Series, families: pd.Series, least: float) -> pd.Series:
+def _close_calls(priority: pd.Series, picked: pd.Series, families: pd.Series, near_least: pd.Series) -> pd.Series:
     """Plants that a slightly different probability would have put on the other side."""
-    last_in = probability.where(picked).groupby(families).transform("min")
-    waiting = probability.where(~picked & (probability >= least))
+    waiting = priority.where(~picked)
+    last_in = priority.where(picked).groupby(families).transform("min")
     first_out = waiting.groupby(families).transform("max")
-    by_quota = (picked & (probability - first_out < CLOSE)) | (last_in - waiting < CLOSE)
-    return by_quota | (((probability - least).abs() < CLOSE) & (picked | first_out.isna()))
+    by_quota = (picked & (priority - first_out < CLOSE)) | (last_in - waiting < CLOSE)
+    return by_quota | (near_least & (picked | first_out.isna()))
 
 
 def quota_balance(picks: pd.DataFrame, quotas: pd.Series) -> pd.DataFrame:

@@ -16,7 +16,7 @@ from gs_core.selection.plants.logistic import Logistic, fit_logistic, profile_in
 from gs_core.selection.plants.network import Network, NetworkSettings, fit_network
 
 Method = Literal["network", "logistic"]
-METHODS: dict[Method, str] = {"network": "Network", "logistic": "Logistic regression"}
+METHODS: dict[Method, str] = {"network": "Neural network", "logistic": "Logistic regression"}
 LARGEST_LOG_ODDS = 700
 
 

@@ -1,0 +1,144 @@
+"""Step 3, last part: apply a selector and the culling rules, fill the quotas, and list the plants to cut."""
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.selector import PlantFile, stored_selector
+from gs_core.data.errors import counted, listed
+from gs_core.data.plants import LABELS, Plants
+from gs_core.selection.plants.picking import CLOSE, CullingRule, PickingRules, pick_plants, quota_balance
+from gs_core.workspace.projects import Project
+from pages.parts.display import downloads, share_column, show_table, when
+from pages.parts.families.quotas import saved_quotas
+from pages.parts.families.selector import method_title, show_verdict
+from pages.parts.loading import outcome_of
+from pages.parts.messages import code, show_notes
+from pages.parts.run_picker import chosen_run
+
+
+def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
+    if (outcome := _selector_choice(project)) is None:
+        return
+    metrics = outcome.tables["metrics"]
+    titles = list(map(method_title, metrics["version"], metrics["method"]))
+    about = "The one with the least held-out error is proposed."
+    best = int(metrics["error_rate"].idxmin())
+    scores = metrics.loc[titles.index(st.selectbox("Method", titles, best, help=about, width=400))]
+    show_verdict(scores)
+    scored = stored_selector(outcome, scores["version"]).score(plants, scores["method"])
+    if len(doubts := scored.loc[scored["doubt"] != "", "doubt"]):
+        show_notes(
+            [f"No probability for {counted(len(doubts), 'plant')}: {listed(doubts.unique())}. Check their records."]
+        )
+    quotas = _quotas(project, plants)
+    rules = _rules(project, plants, has_quotas=quotas is not None, key=f"{project.id} {entry.file.sha256}")
+    picks = pick_plants(plants, scored, quotas, rules)
+    chosen = picks[picks["picked"]]
+    counts = {"Plants picked": len(chosen), "Close calls": picks["close_call"].sum()}
+    if quotas is not None:
+        counts["Places left empty"] = quotas.sum() - len(chosen)
+    for place, (label, count) in zip(st.columns(3), counts.items(), strict=False):
+        place.metric(label, f"{count:,}", border=True)
+    if quotas is not None:
+        _shortfall(quota_balance(picks, quotas), reallocating=rules.reallocate)
+    st.subheader("Field list", anchor=False)
+    _plant_table(chosen, plants, "field list")
+    with st.expander("Close calls, and why the other plants are out"):
+        _plant_table(
+            picks[~picks["picked"]].sort_values("close_call", ascending=False, kind="stable"), plants, "other plants"
+        )
+
+
+def _selector_choice(project: Project) -> Outcome | None:
+    """Those of other projects too, since next season may have a project of its own."""
+    owners = [project, *(other for other in project.workspace.projects() if other.id != project.id)]
+    runs = {run.id: (owner, run) for owner in owners for run in owner.runs("selector")}
+    if not runs:
+        st.info("Train a selector under **Selector** first.", icon=":material/info:")
+        return None
+    labels = {key: f"{run.title} ({owner.name}, {when(run.created)})" for key, (owner, run) in runs.items()}
+    own = chosen_run(project, "selector")
+    at = list(runs).index(own.id) if own else None
+    chosen = st.selectbox("Selector", labels, at, labels.__getitem__, placeholder="Choose one from another project")
+    return outcome_of(*runs[chosen]) if chosen else None
+
+
+def _quotas(project: Project, plants: Plants) -> pd.Series | None:
+    if (run := chosen_run(project, "families")) is None:
+        st.caption("No families have been ranked, so there are no quotas: every plant that passes is listed.")
+        return None
+    quotas = saved_quotas(project, run)
+    known = plants.labels["family"].isin(quotas.index)
+    if not st.toggle(f"Fill the quotas of step 2, from {code(run.title)}", bool(known.any())):
+        st.caption("Without quotas, every plant that passes is listed.")
+        return None
+    if not known.all():
+        strangers = listed(plants.labels.loc[~known, "family"].unique())
+        show_notes([f"These families were not ranked, and have no quota: {strangers}. Check how they are spelled."])
+    return quotas
+
+
+def _rules(project: Project, plants: Plants, *, has_quotas: bool, key: str) -> PickingRules:
+    before = project.draft("picking", PickingRules) or PickingRules()
+    earlier, traits = {rule.trait: rule for rule in before.culling}, list(plants.records)
+    if lost := [trait for trait in earlier if trait not in traits]:
+        show_notes([f"This file has no {listed(lost)}, so your culling rule on it is not applied."])
+    left, right = st.columns([2, 1])
+    usual = [trait for trait in earlier if trait in traits]
+    culled = left.multiselect("Cull on", traits, usual, placeholder="No culling rule", key=f"{key} cull")
+    least = right.number_input("Least probability", 0.0, 1.0, before.least_probability, 0.05, key=f"{key} least")
+    culling = [_culling_rule(plants, earlier.get(trait, CullingRule(trait)), f"{key} {trait}") for trait in culled]
+    with st.container(horizontal=True):
+        about = "Plants that you selected come first, and those that you discarded stay out. Culling rules still hold."
+        keep = st.toggle("Keep my own decisions", before.keep_decisions, help=about, key=f"{key} keep")
+        about = "Places that a family cannot fill go to the best plants still waiting in the other chosen families."
+        reallocate = st.toggle(
+            "Reallocate empty places", before.reallocate, help=about, disabled=not has_quotas, key=f"{key} move"
+        )
+    project.save_draft(
+        "picking", PickingRules((*culling, *(earlier[trait] for trait in lost)), least, keep, reallocate)
+    )
+    set_rules = tuple(rule for rule in culling if rule != CullingRule(rule.trait))
+    return PickingRules(set_rules, least, keep, reallocate)
+
+
+def _culling_rule(plants: Plants, before: CullingRule, key: str) -> CullingRule:
+    trait = before.trait
+    if not plants.is_measured(trait):
+        classes = sorted(plants.records[trait].dropna().unique())
+        usual = [name for name in before.barred if name in classes]
+        return CullingRule(trait, barred=tuple(st.multiselect(f"Cull where {code(trait)} is", classes, usual, key=key)))
+    least, most = (
+        place.number_input(
+            f"Cull if {code(trait)} is {side}", value=limit, format="%g", placeholder="No limit", key=f"{key} {side}"
+        )
+        for place, side, limit in zip(st.columns(3), ("below", "above"), (before.least, before.most), strict=False)
+    )
+    return CullingRule(trait, least, most)
+
+
+def _shortfall(balance: pd.DataFrame, *, reallocating: bool) -> None:
+    notes = []
+    if len(unscored := balance.index[balance["scored"] == 0]):
+        notes.append(f"No plant of {listed(unscored)} is in this file, so those quotas stay open.")
+    if len(short := balance.index[(balance["scored"] > 0) & (balance["short"] > 0)]):
+        advice = "" if reallocating else " They are left short, unless you reallocate their places."
+        notes.append(f"Too few plants pass to fill the quotas of {listed(short)}.{advice}")
+    show_notes(notes)
+    with st.expander("Quota and plants picked, by family"):
+        show_table(balance.reset_index(), {name: name.capitalize() for name in ("family", *balance)})
+
+
+def _plant_table(picks: pd.DataFrame, plants: Plants, what: str) -> None:
+    labels = [name for name in LABELS if (plants.labels[name] != "").any()]
+    table = picks.assign(decision=picks["decision"].map({1: "select", 0: "discard"}))
+    about = f"A probability {CLOSE} higher or lower could have changed the outcome. Look at the plant again."
+    columns: dict = {name: name.capitalize() for name in labels} | {
+        "probability": share_column("Probability"),
+        "decision": "Your decision",
+        "reason": "Why",
+        "close_call": st.column_config.CheckboxColumn("Close call", help=about),
+    }
+    show_table(table, columns)
+    downloads(table[list(columns)].join(plants.traits, rsuffix=" (trait)"), what)

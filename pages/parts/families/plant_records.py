@@ -1,0 +1,141 @@
+"""Step 3, first part: files of plant records, their columns' roles, and decisions ticked in the page."""
+
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.selector import PlantFile, PlantFiles
+from gs_core.data.errors import InputError, listed
+from gs_core.data.keys import natural_order
+from gs_core.data.plain import content_key
+from gs_core.data.plants import LABELS, Plants
+from gs_core.readers.plants import PlantRole, plant_roles
+from gs_core.readers.source import Source
+from gs_core.selection.plants.picking import in_field_order
+from gs_core.workspace.projects import Project
+from pages.parts.display import downloads
+from pages.parts.loading import cells_of, plants_of
+from pages.parts.messages import code, guarded, show_notes
+from pages.parts.reading_options import optional_choice, sheet_choice, table_options
+
+ROLE_LABELS: dict[PlantRole, str] = {
+    "decision": "Decision",
+    "family": "Family",
+    "plant": "Plant in the plot",
+    "line": "Or the plant's own name",
+    "site": "Site",
+    "experiment": "Experiment",
+    "replicate": "Replicate",
+    "block": "Block",
+    "plot": "Plot",
+}
+
+
+def _saved(project: Project) -> PlantFiles:
+    return project.draft("plants", PlantFiles) or PlantFiles()
+
+
+def plants_in_hand(project: Project) -> tuple[PlantFile, Plants] | None:
+    if not (files := _saved(project).files):
+        st.info("Upload your plants under **Plant records** first.", icon=":material/upload:")
+        return None
+    return files[0], plants_of(project, files[0])
+
+
+def _take_upload(project: Project, key: str) -> None:
+    if upload := st.session_state[key]:
+        file, saved = project.files.add(Source(upload.name, upload.getvalue())), _saved(project)
+        namesake = next((entry for entry in saved.files if entry.file.name == file.name), PlantFile(file))
+        project.save_draft("plants", saved.led_by(replace(namesake, file=file)))
+        st.session_state["plant uploads"] = st.session_state.get("plant uploads", 0) + 1
+
+
+def plant_records(project: Project) -> None:
+    revision, saved = f"{project.id} plants {st.session_state.get('plant uploads', 0)}", _saved(project)
+    left, right = st.columns(2)
+    left.file_uploader("Plant records", key=revision, on_change=_take_upload, args=(project, revision))
+    left.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
+    if not saved.files:
+        return
+    by_name = {entry.file.name: entry for entry in saved.files}
+    names, about = (
+        sorted(by_name, key=natural_order),
+        "The selector trains on this file, and the field list comes from it.",
+    )
+    entry = by_name[
+        right.selectbox(
+            "File in hand", names, names.index(saved.files[0].file.name), help=about, key=f"{revision} file"
+        )
+    ]
+    key = f"{revision} {content_key(entry.file)}"
+    with guarded():
+        try:
+            with st.expander("Columns", expanded=not entry.options.roles, key=f"{key} columns"):
+                sheet, roles_place = sheet_choice(project, entry.file, entry.options.table, key), st.container()
+                table = table_options(entry.options.table, sheet, key, with_decimal=True)
+                entry = replace(entry, options=replace(entry.options, table=table))
+                with roles_place:
+                    roles = _roles(cells_of(project, entry.file, table), entry.options.roles, key)
+                entry = replace(entry, options=replace(entry.options, roles=roles))
+        finally:
+            project.save_draft("plants", saved.led_by(entry))
+        _decisions(project, entry, plants_of(project, entry), key)
+
+
+def _roles(cells: pd.DataFrame, before: dict[str, PlantRole], key: str) -> dict[str, PlantRole]:
+    roles = before if before.keys() == set(cells) else plant_roles(cells, before)
+    columns, key = {column: column for column in cells}, f"{key} {content_key(list(cells))}"
+    chosen: list[tuple[str, PlantRole]] = []
+    for row in (list(ROLE_LABELS)[:4], list(ROLE_LABELS)[4:]):
+        with st.container(horizontal=True):
+            for role in row:
+                now = next((column for column in roles if roles[column] == role), None)
+                if column := optional_choice(ROLE_LABELS[role], columns, now, key, "(none)"):
+                    chosen.append((column, role))
+    if twice := [column for column, n in Counter(column for column, _ in chosen).items() if n > 1]:
+        raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
+    given = dict(chosen)
+    free = [column for column in columns if column not in given]
+    usual = [column for column in free if roles[column] == "trait"]
+    given |= dict.fromkeys(st.multiselect("Traits", free, usual, wrap=True, key=f"{key} traits {free}"), "trait")
+    return {column: given.get(column, "ignore") for column in columns}
+
+
+def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> None:
+    show_notes(plants.notes)
+    decisions = plants.decisions
+    counts = {
+        "Selected": (decisions == 1).sum(),
+        "Discarded": (decisions == 0).sum(),
+        "Undecided": decisions.isna().sum(),
+    }
+    for place, (label, count) in zip(st.columns(3), counts.items(), strict=True):
+        place.metric(label, f"{count:,}", border=True)
+    labels = in_field_order(plants.labels)
+    labels = labels[[name for name in LABELS if (labels[name] != "").any()]]
+    traits = plants.traits.rename(columns=lambda name: f"{name} " if name in (*labels, "Select", "Discard") else name)
+    everything = rows = labels.join(traits)
+    if "family" in labels:
+        families = sorted(set(labels["family"]), key=natural_order)
+        chosen = st.multiselect("Show families", families, placeholder="All", key=f"{key} families")
+        rows = rows[rows["family"].isin(chosen or families)]
+    before = pd.DataFrame({"Select": decisions == 1, "Discard": decisions == 0}).loc[rows.index]
+    with st.form(f"{key} {content_key(entry.options.ticks)}", border=False):
+        after = st.data_editor(before.join(rows), hide_index=True, disabled=list(rows), height=350, placeholder="")
+        if st.form_submit_button("Save ticks", type="primary"):
+            ticks = entry.options.ticks | ticks_made(before, after[list(before)])
+            project.save_draft(
+                "plants", _saved(project).led_by(replace(entry, options=replace(entry.options, ticks=ticks)))
+            )
+            st.rerun()
+    st.caption(f"Ticks overrule {code(entry.file.name)}, which stays as it is. Save them before you leave this table.")
+    downloads(everything.assign(decision=decisions.map({1: "select", 0: "discard"})), "plant records")
+
+
+def ticks_made(before: pd.DataFrame, after: pd.DataFrame) -> dict[str, bool | None]:
+    """Where both boxes are ticked, the new tick wins. Two new ticks leave a plant undecided."""
+    changed = after[(after != before).any(axis=1)]
+    boxes = changed & ~(before.loc[changed.index].to_numpy() & changed.all(axis=1).to_numpy()[:, None])
+    return {plant: None if select == discard else bool(select) for plant, select, discard in boxes.itertuples()}

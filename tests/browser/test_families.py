@@ -1,0 +1,47 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from tests.browser.steps import choose, click, create_project, download, open_tab, settle, upload
+
+
+def test_from_the_douglas_fir_file_to_its_quotas(page, shared):
+    create_project(page, "Douglas fir")
+    upload(page, 1, shared / "data" / "douglas_families" / "trees.csv.gz")
+    choose(page, "Family", "mum")
+    click(page, "Confirm and go on")
+    expect(page.get_by_text("What to rank on")).to_be_visible()
+    page.get_by_role("button", name="Clear all").click()
+    choose(page, "Traits", "C13")
+    page.keyboard.press("Escape")
+    click(page, "Rank families")
+    expect(page.get_by_text("REML converged")).to_be_visible()
+    open_tab(page, "2. Set quotas")
+    ours = pd.read_csv(download(page, "Download quotas (CSV)"))
+    theirs = pd.read_csv(shared / "reference" / "douglas_families.csv")
+    assert ours[["family", "quota"]].equals(theirs[["family", "quota"]])
+
+
+def test_from_the_demo_to_a_field_list(page):
+    page.goto("/")
+    page.get_by_test_id("stColumn").filter(has_text="Sugarcane").get_by_role("button", name="Open demo").click()
+    expect(page.get_by_text("REML converged")).to_be_visible()
+    open_tab(page, "2. Set quotas")
+    quotas = pd.read_csv(download(page, "Download quotas (CSV)"), index_col="family")["quota"]
+    open_tab(page, "3. Pick plants")
+    expect(page.get_by_text("your criteria, not genetic merit")).to_be_visible()
+    open_tab(page, "Selector")
+    expect(page.get_by_text("disagrees with you")).to_be_visible(timeout=300_000)
+    open_tab(page, "Field list")
+    choose(page, "Cull on", "vigour")
+    page.keyboard.press("Escape")
+    page.get_by_role("spinbutton", name="is below").fill("4")
+    page.keyboard.press("Enter")
+    settle(page)
+    listed = pd.read_csv(download(page, "Download field list (CSV)"))
+    taken = listed["family"].value_counts()
+    assert (quotas > 0).sum() == 13
+    assert (taken <= quotas[taken.index]).all()
+    assert 0.6 * quotas.sum() < len(listed)
+    assert listed["vigour"].min() == 4
+    assert listed.loc[listed["decision"].isna(), "probability"].min() >= 0.5
+    assert listed.equals(listed.sort_values(["site", "experiment", "replicate", "plot", "plant"]))

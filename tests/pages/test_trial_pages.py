@@ -1,0 +1,90 @@
+import pandas as pd
+import pytest
+
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.selector import PlantFiles
+from gs_core.data.plain import from_json
+from gs_core.selection.plants.sheet import CANE_TRAITS
+from gs_core.simulation.demos import DEMOS
+from gs_core.workspace.job_process import run_job
+from gs_core.workspace.jobs import DONE
+from pages.parts.families.plant_records import ticks_made
+from tests.fields import field, plot_data
+from tests.pages.driver import labelled, visit
+from tests.support import data_spec
+
+
+def finish(project, page, button, **tabs):
+    press(page, labelled(page.button, button).click(), tabs)
+    run_job(project.workspace.queue, project.jobs()[0])
+    assert project.jobs()[0].state == DONE, project.jobs()[0].error
+    return press(page, page, tabs)
+
+
+def press(page, element, tabs):
+    """AppTest forgets which tabs are open."""
+    for key, name in tabs.items():
+        page.session_state[key.replace("_", " ")] = name
+    element.run()
+    assert not page.exception
+    assert not page.error
+    return page
+
+
+def test_trials_on_every_tab_and_an_outlier_excluded_and_restored(project):
+    plots = field(sites="AB", trend=1)[0]
+    plots.loc[5, "yield"] = 500
+    project.confirm_data(plot_data(plots, project.files))
+    page = visit("trials")
+    labelled(page.selectbox, "Spatial").select("splines")
+    finish(project, page, "Fit trials")
+    assert page.dataframe[0].value["outliers"].tolist() == [1, 0]
+    for tab in ("Field maps", "Entries", "Across trials", "Outliers"):
+        assert labelled(press(page, page, {"trials_tab": tab}).tabs, tab).children
+    for button, n_excluded in (("Exclude all flagged", 1), ("Restore all", 0)):
+        finish(project, page, button, trials_tab="Outliers")
+        assert project.outcome(project.jobs()[0]).tables["trials"]["excluded"].sum() == n_excluded
+
+
+def test_train_takes_the_settings_of_the_trials_page(project, tables):
+    tables["phenotypes"] = tables["phenotypes"].rename(columns={"location": "rep"})
+    project.confirm_data(data_spec(project.files, tables))
+    page = visit("trials")
+    labelled(page.multiselect, "Covariates").select("height")
+    finish(project, page, "Fit trials")
+    finish(project, visit("train"), "Start training")
+    assert from_json(PredictionSpec, project.jobs()[0].spec).adjustments["yield"].covariates == ("height",)
+    assert any("held-out lines included" in caption.value for caption in visit("results").caption)
+
+
+def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project):
+    plants = DEMOS["sugarcane"].tables()["plants"]
+    plants = plants[plants["experiment"] == "E1"]
+    project.confirm_data(plot_data(plants.iloc[:, :9], project.files))
+    page, step = finish(project, visit("families"), "Rank families"), {"families_step": "2. Set quotas"}
+    press(page, labelled(press(page, page, step).selectbox, "Set by").select("Plants in all"), step)
+    press(page, labelled(page.number_input, "Plants in all").set_value(21), step)
+    assert labelled(page.metric, "Plants to take").value == "21"
+    for tab in ("Where to look", "Individual BLUP", "Scoring sheet"):
+        assert len(press(page, page, step | {"quotas_tab": tab}).dataframe[0].value)
+
+    step = {"families_step": "3. Pick plants"}
+    content = plants[[*plants.columns[:6], *CANE_TRAITS, "decision"]].to_csv(index=False).encode()
+    press(page, press(page, page, step).file_uploader[0].upload("plants.csv", content, "text/csv"), step)
+    assert labelled(page.metric, "Undecided").value == f"{(plants['decision'] == '').sum():,}"
+    assert project.draft("plants", PlantFiles).files[0].file.name == "plants.csv"
+    labelled(press(page, page, step | {"picking_part": "Selector"}).number_input, "Most steps").set_value(10)
+    assert "Neural network" in set(
+        finish(project, page, "Train selector", **step, picking_part="Selector").dataframe[0].value["title"]
+    )
+    press(page, page, step | {"picking_part": "Field list"})
+    assert sum(int(labelled(page.metric, label).value) for label in ("Plants picked", "Places left")) == 21
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [((0, 0), (1, 0), True), ((1, 0), (1, 1), False), ((0, 1), (0, 0), None), ((0, 0), (1, 1), None)],
+)
+def test_the_newer_tick_wins(before, after, expected):
+    boxes = [pd.DataFrame([ticks, (1, 0)], ["changed", "same"], dtype=bool) for ticks in (before, after)]
+    assert ticks_made(*boxes) == {"changed": expected}
