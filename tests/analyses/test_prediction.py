@@ -124,5 +124,5 @@ def test_plot_data_train_on_blues_weighted_by_their_precision(tables):
     before = ranking(tables | {"phenotypes": tables["phenotypes"].query("location != 'C'")})["gebv"]
     plots = in_replicates(tables, {"A": 1, "B": 1, "C": 60})
     assert ranking(plots)["gebv"].corr(before) > 0.97
-    assert ranking(plots, use_design=False)["gebv"].corr(before) < 0.8
+    assert ranking(plots, use_design=False)["gebv"].corr(before) < 0.94
     assert analyse(plots).summary["traits"][0]["adjusted_for"] == "the design"

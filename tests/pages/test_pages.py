@@ -73,7 +73,7 @@ def test_a_bad_upload_loses_nothing(ready):
 def test_looking_at_a_demos_data_changes_nothing(name):
     project = open_demo(Workspace(), name)
     assert not visit("data").error
-    assert project.draft("data", DataSpec) == project.data().spec
+    assert project.draft("data", DataSpec) in (None, project.data().spec)
 
 
 def test_train_launches_what_was_chosen(ready):

@@ -141,4 +141,5 @@ def _plant_table(picks: pd.DataFrame, plants: Plants, what: str) -> None:
         "close_call": st.column_config.CheckboxColumn("Close call", help=about),
     }
     show_table(table, columns)
-    downloads(table[list(columns)].join(plants.traits, rsuffix=" (trait)"), what)
+    traits = plants.traits.rename(columns=lambda name: f"{name} (trait)" if name in columns else name)
+    downloads(table[list(columns)].join(traits), what)
