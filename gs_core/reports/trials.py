@@ -32,8 +32,12 @@ def trial_links(links: pd.DataFrame, column: str) -> go.Figure:
     """The number of entries shared by each two trials, or the correlation of their BLUEs."""
     names = list(links.loc[links["trial"] == links["other"], "trial"])[:MOST_TRIALS]
     square = links[links["trial"] != links["other"]].pivot(index="trial", columns="other", values=column)
-    labels = [plain(name) for name in names]
-    colours = {"colorscale": DIVERGING, "zmin": -1, "zmax": 1} if column == "r" else {"colorscale": "Blues", "zmin": 0}
+    labels, most = [plain(name) for name in names], square.max(axis=None)
+    colours = (
+        {"colorscale": DIVERGING, "zmin": -1, "zmax": 1}
+        if column == "r"
+        else {"colorscale": "Blues", "zmin": 0, "zmax": most}
+    )
     figure = new_figure("", "", height=440).add_heatmap(
         x=labels,
         y=labels,

@@ -17,6 +17,10 @@ MOST_SHARED_SPOTS = 0.05
 MOST_UNLABELLED = 0.2
 
 
+class SharedSpots(InputError):
+    """Rows and columns do not say where the plots lie."""
+
+
 def has(plots: pd.DataFrame, label: str) -> bool:
     return bool((plots[label] != "").any())
 
@@ -49,9 +53,9 @@ def grid_columns(plots: pd.DataFrame, spot: Sequence[str], entry: str, candidate
         if placed.duplicated([*spot, *grouping]).sum() <= MOST_SHARED_SPOTS * len(placed):
             return grouping
     row, column = placed.loc[placed.duplicated([*spot, *candidates]).idxmax(), list(spot)]
-    raise InputError(
+    raise SharedSpots(
         f"many plots share a position, such as row {quoted(row)}, column {quoted(column)}. Say which column tells "
-        "their fields or blocks apart, or do without rows and columns."
+        "their fields or blocks apart."
     )
 
 

@@ -11,7 +11,7 @@ from scipy import stats
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.trials.corrections import Spatial
 from gs_core.trials.design import design_of
-from gs_core.trials.layout import fully_labelled
+from gs_core.trials.layout import SharedSpots, fully_labelled
 from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
 from gs_core.trials.spatial import neighbour_means
 from gs_core.trials.terms import Term, covariate, factor
@@ -49,17 +49,25 @@ class Trial:
         self.on_step = on_step
         self.plots, covariates = self._usable(plots[~plots["excluded"]], covariates)
         self.y = self.plots["value"].to_numpy(float)
-        self.design = design = design_of(self.plots, covariates, splines=spatial == "splines")
+        try:
+            design = design_of(self.plots, covariates, splines=spatial == "splines")
+        except SharedSpots:
+            self.notes.append("Many plots share a row and column, so rows and columns were not used.")
+            design = design_of(self.plots.assign(row="", column=""), covariates, splines=False)
+        self.design = design
         self.fixed = [*design.fixed, *design.corrections]
         n_plots = design.plot_codes.max() + 1
         spare = n_plots - self.plots["line"].nunique()
         used = sum(term.size - (term.codes is not None) for term in self.fixed if term.name != "cycle")
         self.has_error = spare - used >= MIN_ERROR_DEGREES
-        self.has_blues = self.has_error and spare >= MIN_REPLICATED_SHARE * n_plots
+        n_variances = 1 + sum(term.size > 1 for term in design.ground)
+        replicated = spare - used >= MIN_ERROR_DEGREES * n_variances and spare >= MIN_REPLICATED_SHARE * n_plots
         if spatial != "none" and design.field is None:
-            self.notes.append("There are no rows and columns, so no spatial correction was made.")
+            self.notes.append("Without rows and columns, no spatial correction was made.")
         elif spatial == "neighbours":
             self.fixed.append(self._neighbours())
+        # Where no error is left, the field's terms have taken it for trend.
+        self.has_blues = replicated and self._plot_error(self.fixed_fit) > 0
         self._note_weaknesses()
 
     def _usable(self, plots: pd.DataFrame, covariates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -125,8 +133,7 @@ class Trial:
         lines = self.plots["line"].to_numpy()
         n_plots = pd.Series(self.design.plot_codes).groupby(lines).nunique()
         if self.has_blues:
-            table = self.fixed_fit.blues(ENTRY)
-            known = self._plot_error(self.fixed_fit) > 0
+            table, known = self.fixed_fit.blues(ENTRY), True
         else:
             nuisance = self.random_fit.contribution(term.name for term in (*self.fixed, *self.design.ground))
             error = self._plot_error(self.random_fit)
@@ -134,10 +141,14 @@ class Trial:
             table, known = pd.DataFrame({"blue": means, "se": np.sqrt(error / n_plots)}), self.has_error and error > 0
         return table.assign(se=table["se"] if known else np.nan, plots=n_plots).rename_axis("line")
 
+    @property
+    def _predicts(self) -> bool:
+        return ENTRY in self.random_fit and self._plot_error(self.random_fit) > 0
+
     def blups(self) -> pd.DataFrame:
         """By candidate: blup as a deviation, and reliability. Empty if the trial cannot give them."""
         fit = self.random_fit
-        if ENTRY not in fit:
+        if not self._predicts:
             return pd.DataFrame(columns=["blup", "reliability"], dtype=float)
         table = fit.blups(ENTRY)[["blup", "reliability"]]
         if FAMILY not in fit:
@@ -163,7 +174,7 @@ class Trial:
 
     def quality(self) -> dict[str, Any]:
         fit = self.random_fit
-        heritability = fit.heritability(ENTRY) if ENTRY in fit else np.nan
+        heritability = fit.heritability(ENTRY) if self._predicts else np.nan
         error = self._plot_error(self.fixed_fit if self.has_blues else fit) if self.has_error else np.nan
         return {
             "design": self.design.name,
@@ -173,6 +184,6 @@ class Trial:
             "heritability": heritability,
             "accuracy": np.sqrt(heritability),
             # A coefficient of variation needs a scale with a true zero.
-            "cv_percent": 100 * np.sqrt(error) / self.y.mean() if self.y.min() >= 0 else np.nan,
+            "cv_percent": 100 * np.sqrt(error) / self.y.mean() if self.y.min() >= 0 and error > 0 else np.nan,
             "converged": fit.solution.converged and (not self.has_blues or self.fixed_fit.solution.converged),
         }

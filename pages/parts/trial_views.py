@@ -142,7 +142,10 @@ def across_view(outcome: Outcome) -> None:
     for place, (column, title) in zip(st.columns(2), titles.items(), strict=True):
         with place:
             st.markdown(f"**{title}**")
-            plot(trial_links(links, column), f"trials_{column}")
+            if links.loc[links["trial"] != links["other"], column].isna().all():
+                st.caption("No two trials have enough entries in common.")
+            else:
+                plot(trial_links(links, column), f"trials_{column}")
     if links["trial"].nunique() > MOST_TRIALS:
         st.caption(f"The first {MOST_TRIALS} trials are drawn. The download has them all.")
     downloads(links, "links", summary["trait"])

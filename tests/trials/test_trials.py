@@ -137,3 +137,17 @@ def test_the_order_of_rows_changes_nothing():
     pd.testing.assert_frame_equal(
         entries(plots.sample(frac=1, random_state=0), spatial="splines"), entries(plots, spatial="splines")
     )
+
+
+def test_positions_that_many_plots_share_are_not_used():
+    plots = field()[0]
+    muddled = plots.assign(row=plots["row"] % 2)
+    assert any("share a row and column" in note for note in trials_of(muddled).summary["notes"])
+    pd.testing.assert_frame_equal(entries(muddled), entries(plots.drop(columns=["row", "col"])))
+
+
+def test_a_few_repeated_plots_do_not_estimate_a_surface():
+    plots = field(n_lines=100, n_reps=2, trend=1)[0].drop(columns="rep").head(110)
+    outcome = trials_of(plots, spatial="splines")
+    assert list(outcome.summary["trials"]["A"]) == ["random"]
+    assert any("adjusted means" in note for note in outcome.summary["notes"])
