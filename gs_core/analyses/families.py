@@ -14,8 +14,8 @@ from gs_core.trials.across import linked_groups
 from gs_core.trials.blupis import NO_VARIANCE
 from gs_core.trials.cane import CaneYield, with_cane_yield
 from gs_core.trials.corrections import labelled_values
-from gs_core.trials.families import SITE, family_table, fit_families, plant_table, plot_table
-from gs_core.trials.layout import fully_labelled
+from gs_core.trials.families import SITE, family_plot, family_table, fit_families, plant_table, plot_table
+from gs_core.trials.layout import fully_labelled, one_record_a_plot
 from gs_core.trials.single import FAMILY, candidate_mean
 
 INDEX = "weighted sum"
@@ -85,14 +85,15 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     notes = list(dataset.notes)
     plots, values = family_records(spec, dataset.phenotypes, notes)
     columns = {spec.label: plots["value"]} | (dict(values.items()) if len(spec.traits) > 1 else {})
-    fits = {}
+    fits, records = {}, {}
     for at, (name, column) in enumerate(columns.items(), start=1):
         try:
             step = partial(monitor.progress, at / (len(columns) + 1), f"Fitting {name}")
-            fits[name] = fit_families(plots.assign(value=column), step)
+            records[name] = one_record_a_plot(plots.assign(value=column), family_plot(plots), notes)
+            fits[name] = fit_families(records[name], step)
         except InputError as error:
             raise InputError(f"{dataset.phenotypes.source}, {quoted(name)}: {error}") from error
-    fit = fits.pop(spec.label)
+    fit, plots = fits.pop(spec.label), records[spec.label]
     counts = plots.groupby("family").agg(records=("value", "size"), sites=(SITE, "nunique"))
     families = family_table(fit, FAMILY, lower_is_better=spec.lower_is_better).join(counts, on="family")
     for name, part in fits.items():

@@ -126,7 +126,8 @@ def _fit(
     random: dict[str, Term] = {spec.entry: entries}
     random |= {term: factor(term, labels, parts[term]) for term in spec.random if term != spec.entry}
     if spec.spatial:
-        spot = [parts[axis][0] for axis in spec.spatial]
+        if len(spot := [name for axis in spec.spatial for name in parts[axis]]) != 2:
+            raise InputError("rows and columns (--spatial) must be one column each.")
         field = Field.of(labels, spot, entry, places)
         plane, smooth = field.surface(labels)
         for axis, column in zip(spec.spatial, spot, strict=True):

@@ -44,7 +44,7 @@ class Model:
         return axes
 
     def data(self, reading: Reading, files: FilesInMemory, entry_role: Role) -> DataSpec:
-        check_folder(self.out, [f"{name}.csv" for name in TABLES], self.phenotypes)
+        check_folder(self.out, [f"{name}.csv" for name in (TABLES if self.design else TABLES[:2])], self.phenotypes)
         if self.design and (self.fixed or self.random or self.weights):
             raise InputError("--design builds the model itself, so leave out --fixed, --random and --weights.")
         given: dict[str, Role] = {self.entry: entry_role}
@@ -85,8 +85,8 @@ def trial(
     reading: Reading,
 ) -> None:
     """Fit a mixed model to plot records, and predict the entries."""
-    if neighbours and not model.design:
-        raise InputError("--neighbours needs --design.")
+    if neighbours and (model.spatial or not model.design):
+        raise InputError("--neighbours needs --design, and takes the place of --spatial.")
     files = FilesInMemory()
     data = model.data(reading, files, "line")
     with progress_bar() as bar:

@@ -173,7 +173,9 @@ def fit_reml(problem: Problem, start: Solution | None = None, on_step: Callable[
                 converged = promise < 1e-3
                 break
             current, iteration = following, iteration + 1
-    current.converged, current.iterations = converged, iteration
+    # With no residual left, ratios that are held at the ceiling say nothing of each other.
+    stuck = np.sum(current.ratios >= CEILING * problem.units) > 1
+    current.converged, current.iterations = bool(converged and not stuck), iteration
     return current
 
 

@@ -65,3 +65,30 @@ PARENT_VALUE = re.compile(r"(?!non?|not).*(parent|founder|progenitor).*|p")
 DECISION = _words("decision selected select selection keep kept chosen decisao selecionado seleccionado")
 SELECTED = _words("1 select selected sel s keep kept k yes y true sim si selecionado seleccionado")
 DISCARDED = _words("0 discard discarded d drop dropped reject rejected cull culled no n false nao descartado")
+YEAR_VALUE = r"((?:19|20|21)[0-9]{2})"
+MATURITY_GROUP = _words("maturitygroup mg matgroup")
+PLANTING = (
+    *_words("planting sowing plant sow seeding", "date"),
+    *_words("dateplanted datesown planted sown siembra plantio"),
+)
+HARVEST = (*_words("harvest", "date", "datenominal"), *_words("dateharvested harvested cosecha colheita"))
+PREVIOUS_HARVEST = _words("previousharvest lastharvest priorharvest ratoonstart", "date")
+MANAGEMENT = re.compile(
+    r"irrig|nitrogen|nrate|fertili|density|seedrate|spacing|tillage|previouscrop|treatment|management"
+)
+NO_MEASURE = _words("lat lon long elevation altitude horizon layer depth hzname dap das daysafterplanting week")
+SOIL_TOP = _words("top upper from depthtop topdepth upperdepth depthfrom hzdept", "cm", "r")
+SOIL_BOTTOM = _words("bottom lower to depthbottom bottomdepth lowerdepth depthto hzdepb", "cm", "r")
+_DEGREES = ("c", "degc")
+WEATHER = {
+    "tmax": _words("tmax t2mmax maxt tempmax maxtemp temperaturemax maxtemperature temperature2mmax tx", *_DEGREES),
+    "tmin": _words("tmin t2mmin mint tempmin mintemp temperaturemin mintemperature temperature2mmin tn", *_DEGREES),
+    "tmean": _words("tmean t2m tavg meantemp tempmean temp temperature airtemperature temperature2m", *_DEGREES),
+    "rain": _words("rain rainfall prcp precip precipitation prec prectotcorr prectot precipitationsum", "mm", "mmday"),
+    "radiation": _words("radiation radn srad solar solarradiation dailysolarradiation allskysfcswdwn", "mj", "mjm2"),
+    "humidity": _words("humidity rh rh2m relativehumidity relativehumidity2m"),
+    "dew-point": _words("dewpoint tdew t2mdew dewpoint2m", *_DEGREES),
+    "vapour-pressure": _words("vp vapourpressure vaporpressure", "pa", "hpa", "kpa"),
+    "vpd": _words("vpd vaprdeficit vapourpressuredeficit vaporpressuredeficit", "kpa"),
+    "day-length": _words("daylength dayl photoperiod", "h"),
+}

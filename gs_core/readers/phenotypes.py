@@ -15,7 +15,7 @@ from gs_core.readers.filters import RowFilter
 from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, is_unknown, read_numbers
-from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers
+from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers, named
 from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions, read_table
 
@@ -81,6 +81,12 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     for role in ("family", *DESIGN):
         labels = frame[having[role][0]] if role in having else pd.Series("", index=frame.index)
         rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
+    rows = rows.assign(**_by_the_way(frame, roles))
+    if "cycle" in having and rows["year"].nunique() > 1:
+        apart = rows.groupby("environment")["year"].nunique().max() == 1
+        advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
+        found = advice if apart else "A plot's harvests count as one trial, whatever their years."
+        notes.append(f"{table.name}: {quoted(having['cycle'][0])} holds crop cycles. {found}")
     entry_types: dict[str, str] = {}
     for column in having.get("entry-type", []):
         entry_types = {value: entry_type(value, options) for value in cells[column].unique()}
@@ -108,9 +114,27 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         except InputError as problem:
             problems[column] = str(problem)
     _refuse_stacked_traits(frame, table)
-    named, key = rows["line"] != "", content_key(source.sha256, table.cells.sheet)[:12]
-    kept = pd.DataFrame(values, index=frame.index, dtype=float)[named]
-    return PhenotypeReading(table.name, cells, roles, entry_types, rows[named], kept, problems, tuple(notes), key)
+    has_name, key = rows["line"] != "", content_key(source.sha256, table.cells.sheet)[:12]
+    kept = pd.DataFrame(values, index=frame.index, dtype=float)[has_name]
+    return PhenotypeReading(table.name, cells, roles, entry_types, rows[has_name], kept, problems, tuple(notes), key)
+
+
+def _by_the_way(frame: pd.DataFrame, roles: dict[str, Role]) -> dict[str, object]:
+    """Location, year and maturity group, from columns that name the environment or have no role."""
+    free = [column for column, role in roles.items() if role in ("environment", "ignore")]
+    places = [column for column in free if roles[column] == "environment"]
+    dated = [column for column in places if frame[column].drop_duplicates().str.fullmatch(names.YEAR_VALUE).all()]
+    years = [*named(names.YEAR, free, {}), *dated]
+    undated = [column for column in places if column not in years and keyword(column) not in names.ENVIRONMENT]
+    locations = [*named(names.LOCATION, free, {}), *(undated if len(undated) == 1 < len(places) else ())]
+    groups = named(names.MATURITY_GROUP, list(roles), {})
+    found: dict[str, object] = {"location": "", "year": np.nan, "maturity_group": ""}
+    for name, columns in (("location", locations), ("maturity_group", groups)):
+        if columns:
+            found[name] = frame[columns[0]].mask(frame[columns[0]].map(is_unknown), "")
+    if years:
+        found["year"] = frame[years[0]].str.extract(names.YEAR_VALUE)[0].astype(float)
+    return found
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str:

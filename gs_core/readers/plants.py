@@ -15,7 +15,7 @@ from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import decimal_marks, is_missing, is_unknown
 from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
-from gs_core.readers.roles import NO_TRAIT, holds_numbers, named
+from gs_core.readers.roles import NO_TRAIT, holds_numbers, named, numbers_plants
 from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions, read_table
 
@@ -53,6 +53,16 @@ def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[st
     for role, words in WORDS.items():
         if role not in roles.values():
             roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+    column_of = {role: column for column, role in roles.items()}
+    line, family = column_of.get("line"), column_of.get("family")
+    if (
+        line
+        and family
+        and line not in chosen
+        and "plant" not in column_of
+        and numbers_plants(cells[line], cells[family])
+    ):
+        roles[line] = "plant"
     for column in columns:
         present = {cell.casefold() for cell in cells[column].unique() if not is_missing(cell)}
         usable = present and (holds_numbers(cells[column]) or len(present) <= MAX_CLASSES)
@@ -92,6 +102,11 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
     decisions = _one_decision_each(decisions[used], keys, table)
     ticks = pd.Series(options.ticks, dtype=float)
     ticked = ticks.index.intersection(decisions.index)
+    if len(ticked):
+        against = int(((decisions[ticked] - ticks[ticked]).abs() == 1).sum())
+        notes.append(
+            f"{table.name}: {counted(len(ticked), 'decision')} ticked in the page, {against:,} against the file."
+        )
     decisions[ticked] = ticks[ticked]
     if len(ticked) < len(ticks):
         notes.append(f"{table.name}: {counted(len(ticks) - len(ticked), 'tick')} for plants that it no longer has.")
@@ -117,9 +132,18 @@ def _keys(labels: pd.DataFrame) -> pd.Series:
 
 def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
     if holds_numbers(cells):
+        if "none" not in table.options.missing and (none := cells.str.casefold() == "none").any():
+            raise InputError(
+                f"{table.place(none.idxmax(), cells.name)}: beside numbers, {quoted('none')} could be a score of 0 or "
+                "no score. Write 0, or leave it blank."
+            )
         return trait_values(cells, table, marks, notes)
     # "None" is a class of cracks or of disease, not a missing score.
     absent = [cell for cell in cells.unique() if is_unknown(cell) or cell in table.options.missing]
+    if "-" in absent and cells.str.startswith("+").any():
+        absent.remove("-")
+    elif "-" in absent:
+        notes.append(f"{table.name}, column {quoted(cells.name)}: a dash was read as not scored.")
     classes = (
         cells.mask(cells.isin(absent)).astype(object).map(lambda cell: " ".join(cell.casefold().split()), "ignore")
     )

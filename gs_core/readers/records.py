@@ -59,7 +59,10 @@ def _rows(reading: PhenotypeReading) -> pd.DataFrame:
 
 
 def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:
-    """The environment, split by experiment and by file where lines in common let their levels be compared."""
+    """The environment, split by experiment and by file where lines in common let their levels be compared.
+
+    Experiments laid out in plots are always trials of their own.
+    """
 
     def retested(trial: pd.Series, by: str) -> pd.Series:
         measured = values.notna().groupby([trial, rows["line"], rows[by]]).any()
@@ -68,7 +71,8 @@ def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Se
 
     trial = rows["environment"]
     if (rows["experiment"] != "").any():
-        apart = retested(trial, "experiment") | (trial == "")
+        in_plots = (rows[["replicate", "block", "row"]] != "").any(axis=1).groupby(trial).transform("any")
+        apart = retested(trial, "experiment") | in_plots | (trial == "")
         several = rows.groupby("environment")["experiment"].transform("nunique") > 1
         trial = trial.mask(apart & several, (trial + " / " + rows["experiment"]).str.removeprefix(" / "))
     if rows["part"].nunique() > 1 and (apart := retested(trial, "part")).any():

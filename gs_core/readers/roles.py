@@ -21,6 +21,7 @@ SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
     "entry-type": names.ENTRY_TYPE,
     **{role: names.ROW_LABELS[role] for role in ROLES if role in names.ROW_LABELS},
 }
+MOST_CYCLES = 20
 PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
 NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
 
@@ -35,12 +36,14 @@ def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> 
     """A role for every column: the user's choice where there is one, else a proposal."""
     columns = list(frame.columns)
     roles = {column: role for name, role in chosen.items() if (column := find_column(name, columns))}
+    settled = set(roles)
     for role, words in SINGLE_ROLES.items():
         given = [column for column in roles if roles[column] == role]
         if len(given) > 1:
             raise InputError(f"{file}: {listed(given)} all have the role {quoted(role)}. Give it to one column.")
         if not given:
             roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+    _doubt_proposals(frame, roles, settled)
     if "line" not in roles.values():
         free = [column for column in columns if column not in roles and keyword(column) not in NO_TRAIT]
         texts = [column for column in free if not holds_numbers(frame[column]) and frame[column].nunique() > 1]
@@ -59,6 +62,24 @@ def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> 
     return {column: roles[column] for column in columns}
 
 
+def _doubt_proposals(frame: pd.DataFrame, roles: dict[str, Role], settled: set[str]) -> None:
+    """A column's name may promise what its cells do not keep."""
+    column = {role: name for name, role in roles.items()}
+    line, family, cycle = column.get("line"), column.get("family"), column.get("cycle")
+    if line and line not in settled and family and "plant" not in column and numbers_plants(frame[line], frame[family]):
+        roles[line], line = "plant", None
+    if cycle and cycle not in settled:
+        cuts, entry = frame[cycle], line or family
+        recurring = not entry or cuts.groupby(frame[entry]).nunique().median() > 1
+        if not (recurring and 1 < cuts.nunique() <= MOST_CYCLES) or cuts.str.contains("[0-9][-/.][0-9]+[-/.]").any():
+            del roles[cycle]
+
+
+def numbers_plants(labels: pd.Series, families: pd.Series) -> bool:
+    """Small numbers that recur from family to family count the plants of a plot, and name no line."""
+    return bool(labels.str.fullmatch("[0-9]{0,3}").all() and families.groupby(labels).nunique().median() > 1)
+
+
 def holds_numbers(cells: pd.Series) -> bool:
     """True if most cells do, so that a trait with a slip in it is still seen as a trait."""
     counts = {cell: n for cell, n in cells.value_counts().head(500).items() if not is_missing(cell)}
@@ -73,8 +94,14 @@ def named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, str]
 def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role]) -> list[str]:
     """Columns of place and time, each only if it tells apart rows that those before it do not."""
     columns = list(frame.columns)
-    # The harvests of one plot fall in different years, and are still one trial.
-    words = names.ENVIRONMENT + names.LOCATION if "cycle" in taken.values() else PLACE_AND_TIME
+    # The harvests of one plot fall in different years, and are still one trial, unless there were several plantings.
+    words = PLACE_AND_TIME
+    if "cycle" in taken.values():
+        crop = [name for name, role in taken.items() if role in ("line", "family", "experiment", "cycle")]
+        crop += named(names.ENVIRONMENT + names.LOCATION, columns, taken)
+        years = named(names.YEAR, columns, taken)
+        if not years or frame.groupby(crop)[years[0]].nunique().max() == 1:
+            words = names.ENVIRONMENT + names.LOCATION
     candidates = named(words, columns, taken)
     kept = candidates[:1]
     for column in candidates[1:]:

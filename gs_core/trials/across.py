@@ -26,9 +26,10 @@ class Across:
 
 
 def fit_across(blues: pd.DataFrame) -> Across:
-    errors, y = error_variances(blues), blues["blue"].to_numpy()
+    notes: list[str] = []
+    errors, y = error_variances(blues, notes), blues["blue"].to_numpy()
     checks, entries = entry_terms(blues, "line", ENTRY)
-    fixed, notes = [factor("trial", blues, ["trial"]), *checks], []
+    fixed = [factor("trial", blues, ["trial"]), *checks]
     if errors.notna().all():
         random = [entries, factor(INTERACTION, blues, ["line", "trial"])]
         fit = fit_model(y, fixed, random, weights=1 / errors.to_numpy(), known_residual=True)

@@ -69,6 +69,13 @@ def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
     """The rows that have a value, in an order that owes nothing to the file's. Parents count as checks."""
     plots = phenotypes.plots.assign(value=values).dropna(subset="value")
     plots["is_check"] = plots["line"].map(phenotypes.lines["entry_type"]) != CANDIDATE
+    if not phenotypes.has("plot") and phenotypes.has("row") and phenotypes.has("column"):
+        spots = "row " + plots["row"] + ", column " + plots["column"]
+        blocked = phenotypes.has("replicate") or phenotypes.has("block")
+        shared = plots.duplicated(["trial", "line", "row", "column", "cycle"], keep=False).mean() > 0.5
+        # Trees may each have a position of their own, and then it names no plot.
+        if shared or not (blocked or phenotypes.has("plant")):
+            plots["plot"] = spots.where((plots["row"] != "") & (plots["column"] != ""), "")
     return plots.sort_values(["trial", "line", "replicate", "block", "row", "column", "value"])
 
 

@@ -32,7 +32,7 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     blocks = factor("block", plots, ["trial", *BLOCK])
     if not blocks.groups_as(fixed[0]):
         random.append(blocks)
-    if cell := _cell(plots):
+    if cell := family_plot(plots):
         random.append(factor("plot", plots, cell))
     if plots["cycle"].nunique() > 1:
         fixed.append(factor("cycle within site", plots, [SITE, "cycle"]))
@@ -46,7 +46,7 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     return fit
 
 
-def _cell(plots: pd.DataFrame) -> list[str]:
+def family_plot(plots: pd.DataFrame) -> list[str]:
     """Trees with positions of their own still share their family's plot."""
     return plot_columns(
         plots.assign(row="", column="") if has(plots, "block") or has(plots, "replicate") else plots, "family"
@@ -78,6 +78,9 @@ def plant_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame | None:
     rows = plots.assign(deviation=fit.contribution(["plant"]) if "plant" in fit else fit.residuals)[~plots["is_check"]]
     named = (rows["line"] != rows["family"]).any()
     if has(rows, "plant"):
+        # One number a plot, which a family's plots repeat, is a count of plants and names none.
+        if "plot" not in fit and rows["plant"].nunique() > 1 and rows.duplicated([SITE, "family", "plant"]).any():
+            return None
         rows = rows.drop_duplicates([*PLOT_LABELS, "line", "plant"]) if "plant" in fit else rows
     elif rows["cycle"].nunique() > 1 or not (rows["line"].is_unique if named else "plot" in fit):
         return None

@@ -1,11 +1,12 @@
 """What the labels of a trial say about its layout: positions, grids, plots, and how entries lie in blocks."""
 
 from collections.abc import Sequence
-from itertools import combinations
+from itertools import combinations, pairwise
 
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.keys import natural_order
@@ -39,7 +40,14 @@ def positions(labels: pd.Series) -> np.ndarray:
     if not readable.any():
         ordered = sorted(distinct, key=lambda label: (len(label), natural_order(label)))
         places = {label: at for at, label in enumerate(ordered, start=1)}
+        if distinct.str.fullmatch("(?i)[IVXLC]+").all() and distinct.str.len().max() > 1:
+            places = {label: _roman(label.upper()) for label in distinct}
     return labels.map(places).to_numpy(float)
+
+
+def _roman(numeral: str) -> int:
+    digits = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
+    return sum(-digit if digit < following else digit for digit, following in pairwise([*digits, 0]))
 
 
 def grid_columns(plots: pd.DataFrame, spot: Sequence[str], entry: str, candidates: Sequence[str]) -> list[str]:
@@ -68,6 +76,33 @@ def plot_columns(plots: pd.DataFrame, entry: str) -> list[str]:
     # With no word of plants, an entry's records are taken for one plot only where a block shows that they lie together.
     placed = any(has(plots, label) for label in ("replicate", "block", "plot", "row"))
     return cell if repeated or (placed and np.median(np.bincount(group_codes(plots, cell))) > 1) else []
+
+
+def one_record_a_plot(plots: pd.DataFrame, cell: list[str], notes: list[str]) -> pd.DataFrame:
+    """A plot's value that was copied to each of its plants is still one measurement."""
+    harvests = plots["value"].groupby(group_codes(plots, [*cell, "cycle"])) if cell else None
+    if harvests is None or harvests.ngroups == len(plots) or harvests.nunique().max() > 1:
+        return plots
+    notes.append("The records of a plot all have the same value, so each plot counts as one record.")
+    return plots.drop_duplicates([*cell, "cycle"]).assign(plant="")
+
+
+def replicates_only_count(plots: pd.DataFrame) -> bool:
+    """Whether the replicate is just an entry's first, second or later plot, and no part of the field."""
+    sizes = plots["replicate"].value_counts()
+    if len(sizes) < 2:
+        return False
+    spots = plots[(plots["row"] != "") & (plots["column"] != "")].drop_duplicates([*BLOCK, "row", "column", "line"])
+    if len(spots) and spots.duplicated(["row", "column"]).mean() <= MOST_SHARED_SPOTS:
+        axes, replicates = [positions(spots["row"]), positions(spots["column"])], pd.factorize(spots["replicate"])[0]
+        pairs = np.array([pair for way in (1, -1) for pair in pairwise(np.lexsort(axes[::way]))]).reshape(-1, 2)
+        joined = pairs[replicates[pairs[:, 0]] == replicates[pairs[:, 1]]].T
+        neighbours = sparse.coo_array((np.ones(joined.shape[1]), tuple(joined)), shape=(len(spots),) * 2)
+        n_patches = connected_components(neighbours, directed=False)[0]
+        return bool(n_patches > max(3 * len(sizes), 0.05 * len(spots)))
+    cells = plots.groupby(["replicate", "block"]).size().groupby("replicate").median()
+    first, second = sizes.index[:2]
+    return has(plots, "block") and 2 * sizes[second] <= sizes[first] and 2 * cells[second] <= cells[first]
 
 
 def are_complete(plots: pd.DataFrame, blocks: Sequence[str], entry: str, within: Sequence[str] = ()) -> bool:

@@ -16,6 +16,7 @@ from gs_core.mixed.threads import threads_for
 from gs_core.trials.terms import Term, factor
 
 RESIDUAL = "residual"
+AMONG_FIXED = "the fixed effects already account for it"
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,10 +161,14 @@ def fit_model(
         idle = [term for term, dimension in zip(kept, dimensions, strict=True) if dimension < 1e-7]
         if not idle:
             break
-        left_out |= dict.fromkeys((term.name for term in idle), "the fixed effects already account for it")
+        left_out |= dict.fromkeys((term.name for term in idle), AMONG_FIXED)
         kept = [term for term in kept if term not in idle]
     with threads_for(len(problem.layout.outer)):
         solution = fit_reml(problem, start, on_step)
+        if known_residual and kept:
+            # Very unequal errors can make a second optimum near zero, so a start of the trait's own size is tried too.
+            other = fit_reml(problem, Solution(problem, np.full(len(kept), 0.3)), on_step)
+            solution = other if other.deviance < solution.deviance - 1e-6 else solution
     return MixedFit(tuple(kept_fixed), tuple(kept), left_out, solution, centre, scale)
 
 

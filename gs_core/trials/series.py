@@ -16,6 +16,7 @@ from gs_core.trials.single import Trial
 
 T = TypeVar("T")
 UNNAMED = "Trial"
+FLAT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,9 +56,17 @@ def fit_series(
     return Series(pd.concat(blues, ignore_index=True), results, failures, notes)
 
 
-def error_variances(blues: pd.DataFrame) -> pd.Series:
-    """A trial with no estimate of its own borrows the median plot error of the others. NaN if none has one."""
+def error_variances(blues: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """A trial with no estimate of its own borrows the median plot error of the others. NaN if none has one.
+
+    So does one in which entries barely differ, as scores do without disease: its tiny error would drown the rest.
+    """
     own = blues["se"] ** 2
+    spread = blues.groupby("trial")["blue"].var()
+    genetic = (spread - own.groupby(blues["trial"]).mean()).dropna()
+    if len(genetic) > 1 and len(flat := spread.index[spread < FLAT * genetic.median()]):
+        notes.append(f"Entries barely differ in {listed(flat)}, so the usual error stands in for the small one there.")
+        own = own.mask(blues["trial"].isin(flat))
     by_trial = (own * blues["plots"]).groupby(blues["trial"]).mean().dropna()
     return own.fillna(by_trial.median() / blues["plots"]) if len(by_trial) else own
 

@@ -11,8 +11,15 @@ from scipy import stats
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.trials.corrections import Spatial
 from gs_core.trials.design import design_of
-from gs_core.trials.layout import SharedSpots, fully_labelled
-from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
+from gs_core.trials.layout import (
+    BLOCK,
+    SharedSpots,
+    fully_labelled,
+    one_record_a_plot,
+    plot_columns,
+    replicates_only_count,
+)
+from gs_core.trials.model import AMONG_FIXED, RESIDUAL, MixedFit, fit_model
 from gs_core.trials.spatial import neighbour_means
 from gs_core.trials.terms import Term, covariate, factor
 
@@ -72,6 +79,10 @@ class Trial:
 
     def _usable(self, plots: pd.DataFrame, covariates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
         plots = fully_labelled(plots, self.notes)
+        plots = one_record_a_plot(plots, plot_columns(plots, "line"), self.notes)
+        if replicates_only_count(plots):
+            self.notes.append("The replicates are scattered over the field, so they were taken as mere plot counts.")
+            plots = plots.assign(plot=plots["plot"] + "/" + plots["replicate"], replicate="")
         for name in list(covariates):
             lacking = covariates.loc[plots.index, name].isna()
             if lacking.all():
@@ -89,6 +100,8 @@ class Trial:
             self.notes.append("Too few entries have more than one plot to measure error or heritability.")
         if not self.has_blues:
             self.notes.append("With so little replication, adjusted means, which are not shrunk, stand in for BLUEs.")
+        elif unlinked := [name for name in BLOCK if self.fixed_fit.left_out.get(name) == AMONG_FIXED]:
+            self.notes.append(f"No entry links one {unlinked[0]} to another, so the BLUEs include their differences.")
         if self.design.follows_families:
             self.notes.append(
                 "Blocks coincide with families, so only checks and replicated entries can tell a good family from a "

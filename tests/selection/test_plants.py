@@ -102,7 +102,7 @@ def test_a_stored_selector_scores_next_seasons_plants(seedlings):
     assert scores["doubt"].tolist()[:4] == [
         "height_m unlike any trained on",
         "bud unlike any trained on",
-        "no vigour",
+        "vigour not scored",
         "",
     ]
     assert scores["probability"].isna().sum() == 3
@@ -120,9 +120,15 @@ def test_quotas_are_filled_by_probability_and_never_with_a_bad_plant():
     picks = pick_plants(plants, scores, quotas, PickingRules(culling))
     assert picks["reason"].tolist() == [
         *("culled for smut", "in the quota", "probability too low", "probability too low"),
-        *("in the quota", "in the quota", "quota is full", "no smut", "family has no quota"),
+        *("in the quota", "in the quota", "quota is full", "smut not scored", "family has no quota"),
     ]
     assert picks.loc[picks["close_call"], "plant"].tolist() == ["3", "5", "6"]
     assert quota_balance(picks, quotas)["short"].to_dict() == {"A": 2, "B": 0, "D": 5}
     moved = pick_plants(plants, scores, quotas, PickingRules(culling, reallocate=True))
     assert moved.loc[moved["picked"], "plant"].tolist() == ["1", "4", "5", "6"]
+
+
+def test_healthy_scores_are_not_taken_for_missing():
+    assert read("id,smut\na,+\nb,-\nc,-\n").traits["smut"].tolist() == ["+", "-", "-"]
+    with pytest.raises(InputError, match="score of 0 or no score"):
+        read("id,smut\na,none\nb,1\nc,2\n")

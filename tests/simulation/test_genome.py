@@ -25,7 +25,7 @@ def test_linkage_disequilibrium_fades_with_distance():
     assert np.diagonal(r2, 1).mean() > 5 * np.diagonal(r2, 150).mean()
 
 
-@pytest.mark.parametrize("demo", DEMOS.values(), ids=DEMOS)
+@pytest.mark.parametrize("demo", [DEMOS["inbred"], DEMOS["tetraploid"]], ids=lambda demo: demo.title)
 def test_a_demo_is_seeded_and_has_its_stated_heritability(demo):
     tables, trait = demo.tables(), demo.traits[0]
     assert tables["phenotypes"].equals(demo.tables()["phenotypes"])

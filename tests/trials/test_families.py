@@ -133,3 +133,12 @@ def test_individual_blups_equal_those_of_an_individual_model(sibs, relationship)
 def test_agreement_counts_the_places_that_both_methods_fill():
     found = blupi.agreement(pd.Series(list("aabbc")), pd.Series([5, 1, 4, 0, 3]), pd.Series({"a": 2, "b": 1, "c": 0}))
     assert (found.counts["blupi"].tolist(), found.shared) == ([1, 1, 1], pytest.approx(2 / 3))
+
+
+def test_plots_may_be_known_by_position_and_plants_by_an_id_that_recurs():
+    plots = field(n_lines=20)[0].rename(columns={"line": "family"}).drop(columns="rep")
+    plants = plots.merge(pd.DataFrame({"id": range(4)}), how="cross")
+    plants["yield"] += np.random.default_rng(0).normal(size=len(plants))
+    outcome = families_of(plants)
+    assert outcome.summary["variances"]["plot"] > 0
+    assert len(outcome.tables["plants"].drop_duplicates(["plot", "plant"])) == 240

@@ -151,3 +151,41 @@ def test_a_few_repeated_plots_do_not_estimate_a_surface():
     outcome = trials_of(plots, spatial="splines")
     assert list(outcome.summary["trials"]["A"]) == ["random"]
     assert any("adjusted means" in note for note in outcome.summary["notes"])
+
+
+def test_a_plots_value_copied_to_its_plants_counts_once():
+    plots = field()[0]
+    pd.testing.assert_frame_equal(entries(plots.merge(pd.DataFrame({"plant": range(4)}), how="cross")), entries(plots))
+
+
+def test_experiments_with_no_entry_in_common_are_told_apart():
+    plots = field()[0].drop(columns=["row", "col"])
+    assert entries(plots.assign(experiment=plots["line"] < "L020"))["group"].nunique() == 2
+
+
+@pytest.mark.parametrize("harvest", [1, "2025-08-01"])
+def test_a_harvest_that_is_no_crop_cycle_leaves_the_years_apart(harvest):
+    plots = field(sites=(2025, 2026))[0].rename(columns={"site": "year"})
+    plots["harvest"] = harvest if harvest == 1 else plots["year"].astype(str) + "-08-01"
+    assert trials_of(plots).tables["trials"]["trial"].tolist() == ["2025", "2026"]
+
+
+def test_replicates_that_only_count_plots_do_not_cut_up_the_rows():
+    plots = field(n_lines=100, n_reps=2, trend=2)[0].drop(columns="rep").head(150)
+    plots["line"] = np.random.default_rng(0).permutation(plots["line"])
+    counted = plots.assign(rep=plots.groupby("line").cumcount() + 1)
+    pd.testing.assert_frame_equal(entries(counted), entries(plots), rtol=1e-4)
+
+
+def test_a_site_without_disease_does_not_drown_the_others():
+    plots, truth = field(sites="ABCD")
+    quiet = plots["site"] == "B"
+    plots.loc[quiet, "yield"] = 1 + (np.random.default_rng(0).random(quiet.sum()) < 0.05)
+    assert entries(plots)["blue"].corr(truth) > 0.9
+
+
+def test_roman_rows_keep_their_order():
+    plots = field(trend=2)[0]
+    numerals = dict(enumerate(["I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII"]))
+    roman = entries(plots.assign(row=plots["row"].map(numerals)), spatial="splines")
+    pd.testing.assert_frame_equal(roman, entries(plots, spatial="splines"), rtol=1e-4)

@@ -19,8 +19,8 @@ def blue_records(
         series = fit_series(plots, covariates, adjustment.spatial, context, lambda trial: None)
     except InputError as error:
         raise InputError(f"{quoted(trait)} in {error} Or train without the trial design (--no-design).") from error
-    notes += [f"{quoted(trait)}: {note}" for note in own + series.failure_notes + merged_notes(series.notes)]
     blues = series.blues
-    weights = (1 / error_variances(blues)).fillna(blues["plots"])
+    weights = (1 / error_variances(blues, own)).fillna(blues["plots"])
+    notes += [f"{quoted(trait)}: {note}" for note in own + series.failure_notes + merged_notes(series.notes)]
     columns = {"line": blues["line"], "environment": blues["trial"], "trait": trait, "value": blues["blue"]}
     return pd.DataFrame(columns | {"weight": weights / weights.mean()})

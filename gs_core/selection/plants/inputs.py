@@ -59,7 +59,7 @@ class Feature:
             # Over a whole range beyond what was seen: a slip, or another unit.
             strange = (values - (self.low + self.high) / 2).abs() > 1.5 * (self.high - self.low)
         doubts = pd.Series("", index=values.index).mask(strange, f"{self.trait} unlike any trained on")
-        return doubts.mask(values.isna(), f"no {self.trait}")
+        return doubts.mask(values.isna(), f"{self.trait} not scored")
 
 
 def thirds(values: pd.Series) -> tuple[float, ...]:

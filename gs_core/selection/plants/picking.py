@@ -1,6 +1,6 @@
 """Fills the families' quotas from scored plants, and says of each plant why it is in or out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -22,6 +22,11 @@ class CullingRule:
     most: float | None = None
     barred: tuple[str, ...] = ()
 
+    def as_it_applies(self, plants: Plants) -> "CullingRule | None":
+        """Its limits if the file has numbers, or its classes if it has text. None if that leaves nothing."""
+        own = replace(self, barred=()) if plants.is_measured(self.trait) else replace(self, least=None, most=None)
+        return None if own == CullingRule(self.trait) else own
+
     def faults(self, plants: Plants) -> pd.Series:
         """By plant: why it fails, or "". A plant that was never scored has not shown that it passes."""
         numeric = self.least is not None or self.most is not None
@@ -34,7 +39,7 @@ class CullingRule:
         if self.most is not None:
             fails |= values > self.most
         faults = pd.Series("", index=plants.labels.index).mask(fails.groupby(level=0).any(), f"culled for {self.trait}")
-        return faults.mask(values.isna().groupby(level=0).all(), f"no {self.trait}")
+        return faults.mask(values.isna().groupby(level=0).all(), f"{self.trait} not scored")
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Step 3, last part: apply a selector and the culling rules, fill the quotas, and list the plants to cut."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -26,6 +28,7 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
     best = int(metrics["error_rate"].idxmin())
     scores = metrics.loc[titles.index(st.selectbox("Method", titles, best, help=about, width=400))]
     show_verdict(scores)
+    show_notes(plants.notes)
     scored = stored_selector(outcome, scores["version"]).score(plants, scores["method"])
     if len(doubts := scored.loc[scored["doubt"] != "", "doubt"]):
         show_notes(
@@ -99,23 +102,27 @@ def _rules(project: Project, plants: Plants, *, has_quotas: bool, key: str) -> P
     project.save_draft(
         "picking", PickingRules((*culling, *(earlier[trait] for trait in lost)), least, keep, reallocate)
     )
-    set_rules = tuple(rule for rule in culling if rule != CullingRule(rule.trait))
+    set_rules = tuple(filter(None, (rule.as_it_applies(plants) for rule in culling)))
+    biting = {rule.trait for rule in set_rules if rule.faults(plants).str.startswith("culled").any()}
+    if idle := [trait for trait in culled if trait not in biting]:
+        show_notes([f"No plant of this file breaks your rule on {listed(idle)}. Check its classes or limits."])
     return PickingRules(set_rules, least, keep, reallocate)
 
 
 def _culling_rule(plants: Plants, before: CullingRule, key: str) -> CullingRule:
     trait = before.trait
     if not plants.is_measured(trait):
-        classes = sorted(plants.records[trait].dropna().unique())
-        usual = [name for name in before.barred if name in classes]
-        return CullingRule(trait, barred=tuple(st.multiselect(f"Cull where {code(trait)} is", classes, usual, key=key)))
+        # A class that this file lacks stays barred, for the files that have it.
+        classes = sorted({*plants.records[trait].dropna(), *before.barred})
+        barred = st.multiselect(f"Cull where {code(trait)} is", classes, before.barred, key=key)
+        return replace(before, barred=tuple(barred))
     least, most = (
         place.number_input(
             f"Cull if {code(trait)} is {side}", value=limit, format="%g", placeholder="No limit", key=f"{key} {side}"
         )
         for place, side, limit in zip(st.columns(3), ("below", "above"), (before.least, before.most), strict=False)
     )
-    return CullingRule(trait, least, most)
+    return replace(before, least=least, most=most)
 
 
 def _shortfall(balance: pd.DataFrame, *, reallocating: bool) -> None:

@@ -49,6 +49,10 @@ def _take_upload(project: Project, key: str) -> None:
         file, saved = project.files.add(Source(upload.name, upload.getvalue())), _saved(project)
         namesake = next((entry for entry in saved.files if entry.file.name == file.name), PlantFile(file))
         project.save_draft("plants", saved.led_by(replace(namesake, file=file)))
+        if namesake.options.ticks:
+            st.toast(
+                "It replaces the file of that name, and keeps your ticks. Clear them for new plants.", duration="long"
+            )
         st.session_state["plant uploads"] = st.session_state.get("plant uploads", 0) + 1
 
 
@@ -124,12 +128,13 @@ def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> 
     before = pd.DataFrame({"Select": decisions == 1, "Discard": decisions == 0}).loc[rows.index]
     with st.form(f"{key} {content_key(entry.options.ticks)}", border=False):
         after = st.data_editor(before.join(rows), hide_index=True, disabled=list(rows), height=350, placeholder="")
-        if st.form_submit_button("Save ticks", type="primary"):
-            ticks = entry.options.ticks | ticks_made(before, after[list(before)])
-            project.save_draft(
-                "plants", _saved(project).led_by(replace(entry, options=replace(entry.options, ticks=ticks)))
-            )
-            st.rerun()
+        choices = {"Save ticks": entry.options.ticks | ticks_made(before, after[list(before)]), "Clear all ticks": {}}
+        with st.container(horizontal=True):
+            for label, ticks in list(choices.items())[: 1 + bool(entry.options.ticks)]:
+                if st.form_submit_button(label, type="primary" if label == "Save ticks" else "secondary"):
+                    ticked = replace(entry, options=replace(entry.options, ticks=ticks))
+                    project.save_draft("plants", _saved(project).led_by(ticked))
+                    st.rerun()
     st.caption(f"Ticks overrule {code(entry.file.name)}, which stays as it is. Save them before you leave this table.")
     downloads(everything.assign(decision=decisions.map({1: "select", 0: "discard"})), "plant records")
 
