@@ -8,16 +8,24 @@ from itertools import combinations
 
 import pandas as pd
 
+from gs_core.analyses.environments import join_environments
+from gs_core.data.environments import Environments
 from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.genotypes import Genotypes
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.genetics.qc import MarkerRules
+from gs_core.readers.environments import read_environments, read_soil
 from gs_core.readers.genotypes import GenotypeOptions, GenotypeReading, join_readings, read_genotypes
+from gs_core.readers.marker_map import read_map
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, read_phenotypes
 from gs_core.readers.records import join_phenotypes
+from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.source import Source
+from gs_core.readers.weather import read_weather
+from gs_core.weather.seasons import SeasonRules
 
 LOW_CALL_RATE = 0.5
+SITE_READERS = {"environments": read_environments, "weather": read_weather, "soil": read_soil, "map": read_map}
 
 
 @dataclass(frozen=True)
@@ -39,14 +47,27 @@ class PhenotypeFile:
 
 
 @dataclass(frozen=True)
+class SiteFile:
+    """A table of environments, weather or soil, or a map."""
+
+    file: FileRef
+    options: SiteOptions = field(default_factory=SiteOptions)
+
+
+@dataclass(frozen=True)
 class DataSpec:
     genotypes: tuple[GenotypeFile, ...] = ()
     phenotypes: tuple[PhenotypeFile, ...] = ()
     markers: MarkerRules = field(default_factory=MarkerRules)
+    environments: tuple[SiteFile, ...] = ()
+    weather: tuple[SiteFile, ...] = ()
+    soil: tuple[SiteFile, ...] = ()
+    map: tuple[SiteFile, ...] = ()
+    seasons: SeasonRules = field(default_factory=SeasonRules)
 
     @property
     def files(self) -> list[FileRef]:
-        return [entry.file for entry in self.genotypes] + [entry.file for entry in self.phenotypes]
+        return [entry.file for kind in ("genotypes", "phenotypes", *SITE_READERS) for entry in getattr(self, kind)]
 
 
 class Files(ABC):
@@ -60,6 +81,9 @@ class Files(ABC):
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         return read_phenotypes(self.source(entry.file), entry.options)
+
+    def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
+        return SITE_READERS[kind](self.source(entry.file), entry.options)
 
 
 class FilesInMemory(Files):
@@ -80,6 +104,8 @@ class Dataset:
     phenotypes: Phenotypes
     genotype_source: str
     notes: tuple[str, ...]
+    environments: Environments
+    marker_map: pd.DataFrame | None
 
     @cached_property
     def genotyped(self) -> pd.Index:
@@ -127,7 +153,25 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     notes += [note for part in parts for note in part.notes]
     source = ", ".join(names)
     genotypes = _called(join_readings(parts, names), source, notes) if parts else None
-    return Dataset(genotypes, phenotypes, source, tuple(notes))
+    sites = {kind: [files.site_table(kind, entry) for entry in getattr(spec, kind)] for kind in SITE_READERS}
+    environments = join_environments(
+        phenotypes, sites["environments"], sites["soil"], sites["weather"], spec.seasons, notes
+    )
+    marker_map = _placed(sites["map"], genotypes, notes) if genotypes and spec.map else None
+    return Dataset(genotypes, phenotypes, source, tuple(notes), environments, marker_map)
+
+
+def _placed(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) -> pd.DataFrame:
+    rows = pd.concat([reading.rows for reading in maps]).groupby(level=0).first()
+    unplaced = pd.Index(genotypes.markers).difference(rows.index)
+    if len(unplaced) == len(genotypes.markers):
+        raise InputError(
+            f"{maps[0].file}: no marker ({listed(rows.index, 3)}) is in the genotypes ({listed(unplaced, 3)}). "
+            "Spell the names alike."
+        )
+    if len(unplaced):
+        notes.append(f"{maps[0].file}: no position for {counted(len(unplaced), 'marker')} ({listed(unplaced, 3)}).")
+    return rows
 
 
 def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:

@@ -1,7 +1,7 @@
 """What every model is given, and what it has to do."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.context import Context
+from gs_core.data.environments import Environments
 from gs_core.data.genotypes import Genotypes
 from gs_core.genetics.matrix import MarkerMatrix
 from gs_core.genetics.panel import MarkerPanel, choose_panel
@@ -17,7 +18,7 @@ from gs_core.genetics.qc import MarkerRules, marker_statistics
 
 @dataclass(frozen=True, eq=False)
 class Inputs:
-    """All that is known of the lines apart from their phenotypes.
+    """All that is known of the lines and environments apart from their phenotypes.
 
     `families` gives the family by line. `frequent_lines` names lines that many fits will share, so that
     work on their markers is done once.
@@ -27,6 +28,16 @@ class Inputs:
     rules: MarkerRules = field(default_factory=MarkerRules)
     families: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
     frequent_lines: tuple[str, ...] = ()
+    environments: Environments = field(default_factory=Environments)
+    marker_map: pd.DataFrame | None = None
+    maturity_groups: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+
+    def in_environments(self, environments: Environments) -> "Inputs":
+        """With other weather, and the work on the markers kept."""
+        other = replace(self, environments=environments)
+        if self.genotypes is not None:
+            vars(other).update(markers=self.markers)
+        return other
 
     @property
     def _genotypes(self) -> Genotypes:
@@ -57,6 +68,12 @@ class State:
     facts: dict[str, Any]
     arrays: dict[str, np.ndarray]
 
+    def __or__(self, other: "State") -> "State":
+        return State(self.facts | other.facts, self.arrays | other.arrays)
+
+    def arrays_under(self, prefix: str) -> dict[str, np.ndarray]:
+        return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}
+
 
 @dataclass(frozen=True)
 class FitReport:
@@ -80,7 +97,8 @@ class Model(ABC):
     @abstractmethod
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         """For each row of `targets` (line, environment, trait), under the same index: `predicted`, in the
-        trait's unit, and where the model has them `error_variance` and `reliability`."""
+        trait's unit, and where the model has them `error_variance` and `reliability`. An environment
+        of "" stands for the mean of those trained on."""
 
     @abstractmethod
     def state(self) -> State: ...
@@ -93,6 +111,10 @@ class Model(ABC):
         return None
 
     def marker_effects(self) -> pd.DataFrame | None:
+        return None
+
+    def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        """member, environment, axis (variable or region), item, window and weight, which sums to 1 over a map."""
         return None
 
 

@@ -1,6 +1,8 @@
 """The devices that torch can use on this machine."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from gs_core.data.context import Device
@@ -23,6 +25,19 @@ def available_devices() -> list[DeviceInfo]:
     if torch.backends.mps.is_available():
         devices.append(DeviceInfo("mps", "Apple GPU"))
     return [*devices, DeviceInfo("cpu", f"CPU, {os.cpu_count()} cores")]
+
+
+@contextmanager
+def torch_threads(*, small: bool) -> Iterator[None]:
+    """Small work gains little from threads, and crawls if one of them has to wait for a busy core."""
+    import torch
+
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1 if small else usual)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
 
 
 def find_device(wanted: Device) -> DeviceInfo:

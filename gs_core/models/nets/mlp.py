@@ -9,8 +9,8 @@ from gs_core.data.context import Context
 from gs_core.data.genotypes import blocks
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.line_values import training_values
-from gs_core.models.nets.devices import find_device
-from gs_core.models.nets.training import Schedule, threads_for, train
+from gs_core.models.nets.devices import find_device, torch_threads
+from gs_core.models.nets.training import SMALL_NETWORK, Schedule, train
 
 STOPPING_PARTS = 5
 
@@ -75,7 +75,7 @@ class MLP(Model):
             return (weights[lines] * (network(features[lines]) - targets[lines]) ** 2).mean()
 
         training, stopping = torch.where(~stops)[0], torch.where(stops)[0]
-        with threads_for(sum(tensor.numel() for tensor in network.parameters())):
+        with torch_threads(small=sum(tensor.numel() for tensor in network.parameters()) < SMALL_NETWORK):
             return network, train(network, loss_of, training, stopping, self.schedule, context)
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:

@@ -1,8 +1,7 @@
 """The one training loop: minibatches, AdamW, and early stopping on a part of the training data."""
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import torch
@@ -21,17 +20,6 @@ class Schedule:
     batch_size: int
     max_epochs: int
     patience: int
-
-
-@contextmanager
-def threads_for(n_weights: int) -> Iterator[None]:
-    """A small network gains little from threads, and crawls if one of them has to wait for a busy core."""
-    usual = torch.get_num_threads()
-    torch.set_num_threads(1 if n_weights < SMALL_NETWORK else usual)
-    try:
-        yield
-    finally:
-        torch.set_num_threads(usual)
 
 
 def train(

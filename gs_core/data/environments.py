@@ -1,0 +1,63 @@
+"""What is known of the environments apart from the phenotypes: place, time, soil, management and weather."""
+
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+FACTS = {"location": "", "year": np.nan, "start": pd.NaT, "days": np.nan, "latitude": np.nan, "past_season": False}
+
+
+@dataclass(frozen=True, eq=False)
+class Environments:
+    """`table` is indexed by environment and has the `FACTS`. A past season is a station's weather, and no trial.
+
+    `ground` has soil and management as numbers, in the same order. `weather` is environments × windows × variables of
+    daily means, with NaN for gaps and after harvest, and `edges` bound the windows in days from the start.
+    """
+
+    table: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(FACTS, index=pd.Index([], dtype=str)))
+    ground: pd.DataFrame = field(default_factory=pd.DataFrame)
+    weather: np.ndarray = field(default_factory=lambda: np.empty((0, 0, 0)))
+    variables: tuple[str, ...] = ()
+    edges: tuple[int, ...] = ()
+
+    @property
+    def with_weather(self) -> pd.Index:
+        return self.table.index[~np.isnan(self.weather).all(axis=(1, 2))]
+
+    @property
+    def windows(self) -> list[str]:
+        return [f"{start + 1}–{end}" if end > start + 1 else str(end) for start, end in pairwise(self.edges)]
+
+    def facts(self, names: pd.Index) -> pd.DataFrame:
+        return self.table.reindex(names).fillna({"location": ""})
+
+    def weather_of(self, names: pd.Index) -> np.ndarray:
+        """NaN for an environment that is not listed."""
+        padded = np.concatenate([self.weather, np.full((1, *self.weather.shape[1:]), np.nan)])
+        return padded[self.table.index.get_indexer(names)]
+
+    def without_weather(self) -> "Environments":
+        return replace(self, weather=np.full_like(self.weather, np.nan))
+
+    def masked(self, window: int | slice = slice(None), variable: int | slice = slice(None)) -> "Environments":
+        weather = self.weather.copy()
+        weather[:, window, variable] = np.nan
+        return replace(self, weather=weather)
+
+    def as_expected_before(self, year: float) -> "Environments":
+        """From that year on, weather is the mean of the location's earlier seasons, or else of all earlier seasons."""
+        earlier = (self.table["year"] < year).to_numpy() & self.table.index.isin(self.with_weather)
+        weather, locations = self.weather.copy(), self.table["location"].to_numpy()
+        for at in np.flatnonzero(~(self.table["year"] < year)):
+            local = earlier & (locations == locations[at]) & (locations != "")
+            weather[at] = mean_known(self.weather[local if local.any() else earlier])
+        return replace(self, weather=weather)
+
+
+def mean_known(values: np.ndarray) -> np.ndarray:
+    """Over the first axis, and NaN where nothing is known."""
+    counts = (~np.isnan(values)).sum(axis=0)
+    return np.nansum(values, axis=0) / np.where(counts > 0, counts, np.nan)

@@ -1,0 +1,1 @@
+"""Models of lines across environments."""

@@ -1,0 +1,95 @@
+"""Tables with a row for each environment, and of soil, with a row for each environment or horizon."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.errors import InputError, quoted
+from gs_core.readers import names
+from gs_core.readers.names import keyword
+from gs_core.readers.numbers import is_unknown
+from gs_core.readers.roles import NO_TRAIT, holds_numbers
+from gs_core.readers.sites import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
+from gs_core.readers.source import Source
+
+ENVIRONMENTS = Layout(
+    {
+        **PLACE_WORDS,
+        "year": names.YEAR,
+        "planting": names.PLANTING,
+        "harvest": names.HARVEST,
+        "previous-harvest": names.PREVIOUS_HARVEST,
+        "cycle": names.ROW_LABELS["cycle"],
+        "latitude": ("latitude", "lat"),
+    },
+    "management",
+    lambda cells: bool(names.MANAGEMENT.search(keyword(cells.name))),
+)
+SOIL = Layout(
+    {**PLACE_WORDS, "year": names.YEAR, "top": names.SOIL_TOP, "bottom": names.SOIL_BOTTOM},
+    "property",
+    lambda cells: holds_numbers(cells) and keyword(cells.name) not in (*NO_TRAIT, *names.NO_MEASURE),
+)
+MANAGED = "management: "
+LONGEST_SEASON, MOST_CLASSES = 730, 8
+YES_NO = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
+
+
+def place_names(file: SiteTable, *, with_year: bool) -> tuple[str, pd.Series]:
+    """What the rows describe, and their names. A location and a year are joined as in the phenotypes."""
+    by = file.require("environment", "location")
+    labels = file.cells[file.column[by]]
+    if by == "location" and with_year and "year" in file.column:
+        return "environment", labels + " / " + file.labels(file.require("year"))
+    return by, labels
+
+
+def read_environments(source: Source, options: SiteOptions) -> SiteReading:
+    """`start` is the planting date or, for a ratoon, the previous harvest. `days` run from then to harvest."""
+    file = SiteTable(source, options, ENVIRONMENTS)
+    _, labels = place_names(file, with_year=True)
+    planting, harvest, locations = file.dates("planting"), file.dates("harvest"), file.labels("location")
+    previous = file.dates("previous-harvest")
+    if "cycle" in file.column:
+        crops = [locations, planting, file.labels("cycle")]
+        cuts = harvest.groupby(crops).max().sort_values().groupby(level=[0, 1]).shift()
+        previous = previous.fillna(cuts.reindex(pd.MultiIndex.from_arrays(crops)).set_axis(previous.index))
+    start, latitude = previous.fillna(planting), file.numbers("latitude")
+    days = (harvest - start).dt.days
+    cure = "Check both dates. A ratoon needs its previous harvest, or a column of crop cycles."
+    file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", f"is not within two years after planting. {cure}")
+    file.refuse(latitude.abs() > 90, "latitude", "is not a latitude. Give degrees, negative in the south.")
+    year = file.labels("year").str.extract(names.YEAR_VALUE)[0].astype(float).fillna(harvest.fillna(start).dt.year)
+    rows = pd.DataFrame({"location": locations, "year": year, "start": start, "days": days, "latitude": latitude})
+    rows = pd.concat([rows, *(_management(file, column).add_prefix(MANAGED) for column in file.rest)], axis=1)
+    rows = rows.assign(name=labels).drop_duplicates()
+    for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
+        raise InputError(f"{file.name}, row {row}: the environment {quoted(name)} is listed twice. Keep one row.")
+    return SiteReading(file.name, file.roles, "environment", rows.set_index("name"), tuple(file.notes))
+
+
+def _management(file: SiteTable, column: str) -> pd.DataFrame:
+    """Numbers as they are, yes and no as 1 and 0, and for other texts a column for each of the commonest."""
+    cells = file.cells[column].str.casefold()
+    if holds_numbers(cells):
+        return file.numbers_in(column).to_frame(column)
+    known = cells[~cells.map(is_unknown)]
+    if known.isin(YES_NO).all():
+        return known.map(YES_NO).astype(float).reindex(cells.index).to_frame(column)
+    common = known.value_counts().sort_index().nlargest(MOST_CLASSES).index
+    return pd.DataFrame({f"{column} {name}": known.eq(name).astype(float) for name in common}).reindex(cells.index)
+
+
+def read_soil(source: Source, options: SiteOptions) -> SiteReading:
+    """Horizons are averaged by their thickness, and other rows of one place alike."""
+    file = SiteTable(source, options, SOIL)
+    by, labels = place_names(file, with_year=True)
+    if not file.rest:
+        raise InputError(f"{file.name}: no column holds a soil property as numbers. Add one, such as clay or pH.")
+    values = pd.DataFrame({column: file.numbers_in(column) for column in file.rest})
+    thickness = file.numbers("bottom") - file.numbers("top")
+    file.refuse(thickness < 0, "bottom", "lies above the horizon's top. Give both as depths below the surface.")
+    weights = thickness.fillna(thickness.median()).fillna(1).clip(lower=1e-9)
+    totals = values.notna().mul(weights, axis=0).groupby(labels).sum().replace(0, np.nan)
+    return SiteReading(
+        file.name, file.roles, by, values.mul(weights, axis=0).groupby(labels).sum() / totals, tuple(file.notes)
+    )

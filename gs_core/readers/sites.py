@@ -1,0 +1,108 @@
+"""What the tables of environments, weather and soil share: columns with roles, and rows that name a place."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import pandas as pd
+
+from gs_core.data.errors import InputError, listed, quoted
+from gs_core.readers import names
+from gs_core.readers.dates import DateOrder, read_dates
+from gs_core.readers.frame import text_frame
+from gs_core.readers.numbers import decimal_marks, is_unknown
+from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
+from gs_core.readers.roles import find_column, holds_numbers, named
+from gs_core.readers.source import Source
+from gs_core.readers.table import TableOptions, read_table
+
+IGNORE = "ignore"
+PLACE_WORDS = {"environment": names.ENVIRONMENT + names.TRIAL, "location": names.LOCATION}
+
+
+@dataclass(frozen=True)
+class SiteOptions:
+    table: TableOptions = field(default_factory=TableOptions)
+    roles: dict[str, str] = field(default_factory=dict)
+    dates: DateOrder | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    """`words` propose the roles that one column has. Any number of columns may have the role `rest`."""
+
+    words: Mapping[str, tuple[str, ...]]
+    rest: str
+    is_rest: Callable[[pd.Series], bool]
+
+    def roles(self, cells: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, str]:
+        columns, known = list(cells), (*self.words, self.rest, IGNORE)
+        roles = {
+            column: role for name, role in chosen.items() if role in known and (column := find_column(name, columns))
+        }
+        for role, words in self.words.items():
+            if role not in roles.values():
+                roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+        return {
+            column: roles.get(column) or (self.rest if self.is_rest(cells[column]) else IGNORE) for column in columns
+        }
+
+
+class SiteTable:
+    """A file being read. Its columns are asked for by role, and one that it lacks comes back blank."""
+
+    def __init__(self, source: Source, options: SiteOptions, layout: Layout) -> None:
+        self.table, self.options = read_table(source, options.table), options
+        self.name, self.notes = self.table.name, list(self.table.notes)
+        cells = text_frame(self.table, self.notes)
+        self.roles = layout.roles(cells, options.roles)
+        self.column = {role: column for column, role in self.roles.items() if role in layout.words}
+        self.rest = [column for column, role in self.roles.items() if role == layout.rest]
+        if twice := [c for c, role in self.roles.items() if role in layout.words and self.column[role] != c]:
+            raise InputError(f"{self.name}: {quoted(twice[0])} has a role that another column has. Give it to one.")
+        first = next(iter(role for role in layout.words if role in self.column), None)
+        numeric = [column for column in cells if holds_numbers(cells[column])]
+        self.cells = without_margins(
+            cells, self.column.get(first or "", cells.columns[0]), numeric, self.table, self.notes
+        )
+        self.marks = decimal_marks(cell for column in numeric for cell in cells[column].unique())
+
+    def require(self, *roles: str) -> str:
+        """The first of these roles that a column has. None of its cells may be blank."""
+        if (role := next((role for role in roles if role in self.column), None)) is None:
+            raise InputError(
+                f"{self.name}: no column of {' or '.join(roles)} was found among {listed(self.cells, 12)}. "
+                f"Say which it is (--column {roles[0]}=NAME)."
+            )
+        refuse_unlabelled(self.cells, [self.column[role]], self.table)
+        return role
+
+    def labels(self, role: str) -> pd.Series:
+        cells = self.cells[self.column[role]] if role in self.column else pd.Series("", index=self.cells.index)
+        return cells.mask(cells.isin([cell for cell in cells.unique() if is_unknown(cell)]), "")
+
+    def numbers_in(self, column: str | None) -> pd.Series:
+        if column is None:
+            return pd.Series(float("nan"), index=self.cells.index)
+        return trait_values(self.cells[column], self.table, self.marks, self.notes)
+
+    def numbers(self, role: str) -> pd.Series:
+        return self.numbers_in(self.column.get(role))
+
+    def dates(self, role: str) -> pd.Series:
+        return read_dates(self.labels(role).rename(self.column.get(role)), self.table, self.options.dates)
+
+    def refuse(self, faulty: pd.Series, role: str, fault: str) -> None:
+        for row in faulty.index[faulty][:1]:
+            column = self.column[role]
+            raise InputError(f"{self.table.place(row, column)}: {quoted(self.cells.at[row, column])} {fault}")
+
+
+@dataclass(frozen=True, eq=False)
+class SiteReading:
+    """`rows` are indexed by the environment or, if `by` says so, the location that they describe."""
+
+    file: str
+    roles: dict[str, str]
+    by: str
+    rows: pd.DataFrame
+    notes: tuple[str, ...]

@@ -1,0 +1,1 @@
+"""From daily weather to what the models see of a season."""

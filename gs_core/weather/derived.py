@@ -1,0 +1,48 @@
+"""Daily variables that follow from others. The formulas for vapour pressure and day length are those of FAO-56."""
+
+import numpy as np
+import pandas as pd
+
+TITLES = {
+    "tmax": "Highest temperature",
+    "tmin": "Lowest temperature",
+    "tmean": "Mean temperature",
+    "rain": "Rain",
+    "radiation": "Radiation",
+    "humidity": "Relative humidity",
+    "dew-point": "Dew point",
+    "vapour-pressure": "Vapour pressure",
+    "vpd": "Vapour-pressure deficit",
+    "day-length": "Day length",
+    "gdd": "Growing degree days",
+    "kdd": "Killing degree days",
+}
+
+
+def saturation_kpa(celsius: pd.Series) -> pd.Series:
+    return 0.6108 * np.exp(17.27 * celsius / (celsius + 237.3))
+
+
+def day_length(day_of_year: np.ndarray, latitude: float) -> np.ndarray:
+    declination = 0.409 * np.sin(2 * np.pi * day_of_year / 365 - 1.39)
+    return 24 / np.pi * np.arccos(np.clip(-np.tan(np.radians(latitude)) * np.tan(declination), -1, 1))
+
+
+def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float) -> pd.DataFrame:
+    """`daily` is indexed by date. What was measured stands, and only its gaps are filled."""
+    known = daily.reindex(columns=list(TITLES))
+    low, high = known["tmin"], known["tmax"]
+    saturation = ((saturation_kpa(low) + saturation_kpa(high)) / 2).fillna(saturation_kpa(known["tmean"]))
+    pressure = known["vapour-pressure"]
+    # Air holds about 0.1 to 5 kPa of vapour, so the size tells pascals and hectopascals apart.
+    typical = pressure.max()
+    actual = pressure / (1000 if typical > 100 else 10 if typical > 6 else 1)
+    actual = actual.fillna(saturation_kpa(known["dew-point"])).fillna(saturation * known["humidity"] / 100)
+    warmth = ((low.clip(base, heat) + high.clip(base, heat)) / 2).fillna(known["tmean"].clip(base, heat))
+    derived = {
+        "vpd": (saturation - actual).clip(lower=0),
+        "day-length": pd.Series(day_length(daily.index.dayofyear.to_numpy(), latitude), index=daily.index),
+        "gdd": warmth - base,
+        "kdd": (high - heat).clip(lower=0),
+    }
+    return daily.assign(**{name: known[name].fillna(values) for name, values in derived.items()})
