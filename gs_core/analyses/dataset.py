@@ -115,6 +115,11 @@ class Dataset:
     def phenotyped(self) -> pd.Index:
         return pd.Index(self.phenotypes.records["line"].unique())
 
+    @property
+    def predictable(self) -> pd.Index:
+        """Without markers, only lines with records of their own."""
+        return self.genotyped if self.genotypes else self.phenotyped
+
     @cached_property
     def line_counts(self) -> dict[str, int]:
         both = int(self.phenotyped.isin(self.genotyped).sum())

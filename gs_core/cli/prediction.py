@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gs_core.analyses.dataset import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
+from gs_core.analyses.dataset import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
@@ -18,6 +18,7 @@ from gs_core.data.errors import InputError, quoted
 from gs_core.genetics.qc import Imputation, MarkerRules
 from gs_core.readers.source import Source
 from gs_core.validation.splits import Scheme
+from gs_core.weather.seasons import SeasonRules, Window
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Training:
     trait: Annotated[list[str], flag("A trait's column; may repeat.")]
     out: Annotated[Path, flag("The folder to write to.", metavar="DIR")]
     genotypes: Annotated[list[Path] | None, flag("A genotype file; may repeat.", metavar="FILE")] = None
+    environments: Annotated[list[Path] | None, flag("Locations, years, dates and management.", metavar="FILE")] = None
+    weather: Annotated[list[Path] | None, flag("Daily or hourly weather; may repeat.", metavar="FILE")] = None
+    soil: Annotated[list[Path] | None, flag("Soil, by environment or by horizon.", metavar="FILE")] = None
+    map: Annotated[list[Path] | None, flag("Each marker's chromosome and position.", metavar="FILE")] = None
+    window: Annotated[Window, typer.Option(help="The windows that weather is averaged in.")] = SeasonRules.window
+    season_days: Annotated[int | None, flag("The season's length. [default: the median]")] = None
+    base_temperature: Annotated[float, typer.Option(help="Growth starts at this, in °C.")] = SeasonRules.base
+    heat_temperature: Annotated[float, typer.Option(help="Heat stress starts at this, in °C.")] = SeasonRules.heat
     model: Annotated[list[str] | None, flag("A name from `winnow models`. [default: gblup]")] = None
     settings: Annotated[list[str] | None, flag("A model's setting.", "--set", metavar="[MODEL.]KEY=VALUE")] = None
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None
@@ -57,19 +66,31 @@ class Training:
             tuple(GenotypeFile(files.add(Source.from_path(path)), reading.genotypes) for path in self.genotypes or ()),
             tuple(PhenotypeFile(files.add(Source.from_path(path)), reading.phenotypes) for path in self.phenotypes),
             rules,
+            seasons=SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature),
+            **{
+                kind: tuple(
+                    SiteFile(files.add(Source.from_path(path)), reading.sites) for path in getattr(self, kind) or ()
+                )
+                for kind in SITE_READERS
+            },
         )
-        if reading.roles or reading.check_value or reading.parent_value:
-            reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes])
+        if reading.columns or reading.check_value or reading.parent_value:
+            sites = [files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind)]
+            reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], sites=sites)
         families = tuple(self.train_family) if self.train_family else None
         lower = tuple(self.lower_is_better or ())
         spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
         return replace(spec, use_design=not self.no_design)
 
     def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
-        check_folder(self.out, written, [*self.phenotypes, *(self.genotypes or ()), *also_read])
+        given = [path for kind in ("phenotypes", "genotypes", *SITE_READERS) for path in getattr(self, kind) or ()]
+        check_folder(self.out, [f"{name}.csv" for name in written], [*given, *also_read])
         with progress_bar() as bar:
             outcome = run_prediction(spec, files, bar)
         write_outcome(outcome, self.out)
+        # Another model's tables, from an earlier run, must not pass for this one's.
+        for name in set(written) - set(outcome.tables):
+            (self.out / f"{name}.csv").unlink(missing_ok=True)
         return outcome
 
 
@@ -85,10 +106,8 @@ def predict(
         raise InputError("predict takes one --model. Compare several with `winnow validate`.")
     files = FilesInMemory()
     spec = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
-    outcome = training.run(spec, files, ["ranking.csv", "marker_effects.csv"], [])
-    if "marker_effects" not in outcome.tables:
-        # Another model's effects, from an earlier run, must not pass for this one's.
-        (training.out / "marker_effects.csv").unlink(missing_ok=True)
+    written = ["ranking", "marker_effects", "by_environment", "by_site", "stability", "attention", "weather_by_window"]
+    outcome = training.run(spec, files, written, [])
     ranking = outcome.tables["ranking"]
     typer.echo(f"Wrote {ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
 
@@ -102,18 +121,21 @@ def validate(
     repeats: Annotated[int | None, flag("[default: 1]")] = None,
     folds: Annotated[Path | None, flag("Your own folds: columns line and fold.", metavar="FILE")] = None,
     ndcg_k: Annotated[int | None, flag("The k of nDCG@k. [default: the top 10%]")] = None,
+    past_weather: Annotated[bool, flag("With forward, predict from earlier years' weather.", "--past-weather")] = False,
     reading: Reading,
 ) -> None:
     """Cross-validate one or more models."""
-    chosen = {"scheme": scheme, "n_folds": n_folds, "repeats": repeats}
+    chosen = {"scheme": scheme, "n_folds": n_folds, "repeats": repeats, "past_weather": past_weather}
     if folds and (scheme not in (None, "kfold") or n_folds is not None or repeats not in (None, 1)):
         raise InputError("--folds fixes the folds, so leave out --scheme, --n-folds and --repeats.")
     files = FilesInMemory()
     validation = Validation(folds=files.add(Source.from_path(folds)) if folds else None, ndcg_k=ndcg_k)
     validation = replace(validation, **{key: value for key, value in chosen.items() if value is not None})  # type: ignore[arg-type]
     spec = replace(training.spec(reading, files), rank=False, validation=validation)
-    written = ["predictions.csv", "metrics.csv", "fold_metrics.csv"]
+    written = ["predictions", "metrics", "fold_metrics", "masking"]
     outcome = training.run(spec, files, written, [folds] if folds else [])
     for found in outcome.summary["verdicts"]:
         typer.echo(f"{found['trait']}: {found['verdict']}")
+        if "weather" in found:
+            typer.echo(f"  {found['weather']['verdict']}")
     typer.echo(f"Wrote {training.out / 'metrics.csv'}")

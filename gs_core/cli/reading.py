@@ -10,13 +10,19 @@ import typer
 
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers.coding import CodingName
+from gs_core.readers.dates import DateOrder
+from gs_core.readers.environments import ENVIRONMENTS, SOIL
 from gs_core.readers.filters import parse_filters
 from gs_core.readers.genotypes import GenotypeOptions, Orientation
+from gs_core.readers.marker_map import MAP
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading
 from gs_core.readers.roles import ROLES, Role, find_column
+from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.table import TableOptions
+from gs_core.readers.weather import WEATHER
 
 ROLE_NAMES: dict[str, Role] = {role: role for role in ROLES} | {"location": "environment", "year": "environment"}
+SITE_ROLES = {role for layout in (ENVIRONMENTS, WEATHER, SOIL, MAP) for role in (*layout.words, layout.rest, "ignore")}
 
 
 def flag(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -39,6 +45,7 @@ class Reading:
     genotype_sheet: Annotated[str | None, flag("The genotype workbook's sheet.")] = None
     header_row: Annotated[int | None, flag("The phenotypes' header row, from 1.")] = None
     genotype_header_row: Annotated[int | None, flag("The genotypes' header row, from 1.")] = None
+    dates: Annotated[DateOrder | None, flag("How a date such as 03/04/2026 is meant.")] = None
     encoding: Annotated[str | None, flag("The text encoding, such as cp1250.")] = None
 
     @property
@@ -57,24 +64,36 @@ class Reading:
         return PhenotypeOptions(self.table, self.roles, parse_filters(self.where or []), checks, parents)
 
     @property
+    def sites(self) -> SiteOptions:
+        roles = {name: role for name, role in self.columns.items() if role in SITE_ROLES}
+        return SiteOptions(replace(self.table, sheet=None, header_row=None), roles, self.dates)
+
+    @property
     def roles(self) -> dict[str, Role]:
+        return {name: ROLE_NAMES[role] for name, role in self.columns.items() if role in ROLE_NAMES}
+
+    @property
+    def columns(self) -> dict[str, str]:
         roles = {}
         for pair in self.column or ():
             role, _, name = pair.partition("=")
             role = role.strip().casefold().replace("_", "-")
-            if role not in ROLE_NAMES or not name:
+            if role not in (*ROLE_NAMES, *SITE_ROLES) or not name:
                 raise InputError(f"--column {quoted(pair)} is not ROLE=NAME. The roles are {listed(ROLE_NAMES, 20)}.")
-            roles[name] = ROLE_NAMES[role]
+            roles[name] = role
         return roles
 
-    def check_columns(self, readings: Sequence[PhenotypeReading], also: Sequence[str] = ()) -> None:
+    def check_columns(
+        self, readings: Sequence[PhenotypeReading], also: Sequence[str] = (), sites: Sequence[SiteReading] = ()
+    ) -> None:
         """With several files, a column need only be in one."""
+        tables: list[PhenotypeReading | SiteReading] = [*readings, *sites]
         found = {value for reading in readings for value in reading.entry_types}
         if readings and (absent := {*(self.check_value or ()), *(self.parent_value or ())} - found):
             cure = f"Choose from {listed(sorted(found))}." if found else "Name its column (--column entry-type=NAME)."
             raise InputError(f"No row has the entry type {listed(sorted(absent))}. {cure}")
-        for name in (*self.roles, *also) if readings else ():
-            if not any(find_column(name, list(reading.roles)) for reading in readings):
+        for name in (*self.columns, *also) if readings else ():
+            if not any(find_column(name, list(reading.roles)) for reading in tables):
                 raise InputError(
                     f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)}. "
                     f"Choose from {listed(readings[0].roles, 20)}."

@@ -38,5 +38,10 @@ class Context:
         span = (self._overall(start), self._overall(end))
         return replace(self, seed=seed_for(self.seed, *key), stage=stage or self.stage, span=span)
 
+    def members(self, number: int, noun: str) -> list["Context"]:
+        """Equal shares, one for each member of an ensemble."""
+        stages = (f"{self.stage}, {noun} {at + 1}".lstrip(", ") for at in range(number))
+        return [self.part(at / number, (at + 1) / number, at, stage=stage) for at, stage in enumerate(stages)]
+
     def _overall(self, done: float) -> float:
         return self.span[0] + done * (self.span[1] - self.span[0])

@@ -89,6 +89,8 @@ class Model(ABC):
     """Settings go in the constructor and data in `fit`, which starts afresh each time."""
 
     report: FitReport
+    # Otherwise a line gets the same prediction in every environment.
+    knows_environments = False
 
     @abstractmethod
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:

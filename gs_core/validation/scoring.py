@@ -1,4 +1,4 @@
-"""From held-out predictions to metrics with their uncertainty, pooled and within families."""
+"""From held-out predictions to metrics with their uncertainty, pooled and within groups."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,7 +10,8 @@ from scipy import stats
 
 from gs_core.validation.metrics import ERROR_METRICS, METRICS, is_flat, measure
 
-POOLED, WITHIN_FAMILY = "pooled", "within-family"
+POOLED, WITHIN_FAMILY, WITHIN_ENVIRONMENT = "pooled", "within-family", "within-environment"
+GROUPED_BY = {WITHIN_FAMILY: "family", WITHIN_ENVIRONMENT: "environment"}
 MIN_FAMILY_LINES = 5
 # With fewer families than this, their spread says too little, and lines are resampled instead.
 MIN_FAMILIES_FOR_SPREAD = 5
@@ -37,9 +38,9 @@ class _Group:
 
 def _group(rows: pd.DataFrame) -> _Group:
     predicted = rows.assign(level=rows["predicted"] + rows["offset"]).pivot(
-        index="line", columns="repeat", values="level"
+        index=["line", "environment"], columns="repeat", values="level"
     )
-    observed = rows.groupby("line")["observed"].first().loc[predicted.index]
+    observed = rows.groupby(["line", "environment"])["observed"].first().loc[predicted.index]
     folds = [fold.to_numpy() for _, fold in rows.groupby(["repeat", "fold"])["predicted"] if len(fold) > 1]
     return _Group(observed.to_numpy(), predicted.to_numpy(), not folds or not all(map(is_flat, folds)))
 
@@ -51,11 +52,11 @@ def _mean(scores: list) -> np.ndarray:
 def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | None) -> pd.DataFrame:
     """metric, value, se, low, high (95%) and n, for one model and trait. An undefined metric has no row.
 
-    `rows` has repeat, fold, line, family, observed, predicted and offset. Each repeat is scored over all
-    its folds together, and repeats are averaged. `n` counts lines, or families within families.
+    `rows` has repeat, fold, line, environment, family, observed, predicted and offset. Each repeat is scored over all
+    its folds together, and repeats are averaged. `n` counts what was predicted, or the groups within groups.
     """
     measured = partial(measure, lower_is_better=lower_is_better, k=k)
-    parts = [rows] if scope == POOLED else _families(rows)
+    parts = [rows] if scope == POOLED else _groups(rows, scope)
     if not parts:
         return pd.DataFrame(columns=["metric", "value", "se", "low", "high", "n"])
     groups = [_group(part) for part in parts]
@@ -74,7 +75,7 @@ def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | Non
 
 def has_small_families(rows: pd.DataFrame) -> bool:
     """Holding out a good line lowers what its siblings predict for it. In small families that drags r down."""
-    sizes = [family["line"].nunique() for family in _families(rows)]
+    sizes = [family["line"].nunique() for family in _groups(rows, WITHIN_FAMILY)]
     return bool(sizes) and bool(np.median(sizes) < SMALL_FAMILY)
 
 
@@ -92,9 +93,9 @@ def _same_fold_r(rows: pd.DataFrame) -> list[float]:
     return [r, se, r - reach, r + reach, rows["family"].nunique()]
 
 
-def _families(rows: pd.DataFrame) -> list[pd.DataFrame]:
-    families = rows[rows["family"] != ""].groupby("family")
-    return [family for _, family in families if family["line"].nunique() >= MIN_FAMILY_LINES]
+def _groups(rows: pd.DataFrame, scope: str) -> list[pd.DataFrame]:
+    groups = rows[rows[GROUPED_BY[scope]] != ""].groupby(GROUPED_BY[scope])
+    return [group for _, group in groups if group["line"].nunique() >= MIN_FAMILY_LINES]
 
 
 def _resampled_se(groups: list[_Group], measured: Measure) -> pd.Series:
@@ -110,11 +111,11 @@ def _resampled_se(groups: list[_Group], measured: Measure) -> pd.Series:
     return pd.DataFrame(draws, columns=list(METRICS)).std()
 
 
-def fold_correlations(rows: pd.DataFrame) -> pd.DataFrame:
+def fold_correlations(rows: pd.DataFrame, within: str) -> pd.DataFrame:
     """repeat, fold, scope and r, for one model and trait: what lets models be compared on equal folds."""
     found = []
     for (repeat, fold), tested in rows.groupby(["repeat", "fold"], sort=False):
-        for scope, parts in ((POOLED, [tested]), (WITHIN_FAMILY, _families(tested))):
+        for scope, parts in ((POOLED, [tested]), (within, _groups(tested, within))):
             pairs = [(part["observed"].to_numpy(), part["predicted"].to_numpy()) for part in parts if len(part) > 2]
             found.append((repeat, fold, scope, pd.Series([measure(*pair)["r"] for pair in pairs], dtype=float).mean()))
     return pd.DataFrame(found, columns=["repeat", "fold", "scope", "r"]).dropna()

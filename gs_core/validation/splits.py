@@ -9,12 +9,24 @@ import pandas as pd
 from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.keys import natural_order, seed_for
 
-Scheme = Literal["kfold", "within-family", "new-families"]
+Scheme = Literal[
+    "kfold", "within-family", "new-families", "gaps", "new-lines", "new-environments", "new-years", "new-both", "forward"
+]  # fmt: skip
 SCHEMES: dict[Scheme, str] = {
     "kfold": "Lines are held out at random.",
     "within-family": "The same share of every family is held out, so each line is predicted from its siblings.",
     "new-families": "Whole families are held out, so each line is predicted with no sibling tested.",
 }
+ENVIRONMENT_SCHEMES: dict[Scheme, str] = {
+    "gaps": "Lines are held out in some environments, and known from the others (CV2).",
+    "new-lines": "Lines are held out everywhere, and predicted in environments that were tested (CV1).",
+    "new-environments": "Whole environments are held out, and the lines are known from the others (CV0).",
+    "new-years": "Each year is held out in turn, and the lines are known from the other years (CV0).",
+    "new-both": "Each year is held out in turn, and so are the lines predicted in it (CV00).",
+    "forward": "Each year is predicted from the years before it alone.",
+}
+# These hold out whole years, and draw nothing at random.
+WITHOUT_FOLDS = ("new-years", "forward")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +36,7 @@ class Split:
     repeat: int
     fold: str
     tested: np.ndarray
-
-    @property
-    def training(self) -> np.ndarray:
-        return ~self.tested
+    training: np.ndarray
 
 
 def draw_folds(families: pd.Series, scheme: Scheme, n_folds: int, seed: int, repeat: int) -> pd.Series:
@@ -80,4 +89,4 @@ def split_records(records: pd.DataFrame, folds: pd.Series, repeat: int) -> list[
     """All records of a line go together."""
     fold_of_record = records["line"].map(folds)
     names = sorted(folds.unique(), key=natural_order)
-    return [Split(repeat, fold, (fold_of_record == fold).to_numpy()) for fold in names]
+    return [Split(repeat, fold, held := (fold_of_record == fold).to_numpy(), ~held) for fold in names]

@@ -1,13 +1,15 @@
 """Checks a spec against its data and lays out the work, so that bad input is refused before any fit."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from gs_core.analyses.dataset import Dataset, Files
 from gs_core.analyses.prediction.blues import blue_records
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import find_model
+from gs_core.catalogue import CATALOGUE, SEVERAL_TRAITS, USES_WEATHER, Entry, find_model
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.keys import natural_order
@@ -18,7 +20,8 @@ from gs_core.models.nets.devices import find_device
 from gs_core.readers.folds import read_folds
 from gs_core.readers.table import TableOptions
 from gs_core.trials.corrections import Adjustment
-from gs_core.validation.splits import Split, draw_folds, own_folds, split_records
+from gs_core.validation.environment_splits import environment_splits
+from gs_core.validation.splits import WITHOUT_FOLDS, Split, draw_folds, own_folds, split_records
 
 FEW_LINES = 50
 # Tukey's "far out" is 3; twice that leaves skewed traits alone and still catches a slipped decimal mark.
@@ -49,6 +52,16 @@ class Plan:
     models: tuple[ModelChoice, ...]
     traits: tuple[TraitPlan, ...]
     notes: tuple[str, ...]
+    by_environment: bool
+    past_weather: bool
+
+    def records_for(self, model: str, trait: TraitPlan, training: np.ndarray | slice = slice(None)) -> pd.DataFrame:
+        """A model of several traits also gets the others, but only from the cells that it trains on."""
+        records = trait.records[training]
+        if model not in CATALOGUE or SEVERAL_TRAITS not in CATALOGUE[model].abilities:
+            return records
+        cells = records[["line", "environment"]].drop_duplicates()
+        return pd.concat([records, *(other.records.merge(cells) for other in self.traits if other is not trait)])
 
 
 def line_table(dataset: Dataset) -> pd.DataFrame:
@@ -66,9 +79,11 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     phenotypes = dataset.phenotypes
     names = list(dict.fromkeys(phenotypes.find_trait(name) for name in spec.traits))
     reversed_traits = {phenotypes.find_trait(name) for name in spec.lower_is_better}
-    genotypes, lines, notes = dataset.require_genotypes(), line_table(dataset), list(dataset.notes)
+    if dataset.genotypes is not None or any("genotypes" in entry.needs for entry in entries):
+        dataset.require_genotypes()
+    lines, notes = line_table(dataset), list(dataset.notes)
     learned = _in_families(lines, spec.train_families, "train on")
-    ranked = _in_families(lines, spec.rank_families, "rank").intersection(dataset.genotyped)
+    ranked = _in_families(lines, spec.rank_families, "rank").intersection(dataset.predictable)
     if ranked.empty:
         raise InputError("No line of the families to rank is genotyped. Choose other families.")
     traits = []
@@ -79,11 +94,33 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
             records = blue_records(phenotypes, name, adjustment, context or Context(), notes)
         records = records[records["line"].isin(learned)].sort_values(["line", "environment", "value"])
         values, trained = _checked_values(name, records, dataset, notes)
+        _check_needs(entries, records[records["line"].isin(trained)], dataset, notes)
         splits = _splits(spec, records, lines.loc[trained], dataset, files, notes) if spec.validation else []
         traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits), adjustment))
     frequent = {line for trait in traits for line in trait.trained}
-    inputs = Inputs(genotypes, spec.data.markers, phenotypes.families, tuple(frequent))
-    return Plan(dataset, inputs, lines, ranked, models, tuple(traits), tuple(dict.fromkeys(notes)))
+    groups = phenotypes.plots.groupby("line")["maturity_group"].max()
+    about_lines = dataset.genotypes, spec.data.markers, phenotypes.families, tuple(frequent)
+    inputs, validation = (
+        Inputs(*about_lines, dataset.environments, dataset.marker_map, groups),
+        spec.validation or Validation(),
+    )
+    scheme = validation.by_environment, validation.past_weather
+    return Plan(dataset, inputs, lines, ranked, models, tuple(traits), tuple(dict.fromkeys(notes)), *scheme)
+
+
+def _check_needs(entries: Iterable[Entry], records: pd.DataFrame, dataset: Dataset, notes: list[str]) -> None:
+    tested = pd.Index(records["environment"].unique())
+    lacking = tested.difference(dataset.environments.with_weather)
+    for entry in entries:
+        if "environments" in entry.needs and len(tested) < 2:
+            raise InputError(
+                f"{entry.title} needs records from several environments. Name the column that holds them "
+                "(--column environment=NAME), or choose another model."
+            )
+        if "weather" in entry.needs and len(lacking) == len(tested):
+            raise InputError(f"{entry.title} needs the trials' weather. Add it (--weather), or choose another model.")
+        if USES_WEATHER in entry.abilities and 0 < len(lacking) < len(tested):
+            notes.append(f"{entry.title} has no weather for {listed(lacking, 8)}, and takes it there to be the usual.")
 
 
 def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose: str) -> pd.Index:
@@ -103,7 +140,7 @@ def _checked_values(
 ) -> tuple[LineValues, pd.Index]:
     place = f"{dataset.phenotypes.source}, column {quoted(trait)}"
     measured = pd.Index(records["line"].unique())
-    trained, ungenotyped = (measured[measured.isin(dataset.genotyped)], measured[~measured.isin(dataset.genotyped)])
+    trained, ungenotyped = measured[(known := measured.isin(dataset.predictable))], measured[~known]
     if len(trained) < MIN_TRAINING_LINES:
         raise InputError(
             f"{place}: too few lines to train on. Only {len(trained)} have both a value and a genotype, and at "
@@ -160,11 +197,15 @@ def _splits(
         return split_records(records, folds, 1)
     families = lines.loc[lines["entry_type"] == CANDIDATE, "family"]
     splits = []
-    for repeat in range(1, validation.repeats + 1):
+    facts = dataset.environments.facts(pd.Index(records["environment"].unique()))
+    for repeat in range(1, 2 if validation.scheme in WITHOUT_FOLDS else validation.repeats + 1):
+        drawn = validation.scheme, validation.n_folds, spec.seed, repeat
         try:
-            folds = draw_folds(families, validation.scheme, validation.n_folds, spec.seed, repeat)
+            if validation.by_environment:
+                splits += environment_splits(records, facts, families.index, *drawn)
+            else:
+                splits += split_records(records, draw_folds(families, *drawn), repeat)
         except InputError as error:
             place = f"{dataset.phenotypes.source}, column {quoted(records['trait'].iloc[0])}"
             raise InputError(f"{place}: {error}") from error
-        splits += split_records(records, folds, repeat)
     return splits

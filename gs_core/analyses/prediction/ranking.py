@@ -8,31 +8,31 @@ import pandas as pd
 from scipy.stats import norm
 
 from gs_core.analyses.fitted import FittedModel
+from gs_core.analyses.prediction.by_environment import attention_tables, environment_tables
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
-from gs_core.catalogue import find_model
+from gs_core.catalogue import LEVELS, find_model
 from gs_core.data.context import Context
 from gs_core.validation.metrics import is_flat, with_ties
 
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    table: pd.DataFrame
-    marker_effects: pd.DataFrame | None
+    tables: dict[str, pd.DataFrame]
     summary: dict[str, Any]
     fitted: FittedModel
 
 
 def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
     model = find_model(choice.name).build(choice.settings)
-    model.fit(trait.records, plan.inputs, context)
+    model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
     lines, report = plan.ranked, model.report
     targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait.trait}, index=lines)
     predictions = model.predict(targets, plan.inputs).reindex(columns=["predicted", "error_variance", "reliability"])
     gebv = predictions["predicted"] - report.mean
     reach = norm.ppf(0.975) * np.sqrt(predictions["error_variance"])
     within = model.reliability_within_families(plan.inputs)
-    genotypes = plan.dataset.require_genotypes()
+    genotypes = plan.dataset.genotypes
     measured = plan.dataset.phenotypes.records_of(trait.trait)["line"].value_counts()
     table = pd.DataFrame(
         {
@@ -50,12 +50,17 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
             "predicted": predictions["predicted"],
             "observed": trait.values.table["value"],
             "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
-            "call_rate": genotypes.call_rates[genotypes.rows_of(lines)],
+            "call_rate": genotypes.call_rates[genotypes.rows_of(lines)] if genotypes else np.nan,
             "model": choice.name,
         },
         index=lines,
     )
-    effects = model.marker_effects()
+    tables, about_maps = attention_tables(model, plan, trait)
+    if (effects := model.marker_effects()) is not None:
+        tables["marker_effects"] = effects
+    if model.knows_environments:
+        tables |= environment_tables(model, plan, trait, knows_levels=LEVELS in find_model(choice.name).abilities)
+    tables = {name: part.assign(trait=trait.trait, model=choice.name) for name, part in tables.items()}
     summary = {
         "model": choice.name,
         "trait": trait.trait,
@@ -64,10 +69,10 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
         "variances": report.variances,
         "notes": list(report.notes),
         **report.details,
+        **about_maps,
     }
     return Ranking(
-        table.reset_index(drop=True).sort_values(["rank", "line"], ignore_index=True),
-        None if effects is None else effects.assign(trait=trait.trait, model=choice.name),
+        {"ranking": table.reset_index(drop=True).sort_values(["rank", "line"], ignore_index=True), **tables},
         summary,
         FittedModel(choice.name, choice.settings, trait.trait, trait.lower_is_better, model.state()),
     )

@@ -10,13 +10,15 @@ import pandas as pd
 
 from gs_core.analyses.dataset import Dataset, Files, load_dataset
 from gs_core.analyses.outcome import Outcome, provenance
-from gs_core.analyses.prediction.accuracy import accuracy_tables, baselines, held_out_predictions, verdicts
+from gs_core.analyses.prediction.accuracy import HeldOut, accuracy_tables, baselines, held_out_predictions, verdicts
+from gs_core.analyses.prediction.by_environment import weather_table
 from gs_core.analyses.prediction.plan import Plan, make_plan
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
 from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.catalogue import CATALOGUE, title_of
+from gs_core.catalogue import CATALOGUE, NO_WEATHER, title_of
 from gs_core.data.context import Context, Monitor
 from gs_core.genetics.qc import marker_counts
+from gs_core.models.nets.devices import memory_advice
 
 # The share of the progress bar at which reading, the trials' fits and the models' fits end.
 READ, ADJUSTED, FITTED = 0.05, 0.25, 0.97
@@ -29,7 +31,7 @@ class Task:
     key: tuple[object, ...]
     stage: str
     cost: float
-    work: Callable[[Context], pd.DataFrame | Ranking]
+    work: Callable[[Context], HeldOut | Ranking]
 
 
 def run_prediction(spec: PredictionSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
@@ -49,13 +51,15 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     for task, start, end in zip(tasks, ends, ends[1:], strict=False):
         own = context.part(start, end, *task.key, stage=task.stage)
         own.progress(0)
-        results.append(task.work(own))
+        with memory_advice():
+            results.append(task.work(own))
     monitor.progress(FITTED, "Making the tables")
     rankings = [result for result in results if isinstance(result, Ranking)]
     tables = _ranking_tables(rankings)
     if spec.validation:
-        predictions = pd.concat([r for r in results if isinstance(r, pd.DataFrame)], ignore_index=True)
-        tables |= accuracy_tables(predictions, plan, spec.validation.ndcg_k)
+        tables |= accuracy_tables([r for r in results if isinstance(r, HeldOut)], plan, spec.validation.ndcg_k)
+    if "attention" in tables:
+        tables["weather_by_window"] = weather_table(plan)
     summary = _summary(spec, plan, rankings, tables)
     return Outcome(tables, summary, tuple(ranking.fitted for ranking in rankings))
 
@@ -65,23 +69,24 @@ def _tasks(plan: Plan, *, rank: bool) -> list[Task]:
     for trait in plan.traits:
         n_repeats = len({split.repeat for split in trait.splits})
         for choice in [*plan.models, *baselines(plan, trait)]:
-            key, entry = (choice.name, trait.trait), CATALOGUE.get(choice.name)
+            # A model and its twin without weather share their seeds, so that only the weather differs.
+            name = choice.name.removesuffix(NO_WEATHER)
+            key, entry = (name, trait.trait), CATALOGUE.get(name)
             stage, cost = f"{title_of(choice.name)}, {trait.trait}", entry.cost if entry else 0.02
             for split in trait.splits:
                 where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
                 work = partial(held_out_predictions, plan, trait, choice, split)
                 tasks.append(Task((*key, split.repeat, split.fold), f"{stage}, {where}", cost, work))
-            if rank and entry:
+            if rank and choice in plan.models:
                 tasks.append(Task(key, f"{stage}, all lines", 1.5 * cost, partial(rank_lines, plan, trait, choice)))
     return tasks
 
 
 def _ranking_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
-    parts = {
-        "ranking": [ranking.table for ranking in rankings],
-        "marker_effects": [ranking.marker_effects for ranking in rankings if ranking.marker_effects is not None],
+    names = dict.fromkeys(name for ranking in rankings for name in ranking.tables)
+    return {
+        name: pd.concat([r.tables[name] for r in rankings if name in r.tables], ignore_index=True) for name in names
     }
-    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items() if tables}
 
 
 def _summary(
@@ -103,9 +108,13 @@ def _summary(
     ]
     if spec.validation:
         summary["verdicts"] = verdicts(tables["predictions"], tables["metrics"])
+    if dataset.genotypes is not None:
+        summary["markers"] = marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped))
+    if dataset.environments.variables:
+        used = "the mean of earlier years" if plan.past_weather else "as recorded"
+        summary["weather"] = {"windows": dataset.environments.windows, "in_held_out_years": used}
     return summary | {
         "lines": dataset.line_counts,
-        "markers": marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped)),
         "notes": list(plan.notes),
         **provenance(spec),
     }

@@ -7,7 +7,7 @@ from gs_core.catalogue import title_of
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError
 from gs_core.trials.corrections import Adjustment
-from gs_core.validation.splits import Scheme
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, Scheme
 
 MAX_FOLDS, MAX_REPEATS = 1000, 100
 
@@ -20,15 +20,25 @@ class ModelChoice:
 
 @dataclass(frozen=True)
 class Validation:
-    """A file of `folds` takes the place of the scheme. `ndcg_k` is the top 10% unless given."""
+    """A file of `folds` takes the place of the scheme. `ndcg_k` is the top 10% unless given.
+
+    With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own.
+    """
 
     scheme: Scheme = "kfold"
     n_folds: int = 5
     repeats: int = 1
     folds: FileRef | None = None
     ndcg_k: int | None = None
+    past_weather: bool = False
+
+    @property
+    def by_environment(self) -> bool:
+        return self.scheme in ENVIRONMENT_SCHEMES
 
     def __post_init__(self) -> None:
+        if self.past_weather and self.scheme != "forward":
+            raise InputError("Past years' weather (--past-weather) goes with the scheme forward.")
         if not 2 <= self.n_folds <= MAX_FOLDS:
             raise InputError(f"The number of folds (--n-folds) must be from 2 to {MAX_FOLDS:,}.")
         if not 1 <= self.repeats <= MAX_REPEATS:

@@ -51,6 +51,7 @@ class Targets:
 class ReactionNorm(Model):
     """Values are standardised within environments, so its variances are shares of the variance within one."""
 
+    knows_environments = True
     line_kinds: Sequence[str] = (ADDITIVE, GAUSSIAN, LINE)
     environment_kinds: Sequence[str] = (MAIN, ENVIRONMENT, LOCATION, YEAR, WEATHER, GROUND)
 

@@ -10,7 +10,7 @@ from gs_core.data.genotypes import blocks
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.line_values import training_values
 from gs_core.models.nets.devices import find_device, torch_threads
-from gs_core.models.nets.training import SMALL_NETWORK, Schedule, train
+from gs_core.models.nets.training import Schedule, is_small, train
 
 STOPPING_PARTS = 5
 
@@ -56,9 +56,7 @@ class MLP(Model):
         )
         parts = np.random.default_rng(context.seed).permutation(len(values)) % STOPPING_PARTS
         self.members, epochs = [], []
-        for member in range(self.n_members):
-            share = (member / self.n_members, (member + 1) / self.n_members)
-            own = context.part(*share, member, stage=f"{context.stage}, network {member + 1}".lstrip(", "))
+        for member, own in enumerate(context.members(self.n_members, "network")):
             stops = torch.tensor(parts == member % STOPPING_PARTS, device=device.kind)
             network, best_epoch = self._train_member(features, targets, weights, stops, own)
             self.members.append(network.cpu())
@@ -75,7 +73,7 @@ class MLP(Model):
             return (weights[lines] * (network(features[lines]) - targets[lines]) ** 2).mean()
 
         training, stopping = torch.where(~stops)[0], torch.where(stops)[0]
-        with torch_threads(small=sum(tensor.numel() for tensor in network.parameters()) < SMALL_NETWORK):
+        with torch_threads(small=is_small(network)):
             return network, train(network, loss_of, training, stopping, self.schedule, context)
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:

@@ -2,7 +2,8 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +11,7 @@ from torch import Tensor, nn
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError
 
-SMALL_NETWORK = 300_000
+SMALL_NETWORK, SMALLEST_BATCH = 300_000, 4
 
 
 @dataclass(frozen=True)
@@ -20,6 +21,10 @@ class Schedule:
     batch_size: int
     max_epochs: int
     patience: int
+
+
+def is_small(network: nn.Module) -> bool:
+    return sum(tensor.numel() for tensor in network.parameters()) < SMALL_NETWORK
 
 
 def train(
@@ -32,8 +37,31 @@ def train(
 ) -> int:
     """Leaves the network as it was after its best epoch on `stopping`, and returns that epoch.
 
-    `training` and `stopping` index the examples, on the device; `loss_of` gives the mean loss of some.
+    `training` and `stopping` index the examples, on the device; `loss_of` gives the mean loss of some. If the device
+    runs out of memory, training starts again with half the batch.
     """
+    first_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    batch_size = min(schedule.batch_size, len(training))
+    while True:
+        try:
+            return _train(network, loss_of, training, stopping, replace(schedule, batch_size=batch_size), context)
+        except RuntimeError as error:
+            if "out of memory" not in str(error) or (batch_size := batch_size // 2) < SMALLEST_BATCH:
+                raise
+        network.load_state_dict(first_weights)
+        torch.cuda.empty_cache()
+
+
+def _train(
+    network: nn.Module,
+    loss_of: Callable[[Tensor], Tensor],
+    training: Tensor,
+    stopping: Tensor,
+    schedule: Schedule,
+    context: Context,
+) -> int:
+    # Half precision pays only in large products, and bfloat16 needs no scaling of the loss.
+    mixed = training.is_cuda and not is_small(network) and torch.cuda.is_bf16_supported(including_emulation=False)
     optimiser = torch.optim.AdamW(
         network.parameters(), lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
@@ -43,13 +71,15 @@ def train(
         total = torch.zeros((), device=training.device)
         for batch in training[torch.randperm(len(training), device=training.device)].split(schedule.batch_size):
             optimiser.zero_grad()
-            loss = loss_of(batch)
+            with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
+                loss = loss_of(batch)
             loss.backward()
             optimiser.step()
             total += loss.detach() * len(batch)
         network.eval()
         with torch.no_grad():
-            stopping_loss = loss_of(stopping).item()
+            losses = [loss_of(batch) * len(batch) for batch in stopping.split(4 * schedule.batch_size)]
+            stopping_loss = torch.stack(losses).sum().item() / len(stopping)
         if not math.isfinite(stopping_loss):
             raise InputError("The network's loss grew without bound. Lower its learning rate.")
         context.monitor.loss(context.stage, epoch, total.item() / len(training), stopping_loss)

@@ -1,0 +1,165 @@
+"""The parts of the networks across environments. L counts lines, E environments, W windows, V variables."""
+
+from dataclasses import dataclass, fields, replace
+
+import torch
+from torch import Tensor, nn
+
+
+@dataclass(frozen=True, eq=False)
+class Seen:
+    """What a network is shown. Whatever is unknown is 0, which is the usual, or the code of no place."""
+
+    lines: Tensor  # L × components of the markers
+    regions: Tensor  # L × regions × components
+    groups: Tensor  # L × (clusters + maturity groups)
+    weather: Tensor  # E × W × V
+    known: Tensor  # E × W
+    ground: Tensor  # E × properties
+    location: Tensor  # E × locations
+    zone: Tensor  # E × clusters of environments
+    past_weather: Tensor  # E × earlier years × W × V
+    past_levels: Tensor  # E × earlier years
+    widths: Tensor  # W, summing to 1
+
+    def to(self, device: str) -> "Seen":
+        return Seen(**{field.name: getattr(self, field.name).to(device) for field in fields(self)})
+
+    def jittered(self, noise: float) -> "Seen":
+        """With few environments, a network would otherwise tell them apart by any quirk of their weather."""
+        weather, ground = (values + noise * torch.randn_like(values) for values in (self.weather, self.ground))
+        return replace(self, weather=weather * self.known[:, :, None], ground=ground)
+
+
+class Across(nn.Module):
+    """Predicts what an environment's weather and soil add to a line, for cells given by row and column."""
+
+    def forward(self, seen: Seen, rows: Tensor, columns: Tensor) -> Tensor:
+        """Cells × traits."""
+        raise NotImplementedError
+
+    def levels(self, seen: Seen) -> Tensor | None:
+        """By environment: its standardised mean."""
+        return None
+
+    def side_loss(self, seen: Seen) -> Tensor | float:
+        return 0.0
+
+    def maps(self, seen: Seen) -> dict[str, Tensor]:
+        """By axis: E × items × W."""
+        return {}
+
+    def penalty(self) -> Tensor:
+        """The sum of squares of the weights that markers enter by."""
+        return torch.stack([w.square().sum() for name, w in self.named_parameters() if "loadings" in name]).sum()
+
+
+def linear(n_inputs: int, n_outputs: int, *, zero: bool = False) -> nn.Module:
+    """Without a bias, so that the usual maps to nothing. It also takes no inputs at all."""
+    return _Linear(torch.randn(n_inputs, n_outputs) * (0 if zero else max(n_inputs, 1) ** -0.5))
+
+
+class _Linear(nn.Module):
+    def __init__(self, weight: Tensor) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight)
+
+    def forward(self, values: Tensor) -> Tensor:
+        return values @ self.weight
+
+
+def attend(scores: Tensor, known: Tensor) -> Tensor:
+    """Weights over the last axis, which leave out windows with no weather."""
+    return (scores - 30 * (1 - known)).softmax(-1)
+
+
+def unit_length(weights: Tensor) -> Tensor:
+    """Scaled so that sharper attention does not by itself give a larger output."""
+    return weights / weights.norm(dim=-1, keepdim=True)
+
+
+class Product(nn.Module):
+    """Each line's loadings times the environment's embedding. It starts at zero."""
+
+    def __init__(self, n_features: int, units: int) -> None:
+        super().__init__()
+        self.loadings = linear(n_features, units, zero=True)
+
+    def forward(self, lines: Tensor, embedding: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+        return (self.loadings(lines)[rows] * embedding[columns]).sum(1, keepdim=True) / embedding.shape[1] ** 0.5
+
+
+class Joined(nn.Module):
+    """Dense layers on a line and an embedding side by side, less what they give the line in the usual environment."""
+
+    def __init__(self, n_features: int, n_embedded: int, body: nn.Module, units: int, n_outputs: int = 1) -> None:
+        super().__init__()
+        self.loadings, self.places, self.body = linear(n_features, units, zero=True), linear(n_embedded, units), body
+        self.output = linear(units, n_outputs)
+
+    def forward(self, lines: Tensor, embedding: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
+        own, places = self.loadings(lines), self.places(embedding)
+        # What a line or an environment gives alone is left to the kernels.
+        alone = self.body(own)[rows] + self.body(places)[columns] - self.body(torch.zeros_like(own[:1]))
+        return self.output(self.body(own[rows] + places[columns]) - alone)
+
+
+def dense(units: int, layers: int) -> nn.Module:
+    steps = [step for _ in range(layers - 1) for step in (nn.Linear(units, units), nn.SiLU())]
+    return nn.Sequential(nn.SiLU(), *steps)
+
+
+class Recurrent(nn.Module):
+    """An LSTM over the windows: its last state or, with `attention`, a weighted mean of its states."""
+
+    def __init__(self, n_variables: int, units: int, *, attention: bool) -> None:
+        super().__init__()
+        self.lstm = nn.LSTM(n_variables, units, batch_first=True)
+        self.score = nn.Linear(units, 1) if attention else None
+
+    def forward(self, weather: Tensor, known: Tensor) -> Tensor:
+        # The last row is the usual season, whose embedding is taken away.
+        weather, known = (
+            torch.cat([weather, torch.zeros_like(weather[:1])]),
+            torch.cat([known, torch.ones_like(known[:1])]),
+        )
+        states = self.lstm(weather)[0]
+        summary = (
+            states[:, -1]
+            if self.score is None
+            else (attend(self.score(states)[..., 0], known)[..., None] * states).sum(1)
+        )
+        return 4 * (summary[:-1] - summary[-1:])
+
+
+class Convolution(nn.Module):
+    """Two convolutions along the windows, pooled into early, middle and late season."""
+
+    def __init__(self, n_variables: int, units: int) -> None:
+        super().__init__()
+        first, second = (nn.Conv1d(n, units, 3, padding=1, bias=False) for n in (n_variables, units))
+        self.layers, self.output = nn.Sequential(first, nn.Tanh(), second, nn.Tanh()), linear(3 * units, units)
+
+    def forward(self, weather: Tensor) -> Tensor:
+        thirds = self.layers(weather.transpose(1, 2)).tensor_split(3, dim=2)
+        return 3 * self.output(torch.cat([part.sum(2) / max(part.shape[2], 1) for part in thirds], 1))
+
+
+class RandomFeatureAttention(nn.Module):
+    """Self-attention in time linear in the tokens, by positive random features (Choromanski et al. 2020)."""
+
+    directions: Tensor
+
+    def __init__(self, n_tokens: int, units: int) -> None:
+        super().__init__()
+        self.place, self.parts = nn.Parameter(0.1 * torch.randn(n_tokens, units)), linear(units, 3 * units)
+        self.register_buffer("directions", torch.randn(units, 2 * units))
+
+    def forward(self, tokens: Tensor) -> Tensor:
+        queries, keys, _ = self.parts(tokens + self.place).chunk(3, -1)
+        scaled = (part * tokens.shape[-1] ** -0.25 for part in (queries, keys))
+        queries, keys = (
+            (x @ self.directions - x.square().sum(-1, keepdim=True) / 2).clamp(-20, 10).exp() for x in scaled
+        )
+        mixed = queries @ (keys.transpose(1, 2) @ self.parts(tokens).chunk(3, -1)[2])
+        return tokens + mixed / (queries @ keys.sum(1)[..., None])

@@ -1,0 +1,39 @@
+"""Whether one set of held-out predictions is better than another, judged environment by environment."""
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+
+from gs_core.validation.scoring import MIN_FAMILY_LINES
+
+MIN_ENVIRONMENTS = 3
+
+
+def environment_correlations(rows: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
+    """Environments × the columns of `predicted`: r with `rows`' observed values, averaged over repeats."""
+    groups = [rows["environment"], rows["repeat"]]
+    x, y = (part - part.groupby(groups).transform("mean") for part in (predicted, rows["observed"]))
+    squares = (x**2).groupby(groups).sum().mul((y**2).groupby(groups).sum(), axis=0)
+    # Predictions that do not differ rank no better than chance.
+    r = (x.mul(y, axis=0).groupby(groups).sum() / np.sqrt(squares.where(squares > 0))).fillna(0)
+    return r[y.groupby(groups).size() >= MIN_FAMILY_LINES].groupby(level=0).mean()
+
+
+def paired_gain(differences: pd.Series) -> dict[str, float | None]:
+    """The mean over environments, with its 95% interval if there are enough of them."""
+    n, mean = len(differences), float(differences.mean()) if len(differences) else None
+    if mean is None or n < MIN_ENVIRONMENTS:
+        return {"gain": mean, "low": None, "high": None}
+    reach = float(stats.t.ppf(0.975, n - 1) * differences.sem())
+    return {"gain": mean, "low": mean - reach, "high": mean + reach}
+
+
+def weather_verdict(gain: dict[str, float | None]) -> tuple[bool, str]:
+    if gain["low"] is None:
+        return False, "Too few environments were held out to tell whether weather helped."
+    found = (
+        f"r within environments changed by {gain['gain']:+.3f} (95% interval {gain['low']:+.3f} to {gain['high']:+.3f})"
+    )
+    if round(gain["low"], 3) > 0:
+        return True, f"Weather helped out of sample: beside the same model without it, {found}."
+    return False, f"Weather showed no benefit out of sample: beside the same model without it, {found}."
