@@ -1,4 +1,4 @@
-"""Predictive ability of every model on the CIMMYT wheat, with the reference folds and all markers."""
+"""Predictive ability of every model of lines on the CIMMYT wheat, with the reference folds and all markers."""
 
 from benchmarks.common import DATA, conclude, data_spec, measured
 from gs_core.analyses.dataset import FilesInMemory
@@ -17,7 +17,7 @@ def main() -> None:
     validation = Validation(folds=files.add(Source.from_path(wheat / "folds.csv")))
     means = {}
     print("| model | E1 | E2 | E3 | E4 | mean | seconds |")
-    for name in CATALOGUE:
+    for name in (name for name, entry in CATALOGUE.items() if entry.needs == ("genotypes",)):
         with measured() as cost:
             spec = PredictionSpec(data, TRAITS, (ModelChoice(name),), rank=False, validation=validation)
             r = run_prediction(spec, files).tables["metrics"].query("metric == 'r'")["value"]

@@ -12,7 +12,7 @@ from gs_core.models.family_mean import FAMILY_MEAN
 RELIABILITY, MARKER_EFFECTS, GPU, NON_ADDITIVE = "reliability", "marker effects", "gpu", "non-additive"
 BY_ENVIRONMENT, USES_WEATHER, ATTENTION = "by environment", "weather", "attention maps"
 SEVERAL_TRAITS, LEVELS = "several traits", "means of new environments"
-NO_WEATHER = "-no-weather"
+MAIN_EFFECT, NO_WEATHER = "main-effect-gblup", "-no-weather"
 
 
 @dataclass(frozen=True)
@@ -282,6 +282,11 @@ ENTRIES = (
     ),
 )
 CATALOGUE = {entry.name: entry for entry in ENTRIES}
+# What the models are measured against. Nobody chooses these.
+BASELINES = {
+    FAMILY_MEAN: Entry(FAMILY_MEAN, "Family mean", "", "", "family_mean.FamilyMean"),
+    MAIN_EFFECT: Entry(MAIN_EFFECT, "Main-effect GBLUP", "", "", "across.reaction_norm.MainEffect"),
+}
 
 
 def find_model(name: str) -> Entry:
@@ -293,4 +298,4 @@ def find_model(name: str) -> Entry:
 def title_of(name: str) -> str:
     if name.endswith(NO_WEATHER):
         return f"{title_of(name.removesuffix(NO_WEATHER))}, no weather"
-    return "Family mean" if name == FAMILY_MEAN else CATALOGUE[name].title
+    return (CATALOGUE | BASELINES)[name].title

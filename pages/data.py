@@ -3,7 +3,7 @@ from typing import Any
 
 import streamlit as st
 
-from gs_core.analyses.dataset import DataSpec, GenotypeFile, PhenotypeFile, lines_named
+from gs_core.analyses.dataset import SITE_READERS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile, lines_named
 from gs_core.data.errors import InputError
 from gs_core.genetics.panel import choose_panel
 from gs_core.readers.source import Source
@@ -15,10 +15,16 @@ from pages.parts.messages import code, guarded, show_notes
 from pages.parts.phenotype_file import phenotype_file
 from pages.parts.routes import go_to
 from pages.parts.session import require_project
+from pages.parts.site_file import site_file
+from pages.parts.weather_view import season_rules, weather_view
 
 KINDS = {
     "genotypes": (GenotypeFile, "A table of lines and markers, coded 0/1/2, -1/0/1, 0/1 or 0 to the ploidy."),
     "phenotypes": (PhenotypeFile, "A row for each line or plot, and a column for each trait."),
+    "environments": (SiteFile, "A row for each: its name, location, year, planting and harvest dates, and management."),
+    "weather": (SiteFile, "A row for each day or hour, by environment or by location. Temperatures in °C."),
+    "soil": (SiteFile, "A row for each environment, location or horizon."),
+    "map": (SiteFile, "Each marker's chromosome and position, to name regions of the genome."),
 }
 
 
@@ -70,13 +76,24 @@ def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, b
         with card:
             own_key = f"{key} genotypes {at} {calls.file.sha256}"
             genotypes.append(genotype_file(project, calls, lines_named(readings), own_key))
-    spec = DataSpec(tuple(entry for entry, _ in genotypes), tuple(entry for entry, _ in phenotypes), draft.markers)
-    return spec, all(read for _, read in [*genotypes, *phenotypes])
+    found: dict[str, list] = {"genotypes": genotypes, "phenotypes": phenotypes, **{kind: [] for kind in SITE_READERS}}
+    for kind in SITE_READERS:
+        for at, (card, table) in enumerate(zip(cards[kind], getattr(draft, kind), strict=True)):
+            with card:
+                found[kind].append(site_file(project, kind, table, f"{key} {kind} {at} {table.file.sha256}"))
+    entries: dict = {kind: tuple(entry for entry, _ in pairs) for kind, pairs in found.items()}
+    return replace(draft, **entries), all(read for pairs in found.values() for _, read in pairs)
 
 
 def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     """Shows what the files hold together, and raises if they cannot be used."""
+    if spec.weather:
+        st.header("Weather", anchor=False)
+        spec = replace(spec, seasons=season_rules(spec.seasons, key))
+        project.save_draft("data", spec)
     dataset = dataset_of(project, spec)
+    if spec.weather:
+        weather_view(dataset.environments, key)
     if spec.genotypes:
         genotypes, statistics = dataset.require_genotypes(), marker_statistics_of(project, spec)
         st.header("Marker filters", anchor=False)
@@ -99,12 +116,15 @@ project = require_project()
 draft, confirmed = draft_of(project), project.data()
 key = f"{project.id} {st.session_state.get('data revision', 0)}"
 
-for column, (kind, (_, about)) in zip(st.columns(2), KINDS.items(), strict=True):
+places = [*st.columns(2)]
+with st.expander("Environments, weather, soil and a map (optional)", key=f"{project.id} further files"):
+    places += [*st.columns(2), *st.columns(2)]
+for column, (kind, (_, about)) in zip(places, KINDS.items(), strict=True):
     upload_key = f"{project.id} {kind} {st.session_state.get(f'{kind} uploads', 0)}"
     column.file_uploader(
         kind.capitalize(), None, True, upload_key, on_change=take_uploads, args=(project, kind, upload_key)
     )
-    column.caption(f"{about} CSV, TSV (also gzipped) or Excel.")
+    column.caption(about if kind in SITE_READERS else f"{about} CSV, TSV (also gzipped) or Excel.")
 
 if draft.files:
     st.header("What was read", anchor=False)
@@ -126,7 +146,7 @@ elif readable:
 with st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
         project.confirm_data(spec)
-        if spec.genotypes:
+        if spec.genotypes or spec.weather:
             go_to("train")
         lines = dataset_of(project, spec).phenotypes.plots
         whole_families = (lines["family"] != "").any() and (

@@ -1,7 +1,8 @@
 import streamlit as st
 
 from gs_core.data.errors import counted
-from gs_core.simulation.demos import DEMOS, Demo
+from gs_core.simulation.cane import CaneDemo
+from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.demos import open_demo
 from gs_core.workspace.jobs import DONE
 from gs_core.workspace.projects import Project, Workspace
@@ -19,7 +20,9 @@ def standing(project: Project) -> tuple[str, str]:
     if runs := [job for job in jobs if job.state == DONE]:
         return counted(len(runs), "finished run"), RESULT_PAGES[runs[0].kind][0]
     if data := project.data():
-        return ("Ready to train", "train") if data.spec.genotypes else ("Ready to analyse", "trials")
+        return (
+            ("Ready to train", "train") if data.spec.genotypes or data.spec.weather else ("Ready to analyse", "trials")
+        )
     return "Waiting for data", "data"
 
 
@@ -63,15 +66,14 @@ workspace = Workspace()
 st.title("From trial files to a ranking you can defend", anchor=False)
 st.write("Upload markers and field records, train a model, and see how far its ranking can be trusted.")
 
-own, *demo_columns = st.columns(1 + len(DEMOS), border=True)
-with own, st.form("new project", border=False, height="stretch"), guarded():
+with st.form("new project"), guarded():
     st.subheader("Your own data", anchor=False)
-    name = st.text_input("Project name", placeholder="Winter wheat 2027")
-    st.space("stretch")
-    if st.form_submit_button("Create project", type="primary", icon=":material/add:"):
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    name = row.text_input("Project name", placeholder="Winter wheat 2027", width=400)
+    if row.form_submit_button("Create project", type="primary", icon=":material/add:"):
         open_project(workspace.create(name))
         go_to("data")
-for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
+for column, (key, demo) in zip(st.columns(len(DEMOS), border=True), DEMOS.items(), strict=True):
     with column, st.container(height="stretch"):
         st.subheader(demo.title, anchor=False)
         st.write(f":orange-badge[Simulated] {demo.description}")
@@ -79,7 +81,7 @@ for column, (key, demo) in zip(demo_columns, DEMOS.items(), strict=True):
         if st.button("Open demo", key=f"demo {key}", icon=":material/science:"):
             with st.spinner("Simulating..."):
                 open_project(open_demo(workspace, key))
-            go_to("results" if isinstance(demo, Demo) else "families")
+            go_to("families" if isinstance(demo, CaneDemo) else "results")
 
 st.header("Projects", anchor=False)
 projects = workspace.projects()

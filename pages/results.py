@@ -2,13 +2,15 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.catalogue import CATALOGUE, NON_ADDITIVE, title_of
+from gs_core.catalogue import BY_ENVIRONMENT, CATALOGUE, NON_ADDITIVE, title_of
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.data.plain import from_json
 from gs_core.reports.prediction import gebv_by_family, histogram, largest_effects
 from gs_core.workspace.demos import true_values
 from pages.parts.accuracy_view import accuracy_details, headline, of
+from pages.parts.attention_view import attention_view
 from pages.parts.display import downloads, open_tab, plot
+from pages.parts.environment_results import environment_results
 from pages.parts.loading import outcome_of
 from pages.parts.messages import literal, show_notes
 from pages.parts.ranking_table import ranking_table
@@ -66,6 +68,8 @@ offered = {
     "Ranking": True,
     "Accuracy": spec.validation,
     "By family" if has_families else "Spread": True,
+    "Environments": BY_ENVIRONMENT in CATALOGUE[model].abilities,
+    "Attention": "agreement" in fit,
     "Marker effects": len(effects),
     "About this run": True,
 }
@@ -82,6 +86,10 @@ with tab:
         plot(gebv_by_family(ranking, f"{label} for {trait}", lower_is_better=directions[trait]), "gebv_by_family")
     elif name == "Spread":
         plot(histogram(ranking["gebv"], f"{label} for {trait}", "Lines"), "gebv_spread")
+    elif name == "Environments":
+        environment_results(outcome, model, trait, run.id, lower_is_better=directions[trait])
+    elif name == "Attention":
+        attention_view(outcome, fit, run.id)
     elif name == "Marker effects":
         st.caption("The largest effects. Each is shrunk and shared among linked markers, so none proves a gene.")
         plot(largest_effects(effects), "marker_effects")

@@ -5,20 +5,20 @@ import streamlit as st
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.plan import line_table, make_plan
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import ENTRIES
 from gs_core.data.errors import counted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
-from gs_core.models.nets.devices import available_devices
+from gs_core.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
 from gs_core.trials.corrections import Adjustment, corrected_plots
+from gs_core.validation.splits import Scheme
 from pages.parts.display import DIRECTIONS
 from pages.parts.loading import dataset_of
 from pages.parts.messages import code, guarded, literal, show_notes
-from pages.parts.model_choice import model_choices
+from pages.parts.model_choice import model_choices, usable_models
 from pages.parts.routes import go_to, nothing_yet
 from pages.parts.session import data_caption, require_data, require_project
 from pages.parts.trial_settings import latest_adjustments
-from pages.parts.validation_choice import validation_choice
+from pages.parts.validation_choice import possible_schemes, validation_choice
 
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
 
@@ -54,10 +54,13 @@ def family_choice(label: str, families: list[str], earlier: tuple[str, ...] | No
 st.title("Train", anchor=False)
 project = require_project()
 data = require_data(project)
-if not data.spec.genotypes:
-    nothing_yet("No genotypes yet", "These models learn from markers. Add a genotype file.", "data", "Go to Data")
 dataset, key = dataset_of(project, data.spec), f"train {data.id}"
-first_time = PredictionSpec(data.spec, (), (ModelChoice(ENTRIES[0].name),), validation=Validation())
+if not (usable := usable_models(dataset)):
+    nothing_yet("No genotypes yet", "These models learn from markers or weather. Add either.", "data", "Go to Data")
+question: Scheme = "kfold"
+if dataset.environments.variables:
+    question = "new-years" if "new-years" in possible_schemes(dataset, 0) else "new-environments"
+first_time = PredictionSpec(data.spec, (), (ModelChoice(usable[0].name),), validation=Validation(question))
 earlier = project.draft("train", PredictionSpec) or first_time
 data_caption(project, data)
 
@@ -84,19 +87,21 @@ if dataset.phenotypes.has_design:
         st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
 
 st.subheader("Models", anchor=False)
-models = model_choices(earlier.models, key)
+models = model_choices(usable, earlier.models, key)
 
 st.subheader("Validation", anchor=False)
 with guarded():
     n_families = len(set(train_families or families) - {""})
-    validation = validation_choice(project, earlier.validation, n_families, key)
+    validation = validation_choice(project, dataset, earlier.validation, n_families, key)
 
     left, right, _ = st.columns([2, 1, 2])
     devices = {device.kind: device.name for device in devices_here()}
-    about = "Neural networks train on this device. The other models use the CPU."
+    about = "Networks and the models across environments train on this device. The others use the CPU."
     device = left.selectbox("Device", devices, format_func=devices.__getitem__, help=about, key=f"{key} device")
     about = "The same seed gives the same folds and networks."
     seed = right.number_input("Seed", 0, 2**31, earlier.seed, help=about, key=f"{key} seed")
+    if has_idle_card(devices_here()):
+        st.info(f"{CUDA_ADVICE} `{CUDA_COMMAND}` and start Winnow again.", icon=":material/memory:")
 
     spec = PredictionSpec(
         data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device

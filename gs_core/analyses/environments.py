@@ -134,7 +134,7 @@ def _settle_starts(
     guessed = []
     for name, listed_as in table.loc[table["start"].isna(), "listed_as"].items():
         rows = daily.get(("environment", listed_as))
-        if rows is not None and (days := (rows.index[-1] - rows.index[0]).days) < 300 and rows.index[0].dayofyear > 1:
+        if rows is not None and (days := (rows.index[-1] - rows.index[0]).days) < 300 and rows.index[0].day_of_year > 1:
             table.loc[name, ["start", "days"]] = [rows.index[0], days]
             guessed.append(name)
     if guessed:

@@ -16,21 +16,25 @@ YEAR_LAST = r"^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})(?:[ T].*)?$
 WITH_MONTH_NAME = re.compile(r"(?=.*[A-Za-z]{3})(?:[^0-9]*[0-9]+[^0-9]+[0-9]+.*)")
 
 
+def proved_order(cells: pd.Series) -> DateOrder | None:
+    """What a day above 12 shows, unless others show the opposite."""
+    day_first, month_first, _ = cells.drop_duplicates().str.extract(YEAR_LAST).astype(float).max() > 12
+    return None if day_first == month_first else "day-first" if day_first else "month-first"
+
+
 def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Series:
     """The days, without any time. NaT where missing."""
     texts = pd.Series([cell for cell in cells.unique() if not is_missing(cell, table.options.missing)], dtype=str)
     dates = _from_parts(texts.str.extract(YEAR_FIRST).astype(float))
     if (parts := texts.str.extract(YEAR_LAST).astype(float)).notna().any(axis=None):
         parts[2] = parts[2].mask(parts[2] < 100, 1970 + (parts[2] + 30) % 100)
-        proved = [name for name, at in (("day-first", 0), ("month-first", 1)) if parts[at].max() > 12]
-        if not order and len(proved) != 1 and (unsure := (parts[0] - parts[1]).abs() > 0).any():
+        if not order and (unsure := (parts[0] - parts[1]).abs() > 0).any():
             cell = texts[unsure].iloc[0]
             raise InputError(
                 f"{table.place(cells.eq(cell).idxmax(), cells.name)}: {quoted(cell)} could have the day or the month "
                 "first. Say which (--dates day-first or --dates month-first)."
             )
-        day_first = order == "day-first" if order else proved == ["day-first"]
-        dates = dates.fillna(_from_parts(parts[[2, 1, 0] if day_first else [2, 0, 1]]))
+        dates = dates.fillna(_from_parts(parts[[2, 1, 0] if order == "day-first" else [2, 0, 1]]))
     if (named := dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME.pattern)).any():
         dates[named] = pd.to_datetime(texts[named], format="mixed", errors="coerce").dt.tz_localize(None).dt.normalize()
     for cell in texts[~dates.dt.year.between(1900, 2200)].head(1):

@@ -7,7 +7,7 @@ import pandas as pd
 
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers import names
-from gs_core.readers.dates import DateOrder, read_dates
+from gs_core.readers.dates import DateOrder, proved_order, read_dates
 from gs_core.readers.frame import text_frame
 from gs_core.readers.numbers import decimal_marks, is_unknown
 from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
@@ -16,6 +16,7 @@ from gs_core.readers.source import Source
 from gs_core.readers.table import TableOptions, read_table
 
 IGNORE = "ignore"
+DATED = ("planting", "harvest", "previous-harvest")
 PLACE_WORDS = {"environment": names.ENVIRONMENT + names.TRIAL, "location": names.LOCATION}
 
 
@@ -89,7 +90,8 @@ class SiteTable:
         return self.numbers_in(self.column.get(role))
 
     def dates(self, role: str) -> pd.Series:
-        return read_dates(self.labels(role).rename(self.column.get(role)), self.table, self.options.dates)
+        order = self.options.dates or proved_order(pd.concat(self.labels(dated) for dated in {role, *DATED}))
+        return read_dates(self.labels(role).rename(self.column.get(role)), self.table, order)
 
     def refuse(self, faulty: pd.Series, role: str, fault: str) -> None:
         for row in faulty.index[faulty][:1]:

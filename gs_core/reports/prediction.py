@@ -10,14 +10,14 @@ from gs_core.reports.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS, new_figu
 MOST_FAMILIES, MOST_MARKERS = 60, 25
 
 
-def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within_families: bool) -> go.Figure:
-    """The first repeat of one model. Within families, both are deviations from the family's mean."""
+def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within: str | None) -> go.Figure:
+    """The first repeat of one model. `within` a family or an environment, both are deviations from its mean."""
     rows = predictions[predictions["repeat"] == predictions["repeat"].min()]
-    points = pd.DataFrame({"x": rows["predicted"] + rows["offset"], "y": rows["observed"]})
-    if within_families:
-        rows = rows[rows["family"] != ""]
-        points = points.loc[rows.index] - points.loc[rows.index].groupby(rows["family"]).transform("mean")
-    about = ", from the family's mean" if within_families else ""
+    points = pd.DataFrame({"x": rows["predicted"] + rows["offset"] * (within != "environment"), "y": rows["observed"]})
+    if within:
+        rows = rows[rows[within] != ""]
+        points = points.loc[rows.index] - points.loc[rows.index].groupby(rows[within]).transform("mean")
+    about = f", from the {within}'s mean" if within else ""
     figure = new_figure(f"Predicted while held out{about}", f"Observed {trait}{about}")
     span = [points["x"].min(), points["x"].max()]
     figure.add_trace(
@@ -27,7 +27,7 @@ def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within_
             mode="markers",
             name="Lines",
             marker={"color": BLUE, "size": 6 if len(points) < 1500 else 4, "opacity": 0.55},
-            customdata=rows[["line", "family"]].map(plain),
+            customdata=rows[["line", within or "family"]].map(plain),
             hovertemplate="%{customdata[0]} %{customdata[1]}<br>predicted %{x:.4g}<br>observed %{y:.4g}<extra></extra>",
         )
     )
@@ -89,6 +89,6 @@ def largest_effects(effects: pd.DataFrame) -> go.Figure:
 def loss_curve(losses: list[list]) -> go.Figure:
     _, epochs, training, validation = zip(*losses, strict=True)
     figure = new_figure("Epoch", "Loss", height=260)
-    figure.add_scatter(x=epochs, y=training, name="Lines trained on", mode="lines", line={"color": BLUE})
+    figure.add_scatter(x=epochs, y=training, name="Trained on", mode="lines", line={"color": BLUE})
     line = {"color": ORANGE, "dash": "dash"}
-    return figure.add_scatter(x=epochs, y=validation, name="Lines set aside to stop on", mode="lines", line=line)
+    return figure.add_scatter(x=epochs, y=validation, name="Set aside to stop on", mode="lines", line=line)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.simulation.cane import CaneDemo
+from gs_core.simulation.environments import SeriesDemo
 from gs_core.simulation.population import observe, simulate_population
 
 UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
@@ -53,7 +54,7 @@ class Demo:
         }
 
 
-DEMOS: dict[str, Demo | CaneDemo] = {
+DEMOS: dict[str, Demo | CaneDemo | SeriesDemo] = {
     "inbred": Demo(
         "Inbred cereal",
         "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
@@ -70,5 +71,9 @@ DEMOS: dict[str, Demo | CaneDemo] = {
     "sugarcane": CaneDemo(
         "Sugarcane families",
         "128 half-sib families in seven linked experiments at two sites, with scored plants and no markers.",
+    ),
+    "weather": SeriesDemo(
+        "Weather and G × E",
+        "Eight sites in five years. Heat on days 57 to 70 decides which lines win: see whether the network finds it.",
     ),
 }

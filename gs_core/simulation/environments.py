@@ -20,7 +20,7 @@ def simulate_weather(dates: pd.DatetimeIndex, generator: np.random.Generator) ->
     def spells(size: float) -> np.ndarray:
         return size * lfilter([0.6], [1, -0.8], generator.normal(size=len(dates)))
 
-    summer = np.cos(2 * np.pi * (dates.dayofyear.to_numpy() - 195) / 365)
+    summer = np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 195) / 365)
     warmth, wetness = 12 + 10 * summer + generator.normal(0, 1) + spells(3.5), generator.normal(0, 0.2) + spells(1)
     swing = np.maximum(11 - wetness + spells(1.5), 2)
     columns = {

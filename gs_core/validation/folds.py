@@ -14,14 +14,28 @@ def predict_lines(model: Model, records: pd.DataFrame, split: Split, inputs: Inp
     return targets.assign(predicted=model.predict(targets, inputs)["predicted"])
 
 
-def predict_cells(model: Model, records: pd.DataFrame, split: Split, inputs: Inputs) -> pd.DataFrame:
-    """With `observed`. A model of lines alone is given the environments' effects, as the training records show them."""
-    observed = cell_means(records[split.tested])["value"]
-    targets = observed.index.to_frame(index=False).assign(trait=records["trait"].iloc[0])
-    predicted = model.predict(targets, inputs)["predicted"]
-    if not model.knows_environments:
-        predicted += targets["environment"].map(line_values(records[split.training]).environments["effect"]).fillna(0)
-    return targets.assign(predicted=predicted, observed=observed.to_numpy())
+class HeldOutCells:
+    """A fold's lines in their environments. Of the held-out records, a model is shown only the names."""
+
+    def __init__(self, records: pd.DataFrame, split: Split, lines: pd.Index) -> None:
+        self.records, self.split = records, split
+        self.observed = cell_means(records[split.tested])["value"]
+        beside = records["environment"].isin(self.observed.index.unique("environment")) & records["line"].isin(lines)
+        targets = records.loc[beside, ["line", "environment", "trait"]].drop_duplicates()
+        self.targets = targets.set_axis(pd.MultiIndex.from_frame(targets[["line", "environment"]]).set_names([0, 1]))
+
+    def predict(self, model: Model, inputs: Inputs) -> pd.DataFrame:
+        """`predicted` is the deviation from `offset`, the mean prediction for all the lines of that environment.
+
+        Holding out good lines lowers that mean. Left in, it would count against a model when folds are scored together.
+        """
+        predicted = model.predict(self.targets, inputs)["predicted"]
+        means = predicted.groupby(self.targets["environment"]).transform("mean")
+        rows = self.targets.assign(predicted=predicted - means, offset=means).loc[self.observed.index]
+        if not model.knows_environments:
+            effects = line_values(self.records[self.split.training]).environments["effect"]
+            rows["offset"] += rows["environment"].map(effects).fillna(0)
+        return rows.assign(observed=self.observed.to_numpy()).reset_index(drop=True)
 
 
 def level_offset(records: pd.DataFrame, split: Split, everything: LineValues) -> float:

@@ -56,6 +56,8 @@ def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | Non
     its folds together, and repeats are averaged. `n` counts what was predicted, or the groups within groups.
     """
     measured = partial(measure, lower_is_better=lower_is_better, k=k)
+    if scope == WITHIN_ENVIRONMENT:
+        rows = rows.assign(offset=rows.groupby(["repeat", "environment"])["offset"].transform("mean"))
     parts = [rows] if scope == POOLED else _groups(rows, scope)
     if not parts:
         return pd.DataFrame(columns=["metric", "value", "se", "low", "high", "n"])
@@ -116,6 +118,10 @@ def fold_correlations(rows: pd.DataFrame, within: str) -> pd.DataFrame:
     found = []
     for (repeat, fold), tested in rows.groupby(["repeat", "fold"], sort=False):
         for scope, parts in ((POOLED, [tested]), (within, _groups(tested, within))):
-            pairs = [(part["observed"].to_numpy(), part["predicted"].to_numpy()) for part in parts if len(part) > 2]
+            pairs = [
+                (part["observed"].to_numpy(), (part["predicted"] + part["offset"]).to_numpy())
+                for part in parts
+                if len(part) > 2
+            ]
             found.append((repeat, fold, scope, pd.Series([measure(*pair)["r"] for pair in pairs], dtype=float).mean()))
     return pd.DataFrame(found, columns=["repeat", "fold", "scope", "r"]).dropna()

@@ -10,7 +10,8 @@ from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.keys import natural_order, seed_for
 
 Scheme = Literal[
-    "kfold", "within-family", "new-families", "gaps", "new-lines", "new-environments", "new-years", "new-both", "forward"
+    "kfold", "within-family", "new-families",
+    "gaps", "new-lines", "new-environments", "new-years", "new-both", "forward",
 ]  # fmt: skip
 SCHEMES: dict[Scheme, str] = {
     "kfold": "Lines are held out at random.",

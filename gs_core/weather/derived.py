@@ -41,7 +41,7 @@ def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float)
     warmth = ((low.clip(base, heat) + high.clip(base, heat)) / 2).fillna(known["tmean"].clip(base, heat))
     derived = {
         "vpd": (saturation - actual).clip(lower=0),
-        "day-length": pd.Series(day_length(daily.index.dayofyear.to_numpy(), latitude), index=daily.index),
+        "day-length": pd.Series(day_length(daily.index.day_of_year.to_numpy(), latitude), index=daily.index),
         "gdd": warmth - base,
         "kdd": (high - heat).clip(lower=0),
     }

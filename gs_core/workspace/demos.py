@@ -4,7 +4,7 @@ from itertools import count
 
 import pandas as pd
 
-from gs_core.analyses.dataset import DataSpec, FileRef, GenotypeFile, PhenotypeFile
+from gs_core.analyses.dataset import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.families import FamiliesSpec
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
@@ -12,9 +12,10 @@ from gs_core.data.phenotypes import PARENT
 from gs_core.readers.phenotypes import PhenotypeOptions
 from gs_core.readers.source import Source
 from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.simulation.cane import CLASS_TRAITS, PLOT_AREA
+from gs_core.simulation.cane import CLASS_TRAITS, PLOT_AREA, CaneDemo
 from gs_core.simulation.demos import DEMOS, Demo
 from gs_core.trials.cane import CANE, CaneYield
+from gs_core.validation.splits import Scheme
 from gs_core.workspace.projects import Project, Workspace
 
 TRUE_VALUES = "true_values.parquet"
@@ -36,18 +37,28 @@ def open_demo(workspace: Workspace, name: str) -> Project:
     truth.to_parquet(project.files.folder / TRUE_VALUES)
     # Spelled out as the Data page would, which otherwise takes its own proposals for a change.
     options = PhenotypeOptions(roles=project.files.phenotypes(PhenotypeFile(files["phenotypes"])).roles)
-    if isinstance(demo, Demo):
-        _start_prediction(project, files, options, demo.traits[0].name)
-    else:
+    if isinstance(demo, CaneDemo):
         _start_families(project, files, options)
+    elif isinstance(demo, Demo):
+        _start_prediction(project, files, options, demo.traits[0].name, ("gblup", "rkhs"), "kfold")
+    else:
+        _start_prediction(project, files, options, "yield", ("dual-attention", "reaction-norm"), "new-years")
     return project
 
 
-def _start_prediction(project: Project, files: dict[str, FileRef], options: PhenotypeOptions, trait: str) -> None:
+def _start_prediction(
+    project: Project,
+    files: dict[str, FileRef],
+    options: PhenotypeOptions,
+    trait: str,
+    models: tuple[str, ...],
+    scheme: Scheme,
+) -> None:
     records = PhenotypeFile(files["phenotypes"], PhenotypeOptions(roles=options.roles, checks=(), parents=(PARENT,)))
-    data = DataSpec((GenotypeFile(files["genotypes"]),), (records,))
+    sites: dict = {kind: (SiteFile(files[kind]),) for kind in SITE_READERS if kind in files}
+    data = DataSpec((GenotypeFile(files["genotypes"]),), (records,), **sites)
     project.confirm_data(data)
-    spec = PredictionSpec(data, (trait,), (ModelChoice("gblup"), ModelChoice("rkhs")), validation=Validation())
+    spec = PredictionSpec(data, (trait,), tuple(map(ModelChoice, models)), validation=Validation(scheme))
     project.launch(spec, spec.title)
 
 

@@ -1,17 +1,26 @@
 """How well a run predicted the lines that it was not shown."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.outcome import Outcome
-from gs_core.catalogue import title_of
+from gs_core.catalogue import MAIN_EFFECT, NO_WEATHER, title_of
 from gs_core.models.family_mean import FAMILY_MEAN
 from gs_core.reports.prediction import models_by_fold, observed_against_predicted
 from gs_core.validation.metrics import METRICS
-from gs_core.validation.scoring import MIN_FAMILY_LINES, POOLED, SAME_FOLD, WITHIN_FAMILY
+from gs_core.validation.scoring import (
+    GROUPED_BY,
+    MIN_FAMILY_LINES,
+    POOLED,
+    SAME_FOLD,
+    WITHIN_ENVIRONMENT,
+    WITHIN_FAMILY,
+)
 from pages.parts.display import downloads, plot
 
-SCOPES = {WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
+SCOPES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
 MEANINGS = {
     "r": "The correlation of predicted with observed. Field noise keeps it below the true accuracy.",
     SAME_FOLD: "Among siblings of one fold only, which is fair to small families.",
@@ -30,6 +39,11 @@ def of(table: pd.DataFrame, **values: str) -> pd.DataFrame:
     return table[(table[list(values)] == pd.Series(values)).all(axis=1)]
 
 
+def weather_finding(outcome: Outcome, model: str, trait: str) -> dict[str, Any] | None:
+    verdicts = {(found["model"], found["trait"]): found for found in outcome.summary.get("verdicts", ())}
+    return verdicts.get((model, trait), {}).get("weather")
+
+
 def headline(outcome: Outcome, model: str, trait: str) -> None:
     for found in outcome.summary["verdicts"]:
         if (found["model"], found["trait"]) == (model, trait):
@@ -45,13 +59,25 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
         (model, POOLED): ("Pooled over all lines", "It also rewards telling families apart, which is easier."),
         (FAMILY_MEAN, POOLED): ("Family mean alone, pooled", "What you would score with no markers at all."),
     }
+    if by_environment := WITHIN_ENVIRONMENT in r.index.get_level_values("scope"):
+        cards = {
+            (model, WITHIN_ENVIRONMENT): ("Predictive ability within environments", "The mean of their correlations."),
+            (model + NO_WEATHER, WITHIN_ENVIRONMENT): ("The same model without weather", "On the same records."),
+            (MAIN_EFFECT, WITHIN_ENVIRONMENT): ("Main-effect GBLUP", "One ranking for all environments."),
+        }
     shown = {place: words for place, words in cards.items() if place in r.index}
-    columns = st.columns(len(cards))
+    columns = st.columns(3)
     for column, (place, (label, about)) in zip(columns, shown.items(), strict=False):
         row = r.loc[place]
         interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
         column.metric(label, f"{row['value']:.2f}", interval, "off", help=about, border=True, delta_arrow="off")
-    if (model, WITHIN_FAMILY) not in shown and (model, POOLED) in shown:
+    if finding := weather_finding(outcome, model, trait):
+        past = outcome.summary["spec"]["validation"]["past_weather"]
+        used = (
+            "the mean weather of earlier years" if past else "their own recorded weather, which is not known beforehand"
+        )
+        st.caption(f"{finding['verdict']} Held-out trials were predicted from {used}.")
+    if not by_environment and (model, WITHIN_FAMILY) not in shown and (model, POOLED) in shown:
         st.caption(
             f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "
             "choosing among siblings will be less accurate than the pooled figure."
@@ -66,7 +92,7 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
         scope = st.radio("Compare lines", scopes, format_func=SCOPES.__getitem__, horizontal=True, key=f"{key} scope")
     st.dataframe(_metric_table(of(metrics, scope=scope)), hide_index=True, placeholder="")
     st.caption(
-        "± one standard error. Held-out lines took no part in training, nor in estimating the environment effects "
+        "± one standard error. Held-out records took no part in training, nor in estimating the environment effects "
         "that the models saw."
     )
     predictions = of(outcome.tables["predictions"], trait=trait)
@@ -74,7 +100,7 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
     with left:
         st.subheader("Observed against predicted", anchor=False)
         rows = of(predictions, model=model)
-        plot(observed_against_predicted(rows, trait, within_families=scope == WITHIN_FAMILY), "observed_predicted")
+        plot(observed_against_predicted(rows, trait, within=GROUPED_BY.get(scope)), "observed_predicted")
     with right:
         st.subheader("Models, fold by fold", anchor=False)
         if len(folds := of(outcome.tables["fold_metrics"], trait=trait, scope=scope)):

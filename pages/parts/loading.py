@@ -1,27 +1,29 @@
 """Readings kept between clicks. Keys are specs with content hashes: Streamlit hashes only a sample of an array."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.dataset import Dataset, DataSpec, FileRef, GenotypeFile, PhenotypeFile, load_dataset
+from gs_core.analyses.dataset import Dataset, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile, load_dataset
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.selector import PlantFile
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.data.plain import to_json
 from gs_core.data.plants import Plants
-from gs_core.genetics.qc import marker_statistics
+from gs_core.genetics.qc import MarkerRules, marker_statistics
 from gs_core.readers.cells import sheet_names
 from gs_core.readers.frame import text_frame
 from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.sites import SiteReading
 from gs_core.readers.table import TableOptions, read_table
 from gs_core.workspace.files import ProjectFiles
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 
 KEYS: dict = {
-    **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, PlantFile, TableOptions], to_json),
+    **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, PlantFile, SiteFile, TableOptions], to_json),
     Project: lambda project: str(project.files.folder),
     Job: lambda job: job.id,
 }
@@ -33,12 +35,20 @@ def _phenotypes(folder: str, entry: PhenotypeFile) -> PhenotypeReading:
     return ProjectFiles(Path(folder)).phenotypes(entry)
 
 
+@remembered
+def _site_table(folder: str, kind: str, entry: SiteFile) -> SiteReading:
+    return ProjectFiles(Path(folder)).site_table(kind, entry)
+
+
 class RememberedFiles(ProjectFiles):
     def __init__(self, project: Project) -> None:
         super().__init__(project.files.folder)
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         return _phenotypes(str(self.folder), entry)
+
+    def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
+        return _site_table(str(self.folder), kind, entry)
 
 
 @remembered
@@ -57,7 +67,7 @@ def _dataset(project: Project, spec: DataSpec) -> Dataset:
 
 
 def dataset_of(project: Project, spec: DataSpec) -> Dataset:
-    return _dataset(project, DataSpec(spec.genotypes, spec.phenotypes))
+    return _dataset(project, replace(spec, markers=MarkerRules()))
 
 
 def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:

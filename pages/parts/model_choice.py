@@ -2,20 +2,44 @@
 
 import streamlit as st
 
+from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import ENTRIES, Entry, Setting
 
 CARDS_IN_A_ROW = 4
 
 
-def model_choices(earlier: tuple[ModelChoice, ...], key: str) -> tuple[ModelChoice, ...]:
+def usable_models(dataset: Dataset) -> list[Entry]:
+    """With weather at hand, the models across environments come first."""
+    facts = {
+        "genotypes": dataset.genotypes is not None,
+        "environments": dataset.phenotypes.records["environment"].nunique() > 1,
+        "weather": bool(dataset.environments.variables),
+    }
+    usable = [entry for entry in ENTRIES if all(facts[need] for need in entry.needs)]
+    return sorted(
+        usable, key=lambda entry: (not entry.featured, facts["weather"] and "environments" not in entry.needs)
+    )
+
+
+def model_choices(entries: list[Entry], earlier: tuple[ModelChoice, ...], key: str) -> tuple[ModelChoice, ...]:
     settings = {choice.name: choice.settings for choice in earlier}
-    chosen = []
-    for start in range(0, len(ENTRIES), CARDS_IN_A_ROW):
-        for column, entry in zip(st.columns(CARDS_IN_A_ROW, border=True), ENTRIES[start:], strict=False):
-            with column:
-                chosen.append(_card(entry, settings.get(entry.name), f"{key} {entry.name}"))
+    chosen = _cards([entry for entry in entries if entry.featured], settings, key)
+    if others := [entry for entry in entries if not entry.featured]:
+        with st.expander(
+            "Methods from the papers", any(entry.name in settings for entry in others), key=f"{key} papers"
+        ):
+            chosen += _cards(others, settings, key)
     return tuple(filter(None, chosen))
+
+
+def _cards(entries: list[Entry], settings: dict[str, dict[str, float]], key: str) -> list[ModelChoice | None]:
+    chosen, width = [], CARDS_IN_A_ROW - (len(entries) % 3 == 0)
+    for start in range(0, len(entries), width):
+        for column, entry in zip(st.columns(width), entries[start:], strict=False):
+            with column, st.container(border=True, height="stretch"):
+                chosen.append(_card(entry, settings.get(entry.name), f"{key} {entry.name}"))
+    return chosen
 
 
 def _card(entry: Entry, earlier: dict[str, float] | None, key: str) -> ModelChoice | None:

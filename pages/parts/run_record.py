@@ -7,14 +7,16 @@ import streamlit as st
 
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.data.errors import counted
+from gs_core.validation.splits import WITHOUT_FOLDS
 
 
 def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any]) -> None:
     trait = next(trait for trait in summary["traits"] if trait["trait"] == fit["trait"])
-    markers, validation = summary["markers"], spec.validation
+    markers, validation = summary.get("markers"), spec.validation
     scheme = "none"
     if validation:
         drawn = f"{validation.scheme}, {validation.n_folds} folds, {counted(validation.repeats, 'repeat')}"
+        drawn = validation.scheme if validation.scheme in WITHOUT_FOLDS else drawn
         scheme = f"folds from {validation.folds.name}" if validation.folds else drawn
     filters = [str(condition) for entry in spec.data.phenotypes for condition in entry.options.filters]
     facts = {
@@ -22,7 +24,9 @@ def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any
         "Row filters": "; ".join(filters) or "none",
         "Trained on": f"{counted(trait['training_lines'], 'line')}, in {counted(trait['environments'], 'environment')}",
         "Families trained on": ", ".join(spec.train_families or ["all"]),
-        "Markers": f"{markers['kept']:,} of {markers['read']:,} kept, {markers['calls imputed']:,} calls imputed",
+        "Markers": f"{markers['kept']:,} of {markers['read']:,} kept, {markers['calls imputed']:,} calls imputed"
+        if markers
+        else "none",
         "Validation": scheme,
         "Mean": f"{fit['mean']:.6g}",
         **{f"{name.capitalize()} variance": f"{value:.5g}" for name, value in fit["variances"].items()},

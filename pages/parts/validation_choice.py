@@ -1,11 +1,13 @@
 """Choosing how accuracy is measured."""
 
+import pandas as pd
 import streamlit as st
 
+from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.spec import MAX_FOLDS, MAX_REPEATS, Validation
 from gs_core.data.errors import InputError
 from gs_core.readers.source import Source
-from gs_core.validation.splits import SCHEMES
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, SCHEMES, WITHOUT_FOLDS
 from gs_core.workspace.projects import Project
 
 OWN, NONE = "own", "none"
@@ -13,14 +15,29 @@ LABELS = {
     "kfold": "Random lines (kfold)",
     "within-family": "New siblings (within-family)",
     "new-families": "New families (new-families)",
+    "gaps": "Known lines, in the trials that they missed (gaps)",
+    "new-lines": "New lines, in this set of trials (new-lines)",
+    "new-environments": "Known lines, in an untested trial (new-environments)",
+    "new-years": "Known lines, in another year (new-years)",
+    "new-both": "New lines, next year (new-both)",
+    "forward": "Next year, from earlier years only (forward)",
     OWN: "My own folds",
     NONE: "No validation",
 }
 
 
-def validation_choice(project: Project, earlier: Validation | None, n_families: int, key: str) -> Validation | None:
-    needed = {"within-family": 1, "new-families": 2}
-    options = [name for name in LABELS if n_families >= needed.get(name, 0)]
+def possible_schemes(dataset: Dataset, n_families: int) -> list[str]:
+    years = dataset.environments.facts(pd.Index(dataset.phenotypes.records["environment"].unique()))["year"]
+    possible = {"within-family": n_families > 0, "new-families": n_families > 1}
+    possible |= dict.fromkeys(ENVIRONMENT_SCHEMES, len(years) > 1)
+    possible |= dict.fromkeys(("new-years", "new-both", "forward"), years.notna().all() and years.nunique() > 1)
+    return [name for name in LABELS if possible.get(name, True)]
+
+
+def validation_choice(
+    project: Project, dataset: Dataset, earlier: Validation | None, n_families: int, key: str
+) -> Validation | None:
+    options = possible_schemes(dataset, n_families)
     last = NONE if earlier is None else OWN if earlier.folds else earlier.scheme
     earlier = earlier or Validation()
     which, folds, repeats, top = st.columns([2, 1, 1, 1])
@@ -38,10 +55,17 @@ def validation_choice(project: Project, earlier: Validation | None, n_families: 
             raise InputError("Upload your folds, or choose another scheme.")
         st.text(f"Folds from {file.name}")
         return Validation(folds=file, ndcg_k=k)
-    scheme = next(name for name in SCHEMES if name == chosen)
+    scheme, meaning = next(pair for pair in (SCHEMES | ENVIRONMENT_SCHEMES).items() if pair[0] == chosen)
+    st.caption(meaning)
+    if scheme in WITHOUT_FOLDS:
+        past = scheme == "forward" and bool(dataset.environments.variables)
+        about = "Next year's weather is unknown when you choose lines. This predicts from the mean of earlier years."
+        past = past and st.toggle(
+            "Predict from past years' weather", earlier.past_weather, help=about, key=f"{key} past"
+        )
+        return Validation(scheme, ndcg_k=k, past_weather=past)
     usual = min(earlier.n_folds, n_families) if scheme == "new-families" else earlier.n_folds
     n_folds = folds.number_input("Folds", 2, MAX_FOLDS, usual, key=f"{key} {scheme} folds")
     about = "Each repeat draws new folds, which steadies the figures."
     n_repeats = repeats.number_input("Repeats", 1, MAX_REPEATS, earlier.repeats, help=about, key=f"{key} repeats")
-    st.caption(SCHEMES[scheme])
     return Validation(scheme, n_folds, n_repeats, ndcg_k=k)

@@ -101,14 +101,15 @@ def test_cancel_and_retry(ready):
     assert page.run().error[0].value == "The cause."
 
 
-def test_results_of_every_model_on_every_tab(ready):
-    spec = PredictionSpec(ready.data().spec, ("yield",), tuple(map(quick, CATALOGUE)), validation=Validation(n_folds=2))
+def test_results_of_every_model_of_lines_on_every_tab(ready):
+    models = [name for name, entry in CATALOGUE.items() if entry.needs == ("genotypes",)]
+    spec = PredictionSpec(ready.data().spec, ("yield",), tuple(map(quick, models)), validation=Validation(n_folds=2))
     run_job(ready.workspace.queue, ready.launch(spec, spec.title))
     page = visit("results")
     assert [metric.label.split()[0] for metric in page.metric] == ["Predictive", "Pooled", "Family"]
     labelled(page.text_input, "Search").set_value("f02-").run()
     assert set(page.dataframe[0].value["family"]) == {"F02"}
-    for model in CATALOGUE:
+    for model in models:
         labelled(page.selectbox, "Model").select(model).run()
         for tab in [tab.label for tab in page.tabs]:
             page.session_state["results tab"] = tab

@@ -41,7 +41,13 @@ def rows(signal, n_families=8, size=50, seed=0):
     generator = np.random.default_rng(seed)
     family = np.repeat(np.arange(n_families), size)
     own = generator.normal(size=len(family))
-    table = {"line": np.arange(len(family)), "family": family.astype(str), "repeat": 1, "offset": 0.0}
+    table = {
+        "line": np.arange(len(family)),
+        "family": family.astype(str),
+        "repeat": 1,
+        "offset": 0.0,
+        "environment": "",
+    }
     observed = 5 * family + signal * own + generator.normal(size=len(family))
     return pd.DataFrame(table).assign(fold=lambda t: t["line"] % 5, observed=observed, predicted=5 * family + own)
 

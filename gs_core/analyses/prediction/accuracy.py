@@ -7,11 +7,20 @@ import pandas as pd
 
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
-from gs_core.catalogue import ATTENTION, CATALOGUE, NO_WEATHER, USES_WEATHER, find_model, title_of
+from gs_core.catalogue import (
+    ATTENTION,
+    BASELINES,
+    CATALOGUE,
+    MAIN_EFFECT,
+    NO_WEATHER,
+    USES_WEATHER,
+    find_model,
+    title_of,
+)
 from gs_core.data.context import Context
 from gs_core.models.contract import Inputs, Model
-from gs_core.models.family_mean import FAMILY_MEAN, FamilyMean
-from gs_core.validation.folds import level_offset, predict_cells, predict_lines
+from gs_core.models.family_mean import FAMILY_MEAN
+from gs_core.validation.folds import HeldOutCells, level_offset, predict_lines
 from gs_core.validation.gains import environment_correlations, paired_gain, weather_verdict
 from gs_core.validation.scoring import (
     POOLED,
@@ -26,7 +35,6 @@ from gs_core.validation.verdict import verdict
 
 PREDICTION_COLUMNS = ["model", "trait", "repeat", "fold", "line", "environment", "observed", "predicted"]
 METRIC_COLUMNS = ["model", "trait", "scope", "metric", "value", "se", "low", "high", "n"]
-MAIN_EFFECT = "gblup"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +49,7 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
     if not plan.by_environment:
         several_families = plan.inputs.families.reindex(trait.trained).nunique() > 1
         return [ModelChoice(FAMILY_MEAN)] if several_families else []
-    wanted = plan.inputs.genotypes is not None and all(choice.name != MAIN_EFFECT for choice in plan.models)
+    wanted = plan.inputs.genotypes is not None
     using = [choice for choice in plan.models if USES_WEATHER in CATALOGUE[choice.name].abilities]
     twins = [replace(choice, name=choice.name + NO_WEATHER) for choice in using if plan.inputs.environments.variables]
     return [*twins, *[ModelChoice(MAIN_EFFECT)] * wanted]
@@ -49,31 +57,34 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
 
 def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, split: Split, context: Context) -> HeldOut:
     name, inputs = choice.name.removesuffix(NO_WEATHER), plan.inputs
-    model = FamilyMean() if name == FAMILY_MEAN else find_model(name).build(choice.settings)
+    model = (BASELINES.get(name) or find_model(name)).build(choice.settings)
     if name != choice.name:
         inputs = inputs.in_environments(inputs.environments.without_weather())
     elif plan.past_weather and inputs.environments.variables:
         inputs = inputs.in_environments(inputs.environments.as_expected_before(float(split.fold)))
     model.fit(plan.records_for(name, trait, split.training), inputs, context)
+    masked = None
     if plan.by_environment:
-        rows = predict_cells(model, trait.records, split, inputs).assign(offset=0.0)
+        cells = HeldOutCells(trait.records, split, trait.trained)
+        rows = cells.predict(model, inputs)
+        if choice.name in CATALOGUE and ATTENTION in CATALOGUE[name].abilities and inputs.environments.variables:
+            masked = _masked(model, cells, inputs)
     else:
         rows = predict_lines(model, trait.records, split, inputs)
         observed = rows["line"].map(trait.values.table["value"])
         rows = rows.assign(observed=observed, offset=level_offset(trait.records, split, trait.values))
     family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
     rows = rows.assign(model=choice.name, repeat=split.repeat, fold=split.fold, family=family)
-    mapped = plan.by_environment and choice.name in CATALOGUE and ATTENTION in CATALOGUE[name].abilities
-    return HeldOut(rows[[*PREDICTION_COLUMNS, "family", "offset"]], _masked(model, rows, inputs) if mapped else None)
+    return HeldOut(rows[[*PREDICTION_COLUMNS, "family", "offset"]], masked)
 
 
-def _masked(model: Model, rows: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+def _masked(model: Model, cells: HeldOutCells, inputs: Inputs) -> pd.DataFrame:
     """Hidden weather is taken to be the usual."""
-    known, targets = inputs.environments, rows[["line", "environment", "trait"]]
+    known = inputs.environments
     hidden = {("window", name): known.masked(window=at) for at, name in enumerate(known.windows)}
     hidden |= {("variable", name): known.masked(variable=at) for at, name in enumerate(known.variables)}
     return pd.DataFrame(
-        {key: model.predict(targets, inputs.in_environments(own))["predicted"] for key, own in hidden.items()}
+        {key: cells.predict(model, inputs.in_environments(own))["predicted"] for key, own in hidden.items()}
     )
 
 

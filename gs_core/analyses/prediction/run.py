@@ -112,7 +112,7 @@ def _summary(
         summary["markers"] = marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped))
     if dataset.environments.variables:
         used = "the mean of earlier years" if plan.past_weather else "as recorded"
-        summary["weather"] = {"windows": dataset.environments.windows, "in_held_out_years": used}
+        summary["weather"] = {"windows": dataset.environments.windows, "of_held_out_trials": used}
     return summary | {
         "lines": dataset.line_counts,
         "notes": list(plan.notes),

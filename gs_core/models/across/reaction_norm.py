@@ -169,6 +169,12 @@ class MarkerByEnvironment(ReactionNorm):
     line_kinds, environment_kinds = (ADDITIVE,), (MAIN, ENVIRONMENT)
 
 
+class MainEffect(ReactionNorm):
+    """GBLUP on values standardised within environments: one ranking for all of them."""
+
+    line_kinds, environment_kinds = (ADDITIVE,), (MAIN,)
+
+
 class WithoutCovariates(ReactionNorm):
     """All that needs no weather or soil. The networks and the trees learn what it leaves."""
 

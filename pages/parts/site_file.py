@@ -1,0 +1,84 @@
+"""One table of environments, weather or soil, or a map, on the Data page."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.dataset import SiteFile
+from gs_core.data.errors import InputError, counted
+from gs_core.data.plain import content_key
+from gs_core.readers.environments import ENVIRONMENTS, SOIL
+from gs_core.readers.marker_map import MAP
+from gs_core.readers.sites import IGNORE, Layout
+from gs_core.readers.weather import WEATHER
+from gs_core.weather.derived import TITLES
+from gs_core.workspace.projects import Project
+from pages.parts.loading import RememberedFiles, cells_of
+from pages.parts.messages import show_error
+from pages.parts.reading_options import optional_choice, sheet_choice, table_options
+
+LAYOUTS = {"environments": ENVIRONMENTS, "weather": WEATHER, "soil": SOIL, "map": MAP}
+REST = {"management": "Management", "other": "Further variables", "property": "Soil properties"}
+ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
+IN_A_ROW, PREVIEW_ROWS = 5, 200
+
+
+def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[SiteFile, bool]:
+    """The entry as the user has now set it, and whether it can be read."""
+    options = entry.options
+    sheet, body, box = (
+        sheet_choice(project, entry.file, options.table, key),
+        st.container(),
+        st.expander("Columns and reading options"),
+    )
+    try:
+        with box:
+            roles_place = st.container()
+            dates = (
+                optional_choice("Dates", ORDERS, options.dates, key) if kind in ("environments", "weather") else None
+            )
+            options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True), dates=dates)
+        with roles_place:
+            cells = cells_of(project, entry.file, options.table)
+            options = replace(
+                options, roles=_roles(cells, LAYOUTS[kind], options.roles, f"{key} {content_key(list(cells))}")
+            )
+        reading = RememberedFiles(project).site_table(kind, SiteFile(entry.file, options))
+    except InputError as error:
+        with body:
+            show_error(error)
+        return SiteFile(entry.file, options), False
+    unused = [column for column, role in reading.roles.items() if role == IGNORE]
+    body.text(
+        counted(reading.rows.index.nunique(), reading.by) + (f" · not used: {', '.join(unused)}" if unused else "")
+    )
+    body.dataframe(
+        reading.rows.head(PREVIEW_ROWS).rename_axis(reading.by).rename(columns=TITLES),
+        height=177,
+        placeholder="missing",
+    )
+    return SiteFile(entry.file, options), True
+
+
+def _roles(cells: pd.DataFrame, layout: Layout, before: dict[str, str], key: str) -> dict[str, str]:
+    """Only what differs from the proposal is kept, so that looking at a file changes nothing."""
+    roles, columns, given = layout.roles(cells, before), {column: column for column in cells}, {}
+    single = list(layout.words)
+    for start in range(0, len(single), IN_A_ROW):
+        for place, role in zip(st.columns(IN_A_ROW), single[start:], strict=False):
+            with place:
+                label, now = (
+                    TITLES.get(role, role.replace("-", " ").capitalize()),
+                    [c for c in roles if roles[c] == role],
+                )
+                if column := optional_choice(label, columns, next(iter(now), None), key, "(none)"):
+                    given[column] = role
+    if layout.rest in REST:
+        free = [column for column in columns if column not in given]
+        usual = [column for column in free if roles[column] == layout.rest]
+        given |= dict.fromkeys(
+            st.multiselect(REST[layout.rest], free, usual, wrap=True, key=f"{key} rest {free}"), layout.rest
+        )
+    chosen = {column: given.get(column, IGNORE) for column in columns}
+    return {} if chosen == layout.roles(cells, {}) else chosen

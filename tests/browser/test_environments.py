@@ -1,0 +1,22 @@
+from playwright.sync_api import expect
+
+from tests.browser.steps import click, create_project, open_tab, settle, upload
+
+
+def test_from_the_barley_files_to_an_attention_map(page, shared):
+    create_project(page, "Barley")
+    page.get_by_text("Environments, weather, soil and a map").click()
+    for at, name in enumerate(["genotypes.csv.gz", "core_yield.csv", "environments.csv", "weather.csv.gz", "soil.csv"]):
+        upload(page, at, shared / "data" / "barley_s2met" / name)
+    expect(page.get_by_text("42 environments with weather")).to_be_visible()
+    click(page, "Confirm and go on")
+    for model in ("Dual attention", "Reaction norm"):
+        page.get_by_text(model, exact=True).click()
+        settle(page)
+    click(page, "Start training")
+    page.get_by_role("button", name="See results").click(timeout=400_000)
+    expect(page.get_by_text("The same model without weather", exact=True)).to_be_visible()
+    open_tab(page, "Attention")
+    expect(page.get_by_text("Agreement between seeds")).to_be_visible()
+    expect(page.locator(".st-key-attention .heatmaplayer image")).to_be_visible()
+    expect(page.locator(".st-key-attention")).to_contain_text("Killing degree days")

@@ -1,0 +1,34 @@
+from gs_core.analyses.prediction.spec import PredictionSpec, Validation
+from gs_core.data.plain import from_json
+from gs_core.workspace.job_process import run_job
+from tests.pages.driver import labelled, visit
+from tests.pages.test_trial_pages import press
+from tests.support import data_spec, quick, series_tables
+
+
+def test_with_weather_train_leads_with_the_models_across_environments(project):
+    project.confirm_data(data_spec(project.files, series_tables()))
+    page = visit("train")
+    assert [box.label.strip("*") for box in page.checkbox[:3]] == ["Reaction norm", "Dual attention", "Cross-attention"]
+    assert len(labelled(page.expander, "Methods from the papers").checkbox) == 11
+    labelled(page.selectbox, "Who is held out").select("forward").run()
+    labelled(page.toggle, "Predict from past").set_value(True).run()
+    labelled(page.button, "Start training").click().run()
+    assert from_json(PredictionSpec, project.jobs()[0].spec).validation == Validation("forward", past_weather=True)
+
+
+def test_results_across_environments_and_a_map_that_weather_did_not_earn(project):
+    data = data_spec(project.files, series_tables())
+    spec = PredictionSpec(
+        data, ("yield",), (quick("cross-attention"),), validation=Validation("forward", past_weather=True)
+    )
+    run_job(project.workspace.queue, project.launch(spec, spec.title))
+    page = visit("results")
+    labels = ["Predictive ability within environments", "The same model without weather", "Main-effect GBLUP"]
+    assert [metric.label for metric in page.metric] == labels
+    for tab in ("Chosen environments", "A site next year", "Stability", "Who wins where"):
+        assert labelled(press(page, page, {"results_tab": "Environments", "environments_tab": tab}).tabs, tab).children
+    for tab in ("Accuracy", "About this run", "Attention"):
+        press(page, page, {"results_tab": tab})
+    press(page, labelled(page.selectbox, "Rows").select("region"), {"results_tab": "Attention"})
+    assert "no benefit" in labelled(page.tabs, "Attention").warning[0].value

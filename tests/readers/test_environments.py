@@ -1,0 +1,127 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from gs_core.analyses.dataset import FilesInMemory, load_dataset
+from gs_core.data.errors import InputError
+from gs_core.readers.environments import read_environments, read_soil
+from gs_core.readers.sites import SiteOptions
+from gs_core.readers.weather import read_weather
+from gs_core.weather.derived import day_length, with_derived
+from gs_core.weather.seasons import window_edges
+from tests.support import data_spec, series_tables, source
+
+
+def environments_of(tables):
+    files = FilesInMemory()
+    dataset = load_dataset(data_spec(files, tables), files)
+    return dataset.environments, dataset.notes
+
+
+@pytest.mark.parametrize(
+    "dates",
+    [
+        "2026-05-03,2026-09-20",
+        "03/05/2026,20/09/2026",
+        "5/3/26,9/20/26",
+        "3.5.2026,20.9.2026",
+        "20260503,2026/9/20",
+        "3-May-26,20 Sep 2026",
+    ],
+)
+def test_dates_as_people_write_them(dates):
+    planting, harvest = dates.split(",")
+    row = read_environments(source(f"Env;Sowing date;Harvest date\nA;{planting};{harvest}\n"), SiteOptions()).rows.loc[
+        "A"
+    ]
+    assert (row["start"], row["days"], row["year"]) == (pd.Timestamp("2026-05-03"), 140, 2026)
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("A,03/05/2026,04/09/2026", "--dates day-first"),
+        ("A,2026-02-30,2026-09-01", '"2026-02-30" is not a date'),
+        ("A,3 May,2026-09-01", '"3 May" is not a date'),
+        ("A,2026-09-01,2026-05-01", "not within two years"),
+        ("A,2026-05-01,\nA,2026-05-02,", "listed twice"),
+    ],
+)
+def test_unclear_environments_are_refused(rows, message):
+    with pytest.raises(InputError, match=message):
+        read_environments(source(f"env,planting,harvest\n{rows}\n"), SiteOptions())
+
+
+def test_a_ratoons_season_starts_at_the_previous_harvest():
+    text = "env,site,cycle,planted,harvested\nR1,N,2,2024-03-01,2026-06-01\nP,N,1,2024-03-01,2025-07-01\n"
+    rows = read_environments(source(text), SiteOptions()).rows
+    assert rows["start"].dt.strftime("%F").to_dict() == {"R1": "2025-07-01", "P": "2024-03-01"}
+
+
+def test_horizons_are_averaged_by_thickness():
+    rows = read_soil(source("env,top,bottom,clay,ph\nA,0,10,10,6\nA,10,40,30,\nB,0,5,7,5\n"), SiteOptions()).rows
+    assert rows.to_dict("index") == {"A": {"clay": 25, "ph": 6}, "B": {"clay": 7, "ph": 5}}
+
+
+def test_hourly_weather_becomes_daily_and_a_short_day_is_a_gap():
+    hours = pd.date_range("2026-05-01", periods=52, freq="h")
+    table = pd.DataFrame({"site": "N", "time": hours, "temperature": hours.hour, "rain": 0.5})
+    rows = read_weather(source(table), SiteOptions()).rows
+    assert rows[["tmin", "tmean", "tmax", "rain"]].iloc[1].tolist() == [0, 11.5, 23, 12]
+    assert rows.drop(columns="date").iloc[2].isna().all()
+
+
+@pytest.mark.parametrize(
+    ("rows", "message"),
+    [
+        ("A,2026-05-01,86,60", "not a temperature in °C"),
+        ("A,2026-05-01,9,20", "Swap"),
+        ("A,2026-05-01,20,9\nA,2026-05-01,21,9", "two different rows"),
+    ],
+)
+def test_unclear_weather_is_refused(rows, message):
+    with pytest.raises(InputError, match=message):
+        read_weather(source(f"env,date,tmax,tmin\n{rows}\n"), SiteOptions())
+
+
+def test_derived_variables_agree_with_daymet_and_with_a_hand_calculation(shared):
+    daymet = pd.read_csv(shared / "data/barley_s2met/weather.csv.gz").query("environment == 'AID17'")
+    assert day_length(daymet["yday"].to_numpy(), 42.953) == pytest.approx(daymet["daylength"].to_numpy(), abs=0.12)
+    day = pd.DataFrame({"tmax": 35.0, "tmin": 5.0, "vapour-pressure": 800.0}, pd.to_datetime(["2026-06-01"]))
+    derived = with_derived(day, 0, 10, 30).iloc[0]
+    assert derived[["gdd", "kdd", "day-length", "vpd"]].tolist() == pytest.approx(
+        [10, 5, 12, (5.623 + 0.872) / 2 - 0.8], abs=0.01
+    )
+
+
+def test_windows():
+    assert window_edges("weekly", 31) == (0, 7, 14, 21, 28)
+    widths = np.diff(window_edges("widening", 120))
+    assert widths[0] == 3
+    assert (np.diff(widths) > 0).all()
+
+
+def test_seasons_cross_new_year_and_differ_in_length():
+    dates = pd.date_range("2025-11-01", "2026-03-31")
+    tables = {
+        "phenotypes": "line,site,year,yield\na,N,2026,1\na,S,2026,2\na,W,2026,3\n",
+        "environments": "site,year,sown,harvest\nN,2026,2025-12-25,2026-01-22\n"
+        "S,2026,2025-11-01,2025-11-15\nW,2026,2025-12-01,2025-12-29\n",
+        "weather": pd.concat([pd.DataFrame({"site": site, "date": dates, "rain": range(len(dates))}) for site in "NS"]),
+    }
+    found, notes = environments_of(tables)
+    rain = found.weather_of(pd.Index(["N", "S"]))[:, :, 0]
+    np.testing.assert_array_equal(rain, [[57, 64, 71, 78], [3, 10, np.nan, np.nan]])
+    assert any('no weather in season for 1 environment: "W"' in note for note in notes)
+
+
+def test_weather_by_environment_equals_weather_by_location_and_the_past_is_kept():
+    tables = series_tables()
+    by_location, _ = environments_of(tables)
+    weather = tables["weather"].sample(frac=1, random_state=0)
+    tables["weather"] = weather.assign(environment=weather.pop("location") + " " + weather["date"].dt.year.astype(str))
+    by_environment, _ = environments_of(tables)
+    np.testing.assert_allclose(by_location.weather_of(by_environment.table.index), by_environment.weather)
+    assert by_location.table["past_season"].sum() == 4
+    earlier = by_location.weather_of(pd.Index(["Delta 2024", "Delta, weather of 2023"])).mean(axis=0)
+    np.testing.assert_allclose(by_location.as_expected_before(2025).weather_of(pd.Index(["Delta 2026"]))[0], earlier)
