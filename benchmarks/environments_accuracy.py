@@ -32,8 +32,8 @@ def main() -> None:
     cases = [(crop, scheme) for crop in CROPS for scheme in SCHEMES]
     print(f"| model | {' | '.join(f'{crop} {scheme}' for crop, scheme in cases)} | seconds, barley new-years |")
     for name in names:
-        # The papers' methods run under new-years alone, which keeps this to minutes.
-        for crop, scheme in cases if CATALOGUE[name].featured else [(crop, SCHEMES[2]) for crop in CROPS]:
+        # Networks and trees run under new-years alone, which keeps this to minutes.
+        for crop, scheme in cases if not CATALOGUE[name].settings else [(crop, SCHEMES[2]) for crop in CROPS]:
             spec = PredictionSpec(
                 data[crop], ("yield",), (ModelChoice(name),), rank=False, validation=Validation(scheme)
             )

@@ -108,7 +108,7 @@ class ReactionNorm(Model):
 
     def solve(self, grid: Grid, cells: Cells, y: np.ndarray) -> np.ndarray:
         """Fits y, which is the cells' own or what another model leaves of it. Returns the main effects by cell."""
-        right = torch.tensor(y[:, None]).to(grid.weights)
+        right = grid.weights.new_tensor(y[:, None])
         with torch_threads(small=grid.shape[0] ** 2 * grid.shape[1] < 5e7):
             solution = grid.solve(self.variances, right, 1e-4)
             fitted = grid.covariance(self.variances | {RESIDUAL: 0.0})(solution)[:, 0].cpu().numpy()
