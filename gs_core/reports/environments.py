@@ -62,7 +62,7 @@ def attention_map(
         figure.add_bar(x=x, y=losses["gain"], error_y=_reach(losses), marker_color=BLUE, name="", row=3, col=1)
         figure.update_yaxes(title="r lost when<br>hidden", row=3, col=1)
     figure.update_yaxes(type="category", autorange="reversed", showgrid=False, row=1, col=1)
-    return figure.update_xaxes(type="category").update_xaxes(title=DAYS, row=len(heights), col=1)
+    return figure.update_xaxes(type="category").update_xaxes(title=DAYS, tickangle=-90, row=len(heights), col=1)
 
 
 def _reach(losses: pd.DataFrame) -> dict[str, object]:
@@ -70,7 +70,7 @@ def _reach(losses: pd.DataFrame) -> dict[str, object]:
 
 
 def losses_by_variable(losses: pd.DataFrame) -> go.Figure:
-    figure = new_figure("r lost when hidden", "", height=max(220, 20 * len(losses)) + 80)
+    figure = new_figure("r lost", "", height=max(220, 20 * len(losses)) + 80)
     figure.add_bar(
         y=losses["item"].map(plain),
         x=losses["gain"],

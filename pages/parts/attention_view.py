@@ -40,7 +40,7 @@ def attention_view(outcome: Outcome, fit: dict[str, Any], key: str) -> None:
         }
     )
     masking = of(outcome.tables["masking"], **chosen) if "masking" in outcome.tables else None
-    left, right = st.columns([3, 1])
+    left, right = st.columns([2, 1])
     with left:
         plot(
             attention_map(weights, drawn, variable, None if masking is None else of(masking, kind="window")),

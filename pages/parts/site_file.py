@@ -57,6 +57,7 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
         reading.rows.head(PREVIEW_ROWS).rename_axis(reading.by).rename(columns=TITLES),
         height=177,
         placeholder="missing",
+        column_config=dict.fromkeys(("date", "start"), st.column_config.DateColumn(format="iso8601")),
     )
     return SiteFile(entry.file, options), True
 
