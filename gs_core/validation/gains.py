@@ -36,4 +36,4 @@ def weather_verdict(gain: dict[str, float | None]) -> tuple[bool, str]:
     )
     if round(gain["low"], 3) > 0:
         return True, f"Weather helped out of sample: beside the same model without it, {found}."
-    return False, f"Weather showed no benefit out of sample: beside the same model without it, {found}."
+    return False, f"Weather showed no benefit beyond chance: beside the same model without it, {found}."

@@ -31,7 +31,7 @@ def test_what_each_scheme_hides(scheme):
 
 
 def test_the_map_finds_the_hot_window_and_shuffled_weather_shows_no_benefit():
-    tables = SeriesDemo("", "", 10, 3, population={"family_size": 8, "n_markers": 200}).tables(seed=2)
+    tables = SeriesDemo("", "", 10, 4, population={"family_size": 8, "n_markers": 200}).tables(seed=2)
 
     def run():
         files, model = FilesInMemory(), ModelChoice("dual-attention", {"members": 3})
