@@ -1,6 +1,5 @@
 """Dates as people write them. Where day and month could be either way round, the user has to say."""
 
-import re
 from typing import Literal
 
 import pandas as pd
@@ -10,10 +9,13 @@ from gs_core.readers.numbers import is_missing
 from gs_core.readers.table import Table
 
 DateOrder = Literal["day-first", "month-first"]
-YEAR_FIRST = r"^([0-9]{4})[-/.]?([0-9]{2}|[0-9](?=[-/.]))[-/.]?([0-9]{1,2})(?:[ T].*)?$"
+YEAR_FIRST = r"^(?=[0-9]{8}|[0-9]{4}[-/.][0-9]+[-/.])([0-9]{4})[-/.]?([0-9]{1,2})[-/.]?([0-9]{1,2})(?:[ T].*)?$"
 YEAR_LAST = r"^([0-9]{1,2})[-/.]([0-9]{1,2})[-/.]([0-9]{4}|[0-9]{2})(?:[ T].*)?$"
-# With fewer than two numbers beside a month's name, the parser would make up the rest.
-WITH_MONTH_NAME = re.compile(r"(?=.*[A-Za-z]{3})(?:[^0-9]*[0-9]+[^0-9]+[0-9]+.*)")
+# Given less than a day, a month's name and a year, the parser would make up the rest.
+WITH_MONTH_NAME = (
+    r"[^0-9]*[0-9]{1,4}[^0-9]*[A-Za-z]{3}[^0-9]*[0-9]{1,4}(?:[ T].*)?"
+    r"|[^0-9]*[A-Za-z]{3}[^0-9]*[0-9]{1,2}[^0-9]+[0-9]{4}(?:[ T].*)?"
+)
 
 
 def proved_order(cells: pd.Series) -> DateOrder | None:
@@ -35,7 +37,7 @@ def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Se
                 "first. Say which (--dates day-first or --dates month-first)."
             )
         dates = dates.fillna(_from_parts(parts[[2, 1, 0] if order == "day-first" else [2, 0, 1]]))
-    if (named := dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME.pattern)).any():
+    if (named := dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME)).any():
         dates[named] = pd.to_datetime(texts[named], format="mixed", errors="coerce").dt.tz_localize(None).dt.normalize()
     for cell in texts[~dates.dt.year.between(1900, 2200)].head(1):
         place = table.place(cells.eq(cell).idxmax(), cells.name)

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.data.errors import InputError, quoted
+from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers import names
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import is_unknown
@@ -25,12 +25,14 @@ ENVIRONMENTS = Layout(
     lambda cells: bool(names.MANAGEMENT.search(keyword(cells.name))),
 )
 SOIL = Layout(
-    {**PLACE_WORDS, "year": names.YEAR, "top": names.SOIL_TOP, "bottom": names.SOIL_BOTTOM},
+    {**PLACE_WORDS, "year": names.YEAR, "top": names.SOIL_TOP, "bottom": names.SOIL_BOTTOM, "depth": names.SOIL_DEPTH},
     "property",
     lambda cells: holds_numbers(cells) and keyword(cells.name) not in (*NO_TRAIT, *names.NO_MEASURE),
 )
 MANAGED = "management: "
 LONGEST_SEASON, MOST_CLASSES = 730, 8
+PLANT_CROP, RATOON = "p|pc|plant(?:crop|cane)?|(?:cana)?planta", "ratoon|soca|^r[0-9]|[0-9]r$"
+DEPTHS = r"^([0-9.]+)\s*(?:-|–|to)\s*([0-9.]+)"
 YES_NO = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
 
 
@@ -49,11 +51,14 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
     _, labels = place_names(file, with_year=True)
     planting, harvest, locations = file.dates("planting"), file.dates("harvest"), file.labels("location")
     previous = file.dates("previous-harvest")
-    if "cycle" in file.column:
-        crops = [locations, planting, file.labels("cycle")]
-        cuts = harvest.groupby(crops).max().sort_values().groupby(level=[0, 1]).shift()
-        previous = previous.fillna(cuts.reindex(pd.MultiIndex.from_arrays(crops)).set_axis(previous.index))
     start, latitude = previous.fillna(planting), file.numbers("latitude")
+    if "cycle" in file.column:
+        start = previous.fillna(_crop_starts(file, planting, harvest))
+        if len(lost := labels[start.isna() & planting.notna()]):
+            file.notes.append(
+                f"{file.name}: the harvest before the ratoon {listed(lost)} is not listed, so its season is unknown. "
+                "Add a column previous_harvest."
+            )
     days = (harvest - start).dt.days
     cure = "Check both dates. A ratoon needs its previous harvest, or a column of crop cycles."
     file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", f"is not within two years after planting. {cure}")
@@ -61,10 +66,24 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
     year = file.labels("year").str.extract(names.YEAR_VALUE)[0].astype(float).fillna(harvest.fillna(start).dt.year)
     rows = pd.DataFrame({"location": locations, "year": year, "start": start, "days": days, "latitude": latitude})
     rows = pd.concat([rows, *(_management(file, column).add_prefix(MANAGED) for column in file.rest)], axis=1)
+    if "environment" not in file.column and "year" not in file.column and labels.duplicated().any():
+        labels = labels + year.map(" / {:.0f}".format, na_action="ignore").fillna("").astype(str)
     rows = rows.assign(name=labels).drop_duplicates()
     for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
         raise InputError(f"{file.name}, row {row}: the environment {quoted(name)} is listed twice. Keep one row.")
     return SiteReading(file.name, file.roles, "environment", rows.set_index("name"), tuple(file.notes))
+
+
+def _crop_starts(file: SiteTable, planting: pd.Series, harvest: pd.Series) -> pd.Series:
+    """Planting for a plant crop, and for a ratoon the harvest of the cycle just before it, if that is listed."""
+    labels = file.labels("cycle").map(keyword)
+    cycles = labels.str.extract("([0-9]+)")[0].astype(float).mask(labels.str.fullmatch(PLANT_CROP), 0)
+    cycles = cycles.mask(labels.isin(("ratoon", "r", "soca")), 1)
+    counts_ratoons = "ratoon" in keyword(file.column["cycle"]) or labels.str.contains(RATOON).any()
+    first = 0 if counts_ratoons or cycles.min() == 0 else 1
+    crop = [file.labels("location"), planting]
+    before = harvest.groupby([*crop, cycles]).max().reindex(pd.MultiIndex.from_arrays([*crop, cycles - 1]))
+    return planting.mask(cycles > first, before.set_axis(planting.index))
 
 
 def _management(file: SiteTable, column: str) -> pd.DataFrame:
@@ -88,6 +107,10 @@ def read_soil(source: Source, options: SiteOptions) -> SiteReading:
     values = pd.DataFrame({column: file.numbers_in(column) for column in file.rest})
     thickness = file.numbers("bottom") - file.numbers("top")
     file.refuse(thickness < 0, "bottom", "lies above the horizon's top. Give both as depths below the surface.")
+    top, bottom = (pd.to_numeric(ends, errors="coerce") for _, ends in file.labels("depth").str.extract(DEPTHS).items())
+    thickness = thickness.fillna((bottom - top).abs())
+    if thickness.isna().all() and labels.duplicated().any():
+        file.notes.append(f"{file.name}: with no top and bottom depths, the rows of one place count equally.")
     weights = thickness.fillna(thickness.median()).fillna(1).clip(lower=1e-9)
     totals = values.notna().mul(weights, axis=0).groupby(labels).sum().replace(0, np.nan)
     return SiteReading(

@@ -79,6 +79,7 @@ MANAGEMENT = re.compile(
 NO_MEASURE = _words("lat lon long elevation altitude horizon layer depth hzname dap das daysafterplanting week")
 SOIL_TOP = _words("top upper from depthtop topdepth upperdepth depthfrom hzdept", "cm", "r")
 SOIL_BOTTOM = _words("bottom lower to depthbottom bottomdepth lowerdepth depthto hzdepb", "cm", "r")
+SOIL_DEPTH = _words("depth depthrange layer horizon", "cm")
 _DEGREES = ("c", "degc")
 WEATHER = {
     "tmax": _words("tmax t2mmax maxt tempmax maxtemp temperaturemax maxtemperature temperature2mmax tx", *_DEGREES),

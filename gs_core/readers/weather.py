@@ -9,6 +9,7 @@ from gs_core.readers.names import keyword
 from gs_core.readers.roles import NO_TRAIT, holds_numbers
 from gs_core.readers.sites import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.readers.source import Source
+from gs_core.readers.weather_units import daily_radiation, in_usual_unit
 
 TIME_WORDS = {
     "date": ("date", "datetime", "timestamp", "yyyymmdd", "data", "fecha", "datum", "time"),
@@ -24,30 +25,28 @@ WEATHER = Layout(
     "other",
     lambda cells: holds_numbers(cells) and keyword(cells.name) not in NO_WEATHER,
 )
-TEMPERATURES = ("tmax", "tmin", "tmean", "dew-point")
-COLDEST, HOTTEST, FULL_DAY = -70, 60, 0.75
+FULL_DAY = 0.75
 
 
 def read_weather(source: Source, options: SiteOptions) -> SiteReading:
-    """`rows` have a `date`, and known variables under their roles' names. Temperatures are in °C."""
+    """`rows` have a `date`, and known variables under their roles' names. Their units are those of `weather_units`."""
     file = SiteTable(source, options, WEATHER)
     by, labels = place_names(file, with_year=False)
     dates = _dates(file)
     values = pd.DataFrame({role: file.numbers(role) for role in names.WEATHER if role in file.column})
     for column in file.rest:
-        values[f"{column} " if column in names.WEATHER else column] = file.numbers_in(column)
+        values[f"{column} (as given)" if column in (*names.WEATHER, "gdd", "kdd") else column] = file.numbers_in(column)
     if values.empty:
         raise InputError(f"{file.name}: no column holds a weather variable as numbers. Add one, such as tmax or rain.")
-    for role in values.columns.intersection(TEMPERATURES):
-        cure = "Convert other units, or list it as a missing value (--missing)."
-        file.refuse((values[role] < COLDEST) | (values[role] > HOTTEST), role, f"is not a temperature in °C. {cure}")
-    if "rain" in values:
-        file.refuse(values["rain"] < 0, "rain", "is below zero. Correct it, or list it as a missing value (--missing).")
+    values = values.apply(in_usual_unit, args=(file,))
     if {"tmin", "tmax"} <= set(values) and (values["tmin"] > values["tmax"]).mean() > 0.5:
         raise InputError(f"{file.name}: the least temperature is above the greatest on most days. Swap their columns.")
     moments = pd.DataFrame({"place": labels, "date": dates, "time": file.labels("date") + file.labels("hour")})
     fresh = ~moments.join(values.add_prefix("value ")).duplicated()
-    for row in moments.index[fresh][moments[fresh].duplicated()][:1]:
+    twice, day = moments[fresh].duplicated(), [labels[fresh], dates[fresh]]
+    # When the clocks go back, one hour comes twice.
+    clock_change = twice.groupby(day).transform("sum") <= twice.groupby(day).transform("size") / 25
+    for row in twice.index[twice & ~clock_change][:1]:
         raise InputError(
             f"{file.name}, row {row}: {quoted(labels[row])} has two different rows for {dates[row]:%Y-%m-%d}. "
             "Keep one or, for hourly weather, give the time."
@@ -76,10 +75,12 @@ def _dates(file: SiteTable) -> pd.Series:
 def _daily(values: pd.DataFrame, places: pd.Series, dates: pd.Series) -> pd.DataFrame:
     """A day with under three quarters of its place's usual readings is a gap."""
     days = values.groupby([places, dates])
-    daily, readings = days.mean(), days.size().groupby(level=0).transform("median")
+    daily, readings = days.mean(), days.size().groupby(level=0).transform("median") // 1
     full = days.count().ge(FULL_DAY * readings, axis=0)
     if "rain" in daily:
         daily["rain"] = days["rain"].sum()
+    if "radiation" in daily:
+        daily["radiation"] = daily_radiation(daily["radiation"], days["radiation"].max(), readings)
     for role, how in (("tmax", "max"), ("tmin", "min")):
         if role in daily:
             daily[role] = days[role].agg(how)

@@ -33,11 +33,8 @@ def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float)
     known = daily.reindex(columns=list(TITLES))
     low, high = known["tmin"], known["tmax"]
     saturation = ((saturation_kpa(low) + saturation_kpa(high)) / 2).fillna(saturation_kpa(known["tmean"]))
-    pressure = known["vapour-pressure"]
-    # Air holds about 0.1 to 5 kPa of vapour, so the size tells pascals and hectopascals apart.
-    typical = pressure.max()
-    actual = pressure / (1000 if typical > 100 else 10 if typical > 6 else 1)
-    actual = actual.fillna(saturation_kpa(known["dew-point"])).fillna(saturation * known["humidity"] / 100)
+    actual = known["vapour-pressure"].fillna(saturation_kpa(known["dew-point"]))
+    actual = actual.fillna(saturation * known["humidity"] / 100)
     warmth = ((low.clip(base, heat) + high.clip(base, heat)) / 2).fillna(known["tmean"].clip(base, heat))
     derived = {
         "vpd": (saturation - actual).clip(lower=0),

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 from typing import Literal
 
 import numpy as np
@@ -66,6 +66,5 @@ def stacked(seasons: Mapping[str, pd.DataFrame], names: pd.Index, n_windows: int
         raise InputError(
             f"The weather has {varying.sum()} variables, and the limit is {MOST_VARIABLES}. Leave some out."
         )
-    return weather[:, :, varying], tuple(
-        TITLES.get(name, name) for name, kept in zip(variables, varying, strict=True) if kept
-    )
+    titles = [TITLES.get(name) or (f"{name} (as given)" if name in TITLES.values() else name) for name in variables]
+    return weather[:, :, varying], tuple(compress(titles, varying))

@@ -43,6 +43,8 @@ def test_dates_as_people_write_them(dates):
         ("A,03/05/2026,04/09/2026", "--dates day-first"),
         ("A,2026-02-30,2026-09-01", '"2026-02-30" is not a date'),
         ("A,3 May,2026-09-01", '"3 May" is not a date'),
+        ("A,5-7 May,2026-09-01", '"5-7 May" is not a date'),
+        ("A,2024105,2026-09-01", '"2024105" is not a date'),
         ("A,2026-09-01,2026-05-01", "not within two years"),
         ("A,2026-05-01,\nA,2026-05-02,", "listed twice"),
     ],
@@ -56,6 +58,57 @@ def test_a_ratoons_season_starts_at_the_previous_harvest():
     text = "env,site,cycle,planted,harvested\nR1,N,2,2024-03-01,2026-06-01\nP,N,1,2024-03-01,2025-07-01\n"
     rows = read_environments(source(text), SiteOptions()).rows
     assert rows["start"].dt.strftime("%F").to_dict() == {"R1": "2025-07-01", "P": "2024-03-01"}
+
+
+@pytest.mark.parametrize(
+    ("cycles", "starts"),
+    [
+        (("plant cane", "1st ratoon"), ["2024-03-01", "2025-07-01"]),
+        (("early", "late"), ["2024-03-01", "2024-03-01"]),
+        (("1", "3"), ["2024-03-01", "unknown"]),
+        (("R1", "R2"), ["unknown", "2025-07-01"]),
+    ],
+)
+def test_only_a_cycle_that_follows_another_starts_at_its_harvest(cycles, starts):
+    text = "env,site,cycle,planted,harvested\nA,N,{},2024-03-01,2025-07-01\nB,N,{},2024-03-01,2026-02-01\n"
+    reading = read_environments(source(text.format(*cycles)), SiteOptions())
+    assert reading.rows["start"].dt.strftime("%F").fillna("unknown").tolist() == starts
+    assert ("previous_harvest" in "".join(reading.notes)) == ("unknown" in starts)
+
+
+def test_depths_written_as_ranges_weight_the_horizons():
+    rows = read_soil(source("env,depth_cm,clay\nA,0-10,10\nA,10–40 cm,30\n"), SiteOptions()).rows
+    assert rows.to_dict("index") == {"A": {"clay": 25}}
+
+
+def test_units_and_fill_values_of_a_plain_table():
+    text = "env,date,rain,rh,vp,dayl\nA,2026-05-01,9999,0.5,800,43200\nA,2026-05-02,3,0.25,999,45000\n"
+    rows = read_weather(source(text), SiteOptions()).rows.drop(columns="date")
+    np.testing.assert_allclose(rows, [[np.nan, 50, 0.8, 12], [3, 25, 0.999, 12.5]])
+
+
+@pytest.mark.parametrize("per_watt", [1, 3.6, 0.0036])
+def test_hourly_radiation_is_summed_and_the_clocks_may_go_back(per_watt):
+    hours = pd.date_range("2026-10-24", periods=49, freq="h", tz="Europe/Berlin").tz_localize(None)
+    table = pd.DataFrame({"site": "N", "time": hours, "temp": range(49), "srad": 500 * per_watt * (hours.hour == 12)})
+    assert read_weather(source(table), SiteOptions()).rows["radiation"].iloc[0] == pytest.approx(1.8)
+
+
+def test_tables_that_name_environments_differently_join_and_doubts_are_noted():
+    dates = pd.date_range("2024-04-01", "2025-05-20")
+    tables = {
+        "phenotypes": "line,env,year,yield\na,N24,2024,1\na,N25,2026,2\n",
+        "environments": "env,site,sown,harvest\nN24,N,2024-05-01,2024-05-29\nN25,N,2025-05-01,2025-05-29\n"
+        "Far,S,2025-05-01,2025-05-29\n",
+        "soil": "site,year,clay\nN,2024,10\nN,2026,20\n",
+        "weather": pd.DataFrame({"site": "N", "date": dates, "tmean": dates.year - 2000, "Growing degree days": 1.0}),
+    }
+    tables["weather"]["Growing degree days"] = dates.year
+    found, notes = environments_of(tables)
+    assert found.ground["clay"].dropna().to_dict() == {"N24": 10, "N25": 20}
+    assert len(set(found.variables)) == 3
+    for words in ('outside the year of "N25"', 'missing for "N25"', '"Far" cannot be ranked for'):
+        assert any(words in note for note in notes)
 
 
 def test_horizons_are_averaged_by_thickness():
@@ -87,7 +140,7 @@ def test_unclear_weather_is_refused(rows, message):
 def test_derived_variables_agree_with_daymet_and_with_a_hand_calculation(shared):
     daymet = pd.read_csv(shared / "data/barley_s2met/weather.csv.gz").query("environment == 'AID17'")
     assert day_length(daymet["yday"].to_numpy(), 42.953) == pytest.approx(daymet["daylength"].to_numpy(), abs=0.12)
-    day = pd.DataFrame({"tmax": 35.0, "tmin": 5.0, "vapour-pressure": 800.0}, pd.to_datetime(["2026-06-01"]))
+    day = pd.DataFrame({"tmax": 35.0, "tmin": 5.0, "vapour-pressure": 0.8}, pd.to_datetime(["2026-06-01"]))
     derived = with_derived(day, 0, 10, 30).iloc[0]
     assert derived[["gdd", "kdd", "day-length", "vpd"]].tolist() == pytest.approx(
         [10, 5, 12, (5.623 + 0.872) / 2 - 0.8], abs=0.01
