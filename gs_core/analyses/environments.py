@@ -13,8 +13,10 @@ from gs_core.readers.sites import SiteReading
 from gs_core.weather.seasons import USUAL_DAYS, SeasonRules, season_of, stacked, window_edges
 
 MOST_PAST_YEARS = 30
-# An environment needs this share of its season's windows.
-ENOUGH_WEATHER = 0.5
+# Sunny days differ less than this between places; W/m² and MJ/m² differ elevenfold.
+UNLIKE_UNITS = 6
+# The shares of a season's windows that make it usable, and as good as whole.
+ENOUGH_WEATHER, WHOLE_SEASON = 0.5, 0.9
 
 
 def join_environments(
@@ -50,10 +52,12 @@ def join_environments(
             season = season_of(rows, facts, edges, rules)
             grown = ~(np.array(edges[1:]) > facts["days"])
             measured = season.drop(columns="day-length").notna().any(axis=1)
-            if measured.sum() >= max(1, (0.9 if facts["past_season"] else ENOUGH_WEATHER) * grown.sum()):
-                seasons[name] = season
+            share = measured.sum() / max(1, grown.sum())
+            if share >= (WHOLE_SEASON if facts["past_season"] else ENOUGH_WEATHER):
+                seasons[name], table.loc[name, "whole_season"] = season, share >= WHOLE_SEASON
     table = table[~table["past_season"] | table.index.isin(seasons)]
     _check_matches(weathers, pd.Index(seasons), tested, "weather in season", notes)
+    _note_seasons(table, pd.Index(seasons), notes)
     weather, variables = stacked(seasons, table.index, len(edges) - 1)
     ground = ground.reindex(table["ground_of"]).set_axis(table.index)
     return Environments(table[list(FACTS)], ground, weather, variables, edges)
@@ -101,11 +105,35 @@ def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[str]) -> p
     tested["year"] = own["year"].astype(float).fillna(tested["year"])
     untested = listing[~listing.index.isin(names)]
     table = pd.concat([tested, untested.assign(listed_as=untested.index, tested=False)])
-    return table.assign(past_season=False, ground_of=table.index).astype({"start": "datetime64[ns]", "tested": bool})
+    shared = own["environment"].mask(own["environment"] == "").reindex(table.index).fillna(table.index.to_series())
+    placed = (table["location"] != "") & table["year"].notna()
+    table = table.assign(occasion=_place_and_year(table).where(placed, shared), ground_of=table.index)
+    return table.assign(past_season=False, whole_season=False).astype({"start": "datetime64[ns]", "tested": bool})
+
+
+def _place_and_year(table: pd.DataFrame) -> pd.Series:
+    pairs = zip(table["location"], table["year"], strict=True)
+    return pd.Series([f"{location} / {year:.0f}" for location, year in pairs], table.index, dtype=str)
 
 
 def _soil_rows(table: pd.DataFrame, soil: pd.DataFrame, by: str) -> pd.DataFrame:
-    return soil.reindex(table["listed_as" if by == "environment" else "location"]).set_axis(table.index)
+    own = table["listed_as"].where(table["listed_as"].isin(soil.index), _place_and_year(table))
+    return soil.reindex(own if by == "environment" else table["location"]).set_axis(table.index)
+
+
+def _note_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[str]) -> None:
+    ends = table["start"] + pd.to_timedelta(table["days"].astype(float).fillna(365), unit="D")
+    outside = (table["year"] < table["start"].dt.year) | (table["year"] > ends.dt.year)
+    has_weather = table.index.isin(with_weather)
+    findings = {
+        "The season's dates lie outside the year of {}. The weather follows the dates: check them.": outside,
+        "Over a tenth of the season's weather is missing for {}, and is taken to be the usual.": has_weather
+        & ~table["whole_season"],
+        "Without records or a season's weather, {} cannot be ranked for.": ~has_weather & ~table["tested"],
+    }
+    for sentence, found in findings.items():
+        if len(names := table.index[found & ~table["past_season"]]):
+            notes.append(sentence.format(listed(names, 8)))
 
 
 def _check_matches(
@@ -124,6 +152,13 @@ def _check_matches(
 def _daily_weather(readings: Sequence[SiteReading]) -> dict[tuple[str, str], pd.DataFrame]:
     """Files may add days, places or variables. Of two values for one day, the first file's stands."""
     rows = pd.concat([reading.rows.assign(**{" by": reading.by}) for reading in readings])
+    if "radiation" in rows:
+        peaks = pd.concat(r.rows["radiation"].groupby("name").quantile(0.95) for r in readings if "radiation" in r.rows)
+        if peaks.max() > UNLIKE_UNITS * peaks.min():
+            raise InputError(
+                f"Radiation reaches {peaks.max():.3g} at {quoted(peaks.idxmax())} but {peaks.min():.3g} at "
+                f"{quoted(peaks.idxmin())}. Give it in one unit, such as MJ/m² a day, or leave its column out."
+            )
     return {key: part.drop(columns=" by").groupby("date").first() for key, part in rows.groupby([" by", "name"])}
 
 
@@ -161,6 +196,7 @@ def _past_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame
                     **latest,
                     **moved,
                     "listed_as": "",
+                    "occasion": "",
                     "past_season": True,
                     "tested": False,
                 }

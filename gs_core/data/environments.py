@@ -6,12 +6,22 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 
-FACTS = {"location": "", "year": np.nan, "start": pd.NaT, "days": np.nan, "latitude": np.nan, "past_season": False}
+FACTS = {
+    "location": "",
+    "year": np.nan,
+    "occasion": "",
+    "start": pd.NaT,
+    "days": np.nan,
+    "latitude": np.nan,
+    "past_season": False,
+    "whole_season": False,
+}
 
 
 @dataclass(frozen=True, eq=False)
 class Environments:
     """`table` is indexed by environment and has the `FACTS`. A past season is a station's weather, and no trial.
+    Trials that shared one place and time have one `occasion`, and count as one piece of evidence on the weather.
 
     `ground` has soil and management as numbers, in the same order. `weather` is environments × windows × variables of
     daily means, with NaN for gaps and after harvest, and `edges` bound the windows in days from the start.
@@ -32,7 +42,7 @@ class Environments:
         return [f"{start + 1}–{end}" if end > start + 1 else str(end) for start, end in pairwise(self.edges)]
 
     def facts(self, names: pd.Index) -> pd.DataFrame:
-        return self.table.reindex(names).fillna({"location": ""})
+        return self.table.reindex(names).fillna({"location": "", "occasion": pd.Series(names, names)})
 
     def weather_of(self, names: pd.Index) -> np.ndarray:
         """NaN for an environment that is not listed."""

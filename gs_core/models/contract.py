@@ -108,6 +108,10 @@ class Model(ABC):
     @abstractmethod
     def restore(self, state: State) -> None: ...
 
+    @property
+    def used_weather(self) -> bool:
+        return False
+
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
         """By line: the reliability of its deviation from its family's mean."""
         return None

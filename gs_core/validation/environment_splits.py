@@ -19,7 +19,7 @@ def environment_splits(
     seed: int,
     repeat: int,
 ) -> list[Split]:
-    """`facts` has each environment's location and year. Only `candidates` are tested."""
+    """`facts` has each environment's year and occasion. Only `candidates` are tested."""
     if len(facts) < 2:
         raise InputError(
             f"the scheme {scheme} needs several environments. Name the column that holds them "
@@ -59,12 +59,9 @@ def _cell_folds(records: pd.DataFrame, n_folds: int, generator: np.random.Genera
 
 
 def _environment_folds(facts: pd.DataFrame, n_folds: int, generator: np.random.Generator) -> pd.Series:
-    """Trials at one location in one year are held out together."""
+    """The trials of one occasion are held out together."""
     facts = facts.sort_index()
-    placed = (facts["location"] != "") & facts["year"].notna()
-    groups = pd.factorize(
-        (facts["location"] + "\t" + facts["year"].astype(str)).where(placed, facts.index.to_series())
-    )[0]
+    groups = pd.factorize(facts["occasion"])[0]
     if groups.max() + 1 < n_folds:
         raise InputError(
             f"there are fewer environments ({groups.max() + 1}) than folds ({n_folds}). Use fewer folds (--n-folds)."

@@ -10,8 +10,8 @@ MIN_ENVIRONMENTS = 3
 
 
 def environment_correlations(rows: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
-    """Environments × the columns of `predicted`: r with `rows`' observed values, averaged over repeats."""
-    groups = [rows["environment"], rows["repeat"]]
+    """Occasions × the columns of `predicted`: r with `rows`' observed values, averaged over trials and repeats."""
+    groups = [rows["occasion"], rows["environment"], rows["repeat"]]
     x, y = (part - part.groupby(groups).transform("mean") for part in (predicted, rows["observed"]))
     squares = (x**2).groupby(groups).sum().mul((y**2).groupby(groups).sum(), axis=0)
     # Predictions that do not differ rank no better than chance.
@@ -30,7 +30,7 @@ def paired_gain(differences: pd.Series) -> dict[str, float | None]:
 
 def weather_verdict(gain: dict[str, float | None]) -> tuple[bool, str]:
     if gain["low"] is None:
-        return False, "Too few environments were held out to tell whether weather helped."
+        return False, "There were too few environments to tell whether weather helped."
     found = (
         f"r within environments changed by {gain['gain']:+.3f} (95% interval {gain['low']:+.3f} to {gain['high']:+.3f})"
     )

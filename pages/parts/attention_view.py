@@ -40,6 +40,7 @@ def attention_view(outcome: Outcome, fit: dict[str, Any], key: str) -> None:
         }
     )
     masking = of(outcome.tables["masking"], **chosen) if "masking" in outcome.tables else None
+    masking = None if masking is None or masking.empty else masking
     left, right = st.columns([2, 1])
     with left:
         plot(
@@ -52,6 +53,8 @@ def attention_view(outcome: Outcome, fit: dict[str, Any], key: str) -> None:
             peaks = f"{agreement['same_peak']} of {agreement['members']} peak together"
             r = "–" if agreement["r"] is None else f"{agreement['r']:.2f}"
             st.metric("Agreement between seeds", r, peaks, "off", help=about, border=True, delta_arrow="off")
+            if agreement["flat"]:
+                st.caption(f"{agreement['flat']} of them favoured no window, and are left out of the correlation.")
         if masking is not None:
             plot(losses_by_variable(of(masking, kind="variable")), "losses_by_variable")
     st.caption(

@@ -26,10 +26,15 @@ LABELS = {
 }
 
 
+def _trials(dataset: Dataset) -> pd.DataFrame:
+    return dataset.environments.facts(pd.Index(dataset.phenotypes.records["environment"].unique()))
+
+
 def possible_schemes(dataset: Dataset, n_families: int) -> list[str]:
-    years = dataset.environments.facts(pd.Index(dataset.phenotypes.records["environment"].unique()))["year"]
+    years = _trials(dataset)["year"]
     possible = {"within-family": n_families > 0, "new-families": n_families > 1}
     possible |= dict.fromkeys(ENVIRONMENT_SCHEMES, len(years) > 1)
+    possible["new-environments"] = _trials(dataset)["occasion"].nunique() > 1
     possible |= dict.fromkeys(("new-years", "new-both", "forward"), years.notna().all() and years.nunique() > 1)
     return [name for name in LABELS if possible.get(name, True)]
 
@@ -64,7 +69,8 @@ def validation_choice(
             "Predict from past years' weather", earlier.past_weather, help=about, key=f"{key} past"
         )
         return Validation(scheme, ndcg_k=k, past_weather=past)
-    usual = min(earlier.n_folds, n_families) if scheme == "new-families" else earlier.n_folds
+    groups = {"new-families": n_families, "new-environments": _trials(dataset)["occasion"].nunique()}
+    usual = min(earlier.n_folds, groups.get(scheme, MAX_FOLDS))
     n_folds = folds.number_input("Folds", 2, MAX_FOLDS, usual, key=f"{key} {scheme} folds")
     about = "Each repeat draws new folds, which steadies the figures."
     n_repeats = repeats.number_input("Repeats", 1, MAX_REPEATS, earlier.repeats, help=about, key=f"{key} repeats")

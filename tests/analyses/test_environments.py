@@ -18,6 +18,7 @@ def test_what_each_scheme_hides(scheme):
     tables = series_tables()
     records, facts = tables["phenotypes"], tables["environments"].set_index("environment")
     records["year"] = records["environment"].map(facts["year"])
+    facts["occasion"] = facts.index
     splits = environment_splits(records, facts, pd.Index(records["line"].unique()), scheme, 3, 0, 1)
     expected = records["year"] > 2024 if scheme == "forward" else records["year"] > 0
     assert (sum(split.tested.astype(int) for split in splits) == expected).all()
@@ -96,6 +97,19 @@ def test_rankings_for_each_environment_an_untested_one_and_one_without_weather()
         "Ridge": 4,
     }
     assert (sites["low"] < sites["high"]).all()
+
+
+def test_experiments_of_one_environment_are_held_out_together_and_too_few_test_no_weather():
+    tables = series_tables()
+    records = tables["phenotypes"].query("environment.str.endswith('2026')")
+    tables["phenotypes"] = records.assign(experiment=np.arange(len(records)) % 2, rep=1)
+    outcome = analyse(tables, "dual-attention", rank=False, validation=Validation("new-environments", 2))
+    rows = outcome.tables["predictions"]
+    assert (rows["environment"].nunique(), rows["occasion"].nunique()) == (8, 4)
+    assert rows.groupby("occasion")["fold"].nunique().max() == 1
+    assert "too few environments" in outcome.summary["verdicts"][0]["weather"]["verdict"]
+    assert "masking" not in outcome.tables
+    assert any("only the kernels were fitted" in note for note in outcome.summary["notes"])
 
 
 def test_what_is_lacking_is_named(tables):

@@ -43,6 +43,7 @@ class HeldOut:
 
     rows: pd.DataFrame
     masked: pd.DataFrame | None = None
+    notes: tuple[str, ...] = ()
 
 
 def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
@@ -63,19 +64,24 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
     elif plan.past_weather and inputs.environments.variables:
         inputs = inputs.in_environments(inputs.environments.as_expected_before(float(split.fold)))
     model.fit(plan.records_for(name, trait, split.training), inputs, context)
-    masked = None
+    masked, notes, extra = None, [], ["family", "offset"]
     if plan.by_environment:
         cells = HeldOutCells(trait.records, split, trait.trained)
         rows = cells.predict(model, inputs)
-        if choice.name in CATALOGUE and ATTENTION in CATALOGUE[name].abilities and inputs.environments.variables:
+        occasions = inputs.environments.facts(pd.Index(rows["environment"].unique()))["occasion"]
+        rows = rows.assign(occasion=rows["environment"].map(occasions), used_weather=model.used_weather)
+        extra += ["occasion", "used_weather"]
+        if model.used_weather and ATTENTION in CATALOGUE[name].abilities:
             masked = _masked(model, cells, inputs)
+        if choice.name in CATALOGUE and USES_WEATHER in CATALOGUE[name].abilities:
+            notes = [f"{title_of(name)}, in one or more folds: {note}" for note in model.report.notes]
     else:
         rows = predict_lines(model, trait.records, split, inputs)
         observed = rows["line"].map(trait.values.table["value"])
         rows = rows.assign(observed=observed, offset=level_offset(trait.records, split, trait.values))
     family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
     rows = rows.assign(model=choice.name, repeat=split.repeat, fold=split.fold, family=family)
-    return HeldOut(rows[[*PREDICTION_COLUMNS, "family", "offset"]], masked)
+    return HeldOut(rows[[*PREDICTION_COLUMNS, *extra]], masked, tuple(notes))
 
 
 def _masked(model: Model, cells: HeldOutCells, inputs: Inputs) -> pd.DataFrame:
@@ -128,8 +134,9 @@ def verdicts(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[dict[str,
         sentence = verdict(rows, title_of(model), small_families=small)
         found.append({"model": model, "trait": trait, "verdict": sentence, "small_families": bool(small)})
         if (twin := by_model.get((model + NO_WEATHER, trait))) is not None:
+            used = own["used_weather"].to_numpy(bool)
             with_it, without = (
-                environment_correlations(part, part[["predicted"]])["predicted"] for part in (own, twin)
+                environment_correlations(part, part[["predicted"]])["predicted"] for part in (own[used], twin[used])
             )
             gain = paired_gain(with_it - without)
             helped, sentence = weather_verdict(gain)

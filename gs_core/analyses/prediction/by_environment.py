@@ -10,6 +10,8 @@ from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.models.contract import Inputs, Model
 from gs_core.selection.stability import MIN_ENVIRONMENTS, finlay_wilkinson
 
+FLAT = 1.05
+
 
 def environment_tables(model: Model, plan: Plan, trait: TraitPlan, *, knows_levels: bool) -> dict[str, pd.DataFrame]:
     """A `gebv` is a deviation from the training lines' mean in that environment."""
@@ -28,7 +30,7 @@ def environment_tables(model: Model, plan: Plan, trait: TraitPlan, *, knows_leve
     tables = {"by_environment": rows.assign(rank=ranks).sort_values(["environment", "rank"], ignore_index=True)}
     if len(tested) >= MIN_ENVIRONMENTS and means[tested].std() > 1e-6 * predicted.std().mean():
         tables["stability"] = finlay_wilkinson(predicted[tested], means).rename_axis("line").reset_index()
-    if len(sites := _by_site(model, plan, trait, lines)):
+    if model.used_weather and len(sites := _by_site(model, plan, trait, lines)):
         tables["by_site"] = sites
     return tables
 
@@ -40,19 +42,21 @@ def _grid(model: Model, lines: pd.Index, environments: pd.Index, trait: str, inp
 
 
 def _by_site(model: Model, plan: Plan, trait: TraitPlan, lines: pd.Index) -> pd.DataFrame:
-    """A year to come at each location, once under the weather of each season on record there."""
+    """A year to come at each location, with its latest soil and management, under each whole season on record."""
     known = plan.inputs.environments
     facts = known.table.loc[known.with_weather]
-    facts = facts[facts["location"] != ""].drop_duplicates(["location", "start"])
+    facts = facts[(facts["location"] != "") & facts["whole_season"]].sort_values("start", kind="stable")
+    facts = facts.drop_duplicates(["location", "start"])
     facts = facts[facts["location"].duplicated(keep=False)]
     if facts.empty:
         return pd.DataFrame()
     # Under new names, so that the model cannot recall what happened in those trials.
     names = pd.Index([f"\t{name}" for name in facts.index])
+    latest = facts.index.to_series().groupby(facts["location"]).transform("last")
     seasons = replace(
         known,
-        table=facts.assign(past_season=True, year=known.table["year"].max() + 1).set_axis(names),
-        ground=known.ground.reindex(facts.index).set_axis(names),
+        table=facts.assign(past_season=True, occasion="", year=known.table["year"].max() + 1).set_axis(names),
+        ground=known.ground.reindex(latest).set_axis(names),
         weather=known.weather_of(facts.index),
     )
     grid = _grid(model, lines, names, trait.trait, plan.inputs.in_environments(seasons))
@@ -71,18 +75,17 @@ def attention_tables(model: Model, plan: Plan, trait: TraitPlan) -> tuple[dict[s
     by_member = maps.groupby([*cell, "member"], sort=False)["weight"].mean().unstack("member", sort=False)
     overall = maps.groupby(cell, sort=False, as_index=False)["weight"].mean().assign(environment="")
     each = maps.groupby(["environment", *cell], sort=False, as_index=False)["weight"].mean()
-    agreement = {}
-    for axis, members in by_member.groupby("axis"):
-        if (n_members := members.shape[1]) > 1:
-            r = members.corr().to_numpy()[np.triu_indices(n_members, 1)]
-            peaks = members.idxmax().map(lambda place: place[2])
-            same = int(((peaks - members.mean(axis=1).idxmax()[2]).abs() <= 1).sum())
-            agreement[axis] = {
-                "r": None if np.isnan(r).any() else float(r.mean()),
-                "same_peak": same,
-                "members": n_members,
-            }
+    agreement = {axis: _agreement(members) for axis, members in by_member.groupby("axis") if members.shape[1] > 1}
     return {"attention": pd.concat([each, overall], ignore_index=True)}, {"agreement": agreement}
+
+
+def _agreement(maps: pd.DataFrame) -> dict[str, Any]:
+    """A member that spreads its attention evenly has no peak, and agrees with none."""
+    peaked = maps.loc[:, maps.max() > FLAT * maps.mean()]
+    near = [abs(cell[2] - maps.mean(axis=1).idxmax()[2]) <= 1 for cell in peaked.idxmax()]
+    r = peaked.corr().to_numpy()[np.triu_indices(len(near), 1)]
+    counts = {"same_peak": int(sum(near)), "members": maps.shape[1], "flat": maps.shape[1] - len(near)}
+    return {"r": float(r.mean()) if len(r) else None, **counts}
 
 
 def weather_table(plan: Plan) -> pd.DataFrame:

@@ -56,11 +56,13 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     monitor.progress(FITTED, "Making the tables")
     rankings = [result for result in results if isinstance(result, Ranking)]
     tables = _ranking_tables(rankings)
+    held_out = [result for result in results if isinstance(result, HeldOut)]
     if spec.validation:
-        tables |= accuracy_tables([r for r in results if isinstance(r, HeldOut)], plan, spec.validation.ndcg_k)
+        tables |= accuracy_tables(held_out, plan, spec.validation.ndcg_k)
     if "attention" in tables:
         tables["weather_by_window"] = weather_table(plan)
     summary = _summary(spec, plan, rankings, tables)
+    summary["notes"] += dict.fromkeys(note for result in held_out for note in result.notes)
     return Outcome(tables, summary, tuple(ranking.fitted for ranking in rankings))
 
 

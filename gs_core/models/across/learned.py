@@ -31,6 +31,10 @@ class Learned(Model):
     def departures(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> np.ndarray:
         """Lines × environments, in units of an environment's spread."""
 
+    @property
+    def used_weather(self) -> bool:
+        return self.has_learned and self.kernels.places.scaling.has_weather
+
     def new_levels(self, environments: pd.Index, inputs: Inputs) -> np.ndarray | None:
         return None
 
@@ -38,9 +42,11 @@ class Learned(Model):
         cells, self.kernels = cells_of(records, inputs), WithoutCovariates()
         grid = self.kernels.prepare(cells, inputs, context.part(0, 0.2, "kernels"))
         left, scaling = cells.y - self.kernels.solve(grid, cells, cells.y), self.kernels.places.scaling
-        self.has_learned = len(cells.environments) >= MIN_ENVIRONMENTS and (scaling.has_weather or scaling.has_ground)
+        enough = inputs.environments.facts(cells.environments)["occasion"].nunique() >= MIN_ENVIRONMENTS
+        self.has_learned = enough and (scaling.has_weather or scaling.has_ground)
         if not self.has_learned:
-            note = f"With under {MIN_ENVIRONMENTS} environments to learn from, weather and soil were not used."
+            cause = "no weather or soil that differs" if enough else f"under {MIN_ENVIRONMENTS} environments"
+            note = f"With {cause} to learn from, only the kernels were fitted, without weather and soil."
             self.report = replace(self.kernels.report, notes=(note,))
             return
         self.features = LineFeatures.learn(self.kernels.lines, inputs, context.seed, by_region=self.by_region)

@@ -15,6 +15,7 @@ from gs_core.weather.scaling import Scaling
 
 ADDITIVE, GAUSSIAN, LINE = "additive", "gaussian", "line"
 MAIN, ENVIRONMENT, LOCATION, YEAR, WEATHER, GROUND = "main", "environment", "location", "year", "weather", "soil"
+OCCASION = "place and time"
 MARKER_KERNELS = {ADDITIVE: GBLUP(), GAUSSIAN: RKHS(bandwidth=2)}
 
 
@@ -76,7 +77,7 @@ class EnvironmentLikeness:
         several = len(self.names) > 1
         grouped = [
             kind
-            for kind in (LOCATION, YEAR)
+            for kind in (LOCATION, YEAR, OCCASION)
             if len(groups := set(self.labels[kind]) - {""}) > 1 and len(groups) < sum(map(bool, self.labels[kind]))
         ]
         return [MAIN, *[ENVIRONMENT] * several, *grouped, *(kind for kind, own in self.features.items() if own.any())]
@@ -121,7 +122,7 @@ def _labels(names: pd.Index, environments: Environments) -> dict[str, list[str]]
     facts = environments.facts(names)
     # A past season's weather stands for a year to come, which shares nothing else with that past year.
     years = ["" if np.isnan(year) else f"{year:.0f}" for year in facts["year"].mask(facts["past_season"].eq(True))]
-    return {ENVIRONMENT: list(names), LOCATION: list(facts["location"]), YEAR: years}
+    return {ENVIRONMENT: list(names), LOCATION: list(facts["location"]), YEAR: years, OCCASION: list(facts["occasion"])}
 
 
 def _features(names: pd.Index, environments: Environments, scaling: Scaling) -> dict[str, np.ndarray]:

@@ -113,7 +113,8 @@ class Networks(Learned):
             epoch = train(network, loss_of, training, stopping, self.schedule, context)
             return network.cpu(), epoch
 
-        parts = np.random.default_rng(context.seed).permutation(len(cells.environments)) % STOPPING_PARTS
+        occasions = pd.factorize(inputs.environments.facts(cells.environments)["occasion"])[0]
+        parts = np.random.default_rng(context.seed).permutation(occasions.max() + 1)[occasions] % STOPPING_PARTS
         trained = []
         with torch_threads(small=len(left) < MANY_CELLS):
             for member, own in enumerate(context.members(self.n_members, "network")):
@@ -148,7 +149,7 @@ class Networks(Learned):
 
     @torch.no_grad()
     def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        if not (self.has_learned and self.kernels.places.scaling.has_weather):
+        if not self.used_weather:
             return None
         seen, parts = self._seen(self.kernels.lines.names, environments, inputs), []
         items = {"variable": self.kernels.places.scaling.variables, "region": self.features.region_names}

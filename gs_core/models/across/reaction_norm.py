@@ -20,6 +20,7 @@ from gs_core.models.across.likeness import (
     LINE,
     LOCATION,
     MAIN,
+    OCCASION,
     WEATHER,
     YEAR,
     EnvironmentLikeness,
@@ -53,7 +54,11 @@ class ReactionNorm(Model):
 
     knows_environments = True
     line_kinds: Sequence[str] = (ADDITIVE, GAUSSIAN, LINE)
-    environment_kinds: Sequence[str] = (MAIN, ENVIRONMENT, LOCATION, YEAR, WEATHER, GROUND)
+    environment_kinds: Sequence[str] = (MAIN, ENVIRONMENT, LOCATION, YEAR, OCCASION, WEATHER, GROUND)
+
+    @property
+    def used_weather(self) -> bool:
+        return any(place == WEATHER for _, place in self.variances)
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         cells = cells_of(records, inputs)
@@ -178,7 +183,7 @@ class MainEffect(ReactionNorm):
 class WithoutCovariates(ReactionNorm):
     """All that needs no weather or soil. The networks and the trees learn what it leaves."""
 
-    environment_kinds = (MAIN, ENVIRONMENT, LOCATION, YEAR)
+    environment_kinds = (MAIN, ENVIRONMENT, LOCATION, YEAR, OCCASION)
 
 
 def _sampled(grid: Grid, seed: int) -> tuple[Grid, torch.Tensor]:

@@ -49,7 +49,7 @@ def train(
             if "out of memory" not in str(error) or (batch_size := batch_size // 2) < SMALLEST_BATCH:
                 raise
         network.load_state_dict(first_weights)
-        torch.cuda.empty_cache()
+        (torch.mps if training.is_mps else torch.cuda).empty_cache()
 
 
 def _train(
