@@ -13,6 +13,7 @@ FACTS = {
     "start": pd.NaT,
     "days": np.nan,
     "latitude": np.nan,
+    "longitude": np.nan,
     "past_season": False,
     "whole_season": False,
 }

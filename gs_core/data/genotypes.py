@@ -1,7 +1,7 @@
 """Marker dosages of named lines."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,7 +37,7 @@ class Genotypes:
     """Copies of the counted allele, from 0 to the ploidy, as lines × markers.
 
     `dosages` is int8 with `MISSING`, or float32 with NaN, and may be a read-only memory map.
-    `counted_alleles` is empty where the file did not name them.
+    The alleles, and the `places` as chromosome:position, are empty where the file did not name them.
     """
 
     lines: tuple[str, ...]
@@ -45,6 +45,8 @@ class Genotypes:
     dosages: np.ndarray
     ploidy: int = 2
     counted_alleles: tuple[str, ...] = ()
+    other_alleles: tuple[str, ...] = ()
+    places: tuple[str, ...] = ()
 
     @cached_property
     def line_index(self) -> pd.Index:
@@ -68,7 +70,13 @@ class Genotypes:
 
     def select(self, lines: Iterable[str]) -> "Genotypes":
         kept = tuple(lines)
-        return Genotypes(kept, self.markers, self.dosages[self.rows_of(kept)], self.ploidy, self.counted_alleles)
+        return replace(self, lines=kept, dosages=self.dosages[self.rows_of(kept)])
+
+    def at_markers(self, markers: Iterable[str]) -> "Genotypes":
+        columns = pd.Index(self.markers).get_indexer(pd.Index(list(markers)))
+        labels = (self.markers, self.counted_alleles, self.other_alleles, self.places)
+        names, *about = (tuple(np.array(own, object)[columns]) if own else () for own in labels)
+        return Genotypes(self.lines, names, np.take(self.dosages, columns, axis=1), self.ploidy, *about)
 
     def to_frame(self, n_lines: int | None = None, n_markers: int | None = None) -> pd.DataFrame:
         """The first lines and markers, or all of them, indexed by line."""

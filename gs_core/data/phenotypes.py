@@ -46,6 +46,8 @@ class Phenotypes:
         """The trait's name as the file spells it."""
         known = [*self.problems, *self.traits]
         alike = [trait for trait in known if trait.casefold() == name.strip().casefold()]
+        # Breedbase and Field Book put an ontology's ID after a bar.
+        alike = alike or [trait for trait in known if name.strip().casefold() in trait.casefold().split("|")]
         if name not in known and len(alike) != 1:
             cure = f"Choose from {listed(self.traits, 20)}." if self.traits else "It has no column of numbers."
             raise InputError(f"{self.source}: there is no trait {quoted(name)}. {cure}")

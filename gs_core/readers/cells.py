@@ -6,47 +6,55 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
 from gs_core.data.errors import InputError, listed, quoted
-from gs_core.readers.source import Source
+from gs_core.readers.source import ZIP_START, Source
 
 Row = tuple[int, list[str]]
 SAMPLE_ROWS = 60
-ZIP_START, OLD_EXCEL_START = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
+# The encoding and the separator are told from this much of a file.
+SAMPLE_BYTES = 2**24
+BMS_SHEETS = {"Description", "Observation"}
 TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
 @dataclass(frozen=True)
 class Cells:
-    """`rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`."""
+    """`rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`.
+
+    `preface` has rows that a format's reader took out of the way of the table.
+    """
 
     rows: Callable[[], Iterator[Row]]
     separator: str | None = None
     sheet: str | None = None
     sheets: tuple[str, ...] = ()
     encoding: str | None = None
+    preface: tuple[list[str], ...] = ()
 
 
 def read_cells(source: Source, *, sheet: str | None, encoding: str | None) -> Cells:
-    content = source.unpacked()
-    if content.startswith((ZIP_START, OLD_EXCEL_START)):
-        return _workbook_cells(source, content, sheet)
-    text, encoding = _decode(source.name, content, encoding)
-    separator = _separator(source.name, text)
-    return Cells(lambda: _text_rows(source.name, text, separator), separator, encoding=encoding)
+    start = source.start(SAMPLE_BYTES)
+    if start.startswith(WORKBOOK_STARTS):
+        return _workbook_cells(source, source.whole(), sheet)
+    whole_rows = start if len(start) < SAMPLE_BYTES else start.rpartition(b"\n")[0] or start
+    text, encoding = _decode(source.name, whole_rows, encoding)
+    separator, codec = _separator(source.name, text), "utf_8_sig" if encoding == "utf_8" else encoding
+    return Cells(lambda: _text_rows(source.name, source.lines(codec), separator), separator, encoding=encoding)
 
 
 def sheet_names(source: Source) -> tuple[str, ...]:
     """Empty for a file that is no readable workbook."""
-    if not source.content.startswith((ZIP_START, OLD_EXCEL_START)):
+    if not source.start().startswith(WORKBOOK_STARTS):
         return ()
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        return tuple(CalamineWorkbook.from_filelike(io.BytesIO(source.content)).sheet_names)
+        return tuple(CalamineWorkbook.from_filelike(io.BytesIO(source.whole())).sheet_names)
     except CalamineError:
         return ()
 
@@ -65,8 +73,7 @@ def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
     return str(match), match.encoding
 
 
-def _text_rows(name: str, text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
-    lines = (match.group() for match in TEXT_LINE.finditer(text))
+def _text_rows(name: str, lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[Row]:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     first_line = 1
     try:
@@ -77,6 +84,10 @@ def _text_rows(name: str, text: str, separator: str, *, strict: bool = True) -> 
             if any(cell.strip() for cell in cells):
                 yield first_line, cells
             first_line = reader.line_num + 1
+    except UnicodeError as error:
+        raise InputError(
+            f"{name}: the text changes its encoding after row {first_line}. Name it (--encoding)."
+        ) from error
     except csv.Error as error:
         if strict:
             raise InputError(
@@ -99,7 +110,8 @@ def _separator(name: str, text: str) -> str:
 
 def _fit(name: str, text: str, separator: str) -> float:
     """How well a separator explains the first rows: equal widths, and no other separator left in cells."""
-    rows = [cells for _, cells in islice(_text_rows(name, text, separator, strict=False), SAMPLE_ROWS)]
+    lines = (match.group() for match in TEXT_LINE.finditer(text))
+    rows = [cells for _, cells in islice(_text_rows(name, lines, separator, strict=False), SAMPLE_ROWS)]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths:
         return 0
@@ -118,10 +130,11 @@ def _workbook_cells(source: Source, content: bytes, sheet: str | None) -> Cells:
         names = tuple(workbook.sheet_names)
         if sheet is None:
             filled = [name for name in names if workbook.get_sheet_by_name(name).height] or [names[0]]
+            filled = ["Observation"] if BMS_SHEETS.issubset(filled) else filled
             if len(filled) > 1:
                 raise InputError(
                     f"{source.name}: the workbook has several sheets: {listed(filled, 10)}. "
-                    "Choose one (--sheet, or --genotype-sheet for genotypes)."
+                    "Choose one (--sheet, or --genotype-sheet for genotypes), or take them all (--all-sheets)."
                 )
             sheet = filled[0]
         elif sheet not in names:
@@ -129,8 +142,8 @@ def _workbook_cells(source: Source, content: bytes, sheet: str | None) -> Cells:
         values = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
         raise InputError(
-            f"{source.name}: this is not a workbook that can be opened. If it is a zip file, unpack it; "
-            "if it has a password, save a copy without one; otherwise save it again as .xlsx or CSV."
+            f"{source.name}: this is not a workbook that can be opened. "
+            "If it has a password, save a copy without one; otherwise save it again as .xlsx or CSV."
         ) from error
 
     def rows() -> Iterator[Row]:

@@ -20,6 +20,7 @@ ENVIRONMENTS = Layout(
         "previous-harvest": names.PREVIOUS_HARVEST,
         "cycle": names.ROW_LABELS["cycle"],
         "latitude": ("latitude", "lat"),
+        "longitude": ("longitude", "lon", "long", "lng"),
     },
     "management",
     lambda cells: bool(names.MANAGEMENT.search(keyword(cells.name))),
@@ -65,6 +66,7 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
     file.refuse(latitude.abs() > 90, "latitude", "is not a latitude. Give degrees, negative in the south.")
     year = file.labels("year").str.extract(names.YEAR_VALUE)[0].astype(float).fillna(harvest.fillna(start).dt.year)
     rows = pd.DataFrame({"location": locations, "year": year, "start": start, "days": days, "latitude": latitude})
+    rows["longitude"] = file.numbers("longitude")
     rows = pd.concat([rows, *(_management(file, column).add_prefix(MANAGED) for column in file.rest)], axis=1)
     if "environment" not in file.column and "year" not in file.column and labels.duplicated().any():
         labels = labels + year.map(" / {:.0f}".format, na_action="ignore").fillna("").astype(str)

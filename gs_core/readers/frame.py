@@ -1,12 +1,14 @@
 """A table of records as a data frame of clean text, indexed by the row numbers of its file."""
 
+from itertools import islice
+
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.readers.names import clean
 from gs_core.readers.table import Table
 
-MAX_COLUMNS = 1000
+MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 1000, 5_000_000, 50_000_000
 
 
 def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
@@ -16,7 +18,9 @@ def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
             f"{table.name}: the table has {width:,} columns, and the limit for records is {MAX_COLUMNS:,}. "
             "If these are markers, give the file as genotypes."
         )
-    rows = dict(table.rows())
+    most = min(MAX_ROWS, MAX_CELLS // width)
+    if len(rows := dict(islice(table.rows(), most + 1))) > most:
+        raise InputError(f"{table.name}: the limit for a table this wide is {most:,} rows. Split the file.")
     if not rows:
         raise InputError(f"{table.name}: there are no rows below the header. Add the data.")
     named_width = max(at + 1 for at, name in enumerate(table.header) if name or at == 0)

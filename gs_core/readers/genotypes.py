@@ -1,48 +1,44 @@
-"""Tables of numeric genotypes, with lines in rows or in columns."""
+"""Genotypes of any format, and plain tables of numbers or letters with lines in rows or in columns."""
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations, count, islice
-from typing import Literal
+from dataclasses import dataclass, replace
+from itertools import count, islice
 
 import numpy as np
-import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.genotypes import MISSING, Genotypes, as_floats, as_stored, blocks
+from gs_core.data.genotypes import Genotypes, as_floats, as_stored, blocks
 from gs_core.readers import names
-from gs_core.readers.coding import Coding, CodingName, find_coding
+from gs_core.readers.cells import Cells
+from gs_core.readers.coding import Coding, find_coding
+from gs_core.readers.formats.calls import (
+    GenotypeOptions,
+    GenotypeReading,
+    Orientation,
+    mixed_ploidy,
+    reading_of,
+    refuse_repeats,
+)
+from gs_core.readers.formats.letters import alleles_in, count_alleles, look_like_letters
+from gs_core.readers.formats.recognition import recognise
+from gs_core.readers.limits import check_shape, check_sides
 from gs_core.readers.names import clean, keyword
-from gs_core.readers.numbers import MISSING_CODES, is_missing, is_unknown, read_numbers
+from gs_core.readers.numbers import MISSING_CODES, is_unknown, read_numbers
 from gs_core.readers.source import Source
-from gs_core.readers.table import ID_WORDS, Table, TableOptions, read_table
+from gs_core.readers.table import ID_WORDS, Table, table_in
 
-Orientation = Literal["rows", "columns"]
-ANNOTATIONS = ID_WORDS | {*names.MAP, *names.FAMILY, *names.ENTRY_TYPE, "fid", "sex", *names.REMARKS, *names.QUALITY}
+ANNOTATIONS = ID_WORDS | {
+    *names.MAP,
+    *names.FAMILY,
+    *names.ENTRY_TYPE,
+    "fid",
+    "sex",
+    "ploidy",
+    *names.REMARKS,
+    *names.QUALITY,
+}
 MARKER_NAME = re.compile(r"(snp|rs|ss|ax|mk|marker|chr|wpt|m)[-_.]?[0-9]|.*snp|s[0-9]+[abd]?_[0-9]{3}", re.IGNORECASE)
-LETTER_CALL = re.compile(r"[ACGTBHN]([/:|]?[ACGTBN])*|[0-9.][/|][0-9.].*")
-
-
-@dataclass(frozen=True)
-class GenotypeOptions:
-    table: TableOptions = field(default_factory=TableOptions)
-    lines_in: Orientation | None = None
-    coding: CodingName | None = None
-    ploidy: int | None = None
-
-
-@dataclass(frozen=True)
-class GenotypeReading:
-    """`families` is by line, from a family column beside the calls. `stated` is whether the user gave the coding."""
-
-    genotypes: Genotypes
-    lines_in: Orientation
-    coding: str
-    notes: tuple[str, ...]
-    families: dict[str, str]
-    stated: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,27 +68,55 @@ class _Grid:
         return np.sum([np.bincount(part, minlength=len(self.spellings)) for part in parts], axis=0)
 
 
-def read_genotypes(source: Source, options: GenotypeOptions, known_lines: Collection[str] = ()) -> GenotypeReading:
-    """`known_lines`, the IDs of the phenotypes, help to tell which way round the table lies."""
-    grid = _read_grid(read_table(source, options.table))
-    lines_in = options.lines_in or _orientation(grid, known_lines)
-    row_kind, column_kind = ("line", "marker") if lines_in == "rows" else ("marker", "line")
-    _refuse_repeats(source.name, grid.row_names, row_kind, "rows", grid.row_numbers)
-    _refuse_repeats(source.name, grid.column_names, column_kind, "columns", grid.column_numbers)
+@dataclass(frozen=True)
+class Known:
+    """Names from other files, which tell which way round a table lies."""
+
+    lines: frozenset[str] = frozenset()
+    markers: frozenset[str] = frozenset()
+
+
+def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None = None) -> GenotypeReading:
+    if not isinstance(found := recognise(source, options), Cells):
+        return found()
+    grid = _read_grid(table_in(source.name, found, options.table))
+    lines_in = options.lines_in or _orientation(grid, known or Known())
+    lines, markers = (grid.row_names, grid.column_names) if lines_in == "rows" else (grid.column_names, grid.row_names)
+    axis, numbers = ("columns", grid.column_numbers) if lines_in == "rows" else ("rows", grid.row_numbers)
+    refuse_repeats(source.name, markers, "marker", axis, numbers)
+    check_shape(source.name, len(lines), len(markers))
+    if look_like_letters(grid.spellings):
+        return _letter_reading(grid, lines_in, options)
     values = _values(grid)
     counts = grid.counts()
+    if grid.table.header[0].casefold() == "<marker>":
+        grid.notes.append(f"{source.name}: TASSEL counts the commoner allele of each file, so its files may disagree.")
     coding = find_coding(values, counts, name=options.coding, ploidy=options.ploidy, locate=grid.locate)
     if beyond := int(counts[(values < coding.bounds[0]) | (values > coding.bounds[1])].sum()):
         grid.notes.append(f"{source.name}: {counted(beyond, 'dosage')} just outside the range set to its edge.")
     dosages = as_stored(coding.dosages(values))[grid.codes]
-    lines, markers = grid.row_names, grid.column_names
     if lines_in == "columns":
-        lines, markers, dosages = markers, lines, np.ascontiguousarray(dosages.T)
+        dosages = np.ascontiguousarray(dosages.T)
     if coding.name == "centred" and options.coding is None:
         _refuse_doubtful_centring(source.name, dosages, coding)
     genotypes = Genotypes(tuple(lines), tuple(markers), dosages, coding.ploidy)
     families = grid.families if lines_in == "rows" else {}
     return GenotypeReading(genotypes, lines_in, str(coding), tuple(grid.notes), families, options.coding is not None)
+
+
+def _letter_reading(grid: _Grid, lines_in: Orientation, options: GenotypeOptions) -> GenotypeReading:
+    in_rows, file = lines_in == "rows", grid.table.name
+    lines, markers = (grid.row_names, grid.column_names) if in_rows else (grid.column_names, grid.row_names)
+    calls = alleles_in(grid.spellings, options.table.missing)
+    found = count_alleles(
+        file, grid.codes.T if in_rows else grid.codes, lines, calls, grid.locate, options.ploidy, grid.notes
+    )
+    genotypes = Genotypes(
+        tuple(lines), tuple(markers), found.dosages, found.ploidy, found.counted_alleles, found.other_alleles
+    )
+    return replace(
+        reading_of(file, "letter table", genotypes, lines_in, grid.notes), families=grid.families if in_rows else {}
+    )
 
 
 def _read_grid(table: Table) -> _Grid:
@@ -102,10 +126,15 @@ def _read_grid(table: Table) -> _Grid:
     if skipped := [name for name in skipped if table.header.index(name) not in family_columns]:
         notes.append(f"{table.name}: columns that hold no calls were left out: {listed(skipped)}.")
     first, last = call_columns[0], call_columns[-1]
+    ploidy_columns, ploidies = (
+        [at for at, name in enumerate(table.header) if keyword(name) == "ploidy"],
+        dict[str, str](),
+    )
     unbroken = last - first + 1 == len(call_columns)
     code_of: dict[str, int] = defaultdict(count().__next__)
-    row_names, row_numbers, code_rows, families = [], [], [], {}
+    row_names, row_numbers, code_rows, families = [], [], list[np.ndarray](), {}
     for number, cells in table.rows():
+        check_sides(table.name, len(code_rows), len(call_columns))
         if len(cells) <= max(last, id_column):
             if len(cells) == 1:
                 notes.append(f"{table.name}, row {number}: {quoted(cells[0])} stands alone and was skipped.")
@@ -125,6 +154,9 @@ def _read_grid(table: Table) -> _Grid:
         code_rows.append(codes.astype(np.min_scalar_type(len(code_of))))
         for cell in (cells[at] for at in family_columns if at < len(cells) and not is_unknown(cells[at])):
             families[name] = clean(cell)
+        for cell in (cells[at] for at in ploidy_columns if at < len(cells) and not is_unknown(cells[at])):
+            if ploidies.setdefault(cell.strip(), name) and len(ploidies) > 1:
+                raise mixed_ploidy(table.name, [name])
         row_names.append(name)
         row_numbers.append(number)
     if not code_rows:
@@ -145,6 +177,7 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
     numbered = [cells[0].strip() for cells in sample] in (
         [str(i + start) for i in range(len(sample))] for start in (0, 1)
     )
+    numbered = numbered or (not words[0] and ids[:1] == [1])
     displaced = words[0] not in ID_WORDS and (numbered or words[0] in ANNOTATIONS or ids == [len(words) - 1])
     id_column = ids[0] if ids and displaced else 0
     calls, skipped = [], []
@@ -162,11 +195,15 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
     return id_column, calls, skipped
 
 
-def _orientation(grid: _Grid, known_lines: Collection[str]) -> Orientation:
-    known = set(known_lines)
-    in_rows, in_columns = (len(known.intersection(side)) for side in (grid.row_names, grid.column_names))
+def _orientation(grid: _Grid, known: Known) -> Orientation:
+    sides = grid.row_names, grid.column_names
+    in_rows, in_columns = (
+        len(known.lines.intersection(a)) + len(known.markers.intersection(b)) for a, b in (sides, sides[::-1])
+    )
     if max(in_rows, in_columns) > 10 * min(in_rows, in_columns):
         return "rows" if in_rows > in_columns else "columns"
+    if grid.table.header[0] == "<Marker>" or grid.corner.startswith(("samplename", "accession", "subjectid", "dna")):
+        return "rows"
     if grid.corner in names.MARKER or any(keyword(name) in names.MAP for name in grid.table.header[:12]):
         return "columns"
     like_rows, like_columns = (
@@ -176,25 +213,14 @@ def _orientation(grid: _Grid, known_lines: Collection[str]) -> Orientation:
         return "rows"
     if abs(like_rows - like_columns) > 0.5:
         return "columns" if like_rows > like_columns else "rows"
-    if grid.corner in ("id", "name") and len(grid.column_names) > len(grid.row_names):
+    far_wider = not grid.corner and len(grid.column_names) > max(1000, 10 * len(grid.row_names))
+    if far_wider or (grid.corner in ("id", "name") and len(grid.column_names) > len(grid.row_names)):
         grid.notes.append(f"{grid.table.name}: the rows were taken as lines. If they are markers, say so (--lines-in).")
         return "rows"
     raise InputError(
         f"{grid.table.name}: it is not plain whether the lines are the rows ({listed(grid.row_names, 2)}) or the "
         f"columns ({listed(grid.column_names, 2)}). Say which (--lines-in rows or --lines-in columns)."
     )
-
-
-def _refuse_repeats(file: str, labels: list[str], kind: str, axis: str, numbers: Sequence[int]) -> None:
-    repeated = pd.Index(labels).duplicated()
-    if repeated.any():
-        again = int(repeated.argmax())
-        first = labels.index(labels[again])
-        others = f" ({repeated.sum():,} duplicates in all)" if repeated.sum() > 1 else ""
-        raise InputError(
-            f"{file}: duplicate {kind} {quoted(labels[again])} in {axis} {numbers[first]} and {numbers[again]}"
-            f"{others}. Keep one of them, or give each its own name."
-        )
 
 
 def _values(grid: _Grid) -> np.ndarray:
@@ -204,12 +230,6 @@ def _values(grid: _Grid) -> np.ndarray:
     numbers = read_numbers(spellings, replace(grid.table, options=replace(grid.table.options, decimal="point")))
     faulty = np.array([cell in numbers.faults for cell in spellings])
     if faulty.any():
-        present = [cell.strip() for cell in grid.spellings if not is_missing(cell)]
-        if sum(bool(LETTER_CALL.fullmatch(cell)) for cell in present) > len(present) / 2:
-            raise InputError(
-                f"{grid.locate(faulty)} is a call in letters or VCF notation, and Winnow reads numeric dosages. "
-                "Export the genotypes as counts of one allele, such as 0/1/2."
-            )
         raise InputError(f"{grid.locate(faulty)} {numbers.faults[spellings[int(faulty.argmax())]]}")
     values = np.array([numbers.values[cell] for cell in spellings])
     for code in MISSING_CODES:
@@ -229,44 +249,3 @@ def _refuse_doubtful_centring(file: str, dosages: np.ndarray, coding: Coding) ->
             f"{file}: the calls are -1, 0 and 1, but so many are 0 that -1 may mark a missing call. Either list -1 "
             "as a missing value (--missing -1), or confirm the coding -1/0/1 (--coding centred)."
         )
-
-
-def join_genotypes(parts: Sequence[Genotypes], files: Sequence[str]) -> Genotypes:
-    """Files of further lines or further markers as one table. No call may be given twice."""
-    if len(parts) == 1:
-        return parts[0]
-    if len({part.ploidy for part in parts}) > 1:
-        raise InputError(f"{listed(files)} differ in ploidy. If they should not, give it (--ploidy).")
-    lines = pd.Index([line for part in parts for line in part.lines]).unique()
-    markers = pd.Index([marker for part in parts for marker in part.markers]).unique()
-    for part, file in zip(parts, files, strict=True):
-        others = [other for other in parts if other is not part]
-        if others and all(set(part.lines + part.markers).isdisjoint(other.lines + other.markers) for other in others):
-            raise InputError(
-                f"{file} shares neither lines nor markers with the other genotypes, so its lines cannot be compared "
-                f"with theirs. It names {listed(part.markers, 3)}: spell the markers alike in all files."
-            )
-    whole = all(part.dosages.dtype == np.int8 for part in parts)
-    dosages = np.full((len(lines), len(markers)), np.int8(MISSING) if whole else np.float32(np.nan))
-    for at, part in enumerate(parts):
-        for file, earlier in zip(files, parts[:at], strict=False):
-            shared = sorted(set(part.lines) & set(earlier.lines))
-            if shared and not set(part.markers).isdisjoint(earlier.markers):
-                raise InputError(
-                    f"{file} and {files[at]} both give calls for {listed(shared)}. Keep each duplicate in one file."
-                )
-        cells = np.ix_(lines.get_indexer(part.lines), markers.get_indexer(part.markers))
-        dosages[cells] = part.dosages if whole else as_floats(part.dosages)
-    return Genotypes(tuple(lines), tuple(markers), dosages, parts[0].ploidy)
-
-
-def join_readings(readings: Sequence[GenotypeReading], files: Sequence[str]) -> Genotypes:
-    """A small file of 0/1/2 calls may happen to hold no 2, and would be read as another coding."""
-    for (first, file), (second, other) in combinations(zip(readings, files, strict=True), 2):
-        same_markers = not set(first.genotypes.markers).isdisjoint(second.genotypes.markers)
-        if same_markers and first.coding != second.coding and not (first.stated and second.stated):
-            raise InputError(
-                f"{file} looks coded {first.coding}, but {other}, with the same markers, {second.coding}. "
-                "State the coding of both (--coding, --ploidy)."
-            )
-    return join_genotypes([reading.genotypes for reading in readings], files)

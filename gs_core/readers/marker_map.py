@@ -1,20 +1,54 @@
 """A map: the chromosome and position of each marker."""
 
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
 import pandas as pd
 
-from gs_core.data.errors import InputError, quoted
+from gs_core.data.errors import counted, listed
+from gs_core.data.genotypes import Genotypes
 from gs_core.readers import names
+from gs_core.readers.cells import Cells, Row
+from gs_core.readers.numbers import is_number
 from gs_core.readers.sites import IGNORE, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.readers.source import Source
 
+# By the number of columns: Flapjack's map, and PLINK's map and bim.
+HEADINGS = {
+    3: ["marker", "chromosome", "position"],
+    4: ["chromosome", "marker", "cm", "position"],
+    6: ["chromosome", "marker", "cm", "position", "allele 1", "allele 2"],
+}
+UNPLACED = re.compile(r"(chr)?(|0|un?|unk|unknown|unmapped|unplaced)", re.IGNORECASE)
+
+
+def with_header(cells: Cells) -> Cells:
+    """Gives a map that has no header one, and drops Flapjack's comments and its rows of chromosome lengths."""
+    start = [row for _, row in islice(cells.rows(), 200) if len(row) > 2 and not row[0].startswith("# ")]
+    headings = HEADINGS.get(len(start[0])) if start else None
+    if not headings or not is_number(start[0][headings.index("position")]):
+        return cells
+    if len(headings) == 3 and len({row[0] for row in start}) < len({row[1] for row in start}):
+        headings = ["chromosome", "marker", "position"]
+
+    def rows() -> Iterator[Row]:
+        yield 0, headings
+        yield from (row for row in cells.rows() if len(row[1]) > 2 and not row[1][0].startswith("# "))
+
+    return replace(cells, rows=rows)
+
+
 MAP = Layout(
     {
-        "marker": (*names.MARKER, "name", "id"),
+        "marker": (*names.MARKER, "customersnpid", "name", "id"),
         "chromosome": ("chromosome", "chrom", "chr", "lg", "linkagegroup"),
         "position": ("positionbp", "bp", "position", "pos", "mb", "positioncm", "cm"),
     },
     IGNORE,
     lambda cells: False,
+    with_header,
 )
 
 
@@ -28,7 +62,23 @@ def read_map(source: Source, options: SiteOptions) -> SiteReading:
     rows = pd.DataFrame(
         {"name": markers, "chromosome": file.labels("chromosome"), "position": file.numbers("position")}
     )
-    rows = rows[rows["chromosome"] != ""].dropna().drop_duplicates()
-    for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
-        raise InputError(f"{file.name}, row {row}: the marker {quoted(name)} has two positions. Keep one.")
-    return SiteReading(file.name, file.roles, "marker", rows.set_index("name"), tuple(file.notes))
+    rows = rows[~rows["chromosome"].str.fullmatch(UNPLACED.pattern, case=False)].dropna().drop_duplicates()
+    torn = rows.groupby("name")["chromosome"].transform("nunique") > 1
+    for found, outcome in (
+        (torn, "on two chromosomes, and so left unplaced"),
+        (rows["name"].duplicated() & ~torn, "at several positions, of which the first is used"),
+    ):
+        if len(twice := rows.loc[found, "name"].unique()):
+            file.notes.append(f"{file.name}: {counted(len(twice), 'marker')} ({listed(twice, 3)}) listed {outcome}.")
+    rows = rows[~torn].drop_duplicates("name").set_index("name")
+    return SiteReading(file.name, file.roles, "marker", rows, tuple(file.notes))
+
+
+def map_in(genotypes: Genotypes) -> pd.DataFrame | None:
+    places = [place.rpartition(":") for place in genotypes.places]
+    placed = {
+        marker: (chromosome, float(position))
+        for marker, (chromosome, _, position) in zip(genotypes.markers, places, strict=False)
+        if re.fullmatch("[0-9]+", position) and not UNPLACED.fullmatch(chromosome)
+    }
+    return pd.DataFrame(placed.values(), list(placed), ["chromosome", "position"]) if placed else None

@@ -1,6 +1,7 @@
 """Tables with a row for each line or plot and a column for each trait."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -8,27 +9,35 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.matching import spoilt_names
 from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT
 from gs_core.data.plain import content_key
 from gs_core.readers import names
 from gs_core.readers.filters import RowFilter
-from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, is_unknown, read_numbers
+from gs_core.readers.record_formats import read_records
 from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers, named
 from gs_core.readers.source import Source
-from gs_core.readers.table import Table, TableOptions, read_table
+from gs_core.readers.table import Table, TableOptions
 
 
 @dataclass(frozen=True)
 class PhenotypeOptions:
-    """`checks` and `parents` are values of the entry-type column; None leaves them to the usual words."""
+    """`checks` and `parents` are values of the entry-type column; None leaves them to the usual words.
+
+    `stacked` names a long table's columns of trait names and values. With `one_trait`, the trait columns are that
+    trait in different environments. With `sheet_is_environment`, the sheet's name joins the environment's.
+    """
 
     table: TableOptions = field(default_factory=TableOptions)
     roles: dict[str, Role] = field(default_factory=dict)
     filters: tuple[RowFilter, ...] = ()
     checks: tuple[str, ...] | None = None
     parents: tuple[str, ...] | None = None
+    stacked: tuple[str, ...] = ()
+    one_trait: str | None = None
+    sheet_is_environment: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,6 +56,9 @@ class PhenotypeReading:
     problems: dict[str, str]
     notes: tuple[str, ...]
     key: str
+    format: str
+    synonyms: dict[str, str]
+    covariates: pd.DataFrame
 
     @property
     def line_column(self) -> str:
@@ -59,15 +71,14 @@ def _line_column(roles: dict[str, Role]) -> str:
 
 
 def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
-    table = read_table(source, options.table)
-    notes = list(table.notes)
-    cells = text_frame(table, notes)
-    roles = assign_roles(cells, options.roles, table.name)
+    records = read_records(source, options.table, options.stacked)
+    table, cells, notes, chosen = records.table, records.cells, records.notes, records.roles_with(options.roles)
+    roles = assign_roles(cells, chosen, table.name)
     having: dict[str, list[str]] = {
         role: [column for column in roles if roles[column] == role] for role in set(roles.values())
     }
     line_column, traits = _line_column(roles), having.get("trait", [])
-    if "line" in having and keyword(line_column) not in names.LINE and "line" not in options.roles.values():
+    if "line" in having and keyword(line_column) not in names.LINE and "line" not in chosen.values():
         notes.append(
             f"{table.name}: the column {quoted(line_column)} was taken for the line names. "
             "If another holds them, say so (--column line=NAME)."
@@ -78,6 +89,8 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     places = having.get("environment", [])
     if places:
         rows["environment"] = frame[places[0]].str.cat(frame[places[1:]], sep=" / ") if places[1:] else frame[places[0]]
+    if options.sheet_is_environment and table.cells.sheet:
+        rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
     for role in ("family", *DESIGN):
         labels = frame[having[role][0]] if role in having else pd.Series("", index=frame.index)
         rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
@@ -107,16 +120,27 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
                     f"{table.name}: the column {quoted(column)} is not marked as a trait. "
                     f"If it is one, say so (--column {quoted('trait=' + column)})."
                 )
-            numbers = trait_values(frame[column], table, marks, notes)
+            own = frame[column]
+            if column in records.file_rows:
+                own = own.set_axis(records.file_rows[column].reindex(own.index).fillna(0).astype(int))
+            numbers = trait_values(own, table, marks, notes).set_axis(frame.index)
             refuse_unlabelled(frame[numbers.notna()], [line_column, *places], table)
             if column in traits:
                 values[column] = numbers
         except InputError as problem:
             problems[column] = str(problem)
-    _refuse_stacked_traits(frame, table)
+    _refuse_mixed_levels(frame, table)
+    notes += spoilt_names(table.name, rows["line"].unique())
     has_name, key = rows["line"] != "", content_key(source.sha256, table.cells.sheet)[:12]
     kept = pd.DataFrame(values, index=frame.index, dtype=float)[has_name]
-    return PhenotypeReading(table.name, cells, roles, entry_types, rows[has_name], kept, problems, tuple(notes), key)
+    rows = rows[has_name]
+    if options.one_trait and traits:
+        for column in problems.keys() & traits:
+            raise InputError(problems[column])
+        rows, kept = _as_one_trait(rows, kept, options.one_trait)
+    covariates = frame.loc[rows.index, [name for name in records.covariates if name not in traits]]
+    about = records.format, _synonyms(frame, line_column), covariates
+    return PhenotypeReading(table.name, cells, roles, entry_types, rows, kept, problems, tuple(notes), key, *about)
 
 
 def _by_the_way(frame: pd.DataFrame, roles: dict[str, Role]) -> dict[str, object]:
@@ -212,13 +236,29 @@ def refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) 
             )
 
 
-def _refuse_stacked_traits(frame: pd.DataFrame, table: Table) -> None:
-    """Read as it stands, a long table would average its traits into one."""
-    for column in frame.columns:
-        if keyword(column) in names.TRAIT_NAME and not holds_numbers(frame[column]):
-            traits = [name for name in frame[column].unique() if name]
-            if len(traits) > 1:
-                raise InputError(
-                    f"{table.name}: the column {quoted(column)} names several traits: {listed(traits)}. Give each "
-                    f"trait a column of its own, or keep one with a filter (--where {quoted(f'{column}={traits[0]}')})."
-                )
+def _refuse_mixed_levels(frame: pd.DataFrame, table: Table) -> None:
+    """A plot's value and its plants' values would count as replicates of each other."""
+    for column in named(("observationlevel",), list(frame), {}):
+        if len(levels := frame[column].unique()) > 1:
+            raise InputError(
+                f"{table.name}: the rows are of several levels: {listed(levels)}. "
+                f"Keep one with a filter (--where {quoted(f'{column}={levels[0]}')})."
+            )
+
+
+def _synonyms(frame: pd.DataFrame, line_column: str) -> dict[str, str]:
+    """From each synonym to its line. One that two lines share says nothing."""
+    pairs = {
+        (names.clean(synonym), line)
+        for column in named(names.SYNONYMS, list(frame), {})
+        for line, cell in frame[[line_column, column]].drop_duplicates().itertuples(index=False)
+        for synonym in re.split("[,;]", cell)
+    }
+    uses = Counter(synonym for synonym, _ in pairs)
+    return {synonym: line for synonym, line in sorted(pairs) if synonym and uses[synonym] == 1}
+
+
+def _as_one_trait(rows: pd.DataFrame, values: pd.DataFrame, trait: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each column of values becomes an environment."""
+    places = [rows.assign(environment=(rows["environment"] + " / " + name).str.removeprefix(" / ")) for name in values]
+    return pd.concat(places), pd.concat([column for _, column in values.items()]).to_frame(trait)

@@ -55,7 +55,8 @@ def join_phenotypes(
 
 def _rows(reading: PhenotypeReading) -> pd.DataFrame:
     rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
-    return rows.set_axis(f"{reading.key}:" + reading.rows.index.astype(str))
+    again = rows.groupby(level=0).cumcount()
+    return rows.set_axis([f"{reading.key}:{row}{f'.{n}' if n else ''}" for row, n in again.items()])
 
 
 def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:

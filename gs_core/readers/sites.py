@@ -1,5 +1,6 @@
 """What the tables of environments, weather and soil share: columns with roles, and rows that name a place."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
@@ -7,15 +8,17 @@ import pandas as pd
 
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers import names
+from gs_core.readers.cells import Cells, read_cells
 from gs_core.readers.dates import DateOrder, proved_order, read_dates
 from gs_core.readers.frame import text_frame
 from gs_core.readers.numbers import decimal_marks, is_unknown
 from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
 from gs_core.readers.roles import find_column, holds_numbers, named
 from gs_core.readers.source import Source
-from gs_core.readers.table import TableOptions, read_table
+from gs_core.readers.table import Table, TableOptions, table_in
 
 IGNORE = "ignore"
+BRACKETS = re.compile(r"\s*[(\[].*")
 DATED = ("planting", "harvest", "previous-harvest")
 PLACE_WORDS = {"environment": names.ENVIRONMENT + names.TRIAL, "location": names.LOCATION}
 
@@ -25,15 +28,24 @@ class SiteOptions:
     table: TableOptions = field(default_factory=TableOptions)
     roles: dict[str, str] = field(default_factory=dict)
     dates: DateOrder | None = None
+    place: str | None = None
 
 
 @dataclass(frozen=True)
 class Layout:
-    """`words` propose the roles that one column has. Any number of columns may have the role `rest`."""
+    """`words` propose the roles that one column has. Any number of columns may have the role `rest`.
+
+    `prepare` mends what a program's export has in the way of a plain table.
+    """
 
     words: Mapping[str, tuple[str, ...]]
     rest: str
     is_rest: Callable[[pd.Series], bool]
+    prepare: Callable[[Cells], Cells] = lambda cells: cells
+
+    def table(self, source: Source, options: TableOptions) -> Table:
+        cells = read_cells(source, sheet=options.sheet, encoding=options.encoding)
+        return table_in(source.name, cells if options.header_row else self.prepare(cells), options)
 
     def roles(self, cells: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, str]:
         columns, known = list(cells), (*self.words, self.rest, IGNORE)
@@ -42,7 +54,9 @@ class Layout:
         }
         for role, words in self.words.items():
             if role not in roles.values():
-                roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+                free = {BRACKETS.sub("", column): column for column in columns[::-1] if column not in roles}
+                found = named(words, columns, roles) or [free[name] for name in named(words, list(free), {})]
+                roles.update(dict.fromkeys(found[:1], role))
         return {
             column: roles.get(column) or (self.rest if self.is_rest(cells[column]) else IGNORE) for column in columns
         }
@@ -52,7 +66,7 @@ class SiteTable:
     """A file being read. Its columns are asked for by role, and one that it lacks comes back blank."""
 
     def __init__(self, source: Source, options: SiteOptions, layout: Layout) -> None:
-        self.table, self.options = read_table(source, options.table), options
+        self.table, self.options = layout.table(source, options.table), options
         self.name, self.notes = self.table.name, list(self.table.notes)
         cells = text_frame(self.table, self.notes)
         self.roles = layout.roles(cells, options.roles)
@@ -101,10 +115,14 @@ class SiteTable:
 
 @dataclass(frozen=True, eq=False)
 class SiteReading:
-    """`rows` are indexed by the environment or, if `by` says so, the location that they describe."""
+    """`rows` are indexed by the environment or, if `by` says so, the location that they describe.
+
+    Weather that names no place is by station, and `stations` has what its file says of each.
+    """
 
     file: str
     roles: dict[str, str]
     by: str
     rows: pd.DataFrame
     notes: tuple[str, ...]
+    stations: pd.DataFrame = field(default_factory=pd.DataFrame)

@@ -1,55 +1,112 @@
-"""A user's file as bytes, within the size limit."""
+"""A user's file, in memory, on disk or in a zip file, as a stream of bytes within the size limits."""
 
 import gzip
 import hashlib
 import io
+import zipfile
 import zlib
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property, partial
 from pathlib import Path
+from typing import IO, Any
 
 from gs_core.data.errors import InputError
 
-MAX_BYTES = 2**30
+# Text is streamed. Workbooks and PLINK sets are held whole.
+MAX_BYTES, MAX_HELD_BYTES, MAX_LINE_BYTES = 50 * 2**30, 2**30, 2**27
+# Real genotypes pack a hundredfold at best, so far more than that is refused without unpacking it all.
+MAX_PACKING, PACKING_CHECKED_FROM = 500, 2**26
+GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
+DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
 
 
-def _too_large(name: str) -> InputError:
-    return InputError(
-        f"{name}: the file holds more than {MAX_BYTES / 2**30:g} GB, which is the limit, packed or unpacked. "
-        "Thin the markers, or split the file and give the parts together."
-    )
-
-
-@dataclass(frozen=True, eq=False)
 class Source:
-    name: str
-    content: bytes
+    def __init__(self, name: str, content: bytes | Callable[[], AbstractContextManager[Any]], size: int = 0) -> None:
+        """`content` may be a function that opens it anew at each call, and then needs its `size`."""
+        self.name = name
+        self.open = partial(io.BytesIO, content) if isinstance(content, bytes) else content
+        self.size = len(content) if isinstance(content, bytes) else size
+        self.check_size(self.size, MAX_BYTES)
 
     @classmethod
-    def from_path(cls, path: Path) -> "Source":
+    def from_path(cls, path: Path, name: str | None = None) -> "Source":
         try:
-            if path.stat().st_size > MAX_BYTES:
-                raise _too_large(path.name)
-            return cls(path.name, path.read_bytes())
-        except OSError as error:
-            raise InputError(f"{path}: the file cannot be opened ({error.strerror}). Check its path.") from error
+            with path.open("rb") as stream:
+                # A pipe can be read only once.
+                content = partial(open, path, "rb") if path.is_file() else stream.read(MAX_HELD_BYTES)
+            return cls(name or path.name, content, path.stat().st_size)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise InputError(f"{path}: the file cannot be opened ({cause}). Check its path.") from error
 
     @cached_property
     def sha256(self) -> str:
-        return hashlib.sha256(self.content).hexdigest()
+        with self.as_given() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
-    def unpacked(self) -> bytes:
-        content = self.content
-        if content.startswith(b"\x1f\x8b"):
-            try:
-                content = gzip.GzipFile(fileobj=io.BytesIO(content)).read(MAX_BYTES + 1)
-            except (OSError, EOFError, zlib.error) as error:
-                raise InputError(
-                    f"{self.name}: the packed file is damaged or cut short. Copy or download it again."
-                ) from error
-        self.check_size(len(content))
+    @contextmanager
+    def as_given(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.open() as stream:
+                yield stream
+        except DAMAGED as error:
+            raise InputError(
+                f"{self.name}: the packed file is damaged or cut short. Copy or download it again."
+            ) from error
+
+    @contextmanager
+    def unpacked(self) -> Iterator[IO[bytes]]:
+        with self.as_given() as stream:
+            packed = stream.read(2) == GZIP_START
+            stream.seek(0)
+            yield io.BufferedReader(_Unpacking(self, stream), 2**20) if packed else stream
+
+    def start(self, n_bytes: int = 200) -> bytes:
+        with self.unpacked() as stream:
+            return stream.read(n_bytes)
+
+    def whole(self) -> bytes:
+        self.check_size(self.size, MAX_HELD_BYTES)
+        content = self.start(MAX_HELD_BYTES + 1)
+        self.check_size(len(content), MAX_HELD_BYTES)
         return content
 
-    def check_size(self, n_bytes: int) -> None:
-        if n_bytes > MAX_BYTES:
-            raise _too_large(self.name)
+    def lines(self, encoding: str | None = None) -> Iterator[Any]:
+        """With their ends, as bytes or as text."""
+        with self.unpacked() as stream:
+            reader: IO = io.TextIOWrapper(stream, encoding, newline="") if encoding else stream
+            while line := reader.readline(MAX_LINE_BYTES):
+                if len(line) == MAX_LINE_BYTES:
+                    raise InputError(
+                        f"{self.name}: a row is over the limit of {MAX_LINE_BYTES >> 20} MB. Check the file."
+                    )
+                yield line
+
+    def check_size(self, n_bytes: int, limit: int = MAX_HELD_BYTES) -> None:
+        if n_bytes > limit:
+            raise InputError(
+                f"{self.name}: the file holds more than {limit / 2**30:g} GB, which is the limit for its kind, packed "
+                "or unpacked. Thin the markers, or split the file and give the parts together."
+            )
+
+    def check_unpacked(self, n_bytes: int, n_packed: int) -> None:
+        self.check_size(n_bytes, MAX_BYTES)
+        if n_bytes > max(PACKING_CHECKED_FROM, MAX_PACKING * n_packed):
+            raise InputError(
+                f"{self.name}: the file unpacks to over {MAX_PACKING} times its size, which is the limit. "
+                "Check that it is the right file, and give it unpacked."
+            )
+
+
+class _Unpacking(io.RawIOBase):
+    def __init__(self, source: Source, packed: IO[bytes]) -> None:
+        self.source, self.packed, self.stream = source, packed, gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        n_read = self.stream.readinto(memoryview(buffer)[: 2**24])
+        self.source.check_unpacked(self.stream.tell(), self.packed.tell())
+        return n_read

@@ -15,6 +15,8 @@ from gs_core.readers.source import Source
 
 NUMBER_LIKE = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+\s*")
 ID_WORDS = frozenset(names.LINE + names.MARKER)
+# TASSEL, NASA POWER and INMET mark their header, which lies so many rows below the mark.
+HEADER_AFTER = {"<trait>": 0, "<marker>": 0, "<phenotype>": 2, "-end header-": 1, "data de funda": 1}
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,7 @@ class Table:
     cells: Cells
     options: TableOptions
     notes: tuple[str, ...]
+    above: tuple[list[str], ...] = ()
 
     def rows(self) -> Iterator[Row]:
         """Rows below the header, with cells as they were typed. None is wider than the header."""
@@ -57,34 +60,35 @@ class Table:
 
 
 def read_table(source: Source, options: TableOptions) -> Table:
-    cells = read_cells(source, sheet=options.sheet, encoding=options.encoding)
+    return table_in(source.name, read_cells(source, sheet=options.sheet, encoding=options.encoding), options)
+
+
+def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
     start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not _is_rule(row[1]))
     sample = list(islice(start, SAMPLE_ROWS))
     if not sample:
         where = f" from row {options.header_row} on" if options.header_row else ""
-        raise InputError(f"{source.name}: the file is empty{where}. Check that it was saved with its table in it.")
+        raise InputError(f"{name}: the file is empty{where}. Check that it was saved with its table in it.")
     at = 0 if options.header_row else _header_position(sample)
     header_row, header_cells = sample[at]
     below = [row for _, row in sample[at + 1 :]]
     if not below:
-        raise InputError(f"{source.name}: there are no rows below the header in row {header_row}. Add the data.")
+        raise InputError(f"{name}: there are no rows below the header in row {header_row}. Add the data.")
     header = [clean(cell) for cell in header_cells]
     # R's write.table gives the column of row names no heading.
     one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
-    if one_short and header[-1] and keyword(header[0]) not in ID_WORDS:
+    numbered = len(below) > 2 and all(row[0].isdecimal() and len(row) > len(header) for row in below)
+    numbered = numbered and max(map(_extent, below)) == len(header) + 1 and not NUMBER_LIKE.fullmatch(below[0][1])
+    if header[-1] and (numbered or (one_short and keyword(header[0]) not in ID_WORDS)):
         header.insert(0, "")
     if len(header) < 2:
-        raise InputError(
-            f"{source.name}: only one column was found. Separate the columns with commas, semicolons or tabs."
-        )
+        raise InputError(f"{name}: only one column was found. Separate the columns with commas, semicolons or tabs.")
     notes = []
     if at:
-        notes.append(f"{source.name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped.")
+        notes.append(f"{name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped.")
     if cells.encoding == "cp1252" and not options.encoding:
-        notes.append(
-            f"{source.name}: read as Western European text. If names look wrong, give its encoding (--encoding)."
-        )
-    return Table(source.name, tuple(header), header_row, cells, options, tuple(notes))
+        notes.append(f"{name}: read as Western European text. If names look wrong, give its encoding (--encoding).")
+    return Table(name, tuple(header), header_row, cells, options, tuple(notes), tuple(row for _, row in sample[:at]))
 
 
 def _extent(cells: list[str]) -> int:
@@ -100,6 +104,11 @@ def _is_rule(cells: list[str]) -> bool:
 
 def _header_position(sample: list[Row]) -> int:
     """Titles and notes above a table are narrower than it, or lack the word for its ID column."""
+    firsts = [cells[0].strip().casefold() for _, cells in sample]
+    for mark, further in HEADER_AFTER.items():
+        for at, first in enumerate(firsts[: len(firsts) - further]):
+            if first.startswith(mark):
+                return at + further
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
     usual = max(Counter(filled[len(filled) // 2 :]).most_common(), key=lambda pair: (pair[1], pair[0]))[0]
     for at, (_, cells) in enumerate(sample):

@@ -2,7 +2,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.analyses.dataset import FilesInMemory, load_dataset
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import FilesInMemory
 from gs_core.data.errors import InputError
 from gs_core.readers.environments import read_environments, read_soil
 from gs_core.readers.sites import SiteOptions

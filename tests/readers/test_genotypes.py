@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 
 from gs_core.data.errors import InputError
 from gs_core.readers import source as sources
-from gs_core.readers.genotypes import GenotypeOptions, join_genotypes, join_readings, read_genotypes
+from gs_core.readers.formats.calls import GenotypeOptions
+from gs_core.readers.genotypes import Known, read_genotypes
+from gs_core.readers.joining import gather_samples
 from gs_core.readers.table import TableOptions
 from gs_core.reports.spreadsheets import excel_bytes
 from tests.support import source
@@ -45,7 +47,7 @@ def test_the_phenotypes_lines_settle_the_orientation():
     text = ",a,b\nx,0,1\ny,2,1\n"
     with pytest.raises(InputError, match="--lines-in"):
         read(text)
-    assert read_genotypes(source(text), GenotypeOptions(), {"a", "b"}).genotypes.lines == ("a", "b")
+    assert read_genotypes(source(text), GenotypeOptions(), Known(frozenset("ab"))).genotypes.lines == ("a", "b")
 
 
 def test_a_family_column_beside_the_calls():
@@ -57,7 +59,8 @@ def test_a_family_column_beside_the_calls():
     ("text", "words"),
     [
         ("line,m1,m2\na,0,x\nb,1,2", 'row 2, column "m2": "x"'),
-        ("line,m1,m2\na,AA,AG\nb,GG,AA", "letters"),
+        ("line,m1,m2\na,AA,AG\nb,GG,7", "not a call"),
+        ("line,ploidy,m1,m2\na,2,0,1\nb,4,3,2", "another ploidy"),
         ("line,m1,m2\na,0,9\nb,1,2", "does not look polyploid"),
         ("line,m1,m1\na,0,1\nb,1,2", 'duplicate marker "m1"'),
         ("line,m1,m2\na,0,1\nb,1", "cut short"),
@@ -86,11 +89,14 @@ def test_the_size_limit_holds_after_unpacking(monkeypatch):
         read(gzip.compress(b"0," * 5000))
 
 
+def joined(*texts):
+    return gather_samples(list(map(read, texts)), "xy", {}).joined({}, [])
+
+
 def test_files_are_joined_by_name():
-    parts = [read(text).genotypes for text in ("line,m1,m2\na,0,2", "line,m2,m1\nb,1,2")]
-    assert join_genotypes(parts, ["x", "y"]).dosages.tolist() == [[0, 2], [2, 1]]
-    with pytest.raises(InputError, match="both give calls"):
-        join_genotypes(parts[:1] * 2, ["x", "y"])
+    assert joined("line,m1,m2\na,0,2", "line,m2,m1\nb,1,2").dosages.tolist() == [[0, 2], [2, 1]]
+    with pytest.raises(InputError, match='duplicate line "a"'):
+        joined("line,m1,m2\na,0,2", "line,m1,m2\na,0,2")
 
 
 @given(st.integers(0, 40), st.binary(max_size=6))
@@ -105,7 +111,7 @@ def test_damage_gives_data_or_a_message(at, junk):
 @pytest.mark.parametrize(("other", "words"), [("line,m1,m2\nb,0,1", "--coding"), ("line,s1,s2\nb,0,2", "neither")])
 def test_files_that_do_not_fit_together(other, words):
     with pytest.raises(InputError, match=words):
-        join_readings([read("line,m1,m2\na,1,2"), read(other)], ["x", "y"])
+        joined("line,m1,m2\na,1,2", other)
 
 
 def test_quality_columns_are_no_lines():

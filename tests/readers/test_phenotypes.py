@@ -61,11 +61,6 @@ def test_filters_and_entry_types():
     assert found.families.to_dict() == {"c": "F"}
 
 
-def test_a_long_table_is_not_averaged_over_its_traits():
-    with pytest.raises(InputError, match="several traits"):
-        read("line,trait,value\na,yield,5\na,height,80\n")
-
-
 def test_files_that_share_lines_count_as_environments():
     assert read("line,yield\na,1\nb,2", "line,yield\nb,12\nc,13").records["environment"].nunique() == 2
 

@@ -1,0 +1,1 @@
+"""Genotype formats that name their alleles, one module to a family."""

@@ -1,0 +1,51 @@
+"""Tells a genotype format from a file's content."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from itertools import islice
+
+from gs_core.data.errors import InputError
+from gs_core.readers.archives import set_parts
+from gs_core.readers.cells import Cells, read_cells
+from gs_core.readers.formats.calls import GenotypeOptions, GenotypeReading
+from gs_core.readers.formats.dart import is_dart, read_dart
+from gs_core.readers.formats.hapmap import is_hapmap, read_hapmap
+from gs_core.readers.formats.kasp import long_columns, read_long_report
+from gs_core.readers.formats.plink import BED_START, RAW_START, read_bed, read_ped, read_raw
+from gs_core.readers.source import Source
+
+VCF_START = re.compile(rb"(\xef\xbb\xbf)?\s*(##fileformat=VCF|#CHROM\tPOS\t)", re.IGNORECASE)
+# A KASP report lists its assays and plates before its calls.
+HEADER_WITHIN, LAB_REPORT_WITHIN = 30, 5000
+
+
+def recognise(source: Source, options: GenotypeOptions) -> Callable[[], GenotypeReading] | Cells:
+    """What reads the file or, if it is a plain table, its cells."""
+    name, start = source.name, source.start()
+    if VCF_START.match(start):
+        from gs_core.readers.formats.vcf import read_vcf
+
+        return partial(read_vcf, name, source.lines(), options.ploidy)
+    parts = set_parts(source) if not start.startswith(BED_START) else {"bed": b""}
+    if "bed" in parts or "ped" in parts:
+        return partial(read_bed if "bed" in parts else read_ped, name, parts)
+    if name.casefold().endswith((".ped", ".bim", ".fam")):
+        raise InputError(
+            f"{name}: this is one of a set of PLINK files. Give .bed, .bim and .fam together, or .ped and .map."
+        )
+    cells = read_cells(source, sheet=options.table.sheet, encoding=options.table.encoding)
+    rows, above = cells.rows(), list[list[str]]()
+    for at, (_, header) in enumerate(islice(rows, LAB_REPORT_WITHIN)):
+        if at >= HEADER_WITHIN and not re.search("kbiosciences|lgc|intertek", above[0][0], re.IGNORECASE):
+            break
+        if is_hapmap(header):
+            return partial(read_hapmap, name, header, rows, options)
+        if is_dart(header, above):
+            return partial(read_dart, name, above, header, rows, options)
+        if header[:6] == RAW_START:
+            return partial(read_raw, name, header, rows)
+        if long_columns(header):
+            return partial(read_long_report, name, header, rows, options)
+        above.append(header)
+    return cells

@@ -1,0 +1,55 @@
+"""What NASA POWER, Open-Meteo, Daymet and INMET write above their tables."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+import numpy as np
+import pandas as pd
+
+from gs_core.readers.cells import Cells, Row
+from gs_core.readers.table import Table
+
+COORDINATE = r"{}:?\s+(-?[0-9]+(?:[.,][0-9]+)?)"
+
+
+def _is_open_meteo(first: list[str]) -> bool:
+    return "utc_offset_seconds" in first
+
+
+def one_table(cells: Cells) -> Cells:
+    """Open-Meteo may put current, hourly and daily tables in one file, in that order. The last is read."""
+    if not any(_is_open_meteo(row) for _, row in islice(cells.rows(), 1)):
+        return cells
+    headers = [number for number, row in cells.rows() if "time" in row[:2]]
+    if not headers:
+        return cells
+    places = [row for number, row in cells.rows() if number < headers[0]]
+
+    def rows() -> Iterator[Row]:
+        return (row for row in cells.rows() if row[0] >= headers[-1])
+
+    return replace(cells, rows=rows, preface=tuple(places))
+
+
+def stations(table: Table) -> pd.DataFrame:
+    """The latitude, longitude and name of each station, by its label in the table, or under "" if there is none."""
+    if preface := table.cells.preface:
+        places = pd.DataFrame([dict(zip(preface[0], row, strict=False)) for row in preface[1:]])
+        found = places.reindex(columns=["latitude", "longitude"]).apply(pd.to_numeric, errors="coerce")
+        return found.set_axis(places.get("location_id", [""] * len(places))).assign(name="")
+    text = "\n".join(" ".join(row) for row in table.above)
+    matches = {name: re.search(COORDINATE.format(name), text, re.IGNORECASE) for name in ("latitude", "longitude")}
+    found = {name: float(match[1].replace(",", ".")) if match else np.nan for name, match in matches.items()}
+    name = re.search(r"^ESTA\w+:\s+(.+)", text, re.MULTILINE)
+    return pd.DataFrame({**found, "name": name[1].strip() if name else ""}, index=[""])
+
+
+def unit_of(column: str, table: Table) -> str:
+    """From the heading or, as POWER has it, from the row above the header that describes the column."""
+    described = [text for row in table.above if (text := " ".join(row).strip()).startswith(f"{column} ")]
+    for text in (column, *described):
+        if found := re.search(r"[(\[]([^()\[\]]*)[)\]]$|[_ ]°?(f|degf|in|inch|inches)$", text, re.IGNORECASE):
+            return found[1] or found[2] or ""
+    return ""
