@@ -44,7 +44,8 @@ class Setting:
 class Entry:
     """`cost` is the rough time of a fit beside GBLUP's, and shares out the progress bar.
 
-    `needs` may hold genotypes, environments (several) and weather. Pages fold away what is not `featured`.
+    `needs` may hold genotypes, relationships (from genotypes or a ready matrix), environments (several) and weather.
+    Pages fold away what is not `featured`.
     """
 
     name: str
@@ -118,6 +119,7 @@ ENTRIES = (
         "The standard. Lines that share markers are expected to perform alike. Fast, and hard to beat.",
         "VanRaden (2008), J. Dairy Sci. 91:4414",
         "kernel.additive.GBLUP",
+        ("relationships",),
         abilities=(RELIABILITY, MARKER_EFFECTS),
     ),
     Entry(

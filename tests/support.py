@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from gs_core.analyses.dataset import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.catalogue import CATALOGUE
@@ -46,6 +46,14 @@ def small_series():
 
 def series_tables():
     return {name: table.copy() for name, table in small_series().items()}
+
+
+def dosages_in(tables):
+    return tables["genotypes"].set_index("line").drop(columns="family").astype(float)
+
+
+def gebv_of(outcome):
+    return outcome.tables["ranking"].set_index("line")["gebv"].sort_index()
 
 
 def source(content, name="file.csv"):

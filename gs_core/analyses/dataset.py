@@ -1,115 +1,51 @@
-"""A data set: which files, read how, and what they hold together."""
+"""What a data set's files hold together."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import combinations
 
 import pandas as pd
 
 from gs_core.analyses.environments import join_environments
+from gs_core.analyses.files import SITE_READERS, DataSpec, Files
 from gs_core.data.environments import Environments
-from gs_core.data.errors import InputError, counted, listed
+from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.genotypes import Genotypes
+from gs_core.data.matching import spoilt_names, suggest_aliases
 from gs_core.data.phenotypes import Phenotypes
-from gs_core.genetics.qc import MarkerRules
-from gs_core.readers.environments import read_environments, read_soil
-from gs_core.readers.genotypes import GenotypeOptions, GenotypeReading, join_readings, read_genotypes
-from gs_core.readers.marker_map import read_map
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, read_phenotypes
+from gs_core.data.relationship import Relationship
+from gs_core.readers.formats.calls import GenotypeReading
+from gs_core.readers.genotypes import Known
+from gs_core.readers.joining import Samples, gather_samples
+from gs_core.readers.marker_map import map_in
+from gs_core.readers.pedigree import refuse_loops
+from gs_core.readers.phenotypes import PhenotypeReading
 from gs_core.readers.records import join_phenotypes
-from gs_core.readers.sites import SiteOptions, SiteReading
-from gs_core.readers.source import Source
-from gs_core.readers.weather import read_weather
-from gs_core.weather.seasons import SeasonRules
+from gs_core.readers.sites import SiteReading
 
 LOW_CALL_RATE = 0.5
-SITE_READERS = {"environments": read_environments, "weather": read_weather, "soil": read_soil, "map": read_map}
-
-
-@dataclass(frozen=True)
-class FileRef:
-    name: str
-    sha256: str
-
-
-@dataclass(frozen=True)
-class GenotypeFile:
-    file: FileRef
-    options: GenotypeOptions = field(default_factory=GenotypeOptions)
-
-
-@dataclass(frozen=True)
-class PhenotypeFile:
-    file: FileRef
-    options: PhenotypeOptions = field(default_factory=PhenotypeOptions)
-
-
-@dataclass(frozen=True)
-class SiteFile:
-    """A table of environments, weather or soil, or a map."""
-
-    file: FileRef
-    options: SiteOptions = field(default_factory=SiteOptions)
-
-
-@dataclass(frozen=True)
-class DataSpec:
-    genotypes: tuple[GenotypeFile, ...] = ()
-    phenotypes: tuple[PhenotypeFile, ...] = ()
-    markers: MarkerRules = field(default_factory=MarkerRules)
-    environments: tuple[SiteFile, ...] = ()
-    weather: tuple[SiteFile, ...] = ()
-    soil: tuple[SiteFile, ...] = ()
-    map: tuple[SiteFile, ...] = ()
-    seasons: SeasonRules = field(default_factory=SeasonRules)
-
-    @property
-    def files(self) -> list[FileRef]:
-        return [entry.file for kind in ("genotypes", "phenotypes", *SITE_READERS) for entry in getattr(self, kind)]
-
-
-class Files(ABC):
-    """Where the content behind a spec's hashes is found."""
-
-    @abstractmethod
-    def source(self, file: FileRef) -> Source: ...
-
-    def genotypes(self, entry: GenotypeFile, known_lines: Collection[str]) -> GenotypeReading:
-        return read_genotypes(self.source(entry.file), entry.options, known_lines)
-
-    def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
-        return read_phenotypes(self.source(entry.file), entry.options)
-
-    def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
-        return SITE_READERS[kind](self.source(entry.file), entry.options)
-
-
-class FilesInMemory(Files):
-    def __init__(self) -> None:
-        self._contents: dict[str, bytes] = {}
-
-    def add(self, source: Source) -> FileRef:
-        self._contents[source.sha256] = source.content
-        return FileRef(source.name, source.sha256)
-
-    def source(self, file: FileRef) -> Source:
-        return Source(file.name, self._contents[file.sha256])
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
+    """`coding` is that of the genotypes, if they were numbers whose coding had to be found."""
+
     genotypes: Genotypes | None
     phenotypes: Phenotypes
     genotype_source: str
     notes: tuple[str, ...]
     environments: Environments
     marker_map: pd.DataFrame | None
+    pedigree: pd.DataFrame | None = None
+    relationship: Relationship | None = None
+    coding: str = ""
 
     @cached_property
     def genotyped(self) -> pd.Index:
-        return self.genotypes.line_index if self.genotypes else pd.Index([], dtype=str)
+        """Without markers, the lines of the relationship matrix."""
+        known = self.genotypes or self.relationship
+        return known.line_index if known else pd.Index([], dtype=str)
 
     @cached_property
     def phenotyped(self) -> pd.Index:
@@ -118,7 +54,7 @@ class Dataset:
     @property
     def predictable(self) -> pd.Index:
         """Without markers, only lines with records of their own."""
-        return self.genotyped if self.genotypes else self.phenotyped
+        return self.genotyped if len(self.genotyped) else self.phenotyped
 
     @cached_property
     def line_counts(self) -> dict[str, int]:
@@ -126,23 +62,52 @@ class Dataset:
         return {"genotyped": len(self.genotyped), "phenotyped": len(self.phenotyped), "both": both}
 
     def require_genotypes(self) -> Genotypes:
-        """The genotypes, if they can be joined to the phenotypes."""
         if self.genotypes is None:
             raise InputError("This needs marker data. Add a genotype file (--genotypes).")
-        named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
-        if not named.isin(self.genotyped).any():
-            raise InputError(
-                f"{self.genotype_source} and {self.phenotypes.source} have no line IDs in common. The genotypes "
-                f"name {listed(self.genotyped, 3)}; the phenotypes name {listed(named, 3)}. Spell the IDs alike in "
-                "both, or check which column holds them (--column line=NAME) and which way the genotypes lie "
-                "(--lines-in)."
-            )
+        self.require_shared_lines()
         return self.genotypes
 
+    def require_shared_lines(self) -> None:
+        named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
+        if not named.isin(self.genotyped).any():
+            cure = self.match_advice(named) or (
+                "Spell the IDs alike in both, or check which column holds them (--column line=NAME) and which way the "
+                "genotypes lie (--lines-in)."
+            )
+            raise InputError(
+                f"{self.genotype_source} and {self.phenotypes.source} have no line IDs in common. The genotypes "
+                f"name {listed(self.genotyped, 3)}; the phenotypes name {listed(named, 3)}. {cure}"
+            )
 
-def lines_named(readings: Sequence[PhenotypeReading]) -> frozenset[str]:
+    def match_advice(self, recorded: pd.Index) -> str:
+        found = suggest_aliases(recorded, self.genotyped)
+        if found.empty:
+            return ""
+        return (
+            f"{counted(len(found), 'name')} may match, such as {quoted(found.at[0, 'alias'])} and "
+            f"{quoted(found.at[0, 'line'])}. Nothing is merged until you accept the matches (--aliases, from "
+            "winnow inspect --suggest-aliases)."
+        )
+
+
+def lines_named(readings: Sequence[PhenotypeReading]) -> Known:
     """Before filters, so that a change of filter does not have the genotypes read again."""
-    return frozenset(line for reading in readings for line in reading.cells[reading.line_column].unique())
+    return Known(frozenset(line for reading in readings for line in reading.cells[reading.line_column].unique()))
+
+
+def samples_of(spec: DataSpec, files: Files, known: Known) -> tuple[Samples, list[GenotypeReading]]:
+    parts = [files.genotypes(entry, known) for entry in spec.genotypes]
+    return gather_samples(parts, [entry.file.name for entry in spec.genotypes], spec.aliases), parts
+
+
+def genotypes_of(
+    spec: DataSpec, files: Files, known: Known, notes: list[str]
+) -> tuple[Genotypes, list[GenotypeReading]]:
+    samples, parts = samples_of(spec, files, known)
+    for entry, part in zip(spec.genotypes, parts, strict=True):
+        notes += [*part.notes, *spoilt_names(entry.file.name, part.genotypes.lines)]
+    source = ", ".join(entry.file.name for entry in spec.genotypes)
+    return _called(samples.joined(spec.repeats, notes), source, notes), parts
 
 
 def load_dataset(spec: DataSpec, files: Files) -> Dataset:
@@ -150,23 +115,56 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
         raise InputError("There are no phenotypes. Add a phenotype file (--phenotypes).")
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     refuse_twice_given(readings)
-    known = lines_named(readings)
-    parts = [files.genotypes(entry, known) for entry in spec.genotypes]
-    names = [entry.file.name for entry in spec.genotypes]
-    listed_families = {line: family for part in parts for line, family in part.families.items()}
-    phenotypes, notes = join_phenotypes(readings, listed_families)
-    notes += [note for part in parts for note in part.notes]
-    source = ", ".join(names)
-    genotypes = _called(join_readings(parts, names), source, notes) if parts else None
+    notes, aliases = list[str](), spec.aliases
+    genotypes, parts = genotypes_of(spec, files, lines_named(readings), notes) if spec.genotypes else (None, [])
+    families = {aliases.get(line, line): family for part in parts for line, family in part.families.items()}
+    renamed = [replace(own, rows=own.rows.assign(line=under_aliases(own.rows["line"], aliases))) for own in readings]
+    phenotypes, first_notes = join_phenotypes(renamed, families)
     sites = {kind: [files.site_table(kind, entry) for entry in getattr(spec, kind)] for kind in SITE_READERS}
     environments = join_environments(
         phenotypes, sites["environments"], sites["soil"], sites["weather"], spec.seasons, notes
     )
-    marker_map = _placed(sites["map"], genotypes, notes) if genotypes and spec.map else None
-    return Dataset(genotypes, phenotypes, source, tuple(notes), environments, marker_map)
+    notes += [note for kind in ("map", "pedigree", "relationship") for own in sites[kind] for note in own.notes]
+    marker_map = map_of(sites["map"], genotypes, notes) if genotypes else None
+    if genotypes and spec.relationship:
+        notes.append(f"{spec.relationship[0].file.name} is not used, since the models take relationships from markers.")
+    source = ", ".join(entry.file.name for entry in spec.genotypes or spec.relationship)
+    relatives = pedigree_of(sites["pedigree"], aliases), _relationship(sites["relationship"], aliases)
+    coding = next((part.coding for part in parts if not part.genotypes.counted_alleles), "")
+    return Dataset(genotypes, phenotypes, source, (*first_notes, *notes), environments, marker_map, *relatives, coding)
 
 
-def _placed(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) -> pd.DataFrame:
+def under_aliases(names: pd.Series, aliases: Mapping[str, str]) -> pd.Series:
+    return names.map(lambda name: aliases.get(name, name)) if aliases else names
+
+
+def pedigree_of(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> pd.DataFrame | None:
+    if not readings:
+        return None
+    files = ", ".join(reading.file for reading in readings)
+    rows = pd.concat([reading.rows for reading in readings]).reset_index().apply(under_aliases, args=(aliases,))
+    by_line = rows.replace("", None).groupby("name")
+    for line in by_line.nunique().max(axis=1).loc[lambda n: n > 1].index[:1]:
+        raise InputError(f"{files}: {quoted(line)} is listed twice, with different parents. Keep one.")
+    refuse_loops(pedigree := by_line.first().fillna(""), files)
+    return pedigree
+
+
+def _relationship(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> Relationship | None:
+    if len(readings) > 1:
+        raise InputError(f"{listed(reading.file for reading in readings)} are each a relationship matrix. Give one.")
+    if not readings:
+        return None
+    lines = pd.Index([aliases.get(name, name) for name in readings[0].rows.index])
+    for line in lines[lines.duplicated()][:1]:
+        raise InputError(f"{readings[0].file}: the aliases give {quoted(line)} two rows. Remove one of them.")
+    return Relationship(lines, readings[0].rows.to_numpy())
+
+
+def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) -> pd.DataFrame | None:
+    """Without a map, the positions that the genotype files give."""
+    if not maps:
+        return map_in(genotypes)
     rows = pd.concat([reading.rows for reading in maps]).groupby(level=0).first()
     unplaced = pd.Index(genotypes.markers).difference(rows.index)
     if len(unplaced) == len(genotypes.markers):

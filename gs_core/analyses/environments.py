@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from gs_core.analyses.stations import placed
 from gs_core.data.environments import FACTS, Environments
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.phenotypes import Phenotypes
@@ -39,6 +40,7 @@ def join_environments(
     ground = ground.loc[:, ground.nunique() > 1]
     if not weathers:
         return Environments(table[list(FACTS)], ground, np.empty((len(table), 0, 0)))
+    weathers = placed(weathers, table, notes)
     daily = _daily_weather(weathers)
     _settle_starts(table, daily, weathers, notes)
     if rules.days is None and table["days"].isna().all():

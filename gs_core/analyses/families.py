@@ -5,7 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from gs_core.analyses.dataset import DataSpec, Files, load_dataset
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted
@@ -81,7 +82,7 @@ def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str])
 def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
     monitor = monitor or Monitor()
     monitor.progress(0, "Reading the data")
-    dataset = load_dataset(DataSpec(phenotypes=spec.data.phenotypes), files)
+    dataset = load_dataset(spec.data.records_only, files)
     notes = list(dataset.notes)
     plots, values = family_records(spec, dataset.phenotypes, notes)
     columns = {spec.label: plots["value"]} | (dict(values.items()) if len(spec.traits) > 1 else {})

@@ -1,12 +1,13 @@
 """Fitted models as a folder of JSON and safetensors, which holds nothing that can run."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from gs_core.analyses.reference import Reference
 from gs_core.catalogue import find_model
 from gs_core.data.errors import InputError
 from gs_core.models.contract import Model, State
@@ -16,11 +17,14 @@ FORMAT_VERSION = 1
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
+    """The fits of one run share their `reference`, which a model without markers lacks."""
+
     name: str
     settings: dict[str, float]
     trait: str
     lower_is_better: bool
     state: State
+    reference: Reference | None = None
 
     def restore(self) -> Model:
         model = find_model(self.name).build(self.settings)
@@ -31,24 +35,44 @@ class FittedModel:
 def save_models(models: Sequence[FittedModel], folder: Path) -> None:
     from safetensors.numpy import save
 
+    def facts_of(state: State, name: str) -> dict:
+        arrays = {name: np.ascontiguousarray(array) for name, array in state.arrays.items()}
+        (folder / f"{name}.safetensors").write_bytes(save(arrays))
+        return state.facts
+
     folder.mkdir(parents=True, exist_ok=True)
     fits = []
     for at, model in enumerate(models):
-        arrays = {name: np.ascontiguousarray(array) for name, array in model.state.arrays.items()}
-        (folder / f"fit-{at}.safetensors").write_bytes(save(arrays))
         about = {"model": model.name, "settings": model.settings, "trait": model.trait}
-        fits.append({**about, "lower_is_better": model.lower_is_better, "facts": model.state.facts})
-    (folder / "model.json").write_text(json.dumps({"format": FORMAT_VERSION, "fits": fits}), encoding="utf-8")
+        fits.append({**about, "lower_is_better": model.lower_is_better, "facts": facts_of(model.state, f"fit-{at}")})
+    reference = models[0].reference and facts_of(models[0].reference.state(), "reference")
+    stored = {"format": FORMAT_VERSION, "fits": fits, "reference": reference}
+    (folder / "model.json").write_text(json.dumps(stored), encoding="utf-8")
 
 
-def load_models(folder: Path) -> list[FittedModel]:
+def model_files(folder: Path) -> dict[str, bytes]:
+    if not (folder / "model.json").is_file():
+        raise InputError(f"{folder} holds no model. Give the folder model that winnow predict wrote (--fitted).")
+    return {path.name: path.read_bytes() for path in (folder / "model.json", *sorted(folder.glob("*.safetensors")))}
+
+
+def load_models(files: Mapping[str, bytes]) -> list[FittedModel]:
+    from safetensors import SafetensorError
     from safetensors.numpy import load
 
-    stored = json.loads((folder / "model.json").read_text(encoding="utf-8"))
-    if stored["format"] > FORMAT_VERSION:
-        raise InputError(f"{folder}: the model was saved by a newer Winnow. Upgrade to open it.")
-    models = []
-    for at, fit in enumerate(stored["fits"]):
-        state = State(fit["facts"], load((folder / f"fit-{at}.safetensors").read_bytes()))
-        models.append(FittedModel(fit["model"], fit["settings"], fit["trait"], fit["lower_is_better"], state))
-    return models
+    try:
+        stored = json.loads(files["model.json"])
+        if stored["format"] <= FORMAT_VERSION:
+            facts = stored.get("reference")
+            reference = facts and Reference.restore(State(facts, load(files["reference.safetensors"])))
+            models = []
+            for at, fit in enumerate(stored["fits"]):
+                state = State(fit["facts"], load(files[f"fit-{at}.safetensors"]))
+                about = fit["model"], fit["settings"], fit["trait"], fit["lower_is_better"]
+                models.append(FittedModel(*about, state, reference))
+            return models
+    except (KeyError, TypeError, ValueError, SafetensorError) as error:
+        raise InputError(
+            "The saved model is damaged or incomplete. Copy its whole folder, or train it again."
+        ) from error
+    raise InputError("The model was saved by a newer Winnow. Upgrade to open it.")

@@ -4,11 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from gs_core.analyses.dataset import Files
 from gs_core.analyses.families import FamiliesSpec, run_families
+from gs_core.analyses.files import Files
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.scoring import ScoringSpec, run_scoring
 from gs_core.analyses.selector import SelectorSpec, run_selector
 from gs_core.analyses.trials import TrialsSpec, run_trials
 from gs_core.data.context import Monitor
@@ -25,6 +26,7 @@ ANALYSES = {
     "trials": Analysis(TrialsSpec, run_trials),
     "families": Analysis(FamiliesSpec, run_families),
     "selector": Analysis(SelectorSpec, run_selector),
+    "scoring": Analysis(ScoringSpec, run_scoring),
 }
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.dataset import FileRef, Files
+from gs_core.analyses.files import FileRef, Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Context, Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted

@@ -5,7 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from gs_core.analyses.dataset import DataSpec, Files, load_dataset
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Context, Monitor
 from gs_core.data.errors import InputError, counted
@@ -57,7 +58,7 @@ class TrialResult:
 def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
-    dataset = load_dataset(DataSpec(phenotypes=spec.data.phenotypes), files)
+    dataset = load_dataset(spec.data.records_only, files)
     notes = list(dataset.notes)
     plots, covariates = corrected_plots(dataset.phenotypes, spec.trait, spec.adjustment, notes)
     series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), TrialResult.of)

@@ -6,7 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from gs_core.analyses.dataset import DataSpec, Files, PhenotypeFile, refuse_twice_given
+from gs_core.analyses.dataset import refuse_twice_given, under_aliases
+from gs_core.analyses.files import DataSpec, Files, PhenotypeFile
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted
@@ -57,6 +58,7 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> tuple[MixedFit
     places = [name for name, role in readings[0].roles.items() if role in PLACE_ROLES and spec.spatial]
     shared = [name for name in places if all(name in reading.cells for reading in readings)]
     labels = _labels(readings, [*(name for names in parts.values() for name in names), *shared])
+    labels[parts[spec.entry][0]] = under_aliases(labels[parts[spec.entry][0]], spec.data.aliases)
     values = pd.concat([_values(reading, spec.measured) for reading in readings], ignore_index=True)
     usable = values[spec.trait].notna()
     for name, absent in [*((name, labels[name] == "") for name in needed), *values.isna().items()]:

@@ -6,11 +6,19 @@ from typing import Annotated
 import typer
 
 from gs_core import __version__
-from gs_core.cli import inspect, models, prediction, trials
+from gs_core.cli import inspect, models, prediction, score, trials
 from gs_core.data.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (models.models, inspect.inspect, prediction.predict, prediction.validate, trials.trial, trials.families):
+for command in (
+    models.models,
+    inspect.inspect,
+    prediction.predict,
+    score.score,
+    prediction.validate,
+    trials.trial,
+    trials.families,
+):
     app.command()(command)
 
 

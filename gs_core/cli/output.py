@@ -65,5 +65,9 @@ def write_outcome(outcome: Outcome, folder: Path) -> None:
     if outcome.models:
         save_models(outcome.models, folder / "model")
     fit_notes = [note for fit in outcome.summary.get("fits", []) for note in fit["notes"]]
-    for note in dict.fromkeys([*outcome.summary["notes"], *fit_notes]):
+    show_notes([*outcome.summary["notes"], *fit_notes])
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)

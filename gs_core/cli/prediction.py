@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from gs_core.analyses.dataset import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.files import KINDS, SITE_READERS, FilesInMemory
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
@@ -31,6 +31,10 @@ class Training:
     weather: Annotated[list[Path] | None, flag("Daily or hourly weather; may repeat.", metavar="FILE")] = None
     soil: Annotated[list[Path] | None, flag("Soil, by environment or by horizon.", metavar="FILE")] = None
     map: Annotated[list[Path] | None, flag("Each marker's chromosome and position.", metavar="FILE")] = None
+    pedigree: Annotated[list[Path] | None, flag("Each line's parents.", metavar="FILE")] = None
+    relationship: Annotated[list[Path] | None, flag("A ready matrix, for GBLUP without markers.", metavar="FILE")] = (
+        None
+    )
     window: Annotated[Window, typer.Option(help="The windows that weather is averaged in.")] = SeasonRules.window
     season_days: Annotated[int | None, flag("The season's length. [default: the median]")] = None
     base_temperature: Annotated[float, typer.Option(help="Growth starts at this, in °C.")] = SeasonRules.base
@@ -62,17 +66,9 @@ class Training:
 
     def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
         models, rules = self.model_choices(), MarkerRules(self.min_maf, self.max_missing, self.impute)
-        data = DataSpec(
-            tuple(GenotypeFile(files.add(Source.from_path(path)), reading.genotypes) for path in self.genotypes or ()),
-            tuple(PhenotypeFile(files.add(Source.from_path(path)), reading.phenotypes) for path in self.phenotypes),
-            rules,
-            seasons=SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature),
-            **{
-                kind: tuple(
-                    SiteFile(files.add(Source.from_path(path)), reading.sites) for path in getattr(self, kind) or ()
-                )
-                for kind in SITE_READERS
-            },
+        seasons = SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature)
+        data = replace(
+            reading.data(files, **{kind: getattr(self, kind) for kind in KINDS}), markers=rules, seasons=seasons
         )
         if reading.columns or reading.check_value or reading.parent_value:
             sites = [files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind)]
@@ -83,7 +79,7 @@ class Training:
         return replace(spec, use_design=not self.no_design)
 
     def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
-        given = [path for kind in ("phenotypes", "genotypes", *SITE_READERS) for path in getattr(self, kind) or ()]
+        given = [path for kind in KINDS for path in getattr(self, kind) or ()]
         check_folder(self.out, [f"{name}.csv" for name in written], [*given, *also_read])
         with progress_bar() as bar:
             outcome = run_prediction(spec, files, bar)

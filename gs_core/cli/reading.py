@@ -4,25 +4,32 @@ import functools
 import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
 import typer
 
+from gs_core.analyses.file_kinds import of_kind
+from gs_core.analyses.files import KINDS, LAYOUTS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.cli.output import show_notes
 from gs_core.data.errors import InputError, listed, quoted
+from gs_core.readers.aliases import read_aliases, settled
+from gs_core.readers.archives import with_its_set
+from gs_core.readers.cells import sheet_names
 from gs_core.readers.coding import CodingName
 from gs_core.readers.dates import DateOrder
-from gs_core.readers.environments import ENVIRONMENTS, SOIL
 from gs_core.readers.filters import parse_filters
-from gs_core.readers.genotypes import GenotypeOptions, Orientation
-from gs_core.readers.marker_map import MAP
+from gs_core.readers.formats.calls import GenotypeOptions, Orientation
+from gs_core.readers.joining import EVERY_LINE
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading
 from gs_core.readers.roles import ROLES, Role, find_column
 from gs_core.readers.sites import SiteOptions, SiteReading
+from gs_core.readers.source import Source
 from gs_core.readers.table import TableOptions
-from gs_core.readers.weather import WEATHER
 
 ROLE_NAMES: dict[str, Role] = {role: role for role in ROLES} | {"location": "environment", "year": "environment"}
-SITE_ROLES = {role for layout in (ENVIRONMENTS, WEATHER, SOIL, MAP) for role in (*layout.words, layout.rest, "ignore")}
+STACKED = ("trait-name", "value")
+SITE_ROLES = {role for layout in LAYOUTS.values() for role in (*layout.words, layout.rest, "ignore")}
 
 
 def flag(text: str, *names: str, metavar: str | None = None) -> Any:
@@ -41,16 +48,55 @@ class Reading:
     missing: Annotated[list[str] | None, flag("A further mark for a missing value.")] = None
     genotype_missing: Annotated[list[str] | None, flag("The same, for the genotypes alone.")] = None
     decimal: Annotated[Literal["point", "comma"] | None, flag("The phenotypes' decimal mark.")] = None
-    sheet: Annotated[str | None, flag("The phenotype workbook's sheet.")] = None
+    sheet: Annotated[list[str] | None, flag("The phenotype workbook's sheet; several are environments.")] = None
+    all_sheets: Annotated[bool, flag("Take every sheet, each as an environment.", "--all-sheets")] = False
+    one_trait: Annotated[str | None, flag("The trait columns are environments of this trait.", metavar="NAME")] = None
     genotype_sheet: Annotated[str | None, flag("The genotype workbook's sheet.")] = None
     header_row: Annotated[int | None, flag("The phenotypes' header row, from 1.")] = None
     genotype_header_row: Annotated[int | None, flag("The genotypes' header row, from 1.")] = None
     dates: Annotated[DateOrder | None, flag("How a date such as 03/04/2026 is meant.")] = None
     encoding: Annotated[str | None, flag("The text encoding, such as cp1250.")] = None
+    place: Annotated[list[str] | None, flag("The place that a weather file is for.", metavar="FILE=NAME")] = None
+    aliases: Annotated[list[Path] | None, flag("Accepted matches: columns alias and line.", metavar="FILE")] = None
+    repeated_samples: Annotated[Literal["merge", "first", "fullest"] | None, flag("For lines genotyped twice.")] = None
+
+    def data(self, files: FilesInMemory, **paths: Sequence[Path] | None) -> DataSpec:
+        """From the paths of each kind of file."""
+        notes: list[str] = []
+        sources = [
+            (kind, source)
+            for kind, own in paths.items()
+            for path in own or ()
+            for source in of_kind(with_its_set(path), kind, notes)
+        ]
+        show_notes(notes)
+        return self.data_in(files, sources)
+
+    def data_in(self, files: FilesInMemory, sources: Sequence[tuple[str, Source]]) -> DataSpec:
+        entries: dict = dict.fromkeys(KINDS, ())
+        places = {Path(pair.partition("=")[0]).name: pair.partition("=")[2] for pair in self.place or ()}
+        for name in places.keys() - {source.name for kind, source in sources if kind == "weather"}:
+            raise InputError(f"--place names {quoted(name)}, which is no weather file. Write it as FILE=NAME.")
+        for kind, source in sources:
+            file = files.add(source)
+            if kind == "genotypes":
+                entries[kind] += (GenotypeFile(file, self.genotypes),)
+            elif kind != "phenotypes":
+                entries[kind] += (SiteFile(file, replace(self.sites, place=places.get(source.name))),)
+            elif len(sheets := sheet_names(source) if self.all_sheets else self.sheet or ()) > 1:
+                entries[kind] += PhenotypeFile(file, self.phenotypes).for_sheets(sheets)
+            else:
+                entries[kind] += (PhenotypeFile(file, self.phenotypes),)
+        options = SiteOptions(TableOptions(encoding=self.encoding))
+        aliases = settled(pair for path in self.aliases or () for pair in read_aliases(Source.from_path(path), options))
+        return DataSpec(
+            **entries, aliases=aliases, repeats={EVERY_LINE: self.repeated_samples} if self.repeated_samples else {}
+        )
 
     @property
     def table(self) -> TableOptions:
-        return TableOptions(self.sheet, self.header_row, self.encoding, self.decimal, tuple(self.missing or ()))
+        sheet = self.sheet[0] if self.sheet else None
+        return TableOptions(sheet, self.header_row, self.encoding, self.decimal, tuple(self.missing or ()))
 
     @property
     def genotypes(self) -> GenotypeOptions:
@@ -61,7 +107,9 @@ class Reading:
     @property
     def phenotypes(self) -> PhenotypeOptions:
         checks, parents = (tuple(values) if values else None for values in (self.check_value, self.parent_value))
-        return PhenotypeOptions(self.table, self.roles, parse_filters(self.where or []), checks, parents)
+        stacked = tuple(name for wanted in STACKED for name, role in self.columns.items() if role == wanted)
+        filters = parse_filters(self.where or [])
+        return PhenotypeOptions(self.table, self.roles, filters, checks, parents, stacked, self.one_trait)
 
     @property
     def sites(self) -> SiteOptions:
@@ -78,7 +126,7 @@ class Reading:
         for pair in self.column or ():
             role, _, name = pair.partition("=")
             role = role.strip().casefold().replace("_", "-")
-            if role not in (*ROLE_NAMES, *SITE_ROLES) or not name:
+            if role not in (*ROLE_NAMES, *SITE_ROLES, *STACKED) or not name:
                 raise InputError(f"--column {quoted(pair)} is not ROLE=NAME. The roles are {listed(ROLE_NAMES, 20)}.")
             roles[name] = role
         return roles
@@ -92,7 +140,8 @@ class Reading:
         if readings and (absent := {*(self.check_value or ()), *(self.parent_value or ())} - found):
             cure = f"Choose from {listed(sorted(found))}." if found else "Name its column (--column entry-type=NAME)."
             raise InputError(f"No row has the entry type {listed(sorted(absent))}. {cure}")
-        for name in (*self.columns, *also) if readings else ():
+        named = [name for name, role in self.columns.items() if role not in STACKED]
+        for name in (*named, *also) if readings else ():
             if not any(find_column(name, list(reading.roles)) for reading in tables):
                 raise InputError(
                     f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)}. "

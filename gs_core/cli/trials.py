@@ -6,8 +6,8 @@ from typing import Annotated, Any
 
 import typer
 
-from gs_core.analyses.dataset import DataSpec, FilesInMemory, PhenotypeFile
 from gs_core.analyses.families import FamiliesSpec, run_families
+from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.trials import TrialsSpec, run_trials
 from gs_core.analyses.typed_model import TypedSpec, fit_typed, run_typed, typed_summary
@@ -15,7 +15,6 @@ from gs_core.cli.output import check_folder, progress_bar, write_outcome
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.errors import InputError, quoted
 from gs_core.readers.roles import Role
-from gs_core.readers.source import Source
 from gs_core.trials.blupis import NO_VARIANCE, QuotaRule, expected_gain, merits, quotas
 from gs_core.trials.corrections import Adjustment, Spatial
 from gs_core.trials.families import family_table
@@ -51,11 +50,11 @@ class Model:
         if self.design:
             given |= dict(zip(self.axes, ("row", "column"), strict=False))
         roles = {name: role for name, role in reading.roles.items() if role not in given.values()} | given
-        options = replace(reading.phenotypes, roles=roles)
-        entries = tuple(PhenotypeFile(files.add(Source.from_path(path)), options) for path in self.phenotypes)
+        data = reading.data(files, phenotypes=self.phenotypes)
+        entries = tuple(PhenotypeFile(own.file, replace(own.options, roles=roles)) for own in data.phenotypes)
         if self.design or reading.roles or reading.check_value or reading.parent_value:
             reading.check_columns([files.phenotypes(entry) for entry in entries], list(roles))
-        return DataSpec(phenotypes=entries)
+        return replace(data, phenotypes=entries)
 
     def typed(self, data: DataSpec, *, checks_apart: bool) -> TypedSpec:
         fixed, random, covariates = (tuple(given or ()) for given in (self.fixed, self.random, self.covariate))

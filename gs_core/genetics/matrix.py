@@ -27,6 +27,7 @@ class MarkerMatrix:
             raise InputError(f"The genotypes lack markers that the model needs: {listed(absent)}.")
         if genotypes.ploidy != panel.ploidy:
             raise InputError(f"The genotypes have ploidy {genotypes.ploidy}, and the model {panel.ploidy}.")
+        self.line_index, self.scale = genotypes.line_index, panel.vanraden_scale
         self.frequent = self.select(sorted(frequent_lines))
 
     def select(self, lines: Iterable[str]) -> "MarkerRows":

@@ -36,8 +36,9 @@ class MarkerPanel:
         return float(2 * self.variances.sum())
 
 
-def choose_panel(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules) -> MarkerPanel:
-    fates = marker_fates(statistics, rules)
+def choose_panel(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules | None) -> MarkerPanel:
+    """Without `rules`, every marker stays."""
+    fates = marker_fates(statistics, rules) if rules else pd.Series(KEPT, statistics.index)
     keep = (fates == KEPT).to_numpy()
     if not keep.any():
         losses = ", ".join(f"{(fates == fate).sum():,} {fate}" for fate in (TOO_MANY_MISSING, CONSTANT, TOO_RARE))
@@ -47,7 +48,7 @@ def choose_panel(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRu
         )
     kept = statistics[keep]
     missing, called_mean = kept["missing"].to_numpy(), kept["mean"].to_numpy()
-    fills = kept[rules.imputation].to_numpy()
+    fills = kept["commonest" if rules and rules.imputation == "commonest" else "mean"].to_numpy()
     means = called_mean + missing * (fills - called_mean)
     variances = (1 - missing) * (kept["variance"].to_numpy() + missing * (fills - called_mean) ** 2)
     alleles = tuple(np.array(genotypes.counted_alleles)[keep]) if genotypes.counted_alleles else ()

@@ -9,7 +9,7 @@ import pandas as pd
 from gs_core.data.errors import InputError
 from gs_core.data.genotypes import Genotypes, as_floats, blocks
 
-Imputation = Literal["mean", "commonest"]
+Imputation = Literal["mean", "commonest", "knn"]
 KEPT, TOO_MANY_MISSING, CONSTANT, TOO_RARE = "kept", "too many missing", "constant", "too rare"
 # A frequency that lies on a limit must not fall either side of it by rounding.
 ROUNDING = 1e-9

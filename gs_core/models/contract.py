@@ -11,6 +11,8 @@ import pandas as pd
 from gs_core.data.context import Context
 from gs_core.data.environments import Environments
 from gs_core.data.genotypes import Genotypes
+from gs_core.data.relationship import Relationship
+from gs_core.genetics.imputation import filled_from_neighbours
 from gs_core.genetics.matrix import MarkerMatrix
 from gs_core.genetics.panel import MarkerPanel, choose_panel
 from gs_core.genetics.qc import MarkerRules, marker_statistics
@@ -31,6 +33,7 @@ class Inputs:
     environments: Environments = field(default_factory=Environments)
     marker_map: pd.DataFrame | None = None
     maturity_groups: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+    relationship: Relationship | None = None
 
     def in_environments(self, environments: Environments) -> "Inputs":
         """With other weather, and the work on the markers kept."""
@@ -52,7 +55,15 @@ class Inputs:
     @cached_property
     def markers(self) -> MarkerMatrix:
         panel = choose_panel(self._genotypes, self.marker_statistics, self.rules)
-        return MarkerMatrix(self._genotypes, panel, self.frequent_lines)
+        if self.rules.imputation != "knn":
+            return MarkerMatrix(self._genotypes, panel, self.frequent_lines)
+        filled = filled_from_neighbours(self._genotypes.at_markers(panel.markers))
+        return MarkerMatrix(filled, choose_panel(filled, marker_statistics(filled), None), self.frequent_lines)
+
+    @property
+    def relatives(self) -> MarkerMatrix | Relationship:
+        """A ready matrix serves only where there are no markers."""
+        return self.relationship if self.genotypes is None and self.relationship else self.markers
 
     def markers_on(self, panel: MarkerPanel) -> MarkerMatrix:
         """The genotypes as a fitted model codes them."""

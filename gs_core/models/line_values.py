@@ -48,7 +48,7 @@ def is_constant(values: pd.Series) -> bool:
 def training_values(records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
     """The values of the genotyped lines. The others still help to estimate environment effects."""
     table = line_values(records).table
-    table = table[table.index.isin(inputs.markers.genotypes.line_index)]
+    table = table[table.index.isin(inputs.relatives.line_index)]
     trait = quoted(records["trait"].iloc[0])
     if len(table) < MIN_TRAINING_LINES:
         raise InputError(

@@ -4,8 +4,8 @@ from itertools import count
 
 import pandas as pd
 
-from gs_core.analyses.dataset import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.families import FamiliesSpec
+from gs_core.analyses.files import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
 from gs_core.data.phenotypes import PARENT

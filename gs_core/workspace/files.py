@@ -1,22 +1,23 @@
 """A project's uploads, kept as they came, and genotypes read once and then memory-mapped."""
 
 import json
-from collections.abc import Collection
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from gs_core import __version__
-from gs_core.analyses.dataset import FileRef, Files, GenotypeFile
+from gs_core.analyses.files import FileRef, Files, GenotypeFile
 from gs_core.data.errors import InputError
 from gs_core.data.genotypes import Genotypes
 from gs_core.data.plain import content_key
-from gs_core.readers.genotypes import GenotypeReading
+from gs_core.readers.formats.calls import GenotypeReading
+from gs_core.readers.genotypes import Known
 from gs_core.readers.source import Source
 from gs_core.workspace.atomic import appearing
 
-NAME_LISTS = ("lines", "markers", "counted_alleles")
+NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 
 class ProjectFiles(Files):
@@ -24,25 +25,32 @@ class ProjectFiles(Files):
         self.folder = folder
 
     def add(self, source: Source) -> FileRef:
-        source.check_size(len(source.content))
-        with appearing(self.folder / "uploads" / source.sha256) as path:
-            path.write_bytes(source.content)
+        if not (target := self.folder / "uploads" / source.sha256).exists():
+            with appearing(target) as path, source.as_given() as content, path.open("wb") as copy:
+                shutil.copyfileobj(content, copy, 2**20)
         return FileRef(source.name, source.sha256)
 
     def source(self, file: FileRef) -> Source:
-        try:
-            return Source(file.name, (self.folder / "uploads" / file.sha256).read_bytes())
-        except FileNotFoundError as error:
-            raise InputError(f"{file.name} is gone from the workspace folder. Upload it again.") from error
+        if not (path := self.folder / "uploads" / file.sha256).exists():
+            raise InputError(f"{file.name} is gone from the workspace folder. Upload it again.")
+        source = Source.from_path(path, file.name)
+        source.sha256 = file.sha256
+        return source
 
-    def genotypes(self, entry: GenotypeFile, known_lines: Collection[str]) -> GenotypeReading:
-        # The known lines only decide which way the table lies.
-        known = [] if entry.options.lines_in else sorted(known_lines)
-        cache = self.folder / "cache" / content_key(__version__, entry, known)
-        if not cache.exists():
-            with appearing(cache) as folder:
-                _store(super().genotypes(entry, known_lines), folder)
-        return _open(cache)
+    def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
+        # The known names only decide which way a plain table lies.
+        keys = (
+            content_key(__version__, entry),
+            content_key(__version__, entry, sorted(known.lines), sorted(known.markers)),
+        )
+        for_any, for_these = (self.folder / "cache" / key for key in keys)
+        if not for_any.exists() and not for_these.exists():
+            reading = super().genotypes(entry, known)
+            with appearing(
+                for_these if reading.format.endswith("table") and not entry.options.lines_in else for_any
+            ) as folder:
+                _store(reading, folder)
+        return _open(for_any if for_any.exists() else for_these)
 
 
 def _store(reading: GenotypeReading, folder: Path) -> None:
@@ -55,7 +63,7 @@ def _store(reading: GenotypeReading, folder: Path) -> None:
 
 def _open(folder: Path) -> GenotypeReading:
     stored = json.loads((folder / "reading.json").read_text(encoding="utf-8"))
-    names = {name: tuple(stored["genotypes"][name]) for name in NAME_LISTS}
+    names = {name: tuple(stored["genotypes"].get(name, ())) for name in NAME_LISTS}
     dosages = np.load(folder / "dosages.npy", mmap_mode="r")
     genotypes = Genotypes(dosages=dosages, ploidy=stored["genotypes"]["ploidy"], **names)
     return replace(GenotypeReading(**stored), genotypes=genotypes, notes=tuple(stored["notes"]))

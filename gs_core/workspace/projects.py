@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gs_core.analyses.dataset import DataSpec
+from gs_core.analyses.files import DataSpec, FileRef
+from gs_core.analyses.fitted import model_files
 from gs_core.analyses.kinds import kind_of
 from gs_core.analyses.outcome import Outcome
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.plain import from_json, to_json
+from gs_core.readers.archives import zipped
 from gs_core.workspace.database import Database, default_root
 from gs_core.workspace.files import ProjectFiles
 from gs_core.workspace.jobs import DONE, Job, Queue
@@ -125,6 +127,10 @@ class Project:
 
     def runs(self, kind: str) -> list[Job]:
         return [job for job in self.jobs() if job.kind == kind and job.state == DONE]
+
+    def fitted(self, run: Job) -> FileRef:
+        """A run's models as one file, which a spec can name."""
+        return self.files.add(zipped("model.zip", model_files(self.workspace.queue.run_folder(run) / "model")))
 
     def outcome(self, run: Job) -> Outcome:
         return load_run(self.workspace.queue.run_folder(run))

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.analyses.dataset import FilesInMemory
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.data.errors import InputError

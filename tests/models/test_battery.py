@@ -8,8 +8,9 @@ import pandas as pd
 import pytest
 import torch
 
-from gs_core.analyses.dataset import FilesInMemory, load_dataset
-from gs_core.analyses.fitted import FittedModel, load_models, save_models
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import FilesInMemory
+from gs_core.analyses.fitted import FittedModel, load_models, model_files, save_models
 from gs_core.analyses.prediction.accuracy import held_out_predictions
 from gs_core.analyses.prediction.plan import make_plan
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
@@ -90,7 +91,11 @@ def test_a_saved_model_predicts_the_same_for_lines_it_never_saw(name, dataset, t
     save_models([FittedModel(name, quick(name).settings, "yield", False, model.state())], tmp_path)
     new = dataset.genotypes.select(dataset.genotyped.difference(dataset.phenotyped))
     reordered = Genotypes(new.lines, new.markers[::-1], new.dosages[:, ::-1])
-    reloaded = load_models(tmp_path)[0].restore().predict(targets(new.lines), replace(inputs, genotypes=reordered))
+    reloaded = (
+        load_models(model_files(tmp_path))[0]
+        .restore()
+        .predict(targets(new.lines), replace(inputs, genotypes=reordered))
+    )
     pd.testing.assert_frame_equal(
         reloaded, model.predict(targets(new.lines), replace(inputs, genotypes=new)), rtol=1e-7
     )

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.analyses.dataset import FilesInMemory
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.selector import PlantFile, SelectorSpec, run_selector, stored_selector
 from gs_core.data.errors import InputError
 from gs_core.readers.plants import PlantOptions, read_plants

@@ -3,7 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gs_core.analyses.dataset import DataSpec, FileRef, FilesInMemory, PhenotypeFile, load_dataset
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, PhenotypeFile
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.data.errors import InputError
 from gs_core.data.plain import from_json, to_json

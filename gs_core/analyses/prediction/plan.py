@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.dataset import Dataset, Files
+from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.files import Files
 from gs_core.analyses.prediction.blues import blue_records
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE, SEVERAL_TRAITS, USES_WEATHER, Entry, find_model
@@ -79,8 +80,11 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     phenotypes = dataset.phenotypes
     names = list(dict.fromkeys(phenotypes.find_trait(name) for name in spec.traits))
     reversed_traits = {phenotypes.find_trait(name) for name in spec.lower_is_better}
-    if dataset.genotypes is not None or any("genotypes" in entry.needs for entry in entries):
+    needs = {need for entry in entries for need in entry.needs}
+    if "genotypes" in needs or ("relationships" in needs and dataset.relationship is None):
         dataset.require_genotypes()
+    if len(dataset.genotyped):
+        dataset.require_shared_lines()
     lines, notes = line_table(dataset), list(dataset.notes)
     learned = _in_families(lines, spec.train_families, "train on")
     ranked = _in_families(lines, spec.rank_families, "rank").intersection(dataset.predictable)
@@ -101,7 +105,7 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     groups = phenotypes.plots.groupby("line")["maturity_group"].max()
     about_lines = dataset.genotypes, spec.data.markers, phenotypes.families, tuple(frequent)
     inputs, validation = (
-        Inputs(*about_lines, dataset.environments, dataset.marker_map, groups),
+        Inputs(*about_lines, dataset.environments, dataset.marker_map, groups, dataset.relationship),
         spec.validation or Validation(),
     )
     scheme = validation.by_environment, validation.past_weather
@@ -160,7 +164,7 @@ def _checked_values(
     if len(ungenotyped):
         notes.append(
             f"{quoted(trait)}: no genotype for {counted(len(ungenotyped), 'phenotyped line')} "
-            f"({listed(ungenotyped, 3)}), so neither trained on nor ranked."
+            f"({listed(ungenotyped, 3)}), so neither trained on nor ranked. {dataset.match_advice(measured)}".strip()
         )
     if len(trained) < FEW_LINES:
         notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")

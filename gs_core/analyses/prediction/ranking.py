@@ -13,6 +13,7 @@ from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import LEVELS, find_model
 from gs_core.data.context import Context
+from gs_core.models.contract import Inputs, Model
 from gs_core.validation.metrics import is_flat, with_ties
 
 
@@ -23,31 +24,33 @@ class Ranking:
     fitted: FittedModel
 
 
+def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lower_is_better: bool) -> pd.DataFrame:
+    targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait}, index=lines)
+    scores = targets.join(
+        model.predict(targets, inputs).reindex(columns=["predicted", "error_variance", "reliability"])
+    )
+    gebv, reach = scores["predicted"] - model.report.mean, norm.ppf(0.975) * np.sqrt(scores["error_variance"])
+    ranks = _ranks(gebv, lower_is_better=lower_is_better)
+    return scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - reach, gebv_high=gebv + reach)
+
+
 def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
     model = find_model(choice.name).build(choice.settings)
     model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
     lines, report = plan.ranked, model.report
-    targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait.trait}, index=lines)
-    predictions = model.predict(targets, plan.inputs).reindex(columns=["predicted", "error_variance", "reliability"])
-    gebv = predictions["predicted"] - report.mean
-    reach = norm.ppf(0.975) * np.sqrt(predictions["error_variance"])
+    scores = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=trait.lower_is_better)
     within = model.reliability_within_families(plan.inputs)
     genotypes = plan.dataset.genotypes
     measured = plan.dataset.phenotypes.records_of(trait.trait)["line"].value_counts()
     table = pd.DataFrame(
         {
-            "rank": _ranks(gebv, lower_is_better=trait.lower_is_better),
-            "line": lines,
-            "trait": trait.trait,
-            "gebv": gebv,
-            "reliability": predictions["reliability"],
+            **scores[["rank", "line", "trait", "gebv", "reliability"]],
             "phenotyped": lines.isin(measured.index),
             "family": plan.lines["family"],
             "entry_type": plan.lines["entry_type"],
-            "gebv_low": gebv - reach,
-            "gebv_high": gebv + reach,
+            **scores[["gebv_low", "gebv_high"]],
             "reliability_within_family": np.nan if within is None else within,
-            "predicted": predictions["predicted"],
+            "predicted": scores["predicted"],
             "observed": trait.values.table["value"],
             "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
             "call_rate": genotypes.call_rates[genotypes.rows_of(lines)] if genotypes else np.nan,

@@ -1,20 +1,22 @@
 """Runs a prediction spec: the one path behind the page, the worker and the command line."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.dataset import Dataset, Files, load_dataset
+from gs_core.analyses.dataset import Dataset, load_dataset
+from gs_core.analyses.files import Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.analyses.prediction.accuracy import HeldOut, accuracy_tables, baselines, held_out_predictions, verdicts
 from gs_core.analyses.prediction.by_environment import weather_table
 from gs_core.analyses.prediction.plan import Plan, make_plan
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
 from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.reference import Reference
 from gs_core.catalogue import CATALOGUE, NO_WEATHER, title_of
 from gs_core.data.context import Context, Monitor
 from gs_core.genetics.qc import marker_counts
@@ -63,7 +65,8 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
         tables["weather_by_window"] = weather_table(plan)
     summary = _summary(spec, plan, rankings, tables)
     summary["notes"] += dict.fromkeys(note for result in held_out for note in result.notes)
-    return Outcome(tables, summary, tuple(ranking.fitted for ranking in rankings))
+    reference = Reference.of(plan.inputs, dataset.coding) if rankings and dataset.genotypes else None
+    return Outcome(tables, summary, tuple(replace(ranking.fitted, reference=reference) for ranking in rankings))
 
 
 def _tasks(plan: Plan, *, rank: bool) -> list[Task]:

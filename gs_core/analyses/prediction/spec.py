@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from gs_core.analyses.dataset import DataSpec, FileRef
+from gs_core.analyses.files import DataSpec, FileRef
 from gs_core.catalogue import title_of
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError

@@ -8,22 +8,24 @@ import pandas as pd
 from gs_core.data.context import Context
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.models.contract import Inputs
-from gs_core.models.kernel.base import KernelModel
+from gs_core.models.kernel.base import KernelModel, Rows
 
 
 class GBLUP(KernelModel):
-    """The kernel is ZZ' / (ploidy × sum of p(1 − p)), with Z the centred dosages (VanRaden 2008)."""
+    """The kernel is ZZ' / (ploidy × sum of p(1 − p)), with Z the centred dosages (VanRaden 2008), or is given."""
 
-    def kernel(self, lines: MarkerRows, others: MarkerRows) -> np.ndarray:
-        products = lines.products(others)
-        products /= lines.matrix.panel.vanraden_scale
+    def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
+        products = lines.products(others)  # type: ignore[arg-type]
+        products /= lines.matrix.scale
         return products
 
-    def diagonal(self, lines: MarkerRows) -> np.ndarray:
-        return lines.squared_lengths / lines.matrix.panel.vanraden_scale
+    def diagonal(self, lines: Rows) -> np.ndarray:
+        return lines.squared_lengths / lines.matrix.scale
 
-    def marker_effects(self) -> pd.DataFrame:
+    def marker_effects(self) -> pd.DataFrame | None:
         """The change in the trait for one more copy of the counted allele."""
+        if not isinstance(self.training, MarkerRows):
+            return None
         panel = self.training.matrix.panel
         sums = [block.T @ self.solution.coefficients for _, block in self.training.centred_blocks()]
         effects = np.concatenate(sums) / panel.vanraden_scale
@@ -36,5 +38,5 @@ class RRBLUP(GBLUP):
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         super().fit(records, inputs, context)
-        marker_variance = self.solution.genetic / self.training.matrix.panel.vanraden_scale
+        marker_variance = self.solution.genetic / self.training.matrix.scale
         self.report = replace(self.report, details={**self.report.details, "marker_variance": marker_variance})

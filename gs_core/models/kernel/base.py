@@ -9,12 +9,15 @@ import pandas as pd
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError
 from gs_core.data.genotypes import Genotypes, blocks
+from gs_core.data.relationship import RelatedRows, Relationship
 from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.mixed.kernel import KernelFit, Ratio
 from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.line_values import training_values
 
+# All the rows that one fit sees are of one of the two kinds.
+Rows = MarkerRows | RelatedRows
 MAX_TRAINING_LINES = 30_000
 TARGETS_AT_ONCE = 2000
 NOTES = {
@@ -30,10 +33,10 @@ class KernelModel(Model):
     """value = mean + g + e, with var(g) = genetic × kernel and var(e) = residual / weight, fitted by REML."""
 
     @abstractmethod
-    def kernel(self, lines: MarkerRows, others: MarkerRows) -> np.ndarray: ...
+    def kernel(self, lines: Rows, others: Rows) -> np.ndarray: ...
 
     @abstractmethod
-    def diagonal(self, lines: MarkerRows) -> np.ndarray: ...
+    def diagonal(self, lines: Rows) -> np.ndarray: ...
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         values = training_values(records, inputs)
@@ -42,9 +45,9 @@ class KernelModel(Model):
                 f"There are {len(values):,} lines to train on, and the limit for this model is "
                 f"{MAX_TRAINING_LINES:,}. Train on fewer families or seasons."
             )
-        self._solve(inputs.markers.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
+        self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
 
-    def _solve(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
+    def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
         self.training, self.values, self.weights = lines, values, weights
         K = self.kernel(lines, lines)
         with threads_for(len(lines)):
@@ -57,11 +60,15 @@ class KernelModel(Model):
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         codes, names = pd.factorize(targets["line"])
-        lines = inputs.markers_on(self.training.matrix.panel).select(names)
+        lines = self._as_trained(inputs).select(names)
         parts = [self._predict(lines[at : at + TARGETS_AT_ONCE]) for at in range(0, len(lines), TARGETS_AT_ONCE)]
         return pd.concat(parts).iloc[codes].set_axis(targets.index)
 
-    def _predict(self, lines: MarkerRows) -> pd.DataFrame:
+    def _as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship:
+        own = self.training.matrix
+        return inputs.markers_on(own.panel) if isinstance(own, MarkerMatrix) else inputs.relationship or own
+
+    def _predict(self, lines: Rows) -> pd.DataFrame:
         rows = self.kernel(lines, self.training)
         table = pd.DataFrame({"predicted": self.report.mean + rows @ self.solution.coefficients})
         if self.solution.ratio.at_zero:
@@ -73,8 +80,8 @@ class KernelModel(Model):
         return table
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
-        matrix = inputs.markers_on(self.training.matrix.panel)
-        families = inputs.families[inputs.families.index.isin(matrix.genotypes.line_index)]
+        matrix = self._as_trained(inputs)
+        families = inputs.families[inputs.families.index.isin(matrix.line_index)]
         families = families[families.duplicated(keep=False)].sort_values(kind="stable")
         if self.solution.ratio.at_zero or families.empty:
             return None
@@ -83,7 +90,7 @@ class KernelModel(Model):
         batches = families.map(sizes.cumsum() // TARGETS_AT_ONCE)
         return pd.concat([self._within(batch, matrix) for _, batch in families.groupby(batches)])
 
-    def _within(self, families: pd.Series, matrix: MarkerMatrix) -> pd.Series:
+    def _within(self, families: pd.Series, matrix: MarkerMatrix | Relationship) -> pd.Series:
         lines = matrix.select(families.index)
         rows, prior = self.kernel(lines, self.training), self.diagonal(lines).copy()
         for members in families.groupby(families).indices.values():
@@ -97,16 +104,23 @@ class KernelModel(Model):
 
     def state(self) -> State:
         """The training data and the variance ratio, which are far smaller than the equations' factor."""
-        panel = panel_state(self.training.matrix.panel)
-        facts = {**panel.facts, "lines": list(self.training.lines), "ratio": asdict(self.solution.ratio)}
-        data = {"dosages": self.training.dosages(), "values": self.values, "weights": self.weights}
-        return State(facts, {**panel.arrays, **data})
+        lines = self.training
+        facts = {"lines": list(lines.lines), "ratio": asdict(self.solution.ratio)}
+        state = State(facts, {"values": self.values, "weights": self.weights})
+        if isinstance(lines, RelatedRows):
+            return state | State({}, {"relationships": lines.products(lines)})
+        return state | panel_state(lines.matrix.panel) | State({}, {"dosages": lines.dosages()})
 
     def restore(self, state: State) -> None:
-        panel, lines, arrays = restore_panel(state), tuple(state.facts["lines"]), state.arrays
-        genotypes = Genotypes(lines, panel.markers, arrays["dosages"], panel.ploidy, panel.counted_alleles)
-        training = MarkerMatrix(genotypes, panel).select(lines)
-        self._solve(training, arrays["values"], arrays["weights"], Ratio(**state.facts["ratio"]))
+        lines, arrays = tuple(state.facts["lines"]), state.arrays
+        matrix: MarkerMatrix | Relationship
+        if "relationships" in arrays:
+            matrix = Relationship(pd.Index(lines), arrays["relationships"])
+        else:
+            panel = restore_panel(state)
+            genotypes = Genotypes(lines, panel.markers, arrays["dosages"], panel.ploidy, panel.counted_alleles)
+            matrix = MarkerMatrix(genotypes, panel)
+        self._solve(matrix.select(lines), arrays["values"], arrays["weights"], Ratio(**state.facts["ratio"]))
 
 
 def _share(explained: np.ndarray, prior: np.ndarray, usual_prior: float) -> np.ndarray:

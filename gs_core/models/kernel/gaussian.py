@@ -3,7 +3,7 @@
 import numpy as np
 
 from gs_core.genetics.matrix import MarkerRows
-from gs_core.models.kernel.base import KernelModel
+from gs_core.models.kernel.base import KernelModel, Rows
 
 
 class RKHS(KernelModel):
@@ -12,7 +12,8 @@ class RKHS(KernelModel):
     def __init__(self, *, bandwidth: float) -> None:
         self.bandwidth = bandwidth
 
-    def kernel(self, lines: MarkerRows, others: MarkerRows) -> np.ndarray:
+    def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
+        assert isinstance(lines, MarkerRows) and isinstance(others, MarkerRows)
         exponent = lines.products(others)
         exponent *= 2
         exponent -= lines.squared_lengths[:, None].astype(exponent.dtype)
@@ -20,5 +21,5 @@ class RKHS(KernelModel):
         exponent *= self.bandwidth / lines.matrix.panel.mean_squared_distance
         return np.exp(exponent, out=exponent)
 
-    def diagonal(self, lines: MarkerRows) -> np.ndarray:
+    def diagonal(self, lines: Rows) -> np.ndarray:
         return np.ones(len(lines))

@@ -1,0 +1,161 @@
+"""Ranks new candidates, from their genotypes alone, with the models of a finished run."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gs_core.analyses.candidates import LEAST_OVERLAP, check_overlap, line_up, overlap_counts
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import DataSpec, FileRef, Files
+from gs_core.analyses.fitted import FittedModel, load_models
+from gs_core.analyses.outcome import Outcome, provenance
+from gs_core.analyses.prediction.ranking import line_scores
+from gs_core.analyses.prediction.run import predict_dataset
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.reference import Reference
+from gs_core.catalogue import title_of
+from gs_core.data.context import Monitor
+from gs_core.data.errors import InputError, counted, listed
+from gs_core.data.genotypes import Genotypes, as_floats
+from gs_core.genetics.identity import UNLIKE, remoteness
+from gs_core.genetics.imputation import filled_from_neighbours, spread_over
+from gs_core.models.contract import Inputs, Model
+from gs_core.readers.archives import members
+
+# With a smaller share of the model's markers, its reliabilities no longer hold.
+FULL_OVERLAP, COMPARED_LINES = 0.95, 300
+COLUMNS = ["rank", "line", "trait", "gebv", "reliability", "phenotyped", "gebv_low", "gebv_high", "predicted"]
+
+
+@dataclass(frozen=True)
+class ScoringSpec:
+    """`fitted` is a zip of a model's folder, and `origin` names its run. `candidates` has genotypes and maybe a map.
+
+    `same_alleles` is the user's word that calls in numbers count the alleles that the model counts. With `refit`,
+    that spec is trained again on the markers that the candidates have.
+    """
+
+    fitted: FileRef
+    candidates: DataSpec
+    same_alleles: bool = False
+    refit: PredictionSpec | None = None
+    origin: str = ""
+    version: int = 1
+
+    @property
+    def title(self) -> str:
+        names = ", ".join(entry.file.name for entry in self.candidates.genotypes)
+        return f"Scores for {names}{', refitted' if self.refit else ''}"
+
+
+def saved_models(fitted: FileRef, files: Files) -> tuple[list[FittedModel], Reference]:
+    models = load_models({member.name: member.whole() for member in members(files.source(fitted))})
+    if not models or models[0].reference is None:
+        raise InputError("This model was trained without markers, so it cannot score lines from their genotypes.")
+    return models, models[0].reference
+
+
+def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+    monitor, notes = monitor or Monitor(), list[str]()
+    monitor.progress(0, "Reading the candidates")
+    models, reference = saved_models(spec.fitted, files)
+    alignment = line_up(spec.candidates, reference, files, notes, same_alleles=spec.same_alleles)
+    check_overlap(alignment, refit=spec.refit is not None)
+    shared = list(alignment.report.loc[alignment.used, "marker"])
+    candidates = alignment.genotypes
+    about = _about_lines(candidates.at_markers(shared), reference.genotypes.at_markers(shared), notes)
+    candidates = candidates.select(about.index)
+    if spec.refit:
+        models, reference = _refitted(spec.refit, shared, files, monitor)
+        candidates = candidates.at_markers(reference.genotypes.markers)
+    whole = spec.refit is not None or alignment.used.mean() >= FULL_OVERLAP
+    if not whole:
+        notes.append(
+            f"The candidates lack {1 - alignment.used.mean():.0%} of the model's markers, so their values are pulled "
+            "towards the mean and have no reliabilities. A refit on the shared markers does better."
+        )
+    inputs, rankings, fits = _inputs(candidates, reference), [], []
+    for at, fitted in enumerate(models):
+        monitor.progress(
+            0.97 if spec.refit else (at + 1) / (len(models) + 1), f"{title_of(fitted.name)}, {fitted.trait}"
+        )
+        model = fitted.restore()
+        scores = line_scores(model, candidates.line_index, fitted.trait, inputs, lower_is_better=fitted.lower_is_better)
+        if not whole:
+            scores[["reliability", "gebv_low", "gebv_high"]] = np.nan
+        scores = scores.assign(phenotyped=scores["line"].isin(reference.trained))[COLUMNS].join(about)
+        rankings.append(scores.assign(model=fitted.name).reset_index(drop=True).sort_values(["rank", "line"]))
+        kept = (
+            None if spec.refit or alignment.used.all() else _agreement(model, fitted.trait, reference, alignment.used)
+        )
+        fits.append(
+            {
+                "model": fitted.name,
+                "trait": fitted.trait,
+                "mean": model.report.mean,
+                "agreement": kept,
+                "notes": list(model.report.notes),
+            }
+        )
+    summary: dict[str, Any] = {
+        "fits": fits,
+        "candidates": len(about),
+        "overlap": overlap_counts(alignment),
+        "notes": notes,
+    }
+    tables = {"ranking": pd.concat(rankings, ignore_index=True), "markers": alignment.report}
+    return Outcome(tables, summary | provenance(spec))
+
+
+def _about_lines(candidates: Genotypes, training: Genotypes, notes: list[str]) -> pd.DataFrame:
+    """For the candidates with enough calls to be scored."""
+    about = pd.DataFrame(
+        {"call_rate": candidates.call_rates, "distance": remoteness(candidates, training)}, candidates.line_index
+    )
+    sparse = about["call_rate"] < LEAST_OVERLAP
+    if sparse.all():
+        raise InputError(f"No candidate has calls at {LEAST_OVERLAP:.0%} of the shared markers. Genotype them again.")
+    about["unlike_training"] = (about["distance"] > UNLIKE) & ~sparse
+    for found, what in (
+        (sparse, f"Not scored, with calls at under {LEAST_OVERLAP:.0%} of the shared markers"),
+        (about["unlike_training"], "Unlike the training lines, so that the validated accuracy does not hold for them"),
+    ):
+        if found.any():
+            notes.append(f"{what}: {counted(int(found.sum()), 'line')} ({listed(about.index[found], 3)}).")
+    return about[~sparse]
+
+
+def _inputs(genotypes: Genotypes, reference: Reference) -> Inputs:
+    if reference.imputation == "knn":
+        genotypes = filled_from_neighbours(genotypes, reference.genotypes)
+    return Inputs(genotypes, environments=reference.environments, maturity_groups=reference.maturity_groups)
+
+
+def _agreement(model: Model, trait: str, reference: Reference, used: np.ndarray) -> float | None:
+    """The correlation of training lines' values from all markers and from the shared ones."""
+    known = reference.genotypes
+    whole = known.select(known.line_index[spread_over(len(known.lines), COMPARED_LINES)])
+    thinned = replace(whole, dosages=np.where(used, as_floats(whole.dosages), np.float32(np.nan)))
+    # Filled from neighbours, a training line would be filled from itself.
+    plain = replace(reference, imputation="mean")
+    first, second = (
+        line_scores(model, own.line_index, trait, _inputs(own, plain), lower_is_better=False)
+        for own in (whole, thinned)
+    )
+    return (
+        float(first["gebv"].corr(second["gebv"]))
+        if first["rank"].notna().all() and second["rank"].notna().all()
+        else None
+    )
+
+
+def _refitted(
+    spec: PredictionSpec, markers: list[str], files: Files, monitor: Monitor
+) -> tuple[list[FittedModel], Reference]:
+    dataset = load_dataset(spec.data, files)
+    dataset = replace(dataset, genotypes=dataset.require_genotypes().at_markers(markers))
+    models = predict_dataset(replace(spec, validation=None, rank=True), dataset, files, monitor).models
+    assert models[0].reference is not None
+    return list(models), models[0].reference

@@ -1,0 +1,136 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gs_core.analyses.files import DataSpec, FilesInMemory, GenotypeFile
+from gs_core.analyses.fitted import model_files, save_models
+from gs_core.analyses.prediction.run import run_prediction
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.scoring import ScoringSpec, run_scoring
+from gs_core.catalogue import CATALOGUE
+from gs_core.data.errors import InputError
+from gs_core.genetics.alignment import COMPLEMENT
+from gs_core.genetics.qc import MarkerRules
+from gs_core.readers.archives import zipped
+from tests.support import data_spec, dosages_in, gebv_of, quick, series_tables, source, winnow
+from tests.writers import WRITERS, swapped, vcf, with_letters
+
+
+class Trained:
+    def __init__(self, tables, folder, model="gblup", *, letters=True, **rules):
+        self.calls, self.files = with_letters(dosages_in(tables)), FilesInMemory()
+        data = data_spec(self.files, tables | ({"genotypes": vcf(self.calls).whole()} if letters else {}))
+        self.spec = PredictionSpec(replace(data, markers=MarkerRules(**rules)), ("yield",), (quick(model),))
+        outcome = run_prediction(self.spec, self.files)
+        save_models(outcome.models, folder)
+        self.fitted, self.gebv = self.files.add(zipped("model.zip", model_files(folder))), gebv_of(outcome)
+
+    def score(self, file, **choices):
+        return run_scoring(
+            ScoringSpec(self.fitted, DataSpec((GenotypeFile(self.files.add(file)),)), **choices), self.files
+        )
+
+
+@pytest.fixture
+def trained(tables, tmp_path):
+    return Trained(tables, tmp_path / "model")
+
+
+def jumbled(calls):
+    generator = np.random.default_rng(1)
+    return swapped(calls.at_markers(generator.permutation(calls.markers).tolist()), slice(0, None, 3))
+
+
+@pytest.mark.parametrize("model", CATALOGUE)
+def test_every_model_scores_shuffled_and_swapped_markers_as_it_ranked_them(model, tmp_path):
+    trained = Trained(series_tables(), tmp_path, model)
+    np.testing.assert_allclose(gebv_of(trained.score(vcf(jumbled(trained.calls)))), trained.gebv, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["hapmap", "bed", "ped", "raw", "letters", "dart, two rows", "kasp long"])
+def test_a_few_candidates_in_another_format_get_the_same_values(trained, name):
+    few = jumbled(trained.calls).select(trained.calls.lines[-4:])
+    found = gebv_of(trained.score(WRITERS[name](few)))
+    np.testing.assert_allclose(found, trained.gebv[found.index], atol=1e-6)
+
+
+def test_markers_under_other_names_are_found_by_position(trained):
+    calls = jumbled(trained.calls)
+    renamed = replace(
+        calls,
+        markers=tuple(f"new{name}" for name in calls.markers),
+        places=tuple(f"Chr0{place}" for place in calls.places),
+    )
+    outcome = trained.score(vcf(renamed))
+    np.testing.assert_allclose(gebv_of(outcome), trained.gebv, atol=1e-6)
+    assert set(outcome.tables["markers"]["matched_by"]) == {"position"}
+    assert any("ambiguous" in note for note in outcome.summary["notes"])
+
+
+def test_on_the_other_strand_ambiguous_markers_are_left_out(trained):
+    calls = trained.calls
+    turned = {name: tuple(map(COMPLEMENT.get, getattr(calls, name))) for name in ("counted_alleles", "other_alleles")}
+    outcome = trained.score(vcf(jumbled(replace(calls, **turned))))
+    report = outcome.tables["markers"]
+    assert report.groupby("ambiguous_strand")["status"].agg(set).to_dict() == {
+        False: {"other strand"},
+        True: {"strand unknown"},
+    }
+    clear = calls.at_markers(report.loc[~report["ambiguous_strand"], "marker"])
+    np.testing.assert_allclose(gebv_of(outcome), gebv_of(trained.score(vcf(clear))), atol=1e-6)
+
+
+def test_another_panel_shows_its_overlap_and_a_refit_does_better(trained):
+    half = vcf(trained.calls.at_markers(trained.calls.markers[::2]))
+    plain, refitted = trained.score(half), trained.score(half, refit=trained.spec)
+    assert plain.summary["overlap"]["shared"] / plain.summary["overlap"]["in the model"] == pytest.approx(0.5, abs=0.05)
+    assert plain.summary["fits"][0]["agreement"] == pytest.approx(gebv_of(plain).corr(trained.gebv), abs=0.02)
+    assert (gebv_of(refitted) - trained.gebv).std() < (gebv_of(plain) - trained.gebv).std()
+    assert plain.tables["ranking"]["reliability"].isna().all()
+    assert refitted.tables["ranking"]["reliability"].notna().all()
+    with pytest.raises(InputError, match="overlap is too small"):
+        trained.score(vcf(trained.calls.at_markers(trained.calls.markers[::10])))
+
+
+def test_strangers_are_flagged_and_lines_with_hardly_a_call_are_not_scored(trained):
+    dosages = trained.calls.dosages.copy()
+    dosages[0], dosages[1, 5:] = 2 * np.random.default_rng(0).integers(0, 2, dosages.shape[1]), -128
+    ranking = trained.score(vcf(replace(trained.calls, dosages=dosages))).tables["ranking"].set_index("line")
+    assert ranking.at[trained.calls.lines[0], "unlike_training"]
+    assert ranking["unlike_training"].mean() < 0.05
+    assert trained.calls.lines[1] not in ranking.index
+
+
+def test_numbers_that_may_count_other_alleles_are_refused_until_confirmed(tables, trained, tmp_path):
+    numbers = source(tables["genotypes"])
+    with pytest.raises(InputError, match="--same-alleles"):
+        trained.score(numbers)
+    np.testing.assert_allclose(gebv_of(trained.score(numbers, same_alleles=True)), trained.gebv, atol=1e-6)
+    numeric, calls = Trained(tables, tmp_path, letters=False), trained.calls.to_frame()
+    for frame, message in ((2 - calls, "other allele"), (calls.clip(upper=1), "--coding")):
+        with pytest.raises(InputError, match=message):
+            numeric.score(source(frame.reset_index()))
+
+
+def test_a_model_that_filled_from_neighbours_does_so_for_candidates(tables, tmp_path):
+    calls = dosages_in(tables)
+    gapped = calls.mask(np.random.default_rng(0).random(calls.shape) < 0.25)
+    errors = {}
+    for method in ("mean", "knn"):
+        trained = Trained(tables, tmp_path, imputation=method)
+        errors[method] = (gebv_of(trained.score(vcf(with_letters(gapped)))) - trained.gebv).std()
+    assert errors["knn"] < 0.8 * errors["mean"]
+
+
+def test_the_command_scores_a_file_of_genotypes_alone(trained, tmp_path, capsys):
+    (tmp_path / "new.vcf").write_bytes(vcf(jumbled(trained.calls)).whole())
+    flags = ["--fitted", tmp_path / "model", "--genotypes", tmp_path / "new.vcf", "--out", tmp_path / "out"]
+    assert winnow("score", *flags) == 0
+    ranking = pd.read_csv(tmp_path / "out/ranking.csv")
+    assert list(ranking)[:6] == ["rank", "line", "trait", "gebv", "reliability", "phenotyped"]
+    np.testing.assert_allclose(ranking["gebv"], trained.gebv.sort_values(ascending=False), atol=1e-6)
+    (tmp_path / "model/fit-0.safetensors").write_bytes(b"cut")
+    assert winnow("score", *flags) == 2
+    assert "damaged" in capsys.readouterr().err
