@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude, simulated_data
-from gs_core.analyses.dataset import FilesInMemory
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation

@@ -14,7 +14,7 @@ from pathlib import Path
 import pandas as pd
 import psutil
 
-from gs_core.analyses.dataset import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.source import Source
 
@@ -31,7 +31,7 @@ def simulated_data(files: FilesInMemory, tables: dict[str, pd.DataFrame]) -> Dat
     saved = {
         kind: files.add(Source(f"{kind}.csv", table.to_csv(index=False).encode())) for kind, table in tables.items()
     }
-    sites: dict = {kind: (SiteFile(saved[kind]),) for kind in SITE_READERS}
+    sites: dict = {kind: (SiteFile(saved[kind]),) for kind in SITE_READERS if kind in saved}
     return DataSpec((GenotypeFile(saved["genotypes"]),), (PhenotypeFile(saved["phenotypes"]),), **sites)
 
 

@@ -6,7 +6,7 @@ Name models as arguments to run only those.
 import sys
 
 from benchmarks.common import DATA, conclude, measured
-from gs_core.analyses.dataset import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import BY_ENVIRONMENT, CATALOGUE, MAIN_EFFECT, NO_WEATHER
@@ -21,7 +21,7 @@ ATTENTION_TARGETS = {"barley": 0.44, "maize": 0.40}
 
 def crop_data(crop: str, files: FilesInMemory) -> DataSpec:
     found = {path.name.split(".")[0]: files.add(Source.from_path(path)) for path in (DATA / CROPS[crop]).glob("*.csv*")}
-    sites: dict = {kind: (SiteFile(found[kind]),) for kind in SITE_READERS}
+    sites: dict = {kind: (SiteFile(found[kind]),) for kind in SITE_READERS if kind in found}
     return DataSpec((GenotypeFile(found["genotypes"]),), (PhenotypeFile(found["core_yield"]),), **sites)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from benchmarks.common import conclude, measured, simulated_data
-from gs_core.analyses.dataset import FilesInMemory
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.models.nets.devices import available_devices

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, conclude
-from gs_core.analyses.dataset import FilesInMemory
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.selector import PlantFile, SelectorSpec, run_selector
 from gs_core.readers.plants import PlantOptions
 from gs_core.readers.source import Source

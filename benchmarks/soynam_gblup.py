@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, conclude, data_spec, measured, run_r
-from gs_core.analyses.dataset import FilesInMemory, load_dataset
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.prediction.plan import make_plan
 from gs_core.analyses.prediction.run import predict_dataset
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation

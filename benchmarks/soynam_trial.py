@@ -4,7 +4,7 @@ import json
 from statistics import median
 
 from benchmarks.common import DATA, REFERENCE, conclude, measured, run_r
-from gs_core.analyses.dataset import DataSpec, FilesInMemory, PhenotypeFile
+from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
 from gs_core.analyses.trials import TrialsSpec, run_trials
 from gs_core.analyses.typed_model import TypedSpec, run_typed
 from gs_core.readers.filters import RowFilter

@@ -1,7 +1,7 @@
 """Predictive ability of every model of lines on the CIMMYT wheat, with the reference folds and all markers."""
 
 from benchmarks.common import DATA, conclude, data_spec, measured
-from gs_core.analyses.dataset import FilesInMemory
+from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE

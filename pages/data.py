@@ -1,65 +1,63 @@
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import streamlit as st
 
-from gs_core.analyses.dataset import SITE_READERS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile, lines_named
+from gs_core.analyses.dataset import lines_named
+from gs_core.analyses.files import KINDS, SITE_READERS, DataSpec
 from gs_core.data.errors import InputError
 from gs_core.genetics.panel import choose_panel
-from gs_core.readers.source import Source
+from gs_core.readers.cells import BMS_SHEETS
 from gs_core.workspace.projects import Project
 from pages.parts.genotype_file import genotype_file
-from pages.parts.loading import dataset_of, marker_statistics_of, sheets_of
+from pages.parts.loading import dataset_of, marker_statistics_of, names_of, sheets_of
 from pages.parts.marker_filters import marker_filters
 from pages.parts.messages import code, guarded, show_notes
+from pages.parts.names_view import names_view, repeat_choices
 from pages.parts.phenotype_file import phenotype_file
+from pages.parts.quality_view import quality_view
 from pages.parts.routes import go_to
 from pages.parts.session import require_project
 from pages.parts.site_file import site_file
+from pages.parts.uploads import (
+    ask_about_namesakes,
+    draft_of,
+    is_local,
+    path_form,
+    start_over_from,
+    upload_messages,
+    uploader,
+    with_entries,
+)
 from pages.parts.weather_view import season_rules, weather_view
 
-KINDS = {
-    "genotypes": (GenotypeFile, "A table of lines and markers, coded 0/1/2, -1/0/1, 0/1 or 0 to the ploidy."),
-    "phenotypes": (PhenotypeFile, "A row for each line or plot, and a column for each trait."),
-    "environments": (SiteFile, "A row for each: its name, location, year, planting and harvest dates, and management."),
-    "weather": (SiteFile, "A row for each day or hour, by environment or by location. Temperatures in °C."),
-    "soil": (SiteFile, "A row for each environment, location or horizon."),
-    "map": (SiteFile, "Each marker's chromosome and position, to name regions of the genome."),
+ABOUT = {
+    "genotypes": "VCF, HapMap, PLINK (choose a set's files together), DArT, KASP, Flapjack, or a table of calls.",
+    "phenotypes": "A long or wide table, or from Breedbase, Field Book, BMS or TASSEL. A zip may hold any mix.",
+    "environments": "A row for each: its name, location, year, planting and harvest dates, and management.",
+    "weather": "NASA POWER, Open-Meteo, Daymet, INMET, or a row for each day or hour, by environment or location.",
+    "soil": "A row for each environment, location or horizon.",
+    "map": "Each marker's chromosome and position.",
+    "pedigree": "Each line with its mother and father, or with its cross in Purdy's notation.",
+    "relationship": "A ready square matrix, with which GBLUP needs no markers.",
 }
-
-
-def draft_of(project: Project) -> DataSpec:
-    confirmed = project.data()
-    return project.draft("data", DataSpec) or (confirmed.spec if confirmed else DataSpec())
-
-
-def start_over_from(project: Project, spec: DataSpec) -> None:
-    """A new revision gives every widget a new key, so that it takes its value from the draft."""
-    project.save_draft("data", spec)
-    st.session_state["data revision"] = st.session_state.get("data revision", 0) + 1
-
-
-def take_uploads(project: Project, kind: str, key: str) -> None:
-    draft = draft_of(project)
-    entries = list(getattr(draft, kind))
-    for upload in st.session_state[key]:
-        file = project.files.add(Source(upload.name, upload.getvalue()))
-        # A workbook may come again for another of its sheets.
-        another_sheet = file in draft.files and len(sheets_of(project, file)) > 1
-        if another_sheet or file.name not in [entry.file.name for entry in entries]:
-            entries.append(KINDS[kind][0](file))
-            continue
-        entries = [replace(entry, file=file) if entry.file.name == file.name else entry for entry in entries]
-        st.toast(f"{code(file.name)} replaces the earlier file of that name, with the same settings.", duration="long")
-    start_over_from(project, replace(draft, **{kind: tuple(entries)}))  # type: ignore[arg-type]
-    st.session_state[f"{kind} uploads"] = st.session_state.get(f"{kind} uploads", 0) + 1
 
 
 def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
     entries, card = getattr(draft, kind), st.container(border=True)
     with card, st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{kind.capitalize()}** {code(entries[at].file.name)}", width="stretch")
-        without = replace(draft, **{kind: entries[:at] + entries[at + 1 :]})
+        sheets = sheets_of(project, entries[at].file) if kind == "phenotypes" else ()
+        if len(sheets) > 1 and entries[at].options.table.sheet is None and not BMS_SHEETS.issubset(sheets):
+            each = with_entries(draft, kind, entries[:at] + entries[at].for_sheets(sheets) + entries[at + 1 :])
+            st.button(
+                "Take every sheet, each as an environment",
+                key=f"sheets {at}",
+                on_click=start_over_from,
+                args=(project, each),
+            )
+        without = with_entries(draft, kind, entries[:at] + entries[at + 1 :])
         st.button("Remove", key=f"remove {kind} {at}", on_click=start_over_from, args=(project, without))
     return card
 
@@ -87,6 +85,13 @@ def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, b
 
 def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     """Shows what the files hold together, and raises if they cannot be used."""
+    if spec.genotypes or spec.relationship:
+        st.header("Names", anchor=False)
+        names = names_of(project, spec)
+        names_view(spec, names, partial(start_over_from, project), key)
+        if len(names.repeats):
+            spec = replace(spec, repeats=repeat_choices(names.repeats, spec.repeats, key))
+            project.save_draft("data", spec)
     if spec.weather:
         st.header("Weather", anchor=False)
         spec = replace(spec, seasons=season_rules(spec.seasons, key))
@@ -94,6 +99,8 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     dataset = dataset_of(project, spec)
     if spec.weather:
         weather_view(dataset.environments, key)
+    if spec.relationship:
+        dataset.require_shared_lines()
     if spec.genotypes:
         genotypes, statistics = dataset.require_genotypes(), marker_statistics_of(project, spec)
         st.header("Marker filters", anchor=False)
@@ -108,6 +115,8 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     show_notes(dataset.notes)
     if not dataset.phenotypes.traits:
         raise InputError(f"{dataset.phenotypes.source}: no trait can be used. Choose a column of numbers as a trait.")
+    st.header("Checks", anchor=False)
+    quality_view(project, spec, dataset, key)
     return spec
 
 
@@ -117,14 +126,16 @@ draft, confirmed = draft_of(project), project.data()
 key = f"{project.id} {st.session_state.get('data revision', 0)}"
 
 places = [*st.columns(2)]
-with st.expander("Environments, weather, soil and a map (optional)", key=f"{project.id} further files"):
-    places += [*st.columns(2), *st.columns(2)]
-for column, (kind, (_, about)) in zip(places, KINDS.items(), strict=True):
-    upload_key = f"{project.id} {kind} {st.session_state.get(f'{kind} uploads', 0)}"
-    column.file_uploader(
-        kind.capitalize(), None, True, upload_key, on_change=take_uploads, args=(project, kind, upload_key)
-    )
-    column.caption(about if kind in SITE_READERS else f"{about} CSV, TSV (also gzipped) or Excel.")
+with st.expander("Environments, weather, soil, a map and more (optional)", key=f"{project.id} further files"):
+    places += [*st.columns(3), *st.columns(3)]
+    if is_local():
+        path_form(project)
+for column, (kind, about) in zip(places, ABOUT.items(), strict=True):
+    with column:
+        uploader(project, kind, about)
+upload_messages()
+if ask_about_namesakes(project, draft):
+    st.stop()
 
 if draft.files:
     st.header("What was read", anchor=False)
@@ -137,7 +148,7 @@ if not spec.phenotypes:
 elif readable:
     with guarded():
         spec, ready = review(project, spec, key), True
-    if not spec.genotypes:
+    if not spec.genotypes and not spec.relationship:
         st.info(
             "Trials and Families need no markers. To predict from markers, add a genotype file.",
             icon=":material/upload:",
@@ -146,7 +157,7 @@ elif readable:
 with st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
         project.confirm_data(spec)
-        if spec.genotypes or spec.weather:
+        if spec.genotypes or spec.relationship or spec.weather:
             go_to("train")
         lines = dataset_of(project, spec).phenotypes.plots
         whole_families = (lines["family"] != "").any() and (

@@ -21,7 +21,9 @@ def standing(project: Project) -> tuple[str, str]:
         return counted(len(runs), "finished run"), RESULT_PAGES[runs[0].kind][0]
     if data := project.data():
         return (
-            ("Ready to train", "train") if data.spec.genotypes or data.spec.weather else ("Ready to analyse", "trials")
+            ("Ready to train", "train")
+            if data.spec.genotypes or data.spec.relationship or data.spec.weather
+            else ("Ready to analyse", "trials")
         )
     return "Waiting for data", "data"
 

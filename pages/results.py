@@ -17,7 +17,10 @@ from pages.parts.ranking_table import ranking_table
 from pages.parts.routes import nothing_yet
 from pages.parts.run_picker import run_picker
 from pages.parts.run_record import run_record
+from pages.parts.scoring_view import scored_run, scoring_view
 from pages.parts.session import require_project
+
+SCORE = "Score new lines"
 
 
 def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
@@ -35,6 +38,8 @@ def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
 
 st.title("Results", anchor=False)
 project = require_project()
+if (origin := scored_run(project)) and "run" not in st.query_params:
+    st.query_params["run"], st.session_state["results tab"] = origin, SCORE
 picked = run_picker(project, "prediction")
 if picked is None:
     nothing_yet("No results yet", "Train a model, and its ranking will appear here.", "train", "Go to Train")
@@ -71,6 +76,7 @@ offered = {
     "Environments": BY_ENVIRONMENT in CATALOGUE[model].abilities,
     "Attention": "agreement" in fit,
     "Marker effects": len(effects),
+    SCORE: spec.data.genotypes,
     "About this run": True,
 }
 name, tab = open_tab([name for name, wanted in offered.items() if wanted], "results tab")
@@ -94,5 +100,7 @@ with tab:
         st.caption("The largest effects. Each is shrunk and shared among linked markers, so none proves a gene.")
         plot(largest_effects(effects), "marker_effects")
         downloads(effects, "marker effects", trait, model)
+    elif name == SCORE:
+        scoring_view(project, run, spec, trait, model, label)
     else:
         run_record(spec, outcome.summary, fit)

@@ -1,19 +1,18 @@
 """One genotype file on the Data page."""
 
-from collections.abc import Collection
-
 import streamlit as st
 
-from gs_core.analyses.dataset import GenotypeFile
+from gs_core.analyses.files import GenotypeFile
 from gs_core.data.errors import InputError, counted
 from gs_core.readers.coding import CODINGS, MAX_PLOIDY
-from gs_core.readers.genotypes import GenotypeOptions
+from gs_core.readers.formats.calls import GenotypeOptions
+from gs_core.readers.genotypes import Known
 from gs_core.workspace.projects import Project
 from pages.parts.messages import show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
 
-def genotype_file(project: Project, entry: GenotypeFile, known: Collection[str], key: str) -> tuple[GenotypeFile, bool]:
+def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str) -> tuple[GenotypeFile, bool]:
     """The entry as the user has now set it, and whether it can be read."""
     before = entry.options
     sheet, preview = sheet_choice(project, entry.file, before.table, key), st.container()
@@ -33,7 +32,7 @@ def genotype_file(project: Project, entry: GenotypeFile, known: Collection[str],
             return entry, False
         genotypes = reading.genotypes
         st.text(
-            f"{counted(len(genotypes.lines), 'line')}, in {reading.lines_in} · "
+            f"{reading.format} · {counted(len(genotypes.lines), 'line')}, in {reading.lines_in} · "
             f"{counted(len(genotypes.markers), 'marker')} · coded {reading.coding} · ploidy {genotypes.ploidy}"
         )
         st.dataframe(genotypes.to_frame(5, 30), placeholder="missing")

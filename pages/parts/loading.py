@@ -6,8 +6,10 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.dataset import Dataset, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile, load_dataset
+from gs_core.analyses.dataset import Dataset, load_dataset
+from gs_core.analyses.files import LAYOUTS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.reconciling import Names, compare_names
 from gs_core.analyses.selector import PlantFile
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.data.plain import to_json
@@ -16,6 +18,7 @@ from gs_core.genetics.qc import MarkerRules, marker_statistics
 from gs_core.readers.cells import sheet_names
 from gs_core.readers.frame import text_frame
 from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.record_formats import Records, read_records
 from gs_core.readers.sites import SiteReading
 from gs_core.readers.table import TableOptions, read_table
 from gs_core.workspace.files import ProjectFiles
@@ -28,14 +31,16 @@ KEYS: dict = {
     Job: lambda job: job.id,
 }
 remembered = st.cache_resource(hash_funcs=KEYS, max_entries=8, show_spinner="Reading...")
+# A project may have a file for each season, sheet or station, and each click asks for them all.
+remembered_by_file = st.cache_resource(hash_funcs=KEYS, max_entries=100, show_spinner="Reading...")
 
 
-@remembered
+@remembered_by_file
 def _phenotypes(folder: str, entry: PhenotypeFile) -> PhenotypeReading:
     return ProjectFiles(Path(folder)).phenotypes(entry)
 
 
-@remembered
+@remembered_by_file
 def _site_table(folder: str, kind: str, entry: SiteFile) -> SiteReading:
     return ProjectFiles(Path(folder)).site_table(kind, entry)
 
@@ -51,14 +56,29 @@ class RememberedFiles(ProjectFiles):
         return _site_table(str(self.folder), kind, entry)
 
 
-@remembered
+@remembered_by_file
 def sheets_of(project: Project, file: FileRef) -> tuple[str, ...]:
     return sheet_names(project.files.source(file))
 
 
+@remembered_by_file
+def cells_of(project: Project, file: FileRef, options: TableOptions, kind: str = "") -> pd.DataFrame:
+    source = project.files.source(file)
+    return text_frame(LAYOUTS[kind].table(source, options) if kind else read_table(source, options), [])
+
+
+@remembered_by_file
+def records_of(project: Project, file: FileRef, options: TableOptions, stacked: tuple[str, ...]) -> Records:
+    return read_records(project.files.source(file), options, stacked)
+
+
 @remembered
-def cells_of(project: Project, file: FileRef, options: TableOptions) -> pd.DataFrame:
-    return text_frame(read_table(project.files.source(file), options), [])
+def _names(project: Project, spec: DataSpec) -> Names:
+    return compare_names(spec, RememberedFiles(project))
+
+
+def names_of(project: Project, spec: DataSpec) -> Names:
+    return _names(project, replace(spec, markers=MarkerRules(), repeats={}))
 
 
 @remembered
@@ -71,7 +91,7 @@ def dataset_of(project: Project, spec: DataSpec) -> Dataset:
 
 
 def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:
-    return _dataset(project, DataSpec(phenotypes=spec.phenotypes)).phenotypes
+    return _dataset(project, spec.records_only).phenotypes
 
 
 @remembered
@@ -80,12 +100,12 @@ def plants_of(project: Project, entry: PlantFile) -> Plants:
 
 
 @remembered
-def _statistics(project: Project, entries: tuple[GenotypeFile, ...], _data: Dataset) -> pd.DataFrame:
-    return marker_statistics(_data.require_genotypes())
+def _statistics(project: Project, spec: DataSpec) -> pd.DataFrame:
+    return marker_statistics(dataset_of(project, spec).require_genotypes())
 
 
 def marker_statistics_of(project: Project, spec: DataSpec) -> pd.DataFrame:
-    return _statistics(project, spec.genotypes, dataset_of(project, spec))
+    return _statistics(project, replace(spec, markers=MarkerRules()))
 
 
 @remembered

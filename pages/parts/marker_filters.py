@@ -6,7 +6,11 @@ import streamlit as st
 from gs_core.data.genotypes import Genotypes
 from gs_core.genetics.qc import CONSTANT, KEPT, TOO_MANY_MISSING, TOO_RARE, Imputation, MarkerRules, marker_counts
 
-IMPUTATIONS: dict[Imputation, str] = {"mean": "The marker's mean", "commonest": "The marker's commonest call"}
+IMPUTATIONS: dict[Imputation, str] = {
+    "mean": "The marker's mean",
+    "commonest": "The marker's commonest call",
+    "knn": "The five most similar lines' calls",
+}
 
 
 def marker_filters(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules, key: str) -> MarkerRules:

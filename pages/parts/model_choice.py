@@ -13,6 +13,7 @@ def usable_models(dataset: Dataset) -> list[Entry]:
     """With weather at hand, the models across environments come first."""
     facts = {
         "genotypes": dataset.genotypes is not None,
+        "relationships": len(dataset.genotyped) > 0,
         "environments": dataset.phenotypes.records["environment"].nunique() > 1,
         "weather": bool(dataset.environments.variables),
     }

@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.dataset import PhenotypeFile
+from gs_core.analyses.files import PhenotypeFile
 from gs_core.analyses.inspection import tidy_phenotypes, trait_problems
 from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.keys import natural_order
@@ -14,9 +14,10 @@ from gs_core.data.phenotypes import CHECK, PARENT
 from gs_core.data.plain import content_key
 from gs_core.readers.filters import Comparison, RowFilter
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
+from gs_core.readers.record_formats import Records
 from gs_core.readers.roles import Role, assign_roles, holds_numbers
 from gs_core.workspace.projects import Project
-from pages.parts.loading import RememberedFiles, cells_of
+from pages.parts.loading import RememberedFiles, cells_of, records_of
 from pages.parts.messages import show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
@@ -39,20 +40,24 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
     options = entry.options
     sheet, body = sheet_choice(project, entry.file, options.table, key), st.container()
     filter_box = st.expander("Filter rows", expanded=bool(options.filters), key=f"{key} filter box")
-    with st.expander("Reading options"):
+    with (reading_box := st.expander("Reading options")):
         options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
     with body:
         try:
-            cells = cells_of(project, entry.file, options.table)
+            headings = list(cells_of(project, entry.file, options.table))
+            with reading_box:
+                options = _layout(headings, options, f"{key} {content_key(headings)}")
+            records = records_of(project, entry.file, options.table, options.stacked)
+            cells = records.cells
             if options.roles and options.roles.keys() != set(cells.columns):
                 st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
-                roles = _proposal(cells, {name: role for name, role in options.roles.items() if name in cells})
+                roles = _proposal(records, {name: role for name, role in options.roles.items() if name in cells})
                 filters = tuple(condition for condition in options.filters if condition.column in cells)
                 options = replace(options, roles=roles, filters=filters)
             key = f"{key} {content_key(list(cells.columns))}"
             with filter_box:
                 options = replace(options, filters=_filters(cells, options.filters, key))
-            options = replace(options, roles=_roles(cells, options.roles or _proposal(cells, {}), key))
+            options = replace(options, roles=_roles(cells, options.roles or _proposal(records, {}), key))
             options = _entry_types(cells, options, key)
             reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
         except InputError as error:
@@ -62,11 +67,27 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
     return PhenotypeFile(entry.file, options), reading
 
 
-def _proposal(cells: pd.DataFrame, chosen: dict[str, Role]) -> dict[str, Role]:
+def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> PhenotypeOptions:
+    with st.container(horizontal=True):
+        before, columns = options.stacked or (None, None), {column: column for column in headings}
+        labels = "Long table: trait names in", "Long table: values in"
+        stacked = tuple(optional_choice(label, columns, own, key) for label, own in zip(labels, before, strict=True))
+        about = "For a table with a column for each environment, all of one trait."
+        trait = st.text_input(
+            "The trait columns are environments of",
+            options.one_trait or "",
+            placeholder="(they are traits)",
+            help=about,
+            key=f"{key} one trait",
+        )
+    return replace(options, stacked=stacked if all(stacked) else (), one_trait=trait.strip() or None)
+
+
+def _proposal(records: Records, chosen: dict[str, Role]) -> dict[str, Role]:
     try:
-        return assign_roles(cells, chosen, "")
+        return assign_roles(records.cells, records.roles_with(chosen), "")
     except InputError:
-        return dict.fromkeys(cells.columns, "ignore")
+        return dict.fromkeys(records.cells.columns, "ignore")
 
 
 def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, Role]:
@@ -151,7 +172,7 @@ def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
 
 def _preview(reading: PhenotypeReading) -> None:
     rows = reading.rows
-    counts = [counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
+    counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
     for column, plural in (("family", "families"), ("environment", "environments")):
         if names := set(rows[column]) - {""}:
             counts.append(counted(len(names), column, plural))

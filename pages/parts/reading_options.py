@@ -5,7 +5,7 @@ from typing import Any
 
 import streamlit as st
 
-from gs_core.analyses.dataset import FileRef
+from gs_core.analyses.files import FileRef
 from gs_core.data.errors import InputError
 from gs_core.readers.table import TableOptions
 from gs_core.workspace.projects import Project

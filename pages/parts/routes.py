@@ -23,6 +23,7 @@ RESULT_PAGES = {
     "trials": ("trials", "run"),
     "families": ("families", "run"),
     "selector": ("families", "selector"),
+    "scoring": ("results", "scores"),
 }
 
 

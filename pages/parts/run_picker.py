@@ -1,5 +1,7 @@
 """Choosing among a project's finished runs. The address holds the choice."""
 
+from collections.abc import Callable
+
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
@@ -21,9 +23,11 @@ def chosen_run(project: Project, kind: str) -> Job | None:
     return runs[_chosen(runs, kind)] if runs else None
 
 
-def run_picker(project: Project, kind: str) -> tuple[Job, DeltaGenerator] | None:
+def run_picker(
+    project: Project, kind: str, is_offered: Callable[[Job], bool] = bool
+) -> tuple[Job, DeltaGenerator] | None:
     """The newest run unless another is asked for, and a row for further choices. Jobs under way stand above."""
-    jobs = [job for job in project.jobs() if job.kind == kind]
+    jobs = [job for job in project.jobs() if job.kind == kind and is_offered(job)]
     runs = {job.id: job for job in jobs if job.state == DONE}
     if pending := [job for job in jobs if job.active or (job is jobs[0] and job.state != DONE)]:
         follow_jobs(project, pending)

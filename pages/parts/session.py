@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from gs_core.analyses.dataset import DataSpec
+from gs_core.analyses.files import DataSpec
 from gs_core.workspace.projects import DataVersion, Project, Workspace
 from pages.parts.messages import code
 from pages.parts.routes import nothing_yet

@@ -1,27 +1,23 @@
-"""One table of environments, weather or soil, or a map, on the Data page."""
+"""One table of environments, weather or soil, a map, a pedigree or a relationship matrix, on the Data page."""
 
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.dataset import SiteFile
+from gs_core.analyses.files import LAYOUTS, SiteFile
 from gs_core.data.errors import InputError, counted
 from gs_core.data.plain import content_key
-from gs_core.readers.environments import ENVIRONMENTS, SOIL
-from gs_core.readers.marker_map import MAP
-from gs_core.readers.sites import IGNORE, Layout
-from gs_core.readers.weather import WEATHER
+from gs_core.readers.sites import IGNORE, PLACE_WORDS, Layout
 from gs_core.weather.derived import TITLES
 from gs_core.workspace.projects import Project
 from pages.parts.loading import RememberedFiles, cells_of
 from pages.parts.messages import show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
-LAYOUTS = {"environments": ENVIRONMENTS, "weather": WEATHER, "soil": SOIL, "map": MAP}
 REST = {"management": "Management", "other": "Further variables", "property": "Soil properties"}
 ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
-IN_A_ROW, PREVIEW_ROWS = 5, 200
+IN_A_ROW, PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 200, 50
 
 
 def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[SiteFile, bool]:
@@ -40,10 +36,16 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
             )
             options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True), dates=dates)
         with roles_place:
-            cells = cells_of(project, entry.file, options.table)
-            options = replace(
-                options, roles=_roles(cells, LAYOUTS[kind], options.roles, f"{key} {content_key(list(cells))}")
+            if kind in LAYOUTS:
+                cells = cells_of(project, entry.file, options.table, kind)
+                roles = _roles(cells, LAYOUTS[kind], options.roles, f"{key} {content_key(list(cells))}")
+                options = replace(options, roles=roles)
+        if kind == "weather" and (options.place or not PLACE_WORDS.keys() & LAYOUTS[kind].roles(cells, roles).values()):
+            about = "Left blank, it is found from the file's name or the environments' coordinates."
+            place = body.text_input(
+                "The location or environment that this is for", options.place or "", help=about, key=f"{key} place"
             )
+            options = replace(options, place=place.strip() or None)
         reading = RememberedFiles(project).site_table(kind, SiteFile(entry.file, options))
     except InputError as error:
         with body:
@@ -54,7 +56,7 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
         counted(reading.rows.index.nunique(), reading.by) + (f" · not used: {', '.join(unused)}" if unused else "")
     )
     body.dataframe(
-        reading.rows.head(PREVIEW_ROWS).rename_axis(reading.by).rename(columns=TITLES),
+        reading.rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].rename_axis(reading.by).rename(columns=TITLES),
         height=177,
         placeholder="missing",
         column_config=dict.fromkeys(("date", "start"), st.column_config.DateColumn(format="iso8601")),

@@ -5,7 +5,7 @@ from tests.browser.steps import click, create_project, open_tab, settle, upload
 
 def test_from_the_barley_files_to_an_attention_map(page, shared):
     create_project(page, "Barley")
-    page.get_by_text("Environments, weather, soil and a map").click()
+    page.get_by_text("Environments, weather, soil, a map and more").click()
     for at, name in enumerate(["genotypes.csv.gz", "core_yield.csv", "environments.csv", "weather.csv.gz", "soil.csv"]):
         upload(page, at, shared / "data" / "barley_s2met" / name)
     expect(page.get_by_text("42 environments with weather")).to_be_visible()

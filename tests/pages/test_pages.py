@@ -1,6 +1,6 @@
 import pytest
 
-from gs_core.analyses.dataset import DataSpec
+from gs_core.analyses.files import DataSpec
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE
 from gs_core.data.plain import from_json
@@ -52,15 +52,35 @@ def test_upload_filter_and_confirm(project, tables):
     labelled(page.multiselect, "Columns to filter").select("location").run()
     labelled(page.multiselect, "Values").select("A").run()
     upload(page, 1, "p.csv", tables["phenotypes"].iloc[1:])
+    labelled(page.button, "Replace it").click().run()
     labelled(page.button, "Confirm").click().run()
     spec = project.data().spec
     assert (spec.markers.min_maf, str(spec.phenotypes[0].options.filters[0])) == (0.3, "location = A")
     assert not [button for button in visit("data").button if button.label == "Discard changes"]
 
 
+def test_a_new_seasons_file_is_added_and_the_earlier_version_stays(ready, tables):
+    before, page = ready.data(), visit("data")
+    upload(page, 1, "phenotypes.csv", tables["phenotypes"].assign(location="Next"))
+    labelled(page.button, "Keep both").click().run()
+    labelled(page.button, "Confirm").click().run()
+    assert [entry.file.name for entry in ready.data().spec.phenotypes] == ["phenotypes.csv", "phenotypes (2).csv"]
+    assert ready.data_versions()[0] == before
+
+
+@pytest.mark.parametrize("tab", ["Calls", "Structure", "Identity", "Imputation"])
+def test_each_check_of_the_data_is_drawn(ready, tab):
+    page = visit("data")
+    page.session_state["quality tab"] = tab
+    shown = page.run().tabs[-5:][["Traits", "Calls", "Structure", "Identity", "Imputation"].index(tab)]
+    assert not page.exception
+    assert len(shown.caption)
+
+
 def test_a_bad_upload_loses_nothing(ready):
     confirmed, page = ready.data(), visit("data")
     upload(page, 1, "phenotypes.csv", "")
+    labelled(page.button, "Replace it").click().run()
     assert "the file is empty" in page.error[0].value
     assert labelled(page.button, "Confirm").disabled
     assert ready.data() == confirmed

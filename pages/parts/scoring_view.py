@@ -1,0 +1,152 @@
+"""Scoring new candidates with a finished run, on the Results page."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.analyses.candidates import check_overlap, line_up, overlap_counts
+from gs_core.analyses.dataset import samples_of
+from gs_core.analyses.file_kinds import of_kind
+from gs_core.analyses.files import DataSpec, FileRef, GenotypeFile
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.reference import Reference
+from gs_core.analyses.scoring import ScoringSpec, saved_models
+from gs_core.data.plain import content_key, from_json
+from gs_core.genetics.alignment import SWAPPED, USED, Alignment
+from gs_core.readers.archives import bundled
+from gs_core.readers.genotypes import Known
+from gs_core.readers.source import Source
+from gs_core.workspace.jobs import Job
+from gs_core.workspace.projects import Project
+from pages.parts.accuracy_view import of
+from pages.parts.display import decimals_for, downloads, share_column, show_table
+from pages.parts.genotype_file import genotype_file
+from pages.parts.launching import launch_here
+from pages.parts.loading import outcome_of, remembered
+from pages.parts.messages import code, guarded, show_notes
+from pages.parts.names_view import repeat_choices
+from pages.parts.run_picker import run_picker
+from pages.parts.uploads import at_path, is_local
+
+number = st.column_config.NumberColumn
+
+
+def scored_run(project: Project) -> str | None:
+    """The run whose scores the address asks for."""
+    jobs = [job for job in project.jobs() if job.id == st.query_params.get("scores") and job.kind == "scoring"]
+    return from_json(ScoringSpec, jobs[0].spec).origin if jobs else None
+
+
+@remembered
+def _saved(project: Project, run: Job) -> tuple[FileRef, Reference]:
+    fitted = project.fitted(run)
+    return fitted, saved_models(fitted, project.files)[1]
+
+
+@remembered
+def _lined_up(project: Project, run: Job, data: DataSpec, same_alleles: bool) -> tuple[Alignment, list[str]]:
+    notes: list[str] = []
+    return line_up(data, _saved(project, run)[1], project.files, notes, same_alleles=same_alleles), notes
+
+
+def scoring_view(project: Project, run: Job, trained: PredictionSpec, trait: str, model: str, label: str) -> None:
+    def is_own(job: Job) -> bool:
+        return from_json(ScoringSpec, job.spec).origin == run.id
+
+    earlier = [job for job in project.jobs() if job.kind == "scoring" and is_own(job)]
+    with st.expander("Candidates to score", not earlier, key=f"{run.id} candidates {len(earlier)}"), guarded():
+        _launcher(project, run, trained)
+    if picked := run_picker(project, "scoring", is_own):
+        _scores(outcome_of(project, picked[0]), trait, model, label)
+
+
+def _candidates(project: Project, run: Job) -> DataSpec:
+    """The files given so far. They outlast the browser tab, and serve every run of the project."""
+    data, turn = project.draft("candidates", DataSpec) or DataSpec(), st.session_state.get("candidate uploads", 0)
+    about = "Genotypes of the new lines, in any format that the Data page takes. They need no phenotypes."
+    sources = [
+        Source(upload.name, upload.getvalue()) for upload in st.file_uploader(about, None, True, f"candidates {turn}")
+    ]
+    if is_local() and (typed := st.text_input("Or the path of a file on this computer", key=f"candidates path {turn}")):
+        sources.append(at_path(typed))
+    if sources:
+        files = [project.files.add(own) for source in bundled(sources) for own in of_kind(source, "genotypes", [])]
+        project.save_draft("candidates", DataSpec(tuple(map(GenotypeFile, dict.fromkeys(files)))))
+        st.session_state["candidate uploads"] = turn + 1
+        st.rerun()
+    return data
+
+
+def _launcher(project: Project, run: Job, trained: PredictionSpec) -> None:
+    data, (fitted, reference) = _candidates(project, run), _saved(project, run)
+    known, read = Known(markers=frozenset(reference.genotypes.markers)), []
+    for entry in data.genotypes:
+        st.markdown(f"**Candidates** {code(entry.file.name)}")
+        read.append(genotype_file(project, entry, known, f"candidates {entry.file.sha256}"))
+    current = version.spec if (version := project.data()) else trained.data
+    data = replace(data, genotypes=tuple(entry for entry, _ in read), aliases=current.aliases)
+    project.save_draft("candidates", data)
+    if not read or not all(readable for _, readable in read):
+        return
+    key = f"{run.id} {content_key([entry.file for entry in data.genotypes])}"
+    samples, parts = samples_of(data, project.files, known)
+    if len(samples.repeats):
+        data = replace(data, repeats=repeat_choices(samples.repeats, data.repeats, key))
+        project.save_draft("candidates", data)
+    in_letters = reference.genotypes.counted_alleles and all(part.genotypes.counted_alleles for part in parts)
+    same_alleles = not in_letters and st.checkbox(
+        "These calls count the same alleles as the training genotypes did", key=f"{key} same"
+    )
+    alignment, notes = _lined_up(project, run, data, same_alleles)
+    _overlap(overlap_counts(alignment))
+    show_notes(notes)
+    about = (
+        "Trains the run's models again without the markers that the candidates lack. It takes longer, and does better."
+    )
+    refit = not alignment.used.all() and st.toggle("Refit on the shared markers", help=about, key=f"{key} refit")
+    check_overlap(alignment, refit=refit)
+    if st.button("Score candidates", type="primary", icon=":material/play_arrow:"):
+        st.query_params["run"] = run.id
+        launch_here(project, ScoringSpec(fitted, data, same_alleles, trained if refit else None, run.id))
+
+
+def _overlap(counts: dict[str, int]) -> None:
+    shown = {
+        "Markers in the model": f"{counts['in the model']:,}",
+        "Shared": f"{counts['shared']:,} ({counts['shared'] / counts['in the model']:.0%})",
+        "Swapped alleles, flipped": f"{counts.get(SWAPPED, 0):,}",
+        "Matched by position": f"{counts['matched by position']:,}",
+    }
+    for column, (label, value) in zip(st.columns(len(shown)), shown.items(), strict=True):
+        column.metric(label, value, border=True)
+
+
+def _scores(outcome: Outcome, trait: str, model: str, label: str) -> None:
+    ranking, markers = of(outcome.tables["ranking"], trait=trait, model=model), outcome.tables["markers"]
+    fit = next(fit for fit in outcome.summary["fits"] if (fit["trait"], fit["model"]) == (trait, model))
+    show_notes([*outcome.summary["notes"], *fit["notes"]])
+    counts, places = outcome.summary["overlap"], decimals_for(ranking["gebv"])
+    kept = (
+        ""
+        if fit["agreement"] is None
+        else f" With those alone, the training lines' values correlate {fit['agreement']:.3f} with their full ones."
+    )
+    verb = "Refitted" if outcome.summary["spec"]["refit"] else "Scored"
+    st.caption(f"{verb} on {counts['shared']:,} of the model's {counts['in the model']:,} markers.{kept}")
+    about = "Its distance to the nearest training line, where 1 is what 95% of the training lines stay within."
+    columns = {
+        "rank": number("Rank", format="%d"),
+        "line": "Line",
+        "gebv": number(label, format=places, help="A deviation from the training mean, in the trait's unit."),
+        "gebv_low": number("95% from", format=places),
+        "gebv_high": number("to", format=places),
+        "reliability": share_column("Reliability"),
+        "call_rate": number("Call rate", format="percent"),
+        "distance": number("Distance", format="%.2f", help=about),
+        "unlike_training": "Unlike the training lines",
+    }
+    show_table(ranking, columns)
+    downloads(ranking, "scores", trait, model)
+    if len(doubtful := markers[~markers["status"].isin(USED) | markers["ambiguous_strand"]]):
+        downloads(doubtful, "unused or ambiguous markers")
