@@ -55,7 +55,9 @@ def main() -> None:
             for _ in range(3):
                 runs.append(json.loads(subprocess.check_output([sys.executable, "-m", "benchmarks.vcf_reading", path])))
                 with measured() as cost:
-                    subprocess.run([plink, "--vcf", path, "--make-bed", "--silent", "--out", path], check=True)
+                    subprocess.run(
+                        [plink, "--vcf", path, "--make-bed", "--silent", "--out", path.parent / "converted"], check=True
+                    )
                 theirs.append(cost.seconds)
             seconds, peak = median(run[0] for run in runs), max(run[1] for run in runs)
             found.append((seconds, peak, median(theirs), runs[0][2] == total))

@@ -17,6 +17,7 @@ from gs_core.data.errors import InputError
 MAX_BYTES, MAX_HELD_BYTES, MAX_LINE_BYTES = 50 * 2**30, 2**30, 2**27
 # Real genotypes pack a hundredfold at best, so far more than that is refused without unpacking it all.
 MAX_PACKING, PACKING_CHECKED_FROM = 500, 2**26
+PIECE_BYTES = 2**21
 GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
 DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
 
@@ -76,12 +77,19 @@ class Source:
         """With their ends, as bytes or as text."""
         with self.unpacked() as stream:
             reader: IO = io.TextIOWrapper(stream, encoding, newline="") if encoding else stream
-            while line := reader.readline(MAX_LINE_BYTES):
-                if len(line) == MAX_LINE_BYTES:
-                    raise InputError(
-                        f"{self.name}: a row is over the limit of {MAX_LINE_BYTES >> 20} MB. Check the file."
-                    )
+            while line := self._rest_of_line(reader):
                 yield line
+
+    def pieces(self) -> Iterator[bytes]:
+        """Many whole lines at a time."""
+        with self.unpacked() as stream:
+            while piece := stream.read(PIECE_BYTES):
+                yield piece + self._rest_of_line(stream)
+
+    def _rest_of_line(self, reader: IO) -> Any:
+        if len(line := reader.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
+            raise InputError(f"{self.name}: a row is over the limit of {MAX_LINE_BYTES >> 20} MB. Check the file.")
+        return line
 
     def check_size(self, n_bytes: int, limit: int = MAX_HELD_BYTES) -> None:
         if n_bytes > limit:

@@ -114,3 +114,25 @@ def test_the_files_of_a_zip_are_sorted_by_their_content():
     assert kinds == ["genotypes", "phenotypes", "pedigree", "weather", "environments", "soil", "map", "relationship"]
     assert len(notes) == 1
     assert "README" in notes[0]
+
+
+@pytest.mark.parametrize("piece_bytes", [1, 70, 2**21])
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\t\n", "\n\n"])
+def test_a_vcf_reads_alike_wherever_its_pieces_and_lines_end(monkeypatch, piece_bytes, ending):
+    monkeypatch.setattr("gs_core.readers.source.PIECE_BYTES", piece_bytes)
+    rows = [
+        "##fileformat=VCFv4.2",
+        "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b c",
+        "1 1 m1 A G . . . GT 0/0 1|0 ./1",
+        "1 2 m2 A G,T . . . GT 1/2 0/2 1/1",
+        "1 3 m3 A G . . . GT:DS 0/1:0.9 ./.:1.5 0/0:0",
+        "1 4 m4 A G . . . GT 1/1 . 0/1",
+    ]
+
+    def read_rows(rows):
+        content = ending.join(rows).replace(" ", "\t").encode()
+        return read_genotypes(Source("calls.vcf", content), GenotypeOptions()).genotypes.dosages.T
+
+    np.testing.assert_array_equal(read_rows(rows), [[0, 1, np.nan], [2, 1, 2], [1, 1.5, 0], [2, np.nan, 1]])
+    with pytest.raises(InputError, match=f'row {6 * ending.count(chr(10)) + 1}: the call of "c"'):
+        read_rows([*rows, "1 5 m5 A G . . . GT 0/0 0/0 0/2", rows[2]])

@@ -26,7 +26,7 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
     if VCF_START.match(start):
         from gs_core.readers.formats.vcf import read_vcf
 
-        return partial(read_vcf, name, source.lines(), options.ploidy)
+        return partial(read_vcf, name, source.pieces(), options.ploidy)
     parts = set_parts(source) if not start.startswith(BED_START) else {"bed": b""}
     if "bed" in parts or "ped" in parts:
         return partial(read_bed if "bed" in parts else read_ped, name, parts)

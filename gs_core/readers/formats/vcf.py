@@ -1,7 +1,8 @@
-"""VCF of any ploidy, a record at a time. A dosage counts the alleles that are not REF; where GT is missing it is DS."""
+"""VCF of any ploidy, a piece at a time. A dosage counts the alleles that are not REF; where GT is missing it is DS."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
 
@@ -9,69 +10,62 @@ from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.genotypes import MISSING, Genotypes
 from gs_core.readers.coding import MAX_PLOIDY, OVERSHOOT
 from gs_core.readers.formats.calls import GenotypeReading, marker_names, reading_of, refuse_mixed_ploidy
-from gs_core.readers.formats.vcf_scan import MOST_COPIES, NOT_CALLED, SOUND, WRONG_WIDTH, scan_record
+from gs_core.readers.formats.vcf_scan import (
+    CUT_SHORT,
+    FIXED_COLUMNS,
+    MOST_COPIES,
+    NOT_CALLED,
+    SOUND,
+    WRONG_WIDTH,
+    scan_records,
+)
 from gs_core.readers.limits import check_shape
 from gs_core.readers.names import clean
 
-FIXED_COLUMNS, CALLS_AT_ONCE = 9, 2**21
+HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?##).*\S.*\n?", re.MULTILINE)
 
 
-@dataclass
 class _Block:
-    """Records × samples, as `scan_record` fills them. `doses` is dropped if there are none."""
+    """Records × samples, copied from what `scan_records` filled. `doses` is None if there are none."""
 
-    counts: np.ndarray
-    copies: np.ndarray
-    doses: np.ndarray | None
-    size: int = 0
-    lengths: np.ndarray = field(default_factory=lambda: np.zeros(MOST_COPIES + 1, int))
-
-    def close(self) -> None:
-        self.counts, self.copies = self.counts[: self.size], self.copies[: self.size]
-        if self.copies.min() == self.copies.max():
-            self.copies = np.broadcast_to(self.copies[:1, :1].copy(), self.copies.shape)
-            self.lengths[self.copies[0, 0]] = self.copies.size
+    def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, has_doses: np.ndarray) -> None:
+        self.counts, self.size, self.doses = counts.copy(), len(counts), None
+        if copies.min() == copies.max():
+            self.copies = np.broadcast_to(copies[:1, :1].copy(), copies.shape)
+            self.lengths = copies.size * (np.arange(MOST_COPIES + 1) == copies[0, 0])
         else:
-            self.lengths = np.bincount(self.copies.ravel(), minlength=MOST_COPIES + 1)
-        if self.doses is not None:
-            self.doses = None if np.isnan(self.doses[: self.size]).all() else self.doses[: self.size]
+            self.copies, self.lengths = copies.copy(), np.bincount(copies.ravel(), minlength=MOST_COPIES + 1)
+        if not np.isnan(doses[has_doses]).all():
+            self.doses = np.where(has_doses[:, None], doses, np.float32(np.nan))
 
 
-def read_vcf(file: str, text: Iterable[bytes], ploidy: int | None) -> GenotypeReading:
-    records = enumerate(text, start=1)
-    header = next(
-        (line for _, line in records if not line.removeprefix(b"\xef\xbb\xbf").startswith(b"##") and line.strip()), b""
+def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, bytes]:
+    """Their names, the header's row number, and the text that follows it in its piece."""
+    row = 1
+    for piece in pieces:
+        if header := HEADER.search(piece):
+            if b"#CHROM\t" not in header[0][:12]:
+                break
+            names = header[0].decode(errors="replace").rstrip().split("\t")[FIXED_COLUMNS:]
+            return tuple(map(clean, names)), row + piece.count(b"\n", 0, header.start()), piece[header.end() :]
+        row += piece.count(b"\n")
+    raise InputError(
+        f"{file}: the VCF has no header row that starts with #CHROM and is divided by tabs. Export it again."
     )
-    if b"#CHROM\t" not in header[:12]:
-        raise InputError(
-            f"{file}: the VCF has no header row that starts with #CHROM and is divided by tabs. Export it again."
-        )
-    lines = tuple(map(clean, header.decode(errors="replace").rstrip().split("\t")[FIXED_COLUMNS:]))
-    about, parts, notes = list[tuple[str, ...]](), list[_Block](), list[str]()
-    unused = np.empty(len(lines), np.float32)
-    for number, line in records if lines else ():
-        if line.isspace():
-            continue
-        fixed, at = _fixed_fields(line)
-        if len(fixed) < FIXED_COLUMNS:
-            raise InputError(f"{file}, row {number}: the record is cut short. Copy or export the file again.")
-        if not parts or parts[-1].size == len(parts[-1].counts):
-            check_shape(file, len(lines), len(about))
-            for full in parts[-1:]:
-                full.close()
-            shape = max(1, CALLS_AT_ONCE // len(lines)), len(lines)
-            parts.append(_Block(np.empty(shape, np.int8), np.empty(shape, np.int8), None))
-        block, keys = parts[-1], fixed[8].split(":")
-        if "DS" in keys and block.doses is None:
-            block.doses = np.full(block.counts.shape, np.nan, np.float32)
-        places = 0 if keys[0] == "GT" else -1, keys.index("DS") if "DS" in keys else -1
-        found = (
-            block.counts[block.size],
-            block.copies[block.size],
-            unused if block.doses is None else block.doses[block.size],
-        )
-        end = len(line) - (len(line[-8:]) - len(line[-8:].rstrip()))
-        fault, sample = scan_record(np.frombuffer(line, np.uint8), at, end, fixed[4].count(",") + 2, *places, *found)
+
+
+def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
+    """With the first five fields of each, in one list."""
+    labels = np.empty((0, 3), int)
+    for piece in pieces:
+        # A record has a tab for each sample, so no piece holds more than this.
+        if len(labels) < (most := len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1):
+            labels = np.empty((2 * most, 3), int)
+            counts, copies, doses = (np.empty((2 * most, len(lines)), kind) for kind in ("i1", "i1", "f4"))
+        fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), labels, counts, copies, doses)
+        row += n_rows
+        if fault == CUT_SHORT:
+            raise InputError(f"{file}, row {row + 1}: the record is cut short. Copy or export the file again.")
         if fault != SOUND:
             cause = (
                 f"it does not hold {counted(len(lines), 'sample')}"
@@ -79,29 +73,34 @@ def read_vcf(file: str, text: Iterable[bytes], ploidy: int | None) -> GenotypeRe
                 else f"the call of {quoted(lines[sample])} is not one of its alleles"
             )
             raise InputError(
-                f"{file}, row {number}: {cause}. The file is damaged or cut short: copy or export it again."
+                f"{file}, row {row + 1}: {cause}. The file is damaged or cut short: copy or export it again."
             )
-        block.size += 1
-        about.append(
-            (fixed[2], f"{fixed[0]}:{fixed[1]}", "" if fixed[4] == "." else fixed[4].upper(), fixed[3].upper())
-        )
+        if size:
+            fields = b"\t".join(piece[start:end] for start, end, _ in labels[:size].tolist())
+            block = _Block(counts[:size], copies[:size], doses[:size], labels[:size, 2] > 0)
+            yield block, fields.decode(errors="replace").split("\t")
+
+
+def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> GenotypeReading:
+    """Each of the `pieces` is whole lines."""
+    lines, row, rest = _samples(file, pieces)
+    fields, parts, notes = list[str](), list[_Block](), list[str]()
+    for block, own in _records(file, lines, chain([rest], pieces), row) if lines else ():
+        parts.append(block)
+        fields += own
+        check_shape(file, len(lines), len(fields) // 5)
     if not parts:
         raise InputError(f"{file}: the VCF holds no {'records' if lines else 'samples'}. Export it with its genotypes.")
-    parts[-1].close()
     dosages, ploidy = _dosages(file, lines, parts, ploidy, notes)
-    names, spots, counted_alleles, others = zip(*about, strict=True)
+    names, spots = fields[2::5], tuple(map(":".join, zip(fields[::5], fields[1::5], strict=True)))
+    others = tuple(map(str.upper, fields[3::5]))
+    counted_alleles = tuple("" if alleles == "." else alleles.upper() for alleles in fields[4::5])
     if several := sum("," in alleles for alleles in counted_alleles):
         notes.append(f"{file}: several ALT alleles at {counted(several, 'marker')}. They are counted together.")
     genotypes = Genotypes(
         lines, marker_names(file, names, spots, notes), dosages, ploidy, counted_alleles, others, spots
     )
     return reading_of(file, "VCF", genotypes, "columns", notes)
-
-
-def _fixed_fields(line: bytes) -> tuple[list[str], int]:
-    """And where the samples start."""
-    fields = line.split(b"\t", FIXED_COLUMNS)
-    return ([cell.decode(errors="replace") for cell in fields[:-1]], len(line) - len(fields[-1]))
 
 
 def _dosages(

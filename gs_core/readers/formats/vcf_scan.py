@@ -3,13 +3,98 @@
 import numpy as np
 from numba import njit
 
-TAB, COLON, COMMA, DOT, SLASH, BAR, ZERO, NINE = b"\t:,./|09"
-NOT_CALLED, MOST_COPIES = -1, 127
-SOUND, WRONG_WIDTH, NOT_A_CALL = 0, 1, 2
+TAB, COLON, COMMA, DOT, SLASH, BAR, ZERO, NINE, SPACE, NEWLINE = b"\t:,./|09 \n"
+NOT_CALLED, MOST_COPIES, FIXED_COLUMNS = -1, 127, 9
+SOUND, WRONG_WIDTH, NOT_A_CALL, CUT_SHORT = 0, 1, 2, 3
 
 
 @njit(cache=True, nogil=True)
-def scan_record(
+def scan_records(
+    text: np.ndarray, labels: np.ndarray, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray
+) -> tuple[int, int, int, int]:
+    """Fills a row of each array for each record. `labels` gets where CHROM starts, where ALT ends, and whether the
+    record has DS. Returns a fault or SOUND, the records and the rows of text that were read, and the faulty sample.
+    """
+    tabs, start, record, row = np.empty(FIXED_COLUMNS, np.int64), 0, 0, 0
+    while start < len(text):
+        at, n_tabs, n_alleles, blank = start, 0, 2, True
+        while at < len(text) and text[at] != NEWLINE and n_tabs < FIXED_COLUMNS:
+            blank &= text[at] <= SPACE
+            n_alleles += n_tabs == 4 and text[at] == COMMA
+            if text[at] == TAB:
+                tabs[n_tabs], n_tabs = at, n_tabs + 1
+            at += 1
+        if blank and _content_end(text, start, _line_end(text, at)) == start:
+            start, row = _line_end(text, at) + 1, row + 1
+            continue
+        if n_tabs < FIXED_COLUMNS:
+            return CUT_SHORT, record, row, 0
+        keys = text[tabs[7] + 1 : tabs[8]]
+        gt, ds = 0 if _place_of(keys, ord("G"), ord("T")) == 0 else -1, _place_of(keys, ord("D"), ord("S"))
+        labels[record, 0], labels[record, 1], labels[record, 2] = start, tabs[4], ds >= 0
+        end = at + 4 * counts.shape[1] - 1
+        plain = len(keys) == 2 and gt == 0 and end < len(text) and text[end] <= SPACE
+        if (
+            plain
+            and _content_end(text, end, _line_end(text, end)) == end
+            and _plain(text[at : end + 1], counts[record])
+        ):
+            copies[record] = 2
+            start = _line_end(text, end) + 1
+        else:
+            start = _line_end(text, at) + 1
+            if ds >= 0:
+                doses[record] = np.nan
+            end = _content_end(text, at, start - 1)
+            fault, sample = _samples(text, at, end, n_alleles, gt, ds, counts[record], copies[record], doses[record])
+            if fault != SOUND:
+                return fault, record, row, sample
+        record, row = record + 1, row + 1
+    return SOUND, record, row, 0
+
+
+@njit(cache=True, nogil=True)
+def _line_end(text: np.ndarray, at: int) -> int:
+    while at < len(text) and text[at] != NEWLINE:
+        at += 1
+    return at
+
+
+@njit(cache=True, nogil=True)
+def _content_end(text: np.ndarray, start: int, end: int) -> int:
+    while end > start and text[end - 1] <= SPACE:
+        end -= 1
+    return end
+
+
+@njit(cache=True, nogil=True)
+def _place_of(keys: np.ndarray, first: int, second: int) -> int:
+    """Of a two-letter key in FORMAT, or -1."""
+    place, start = 0, 0
+    for at in range(len(keys) + 1):
+        if at == len(keys) or keys[at] == COLON:
+            if at - start == 2 and keys[start] == first and keys[start + 1] == second:
+                return place
+            place, start = place + 1, at + 1
+    return -1
+
+
+@njit(cache=True, nogil=True)
+def _plain(text: np.ndarray, counts: np.ndarray) -> bool:
+    """The usual record, of calls such as 0/1 and nothing else. It has no branch, so that it is vectorised."""
+    sound, n_tabs = True, 0
+    for sample in range(len(counts)):
+        first, divider, second = text[4 * sample], text[4 * sample + 1], text[4 * sample + 2]
+        sound &= ((first | 1) == ZERO + 1) | (first == DOT)
+        sound &= ((second | 1) == ZERO + 1) | (second == DOT)
+        sound &= (divider == SLASH) | (divider == BAR)
+        n_tabs += text[4 * sample + 3] == TAB
+        counts[sample] = NOT_CALLED if (first == DOT) | (second == DOT) else (first & 1) + (second & 1)
+    return sound and n_tabs - (text[-1] == TAB) == len(counts) - 1
+
+
+@njit(cache=True, nogil=True)
+def _samples(
     text: np.ndarray,
     at: int,
     end: int,
