@@ -17,6 +17,7 @@ import psutil
 from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.source import Source
+from gs_core.workspace.files import ProjectFiles
 
 REFERENCE = Path(os.environ.get("WINNOW_REFERENCE_DIR") or Path(__file__).resolve().parents[2] / "shared")
 DATA = REFERENCE / "data"
@@ -27,7 +28,7 @@ def data_spec(files: FilesInMemory, genotypes: Path, phenotypes: Path, rules: Ma
     return DataSpec((GenotypeFile(calls),), (PhenotypeFile(records),), rules)
 
 
-def simulated_data(files: FilesInMemory, tables: dict[str, pd.DataFrame]) -> DataSpec:
+def simulated_data(files: FilesInMemory | ProjectFiles, tables: dict[str, pd.DataFrame]) -> DataSpec:
     saved = {
         kind: files.add(Source(f"{kind}.csv", table.to_csv(index=False).encode())) for kind, table in tables.items()
     }

@@ -1,12 +1,17 @@
+import io
+
 import streamlit as st
 
 from gs_core.data.errors import counted
+from gs_core.readers.source import Source
 from gs_core.simulation.cane import CaneDemo
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.demos import open_demo
 from gs_core.workspace.jobs import DONE
 from gs_core.workspace.projects import Project, Workspace
-from pages.parts.display import when
+from gs_core.workspace.shortlists import shortlists_of
+from gs_core.workspace.transfer import export_project, import_project
+from pages.parts.display import download, file_stem, when
 from pages.parts.messages import guarded
 from pages.parts.routes import RESULT_PAGES, go_to
 from pages.parts.session import open_project
@@ -17,6 +22,8 @@ def standing(project: Project) -> tuple[str, str]:
     jobs = project.jobs()
     if any(job.active for job in jobs):
         return "A job is under way", "jobs"
+    if shortlists := shortlists_of(project):
+        return counted(len(shortlists), "shortlist"), "shortlists"
     if runs := [job for job in jobs if job.state == DONE]:
         return counted(len(runs), "finished run"), RESULT_PAGES[runs[0].kind][0]
     if data := project.data():
@@ -49,6 +56,23 @@ def delete(project: Project) -> None:
         st.rerun()
 
 
+@st.dialog("Export the project")
+def export(project: Project) -> None:
+    st.text(project.name)
+    st.write("One file with its uploads, runs, shortlists and settings, to import on another computer or to keep.")
+    if not (genotypes := st.toggle("With the genotypes", True)):
+        st.caption(
+            "Genotype files and saved models stay behind. Rankings, marker effects and shortlists go along. "
+            "To train or score there, upload the same genotype files again."
+        )
+
+    def content() -> bytes:
+        export_project(project, target := io.BytesIO(), genotypes=genotypes)
+        return target.getvalue()
+
+    download("Download project", content, f"{file_stem(project.name)}.winnow.zip", "application/zip")
+
+
 def project_row(project: Project) -> None:
     status, route = standing(project)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -60,6 +84,8 @@ def project_row(project: Project) -> None:
             go_to(route)
         if st.button("Rename", key=f"rename {project.id}"):
             rename(project)
+        if st.button("Export", key=f"export {project.id}"):
+            export(project)
         if st.button("Delete", key=f"delete {project.id}"):
             delete(project)
 
@@ -91,3 +117,9 @@ for project in projects:
     project_row(project)
 if not projects:
     st.caption("None yet. A project keeps your files and every run made from them, on this computer.")
+with st.expander("Import a project", icon=":material/upload:"), guarded():
+    given = st.file_uploader("A file that Export wrote", "zip")
+    if st.button("Import project", disabled=given is None) and given:
+        with st.spinner("Unpacking..."):
+            open_project(imported := import_project(workspace, Source(given.name, given.getvalue())))
+        go_to(standing(imported)[1])

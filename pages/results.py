@@ -14,7 +14,7 @@ from pages.parts.environment_results import environment_results
 from pages.parts.loading import outcome_of
 from pages.parts.messages import literal, show_notes
 from pages.parts.ranking_table import ranking_table
-from pages.parts.routes import nothing_yet
+from pages.parts.routes import go_to, nothing_yet
 from pages.parts.run_picker import run_picker
 from pages.parts.run_record import run_record
 from pages.parts.scoring_view import scored_run, scoring_view
@@ -84,6 +84,8 @@ with tab:
     if name == "Ranking":
         st.caption(f"{'Less' if directions[trait] else 'More'} is better. The mean is {round(fit['mean'], 9):.5g}.")
         ranking_table(ranking, label, run.id)
+        if st.button("Make a shortlist", icon=":material/checklist:"):
+            go_to("shortlists", start=run.id, model=model)
         if (truth := true_values(project, spec.data)) is not None and trait in truth:
             compare_with_truth(ranking, truth[trait])
     elif name == "Accuracy":

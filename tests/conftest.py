@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gs_core.workspace.projects import Workspace
 from tests.support import ROOT, missing, small_files
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
@@ -39,3 +40,8 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def tables():
     return {name: table.copy() for name, table in small_files().items()}
+
+
+@pytest.fixture
+def project():
+    return Workspace().create("p")

@@ -2,19 +2,29 @@
 
 import os
 import time
-from functools import cache
+from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 import pytest
 
+from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.kinds import kind_of
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.analyses.shortlists.columns import starting_from
+from gs_core.analyses.shortlists.gathering import gather
+from gs_core.analyses.shortlists.record import make_shortlist
+from gs_core.analyses.shortlists.spec import Column, Library
 from gs_core.catalogue import CATALOGUE
 from gs_core.cli import main
+from gs_core.data.plain import to_json
 from gs_core.readers.source import Source
 from gs_core.simulation.demos import Demo, DemoTrait
 from gs_core.simulation.environments import SeriesDemo
+from gs_core.workspace.job_process import run_job
+from gs_core.workspace.shortlists import finished_run
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"members": 2, "units": 16, "max_epochs": 25, "learning_rate": 0.003}
@@ -98,3 +108,28 @@ def eventually(condition, seconds=120):
         assert time.monotonic() < deadline, "it never happened"
         time.sleep(0.05)
     return found
+
+
+def finished(project, spec):
+    """The run of a spec, made in this process."""
+    queue = project.workspace.queue
+    run_job(queue, job := queue.add(project.id, None, "local", kind_of(spec), spec.title, to_json(spec)))
+    job = queue.get(job.id)
+    assert job.state == "done", job.error
+    return job
+
+
+def library_of(project):
+    return Library(partial(finished_run, project), project.files, partial(load_dataset, files=project.files), project)
+
+
+def shortlist_spec(project, tables, model="gblup", traits=("yield", "height"), **choices):
+    """From a new run on the tables, which become the project's data."""
+    project.confirm_data(data := data_spec(project.files, tables))
+    run = finished(project, PredictionSpec(data, traits, (quick(model),), **choices))
+    return starting_from(Column("", run.id, "", model), library_of(project))
+
+
+def worked_out(project, spec, **rules):
+    library, spec = library_of(project), replace(spec, rules=replace(spec.rules, **rules))
+    return make_shortlist(spec, gather(spec.columns, library), library)

@@ -17,7 +17,8 @@ from gs_core.trials.cane import CaneYield, with_cane_yield
 from gs_core.trials.corrections import labelled_values
 from gs_core.trials.families import SITE, family_plot, family_table, fit_families, plant_table, plot_table
 from gs_core.trials.layout import fully_labelled, one_record_a_plot
-from gs_core.trials.single import FAMILY, candidate_mean
+from gs_core.trials.model import MixedFit
+from gs_core.trials.single import CHECKS, FAMILY, candidate_mean
 
 INDEX = "weighted sum"
 
@@ -99,7 +100,11 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     families = family_table(fit, FAMILY, lower_is_better=spec.lower_is_better).join(counts, on="family")
     for name, part in fits.items():
         families[f"effect on {name}"] = families["family"].map(part.blups(FAMILY)["blup"])
+    values_by_trait = [
+        _values(own, records[name]).assign(trait=name) for name, own in {spec.label: fit, **fits}.items()
+    ]
     tables = {"families": families, "plots": plot_table(plots, fit), "variances": fit.variance_table()}
+    tables["values"] = pd.concat(values_by_trait).rename_axis("family").reset_index()
     if (plants := plant_table(plots, fit)) is not None:
         tables["plants"] = plants
     summary = {
@@ -109,3 +114,12 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
         "notes": notes + fit.notes + ([] if fit.variances[FAMILY] else [NO_VARIANCE]),
     }
     return Outcome(tables, fit.summary() | summary | provenance(spec))
+
+
+def _values(fit: MixedFit, plots: pd.DataFrame) -> pd.DataFrame:
+    """In the trait's unit: the families' BLUPs and, where they were fitted apart, the checks' adjusted means."""
+    families = fit.blups(FAMILY).rename(columns={"blup": "value"})
+    checks = pd.Series(fit.contribution([CHECKS]), plots.index).groupby(plots["family"]).first()
+    table = pd.concat([families, checks.drop(families.index).to_frame("value")])
+    is_check = plots.groupby("family")["is_check"].first()
+    return table.assign(value=table["value"] + candidate_mean(fit), is_check=is_check)

@@ -7,14 +7,25 @@ from collections.abc import Mapping
 import pandas as pd
 
 FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
+WIDEST_COLUMN = 90
 
 
-def csv_bytes(table: pd.DataFrame) -> bytes:
+def decimals(values: pd.Series) -> int:
+    """Enough places to tell the values apart, and to keep a digit or two of the smaller ones."""
+    values = values.dropna().astype(float)
+    if (values == values.round()).all():
+        return 0
+    spread = values.std() if values.std() > 1e-9 * values.abs().max() else values.abs().max() / 20
+    smallest = values.abs().quantile(0.25, interpolation="higher")
+    return next((places for places in range(8) if spread * 10**places >= 10 and not 0 < smallest * 10**places < 5), 8)
+
+
+def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
     """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run gets an apostrophe first."""
     safe = table.rename(columns=_inert)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(_inert)
-    return safe.to_csv(index=False, float_format="%.15g", lineterminator="\r\n").encode("utf-8-sig")
+    return safe.to_csv(index=False, float_format="%.15g", lineterminator="\r\n").encode(encoding)
 
 
 def _inert(cell: object) -> object:
@@ -27,17 +38,24 @@ def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
 
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
-        heading = book.add_format({"bold": True, "bottom": 1})
+        heading = book.add_format({"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6B4A"})
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)
-            for at, column in enumerate(table.columns):
+            for at, (column, cells) in enumerate(table.items()):
+                places = decimals(cells) if cells.dtype.kind == "f" else 0
+                longest = 10 if cells.dtype.kind in "fiub" else max(map(len, map(str, cells.tolist())), default=0)
+                look = {"num_format": f"0.{'0' * places}" if places else "General", "valign": "top"}
+                style = book.add_format(look | {"text_wrap": longest > WIDEST_COLUMN})
+                sheet.set_column(at, at, min(max(longest + 2, len(str(column)) + 4), WIDEST_COLUMN))
                 sheet.write_string(0, at, column, heading)
-                for row, cell in enumerate(table[column].tolist(), start=1):
+                for row, cell in enumerate(cells.tolist(), start=1):
                     if isinstance(cell, str):
-                        sheet.write_string(row, at, cell)
+                        sheet.write_string(row, at, cell, style)
                     elif not pd.isna(cell):
-                        sheet.write(row, at, cell)
+                        sheet.write(row, at, cell, style)
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
-            sheet.autofit()
+            sheet.repeat_rows(0)
+            sheet.set_landscape()
+            sheet.fit_to_pages(1, 0)
     return content.getvalue()

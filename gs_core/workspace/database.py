@@ -29,6 +29,14 @@ CREATE TABLE IF NOT EXISTS jobs (
     queued REAL NOT NULL, started REAL, finished REAL, pid INTEGER, pid_created REAL,
     progress REAL NOT NULL DEFAULT 0, stage TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT ''
 );
+CREATE TABLE IF NOT EXISTS shortlists (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, actor TEXT NOT NULL, created REAL NOT NULL,
+    deleted REAL, name TEXT NOT NULL, spec TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS versions (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, shortlist TEXT NOT NULL REFERENCES shortlists,
+    actor TEXT NOT NULL, created REAL NOT NULL, note TEXT NOT NULL, spec TEXT NOT NULL
+);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
@@ -64,6 +72,14 @@ class Database:
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")
             yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """No other writer comes between its statements, and a fault undoes them all."""
+        with self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("COMMIT")
 
     def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
         with self._connection() as connection:

@@ -1,7 +1,5 @@
 """A demo becomes a project by the same road as a breeder's files."""
 
-from itertools import count
-
 import pandas as pd
 
 from gs_core.analyses.families import FamiliesSpec
@@ -25,10 +23,9 @@ def open_demo(workspace: Workspace, name: str) -> Project:
     """The demo's project, made the first time with its runs under way."""
     if existing := [project for project in workspace.projects() if project.demo == name]:
         return existing[0]
-    demo, taken = DEMOS[name], {project.name for project in workspace.projects()}
-    titles = (f"{demo.title} (simulated){f' {number}' if number > 1 else ''}" for number in count(1))
+    demo = DEMOS[name]
     tables = demo.tables()
-    project = workspace.create(next(title for title in titles if title not in taken), demo=name)
+    project = workspace.create(workspace.name_like(f"{demo.title} (simulated)"), demo=name)
     truth = tables.pop("true_values")
     files = {
         kind: project.files.add(Source(f"simulated_{kind}.csv", table.to_csv(index=False, float_format="%g").encode()))

@@ -1,6 +1,7 @@
 """A project's uploads, kept as they came, and genotypes read once and then memory-mapped."""
 
 import json
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +18,7 @@ from gs_core.readers.genotypes import Known
 from gs_core.readers.source import Source
 from gs_core.workspace.atomic import appearing
 
+HASH = re.compile("[0-9a-f]{64}")
 NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 
@@ -31,8 +33,9 @@ class ProjectFiles(Files):
         return FileRef(source.name, source.sha256)
 
     def source(self, file: FileRef) -> Source:
-        if not (path := self.folder / "uploads" / file.sha256).exists():
-            raise InputError(f"{file.name} is gone from the workspace folder. Upload it again.")
+        # An imported project could name any path as a hash.
+        if not HASH.fullmatch(file.sha256) or not (path := self.folder / "uploads" / file.sha256).exists():
+            raise InputError(f"{file.name} is not in the workspace folder. Upload it again on the Data page.")
         source = Source.from_path(path, file.name)
         source.sha256 = file.sha256
         return source

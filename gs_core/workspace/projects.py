@@ -2,7 +2,9 @@
 
 import time
 import uuid
+from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -21,6 +23,15 @@ from gs_core.workspace.worker import ensure_worker
 
 T = TypeVar("T")
 MAX_NAME = 100
+
+
+def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
+    name = " ".join(name.split())
+    if not 0 < len(name) <= MAX_NAME:
+        raise InputError(f"Give the {kind} a name of 1 to {MAX_NAME} characters.")
+    if name in taken:
+        raise InputError(f"There is already a {kind} named {quoted(name)}. Choose another name.")
+    return name
 
 
 @dataclass(frozen=True)
@@ -56,12 +67,12 @@ class Workspace:
         return project
 
     def free_name(self, name: str, owner: str | None = None) -> str:
-        name = " ".join(name.split())
-        if not 0 < len(name) <= MAX_NAME:
-            raise InputError(f"Give the project a name of 1 to {MAX_NAME} characters.")
-        if any(project.name == name and project.id != owner for project in self.projects()):
-            raise InputError(f"There is already a project named {quoted(name)}. Choose another name.")
-        return name
+        return checked_name(name, "project", [project.name for project in self.projects() if project.id != owner])
+
+    def name_like(self, name: str) -> str:
+        """With a number after it, if it is taken."""
+        taken = {project.name for project in self.projects()}
+        return next(own for n in count(1) if (own := f"{name[: MAX_NAME - 5]} {n}" if n > 1 else name) not in taken)
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -39,22 +39,29 @@ def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 42
     )
 
 
-def plot(figure: go.Figure, key: str) -> None:
+def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:
     config = {"displaylogo": False, "toImageButtonOptions": {"filename": key, "scale": 2}}
-    st.plotly_chart(figure, key=key, config=config, height=figure.layout.height)
+    return st.plotly_chart(figure, key=key, config=config, height=figure.layout.height, **selecting)
+
+
+def file_stem(*parts: str) -> str:
+    return re.sub(r"[^\w-]+", "_", "_".join(parts))[:100]
+
+
+def download(label: str, content: Callable[[], bytes], file_name: str, mime: str) -> None:
+    """`content` is called on the click, on another thread."""
+    st.download_button(label, content, file_name, mime, icon=":material/download:", on_click="ignore")
 
 
 def downloads(table: pd.DataFrame, what: str, *details: str) -> None:
     """`what` names the table on the buttons, and `details`, which may be users' text, join it in the file's name."""
-    stem = re.sub(r"[^\w-]+", "_", "_".join([what, *details]))[:100]
     formats = {
         "CSV": (lambda: csv_bytes(table), "csv", "text/csv"),
         "Excel": (lambda: excel_bytes({what: table}), "xlsx", EXCEL_TYPE),
     }
     with st.container(horizontal=True):
         for name, (content, ending, mime) in formats.items():
-            label = f"Download {what} ({name})"
-            st.download_button(label, content, f"{stem}.{ending}", mime, icon=":material/download:", on_click="ignore")
+            download(f"Download {what} ({name})", content, f"{file_stem(what, *details)}.{ending}", mime)
 
 
 def when(moment: float) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.dataset import Dataset, load_dataset
+from gs_core.analyses.dataset import Dataset, load_dataset, pedigree_of
 from gs_core.analyses.files import LAYOUTS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.reconciling import Names, compare_names
@@ -92,6 +92,11 @@ def dataset_of(project: Project, spec: DataSpec) -> Dataset:
 
 def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:
     return _dataset(project, spec.records_only).phenotypes
+
+
+@remembered
+def pedigree_in(project: Project, spec: DataSpec) -> pd.DataFrame | None:
+    return pedigree_of([project.files.site_table("pedigree", entry) for entry in spec.pedigree], spec.aliases)
 
 
 @remembered

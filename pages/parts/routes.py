@@ -16,6 +16,7 @@ ROUTES = {
     "train": "model_training",
     "jobs": "pending_actions",
     "results": "leaderboard",
+    "shortlists": "checklist",
 }
 # By kind of analysis: the page that shows its runs, and the part of the address that names one.
 RESULT_PAGES = {

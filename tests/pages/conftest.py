@@ -7,8 +7,3 @@ from gs_core.workspace import projects
 def no_worker(monkeypatch):
     """Jobs wait in the queue until a test runs them."""
     monkeypatch.setattr(projects, "ensure_worker", lambda queue: None)
-
-
-@pytest.fixture
-def project():
-    return projects.Workspace().create("p")

@@ -18,8 +18,10 @@ def dashboard(route):
         st.navigation = navigation
 
 
-def visit(route):
-    page = AppTest.from_function(dashboard, args=(route,), default_timeout=120).run()
+def visit(route, **query):
+    page = AppTest.from_function(dashboard, args=(route,), default_timeout=120)
+    page.query_params.update(query)
+    page.run()
     assert not page.exception
     return page
 

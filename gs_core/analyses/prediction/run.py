@@ -58,6 +58,9 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     monitor.progress(FITTED, "Making the tables")
     rankings = [result for result in results if isinstance(result, Ranking)]
     tables = _ranking_tables(rankings)
+    if rankings:
+        means = (own.values.table.reset_index().assign(trait=own.trait) for own in plan.traits)
+        tables["adjusted_means"] = pd.concat(means, ignore_index=True).join(plan.lines["entry_type"], on="line")
     held_out = [result for result in results if isinstance(result, HeldOut)]
     if spec.validation:
         tables |= accuracy_tables(held_out, plan, spec.validation.ndcg_k)

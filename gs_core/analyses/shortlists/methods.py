@@ -1,0 +1,116 @@
+"""A shortlist's accuracy and methods in sentences, written from the settings that its runs recorded."""
+
+from gs_core.analyses.shortlists.columns import PROBABILITY, models_of
+from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
+from gs_core.catalogue import CATALOGUE, NON_ADDITIVE
+from gs_core.data.errors import counted
+from gs_core.selection.plants.scores import verdict
+from gs_core.selection.shortlist.rules import Method
+from gs_core.validation.splits import WITHOUT_FOLDS
+
+INDICES: dict[Method, str] = {
+    "weights": "a weighted sum of their values",
+    "smith-hazel": "the Smith-Hazel index (Smith 1936, Ann. Eugen. 7:240; Hazel 1943, Genetics 28:476)",
+    "restricted": "the restricted index of Kempthorne and Nordskog (1959, Biometrics 15:10)",
+    "desired-gains": "the desired-gains index of Pešek and Baker (1969, Can. J. Plant Sci. 49:803)",
+    "eigen": "the predetermined proportional gains eigen index (Cerón-Rojas et al. 2016, Crop Sci. 56:2436)",
+}
+FILLS = {"mean": "the marker's mean", "commonest": "the commonest call", "knn": "the mean of the nearest lines"}
+REML = "REML (Patterson and Thompson 1971, Biometrika 58:545)"
+
+
+def source_in_words(column: Column, library: Library) -> str:
+    run = library.run(column.run)
+    place = f" in {column.environment}" * bool(column.environment)
+    return f"{models_of(run)[column.model]}{place}, from the run {run.title} ({run.id[:8]})"
+
+
+def accuracy_in_words(column: Column, library: Library) -> str:
+    run = library.run(column.run)
+    trained = library.trained(run)
+    summary, title = trained.outcome.summary, models_of(run)[column.model]
+    if run.kind == "selector":
+        if column.trait != PROBABILITY:
+            return "These are measurements of single plants, which hold the soil's effects as well as the genes'."
+        scores = run.outcome.tables["metrics"].set_index(["version", "method"]).loc[tuple(column.model.split())]
+        return verdict(scores, title)
+    if run.kind in ("trials", "families"):
+        if column.trait != summary["trait"] or column.model or summary.get("heritability") is None:
+            return "These values come from the field records, and were not tested on other records."
+        return (
+            f"The heritability of the {'family' if run.kind == 'families' else 'entry'} means is "
+            f"{summary['heritability']:.2f}. That is the model's own estimate, and no test on other records."
+        )
+    for own in summary.get("verdicts", ()):
+        if (own["model"], own["trait"]) == (column.model, column.trait):
+            return own["verdict"] + " That was measured on the training lines, not on these." * (run is not trained)
+    return "This run was not validated, so nothing shows how far to trust its ranking."
+
+
+def methods_in_words(spec: ShortlistSpec, library: Library, covariances: str) -> str:
+    traits: dict[tuple[str, str], list[str]] = {}
+    for column in spec.columns:
+        traits.setdefault((column.run, column.model), []).append(column.trait)
+    sentences = [
+        _run(library.run(run), model, list(dict.fromkeys(own)), library) for (run, model), own in traits.items()
+    ]
+    rules = spec.rules
+    sentences.append(f"Candidates were ranked on {INDICES[rules.method]}.")
+    if covariances:
+        sentences.append(f"Genetic covariances were estimated by {covariances}.")
+    words = "; ".join(
+        f"{name[0].lower()}{name[1:]}, {own}" for name, own in rules.in_words().items() if name != "Index"
+    )
+    sentences.append(f"The rules were: {words}.")
+    if rules.overrides:
+        sentences.append(f"The breeder overrode them for {counted(len(rules.overrides), 'candidate')}.")
+    return " ".join(sentences)
+
+
+def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
+    summary, spec, named = run.outcome.summary, run.spec, ", ".join(traits)
+    version = f"Winnow {summary['versions']['winnow']}"
+    if run.kind == "selector":
+        return (
+            f"Plants were scored in {version} by a selector ({models_of(run)[model].lower()}; Brasileiro et al. 2015) "
+            f"trained on {counted(summary['decided'], 'decided plant')} and the traits {', '.join(spec.traits)}."
+        )
+    if run.kind == "families":
+        plants = f" Plants' own deviations were added as for {model} families." * bool(model)
+        return f"Family values of {named} are BLUPs from {version}, by {REML} in the model {summary['model']}.{plants}"
+    if run.kind == "trials":
+        return (
+            f"Values of {named} are BLUPs from {counted(len(summary['trials']), 'trial')}, fitted in {version} by "
+            f"{REML} and adjusted for {spec.adjustment}."
+        )
+    if run.kind == "scoring":
+        again = ", after training again on the markers that they have" * bool(spec.refit)
+        scored = f"{counted(summary['candidates'], 'candidate')} were scored from their markers alone{again}."
+        return f"{_run(library.trained(run), model, traits, library)} {scored}"
+    entry, own = CATALOGUE[model], [found for found in summary["traits"] if found["trait"] in traits]
+    settings = next(fit["settings"] for fit in summary["fits"] if fit["model"] == model)
+    chosen = "".join(f"; {name.replace('_', ' ')} {value:g}" for name, value in settings.items())
+    sizes = "; ".join(
+        f"{counted(found['training_lines'], 'line')} in {counted(found['environments'], 'environment')} "
+        f"for {found['trait']}"
+        for found in own
+    )
+    kind = "Genetic" if NON_ADDITIVE in entry.abilities else "Breeding"
+    sentences = [
+        f"{kind} values were predicted in {version} by {entry.title} [{entry.paper}{chosen}], trained on {sizes}."
+    ]
+    if adjusted := dict.fromkeys(found["adjusted_for"] for found in own if found["adjusted_for"]):
+        sentences.append(f"Plots were first reduced to each trial's BLUEs, adjusted for {' or '.join(adjusted)}.")
+    if markers := summary.get("markers"):
+        rules = spec.data.markers
+        sentences.append(
+            f"Of {markers['read']:,} markers, {markers['kept']:,} passed the filters (minor allele frequency above "
+            f"{rules.min_maf:g}, at most {rules.max_missing:.0%} missing), and missing calls were filled with "
+            f"{FILLS[rules.imputation]}."
+        )
+    if validation := spec.validation:
+        folds = f" with {validation.n_folds} folds and {counted(validation.repeats, 'repeat')}"
+        drawn = f"the scheme {validation.scheme}{folds * (validation.scheme not in WITHOUT_FOLDS)}"
+        how = f"the folds of {validation.folds.name}" if validation.folds else drawn
+        sentences.append(f"Accuracy was measured by cross-validation under {how} (seed {spec.seed}).")
+    return " ".join(sentences)

@@ -1,0 +1,47 @@
+"""The candidates, with all that is known of them. It is gathered once, so that a change of rules costs little."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.phenotypes import CANDIDATE
+
+
+@dataclass(frozen=True, eq=False)
+class Pool:
+    """`values`, `error_variances` and `reliabilities` are entries × traits, in the traits' units, with NaN if unknown.
+
+    `entries` has family and entry_type. `adjusted` has the adjusted means of whatever has records, such as the
+    `known_checks`. `frequencies` are the entries' dosages over the ploidy, at a sample of markers. `together` groups
+    the traits that one model predicted jointly. `genetic` is the genetic covariance of the traits that have one.
+    """
+
+    entries: pd.DataFrame
+    values: pd.DataFrame
+    error_variances: pd.DataFrame
+    reliabilities: pd.DataFrame
+    adjusted: pd.DataFrame = field(default_factory=pd.DataFrame)
+    frequencies: pd.DataFrame | None = None
+    together: tuple[tuple[str, ...], ...] = ()
+    genetic: pd.DataFrame | None = None
+    unit: str = "line"
+    notes: tuple[str, ...] = ()
+    known_checks: tuple[str, ...] = ()
+    genetic_source: str = ""
+
+    @cached_property
+    def is_candidate(self) -> pd.Series:
+        return self.entries["entry_type"] == CANDIDATE
+
+    @cached_property
+    def heterozygosity(self) -> float:
+        return self.heterozygosity_of(self.entries.index[self.is_candidate])
+
+    def heterozygosity_of(self, entries: pd.Index) -> float:
+        """Expected under random mating among them. NaN without markers."""
+        if self.frequencies is None or not (rows := self.frequencies.index.isin(entries)).any():
+            return np.nan
+        p = self.frequencies.to_numpy()[rows].mean(axis=0, dtype=float)
+        return float(np.mean(2 * p * (1 - p)))

@@ -1,0 +1,59 @@
+"""One entry's card: its predictions, records and relatives."""
+
+import pandas as pd
+import streamlit as st
+from scipy.stats import norm
+
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.shortlists.card import records_of, relatives_of
+from gs_core.analyses.shortlists.record import ERROR, VALUE
+from gs_core.analyses.shortlists.spec import ShortlistSpec
+from gs_core.workspace.projects import Project
+from pages.parts.display import downloads
+from pages.parts.loading import pedigree_in, phenotypes_of
+from pages.parts.messages import code, literal
+from pages.parts.shortlists.editing import Editor
+from pages.parts.shortlists.library import pool_of
+from pages.parts.shortlists.viewing import numbers_table, override_form
+
+
+def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor: Editor | None) -> None:
+    entries, unit = shortlist.tables["entries"].set_index("entry"), shortlist.summary["unit"]
+    entry = st.selectbox(unit.capitalize(), entries.index, key=f"card {spec.columns[0].run}")
+    own, pool, data = entries.loc[entry], pool_of(project, spec.columns), project.data()
+    facts = [
+        ":green-badge[In]" if own["selected"] else ":gray-badge[Out]",
+        literal(own["reason"]),
+        *([] if pd.isna(own["rank"]) else [f"rank {own['rank']:,}"]),
+        *([f"family {code(own['family'])}"] if own["family"] else []),
+        *([] if pd.isna(own["chance"]) else [f"{own['chance']:.0%} chance of truly belonging"]),
+    ]
+    st.markdown(" · ".join(facts))
+    traits = pd.Index(shortlist.summary["traits"])
+    values, reach = (own[prefix + traits].set_axis(traits).astype(float) for prefix in (VALUE, ERROR))
+    candidates, reach = pool.values[pool.is_candidate], norm.ppf(0.975) * reach
+    predictions = {
+        "Value": values,
+        "95% from": values - reach,
+        "to": values + reach,
+        "Reliability": pool.reliabilities.loc[entry],
+        "Above this % of candidates": (100 * (candidates < values).sum() / candidates.count())
+        .round()
+        .where(values.notna()),
+        "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
+    }
+    numbers_table(pd.DataFrame(predictions, traits).rename_axis("Trait").reset_index())
+    if editor:
+        override_form(editor, [entry])
+    relatives = relatives_of(entry, pool, data and pedigree_in(project, data.spec))
+    if len(relatives):
+        st.subheader("Relatives", anchor=False)
+        relatives = relatives.join(entries[["family", "rank", "reason"]], on="entry").rename(columns={"reason": "why"})
+        numbers_table(relatives.rename(columns=lambda name: name.replace("_", " ").capitalize()), 330)
+    st.subheader("Records", anchor=False)
+    records = records_of(entry, phenotypes_of(project, data.spec), unit) if data else pd.DataFrame()
+    if records.empty:
+        st.caption("The project's phenotypes hold no record under this name.")
+    else:
+        numbers_table(records, 330)
+        downloads(records, "records", entry)

@@ -1,0 +1,43 @@
+"""Runs, pools and lists kept between clicks, so that moving a weight only applies the rules again."""
+
+from pathlib import Path
+
+import streamlit as st
+
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.shortlists.gathering import gather
+from gs_core.analyses.shortlists.record import make_shortlist
+from gs_core.analyses.shortlists.spec import Column, Library, ShortlistSpec
+from gs_core.data.plain import to_json
+from gs_core.selection.shortlist.pool import Pool
+from gs_core.workspace.projects import Project
+from gs_core.workspace.runs import load_run
+from gs_core.workspace.shortlists import Version, finished_run
+from pages.parts.loading import KEYS, RememberedFiles, dataset_of, remembered
+
+BY_CONTENT = KEYS | {Column: to_json}
+_run = st.cache_resource(hash_funcs=KEYS, max_entries=24, show_spinner="Reading...")(finished_run)
+
+
+def library_of(project: Project) -> Library:
+    return Library(
+        lambda key: _run(project, key), RememberedFiles(project), lambda data: dataset_of(project, data), project
+    )
+
+
+@st.cache_resource(hash_funcs=BY_CONTENT, max_entries=8, show_spinner="Gathering the candidates...")
+def pool_of(project: Project, columns: tuple[Column, ...]) -> Pool:
+    return gather(columns, library_of(project))
+
+
+def worked_out(project: Project, spec: ShortlistSpec) -> Outcome:
+    return make_shortlist(spec, pool_of(project, spec.columns), library_of(project))
+
+
+@remembered
+def _saved(folder: str) -> Outcome:
+    return load_run(Path(folder))
+
+
+def saved_outcome(version: Version) -> Outcome:
+    return _saved(str(version.folder))

@@ -1,0 +1,109 @@
+"""A shortlist on the page: its totals, its entries, the plot to pick from, and its accuracy."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.shortlists.record import VALUE, for_people, gains_for_people
+from gs_core.data.errors import counted
+from gs_core.data.plain import content_key
+from gs_core.reports.sharing import CHANCE, EXPECTED, diversity_in_words
+from gs_core.reports.shortlists import INDEX, groups_of, trait_against_trait
+from gs_core.reports.spreadsheets import decimals
+from pages.parts.display import downloads, plot, share_column, show_table
+from pages.parts.messages import code, literal
+from pages.parts.shortlists.editing import Editor
+
+SHOWN = ("On the list", "Everyone", "Forced in or out")
+HELP = {
+    "Index": "The weighted sum of the values' deviations from the candidates' mean.",
+    "Reliability": "The lowest among the traits that have a weight.",
+    "Shortlist": "The mean of the list's own values of that trait.",
+    "Expected change": EXPECTED,
+}
+
+
+def numbers_table(table: pd.DataFrame, height: int = 420) -> None:
+    columns: dict[str, Any] = {name: name for name in table}
+    for name, cells in table.select_dtypes("float").items():
+        columns[name] = st.column_config.NumberColumn(name, format=f"%.{decimals(cells)}f", help=HELP.get(name))
+    show_table(table, columns | ({"Chance": share_column("Chance", CHANCE)} if "Chance" in table else {}), height)
+
+
+def totals(shortlist: Outcome, size: str) -> None:
+    st.markdown(f"**{size}** are on the list. {diversity_in_words(shortlist)}")
+    numbers_table(gains_for_people(shortlist), 300)
+
+
+def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        shown = st.selectbox("Show", SHOWN, key="shortlist shown", width=180)
+        text = st.text_input("Search", placeholder="Part of a name, on the list or not", key="shortlist search").strip()
+    entries = shortlist.tables["entries"]
+    rows = for_people(shortlist, selected_only=shown == SHOWN[0] and not text)
+    if text:
+        rows = rows[entries["entry"].str.contains(text, case=False, regex=False)]
+    elif shown == SHOWN[2]:
+        rows = rows[entries["reason"].str.startswith("forced")]
+    numbers_table(rows)
+    downloads(rows, "table", name)
+    if editor:
+        with st.expander("Force in or out", icon=":material/edit:"):
+            chosen = st.multiselect("Who", entries["entry"], placeholder="Type a name", key=_fresh(editor, "who"))
+            override_form(editor, chosen)
+
+
+def _fresh(editor: Editor, name: str) -> str:
+    """A key that changes with each decision, which empties its widget."""
+    return f"{name} {content_key(editor.shortlist.id, editor.rules.overrides)[:8]}"
+
+
+def override_form(editor: Editor, entries: list[str], usual_reason: str = "") -> None:
+    with st.form("override", border=False, enter_to_submit=False):
+        reason = st.text_input("Reason", usual_reason, max_chars=300, key=_fresh(editor, f"reason {usual_reason}"))
+        with st.container(horizontal=True):
+            keep = st.form_submit_button("Force in", type="primary", disabled=not entries)
+            drop = st.form_submit_button("Force out", disabled=not entries)
+            release = st.form_submit_button("Leave to the rules", disabled=not editor.rules.overrides.keys() & entries)
+    if keep or drop:
+        editor.force(entries, reason, keep=keep)
+    elif release:
+        editor.release(entries)
+    if keep or drop or release:
+        st.rerun()
+
+
+def lasso_plot(shortlist: Outcome, editor: Editor | None, key: str) -> None:
+    axes = {trait: trait for trait in shortlist.summary["traits"]} | {INDEX: "The index"}
+    x, y = (
+        place.selectbox(label, axes, at, axes.__getitem__, key=f"{key} {label} {len(axes)}")
+        for at, (place, label) in enumerate(zip(st.columns(2), ("Across", "Up"), strict=True))
+    )
+    figure = trait_against_trait(shortlist, x, y)
+    if editor is None:
+        plot(figure, "traits")
+        return
+    groups = list(groups_of(shortlist.tables["entries"]).values())
+    # Points are named by their place, so a selection must not outlive the figure that it was made on.
+    name = f"traits {content_key(x, y, shortlist.summary['spec'])[:8]}"
+    event = plot(figure.update_layout(dragmode="lasso"), name, on_select="rerun")
+    picked = [
+        groups[point["curve_number"]]["entry"].iloc[point["point_index"]] for point in event["selection"]["points"]
+    ]
+    if not picked:
+        st.caption("Draw around points to force them in or out. Dashed lines are your limits.")
+        return
+    st.markdown(f"{counted(len(picked), 'point')}: {', '.join(map(code, picked[:8]))}{' and more' * (len(picked) > 8)}")
+    override_form(editor, picked, f"picked on the plot of {axes[y]} against {axes[x]}")
+
+
+def accuracy_and_methods(shortlist: Outcome) -> None:
+    for trait, words in shortlist.summary["accuracy"].items():
+        st.markdown(f"{code(trait)} {literal(words)}")
+    if (correlations := shortlist.tables.get("genetic_correlations")) is not None:
+        st.subheader("Genetic correlations", anchor=False)
+        numbers_table(correlations.rename(columns=lambda name: "" if name == "trait" else name.removeprefix(VALUE)))
+    st.subheader("Methods", anchor=False)
+    st.text(shortlist.summary["methods"])

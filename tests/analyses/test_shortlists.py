@@ -1,0 +1,129 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
+from gs_core.analyses.prediction.spec import Validation
+from gs_core.analyses.scoring import ScoringSpec
+from gs_core.analyses.shortlists.card import records_of, relatives_of
+from gs_core.analyses.shortlists.columns import PROBABILITY, models_of, starting_from
+from gs_core.analyses.shortlists.gathering import gather
+from gs_core.analyses.shortlists.realised import realised_gains
+from gs_core.analyses.shortlists.spec import Column, ShortlistSpec
+from gs_core.analyses.trials import TrialsSpec
+from gs_core.data.plain import from_json
+from gs_core.selection.shortlist.rules import Goal, Limit
+from gs_core.workspace import demos, projects
+from gs_core.workspace.job_process import run_job
+from tests.support import data_spec, finished, library_of, series_tables, shortlist_spec, source, worked_out
+
+
+def entries_of(outcome):
+    return outcome.tables["entries"].set_index("entry")
+
+
+def test_a_limit_in_per_cent_of_a_check_that_has_no_markers(project, tables):
+    records = tables["phenotypes"]
+    means = records.groupby("location", as_index=False)[["yield", "height"]].mean()
+    check = means.assign(line="Old", entry_type="check", height=means["height"] + 2)
+    tables["phenotypes"] = pd.concat([records, check])
+    spec = shortlist_spec(project, tables, validation=Validation())
+    outcome = worked_out(project, spec, limits={"height": Limit(95, 100, of_checks=True)}, checks=("Old",))
+    level, chosen = check["height"].mean(), entries_of(outcome).query("selected")
+    assert outcome.summary["bounds"]["height"]["most"] == pytest.approx(level)
+    assert len(chosen) == 20 and chosen["value of height"].between(0.95 * level, level).all()
+    assert "Within families" in outcome.summary["accuracy"]["yield"]
+    assert all(
+        words in outcome.summary["methods"] for words in ("VanRaden", "5 folds", "95%", '"Old"', "Of 150 markers")
+    )
+
+
+@pytest.mark.parametrize("markers", [True, False])
+def test_genetic_correlations_are_told_from_those_of_the_errors(project, markers):
+    generator, n_lines = np.random.default_rng(0), 400
+    calls = generator.integers(0, 3, (n_lines, 150))
+    truth = (calls - 1) @ generator.multivariate_normal([0, 0], [[1, -0.6], [-0.6, 1]], 150) / 10
+    lines = [f"L{at}" for at in range(n_lines)]
+    values = np.tile(truth, (2, 1)) + generator.multivariate_normal([20, 20], [[1, 0.8], [0.8, 1]], 2 * n_lines)
+    sites = np.repeat(["A", "B"], n_lines)
+    tables = {"phenotypes": pd.DataFrame(values, columns=["yield", "height"]).assign(line=lines * 2, location=sites)}
+    if markers:
+        tables["genotypes"] = pd.DataFrame(calls, pd.Index(lines, name="line")).add_prefix("m").reset_index()
+        columns = shortlist_spec(project, tables).columns
+    else:
+        data = data_spec(project.files, tables)
+        columns = [Column(trait, finished(project, TrialsSpec(data, trait)).id, trait) for trait in ("yield", "height")]
+    library = library_of(project)
+    genetic = gather(columns, library).genetic.to_numpy()
+    assert genetic[0, 1] / np.sqrt(genetic.diagonal().prod()) == pytest.approx(np.corrcoef(truth.T)[0, 1], abs=0.15)
+
+
+def test_scored_seedlings_and_single_environments_can_be_shortlisted(project):
+    tables = series_tables()
+    spec = shortlist_spec(project, tables, "reaction-norm", ("yield",))
+    run, place = project.runs("prediction")[0], tables["phenotypes"]["environment"].iloc[0]
+    local = spec.with_column(replace(spec.columns[0], environment=place), Goal(1))
+    wanted = project.outcome(run).tables["by_environment"].query("environment == @place").set_index("line")["predicted"]
+    found = entries_of(worked_out(project, local))
+    assert found["value of yield (2)"].to_numpy() == pytest.approx(wanted[found.index]) and found["chance"].isna().all()
+
+    new = project.files.add(source(tables["genotypes"].assign(line="new " + tables["genotypes"]["line"])))
+    scores = finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), origin=run.id))
+    outcome = worked_out(project, starting_from(Column("", scores.id, "", "reaction-norm"), library_of(project)))
+    assert entries_of(outcome).index[0] == project.outcome(scores).tables["ranking"]["line"][0]
+    assert 0 < outcome.summary["diversity"]["heterozygosity_kept"] < 1.1
+
+
+def test_families_and_plants_can_be_shortlisted_together(monkeypatch):
+    monkeypatch.setattr(projects, "ensure_worker", lambda queue: None)
+    project = demos.open_demo(projects.Workspace(), "sugarcane")
+    selector, families = project.jobs()
+    run_job(project.workspace.queue, families)
+    asked = from_json(demos.SelectorSpec, selector.spec)
+    selector = finished(project, replace(asked, classes={}, n_folds=2))
+    library = library_of(project)
+    by_family = starting_from(Column("", families.id, ""), library)
+    outcome, ranked = worked_out(project, by_family, size=10), project.outcome(families).tables["families"]
+    assert list(entries_of(outcome).query("selected").index) == list(ranked["family"][:10])
+    assert entries_of(outcome)["chance"].sum() == pytest.approx(10, abs=len(outcome.tables["checks"]) + 1e-6)
+
+    plants = Column(PROBABILITY, selector.id, PROBABILITY, next(iter(models_of(library.run(selector.id)))))
+    both = ShortlistSpec(()).with_column(plants, Goal(1)).with_column(by_family.columns[0], Goal(1))
+    outcome = worked_out(project, both, family_mode="cap", per_family=2)
+    chosen, label = entries_of(outcome).query("selected"), by_family.columns[0].label
+    assert len(chosen) == 20 and chosen["family"].value_counts().max() == 2 and chosen.index.is_unique
+    effects = chosen["family"].map(ranked.set_index("family")["effect"])
+    assert (chosen[f"value of {label}"] - effects).to_numpy() == pytest.approx(
+        project.outcome(families).summary["mean"]
+    )
+
+
+@pytest.mark.parametrize("cumulative", [True, False])
+def test_realised_gain_uses_only_the_new_season(project, tables, cumulative):
+    spec, truth = shortlist_spec(project, tables), tables["true_values"].set_index("line")["yield"]
+    outcome, library, data = worked_out(project, spec), library_of(project), project.data().spec
+
+    def gains(data):
+        return realised_gains(outcome, spec.columns, load_dataset(data, project.files).phenotypes, library)[0]
+
+    assert gains(data).empty
+    new = pd.DataFrame({"line": truth.index, "location": "D", "yield": 70 + truth.to_numpy()})
+    added = PhenotypeFile(project.files.add(source(pd.concat([tables["phenotypes"], new]) if cumulative else new)))
+    found = gains(replace(data, phenotypes=(*data.phenotypes * (not cumulative), added))).iloc[0]
+    entries = entries_of(outcome).query("entry_type == 'candidate'")
+    for name, values in (("realised", truth), ("predicted", entries["value of yield"])):
+        assert found[name] == pytest.approx(values.groupby(entries["selected"]).mean().diff().iloc[1])
+    assert found["low"] < found["realised"] < found["high"] and found["environments"] == 1
+
+
+def test_a_card_has_a_lines_records_and_relatives(project, tables):
+    spec, library = shortlist_spec(project, tables), library_of(project)
+    own = tables["phenotypes"].iloc[-1]
+    records = records_of(own["line"], library.dataset(project.data().spec).phenotypes, "line")
+    assert list(records["Environment"]) == ["A", "B", "C"] and records["height"].iloc[-1] == own["height"]
+    pedigree = pd.DataFrame({"female": ["Mother"], "male": [""]}, [own["line"]])
+    relatives = relatives_of(own["line"], gather(spec.columns, library), pedigree)
+    assert list(relatives["relation"][:2]) == ["parent", "same family"] and relatives["shared_alleles"][1] > 0.7

@@ -1,0 +1,92 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.readers.source import Source
+from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from tests.browser.steps import choose, click, download, open_tab, settle
+from tests.support import finished, shortlist_spec, source
+
+
+def enter(page, label, text):
+    page.get_by_label(label).fill(text)
+    page.keyboard.press("Tab")
+    settle(page)
+
+
+def test_a_soybean_shortlist_with_a_protein_limit_opens_offline(page, browser, shared, project, tmp_path):
+    folder = shared / "data" / "soynam"
+    records = pd.read_csv(folder / "phenotypes.csv.gz", dtype=str)
+    records = records[records["family"].isin(["2", "3", "4"])][["line", "family", "environment", "yield", "protein"]]
+    files = project.files.add(Source.from_path(folder / "genotypes.csv.gz")), project.files.add(source(records))
+    project.confirm_data(data := DataSpec((GenotypeFile(files[0]),), (PhenotypeFile(files[1]),)))
+    spec = PredictionSpec(data, ("yield", "protein"), (ModelChoice("gblup"),), rank_families=("2", "3", "4"))
+    values = (
+        project.outcome(finished(project, spec)).tables["ranking"].pivot(index="line", columns="trait")["predicted"]
+    )
+    least = round(values["protein"].median(), 1)
+    passing = values[values["protein"] >= least]["yield"].nlargest(21).index
+
+    page.goto("/results")
+    click(page, "Make a shortlist")
+    click(page, "Start shortlist")
+    page.get_by_text("Limits", exact=True).click()
+    choose(page, "Limit these traits", "protein")
+    page.keyboard.press("Escape")
+    enter(page, "at least", str(least))
+    open_tab(page, "Card")
+    choose(page, "Line", passing[0])
+    page.get_by_label("Reason").fill("<b>lodged</b>")
+    click(page, "Force out")
+    open_tab(page, "Share")
+    click(page, "Save as version 1")
+    download(page, "Download report (HTML)").rename(report := tmp_path / "report.html")
+    link = page.get_by_role("code").filter(has_text="version=1").inner_text()
+
+    with browser.new_context(offline=True) as elsewhere:
+        reader, trouble = elsewhere.new_page(), []
+        elsewhere.route(
+            lambda url: url != report.as_uri(), lambda route: (trouble.append(route.request.url), route.abort())
+        )
+        reader.on("pageerror", lambda error: trouble.append(error))
+        reader.on("console", lambda message: message.type == "error" and trouble.append(message.text))
+        reader.goto(report.as_uri())
+        expect(reader.locator("#selected tbody td:nth-child(2)")).to_have_text(list(passing[1:]))
+        expect(reader.locator("#near")).to_contain_text("forced out: <b>lodged</b>")
+        expect(reader.locator(".scatterlayer .point")).to_have_count(len(values))
+        expect(reader.locator("#methods")).to_contain_text(f"limit on protein, at least {least:g}")
+        assert trouble == []
+    page.goto(link)
+    expect(page.get_by_text(f"20 of {len(values)} lines")).to_be_visible()
+    expect(page.get_by_role("slider")).to_have_count(0)
+
+
+def test_lassoed_points_join_the_list_and_travel_with_the_project(page, project, tables):
+    create_shortlist(project, "List", shortlist_spec(project, tables))
+    page.goto("/shortlists")
+    open_tab(page, "Plot")
+    (area := page.locator(".nsewdrag")).scroll_into_view_if_needed()
+    box = area.bounding_box()
+    for at, (x, y) in enumerate([(0.3, 0.02), (0.02, 0.02), (0.02, 0.98), (0.3, 0.98), (0.3, 0.03)]):
+        page.mouse.move(box["x"] + x * box["width"], box["y"] + y * box["height"], steps=5)
+        if at == 0:
+            page.mouse.down()
+    page.mouse.up()
+    click(page, "Force in")
+    forced = shortlists_of(project)[0].spec.rules.overrides
+    ranking = project.outcome(project.runs("prediction")[0]).tables["ranking"].query("trait == 'yield'")
+    assert len(forced) > 2 and set(forced) == set(ranking["line"][-len(forced) :])
+
+    page.goto("/")
+    click(page, "Export")
+    content = download(page, "Download project").read_bytes()
+    page.keyboard.press("Escape")
+    page.get_by_text("Import a project").click()
+    page.locator("input[type=file]").set_input_files(
+        {"name": "p.zip", "mimeType": "application/zip", "buffer": content}
+    )
+    click(page, "Import project")
+    expect(page.get_by_role("heading", name="Shortlists")).to_be_visible()
+    copy = project.workspace.projects()[0]
+    assert copy.name == "p 2" and shortlists_of(copy)[0].spec.rules.overrides == forced

@@ -1,0 +1,34 @@
+import numpy as np
+import pytest
+from scipy.linalg import null_space
+from scipy.stats import multivariate_normal
+
+from gs_core.mixed.kernel import KernelFit
+from gs_core.mixed.traits import trait_covariances
+
+
+def simulated(n_lines):
+    generator = np.random.default_rng(1)
+    Z = generator.normal(size=(n_lines, 25)) / 5
+    Y = Z @ generator.multivariate_normal([0, 0], [[1, -6], [-6, 100]], 25)
+    return Z @ Z.T, 50 + Y + generator.multivariate_normal([0, 0], [[1, 5], [5, 80]], n_lines)
+
+
+def test_one_trait_gives_the_single_trait_estimates():
+    K, Y = simulated(80)
+    found, single = trait_covariances(K, Y[:, :1]), KernelFit(K.copy(), Y[:, 0], np.ones(80), np.ones((80, 1)))
+    assert [found.genetic.item(), found.residual.item()] == pytest.approx([single.genetic, single.residual], 1e-4)
+
+
+def test_no_step_from_the_estimates_raises_the_likelihood_written_out_in_full():
+    K, Y = simulated(60)
+    found, contrasts = trait_covariances(K, Y), null_space(np.ones((1, 60)))
+
+    def likelihood(G, R):
+        V = np.kron(G, contrasts.T @ K @ contrasts) + np.kron(R, np.eye(59))
+        return multivariate_normal(cov=V).logpdf((contrasts.T @ Y).ravel("F"))
+
+    best = likelihood(found.genetic, found.residual)
+    for steps in np.random.default_rng(0).normal(0, 0.003, (12, 2, 2, 2)):
+        G, R = (own * (1 + step + step.T) for own, step in zip((found.genetic, found.residual), steps, strict=True))
+        assert found.converged and likelihood(G, R) < best

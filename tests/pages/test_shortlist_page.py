@@ -1,0 +1,58 @@
+import pytest
+
+from gs_core.selection.shortlist.rules import METHODS
+from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from tests.pages.driver import labelled, visit
+from tests.support import shortlist_spec, worked_out
+
+TABS = ["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"]
+
+
+def listed(page):
+    assert not page.exception and not page.error
+    return next(table.value for table in page.dataframe if "Why" in table.value)
+
+
+def test_a_shortlist_follows_its_weights_and_outlasts_the_visit(project, tables):
+    shortlist_spec(project, tables)
+    page = visit("shortlists")
+    labelled(page.button, "Start shortlist").click().run()
+    first = listed(page)
+    assert len(first) == 20 and first["yield"].is_monotonic_decreasing
+    labelled(page.slider, "Weight of ` height").set_value(5.0).run()
+    labelled(page.selectbox, "Aim for ` height").select("Less").run()
+    assert listed(page)["height"].mean() < first["height"].mean() - 1
+    for method in METHODS:
+        assert len(listed(labelled(page.selectbox, "Index").set_value(method).run())) == 20
+    assert listed(visit("shortlists")).equals(listed(page))
+
+
+def test_forcing_a_line_needs_a_reason(project, tables):
+    create_shortlist(project, "List", shortlist_spec(project, tables))
+    page = visit("shortlists")
+    best = listed(page)["Line"].iloc[0]
+    labelled(page.multiselect, "Who").select(best).run()
+    assert "Give a reason" in labelled(page.button, "Force out").click().run().error[0].value
+    labelled(page.text_input, "Reason").set_value("lodged")
+    assert best not in set(listed(labelled(page.button, "Force out").click().run())["Line"])
+    assert shortlists_of(project)[0].spec.rules.overrides[best].reason == "lodged"
+
+
+@pytest.mark.parametrize("version", ["", "1"])
+def test_every_tab_opens(project, tables, version):
+    shortlist = create_shortlist(project, "List", spec := shortlist_spec(project, tables))
+    for size in (5, 8):
+        shortlist.save_version(worked_out(project, spec, size=size), "")
+    page = visit("shortlists", shortlist=shortlist.id, version=version)
+    assert len(listed(page)) == (5 if version else 20)
+    for tab in TABS:
+        page.session_state["shortlist tab"] = tab
+        assert not page.run().exception and not page.error
+        if tab == "Compare":
+            assert ("**3** left" if version else "**12** entered") in " ".join(own.value for own in page.markdown)
+
+
+def test_a_stale_link_shows_no_other_list(project, tables):
+    create_shortlist(project, "List", shortlist_spec(project, tables))
+    page = visit("shortlists", shortlist="gone")
+    assert "not in the project" in page.error[0].value and not page.dataframe
