@@ -11,11 +11,11 @@ from gs_core.analyses.shortlists.gathering import PLURALS
 from gs_core.analyses.shortlists.record import for_people, gains_for_people
 from gs_core.data.errors import counted
 from gs_core.reports.shortlists import INDEX, expected_changes, trait_against_trait
-from gs_core.reports.spreadsheets import csv_bytes, decimals, excel_bytes
+from gs_core.reports.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
 
 MOST_POINTS, MOST_PLOTS, NEAR_MISSES = 5000, 4, 10
 CHANCE = (
-    "The chance that its true index is high enough for a list of this length, among those that pass the limits. "
+    "How likely it is that its true index is high enough for a list of this length, among those that pass the limits. "
     "It rests on the model's error variances."
 )
 EXPECTED = (
@@ -57,7 +57,7 @@ def html_report(shortlist: Outcome, heading: Heading) -> bytes:
 
     summary = shortlist.summary
     lead, *others = dict.fromkeys([*summary["weighted"], *summary["bounds"], *summary["traits"]])
-    figures = [expected_changes(shortlist.tables["gains"])]
+    figures = [expected_changes(shortlist.tables["gains"], summary["weighted"])]
     figures += [trait_against_trait(shortlist, lead, other, MOST_POINTS) for other in others[:MOST_PLOTS] or [INDEX]]
     everyone = for_people(shortlist, selected_only=False)
     left_out = everyone[~everyone["Selected"]]
@@ -81,10 +81,11 @@ def html_report(shortlist: Outcome, heading: Heading) -> bytes:
 
 
 def _as_text(table: pd.DataFrame) -> dict[str, list]:
-    numeric, columns = table.select_dtypes("number"), []
-    for name, cells in table.items():
-        form = f"{{:.{decimals(cells)}f}}" if name in numeric else "{}"
-        columns.append(["" if pd.isna(cell) else form.format(cell) for cell in cells])
+    numeric, forms = table.select_dtypes("number"), number_formats(table)
+    columns = [
+        ["" if pd.isna(cell) else format(cell, forms.get(name, "")) for cell in cells]
+        for name, cells in rounded_by_trait(table).items()
+    ]
     return {
         "headings": list(table),
         "numeric": [name in numeric for name in table],

@@ -53,10 +53,16 @@ def trait_against_trait(shortlist: Outcome, x: str, y: str, most: int | None = N
     return figure.update_layout(showlegend=True)
 
 
-def expected_changes(gains: pd.DataFrame) -> go.Figure:
+def expected_changes(gains: pd.DataFrame, weighted: list[str]) -> go.Figure:
     figure = new_figure("Expected change, in standard deviations of the candidates", "", 110 + 34 * len(gains))
-    wanted = (gains["change"] < 0) == gains["lower_is_better"]
-    for name, colour, rows in (("The right way", BLUE, gains[wanted]), ("The wrong way", VERMILION, gains[~wanted])):
+    right, aimed = (gains["change"] < 0) == gains["lower_is_better"], gains["trait"].isin(weighted)
+    kinds = {
+        "As wanted": (BLUE, aimed & right),
+        "The wrong way": (VERMILION, aimed & ~right),
+        "No weight": (GREY, ~aimed),
+    }
+    for name, (colour, members) in kinds.items():
+        rows = gains[members]
         figure.add_bar(
             x=rows["in_sd"],
             y=rows["trait"].map(plain),

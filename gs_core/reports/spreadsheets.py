@@ -20,6 +20,24 @@ def decimals(values: pd.Series) -> int:
     return next((places for places in range(8) if spread * 10**places >= 10 and not 0 < smallest * 10**places < 5), 8)
 
 
+def _is_by_trait(table: pd.DataFrame) -> bool:
+    return table.columns[0] == "Trait"
+
+
+def rounded_by_trait(table: pd.DataFrame) -> pd.DataFrame:
+    """Where each row is a trait, a column mixes units, so each number keeps its own three or four digits."""
+    if not _is_by_trait(table):
+        return table
+    numbers = table.select_dtypes("float").map(lambda cell: float(f"{cell:.4g}" if abs(cell) >= 1 else f"{cell:.3g}"))
+    return table.assign(**numbers)
+
+
+def number_formats(table: pd.DataFrame) -> dict[str, str]:
+    """By column of fractions, as `format` takes them."""
+    fractions = table.select_dtypes("float").items()
+    return {name: ".10g" if _is_by_trait(table) else f".{decimals(cells)}f" for name, cells in fractions}
+
+
 def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
     """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run gets an apostrophe first."""
     safe = table.rename(columns=_inert)
@@ -42,7 +60,7 @@ def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
         for name, table in sheets.items():
             sheet = book.add_worksheet(name)
             for at, (column, cells) in enumerate(table.items()):
-                places = decimals(cells) if cells.dtype.kind == "f" else 0
+                places = decimals(cells) if cells.dtype.kind == "f" and not _is_by_trait(table) else 0
                 longest = 10 if cells.dtype.kind in "fiub" else max(map(len, map(str, cells.tolist())), default=0)
                 look = {"num_format": f"0.{'0' * places}" if places else "General", "valign": "top"}
                 style = book.add_format(look | {"text_wrap": longest > WIDEST_COLUMN})

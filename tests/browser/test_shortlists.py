@@ -81,7 +81,7 @@ def test_lassoed_points_join_the_list_and_travel_with_the_project(page, project,
     page.goto("/")
     click(page, "Export")
     content = download(page, "Download project").read_bytes()
-    page.keyboard.press("Escape")
+    page.goto("/")
     page.get_by_text("Import a project").click()
     page.locator("input[type=file]").set_input_files(
         {"name": "p.zip", "mimeType": "application/zip", "buffer": content}

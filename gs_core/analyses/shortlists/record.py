@@ -70,7 +70,7 @@ def gains_for_people(shortlist: Outcome) -> pd.DataFrame:
         "candidates": "All candidates",
         "selected": "Shortlist",
         "change": "Expected change",
-        "per_cent": "In per cent",
+        "per_cent": "In %",
         "in_sd": "In SD",
     }
     return shortlist.tables["gains"][list(headings)].dropna(axis=1, how="all").rename(columns=headings)

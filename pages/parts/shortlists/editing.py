@@ -74,9 +74,9 @@ class Editor:
 def rules_panel(editor: Editor) -> None:
     rules, traits = editor.rules, [column.label for column in editor.shortlist.spec.columns]
     with st.container(horizontal=True):
-        st.selectbox("Index", METHODS, format_func=METHODS.__getitem__, width=190, **editor.field("method"))
+        st.selectbox("Index", METHODS, format_func=METHODS.__getitem__, width=175, **editor.field("method"))
         by_quota = rules.family_mode == "quota"
-        st.number_input("Places", 1, MOST_PLACES, disabled=by_quota, width=100, **editor.field("size"))
+        st.number_input("Places", 1, MOST_PLACES, disabled=by_quota, width=85, **editor.field("size"))
     st.caption(ABOUT_METHODS[rules.method])
     for trait in traits:
         _goal(editor, trait)
@@ -124,9 +124,12 @@ def _limits(editor: Editor, traits: list[str], pool: Pool) -> None:
     for trait in st.multiselect("Limit these traits", traits, placeholder="None", **limited):
         values = pool.values.loc[pool.is_candidate, trait]
         st.caption(f"{code(trait)} runs from {values.min():.5g} to {values.max():.5g}.")
-        for place, side in zip(st.columns(2), ("least", "most"), strict=True):
+        row = st.container(horizontal=True, vertical_alignment="bottom")
+        for side in ("least", "most"):
             bound = editor.part("limits", trait, side, Limit())
-            place.number_input(f"{code(trait)} at {side}", value=None, format="%g", placeholder="No limit", **bound)
+            row.number_input(
+                f"{code(trait)} at {side}", value=None, format="%g", placeholder="None", width=110, **bound
+            )
         if len(pool.adjusted):
             st.toggle(f"{code(trait)} in % of the checks", **editor.part("limits", trait, "of_checks", Limit()))
     if len(pool.adjusted):

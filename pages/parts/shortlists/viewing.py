@@ -11,14 +11,15 @@ from gs_core.data.errors import counted
 from gs_core.data.plain import content_key
 from gs_core.reports.sharing import CHANCE, EXPECTED, diversity_in_words
 from gs_core.reports.shortlists import INDEX, groups_of, trait_against_trait
-from gs_core.reports.spreadsheets import decimals
-from pages.parts.display import downloads, plot, share_column, show_table
+from gs_core.reports.spreadsheets import number_formats, rounded_by_trait
+from pages.parts.display import downloads, plot, show_table
 from pages.parts.messages import code, literal
 from pages.parts.shortlists.editing import Editor
 
 SHOWN = ("On the list", "Everyone", "Forced in or out")
 HELP = {
     "Index": "The weighted sum of the values' deviations from the candidates' mean.",
+    "Chance": CHANCE,
     "Reliability": "The lowest among the traits that have a weight.",
     "Shortlist": "The mean of the list's own values of that trait.",
     "Expected change": EXPECTED,
@@ -27,9 +28,9 @@ HELP = {
 
 def numbers_table(table: pd.DataFrame, height: int = 420) -> None:
     columns: dict[str, Any] = {name: name for name in table}
-    for name, cells in table.select_dtypes("float").items():
-        columns[name] = st.column_config.NumberColumn(name, format=f"%.{decimals(cells)}f", help=HELP.get(name))
-    show_table(table, columns | ({"Chance": share_column("Chance", CHANCE)} if "Chance" in table else {}), height)
+    for name, form in number_formats(table := rounded_by_trait(table)).items():
+        columns[name] = st.column_config.NumberColumn(name, format=f"%{form}", help=HELP.get(name))
+    show_table(table, columns, height)
 
 
 def totals(shortlist: Outcome, size: str) -> None:
