@@ -43,7 +43,7 @@ class Reading:
     check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
     parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
     lines_in: Annotated[Orientation | None, flag("Which way the genotypes lie.")] = None
-    coding: Annotated[CodingName | None, flag("0 to the ploidy, -1/0/1 or 0/1.")] = None
+    coding: Annotated[CodingName | None, flag("0 to the ploidy, -1/0/1, 0/1, or DArT's 0/2/1.")] = None
     ploidy: Annotated[int | None, flag("Chromosome copies.")] = None
     missing: Annotated[list[str] | None, flag("A further mark for a missing value.")] = None
     genotype_missing: Annotated[list[str] | None, flag("The same, for the genotypes alone.")] = None

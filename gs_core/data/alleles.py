@@ -9,6 +9,7 @@ from gs_core.data.genotypes import MISSING, Genotypes
 
 ALLELE_COLUMNS = ("counted", "other", "place")
 COMPARED_LINES, COMPARED_MARKERS = 2000, 2000
+COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A", "": ""}
 
 
 def allele_table(genotypes: Genotypes) -> pd.DataFrame:
@@ -46,6 +47,12 @@ def match_alleles(wanted: pd.DataFrame, given: pd.DataFrame) -> Match:
         counted=given["counted"].mask(swapped, given["other"]), other=given["other"].mask(swapped, given["counted"])
     )
     return Match(swapped, ~same & ~opposite, wanted.mask(wanted == "", turned))
+
+
+def other_strand(alleles: pd.DataFrame) -> pd.DataFrame:
+    return alleles.assign(
+        **{name: alleles[name].map(lambda own: COMPLEMENT.get(own, "?")) for name in ALLELE_COLUMNS[:2]}
+    )
 
 
 def flipped(genotypes: Genotypes, swapped: np.ndarray) -> Genotypes:

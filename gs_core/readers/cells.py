@@ -42,7 +42,7 @@ def read_cells(source: Source, *, sheet: str | None, encoding: str | None) -> Ce
     if start.startswith(WORKBOOK_STARTS):
         return _workbook_cells(source, source.whole(), sheet)
     whole_rows = start if len(start) < SAMPLE_BYTES else start.rpartition(b"\n")[0] or start
-    text, encoding = _decode(source.name, whole_rows, encoding)
+    text, encoding = decode(source.name, whole_rows, encoding)
     separator, codec = _separator(source.name, text), "utf_8_sig" if encoding == "utf_8" else encoding
     return Cells(lambda: _text_rows(source.name, source.lines(codec), separator), separator, encoding=encoding)
 
@@ -59,7 +59,7 @@ def sheet_names(source: Source) -> tuple[str, ...]:
         return ()
 
 
-def _decode(name: str, content: bytes, encoding: str | None) -> tuple[str, str]:
+def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, str]:
     from charset_normalizer import from_bytes
 
     encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]

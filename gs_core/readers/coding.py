@@ -9,8 +9,13 @@ import numpy as np
 
 from gs_core.data.errors import InputError
 
-CodingName = Literal["dosage", "centred", "binary"]
-CODINGS: dict[CodingName, str] = {"dosage": "0 to the ploidy", "centred": "-1/0/1", "binary": "0/1"}
+CodingName = Literal["dosage", "centred", "binary", "dart"]
+CODINGS: dict[CodingName, str] = {
+    "dosage": "0 to the ploidy",
+    "centred": "-1/0/1",
+    "binary": "0/1",
+    "dart": "DArT's 0/2/1",
+}
 MAX_PLOIDY = 32
 # Regression-based imputation overshoots the range a little.
 OVERSHOOT = 0.25
@@ -23,10 +28,13 @@ class Coding:
 
     @property
     def bounds(self) -> tuple[int, int]:
-        return {"dosage": (0, self.ploidy), "centred": (-1, 1), "binary": (0, 1)}[self.name]
+        return {"dosage": (0, self.ploidy), "centred": (-1, 1), "binary": (0, 1), "dart": (0, 2)}[self.name]
 
     def dosages(self, values: np.ndarray) -> np.ndarray:
         low, high = self.bounds
+        if self.name == "dart":
+            # 1 is the SNP homozygote, and 2 the heterozygote.
+            values = np.where(values > 0, 3 - values, values)
         return (np.clip(values, low, high) - low) * (self.ploidy / (high - low))
 
     def __str__(self) -> str:

@@ -20,11 +20,12 @@ from gs_core.readers.formats.calls import (
     reading_of,
     refuse_repeats,
 )
+from gs_core.readers.formats.dart import refuse_bare_scores
 from gs_core.readers.formats.letters import alleles_in, count_alleles, look_like_letters
 from gs_core.readers.formats.recognition import recognise
 from gs_core.readers.limits import check_shape, check_sides
 from gs_core.readers.names import clean, keyword
-from gs_core.readers.numbers import MISSING_CODES, is_unknown, read_numbers
+from gs_core.readers.numbers import MISSING_CODES, is_missing, is_unknown, read_numbers
 from gs_core.readers.source import Source
 from gs_core.readers.table import ID_WORDS, Table, table_in
 
@@ -39,6 +40,7 @@ ANNOTATIONS = ID_WORDS | {
     *names.QUALITY,
 }
 MARKER_NAME = re.compile(r"(snp|rs|ss|ax|mk|marker|chr|wpt|m)[-_.]?[0-9]|.*snp|s[0-9]+[abd]?_[0-9]{3}", re.IGNORECASE)
+INDEX_CALL = re.compile(r"[0-9.](?:[/|][0-9.])+")
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,11 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
     check_shape(source.name, len(lines), len(markers))
     if look_like_letters(grid.spellings):
         return _letter_reading(grid, lines_in, options)
-    values = _values(grid)
-    counts = grid.counts()
+    if any(INDEX_CALL.fullmatch(cell.strip()) for cell in grid.spellings):
+        grid, options = _indexes_counted(grid, options)
+    values, counts = _values(grid), grid.counts()
+    if options.coding is None:
+        refuse_bare_scores(source.name, markers, values)
     if grid.table.header[0].casefold() == "<marker>":
         grid.notes.append(f"{source.name}: TASSEL counts the commoner allele of each file, so its files may disagree.")
     coding = find_coding(values, counts, name=options.coding, ploidy=options.ploidy, locate=grid.locate)
@@ -119,6 +124,22 @@ def _letter_reading(grid: _Grid, lines_in: Orientation, options: GenotypeOptions
     )
 
 
+def _indexes_counted(grid: _Grid, options: GenotypeOptions) -> tuple[_Grid, GenotypeOptions]:
+    """Calls copied out of a VCF, such as 0/1, as the number of alleles that are not the reference."""
+    calls = [cell.strip()[::2] if INDEX_CALL.fullmatch(cell.strip()) else "" for cell in grid.spellings]
+    lengths = np.array([0 if "." in call else len(call) for call in calls])
+    ploidy = options.ploidy or int(np.bincount(lengths, grid.counts() * (lengths > 0)).argmax()) or 2
+    absent = [
+        is_missing(cell, options.table.missing) or "." in own for cell, own in zip(grid.spellings, calls, strict=True)
+    ]
+    if (odd := (lengths != ploidy) & ~np.array(absent)).any():
+        raise InputError(
+            f"{grid.locate(odd)} is not a call of ploidy {ploidy} like the others. Correct it, or give the VCF itself."
+        )
+    spellings = ["" if gap else str(ploidy - call.count("0")) for call, gap in zip(calls, absent, strict=True)]
+    return replace(grid, spellings=spellings), replace(options, coding="dosage", ploidy=ploidy)
+
+
 def _read_grid(table: Table) -> _Grid:
     id_column, call_columns, skipped = _columns(table)
     notes = list(table.notes)
@@ -144,10 +165,12 @@ def _read_grid(table: Table) -> _Grid:
                 f"{len(table.header)}. The file may be cut short: export it again."
             )
         name = clean(cells[id_column])
+        if not name and all(map(is_missing, cells)):
+            continue
         if not name:
             raise InputError(f"{table.name}, row {number}: the row has no name. Give it one, or delete it.")
-        if keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate"):
-            notes.append(f"{table.name}, row {number}: {quoted(name)} is a summary and was skipped.")
+        if keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate") or (not code_rows and keyword(name) in names.MAP):
+            notes.append(f"{table.name}, row {number}: {quoted(name)} holds no calls and was skipped.")
             continue
         calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))

@@ -8,8 +8,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gs_core.data.alleles import ALLELE_COLUMNS, allele_table, flipped, match_alleles, seem_opposed
-from gs_core.data.errors import InputError, listed, quoted
+from gs_core.data.alleles import ALLELE_COLUMNS, allele_table, flipped, match_alleles, other_strand, seem_opposed
+from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.genotypes import MISSING, Genotypes, as_floats
 from gs_core.readers.formats.calls import GenotypeReading
 from gs_core.readers.limits import check_shape
@@ -17,6 +17,8 @@ from gs_core.readers.limits import check_shape
 MERGE, FIRST, FULLEST, EVERY_LINE = "merge", "first", "fullest", ""
 # Imputed dosages of one plant differ a little.
 SAME_CALL = 0.5
+# Batches that were called apart disagree on the second allele of a few markers. More than this share is another panel.
+MOST_CLASHES = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,7 @@ class Samples:
     alleles: pd.DataFrame
     table: pd.DataFrame
     overlap: np.ndarray
+    notes: tuple[str, ...] = ()
 
     def calls(self, samples: pd.DataFrame) -> np.ndarray:
         calls = np.full((len(samples), len(self.markers)), np.nan, np.float32)
@@ -58,6 +61,7 @@ class Samples:
     def joined(self, choices: Mapping[str, str], notes: list[str]) -> Genotypes:
         """`choices` settle repeats by line, or for `EVERY_LINE`: merge, first, fullest, or a sample's `key`."""
         lines = pd.Index(self.table["line"].unique())
+        notes += self.notes
         if len(self.parts) == 1 and len(lines) == len(self.table):
             return replace(self.parts[0], lines=tuple(lines))
         check_shape(listed(self.table["file"].unique()), len(lines), len(self.markers))
@@ -126,8 +130,9 @@ def gather_samples(readings: Sequence[GenotypeReading], files: Sequence[str], al
         return Samples(parts, pd.Index(parts[0].markers), allele_table(parts[0]), table, overlap)
     _refuse_unlike(readings, table, overlap, files)
     markers = pd.Index([marker for part in parts for marker in part.markers]).unique()
-    parts, alleles = _counting_alike(parts, files)
-    return Samples(parts, markers, alleles, table, overlap)
+    notes: list[str] = []
+    parts, alleles = _counting_alike(parts, files, notes)
+    return Samples(parts, markers, alleles, table, overlap, tuple(notes))
 
 
 def _refuse_unlike(
@@ -159,7 +164,9 @@ def _refuse_unlike(
         )
 
 
-def _counting_alike(parts: Sequence[Genotypes], files: Sequence[str]) -> tuple[list[Genotypes], pd.DataFrame]:
+def _counting_alike(
+    parts: Sequence[Genotypes], files: Sequence[str], notes: list[str]
+) -> tuple[list[Genotypes], pd.DataFrame]:
     """The parts, counting the allele that the first to have a marker counts, and those alleles."""
     known, numeric, found = allele_table(parts[0]).head(0), set[str](), []
     for part, file in zip(parts, files, strict=True):
@@ -169,13 +176,24 @@ def _counting_alike(parts: Sequence[Genotypes], files: Sequence[str]) -> tuple[l
                 "Export them all in one format."
             )
         own = allele_table(part)
-        match = match_alleles(known.reindex(own.index).fillna(""), own)
-        if match.clashes.any():
+        earlier = known.reindex(own.index).fillna("")
+        match = match_alleles(earlier, own)
+        # A change of strand would pass unseen at A/T and C/G markers.
+        turned = match.clashes & ~match_alleles(earlier, other_strand(own)).clashes & (own["counted"] != "").to_numpy()
+        if turned.any() or match.clashes.sum() > MOST_CLASHES * own.index.isin(known.index).sum():
             raise InputError(
                 f"{file}: the alleles of {listed(own.index[match.clashes], 3)} are not those in the other genotypes. "
                 "Export all files from one strand, or leave those markers out."
             )
-        found.append(flipped(part, match.swapped) if match.swapped.any() else part)
-        known = pd.concat([known[~known.index.isin(own.index)], match.alleles])
+        part = flipped(part, match.swapped) if match.swapped.any() else part
+        if len(clashing := own.index[match.clashes]):
+            notes.append(
+                f"{file}: its calls at {counted(len(clashing), 'marker')} ({listed(clashing, 3)}) were left out, since "
+                "their alleles are not those in the earlier genotypes."
+            )
+            part = part.at_markers(own.index[~match.clashes])
+        found.append(part)
+        agreed = match.alleles[~match.clashes]
+        known = pd.concat([known[~known.index.isin(agreed.index)], agreed])
         numeric.update(() if part.counted_alleles else part.markers)
     return found, known

@@ -30,8 +30,10 @@ def with_header(cells: Cells) -> Cells:
     headings = HEADINGS.get(len(start[0])) if start else None
     if not headings or not is_number(start[0][headings.index("position")]):
         return cells
-    if len(headings) == 3 and len({row[0] for row in start}) < len({row[1] for row in start}):
-        headings = ["chromosome", "marker", "position"]
+    # Markers have more names than chromosomes do.
+    markers, chromosomes = (len({row[headings.index(role)] for row in start}) for role in ("marker", "chromosome"))
+    if markers < chromosomes:
+        headings = [headings[1], headings[0], *headings[2:]]
 
     def rows() -> Iterator[Row]:
         yield 0, headings
@@ -59,9 +61,9 @@ def read_map(source: Source, options: SiteOptions) -> SiteReading:
     for role in ("chromosome", "position"):
         if role not in file.column:
             file.require(role)
-    rows = pd.DataFrame(
-        {"name": markers, "chromosome": file.labels("chromosome"), "position": file.numbers("position")}
-    )
+    # A column of numbers with a gap in it is often saved as 1.0, 2.0.
+    chromosomes = file.labels("chromosome").str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
+    rows = pd.DataFrame({"name": markers, "chromosome": chromosomes, "position": file.numbers("position")})
     rows = rows[~rows["chromosome"].str.fullmatch(UNPLACED.pattern, case=False)].dropna().drop_duplicates()
     torn = rows.groupby("name")["chromosome"].transform("nunique") > 1
     for found, outcome in (

@@ -5,8 +5,8 @@ import unicodedata
 
 
 def clean(cell: str) -> str:
-    """A label without the differences that nobody can see: outer spaces, and how accents are composed."""
-    return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b").strip())
+    """A label without the differences that nobody can see: outer and no-break spaces, and how accents are composed."""
+    return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b\0").strip().replace("\u00a0", " "))
 
 
 def keyword(name: str) -> str:
@@ -96,7 +96,7 @@ SOIL_PROPERTY = re.compile(r"clay|sand|silt|soil|organic|bulkdensity|^(ph|om|cec
 SOIL_TOP = _words("top upper from depthtop topdepth upperdepth depthfrom hzdept", "cm", "r")
 SOIL_BOTTOM = _words("bottom lower to depthbottom bottomdepth lowerdepth depthto hzdepb", "cm", "r")
 SOIL_DEPTH = _words("depth depthrange layer horizon", "cm")
-_DEGREES = ("c", "degc", "f", "degf")
+_DEGREES, _DEPTHS = ("c", "degc", "f", "degf"), ("mm", "mmday", "in", "inch", "inches")
 WEATHER = {
     "tmax": (
         *_words("tmax t2mmax maxt tempmax maxtemp temperaturemax maxtemperature temperature2mmax tx", *_DEGREES),
@@ -111,8 +111,8 @@ WEATHER = {
         *_words("temperature2mmean temperaturadoarbulbosecohoraria"),
     ),
     "rain": (
-        *_words("precipitationsum precipitation prcp precip prec prectotcorr prectot", "mm", "mmday", "in", "inches"),
-        *_words("rain rainfall rainsum precipitacaototalhorario", "mm", "mmday", "in", "inches"),
+        *_words("precipitationsum precipitation prcp precip prec prectotcorr prectot", *_DEPTHS),
+        *_words("rain rainfall rainsum precipitacaototalhorario", *_DEPTHS),
     ),
     "radiation": (
         *_words("radiation radn srad solar solarradiation dailysolarradiation allskysfcswdwn", "mj", "mjm2"),

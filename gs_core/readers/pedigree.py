@@ -20,7 +20,8 @@ PEDIGREE = Layout(
     IGNORE,
     lambda cells: False,
 )
-UNKNOWN_PARENTS = ("0", "unknown", "unk", "op", "open")
+UNKNOWN_PARENTS = ("0", "unknown", "unk", "op", "open", "-9", "-99", "-999")
+SELFED = ("self", "selfed")
 BRACKETED = re.compile(r"\([^()]*\)|\[[^\[\]]*\]")
 # A number above this between slashes is a line's name.
 DEEPEST_CROSS = 12
@@ -43,6 +44,7 @@ def read_pedigree(source: Source, options: SiteOptions) -> SiteReading:
             )
         rows = pd.DataFrame([pair or ("", "") for pair in parents], rows.index, rows.columns)
     rows = rows.mask(rows.map(str.casefold).isin(UNKNOWN_PARENTS), "").assign(name=lines)[lines != ""].drop_duplicates()
+    rows["father"] = rows["father"].mask(rows["father"].str.casefold().isin(SELFED), rows["mother"])
     blank = (rows["mother"] == "") & (rows["father"] == "")
     rows = rows[~(blank & rows["name"].duplicated(keep=False))]
     for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():

@@ -180,6 +180,8 @@ def without_margins(
     if units and unnamed and not any(map(is_number, units)):
         notes.append(f"{table.name}, row {frame.index[0]}: {listed(units, 3)} taken as units and skipped.")
         frame = frame.iloc[1:]
+    elif len(frame) > 1 and all(map(is_missing, first)):
+        frame = frame.iloc[1:]
     labels = frame[line_column].where(frame[line_column] != "", frame.iloc[:, 0])
     summary = labels.isin([label for label in labels.unique() if keyword(label) in names.SUMMARY_ROW])
     if summary.any():

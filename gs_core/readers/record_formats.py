@@ -65,6 +65,11 @@ def _tassel(records: Records, tags: list[str]) -> Records:
     if "<phenotype>" in tags:
         kinds = [cell.strip().casefold() for cell in table.above[-1]]
     else:
+        for row, tag in records.cells.iloc[:1, 0].loc[lambda first: first.str.startswith("<")].items():
+            raise InputError(
+                f"{table.name}, row {row}: TASSEL's older rows such as {quoted(tag)} are not read. Delete the row and "
+                "give each column a name of its own, or export the file from TASSEL 5."
+            )
         kinds = ["taxa", *["covariate" if "<covariate>" in tags else "data"] * len(columns)]
         table = replace(table, options=replace(table.options, missing=(*table.options.missing, "-99", "-999")))
     kind_of = dict(zip(columns, kinds, strict=False))

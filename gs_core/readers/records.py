@@ -1,5 +1,6 @@
 """Joins phenotype files into one set of records."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -31,7 +32,7 @@ def join_phenotypes(
         notes.append(f"{source}: {listed(alike)} count as different traits. If they are one, spell them alike.")
     for column, kind in (("line", "lines"), ("environment", "environments"), ("family", "families")):
         if alike := _alike(rows[column].unique()):
-            notes.append(f"{source}: {listed(alike)} differ only in case or spaces, and count as different {kind}.")
+            notes.append(f"{source}: {listed(alike)} are spelled almost alike, and count as different {kind}.")
     labels = ["line", "trial", *DESIGN]
     repeated = rows.loc[rows.duplicated(labels), "line"].unique()
     # In a trial of whole families, the rows of one plot are its plants.
@@ -106,5 +107,5 @@ def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
 def _alike(labels: Iterable[str]) -> list[str]:
     groups = defaultdict(list)
     for label in labels:
-        groups["".join(label.casefold().split())].append(label)
+        groups["".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")].append(label)
     return [label for group in groups.values() if len(group) > 1 for label in group]

@@ -44,7 +44,7 @@ class Table:
         """Rows below the header, with cells as they were typed. None is wider than the header."""
         width = len(self.header)
         for number, cells in self.cells.rows():
-            if number <= self.header_row or _is_rule(cells):
+            if number <= self.header_row or is_rule(cells):
                 continue
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise InputError(
@@ -64,7 +64,7 @@ def read_table(source: Source, options: TableOptions) -> Table:
 
 
 def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
-    start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not _is_rule(row[1]))
+    start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not is_rule(row[1]))
     sample = list(islice(start, SAMPLE_ROWS))
     if not sample:
         where = f" from row {options.header_row} on" if options.header_row else ""
@@ -95,7 +95,7 @@ def _extent(cells: list[str]) -> int:
     return max(i + 1 for i, cell in enumerate(cells) if cell.strip())
 
 
-def _is_rule(cells: list[str]) -> bool:
+def is_rule(cells: list[str]) -> bool:
     """A row that only draws a line, fences the table or declares its separator."""
     if cells[0].lower().startswith(("sep=", "```")) and not any(cells[1:]):
         return True

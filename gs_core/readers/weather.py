@@ -96,6 +96,7 @@ def _dates(file: SiteTable) -> pd.Series:
             days = file.numbers(role).where(lambda day: day.between(1, 366))
             first = pd.to_datetime(pd.DataFrame({"year": years, "month": 1, "day": 1}), errors="coerce")
             dates = first + pd.to_timedelta(days - 1, unit="D")
+            dates = dates.where(dates.dt.year == years)
     file.refuse(dates.isna(), role, "gives no date. Correct it, or delete the row.")
     return dates
 

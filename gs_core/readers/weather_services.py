@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.readers.cells import Cells, Row
+from gs_core.readers.names import WEATHER, keyword
 from gs_core.readers.table import Table
 
 COORDINATE = r"{}:?\s+(-?[0-9]+(?:[.,][0-9]+)?)"
@@ -52,4 +53,6 @@ def unit_of(column: str, table: Table) -> str:
     for text in (column, *described):
         if found := re.search(r"[(\[]([^()\[\]]*)[)\]]$|[_ ]°?(f|degf|in|inch|inches)$", text, re.IGNORECASE):
             return found[1] or found[2] or ""
-    return ""
+    # Headings such as TmaxF and precip.in are a known word and a unit.
+    joined = re.fullmatch("(.+?)(degf|f|inches|inch|in)", keyword(column))
+    return joined[2] if joined and any(joined[1] in words for words in WEATHER.values()) else ""

@@ -136,3 +136,38 @@ def test_a_vcf_reads_alike_wherever_its_pieces_and_lines_end(monkeypatch, piece_
     np.testing.assert_array_equal(read_rows(rows), [[0, 1, np.nan], [2, 1, 2], [1, 1.5, 0], [2, np.nan, 1]])
     with pytest.raises(InputError, match=f'row {6 * ending.count(chr(10)) + 1}: the call of "c"'):
         read_rows([*rows, "1 5 m5 A G . . . GT 0/0 0/0 0/2", rows[2]])
+
+
+def read_text(content, **options):
+    return read_genotypes(source(content), GenotypeOptions(**options)).genotypes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "AlleleID,a,b,c,d\n7|F|0-5:A>G-5:A>G,0,1,2,1\n",
+        "AlleleID,SNP,FreqHets,RepAvg,a,b,c,d\n7|F|0-5:A>G-5:A>G,5:A>G,0.5,1,0,1,2,1\n",
+    ],
+)
+def test_an_edited_dart_report_must_say_which_score_is_the_heterozygote(text):
+    with pytest.raises(InputError, match="--coding dart"):
+        read_text(text)
+    assert read_text(text, coding="dart").dosages.ravel().tolist() == [0, 2, 1, 2]
+    assert read_text(text, coding="dosage").dosages.ravel().tolist() == [0, 1, 2, 1]
+
+
+@pytest.mark.parametrize("order", [(1, 0, 3, 2), (0, 1, 2), (0, 2, 1, 3)])
+def test_a_two_row_dart_report_that_was_sorted_or_cut_is_refused(order):
+    rows = ["1|F|0--5:A>G,,1,1,0", "1|F|0-5:A>G,5:A>G,1,1,1", "2|F|0--5:A>G,,1,0,1", "2|F|0-5:A>G,5:A>G,1,1,0"]
+    with pytest.raises(InputError, match="not in pairs"):
+        read_text("\n".join(["AlleleID,SNP,RepAvg,a,b", *(rows[at] for at in order)]))
+
+
+def test_a_vcf_saved_on_windows_is_read_or_named():
+    truth = population(0, 2, 3)
+    text = vcf(truth).whole().decode()
+    through_excel = text.replace("#CHROM", '"##FORMAT=<ID=GT,Number=1>"\t\t\n#CHROM').encode("cp1252")
+    assert read_text(through_excel).lines == truth.lines
+    for content, message in ((text.encode("utf-16"), "UTF-8"), (gzip.compress(b"BCF\2\2"), "BCF")):
+        with pytest.raises(InputError, match=message):
+            read_text(content)

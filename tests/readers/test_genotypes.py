@@ -116,3 +116,40 @@ def test_files_that_do_not_fit_together(other, words):
 
 def test_quality_columns_are_no_lines():
     assert read("marker,maf,Call rate,a,b\nm1,0.5,1,0,2\nm2,0.25,1,1,2").genotypes.lines == ("a", "b")
+
+
+@pytest.mark.parametrize(
+    "calls",
+    [
+        "A,H,G,N",
+        "A,H,B,U",
+        "a,h,b,u",
+        "A,H,B,X",
+        "A,H,B,0",
+        "AA,Aa,aa,-",
+        "X:X,X:Y,Y:Y,?",
+        "XX,XY,YY,NA",
+        "A A,A G,G G,0 0",
+        "AA,AG,GG,-9",
+        "A:A,A:G,G:G,-:-",
+        "0/0,1|0,1/2,./.",
+    ],
+)
+def test_other_ways_to_write_two_homozygotes_their_heterozygote_and_a_gap(calls):
+    found = read(f"marker,a,b,c,d\nm1,{calls}\n").genotypes
+    np.testing.assert_array_equal(found.to_frame()["m1"], [0, 1, 2, np.nan])
+
+
+def test_a_dash_is_a_deletion_only_beside_one_other_allele():
+    found = read("marker,a,b,c\nindel,C/C,C/-,-/-\nsnp,A/A,-/-,G/G\n").genotypes
+    np.testing.assert_array_equal(found.to_frame().T, [[2, 1, 0], [0, np.nan, 2]])
+
+
+@pytest.mark.parametrize(("calls", "message"), [("A,H,B,D", '"D" is not a call'), ("0/0,0/1,1/1,01-Jan", "01-Jan")])
+def test_what_gives_no_dosage_is_named(calls, message):
+    with pytest.raises(InputError, match=message):
+        read(f"marker,a,b,c,d\nm1,{calls}\n")
+
+
+def test_rows_of_a_map_under_the_header_are_no_lines():
+    assert read("line,m1,m2\n,-,-\nchr,1,1\ncM,0,1.5\na,2,1\nb,1,0\n").genotypes.lines == ("a", "b")

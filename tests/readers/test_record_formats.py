@@ -139,3 +139,38 @@ def test_stations_find_their_places_by_nearness_or_are_refused():
     tables["weather"] = "date,rain\n2026-05-01,3\n"
     with pytest.raises(InputError, match=r'--place "weather\.csv=NAME"'):
         load_dataset(data_spec(files, tables), files)
+
+
+@pytest.mark.parametrize("headings", ["TmaxF,RainInches", "tmax.degF,precip.in", "tmax_f,rain_inch"])
+def test_a_unit_joined_to_its_heading_is_converted(headings):
+    text = f"site,date,tmin,{headings}\n,,-,-,-\nSão\u00a0João,2025-01-01,2,50,1\n"
+    rows = read_weather(source(text), SiteOptions()).rows
+    assert rows.loc["São João", ["tmin", "tmax", "rain"]].tolist() == pytest.approx([2, 10, 25.4])
+
+
+def test_a_common_year_has_no_day_366():
+    with pytest.raises(InputError, match="gives no date"):
+        read_weather(source("site,year,doy,tmax\nN,2024,366,5\nN,2025,366,4\n"), SiteOptions())
+
+
+def test_self_is_the_mother_and_minus_nine_is_unknown():
+    rows = read_pedigree(source("line,mother,father\nA,P,Self\nB,P,-9\n"), SiteOptions()).rows
+    assert rows["father"].tolist() == ["P", ""]
+
+
+@pytest.mark.parametrize("text", ["m1 1 0.5 100\nm2 1 0.7 200\n", "marker,chr,pos\nm1,1.0,100\nm2,1.0,200\n"])
+def test_maps_as_they_are_saved(text):
+    rows = read_map(source(text), SiteOptions()).rows
+    assert list(rows.itertuples(name=None)) == [("m1", "1", 100), ("m2", "1", 200)]
+
+
+def test_tassels_row_of_environments_is_not_taken_for_a_line():
+    with pytest.raises(InputError, match="Header"):
+        read_phenotypes(source("<Trait>\tyield\n<Header name=env>\t2025\na\t1\nb\t2\n"), PhenotypeOptions())
+
+
+@pytest.mark.parametrize("slip", ["NORTH", "North.", "\uff2eorth"])
+def test_a_slip_in_an_environments_name_is_pointed_out(slip):
+    files = FilesInMemory()
+    dataset = load_dataset(data_spec(files, {"phenotypes": f"line,site,yield\na,North,1\nb,{slip},2\n"}), files)
+    assert any("count as different environments" in note for note in dataset.notes)

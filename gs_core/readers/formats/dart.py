@@ -1,12 +1,12 @@
 """DArT reports: rows of stars, a header, and then one or two rows for each marker."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from gs_core.data.errors import InputError
+from gs_core.data.errors import InputError, quoted
 from gs_core.data.genotypes import MISSING, Genotypes, as_stored
 from gs_core.readers.cells import Row
 from gs_core.readers.coding import find_coding
@@ -18,6 +18,10 @@ from gs_core.readers.numbers import is_missing
 
 FIRST_COLUMNS = ("alleleid", "cloneid", "markerid")
 LAST_COLUMNS = ("repavg", "reproducibility")
+# Also as R rewrites it in a heading.
+ALLELE_ID = re.compile(r"X?[0-9]+[|.]F[|.]0")
+SHARE = re.compile(r"[01](?:[.,][0-9]+)?")
+WHICH_CODING = "Say whether the heterozygote is 2, as DArT has it, or 1 (--coding dart or --coding dosage)."
 
 
 def is_dart(header: list[str], above: list[list[str]]) -> bool:
@@ -25,6 +29,12 @@ def is_dart(header: list[str], above: list[list[str]]) -> bool:
     return keyword(header[0]) in FIRST_COLUMNS and (
         starred or any(keyword(cell) in LAST_COLUMNS for cell in header[:80])
     )
+
+
+def refuse_bare_scores(file: str, markers: Sequence[str], values: np.ndarray) -> None:
+    """A plain table may be a report without its other columns, or its scores turned into dosages."""
+    if ALLELE_ID.match(markers[0]) and np.nanmax(values) == 2 and np.isin(values[values > 0], (1, 2)).all():
+        raise InputError(f"{file}: the markers have DArT's names, such as {quoted(markers[0])}. {WHICH_CODING}")
 
 
 def read_dart(
@@ -57,6 +67,8 @@ def read_dart(
         return reading_of(file, "DArTag dose", replace(genotypes, **alleles), "columns", [])  # type: ignore[arg-type]
     snps = rows.column(words.index("snp")) if "snp" in words else []
     two_rows = len(snps) % 2 == 0 and any(snps[1::2]) and not any(snps[::2])
+    if not two_rows and np.nanmax(values) <= 1:
+        _refuse_unpaired(file, rows, snps)
     if (beyond := values > (2 if snps and not two_rows else 1)).any():
         raise InputError(f"{locate(beyond)} is not a score of this kind of DArT report. Export it again.")
     scores = as_stored(values)[rows.codes]
@@ -68,11 +80,34 @@ def read_dart(
         )
         rows, kind = replace(rows, about=rows.about[1::2], numbers=rows.numbers[1::2]), "DArT two-row"
     elif snps:
+        if options.coding is None and "freqhets" in words:
+            _refuse_recoded(file, scores, rows.column(words.index("freqhets")))
         # 0 is the reference homozygote, 1 the other, and 2 the heterozygote.
-        dosages, kind = np.where(scores > 0, 3 - scores, scores), "DArT one-row"
+        dosages, kind = np.where((scores > 0) & (options.coding != "dosage"), 3 - scores, scores), "DArT one-row"
     else:
         dosages, kind = np.where(scores > 0, 2, scores), "SilicoDArT"
     return reading_of(file, kind, _genotypes(file, rows, words, lines, dosages, 2), "columns", [])
+
+
+def _refuse_unpaired(file: str, rows: MarkerRows, snps: list[str]) -> None:
+    """Read singly, the rows of a two-row report would lose their heterozygotes. A reference row's ID has two dashes."""
+    for at, name in enumerate(rows.column(0)):
+        if re.search(r"\|F\|0--.*>", name) or (snps and not snps[at] and any(snps[at : at + 2])):
+            raise InputError(
+                f"{file}, row {rows.numbers[at]}: this looks like a two-row DArT report, but its rows are not in pairs "
+                "of a reference row, whose column SNP is blank, and a SNP row. Give the report unsorted and whole."
+            )
+
+
+def _refuse_recoded(file: str, scores: np.ndarray, cells: list[str]) -> None:
+    """The report states each marker's share of heterozygotes, which should be its share of 2s."""
+    stated = np.array([float(cell.replace(",", ".")) if SHARE.fullmatch(cell) else np.nan for cell in cells])
+    called = (scores >= 0).sum(axis=1).clip(1)
+    off_ones, off_twos = (np.nansum(np.abs((scores == score).sum(axis=1) / called - stated)) for score in (1, 2))
+    if off_twos > 5 * off_ones and (scores == 2).any():
+        raise InputError(
+            f"{file}: the column FreqHets fits the share of 1s, so the scores seem recoded. {WHICH_CODING}"
+        )
 
 
 def _whole(cell: str) -> float:

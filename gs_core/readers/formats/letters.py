@@ -7,18 +7,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gs_core.data.errors import InputError, counted, quoted
+from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.genotypes import MISSING, blocks
 from gs_core.readers.coding import MAX_PLOIDY
 from gs_core.readers.formats.calls import refuse_mixed_ploidy
-from gs_core.readers.numbers import is_missing
+from gs_core.readers.numbers import MISSING_CODES, is_missing
 
 HETEROZYGOTES = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
 NO_CALL = frozenset(
     ["uncallable", "unused", "bad", "dupe", "short", "over", "empty", "ntc", "nc", "nocall", "failed", "fail"]
-)
-UNKNOWN_ALLELES = frozenset("N?.X0")
-SEPARATED = re.compile(r"[A-Z+.?0-]+(?:[/:|][A-Z+.?0-]+)+")
+) | set(map(str, MISSING_CODES))
+UNKNOWN_ALLELES = frozenset("N?.XU0")
+SEPARATED = re.compile(r"[A-Z+.?0-]+(?:[/:| ][A-Z+.?0-]+)+")
+LIKE_A_CALL = re.compile(r"[A-Z]|[ACGTBN]+|[XY]+|[A-Z+-]+([/:|][A-Z+-]+)+|[ACGTB]( [ACGTB])+")
+# The call H: a copy of each of the marker's two alleles, whichever they are.
+ONE_OF_EACH = ("the one", "the other")
 MAX_SPELLINGS = 2000
 
 
@@ -36,9 +39,7 @@ def look_like_letters(spellings: Collection[str]) -> bool:
     present = [
         cell.strip().upper() for cell in spellings if not is_missing(cell) and cell.strip().casefold() not in NO_CALL
     ]
-    return 2 * sum(bool(re.fullmatch(r"[A-Z]|[ACGTBN]+|[A-Z+-]+([/:|][A-Z+-]+)+", cell)) for cell in present) > len(
-        present
-    )
+    return 2 * sum(bool(LIKE_A_CALL.fullmatch(cell)) for cell in present) > len(present)
 
 
 def alleles_in(
@@ -48,9 +49,16 @@ def alleles_in(
 
     A dash is a deletion in HapMap, in KASP's `-:-`, and wherever some call pairs it with another allele.
     """
-    cells = [cell.strip().upper() for cell in spellings]
-    letters = {letter for cell in cells if not is_missing(cell) and cell.casefold() not in NO_CALL for letter in cell}
-    pairs = {"H": "AB"} if letters - set("/:|N-") <= set("ABH") else HETEROZYGOTES | ({"0": "+-"} if hapmap else {})
+    called = (cell for cell in spellings if not is_missing(cell, also_missing) and cell.strip().lower() not in NO_CALL)
+    typed_letters = set(filter(str.isalpha, "".join(called))) - UNKNOWN_ALLELES
+    # In AA, Aa and aa, the letter's case is the allele.
+    cells = [(cell.replace("a", "B") if typed_letters == {"A", "a"} else cell).strip().upper() for cell in spellings]
+    letters = set(map(str.upper, typed_letters)) - UNKNOWN_ALLELES
+    pairs: dict[str, Sequence[str]] = {**HETEROZYGOTES, "H": ONE_OF_EACH, **({"0": "+-"} if hapmap else {})}
+    # Beside A, B and H, mapping programs write C for "not A" and D for "not B", which give no dosage.
+    dominant = ("C", "D") if set("BH") <= letters <= set("ABHCD") else ()
+    # KASP's software names the alleles X and Y unless it is told their bases.
+    unknown = UNKNOWN_ALLELES - {"X"} if {"X:Y", "Y:X", "Y:Y", "X/Y", "XY"}.intersection(cells) else UNKNOWN_ALLELES
     deletions = any(re.fullmatch(r"-[/|]?[ACGT+]+|[ACGT+]+[/|]?-", cell) for cell in cells)
 
     def alleles(cell: str, typed: str) -> tuple[str, ...] | None:
@@ -62,12 +70,12 @@ def alleles_in(
         ):
             return ()
         if SEPARATED.fullmatch(cell):
-            found = tuple(re.split("[/:|]", cell))
-        elif re.fullmatch(r"[A-Z]|[ACGTBNIDX+0?.-]+", cell):
+            found = tuple(re.split("[/:| ]", cell))
+        elif re.fullmatch(r"[A-Z]|[ACGTBNIDX+0?.-]+|[XY]+", cell) and cell not in dominant:
             found = tuple(pairs.get(cell, cell))
         else:
             return None
-        return () if UNKNOWN_ALLELES.intersection(found) or ("-" in found and not dashed) else found
+        return () if unknown.intersection(found) or ("-" in found and not dashed) else found
 
     return [alleles(cell, typed) for cell, typed in zip(cells, spellings, strict=True)]
 
@@ -111,26 +119,30 @@ def count_alleles(
         if n_unfit > 0.5 * np.atleast_1d(uses)[mixed].sum():
             raise InputError(f"{locate(unfit)} gives no dosage at ploidy {ploidy}. Check the ploidy (--ploidy).")
         notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
-    names = sorted({allele for call in known for allele in call})
+    names = sorted({allele for call in known for allele in call}.difference(ONE_OF_EACH))
+    one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
     copies = np.array([[call.count(name) * ploidy // max(len(call), 1) for name in names] for call in known], int)
     copies = copies.reshape(len(known), len(names)) * ~unfit[:, None]
-    dosages, counted_alleles, others, several = np.empty(codes.shape[::-1], np.int8), [], [], 0
+    dosages, counted_alleles, others, several = np.empty(codes.shape[::-1], np.int8), [], [], Counter[str]()
     for marker, row in enumerate(codes):
-        listed = listed_alleles[marker] if listed_alleles else ("A", "B") if "B" in names else ()
-        own = copies
-        if listed_alleles and "-" in names and "-" not in listed:
-            own = copies * (copies[:, names.index("-")] == 0)[:, None]
-        totals = np.bincount(row, minlength=len(known)) @ own
+        stated = listed_alleles[marker] if listed_alleles else ("A", "B") if "B" in names else ()
+        own, own_uses = copies, np.bincount(row, minlength=len(known))
+        # A dash beside two other alleles is a failed call, even in a file that has deletions.
+        if "-" in names and "-" not in stated:
+            undashed = copies * (copies[:, names.index("-")] == 0)[:, None]
+            own = undashed if listed_alleles or np.count_nonzero(own_uses @ undashed) > 1 else copies
+        totals = own_uses @ own
         seen = [names[at] for at in np.argsort(-totals, kind="stable") if totals[at]]
-        alleles = list(listed) if listed and set(seen) <= set(listed) else [*sorted(seen[:2]), *seen[2:]] or [""]
+        alleles = list(stated) if stated and set(seen) <= set(stated) else [*sorted(seen[:2]), *seen[2:]] or [""]
         reference = own[:, names.index(alleles[0])] if alleles[0] in names else 0
-        dosages[:, marker] = np.where(own.any(axis=1), ploidy - reference, MISSING)[row]
+        dosages[:, marker] = np.where(one_of_each, 1, np.where(own.any(axis=1), ploidy - reference, MISSING))[row]
         counted_alleles.append(",".join(alleles[1:]))
         others.append(alleles[0])
-        several += len(seen) > 2
+        several.update(seen[2:3])
     if several:
         notes.append(
-            f"{file}: more than two alleles at {counted(several, 'marker')}. All but one are counted together."
+            f"{file}: more than two alleles at {counted(several.total(), 'marker')}, where all but one are counted "
+            f"together. The third is {listed(several)}: if that marks a missing call, say so (--missing)."
         )
     return Counted(dosages, ploidy, tuple(counted_alleles), tuple(others))
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.genotypes import MISSING, Genotypes, as_stored
-from gs_core.readers.cells import Row
+from gs_core.readers.cells import Row, decode
 from gs_core.readers.formats.calls import GenotypeReading, marker_names, reading_of
 from gs_core.readers.formats.letters import count_alleles, locator
 from gs_core.readers.formats.marker_rows import marker_rows, named_width
@@ -24,7 +24,7 @@ BED_CALLS = np.array([2, MISSING, 1, 0], np.int8)[np.arange(256)[:, None] >> np.
 def _fields(file: str, ending: str, parts: Mapping[str, bytes], widths: Iterable[int] = ()) -> list[list[str]]:
     if ending not in parts:
         raise InputError(f"{file}: its .{ending} file is missing. Give it too, under the same name.")
-    rows = [line.split() for line in parts[ending].decode("utf-8-sig", "replace").splitlines() if line.strip()]
+    rows = [line.split() for line in decode(file, parts[ending])[0].splitlines() if line.strip()]
     for number, cells in enumerate(rows, start=1):
         if widths and len(cells) not in widths:
             raise InputError(

@@ -14,8 +14,9 @@ from gs_core.readers.formats.hapmap import is_hapmap, read_hapmap
 from gs_core.readers.formats.kasp import long_columns, read_long_report
 from gs_core.readers.formats.plink import BED_START, RAW_START, read_bed, read_ped, read_raw
 from gs_core.readers.source import Source
+from gs_core.readers.table import is_rule
 
-VCF_START = re.compile(rb"(\xef\xbb\xbf)?\s*(##fileformat=VCF|#CHROM\tPOS\t)", re.IGNORECASE)
+VCF_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\x22?##fileformat=VCF|#CHROM\tPOS\t)", re.IGNORECASE)
 # A KASP report lists its assays and plates before its calls.
 HEADER_WITHIN, LAB_REPORT_WITHIN = 30, 5000
 
@@ -27,6 +28,8 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
         from gs_core.readers.formats.vcf import read_vcf
 
         return partial(read_vcf, name, source.pieces(), options.ploidy)
+    if start.startswith(b"BCF\x02"):
+        raise InputError(f"{name}: this is BCF. Convert it to VCF, as bcftools view does.")
     parts = set_parts(source) if not start.startswith(BED_START) else {"bed": b""}
     if "bed" in parts or "ped" in parts:
         return partial(read_bed if "bed" in parts else read_ped, name, parts)
@@ -35,10 +38,15 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
             f"{name}: this is one of a set of PLINK files. Give .bed, .bim and .fam together, or .ped and .map."
         )
     cells = read_cells(source, sheet=options.table.sheet, encoding=options.table.encoding)
-    rows, above = cells.rows(), list[list[str]]()
+    rows, above = (row for row in cells.rows() if not is_rule(row[1])), list[list[str]]()
     for at, (_, header) in enumerate(islice(rows, LAB_REPORT_WITHIN)):
         if at >= HEADER_WITHIN and not re.search("kbiosciences|lgc|intertek", above[0][0], re.IGNORECASE):
             break
+        if header[0].startswith("##fileformat=VCF") or (header[:2] == ["#CHROM", "POS"] and "FORMAT" in header[:9]):
+            raise InputError(
+                f"{name}: this VCF is not plain UTF-8 text that starts with ##fileformat=VCF. "
+                "Give it as it was exported, or save it so."
+            )
         if is_hapmap(header):
             return partial(read_hapmap, name, header, rows, options)
         if is_dart(header, above):

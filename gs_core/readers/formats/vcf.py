@@ -8,6 +8,7 @@ import numpy as np
 
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.genotypes import MISSING, Genotypes
+from gs_core.readers.cells import decode
 from gs_core.readers.coding import MAX_PLOIDY, OVERSHOOT
 from gs_core.readers.formats.calls import GenotypeReading, marker_names, reading_of, refuse_mixed_ploidy
 from gs_core.readers.formats.vcf_scan import (
@@ -22,7 +23,8 @@ from gs_core.readers.formats.vcf_scan import (
 from gs_core.readers.limits import check_shape
 from gs_core.readers.names import clean
 
-HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?##).*\S.*\n?", re.MULTILINE)
+# A spreadsheet puts quotation marks around the rows of metadata that hold commas.
+HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?\x22?##).*\S.*\n?", re.MULTILINE)
 
 
 class _Block:
@@ -46,7 +48,7 @@ def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, 
         if header := HEADER.search(piece):
             if b"#CHROM\t" not in header[0][:12]:
                 break
-            names = header[0].decode(errors="replace").rstrip().split("\t")[FIXED_COLUMNS:]
+            names = decode(file, header[0])[0].rstrip().split("\t")[FIXED_COLUMNS:]
             return tuple(map(clean, names)), row + piece.count(b"\n", 0, header.start()), piece[header.end() :]
         row += piece.count(b"\n")
     raise InputError(
