@@ -4,13 +4,15 @@ from gs_core.analyses.dataset import genotypes_of, map_of
 from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.reference import Reference, with_places
 from gs_core.data.alleles import seem_opposed
-from gs_core.data.errors import InputError, listed
+from gs_core.data.errors import InputError, listed, quoted
 from gs_core.data.genotypes import Genotypes
-from gs_core.genetics.alignment import CLASH, OTHER_STRAND, UNSURE_STRAND, Alignment, align
+from gs_core.genetics.alignment import ABSENT, CLASH, NO_CALLS, OTHER_STRAND, UNSURE_STRAND, Alignment, align
 from gs_core.readers.genotypes import Known
 
 # The least share of a model's markers that a score needs, and the fewest markers that a refit does.
 LEAST_OVERLAP, FEWEST_FOR_REFIT = 0.3, 100
+# Where more of the matched markers have other alleles, the rest agree by chance.
+MOST_CLASHES = 0.25
 
 
 def line_up(data: DataSpec, reference: Reference, files: Files, notes: list[str], *, same_alleles: bool) -> Alignment:
@@ -25,6 +27,7 @@ def line_up(data: DataSpec, reference: Reference, files: Files, notes: list[str]
             "If it should not, give the ploidy (--ploidy)."
         )
     alignment = align(given, wanted)
+    _refuse_other_panel(source, given, alignment, wanted)
     if not alignment.used.any():
         raise InputError(
             f"{source} has none of the model's markers with the same alleles. It names {listed(given.markers, 3)}, "
@@ -44,6 +47,21 @@ def line_up(data: DataSpec, reference: Reference, files: Files, notes: list[str]
         )
     notes += _marker_notes(alignment)
     return alignment
+
+
+def _refuse_other_panel(source: str, given: Genotypes, alignment: Alignment, wanted: Genotypes) -> None:
+    matched = alignment.report[~alignment.report["status"].isin((ABSENT, NO_CALLS))]
+    if len(clashes := matched[matched["status"] == CLASH]) > MOST_CLASHES * len(matched):
+        marker, in_file = clashes.iloc[0][["marker", "marker_in_file"]]
+        ours, theirs = (
+            quoted("/".join(filter(None, (*own.other_alleles, *own.counted_alleles))))
+            for own in (wanted.at_markers([marker]), given.at_markers([in_file]))
+        )
+        raise InputError(
+            f"{source}: {len(clashes):,} of the {len(matched):,} markers that it shares with the model have other "
+            f"alleles: {quoted(marker)} is {theirs} here, and {ours} in training. They are other markers, or their "
+            "alleles are named in another way. Export the candidates as the training lines were."
+        )
 
 
 def _refuse_doubtful_alleles(source: str, given: Genotypes, alignment: Alignment, wanted: Genotypes) -> None:

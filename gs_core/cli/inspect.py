@@ -23,12 +23,11 @@ from gs_core.analyses.reconciling import Names, compare_names, marker_checks
 from gs_core.cli.output import refuse_overwriting, show_notes, write_csv
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.errors import InputError, listed
+from gs_core.genetics.identity import MOST_PAIRS
 from gs_core.genetics.qc import marker_statistics
 from gs_core.readers.archives import with_its_set
 from gs_core.readers.genotypes import Known
 from gs_core.readers.joining import EVERY_LINE, FULLEST
-
-MOST_LISTED = 100
 
 
 @with_flags(reading=Reading)
@@ -85,7 +84,7 @@ def inspect(
 
 
 def _rows(table: pd.DataFrame) -> list[dict]:
-    return json.loads(table.head(MOST_LISTED).to_json(orient="records"))
+    return json.loads(table.to_json(orient="records"))
 
 
 def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
@@ -93,10 +92,7 @@ def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
     if names.genotyped and spec.phenotypes:
         both = len(names.genotyped & names.recorded)
         report["lines"] = {"genotyped": len(names.genotyped), "phenotyped": len(names.recorded), "both": both}
-        report["without_genotype"], report["without_records"] = (
-            names.without_genotype[:MOST_LISTED],
-            names.without_records[:MOST_LISTED],
-        )
+        report["without_genotype"], report["without_records"] = names.without_genotype, names.without_records
     if len(names.suggestions):
         report["suggested_matches"] = _rows(names.suggestions)
     if len(names.repeats):
@@ -110,6 +106,7 @@ def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[s
     pairs, parents = marker_checks(genotypes, marker_statistics(genotypes), pedigree)
     return {
         "near_identical": _rows(pairs),
+        "near_identical_complete": len(pairs) < MOST_PAIRS,
         "parents_checked": len(parents),
         "contradicted_parents": _rows(parents[parents["contradicted"]]),
     }

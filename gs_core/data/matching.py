@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import accumulate
 
 import pandas as pd
 
@@ -34,6 +35,16 @@ def _spelling(name: str, *, zeros: bool = False) -> str:
     return "".join(f"<{part if zeros else part.lstrip('0')}>" if part.isdigit() else part for part in _parts(name))
 
 
+def _run_together(name: str) -> str:
+    return "".join(_parts(name))
+
+
+def _divided_alike(name: str, others: Iterable[str]) -> bool:
+    """Whether each has only lost or gained separators: 1-11 may be 111, but is not 11-1."""
+    own, *rest = (set(accumulate(map(len, _parts(text)))) for text in (name, *others))
+    return all(own <= breaks or own >= breaks for breaks in rest)
+
+
 # From the surest to the least sure: a reason, and the forms of a name that it compares.
 RULES: dict[str, Callable[[str], str]] = {
     "letter case or spaces": lambda name: " ".join(name.casefold().split()),
@@ -41,7 +52,7 @@ RULES: dict[str, Callable[[str], str]] = {
     "leading zeros": _spelling,
     "a laboratory's suffix": lambda name: _spelling(SUFFIX.sub("", name)),
     "a prefix": lambda name: _spelling(PREFIX.sub("", SUFFIX.sub("", name))),
-    "punctuation between numbers": lambda name: "".join(_parts(name)),
+    "punctuation between numbers": _run_together,
 }
 SYNONYM = "a listed synonym"
 
@@ -66,6 +77,8 @@ def suggest_aliases(
         # A second spelling of a line that is matched already. Other differences are as likely to be other lines.
         twins = _grouped(known & samples, form) if at < 2 else {}
         for key, names in _grouped(unmatched, form).items():
+            if form is _run_together and not _divided_alike(names[0], by_form.get(key, ())):
+                continue
             if len(twins.get(key, ())) == 1:
                 found += [(name, twins[key][0], reason) for name in names]
             elif key in by_form and (len(names) == 1 or at < 2):

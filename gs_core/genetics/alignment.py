@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gs_core.data.alleles import ALLELE_COLUMNS, allele_table, flipped, match_alleles
+from gs_core.data.alleles import ALLELE_COLUMNS, COMPLEMENT, allele_table, flipped, match_alleles, other_strand
 from gs_core.data.genotypes import MISSING, Genotypes
 
 SAME, SWAPPED, OTHER_STRAND, UNCHECKED = USED = ("same", "swapped", "other strand", "alleles not stated")
 ABSENT, NO_CALLS, CLASH, UNSURE_STRAND = "absent", "no calls", "other alleles", "strand unknown"
-COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A", "": ""}
+THIRD_ALLELES = 0.05
 # Positions below this are centimorgans or serial numbers, which name no base.
 PLACE, LEAST_POSITION = re.compile(r"(?:chr(?:om(?:osome)?)?_?)?0*(.+):([0-9]+)"), 1000
 
@@ -72,10 +72,11 @@ def _by_letters(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """A/T and C/G read alike from both strands. They are trusted unless other markers show a change of strand."""
     given, pair = given.set_axis(wanted.index), list(ALLELE_COLUMNS[:2])
-    turned = given.assign(**{name: given[name].map(lambda allele: COMPLEMENT.get(allele, "?")) for name in pair})
-    direct, reverse = match_alleles(wanted, given), match_alleles(wanted, turned)
+    direct, reverse = match_alleles(wanted, given), match_alleles(wanted, other_strand(given))
     could_turn = found & direct.clashes & ~reverse.clashes
+    # A few inbred lines show one allele of a marker, which now and then is just a third allele.
     strands_differ = (could_turn & (given[pair] != "").all(axis=1).to_numpy()).any()
+    strands_differ |= could_turn.sum() > max(2, THIRD_ALLELES * found.sum())
     ambiguous = (wanted["counted"].map(COMPLEMENT) == wanted["other"]).to_numpy(bool)
     outcomes = {
         OTHER_STRAND: could_turn & strands_differ,

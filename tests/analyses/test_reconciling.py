@@ -11,8 +11,10 @@ from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.files import FilesInMemory, GenotypeFile, PhenotypeFile
 from gs_core.analyses.quality import line_quality, structure
 from gs_core.analyses.reconciling import compare_names, marker_checks
+from gs_core.data.alleles import COMPLEMENT
 from gs_core.data.errors import InputError
 from gs_core.data.matching import spoilt_names, suggest_aliases
+from gs_core.genetics.identity import MOST_PAIRS
 from gs_core.genetics.imputation import filled_from_neighbours, imputation_errors
 from gs_core.genetics.qc import MarkerRules, marker_statistics
 from gs_core.readers.aliases import settled
@@ -49,6 +51,8 @@ def loaded(tables, *further, **choices):
         ("Parent_IA3023", "IA3023", "prefix"),
         ("33-16", "X33.16", "prefix"),
         ("1-11", "11-2", None),
+        ("1-11", "11-1", None),
+        ("TMS-30-572", "TMS30572", "between numbers"),
         ("L7", "L70", None),
     ],
 )
@@ -217,3 +221,30 @@ def test_quality_figures_agree_with_plain_arithmetic(calls):
     values, vectors = np.linalg.eigh(centred @ centred.T)
     assert found.explained[0] == pytest.approx(values[-1] / values.sum(), rel=1e-4)
     assert abs(np.corrcoef(found.components[0], vectors[:, -1])[0, 1]) > 0.9999
+
+
+def test_a_later_batch_with_another_allele_at_one_marker_loses_only_those_calls(calls):
+    truth = with_letters(calls)
+    first, later = truth.select(truth.lines[:-2]), truth.select(truth.lines[-2:])
+    third = min(set("ACGT") - {truth.counted_alleles[0], truth.other_alleles[0]})
+    found = loaded(
+        {"phenotypes": RECORDS}, vcf(first), vcf(replace(later, counted_alleles=(third, *later.counted_alleles[1:])))
+    )
+    expected = truth.to_frame()
+    expected.iloc[-2:, 0] = np.nan
+    pd.testing.assert_frame_equal(found.genotypes.to_frame(), expected)
+    assert found.genotypes.counted_alleles == truth.counted_alleles
+    assert any("calls at 1 marker" in note for note in found.notes)
+    turned = {name: tuple(map(COMPLEMENT.get, getattr(later, name))) for name in ("counted_alleles", "other_alleles")}
+    with pytest.raises(InputError, match="one strand"):
+        loaded({"phenotypes": RECORDS}, vcf(first), vcf(replace(later, **turned)))
+
+
+def test_inspect_lists_every_identical_pair_and_unmatched_name(calls, tmp_path, capsys):
+    copies = calls.fillna(1).iloc[[*range(30), *[30] * 120]]
+    copies.set_axis([f"L{at}" for at in range(150)]).rename_axis("line").to_csv(tmp_path / "g.csv")
+    (tmp_path / "p.csv").write_text(RECORDS)
+    assert winnow("inspect", tmp_path / "g.csv", tmp_path / "p.csv", "--check-markers") == 0
+    report = json.loads(capsys.readouterr().out)
+    assert (len(report["without_records"]), len(report["near_identical"])) == (150, MOST_PAIRS)
+    assert report["near_identical_complete"] is False

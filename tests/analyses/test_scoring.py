@@ -10,8 +10,8 @@ from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.analyses.scoring import ScoringSpec, run_scoring
 from gs_core.catalogue import CATALOGUE
+from gs_core.data.alleles import COMPLEMENT
 from gs_core.data.errors import InputError
-from gs_core.genetics.alignment import COMPLEMENT
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.archives import zipped
 from tests.support import data_spec, dosages_in, gebv_of, quick, series_tables, source, winnow
@@ -134,3 +134,20 @@ def test_the_command_scores_a_file_of_genotypes_alone(trained, tmp_path, capsys)
     (tmp_path / "model/fit-0.safetensors").write_bytes(b"cut")
     assert winnow("score", *flags) == 2
     assert "damaged" in capsys.readouterr().err
+
+
+def test_one_inbred_line_on_the_other_strand_is_recognised(trained):
+    line = trained.calls.select(trained.calls.lines[:1])
+    line = replace(line, dosages=np.where(line.dosages == 1, 2, line.dosages))
+    turned = {name: tuple(map(COMPLEMENT.get, getattr(line, name))) for name in ("counted_alleles", "other_alleles")}
+    outcome = trained.score(WRITERS["letters"](replace(line, **turned)))
+    report = outcome.tables["markers"]
+    clear = line.at_markers(report.loc[~report["ambiguous_strand"], "marker"])
+    np.testing.assert_allclose(gebv_of(outcome), gebv_of(trained.score(vcf(clear))), atol=1e-6)
+
+
+def test_another_panel_under_the_same_marker_names_is_refused(tables, trained):
+    with pytest.raises(InputError, match="They are other markers"):
+        trained.score(vcf(with_letters(dosages_in(tables), seed=5)))
+    with pytest.raises(InputError, match='"Alt/Ref" here'):
+        trained.score(WRITERS["dartag"](trained.calls))
