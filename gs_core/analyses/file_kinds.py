@@ -1,6 +1,7 @@
 """What kind of data a file holds, told from its content, and the files that a zip file holds of each kind."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import islice
 from typing import Literal
 
@@ -149,3 +150,16 @@ def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
             f"{source.name}: {listed(member.name for member in own)} taken as {kind}, and not {listed(others)}."
         )
     return own
+
+
+def genotypes_and_maps(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
+    """Of files given together as candidates. A loose file that is no map is taken for genotypes."""
+    found = []
+    for kind, source in sorted_by_kind(sources, "", []):
+        with suppress(InputError):
+            kind = kind or "map" * (guess_kind(source, TableOptions()) == "map")
+        found.append((kind or "genotypes", source))
+    genotypes, maps = ([source for kind, source in found if kind == wanted] for wanted in ("genotypes", "map"))
+    if not genotypes and not maps:
+        raise InputError(f"{sources[0].name}: no file in it seems to hold genotypes. Unpack it, and give that file.")
+    return genotypes, maps

@@ -38,8 +38,9 @@ def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str
         )
         if not names or (label and label not in reading.stations.index and names != [label]):
             raise InputError(
-                f"{reading.file}: it is not plain which place this weather is for. Choose from {listed(kind_of, 8)} "
-                f"(--place {quoted(reading.file + '=NAME')}), or give the environments' latitude and longitude."
+                f"{reading.file}: it is not plain which place this weather is for. Name one of {listed(kind_of, 8)} "
+                "for the file "
+                f"(--place {quoted(reading.file + '=NAME')}), or give each environment a latitude and a longitude."
             )
         if names != [label]:
             notes.append(f"{reading.file}: taken as the weather of {listed(names)}.")

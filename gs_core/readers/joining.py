@@ -70,7 +70,10 @@ class Samples:
         for at, part in enumerate(self.parts):
             rows = lines.get_indexer(self.table.loc[self.table["part"] == at, "line"])
             dosages[np.ix_(rows, self.columns[at])] = part.dosages if whole else as_floats(part.dosages)
-        for line, samples in self.repeats.groupby("line", sort=False):
+        # An unsettled choice is reported for the line whose samples are least alike.
+        by_line = self.repeats.groupby("line")
+        for line in by_line["concordance"].min().sort_values(kind="stable").index:
+            samples = by_line.get_group(line)
             calls = _agreed(self.calls(self._kept(samples, choices.get(line) or choices.get(EVERY_LINE))))
             dosages[lines.get_loc(line)] = np.nan_to_num(calls, nan=MISSING) if whole else calls
         if len(self.repeats):
@@ -95,11 +98,12 @@ class Samples:
         }
         if choice not in chosen:
             n_others = self.repeats["line"].nunique() - 1
+            numbers = " and ".join(str(row + 1) for row in samples["row"].head(5))
+            others = f" There are repeats of {counted(n_others, 'more line')}." if n_others else ""
             raise InputError(
                 f"{', '.join(samples['file'].unique())}: duplicate line {quoted(samples['line'].iloc[0])}, whose "
-                f"{len(samples)} samples {_agreement(samples['concordance'].min())}"
-                f"{f', and {n_others:,} more such' if n_others else ''}. Merge them or choose one "
-                "(--repeated-samples merge, first or fullest), or give each its own name."
+                f"{len(samples)} samples {_agreement(samples['concordance'].min())} (samples {numbers}).{others} "
+                "Merge them or choose one (--repeated-samples merge, first or fullest), or give each its own name."
             )
         apart = ~self.overlap[samples.at[chosen[choice], "part"], samples["part"]]
         return samples[apart | (samples.index == chosen[choice])]

@@ -10,6 +10,8 @@ from gs_core.readers.weather_services import unit_of
 
 FILL_VALUES = (999, 999.9, 9999, 9999.9, 99999)
 TEMPERATURES = ("tmax", "tmin", "tmean", "dew-point")
+UNITS = dict.fromkeys(TEMPERATURES, "°C") | {"rain": "mm", "radiation": "MJ/m²", "humidity": "%", "day-length": "h"}
+UNITS |= {"vapour-pressure": "kPa", "vpd": "kPa"}
 POSSIBLE = {
     **dict.fromkeys(TEMPERATURES, (-90, 60, "a temperature in °C")),
     "rain": (0, 2000, "an amount of rain in mm"),

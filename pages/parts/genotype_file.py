@@ -1,5 +1,6 @@
 """One genotype file on the Data page."""
 
+import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.files import GenotypeFile
@@ -35,5 +36,11 @@ def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str)
             f"{reading.format} · {counted(len(genotypes.lines), 'line')}, in {reading.lines_in} · "
             f"{counted(len(genotypes.markers), 'marker')} · coded {reading.coding} · ploidy {genotypes.ploidy}"
         )
-        st.dataframe(genotypes.to_frame(5, 30), placeholder="missing")
+        shown = genotypes.to_frame(5, 30)
+        if genotypes.counted_alleles:
+            pairs = zip(shown, genotypes.counted_alleles, strict=False)
+            shown.columns = pd.Index([f"{marker} [{allele or '?'}]" for marker, allele in pairs])
+        st.dataframe(shown, placeholder="missing")
+        if genotypes.counted_alleles:
+            st.caption("Each number counts the copies of the allele in brackets.")
     return entry, True

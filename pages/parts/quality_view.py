@@ -10,6 +10,7 @@ from gs_core.analyses.files import DataSpec
 from gs_core.analyses.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
 from gs_core.analyses.reconciling import marker_checks
 from gs_core.data.errors import counted
+from gs_core.genetics.identity import MOST_PAIRS
 from gs_core.genetics.imputation import SAMPLE_MARKERS, imputation_errors, spread_over
 from gs_core.genetics.qc import KEPT, MarkerRules, marker_fates
 from gs_core.reports.quality import components_by_family, distribution, likeness_map, marker_density
@@ -53,12 +54,9 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
         n_wrong = int(parents["contradicted"].sum())
         if len(pairs) or n_wrong:
             alike = {*pairs["line"], *pairs["other"]}
-            st.warning(
-                f"The markers show {counted(len(alike), 'line')} nearly identical to another"
-                + f", and contradict the parents of {counted(n_wrong, 'line')}" * bool(n_wrong)
-                + ". See the tab Identity.",
-                icon=":material/fingerprint:",
-            )
+            findings = [f"show {counted(len(alike), 'line')} nearly identical to another"] * bool(alike)
+            findings += [f"contradict the parents of {counted(n_wrong, 'line')}"] * bool(n_wrong)
+            st.warning(f"The markers {', and '.join(findings)}. See the tab Identity.", icon=":material/fingerprint:")
     name, tab = open_tab(
         ["Traits", *["Calls", "Structure", "Identity", "Imputation"] * bool(spec.genotypes)], "quality tab"
     )
@@ -83,10 +81,13 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
             columns = {
                 "method": "Filled with",
                 "rmse": number("Root mean square error, in copies", format="%.3f"),
-                "wrong": number("Wrong once rounded", format="percent"),
+                "wrong": number("Wrong once rounded", format="percent", step=0.001),
             }
             show_table(errors.assign(method=errors.index.map(IMPUTATIONS)), columns)
-            st.caption(f"Measured on {int(errors['calls'].max()):,} known calls, hidden at random.")
+            st.caption(
+                f"Measured on {int(errors['calls'].max()):,} known calls, hidden at random. Models take the filled "
+                "values unrounded, so the first figure matters most. Choose the method under Marker filters."
+            )
 
 
 def _traits(dataset: Dataset, key: str) -> None:
@@ -124,14 +125,16 @@ def _calls(dataset: Dataset, lines: pd.DataFrame, statistics: pd.DataFrame) -> N
 
 
 def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool) -> None:
-    st.markdown(f"**Nearly identical genotypes:** {counted(len(pairs), 'pair')}")
+    st.markdown(
+        f"**Nearly identical genotypes:** {'at least ' * (len(pairs) == MOST_PAIRS)}{counted(len(pairs), 'pair')}"
+    )
     if len(pairs):
         show_table(
             pairs,
             {
                 "line": "Line",
                 "other": "Other line",
-                "concordance": number("Concordance", format="percent"),
+                "concordance": number("Concordance", format="percent", step=0.001),
                 "markers": "Markers",
             },
             250,
@@ -143,6 +146,10 @@ def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool)
     if not has_pedigree:
         st.caption("Add a pedigree to check the lines against their parents.")
         return
+    if parents.empty:
+        st.markdown("**No line could be checked against its parents.**")
+        st.caption("That needs the parents' own genotypes, under the names that the pedigree gives them.")
+        return
     wrong = parents[parents["contradicted"]]
     st.markdown(f"**Parents that the markers contradict:** {len(wrong):,} of {counted(len(parents), 'line')} checked")
     if len(wrong):
@@ -151,7 +158,7 @@ def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool)
             {
                 "line": "Line",
                 "parents": "Parents checked",
-                "against": number("Markers against", format="percent"),
+                "against": number("Markers against", format="percent", step=0.001),
                 "markers": "Informative markers",
             },
             250,

@@ -6,15 +6,14 @@ import streamlit as st
 
 from gs_core.analyses.candidates import check_overlap, line_up, overlap_counts
 from gs_core.analyses.dataset import samples_of
-from gs_core.analyses.file_kinds import of_kind
-from gs_core.analyses.files import DataSpec, FileRef, GenotypeFile
+from gs_core.analyses.file_kinds import genotypes_and_maps
+from gs_core.analyses.files import DataSpec, FileRef, GenotypeFile, SiteFile
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.analyses.reference import Reference
 from gs_core.analyses.scoring import ScoringSpec, saved_models
 from gs_core.data.plain import content_key, from_json
 from gs_core.genetics.alignment import SWAPPED, USED, Alignment
-from gs_core.readers.archives import bundled
 from gs_core.readers.genotypes import Known
 from gs_core.readers.source import Source
 from gs_core.workspace.jobs import Job
@@ -64,15 +63,16 @@ def scoring_view(project: Project, run: Job, trained: PredictionSpec, trait: str
 def _candidates(project: Project, run: Job) -> DataSpec:
     """The files given so far. They outlast the browser tab, and serve every run of the project."""
     data, turn = project.draft("candidates", DataSpec) or DataSpec(), st.session_state.get("candidate uploads", 0)
-    about = "Genotypes of the new lines, in any format that the Data page takes. They need no phenotypes."
+    about = "Genotypes of the new lines, in any format, and their map if the markers have other names."
     sources = [
         Source(upload.name, upload.getvalue()) for upload in st.file_uploader(about, None, True, f"candidates {turn}")
     ]
     if is_local() and (typed := st.text_input("Or the path of a file on this computer", key=f"candidates path {turn}")):
         sources.append(at_path(typed))
     if sources:
-        files = [project.files.add(own) for source in bundled(sources) for own in of_kind(source, "genotypes", [])]
-        project.save_draft("candidates", DataSpec(tuple(map(GenotypeFile, dict.fromkeys(files)))))
+        calls, maps = (dict.fromkeys(map(project.files.add, own)) for own in genotypes_and_maps(sources))
+        genotypes = tuple(map(GenotypeFile, calls)) or data.genotypes
+        project.save_draft("candidates", DataSpec(genotypes, map=tuple(map(SiteFile, maps))))
         st.session_state["candidate uploads"] = turn + 1
         st.rerun()
     return data
@@ -84,6 +84,8 @@ def _launcher(project: Project, run: Job, trained: PredictionSpec) -> None:
     for entry in data.genotypes:
         st.markdown(f"**Candidates** {code(entry.file.name)}")
         read.append(genotype_file(project, entry, known, f"candidates {entry.file.sha256}"))
+    for table in data.map:
+        st.markdown(f"**Map** {code(table.file.name)}")
     current = version.spec if (version := project.data()) else trained.data
     data = replace(data, genotypes=tuple(entry for entry, _ in read), aliases=current.aliases)
     project.save_draft("candidates", data)
@@ -142,11 +144,12 @@ def _scores(outcome: Outcome, trait: str, model: str, label: str) -> None:
         "gebv_low": number("95% from", format=places),
         "gebv_high": number("to", format=places),
         "reliability": share_column("Reliability"),
-        "call_rate": number("Call rate", format="percent"),
+        "call_rate": number("Call rate", format="percent", step=0.001),
         "distance": number("Distance", format="%.2f", help=about),
-        "unlike_training": "Unlike the training lines",
+        "note": "Note",
     }
-    show_table(ranking, columns)
+    notes = ranking["unlike_training"].map({True: "Unlike the training lines", False: ""})
+    show_table(ranking.assign(note=notes), columns)
     downloads(ranking, "scores", trait, model)
     if len(doubtful := markers[~markers["status"].isin(USED) | markers["ambiguous_strand"]]):
         downloads(doubtful, "unused or ambiguous markers")

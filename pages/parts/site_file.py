@@ -9,6 +9,7 @@ from gs_core.analyses.files import LAYOUTS, SiteFile
 from gs_core.data.errors import InputError, counted
 from gs_core.data.plain import content_key
 from gs_core.readers.sites import IGNORE, PLACE_WORDS, Layout
+from gs_core.readers.weather_units import UNITS
 from gs_core.weather.derived import TITLES
 from gs_core.workspace.projects import Project
 from pages.parts.loading import RememberedFiles, cells_of
@@ -43,7 +44,11 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
         if kind == "weather" and (options.place or not PLACE_WORDS.keys() & LAYOUTS[kind].roles(cells, roles).values()):
             about = "Left blank, it is found from the file's name or the environments' coordinates."
             place = body.text_input(
-                "The location or environment that this is for", options.place or "", help=about, key=f"{key} place"
+                "The location or environment that this is for",
+                options.place or "",
+                help=about,
+                key=f"{key} place",
+                placeholder="Automatic",
             )
             options = replace(options, place=place.strip() or None)
         reading = RememberedFiles(project).site_table(kind, SiteFile(entry.file, options))
@@ -52,11 +57,18 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
             show_error(error)
         return SiteFile(entry.file, options), False
     unused = [column for column, role in reading.roles.items() if role == IGNORE]
-    body.text(
-        counted(reading.rows.index.nunique(), reading.by) + (f" · not used: {', '.join(unused)}" if unused else "")
+    facts, shown = (
+        [counted(reading.rows.index.nunique(), reading.by)],
+        reading.rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS],
     )
+    if kind == "weather":
+        facts.append(f"{reading.rows['date'].min():%Y-%m-%d} to {reading.rows['date'].max():%Y-%m-%d}")
+        titles = {role: f"{TITLES[role]} ({unit})" for role, unit in UNITS.items()}
+        shown = shown.round(dict.fromkeys(shown.columns.drop("date"), 2)).rename(columns=titles)
+    body.text(" · ".join(facts + [f"not used: {', '.join(unused)}"] * bool(unused)))
     body.dataframe(
-        reading.rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS].rename_axis(reading.by).rename(columns=TITLES),
+        shown.rename_axis(reading.by).rename(columns=TITLES),
+        hide_index=not any(shown.index),
         height=177,
         placeholder="missing",
         column_config=dict.fromkeys(("date", "start"), st.column_config.DateColumn(format="iso8601")),

@@ -248,3 +248,8 @@ def test_inspect_lists_every_identical_pair_and_unmatched_name(calls, tmp_path, 
     report = json.loads(capsys.readouterr().out)
     assert (len(report["without_records"]), len(report["near_identical"])) == (150, MOST_PAIRS)
     assert report["near_identical_complete"] is False
+
+
+def test_the_repeat_that_is_reported_is_the_least_alike():
+    with pytest.raises(InputError, match=r'"B", whose 2 samples agree on 50\.0%'):
+        loaded({"phenotypes": RECORDS, "genotypes": "line,m1,m2\nA,0,2\nA,0,2\nB,1,2\nB,1,0\n"})

@@ -57,7 +57,7 @@ BAD_FILES = {
     "duplicate": (
         "genotypes",
         lambda t: pd.concat([t, t.iloc[:1]]),
-        ["genotypes.csv", 'duplicate line "P01"', "rows 2"],
+        ["genotypes.csv", 'duplicate line "P01"', "samples 1 and 150"],
     ),
     "few lines": ("phenotypes", lambda t: t.iloc[5:12], ["phenotypes.csv", "fewer lines", "--n-folds"]),
 }

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gs_core.analyses.file_kinds import guess_kind, sorted_by_kind
+from gs_core.analyses.file_kinds import genotypes_and_maps, guess_kind, sorted_by_kind
 from gs_core.data.errors import InputError
 from gs_core.readers import cells, limits
 from gs_core.readers.formats.calls import GenotypeOptions
@@ -171,3 +171,8 @@ def test_a_vcf_saved_on_windows_is_read_or_named():
     for content, message in ((text.encode("utf-16"), "UTF-8"), (gzip.compress(b"BCF\2\2"), "BCF")):
         with pytest.raises(InputError, match=message):
             read_text(content)
+
+
+def test_a_map_given_with_candidates_is_told_from_their_calls():
+    calls, placed = source("line,a,b\nx,0,2\n"), source("marker,chr,pos\na,1,5000\nb,1,9000\n")
+    assert genotypes_and_maps([placed, calls]) == ([calls], [placed])
