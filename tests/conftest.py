@@ -45,3 +45,9 @@ def tables():
 @pytest.fixture
 def project():
     return Workspace().create("p")
+
+
+@pytest.fixture
+def mapped():
+    """The same tables, with a genetic map."""
+    return {name: table.copy() for name, table in small_files(mapped=True).items()}

@@ -38,10 +38,10 @@ def missing(reason):
 
 
 @cache
-def small_files():
+def small_files(mapped=False):
     traits = (DemoTrait("yield", 50, 5, 0.6, 30), DemoTrait("height", 90, 4, 0.6, 10))
     population = {"n_parents": 5, "n_families": 6, "family_size": 24, "n_markers": 150, "n_chromosomes": 3}
-    return Demo("", "", traits, ("A", "B", "C"), population).tables(seed=3)
+    return Demo("", "", traits, ("A", "B", "C"), population, mapped).tables(seed=3)
 
 
 @cache

@@ -4,6 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
+from gs_core.analyses.crosses.mating import MatingSpec, run_mating
+from gs_core.analyses.crosses.run import run_crosses
+from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.analyses.crosses.training_set import TrainingSetSpec, run_training_set
 from gs_core.analyses.families import FamiliesSpec, run_families
 from gs_core.analyses.files import Files
 from gs_core.analyses.outcome import Outcome
@@ -27,6 +31,9 @@ ANALYSES = {
     "families": Analysis(FamiliesSpec, run_families),
     "selector": Analysis(SelectorSpec, run_selector),
     "scoring": Analysis(ScoringSpec, run_scoring),
+    "crosses": Analysis(CrossesSpec, run_crosses),
+    "mating": Analysis(MatingSpec, run_mating),
+    "training set": Analysis(TrainingSetSpec, run_training_set),
 }
 
 

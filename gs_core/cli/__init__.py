@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gs_core import __version__
-from gs_core.cli import inspect, models, prediction, score, trials
+from gs_core.cli import crosses, inspect, models, prediction, score, trials
 from gs_core.data.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -18,6 +18,7 @@ for command in (
     prediction.validate,
     trials.trial,
     trials.families,
+    crosses.crosses,
 ):
     app.command()(command)
 

@@ -47,6 +47,7 @@ MAP = Layout(
         "marker": (*names.MARKER, "customersnpid", "name", "id"),
         "chromosome": ("chromosome", "chrom", "chr", "lg", "linkagegroup"),
         "position": ("positionbp", "bp", "position", "pos", "mb", "positioncm", "cm"),
+        "genetic-position": ("positioncm", "cm", "poscm", "geneticposition"),
     },
     IGNORE,
     lambda cells: False,
@@ -55,7 +56,7 @@ MAP = Layout(
 
 
 def read_map(source: Source, options: SiteOptions) -> SiteReading:
-    """Markers that lack a chromosome or a position are left out."""
+    """Markers that lack a chromosome or a position are left out. A genetic position beside it becomes `cm`."""
     file = SiteTable(source, options, MAP)
     markers = file.labels(file.require("marker"))
     for role in ("chromosome", "position"):
@@ -65,6 +66,8 @@ def read_map(source: Source, options: SiteOptions) -> SiteReading:
     chromosomes = file.labels("chromosome").str.replace(r"^([0-9]+)\.0$", r"\1", regex=True)
     rows = pd.DataFrame({"name": markers, "chromosome": chromosomes, "position": file.numbers("position")})
     rows = rows[~rows["chromosome"].str.fullmatch(UNPLACED.pattern, case=False)].dropna().drop_duplicates()
+    if "genetic-position" in file.column:
+        rows["cm"] = file.numbers("genetic-position")
     torn = rows.groupby("name")["chromosome"].transform("nunique") > 1
     for found, outcome in (
         (torn, "on two chromosomes, and so left unplaced"),

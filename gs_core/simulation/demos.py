@@ -29,9 +29,10 @@ class Demo:
     traits: tuple[DemoTrait, ...]
     sites: tuple[str, ...]
     population: dict[str, int] = field(default_factory=dict)
+    mapped: bool = False
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
-        """genotypes, phenotypes, and true_values as deviations from the mean."""
+        """genotypes, phenotypes, a map if `mapped`, and true_values as deviations from the mean."""
         generator = np.random.default_rng(seed)
         population = simulate_population(generator, **self.population)
         lines = population.lines
@@ -50,6 +51,7 @@ class Demo:
         return {
             "genotypes": pd.concat([lines["family"], calls], axis=1).reset_index(),
             "phenotypes": pd.concat(trials).reset_index(),
+            **({"map": population.marker_map.rename(columns={"position": "cM"}).round(2)} if self.mapped else {}),
             "true_values": (truth * [trait.genetic_sd for trait in self.traits]).round(4).reset_index(),
         }
 
@@ -60,6 +62,7 @@ DEMOS: dict[str, Demo | CaneDemo | SeriesDemo] = {
         "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
         (DemoTrait("yield_t_ha", 7.5, 0.45, 0.3, 120), DemoTrait("height_cm", 88, 5, 0.6, 30)),
         ("North", "River", "Upland"),
+        mapped=True,
     ),
     "tetraploid": Demo(
         "Tetraploid potato",

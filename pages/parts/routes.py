@@ -17,6 +17,7 @@ ROUTES = {
     "jobs": "pending_actions",
     "results": "leaderboard",
     "shortlists": "checklist",
+    "crosses": "join",
 }
 # By kind of analysis: the page that shows its runs, and the part of the address that names one.
 RESULT_PAGES = {
@@ -25,6 +26,9 @@ RESULT_PAGES = {
     "families": ("families", "run"),
     "selector": ("families", "selector"),
     "scoring": ("results", "scores"),
+    "crosses": ("crosses", "run"),
+    "mating": ("crosses", "plan"),
+    "training set": ("crosses", "set"),
 }
 
 

@@ -1,0 +1,1 @@
+"""The crosses among chosen parents, a mating plan from them, and the lines to phenotype next."""

@@ -1,0 +1,63 @@
+"""All that a user chooses before crosses are predicted."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from gs_core.analyses.files import DataSpec
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.catalogue import MARKER_EFFECTS, NON_ADDITIVE, find_model
+from gs_core.data.errors import InputError
+from gs_core.selection.crosses.linkage import MapRules
+from gs_core.selection.crosses.variance import Progeny
+
+MAX_PARENTS = 500
+
+
+def is_additive(model: ModelChoice) -> bool:
+    abilities = find_model(model.name).abilities
+    return MARKER_EFFECTS in abilities and NON_ADDITIVE not in abilities
+
+
+@dataclass(frozen=True)
+class CrossesSpec:
+    """`weights` say what one more unit of each trait is worth. Of a single trait's, only the sign counts.
+
+    `training` gives the data and how to learn from them; its traits and directions give way to the weights.
+    Without named `parents`, the best `top` of the lines that it ranks are taken. `progeny` of None suits the parents.
+    """
+
+    training: PredictionSpec
+    weights: dict[str, float]
+    parents: tuple[str, ...] = ()
+    top: int = 20
+    progeny: Progeny | None = None
+    selected_share: float = 0.1
+    map: MapRules = field(default_factory=MapRules)
+    rough_sd: bool = False
+    version: int = 1
+
+    def __post_init__(self) -> None:
+        if not any(self.weights.values()) or not all(map(math.isfinite, self.weights.values())):
+            raise InputError("Choose a trait, and give it a weight that is a number other than zero.")
+        if not 2 <= self.n_parents <= MAX_PARENTS:
+            raise InputError(f"Choose from 2 to {MAX_PARENTS} parents (--top, --parent).")
+        if not 0 < self.selected_share < 1:
+            raise InputError("The share of progeny selected (--selected-share) must lie between 0 and 1; 10% is 0.1.")
+
+    @property
+    def data(self) -> DataSpec:
+        return self.training.data
+
+    @property
+    def n_parents(self) -> int:
+        return len(set(self.parents)) or self.top
+
+    @property
+    def additive(self) -> PredictionSpec:
+        """What is fitted. Only additive value passes to the progeny, so GBLUP stands in for other models."""
+        model = next(filter(is_additive, self.training.models), ModelChoice("gblup"))
+        return replace(self.training, traits=tuple(self.weights), models=(model,), lower_is_better=(), validation=None)
+
+    @property
+    def title(self) -> str:
+        return f"Crosses of {'' if self.parents else 'the best '}{self.n_parents} lines for {', '.join(self.weights)}"

@@ -1,0 +1,1 @@
+"""Which crosses to make, and which lines to phenotype next."""

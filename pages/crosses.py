@@ -1,0 +1,30 @@
+import streamlit as st
+
+from pages.parts.crosses.mating import mating_plan, planned_run
+from pages.parts.crosses.predicting import predict_crosses
+from pages.parts.crosses.training_set import lines_to_phenotype
+from pages.parts.display import open_tab
+from pages.parts.loading import dataset_of
+from pages.parts.routes import nothing_yet
+from pages.parts.session import data_caption, require_data, require_project
+
+STEPS = {
+    "crosses": ("Predict crosses", predict_crosses),
+    "plan": ("Mating plan", mating_plan),
+    "set": ("Lines to phenotype", lines_to_phenotype),
+}
+
+st.title("Crosses", anchor=False)
+project = require_project()
+data = require_data(project)
+if dataset_of(project, data.spec).genotyped.empty:
+    nothing_yet("No genotypes yet", "Crosses are predicted from the parents' markers. Add them.", "data", "Go to Data")
+data_caption(project, data)
+if (origin := planned_run(project)) and "run" not in st.query_params:
+    st.query_params["run"] = origin
+# The address holds the step. A link from a job names only its run.
+asked = [step for step in (st.query_params.get("step"), *st.query_params) if step in STEPS]
+name, tab = open_tab([name for name, _ in STEPS.values()], "crosses step", STEPS[asked[0]][0] if asked else None)
+st.query_params["step"] = step = next(step for step in STEPS if STEPS[step][0] == name)
+with tab:
+    STEPS[step][1](project, data)

@@ -1,0 +1,124 @@
+"""The choices that make a `CrossesSpec`."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.analyses.crosses.spec import MAX_PARENTS, CrossesSpec
+from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.prediction.plan import line_table
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.data.errors import InputError, listed
+from gs_core.data.keys import natural_order
+from gs_core.data.phenotypes import CANDIDATE, Phenotypes
+from gs_core.models.line_values import line_values
+from gs_core.selection.crosses.linkage import USUAL_CHROMOSOME, MapRules, Unit
+from gs_core.selection.crosses.variance import PROGENY, Progeny
+from gs_core.workspace.projects import DataVersion, Project
+from pages.parts.crosses.start import starting_point
+from pages.parts.display import DIRECTIONS
+from pages.parts.launching import launched
+from pages.parts.loading import dataset_of
+from pages.parts.messages import code, literal, show_notes
+from pages.parts.trial_settings import latest_adjustments
+
+PARENTS = ("The best lines", "Those I name")
+UNITS: dict[Unit | None, str] = {None: "As the map shows", "cM": "cM", "M": "Morgans", "Mb": "Mb", "bp": "Base pairs"}
+
+
+def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
+    dataset, key, trained = dataset_of(project, data.spec), f"crosses {data.id}", launched(project, PredictionSpec)
+    training = next(
+        (spec for spec in trained if spec.data == data.spec), PredictionSpec(data.spec, (), (ModelChoice("gblup"),))
+    )
+    parents, weights = starting_point(project)
+    before = project.draft("crosses", CrossesSpec) or CrossesSpec(training, {"": 1})
+    lower = {trait for spec in trained for trait in spec.lower_is_better}
+    weights = _weights(dataset.phenotypes, weights, lower, key)
+    top, families, (left, middle, right) = before.top, None, st.columns(3)
+    if left.selectbox("Parents", PARENTS, int(bool(parents)), key=f"{key} parents") == PARENTS[0]:
+        parents, top = (), middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
+        with right:
+            families = family_choice("From families", dataset, before.training.rank_families, key)
+    else:
+        parents = _named(dataset, parents, key)
+    left, middle, _ = st.columns(3)
+    kinds: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
+    about = "Doubled haploids suit inbred parents, and clonal F1 heterozygous or polyploid ones."
+    at = list(kinds).index(before.progeny)
+    progeny = left.selectbox("Progeny", kinds, at, kinds.__getitem__, help=about, key=f"{key} progeny")
+    about = "Usefulness is the expected mean of this best share of a cross's progeny."
+    share = middle.number_input(
+        "Progeny selected (%)", 0.1, 99.0, 100 * before.selected_share, 5.0, "%g", help=about, key=f"{key} share"
+    )
+    rules, rough = _linkage(before, key)
+    adjustments = {trait: found for trait, found in latest_adjustments(project).items() if trait in weights}
+    training = replace(training, rank_families=families, adjustments=adjustments)
+    if training.train_families:
+        st.caption(literal(f"As in your latest run, effects are learned from {listed(training.train_families)} only."))
+    return CrossesSpec(training, weights, parents, top, progeny, share / 100, rules, rough)
+
+
+def family_choice(label: str, dataset: Dataset, before: tuple[str, ...] | None, key: str) -> tuple[str, ...] | None:
+    lines = line_table(dataset).loc[dataset.genotyped]
+    families = sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
+    if len(families) < 2:
+        return None
+    usual = [family for family in before or () if family in families]
+    chosen = st.multiselect(
+        label, families, usual, lambda name: name or "(no family)", placeholder="All", key=f"{key} families"
+    )
+    return tuple(chosen) or None
+
+
+def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], key: str) -> dict[str, float]:
+    known, (left, right) = phenotypes.traits, st.columns(2)
+    usual = [trait for trait in before if trait in known] or known[:1]
+    traits = left.multiselect("Traits", known, usual, help="Several make an index.", wrap=True, key=f"{key} traits")
+    signs = {trait: -1.0 if before.get(trait, -(trait in lower)) < 0 else 1.0 for trait in traits}
+    if not traits:
+        raise InputError("Choose a trait.")
+    if len(traits) == 1:
+        (trait,) = traits
+        way = right.radio("Direction", DIRECTIONS, int(signs[trait] < 0), horizontal=True, key=f"{key} way {trait}")
+        return {trait: -1.0 if way == DIRECTIONS[1] else 1.0}
+    st.caption(
+        "A weight is what one unit of the trait is worth. Make it negative where less is better. The weights first "
+        "offered make a standard deviation of each trait count alike."
+    )
+    weights = {}
+    with st.container(horizontal=True):
+        for trait, sign in signs.items():
+            start = before[trait] if trait in before and len(before) > 1 else sign * _per_sd(phenotypes, trait)
+            label = f"Weight of {code(trait)}"
+            weights[trait] = st.number_input(label, value=float(start), format="%g", key=f"{key} weight {trait}")
+    return weights
+
+
+def _per_sd(phenotypes: Phenotypes, trait: str) -> float:
+    spread = line_values(phenotypes.records_of(trait)).table["value"].std()
+    return float(f"{1 / spread:.2g}") if spread > 0 else 1.0
+
+
+def _named(dataset: Dataset, before: tuple[str, ...], key: str) -> tuple[str, ...]:
+    if absent := [name for name in before if name not in dataset.genotyped]:
+        show_notes([f"Without a genotype, and so left out: {listed(absent)}."])
+    usual, lines = [name for name in before if name not in absent], sorted(dataset.genotyped, key=natural_order)
+    named = st.multiselect("Parents by name", lines, usual, wrap=True, key=f"{key} named")
+    if len(named) < 2:
+        raise InputError("Name at least two parents.")
+    return tuple(named)
+
+
+def _linkage(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
+    with st.expander("Map and phase"):
+        left, right = st.columns(2)
+        at = list(UNITS).index(before.map.unit)
+        unit = left.selectbox("Unit of the map", UNITS, at, UNITS.__getitem__, key=f"{key} unit")
+        about = f"For a physical map. Left blank, a typical chromosome is made {USUAL_CHROMOSOME} cM long."
+        rate = right.number_input(
+            "cM per Mb", 0.001, 1000.0, before.map.cm_per_mb, 0.1, "%g", help=about, key=f"{key} rate"
+        )
+        about = "Markers without a place or a phase are then taken as unlinked, which makes SDs far too small."
+        label = "Give rough SDs where the map, the phase or many calls are lacking"
+        return MapRules(unit, rate), st.toggle(label, before.rough_sd, help=about, key=f"{key} rough")

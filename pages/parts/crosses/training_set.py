@@ -1,0 +1,97 @@
+"""Step 3: which lines to phenotype next."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.analyses.crosses.training_set import MAX_SIZE, TrainingSetSpec, check_sizes, known_and_candidates
+from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.outcome import Outcome
+from gs_core.data.errors import counted
+from gs_core.reports.crosses import cdmean_by_size
+from gs_core.workspace.projects import DataVersion, Project
+from pages.parts.crosses.choices import family_choice
+from pages.parts.crosses.start import starting_point
+from pages.parts.display import downloads, plot, show_table
+from pages.parts.launching import launch_here, launched
+from pages.parts.loading import dataset_of, outcome_of
+from pages.parts.messages import guarded
+from pages.parts.run_picker import run_picker
+
+FEWEST_UNTESTED = 10
+
+
+def lines_to_phenotype(project: Project, data: DataVersion) -> None:
+    dataset, earlier = dataset_of(project, data.spec), launched(project, TrainingSetSpec)
+    with st.expander("The trial to plan", not earlier, key=f"training set {len(earlier)}"), guarded():
+        before = project.draft("training set", TrainingSetSpec) or _first_spec(project, data, dataset)
+        spec = _choices(dataset, replace(before, data=data.spec), f"training set {data.id}")
+        project.save_draft("training set", spec)
+        known, candidates = known_and_candidates(spec, dataset)
+        check_sizes(spec.size, known, candidates)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Choose lines", type="primary", icon=":material/play_arrow:"):
+                launch_here(project, spec)
+            st.caption(
+                f"Among {counted(len(candidates), 'candidate')}, beside {counted(len(known), 'line')} with records."
+            )
+    if picked := run_picker(project, "training set"):
+        _chosen(outcome_of(project, picked[0]))
+
+
+def _first_spec(project: Project, data: DataVersion, dataset: Dataset) -> TrainingSetSpec:
+    """Adds to the records at hand, unless they leave hardly a line untested."""
+    traits = dataset.phenotypes.traits
+    spec = TrainingSetSpec(
+        data.spec, trait=next((t for t in (*starting_point(project)[1], *traits) if t in traits), None)
+    )
+    if len(known_and_candidates(spec, dataset)[1]) < FEWEST_UNTESTED:
+        spec = replace(spec, trait=None)
+    return replace(spec, size=max(2, min(spec.size, len(known_and_candidates(spec, dataset)[1]) // 3)))
+
+
+def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSetSpec:
+    st.caption("Finds the lines whose records would tell most about all the candidates, good and poor alike.")
+    traits = [None, *dataset.phenotypes.traits]
+    with st.container(horizontal=True):
+        size = st.number_input("Lines to phenotype", 2, MAX_SIZE, before.size, 10, key=f"{key} size")
+        trait = st.selectbox(
+            "Add to the records of",
+            traits,
+            traits.index(before.trait) if before.trait in traits else 0,
+            lambda trait: trait or "(none: start afresh)",
+            help="Lines with such records count as trained on, and are not chosen again.",
+            key=f"{key} trait",
+        )
+        about = "Of a line's mean over its plots. The reliabilities hold for this value."
+        heritability = st.number_input(
+            "Heritability", 0.01, 0.99, before.heritability, 0.05, help=about, key=f"{key} h"
+        )
+        families = family_choice("Candidate families", dataset, before.families, key)
+    return replace(before, size=size, trait=trait, heritability=heritability, families=families)
+
+
+def _chosen(outcome: Outcome) -> None:
+    lines, summary = outcome.tables["lines"], outcome.summary
+    last = lines.iloc[-1]
+    cards = {
+        "With the chosen lines": (last["cdmean"], f"{len(lines):,} of {summary['candidates']:,} candidates"),
+        "With random lines": (
+            last["random_mean"],
+            f"{last['random_low']:.3f} to {last['random_high']:.3f} in {summary['random_sets']} sets",
+        ),
+        "With no new records": (summary["start"], f"{counted(summary['known'], 'line')} with records"),
+    }
+    for column, (name, (value, beside)) in zip(st.columns(3), cards.items(), strict=True):
+        column.metric(name, f"{value:.3f}", beside, "off", border=True, delta_arrow="off")
+    st.caption(
+        "CDmean: the mean reliability with which a candidate is told from the candidates' mean, expected from the "
+        f"relationships alone at a heritability of {summary['spec']['heritability']:g}. The search is not exhaustive."
+    )
+    left, right = st.columns([2, 3])
+    with left:
+        reached = st.column_config.NumberColumn("CDmean so far", format="%.3f")
+        show_table(lines, {"order": "Order", "line": "Line", "family": "Family", "cdmean": reached}, 380)
+    with right:
+        plot(cdmean_by_size(lines), "cdmean")
+    downloads(lines, "lines to phenotype")

@@ -1,0 +1,63 @@
+import pytest
+
+from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.data.plain import from_json
+from gs_core.workspace.job_process import run_job
+from pages.parts.crosses import choices
+from tests.pages.driver import labelled, visit
+from tests.pages.test_trial_pages import finish, press
+from tests.support import data_spec
+
+PLAN, SET = {"crosses_step": "Mating plan"}, {"crosses_step": "Lines to phenotype"}
+
+
+def test_from_an_index_to_a_plan_with_choices_that_outlast_a_reload(project, mapped):
+    project.confirm_data(data_spec(project.files, mapped))
+    page = visit("crosses")
+    press(page, labelled(page.multiselect, "Traits").select("height"), {})
+    labelled(page.number_input, "Weight of ` height").set_value(-0.5)
+    press(page, labelled(page.number_input, "How many").set_value(6), {})
+    page = finish(project, visit("crosses"), "Predict crosses")
+    assert from_json(CrossesSpec, project.jobs()[0].spec).weights["height"] == -0.5
+    assert page.dataframe[0].value["usefulness"].count() == 15
+    best = page.dataframe[0].value.iloc[0]
+    for tab in ("Mean and spread", "Parents", "Assumptions"):
+        assert labelled(press(page, page, {"crosses_tab": tab}).tabs, tab).children
+
+    labelled(press(page, page, PLAN).multiselect, "Male-sterile").select(best["parent_2"])
+    press(page, labelled(page.multiselect, "Parents with forbidden").select(best["parent_1"]), PLAN)
+    press(page, labelled(page.multiselect, "Never cross").select(best["parent_2"]), PLAN)
+    page = press(page := visit("crosses"), page, PLAN)
+    plan = finish(project, page, "Make the plan", **PLAN).dataframe[0].value
+    assert len(plan) == 5
+    assert best["parent_2"] not in set(plan["male"])
+    assert best["parent_1"] not in set(plan.loc[plan["female"] == best["parent_2"], "male"])
+    for tab in ("Gain and diversity", "Use of parents"):
+        assert labelled(press(page, page, PLAN | {"mating_tab": tab}).tabs, tab).children
+
+    press(page, labelled(page.number_input, "Limit on coancestry").set_value(0.0), PLAN)
+    press(page, labelled(page.button, "Make the plan").click(), PLAN)
+    run_job(project.workspace.queue, project.jobs()[0])
+    assert "The lowest found is" in page.run().error[0].value
+
+
+def test_the_page_opens_with_the_parents_and_weights_of_its_starting_point(project, tables, monkeypatch):
+    start = ("P01", "P02", "P03", "unknown"), {"yield": 2.0, "height": -1.0}
+    monkeypatch.setattr(choices, "starting_point", lambda project: start)
+    project.confirm_data(data_spec(project.files, tables))
+    page = finish(project, visit("crosses"), "Predict crosses")
+    spec = from_json(CrossesSpec, project.jobs()[0].spec)
+    assert (spec.parents, spec.weights) == (start[0][:3], start[1])
+    assert "There is no map" in page.warning[-1].value
+    assert "sd" not in page.dataframe[0].value
+    assert len(finish(project, press(page, page, PLAN), "Make the plan", **PLAN).dataframe[0].value) == 1
+
+
+def test_lines_to_phenotype(project, tables):
+    project.confirm_data(data_spec(project.files, tables))
+    page = visit("crosses")
+    assert "Predict the crosses first" in press(page, page, PLAN).info[0].value
+    finish(project, press(page, page, SET), "Choose lines", **SET)
+    chosen, random, before = (float(metric.value) for metric in page.metric)
+    assert chosen > random > before > 0
+    assert page.dataframe[0].value["cdmean"].iloc[-1] == pytest.approx(chosen, abs=1e-3)
