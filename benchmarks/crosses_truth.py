@@ -127,7 +127,7 @@ ROUGH = {
 if __name__ == "__main__":
     marks = {}
     for name, case in (GIVEN | ROUGH).items():
-        found = Simulation(case, np.random.default_rng(1)).compared(12, 2000, rough=name in ROUGH)
+        found = Simulation(case, np.random.default_rng(1)).compared(12, 5000, rough=name in ROUGH)
         r, ratio = found["sd"].corr(found["simulated"]), found["sd"].mean() / found["simulated"].mean()
         print(f"{name}: {len(found)} crosses, r {r:.3f}, predicted over simulated {ratio:.3f}", flush=True)
         if name in GIVEN:

@@ -24,7 +24,8 @@ if (origin := planned_run(project)) and "run" not in st.query_params:
     st.query_params["run"] = origin
 # The address holds the step. A link from a job names only its run.
 asked = [step for step in (st.query_params.get("step"), *st.query_params) if step in STEPS]
-name, tab = open_tab([name for name, _ in STEPS.values()], "crosses step", STEPS[asked[0]][0] if asked else None)
+st.session_state.setdefault("crosses step", STEPS[next(iter(asked), "crosses")][0])
+name, tab = open_tab([name for name, _ in STEPS.values()], "crosses step")
 st.query_params["step"] = step = next(step for step in STEPS if STEPS[step][0] == name)
 with tab:
     STEPS[step][1](project, data)

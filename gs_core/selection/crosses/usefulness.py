@@ -33,7 +33,11 @@ def with_valid_variance(
             "means alone. Choose clonal F1 (--progeny clonal)."
         )
         return np.zeros(len(names), bool)
-    outcome = "have rough SDs, which are probably far too small." if rough else f"have means but no SDs. {ROUGH}"
+    outcome = (
+        "have rough SDs, which rank crosses poorly and tend to be too small."
+        if rough
+        else f"have means but no SDs. {ROUGH}"
+    )
     valid = np.ones(len(names), bool)
     if linkage.placed.mean() < LEAST_PLACED:
         lack = f"The map places only {linkage.placed.mean():.0%} of the markers" if linkage.placed.any() else ""

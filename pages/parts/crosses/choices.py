@@ -119,6 +119,6 @@ def _linkage(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
         rate = right.number_input(
             "cM per Mb", 0.001, 1000.0, before.map.cm_per_mb, 0.1, "%g", help=about, key=f"{key} rate"
         )
-        about = "Markers without a place or a phase are then taken as unlinked, which makes SDs far too small."
+        about = "Markers without a place or a phase are then taken as unlinked. Such SDs rank crosses poorly."
         label = "Give rough SDs where the map, the phase or many calls are lacking"
         return MapRules(unit, rate), st.toggle(label, before.rough_sd, help=about, key=f"{key} rough")
