@@ -93,7 +93,8 @@ def simulated(case, edit=None, **choices):
     training = Simulation(case, np.random.default_rng(0), 300, 3, 60).training(files)
     if edit:
         text = edit(files.source(training.data.genotypes[0].file).whole().decode())
-        training = replace(training, data=replace(training.data, genotypes=(GenotypeFile(files.add(source(text))),)))
+        edited = tuple(GenotypeFile(files.add(source(own))) for own in ([text] if isinstance(text, str) else text))
+        training = replace(training, data=replace(training.data, genotypes=edited))
     return run_crosses(CrossesSpec(training, {"yield": 1}, top=4, **choices), files)
 
 
@@ -113,10 +114,20 @@ def test_heterozygous_parents_need_their_phase(case, edit, progeny, note):
     assert note in outcome.summary["notes"][0]
 
 
-def test_further_fields_and_windows_line_ends_leave_the_phase_as_it_is():
-    def edit(text):
-        return re.sub(r"(\d\|\d)", r"\1:30:7", text).replace("\tGT\t", "\tGT:DP:PS\t").replace("\n", "\r\n")
+def with_further_fields(text):
+    return re.sub(r"(\d\|\d)", r"\1:30:7", text).replace("\tGT\t", "\tGT:DP:PS\t").replace("\n", "\r\n")
 
+
+def in_two_files_that_differ_in_ref(text):
+    rows = [row.split("\t") for row in text.splitlines()[1:]]
+    second = [row[:9] + row[12:] for row in rows]
+    for row in second[1::2]:
+        row[3:5], row[9:] = row[4:2:-1], [call.translate(str.maketrans("01", "10")) for call in row[9:]]
+    return ["\n".join(map("\t".join, own)) + "\n" for own in ([row[:12] for row in rows], second)]
+
+
+@pytest.mark.parametrize("edit", [with_further_fields, in_two_files_that_differ_in_ref])
+def test_the_phase_is_the_same_however_it_is_written(edit):
     clean, edited = (simulated(Case("clonal", 0, phased=True), own).tables["crosses"] for own in (None, edit))
     assert (clean["sd"] > 0).all()
     pd.testing.assert_frame_equal(clean, edited)

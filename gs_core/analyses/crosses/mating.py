@@ -26,7 +26,8 @@ class MatingSpec:
 
     @property
     def title(self) -> str:
-        return f"Mating plan of {counted(self.rules.n_crosses, 'cross', 'crosses')}"
+        limit = "" if self.rules.max_coancestry is None else f", coancestry up to {self.rules.max_coancestry:g}"
+        return f"Mating plan of {counted(self.rules.n_crosses, 'cross', 'crosses')}{limit}"
 
 
 def mating_sources(predicted: Outcome) -> list[Source]:

@@ -5,6 +5,7 @@ import pandas as pd
 
 from gs_core.analyses.dataset import lines_named
 from gs_core.analyses.files import DataSpec, Files
+from gs_core.data.alleles import allele_table, match_alleles
 from gs_core.data.genotypes import Genotypes
 from gs_core.readers.formats.recognition import VCF_START
 from gs_core.readers.formats.vcf_phase import read_haplotypes
@@ -22,7 +23,8 @@ def haplotypes_of(parents: Genotypes, data: DataSpec, files: Files) -> np.ndarra
         columns = pd.Index(own.markers).get_indexer(pd.Index(parents.markers))
         if not len(samples := np.flatnonzero(rows >= 0)):
             continue
-        turned = np.array(own.counted_alleles)[columns] != np.array(parents.counted_alleles)
+        tables = (allele_table(which).reindex(list(parents.markers)).fillna("") for which in (parents, own))
+        turned = match_alleles(*tables).swapped
         read = read_haplotypes(files.source(entry.file), samples.tolist(), parents.ploidy)
         for row, haplotypes in zip(rows[samples], read[:, :, columns] * (columns >= 0), strict=True):
             phased = haplotypes.any(axis=0)

@@ -13,6 +13,7 @@ from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.analyses.prediction.plan import Plan, make_plan
+from gs_core.analyses.prediction.ranking import line_scores
 from gs_core.catalogue import find_model, title_of
 from gs_core.data.context import Context, Monitor
 from gs_core.data.errors import InputError, listed, quoted
@@ -59,6 +60,8 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
     # One trait keeps its unit and its sign.
     direction, weights = (float(np.sign(weights.iloc[0])), weights**0) if len(weights) == 1 else (1.0, weights)
     values = _best(additive.values @ weights, direction, spec.n_parents)
+    if named.empty and len(values) < spec.top:
+        notes.append(f"There are only {len(values):,} lines to choose from, so all of them are parents.")
     context.monitor.progress(FITTED, "Predicting the crosses")
     variances, about, said = _variances(spec, plan, files, values.index, additive.effects, weights, notes)
     crosses = cross_table(values, variances, spec.selected_share, direction)
@@ -99,11 +102,14 @@ def _fit(plan: Plan, lines: pd.Index, context: Context, notes: list[str]) -> Add
         own.progress(0)
         model = find_model(choice.name).build(choice.settings)
         model.fit(plan.records_for(choice.name, trait), plan.inputs, own)
-        targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait.trait}, index=lines)
         means[trait.trait] = model.report.mean
-        values[trait.trait] = model.predict(targets, plan.inputs)["predicted"] - model.report.mean
-        if (found := model.marker_effects()) is not None:
-            effects[trait.trait] = found.set_index("marker")["effect"]
+        if (found := model.marker_effects()) is None:
+            values[trait.trait] = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=False)["gebv"]
+        else:
+            # The model's own prediction would spend most of its time on reliabilities.
+            effects[trait.trait] = own_effects = found.set_index("marker")["effect"]
+            parts = plan.inputs.markers.select(lines).centred_blocks()
+            values[trait.trait] = pd.Series(sum(Z @ own_effects.to_numpy()[part] for part, Z in parts), lines)
         notes += [f"{quoted(trait.trait)}: {note}" for note in model.report.notes]
     return Additive(pd.DataFrame(values), means, pd.DataFrame(effects) if effects else None)
 
@@ -145,10 +151,10 @@ def _variances(
     gaps = np.isnan(parents.calls)
     further = {
         f"{(~linkage.placed).sum():,} markers without a place are taken as unlinked.": not linkage.placed.all(),
-        "The parents' phase comes from the VCF.": parents.haplotypes is not None,
-        f"{parents.unphased.mean():.1%} of the parents' calls are heterozygous and unphased. Each is taken to "
+        "The phase comes from the VCF.": parents.haplotypes is not None,
+        f"{parents.unphased.mean():.1%} of the calls of the parents are heterozygous and unphased. Each is taken to "
         "segregate independently, which makes SDs smaller.": parents.unphased.any(),
-        f"{gaps.mean():.1%} of the parents' calls are missing, and filled as the model fills them.": gaps.any(),
+        f"{gaps.mean():.1%} of the calls of the parents are missing, and filled as the model fills them.": gaps.any(),
         "Chromosomes pair at random in bivalents, without double reduction.": own.ploidy > 2,
     }
     assumptions = [SHRUNK, *said, *(text for text, holds in further.items() if holds)] if valid.sum() > 1 else []

@@ -10,7 +10,7 @@ from gs_core.data.context import Context
 from gs_core.data.errors import InputError, counted, listed
 from gs_core.selection.crosses.search import Found, Search
 
-MAX_CROSSES, MAX_SECONDS, FRONTIER_STEPS = 500, 3600, 8
+MAX_CROSSES, MAX_SECONDS, FRONTIER_STEPS = 200, 3600, 8
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,9 @@ def plan_matings(
     parents, n_given = coancestry.index, len(crosses)
     notes = []
     if lacking := int(crosses[rules.merit].isna().sum()):
-        notes.append(f"{lacking:,} of the {n_given:,} crosses have no SD and were left out. A plan on means has them.")
+        notes.append(
+            f"{lacking:,} of the {n_given:,} crosses have no SD and were left out. Plan on the mean to include them."
+        )
     crosses, most = allowed_crosses(crosses, parents, rules)
     pairs = np.column_stack([parents.get_indexer(crosses[column]) for column in ("parent_1", "parent_2")])
     search = Search(pairs, direction * crosses[rules.merit].to_numpy(), coancestry.to_numpy(), most, rules.n_crosses)

@@ -14,7 +14,7 @@ from scipy.optimize import Bounds, LinearConstraint, OptimizeResult, milp
 OPTIMAL, INFEASIBLE = 0, 2
 # As shares of the range of merit, and of the parents' mean coancestry with themselves.
 CLOSE_ENOUGH, SLACK = 1e-4, 1e-7
-RELAXED_ROUNDS, PENALTIES = 12, (*np.geomspace(0.25, 256, 11), 1e6)
+RELAXED_ROUNDS, MOST_PASSES, PENALTIES = 12, 10, (*np.geomspace(0.25, 256, 11), 1e6)
 
 
 @dataclass(frozen=True, eq=False)
@@ -142,9 +142,8 @@ class Search:
         (first, second), plan, uses = self.pairs.T, plan.copy(), self.uses(plan)
         own = self.K[first, first] + self.K[second, second] + 2 * self.K[first, second]
         for penalty in penalties:
-            changed = True
-            while changed:
-                changed = False
+            for _ in range(MOST_PASSES):
+                before = plan.copy()
                 for place, cross in enumerate(plan):
                     uses[self.pairs[cross]] -= 1
                     pull = self.K @ uses
@@ -153,6 +152,8 @@ class Search:
                     now = score[cross]
                     score[full[first] | full[second]] = score[plan] = -np.inf
                     if score.max() > now + 1e-7:
-                        plan[place], changed = score.argmax(), True
+                        plan[place] = score.argmax()
                     uses[self.pairs[plan[place]]] += 1
+                if (plan == before).all():
+                    break
         return plan

@@ -33,6 +33,9 @@ def with_valid_variance(
             "means alone. Choose clonal F1 (--progeny clonal)."
         )
         return np.zeros(len(names), bool)
+    if parents.ploidy % 2 and progeny == "clonal":
+        notes.append(f"Parents of ploidy {parents.ploidy} have no regular meiosis, so the crosses have means alone.")
+        return np.zeros(len(names), bool)
     outcome = (
         "have rough SDs, which rank crosses poorly and tend to be too small."
         if rough

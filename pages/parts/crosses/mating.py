@@ -14,7 +14,7 @@ from gs_core.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRul
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.predicting import criterion, cross_columns
-from pages.parts.display import downloads, open_tab, plot, show_table
+from pages.parts.display import downloads, open_tab, plot, show_table, when
 from pages.parts.launching import launch_here
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, guarded, literal, show_notes
@@ -38,7 +38,7 @@ def mating_plan(project: Project, data: DataVersion) -> None:
     predicted, draft = outcome_of(project, run), f"mating {run.id}"
     crosses, parents = predicted.tables["crosses"], list(predicted.tables["parents"]["line"])
     earlier = [job for job in project.jobs() if job.kind == "mating" and is_own(job)]
-    st.caption(f"From: {literal(run.title)}.")
+    st.caption(f"From: {literal(run.title)} ({when(run.created)}).")
     to_do = not earlier or not (earlier[0].active or earlier[0].state == DONE)
     with st.expander("Rules of the plan", to_do, key=f"{draft} {len(earlier)} {to_do}"), guarded():
         rules = _rules(crosses, parents, project.draft(draft, MatingRules) or _first_rules(project, crosses), draft)

@@ -86,7 +86,8 @@ def _chosen(outcome: Outcome) -> None:
         column.metric(name, f"{value:.3f}", beside, "off", border=True, delta_arrow="off")
     st.caption(
         "CDmean: the mean reliability with which a candidate is told from the candidates' mean, expected from the "
-        f"relationships alone at a heritability of {summary['spec']['heritability']:g}. The search is not exhaustive."
+        f"relationships alone at a heritability of {summary['spec']['heritability']:g}. It includes telling families "
+        "apart, which is easier than ranking sibs."
     )
     left, right = st.columns([2, 3])
     with left:
