@@ -2,6 +2,7 @@ import streamlit as st
 
 from gs_core.data.errors import InputError
 from gs_core.reports.sharing import size_in_words
+from pages.parts.crosses.start import offer_crosses
 from pages.parts.display import open_tab
 from pages.parts.messages import guarded, show_error, show_notes
 from pages.parts.session import require_project
@@ -35,6 +36,7 @@ with results_side:
     with tab, guarded():
         if name == "List":
             viewing.the_list(outcome, editor, shortlist.name)
+            offer_crosses(project, spec, outcome)
         elif name == "Plot":
             viewing.lasso_plot(outcome, editor, shortlist.id)
         elif name == "Card":

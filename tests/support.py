@@ -59,7 +59,7 @@ def series_tables():
 
 
 def dosages_in(tables):
-    return tables["genotypes"].set_index("line").drop(columns="family").astype(float)
+    return tables["genotypes"].set_index("line").drop(columns="family", errors="ignore").astype(float)
 
 
 def gebv_of(outcome):

@@ -56,3 +56,13 @@ def test_a_stale_link_shows_no_other_list(project, tables):
     create_shortlist(project, "List", shortlist_spec(project, tables))
     page = visit("shortlists", shortlist="gone")
     assert "not in the project" in page.error[0].value and not page.dataframe
+
+
+def test_a_shortlist_hands_its_lines_and_weights_to_the_crosses(project, tables):
+    create_shortlist(project, "List", shortlist_spec(project, tables, lower_is_better=("yield",)))
+    page = visit("shortlists")
+    lines = list(listed(page)["Line"])
+    labelled(page.button, "Plan crosses").click().run()
+    page = visit("crosses")
+    assert labelled(page.multiselect, "Parents by name").value == lines
+    assert labelled(page.radio, "Direction").value == "Less is better"

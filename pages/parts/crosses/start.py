@@ -1,9 +1,16 @@
 """What the Crosses page opens with."""
 
-from gs_core.analyses.crosses.spec import CrossesSpec
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.analyses.crosses.spec import MAX_PARENTS, CrossesSpec
+from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.shortlists.spec import ShortlistSpec
 from gs_core.workspace.projects import Project
 from pages.parts.launching import launched
+from pages.parts.routes import go_to
 
 
 def starting_point(project: Project) -> tuple[tuple[str, ...], dict[str, float]]:
@@ -13,3 +20,18 @@ def starting_point(project: Project) -> tuple[tuple[str, ...], dict[str, float]]
     for trained in launched(project, PredictionSpec)[:1]:
         return (), {trained.traits[0]: -1.0 if trained.traits[0] in trained.lower_is_better else 1.0}
     return (), {}
+
+
+def offer_crosses(project: Project, spec: ShortlistSpec, shortlist: Outcome) -> None:
+    """A button that makes a shortlist's lines the parents, and its index the weights."""
+    entries, data, weights = shortlist.tables["entries"], project.data(), dict[str, float]()
+    parents = tuple(entries.loc[entries["selected"], "entry"])
+    if not (data and data.spec.genotypes and shortlist.summary["unit"] == "line" and 2 <= len(parents) <= MAX_PARENTS):
+        return
+    if st.button("Plan crosses", icon=":material/join:", help="Among the lines on the list, with its weights."):
+        by_label = shortlist.tables["gains"].set_index("trait")["index_weight"]
+        for column in (column for column in spec.columns if by_label[column.label]):
+            weights[column.trait] = weights.get(column.trait, 0) + float(f"{by_label[column.label]:.4g}")
+        before = project.draft("crosses", CrossesSpec) or CrossesSpec(PredictionSpec(data.spec, (), ()), weights)
+        project.save_draft("crosses", replace(before, weights=weights, parents=parents))
+        go_to("crosses")
