@@ -9,7 +9,8 @@ from benchmarks.common import DATA, conclude, measured
 from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import BY_ENVIRONMENT, CATALOGUE, MAIN_EFFECT, NO_WEATHER
+from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, NO_WEATHER
+from gs_core.catalogue.entry import ATTENTION, BY_ENVIRONMENT
 from gs_core.readers.source import Source
 from gs_core.validation.splits import Scheme
 
@@ -42,7 +43,8 @@ def main() -> None:
             seconds[name, crop, scheme] = cost.seconds
             for row in metrics.query("metric == 'r' and scope == 'within-environment'").itertuples():
                 r[row.model, crop, scheme] = row.value
-        for model in [MAIN_EFFECT] * (name == names[0]) + [name] + [name + NO_WEATHER] * CATALOGUE[name].featured:
+        with_twin = name == names[0] or ATTENTION in CATALOGUE[name].abilities
+        for model in [MAIN_EFFECT] * (name == names[0]) + [name] + [name + NO_WEATHER] * with_twin:
             cells = [f"{r[model, *case]:.3f}" if (model, *case) in r else "" for case in cases]
             took = f"{seconds[name, 'barley', 'new-years']:.0f}" if model == name else ""
             print(f"| `{model}` | {' | '.join(cells)} | {took} |", flush=True)

@@ -40,7 +40,8 @@ ABOUT = {
     "soil": "A row for each environment, location or horizon.",
     "map": "Each marker's chromosome and position.",
     "pedigree": "Each line with its mother and father, or with its cross in Purdy's notation.",
-    "relationship": "A ready square matrix, with which GBLUP needs no markers.",
+    "relationship": "A ready square matrix, with which GBLUP needs no markers. Beside them, it is the pedigree.",
+    "omics": "Transcripts, metabolites, spectra or crop-model outputs: a number for each line and measurement.",
 }
 
 
@@ -127,7 +128,7 @@ key = f"{project.id} {st.session_state.get('data revision', 0)}"
 
 places = [*st.columns(2)]
 with st.expander("Environments, weather, soil, a map and more (optional)", key=f"{project.id} further files"):
-    places += [*st.columns(3), *st.columns(3)]
+    places += [*st.columns(3), *st.columns(4)]
     if is_local():
         path_form(project)
 for column, (kind, about) in zip(places, ABOUT.items(), strict=True):
@@ -148,7 +149,7 @@ if not spec.phenotypes:
 elif readable:
     with guarded():
         spec, ready = review(project, spec, key), True
-    if not spec.genotypes and not spec.relationship:
+    if not (spec.genotypes or spec.relationship or spec.pedigree):
         st.info(
             "Trials and Families need no markers. To predict from markers, add a genotype file.",
             icon=":material/upload:",
@@ -157,7 +158,7 @@ elif readable:
 with st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
         project.confirm_data(spec)
-        if spec.genotypes or spec.relationship or spec.weather:
+        if spec.genotypes or spec.relationship or spec.weather or spec.pedigree:
             go_to("train")
         lines = dataset_of(project, spec).phenotypes.plots
         whole_families = (lines["family"] != "").any() and (

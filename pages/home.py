@@ -29,7 +29,7 @@ def standing(project: Project) -> tuple[str, str]:
     if data := project.data():
         return (
             ("Ready to train", "train")
-            if data.spec.genotypes or data.spec.relationship or data.spec.weather
+            if data.spec.genotypes or data.spec.relationship or data.spec.weather or data.spec.pedigree
             else ("Ready to analyse", "trials")
         )
     return "Waiting for data", "data"

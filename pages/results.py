@@ -2,14 +2,16 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.catalogue import BY_ENVIRONMENT, CATALOGUE, NON_ADDITIVE, title_of
+from gs_core.catalogue import CATALOGUE, title_of
+from gs_core.catalogue.entry import BY_ENVIRONMENT
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.data.plain import from_json
-from gs_core.reports.prediction import gebv_by_family, histogram, largest_effects
+from gs_core.reports.prediction import gebv_by_family, histogram
 from gs_core.workspace.demos import true_values
-from pages.parts.accuracy_view import accuracy_details, headline, of
+from pages.parts import model_views
+from pages.parts.accuracy_view import accuracy_details, finding_on, headline, of
 from pages.parts.attention_view import attention_view
-from pages.parts.display import downloads, open_tab, plot
+from pages.parts.display import open_tab, plot
 from pages.parts.environment_results import environment_results
 from pages.parts.loading import outcome_of
 from pages.parts.messages import literal, show_notes
@@ -21,6 +23,7 @@ from pages.parts.scoring_view import scored_run, scoring_view
 from pages.parts.session import require_project
 
 SCORE = "Score new lines"
+OWN_TABLES = ("marker_effects", "marker_weights", "hybrids", "gca", "correlations", "chains", "trace", "tried")
 
 
 def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
@@ -51,9 +54,16 @@ models = list(dict.fromkeys(model for _, model in fits))
 trait = choices.selectbox("Trait", directions, key=f"{run.id} trait")
 model = choices.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
 ranking, fit = of(outcome.tables["ranking"], trait=trait, model=model), fits[trait, model]
-label = "Genetic value" if NON_ADDITIVE in CATALOGUE[model].abilities else "GEBV"
+label = "Genetic value" if fit["non_additive"] else "GEBV"
+own = {
+    name: rows
+    for name in OWN_TABLES
+    if name in outcome.tables and len(rows := of(outcome.tables[name], trait=trait, model=model))
+}
 
 show_notes(fit["notes"])
+if "choice" in fit:
+    st.success(fit["choice"], icon=":material/auto_awesome:")
 if spec.validation:
     headline(outcome, model, trait)
 else:
@@ -67,16 +77,21 @@ if notes := outcome.summary["notes"]:
     with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
         show_notes(notes)
 
-effects = of(outcome.tables["marker_effects"], trait=trait, model=model) if "marker_effects" in outcome.tables else []
 has_families = ((ranking["family"] != "") & (ranking["entry_type"] == CANDIDATE)).any()
 offered = {
     "Ranking": True,
+    "Hybrids": "hybrids" in own,
     "Accuracy": spec.validation,
+    "Leaderboard": spec.validation,
     "By family" if has_families else "Spread": True,
     "Environments": BY_ENVIRONMENT in CATALOGUE[model].abilities,
     "Attention": "agreement" in fit,
-    "Marker effects": len(effects),
-    SCORE: spec.data.genotypes,
+    "Marker effects": "marker_effects" in own,
+    "Along the genome": "marker_weights" in own,
+    "Correlations": "correlations" in own,
+    "Chains": "chains" in own,
+    "What it tried": "tried" in own,
+    SCORE: spec.data.genotypes and CATALOGUE[model].scores_new_lines,
     "About this run": True,
 }
 name, tab = open_tab([name for name, wanted in offered.items() if wanted], "results tab")
@@ -99,9 +114,19 @@ with tab:
     elif name == "Attention":
         attention_view(outcome, fit, run.id)
     elif name == "Marker effects":
-        st.caption("The largest effects. Each is shrunk and shared among linked markers, so none proves a gene.")
-        plot(largest_effects(effects), "marker_effects")
-        downloads(effects, "marker effects", trait, model)
+        model_views.marker_effects(own["marker_effects"])
+    elif name == "Leaderboard":
+        model_views.leaderboard(outcome, trait)
+    elif name == "Hybrids":
+        model_views.hybrids(own, ranking, lower_is_better=directions[trait])
+    elif name == "Along the genome":
+        model_views.genome_map(own["marker_weights"], finding_on("shortcut", outcome, model, trait))
+    elif name == "Correlations":
+        model_views.correlations(own["correlations"])
+    elif name == "Chains":
+        model_views.chains(own["chains"], own["trace"], fit["burn_in"])
+    elif name == "What it tried":
+        model_views.tried(own["tried"])
     elif name == SCORE:
         scoring_view(project, run, spec, trait, model, label)
     else:

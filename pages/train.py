@@ -4,22 +4,27 @@ import streamlit as st
 
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.plan import line_table, make_plan
+from gs_core.analyses.prediction.run import tasks_of
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.catalogue import CATALOGUE, recommended
+from gs_core.catalogue.entry import SEVERAL_TRAITS
 from gs_core.data.errors import counted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
+from gs_core.models.classes import has_classes
 from gs_core.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
 from gs_core.trials.corrections import Adjustment, corrected_plots
-from gs_core.validation.splits import Scheme
-from pages.parts.display import DIRECTIONS
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, Scheme
+from pages.parts.display import DIRECTIONS, duration
 from pages.parts.loading import dataset_of
 from pages.parts.messages import code, guarded, literal, show_notes
 from pages.parts.model_choice import model_choices, usable_models
 from pages.parts.routes import go_to, nothing_yet
 from pages.parts.session import data_caption, require_data, require_project
 from pages.parts.trial_settings import latest_adjustments
-from pages.parts.validation_choice import possible_schemes, validation_choice
+from pages.parts.validation_choice import further_checks, possible_schemes, validation_choice
 
+START_SECONDS = 5
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
 
 
@@ -55,12 +60,23 @@ st.title("Train", anchor=False)
 project = require_project()
 data = require_data(project)
 dataset, key = dataset_of(project, data.spec), f"train {data.id}"
-if not (usable := usable_models(dataset)):
-    nothing_yet("No genotypes yet", "These models learn from markers or weather. Add either.", "data", "Go to Data")
+if not (proposed := recommended(dataset.offers) or usable_models(dataset.offers)):
+    advice = "These models learn from markers, a pedigree or weather. Add one of them."
+    nothing_yet("No genotypes yet", advice, "data", "Go to Data")
 question: Scheme = "kfold"
 if dataset.environments.variables:
     question = "new-years" if "new-years" in possible_schemes(dataset, 0) else "new-environments"
-first_time = PredictionSpec(data.spec, (), (ModelChoice(usable[0].name),), validation=Validation(question))
+elif "parents" in dataset.offers:
+    question = "new-parents"
+# Only a model of their own ranks untested crosses, or lines within each environment.
+special = [
+    own
+    for own in proposed
+    if "parents" in own.needs or (question in ENVIRONMENT_SCHEMES and "environments" in own.needs)
+]
+first_time = PredictionSpec(
+    data.spec, (), (ModelChoice((special or proposed)[0].name),), validation=Validation(question)
+)
 earlier = project.draft("train", PredictionSpec) or first_time
 data_caption(project, data)
 
@@ -87,12 +103,23 @@ if dataset.phenotypes.has_design:
         st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
 
 st.subheader("Models", anchor=False)
-models = model_choices(usable, earlier.models, key)
+records = dataset.phenotypes.records_of(traits[0]) if traits else dataset.phenotypes.records
+facts = {"traits": len(traits) > 1, "classes": has_classes(records)}
+sizes = records["line"].nunique(), len(dataset.genotypes.markers) if dataset.genotypes else 0, len(records)
+offers = dataset.offers | {name for name, holds in facts.items() if holds}
+models = model_choices(offers, earlier.models, lambda entry, settings: entry.seconds(*sizes, settings), key)
+helpers: list[str] = []
+if any(SEVERAL_TRAITS in CATALOGUE[choice.name].abilities for choice in models):
+    others = [trait for trait in dataset.phenotypes.traits if trait not in traits]
+    about = "Cheaper or earlier traits, which are learned with those to predict and are not ranked."
+    usual = [trait for trait in earlier.helpers if trait in others]
+    helpers = st.multiselect("Helper traits", others, usual, help=about, placeholder="None", key=f"{key} helpers")
 
 st.subheader("Validation", anchor=False)
 with guarded():
     n_families = len(set(train_families or families) - {""})
     validation = validation_choice(project, dataset, earlier.validation, n_families, key)
+    validation = validation and further_checks(validation, earlier.validation, key, has_helpers=bool(helpers))
 
     left, right, _ = st.columns([2, 1, 2])
     devices = {device.kind: device.name for device in devices_here()}
@@ -106,7 +133,7 @@ with guarded():
     spec = PredictionSpec(
         data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device
     )
-    spec = replace(spec, use_design=use_design, adjustments=adjustments)
+    spec = replace(spec, use_design=use_design, adjustments=adjustments, helpers=tuple(helpers))
     project.save_draft("train", spec)
     # The trials are fitted in the job. Here their settings are only checked.
     plan, notes = make_plan(replace(spec, use_design=False), dataset, project.files), list[str]()
@@ -118,4 +145,6 @@ with guarded():
             project.launch(spec, spec.title)
             go_to("jobs")
         trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
-        st.caption(f"Trains on {trained} lines, and ranks {counted(len(plan.ranked), 'line')}.")
+        n_ranked = max(len(plan.ranked_by(choice.name)) for choice in models)
+        time = duration(START_SECONDS + sum(task.seconds for task in tasks_of(plan, spec)))
+        st.caption(f"Trains on {trained} lines, and ranks {counted(n_ranked, 'line')}. About {time} on two cores.")

@@ -5,8 +5,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from gs_core.catalogue.entry import Entry
 from gs_core.workspace.projects import Workspace
-from tests.support import ROOT, missing, small_files
+from tests.support import ROOT, missing, quick, small_files
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -51,3 +52,12 @@ def project():
 def mapped():
     """The same tables, with a genetic map."""
     return {name: table.copy() for name, table in small_files(mapped=True).items()}
+
+
+@pytest.fixture
+def quick_members(monkeypatch):
+    """The members of ensembles, too, get quick settings."""
+    build = Entry.build
+    monkeypatch.setattr(
+        Entry, "build", lambda own, given=None: build(own, quick(own.name).settings if given is None else given)
+    )

@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from gs_core.analyses.dataset import load_dataset
@@ -23,11 +25,13 @@ from gs_core.data.plain import to_json
 from gs_core.readers.source import Source
 from gs_core.simulation.demos import Demo, DemoTrait
 from gs_core.simulation.environments import SeriesDemo
+from gs_core.simulation.hybrids import HybridDemo
 from gs_core.workspace.job_process import run_job
 from gs_core.workspace.shortlists import finished_run
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"members": 2, "units": 16, "max_epochs": 25, "learning_rate": 0.003}
+QUICK |= {"trees": 40, "iterations": 120, "bags": 4}
 QUICK_ACROSS = {"members": 2, "max_epochs": 6, "trees": 15}
 
 
@@ -54,6 +58,33 @@ def small_series():
     return tables
 
 
+@cache
+def with_relatives():
+    """The small files with a pedigree, in which each family has parents of its own, and a noisy table of omics."""
+    tables, generator = small_files(), np.random.default_rng(0)
+    lines = tables["genotypes"].query("family != ''")
+    pedigree = lines[["line"]].assign(mother=lines["family"] + "m", father=lines["family"] + "f")
+    truth = tables["true_values"].set_index("line")["yield"]
+    omics = pd.DataFrame(np.outer(truth / truth.std(), generator.normal(size=20)), truth.index).add_prefix("gene")
+    return tables | {"pedigree": pedigree, "omics": (omics + generator.normal(0, 3, omics.shape)).reset_index()}
+
+
+@cache
+def small_hybrids():
+    tables = HybridDemo("", "", 14, 0.6, 150).tables()
+    records, crosses = tables["phenotypes"], tables["true_values"]["line"]
+    pedigree = crosses.str.split(" × ", expand=True).set_axis(["mother", "father"], axis=1).assign(line=crosses)
+    return tables | {"phenotypes": records.assign(height=records["yield"] ** 2), "pedigree": pedigree}
+
+
+def files_for(name):
+    """What makes files that meet a model's needs."""
+    needs = set(CATALOGUE[name].needs)
+    if "environments" in needs or "parents" in needs:
+        return small_hybrids if "parents" in needs else small_series
+    return with_relatives if needs & {"pedigree", "omics"} else small_files
+
+
 def series_tables():
     return {name: table.copy() for name, table in small_series().items()}
 
@@ -75,7 +106,13 @@ def source(content, name="file.csv"):
 def quick(name):
     """A model with whichever of its settings make it fast."""
     settings = QUICK_ACROSS if "environments" in CATALOGUE[name].needs else QUICK
-    return ModelChoice(name, {key: value for key, value in settings.items() if key in CATALOGUE[name].complete({})})
+    usual = CATALOGUE[name].complete({})
+    faster = {
+        key: (max if key == "learning_rate" else min)(value, usual[key])
+        for key, value in settings.items()
+        if key in usual
+    }
+    return ModelChoice(name, faster)
 
 
 def data_spec(files, tables):

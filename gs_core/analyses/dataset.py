@@ -1,7 +1,7 @@
 """What a data set's files hold together."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
 
@@ -9,12 +9,15 @@ import pandas as pd
 
 from gs_core.analyses.environments import join_environments
 from gs_core.analyses.files import SITE_READERS, DataSpec, Files
+from gs_core.analyses.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
 from gs_core.data.environments import Environments
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.genotypes import Genotypes
 from gs_core.data.matching import spoilt_names, suggest_aliases
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.data.relationship import Relationship
+from gs_core.genetics.qc import MarkerRules
+from gs_core.models.contract import Inputs
 from gs_core.readers.formats.calls import GenotypeReading
 from gs_core.readers.genotypes import Known
 from gs_core.readers.joining import Samples, gather_samples
@@ -40,6 +43,24 @@ class Dataset:
     pedigree: pd.DataFrame | None = None
     relationship: Relationship | None = None
     coding: str = ""
+    hybrids: pd.DataFrame | None = None
+    omics: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def inputs(self, rules: MarkerRules) -> Inputs:
+        groups = self.phenotypes.plots.groupby("line")["maturity_group"].max()
+        about_lines = self.genotypes, rules, self.phenotypes.families, ()
+        relatives = self.relationship, self.pedigree, self.hybrids, self.omics
+        return Inputs(*about_lines, self.environments, self.marker_map, groups, *relatives)
+
+    @cached_property
+    def offers(self) -> set[str]:
+        """The needs of models that it meets, and "ungenotyped" if many tested lines have only a pedigree."""
+        inputs, tested = self.inputs(MarkerRules()), self.phenotyped
+        further = {
+            "environments": self.phenotypes.records["environment"].nunique() > 1,
+            "ungenotyped": (tested.isin(inputs.related_lines) & ~tested.isin(self.genotyped)).mean() > 0.05,
+        }
+        return inputs.offers | {name for name, holds in further.items() if holds}
 
     @cached_property
     def genotyped(self) -> pd.Index:
@@ -69,15 +90,20 @@ class Dataset:
 
     def require_shared_lines(self) -> None:
         named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
-        if not named.isin(self.genotyped).any():
+        if not named.isin(self.genotyped).any() and not self._is_linked_by_pedigree(named):
             cure = self.match_advice(named) or (
                 "Spell the IDs alike in both, or check which column holds them (--column line=NAME) and which way the "
-                "genotypes lie (--lines-in)."
+                "genotypes lie (--lines-in). If these are hybrids, name their parents' columns "
+                "(--column mother=NAME --column father=NAME)."
             )
             raise InputError(
                 f"{self.genotype_source} and {self.phenotypes.source} have no line IDs in common. The genotypes "
                 f"name {listed(self.genotyped, 3)}; the phenotypes name {listed(named, 3)}. {cure}"
             )
+
+    def _is_linked_by_pedigree(self, named: pd.Index) -> bool:
+        related = self.inputs(MarkerRules()).related_lines
+        return bool(named.isin(related).any() and self.genotyped.isin(related).any())
 
     def match_advice(self, recorded: pd.Index) -> str:
         found = suggest_aliases(recorded, self.genotyped)
@@ -124,14 +150,25 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     environments = join_environments(
         phenotypes, sites["environments"], sites["soil"], sites["weather"], spec.seasons, notes
     )
-    notes += [note for kind in ("map", "pedigree", "relationship") for own in sites[kind] for note in own.notes]
+    notes += [
+        note for kind in ("map", "pedigree", "relationship", "omics") for own in sites[kind] for note in own.notes
+    ]
     marker_map = map_of(sites["map"], genotypes, notes) if genotypes else None
     if genotypes and spec.relationship:
-        notes.append(f"{spec.relationship[0].file.name} is not used, since the models take relationships from markers.")
+        notes.append(
+            f"{spec.relationship[0].file.name} stands for the pedigree. GBLUP takes its relationships from markers."
+        )
     source = ", ".join(entry.file.name for entry in spec.genotypes or spec.relationship)
-    relatives = pedigree_of(sites["pedigree"], aliases), _relationship(sites["relationship"], aliases)
+    pedigree = with_recorded_parents(
+        pedigree_of(sites["pedigree"], aliases), phenotypes.plots, phenotypes.source, aliases, notes
+    )
+    tested, genotyped = pd.Index(phenotypes.records["line"].unique()), pd.Index(genotypes.lines if genotypes else [])
+    if (hybrids := hybrids_in(pedigree, tested, genotyped)) is not None and genotypes:
+        genotypes = with_inferred(genotypes, hybrids, notes)
+    omics = omics_of(sites["omics"], tested.union(genotyped), aliases, notes)
     coding = next((part.coding for part in parts if not part.genotypes.counted_alleles), "")
-    return Dataset(genotypes, phenotypes, source, (*first_notes, *notes), environments, marker_map, *relatives, coding)
+    further = pedigree, _relationship(sites["relationship"], aliases), coding, hybrids, omics
+    return Dataset(genotypes, phenotypes, source, (*first_notes, *notes), environments, marker_map, *further)
 
 
 def under_aliases(names: pd.Series, aliases: Mapping[str, str]) -> pd.Series:

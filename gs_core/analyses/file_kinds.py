@@ -27,7 +27,7 @@ from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions, table_in
 from gs_core.readers.weather import WEATHER
 
-Kind = Literal["genotypes", "phenotypes", "environments", "weather", "soil", "map", "pedigree", "relationship"]
+Kind = Literal["genotypes", "phenotypes", "environments", "weather", "soil", "map", "pedigree", "relationship", "omics"]
 MANY_COLUMNS, MAP_COLUMNS = 40, 12
 TRIAL_WORDS = frozenset((*PLACE_AND_TIME, *names.TRIAL, "rep", "block", "plot", "fold"))
 USUAL_CALLS = frozenset(["-1", "0", "1", "2", "3", "4", *map(str, MISSING_CODES)])

@@ -9,6 +9,7 @@ from gs_core.readers.environments import ENVIRONMENTS, SOIL, read_environments, 
 from gs_core.readers.formats.calls import GenotypeOptions, GenotypeReading
 from gs_core.readers.genotypes import Known, read_genotypes
 from gs_core.readers.marker_map import MAP, read_map
+from gs_core.readers.omics import read_omics
 from gs_core.readers.pedigree import PEDIGREE, read_pedigree
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, read_phenotypes
 from gs_core.readers.relationship import read_relationship
@@ -24,6 +25,7 @@ SITE_READERS = {
     "map": read_map,
     "pedigree": read_pedigree,
     "relationship": read_relationship,
+    "omics": read_omics,
 }
 LAYOUTS = {"environments": ENVIRONMENTS, "weather": WEATHER, "soil": SOIL, "map": MAP, "pedigree": PEDIGREE}
 KINDS = ("genotypes", "phenotypes", *SITE_READERS)
@@ -56,7 +58,7 @@ class PhenotypeFile:
 
 @dataclass(frozen=True)
 class SiteFile:
-    """A table of environments, weather or soil, a map, a pedigree or a relationship matrix."""
+    """A table of environments, weather or soil, a map, a pedigree, a relationship matrix or omics."""
 
     file: FileRef
     options: SiteOptions = field(default_factory=SiteOptions)
@@ -78,6 +80,7 @@ class DataSpec:
     relationship: tuple[SiteFile, ...] = ()
     aliases: dict[str, str] = field(default_factory=dict)
     repeats: dict[str, str] = field(default_factory=dict)
+    omics: tuple[SiteFile, ...] = ()
 
     @property
     def records_only(self) -> "DataSpec":

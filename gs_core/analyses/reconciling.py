@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.analyses.dataset import lines_named, pedigree_of, samples_of
+from gs_core.analyses.dataset import lines_named, pedigree_of, samples_of, under_aliases
 from gs_core.analyses.files import DataSpec, Files
+from gs_core.analyses.relatives import hybrids_in, with_recorded_parents
 from gs_core.data.genotypes import Genotypes
 from gs_core.data.keys import natural_order
 from gs_core.data.matching import suggest_aliases
@@ -46,8 +47,18 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
         matrices = [files.site_table("relationship", entry).rows for entry in spec.relationship]
         genotyped = frozenset(aliases.get(line, line) for matrix in matrices for line in matrix.index)
     synonyms = {synonym: aliases.get(line, line) for own in readings for synonym, line in own.synonyms.items()}
+    pedigree = pedigree_of([files.site_table("pedigree", entry) for entry in spec.pedigree], aliases)
+    if spec.genotypes and readings:
+        rows = pd.concat(own.rows for own in readings)
+        parents = with_recorded_parents(
+            pedigree, rows.assign(line=under_aliases(rows["line"], aliases)), "", aliases, []
+        )
+        # Hybrids without markers of their own are matched through their parents.
+        if (hybrids := hybrids_in(parents, pd.Index(recorded), pd.Index(genotyped))) is not None:
+            inferred = hybrids[hybrids.index.isin(recorded - genotyped)]
+            recorded = recorded.difference(inferred.index).union(inferred.to_numpy().ravel())
     suggestions = suggest_aliases(recorded, genotyped, synonyms)
-    if (pedigree := pedigree_of([files.site_table("pedigree", entry) for entry in spec.pedigree], aliases)) is not None:
+    if pedigree is not None:
         listed, others = (
             {*pedigree.index, *pedigree.to_numpy().ravel()} - {""},
             (recorded | genotyped) - set(suggestions["alias"]),

@@ -15,12 +15,13 @@ from gs_core.analyses.prediction.ranking import line_scores
 from gs_core.analyses.prediction.run import predict_dataset
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.analyses.reference import Reference
-from gs_core.catalogue import title_of
+from gs_core.catalogue import find_model, title_of
 from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.genotypes import Genotypes, as_floats
 from gs_core.genetics.identity import UNLIKE, remoteness
 from gs_core.genetics.imputation import filled_from_neighbours, spread_over
+from gs_core.models.classes import probability_columns
 from gs_core.models.contract import Inputs, Model
 from gs_core.readers.archives import members
 
@@ -52,9 +53,14 @@ class ScoringSpec:
 
 def saved_models(fitted: FileRef, files: Files) -> tuple[list[FittedModel], Reference]:
     models = load_models({member.name: member.whole() for member in members(files.source(fitted))})
-    if not models or models[0].reference is None:
+    if not models or (reference := models[0].reference) is None:
         raise InputError("This model was trained without markers, so it cannot score lines from their genotypes.")
-    return models, models[0].reference
+    if not (able := [model for model in models if find_model(model.name).scores_new_lines]):
+        raise InputError(
+            f"{title_of(models[0].name)} predicts a line from its parents, and not from its own markers. "
+            "Add the new lines to the pedigree and train again, or score them with another model."
+        )
+    return able, reference
 
 
 def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
@@ -85,7 +91,10 @@ def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None)
         scores = line_scores(model, candidates.line_index, fitted.trait, inputs, lower_is_better=fitted.lower_is_better)
         if not whole:
             scores[["reliability", "gebv_low", "gebv_high"]] = np.nan
-        scores = scores.assign(phenotyped=scores["line"].isin(reference.trained))[COLUMNS].join(about)
+        scores = scores.assign(phenotyped=scores["line"].isin(reference.trained))[
+            [*COLUMNS, *probability_columns(scores)]
+        ]
+        scores = scores.join(about)
         rankings.append(scores.assign(model=fitted.name).reset_index(drop=True).sort_values(["rank", "line"]))
         kept = (
             None if spec.refit or alignment.used.all() else _agreement(model, fitted.trait, reference, alignment.used)
@@ -158,4 +167,4 @@ def _refitted(
     dataset = replace(dataset, genotypes=dataset.require_genotypes().at_markers(markers))
     models = predict_dataset(replace(spec, validation=None, rank=True), dataset, files, monitor).models
     assert models[0].reference is not None
-    return list(models), models[0].reference
+    return [model for model in models if find_model(model.name).scores_new_lines], models[0].reference

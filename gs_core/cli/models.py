@@ -19,4 +19,4 @@ def models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for
     for entry in ENTRIES:
         print(f"{entry.name}: {entry.title}\n  {entry.description}\n  {entry.paper}")
         for setting in entry.settings:
-            print(f"    {setting.name}={setting.default:g}  {setting.help}")
+            print(f"    {setting.name}={'|'.join(setting.choices) or setting.shown(setting.default)}  {setting.help}")

@@ -10,7 +10,7 @@ from gs_core.analyses.files import KINDS, SITE_READERS, FilesInMemory
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import find_model
+from gs_core.catalogue import find_model, title_of
 from gs_core.cli.output import check_folder, progress_bar, write_outcome
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.context import Device
@@ -32,9 +32,9 @@ class Training:
     soil: Annotated[list[Path] | None, flag("Soil, by environment or by horizon.", metavar="FILE")] = None
     map: Annotated[list[Path] | None, flag("Each marker's chromosome and position.", metavar="FILE")] = None
     pedigree: Annotated[list[Path] | None, flag("Each line's parents.", metavar="FILE")] = None
-    relationship: Annotated[list[Path] | None, flag("A ready matrix, for GBLUP without markers.", metavar="FILE")] = (
-        None
-    )
+    relationship: Annotated[list[Path] | None, flag("A ready matrix, such as a pedigree's.", metavar="FILE")] = None
+    omics: Annotated[list[Path] | None, flag("Transcripts, metabolites or spectra.", metavar="FILE")] = None
+    helper: Annotated[list[str] | None, flag("A trait that only helps the others.", metavar="TRAIT")] = None
     window: Annotated[Window, typer.Option(help="The windows that weather is averaged in.")] = SeasonRules.window
     season_days: Annotated[int | None, flag("The season's length. [default: the median]")] = None
     base_temperature: Annotated[float, typer.Option(help="Growth starts at this, in °C.")] = SeasonRules.base
@@ -76,7 +76,7 @@ class Training:
         families = tuple(self.train_family) if self.train_family else None
         lower = tuple(self.lower_is_better or ())
         spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
-        return replace(spec, use_design=not self.no_design)
+        return replace(spec, use_design=not self.no_design, helpers=tuple(self.helper or ()))
 
     def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
         given = [path for kind in KINDS for path in getattr(self, kind) or ()]
@@ -103,8 +103,11 @@ def predict(
     files = FilesInMemory()
     spec = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
     written = ["ranking", "marker_effects", "by_environment", "by_site", "stability", "attention", "weather_by_window"]
+    written += ["adjusted_means", "correlations", "hybrids", "gca", "chains", "trace", "marker_weights", "tried"]
     outcome = training.run(spec, files, written, [])
     ranking = outcome.tables["ranking"]
+    for fit in (fit for fit in outcome.summary["fits"] if "choice" in fit):
+        typer.echo(f"{fit['trait']}: {fit['choice']}")
     typer.echo(f"Wrote {ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
 
 
@@ -118,20 +121,25 @@ def validate(
     folds: Annotated[Path | None, flag("Your own folds: columns line and fold.", metavar="FILE")] = None,
     ndcg_k: Annotated[int | None, flag("The k of nDCG@k. [default: the top 10%]")] = None,
     past_weather: Annotated[bool, flag("With forward, predict from earlier years' weather.", "--past-weather")] = False,
+    helpers_known: Annotated[bool, flag("Held-out lines keep their helper traits.", "--helpers-known")] = False,
+    curves: Annotated[bool, flag("Also train on fewer lines, and on fewer markers.", "--curves")] = False,
     reading: Reading,
 ) -> None:
     """Cross-validate one or more models."""
     chosen = {"scheme": scheme, "n_folds": n_folds, "repeats": repeats, "past_weather": past_weather}
+    chosen |= {"helpers_known": helpers_known, "curves": curves}
     if folds and (scheme not in (None, "kfold") or n_folds is not None or repeats not in (None, 1)):
         raise InputError("--folds fixes the folds, so leave out --scheme, --n-folds and --repeats.")
     files = FilesInMemory()
     validation = Validation(folds=files.add(Source.from_path(folds)) if folds else None, ndcg_k=ndcg_k)
     validation = replace(validation, **{key: value for key, value in chosen.items() if value is not None})  # type: ignore[arg-type]
     spec = replace(training.spec(reading, files), rank=False, validation=validation)
-    written = ["predictions", "metrics", "fold_metrics", "masking"]
+    written = ["predictions", "metrics", "fold_metrics", "masking", "leaderboard", "confusion", "curves"]
     outcome = training.run(spec, files, written, [folds] if folds else [])
     for found in outcome.summary["verdicts"]:
         typer.echo(f"{found['trait']}: {found['verdict']}")
-        if "weather" in found:
-            typer.echo(f"  {found['weather']['verdict']}")
+        for check in found.keys() & {"weather", "shortcut"}:
+            typer.echo(f"  {found[check]['verdict']}")
+    for row in outcome.tables["leaderboard"].dropna(subset="gain").itertuples():
+        typer.echo(f"{row.trait}: {title_of(row.model)} is {row.verdict} (r {row.gain:+.3f}).")
     typer.echo(f"Wrote {training.out / 'metrics.csv'}")

@@ -51,6 +51,7 @@ class Reading:
     sheet: Annotated[list[str] | None, flag("The phenotype workbook's sheet; several are environments.")] = None
     all_sheets: Annotated[bool, flag("Take every sheet, each as an environment.", "--all-sheets")] = False
     one_trait: Annotated[str | None, flag("The trait columns are environments of this trait.", metavar="NAME")] = None
+    classes: Annotated[list[str] | None, flag("A trait's words, from the lowest.", metavar="TRAIT=A,B,C")] = None
     genotype_sheet: Annotated[str | None, flag("The genotype workbook's sheet.")] = None
     header_row: Annotated[int | None, flag("The phenotypes' header row, from 1.")] = None
     genotype_header_row: Annotated[int | None, flag("The genotypes' header row, from 1.")] = None
@@ -109,7 +110,12 @@ class Reading:
         checks, parents = (tuple(values) if values else None for values in (self.check_value, self.parent_value))
         stacked = tuple(name for wanted in STACKED for name, role in self.columns.items() if role == wanted)
         filters = parse_filters(self.where or [])
-        return PhenotypeOptions(self.table, self.roles, filters, checks, parents, stacked, self.one_trait)
+        classes = {pair.rpartition("=")[0]: tuple(pair.rpartition("=")[2].split(",")) for pair in self.classes or ()}
+        if "" in classes:
+            raise InputError("--classes is written TRAIT=A,B,C, with the classes from the lowest.")
+        return PhenotypeOptions(
+            self.table, self.roles, filters, checks, parents, stacked, self.one_trait, classes=classes
+        )
 
     @property
     def sites(self) -> SiteOptions:

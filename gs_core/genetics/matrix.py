@@ -75,6 +75,14 @@ class MarkerRows:
         for markers in blocks(self.n_markers, len(self)):
             yield markers, self.centred(markers, np.float64)
 
+    def times(self, effects: np.ndarray) -> np.ndarray:
+        """Z times effects by marker."""
+        return sum(block @ effects[markers] for markers, block in self.centred_blocks())  # type: ignore[return-value]
+
+    def transposed_times(self, values: np.ndarray) -> np.ndarray:
+        """Z' times values by line."""
+        return np.concatenate([block.T @ values for _, block in self.centred_blocks()])
+
     @cached_property
     def squared_lengths(self) -> np.ndarray:
         """The diagonal of ZZ'."""

@@ -12,6 +12,7 @@ from gs_core.data.context import Context
 from gs_core.data.environments import Environments
 from gs_core.data.genotypes import Genotypes
 from gs_core.data.relationship import Relationship
+from gs_core.genetics.ancestry import everyone_in
 from gs_core.genetics.imputation import filled_from_neighbours
 from gs_core.genetics.matrix import MarkerMatrix
 from gs_core.genetics.panel import MarkerPanel, choose_panel
@@ -23,7 +24,8 @@ class Inputs:
     """All that is known of the lines and environments apart from their phenotypes.
 
     `families` gives the family by line. `frequent_lines` names lines that many fits will share, so that
-    work on their markers is done once.
+    work on their markers is done once. `pedigree` and `hybrids` have each line's mother and father, and `omics`
+    further measurements by line.
     """
 
     genotypes: Genotypes | None = None
@@ -34,6 +36,29 @@ class Inputs:
     marker_map: pd.DataFrame | None = None
     maturity_groups: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
     relationship: Relationship | None = None
+    pedigree: pd.DataFrame | None = None
+    hybrids: pd.DataFrame | None = None
+    omics: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    @property
+    def offers(self) -> set[str]:
+        """Those of the catalogue's needs that are met, apart from several environments."""
+        facts = {
+            "genotypes": self.genotypes is not None,
+            "relationships": bool(self.genotypes or self.relationship),
+            "pedigree": len(self.related_lines) > 0,
+            "parents": self.hybrids is not None,
+            "omics": bool(self.omics),
+            "weather": bool(self.environments.variables),
+        }
+        return {need for need, is_met in facts.items() if is_met}
+
+    @cached_property
+    def related_lines(self) -> pd.Index:
+        """Those of the ready matrix or else of the pedigree, parents included."""
+        if self.relationship:
+            return self.relationship.line_index
+        return pd.Index([], dtype=str) if self.pedigree is None else everyone_in(self.pedigree)
 
     def in_environments(self, environments: Environments) -> "Inputs":
         """With other weather, and the work on the markers kept."""
@@ -102,6 +127,8 @@ class Model(ABC):
     report: FitReport
     # Otherwise a line gets the same prediction in every environment.
     knows_environments = False
+    # For a model that is so only with some data. The catalogue says which always are.
+    is_non_additive = False
 
     @abstractmethod
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
@@ -110,8 +137,8 @@ class Model(ABC):
     @abstractmethod
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         """For each row of `targets` (line, environment, trait), under the same index: `predicted`, in the
-        trait's unit, and where the model has them `error_variance` and `reliability`. An environment
-        of "" stands for the mean of those trained on."""
+        trait's unit, and where the model has them `error_variance`, `reliability` and classes' probabilities.
+        An environment of "" stands for the mean of those trained on."""
 
     @abstractmethod
     def state(self) -> State: ...
@@ -129,6 +156,10 @@ class Model(ABC):
 
     def marker_effects(self) -> pd.DataFrame | None:
         return None
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Whatever else a fit has to show, by name."""
+        return {}
 
     def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
         """member, environment, axis (variable or region), item, window and weight, which sums to 1 over a map."""

@@ -45,14 +45,14 @@ def is_constant(values: pd.Series) -> bool:
     return bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
 
 
-def training_values(records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-    """The values of the genotyped lines. The others still help to estimate environment effects."""
+def training_values(records: pd.DataFrame, inputs: Inputs, lines: pd.Index | None = None) -> pd.DataFrame:
+    """The values of the `lines`, by default the genotyped. The others still help to estimate environment effects."""
     table = line_values(records).table
-    table = table[table.index.isin(inputs.relatives.line_index)]
+    table = table[table.index.isin(inputs.relatives.line_index if lines is None else lines)]
     trait = quoted(records["trait"].iloc[0])
     if len(table) < MIN_TRAINING_LINES:
         raise InputError(
-            f"Only {len(table)} genotyped lines are left to train on for {trait}, and at least "
+            f"Only {len(table)} lines are left to train on for {trait}, and at least "
             f"{MIN_TRAINING_LINES} are needed. Add lines, or use more folds so that fewer are held out."
         )
     if is_constant(table["value"]):

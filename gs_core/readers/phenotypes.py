@@ -13,6 +13,7 @@ from gs_core.data.matching import spoilt_names
 from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT
 from gs_core.data.plain import content_key
 from gs_core.readers import names
+from gs_core.readers.classes import with_classes_as_numbers
 from gs_core.readers.filters import RowFilter
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, is_unknown, read_numbers
@@ -28,6 +29,7 @@ class PhenotypeOptions:
 
     `stacked` names a long table's columns of trait names and values. With `one_trait`, the trait columns are that
     trait in different environments. With `sheet_is_environment`, the sheet's name joins the environment's.
+    `classes` lists, for a trait in words, its classes from the lowest.
     """
 
     table: TableOptions = field(default_factory=TableOptions)
@@ -38,6 +40,7 @@ class PhenotypeOptions:
     stacked: tuple[str, ...] = ()
     one_trait: str | None = None
     sheet_is_environment: bool = False
+    classes: dict[str, tuple[str, ...]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -73,6 +76,7 @@ def _line_column(roles: dict[str, Role]) -> str:
 def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
     records = read_records(source, options.table, options.stacked)
     table, cells, notes, chosen = records.table, records.cells, records.notes, records.roles_with(options.roles)
+    typed, cells = cells, with_classes_as_numbers(cells, options.classes, chosen, table, notes)
     roles = assign_roles(cells, chosen, table.name)
     having: dict[str, list[str]] = {
         role: [column for column in roles if roles[column] == role] for role in set(roles.values())
@@ -91,7 +95,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         rows["environment"] = frame[places[0]].str.cat(frame[places[1:]], sep=" / ") if places[1:] else frame[places[0]]
     if options.sheet_is_environment and table.cells.sheet:
         rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
-    for role in ("family", *DESIGN):
+    for role in ("family", "mother", "father", *DESIGN):
         labels = frame[having[role][0]] if role in having else pd.Series("", index=frame.index)
         rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
     rows = rows.assign(**_by_the_way(frame, roles))
@@ -140,7 +144,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         rows, kept = _as_one_trait(rows, kept, options.one_trait)
     covariates = frame.loc[rows.index, [name for name in records.covariates if name not in traits]]
     about = records.format, _synonyms(frame, line_column), covariates
-    return PhenotypeReading(table.name, cells, roles, entry_types, rows, kept, problems, tuple(notes), key, *about)
+    return PhenotypeReading(table.name, typed, roles, entry_types, rows, kept, problems, tuple(notes), key, *about)
 
 
 def _by_the_way(frame: pd.DataFrame, roles: dict[str, Role]) -> dict[str, object]:

@@ -12,7 +12,7 @@ from gs_core.readers.numbers import is_missing, is_number
 
 Role = Literal[
     "line", "family", "entry-type", "environment", "trait", "ignore",
-    "experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle",
+    "experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle", "mother", "father",
 ]  # fmt: skip
 ROLES: tuple[Role, ...] = get_args(Role)
 SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
@@ -21,6 +21,7 @@ SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
     "entry-type": names.ENTRY_TYPE,
     **{role: names.ROW_LABELS[role] for role in ROLES if role in names.ROW_LABELS},
 }
+PARENT_WORDS: dict[Role, tuple[str, ...]] = {"mother": names.MOTHER, "father": names.FATHER}
 MOST_CYCLES = 20
 PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
 NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
@@ -56,6 +57,9 @@ def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> 
             )
     if "environment" not in roles.values():
         roles.update(dict.fromkeys(_environment_columns(frame, roles), "environment"))
+    parents = {role: named(words, columns, roles)[:1] for role, words in PARENT_WORDS.items()}
+    if all(parents.values()) and not PARENT_WORDS.keys() & roles.values():
+        roles.update({own[0]: role for role, own in parents.items()})
     for column in columns:
         measured = keyword(column) not in NO_TRAIT and not column.casefold().endswith(("_se", ".se"))
         roles.setdefault(column, "trait" if measured and holds_numbers(frame[column]) else "ignore")

@@ -8,6 +8,7 @@ import pandas as pd
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.simulation.cane import CaneDemo
 from gs_core.simulation.environments import SeriesDemo
+from gs_core.simulation.hybrids import HybridDemo
 from gs_core.simulation.population import observe, simulate_population
 
 UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
@@ -56,7 +57,7 @@ class Demo:
         }
 
 
-DEMOS: dict[str, Demo | CaneDemo | SeriesDemo] = {
+DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo] = {
     "inbred": Demo(
         "Inbred cereal",
         "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
@@ -70,6 +71,10 @@ DEMOS: dict[str, Demo | CaneDemo | SeriesDemo] = {
         (DemoTrait("yield_t_ha", 42, 4.5, 0.4, 100), DemoTrait("dry_matter_pct", 21, 1.2, 0.6, 40)),
         ("Coast", "Valley"),
         {"n_parents": 8, "n_families": 8, "family_size": 45, "n_chromosomes": 12, "ploidy": 4},
+    ),
+    "hybrids": HybridDemo(
+        "Maize hybrids",
+        "Thirty mothers × thirty fathers, with markers on the parents alone. Three crosses in ten were tried.",
     ),
     "sugarcane": CaneDemo(
         "Sugarcane families",

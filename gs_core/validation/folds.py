@@ -3,6 +3,7 @@
 import pandas as pd
 
 from gs_core.models.across.cells import cell_means
+from gs_core.models.classes import probability_columns
 from gs_core.models.contract import Inputs, Model
 from gs_core.models.line_values import LineValues, line_values
 from gs_core.validation.splits import Split
@@ -11,7 +12,8 @@ from gs_core.validation.splits import Split
 def predict_lines(model: Model, records: pd.DataFrame, split: Split, inputs: Inputs) -> pd.DataFrame:
     """Of the held-out records, the model is shown only the names."""
     targets = records.loc[split.tested, ["line", "trait"]].drop_duplicates().sort_values("line").assign(environment="")
-    return targets.assign(predicted=model.predict(targets, inputs)["predicted"])
+    found = model.predict(targets, inputs)
+    return targets.join(found[["predicted", *probability_columns(found)]])
 
 
 class HeldOutCells:

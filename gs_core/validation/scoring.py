@@ -21,7 +21,7 @@ Measure = Callable[[np.ndarray, np.ndarray], dict[str, float]]
 
 
 @dataclass(frozen=True)
-class _Group:
+class Group:
     """Lines × repeats. `ranks` is false where no fold told any two of these lines apart."""
 
     observed: np.ndarray
@@ -36,13 +36,13 @@ class _Group:
         return _mean([self.scores(measured, repeat) for repeat in range(self.predicted.shape[1])])
 
 
-def _group(rows: pd.DataFrame) -> _Group:
+def group_of(rows: pd.DataFrame) -> Group:
     predicted = rows.assign(level=rows["predicted"] + rows["offset"]).pivot(
         index=["line", "environment"], columns="repeat", values="level"
     )
     observed = rows.groupby(["line", "environment"])["observed"].first().loc[predicted.index]
     folds = [fold.to_numpy() for _, fold in rows.groupby(["repeat", "fold"])["predicted"] if len(fold) > 1]
-    return _Group(observed.to_numpy(), predicted.to_numpy(), not folds or not all(map(is_flat, folds)))
+    return Group(observed.to_numpy(), predicted.to_numpy(), not folds or not all(map(is_flat, folds)))
 
 
 def _mean(scores: list) -> np.ndarray:
@@ -58,10 +58,10 @@ def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | Non
     measured = partial(measure, lower_is_better=lower_is_better, k=k)
     if scope == WITHIN_ENVIRONMENT:
         rows = rows.assign(offset=rows.groupby(["repeat", "environment"])["offset"].transform("mean"))
-    parts = [rows] if scope == POOLED else _groups(rows, scope)
+    parts = [rows] if scope == POOLED else groups_in(rows, scope)
     if not parts:
         return pd.DataFrame(columns=["metric", "value", "se", "low", "high", "n"])
-    groups = [_group(part) for part in parts]
+    groups = [group_of(part) for part in parts]
     by_group = pd.DataFrame([group.mean_scores(measured) for group in groups], columns=list(METRICS))
     if len(groups) >= MIN_FAMILIES_FOR_SPREAD:
         se, reach = by_group.sem(), stats.t.ppf(0.975, np.maximum(by_group.count() - 1, 1))
@@ -77,7 +77,7 @@ def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | Non
 
 def has_small_families(rows: pd.DataFrame) -> bool:
     """Holding out a good line lowers what its siblings predict for it. In small families that drags r down."""
-    sizes = [family["line"].nunique() for family in _groups(rows, WITHIN_FAMILY)]
+    sizes = [family["line"].nunique() for family in groups_in(rows, WITHIN_FAMILY)]
     return bool(sizes) and bool(np.median(sizes) < SMALL_FAMILY)
 
 
@@ -95,12 +95,12 @@ def _same_fold_r(rows: pd.DataFrame) -> list[float]:
     return [r, se, r - reach, r + reach, rows["family"].nunique()]
 
 
-def _groups(rows: pd.DataFrame, scope: str) -> list[pd.DataFrame]:
+def groups_in(rows: pd.DataFrame, scope: str) -> list[pd.DataFrame]:
     groups = rows[rows[GROUPED_BY[scope]] != ""].groupby(GROUPED_BY[scope])
     return [group for _, group in groups if group["line"].nunique() >= MIN_FAMILY_LINES]
 
 
-def _resampled_se(groups: list[_Group], measured: Measure) -> pd.Series:
+def _resampled_se(groups: list[Group], measured: Measure) -> pd.Series:
     """A bootstrap of the lines in each group, which takes the repeats in turn."""
     generator = np.random.default_rng(0)
     draws = []
@@ -117,7 +117,7 @@ def fold_correlations(rows: pd.DataFrame, within: str) -> pd.DataFrame:
     """repeat, fold, scope and r, for one model and trait: what lets models be compared on equal folds."""
     found = []
     for (repeat, fold), tested in rows.groupby(["repeat", "fold"], sort=False):
-        for scope, parts in ((POOLED, [tested]), (within, _groups(tested, within))):
+        for scope, parts in ((POOLED, [tested]), (within, groups_in(tested, within))):
             pairs = [
                 (part["observed"].to_numpy(), (part["predicted"] + part["offset"]).to_numpy())
                 for part in parts

@@ -10,13 +10,16 @@ from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.keys import natural_order, seed_for
 
 Scheme = Literal[
-    "kfold", "within-family", "new-families",
+    "kfold", "within-family", "new-families", "new-parents",
     "gaps", "new-lines", "new-environments", "new-years", "new-both", "forward",
 ]  # fmt: skip
 SCHEMES: dict[Scheme, str] = {
     "kfold": "Lines are held out at random.",
     "within-family": "The same share of every family is held out, so each line is predicted from its siblings.",
     "new-families": "Whole families are held out, so each line is predicted with no sibling tested.",
+}
+HYBRID_SCHEMES: dict[Scheme, str] = {
+    "new-parents": "Parents are held out, so that hybrids are predicted with two, one or no parents tested.",
 }
 ENVIRONMENT_SCHEMES: dict[Scheme, str] = {
     "gaps": "Lines are held out in some environments, and known from the others (CV2).",

@@ -12,6 +12,7 @@ from gs_core.readers.source import Source
 from gs_core.selection.plants.sheet import CANE_TRAITS
 from gs_core.simulation.cane import CLASS_TRAITS, PLOT_AREA, CaneDemo
 from gs_core.simulation.demos import DEMOS, Demo
+from gs_core.simulation.hybrids import HybridDemo
 from gs_core.trials.cane import CANE, CaneYield
 from gs_core.validation.splits import Scheme
 from gs_core.workspace.projects import Project, Workspace
@@ -38,6 +39,8 @@ def open_demo(workspace: Workspace, name: str) -> Project:
         _start_families(project, files, options)
     elif isinstance(demo, Demo):
         _start_prediction(project, files, options, demo.traits[0].name, ("gblup", "rkhs"), "kfold")
+    elif isinstance(demo, HybridDemo):
+        _start_prediction(project, files, options, "yield", ("hybrid",), "new-parents")
     else:
         _start_prediction(project, files, options, "yield", ("dual-attention", "reaction-norm"), "new-years")
     return project

@@ -6,9 +6,13 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.outcome import Outcome
-from gs_core.catalogue import MAIN_EFFECT, NO_WEATHER, title_of
+from gs_core.catalogue import MAIN_EFFECT, NO_WEATHER, entry_of, title_of
+from gs_core.catalogue.entry import SEVERAL_TRAITS
 from gs_core.models.family_mean import FAMILY_MEAN
+from gs_core.reports.models import confusion_matrix
 from gs_core.reports.prediction import models_by_fold, observed_against_predicted
+from gs_core.validation.classifying import CLASS_METRICS
+from gs_core.validation.hybrid_splits import PARENTS_TESTED
 from gs_core.validation.metrics import METRICS
 from gs_core.validation.scoring import (
     GROUPED_BY,
@@ -19,8 +23,10 @@ from gs_core.validation.scoring import (
     WITHIN_FAMILY,
 )
 from pages.parts.display import downloads, plot
+from pages.parts.messages import literal
 
 SCOPES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
+SCOPES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
 MEANINGS = {
     "r": "The correlation of predicted with observed. Field noise keeps it below the true accuracy.",
     SAME_FOLD: "Among siblings of one fold only, which is fair to small families.",
@@ -32,6 +38,14 @@ MEANINGS = {
     "ndcg": "How good the order at the top is; 1 is perfect. Even a random order scores well above 0.",
     "top10_found": "The share of the observed best tenth that was picked. Chance finds about 0.1.",
     "top10_gain": "By how much the predicted best tenth beat the mean, in the trait's unit.",
+    "accuracy": "Of the held-out lines. Compare it with the next row.",
+    "commonest": "What calling every line the commonest class would score.",
+    "precision": "Of the lines called a class, the share that are. For two classes, the higher one.",
+    "recall": "Of the lines of a class, the share that were called it.",
+    "specificity": "Of the lines of other classes, the share that were not called it.",
+    "f1": "Precision and recall in one figure.",
+    "mcc": "From −1 to 1; chance scores 0, however rare a class is.",
+    "auc": "How often a line of the class gets a higher probability than another; chance scores 0.5.",
 }
 
 
@@ -39,9 +53,9 @@ def of(table: pd.DataFrame, **values: str) -> pd.DataFrame:
     return table[(table[list(values)] == pd.Series(values)).all(axis=1)]
 
 
-def weather_finding(outcome: Outcome, model: str, trait: str) -> dict[str, Any] | None:
+def finding_on(check: str, outcome: Outcome, model: str, trait: str) -> dict[str, Any] | None:
     verdicts = {(found["model"], found["trait"]): found for found in outcome.summary.get("verdicts", ())}
-    return verdicts.get((model, trait), {}).get("weather")
+    return verdicts.get((model, trait), {}).get(check)
 
 
 def headline(outcome: Outcome, model: str, trait: str) -> None:
@@ -59,6 +73,11 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
         (model, POOLED): ("Pooled over all lines", "It also rewards telling families apart, which is easier."),
         (FAMILY_MEAN, POOLED): ("Family mean alone, pooled", "What you would score with no markers at all."),
     }
+    if len(by_parents := [scope for scope in reversed(PARENTS_TESTED) if (model, scope) in r.index]) > 1:
+        cards = {
+            (model, scope): (f"Predictive ability, {SCOPES[scope].lower()}", "In other crosses.")
+            for scope in by_parents
+        }
     if by_environment := WITHIN_ENVIRONMENT in r.index.get_level_values("scope"):
         cards = {
             (model, WITHIN_ENVIRONMENT): ("Predictive ability within environments", "The mean of their correlations."),
@@ -71,7 +90,12 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
         row = r.loc[place]
         interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
         column.metric(label, f"{row['value']:.2f}", interval, "off", help=about, border=True, delta_arrow="off")
-    if finding := weather_finding(outcome, model, trait):
+    for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
+        interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
+        st.caption(f"{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
+    if SEVERAL_TRAITS in entry_of(model).abilities and "other_traits" in outcome.summary:
+        st.caption(literal(outcome.summary["other_traits"]))
+    if finding := finding_on("weather", outcome, model, trait):
         past = outcome.summary["spec"]["validation"]["past_weather"]
         used = (
             "the mean weather of earlier years" if past else "their own recorded weather, which is not known beforehand"
@@ -90,7 +114,7 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
     scope = scopes[0]
     if len(scopes) > 1:
         scope = st.radio("Compare lines", scopes, format_func=SCOPES.__getitem__, horizontal=True, key=f"{key} scope")
-    st.dataframe(_metric_table(of(metrics, scope=scope)), hide_index=True, placeholder="")
+    st.dataframe(_metric_table(of(metrics, scope=scope)), hide_index=True, placeholder="", height="content")
     st.caption(
         "± one standard error. Held-out records took no part in training, nor in estimating the environment effects "
         "that the models saw."
@@ -100,6 +124,7 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
     with left:
         st.subheader("Observed against predicted", anchor=False)
         rows = of(predictions, model=model)
+        rows = rows[rows["parents_tested"] == PARENTS_TESTED.index(scope)] if scope in PARENTS_TESTED else rows
         plot(observed_against_predicted(rows, trait, within=GROUPED_BY.get(scope)), "observed_predicted")
     with right:
         st.subheader("Models, fold by fold", anchor=False)
@@ -107,12 +132,16 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
             plot(models_by_fold(folds), "models_by_fold")
         else:
             st.caption("Single folds hold too few lines, or too few of a family, for a correlation.")
+    if "confusion" in outcome.tables and len(counts := of(outcome.tables["confusion"], model=model, trait=trait)):
+        st.subheader("Classes", anchor=False)
+        plot(confusion_matrix(counts), "confusion_matrix")
     downloads(metrics, "metrics", trait)
     downloads(predictions, "predictions", trait)
 
 
 def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
-    further = {SAME_FOLD: "r, held out together"} if SAME_FOLD in set(metrics["metric"]) else {}
+    further = {SAME_FOLD: "r, held out together"} | CLASS_METRICS
+    further = {name: title for name, title in further.items() if name in set(metrics["metric"])}
     table = pd.DataFrame({"Measure": METRICS | further})
     for model, rows in metrics.groupby("model", sort=False):
         table[title_of(model)] = pd.Series({row.metric: _with_error(row.value, row.se) for row in rows.itertuples()})

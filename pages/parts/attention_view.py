@@ -8,7 +8,7 @@ import streamlit as st
 from gs_core.analyses.outcome import Outcome
 from gs_core.data.keys import natural_order
 from gs_core.reports.environments import attention_map, losses_by_variable
-from pages.parts.accuracy_view import of, weather_finding
+from pages.parts.accuracy_view import finding_on, of
 from pages.parts.display import downloads, plot
 
 AXES = {"variable": "Weather variables", "region": "Regions of the genome"}
@@ -16,7 +16,7 @@ AXES = {"variable": "Weather variables", "region": "Regions of the genome"}
 
 def attention_view(outcome: Outcome, fit: dict[str, Any], key: str) -> None:
     chosen, windows = {"model": fit["model"], "trait": fit["trait"]}, outcome.summary["weather"]["windows"]
-    _warn(weather_finding(outcome, **chosen))
+    _warn(finding_on("weather", outcome, **chosen))
     maps, weather = of(outcome.tables["attention"], **chosen), outcome.tables["weather_by_window"]
     with st.container(horizontal=True):
         axes = [axis for axis in AXES if axis in set(maps["axis"])]

@@ -12,13 +12,14 @@ from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CHECK, PARENT
 from gs_core.data.plain import content_key
+from gs_core.readers.classes import no_and_yes, with_classes_as_numbers, words_in
 from gs_core.readers.filters import Comparison, RowFilter
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
 from gs_core.readers.record_formats import Records
 from gs_core.readers.roles import Role, assign_roles, holds_numbers
 from gs_core.workspace.projects import Project
 from pages.parts.loading import RememberedFiles, cells_of, records_of
-from pages.parts.messages import show_error
+from pages.parts.messages import code, show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
 COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
@@ -32,7 +33,7 @@ DESIGN_LABELS: dict[Role, str] = {
     "plant": "Plant in the plot",
     "cycle": "Crop cycle (plant cane, ratoons)",
 }
-PREVIEW_ROWS = 200
+PREVIEW_ROWS, MOST_WORDS = 200, 20
 
 
 def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[PhenotypeFile, PhenotypeReading | None]:
@@ -59,6 +60,7 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
                 options = replace(options, filters=_filters(cells, options.filters, key))
             options = replace(options, roles=_roles(cells, options.roles or _proposal(records, {}), key))
             options = _entry_types(cells, options, key)
+            options = replace(options, classes=_classes(cells, options, key))
             reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
         except InputError as error:
             show_error(error)
@@ -85,7 +87,8 @@ def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> Phenoty
 
 def _proposal(records: Records, chosen: dict[str, Role]) -> dict[str, Role]:
     try:
-        return assign_roles(records.cells, records.roles_with(chosen), "")
+        cells = with_classes_as_numbers(records.cells, {}, roles := records.roles_with(chosen), records.table, [])
+        return assign_roles(cells, roles, "")
     except InputError:
         return dict.fromkeys(records.cells.columns, "ignore")
 
@@ -106,6 +109,8 @@ def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, R
             "line": one("Line names", "line"),
             "family": one("Family", "family"),
             "entry-type": one("Entry type (checks, parents)", "entry-type"),
+            "mother": one("Mother", "mother"),
+            "father": one("Father", "father"),
         }
     places, traits = st.columns([1, 2])
     about = "Several columns, such as location and year, are joined into one environment."
@@ -146,6 +151,23 @@ def _entry_types(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> Ph
         for place, kind in zip(st.columns(2), (CHECK, PARENT), strict=True)
     )
     return replace(options, checks=tuple(checks), parents=tuple(parents))
+
+
+def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[str, tuple[str, ...]]:
+    """Asks for the order of the classes of each trait that is in words."""
+    found = {}
+    for column in (column for column, role in options.roles.items() if role == "trait"):
+        if (
+            holds_numbers(cells[column])
+            or no_and_yes(cells[column])
+            or len(words := words_in(cells[column])) > MOST_WORDS
+        ):
+            continue
+        before = [word for word in options.classes.get(column, ()) if word in words]
+        label = f"The classes of {code(column)}, from the lowest to the highest"
+        if order := st.multiselect(label, words, before, key=f"{key} classes {column}"):
+            found[column] = tuple(order)
+    return found
 
 
 def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> tuple[RowFilter, ...]:

@@ -75,7 +75,7 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
                 sampled = f" of {KINSHIP_LINES} lines drawn at random" * (len(dataset.genotyped) > KINSHIP_LINES)
                 st.caption(f"Genomic relationships{sampled}, with relatives side by side. Zero is the average pair.")
         elif name == "Identity":
-            _identity(pairs, parents, has_pedigree=bool(spec.pedigree))
+            _identity(pairs, parents, has_pedigree=dataset.pedigree is not None)
         else:
             errors = _errors(project, spec)
             columns = {

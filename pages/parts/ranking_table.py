@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.data.keys import natural_order
+from gs_core.models.classes import probability_columns
 from pages.parts.display import decimals_for, downloads, share_column, show_table
 
 TESTING = ("All lines", "Phenotyped", "Not phenotyped")
@@ -27,6 +28,8 @@ def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
         "phenotyped": "Phenotyped",
         "observed": number("Observed", format=places, help="The line's mean, with environment effects removed."),
     }
+    classes = [name for name in probability_columns(ranking) if ranking[name].notna().any()]
+    columns |= {name: share_column(name.capitalize()) for name in classes}
     show_table(shown, columns)
     st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
     downloads(shown, "ranking", ranking["trait"].iloc[0], ranking["model"].iloc[0])

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.catalogue import settings_in_words
 from gs_core.data.errors import counted
 from gs_core.validation.splits import WITHOUT_FOLDS
 
@@ -29,8 +30,9 @@ def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any
         else "none",
         "Validation": scheme,
         "Mean": f"{fit['mean']:.6g}",
-        **{f"{name.capitalize()} variance": f"{value:.5g}" for name, value in fit["variances"].items()},
-        "Settings": ", ".join(f"{name} {value:g}" for name, value in fit["settings"].items()) or "none",
+        **{f"Variance: {name}": f"{value:.5g}" for name, value in fit["variances"].items()},
+        "Settings": ", ".join(settings_in_words(fit["model"], fit["settings"])) or "none",
+        **{f"Tuned: {name}": f"{value:.4g}" for name, value in fit.get("tuned", {}).items()},
         "Device": fit.get("device", "CPU"),
         "Seed": str(spec.seed),
         "Versions": ", ".join(f"{name} {version}" for name, version in summary["versions"].items()),

@@ -1,5 +1,7 @@
 """Choosing how accuracy is measured."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -7,7 +9,7 @@ from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.spec import MAX_FOLDS, MAX_REPEATS, Validation
 from gs_core.data.errors import InputError
 from gs_core.readers.source import Source
-from gs_core.validation.splits import ENVIRONMENT_SCHEMES, SCHEMES, WITHOUT_FOLDS
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, HYBRID_SCHEMES, SCHEMES, WITHOUT_FOLDS
 from gs_core.workspace.projects import Project
 
 OWN, NONE = "own", "none"
@@ -15,6 +17,7 @@ LABELS = {
     "kfold": "Random lines (kfold)",
     "within-family": "New siblings (within-family)",
     "new-families": "New families (new-families)",
+    "new-parents": "Hybrids of new parents (new-parents)",
     "gaps": "Known lines, in the trials that they missed (gaps)",
     "new-lines": "New lines, in this set of trials (new-lines)",
     "new-environments": "Known lines, in an untested trial (new-environments)",
@@ -32,7 +35,11 @@ def _trials(dataset: Dataset) -> pd.DataFrame:
 
 def possible_schemes(dataset: Dataset, n_families: int) -> list[str]:
     years = _trials(dataset)["year"]
-    possible = {"within-family": n_families > 0, "new-families": n_families > 1}
+    possible = {
+        "within-family": n_families > 0,
+        "new-families": n_families > 1,
+        "new-parents": dataset.hybrids is not None,
+    }
     possible |= dict.fromkeys(ENVIRONMENT_SCHEMES, len(years) > 1)
     possible["new-environments"] = _trials(dataset)["occasion"].nunique() > 1
     possible |= dict.fromkeys(("new-years", "new-both", "forward"), years.notna().all() and years.nunique() > 1)
@@ -60,7 +67,9 @@ def validation_choice(
             raise InputError("Upload your folds, or choose another scheme.")
         st.text(f"Folds from {file.name}")
         return Validation(folds=file, ndcg_k=k)
-    scheme, meaning = next(pair for pair in (SCHEMES | ENVIRONMENT_SCHEMES).items() if pair[0] == chosen)
+    scheme, meaning = next(
+        pair for pair in (SCHEMES | HYBRID_SCHEMES | ENVIRONMENT_SCHEMES).items() if pair[0] == chosen
+    )
     st.caption(meaning)
     if scheme in WITHOUT_FOLDS:
         past = scheme == "forward" and bool(dataset.environments.variables)
@@ -75,3 +84,15 @@ def validation_choice(
     about = "Each repeat draws new folds, which steadies the figures."
     n_repeats = repeats.number_input("Repeats", 1, MAX_REPEATS, earlier.repeats, help=about, key=f"{key} repeats")
     return Validation(scheme, n_folds, n_repeats, ndcg_k=k)
+
+
+def further_checks(validation: Validation, earlier: Validation | None, key: str, *, has_helpers: bool) -> Validation:
+    earlier = earlier or Validation()
+    with st.container(horizontal=True):
+        about = "Shows what more lines or more markers would add. It takes about three times as long."
+        curves = st.toggle("Also try fewer lines and fewer markers", earlier.curves, help=about, key=f"{key} curves")
+        about = "Choose this if the helper traits will have been measured on your candidates when you select."
+        known = has_helpers and st.toggle(
+            "Held-out lines keep their helper traits", earlier.helpers_known, help=about, key=f"{key} known"
+        )
+    return replace(validation, curves=curves, helpers_known=known)

@@ -14,7 +14,7 @@ from gs_core.data.alleles import COMPLEMENT
 from gs_core.data.errors import InputError
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.archives import zipped
-from tests.support import data_spec, dosages_in, gebv_of, quick, series_tables, source, winnow
+from tests.support import data_spec, dosages_in, files_for, gebv_of, quick, source, winnow
 from tests.writers import WRITERS, swapped, vcf, with_letters
 
 
@@ -43,10 +43,17 @@ def jumbled(calls):
     return swapped(calls.at_markers(generator.permutation(calls.markers).tolist()), slice(0, None, 3))
 
 
-@pytest.mark.parametrize("model", CATALOGUE)
-def test_every_model_scores_shuffled_and_swapped_markers_as_it_ranked_them(model, tmp_path):
-    trained = Trained(series_tables(), tmp_path, model)
-    np.testing.assert_allclose(gebv_of(trained.score(vcf(jumbled(trained.calls)))), trained.gebv, atol=1e-4)
+@pytest.mark.parametrize("model", [name for name, entry in CATALOGUE.items() if entry.scores_new_lines])
+def test_every_model_scores_shuffled_and_swapped_markers_as_it_ranked_them(model, tmp_path, quick_members):
+    trained = Trained(files_for(model)(), tmp_path, model)
+    scores = gebv_of(trained.score(vcf(jumbled(trained.calls))))
+    np.testing.assert_allclose(scores, trained.gebv[scores.index], atol=1e-4)
+
+
+def test_a_model_of_the_pedigree_alone_scores_no_markers(tmp_path):
+    trained = Trained(files_for("pedigree-blup")(), tmp_path, "pedigree-blup")
+    with pytest.raises(InputError, match="from its parents"):
+        trained.score(vcf(trained.calls))
 
 
 @pytest.mark.parametrize("name", ["hapmap", "bed", "ped", "raw", "letters", "dart, two rows", "kasp long"])

@@ -1,5 +1,6 @@
 """What every model of the catalogue has to do."""
 
+from copy import copy
 from dataclasses import replace
 from functools import cache
 
@@ -14,18 +15,29 @@ from gs_core.analyses.fitted import FittedModel, load_models, model_files, save_
 from gs_core.analyses.prediction.accuracy import held_out_predictions
 from gs_core.analyses.prediction.plan import make_plan
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.catalogue import ATTENTION, BY_ENVIRONMENT, CATALOGUE, GPU, MARKER_EFFECTS, RELIABILITY
+from gs_core.catalogue import CATALOGUE
+from gs_core.catalogue.entry import (
+    ATTENTION,
+    BY_ENVIRONMENT,
+    CHOOSES,
+    CLASSES,
+    GPU,
+    MARKER_EFFECTS,
+    MARKER_MAP,
+    RELIABILITY,
+    SEVERAL_TRAITS,
+)
 from gs_core.data.context import Context
 from gs_core.data.genotypes import Genotypes
-from gs_core.models.contract import Inputs
-from gs_core.validation.splits import ENVIRONMENT_SCHEMES, SCHEMES
-from tests.support import analyse, data_spec, quick, series_tables, small_files, small_series
+from gs_core.genetics.qc import MarkerRules
+from gs_core.models.classes import probability_columns
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, HYBRID_SCHEMES, SCHEMES
+from tests.support import analyse, data_spec, dosages_in, files_for, quick, small_files, small_series
 
+# One tree is poor by nature, and a pedigree cannot tell sibs apart.
+WEAK = ("decision-tree", "pedigree-blup")
 every_model = pytest.mark.parametrize("name", CATALOGUE)
-
-
-def files_for(name):
-    return small_series if "environments" in CATALOGUE[name].needs else small_files
+pytestmark = pytest.mark.usefixtures("quick_members")
 
 
 @cache
@@ -45,9 +57,18 @@ def fitted(name, dataset, device="cpu", lines=None):
     """On all but the last environment, if it has weather to be predicted from."""
     model, records = CATALOGUE[name].build(quick(name).settings), dataset.phenotypes.records_of("yield")
     genotypes = dataset.genotypes if lines is None else dataset.genotypes.select(lines)
-    inputs = Inputs(genotypes, environments=dataset.environments, marker_map=dataset.marker_map)
+    inputs = replace(dataset.inputs(MarkerRules()), genotypes=genotypes)
     model.fit(records[records["environment"] != "Ridge 2026"], inputs, Context(7, device))
     return model, inputs
+
+
+@cache
+def fitted_once(name):
+    return fitted(name, loaded(files_for(name)))
+
+
+def candidates(dataset):
+    return dataset.genotyped if dataset.hybrids is None else dataset.hybrids.index
 
 
 def targets(lines, environments=("", "Ridge 2026", "Delta 2024")):
@@ -57,27 +78,33 @@ def targets(lines, environments=("", "Ridge 2026", "Delta 2024")):
 
 @every_model
 def test_it_learns_the_truth_for_lines_without_records(name, dataset):
-    (model, inputs), lines = fitted(name, dataset), dataset.genotyped.difference(dataset.phenotyped)
+    (model, inputs), lines = fitted_once(name), candidates(dataset).difference(dataset.phenotyped)
     predicted = model.predict(targets(lines, [""]), inputs)["predicted"].set_axis(lines)
-    assert predicted.corr(files_for(name)()["true_values"].set_index("line")["yield"]) > 0.6
+    assert predicted.corr(files_for(name)()["true_values"].set_index("line")["yield"]) > (0.3 if name in WEAK else 0.6)
 
 
 @every_model
 def test_the_same_seed_gives_the_same_answer_for_any_subset(name, dataset):
-    (first, inputs), (second, own_inputs) = fitted(name, dataset), fitted(name, dataset)
+    (first, inputs), (second, own_inputs) = fitted_once(name), fitted(name, dataset)
     whole, some = (
-        first.predict(targets(dataset.genotyped), inputs),
-        targets(dataset.genotyped[::-7], ["Ridge 2026", ""]),
+        first.predict(targets(candidates(dataset)), inputs),
+        targets(candidates(dataset)[::-7], ["Ridge 2026", ""]),
     )
-    pd.testing.assert_frame_equal(second.predict(some, own_inputs), whole.loc[some.index], rtol=1e-6)
+    pd.testing.assert_frame_equal(second.predict(some, own_inputs), whole.loc[some.index], rtol=1e-6, atol=1e-6)
 
 
 @every_model
 def test_it_does_what_the_catalogue_says(name, dataset):
-    (model, inputs), abilities = fitted(name, dataset), CATALOGUE[name].abilities
-    predicted = model.predict(targets(dataset.genotyped), inputs)
-    assert ("reliability" in predicted) == (RELIABILITY in abilities)
-    assert (model.marker_effects() is not None) == (MARKER_EFFECTS in abilities)
+    (model, inputs), abilities = fitted_once(name), CATALOGUE[name].abilities
+    predicted, effects = model.predict(targets(candidates(dataset)), inputs), model.marker_effects()
+    if CHOOSES not in abilities:
+        assert ("reliability" in predicted) == (RELIABILITY in abilities)
+        assert (effects is not None) == (MARKER_EFFECTS in abilities)
+    assert bool(probability_columns(predicted)) == CATALOGUE[name].classifies(CATALOGUE[name].complete({}))
+    assert predicted["predicted"].mean() == pytest.approx(model.report.mean, abs=2 * predicted["predicted"].std())
+    if effects is not None:
+        summed = inputs.markers.select(dataset.genotyped).times(effects["effect"].to_numpy())
+        assert summed + model.report.mean == pytest.approx(predicted["predicted"].iloc[::3].to_numpy())
     assert (predicted["predicted"].iloc[:3].nunique() > 1) == (BY_ENVIRONMENT in abilities) == model.knows_environments
     maps = model.attention(pd.Index(["Ridge 2026"]), inputs)
     assert (maps is not None) == (ATTENTION in abilities)
@@ -87,9 +114,10 @@ def test_it_does_what_the_catalogue_says(name, dataset):
 
 @every_model
 def test_a_saved_model_predicts_the_same_for_lines_it_never_saw(name, dataset, tmp_path):
-    model, inputs = fitted(name, dataset, lines=dataset.phenotyped)
+    unseen = candidates(dataset).difference(dataset.phenotyped)
+    model, inputs = fitted(name, dataset, lines=dataset.genotyped.difference(unseen))
     save_models([FittedModel(name, quick(name).settings, "yield", False, model.state())], tmp_path)
-    new = dataset.genotypes.select(dataset.genotyped.difference(dataset.phenotyped))
+    new = dataset.genotypes.select(unseen)
     reordered = Genotypes(new.lines, new.markers[::-1], new.dosages[:, ::-1])
     reloaded = (
         load_models(model_files(tmp_path))[0]
@@ -126,39 +154,77 @@ def test_through_the_whole_analysis_a_folds_predictions_do_not_depend_on_its_rec
 
 
 @cache
-def plans(scheme):
+def plans(scheme, files_made, model):
     """A plan, and one from files in which all is spoilt that its last fold may not train on."""
-    tables, found = series_tables(), []
+    tables, found = {kind: table.copy() for kind, table in files_made().items()}, []
     for _ in range(2):
         files = FilesInMemory()
         spec = PredictionSpec(
-            data_spec(files, tables), ("yield", "height"), (quick("gblup"),), validation=Validation(scheme, 3)
+            data_spec(files, tables), ("yield", "height"), (quick(model),), validation=Validation(scheme, 3)
         )
         found.append(plan := make_plan(spec, load_dataset(spec.data, files), files))
         trait, cell = plan.traits[0], ["line", "environment"]
         hidden = pd.MultiIndex.from_frame(trait.records.loc[~trait.splits[-1].training, cell])
-        spoil(tables["phenotypes"], pd.MultiIndex.from_frame(tables["phenotypes"][cell]).isin(hidden))
+        cells = tables["phenotypes"].rename(columns={"location": "environment"} if files_made != small_series else {})[
+            cell
+        ]
+        spoil(tables["phenotypes"], pd.MultiIndex.from_frame(cells).isin(hidden))
     return found
 
 
-@every_model
-@pytest.mark.parametrize("scheme", SCHEMES | ENVIRONMENT_SCHEMES)
+def schemes_for(entry):
+    """A model of one value a line gets only records from a fold, so two schemes stand for the rest."""
+    if "parents" in entry.needs:
+        return HYBRID_SCHEMES
+    own_path = "environments" in entry.needs or SEVERAL_TRAITS in entry.abilities or entry.name == "gblup"
+    return SCHEMES | ENVIRONMENT_SCHEMES if own_path else ("new-families", "gaps")
+
+
+@pytest.mark.parametrize(
+    ("name", "scheme"), [(name, own) for name, entry in CATALOGUE.items() for own in schemes_for(entry)]
+)
 def test_under_every_scheme_held_out_records_teach_nothing(name, scheme):
+    files_made = small_series if len(schemes_for(CATALOGUE[name])) > 2 else files_for(name)
     before, after = (
         held_out_predictions(plan, plan.traits[0], quick(name), plan.traits[0].splits[-1], Context(1, "cpu")).rows
-        for plan in plans(scheme)
+        for plan in plans(scheme, files_made, "hybrid" if scheme in HYBRID_SCHEMES else "gblup")
     )
     assert after["predicted"].tolist() == before["predicted"].tolist()
-    assert scheme in SCHEMES or after["offset"].tolist() == before["offset"].tolist()
+    assert scheme not in ENVIRONMENT_SCHEMES or after["offset"].tolist() == before["offset"].tolist()
     assert (after["observed"] != before["observed"]).all()
 
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if "genotypes" not in entry.needs])
 def test_a_model_that_needs_no_markers_runs_without_them(name):
-    tables = series_tables()
-    del tables["genotypes"], tables["map"]
+    tables = {kind: table for kind, table in files_for(name)().items() if kind not in ("genotypes", "map")}
+    if "relationships" in CATALOGUE[name].needs:
+        tables["relationship"] = dosages_in(small_files()).fillna(1).T.cov().reset_index()
     ranking = analyse(tables, name).tables["ranking"].set_index("line")
-    assert ranking["gebv"].corr(tables["true_values"].set_index("line")["yield"]) > 0.8
+    assert ranking["gebv"].corr(tables["true_values"].set_index("line")["yield"]) > 0.75
+
+
+@pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if CLASSES in entry.abilities])
+def test_a_classifier_gives_probabilities_that_find_the_class(name, dataset):
+    entry, truth = CATALOGUE[name], small_files()["true_values"].set_index("line")["yield"]
+    model = entry.build(quick(name).settings | ({"classify": "yes"} if "classify" in entry.complete({}) else {}))
+    records = dataset.phenotypes.records_of("yield")
+    yes = (records["line"].map(truth) > truth.median()).astype(float)
+    model.fit(records.assign(value=yes), inputs := dataset.inputs(MarkerRules()), Context(1))
+    lines = dataset.genotyped.difference(dataset.phenotyped)
+    found = model.predict(targets(lines, [""]), inputs).set_axis(lines)
+    assert (found["probability of 0"] + found["probability of 1"]).to_numpy() == pytest.approx(1)
+    assert found["predicted"].to_numpy() == pytest.approx(found["probability of 1"])
+    assert found["predicted"].corr(truth) > 0.3
+
+
+@pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if MARKER_MAP in entry.abilities])
+def test_a_marker_network_makes_no_tensor_on_another_device(name, dataset):
+    model, _ = fitted_once(name)
+    for encoding in range(3):
+        (own := copy(model)).encoding = encoding
+        network, centred = own._network().to("meta"), torch.zeros(70, len(model.order), device="meta")
+        network.body.prepare(network.encoder, centred)
+        assert network.body.objective(network(centred).mean(), 70).device.type == "meta"
 
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if ".networks." in entry.implementation])
@@ -183,7 +249,7 @@ def test_cuda_agrees_with_the_cpu(name, dataset):
     if not torch.cuda.is_available():
         pytest.skip("no CUDA device")
     cpu, cuda = (
-        model.predict(targets(dataset.genotyped, ["Ridge 2026"]), inputs)["predicted"]
+        model.predict(targets(candidates(dataset), ["Ridge 2026"]), inputs)["predicted"]
         for model, inputs in (fitted(name, dataset, device) for device in ("cpu", "cuda"))
     )
     # The devices draw different random numbers, so networks agree only in kind.

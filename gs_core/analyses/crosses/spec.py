@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from gs_core.analyses.files import DataSpec
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.catalogue import MARKER_EFFECTS, NON_ADDITIVE, find_model
+from gs_core.catalogue import find_model
+from gs_core.catalogue.entry import MARKER_EFFECTS, NON_ADDITIVE
 from gs_core.data.errors import InputError
 from gs_core.selection.crosses.linkage import MapRules
 from gs_core.selection.crosses.variance import Progeny

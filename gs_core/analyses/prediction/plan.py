@@ -1,7 +1,8 @@
 """Checks a spec against its data and lays out the work, so that bad input is refused before any fit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 
 import numpy as np
 import pandas as pd
@@ -9,24 +10,32 @@ import pandas as pd
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.prediction.blues import blue_records
+from gs_core.analyses.prediction.checking import checked_values
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import CATALOGUE, SEVERAL_TRAITS, USES_WEATHER, Entry, find_model
+from gs_core.catalogue import entry_of, find_model
+from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, UNGENOTYPED, USES_WEATHER, Entry
 from gs_core.data.context import Context
-from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.errors import InputError, listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
+from gs_core.genetics.ancestry import every_cross
+from gs_core.models.classes import has_classes
 from gs_core.models.contract import Inputs
-from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, is_constant, line_values
+from gs_core.models.line_values import LineValues
 from gs_core.models.nets.devices import find_device
 from gs_core.readers.folds import read_folds
 from gs_core.readers.table import TableOptions
 from gs_core.trials.corrections import Adjustment
 from gs_core.validation.environment_splits import environment_splits
-from gs_core.validation.splits import WITHOUT_FOLDS, Split, draw_folds, own_folds, split_records
+from gs_core.validation.hybrid_splits import parent_splits
+from gs_core.validation.splits import HYBRID_SCHEMES, WITHOUT_FOLDS, Split, draw_folds, own_folds, split_records
 
-FEW_LINES = 50
-# Tukey's "far out" is 3; twice that leaves skewed traits alone and still catches a slipped decimal mark.
-FAR_OUT = 6
+MOST_CROSSES = 250_000
+CURES = {
+    "pedigree": "a pedigree. Add one (--pedigree)",
+    "parents": "hybrids, each with its two parents. Name their columns (--column mother=NAME --column father=NAME)",
+    "omics": "a table of omics. Add one (--omics)",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,30 +53,77 @@ class TraitPlan:
 
 @dataclass(frozen=True, eq=False)
 class Plan:
-    """`lines` has the family and entry type of every line, and `ranked` names those to rank."""
+    """`lines` has the family and entry type of every line, and `rankable` names those of the families to rank.
+
+    `helpers` has the records of the helper traits.
+    """
 
     dataset: Dataset
     inputs: Inputs
     lines: pd.DataFrame
-    ranked: pd.Index
+    rankable: pd.Index
     models: tuple[ModelChoice, ...]
     traits: tuple[TraitPlan, ...]
     notes: tuple[str, ...]
-    by_environment: bool
-    past_weather: bool
+    validation: Validation
+    helpers: tuple[pd.DataFrame, ...] = ()
+
+    @cached_property
+    def ranked(self) -> pd.Index:
+        """By the models that need a line's own markers or records."""
+        return self.rankable.intersection(self.dataset.predictable)
+
+    def ranked_by(self, model: str) -> pd.Index:
+        return self.rankable.intersection(_reach(entry_of(model), self.dataset, self.inputs))
 
     def records_for(self, model: str, trait: TraitPlan, training: np.ndarray | slice = slice(None)) -> pd.DataFrame:
-        """A model of several traits also gets the others, but only from the cells that it trains on."""
-        records = trait.records[training]
-        if model not in CATALOGUE or SEVERAL_TRAITS not in CATALOGUE[model].abilities:
+        """A model of several traits also gets the others, but not where this one is held out."""
+        records, entry, cell = trait.records[training], entry_of(model), ["line", "environment"]
+        if SEVERAL_TRAITS not in entry.abilities:
             return records
-        cells = records[["line", "environment"]].drop_duplicates()
-        return pd.concat([records, *(other.records.merge(cells) for other in self.traits if other is not trait)])
+        cells, others = records[cell].drop_duplicates(), [other.records for other in self.traits if other is not trait]
+        if BY_ENVIRONMENT in entry.abilities:
+            return pd.concat([records, *(other.merge(cells) for other in (*others, *self.helpers))])
+        known = self.helpers if self.validation.helpers_known else ()
+        others += self.helpers[len(known) :]
+        if len(records) < len(trait.records) and self.validation.by_environment:
+            return pd.concat([records, *(other.merge(cells) for other in others), *known])
+        hidden = set(trait.records["line"]) - set(records["line"])
+        return pd.concat([records, *(other[~other["line"].isin(hidden)] for other in others), *known])
 
 
-def line_table(dataset: Dataset) -> pd.DataFrame:
+def line_table(dataset: Dataset, further: Iterable[str] = ()) -> pd.DataFrame:
     lines = dataset.phenotypes.lines
-    return lines.reindex(lines.index.union(dataset.genotyped)).fillna({"family": "", "entry_type": CANDIDATE})
+    everyone = lines.index.union(dataset.genotyped).union(pd.Index(list(further), dtype=str))
+    return lines.reindex(everyone).fillna({"family": "", "entry_type": CANDIDATE})
+
+
+def _reach(entry: Entry, dataset: Dataset, inputs: Inputs) -> pd.Index:
+    """The lines that a model can predict."""
+    if "parents" in entry.needs and inputs.hybrids is not None:
+        return inputs.hybrids.index
+    if UNGENOTYPED not in entry.abilities:
+        return dataset.predictable
+    return inputs.related_lines.union(dataset.genotyped) if "genotypes" in entry.needs else inputs.related_lines
+
+
+def _inputs(spec: PredictionSpec, dataset: Dataset, entries: Iterable[Entry]) -> Inputs:
+    needs = {need for entry in entries for need in entry.needs}
+    if "genotypes" in needs or ("relationships" in needs and dataset.relationship is None):
+        dataset.require_genotypes()
+    if len(dataset.genotyped):
+        dataset.require_shared_lines()
+    inputs = dataset.inputs(spec.data.markers)
+    for entry in entries:
+        for need in CURES.keys() & set(entry.needs) - inputs.offers:
+            raise InputError(f"{entry.title} needs {CURES[need]}, or choose another model.")
+    if "parents" not in needs or (hybrids := inputs.hybrids) is None:
+        return inputs
+    if (n_crosses := hybrids["mother"].nunique() * hybrids["father"].nunique()) > MOST_CROSSES:
+        raise InputError(
+            f"These parents make {n_crosses:,} crosses, and the limit is {MOST_CROSSES:,}. Filter the rows."
+        )
+    return replace(inputs, hybrids=every_cross(hybrids))
 
 
 def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Context | None = None) -> Plan:
@@ -77,39 +133,48 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     models = tuple(ModelChoice(entry.name, entry.complete(choice.settings)) for entry, choice in entries.items())
     if spec.device not in ("auto", "cpu"):
         find_device(spec.device)
-    phenotypes = dataset.phenotypes
+    phenotypes, validation = dataset.phenotypes, spec.validation or Validation()
     names = list(dict.fromkeys(phenotypes.find_trait(name) for name in spec.traits))
+    helpers = [name for name in dict.fromkeys(map(phenotypes.find_trait, spec.helpers)) if name not in names]
+    if helpers and not any(SEVERAL_TRAITS in entry.abilities for entry in entries):
+        raise InputError("Helper traits (--helper) serve only a model of several traits, such as multitrait-gblup.")
+    if validation.helpers_known and not helpers:
+        raise InputError("Name the helper traits that would be known (--helper). They cannot be traits to predict.")
     reversed_traits = {phenotypes.find_trait(name) for name in spec.lower_is_better}
-    needs = {need for entry in entries for need in entry.needs}
-    if "genotypes" in needs or ("relationships" in needs and dataset.relationship is None):
-        dataset.require_genotypes()
-    if len(dataset.genotyped):
-        dataset.require_shared_lines()
-    lines, notes = line_table(dataset), list(dataset.notes)
+    inputs, notes = _inputs(spec, dataset, entries), list(dataset.notes)
+    reaches = [_reach(entry, dataset, inputs) for entry in entries]
+    lines, common = line_table(dataset, reduce(pd.Index.union, reaches)), reduce(pd.Index.intersection, reaches)
     learned = _in_families(lines, spec.train_families, "train on")
-    ranked = _in_families(lines, spec.rank_families, "rank").intersection(dataset.predictable)
-    if ranked.empty:
+    if (rankable := _in_families(lines, spec.rank_families, "rank")).intersection(common).empty:
         raise InputError("No line of the families to rank is genotyped. Choose other families.")
-    traits = []
-    for name in names:
+    classifies = any(entry.classifies(choice.settings) for entry, choice in zip(entries, models, strict=True))
+
+    def records_of(name: str) -> tuple[pd.DataFrame, Adjustment | None]:
         records, adjustment = phenotypes.records_of(name), None
-        if spec.use_design and phenotypes.has_design:
+        if spec.use_design and phenotypes.has_design and classifies and has_classes(records):
+            notes.append(
+                f"{quoted(name)} is in classes, so its records are used as they are, without the trial design."
+            )
+        elif spec.use_design and phenotypes.has_design:
             adjustment = spec.adjustments.get(name, Adjustment())
             records = blue_records(phenotypes, name, adjustment, context or Context(), notes)
-        records = records[records["line"].isin(learned)].sort_values(["line", "environment", "value"])
-        values, trained = _checked_values(name, records, dataset, notes)
+        return records[records["line"].isin(learned)].sort_values(["line", "environment", "value"]), adjustment
+
+    traits = []
+    for name in names:
+        records, adjustment = records_of(name)
+        values, trained = checked_values(name, records, dataset, common, reaches, notes)
         _check_needs(entries, records[records["line"].isin(trained)], dataset, notes)
         splits = _splits(spec, records, lines.loc[trained], dataset, files, notes) if spec.validation else []
         traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits), adjustment))
-    frequent = {line for trait in traits for line in trait.trained}
-    groups = phenotypes.plots.groupby("line")["maturity_group"].max()
-    about_lines = dataset.genotypes, spec.data.markers, phenotypes.families, tuple(frequent)
-    inputs, validation = (
-        Inputs(*about_lines, dataset.environments, dataset.marker_map, groups, dataset.relationship),
-        spec.validation or Validation(),
+    helping = tuple(records_of(name)[0] for name in helpers)
+    frequent = {
+        line for records in (*(trait.records for trait in traits), *helping) for line in records["line"].unique()
+    }
+    inputs = replace(inputs, frequent_lines=tuple(dataset.genotyped.intersection(list(frequent))))
+    return Plan(
+        dataset, inputs, lines, rankable, models, tuple(traits), tuple(dict.fromkeys(notes)), validation, helping
     )
-    scheme = validation.by_environment, validation.past_weather
-    return Plan(dataset, inputs, lines, ranked, models, tuple(traits), tuple(dict.fromkeys(notes)), *scheme)
 
 
 def _check_needs(entries: Iterable[Entry], records: pd.DataFrame, dataset: Dataset, notes: list[str]) -> None:
@@ -139,57 +204,6 @@ def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose:
     return lines.index[lines["family"].isin(families) | (lines["entry_type"] != CANDIDATE)]
 
 
-def _checked_values(
-    trait: str, records: pd.DataFrame, dataset: Dataset, notes: list[str]
-) -> tuple[LineValues, pd.Index]:
-    place = f"{dataset.phenotypes.source}, column {quoted(trait)}"
-    measured = pd.Index(records["line"].unique())
-    trained, ungenotyped = measured[(known := measured.isin(dataset.predictable))], measured[~known]
-    if len(trained) < MIN_TRAINING_LINES:
-        raise InputError(
-            f"{place}: too few lines to train on. Only {len(trained)} have both a value and a genotype, and at "
-            f"least {MIN_TRAINING_LINES} are needed. Add lines or families, or check that the IDs match."
-        )
-    values = line_values(records)
-    if is_constant(records.loc[records["line"].isin(trained), "value"]):
-        raise InputError(
-            f"{place}: the trait is constant ({records.loc[records['line'] == trained[0], 'value'].iloc[0]:g} "
-            "for every line), so there is nothing to rank on. Choose another trait, or correct the column."
-        )
-    if is_constant(values.table.loc[trained, "value"]) or values.table["value"].std() < 1e-10 * records["value"].std():
-        raise InputError(
-            f"{place}: the trait is constant once environment effects are removed, so there is nothing to rank "
-            "on. Check that each environment holds several lines, and which columns name the environment."
-        )
-    if len(ungenotyped):
-        notes.append(
-            f"{quoted(trait)}: no genotype for {counted(len(ungenotyped), 'phenotyped line')} "
-            f"({listed(ungenotyped, 3)}), so neither trained on nor ranked. {dataset.match_advice(measured)}".strip()
-        )
-    if len(trained) < FEW_LINES:
-        notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")
-    if (n_groups := values.environments["group"].nunique()) > 1:
-        notes.append(
-            f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. The groups are "
-            "taken to be equally good on average, so compare lines across them with care."
-        )
-    _note_far_out(place, records, notes)
-    return values, trained
-
-
-def _note_far_out(place: str, records: pd.DataFrame, notes: list[str]) -> None:
-    deviations = records["value"] - records.groupby("environment")["value"].transform("median")
-    low, high = deviations.quantile([0.25, 0.75])
-    reach = FAR_OUT * (high - low)
-    far = records[(deviations < low - reach) | (deviations > high + reach)]
-    if reach > 0 and len(far):
-        worst = far.loc[deviations[far.index].abs().idxmax()]
-        notes.append(
-            f"{place}: {counted(len(far), 'value')} far from the rest, such as {worst['value']:g} for "
-            f"{quoted(worst['line'])}. All were used: correct any that are slips."
-        )
-
-
 def _splits(
     spec: PredictionSpec, records: pd.DataFrame, lines: pd.DataFrame, dataset: Dataset, files: Files, notes: list[str]
 ) -> list[Split]:
@@ -205,7 +219,13 @@ def _splits(
     for repeat in range(1, 2 if validation.scheme in WITHOUT_FOLDS else validation.repeats + 1):
         drawn = validation.scheme, validation.n_folds, spec.seed, repeat
         try:
-            if validation.by_environment:
+            if validation.scheme in HYBRID_SCHEMES:
+                if dataset.hybrids is None:
+                    raise InputError(f"the scheme new-parents needs {CURES['parents']}, or use kfold.")
+                splits += parent_splits(
+                    records, dataset.hybrids[dataset.hybrids.index.isin(families.index)], *drawn[1:]
+                )
+            elif validation.by_environment:
                 splits += environment_splits(records, facts, families.index, *drawn)
             else:
                 splits += split_records(records, draw_folds(families, *drawn), repeat)

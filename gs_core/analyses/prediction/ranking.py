@@ -11,8 +11,10 @@ from gs_core.analyses.fitted import FittedModel
 from gs_core.analyses.prediction.by_environment import attention_tables, environment_tables
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
-from gs_core.catalogue import LEVELS, find_model
+from gs_core.catalogue import find_model
+from gs_core.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.data.context import Context
+from gs_core.models.classes import probability_columns
 from gs_core.models.contract import Inputs, Model
 from gs_core.validation.metrics import is_flat, with_ties
 
@@ -26,8 +28,9 @@ class Ranking:
 
 def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lower_is_better: bool) -> pd.DataFrame:
     targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait}, index=lines)
+    found = model.predict(targets, inputs)
     scores = targets.join(
-        model.predict(targets, inputs).reindex(columns=["predicted", "error_variance", "reliability"])
+        found.reindex(columns=["predicted", "error_variance", "reliability", *probability_columns(found)])
     )
     gebv, reach = scores["predicted"] - model.report.mean, norm.ppf(0.975) * np.sqrt(scores["error_variance"])
     ranks = _ranks(gebv, lower_is_better=lower_is_better)
@@ -37,7 +40,7 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lo
 def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
     model = find_model(choice.name).build(choice.settings)
     model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
-    lines, report = plan.ranked, model.report
+    lines, report = plan.ranked_by(choice.name), model.report
     scores = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=trait.lower_is_better)
     within = model.reliability_within_families(plan.inputs)
     genotypes = plan.dataset.genotypes
@@ -53,12 +56,14 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
             "predicted": scores["predicted"],
             "observed": trait.values.table["value"],
             "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
-            "call_rate": genotypes.call_rates[genotypes.rows_of(lines)] if genotypes else np.nan,
+            "call_rate": pd.Series(genotypes.call_rates, genotypes.line_index) if genotypes else np.nan,
             "model": choice.name,
+            **scores[probability_columns(scores)],
         },
         index=lines,
     )
     tables, about_maps = attention_tables(model, plan, trait)
+    tables |= model.tables()
     if (effects := model.marker_effects()) is not None:
         tables["marker_effects"] = effects
     if model.knows_environments:
@@ -71,6 +76,7 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
         "mean": report.mean,
         "variances": report.variances,
         "notes": list(report.notes),
+        "non_additive": model.is_non_additive or NON_ADDITIVE in find_model(choice.name).abilities,
         **report.details,
         **about_maps,
     }

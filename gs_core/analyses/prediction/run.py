@@ -13,12 +13,15 @@ from gs_core.analyses.files import Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.analyses.prediction.accuracy import HeldOut, accuracy_tables, baselines, held_out_predictions, verdicts
 from gs_core.analyses.prediction.by_environment import weather_table
+from gs_core.analyses.prediction.curves import MARKERS, Point, curve_points, curve_table
 from gs_core.analyses.prediction.plan import Plan, make_plan
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
-from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.analyses.reference import Reference
-from gs_core.catalogue import CATALOGUE, NO_WEATHER, title_of
+from gs_core.catalogue import NO_WEATHER, entry_of, title_of
+from gs_core.catalogue.entry import SEVERAL_TRAITS
 from gs_core.data.context import Context, Monitor
+from gs_core.data.errors import listed
 from gs_core.genetics.qc import marker_counts
 from gs_core.models.nets.devices import memory_advice
 
@@ -28,12 +31,13 @@ READ, ADJUSTED, FITTED = 0.05, 0.25, 0.97
 
 @dataclass(frozen=True)
 class Task:
-    """One fit. Its seed comes from its key, so that no task depends on which others run."""
+    """One fit. Its seed comes from its key, so that no task depends on which others run. `seconds` is a guess."""
 
     key: tuple[object, ...]
     stage: str
-    cost: float
+    seconds: float
     work: Callable[[Context], HeldOut | Ranking]
+    point: Point | None = None
 
 
 def run_prediction(spec: PredictionSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
@@ -46,8 +50,8 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     context = Context(spec.seed, spec.device, monitor)
     planned = ADJUSTED if spec.use_design and dataset.phenotypes.has_design else READ
     plan = make_plan(spec, dataset, files, context.part(READ, planned))
-    tasks = _tasks(plan, rank=spec.rank)
-    ends = np.cumsum([0, *(task.cost for task in tasks)])
+    tasks = tasks_of(plan, spec)
+    ends = np.cumsum([0, *(task.seconds for task in tasks)])
     ends = planned + (FITTED - planned) * ends / ends[-1]
     results = []
     for task, start, end in zip(tasks, ends, ends[1:], strict=False):
@@ -61,32 +65,57 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     if rankings:
         means = (own.values.table.reset_index().assign(trait=own.trait) for own in plan.traits)
         tables["adjusted_means"] = pd.concat(means, ignore_index=True).join(plan.lines["entry_type"], on="line")
-    held_out = [result for result in results if isinstance(result, HeldOut)]
+    tested = [(task.point, result) for task, result in zip(tasks, results, strict=True) if isinstance(result, HeldOut)]
+    held_out = [result for point, result in tested if point is None]
     if spec.validation:
         tables |= accuracy_tables(held_out, plan, spec.validation.ndcg_k)
+    if plan.validation.curves:
+        tables["curves"] = curve_table([(point, result) for point, result in tested if point], plan, tables)
     if "attention" in tables:
         tables["weather_by_window"] = weather_table(plan)
     summary = _summary(spec, plan, rankings, tables)
     summary["notes"] += dict.fromkeys(note for result in held_out for note in result.notes)
-    reference = Reference.of(plan.inputs, dataset.coding) if rankings and dataset.genotypes else None
+    reference = (
+        Reference.of(plan.inputs, dataset.coding)
+        if rankings and dataset.genotypes and plan.inputs.frequent_lines
+        else None
+    )
     return Outcome(tables, summary, tuple(replace(ranking.fitted, reference=reference) for ranking in rankings))
 
 
-def _tasks(plan: Plan, *, rank: bool) -> list[Task]:
-    tasks = []
+def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Task]:
+    tasks, n_markers = [], len(plan.inputs.markers.panel.markers) if plan.inputs.genotypes else 0
+
+    def seconds(choice: ModelChoice, records: pd.DataFrame, markers: int = n_markers) -> float:
+        entry, n_lines = entry_of(choice.name), records["line"].nunique()
+        n_traits = len(plan.traits) + len(plan.helpers) if SEVERAL_TRAITS in entry.abilities else 1
+        return entry.seconds(n_lines * n_traits, markers, len(records), choice.settings)
+
     for trait in plan.traits:
         n_repeats = len({split.repeat for split in trait.splits})
-        for choice in [*plan.models, *baselines(plan, trait)]:
+        points = list(curve_points(plan, trait, spec.seed)) if plan.validation.curves else []
+        for choice in [*plan.models, *(baselines(plan, trait) if trait.splits else ())]:
             # A model and its twin without weather share their seeds, so that only the weather differs.
-            name = choice.name.removesuffix(NO_WEATHER)
-            key, entry = (name, trait.trait), CATALOGUE.get(name)
-            stage, cost = f"{title_of(choice.name)}, {trait.trait}", entry.cost if entry else 0.02
+            key, stage = (choice.name.removesuffix(NO_WEATHER), trait.trait), f"{title_of(choice.name)}, {trait.trait}"
+            usual = seconds(choice, trait.records[trait.splits[0].training]) if trait.splits else 0
             for split in trait.splits:
                 where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
                 work = partial(held_out_predictions, plan, trait, choice, split)
-                tasks.append(Task((*key, split.repeat, split.fold), f"{stage}, {where}", cost, work))
-            if rank and choice in plan.models:
-                tasks.append(Task(key, f"{stage}, all lines", 1.5 * cost, partial(rank_lines, plan, trait, choice)))
+                tasks.append(Task((*key, split.repeat, split.fold), f"{stage}, {where}", usual, work))
+            for point in points if choice in plan.models else ():
+                markers = point.size if point.axis == MARKERS else n_markers
+                cost = seconds(choice, trait.records[point.splits[0].training], markers)
+                for split in point.splits:
+                    work, where = (
+                        partial(held_out_predictions, point.plan, trait, choice, split),
+                        f"{point.size:,} {point.axis}",
+                    )
+                    tasks.append(
+                        Task((*key, where, split.fold), f"{stage}, {where}, fold {split.fold}", cost, work, point)
+                    )
+            if spec.rank and choice in plan.models:
+                ranking = partial(rank_lines, plan, trait, choice)
+                tasks.append(Task(key, f"{stage}, all lines", 1.5 * seconds(choice, trait.records), ranking))
     return tasks
 
 
@@ -95,6 +124,15 @@ def _ranking_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
     return {
         name: pd.concat([r.tables[name] for r in rankings if name in r.tables], ignore_index=True) for name in names
     }
+
+
+def _other_traits(spec: PredictionSpec) -> str:
+    if spec.validation and spec.validation.helpers_known:
+        return (
+            f"The held-out lines kept their records of {listed(spec.helpers)}, so the accuracy holds for lines with "
+            "such records. Errors that they share with this trait on the same plots can flatter the figure."
+        )
+    return "The held-out lines' records of every trait were hidden, so the accuracy holds for lines with markers alone."
 
 
 def _summary(
@@ -116,10 +154,12 @@ def _summary(
     ]
     if spec.validation:
         summary["verdicts"] = verdicts(tables["predictions"], tables["metrics"])
+    if spec.validation and len(plan.traits) + len(plan.helpers) > 1:
+        summary["other_traits"] = _other_traits(spec)
     if dataset.genotypes is not None:
         summary["markers"] = marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped))
     if dataset.environments.variables:
-        used = "the mean of earlier years" if plan.past_weather else "as recorded"
+        used = "the mean of earlier years" if plan.validation.past_weather else "as recorded"
         summary["weather"] = {"windows": dataset.environments.windows, "of_held_out_trials": used}
     return summary | {
         "lines": dataset.line_counts,

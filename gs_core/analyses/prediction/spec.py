@@ -22,7 +22,8 @@ class ModelChoice:
 class Validation:
     """A file of `folds` takes the place of the scheme. `ndcg_k` is the top 10% unless given.
 
-    With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own.
+    With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own. With
+    `helpers_known`, held-out lines keep their records of the helper traits. `curves` also fits fewer lines and markers.
     """
 
     scheme: Scheme = "kfold"
@@ -31,6 +32,8 @@ class Validation:
     folds: FileRef | None = None
     ndcg_k: int | None = None
     past_weather: bool = False
+    helpers_known: bool = False
+    curves: bool = False
 
     @property
     def by_environment(self) -> bool:
@@ -52,6 +55,7 @@ class PredictionSpec:
     """Families of None mean all, and "" stands for the lines that have no family.
 
     With `use_design`, plot data are first turned into each trial's BLUEs, by the trait's entry in `adjustments`.
+    `helpers` are traits that only serve the models of several traits.
     """
 
     data: DataSpec
@@ -67,6 +71,7 @@ class PredictionSpec:
     use_design: bool = True
     adjustments: dict[str, Adjustment] = field(default_factory=dict)
     version: int = 1
+    helpers: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:

@@ -8,7 +8,8 @@ from scipy.stats import norm
 
 from gs_core.analyses.selector import stored_selector
 from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
-from gs_core.catalogue import CATALOGUE, SEVERAL_TRAITS, title_of
+from gs_core.catalogue import CATALOGUE, title_of
+from gs_core.catalogue.entry import SEVERAL_TRAITS
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.phenotypes import CANDIDATE, CHECK
 from gs_core.data.plants import LABELS

@@ -2,7 +2,8 @@
 
 from gs_core.analyses.shortlists.columns import PROBABILITY, models_of
 from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
-from gs_core.catalogue import CATALOGUE, NON_ADDITIVE
+from gs_core.catalogue import CATALOGUE
+from gs_core.catalogue.entry import NON_ADDITIVE
 from gs_core.data.errors import counted
 from gs_core.selection.plants.scores import verdict
 from gs_core.selection.shortlist.rules import Method

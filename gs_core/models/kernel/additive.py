@@ -7,30 +7,32 @@ import pandas as pd
 
 from gs_core.data.context import Context
 from gs_core.genetics.matrix import MarkerRows
-from gs_core.models.contract import Inputs
+from gs_core.mixed.kernel import KernelFit, Ratio
+from gs_core.mixed.threads import threads_for
+from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import KernelModel, Rows
+from gs_core.models.kernel.kernels import Lines
+from gs_core.models.linear import Linear, effects_table
 
 
 class GBLUP(KernelModel):
     """The kernel is ZZ' / (ploidy × sum of p(1 − p)), with Z the centred dosages (VanRaden 2008), or is given."""
 
     def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
+        assert not isinstance(lines, Lines)
         products = lines.products(others)  # type: ignore[arg-type]
         products /= lines.matrix.scale
         return products
 
     def diagonal(self, lines: Rows) -> np.ndarray:
+        assert not isinstance(lines, Lines)
         return lines.squared_lengths / lines.matrix.scale
 
     def marker_effects(self) -> pd.DataFrame | None:
-        """The change in the trait for one more copy of the counted allele."""
         if not isinstance(self.training, MarkerRows):
             return None
-        panel = self.training.matrix.panel
-        sums = [block.T @ self.solution.coefficients for _, block in self.training.centred_blocks()]
-        effects = np.concatenate(sums) / panel.vanraden_scale
-        table = pd.DataFrame({"marker": panel.markers, "effect": effects, "frequency": panel.frequencies})
-        return table.assign(counted_allele=panel.counted_alleles) if panel.counted_alleles else table
+        matrix = self.training.matrix
+        return effects_table(matrix.panel, self.training.transposed_times(self.solution.coefficients) / matrix.scale)
 
 
 class RRBLUP(GBLUP):
@@ -38,5 +40,36 @@ class RRBLUP(GBLUP):
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         super().fit(records, inputs, context)
-        marker_variance = self.solution.genetic / self.training.matrix.scale
+        marker_variance = self.solution.genetic / inputs.markers.scale
         self.report = replace(self.report, details={**self.report.details, "marker_variance": marker_variance})
+
+
+def gblup_fit(lines: MarkerRows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> KernelFit:
+    K = GBLUP().kernel(lines, lines)
+    with threads_for(len(lines)):
+        return KernelFit(K, values, weights, np.ones((len(lines), 1)), ratio)
+
+
+def gblup_effects(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    return lines.transposed_times(gblup_fit(lines, values, weights).coefficients) / lines.matrix.scale
+
+
+class BaggedGBLUP(Linear):
+    """Every sample keeps the variance ratio of all the lines."""
+
+    def __init__(self, *, bags: int) -> None:
+        self.bags = bags
+
+    def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
+        ratio, generator = gblup_fit(lines, values, weights).ratio, np.random.default_rng(context.seed)
+        coefficients, means = np.zeros(len(lines)), []
+        for at, counts in enumerate(generator.multinomial(len(lines), np.full(len(lines), 1 / len(lines)), self.bags)):
+            context.progress(at / self.bags)
+            drawn = counts > 0
+            fit = gblup_fit(lines.matrix.select(lines.lines[drawn]), values[drawn], (weights * counts)[drawn], ratio)
+            coefficients[drawn] += fit.coefficients / self.bags
+            means.append(fit.fixed[0])
+        self.effects, self.report = (
+            lines.transposed_times(coefficients) / lines.matrix.scale,
+            FitReport(float(np.mean(means))),
+        )

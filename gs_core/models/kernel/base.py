@@ -14,10 +14,11 @@ from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.mixed.kernel import KernelFit, Ratio
 from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
+from gs_core.models.kernel.kernels import Known, Lines
 from gs_core.models.line_values import training_values
 
-# All the rows that one fit sees are of one of the two kinds.
-Rows = MarkerRows | RelatedRows
+# All the rows that one fit sees are of one kind.
+Rows = MarkerRows | RelatedRows | Lines
 MAX_TRAINING_LINES = 30_000
 TARGETS_AT_ONCE = 2000
 NOTES = {
@@ -32,6 +33,9 @@ NOTES = {
 class KernelModel(Model):
     """value = mean + g + e, with var(g) = genetic × kernel and var(e) = residual / weight, fitted by REML."""
 
+    # Not where the kernel or the values were made from the same records, which would make errors look too small.
+    knows_errors = True
+
     @abstractmethod
     def kernel(self, lines: Rows, others: Rows) -> np.ndarray: ...
 
@@ -40,16 +44,17 @@ class KernelModel(Model):
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         values = training_values(records, inputs)
+        self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
+
+    def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
         if len(values) > MAX_TRAINING_LINES:
             raise InputError(
                 f"There are {len(values):,} lines to train on, and the limit for this model is "
                 f"{MAX_TRAINING_LINES:,}. Train on fewer families or seasons."
             )
-        self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
-
-    def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
         self.training, self.values, self.weights = lines, values, weights
         K = self.kernel(lines, lines)
+        self.mean_row = K.mean(axis=0, dtype=float)
         with threads_for(len(lines)):
             self.solution = fit = KernelFit(K, values, weights, np.ones((len(lines), 1)), ratio)
         notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
@@ -64,33 +69,37 @@ class KernelModel(Model):
         parts = [self._predict(lines[at : at + TARGETS_AT_ONCE]) for at in range(0, len(lines), TARGETS_AT_ONCE)]
         return pd.concat(parts).iloc[codes].set_axis(targets.index)
 
-    def _as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship:
+    def _as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship | Known:
         own = self.training.matrix
         return inputs.markers_on(own.panel) if isinstance(own, MarkerMatrix) else inputs.relationship or own
 
     def _predict(self, lines: Rows) -> pd.DataFrame:
         rows = self.kernel(lines, self.training)
         table = pd.DataFrame({"predicted": self.report.mean + rows @ self.solution.coefficients})
-        if self.solution.ratio.at_zero:
+        if self.solution.ratio.at_zero or not self.knows_errors:
             return table
-        prior = self.diagonal(lines)
+        prior, usual = self.diagonal(lines), self.diagonal(self.training).mean()
+        if self.is_non_additive:
+            # Much of such a kernel is common to all lines, and says nothing of how sure their differences are.
+            prior = prior - 2 * rows.mean(axis=1, dtype=float) + self.mean_row.mean()
+            rows = rows - self.mean_row.astype(rows.dtype)
         explained = np.minimum(self.solution.explained(rows), prior)
         table["error_variance"] = self.solution.genetic * (prior - explained)
-        table["reliability"] = _share(explained, prior, self.diagonal(self.training).mean())
+        table["reliability"] = _share(explained, prior, usual)
         return table
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
         matrix = self._as_trained(inputs)
         families = inputs.families[inputs.families.index.isin(matrix.line_index)]
         families = families[families.duplicated(keep=False)].sort_values(kind="stable")
-        if self.solution.ratio.at_zero or families.empty:
+        if self.solution.ratio.at_zero or families.empty or not self.knows_errors:
             return None
         sizes = families.groupby(families, sort=False).size()
         # Whole families share a batch, because each batch costs a pass over the training lines' markers.
         batches = families.map(sizes.cumsum() // TARGETS_AT_ONCE)
         return pd.concat([self._within(batch, matrix) for _, batch in families.groupby(batches)])
 
-    def _within(self, families: pd.Series, matrix: MarkerMatrix | Relationship) -> pd.Series:
+    def _within(self, families: pd.Series, matrix: MarkerMatrix | Relationship | Known) -> pd.Series:
         lines = matrix.select(families.index)
         rows, prior = self.kernel(lines, self.training), self.diagonal(lines).copy()
         for members in families.groupby(families).indices.values():
@@ -105,6 +114,7 @@ class KernelModel(Model):
     def state(self) -> State:
         """The training data and the variance ratio, which are far smaller than the equations' factor."""
         lines = self.training
+        assert not isinstance(lines, Lines)
         facts = {"lines": list(lines.lines), "ratio": asdict(self.solution.ratio)}
         state = State(facts, {"values": self.values, "weights": self.weights})
         if isinstance(lines, RelatedRows):

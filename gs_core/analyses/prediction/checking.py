@@ -1,0 +1,69 @@
+"""Whether a trait's records can be learned from, and what the user should know of them."""
+
+from functools import reduce
+
+import pandas as pd
+
+from gs_core.analyses.dataset import Dataset
+from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, is_constant, line_values
+
+FEW_LINES = 50
+# Tukey's "far out" is 3; twice that leaves skewed traits alone and still catches a slipped decimal mark.
+FAR_OUT = 6
+
+
+def checked_values(
+    trait: str, records: pd.DataFrame, dataset: Dataset, common: pd.Index, reaches: list[pd.Index], notes: list[str]
+) -> tuple[LineValues, pd.Index]:
+    """And the tested lines that all models can predict, which are the `common` part of their `reaches`."""
+    place = f"{dataset.phenotypes.source}, column {quoted(trait)}"
+    measured = pd.Index(records["line"].unique())
+    trained, ungenotyped = measured[measured.isin(common)], measured[~measured.isin(reduce(pd.Index.union, reaches))]
+    if partly := len(measured) - len(trained) - len(ungenotyped):
+        notes.append(
+            f"{quoted(trait)}: only some models can predict {counted(partly, 'tested line')}, which none is scored on."
+        )
+    if len(trained) < MIN_TRAINING_LINES:
+        raise InputError(
+            f"{place}: too few lines to train on. Only {len(trained)} have both a value and a genotype, and at "
+            f"least {MIN_TRAINING_LINES} are needed. Add lines or families, or check that the IDs match."
+        )
+    values = line_values(records)
+    if is_constant(records.loc[records["line"].isin(trained), "value"]):
+        raise InputError(
+            f"{place}: the trait is constant ({records.loc[records['line'] == trained[0], 'value'].iloc[0]:g} "
+            "for every line), so there is nothing to rank on. Choose another trait, or correct the column."
+        )
+    if is_constant(values.table.loc[trained, "value"]) or values.table["value"].std() < 1e-10 * records["value"].std():
+        raise InputError(
+            f"{place}: the trait is constant once environment effects are removed, so there is nothing to rank "
+            "on. Check that each environment holds several lines, and which columns name the environment."
+        )
+    if len(ungenotyped):
+        notes.append(
+            f"{quoted(trait)}: no genotype for {counted(len(ungenotyped), 'phenotyped line')} "
+            f"({listed(ungenotyped, 3)}), so neither trained on nor ranked. {dataset.match_advice(measured)}".strip()
+        )
+    if len(trained) < FEW_LINES:
+        notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")
+    if (n_groups := values.environments["group"].nunique()) > 1:
+        notes.append(
+            f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. The groups are "
+            "taken to be equally good on average, so compare lines across them with care."
+        )
+    _note_far_out(place, records, notes)
+    return values, trained
+
+
+def _note_far_out(place: str, records: pd.DataFrame, notes: list[str]) -> None:
+    deviations = records["value"] - records.groupby("environment")["value"].transform("median")
+    low, high = deviations.quantile([0.25, 0.75])
+    reach = FAR_OUT * (high - low)
+    far = records[(deviations < low - reach) | (deviations > high + reach)]
+    if reach > 0 and len(far):
+        worst = far.loc[deviations[far.index].abs().idxmax()]
+        notes.append(
+            f"{place}: {counted(len(far), 'value')} far from the rest, such as {worst['value']:g} for "
+            f"{quoted(worst['line'])}. All were used: correct any that are slips."
+        )

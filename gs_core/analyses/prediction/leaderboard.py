@@ -1,0 +1,34 @@
+"""The models of one run side by side, each against the same reference on the same held-out lines."""
+
+import pandas as pd
+
+from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, STANDARD, title_of
+from gs_core.validation.comparing import gain_over, standing
+from gs_core.validation.scoring import POOLED, WITHIN_ENVIRONMENT, WITHIN_FAMILY
+
+COLUMNS = ["trait", "model", "scope", "r", "se", "against", "gain", "low", "high", "verdict", "seconds"]
+
+
+def leading_scope(metrics: pd.DataFrame) -> str:
+    return next(scope for scope in (WITHIN_ENVIRONMENT, WITHIN_FAMILY, POOLED) if (metrics["scope"] == scope).any())
+
+
+def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Series) -> pd.DataFrame:
+    """The best first. `seconds` is the mean time of a fit, by model and trait."""
+    found = []
+    for trait, rows in predictions.groupby("trait", sort=False):
+        own = metrics[metrics["trait"] == trait]
+        by_model = {name: part for name, part in rows.groupby("model", sort=False) if name in (*CATALOGUE, MAIN_EFFECT)}
+        scope, reference = (
+            leading_scope(own),
+            next(name for name in (MAIN_EFFECT, STANDARD, *by_model) if name in by_model),
+        )
+        r = own[(own["scope"] == scope) & (own["metric"] == "r")].set_index("model").reindex(list(by_model))
+        for name in r.sort_values("value", ascending=False, kind="stable").index:
+            row = {"trait": trait, "model": name, "scope": scope, "r": r.at[name, "value"], "se": r.at[name, "se"]}
+            row |= {"against": reference, "verdict": "the reference", "seconds": seconds[name, trait]}
+            if name != reference:
+                gain = gain_over(by_model[name], by_model[reference], scope)
+                row |= {**gain, "verdict": standing(gain, title_of(reference))}
+            found.append(row)
+    return pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(["gain", "low", "high"], float))

@@ -1,0 +1,130 @@
+"""What the catalogue says of a model."""
+
+import importlib
+import math
+from collections.abc import Mapping
+from dataclasses import astuple, dataclass
+
+from gs_core.composite.blends import Member
+from gs_core.data.errors import InputError, listed, quoted
+from gs_core.models.contract import Model
+
+RELIABILITY, MARKER_EFFECTS, GPU, NON_ADDITIVE = "reliability", "marker effects", "gpu", "non-additive"
+BY_ENVIRONMENT, USES_WEATHER, ATTENTION = "by environment", "weather", "attention maps"
+SEVERAL_TRAITS, LEVELS = "several traits", "means of new environments"
+UNGENOTYPED, CLASSES, MARKER_MAP = "lines without markers", "classes", "map along the genome"
+# It has the abilities of whatever it chooses.
+CHOOSES = "chooses a model"
+OFF_ON = ("no", "yes")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """A number, whole if its default is. With `choices`, it is the place of one, and may be given by name."""
+
+    name: str
+    label: str
+    default: float
+    low: float
+    high: float
+    help: str
+    choices: tuple[str, ...] = ()
+
+    @classmethod
+    def among(cls, name: str, label: str, choices: tuple[str, ...], help: str) -> "Setting":
+        return cls(name, label, 0, 0, len(choices) - 1, help, choices)
+
+    def shown(self, value: float) -> str:
+        return self.choices[int(value)] if self.choices else f"{value:g}"
+
+    def check(self, given: float | str, model: str) -> float:
+        whole = isinstance(self.default, int)
+        if (word := str(given).strip().casefold()) in self.choices:
+            return self.choices.index(word)
+        if self.choices and word not in map(str, range(len(self.choices))):
+            raise InputError(f"{model}.{self.name} must be one of {listed(self.choices)}, not {quoted(str(given))}.")
+        try:
+            value = float(given)
+        except ValueError:
+            value = math.nan
+        if not self.low <= value <= self.high or (whole and not value.is_integer()):
+            raise InputError(
+                f"{model}.{self.name} must be a {'whole ' if whole else ''}number from {self.low:g} to "
+                f"{self.high:g}, not {quoted(str(given))}."
+            )
+        return int(value) if whole else value
+
+
+# Settings to which the time of a fit is proportional.
+REPEATING = ("members", "trees", "iterations", "bags")
+
+
+@dataclass(frozen=True)
+class Effort:
+    """Seconds for a fit: `fixed`, for a million `calls`, for the `cube` of a thousand lines, for that cube in a
+    `sample` of the lines, and for a thousand `records`. Each member is fitted `member_fits` times."""
+
+    fixed: float = 0.05
+    calls: float = 0.0
+    cube: float = 0.0
+    sample: float = 0.0
+    records: float = 0.0
+    member_fits: float = 0.0
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`needs` may hold genotypes, relationships (genotypes or a ready matrix), pedigree (or such a matrix), parents (of
+    hybrids), omics, environments (several) and weather."""
+
+    name: str
+    title: str
+    description: str
+    paper: str
+    implementation: str
+    needs: tuple[str, ...] = ("genotypes",)
+    abilities: tuple[str, ...] = ()
+    settings: tuple[Setting, ...] = ()
+    effort: Effort = Effort()
+    members: tuple["Entry", ...] = ()
+
+    def seconds(
+        self, n_lines: int, n_markers: int, n_records: int = 0, settings: Mapping[str, float] | None = None
+    ) -> float:
+        """Roughly, for one fit on two cores."""
+        given, own = self.complete(settings or {}), self.effort
+        repeats = math.prod(
+            given[setting.name] / setting.default for setting in self.settings if setting.name in REPEATING
+        )
+        sizes = 1, n_lines * n_markers / 1e6, (n_lines / 1000) ** 3, (min(n_lines, 1500) / 1000) ** 3, n_records / 1000
+        total = repeats * sum(size * rate for size, rate in zip(sizes, astuple(own), strict=False))
+        parts = [
+            own.member_fits * member.seconds(n_lines, n_markers) for member in self.members if len(member.needs) == 1
+        ]
+        return total + min(sum(parts), 60 * given.get("minutes", math.inf))
+
+    def classifies(self, settings: Mapping[str, float]) -> bool:
+        return CLASSES in self.abilities and bool(settings.get("classify", True))
+
+    @property
+    def scores_new_lines(self) -> bool:
+        """From their markers alone."""
+        return self.needs not in (("pedigree",), ("parents",))
+
+    def complete(self, given: Mapping[str, float | str]) -> dict[str, float]:
+        """All settings, checked, with defaults for those not given."""
+        known = {setting.name: setting for setting in self.settings}
+        for name in given.keys() - known.keys():
+            choices = f"Choose from {listed(known, 20)}." if known else "It has none."
+            raise InputError(f"The model {self.name} has no setting {quoted(name)}. {choices}")
+        return {name: setting.check(given.get(name, setting.default), self.name) for name, setting in known.items()}
+
+    def build(self, given: Mapping[str, float | str] | None = None) -> Model:
+        module, _, name = self.implementation.rpartition(".")
+        arguments: dict = self.complete(given or {})
+        if self.members:
+            arguments["members"] = {
+                own.name: Member(own.title, own.build, own.needs, own.seconds, NON_ADDITIVE in own.abilities)
+                for own in self.members
+            }
+        return getattr(importlib.import_module(f"gs_core.{module}"), name)(**arguments)

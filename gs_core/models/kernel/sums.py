@@ -1,0 +1,136 @@
+"""Models whose kernel is a sum of kernels, weighted by REML."""
+
+from abc import abstractmethod
+from dataclasses import asdict, replace
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.context import Context
+from gs_core.data.genotypes import as_floats
+from gs_core.genetics.imputation import spread_over
+from gs_core.genetics.matrix import MarkerRows
+from gs_core.mixed.components import fit_components
+from gs_core.mixed.kernel import Ratio
+from gs_core.models.contract import Inputs
+from gs_core.models.kernel import kernels
+from gs_core.models.kernel.additive import gblup_effects
+from gs_core.models.kernel.base import KernelModel
+from gs_core.models.kernel.kernels import Additive, Gaussian, Kernel, Known, Lines, Measured, Sum, ancestry_in
+from gs_core.models.line_values import training_values
+from gs_core.models.refitted import Refitted
+
+LINES_FOR_WEIGHTS, NEGLIGIBLE = 1500, 1e-4
+BANDWIDTHS = (0.4, 2.0, 10.0)
+# Below this share of heterozygous calls, lines count as inbred, and dominance cannot show.
+LEAST_HETEROZYGOUS = 0.15
+
+
+def is_heterozygous(lines: MarkerRows) -> bool:
+    genotypes = lines.matrix.genotypes
+    rows, columns = lines.rows[spread_over(len(lines), 300)], lines.matrix.columns[spread_over(lines.n_markers, 500)]
+    calls = as_floats(genotypes.dosages[np.ix_(rows, columns)])
+    return bool(np.mean((calls > 0.5) & (calls < genotypes.ploidy - 0.5)) > LEAST_HETEROZYGOUS)
+
+
+class KernelSum(Refitted, KernelModel):
+    uses_markers = True
+
+    @abstractmethod
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]: ...
+
+    def reach(self, inputs: Inputs) -> pd.Index:
+        """The lines that it can predict."""
+        return inputs.markers.line_index
+
+    def kernel(self, lines: Lines, others: Lines) -> np.ndarray:  # type: ignore[override]
+        return self.total.between(lines, others)
+
+    def diagonal(self, lines: Lines) -> np.ndarray:  # type: ignore[override]
+        return self.total.diagonal(lines)
+
+    def _as_trained(self, inputs: Inputs) -> Known:
+        has_markers = self.uses_markers and inputs.genotypes is not None and self.inputs.genotypes is not None
+        return Known(self.reach(inputs), inputs.markers_on(self.inputs.markers.panel) if has_markers else None)
+
+    def learn(self, context: Context) -> None:
+        known = self._as_trained(self.inputs)
+        values = training_values(self.records, self.inputs, known.line_index)
+        lines, learned = known.select(values.index), self.learned
+        self.parts = self.kernels(lines, values)
+        if "weights" not in learned:
+            learned["weights"], learned["converged"] = _weights(self.parts, lines, values)
+        self.total = Sum(self.parts, learned["weights"])
+        ratio = Ratio(**learned["ratio"]) if "ratio" in learned else None
+        self._solve(lines, values["value"].to_numpy(), values["weight"].to_numpy(), ratio)
+        learned["ratio"], self.is_non_additive = asdict(self.solution.ratio), not self.total.is_additive
+        if len(self.parts) > 1:
+            shares = zip(self.parts, learned["weights"], strict=True)
+            variances = {kernel.name: weight * self.solution.genetic for kernel, weight in shares}
+            notes = ["REML did not converge on the kernels' weights, so they are approximate."] * (
+                not learned["converged"]
+            )
+            variances["residual"] = self.solution.residual
+            self.report = replace(self.report, variances=variances, notes=(*self.report.notes, *notes))
+
+
+def _weights(parts: list[Kernel], lines: Lines, values: pd.DataFrame) -> tuple[list[float], bool]:
+    """From a sample of the lines, if they are many."""
+    if len(parts) == 1:
+        return [1.0], True
+    rows = np.sort(np.random.default_rng(0).permutation(len(lines))[:LINES_FOR_WEIGHTS])
+    sample, own = lines[rows], values.iloc[rows]
+    terms = [kernel.between(sample, sample).astype(float, copy=False) for kernel in parts]
+    sample.last_products.clear()
+    fit = fit_components([*terms, np.diag(1 / own["weight"].to_numpy())], own["value"].to_numpy())
+    variances = fit.covariances.ravel()[:-1]
+    variances[variances * [term.diagonal().mean() for term in terms] < NEGLIGIBLE * own["value"].var()] = 0
+    return (variances / variances.sum() if variances.any() else np.eye(len(parts))[0]).tolist(), fit.converged
+
+
+class Yang(KernelSum):
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
+        return [kernels.weighted("genetic", self.inputs.markers.panel, np.ones(lines.markers.n_markers))]
+
+
+class Dominance(KernelSum):
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
+        return [Additive(), kernels.dominance(self.inputs.markers.panel)]
+
+
+class Epistasis(KernelSum):
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
+        return [Additive(), Additive(2)]
+
+
+class Omics(KernelSum):
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
+        return [Additive(), *(Measured(name, table) for name, table in self.inputs.omics.items())]
+
+
+class MultiKernel(Omics):
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
+        inputs = self.inputs
+        found = [*super().kernels(lines, values), *map(Gaussian, BANDWIDTHS)]
+        if self.learned.setdefault("heterozygous", is_heterozygous(lines.markers)):
+            found.append(kernels.dominance(inputs.markers.panel))
+        if inputs.relationship or (inputs.pedigree is not None and inputs.hybrids is None):
+            found.append(ancestry_in(inputs, inbred=not self.learned["heterozygous"]))
+        return found
+
+
+class TraitWeighted(KernelSum):
+    """G, with a share moved to the markers that GBLUP gives the largest variances, in proportion to those."""
+
+    knows_errors = False
+
+    def __init__(self, *, top_share: float, weight: float) -> None:
+        self.top_share, self.weight = top_share, weight
+
+    def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
+        panel = self.inputs.markers.panel
+        plain = panel.frequencies * (1 - panel.frequencies)
+        variances = gblup_effects(lines.markers, values["value"].to_numpy(), values["weight"].to_numpy()) ** 2 * plain
+        top = np.where(variances >= np.quantile(variances, 1 - self.top_share), variances, 0)
+        shares = (1 - self.weight) * plain / plain.sum() + self.weight * (top / top.sum() if top.any() else 0)
+        return [kernels.weighted("genetic", panel, shares)]
