@@ -97,6 +97,12 @@ def gebv_of(outcome):
     return outcome.tables["ranking"].set_index("line")["gebv"].sort_index()
 
 
+def records_from(values, trait="yield"):
+    return pd.DataFrame(
+        {"line": values.index, "environment": "", "trait": trait, "value": values, "weight": 1.0}
+    ).rename_axis(None)
+
+
 def source(content, name="file.csv"):
     if not isinstance(content, str | bytes):
         content = content.to_csv(index=False)

@@ -23,7 +23,7 @@ ENTRIES = (
     Entry(
         "bayes-fast",
         "Fast Bayesian mixture",
-        "Lets a few markers have large effects, like BayesR, in a small part of the time. It gives no reliabilities.",
+        "Lets a few markers have large effects, like BayesB, in a small part of the time. It gives no reliabilities.",
         "Carbonetto and Stephens (2012), Bayesian Anal. 7:73",
         "models.bayes.fast.Mixture",
         abilities=(MARKER_EFFECTS,),

@@ -18,11 +18,10 @@ HERITABILITIES = (0.02, 0.98)
 
 
 class Mixture(Linear):
-    """Variational Bayes under four normals. Nine markers in ten share half of the variance, and each tenth of the rest
-    shares a sixth."""
+    """Variational Bayes under two normals: one marker in twenty is expected to share half of the variance."""
 
-    shares = np.array([0.9, 0.09, 0.009, 0.001])
-    multiples = np.array([3, 1, 1, 1]) / 6 / shares
+    shares = np.array([0.95, 0.05])
+    multiples = 0.5 / shares
 
     def reweighted(self, effects: np.ndarray) -> np.ndarray:
         """Each marker's variance for the next pass, over the mean."""
