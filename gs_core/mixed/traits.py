@@ -3,6 +3,7 @@
 Once the means are projected out, the kernel's eigenvectors leave independent rows, each of variance d × G + R.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,41 @@ LEAST_RESIDUAL = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Covariances:
+    """`rows` are the records along the kernel's eigenvectors, and `eigenvalues` their d."""
+
     genetic: np.ndarray
     residual: np.ndarray
     converged: bool
+    eigenvalues: np.ndarray
+    rows: np.ndarray
+
+
+@dataclass(frozen=True)
+class Borrowing:
+    """Separate BLUPs times `coefficients` come closest to the multi-trait BLUPs.
+
+    `errors` is the covariance of that product's errors, in units of the separate BLUPs' standard errors.
+    """
+
+    coefficients: list[list[float]]
+    errors: list[list[float]]
+
+
+def borrowing(fit: Covariances, groups: Sequence[Sequence[int]], unrelated: Sequence[int] = ()) -> Borrowing:
+    """Each group of traits had a model of its own. That of an `unrelated` trait knew no relationships."""
+    sd = fit.rows.std(axis=0)
+    G, R, rows = fit.genetic / np.outer(sd, sd), fit.residual / np.outer(sd, sd), fit.rows / sd
+    prior, separate = fit.eigenvalues[:, None, None] * G, np.empty_like(rows)
+    for own in map(list, groups):
+        block = (prior.mean(axis=0, keepdims=True) if own[0] in unrelated else prior)[:, own][:, :, own]
+        separate[:, own] = (block @ np.linalg.solve(block + R[np.ix_(own, own)], rows[:, own, None]))[..., 0]
+    shrinking = prior @ np.linalg.inv(prior + R)
+    joint, unknown = (shrinking @ rows[..., None])[..., 0], (shrinking @ R).mean(axis=0)
+    coefficients = np.linalg.lstsq(separate, joint)[0]
+    missed = joint - separate @ coefficients
+    before = np.sqrt(np.maximum(unknown.diagonal() + ((joint - separate) ** 2).mean(axis=0), LEAST_RESIDUAL))
+    errors = (unknown + missed.T @ missed / len(rows)) / np.outer(before, before)
+    return Borrowing((coefficients * sd / sd[:, None]).tolist(), errors.tolist())
 
 
 def trait_covariances(K: np.ndarray, Y: np.ndarray) -> Covariances:
@@ -55,4 +88,5 @@ def trait_covariances(K: np.ndarray, Y: np.ndarray) -> Covariances:
     genetic, residual = factors(found.x)
     units = np.outer(spread, spread)
     converged = bool(np.abs(found.jac).max() < 1e-3)
-    return Covariances(genetic @ genetic.T * units / size, (residual @ residual.T + floor) * units, converged)
+    G, R = genetic @ genetic.T * units / size, (residual @ residual.T + floor) * units
+    return Covariances(G, R, converged, d * size, rows * spread)

@@ -127,3 +127,22 @@ def test_a_card_has_a_lines_records_and_relatives(project, tables):
     pedigree = pd.DataFrame({"female": ["Mother"], "male": [""]}, [own["line"]])
     relatives = relatives_of(own["line"], gather(spec.columns, library), pedigree)
     assert list(relatives["relation"][:2]) == ["parent", "same family"] and relatives["shared_alleles"][1] > 0.7
+
+
+def test_a_well_measured_trait_changes_as_its_true_values_do_among_a_few_families(project, tables):
+    """Families that differ in both traits by chance must not pass for a genetic correlation."""
+    truth, records = tables["true_values"].set_index("line")["height"], tables["phenotypes"]
+    noise = np.random.default_rng(0).normal(0, 0.5, len(records))
+    tables["phenotypes"] = records.assign(height=90 + records["line"].map(truth) + noise)
+    outcome = worked_out(project, shortlist_spec(project, tables))
+    entries = entries_of(outcome).query("entry_type == 'candidate'")
+    true_change = truth[entries.index[entries["selected"]]].mean() - truth[entries.index].mean()
+    assert outcome.tables["gains"].set_index("trait").at["height", "change"] == pytest.approx(true_change, abs=0.3)
+
+
+@pytest.mark.parametrize("method", ["weights", "smith-hazel", "restricted", "desired-gains"])
+def test_the_weights_handed_to_crosses_give_the_index_from_single_trait_values(project, tables, method):
+    goals = {"yield": Goal(1), "height": Goal(0.5, lower_is_better=True, held=method == "restricted")}
+    outcome = worked_out(project, shortlist_spec(project, tables), goals=goals, method=method)
+    entries, weights = entries_of(outcome), outcome.tables["gains"]["own_weight"].to_numpy()
+    assert (entries[["value of yield", "value of height"]] @ weights - entries["index"]).std() < 1e-9

@@ -4,7 +4,7 @@ from scipy.linalg import null_space
 from scipy.stats import multivariate_normal
 
 from gs_core.mixed.kernel import KernelFit
-from gs_core.mixed.traits import trait_covariances
+from gs_core.mixed.traits import borrowing, trait_covariances
 
 
 def simulated(n_lines):
@@ -32,3 +32,18 @@ def test_no_step_from_the_estimates_raises_the_likelihood_written_out_in_full():
     for steps in np.random.default_rng(0).normal(0, 0.003, (12, 2, 2, 2)):
         G, R = (own * (1 + step + step.T) for own, step in zip((found.genetic, found.residual), steps, strict=True))
         assert found.converged and likelihood(G, R) < best
+
+
+def test_borrowing_is_the_regression_of_multi_trait_blups_on_separate_ones():
+    K, Y = simulated(60)
+    fit, contrasts = trait_covariances(K, Y), null_space(np.ones((1, 60)))
+    K, y = contrasts.T @ K @ contrasts, (contrasts.T @ Y).ravel("F")
+
+    def blups(G, R):
+        return (np.kron(G, K) @ np.linalg.solve(np.kron(G, K) + np.kron(R, np.eye(59)), y)).reshape(2, -1).T
+
+    separate, joint = blups(fit.genetic * np.eye(2), fit.residual * np.eye(2)), blups(fit.genetic, fit.residual)
+    found = borrowing(fit, [[0], [1]])
+    assert np.array(found.coefficients) == pytest.approx(np.linalg.lstsq(separate, joint)[0], 1e-5)
+    assert (np.diag(found.errors) < 1).all()
+    assert np.array(borrowing(fit, [[0, 1]]).coefficients) == pytest.approx(np.eye(2), abs=1e-8)

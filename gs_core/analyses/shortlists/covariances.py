@@ -1,18 +1,16 @@
 """The genetic covariances between a shortlist's traits, which the indices need and single-trait runs do not give."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.files import DataSpec
-from gs_core.analyses.shortlists.spec import Column, Library
+from gs_core.analyses.shortlists.spec import Column, Library, Run
 from gs_core.data.errors import InputError, counted
-from gs_core.data.phenotypes import CANDIDATE, Phenotypes
+from gs_core.data.phenotypes import CANDIDATE
 from gs_core.data.plain import content_key
-from gs_core.mixed.traits import trait_covariances
+from gs_core.mixed.traits import Borrowing, borrowing, trait_covariances
 from gs_core.models.contract import Inputs
 from gs_core.selection.shortlist.pool import Pool
 
@@ -26,6 +24,7 @@ class Estimate:
     labels: tuple[str, ...] = ()
     matrix: list[list[float]] = field(default_factory=list)
     source: str = ""
+    borrowing: Borrowing | None = None
 
 
 def with_covariances(pool: Pool, columns: Sequence[Column], library: Library) -> Pool:
@@ -38,26 +37,19 @@ def with_covariances(pool: Pool, columns: Sequence[Column], library: Library) ->
     if len(traits) < 2:
         return pool
     # Kept with the project, so that its shortlists stay the same where it is imported without genotypes.
-    key = "covariances " + content_key(pool.unit, [(*pair, runs[pair[0]].spec) for pair in traits.items()])
+    key = "covariances " + content_key(pool.unit, pool.together, [(*own, runs[own[0]].spec) for own in traits.items()])
     if (kept := library.drafts.draft(key, Estimate)) is None:
-        found = _estimated(pool, traits, [runs[label].spec.data for label in traits], library)
-        kept = Estimate(tuple(found[0]), found[0].to_numpy().tolist(), found[1]) if found else Estimate()
-        library.drafts.save_draft(key, kept)
+        try:
+            kept = _from_markers(pool, {label: runs[label] for label in traits}, library)
+        except InputError:
+            # What stands in for genotypes that are away is not kept, so that it gives way when they are back.
+            kept = _from_records(pool, traits, runs, library)
+        else:
+            library.drafts.save_draft(key, kept := kept or _from_records(pool, traits, runs, library))
+    if not kept.labels:
+        return pool
     genetic = pd.DataFrame(kept.matrix, list(kept.labels), list(kept.labels))
-    return replace(pool, genetic=genetic, genetic_source=kept.source) if kept.labels else pool
-
-
-def _estimated(
-    pool: Pool, traits: dict[str, str], data: list[DataSpec], library: Library
-) -> tuple[pd.DataFrame, str] | None:
-    with suppress(InputError):
-        if pool.unit == "line" and (marked := [own for own in data if own.genotypes or own.relationship]):
-            dataset = library.dataset(marked[0])
-            inputs = Inputs(dataset.genotypes, marked[0].markers, relationship=dataset.relationship)
-            lines = dataset.genotyped.difference(pool.known_checks)
-            if found := _from_markers(pool.adjusted.reindex(lines)[list(traits)], inputs):
-                return found
-    return _from_records(library.dataset(data[0].records_only).phenotypes, traits, by_family=pool.unit != "line")
+    return replace(pool, genetic=genetic, genetic_source=kept.source, borrowing=kept.borrowing)
 
 
 def _complete(table: pd.DataFrame) -> pd.DataFrame:
@@ -70,24 +62,36 @@ def _complete(table: pd.DataFrame) -> pd.DataFrame:
     return table[kept].dropna()
 
 
-def _from_markers(means: pd.DataFrame, inputs: Inputs) -> tuple[pd.DataFrame, str] | None:
-    if (means := _complete(means)).shape[1] < 2:
+def _from_markers(pool: Pool, runs: dict[str, Run], library: Library) -> Estimate | None:
+    marked = [run.spec.data for run in runs.values() if run.spec.data.genotypes or run.spec.data.relationship]
+    if pool.unit != "line" or not marked:
+        return None
+    dataset = library.dataset(marked[0])
+    means = _complete(pool.adjusted.reindex(dataset.genotyped.difference(pool.known_checks))[list(runs)])
+    if len(labels := list(means)) < 2:
         return None
     means = means.sample(min(len(means), MOST_LINES), random_state=0)
-    lines = inputs.relatives.select(means.index)
+    lines = Inputs(dataset.genotypes, marked[0].markers, relationship=dataset.relationship).relatives.select(
+        means.index
+    )
     fit = trait_covariances(lines.products(lines) / lines.matrix.scale, means.to_numpy())  # type: ignore[arg-type]
+    if not fit.converged:
+        return None
     source = f"multi-trait REML on the adjusted means and relationships of {counted(len(means), 'line')}"
-    return (pd.DataFrame(fit.genetic, means.columns, means.columns), source) if fit.converged else None
+    unrelated = [at for at, label in enumerate(labels) if runs[label].kind != "prediction"]
+    return Estimate(tuple(labels), fit.genetic.tolist(), source, borrowing(fit, pool.groups_of(labels), unrelated))
 
 
-def _from_records(
-    phenotypes: Phenotypes, traits: dict[str, str], *, by_family: bool
-) -> tuple[pd.DataFrame, str] | None:
+def _from_records(pool: Pool, traits: dict[str, str], runs: dict[str, Run], library: Library) -> Estimate:
     """Two records of one entry from different environments, or else plots, share only its genes."""
+    phenotypes, by_family = (
+        library.dataset(runs[next(iter(traits))].spec.data.records_only).phenotypes,
+        pool.unit != "line",
+    )
     plots = phenotypes.plots[phenotypes.plots["line"].map(phenotypes.lines["entry_type"]) == CANDIDATE]
     values = phenotypes.values.reindex(index=plots.index, columns=list(traits.values())).set_axis(list(traits), axis=1)
     if (values := _complete(values)).shape[1] < 2:
-        return None
+        return Estimate()
     plots = plots.loc[values.index]
     entry = plots["family" if by_family else "line"]
     values = values - values.groupby([plots["trial"], plots["cycle"]]).transform("mean")
@@ -100,13 +104,13 @@ def _from_records(
             genetic = sums.mul(weights, axis=0).T @ sums - cells.mul(weights, axis=0, level=0).T @ cells
             varying = genetic.index[np.diag(genetic) > 0]
             source = f"the covariances between repeated records of {counted(len(counts), 'entry', 'entries')}"
-            return (_bent(genetic.loc[varying, varying]), source) if len(varying) > 1 else None
-    return None
+            if len(varying) > 1:
+                return Estimate(tuple(varying), _bent(genetic.loc[varying, varying].to_numpy()).tolist(), source)
+            break
+    return Estimate()
 
 
-def _bent(genetic: pd.DataFrame) -> pd.DataFrame:
+def _bent(genetic: np.ndarray) -> np.ndarray:
     units = np.sqrt(np.outer(np.diag(genetic), np.diag(genetic)))
     values, vectors = np.linalg.eigh(genetic / units)
-    return pd.DataFrame(
-        (vectors * np.maximum(values, LEAST_EIGENVALUE)) @ vectors.T * units, genetic.index, genetic.index
-    )
+    return (vectors * np.maximum(values, LEAST_EIGENVALUE)) @ vectors.T * units

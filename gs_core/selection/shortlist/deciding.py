@@ -161,6 +161,7 @@ def _gains(pool: Pool, index: Index, chosen: pd.Index, rules: Rules) -> pd.DataF
         "per_cent": (100 * change / mean).where(mean > 2 * spread),
         "in_sd": change / spread.where(spread > 0),
         "index_weight": index.weights.reindex(mean.index, fill_value=0.0),
+        "own_weight": index.on_own_values,
         "lower_is_better": [trait in rules.goals and rules.goals[trait].lower_is_better for trait in mean.index],
     }
     return pd.DataFrame(columns).rename_axis("trait")

@@ -30,6 +30,14 @@ class Index:
     joint: Joint | None
     notes: tuple[str, ...]
 
+    @property
+    def on_own_values(self) -> pd.Series:
+        """The weights that give the same index from each trait's own values."""
+        weights = self.weights.reindex(self.values.columns, fill_value=0.0)
+        if self.joint and self.values is self.joint.values:
+            weights.update(self.joint.coefficients @ weights[self.joint.coefficients.columns])
+        return weights
+
 
 def restricted_weights(spread: np.ndarray, weights: np.ndarray, held: np.ndarray) -> np.ndarray:
     """Kempthorne and Nordskog (1959). `spread` is Γ, and `held` marks the traits that are to gain nothing."""

@@ -4,6 +4,7 @@ With x the predictions, P = var(x) and C = cov(x, true values), they are C'Pâ»Â
 """
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -17,9 +18,13 @@ LEAST_EIGENVALUE, SPARE_LINES = 1e-4, 10
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """`values` are shaped as the pool's. `errors` is the covariance of their errors for an average candidate."""
+    """`values` are shaped as the pool's, and are its own times `coefficients` but for their means.
+
+    `errors` is the covariance of their errors for an average candidate.
+    """
 
     values: pd.DataFrame
+    coefficients: pd.DataFrame
     errors: pd.DataFrame
     notes: tuple[str, ...] = ()
 
@@ -38,14 +43,17 @@ def joint_values(pool: Pool) -> Joint:
     """Each trait's values, improved by what the others tell of it. Traits predicted together stay as they are."""
     assert pool.genetic is not None
     traits = list(pool.genetic.index)
-    groups = [own for group in pool.together if (own := [traits.index(trait) for trait in group if trait in traits])]
-    groups += [[at] for at in range(len(traits)) if not any(at in own for own in groups)]
     own = pool.values[traits]
     means, sd = own[pool.is_candidate].mean(), own[pool.is_candidate].std()
     x = ((own - means) / sd).to_numpy()
     P = covariance_of(pd.DataFrame(x, own.index, traits)[pool.is_candidate])
     genetic = pool.genetic.to_numpy() / np.outer(sd, sd)
-    C = with_true_values(P, genetic, groups)
+    ratios = np.outer(sd, 1 / sd)
+    if pool.borrowing:
+        # Among relatives P rests on a few families, and its chance departures from G must not pass for information.
+        C = P @ (np.array(pool.borrowing.coefficients) * ratios)
+    else:
+        C = with_true_values(P, genetic, pool.groups_of(traits))
     errors = (pool.error_variances.loc[pool.is_candidate, traits].mean() / sd**2).to_numpy()
     ceiling = np.where(np.isnan(errors), np.maximum(genetic.diagonal(), P.diagonal()), P.diagonal() + errors)
     for trust in np.linspace(1, 0, 21):
@@ -64,10 +72,15 @@ def joint_values(pool: Pool) -> Joint:
         cells, block = np.ix_(members.ravel() == at, known), np.ix_(known, known)
         joint[cells] = x[cells] @ np.linalg.solve(P[block], blend[block])
     values = pool.values.assign(**{trait: means[trait] + sd[trait] * joint[:, at] for at, trait in enumerate(traits)})
-    stretch = np.sqrt(ceiling / np.maximum(genetic.diagonal(), np.finfo(float).tiny))
-    sizes, axes = np.linalg.eigh(genetic * np.outer(stretch, stretch) - blend.T @ np.linalg.solve(P, blend))
-    left = (axes * np.maximum(sizes, 0)) @ axes.T * np.outer(sd, sd)
-    return Joint(values, pd.DataFrame(left, traits, traits), tuple(notes))
+    coefficients = np.linalg.solve(P, blend)
+    if pool.borrowing:
+        left = np.array(pool.borrowing.errors) * np.sqrt(np.outer(errors, errors))
+    else:
+        stretch = np.sqrt(ceiling / np.maximum(genetic.diagonal(), np.finfo(float).tiny))
+        sizes, axes = np.linalg.eigh(genetic * np.outer(stretch, stretch) - blend.T @ coefficients)
+        left = (axes * np.maximum(sizes, 0)) @ axes.T
+    by_trait = partial(pd.DataFrame, index=traits, columns=traits)
+    return Joint(values, by_trait(coefficients / ratios), by_trait(left * np.outer(sd, sd)), tuple(notes))
 
 
 def covariance_of(values: pd.DataFrame) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.phenotypes import CANDIDATE
+from gs_core.mixed.traits import Borrowing
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,7 +16,8 @@ class Pool:
 
     `entries` has family and entry_type. `adjusted` has the adjusted means of whatever has records, such as the
     `known_checks`. `frequencies` are the entries' dosages over the ploidy, at a sample of markers. `together` groups
-    the traits that one model predicted jointly. `genetic` is the genetic covariance of the traits that have one.
+    the traits that one model predicted jointly. `genetic` is the genetic covariance of the traits that have one,
+    and `borrowing`, where relationships gave it, what those traits tell of each other.
     """
 
     entries: pd.DataFrame
@@ -30,6 +32,12 @@ class Pool:
     notes: tuple[str, ...] = ()
     known_checks: tuple[str, ...] = ()
     genetic_source: str = ""
+    borrowing: Borrowing | None = None
+
+    def groups_of(self, traits: list[str]) -> list[list[int]]:
+        """Their places, by the model that predicted them."""
+        groups = [own for group in self.together if (own := [traits.index(name) for name in group if name in traits])]
+        return groups + [[at] for at in range(len(traits)) if not any(at in own for own in groups)]
 
     @cached_property
     def is_candidate(self) -> pd.Series:
