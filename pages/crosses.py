@@ -4,7 +4,6 @@ from pages.parts.crosses.mating import mating_plan, planned_run
 from pages.parts.crosses.predicting import predict_crosses
 from pages.parts.crosses.training_set import lines_to_phenotype
 from pages.parts.display import open_tab
-from pages.parts.loading import dataset_of
 from pages.parts.routes import nothing_yet
 from pages.parts.session import data_caption, require_data, require_project
 
@@ -17,7 +16,7 @@ STEPS = {
 st.title("Crosses", anchor=False)
 project = require_project()
 data = require_data(project)
-if dataset_of(project, data.spec).genotyped.empty:
+if not data.spec.genotypes and not data.spec.relationship:
     nothing_yet("No genotypes yet", "Crosses are predicted from the parents' markers. Add them.", "data", "Go to Data")
 data_caption(project, data)
 if (origin := planned_run(project)) and "run" not in st.query_params:

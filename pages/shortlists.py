@@ -25,7 +25,7 @@ with results_side:
         show_error(error)
 if editor:
     with rules_side:
-        editing.rules_panel(editor)
+        editing.rules_panel(editor, outcome.summary["bounds"] if outcome else {})
 if outcome is None:
     st.stop()
 

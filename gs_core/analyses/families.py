@@ -42,6 +42,14 @@ class FamiliesSpec:
     def title(self) -> str:
         return f"Families by {', '.join(self.traits)}"
 
+    def total(self, phenotypes: Phenotypes) -> pd.Series:
+        """By record: the one trait, or the weighted sum."""
+        weights = [self.weights.get(name, 1.0) for name in self.traits] if len(self.traits) > 1 else [1.0]
+        if not any(weights):
+            raise InputError("Every weight is zero. Give at least one trait a weight.")
+        values = phenotypes.values[[phenotypes.find_trait(name) for name in self.traits]]
+        return (values * weights).sum(axis=1, skipna=False)
+
 
 def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows to fit, and their values of each trait. It refuses bad input before any fit."""
@@ -53,10 +61,7 @@ def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str])
         raise InputError("Choose a trait to rank the families on.")
     phenotypes = with_cane_yield(phenotypes, spec.cane)
     values = phenotypes.values[[phenotypes.find_trait(name) for name in spec.traits]]
-    weights = [spec.weights.get(name, 1.0) for name in spec.traits] if len(spec.traits) > 1 else [1.0]
-    if not any(weights):
-        raise InputError("Every weight is zero. Give at least one trait a weight.")
-    total = (values * weights).sum(axis=1, skipna=False)
+    total = spec.total(phenotypes)
     if partly := int((total.isna() & values.notna().any(axis=1)).sum()):
         notes.append(f"Some of the traits are missing for {counted(partly, 'record')}: left out.")
     plots = labelled_values(phenotypes, total)

@@ -32,6 +32,10 @@ class ProjectFiles(Files):
                 shutil.copyfileobj(content, copy, 2**20)
         return FileRef(source.name, source.sha256)
 
+    def held(self) -> frozenset[str]:
+        """The hashes of the uploads that are here. A project may have been imported without some."""
+        return frozenset(path.name for path in self.folder.glob("uploads/*"))
+
     def source(self, file: FileRef) -> Source:
         # An imported project could name any path as a hash.
         if not HASH.fullmatch(file.sha256) or not (path := self.folder / "uploads" / file.sha256).exists():

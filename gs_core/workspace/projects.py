@@ -141,7 +141,9 @@ class Project:
 
     def fitted(self, run: Job) -> FileRef:
         """A run's models as one file, which a spec can name."""
-        return self.files.add(zipped("model.zip", model_files(self.workspace.queue.run_folder(run) / "model")))
+        if not (folder := self.workspace.queue.run_folder(run) / "model").exists():
+            raise InputError("This run came without its saved model, which holds genotypes. Train it again.")
+        return self.files.add(zipped("model.zip", model_files(folder)))
 
     def outcome(self, run: Job) -> Outcome:
         return load_run(self.workspace.queue.run_folder(run))

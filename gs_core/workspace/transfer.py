@@ -98,7 +98,8 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
         *(n for n in given["files"] if not CARRIED.fullmatch(n)),
     ]:
         raise InputError(f"{file} names {quoted(name)}, which is no part of a project. Export the project again.")
-    fresh = {key: str(uuid.uuid4()) for key in keys}
+    # The first digits name a run in reports and seed a version's field, so they stay.
+    fresh = {key: key[:8] + str(uuid.uuid4())[8:] for key in keys}
 
     def rekeyed(text: str) -> str:
         return ID.sub(lambda found: fresh.get(found[0], found[0]), text)

@@ -24,7 +24,7 @@ def chosen_run(project: Project, kind: str) -> Job | None:
 
 
 def run_picker(
-    project: Project, kind: str, is_offered: Callable[[Job], bool] = bool
+    project: Project, kind: str, is_offered: Callable[[Job], bool] = bool, label: str = "Run"
 ) -> tuple[Job, DeltaGenerator] | None:
     """The newest run unless another is asked for, and a row for further choices. Jobs under way stand above."""
     jobs = [job for job in project.jobs() if job.kind == kind and is_offered(job)]
@@ -43,5 +43,5 @@ def run_picker(
         st.query_params[RESULT_PAGES[kind][1]] = st.session_state[key]
 
     left, right = st.columns(2)
-    chosen = left.selectbox("Run", labels, format_func=labels.__getitem__, key=key, on_change=remember)
+    chosen = left.selectbox(label, labels, format_func=labels.__getitem__, key=key, on_change=remember)
     return runs[chosen], right.container(horizontal=True)

@@ -56,7 +56,7 @@ def scoring_view(project: Project, run: Job, trained: PredictionSpec, trait: str
     earlier = [job for job in project.jobs() if job.kind == "scoring" and is_own(job)]
     with st.expander("Candidates to score", not earlier, key=f"{run.id} candidates {len(earlier)}"), guarded():
         _launcher(project, run, trained)
-    if picked := run_picker(project, "scoring", is_own):
+    if picked := run_picker(project, "scoring", is_own, "Scores"):
         _scores(outcome_of(project, picked[0]), trait, model, label)
 
 

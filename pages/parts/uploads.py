@@ -50,12 +50,12 @@ def at_path(typed: str) -> Source:
 
 
 def _add(project: Project, kind: str, sources: list[Source]) -> None:
-    draft, notes = draft_of(project), list[str]()
+    draft, notes, held = draft_of(project), list[str](), project.files.held()
     for own_kind, source in sorted_by_kind(sources, kind, notes):
         file, entries = project.files.add(source), getattr(draft, own_kind)
         # A workbook may come again for another of its sheets.
         if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
-            notes.append(f"{file.name} is here already.")
+            notes.append(f"{file.name} is {'here already' if file.sha256 in held else 'back in the project'}.")
         else:
             draft = with_entries(draft, own_kind, [*entries, ENTRIES.get(own_kind, SiteFile)(file)])
     start_over_from(project, draft)

@@ -147,7 +147,7 @@ def test_a_comparison_says_who_moved_and_why():
     second = replace(first, overrides={best[0]: Override(False, "lodged")}, least_reliability=0.1)
     moved = moves(*(decide(pool, rules).entries.reset_index() for rules in (first, second)))
     assert moved[["entry", "move", "reason_after"]].to_numpy().tolist() == [
-        [best[5], "entered", "among the best on the index"],
+        [best[5], "entered", "index high enough"],
         [best[0], "left", "forced out: lodged"],
     ]
     assert changed_rules(first.in_words(), second.in_words()).to_numpy().tolist() == [

@@ -39,7 +39,7 @@ class TrainingSetSpec:
 
     @property
     def title(self) -> str:
-        return f"{self.size:,} lines to phenotype{f' for {self.trait}' if self.trait else ''}"
+        return f"The next {self.size:,} lines to phenotype{f' for {self.trait}' if self.trait else ''}"
 
 
 def known_and_candidates(spec: TrainingSetSpec, dataset: Dataset) -> tuple[pd.Index, pd.Index]:

@@ -28,6 +28,9 @@ def gather(columns: Sequence[Column], library: Library) -> Pool:
     for label, own in found.items():
         by_family = own.unit == "family" and lead.unit != "family"
         tables[label] = own.table.reindex(entries["family"] if by_family else entries.index).set_axis(entries.index)
+        if by_family:
+            # The error of a family's mean is not that of a member, which also differs from its sibs.
+            tables[label]["error_variance"] = np.nan
         if lacking := int(tables[label].loc[lead.table["value"].notna(), "value"].isna().sum()):
             notes.append(f"No value of {quoted(label)} for {counted(lacking, lead.unit, PLURALS[lead.unit])}.")
     joint: dict[tuple[str, str], tuple[str, ...]] = {}

@@ -48,6 +48,19 @@ def accuracy_in_words(column: Column, library: Library) -> str:
     return "This run was not validated, so nothing shows how far to trust its ranking."
 
 
+def cautions(spec: ShortlistSpec, library: Library) -> list[str]:
+    """What the runs themselves warned of."""
+    found: list[str] = []
+    for column in spec.columns:
+        run = library.run(column.run)
+        summary = run.outcome.summary
+        if run.kind in ("prediction", "scoring"):
+            fits = [fit for fit in summary["fits"] if (fit["model"], fit["trait"]) == (column.model, column.trait)]
+            found += [f"{column.trait}: {note}" for fit in fits for note in fit["notes"]]
+        found += summary.get("notes", ())
+    return list(dict.fromkeys(found))
+
+
 def methods_in_words(spec: ShortlistSpec, library: Library, covariances: str) -> str:
     traits: dict[tuple[str, str], list[str]] = {}
     for column in spec.columns:

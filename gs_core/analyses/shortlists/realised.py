@@ -1,14 +1,19 @@
 """A shortlist's predicted gain against the gain seen in records that its runs did not have."""
 
+from contextlib import suppress
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 from scipy import stats
 
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.shortlists.record import VALUE
-from gs_core.analyses.shortlists.spec import Column, Library
+from gs_core.analyses.shortlists.spec import Column, Library, Run
+from gs_core.data.errors import InputError
 from gs_core.data.phenotypes import CANDIDATE, Phenotypes
 from gs_core.models.line_values import line_values
+from gs_core.trials.cane import with_cane_yield
 
 COLUMNS = ["trait", "against", "predicted", "realised", "low", "high", "selected", "others", "environments", "r"]
 FEWEST_TO_CORRELATE = 10
@@ -21,10 +26,13 @@ def realised_gains(
     entries, gains, pairs = shortlist.tables["entries"].set_index("entry"), [], []
     for column in columns:
         run = library.trained(library.run(column.run))
-        if column.environment or run.kind == "selector" or column.trait not in now.traits:
+        if column.environment or run.kind == "selector":
             continue
         before = library.dataset(run.spec.data.records_only).phenotypes
-        records = _new_records(now, before, column.trait, by_family=shortlist.summary["unit"] == "family")
+        before, later = (_with_derived(own, run) for own in (before, now))
+        if column.trait not in later.traits:
+            continue
+        records = _new_records(later, before, column.trait, by_family=shortlist.summary["unit"] == "family")
         predicted = entries[VALUE + column.label].dropna()
         chosen = predicted.index[entries.loc[predicted.index, "selected"]]
         if not records["line"].isin(chosen).any():
@@ -37,6 +45,18 @@ def realised_gains(
                 gains.append({"trait": column.label, "against": against, **found[0]})
                 pairs.append(found[1].assign(trait=column.label, against=against))
     return pd.DataFrame(gains, columns=COLUMNS), pd.concat(pairs or [pd.DataFrame()])
+
+
+def _with_derived(phenotypes: Phenotypes, run: Run) -> Phenotypes:
+    """With the cane yields and the weighted sum that a families run works out, as far as the records allow."""
+    if run.kind != "families":
+        return phenotypes
+    with suppress(InputError):
+        phenotypes = with_cane_yield(phenotypes, run.spec.cane)
+        if len(run.spec.traits) > 1:
+            values = phenotypes.values.assign(**{run.spec.label: run.spec.total(phenotypes)})
+            return replace(phenotypes, traits=(*phenotypes.traits, run.spec.label), values=values)
+    return phenotypes
 
 
 def _known_checks(shortlist: Outcome, column: Column) -> pd.Series:

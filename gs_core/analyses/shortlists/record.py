@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.analyses.outcome import Outcome, provenance
-from gs_core.analyses.shortlists.methods import accuracy_in_words, methods_in_words, source_in_words
+from gs_core.analyses.shortlists.methods import accuracy_in_words, cautions, methods_in_words, source_in_words
 from gs_core.analyses.shortlists.spec import Library, ShortlistSpec
 from gs_core.selection.shortlist.deciding import decide
 from gs_core.selection.shortlist.pool import Pool
@@ -35,6 +35,11 @@ def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> Outcome
         f"Decision on {name}": f"{'in' if own.keep else 'out'}: {own.reason}"
         for name, own in spec.rules.overrides.items()
     }
+    in_units = {
+        f"Limit on {trait}": f"{limit}, which is {decision.bounds[trait]}"
+        for trait, limit in spec.rules.set_limits.items()
+        if limit.of_checks
+    }
     summary = {
         "unit": pool.unit,
         "traits": list(pool.values),
@@ -43,8 +48,9 @@ def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> Outcome
         "selected": int(entries["selected"].sum()),
         "diversity": decision.diversity,
         "bounds": {trait: asdict(limit) for trait, limit in decision.bounds.items()},
-        "rules": spec.rules.in_words() | sources | forced,
+        "rules": spec.rules.in_words() | in_units | sources | forced,
         "accuracy": {own.label: accuracy_in_words(own, library) for own in spec.columns},
+        "cautions": cautions(spec, library),
         "methods": methods_in_words(spec, library, pool.genetic_source),
         "notes": [*pool.notes, *decision.notes],
     }

@@ -8,11 +8,12 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.phenotypes import CANDIDATE
 from gs_core.selection.shortlist.indices import Index, build_index
 from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import Limit, Rules
 
-BY_INDEX, IN_QUOTA, TOO_LOW = "among the best on the index", "in its family's quota", "index too low"
+BY_INDEX, IN_QUOTA, TOO_LOW = "index high enough", "in its family's quota", "index too low"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +42,7 @@ def decide(pool: Pool, rules: Rules) -> Decision:
     table.insert(0, "rank", ranked.cumsum().where(ranked).astype("Int64"))
     bounds = {trait: _in_units(pool, trait, limit, rules.checks) for trait, limit in rules.set_limits.items()}
     faults = _faults(pool, rules, index, bounds, reliability)[table.index]
-    table = table.join(_places(table["family"], faults, rules, notes))
+    table = table.join(_places(table, faults, rules, notes))
     table["chance"] = _chances(*_true_index(pool, index), faults.index[faults == ""], int(table["selected"].sum()))
     chosen = table.index[table["selected"]]
     gains = _gains(pool, index, chosen, rules)
@@ -82,15 +83,17 @@ def _faults(pool: Pool, rules: Rules, index: Index, bounds: dict[str, Limit], re
     if rules.least_reliability:
         if blank := [trait for trait in rules.weights if pool.reliabilities[trait].isna().all()]:
             raise InputError(f"There are no reliabilities for {listed(blank)}. Set the least reliability to 0.")
-        found.append((~(reliability >= rules.least_reliability), f"reliability below {rules.least_reliability:g}"))
+        found.append((reliability < rules.least_reliability, f"reliability below {rules.least_reliability:g}"))
+        found.append((reliability.isna(), "no reliability"))
     faults = pd.Series("", index=pool.entries.index)
     for breaks, words in found:
         faults = faults.mask(breaks, faults + "; " + words) if breaks.any() else faults
     return faults.str.removeprefix("; ")
 
 
-def _places(families: pd.Series, faults: pd.Series, rules: Rules, notes: list[str]) -> pd.DataFrame:
-    """`families` and `faults` are in order of rank. Entries that are forced in take their places first."""
+def _places(entries: pd.DataFrame, faults: pd.Series, rules: Rules, notes: list[str]) -> pd.DataFrame:
+    """`entries` and `faults` are in order of rank. Entries that are forced in take their places first."""
+    families, is_candidate = entries["family"], entries["entry_type"] == CANDIDATE
     if absent := [name for name in rules.overrides if name not in families.index]:
         notes.append(f"Not among these candidates, so your decision on them has no effect: {listed(absent)}.")
     overrides = {name: own for name, own in rules.overrides.items() if name not in absent}
@@ -103,7 +106,10 @@ def _places(families: pd.Series, faults: pd.Series, rules: Rules, notes: list[st
             allowed = allowed.where(families != "", np.inf)
         else:
             allowed = allowed.where(families != "", 0)
-            wanted = int(allowed[~faults.str.startswith("a ")].groupby(families).first().sum())
+            wanted = int(allowed[is_candidate].groupby(families).first().sum())
+            present = set(families[is_candidate])
+            if empty := [family for family, quota in rules.by_family.items() if quota and family not in present]:
+                notes.append(f"These families have a quota and no candidate: {listed(empty)}.")
         taken = forced.groupby(families).transform("sum") + open_to.groupby(families).cumsum()
         selected = open_to & (taken <= allowed)
         reason[open_to & ~selected] = f"its family's {rules.family_mode} is reached"
@@ -120,6 +126,8 @@ def _places(families: pd.Series, faults: pd.Series, rules: Rules, notes: list[st
         reason[list(overrides)] = [first + second for first, second in zip(words, broken, strict=True)]
     if (n_selected := int((selected | forced).sum())) < wanted:
         notes.append(f"Too few pass the rules: {counted(wanted - n_selected, 'place')} of {wanted:,} left empty.")
+    elif n_selected > wanted:
+        notes.append(f"Those that you forced in make the list {n_selected - wanted:,} longer than the rules ask.")
     return pd.DataFrame({"selected": selected | forced, "reason": reason})
 
 

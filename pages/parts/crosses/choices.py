@@ -74,6 +74,8 @@ def family_choice(label: str, dataset: Dataset, before: tuple[str, ...] | None, 
 def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], key: str) -> dict[str, float]:
     known, (left, right) = phenotypes.traits, st.columns(2)
     usual = [trait for trait in before if trait in known] or known[:1]
+    if absent := [trait for trait in before if trait not in known]:
+        show_notes([f"Not among the traits of these data, and so left out: {listed(absent)}."])
     traits = left.multiselect("Traits", known, usual, help="Several make an index.", wrap=True, key=f"{key} traits")
     signs = {trait: -1.0 if before.get(trait, -(trait in lower)) < 0 else 1.0 for trait in traits}
     if not traits:

@@ -43,15 +43,26 @@ def mating_plan(project: Project, data: DataVersion) -> None:
     with st.expander("Rules of the plan", to_do, key=f"{draft} {len(earlier)} {to_do}"), guarded():
         rules = _rules(crosses, parents, project.draft(draft, MatingRules) or _first_rules(project, crosses), draft)
         project.save_draft(draft, rules)
-        project.save_draft("mating", rules)
+        _remember_parents(project, rules, parents)
         allowed_crosses(crosses, pd.Index(parents), rules)
         if st.button("Make the plan", type="primary", icon=":material/play_arrow:"):
             tables, coancestry = map(project.files.add, mating_sources(predicted))
             st.query_params["run"] = run.id
             launch_here(project, MatingSpec(tables, coancestry, predicted.summary["lower_is_better"], rules, run.id))
-    if picked := run_picker(project, "mating", is_own):
+    if picked := run_picker(project, "mating", is_own, "Plan"):
         rules = from_json(MatingSpec, picked[0].spec).rules
         _plan(outcome_of(project, picked[0]), rules, criterion(from_json(CrossesSpec, run.spec)))
+
+
+def _remember_parents(project: Project, rules: MatingRules, parents: list[str]) -> None:
+    """What is known of lines that are no parents here stays as it was."""
+    last = project.draft("mating", MatingRules) or MatingRules()
+    sterile = (*(name for name in last.male_sterile if name not in parents), *rules.male_sterile)
+    forbidden = dict(rules.forbidden)
+    for name, others in last.forbidden.items():
+        if unseen := [other for other in others if name not in parents or other not in parents]:
+            forbidden[name] = (*forbidden.get(name, ()), *unseen)
+    project.save_draft("mating", MatingRules(male_sterile=sterile, forbidden=forbidden))
 
 
 def _first_rules(project: Project, crosses: pd.DataFrame) -> MatingRules:

@@ -25,12 +25,15 @@ number = st.column_config.NumberColumn
 
 def predict_crosses(project: Project, data: DataVersion) -> None:
     earlier = launched(project, CrossesSpec)
-    with st.expander("Parents and traits", not earlier, key=f"crosses choices {len(earlier)}"), guarded():
+    # Choices brought from a shortlist stand open, and no earlier run's crosses stand in for theirs.
+    brought = st.query_params.get("after") == str(len(earlier))
+    with st.expander("Parents and traits", brought or not earlier, key=f"crosses choices {len(earlier)}"), guarded():
         spec = crosses_choices(project, data)
         project.save_draft("crosses", spec)
         if st.button("Predict crosses", type="primary", icon=":material/play_arrow:"):
+            st.query_params.pop("after", None)
             launch_here(project, spec)
-    if picked := run_picker(project, "crosses"):
+    if not brought and (picked := run_picker(project, "crosses")):
         _results(project, picked[0])
 
 

@@ -29,9 +29,9 @@ def offer_crosses(project: Project, spec: ShortlistSpec, shortlist: Outcome) -> 
     if not (data and data.spec.genotypes and shortlist.summary["unit"] == "line" and 2 <= len(parents) <= MAX_PARENTS):
         return
     if st.button("Plan crosses", icon=":material/join:", help="Among the lines on the list, with its weights."):
-        by_label = shortlist.tables["gains"].set_index("trait")["index_weight"]
+        by_label = shortlist.tables["gains"].set_index("trait")["own_weight"]
         for column in (column for column in spec.columns if by_label[column.label]):
             weights[column.trait] = weights.get(column.trait, 0) + float(f"{by_label[column.label]:.4g}")
         before = project.draft("crosses", CrossesSpec) or CrossesSpec(PredictionSpec(data.spec, (), ()), weights)
         project.save_draft("crosses", replace(before, weights=weights, parents=parents))
-        go_to("crosses")
+        go_to("crosses", after=str(len(launched(project, CrossesSpec))))

@@ -22,8 +22,9 @@ FEWEST_UNTESTED = 10
 
 
 def lines_to_phenotype(project: Project, data: DataVersion) -> None:
-    dataset, earlier = dataset_of(project, data.spec), launched(project, TrainingSetSpec)
+    earlier = launched(project, TrainingSetSpec)
     with st.expander("The trial to plan", not earlier, key=f"training set {len(earlier)}"), guarded():
+        dataset = dataset_of(project, data.spec)
         before = project.draft("training set", TrainingSetSpec) or _first_spec(project, data, dataset)
         spec = _choices(dataset, replace(before, data=data.spec), f"training set {data.id}")
         project.save_draft("training set", spec)

@@ -17,6 +17,11 @@ from pages.parts.shortlists.library import pool_of
 from pages.parts.shortlists.viewing import numbers_table, override_form
 
 
+def _chance_in_words(chance: float) -> str:
+    share = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
+    return f"{share} chance that its true index is high enough"
+
+
 def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor: Editor | None) -> None:
     entries, unit = shortlist.tables["entries"].set_index("entry"), shortlist.summary["unit"]
     entry = st.selectbox(unit.capitalize(), entries.index, key=f"card {spec.columns[0].run}")
@@ -26,7 +31,7 @@ def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor:
         literal(own["reason"]),
         *([] if pd.isna(own["rank"]) else [f"rank {own['rank']:,}"]),
         *([f"family {code(own['family'])}"] if own["family"] else []),
-        *([] if pd.isna(own["chance"]) else [f"{own['chance']:.0%} chance of truly belonging"]),
+        *([] if pd.isna(own["chance"]) else [_chance_in_words(own["chance"])]),
     ]
     st.markdown(" · ".join(facts))
     traits = pd.Index(shortlist.summary["traits"])

@@ -71,7 +71,8 @@ class Editor:
         self.change(lambda rules: {"overrides": {k: v for k, v in rules.overrides.items() if k not in entries}})
 
 
-def rules_panel(editor: Editor) -> None:
+def rules_panel(editor: Editor, bounds: dict[str, dict]) -> None:
+    """`bounds` are the limits in the traits' units, if the rules could be applied."""
     rules, traits = editor.rules, [column.label for column in editor.shortlist.spec.columns]
     with st.container(horizontal=True):
         st.selectbox("Index", METHODS, format_func=METHODS.__getitem__, width=175, **editor.field("method"))
@@ -87,7 +88,7 @@ def rules_panel(editor: Editor) -> None:
     with guarded():
         pool = pool_of(editor.shortlist.project, editor.shortlist.spec.columns)
         with st.expander("Limits", expanded=bool(rules.set_limits), key="limits open"):
-            _limits(editor, traits, pool)
+            _limits(editor, traits, pool, bounds)
         if (pool.entries["family"] != "").any():
             with st.expander("Families", expanded=rules.family_mode != "free", key="families open"):
                 _families(editor, pool)
@@ -116,7 +117,7 @@ def _goal(editor: Editor, trait: str) -> None:
         st.selectbox(f"Aim for {code(trait)}", options, label_visibility="collapsed", width=90, **aims)
 
 
-def _limits(editor: Editor, traits: list[str], pool: Pool) -> None:
+def _limits(editor: Editor, traits: list[str], pool: Pool, bounds: dict[str, dict]) -> None:
     rules = editor.rules
     limited = editor.bound(
         "limited", list(rules.limits), lambda now, new: {"limits": {own: now.limits.get(own, Limit()) for own in new}}
@@ -130,9 +131,11 @@ def _limits(editor: Editor, traits: list[str], pool: Pool) -> None:
             row.number_input(
                 f"{code(trait)} at {side}", value=None, format="%g", placeholder="None", width=110, **bound
             )
-        if len(pool.adjusted):
+        if len(pool.adjusted) or rules.limits[trait].of_checks:
             st.toggle(f"{code(trait)} in % of the checks", **editor.part("limits", trait, "of_checks", Limit()))
-    if len(pool.adjusted):
+        if rules.limits[trait].of_checks and trait in bounds:
+            st.caption(f"That is {Limit(**bounds[trait])}.")
+    if len(pool.adjusted) or rules.checks:
         names = dict.fromkeys([*rules.checks, *sorted(pool.known_checks, key=natural_order), *pool.adjusted.index])
         about = "Their adjusted means stand for 100%. A check needs records, and no markers."
         st.multiselect("Checks", names, help=about, placeholder="None", **editor.field("checks"))

@@ -26,8 +26,13 @@ def library_of(project: Project) -> Library:
 
 
 @st.cache_resource(hash_funcs=BY_CONTENT, max_entries=8, show_spinner="Gathering the candidates...")
-def pool_of(project: Project, columns: tuple[Column, ...]) -> Pool:
+def _pool(project: Project, columns: tuple[Column, ...], n_uploads: int) -> Pool:
     return gather(columns, library_of(project))
+
+
+def pool_of(project: Project, columns: tuple[Column, ...]) -> Pool:
+    """Gathered anew after an upload, which may be the genotypes that an import lacked."""
+    return _pool(project, columns, len(project.files.held()))
 
 
 def worked_out(project: Project, spec: ShortlistSpec) -> Outcome:

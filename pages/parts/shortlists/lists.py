@@ -98,10 +98,13 @@ def _manage(shortlist: Shortlist, version: Version | None) -> None:
     if st.button("Copy under this name"):
         show(create_shortlist(shortlist.project, name, version.spec if version else shortlist.spec).id)
         st.rerun()
-    if version and st.button("Make this the working copy", help="It takes the place of changes that no version holds."):
-        shortlist.edit(lambda _: version.spec)
-        show(shortlist.id)
-        st.rerun()
+    if version:
+        is_saved = any(own.spec == shortlist.spec for own in shortlist.versions())
+        free = is_saved or st.checkbox("Drop the working copy's changes, which no version holds")
+        if st.button("Make this the working copy", disabled=not free):
+            shortlist.edit(lambda _: version.spec)
+            show(shortlist.id)
+            st.rerun()
     sure = st.checkbox("I want to delete it, with its versions", key=f"{shortlist.id} sure")
     if st.button("Delete shortlist", disabled=not sure):
         shortlist.delete()

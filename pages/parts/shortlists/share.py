@@ -50,7 +50,7 @@ def _field(outcome: Outcome, version: Version, stem: str) -> None:
         replicates = st.number_input("Replicates", 1, 20, 1, width=130)
         row_length = st.number_input("Plots in a row", 1, 1000, 10, width=130)
         checks = st.toggle("With the checks", True) if outcome.tables["checks"]["chosen"].any() else False
-    key = "W" + content_key(version.id, site.strip(), replicates, row_length, checks)[:8]
+    key = "W" + content_key(version.id[:8], site.strip(), replicates, row_length, checks)[:8]
     field = field_layout(outcome, key, replicates, row_length, checks=checks)
     field = field.assign(site=site.strip()) if site.strip() else field
     name = f"{file_stem(stem, site.strip() or 'field')}.csv"

@@ -13,7 +13,7 @@ from gs_core.reports.sharing import CHANCE, EXPECTED, diversity_in_words
 from gs_core.reports.shortlists import INDEX, groups_of, trait_against_trait
 from gs_core.reports.spreadsheets import number_formats, rounded_by_trait
 from pages.parts.display import downloads, plot, show_table
-from pages.parts.messages import code, literal
+from pages.parts.messages import code, literal, show_notes
 from pages.parts.shortlists.editing import Editor
 
 SHOWN = ("On the list", "Everyone", "Forced in or out")
@@ -103,6 +103,7 @@ def lasso_plot(shortlist: Outcome, editor: Editor | None, key: str) -> None:
 def accuracy_and_methods(shortlist: Outcome) -> None:
     for trait, words in shortlist.summary["accuracy"].items():
         st.markdown(f"{code(trait)} {literal(words)}")
+    show_notes(shortlist.summary.get("cautions", ()))
     if (correlations := shortlist.tables.get("genetic_correlations")) is not None:
         st.subheader("Genetic correlations", anchor=False)
         numbers_table(correlations.rename(columns=lambda name: "" if name == "trait" else name.removeprefix(VALUE)))
