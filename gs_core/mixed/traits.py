@@ -4,7 +4,7 @@ Once the means are projected out, the kernel's eigenvectors leave independent ro
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.linalg import eigh
@@ -23,6 +23,18 @@ class Covariances:
     converged: bool
     eigenvalues: np.ndarray
     rows: np.ndarray
+
+    def of_traits(self, kept: np.ndarray) -> "Covariances":
+        block = np.ix_(kept, kept)
+        return replace(self, genetic=self.genetic[block], residual=self.residual[block], rows=self.rows[:, kept])
+
+    @property
+    def evidence(self) -> np.ndarray:
+        """By trait, the root of the likelihood ratio statistic for its genetic variance, against none."""
+        shares = np.linspace(0, 0.99, 100)[:, None]
+        variances = shares * self.eigenvalues / self.eigenvalues.mean() + 1 - shares
+        deviances = len(self.rows) * np.log(1 / variances @ self.rows**2) + np.log(variances).sum(axis=1)[:, None]
+        return np.sqrt(deviances[0] - deviances.min(axis=0))
 
 
 @dataclass(frozen=True)

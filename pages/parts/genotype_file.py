@@ -15,6 +15,9 @@ from pages.parts.reading_options import optional_choice, sheet_choice, table_opt
 
 def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str) -> tuple[GenotypeFile, bool]:
     """The entry as the user has now set it, and whether it can be read."""
+    if entry.file.sha256 not in project.files.held():
+        show_error("This file did not come with the project. Upload the same file again, or remove it.")
+        return entry, False
     before = entry.options
     sheet, preview = sheet_choice(project, entry.file, before.table, key), st.container()
     with st.expander("Reading options"):

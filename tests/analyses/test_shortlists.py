@@ -5,16 +5,19 @@ import pandas as pd
 import pytest
 
 from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.families import FamiliesSpec
 from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.analyses.prediction.spec import Validation
 from gs_core.analyses.scoring import ScoringSpec
 from gs_core.analyses.shortlists.card import records_of, relatives_of
 from gs_core.analyses.shortlists.columns import PROBABILITY, models_of, starting_from
+from gs_core.analyses.shortlists.covariances import with_covariances
 from gs_core.analyses.shortlists.gathering import gather
 from gs_core.analyses.shortlists.realised import realised_gains
 from gs_core.analyses.shortlists.spec import Column, ShortlistSpec
 from gs_core.analyses.trials import TrialsSpec
 from gs_core.data.plain import from_json
+from gs_core.selection.shortlist.deciding import decide
 from gs_core.selection.shortlist.rules import Goal, Limit
 from gs_core.workspace import demos, projects
 from gs_core.workspace.job_process import run_job
@@ -35,6 +38,7 @@ def test_a_limit_in_per_cent_of_a_check_that_has_no_markers(project, tables):
     level, chosen = check["height"].mean(), entries_of(outcome).query("selected")
     assert outcome.summary["bounds"]["height"]["most"] == pytest.approx(level)
     assert len(chosen) == 20 and chosen["value of height"].between(0.95 * level, level).all()
+    assert outcome.summary["rules"]["Limit on height"].endswith(f"at most {level:g}")
     assert "Within families" in outcome.summary["accuracy"]["yield"]
     assert all(
         words in outcome.summary["methods"] for words in ("VanRaden", "5 folds", "95%", '"Old"', "Of 150 markers")
@@ -74,6 +78,7 @@ def test_scored_seedlings_and_single_environments_can_be_shortlisted(project):
     scores = finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), origin=run.id))
     outcome = worked_out(project, starting_from(Column("", scores.id, "", "reaction-norm"), library_of(project)))
     assert entries_of(outcome).index[0] == project.outcome(scores).tables["ranking"]["line"][0]
+    assert set(project.outcome(scores).summary["notes"]) <= set(outcome.summary["cautions"]) != set()
     assert 0 < outcome.summary["diversity"]["heterozygosity_kept"] < 1.1
 
 
@@ -99,6 +104,12 @@ def test_families_and_plants_can_be_shortlisted_together(monkeypatch):
     assert (chosen[f"value of {label}"] - effects).to_numpy() == pytest.approx(
         project.outcome(families).summary["mean"]
     )
+    # A plant is known less well than its family's mean, so the family's error gives it no chance.
+    assert entries_of(worked_out(project, both, goals={label: Goal(1)}))["chance"].isna().all()
+
+    # The demo's stalk weights are pure noise.
+    parts = finished(project, FamiliesSpec(project.data().spec, ("stalks", "pol", "stalk_weight_kg")))
+    assert list(gather(starting_from(Column("", parts.id, ""), library).columns, library).genetic) == ["stalks", "pol"]
 
 
 @pytest.mark.parametrize("cumulative", [True, False])
@@ -146,3 +157,28 @@ def test_the_weights_handed_to_crosses_give_the_index_from_single_trait_values(p
     outcome = worked_out(project, shortlist_spec(project, tables), goals=goals, method=method)
     entries, weights = entries_of(outcome), outcome.tables["gains"]["own_weight"].to_numpy()
     assert (entries[["value of yield", "value of height"]] @ weights - entries["index"]).std() < 1e-9
+
+
+def test_a_trait_without_genetic_variance_has_no_correlations_and_no_expected_change(project, tables):
+    records = tables["phenotypes"]
+    noise = pd.Series(np.random.default_rng(0).normal(5, 1, len(records)), records.index)
+    records["noise"] = noise - noise.groupby(records["family"]).transform("mean").fillna(5) + 5
+    spec, library = shortlist_spec(project, tables, traits=("yield", "height", "noise")), library_of(project)
+    pool = gather(spec.columns, library)
+    barely = replace(pool, values=pool.values.assign(noise=noise.to_numpy()[: len(pool.values)]), genetic=None)
+    assert list(with_covariances(barely, spec.columns, library).genetic) == ["yield", "height"]
+    gains = decide(replace(pool, values=pool.values.assign(noise=4.96)), spec.rules).gains
+    assert gains["change"].isna().tolist() == [False, False, True]
+
+
+def test_realised_gain_in_a_weighted_sum_of_families(project, tables):
+    project.confirm_data(data := data_spec(project.files, tables))
+    run, library = finished(project, FamiliesSpec(data, ("yield", "height"), {"height": -2})), library_of(project)
+    spec = starting_from(Column("", run.id, ""), library)
+    outcome = worked_out(project, spec, size=3)
+    new = tables["phenotypes"].query("location == 'A' and entry_type == 'candidate'").dropna().assign(location="D")
+    later = replace(data, phenotypes=(*data.phenotypes, PhenotypeFile(project.files.add(source(new)))))
+    found = realised_gains(outcome, spec.columns, load_dataset(later, project.files).phenotypes, library)[0].iloc[0]
+    sums = (new["yield"] - 2 * new["height"]).groupby(new["family"]).mean()
+    assert found["trait"] == "weighted sum"
+    assert found["realised"] == pytest.approx(sums.groupby(entries_of(outcome)["selected"]).mean().diff().iloc[1])

@@ -47,3 +47,11 @@ def test_borrowing_is_the_regression_of_multi_trait_blups_on_separate_ones():
     assert np.array(found.coefficients) == pytest.approx(np.linalg.lstsq(separate, joint)[0], 1e-5)
     assert (np.diag(found.errors) < 1).all()
     assert np.array(borrowing(fit, [[0, 1]]).coefficients) == pytest.approx(np.eye(2), abs=1e-8)
+
+
+def test_the_evidence_for_a_genetic_variance_is_that_of_the_likelihoods_written_out_in_full():
+    K, Y = simulated(60)
+    single, contrasts = trait_covariances(K, Y[:, :1]), null_space(np.ones((1, 60)))
+    y, V = contrasts.T @ Y[:, 0], single.genetic * (contrasts.T @ K @ contrasts) + single.residual * np.eye(59)
+    gain = multivariate_normal(cov=V).logpdf(y) - multivariate_normal(cov=np.mean(y**2) * np.eye(59)).logpdf(y)
+    assert trait_covariances(K, Y).evidence[0] == pytest.approx(np.sqrt(2 * gain), abs=0.01)

@@ -1,12 +1,14 @@
 import pytest
 
 from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.data.plain import from_json
+from gs_core.selection.crosses.mating import MatingRules
 from gs_core.workspace.job_process import run_job
 from pages.parts.crosses import choices
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import finish, press
-from tests.support import data_spec
+from tests.support import data_spec, finished
 
 PLAN, SET = {"crosses_step": "Mating plan"}, {"crosses_step": "Lines to phenotype"}
 
@@ -61,3 +63,13 @@ def test_lines_to_phenotype(project, tables):
     chosen, random, before = (float(metric.value) for metric in page.metric)
     assert chosen > random > before > 0
     assert page.dataframe[0].value["cdmean"].iloc[-1] == pytest.approx(chosen, abs=1e-3)
+
+
+def test_what_is_known_of_a_parent_outlasts_a_plan_without_it(project, tables):
+    project.confirm_data(data := data_spec(project.files, tables))
+    known = MatingRules(male_sterile=("P01", "P04"), forbidden={"P01": ("P02", "P05"), "P04": ("P01",)})
+    project.save_draft("mating", known)
+    finished(project, CrossesSpec(PredictionSpec(data, (), ()), {"yield": 1}, ("P01", "P02", "P03")))
+    page = visit("crosses", step="plan")
+    press(page, labelled(page.multiselect, "Male-sterile").unselect("P01"), PLAN)
+    assert project.draft("mating", MatingRules) == MatingRules(male_sterile=("P04",), forbidden=known.forbidden)

@@ -1,9 +1,12 @@
 import pytest
 
+from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.data.plain import from_json
 from gs_core.selection.shortlist.rules import METHODS
 from gs_core.workspace.shortlists import create_shortlist, shortlists_of
 from tests.pages.driver import labelled, visit
-from tests.support import shortlist_spec, worked_out
+from tests.support import finished, shortlist_spec, worked_out
 
 TABS = ["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"]
 
@@ -66,3 +69,19 @@ def test_a_shortlist_hands_its_lines_and_weights_to_the_crosses(project, tables)
     page = visit("crosses")
     assert labelled(page.multiselect, "Parents by name").value == lines
     assert labelled(page.radio, "Direction").value == "Less is better"
+
+
+def test_parents_from_a_shortlist_hide_the_crosses_of_earlier_parents(project, tables):
+    shortlist_spec(project, tables)
+    finished(project, CrossesSpec(from_json(PredictionSpec, project.jobs()[0].spec), {"yield": 1}, top=3))
+    assert visit("crosses").dataframe and not visit("crosses", after="1").dataframe
+
+
+def test_an_old_version_replaces_unsaved_changes_only_when_told_to(project, tables):
+    shortlist = create_shortlist(project, "List", spec := shortlist_spec(project, tables))
+    shortlist.save_version(worked_out(project, spec, size=5), "")
+    page = visit("shortlists", shortlist=shortlist.id, version="1")
+    assert labelled(page.button, "Make this").disabled
+    labelled(page.checkbox, "Drop the working").check().run()
+    labelled(page.button, "Make this").click().run()
+    assert shortlists_of(project)[0].spec.rules.size == 5

@@ -153,3 +153,12 @@ def test_a_comparison_says_who_moved_and_why():
     assert changed_rules(first.in_words(), second.in_words()).to_numpy().tolist() == [
         ["Least reliability", "none", "0.1"]
     ]
+
+
+def test_a_list_that_differs_from_what_the_rules_ask_says_so():
+    pool, goals = simulated(60)[0], {"a": Goal(1)}
+    forced = dict.fromkeys(pool.entries.index[:3], Override(True, "why"))
+    assert "1 longer" in decide(pool, Rules(goals, size=2, overrides=forced)).notes[0]
+    quotas = Rules(goals, family_mode="quota", per_family=0, by_family={"F0": 2, "gone": 3}, limits={"a": Limit(1e9)})
+    absent, empty = decide(pool, quotas).notes
+    assert '"gone"' in absent and "2 places of 2" in empty

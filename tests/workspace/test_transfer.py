@@ -50,6 +50,8 @@ def test_an_imported_project_gives_identical_tables(full, tmp_path, elsewhere, g
     assert copy.data().spec == copy.draft("data", DataSpec) == full.data().spec
     for ours, theirs in zip(tables_of(copy), tables_of(full), strict=True):
         pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
+    (shortlist,) = shortlists_of(copy)
+    assert worked_out(copy, shortlist.spec).summary["rules"] == shortlist.versions()[0].outcome().summary["rules"]
     if genotypes:
         assert copy.fitted(copy.runs("prediction")[0]) == full.fitted(full.runs("prediction")[0])
 
@@ -58,6 +60,15 @@ def test_no_call_travels_without_the_genotypes(full):
     names = members(exported(full, genotypes=False))
     assert [name for name in names if "uploads" in name] == [f"uploads/{full.data().spec.phenotypes[0].file.sha256}"]
     assert not any("model" in name for name in names)
+
+
+def test_covariances_found_without_the_genotypes_give_way_when_those_are_back(project, tables):
+    create_shortlist(project, "List", shortlist_spec(project, tables))
+    copy = import_project(project.workspace, Source("p.zip", exported(project, genotypes=False)))
+    spec = shortlists_of(copy)[0].spec
+    assert "repeated records" in worked_out(copy, spec).summary["methods"]
+    copy.files.add(project.files.source(project.data().spec.genotypes[0].file))
+    assert "multi-trait REML" in worked_out(copy, spec).summary["methods"]
 
 
 def test_a_job_under_way_arrives_cancelled_and_without_its_process(full):

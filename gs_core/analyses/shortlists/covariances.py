@@ -17,6 +17,8 @@ from gs_core.selection.shortlist.pool import Pool
 FEWEST_ENTRIES, MOST_LINES = 30, 2500
 # Of the genetic correlations: estimates from records can imply a negative variance, which is raised to this.
 LEAST_EIGENVALUE = 0.01
+# One-sided 5%. The genetic correlations of a trait that shows no genetic variance are noise, and often near 1 or -1.
+LEAST_EVIDENCE = 1.645
 
 
 @dataclass(frozen=True)
@@ -68,7 +70,7 @@ def _from_markers(pool: Pool, runs: dict[str, Run], library: Library) -> Estimat
         return None
     dataset = library.dataset(marked[0])
     means = _complete(pool.adjusted.reindex(dataset.genotyped.difference(pool.known_checks))[list(runs)])
-    if len(labels := list(means)) < 2:
+    if means.shape[1] < 2:
         return None
     means = means.sample(min(len(means), MOST_LINES), random_state=0)
     lines = Inputs(dataset.genotypes, marked[0].markers, relationship=dataset.relationship).relatives.select(
@@ -77,6 +79,10 @@ def _from_markers(pool: Pool, runs: dict[str, Run], library: Library) -> Estimat
     fit = trait_covariances(lines.products(lines) / lines.matrix.scale, means.to_numpy())  # type: ignore[arg-type]
     if not fit.converged:
         return None
+    heritable = fit.evidence > LEAST_EVIDENCE
+    if len(labels := list(means.columns[heritable])) < 2:
+        return Estimate()
+    fit = fit.of_traits(heritable)
     source = f"multi-trait REML on the adjusted means and relationships of {counted(len(means), 'line')}"
     unrelated = [at for at, label in enumerate(labels) if runs[label].kind != "prediction"]
     return Estimate(tuple(labels), fit.genetic.tolist(), source, borrowing(fit, pool.groups_of(labels), unrelated))
@@ -102,7 +108,8 @@ def _from_records(pool: Pool, traits: dict[str, str], runs: dict[str, Run], libr
         if len(counts) >= FEWEST_ENTRIES:
             weights = 1 / (counts * (counts - 1) * len(counts))
             genetic = sums.mul(weights, axis=0).T @ sums - cells.mul(weights, axis=0, level=0).T @ cells
-            varying = genetic.index[np.diag(genetic) > 0]
+            by_entry = (sums**2 - (cells**2).groupby(level=0).sum()).div(counts * (counts - 1), axis=0)
+            varying = genetic.index[by_entry.mean() > LEAST_EVIDENCE * by_entry.sem()]
             source = f"the covariances between repeated records of {counted(len(counts), 'entry', 'entries')}"
             if len(varying) > 1:
                 return Estimate(tuple(varying), _bent(genetic.loc[varying, varying].to_numpy()).tolist(), source)

@@ -25,8 +25,9 @@ def gather(columns: Sequence[Column], library: Library) -> Pool:
     found = {column.label: values_of(column, library) for column in columns}
     lead, tables, notes = found[columns[0].label], {}, []
     entries = lead.table[["family", "entry_type"]].rename_axis("entry")
+    shared = {label for label, own in found.items() if own.unit == "family" and lead.unit != "family"}
     for label, own in found.items():
-        by_family = own.unit == "family" and lead.unit != "family"
+        by_family = label in shared
         tables[label] = own.table.reindex(entries["family"] if by_family else entries.index).set_axis(entries.index)
         if by_family:
             # The error of a family's mean is not that of a member, which also differs from its sibs.
@@ -49,7 +50,8 @@ def gather(columns: Sequence[Column], library: Library) -> Pool:
         frequencies = genotypes and _frequencies(genotypes, entries.index)
     checks = tuple(dict.fromkeys(name for own in found.values() for name in own.checks))
     about = frequencies, tuple(joint.values()), None, lead.unit, tuple(notes), checks
-    return with_covariances(Pool(entries, values, errors, reliabilities, adjusted, *about), columns, library)
+    pool = Pool(entries, values, errors, reliabilities, adjusted, *about)
+    return with_covariances(pool, [column for column in columns if column.label not in shared], library)
 
 
 def genotypes_behind(run: Run, library: Library) -> Genotypes | None:

@@ -7,7 +7,7 @@ from gs_core.catalogue.entry import NON_ADDITIVE
 from gs_core.data.errors import counted
 from gs_core.selection.plants.scores import verdict
 from gs_core.selection.shortlist.rules import Method
-from gs_core.validation.splits import WITHOUT_FOLDS
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, SCHEMES, WITHOUT_FOLDS
 
 INDICES: dict[Method, str] = {
     "weights": "a weighted sum of their values",
@@ -104,11 +104,11 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
     entry, own = CATALOGUE[model], [found for found in summary["traits"] if found["trait"] in traits]
     settings = next(fit["settings"] for fit in summary["fits"] if fit["model"] == model)
     chosen = "".join(f"; {name.replace('_', ' ')} {value:g}" for name, value in settings.items())
-    sizes = "; ".join(
-        f"{counted(found['training_lines'], 'line')} in {counted(found['environments'], 'environment')} "
-        f"for {found['trait']}"
-        for found in own
-    )
+    by_size: dict[str, list[str]] = {}
+    for found in own:
+        size = f"{counted(found['training_lines'], 'line')} in {counted(found['environments'], 'environment')}"
+        by_size.setdefault(size, []).append(found["trait"])
+    sizes = "; ".join(f"{size} for {', '.join(names)}" for size, names in by_size.items())
     kind = "Genetic" if NON_ADDITIVE in entry.abilities else "Breeding"
     sentences = [
         f"{kind} values were predicted in {version} by {entry.title} [{entry.paper}{chosen}], trained on {sizes}."
@@ -127,4 +127,6 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
         drawn = f"the scheme {validation.scheme}{folds * (validation.scheme not in WITHOUT_FOLDS)}"
         how = f"the folds of {validation.folds.name}" if validation.folds else drawn
         sentences.append(f"Accuracy was measured by cross-validation under {how} (seed {spec.seed}).")
+        if not validation.folds:
+            sentences.append((SCHEMES | ENVIRONMENT_SCHEMES)[validation.scheme])
     return " ".join(sentences)

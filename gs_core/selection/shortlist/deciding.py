@@ -161,13 +161,14 @@ def _gains(pool: Pool, index: Index, chosen: pd.Index, rules: Rules) -> pd.DataF
     candidates = pool.values[pool.is_candidate]
     mean, spread = candidates.mean(), candidates.std()
     best = index.joint.values if index.joint else pool.values
-    change = best.loc[chosen].mean() - best[pool.is_candidate].mean()
+    # Where the candidates' values are all alike, nothing is known of the change.
+    change = (best.loc[chosen].mean() - best[pool.is_candidate].mean()).where(spread > 1e-9 * candidates.abs().max())
     columns = {
         "candidates": mean,
         "selected": pool.values.loc[chosen].mean(),
         "change": change,
         "per_cent": (100 * change / mean).where(mean > 2 * spread),
-        "in_sd": change / spread.where(spread > 0),
+        "in_sd": change / spread,
         "index_weight": index.weights.reindex(mean.index, fill_value=0.0),
         "own_weight": index.on_own_values,
         "lower_is_better": [trait in rules.goals and rules.goals[trait].lower_is_better for trait in mean.index],

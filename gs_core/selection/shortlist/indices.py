@@ -16,8 +16,8 @@ from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import BY_GAINS, METHODS, Rules
 
 NEEDS_COVARIANCES = (
-    "needs the genetic covariances between the traits, and these data cannot give them: that takes markers, or "
-    "repeated records of the same lines. Use the weighted sum."
+    "needs the genetic covariances between the traits, and these data cannot give them: that takes markers or "
+    "repeated records of the same lines, and traits that show genetic variance. Use the weighted sum."
 )
 
 

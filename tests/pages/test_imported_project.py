@@ -1,0 +1,61 @@
+import io
+import zipfile
+
+import pandas as pd
+import pytest
+
+from gs_core.analyses.crosses.mating import MatingSpec, mating_sources
+from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.analyses.crosses.training_set import TrainingSetSpec
+from gs_core.analyses.files import DataSpec, GenotypeFile
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.analyses.scoring import ScoringSpec
+from gs_core.data.plain import from_json
+from gs_core.readers.source import Source
+from gs_core.selection.crosses.mating import MatingRules
+from gs_core.workspace.shortlists import create_shortlist
+from gs_core.workspace.transfer import export_project, import_project
+from tests.pages.driver import labelled, visit
+from tests.support import finished, shortlist_spec, source
+
+
+@pytest.fixture
+def full(project, mapped):
+    create_shortlist(project, "List", shortlist_spec(project, mapped))
+    (run,) = project.runs("prediction")
+    trained, new = from_json(PredictionSpec, run.spec), project.files.add(source(mapped["genotypes"][:9]))
+    finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), True, origin=run.id))
+    crosses = finished(project, CrossesSpec(trained, {"yield": 1}, top=5))
+    tables = map(project.files.add, mating_sources(project.outcome(crosses)))
+    finished(project, MatingSpec(*tables, False, MatingRules(2), crosses.id))
+    finished(project, TrainingSetSpec(trained.data, 3))
+    return project
+
+
+def moved(project, genotypes):
+    export_project(project, content := io.BytesIO(), genotypes=genotypes)
+    copy = import_project(project.workspace, Source("p.zip", content.getvalue()))
+    for ours, theirs in zip(copy.jobs(), project.jobs(), strict=True):
+        for name, table in project.outcome(theirs).tables.items():
+            pd.testing.assert_frame_equal(copy.outcome(ours).tables[name], table, check_exact=True)
+    return copy, zipfile.ZipFile(content)
+
+
+def test_runs_of_every_step_travel_and_come_back_to_life_with_the_genotypes(full, mapped):
+    assert moved(full, genotypes=True)[0].files.held() == full.files.held()
+    copy, archive = moved(full, genotypes=False)
+    uploads = [archive.read(name) for name in archive.namelist() if name.startswith("uploads/")]
+    assert {own[:4] for own in uploads} == {b"line", b"mark", b"PAR1"} and len(uploads) == 4
+    assert source(mapped["genotypes"]).sha256 not in copy.files.held()
+
+    def totals():
+        return next(own.value for own in visit("shortlists", project=copy.id).markdown if "on the list" in own.value)
+
+    for step, column in (("crosses", "parent_1"), ("plan", "female"), ("set", "cdmean")):
+        assert column in visit("crosses", project=copy.id, step=step).dataframe[0].value
+    assert "did not come with" in visit("data", project=copy.id).error[0].value
+    page = visit("results", project=copy.id, scores=copy.runs("scoring")[0].id)
+    assert "Train it again" in page.error[0].value and labelled(page.selectbox, "Scores").value
+    assert "marker diversity" not in totals()
+    copy.files.add(source(mapped["genotypes"]))
+    assert "marker diversity" in totals() and not visit("crosses", project=copy.id).error
