@@ -62,8 +62,8 @@ def export(project: Project) -> None:
     st.write("One file with its uploads, runs, shortlists and settings, to import on another computer or to keep.")
     if not (genotypes := st.toggle("With the genotypes", True)):
         st.caption(
-            "Genotype files and saved models stay behind. Rankings, marker effects and shortlists go along. "
-            "To train or score there, upload the same genotype files again."
+            "Genotype files and saved models stay behind. Rankings, marker effects, shortlists and crosses go along. "
+            "To score new lines there, upload the same genotype files and train again."
         )
 
     def content() -> bytes:

@@ -1,6 +1,7 @@
 """The best estimates of the true values, from the predictions of all traits together.
 
 With x the predictions, P = var(x) and C = cov(x, true values), they are C'P⁻¹x, and their covariance is Γ = C'P⁻¹C.
+Where relationships are known, the multi-trait fit gives P⁻¹C itself.
 """
 
 from dataclasses import dataclass
