@@ -58,6 +58,7 @@ def test_smith_hazel_on_single_trait_blups_is_the_textbook_index_on_the_records(
 def test_multi_trait_blups_take_the_weights_as_they_are():
     pool, goals = replace(simulated()[0], together=(tuple(TRAITS),)), {"a": Goal(0.02), "b": Goal(1)}
     assert scores(pool, Rules(goals, "smith-hazel", True)).to_numpy() == pytest.approx(pool.values @ [0.02, 1, 0])
+    assert build_index(pool, Rules(goals, "smith-hazel", True)).on_own_values["c"] == 0
 
 
 def test_a_restricted_trait_truly_gains_nothing():

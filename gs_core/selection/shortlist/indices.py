@@ -36,7 +36,9 @@ class Index:
         weights = self.weights.reindex(self.values.columns, fill_value=0.0)
         if self.joint and self.values is self.joint.values:
             weights.update(self.joint.coefficients @ weights[self.joint.coefficients.columns])
-        return weights
+        # Rounding must not give a weight to a trait that has none.
+        reach = (weights * self.values.std()).abs()
+        return weights.where(reach > 1e-6 * reach.max(), 0.0)
 
 
 def restricted_weights(spread: np.ndarray, weights: np.ndarray, held: np.ndarray) -> np.ndarray:

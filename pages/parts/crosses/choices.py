@@ -85,8 +85,8 @@ def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], 
         way = right.radio("Direction", DIRECTIONS, int(signs[trait] < 0), horizontal=True, key=f"{key} way {trait}")
         return {trait: -1.0 if way == DIRECTIONS[1] else 1.0}
     st.caption(
-        "A weight is what one unit of the trait is worth. Make it negative where less is better. The weights first "
-        "offered make a standard deviation of each trait count alike."
+        "A weight is what one unit of the trait is worth. Make it negative where less is better. A trait that you "
+        "add starts with the weight that makes its standard deviation count as 1."
     )
     weights = {}
     with st.container(horizontal=True):
