@@ -160,8 +160,8 @@ ENTRIES = (
             NON_ADDITIVE,
             CLASSES,
         ),
-        settings=(_trees(300), _share(0.1), replace(LEAF, default=3), CLASSIFY),
-        effort=Effort(0.6, 1.2),
+        settings=(_trees(200), _share(0.1), replace(LEAF, default=3), CLASSIFY),
+        effort=Effort(0.5, 0.8),
     ),
     Entry(
         "rotation-forest",

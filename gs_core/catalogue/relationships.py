@@ -152,8 +152,8 @@ ENTRIES = (
     ),
     Entry(
         "hybrid",
-        "Hybrids: GCA and SCA",
-        "Ranks every cross, tested or not, from its parents' general and specific combining abilities.",
+        "GCA + SCA",
+        "For hybrids: ranks every cross, tested or not, from its parents' general and specific combining abilities.",
         "Technow et al. (2014), Genetics 197:1343",
         "models.kernel.hybrids.CombiningAbility",
         needs=("parents",),

@@ -42,9 +42,7 @@ def test_tetraploid_potato_runs_from_its_files(shared, tmp_path):
     flags = ["--genotypes", folder / "dosage.csv.gz", "--phenotypes", folder / "plots.csv", "--trait", "Yield.Mg.ha"]
     assert winnow("predict", *flags, "--model", "gblup-dominance", "--out", tmp_path) == 0
     ranking, summary = pd.read_csv(tmp_path / "ranking.csv"), json.loads((tmp_path / "summary.json").read_text())
-    assert (
-        len(ranking) == 336 and summary["markers"]["kept"] > 5200 and ranking["gebv"].corr(ranking["observed"]) > 0.7
-    )
+    assert len(ranking) == 336 and summary["markers"]["kept"] > 5200 and ranking["gebv"].corr(ranking["observed"]) > 0.7
 
 
 @pytest.mark.parametrize("diallel", [False, True])

@@ -28,6 +28,9 @@ def test_from_a_zip_with_unmatched_names_to_next_seasons_scores(page, tables, tm
     open_tab(page, "Structure")
     expect(page.locator(".st-key-kinship .heatmaplayer image")).to_be_visible()
     click(page, "Confirm and go on")
+    for model in ("Auto", "GBLUP"):
+        page.get_by_text(model, exact=True).click()
+        settle(page)
     click(page, "Start training")
     page.get_by_role("button", name="See results").click(timeout=300_000)
     settle(page)

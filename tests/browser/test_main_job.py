@@ -14,8 +14,9 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
     upload(page, 1, phenotypes)
     expect(page.get_by_test_id("stMetric").filter(has_text="Lines with both")).to_contain_text("599")
     click(page, "Confirm and go on")
-    page.get_by_text("Neural network", exact=True).click()
-    settle(page)
+    for model in ("Auto", "GBLUP", "Neural network"):
+        page.get_by_text(model, exact=True).click()
+        settle(page)
     page.get_by_label("Folds", exact=True).fill("3")
     page.keyboard.press("Enter")
     settle(page)

@@ -2,12 +2,11 @@
 
 from gs_core.analyses.shortlists.columns import PROBABILITY, models_of
 from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
-from gs_core.catalogue import CATALOGUE
-from gs_core.catalogue.entry import NON_ADDITIVE
+from gs_core.catalogue import CATALOGUE, settings_in_words
 from gs_core.data.errors import counted
 from gs_core.selection.plants.scores import verdict
 from gs_core.selection.shortlist.rules import Method
-from gs_core.validation.splits import ENVIRONMENT_SCHEMES, SCHEMES, WITHOUT_FOLDS
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, HYBRID_SCHEMES, SCHEMES, WITHOUT_FOLDS
 
 INDICES: dict[Method, str] = {
     "weights": "a weighted sum of their values",
@@ -102,17 +101,18 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
         scored = f"{counted(summary['candidates'], 'candidate')} were scored from their markers alone{again}."
         return f"{_run(library.trained(run), model, traits, library)} {scored}"
     entry, own = CATALOGUE[model], [found for found in summary["traits"] if found["trait"] in traits]
-    settings = next(fit["settings"] for fit in summary["fits"] if fit["model"] == model)
-    chosen = "".join(f"; {name.replace('_', ' ')} {value:g}" for name, value in settings.items())
+    fits = [fit for fit in summary["fits"] if fit["model"] == model and fit["trait"] in traits]
+    chosen = "".join(f"; {words}" for words in settings_in_words(model, fits[0]["settings"]))
     by_size: dict[str, list[str]] = {}
     for found in own:
         size = f"{counted(found['training_lines'], 'line')} in {counted(found['environments'], 'environment')}"
         by_size.setdefault(size, []).append(found["trait"])
     sizes = "; ".join(f"{size} for {', '.join(names)}" for size, names in by_size.items())
-    kind = "Genetic" if NON_ADDITIVE in entry.abilities else "Breeding"
+    kind = "Genetic" if any(fit["non_additive"] for fit in fits) else "Breeding"
     sentences = [
         f"{kind} values were predicted in {version} by {entry.title} [{entry.paper}{chosen}], trained on {sizes}."
     ]
+    sentences += [f"For {fit['trait']}: {fit['choice']}" for fit in fits if "choice" in fit]
     if adjusted := dict.fromkeys(found["adjusted_for"] for found in own if found["adjusted_for"]):
         sentences.append(f"Plots were first reduced to each trial's BLUEs, adjusted for {' or '.join(adjusted)}.")
     if markers := summary.get("markers"):
@@ -128,5 +128,5 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
         how = f"the folds of {validation.folds.name}" if validation.folds else drawn
         sentences.append(f"Accuracy was measured by cross-validation under {how} (seed {spec.seed}).")
         if not validation.folds:
-            sentences.append((SCHEMES | ENVIRONMENT_SCHEMES)[validation.scheme])
+            sentences.append((SCHEMES | HYBRID_SCHEMES | ENVIRONMENT_SCHEMES)[validation.scheme])
     return " ".join(sentences)

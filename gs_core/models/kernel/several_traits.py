@@ -9,9 +9,9 @@ from gs_core.data.context import Context
 from gs_core.data.errors import InputError, listed
 from gs_core.data.genotypes import blocks
 from gs_core.genetics.matrix import MarkerRows
-from gs_core.mixed.components import fit_components
+from gs_core.mixed.components import Components, fit_components
 from gs_core.mixed.kernel import KernelSystem, Ratio
-from gs_core.mixed.traits import Covariances, trait_covariances
+from gs_core.mixed.traits import trait_covariances
 from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import TARGETS_AT_ONCE
 from gs_core.models.line_values import MIN_TRAINING_LINES, is_constant, line_values, training_values
@@ -22,10 +22,10 @@ MOST_CELLS, CELLS_FOR_COVARIANCES, LINES_IF_COMPLETE = 20_000, 2400, 2500
 # As a share of a trait's variance. A smaller one counts as zero.
 LEAST_VARIANCE = 1e-4
 # A run fits each of its traits in turn, mostly on the same cells.
-_last_estimate: dict[bytes, Covariances] = {}
+_last_estimate: dict[bytes, Components] = {}
 
 
-def _covariances(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> Covariances:
+def _covariances(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> Components:
     """From a sample of the lines, if they are many, in which the traits with the fewest records come first."""
     known = ~np.isnan(values)
     is_plain = known.all() and np.ptp(weights) == 0
@@ -37,14 +37,13 @@ def _covariances(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> 
     if (key := hashlib.sha256(K.tobytes() + values.tobytes() + weights.tobytes()).digest()) in _last_estimate:
         return _last_estimate[key]
     if is_plain:
-        found = trait_covariances(K, values)
-        found = Covariances(found.genetic, found.residual * weights[0, 0], found.converged)
+        own = trait_covariances(K, values)
+        found = Components(np.array([own.genetic, own.residual * weights[0, 0]]), own.converged)
     else:
         line, trait = np.nonzero(known[rows])
         roots = 1 / np.sqrt(weights[line, trait])
         terms = [K[np.ix_(line, line)], (line[:, None] == line) * np.outer(roots, roots)]
-        fit = fit_components(terms, values[line, trait], trait)
-        found = Covariances(fit.covariances[0], fit.covariances[1], fit.converged)
+        found = fit_components(terms, values[line, trait], trait)
     if len(_last_estimate) > 100:
         _last_estimate.clear()
     return _last_estimate.setdefault(key, found)
@@ -74,7 +73,7 @@ class MultiTraitGBLUP(Refitted):
         self.traits, self.lead, self.lines = list(tables), list(tables).index(lead), markers.select(table.index)
         if not self.learned:
             found = _covariances(self.lines, values, weights)
-            self.learned = {"G": found.genetic.tolist(), "R": found.residual.tolist(), "converged": found.converged}
+            self.learned = dict(zip("GR", found.covariances.tolist(), strict=True), converged=found.converged)
         self.G, self.R = np.array(self.learned["G"]), np.array(self.learned["R"])
         spread = np.nanvar(values, axis=0)
         self._solve(values, weights, self.R + np.diag(LEAST_VARIANCE * spread))

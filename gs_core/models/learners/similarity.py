@@ -19,6 +19,7 @@ from gs_core.models.kernel.kernels import gaussian
 from gs_core.models.learners.base import INNER_FOLDS, Learner, inner_folds
 
 LINES_FOR_TUNING, EPSILON, SELF_TRAINED_WEIGHT = 1500, 0.2, 0.25
+MOST_SELF_TRAINED = 2.5
 COSTS = (0.03, 0.1, 0.3, 1.0, 3.0)
 
 
@@ -57,7 +58,7 @@ class SupportVectors(Learner):
 
 
 class SelfTraining(SupportVectors):
-    """Trained again with its own predictions for lines without records, as many as have records (Yao et al. 2016)."""
+    """Trained again with its own predictions for lines without records, up to 2.5 for each with (Yao et al. 2016)."""
 
     def lines_used(self) -> pd.Index:
         return self.training.lines
@@ -66,7 +67,7 @@ class SelfTraining(SupportVectors):
         super().learn(context)
         markers, labelled = self.inputs.markers, self.training.lines
         others = markers.line_index.difference(labelled)
-        if len(others := others[spread_over(len(others), len(labelled))]):
+        if len(others := others[spread_over(len(others), int(MOST_SELF_TRAINED * len(labelled)))]):
             guesses = self.estimator.predict(self.features(markers.select(others)))
             y, weights = np.append(self.y, guesses), np.append(self.weights, np.full(len(others), SELF_TRAINED_WEIGHT))
             self.training = markers.select(labelled.append(others))
