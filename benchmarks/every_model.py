@@ -13,7 +13,7 @@ from gs_core.analyses.files import DataSpec, SiteFile
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import ENTRIES, STANDARD
-from gs_core.catalogue.entry import Entry
+from gs_core.catalogue.entry import FIXED_MARKERS, Entry
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "models.md"
 HEADER = "| model | data | r | gain over GBLUP | seconds a fit |\n|---|---|---|---|---|\n"
@@ -50,9 +50,11 @@ def data_for(entry: Entry) -> tuple[str, DataSpec, tuple[str, ...]]:
 def row(entry: Entry) -> str:
     name, data, traits = data_for(entry)
     models = tuple(map(ModelChoice, dict.fromkeys([entry.name, STANDARD])))
-    board = run_prediction(PredictionSpec(data, traits, models, rank=False, validation=Validation()), FILES).tables[
-        "leaderboard"
-    ]
+    # No major gene is known in this wheat, so arbitrary markers show what fixing one in vain costs.
+    fixed = load_dataset(data, FILES).require_genotypes().markers[:3] if FIXED_MARKERS in entry.abilities else ()
+    board = run_prediction(
+        PredictionSpec(data, traits, models, rank=False, validation=Validation(), fixed_markers=fixed), FILES
+    ).tables["leaderboard"]
     own = board[board["model"] == entry.name]
     signs = own["verdict"].map(lambda verdict: {"better": " ▲", "worse": " ▼"}.get(verdict.split()[0], ""))
     gains = ", ".join(

@@ -56,3 +56,8 @@ def with_traits() -> dict[str, tuple[DataSpec, tuple[str, ...]]]:
         "maize, dent × flint": (technow(), ("GY",)),
         "SoyNAM": (data("soynam", "genotypes.csv.gz", "line_means.csv"), ("yield",)),
     }
+
+
+def mapped(name: str) -> DataSpec:
+    folder = {"barley": "barley_s2met", "SoyNAM": "soynam"}[name]
+    return replace(with_traits()[name][0], map=(SiteFile(file(f"{folder}/map.csv")),))

@@ -4,7 +4,6 @@ import streamlit as st
 
 from gs_core.data.errors import counted
 from gs_core.readers.source import Source
-from gs_core.simulation.cane import CaneDemo
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.demos import open_demo
 from gs_core.workspace.jobs import DONE
@@ -101,15 +100,16 @@ with st.form("new project"), guarded():
     if row.form_submit_button("Create project", type="primary", icon=":material/add:"):
         open_project(workspace.create(name))
         go_to("data")
-for column, (key, demo) in zip(st.columns(len(DEMOS), border=True), DEMOS.items(), strict=True):
+places = [place for _ in range(0, len(DEMOS), 3) for place in st.columns(3, border=True)]
+for column, (key, demo) in zip(places, DEMOS.items(), strict=False):
     with column, st.container(height="stretch"):
         st.subheader(demo.title, anchor=False)
         st.write(f":orange-badge[Simulated] {demo.description}")
         st.space("stretch")
         if st.button("Open demo", key=f"demo {key}", icon=":material/science:"):
             with st.spinner("Simulating..."):
-                open_project(open_demo(workspace, key))
-            go_to("families" if isinstance(demo, CaneDemo) else "results")
+                open_project(opened := open_demo(workspace, key))
+            go_to(next((RESULT_PAGES[job.kind][0] for job in reversed(opened.jobs())), "data"))
 
 st.header("Projects", anchor=False)
 projects = workspace.projects()

@@ -17,6 +17,7 @@ from gs_core.trials.corrections import Adjustment, corrected_plots
 from gs_core.validation.splits import ENVIRONMENT_SCHEMES, Scheme
 from pages.parts.display import DIRECTIONS, duration
 from pages.parts.loading import dataset_of
+from pages.parts.markers.choices import predictor_choice
 from pages.parts.messages import code, guarded, literal, show_notes
 from pages.parts.model_choice import model_choices, usable_models
 from pages.parts.routes import go_to, nothing_yet
@@ -115,11 +116,19 @@ if any(SEVERAL_TRAITS in CATALOGUE[choice.name].abilities for choice in models):
     usual = [trait for trait in earlier.helpers if trait in others]
     helpers = st.multiselect("Helper traits", others, usual, help=about, placeholder="None", key=f"{key} helpers")
 
+predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
+
 st.subheader("Validation", anchor=False)
 with guarded():
     n_families = len(set(train_families or families) - {""})
     validation = validation_choice(project, dataset, earlier.validation, n_families, key)
-    validation = validation and further_checks(validation, earlier.validation, key, has_helpers=bool(helpers))
+    validation = validation and further_checks(
+        validation,
+        earlier.validation,
+        key,
+        has_helpers=bool(helpers),
+        has_map=dataset.marker_map is not None and predictors.kind == "snps",
+    )
 
     left, right, _ = st.columns([2, 1, 2])
     devices = {device.kind: device.name for device in devices_here()}
@@ -133,7 +142,14 @@ with guarded():
     spec = PredictionSpec(
         data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device
     )
-    spec = replace(spec, use_design=use_design, adjustments=adjustments, helpers=tuple(helpers))
+    spec = replace(
+        spec,
+        use_design=use_design,
+        adjustments=adjustments,
+        helpers=tuple(helpers),
+        predictors=predictors,
+        fixed_markers=fixed_markers,
+    )
     project.save_draft("train", spec)
     # The trials are fitted in the job. Here their settings are only checked.
     plan, notes = make_plan(replace(spec, use_design=False), dataset, project.files), list[str]()

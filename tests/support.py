@@ -20,6 +20,7 @@ from gs_core.analyses.shortlists.gathering import gather
 from gs_core.analyses.shortlists.record import make_shortlist
 from gs_core.analyses.shortlists.spec import Column, Library
 from gs_core.catalogue import CATALOGUE
+from gs_core.catalogue.entry import FIXED_MARKERS
 from gs_core.cli import main
 from gs_core.data.plain import to_json
 from gs_core.readers.source import Source
@@ -132,9 +133,17 @@ def data_spec(files, tables):
     return DataSpec(tuple(map(GenotypeFile, genotypes)), tuple(map(PhenotypeFile, phenotypes)), **sites)
 
 
+def with_fixed_markers(spec, tables):
+    """The commonest two, if a model needs some and none are named."""
+    if spec.fixed_markers or not any(FIXED_MARKERS in CATALOGUE[own.name].abilities for own in spec.models):
+        return spec
+    return replace(spec, fixed_markers=tuple(dosages_in(tables).var().nlargest(2).index))
+
+
 def analyse(tables, *models, traits=("yield",), **choices):
     files = FilesInMemory()
     spec = PredictionSpec(data_spec(files, tables), traits, tuple(map(quick, models or ["gblup"])), **choices)
+    spec = with_fixed_markers(spec, tables)
     return run_prediction(spec, files)
 
 
@@ -175,4 +184,4 @@ def shortlist_spec(project, tables, model="gblup", traits=("yield", "height"), *
 
 def worked_out(project, spec, **rules):
     library, spec = library_of(project), replace(spec, rules=replace(spec.rules, **rules))
-    return make_shortlist(spec, gather(spec.columns, library), library)
+    return make_shortlist(spec, gather(spec.columns, library, spec.required), library)

@@ -9,6 +9,7 @@ import numpy as np
 
 from gs_core.analyses.reference import Reference
 from gs_core.catalogue import find_model
+from gs_core.composite.predictors import OnPredictors, Predictors
 from gs_core.data.errors import InputError
 from gs_core.models.contract import Model, State
 
@@ -28,6 +29,7 @@ class FittedModel:
 
     def restore(self) -> Model:
         model = find_model(self.name).build(self.settings)
+        model = OnPredictors(model, Predictors()) if "coding" in self.state.facts else model
         model.restore(self.state)
         return model
 

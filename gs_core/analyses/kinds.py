@@ -10,6 +10,7 @@ from gs_core.analyses.crosses.spec import CrossesSpec
 from gs_core.analyses.crosses.training_set import TrainingSetSpec, run_training_set
 from gs_core.analyses.families import FamiliesSpec, run_families
 from gs_core.analyses.files import Files
+from gs_core.analyses.markers.run import MarkersSpec, run_markers
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import PredictionSpec
@@ -34,6 +35,7 @@ ANALYSES = {
     "crosses": Analysis(CrossesSpec, run_crosses),
     "mating": Analysis(MatingSpec, run_mating),
     "training set": Analysis(TrainingSetSpec, run_training_set),
+    "markers": Analysis(MarkersSpec, run_markers),
 }
 
 

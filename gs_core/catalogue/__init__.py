@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from gs_core.catalogue import bayesian, ensembles, environments, learners, networks, relationships
 from gs_core.catalogue.entry import Entry
+from gs_core.composite.predictors import PREDICTORS
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.models.family_mean import FAMILY_MEAN
 
@@ -19,6 +20,8 @@ GROUPS = {
 ENTRIES = tuple(entry for entries in GROUPS.values() for entry in entries)
 CATALOGUE = {entry.name: entry for entry in ENTRIES}
 STANDARD, MAIN_EFFECT, RELATEDNESS, NO_WEATHER = "gblup", "main-effect-gblup", "relatedness-only", "-no-weather"
+# Joins a model's name to the predictors that it is compared on.
+ON = "+"
 # What the models are measured against. Nobody chooses these.
 BASELINES = {
     FAMILY_MEAN: Entry(FAMILY_MEAN, "Family mean", "", "", "models.family_mean.FamilyMean"),
@@ -51,12 +54,13 @@ def find_model(name: str) -> Entry:
 
 
 def entry_of(name: str) -> Entry:
-    """Of a model, a baseline, or a model's twin without weather."""
-    return (CATALOGUE | BASELINES)[name.removesuffix(NO_WEATHER)]
+    """Of a model, a baseline, or a model's twin without weather or on other predictors."""
+    return (CATALOGUE | BASELINES)[name.removesuffix(NO_WEATHER).partition(ON)[0]]
 
 
 def title_of(name: str) -> str:
-    return entry_of(name).title + ", no weather" * name.endswith(NO_WEATHER)
+    on = next((f", on {words}" for kind, words in PREDICTORS.items() if name.endswith(ON + kind)), "")
+    return entry_of(name).title + on + ", no weather" * name.endswith(NO_WEATHER)
 
 
 def recommended(offers: Collection[str]) -> list[Entry]:

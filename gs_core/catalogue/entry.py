@@ -15,6 +15,7 @@ SEVERAL_TRAITS, LEVELS = "several traits", "means of new environments"
 UNGENOTYPED, CLASSES, MARKER_MAP = "lines without markers", "classes", "map along the genome"
 # It has the abilities of whatever it chooses.
 CHOOSES = "chooses a model"
+FIXED_MARKERS = "fixed markers"
 OFF_ON = ("no", "yes")
 
 

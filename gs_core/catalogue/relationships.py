@@ -1,6 +1,7 @@
 """Models on relationships between lines."""
 
 from gs_core.catalogue.entry import (
+    FIXED_MARKERS,
     MARKER_EFFECTS,
     NON_ADDITIVE,
     OFF_ON,
@@ -89,6 +90,15 @@ ENTRIES = (
             Setting("weight", "Their weight", 0.1, 0, 0.99, "The share of the relationships that is moved to them."),
         ),
         effort=Effort(0.1, 0.35, 0.05, 0.6),
+    ),
+    Entry(
+        "gblup-fixed",
+        "GBLUP with fixed markers",
+        "For known major genes: the markers or blocks that you name keep their full effect, and the rest is GBLUP.",
+        "Bernardo (2014), Crop Sci. 54:68",
+        "models.kernel.additive.FixedMarkers",
+        abilities=(MARKER_EFFECTS, FIXED_MARKERS),
+        effort=ONE_KERNEL,
     ),
     Entry(
         "gblup-bagged",

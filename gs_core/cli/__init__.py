@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from gs_core import __version__
-from gs_core.cli import crosses, inspect, models, prediction, score, trials
+from gs_core.cli import crosses, inspect, markers, models, prediction, score, trials
 from gs_core.data.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -19,6 +19,8 @@ for command in (
     trials.trial,
     trials.families,
     crosses.crosses,
+    markers.blocks,
+    markers.gwas,
 ):
     app.command()(command)
 

@@ -12,6 +12,7 @@ from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import find_model, title_of
 from gs_core.cli.output import check_folder, progress_bar, write_outcome
+from gs_core.cli.predictors import Predicting
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError, quoted
@@ -90,10 +91,11 @@ class Training:
         return outcome
 
 
-@with_flags(training=Training, reading=Reading)
+@with_flags(training=Training, predicting=Predicting, reading=Reading)
 def predict(
     *,
     training: Training,
+    predicting: Predicting,
     rank_family: Annotated[list[str] | None, flag("Rank this family only; may repeat.")] = None,
     reading: Reading,
 ) -> None:
@@ -101,7 +103,9 @@ def predict(
     if len(training.model_choices()) > 1:
         raise InputError("predict takes one --model. Compare several with `winnow validate`.")
     files = FilesInMemory()
-    spec = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
+    spec = replace(
+        predicting.applied_to(training.spec(reading, files)), rank_families=tuple(rank_family) if rank_family else None
+    )
     written = ["ranking", "marker_effects", "by_environment", "by_site", "stability", "attention", "weather_by_window"]
     written += ["adjusted_means", "correlations", "hybrids", "gca", "chains", "trace", "marker_weights", "tried"]
     outcome = training.run(spec, files, written, [])
@@ -111,10 +115,11 @@ def predict(
     typer.echo(f"Wrote {ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
 
 
-@with_flags(training=Training, reading=Reading)
+@with_flags(training=Training, predicting=Predicting, reading=Reading)
 def validate(
     *,
     training: Training,
+    predicting: Predicting,
     scheme: Annotated[Scheme | None, flag("Who is held out. [default: kfold]")] = None,
     n_folds: Annotated[int | None, flag("[default: 5]")] = None,
     repeats: Annotated[int | None, flag("[default: 1]")] = None,
@@ -122,18 +127,19 @@ def validate(
     ndcg_k: Annotated[int | None, flag("The k of nDCG@k. [default: the top 10%]")] = None,
     past_weather: Annotated[bool, flag("With forward, predict from earlier years' weather.", "--past-weather")] = False,
     helpers_known: Annotated[bool, flag("Held-out lines keep their helper traits.", "--helpers-known")] = False,
+    compare_predictors: Annotated[bool, flag("Also try tag SNPs and haplotypes.", "--compare-predictors")] = False,
     curves: Annotated[bool, flag("Also train on fewer lines, and on fewer markers.", "--curves")] = False,
     reading: Reading,
 ) -> None:
     """Cross-validate one or more models."""
     chosen = {"scheme": scheme, "n_folds": n_folds, "repeats": repeats, "past_weather": past_weather}
-    chosen |= {"helpers_known": helpers_known, "curves": curves}
+    chosen |= {"helpers_known": helpers_known, "curves": curves, "all_predictors": compare_predictors}
     if folds and (scheme not in (None, "kfold") or n_folds is not None or repeats not in (None, 1)):
         raise InputError("--folds fixes the folds, so leave out --scheme, --n-folds and --repeats.")
     files = FilesInMemory()
     validation = Validation(folds=files.add(Source.from_path(folds)) if folds else None, ndcg_k=ndcg_k)
     validation = replace(validation, **{key: value for key, value in chosen.items() if value is not None})  # type: ignore[arg-type]
-    spec = replace(training.spec(reading, files), rank=False, validation=validation)
+    spec = replace(predicting.applied_to(training.spec(reading, files)), rank=False, validation=validation)
     written = ["predictions", "metrics", "fold_metrics", "masking", "leaderboard", "confusion", "curves"]
     outcome = training.run(spec, files, written, [folds] if folds else [])
     for found in outcome.summary["verdicts"]:

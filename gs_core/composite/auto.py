@@ -13,8 +13,8 @@ from gs_core.models.line_values import is_constant, training_values
 from gs_core.validation.metrics import measure
 
 FEWEST_LINES = 50
-# In standard errors of the paired difference: the usual rule for preferring the simpler model.
-CLEARLY = 1.0
+# In standard errors of the paired difference. On simulated traits, a stricter rule only gave up gains.
+CLEARLY = 0.5
 
 
 class Auto(Blend):

@@ -57,13 +57,15 @@ class MarkerRows:
     def n_markers(self) -> int:
         return len(self.matrix.columns)
 
-    def dosages(self, markers: slice = slice(None)) -> np.ndarray:
+    def dosages(self, markers: slice | np.ndarray = slice(None)) -> np.ndarray:
         """As stored, with their missing calls."""
         columns = self.matrix.columns[markers]
+        if columns.max() - columns.min() > 4 * len(columns):
+            return np.take(self.matrix.genotypes.dosages, columns, axis=1)[self.rows]
         span = self.matrix.genotypes.dosages[:, columns.min() : columns.max() + 1]
         return np.asarray(span[self.rows]).take(columns - columns.min(), axis=1)
 
-    def centred(self, markers: slice = slice(None), dtype: type = np.float32) -> np.ndarray:
+    def centred(self, markers: slice | np.ndarray = slice(None), dtype: type = np.float32) -> np.ndarray:
         panel, stored = self.matrix.panel, self.dosages(markers)
         values: np.ndarray = stored.astype(dtype)
         missing = stored == MISSING if stored.dtype == np.int8 else np.isnan(stored)

@@ -39,6 +39,7 @@ class Inputs:
     pedigree: pd.DataFrame | None = None
     hybrids: pd.DataFrame | None = None
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
+    fixed_markers: tuple[str, ...] = ()
 
     @property
     def offers(self) -> set[str]:

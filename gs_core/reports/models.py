@@ -12,7 +12,8 @@ MOST_PARENTS, MOST_POINTS = 150, 20_000
 
 def gains_over_reference(board: pd.DataFrame) -> go.Figure:
     """One trait's leaderboard."""
-    rows, reference = board.dropna(subset="gain")[::-1], title_of(board["against"].iloc[0])
+    rows, references = board.dropna(subset="gain")[::-1], board["against"].unique()
+    reference = title_of(references[0]) if len(references) == 1 else "its reference"
     figure = new_figure(f"r, less that of {reference}, with its 95% interval", "", 120 + 32 * len(rows))
     errors = {"array": rows["high"] - rows["gain"]}
     figure.add_scatter(x=rows["gain"], y=rows["model"].map(title_of), error_x=errors, mode="markers", name="")

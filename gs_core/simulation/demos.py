@@ -10,6 +10,7 @@ from gs_core.simulation.cane import CaneDemo
 from gs_core.simulation.environments import SeriesDemo
 from gs_core.simulation.hybrids import HybridDemo
 from gs_core.simulation.population import observe, simulate_population
+from gs_core.simulation.soybean import SoybeanDemo
 
 UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
 
@@ -57,7 +58,7 @@ class Demo:
         }
 
 
-DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo] = {
+DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo] = {
     "inbred": Demo(
         "Inbred cereal",
         "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
@@ -75,6 +76,10 @@ DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo] = {
     "hybrids": HybridDemo(
         "Maize hybrids",
         "Thirty mothers × thirty fathers, with markers on the parents alone. Three crosses in ten were tried.",
+    ),
+    "soybean": SoybeanDemo(
+        "Soybean haplotypes",
+        "227 lines and five traits. One block on chromosome 19 moves them all: find it, and its genes.",
     ),
     "sugarcane": CaneDemo(
         "Sugarcane families",

@@ -16,6 +16,7 @@ ROUTES = {
     "train": "model_training",
     "jobs": "pending_actions",
     "results": "leaderboard",
+    "markers": "genetics",
     "shortlists": "checklist",
     "crosses": "join",
 }
@@ -29,6 +30,7 @@ RESULT_PAGES = {
     "crosses": ("crosses", "run"),
     "mating": ("crosses", "plan"),
     "training set": ("crosses", "set"),
+    "markers": ("markers", "run"),
 }
 
 

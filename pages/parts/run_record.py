@@ -28,6 +28,8 @@ def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any
         "Markers": f"{markers['kept']:,} of {markers['read']:,} kept, {markers['calls imputed']:,} calls imputed"
         if markers
         else "none",
+        **({"Predictors": f"{fit['n_predictors']:,} {fit['predictors']}"} if "predictors" in fit else {}),
+        **{f"Fixed effect of {name}": f"{value:+.4g}" for name, value in fit.get("fixed_effects", {}).items()},
         "Validation": scheme,
         "Mean": f"{fit['mean']:.6g}",
         **{f"Variance: {name}": f"{value:.5g}" for name, value in fit["variances"].items()},

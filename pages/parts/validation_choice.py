@@ -86,7 +86,9 @@ def validation_choice(
     return Validation(scheme, n_folds, n_repeats, ndcg_k=k)
 
 
-def further_checks(validation: Validation, earlier: Validation | None, key: str, *, has_helpers: bool) -> Validation:
+def further_checks(
+    validation: Validation, earlier: Validation | None, key: str, *, has_helpers: bool, has_map: bool
+) -> Validation:
     earlier = earlier or Validation()
     with st.container(horizontal=True):
         about = "Shows what more lines or more markers would add. It takes about three times as long."
@@ -95,4 +97,8 @@ def further_checks(validation: Validation, earlier: Validation | None, key: str,
         known = has_helpers and st.toggle(
             "Held-out lines keep their helper traits", earlier.helpers_known, help=about, key=f"{key} known"
         )
-    return replace(validation, curves=curves, helpers_known=known)
+        about = "Each model is also validated on both, with the same folds. See the Leaderboard."
+        compared = has_map and st.toggle(
+            "Also try tag SNPs and haplotypes", earlier.all_predictors, help=about, key=f"{key} all"
+        )
+    return replace(validation, all_predictors=compared, curves=curves, helpers_known=known)

@@ -10,19 +10,23 @@ from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.analyses.scoring import ScoringSpec, run_scoring
 from gs_core.catalogue import CATALOGUE
+from gs_core.composite.predictors import Predictors
 from gs_core.data.alleles import COMPLEMENT
 from gs_core.data.errors import InputError
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.archives import zipped
-from tests.support import data_spec, dosages_in, files_for, gebv_of, quick, source, winnow
+from tests.support import data_spec, dosages_in, files_for, gebv_of, quick, source, winnow, with_fixed_markers
 from tests.writers import WRITERS, swapped, vcf, with_letters
+
+ALL_SNPS = Predictors()
 
 
 class Trained:
-    def __init__(self, tables, folder, model="gblup", *, letters=True, **rules):
+    def __init__(self, tables, folder, model="gblup", *, letters=True, predictors=ALL_SNPS, **rules):
         self.calls, self.files = with_letters(dosages_in(tables)), FilesInMemory()
         data = data_spec(self.files, tables | ({"genotypes": vcf(self.calls).whole()} if letters else {}))
         self.spec = PredictionSpec(replace(data, markers=MarkerRules(**rules)), ("yield",), (quick(model),))
+        self.spec = with_fixed_markers(replace(self.spec, predictors=predictors), tables)
         outcome = run_prediction(self.spec, self.files)
         save_models(outcome.models, folder)
         self.fitted, self.gebv = self.files.add(zipped("model.zip", model_files(folder))), gebv_of(outcome)
@@ -158,3 +162,13 @@ def test_another_panel_under_the_same_marker_names_is_refused(tables, trained):
         trained.score(vcf(with_letters(dosages_in(tables), seed=5)))
     with pytest.raises(InputError, match='"Alt/Ref" here'):
         trained.score(WRITERS["dartag"](trained.calls))
+
+
+@pytest.mark.parametrize(
+    "predictors", [Predictors("tags"), Predictors("haplotypes"), Predictors("haplotypes", top_blocks=9)]
+)
+@pytest.mark.parametrize("model", ["gblup", "random-forest"])
+def test_a_model_on_tags_or_haplotypes_scores_snps(mapped, tmp_path, model, predictors):
+    trained = Trained(mapped, tmp_path, model, predictors=predictors)
+    np.testing.assert_allclose(gebv_of(trained.score(vcf(jumbled(trained.calls)))), trained.gebv, atol=1e-4)
+    assert trained.gebv.corr(mapped["true_values"].set_index("line")["yield"]) > 0.6

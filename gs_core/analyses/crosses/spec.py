@@ -57,7 +57,7 @@ class CrossesSpec:
     def additive(self) -> PredictionSpec:
         """What is fitted. Only additive value passes to the progeny, so GBLUP stands in for other models."""
         model = next(filter(is_additive, self.training.models), ModelChoice("gblup"))
-        return replace(self.training, traits=tuple(self.weights), models=(model,), lower_is_better=(), validation=None)
+        return replace(self.training.with_one_model(model), traits=tuple(self.weights), lower_is_better=())
 
     @property
     def title(self) -> str:

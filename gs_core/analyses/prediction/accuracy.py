@@ -15,6 +15,7 @@ from gs_core.catalogue import (
     CATALOGUE,
     MAIN_EFFECT,
     NO_WEATHER,
+    ON,
     RELATEDNESS,
     STANDARD,
     entry_of,
@@ -56,6 +57,13 @@ class HeldOut:
     seconds: float = 0.0
 
 
+def twins(plan: Plan) -> list[ModelChoice]:
+    """The models again, on the other predictors."""
+    diploid = plan.inputs.genotypes is not None and plan.inputs.genotypes.ploidy == 2
+    kinds = ["tags", *["haplotypes"] * diploid] * plan.validation.all_predictors
+    return [replace(choice, name=choice.name + ON + kind) for choice in plan.models for kind in kinds]
+
+
 def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
     if not plan.validation.by_environment:
         several_families = plan.inputs.families.reindex(trait.trained).nunique() > 1
@@ -68,13 +76,13 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
         return [ModelChoice(name) for name, is_wanted in wanted_if.items() if is_wanted]
     wanted = plan.inputs.genotypes is not None
     using = [choice for choice in plan.models if USES_WEATHER in CATALOGUE[choice.name].abilities]
-    twins = [replace(choice, name=choice.name + NO_WEATHER) for choice in using if plan.inputs.environments.variables]
-    return [*twins, *[ModelChoice(MAIN_EFFECT)] * wanted]
+    without = [replace(choice, name=choice.name + NO_WEATHER) for choice in using if plan.inputs.environments.variables]
+    return [*without, *[ModelChoice(MAIN_EFFECT)] * wanted]
 
 
 def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, split: Split, context: Context) -> HeldOut:
     name, inputs = choice.name.removesuffix(NO_WEATHER), plan.inputs
-    model = entry_of(name).build(choice.settings)
+    model = plan.build(choice)
     start = time.perf_counter()
     if name != choice.name:
         inputs = inputs.in_environments(inputs.environments.without_weather())
@@ -88,7 +96,7 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
         occasions = inputs.environments.facts(pd.Index(rows["environment"].unique()))["occasion"]
         rows = rows.assign(occasion=rows["environment"].map(occasions), used_weather=model.used_weather)
         extra += ["occasion", "used_weather"]
-        if model.used_weather and ATTENTION in CATALOGUE[name].abilities:
+        if model.used_weather and ATTENTION in entry_of(name).abilities and ON not in name:
             masked = _masked(model, cells, inputs)
         if choice.name in CATALOGUE and USES_WEATHER in CATALOGUE[name].abilities:
             notes = [f"{title_of(name)}, in one or more folds: {note}" for note in model.report.notes]

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, STANDARD, title_of
+from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, ON, STANDARD, title_of
 from gs_core.validation.comparing import gain_over, standing
 from gs_core.validation.scoring import POOLED, WITHIN_ENVIRONMENT, WITHIN_FAMILY
 
@@ -18,7 +18,11 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
     found = []
     for trait, rows in predictions.groupby("trait", sort=False):
         own = metrics[metrics["trait"] == trait]
-        by_model = {name: part for name, part in rows.groupby("model", sort=False) if name in (*CATALOGUE, MAIN_EFFECT)}
+        by_model = {
+            name: part
+            for name, part in rows.groupby("model", sort=False)
+            if name.partition(ON)[0] in (*CATALOGUE, MAIN_EFFECT)
+        }
         scope, reference = (
             leading_scope(own),
             next(name for name in (MAIN_EFFECT, STANDARD, *by_model) if name in by_model),
@@ -26,9 +30,10 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
         r = own[(own["scope"] == scope) & (own["metric"] == "r")].set_index("model").reindex(list(by_model))
         for name in r.sort_values("value", ascending=False, kind="stable").index:
             row = {"trait": trait, "model": name, "scope": scope, "r": r.at[name, "value"], "se": r.at[name, "se"]}
-            row |= {"against": reference, "verdict": "the reference", "seconds": seconds[name, trait]}
-            if name != reference:
-                gain = gain_over(by_model[name], by_model[reference], scope)
-                row |= {**gain, "verdict": standing(gain, title_of(reference))}
+            against = name.partition(ON)[0] if ON in name else reference
+            row |= {"against": against, "verdict": "the reference", "seconds": seconds[name, trait]}
+            if name != against:
+                gain = gain_over(by_model[name], by_model[against], scope)
+                row |= {**gain, "verdict": standing(gain, title_of(against))}
             found.append(row)
     return pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(["gain", "low", "high"], float))

@@ -1,8 +1,9 @@
 """Checks a spec against its data and lays out the work, so that bad input is refused before any fit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -11,16 +12,17 @@ from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.prediction.blues import blue_records
 from gs_core.analyses.prediction.checking import checked_values
+from gs_core.analyses.prediction.inputs import CURES, inputs_for, reach_of
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import entry_of, find_model
-from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, UNGENOTYPED, USES_WEATHER, Entry
+from gs_core.catalogue import NO_WEATHER, ON, entry_of, find_model
+from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, USES_WEATHER, Entry
+from gs_core.composite.predictors import PredictorKind, Predictors, on_predictors
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
-from gs_core.genetics.ancestry import every_cross
 from gs_core.models.classes import has_classes
-from gs_core.models.contract import Inputs
+from gs_core.models.contract import Inputs, Model
 from gs_core.models.line_values import LineValues
 from gs_core.models.nets.devices import find_device
 from gs_core.readers.folds import read_folds
@@ -29,13 +31,6 @@ from gs_core.trials.corrections import Adjustment
 from gs_core.validation.environment_splits import environment_splits
 from gs_core.validation.hybrid_splits import parent_splits
 from gs_core.validation.splits import HYBRID_SCHEMES, WITHOUT_FOLDS, Split, draw_folds, own_folds, split_records
-
-MOST_CROSSES = 250_000
-CURES = {
-    "pedigree": "a pedigree. Add one (--pedigree)",
-    "parents": "hybrids, each with its two parents. Name their columns (--column mother=NAME --column father=NAME)",
-    "omics": "a table of omics. Add one (--omics)",
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +62,15 @@ class Plan:
     notes: tuple[str, ...]
     validation: Validation
     helpers: tuple[pd.DataFrame, ...] = ()
+    predictors: Predictors = field(default_factory=Predictors)
+
+    def build(self, choice: ModelChoice) -> Model:
+        """The chosen models get the run's predictors, a twin those of its name, and a baseline all SNPs."""
+        name, _, kind = choice.name.removesuffix(NO_WEATHER).partition(ON)
+        model = entry_of(name).build(choice.settings)
+        if kind:
+            return on_predictors(model, replace(self.predictors, kind=cast(PredictorKind, kind)))
+        return on_predictors(model, self.predictors) if name in [own.name for own in self.models] else model
 
     @cached_property
     def ranked(self) -> pd.Index:
@@ -74,7 +78,7 @@ class Plan:
         return self.rankable.intersection(self.dataset.predictable)
 
     def ranked_by(self, model: str) -> pd.Index:
-        return self.rankable.intersection(_reach(entry_of(model), self.dataset, self.inputs))
+        return self.rankable.intersection(reach_of(entry_of(model), self.dataset, self.inputs))
 
     def records_for(self, model: str, trait: TraitPlan, training: np.ndarray | slice = slice(None)) -> pd.DataFrame:
         """A model of several traits also gets the others, but not where this one is held out."""
@@ -98,34 +102,6 @@ def line_table(dataset: Dataset, further: Iterable[str] = ()) -> pd.DataFrame:
     return lines.reindex(everyone).fillna({"family": "", "entry_type": CANDIDATE})
 
 
-def _reach(entry: Entry, dataset: Dataset, inputs: Inputs) -> pd.Index:
-    """The lines that a model can predict."""
-    if "parents" in entry.needs and inputs.hybrids is not None:
-        return inputs.hybrids.index
-    if UNGENOTYPED not in entry.abilities:
-        return dataset.predictable
-    return inputs.related_lines.union(dataset.genotyped) if "genotypes" in entry.needs else inputs.related_lines
-
-
-def _inputs(spec: PredictionSpec, dataset: Dataset, entries: Iterable[Entry]) -> Inputs:
-    needs = {need for entry in entries for need in entry.needs}
-    if "genotypes" in needs or ("relationships" in needs and dataset.relationship is None):
-        dataset.require_genotypes()
-    if len(dataset.genotyped):
-        dataset.require_shared_lines()
-    inputs = dataset.inputs(spec.data.markers)
-    for entry in entries:
-        for need in CURES.keys() & set(entry.needs) - inputs.offers:
-            raise InputError(f"{entry.title} needs {CURES[need]}, or choose another model.")
-    if "parents" not in needs or (hybrids := inputs.hybrids) is None:
-        return inputs
-    if (n_crosses := hybrids["mother"].nunique() * hybrids["father"].nunique()) > MOST_CROSSES:
-        raise InputError(
-            f"These parents make {n_crosses:,} crosses, and the limit is {MOST_CROSSES:,}. Filter the rows."
-        )
-    return replace(inputs, hybrids=every_cross(hybrids))
-
-
 def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Context | None = None) -> Plan:
     if not spec.traits or not spec.models:
         raise InputError("Choose at least one trait and one model.")
@@ -141,8 +117,10 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     if validation.helpers_known and not helpers:
         raise InputError("Name the helper traits that would be known (--helper). They cannot be traits to predict.")
     reversed_traits = {phenotypes.find_trait(name) for name in spec.lower_is_better}
-    inputs, notes = _inputs(spec, dataset, entries), list(dataset.notes)
-    reaches = [_reach(entry, dataset, inputs) for entry in entries]
+    inputs, notes = inputs_for(spec, dataset, entries), list(dataset.notes)
+    if spec.fixed_markers and spec.validation:
+        notes.append("If the fixed markers were chosen from these same records, the validation flatters that model.")
+    reaches = [reach_of(entry, dataset, inputs) for entry in entries]
     lines, common = line_table(dataset, reduce(pd.Index.union, reaches)), reduce(pd.Index.intersection, reaches)
     learned = _in_families(lines, spec.train_families, "train on")
     if (rankable := _in_families(lines, spec.rank_families, "rank")).intersection(common).empty:
@@ -173,7 +151,16 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     }
     inputs = replace(inputs, frequent_lines=tuple(dataset.genotyped.intersection(list(frequent))))
     return Plan(
-        dataset, inputs, lines, rankable, models, tuple(traits), tuple(dict.fromkeys(notes)), validation, helping
+        dataset,
+        inputs,
+        lines,
+        rankable,
+        models,
+        tuple(traits),
+        tuple(dict.fromkeys(notes)),
+        validation,
+        helping,
+        spec.predictors,
     )
 
 

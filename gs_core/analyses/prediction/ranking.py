@@ -38,7 +38,7 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lo
 
 
 def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
-    model = find_model(choice.name).build(choice.settings)
+    model = plan.build(choice)
     model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
     lines, report = plan.ranked_by(choice.name), model.report
     scores = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=trait.lower_is_better)

@@ -11,7 +11,14 @@ import pandas as pd
 from gs_core.analyses.dataset import Dataset, load_dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.outcome import Outcome, provenance
-from gs_core.analyses.prediction.accuracy import HeldOut, accuracy_tables, baselines, held_out_predictions, verdicts
+from gs_core.analyses.prediction.accuracy import (
+    HeldOut,
+    accuracy_tables,
+    baselines,
+    held_out_predictions,
+    twins,
+    verdicts,
+)
 from gs_core.analyses.prediction.by_environment import weather_table
 from gs_core.analyses.prediction.curves import MARKERS, Point, curve_points, curve_table
 from gs_core.analyses.prediction.plan import Plan, make_plan
@@ -94,7 +101,7 @@ def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Task]:
     for trait in plan.traits:
         n_repeats = len({split.repeat for split in trait.splits})
         points = list(curve_points(plan, trait, spec.seed)) if plan.validation.curves else []
-        for choice in [*plan.models, *(baselines(plan, trait) if trait.splits else ())]:
+        for choice in [*plan.models, *twins(plan), *(baselines(plan, trait) if trait.splits else ())]:
             # A model and its twin without weather share their seeds, so that only the weather differs.
             key, stage = (choice.name.removesuffix(NO_WEATHER), trait.trait), f"{title_of(choice.name)}, {trait.trait}"
             usual = seconds(choice, trait.records[trait.splits[0].training]) if trait.splits else 0

@@ -1,9 +1,11 @@
 """All that a user chooses before a prediction run."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gs_core.analyses.files import DataSpec, FileRef
-from gs_core.catalogue import title_of
+from gs_core.catalogue import find_model, title_of
+from gs_core.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
+from gs_core.composite.predictors import PREDICTORS, Predictors
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError
 from gs_core.trials.corrections import Adjustment
@@ -24,6 +26,7 @@ class Validation:
 
     With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own. With
     `helpers_known`, held-out lines keep their records of the helper traits. `curves` also fits fewer lines and markers.
+    `all_predictors` also validates each model on tag SNPs and on haplotypes.
     """
 
     scheme: Scheme = "kfold"
@@ -34,6 +37,7 @@ class Validation:
     past_weather: bool = False
     helpers_known: bool = False
     curves: bool = False
+    all_predictors: bool = False
 
     @property
     def by_environment(self) -> bool:
@@ -72,7 +76,23 @@ class PredictionSpec:
     adjustments: dict[str, Adjustment] = field(default_factory=dict)
     version: int = 1
     helpers: tuple[str, ...] = ()
+    predictors: Predictors = field(default_factory=Predictors)
+    fixed_markers: tuple[str, ...] = ()
 
     @property
     def title(self) -> str:
-        return f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}"
+        compared = self.validation and self.validation.all_predictors
+        on = (
+            ", SNPs against haplotypes"
+            if compared
+            else f", on {PREDICTORS[self.predictors.kind]}" * (self.predictors.kind != "snps")
+        )
+        return f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}{on}"
+
+    def with_one_model(self, model: ModelChoice) -> "PredictionSpec":
+        """On all SNPs, without validation, and without the choices that this model cannot use."""
+        abilities = find_model(model.name).abilities
+        helpers, fixed = self.helpers * (SEVERAL_TRAITS in abilities), self.fixed_markers * (FIXED_MARKERS in abilities)
+        return replace(
+            self, models=(model,), validation=None, predictors=Predictors(), helpers=helpers, fixed_markers=fixed
+        )

@@ -2,16 +2,19 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from gs_core.analyses.dataset import genotypes_of
+from gs_core.analyses.markers.carriers import copies_of
 from gs_core.analyses.shortlists.columns import values_of
 from gs_core.analyses.shortlists.covariances import with_covariances
-from gs_core.analyses.shortlists.spec import Column, Library, Run
+from gs_core.analyses.shortlists.spec import Column, Library, Requirement, Run
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.genotypes import Genotypes, as_floats
+from gs_core.genetics.alignment import align
 from gs_core.genetics.imputation import spread_over
 from gs_core.readers.genotypes import Known
 from gs_core.selection.shortlist.pool import Pool
@@ -20,7 +23,7 @@ SAMPLE_MARKERS = 1000
 PLURALS = {"line": "lines", "family": "families", "plant": "plants"}
 
 
-def gather(columns: Sequence[Column], library: Library) -> Pool:
+def gather(columns: Sequence[Column], library: Library, required: Sequence[Requirement] = ()) -> Pool:
     """A family's value stands for each of its lines or plants."""
     found = {column.label: values_of(column, library) for column in columns}
     lead, tables, notes = found[columns[0].label], {}, []
@@ -51,7 +54,19 @@ def gather(columns: Sequence[Column], library: Library) -> Pool:
     checks = tuple(dict.fromkeys(name for own in found.values() for name in own.checks))
     about = frequencies, tuple(joint.values()), None, lead.unit, tuple(notes), checks
     pool = Pool(entries, values, errors, reliabilities, adjusted, *about)
+    barred = (own for rule in required for own in _lacking(rule, entries.index, library.run(columns[0].run), library))
+    pool = replace(pool, barred=tuple(barred))
     return with_covariances(pool, [column for column in columns if column.label not in shared], library)
+
+
+def _lacking(rule: Requirement, entries: pd.Index, lead: Run, library: Library) -> list[tuple[pd.Series, str]]:
+    """Who lacks it, and of whom that is unknown. The candidates' calls are matched to the marker run's alleles."""
+    run = library.run(rule.run)
+    scanned = library.dataset(run.spec.data).require_genotypes()
+    own = genotypes_behind(lead, library) or scanned
+    copies = copies_of(run.outcome, own if own is scanned else align(own, scanned).genotypes, rule.name, rule.kind)
+    copies = copies.reindex(entries)
+    return [(copies < rule.copies, f"lacks {rule}"), (copies.isna(), f"no call for {rule.name}")]
 
 
 def genotypes_behind(run: Run, library: Library) -> Genotypes | None:

@@ -75,6 +75,7 @@ def methods_in_words(spec: ShortlistSpec, library: Library, covariances: str) ->
         f"{name[0].lower()}{name[1:]}, {own}" for name, own in rules.in_words().items() if name != "Index"
     )
     sentences.append(f"The rules were: {words}.")
+    sentences += [f"Each had to carry {own}." for own in spec.required]
     if rules.overrides:
         sentences.append(f"The breeder overrode them for {counted(len(rules.overrides), 'candidate')}.")
     return " ".join(sentences)
@@ -113,6 +114,8 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
         f"{kind} values were predicted in {version} by {entry.title} [{entry.paper}{chosen}], trained on {sizes}."
     ]
     sentences += [f"For {fit['trait']}: {fit['choice']}" for fit in fits if "choice" in fit]
+    if "predictors" in fits[0]:
+        sentences.append(f"The predictors were {fits[0]['n_predictors']:,} {fits[0]['predictors']}.")
     if adjusted := dict.fromkeys(found["adjusted_for"] for found in own if found["adjusted_for"]):
         sentences.append(f"Plots were first reduced to each trial's BLUEs, adjusted for {' or '.join(adjusted)}.")
     if markers := summary.get("markers"):

@@ -48,7 +48,11 @@ def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> Outcome
         "selected": int(entries["selected"].sum()),
         "diversity": decision.diversity,
         "bounds": {trait: asdict(limit) for trait, limit in decision.bounds.items()},
-        "rules": spec.rules.in_words() | in_units | sources | forced,
+        "rules": spec.rules.in_words()
+        | in_units
+        | {f"Must carry {own.name}": str(own) for own in spec.required}
+        | sources
+        | forced,
         "accuracy": {own.label: accuracy_in_words(own, library) for own in spec.columns},
         "cautions": cautions(spec, library),
         "methods": methods_in_words(spec, library, pool.genetic_source),

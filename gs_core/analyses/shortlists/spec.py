@@ -11,6 +11,7 @@ from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.kinds import ANALYSES
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.selector import PlantFile
+from gs_core.data.errors import counted
 from gs_core.data.plain import from_json
 from gs_core.selection.shortlist.rules import Goal, Rules
 
@@ -34,12 +35,26 @@ class Column:
 
 
 @dataclass(frozen=True)
+class Requirement:
+    """Copies of a haplotype of a marker run or, by `kind`, of either allele of a marker, that a line must carry."""
+
+    run: str
+    name: str
+    kind: str
+    copies: int = 1
+
+    def __str__(self) -> str:
+        return f"{counted(self.copies, 'copy', 'copies')} of the {self.kind} {self.name}"
+
+
+@dataclass(frozen=True)
 class ShortlistSpec:
     """The candidates are those of the first column."""
 
     columns: tuple[Column, ...]
     rules: Rules = field(default_factory=Rules)
     version: int = 1
+    required: tuple[Requirement, ...] = ()
 
     def with_column(self, column: Column, goal: Goal) -> "ShortlistSpec":
         """Under another label, if its own is taken."""
@@ -47,14 +62,14 @@ class ShortlistSpec:
         labels = (column.label, *(f"{column.label} ({number})" for number in range(2, len(taken) + 3)))
         label = next(own for own in labels if own not in taken)
         rules = replace(self.rules, goals=self.rules.goals | {label: goal})
-        return ShortlistSpec((*self.columns, replace(column, label=label)), rules)
+        return replace(self, columns=(*self.columns, replace(column, label=label)), rules=rules)
 
     def without_column(self, label: str) -> "ShortlistSpec":
         rules = self.rules
         goals = {name: goal for name, goal in rules.goals.items() if name != label}
         limits = {name: limit for name, limit in rules.limits.items() if name != label}
         columns = tuple(column for column in self.columns if column.label != label)
-        return ShortlistSpec(columns, replace(rules, goals=goals, limits=limits)) if columns else self
+        return replace(self, columns=columns, rules=replace(rules, goals=goals, limits=limits)) if columns else self
 
 
 @dataclass(frozen=True, eq=False)

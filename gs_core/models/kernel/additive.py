@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.context import Context
+from gs_core.data.errors import InputError
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.mixed.kernel import KernelFit, Ratio
 from gs_core.mixed.threads import threads_for
@@ -13,6 +14,9 @@ from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import KernelModel, Rows
 from gs_core.models.kernel.kernels import Lines
 from gs_core.models.linear import Linear, effects_table
+
+# The share of a fixed marker's variance that those before it must leave, and the training lines that each needs.
+LEAST_NEW, LINES_FOR_EACH = 0.1, 5
 
 
 class GBLUP(KernelModel):
@@ -72,4 +76,31 @@ class BaggedGBLUP(Linear):
         self.effects, self.report = (
             lines.transposed_times(coefficients) / lines.matrix.scale,
             FitReport(float(np.mean(means))),
+        )
+
+
+class FixedMarkers(Linear):
+    """A marker that repeats those before it adds nothing, and is left out."""
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        self.columns = pd.Index(inputs.markers.panel.markers).get_indexer(pd.Index(inputs.fixed_markers))
+        super().fit(records, inputs, context)
+
+    def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
+        X, kept = np.ones((len(lines), 1)), list[int]()
+        for column in self.columns[self.columns >= 0]:
+            dosages = lines.centred(np.array([column]), np.float64)
+            if np.mean((dosages - X @ np.linalg.lstsq(X, dosages)[0]) ** 2) > LEAST_NEW * self.panel.variances[column]:
+                X, kept = np.hstack([X, dosages]), [*kept, column]
+        if len(kept) > len(lines) / LINES_FOR_EACH:
+            raise InputError(f"{len(kept)} fixed markers need {LINES_FOR_EACH} training lines each. Fix fewer.")
+        with threads_for(len(lines)):
+            fit = KernelFit(GBLUP().kernel(lines, lines), values, weights, X)
+        self.effects = lines.transposed_times(fit.coefficients) / lines.matrix.scale
+        self.effects[kept] += fit.fixed[1:]
+        details = {
+            "fixed_effects": {self.panel.markers[at]: float(own) for at, own in zip(kept, fit.fixed[1:], strict=True)}
+        }
+        self.report = FitReport(
+            float(fit.fixed[0]), {"genetic": fit.genetic, "residual": fit.residual}, details=details
         )

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.genotypes import blocks
-from gs_core.data.keys import natural_order
 from gs_core.genetics.imputation import spread_over
+from gs_core.genetics.ld import in_map_order
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.line_values import training_values
@@ -27,10 +27,8 @@ def genome_order(markers: tuple[str, ...], marker_map: pd.DataFrame | None) -> n
     """Markers without a place come last, in the file's order."""
     if marker_map is None:
         return np.arange(len(markers))
-    places = marker_map.reindex(list(markers)).reset_index(drop=True)
-    ranks = {name: at for at, name in enumerate(sorted(places["chromosome"].dropna().unique(), key=natural_order))}
-    places["chromosome"] = places["chromosome"].map(ranks)
-    return places.sort_values(["chromosome", "position"], kind="stable").index.to_numpy()
+    placed = pd.Index(markers).get_indexer(in_map_order(markers, marker_map).index)
+    return np.concatenate([placed, np.setdiff1d(np.arange(len(markers)), placed)])
 
 
 class MarkerNetworks(Model):

@@ -73,6 +73,7 @@ def _in_units(pool: Pool, trait: str, limit: Limit, checks: tuple[str, ...]) -> 
 def _faults(pool: Pool, rules: Rules, index: Index, bounds: dict[str, Limit], reliability: pd.Series) -> pd.Series:
     """By entry: every rule that it breaks, or ""."""
     found: list[tuple[pd.Series, str | pd.Series]] = [(~pool.is_candidate, "a " + pool.entries["entry_type"])]
+    found += pool.barred
     for trait in dict.fromkeys([*index.weights.index, *bounds]):
         values, limit = pool.values[trait], bounds.get(trait, Limit())
         found.append((values.isna(), f"no value for {trait}"))

@@ -32,6 +32,8 @@ class Pool:
     notes: tuple[str, ...] = ()
     known_checks: tuple[str, ...] = ()
     genetic_source: str = ""
+    # Entries that fail a rule on their markers, with the reason.
+    barred: tuple[tuple[pd.Series, str], ...] = ()
     borrowing: Borrowing | None = None
 
     def groups_of(self, traits: list[str]) -> list[list[int]]:

@@ -25,7 +25,7 @@ def _chance_in_words(chance: float) -> str:
 def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor: Editor | None) -> None:
     entries, unit = shortlist.tables["entries"].set_index("entry"), shortlist.summary["unit"]
     entry = st.selectbox(unit.capitalize(), entries.index, key=f"card {spec.columns[0].run}")
-    own, pool, data = entries.loc[entry], pool_of(project, spec.columns), project.data()
+    own, pool, data = entries.loc[entry], pool_of(project, spec), project.data()
     facts = [
         ":green-badge[In]" if own["selected"] else ":gray-badge[Out]",
         literal(own["reason"]),

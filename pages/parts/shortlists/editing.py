@@ -7,14 +7,14 @@ from typing import Any
 import streamlit as st
 
 from gs_core.analyses.shortlists.columns import environments_of, traits_of
-from gs_core.analyses.shortlists.spec import ShortlistSpec
+from gs_core.analyses.shortlists.spec import Requirement, ShortlistSpec
 from gs_core.data.errors import InputError
 from gs_core.data.keys import natural_order
 from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import BY_GAINS, HOLDING, METHODS, Goal, Limit, Override, Rules
 from gs_core.workspace.shortlists import Shortlist
 from pages.parts.families.quotas import saved_quotas
-from pages.parts.messages import code, guarded
+from pages.parts.messages import code, guarded, literal
 from pages.parts.run_picker import chosen_run
 from pages.parts.shortlists.library import library_of, pool_of
 from pages.parts.shortlists.lists import source_choice, usable_runs
@@ -85,8 +85,15 @@ def rules_panel(editor: Editor, bounds: dict[str, dict]) -> None:
         "Off, a number is relative importance, in standard deviations. On, it is in the trait's unit, as prices are."
     )
     st.toggle("In the traits' own units", help=about, **editor.field("per_unit"))
+    for rule in editor.shortlist.spec.required:
+
+        def dropped(now: ShortlistSpec, rule: Requirement = rule) -> ShortlistSpec:
+            return replace(now, required=tuple(own for own in now.required if own != rule))
+
+        st.caption(f"Must carry {literal(str(rule))}.")
+        st.button("Drop this rule", f"drop {rule}", on_click=editor.shortlist.edit, args=[dropped])
     with guarded():
-        pool = pool_of(editor.shortlist.project, editor.shortlist.spec.columns)
+        pool = pool_of(editor.shortlist.project, editor.shortlist.spec)
         with st.expander("Limits", expanded=bool(rules.set_limits), key="limits open"):
             _limits(editor, traits, pool, bounds)
         if (pool.entries["family"] != "").any():

@@ -7,7 +7,7 @@ import streamlit as st
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.shortlists.gathering import gather
 from gs_core.analyses.shortlists.record import make_shortlist
-from gs_core.analyses.shortlists.spec import Column, Library, ShortlistSpec
+from gs_core.analyses.shortlists.spec import Column, Library, Requirement, ShortlistSpec
 from gs_core.data.plain import to_json
 from gs_core.selection.shortlist.pool import Pool
 from gs_core.workspace.projects import Project
@@ -15,7 +15,7 @@ from gs_core.workspace.runs import load_run
 from gs_core.workspace.shortlists import Version, finished_run
 from pages.parts.loading import KEYS, RememberedFiles, dataset_of, remembered
 
-BY_CONTENT = KEYS | {Column: to_json}
+BY_CONTENT = KEYS | {Column: to_json, Requirement: to_json}
 _run = st.cache_resource(hash_funcs=KEYS, max_entries=24, show_spinner="Reading...")(finished_run)
 
 
@@ -26,17 +26,17 @@ def library_of(project: Project) -> Library:
 
 
 @st.cache_resource(hash_funcs=BY_CONTENT, max_entries=8, show_spinner="Gathering the candidates...")
-def _pool(project: Project, columns: tuple[Column, ...], n_uploads: int) -> Pool:
-    return gather(columns, library_of(project))
+def _pool(project: Project, columns: tuple[Column, ...], required: tuple[Requirement, ...], n_uploads: int) -> Pool:
+    return gather(columns, library_of(project), required)
 
 
-def pool_of(project: Project, columns: tuple[Column, ...]) -> Pool:
+def pool_of(project: Project, spec: ShortlistSpec) -> Pool:
     """Gathered anew after an upload, which may be the genotypes that an import lacked."""
-    return _pool(project, columns, len(project.files.held()))
+    return _pool(project, spec.columns, spec.required, len(project.files.held()))
 
 
 def worked_out(project: Project, spec: ShortlistSpec) -> Outcome:
-    return make_shortlist(spec, pool_of(project, spec.columns), library_of(project))
+    return make_shortlist(spec, pool_of(project, spec), library_of(project))
 
 
 @remembered

@@ -1,0 +1,1 @@
+"""Haplotype blocks and their bearing on traits."""

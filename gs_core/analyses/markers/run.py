@@ -1,0 +1,202 @@
+"""Blocks, scans and block importance: the one path behind the Markers page, `winnow blocks` and `winnow gwas`."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gs_core.analyses.dataset import genotypes_of, load_dataset, map_of
+from gs_core.analyses.files import DataSpec, Files
+from gs_core.analyses.outcome import Outcome, provenance
+from gs_core.analyses.prediction.plan import Plan, TraitPlan, make_plan
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.association.scan import q_values, scan, thresholds
+from gs_core.association.windows import window_variances
+from gs_core.catalogue import CATALOGUE, STANDARD
+from gs_core.composite.predictors import block_importances
+from gs_core.data.context import Context, Monitor
+from gs_core.data.errors import InputError, counted
+from gs_core.data.genotypes import Genotypes
+from gs_core.genetics.haplotypes import haplotype_genotypes, haplotype_table
+from gs_core.genetics.ld import Mapped, decay, tag_markers
+from gs_core.genetics.ld_blocks import BlockRules, find_blocks
+from gs_core.genetics.qc import MarkerRules
+from gs_core.models.contract import Inputs
+from gs_core.readers.genotypes import Known
+
+FEWEST_LINES, FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 30, 19, 1000
+BAYES, BAYES_SETTINGS = "bayes-b", {"included": 0.05}
+NO_HAPLOTYPES = pd.DataFrame(columns=["block", "haplotype", "alleles", "frequency", "first"])
+
+
+@dataclass(frozen=True)
+class MarkersSpec:
+    """`training` gives the data, the traits and their adjustment. With `leave_out`, a scan's kinship lacks the tested
+    chromosome. No `permutations` means no block importance, and `bayes` adds a fit of all markers at once."""
+
+    training: PredictionSpec
+    blocks: BlockRules = field(default_factory=BlockRules)
+    with_blocks: bool = True
+    leave_out: bool = True
+    permutations: int = 99
+    bayes: bool = False
+    version: int = 1
+
+    def __post_init__(self) -> None:
+        if self.permutations and not FEWEST_PERMUTATIONS <= self.permutations <= MOST_PERMUTATIONS:
+            raise InputError(
+                f"The permutations (--permutations) must be 0, or from {FEWEST_PERMUTATIONS} to {MOST_PERMUTATIONS:,}."
+            )
+
+    @property
+    def data(self) -> DataSpec:
+        return self.training.data
+
+    @property
+    def title(self) -> str:
+        return f"Blocks and associations for {', '.join(self.training.traits)}"
+
+
+def block_tables(mapped: Mapped, rules: BlockRules, notes: list[str]) -> dict[str, pd.DataFrame]:
+    """`first`, in blocks and haplotypes, is a row of `places`."""
+    blocks, places = find_blocks(mapped, rules), mapped.places.reset_index().assign(block="", tag=False)
+    places.loc[tag_markers(mapped, rules.tag_r2), "tag"] = True
+    members = [row for block in blocks.itertuples() for row in range(block.first, block.first + block.n_markers)]
+    places.loc[members, "block"] = blocks["block"].repeat(blocks["n_markers"]).to_numpy()
+    if mapped.genotypes.ploidy != 2:
+        notes.append("These are polyploids, so LD is that of the dosages, and there are no haplotypes.")
+    haplotypes = haplotype_table(mapped, blocks) if mapped.genotypes.ploidy == 2 else NO_HAPLOTYPES
+    return {"blocks": blocks, "places": places, "haplotypes": haplotypes, "decay": decay(mapped)}
+
+
+def _mapped(inputs: Inputs, notes: list[str]) -> Mapped:
+    mapped = Mapped.of(inputs.markers.genotypes, inputs.markers.panel.markers, inputs.marker_map)
+    if unplaced := len(inputs.markers.panel.markers) - len(mapped.places):
+        notes.append(f"Without a place, and so in no block or plot: {counted(unplaced, 'marker')}.")
+    return mapped
+
+
+def run_blocks(data: DataSpec, rules: BlockRules, files: Files) -> Outcome:
+    notes: list[str] = []
+    maps = [files.site_table("map", entry) for entry in data.map]
+    known = Known(markers=frozenset(marker for own in maps for marker in own.rows.index))
+    genotypes, _ = genotypes_of(data, files, known, notes)
+    notes += [note for own in maps for note in own.notes]
+    tables = block_tables(
+        _mapped(Inputs(genotypes, data.markers, marker_map=map_of(maps, genotypes, notes)), notes), rules, notes
+    )
+    return Outcome(tables, _counts(tables) | {"notes": notes} | provenance({"data": data, "blocks": rules}))
+
+
+def _counts(tables: dict[str, pd.DataFrame]) -> dict[str, Any]:
+    places = tables["places"]
+    in_blocks = int((places["block"] != "").sum())
+    return {
+        "blocks": len(tables["blocks"]),
+        "markers": len(places),
+        "in_blocks": in_blocks,
+        "tags": int(places["tag"].sum()),
+    }
+
+
+def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+    context = Context(spec.training.seed, monitor=monitor or Monitor(), stage="Reading the data")
+    context.progress(0)
+    dataset = load_dataset(spec.data, files)
+    Mapped.of(genotypes := dataset.require_genotypes(), genotypes.markers, dataset.marker_map)
+    training = spec.training.with_one_model(ModelChoice(STANDARD))
+    plan = make_plan(training, dataset, files, context.part(0.02, 0.15))
+    notes = list(plan.notes)
+    mapped, tables, summary, features = _mapped(plan.inputs, notes), {}, {}, None
+    if spec.with_blocks:
+        context.monitor.progress(0.15, "Finding the blocks")
+        tables = block_tables(mapped, spec.blocks, notes)
+        summary = _counts(tables)
+        if len(tables["haplotypes"]):
+            features = haplotype_genotypes(mapped, tables["haplotypes"])
+    if (leave_out := spec.leave_out) and mapped.places["chromosome"].nunique() < 2:
+        leave_out = False
+        notes.append("With one chromosome, none can be left out of the kinship.")
+    found, summary["traits"] = [], {}
+    for trait, own in zip(
+        plan.traits, context.part(0.25, 0.98, stage="").members(len(plan.traits), "trait"), strict=True
+    ):
+        own = replace(own, stage=f"Scanning {trait.trait}")
+        parts, summary["traits"][trait.trait] = _for_trait(
+            replace(spec, leave_out=leave_out), plan, trait, mapped, tables, features, own
+        )
+        found.append({name: part.assign(trait=trait.trait) for name, part in parts.items()})
+    tables |= {name: pd.concat([own[name] for own in found], ignore_index=True) for name in found[0]}
+    return Outcome(tables, summary | {"leave_out": leave_out, "notes": notes} | provenance(spec))
+
+
+def _for_trait(
+    spec: MarkersSpec,
+    plan: Plan,
+    trait: TraitPlan,
+    mapped: Mapped,
+    tables: dict[str, pd.DataFrame],
+    features: Genotypes | None,
+    context: Context,
+) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    markers, values = plan.inputs.markers, trait.values.table.loc[trait.trained]
+    if len(values) < FEWEST_LINES:
+        raise InputError(
+            f"A scan needs {FEWEST_LINES} lines with markers and records, and {trait.trait} has {len(values)}."
+        )
+    places = mapped.places.reindex(list(markers.panel.markers))
+    haplotypes = tables.get("haplotypes", NO_HAPLOTYPES)
+    haplotypes = haplotypes.assign(chromosome=mapped.places["chromosome"].to_numpy()[haplotypes["first"].to_numpy(int)])
+    copies = features.select(values.index).dosages if features else np.empty((len(values), 0))
+    result = scan(
+        markers,
+        values,
+        places["chromosome"],
+        haplotypes,
+        copies,
+        leave_out=spec.leave_out,
+        on_progress=context.part(0, 0.4).progress,
+    )
+    table = places.join(result.markers[["effect", "p_value", "se"]]).assign(q_value=q_values(result.markers["p_value"]))
+    table = table.assign(frequency=markers.panel.frequencies, counted_allele=markers.panel.counted_alleles or "")
+    summary: dict[str, Any] = {
+        "lines": len(values),
+        "lower_is_better": trait.lower_is_better,
+        "heritability": result.heritability,
+    }
+    summary["markers"], parts = thresholds(table["p_value"]), {}
+    if spec.bayes:
+        model: Any = CATALOGUE[BAYES].build(BAYES_SETTINGS)
+        model.fit(trait.records, plan.inputs, context.part(0.7, 1, BAYES))
+        table["inclusion"], summary["notes"] = model.included, list(model.report.notes)
+        parts["windows"] = window_variances(markers.select(values.index), model.draws, mapped.places)
+    order = mapped.places.index.append(table.index.difference(mapped.places.index))
+    parts["markers"] = table.loc[order].reset_index(names="marker")
+    if features:
+        tests = tables["blocks"][["block"]].join(
+            result.haplotypes["p_value"].groupby(haplotypes["block"]).first(), on="block"
+        )
+        tests["q_value"], summary["blocks"] = q_values(tests["p_value"]), thresholds(tests["p_value"])
+        if spec.permutations:
+            scores, summary["importance_threshold"] = _importance(
+                spec, plan, features, haplotypes, values, context.part(0.4, 0.7)
+            )
+            tests["importance"] = tests["block"].map(scores).fillna(0)
+        parts["block_tests"] = tests
+        parts["haplotype_effects"] = haplotypes[["block", "haplotype"]].join(result.haplotypes[["effect", "se"]])
+    return parts, summary
+
+
+def _importance(
+    spec: MarkersSpec, plan: Plan, features: Genotypes, haplotypes: pd.DataFrame, values: pd.DataFrame, context: Context
+) -> tuple[pd.Series, float]:
+    """The best block has 100. The threshold is what the best of a permutation beats one time in twenty."""
+    markers = Inputs(features, MarkerRules(0, 1)).markers
+    groups, names = pd.factorize(haplotypes.set_index("haplotype").loc[list(markers.panel.markers), "block"])
+    found = block_importances(
+        markers.select(values.index), groups, values, plan.inputs.families, spec.permutations, context
+    )
+    found *= 100 / (found[:, 0].max() or 1)
+    highest = np.sort(found[:, 1:].max(axis=0))
+    return pd.Series(found[:, 0], names), float(highest[-((spec.permutations + 1) // 20)])

@@ -1,0 +1,156 @@
+"""Mixed-model tests of markers and haplotype blocks, at the null model's variance ratio."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import stats
+from scipy.linalg import cholesky, solve_triangular
+
+from gs_core.data.genotypes import blocks
+from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
+from gs_core.mixed.kernel import SINGLE_PRECISION_CONDITION
+from gs_core.mixed.threads import threads_for
+from gs_core.models.kernel.additive import gblup_fit
+
+# The fewest copies of a haplotype, among the tested lines, for which its effect is estimated.
+FEWEST_COPIES = 6
+LEVEL = 0.05
+
+
+class Whitened:
+    """Values and predictors with the kinship, the weights and the mean taken out, so that plain regression is right."""
+
+    def __init__(self, K: np.ndarray, ratio: float, values: np.ndarray, weights: np.ndarray) -> None:
+        K[np.diag_indices(len(K))] += ratio / weights
+        self.factor = cholesky(K.T, lower=True, overwrite_a=True, check_finite=False)
+        self.mean = self._solved(np.ones((len(K), 1)))
+        self.mean /= np.linalg.norm(self.mean)
+        self.y = self.of((values - values.mean())[:, None])[:, 0].astype(float)
+
+    def _solved(self, columns: np.ndarray) -> np.ndarray:
+        return solve_triangular(self.factor, columns.astype(self.factor.dtype), lower=True, check_finite=False)
+
+    def of(self, columns: np.ndarray) -> np.ndarray:
+        solved = self._solved(columns)
+        solved -= self.mean @ (self.mean.T @ solved)
+        return solved
+
+    def single(self, dosages: np.ndarray) -> np.ndarray:
+        """Effect, standard error and p value, for each column alone."""
+        X, n_free = self.of(dosages), len(self.y) - 2
+        squares = np.where(np.ptp(dosages, axis=0) > 1e-6, np.einsum("ij,ij->j", X, X, dtype=float), np.nan)
+        effects = self.y.astype(X.dtype) @ X / squares
+        errors = np.sqrt(np.maximum(self.y @ self.y - effects**2 * squares, 1e-12 * self.y @ self.y) / n_free / squares)
+        return np.column_stack([effects, errors, 2 * stats.t.sf(np.abs(effects / errors), n_free)])
+
+    def jointly(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Effects, standard errors and the p value of an F test, for columns that are already whitened."""
+        inverse, rank = (
+            np.linalg.pinv(X.T @ X, 1e-6, hermitian=True),
+            np.linalg.matrix_rank(X.T @ X, rtol=1e-6, hermitian=True),
+        )
+        effects, n_free = inverse @ (X.T @ self.y), len(self.y) - 1 - rank
+        explained = effects @ (X.T @ self.y)
+        if rank < X.shape[1] or n_free < 1:
+            return effects * np.nan, effects * np.nan, np.nan
+        noise = max(self.y @ self.y - explained, 1e-12 * self.y @ self.y) / n_free
+        return effects, np.sqrt(inverse.diagonal() * noise), float(stats.f.sf(explained / rank / noise, rank, n_free))
+
+
+@dataclass(frozen=True, eq=False)
+class Scan:
+    """`markers` has effect, se and p_value. `haplotypes` has effect and se, for two copies in place of two of the
+    block's commonest, and the block's p_value."""
+
+    markers: pd.DataFrame
+    haplotypes: pd.DataFrame
+    heritability: float
+
+
+def _backgrounds(
+    lines: MarkerRows, values: pd.DataFrame, chromosomes: pd.Series, *, leave_out: bool
+) -> Iterator[tuple[np.ndarray, Whitened, float]]:
+    """For each set of markers that are tested against one kinship. Markers without a place get all of it."""
+    y, weights, panel = values["value"].to_numpy(), values["weight"].to_numpy(), lines.matrix.panel
+    fit = gblup_fit(lines, y, weights)
+    ratio, is_single = fit.ratio.value, fit.ratio.condition < SINGLE_PRECISION_CONDITION
+    genetic = fit.genetic * lines.squared_lengths.mean() / lines.matrix.scale
+    heritability = genetic / (genetic + fit.residual * np.mean(1 / weights))
+    del fit
+    for chromosome, own in chromosomes.groupby(
+        chromosomes.fillna("") if leave_out else np.full(len(chromosomes), ""), sort=False
+    ).indices.items():
+        K = lines.products(lines)
+        K = K if is_single else K.astype(float)
+        share = 1 - panel.variances[own].sum() / panel.variances.sum() if chromosome else 1
+        for part in blocks(len(own) if chromosome else 0, len(lines)):
+            dosages = lines.centred(own[part], K.dtype.type)
+            K -= dosages @ dosages.T
+        K /= lines.matrix.scale * share
+        yield own, Whitened(K, ratio, y, weights), heritability
+
+
+def scan(
+    markers: MarkerMatrix,
+    values: pd.DataFrame,
+    chromosomes: pd.Series,
+    haplotypes: pd.DataFrame,
+    copies: np.ndarray,
+    *,
+    leave_out: bool,
+    on_progress: Callable[[float], None],
+) -> Scan:
+    """`chromosomes` follows the panel. `haplotypes` has block and chromosome for each column of `copies`, whose rows
+    follow the `values`. With `leave_out`, the kinship lacks the chromosome that is tested."""
+    lines, found = markers.select(values.index), np.empty((len(chromosomes), 3))
+    by_haplotype, done = np.full((len(haplotypes), 3), np.nan), 0
+    with threads_for(len(lines)):
+        for own, whitened, heritability in _backgrounds(lines, values, chromosomes, leave_out=leave_out):  # noqa: B007
+            for part in blocks(len(own), len(lines)):
+                found[own[part]] = whitened.single(lines.centred(own[part], np.float64))
+                on_progress((done := done + part.stop - part.start) / len(chromosomes))
+            here = np.flatnonzero(haplotypes["chromosome"].isin(chromosomes.iloc[own]))
+            for rows in haplotypes.iloc[here].groupby("block", sort=False).indices.values():
+                by_haplotype[here[rows]] = _test_block(whitened, copies[:, here[rows]].astype(float))
+    columns = ["effect", "se", "p_value"]
+    return Scan(
+        pd.DataFrame(found, chromosomes.index, columns),
+        pd.DataFrame(by_haplotype, haplotypes.index, columns),
+        float(heritability),
+    )
+
+
+def _test_block(whitened: Whitened, copies: np.ndarray) -> np.ndarray:
+    """Rare haplotypes are fitted as one, so that they do not count as the commonest."""
+    found = np.full((copies.shape[1], 3), np.nan)
+    if (called := ~np.isnan(copies[:, 0])).any():
+        copies[~called] = copies[called].mean(axis=0)
+        fitted = (copies.sum(axis=0) >= FEWEST_COPIES) & (np.arange(copies.shape[1]) > 0)
+        rest = 2 - copies[:, 0] - copies[:, fitted].sum(axis=1)
+        X = np.column_stack([copies[:, fitted], *[rest] * int(rest.sum() >= FEWEST_COPIES)])
+        if X.shape[1] and copies[:, 0].sum() >= FEWEST_COPIES:
+            effects, errors, found[:, 2] = whitened.jointly(whitened.of(X / 2).astype(float))
+            found[fitted, :2], found[0, 0] = np.column_stack([effects, errors])[: fitted.sum()], 0
+    return found
+
+
+def thresholds(p_values: pd.Series) -> dict[str, float | None]:
+    """The p values to beat at 5%, by Bonferroni and by Benjamini and Hochberg, and the inflation of the median test."""
+    if (p := np.sort(p_values.dropna())).size == 0:
+        return {"tests": 0, "bonferroni": None, "fdr": None, "inflation": None}
+    passing = np.flatnonzero(p <= LEVEL * np.arange(1, len(p) + 1) / len(p))
+    return {
+        "tests": len(p),
+        "bonferroni": LEVEL / len(p),
+        "fdr": LEVEL * float(passing[-1] + 1) / len(p) if len(passing) else None,
+        "inflation": float(stats.chi2.isf(np.median(p), 1) / stats.chi2.median(1)),
+    }
+
+
+def q_values(p_values: pd.Series) -> pd.Series:
+    known = p_values.dropna()
+    return pd.Series(stats.false_discovery_control(known) if len(known) else [], known.index, dtype=float).reindex(
+        p_values.index
+    )

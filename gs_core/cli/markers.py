@@ -1,0 +1,83 @@
+"""`winnow blocks` and `winnow gwas`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gs_core.analyses.files import KINDS, FilesInMemory
+from gs_core.analyses.markers.run import MarkersSpec, run_blocks, run_markers
+from gs_core.analyses.outcome import Outcome
+from gs_core.cli.output import check_folder, progress_bar, write_outcome
+from gs_core.cli.prediction import Training
+from gs_core.cli.predictors import Blocks
+from gs_core.cli.reading import Reading, flag, with_flags
+from gs_core.data.errors import InputError, counted
+from gs_core.genetics.qc import MarkerRules
+
+OF_BLOCKS = ("blocks", "places", "haplotypes", "decay")
+OF_SCANS = ("markers", "block_tests", "haplotype_effects", "windows")
+
+
+def _write(outcome: Outcome, folder: Path, names: tuple[str, ...]) -> None:
+    tables = {name: table.drop(columns="first", errors="ignore") for name, table in outcome.tables.items()}
+    write_outcome(replace(outcome, tables=tables), folder)
+    # An earlier run's tables must not pass for this one's.
+    for name in set(names) - set(tables):
+        (folder / f"{name}.csv").unlink(missing_ok=True)
+
+
+@with_flags(rules=Blocks, reading=Reading)
+def blocks(
+    *,
+    genotypes: Annotated[list[Path], flag("A genotype file; may repeat.", metavar="FILE")],
+    out: Annotated[Path, flag("The folder to write to.", metavar="DIR")],
+    map: Annotated[list[Path] | None, flag("Each marker's chromosome and position.", metavar="FILE")] = None,
+    min_maf: Annotated[float, typer.Option(help="Drop markers this rare or rarer.")] = MarkerRules.min_maf,
+    max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing,
+    rules: Blocks,
+    reading: Reading,
+) -> None:
+    """Find haplotype blocks and tag SNPs."""
+    check_folder(out, [f"{name}.csv" for name in OF_BLOCKS], [*genotypes, *(map or ())])
+    data = reading.data(files := FilesInMemory(), genotypes=genotypes, map=map)
+    outcome = run_blocks(replace(data, markers=MarkerRules(min_maf, max_missing)), rules.rules, files)
+    _write(outcome, out, OF_BLOCKS)
+    typer.echo(f"Wrote {counted(outcome.summary['blocks'], 'block')} to {out / 'blocks.csv'}")
+
+
+@with_flags(training=Training, rules=Blocks, reading=Reading)
+def gwas(
+    *,
+    training: Training,
+    whole_kinship: Annotated[bool, flag("Keep the tested chromosome in the kinship.", "--whole-kinship")] = False,
+    haplotypes: Annotated[bool, flag("Also test the haplotype blocks.", "--haplotypes")] = False,
+    permutations: Annotated[int, typer.Option(help="For block importance, which 0 leaves out.")] = 0,
+    bayes: Annotated[bool, flag("Also fit all markers at once, for windows and inclusion.", "--bayes")] = False,
+    rules: Blocks,
+    reading: Reading,
+) -> None:
+    """Test each marker in a mixed model."""
+    if training.model or training.settings:
+        raise InputError("gwas has one model, so leave out --model and --set.")
+    names = (*OF_SCANS, *OF_BLOCKS * (with_blocks := haplotypes or bool(permutations)))
+    check_folder(
+        training.out,
+        [f"{name}.csv" for name in names],
+        [path for kind in KINDS for path in getattr(training, kind) or ()],
+    )
+    spec = MarkersSpec(
+        training.spec(reading, files := FilesInMemory()),
+        rules.rules,
+        with_blocks,
+        not whole_kinship,
+        permutations,
+        bayes,
+    )
+    with progress_bar() as bar:
+        outcome = run_markers(spec, files, bar)
+    _write(outcome, training.out, names)
+    typer.echo(
+        f"Wrote {counted(outcome.tables['markers']['marker'].nunique(), 'marker')} to {training.out / 'markers.csv'}"
+    )
