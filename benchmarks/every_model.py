@@ -53,7 +53,7 @@ def row(entry: Entry) -> str:
     # No major gene is known in this wheat, so arbitrary markers show what fixing one in vain costs.
     fixed = load_dataset(data, FILES).require_genotypes().markers[:3] if FIXED_MARKERS in entry.abilities else ()
     board = run_prediction(
-        PredictionSpec(data, traits, models, rank=False, validation=Validation(), fixed_markers=fixed), FILES
+        PredictionSpec(data, traits, models, rank=False, validation=Validation(n_folds=3), fixed_markers=fixed), FILES
     ).tables["leaderboard"]
     own = board[board["model"] == entry.name]
     signs = own["verdict"].map(lambda verdict: {"better": " ▲", "worse": " ▼"}.get(verdict.split()[0], ""))

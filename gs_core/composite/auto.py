@@ -34,6 +34,11 @@ class Auto(Blend):
                 left -= cost * (name in chosen)
         return chosen, dropped
 
+    def _rivals(self, found: HeldOut) -> HeldOut:
+        """The second member holds the first as a special case, so beside it the first would only water a blend down."""
+        plain, wider, *_ = self.members
+        return replace(found, predicted=found.predicted.drop(columns=plain)) if wider in found.predicted else found
+
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         values = training_values(records, inputs)["value"]
         names, dropped = self._affordable(records, inputs, len(values))
@@ -45,10 +50,10 @@ class Auto(Blend):
             choice = f"Auto is {plain}."
         else:
             found = self.held_out(names, records, inputs, context.part(0, 0.8))
-            gain, error = _gain_of_blending(found)
+            gain, error = _gain_of_blending(found, rivals := self._rivals(found))
             how = f"{abs(gain):.1%} {'less' if gain > 0 else 'more'} squared error than {plain} (± {error:.1%})"
             if gain > CLEARLY * error:
-                weights = dict(zip(names, found.best_weights(), strict=True))
+                weights = dict(zip(rivals.predicted, rivals.best_weights(), strict=True))
                 parts = [f"{weight:.0%} {self.members[name].title}" for name, weight in weights.items() if weight]
                 choice = f"Auto chose {', '.join(parts)}. Within the training lines, that had {how}."
             else:
@@ -85,13 +90,13 @@ class Auto(Blend):
         return {} if self.trials is None else {"tried": self.trials[["member", "weight", "r", "rmse"]]}
 
 
-def _gain_of_blending(found: HeldOut) -> tuple[float, float]:
+def _gain_of_blending(found: HeldOut, rivals: HeldOut) -> tuple[float, float]:
     """The share of the first member's squared error that it saves, and its standard error. Each fold is blended by
     weights from the others, so that choosing them earns nothing."""
     predicted, blended = found.predicted.to_numpy(), np.empty(len(found.observed))
     for fold in range(INNER_FOLDS):
         rows = found.folds == fold
-        blended[rows] = predicted[rows] @ found.best_weights(~rows)
+        blended[rows] = rivals.predicted.to_numpy()[rows] @ rivals.best_weights(~rows)
     plain, better = (found.weights * (own - found.observed) ** 2 for own in (predicted[:, 0], blended))
     saved = (plain - better) / plain.mean()
     return float(saved.mean()), float(saved.std(ddof=1) / np.sqrt(len(saved)))

@@ -16,7 +16,7 @@ from gs_core.readers.classes import no_and_yes, with_classes_as_numbers, words_i
 from gs_core.readers.filters import Comparison, RowFilter
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
 from gs_core.readers.record_formats import Records
-from gs_core.readers.roles import Role, assign_roles, holds_numbers
+from gs_core.readers.roles import PARENT_WORDS, Role, assign_roles, holds_numbers
 from gs_core.workspace.projects import Project
 from pages.parts.loading import RememberedFiles, cells_of, records_of
 from pages.parts.messages import code, show_error
@@ -126,6 +126,8 @@ def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, R
                 chosen |= {role: one(label, role) for role, label in row}
     if not chosen["line"] and not chosen["family"]:
         raise InputError("Choose the column that holds the line names or, in a trial of whole families, the family.")
+    # Half-sib families go by their mother's name, and that column then serves as the family.
+    chosen |= {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
     uses = Counter(column for named in chosen.values() for column in named)
     if twice := [column for column, n in uses.items() if n > 1]:
         raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")

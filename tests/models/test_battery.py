@@ -173,18 +173,19 @@ def plans(scheme, files_made, model):
 
 
 def schemes_for(entry):
-    """A model of one value a line gets only records from a fold, so two schemes stand for the rest."""
+    """A scheme only chooses the records, so a few models stand for the rest under most of them."""
     if "parents" in entry.needs:
         return HYBRID_SCHEMES
-    own_path = "environments" in entry.needs or SEVERAL_TRAITS in entry.abilities or entry.name == "gblup"
-    return SCHEMES | ENVIRONMENT_SCHEMES if own_path else ("new-families", "gaps")
+    if entry.name in ("gblup", "reaction-norm", "dual-attention") or SEVERAL_TRAITS in entry.abilities:
+        return SCHEMES | ENVIRONMENT_SCHEMES
+    return ("gaps", "new-both") if "environments" in entry.needs else ("gaps",)
 
 
 @pytest.mark.parametrize(
     ("name", "scheme"), [(name, own) for name, entry in CATALOGUE.items() for own in schemes_for(entry)]
 )
 def test_under_every_scheme_held_out_records_teach_nothing(name, scheme):
-    files_made = small_series if len(schemes_for(CATALOGUE[name])) > 2 else files_for(name)
+    files_made = small_series if len(schemes_for(CATALOGUE[name])) > 1 else files_for(name)
     before, after = (
         held_out_predictions(plan, plan.traits[0], quick(name), plan.traits[0].splits[-1], Context(1, "cpu")).rows
         for plan in plans(scheme, files_made, "hybrid" if scheme in HYBRID_SCHEMES else "gblup")

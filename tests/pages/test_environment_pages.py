@@ -9,8 +9,8 @@ from tests.support import data_spec, quick, series_tables
 def test_with_weather_train_leads_with_the_models_across_environments(project):
     project.confirm_data(data_spec(project.files, series_tables()))
     page = visit("train")
-    assert [box.label.strip("*") for box in page.checkbox[:3]] == ["Reaction norm", "Dual attention", "Cross-attention"]
-    assert len(labelled(page.expander, "Methods from the papers").checkbox) == 11
+    assert [box.label.strip("*") for box in page.checkbox[:3]] == ["Auto", "Reaction norm", "Dual attention"]
+    assert page.checkbox[1].value and "Cross-attention" in labelled(page.multiselect, "Across environments").options
     labelled(page.selectbox, "Who is held out").select("forward").run()
     labelled(page.toggle, "Predict from past").set_value(True).run()
     labelled(page.button, "Start training").click().run()

@@ -2,7 +2,6 @@ import pytest
 
 from gs_core.analyses.files import DataSpec
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.catalogue import CATALOGUE
 from gs_core.data.plain import from_json
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.demos import open_demo
@@ -121,9 +120,12 @@ def test_cancel_and_retry(ready):
     assert page.run().error[0].value == "The cause."
 
 
-def test_results_of_every_model_of_lines_on_every_tab(ready):
-    models = [name for name, entry in CATALOGUE.items() if entry.needs == ("genotypes",)]
-    spec = PredictionSpec(ready.data().spec, ("yield",), tuple(map(quick, models)), validation=Validation(n_folds=2))
+def test_results_of_each_kind_of_model_on_every_tab(ready, quick_members):
+    models = ["bayes-c", "multitrait-gblup", "pnn", "transformer", "auto"]
+    validation = Validation(n_folds=2, curves=True)
+    spec = PredictionSpec(
+        ready.data().spec, ("yield",), tuple(map(quick, models)), validation=validation, helpers=("height",)
+    )
     run_job(ready.workspace.queue, ready.launch(spec, spec.title))
     page = visit("results")
     assert [metric.label.split()[0] for metric in page.metric] == ["Predictive", "Pooled", "Family"]

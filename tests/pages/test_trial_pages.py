@@ -52,7 +52,9 @@ def test_train_takes_the_settings_of_the_trials_page(project, tables):
     page = visit("trials")
     labelled(page.multiselect, "Covariates").select("height")
     finish(project, page, "Fit trials")
-    finish(project, visit("train"), "Start training")
+    page = visit("train")
+    labelled(page.checkbox, "**GBLUP").check()
+    finish(project, labelled(page.checkbox, "**Auto").uncheck().run(), "Start training")
     assert from_json(PredictionSpec, project.jobs()[0].spec).adjustments["yield"].covariates == ("height",)
     assert any("held-out lines included" in caption.value for caption in visit("results").caption)
 

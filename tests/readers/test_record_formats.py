@@ -161,7 +161,7 @@ def test_self_is_the_mother_and_minus_nine_is_unknown():
 @pytest.mark.parametrize("text", ["m1 1 0.5 100\nm2 1 0.7 200\n", "marker,chr,pos\nm1,1.0,100\nm2,1.0,200\n"])
 def test_maps_as_they_are_saved(text):
     rows = read_map(source(text), SiteOptions()).rows
-    assert list(rows.itertuples(name=None)) == [("m1", "1", 100), ("m2", "1", 200)]
+    assert list(rows[["chromosome", "position"]].itertuples(name=None)) == [("m1", "1", 100), ("m2", "1", 200)]
 
 
 def test_tassels_row_of_environments_is_not_taken_for_a_line():
