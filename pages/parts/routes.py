@@ -19,6 +19,7 @@ ROUTES = {
     "markers": "genetics",
     "shortlists": "checklist",
     "crosses": "join",
+    "learn": "school",
 }
 # By kind of analysis: the page that shows its runs, and the part of the address that names one.
 RESULT_PAGES = {

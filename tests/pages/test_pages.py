@@ -25,7 +25,7 @@ def upload(page, at, name, table):
     assert not page.exception
 
 
-@pytest.mark.parametrize("route", list(ROUTES)[1:])
+@pytest.mark.parametrize("route", list(ROUTES)[1:-1])
 def test_a_page_with_nothing_to_show_says_what_to_do(route):
     assert labelled(visit(route).button, "Go to Home")
     Workspace().create("p")

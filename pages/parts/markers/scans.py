@@ -75,7 +75,7 @@ def association(view: View) -> None:
     downloads(rows, "marker tests", view.trait)
     marker = best.set_index("marker").loc[st.selectbox("Marker to use", best["marker"], width=400)]
     kind = COUNTED if (marker["effect"] < 0) == view.summary["lower_is_better"] else OTHER
-    st.caption(f"The better allele is the {kind} {code(marker.name)}.")
+    st.caption(f"At {code(marker.name)}, the better allele is {'the' if kind == COUNTED else 'not the'} counted one.")
     return put_to_use(view, [marker.name], marker.name, kind)
 
 

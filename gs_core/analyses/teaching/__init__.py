@@ -1,0 +1,1 @@
+"""Small experiments and exercises on simulated lines, whose true values are known."""

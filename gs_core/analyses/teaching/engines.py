@@ -1,0 +1,31 @@
+"""The product's solvers, as the lessons call them."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.genotypes import Genotypes
+from gs_core.genetics.qc import MarkerRules
+from gs_core.mixed.kernel import KernelFit, Ratio
+from gs_core.mixed.threads import threads_for
+from gs_core.models.contract import Inputs
+from gs_core.models.kernel.additive import gblup_effects
+
+
+def blups(means: np.ndarray, plots: np.ndarray, error_over_genetic: float) -> np.ndarray:
+    """Of unrelated entries, as deviations. Means alone cannot tell a plot's error variance, so it is given."""
+    n, ratio = len(means), Ratio(error_over_genetic, 1.0)
+    with threads_for(n):
+        return KernelFit(np.eye(n), means, plots.astype(float), np.ones((n, 1)), ratio).coefficients
+
+
+def gebvs(genotypes: Genotypes, records: pd.Series) -> pd.Series:
+    """Of every line, by GBLUP on one record each of some."""
+    markers = Inputs(genotypes, MarkerRules(0)).markers
+    effects = gblup_effects(markers.select(records.index), records.to_numpy(), np.ones(len(records)))
+    with threads_for(len(records)):
+        return pd.Series(markers.select(genotypes.lines).times(effects), genotypes.line_index)
+
+
+def correlation(first: pd.Series, second: pd.Series) -> float:
+    """Values that do not differ rank no better than chance."""
+    return float(first.corr(second)) if min(first.std(), second.std()) > 1e-9 else 0.0

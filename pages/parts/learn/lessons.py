@@ -1,0 +1,46 @@
+"""A lesson: its text, something to move, a plot, a question, and the way to the real page."""
+
+import tomllib
+from typing import Any
+
+import numpy as np
+import streamlit as st
+
+from gs_core.analyses.teaching.experiments import EXPERIMENTS
+from gs_core.reports.lessons import finding_figure
+from gs_core.workspace.demos import open_demo
+from gs_core.workspace.projects import Workspace
+from pages.parts.display import plot
+from pages.parts.routes import ASSETS, go_to
+from pages.parts.session import open_project
+
+LESSONS = tomllib.loads((ASSETS / "lessons.toml").read_text(encoding="utf-8"))
+
+
+def _control(control: dict[str, Any], key: str) -> Any:
+    if "options" in control:
+        return st.selectbox(control["label"], control["options"], key=key)
+    least, most, usual, step = control["range"]
+    return st.slider(control["label"], least, most, usual, step, key=key)
+
+
+def lesson(key: str, seed: int) -> None:
+    own, (left, right) = LESSONS[key], st.columns([2, 3], gap="large")
+    with left:
+        st.markdown(own["text"])
+        settings = {name: _control(control, f"{key} {name}") for name, control in own["controls"].items()}
+    with right:
+        finding = EXPERIMENTS[key](np.random.default_rng(seed), **settings)
+        plot(finding_figure(finding), key)
+        st.markdown(finding.sentence)
+    with st.container(border=True):
+        if (
+            answer := st.radio(own["question"], own["answers"], None, horizontal=True, key=f"{key} answer")
+        ) is not None:
+            at = own["answers"].index(answer)
+            is_right = at == own["right"]
+            (st.success if is_right else st.warning)(f"**{'Yes' if is_right else 'Not quite'}.** {own['feedback'][at]}")
+    if st.button(f"Try it on the {own['page'].capitalize()} page, with a demo", icon=":material/science:"):
+        with st.spinner("Simulating..."):
+            open_project(open_demo(Workspace(), own["demo"]))
+        go_to(own["page"])
