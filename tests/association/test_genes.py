@@ -1,5 +1,6 @@
 import gzip
 
+import numpy as np
 import pandas as pd
 import pytest
 from scipy.stats import fisher_exact
@@ -43,13 +44,13 @@ def test_a_chromosome_is_never_guessed(ours):
 
 @pytest.mark.parametrize("content", [GFF, GFF.replace("\n", "\r\n"), gzip.compress(GFF.encode())])
 def test_genes_are_read_and_found_by_overlap(content):
-    genes, places = read_genes(source(content)), pd.DataFrame({"position": [1e6]})
+    genes, places = read_genes(source(content)), pd.DataFrame({"chromosome": "19", "position": [1e6]})
     assert genes_in(genes, places, "Gm19", 200, 499)[["gene", "description"]].to_numpy().tolist() == [
         ["A", "kinase, putative"]
     ]
     assert list(genes_in(genes, places, "19", 0, 500)["gene"]) == ["A", "B"] and len(terms_in(genes)) == 2
     with pytest.raises(InputError, match="not in base pairs"):
-        genes_in(genes, places / 1e4, "19", 0, 5)
+        genes_in(genes, places.assign(position=100), "19", 0, 5)
 
 
 @pytest.mark.parametrize(
@@ -79,3 +80,22 @@ def test_enrichment_is_fishers_one_sided_test():
     found = enrichment(terms["gene"][6:14], terms, terms).iloc[0]
     assert (found["term"], found["expected"]) == ("rare", 0.8)
     assert found["p_value"] == pytest.approx(fisher_exact([[4, 4], [6, 86]], "greater").pvalue)
+
+
+@pytest.mark.parametrize(
+    ("chromosomes", "position", "message"),
+    [(["1B", "1A"], 4e7, "No one chromosome"), (["CM000835.1"], 4e7, "No one chromosome"), (["1"], 4e4, "base pairs")],
+)
+def test_subgenomes_accessions_and_kilobases_get_no_genes(chromosomes, position, message):
+    genes = pd.DataFrame({"chromosome": ["1", "2"], "start": [100, 5e7], "end": [200, 5e7]})
+    places = pd.DataFrame({"chromosome": chromosomes, "position": position})
+    with pytest.raises(InputError, match=message):
+        genes_in(genes, places, chromosomes[0], 0, 500)
+
+
+def test_genes_drawn_at_random_are_seldom_enriched():
+    generator = np.random.default_rng(0)
+    genes = pd.DataFrame({"gene": np.arange(10_000).astype(str)})
+    terms = pd.concat([genes] * 3).assign(term=generator.integers(2500, size=30_000), name="").drop_duplicates()
+    found = [enrichment(genes["gene"].sample(15, random_state=at), genes, terms)["q_value"] for at in range(40)]
+    assert sum(map(len, found)) > 5 and np.mean([(own < 0.05).any() for own in found]) <= 0.1
