@@ -16,6 +16,8 @@ from gs_core.models.kernel.additive import gblup_fit
 
 # The fewest copies of a haplotype, among the tested lines, for which its effect is estimated.
 FEWEST_COPIES = 6
+# The fewest tested lines that must differ from the rest at a marker. The filters see the untested lines too.
+FEWEST_CARRIERS = 3
 LEVEL = 0.05
 
 
@@ -110,6 +112,7 @@ def scan(
         for own, whitened, heritability in _backgrounds(lines, values, chromosomes, leave_out=leave_out):  # noqa: B007
             for part in blocks(len(own), len(lines)):
                 found[own[part]] = whitened.single(lines.centred(own[part], np.float64))
+                found[own[part][_carriers(lines, own[part]) < FEWEST_CARRIERS]] = np.nan
                 on_progress((done := done + part.stop - part.start) / len(chromosomes))
             here = np.flatnonzero(haplotypes["chromosome"].isin(chromosomes.iloc[own]))
             for rows in haplotypes.iloc[here].groupby("block", sort=False).indices.values():
@@ -120,6 +123,14 @@ def scan(
         pd.DataFrame(by_haplotype, haplotypes.index, columns),
         float(heritability),
     )
+
+
+def _carriers(lines: MarkerRows, markers: np.ndarray) -> np.ndarray:
+    """By marker: the lines with a call other than the commonest."""
+    calls = lines.dosages(markers)
+    calls = calls if calls.dtype == np.int8 else np.rint(calls)
+    counts = np.array([np.count_nonzero(calls == dose, axis=0) for dose in range(lines.matrix.panel.ploidy + 1)])
+    return counts.sum(axis=0) - counts.max(axis=0)
 
 
 def _test_block(whitened: Whitened, copies: np.ndarray) -> np.ndarray:

@@ -21,7 +21,7 @@ OF_SCANS = ("markers", "block_tests", "haplotype_effects", "windows")
 
 
 def _write(outcome: Outcome, folder: Path, names: tuple[str, ...]) -> None:
-    tables = {name: table.drop(columns="first", errors="ignore") for name, table in outcome.tables.items()}
+    tables = {name: table.drop(columns=["first", "inbred"], errors="ignore") for name, table in outcome.tables.items()}
     write_outcome(replace(outcome, tables=tables), folder)
     # An earlier run's tables must not pass for this one's.
     for name in set(names) - set(tables):

@@ -12,15 +12,21 @@ from gs_core.genetics.ld import Mapped
 MOST_HAPLOTYPES, LEAST_FREQUENCY, EM_STEPS = 12, 0.02, 5
 # The odds of a wrong call, and the share of a block's calls that may be wrong in a line that still counts as explained.
 ERROR, TOLERATED = 0.002, 0.05
+# Where a smaller share of the lines is heterozygous in a block, they count as inbred.
+LEAST_HETEROZYGOUS = 0.2
 CODES = np.arange(3)
 
 
 @dataclass(frozen=True, eq=False)
 class Haplotypes:
-    """`alleles` is haplotypes × markers, 1 for the counted allele, and the commonest comes first."""
+    """`alleles` is haplotypes × markers, 1 for the counted allele, and the commonest comes first.
+
+    `inbred` is of the lines that they were found in, so that a new line's copies do not depend on its company.
+    """
 
     alleles: np.ndarray
     frequencies: np.ndarray
+    inbred: bool = False
 
     def _pairs(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each pair's copies of each haplotype; wrong calls, as lines × pairs; and the lines that one explains."""
@@ -40,7 +46,7 @@ class Haplotypes:
         copies, wrong, explained = self._pairs(calls)
         priors = np.where(copies.max(axis=1) == 2, 1, 2) * np.exp(copies @ np.log(self.frequencies + 1e-6))
         # Where heterozygotes are rare, a line without one is far likelier to be homozygous than chance has it.
-        if np.mean((calls == 1).any(axis=1)) < 0.2:
+        if self.inbred:
             priors = np.where(copies.max(axis=1) == 2, np.sqrt(priors), 0.1 * priors)
         odds = priors * np.exp(np.log(ERROR) * (wrong - wrong.min(axis=1, keepdims=True)))
         found = odds @ copies / odds.sum(axis=1, keepdims=True)
@@ -82,10 +88,11 @@ def find_haplotypes(calls: np.ndarray) -> Haplotypes:
             break
         alleles = np.vstack([alleles, tried[np.argmax(gains)]])
     frequencies = np.full(len(alleles), 1 / len(alleles))
+    inbred = bool(np.mean((calls == 1).any(axis=1)) < LEAST_HETEROZYGOUS)
     for _ in range(EM_STEPS):
-        frequencies = np.nansum(Haplotypes(alleles, frequencies).copies(sample), axis=0) / (2 * len(sample))
+        frequencies = np.nansum(Haplotypes(alleles, frequencies, inbred).copies(sample), axis=0) / (2 * len(sample))
     order = np.argsort(-frequencies, kind="stable")[: max(1, (frequencies >= LEAST_FREQUENCY).sum())]
-    return Haplotypes(alleles[order], frequencies[order])
+    return Haplotypes(alleles[order], frequencies[order], inbred)
 
 
 def haplotype_table(mapped: Mapped, blocks: pd.DataFrame) -> pd.DataFrame:
@@ -98,8 +105,10 @@ def haplotype_table(mapped: Mapped, blocks: pd.DataFrame) -> pd.DataFrame:
         for at, (alleles, frequency) in enumerate(
             zip(found.alleles.astype(int), found.frequencies, strict=True), start=1
         ):
-            rows.append((block.block, f"{block.block} H{at}", "".join(map(str, alleles)), frequency, block.first))
-    return pd.DataFrame(rows, columns=["block", "haplotype", "alleles", "frequency", "first"])
+            rows.append(
+                (block.block, f"{block.block} H{at}", "".join(map(str, alleles)), frequency, block.first, found.inbred)
+            )
+    return pd.DataFrame(rows, columns=["block", "haplotype", "alleles", "frequency", "first", "inbred"])
 
 
 def haplotype_genotypes(mapped: Mapped, table: pd.DataFrame, *, with_single_markers: bool = False) -> Genotypes:
@@ -108,7 +117,8 @@ def haplotype_genotypes(mapped: Mapped, table: pd.DataFrame, *, with_single_mark
     for first, rows in table.groupby("first", sort=False):
         alleles = np.array([list(text) for text in rows["alleles"]], float)
         span = slice(first, first + alleles.shape[1])
-        parts.append(Haplotypes(alleles, rows["frequency"].to_numpy()).copies(mapped.calls(span)).astype(np.float32))
+        known = Haplotypes(alleles, rows["frequency"].to_numpy(), rows["inbred"].iloc[0])
+        parts.append(known.copies(mapped.calls(span)).astype(np.float32))
         alone[span] = False
     alone &= with_single_markers
     dosages = np.hstack([*parts, as_floats(np.take(mapped.genotypes.dosages, mapped.columns[alone], axis=1))])

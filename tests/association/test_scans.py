@@ -182,3 +182,12 @@ def test_a_shortlist_takes_only_carriers(project):
     ].set_index("line")[marker].eq(0)
     assert carries.any() and entries["selected"].to_dict() == carries.to_dict()
     assert entries.loc[~entries["selected"], "reason"].str.contains("lacks|no call").all()
+
+
+def test_a_marker_that_varies_only_among_untested_lines_is_not_tested():
+    tables = soybean()
+    calls, marker = tables["genotypes"], tables["map"]["marker"][0]
+    calls[marker] = [np.nan] * 10 + [2] + [0] * 139 + [2] * (len(calls) - 150)
+    tables["phenotypes"] = tables["phenotypes"][tables["phenotypes"]["line"].isin(calls["line"][:150])]
+    found = scanned(tables, with_blocks=False).tables["markers"].set_index("marker")
+    assert found.loc[marker, ["effect", "p_value"]].isna().all() and found["p_value"].notna().mean() > 0.95

@@ -131,3 +131,12 @@ def test_copies_of_haplotypes_come_back_from_unphased_calls_with_gaps(inbred, se
     found = find_haplotypes(calls)
     same = (found.alleles[:, None] == alleles).all(axis=2)
     assert same.any(axis=0).all() and np.abs(found.copies(calls) @ same - np.eye(5)[carried].sum(axis=1)).mean() < 0.01
+
+
+def test_a_lines_copies_do_not_depend_on_the_lines_beside_it():
+    inbreds = 2.0 * np.repeat([[0, 0, 0], [0, 1, 1], [1, 1, 0]], [20, 10, 10], axis=0)
+    found, partly_called, hybrid = find_haplotypes(inbreds), [np.nan, 2, np.nan], [0, 1, 1]
+    assert found.copies(np.array([partly_called]))[0] == pytest.approx(
+        found.copies(np.array([partly_called, hybrid]))[0]
+    )
+    assert found.inbred and not find_haplotypes(np.vstack([inbreds, [hybrid] * 20])).inbred

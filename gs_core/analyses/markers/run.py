@@ -16,7 +16,7 @@ from gs_core.association.windows import window_variances
 from gs_core.catalogue import CATALOGUE, STANDARD
 from gs_core.composite.predictors import block_importances
 from gs_core.data.context import Context, Monitor
-from gs_core.data.errors import InputError, counted
+from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.genotypes import Genotypes
 from gs_core.genetics.haplotypes import haplotype_genotypes, haplotype_table
 from gs_core.genetics.ld import Mapped, decay, tag_markers
@@ -27,7 +27,7 @@ from gs_core.readers.genotypes import Known
 
 FEWEST_LINES, FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 30, 19, 1000
 BAYES, BAYES_SETTINGS = "bayes-b", {"included": 0.05}
-NO_HAPLOTYPES = pd.DataFrame(columns=["block", "haplotype", "alleles", "frequency", "first"])
+NO_HAPLOTYPES = pd.DataFrame(columns=["block", "haplotype", "alleles", "frequency", "first", "inbred"])
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,7 @@ def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None)
         parts, summary["traits"][trait.trait] = _for_trait(
             replace(spec, leave_out=leave_out), plan, trait, mapped, tables, features, own
         )
+        notes += [f"{quoted(trait.trait)}: {note}" for note in summary["traits"][trait.trait].pop("notes", [])]
         found.append({name: part.assign(trait=trait.trait) for name, part in parts.items()})
     tables |= {name: pd.concat([own[name] for own in found], ignore_index=True) for name in found[0]}
     return Outcome(tables, summary | {"leave_out": leave_out, "notes": notes} | provenance(spec))
