@@ -165,6 +165,7 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     tested, genotyped = pd.Index(phenotypes.records["line"].unique()), pd.Index(genotypes.lines if genotypes else [])
     if (hybrids := hybrids_in(pedigree, tested, genotyped)) is not None and genotypes:
         genotypes = with_inferred(genotypes, hybrids, notes)
+        genotyped = genotypes.line_index
     omics = omics_of(sites["omics"], tested.union(genotyped), aliases, notes)
     coding = next((part.coding for part in parts if not part.genotypes.counted_alleles), "")
     further = pedigree, _relationship(sites["relationship"], aliases), coding, hybrids, omics

@@ -65,16 +65,22 @@ def with_inferred(genotypes: Genotypes, hybrids: pd.DataFrame, notes: list[str])
 def omics_of(
     readings: Sequence[SiteReading], lines: pd.Index, aliases: Mapping[str, str], notes: list[str]
 ) -> dict[str, pd.DataFrame]:
-    """By file: lines × measurements, whichever way the file lies. A line's replicates are averaged."""
+    """By file: lines × measurements, whichever way the file lies. A line's replicates are averaged.
+
+    Other names go: beside genes in rows, a column of their lengths would pass for a line, and swamp the scaling.
+    """
     tables = {}
     for reading in readings:
         ways = [own.rename(index=aliases) for own in (reading.rows, reading.rows.T)]
         table = max(ways, key=lambda own: lines.isin(own.index).sum()).groupby(level=0).mean()
-        if (n_known := int(lines.isin(table.index).sum())) < FEWEST_MEASURED or not (table.std() > 0).any():
+        named, table = table.index, table[table.index.isin(lines)].dropna(how="all")
+        if (n_known := len(table)) < FEWEST_MEASURED or not (table.std() > 0).any():
             raise InputError(
                 f"{reading.file} must hold measurements that differ between at least {FEWEST_MEASURED} of the lines "
-                f"({listed(lines, 3)}). It names {listed(table.index, 3)}."
+                f"({listed(lines, 3)}). It names {listed(named, 3)}."
             )
+        if len(others := named.difference(lines)):
+            notes.append(f"{reading.file}: not among the lines, and so not used: {listed(others, 3)}.")
         if n_known < len(lines):
             notes.append(f"{reading.file} lacks {counted(len(lines) - n_known, 'line')}, of which it tells nothing.")
         tables[reading.file] = table.set_axis(range(table.shape[1]), axis=1)

@@ -15,6 +15,7 @@ from gs_core.mixed.threads import threads_for
 MOST_STEPS, SETTLED = 60, 1e-5
 # On the scale of standardised traits. It keeps the variance invertible when a residual goes to zero.
 JITTER = 1e-7
+ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +67,21 @@ class _Likelihood:
             moves.append(X[:, rows] * (spread @ factor)[:, columns] + spread[:, rows] * factor[self.traits][:, columns])
         moved = np.hstack(moves)
         return np.concatenate(slopes), moved.T @ P @ moved + block_diag(*bends)
+
+
+def are_distinct(terms: Sequence[np.ndarray]) -> np.ndarray:
+    """Whether each term's variance can be told from the mean, from error and from that of each term before it."""
+    kept, found = list[np.ndarray](), []
+    for term in terms:
+        between = term[np.triu_indices(len(term), 1)]
+        between -= between.mean()
+        is_distinct = np.abs(between).max() > ROUNDING * term.diagonal().mean()
+        if is_distinct:
+            between /= np.linalg.norm(between)
+            is_distinct = all(between @ other < 1 - ROUNDING for other in kept)
+        kept += [between] * bool(is_distinct)
+        found.append(is_distinct)
+    return np.array(found)
 
 
 def fit_components(terms: Sequence[np.ndarray], y: np.ndarray, traits: np.ndarray | None = None) -> Components:

@@ -20,11 +20,11 @@ def has_classes(records: pd.DataFrame) -> bool:
     return records["value"].nunique() <= MOST_CLASSES
 
 
-def classes_of(records: pd.DataFrame, values: pd.Series) -> pd.Series:
+def classes_of(records: pd.DataFrame, values: pd.Series, *, is_measured: bool = False) -> pd.Series:
     """By line of `values`, as ordered categories. A line with several records has the class of their lower median."""
-    if has_classes(records):
+    if has_classes(records) and not is_measured:
         own = records.groupby("line")["value"].quantile(0.5, interpolation="lower")[values.index]
-        return own.astype("category").cat.rename_categories(lambda value: f"{value:g}")
+        return own.astype("category").cat.rename_categories(lambda value: f"{value:.15g}")
     codes = np.searchsorted(values.quantile(CUTS), values)
     return pd.Series(pd.Categorical.from_codes(codes, THIRDS), values.index).cat.remove_unused_categories()
 
@@ -37,8 +37,8 @@ class Classes:
     means: pd.Series
 
     @classmethod
-    def learn(cls, records: pd.DataFrame, values: pd.Series) -> "Classes":
-        found = classes_of(records, values)
+    def learn(cls, records: pd.DataFrame, values: pd.Series, *, is_measured: bool) -> "Classes":
+        found = classes_of(records, values, is_measured=is_measured)
         if found.nunique() < 2:
             raise InputError(f"All the lines left to train on are in one class of {quoted(records['trait'].iloc[0])}.")
         return cls(found.cat.codes.to_numpy(), values.groupby(found, observed=True).mean())

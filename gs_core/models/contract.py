@@ -25,7 +25,7 @@ class Inputs:
 
     `families` gives the family by line. `frequent_lines` names lines that many fits will share, so that
     work on their markers is done once. `pedigree` and `hybrids` have each line's mother and father, and `omics`
-    further measurements by line.
+    further measurements by line. `measured_traits` are not in classes, however few values a training fold has.
     """
 
     genotypes: Genotypes | None = None
@@ -40,6 +40,7 @@ class Inputs:
     hybrids: pd.DataFrame | None = None
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
     fixed_markers: tuple[str, ...] = ()
+    measured_traits: tuple[str, ...] = ()
 
     @property
     def offers(self) -> set[str]:

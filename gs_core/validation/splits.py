@@ -1,6 +1,7 @@
 """Who is held out when."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -94,3 +95,14 @@ def split_records(records: pd.DataFrame, folds: pd.Series, repeat: int) -> list[
     fold_of_record = records["line"].map(folds)
     names = sorted(folds.unique(), key=natural_order)
     return [Split(repeat, fold, held := (fold_of_record == fold).to_numpy(), ~held) for fold in names]
+
+
+def with_siblings(lines: Collection[str], families: pd.Series) -> pd.Index:
+    """Every member of these lines' families."""
+    return families.index[families.isin(families[families.index.isin(lines)]) & (families != "")]
+
+
+def without_siblings(split: Split, records: pd.DataFrame, families: pd.Series) -> Split:
+    """Siblings that cannot be tested, for want of markers, would still teach a model that has a pedigree."""
+    barred = with_siblings(records.loc[split.tested, "line"].unique(), families)
+    return replace(split, training=split.training & ~records["line"].isin(barred).to_numpy())

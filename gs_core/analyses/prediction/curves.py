@@ -36,7 +36,7 @@ def _lines_trained(trait: TraitPlan, splits: Sequence[Split]) -> int:
 
 
 def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[Point]:
-    """Smaller sets lie within the larger ones, which makes the curves smoother."""
+    """Smaller sets lie within the larger ones, which makes the curves smoother. Fixed markers are in all."""
     generator, splits = np.random.default_rng(seed_for(seed, "curves")), _first_repeat(trait)
     codes, names = pd.factorize(trait.records["line"], sort=True)
     places = (generator.permutation(len(names)) / len(names))[codes]
@@ -47,6 +47,7 @@ def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[Point]:
     if genotypes := plan.inputs.genotypes:
         markers = np.array(plan.inputs.markers.panel.markers)
         order = generator.permutation(len(markers))
+        order = order[np.argsort(~np.isin(markers[order], plan.inputs.fixed_markers), kind="stable")]
         for size in (size for share in MARKER_SHARES if (size := int(share * len(markers))) >= FEWEST):
             inputs = replace(plan.inputs, genotypes=genotypes.at_markers(markers[np.sort(order[:size])].tolist()))
             yield Point(MARKERS, size, replace(plan, inputs=inputs), splits)

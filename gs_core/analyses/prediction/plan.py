@@ -18,7 +18,7 @@ from gs_core.catalogue import NO_WEATHER, ON, entry_of, find_model
 from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, USES_WEATHER, Entry
 from gs_core.composite.predictors import PredictorKind, Predictors, on_predictors
 from gs_core.data.context import Context
-from gs_core.data.errors import InputError, listed, quoted
+from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.models.classes import has_classes
@@ -30,7 +30,16 @@ from gs_core.readers.table import TableOptions
 from gs_core.trials.corrections import Adjustment
 from gs_core.validation.environment_splits import environment_splits
 from gs_core.validation.hybrid_splits import parent_splits
-from gs_core.validation.splits import HYBRID_SCHEMES, WITHOUT_FOLDS, Split, draw_folds, own_folds, split_records
+from gs_core.validation.splits import (
+    HYBRID_SCHEMES,
+    WITHOUT_FOLDS,
+    Split,
+    draw_folds,
+    own_folds,
+    split_records,
+    with_siblings,
+    without_siblings,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,6 +102,9 @@ class Plan:
         if len(records) < len(trait.records) and self.validation.by_environment:
             return pd.concat([records, *(other.merge(cells) for other in others), *known])
         hidden = set(trait.records["line"]) - set(records["line"])
+        if self.validation.scheme == "new-families":
+            families = self.lines.loc[self.lines["entry_type"] == CANDIDATE, "family"]
+            hidden |= set(with_siblings(hidden, families))
         return pd.concat([records, *(other[~other["line"].isin(hidden)] for other in others), *known])
 
 
@@ -143,13 +155,17 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
         records, adjustment = records_of(name)
         values, trained = checked_values(name, records, dataset, common, reaches, notes)
         _check_needs(entries, records[records["line"].isin(trained)], dataset, notes)
-        splits = _splits(spec, records, lines.loc[trained], dataset, files, notes) if spec.validation else []
+        _check_pedigree(entries, name, trained, inputs, notes)
+        splits = _splits(spec, records, lines, trained, dataset, files, notes) if spec.validation else []
         traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits), adjustment))
     helping = tuple(records_of(name)[0] for name in helpers)
     frequent = {
         line for records in (*(trait.records for trait in traits), *helping) for line in records["line"].unique()
     }
-    inputs = replace(inputs, frequent_lines=tuple(dataset.genotyped.intersection(list(frequent))))
+    measured = tuple(trait.trait for trait in traits if not has_classes(trait.records))
+    inputs = replace(
+        inputs, frequent_lines=tuple(dataset.genotyped.intersection(list(frequent))), measured_traits=measured
+    )
     return Plan(
         dataset,
         inputs,
@@ -179,6 +195,21 @@ def _check_needs(entries: Iterable[Entry], records: pd.DataFrame, dataset: Datas
             notes.append(f"{entry.title} has no weather for {listed(lacking, 8)}, and takes it there to be the usual.")
 
 
+def _check_pedigree(entries: Iterable[Entry], trait: str, trained: pd.Index, inputs: Inputs, notes: list[str]) -> None:
+    if not any("pedigree" in entry.needs for entry in entries):
+        return
+    if len(absent := trained.difference(inputs.related_lines)) == len(trained):
+        raise InputError(
+            f"The pedigree ({listed(inputs.related_lines, 3)}) has none of the lines to train on "
+            f"({listed(trained, 3)}). Spell the IDs alike in both."
+        )
+    if len(absent):
+        notes.append(
+            f"{quoted(trait)}: the pedigree lacks {counted(len(absent), 'tested line')} ({listed(absent, 3)}), "
+            "which only the markers relate."
+        )
+
+
 def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose: str) -> pd.Index:
     """Checks and parents always stay: they link the trials, and are what candidates are compared with."""
     if families is None:
@@ -192,15 +223,22 @@ def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose:
 
 
 def _splits(
-    spec: PredictionSpec, records: pd.DataFrame, lines: pd.DataFrame, dataset: Dataset, files: Files, notes: list[str]
+    spec: PredictionSpec,
+    records: pd.DataFrame,
+    lines: pd.DataFrame,
+    trained: pd.Index,
+    dataset: Dataset,
+    files: Files,
+    notes: list[str],
 ) -> list[Split]:
     validation = spec.validation or Validation()
     if validation.folds:
         listed_folds = read_folds(files.source(validation.folds), TableOptions())
-        folds, unmatched = own_folds(listed_folds, lines.index, validation.folds.name)
+        folds, unmatched = own_folds(listed_folds, trained, validation.folds.name)
         notes += unmatched
         return split_records(records, folds, 1)
-    families = lines.loc[lines["entry_type"] == CANDIDATE, "family"]
+    everyone = lines.loc[lines["entry_type"] == CANDIDATE, "family"]
+    families = everyone[trained[trained.isin(everyone.index)]]
     splits = []
     facts = dataset.environments.facts(pd.Index(records["environment"].unique()))
     for repeat in range(1, 2 if validation.scheme in WITHOUT_FOLDS else validation.repeats + 1):
@@ -215,7 +253,12 @@ def _splits(
             elif validation.by_environment:
                 splits += environment_splits(records, facts, families.index, *drawn)
             else:
-                splits += split_records(records, draw_folds(families, *drawn), repeat)
+                own = split_records(records, draw_folds(families, *drawn), repeat)
+                splits += (
+                    [without_siblings(split, records, everyone) for split in own]
+                    if validation.scheme == "new-families"
+                    else own
+                )
         except InputError as error:
             place = f"{dataset.phenotypes.source}, column {quoted(records['trait'].iloc[0])}"
             raise InputError(f"{place}: {error}") from error

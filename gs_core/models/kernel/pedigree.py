@@ -114,11 +114,13 @@ class TwoStep(GBLUP):
         self.first = PedigreeBLUP(inbred=inbred)
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        first = self.first
+        first, ungenotyped = self.first, inputs.related_lines.difference(inputs.markers.line_index)
+        if not records["line"].isin(ungenotyped).any():
+            return super().fit(records, inputs, context)
         first.fit(records, inputs, context)
         trained, ratio = first.training, first.solution.ratio.value
         marked = trained.lines.isin(inputs.markers.line_index)
-        if marked.all() or first.solution.ratio.at_zero:
+        if first.solution.ratio.at_zero:
             return super().fit(records, inputs, context)
         assert isinstance(trained, Lines)
         names = inputs.markers.line_index.intersection(inputs.related_lines.union(trained.lines)).sort_values()

@@ -75,7 +75,10 @@ class MultiTraitGBLUP(Refitted):
             found = _covariances(self.lines, values, weights)
             self.learned = dict(zip("GR", found.covariances.tolist(), strict=True), converged=found.converged)
         self.G, self.R = np.array(self.learned["G"]), np.array(self.learned["R"])
-        spread = np.nanvar(values, axis=0)
+        spread, self.measured_together = (
+            np.nanvar(values, axis=0),
+            ~np.isnan(values + values[:, [self.lead]]).all(axis=0),
+        )
         self._solve(values, weights, self.R + np.diag(LEAST_VARIANCE * spread))
         self.has_variance = np.array([self.G.diagonal(), self.R.diagonal()]) > LEAST_VARIANCE * spread
         notes = [f"Too few lines have {listed(left_out)} for it to help, so it was left out."] * bool(left_out)
@@ -129,4 +132,5 @@ class MultiTraitGBLUP(Refitted):
         for name, own, varies in zip(("genetic", "residual"), (self.G, self.R), self.has_variance, strict=True):
             sd = np.sqrt(np.where(varies, own.diagonal(), np.nan))
             table[name] = own[self.lead] / sd / sd[self.lead]
+        table["residual"] = table["residual"].where(self.measured_together)
         return {"correlations": table.drop(self.lead)} if len(table) > 1 else {}

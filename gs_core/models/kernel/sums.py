@@ -2,15 +2,18 @@
 
 from abc import abstractmethod
 from dataclasses import asdict, replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from gs_core.data.context import Context
+from gs_core.data.errors import InputError, listed, quoted
 from gs_core.data.genotypes import as_floats
 from gs_core.genetics.imputation import spread_over
 from gs_core.genetics.matrix import MarkerRows
-from gs_core.mixed.components import fit_components
+from gs_core.mixed.components import are_distinct, fit_components
 from gs_core.mixed.kernel import Ratio
 from gs_core.models.contract import Inputs
 from gs_core.models.kernel import kernels
@@ -22,15 +25,15 @@ from gs_core.models.refitted import Refitted
 
 LINES_FOR_WEIGHTS, NEGLIGIBLE = 1500, 1e-4
 BANDWIDTHS = (0.4, 2.0, 10.0)
-# Below this share of heterozygous calls, lines count as inbred, and dominance cannot show.
-LEAST_HETEROZYGOUS = 0.15
+# Shares of heterozygous calls. Below the first, lines count as inbred, and below the second, dominance cannot show.
+LEAST_HETEROZYGOUS, LEAST_FOR_DOMINANCE = 0.15, 0.01
 
 
-def is_heterozygous(lines: MarkerRows) -> bool:
+def is_heterozygous(lines: MarkerRows, least: float = LEAST_HETEROZYGOUS) -> bool:
     genotypes = lines.matrix.genotypes
     rows, columns = lines.rows[spread_over(len(lines), 300)], lines.matrix.columns[spread_over(lines.n_markers, 500)]
     calls = as_floats(genotypes.dosages[np.ix_(rows, columns)])
-    return bool(np.mean((calls > 0.5) & (calls < genotypes.ploidy - 0.5)) > LEAST_HETEROZYGOUS)
+    return bool(np.mean((calls > 0.5) & (calls < genotypes.ploidy - 0.5)) > least)
 
 
 class KernelSum(Refitted, KernelModel):
@@ -53,39 +56,57 @@ class KernelSum(Refitted, KernelModel):
         has_markers = self.uses_markers and inputs.genotypes is not None and self.inputs.genotypes is not None
         return Known(self.reach(inputs), inputs.markers_on(self.inputs.markers.panel) if has_markers else None)
 
+    def _relates_all_alike(self, lines: Lines) -> bool:
+        first_pair = self.kernel(lines[:1], lines[1:2]).item()
+        return np.allclose(self.mean_row * len(lines), self.diagonal(lines) + first_pair * (len(lines) - 1))
+
     def learn(self, context: Context) -> None:
         known = self._as_trained(self.inputs)
         values = training_values(self.records, self.inputs, known.line_index)
         lines, learned = known.select(values.index), self.learned
         self.parts = self.kernels(lines, values)
         if "weights" not in learned:
-            learned["weights"], learned["converged"] = _weights(self.parts, lines, values)
+            learned |= _weights(self.parts, lines, values)
         self.total = Sum(self.parts, learned["weights"])
         ratio = Ratio(**learned["ratio"]) if "ratio" in learned else None
         self._solve(lines, values["value"].to_numpy(), values["weight"].to_numpy(), ratio)
+        if not self.uses_markers and self._relates_all_alike(lines):
+            raise InputError(
+                f"By their parents, the lines left to train on for {quoted(self.records['trait'].iloc[0])} are all "
+                "unrelated or all one family, so their merit cannot be told from error. Use a model with markers."
+            )
         learned["ratio"], self.is_non_additive = asdict(self.solution.ratio), not self.total.is_additive
         if len(self.parts) > 1:
-            shares = zip(self.parts, learned["weights"], strict=True)
-            variances = {kernel.name: weight * self.solution.genetic for kernel, weight in shares}
+            shares, left_out = zip(self.parts, learned["weights"], strict=True), learned.get("left_out", [])
+            variances = {
+                kernel.name: weight * self.solution.genetic for kernel, weight in shares if kernel.name not in left_out
+            }
             notes = ["REML did not converge on the kernels' weights, so they are approximate."] * (
                 not learned["converged"]
             )
+            if left_out:
+                notes.append(
+                    f"Left out, since these lines cannot tell it from error or another term: {listed(left_out)}."
+                )
             variances["residual"] = self.solution.residual
             self.report = replace(self.report, variances=variances, notes=(*self.report.notes, *notes))
 
 
-def _weights(parts: list[Kernel], lines: Lines, values: pd.DataFrame) -> tuple[list[float], bool]:
+def _weights(parts: list[Kernel], lines: Lines, values: pd.DataFrame) -> dict[str, Any]:
     """From a sample of the lines, if they are many."""
     if len(parts) == 1:
-        return [1.0], True
+        return {"weights": [1.0], "converged": True}
     rows = np.sort(np.random.default_rng(0).permutation(len(lines))[:LINES_FOR_WEIGHTS])
     sample, own = lines[rows], values.iloc[rows]
     terms = [kernel.between(sample, sample).astype(float, copy=False) for kernel in parts]
     sample.last_products.clear()
-    fit = fit_components([*terms, np.diag(1 / own["weight"].to_numpy())], own["value"].to_numpy())
-    variances = fit.covariances.ravel()[:-1]
+    distinct, variances = are_distinct(terms), np.zeros(len(terms))
+    fit = fit_components([*compress(terms, distinct), np.diag(1 / own["weight"].to_numpy())], own["value"].to_numpy())
+    variances[distinct] = fit.covariances.ravel()[:-1]
     variances[variances * [term.diagonal().mean() for term in terms] < NEGLIGIBLE * own["value"].var()] = 0
-    return (variances / variances.sum() if variances.any() else np.eye(len(parts))[0]).tolist(), fit.converged
+    weights = variances / variances.sum() if variances.any() else np.eye(len(parts))[distinct.argmax()]
+    left_out = [kernel.name for kernel in compress(parts, ~distinct & (weights == 0))]
+    return {"weights": weights.tolist(), "converged": fit.converged, "left_out": left_out}
 
 
 class Yang(KernelSum):
@@ -95,7 +116,15 @@ class Yang(KernelSum):
 
 class Dominance(KernelSum):
     def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
-        return [Additive(), kernels.dominance(self.inputs.markers.panel)]
+        # Without heterozygotes, the dominance kernel is an additive one in disguise.
+        shows = is_heterozygous(lines.markers, LEAST_FOR_DOMINANCE)
+        return [Additive(), kernels.dominance(self.inputs.markers.panel)] if shows else [Additive()]
+
+    def learn(self, context: Context) -> None:
+        super().learn(context)
+        if len(self.parts) == 1:
+            note = "The training lines have hardly any heterozygous calls, so dominance cannot show, and this is GBLUP."
+            self.report = replace(self.report, notes=(*self.report.notes, note))
 
 
 class Epistasis(KernelSum):

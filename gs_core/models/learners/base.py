@@ -49,7 +49,8 @@ class Learner(Refitted):
         values = training_values(self.records, self.inputs)
         self.training, weights = self.inputs.markers.select(values.index), values["weight"] / values["weight"].mean()
         self.report, self.sd = FitReport(float(np.average(values["value"], weights=weights))), values["value"].std()
-        self.classes = Classes.learn(self.records, values["value"]) if self.classify else None
+        is_measured = self.records["trait"].iloc[0] in self.inputs.measured_traits
+        self.classes = Classes.learn(self.records, values["value"], is_measured=is_measured) if self.classify else None
         y = self.classes.codes if self.classes else ((values["value"] - self.report.mean) / self.sd).to_numpy()
         self.estimator = self.train(self.features(self.training), y, weights.to_numpy())
         self.report.details.update(tuned=dict(self.learned))
