@@ -10,6 +10,7 @@ from gs_core.data.errors import InputError
 from gs_core.genetics.panel import choose_panel
 from gs_core.readers.cells import BMS_SHEETS
 from gs_core.workspace.projects import Project
+from pages.parts.display import figure_card
 from pages.parts.genotype_file import genotype_file
 from pages.parts.loading import dataset_of, marker_statistics_of, names_of, sheets_of
 from pages.parts.marker_filters import marker_filters
@@ -112,7 +113,7 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     counts = {f"Lines {name}": n for name, n in dataset.line_counts.items() if name != "both"}
     counts |= {"Lines with both": dataset.line_counts["both"], "Markers kept": n_kept if spec.genotypes else 0}
     for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
-        column.metric(label, f"{count:,}", border=True)
+        figure_card(column, label, f"{count:,}")
     show_notes(dataset.notes)
     if not dataset.phenotypes.traits:
         raise InputError(f"{dataset.phenotypes.source}: no trait can be used. Choose a column of numbers as a trait.")
@@ -158,7 +159,7 @@ elif readable:
 with st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
         project.confirm_data(spec)
-        if spec.genotypes or spec.relationship or spec.weather or spec.pedigree:
+        if spec.can_train:
             go_to("train")
         lines = dataset_of(project, spec).phenotypes.plots
         whole_families = (lines["family"] != "").any() and (

@@ -38,7 +38,7 @@ if picked := run_picker(project, "markers"):
     run, choices = picked
     outcome = outcome_of(project, run)
     trait = choices.selectbox("Trait", outcome.summary["traits"], key=f"{run.id} trait")
-    if notes := [*outcome.summary["notes"], *outcome.summary["traits"][trait].get("notes", ())]:
+    if notes := outcome.summary["notes"]:
         with st.expander(f"Notes ({len(notes)})", icon=":material/info:"):
             show_notes(notes)
     name, tab = open_tab(list(TABS), "markers tab")

@@ -16,6 +16,7 @@ from gs_core.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_dev
 from gs_core.trials.corrections import Adjustment, corrected_plots
 from gs_core.validation.splits import ENVIRONMENT_SCHEMES, Scheme
 from pages.parts.display import DIRECTIONS, duration
+from pages.parts.glossary import explain
 from pages.parts.loading import dataset_of
 from pages.parts.markers.choices import predictor_choice
 from pages.parts.messages import code, guarded, literal, show_notes
@@ -34,11 +35,18 @@ def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[t
     known = dataset.phenotypes.traits
     left, right = st.columns(2)
     usual = [trait for trait in earlier.traits if trait in known] or known[:1]
-    traits = left.multiselect("Traits to predict", known, usual, wrap=True, key=f"{key} traits")
+    traits = left.multiselect(
+        "Traits to predict", known, usual, wrap=True, help=explain("Traits to predict"), key=f"{key} traits"
+    )
     lower = []
     for trait in traits:
         at = int(trait in earlier.lower_is_better)
-        if right.radio(code(trait), DIRECTIONS, at, horizontal=True, key=f"{key} way {trait}") == DIRECTIONS[1]:
+        if (
+            right.radio(
+                code(trait), DIRECTIONS, at, horizontal=True, help=explain("Direction"), key=f"{key} way {trait}"
+            )
+            == DIRECTIONS[1]
+        ):
             lower.append(trait)
     return tuple(traits), tuple(lower)
 
@@ -50,7 +58,7 @@ def family_choice(label: str, families: list[str], earlier: tuple[str, ...] | No
         [family for family in earlier or () if family in families],
         format_func=lambda family: family or "(lines with no family)",
         placeholder="All families",
-        help="Checks and parents are always included.",
+        help=explain("Choosing families"),
         wrap=True,
         key=f"{key} {label}",
     )
@@ -94,14 +102,13 @@ if len(families) > 1:
 
 use_design, adjustments = True, {}
 if dataset.phenotypes.has_design:
-    about = "Without this, replicates, blocks and all that you set on the Trials page are ignored."
-    if use_design := st.toggle("Train on each trial's BLUEs", earlier.use_design, help=about, key=f"{key} design"):
-        latest = latest_adjustments(project)
-        adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
-        described = "; ".join(
-            f"{code(trait)} for {literal(str(adjustment))}" for trait, adjustment in adjustments.items()
-        )
-        st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
+    label = "Train on each trial's BLUEs"
+    use_design = st.toggle(label, earlier.use_design, help=explain(label), key=f"{key} design")
+if dataset.phenotypes.has_design and use_design:
+    latest = latest_adjustments(project)
+    adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
+    described = "; ".join(f"{code(trait)} for {literal(str(adjustment))}" for trait, adjustment in adjustments.items())
+    st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
 
 st.subheader("Models", anchor=False)
 records = dataset.phenotypes.records_of(traits[0]) if traits else dataset.phenotypes.records
@@ -112,9 +119,10 @@ models = model_choices(offers, earlier.models, lambda entry, settings: entry.sec
 helpers: list[str] = []
 if any(SEVERAL_TRAITS in CATALOGUE[choice.name].abilities for choice in models):
     others = [trait for trait in dataset.phenotypes.traits if trait not in traits]
-    about = "Cheaper or earlier traits, which are learned with those to predict and are not ranked."
     usual = [trait for trait in earlier.helpers if trait in others]
-    helpers = st.multiselect("Helper traits", others, usual, help=about, placeholder="None", key=f"{key} helpers")
+    helpers = st.multiselect(
+        "Helper traits", others, usual, help=explain("Helper traits"), placeholder="None", key=f"{key} helpers"
+    )
 
 predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
 
@@ -132,10 +140,10 @@ with guarded():
 
     left, right, _ = st.columns([2, 1, 2])
     devices = {device.kind: device.name for device in devices_here()}
-    about = "Networks and the models across environments train on this device. The others use the CPU."
-    device = left.selectbox("Device", devices, format_func=devices.__getitem__, help=about, key=f"{key} device")
-    about = "The same seed gives the same folds and networks."
-    seed = right.number_input("Seed", 0, 2**31, earlier.seed, help=about, key=f"{key} seed")
+    device = left.selectbox(
+        "Device", devices, format_func=devices.__getitem__, help=explain("Device"), key=f"{key} device"
+    )
+    seed = right.number_input("Seed", 0, 2**31, earlier.seed, help=explain("Seed"), key=f"{key} seed")
     if has_idle_card(devices_here()):
         st.info(f"{CUDA_ADVICE} `{CUDA_COMMAND}` and start Winnow again.", icon=":material/memory:")
 

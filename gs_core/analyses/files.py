@@ -87,6 +87,10 @@ class DataSpec:
         return DataSpec(phenotypes=self.phenotypes, aliases=self.aliases)
 
     @property
+    def can_train(self) -> bool:
+        return bool(self.genotypes or self.relationship or self.weather or self.pedigree)
+
+    @property
     def files(self) -> list[FileRef]:
         return [entry.file for kind in KINDS for entry in getattr(self, kind)]
 

@@ -10,10 +10,10 @@ CLASS_METRICS = {
     "accuracy": "Share in the right class",
     "commonest": "Share of the commonest class",
     "precision": "Precision",
-    "recall": "Recall (sensitivity)",
+    "recall": "Recall",
     "specificity": "Specificity",
     "f1": "F1",
-    "mcc": "Matthews correlation",
+    "mcc": "MCC",
     "auc": "AUC",
 }
 

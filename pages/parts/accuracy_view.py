@@ -22,31 +22,12 @@ from gs_core.validation.scoring import (
     WITHIN_ENVIRONMENT,
     WITHIN_FAMILY,
 )
-from pages.parts.display import downloads, plot
+from pages.parts.display import downloads, figure_card, plot
+from pages.parts.glossary import explain
 from pages.parts.messages import literal
 
 SCOPES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
 SCOPES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
-MEANINGS = {
-    "r": "The correlation of predicted with observed. Field noise keeps it below the true accuracy.",
-    SAME_FOLD: "Among siblings of one fold only, which is fair to small families.",
-    "spearman": "The same for ranks.",
-    "rmse": "The root of the mean squared error, in the trait's unit.",
-    "mae": "The mean size of an error, in the trait's unit.",
-    "r2": "The share of variance predicted. Below 0, the observed mean would have done better.",
-    "slope": "Observed on predicted. Below 1, predicted differences are too large.",
-    "ndcg": "How good the order at the top is; 1 is perfect. Even a random order scores well above 0.",
-    "top10_found": "The share of the observed best tenth that was picked. Chance finds about 0.1.",
-    "top10_gain": "By how much the predicted best tenth beat the mean, in the trait's unit.",
-    "accuracy": "Of the held-out lines. Compare it with the next row.",
-    "commonest": "What calling every line the commonest class would score.",
-    "precision": "Of the lines called a class, the share that are. For two classes, the higher one.",
-    "recall": "Of the lines of a class, the share that were called it.",
-    "specificity": "Of the lines of other classes, the share that were not called it.",
-    "f1": "Precision and recall in one figure.",
-    "mcc": "From −1 to 1; chance scores 0, however rare a class is.",
-    "auc": "How often a line of the class gets a higher probability than another; chance scores 0.5.",
-}
 
 
 def of(table: pd.DataFrame, **values: str) -> pd.DataFrame:
@@ -68,28 +49,27 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
                     "good line lowers what its siblings predict for it. Siblings held out together are spared that."
                 )
     r = of(outcome.tables["metrics"], trait=trait, metric="r").set_index(["model", "scope"])
+    term = ""
     cards = {
-        (model, WITHIN_FAMILY): ("Predictive ability within families", "The mean of the families' correlations."),
-        (model, POOLED): ("Pooled over all lines", "It also rewards telling families apart, which is easier."),
-        (FAMILY_MEAN, POOLED): ("Family mean alone, pooled", "What you would score with no markers at all."),
+        (model, WITHIN_FAMILY): "Predictive ability within families",
+        (model, POOLED): "Pooled over all lines",
+        (FAMILY_MEAN, POOLED): "Family mean alone, pooled",
     }
     if len(by_parents := [scope for scope in reversed(PARENTS_TESTED) if (model, scope) in r.index]) > 1:
-        cards = {
-            (model, scope): (f"Predictive ability, {SCOPES[scope].lower()}", "In other crosses.")
-            for scope in by_parents
-        }
+        cards = {(model, scope): f"Predictive ability, {SCOPES[scope].lower()}" for scope in by_parents}
+        term = "Predictive ability by parents tested"
     if by_environment := WITHIN_ENVIRONMENT in r.index.get_level_values("scope"):
         cards = {
-            (model, WITHIN_ENVIRONMENT): ("Predictive ability within environments", "The mean of their correlations."),
-            (model + NO_WEATHER, WITHIN_ENVIRONMENT): ("The same model without weather", "On the same records."),
-            (MAIN_EFFECT, WITHIN_ENVIRONMENT): ("Main-effect GBLUP", "One ranking for all environments."),
+            (model, WITHIN_ENVIRONMENT): "Predictive ability within environments",
+            (model + NO_WEATHER, WITHIN_ENVIRONMENT): "The same model without weather",
+            (MAIN_EFFECT, WITHIN_ENVIRONMENT): "Main-effect GBLUP",
         }
-    shown = {place: words for place, words in cards.items() if place in r.index}
-    columns = st.columns(3)
-    for column, (place, (label, about)) in zip(columns, shown.items(), strict=False):
+        term = ""
+    shown = {place: label for place, label in cards.items() if place in r.index}
+    for column, (place, label) in zip(st.columns(3), shown.items(), strict=False):
         row = r.loc[place]
         interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
-        column.metric(label, f"{row['value']:.2f}", interval, "off", help=about, border=True, delta_arrow="off")
+        figure_card(column, label, f"{row['value']:.2f}", interval, term)
     for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
         interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
         st.caption(f"{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
@@ -113,7 +93,14 @@ def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None
     scopes = [scope for scope in SCOPES if scope in set(metrics["scope"])]
     scope = scopes[0]
     if len(scopes) > 1:
-        scope = st.radio("Compare lines", scopes, format_func=SCOPES.__getitem__, horizontal=True, key=f"{key} scope")
+        scope = st.radio(
+            "Compare lines",
+            scopes,
+            format_func=SCOPES.__getitem__,
+            horizontal=True,
+            help=explain("Compare lines"),
+            key=f"{key} scope",
+        )
     st.dataframe(_metric_table(of(metrics, scope=scope)), hide_index=True, placeholder="", height="content")
     st.caption(
         "± one standard error. Held-out records took no part in training, nor in estimating the environment effects "
@@ -145,7 +132,7 @@ def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"Measure": METRICS | further})
     for model, rows in metrics.groupby("model", sort=False):
         table[title_of(model)] = pd.Series({row.metric: _with_error(row.value, row.se) for row in rows.itertuples()})
-    return table.assign(Meaning=pd.Series(MEANINGS))
+    return table.assign(Meaning=table["Measure"].map(explain))
 
 
 def _with_error(value: float, se: float) -> str:

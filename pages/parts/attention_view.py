@@ -10,6 +10,7 @@ from gs_core.data.keys import natural_order
 from gs_core.reports.environments import attention_map, losses_by_variable
 from pages.parts.accuracy_view import finding_on, of
 from pages.parts.display import downloads, plot
+from pages.parts.glossary import explain
 
 AXES = {"variable": "Weather variables", "region": "Regions of the genome"}
 
@@ -49,10 +50,17 @@ def attention_view(outcome: Outcome, fit: dict[str, Any], key: str) -> None:
         )
     with right:
         if agreement := fit["agreement"].get(axis):
-            about = "The mean correlation between the maps of networks trained from different seeds."
             peaks = f"{agreement['same_peak']} of {agreement['members']} peak together"
             r = "–" if agreement["r"] is None else f"{agreement['r']:.2f}"
-            st.metric("Agreement between seeds", r, peaks, "off", help=about, border=True, delta_arrow="off")
+            st.metric(
+                "Agreement between seeds",
+                r,
+                peaks,
+                "off",
+                help=explain("Agreement between seeds"),
+                border=True,
+                delta_arrow="off",
+            )
             if agreement["flat"]:
                 st.caption(f"{agreement['flat']} of them favoured no window, and are left out of the correlation.")
         if masking is not None:

@@ -11,8 +11,11 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.reports.spreadsheets import csv_bytes, excel_bytes
+from pages.parts.glossary import GLOSSARY, explain
+from pages.parts.routes import ASSETS
 
 EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+ROWS_SENT_AT_ONCE = 20_000
 DIRECTIONS = ("More is better", "Less is better")
 
 
@@ -26,16 +29,51 @@ def share_column(label: str, about: str | None = None) -> Any:
     return st.column_config.ProgressColumn(label, format="%.2f", min_value=0, max_value=1, help=about)
 
 
-def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 420) -> None:
-    """The columns named, in that order, without those that are blank throughout."""
+def explained(columns: Mapping[str, Any]) -> dict[str, Any]:
+    """Each column's settings, with the glossary's entry for its heading unless it has other help."""
+    settings = {name: {"label": own} if isinstance(own, str) else own for name, own in columns.items()}
+    return {name: {**own, "help": own.get("help") or GLOSSARY.get(own["label"])} for name, own in settings.items()}
+
+
+def figure_card(place: DeltaGenerator, label: str, value: str, beside: str | None = None, term: str = "") -> None:
+    """`term` is its entry in the glossary, if that is not its label."""
+    place.metric(label, value, beside, "off", help=explain(term or label), border=True, delta_arrow="off")
+
+
+def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 420, *, save_as: str = "") -> None:
+    """The columns named, in order, without those blank throughout. `save_as` is for one that has no `downloads`."""
     idle = {name for name in columns if len(table) and (table[name].isna() | table[name].isin(["", "candidate"])).all()}
     shown = table[[name for name in columns if name not in idle]]
     st.dataframe(
         shown,
-        column_config=dict(columns),
+        column_config=explained(columns),
         hide_index=True,
         height=height if len(table) > height / 35 else "content",
         placeholder="",
+        lazy=len(table) > ROWS_SENT_AT_ONCE,
+    )
+    if save_as:
+        save_button(shown, save_as)
+
+
+def save_button(table: pd.DataFrame, what: str) -> None:
+    """Smaller than `downloads`, for a table that is seldom wanted."""
+    st.download_button(
+        f"Save {what}",
+        lambda: excel_bytes({what: table}),
+        f"{file_stem(what)}.xlsx",
+        EXCEL_TYPE,
+        icon=":material/download:",
+        on_click="ignore",
+        type="tertiary",
+    )
+
+
+def template_button(kind: str) -> None:
+    (path,) = (ASSETS / "templates").glob(f"{kind}.*")
+    label = f"Template for {kind.replace('_', ' ')}"
+    st.download_button(
+        label, path.read_bytes, path.name, icon=":material/description:", on_click="ignore", type="tertiary"
     )
 
 

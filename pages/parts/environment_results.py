@@ -9,6 +9,7 @@ from gs_core.reports.environments import gge_biplot, stability_plot
 from gs_core.selection.stability import MIN_ENVIRONMENTS, gge, winners
 from pages.parts.accuracy_view import of
 from pages.parts.display import decimals_for, downloads, open_tab, plot, show_table
+from pages.parts.glossary import explain
 
 number = st.column_config.NumberColumn
 
@@ -48,8 +49,13 @@ def environment_results(outcome: Outcome, model: str, trait: str, key: str, *, l
                 plot(gge_biplot(gge(grid)), "gge_biplot")
             with right:
                 best = winners(grid)
-                lead = number("Lead", format=decimals_for(cells["gebv"]), help="A small lead is as good as a tie.")
-                show_table(best, {"environment": "Environment", "best": "Best", "next": "Next", "lead": lead}, 560)
+                lead = number("Lead", format=decimals_for(cells["gebv"]), help=explain("Lead"))
+                show_table(
+                    best,
+                    {"environment": "Environment", "best": "Best", "next": "Next", "lead": lead},
+                    560,
+                    save_as="winners",
+                )
             st.caption("A GGE biplot of the predictions. Environments that lie in one direction rank the lines alike.")
 
 

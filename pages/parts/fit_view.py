@@ -6,15 +6,16 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.data.errors import counted, quoted
+from pages.parts.display import show_table
 from pages.parts.messages import for_page
 
 
-def fit_view(fit: dict[str, Any]) -> None:
+def fit_view(fit: dict[str, Any], save_as: str = "variances") -> None:
     st.code(fit["model"].replace("; ", "\n"), language=None, wrap_lines=True)
     table = pd.DataFrame({"variance": fit["variances"], "se": fit["standard_errors"]}, dtype=float)
     number = st.column_config.NumberColumn
     columns = {"variance": number("Variance", format="%.5g"), "se": number("Standard error", format="%.3g")}
-    st.dataframe(table.rename_axis("Term"), column_config=columns, height="content", placeholder="")
+    show_table(table.rename_axis("term").reset_index(), {"term": "Term", **columns}, save_as=save_as)
     done = f"{counted(fit['iterations'], 'step')}, on {counted(fit['records'], 'record')}"
     if not fit["converged"]:
         st.warning(f"REML did not converge in {done}, so the figures are approximate.", icon=":material/warning:")

@@ -9,6 +9,7 @@ from gs_core.readers.coding import CODINGS, MAX_PLOIDY
 from gs_core.readers.formats.calls import GenotypeOptions
 from gs_core.readers.genotypes import Known
 from gs_core.workspace.projects import Project
+from pages.parts.glossary import explain
 from pages.parts.messages import show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
@@ -24,7 +25,9 @@ def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str)
         with st.container(horizontal=True):
             lines_in = optional_choice("Lines are in", {"rows": "Rows", "columns": "Columns"}, before.lines_in, key)
             coding = optional_choice("Coding", CODINGS, before.coding, key)
-            ploidy = st.number_input("Ploidy", 1, MAX_PLOIDY, before.ploidy, placeholder="Automatic", key=f"{key} n")
+            ploidy = st.number_input(
+                "Ploidy", 1, MAX_PLOIDY, before.ploidy, placeholder="Automatic", help=explain("Ploidy"), key=f"{key} n"
+            )
         table = table_options(before.table, sheet, key, with_decimal=False)
     entry = GenotypeFile(entry.file, GenotypeOptions(table, lines_in, coding, ploidy))
     with preview:

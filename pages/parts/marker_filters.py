@@ -5,6 +5,7 @@ import streamlit as st
 
 from gs_core.data.genotypes import Genotypes
 from gs_core.genetics.qc import CONSTANT, KEPT, TOO_MANY_MISSING, TOO_RARE, Imputation, MarkerRules, marker_counts
+from pages.parts.glossary import explain
 
 IMPUTATIONS: dict[Imputation, str] = {
     "mean": "The marker's mean",
@@ -15,16 +16,30 @@ IMPUTATIONS: dict[Imputation, str] = {
 
 def marker_filters(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules, key: str) -> MarkerRules:
     rare, missing, filling = st.columns(3, border=True)
-    label, about = "Drop if minor allele frequency is at most (%)", "Rare alleles tell little about most lines."
+    label, about = "Drop if minor allele frequency is at most (%)", explain("Minor allele frequency")
     if genotypes.ploidy > 2:
         label = "Drop if lines outside the commonest dosage are at most (%)"
-        about = "In polyploids this takes the place of allele frequency, so that single-dose markers stay."
+        about = explain("Commonest dosage")
     min_maf = rare.number_input(label, 0.0, 49.0, 100 * rules.min_maf, 1.0, "%g", help=about, key=f"{key} rare")
     max_missing = missing.number_input(
-        "Drop if missing in more than (%)", 0.0, 100.0, 100 * rules.max_missing, 5.0, "%g", key=f"{key} missing"
+        "Drop if missing in more than (%)",
+        0.0,
+        100.0,
+        100 * rules.max_missing,
+        5.0,
+        "%g",
+        help=explain("Drop if missing in more than (%)"),
+        key=f"{key} missing",
     )
     at = list(IMPUTATIONS).index(rules.imputation)
-    imputation = filling.selectbox("Fill missing calls with", IMPUTATIONS, at, IMPUTATIONS.__getitem__, key=f"{key} by")
+    imputation = filling.selectbox(
+        "Fill missing calls with",
+        IMPUTATIONS,
+        at,
+        IMPUTATIONS.__getitem__,
+        help=explain("Fill missing calls with"),
+        key=f"{key} by",
+    )
     rules = MarkerRules(round(min_maf / 100, 10), round(max_missing / 100, 10), imputation)
     counts = marker_counts(statistics, rules, len(genotypes.lines))
     rare.caption(f"{counts[TOO_RARE]:,} dropped as too rare, and {counts[CONSTANT]:,} as constant")

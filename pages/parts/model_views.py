@@ -11,6 +11,7 @@ from gs_core.reports import models as figures
 from gs_core.reports.prediction import largest_effects
 from pages.parts.accuracy_view import SCOPES, of
 from pages.parts.display import decimals_for, downloads, plot, share_column, show_table
+from pages.parts.glossary import explain
 
 number = st.column_config.NumberColumn
 
@@ -23,8 +24,10 @@ def leaderboard(outcome: Outcome, trait: str) -> None:
     board = of(outcome.tables["leaderboard"], trait=trait)
     columns = {
         "model": "Model",
-        "r": number(f"r {SCOPES[board['scope'].iloc[0]].lower()}", format="%.3f"),
-        "gain": number("Gain", format="%+.3f", help="Over the reference, on the same held-out lines."),
+        "r": number(
+            f"r {SCOPES[board['scope'].iloc[0]].lower()}", format="%.3f", help=explain("Predictive ability (r)")
+        ),
+        "gain": number("Gain", format="%+.3f", help=explain("Gain over the reference")),
         "low": number("95% from", format="%+.3f"),
         "high": number("to", format="%+.3f"),
         "verdict": "Verdict",
@@ -84,10 +87,10 @@ def chains(diagnostics: pd.DataFrame, trace: pd.DataFrame, burn_in: int) -> None
         "figure": "Figure",
         "mean": number("Mean", format="%.4g"),
         "sd": number("SD", format="%.3g"),
-        "r_hat": number("R-hat", format="%.3f", help="Near 1 if the chains agree. Above 1.1, run them longer."),
-        "effective_draws": number("Effective draws", format="%.0f", help="Independent draws that would be as precise."),
+        "r_hat": number("R-hat", format="%.3f", help=explain("R-hat")),
+        "effective_draws": number("Effective draws", format="%.0f", help=explain("Effective draws")),
     }
-    show_table(diagnostics, columns)
+    show_table(diagnostics, columns, save_as="diagnostics")
     for place, (name, rows) in zip(st.columns(len(diagnostics)), trace.groupby("figure", sort=False), strict=True):
         with place:
             plot(figures.traces(rows, name, burn_in), name)
@@ -96,8 +99,16 @@ def chains(diagnostics: pd.DataFrame, trace: pd.DataFrame, burn_in: int) -> None
 
 
 def tried(rows: pd.DataFrame) -> None:
-    columns = {"member": "Model", "weight": share_column("Weight"), "r": number("r, pooled", format="%.3f")}
-    show_table(rows.assign(member=rows["member"].map(title_of)), columns | {"rmse": number("RMSE", format="%.4g")})
+    columns = {
+        "member": "Model",
+        "weight": share_column("Weight", explain("Weight in the blend")),
+        "r": number("r, pooled", format="%.3f", help=explain("Pooled over all lines")),
+    }
+    show_table(
+        rows.assign(member=rows["member"].map(title_of)),
+        columns | {"rmse": number("RMSE", format="%.4g")},
+        save_as="what it tried",
+    )
     st.caption("Five folds within the training lines made this choice. The accuracy above is from other lines.")
 
 

@@ -13,7 +13,7 @@ from gs_core.readers.aliases import read_aliases, settled
 from gs_core.readers.joining import EVERY_LINE, FIRST, FULLEST, MERGE
 from gs_core.readers.sites import SiteOptions
 from gs_core.readers.source import Source
-from pages.parts.display import downloads, share_column, show_table
+from pages.parts.display import downloads, save_button, share_column, show_table, template_button
 from pages.parts.messages import guarded
 from pages.parts.reading_options import optional_choice
 
@@ -49,6 +49,7 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
         )
         headings = {"alias": "This name", "line": "May be this line", "reason": "They differ by"}
         ticked = _ticked(names.suggestions, "Accept", headings, f"{key} suggestions")
+        save_button(found, "suggestions")
         with guarded(), st.container(horizontal=True):
             for label, rows in (("Accept the ticked", ticked), (f"Accept all {len(found):,}", names.suggestions)):
                 if st.button(label, disabled=rows.empty):
@@ -74,6 +75,7 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
         with guarded():
             if upload := st.file_uploader("Or a table with the columns alias and line", key=f"{key} alias file"):
                 _accept(spec, read_aliases(Source(upload.name, upload.getvalue()), SiteOptions()), change)
+        template_button("aliases")
         downloads(
             pd.DataFrame([(name, label) for label, own in lacking.items() for name in own], columns=["line", "status"]),
             "unmatched names",
@@ -92,15 +94,19 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
 def repeat_choices(repeats: pd.DataFrame, before: dict[str, str], key: str) -> dict[str, str]:
     lines = repeats.groupby("line")["concordance"].min().sort_values()
     st.markdown(f"**{counted(len(lines), 'line')} genotyped more than once.** The least alike come first.")
-    about = "The share of calls that agree with the line's least alike other sample."
     columns = {
         "line": "Line",
         "sample": "Sample",
         "key": "From",
         "calls": "Calls",
-        "concordance": share_column("Concordance", about),
+        "concordance": share_column("Concordance"),
     }
-    show_table(repeats.sort_values("line", key=lambda own: own.map(lines.index.get_loc), kind="stable"), columns, 250)
+    show_table(
+        repeats.sort_values("line", key=lambda own: own.map(lines.index.get_loc), kind="stable"),
+        columns,
+        250,
+        save_as="repeated samples",
+    )
     if n_low := int((lines < LOW_CONCORDANCE).sum()):
         st.warning(
             f"The samples of {counted(n_low, 'line')} agree on under 95% of their calls, and may be different plants.",

@@ -18,6 +18,7 @@ from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry
 from gs_core.readers.record_formats import Records
 from gs_core.readers.roles import PARENT_WORDS, Role, assign_roles, holds_numbers
 from gs_core.workspace.projects import Project
+from pages.parts.glossary import explain
 from pages.parts.loading import RememberedFiles, cells_of, records_of
 from pages.parts.messages import code, show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
@@ -74,12 +75,11 @@ def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> Phenoty
         before, columns = options.stacked or (None, None), {column: column for column in headings}
         labels = "Long table: trait names in", "Long table: values in"
         stacked = tuple(optional_choice(label, columns, own, key) for label, own in zip(labels, before, strict=True))
-        about = "For a table with a column for each environment, all of one trait."
         trait = st.text_input(
             "The trait columns are environments of",
             options.one_trait or "",
             placeholder="(they are traits)",
-            help=about,
+            help=explain("The trait columns are environments of"),
             key=f"{key} one trait",
         )
     return replace(options, stacked=stacked if all(stacked) else (), one_trait=trait.strip() or None)
@@ -113,11 +113,17 @@ def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, R
             "father": one("Father", "father"),
         }
     places, traits = st.columns([1, 2])
-    about = "Several columns, such as location and year, are joined into one environment."
     chosen["environment"] = places.multiselect(
-        "Environment", columns, having("environment"), help=about, placeholder="(one trial)", key=f"{key} places"
+        "Environment",
+        columns,
+        having("environment"),
+        help=explain("Environment"),
+        placeholder="(one trial)",
+        key=f"{key} places",
     )
-    chosen["trait"] = traits.multiselect("Traits", columns, having("trait"), wrap=True, key=f"{key} traits")
+    chosen["trait"] = traits.multiselect(
+        "Traits", columns, having("trait"), wrap=True, help=explain("Traits"), key=f"{key} traits"
+    )
     with st.expander("Trial design", expanded=any(map(having, DESIGN_LABELS)), key=f"{key} design"):
         st.caption("For files with a row for each plot or plant. Trial models are built from these columns.")
         labels = list(DESIGN_LABELS.items())
@@ -140,13 +146,12 @@ def _entry_types(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> Ph
     if column is None:
         return replace(options, checks=None, parents=None)
     values = sorted(set(cells[column]) - {""}, key=natural_order)
-    about = "They are trained on and ranked, but stay out of family means."
     checks, parents = (
         place.multiselect(
             f"Entry types that are {kind}s",
             values,
             [value for value in values if entry_type(value, options) == kind],
-            help=about,
+            help=explain("Entry type"),
             placeholder="(none)",
             key=f"{key} {column} {kind}",
         )

@@ -83,7 +83,7 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
                 "rmse": number("Root mean square error, in copies", format="%.3f"),
                 "wrong": number("Wrong once rounded", format="percent", step=0.001),
             }
-            show_table(errors.assign(method=errors.index.map(IMPUTATIONS)), columns)
+            show_table(errors.assign(method=errors.index.map(IMPUTATIONS)), columns, save_as="imputation errors")
             st.caption(
                 f"Measured on {int(errors['calls'].max()):,} known calls, hidden at random. Models take the filled "
                 "values unrounded, so the first figure matters most. Choose the method under Marker filters."

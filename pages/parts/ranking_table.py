@@ -6,10 +6,9 @@ import streamlit as st
 from gs_core.data.keys import natural_order
 from gs_core.models.classes import probability_columns
 from pages.parts.display import decimals_for, downloads, share_column, show_table
+from pages.parts.glossary import explain
 
 TESTING = ("All lines", "Phenotyped", "Not phenotyped")
-RELIABILITY = "From 0 to 1: the share of the line's genetic variance that the model expects its prediction to capture."
-WITHIN = "The same for the line's difference from its family's mean: what counts when you choose among siblings."
 
 
 def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
@@ -20,13 +19,13 @@ def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
         "line": "Line",
         "family": "Family",
         "entry_type": "Type",
-        "gebv": number(value_label, format=places, help="A deviation from the mean, in the trait's unit."),
-        "gebv_low": number("95% from", format=places, help="The interval expected to hold the true value."),
+        "gebv": number(value_label, format=places),
+        "gebv_low": number("95% from", format=places),
         "gebv_high": number("to", format=places),
-        "reliability": share_column("Reliability", RELIABILITY),
-        "reliability_within_family": number("Within family", format="%.2f", help=WITHIN),
+        "reliability": share_column("Reliability"),
+        "reliability_within_family": number("Within family", format="%.2f", help=explain("Within family")),
         "phenotyped": "Phenotyped",
-        "observed": number("Observed", format=places, help="The line's mean, with environment effects removed."),
+        "observed": number("Observed", format=places, help=explain("Observed")),
     }
     classes = [name for name in probability_columns(ranking) if ranking[name].notna().any()]
     columns |= {name: share_column(name.capitalize()) for name in classes}
@@ -46,7 +45,9 @@ def _filtered(ranking: pd.DataFrame, key: str) -> pd.DataFrame:
         if (testing := st.selectbox("Show", TESTING, key=f"{key} testing")) != TESTING[0]:
             rows = rows[rows["phenotyped"] == (testing == TESTING[1])]
         if ranking["reliability"].notna().any():
-            least = st.number_input("Least reliability", 0.0, 1.0, 0.0, 0.05, key=f"{key} least")
+            least = st.number_input(
+                "Least reliability", 0.0, 1.0, 0.0, 0.05, help=explain("Least reliability"), key=f"{key} least"
+            )
             rows = rows[rows["reliability"] >= least] if least else rows
         if top := st.number_input("Only the best", 1, None, None, placeholder="All", key=f"{key} top"):
             rows = rows.head(top)

@@ -1,5 +1,6 @@
 """The widgets that settle how a file is read."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -9,6 +10,7 @@ from gs_core.analyses.files import FileRef
 from gs_core.data.errors import InputError
 from gs_core.readers.table import TableOptions
 from gs_core.workspace.projects import Project
+from pages.parts.glossary import GLOSSARY, explain
 from pages.parts.loading import sheets_of
 
 ENCODINGS = {
@@ -28,7 +30,9 @@ def optional_choice(label: str, names: Mapping[Any, str], chosen: Any, key: str,
     options = [None, *names]
     at = options.index(chosen) if chosen in options else 0
     labels = [unset, *names.values()]
-    return options[st.selectbox(label, range(len(options)), at, labels.__getitem__, key=f"{key} {label}")]
+    # A label may go on after its term, with a colon or in brackets.
+    about = GLOSSARY.get(label) or GLOSSARY.get(re.split(r":| \(", label)[0])
+    return options[st.selectbox(label, range(len(options)), at, labels.__getitem__, f"{key} {label}", about)]
 
 
 def sheet_choice(project: Project, file: FileRef, options: TableOptions, key: str) -> str | None:
@@ -40,7 +44,15 @@ def sheet_choice(project: Project, file: FileRef, options: TableOptions, key: st
 
 def table_options(options: TableOptions, sheet: str | None, key: str, *, with_decimal: bool) -> TableOptions:
     with st.container(horizontal=True):
-        row = st.number_input("Header row", 1, None, options.header_row, placeholder="Automatic", key=f"{key} row")
+        row = st.number_input(
+            "Header row",
+            1,
+            None,
+            options.header_row,
+            placeholder="Automatic",
+            help=explain("Header row"),
+            key=f"{key} row",
+        )
         encoding = optional_choice("Text encoding", ENCODINGS, options.encoding, key)
         marks = {"point": "Point: 1.5", "comma": "Comma: 1,5"}
         decimal = optional_choice("Decimal mark", marks, options.decimal, key) if with_decimal else None
@@ -50,15 +62,15 @@ def table_options(options: TableOptions, sheet: str | None, key: str, *, with_de
         options.missing,
         accept_new_options=True,
         placeholder="Type any further mark, such as 999",
-        help="Blank cells, NA, a dot, a dash and the like already count as missing.",
+        help=explain("Missing values"),
         key=f"{key} missing",
     )
     return TableOptions(sheet, row, encoding, decimal, tuple(missing))
 
 
-def required_area(label: str, before: float | None, key: str, about: str | None = None) -> float:
+def required_area(label: str, before: float | None, key: str, term: str) -> float:
     """It has no default, since a wrong area would pass unnoticed."""
-    area = st.number_input(label, 0.0, None, before, format="%g", help=about, key=f"{key} area")
+    area = st.number_input(label, 0.0, None, before, format="%g", help=explain(term), key=f"{key} area")
     if not area:
         raise InputError("Enter the area in square metres.")
     return area

@@ -3,12 +3,12 @@
 from typing import Any
 
 import pandas as pd
-import streamlit as st
 
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.catalogue import settings_in_words
 from gs_core.data.errors import counted
 from gs_core.validation.splits import WITHOUT_FOLDS
+from pages.parts.display import show_table
 
 
 def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any]) -> None:
@@ -39,4 +39,5 @@ def run_record(spec: PredictionSpec, summary: dict[str, Any], fit: dict[str, Any
         "Seed": str(spec.seed),
         "Versions": ", ".join(f"{name} {version}" for name, version in summary["versions"].items()),
     }
-    st.dataframe(pd.DataFrame(facts.items(), columns=["Item", "In this run"]), hide_index=True, height="content")
+    table = pd.DataFrame(facts.items(), columns=["Item", "In this run"])
+    show_table(table, {name: name for name in table}, 2000, save_as="this record")

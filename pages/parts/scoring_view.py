@@ -19,8 +19,9 @@ from gs_core.readers.source import Source
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 from pages.parts.accuracy_view import of
-from pages.parts.display import decimals_for, downloads, share_column, show_table
+from pages.parts.display import decimals_for, downloads, figure_card, share_column, show_table, template_button
 from pages.parts.genotype_file import genotype_file
+from pages.parts.glossary import explain
 from pages.parts.launching import launch_here
 from pages.parts.loading import outcome_of, remembered
 from pages.parts.messages import code, guarded, show_notes
@@ -67,6 +68,7 @@ def _candidates(project: Project, run: Job) -> DataSpec:
     sources = [
         Source(upload.name, upload.getvalue()) for upload in st.file_uploader(about, None, True, f"candidates {turn}")
     ]
+    template_button("genotypes")
     if is_local() and (typed := st.text_input("Or the path of a file on this computer", key=f"candidates path {turn}")):
         sources.append(at_path(typed))
     if sources:
@@ -98,15 +100,16 @@ def _launcher(project: Project, run: Job, trained: PredictionSpec) -> None:
         project.save_draft("candidates", data)
     in_letters = reference.genotypes.counted_alleles and all(part.genotypes.counted_alleles for part in parts)
     same_alleles = not in_letters and st.checkbox(
-        "These calls count the same alleles as the training genotypes did", key=f"{key} same"
+        "These calls count the same alleles as the training genotypes did",
+        help=explain("Same alleles"),
+        key=f"{key} same",
     )
     alignment, notes = _lined_up(project, run, data, same_alleles)
     _overlap(overlap_counts(alignment))
     show_notes(notes)
-    about = (
-        "Trains the run's models again without the markers that the candidates lack. It takes longer, and does better."
+    refit = not alignment.used.all() and st.toggle(
+        "Refit on the shared markers", help=explain("Refit on the shared markers"), key=f"{key} refit"
     )
-    refit = not alignment.used.all() and st.toggle("Refit on the shared markers", help=about, key=f"{key} refit")
     check_overlap(alignment, refit=refit)
     if st.button("Score candidates", type="primary", icon=":material/play_arrow:"):
         st.query_params["run"] = run.id
@@ -121,7 +124,7 @@ def _overlap(counts: dict[str, int]) -> None:
         "Matched by position": f"{counts['matched by position']:,}",
     }
     for column, (label, value) in zip(st.columns(len(shown)), shown.items(), strict=True):
-        column.metric(label, value, border=True)
+        figure_card(column, label, value)
 
 
 def _scores(outcome: Outcome, trait: str, model: str, label: str) -> None:
@@ -136,16 +139,15 @@ def _scores(outcome: Outcome, trait: str, model: str, label: str) -> None:
     )
     verb = "Refitted" if outcome.summary["spec"]["refit"] else "Scored"
     st.caption(f"{verb} on {counts['shared']:,} of the model's {counts['in the model']:,} markers.{kept}")
-    about = "Its distance to the nearest training line, where 1 is what 95% of the training lines stay within."
     columns = {
         "rank": number("Rank", format="%d"),
         "line": "Line",
-        "gebv": number(label, format=places, help="A deviation from the training mean, in the trait's unit."),
+        "gebv": number(label, format=places),
         "gebv_low": number("95% from", format=places),
         "gebv_high": number("to", format=places),
         "reliability": share_column("Reliability"),
         "call_rate": number("Call rate", format="percent", step=0.001),
-        "distance": number("Distance", format="%.2f", help=about),
+        "distance": number("Distance", format="%.2f", help=explain("Distance")),
         "note": "Note",
     }
     notes = ranking["unlike_training"].map({True: "Unlike the training lines", False: ""})

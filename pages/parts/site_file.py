@@ -12,6 +12,7 @@ from gs_core.readers.sites import IGNORE, PLACE_WORDS, Layout
 from gs_core.readers.weather_units import UNITS
 from gs_core.weather.derived import TITLES
 from gs_core.workspace.projects import Project
+from pages.parts.glossary import explain
 from pages.parts.loading import RememberedFiles, cells_of
 from pages.parts.messages import show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
@@ -42,11 +43,10 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
                 roles = _roles(cells, LAYOUTS[kind], options.roles, f"{key} {content_key(list(cells))}")
                 options = replace(options, roles=roles)
         if kind == "weather" and (options.place or not PLACE_WORDS.keys() & LAYOUTS[kind].roles(cells, roles).values()):
-            about = "Left blank, it is found from the file's name or the environments' coordinates."
             place = body.text_input(
                 "The location or environment that this is for",
                 options.place or "",
-                help=about,
+                help=explain("The location or environment that this is for"),
                 key=f"{key} place",
                 placeholder="Automatic",
             )

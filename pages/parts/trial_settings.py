@@ -9,6 +9,7 @@ from gs_core.analyses.trials import TrialsSpec
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment, Moisture, Spatial
 from gs_core.workspace.projects import Project
+from pages.parts.glossary import explain
 from pages.parts.launching import launched
 from pages.parts.reading_options import optional_choice, required_area
 
@@ -40,7 +41,7 @@ def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: 
         list(SPATIAL).index(before.spatial) if placed else 0,
         SPATIAL.__getitem__,
         disabled=not placed,
-        help="Removes smooth trends across the field. It needs the roles Field row and Field column on the Data page.",
+        help=explain("Spatial correction"),
         key=f"{key} spatial",
     )
     covariates = right.multiselect(
@@ -48,7 +49,7 @@ def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: 
         others,
         [name for name in before.covariates if name in others],
         placeholder="None",
-        help="Entries are compared at equal values of these, such as stand. Any genetic part of them is removed too.",
+        help=explain("Covariates"),
         key=f"{key} covariates",
     )
     with st.container(horizontal=True):
@@ -65,7 +66,12 @@ def _moisture(traits: Sequence[str], before: Moisture | None, key: str) -> Moist
     if trait is None:
         return None
     usual = before.standard if before else Moisture.standard
-    return Moisture(trait, st.number_input("Standard moisture (%)", 0.0, 99.0, usual, 0.5, key=f"{key} standard"))
+    return Moisture(
+        trait,
+        st.number_input(
+            "Standard moisture (%)", 0.0, 99.0, usual, 0.5, help=explain("Standard moisture (%)"), key=f"{key} standard"
+        ),
+    )
 
 
 def _conversion(before: Adjustment, key: str) -> tuple[float, str]:
@@ -78,5 +84,5 @@ def _conversion(before: Adjustment, key: str) -> tuple[float, str]:
         return factor, st.text_input("New unit", before.unit, max_chars=20, key=f"{key} unit")
     unit, factor = CONVERSIONS[way]
     if way in PER_PLOT:
-        factor /= required_area("Harvested area of a plot (m²)", None, key)
+        factor /= required_area("Harvested area of a plot (m²)", None, key, "Plot area")
     return factor, unit

@@ -10,13 +10,13 @@ from gs_core.analyses.trials import TrialsSpec
 from gs_core.data.keys import natural_order
 from gs_core.reports.trials import MOST_TRIALS, field_map, trial_links
 from gs_core.workspace.projects import Project
-from pages.parts.display import decimals_for, downloads, plot, share_column, show_table
+from pages.parts.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
 from pages.parts.fit_view import fit_view
+from pages.parts.glossary import explain
 from pages.parts.launching import launch_here
 from pages.parts.messages import code
 
 number = st.column_config.NumberColumn
-HERITABILITY = "Cullis's: the share of the differences between entries' means that is genetic."
 MAPS = {"value": "Values", "trend": "Field trend", "residual": "Residuals"}
 
 
@@ -28,9 +28,9 @@ def quality_view(outcome: Outcome, key: str) -> None:
         "entries": "Entries",
         "records": "Records",
         "mean": number("Mean", format="%.4g"),
-        "heritability": share_column("Heritability", HERITABILITY),
-        "accuracy": number("Accuracy", format="%.2f", help="Selective accuracy: the root of the heritability."),
-        "cv_percent": number("CV%", format="%.1f", help="The error of one plot, as a share of the mean."),
+        "heritability": share_column("Heritability"),
+        "accuracy": number("Accuracy", format="%.2f", help=explain("Accuracy")),
+        "cv_percent": number("CV%", format="%.1f", help=explain("CV%")),
         "outliers": "Outliers",
         "converged": "Converged",
     }
@@ -41,7 +41,7 @@ def quality_view(outcome: Outcome, key: str) -> None:
     for place, (entries, fit) in zip(st.columns(2), fits.items(), strict=False):
         with place:
             st.markdown(f"**{titles[entries]}**")
-            fit_view(fit)
+            fit_view(fit, f"variances, entries {entries}")
 
 
 def _trial_choice(names: list[str], key: str) -> str:
@@ -53,8 +53,9 @@ def maps_view(outcome: Outcome, key: str) -> None:
     with st.container(horizontal=True):
         plots = plots[plots["trial"] == _trial_choice(sorted(set(plots["trial"]), key=natural_order), f"{key} map")]
         if len(grids := sorted(set(plots["grid"]), key=natural_order)) > 1:
-            about = "Rows and columns start again in each of these."
-            plots = plots[plots["grid"] == st.selectbox("Part of the field", grids, help=about, width=400)]
+            plots = plots[
+                plots["grid"] == st.selectbox("Part of the field", grids, help=explain("Part of the field"), width=400)
+            ]
     for place, (column, title) in zip(st.columns(len(MAPS)), MAPS.items(), strict=True):
         with place:
             st.markdown(f"**{title}**")
@@ -82,9 +83,9 @@ def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str
     config: dict = columns | figures | {"file": "File", "file_row": "Row in file"}
     with st.form(f"{key} exclusions", border=False):
         locked, shown = list(config)[1:], rows[list(config)]
-        ticks = st.data_editor(shown, column_config=config, hide_index=True, disabled=locked, placeholder="")[
-            "excluded"
-        ]
+        ticks = st.data_editor(
+            shown, column_config=explained(config), hide_index=True, disabled=locked, placeholder=""
+        )["excluded"]
         choices = {
             "Refit with these ticks": ticks,
             "Exclude all flagged": rows["excluded"] | rows["outlier"],
@@ -95,6 +96,7 @@ def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str
                 if st.form_submit_button(label, type="primary" if excluded is ticks else "secondary"):
                     adjustment = replace(spec.adjustment, excluded=tuple(excluded.index[excluded]))
                     launch_here(project, replace(spec, adjustment=adjustment))
+    save_button(shown, "these records")
 
 
 def entries_view(outcome: Outcome, spec: TrialsSpec, key: str) -> None:
@@ -114,7 +116,7 @@ def entries_view(outcome: Outcome, spec: TrialsSpec, key: str) -> None:
             "reliability": share_column("Reliability"),
             "blue": number("BLUE", format=places),
             "se": number("Standard error", format=places),
-            "weight": number("Weight", format="%.3g", help="1 over the squared standard error."),
+            "weight": number("Weight", format="%.3g", help=explain("Weight of a BLUE")),
             "trials": "Trials",
             "plots": "Plots",
         } | ({"group": "Group of trials"} if entries["group"].max() > 1 else {})
@@ -132,12 +134,14 @@ def across_view(outcome: Outcome) -> None:
             fit_view(summary)
         if summary["heritability"] is not None:
             right.metric(
-                "Heritability over all trials", f"{summary['heritability']:.2f}", help=HERITABILITY, border=True
+                "Heritability over all trials",
+                f"{summary['heritability']:.2f}",
+                help=explain("Heritability"),
+                border=True,
             )
         if (interaction := summary["variances"].get("entry × trial")) is not None and summary["variances"].get("entry"):
-            about = "Above 1, entries differ more in how they respond to a trial than in their average merit."
             ratio = f"{interaction / summary['variances']['entry']:.2f}"
-            right.metric("G × E over genetic variance", ratio, help=about, border=True)
+            right.metric("G × E over genetic variance", ratio, help=explain("G × E over genetic variance"), border=True)
     titles = {"shared": "Entries in common", "r": "Agreement of the BLUEs (r)"}
     for place, (column, title) in zip(st.columns(2), titles.items(), strict=True):
         with place:

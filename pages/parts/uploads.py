@@ -13,6 +13,8 @@ from gs_core.data.errors import InputError
 from gs_core.readers.archives import with_its_set
 from gs_core.readers.source import Source
 from gs_core.workspace.projects import Project
+from pages.parts.display import template_button
+from pages.parts.glossary import explain
 from pages.parts.loading import sheets_of
 from pages.parts.messages import code, show_error, show_notes
 
@@ -75,12 +77,14 @@ def uploader(project: Project, kind: str, about: str) -> None:
 
     st.file_uploader(kind.capitalize(), None, True, key, on_change=take)
     st.caption(about)
+    template_button(kind)
 
 
 def path_form(project: Project) -> None:
     with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
-        about = "For files too large to upload. It is copied into the project."
-        typed = st.text_input("Or the path of a file on this computer", help=about)
+        typed = st.text_input(
+            "Or the path of a file on this computer", help=explain("Or the path of a file on this computer")
+        )
         kind = st.selectbox("It holds", KINDS, format_func=str.capitalize, width=180)
         if st.form_submit_button("Add") and typed.strip():
             try:

@@ -11,6 +11,8 @@ from gs_core.data.errors import InputError
 from gs_core.readers.source import Source
 from gs_core.validation.splits import ENVIRONMENT_SCHEMES, HYBRID_SCHEMES, SCHEMES, WITHOUT_FOLDS
 from gs_core.workspace.projects import Project
+from pages.parts.display import template_button
+from pages.parts.glossary import explain
 
 OWN, NONE = "own", "none"
 LABELS = {
@@ -54,14 +56,18 @@ def validation_choice(
     earlier = earlier or Validation()
     which, folds, repeats, top = st.columns([2, 1, 1, 1])
     at = options.index(last) if last in options else 0
-    chosen = which.selectbox("Who is held out", options, at, LABELS.__getitem__, key=f"{key} scheme")
+    chosen = which.selectbox(
+        "Who is held out", options, at, LABELS.__getitem__, help=explain("Who is held out"), key=f"{key} scheme"
+    )
     if chosen == NONE:
         st.caption("Faster, but nothing will tell you how far to trust the ranking.")
         return None
-    about = "nDCG@k scores the order of the k lines that are ranked highest."
-    k = top.number_input("k for nDCG", 1, None, earlier.ndcg_k, placeholder="Top 10%", help=about, key=f"{key} k")
+    k = top.number_input(
+        "k for nDCG", 1, None, earlier.ndcg_k, placeholder="Top 10%", help=explain("k for nDCG"), key=f"{key} k"
+    )
     if chosen == OWN:
         upload = st.file_uploader("Folds: a table with the columns line and fold", key=f"{key} folds file")
+        template_button("folds")
         file = project.files.add(Source(upload.name, upload.getvalue())) if upload else earlier.folds
         if file is None:
             raise InputError("Upload your folds, or choose another scheme.")
@@ -73,16 +79,19 @@ def validation_choice(
     st.caption(meaning)
     if scheme in WITHOUT_FOLDS:
         past = scheme == "forward" and bool(dataset.environments.variables)
-        about = "Next year's weather is unknown when you choose lines. This predicts from the mean of earlier years."
         past = past and st.toggle(
-            "Predict from past years' weather", earlier.past_weather, help=about, key=f"{key} past"
+            "Predict from past years' weather",
+            earlier.past_weather,
+            help=explain("Predict from past years' weather"),
+            key=f"{key} past",
         )
         return Validation(scheme, ndcg_k=k, past_weather=past)
     groups = {"new-families": n_families, "new-environments": _trials(dataset)["occasion"].nunique()}
     usual = min(earlier.n_folds, groups.get(scheme, MAX_FOLDS))
-    n_folds = folds.number_input("Folds", 2, MAX_FOLDS, usual, key=f"{key} {scheme} folds")
-    about = "Each repeat draws new folds, which steadies the figures."
-    n_repeats = repeats.number_input("Repeats", 1, MAX_REPEATS, earlier.repeats, help=about, key=f"{key} repeats")
+    n_folds = folds.number_input("Folds", 2, MAX_FOLDS, usual, help=explain("Folds"), key=f"{key} {scheme} folds")
+    n_repeats = repeats.number_input(
+        "Repeats", 1, MAX_REPEATS, earlier.repeats, help=explain("Repeats"), key=f"{key} repeats"
+    )
     return Validation(scheme, n_folds, n_repeats, ndcg_k=k)
 
 
@@ -91,14 +100,22 @@ def further_checks(
 ) -> Validation:
     earlier = earlier or Validation()
     with st.container(horizontal=True):
-        about = "Shows what more lines or more markers would add. It takes about three times as long."
-        curves = st.toggle("Also try fewer lines and fewer markers", earlier.curves, help=about, key=f"{key} curves")
-        about = "Choose this if the helper traits will have been measured on your candidates when you select."
-        known = has_helpers and st.toggle(
-            "Held-out lines keep their helper traits", earlier.helpers_known, help=about, key=f"{key} known"
+        curves = st.toggle(
+            "Also try fewer lines and fewer markers",
+            earlier.curves,
+            help=explain("Also try fewer lines and fewer markers"),
+            key=f"{key} curves",
         )
-        about = "Each model is also validated on both, with the same folds. See the Leaderboard."
+        known = has_helpers and st.toggle(
+            "Held-out lines keep their helper traits",
+            earlier.helpers_known,
+            help=explain("Held-out lines keep their helper traits"),
+            key=f"{key} known",
+        )
         compared = has_map and st.toggle(
-            "Also try tag SNPs and haplotypes", earlier.all_predictors, help=about, key=f"{key} all"
+            "Also try tag SNPs and haplotypes",
+            earlier.all_predictors,
+            help=explain("Also try tag SNPs and haplotypes"),
+            key=f"{key} all",
         )
     return replace(validation, all_predictors=compared, curves=curves, helpers_known=known)

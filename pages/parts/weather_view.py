@@ -9,6 +9,7 @@ from gs_core.reports.environments import resemblance_grid, weather_grid
 from gs_core.weather.scaling import resemblance
 from gs_core.weather.seasons import MOST_DAYS, SeasonRules, Window
 from pages.parts.display import open_tab, plot
+from pages.parts.glossary import explain
 
 WINDOWS: dict[Window, str] = {
     "daily": "Daily",
@@ -21,15 +22,40 @@ WINDOWS: dict[Window, str] = {
 def season_rules(before: SeasonRules, key: str) -> SeasonRules:
     with st.container(horizontal=True):
         window = st.selectbox(
-            "Windows", WINDOWS, list(WINDOWS).index(before.window), WINDOWS.__getitem__, key=f"{key} window"
+            "Windows",
+            WINDOWS,
+            list(WINDOWS).index(before.window),
+            WINDOWS.__getitem__,
+            help=explain("Weather windows"),
+            key=f"{key} window",
         )
         days = st.number_input(
-            "Days in a season", 7, MOST_DAYS, before.days, placeholder="To the usual harvest", key=f"{key} days"
+            "Days in a season",
+            7,
+            MOST_DAYS,
+            before.days,
+            placeholder="To the usual harvest",
+            help=explain("Days in a season"),
+            key=f"{key} days",
         )
-        about = "About 0 for small grains, 7 for potato, 10 for maize and soybean."
-        base = st.number_input("Growth starts at (°C)", -20.0, 59.0, before.base, 1.0, help=about, key=f"{key} base")
-        about = "Degrees above this count as killing degree days."
-        heat = st.number_input("Heat stress from (°C)", -19.0, 60.0, before.heat, 1.0, help=about, key=f"{key} heat")
+        base = st.number_input(
+            "Growth starts at (°C)",
+            -20.0,
+            59.0,
+            before.base,
+            1.0,
+            help=explain("Growth starts at (°C)"),
+            key=f"{key} base",
+        )
+        heat = st.number_input(
+            "Heat stress from (°C)",
+            -19.0,
+            60.0,
+            before.heat,
+            1.0,
+            help=explain("Heat stress from (°C)"),
+            key=f"{key} heat",
+        )
     return SeasonRules(window, days, base, heat)
 
 

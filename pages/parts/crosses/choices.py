@@ -12,11 +12,12 @@ from gs_core.data.errors import InputError, listed
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE, Phenotypes
 from gs_core.models.line_values import line_values
-from gs_core.selection.crosses.linkage import USUAL_CHROMOSOME, MapRules, Unit
+from gs_core.selection.crosses.linkage import MapRules, Unit
 from gs_core.selection.crosses.variance import PROGENY, Progeny
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.start import starting_point
 from pages.parts.display import DIRECTIONS
+from pages.parts.glossary import explain
 from pages.parts.launching import launched
 from pages.parts.loading import dataset_of
 from pages.parts.messages import code, literal, show_notes
@@ -36,7 +37,10 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     lower = {trait for spec in trained for trait in spec.lower_is_better}
     weights = _weights(dataset.phenotypes, weights, lower, key)
     top, families, (left, middle, right) = before.top, None, st.columns(3)
-    if left.selectbox("Parents", PARENTS, int(bool(parents)), key=f"{key} parents") == PARENTS[0]:
+    if (
+        left.selectbox("Parents", PARENTS, int(bool(parents)), help=explain("Parents"), key=f"{key} parents")
+        == PARENTS[0]
+    ):
         parents, top = (), middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
         with right:
             families = family_choice("From families", dataset, before.training.rank_families, key)
@@ -44,12 +48,17 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
         parents = _named(dataset, parents, key)
     left, middle, _ = st.columns(3)
     kinds: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
-    about = "Doubled haploids suit inbred parents, and clonal F1 heterozygous or polyploid ones."
     at = list(kinds).index(before.progeny)
-    progeny = left.selectbox("Progeny", kinds, at, kinds.__getitem__, help=about, key=f"{key} progeny")
-    about = "Usefulness is the expected mean of this best share of a cross's progeny."
+    progeny = left.selectbox("Progeny", kinds, at, kinds.__getitem__, help=explain("Progeny"), key=f"{key} progeny")
     share = middle.number_input(
-        "Progeny selected (%)", 0.1, 99.0, 100 * before.selected_share, 5.0, "%g", help=about, key=f"{key} share"
+        "Progeny selected (%)",
+        0.1,
+        99.0,
+        100 * before.selected_share,
+        5.0,
+        "%g",
+        help=explain("Progeny selected (%)"),
+        key=f"{key} share",
     )
     rules, rough = _linkage(before, key)
     adjustments = {trait: found for trait, found in latest_adjustments(project).items() if trait in weights}
@@ -76,13 +85,20 @@ def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], 
     usual = [trait for trait in before if trait in known] or known[:1]
     if absent := [trait for trait in before if trait not in known]:
         show_notes([f"Not among the traits of these data, and so left out: {listed(absent)}."])
-    traits = left.multiselect("Traits", known, usual, help="Several make an index.", wrap=True, key=f"{key} traits")
+    traits = left.multiselect("Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits")
     signs = {trait: -1.0 if before.get(trait, -(trait in lower)) < 0 else 1.0 for trait in traits}
     if not traits:
         raise InputError("Choose a trait.")
     if len(traits) == 1:
         (trait,) = traits
-        way = right.radio("Direction", DIRECTIONS, int(signs[trait] < 0), horizontal=True, key=f"{key} way {trait}")
+        way = right.radio(
+            "Direction",
+            DIRECTIONS,
+            int(signs[trait] < 0),
+            horizontal=True,
+            help=explain("Direction"),
+            key=f"{key} way {trait}",
+        )
         return {trait: -1.0 if way == DIRECTIONS[1] else 1.0}
     st.caption(
         "A weight is what one unit of the trait is worth. Make it negative where less is better. A trait that you "
@@ -93,7 +109,9 @@ def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], 
         for trait, sign in signs.items():
             start = before[trait] if trait in before and len(before) > 1 else sign * _per_sd(phenotypes, trait)
             label = f"Weight of {code(trait)}"
-            weights[trait] = st.number_input(label, value=float(start), format="%g", key=f"{key} weight {trait}")
+            weights[trait] = st.number_input(
+                label, value=float(start), format="%g", help=explain("Trait weight"), key=f"{key} weight {trait}"
+            )
     return weights
 
 
@@ -116,11 +134,11 @@ def _linkage(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
     with st.expander("Map and phase"):
         left, right = st.columns(2)
         at = list(UNITS).index(before.map.unit)
-        unit = left.selectbox("Unit of the map", UNITS, at, UNITS.__getitem__, key=f"{key} unit")
-        about = f"For a physical map. Left blank, a typical chromosome is made {USUAL_CHROMOSOME} cM long."
-        rate = right.number_input(
-            "cM per Mb", 0.001, 1000.0, before.map.cm_per_mb, 0.1, "%g", help=about, key=f"{key} rate"
+        unit = left.selectbox(
+            "Unit of the map", UNITS, at, UNITS.__getitem__, help=explain("Unit of the map"), key=f"{key} unit"
         )
-        about = "Markers without a place or a phase are then taken as unlinked. Such SDs rank crosses poorly."
+        rate = right.number_input(
+            "cM per Mb", 0.001, 1000.0, before.map.cm_per_mb, 0.1, "%g", help=explain("cM per Mb"), key=f"{key} rate"
+        )
         label = "Give rough SDs where the map, the phase or many calls are lacking"
-        return MapRules(unit, rate), st.toggle(label, before.rough_sd, help=about, key=f"{key} rough")
+        return MapRules(unit, rate), st.toggle(label, before.rough_sd, help=explain("Rough SDs"), key=f"{key} rough")

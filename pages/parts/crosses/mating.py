@@ -14,7 +14,8 @@ from gs_core.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRul
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.predicting import criterion, cross_columns
-from pages.parts.display import downloads, open_tab, plot, show_table, when
+from pages.parts.display import downloads, figure_card, open_tab, plot, show_table, when
+from pages.parts.glossary import GLOSSARY, explain
 from pages.parts.launching import launch_here
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, guarded, literal, show_notes
@@ -79,14 +80,21 @@ def _first_rules(project: Project, crosses: pd.DataFrame) -> MatingRules:
 def _rules(crosses: pd.DataFrame, parents: list[str], before: MatingRules, key: str) -> MatingRules:
     def among(label: str, earlier: Collection[str], place: str, offered: list[str] = parents) -> list[str]:
         usual = [name for name in offered if name in earlier]
-        return st.multiselect(label, offered, usual, placeholder="None", wrap=True, key=f"{key} {place}")
+        return st.multiselect(
+            label, offered, usual, placeholder="None", help=GLOSSARY.get(label), wrap=True, key=f"{key} {place}"
+        )
 
     with st.container(horizontal=True):
-        n_crosses = st.number_input("Crosses to make", 1, MAX_CROSSES, before.n_crosses, key=f"{key} n")
-        most = st.number_input("Most crosses of a parent", 1, MAX_CROSSES, before.max_uses, key=f"{key} most")
-        about = (
-            "The parents' mean coancestry, weighted by their use. Left blank, it is halfway between the most diverse "
-            "plan and the one of most gain. The plot then shows what other limits would give."
+        n_crosses = st.number_input(
+            "Crosses to make", 1, MAX_CROSSES, before.n_crosses, help=explain("Crosses to make"), key=f"{key} n"
+        )
+        most = st.number_input(
+            "Most crosses of a parent",
+            1,
+            MAX_CROSSES,
+            before.max_uses,
+            help=explain("Most crosses of a parent"),
+            key=f"{key} most",
         )
         limit = st.number_input(
             "Limit on coancestry",
@@ -96,14 +104,15 @@ def _rules(crosses: pd.DataFrame, parents: list[str], before: MatingRules, key: 
             0.01,
             "%g",
             f"{key} limit",
-            about,
+            explain("Limit on coancestry"),
             placeholder="Halfway",
         )
         merits = ["usefulness", "mean"] if crosses["sd"].count() else ["mean"]
         at = merits.index(before.merit)
-        merit = st.selectbox("Plan on", merits, at, str.capitalize, key=f"{key} merit")
-        about = "The search ends sooner if it proves its plan the best."
-        seconds = st.number_input("Seconds to search", 1, MAX_SECONDS, int(before.seconds), 10, None, f"{key} s", about)
+        merit = st.selectbox("Plan on", merits, at, str.capitalize, help=explain("Plan on"), key=f"{key} merit")
+        seconds = st.number_input(
+            "Seconds to search", 1, MAX_SECONDS, int(before.seconds), 10, None, f"{key} s", explain("Seconds to search")
+        )
     left, middle, right = st.columns(3)
     with left:
         sterile = among("Male-sterile parents", before.male_sterile, "sterile")
@@ -122,7 +131,12 @@ def _rules(crosses: pd.DataFrame, parents: list[str], before: MatingRules, key: 
     with right:
         uses = {
             name: st.number_input(
-                f"Most crosses of {code(name)}", 0, MAX_CROSSES, before.uses.get(name, 1), key=f"{key} of {name}"
+                f"Most crosses of {code(name)}",
+                0,
+                MAX_CROSSES,
+                before.uses.get(name, 1),
+                help=explain("Most crosses of a parent"),
+                key=f"{key} of {name}",
             )
             for name in among("Parents with a limit of their own", before.uses, "own")
         }
@@ -142,7 +156,7 @@ def _plan(outcome: Outcome, rules: MatingRules, label: str) -> None:
         ),
     }
     for column, (name, (value, beside)) in zip(st.columns(3), cards.items(), strict=True):
-        column.metric(name, value, beside, "off", border=True, delta_arrow="off")
+        figure_card(column, name, value, beside, "Mean of the plan" if name == gain else name)
     if summary["proved"]:
         st.caption("The search proved that no plan under these rules is better.")
     else:
@@ -154,7 +168,7 @@ def _plan(outcome: Outcome, rules: MatingRules, label: str) -> None:
     name, tab = open_tab(["Crosses to make", "Gain and diversity", "Use of parents"], "mating tab")
     with tab:
         if name == "Crosses to make":
-            turned = st.column_config.CheckboxColumn("Either way round", help="Unticked, the female is male-sterile.")
+            turned = st.column_config.CheckboxColumn("Either way round", help=explain("Either way round"))
             show_table(plan, {"female": "Female", "male": "Male", "reversible": turned, **cross_columns(plan)})
             downloads(plan, "mating plan", label)
         elif name == "Gain and diversity":

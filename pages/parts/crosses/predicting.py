@@ -15,6 +15,7 @@ from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.choices import crosses_choices
 from pages.parts.display import decimals_for, downloads, open_tab, plot, show_table
+from pages.parts.glossary import explain
 from pages.parts.launching import launch_here, launched
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, for_page, guarded, show_notes
@@ -43,12 +44,11 @@ def criterion(spec: CrossesSpec) -> str:
 
 def cross_columns(crosses: pd.DataFrame) -> dict[str, Any]:
     places = decimals_for(crosses["mean"]) if crosses["mean"].nunique() > 1 else "%.4g"
-    about = "The inbreeding of their F1, relative to all genotyped lines. Below 0, they are less alike than is usual."
     return {
-        "mean": number("Mean", format=places, help="The parents' mean, as a deviation from the population's."),
-        "sd": number("SD", format=places, help="Among the predicted values of the progeny."),
-        "usefulness": number("Usefulness", format=places, help="The expected mean of the selected progeny."),
-        "coancestry": number("Coancestry", format="%.2f", help=about),
+        "mean": number("Mean", format=places, help=explain("Mean of a cross")),
+        "sd": number("SD", format=places, help=explain("SD of a cross")),
+        "usefulness": number("Usefulness", format=places, help=explain("Usefulness")),
+        "coancestry": number("Coancestry", format="%.2f", help=explain("Coancestry")),
         **_by_trait(crosses, "mean_"),
     }
 

@@ -9,6 +9,7 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.analyses.shortlists.spec import ShortlistSpec
 from gs_core.workspace.projects import Project
+from pages.parts.glossary import explain
 from pages.parts.launching import launched
 from pages.parts.routes import go_to
 
@@ -28,7 +29,7 @@ def offer_crosses(project: Project, spec: ShortlistSpec, shortlist: Outcome) -> 
     parents = tuple(entries.loc[entries["selected"], "entry"])
     if not (data and data.spec.genotypes and shortlist.summary["unit"] == "line" and 2 <= len(parents) <= MAX_PARENTS):
         return
-    if st.button("Plan crosses", icon=":material/join:", help="Among the lines on the list, with its weights."):
+    if st.button("Plan crosses", icon=":material/join:", help=explain("Plan crosses")):
         by_label = shortlist.tables["gains"].set_index("trait")["own_weight"]
         for column in (column for column in spec.columns if by_label[column.label]):
             weights[column.trait] = weights.get(column.trait, 0) + float(f"{by_label[column.label]:.4g}")

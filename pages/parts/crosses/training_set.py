@@ -13,6 +13,7 @@ from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.choices import family_choice
 from pages.parts.crosses.start import starting_point
 from pages.parts.display import downloads, plot, show_table
+from pages.parts.glossary import explain
 from pages.parts.launching import launch_here, launched
 from pages.parts.loading import dataset_of, outcome_of
 from pages.parts.messages import guarded
@@ -55,18 +56,25 @@ def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSet
     st.caption("Finds the lines whose records would tell most about all the candidates, good and poor alike.")
     traits = [None, *dataset.phenotypes.traits]
     with st.container(horizontal=True):
-        size = st.number_input("Lines to phenotype", 2, MAX_SIZE, before.size, 10, key=f"{key} size")
+        size = st.number_input(
+            "Lines to phenotype", 2, MAX_SIZE, before.size, 10, help=explain("Lines to phenotype"), key=f"{key} size"
+        )
         trait = st.selectbox(
             "Add to the records of",
             traits,
             traits.index(before.trait) if before.trait in traits else 0,
             lambda trait: trait or "(none: start afresh)",
-            help="Lines with such records count as trained on, and are not chosen again.",
+            help=explain("Add to the records of"),
             key=f"{key} trait",
         )
-        about = "Of a line's mean over its plots. The reliabilities hold for this value."
         heritability = st.number_input(
-            "Heritability", 0.01, 0.99, before.heritability, 0.05, help=about, key=f"{key} h"
+            "Heritability",
+            0.01,
+            0.99,
+            before.heritability,
+            0.05,
+            help=explain("Heritability to plan for"),
+            key=f"{key} h",
         )
         families = family_choice("Candidate families", dataset, before.families, key)
     return replace(before, size=size, trait=trait, heritability=heritability, families=families)
@@ -84,7 +92,7 @@ def _chosen(outcome: Outcome) -> None:
         "With no new records": (summary["start"], f"{counted(summary['known'], 'line')} with records"),
     }
     for column, (name, (value, beside)) in zip(st.columns(3), cards.items(), strict=True):
-        column.metric(name, f"{value:.3f}", beside, "off", border=True, delta_arrow="off")
+        column.metric(name, f"{value:.3f}", beside, "off", border=True, help=explain("CDmean"), delta_arrow="off")
     st.caption(
         "CDmean: the mean reliability with which a candidate is told from the candidates' mean, expected from the "
         f"relationships alone at a heritability of {summary['spec']['heritability']:g}. It includes telling families "

@@ -9,11 +9,12 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.selector import PlantFile, stored_selector
 from gs_core.data.errors import counted, listed
 from gs_core.data.plants import LABELS, Plants
-from gs_core.selection.plants.picking import CLOSE, CullingRule, PickingRules, pick_plants, quota_balance
+from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
 from gs_core.workspace.projects import Project
-from pages.parts.display import downloads, share_column, show_table, when
+from pages.parts.display import downloads, figure_card, share_column, show_table, when
 from pages.parts.families.quotas import saved_quotas
 from pages.parts.families.selector import method_title, show_verdict
+from pages.parts.glossary import explain
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, show_notes
 from pages.parts.run_picker import chosen_run
@@ -24,9 +25,8 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
         return
     metrics = outcome.tables["metrics"]
     titles = list(map(method_title, metrics["version"], metrics["method"]))
-    about = "The one with the least held-out error is proposed."
     best = int(metrics["error_rate"].idxmin())
-    scores = metrics.loc[titles.index(st.selectbox("Method", titles, best, help=about, width=400))]
+    scores = metrics.loc[titles.index(st.selectbox("Method", titles, best, help=explain("Selector method"), width=400))]
     show_verdict(scores)
     show_notes(plants.notes)
     scored = stored_selector(outcome, scores["version"]).score(plants, scores["method"])
@@ -42,7 +42,7 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
     if quotas is not None:
         counts["Places left empty"] = quotas.sum() - len(chosen)
     for place, (label, count) in zip(st.columns(3), counts.items(), strict=False):
-        place.metric(label, f"{count:,}", border=True)
+        figure_card(place, label, f"{count:,}", term=label.replace("Close calls", "Close call"))
     if quotas is not None:
         _shortfall(quota_balance(picks, quotas), reallocating=rules.reallocate)
     st.subheader("Field list", anchor=False)
@@ -73,7 +73,7 @@ def _quotas(project: Project, plants: Plants) -> pd.Series | None:
         return None
     quotas = saved_quotas(project, run)
     known = plants.labels["family"].isin(quotas.index)
-    if not st.toggle(f"Fill the quotas of step 2, from {code(run.title)}", bool(known.any())):
+    if not st.toggle(f"Fill the quotas of step 2, from {code(run.title)}", bool(known.any()), help=explain("Quota")):
         st.caption("Without quotas, every plant that passes is listed.")
         return None
     if not known.all():
@@ -89,15 +89,29 @@ def _rules(project: Project, plants: Plants, *, has_quotas: bool, key: str) -> P
         show_notes([f"This file has no {listed(lost)}, so your culling rule on it is not applied."])
     left, right = st.columns([2, 1])
     usual = [trait for trait in earlier if trait in traits]
-    culled = left.multiselect("Cull on", traits, usual, placeholder="No culling rule", key=f"{key} cull")
-    least = right.number_input("Least probability", 0.0, 1.0, before.least_probability, 0.05, key=f"{key} least")
+    culled = left.multiselect(
+        "Cull on", traits, usual, placeholder="No culling rule", help=explain("Cull on"), key=f"{key} cull"
+    )
+    least = right.number_input(
+        "Least probability",
+        0.0,
+        1.0,
+        before.least_probability,
+        0.05,
+        help=explain("Least probability"),
+        key=f"{key} least",
+    )
     culling = [_culling_rule(plants, earlier.get(trait, CullingRule(trait)), f"{key} {trait}") for trait in culled]
     with st.container(horizontal=True):
-        about = "Plants that you selected come first, and those that you discarded stay out. Culling rules still hold."
-        keep = st.toggle("Keep my own decisions", before.keep_decisions, help=about, key=f"{key} keep")
-        about = "Places that a family cannot fill go to the best plants still waiting in the other chosen families."
+        keep = st.toggle(
+            "Keep my own decisions", before.keep_decisions, help=explain("Keep my own decisions"), key=f"{key} keep"
+        )
         reallocate = st.toggle(
-            "Reallocate empty places", before.reallocate, help=about, disabled=not has_quotas, key=f"{key} move"
+            "Reallocate empty places",
+            before.reallocate,
+            help=explain("Reallocate empty places"),
+            disabled=not has_quotas,
+            key=f"{key} move",
         )
     project.save_draft(
         "picking", PickingRules((*culling, *(earlier[trait] for trait in lost)), least, keep, reallocate)
@@ -134,18 +148,19 @@ def _shortfall(balance: pd.DataFrame, *, reallocating: bool) -> None:
         notes.append(f"Too few plants pass to fill the quotas of {listed(short)}.{advice}")
     show_notes(notes)
     with st.expander("Quota and plants picked, by family"):
-        show_table(balance.reset_index(), {name: name.capitalize() for name in ("family", *balance)})
+        show_table(
+            balance.reset_index(), {name: name.capitalize() for name in ("family", *balance)}, save_as="quotas filled"
+        )
 
 
 def _plant_table(picks: pd.DataFrame, plants: Plants, what: str) -> None:
     labels = [name for name in LABELS if (plants.labels[name] != "").any()]
     table = picks.assign(decision=picks["decision"].map({1: "select", 0: "discard"}))
-    about = f"A probability {CLOSE} higher or lower could have changed the outcome. Look at the plant again."
     columns: dict = {name: name.capitalize() for name in labels} | {
         "probability": share_column("Probability"),
         "decision": "Your decision",
         "reason": "Why",
-        "close_call": st.column_config.CheckboxColumn("Close call", help=about),
+        "close_call": st.column_config.CheckboxColumn("Close call"),
     }
     show_table(table, columns)
     traits = plants.traits.rename(columns=lambda name: f"{name} (trait)" if name in columns else name)

@@ -15,7 +15,8 @@ from gs_core.readers.plants import PlantRole, plant_roles
 from gs_core.readers.source import Source
 from gs_core.selection.plants.picking import in_field_order
 from gs_core.workspace.projects import Project
-from pages.parts.display import downloads
+from pages.parts.display import downloads, template_button
+from pages.parts.glossary import explain
 from pages.parts.loading import cells_of, plants_of
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
@@ -61,16 +62,19 @@ def plant_records(project: Project) -> None:
     left, right = st.columns(2)
     left.file_uploader("Plant records", key=revision, on_change=_take_upload, args=(project, revision))
     left.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
+    with left:
+        template_button("plant_records")
     if not saved.files:
         return
     by_name = {entry.file.name: entry for entry in saved.files}
-    names, about = (
-        sorted(by_name, key=natural_order),
-        "The selector trains on this file, and the field list comes from it.",
-    )
+    names = sorted(by_name, key=natural_order)
     entry = by_name[
         right.selectbox(
-            "File in hand", names, names.index(saved.files[0].file.name), help=about, key=f"{revision} file"
+            "File in hand",
+            names,
+            names.index(saved.files[0].file.name),
+            help=explain("File in hand"),
+            key=f"{revision} file",
         )
     ]
     key = f"{revision} {content_key(entry.file)}"
@@ -103,7 +107,9 @@ def _roles(cells: pd.DataFrame, before: dict[str, PlantRole], key: str) -> dict[
     given = dict(chosen)
     free = [column for column in columns if column not in given]
     usual = [column for column in free if roles[column] == "trait"]
-    given |= dict.fromkeys(st.multiselect("Traits", free, usual, wrap=True, key=f"{key} traits {free}"), "trait")
+    given |= dict.fromkeys(
+        st.multiselect("Traits", free, usual, wrap=True, help=explain("Traits"), key=f"{key} traits {free}"), "trait"
+    )
     return {column: given.get(column, "ignore") for column in columns}
 
 
@@ -116,7 +122,7 @@ def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> 
         "Undecided": decisions.isna().sum(),
     }
     for place, (label, count) in zip(st.columns(3), counts.items(), strict=True):
-        place.metric(label, f"{count:,}", border=True)
+        place.metric(label, f"{count:,}", help=explain("Your decisions"), border=True)
     labels = in_field_order(plants.labels)
     labels = labels[[name for name in LABELS if (labels[name] != "").any()]]
     traits = plants.traits.rename(columns=lambda name: f"{name} " if name in (*labels, "Select", "Discard") else name)

@@ -16,6 +16,7 @@ from gs_core.trials.blupis import MAX_QUOTA, NO_VARIANCE, Keep, QuotaRule
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 from pages.parts.display import decimals_for, downloads, open_tab, plot, share_column, show_table
+from pages.parts.glossary import explain
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.run_picker import run_picker
@@ -64,7 +65,7 @@ def set_quotas(project: Project) -> None:
         if name == "Quotas":
             table = families.assign(quota=quota.to_numpy())
             columns = {"rank": "Rank", "family": "Family", "quota": "Quota"}
-            effect = number("Effect", format=decimals_for(families["effect"]))
+            effect = number("Effect", format=decimals_for(families["effect"]), help=explain("Family effect"))
             show_table(
                 table[table["quota"] > 0], columns | {"effect": effect, "reliability": share_column("Reliability")}
             )
@@ -87,19 +88,50 @@ def set_quotas(project: Project) -> None:
 def _rule(merit: pd.Series, before: QuotaRule, key: str) -> QuotaRule:
     families, rule = list(merit.index), before
     with st.container(horizontal=True):
-        keep = st.selectbox("Families to keep", KEEP, list(KEEP).index(rule.keep), KEEP.__getitem__, key=f"{key} keep")
+        keep = st.selectbox(
+            "Families to keep",
+            KEEP,
+            list(KEEP).index(rule.keep),
+            KEEP.__getitem__,
+            help=explain("Families to keep"),
+            key=f"{key} keep",
+        )
         if keep == "share":
-            share = st.number_input("Share (%)", 0.1, 100.0, 100 * rule.top_share, 5.0, "%g", key=f"{key} share")
+            share = st.number_input(
+                "Share (%)",
+                0.1,
+                100.0,
+                100 * rule.top_share,
+                5.0,
+                "%g",
+                help=explain("Families to keep"),
+                key=f"{key} share",
+            )
             rule = replace(rule, top_share=share / 100)
-        if st.selectbox("Set by", SIZES, int(rule.total is not None), key=f"{key} by") == SIZES[0]:
-            best = st.number_input(SIZES[0], 1, MAX_QUOTA, rule.best_quota, key=f"{key} best")
+        if (
+            st.selectbox("Set by", SIZES, int(rule.total is not None), help=explain("Set by"), key=f"{key} by")
+            == SIZES[0]
+        ):
+            best = st.number_input(SIZES[0], 1, MAX_QUOTA, rule.best_quota, help=explain("Set by"), key=f"{key} best")
             rule = replace(rule, best_quota=best, total=None)
         else:
-            rule = replace(rule, total=st.number_input(SIZES[1], 1, MAX_QUOTA, rule.total or 100, key=f"{key} total"))
+            rule = replace(
+                rule,
+                total=st.number_input(
+                    SIZES[1], 1, MAX_QUOTA, rule.total or 100, help=explain("Set by"), key=f"{key} total"
+                ),
+            )
     picked = []
     if keep == "picked":
         picked = st.multiselect("Families, best first", families, rule.picked, wrap=True, key=f"{key} picked")
-    own = st.multiselect("Type a quota for", families, list(rule.typed), placeholder="No family", key=f"{key} typed")
+    own = st.multiselect(
+        "Type a quota for",
+        families,
+        list(rule.typed),
+        placeholder="No family",
+        help=explain("Quota"),
+        key=f"{key} typed",
+    )
     with st.container(horizontal=True):
         typed = {
             family: st.number_input(
@@ -112,17 +144,17 @@ def _rule(merit: pd.Series, before: QuotaRule, key: str) -> QuotaRule:
 
 def _totals(quota: pd.Series, gain: float, mean: float) -> None:
     left, middle, right = st.columns(3)
-    left.metric("Families kept", f"{(quota > 0).sum():,} of {len(quota):,}", border=True)
-    middle.metric("Plants to take", f"{quota.sum():,}", border=True)
-    about = "The mean family effect of the plants taken, in the trait's unit. Choosing well within families adds to it."
+    left.metric("Families kept", f"{(quota > 0).sum():,} of {len(quota):,}", help=explain("Families kept"), border=True)
+    middle.metric("Plants to take", f"{quota.sum():,}", help=explain("Plants to take"), border=True)
     # A percentage of a mean near zero would say nothing.
     relative = f" ({gain / mean:+.1%})" if mean > abs(gain) else ""
-    right.metric("Expected gain", f"{gain:+.4g}{relative}", help=about, border=True)
+    right.metric("Expected gain", f"{gain:+.4g}{relative}", help=explain("Expected gain"), border=True)
 
 
 def _individuals(outcome: Outcome, spec: FamiliesSpec, quota: pd.Series, key: str) -> None:
-    about = "Half-sibs share one parent, as from open pollination. Parents are taken as unrelated and not inbred."
-    sibs = st.radio("The families are", blupi.WITHIN_FAMILY, horizontal=True, help=about, key=f"{key} sibs")
+    sibs = st.radio(
+        "The families are", blupi.WITHIN_FAMILY, horizontal=True, help=explain("Full or half sibs"), key=f"{key} sibs"
+    )
     heritability = blupi.within_family_heritability(outcome.summary["variances"], sibs)
     if heritability > 1:
         show_notes(
@@ -155,9 +187,14 @@ def _sheet(plots: pd.DataFrame, plants: pd.DataFrame | None, spec: FamiliesSpec,
         rows = st.number_input("Plants in a plot", 1, 1000, 10, key=f"{key} plants") if plants is None else plants
     usual = CANE_TRAITS if spec.cane else spec.traits
     offered = list(dict.fromkeys([*usual, *CANE_TRAITS]))
-    about = "Type a name to add a trait of your own."
     traits = st.multiselect(
-        "Traits to score", offered, usual, accept_new_options=True, help=about, wrap=True, key=f"{key} score"
+        "Traits to score",
+        offered,
+        usual,
+        accept_new_options=True,
+        help=explain("Traits to score"),
+        wrap=True,
+        key=f"{key} score",
     )
     sheet = scoring_sheet(plots, rows, traits)
     st.dataframe(sheet, hide_index=True, height=280, placeholder="")

@@ -13,6 +13,7 @@ from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
 from pages.parts.fit_view import fit_view
+from pages.parts.glossary import explain
 from pages.parts.launching import launch_here, launched
 from pages.parts.loading import outcome_of, phenotypes_of
 from pages.parts.messages import code, guarded, show_notes
@@ -20,8 +21,6 @@ from pages.parts.reading_options import optional_choice, required_area
 from pages.parts.routes import nothing_yet
 from pages.parts.run_picker import run_picker
 from pages.parts.session import data_caption, require_data
-
-AREA = "The ground on which the stalks of one row of your file stood: the plot, or for plant records one plant's share."
 
 
 def rank_families(project: Project) -> None:
@@ -44,20 +43,35 @@ def rank_families(project: Project) -> None:
 
 def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, key: str) -> FamiliesSpec:
     cane = None
-    if st.toggle("Derive tonnes of cane and sugar per hectare", earlier.cane is not None, key=f"{key} cane"):
+    if st.toggle(
+        "Derive tonnes of cane and sugar per hectare",
+        earlier.cane is not None,
+        help=explain("Deriving cane and sugar"),
+        key=f"{key} cane",
+    ):
         cane = _cane(phenotypes, earlier.cane, key)
     known, (left, right) = with_cane_yield(phenotypes, cane).traits, st.columns(2)
     usual = [trait for trait in earlier.traits if trait in known and bool(cane) == bool(earlier.cane)] or known[:1]
-    about = "Several traits are ranked on their weighted sum."
-    traits = left.multiselect("Traits", known, usual, help=about, wrap=True, key=f"{key} traits {known}")
-    way = right.radio("Direction", DIRECTIONS, int(earlier.lower_is_better), horizontal=True, key=f"{key} way")
+    traits = left.multiselect(
+        "Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits {known}"
+    )
+    way = right.radio(
+        "Direction",
+        DIRECTIONS,
+        int(earlier.lower_is_better),
+        horizontal=True,
+        help=explain("Direction"),
+        key=f"{key} way",
+    )
     weights = {}
     if len(traits) > 1:
         st.caption("A weight is what one unit of the trait is worth. Make it negative where less is better.")
         with st.container(horizontal=True):
             for trait in traits:
                 label, before = f"Weight of {code(trait)}", earlier.weights.get(trait, 1.0)
-                weights[trait] = st.number_input(label, value=before, format="%g", key=f"{key} weight {trait}")
+                weights[trait] = st.number_input(
+                    label, value=before, format="%g", help=explain("Trait weight"), key=f"{key} weight {trait}"
+                )
     return FamiliesSpec(data.spec, tuple(traits), weights, way == DIRECTIONS[1], cane)
 
 
@@ -68,7 +82,7 @@ def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYie
         stalks = optional_choice("Stalk number", names, before and before.stalks, key, "Choose")
         weight = optional_choice("Mean stalk weight (kg)", names, before and before.stalk_weight, key, "Choose")
         sugar = optional_choice("Pol or Brix (% of cane)", names, before and before.sugar, key, "(none)")
-        area = required_area("Plot area (m²)", before.area if before else None, key, AREA)
+        area = required_area("Plot area (m²)", before.area if before else None, key, "Plot area")
     if stalks is None or weight is None:
         raise InputError("Choose the columns of stalk number and stalk weight.")
     return CaneYield(stalks, weight, area, sugar)
@@ -88,7 +102,7 @@ def _ranking(project: Project, run: Job) -> None:
         columns = {
             "rank": "Rank",
             "family": "Family",
-            "effect": number("Effect", format=places),
+            "effect": number("Effect", format=places, help=explain("Family effect")),
             "low": number("95% from", format=places),
             "high": number("to", format=places),
             "reliability": share_column("Reliability"),

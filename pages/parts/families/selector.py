@@ -21,6 +21,7 @@ from gs_core.selection.plants.scores import beats_baseline, verdict
 from gs_core.selection.plants.selector import METHODS, Method
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, plot, show_table
+from pages.parts.glossary import explain
 from pages.parts.launching import launch_here, launched
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, guarded, show_notes
@@ -68,12 +69,18 @@ def selector_step(project: Project, entry: PlantFile, plants: Plants) -> None:
 def _choices(entry: PlantFile, plants: Plants, before: SelectorSpec, key: str) -> SelectorSpec:
     known = list(plants.records)
     usual = [trait for trait in before.traits if trait in known] or known
-    traits = st.multiselect("Traits to learn from", known, usual, wrap=True, key=f"{key} traits")
+    traits = st.multiselect(
+        "Traits to learn from", known, usual, wrap=True, help=explain("Traits to learn from"), key=f"{key} traits"
+    )
     measured, others = [t for t in traits if plants.is_measured(t)], ["", *(t for t in known if t not in traits)]
-    about = "Trains a second selector with these traits as classes, to show whether a quick score would do as well."
     usual = [trait for trait in before.classes if trait in measured]
     compared = st.multiselect(
-        "Compare with classes of", measured, usual, help=about, placeholder="No trait", key=f"{key} classed"
+        "Compare with classes of",
+        measured,
+        usual,
+        help=explain("Compare with classes of"),
+        placeholder="No trait",
+        key=f"{key} classed",
     )
     classes, replicates, n_folds = {}, [], before.n_folds
     with st.container(horizontal=True):
@@ -87,21 +94,33 @@ def _choices(entry: PlantFile, plants: Plants, before: SelectorSpec, key: str) -
     with st.container(horizontal=True):
         schemes = SCHEMES[: 1 + (len(decided) > 1)]
         if (
-            st.selectbox("Validate by", schemes, (len(schemes) - 1) * bool(before.train_replicates), key=f"{key} by")
+            st.selectbox(
+                "Validate by",
+                schemes,
+                (len(schemes) - 1) * bool(before.train_replicates),
+                help=explain("Validate by"),
+                key=f"{key} by",
+            )
             == SCHEMES[0]
         ):
-            n_folds = st.number_input("Folds", 2, 20, n_folds, key=f"{key} folds")
+            n_folds = st.number_input("Folds", 2, 20, n_folds, help=explain("Folds"), key=f"{key} folds")
         else:
             usual = [name for name in before.train_replicates if name in decided] or decided[:1]
             if not (replicates := st.multiselect("Replicates to train on", decided, usual, key=f"{key} replicates")):
                 raise InputError("Choose the replicates to train on. The others validate.")
     with st.popover("Network settings"):
         network = before.network
-        layers = st.number_input("Hidden layers", 1, 5, len(network.hidden), key=f"{key} layers")
-        units = st.number_input("Units in a layer", 1, 30, network.hidden[0], key=f"{key} units")
-        steps = st.number_input("Most steps", 1, MAX_STEPS, network.steps, key=f"{key} steps")
-        starts = st.number_input("Starts", 1, MAX_STARTS, network.starts, key=f"{key} starts")
-        seed = st.number_input("Seed", 0, 2**31, before.seed, key=f"{key} seed")
+        layers = st.number_input(
+            "Hidden layers", 1, 5, len(network.hidden), help=explain("Hidden layers"), key=f"{key} layers"
+        )
+        units = st.number_input(
+            "Units in a layer", 1, 30, network.hidden[0], help=explain("Units in a layer"), key=f"{key} units"
+        )
+        steps = st.number_input(
+            "Most steps", 1, MAX_STEPS, network.steps, help=explain("Most steps"), key=f"{key} steps"
+        )
+        starts = st.number_input("Starts", 1, MAX_STARTS, network.starts, help=explain("Starts"), key=f"{key} starts")
+        seed = st.number_input("Seed", 0, 2**31, before.seed, help=explain("Seed"), key=f"{key} seed")
     network = NetworkSettings((units,) * layers, steps, starts)
     return SelectorSpec(entry, tuple(traits), classes, tuple(replicates), n_folds, network, seed)
 
@@ -111,7 +130,7 @@ def _results(spec: SelectorSpec, outcome: Outcome, key: str) -> None:
     metrics = metrics.assign(title=list(map(method_title, metrics["version"], metrics["method"])))
     show_verdict(metrics.loc[metrics["error_rate"].idxmin()])
     show_notes(outcome.summary["notes"])
-    errors = number("Apparent error rate", format="%.1f%%", help="The share of held-out plants that it gets wrong.")
+    errors = number("Apparent error rate", format="%.1f%%", help=explain("Apparent error rate"))
     show_table(
         metrics.assign(error_rate=100 * metrics["error_rate"]),
         {"title": "Selector", "error_rate": errors}
@@ -150,7 +169,7 @@ def _details(outcome: Outcome, scores: pd.Series) -> None:
     odds = outcome.tables["odds_ratios"]
     limits = {"odds_ratio": "Odds ratio", "low": "95% from", "high": "to"}
     columns = {"input": "Trait"} | {name: number(label, format="%.3g") for name, label in limits.items()}
-    show_table(odds[odds["version"] == scores["version"]], columns, height=250)
+    show_table(odds[odds["version"] == scores["version"]], columns, height=250, save_as="odds ratios")
     st.caption("From logistic regression: how the odds of selection multiply with one unit more, or with a class.")
 
 

@@ -8,6 +8,7 @@ from gs_core.analyses.teaching.exercises import BUDGET, CYCLES, LINE, MARKERS, M
 from gs_core.analyses.teaching.experiments import Finding
 from gs_core.reports.lessons import finding_figure
 from pages.parts.display import downloads, plot
+from pages.parts.glossary import explain
 
 GAIN = "True gain, in genetic standard deviations"
 plants_to_pick = st.cache_data(max_entries=20, show_spinner="Growing the plants...")(exercises.plants_to_pick)
@@ -44,8 +45,8 @@ def run_programme(seed: int) -> None:
     cycles = st.session_state.setdefault(f"programme {seed}", [])
     with st.container(horizontal=True, vertical_alignment="bottom"):
         titles = {key: f"{title}: {spending(key)[0]} lines, {spending(key)[1]} plots" for key, title in METHODS.items()}
-        method = st.selectbox("Select", titles, format_func=titles.__getitem__)
-        cycle = Cycle(method, st.slider("Parents to keep", 3, 30, 10))
+        method = st.selectbox("Select", titles, help=explain("Selection method"), format_func=titles.__getitem__)
+        cycle = Cycle(method, st.slider("Parents to keep", 3, 30, 10, help=explain("Parents to keep")))
         label, is_over = f"Run cycle {min(len(cycles) + 1, CYCLES)}", len(cycles) >= CYCLES
         st.button(label, type="primary", disabled=is_over, on_click=cycles.append, args=[cycle])
         st.button("Start again", disabled=not cycles, on_click=cycles.clear)

@@ -9,6 +9,7 @@ from gs_core.data.errors import counted
 from gs_core.genetics.ld import Mapped
 from gs_core.reports.markers import haplotype_effects, ld_decay, ld_triangle
 from pages.parts.display import decimals_for, downloads, plot, share_column, show_table
+from pages.parts.glossary import explain
 from pages.parts.loading import dataset_of
 from pages.parts.markers.choices import UNPHASED
 from pages.parts.markers.view import View, put_to_use
@@ -43,7 +44,10 @@ def one_block(view: View) -> None:
     left, right = st.columns([3, 2])
     with left:
         places = decimals_for(pd.concat([rows["effect"], rows["se"]]) * 5)
-        figures = {"effect": number("Effect", format=places), "se": number("SE", format=places)}
+        figures = {
+            "effect": number("Effect", format=places, help=explain("Haplotype effect")),
+            "se": number("Standard error", format=places),
+        }
         show_table(
             rows,
             {
@@ -53,6 +57,7 @@ def one_block(view: View) -> None:
                 "lines": "Carriers",
                 **figures,
             },
+            save_as="haplotypes",
         )
         st.caption(
             "An effect is that of two copies, beside two of the commonest, with kinship and so family structure "
@@ -86,7 +91,7 @@ def linkage(view: View) -> None:
         usual = peak["position"] if chromosome == peak["chromosome"] else own["position"].median()
         middle = st.number_input("Around position", value=float(usual), format="%.10g")
         size = st.number_input("Markers", 5, 150, 40, 5)
-        measure = st.selectbox("Measure", MEASURES, format_func=MEASURES.__getitem__)
+        measure = st.selectbox("Measure", MEASURES, help=explain("LD measure"), format_func=MEASURES.__getitem__)
     first = int(np.clip(own["position"].searchsorted(middle) - size // 2, 0, max(len(own) - size, 0)))
     if len(region := own.iloc[first : first + size]) > 1:
         firsts, seconds = np.triu_indices(len(region), 1)

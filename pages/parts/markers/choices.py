@@ -15,6 +15,7 @@ from gs_core.data.plain import from_json
 from gs_core.genetics.ld_blocks import LONGEST_BLOCK, BlockMethod, BlockRules
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts import model_views
+from pages.parts.glossary import explain
 from pages.parts.job_card import follow_jobs
 from pages.parts.launching import launch_here
 from pages.parts.loading import outcome_of
@@ -31,25 +32,46 @@ UNPHASED = (
 def block_rules(before: BlockRules, key: str) -> BlockRules:
     with st.container(horizontal=True):
         method = st.selectbox(
-            "Blocks by", METHODS, list(METHODS).index(before.method), METHODS.__getitem__, key=f"{key} method"
+            "Blocks by",
+            METHODS,
+            list(METHODS).index(before.method),
+            METHODS.__getitem__,
+            help=explain("Blocks by"),
+            key=f"{key} method",
         )
         rules = replace(before, method=method)
         if method == "windows":
             rules = replace(
                 rules,
-                window=st.number_input("Markers in a window", 2, LONGEST_BLOCK, before.window, key=f"{key} window"),
+                window=st.number_input(
+                    "Markers in a window",
+                    2,
+                    LONGEST_BLOCK,
+                    before.window,
+                    help=explain("Markers in a window"),
+                    key=f"{key} window",
+                ),
             )
         else:
-            about = "Of a block's first and last markers, with each other and all between."
-            least = st.number_input("Least D′", 0.0, 1.0, before.least_d_prime, 0.05, help=about, key=f"{key} d")
-            about = "A marker ends a block only if no more of the haplotypes recombine it with the first."
+            least = st.number_input(
+                "Least D′", 0.0, 1.0, before.least_d_prime, 0.05, help=explain("Least D′"), key=f"{key} d"
+            )
             most = st.number_input(
-                "Most recombinants (%)", 0.0, 100.0, 100 * before.most_recombinants, 1.0, "%g", f"{key} most", about
+                "Most recombinants (%)",
+                0.0,
+                100.0,
+                100 * before.most_recombinants,
+                1.0,
+                "%g",
+                f"{key} most",
+                explain("Most recombinants (%)"),
             )
             rules = replace(rules, least_d_prime=least, most_recombinants=most / 100)
-        about = "A tag SNP stands for the nearby markers that reach this with it."
         return replace(
-            rules, tag_r2=st.number_input("r² for tag SNPs", 0.0, 1.0, before.tag_r2, 0.05, help=about, key=f"{key} r2")
+            rules,
+            tag_r2=st.number_input(
+                "r² for tag SNPs", 0.0, 1.0, before.tag_r2, 0.05, help=explain("r² for tag SNPs"), key=f"{key} r2"
+            ),
         )
 
 
@@ -60,19 +82,32 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     usual = [trait for trait in before.training.traits if trait in known] or known[:1]
     traits = left.multiselect("Traits", known, usual, wrap=True, key=f"{key} traits")
     usual = [trait for trait in before.training.lower_is_better if trait in traits]
-    lower = right.multiselect("Less is better for", traits, usual, placeholder="None", key=f"{key} lower {traits}")
+    lower = right.multiselect(
+        "Less is better for", traits, usual, placeholder="None", help=explain("Direction"), key=f"{key} lower {traits}"
+    )
     rules = block_rules(before.blocks, key)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        about = "They set the threshold of block importance. 0 leaves that out, which is faster."
         permutations = st.number_input(
-            "Permutations", 0, MOST_PERMUTATIONS, before.permutations, help=about, width=160, key=f"{key} n"
+            "Permutations",
+            0,
+            MOST_PERMUTATIONS,
+            before.permutations,
+            help=explain("Permutations"),
+            width=160,
+            key=f"{key} n",
         )
-        about = "Otherwise a marker competes with itself, and peaks are lower."
         leave_out = st.toggle(
-            "Leave the tested chromosome out of the kinship", before.leave_out, help=about, key=f"{key} out"
+            "Leave the tested chromosome out of the kinship",
+            before.leave_out,
+            help=explain("Leave the tested chromosome out of the kinship"),
+            key=f"{key} out",
         )
-        about = "BayesB gives each marker's probability of an effect, and each window's share of the variance."
-        bayes = st.toggle("Also fit all markers at once", before.bayes, help=about, key=f"{key} bayes")
+        bayes = st.toggle(
+            "Also fit all markers at once",
+            before.bayes,
+            help=explain("Also fit all markers at once"),
+            key=f"{key} bayes",
+        )
     if not traits:
         raise InputError("Choose a trait.")
     adjustments = {trait: own for trait, own in latest_adjustments(project).items() if trait in traits}
@@ -102,7 +137,7 @@ def offer_comparison(view: View) -> None:
         model_views.leaderboard(outcome_of(project, done[0]), view.trait)
     elif jobs:
         follow_jobs(project, jobs[:1])
-    elif st.button("Compare SNPs and haplotypes", type="primary", help="GBLUP on each, with five folds × ten repeats."):
+    elif st.button("Compare SNPs and haplotypes", type="primary", help=explain("Compare SNPs and haplotypes")):
         project.launch(spec, spec.title)
         st.rerun()
 
@@ -112,31 +147,37 @@ def predictor_choice(
 ) -> tuple[Predictors, tuple[str, ...]]:
     """For the Train page: what the models learn from, and the markers to fix."""
     if dataset.genotypes is not None and any(FIXED_MARKERS in CATALOGUE[choice.name].abilities for choice in models):
-        about = "Type a marker's name, or choose markers and blocks on the Markers page."
         fixed = list(earlier.fixed_markers)
         return Predictors(), tuple(
-            st.multiselect("Fixed markers", fixed, fixed, help=about, accept_new_options=True, wrap=True)
+            st.multiselect(
+                "Fixed markers", fixed, fixed, help=explain("Fixed markers"), accept_new_options=True, wrap=True
+            )
         )
     if dataset.genotypes is None or dataset.marker_map is None:
         return Predictors(), ()
     before, kinds = earlier.predictors, list(PREDICTORS)[: 2 + (dataset.genotypes.ploidy == 2)]
     at = kinds.index(before.kind) if before.kind in kinds else 0
     kind = st.radio(
-        "Learn from", kinds, at, PREDICTORS.__getitem__, horizontal=True, help=UNPHASED, key=f"{key} predictors"
+        "Learn from",
+        kinds,
+        at,
+        PREDICTORS.__getitem__,
+        horizontal=True,
+        help=explain("Learn from"),
+        key=f"{key} predictors",
     )
     if kind == "snps":
         return Predictors(blocks=before.blocks), ()
     with st.expander("Blocks and tags"):
         rules, top = block_rules(before.blocks, key), None
         if kind == "haplotypes":
-            about = "They are chosen anew inside each training fold, so that validation stays fair."
             top = st.number_input(
                 "Only the most important blocks",
                 1,
                 None,
                 before.top_blocks,
                 placeholder="All",
-                help=about,
+                help=explain("Only the most important blocks"),
                 key=f"{key} top",
             )
     return Predictors(kind, rules, top), ()

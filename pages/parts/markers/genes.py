@@ -12,7 +12,8 @@ from gs_core.data.errors import InputError, counted
 from gs_core.readers.source import Source
 from gs_core.reports.markers import gene_track
 from gs_core.workspace.projects import Project
-from pages.parts.display import downloads, plot, show_table
+from pages.parts.display import downloads, plot, show_table, template_button
+from pages.parts.glossary import explain
 from pages.parts.loading import remembered
 from pages.parts.markers.blocks import block_choice
 from pages.parts.markers.scans import PLACE, TESTS, TOP, number
@@ -46,6 +47,8 @@ def _annotation(project: Project) -> Annotation:
                         st.rerun()
                 except InputError as error:
                     show_error(error)
+            with place:
+                template_button("genes" if kind == "genes" else "GO_terms")
             if file := getattr(kept, kind):
                 place.text(f"In use: {file.name}")
     return kept
@@ -55,7 +58,7 @@ def candidate_genes(view: View) -> None:
     if (annotation := _annotation(view.project)).genes is None:
         return
     genes, terms = _read(view.project, annotation.genes, annotation.terms)
-    markers = view.table("markers").dropna(subset="position")
+    markers = view.table("markers").dropna(subset=["position", "p_value"])
     left, middle, right = st.columns([1, 2, 1])
     around = left.selectbox("Around", ["A block"] * ("blocks" in view.summary) + ["A peak"])
     with middle:
@@ -64,7 +67,14 @@ def candidate_genes(view: View) -> None:
         else:
             peak = st.selectbox("Marker, the most significant first", markers.nsmallest(TOP, "p_value")["marker"])
             chromosome, start, end = markers.set_index("marker").loc[peak, ["chromosome", "position", "position"]]
-    reach = 1000 * right.number_input("And on each side (kb)", 0, 50_000, 50 if around == "A block" else 200, 50)
+    reach = 1000 * right.number_input(
+        "And on each side (kb)",
+        0,
+        50_000,
+        50 if around == "A block" else 200,
+        50,
+        help=explain("And on each side (kb)"),
+    )
     start, end = max(start - reach, 0), end + reach
     found = genes_in(genes, view.table("places"), chromosome, start, end)
     near = markers[(markers["chromosome"] == chromosome) & markers["position"].between(start, end)]
@@ -86,7 +96,13 @@ def candidate_genes(view: View) -> None:
         return
     show_table(
         enriched,
-        {"term": "Term", "name": "Name", "genes": "Genes", "expected": number("Expected", format="%.2f"), **TESTS},
+        {
+            "term": "Term",
+            "name": "Name",
+            "genes": "Genes",
+            "expected": number("Expected genes", format="%.2f"),
+            **TESTS,
+        },
         300,
     )
     st.caption("Neighbouring genes are often copies of one another, which alone can make their term stand out.")

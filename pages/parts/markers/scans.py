@@ -7,12 +7,13 @@ from gs_core.analyses.markers.carriers import COUNTED, OTHER
 from gs_core.data.errors import counted
 from gs_core.reports.markers import manhattan, minus_log, quantiles
 from pages.parts.display import decimals_for, downloads, plot, show_table
+from pages.parts.glossary import explain
 from pages.parts.markers.view import View, put_to_use
 from pages.parts.messages import code
 
 number = st.column_config.NumberColumn
 TOP, INFLATED = 100, 1.2
-TESTS = {"p_value": number("p", format="%.1e"), "q_value": number("q", format="%.1e", help="The false discovery rate.")}
+TESTS = {"p_value": number("p", format="%.1e"), "q_value": number("q", format="%.1e", help=explain("q"))}
 PLACE = {
     "chromosome": "Chromosome",
     "start": number("From", format="localized"),
@@ -68,10 +69,10 @@ def association(view: View) -> None:
         show_table(best, {"block": "Block", **PLACE, "n_markers": "Markers", **TESTS}, 280)
         return downloads(rows.drop(columns="first"), "block tests", view.trait)
     places = decimals_for(rows["effect"])
-    effect = number("Effect", format=places, help="Of one more copy of the counted allele. A peak's is overstated.")
+    effect = number("Effect", format=places, help=explain("Marker effect"))
     columns = {"marker": "Marker", "chromosome": "Chromosome", "position": number("Position", format="localized")}
     columns |= {"counted_allele": "Allele", "frequency": number("Frequency", format="%.2f"), "effect": effect}
-    show_table(best, {**columns, "se": number("SE", format=places), **TESTS}, 280)
+    show_table(best, {**columns, "se": number("Standard error", format=places), **TESTS}, 280)
     downloads(rows, "marker tests", view.trait)
     marker = best.set_index("marker").loc[st.selectbox("Marker to use", best["marker"], width=400)]
     kind = COUNTED if (marker["effect"] < 0) == view.summary["lower_is_better"] else OTHER

@@ -17,6 +17,7 @@ from gs_core.data.errors import InputError
 from gs_core.data.genotypes import Genotypes
 from gs_core.workspace.projects import Project
 from gs_core.workspace.shortlists import shortlists_of
+from pages.parts.glossary import explain
 from pages.parts.loading import dataset_of
 from pages.parts.routes import go_to
 
@@ -54,7 +55,7 @@ def put_to_use(view: View, markers: list[str], name: str, kind: str) -> None:
     """Offers to fix the `markers` in GBLUP, and to require the allele or haplotype `name` in a shortlist."""
     project, lists = view.project, {own.id: own for own in shortlists_of(view.project)}
     with st.container(horizontal=True, vertical_alignment="bottom", border=True):
-        if st.button("Fix in GBLUP", icon=":material/push_pin:", help="Opens Train, with this as a fixed effect."):
+        if st.button("Fix in GBLUP", icon=":material/push_pin:", help=explain("Fix in GBLUP")):
             before = project.draft("train", PredictionSpec) or replace(view.spec.training, validation=Validation())
             fixing = tuple(ModelChoice(entry.name) for entry in ENTRIES if FIXED_MARKERS in entry.abilities)
             chosen = tuple(dict.fromkeys([*before.fixed_markers, *markers]))
@@ -68,7 +69,7 @@ def put_to_use(view: View, markers: list[str], name: str, kind: str) -> None:
             return
         names = {key: own.name for key, own in lists.items()}
         shortlist = lists[st.selectbox("Shortlist", names, format_func=names.__getitem__, width=220)]
-        copies = st.number_input("Least copies", 1, view.genotypes.ploidy, width=130)
+        copies = st.number_input("Least copies", 1, view.genotypes.ploidy, help=explain("Least copies"), width=130)
         if st.button("Must carry", icon=":material/checklist:"):
 
             def requiring(spec: ShortlistSpec) -> ShortlistSpec:

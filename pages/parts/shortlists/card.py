@@ -47,14 +47,16 @@ def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor:
         .where(values.notna()),
         "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
     }
-    numbers_table(pd.DataFrame(predictions, traits).rename_axis("Trait").reset_index())
+    numbers_table(pd.DataFrame(predictions, traits).rename_axis("Trait").reset_index(), save_as="predictions")
     if editor:
         override_form(editor, [entry])
     relatives = relatives_of(entry, pool, data and pedigree_in(project, data.spec))
     if len(relatives):
         st.subheader("Relatives", anchor=False)
         relatives = relatives.join(entries[["family", "rank", "reason"]], on="entry").rename(columns={"reason": "why"})
-        numbers_table(relatives.rename(columns=lambda name: name.replace("_", " ").capitalize()), 330)
+        numbers_table(
+            relatives.rename(columns=lambda name: name.replace("_", " ").capitalize()), 330, save_as="relatives"
+        )
     st.subheader("Records", anchor=False)
     records = records_of(entry, phenotypes_of(project, data.spec), unit) if data else pd.DataFrame()
     if records.empty:

@@ -50,7 +50,7 @@ def compare(shortlist: Shortlist, version: Version | None, spec: ShortlistSpec, 
         downloads(_headed(moved), "changes", shortlist.name)
     if len(rules := changed_rules(before.summary["rules"], after.summary["rules"])):
         st.subheader("What was changed", anchor=False)
-        numbers_table(_headed(rules))
+        numbers_table(_headed(rules), save_as="changed rules")
 
 
 def next_season(shortlist: Shortlist, version: Version | None) -> None:

@@ -14,6 +14,7 @@ from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import BY_GAINS, HOLDING, METHODS, Goal, Limit, Override, Rules
 from gs_core.workspace.shortlists import Shortlist
 from pages.parts.families.quotas import saved_quotas
+from pages.parts.glossary import explain
 from pages.parts.messages import code, guarded, literal
 from pages.parts.run_picker import chosen_run
 from pages.parts.shortlists.library import library_of, pool_of
@@ -75,16 +76,22 @@ def rules_panel(editor: Editor, bounds: dict[str, dict]) -> None:
     """`bounds` are the limits in the traits' units, if the rules could be applied."""
     rules, traits = editor.rules, [column.label for column in editor.shortlist.spec.columns]
     with st.container(horizontal=True):
-        st.selectbox("Index", METHODS, format_func=METHODS.__getitem__, width=175, **editor.field("method"))
+        st.selectbox(
+            "Index",
+            METHODS,
+            format_func=METHODS.__getitem__,
+            width=175,
+            help=explain("Index"),
+            **editor.field("method"),
+        )
         by_quota = rules.family_mode == "quota"
-        st.number_input("Places", 1, MOST_PLACES, disabled=by_quota, width=85, **editor.field("size"))
+        st.number_input(
+            "Places", 1, MOST_PLACES, disabled=by_quota, width=85, help=explain("Places"), **editor.field("size")
+        )
     st.caption(ABOUT_METHODS[rules.method])
     for trait in traits:
         _goal(editor, trait)
-    about = (
-        "Off, a number is relative importance, in standard deviations. On, it is in the trait's unit, as prices are."
-    )
-    st.toggle("In the traits' own units", help=about, **editor.field("per_unit"))
+    st.toggle("In the traits' own units", help=explain("In the traits' own units"), **editor.field("per_unit"))
     for rule in editor.shortlist.spec.required:
 
         def dropped(now: ShortlistSpec, rule: Requirement = rule) -> ShortlistSpec:
@@ -116,9 +123,9 @@ def _goal(editor: Editor, trait: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         weight = editor.part("goals", trait, "weight", Goal())
         if rules.per_unit or goal.weight > 10:
-            st.number_input(label, 0.0, format="%g", disabled=held, **weight)
+            st.number_input(label, 0.0, format="%g", disabled=held, help=explain("Trait weight"), **weight)
         else:
-            st.slider(label, 0.0, 10.0, step=0.1, format="%g", disabled=held, **weight)
+            st.slider(label, 0.0, 10.0, step=0.1, format="%g", disabled=held, help=explain("Trait weight"), **weight)
         aims = editor.bound(f"aim {trait}", HOLD if held else LESS if goal.lower_is_better else MORE, aim)
         options = [MORE, LESS, *[HOLD] * (rules.method in HOLDING)]
         st.selectbox(f"Aim for {code(trait)}", options, label_visibility="collapsed", width=90, **aims)
@@ -129,7 +136,9 @@ def _limits(editor: Editor, traits: list[str], pool: Pool, bounds: dict[str, dic
     limited = editor.bound(
         "limited", list(rules.limits), lambda now, new: {"limits": {own: now.limits.get(own, Limit()) for own in new}}
     )
-    for trait in st.multiselect("Limit these traits", traits, placeholder="None", **limited):
+    for trait in st.multiselect(
+        "Limit these traits", traits, placeholder="None", help=explain("Limit these traits"), **limited
+    ):
         values = pool.values.loc[pool.is_candidate, trait]
         st.caption(f"{code(trait)} runs from {values.min():.5g} to {values.max():.5g}.")
         row = st.container(horizontal=True, vertical_alignment="bottom")
@@ -139,28 +148,45 @@ def _limits(editor: Editor, traits: list[str], pool: Pool, bounds: dict[str, dic
                 f"{code(trait)} at {side}", value=None, format="%g", placeholder="None", width=110, **bound
             )
         if len(pool.adjusted) or rules.limits[trait].of_checks:
-            st.toggle(f"{code(trait)} in % of the checks", **editor.part("limits", trait, "of_checks", Limit()))
+            st.toggle(
+                f"{code(trait)} in % of the checks",
+                help=explain("Percentage of the checks"),
+                **editor.part("limits", trait, "of_checks", Limit()),
+            )
         if rules.limits[trait].of_checks and trait in bounds:
             st.caption(f"That is {Limit(**bounds[trait])}.")
     if len(pool.adjusted) or rules.checks:
         names = dict.fromkeys([*rules.checks, *sorted(pool.known_checks, key=natural_order), *pool.adjusted.index])
-        about = "Their adjusted means stand for 100%. A check needs records, and no markers."
-        st.multiselect("Checks", names, help=about, placeholder="None", **editor.field("checks"))
+        st.multiselect("Checks", names, help=explain("Checks"), placeholder="None", **editor.field("checks"))
     if rules.least_reliability or pool.reliabilities.notna().any(axis=None):
-        about = "Of each trait that has a weight."
-        st.number_input("Least reliability", 0.0, 1.0, step=0.05, help=about, **editor.field("least_reliability"))
+        st.number_input(
+            "Least reliability",
+            0.0,
+            1.0,
+            step=0.05,
+            help=explain("Least reliability"),
+            **editor.field("least_reliability"),
+        )
 
 
 def _families(editor: Editor, pool: Pool) -> None:
     rules, project = editor.rules, editor.shortlist.project
-    st.selectbox("From each family", FAMILY_MODES, format_func=FAMILY_MODES.__getitem__, **editor.field("family_mode"))
+    st.selectbox(
+        "From each family",
+        FAMILY_MODES,
+        format_func=FAMILY_MODES.__getitem__,
+        help=explain("From each family"),
+        **editor.field("family_mode"),
+    )
     if run := chosen_run(project, "families"):
         quotas = {str(family): int(n) for family, n in saved_quotas(project, run).items() if n}
         fields = {"family_mode": "quota", "per_family": 0, "by_family": quotas}
         st.button("Take the quotas of the Families page", on_click=editor.change, args=[lambda _: fields])
     if rules.family_mode == "free":
         return
-    st.number_input("Places for a family", 0, MOST_PLACES, **editor.field("per_family"))
+    st.number_input(
+        "Places for a family", 0, MOST_PLACES, help=explain("From each family"), **editor.field("per_family")
+    )
     families = sorted({*pool.entries["family"], *rules.by_family} - {""}, key=natural_order)
     excepted = editor.bound(
         "excepted",
@@ -190,8 +216,7 @@ def _traits(shortlist: Shortlist, present: list[str]) -> None:
         goal = Goal(0.0, offered[trait])
         st.button("Add trait", on_click=shortlist.edit, args=[lambda spec: spec.with_column(column, goal)])
     if len(present) > 1:
-        about = "The candidates are those of the first trait."
-        unwanted = st.selectbox("Trait to remove", present, None, help=about)
+        unwanted = st.selectbox("Trait to remove", present, None, help=explain("Trait to remove"))
 
         def without(spec: ShortlistSpec) -> ShortlistSpec:
             return spec.without_column(unwanted or "")

@@ -9,6 +9,7 @@ from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import Project
 from gs_core.workspace.shortlists import Shortlist, Version, create_shortlist, shortlists_of
 from pages.parts.display import when
+from pages.parts.glossary import explain
 from pages.parts.messages import guarded
 from pages.parts.routes import nothing_yet
 from pages.parts.shortlists.library import library_of
@@ -27,7 +28,9 @@ def source_choice(project: Project, runs: dict[str, Job], key: str, wanted: tupl
     run = library_of(project).run(st.selectbox("Run", labels, at, labels.__getitem__, key=f"{key} run"))
     models = models_of(run)
     at = list(models).index(wanted[1]) if wanted[1] in models else 0
-    model = st.selectbox("Values from", models, at, models.__getitem__, key=f"{key} {run.id} model")
+    model = st.selectbox(
+        "Values from", models, at, models.__getitem__, help=explain("Values from"), key=f"{key} {run.id} model"
+    )
     plants = None
     if run.kind == "selector":
         files = (project.draft("plants", PlantFiles) or PlantFiles()).files or (run.spec.plants,)

@@ -12,6 +12,7 @@ from gs_core.reports.sharing import Heading, field_book, field_layout, html_repo
 from gs_core.reports.spreadsheets import csv_bytes
 from gs_core.workspace.shortlists import Shortlist, Version
 from pages.parts.display import EXCEL_TYPE, download, file_stem, when
+from pages.parts.glossary import explain
 from pages.parts.shortlists.library import saved_outcome
 
 
@@ -47,7 +48,7 @@ def _field(outcome: Outcome, version: Version, stem: str) -> None:
     st.subheader("Field Book", anchor=False)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         site = st.text_input("Site", placeholder="Each gets its own order", max_chars=40, width=190)
-        replicates = st.number_input("Replicates", 1, 20, 1, width=130)
+        replicates = st.number_input("Replicates", 1, 20, 1, help=explain("Replicates"), width=130)
         row_length = st.number_input("Plots in a row", 1, 1000, 10, width=130)
         checks = st.toggle("With the checks", True) if outcome.tables["checks"]["chosen"].any() else False
     key = "W" + content_key(version.id[:8], site.strip(), replicates, row_length, checks)[:8]

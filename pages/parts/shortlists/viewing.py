@@ -9,33 +9,29 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.shortlists.record import VALUE, for_people, gains_for_people
 from gs_core.data.errors import counted
 from gs_core.data.plain import content_key
-from gs_core.reports.sharing import CHANCE, EXPECTED, diversity_in_words
+from gs_core.reports.sharing import diversity_in_words
 from gs_core.reports.shortlists import INDEX, groups_of, trait_against_trait
 from gs_core.reports.spreadsheets import number_formats, rounded_by_trait
 from pages.parts.display import downloads, plot, show_table
+from pages.parts.glossary import explain
 from pages.parts.messages import code, literal, show_notes
 from pages.parts.shortlists.editing import Editor
 
 SHOWN = ("On the list", "Everyone", "Forced in or out")
-HELP = {
-    "Index": "The weighted sum of the values' deviations from the candidates' mean.",
-    "Chance": CHANCE,
-    "Reliability": "The lowest among the traits that have a weight.",
-    "Shortlist": "The mean of the list's own values of that trait.",
-    "Expected change": EXPECTED,
-}
 
 
-def numbers_table(table: pd.DataFrame, height: int = 420) -> None:
+def numbers_table(table: pd.DataFrame, height: int = 420, *, save_as: str = "") -> None:
     columns: dict[str, Any] = {name: name for name in table}
     for name, form in number_formats(table := rounded_by_trait(table)).items():
-        columns[name] = st.column_config.NumberColumn(name, format=f"%{form}", help=HELP.get(name))
-    show_table(table, columns, height)
+        columns[name] = st.column_config.NumberColumn(
+            name, format=f"%{form}", help=explain("Mean of the list") if name == "Shortlist" else None
+        )
+    show_table(table, columns, height, save_as=save_as)
 
 
 def totals(shortlist: Outcome, size: str) -> None:
     st.markdown(f"**{size}** are on the list. {diversity_in_words(shortlist)}")
-    numbers_table(gains_for_people(shortlist), 300)
+    numbers_table(gains_for_people(shortlist), 300, save_as="expected changes")
 
 
 def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
@@ -106,6 +102,9 @@ def accuracy_and_methods(shortlist: Outcome) -> None:
     show_notes(shortlist.summary.get("cautions", ()))
     if (correlations := shortlist.tables.get("genetic_correlations")) is not None:
         st.subheader("Genetic correlations", anchor=False)
-        numbers_table(correlations.rename(columns=lambda name: "" if name == "trait" else name.removeprefix(VALUE)))
+        numbers_table(
+            correlations.rename(columns=lambda name: "" if name == "trait" else name.removeprefix(VALUE)),
+            save_as="correlations",
+        )
     st.subheader("Methods", anchor=False)
     st.text(shortlist.summary["methods"])
