@@ -10,6 +10,7 @@ from pages.parts.session import project_picker
 def main() -> None:
     st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    st.html(ASSETS / "style.css")
     chosen = st.navigation([page(route) for route in ROUTES], expanded=True)
     st.set_page_config(page_title=f"{chosen.title} · Winnow")
     with guarded():

@@ -156,7 +156,7 @@ elif readable:
             icon=":material/upload:",
         )
 
-with st.container(horizontal=True, vertical_alignment="center"):
+with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
         project.confirm_data(spec)
         if spec.can_train:
@@ -166,6 +166,8 @@ with st.container(horizontal=True, vertical_alignment="center"):
             lines["line"].is_unique or lines["line"].equals(lines["family"])
         )
         go_to("families" if whole_families else "trials")
+    if spec.phenotypes and not ready:
+        st.caption("A message on this page says what has to be settled first.")
     if confirmed and spec != confirmed.spec:
         st.button("Discard changes", on_click=start_over_from, args=(project, confirmed.spec))
         st.caption(f"Until you confirm, new runs use version {confirmed.number} of the data. Earlier runs keep theirs.")

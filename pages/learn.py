@@ -18,14 +18,15 @@ with st.container(horizontal=True):
     chosen = st.selectbox("Lesson", titles, format_func=titles.__getitem__, key="lesson")
     seed = st.number_input("Class number", 0, MOST_SEED, help=explain("Class number"), width=160, key="class seed")
 st.query_params.update(lesson=chosen, seed=str(seed))
+onward = st.bottom.container(horizontal=True)
 if chosen in LESSONS:
-    lesson(chosen, seed)
+    lesson(chosen, seed, onward)
 elif chosen in EXERCISES:
     EXERCISES[chosen][1](seed)
 else:
     glossary_view()
 if following := list(titles)[list(titles).index(chosen) + 1 :]:
-    st.button(
+    onward.button(
         f"Next: {titles[following[0]]}",
         icon=":material/arrow_forward:",
         on_click=st.session_state.update,

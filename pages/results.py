@@ -1,6 +1,9 @@
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
+from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.catalogue import CATALOGUE, title_of
 from gs_core.catalogue.entry import BY_ENVIRONMENT
@@ -39,6 +42,21 @@ def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
         )
 
 
+def how_far_to_trust(outcome: Outcome, fit: dict[str, Any], *, is_validated: bool) -> None:
+    if "choice" in fit:
+        st.success(fit["choice"], icon=":material/auto_awesome:")
+    if is_validated:
+        headline(outcome, fit["model"], fit["trait"])
+    if adjusted := next(own["adjusted_for"] for own in outcome.summary["traits"] if own["trait"] == fit["trait"]):
+        st.caption(
+            f"Trained on each trial's BLUEs, adjusted for {literal(adjusted)}. That adjustment within a trial uses all "
+            "of its plots, held-out lines included. Everything else is learned from the training lines alone."
+        )
+    if notes := outcome.summary["notes"]:
+        with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
+            show_notes(notes)
+
+
 st.title("Results", anchor=False)
 project = require_project()
 if (origin := scored_run(project)) and "run" not in st.query_params:
@@ -62,20 +80,8 @@ own = {
 }
 
 show_notes(fit["notes"])
-if "choice" in fit:
-    st.success(fit["choice"], icon=":material/auto_awesome:")
-if spec.validation:
-    headline(outcome, model, trait)
-else:
+if not spec.validation:
     st.warning("This run was not validated, so nothing shows how far to trust its ranking.", icon=":material/info:")
-if adjusted := next(found["adjusted_for"] for found in outcome.summary["traits"] if found["trait"] == trait):
-    st.caption(
-        f"Trained on each trial's BLUEs, adjusted for {literal(adjusted)}. That adjustment within a trial uses all of "
-        "its plots, held-out lines included. Everything else is learned from the training lines alone."
-    )
-if notes := outcome.summary["notes"]:
-    with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
-        show_notes(notes)
 
 has_families = ((ranking["family"] != "") & (ranking["entry_type"] == CANDIDATE)).any()
 offered = {
@@ -94,13 +100,17 @@ offered = {
     SCORE: spec.data.genotypes and CATALOGUE[model].scores_new_lines,
     "About this run": True,
 }
-name, tab = open_tab([name for name, wanted in offered.items() if wanted], "results tab")
+name, tab = open_tab([name for name, wanted in offered.items() if wanted], "results tab", st.query_params.get("tab"))
 with tab:
+    if name in ("Ranking", "Accuracy", "Hybrids"):
+        how_far_to_trust(outcome, fit, is_validated=bool(spec.validation))
     if name == "Ranking":
-        st.caption(f"{'Less' if directions[trait] else 'More'} is better. The mean is {round(fit['mean'], 9):.5g}.")
         ranking_table(ranking, label, run.id)
-        if st.button("Make a shortlist", icon=":material/checklist:"):
-            go_to("shortlists", start=run.id, model=model)
+        with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
+            if st.button("Make a shortlist", icon=":material/checklist:", type="primary"):
+                go_to("shortlists", start=run.id, model=model)
+            way = "Less" if directions[trait] else "More"
+            st.caption(f"{way} is better. Values are deviations from the mean of {round(fit['mean'], 9):.5g}.")
         if (truth := true_values(project, spec.data)) is not None and trait in truth:
             compare_with_truth(ranking, truth[trait])
     elif name == "Accuracy":

@@ -164,7 +164,7 @@ with guarded():
     for trait, adjustment in adjustments.items():
         corrected_plots(dataset.phenotypes, trait, adjustment, notes)
     show_notes(note for note in [*plan.notes, *notes] if note not in dataset.notes)
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Start training", type="primary", icon=":material/play_arrow:"):
             project.launch(spec, spec.title)
             go_to("jobs")

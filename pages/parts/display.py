@@ -21,6 +21,7 @@ DIRECTIONS = ("More is better", "Less is better")
 
 def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tuple[str, DeltaGenerator]:
     """Tabs of which only the open one is to be drawn."""
+    default = default if default in names else None
     tabs = list(zip(names, st.tabs(names, default=default, key=key, on_change="rerun"), strict=True))
     return next((pair for pair in tabs if pair[1].open), tabs[0])
 
@@ -78,7 +79,9 @@ def template_button(kind: str) -> None:
 
 
 def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:
-    config = {"displaylogo": False, "toImageButtonOptions": {"filename": key, "scale": 2}}
+    # Named one by one, since the setting that hides the tables' unsafe export also takes the camera away.
+    buttons = ["toImage", "zoom2d", "pan2d", *["lasso2d", "select2d"] * bool(selecting), "resetScale2d"]
+    config = {"displaylogo": False, "modeBarButtons": [buttons], "toImageButtonOptions": {"filename": key, "scale": 2}}
     return st.plotly_chart(figure, key=key, config=config, height=figure.layout.height, **selecting)
 
 

@@ -51,7 +51,7 @@ def _buttons(project: Project, job: Job) -> None:
 
 def _progress(job: Job) -> None:
     if job.state == QUEUED:
-        st.progress(0, "Waiting for the worker")
+        st.progress(0, "Waiting for its turn: jobs run one at a time")
         return
     left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
     st.progress(job.progress, f"{job.progress:.0%}{left}")

@@ -109,7 +109,7 @@ def tried(rows: pd.DataFrame) -> None:
         columns | {"rmse": number("RMSE", format="%.4g")},
         save_as="what it tried",
     )
-    st.caption("Five folds within the training lines made this choice. The accuracy above is from other lines.")
+    st.caption("Five folds within the training lines made this choice. The tab Accuracy is from other lines.")
 
 
 def hybrids(tables: dict[str, pd.DataFrame], ranking: pd.DataFrame, *, lower_is_better: bool) -> None:

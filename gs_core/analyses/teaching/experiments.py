@@ -143,14 +143,14 @@ def drivers(generator: Random, vary: str) -> Finding:
 def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
     lines, truth = _families(generator, 10, 30)
     family, genotypes = pd.Series(lines.families, truth.index), genotypes_of([lines])
-    held = generator.random(len(truth)) < 0.4
-    records = observe(truth, 0.3, generator) + family_gap * generator.normal(size=10)[family]
-    predicted = gebvs(genotypes, records[~held])
-    within = np.mean([correlation(predicted[own.index], own) for _, own in records[held].groupby(family)])
-    rows = [
-        ("A real trait", "Pooled", correlation(predicted[held], records[held])),
-        ("A real trait", "Within families", within),
-    ]
+    rows = []
+    for _ in range(4):
+        held = generator.random(len(truth)) < 0.4
+        records = observe(truth, 0.5, generator) + family_gap * generator.normal(size=10)[family]
+        predicted = gebvs(genotypes, records[~held])
+        within = np.mean([correlation(predicted[own.index], own) for _, own in records[held].groupby(family)])
+        pooled = correlation(predicted[held], records[held])
+        rows += [("A real trait", "Pooled", pooled), ("A real trait", "Within families", within)]
     unrelated = genotypes_of([Generation.of_founders(150, generator)])
     calls, held = unrelated.to_frame().astype(float), np.arange(150) < 60
     for _ in range(4):

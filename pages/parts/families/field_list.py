@@ -21,12 +21,16 @@ from pages.parts.run_picker import chosen_run
 
 
 def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
-    if (outcome := _selector_choice(project)) is None:
-        return
+    left, right = st.columns([2, 1])
+    with left:
+        if (outcome := _selector_choice(project)) is None:
+            return
     metrics = outcome.tables["metrics"]
     titles = list(map(method_title, metrics["version"], metrics["method"]))
     best = int(metrics["error_rate"].idxmin())
-    scores = metrics.loc[titles.index(st.selectbox("Method", titles, best, help=explain("Selector method"), width=400))]
+    scores = metrics.loc[
+        titles.index(right.selectbox("Method", titles, best, help=explain("Selector method"), width=400))
+    ]
     show_verdict(scores)
     show_notes(plants.notes)
     scored = stored_selector(outcome, scores["version"]).score(plants, scores["method"])

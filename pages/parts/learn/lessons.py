@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.analyses.teaching.experiments import EXPERIMENTS
 from gs_core.reports.lessons import finding_figure
@@ -24,23 +25,21 @@ def _control(control: dict[str, Any], key: str) -> Any:
     return st.slider(control["label"], least, most, usual, step, key=key)
 
 
-def lesson(key: str, seed: int) -> None:
+def lesson(key: str, seed: int, onward: DeltaGenerator) -> None:
     own, (left, right) = LESSONS[key], st.columns([2, 3], gap="large")
     with left:
         st.markdown(own["text"])
         settings = {name: _control(control, f"{key} {name}") for name, control in own["controls"].items()}
     with right:
         finding = EXPERIMENTS[key](np.random.default_rng(seed), **settings)
-        plot(finding_figure(finding), key)
+        plot(finding_figure(finding, 330), key)
         st.markdown(finding.sentence)
     with st.container(border=True):
-        if (
-            answer := st.radio(own["question"], own["answers"], None, horizontal=True, key=f"{key} answer")
-        ) is not None:
+        if answer := st.radio(own["question"], own["answers"], None, horizontal=True, key=f"{key} answer"):
             at = own["answers"].index(answer)
             is_right = at == own["right"]
             (st.success if is_right else st.warning)(f"**{'Yes' if is_right else 'Not quite'}.** {own['feedback'][at]}")
-    if st.button(f"Try it on the {own['page'].capitalize()} page, with a demo", icon=":material/science:"):
+    if onward.button(f"Try it on the {own['page'].capitalize()} page, with a demo", icon=":material/science:"):
         with st.spinner("Simulating..."):
             open_project(open_demo(Workspace(), own["demo"]))
-        go_to(own["page"])
+        go_to(own["page"], **own.get("query", {}))
