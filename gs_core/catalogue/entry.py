@@ -7,6 +7,7 @@ from dataclasses import astuple, dataclass
 
 from gs_core.composite.blends import Member
 from gs_core.data.errors import InputError, listed, quoted
+from gs_core.mixed.threads import SMALL_MATRIX
 from gs_core.models.contract import Model
 
 RELIABILITY, MARKER_EFFECTS, GPU, NON_ADDITIVE = "reliability", "marker effects", "gpu", "non-additive"
@@ -58,12 +59,18 @@ class Setting:
 
 # Settings to which the time of a fit is proportional.
 REPEATING = ("members", "trees", "iterations", "bags")
+# For one multiplication and addition within a product of large matrices.
+SECONDS_A_PRODUCT = 1.5e-11
 
 
 @dataclass(frozen=True)
 class Effort:
     """Seconds for a fit: `fixed`, for a million `calls`, for the `cube` of a thousand lines, for that cube in a
-    `sample` of the lines, and for a thousand `records`. Each member is fitted `member_fits` times."""
+    `sample` of the lines, and for a thousand `records`. Each member is fitted `member_fits` times.
+
+    A fit holds so many bytes for each `pair` of lines, each `call` and each `record`, and keeps `cores` busy apart from
+    its linear algebra. With `in_markers`, it turns to the markers' equations when those are fewer than the lines'.
+    """
 
     fixed: float = 0.05
     calls: float = 0.0
@@ -71,6 +78,11 @@ class Effort:
     sample: float = 0.0
     records: float = 0.0
     member_fits: float = 0.0
+    pair: float = 0.0
+    call: float = 0.0
+    record: float = 0.0
+    cores: int = 1
+    in_markers: bool = False
 
 
 @dataclass(frozen=True)
@@ -97,12 +109,43 @@ class Entry:
         repeats = math.prod(
             given[setting.name] / setting.default for setting in self.settings if setting.name in REPEATING
         )
-        sizes = 1, n_lines * n_markers / 1e6, (n_lines / 1000) ** 3, (min(n_lines, 1500) / 1000) ** 3, n_records / 1000
+        n_equations = self._equations(n_lines, n_markers)
+        cubes = (n_equations / 1000) ** 3, (min(n_equations, 1500) / 1000) ** 3
+        sizes = 1, n_lines * n_markers / 1e6, *cubes, n_records / 1000
         total = repeats * sum(size * rate for size, rate in zip(sizes, astuple(own), strict=False))
+        total += (n_equations < n_lines) * n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
         parts = [
             own.member_fits * member.seconds(n_lines, n_markers) for member in self.members if len(member.needs) == 1
         ]
         return total + min(sum(parts), 60 * given.get("minutes", math.inf))
+
+    def scoring_seconds(self, n_trained: int, n_markers: int, n_candidates: int) -> float:
+        """To reload a fit, and predict new lines."""
+        n_equations = self._equations(n_trained, n_markers)
+        products = n_equations * (n_equations / 2 + n_markers * (n_equations == n_trained))
+        if not self.effort.pair and not self.members:
+            return 3e-8 * n_candidates * n_markers
+        return self.seconds(n_trained, n_markers) / 2 + n_candidates * (products * SECONDS_A_PRODUCT + 3e-8 * n_markers)
+
+    def gigabytes(self, n_lines: int, n_markers: int, n_records: int = 0) -> float:
+        """Roughly, at the peak of one fit, without the data."""
+        own, n_equations = self.effort, self._equations(n_lines, n_markers)
+        held = own.pair * n_equations**2 + own.call * n_lines * n_markers + own.record * n_records
+        members = (member.gigabytes(n_lines, n_markers) for member in self.members if len(member.needs) == 1)
+        return held / 1e9 + max(members, default=0)
+
+    def cores(self, n_lines: int, n_markers: int) -> float:
+        """How many one fit can keep busy."""
+        algebra = self._equations(n_lines, n_markers) / SMALL_MATRIX if self.effort.cube else 1
+        return max(self.effort.cores, algebra, *(member.cores(n_lines, n_markers) for member in self.members))
+
+    def relates_lines(self, n_lines: int, n_markers: int) -> bool:
+        """Whether a fit takes products between its lines."""
+        own = self.effort.pair > 0 and self._equations(n_lines, n_markers) == n_lines
+        return own or any(member.relates_lines(n_lines, n_markers) for member in self.members)
+
+    def _equations(self, n_lines: int, n_markers: int) -> int:
+        return n_markers if self.effort.in_markers and 0 < n_markers < n_lines else n_lines
 
     def classifies(self, settings: Mapping[str, float]) -> bool:
         return CLASSES in self.abilities and bool(settings.get("classify", True))

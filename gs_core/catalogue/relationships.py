@@ -13,7 +13,7 @@ from gs_core.catalogue.entry import (
     Setting,
 )
 
-ONE_KERNEL, TWO_KERNELS = Effort(0.03, 0.06, 0.02, 0.3), Effort(0.1, 0.15, 0.03, 1.2)
+ONE_KERNEL, TWO_KERNELS = Effort(0.03, 0.06, 0.02, 0.3, pair=12), Effort(0.1, 0.15, 0.03, 1.2, pair=24)
 INBRED = Setting.among(
     "inbred", "The lines are inbred", OFF_ON, "Such as doubled haploids, which a pedigree cannot show."
 )

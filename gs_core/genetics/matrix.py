@@ -14,6 +14,8 @@ from gs_core.genetics.panel import MarkerPanel
 
 # Single precision halves time and memory, which matters only above this many lines.
 DOUBLE_PRECISION_LINES = 2000
+# Among more lines than this, no model relates all pairs.
+MOST_KEPT_LINES = 30_000
 
 
 class MarkerMatrix:
@@ -113,7 +115,7 @@ class MarkerRows:
 
     def _among_frequent(self) -> np.ndarray | None:
         at = self.matrix.frequent.lines.get_indexer(self.lines)
-        return at if (at >= 0).all() else None
+        return at if (at >= 0).all() and len(self.matrix.frequent) <= MOST_KEPT_LINES else None
 
 
 def _precision(n_lines: int) -> type:

@@ -1,13 +1,34 @@
-"""How many threads linear algebra gets."""
+"""How many threads a fit gets."""
 
-from contextlib import AbstractContextManager
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from functools import cache
 
 import scipy.linalg  # noqa: F401  (loads scipy's own BLAS, so that the controller finds it)
-from threadpoolctl import ThreadpoolController
+from threadpoolctl import ThreadpoolController, threadpool_limits
 
 SMALL_MATRIX = 1200
 _controller = cache(ThreadpoolController)
+_granted: ContextVar[int] = ContextVar("cores", default=0)
+
+
+def usable_cores() -> int:
+    """A worker's share, or else all that affinity and a container's quota allow."""
+    from joblib import cpu_count
+
+    return _granted.get() or cpu_count()
+
+
+@contextmanager
+def only_cores(n_cores: int) -> Iterator[None]:
+    """Limits BLAS and OpenMP, and whatever asks `usable_cores`."""
+    before = _granted.set(n_cores)
+    try:
+        with threadpool_limits(n_cores):
+            yield
+    finally:
+        _granted.reset(before)
 
 
 def threads_for(n_rows: int) -> AbstractContextManager:

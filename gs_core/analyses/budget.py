@@ -1,0 +1,47 @@
+"""Time and memory: what work takes, and whether this machine has it."""
+
+from dataclasses import dataclass
+
+from gs_core.data.errors import InputError
+
+GIGABYTE = 1e9
+# The rest is left to the system and the dashboard.
+USABLE_SHARE = 0.9
+# Of a process that has imported its libraries.
+START_SECONDS, START_GIGABYTES = 3.0, 0.35
+SMALLER = (
+    "Train on fewer families or seasons, thin the markers, choose a lighter model such as GBLUP, or use a machine "
+    "with more memory."
+)
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Wall time, and memory at the peak."""
+
+    seconds: float = 0.0
+    gigabytes: float = 0.0
+
+    def __add__(self, other: "Cost") -> "Cost":
+        """Of work whose memory is held at the same time."""
+        return Cost(self.seconds + other.seconds, self.gigabytes + other.gigabytes)
+
+
+def usable_gigabytes() -> float:
+    import psutil
+
+    return USABLE_SHARE * psutil.virtual_memory().total / GIGABYTE
+
+
+def free_gigabytes() -> float:
+    import psutil
+
+    return USABLE_SHARE * psutil.virtual_memory().available / GIGABYTE
+
+
+def check_fits(cost: Cost) -> None:
+    if cost.gigabytes > (usable := usable_gigabytes()):
+        raise InputError(
+            f"This would need about {cost.gigabytes:,.1f} GB of memory, and this machine can give {usable:,.1f} GB. "
+            f"{SMALLER}"
+        )

@@ -1,0 +1,145 @@
+"""What a prediction will take, from the sizes of its data alone, which is quick enough for every click."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from gs_core.analyses.budget import GIGABYTE, START_GIGABYTES, START_SECONDS, Cost
+from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.files import Files
+from gs_core.analyses.parallel.settings import Demand, Workers
+from gs_core.analyses.prediction.curves import LINE_SHARES, MARKER_SHARES
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.analyses.sizes import adjusting_cost, imputing_cost, kept_markers, reading_cost
+from gs_core.catalogue import MAIN_EFFECT, STANDARD, entry_of, find_model
+from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, USES_WEATHER
+from gs_core.data.phenotypes import CANDIDATE
+from gs_core.genetics.matrix import MOST_KEPT_LINES
+from gs_core.mixed.threads import usable_cores
+from gs_core.readers.folds import read_folds
+from gs_core.readers.table import TableOptions
+from gs_core.trials.corrections import Adjustment
+
+# A ranking takes so many times as long as a plain fit.
+RANKING_FITS = 1.5
+# For each held-out prediction: its row, and its part in the metrics and their intervals.
+SECONDS_A_ROW, BYTES_A_ROW = 5e-5, 600
+
+
+@dataclass(frozen=True)
+class Fits:
+    """So many fits of one model at one size."""
+
+    choice: ModelChoice
+    number: float
+    n_lines: int
+    n_markers: int
+    n_records: int
+
+    def thinned(self, number: float, lines: float = 1, markers: float = 1) -> "Fits":
+        sizes = round(self.n_lines * lines), round(self.n_markers * markers), round(self.n_records * lines)
+        return Fits(self.choice, number, *sizes)
+
+
+@dataclass(frozen=True)
+class Workload:
+    """`own` is what the calling process does and holds, wherever the tasks run. `shared` is held once on each machine
+    that runs them, and includes the products among the training lines if `shares_products`."""
+
+    own: Cost
+    shared: float
+    demand: Demand
+    shares_products: bool
+
+    def cost(self, workers: Workers) -> Cost:
+        """On a cluster, the time is still that of this machine, and the memory only that which is needed here."""
+        demand = self.demand
+        if workers.scheduler:
+            return self.own + Cost(demand.seconds, self.shared)
+        if (n_workers := workers.here(demand, self.own.gigabytes + 2 * self.shared)) == 1:
+            return self.own + Cost(demand.seconds, self.shared + demand.gigabytes)
+        rounds = -(-demand.n_tasks // n_workers) / demand.n_tasks
+        slower = max(1, min(demand.cores, 2) * n_workers / usable_cores())
+        apart = n_workers * (START_GIGABYTES + demand.gigabytes)
+        return self.own + Cost(START_SECONDS + demand.seconds * rounds * slower, 2 * self.shared + apart)
+
+
+def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workload:
+    phenotypes, own, fits = dataset.phenotypes, reading_cost(dataset), list[Fits]()
+    n_markers, adjusting = kept_markers(dataset, spec.data.markers), Cost()
+    traits = list(dict.fromkeys(map(phenotypes.find_trait, spec.traits)))
+    n_traits, n_rows, most_lines = len({*traits, *spec.helpers}), 0, 0
+    for trait in traits:
+        records = phenotypes.records_of(trait)
+        if spec.use_design and phenotypes.has_design:
+            cost = adjusting_cost(phenotypes, trait, spec.adjustments.get(trait, Adjustment()))
+            adjusting = Cost(adjusting.seconds + cost.seconds, max(adjusting.gigabytes, cost.gigabytes))
+        lines = phenotypes.lines[phenotypes.lines.index.isin(records["line"].unique())]
+        share = 1 / max(len(lines), 1)
+        if spec.train_families is not None:
+            lines = lines[lines["family"].isin(spec.train_families) | (lines["entry_type"] != CANDIDATE)]
+        n_records, n_marked = round(len(records) * len(lines) * share), int(dataset.predictable.isin(lines.index).sum())
+        n_splits, trained_share = _splits(spec.validation, dataset, files) if spec.validation else (0, 1.0)
+        for choice, is_chosen in _models(spec, dataset):
+            entry = entry_of(choice.name)
+            n_lines = len(lines) if "pedigree" in entry.needs else n_marked
+            most_lines = max(most_lines, n_lines)
+            cells = n_lines * (n_traits if SEVERAL_TRAITS in entry.abilities else 1)
+            whole = Fits(choice, RANKING_FITS * (spec.rank and is_chosen), cells, n_markers, n_records)
+            fits += [whole, fold := whole.thinned(n_splits, trained_share)]
+            if validation := spec.validation:
+                n_rows += (n_records if validation.by_environment else n_lines) * validation.repeats
+                once = n_splits / validation.repeats * (validation.curves and is_chosen)
+                fits += [fold.thinned(once, lines=part) for part in LINE_SHARES]
+                fits += [fold.thinned(once, markers=part) for part in MARKER_SHARES]
+    fits = [fit for fit in fits if fit.number]
+    shares_products = most_lines <= MOST_KEPT_LINES and any(
+        entry_of(fit.choice.name).relates_lines(fit.n_lines, fit.n_markers) for fit in fits if fit.n_markers
+    )
+    # A fitted model may keep the calls of its training lines.
+    kept = spec.rank * len(traits) * len(spec.models) * most_lines * n_markers
+    own += imputing_cost(dataset, spec.data.markers)
+    own += adjusting + Cost(SECONDS_A_ROW * n_rows, (BYTES_A_ROW * n_rows + kept) / GIGABYTE)
+    return Workload(own, shares_products * 4 * most_lines**2 / GIGABYTE, _demand(fits), shares_products)
+
+
+def _demand(fits: list[Fits]) -> Demand:
+    if not fits:
+        return Demand(0, 0, 1, 0)
+    seconds, cores, gigabytes = [], [], []
+    for fit in fits:
+        entry, sizes = entry_of(fit.choice.name), (fit.n_lines, fit.n_markers, fit.n_records)
+        seconds.append(fit.number * entry.seconds(*sizes, fit.choice.settings))
+        cores.append(min(entry.cores(fit.n_lines, fit.n_markers), usable_cores()))
+        gigabytes.append(entry.gigabytes(*sizes))
+    n_tasks = sum(max(1, int(fit.number)) for fit in fits)
+    return Demand(n_tasks, sum(seconds), float(np.average(cores, weights=seconds)), max(gigabytes))
+
+
+def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoice, bool]]:
+    """Each with whether it was chosen. The others are twins, and the baselines that take time."""
+    chosen = [replace(choice, name=find_model(choice.name).name) for choice in spec.models]
+    yield from ((choice, True) for choice in chosen)
+    if (validation := spec.validation) is None:
+        return
+    further = chosen * 2 * validation.all_predictors
+    if validation.by_environment:
+        weathered = (own for own in chosen if {USES_WEATHER, BY_ENVIRONMENT} <= set(entry_of(own.name).abilities))
+        further += [*(weathered if dataset.environments.variables else ()), ModelChoice(MAIN_EFFECT)]
+    elif len(dataset.genotyped) and STANDARD not in (choice.name for choice in chosen):
+        further.append(ModelChoice(STANDARD))
+    yield from ((choice, False) for choice in further)
+
+
+def _splits(validation: Validation, dataset: Dataset, files: Files) -> tuple[int, float]:
+    """Their number, and the share of the records that one trains on."""
+    n_folds, repeats = validation.n_folds, validation.repeats
+    if validation.folds:
+        n_folds, repeats = read_folds(files.source(validation.folds), TableOptions()).nunique(), 1
+    elif validation.scheme in ("new-years", "forward", "new-both"):
+        n_years = max(2, dataset.environments.table["year"].nunique())
+        if validation.scheme == "new-both":
+            return n_years * n_folds * repeats, (1 - 1 / n_years) * (1 - 1 / n_folds)
+        return n_years - (validation.scheme == "forward"), 1 - 1 / n_years
+    return n_folds * repeats, 1 - 1 / max(n_folds, 2)
