@@ -33,7 +33,9 @@ def wheat(shared):
 
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
-    """No test touches the user's own workspace."""
+    """No test touches the user's own workspace or cluster, or starts workers unasked."""
+    monkeypatch.delenv("WINNOW_SCHEDULER", raising=False)
+    monkeypatch.setenv("WINNOW_WORKERS", "1")
     monkeypatch.setenv("WINNOW_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
 

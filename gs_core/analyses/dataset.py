@@ -137,6 +137,10 @@ def genotypes_of(
 
 
 def load_dataset(spec: DataSpec, files: Files) -> Dataset:
+    return files.once(spec, lambda: _read_dataset(spec, files))
+
+
+def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     if not spec.phenotypes:
         raise InputError("There are no phenotypes. Add a phenotype file (--phenotypes).")
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]

@@ -1,8 +1,9 @@
 """Which files a data set has, how they are read, and where their content is found."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import TypeVar
 
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.environments import ENVIRONMENTS, SOIL, read_environments, read_soil
@@ -18,6 +19,7 @@ from gs_core.readers.source import Source
 from gs_core.readers.weather import WEATHER, read_weather
 from gs_core.weather.seasons import SeasonRules
 
+T = TypeVar("T")
 SITE_READERS = {
     "environments": read_environments,
     "weather": read_weather,
@@ -100,6 +102,10 @@ class Files(ABC):
 
     @abstractmethod
     def source(self, file: FileRef) -> Source: ...
+
+    def once(self, spec: object, read: Callable[[], T]) -> T:
+        """What `read` makes of the files that `spec` names. A subclass may remember it."""
+        return read()
 
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
         return read_genotypes(self.source(entry.file), entry.options, known)

@@ -29,7 +29,7 @@ class PlantFile:
     options: PlantOptions = field(default_factory=PlantOptions)
 
     def read(self, files: Files) -> Plants:
-        return read_plants(files.source(self.file), self.options)
+        return files.once(self, lambda: read_plants(files.source(self.file), self.options))
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ import typer
 
 from gs_core.analyses.files import KINDS, SITE_READERS, FilesInMemory
 from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.parallel.settings import Workers
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import find_model, title_of
@@ -17,6 +18,7 @@ from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError, quoted
 from gs_core.genetics.qc import Imputation, MarkerRules
+from gs_core.mixed.threads import within_quota
 from gs_core.readers.source import Source
 from gs_core.validation.splits import Scheme
 from gs_core.weather.seasons import SeasonRules, Window
@@ -50,6 +52,8 @@ class Training:
     no_design: Annotated[bool, flag("Train on plain records, not on each trial's BLUEs.", "--no-design")] = False
     seed: Annotated[int, typer.Option(help="Seeds the folds and the networks.")] = 0
     device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
+    workers: Annotated[int | None, flag("Processes for the fits. [default: as many as pay]", metavar="N")] = None
+    scheduler: Annotated[str | None, flag("A Dask scheduler to run the fits on.", metavar="ADDRESS")] = None
 
     def model_choices(self) -> tuple[ModelChoice, ...]:
         entries = list(dict.fromkeys(find_model(name) for name in self.model or ["gblup"]))
@@ -82,8 +86,9 @@ class Training:
     def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
         given = [path for kind in KINDS for path in getattr(self, kind) or ()]
         check_folder(self.out, [f"{name}.csv" for name in written], [*given, *also_read])
-        with progress_bar() as bar:
-            outcome = run_prediction(spec, files, bar)
+        workers = Workers.chosen(self.workers, self.scheduler)
+        with progress_bar() as bar, within_quota():
+            outcome = run_prediction(spec, files, bar, workers)
         write_outcome(outcome, self.out)
         # Another model's tables, from an earlier run, must not pass for this one's.
         for name in set(written) - set(outcome.tables):

@@ -1,7 +1,7 @@
 """What a piece of work is told about its surroundings: seed, device, and whom to report to."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Any, Literal
 
 from gs_core.data.keys import seed_for
 
@@ -20,6 +20,12 @@ class Monitor:
 
     def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
         """One epoch of one network."""
+
+    def keep(self, name: str, result: Any) -> None:
+        """A task has finished."""
+
+    def recall(self, name: str) -> Any:
+        """What an earlier attempt at the same analysis kept under this name, or None."""
 
 
 @dataclass(frozen=True)

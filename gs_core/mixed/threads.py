@@ -31,6 +31,12 @@ def only_cores(n_cores: int) -> Iterator[None]:
         _granted.reset(before)
 
 
+def within_quota() -> AbstractContextManager:
+    """BLAS starts a thread for every core that it sees, whatever a container's quota."""
+    started = max((library["num_threads"] for library in _controller().info()), default=1)
+    return _controller().limit(limits=usable_cores() if started > usable_cores() else None)
+
+
 def threads_for(n_rows: int) -> AbstractContextManager:
     """One for small matrices: numpy and scipy each keep a pool, and the idle one spins while the other works."""
     return _controller().limit(limits=1 if n_rows < SMALL_MATRIX else None, user_api="blas")

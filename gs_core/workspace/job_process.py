@@ -4,24 +4,44 @@ import json
 import sys
 import time
 import traceback
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any, TypeVar
 
+from gs_core.analyses.costs import check_fits, cost_of
 from gs_core.analyses.kinds import ANALYSES
 from gs_core.data.context import Cancelled, Monitor
 from gs_core.data.errors import InputError
-from gs_core.data.plain import from_json
+from gs_core.data.plain import content_key, from_json
+from gs_core.mixed.threads import within_quota
 from gs_core.workspace.database import Database
 from gs_core.workspace.files import ProjectFiles
-from gs_core.workspace.jobs import DONE, FAILED, Job, Queue
+from gs_core.workspace.finished_fits import FinishedFits
+from gs_core.workspace.jobs import DISK_FAULTS, DONE, FAILED, Job, Queue, disk_advice
 from gs_core.workspace.runs import save_run
 
+T = TypeVar("T")
 REPORT_SECONDS = 0.4
+
+
+class JobFiles(ProjectFiles):
+    """The estimate and the analysis share one reading."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.read: dict[str, Any] = {}
+
+    def once(self, spec: object, read: Callable[[], T]) -> T:
+        if (key := content_key(spec)) not in self.read:
+            self.read[key] = read()
+        return self.read[key]
 
 
 class JobMonitor(Monitor):
     def __init__(self, queue: Queue, job: Job) -> None:
         self.queue, self.job = queue, job
         self.stage, self.reported = "", 0.0
+        self.fits = FinishedFits(queue.open_scratch(job))
 
     def progress(self, done: float, stage: str) -> None:
         if stage != self.stage:
@@ -36,25 +56,37 @@ class JobMonitor(Monitor):
         with self.queue.file(self.job, "loss.jsonl").open("w" if epoch == 1 else "a", encoding="utf-8") as file:
             file.write(json.dumps([curve, epoch, training, validation]) + "\n")
 
+    def keep(self, name: str, result: Any) -> None:
+        self.fits.keep(name, result)
+
+    def recall(self, name: str) -> Any:
+        return self.fits.recall(name)
+
 
 def run_job(queue: Queue, job: Job) -> None:
     if not queue.claim(job):
         return
     try:
-        analysis, files = ANALYSES[job.kind], ProjectFiles(queue.database.project_folder(job.project))
-        save_run(analysis.run(from_json(analysis.spec, job.spec), files, JobMonitor(queue, job)), queue.run_folder(job))
+        analysis, files = ANALYSES[job.kind], JobFiles(queue.database.project_folder(job.project))
+        spec: Any = from_json(analysis.spec, job.spec)
+        monitor = JobMonitor(queue, job)
+        monitor.progress(0, "Reading the data")
+        check_fits(cost_of(spec, files))
+        with within_quota():
+            save_run(analysis.run(spec, files, monitor), queue.run_folder(job))
     except Cancelled:
         pass
     except InputError as error:
         queue.end(job, FAILED, str(error))
     except MemoryError:
         queue.end(job, FAILED, "The computer ran out of memory. Close other programs, or use fewer lines or markers.")
-    except OSError as error:
-        queue.end(job, FAILED, f"The workspace could not be read or written ({error.strerror}). Check the disk.")
+    except DISK_FAULTS as error:
+        queue.end(job, FAILED, disk_advice(error))
     except Exception as error:
         traceback.print_exc()
         queue.end(job, FAILED, f"Winnow met a fault of its own ({type(error).__name__}: {error}).")
     else:
+        queue.clear_scratch(job)
         queue.end(job, DONE)
 
 

@@ -1,10 +1,13 @@
 """The job queue. Every change of state is one conditional UPDATE, so that processes cannot undo each other."""
 
 import json
+import os
+import shutil
+import sqlite3
 import time
 import uuid
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import psutil
@@ -16,8 +19,17 @@ QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed"
 CLOCK_SLACK = 3
 VANISHED = (
     "The worker process died before the job was done. The computer may have been restarted or have run out of "
-    "memory, or the process was ended by hand."
+    "memory or disk space, or the process was ended by hand."
 )
+# What a full or failing disk raises.
+DISK_FAULTS = (OSError, sqlite3.OperationalError)
+# Set aside while a job runs, so that its end can be recorded on a disk that it has filled.
+RESERVE_BYTES = 2**18
+
+
+def disk_advice(error: Exception) -> str:
+    cause = getattr(error, "strerror", None) or error
+    return f"The workspace could not be read or written ({cause}). If its disk is full, make room and retry."
 
 
 @dataclass(frozen=True)
@@ -58,6 +70,10 @@ class Job:
         known = self.state == RUNNING and self.progress > 0.06
         return self.seconds_taken * (1 - self.progress) / self.progress if known else None
 
+    @property
+    def is_dead(self) -> bool:
+        return self.state == RUNNING and self.process() is None
+
     def process(self) -> psutil.Process | None:
         """The job's own process, if it lives. Its number alone may have passed to another."""
         if self.pid and self.pid_created:
@@ -90,7 +106,13 @@ class Queue:
 
     def of_project(self, project: str) -> list[Job]:
         """The newest first."""
-        return self._jobs("SELECT * FROM jobs WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC", project)
+        jobs = self._jobs("SELECT * FROM jobs WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC", project)
+        return [self._as_it_is(job) if job.is_dead else job for job in jobs]
+
+    def _as_it_is(self, job: Job) -> Job:
+        """Failed even where a full disk has kept that from being recorded. It may also have ended just now."""
+        job = self.get(job.id)
+        return replace(job, state=FAILED, error=VANISHED, finished=time.time()) if job.is_dead else job
 
     def in_state(self, state: str) -> list[Job]:
         """In the order of the queue."""
@@ -114,6 +136,8 @@ class Queue:
 
     def end(self, job: Job, state: str, error: str = "") -> None:
         """Does nothing to an attempt that has already ended."""
+        with suppress(OSError):
+            (self._scratch(job) / "reserve").unlink()
         if self.database.change(
             "UPDATE jobs SET state = ?, error = ?, finished = ? WHERE id = ? AND attempt = ? AND state IN (?, ?)",
             *(state, error, time.time(), job.id, job.attempt, QUEUED, RUNNING),
@@ -138,26 +162,43 @@ class Queue:
     def delete(self, job: Job) -> None:
         self.cancel(job)
         self.database.change("UPDATE jobs SET deleted = ? WHERE id = ?", time.time(), job.id)
+        self.clear_scratch(job)
 
     def fail_the_dead(self) -> None:
         for job in self.in_state(RUNNING):
-            if job.process() is None:
-                self.end(job, FAILED, VANISHED)
+            if job.is_dead:
+                with suppress(*DISK_FAULTS):
+                    self.end(job, FAILED, VANISHED)
 
     def run_folder(self, job: Job) -> Path:
         return self.database.project_folder(job.project) / "runs" / job.id
 
+    def _scratch(self, job: Job) -> Path:
+        return self.database.project_folder(job.project) / "cache" / f"job-{job.id}"
+
+    def open_scratch(self, job: Job) -> Path:
+        """A folder for unfinished work, which outlasts an attempt and is never exported."""
+        (folder := self._scratch(job)).mkdir(parents=True, exist_ok=True)
+        (folder / "reserve").write_bytes(os.urandom(RESERVE_BYTES))
+        return folder
+
+    def clear_scratch(self, job: Job) -> None:
+        shutil.rmtree(self._scratch(job), ignore_errors=True)
+
+    def _path(self, job: Job, name: str) -> Path:
+        return self.database.project_folder(job.project) / "jobs" / job.id / name
+
     def file(self, job: Job, name: str) -> Path:
-        folder = self.database.project_folder(job.project) / "jobs" / job.id
-        folder.mkdir(parents=True, exist_ok=True)
-        return folder / name
+        (path := self._path(job, name)).parent.mkdir(parents=True, exist_ok=True)
+        return path
 
     def log(self, job: Job, message: str) -> None:
-        with self.file(job, "log.txt").open("a", encoding="utf-8") as log:
+        """A line that cannot be written is no reason to fail."""
+        with suppress(OSError), self.file(job, "log.txt").open("a", encoding="utf-8") as log:
             log.write(f"{time.strftime('%H:%M:%S')}  {message}\n")
 
     def text(self, job: Job, name: str) -> str:
-        path = self.file(job, name)
+        path = self._path(job, name)
         return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
 
     def losses(self, job: Job) -> list[list]:

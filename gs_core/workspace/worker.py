@@ -10,7 +10,7 @@ from typing import IO
 from filelock import FileLock, Timeout
 
 from gs_core.workspace.database import Database
-from gs_core.workspace.jobs import FAILED, QUEUED, RUNNING, VANISHED, Queue
+from gs_core.workspace.jobs import FAILED, QUEUED, RUNNING, VANISHED, Queue, disk_advice
 
 POLL_SECONDS = 0.2
 
@@ -42,7 +42,8 @@ def ensure_worker(queue: Queue) -> None:
     try:
         with _lock(queue).acquire(blocking=False):
             pass
-    except Timeout:
+    except OSError:
+        # Held by a worker, or not to be made on a full disk: the next look tries again.
         return
     threading.Thread(target=_start("worker", queue.database.root).wait, daemon=True).start()
 
@@ -64,8 +65,12 @@ def _drain(queue: Queue) -> None:
             time.sleep(POLL_SECONDS)
             continue
         job = waiting[0]
-        with queue.file(job, "fault.txt").open("wb") as faults:
-            status = _start("job_process", queue.database.root, job.id, job.attempt, output=faults).wait()
+        try:
+            with queue.file(job, "fault.txt").open("wb") as faults:
+                status = _start("job_process", queue.database.root, job.id, job.attempt, output=faults).wait()
+        except OSError as error:
+            queue.end(job, FAILED, disk_advice(error))
+            continue
         if status:
             queue.end(job, FAILED, f"{VANISHED} Its exit status was {status}.")
 

@@ -1,16 +1,17 @@
 """Runs a prediction spec: the one path behind the page, the worker and the command line."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
+from gs_core.analyses.budget import check_fits
 from gs_core.analyses.dataset import Dataset, load_dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.outcome import Outcome, provenance
+from gs_core.analyses.parallel.settings import Workers
+from gs_core.analyses.parallel.tasks import Pool, Task, run_tasks
 from gs_core.analyses.prediction.accuracy import (
     HeldOut,
     accuracy_tables,
@@ -22,50 +23,51 @@ from gs_core.analyses.prediction.accuracy import (
 from gs_core.analyses.prediction.by_environment import weather_table
 from gs_core.analyses.prediction.curves import MARKERS, Point, curve_points, curve_table
 from gs_core.analyses.prediction.plan import Plan, make_plan
+from gs_core.analyses.prediction.pools import check_workers, pool_for
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.analyses.prediction.workload import workload_of
 from gs_core.analyses.reference import Reference
 from gs_core.catalogue import NO_WEATHER, entry_of, title_of
 from gs_core.catalogue.entry import SEVERAL_TRAITS
 from gs_core.data.context import Context, Monitor
 from gs_core.data.errors import listed
 from gs_core.genetics.qc import marker_counts
-from gs_core.models.nets.devices import memory_advice
 
 # The share of the progress bar at which reading, the trials' fits and the models' fits end.
 READ, ADJUSTED, FITTED = 0.05, 0.25, 0.97
 
 
 @dataclass(frozen=True)
-class Task:
-    """One fit. Its seed comes from its key, so that no task depends on which others run. `seconds` is a guess."""
+class Fit(Task):
+    """Its work gives a `HeldOut` or a `Ranking`. With a `point`, it serves a curve."""
 
-    key: tuple[object, ...]
-    stage: str
-    seconds: float
-    work: Callable[[Context], HeldOut | Ranking]
     point: Point | None = None
 
 
-def run_prediction(spec: PredictionSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+def run_prediction(
+    spec: PredictionSpec, files: Files, monitor: Monitor | None = None, workers: Workers | None = None
+) -> Outcome:
     monitor = monitor or Monitor()
     monitor.progress(0, "Reading the data")
-    return predict_dataset(spec, load_dataset(spec.data, files), files, monitor)
+    return predict_dataset(spec, load_dataset(spec.data, files), files, monitor, workers)
 
 
-def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monitor: Monitor) -> Outcome:
-    context = Context(spec.seed, spec.device, monitor)
+def predict_dataset(
+    spec: PredictionSpec, dataset: Dataset, files: Files, monitor: Monitor, workers: Workers | None = None
+) -> Outcome:
+    context, workers = Context(spec.seed, spec.device, monitor), workers or Workers.chosen()
+    check_workers(workers)
+    check_fits((workload := workload_of(spec, dataset, files)).cost(workers))
     planned = ADJUSTED if spec.use_design and dataset.phenotypes.has_design else READ
     plan = make_plan(spec, dataset, files, context.part(READ, planned))
     tasks = tasks_of(plan, spec)
-    ends = np.cumsum([0, *(task.seconds for task in tasks)])
-    ends = planned + (FITTED - planned) * ends / ends[-1]
-    results = []
-    for task, start, end in zip(tasks, ends, ends[1:], strict=False):
-        own = context.part(start, end, *task.key, stage=task.stage)
-        own.progress(0)
-        with memory_advice():
-            results.append(task.work(own))
+
+    def pool(left: list[Task]) -> Pool | None:
+        share = sum(task.seconds for task in left) / sum(task.seconds for task in tasks)
+        return pool_for(plan, workload, workers, spec.device, len(left), share)
+
+    results = run_tasks(tasks, replace(context, span=(planned, FITTED)), pool)
     monitor.progress(FITTED, "Making the tables")
     rankings = [result for result in results if isinstance(result, Ranking)]
     tables = _ranking_tables(rankings)
@@ -90,7 +92,7 @@ def predict_dataset(spec: PredictionSpec, dataset: Dataset, files: Files, monito
     return Outcome(tables, summary, tuple(replace(ranking.fitted, reference=reference) for ranking in rankings))
 
 
-def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Task]:
+def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Fit]:
     tasks, n_markers = [], len(plan.inputs.markers.panel.markers) if plan.inputs.genotypes else 0
 
     def seconds(choice: ModelChoice, records: pd.DataFrame, markers: int = n_markers) -> float:
@@ -108,7 +110,7 @@ def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Task]:
             for split in trait.splits:
                 where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
                 work = partial(held_out_predictions, plan, trait, choice, split)
-                tasks.append(Task((*key, split.repeat, split.fold), f"{stage}, {where}", usual, work))
+                tasks.append(Fit((*key, split.repeat, split.fold), f"{stage}, {where}", usual, work))
             for point in points if choice in plan.models else ():
                 markers = point.size if point.axis == MARKERS else n_markers
                 cost = seconds(choice, trait.records[point.splits[0].training], markers)
@@ -118,11 +120,11 @@ def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Task]:
                         f"{point.size:,} {point.axis}",
                     )
                     tasks.append(
-                        Task((*key, where, split.fold), f"{stage}, {where}, fold {split.fold}", cost, work, point)
+                        Fit((*key, where, split.fold), f"{stage}, {where}, fold {split.fold}", cost, work, point)
                     )
             if spec.rank and choice in plan.models:
                 ranking = partial(rank_lines, plan, trait, choice)
-                tasks.append(Task(key, f"{stage}, all lines", 1.5 * seconds(choice, trait.records), ranking))
+                tasks.append(Fit(key, f"{stage}, all lines", 1.5 * seconds(choice, trait.records), ranking))
     return tasks
 
 

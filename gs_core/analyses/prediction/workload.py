@@ -44,25 +44,30 @@ class Fits:
 
 @dataclass(frozen=True)
 class Workload:
-    """`own` is what the calling process does and holds, wherever the tasks run. `shared` is held once on each machine
-    that runs them, and includes the products among the training lines if `shares_products`."""
+    """`own` is what the calling process does and holds, wherever the tasks run. The gigabytes of `data` go to the
+    workers, and those `shared` are the products among the training lines, which all fits use."""
 
     own: Cost
+    data: float
     shared: float
     demand: Demand
-    shares_products: bool
+
+    @property
+    def held_for_workers(self) -> float:
+        """Local workers share one more copy of the data and the products."""
+        return self.data + 2 * self.shared
 
     def cost(self, workers: Workers) -> Cost:
         """On a cluster, the time is still that of this machine, and the memory only that which is needed here."""
         demand = self.demand
         if workers.scheduler:
-            return self.own + Cost(demand.seconds, self.shared)
-        if (n_workers := workers.here(demand, self.own.gigabytes + 2 * self.shared)) == 1:
+            return self.own + Cost(demand.seconds, self.data)
+        if (n_workers := workers.here(demand, self.own.gigabytes + self.held_for_workers)) == 1:
             return self.own + Cost(demand.seconds, self.shared + demand.gigabytes)
         rounds = -(-demand.n_tasks // n_workers) / demand.n_tasks
         slower = max(1, min(demand.cores, 2) * n_workers / usable_cores())
         apart = n_workers * (START_GIGABYTES + demand.gigabytes)
-        return self.own + Cost(START_SECONDS + demand.seconds * rounds * slower, 2 * self.shared + apart)
+        return self.own + Cost(START_SECONDS + demand.seconds * rounds * slower, self.held_for_workers + apart)
 
 
 def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workload:
@@ -101,7 +106,10 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
     kept = spec.rank * len(traits) * len(spec.models) * most_lines * n_markers
     own += imputing_cost(dataset, spec.data.markers)
     own += adjusting + Cost(SECONDS_A_ROW * n_rows, (BYTES_A_ROW * n_rows + kept) / GIGABYTE)
-    return Workload(own, shares_products * 4 * most_lines**2 / GIGABYTE, _demand(fits), shares_products)
+    validation = spec.validation or Validation()
+    n_products = shares_products * (1 + len(MARKER_SHARES) * validation.curves + 2 * validation.all_predictors)
+    data = dataset.genotypes.dosages.nbytes if dataset.genotypes else 0
+    return Workload(own, data / GIGABYTE, 4 * n_products * most_lines**2 / GIGABYTE, _demand(fits))
 
 
 def _demand(fits: list[Fits]) -> Demand:

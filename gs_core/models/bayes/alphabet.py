@@ -1,6 +1,5 @@
 """The Bayesian alphabet: each letter is a prior for the one sampler."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ import pandas as pd
 from gs_core.data.context import Context
 from gs_core.data.keys import seed_for
 from gs_core.genetics.matrix import MarkerRows
+from gs_core.mixed.threads import usable_cores
 from gs_core.models.bayes.design import Design
 from gs_core.models.bayes.diagnostics import r_hat_and_size
 from gs_core.models.bayes.sampler import TRACED, Chain, Prior
@@ -56,7 +56,7 @@ class Sampled(Linear):
         )
         chains = (Chain(design, self.prior, seed_for(context.seed, at)) for at in range(self.n_chains))
         runs = [_Run(chain, self.iterations, n_draws) for chain in chains]
-        with ThreadPoolExecutor(min(self.n_chains, os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(self.n_chains, usable_cores())) as pool:
             for done in range(0, self.iterations, STEPS_AT_ONCE):
                 context.progress(done / self.iterations)
                 list(pool.map(_Run.advance, runs, [min(done + STEPS_AT_ONCE, self.iterations)] * len(runs)))

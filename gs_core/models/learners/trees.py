@@ -6,6 +6,7 @@ import numpy as np
 from scipy.linalg import block_diag
 from sklearn import ensemble, tree
 
+from gs_core.mixed.threads import usable_cores
 from gs_core.models.learners.base import Learner
 
 ROTATED_MARKERS, GROUP = 200, 10
@@ -44,7 +45,7 @@ class RandomForest(Trees):
     kind = "RandomForest"
 
     def arguments(self) -> dict[str, Any]:
-        return {"max_features": 1.0, "n_jobs": -1} | super().arguments()
+        return {"max_features": 1.0, "n_jobs": usable_cores()} | super().arguments()
 
 
 class AdaBoost(Trees):

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError
+from gs_core.mixed.threads import usable_cores
 
 OUT_OF_MEMORY = (
     "The GPU ran out of memory. Close other programs that use it, train on fewer lines or a smaller network, or choose "
@@ -47,7 +48,7 @@ def torch_threads(*, small: bool) -> Iterator[None]:
     import torch
 
     usual = torch.get_num_threads()
-    torch.set_num_threads(1 if small else usual)
+    torch.set_num_threads(1 if small else min(usual, usable_cores()))
     try:
         yield
     finally:

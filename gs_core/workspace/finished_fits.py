@@ -1,0 +1,50 @@
+"""The fits that a job has finished, kept until its run is saved, so that a retry can skip them."""
+
+import shutil
+from pathlib import Path
+
+from gs_core.analyses.fitted import load_models, model_files
+from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.prediction.accuracy import HeldOut
+from gs_core.analyses.prediction.ranking import Ranking
+from gs_core.analyses.versions import exact_versions
+from gs_core.data.plain import content_key
+from gs_core.workspace.runs import load_run, save_run
+
+
+class FinishedFits:
+    """Each is stored as a small run. Those of other software are not found, so that one run never mixes two."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def _place(self, name: str) -> Path:
+        # Short, because Windows limits a path's length.
+        return self.folder / content_key(name, exact_versions())[:16]
+
+    def keep(self, name: str, result: HeldOut | Ranking) -> None:
+        if isinstance(result, Ranking):
+            outcome = Outcome(result.tables, {"fit": result.summary, "tables": list(result.tables)}, (result.fitted,))
+        else:
+            tables = {"rows": result.rows} | ({} if result.masked is None else {"masked": result.masked})
+            outcome = Outcome(tables, {"notes": result.notes, "seconds": result.seconds})
+        save_run(outcome, self._place(name))
+
+    def recall(self, name: str) -> HeldOut | Ranking | None:
+        if not (place := self._place(name)).exists():
+            return None
+        try:
+            return _read(place)
+        except (OSError, ValueError, KeyError):
+            # A power cut can leave a renamed folder with empty files.
+            shutil.rmtree(place, ignore_errors=True)
+            return None
+
+
+def _read(place: Path) -> HeldOut | Ranking:
+    stored = load_run(place)
+    tables, about = stored.tables, stored.summary
+    if "fit" in about:
+        (fitted,) = load_models(model_files(place / "model"))
+        return Ranking({name: tables[name] for name in about["tables"]}, about["fit"], fitted)
+    return HeldOut(tables["rows"], tables.get("masked"), tuple(about["notes"]), about["seconds"])
