@@ -1,5 +1,7 @@
 """Models on relationships between lines."""
 
+from dataclasses import replace
+
 from gs_core.catalogue.entry import (
     FIXED_MARKERS,
     MARKER_EFFECTS,
@@ -14,6 +16,7 @@ from gs_core.catalogue.entry import (
 )
 
 ONE_KERNEL, TWO_KERNELS = Effort(0.03, 0.06, 0.02, 0.3, pair=12), Effort(0.1, 0.15, 0.03, 1.2, pair=24)
+ADDITIVE = replace(ONE_KERNEL, in_markers=True)
 INBRED = Setting.among(
     "inbred", "The lines are inbred", OFF_ON, "Such as doubled haploids, which a pedigree cannot show."
 )
@@ -31,7 +34,7 @@ ENTRIES = (
             RELIABILITY,
             MARKER_EFFECTS,
         ),
-        effort=ONE_KERNEL,
+        effort=ADDITIVE,
     ),
     Entry(
         "rrblup",
@@ -43,7 +46,7 @@ ENTRIES = (
             RELIABILITY,
             MARKER_EFFECTS,
         ),
-        effort=ONE_KERNEL,
+        effort=ADDITIVE,
     ),
     Entry(
         "rkhs",

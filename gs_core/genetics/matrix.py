@@ -93,6 +93,11 @@ class MarkerRows:
         at = self._among_frequent()
         if at is not None:
             return self.matrix.frequent_products.diagonal()[at].astype(float)
+        return self.summed_squares
+
+    @cached_property
+    def summed_squares(self) -> np.ndarray:
+        """The same, without the products between lines."""
         return np.sum([np.einsum("ij,ij->i", block, block) for _, block in self.centred_blocks()], axis=0)
 
     def products(self, other: "MarkerRows") -> np.ndarray:
@@ -107,29 +112,48 @@ class MarkerRows:
                 return products
         if self is other:
             return _own_products(self)
-        dtype = _precision(len(other))
+        dtype = precision_for(len(other))
         products = np.zeros((len(self), len(other)), dtype)
         for markers in blocks(self.n_markers, max(len(self), len(other))):
             products += self.centred(markers, dtype) @ other.centred(markers, dtype).T
         return products
+
+    def marker_products(self, weights: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """Z'WZ, markers × markers, after `means` are taken from Z."""
+        dtype = precision_for(self.n_markers)
+
+        def weighted(rows: slice) -> np.ndarray:
+            part = self[rows].centred(dtype=dtype)
+            part -= means.astype(dtype)
+            part *= np.sqrt(weights[rows, None]).astype(dtype)
+            return part.T
+
+        return _summed_squares(map(weighted, blocks(len(self), self.n_markers)), self.n_markers)
 
     def _among_frequent(self) -> np.ndarray | None:
         at = self.matrix.frequent.lines.get_indexer(self.lines)
         return at if (at >= 0).all() and len(self.matrix.frequent) <= MOST_KEPT_LINES else None
 
 
-def _precision(n_lines: int) -> type:
-    return np.float64 if n_lines <= DOUBLE_PRECISION_LINES else np.float32
+def precision_for(size: int) -> type:
+    return np.float64 if size <= DOUBLE_PRECISION_LINES else np.float32
 
 
 def _own_products(lines: MarkerRows) -> np.ndarray:
-    n_lines, dtype = len(lines), _precision(len(lines))
-    upper: np.ndarray = np.zeros((n_lines, n_lines), dtype, order="F")
+    dtype = precision_for(len(lines))
+    return _summed_squares((lines.centred(part, dtype) for part in blocks(lines.n_markers, len(lines))), len(lines))
+
+
+def _summed_squares(parts: Iterable[np.ndarray], size: int) -> np.ndarray:
+    """The sum of each part times its transpose."""
+    upper: np.ndarray = np.zeros((size, size), precision_for(size), order="F")
     syrk = get_blas_funcs("syrk", (upper,))
-    for markers in blocks(lines.n_markers, n_lines):
-        upper = syrk(1.0, lines.centred(markers, dtype).T, beta=1.0, c=upper, trans=1, overwrite_c=True)
+    for part in parts:
+        # BLAS takes either order without a copy.
+        flipped = part.flags.c_contiguous
+        upper = syrk(1.0, part.T if flipped else part, beta=1.0, c=upper, trans=flipped, overwrite_c=True)
     products = upper.T
-    for part in blocks(n_lines, 16 * n_lines):
-        products[part, part.stop :] = products[part.stop :, part].T
-        products[part, part] += np.tril(products[part, part], -1).T
+    for rows in blocks(size, 16 * size):
+        products[rows, rows.stop :] = products[rows.stop :, rows].T
+        products[rows, rows] += np.tril(products[rows, rows], -1).T
     return products

@@ -1,14 +1,16 @@
 """GBLUP and ridge-regression BLUP: one model, told in lines or in markers."""
 
 from dataclasses import replace
+from typing import cast
 
 import numpy as np
 import pandas as pd
 
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError
-from gs_core.genetics.matrix import MarkerRows
+from gs_core.genetics.matrix import MarkerRows, precision_for
 from gs_core.mixed.kernel import KernelFit, Ratio
+from gs_core.mixed.markers import MarkerEquations, MarkerFit
 from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import KernelModel, Rows
@@ -20,7 +22,12 @@ LEAST_NEW, LINES_FOR_EACH = 0.1, 5
 
 
 class GBLUP(KernelModel):
-    """The kernel is ZZ' / (ploidy × sum of p(1 − p)), with Z the centred dosages (VanRaden 2008), or is given."""
+    """The kernel is ZZ' / (ploidy × sum of p(1 − p)), with Z the centred dosages (VanRaden 2008), or is given.
+
+    When the training lines outnumber the markers, the same model is solved for the markers' effects.
+    """
+
+    in_markers = False
 
     def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
         assert not isinstance(lines, Lines)
@@ -30,13 +37,40 @@ class GBLUP(KernelModel):
 
     def diagonal(self, lines: Rows) -> np.ndarray:
         assert not isinstance(lines, Lines)
-        return lines.squared_lengths / lines.matrix.scale
+        return (
+            cast(MarkerRows, lines).summed_squares if self.in_markers else lines.squared_lengths
+        ) / lines.matrix.scale
+
+    def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
+        lines = self.training
+        self.in_markers = isinstance(lines, MarkerRows) and lines.n_markers < len(lines)
+        if not self.in_markers:
+            return super()._solution(ratio)
+        equations = marker_equations(cast(MarkerRows, lines), self.values, self.weights)
+        with threads_for(len(equations.products)):
+            return MarkerFit(equations, ratio)
+
+    def _rows(self, lines: Rows) -> np.ndarray:
+        if not self.in_markers:
+            return super()._rows(lines)
+        assert isinstance(lines, MarkerRows)
+        rows = lines.centred(dtype=precision_for(lines.n_markers))
+        rows /= lines.matrix.scale**0.5
+        return rows
+
+    def _mean_kernel(self, lines: Rows) -> np.ndarray:
+        if not self.in_markers:
+            return super()._mean_kernel(lines)
+        assert isinstance(lines, MarkerRows)
+        return lines.times(lines.transposed_times(np.full(len(lines), 1 / len(lines)))) / lines.matrix.scale
 
     def marker_effects(self) -> pd.DataFrame | None:
         if not isinstance(self.training, MarkerRows):
             return None
-        matrix = self.training.matrix
-        return effects_table(matrix.panel, self.training.transposed_times(self.solution.coefficients) / matrix.scale)
+        matrix, coefficients = self.training.matrix, self.solution.coefficients
+        if self.in_markers:
+            return effects_table(matrix.panel, coefficients / matrix.scale**0.5)
+        return effects_table(matrix.panel, self.training.transposed_times(coefficients) / matrix.scale)
 
 
 class RRBLUP(GBLUP):
@@ -46,6 +80,15 @@ class RRBLUP(GBLUP):
         super().fit(records, inputs, context)
         marker_variance = self.solution.genetic / inputs.markers.scale
         self.report = replace(self.report, details={**self.report.details, "marker_variance": marker_variance})
+
+
+def marker_equations(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> MarkerEquations:
+    """For the dosages over the root of VanRaden's divisor, so that the variances are the kernel's."""
+    mean, total, scale = float(np.average(values, weights=weights)), float(weights.sum()), lines.matrix.scale
+    means, with_values = lines.transposed_times(np.column_stack([weights / total, weights * (values - mean)])).T
+    products = lines.marker_products(weights / scale, means)
+    squares = float(weights @ (values - mean) ** 2)
+    return MarkerEquations(products, with_values / scale**0.5, squares, len(lines), means / scale**0.5, mean, total)
 
 
 def gblup_fit(lines: MarkerRows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> KernelFit:

@@ -12,6 +12,7 @@ from gs_core.data.genotypes import Genotypes, blocks
 from gs_core.data.relationship import RelatedRows, Relationship
 from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.mixed.kernel import KernelFit, Ratio
+from gs_core.mixed.markers import MarkerFit
 from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.kernel.kernels import Known, Lines
@@ -47,21 +48,33 @@ class KernelModel(Model):
         self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
 
     def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
-        if len(values) > MAX_TRAINING_LINES:
-            raise InputError(
-                f"There are {len(values):,} lines to train on, and the limit for this model is "
-                f"{MAX_TRAINING_LINES:,}. Train on fewer families or seasons."
-            )
         self.training, self.values, self.weights = lines, values, weights
-        K = self.kernel(lines, lines)
-        self.mean_row = K.mean(axis=0, dtype=float)
-        with threads_for(len(lines)):
-            self.solution = fit = KernelFit(K, values, weights, np.ones((len(lines), 1)), ratio)
+        self.solution = fit = self._solution(ratio)
         notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
         if not fit.ratio.converged:
             notes.append("REML did not converge, so the variances and reliabilities are approximate.")
         variances = {"genetic": fit.genetic, "residual": fit.residual}
         self.report = FitReport(float(fit.fixed[0]), variances, tuple(notes), {"converged": fit.ratio.converged})
+
+    def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
+        if (n_lines := len(self.training)) > MAX_TRAINING_LINES:
+            raise InputError(
+                f"There are {n_lines:,} lines to train on, and the limit for this model is {MAX_TRAINING_LINES:,}. "
+                "Train on fewer families or seasons, or use GBLUP with fewer markers than lines."
+            )
+        K = self.kernel(self.training, self.training)
+        self.mean_row = K.mean(axis=0, dtype=float)
+        with threads_for(n_lines):
+            return KernelFit(K, self.values, self.weights, np.ones((n_lines, 1)), ratio)
+
+    def _rows(self, lines: Rows) -> np.ndarray:
+        """What the solution knows lines by, as a new array."""
+        return self.kernel(lines, self.training)
+
+    def _mean_kernel(self, lines: Rows) -> np.ndarray:
+        """Each line's mean covariance with all of them."""
+        parts = blocks(len(lines), len(lines))
+        return np.hstack([self.kernel(lines[part], lines).mean(axis=1, dtype=float) for part in parts])
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         codes, names = pd.factorize(targets["line"])
@@ -74,7 +87,7 @@ class KernelModel(Model):
         return inputs.markers_on(own.panel) if isinstance(own, MarkerMatrix) else inputs.relationship or own
 
     def _predict(self, lines: Rows) -> pd.DataFrame:
-        rows = self.kernel(lines, self.training)
+        rows = self._rows(lines)
         table = pd.DataFrame({"predicted": self.report.mean + rows @ self.solution.coefficients})
         if self.solution.ratio.at_zero or not self.knows_errors:
             return table
@@ -101,11 +114,9 @@ class KernelModel(Model):
 
     def _within(self, families: pd.Series, matrix: MarkerMatrix | Relationship | Known) -> pd.Series:
         lines = matrix.select(families.index)
-        rows, prior = self.kernel(lines, self.training), self.diagonal(lines).copy()
+        rows, prior = self._rows(lines), self.diagonal(lines).copy()
         for members in families.groupby(families).indices.values():
-            family = matrix.select(lines.lines[members])
-            parts = blocks(len(family), len(family))
-            with_family = np.hstack([self.kernel(family[part], family).mean(axis=1, dtype=float) for part in parts])
+            with_family = self._mean_kernel(matrix.select(lines.lines[members]))
             prior[members] += with_family.mean() - 2 * with_family
             rows[members] -= rows[members].mean(axis=0)
         usual = self.diagonal(self.training).mean()
