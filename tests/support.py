@@ -22,6 +22,7 @@ from gs_core.analyses.shortlists.spec import Column, Library
 from gs_core.catalogue import CATALOGUE
 from gs_core.catalogue.entry import FIXED_MARKERS
 from gs_core.cli import main
+from gs_core.data.context import Monitor
 from gs_core.data.plain import to_json
 from gs_core.readers.source import Source
 from gs_core.simulation.demos import Demo, DemoTrait
@@ -140,11 +141,34 @@ def with_fixed_markers(spec, tables):
     return replace(spec, fixed_markers=tuple(dosages_in(tables).var().nlargest(2).index))
 
 
-def analyse(tables, *models, traits=("yield",), **choices):
+def analyse(tables, *models, traits=("yield",), monitor=None, workers=None, **choices):
     files = FilesInMemory()
     spec = PredictionSpec(data_spec(files, tables), traits, tuple(map(quick, models or ["gblup"])), **choices)
     spec = with_fixed_markers(spec, tables)
-    return run_prediction(spec, files)
+    return run_prediction(spec, files, monitor, workers)
+
+
+class Recorder(Monitor):
+    def __init__(self):
+        self.done, self.stages, self.losses, self.kept = [], [], [], {}
+
+    def progress(self, done, stage):
+        self.done.append(round(done, 9))
+        self.stages.append(stage)
+
+    def loss(self, *epoch):
+        self.losses.append(epoch)
+
+    def keep(self, name, result):
+        self.kept[name] = result
+
+
+def assert_same_outcome(found, expected):
+    """To the last bit, apart from the time taken."""
+    assert (found.summary, list(found.tables)) == (expected.summary, list(expected.tables))
+    for name, table in expected.tables.items():
+        ours, theirs = (own.drop(columns="seconds", errors="ignore") for own in (found.tables[name], table))
+        pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=name)
 
 
 def winnow(*arguments):

@@ -3,6 +3,8 @@
 import shutil
 from pathlib import Path
 
+import pandas as pd
+
 from gs_core.analyses.fitted import load_models, model_files
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.accuracy import HeldOut
@@ -26,8 +28,11 @@ class FinishedFits:
         if isinstance(result, Ranking):
             outcome = Outcome(result.tables, {"fit": result.summary, "tables": list(result.tables)}, (result.fitted,))
         else:
-            tables = {"rows": result.rows} | ({} if result.masked is None else {"masked": result.masked})
-            outcome = Outcome(tables, {"notes": result.notes, "seconds": result.seconds})
+            tables = {"rows": result.rows}
+            about: dict = {"notes": result.notes, "seconds": result.seconds}
+            if (masked := result.masked) is not None:
+                tables["masked"], about["hidden"] = masked.set_axis(map(str, masked), axis=1), list(masked)
+            outcome = Outcome(tables, about)
         save_run(outcome, self._place(name))
 
     def recall(self, name: str) -> HeldOut | Ranking | None:
@@ -47,4 +52,6 @@ def _read(place: Path) -> HeldOut | Ranking:
     if "fit" in about:
         (fitted,) = load_models(model_files(place / "model"))
         return Ranking({name: tables[name] for name in about["tables"]}, about["fit"], fitted)
-    return HeldOut(tables["rows"], tables.get("masked"), tuple(about["notes"]), about["seconds"])
+    if (masked := tables.get("masked")) is not None:
+        masked.columns = pd.MultiIndex.from_tuples(about["hidden"])
+    return HeldOut(tables["rows"], masked, tuple(about["notes"]), about["seconds"])

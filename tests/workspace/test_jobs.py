@@ -5,7 +5,8 @@ import psutil
 import pytest
 from filelock import FileLock
 
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.mixed.threads import usable_cores
 from gs_core.workspace.jobs import CANCELLED, DONE, FAILED, RUNNING
 from gs_core.workspace.projects import Workspace
 from tests.support import analyse, data_spec, eventually
@@ -20,8 +21,8 @@ def project():
     project.delete()
 
 
-def launch(project, tables, model=None, trait="yield"):
-    spec = PredictionSpec(data_spec(project.files, tables), (trait,), (model or ModelChoice("gblup"),))
+def launch(project, tables, model=None, trait="yield", **choices):
+    spec = PredictionSpec(data_spec(project.files, tables), (trait,), (model or ModelChoice("gblup"),), **choices)
     return project.launch(spec, spec.title)
 
 
@@ -40,13 +41,23 @@ def test_jobs_run_in_turn_and_bad_input_fails_only_its_own(project, tables, home
         assert released_by_the_idle_worker.is_locked
 
 
-def test_cancel_ends_the_process_and_the_queue_goes_on(project, tables):
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_cancel_ends_the_process_and_its_workers_and_the_queue_goes_on(project, tables, monkeypatch):
+    monkeypatch.delenv("WINNOW_WORKERS")
     queue = project.workspace.queue
-    slow, waiting = launch(project, tables, ENDLESS), launch(project, tables)
+    slow, waiting = launch(project, tables, ENDLESS, validation=Validation(), device="cpu"), launch(project, tables)
     assert eventually(lambda: queue.losses(slow))[0][1] == 1
     running = reaches(project, slow, RUNNING)
+    workers = running.process().children(recursive=True)
+    assert len(workers) >= 2 or usable_cores() == 1
     queue.cancel(running)
-    eventually(lambda: running.process() is None)
+    eventually(lambda: running.process() is None and all(map(is_gone, workers)), 20)
     reaches(project, waiting, DONE)
     assert queue.get(slow.id).state == CANCELLED
 

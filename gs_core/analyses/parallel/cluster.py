@@ -11,6 +11,7 @@ from typing import Any
 
 import dask.config
 from distributed import Client, Future, KilledWorker, get_worker
+from distributed.comm import CommClosedError
 from joblib import Parallel, ParallelBackendBase, delayed
 
 from gs_core.analyses.budget import GIGABYTE, START_GIGABYTES
@@ -95,7 +96,10 @@ class ClusterPool(Pool):
             raise InputError(
                 "Several of the cluster's workers died on one fit, most likely for lack of memory. Give them more."
             ) from error
-        except CancelledError as error:
+        except Exception as error:
+            # Which error a lost connection raises depends on the call that meets it.
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
             raise InputError(f"The scheduler at {quoted(self.address)} was lost. Start it, and try again.") from error
         finally:
             client.close()
