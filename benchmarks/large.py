@@ -1,0 +1,107 @@
+"""Time and memory from the files on, at a usual size and at ten times that. Name cases to run only those."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+import pandas as pd
+
+from benchmarks.common import conclude
+from benchmarks.programme import HERITABILITY, Programme, cost_of_python, measured_job, scratch_project, seedlings
+from gs_core.analyses.costs import Cost
+from gs_core.analyses.files import DataSpec
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.analyses.scoring import ScoringSpec
+from gs_core.analyses.selector import SelectorSpec
+from gs_core.selection.plants.sheet import CANE_TRAITS
+from gs_core.workspace.projects import Project
+
+MOST_GIGABYTES, GBLUP = 12, (ModelChoice("gblup"),)
+Case = Callable[[Project, int, Path | None], tuple[Cost, dict[str, bool]]]
+
+
+def against_truth(ranking: pd.DataFrame, truth: pd.Series) -> dict[str, bool]:
+    """The mean reliability says what the squared accuracy should be, if markers caught all of the trait."""
+    squared, claimed = ranking["gebv"].corr(ranking["line"].map(truth)) ** 2, ranking["reliability"].mean()
+    print(f"  squared accuracy {squared:.3f}, mean reliability {claimed:.3f}")
+    return {"reliabilities are within 0.1 of the squared accuracy": abs(squared - claimed) < 0.1}
+
+
+def validated(n_markers: int) -> Case:
+    def case(project: Project, n_lines: int, profile: Path | None) -> tuple[Cost, dict[str, bool]]:
+        programme = Programme(project, n_lines, n_markers)
+        spec, truth = (
+            PredictionSpec(programme.data(programme.lines), ("yield",), GBLUP, validation=Validation()),
+            programme.truth,
+        )
+        del programme
+        found = measured_job(project, spec, profile)
+        outcome = project.outcome(found.job)
+        residual, n_kept = outcome.summary["variances"]["residual"], outcome.summary["markers"]["kept"]
+        print(
+            f"{n_lines:,} lines × {n_markers:,} markers ({n_kept:,} kept): {found}\n  residual variance {residual:.3f}"
+        )
+        marks = {"the residual variance is within 15% of the truth": abs(residual / (1 / HERITABILITY - 1) - 1) < 0.15}
+        return found.taken, marks | against_truth(outcome.tables["ranking"], truth)
+
+    return case
+
+
+def scored(project: Project, n_candidates: int, profile: Path | None) -> tuple[Cost, dict[str, bool]]:
+    programme = Programme(project, n_candidates + 4000, 5000)
+    shuffled = programme.lines[programme.generator.permutation(len(programme.lines))]
+    trained = measured_job(project, PredictionSpec(programme.data(shuffled[:4000]), ("yield",), GBLUP))
+    spec = ScoringSpec(project.fitted(trained.job), DataSpec((programme.genotypes(shuffled[4000:]),)))
+    found = measured_job(project, spec, profile)
+    print(f"{n_candidates:,} candidates × 5,000 markers, from 4,000 training lines: {found}")
+    return found.taken, against_truth(project.outcome(found.job).tables["ranking"], programme.truth)
+
+
+def picked(project: Project, n_plants: int, profile: Path | None) -> tuple[Cost, dict[str, bool]]:
+    entry, plants = seedlings(project, n_plants, 2000)
+    trained = measured_job(project, SelectorSpec(entry, CANE_TRAITS))
+    out, profiling = project.files.folder / "picks.csv", ["-m", "cProfile", "-o", profile] if profile else []
+    taken = cost_of_python(*profiling, "-m", "benchmarks.picking", project.workspace.database.root, trained.job.id, out)
+    print(f"{n_plants:,} plants, 2,000 of them decided: training {trained}")
+    print(f"  reading, scoring, picking and the list: {taken.seconds:.1f} s, {taken.gigabytes:.2f} GB")
+    picks = pd.read_csv(out, usecols=["family", "plant"]).merge(plants.iloc[2000:])
+    right, usual = (own["decision"].eq("select").mean() for own in (picks, plants))
+    print(f"  of {len(picks):,} undecided picks, the simulated breeder selects {right:.1%}; of all plants, {usual:.1%}")
+    peak = Cost(taken.seconds, max(taken.gigabytes, trained.taken.gigabytes))
+    return peak, {"the breeder would select nine picks in ten": right > 0.9}
+
+
+CASES: dict[str, tuple[Case, int]] = {
+    "gblup": (validated(50_000), 2000),
+    "marker-space": (validated(3000), 6000),
+    "scoring": (scored, 10_000),
+    "plants": (picked, 20_000),
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("cases", nargs="*", help=", ".join(CASES))
+    parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="multiples of the usual size")
+    parser.add_argument("--profile", type=Path, help="a folder for cProfile's files")
+    options, marks = parser.parse_args(), {}
+    for name in options.cases or CASES:
+        (case, usual), costs = CASES[name], []
+        for times in options.times:
+            with scratch_project() as project:
+                cost, own = case(project, usual * times, options.profile and options.profile / f"{name}-{times}.prof")
+            own[f"within {MOST_GIGABYTES} GB"] = cost.gigabytes < MOST_GIGABYTES
+            marks |= {f"{name} × {times}: {mark}": passed for mark, passed in own.items()}
+            costs.append(cost)
+            sys.stdout.flush()
+        if len(costs) > 1:
+            first, last = costs[0], costs[-1]
+            print(
+                f"  growth: time × {last.seconds / first.seconds:.1f}, memory × {last.gigabytes / first.gigabytes:.1f}"
+            )
+    conclude(marks)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,25 @@
+"""What the Families page does for a field list, as a process that `large` can measure."""
+
+import sys
+import time
+from pathlib import Path
+
+import pandas as pd
+
+from gs_core.analyses.selector import MEASURED, SelectorSpec, stored_selector
+from gs_core.data.plain import from_json
+from gs_core.reports.spreadsheets import csv_bytes
+from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants
+from gs_core.workspace.projects import Workspace
+
+if __name__ == "__main__":
+    root, run, out = sys.argv[1:]
+    (project,) = (workspace := Workspace(Path(root))).projects()
+    job = workspace.queue.get(run)
+    plants = from_json(SelectorSpec, job.spec).plants.read(project.files)
+    start = time.perf_counter()
+    scores = stored_selector(project.outcome(job), MEASURED).score(plants, "network")
+    quotas = pd.Series(5, plants.labels["family"].unique())
+    picks = pick_plants(plants, scores, quotas, PickingRules((CullingRule("smut", most=0),), reallocate=True))
+    print(f"  scoring and picking alone, as after a click: {time.perf_counter() - start:.1f} s")
+    Path(out).write_bytes(csv_bytes(picks[picks["picked"]]))
