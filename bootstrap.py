@@ -41,6 +41,8 @@ def set_up(*, cuda: bool) -> None:
         venv.create(ENVIRONMENT, with_pip=True, clear=not PYTHON.exists(), symlinks=os.name != "nt")
         pip_install("-r", "requirements.txt")
         pip_install("--no-deps", "--editable", ".")
+        # Each job is a new process, which would compile the code again where Python may not write its cache.
+        subprocess.run([str(PYTHON), "-m", "compileall", "-q", "gs_core", "pages"], cwd=ROOT, check=True)
         STAMP.write_text(fingerprint())
     if cuda:
         install_cuda_torch()

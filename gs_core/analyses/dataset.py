@@ -89,6 +89,8 @@ class Dataset:
         return self.genotypes
 
     def require_shared_lines(self) -> None:
+        if self.line_counts["both"]:
+            return
         named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
         if not named.isin(self.genotyped).any() and not self._is_linked_by_pedigree(named):
             cure = self.match_advice(named) or (

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.cluster.hierarchy import leaves_list, linkage
+import scipy
 
 from gs_core.data.genotypes import Genotypes, as_floats, blocks
 from gs_core.data.phenotypes import Phenotypes
@@ -50,7 +50,11 @@ def structure(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules
     scores = np.vstack([everyone[part].centred() @ axes for part in blocks(len(lines), len(kept))])
     sample = matrix.select(lines[np.sort(order[:KINSHIP_LINES])])
     kinship = pd.DataFrame(sample.products(sample) / matrix.scale, sample.lines, sample.lines)
-    beside = leaves_list(linkage(sample.centred(), "ward")) if len(sample) > 2 else slice(None)
+    beside = (
+        scipy.cluster.hierarchy.leaves_list(scipy.cluster.hierarchy.linkage(sample.centred(), "ward"))
+        if len(sample) > 2
+        else slice(None)
+    )
     explained = list(sizes / np.sum(basis**2, dtype=float))
     return Structure(pd.DataFrame(scores, lines), explained, kinship.iloc[beside, beside])
 

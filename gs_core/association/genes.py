@@ -6,7 +6,7 @@ from string import ascii_lowercase
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from gs_core.data.errors import InputError, listed, quoted
 
@@ -73,10 +73,10 @@ def enrichment(chosen: pd.Series, genes: pd.DataFrame, terms: pd.DataFrame) -> p
     in_genome, sizes = known["term"].value_counts()[table.index], (known["gene"].nunique(), own["gene"].nunique())
     table = table.assign(
         expected=in_genome * sizes[1] / sizes[0],
-        p_value=stats.hypergeom.sf(table["genes"] - 1, sizes[0], in_genome, sizes[1]),
+        p_value=scipy.stats.hypergeom.sf(table["genes"] - 1, sizes[0], in_genome, sizes[1]),
     )
     table = table[table["genes"] >= FEWEST_GENES]
     n_terms = int((known["term"].value_counts() >= FEWEST_GENES).sum())
     p_values = np.append(table["p_value"].clip(0, 1), np.ones(n_terms - len(table)))
-    q_values = stats.false_discovery_control(p_values)[: len(table)] if len(table) else []
+    q_values = scipy.stats.false_discovery_control(p_values)[: len(table)] if len(table) else []
     return table.assign(q_value=q_values).sort_values("p_value").reset_index()

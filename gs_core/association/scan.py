@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 from scipy.linalg import cholesky, solve_triangular
 
 from gs_core.data.genotypes import blocks
@@ -45,7 +45,7 @@ class Whitened:
         squares = np.where(np.ptp(dosages, axis=0) > 1e-6, np.einsum("ij,ij->j", X, X, dtype=float), np.nan)
         effects = self.y.astype(X.dtype) @ X / squares
         errors = np.sqrt(np.maximum(self.y @ self.y - effects**2 * squares, 1e-12 * self.y @ self.y) / n_free / squares)
-        return np.column_stack([effects, errors, 2 * stats.t.sf(np.abs(effects / errors), n_free)])
+        return np.column_stack([effects, errors, 2 * scipy.stats.t.sf(np.abs(effects / errors), n_free)])
 
     def jointly(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
         """Effects, standard errors and the p value of an F test, for columns that are already whitened."""
@@ -58,7 +58,11 @@ class Whitened:
         if rank < X.shape[1] or n_free < 1:
             return effects * np.nan, effects * np.nan, np.nan
         noise = max(self.y @ self.y - explained, 1e-12 * self.y @ self.y) / n_free
-        return effects, np.sqrt(inverse.diagonal() * noise), float(stats.f.sf(explained / rank / noise, rank, n_free))
+        return (
+            effects,
+            np.sqrt(inverse.diagonal() * noise),
+            float(scipy.stats.f.sf(explained / rank / noise, rank, n_free)),
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,12 +160,12 @@ def thresholds(p_values: pd.Series) -> dict[str, float | None]:
         "tests": len(p),
         "bonferroni": LEVEL / len(p),
         "fdr": LEVEL * float(passing[-1] + 1) / len(p) if len(passing) else None,
-        "inflation": float(stats.chi2.isf(np.median(p), 1) / stats.chi2.median(1)),
+        "inflation": float(scipy.stats.chi2.isf(np.median(p), 1) / scipy.stats.chi2.median(1)),
     }
 
 
 def q_values(p_values: pd.Series) -> pd.Series:
     known = p_values.dropna()
-    return pd.Series(stats.false_discovery_control(known) if len(known) else [], known.index, dtype=float).reindex(
-        p_values.index
-    )
+    return pd.Series(
+        scipy.stats.false_discovery_control(known) if len(known) else [], known.index, dtype=float
+    ).reindex(p_values.index)

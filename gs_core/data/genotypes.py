@@ -18,6 +18,14 @@ def blocks(n_items: int, cells_per_item: int) -> Iterator[slice]:
         yield slice(start, min(start + step, n_items))
 
 
+def transposed(calls: np.ndarray) -> np.ndarray:
+    """A copy, made in strips that stay in the processor's cache."""
+    turned = np.empty(calls.shape[::-1], calls.dtype)
+    for start in range(0, len(calls), 128):
+        turned[:, start : start + 128] = calls[start : start + 128].T
+    return turned
+
+
 def as_floats(dosages: np.ndarray) -> np.ndarray:
     """A float32 copy, with NaN for missing calls."""
     floats = np.array(dosages, dtype=np.float32)

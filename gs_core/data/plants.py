@@ -1,12 +1,12 @@
 """Records of single plants, and the breeder's decisions on them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import pandas as pd
 
 PLACE = ["site", "experiment", "replicate", "block", "plot"]
 LABELS = [*PLACE, "family", "line", "plant"]
-SELECT, DISCARD = "select", "discard"
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,7 +27,7 @@ class Plants:
     def is_measured(self, trait: str) -> bool:
         return self.records[trait].dtype == float
 
-    @property
+    @cached_property
     def traits(self) -> pd.DataFrame:
         """By plant: the mean of its numbers, and the commonest of its texts."""
         if self.records.index.is_unique:

@@ -17,6 +17,9 @@ def spread_over(n_items: int, most: int) -> np.ndarray:
 
 def distances(calls: np.ndarray, others: np.ndarray) -> np.ndarray:
     """The mean squared difference between lines, over the markers called in both. Infinite if there are none."""
+    if calls.shape[1] and not (np.isnan(calls).any() or np.isnan(others).any()):
+        lengths = (calls**2).sum(axis=1)[:, None] + (others**2).sum(axis=1)
+        return (lengths - 2 * calls @ others.T).clip(0) / calls.shape[1]
     (x, x_called), (y, y_called) = (
         (np.nan_to_num(part), (~np.isnan(part)).astype(np.float32)) for part in (calls, others)
     )

@@ -129,7 +129,9 @@ def _workbook_cells(source: Source, content: bytes, sheet: str | None) -> Cells:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = tuple(workbook.sheet_names)
         if sheet is None:
-            filled = [name for name in names if workbook.get_sheet_by_name(name).height] or [names[0]]
+            # Looking at a sheet parses it, which a lone one is spared.
+            filled = [name for name in names if len(names) > 1 and workbook.get_sheet_by_name(name).height]
+            filled = filled or [names[0]]
             filled = ["Observation"] if BMS_SHEETS.issubset(filled) else filled
             if len(filled) > 1:
                 raise InputError(

@@ -8,7 +8,7 @@ from itertools import count, islice
 import numpy as np
 
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.genotypes import Genotypes, as_floats, as_stored, blocks
+from gs_core.data.genotypes import Genotypes, as_floats, as_stored, blocks, transposed
 from gs_core.readers import names
 from gs_core.readers.cells import Cells
 from gs_core.readers.coding import Coding, find_coding
@@ -101,7 +101,7 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
         grid.notes.append(f"{source.name}: {counted(beyond, 'dosage')} just outside the range set to its edge.")
     dosages = as_stored(coding.dosages(values))[grid.codes]
     if lines_in == "columns":
-        dosages = np.ascontiguousarray(dosages.T)
+        dosages = transposed(dosages)
     if coding.name == "centred" and options.coding is None:
         _refuse_doubtful_centring(source.name, dosages, coding)
     genotypes = Genotypes(tuple(lines), tuple(markers), dosages, coding.ploidy)

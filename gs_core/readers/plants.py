@@ -127,7 +127,8 @@ def _keys(labels: pd.DataFrame) -> pd.Series:
     """A name of its own identifies a plant anywhere, and a number only within its plot."""
     numbered = (labels["plant"] != "").any()
     parts = labels[[*PLACE, "family", "line", "plant"] if numbered else ["family", "line"]]
-    return pd.Series(["\t".join(row) for row in parts.itertuples(index=False)], index=labels.index, name="key")
+    rows = zip(*(column.tolist() for _, column in parts.items()), strict=True)
+    return pd.Series(list(map("\t".join, rows)), index=labels.index, name="key")
 
 
 def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
@@ -144,15 +145,15 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) ->
         absent.remove("-")
     elif "-" in absent:
         notes.append(f"{table.name}, column {quoted(cells.name)}: a dash was read as not scored.")
-    classes = (
-        cells.mask(cells.isin(absent)).astype(object).map(lambda cell: " ".join(cell.casefold().split()), "ignore")
-    )
+    codes, texts = pd.factorize(cells)
+    meanings = np.array([np.nan if text in absent else " ".join(text.casefold().split()) for text in texts], object)
+    classes = pd.Series(meanings[codes], cells.index, object, cells.name)
     if classes.nunique() > MAX_CLASSES:
         raise InputError(
             f"{table.name}, column {quoted(cells.name)}: it has {classes.nunique():,} different texts, and the limit "
             f"for a trait is {MAX_CLASSES}. Correct the spelling, or take the column out of the traits."
         )
-    return classes.astype(object)
+    return classes
 
 
 def _decisions(cells: pd.Series, table: Table) -> pd.Series:

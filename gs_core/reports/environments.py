@@ -5,9 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
+import scipy
 from plotly.subplots import make_subplots
-from scipy.cluster.hierarchy import leaves_list, linkage
-from scipy.spatial import ConvexHull
 
 from gs_core.reports.style import BLUE, DIVERGING, GREY, ORANGE, VERMILION, new_figure, plain, scatter_type
 from gs_core.selection.stability import Biplot
@@ -33,7 +32,7 @@ def weather_grid(values: pd.DataFrame) -> go.Figure:
 
 def resemblance_grid(resemblance: pd.DataFrame) -> go.Figure:
     """In an order that puts similar environments side by side."""
-    order = leaves_list(linkage(resemblance.to_numpy(), "average"))
+    order = scipy.cluster.hierarchy.leaves_list(scipy.cluster.hierarchy.linkage(resemblance.to_numpy(), "average"))
     figure = new_figure("", "", height=min(700, 240 + 14 * len(order)))
     look = {"colorscale": DIVERGING, "zmin": -1, "zmax": 1, "colorbar": {"thickness": 10}}
     return _as_grid(figure.add_trace(_heatmap(resemblance.iloc[order, order], **look)))
@@ -100,7 +99,7 @@ def gge_biplot(biplot: Biplot) -> go.Figure:
     figure = new_figure(f"Axis 1 ({biplot.shares[0]:.0%})", f"Axis 2 ({biplot.shares[1]:.0%})", 560)
     figure.add_trace(_lines(lines[0], lines[1], lines.index))
     if len(lines) > 2 and np.linalg.matrix_rank(lines - lines.mean(), rtol=1e-4) == 2:
-        vertices = ConvexHull(lines.to_numpy()).vertices
+        vertices = scipy.spatial.ConvexHull(lines.to_numpy()).vertices
         corners = lines.iloc[np.append(vertices, vertices[0])]
         look = {"mode": "lines+text", "textposition": "top center", "line": {"color": GREY, "width": 1}}
         figure.add_scatter(x=corners[0], y=corners[1], text=corners.index.map(plain), name="Outermost lines", **look)

@@ -19,16 +19,16 @@ def plain(text: object) -> str:
 
 
 def new_figure(x_title: str, y_title: str, height: int = 380) -> go.Figure:
-    figure = go.Figure()
-    figure.update_layout(
-        height=height,
-        colorway=PALETTE,
-        margin={"l": 10, "r": 10, "t": 30, "b": 10},
-        legend={"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
-        xaxis={"title": plain(x_title), "automargin": True, "zeroline": False},
-        yaxis={"title": plain(y_title), "automargin": True, "zeroline": False},
-    )
-    return figure
+    # Given at once, a layout is checked several times faster than by update_layout.
+    layout = {
+        "height": height,
+        "colorway": PALETTE,
+        "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
+        "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
+        "xaxis": {"title": plain(x_title), "automargin": True, "zeroline": False},
+        "yaxis": {"title": plain(y_title), "automargin": True, "zeroline": False},
+    }
+    return go.Figure(layout=layout)
 
 
 def scatter_type(n_points: int) -> type:

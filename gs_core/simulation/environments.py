@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
+import scipy
 
 from gs_core.simulation.population import simulate_population
 
@@ -18,7 +18,7 @@ def simulate_weather(dates: pd.DatetimeIndex, generator: np.random.Generator) ->
     """One site: its climate, the turn of the year, and spells of a few days."""
 
     def spells(size: float) -> np.ndarray:
-        return size * lfilter([0.6], [1, -0.8], generator.normal(size=len(dates)))
+        return size * scipy.signal.lfilter([0.6], [1, -0.8], generator.normal(size=len(dates)))
 
     summer = np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 195) / 365)
     warmth, wetness = 12 + 10 * summer + generator.normal(0, 1) + spells(3.5), generator.normal(0, 0.2) + spells(1)

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 from gs_core.data.errors import InputError
+from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.trials.design import repeated_measures
 from gs_core.trials.layout import BLOCK, are_complete, has, plot_columns
 from gs_core.trials.model import MixedFit, fit_model
@@ -56,7 +56,7 @@ def family_plot(plots: pd.DataFrame) -> list[str]:
 def family_table(fit: MixedFit, term: str, *, lower_is_better: bool) -> pd.DataFrame:
     """Best first. With no variance between families there are no ranks."""
     blups = fit.blups(term)
-    effect, reach = blups["blup"], norm.ppf(0.975) * np.sqrt(blups["pev"])
+    effect, reach = blups["blup"], NORMAL_REACH * np.sqrt(blups["pev"])
     columns = {"family": blups.index, "effect": effect, "reliability": blups["reliability"]}
     table = pd.DataFrame(columns | {"low": effect - reach, "high": effect + reach}).reset_index(drop=True)
     # Rounded, so that equal families follow their names and not the last digit.

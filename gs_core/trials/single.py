@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.trials.corrections import Spatial
@@ -176,7 +176,7 @@ class Trial:
             term.name for term in (*self.fixed, *self.design.ground) if term.name not in corrections
         )
         scores, degrees = fit.solution.studentised_residuals(), fit.solution.problem.n_free - 1
-        limit = stats.t.isf(FALSE_ALARM / 2 / len(scores), max(degrees, 1))
+        limit = scipy.stats.t.isf(FALSE_ALARM / 2 / len(scores), max(degrees, 1))
         columns = {"trend": trend - trend.mean(), "residual": fit.residuals, "score": scores}
         table = pd.DataFrame(columns | {"outlier": np.abs(scores) > limit}, index=self.plots.index)
         if field := self.design.field:

@@ -9,8 +9,8 @@ import math
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import sparse
-from scipy.interpolate import BSpline
 
 from gs_core.trials.terms import Term
 
@@ -60,7 +60,9 @@ def _curves(positions: np.ndarray, most: int, coarsening: int = 1) -> tuple[np.n
         return np.empty((len(positions), 0)), np.empty(0)
     segments = 2 * math.ceil(min(max(min(n_positions, 20), n_positions / 4), most) / 2) // coarsening
     knots = np.arange(-3, segments + 4, dtype=float)
-    basis = BSpline.design_matrix((positions - positions.min()) / np.ptp(positions) * segments, knots, 3)
+    basis = scipy.interpolate.BSpline.design_matrix(
+        (positions - positions.min()) / np.ptp(positions) * segments, knots, 3
+    )
     differences = np.diff(np.eye(segments + 3), 2, axis=0)
     penalty, vectors = np.linalg.eigh(differences.T @ differences)
     return basis @ vectors[:, 2:], penalty[2:]

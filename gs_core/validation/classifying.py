@@ -2,8 +2,9 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm, rankdata
+import scipy
 
+from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.validation.scoring import RESAMPLES
 
 CLASS_METRICS = {
@@ -25,7 +26,7 @@ def class_scores(observed: np.ndarray, probabilities: np.ndarray) -> dict[str, f
         n_classes, -1
     )
     right, truly, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    rank_sums = (rankdata(probabilities, axis=0) * (observed[:, None] == np.arange(n_classes))).sum(axis=0)
+    rank_sums = (scipy.stats.rankdata(probabilities, axis=0) * (observed[:, None] == np.arange(n_classes))).sum(axis=0)
     judged = (truly > 0) & (truly < n) & ((np.arange(n_classes) > 0) | (n_classes > 2))
     spread = np.sqrt(float(n**2 - called @ called) * float(n**2 - truly @ truly))
 
@@ -51,7 +52,7 @@ def classification_metrics(observed: np.ndarray, probabilities: np.ndarray, repe
     found, drawn = (
         pd.DataFrame(class_scores(observed[rows], probabilities[rows]) for rows in own) for own in (parts, samples)
     )
-    value, reach = found.mean(), norm.ppf(0.975) * drawn.std()
+    value, reach = found.mean(), NORMAL_REACH * drawn.std()
     table = pd.DataFrame(
         {"value": value, "se": drawn.std(), "low": value - reach, "high": value + reach, "n": len(parts[0])}
     )

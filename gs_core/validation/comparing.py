@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.validation.gains import environment_correlations, paired_gain
 from gs_core.validation.scoring import (
     MIN_FAMILIES_FOR_SPREAD,
@@ -40,7 +40,7 @@ def gain_over(rows: pd.DataFrame, others: pd.DataFrame, scope: str) -> dict[str,
     for first, second in pairs:
         samples = generator.integers(len(first.observed), size=(RESAMPLES, len(first.observed)))
         draws += [(_r(first, lines) - _r(second, lines)) / len(pairs) for lines in samples]
-    gain, reach = float(differences.mean()), float(stats.norm.ppf(0.975) * draws.std(ddof=1))
+    gain, reach = float(differences.mean()), float(NORMAL_REACH * draws.std(ddof=1))
     return {"gain": gain, "low": gain - reach, "high": gain + reach}
 
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
+from gs_core.mixed.intervals import student_reach
 from gs_core.validation.scoring import MIN_FAMILY_LINES
 
 MIN_ENVIRONMENTS = 3
@@ -24,7 +24,7 @@ def paired_gain(differences: pd.Series) -> dict[str, float | None]:
     n, mean = len(differences), float(differences.mean()) if len(differences) else None
     if mean is None or n < MIN_ENVIRONMENTS:
         return {"gain": mean, "low": None, "high": None}
-    reach = float(stats.t.ppf(0.975, n - 1) * differences.sem())
+    reach = float(student_reach(n - 1) * differences.sem())
     return {"gain": mean, "low": mean - reach, "high": mean + reach}
 
 

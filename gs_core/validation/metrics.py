@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy.stats import rankdata
 
 TOP_SHARE = 0.1
 METRICS = {
@@ -40,13 +39,14 @@ def measure(
     merit, forecast = sign * with_ties(observed), sign * with_ties(predicted)
     r, n_top = correlation(observed, predicted), top_count(len(observed))
     is_top = np.arange(len(observed)) < n_top
-    picked = _by_place(forecast, is_top)
+    true_places, places = Places(merit), Places(forecast)
+    picked = places.worth(is_top)
     scores.update(
         r=r,
-        spearman=correlation(rankdata(merit), rankdata(forecast)),
+        spearman=correlation(true_places.ranks, places.ranks),
         slope=r * observed.std() / predicted.std(),
-        ndcg=_ndcg(merit - merit.min(), forecast, k or n_top),
-        top10_found=picked @ _by_place(merit, is_top) / n_top,
+        ndcg=_ndcg(merit - merit.min(), places, k or n_top),
+        top10_found=picked @ true_places.worth(is_top) / n_top,
         top10_gain=picked @ merit / n_top - merit.mean(),
     )
     return scores
@@ -66,13 +66,20 @@ def correlation(first: np.ndarray, second: np.ndarray) -> float:
     return float(np.clip(first @ second / np.linalg.norm(first) / np.linalg.norm(second), -1, 1))
 
 
-def _by_place(scores: np.ndarray, worth: np.ndarray) -> np.ndarray:
-    """What each line's place is worth, the highest score first. Tied lines share their places evenly."""
-    _, tie, counts = np.unique(-scores, return_inverse=True, return_counts=True)
-    return (np.add.reduceat(worth.astype(float), np.cumsum(counts) - counts) / counts)[tie]
+class Places:
+    """The highest score first. Tied lines share their places evenly."""
+
+    def __init__(self, scores: np.ndarray) -> None:
+        _, self.tie, self.counts = np.unique(-scores, return_inverse=True, return_counts=True)
+        self.starts = self.counts.cumsum() - self.counts
+        self.ranks = (self.starts + (self.counts + 1) / 2)[self.tie]
+
+    def worth(self, by_place: np.ndarray) -> np.ndarray:
+        """What each line's place is worth."""
+        return (np.add.reduceat(by_place.astype(float), self.starts) / self.counts)[self.tie]
 
 
-def _ndcg(gains: np.ndarray, forecast: np.ndarray, k: int) -> float:
-    places = np.arange(len(gains))
-    discounts = (places < k) / np.log2(places + 2)
-    return float(_by_place(forecast, discounts) @ gains / (discounts @ np.sort(gains)[::-1]))
+def _ndcg(gains: np.ndarray, places: Places, k: int) -> float:
+    at = np.arange(len(gains))
+    discounts = (at < k) / np.log2(at + 2)
+    return float(places.worth(discounts) @ gains / (discounts @ np.sort(gains)[::-1]))

@@ -6,9 +6,9 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
-from gs_core.validation.metrics import ERROR_METRICS, METRICS, is_flat, measure
+from gs_core.mixed.intervals import NORMAL_REACH, student_reach
+from gs_core.validation.metrics import ERROR_METRICS, METRICS, correlation, is_flat, measure
 
 POOLED, WITHIN_FAMILY, WITHIN_ENVIRONMENT = "pooled", "within-family", "within-environment"
 GROUPED_BY = {WITHIN_FAMILY: "family", WITHIN_ENVIRONMENT: "environment"}
@@ -37,12 +37,16 @@ class Group:
 
 
 def group_of(rows: pd.DataFrame) -> Group:
-    predicted = rows.assign(level=rows["predicted"] + rows["offset"]).pivot(
-        index=["line", "environment"], columns="repeat", values="level"
+    """In order of line and environment. There is one for each family and model, so pandas's pivot would be slow."""
+    line, place, repeat, fold = (
+        pd.factorize(rows[name], sort=True)[0] for name in ("line", "environment", "repeat", "fold")
     )
-    observed = rows.groupby(["line", "environment"])["observed"].first().loc[predicted.index]
-    folds = [fold.to_numpy() for _, fold in rows.groupby(["repeat", "fold"])["predicted"] if len(fold) > 1]
-    return Group(observed.to_numpy(), predicted.to_numpy(), not folds or not all(map(is_flat, folds)))
+    _, first, cell = np.unique(line * (place.max() + 1) + place, return_index=True, return_inverse=True)
+    own, predicted = rows["predicted"].to_numpy(), np.full((len(first), repeat.max() + 1), np.nan)
+    predicted[cell, repeat] = own + rows["offset"].to_numpy()
+    fit = repeat * (fold.max() + 1) + fold
+    folds = [own[fit == at] for at in np.flatnonzero(np.bincount(fit) > 1)]
+    return Group(rows["observed"].to_numpy()[first], predicted, not folds or not all(map(is_flat, folds)))
 
 
 def _mean(scores: list) -> np.ndarray:
@@ -64,9 +68,9 @@ def score(rows: pd.DataFrame, scope: str, *, lower_is_better: bool, k: int | Non
     groups = [group_of(part) for part in parts]
     by_group = pd.DataFrame([group.mean_scores(measured) for group in groups], columns=list(METRICS))
     if len(groups) >= MIN_FAMILIES_FOR_SPREAD:
-        se, reach = by_group.sem(), stats.t.ppf(0.975, np.maximum(by_group.count() - 1, 1))
+        se, reach = by_group.sem(), student_reach(np.maximum(by_group.count() - 1, 1))
     else:
-        se, reach = _resampled_se(groups, measured), stats.norm.ppf(0.975)
+        se, reach = _resampled_se(groups, measured), np.array(NORMAL_REACH)
     value = by_group.mean()
     table = pd.DataFrame({"value": value, "se": se, "low": value - reach * se, "high": value + reach * se})
     table["n"] = len(groups[0].observed) if scope == POOLED else by_group.count()
@@ -91,7 +95,7 @@ def _same_fold_r(rows: pd.DataFrame) -> list[float]:
         return [np.nan] * 5
     r = measure(*deviations)["r"]
     se = (1 - r**2) / np.sqrt(n_free - 1)
-    reach = se * stats.t.ppf(0.975, n_free - 1)
+    reach = se * student_reach(n_free - 1)
     return [r, se, r - reach, r + reach, rows["family"].nunique()]
 
 
@@ -116,12 +120,13 @@ def _resampled_se(groups: list[Group], measured: Measure) -> pd.Series:
 def fold_correlations(rows: pd.DataFrame, within: str) -> pd.DataFrame:
     """repeat, fold, scope and r, for one model and trait: what lets models be compared on equal folds."""
     found = []
+    rows = rows.assign(predicted=rows["predicted"] + rows["offset"])
     for (repeat, fold), tested in rows.groupby(["repeat", "fold"], sort=False):
-        for scope, parts in ((POOLED, [tested]), (within, groups_in(tested, within))):
-            pairs = [
-                (part["observed"].to_numpy(), (part["predicted"] + part["offset"]).to_numpy())
-                for part in parts
-                if len(part) > 2
-            ]
-            found.append((repeat, fold, scope, pd.Series([measure(*pair)["r"] for pair in pairs], dtype=float).mean()))
+        observed, predicted, lines = (tested[name].to_numpy() for name in ("observed", "predicted", "line"))
+        groups = tested.groupby(GROUPED_BY[within]).indices
+        large = [at for name, at in groups.items() if name != "" and len(set(lines[at])) >= MIN_FAMILY_LINES]
+        for scope, parts in ((POOLED, [np.arange(len(tested))]), (within, large)):
+            pairs = [(observed[at], predicted[at]) for at in parts if len(at) > 2]
+            r = [correlation(*pair) for pair in pairs if not any(map(is_flat, pair))]
+            found.append((repeat, fold, scope, pd.Series(r, dtype=float).mean()))
     return pd.DataFrame(found, columns=["repeat", "fold", "scope", "r"]).dropna()

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 from gs_core.analyses.fitted import FittedModel
 from gs_core.analyses.prediction.by_environment import attention_tables, environment_tables
@@ -14,6 +13,7 @@ from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import find_model
 from gs_core.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.data.context import Context
+from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.models.classes import probability_columns
 from gs_core.models.contract import Inputs, Model
 from gs_core.validation.metrics import is_flat, with_ties
@@ -32,7 +32,7 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lo
     scores = targets.join(
         found.reindex(columns=["predicted", "error_variance", "reliability", *probability_columns(found)])
     )
-    gebv, reach = scores["predicted"] - model.report.mean, norm.ppf(0.975) * np.sqrt(scores["error_variance"])
+    gebv, reach = scores["predicted"] - model.report.mean, NORMAL_REACH * np.sqrt(scores["error_variance"])
     ranks = _ranks(gebv, lower_is_better=lower_is_better)
     return scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - reach, gebv_high=gebv + reach)
 

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
 
 from gs_core.analyses.selector import stored_selector
 from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
@@ -13,6 +12,7 @@ from gs_core.catalogue.entry import SEVERAL_TRAITS
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.phenotypes import CANDIDATE, CHECK
 from gs_core.data.plants import LABELS
+from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.selection.plants.selector import METHODS
 from gs_core.selection.shortlist.rules import Goal
 from gs_core.trials import blupi
@@ -111,7 +111,7 @@ def _of_ranking(run: Run, column: Column, library: Library) -> Values:
         local = _rows(tables["by_environment"], "line", environment=column.environment, **which)
         # The level of an untested environment is unknown, so its values stay deviations.
         return Values(rows[["family", "entry_type"]].assign(value=local["predicted"].fillna(local["gebv"])), "line")
-    errors = ((rows["gebv_high"] - rows["gebv"]) / norm.ppf(0.975)) ** 2
+    errors = ((rows["gebv_high"] - rows["gebv"]) / NORMAL_REACH) ** 2
     adjusted = _rows(library.trained(run).outcome.tables["adjusted_means"], "line", trait=column.trait)
     if run.kind == "scoring":
         rows = rows.assign(entry_type=adjusted["entry_type"])

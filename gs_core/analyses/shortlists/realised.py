@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+import scipy
 
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.shortlists.record import VALUE
@@ -100,7 +100,7 @@ def _compared(records: pd.DataFrame, predicted: pd.Series, chosen: pd.Index) -> 
         "environments": records["environment"].nunique(),
     }
     if min(mine["observed"].nunique(), others["observed"].nunique()) > 1:
-        found["low"], found["high"] = stats.ttest_ind(
+        found["low"], found["high"] = scipy.stats.ttest_ind(
             mine["observed"], others["observed"], equal_var=False
         ).confidence_interval()
     enough = len(rows) >= FEWEST_TO_CORRELATE and rows[["predicted", "observed"]].nunique().min() > 1

@@ -4,11 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.genotypes import Genotypes
-from gs_core.genetics.qc import MarkerRules
 from gs_core.mixed.kernel import KernelFit, Ratio
 from gs_core.mixed.threads import threads_for
-from gs_core.models.contract import Inputs
-from gs_core.models.kernel.additive import gblup_effects
 
 
 def blups(means: np.ndarray, plots: np.ndarray, error_over_genetic: float) -> np.ndarray:
@@ -19,11 +16,12 @@ def blups(means: np.ndarray, plots: np.ndarray, error_over_genetic: float) -> np
 
 
 def gebvs(genotypes: Genotypes, records: pd.Series) -> pd.Series:
-    """Of every line, by GBLUP on one record each of some."""
-    markers = Inputs(genotypes, MarkerRules(0)).markers
-    effects = gblup_effects(markers.select(records.index), records.to_numpy(), np.ones(len(records)))
-    with threads_for(len(records)):
-        return pd.Series(markers.select(genotypes.lines).times(effects), genotypes.line_index)
+    """Of every line, by GBLUP on one record each of some. No call is missing, and the kernel's scale is immaterial."""
+    Z, n = genotypes.dosages - genotypes.dosages.mean(axis=0), len(records)
+    tested = Z[genotypes.line_index.get_indexer(records.index)]
+    with threads_for(n):
+        fit = KernelFit(tested @ tested.T, records.to_numpy(), np.ones(n), np.ones((n, 1)))
+        return pd.Series(Z @ (tested.T @ fit.coefficients), genotypes.line_index)
 
 
 def correlation(first: pd.Series, second: pd.Series) -> float:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from scipy.signal import lfilter
+import scipy
 
 from gs_core.analyses.teaching.engines import blups, correlation, gebvs
 from gs_core.data.context import Context
@@ -44,7 +44,7 @@ def _families(generator: Random, n_families: int = 12, size: int = 40) -> tuple[
 
 
 def breeders_equation(generator: Random, heritability: float, kept: float) -> Finding:
-    _, truth = _families(generator, 30, 30)
+    _, truth = _families(generator, 25, 20)
     records = observe(truth, heritability, generator)
     chosen = records.rank(ascending=False) <= kept / 100 * len(records)
     points = pd.DataFrame({"series": chosen.map({False: "Discarded", True: "Kept"}), "x": records, "y": truth})
@@ -99,9 +99,10 @@ def relatives(generator: Random, markers: int, heritability: float) -> Finding:
     found = {"Family mean": by_family[~tested], "GBLUP": gebvs(genotypes_of([lines], markers), records)[~tested]}
     points = pd.concat(pd.DataFrame({"series": name, "x": own, "y": truth[~tested]}) for name, own in found.items())
     r = [correlation(own, truth[~tested]) for own in found.values()]
+    among_sibs = correlation(*(own - own.groupby(family).transform("mean") for own in (found["GBLUP"], truth[~tested])))
     sentence = (
         f"None of these lines was grown. Their family's mean correlates {r[0]:.2f} with the truth, "
-        f"and GBLUP {r[1]:.2f}."
+        f"and GBLUP {r[1]:.2f}. Among sibs, of whom that mean says nothing, GBLUP reaches {among_sibs:.2f}."
     )
     return Finding("points", points, "Predicted", "True value", sentence)
 
@@ -144,7 +145,7 @@ def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
     lines, truth = _families(generator, 10, 30)
     family, genotypes = pd.Series(lines.families, truth.index), genotypes_of([lines])
     rows = []
-    for _ in range(4):
+    for _ in range(3):
         held = generator.random(len(truth)) < 0.4
         records = observe(truth, 0.5, generator) + family_gap * generator.normal(size=10)[family]
         predicted = gebvs(genotypes, records[~held])
@@ -152,12 +153,13 @@ def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
         pooled = correlation(predicted[held], records[held])
         rows += [("A real trait", "Pooled", pooled), ("A real trait", "Within families", within)]
     unrelated = genotypes_of([Generation.of_founders(150, generator)])
-    calls, held = unrelated.to_frame().astype(float), np.arange(150) < 60
-    for _ in range(4):
-        noise = pd.Series(generator.normal(size=150), calls.index)
+    calls, held = unrelated.dosages.astype(float), np.arange(150) < 60
+    for _ in range(3):
+        noise = pd.Series(generator.normal(size=150), unrelated.line_index)
         for name, seen in (("Markers picked on all lines", np.full(150, True)), ("Picked on training lines", ~held)):
-            strength = ((noise[seen] - noise[seen].mean()) @ calls[seen] / (calls[seen].std() + 1e-9)).abs()
-            predicted = gebvs(unrelated.at_markers(strength.nlargest(picked).index), noise[~held])
+            strength = np.abs((noise[seen] - noise[seen].mean()).to_numpy() @ calls[seen])
+            best = np.argsort(-strength / (calls[seen].std(axis=0) + 1e-9), kind="stable")[:picked]
+            predicted = gebvs(unrelated.at_markers([unrelated.markers[at] for at in best]), noise[~held])
             rows.append(("Pure noise", name, correlation(predicted[held], noise[held])))
     r = (table := _table(rows))["y"]
     sentence = (
@@ -169,7 +171,7 @@ def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
 
 def weather_map(generator: Random, trials: int, persistence: float) -> Finding:
     shocks = generator.normal(size=(trials, 3 * N_WEEKS))
-    heat = lfilter([(1 - persistence**2) ** 0.5], [1, -persistence], shocks)[:, -N_WEEKS:]
+    heat = scipy.signal.lfilter([(1 - persistence**2) ** 0.5], [1, -persistence], shocks)[:, -N_WEEKS:]
     heat = (heat - heat.mean(axis=0)) / heat.std(axis=0)
     yields = np.outer(generator.normal(size=100), heat[:, HOT_WEEK - 1]) + generator.normal(0, 2, (100, trials))
     yields -= yields.mean(axis=0)

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from gs_core.data.errors import InputError, quoted
-from gs_core.data.genotypes import MISSING, Genotypes, as_stored
+from gs_core.data.genotypes import MISSING, Genotypes, as_stored, transposed
 from gs_core.readers.cells import Row
 from gs_core.readers.coding import find_coding
 from gs_core.readers.formats.calls import GenotypeOptions, GenotypeReading, reading_of, refuse_repeats
@@ -125,4 +125,4 @@ def _genotypes(
         matches = (re.search("([ACGT])>([ACGT])", cell) for cell in rows.column(words.index("snp")))
         pairs = [(match[1], match[2]) if match else ("Ref", "Alt") for match in matches]
     others, counted_alleles = zip(*pairs, strict=True)
-    return Genotypes(lines, tuple(markers), np.ascontiguousarray(dosages.T, np.int8), ploidy, counted_alleles, others)
+    return Genotypes(lines, tuple(markers), transposed(dosages.astype(np.int8)), ploidy, counted_alleles, others)

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from gs_core.data.errors import InputError, quoted
-from gs_core.data.genotypes import MISSING, Genotypes, as_stored
+from gs_core.data.genotypes import MISSING, Genotypes, as_stored, blocks, transposed
 from gs_core.readers.cells import Row, decode
 from gs_core.readers.formats.calls import GenotypeReading, marker_names, reading_of
 from gs_core.readers.formats.letters import count_alleles, locator
@@ -61,7 +61,12 @@ def read_bed(file: str, parts: Mapping[str, bytes]) -> GenotypeReading:
             "It is cut short, or from another set than its .bim and .fam files."
         )
     packed = np.frombuffer(parts["bed"], np.uint8, offset=3).reshape(len(variants), width)
-    dosages = np.ascontiguousarray(BED_CALLS[packed].reshape(len(variants), -1)[:, : len(samples)].T)
+    # Turned while still packed, when there is a quarter as much to move.
+    packed, dosages = transposed(packed), np.empty((width, 4, len(variants)), np.int8)
+    for part in blocks(width, 16 * len(variants)):
+        for at, calls in enumerate(BED_CALLS.T):
+            dosages[part, at] = calls.take(packed[part])
+    dosages = dosages.reshape(4 * width, len(variants))[: len(samples)]
     markers, places = _markers(file, variants, 3, notes)
     counted_alleles, others = (
         tuple("" if cells[at] in ("0", ".") else cells[at] for cells in variants) for at in (4, 5)

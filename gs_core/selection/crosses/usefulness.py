@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import norm
+import scipy
 
 from gs_core.data.errors import counted, listed
 from gs_core.selection.crosses.linkage import Linkage
@@ -16,7 +16,7 @@ ROUGH = "Rough ones can be asked for (--rough-sd)."
 
 def intensity(share: float) -> float:
     """The mean of the best share of a large normal family, in standard deviations."""
-    return float(norm.pdf(norm.isf(share)) / share)
+    return float(scipy.stats.norm.pdf(scipy.stats.norm.isf(share)) / share)
 
 
 def usual_progeny(parents: Parents) -> Progeny:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from scipy import sparse
 from scipy.optimize import brentq
 from scipy.special import expit, log_expit
-from scipy.stats import chi2
 
 from gs_core.mixed.aliasing import independent_columns
 
@@ -64,7 +64,7 @@ def _maximise(X: np.ndarray, y: np.ndarray, start: np.ndarray, held: int = -1) -
 def profile_intervals(model: Logistic, X: np.ndarray, y: np.ndarray) -> np.ndarray:
     """Inputs used × 2: 95% limits from the penalised likelihood. Under separation, Wald's would mislead."""
     design, best = _design(X, model.used), np.array(model.coefficients)
-    floor = penalised_likelihood(design, y, best) - chi2.ppf(0.95, 1) / 2
+    floor = penalised_likelihood(design, y, best) - scipy.stats.chi2.ppf(0.95, 1) / 2
     p = model.probabilities(X)
     covariance = np.linalg.pinv(design.T @ (design * (p * (1 - p))[:, None]), hermitian=True)
 

@@ -38,8 +38,16 @@ class CullingRule:
             fails |= values < self.least
         if self.most is not None:
             fails |= values > self.most
-        faults = pd.Series("", index=plants.labels.index).mask(fails.groupby(level=0).any(), f"culled for {self.trait}")
-        return faults.mask(values.isna().groupby(level=0).all(), f"{self.trait} not scored")
+        faults = pd.Series("", index=plants.labels.index)
+        faults = faults.mask(_among(faults.index, values.index[fails]), f"culled for {self.trait}")
+        return faults.where(_among(faults.index, values.index[values.notna()]), f"{self.trait} not scored")
+
+
+def _among(keys: pd.Index, some: pd.Index) -> np.ndarray:
+    # Index.isin goes through Arrow's strings one by one.
+    found = np.zeros(len(keys), bool)
+    found[keys.get_indexer(some)] = True
+    return found
 
 
 @dataclass(frozen=True)
@@ -54,14 +62,18 @@ class PickingRules:
 
 def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, rules: PickingRules) -> pd.DataFrame:
     """Every plant in field order, with `picked`, the reason, and `close_call`. Without quotas, all that pass are in."""
-    table = in_field_order(plants.labels.assign(probability=scores["probability"], decision=plants.decisions))
+    keys = plants.labels.index
+    # By position, since aligning on the keys at every step would take seconds among a year's seedlings.
+    table = plants.labels.assign(probability=scores["probability"], decision=plants.decisions)
+    order = in_field_order(table := table.reset_index(drop=True)).index
+    table, doubts = table.iloc[order].reset_index(drop=True), scores["doubt"].reindex(keys)
     probability, decided = table["probability"], table["decision"].where(np.full(len(table), rules.keep_decisions))
-    quota = pd.Series(len(table), table.index) if quotas is None else table["family"].map(quotas).fillna(0)
+    quota = pd.Series(len(table) if quotas is None else quotas.reindex(table["family"]).fillna(0).array, table.index)
     reason = pd.Series("", index=table.index).mask(quota == 0, "family has no quota")
     for faults in (
-        *(rule.faults(plants) for rule in rules.culling),
-        decided.eq(0).map({True: "discarded by you", False: ""}),
-        scores["doubt"].where(decided != 1, ""),
+        *(rule.faults(plants).iloc[order].set_axis(table.index) for rule in rules.culling),
+        pd.Series("", table.index).mask(decided == 0, "discarded by you"),
+        doubts.iloc[order].set_axis(table.index).where(decided != 1, ""),
     ):
         reason = reason.mask(reason == "", faults)
     contenders = (reason == "") & (decided != 1)
@@ -71,18 +83,20 @@ def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, 
     reason[priority.index] = np.where(in_quota, PASSES if quotas is None else IN_QUOTA, "quota is full")
     if rules.reallocate and quotas is not None:
         # Only families that have been scored give up places.
-        spare = int(quotas[quotas.index.isin(table["family"])].sum() - in_quota.sum())
+        spare = int(quotas[quotas.index.isin(table["family"].unique())].sum() - in_quota.sum())
         reason[in_quota.index[~in_quota][:spare]] = REALLOCATED
     picked = reason.isin([IN_QUOTA, REALLOCATED, PASSES])
     ranked = priority.reindex(table.index)
     near_least = contenders & ((probability - rules.least_probability).abs() < CLOSE)
     close = _close_calls(ranked, picked, table["family"], near_least)
-    return table.assign(picked=picked, reason=reason, close_call=close)
+    return table.assign(picked=picked, reason=reason, close_call=close).set_axis(keys[order])
 
 
 def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
     def ranks(labels: pd.Series) -> pd.Series:
-        return labels.map({label: at for at, label in enumerate(sorted(labels.unique(), key=natural_order))})
+        codes, names = pd.factorize(labels)
+        ordered = pd.Index(sorted(names.tolist(), key=natural_order), dtype=names.dtype)
+        return pd.Series(ordered.get_indexer(names)[codes], labels.index)
 
     return plants.sort_values(LABELS, key=ranks)
 

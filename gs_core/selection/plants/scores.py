@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom, norm, rankdata
+import scipy
+
+from gs_core.mixed.intervals import NORMAL_REACH
 
 CUT_OFF = 0.5
 
@@ -30,7 +32,7 @@ def classification_scores(selected: np.ndarray, probabilities: np.ndarray) -> di
         "true_discard": rejections,
         "error_rate": (misses + alarms) / len(selected),
         "baseline_error_rate": min(selected.mean(), 1 - selected.mean()),
-        "p_value": float(binom.sf(wins - 1, wins + losses, 0.5)),
+        "p_value": float(scipy.stats.binom.sf(wins - 1, wins + losses, 0.5)),
         "precision": _share(hits, hits + alarms),
         "recall": _share(hits, hits + misses),
         "specificity": _share(rejections, rejections + alarms),
@@ -46,9 +48,11 @@ def _area(selected: np.ndarray, probabilities: np.ndarray) -> tuple[float, float
     """The area under the ROC curve, and half its 95% interval by DeLong's placements."""
     if min(selected.sum(), (~selected).sum()) < 2:
         return math.nan, math.nan
-    ranks = rankdata(probabilities)
-    above, below = ((ranks[own] - rankdata(probabilities[own])) / (~own).sum() for own in (selected, ~selected))
-    return above.mean(), norm.ppf(0.975) * math.sqrt(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
+    ranks = scipy.stats.rankdata(probabilities)
+    above, below = (
+        (ranks[own] - scipy.stats.rankdata(probabilities[own])) / (~own).sum() for own in (selected, ~selected)
+    )
+    return above.mean(), NORMAL_REACH * math.sqrt(above.var(ddof=1) / len(above) + below.var(ddof=1) / len(below))
 
 
 def roc_curve(selected: pd.Series, probabilities: pd.Series) -> pd.DataFrame:
