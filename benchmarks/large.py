@@ -85,7 +85,7 @@ def main() -> None:
     parser.add_argument("cases", nargs="*", help=", ".join(CASES))
     parser.add_argument("--times", type=int, nargs="+", default=[1, 10], help="multiples of the usual size")
     parser.add_argument("--profile", type=Path, help="a folder for cProfile's files")
-    options, marks = parser.parse_args(), {}
+    options, marks = parser.parse_args(), dict[str, bool]()
     for name in options.cases or CASES:
         (case, usual), costs = CASES[name], []
         for times in options.times:

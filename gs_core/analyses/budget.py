@@ -1,6 +1,8 @@
 """Time and memory: what work takes, and whether this machine has it."""
 
+import math
 from dataclasses import dataclass
+from pathlib import Path
 
 from gs_core.data.errors import InputError
 
@@ -9,6 +11,7 @@ GIGABYTE = 1e9
 USABLE_SHARE = 0.9
 # Of a process that has imported its libraries.
 START_SECONDS, START_GIGABYTES = 3.0, 0.35
+CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 SMALLER = (
     "Train on fewer families or seasons, thin the markers, choose a lighter model such as GBLUP, or use a machine "
     "with more memory."
@@ -30,13 +33,15 @@ class Cost:
 def usable_gigabytes() -> float:
     import psutil
 
-    return USABLE_SHARE * psutil.virtual_memory().total / GIGABYTE
+    # psutil sees the whole host from within a container.
+    limit = CONTAINER_LIMIT.read_text().strip() if CONTAINER_LIMIT.exists() else ""
+    return USABLE_SHARE * min(psutil.virtual_memory().total, int(limit) if limit.isdecimal() else math.inf) / GIGABYTE
 
 
 def free_gigabytes() -> float:
     import psutil
 
-    return USABLE_SHARE * psutil.virtual_memory().available / GIGABYTE
+    return min(USABLE_SHARE * psutil.virtual_memory().available / GIGABYTE, usable_gigabytes())
 
 
 def check_fits(cost: Cost) -> None:

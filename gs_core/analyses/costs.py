@@ -82,7 +82,7 @@ def _selector(spec: SelectorSpec, data: _Data) -> Cost:
     n_weights = sum(a * b for a, b in zip((len(spec.traits) + 1, *network.hidden), (*network.hidden, 1), strict=True))
     step = 3e-4 + n_decided * (2e-8 * n_weights + 5e-11 * n_weights**2) + 2e-10 * n_weights**3
     n_cells = plants.records.size + plants.labels.size
-    seconds = 3e-6 * n_cells + n_fits * network.starts * min(network.steps, 40) * step
+    seconds = 3e-6 * n_cells + n_fits * network.starts * min(network.steps, 150) * step
     return START + Cost(seconds, (200 * n_cells + 24 * n_decided * n_weights) / GIGABYTE)
 
 

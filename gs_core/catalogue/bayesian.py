@@ -9,7 +9,7 @@ from gs_core.catalogue.entry import (
     Setting,
 )
 
-SAMPLING, FAST = Effort(1.3, 0.9), Effort(0.1, 0.04, 0, 0.06)
+SAMPLING, FAST = Effort(1.3, 0.9, call=3), Effort(0.1, 0.04, 0, 0.06, call=3)
 CHAINS = (
     Setting("iterations", "Iterations", 3000, 40, 1_000_000, "Of each chain. The first quarter is discarded."),
     Setting("chains", "Chains", 2, 1, 8, "They run side by side, and should agree."),

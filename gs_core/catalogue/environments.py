@@ -40,7 +40,7 @@ def _network(
         needs,
         abilities,
         ACROSS_TRAINING,
-        Effort(3, records=0.7),
+        Effort(3, records=0.7, pair=12, record=4500),
     )
 
 
@@ -53,7 +53,7 @@ ENTRIES = (
         "models.across.reaction_norm.ReactionNorm",
         ("genotypes", "environments"),
         (BY_ENVIRONMENT, USES_WEATHER, GPU, NON_ADDITIVE),
-        effort=Effort(1, records=0.25),
+        effort=Effort(1, records=0.25, pair=12, record=4500),
     ),
     _network(
         "dual-attention",
@@ -80,7 +80,7 @@ ENTRIES = (
         "models.across.reaction_norm.MarkerByEnvironment",
         ("genotypes", "environments"),
         (BY_ENVIRONMENT, GPU),
-        effort=Effort(0.5, records=0.15),
+        effort=Effort(0.5, records=0.15, pair=12, record=4500),
     ),
     Entry(
         "weather-boosting",
@@ -95,7 +95,7 @@ ENTRIES = (
             Setting("learning_rate", "Learning rate", 0.03, 1e-4, 1, "The share of each tree that is kept."),
             Setting("depth", "Depth", 4, 2, 12, "The most splits from a tree's root to a leaf."),
         ),
-        effort=Effort(1, records=0.6),
+        effort=Effort(1, records=0.6, pair=12, record=4500),
     ),
     _network(
         "multitrait-mlp",

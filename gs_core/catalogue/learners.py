@@ -21,7 +21,7 @@ CLASSIFY = Setting.among(
 BANDWIDTH = Setting("bandwidth", "Bandwidth", 1.0, 0.05, 20, "Higher values heed only close relatives.")
 LEAF = Setting("leaf_lines", "Lines in a leaf", 5, 1, 1000, "The fewest that a branch may end in.")
 RATE = Setting("learning_rate", "Learning rate", 0.03, 1e-4, 1, "The share of each tree that is kept.")
-VECTORS = Effort(0.1, 0.06, 0.03, 0.8)
+VECTORS = Effort(0.1, 0.06, 0.03, 0.8, pair=14)
 
 
 def _trees(number: int) -> Setting:
@@ -44,7 +44,7 @@ ENTRIES = (
         "Tibshirani (1996), J. R. Stat. Soc. B 58:267",
         "models.learners.regressions.ElasticNet",
         abilities=(MARKER_EFFECTS,),
-        effort=Effort(0.1, 1),
+        effort=Effort(0.1, 1, call=24),
     ),
     Entry(
         "elastic-net",
@@ -54,7 +54,7 @@ ENTRIES = (
         "models.learners.regressions.ElasticNet",
         abilities=(MARKER_EFFECTS,),
         settings=(Setting("lasso_share", "Share of LASSO", 0.1, 0.001, 1, "The rest of the penalty is ridge."),),
-        effort=Effort(0.1, 1),
+        effort=Effort(0.1, 1, call=24),
     ),
     Entry(
         "pls",
@@ -63,7 +63,7 @@ ENTRIES = (
         "Wold, Sjöström and Eriksson (2001), Chemom. Intell. Lab. Syst. 58:109",
         "models.learners.regressions.PLS",
         abilities=(MARKER_EFFECTS,),
-        effort=Effort(0.1, 0.5),
+        effort=Effort(0.1, 0.5, call=24),
     ),
     Entry(
         "svr-linear",
@@ -112,7 +112,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(BANDWIDTH, CLASSIFY),
-        effort=Effort(0.1, 0.2, 0.1, 0.9),
+        effort=Effort(0.1, 0.2, 0.1, 0.9, pair=60),
     ),
     Entry(
         "rbf-network",
@@ -122,7 +122,7 @@ ENTRIES = (
         "models.learners.similarity.RadialBasis",
         abilities=(NON_ADDITIVE,),
         settings=(Setting("units", "Units", 300, 2, 5000, "The number of typical lines."), BANDWIDTH),
-        effort=Effort(0.3, 0.1, 0.01, 0.1),
+        effort=Effort(0.3, 0.1, 0.01, 0.1, pair=22),
     ),
     Entry(
         "decision-tree",
@@ -135,7 +135,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_depth(4), LEAF, CLASSIFY),
-        effort=Effort(0.02, 0.05),
+        effort=Effort(0.02, 0.05, call=8),
     ),
     Entry(
         "bagging",
@@ -148,7 +148,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(100), LEAF, CLASSIFY),
-        effort=Effort(0.2, 3),
+        effort=Effort(0.2, 3, call=8),
     ),
     Entry(
         "random-forest",
@@ -161,7 +161,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(200), _share(0.1), replace(LEAF, default=3), CLASSIFY),
-        effort=Effort(0.5, 0.8),
+        effort=Effort(0.5, 0.8, call=8),
     ),
     Entry(
         "rotation-forest",
@@ -174,7 +174,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(100), LEAF, CLASSIFY),
-        effort=Effort(0.5, 3),
+        effort=Effort(0.5, 3, call=8),
     ),
     Entry(
         "adaboost",
@@ -187,7 +187,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(100), _depth(4), _share(0.2), CLASSIFY),
-        effort=Effort(0.2, 1.2),
+        effort=Effort(0.2, 1.2, call=8),
     ),
     Entry(
         "gradient-boosting",
@@ -200,7 +200,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(200), _depth(4), RATE, CLASSIFY),
-        effort=Effort(0.2, 5),
+        effort=Effort(0.2, 5, call=8),
     ),
     Entry(
         "random-boosting",
@@ -213,7 +213,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(200), _depth(4), RATE, _share(0.05), CLASSIFY),
-        effort=Effort(0.2, 0.4),
+        effort=Effort(0.2, 0.4, call=8),
     ),
     Entry(
         "xgboost",
@@ -226,7 +226,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(_trees(200), _depth(4), RATE, _share(0.3), CLASSIFY),
-        effort=Effort(0.3, 0.8),
+        effort=Effort(0.3, 0.8, call=14),
     ),
     Entry(
         "logistic",
@@ -238,7 +238,7 @@ ENTRIES = (
             NON_ADDITIVE,
             CLASSES,
         ),
-        effort=Effort(0.3, 2),
+        effort=Effort(0.3, 2, call=24),
     ),
     Entry(
         "naive-bayes",
@@ -251,7 +251,7 @@ ENTRIES = (
             CLASSES,
         ),
         settings=(Setting("markers", "Markers", 100, 1, 100_000, "Those with the largest information gain are kept."),),
-        effort=Effort(0.05, 0.03),
+        effort=Effort(0.05, 0.03, call=10),
     ),
     Entry(
         "pnn",
@@ -263,6 +263,6 @@ ENTRIES = (
             NON_ADDITIVE,
             CLASSES,
         ),
-        effort=Effort(0.05, 0.06, 0.05, 0.05),
+        effort=Effort(0.05, 0.06, 0.05, 0.05, pair=30),
     ),
 )

@@ -54,7 +54,7 @@ ENTRIES = (
             DROPOUT,
             *_training(),
         ),
-        effort=Effort(1, 8),
+        effort=Effort(1, 8, call=10),
     ),
     Entry(
         "brnn",
@@ -68,7 +68,7 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(_units(4), *_training(3, 0.02, 0.0)),
-        effort=Effort(1, 3),
+        effort=Effort(1, 3, call=10),
     ),
     Entry(
         "deep-belief",
@@ -82,7 +82,7 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(_units(64), DROPOUT, *_training(3)),
-        effort=Effort(1, 5),
+        effort=Effort(1, 5, call=10),
     ),
     Entry(
         "deepgs",
@@ -96,7 +96,7 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(DROPOUT, *_training(3)),
-        effort=Effort(1, 20),
+        effort=Effort(1, 20, call=28),
     ),
     Entry(
         "ensemble-cnn",
@@ -114,7 +114,7 @@ ENTRIES = (
             DROPOUT,
             *_training(8, 5e-4),
         ),
-        effort=Effort(2, 20),
+        effort=Effort(2, 20, call=28),
     ),
     Entry(
         "dual-cnn",
@@ -128,7 +128,7 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(Setting("filters", "Filters", 4, 1, 64, "In each convolution."), DROPOUT, *_training(3, 5e-4)),
-        effort=Effort(1, 30),
+        effort=Effort(1, 30, call=36),
     ),
     Entry(
         "transformer",
@@ -142,6 +142,6 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(_units(8), DROPOUT, *_training(3, 1e-3)),
-        effort=Effort(2, 8),
+        effort=Effort(2, 8, call=12),
     ),
 )

@@ -71,7 +71,7 @@ ENTRIES = (
             RELIABILITY,
             NON_ADDITIVE,
         ),
-        effort=Effort(0.15, 0.15, 0.05, 2.2),
+        effort=Effort(0.15, 0.15, 0.05, 2.2, pair=24),
     ),
     Entry(
         "gblup-yang",
@@ -80,7 +80,7 @@ ENTRIES = (
         "Yang et al. (2010), Nat. Genet. 42:565",
         "models.kernel.sums.Yang",
         abilities=(RELIABILITY,),
-        effort=Effort(0.05, 0.3, 0.03, 0.3),
+        effort=Effort(0.05, 0.3, 0.03, 0.3, pair=12),
     ),
     Entry(
         "gblup-weighted",
@@ -92,7 +92,7 @@ ENTRIES = (
             Setting("top_share", "Share of markers", 0.01, 0.0001, 1, "Those with the largest effects."),
             Setting("weight", "Their weight", 0.1, 0, 0.99, "The share of the relationships that is moved to them."),
         ),
-        effort=Effort(0.1, 0.35, 0.05, 0.6),
+        effort=Effort(0.1, 0.35, 0.05, 0.6, pair=24),
     ),
     Entry(
         "gblup-fixed",
@@ -111,7 +111,7 @@ ENTRIES = (
         "models.kernel.additive.BaggedGBLUP",
         abilities=(MARKER_EFFECTS,),
         settings=(Setting("bags", "Samples", 25, 2, 500, "Each is drawn with replacement."),),
-        effort=Effort(0.1, 0.1, 0.12, 0.4),
+        effort=Effort(0.1, 0.1, 0.12, 0.4, pair=12),
     ),
     Entry(
         "gblup-dominance",
@@ -123,7 +123,7 @@ ENTRIES = (
             RELIABILITY,
             NON_ADDITIVE,
         ),
-        effort=Effort(0.1, 0.5, 0.04, 1.2),
+        effort=Effort(0.1, 0.5, 0.04, 1.2, pair=16),
     ),
     Entry(
         "gblup-epistasis",
@@ -161,7 +161,7 @@ ENTRIES = (
             MARKER_EFFECTS,
             SEVERAL_TRAITS,
         ),
-        effort=Effort(0.2, 0.1, 0.2, 4),
+        effort=Effort(0.2, 0.1, 0.2, 4, pair=32),
     ),
     Entry(
         "hybrid",
@@ -174,7 +174,7 @@ ENTRIES = (
             RELIABILITY,
             NON_ADDITIVE,
         ),
-        effort=Effort(0.2, 0.02, 0.04, 1.2),
+        effort=Effort(0.2, 0.02, 0.04, 1.2, pair=24),
     ),
     Entry(
         "pedigree-blup",
@@ -188,7 +188,7 @@ ENTRIES = (
             UNGENOTYPED,
         ),
         settings=(INBRED,),
-        effort=Effort(0.1, 0, 0.03, 0.3),
+        effort=Effort(0.1, 0, 0.03, 0.3, pair=24),
     ),
     Entry(
         "gblup-blended",
@@ -199,7 +199,7 @@ ENTRIES = (
         needs=("genotypes", "pedigree"),
         abilities=(RELIABILITY,),
         settings=(PEDIGREE_SHARE, INBRED),
-        effort=Effort(0.1, 0.06, 0.03, 0.3),
+        effort=Effort(0.1, 0.06, 0.03, 0.3, pair=16),
     ),
     Entry(
         "single-step",
@@ -213,7 +213,7 @@ ENTRIES = (
             UNGENOTYPED,
         ),
         settings=(PEDIGREE_SHARE, INBRED),
-        effort=Effort(0.2, 0.2, 0.15, 0.4),
+        effort=Effort(0.2, 0.2, 0.15, 0.4, pair=32),
     ),
     Entry(
         "two-step",
@@ -224,6 +224,6 @@ ENTRIES = (
         needs=("genotypes", "pedigree"),
         abilities=(MARKER_EFFECTS,),
         settings=(INBRED,),
-        effort=Effort(0.2, 0.06, 0.15, 0.6),
+        effort=Effort(0.2, 0.06, 0.15, 0.6, pair=24),
     ),
 )

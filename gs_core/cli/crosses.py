@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from gs_core.analyses.costs import check_fits, cost_of
 from gs_core.analyses.crosses.run import run_crosses
 from gs_core.analyses.crosses.spec import CrossesSpec
 from gs_core.analyses.dataset import load_dataset
@@ -54,6 +55,7 @@ def crosses(
         rough_sd,
     )
     with progress_bar() as bar:
+        check_fits(cost_of(spec, files))
         outcome = run_crosses(spec, files, bar)
     write_outcome(outcome, training.out)
     show_notes([*outcome.summary["data_notes"], *outcome.summary["assumptions"]])

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from gs_core.analyses.costs import check_fits, cost_of
 from gs_core.analyses.files import KINDS, FilesInMemory
 from gs_core.analyses.markers.run import MarkersSpec, run_blocks, run_markers
 from gs_core.analyses.outcome import Outcome
@@ -76,6 +77,7 @@ def gwas(
         bayes,
     )
     with progress_bar() as bar:
+        check_fits(cost_of(spec, files))
         outcome = run_markers(spec, files, bar)
     _write(outcome, training.out, names)
     typer.echo(

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gs_core.analyses.costs import check_fits, cost_of
 from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.fitted import model_files
 from gs_core.analyses.scoring import ScoringSpec, run_scoring
@@ -33,6 +34,7 @@ def score(
     model = files.add(zipped("model.zip", model_files(folder)))
     spec = ScoringSpec(model, reading.data(files, genotypes=genotypes, map=marker_map), same_alleles)
     with progress_bar() as bar:
+        check_fits(cost_of(spec, files))
         outcome = run_scoring(spec, files, bar)
     write_outcome(outcome, out)
     overlap = outcome.summary["overlap"]

@@ -141,6 +141,9 @@ def test_a_fit_that_kills_its_workers_and_a_lost_scheduler_are_messages(cluster,
                 threading.Timer(0.3, cluster.scheduler.kill).start()
 
     monkeypatch.setattr(ClusterPool, "_check_workers", lambda *_: None)
+    with pytest.raises(InputError, match="has no workers"):
+        cluster.run([threads_here])
+    monkeypatch.setattr(module, "WAIT_SECONDS", 600)
     monkeypatch.setattr(module, "CONNECT_SECONDS", 1)
     with pytest.raises(InputError, match="was lost"):
         cluster.run([threads_here], Killer())

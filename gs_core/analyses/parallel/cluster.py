@@ -5,7 +5,7 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -77,8 +77,33 @@ class ClusterPool(Pool):
             backend = _Submitting(client)
             parallel = Parallel(backend=backend, batch_size=1, pre_dispatch="all", return_as="generator_unordered")
             results = parallel(delayed(_perform)(sent, at, topic) for at in places)
-            with listener.listening(backend.cancel):
+            with listener.listening(backend.cancel), self._watched(client, listener):
                 yield results
+
+    @contextmanager
+    def _watched(self, client: Client, listener: Listener) -> Iterator[None]:
+        """Dask would wait for ever on a cluster whose workers have all gone."""
+        ended = threading.Event()
+
+        def watch() -> None:
+            last_seen = time.monotonic()
+            # A lost scheduler is reported by the run itself.
+            with suppress(Exception):
+                while not ended.wait(WAIT_SECONDS / 20):
+                    if client.nthreads():
+                        last_seen = time.monotonic()
+                    elif time.monotonic() - last_seen > WAIT_SECONDS:
+                        listener.fail(self._no_workers())
+                        return
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+    def _no_workers(self) -> InputError:
+        return InputError(f"The scheduler at {quoted(self.address)} has no workers. Start some, and try again.")
 
     @contextmanager
     def _connected(self, listener: Listener) -> Iterator[Client]:
@@ -108,7 +133,7 @@ class ClusterPool(Pool):
         deadline = time.monotonic() + WAIT_SECONDS
         while not (workers := client.scheduler_info(n_workers=-1)["workers"]):
             if time.monotonic() > deadline:
-                raise InputError(f"The scheduler at {quoted(self.address)} has no workers. Start some, and try again.")
+                raise self._no_workers()
             listener.say("Waiting for the cluster's first worker")
             time.sleep(0.5)
         try:

@@ -57,6 +57,9 @@ class Listener:
     def finished(self, at: int) -> None:
         self.inbox.put(at)
 
+    def fail(self, error: Exception) -> None:
+        self.inbox.put(error)
+
     def say(self, stage: str) -> None:
         replace(self.context, stage=stage).progress(self.done)
 
@@ -82,7 +85,9 @@ class Listener:
             if raised:
                 raise raised[0] from None
 
-    def _pass_on(self, message: Message | int) -> None:
+    def _pass_on(self, message: Message | int | Exception) -> None:
+        if isinstance(message, Exception):
+            raise message
         if isinstance(message, int):
             self.done += self.left.pop(message)
             self.running.pop(message, None)

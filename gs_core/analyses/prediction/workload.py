@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
+import pandas as pd
 
 from gs_core.analyses.budget import GIGABYTE, START_GIGABYTES, START_SECONDS, Cost
 from gs_core.analyses.dataset import Dataset
@@ -12,8 +13,8 @@ from gs_core.analyses.parallel.settings import Demand, Workers
 from gs_core.analyses.prediction.curves import LINE_SHARES, MARKER_SHARES
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.sizes import adjusting_cost, imputing_cost, kept_markers, reading_cost
-from gs_core.catalogue import MAIN_EFFECT, STANDARD, entry_of, find_model
-from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, USES_WEATHER
+from gs_core.catalogue import MAIN_EFFECT, RELATEDNESS, STANDARD, entry_of, find_model
+from gs_core.catalogue.entry import BY_ENVIRONMENT, MARKER_MAP, SEVERAL_TRAITS, USES_WEATHER
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.genetics.matrix import MOST_KEPT_LINES
 from gs_core.mixed.threads import usable_cores
@@ -135,8 +136,9 @@ def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoic
     if validation.by_environment:
         weathered = (own for own in chosen if {USES_WEATHER, BY_ENVIRONMENT} <= set(entry_of(own.name).abilities))
         further += [*(weathered if dataset.environments.variables else ()), ModelChoice(MAIN_EFFECT)]
-    elif len(dataset.genotyped) and STANDARD not in (choice.name for choice in chosen):
-        further.append(ModelChoice(STANDARD))
+    elif len(dataset.genotyped):
+        further += [ModelChoice(STANDARD)] * (STANDARD not in (choice.name for choice in chosen))
+        further += [ModelChoice(RELATEDNESS)] * any(MARKER_MAP in entry_of(own.name).abilities for own in chosen)
     yield from ((choice, False) for choice in further)
 
 
@@ -146,7 +148,8 @@ def _splits(validation: Validation, dataset: Dataset, files: Files) -> tuple[int
     if validation.folds:
         n_folds, repeats = read_folds(files.source(validation.folds), TableOptions()).nunique(), 1
     elif validation.scheme in ("new-years", "forward", "new-both"):
-        n_years = max(2, dataset.environments.table["year"].nunique())
+        tested = pd.Index(dataset.phenotypes.plots["environment"].unique())
+        n_years = max(2, dataset.environments.facts(tested)["year"].nunique())
         if validation.scheme == "new-both":
             return n_years * n_folds * repeats, (1 - 1 / n_years) * (1 - 1 / n_folds)
         return n_years - (validation.scheme == "forward"), 1 - 1 / n_years
