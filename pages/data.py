@@ -6,11 +6,12 @@ import streamlit as st
 
 from gs_core.analyses.dataset import lines_named
 from gs_core.analyses.files import KINDS, SITE_READERS, DataSpec
-from gs_core.data.errors import InputError
+from gs_core.data.errors import InputError, counted
 from gs_core.genetics.panel import choose_panel
 from gs_core.readers.cells import BMS_SHEETS
 from gs_core.workspace.projects import Project
 from pages.parts.display import figure_card
+from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.genotype_file import genotype_file
 from pages.parts.loading import dataset_of, marker_statistics_of, names_of, sheets_of
 from pages.parts.marker_filters import marker_filters
@@ -24,13 +25,13 @@ from pages.parts.site_file import site_file
 from pages.parts.uploads import (
     ask_about_namesakes,
     draft_of,
-    is_local,
     path_form,
     start_over_from,
     upload_messages,
     uploader,
     with_entries,
 )
+from pages.parts.visitor import is_local
 from pages.parts.weather_view import season_rules, weather_view
 
 ABOUT = {
@@ -93,11 +94,11 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
         names_view(spec, names, partial(start_over_from, project), key)
         if len(names.repeats):
             spec = replace(spec, repeats=repeat_choices(names.repeats, spec.repeats, key))
-            project.save_draft("data", spec)
+            keep_draft(project, "data", spec)
     if spec.weather:
         st.header("Weather", anchor=False)
         spec = replace(spec, seasons=season_rules(spec.seasons, key))
-        project.save_draft("data", spec)
+        keep_draft(project, "data", spec)
     dataset = dataset_of(project, spec)
     if spec.weather:
         weather_view(dataset.environments, key)
@@ -107,7 +108,7 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
         genotypes, statistics = dataset.require_genotypes(), marker_statistics_of(project, spec)
         st.header("Marker filters", anchor=False)
         spec = replace(spec, markers=marker_filters(genotypes, statistics, spec.markers, key))
-        project.save_draft("data", spec)
+        keep_draft(project, "data", spec)
         n_kept = len(choose_panel(genotypes, statistics, spec.markers).markers)
     st.header("Together", anchor=False)
     counts = {f"Lines {name}": n for name, n in dataset.line_counts.items() if name != "both"}
@@ -125,7 +126,7 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
 st.title("Data", anchor=False)
 project = require_project()
 draft, confirmed = draft_of(project), project.data()
-key = f"{project.id} {st.session_state.get('data revision', 0)}"
+key = f"{revision_of(project, 'data', DataSpec)} {st.session_state.get('data revision', 0)}"
 
 places = [*st.columns(2)]
 with st.expander("Environments, weather, soil, a map and more (optional)", key=f"{project.id} further files"):
@@ -143,7 +144,7 @@ if draft.files:
     st.header("What was read", anchor=False)
 spec, readable = read_files(project, draft, key)
 if spec != draft:
-    project.save_draft("data", spec)
+    keep_draft(project, "data", spec)
 ready = False
 if not spec.phenotypes:
     st.info("Add a phenotype file. You will see what was read before anything is used.", icon=":material/upload:")
@@ -157,7 +158,9 @@ elif readable:
         )
 
 with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
-    if spec.files and st.button("Confirm and go on", type="primary", disabled=not ready, icon=":material/check:"):
+    if spec.files and st.button(
+        "Confirm and go on", type="primary", disabled=not (ready and project.is_editable), icon=":material/check:"
+    ):
         project.confirm_data(spec)
         if spec.can_train:
             go_to("train")
@@ -168,6 +171,8 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         go_to("families" if whole_families else "trials")
     if spec.phenotypes and not ready:
         st.caption("A message on this page says what has to be settled first.")
+    elif ready and (notes := dataset_of(project, spec).notes):
+        st.caption(f"First read the {counted(len(notes), 'note')} under **Together**, and look at the **Checks**.")
     if confirmed and spec != confirmed.spec:
         st.button("Discard changes", on_click=start_over_from, args=(project, confirmed.spec))
         st.caption(f"Until you confirm, new runs use version {confirmed.number} of the data. Earlier runs keep theirs.")

@@ -2,15 +2,15 @@ import streamlit as st
 
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.demos import open_demo
-from gs_core.workspace.projects import Workspace
+from pages.parts import visitor
 from pages.parts.messages import guarded
-from pages.parts.project_list import import_form, project_row
+from pages.parts.project_list import deleted_projects, import_form, project_row
 from pages.parts.routes import RESULT_PAGES, go_to, page
 from pages.parts.session import open_project
 
 RECENT = 3
 
-workspace = Workspace()
+workspace = visitor.workspace()
 st.title("From trial files to a ranking you can defend", anchor=False)
 projects = workspace.projects()
 if not projects:
@@ -43,3 +43,4 @@ for column, (key, demo) in zip(places, DEMOS.items(), strict=False):
                 open_project(opened := open_demo(workspace, key))
             go_to(next((RESULT_PAGES[job.kind][0] for job in reversed(opened.jobs())), "data"))
 import_form(workspace)
+deleted_projects(workspace)

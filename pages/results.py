@@ -107,7 +107,9 @@ with tab:
     if name == "Ranking":
         ranking_table(ranking, label, run.id)
         with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Make a shortlist", icon=":material/checklist:", type="primary"):
+            if st.button(
+                "Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable
+            ):
                 go_to("shortlists", start=run.id, model=model)
             way = "Less" if directions[trait] else "More"
             st.caption(f"{way} is better. Values are deviations from the mean of {round(fit['mean'], 9):.5g}.")

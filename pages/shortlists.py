@@ -14,7 +14,7 @@ from pages.parts.shortlists.share import share
 st.title("Shortlists", anchor=False)
 project = require_project()
 shortlist, version = lists.chosen_shortlist(project)
-editor = None if version else editing.Editor(shortlist)
+editor = None if version or not project.is_editable else editing.Editor(shortlist)
 spec = version.spec if version else shortlist.spec
 rules_side, results_side = st.columns([1, 2.3], gap="medium") if editor else (st.empty(), st.container())
 outcome = None

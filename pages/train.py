@@ -4,7 +4,6 @@ import streamlit as st
 
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.prediction.plan import line_table, make_plan
-from gs_core.analyses.prediction.run import tasks_of
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE, recommended
 from gs_core.catalogue.entry import SEVERAL_TRAITS
@@ -15,9 +14,10 @@ from gs_core.models.classes import has_classes
 from gs_core.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
 from gs_core.trials.corrections import Adjustment, corrected_plots
 from gs_core.validation.splits import ENVIRONMENT_SCHEMES, Scheme
-from pages.parts.display import DIRECTIONS, duration
+from pages.parts.display import DIRECTIONS
 from pages.parts.glossary import explain
-from pages.parts.loading import dataset_of
+from pages.parts.launching import launch_button
+from pages.parts.loading import dataset_of, once_for
 from pages.parts.markers.choices import predictor_choice
 from pages.parts.messages import code, guarded, literal, show_notes
 from pages.parts.model_choice import model_choices, usable_models
@@ -26,7 +26,6 @@ from pages.parts.session import data_caption, require_data, require_project
 from pages.parts.trial_settings import latest_adjustments
 from pages.parts.validation_choice import further_checks, possible_schemes, validation_choice
 
-START_SECONDS = 5
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
 
 
@@ -63,6 +62,17 @@ def family_choice(label: str, families: list[str], earlier: tuple[str, ...] | No
         key=f"{key} {label}",
     )
     return tuple(chosen) or None
+
+
+def foreseen(spec: PredictionSpec) -> tuple[list[str], str]:
+    """Notes, and what the run would do. The trials are fitted in the job: here their settings are only checked."""
+    plan, notes = make_plan(replace(spec, use_design=False), dataset, project.files), list[str]()
+    for trait, adjustment in spec.adjustments.items():
+        corrected_plots(dataset.phenotypes, trait, adjustment, notes)
+    trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
+    n_ranked = max(len(plan.ranked_by(choice.name)) for choice in spec.models)
+    about = f"Trains on {trained} lines, and ranks {counted(n_ranked, 'line')}."
+    return [note for note in [*plan.notes, *notes] if note not in dataset.notes], about
 
 
 st.title("Train", anchor=False)
@@ -127,7 +137,7 @@ if any(SEVERAL_TRAITS in CATALOGUE[choice.name].abilities for choice in models):
 predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
 
 st.subheader("Validation", anchor=False)
-with guarded():
+with guarded(st.bottom):
     n_families = len(set(train_families or families) - {""})
     validation = validation_choice(project, dataset, earlier.validation, n_families, key)
     validation = validation and further_checks(
@@ -159,16 +169,11 @@ with guarded():
         fixed_markers=fixed_markers,
     )
     project.save_draft("train", spec)
-    # The trials are fitted in the job. Here their settings are only checked.
-    plan, notes = make_plan(replace(spec, use_design=False), dataset, project.files), list[str]()
-    for trait, adjustment in adjustments.items():
-        corrected_plots(dataset.phenotypes, trait, adjustment, notes)
-    show_notes(note for note in [*plan.notes, *notes] if note not in dataset.notes)
-    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
-        if st.button("Start training", type="primary", icon=":material/play_arrow:"):
+    notes, about = once_for(project, ("plan", spec), lambda: foreseen(spec))
+    show_notes(notes)
+    with st.bottom:
+        if launch_button(
+            project, spec, "Start training", "**See the note at the foot of the page.** " * bool(notes) + about
+        ):
             project.launch(spec, spec.title)
             go_to("jobs")
-        trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
-        n_ranked = max(len(plan.ranked_by(choice.name)) for choice in models)
-        time = duration(START_SECONDS + sum(task.seconds for task in tasks_of(plan, spec)))
-        st.caption(f"Trains on {trained} lines, and ranks {counted(n_ranked, 'line')}. About {time} on two cores.")

@@ -4,7 +4,7 @@ from gs_core.analyses.trials import TrialsSpec
 from gs_core.data.plain import from_json
 from gs_core.trials.corrections import corrected_plots
 from pages.parts.display import open_tab
-from pages.parts.launching import launch_here
+from pages.parts.launching import launch_button, launch_here, show_notes_of
 from pages.parts.loading import outcome_of, phenotypes_of
 from pages.parts.messages import guarded, show_notes
 from pages.parts.run_picker import run_picker
@@ -27,11 +27,10 @@ if not phenotypes.has_design:
 with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.jobs())}"), guarded():
     st.caption("Each trial gets the model that its columns call for, and the trials are then combined.")
     trait, adjustment = trial_settings(phenotypes, earlier, f"trials {data.id}")
-    notes: list[str] = []
-    corrected_plots(phenotypes, trait, adjustment, notes)
-    show_notes(notes)
-    if st.button("Fit trials", type="primary", icon=":material/play_arrow:"):
-        launch_here(project, TrialsSpec(data.spec, trait, adjustment))
+    spec = TrialsSpec(data.spec, trait, adjustment)
+    show_notes_of(project, spec, lambda notes: corrected_plots(phenotypes, trait, adjustment, notes))
+    if launch_button(project, spec, "Fit trials"):
+        launch_here(project, spec)
 
 if picked := run_picker(project, "trials"):
     run, _ = picked

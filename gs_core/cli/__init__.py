@@ -1,12 +1,14 @@
 """The `winnow` command."""
 
 import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from gs_core import __version__
 from gs_core.cli import crosses, inspect, markers, models, prediction, score, trials
+from gs_core.cli.dashboard import LOOPBACK, Serving, serve
 from gs_core.data.errors import InputError
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -30,6 +32,10 @@ def winnow(
     context: typer.Context,
     port: Annotated[int | None, typer.Option(min=1, max=65535, help="The dashboard's port.")] = None,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    address: Annotated[str, typer.Option(help="The address to listen on, such as 0.0.0.0 for all.")] = LOOPBACK,
+    url: Annotated[str | None, typer.Option(help="For a team: the address that visitors type.")] = None,
+    sign_in: Annotated[Path | None, typer.Option(help="For a team: a TOML file of OIDC settings.")] = None,
+    trusted_network: Annotated[bool, typer.Option("--trusted-network", help="Serve a team without sign-in.")] = False,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Genomic selection for plant breeders. Without a command, starts the dashboard."""
@@ -37,9 +43,7 @@ def winnow(
         print(__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
-        from gs_core.cli.dashboard import serve
-
-        serve(port, open_browser=not no_browser)
+        serve(port, Serving(address, url, sign_in, trusted_network), open_browser=not no_browser)
 
 
 def main(arguments: list[str] | None = None) -> None:

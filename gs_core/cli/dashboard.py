@@ -1,15 +1,67 @@
-"""Starts the dashboard on loopback, and opens it once it answers."""
+"""Starts the dashboard: on loopback, where it opens once it answers, or for a team."""
 
+import os
 import socket
 import threading
 import time
+import tomllib
 import webbrowser
+from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from gs_core.data.errors import InputError
+from gs_core.data.errors import InputError, listed, quoted
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
+SIGN_IN_KEYS = ("redirect_uri", "cookie_secret", "client_id", "client_secret", "server_metadata_url")
+SHORTEST_SECRET = 32
+
+
+@dataclass(frozen=True)
+class Serving:
+    """`url` is the address that visitors type, and `sign_in` a file of Streamlit's secrets."""
+
+    address: str = LOOPBACK
+    url: str | None = None
+    sign_in: Path | None = None
+    trusted_network: bool = False
+
+    def flags(self) -> list[str]:
+        """Streamlit's. Raises if others could come in unasked."""
+        flags = [f"--server.address={self.address}", "--server.headless=true"]
+        if self == Serving():
+            return flags
+        if bool(self.sign_in) == self.trusted_network:
+            raise InputError(
+                "To serve other computers, give either a file of sign-in settings (--sign-in) or, where everyone who "
+                "can reach this machine may see and change everything, --trusted-network."
+            )
+        url = urlsplit(self.url or "")
+        if url.scheme not in ("http", "https") or not url.hostname:
+            raise InputError("Give the address that visitors will type (--url), such as https://winnow.example.org.")
+        if self.sign_in:
+            _check_sign_in(self.sign_in, f"{str(self.url).rstrip('/')}/oauth2callback")
+            flags.append(f"--secrets.files={self.sign_in.resolve()}")
+        options = {"server.allowedHosts": url.hostname, "browser.serverAddress": url.hostname}
+        options["server.baseUrlPath"] = url.path.strip("/")
+        return flags + [f"--{name}={value}" for name, value in options.items()]
+
+
+def _check_sign_in(path: Path, callback: str) -> None:
+    if find_spec("authlib") is None:
+        raise InputError('Sign-in needs a further package: pip install "winnow-gs[auth]".')
+    try:
+        auth = tomllib.loads(path.read_text(encoding="utf-8")).get("auth", {})
+    except (OSError, ValueError) as error:
+        raise InputError(f"{path.name} cannot be read as TOML ({error}).") from error
+    if lacking := [key for key in SIGN_IN_KEYS if not isinstance(auth, dict) or not auth.get(key)]:
+        raise InputError(f"{path.name} lacks {listed(lacking)} under [auth].")
+    if auth["redirect_uri"] != callback:
+        raise InputError(f"{path.name}: redirect_uri has to be {quoted(callback)}.")
+    if len(str(auth["cookie_secret"])) < SHORTEST_SECRET:
+        raise InputError(f"{path.name}: make cookie_secret at least {SHORTEST_SECRET} random characters.")
 
 
 def app_script() -> Path:
@@ -18,9 +70,9 @@ def app_script() -> Path:
     return installed if installed.exists() else package.parent / "app.py"
 
 
-def is_free(port: int) -> bool:
+def is_free(address: str, port: int) -> bool:
     try:
-        socket.create_server((LOOPBACK, port)).close()
+        socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
     except OSError:
         return False
     return True
@@ -37,13 +89,17 @@ def open_when_ready(port: int) -> None:
             return
 
 
-def serve(port: int | None, *, open_browser: bool) -> None:
+def serve(port: int | None, serving: Serving, *, open_browser: bool) -> None:
     from streamlit.web import cli
 
-    free = next(filter(is_free, [port] if port else USUAL_PORTS), None)
+    flags, is_alone = serving.flags(), serving == Serving()
+    # A team's address must not wander to another port.
+    ports = [port] if port else USUAL_PORTS[: None if is_alone else 1]
+    free = next((own for own in ports if is_free(serving.address, own)), None)
     if free is None:
-        raise InputError(f"Port {port or USUAL_PORTS[0]} is in use. Choose another (--port).")
-    if open_browser:
+        raise InputError(f"Port {ports[0]} is in use, or not to be had on {serving.address}. Choose another (--port).")
+    if serving.trusted_network:
+        os.environ["WINNOW_TRUSTED_NETWORK"] = "1"
+    if open_browser and is_alone:
         threading.Thread(target=open_when_ready, args=(free,), daemon=True).start()
-    flags = [f"--server.port={free}", f"--server.address={LOOPBACK}", "--server.headless=true"]
-    cli.main(["run", str(app_script()), *flags], prog_name="streamlit")
+    cli.main(["run", str(app_script()), f"--server.port={free}", *flags], prog_name="streamlit")

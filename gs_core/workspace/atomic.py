@@ -1,19 +1,29 @@
 """Files and folders that appear whole or not at all."""
 
+import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+
+UNFINISHED = ".writing-"
+ABANDONED_SECONDS = 24 * 3600
 
 
 @contextmanager
 def appearing(target: Path) -> Iterator[Path]:
     """Gives a path to write, and moves it to `target`. Nothing stored changes, so a target that exists stays."""
     target.parent.mkdir(parents=True, exist_ok=True)
-    scratch = Path(tempfile.mkdtemp(dir=target.parent, prefix=".writing-"))
+    _sweep(target.parent)
+    scratch = Path(tempfile.mkdtemp(dir=target.parent, prefix=UNFINISHED))
     try:
         yield scratch / target.name
+        # Otherwise a power cut could leave the new name on an empty file.
+        for path in filter(Path.is_file, scratch.rglob("*")):
+            with path.open("rb+") as file:
+                os.fsync(file.fileno())
         try:
             (scratch / target.name).rename(target)
         except OSError:
@@ -21,3 +31,11 @@ def appearing(target: Path) -> Iterator[Path]:
                 raise
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _sweep(folder: Path) -> None:
+    """Removes what a killed process left half written."""
+    for left in folder.glob(f"{UNFINISHED}*"):
+        with suppress(OSError):
+            if time.time() - left.stat().st_mtime > ABANDONED_SECONDS:
+                shutil.rmtree(left)

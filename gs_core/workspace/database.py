@@ -14,6 +14,9 @@ BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS projects (
     id TEXT PRIMARY KEY, name TEXT NOT NULL, actor TEXT NOT NULL, created REAL NOT NULL, deleted REAL, demo TEXT
 );
+CREATE TABLE IF NOT EXISTS members (
+    project TEXT NOT NULL REFERENCES projects, actor TEXT NOT NULL, role TEXT NOT NULL, PRIMARY KEY (project, actor)
+);
 CREATE TABLE IF NOT EXISTS drafts (
     project TEXT NOT NULL REFERENCES projects, name TEXT NOT NULL, content TEXT NOT NULL,
     PRIMARY KEY (project, name)

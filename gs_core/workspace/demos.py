@@ -1,6 +1,10 @@
 """A demo becomes a project by the same road as a breeder's files."""
 
+import io
+
 import pandas as pd
+import pyarrow.csv
+from filelock import FileLock
 
 from gs_core.analyses.families import FamiliesSpec
 from gs_core.analyses.files import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
@@ -18,18 +22,26 @@ from gs_core.simulation.hybrids import HybridDemo
 from gs_core.simulation.soybean import SoybeanDemo
 from gs_core.trials.cane import CANE, CaneYield
 from gs_core.validation.splits import Scheme
+from gs_core.workspace.access import OWNER
 from gs_core.workspace.projects import Project, Workspace
 
 TRUE_VALUES = "true_values.parquet"
 
 
 def open_demo(workspace: Workspace, name: str) -> Project:
-    """The demo's project, made the first time with its runs under way."""
-    if existing := [project for project in workspace.projects() if project.demo == name]:
-        return existing[0]
+    """The visitor's own project of the demo, made the first time with its runs under way."""
+    with FileLock(workspace.database.root / "demos.lock"):
+        own = (found for found in workspace.projects() if found.demo == name and found.access.allows(OWNER))
+        project = next(own, None) or workspace.create(workspace.name_like(f"{DEMOS[name].title} (simulated)"), name)
+        # Also one whose making was cut short.
+        if not project.jobs() and len(project.data_versions()) <= 1:
+            _fill(project, name)
+    return project
+
+
+def _fill(project: Project, name: str) -> None:
     demo = DEMOS[name]
     tables = demo.tables()
-    project = workspace.create(workspace.name_like(f"{demo.title} (simulated)"), demo=name)
     truth = tables.pop("true_values")
     if "genes" in tables:
         genes = "##gff-version 3\n" + tables.pop("genes").to_csv(sep="\t", header=False, index=False)
@@ -39,17 +51,16 @@ def open_demo(workspace: Workspace, name: str) -> Project:
         )
         project.save_draft("annotation", Annotation(*map(project.files.add, sources)))
         tables["map"] = tables["map"].drop(columns="planted")
-    files = {
-        kind: project.files.add(Source(f"simulated_{kind}.csv", table.to_csv(index=False, float_format="%g").encode()))
-        for kind, table in tables.items()
-    }
+    files = {kind: project.files.add(Source(f"simulated_{kind}.csv", _csv(kind, own))) for kind, own in tables.items()}
     truth.to_parquet(project.files.folder / TRUE_VALUES)
     # Spelled out as the Data page would, which otherwise takes its own proposals for a change.
     options = PhenotypeOptions(roles=project.files.phenotypes(PhenotypeFile(files["phenotypes"])).roles)
     if isinstance(demo, CaneDemo):
         _start_families(project, files, options)
     elif isinstance(demo, Demo):
-        _start_prediction(project, files, options, demo.traits[0].name, ("gblup", "rkhs"), "kfold")
+        # The first demo is a newcomer's first wait.
+        models = ("gblup",) if name == next(iter(DEMOS)) else ("gblup", "rkhs")
+        _start_prediction(project, files, options, demo.traits[0].name, models, "kfold")
     elif isinstance(demo, SoybeanDemo):
         data = _confirmed(project, files, options)
         markers = MarkersSpec(PredictionSpec(data, tuple(truth.columns[1:]), (), ("barren_nodes",)))
@@ -58,7 +69,14 @@ def open_demo(workspace: Workspace, name: str) -> Project:
         _start_prediction(project, files, options, "yield", ("hybrid",), "new-parents")
     else:
         _start_prediction(project, files, options, "yield", ("dual-attention", "reaction-norm"), "new-years")
-    return project
+
+
+def _csv(kind: str, table: pd.DataFrame) -> bytes:
+    if kind != "genotypes":
+        return table.to_csv(index=False, float_format="%g").encode()
+    # pandas takes seconds over so many calls.
+    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table, preserve_index=False), content := io.BytesIO())
+    return content.getvalue()
 
 
 def _confirmed(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> DataSpec:

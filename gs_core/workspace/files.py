@@ -16,6 +16,7 @@ from gs_core.data.plain import content_key
 from gs_core.readers.formats.calls import GenotypeReading
 from gs_core.readers.genotypes import Known
 from gs_core.readers.source import Source
+from gs_core.workspace.access import EDITOR, VIEWER, Access
 from gs_core.workspace.atomic import appearing
 
 HASH = re.compile("[0-9a-f]{64}")
@@ -23,10 +24,14 @@ NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 
 class ProjectFiles(Files):
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    """The worker, which acts for nobody, needs no `access`."""
+
+    def __init__(self, folder: Path, access: Access | None = None) -> None:
+        self.folder, self.access = folder, access
 
     def add(self, source: Source) -> FileRef:
+        if self.access:
+            self.access.require(EDITOR)
         if not (target := self.folder / "uploads" / source.sha256).exists():
             with appearing(target) as path, source.as_given() as content, path.open("wb") as copy:
                 shutil.copyfileobj(content, copy, 2**20)
@@ -37,6 +42,8 @@ class ProjectFiles(Files):
         return frozenset(path.name for path in self.folder.glob("uploads/*"))
 
     def source(self, file: FileRef) -> Source:
+        if self.access:
+            self.access.require(VIEWER)
         # An imported project could name any path as a hash.
         if not HASH.fullmatch(file.sha256) or not (path := self.folder / "uploads" / file.sha256).exists():
             raise InputError(f"{file.name} is not in the workspace folder. Upload it again on the Data page.")

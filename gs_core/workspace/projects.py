@@ -15,6 +15,7 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.plain import from_json, to_json
 from gs_core.readers.archives import zipped
+from gs_core.workspace.access import EDITOR, LOCAL, OWNER, VIEWER, Access
 from gs_core.workspace.database import Database, default_root
 from gs_core.workspace.files import ProjectFiles
 from gs_core.workspace.jobs import DONE, Job, Queue
@@ -23,6 +24,8 @@ from gs_core.workspace.worker import ensure_worker
 
 T = TypeVar("T")
 MAX_NAME = 100
+# Forms that only lead to a launch. Each person has their own, where the other drafts are the project's.
+PERSONAL_DRAFTS = ("train", "crosses", "training set", "candidates")
 
 
 def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
@@ -44,14 +47,16 @@ class DataVersion:
 class Workspace:
     """The projects as one `actor` sees them, who is recorded with whatever they make."""
 
-    def __init__(self, root: Path | None = None, actor: str = "local") -> None:
+    def __init__(self, root: Path | None = None, actor: str = LOCAL) -> None:
         self.database, self.actor = Database(root or default_root()), actor
         self.queue = Queue(self.database)
 
-    def projects(self) -> list["Project"]:
-        """The newest first."""
+    def projects(self, *, deleted: bool = False) -> list["Project"]:
+        """The newest first. A deleted project is seen by its owner alone."""
         rows = self.database.rows(
-            "SELECT id, name, created, demo FROM projects WHERE deleted IS NULL ORDER BY rowid DESC"
+            "SELECT id, name, created, demo FROM projects WHERE (deleted IS NOT NULL) = ? AND (? IN (?, actor) "
+            "OR deleted IS NULL AND id IN (SELECT project FROM members WHERE actor = ?)) ORDER BY rowid DESC",
+            *(deleted, self.actor, LOCAL, self.actor),
         )
         return [Project(self, **row) for row in rows]
 
@@ -86,28 +91,55 @@ class Project:
     demo: str | None
 
     @property
+    def access(self) -> Access:
+        return Access(self.workspace.database, self.id, self.workspace.actor)
+
+    @property
+    def is_editable(self) -> bool:
+        return self.access.allows(EDITOR)
+
+    @property
     def files(self) -> ProjectFiles:
-        return ProjectFiles(self.workspace.database.project_folder(self.id))
+        return ProjectFiles(self.workspace.database.project_folder(self.id), self.access)
 
     def rename(self, name: str) -> None:
+        self.access.require(OWNER)
         name = self.workspace.free_name(name, self.id)
         self.workspace.database.change("UPDATE projects SET name = ? WHERE id = ?", name, self.id)
 
     def delete(self) -> None:
         """Hides the project and stops its jobs. Its folder stays."""
+        self.access.require(OWNER)
         for job in self.workspace.queue.of_project(self.id):
             self.workspace.queue.cancel(job)
         self.workspace.database.change("UPDATE projects SET deleted = ? WHERE id = ?", time.time(), self.id)
 
+    def restore(self) -> None:
+        self.access.require(OWNER)
+        statement = "UPDATE projects SET deleted = NULL, name = ? WHERE id = ? AND deleted IS NOT NULL"
+        self.workspace.database.change(statement, self.workspace.name_like(self.name), self.id)
+
+    def _stored_draft(self, name: str) -> tuple[str, str | None]:
+        """The name that it is stored under, and its content."""
+        self.access.require(VIEWER)
+        if name in PERSONAL_DRAFTS and self.workspace.actor != LOCAL:
+            name = f"{name} of {self.workspace.actor}"
+        rows = self.workspace.database.rows("SELECT content FROM drafts WHERE project = ? AND name = ?", self.id, name)
+        return name, rows[0]["content"] if rows else None
+
     def draft(self, name: str, kind: type[T]) -> T | None:
         """Work in progress, which outlasts the browser tab."""
-        rows = self.workspace.database.rows("SELECT content FROM drafts WHERE project = ? AND name = ?", self.id, name)
-        return from_json(kind, rows[0]["content"]) if rows else None
+        _, stored = self._stored_draft(name)
+        return from_json(kind, stored) if stored else None
 
     def save_draft(self, name: str, content: object) -> None:
-        self.workspace.database.change("REPLACE INTO drafts VALUES (?, ?, ?)", self.id, name, to_json(content))
+        """A viewer may try settings out, and they are not kept."""
+        name, stored = self._stored_draft(name)
+        if (text := to_json(content)) != stored and self.is_editable:
+            self.workspace.database.change("REPLACE INTO drafts VALUES (?, ?, ?)", self.id, name, text)
 
     def data_versions(self) -> list[DataVersion]:
+        self.access.require(VIEWER)
         rows = self.workspace.database.rows("SELECT id, spec FROM datasets WHERE project = ? ORDER BY rowid", self.id)
         return [DataVersion(row["id"], at, from_json(DataSpec, row["spec"])) for at, row in enumerate(rows, start=1)]
 
@@ -116,6 +148,7 @@ class Project:
         return next(reversed(self.data_versions()), None)
 
     def confirm_data(self, spec: DataSpec) -> None:
+        self.access.require(EDITOR)
         if (latest := self.data()) is None or latest.spec != spec:
             self.workspace.database.change(
                 "INSERT INTO datasets VALUES (?, ?, ?, ?, ?)",
@@ -123,6 +156,7 @@ class Project:
             )
 
     def launch(self, spec: Any, title: str) -> Job:
+        self.access.require(EDITOR)
         versions = [version.id for version in self.data_versions() if version.spec == getattr(spec, "data", None)]
         queue, dataset = self.workspace.queue, versions[-1] if versions else None
         job = queue.add(self.id, dataset, self.workspace.actor, kind_of(spec), title, to_json(spec))
@@ -131,19 +165,35 @@ class Project:
 
     def jobs(self) -> list[Job]:
         """As they stand now, the newest first."""
+        self.access.require(VIEWER)
         queue = self.workspace.queue
         queue.fail_the_dead()
         ensure_worker(queue)
         return queue.of_project(self.id)
+
+    def _queue_for(self, job: Job, role: str) -> Queue:
+        self.access.require(role)
+        if job.project != self.id:
+            raise InputError("That job belongs to another project.")
+        return self.workspace.queue
+
+    def cancel(self, job: Job) -> None:
+        self._queue_for(job, EDITOR).cancel(job)
+
+    def retry(self, job: Job) -> None:
+        self._queue_for(job, EDITOR).retry(job)
+
+    def remove(self, job: Job) -> None:
+        self._queue_for(job, EDITOR).delete(job)
 
     def runs(self, kind: str) -> list[Job]:
         return [job for job in self.jobs() if job.kind == kind and job.state == DONE]
 
     def fitted(self, run: Job) -> FileRef:
         """A run's models as one file, which a spec can name."""
-        if not (folder := self.workspace.queue.run_folder(run) / "model").exists():
+        if not (folder := self._queue_for(run, EDITOR).run_folder(run) / "model").exists():
             raise InputError("This run came without its saved model, which holds genotypes. Train it again.")
         return self.files.add(zipped("model.zip", model_files(folder)))
 
     def outcome(self, run: Job) -> Outcome:
-        return load_run(self.workspace.queue.run_folder(run))
+        return load_run(self._queue_for(run, VIEWER).run_folder(run))

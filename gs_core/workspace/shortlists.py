@@ -11,6 +11,7 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.shortlists.spec import Run, ShortlistSpec
 from gs_core.data.errors import InputError
 from gs_core.data.plain import from_json, to_json
+from gs_core.workspace.access import EDITOR, VIEWER
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import Project, checked_name
 from gs_core.workspace.runs import load_run, save_run
@@ -39,19 +40,23 @@ class Shortlist:
 
     def edit(self, change: Callable[[ShortlistSpec], ShortlistSpec]) -> None:
         """Applies the change to the working copy as it now stands, so that nobody else's change is lost."""
+        self.project.access.require(EDITOR)
         with self.project.workspace.database.transaction() as database:
             (stored,) = database.execute("SELECT spec FROM shortlists WHERE id = ?", [self.id]).fetchone()
             changed = to_json(change(from_json(ShortlistSpec, stored)))
             database.execute("UPDATE shortlists SET spec = ? WHERE id = ?", [changed, self.id])
 
     def rename(self, name: str) -> None:
+        self.project.access.require(EDITOR)
         name = checked_name(name, "shortlist", [own.name for own in shortlists_of(self.project) if own.id != self.id])
         self.project.workspace.database.change("UPDATE shortlists SET name = ? WHERE id = ?", name, self.id)
 
     def delete(self) -> None:
+        self.project.access.require(EDITOR)
         self.project.workspace.database.change("UPDATE shortlists SET deleted = ? WHERE id = ?", time.time(), self.id)
 
     def versions(self) -> list[Version]:
+        self.project.access.require(VIEWER)
         query = "SELECT id, actor, created, note, spec FROM versions WHERE shortlist = ? ORDER BY rowid"
         return [
             Version(own, number, *about, from_json(ShortlistSpec, spec), self._folder(own))  # type: ignore[call-arg]
@@ -59,6 +64,7 @@ class Shortlist:
         ]
 
     def save_version(self, outcome: Outcome, note: str) -> None:
+        self.project.access.require(EDITOR)
         workspace, version = self.project.workspace, str(uuid.uuid4())
         save_run(outcome, self._folder(version))
         workspace.database.change(
@@ -80,12 +86,14 @@ class Shortlist:
 
 def shortlists_of(project: Project) -> list[Shortlist]:
     """The newest first."""
+    project.access.require(VIEWER)
     query = "SELECT id, name, spec FROM shortlists WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC"
     rows = project.workspace.database.rows(query, project.id)
     return [Shortlist(project, row["id"], row["name"], from_json(ShortlistSpec, row["spec"])) for row in rows]
 
 
 def create_shortlist(project: Project, name: str, spec: ShortlistSpec) -> Shortlist:
+    project.access.require(EDITOR)
     name = checked_name(name, "shortlist", [own.name for own in shortlists_of(project)])
     shortlist = Shortlist(project, str(uuid.uuid4()), name, spec)
     project.workspace.database.change(

@@ -16,6 +16,7 @@ from gs_core.analyses.shortlists.spec import ShortlistSpec
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.plain import from_json
 from gs_core.readers.source import DAMAGED, MAX_BYTES, Source
+from gs_core.workspace.access import EDITOR
 from gs_core.workspace.atomic import appearing
 from gs_core.workspace.database import FORMAT_VERSION
 from gs_core.workspace.demos import TRUE_VALUES
@@ -40,10 +41,13 @@ SQL_TYPES = {"TEXT": (str,), "REAL": (float, int), "INTEGER": (int,)}
 
 
 def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> None:
+    project.access.require(EDITOR)
     database, folder = project.workspace.database, project.files.folder
     with database.transaction() as reading:
         queries = {table: f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid" for table in TABLES}
         tables = {table: list(map(dict, reading.execute(query, [project.id]))) for table, query in queries.items()}
+    # Personal drafts are named after people, and stay behind.
+    tables["drafts"] = [row for row in tables["drafts"] if "@" not in row["name"]]
     specs = [json.loads(row.get("spec") or row["content"]) for rows in tables.values() for row in rows]
     uses = list(_uploads(specs, has_calls=False))
     free = {key for key, _ in uses} - {key for key, has_calls in uses if has_calls}

@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
+from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -24,6 +25,16 @@ def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tupl
     default = default if default in names else None
     tabs = list(zip(names, st.tabs(names, default=default, key=key, on_change="rerun"), strict=True))
     return next((pair for pair in tabs if pair[1].open), tabs[0])
+
+
+def distinct(labels: Mapping[str, str]) -> dict[str, str]:
+    """A select box finds its option by the label, so twins get a number."""
+    found: dict[str, str] = {}
+    for key, label in labels.items():
+        numbered = (f"{label} ({number})" for number in count(2))
+        taken = {*labels.values(), *found.values()} if label in found.values() else None
+        found[key] = next(own for own in numbered if own not in taken) if taken else label
+    return found
 
 
 def share_column(label: str, about: str | None = None) -> Any:

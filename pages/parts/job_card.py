@@ -38,13 +38,12 @@ def job_card(project: Project, job: Job) -> None:
 
 
 def _buttons(project: Project, job: Job) -> None:
-    queue = project.workspace.queue
     if job.state == DONE and st.button("See results", type="primary", key=f"see {job.id}"):
         route, parameter = RESULT_PAGES[job.kind]
         go_to(route, **{parameter: job.id})
-    actions = {"Cancel": queue.cancel} if job.active else {"Retry": queue.retry, "Remove": queue.delete}
+    actions = {"Cancel": project.cancel} if job.active else {"Retry": project.retry, "Remove": project.remove}
     for label, action in actions.items():
-        if job.state != DONE and st.button(label, key=f"{label} {job.id}"):
+        if job.state != DONE and project.is_editable and st.button(label, key=f"{label} {job.id}"):
             action(job)
             st.rerun()
 
@@ -62,7 +61,7 @@ def follow_jobs(project: Project, jobs: list[Job]) -> None:
     """Cards that keep themselves up to date, and redraw the whole page when a job ends."""
     active = {job.id for job in jobs if job.active}
 
-    @st.fragment(run_every=1 if active else None)
+    @st.fragment(run_every=0.5 if active else None)
     def cards() -> None:
         now = {job.id: job for job in project.jobs()}
         if any(job not in now or not now[job].active for job in active):

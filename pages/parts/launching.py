@@ -1,13 +1,19 @@
 """Pages that launch an analysis and show its outcome in the same place."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import streamlit as st
 
-from gs_core.analyses.kinds import ANALYSES
+from gs_core.analyses.costs import check_fits, cost_of
+from gs_core.analyses.kinds import ANALYSES, kind_of
 from gs_core.data.plain import from_json
 from gs_core.workspace.jobs import DONE
 from gs_core.workspace.projects import Project
+from pages.parts.display import duration
+from pages.parts.loading import RememberedFiles, dataset_of, once_for, plants_of
+from pages.parts.messages import show_notes
 from pages.parts.routes import RESULT_PAGES
 
 T = TypeVar("T")
@@ -19,8 +25,34 @@ def launched(project: Project, kind: type[T]) -> list[T]:
     return [from_json(kind, job.spec) for job in jobs]
 
 
+def estimate(project: Project, spec: Any) -> str:
+    """What the job will cost, in words. One that would not fit in memory is refused."""
+    readers = RememberedFiles(project), partial(dataset_of, project), partial(plants_of, project)
+    cost = once_for(project, ("cost", kind_of(spec), spec), lambda: cost_of(spec, *readers))
+    check_fits(cost)
+    return f"About {duration(cost.seconds)} on two cores, and {cost.gigabytes:,.1f} GB of memory."
+
+
+def launch_button(project: Project, spec: Any, label: str, about: str = "") -> bool:
+    cost = estimate(project, spec)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        wanted = st.button(label, type="primary", icon=":material/play_arrow:", disabled=not project.is_editable)
+        st.caption(f"{about} {cost}")
+    return wanted
+
+
 def launch_here(project: Project, spec: Any) -> None:
     """The page goes on to the new run as soon as it has finished."""
     job = project.launch(spec, spec.title)
     st.query_params[RESULT_PAGES[job.kind][1]] = job.id
     st.rerun()
+
+
+def show_notes_of(project: Project, spec: Any, check: Callable[[list[str]], object]) -> None:
+    """`check` goes through the data as the job will, and adds to a list of notes."""
+
+    def noted() -> list[str]:
+        check(notes := list[str]())
+        return notes
+
+    show_notes(once_for(project, ("notes", kind_of(spec), spec), noted))

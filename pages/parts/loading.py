@@ -1,7 +1,9 @@
 """Readings kept between clicks. Keys are specs with content hashes: Streamlit hashes only a sample of an array."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any, TypeVar
 
 import pandas as pd
 import streamlit as st
@@ -12,7 +14,7 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.reconciling import Names, compare_names
 from gs_core.analyses.selector import PlantFile
 from gs_core.data.phenotypes import Phenotypes
-from gs_core.data.plain import to_json
+from gs_core.data.plain import content_key, to_json
 from gs_core.data.plants import Plants
 from gs_core.genetics.qc import MarkerRules, marker_statistics
 from gs_core.readers.cells import sheet_names
@@ -25,6 +27,7 @@ from gs_core.workspace.files import ProjectFiles
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 
+T = TypeVar("T")
 KEYS: dict = {
     **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, PlantFile, SiteFile, TableOptions], to_json),
     Project: lambda project: str(project.files.folder),
@@ -116,3 +119,13 @@ def marker_statistics_of(project: Project, spec: DataSpec) -> pd.DataFrame:
 @remembered
 def outcome_of(project: Project, run: Job) -> Outcome:
     return project.outcome(run)
+
+
+@st.cache_resource(hash_funcs=KEYS, max_entries=100, show_spinner=False)
+def _answer(project: Project, question: str, _work_out: Callable[[], Any]) -> Any:
+    return _work_out()
+
+
+def once_for(project: Project, question: tuple, work_out: Callable[[], T]) -> T:
+    """For a small answer that is slow to find. `question` has a name, and the specs that the answer depends on."""
+    return _answer(project, content_key(*question), work_out)

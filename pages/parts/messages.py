@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import streamlit as st
 
 from gs_core.data.errors import InputError
+from gs_core.workspace.jobs import DISK_FAULTS, disk_advice
 
+SHOWN = (InputError, *DISK_FAULTS)
 COMMAND_LINE_FLAG = re.compile(r' \(--(?:"[^"]*"|[^)"])*\)')
 PIECE = re.compile(r'"[^"]*"|[^\s"]+|"')
 HARMLESS = re.compile(r"[(),.;:=]+|\(?-?[^\W_]+(?:[-'][^\W_]+|[.,/][0-9]+)*%?\)?[.,:;]?")
@@ -31,6 +33,7 @@ def for_page(message: str) -> str:
 
 
 def show_error(message: object) -> None:
+    message = disk_advice(message) if isinstance(message, DISK_FAULTS) else message
     st.error(for_page(str(message)), icon=":material/error:")
 
 
@@ -40,15 +43,21 @@ def show_notes(notes: Iterable[str]) -> None:
 
 
 @contextmanager
-def guarded() -> Iterator[None]:
-    """Shows bad input as a message, and lets the page go on below."""
+def guarded(place: AbstractContextManager | None = None) -> Iterator[None]:
+    """Shows bad input or a full disk as a message, and lets the page go on below."""
     try:
         yield
-    except InputError as error:
-        show_error(error)
+    except SHOWN as error:
+        with place or nullcontext():
+            show_error(error)
 
 
 def report_fault(error: Exception) -> bool:
+    if isinstance(error, SHOWN):
+        # From a widget's callback, which runs before the page.
+        show_error(error)
+        st.button("Back to the page")
+        return True
     st.error(
         f"Winnow met a fault of its own ({type(error).__name__}). What you have stored is safe. Reload the page; "
         "if it happens again, the window in which Winnow was started has the details to report.",

@@ -19,7 +19,7 @@ from gs_core.readers.record_formats import Records
 from gs_core.readers.roles import PARENT_WORDS, Role, assign_roles, holds_numbers
 from gs_core.workspace.projects import Project
 from pages.parts.glossary import explain
-from pages.parts.loading import RememberedFiles, cells_of, records_of
+from pages.parts.loading import RememberedFiles, cells_of, once_for, records_of
 from pages.parts.messages import code, show_error
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
@@ -66,7 +66,7 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
         except InputError as error:
             show_error(error)
             return PhenotypeFile(entry.file, options), None
-        _preview(reading)
+        _preview(reading, *once_for(project, ("preview", entry.file, options), lambda: _gist(reading)))
     return PhenotypeFile(entry.file, options), reading
 
 
@@ -145,7 +145,7 @@ def _entry_types(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> Ph
     column = next((column for column, role in options.roles.items() if role == "entry-type"), None)
     if column is None:
         return replace(options, checks=None, parents=None)
-    values = sorted(set(cells[column]) - {""}, key=natural_order)
+    values = sorted(set(cells[column].unique()) - {""}, key=natural_order)
     checks, parents = (
         place.multiselect(
             f"Entry types that are {kind}s",
@@ -199,15 +199,18 @@ def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
     return RowFilter(cells.name, comparison, tuple(values))
 
 
-def _preview(reading: PhenotypeReading) -> None:
+def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame]:
     rows = reading.rows
     counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
     for column, plural in (("family", "families"), ("environment", "environments")):
-        if names := set(rows[column]) - {""}:
+        if names := set(rows[column].unique()) - {""}:
             counts.append(counted(len(names), column, plural))
-    st.text(" · ".join(counts))
+    return " · ".join(counts), tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row").copy()
+
+
+def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame) -> None:
+    st.text(counts)
     understood, typed = st.tabs(["As understood", "As in the file"])
-    table = tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row")
     understood.dataframe(table, height=212, placeholder="missing")
     typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis("row"), height=212)
     for problem in trait_problems(reading):

@@ -5,6 +5,7 @@ import io
 import streamlit as st
 
 from gs_core.readers.source import Source
+from gs_core.workspace.access import EDITOR, LOCAL, OWNER, ROLES
 from gs_core.workspace.projects import Project, Workspace
 from gs_core.workspace.transfer import export_project, import_project
 from pages.parts.display import download, file_stem, when
@@ -12,6 +13,8 @@ from pages.parts.messages import guarded
 from pages.parts.routes import go_to
 from pages.parts.session import open_project
 from pages.parts.standing import standing
+
+REMOVED = "no access"
 
 
 @st.dialog("Rename the project")
@@ -26,7 +29,7 @@ def rename(project: Project) -> None:
 @st.dialog("Delete the project?")
 def delete(project: Project) -> None:
     st.text(project.name)
-    st.write("It leaves the list and its jobs stop. Its files stay in the workspace folder.")
+    st.write("It leaves the list and its jobs stop. You can restore it at the foot of this page.")
     if st.button("Delete project", type="primary"):
         project.delete()
         if st.session_state.get("project") == project.id:
@@ -52,6 +55,32 @@ def export(project: Project) -> None:
     download("Download project", content, f"{file_stem(project.name)}.winnow.zip", "application/zip")
 
 
+@st.dialog("People")
+def people(project: Project) -> None:
+    st.text(project.name)
+    st.caption("On a server with sign-in, viewers see everything, and editors can also change it.")
+    listing = st.container()
+    with st.form("share", border=False), guarded():
+        address = st.text_input("E-mail address, as they sign in with it")
+        role = st.selectbox("Role", [*ROLES, REMOVED], format_func=str.capitalize)
+        if st.form_submit_button("Set role", type="primary"):
+            project.access.share({address: None if role == REMOVED else role})
+    listing.text("\n".join(f"{actor}: {role}" for actor, role in project.access.people().items() if actor != LOCAL))
+
+
+ACTIONS = {"People": (people, OWNER), "Rename": (rename, OWNER), "Export": (export, EDITOR), "Delete": (delete, OWNER)}
+
+
+def deleted_projects(workspace: Workspace) -> None:
+    if not (projects := workspace.projects(deleted=True)):
+        return
+    with st.expander(f"Deleted projects ({len(projects):,})", icon=":material/delete:"):
+        for project in projects:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.button("Restore", key=f"restore {project.id}", on_click=project.restore)
+                st.text(f"{project.name}, created {when(project.created)}")
+
+
 def project_row(project: Project) -> None:
     now = standing(project)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
@@ -61,8 +90,8 @@ def project_row(project: Project) -> None:
         if st.button(f"Next: {now.action}", key=f"open {project.id}", type="primary"):
             open_project(project)
             go_to(now.route)
-        for label, dialog in {"Rename": rename, "Export": export, "Delete": delete}.items():
-            if st.button(label, key=f"{label} {project.id}"):
+        for label, (dialog, role) in ACTIONS.items():
+            if project.access.allows(role) and st.button(label, key=f"{label} {project.id}"):
                 dialog(project)
 
 

@@ -1,8 +1,10 @@
 """Plots and checks of the data set as a whole, on the Data page."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
+import plotly.graph_objects as go
 import streamlit as st
 
 from gs_core.analyses.dataset import Dataset
@@ -16,7 +18,7 @@ from gs_core.genetics.qc import KEPT, MarkerRules, marker_fates
 from gs_core.reports.quality import components_by_family, distribution, likeness_map, marker_density
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, open_tab, plot, show_table
-from pages.parts.loading import dataset_of, marker_statistics_of, remembered
+from pages.parts.loading import dataset_of, marker_statistics_of, once_for, remembered
 from pages.parts.marker_filters import IMPUTATIONS
 
 MOST_TRAITS = 12
@@ -62,13 +64,14 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
     )
     with tab:
         if name == "Traits":
-            _traits(dataset, key)
+            _traits(project, spec, key)
         elif name == "Calls":
             _calls(dataset, _lines(project, spec), marker_statistics_of(project, spec))
         elif name == "Structure":
             found, (left, right) = _structure(project, spec), st.columns(2)
             with left:
-                plot(components_by_family(found, dataset.phenotypes.families), "components")
+                figure = partial(components_by_family, found, dataset.phenotypes.families)
+                plot(once_for(project, ("components", spec), figure), "components")
                 st.caption("Principal components of the markers. A line far from its family may be mislabelled.")
             with right:
                 plot(likeness_map(found.kinship, "Kinship"), "kinship")
@@ -90,19 +93,24 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
             )
 
 
-def _traits(dataset: Dataset, key: str) -> None:
-    phenotypes = dataset.phenotypes
+def _traits(project: Project, spec: DataSpec, key: str) -> None:
+    phenotypes = dataset_of(project, spec).phenotypes
     measured = list(phenotypes.records["trait"].unique())
     traits = st.multiselect(
         "Traits to show", measured, measured[:3], max_selections=MOST_TRAITS, wrap=True, key=f"{key} shown"
     )
+
+    def spread(trait: str) -> go.Figure:
+        return distribution(phenotypes.records_of(trait)["value"], trait, "Records")
+
     for start in range(0, len(traits), 3):
         for at, (column, trait) in enumerate(zip(st.columns(3), traits[start:], strict=False), start):
             with column:
-                plot(distribution(phenotypes.records_of(trait)["value"], trait, "Records"), f"trait_{at}")
+                plot(once_for(project, ("spread", spec, trait), partial(spread, trait)), f"trait_{at}")
     if len(traits) > 1:
+        correlations = once_for(project, ("correlations", spec, traits), lambda: trait_correlations(phenotypes, traits))
         with st.columns([2, 1])[0]:
-            plot(likeness_map(trait_correlations(phenotypes, traits), "r", 1), "trait_correlations")
+            plot(likeness_map(correlations, "r", 1), "trait_correlations")
         st.caption("Correlations between the lines' mean deviations from their environments.")
 
 

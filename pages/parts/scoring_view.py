@@ -22,12 +22,13 @@ from pages.parts.accuracy_view import of
 from pages.parts.display import decimals_for, downloads, figure_card, share_column, show_table, template_button
 from pages.parts.genotype_file import genotype_file
 from pages.parts.glossary import explain
-from pages.parts.launching import launch_here
+from pages.parts.launching import launch_button, launch_here
 from pages.parts.loading import outcome_of, remembered
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.names_view import repeat_choices
 from pages.parts.run_picker import run_picker
-from pages.parts.uploads import at_path, is_local
+from pages.parts.uploads import at_path
+from pages.parts.visitor import is_local
 
 number = st.column_config.NumberColumn
 
@@ -55,8 +56,11 @@ def scoring_view(project: Project, run: Job, trained: PredictionSpec, trait: str
         return from_json(ScoringSpec, job.spec).origin == run.id
 
     earlier = [job for job in project.jobs() if job.kind == "scoring" and is_own(job)]
-    with st.expander("Candidates to score", not earlier, key=f"{run.id} candidates {len(earlier)}"), guarded():
-        _launcher(project, run, trained)
+    if project.is_editable:
+        with st.expander("Candidates to score", not earlier, key=f"{run.id} candidates {len(earlier)}"), guarded():
+            _launcher(project, run, trained)
+    elif not earlier:
+        st.caption("No new lines have been scored with this run. An editor of the project can do that.")
     if picked := run_picker(project, "scoring", is_own, "Scores"):
         _scores(outcome_of(project, picked[0]), trait, model, label)
 
@@ -111,9 +115,10 @@ def _launcher(project: Project, run: Job, trained: PredictionSpec) -> None:
         "Refit on the shared markers", help=explain("Refit on the shared markers"), key=f"{key} refit"
     )
     check_overlap(alignment, refit=refit)
-    if st.button("Score candidates", type="primary", icon=":material/play_arrow:"):
+    spec = ScoringSpec(fitted, data, same_alleles, trained if refit else None, run.id)
+    if launch_button(project, spec, "Score candidates"):
         st.query_params["run"] = run.id
-        launch_here(project, ScoringSpec(fitted, data, same_alleles, trained if refit else None, run.id))
+        launch_here(project, spec)
 
 
 def _overlap(counts: dict[str, int]) -> None:

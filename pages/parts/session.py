@@ -3,9 +3,11 @@
 import streamlit as st
 
 from gs_core.analyses.files import DataSpec
-from gs_core.workspace.projects import DataVersion, Project, Workspace
+from gs_core.workspace.projects import DataVersion, Project
+from pages.parts.display import distinct
 from pages.parts.messages import code
 from pages.parts.routes import nothing_yet
+from pages.parts.visitor import workspace
 
 
 def open_project(project: Project) -> None:
@@ -13,11 +15,11 @@ def open_project(project: Project) -> None:
 
 
 def current_project() -> Project | None:
-    return Workspace().find(st.session_state.get("project"))
+    return workspace().find(st.session_state.get("project"))
 
 
 def project_picker() -> None:
-    projects = {project.id: project for project in Workspace().projects()}
+    projects = {project.id: project for project in workspace().projects()}
     wanted = st.query_params.get("project") or st.session_state.get("project")
     if wanted and wanted not in projects:
         # Another project's figures must not stand in for those of a link that has gone stale.
@@ -34,15 +36,20 @@ def project_picker() -> None:
         open_project(projects[st.session_state["project picker"]])
 
     st.session_state["project picker"] = chosen
-    st.sidebar.selectbox(
-        "Project", projects, format_func=lambda key: projects[key].name, key="project picker", on_change=switch
-    )
+    # Shared projects may have the names of one's own. The older keeps its name as it is.
+    names = distinct({key: projects[key].name for key in reversed(projects)})
+    st.sidebar.selectbox("Project", projects, format_func=names.__getitem__, key="project picker", on_change=switch)
     if chosen and projects[chosen].demo:
         st.sidebar.caption(":material/science: A demo: its data are simulated.")
+    if chosen and not projects[chosen].is_editable:
+        st.sidebar.caption(":material/visibility: You are a viewer here. What you change is not kept.")
 
 
 def require_project() -> Project:
     project = current_project()
+    if project is None and st.query_params.get("project"):
+        advice = "It may have been deleted, or not be shared with you. Ask its owner."
+        nothing_yet("The project of this link is not here", advice, "home", "Go to Home")
     if project is None:
         advice = "Create a project for your own files, open an earlier one, or try a demo."
         nothing_yet("No project is open", advice, "home", "Go to Home")

@@ -13,7 +13,7 @@ from gs_core.workspace.projects import Project
 from pages.parts.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
 from pages.parts.fit_view import fit_view
 from pages.parts.glossary import explain
-from pages.parts.launching import launch_here
+from pages.parts.launching import estimate, launch_here
 from pages.parts.messages import code
 
 number = st.column_config.NumberColumn
@@ -93,9 +93,12 @@ def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str
         }
         with st.container(horizontal=True):
             for label, excluded in choices.items():
-                if st.form_submit_button(label, type="primary" if excluded is ticks else "secondary"):
+                if st.form_submit_button(
+                    label, type="primary" if excluded is ticks else "secondary", disabled=not project.is_editable
+                ):
                     adjustment = replace(spec.adjustment, excluded=tuple(excluded.index[excluded]))
                     launch_here(project, replace(spec, adjustment=adjustment))
+        st.caption(f"Each fits the trials again. {estimate(project, spec)}")
     save_button(shown, "these records")
 
 

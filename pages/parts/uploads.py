@@ -14,12 +14,13 @@ from gs_core.readers.archives import with_its_set
 from gs_core.readers.source import Source
 from gs_core.workspace.projects import Project
 from pages.parts.display import template_button
+from pages.parts.drafts import keep_draft
 from pages.parts.glossary import explain
 from pages.parts.loading import sheets_of
-from pages.parts.messages import code, show_error, show_notes
+from pages.parts.messages import SHOWN, code, show_error, show_notes
+from pages.parts.visitor import is_local
 
 ENTRIES = {"genotypes": GenotypeFile, "phenotypes": PhenotypeFile}
-LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def draft_of(project: Project) -> DataSpec:
@@ -29,7 +30,7 @@ def draft_of(project: Project) -> DataSpec:
 
 def start_over_from(project: Project, spec: DataSpec) -> None:
     """A new revision gives every widget a new key, so that it takes its value from the draft."""
-    project.save_draft("data", spec)
+    keep_draft(project, "data", spec)
     st.session_state["data revision"] = st.session_state.get("data revision", 0) + 1
 
 
@@ -41,12 +42,9 @@ def uploaded(key: str) -> list[Source]:
     return [Source(upload.name, upload.getvalue()) for upload in st.session_state[key]]
 
 
-def is_local() -> bool:
-    """Only then is the user at the machine whose files a path would name."""
-    return st.get_option("server.address") in LOOPBACK
-
-
 def at_path(typed: str) -> Source:
+    if not is_local():
+        raise InputError("A server reads no file by its path. Upload the file.")
     # Windows copies a path with quotation marks around it.
     return with_its_set(Path(typed.strip().strip('"')).expanduser())
 
@@ -71,11 +69,11 @@ def uploader(project: Project, kind: str, about: str) -> None:
     def take() -> None:
         try:
             _add(project, kind, uploaded(key))
-        except InputError as error:
+        except SHOWN as error:
             st.session_state["upload error"] = error
         st.session_state[turn] = st.session_state.get(turn, 0) + 1
 
-    st.file_uploader(kind.capitalize(), None, True, key, on_change=take)
+    st.file_uploader(kind.capitalize(), None, True, key, on_change=take, disabled=not project.is_editable)
     st.caption(about)
     template_button(kind)
 
@@ -90,7 +88,7 @@ def path_form(project: Project) -> None:
             try:
                 with st.spinner("Copying..."):
                     _add(project, kind, [at_path(typed)])
-            except InputError as error:
+            except SHOWN as error:
                 st.session_state["upload error"] = error
             st.rerun()
 

@@ -66,7 +66,9 @@ def validation_choice(
         "k for nDCG", 1, None, earlier.ndcg_k, placeholder="Top 10%", help=explain("k for nDCG"), key=f"{key} k"
     )
     if chosen == OWN:
-        upload = st.file_uploader("Folds: a table with the columns line and fold", key=f"{key} folds file")
+        upload = st.file_uploader(
+            "Folds: a table with the columns line and fold", key=f"{key} folds file", disabled=not project.is_editable
+        )
         template_button("folds")
         file = project.files.add(Source(upload.name, upload.getvalue())) if upload else earlier.folds
         if file is None:

@@ -10,7 +10,8 @@ def settle(page):
             const busy = document.querySelector('[data-testid=stApp]')?.dataset.testScriptState !== 'notRunning';
             if (busy || !window.calmSince) window.calmSince = Date.now();
             return Date.now() - window.calmSince > 400 && !(window.calmSince = 0);
-        }"""
+        }""",
+        polling=50,
     )
 
 
@@ -54,3 +55,8 @@ def choose(page, label, option):
 def go(page, route):
     page.get_by_test_id("stSidebarNav").get_by_role("link", name=route).click()
     settle(page)
+
+
+def open_demo_named(page, key):
+    page.goto("/")
+    page.locator(f".st-key-demo-{key} button").click()

@@ -28,3 +28,20 @@ def visit(route, **query):
 
 def labelled(elements, start):
     return next(element for element in elements if element.label.startswith(start))
+
+
+def every_tab(route):
+    """The page with each of its tabs open in turn, and each tab within those."""
+    yield from _opening(visit(route), {})
+
+
+def _opening(page, opened):
+    for key, label in opened.items():
+        page.session_state[key] = label
+    assert not (page.run() if opened else page).exception
+    further = [own for own in page.get("tab_container") if own.key and own.key not in opened]
+    if not further:
+        yield page
+    for container in further[:1]:
+        for label in [tab.label for tab in container.children.values()]:
+            yield from _opening(page, opened | {container.key: label})

@@ -4,32 +4,16 @@ import zipfile
 import pandas as pd
 import pytest
 
-from gs_core.analyses.crosses.mating import MatingSpec, mating_sources
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.crosses.training_set import TrainingSetSpec
-from gs_core.analyses.files import DataSpec, GenotypeFile
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.analyses.scoring import ScoringSpec
-from gs_core.data.plain import from_json
 from gs_core.readers.source import Source
-from gs_core.selection.crosses.mating import MatingRules
-from gs_core.workspace.shortlists import create_shortlist
 from gs_core.workspace.transfer import export_project, import_project
 from tests.pages.driver import labelled, visit
-from tests.support import finished, shortlist_spec, source
+from tests.support import source
+from tests.whole_project import with_genomic_runs
 
 
 @pytest.fixture
 def full(project, mapped):
-    create_shortlist(project, "List", shortlist_spec(project, mapped))
-    (run,) = project.runs("prediction")
-    trained, new = from_json(PredictionSpec, run.spec), project.files.add(source(mapped["genotypes"][:9]))
-    finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), True, origin=run.id))
-    crosses = finished(project, CrossesSpec(trained, {"yield": 1}, top=5))
-    tables = map(project.files.add, mating_sources(project.outcome(crosses)))
-    finished(project, MatingSpec(*tables, False, MatingRules(2), crosses.id))
-    finished(project, TrainingSetSpec(trained.data, 3))
-    return project
+    return with_genomic_runs(project, mapped)
 
 
 def moved(project, genotypes):

@@ -122,7 +122,7 @@ def _places(entries: pd.DataFrame, faults: pd.Series, rules: Rules, notes: list[
         selected = selected & fits
     reason[selected] = IN_QUOTA if rules.family_mode == "quota" else BY_INDEX
     if overrides:
-        words = [f"forced {'in' if own.keep else 'out'}: {own.reason}" for own in overrides.values()]
+        words = list(map(str, overrides.values()))
         broken = [f" (though {faults[name]})" * bool(own.keep and faults[name]) for name, own in overrides.items()]
         reason[list(overrides)] = [first + second for first, second in zip(words, broken, strict=True)]
     if (n_selected := int((selected | forced).sum())) < wanted:

@@ -51,6 +51,11 @@ class Override:
     reason: str
     actor: str = ""
 
+    def __str__(self) -> str:
+        # Without sign-in, the actor is no e-mail address and names nobody.
+        by = f" by {self.actor}" if "@" in self.actor else ""
+        return f"forced {'in' if self.keep else 'out'}{by}: {self.reason}"
+
 
 @dataclass(frozen=True)
 class Rules:

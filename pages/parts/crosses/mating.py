@@ -7,6 +7,7 @@ import streamlit as st
 
 from gs_core.analyses.crosses.mating import MatingSpec, mating_sources
 from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.analyses.files import FileRef
 from gs_core.analyses.outcome import Outcome
 from gs_core.data.plain import from_json
 from gs_core.reports.crosses import gain_against_coancestry
@@ -15,9 +16,10 @@ from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.predicting import criterion, cross_columns
 from pages.parts.display import downloads, figure_card, open_tab, plot, show_table, when
+from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.glossary import GLOSSARY, explain
-from pages.parts.launching import launch_here
-from pages.parts.loading import outcome_of
+from pages.parts.launching import launch_button, launch_here
+from pages.parts.loading import outcome_of, remembered
 from pages.parts.messages import code, guarded, literal, show_notes
 from pages.parts.run_picker import chosen_run, run_picker
 
@@ -26,6 +28,11 @@ def planned_run(project: Project) -> str | None:
     """The crosses whose plan the address asks for."""
     jobs = [job for job in project.jobs() if job.id == st.query_params.get("plan") and job.kind == "mating"]
     return from_json(MatingSpec, jobs[0].spec).origin if jobs else None
+
+
+@remembered
+def _stored_crosses(project: Project, run: Job) -> list[FileRef]:
+    return list(map(project.files.add, mating_sources(outcome_of(project, run))))
 
 
 def mating_plan(project: Project, data: DataVersion) -> None:
@@ -42,14 +49,17 @@ def mating_plan(project: Project, data: DataVersion) -> None:
     st.caption(f"From: {literal(run.title)} ({when(run.created)}).")
     to_do = not earlier or not (earlier[0].active or earlier[0].state == DONE)
     with st.expander("Rules of the plan", to_do, key=f"{draft} {len(earlier)} {to_do}"), guarded():
-        rules = _rules(crosses, parents, project.draft(draft, MatingRules) or _first_rules(project, crosses), draft)
-        project.save_draft(draft, rules)
+        before = project.draft(draft, MatingRules) or _first_rules(project, crosses)
+        rules = _rules(crosses, parents, before, revision_of(project, draft, MatingRules))
+        keep_draft(project, draft, rules)
         _remember_parents(project, rules, parents)
         allowed_crosses(crosses, pd.Index(parents), rules)
-        if st.button("Make the plan", type="primary", icon=":material/play_arrow:"):
-            tables, coancestry = map(project.files.add, mating_sources(predicted))
-            st.query_params["run"] = run.id
-            launch_here(project, MatingSpec(tables, coancestry, predicted.summary["lower_is_better"], rules, run.id))
+        if project.is_editable:
+            tables, coancestry = _stored_crosses(project, run)
+            spec = MatingSpec(tables, coancestry, predicted.summary["lower_is_better"], rules, run.id)
+            if launch_button(project, spec, "Make the plan"):
+                st.query_params["run"] = run.id
+                launch_here(project, spec)
     if picked := run_picker(project, "mating", is_own, "Plan"):
         rules = from_json(MatingSpec, picked[0].spec).rules
         _plan(outcome_of(project, picked[0]), rules, criterion(from_json(CrossesSpec, run.spec)))

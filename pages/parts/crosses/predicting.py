@@ -16,7 +16,7 @@ from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.crosses.choices import crosses_choices
 from pages.parts.display import decimals_for, downloads, open_tab, plot, show_table
 from pages.parts.glossary import explain
-from pages.parts.launching import launch_here, launched
+from pages.parts.launching import launch_button, launch_here, launched
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, for_page, guarded, show_notes
 from pages.parts.run_picker import run_picker
@@ -31,7 +31,7 @@ def predict_crosses(project: Project, data: DataVersion) -> None:
     with st.expander("Parents and traits", brought or not earlier, key=f"crosses choices {len(earlier)}"), guarded():
         spec = crosses_choices(project, data)
         project.save_draft("crosses", spec)
-        if st.button("Predict crosses", type="primary", icon=":material/play_arrow:"):
+        if launch_button(project, spec, "Predict crosses"):
             st.query_params.pop("after", None)
             launch_here(project, spec)
     if not brought and (picked := run_picker(project, "crosses")):

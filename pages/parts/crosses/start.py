@@ -29,7 +29,9 @@ def offer_crosses(project: Project, spec: ShortlistSpec, shortlist: Outcome) -> 
     parents = tuple(entries.loc[entries["selected"], "entry"])
     if not (data and data.spec.genotypes and shortlist.summary["unit"] == "line" and 2 <= len(parents) <= MAX_PARENTS):
         return
-    if st.button("Plan crosses", icon=":material/join:", help=explain("Plan crosses")):
+    if st.button(
+        "Plan crosses", icon=":material/join:", help=explain("Plan crosses"), disabled=not project.is_editable
+    ):
         by_label = shortlist.tables["gains"].set_index("trait")["own_weight"]
         for column in (column for column in spec.columns if by_label[column.label]):
             weights[column.trait] = weights.get(column.trait, 0) + float(f"{by_label[column.label]:.4g}")

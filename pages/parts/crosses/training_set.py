@@ -14,8 +14,8 @@ from pages.parts.crosses.choices import family_choice
 from pages.parts.crosses.start import starting_point
 from pages.parts.display import downloads, plot, show_table
 from pages.parts.glossary import explain
-from pages.parts.launching import launch_here, launched
-from pages.parts.loading import dataset_of, outcome_of
+from pages.parts.launching import launch_button, launch_here, launched
+from pages.parts.loading import dataset_of, once_for, outcome_of
 from pages.parts.messages import guarded
 from pages.parts.run_picker import run_picker
 
@@ -29,14 +29,11 @@ def lines_to_phenotype(project: Project, data: DataVersion) -> None:
         before = project.draft("training set", TrainingSetSpec) or _first_spec(project, data, dataset)
         spec = _choices(dataset, replace(before, data=data.spec), f"training set {data.id}")
         project.save_draft("training set", spec)
-        known, candidates = known_and_candidates(spec, dataset)
+        known, candidates = once_for(project, ("candidates", spec), lambda: known_and_candidates(spec, dataset))
         check_sizes(spec.size, known, candidates)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Choose lines", type="primary", icon=":material/play_arrow:"):
-                launch_here(project, spec)
-            st.caption(
-                f"Among {counted(len(candidates), 'candidate')}, beside {counted(len(known), 'line')} with records."
-            )
+        among = f"Among {counted(len(candidates), 'candidate')}, beside {counted(len(known), 'line')} with records."
+        if launch_button(project, spec, "Choose lines", among):
+            launch_here(project, spec)
     if picked := run_picker(project, "training set"):
         _chosen(outcome_of(project, picked[0]))
 

@@ -5,17 +5,19 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.selector import PlantFile, stored_selector
 from gs_core.data.errors import counted, listed
 from gs_core.data.plants import LABELS, Plants
 from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
+from gs_core.selection.plants.selector import Method
+from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
-from pages.parts.display import downloads, figure_card, share_column, show_table, when
+from pages.parts.display import distinct, downloads, figure_card, share_column, show_table, when
+from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.families.quotas import saved_quotas
 from pages.parts.families.selector import method_title, show_verdict
 from pages.parts.glossary import explain
-from pages.parts.loading import outcome_of
+from pages.parts.loading import outcome_of, plants_of, remembered
 from pages.parts.messages import code, show_notes
 from pages.parts.run_picker import chosen_run
 
@@ -23,9 +25,9 @@ from pages.parts.run_picker import chosen_run
 def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
     left, right = st.columns([2, 1])
     with left:
-        if (outcome := _selector_choice(project)) is None:
+        if (selector := _selector_choice(project)) is None:
             return
-    metrics = outcome.tables["metrics"]
+    metrics = outcome_of(*selector).tables["metrics"]
     titles = list(map(method_title, metrics["version"], metrics["method"]))
     best = int(metrics["error_rate"].idxmin())
     scores = metrics.loc[
@@ -33,13 +35,14 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
     ]
     show_verdict(scores)
     show_notes(plants.notes)
-    scored = stored_selector(outcome, scores["version"]).score(plants, scores["method"])
+    scored = _scores(*selector, scores["version"], scores["method"], project, entry)
     if len(doubts := scored.loc[scored["doubt"] != "", "doubt"]):
         show_notes(
             [f"No probability for {counted(len(doubts), 'plant')}: {listed(doubts.unique())}. Check their records."]
         )
     quotas = _quotas(project, plants)
-    rules = _rules(project, plants, has_quotas=quotas is not None, key=f"{project.id} {entry.file.sha256}")
+    key = f"{revision_of(project, 'picking', PickingRules)} {entry.file.sha256}"
+    rules = _rules(project, plants, has_quotas=quotas is not None, key=key)
     picks = pick_plants(plants, scored, quotas, rules)
     chosen = picks[picks["picked"]]
     counts = {"Plants picked": len(chosen), "Close calls": picks["close_call"].sum()}
@@ -51,24 +54,29 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
         _shortfall(quota_balance(picks, quotas), reallocating=rules.reallocate)
     st.subheader("Field list", anchor=False)
     _plant_table(chosen, plants, "field list")
-    with st.expander("Close calls, and why the other plants are out"):
-        _plant_table(
-            picks[~picks["picked"]].sort_values("close_call", ascending=False, kind="stable"), plants, "other plants"
-        )
+    if (others := st.expander("Close calls, and why the other plants are out", key="others", on_change="rerun")).open:
+        left_out = picks[~picks["picked"]].sort_values("close_call", ascending=False, kind="stable")
+        with others:
+            _plant_table(left_out, plants, "other plants")
 
 
-def _selector_choice(project: Project) -> Outcome | None:
+@remembered
+def _scores(owner: Project, run: Job, version: str, method: Method, project: Project, entry: PlantFile) -> pd.DataFrame:
+    return stored_selector(outcome_of(owner, run), version).score(plants_of(project, entry), method)
+
+
+def _selector_choice(project: Project) -> tuple[Project, Job] | None:
     """Those of other projects too, since next season may have a project of its own."""
     owners = [project, *(other for other in project.workspace.projects() if other.id != project.id)]
     runs = {run.id: (owner, run) for owner in owners for run in owner.runs("selector")}
     if not runs:
         st.info("Train a selector under **Selector** first.", icon=":material/info:")
         return None
-    labels = {key: f"{run.title} ({owner.name}, {when(run.created)})" for key, (owner, run) in runs.items()}
+    labels = distinct({key: f"{run.title} ({owner.name}, {when(run.created)})" for key, (owner, run) in runs.items()})
     own = chosen_run(project, "selector")
     at = list(runs).index(own.id) if own else None
     chosen = st.selectbox("Selector", labels, at, labels.__getitem__, placeholder="Choose one from another project")
-    return outcome_of(*runs[chosen]) if chosen else None
+    return runs[chosen] if chosen else None
 
 
 def _quotas(project: Project, plants: Plants) -> pd.Series | None:
@@ -76,12 +84,13 @@ def _quotas(project: Project, plants: Plants) -> pd.Series | None:
         st.caption("No families have been ranked, so there are no quotas: every plant that passes is listed.")
         return None
     quotas = saved_quotas(project, run)
-    known = plants.labels["family"].isin(quotas.index)
+    families = pd.Index(plants.labels["family"].unique())
+    known = families.isin(quotas.index)
     if not st.toggle(f"Fill the quotas of step 2, from {code(run.title)}", bool(known.any()), help=explain("Quota")):
         st.caption("Without quotas, every plant that passes is listed.")
         return None
     if not known.all():
-        strangers = listed(plants.labels.loc[~known, "family"].unique())
+        strangers = listed(families[~known])
         show_notes([f"These families were not ranked, and have no quota: {strangers}. Check how they are spelled."])
     return quotas
 
@@ -117,8 +126,8 @@ def _rules(project: Project, plants: Plants, *, has_quotas: bool, key: str) -> P
             disabled=not has_quotas,
             key=f"{key} move",
         )
-    project.save_draft(
-        "picking", PickingRules((*culling, *(earlier[trait] for trait in lost)), least, keep, reallocate)
+    keep_draft(
+        project, "picking", PickingRules((*culling, *(earlier[trait] for trait in lost)), least, keep, reallocate)
     )
     set_rules = tuple(filter(None, (rule.as_it_applies(plants) for rule in culling)))
     biting = {rule.trait for rule in set_rules if rule.faults(plants).str.startswith("culled").any()}

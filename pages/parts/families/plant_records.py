@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -16,11 +17,14 @@ from gs_core.readers.source import Source
 from gs_core.selection.plants.picking import in_field_order
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, template_button
+from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.glossary import explain
-from pages.parts.loading import cells_of, plants_of
+from pages.parts.loading import cells_of, plants_of, remembered
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
 
+# A table that can be ticked is sent to the browser whole.
+ROWS_AT_ONCE = 5000
 ROLE_LABELS: dict[PlantRole, str] = {
     "decision": "Decision",
     "family": "Family",
@@ -49,7 +53,7 @@ def _take_upload(project: Project, key: str) -> None:
     if upload := st.session_state[key]:
         file, saved = project.files.add(Source(upload.name, upload.getvalue())), _saved(project)
         namesake = next((entry for entry in saved.files if entry.file.name == file.name), PlantFile(file))
-        project.save_draft("plants", saved.led_by(replace(namesake, file=file)))
+        keep_draft(project, "plants", saved.led_by(replace(namesake, file=file)))
         if namesake.options.ticks:
             st.toast(
                 "It replaces the file of that name, and keeps your ticks. Clear them for new plants.", duration="long"
@@ -58,9 +62,10 @@ def _take_upload(project: Project, key: str) -> None:
 
 
 def plant_records(project: Project) -> None:
-    revision, saved = f"{project.id} plants {st.session_state.get('plant uploads', 0)}", _saved(project)
+    revision = f"{revision_of(project, 'plants', PlantFiles)} {st.session_state.get('plant uploads', 0)}"
+    saved, locked = _saved(project), not project.is_editable
     left, right = st.columns(2)
-    left.file_uploader("Plant records", key=revision, on_change=_take_upload, args=(project, revision))
+    left.file_uploader("Plant records", key=revision, on_change=_take_upload, args=(project, revision), disabled=locked)
     left.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
     with left:
         template_button("plant_records")
@@ -88,7 +93,7 @@ def plant_records(project: Project) -> None:
                     roles = _roles(cells_of(project, entry.file, table), entry.options.roles, key)
                 entry = replace(entry, options=replace(entry.options, roles=roles))
         finally:
-            project.save_draft("plants", saved.led_by(entry))
+            keep_draft(project, "plants", saved.led_by(entry))
         _decisions(project, entry, plants_of(project, entry), key)
 
 
@@ -113,6 +118,14 @@ def _roles(cells: pd.DataFrame, before: dict[str, PlantRole], key: str) -> dict[
     return {column: given.get(column, "ignore") for column in columns}
 
 
+@remembered
+def _in_the_field(project: Project, entry: PlantFile) -> pd.DataFrame:
+    labels = in_field_order((plants := plants_of(project, entry)).labels)
+    labels = labels[[name for name in LABELS if (labels[name] != "").any()]]
+    taken = (*labels, "Select", "Discard")
+    return labels.join(plants.traits.rename(columns=lambda name: f"{name} " if name in taken else name))
+
+
 def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> None:
     show_notes(plants.notes)
     decisions = plants.decisions
@@ -123,23 +136,25 @@ def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> 
     }
     for place, (label, count) in zip(st.columns(3), counts.items(), strict=True):
         place.metric(label, f"{count:,}", help=explain("Your decisions"), border=True)
-    labels = in_field_order(plants.labels)
-    labels = labels[[name for name in LABELS if (labels[name] != "").any()]]
-    traits = plants.traits.rename(columns=lambda name: f"{name} " if name in (*labels, "Select", "Discard") else name)
-    everything = rows = labels.join(traits)
-    if "family" in labels:
-        families = sorted(set(labels["family"]), key=natural_order)
+    everything = rows = _in_the_field(project, entry)
+    if (plants.labels["family"] != "").any():
+        families = sorted(rows["family"].unique().tolist(), key=natural_order)
         chosen = st.multiselect("Show families", families, placeholder="All", key=f"{key} families")
-        rows = rows[rows["family"].isin(chosen or families)]
+        rows = rows[rows["family"].isin(chosen)] if chosen else rows
+    if len(rows) > ROWS_AT_ONCE:
+        parts = {at: f"{at + 1:,} to {min(at + ROWS_AT_ONCE, len(rows)):,}" for at in range(0, len(rows), ROWS_AT_ONCE)}
+        start = st.selectbox(f"Show these of the {len(rows):,} plants", parts, format_func=parts.__getitem__, width=300)
+        rows = rows[start : start + ROWS_AT_ONCE]
     before = pd.DataFrame({"Select": decisions == 1, "Discard": decisions == 0}).loc[rows.index]
     with st.form(f"{key} {content_key(entry.options.ticks)}", border=False):
         after = st.data_editor(before.join(rows), hide_index=True, disabled=list(rows), height=350, placeholder="")
         choices = {"Save ticks": entry.options.ticks | ticks_made(before, after[list(before)]), "Clear all ticks": {}}
         with st.container(horizontal=True):
             for label, ticks in list(choices.items())[: 1 + bool(entry.options.ticks)]:
-                if st.form_submit_button(label, type="primary" if label == "Save ticks" else "secondary"):
+                look: Any = "primary" if label == "Save ticks" else "secondary"
+                if st.form_submit_button(label, type=look, disabled=not project.is_editable):
                     ticked = replace(entry, options=replace(entry.options, ticks=ticks))
-                    project.save_draft("plants", _saved(project).led_by(ticked))
+                    keep_draft(project, "plants", _saved(project).led_by(ticked))
                     st.rerun()
     st.caption(f"Ticks overrule {code(entry.file.name)}, which stays as it is. Save them before you leave this table.")
     downloads(everything.assign(decision=decisions.map({1: "select", 0: "discard"})), "plant records")

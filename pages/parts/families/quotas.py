@@ -16,6 +16,7 @@ from gs_core.trials.blupis import MAX_QUOTA, NO_VARIANCE, Keep, QuotaRule
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 from pages.parts.display import decimals_for, downloads, open_tab, plot, share_column, show_table
+from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.glossary import explain
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, guarded, show_notes
@@ -48,8 +49,8 @@ def set_quotas(project: Project) -> None:
     spec, outcome, merit = from_json(FamiliesSpec, run.spec), outcome_of(project, run), _merit(project, run)
     if outcome.summary["variances"]["family"] == 0:
         show_notes([NO_VARIANCE])
-    rule = _rule(merit, _saved_rule(project, run), run.id)
-    project.save_draft(f"quotas {run.id}", rule)
+    rule = _rule(merit, _saved_rule(project, run), revision_of(project, f"quotas {run.id}", QuotaRule))
+    keep_draft(project, f"quotas {run.id}", rule)
     quota, families = blupis.quotas(merit, rule), outcome.tables["families"]
     if passed_over := [family for family in rule.picked if merit[family] <= 0 and family not in rule.typed]:
         shown = ", ".join(map(code, passed_over))

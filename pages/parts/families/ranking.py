@@ -14,7 +14,7 @@ from gs_core.workspace.projects import DataVersion, Project
 from pages.parts.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
 from pages.parts.fit_view import fit_view
 from pages.parts.glossary import explain
-from pages.parts.launching import launch_here, launched
+from pages.parts.launching import launch_button, launch_here, launched, show_notes_of
 from pages.parts.loading import outcome_of, phenotypes_of
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.reading_options import optional_choice, required_area
@@ -32,10 +32,8 @@ def rank_families(project: Project) -> None:
     data_caption(project, data)
     with st.expander("What to rank on", expanded=not earlier, key=f"rank {len(earlier)}"), guarded():
         spec = _choices(data, phenotypes, earlier[0] if earlier else FamiliesSpec(data.spec, ()), f"families {data.id}")
-        notes: list[str] = []
-        family_records(spec, phenotypes, notes)
-        show_notes(notes)
-        if st.button("Rank families", type="primary", icon=":material/play_arrow:"):
+        show_notes_of(project, spec, lambda notes: family_records(spec, phenotypes, notes))
+        if launch_button(project, spec, "Rank families"):
             launch_here(project, spec)
     if picked := run_picker(project, "families"):
         _ranking(project, picked[0])

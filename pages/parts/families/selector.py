@@ -22,7 +22,7 @@ from gs_core.selection.plants.selector import METHODS, Method
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, plot, show_table
 from pages.parts.glossary import explain
-from pages.parts.launching import launch_here, launched
+from pages.parts.launching import launch_button, launch_here, launched
 from pages.parts.loading import outcome_of
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.run_picker import run_picker
@@ -58,10 +58,9 @@ def selector_step(project: Project, entry: PlantFile, plants: Plants) -> None:
         spec = _choices(entry, plants, earlier[0] if earlier else SelectorSpec(entry, ()), key)
         plan = plan_selector(spec, plants)
         show_notes(note for note in plan.notes if note not in plants.notes)
-        with st.container(horizontal=True, vertical_alignment="center"):
-            if st.button("Train selector", type="primary", icon=":material/play_arrow:"):
-                launch_here(project, spec)
-            st.caption(f"Learns from {counted(len(plan.decisions), 'decided plant')} in {code(entry.file.name)}.")
+        learns = f"Learns from {counted(len(plan.decisions), 'decided plant')} in {code(entry.file.name)}."
+        if launch_button(project, spec, "Train selector", learns):
+            launch_here(project, spec)
     if picked := run_picker(project, "selector"):
         _results(from_json(SelectorSpec, picked[0].spec), outcome_of(project, picked[0]), picked[0].id)
 

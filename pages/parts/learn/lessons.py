@@ -10,10 +10,10 @@ from streamlit.delta_generator import DeltaGenerator
 from gs_core.analyses.teaching.experiments import EXPERIMENTS
 from gs_core.reports.lessons import finding_figure
 from gs_core.workspace.demos import open_demo
-from gs_core.workspace.projects import Workspace
 from pages.parts.display import plot
 from pages.parts.routes import ASSETS, go_to
 from pages.parts.session import open_project
+from pages.parts.visitor import workspace
 
 LESSONS = tomllib.loads((ASSETS / "lessons.toml").read_text(encoding="utf-8"))
 
@@ -41,5 +41,5 @@ def lesson(key: str, seed: int, onward: DeltaGenerator) -> None:
             (st.success if is_right else st.warning)(f"**{'Yes' if is_right else 'Not quite'}.** {own['feedback'][at]}")
     if onward.button(f"Try it on the {own['page'].capitalize()} page, with a demo", icon=":material/science:"):
         with st.spinner("Simulating..."):
-            open_project(open_demo(Workspace(), own["demo"]))
+            open_project(open_demo(workspace(), own["demo"]))
         go_to(own["page"], **own.get("query", {}))

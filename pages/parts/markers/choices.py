@@ -17,7 +17,7 @@ from gs_core.workspace.projects import DataVersion, Project
 from pages.parts import model_views
 from pages.parts.glossary import explain
 from pages.parts.job_card import follow_jobs
-from pages.parts.launching import launch_here
+from pages.parts.launching import launch_button, launch_here
 from pages.parts.loading import outcome_of
 from pages.parts.markers.view import View
 from pages.parts.trial_settings import latest_adjustments
@@ -113,7 +113,7 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     adjustments = {trait: own for trait, own in latest_adjustments(project).items() if trait in traits}
     training = PredictionSpec(data.spec, tuple(traits), (), tuple(lower), adjustments=adjustments)
     spec = MarkersSpec(training, rules, True, leave_out, permutations, bayes)
-    if st.button("Start", type="primary", icon=":material/play_arrow:"):
+    if launch_button(project, spec, "Start"):
         launch_here(project, spec)
 
 
@@ -137,7 +137,7 @@ def offer_comparison(view: View) -> None:
         model_views.leaderboard(outcome_of(project, done[0]), view.trait)
     elif jobs:
         follow_jobs(project, jobs[:1])
-    elif st.button("Compare SNPs and haplotypes", type="primary", help=explain("Compare SNPs and haplotypes")):
+    elif launch_button(project, spec, "Compare SNPs and haplotypes", explain("Compare SNPs and haplotypes")):
         project.launch(spec, spec.title)
         st.rerun()
 

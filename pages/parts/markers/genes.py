@@ -13,6 +13,7 @@ from gs_core.readers.source import Source
 from gs_core.reports.markers import gene_track
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, plot, show_table, template_button
+from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.glossary import explain
 from pages.parts.loading import remembered
 from pages.parts.markers.blocks import block_choice
@@ -34,16 +35,17 @@ def _read(project: Project, genes: FileRef, terms: FileRef | None) -> tuple[pd.D
 def _annotation(project: Project) -> Annotation:
     """A file that cannot be read does not take the place of one that can."""
     kept = project.draft("annotation", Annotation) or Annotation()
+    key = revision_of(project, "annotation", Annotation)
     with st.expander("Annotation", kept.genes is None):
         for place, (kind, label) in zip(st.columns(2), UPLOADS.items(), strict=True):
             if upload := place.file_uploader(
-                label, key=f"{project.id} {kind}", disabled=kind == "terms" and not kept.genes
+                label, key=f"{key} {kind}", disabled=not project.is_editable or (kind == "terms" and not kept.genes)
             ):
                 tried = replace(kept, **{kind: project.files.add(Source(upload.name, upload.getvalue()))})
                 try:
                     if tried != kept and tried.genes:
                         _read(project, tried.genes, tried.terms)
-                        project.save_draft("annotation", tried)
+                        keep_draft(project, "annotation", tried)
                         st.rerun()
                 except InputError as error:
                     show_error(error)

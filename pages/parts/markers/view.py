@@ -70,7 +70,7 @@ def put_to_use(view: View, markers: list[str], name: str, kind: str) -> None:
         names = {key: own.name for key, own in lists.items()}
         shortlist = lists[st.selectbox("Shortlist", names, format_func=names.__getitem__, width=220)]
         copies = st.number_input("Least copies", 1, view.genotypes.ploidy, help=explain("Least copies"), width=130)
-        if st.button("Must carry", icon=":material/checklist:"):
+        if st.button("Must carry", icon=":material/checklist:", disabled=not shortlist.project.is_editable):
 
             def requiring(spec: ShortlistSpec) -> ShortlistSpec:
                 others = (own for own in spec.required if own.name != name)

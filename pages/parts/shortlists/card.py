@@ -2,12 +2,12 @@
 
 import pandas as pd
 import streamlit as st
-from scipy.stats import norm
 
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.shortlists.card import records_of, relatives_of
 from gs_core.analyses.shortlists.record import ERROR, VALUE
 from gs_core.analyses.shortlists.spec import ShortlistSpec
+from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads
 from pages.parts.loading import pedigree_in, phenotypes_of
@@ -36,7 +36,7 @@ def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor:
     st.markdown(" · ".join(facts))
     traits = pd.Index(shortlist.summary["traits"])
     values, reach = (own[prefix + traits].set_axis(traits).astype(float) for prefix in (VALUE, ERROR))
-    candidates, reach = pool.values[pool.is_candidate], norm.ppf(0.975) * reach
+    candidates, reach = pool.values[pool.is_candidate], NORMAL_REACH * reach
     predictions = {
         "Value": values,
         "95% from": values - reach,

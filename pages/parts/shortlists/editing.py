@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from operator import attrgetter
 from typing import Any
 
 import streamlit as st
@@ -49,9 +50,22 @@ class Editor:
         st.session_state[key] = value
         return {"key": key, "on_change": lambda: self.change(lambda rules: fields(rules, st.session_state[key]))}
 
+    def bound_list(
+        self, name: str, of: Callable[[Rules], Iterable[str]], fields: Callable[[Rules, list[str]], dict[str, Any]]
+    ) -> dict[str, Any]:
+        """For a choice of several, of which somebody else may have changed others since it was drawn."""
+        shown = list(of(self.rules))
+
+        def merged(now: Rules, chosen: list[str]) -> dict[str, Any]:
+            kept = [own for own in of(now) if own in chosen or own not in shown]
+            return fields(now, kept + [own for own in chosen if own not in shown + kept])
+
+        return self.bound(name, shown.copy(), merged)
+
     def field(self, name: str) -> dict[str, Any]:
-        value = getattr(self.rules, name)
-        return self.bound(name, list(value) if isinstance(value, tuple) else value, lambda _, new: {name: new})
+        if isinstance(value := getattr(self.rules, name), tuple):
+            return self.bound_list(name, attrgetter(name), lambda _, new: {name: tuple(new)})
+        return self.bound(name, value, lambda _, new: {name: new})
 
     def part(self, group: str, trait: str, name: str, blank: Goal | Limit) -> dict[str, Any]:
         def fields(rules: Rules, new: object) -> dict[str, Any]:
@@ -133,8 +147,8 @@ def _goal(editor: Editor, trait: str) -> None:
 
 def _limits(editor: Editor, traits: list[str], pool: Pool, bounds: dict[str, dict]) -> None:
     rules = editor.rules
-    limited = editor.bound(
-        "limited", list(rules.limits), lambda now, new: {"limits": {own: now.limits.get(own, Limit()) for own in new}}
+    limited = editor.bound_list(
+        "limited", attrgetter("limits"), lambda now, new: {"limits": {own: now.limits.get(own, Limit()) for own in new}}
     )
     for trait in st.multiselect(
         "Limit these traits", traits, placeholder="None", help=explain("Limit these traits"), **limited
@@ -188,9 +202,9 @@ def _families(editor: Editor, pool: Pool) -> None:
         "Places for a family", 0, MOST_PLACES, help=explain("From each family"), **editor.field("per_family")
     )
     families = sorted({*pool.entries["family"], *rules.by_family} - {""}, key=natural_order)
-    excepted = editor.bound(
+    excepted = editor.bound_list(
         "excepted",
-        list(rules.by_family),
+        attrgetter("by_family"),
         lambda now, new: {"by_family": {own: now.by_family.get(own, now.per_family) for own in new}},
     )
     for family in st.multiselect("Except for", families, placeholder="No family", **excepted):

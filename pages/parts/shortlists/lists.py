@@ -8,7 +8,7 @@ from gs_core.analyses.shortlists.spec import Column
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import Project
 from gs_core.workspace.shortlists import Shortlist, Version, create_shortlist, shortlists_of
-from pages.parts.display import when
+from pages.parts.display import distinct, when
 from pages.parts.glossary import explain
 from pages.parts.messages import guarded
 from pages.parts.routes import nothing_yet
@@ -23,7 +23,7 @@ def usable_runs(project: Project) -> dict[str, Job]:
 
 def source_choice(project: Project, runs: dict[str, Job], key: str, wanted: tuple[str, str] = ("", "")) -> Column:
     """A run and its model, as a column that lacks a trait."""
-    labels = {run.id: f"{run.title} ({when(run.created)})" for run in runs.values()}
+    labels = distinct({run.id: f"{run.title} ({when(run.created)})" for run in runs.values()})
     at = list(runs).index(wanted[0]) if wanted[0] in runs else 0
     run = library_of(project).run(st.selectbox("Run", labels, at, labels.__getitem__, key=f"{key} run"))
     models = models_of(run)
@@ -48,7 +48,7 @@ def show(shortlist: str, version: int = WORKING) -> None:
 def chosen_shortlist(project: Project) -> tuple[Shortlist, Version | None]:
     """Ends the page if there is none to show."""
     lists, wanted = {own.id: own for own in shortlists_of(project)}, st.query_params.get("shortlist")
-    if not lists or "start" in st.query_params:
+    if not lists or ("start" in st.query_params and project.is_editable):
         _start(project, list(lists.values()))
         st.stop()
     shortlist = lists.get(wanted or next(iter(lists)))
@@ -88,6 +88,8 @@ def _header(shortlist: Shortlist, lists: dict[str, Shortlist], versions: dict[st
             key="version picker",
             on_change=lambda: show(shortlist.id, state["version picker"]),
         )
+        if not shortlist.project.is_editable:
+            return
         st.button("New", icon=":material/add:", on_click=st.query_params.update, kwargs={"start": ""})
         with st.popover("More"), guarded():
             _manage(shortlist, versions.get(number))
@@ -116,6 +118,8 @@ def _manage(shortlist: Shortlist, version: Version | None) -> None:
 
 
 def _start(project: Project, lists: list[Shortlist]) -> None:
+    if not project.is_editable:
+        nothing_yet("No shortlist yet", "An editor of the project can start one.", "results", "Go to Results")
     if not (runs := usable_runs(project)):
         advice = "A shortlist starts from a ranking. Train a model, or analyse trials or families."
         nothing_yet("Nothing to choose from yet", advice, "train", "Go to Train")

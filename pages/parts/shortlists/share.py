@@ -14,6 +14,7 @@ from gs_core.workspace.shortlists import Shortlist, Version
 from pages.parts.display import EXCEL_TYPE, download, file_stem, when
 from pages.parts.glossary import explain
 from pages.parts.shortlists.library import saved_outcome
+from pages.parts.visitor import has_sign_in
 
 
 def share(shortlist: Shortlist, version: Version | None, shown: Outcome) -> None:
@@ -24,7 +25,12 @@ def share(shortlist: Shortlist, version: Version | None, shown: Outcome) -> None
         st.write("What you share is a saved version, which never changes.")
         with st.form("save version", border=False):
             note = st.text_input("Note", placeholder="What this version is for, or what changed", max_chars=300)
-            if st.form_submit_button(f"Save as version {len(versions) + 1}", type="primary", icon=":material/save:"):
+            if st.form_submit_button(
+                f"Save as version {len(versions) + 1}",
+                type="primary",
+                icon=":material/save:",
+                disabled=not shortlist.project.is_editable,
+            ):
                 shortlist.save_version(shown, " ".join(note.split()))
                 st.rerun()
         return
@@ -37,10 +43,11 @@ def share(shortlist: Shortlist, version: Version | None, shown: Outcome) -> None
         rows = for_people(outcome, selected_only=True)
         download("Download list (CSV)", lambda: csv_bytes(rows), f"{stem}.csv", "text/csv")
     st.caption("The report opens in any browser, with no network and nothing installed, and prints as it is.")
+    who = "the people that the project is shared with" if has_sign_in() else "anyone who can reach this server"
     st.subheader("Link", anchor=False)
     query = urlencode({"project": shortlist.project.id, "shortlist": shortlist.id, "version": version.number})
     st.code(f"{st.context.url or '/shortlists'}?{query}", None, wrap_lines=True)
-    st.caption("It opens this version for anyone who can reach this server.")
+    st.caption(f"It opens this version for {who}.")
     _field(outcome, version, stem)
 
 

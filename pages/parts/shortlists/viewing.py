@@ -14,10 +14,10 @@ from gs_core.reports.shortlists import INDEX, groups_of, trait_against_trait
 from gs_core.reports.spreadsheets import number_formats, rounded_by_trait
 from pages.parts.display import downloads, plot, show_table
 from pages.parts.glossary import explain
-from pages.parts.messages import code, literal, show_notes
+from pages.parts.messages import SHOWN, code, literal, show_error, show_notes
 from pages.parts.shortlists.editing import Editor
 
-SHOWN = ("On the list", "Everyone", "Forced in or out")
+ROWS = ("On the list", "Everyone", "Forced in or out")
 
 
 def numbers_table(table: pd.DataFrame, height: int = 420, *, save_as: str = "") -> None:
@@ -36,13 +36,13 @@ def totals(shortlist: Outcome, size: str) -> None:
 
 def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown = st.selectbox("Show", SHOWN, key="shortlist shown", width=180)
+        shown = st.selectbox("Show", ROWS, key="shortlist shown", width=180)
         text = st.text_input("Search", placeholder="Part of a name, on the list or not", key="shortlist search").strip()
     entries = shortlist.tables["entries"]
-    rows = for_people(shortlist, selected_only=shown == SHOWN[0] and not text)
+    rows = for_people(shortlist, selected_only=shown == ROWS[0] and not text)
     if text:
         rows = rows[entries["entry"].str.contains(text, case=False, regex=False)]
-    elif shown == SHOWN[2]:
+    elif shown == ROWS[2]:
         rows = rows[entries["reason"].str.startswith("forced")]
     numbers_table(rows)
     downloads(rows, "table", name)
@@ -53,23 +53,34 @@ def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
 
 
 def _fresh(editor: Editor, name: str) -> str:
-    """A key that changes with each decision, which empties its widget."""
-    return f"{name} {content_key(editor.shortlist.id, editor.rules.overrides)[:8]}"
+    """A key that changes with each of this visitor's decisions, which empties its widget."""
+    return f"{name} {editor.shortlist.id} {st.session_state.get('decisions', 0)}"
 
 
 def override_form(editor: Editor, entries: list[str], usual_reason: str = "") -> None:
+    key = _fresh(editor, f"reason {usual_reason}")
+
+    def decide(keep: bool | None) -> None:
+        """As a callback, since somebody else's change may take this form off the page before it is drawn again."""
+        try:
+            if keep is None:
+                editor.release(entries)
+            else:
+                editor.force(entries, st.session_state[key], keep=keep)
+        except SHOWN as error:
+            st.session_state["override error"] = error
+        else:
+            st.session_state["decisions"] = st.session_state.get("decisions", 0) + 1
+
     with st.form("override", border=False, enter_to_submit=False):
-        reason = st.text_input("Reason", usual_reason, max_chars=300, key=_fresh(editor, f"reason {usual_reason}"))
+        st.text_input("Reason", usual_reason, max_chars=300, key=key)
         with st.container(horizontal=True):
-            keep = st.form_submit_button("Force in", type="primary", disabled=not entries)
-            drop = st.form_submit_button("Force out", disabled=not entries)
-            release = st.form_submit_button("Leave to the rules", disabled=not editor.rules.overrides.keys() & entries)
-    if keep or drop:
-        editor.force(entries, reason, keep=keep)
-    elif release:
-        editor.release(entries)
-    if keep or drop or release:
-        st.rerun()
+            st.form_submit_button("Force in", on_click=decide, args=[True], type="primary", disabled=not entries)
+            st.form_submit_button("Force out", on_click=decide, args=[False], disabled=not entries)
+            is_forced = bool(editor.rules.overrides.keys() & entries)
+            st.form_submit_button("Leave to the rules", on_click=decide, args=[None], disabled=not is_forced)
+    if error := st.session_state.pop("override error", None):
+        show_error(error)
 
 
 def lasso_plot(shortlist: Outcome, editor: Editor | None, key: str) -> None:

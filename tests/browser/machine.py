@@ -1,0 +1,66 @@
+"""A real server and a real browser, which reaches nothing but loopback."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from contextlib import contextmanager
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support import ROOT, eventually, missing
+
+BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+STILL = """const still = new CSSStyleSheet();
+still.replaceSync('*, ::before, ::after { animation-duration: 0s !important; transition-duration: 0s !important }');
+document.adoptedStyleSheets = [still];"""
+expect.set_options(timeout=60_000)
+
+
+@contextmanager
+def chromium():
+    path = os.environ.get("WINNOW_BROWSER") or next(filter(None, map(shutil.which, BROWSERS)), None)
+    if not path:
+        missing("no Chromium on PATH; install it or set WINNOW_BROWSER")
+    with sync_playwright() as playwright:
+        only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        yield playwright.chromium.launch(executable_path=path, args=[only_loopback, "--disable-gpu"])
+
+
+class Server:
+    def __init__(self):
+        with socket.create_server(("127.0.0.1", 0)) as probe:
+            self.port = probe.getsockname()[1]
+        self.url = f"http://127.0.0.1:{self.port}"
+
+    def start(self, *flags):
+        command = [sys.executable, "-m", "gs_core.cli", "--port", str(self.port), "--no-browser", *flags]
+        self.process = subprocess.Popen(command, cwd=ROOT, stdout=subprocess.DEVNULL)
+        eventually(self.answers)
+
+    def answers(self):
+        assert self.process.poll() is None, "the server has exited"
+        with socket.socket() as probe:
+            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+
+@contextmanager
+def serving():
+    (server := Server()).start()
+    try:
+        yield server
+    finally:
+        server.stop()
+
+
+def new_visitor(browser, server, height=768):
+    context = browser.new_context(viewport={"width": 1366, "height": height}, base_url=server.url)
+    # Without a graphics card, drawing the spinners takes a whole core.
+    context.add_init_script(STILL)
+    context.set_default_timeout(60_000)
+    return context.new_page()

@@ -1,0 +1,52 @@
+"""A small project that has been through every page."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.analyses.crosses.mating import MatingSpec, mating_sources
+from gs_core.analyses.crosses.spec import CrossesSpec
+from gs_core.analyses.crosses.training_set import TrainingSetSpec
+from gs_core.analyses.families import FamiliesSpec
+from gs_core.analyses.files import DataSpec, GenotypeFile
+from gs_core.analyses.markers.run import MarkersSpec
+from gs_core.analyses.prediction.spec import PredictionSpec, Validation
+from gs_core.analyses.scoring import ScoringSpec
+from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
+from gs_core.analyses.trials import TrialsSpec
+from gs_core.data.plain import from_json
+from gs_core.selection.crosses.mating import MatingRules
+from gs_core.selection.plants.network import NetworkSettings
+from gs_core.selection.plants.sheet import CANE_TRAITS
+from gs_core.simulation.cane import simulate_plants
+from gs_core.workspace.shortlists import create_shortlist
+from tests.support import finished, shortlist_spec, small_files, source, worked_out
+
+
+def with_genomic_runs(project, tables, **choices):
+    """A prediction, its shortlist with a version, scores, crosses, a mating plan and a training set."""
+    spec = shortlist_spec(project, tables, **choices)
+    create_shortlist(project, "List", spec).save_version(worked_out(project, spec), "The first")
+    (run,) = project.runs("prediction")
+    trained, new = from_json(PredictionSpec, run.spec), project.files.add(source(tables["genotypes"][:9]))
+    finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), True, origin=run.id))
+    crosses = finished(project, CrossesSpec(trained, {"yield": 1}, top=5))
+    sources = map(project.files.add, mating_sources(project.outcome(crosses)))
+    finished(project, MatingSpec(*sources, False, MatingRules(2), crosses.id))
+    finished(project, TrainingSetSpec(trained.data, 3))
+    return project
+
+
+def with_every_kind_of_run(project):
+    tables, generator = small_files(mapped=True), np.random.default_rng(0)
+    first = tables["phenotypes"].assign(replicate=1)
+    second = first.assign(replicate=2)
+    second[["yield", "height"]] += generator.normal(0, 3, (len(second), 2)).round(2)
+    with_genomic_runs(project, tables | {"phenotypes": pd.concat([first, second])}, validation=Validation(n_folds=3))
+    data, families = project.data().spec, sorted(set(first["family"]) - {""})
+    finished(project, TrialsSpec(data.records_only, "yield"))
+    finished(project, FamiliesSpec(data.records_only, ("yield",)))
+    finished(project, MarkersSpec(PredictionSpec(data, ("yield",), ()), permutations=0))
+    records = simulate_plants(np.full(120, 0.4), generator).assign(family=families * 20, plant=range(120))
+    project.save_draft("plants", PlantFiles((plants := PlantFile(project.files.add(source(records, "plants.csv"))),)))
+    finished(project, SelectorSpec(plants, CANE_TRAITS, n_folds=2, network=NetworkSettings((3,), 10, 1)))
+    return project
