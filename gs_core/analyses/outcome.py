@@ -19,6 +19,12 @@ class Outcome:
     summary: dict[str, Any]
     models: tuple[FittedModel, ...] = field(default=())
 
+    @property
+    def notes(self) -> list[str]:
+        """The run's, then those of its fits."""
+        fits = self.summary.get("fits", [])
+        return list(dict.fromkeys([*self.summary["notes"], *(note for fit in fits for note in fit["notes"])]))
+
 
 def provenance(spec: object) -> dict[str, Any]:
     """What every summary records of how it was made."""

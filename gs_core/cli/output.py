@@ -64,8 +64,7 @@ def write_outcome(outcome: Outcome, folder: Path) -> None:
     (folder / "summary.json").write_text(summary + "\n", encoding="utf-8")
     if outcome.models:
         save_models(outcome.models, folder / "model")
-    fit_notes = [note for fit in outcome.summary.get("fits", []) for note in fit["notes"]]
-    show_notes([*outcome.summary["notes"], *fit_notes])
+    show_notes(outcome.notes)
 
 
 def show_notes(notes: Iterable[str]) -> None:
