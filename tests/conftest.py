@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 from gs_core.catalogue.entry import Entry
+from gs_core.validation import comparing, scoring
 from gs_core.workspace.projects import Workspace
 from tests.support import ROOT, missing, quick, small_files
 
@@ -38,6 +39,13 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("WINNOW_WORKERS", "1")
     monkeypatch.setenv("WINNOW_HOME", str(tmp_path / "home"))
     return tmp_path / "home"
+
+
+@pytest.fixture
+def few_resamples(monkeypatch):
+    """For tests that look at no interval."""
+    for module in (scoring, comparing):
+        monkeypatch.setattr(module, "RESAMPLES", 3)
 
 
 @pytest.fixture

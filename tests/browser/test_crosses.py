@@ -1,12 +1,11 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, click, download, go, open_tab
+from tests.browser.steps import choose, click, download, go, open_demo_named, open_tab
 
 
 def test_from_the_demo_to_a_mating_plan(page):
-    page.goto("/")
-    page.get_by_test_id("stColumn").filter(has_text="Inbred cereal").get_by_role("button", name="Open demo").click()
+    open_demo_named(page, "inbred")
     expect(page.get_by_text("Predictive ability within families")).to_be_visible(timeout=180_000)
     go(page, "Crosses")
     click(page, "Predict crosses")

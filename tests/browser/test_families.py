@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, click, create_project, download, open_tab, settle, upload
+from tests.browser.steps import choose, click, create_project, download, open_demo_named, open_tab, settle, upload
 
 
 def test_from_the_douglas_fir_file_to_its_quotas(page, shared):
@@ -22,8 +22,7 @@ def test_from_the_douglas_fir_file_to_its_quotas(page, shared):
 
 
 def test_from_the_demo_to_a_field_list(page):
-    page.goto("/")
-    page.get_by_test_id("stColumn").filter(has_text="Sugarcane").get_by_role("button", name="Open demo").click()
+    open_demo_named(page, "sugarcane")
     expect(page.get_by_text("REML converged")).to_be_visible()
     open_tab(page, "2. Set quotas")
     quotas = pd.read_csv(download(page, "Download quotas (CSV)"), index_col="family")["quota"]

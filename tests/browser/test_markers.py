@@ -2,12 +2,11 @@ import pandas as pd
 from playwright.sync_api import expect
 
 from gs_core.simulation.demos import DEMOS
-from tests.browser.steps import download, open_tab, settle
+from tests.browser.steps import download, open_demo_named, open_tab, settle
 
 
 def test_from_the_demo_to_a_gene_list(page):
-    page.goto("/")
-    page.locator(".st-key-demo-soybean button").click()
+    open_demo_named(page, "soybean")
     expect(page.get_by_text("The inflation factor is")).to_be_visible(timeout=300_000)
     settle(page)
     open_tab(page, "A block")

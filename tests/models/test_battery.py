@@ -138,7 +138,7 @@ def spoil(records, rows):
 
 
 @every_model
-def test_through_the_whole_analysis_a_folds_predictions_do_not_depend_on_its_records(name):
+def test_through_the_whole_analysis_a_folds_predictions_do_not_depend_on_its_records(name, few_resamples):
     tables = {kind: table.copy() for kind, table in files_for(name)().items()}
 
     def predictions():
