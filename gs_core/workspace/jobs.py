@@ -152,6 +152,8 @@ class Queue:
                 process.kill()
 
     def retry(self, job: Job) -> None:
+        # A dead job is shown as failed, with its Retry, before anyone has recorded that.
+        self.fail_the_dead()
         if self.database.change(
             "UPDATE jobs SET state = ?, attempt = attempt + 1, queued = ?, started = NULL, finished = NULL, "
             "pid = NULL, progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?)",

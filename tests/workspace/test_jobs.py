@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.mixed.threads import usable_cores
-from gs_core.workspace.jobs import CANCELLED, DONE, FAILED, RUNNING
+from gs_core.workspace.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING
 from gs_core.workspace.projects import Workspace
 from tests.support import analyse, data_spec, eventually
 
@@ -75,11 +75,23 @@ def test_a_killed_job_fails_with_a_cause_and_can_be_retried(project, tables, wor
     assert (again.attempt, again.error) == (2, "")
 
 
-def test_a_process_number_that_has_passed_to_another_is_not_the_job(project):
+@pytest.fixture
+def unnoticed(project):
+    """Recorded as running, under a process number that has since passed to another."""
     queue = project.workspace.queue
     job = queue.add(project.id, None, "test", "prediction", "t", "{}")
     queue.database.change(
         "UPDATE jobs SET state = ?, pid = ?, pid_created = ?", RUNNING, psutil.Process().pid, psutil.boot_time() - 1000
     )
-    assert queue.get(job.id).process() is None
+    return queue.get(job.id)
+
+
+def test_a_process_number_that_has_passed_to_another_is_not_the_job(project, unnoticed):
+    assert unnoticed.process() is None
     assert project.jobs()[0].state == FAILED
+
+
+def test_a_job_can_be_retried_before_its_death_is_recorded(project, unnoticed):
+    queue = project.workspace.queue
+    queue.retry(unnoticed)
+    assert (queue.get(unnoticed.id).state, queue.get(unnoticed.id).attempt) == (QUEUED, 2)
