@@ -1,25 +1,25 @@
-"""The dashboard's navigation."""
+"""The dashboard's entry. It imports little, so that the browser can load while the server's libraries do."""
 
 import streamlit as st
+from streamlit import net_util
 
-from pages.parts.messages import guarded, report_fault
-from pages.parts.routes import ASSETS, ROUTES, page
-from pages.parts.session import project_picker
-from pages.parts.visitor import admit, forbid_address_lookups
+from pages.parts.startup import wait_for_libraries
 
 
 def main() -> None:
-    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
-    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
-    st.html(ASSETS / "style.css")
-    chosen = st.navigation([page(route) for route in ROUTES], expanded=True)
-    st.set_page_config(page_title=f"{chosen.title} · Winnow")
-    admit()
-    with guarded():
-        project_picker()
-        chosen.run()
+    wait_for_libraries()
+    from pages.parts.navigation import show_chosen_page
+
+    show_chosen_page()
 
 
-forbid_address_lookups()
+def on_fault(error: Exception) -> bool:
+    from pages.parts.messages import report_fault
+
+    return report_fault(error)
+
+
+# Streamlit would ask other hosts for this machine's address when a page of an unknown origin connects.
+vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 # Without st.App, a deep link to a cold server would run its page file alone and skip this one.
-app = st.App(main, on_script_error=report_fault)
+app = st.App(main, on_script_error=on_fault)

@@ -1,36 +1,24 @@
-"""In Chromium: clicks and seconds to a first ranking, and the answer to a click on each page with SoyNAM loaded."""
+"""In Chromium: clicks and seconds to a first ranking, and the answer to a click on each page of a large project."""
 
 import os
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from functools import partial
 from statistics import median
 
 from playwright.sync_api import Locator, Page, expect
 
-from benchmarks import public_sets
 from benchmarks.common import DATA, conclude
-from benchmarks.programme import measured_job
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.families import FamiliesSpec
-from gs_core.analyses.files import PhenotypeFile
-from gs_core.analyses.markers.run import MarkersSpec
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.analyses.shortlists.columns import starting_from
-from gs_core.analyses.shortlists.spec import Column
-from gs_core.analyses.trials import TrialsSpec
+from benchmarks.full_projects import load_programme, load_soynam
 from gs_core.simulation.demos import DEMOS
-from gs_core.workspace.projects import Workspace
-from gs_core.workspace.shortlists import create_shortlist
+from gs_core.workspace.projects import Project, Workspace
 from pages.parts.learn.lessons import LESSONS
 from pages.parts.routes import ROUTES
 from tests.browser.machine import chromium, new_visitor, serving
 from tests.browser.steps import click, open_demo_named, settle, upload
-from tests.support import library_of
 
 # From the press to the first frame drawn after the page's script has ended.
 STOPWATCH = """() => {
@@ -98,24 +86,6 @@ def answer(page: Page, act: Callable[[], None]) -> float:
     return (watch.get("end", watch["start"]) - watch["start"]) / 1000
 
 
-def load_soynam() -> None:
-    """All 60,000 plots, with a run for every page."""
-    project = Workspace().create("SoyNAM")
-    plots = (PhenotypeFile(public_sets.file("soynam/phenotypes.csv.gz")),)
-    data = replace(public_sets.mapped("SoyNAM"), phenotypes=plots)
-    for file in data.files:
-        project.files.add(public_sets.FILES.source(file))
-    project.confirm_data(data)
-    training = PredictionSpec(data, ("yield",), (ModelChoice("gblup"),))
-    run = measured_job(project, replace(training, validation=Validation())).job
-    create_shortlist(project, "List", starting_from(Column("", run.id, "", "gblup"), library_of(project)))
-    for spec in (
-        *(TrialsSpec(data.records_only, "yield"), FamiliesSpec(data.records_only, ("yield",))),
-        *(MarkersSpec(training, leave_out=False, permutations=0), CrossesSpec(training, {"yield": 1})),
-    ):
-        measured_job(project, spec)
-
-
 def closed_tabs(page: Page, seen: set[str]) -> Iterator[tuple[str, Locator]]:
     """The last first, so that the tabs within a tab come before it is left."""
     while fresh := [own for own in page.get_by_role("tab", selected=False).all_inner_texts() if own not in seen]:
@@ -123,21 +93,31 @@ def closed_tabs(page: Page, seen: set[str]) -> Iterator[tuple[str, Locator]]:
         yield fresh[-1], page.get_by_role("tab", name=fresh[-1], exact=True, selected=False).last
 
 
-def soynam() -> Marks:
-    """The first round fills the caches, and the figure is that of the second."""
+def every_click(load: Callable[[Project], None], routes: Iterable[str]) -> Marks:
+    """The first round fills the caches, and the figure is the median of three more."""
     times: dict[str, list[float]] = {}
     with cold_page() as (page, _):
-        load_soynam()
+        load(Workspace().create("Benchmark"))
         page.goto("/learn")
         expect(page.get_by_role("slider").first).to_be_visible()
         page.evaluate(STOPWATCH)
-        for route in [*ROUTES] * 2:
+        for route in [*routes] * 4:
             link = page.get_by_test_id("stSidebarNav").get_by_role("link", name=route.capitalize())
             times.setdefault(route, []).append(answer(page, link.click))
             for name, tab in closed_tabs(page, set()):
                 times.setdefault(f"{route}: {name}", []).append(answer(page, tab.click))
                 expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
     return within_a_second(times, "every page and tab")
+
+
+def soynam() -> Marks:
+    return every_click(load_soynam, ROUTES)
+
+
+def programme() -> Marks:
+    """No mark is set at this size."""
+    every_click(load_programme, ["families", "results", "shortlists"])
+    return {}
 
 
 def move_control(page: Page, turn: int) -> None:
@@ -163,10 +143,11 @@ def within_a_second(times: dict[str, list[float]], what: str) -> Marks:
     usual = {place: median(own[1:] or own) for place, own in times.items()}
     for place, seconds in usual.items():
         print(f"  {place}: {seconds:.2f} s; at first {times[place][0]:.2f} s")
-    print(f"{len(usual)} clicks: median {median(usual.values()):.2f} s, slowest {max(usual.values()):.2f} s")
+    n_quick = sum(seconds < 1 for seconds in usual.values())
+    print(f"{n_quick} of {len(usual)} clicks within a second: median {median(usual.values()):.2f} s")
     return {f"{what} answers within a second": max(usual.values()) < 1}
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (demo, own_files, lessons, soynam)}
+    parts = {part.__name__: part for part in (demo, own_files, lessons, soynam, programme)}
     conclude({mark: passed for name in sys.argv[1:] or parts for mark, passed in parts[name]().items()})

@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -45,26 +45,28 @@ def run_r(script: str, *arguments: object) -> str:
 
 
 @dataclass
-class Cost:
+class Taken:
     seconds: float = 0.0
-    peak_gb: float = 0.0
+    gigabytes: float = 0.0
 
 
 @contextmanager
-def measured() -> Iterator[Cost]:
-    """Wall time, and the whole process's peak resident memory, sampled every 10 ms."""
-    cost, finished, process = Cost(), threading.Event(), psutil.Process()
+def measured(process: psutil.Process | None = None) -> Iterator[Taken]:
+    """Wall time, and the peak resident memory of a process and its children together: by default, of this one."""
+    taken, finished, first = Taken(), threading.Event(), process or psutil.Process()
 
     def sample() -> None:
-        while not finished.wait(0.01):
-            cost.peak_gb = max(cost.peak_gb, process.memory_info().rss / 1e9)
+        while not finished.wait(0.05):
+            with suppress(psutil.Error):
+                held = sum(own.memory_info().rss for own in [first, *first.children(recursive=True)])
+                taken.gigabytes = max(taken.gigabytes, held / 1e9)
 
     threading.Thread(target=sample, daemon=True).start()
     start = time.perf_counter()
     try:
-        yield cost
+        yield taken
     finally:
-        cost.seconds = time.perf_counter() - start
+        taken.seconds = time.perf_counter() - start
         finished.set()
 
 

@@ -22,7 +22,7 @@ if __name__ == "__main__":
         with measured() as cost:
             crosses = run_crosses(CrossesSpec(training, {"yield": 1}, top=200, progeny=case.progeny), files).tables
         n_given = crosses["crosses"]["sd"].count()
-        print(f"{name}: {n_given:,} crosses in {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB", flush=True)
+        print(f"{name}: {n_given:,} crosses in {cost.seconds:.1f} s, {cost.gigabytes:.2f} GB", flush=True)
         marks[f"{name}: 19,900 crosses in under 10 s"] = cost.seconds < 10 and n_given == 19_900
 
     training = Simulation(Case("dh"), generator, n_markers=5000, n_lines=500).training(files)
@@ -44,7 +44,7 @@ if __name__ == "__main__":
     with measured() as cost:
         chosen = run_training_set(TrainingSetSpec(data, 200), files).tables["lines"].iloc[-1]
     print(
-        f"200 of {len(records):,} lines: {cost.seconds:.1f} s, {cost.peak_gb:.2f} GB; CDmean {chosen['cdmean']:.3f}, "
+        f"200 of {len(records):,} lines: {cost.seconds:.1f} s, {cost.gigabytes:.2f} GB; CDmean {chosen['cdmean']:.3f}, "
         f"random sets {chosen['random_low']:.3f} to {chosen['random_high']:.3f}"
     )
     conclude(marks)

@@ -23,9 +23,9 @@ def main() -> None:
                     PredictionSpec(data, ("yield",), (ModelChoice(name),), device=device.kind), files
                 ).tables["ranking"]
             seconds[device.kind], r = cost.seconds, ranking["gebv"].corr(ranking["line"].map(truth))
-            peaks.append(cost.peak_gb)
+            peaks.append(cost.gigabytes)
             print(
-                f"{name} on {device.name}: {cost.seconds:.0f} s, peak {cost.peak_gb:.2f} GB, r with the truth {r:.3f}",
+                f"{name} on {device.name}: {cost.seconds:.0f} s, peak {cost.gigabytes:.2f} GB, r with the truth {r:.3f}",
                 flush=True,
             )
         for kind in seconds.keys() - {"cpu"}:

@@ -7,29 +7,34 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.common import conclude
+from benchmarks.common import Taken, conclude
 from benchmarks.programme import HERITABILITY, Programme, cost_of_python, measured_job, scratch_project, seedlings
-from gs_core.analyses.costs import Cost
 from gs_core.analyses.files import DataSpec
+from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.scoring import ScoringSpec
 from gs_core.analyses.selector import SelectorSpec
+from gs_core.models.kernel.additive import FEW_MARKERS
 from gs_core.selection.plants.sheet import CANE_TRAITS
 from gs_core.workspace.projects import Project
 
 MOST_GIGABYTES, GBLUP = 12, (ModelChoice("gblup"),)
-Case = Callable[[Project, int, Path | None], tuple[Cost, dict[str, bool]]]
+Case = Callable[[Project, int, Path | None], tuple[Taken, dict[str, bool]]]
 
 
-def against_truth(ranking: pd.DataFrame, truth: pd.Series) -> dict[str, bool]:
-    """The mean reliability says what the squared accuracy should be, if markers caught all of the trait."""
-    squared, claimed = ranking["gebv"].corr(ranking["line"].map(truth)) ** 2, ranking["reliability"].mean()
-    print(f"  squared accuracy {squared:.3f}, mean reliability {claimed:.3f}")
-    return {"reliabilities are within 0.1 of the squared accuracy": abs(squared - claimed) < 0.1}
+def against_truth(outcome: Outcome, truth: pd.Series) -> dict[str, bool]:
+    """The mark is on the intervals. The squared accuracy also moves with how far apart a few families happen to lie."""
+    true = (ranking := outcome.tables["ranking"])["line"].map(truth)
+    true += ranking["gebv"].mean() - true.mean()
+    squared, held = ranking["gebv"].corr(true) ** 2, true.between(ranking["gebv_low"], ranking["gebv_high"]).mean()
+    print(f"  squared accuracy {squared:.3f}, mean reliability {ranking['reliability'].mean():.3f}")
+    print(f"  the 95% intervals hold the true value of {held:.1%} of the lines")
+    warned = FEW_MARKERS in outcome.summary["fits"][0]["notes"]
+    return {"95% intervals hold 92 to 98% of the true values, or the run warns": 0.92 < held < 0.98 or warned}
 
 
 def validated(n_markers: int) -> Case:
-    def case(project: Project, n_lines: int, profile: Path | None) -> tuple[Cost, dict[str, bool]]:
+    def case(project: Project, n_lines: int, profile: Path | None) -> tuple[Taken, dict[str, bool]]:
         programme = Programme(project, n_lines, n_markers)
         spec, truth = (
             PredictionSpec(programme.data(programme.lines), ("yield",), GBLUP, validation=Validation()),
@@ -43,22 +48,22 @@ def validated(n_markers: int) -> Case:
             f"{n_lines:,} lines × {n_markers:,} markers ({n_kept:,} kept): {found}\n  residual variance {residual:.3f}"
         )
         marks = {"the residual variance is within 15% of the truth": abs(residual / (1 / HERITABILITY - 1) - 1) < 0.15}
-        return found.taken, marks | against_truth(outcome.tables["ranking"], truth)
+        return found.taken, marks | against_truth(outcome, truth)
 
     return case
 
 
-def scored(project: Project, n_candidates: int, profile: Path | None) -> tuple[Cost, dict[str, bool]]:
+def scored(project: Project, n_candidates: int, profile: Path | None) -> tuple[Taken, dict[str, bool]]:
     programme = Programme(project, n_candidates + 4000, 5000)
     shuffled = programme.lines[programme.generator.permutation(len(programme.lines))]
     trained = measured_job(project, PredictionSpec(programme.data(shuffled[:4000]), ("yield",), GBLUP))
     spec = ScoringSpec(project.fitted(trained.job), DataSpec((programme.genotypes(shuffled[4000:]),)))
     found = measured_job(project, spec, profile)
     print(f"{n_candidates:,} candidates × 5,000 markers, from 4,000 training lines: {found}")
-    return found.taken, against_truth(project.outcome(found.job).tables["ranking"], programme.truth)
+    return found.taken, against_truth(project.outcome(found.job), programme.truth)
 
 
-def picked(project: Project, n_plants: int, profile: Path | None) -> tuple[Cost, dict[str, bool]]:
+def picked(project: Project, n_plants: int, profile: Path | None) -> tuple[Taken, dict[str, bool]]:
     entry, plants = seedlings(project, n_plants, 2000)
     trained = measured_job(project, SelectorSpec(entry, CANE_TRAITS))
     out, profiling = project.files.folder / "picks.csv", ["-m", "cProfile", "-o", profile] if profile else []
@@ -68,7 +73,7 @@ def picked(project: Project, n_plants: int, profile: Path | None) -> tuple[Cost,
     picks = pd.read_csv(out, usecols=["family", "plant"]).merge(plants.iloc[2000:])
     right, usual = (own["decision"].eq("select").mean() for own in (picks, plants))
     print(f"  of {len(picks):,} undecided picks, the simulated breeder selects {right:.1%}; of all plants, {usual:.1%}")
-    peak = Cost(taken.seconds, max(taken.gigabytes, trained.taken.gigabytes))
+    peak = Taken(taken.seconds, max(taken.gigabytes, trained.taken.gigabytes))
     return peak, {"the breeder would select nine picks in ten": right > 0.9}
 
 

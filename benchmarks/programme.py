@@ -3,9 +3,8 @@
 import subprocess
 import sys
 import tempfile
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 import psutil
 
+from benchmarks.common import Taken, measured
 from gs_core.analyses.costs import Cost, cost_of
 from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.analyses.kinds import kind_of
@@ -81,23 +81,17 @@ def seedlings(project: Project, n_plants: int, n_decided: int) -> tuple[PlantFil
     return PlantFile(project.files.add(Source("seedlings.xlsx", workbook))), plants
 
 
-def cost_of_python(*arguments: object) -> Cost:
-    """Wall time, and the peak of the resident memory of a new process and its children together."""
-    start, peak = time.perf_counter(), 0
-    process = psutil.Popen([sys.executable, *map(str, arguments)])
-    while process.poll() is None:
-        with suppress(psutil.Error):
-            peak = max(peak, sum(own.memory_info().rss for own in [process, *process.children(recursive=True)]))
-        time.sleep(0.05)
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, process.args)
-    return Cost(time.perf_counter() - start, peak / 1e9)
+def cost_of_python(*arguments: object) -> Taken:
+    with measured(process := psutil.Popen([sys.executable, *map(str, arguments)])) as taken:
+        if status := process.wait():
+            raise subprocess.CalledProcessError(status, process.args)
+    return taken
 
 
 @dataclass(frozen=True)
 class Measured:
     job: Job
-    taken: Cost
+    taken: Taken
     estimated: Cost
 
     def __str__(self) -> str:

@@ -25,7 +25,7 @@ def main() -> None:
     with measured() as ours:
         tables = predict_dataset(spec, dataset, files, Monitor()).tables
     r = tables["metrics"].query("metric == 'r'").set_index(["model", "scope"])["value"]
-    print(r.round(3).to_string(), f"\nWinnow: {ours.seconds:.1f} s, peak {ours.peak_gb:.2f} GB", flush=True)
+    print(r.round(3).to_string(), f"\nWinnow: {ours.seconds:.1f} s, peak {ours.gigabytes:.2f} GB", flush=True)
 
     plan, rows = make_plan(spec, dataset, files), tables["predictions"].query("model == 'gblup'")
     centred = plan.inputs.markers.select(rows["line"]).centred(dtype=np.float64)
@@ -47,7 +47,7 @@ def main() -> None:
         "about 0.74 pooled": abs(r["gblup", "pooled"] - 0.74) < 0.015,
         "about 0.29 within families": abs(r["gblup", "within-family"] - 0.29) < 0.015,
         "at least 10 times faster than rrBLUP": peer_seconds >= 10 * ours.seconds,
-        "under 2 GB": ours.peak_gb < 2,
+        "under 2 GB": ours.gigabytes < 2,
         "variance ratio within 2%": max(gaps) < 0.02,
     }
     conclude(marks)

@@ -23,7 +23,7 @@ def main() -> None:
         with measured() as cost:
             variances = run_typed(spec, files).summary["variances"]
         costs.append(cost)
-    seconds, peak = median(cost.seconds for cost in costs), max(cost.peak_gb for cost in costs)
+    seconds, peak = median(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs)
     expected = json.loads((REFERENCE / "reference" / "reference.json").read_text())["soynam_trial"]
     gap = max(abs(value / expected[term.replace("residual", "Residual")] - 1) for term, value in variances.items())
     peer = float(run_r("soynam_trial.R", path))
@@ -34,7 +34,7 @@ def main() -> None:
     with measured() as spatial:
         trials = TrialsSpec(DataSpec(phenotypes=(PhenotypeFile(field),)), "yield", Adjustment("splines"))
         quality = run_trials(trials, files).tables["trials"]
-    print(f"Indiana, with splines: {spatial.seconds:.0f} s, peak {spatial.peak_gb:.2f} GB")
+    print(f"Indiana, with splines: {spatial.seconds:.0f} s, peak {spatial.gigabytes:.2f} GB")
     marks = {
         "variances within 0.5%": gap < 0.005,
         "at least as fast as lme4": seconds <= peer,

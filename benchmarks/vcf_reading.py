@@ -41,7 +41,7 @@ def read_once(path: Path) -> None:
     read_genotypes(Source.from_path(path.with_name("tiny.vcf")), GenotypeOptions())
     with measured() as cost:
         dosages = read_genotypes(Source.from_path(path), GenotypeOptions()).genotypes.dosages
-    print(json.dumps([cost.seconds, cost.peak_gb, sum(int(row.clip(0).sum()) for row in dosages)]))
+    print(json.dumps([cost.seconds, cost.gigabytes, sum(int(row.clip(0).sum()) for row in dosages)]))
 
 
 def main() -> None:

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 from pathlib import Path
@@ -12,6 +13,16 @@ from tests.support import ROOT, missing, quick, small_files
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    # Two processes share two cores, where a library's idle threads would only spin. Workers and jobs inherit this.
+    os.environ["OMP_NUM_THREADS"] = "1"
+
+
+def pytest_collection_finish():
+    """Spares each collection of garbage a walk through all that is imported."""
+    gc.freeze()
 
 
 @pytest.fixture(scope="session")

@@ -68,8 +68,8 @@ class Effort:
     """Seconds for a fit: `fixed`, for a million `calls`, for the `cube` of a thousand lines, for that cube in a
     `sample` of the lines, and for a thousand `records`. Each member is fitted `member_fits` times.
 
-    A fit holds so many bytes for each `pair` of lines, each `call` and each `record`, and keeps `cores` busy apart from
-    its linear algebra. With `in_markers`, it turns to the markers' equations when those are fewer than the lines'.
+    A fit holds so many bytes for each `pair` of lines, each `call` and each `record`. With `in_markers`, it turns to
+    the markers' equations when those are fewer than the lines'.
     """
 
     fixed: float = 0.05
@@ -81,7 +81,6 @@ class Effort:
     pair: float = 0.0
     call: float = 0.0
     record: float = 0.0
-    cores: int = 1
     in_markers: bool = False
 
 
@@ -137,7 +136,7 @@ class Entry:
     def cores(self, n_lines: int, n_markers: int) -> float:
         """How many one fit can keep busy."""
         algebra = self._equations(n_lines, n_markers) / SMALL_MATRIX if self.effort.cube else 1
-        return max(self.effort.cores, algebra, *(member.cores(n_lines, n_markers) for member in self.members))
+        return max([algebra, *(member.cores(n_lines, n_markers) for member in self.members)])
 
     def relates_lines(self, n_lines: int, n_markers: int) -> bool:
         """Whether a fit takes products between its lines."""

@@ -2,29 +2,31 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from gs_core import __version__
-from gs_core.cli import crosses, inspect, markers, models, prediction, score, trials
 from gs_core.cli.dashboard import LOOPBACK, Serving, serve
 from gs_core.data.errors import InputError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    models.models,
-    inspect.inspect,
-    prediction.predict,
-    score.score,
-    prediction.validate,
-    trials.trial,
-    trials.families,
-    crosses.crosses,
-    markers.blocks,
-    markers.gwas,
-):
-    app.command()(command)
+
+class LateCommands(TyperGroup):
+    """Imported when one is asked for, so that the dashboard does not wait for them."""
+
+    def list_commands(self, ctx: Any) -> list[str]:
+        if not self.commands:
+            from gs_core.cli.commands import commands
+
+            self.commands = typer.main.get_group(commands).commands
+        return list(self.commands)
+
+    def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        return self.commands[cmd_name] if cmd_name in self.list_commands(ctx) else None
+
+
+app = typer.Typer(cls=LateCommands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
 
 
 @app.callback(invoke_without_command=True)

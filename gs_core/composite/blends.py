@@ -81,11 +81,11 @@ class Blend(Model):
             model = self.members[name].build()
             model.fit(records[~records["line"].isin(lines)], inputs, own)
             targets = pd.DataFrame({"line": lines, "environment": "", "trait": records["trait"].iloc[0]}, lines)
-            predicted.loc[lines, name] = model.predict(targets, inputs)["predicted"]
+            predicted.loc[lines, name] = model.predict_values(targets, inputs)["predicted"]
         return HeldOut(predicted, values["value"].to_numpy(), values["weight"].to_numpy(), folds)
 
     def of_members(self, targets: pd.DataFrame, inputs: Inputs) -> np.ndarray:
-        return np.column_stack([model.predict(targets, inputs)["predicted"] for model in self.fitted.values()])
+        return np.column_stack([model.predict_values(targets, inputs)["predicted"] for model in self.fitted.values()])
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         return pd.DataFrame(

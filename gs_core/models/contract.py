@@ -142,6 +142,10 @@ class Model(ABC):
         trait's unit, and where the model has them `error_variance`, `reliability` and classes' probabilities.
         An environment of "" stands for the mean of those trained on."""
 
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """The same, where error variances and reliabilities may be left out to save time."""
+        return self.predict(targets, inputs)
+
     @abstractmethod
     def state(self) -> State: ...
 

@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from gs_core.reports.style import BLUE, GREEN, GREY, ORANGE, SKY, VERMILION, new_figure, plain
+from gs_core.reports.style import BLUE, GREEN, GREY, ORANGE, SKY, VERMILION, new_figure, plain, scatter_type
 
 # Points that would fall on one cell of this grid are drawn once, whatever the number of markers.
-GRID = 500, 60
+GRID, NARROW_GRID = (500, 60), (100, 100)
 ALL_UP_TO = 6000
 
 
-def thinned(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+def thinned(x: np.ndarray, y: np.ndarray, grid: tuple[int, int] = GRID, all_up_to: int = ALL_UP_TO) -> np.ndarray:
     """The rows to draw: the highest in each cell."""
-    if len(x) <= ALL_UP_TO:
+    if len(x) <= all_up_to:
         return np.arange(len(x))
     order = np.argsort(-y, kind="stable")
     across, up = (
-        ((own - own.min()) / (np.ptp(own) or 1) * cells).astype(int) for own, cells in zip((x, y), GRID, strict=True)
+        ((own - own.min()) / (np.ptp(own) or 1) * cells).astype(int) for own, cells in zip((x, y), grid, strict=True)
     )
-    return np.sort(order[np.unique((across * (GRID[1] + 1) + up)[order], return_index=True)[1]])
+    return np.sort(order[np.unique((across * (grid[1] + 1) + up)[order], return_index=True)[1]])
 
 
 def minus_log(p_values: pd.Series | float) -> pd.Series:
@@ -38,7 +38,7 @@ def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None
     rows = thinned(x, points["value"].to_numpy())
     figure, shown = new_figure("Chromosome", label, height), points.iloc[rows]
     for colour, own in ((BLUE, odd := spans.index.get_indexer(shown["chromosome"]) % 2 == 0), (SKY, ~odd)):
-        trace = (go.Scattergl if len(rows) > ALL_UP_TO else go.Scatter)(
+        trace = scatter_type(len(rows))(
             x=x[rows][own],
             y=shown["value"][own],
             mode="markers",
@@ -64,7 +64,7 @@ def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None
 def quantiles(p_values: pd.Series) -> go.Figure:
     observed = np.asarray(minus_log(p_values.dropna().sort_values()))
     expected = -np.log10((np.arange(len(observed)) + 0.5) / len(observed))
-    rows, figure = thinned(expected, observed), new_figure("Expected −log10 p", "Observed", 360)
+    rows, figure = thinned(expected, observed, NARROW_GRID, 200), new_figure("Expected −log10 p", "Observed", 360)
     figure.add_scatter(x=expected[rows], y=observed[rows], mode="markers", marker={"color": BLUE, "size": 5}, name="")
     figure.add_scatter(x=[0, expected[0]], y=[0, expected[0]], mode="lines", line={"color": ORANGE}, name="")
     return figure.update_layout(showlegend=False)

@@ -6,7 +6,7 @@ import plotly.graph_objects as go
 
 from gs_core.analyses.quality import Structure
 from gs_core.data.keys import natural_order
-from gs_core.reports.style import BLUE, DIVERGING, GREY, PALETTE, SYMBOLS, new_figure, plain, scatter_type
+from gs_core.reports.style import BLUE, DIVERGING, GREY, MANY_POINTS, PALETTE, SYMBOLS, new_figure, plain
 
 BINS, MOST_CHROMOSOMES, MOST_FAMILIES, NAMED_LINES = 40, 40, 35, 40
 
@@ -44,23 +44,38 @@ def marker_density(marker_map: pd.DataFrame) -> go.Figure:
 def components_by_family(found: Structure, families: pd.Series) -> go.Figure:
     titles = (f"Component {at + 1} ({share:.1%} of the variance)" for at, share in enumerate(found.explained))
     figure, family = new_figure(next(titles), next(titles), 520), families.reindex(found.components.index)
+    if len(family) > MANY_POINTS:
+        return figure.add_trace(_all_families_at_once(found.components, family.fillna("")))
     named = sorted(family.value_counts().index[:MOST_FAMILIES], key=natural_order)
     for at, name in enumerate([*named, None]):
         points = found.components[family == name if name else ~family.isin(named)]
         colour, symbol = PALETTE[at % 7] if name else GREY, SYMBOLS[at // 7 % len(SYMBOLS)]
-        figure.add_trace(
-            scatter_type(len(family))(
-                x=points[0],
-                y=points[1],
-                text=list(map(plain, points.index)),
-                name=plain(name or "Other lines"),
-                mode="markers",
-                marker={"color": colour, "symbol": symbol, "size": 6, "opacity": 0.8},
-                hoverinfo="text+name",
-            )
+        figure.add_scatter(
+            x=points[0],
+            y=points[1],
+            text=list(map(plain, points.index)),
+            name=plain(name or "Other lines"),
+            mode="markers",
+            marker={"color": colour, "symbol": symbol, "size": 6, "opacity": 0.8},
+            hoverinfo="text+name",
         )
     return figure.update_layout(
         showlegend=bool(named), legend={"orientation": "v", "x": 1.01, "y": 1, "yanchor": "top"}
+    )
+
+
+def _all_families_at_once(points: pd.DataFrame, family: pd.Series) -> go.Scattergl:
+    """A trace for each would take seconds to draw. Colours repeat, and the pointer names a family."""
+    colours = np.where(family == "", len(PALETTE) - 1, pd.factorize(family)[0] % (len(PALETTE) - 1))
+    return go.Scattergl(
+        x=points[0],
+        y=points[1],
+        text=[
+            f"{plain(line)}<br>{plain(own)}" for line, own in zip(points.index.tolist(), family.tolist(), strict=True)
+        ],
+        mode="markers",
+        marker={"color": colours, "colorscale": PALETTE, "cmin": 0, "cmax": len(PALETTE) - 1, "size": 5},
+        hoverinfo="text",
     )
 
 

@@ -10,8 +10,8 @@ BLUE, ORANGE, GREEN, PINK, SKY, VERMILION, YELLOW, GREY = PALETTE = (
 )  # fmt: skip
 DIVERGING = (VERMILION, "#F7F7F7", BLUE)
 SYMBOLS = ("circle", "diamond", "square", "triangle-up", "x")
-# Above this many points, a plot drawn as SVG turns slow.
-MANY_POINTS = 8000
+# Above this many points SVG is slower than WebGL, even where no graphics card draws that.
+MANY_POINTS = 1000
 
 
 def plain(text: object) -> str:

@@ -12,7 +12,7 @@ from gs_core.validation.splits import Split
 def predict_lines(model: Model, records: pd.DataFrame, split: Split, inputs: Inputs) -> pd.DataFrame:
     """Of the held-out records, the model is shown only the names."""
     targets = records.loc[split.tested, ["line", "trait"]].drop_duplicates().sort_values("line").assign(environment="")
-    found = model.predict(targets, inputs)
+    found = model.predict_values(targets, inputs)
     return targets.join(found[["predicted", *probability_columns(found)]])
 
 
@@ -31,7 +31,7 @@ class HeldOutCells:
 
         Holding out good lines lowers that mean. Left in, it would count against a model when folds are scored together.
         """
-        predicted = model.predict(self.targets, inputs)["predicted"]
+        predicted = model.predict_values(self.targets, inputs)["predicted"]
         means = predicted.groupby(self.targets["environment"]).transform("mean")
         rows = self.targets.assign(predicted=predicted - means, offset=means).loc[self.observed.index]
         if not model.knows_environments:

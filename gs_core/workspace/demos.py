@@ -10,6 +10,8 @@ from gs_core.analyses.families import FamiliesSpec
 from gs_core.analyses.files import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.analyses.markers.annotation import Annotation
 from gs_core.analyses.markers.run import MarkersSpec
+from gs_core.analyses.parallel.settings import Workers
+from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
 from gs_core.data.phenotypes import PARENT
@@ -29,7 +31,7 @@ TRUE_VALUES = "true_values.parquet"
 
 
 def open_demo(workspace: Workspace, name: str) -> Project:
-    """The visitor's own project of the demo, made the first time with its runs under way."""
+    """The visitor's own project of the demo, made the first time with its runs done or under way."""
     with FileLock(workspace.database.root / "demos.lock"):
         own = (found for found in workspace.projects() if found.demo == name and found.access.allows(OWNER))
         project = next(own, None) or workspace.create(workspace.name_like(f"{DEMOS[name].title} (simulated)"), name)
@@ -57,18 +59,20 @@ def _fill(project: Project, name: str) -> None:
     options = PhenotypeOptions(roles=project.files.phenotypes(PhenotypeFile(files["phenotypes"])).roles)
     if isinstance(demo, CaneDemo):
         _start_families(project, files, options)
-    elif isinstance(demo, Demo):
-        # The first demo is a newcomer's first wait.
-        models = ("gblup",) if name == next(iter(DEMOS)) else ("gblup", "rkhs")
-        _start_prediction(project, files, options, demo.traits[0].name, models, "kfold")
-    elif isinstance(demo, SoybeanDemo):
-        data = _confirmed(project, files, options)
-        markers = MarkersSpec(PredictionSpec(data, tuple(truth.columns[1:]), (), ("barren_nodes",)))
-        project.launch(markers, markers.title)
+        return
+    data = _confirmed(project, files, options)
+    if isinstance(demo, Demo):
+        spec = _prediction(data, demo.traits[0].name, demo.models, "kfold")
+        project.run_at_once(spec, lambda: run_prediction(spec, project.files, workers=Workers(most=1)))
+        return
+    slower: MarkersSpec | PredictionSpec
+    if isinstance(demo, SoybeanDemo):
+        slower = MarkersSpec(PredictionSpec(data, tuple(truth.columns[1:]), (), ("barren_nodes",)))
     elif isinstance(demo, HybridDemo):
-        _start_prediction(project, files, options, "yield", ("hybrid",), "new-parents")
+        slower = _prediction(data, "yield", ("hybrid",), "new-parents")
     else:
-        _start_prediction(project, files, options, "yield", ("dual-attention", "reaction-norm"), "new-years")
+        slower = _prediction(data, "yield", ("dual-attention", "reaction-norm"), "new-years")
+    project.launch(slower, slower.title)
 
 
 def _csv(kind: str, table: pd.DataFrame) -> bytes:
@@ -89,17 +93,8 @@ def _confirmed(project: Project, files: dict[str, FileRef], options: PhenotypeOp
     return data
 
 
-def _start_prediction(
-    project: Project,
-    files: dict[str, FileRef],
-    options: PhenotypeOptions,
-    trait: str,
-    models: tuple[str, ...],
-    scheme: Scheme,
-) -> None:
-    data = _confirmed(project, files, options)
-    spec = PredictionSpec(data, (trait,), tuple(map(ModelChoice, models)), validation=Validation(scheme))
-    project.launch(spec, spec.title)
+def _prediction(data: DataSpec, trait: str, models: tuple[str, ...], scheme: Scheme) -> PredictionSpec:
+    return PredictionSpec(data, (trait,), tuple(map(ModelChoice, models)), validation=Validation(scheme))
 
 
 def _start_families(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:

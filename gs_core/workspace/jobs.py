@@ -6,6 +6,7 @@ import shutil
 import sqlite3
 import time
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -98,6 +99,26 @@ class Queue:
         )
         return self.get(job)
 
+    def add_done(
+        self,
+        project: str,
+        dataset: str | None,
+        actor: str,
+        kind: str,
+        title: str,
+        spec: str,
+        work: Callable[[Path], None],
+    ) -> Job:
+        """`work` fills the run's folder, in this process. Nobody sees the job, or can cancel it, until it is done."""
+        job, now = str(uuid.uuid4()), time.time()
+        work(self._run_folder(project, job))
+        self.database.change(
+            "INSERT INTO jobs (id, project, dataset, actor, created, queued, started, finished, kind, title, spec, "
+            "state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            *(job, project, dataset, actor, now, now, now, time.time(), kind, title, spec, DONE),
+        )
+        return self.get(job)
+
     def _jobs(self, query: str, *values: object) -> list[Job]:
         return [Job(**row) for row in self.database.rows(query, *values)]
 
@@ -173,7 +194,10 @@ class Queue:
                     self.end(job, FAILED, VANISHED)
 
     def run_folder(self, job: Job) -> Path:
-        return self.database.project_folder(job.project) / "runs" / job.id
+        return self._run_folder(job.project, job.id)
+
+    def _run_folder(self, project: str, job: str) -> Path:
+        return self.database.project_folder(project) / "runs" / job
 
     def _scratch(self, job: Job) -> Path:
         return self.database.project_folder(job.project) / "cache" / f"job-{job.id}"

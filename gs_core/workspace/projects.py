@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
@@ -19,13 +19,17 @@ from gs_core.workspace.access import EDITOR, LOCAL, OWNER, VIEWER, Access
 from gs_core.workspace.database import Database, default_root
 from gs_core.workspace.files import ProjectFiles
 from gs_core.workspace.jobs import DONE, Job, Queue
-from gs_core.workspace.runs import load_run
+from gs_core.workspace.runs import load_run, save_run
 from gs_core.workspace.worker import ensure_worker
 
 T = TypeVar("T")
 MAX_NAME = 100
 # Forms that only lead to a launch. Each person has their own, where the other drafts are the project's.
 PERSONAL_DRAFTS = ("train", "crosses", "training set", "candidates")
+
+
+def is_personal(stored_name: str) -> bool:
+    return stored_name.startswith(tuple(f"{name} of " for name in PERSONAL_DRAFTS))
 
 
 def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
@@ -155,13 +159,20 @@ class Project:
                 *(str(uuid.uuid4()), self.id, self.workspace.actor, time.time(), to_json(spec)),
             )
 
-    def launch(self, spec: Any, title: str) -> Job:
+    def _job_fields(self, spec: Any, title: str) -> tuple[str, str | None, str, str, str, str]:
         self.access.require(EDITOR)
         versions = [version.id for version in self.data_versions() if version.spec == getattr(spec, "data", None)]
-        queue, dataset = self.workspace.queue, versions[-1] if versions else None
-        job = queue.add(self.id, dataset, self.workspace.actor, kind_of(spec), title, to_json(spec))
-        ensure_worker(queue)
+        return self.id, versions[-1] if versions else None, self.workspace.actor, kind_of(spec), title, to_json(spec)
+
+    def launch(self, spec: Any, title: str) -> Job:
+        job = self.workspace.queue.add(*self._job_fields(spec, title))
+        ensure_worker(self.workspace.queue)
         return job
+
+    def run_at_once(self, spec: Any, work: Callable[[], Outcome]) -> Job:
+        """Past the queue, for work that takes no longer than starting a process for it would."""
+        fields = self._job_fields(spec, spec.title)
+        return self.workspace.queue.add_done(*fields, lambda folder: save_run(work(), folder))
 
     def jobs(self) -> list[Job]:
         """As they stand now, the newest first."""

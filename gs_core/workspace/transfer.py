@@ -22,7 +22,7 @@ from gs_core.workspace.database import FORMAT_VERSION
 from gs_core.workspace.demos import TRUE_VALUES
 from gs_core.workspace.files import HASH
 from gs_core.workspace.jobs import CANCELLED, DONE, FAILED
-from gs_core.workspace.projects import Project, Workspace, checked_name
+from gs_core.workspace.projects import Project, Workspace, checked_name, is_personal
 from gs_core.workspace.runs import load_run
 
 MANIFEST, MAX_JSON_BYTES, MAX_FILES = "winnow-project.json", 2**28, 200_000
@@ -46,8 +46,7 @@ def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> N
     with database.transaction() as reading:
         queries = {table: f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid" for table in TABLES}
         tables = {table: list(map(dict, reading.execute(query, [project.id]))) for table, query in queries.items()}
-    # Personal drafts are named after people, and stay behind.
-    tables["drafts"] = [row for row in tables["drafts"] if "@" not in row["name"]]
+    tables["drafts"] = [row for row in tables["drafts"] if not is_personal(row["name"])]
     specs = [json.loads(row.get("spec") or row["content"]) for rows in tables.values() for row in rows]
     uses = list(_uploads(specs, has_calls=False))
     free = {key for key, _ in uses} - {key for key, has_calls in uses if has_calls}

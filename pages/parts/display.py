@@ -16,7 +16,7 @@ from pages.parts.glossary import GLOSSARY, explain
 from pages.parts.routes import ASSETS
 
 EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-ROWS_SENT_AT_ONCE = 20_000
+ROWS_SENT_AT_ONCE, MOST_OPTIONS = 20_000, 200
 DIRECTIONS = ("More is better", "Less is better")
 
 
@@ -27,13 +27,23 @@ def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tupl
     return next((pair for pair in tabs if pair[1].open), tabs[0])
 
 
+def narrowed(names: pd.Index, key: str, kept: Sequence[str] = ()) -> list[str]:
+    """Options for a box, after those `kept`. Thousands would slow every click, so a search field narrows them."""
+    if len(names) > MOST_OPTIONS:
+        label = f"Search all {len(names):,} names, of which {MOST_OPTIONS} are offered at once"
+        text = st.text_input(label, placeholder="Part of a name", key=key).strip()
+        names = names[names == text].append(names[names.str.contains(text, case=False, regex=False)][:MOST_OPTIONS])
+    return list(dict.fromkeys([*kept, *names]))
+
+
 def distinct(labels: Mapping[str, str]) -> dict[str, str]:
     """A select box finds its option by the label, so twins get a number."""
-    found: dict[str, str] = {}
+    found, taken, seen = {}, set(labels.values()), set[str]()
     for key, label in labels.items():
-        numbered = (f"{label} ({number})" for number in count(2))
-        taken = {*labels.values(), *found.values()} if label in found.values() else None
-        found[key] = next(own for own in numbered if own not in taken) if taken else label
+        if label in seen:
+            taken.add(label := next(own for number in count(2) if (own := f"{label} ({number})") not in taken))
+        seen.add(label)
+        found[key] = label
     return found
 
 

@@ -54,32 +54,10 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
             for label, rows in (("Accept the ticked", ticked), (f"Accept all {len(found):,}", names.suggestions)):
                 if st.button(label, disabled=rows.empty):
                     _accept(spec, zip(rows["alias"], rows["line"], strict=True), change)
-    lacking = {
-        "With records, but no genotype": names.without_genotype,
-        "Genotyped, but with no records": names.without_records,
-    }
-    with st.expander(
-        f"Unmatched names ({len(names.without_genotype):,} without a genotype), and matching by hand",
-        key=f"{key} unmatched",
-    ):
-        for column, (label, own) in zip(st.columns(2), lacking.items(), strict=True):
-            column.dataframe(pd.DataFrame({f"{label} ({len(own):,})": own}, dtype=str), hide_index=True, height=212)
-        with guarded(), st.container(horizontal=True, vertical_alignment="bottom"):
-            options = sorted(names.recorded | names.genotyped)[:MOST_OPTIONS]
-            alias, line = (
-                st.selectbox(label, options, None, accept_new_options=True, key=f"{key} {label}")
-                for label in ("This name", "Is this line")
-            )
-            if st.button("Add alias", disabled=not (alias and line)) and alias and line:
-                _accept(spec, [(alias.strip(), line.strip())], change)
-        with guarded():
-            if upload := st.file_uploader("Or a table with the columns alias and line", key=f"{key} alias file"):
-                _accept(spec, read_aliases(Source(upload.name, upload.getvalue()), SiteOptions()), change)
-        template_button("aliases")
-        downloads(
-            pd.DataFrame([(name, label) for label, own in lacking.items() for name in own], columns=["line", "status"]),
-            "unmatched names",
-        )
+    title = f"Unmatched names ({len(names.without_genotype):,} without a genotype), and matching by hand"
+    if (box := st.expander(title, key=f"{key} unmatched", on_change="rerun")).open:
+        with box:
+            _unmatched(spec, names, change, key)
     if spec.aliases:
         with st.expander(f"Accepted aliases ({len(spec.aliases):,})", key=f"{key} accepted"):
             st.caption("They apply to every file of this project, and to later ones.")
@@ -89,6 +67,31 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
                 change(replace(spec, aliases=dict(table.drop(ticked.index).itertuples(index=False))))
                 st.rerun()
             downloads(table, "aliases")
+
+
+def _unmatched(spec: DataSpec, names: Names, change: Change, key: str) -> None:
+    lacking = {
+        "With records, but no genotype": names.without_genotype,
+        "Genotyped, but with no records": names.without_records,
+    }
+    for column, (label, own) in zip(st.columns(2), lacking.items(), strict=True):
+        column.dataframe(pd.DataFrame({f"{label} ({len(own):,})": own}, dtype=str), hide_index=True, height=212)
+    with guarded(), st.container(horizontal=True, vertical_alignment="bottom"):
+        options = sorted(names.recorded | names.genotyped)[:MOST_OPTIONS]
+        alias, line = (
+            st.selectbox(label, options, None, accept_new_options=True, key=f"{key} {label}")
+            for label in ("This name", "Is this line")
+        )
+        if st.button("Add alias", disabled=not (alias and line)) and alias and line:
+            _accept(spec, [(alias.strip(), line.strip())], change)
+    with guarded():
+        if upload := st.file_uploader("Or a table with the columns alias and line", key=f"{key} alias file"):
+            _accept(spec, read_aliases(Source(upload.name, upload.getvalue()), SiteOptions()), change)
+    template_button("aliases")
+    downloads(
+        pd.DataFrame([(name, label) for label, own in lacking.items() for name in own], columns=["line", "status"]),
+        "unmatched names",
+    )
 
 
 def repeat_choices(repeats: pd.DataFrame, before: dict[str, str], key: str) -> dict[str, str]:

@@ -72,7 +72,7 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
             with left:
                 figure = partial(components_by_family, found, dataset.phenotypes.families)
                 plot(once_for(project, ("components", spec), figure), "components")
-                st.caption("Principal components of the markers. A line far from its family may be mislabelled.")
+                st.caption("Principal components, coloured by family. A line far from its family may be mislabelled.")
             with right:
                 plot(likeness_map(found.kinship, "Kinship"), "kinship")
                 sampled = f" of {KINSHIP_LINES} lines drawn at random" * (len(dataset.genotyped) > KINSHIP_LINES)

@@ -3,7 +3,6 @@
 import os
 
 import streamlit as st
-from streamlit import net_util
 
 from gs_core.data.errors import InputError
 from gs_core.workspace.access import LOCAL, person
@@ -18,11 +17,6 @@ FOLLOW_LINK = """<script>{
     sessionStorage.removeItem('winnow link');
     if (link && link !== location.href) location.replace(link);
 }</script>"""
-
-
-def forbid_address_lookups() -> None:
-    """Streamlit asks other hosts for this machine's address when a page of an unknown origin connects."""
-    vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 
 
 def has_sign_in() -> bool:

@@ -1,7 +1,8 @@
 import pytest
+from filelock import FileLock
 
 from gs_core.workspace.projects import Workspace
-from tests.browser.machine import chromium, new_visitor, serving
+from tests.browser.machine import Server, chromium, new_visitor
 
 
 @pytest.fixture(scope="module")
@@ -10,12 +11,33 @@ def browser():
         yield browser
 
 
+@pytest.fixture(scope="session")
+def shared_home(tmp_path_factory):
+    return tmp_path_factory.mktemp("served") / "home"
+
+
 @pytest.fixture
-def server(browser, home):
-    with serving() as server:
-        yield server
+def home(home, shared_home, monkeypatch):
+    """One folder for all these tests, so that they can share a server. Each finds it empty."""
+    monkeypatch.setenv("WINNOW_HOME", str(shared_home))
+    yield shared_home
     for project in Workspace().projects():
         project.delete()
+    with FileLock(shared_home / "worker.lock", timeout=60):
+        shared_home.rename(home)
+
+
+@pytest.fixture(scope="session")
+def shared_server():
+    yield (server := Server())
+    server.stop()
+
+
+@pytest.fixture
+def server(shared_server, home):
+    if not shared_server.is_running:
+        shared_server.start()
+    return shared_server
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.support import ROOT, eventually, missing
 
-BROWSERS = ("chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
+# The headless shell is Chromium without its own windows, and the lightest on two cores.
+BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome", "msedge")
 STILL = """const still = new CSSStyleSheet();
 still.replaceSync('*, ::before, ::after { animation-duration: 0s !important; transition-duration: 0s !important }');
 document.adoptedStyleSheets = [still];"""
@@ -32,7 +33,11 @@ class Server:
     def __init__(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.url = f"http://127.0.0.1:{self.port}"
+        self.url, self.process = f"http://127.0.0.1:{self.port}", None
+
+    @property
+    def is_running(self):
+        return self.process is not None and self.process.poll() is None
 
     def start(self, *flags):
         command = [sys.executable, "-m", "gs_core.cli", "--port", str(self.port), "--no-browser", *flags]
@@ -40,13 +45,14 @@ class Server:
         eventually(self.answers)
 
     def answers(self):
-        assert self.process.poll() is None, "the server has exited"
+        assert self.is_running, "the server has exited"
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
 
     def stop(self):
-        self.process.kill()
-        self.process.wait()
+        if self.is_running:
+            self.process.kill()
+            self.process.wait()
 
 
 @contextmanager

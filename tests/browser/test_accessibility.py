@@ -11,8 +11,10 @@ from tests.whole_project import with_every_kind_of_run
 AXE = Path(os.environ.get("WINNOW_AXE") or ROOT / ".venv" / "node_modules" / "axe-core" / "axe.min.js")
 
 
-def serious_findings(page):
-    found = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+def serious_findings(page, theme):
+    rules = {"runOnly": ["cat.color"]} if theme == "dark" else {}
+    run = "async options => (await axe.run(options)).violations"
+    found = page.evaluate(run, {"resultTypes": ["violations"], **rules})
     serious = [own for own in found if own["impact"] in ("serious", "critical")]
     return [(own["id"], node["html"][:200]) for own in serious for node in own["nodes"]]
 
@@ -31,7 +33,7 @@ def test_no_page_has_a_serious_finding_in_either_theme_and_a_plot_can_be_saved(p
             page.mouse.move(0, 0)
             expect(page.get_by_test_id("stSkeleton")).to_have_count(0)
             settle(page)
-            findings[theme, route] = serious_findings(page)
+            findings[theme, route] = serious_findings(page, theme)
     assert {place: found for place, found in findings.items() if found} == {}
     go(page, "Results")
     open_tab(page, "By family")

@@ -1,6 +1,8 @@
 from playwright.sync_api import expect
 
+from gs_core.catalogue import CATALOGUE
 from tests.browser.steps import click, create_project, open_tab, settle, upload
+from tests.support import QUICK_ACROSS
 
 
 def test_from_the_barley_files_to_an_attention_map(page, shared):
@@ -13,6 +15,13 @@ def test_from_the_barley_files_to_an_attention_map(page, shared):
     for model in ("Dual attention", "Reaction norm"):
         page.get_by_text(model, exact=True).click()
         settle(page)
+    click(page, "Settings")
+    for setting in CATALOGUE["dual-attention"].settings:
+        if setting.name in QUICK_ACROSS:
+            page.get_by_role("spinbutton", name=setting.label).fill(str(QUICK_ACROSS[setting.name]))
+            page.keyboard.press("Enter")
+            settle(page)
+    page.keyboard.press("Escape")
     click(page, "Start training")
     page.get_by_role("button", name="See results").click(timeout=400_000)
     expect(page.get_by_text("The same model without weather", exact=True)).to_be_visible()

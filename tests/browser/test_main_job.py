@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from gs_core.workspace.demos import open_demo
 from gs_core.workspace.projects import Workspace
 from tests.browser.steps import click, create_project, download, settle, upload
-from tests.support import eventually, winnow
+from tests.support import winnow
 
 
 def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, tmp_path):
@@ -40,11 +40,13 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
     pd.testing.assert_frame_equal(ours, theirs, rtol=1e-9)
 
 
-def test_a_deep_link_on_a_cold_server(page):
+def test_a_deep_link_on_a_cold_server(page, server):
+    server.stop()
+    server.start()
     workspace = Workspace()
     project = open_demo(workspace, "tetraploid")
     workspace.create("A newer project")
-    run = eventually(lambda: project.runs("prediction"))[0]
+    run = project.runs("prediction")[0]
     page.goto(f"/results?project={project.id}&run={run.id}")
     expect(page.get_by_text("Predictive ability within families")).to_be_visible()
     expect(page.get_by_text("A demo: its data are simulated.")).to_be_visible()

@@ -1,6 +1,6 @@
 """What every model of the catalogue has to do."""
 
-from copy import copy
+from copy import copy, deepcopy
 from dataclasses import replace
 from functools import cache
 
@@ -84,13 +84,12 @@ def test_it_learns_the_truth_for_lines_without_records(name, dataset):
 
 
 @every_model
-def test_the_same_seed_gives_the_same_answer_for_any_subset(name, dataset):
-    (first, inputs), (second, own_inputs) = fitted_once(name), fitted(name, dataset)
-    whole, some = (
-        first.predict(targets(candidates(dataset)), inputs),
-        targets(candidates(dataset)[::-7], ["Ridge 2026", ""]),
-    )
-    pd.testing.assert_frame_equal(second.predict(some, own_inputs), whole.loc[some.index], rtol=1e-6, atol=1e-6)
+def test_any_subset_gets_the_same_answer(name, dataset):
+    model, inputs = fitted_once(name)
+    whole = model.predict(targets(candidates(dataset)), inputs)
+    some = targets(candidates(dataset)[::-7], ["Ridge 2026", ""])
+    pd.testing.assert_frame_equal(model.predict(some, inputs), whole.loc[some.index], rtol=1e-6, atol=1e-6)
+    assert model.predict_values(some, inputs)["predicted"].equals(model.predict(some, inputs)["predicted"])
 
 
 @every_model
@@ -139,6 +138,7 @@ def spoil(records, rows):
 
 @every_model
 def test_through_the_whole_analysis_a_folds_predictions_do_not_depend_on_its_records(name, few_resamples):
+    """To the last bit, so this also shows that a seed gives the same fit each time."""
     tables = {kind: table.copy() for kind, table in files_for(name)().items()}
 
     def predictions():
@@ -230,9 +230,9 @@ def test_a_marker_network_makes_no_tensor_on_another_device(name, dataset):
 
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if ".networks." in entry.implementation])
 def test_a_network_makes_no_tensor_on_another_device(name, dataset):
-    model, inputs = fitted(name, dataset)
+    model, inputs = fitted_once(name)
     seen = model._seen(dataset.genotyped, dataset.environments.table.index, inputs).to("meta").jittered(1)
-    network, cells = model.members[0].to("meta"), torch.zeros(4, dtype=torch.long, device="meta")
+    network, cells = deepcopy(model.members[0]).to("meta"), torch.zeros(4, dtype=torch.long, device="meta")
     outputs = [network(seen, cells, cells), network.levels(seen), network.penalty(), *network.maps(seen).values()]
     assert {output.device.type for output in outputs if output is not None} == {"meta"}
 

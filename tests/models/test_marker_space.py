@@ -94,3 +94,9 @@ def test_the_limit_on_lines_holds_only_among_the_lines_and_a_saved_fit_reloads(m
     found = again.predict(pd.DataFrame({"line": expected.index}, index=expected.index), inputs)
     assert found["reliability"].to_numpy() == pytest.approx(expected["reliability"])
     assert found["predicted"].to_numpy() - 1000 == pytest.approx(expected["predicted"])
+
+
+@pytest.mark.parametrize("n_trained", [150, 300])
+def test_far_more_lines_than_markers_bring_a_warning_about_the_intervals(n_trained):
+    (model := GBLUP()).fit(*problem(n_trained=n_trained), Context())
+    assert ("outside its interval" in " ".join(model.report.notes)) == (n_trained == 300)

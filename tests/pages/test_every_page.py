@@ -100,7 +100,7 @@ def test_a_server_that_others_can_reach_shows_nothing_until_it_is_trusted(projec
 
 def test_the_machines_address_is_never_looked_up():
     visit("home")
-    assert {own.__module__ for own in (net_util.get_external_ip, net_util.get_internal_ip)} == {visitor.__name__}
+    assert {own.__module__ for own in (net_util.get_external_ip, net_util.get_internal_ip)} == {"app"}
 
 
 def test_a_job_too_large_for_the_machine_is_refused_before_launch(project, tables, monkeypatch):

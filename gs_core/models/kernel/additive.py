@@ -19,6 +19,12 @@ from gs_core.models.linear import Linear, effects_table
 
 # The share of a fixed marker's variance that those before it must leave, and the training lines that each needs.
 LEAST_NEW, LINES_FOR_EACH = 0.1, 5
+LINES_A_MARKER = 2
+FEW_MARKERS = (
+    "The lines far outnumber the markers. Reliabilities and intervals cover only the part of a line's value that these "
+    "markers can see, and what they miss may be the larger error: expect the truth outside its interval more often "
+    "than one time in twenty."
+)
 
 
 class GBLUP(KernelModel):
@@ -40,6 +46,11 @@ class GBLUP(KernelModel):
         return (
             cast(MarkerRows, lines).summed_squares if self.in_markers else lines.squared_lengths
         ) / lines.matrix.scale
+
+    def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
+        super()._solve(lines, values, weights, ratio)
+        if isinstance(lines, MarkerRows) and len(lines) >= LINES_A_MARKER * lines.n_markers:
+            self.report = replace(self.report, notes=(*self.report.notes, FEW_MARKERS))
 
     def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
         lines = self.training

@@ -1,6 +1,7 @@
 """A mixed model whose genetic covariance is a function of the markers."""
 
 from abc import abstractmethod
+from copy import copy
 from dataclasses import asdict
 
 import numpy as np
@@ -81,6 +82,10 @@ class KernelModel(Model):
         lines = self._as_trained(inputs).select(names)
         parts = [self._predict(lines[at : at + TARGETS_AT_ONCE]) for at in range(0, len(lines), TARGETS_AT_ONCE)]
         return pd.concat(parts).iloc[codes].set_axis(targets.index)
+
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        (without_errors := copy(self)).knows_errors = False
+        return without_errors.predict(targets, inputs)
 
     def _as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship | Known:
         own = self.training.matrix

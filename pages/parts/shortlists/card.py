@@ -9,7 +9,7 @@ from gs_core.analyses.shortlists.record import ERROR, VALUE
 from gs_core.analyses.shortlists.spec import ShortlistSpec
 from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.workspace.projects import Project
-from pages.parts.display import downloads
+from pages.parts.display import downloads, narrowed
 from pages.parts.loading import pedigree_in, phenotypes_of
 from pages.parts.messages import code, literal
 from pages.parts.shortlists.editing import Editor
@@ -24,7 +24,10 @@ def _chance_in_words(chance: float) -> str:
 
 def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor: Editor | None) -> None:
     entries, unit = shortlist.tables["entries"].set_index("entry"), shortlist.summary["unit"]
-    entry = st.selectbox(unit.capitalize(), entries.index, key=f"card {spec.columns[0].run}")
+    key = f"card {spec.columns[0].run}"
+    if (entry := st.selectbox(unit.capitalize(), narrowed(entries.index, f"{key} search"), key=key)) is None:
+        st.caption("No name has that in it.")
+        return
     own, pool, data = entries.loc[entry], pool_of(project, spec), project.data()
     facts = [
         ":green-badge[In]" if own["selected"] else ":gray-badge[Out]",

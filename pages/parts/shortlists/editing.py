@@ -14,6 +14,7 @@ from gs_core.data.keys import natural_order
 from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import BY_GAINS, HOLDING, METHODS, Goal, Limit, Override, Rules
 from gs_core.workspace.shortlists import Shortlist
+from pages.parts.display import narrowed
 from pages.parts.families.quotas import saved_quotas
 from pages.parts.glossary import explain
 from pages.parts.messages import code, guarded, literal
@@ -170,7 +171,9 @@ def _limits(editor: Editor, traits: list[str], pool: Pool, bounds: dict[str, dic
         if rules.limits[trait].of_checks and trait in bounds:
             st.caption(f"That is {Limit(**bounds[trait])}.")
     if len(pool.adjusted) or rules.checks:
-        names = dict.fromkeys([*rules.checks, *sorted(pool.known_checks, key=natural_order), *pool.adjusted.index])
+        names = narrowed(
+            pool.adjusted.index, "checks search", [*rules.checks, *sorted(pool.known_checks, key=natural_order)]
+        )
         st.multiselect("Checks", names, help=explain("Checks"), placeholder="None", **editor.field("checks"))
     if rules.least_reliability or pool.reliabilities.notna().any(axis=None):
         st.number_input(
