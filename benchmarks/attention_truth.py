@@ -3,12 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import conclude, simulated_data
+from benchmarks.common import conclude
 from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.simulation.environments import SeriesDemo
+from tests.support import data_spec
 
 MODELS, SEEDS = ("dual-attention", "cross-attention"), range(10)
 
@@ -16,7 +17,7 @@ MODELS, SEEDS = ("dual-attention", "cross-attention"), range(10)
 def run(tables: dict[str, pd.DataFrame], models: tuple[str, ...], *, rank: bool) -> Outcome:
     files, validation = FilesInMemory(), None if rank else Validation("new-years")
     spec = PredictionSpec(
-        simulated_data(files, tables), ("yield",), tuple(map(ModelChoice, models)), rank=rank, validation=validation
+        data_spec(files, tables), ("yield",), tuple(map(ModelChoice, models)), rank=rank, validation=validation
     )
     return run_prediction(spec, files)
 

@@ -11,13 +11,11 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-import pandas as pd
 import psutil
 
-from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.source import Source
-from gs_core.workspace.files import ProjectFiles
 
 REFERENCE = Path(os.environ.get("WINNOW_REFERENCE_DIR") or Path(__file__).resolve().parents[2] / "shared")
 DATA = REFERENCE / "data"
@@ -26,14 +24,6 @@ DATA = REFERENCE / "data"
 def data_spec(files: FilesInMemory, genotypes: Path, phenotypes: Path, rules: MarkerRules) -> DataSpec:
     calls, records = (files.add(Source.from_path(path)) for path in (genotypes, phenotypes))
     return DataSpec((GenotypeFile(calls),), (PhenotypeFile(records),), rules)
-
-
-def simulated_data(files: FilesInMemory | ProjectFiles, tables: dict[str, pd.DataFrame]) -> DataSpec:
-    saved = {
-        kind: files.add(Source(f"{kind}.csv", table.to_csv(index=False).encode())) for kind, table in tables.items()
-    }
-    sites: dict = {kind: (SiteFile(saved[kind]),) for kind in SITE_READERS if kind in saved}
-    return DataSpec((GenotypeFile(saved["genotypes"]),), (PhenotypeFile(saved["phenotypes"]),), **sites)
 
 
 def run_r(script: str, *arguments: object) -> str:

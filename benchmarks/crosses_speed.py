@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import conclude, measured, simulated_data
+from benchmarks.common import conclude, measured
 from benchmarks.crosses_truth import Case, Simulation
 from gs_core.analyses.crosses.run import run_crosses
 from gs_core.analyses.crosses.spec import CrossesSpec
@@ -12,6 +12,7 @@ from gs_core.analyses.files import FilesInMemory
 from gs_core.data.context import Context
 from gs_core.selection.crosses.mating import MatingRules, plan_matings
 from gs_core.simulation.population import simulate_population
+from tests.support import data_spec
 
 CASES = {"doubled haploids": Case("dh"), "RILs": Case("ril"), "clonal F1": Case("clonal", 0, phased=True)}
 
@@ -40,7 +41,7 @@ if __name__ == "__main__":
 
     population = simulate_population(generator, n_families=40, family_size=125, n_markers=2000)
     records = pd.DataFrame({"line": population.lines.index, "yield": generator.normal(size=len(population.lines))})
-    data = simulated_data(files, {"genotypes": population.genotypes.to_frame().reset_index(), "phenotypes": records})
+    data = data_spec(files, {"genotypes": population.genotypes.to_frame().reset_index(), "phenotypes": records})
     with measured() as cost:
         chosen = run_training_set(TrainingSetSpec(data, 200), files).tables["lines"].iloc[-1]
     print(

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import conclude, simulated_data
+from benchmarks.common import conclude
 from gs_core.analyses.crosses.run import run_crosses
 from gs_core.analyses.crosses.spec import CrossesSpec
 from gs_core.analyses.files import FilesInMemory, GenotypeFile
@@ -15,6 +15,7 @@ from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.readers.source import Source
 from gs_core.selection.crosses.variance import Progeny
 from gs_core.simulation.genome import Genome, cross, founders
+from tests.support import data_spec
 
 LENGTH, RIL_SELFINGS = 120, 9
 
@@ -86,7 +87,7 @@ class Simulation:
             "phenotypes": pd.DataFrame({"line": names, "yield": self.generator.normal(truth, truth.std())}),
             **({"map": pd.DataFrame(places)} if self.case.mapped else {}),
         }
-        data = simulated_data(files, tables)
+        data = data_spec(files, tables)
         if self.case.phased:
             data = replace(data, genotypes=(GenotypeFile(files.add(phased_vcf(self.lines, names, markers))),))
         return PredictionSpec(data, ("yield",), (ModelChoice("gblup"),))

@@ -2,19 +2,20 @@
 
 import numpy as np
 
-from benchmarks.common import conclude, measured, simulated_data
+from benchmarks.common import conclude, measured
 from gs_core.analyses.files import FilesInMemory
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.models.nets.devices import available_devices
 from gs_core.simulation.environments import SeriesDemo
+from tests.support import data_spec
 
 
 def main() -> None:
     population = {"n_parents": 20, "n_families": 83, "family_size": 60, "n_markers": 2000}
     tables, files = SeriesDemo("", "", 20, 5, population=population).tables(), FilesInMemory()
     tables["phenotypes"] = tables["phenotypes"].sample(100_000, random_state=np.random.default_rng(0))
-    data, truth, peaks = simulated_data(files, tables), tables["true_values"].set_index("line")["yield"], []
+    data, truth, peaks = data_spec(files, tables), tables["true_values"].set_index("line")["yield"], []
     for name in ("reaction-norm", "dual-attention"):
         seconds = {}
         for device in available_devices():
@@ -25,7 +26,7 @@ def main() -> None:
             seconds[device.kind], r = cost.seconds, ranking["gebv"].corr(ranking["line"].map(truth))
             peaks.append(cost.gigabytes)
             print(
-                f"{name} on {device.name}: {cost.seconds:.0f} s, peak {cost.gigabytes:.2f} GB, r with the truth {r:.3f}",
+                f"{name} on {device.name}: {cost.seconds:.0f} s, {cost.gigabytes:.2f} GB, r with the truth {r:.3f}",
                 flush=True,
             )
         for kind in seconds.keys() - {"cpu"}:

@@ -7,7 +7,7 @@ from statistics import median
 
 from streamlit.testing.v1 import AppTest
 
-from benchmarks.common import conclude, measured, simulated_data
+from benchmarks.common import conclude, measured
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.data.plain import to_json
 from gs_core.selection.shortlist.rules import METHODS
@@ -15,6 +15,7 @@ from gs_core.simulation.demos import Demo, DemoTrait
 from gs_core.workspace.job_process import run_job
 from gs_core.workspace.projects import Workspace
 from pages.parts.routes import PAGES
+from tests.support import data_spec
 
 
 def main() -> None:
@@ -23,7 +24,7 @@ def main() -> None:
     tables["phenotypes"] = tables["phenotypes"].sample(1500, random_state=0)
     project = Workspace().create("Benchmark")
     names = tuple(trait.name for trait in traits)
-    spec = PredictionSpec(simulated_data(project.files, tables), names, (ModelChoice("gblup"),))
+    spec = PredictionSpec(data_spec(project.files, tables), names, (ModelChoice("gblup"),))
     queue = project.workspace.queue
     run_job(queue, queue.add(project.id, None, "local", "prediction", spec.title, to_json(spec)))
     page = AppTest.from_file(PAGES / "shortlists.py", default_timeout=300)

@@ -30,7 +30,7 @@ def on_a_full_disk(soak: Soak, ballast: Path, spare: int) -> str:
     project = soak.project
     fill(ballast, spare)
     try:
-        job = project.launch(soak.spec, "t")
+        job = project.launch(soak.spec)
     except DISK_FAULTS:
         job = None
     else:

@@ -21,6 +21,7 @@ from pages.parts.loading import dataset_of, once_for
 from pages.parts.markers.choices import predictor_choice
 from pages.parts.messages import code, guarded, literal, show_notes
 from pages.parts.model_choice import model_choices, usable_models
+from pages.parts.options import family_choice
 from pages.parts.routes import go_to, nothing_yet
 from pages.parts.session import data_caption, require_data, require_project
 from pages.parts.trial_settings import latest_adjustments
@@ -48,20 +49,6 @@ def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[t
         ):
             lower.append(trait)
     return tuple(traits), tuple(lower)
-
-
-def family_choice(label: str, families: list[str], earlier: tuple[str, ...] | None, key: str) -> tuple[str, ...] | None:
-    chosen = st.multiselect(
-        label,
-        families,
-        [family for family in earlier or () if family in families],
-        format_func=lambda family: family or "(lines with no family)",
-        placeholder="All families",
-        help=explain("Choosing families"),
-        wrap=True,
-        key=f"{key} {label}",
-    )
-    return tuple(chosen) or None
 
 
 def foreseen(spec: PredictionSpec) -> tuple[list[str], str]:
@@ -106,9 +93,13 @@ train_families = rank_families = None
 if len(families) > 1:
     left, right = st.columns(2)
     with left:
-        train_families = family_choice("Families to train on", families, earlier.train_families, key)
+        train_families = family_choice(
+            "Families to train on", families, earlier.train_families, key, explain("Choosing families")
+        )
     with right:
-        rank_families = family_choice("Families to rank", families, earlier.rank_families, key)
+        rank_families = family_choice(
+            "Families to rank", families, earlier.rank_families, key, explain("Choosing families")
+        )
 
 use_design, adjustments = True, {}
 if dataset.phenotypes.has_design:
@@ -175,5 +166,5 @@ with guarded(st.bottom):
         if launch_button(
             project, spec, "Start training", "**See the note at the foot of the page.** " * bool(notes) + about
         ):
-            project.launch(spec, spec.title)
+            project.launch(spec)
             go_to("jobs")

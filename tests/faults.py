@@ -56,14 +56,15 @@ class Soak:
     def n_half_written(self):
         return len(list(self.project.files.folder.rglob(f"{UNFINISHED}*")))
 
-    def _at_a_moment_of_writing(self, folder, begin):
+    def _listing(self, folder):
+        return set((self.project.files.folder / folder).glob("*"))
+
+    def _at_a_moment_of_writing(self, folder, before):
         """Writing takes milliseconds, which a moment drawn from the whole step would seldom hit."""
-        folder = self.project.files.folder / folder
-        before, deadline = set(folder.glob("*")), time.monotonic() + 120
-        begin()
-        while set(folder.glob("*")) <= before:
-            assert time.monotonic() < deadline, f"nothing was written in {folder.name}"
-            time.sleep(0.0005)
+        deadline = time.monotonic() + 120
+        while self._listing(folder) <= before:
+            assert time.monotonic() < deadline, f"nothing was written in {folder}"
+            time.sleep(0.002)
         time.sleep(10 ** self.random.uniform(-4, -0.5))
 
     def visit(self, route):
@@ -77,15 +78,17 @@ class Soak:
         self.visit("data")
         calls = self.tables["genotypes"].assign(line=lambda own: own["line"] + f"-{self.n_rounds}")
         file = {"name": "new.csv", "mimeType": "text/csv", "buffer": calls.to_csv(index=False).encode()}
-        field = self.page.locator("input[type=file]").first
-        self._at_a_moment_of_writing("uploads", lambda: field.set_input_files(file))
+        before = self._listing("uploads")
+        self.page.locator("input[type=file]").first.set_input_files(file)
+        self._at_a_moment_of_writing("uploads", before)
 
     def _save_version(self):
         self.shortlist.edit(lambda spec: replace(spec, rules=replace(spec.rules, size=self.n_rounds)))
         self.visit("shortlists")
         open_tab(self.page, "Share")
-        button = self.page.get_by_role("button", name="Save as version")
-        self._at_a_moment_of_writing("shortlists", lambda: button.click(no_wait_after=True))
+        before = self._listing("shortlists")
+        self.page.get_by_role("button", name="Save as version").click(no_wait_after=True)
+        self._at_a_moment_of_writing("shortlists", before)
 
     def _kill_server(self):
         self.server.stop()
@@ -93,7 +96,8 @@ class Soak:
         self.server.start()
 
     def _train(self, during, victim):
-        queue, job = self.project.workspace.queue, self.project.launch(self.spec, "t")
+        before = self._listing("runs")
+        queue, job = self.project.workspace.queue, self.project.launch(self.spec)
         process = eventually(lambda: queue.get(job.id).process())
         worker = process.parent()
         assert "gs_core.workspace.worker" in worker.cmdline()
@@ -101,7 +105,7 @@ class Soak:
             share = self.random.uniform(0, 0.9)
             eventually(lambda: queue.get(job.id).progress >= share)
         else:
-            self._at_a_moment_of_writing("runs", lambda: None)
+            self._at_a_moment_of_writing("runs", before)
         for own in {"job": [process], "worker": [worker], "everything": [worker, process]}[victim]:
             with suppress(psutil.NoSuchProcess):
                 own.kill()

@@ -23,7 +23,7 @@ from gs_core.catalogue import CATALOGUE
 from gs_core.catalogue.entry import FIXED_MARKERS
 from gs_core.cli import main
 from gs_core.data.context import Monitor
-from gs_core.data.plain import to_json
+from gs_core.data.plain import content_key, to_json
 from gs_core.readers.source import Source
 from gs_core.simulation.demos import Demo, DemoTrait
 from gs_core.simulation.environments import SeriesDemo
@@ -35,6 +35,8 @@ ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"members": 2, "units": 16, "max_epochs": 25, "learning_rate": 0.003}
 QUICK |= {"trees": 40, "iterations": 120, "bags": 4}
 QUICK_ACROSS = {"members": 2, "max_epochs": 6, "trees": 15}
+# For tests of what a model is shown, in which it need not learn much.
+HASTY = {"members": 1, "max_epochs": 3, "trees": 5, "iterations": 40, "bags": 2}
 
 
 def missing(reason):
@@ -111,9 +113,9 @@ def source(content, name="file.csv"):
     return Source(name, content.encode() if isinstance(content, str) else content)
 
 
-def quick(name):
+def quick(name, hasty=False):
     """A model with whichever of its settings make it fast."""
-    settings = QUICK_ACROSS if "environments" in CATALOGUE[name].needs else QUICK
+    settings = (QUICK_ACROSS if "environments" in CATALOGUE[name].needs else QUICK) | (HASTY if hasty else {})
     usual = CATALOGUE[name].complete({})
     faster = {
         key: (max if key == "learning_rate" else min)(value, usual[key])
@@ -141,9 +143,24 @@ def with_fixed_markers(spec, tables):
     return replace(spec, fixed_markers=tuple(dosages_in(tables).var().nlargest(2).index))
 
 
-def analyse(tables, *models, traits=("yield",), monitor=None, workers=None, **choices):
-    files = FilesInMemory()
-    spec = PredictionSpec(data_spec(files, tables), traits, tuple(map(quick, models or ["gblup"])), **choices)
+_READINGS = {}
+
+
+class FilesReadOnce(FilesInMemory):
+    """Hundreds of tests run on the same few files, which take longer to read than to fit."""
+
+    def once(self, spec, read):
+        if (key := content_key(spec)) not in _READINGS:
+            _READINGS[key] = read()
+        return _READINGS[key]
+
+    def site_table(self, kind, entry):
+        return self.once((kind, entry), partial(super().site_table, kind, entry))
+
+
+def analyse(tables, *models, traits=("yield",), monitor=None, workers=None, hasty=False, **choices):
+    files, chosen = FilesReadOnce(), tuple(quick(name, hasty) for name in models or ["gblup"])
+    spec = PredictionSpec(data_spec(files, tables), traits, chosen, **choices)
     spec = with_fixed_markers(spec, tables)
     return run_prediction(spec, files, monitor, workers)
 

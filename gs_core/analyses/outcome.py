@@ -3,6 +3,7 @@
 import json
 import platform
 from dataclasses import dataclass, field
+from functools import cache
 from importlib import metadata
 from typing import Any
 
@@ -26,8 +27,12 @@ class Outcome:
         return list(dict.fromkeys([*self.summary["notes"], *(note for fit in fits for note in fit["notes"])]))
 
 
+@cache
+def _library_versions() -> dict[str, str]:
+    return {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "torch")}
+
+
 def provenance(spec: object) -> dict[str, Any]:
     """What every summary records of how it was made."""
-    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "torch")}
-    versions = {"winnow": __version__, "python": platform.python_version(), **libraries}
+    versions = {"winnow": __version__, "python": platform.python_version(), **_library_versions()}
     return {"spec": json.loads(to_json(spec)), "versions": versions}

@@ -74,11 +74,14 @@ class Auto(Blend):
         return len(self.fitted) == 1
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        return (
-            next(iter(self.fitted.values())).predict(targets, inputs)
-            if self._alone
-            else super().predict(targets, inputs)
-        )
+        if self._alone:
+            return next(iter(self.fitted.values())).predict(targets, inputs)
+        return super().predict(targets, inputs)
+
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        if self._alone:
+            return next(iter(self.fitted.values())).predict_values(targets, inputs)
+        return self.predict(targets, inputs)
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
         return next(iter(self.fitted.values())).reliability_within_families(inputs) if self._alone else None

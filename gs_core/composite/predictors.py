@@ -147,6 +147,9 @@ class OnPredictors(Model):
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         return self._on(self.inner.predict, inputs, targets)
 
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return self._on(self.inner.predict_values, inputs, targets)
+
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
         return self._on(self.inner.reliability_within_families, inputs)
 

@@ -3,9 +3,9 @@
 import pandas as pd
 import plotly.graph_objects as go
 
-from gs_core.reports.style import BLUE, DIVERGING, GREY, MANY_POINTS, ORANGE, new_figure, plain
+from gs_core.reports.style import BLUE, DIVERGING, GREY, ORANGE, new_figure, plain
 
-MOST_FAMILIES, MOST_TRIALS = 150, 60
+MOST_FAMILIES, MOST_TRIALS, FEW_CELLS = 150, 60, 8000
 
 
 def field_map(plots: pd.DataFrame, column: str) -> go.Figure:
@@ -16,7 +16,7 @@ def field_map(plots: pd.DataFrame, column: str) -> go.Figure:
     colours = {"colorscale": "Viridis"} if column == "value" else {"colorscale": DIVERGING, "cmid": 0}
     figure.update_layout(coloraxis=colours | {"colorbar": {"thickness": 10}}, showlegend=False)
     shared = {"x": cells["x"], "y": cells["y"], "text": cells["line"].map(plain), "name": ""}
-    if cells["x"].nunique() * cells["y"].nunique() <= max(4 * len(cells), MANY_POINTS):
+    if cells["x"].nunique() * cells["y"].nunique() <= max(4 * len(cells), FEW_CELLS):
         hover = "%{text}<br>row %{y}, column %{x}<br>%{z:.4g}"
         figure.add_heatmap(**shared, z=cells["z"], coloraxis="coloraxis", hoverongaps=False, hovertemplate=hover)
     else:

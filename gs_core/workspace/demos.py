@@ -25,6 +25,7 @@ from gs_core.simulation.soybean import SoybeanDemo
 from gs_core.trials.cane import CANE, CaneYield
 from gs_core.validation.splits import Scheme
 from gs_core.workspace.access import OWNER
+from gs_core.workspace.atomic import appearing
 from gs_core.workspace.projects import Project, Workspace
 
 TRUE_VALUES = "true_values.parquet"
@@ -54,7 +55,8 @@ def _fill(project: Project, name: str) -> None:
         project.save_draft("annotation", Annotation(*map(project.files.add, sources)))
         tables["map"] = tables["map"].drop(columns="planted")
     files = {kind: project.files.add(Source(f"simulated_{kind}.csv", _csv(kind, own))) for kind, own in tables.items()}
-    truth.to_parquet(project.files.folder / TRUE_VALUES)
+    with appearing(project.files.folder / TRUE_VALUES) as path:
+        truth.to_parquet(path)
     # Spelled out as the Data page would, which otherwise takes its own proposals for a change.
     options = PhenotypeOptions(roles=project.files.phenotypes(PhenotypeFile(files["phenotypes"])).roles)
     if isinstance(demo, CaneDemo):
@@ -72,7 +74,7 @@ def _fill(project: Project, name: str) -> None:
         slower = _prediction(data, "yield", ("hybrid",), "new-parents")
     else:
         slower = _prediction(data, "yield", ("dual-attention", "reaction-norm"), "new-years")
-    project.launch(slower, slower.title)
+    project.launch(slower)
 
 
 def _csv(kind: str, table: pd.DataFrame) -> bytes:
@@ -103,7 +105,7 @@ def _start_families(project: Project, files: dict[str, FileRef], options: Phenot
     project.save_draft("plants", PlantFiles((plants,)))
     families = FamiliesSpec(data, (CANE,), cane=CaneYield("stalks", "stalk_weight_kg", PLOT_AREA, "pol"))
     for spec in (families, SelectorSpec(plants, CANE_TRAITS, CLASS_TRAITS)):
-        project.launch(spec, spec.title)
+        project.launch(spec)
 
 
 def true_values(project: Project, data: DataSpec) -> pd.DataFrame | None:

@@ -117,7 +117,8 @@ class Queue:
             "state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             *(job, project, dataset, actor, now, now, now, time.time(), kind, title, spec, DONE),
         )
-        return self.get(job)
+        self.log(done := self.get(job), "Done, without a turn in the queue.")
+        return done
 
     def _jobs(self, query: str, *values: object) -> list[Job]:
         return [Job(**row) for row in self.database.rows(query, *values)]

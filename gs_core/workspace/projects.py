@@ -14,6 +14,7 @@ from gs_core.analyses.kinds import kind_of
 from gs_core.analyses.outcome import Outcome
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.plain import from_json, to_json
+from gs_core.mixed.threads import within_quota
 from gs_core.readers.archives import zipped
 from gs_core.workspace.access import EDITOR, LOCAL, OWNER, VIEWER, Access
 from gs_core.workspace.database import Database, default_root
@@ -159,20 +160,21 @@ class Project:
                 *(str(uuid.uuid4()), self.id, self.workspace.actor, time.time(), to_json(spec)),
             )
 
-    def _job_fields(self, spec: Any, title: str) -> tuple[str, str | None, str, str, str, str]:
+    def _job_fields(self, spec: Any) -> tuple[str, str | None, str, str, str, str]:
         self.access.require(EDITOR)
         versions = [version.id for version in self.data_versions() if version.spec == getattr(spec, "data", None)]
-        return self.id, versions[-1] if versions else None, self.workspace.actor, kind_of(spec), title, to_json(spec)
+        dataset = versions[-1] if versions else None
+        return self.id, dataset, self.workspace.actor, kind_of(spec), spec.title, to_json(spec)
 
-    def launch(self, spec: Any, title: str) -> Job:
-        job = self.workspace.queue.add(*self._job_fields(spec, title))
+    def launch(self, spec: Any) -> Job:
+        job = self.workspace.queue.add(*self._job_fields(spec))
         ensure_worker(self.workspace.queue)
         return job
 
     def run_at_once(self, spec: Any, work: Callable[[], Outcome]) -> Job:
         """Past the queue, for work that takes no longer than starting a process for it would."""
-        fields = self._job_fields(spec, spec.title)
-        return self.workspace.queue.add_done(*fields, lambda folder: save_run(work(), folder))
+        with within_quota():
+            return self.workspace.queue.add_done(*self._job_fields(spec), lambda folder: save_run(work(), folder))
 
     def jobs(self) -> list[Job]:
         """As they stand now, the newest first."""

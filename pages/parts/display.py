@@ -3,7 +3,6 @@
 import re
 import time
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
 from typing import Any
 
 import pandas as pd
@@ -16,7 +15,7 @@ from pages.parts.glossary import GLOSSARY, explain
 from pages.parts.routes import ASSETS
 
 EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-ROWS_SENT_AT_ONCE, MOST_OPTIONS = 20_000, 200
+ROWS_SENT_AT_ONCE = 20_000
 DIRECTIONS = ("More is better", "Less is better")
 
 
@@ -25,26 +24,6 @@ def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tupl
     default = default if default in names else None
     tabs = list(zip(names, st.tabs(names, default=default, key=key, on_change="rerun"), strict=True))
     return next((pair for pair in tabs if pair[1].open), tabs[0])
-
-
-def narrowed(names: pd.Index, key: str, kept: Sequence[str] = ()) -> list[str]:
-    """Options for a box, after those `kept`. Thousands would slow every click, so a search field narrows them."""
-    if len(names) > MOST_OPTIONS:
-        label = f"Search all {len(names):,} names, of which {MOST_OPTIONS} are offered at once"
-        text = st.text_input(label, placeholder="Part of a name", key=key).strip()
-        names = names[names == text].append(names[names.str.contains(text, case=False, regex=False)][:MOST_OPTIONS])
-    return list(dict.fromkeys([*kept, *names]))
-
-
-def distinct(labels: Mapping[str, str]) -> dict[str, str]:
-    """A select box finds its option by the label, so twins get a number."""
-    found, taken, seen = {}, set(labels.values()), set[str]()
-    for key, label in labels.items():
-        if label in seen:
-            taken.add(label := next(own for number in count(2) if (own := f"{label} ({number})") not in taken))
-        seen.add(label)
-        found[key] = label
-    return found
 
 
 def share_column(label: str, about: str | None = None) -> Any:

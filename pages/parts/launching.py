@@ -43,7 +43,7 @@ def launch_button(project: Project, spec: Any, label: str, about: str = "") -> b
 
 def launch_here(project: Project, spec: Any) -> None:
     """The page goes on to the new run as soon as it has finished."""
-    job = project.launch(spec, spec.title)
+    job = project.launch(spec)
     st.query_params[RESULT_PAGES[job.kind][1]] = job.id
     st.rerun()
 

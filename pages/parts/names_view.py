@@ -15,6 +15,7 @@ from gs_core.readers.sites import SiteOptions
 from gs_core.readers.source import Source
 from pages.parts.display import downloads, save_button, share_column, show_table, template_button
 from pages.parts.messages import guarded
+from pages.parts.options import narrowed
 from pages.parts.reading_options import optional_choice
 
 Change = Callable[[DataSpec], None]
@@ -23,7 +24,7 @@ POLICIES = {
     FULLEST: "The sample with most calls",
     FIRST: "The first sample",
 }
-TICK, LOW_CONCORDANCE, MOST_OPTIONS = st.column_config.CheckboxColumn, 0.95, 20_000
+TICK, LOW_CONCORDANCE = st.column_config.CheckboxColumn, 0.95
 
 
 def _accept(spec: DataSpec, pairs: Iterable[tuple[str, str]], change: Change) -> None:
@@ -76,11 +77,12 @@ def _unmatched(spec: DataSpec, names: Names, change: Change, key: str) -> None:
     }
     for column, (label, own) in zip(st.columns(2), lacking.items(), strict=True):
         column.dataframe(pd.DataFrame({f"{label} ({len(own):,})": own}, dtype=str), hide_index=True, height=212)
+    keys = {label: f"{key} {label}" for label in ("This name", "Is this line")}
+    chosen = [name for own in keys.values() if (name := st.session_state.get(own))]
+    options = narrowed(pd.Index(sorted(names.recorded | names.genotyped)), f"{key} search", chosen)
     with guarded(), st.container(horizontal=True, vertical_alignment="bottom"):
-        options = sorted(names.recorded | names.genotyped)[:MOST_OPTIONS]
         alias, line = (
-            st.selectbox(label, options, None, accept_new_options=True, key=f"{key} {label}")
-            for label in ("This name", "Is this line")
+            st.selectbox(label, options, None, accept_new_options=True, key=own) for label, own in keys.items()
         )
         if st.button("Add alias", disabled=not (alias and line)) and alias and line:
             _accept(spec, [(alias.strip(), line.strip())], change)

@@ -4,8 +4,8 @@ import streamlit as st
 
 from gs_core.analyses.files import DataSpec
 from gs_core.workspace.projects import DataVersion, Project
-from pages.parts.display import distinct
 from pages.parts.messages import code
+from pages.parts.options import distinct
 from pages.parts.routes import nothing_yet
 from pages.parts.visitor import workspace
 

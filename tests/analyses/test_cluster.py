@@ -72,6 +72,8 @@ def cluster(tmp_path_factory):
         workers = [dask("worker", address, "--nthreads", 1, "--no-nanny", "--memory-limit", "4GB") for _ in range(2)]
         client = stack.enter_context(Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=60)
+        # Otherwise one could finish all the short tasks while the other is still importing.
+        client.run(exec, "import gs_core.analyses.prediction.run, gs_core.models.kernel.gaussian", {})
         yield Cluster(address, scheduler, workers, client)
 
 

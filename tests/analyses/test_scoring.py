@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.analyses.files import DataSpec, FilesInMemory, GenotypeFile
+from gs_core.analyses.files import DataSpec, GenotypeFile
 from gs_core.analyses.fitted import model_files, save_models
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import PredictionSpec
@@ -15,17 +15,27 @@ from gs_core.data.alleles import COMPLEMENT
 from gs_core.data.errors import InputError
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.archives import zipped
-from tests.support import data_spec, dosages_in, files_for, gebv_of, quick, source, winnow, with_fixed_markers
+from tests.support import (
+    FilesReadOnce,
+    data_spec,
+    dosages_in,
+    files_for,
+    gebv_of,
+    quick,
+    source,
+    winnow,
+    with_fixed_markers,
+)
 from tests.writers import WRITERS, swapped, vcf, with_letters
 
 ALL_SNPS = Predictors()
 
 
 class Trained:
-    def __init__(self, tables, folder, model="gblup", *, letters=True, predictors=ALL_SNPS, **rules):
-        self.calls, self.files = with_letters(dosages_in(tables)), FilesInMemory()
+    def __init__(self, tables, folder, model="gblup", *, letters=True, predictors=ALL_SNPS, hasty=False, **rules):
+        self.calls, self.files = with_letters(dosages_in(tables)), FilesReadOnce()
         data = data_spec(self.files, tables | ({"genotypes": vcf(self.calls).whole()} if letters else {}))
-        self.spec = PredictionSpec(replace(data, markers=MarkerRules(**rules)), ("yield",), (quick(model),))
+        self.spec = PredictionSpec(replace(data, markers=MarkerRules(**rules)), ("yield",), (quick(model, hasty),))
         self.spec = with_fixed_markers(replace(self.spec, predictors=predictors), tables)
         outcome = run_prediction(self.spec, self.files)
         save_models(outcome.models, folder)
@@ -49,7 +59,8 @@ def jumbled(calls):
 
 @pytest.mark.parametrize("model", [name for name, entry in CATALOGUE.items() if entry.scores_new_lines])
 def test_every_model_scores_shuffled_and_swapped_markers_as_it_ranked_them(model, tmp_path, quick_members):
-    trained = Trained(files_for(model)(), tmp_path, model)
+    trained = Trained(files_for(model)(), tmp_path, model, hasty=True)
+    assert trained.gebv.std() > 0.001
     scores = gebv_of(trained.score(vcf(jumbled(trained.calls))))
     np.testing.assert_allclose(scores, trained.gebv[scores.index], atol=1e-4)
 

@@ -1,9 +1,11 @@
 """Fits on local worker processes."""
 
+import os
 from functools import partial
 
 import psutil
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from gs_core.analyses.parallel import local, settings
 from gs_core.analyses.parallel.relay import Listener
@@ -12,6 +14,7 @@ from gs_core.analyses.parallel.tasks import Task, run_tasks
 from gs_core.analyses.prediction.spec import Validation
 from gs_core.data.context import Cancelled, Context
 from gs_core.data.errors import InputError
+from gs_core.mixed import threads
 from tests.support import Recorder, analyse, assert_same_outcome, eventually
 from tests.tasks import deadly, endless, threads_here
 
@@ -24,7 +27,8 @@ def four_cores(monkeypatch):
 
 
 def workers_alive():
-    return [own for own in psutil.Process().children() if "LokyProcess" in " ".join(own.cmdline())]
+    children = (own for own in psutil.process_iter(["ppid", "cmdline"]) if own.info["ppid"] == os.getpid())
+    return [own for own in children if "LokyProcess" in " ".join(own.info["cmdline"] or ())]
 
 
 def on_workers(works, monitor):
@@ -98,3 +102,9 @@ def test_flags_overrule_the_environment(monkeypatch):
         monkeypatch.setenv("WINNOW_WORKERS", wrong)
         with pytest.raises(InputError, match="must be 1 or more"):
             Workers.chosen()
+
+
+def test_a_job_starts_no_more_threads_than_a_containers_quota(monkeypatch):
+    monkeypatch.setattr(threads, "usable_cores", lambda: 1)
+    with threadpool_limits(2), threads.within_quota():
+        assert {own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"} == {1}

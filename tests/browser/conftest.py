@@ -24,7 +24,8 @@ def home(home, shared_home, monkeypatch):
     for project in Workspace().projects():
         project.delete()
     with FileLock(shared_home / "worker.lock", timeout=60):
-        shared_home.rename(home)
+        pass
+    shared_home.rename(home)
 
 
 @pytest.fixture(scope="session")

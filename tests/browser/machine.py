@@ -5,7 +5,9 @@ import shutil
 import socket
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import closing, contextmanager, suppress
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect, sync_playwright
 
@@ -46,8 +48,10 @@ class Server:
 
     def answers(self):
         assert self.is_running, "the server has exited"
-        with socket.socket() as probe:
-            return probe.connect_ex(("127.0.0.1", self.port)) == 0
+        with closing(HTTPConnection("127.0.0.1", self.port, timeout=60)) as probe, suppress(OSError):
+            probe.request("GET", f"{urlsplit(self.url).path}/_stcore/health")
+            return probe.getresponse().status == 200
+        return False
 
     def stop(self):
         if self.is_running:

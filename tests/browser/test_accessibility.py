@@ -12,7 +12,7 @@ AXE = Path(os.environ.get("WINNOW_AXE") or ROOT / ".venv" / "node_modules" / "ax
 
 
 def serious_findings(page, theme):
-    rules = {"runOnly": ["cat.color"]} if theme == "dark" else {}
+    rules = {"runOnly": ["color-contrast", "link-in-text-block"]} if theme == "dark" else {}
     run = "async options => (await axe.run(options)).violations"
     found = page.evaluate(run, {"resultTypes": ["violations"], **rules})
     serious = [own for own in found if own["impact"] in ("serious", "critical")]

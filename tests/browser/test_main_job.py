@@ -41,12 +41,12 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
 
 
 def test_a_deep_link_on_a_cold_server(page, server):
-    server.stop()
-    server.start()
     workspace = Workspace()
     project = open_demo(workspace, "tetraploid")
     workspace.create("A newer project")
     run = project.runs("prediction")[0]
+    server.stop()
+    server.start()
     page.goto(f"/results?project={project.id}&run={run.id}")
     expect(page.get_by_text("Predictive ability within families")).to_be_visible()
     expect(page.get_by_text("A demo: its data are simulated.")).to_be_visible()

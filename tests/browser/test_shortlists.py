@@ -6,11 +6,11 @@ from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.readers.source import Source
 from gs_core.workspace.shortlists import create_shortlist, shortlists_of
 from tests.browser.steps import choose, click, download, open_tab, settle
-from tests.support import finished, shortlist_spec, source
+from tests.support import eventually, finished, shortlist_spec, source
 
 
 def enter(page, label, text):
-    page.get_by_label(label).fill(text)
+    page.get_by_label(label).last.fill(text)
     page.keyboard.press("Tab")
     settle(page)
 
@@ -36,6 +36,7 @@ def test_a_soybean_shortlist_with_a_protein_limit_opens_offline(page, browser, s
     page.keyboard.press("Escape")
     enter(page, "at least", str(least))
     open_tab(page, "Card")
+    enter(page, "Search all", passing[0])
     choose(page, "Line", passing[0])
     page.get_by_label("Reason").fill("<b>lodged</b>")
     click(page, "Force out")
@@ -74,7 +75,7 @@ def test_lassoed_points_join_the_list_and_travel_with_the_project(page, project,
             page.mouse.down()
     page.mouse.up()
     click(page, "Force in")
-    forced = shortlists_of(project)[0].spec.rules.overrides
+    forced = eventually(lambda: shortlists_of(project)[0].spec.rules.overrides)
     ranking = project.outcome(project.runs("prediction")[0]).tables["ranking"].query("trait == 'yield'")
     assert len(forced) > 2 and set(forced) == set(ranking["line"][-len(forced) :])
 

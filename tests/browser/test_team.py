@@ -48,6 +48,7 @@ def test_sign_in_keeps_a_cold_deep_link_and_roles_hold(browser, team, tables):
     click(owner, "People")
     owner.get_by_label("E-mail address").fill(COLLEAGUE)
     click(owner, "Set role")
+    eventually(lambda: project.access.people().get(COLLEAGUE) == "viewer")
     colleague.reload()
     expect(colleague.get_by_text("are on the list")).to_be_visible()
     expect(colleague.get_by_text("You are a viewer")).to_be_visible()
@@ -55,13 +56,13 @@ def test_sign_in_keeps_a_cold_deep_link_and_roles_hold(browser, team, tables):
 
     choose(owner, "Role", "Editor")
     click(owner, "Set role")
+    eventually(lambda: project.access.people().get(COLLEAGUE) == "editor")
     colleague.reload()
     open_tab(colleague, "Card")
     colleague.get_by_label("Reason").fill("lodged")
     click(colleague, "Force out")
-    assert [str(own) for own in shortlists_of(project)[0].spec.rules.overrides.values()] == [
-        f"forced out by {COLLEAGUE}: lodged"
-    ]
+    forced = eventually(lambda: shortlists_of(project)[0].spec.rules.overrides)
+    assert list(map(str, forced.values())) == [f"forced out by {COLLEAGUE}: lodged"]
     go(colleague, "Data")
     colleague.get_by_text("Environments, weather, soil, a map and more").click()
     expect(colleague.get_by_text("Template for omics")).to_be_visible()
@@ -83,7 +84,7 @@ def test_ten_visitors_with_five_queued_jobs_see_only_their_own(browser, server, 
         project.confirm_data(data_spec(project.files, own))
     for at, project in enumerate(projects[:5]):
         spec = PredictionSpec(project.data().spec, (f"trait{at}",), (quick("gblup"),))
-        project.launch(spec, spec.title)
+        project.launch(spec)
     for at, (page, project) in enumerate(zip(visitors, projects, strict=True)):
         page.goto(f"/{'results' if at < 5 else 'train'}?project={project.id}", wait_until="commit")
     eventually(lambda: all(project.runs("prediction") for project in projects[:5]), 300)
@@ -91,6 +92,7 @@ def test_ten_visitors_with_five_queued_jobs_see_only_their_own(browser, server, 
         expect(page.get_by_role("button", name="Make a shortlist" if at < 5 else "Start training")).to_be_visible()
     for page in visitors[5::2]:
         page.get_by_text("Less is better").click()
+    eventually(lambda: all(project.draft("train", PredictionSpec).lower_is_better for project in projects[5::2]))
     for at, (page, project) in enumerate(zip(visitors, projects, strict=True)):
         settle(page)
         expect(page.get_by_role("combobox", name="Project")).to_have_value(project.name)

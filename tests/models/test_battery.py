@@ -142,7 +142,7 @@ def test_through_the_whole_analysis_a_folds_predictions_do_not_depend_on_its_rec
     tables = {kind: table.copy() for kind, table in files_for(name)().items()}
 
     def predictions():
-        return analyse(tables, name, rank=False, validation=Validation("kfold", 2)).tables["predictions"]
+        return analyse(tables, name, hasty=True, rank=False, validation=Validation("kfold", 2)).tables["predictions"]
 
     before = predictions()
     held = before["fold"] == "2"
@@ -186,8 +186,9 @@ def schemes_for(entry):
 )
 def test_under_every_scheme_held_out_records_teach_nothing(name, scheme):
     files_made = small_series if len(schemes_for(CATALOGUE[name])) > 1 else files_for(name)
+    choice = quick(name, hasty=True)
     before, after = (
-        held_out_predictions(plan, plan.traits[0], quick(name), plan.traits[0].splits[-1], Context(1, "cpu")).rows
+        held_out_predictions(plan, plan.traits[0], choice, plan.traits[0].splits[-1], Context(1, "cpu")).rows
         for plan in plans(scheme, files_made, "hybrid" if scheme in HYBRID_SCHEMES else "gblup")
     )
     assert after["predicted"].tolist() == before["predicted"].tolist()

@@ -22,7 +22,7 @@ def test_results_across_environments_and_a_map_that_weather_did_not_earn(project
     spec = PredictionSpec(
         data, ("yield",), (quick("cross-attention"),), validation=Validation("forward", past_weather=True)
     )
-    run_job(project.workspace.queue, project.launch(spec, spec.title))
+    run_job(project.workspace.queue, project.launch(spec))
     page = visit("results")
     labels = ["Predictive ability within environments", "The same model without weather", "Main-effect GBLUP"]
     assert [metric.label for metric in page.metric] == labels

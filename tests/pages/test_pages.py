@@ -112,7 +112,7 @@ def test_train_launches_what_was_chosen(ready):
 
 
 def test_cancel_and_retry(ready):
-    job = ready.launch(PredictionSpec(ready.data().spec, ("yield",), (quick("gblup"),)), "t")
+    job = ready.launch(PredictionSpec(ready.data().spec, ("yield",), (quick("gblup"),)))
     page = visit("jobs")
     labelled(page.button, "Cancel").click().run()
     labelled(page.button, "Retry").click().run()
@@ -126,7 +126,7 @@ def test_results_of_each_kind_of_model_on_every_tab(ready, quick_members):
     spec = PredictionSpec(
         ready.data().spec, ("yield",), tuple(map(quick, models)), validation=validation, helpers=("height",)
     )
-    run_job(ready.workspace.queue, ready.launch(spec, spec.title))
+    run_job(ready.workspace.queue, ready.launch(spec))
     page = visit("results")
     assert [metric.label.split()[0] for metric in page.metric] == ["Predictive", "Pooled", "Family"]
     labelled(page.text_input, "Search").set_value("f02-").run()

@@ -5,6 +5,7 @@ from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.data.plain import from_json
 from gs_core.selection.shortlist.rules import METHODS
 from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from pages.parts import options
 from tests.pages.driver import labelled, visit
 from tests.support import finished, shortlist_spec, worked_out
 
@@ -85,3 +86,24 @@ def test_an_old_version_replaces_unsaved_changes_only_when_told_to(project, tabl
     labelled(page.checkbox, "Drop the working").check().run()
     labelled(page.button, "Make this").click().run()
     assert shortlists_of(project)[0].spec.rules.size == 5
+
+
+def test_among_many_names_a_search_finds_any_and_the_card_stays_with_its_line(project, tables, monkeypatch):
+    monkeypatch.setattr(options, "MOST_OPTIONS", 10)
+    create_shortlist(project, "s", shortlist_spec(project, tables))
+    page = visit("shortlists")
+
+    def card():
+        page.session_state["shortlist tab"] = "Card"
+        return labelled(page.run().selectbox, "Line")
+
+    def search(text):
+        labelled(labelled(page.tabs, "Card").text_input, "Search all").set_value(text)
+        return card()
+
+    best = card().value
+    assert (len(card().options), search("no such name").options) == (10, [best])
+    search("f06-024").select("F06-024")
+    assert card().value == search("").value == "F06-024"
+    page.slider[0].set_value(0.1)
+    assert card().value == "F06-024"

@@ -8,7 +8,7 @@ from gs_core.selection.plants.sheet import CANE_TRAITS
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.job_process import run_job
 from gs_core.workspace.jobs import DONE
-from pages.parts.families.plant_records import ticks_made
+from pages.parts.families import plant_records
 from tests.fields import field, plot_data
 from tests.pages.driver import labelled, visit
 from tests.support import data_spec
@@ -59,7 +59,8 @@ def test_train_takes_the_settings_of_the_trials_page(project, tables):
     assert any("held-out lines included" in caption.value for caption in visit("results").caption)
 
 
-def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project):
+def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project, monkeypatch):
+    monkeypatch.setattr(plant_records, "ROWS_AT_ONCE", 100)
     plants = DEMOS["sugarcane"].tables()["plants"]
     plants = plants[plants["experiment"] == "E1"]
     project.confirm_data(plot_data(plants.iloc[:, :9], project.files))
@@ -75,6 +76,8 @@ def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project)
     press(page, press(page, page, step).file_uploader[0].upload("plants.csv", content, "text/csv"), step)
     assert labelled(page.metric, "Undecided").value == f"{(plants['decision'] == '').sum():,}"
     assert project.draft("plants", PlantFiles).files[0].file.name == "plants.csv"
+    press(page, labelled(page.selectbox, "Show these").select(100), step)
+    assert list(page.dataframe[0].value["plant"]) == list(plants["plant"].iloc[100:200].astype(str))
     labelled(press(page, page, step | {"picking_part": "Selector"}).number_input, "Most steps").set_value(10)
     assert "Neural network" in set(
         finish(project, page, "Train selector", **step, picking_part="Selector").dataframe[0].value["title"]
@@ -89,4 +92,4 @@ def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project)
 )
 def test_the_newer_tick_wins(before, after, expected):
     boxes = [pd.DataFrame([ticks, (1, 0)], ["changed", "same"], dtype=bool) for ticks in (before, after)]
-    assert ticks_made(*boxes) == {"changed": expected}
+    assert plant_records.ticks_made(*boxes) == {"changed": expected}

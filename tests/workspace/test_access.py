@@ -47,7 +47,7 @@ def test_each_call_needs_its_role_even_from_a_page_opened_earlier(owned, tables,
         EDITOR: [
             lambda: project.files.add(source("a,b")),
             lambda: project.confirm_data(data),
-            lambda: project.launch(PredictionSpec(data, (), ()), "t"),
+            lambda: project.launch(PredictionSpec(data, (), ())),
             lambda: project.fitted(run),
             lambda: project.cancel(run),
             lambda: project.retry(run),

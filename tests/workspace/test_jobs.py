@@ -23,7 +23,7 @@ def project():
 
 def launch(project, tables, model=None, trait="yield", **choices):
     spec = PredictionSpec(data_spec(project.files, tables), (trait,), (model or ModelChoice("gblup"),), **choices)
-    return project.launch(spec, spec.title)
+    return project.launch(spec)
 
 
 def reaches(project, job, state):

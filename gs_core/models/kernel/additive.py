@@ -49,7 +49,8 @@ class GBLUP(KernelModel):
 
     def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
         super()._solve(lines, values, weights, ratio)
-        if isinstance(lines, MarkerRows) and len(lines) >= LINES_A_MARKER * lines.n_markers:
+        has_intervals = self.knows_errors and not self.solution.ratio.at_zero
+        if has_intervals and isinstance(lines, MarkerRows) and len(lines) >= LINES_A_MARKER * lines.n_markers:
             self.report = replace(self.report, notes=(*self.report.notes, FEW_MARKERS))
 
     def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.crosses.spec import MAX_PARENTS, CrossesSpec
@@ -21,6 +22,7 @@ from pages.parts.glossary import explain
 from pages.parts.launching import launched
 from pages.parts.loading import dataset_of
 from pages.parts.messages import code, literal, show_notes
+from pages.parts.options import family_choice, narrowed
 from pages.parts.trial_settings import latest_adjustments
 
 PARENTS = ("The best lines", "Those I name")
@@ -43,7 +45,7 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     ):
         parents, top = (), middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
         with right:
-            families = family_choice("From families", dataset, before.training.rank_families, key)
+            families = genotyped_families("From families", dataset, before.training.rank_families, key)
     else:
         parents = _named(dataset, parents, key)
     left, middle, _ = st.columns(3)
@@ -68,16 +70,12 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     return CrossesSpec(training, weights, parents, top, progeny, share / 100, rules, rough)
 
 
-def family_choice(label: str, dataset: Dataset, before: tuple[str, ...] | None, key: str) -> tuple[str, ...] | None:
+def genotyped_families(
+    label: str, dataset: Dataset, before: tuple[str, ...] | None, key: str
+) -> tuple[str, ...] | None:
     lines = line_table(dataset).loc[dataset.genotyped]
     families = sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
-    if len(families) < 2:
-        return None
-    usual = [family for family in before or () if family in families]
-    chosen = st.multiselect(
-        label, families, usual, lambda name: name or "(no family)", placeholder="All", key=f"{key} families"
-    )
-    return tuple(chosen) or None
+    return family_choice(label, families, before, key) if len(families) > 1 else None
 
 
 def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], key: str) -> dict[str, float]:
@@ -124,6 +122,7 @@ def _named(dataset: Dataset, before: tuple[str, ...], key: str) -> tuple[str, ..
     if absent := [name for name in before if name not in dataset.genotyped]:
         show_notes([f"Without a genotype, and so left out: {listed(absent)}."])
     usual, lines = [name for name in before if name not in absent], sorted(dataset.genotyped, key=natural_order)
+    lines = narrowed(pd.Index(lines), f"{key} search", [*usual, *st.session_state.get(f"{key} named", ())])
     named = st.multiselect("Parents by name", lines, usual, wrap=True, key=f"{key} named")
     if len(named) < 2:
         raise InputError("Name at least two parents.")

@@ -10,7 +10,7 @@ from gs_core.analyses.outcome import Outcome
 from gs_core.data.errors import counted
 from gs_core.reports.crosses import cdmean_by_size
 from gs_core.workspace.projects import DataVersion, Project
-from pages.parts.crosses.choices import family_choice
+from pages.parts.crosses.choices import genotyped_families
 from pages.parts.crosses.start import starting_point
 from pages.parts.display import downloads, plot, show_table
 from pages.parts.glossary import explain
@@ -73,7 +73,7 @@ def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSet
             help=explain("Heritability to plan for"),
             key=f"{key} h",
         )
-        families = family_choice("Candidate families", dataset, before.families, key)
+        families = genotyped_families("Candidate families", dataset, before.families, key)
     return replace(before, size=size, trait=trait, heritability=heritability, families=families)
 
 

@@ -12,13 +12,14 @@ from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_pla
 from gs_core.selection.plants.selector import Method
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
-from pages.parts.display import distinct, downloads, figure_card, share_column, show_table, when
+from pages.parts.display import downloads, figure_card, share_column, show_table, when
 from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.families.quotas import saved_quotas
 from pages.parts.families.selector import method_title, show_verdict
 from pages.parts.glossary import explain
 from pages.parts.loading import outcome_of, plants_of, remembered
 from pages.parts.messages import code, show_notes
+from pages.parts.options import distinct
 from pages.parts.run_picker import chosen_run
 
 

@@ -138,7 +138,7 @@ def offer_comparison(view: View) -> None:
     elif jobs:
         follow_jobs(project, jobs[:1])
     elif launch_button(project, spec, "Compare SNPs and haplotypes", explain("Compare SNPs and haplotypes")):
-        project.launch(spec, spec.title)
+        project.launch(spec)
         st.rerun()
 
 

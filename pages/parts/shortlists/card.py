@@ -9,9 +9,10 @@ from gs_core.analyses.shortlists.record import ERROR, VALUE
 from gs_core.analyses.shortlists.spec import ShortlistSpec
 from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.workspace.projects import Project
-from pages.parts.display import downloads, narrowed
+from pages.parts.display import downloads
 from pages.parts.loading import pedigree_in, phenotypes_of
 from pages.parts.messages import code, literal
+from pages.parts.options import narrowed
 from pages.parts.shortlists.editing import Editor
 from pages.parts.shortlists.library import pool_of
 from pages.parts.shortlists.viewing import numbers_table, override_form
@@ -25,9 +26,9 @@ def _chance_in_words(chance: float) -> str:
 def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor: Editor | None) -> None:
     entries, unit = shortlist.tables["entries"].set_index("entry"), shortlist.summary["unit"]
     key = f"card {spec.columns[0].run}"
-    if (entry := st.selectbox(unit.capitalize(), narrowed(entries.index, f"{key} search"), key=key)) is None:
-        st.caption("No name has that in it.")
-        return
+    # The line on show stays among the options, so that neither a search nor a moved weight puts another in its place.
+    shown = [st.session_state[key]] if st.session_state.get(key) in entries.index else list(entries.index[:1])
+    entry = st.selectbox(unit.capitalize(), narrowed(entries.index, f"{key} search", shown), key=key)
     own, pool, data = entries.loc[entry], pool_of(project, spec), project.data()
     facts = [
         ":green-badge[In]" if own["selected"] else ":gray-badge[Out]",

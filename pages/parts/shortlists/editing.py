@@ -14,10 +14,10 @@ from gs_core.data.keys import natural_order
 from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import BY_GAINS, HOLDING, METHODS, Goal, Limit, Override, Rules
 from gs_core.workspace.shortlists import Shortlist
-from pages.parts.display import narrowed
 from pages.parts.families.quotas import saved_quotas
 from pages.parts.glossary import explain
 from pages.parts.messages import code, guarded, literal
+from pages.parts.options import narrowed
 from pages.parts.run_picker import chosen_run
 from pages.parts.shortlists.library import library_of, pool_of
 from pages.parts.shortlists.lists import source_choice, usable_runs

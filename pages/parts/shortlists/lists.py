@@ -8,9 +8,10 @@ from gs_core.analyses.shortlists.spec import Column
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import Project
 from gs_core.workspace.shortlists import Shortlist, Version, create_shortlist, shortlists_of
-from pages.parts.display import distinct, when
+from pages.parts.display import when
 from pages.parts.glossary import explain
 from pages.parts.messages import guarded
+from pages.parts.options import distinct
 from pages.parts.routes import nothing_yet
 from pages.parts.shortlists.library import library_of
 

@@ -12,9 +12,10 @@ from gs_core.data.plain import content_key
 from gs_core.reports.sharing import diversity_in_words
 from gs_core.reports.shortlists import INDEX, groups_of, trait_against_trait
 from gs_core.reports.spreadsheets import number_formats, rounded_by_trait
-from pages.parts.display import downloads, narrowed, plot, show_table
+from pages.parts.display import downloads, plot, show_table
 from pages.parts.glossary import explain
 from pages.parts.messages import SHOWN, code, literal, show_error, show_notes
+from pages.parts.options import narrowed
 from pages.parts.shortlists.editing import Editor
 
 ROWS = ("On the list", "Everyone", "Forced in or out")
@@ -50,7 +51,7 @@ def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
         with st.expander("Force in or out", icon=":material/edit:"):
             key = _fresh(editor, "who")
             names = narrowed(pd.Index(entries["entry"]), f"{key} search", st.session_state.get(key, ()))
-            chosen = st.multiselect("Who", names, placeholder="Type a name", key=key)
+            chosen = st.multiselect("Who", names, placeholder="Nobody yet", key=key)
             override_form(editor, chosen)
 
 
