@@ -31,8 +31,9 @@ def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within:
             hovertemplate="%{customdata[0]} %{customdata[1]}<br>predicted %{x:.4g}<br>observed %{y:.4g}<extra></extra>",
         )
     )
-    figure.add_scatter(x=span, y=span, mode="lines", name="Observed = predicted", line={"color": ORANGE})
-    return figure
+    # Of the points' own type, or WebGL would draw them over it.
+    equal = scatter_type(len(points))(x=span, y=span, mode="lines", name="Observed = predicted", line={"color": ORANGE})
+    return figure.add_trace(equal)
 
 
 def models_by_fold(fold_metrics: pd.DataFrame) -> go.Figure:
