@@ -119,7 +119,7 @@ def _crosses(spec: CrossesSpec, data: _Data) -> Cost:
 @_cost.register
 def _mating(spec: MatingSpec, data: _Data) -> Cost:
     """The search may end sooner than it is allowed to."""
-    return START + Cost(spec.rules.seconds, 300 * data.files.source(spec.crosses).size / GIGABYTE)
+    return START + Cost(spec.rules.seconds, 150 * data.files.source(spec.crosses).size / GIGABYTE)
 
 
 @_cost.register

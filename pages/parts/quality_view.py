@@ -60,7 +60,7 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
             findings += [f"contradict the parents of {counted(n_wrong, 'line')}"] * bool(n_wrong)
             st.warning(f"The markers {', and '.join(findings)}. See the tab Identity.", icon=":material/fingerprint:")
     name, tab = open_tab(
-        ["Traits", *["Calls", "Structure", "Identity", "Imputation"] * bool(spec.genotypes)], "quality tab"
+        ["Traits", *["Calls", "Structure", "Kinship", "Identity", "Imputation"] * bool(spec.genotypes)], "quality tab"
     )
     with tab:
         if name == "Traits":
@@ -68,15 +68,15 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
         elif name == "Calls":
             _calls(dataset, _lines(project, spec), marker_statistics_of(project, spec))
         elif name == "Structure":
-            found, (left, right) = _structure(project, spec), st.columns(2)
-            with left:
-                figure = partial(components_by_family, found, dataset.phenotypes.families)
+            figure = partial(components_by_family, _structure(project, spec), dataset.phenotypes.families)
+            with st.columns([2, 1])[0]:
                 plot(once_for(project, ("components", spec), figure), "components")
-                st.caption("Principal components, coloured by family. A line far from its family may be mislabelled.")
-            with right:
-                plot(likeness_map(found.kinship, "Kinship"), "kinship")
-                sampled = f" of {KINSHIP_LINES} lines drawn at random" * (len(dataset.genotyped) > KINSHIP_LINES)
-                st.caption(f"Genomic relationships{sampled}, with relatives side by side. Zero is the average pair.")
+            st.caption("Principal components, coloured by family. A line far from its family may be mislabelled.")
+        elif name == "Kinship":
+            with st.columns([2, 1])[0]:
+                plot(likeness_map(_structure(project, spec).kinship, "Kinship"), "kinship")
+            sampled = f" of {KINSHIP_LINES} lines drawn at random" * (len(dataset.genotyped) > KINSHIP_LINES)
+            st.caption(f"Genomic relationships{sampled}, with relatives side by side. Zero is the average pair.")
         elif name == "Identity":
             _identity(pairs, parents, has_pedigree=dataset.pedigree is not None)
         else:

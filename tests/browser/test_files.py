@@ -25,7 +25,7 @@ def test_from_a_zip_with_unmatched_names_to_next_seasons_scores(page, tables, tm
     click(page, "Accept all")
     expect(page.get_by_text("agree on 100.0% of their calls")).to_be_visible()
     choose(page, "For these lines, use", "The first sample")
-    open_tab(page, "Structure")
+    open_tab(page, "Kinship")
     expect(page.locator(".st-key-kinship .heatmaplayer image")).to_be_visible()
     click(page, "Confirm and go on")
     for model in ("Auto", "GBLUP"):

@@ -67,11 +67,11 @@ def test_a_new_seasons_file_is_added_and_the_earlier_version_stays(ready, tables
     assert ready.data_versions()[0] == before
 
 
-@pytest.mark.parametrize("tab", ["Calls", "Structure", "Identity", "Imputation"])
+@pytest.mark.parametrize("tab", ["Calls", "Structure", "Kinship", "Identity", "Imputation"])
 def test_each_check_of_the_data_is_drawn(ready, tab):
     page = visit("data")
     page.session_state["quality tab"] = tab
-    shown = page.run().tabs[-5:][["Traits", "Calls", "Structure", "Identity", "Imputation"].index(tab)]
+    shown = labelled(page.run().tabs, tab)
     assert not page.exception
     assert len(shown.caption)
 
