@@ -38,9 +38,9 @@ def _annotation(project: Project) -> Annotation:
     key = revision_of(project, "annotation", Annotation)
     with st.expander("Annotation", kept.genes is None):
         for place, (kind, label) in zip(st.columns(2), UPLOADS.items(), strict=True):
-            if upload := place.file_uploader(
-                label, key=f"{key} {kind}", disabled=not project.is_editable or (kind == "terms" and not kept.genes)
-            ):
+            if kind == "terms" and not kept.genes:
+                place.caption("Once the genes are here, you can add their GO terms.")
+            elif upload := place.file_uploader(label, key=f"{key} {kind}", disabled=not project.is_editable):
                 tried = replace(kept, **{kind: project.files.add(Source(upload.name, upload.getvalue()))})
                 try:
                     if tried != kept and tried.genes:
