@@ -21,3 +21,7 @@ def endless(context):
 
 def deadly(context):
     os._exit(1)
+
+
+def total_of(values, context):
+    return values.sum()

@@ -3,6 +3,7 @@
 import os
 from functools import partial
 
+import numpy as np
 import psutil
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
@@ -16,7 +17,7 @@ from gs_core.data.context import Cancelled, Context
 from gs_core.data.errors import InputError
 from gs_core.mixed import threads
 from tests.support import Recorder, analyse, assert_same_outcome, eventually
-from tests.tasks import deadly, endless, threads_here
+from tests.tasks import deadly, endless, threads_here, total_of
 
 
 @pytest.fixture(autouse=True)
@@ -56,6 +57,12 @@ def test_workers_share_the_cores_report_losses_and_stop_when_cancelled():
     assert list(heard.kept.values()) == [{2}]
     assert [epoch for _, epoch, *_ in heard.losses[:4]] == [1, 2, 3, 4]
     eventually(lambda: not workers_alive(), 10)
+
+
+def test_no_copy_of_a_large_array_outlives_its_run(tmp_path, monkeypatch):
+    monkeypatch.setenv("JOBLIB_TEMP_FOLDER", str(tmp_path))
+    assert on_workers([partial(total_of, np.ones(10**6))] * 3, Recorder()) == [10**6] * 3
+    assert not list(tmp_path.rglob("*.pkl"))
 
 
 def test_a_worker_that_dies_is_a_message():

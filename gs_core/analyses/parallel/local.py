@@ -12,6 +12,7 @@ from typing import Any
 
 import psutil
 from joblib import Parallel, delayed, parallel_config
+from joblib.executor import MemmappingExecutor
 from joblib.externals.loky import get_reusable_executor
 from joblib.externals.loky.backend import get_context
 
@@ -62,7 +63,9 @@ class LocalPool(Pool):
 
 def _end_workers() -> None:
     """joblib would keep them, and their memory, for another run."""
-    get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+    executor = get_reusable_executor(reuse=True)
+    # Only `terminate` deletes the files that they mapped. Once it has run, loky hands out a plain executor.
+    (executor.terminate if isinstance(executor, MemmappingExecutor) else executor.shutdown)(kill_workers=True)
 
 
 def _start(messages: Any, parent: int) -> None:
