@@ -8,8 +8,9 @@ import pandas as pd
 
 from gs_core.composite.blends import INNER_FOLDS, Blend, HeldOut, Member
 from gs_core.data.context import Context
+from gs_core.data.rounding import is_constant
 from gs_core.models.contract import Inputs
-from gs_core.models.line_values import is_constant, training_values
+from gs_core.models.line_values import training_values
 from gs_core.validation.metrics import measure
 
 FEWEST_LINES = 50

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, quoted
+from gs_core.data.rounding import is_constant
 from gs_core.mixed.two_way import fit_two_way
 from gs_core.models.contract import Inputs
 
@@ -39,10 +40,6 @@ def line_values(records: pd.DataFrame) -> LineValues:
         pd.DataFrame(columns, index=pd.Index(line_names, name="line")),
         pd.DataFrame({"effect": fit.environment_effects, "group": fit.groups}, index=environment_names),
     )
-
-
-def is_constant(values: pd.Series) -> bool:
-    return bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
 
 
 def training_values(records: pd.DataFrame, inputs: Inputs, lines: pd.Index | None = None) -> pd.DataFrame:

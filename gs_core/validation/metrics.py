@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 
+from gs_core.data.rounding import is_constant, with_ties
+
 TOP_SHARE = 0.1
 METRICS = {
     "r": "Predictive ability (r)",
@@ -30,10 +32,10 @@ def measure(
     errors = observed - predicted
     scores = dict.fromkeys(METRICS, math.nan)
     scores.update(rmse=math.sqrt(np.mean(errors**2)), mae=np.mean(np.abs(errors)))
-    if is_flat(observed):
+    if is_constant(observed):
         return scores
     scores["r2"] = 1 - np.mean(errors**2) / observed.var()
-    if is_flat(predicted):
+    if is_constant(predicted):
         return scores
     sign = -1 if lower_is_better else 1
     merit, forecast = sign * with_ties(observed), sign * with_ties(predicted)
@@ -50,15 +52,6 @@ def measure(
         top10_gain=picked @ merit / n_top - merit.mean(),
     )
     return scores
-
-
-def is_flat(values: np.ndarray) -> bool:
-    return bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
-
-
-def with_ties(values: np.ndarray) -> np.ndarray:
-    """Values that differ only by rounding error, as those of identical lines do, are made equal."""
-    return np.round(values, 9 - math.floor(math.log10(np.ptp(values) or 1)))
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -7,8 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from gs_core.data.rounding import is_constant
 from gs_core.mixed.intervals import NORMAL_REACH, student_reach
-from gs_core.validation.metrics import ERROR_METRICS, METRICS, correlation, is_flat, measure
+from gs_core.validation.metrics import ERROR_METRICS, METRICS, correlation, measure
 
 POOLED, WITHIN_FAMILY, WITHIN_ENVIRONMENT = "pooled", "within-family", "within-environment"
 GROUPED_BY = {WITHIN_FAMILY: "family", WITHIN_ENVIRONMENT: "environment"}
@@ -46,7 +47,7 @@ def group_of(rows: pd.DataFrame) -> Group:
     predicted[cell, repeat] = own + rows["offset"].to_numpy()
     fit = repeat * (fold.max() + 1) + fold
     folds = [own[fit == at] for at in np.flatnonzero(np.bincount(fit) > 1)]
-    return Group(rows["observed"].to_numpy()[first], predicted, not folds or not all(map(is_flat, folds)))
+    return Group(rows["observed"].to_numpy()[first], predicted, not folds or not all(map(is_constant, folds)))
 
 
 def _mean(scores: list) -> np.ndarray:
@@ -127,6 +128,6 @@ def fold_correlations(rows: pd.DataFrame, within: str) -> pd.DataFrame:
         large = [at for name, at in groups.items() if name != "" and len(set(lines[at])) >= MIN_FAMILY_LINES]
         for scope, parts in ((POOLED, [np.arange(len(tested))]), (within, large)):
             pairs = [(observed[at], predicted[at]) for at in parts if len(at) > 2]
-            r = [correlation(*pair) for pair in pairs if not any(map(is_flat, pair))]
+            r = [correlation(*pair) for pair in pairs if not any(map(is_constant, pair))]
             found.append((repeat, fold, scope, pd.Series(r, dtype=float).mean()))
     return pd.DataFrame(found, columns=["repeat", "fold", "scope", "r"]).dropna()

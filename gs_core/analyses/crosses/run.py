@@ -18,11 +18,11 @@ from gs_core.catalogue import find_model, title_of
 from gs_core.data.context import Context, Monitor
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.data.genotypes import as_floats
+from gs_core.data.rounding import is_constant, with_ties
 from gs_core.readers.names import clean, keyword
 from gs_core.selection.crosses.linkage import Unit, linkage_of
 from gs_core.selection.crosses.usefulness import cross_table, intensity, usual_progeny, with_valid_variance
 from gs_core.selection.crosses.variance import Parents, progeny_variances
-from gs_core.validation.metrics import is_flat, with_ties
 
 READ, PLANNED, FITTED = 0.05, 0.4, 0.9
 UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
@@ -118,7 +118,7 @@ def _best(values: pd.Series, direction: float, number: int) -> pd.Series:
     """In the order of a ranking: lines with equal values follow their names."""
     if len(values) < 2:
         raise InputError("There is only one line to choose from, and a cross needs two.")
-    if is_flat(values.to_numpy()):
+    if is_constant(values.to_numpy()):
         raise InputError("The markers explain no differences between these lines, so their crosses cannot be ranked.")
     values = values.sort_index()
     return values.iloc[np.argsort(-direction * with_ties(values.to_numpy()), kind="stable")[:number]]

@@ -6,7 +6,8 @@ import pandas as pd
 
 from gs_core.analyses.dataset import Dataset
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, is_constant, line_values
+from gs_core.data.rounding import is_constant
+from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, line_values
 
 FEW_LINES = 50
 # Tukey's "far out" is 3; twice that leaves skewed traits alone and still catches a slipped decimal mark.

@@ -13,10 +13,10 @@ from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import find_model
 from gs_core.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.data.context import Context
+from gs_core.data.rounding import is_constant, with_ties
 from gs_core.mixed.intervals import NORMAL_REACH
 from gs_core.models.classes import probability_columns
 from gs_core.models.contract import Inputs, Model
-from gs_core.validation.metrics import is_flat, with_ties
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +89,7 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
 
 def _ranks(gebv: pd.Series, *, lower_is_better: bool) -> pd.Series:
     """From 1, each once; lines with equal values follow their names. Blank if all are equal."""
-    if len(gebv) > 1 and is_flat(gebv.to_numpy()):
+    if len(gebv) > 1 and is_constant(gebv.to_numpy()):
         return pd.Series(pd.NA, index=gebv.index, dtype="Int64")
     steps = pd.Series(with_ties(gebv.to_numpy()), index=gebv.index).sort_index()
     return steps.rank(method="first", ascending=lower_is_better).astype("Int64")

@@ -8,13 +8,14 @@ import pandas as pd
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, listed
 from gs_core.data.genotypes import blocks
+from gs_core.data.rounding import is_constant
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.mixed.components import Components, fit_components
 from gs_core.mixed.kernel import KernelSystem, Ratio
 from gs_core.mixed.traits import trait_covariances
 from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import TARGETS_AT_ONCE
-from gs_core.models.line_values import MIN_TRAINING_LINES, is_constant, line_values, training_values
+from gs_core.models.line_values import MIN_TRAINING_LINES, line_values, training_values
 from gs_core.models.linear import effects_table
 from gs_core.models.refitted import Refitted
 

@@ -1,0 +1,15 @@
+"""Values that differ only by rounding error."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+
+def is_constant(values: np.ndarray | pd.Series) -> bool:
+    return bool(np.ptp(values) <= 1e-10 * np.abs(values).max())
+
+
+def with_ties(values: np.ndarray) -> np.ndarray:
+    """Values that differ only by rounding error, as those of identical lines do, are made equal."""
+    return np.round(values, 9 - math.floor(math.log10(np.ptp(values) or 1)))
