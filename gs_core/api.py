@@ -57,6 +57,7 @@ def _table(
     from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile
     from gs_core.analyses.prediction.run import run_prediction
     from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+    from gs_core.mixed.threads import within_quota
     from gs_core.readers.archives import with_its_set
     from gs_core.readers.source import Source
 
@@ -70,7 +71,8 @@ def _table(
     files = FilesInMemory()
     data = DataSpec((GenotypeFile(added(genotypes, "genotypes")),), (PhenotypeFile(added(phenotypes, "phenotypes")),))
     spec = PredictionSpec(data, (trait,), tuple(map(ModelChoice, models)), (trait,) * lower, **choices)
-    outcome = run_prediction(spec, files)
+    with within_quota():
+        outcome = run_prediction(spec, files)
     (table := outcome.tables[name]).attrs["notes"] = outcome.notes
     return table
 

@@ -46,6 +46,10 @@ def winnow(
         raise typer.Exit
     if context.invoked_subcommand is None:
         serve(port, Serving(address, url, sign_in, trusted_network), open_browser=not no_browser)
+    else:
+        from gs_core.mixed.threads import within_quota
+
+        context.with_resource(within_quota())
 
 
 def main(arguments: list[str] | None = None) -> None:

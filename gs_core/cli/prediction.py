@@ -18,10 +18,15 @@ from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.context import Device
 from gs_core.data.errors import InputError, quoted
 from gs_core.genetics.qc import Imputation, MarkerRules
-from gs_core.mixed.threads import within_quota
 from gs_core.readers.source import Source
 from gs_core.validation.splits import Scheme
 from gs_core.weather.seasons import SeasonRules, Window
+
+
+@dataclass(frozen=True)
+class Where:
+    workers: Annotated[int | None, flag("Processes for the fits. [default: as many as pay]", metavar="N")] = None
+    scheduler: Annotated[str | None, flag("A Dask scheduler to run the fits on.", metavar="ADDRESS")] = None
 
 
 @dataclass(frozen=True)
@@ -52,8 +57,6 @@ class Training:
     no_design: Annotated[bool, flag("Train on plain records, not on each trial's BLUEs.", "--no-design")] = False
     seed: Annotated[int, typer.Option(help="Seeds the folds and the networks.")] = 0
     device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
-    workers: Annotated[int | None, flag("Processes for the fits. [default: as many as pay]", metavar="N")] = None
-    scheduler: Annotated[str | None, flag("A Dask scheduler to run the fits on.", metavar="ADDRESS")] = None
 
     def model_choices(self) -> tuple[ModelChoice, ...]:
         entries = list(dict.fromkeys(find_model(name) for name in self.model or ["gblup"]))
@@ -83,11 +86,13 @@ class Training:
         spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
         return replace(spec, use_design=not self.no_design, helpers=tuple(self.helper or ()))
 
-    def run(self, spec: PredictionSpec, files: FilesInMemory, written: list[str], also_read: list[Path]) -> Outcome:
+    def run(
+        self, spec: PredictionSpec, files: FilesInMemory, where: Where, written: list[str], also_read: list[Path]
+    ) -> Outcome:
         given = [path for kind in KINDS for path in getattr(self, kind) or ()]
         check_folder(self.out, [f"{name}.csv" for name in written], [*given, *also_read])
-        workers = Workers.chosen(self.workers, self.scheduler)
-        with progress_bar() as bar, within_quota():
+        workers = Workers.chosen(where.workers, where.scheduler)
+        with progress_bar() as bar:
             outcome = run_prediction(spec, files, bar, workers)
         write_outcome(outcome, self.out)
         # Another model's tables, from an earlier run, must not pass for this one's.
@@ -96,10 +101,11 @@ class Training:
         return outcome
 
 
-@with_flags(training=Training, predicting=Predicting, reading=Reading)
+@with_flags(training=Training, where=Where, predicting=Predicting, reading=Reading)
 def predict(
     *,
     training: Training,
+    where: Where,
     predicting: Predicting,
     rank_family: Annotated[list[str] | None, flag("Rank this family only; may repeat.")] = None,
     reading: Reading,
@@ -113,17 +119,18 @@ def predict(
     )
     written = ["ranking", "marker_effects", "by_environment", "by_site", "stability", "attention", "weather_by_window"]
     written += ["adjusted_means", "correlations", "hybrids", "gca", "chains", "trace", "marker_weights", "tried"]
-    outcome = training.run(spec, files, written, [])
+    outcome = training.run(spec, files, where, written, [])
     ranking = outcome.tables["ranking"]
     for fit in (fit for fit in outcome.summary["fits"] if "choice" in fit):
         typer.echo(f"{fit['trait']}: {fit['choice']}")
     typer.echo(f"Wrote {ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
 
 
-@with_flags(training=Training, predicting=Predicting, reading=Reading)
+@with_flags(training=Training, where=Where, predicting=Predicting, reading=Reading)
 def validate(
     *,
     training: Training,
+    where: Where,
     predicting: Predicting,
     scheme: Annotated[Scheme | None, flag("Who is held out. [default: kfold]")] = None,
     n_folds: Annotated[int | None, flag("[default: 5]")] = None,
@@ -146,7 +153,7 @@ def validate(
     validation = replace(validation, **{key: value for key, value in chosen.items() if value is not None})  # type: ignore[arg-type]
     spec = replace(predicting.applied_to(training.spec(reading, files)), rank=False, validation=validation)
     written = ["predictions", "metrics", "fold_metrics", "masking", "leaderboard", "confusion", "curves"]
-    outcome = training.run(spec, files, written, [folds] if folds else [])
+    outcome = training.run(spec, files, where, written, [folds] if folds else [])
     for found in outcome.summary["verdicts"]:
         typer.echo(f"{found['trait']}: {found['verdict']}")
         for check in found.keys() & {"weather", "shortcut"}:

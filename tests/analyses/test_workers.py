@@ -13,10 +13,11 @@ from gs_core.analyses.parallel.relay import Listener
 from gs_core.analyses.parallel.settings import Demand, Workers
 from gs_core.analyses.parallel.tasks import Task, run_tasks
 from gs_core.analyses.prediction.spec import Validation
+from gs_core.cli import models
 from gs_core.data.context import Cancelled, Context
 from gs_core.data.errors import InputError
 from gs_core.mixed import threads
-from tests.support import Recorder, analyse, assert_same_outcome, eventually
+from tests.support import Recorder, analyse, assert_same_outcome, eventually, winnow
 from tests.tasks import deadly, endless, threads_here, total_of
 
 
@@ -111,7 +112,13 @@ def test_flags_overrule_the_environment(monkeypatch):
             Workers.chosen()
 
 
-def test_a_job_starts_no_more_threads_than_a_containers_quota(monkeypatch):
+def test_a_command_starts_no_more_threads_than_a_containers_quota(monkeypatch):
+    def blas_threads():
+        return {own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"}
+
+    seen = []
     monkeypatch.setattr(threads, "usable_cores", lambda: 1)
-    with threadpool_limits(2), threads.within_quota():
-        assert {own["num_threads"] for own in threadpool_info() if own["user_api"] == "blas"} == {1}
+    monkeypatch.setattr(models, "print", lambda *_: seen.append(blas_threads()), raising=False)
+    with threadpool_limits(2):
+        winnow("models")
+        assert seen[-1] == {1} and 2 in blas_threads()
