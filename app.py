@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit import net_util
 
 from pages.parts.startup import wait_for_libraries
+from pages.parts.ticks import drop_stale_ticks
 
 
 def main() -> None:
@@ -21,5 +22,6 @@ def on_fault(error: Exception) -> bool:
 
 # Streamlit would ask other hosts for this machine's address when a page of an unknown origin connects.
 vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
+drop_stale_ticks()
 # Without st.App, a deep link to a cold server would run its page file alone and skip this one.
 app = st.App(main, on_script_error=on_fault)
