@@ -8,6 +8,7 @@ from gs_core.workspace.projects import Project
 from pages.parts.display import duration, plot, when
 from pages.parts.messages import show_error
 from pages.parts.routes import RESULT_PAGES, go_to
+from pages.parts.ticks import accept_ticks_once_drawn
 
 COLOURS = {QUEUED: "gray", RUNNING: "blue", DONE: "green", FAILED: "red", CANCELLED: "orange"}
 LOG_LINES = 300
@@ -66,6 +67,8 @@ def follow_jobs(project: Project, jobs: list[Job]) -> None:
         now = {job.id: job for job in project.jobs()}
         if any(job not in now or not now[job].active for job in active):
             st.rerun()
+        if active:
+            accept_ticks_once_drawn(min(active))
         for job in jobs:
             job_card(project, now.get(job.id, job))
 
