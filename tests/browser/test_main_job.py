@@ -24,7 +24,8 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
 
     expect(page.get_by_text("Running", exact=True)).to_be_visible()
     page.reload()
-    expect(page.get_by_text("Set aside to stop on")).to_be_visible()
+    # A hidden copy of the curve stands beside it for a moment as it is redrawn.
+    expect(page.get_by_text("Set aside to stop on").filter(visible=True).first).to_be_visible()
     server.stop()
     server.start()
     page.reload()
