@@ -42,7 +42,7 @@ def test_a_chromosome_is_never_guessed(ours):
         chromosome_in(ours, pd.Series(["chr3A", "chr3B", "chr12", "scaffold_19"]))
 
 
-@pytest.mark.parametrize("content", [GFF, GFF.replace("\n", "\r\n"), gzip.compress(GFF.encode())])
+@pytest.mark.parametrize("content", [GFF, GFF.replace("\n", "\r\n"), gzip.compress(GFF.encode(), mtime=0)])
 def test_genes_are_read_and_found_by_overlap(content):
     genes, places = read_genes(source(content)), pd.DataFrame({"chromosome": "19", "position": [1e6]})
     assert genes_in(genes, places, "Gm19", 200, 499)[["gene", "description"]].to_numpy().tolist() == [

@@ -65,7 +65,7 @@ def test_a_family_column_beside_the_calls():
         ("line,m1,m1\na,0,1\nb,1,2", 'duplicate marker "m1"'),
         ("line,m1,m2\na,0,1\nb,1", "cut short"),
         ("line,m1,m2\n", "no rows"),
-        (gzip.compress(b"line,m1\na,1\n" * 99)[:-9], "damaged"),
+        (gzip.compress(b"line,m1\na,1\n" * 99, mtime=0)[:-9], "damaged"),
     ],
 )
 def test_a_faulty_file_is_refused_with_its_cause(text, words):
