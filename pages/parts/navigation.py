@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from pages.parts.history import keep_one_entry_per_action
 from pages.parts.messages import guarded
 from pages.parts.routes import ASSETS, ROUTES, page
 from pages.parts.session import project_picker
@@ -17,4 +18,5 @@ def show_chosen_page() -> None:
     admit()
     with guarded():
         project_picker()
+        keep_one_entry_per_action()
         chosen.run()

@@ -57,6 +57,11 @@ def go(page, route):
     settle(page)
 
 
+def await_history_script(page):
+    page.wait_for_function("window.winnowHistory")
+    settle(page)
+
+
 def open_demo_named(page, key):
     page.goto("/")
     page.locator(f".st-key-demo-{key} button").click()

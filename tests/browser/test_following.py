@@ -6,7 +6,7 @@ from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
 from gs_core.analyses.prediction.spec import PredictionSpec
-from tests.browser.steps import go
+from tests.browser.steps import await_history_script, go
 from tests.support import data_spec, eventually, quick
 
 # React draws in tasks that it posts to itself. Holding them back is what a busy browser does.
@@ -41,6 +41,7 @@ def test_ticks_before_the_page_is_drawn_do_not_blank_it(page, project, worker_lo
     page.on("websocket", lambda socket: socket.on("framesent", count))
     page.goto(f"/jobs?project={project.id}")
     expect(page.get_by_text("Waiting for its turn")).to_be_visible()
+    await_history_script(page)
     go(page, "Train")
     ticks.clear()
     page.evaluate(HOLD_DRAWING)
