@@ -12,7 +12,11 @@ from gs_core.trials.series import error_variances, fit_series, merged_notes
 def blue_records(
     phenotypes: Phenotypes, trait: str, adjustment: Adjustment, context: Context, notes: list[str]
 ) -> pd.DataFrame:
-    """One record for each line in each trial. The weights average 1, which keeps the residual in the trait's unit."""
+    """One record for each line in each trial.
+
+    `error_variance` is the trial's own, NaN where it cannot measure one, and `plots` counts the plots behind a record.
+    The weights borrow an error where a trial has none. They average 1, which keeps the residual in the trait's unit.
+    """
     own: list[str] = []
     plots, covariates = corrected_plots(phenotypes, trait, adjustment, own)
     try:
@@ -23,4 +27,5 @@ def blue_records(
     weights = (1 / error_variances(blues, own)).fillna(blues["plots"])
     notes += [f"{quoted(trait)}: {note}" for note in own + series.failure_notes + merged_notes(series.notes)]
     columns = {"line": blues["line"], "environment": blues["trial"], "trait": trait, "value": blues["blue"]}
-    return pd.DataFrame(columns | {"weight": weights / weights.mean()})
+    precision = {"weight": weights / weights.mean(), "error_variance": blues["se"] ** 2, "plots": blues["plots"]}
+    return pd.DataFrame(columns | precision)
