@@ -95,9 +95,6 @@ class Training:
         with progress_bar() as bar:
             outcome = run_prediction(spec, files, bar, workers)
         write_outcome(outcome, self.out)
-        # Another model's tables, from an earlier run, must not pass for this one's.
-        for name in set(written) - set(outcome.tables):
-            (self.out / f"{name}.csv").unlink(missing_ok=True)
         return outcome
 
 
