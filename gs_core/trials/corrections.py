@@ -8,6 +8,8 @@ import pandas as pd
 
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.phenotypes import CANDIDATE, Phenotypes
+from gs_core.trials.screening import Screening, screen
+from gs_core.trials.set_aside import set_aside_notes, set_aside_table
 
 Spatial = Literal["none", "splines", "neighbours"]
 KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
@@ -39,7 +41,11 @@ class Moisture:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """Values are multiplied by `factor`, which puts them in `unit`. `excluded` names rows of `Phenotypes.plots`."""
+    """Values are multiplied by `factor`, which puts them in `unit`.
+
+    `excluded` and `kept` name rows of `Phenotypes.plots`: those to leave out, and those that the screening for gross
+    errors and other units must leave as typed. With `screened` off it leaves them all.
+    """
 
     spatial: Spatial = "none"
     covariates: tuple[str, ...] = ()
@@ -47,6 +53,8 @@ class Adjustment:
     factor: float = 1.0
     unit: str = ""
     excluded: tuple[str, ...] = ()
+    kept: tuple[str, ...] = ()
+    screened: bool = True
 
     def __post_init__(self) -> None:
         if not 0 < self.factor < math.inf:
@@ -61,6 +69,8 @@ class Adjustment:
             f"{self.moisture.standard:g}% moisture" if self.moisture else "",
             f"values times {self.factor:g}" if self.factor != 1 else "",
             f"{counted(len(self.excluded), 'record')} excluded" if self.excluded else "",
+            f"{counted(len(self.kept), 'record')} kept as typed" if self.kept and self.screened else "",
+            "" if self.screened else "all records as typed",
         ]
         return ", ".join(filter(None, parts))
 
@@ -79,16 +89,33 @@ def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
     return plots.sort_values(["trial", "line", "replicate", "block", "row", "column", "value"])
 
 
+def screen_trait(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> Screening:
+    """Screen a trait's values as they were typed, before any correction can disguise a 0 or a 999."""
+    typed = phenotypes.values[trait]
+    if not adjustment.screened:
+        return Screening.unchanged(typed)
+    found = screen(phenotypes.plots.assign(value=typed), adjustment.kept)
+    excluded = list(adjustment.excluded)
+    # A record that the user excluded stays in the table, so that it can be restored.
+    values = found.values.fillna(typed[typed.index.isin(excluded)])
+    return Screening(values, found.findings.drop(excluded, errors="ignore"))
+
+
 def corrected_plots(
     phenotypes: Phenotypes, trait: str, adjustment: Adjustment, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows with their `value` and whether they are `excluded`, and their covariates."""
+    """The rows with their `value` and whether they are `excluded`, and their covariates.
+
+    Records that the screening sets aside are not among them. `screen_trait` lists those.
+    """
     trait = phenotypes.find_trait(trait)
     covariates = list(dict.fromkeys(phenotypes.find_trait(name) for name in adjustment.covariates))
     moisture = phenotypes.find_trait(adjustment.moisture.trait) if adjustment.moisture else None
     if trait in (*covariates, moisture):
         raise InputError(f"{quoted(trait)} cannot be corrected for itself. Choose another covariate or moisture.")
-    values = phenotypes.values[trait] * adjustment.factor
+    screening = screen_trait(phenotypes, trait, adjustment)
+    notes += set_aside_notes(set_aside_table(screening.findings, phenotypes.plots, trait))
+    values = screening.values * adjustment.factor
     if moisture and adjustment.moisture:
         water = checked_percentages(phenotypes, moisture, values.notna())
         if lacking := int((values.notna() & water.isna()).sum()):

@@ -1,0 +1,45 @@
+"""Finds numbers such as 999 and -9 that were typed for a missing value."""
+
+import numpy as np
+import pandas as pd
+
+NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999)
+CODES = (*NINES, -9, -9.9, -9.99, *(-code for code in NINES))
+# A code lies this many times as far from the median as nearly all other values do.
+TIMES_AS_FAR = 3
+
+
+def is_missing_code(values: pd.Series, trials: pd.Series) -> np.ndarray:
+    """Whether each value is a row of nines that cannot be a measurement of this trait.
+
+    The other values alone are the yardstick, so codes are found however many of them there are.
+    """
+    nines = values.isin(CODES)
+    others = values.mask(nines)
+    if not nines.any() or others.isna().all():
+        return np.zeros(len(values), bool)
+    median = others.groupby(trials).transform("median").fillna(others.median())
+    distances = (others - median).abs()
+    reach = distances.groupby(trials).transform("quantile", 0.95).fillna(distances.quantile(0.95))
+    far = (values - median).abs() > TIMES_AS_FAR * reach
+
+    # Counts and percentages do reach 99, so the whole trait must stay well below it.
+    two_digits = values.between(0, 100)
+    has_zeros = (others == 0).groupby(trials).transform("mean") > 0.1
+    highest = others.groupby(trials).transform("quantile", 0.99).fillna(others.quantile(0.99))
+    highest = highest.mask(has_zeros, others.max())
+    far &= ~two_digits | (values > 2 * highest)
+
+    only_negative = (values < 0) & (others.min() >= 0)
+    return (nines & (far | only_negative | _is_heaped(values, nines & ~two_digits))).to_numpy()
+
+
+def _is_heaped(values: pd.Series, suspects: pd.Series) -> pd.Series:
+    """Whether a suspect value recurs far more often than its neighbours, as 999 may among yields in kg/ha."""
+    heaped = []
+    counts = values.value_counts()
+    for code in values[suspects].unique():
+        neighbours = counts[(abs(counts.index - code) < 0.1 * abs(code)) & (counts.index != code)]
+        if counts[code] >= 5 * neighbours.to_numpy().max(initial=1):
+            heaped.append(code)
+    return values.isin(heaped)
