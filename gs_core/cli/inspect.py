@@ -20,7 +20,7 @@ from gs_core.analyses.inspection import (
     trait_problems,
 )
 from gs_core.analyses.reconciling import Names, compare_names, marker_checks
-from gs_core.cli.output import refuse_overwriting, show_notes, write_csv
+from gs_core.cli.output import refuse_overwriting, show_notes, write_table
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.errors import InputError, listed
 from gs_core.genetics.identity import MOST_PAIRS
@@ -75,11 +75,11 @@ def inspect(
     else:
         report |= _name_report(names, spec)
         if suggest_aliases:
-            write_csv(names.suggestions, suggest_aliases)
+            write_table(names.suggestions, suggest_aliases)
     if check_markers and spec.genotypes:
         report |= _marker_report(spec, store, known)
     if export:
-        write_csv(_exported(spec, store, known), export, digits=7 if spec.genotypes else 15)
+        write_table(_exported(spec, store, known), export, digits=7 if spec.genotypes else 15)
     print(json.dumps(report, indent=2))
 
 

@@ -21,12 +21,9 @@ OF_BLOCKS = ("blocks", "places", "haplotypes", "decay")
 OF_SCANS = ("markers", "block_tests", "haplotype_effects", "windows")
 
 
-def _write(outcome: Outcome, folder: Path, names: tuple[str, ...]) -> None:
+def _write(outcome: Outcome, folder: Path) -> None:
     tables = {name: table.drop(columns=["first", "inbred"], errors="ignore") for name, table in outcome.tables.items()}
     write_outcome(replace(outcome, tables=tables), folder)
-    # An earlier run's tables must not pass for this one's.
-    for name in set(names) - set(tables):
-        (folder / f"{name}.csv").unlink(missing_ok=True)
 
 
 @with_flags(rules=Blocks, reading=Reading)
@@ -44,7 +41,7 @@ def blocks(
     check_folder(out, [f"{name}.csv" for name in OF_BLOCKS], [*genotypes, *(map or ())])
     data = reading.data(files := FilesInMemory(), genotypes=genotypes, map=map)
     outcome = run_blocks(replace(data, markers=MarkerRules(min_maf, max_missing)), rules.rules, files)
-    _write(outcome, out, OF_BLOCKS)
+    _write(outcome, out)
     typer.echo(f"Wrote {counted(outcome.summary['blocks'], 'block')} to {out / 'blocks.csv'}")
 
 
@@ -79,7 +76,7 @@ def gwas(
     with progress_bar() as bar:
         check_fits(cost_of(spec, files))
         outcome = run_markers(spec, files, bar)
-    _write(outcome, training.out, names)
+    _write(outcome, training.out)
     typer.echo(
         f"Wrote {counted(outcome.tables['markers']['marker'].nunique(), 'marker')} to {training.out / 'markers.csv'}"
     )

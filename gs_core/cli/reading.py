@@ -11,7 +11,7 @@ import typer
 
 from gs_core.analyses.file_kinds import of_kind
 from gs_core.analyses.files import KINDS, LAYOUTS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
-from gs_core.cli.output import show_notes
+from gs_core.cli.output import running, show_notes
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers.aliases import read_aliases, settled
 from gs_core.readers.archives import with_its_set
@@ -162,7 +162,8 @@ def with_flags(**groups: type) -> Callable[[Callable[..., None]], Callable[..., 
         @functools.wraps(command)
         def wrapper(**given: Any) -> None:
             built = {key: kind(**{f.name: given.pop(f.name) for f in fields(kind)}) for key, kind in groups.items()}
-            command(**built, **given)
+            with running(command.__name__):
+                command(**built, **given)
 
         parameters = [
             parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
