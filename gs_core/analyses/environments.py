@@ -104,7 +104,10 @@ def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[str]) -> p
         notes.append(f"The table of environments lacks {listed(unlisted)}.")
     tested = listing.reindex(names).set_axis(own.index).assign(listed_as=names, tested=True)
     tested["location"] = tested["location"].mask(tested["location"].fillna("") == "", own["location"])
-    tested["year"] = own["year"].astype(float).fillna(tested["year"])
+    # A year that was only inferred, from a name or from two digits, yields to the table's.
+    inferred = trials["year_is_inferred"].any()
+    years = own["year"].astype(float)
+    tested["year"] = years.mask(inferred).fillna(tested["year"].astype(float)).fillna(years)
     untested = listing[~listing.index.isin(names)]
     table = pd.concat([tested, untested.assign(listed_as=untested.index, tested=False)])
     shared = own["environment"].mask(own["environment"] == "").reindex(table.index).fillna(table.index.to_series())

@@ -4,6 +4,7 @@ from typing import Any
 
 import pandas as pd
 
+from gs_core.data.keys import natural_order
 from gs_core.data.matching import spoilt_names
 from gs_core.readers.formats.calls import GenotypeReading
 from gs_core.readers.phenotypes import PhenotypeReading
@@ -44,12 +45,27 @@ def describe_phenotypes(reading: PhenotypeReading) -> dict[str, Any]:
         "n_lines": rows["line"].nunique(),
         "n_families": len(set(rows["family"]) - {""}),
         "n_environments": len(set(rows["environment"]) - {""}),
-        "roles": reading.roles,
+        "roles": _roles_with_year_and_location(reading),
+        "environment_columns": [column for column, role in reading.roles.items() if role == "environment"],
+        "years": [int(year) for year in sorted(rows["year"].dropna().unique())],
+        "year_from": reading.origins.year or None,
+        "locations": sorted(set(rows["location"]) - {""}, key=natural_order),
+        "location_from": reading.origins.location or None,
         "traits": traits,
         "first_lines": list(rows["line"].unique()[:5]),
         "problems": trait_problems(reading),
         "notes": list(reading.notes),
     }
+
+
+def _roles_with_year_and_location(reading: PhenotypeReading) -> dict[str, str]:
+    """A column of names that gives both the year and the location keeps its role."""
+    roles: dict[str, str] = dict(reading.roles)
+    origins = reading.origins
+    for role, column in (("year", origins.year), ("location", origins.location)):
+        if origins.year != origins.location and roles.get(column) in ("environment", "ignore"):
+            roles[column] = role
+    return roles
 
 
 def trait_problems(reading: PhenotypeReading) -> list[str]:
@@ -71,6 +87,14 @@ def tidy_phenotypes(reading: PhenotypeReading) -> pd.DataFrame:
     labels = [name for name in reading.rows if name == "line" or name.replace("_", "-") in roles]
     values = reading.values.rename(columns=lambda trait: f"{trait} (trait)" if trait in labels else trait)
     return pd.concat([reading.rows[labels], values, reading.covariates], axis=1)
+
+
+def dated_environments(reading: PhenotypeReading) -> pd.DataFrame:
+    """Each environment, or each experiment where there is none, with its year and location and its count of rows."""
+    rows = reading.rows
+    names = rows["environment"].mask(rows["environment"] == "", rows["experiment"])
+    labelled = rows.assign(environment=names, year=rows["year"].astype("Int64"))
+    return labelled.groupby(["environment", "year", "location"], dropna=False).size().reset_index(name="rows")
 
 
 def tidy_table(reading: SiteReading) -> pd.DataFrame:

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import typer
 
@@ -27,7 +27,8 @@ from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.source import Source
 from gs_core.readers.table import TableOptions
 
-ROLE_NAMES: dict[str, Role] = {role: role for role in ROLES} | {"location": "environment", "year": "environment"}
+PLACE_AND_TIME = ("year", "location")
+ROLE_NAMES = (*ROLES, *PLACE_AND_TIME)
 STACKED = ("trait-name", "value")
 SITE_ROLES = {role for layout in LAYOUTS.values() for role in (*layout.words, layout.rest, "ignore")}
 
@@ -38,7 +39,7 @@ def flag(text: str, *names: str, metavar: str | None = None) -> Any:
 
 @dataclass(frozen=True)
 class Reading:
-    column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLES)}.", metavar="ROLE=NAME")] = None
+    column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLE_NAMES)}.", metavar="ROLE=NAME")] = None
     where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
     check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
     parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
@@ -113,9 +114,10 @@ class Reading:
         classes = {pair.rpartition("=")[0]: tuple(pair.rpartition("=")[2].split(",")) for pair in self.classes or ()}
         if "" in classes:
             raise InputError("--classes is written TRAIT=A,B,C, with the classes from the lowest.")
-        return PhenotypeOptions(
+        options = PhenotypeOptions(
             self.table, self.roles, filters, checks, parents, stacked, self.one_trait, classes=classes
         )
+        return replace(options, year=self._first_column("year"), location=self._first_column("location"))
 
     @property
     def sites(self) -> SiteOptions:
@@ -124,18 +126,36 @@ class Reading:
 
     @property
     def roles(self) -> dict[str, Role]:
-        return {name: ROLE_NAMES[role] for name, role in self.columns.items() if role in ROLE_NAMES}
+        """The phenotypes' roles. A second column of years or of locations only helps to name the environment."""
+        roles: dict[str, Role] = {}
+        for role, name in self._assignments:
+            if role in ROLES:
+                roles[name] = cast(Role, role)
+            elif role in PLACE_AND_TIME and name != self._first_column(role):
+                roles[name] = "environment"
+        return roles
 
     @property
     def columns(self) -> dict[str, str]:
-        roles = {}
+        """A column that names the environment stays that in every table, even if it also gives the year."""
+        roles = {name: role for role, name in self._assignments if name}
+        return roles | {name: role for role, name in self._assignments if role == "environment"}
+
+    @property
+    def _assignments(self) -> list[tuple[str, str]]:
+        """The role and the column of each --column. A year or a location may be given no column, for none."""
+        assignments = []
         for pair in self.column or ():
-            role, _, name = pair.partition("=")
+            role, equals, name = pair.partition("=")
             role = role.strip().casefold().replace("_", "-")
-            if role not in (*ROLE_NAMES, *SITE_ROLES, *STACKED) or not name:
+            is_complete = bool(name or (equals and role in PLACE_AND_TIME))
+            if role not in (*ROLE_NAMES, *SITE_ROLES, *STACKED) or not is_complete:
                 raise InputError(f"--column {quoted(pair)} is not ROLE=NAME. The roles are {listed(ROLE_NAMES, 20)}.")
-            roles[name] = role
-        return roles
+            assignments.append((role, name))
+        return assignments
+
+    def _first_column(self, wanted: str) -> str | None:
+        return next((name for role, name in self._assignments if role == wanted), None)
 
     def check_columns(
         self, readings: Sequence[PhenotypeReading], also: Sequence[str] = (), sites: Sequence[SiteReading] = ()

@@ -21,6 +21,7 @@ from gs_core.readers.record_formats import read_records
 from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers, named
 from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions
+from gs_core.readers.year_location import FROM_NAMES, NOWHERE, Origins, chosen_origin, with_years_and_locations
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class PhenotypeOptions:
     `stacked` names a long table's columns of trait names and values. With `one_trait`, the trait columns are that
     trait in different environments. With `sheet_is_environment`, the sheet's name joins the environment's.
     `classes` lists, for a trait in words, its classes from the lowest.
+
+    `year` and `location` each name a column, or are `FROM_NAMES` or `NOWHERE`; None leaves them to a proposal.
+    They stand beside `roles`, because one column may name the environment and give its year as well.
     """
 
     table: TableOptions = field(default_factory=TableOptions)
@@ -41,13 +45,16 @@ class PhenotypeOptions:
     one_trait: str | None = None
     sheet_is_environment: bool = False
     classes: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    year: str | None = None
+    location: str | None = None
 
 
 @dataclass(frozen=True)
 class PhenotypeReading:
     """One file. `cells` is its table before filters, and `rows` what was understood of the rows kept.
 
-    `rows` has line, environment, family, entry_type and the design's labels, and `values` a column for each trait.
+    `rows` has line, environment, year, location, family, entry_type and the design's labels, and `values` a column
+    for each trait.
     """
 
     file: str
@@ -62,6 +69,7 @@ class PhenotypeReading:
     format: str
     synonyms: dict[str, str]
     covariates: pd.DataFrame
+    origins: Origins
 
     @property
     def line_column(self) -> str:
@@ -77,7 +85,8 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     records = read_records(source, options.table, options.stacked)
     table, cells, notes, chosen = records.table, records.cells, records.notes, records.roles_with(options.roles)
     typed, cells = cells, with_classes_as_numbers(cells, options.classes, chosen, table, notes)
-    roles = assign_roles(cells, chosen, table.name)
+    year, location = (chosen_origin(choice, list(cells)) for choice in (options.year, options.location))
+    roles = assign_roles(cells, chosen, table.name, year=year, location=location)
     having: dict[str, list[str]] = {
         role: [column for column in roles if roles[column] == role] for role in set(roles.values())
     }
@@ -98,12 +107,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     for role in ("family", "mother", "father", *DESIGN):
         labels = frame[having[role][0]] if role in having else pd.Series("", index=frame.index)
         rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
-    rows = rows.assign(**_by_the_way(frame, roles))
-    if "cycle" in having and rows["year"].nunique() > 1:
-        apart = rows.groupby("environment")["year"].nunique().max() == 1
-        advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
-        found = advice if apart else "A plot's harvests count as one trial, whatever their years."
-        notes.append(f"{table.name}: {quoted(having['cycle'][0])} holds crop cycles. {found}")
+    rows["maturity_group"] = _maturity_groups(frame)
     entry_types: dict[str, str] = {}
     for column in having.get("entry-type", []):
         entry_types = {value: entry_type(value, options) for value in cells[column].unique()}
@@ -142,27 +146,37 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         for column in problems.keys() & traits:
             raise InputError(problems[column])
         rows, kept = _as_one_trait(rows, kept, options.one_trait)
+    rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
+    notes += _origin_notes(table.name, origins, year=year, location=location)
+    if "cycle" in having and rows["year"].nunique() > 1:
+        apart = rows.groupby("environment")["year"].nunique().max() == 1
+        advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
+        found = advice if apart else "A plot's harvests count as one trial, whatever their years."
+        notes.append(f"{table.name}: {quoted(having['cycle'][0])} holds crop cycles. {found}")
     covariates = frame.loc[rows.index, [name for name in records.covariates if name not in traits]]
-    about = records.format, _synonyms(frame, line_column), covariates
+    about = records.format, _synonyms(frame, line_column), covariates, origins
     return PhenotypeReading(table.name, typed, roles, entry_types, rows, kept, problems, tuple(notes), key, *about)
 
 
-def _by_the_way(frame: pd.DataFrame, roles: dict[str, Role]) -> dict[str, object]:
-    """Location, year and maturity group, from columns that name the environment or have no role."""
-    free = [column for column, role in roles.items() if role in ("environment", "ignore")]
-    places = [column for column in free if roles[column] == "environment"]
-    dated = [column for column in places if frame[column].drop_duplicates().str.fullmatch(names.YEAR_VALUE).all()]
-    years = [*named(names.YEAR, free, {}), *dated]
-    undated = [column for column in places if column not in years and keyword(column) not in names.ENVIRONMENT]
-    locations = [*named(names.LOCATION, free, {}), *(undated if len(undated) == 1 < len(places) else ())]
-    groups = named(names.MATURITY_GROUP, list(roles), {})
-    found: dict[str, object] = {"location": "", "year": np.nan, "maturity_group": ""}
-    for name, columns in (("location", locations), ("maturity_group", groups)):
-        if columns:
-            found[name] = frame[columns[0]].mask(frame[columns[0]].map(is_unknown), "")
-    if years:
-        found["year"] = frame[years[0]].str.extract(names.YEAR_VALUE)[0].astype(float)
-    return found
+def _maturity_groups(frame: pd.DataFrame) -> pd.Series | str:
+    for column in named(names.MATURITY_GROUP, list(frame), {}):
+        return frame[column].mask(frame[column].map(is_unknown), "")
+    return ""
+
+
+def _origin_notes(file: str, origins: Origins, *, year: str | None, location: str | None) -> list[str]:
+    """Say what was taken from the trials' names unasked, and when a choice of the user's gave no years."""
+    notes = []
+    origin_and_choice = {"year": (origins.year, year), "location": (origins.location, location)}
+    proposed = [role for role, pair in origin_and_choice.items() if pair == (FROM_NAMES, None)]
+    if proposed:
+        flags = " ".join(f"--column {role}=NAME" for role in proposed)
+        what = " and ".join(proposed)
+        notes.append(f"{file}: each trial's {what} came from its name. If that is wrong, choose a column ({flags}).")
+    if year and origins.year == NOWHERE:
+        where = "the trials' names" if year == FROM_NAMES else f"the column {quoted(year)}"
+        notes.append(f"{file}: no years could be read from {where}. Write them as 2024, or choose another column.")
+    return notes
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str:

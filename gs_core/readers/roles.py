@@ -33,10 +33,19 @@ def find_column(name: str, columns: Sequence[str]) -> str | None:
     return name if name in columns else alike[0] if len(alike) == 1 else None
 
 
-def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> dict[str, Role]:
-    """A role for every column: the user's choice where there is one, else a proposal."""
+def assign_roles(
+    frame: pd.DataFrame, chosen: Mapping[str, Role], file: str, *, year: str | None = None, location: str | None = None
+) -> dict[str, Role]:
+    """A role for every column: the user's choice where there is one, else a proposal.
+
+    The columns that name an environment have the role "environment". `year` and `location` are the columns that the
+    user chose for those, which name it too.
+    """
     columns = list(frame.columns)
     roles = {column: role for name, role in chosen.items() if (column := find_column(name, columns))}
+    place_and_time = [column for column in columns if column in (location, year)]
+    without_role = [column for column in place_and_time if column not in roles]
+    roles.update(dict.fromkeys(without_role, "ignore"))
     settled = set(roles)
     for role, words in SINGLE_ROLES.items():
         given = [column for column in roles if roles[column] == role]
@@ -55,8 +64,18 @@ def assign_roles(frame: pd.DataFrame, chosen: Mapping[str, Role], file: str) -> 
                 f"{file}: no column of line names was found among {listed(columns, 10)}. "
                 "Say which it is (--column line=NAME)."
             )
-    if "environment" not in roles.values():
-        roles.update(dict.fromkeys(_environment_columns(frame, roles), "environment"))
+    naming = [column for column in roles if roles[column] == "environment"]
+    if naming:
+        naming += without_role
+    else:
+        naming = _environment_columns(frame, roles, location)
+        if without_role and not _tells_apart(frame, naming, without_role):
+            naming = without_role
+    for column in place_and_time:
+        is_harvest_year = column == year and "cycle" in roles.values() and column not in without_role
+        if roles[column] == "ignore" and not is_harvest_year and _tells_apart(frame, [column], naming):
+            naming.append(column)
+    roles.update(dict.fromkeys(naming, "environment"))
     parents = {role: named(words, columns, roles)[:1] for role, words in PARENT_WORDS.items()}
     if all(parents.values()) and not PARENT_WORDS.keys() & roles.values():
         roles.update({own[0]: role for role, own in parents.items()})
@@ -95,13 +114,14 @@ def named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, str]
     return sorted(found, key=lambda column: words.index(keyword(column)))
 
 
-def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role]) -> list[str]:
+def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role], location: str | None) -> list[str]:
     """Columns of place and time, each only if it tells apart rows that those before it do not."""
     columns = list(frame.columns)
     # The harvests of one plot fall in different years, and are still one trial, unless there were several plantings.
     words = PLACE_AND_TIME
     if "cycle" in taken.values():
         crop = [name for name, role in taken.items() if role in ("line", "family", "experiment", "cycle")]
+        crop += [column for column in columns if column == location]
         crop += named(names.ENVIRONMENT + names.LOCATION, columns, taken)
         years = named(names.YEAR, columns, taken)
         if not years or frame.groupby(crop)[years[0]].nunique().max() == 1:
@@ -109,7 +129,15 @@ def _environment_columns(frame: pd.DataFrame, taken: Mapping[str, Role]) -> list
     candidates = named(words, columns, taken)
     kept = candidates[:1]
     for column in candidates[1:]:
-        filled = frame[[not is_missing(cell) for cell in frame[column]]]
-        if len(filled[[*kept, column]].drop_duplicates()) > len(filled[kept].drop_duplicates()):
+        if _tells_apart(frame, [column], kept):
             kept.append(column)
     return kept
+
+
+def _tells_apart(frame: pd.DataFrame, columns: list[str], beyond: list[str]) -> bool:
+    """Whether the filled cells of `columns` differ between some rows that are alike in the columns `beyond`."""
+    if not columns:
+        return False
+    distinct = frame[list(dict.fromkeys([*beyond, *columns]))].drop_duplicates()
+    filled = distinct[~distinct[columns].map(is_missing).all(axis=1)]
+    return len(filled) > (len(filled[beyond].drop_duplicates()) if beyond else 1)

@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.analyses.files import PhenotypeFile
-from gs_core.analyses.inspection import tidy_phenotypes, trait_problems
-from gs_core.data.errors import InputError, counted, listed
+from gs_core.analyses.inspection import dated_environments, tidy_phenotypes, trait_problems
+from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CHECK, PARENT
 from gs_core.data.plain import content_key
@@ -17,6 +18,7 @@ from gs_core.readers.filters import Comparison, RowFilter
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
 from gs_core.readers.record_formats import Records
 from gs_core.readers.roles import PARENT_WORDS, Role, assign_roles, holds_numbers
+from gs_core.readers.year_location import FROM_NAMES, NOWHERE
 from gs_core.workspace.projects import Project
 from pages.parts.glossary import explain
 from pages.parts.loading import RememberedFiles, cells_of, once_for, records_of
@@ -59,9 +61,12 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
             key = f"{key} {content_key(list(cells.columns))}"
             with filter_box:
                 options = replace(options, filters=_filters(cells, options.filters, key))
-            options = replace(options, roles=_roles(cells, options.roles or _proposal(records, {}), key))
+            roles, beside_environment = _roles(cells, options.roles or _proposal(records, {}), key)
+            options = replace(options, roles=roles)
             options = _entry_types(cells, options, key)
             options = replace(options, classes=_classes(cells, options, key))
+            with beside_environment:
+                options = _year_and_location(project, PhenotypeFile(entry.file, options), key)
             reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
         except InputError as error:
             show_error(error)
@@ -93,7 +98,8 @@ def _proposal(records: Records, chosen: dict[str, Role]) -> dict[str, Role]:
         return dict.fromkeys(records.cells.columns, "ignore")
 
 
-def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, Role]:
+def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> tuple[dict[str, Role], DeltaGenerator]:
+    """The roles as now chosen, and the place on the page for the year and the location."""
     columns = list(cells.columns)
 
     def having(role: Role) -> list[str]:
@@ -124,6 +130,7 @@ def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, R
     chosen["trait"] = traits.multiselect(
         "Traits", columns, having("trait"), wrap=True, help=explain("Traits"), key=f"{key} traits"
     )
+    beside_environment = st.container(horizontal=True)
     with st.expander("Trial design", expanded=any(map(having, DESIGN_LABELS)), key=f"{key} design"):
         st.caption("For files with a row for each plot or plant. Trial models are built from these columns.")
         labels = list(DESIGN_LABELS.items())
@@ -138,7 +145,21 @@ def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> dict[str, R
     if twice := [column for column, n in uses.items() if n > 1]:
         raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
     given = {column: role for role, named in chosen.items() for column in named}
-    return {column: given.get(column, "ignore") for column in columns}
+    return {column: given.get(column, "ignore") for column in columns}, beside_environment
+
+
+def _year_and_location(project: Project, entry: PhenotypeFile, key: str) -> PhenotypeOptions:
+    """Show where the year and the location are proposed to come from, and let the user choose otherwise."""
+    options = entry.options
+    unchosen = PhenotypeFile(entry.file, replace(options, year=None, location=None))
+    proposed = RememberedFiles(project).phenotypes(unchosen).origins
+    origins = {NOWHERE: "(none)", FROM_NAMES: "(in the trials' names)"} | {column: column for column in options.roles}
+    year = optional_choice("Year", origins, options.year, key, f"Proposed: {origins[proposed.year]}")
+    location = optional_choice("Location", origins, options.location, key, f"Proposed: {origins[proposed.location]}")
+    for column in (year, location):
+        if column and options.roles.get(column) == "trait":
+            raise InputError(f"A year or a location is no trait. Take {quoted(column)} out of the traits.")
+    return replace(options, year=year, location=location)
 
 
 def _entry_types(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> PhenotypeOptions:
@@ -199,19 +220,24 @@ def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
     return RowFilter(cells.name, comparison, tuple(values))
 
 
-def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame]:
+def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame, pd.DataFrame]:
     rows = reading.rows
     counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
-    for column, plural in (("family", "families"), ("environment", "environments")):
+    for column, plural in (("family", "families"), ("environment", "environments"), ("location", "locations")):
         if names := set(rows[column].unique()) - {""}:
             counts.append(counted(len(names), column, plural))
-    return " · ".join(counts), tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row").copy()
+    if n_years := rows["year"].nunique():
+        counts.append(counted(n_years, "year"))
+    first_rows = tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row").copy()
+    return " · ".join(counts), first_rows, dated_environments(reading)
 
 
-def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame) -> None:
+def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame, environments: pd.DataFrame) -> None:
     st.text(counts)
-    understood, typed = st.tabs(["As understood", "As in the file"])
+    understood, typed, dated = st.tabs(["As understood", "As in the file", "Years and locations"])
     understood.dataframe(table, height=212, placeholder="missing")
     typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis("row"), height=212)
+    year = st.column_config.NumberColumn(format="%d")
+    dated.dataframe(environments, height=212, hide_index=True, column_config={"year": year}, placeholder="unknown")
     for problem in trait_problems(reading):
         show_error(f"{problem} Until then this trait cannot be used.")

@@ -1,0 +1,87 @@
+"""Years and locations in the names of environments, such as `FL_2014`, `2014-FL` and `STP15`."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from gs_core.readers import names
+from gs_core.readers.names import keyword
+
+SEPARATORS = " _-–./:,()'"
+# A season that spans two years, such as 2014-15 or 14/15, is dated by the first.
+FULL_YEAR = re.compile(r"(?<!\d)(19[5-9]\d|20[0-4]\d)(?:[-–/](?:19|20)?\d\d)?(?!\d)")
+SHORT_YEAR = re.compile(r"(?<!\d)(\d\d)(?:[-–/]\d\d)?(?!\d)")
+FIRST_SHORT_YEAR_OF_1900S = 50
+# Lower numbers than 05 are far more often counters than years.
+LIKELY_SHORT_YEARS = frozenset([*range(5, 40), *range(80, 100)])
+# Words that number things, and name no place.
+COUNTING_WORDS = frozenset(
+    names.ENVIRONMENT + names.LOCATION + names.TRIAL + names.ROW_LABELS["replicate"] + names.ROW_LABELS["block"]
+) | {"exp", "test", "field", "sheet", "nursery", "stage", "cycle"}
+
+
+class DatedName(NamedTuple):
+    """`rest` is the name without its year, such as `FL` of `FL_2014`."""
+
+    year: int
+    rest: str
+
+
+def dated_names(labels: Collection[str], *, known_years: Mapping[str, float] | None = None) -> dict[str, DatedName]:
+    """The year in each name, if every name safely holds one; otherwise nothing.
+
+    Four digits are a year unless they number something, as in `E2001`. Two digits are a year if they agree with the
+    `known_years` of the names or, where none are known, if different places share them, as `STP15` and `CRM15` do.
+    """
+    if found := _split_all(labels, FULL_YEAR):
+        return {} if any(_is_numbered(label) for label in labels) else found
+    found = _split_all(labels, SHORT_YEAR)
+    if known_years:
+        agree = all(known_years.get(label) == name.year for label, name in found.items())
+        return found if agree else {}
+    return found if _short_years_are_safe(found.values()) else {}
+
+
+def stated_years(labels: Collection[str]) -> dict[str, DatedName]:
+    """The year in each label that the user says holds one, in four digits or two, if every label does."""
+    return _split_all(labels, FULL_YEAR) or _split_all(labels, SHORT_YEAR)
+
+
+def is_place(text: str) -> bool:
+    """Whether text could name a location: `FL` and `ARH1` could, and `E3`, `Trial` and `Year` could not."""
+    letters = "".join(character for character in text if character.isalpha())
+    return len(letters) > 1 and keyword(letters) not in (*COUNTING_WORDS, *names.YEAR)
+
+
+def _split_all(labels: Collection[str], pattern: re.Pattern[str]) -> dict[str, DatedName]:
+    found = {}
+    for label in labels:
+        matches = list(pattern.finditer(label))
+        if len({match[1] for match in matches}) != 1:
+            return {}
+        pieces = [piece.strip(SEPARATORS) for piece in pattern.split(label)[::2]]
+        found[label] = DatedName(_in_full(int(matches[0][1])), " ".join(piece for piece in pieces if piece))
+    return found
+
+
+def _in_full(year: int) -> int:
+    if year >= 100:
+        return year
+    return year + (1900 if year >= FIRST_SHORT_YEAR_OF_1900S else 2000)
+
+
+def _is_numbered(label: str) -> bool:
+    """Whether four digits follow straight on a word that counts, as in `E2001` or `Trial2001`, but not `Y2001`."""
+    match = re.fullmatch(r"([^\W\d_]+)\d{4}", label)
+    return match is not None and not is_place(match[1]) and keyword(match[1]) not in ("y", *names.YEAR)
+
+
+def _short_years_are_safe(found: Iterable[DatedName]) -> bool:
+    pairs = {(name.year, name.rest.casefold()) for name in found}
+    places_by_year = Counter(year for year, _ in pairs)
+    return (
+        max(places_by_year.values(), default=0) > 1
+        and all(year % 100 in LIKELY_SHORT_YEARS for year in places_by_year)
+        and all(is_place(place) and place.isalpha() for _, place in pairs)
+    )
