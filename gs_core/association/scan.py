@@ -1,6 +1,6 @@
-"""Mixed-model tests of markers and haplotype blocks, at the null model's variance ratio."""
+"""Mixed-model tests of markers and haplotype blocks, at the null model's variance ratios."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,16 +8,15 @@ import pandas as pd
 import scipy
 from scipy.linalg import cholesky, solve_triangular
 
+from gs_core.association.family_effects import NO_FAMILY, FamilyEffects, fit_family_effects
 from gs_core.data.genotypes import blocks
 from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.mixed.kernel import SINGLE_PRECISION_CONDITION
 from gs_core.mixed.threads import threads_for
-from gs_core.models.kernel.additive import gblup_fit
+from gs_core.models.kernel.additive import GBLUP, gblup_fit
 
 # The fewest copies of a haplotype, among the tested lines, for which its effect is estimated.
 FEWEST_COPIES = 6
-# The fewest tested lines that must differ from the rest at a marker. The filters see the untested lines too.
-FEWEST_CARRIERS = 3
 LEVEL = 0.05
 
 
@@ -66,41 +65,68 @@ class Whitened:
 
 
 @dataclass(frozen=True, eq=False)
+class NullModel:
+    """The mixed model without a tested marker. `values` has the value and weight of each of the `lines`.
+
+    `ratio` is the residual over the genetic variance. `heritability` is that of the fit without a family effect.
+    """
+
+    lines: MarkerRows
+    values: pd.DataFrame
+    ratio: float
+    is_single_precision: bool
+    heritability: float
+    families: FamilyEffects | None
+
+    def whitened(self, left_out: pd.Index) -> Whitened:
+        """With the kinship of all markers but those `left_out`, scaled as that of all."""
+        lines, panel = self.lines, self.lines.matrix.panel
+        K = lines.products(lines)
+        K = K if self.is_single_precision else K.astype(float)
+        columns = np.flatnonzero(pd.Index(panel.markers).isin(left_out))
+        for part in blocks(len(columns), len(lines)):
+            dosages = lines.centred(columns[part], K.dtype.type)
+            K -= dosages @ dosages.T
+        K /= lines.matrix.scale * (1 - panel.variances[columns].sum() / panel.variances.sum())
+        if self.families:
+            self.families.add_covariance(K)
+        return Whitened(K, self.ratio, self.values["value"].to_numpy(), self.values["weight"].to_numpy())
+
+
+def fit_null_model(markers: MarkerMatrix, values: pd.DataFrame, families: pd.Series | None) -> NullModel:
+    """`families` gives the named families by line, and may be empty. With None, the model has no family effect."""
+    lines = markers.select(values.index)
+    y, weights = values["value"].to_numpy(), values["weight"].to_numpy()
+    fit = gblup_fit(lines, y, weights)
+    genetic = fit.genetic * lines.squared_lengths.mean() / markers.scale
+    heritability = float(genetic / (genetic + fit.residual * np.mean(1 / weights)))
+    ratio = fit.ratio
+    del fit
+    if families is not None:
+        with threads_for(len(lines)):
+            K = GBLUP().kernel(lines, lines)
+            effects = fit_family_effects(K, y, weights, families.reindex(values.index), ratio.value)
+        if effects:
+            largest_family = np.bincount(effects.groups[effects.groups != NO_FAMILY]).max()
+            condition = (ratio.condition * ratio.value + effects.family_ratio * largest_family) / effects.ratio
+            return NullModel(
+                lines, values, effects.ratio, condition < SINGLE_PRECISION_CONDITION, heritability, effects
+            )
+    return NullModel(lines, values, ratio.value, ratio.condition < SINGLE_PRECISION_CONDITION, heritability, None)
+
+
+@dataclass(frozen=True, eq=False)
 class Scan:
     """`markers` has effect, se and p_value. `haplotypes` has effect and se, for two copies in place of two of the
     block's commonest, and the block's p_value."""
 
     markers: pd.DataFrame
     haplotypes: pd.DataFrame
-    heritability: float
-
-
-def _backgrounds(
-    lines: MarkerRows, values: pd.DataFrame, chromosomes: pd.Series, *, leave_out: bool
-) -> Iterator[tuple[np.ndarray, Whitened, float]]:
-    """For each set of markers that are tested against one kinship. Markers without a place get all of it."""
-    y, weights, panel = values["value"].to_numpy(), values["weight"].to_numpy(), lines.matrix.panel
-    fit = gblup_fit(lines, y, weights)
-    ratio, is_single = fit.ratio.value, fit.ratio.condition < SINGLE_PRECISION_CONDITION
-    genetic = fit.genetic * lines.squared_lengths.mean() / lines.matrix.scale
-    heritability = genetic / (genetic + fit.residual * np.mean(1 / weights))
-    del fit
-    for chromosome, own in chromosomes.groupby(
-        chromosomes.fillna("") if leave_out else np.full(len(chromosomes), ""), sort=False
-    ).indices.items():
-        K = lines.products(lines)
-        K = K if is_single else K.astype(float)
-        share = 1 - panel.variances[own].sum() / panel.variances.sum() if chromosome else 1
-        for part in blocks(len(own) if chromosome else 0, len(lines)):
-            dosages = lines.centred(own[part], K.dtype.type)
-            K -= dosages @ dosages.T
-        K /= lines.matrix.scale * share
-        yield own, Whitened(K, ratio, y, weights), heritability
 
 
 def scan(
+    null: NullModel,
     markers: MarkerMatrix,
-    values: pd.DataFrame,
     chromosomes: pd.Series,
     haplotypes: pd.DataFrame,
     copies: np.ndarray,
@@ -108,33 +134,28 @@ def scan(
     leave_out: bool,
     on_progress: Callable[[float], None],
 ) -> Scan:
-    """`chromosomes` follows the panel. `haplotypes` has block and chromosome for each column of `copies`, whose rows
-    follow the `values`. With `leave_out`, the kinship lacks the chromosome that is tested."""
-    lines, found = markers.select(values.index), np.empty((len(chromosomes), 3))
-    by_haplotype, done = np.full((len(haplotypes), 3), np.nan), 0
+    """Test each of the `markers`, which may be more than the kinship has, and each block of `haplotypes`.
+
+    `chromosomes` follows the markers' panel. `haplotypes` has block and chromosome for each column of `copies`, whose
+    rows follow the null model's lines. With `leave_out`, the kinship lacks the chromosome that is tested; markers
+    without a place get all of it.
+    """
+    lines = markers.select(null.lines.lines)
+    by_marker, by_haplotype = np.empty((len(chromosomes), 3)), np.full((len(haplotypes), 3), np.nan)
+    left_out = chromosomes.fillna("") if leave_out else pd.Series("", chromosomes.index)
+    done = 0
     with threads_for(len(lines)):
-        for own, whitened, heritability in _backgrounds(lines, values, chromosomes, leave_out=leave_out):  # noqa: B007
-            for part in blocks(len(own), len(lines)):
-                found[own[part]] = whitened.single(lines.centred(own[part], np.float64))
-                found[own[part][_carriers(lines, own[part]) < FEWEST_CARRIERS]] = np.nan
-                on_progress((done := done + part.stop - part.start) / len(chromosomes))
-            here = np.flatnonzero(haplotypes["chromosome"].isin(chromosomes.iloc[own]))
+        for chromosome, columns in left_out.groupby(left_out, sort=False).indices.items():
+            whitened = null.whitened(chromosomes.index[columns] if chromosome else pd.Index([]))
+            for part in blocks(len(columns), len(lines)):
+                by_marker[columns[part]] = whitened.single(lines.centred(columns[part], np.float64))
+                done += part.stop - part.start
+                on_progress(done / len(chromosomes))
+            here = np.flatnonzero(haplotypes["chromosome"].isin(chromosomes.iloc[columns]))
             for rows in haplotypes.iloc[here].groupby("block", sort=False).indices.values():
                 by_haplotype[here[rows]] = _test_block(whitened, copies[:, here[rows]].astype(float))
-    columns = ["effect", "se", "p_value"]
-    return Scan(
-        pd.DataFrame(found, chromosomes.index, columns),
-        pd.DataFrame(by_haplotype, haplotypes.index, columns),
-        float(heritability),
-    )
-
-
-def _carriers(lines: MarkerRows, markers: np.ndarray) -> np.ndarray:
-    """By marker: the lines with a call other than the commonest."""
-    calls = lines.dosages(markers)
-    calls = calls if calls.dtype == np.int8 else np.rint(calls)
-    counts = np.array([np.count_nonzero(calls == dose, axis=0) for dose in range(lines.matrix.panel.ploidy + 1)])
-    return counts.sum(axis=0) - counts.max(axis=0)
+    names = ["effect", "se", "p_value"]
+    return Scan(pd.DataFrame(by_marker, chromosomes.index, names), pd.DataFrame(by_haplotype, haplotypes.index, names))
 
 
 def _test_block(whitened: Whitened, copies: np.ndarray) -> np.ndarray:

@@ -1,6 +1,6 @@
 """`winnow blocks` and `winnow gwas`."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +9,9 @@ import typer
 from gs_core.analyses.costs import check_fits, cost_of
 from gs_core.analyses.files import KINDS, FilesInMemory
 from gs_core.analyses.markers.run import MarkersSpec, run_blocks, run_markers
+from gs_core.analyses.markers.tested import FEWEST_CARRIERS, LOWEST_LIMIT, ScanFilter
 from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.cli.output import check_folder, progress_bar, write_outcome
 from gs_core.cli.prediction import Training
 from gs_core.cli.predictors import Blocks
@@ -19,6 +21,27 @@ from gs_core.genetics.qc import MarkerRules
 
 OF_BLOCKS = ("blocks", "places", "haplotypes", "decay")
 OF_SCANS = ("markers", "block_tests", "haplotype_effects", "windows")
+
+
+@dataclass(frozen=True)
+class Scanning(Training):
+    """The training flags, but that a scan has no limit on the allele frequency unless one is given."""
+
+    min_maf: Annotated[float | None, flag("Drop markers this rare or rarer. [default: by carriers]")] = None  # type: ignore[assignment]
+    min_carriers: Annotated[
+        int | None, flag(f"Test markers with N carriers. [default: {FEWEST_CARRIERS}]", metavar="N")
+    ] = None
+
+    @property
+    def tested(self) -> ScanFilter:
+        """A limit on the frequency takes the place of the usual limit on carriers."""
+        by_frequency = self.min_maf is not None
+        usual = LOWEST_LIMIT if by_frequency else FEWEST_CARRIERS
+        return ScanFilter(usual if self.min_carriers is None else self.min_carriers, by_frequency)
+
+    def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
+        min_maf = MarkerRules.min_maf if self.min_maf is None else self.min_maf
+        return Training.spec(replace(self, min_maf=min_maf), reading, files)
 
 
 def _write(outcome: Outcome, folder: Path) -> None:
@@ -45,11 +68,11 @@ def blocks(
     typer.echo(f"Wrote {counted(outcome.summary['blocks'], 'block')} to {out / 'blocks.csv'}")
 
 
-@with_flags(training=Training, rules=Blocks, reading=Reading)
+@with_flags(training=Scanning, rules=Blocks, reading=Reading)
 def gwas(
     *,
-    training: Training,
-    whole_kinship: Annotated[bool, flag("Keep the tested chromosome in the kinship.", "--whole-kinship")] = False,
+    training: Scanning,
+    whole_kinship: Annotated[bool, flag("One kinship, and no family effect.", "--whole-kinship")] = False,
     haplotypes: Annotated[bool, flag("Also test the haplotype blocks.", "--haplotypes")] = False,
     permutations: Annotated[int, typer.Option(help="For block importance, which 0 leaves out.")] = 0,
     bayes: Annotated[bool, flag("Also fit all markers at once, for windows and inclusion.", "--bayes")] = False,
@@ -72,6 +95,7 @@ def gwas(
         not whole_kinship,
         permutations,
         bayes,
+        tested=training.tested,
     )
     with progress_bar() as bar:
         check_fits(cost_of(spec, files))

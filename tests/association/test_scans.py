@@ -10,7 +10,7 @@ from gs_core.analyses.markers.carriers import HAPLOTYPE, OTHER, haplotype_copies
 from gs_core.analyses.markers.run import NO_HAPLOTYPES, MarkersSpec, run_markers
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
 from gs_core.analyses.shortlists.spec import Requirement
-from gs_core.association.scan import scan, thresholds
+from gs_core.association.scan import fit_null_model, scan, thresholds
 from gs_core.composite.predictors import Predictors
 from gs_core.models.contract import Inputs
 from gs_core.models.kernel.additive import gblup_fit
@@ -38,7 +38,8 @@ def scan_of(population, values, leave_out):
     markers = Inputs(population.genotypes).markers
     chromosomes = population.marker_map.set_index("marker")["chromosome"].astype(str)[list(markers.panel.markers)]
     none = NO_HAPLOTYPES.assign(chromosome="")
-    found = scan(markers, values, chromosomes, none, np.empty((len(values), 0)), leave_out=leave_out, on_progress=bool)
+    null = fit_null_model(markers, values, None)
+    found = scan(null, markers, chromosomes, none, np.empty((len(values), 0)), leave_out=leave_out, on_progress=bool)
     return markers, chromosomes, found.markers
 
 

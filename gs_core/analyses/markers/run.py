@@ -8,10 +8,12 @@ import pandas as pd
 
 from gs_core.analyses.dataset import genotypes_of, load_dataset, map_of
 from gs_core.analyses.files import DataSpec, Files
+from gs_core.analyses.markers.tested import ScanFilter, carrier_counts, untested_counts, untested_note
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.analyses.prediction.plan import Plan, TraitPlan, make_plan
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.association.scan import q_values, scan, thresholds
+from gs_core.association.family_effects import FamilyEffects
+from gs_core.association.scan import NullModel, fit_null_model, q_values, scan, thresholds
 from gs_core.association.windows import window_variances
 from gs_core.catalogue import CATALOGUE, STANDARD
 from gs_core.composite.predictors import block_importances
@@ -33,7 +35,8 @@ NO_HAPLOTYPES = pd.DataFrame(columns=["block", "haplotype", "alleles", "frequenc
 @dataclass(frozen=True)
 class MarkersSpec:
     """`training` gives the data, the traits and their adjustment. With `leave_out`, a scan's kinship lacks the tested
-    chromosome. No `permutations` means no block importance, and `bayes` adds a fit of all markers at once."""
+    chromosome, and a family effect stands beside it. No `permutations` means no block importance, and `bayes` adds
+    a fit of all markers at once."""
 
     training: PredictionSpec
     blocks: BlockRules = field(default_factory=BlockRules)
@@ -42,6 +45,7 @@ class MarkersSpec:
     permutations: int = 99
     bayes: bool = False
     version: int = 1
+    tested: ScanFilter = field(default_factory=ScanFilter)
 
     def __post_init__(self) -> None:
         if self.permutations and not FEWEST_PERMUTATIONS <= self.permutations <= MOST_PERMUTATIONS:
@@ -115,26 +119,30 @@ def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None)
         summary = _counts(tables)
         if len(tables["haplotypes"]):
             features = haplotype_genotypes(mapped, tables["haplotypes"])
-    if (leave_out := spec.leave_out) and mapped.places["chromosome"].nunique() < 2:
-        leave_out = False
+    leave_out = _leaves_out(spec, mapped)
+    if spec.leave_out and not leave_out:
         notes.append("With one chromosome, none can be left out of the kinship.")
+    testable = spec.tested.applied_to(plan.inputs)
     found, summary["traits"] = [], {}
     for trait, own in zip(
         plan.traits, context.part(0.25, 0.98, stage="").members(len(plan.traits), "trait"), strict=True
     ):
         own = replace(own, stage=f"Scanning {trait.trait}")
-        parts, summary["traits"][trait.trait] = _for_trait(
-            replace(spec, leave_out=leave_out), plan, trait, mapped, tables, features, own
-        )
+        parts, summary["traits"][trait.trait] = _for_trait(spec, plan, testable, trait, mapped, tables, features, own)
         notes += [f"{quoted(trait.trait)}: {note}" for note in summary["traits"][trait.trait].pop("notes", [])]
         found.append({name: part.assign(trait=trait.trait) for name, part in parts.items()})
     tables |= {name: pd.concat([own[name] for own in found], ignore_index=True) for name in found[0]}
     return Outcome(tables, summary | {"leave_out": leave_out, "notes": notes} | provenance(spec))
 
 
+def _leaves_out(spec: MarkersSpec, mapped: Mapped) -> bool:
+    return spec.leave_out and mapped.places["chromosome"].nunique() > 1
+
+
 def _for_trait(
     spec: MarkersSpec,
     plan: Plan,
+    testable: Inputs,
     trait: TraitPlan,
     mapped: Mapped,
     tables: dict[str, pd.DataFrame],
@@ -146,33 +154,47 @@ def _for_trait(
         raise InputError(
             f"A scan needs {FEWEST_LINES} lines with markers and records, and {trait.trait} has {len(values)}."
         )
-    places = mapped.places.reindex(list(markers.panel.markers))
+    panel = testable.markers.panel
+    placed = Mapped.of(mapped.genotypes, panel.markers, testable.marker_map).places
+    places = placed.reindex(list(panel.markers))
     haplotypes = tables.get("haplotypes", NO_HAPLOTYPES)
     haplotypes = haplotypes.assign(chromosome=mapped.places["chromosome"].to_numpy()[haplotypes["first"].to_numpy(int)])
     copies = features.select(values.index).dosages if features else np.empty((len(values), 0))
+    null = fit_null_model(markers, values, plan.inputs.families if spec.leave_out else None)
     result = scan(
-        markers,
-        values,
+        null,
+        testable.markers,
         places["chromosome"],
         haplotypes,
         copies,
-        leave_out=spec.leave_out,
+        leave_out=_leaves_out(spec, mapped),
         on_progress=context.part(0, 0.4).progress,
     )
-    table = places.join(result.markers[["effect", "p_value", "se"]]).assign(q_value=q_values(result.markers["p_value"]))
-    table = table.assign(frequency=markers.panel.frequencies, counted_allele=markers.panel.counted_alleles or "")
+    carriers = carrier_counts(testable.markers, values.index)
+    has_carriers = carriers >= spec.tested.fewest_carriers
+    table = places.join(result.markers.loc[has_carriers, ["effect", "p_value", "se"]])
+    table["q_value"] = q_values(table["p_value"])
+    table = table.assign(frequency=panel.frequencies, counted_allele=panel.counted_alleles or "")
+    table = table[has_carriers | table.index.isin(markers.panel.markers)]
+    untested = untested_counts(testable, carriers, spec.tested)
     summary: dict[str, Any] = {
         "lines": len(values),
         "lower_is_better": trait.lower_is_better,
-        "heritability": result.heritability,
+        "heritability": null.heritability,
+        "untested": untested,
+        "family_effect": null.families and _describe(null.families),
+        "notes": [untested_note(untested, spec.tested)] if untested else [],
     }
+    if null.families:
+        summary["notes"].append(_family_note(null.families))
     summary["markers"], parts = thresholds(table["p_value"]), {}
     if spec.bayes:
         model: Any = CATALOGUE[BAYES].build(BAYES_SETTINGS)
-        model.fit(trait.records, plan.inputs, context.part(0.7, 1, BAYES))
-        table["inclusion"], summary["notes"] = model.included, list(model.report.notes)
+        model.fit(_records_without_families(null, trait.trait), plan.inputs, context.part(0.7, 1, BAYES))
+        table["inclusion"] = pd.Series(model.included, list(markers.panel.markers))
+        summary["notes"] += model.report.notes
         parts["windows"] = window_variances(markers.select(values.index), model.draws, mapped.places)
-    order = mapped.places.index.append(table.index.difference(mapped.places.index))
+    order = placed.index[placed.index.isin(table.index)].append(table.index.difference(placed.index))
     parts["markers"] = table.loc[order].reset_index(names="marker")
     if features:
         tests = tables["blocks"][["block"]].join(
@@ -181,7 +203,7 @@ def _for_trait(
         tests["q_value"], summary["blocks"] = q_values(tests["p_value"]), thresholds(tests["p_value"])
         if spec.permutations:
             scores, summary["importance_threshold"] = _importance(
-                spec, plan, features, haplotypes, values, context.part(0.4, 0.7)
+                spec, plan, features, haplotypes, null, context.part(0.4, 0.7)
             )
             tests["importance"] = tests["block"].map(scores).fillna(0)
         parts["block_tests"] = tests
@@ -189,15 +211,38 @@ def _for_trait(
     return parts, summary
 
 
+def _describe(families: FamilyEffects) -> dict[str, Any]:
+    return {
+        "families": len(families.effects),
+        "from_markers": families.from_markers,
+        "over_residual_variance": families.family_ratio / families.ratio,
+    }
+
+
+def _family_note(families: FamilyEffects) -> str:
+    groups = "groups of relatives, found from the markers" if families.from_markers else "families"
+    return (
+        f"The tests allow for differences that the kinship does not explain between {len(families.effects)} {groups}."
+    )
+
+
+def _records_without_families(null: NullModel, trait: str) -> pd.DataFrame:
+    """A record for each line, less its family's effect, which a fit of all markers would credit to markers."""
+    values = null.values["value"] - (null.families.by_line if null.families else 0)
+    records = pd.DataFrame({"environment": "", "trait": trait, "value": values, "weight": null.values["weight"]})
+    return records.reset_index(names="line")
+
+
 def _importance(
-    spec: MarkersSpec, plan: Plan, features: Genotypes, haplotypes: pd.DataFrame, values: pd.DataFrame, context: Context
+    spec: MarkersSpec, plan: Plan, features: Genotypes, haplotypes: pd.DataFrame, null: NullModel, context: Context
 ) -> tuple[pd.Series, float]:
     """The best block has 100. The threshold is what the best of a permutation beats one time in twenty."""
     markers = Inputs(features, MarkerRules(0, 1)).markers
     groups, names = pd.factorize(haplotypes.set_index("haplotype").loc[list(markers.panel.markers), "block"])
-    found = block_importances(
-        markers.select(values.index), groups, values, plan.inputs.families, spec.permutations, context
-    )
+    values, families = null.values, plan.inputs.families
+    if null.families and null.families.from_markers:
+        families = pd.Series(null.families.groups.astype(str), values.index)
+    found = block_importances(markers.select(values.index), groups, values, families, spec.permutations, context)
     found *= 100 / (found[:, 0].max() or 1)
     highest = np.sort(found[:, 1:].max(axis=0))
     return pd.Series(found[:, 0], names), float(highest[-((spec.permutations + 1) // 20)])

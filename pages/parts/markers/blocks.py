@@ -83,7 +83,8 @@ def one_block(view: View) -> None:
 
 def linkage(view: View) -> None:
     places = view.table("places")
-    peak = view.table("markers").dropna(subset="position").nsmallest(1, "p_value").iloc[0]
+    markers = view.table("markers")
+    peak = markers[markers["chromosome"].isin(places["chromosome"])].nsmallest(1, "p_value").iloc[0]
     with st.container(horizontal=True):
         names = list(places["chromosome"].unique())
         chromosome = st.selectbox("Chromosome", names, names.index(peak["chromosome"]))

@@ -6,6 +6,7 @@ import streamlit as st
 
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.markers.run import MOST_PERMUTATIONS, MarkersSpec
+from gs_core.analyses.markers.tested import LOWEST_LIMIT, ScanFilter
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE, STANDARD
 from gs_core.catalogue.entry import FIXED_MARKERS
@@ -13,6 +14,7 @@ from gs_core.composite.predictors import PREDICTORS, Predictors
 from gs_core.data.errors import InputError
 from gs_core.data.plain import from_json
 from gs_core.genetics.ld_blocks import LONGEST_BLOCK, BlockMethod, BlockRules
+from gs_core.genetics.qc import MarkerRules
 from gs_core.workspace.projects import DataVersion, Project
 from pages.parts import model_views
 from pages.parts.glossary import explain
@@ -96,6 +98,15 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
             width=160,
             key=f"{key} n",
         )
+        fewest_carriers = st.number_input(
+            "Fewest carriers",
+            LOWEST_LIMIT,
+            None,
+            before.tested.fewest_carriers,
+            help=explain("Fewest carriers"),
+            width=160,
+            key=f"{key} carriers",
+        )
         leave_out = st.toggle(
             "Leave the tested chromosome out of the kinship",
             before.leave_out,
@@ -112,7 +123,9 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
         raise InputError("Choose a trait.")
     adjustments = {trait: own for trait, own in latest_adjustments(project).items() if trait in traits}
     training = PredictionSpec(data.spec, tuple(traits), (), tuple(lower), adjustments=adjustments)
-    spec = MarkersSpec(training, rules, True, leave_out, permutations, bayes)
+    # A limit on the allele frequency holds for the tests too if the user has raised it on the Data page.
+    tested = ScanFilter(fewest_carriers, by_frequency=data.spec.markers.min_maf > MarkerRules.min_maf)
+    spec = MarkersSpec(training, rules, True, leave_out, permutations, bayes, tested=tested)
     if launch_button(project, spec, "Start"):
         launch_here(project, spec)
 

@@ -54,15 +54,15 @@ def association(view: View) -> None:
         plot(manhattan(points, "−log10 p", lines), "manhattan")
     with right:
         plot(quantiles(rows["p_value"]), "quantiles")
-    cause = (
-        "Many small genes raise it when their chromosome is left out of the kinship, as does"
-        if view.outcome.summary["leave_out"]
-        else "That points to"
-    )
+    cause = ""
+    if found["inflation"] > INFLATED and view.outcome.summary["leave_out"]:
+        cause = " Many small genes raise it when their chromosome is left out of the kinship."
+    elif found["inflation"] > INFLATED:
+        cause = " That points to structure that the kinship misses."
     st.caption(
         f"{int((rows['p_value'] <= found['bonferroni']).sum()):,} of {counted(found['tests'], 'test')} on "
         f"{view.summary['lines']:,} lines pass Bonferroni's line. The inflation factor is {found['inflation']:.2f}, "
-        "where 1 is no inflation. " + f"{cause} structure that the kinship misses." * (found["inflation"] > INFLATED)
+        f"where 1 is no inflation.{cause}"
     )
     best = rows.nsmallest(TOP, "p_value")
     if not is_marker:
@@ -81,7 +81,7 @@ def association(view: View) -> None:
 
 
 def _all_at_once(view: View) -> None:
-    markers, windows = view.table("markers"), view.table("windows")
+    markers, windows = view.table("markers").dropna(subset="inclusion"), view.table("windows")
     plot(
         manhattan(_points(markers, "marker", "position", markers["inclusion"]), "Probability of an effect", {}, 280),
         "inclusion",

@@ -15,6 +15,7 @@ from gs_core.catalogue.entry import FIXED_MARKERS
 from gs_core.composite.predictors import Predictors
 from gs_core.data.errors import InputError
 from gs_core.data.genotypes import Genotypes
+from gs_core.genetics.qc import TOO_RARE, marker_fates, marker_statistics
 from gs_core.workspace.projects import Project
 from gs_core.workspace.shortlists import shortlists_of
 from pages.parts.glossary import explain
@@ -54,8 +55,12 @@ class View:
 def put_to_use(view: View, markers: list[str], name: str, kind: str) -> None:
     """Offers to fix the `markers` in GBLUP, and to require the allele or haplotype `name` in a shortlist."""
     project, lists = view.project, {own.id: own for own in shortlists_of(view.project)}
+    fates = marker_fates(marker_statistics(view.genotypes.at_markers(markers)), view.spec.data.markers)
+    is_too_rare = bool((fates == TOO_RARE).any())
+    if is_too_rare:
+        st.caption("To fix so rare an allele in GBLUP, first lower the limit on the allele frequency on the Data page.")
     with st.container(horizontal=True, vertical_alignment="bottom", border=True):
-        if st.button("Fix in GBLUP", icon=":material/push_pin:", help=explain("Fix in GBLUP")):
+        if st.button("Fix in GBLUP", icon=":material/push_pin:", help=explain("Fix in GBLUP"), disabled=is_too_rare):
             before = project.draft("train", PredictionSpec) or replace(view.spec.training, validation=Validation())
             fixing = tuple(ModelChoice(entry.name) for entry in ENTRIES if FIXED_MARKERS in entry.abilities)
             chosen = tuple(dict.fromkeys([*before.fixed_markers, *markers]))
