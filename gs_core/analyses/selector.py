@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,12 @@ from gs_core.data.plants import Plants
 from gs_core.readers.plants import PlantOptions, read_plants
 from gs_core.selection.plants.inputs import THIRDS, Feature, thirds
 from gs_core.selection.plants.network import NetworkSettings
-from gs_core.selection.plants.scores import classification_scores
+from gs_core.selection.plants.scores import CUT_OFF, classification_scores
 from gs_core.selection.plants.selector import METHODS, Selector, train_selector
 
 MEASURED, CLASSED = "measured", "classes"
 MIN_OF_EACH, MAX_DECIDED = 5, 50_000
+PARTS_OF_ONE_SET = 5
 
 
 @dataclass(frozen=True)
@@ -167,8 +169,37 @@ def run_selector(spec: SelectorSpec, files: Files, monitor: Monitor | None = Non
         "distributions": _distributions(spec, plan),
     }
     stored = {version: json.loads(to_json(selector)) for version, selector in selectors.items()}
-    summary = {"selectors": stored, "decided": len(plan.decisions), "notes": plan.notes}
+    summary: dict[str, Any] = {"selectors": stored, "decided": len(plan.decisions), "notes": plan.notes}
+    summary["scores_of_choice"] = {
+        name: None if np.isnan(value) else float(value) for name, value in scores_of_choice(held_out).items()
+    }
     return Outcome(tables, summary | provenance(spec))
+
+
+def scores_of_choice(held_out: pd.DataFrame) -> dict[str, float]:
+    """The scores of "take the selector that errs least", with no plant helping to choose the one that scores it.
+
+    The least of several error rates is too hopeful. So each fold is scored by the selector that errs least on the
+    other folds. A single set of held-out plants is dealt into parts for this.
+    """
+    plants = held_out.drop_duplicates("plant").set_index("plant")
+    probabilities = held_out.pivot(index="plant", columns=["version", "method"], values="probability").loc[plants.index]
+    wrong = (probabilities > CUT_OFF).ne(plants["selected"], axis=0).to_numpy()
+    parts = plants["fold"].to_numpy() if plants["fold"].nunique() > 1 else np.arange(len(plants)) % PARTS_OF_ONE_SET
+    chosen = np.empty(len(plants))
+    for part in np.unique(parts):
+        best = wrong[parts != part].sum(axis=0).argmin()
+        chosen[parts == part] = probabilities.to_numpy()[parts == part, best]
+    return classification_scores(plants["selected"].to_numpy(), chosen)
+
+
+def proposed_scores(outcome: Outcome) -> pd.Series:
+    """The row of `metrics` of the selector that errs least, with the scores of that choice where the run has them."""
+    metrics = outcome.tables["metrics"]
+    best = metrics.loc[metrics["error_rate"].idxmin()].copy()
+    for name, value in outcome.summary.get("scores_of_choice", {}).items():
+        best[name] = np.nan if value is None else value
+    return best
 
 
 def _distributions(spec: SelectorSpec, plan: SelectorPlan) -> pd.DataFrame:

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gs_core.analyses.files import FilesInMemory
-from gs_core.analyses.selector import PlantFile, SelectorSpec, run_selector, stored_selector
+from gs_core.analyses.selector import PlantFile, SelectorSpec, run_selector, scores_of_choice, stored_selector
 from gs_core.data.errors import InputError
 from gs_core.readers.plants import PlantOptions, read_plants
 from gs_core.reports.spreadsheets import csv_bytes, excel_bytes
@@ -132,3 +132,14 @@ def test_healthy_scores_are_not_taken_for_missing():
     assert read("id,smut\na,+\nb,-\nc,-\n").traits["smut"].tolist() == ["+", "-", "-"]
     with pytest.raises(InputError, match="score of 0 or no score"):
         read("id,smut\na,none\nb,1\nc,2\n")
+
+
+def test_the_scores_of_the_best_selector_are_not_flattered_by_choosing_it():
+    generator, least, allowed_for = np.random.default_rng(0), [], []
+    for _ in range(40):
+        plants = pd.DataFrame({"plant": range(60), "fold": np.arange(60) % 5, "selected": generator.random(60) < 0.5})
+        guesses = [plants.assign(version="", method=name, probability=generator.random(60)) for name in "abcd"]
+        least.append(min(((own["probability"] > 0.5) != own["selected"]).mean() for own in guesses))
+        allowed_for.append(scores_of_choice(pd.concat(guesses))["error_rate"])
+    assert np.mean(least) < 0.45
+    assert np.mean(allowed_for) == pytest.approx(0.5, abs=0.03)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gs_core.analyses.selector import PlantFile, stored_selector
+from gs_core.analyses.selector import PlantFile, proposed_scores, stored_selector
 from gs_core.data.errors import counted, listed
 from gs_core.data.plants import LABELS, Plants
 from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
@@ -28,12 +28,12 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
     with left:
         if (selector := _selector_choice(project)) is None:
             return
-    metrics = outcome_of(*selector).tables["metrics"]
+    outcome = outcome_of(*selector)
+    metrics = outcome.tables["metrics"]
     titles = list(map(method_title, metrics["version"], metrics["method"]))
     best = int(metrics["error_rate"].idxmin())
-    scores = metrics.loc[
-        titles.index(right.selectbox("Method", titles, best, help=explain("Selector method"), width=400))
-    ]
+    at = titles.index(right.selectbox("Method", titles, best, help=explain("Selector method"), width=400))
+    scores = proposed_scores(outcome) if at == best else metrics.loc[at]
     show_verdict(scores)
     show_notes(plants.notes)
     scored = _scores(*selector, scores["version"], scores["method"], project, entry)

@@ -9,6 +9,7 @@ from gs_core.analyses.selector import (
     PlantFile,
     SelectorSpec,
     plan_selector,
+    proposed_scores,
     replicates_decided,
     stored_selector,
 )
@@ -127,7 +128,7 @@ def _choices(entry: PlantFile, plants: Plants, before: SelectorSpec, key: str) -
 def _results(spec: SelectorSpec, outcome: Outcome, key: str) -> None:
     metrics = outcome.tables["metrics"]
     metrics = metrics.assign(title=list(map(method_title, metrics["version"], metrics["method"])))
-    show_verdict(metrics.loc[metrics["error_rate"].idxmin()])
+    show_verdict(proposed_scores(outcome))
     show_notes(outcome.summary["notes"])
     errors = number("Apparent error rate", format="%.1f%%", help=explain("Apparent error rate"))
     show_table(
@@ -144,6 +145,8 @@ def _results(spec: SelectorSpec, outcome: Outcome, key: str) -> None:
         f"Measured on {held}, with a probability above 0.5 as select. The selector that picks plants is then trained "
         f"on all {outcome.summary['decided']:,} decided plants."
     )
+    if "scores_of_choice" in outcome.summary:
+        st.caption("The verdict allows for the luck of being the best row, and so may differ from the table.")
     left, right = st.columns(2)
     with left:
         groups = outcome.tables["predictions"].groupby(["version", "method"], sort=False)
