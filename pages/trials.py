@@ -1,14 +1,16 @@
+from dataclasses import replace
+
 import streamlit as st
 
-from gs_core.analyses.trials import TrialsSpec
+from gs_core.analyses.trials import TrialsSpec, trial_records
 from gs_core.data.plain import from_json
-from gs_core.trials.corrections import corrected_plots
 from pages.parts.display import open_tab
 from pages.parts.launching import launch_button, launch_here, show_notes_of
 from pages.parts.loading import outcome_of, phenotypes_of
 from pages.parts.messages import guarded, show_notes
 from pages.parts.run_picker import run_picker
 from pages.parts.session import data_caption, require_data, require_project
+from pages.parts.trial_screening import screening_view
 from pages.parts.trial_settings import latest_adjustments, trial_settings
 from pages.parts.trial_views import across_view, entries_view, maps_view, outliers_view, quality_view
 
@@ -28,7 +30,7 @@ with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.
     st.caption("Each trial gets the model that its columns call for, and the trials are then combined.")
     trait, adjustment = trial_settings(phenotypes, earlier, f"trials {data.id}")
     spec = TrialsSpec(data.spec, trait, adjustment)
-    show_notes_of(project, spec, lambda notes: corrected_plots(phenotypes, trait, adjustment, notes))
+    show_notes_of(project, spec, lambda notes: trial_records(spec, phenotypes, notes))
     if launch_button(project, spec, "Fit trials"):
         launch_here(project, spec)
 
@@ -36,6 +38,9 @@ if picked := run_picker(project, "trials"):
     run, _ = picked
     spec, outcome = from_json(TrialsSpec, run.spec), outcome_of(project, run)
     show_notes(outcome.summary["notes"])
+    if keeping := screening_view(project, outcome, spec.adjustment, run.id):
+        adjustment = replace(spec.adjustment, kept=keeping.kept, screened=keeping.screened)
+        launch_here(project, replace(spec, adjustment=adjustment))
     offered = {
         "Quality": True,
         "Field maps": "x" in outcome.tables["plots"],

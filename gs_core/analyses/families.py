@@ -12,26 +12,34 @@ from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.trials.across import linked_groups
-from gs_core.trials.blupis import NO_VARIANCE
-from gs_core.trials.cane import CaneYield, with_cane_yield
+from gs_core.trials.blupis import chance_notes
+from gs_core.trials.cane import CaneYield, measured_traits, with_cane_yield
 from gs_core.trials.corrections import labelled_values
 from gs_core.trials.families import SITE, family_plot, family_table, fit_families, plant_table, plot_table
 from gs_core.trials.layout import fully_labelled, one_record_a_plot
 from gs_core.trials.model import MixedFit
+from gs_core.trials.set_aside import screen_traits, set_aside_notes
 from gs_core.trials.single import CHECKS, FAMILY, candidate_mean
+from gs_core.trials.transformation import DESCRIPTIONS, Transformation, transformation_notes, transformed
 
 INDEX = "weighted sum"
 
 
 @dataclass(frozen=True)
 class FamiliesSpec:
-    """Several `traits` are summed, each times its weight. `lower_is_better` holds for the sum."""
+    """Several `traits` are summed, each times its weight. `lower_is_better` holds for the sum.
+
+    `kept` and `screened` are as in `Adjustment`. The `transformation` is for one trait alone.
+    """
 
     data: DataSpec
     traits: tuple[str, ...]
     weights: dict[str, float] = field(default_factory=dict)
     lower_is_better: bool = False
     cane: CaneYield | None = None
+    kept: tuple[str, ...] = ()
+    screened: bool = True
+    transformation: Transformation = "none"
     version: int = 1
 
     @property
@@ -40,7 +48,19 @@ class FamiliesSpec:
 
     @property
     def title(self) -> str:
-        return f"Families by {', '.join(self.traits)}"
+        parts = [f"Families by {', '.join(self.traits)}"]
+        if self.transformation != "none":
+            parts.append(f"on the scale of {DESCRIPTIONS[self.transformation]}")
+        if not self.screened:
+            parts.append("all records as typed")
+        elif self.kept:
+            parts.append(f"{counted(len(self.kept), 'record')} kept as typed")
+        return ", ".join(parts)
+
+    def screen(self, phenotypes: Phenotypes) -> tuple[Phenotypes, pd.DataFrame]:
+        """Screen the measured traits, before anything is derived from them, and list what changed."""
+        traits = measured_traits(phenotypes, self.traits, self.cane)
+        return screen_traits(phenotypes, traits, kept=self.kept, screened=self.screened)
 
     def total(self, phenotypes: Phenotypes) -> pd.Series:
         """By record: the one trait, or the weighted sum."""
@@ -59,12 +79,18 @@ def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str])
         )
     if not spec.traits:
         raise InputError("Choose a trait to rank the families on.")
+    if len(spec.traits) > 1 and spec.transformation != "none":
+        raise InputError("A weighted sum cannot be transformed. Rank on one trait, or leave the transformation out.")
+    phenotypes, changes = spec.screen(phenotypes)
+    notes += set_aside_notes(changes)
     phenotypes = with_cane_yield(phenotypes, spec.cane)
     values = phenotypes.values[[phenotypes.find_trait(name) for name in spec.traits]]
     total = spec.total(phenotypes)
     if partly := int((total.isna() & values.notna().any(axis=1)).sum()):
         notes.append(f"Some of the traits are missing for {counted(partly, 'record')}: left out.")
-    plots = labelled_values(phenotypes, total)
+    if len(spec.traits) == 1:
+        notes += transformation_notes(total, phenotypes.plots["trial"], spec.transformation, spec.label)
+    plots = labelled_values(phenotypes, transformed(total, spec.transformation, spec.label))
     plots["family"] = plots["family"].mask(plots["is_check"], plots["line"])
     # A check that bears a family's name must not be taken for that family.
     namesakes = plots["is_check"] & plots["family"].isin(plots.loc[~plots["is_check"], "family"])
@@ -112,11 +138,14 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     tables["values"] = pd.concat(values_by_trait).rename_axis("family").reset_index()
     if (plants := plant_table(plots, fit)) is not None:
         tables["plants"] = plants
+    _, tables["set_aside"] = spec.screen(dataset.phenotypes)
+    p_value = fit.p_value(FAMILY)
     summary = {
         "trait": spec.label,
         "mean": candidate_mean(fit),
         "heritability": fit.heritability(FAMILY),
-        "notes": notes + fit.notes + ([] if fit.variances[FAMILY] else [NO_VARIANCE]),
+        "p_value": p_value,
+        "notes": notes + fit.notes + chance_notes(fit.variances[FAMILY], p_value),
     }
     return Outcome(tables, fit.summary() | summary | provenance(spec))
 

@@ -12,9 +12,10 @@ from gs_core.data.context import Context, Monitor
 from gs_core.data.errors import InputError, counted
 from gs_core.data.phenotypes import DESIGN, Phenotypes
 from gs_core.trials.across import fit_across, links
-from gs_core.trials.corrections import Adjustment, corrected_plots
+from gs_core.trials.corrections import Adjustment, corrected_plots, screen_inputs
 from gs_core.trials.series import UNNAMED, Series, fit_series, merged_notes
 from gs_core.trials.single import ENTRY, Trial, candidate_mean
+from gs_core.trials.transformation import transformation_notes
 
 PLOT_COLUMNS = ["record", "trial", "line", *DESIGN, "value", "excluded", "file", "file_row"]
 
@@ -55,16 +56,25 @@ class TrialResult:
         )
 
 
+def trial_records(spec: TrialsSpec, phenotypes: Phenotypes, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The rows to fit, and their covariates. It refuses bad input before any fit."""
+    plots, covariates = corrected_plots(phenotypes, spec.trait, spec.adjustment, notes)
+    trait = phenotypes.find_trait(spec.trait)
+    notes += transformation_notes(plots["value"], plots["trial"], spec.adjustment.transformation, trait)
+    return plots, covariates
+
+
 def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
     dataset = load_dataset(spec.data.records_only, files)
     notes = list(dataset.notes)
-    plots, covariates = corrected_plots(dataset.phenotypes, spec.trait, spec.adjustment, notes)
+    plots, covariates = trial_records(spec, dataset.phenotypes, notes)
     series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), TrialResult.of)
     context.part(0.9, 1, stage="Combining the trials").progress(0)
     notes += series.failure_notes + merged_notes(series.notes)
     tables = _trial_tables(series, plots)
+    _, tables["set_aside"] = screen_inputs(dataset.phenotypes, spec.trait, spec.adjustment)
     lines, summary = _combined(series, tables, notes)
     summary |= {
         "trait": dataset.phenotypes.find_trait(spec.trait),

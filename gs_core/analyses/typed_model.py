@@ -1,4 +1,4 @@
-"""A trial model whose terms the user types. It is fitted as typed, whatever the columns' roles."""
+"""A trial model whose terms the user types. Its terms are fitted as typed, whatever the columns' roles."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -11,22 +11,32 @@ from gs_core.analyses.files import DataSpec, Files, PhenotypeFile
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.phenotypes import CANDIDATE
+from gs_core.data.phenotypes import CANDIDATE, Phenotypes
 from gs_core.readers.numbers import is_unknown
 from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.records import join_phenotypes
 from gs_core.readers.roles import Role, find_column
+from gs_core.trials.blupis import chance_notes
 from gs_core.trials.design import Field
+from gs_core.trials.families import family_table
 from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
+from gs_core.trials.set_aside import screen_traits, set_aside_notes
 from gs_core.trials.single import CHECKS, entry_terms
-from gs_core.trials.terms import Term, covariate, factor
+from gs_core.trials.terms import Term, covariate, factor, group_codes
+from gs_core.trials.transformation import Transformation, transformation_notes, transformed
 
 PLACE_ROLES = ("environment", "experiment", "replicate", "block")
 CHECK_COLUMN = "is_check"
+# The levels of a fixed factor are screened apart if they usually have this many records.
+FEWEST_IN_LEVEL = 20
 
 
 @dataclass(frozen=True)
 class TypedSpec:
-    """A term is a column, or several joined by colons. `spatial` names the columns of field rows and columns."""
+    """A term is a column, or several joined by colons. `spatial` names the columns of field rows and columns.
+
+    `kept`, `screened` and `transformation` are as in `Adjustment`.
+    """
 
     data: DataSpec
     trait: str
@@ -37,6 +47,9 @@ class TypedSpec:
     weights: str | None = None
     spatial: tuple[str, ...] = ()
     checks_apart: bool = False
+    kept: tuple[str, ...] = ()
+    screened: bool = True
+    transformation: Transformation = "none"
     version: int = 1
 
     @property
@@ -44,8 +57,17 @@ class TypedSpec:
         return [self.trait, *self.covariates, *filter(None, [self.weights])]
 
 
-def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> tuple[MixedFit, list[str]]:
-    """The fit, in which the entries' term has the name typed, and notes."""
+@dataclass(frozen=True, eq=False)
+class TypedFit:
+    """In `fit`, the entries' term has the name typed. `set_aside` lists what the screening changed."""
+
+    fit: MixedFit
+    set_aside: pd.DataFrame
+    notes: list[str]
+
+
+def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> TypedFit:
+    """Screen the records, and fit the typed terms to those that have every label."""
     monitor.progress(0, "Reading the data")
     if len({name.casefold() for name in (spec.entry, *spec.measured)}) <= len(spec.measured):
         raise InputError("The trait, the entry, the covariates and the weights must be different columns.")
@@ -60,6 +82,14 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> tuple[MixedFit
     labels = _labels(readings, [*(name for names in parts.values() for name in names), *shared])
     labels[parts[spec.entry][0]] = under_aliases(labels[parts[spec.entry][0]], spec.data.aliases)
     values = pd.concat([_values(reading, spec.measured) for reading in readings], ignore_index=True)
+    fixed_columns = [name for term in spec.fixed for name in parts[term]]
+    records = _as_phenotypes(readings, values, labels[parts[spec.entry][0]], labels[list(dict.fromkeys(fixed_columns))])
+    records, changes = screen_traits(records, [spec.trait, *spec.covariates], kept=spec.kept, screened=spec.screened)
+    values = records.values.set_axis(labels.index)
+    trials = records.plots["trial"].set_axis(labels.index)
+    notes += set_aside_notes(changes)
+    notes += transformation_notes(values[spec.trait], trials, spec.transformation, spec.trait)
+    values[spec.trait] = transformed(values[spec.trait], spec.transformation, spec.trait)
     usable = values[spec.trait].notna()
     for name, absent in [*((name, labels[name] == "") for name in needed), *values.isna().items()]:
         if n_absent := int((usable & absent).sum()):
@@ -68,9 +98,29 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> tuple[MixedFit
     try:
         if usable.sum() < 3:
             raise InputError("fewer than three records have a value and every label. Check the columns named.")
-        return _fit(spec, labels[usable], values[usable], parts, [*needed, *shared], monitor), notes
+        fit = _fit(spec, labels[usable], values[usable], parts, [*needed, *shared], monitor)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
+    return TypedFit(fit, changes, notes)
+
+
+def _as_phenotypes(
+    readings: Sequence[PhenotypeReading], values: pd.DataFrame, entries: pd.Series, fixed: pd.DataFrame
+) -> Phenotypes:
+    """The records as the screening takes them, with the typed fixed factors telling it what to judge apart.
+
+    Where no column has the role of environment, the large fixed factors that have no role name the trials.
+    Otherwise they divide the trials as crop cycles do, so that a treatment's effect is never taken for an error.
+    """
+    phenotypes, _ = join_phenotypes(readings, {})
+    plots = phenotypes.plots.assign(line=entries.to_numpy())
+    unplaced = [name for name in fixed if readings[0].roles.get(name) not in PLACE_ROLES]
+    large = [name for name in unplaced if fixed[name].value_counts().median() >= FEWEST_IN_LEVEL]
+    if large and plots["trial"].nunique() == 1:
+        plots["trial"] = fixed[large].agg(" / ".join, axis=1).to_numpy()
+    elif large:
+        plots["cycle"] += " / " + group_codes(fixed, large).astype(str).astype(object)
+    return replace(phenotypes, plots=plots, values=values.set_axis(plots.index))
 
 
 def _with_roles(entry: PhenotypeFile, spec: TypedSpec) -> PhenotypeFile:
@@ -153,8 +203,19 @@ def typed_summary(spec: TypedSpec, fit: MixedFit, notes: list[str]) -> dict[str,
 
 
 def run_typed(spec: TypedSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
-    fit, notes = fit_typed(spec, files, monitor or Monitor())
+    typed = fit_typed(spec, files, monitor or Monitor())
+    fit = typed.fit
     blups = fit.blups(spec.entry).rename_axis("entry").reset_index()
     entries = blups.assign(predicted=fit.mean + blups["blup"])[["entry", "blup", "reliability", "pev", "predicted"]]
     entries = entries.sort_values("blup", ascending=False, kind="stable", ignore_index=True)
-    return Outcome({"entries": entries}, typed_summary(spec, fit, notes))
+    return Outcome({"entries": entries, "set_aside": typed.set_aside}, typed_summary(spec, fit, typed.notes))
+
+
+def run_typed_families(spec: TypedSpec, files: Files, monitor: Monitor, *, lower_is_better: bool) -> Outcome:
+    """Rank the entries as families, and test whether they differ."""
+    typed = fit_typed(spec, files, monitor)
+    fit = typed.fit
+    p_value = fit.p_value(spec.entry)
+    summary = typed_summary(spec, fit, typed.notes + chance_notes(fit.variances[spec.entry], p_value))
+    families = family_table(fit, spec.entry, lower_is_better=lower_is_better)
+    return Outcome({"families": families, "set_aside": typed.set_aside}, summary | {"p_value": p_value})

@@ -10,16 +10,20 @@ from gs_core.analyses.families import FamiliesSpec, run_families
 from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.trials import TrialsSpec, run_trials
-from gs_core.analyses.typed_model import TypedSpec, fit_typed, run_typed, typed_summary
+from gs_core.analyses.typed_model import TypedSpec, run_typed, run_typed_families
+from gs_core.cli.keeping import Keeping
 from gs_core.cli.output import check_folder, progress_bar, write_outcome
 from gs_core.cli.reading import Reading, flag, with_flags
+from gs_core.cli.typed_layout import families_as_typed, trials_as_typed
 from gs_core.data.errors import InputError, quoted
+from gs_core.data.phenotypes import DESIGN
 from gs_core.readers.roles import Role
-from gs_core.trials.blupis import NO_VARIANCE, QuotaRule, expected_gain, merits, quotas
+from gs_core.trials.blupis import QuotaRule, expected_gain, families_differ, merits, quotas
 from gs_core.trials.corrections import Adjustment, Spatial
-from gs_core.trials.families import family_table
+from gs_core.trials.transformation import Transformation
 
-TABLES = ("entries", "families", "trials", "trial_entries", "trial_variances", "links", "plots", "plants", "variances")
+TYPED_TABLES = ("entries", "families", "set_aside")
+DESIGN_TABLES = ("trials", "trial_entries", "trial_variances", "links", "plots", "plants", "variances", "values")
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,11 @@ class Model:
     covariate: Annotated[list[str] | None, flag("A column of numbers to adjust for; may repeat.", metavar="COL")] = None
     weights: Annotated[str | None, flag("A column of inverse relative error variances.", metavar="COL")] = None
     spatial: Annotated[str | None, flag("Add splines, and random rows and columns.", metavar="ROW,COL")] = None
-    design: Annotated[bool, flag("Build the model from the columns' roles, as the dashboard does.", "--design")] = False
+    design: Annotated[
+        bool | None,
+        flag("Build the model from the columns' roles. [default: if no term is typed]", "--design/--no-design"),
+    ] = None
+    transform: Annotated[Transformation, typer.Option(help="For counts: the square root, or log(1 + value).")] = "none"
 
     @property
     def axes(self) -> tuple[str, ...]:
@@ -42,23 +50,49 @@ class Model:
             raise InputError(f"--spatial {quoted(self.spatial)} must name two columns, such as row,col.")
         return axes
 
-    def data(self, reading: Reading, files: FilesInMemory, entry_role: Role) -> DataSpec:
-        check_folder(self.out, [f"{name}.csv" for name in (TABLES if self.design else TABLES[:2])], self.phenotypes)
+    def check(self) -> None:
+        """Refuse flags that contradict each other, and a folder that cannot take the results."""
+        check_folder(self.out, [f"{name}.csv" for name in (*TYPED_TABLES, *DESIGN_TABLES)], self.phenotypes)
         if self.design and (self.fixed or self.random or self.weights):
             raise InputError("--design builds the model itself, so leave out --fixed, --random and --weights.")
-        given: dict[str, Role] = {self.entry: entry_role}
+        if self.entry.casefold() == self.trait.casefold():
+            raise InputError("The trait and the entry must be different columns.")
+
+    def designed_data(self, reading: Reading, files: FilesInMemory, entry_role: Role) -> DataSpec | None:
+        """The data, if the model is to be built from the design: on request, or where there is one and no terms."""
         if self.design:
-            given |= dict(zip(self.axes, ("row", "column"), strict=False))
+            axes: dict[str, Role] = dict(zip(self.axes, ("row", "column"), strict=False))
+            return self._data(reading, files, {self.entry: entry_role} | axes)
+        if self.design is False or any((self.fixed, self.random, self.covariate, self.weights, self.spatial)):
+            return None
+        data = self._data(reading, files, {self.entry: entry_role})
+        labels = [files.phenotypes(entry).rows[["environment", *DESIGN]] for entry in data.phenotypes]
+        return data if labels[1:] or (labels[0] != "").any(axis=None) else None
+
+    def _data(self, reading: Reading, files: FilesInMemory, given: dict[str, Role]) -> DataSpec:
         roles = {name: role for name, role in reading.roles.items() if role not in given.values()} | given
         data = reading.data(files, phenotypes=self.phenotypes)
-        entries = tuple(PhenotypeFile(own.file, replace(own.options, roles=roles)) for own in data.phenotypes)
-        if self.design or reading.roles or reading.check_value or reading.parent_value:
-            reading.check_columns([files.phenotypes(entry) for entry in entries], list(roles))
+        with_trait: dict[str, Role] = roles | {self.trait: "trait"}
+        entries = tuple(PhenotypeFile(own.file, replace(own.options, roles=with_trait)) for own in data.phenotypes)
+        reading.check_columns([files.phenotypes(entry) for entry in entries], list(roles))
         return replace(data, phenotypes=entries)
 
-    def typed(self, data: DataSpec, *, checks_apart: bool) -> TypedSpec:
-        fixed, random, covariates = (tuple(given or ()) for given in (self.fixed, self.random, self.covariate))
-        return TypedSpec(data, self.trait, self.entry, fixed, random, covariates, self.weights, self.axes, checks_apart)
+    def typed(self, reading: Reading, files: FilesInMemory, keeping: Keeping) -> TypedSpec:
+        """The model of the typed terms."""
+        data = self._data(reading, files, {self.entry: "line"})
+        return TypedSpec(
+            data,
+            self.trait,
+            self.entry,
+            fixed=tuple(self.fixed or ()),
+            random=tuple(self.random or ()),
+            covariates=tuple(self.covariate or ()),
+            weights=self.weights,
+            spatial=self.axes,
+            kept=keeping.records(data, files),
+            screened=not keeping.keep_all,
+            transformation=self.transform,
+        )
 
     def write(self, outcome: Outcome, main: str) -> None:
         write_outcome(outcome, self.out)
@@ -76,29 +110,33 @@ def _describe(fit: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-@with_flags(model=Model, reading=Reading)
+@with_flags(model=Model, keeping=Keeping, reading=Reading)
 def trial(
     *,
     model: Model,
     neighbours: Annotated[bool, flag("With --design, adjust by neighbouring plots.", "--neighbours")] = False,
+    keeping: Keeping,
     reading: Reading,
 ) -> None:
     """Fit a mixed model to plot records, and predict the entries."""
     if neighbours and (model.spatial or not model.design):
         raise InputError("--neighbours needs --design, and takes the place of --spatial.")
+    model.check()
     files = FilesInMemory()
-    data = model.data(reading, files, "line")
+    data = model.designed_data(reading, files, "line")
     with progress_bar() as bar:
-        if model.design:
-            spatial: Spatial = "neighbours" if neighbours else "splines" if model.spatial else "none"
-            adjustment = Adjustment(spatial, tuple(model.covariate or ()))
-            outcome = run_trials(TrialsSpec(data, model.trait, adjustment), files, bar)
+        if data is None:
+            outcome = run_typed(model.typed(reading, files, keeping), files, bar)
         else:
-            outcome = run_typed(model.typed(data, checks_apart=False), files, bar)
+            spatial: Spatial = "neighbours" if neighbours else "splines" if model.spatial else "none"
+            adjustment = Adjustment(spatial, tuple(model.covariate or ()), transformation=model.transform)
+            outcome = run_trials(TrialsSpec(data, model.trait, keeping.applied_to(adjustment, data, files)), files, bar)
+            if not model.design:
+                outcome = trials_as_typed(outcome, model.entry)
     model.write(outcome, "entries")
 
 
-@with_flags(model=Model, reading=Reading)
+@with_flags(model=Model, keeping=Keeping, reading=Reading)
 def families(
     *,
     model: Model,
@@ -106,6 +144,8 @@ def families(
     best_quota: Annotated[int | None, flag("Plants from the best family. [default: 16]")] = None,
     total: Annotated[int | None, flag("Plants in all, in place of --best-quota.")] = None,
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None,
+    quotas_anyway: Annotated[bool, flag("Set quotas even if the families do not differ.", "--quotas-anyway")] = False,
+    keeping: Keeping,
     reading: Reading,
 ) -> None:
     """Rank families by BLUP, and set their quotas by BLUPIS."""
@@ -118,21 +158,29 @@ def families(
     for name in lower_is_better or ():
         if name.strip().casefold() != model.trait.strip().casefold():
             raise InputError(f"--lower-is-better names {quoted(name)}, and the trait is {quoted(model.trait)}.")
-    rule = QuotaRule(
-        top_share=top_share, best_quota=QuotaRule.best_quota if best_quota is None else best_quota, total=total
-    )
+    best_quota = QuotaRule.best_quota if best_quota is None else best_quota
+    rule = QuotaRule(top_share=top_share, best_quota=best_quota, total=total, despite_chance=quotas_anyway)
+    model.check()
     files, lower = FilesInMemory(), bool(lower_is_better)
-    data = model.data(reading, files, "family" if model.design else "line")
+    data = model.designed_data(reading, files, "family")
     with progress_bar() as bar:
-        if model.design:
-            outcome = run_families(FamiliesSpec(data, (model.trait,), lower_is_better=lower), files, bar)
+        if data is None:
+            typed = replace(model.typed(reading, files, keeping), checks_apart=True)
+            outcome = run_typed_families(typed, files, bar, lower_is_better=lower)
         else:
-            spec = model.typed(data, checks_apart=True)
-            fit, notes = fit_typed(spec, files, bar)
-            summary = typed_summary(spec, fit, notes + ([] if fit.variances[spec.entry] else [NO_VARIANCE]))
-            outcome = Outcome({"families": family_table(fit, spec.entry, lower_is_better=lower)}, summary)
+            spec = FamiliesSpec(
+                data,
+                (model.trait,),
+                lower_is_better=lower,
+                kept=keeping.records(data, files),
+                screened=not keeping.keep_all,
+                transformation=model.transform,
+            )
+            outcome = run_families(spec, files, bar)
+            if not model.design:
+                outcome = families_as_typed(outcome, model.entry)
     table = outcome.tables["families"]
-    quota = quotas(merits(table, lower_is_better=lower), rule)
+    quota = quotas(merits(table, lower_is_better=lower), rule, differ=families_differ(outcome.summary))
     table.insert(4, "quota", quota.to_numpy())
     outcome.summary.update(plants=int(quota.sum()), expected_gain=expected_gain(table["effect"], table["quota"]))
     model.write(outcome, "families")

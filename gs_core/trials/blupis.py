@@ -5,8 +5,9 @@ n_k = n_j × g_k / g_j, where g is a family's effect as a deviation and j is the
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -16,11 +17,15 @@ from gs_core.data.errors import InputError
 Keep = Literal["share", "above-mean", "picked"]
 MAX_QUOTA = 1_000_000
 NO_VARIANCE = "The family variance is zero: these families cannot be told apart, so none is ranked or given a quota."
+SIGNIFICANCE = 0.05
 
 
 @dataclass(frozen=True)
 class QuotaRule:
-    """A `total` takes the place of `best_quota`. `typed` quotas stand as they are, and count towards it."""
+    """A `total` takes the place of `best_quota`. `typed` quotas stand as they are, and count towards it.
+
+    Families that differ no more than chance would make them get only typed quotas, unless `despite_chance` is set.
+    """
 
     keep: Keep = "share"
     top_share: float = 0.1
@@ -28,6 +33,7 @@ class QuotaRule:
     best_quota: int = 16
     total: int | None = None
     typed: dict[str, int] = field(default_factory=dict)
+    despite_chance: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.top_share <= 1:
@@ -41,8 +47,27 @@ def merits(families: pd.DataFrame, *, lower_is_better: bool) -> pd.Series:
     return families.set_index("family")["effect"] * (-1 if lower_is_better else 1)
 
 
-def quotas(merit: pd.Series, rule: QuotaRule) -> pd.Series:
-    kept = merit > 1e-9 * merit.abs().max()
+def families_differ(summary: Mapping[str, Any]) -> bool:
+    """Whether a run's family variance is significant. A stored run that has no `p_value` keeps its quotas."""
+    return bool(summary.get("p_value", 0) < SIGNIFICANCE)
+
+
+def chance_notes(variance: float, p_value: float) -> list[str]:
+    """Why there are no quotas, if the families cannot be told apart."""
+    if variance == 0:
+        return [NO_VARIANCE]
+    if p_value < SIGNIFICANCE:
+        return []
+    return [
+        f"These families differ no more than chance would make them (p = {p_value:.2f}), so quotas are set only if "
+        "you ask for them (--quotas-anyway). Choose plants on their own merit from all families, or test "
+        "the families again."
+    ]
+
+
+def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True) -> pd.Series:
+    """By family, the number of plants to take. `differ` is whether the family variance is significant."""
+    kept = (merit > 1e-9 * merit.abs().max()) & (differ or rule.despite_chance)
     if rule.keep == "share":
         kept &= np.arange(len(merit)) < math.ceil(round(rule.top_share * len(merit), 9))
     elif rule.keep == "picked":

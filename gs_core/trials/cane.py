@@ -1,6 +1,7 @@
 """Cane and sugar yields, derived from what is counted and weighed in a plot."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from gs_core.data.errors import InputError, quoted
@@ -23,6 +24,17 @@ class CaneYield:
     def __post_init__(self) -> None:
         if not 0 < self.area < math.inf:
             raise InputError("The plot area must be above zero.")
+
+
+def measured_traits(phenotypes: Phenotypes, traits: Sequence[str], cane: CaneYield | None) -> list[str]:
+    """The columns of the files that these traits are, or are derived from."""
+    sources: dict[str, list[str]] = {}
+    if cane:
+        sources[CANE] = [cane.stalks, cane.stalk_weight]
+    if cane and cane.sugar:
+        sources[SUGAR] = [*sources[CANE], cane.sugar]
+    names = [name for trait in traits for name in sources.get(trait, [trait])]
+    return list(dict.fromkeys(phenotypes.find_trait(name) for name in names))
 
 
 def with_cane_yield(phenotypes: Phenotypes, cane: CaneYield | None) -> Phenotypes:

@@ -1,7 +1,7 @@
 """How one trait's plot values are prepared: moisture, units, covariates and plots to leave out."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import pandas as pd
@@ -9,7 +9,8 @@ import pandas as pd
 from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.phenotypes import CANDIDATE, Phenotypes
 from gs_core.trials.screening import Screening, screen
-from gs_core.trials.set_aside import set_aside_notes, set_aside_table
+from gs_core.trials.set_aside import screen_traits, set_aside_notes
+from gs_core.trials.transformation import DESCRIPTIONS, Transformation, transformed
 
 Spatial = Literal["none", "splines", "neighbours"]
 KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
@@ -41,7 +42,7 @@ class Moisture:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """Values are multiplied by `factor`, which puts them in `unit`.
+    """Values are multiplied by `factor`, which puts them in `unit`, and are then transformed.
 
     `excluded` and `kept` name rows of `Phenotypes.plots`: those to leave out, and those that the screening for gross
     errors and other units must leave as typed. With `screened` off it leaves them all.
@@ -55,6 +56,7 @@ class Adjustment:
     excluded: tuple[str, ...] = ()
     kept: tuple[str, ...] = ()
     screened: bool = True
+    transformation: Transformation = "none"
 
     def __post_init__(self) -> None:
         if not 0 < self.factor < math.inf:
@@ -70,6 +72,7 @@ class Adjustment:
             f"values times {self.factor:g}" if self.factor != 1 else "",
             f"{counted(len(self.excluded), 'record')} excluded" if self.excluded else "",
             f"{counted(len(self.kept), 'record')} kept as typed" if self.kept and self.screened else "",
+            f"on the scale of {DESCRIPTIONS[self.transformation]}" if self.transformation != "none" else "",
             "" if self.screened else "all records as typed",
         ]
         return ", ".join(filter(None, parts))
@@ -101,32 +104,45 @@ def screen_trait(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> 
     return Screening(values, found.findings.drop(excluded, errors="ignore"))
 
 
+def screen_inputs(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> tuple[Phenotypes, pd.DataFrame]:
+    """The phenotypes with the trait, its covariates and its moisture screened, and the table of what changed."""
+    names = [trait, *adjustment.covariates, *([adjustment.moisture.trait] if adjustment.moisture else [])]
+    traits = list(dict.fromkeys(phenotypes.find_trait(name) for name in names))
+    screened, table = screen_traits(phenotypes, traits, kept=adjustment.kept, screened=adjustment.screened)
+    # A record that the user excluded keeps its value, so that it can be listed and restored.
+    excluded = phenotypes.values[phenotypes.values.index.isin(adjustment.excluded)]
+    values = screened.values.fillna(excluded) if len(excluded) else screened.values
+    return replace(screened, values=values), table[~table["record"].isin(adjustment.excluded)]
+
+
 def corrected_plots(
     phenotypes: Phenotypes, trait: str, adjustment: Adjustment, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The rows with their `value` and whether they are `excluded`, and their covariates.
 
-    Records that the screening sets aside are not among them. `screen_trait` lists those.
+    Records that the screening sets aside are not among them. `screen_inputs` lists those.
     """
     trait = phenotypes.find_trait(trait)
     covariates = list(dict.fromkeys(phenotypes.find_trait(name) for name in adjustment.covariates))
     moisture = phenotypes.find_trait(adjustment.moisture.trait) if adjustment.moisture else None
     if trait in (*covariates, moisture):
         raise InputError(f"{quoted(trait)} cannot be corrected for itself. Choose another covariate or moisture.")
-    screening = screen_trait(phenotypes, trait, adjustment)
-    notes += set_aside_notes(set_aside_table(screening.findings, phenotypes.plots, trait))
-    values = screening.values * adjustment.factor
+    phenotypes, changes = screen_inputs(phenotypes, trait, adjustment)
+    notes += set_aside_notes(changes)
+    values = phenotypes.values[trait] * adjustment.factor
     if moisture and adjustment.moisture:
         water = checked_percentages(phenotypes, moisture, values.notna())
         if lacking := int((values.notna() & water.isna()).sum()):
             notes.append(f"{quoted(moisture)} is missing for {counted(lacking, 'record')}: left out.")
         values = values * (100 - water) / (100 - adjustment.moisture.standard)
-    plots = labelled_values(phenotypes, values)
+    plots = labelled_values(phenotypes, transformed(values, adjustment.transformation, trait))
     if plots.empty:
         raise InputError(f"{phenotypes.source}: no row has a value for {quoted(trait)}. Choose another trait.")
     plots["excluded"] = plots.index.isin(adjustment.excluded)
     if gone := len(set(adjustment.excluded).difference(phenotypes.plots.index)):
         notes.append(f"The files have changed, so {counted(gone, 'earlier exclusion')} could not be applied.")
+    if gone := len(set(adjustment.kept).difference(phenotypes.plots.index)):
+        notes.append(f"The files have changed, so {counted(gone, 'record')} kept earlier had to be screened afresh.")
     return plots, phenotypes.values.loc[plots.index, covariates]
 
 

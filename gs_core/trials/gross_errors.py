@@ -8,29 +8,31 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gs_core.trials.usual_range import OCTILE, usual_ranges
+
 ZERO = "a zero far from all other values, as for a lost plot"
 TOO_HIGH = "far above the rest of its trial"
 TOO_LOW = "far below the rest of its trial"
 # In robust standard deviations from the trial's median.
-FAR, FAR_ON_LOG_SCALE, VERY_FAR = 7, 4.5, 12
+FAR, FAR_IF_A_TENTH, FAR_IF_SKEWED, VERY_FAR = 7, 5, 4.5, 12
+MOST_STRETCH = 6
 # A suspect is this many times as far out as the last ordinary record, and so is no part of a long tail.
 GAP = 1.5
-MANY_ZEROS = 0.1
-# A score has at most this many steps. Its zero is a class like the others.
-SCORE_STEPS = 20
+# Records of a line bear each other out if errors would coincide so in fewer than this share of data sets.
 CHANCE = 0.05
 
 
 def gross_errors(records: pd.DataFrame) -> np.ndarray:
     """By record, the reason why it is a gross error, or "".
 
-    `records` has `value`, and whole numbers for `line`, `trial` and `plot`.
+    `records` has `value`, and whole numbers for `line`, `trial` and `plot`. Where `by_family` holds, `line`
+    stands for a family: sibs can bear a record out, but cannot contradict it.
     """
     reasons = np.full(len(records), "", object)
     if records["value"].nunique() < 2:
         return reasons
     records = records.reset_index(drop=True)
-    records = records.join(_describe_trials(records), on="trial")
+    records = records.join(usual_ranges(records["value"], records["trial"]), on="trial")
     deviation = records["value"] - records["median"]
     records["score"] = deviation / records["spread_above"].where(deviation > 0, records["spread_below"])
     records["ratio"] = records["value"] / records["median"].where(records["median"] != 0)
@@ -45,62 +47,30 @@ def gross_errors(records: pd.DataFrame) -> np.ndarray:
     return reasons
 
 
-def _describe_trials(records: pd.DataFrame) -> pd.DataFrame:
-    """By trial: its median, its spread on either side, and what a zero can mean there."""
-    values, trial = records["value"], records["trial"]
-    by_trial = values.groupby(trial)
-    size, median = by_trial.size(), by_trial.median()
-    step = float(np.median(np.diff(np.unique(values))))
-    top = values.abs().quantile(0.98, interpolation="lower")
-    n_zeros = (values == 0).groupby(trial).sum()
-    many_zeros = (n_zeros > 2) & (n_zeros > MANY_ZEROS * size)
-
-    # Classes and coarse counts have ties, which make any spread look small.
-    commonest = records.groupby(["trial", "value"]).size().groupby("trial").max()
-    coarse = commonest > size / 3
-    is_score = top <= SCORE_STEPS * step
-    least = pd.Series(2 * step if is_score else step, size.index).mask(coarse, max(2 * step, 0.15 * top))
-    # An eighth of a normal distribution lies beyond 1.15 standard deviations.
-    high = by_trial.quantile(0.875, interpolation="lower")
-    above = (high - median) / 1.15
-    below = (median - by_trial.quantile(0.125, interpolation="higher")) / 1.15
-    both = (above + below) / 2
-    least = np.maximum(least, np.maximum(both, both.median()))
-    doubt = 1 + 8 / size
-
-    nonzero = values.mask(values == 0).groupby(trial)
-    low = nonzero.quantile(0.05, interpolation="higher")
-    nearness = low / nonzero.median()
-    at_ceiling = coarse & (high == by_trial.max())
-    # Whole numbers may be counts, of which many are truly zero. A weight is lost from up to a quarter of a trial.
-    is_count = bool((values % 1 == 0).all()) and top < 200
-    rare = ~many_zeros if is_count or (values == 0).mean() > MANY_ZEROS else n_zeros <= size / 4
-    foreign = rare & (low >= 6 * step) & (nearness > 0.2) & ~at_ceiling & (not is_score)
-    return pd.DataFrame(
-        {
-            "size": size,
-            "median": median,
-            "spread_above": np.maximum(above, least) * doubt,
-            "spread_below": np.maximum(below, least) * doubt,
-            "has_true_zeros": many_zeros & ~foreign,
-            "zero_is_foreign": foreign,
-            "zero_is_remote": nearness > 0.4,
-        }
-    )
-
-
 def _beyond_a_gap(records: pd.DataFrame) -> pd.DataFrame:
     """The records that are far from their trial's median, with clear space between them and the rest."""
-    tails = records[(records["score"].abs() > FAR / GAP) & ~records["has_true_zeros"]]
+    tails = records[(records["score"].abs() > FAR_IF_A_TENTH / GAP) & ~records["has_true_zeros"]]
     tails = tails.assign(distance=tails["score"].abs(), side=np.sign(tails["score"])).sort_values("distance")
     sides = [tails["trial"], tails["side"]]
     previous = tails["distance"].groupby(sides).shift(fill_value=0)
-    after_gap = (tails["distance"] > FAR) & (tails["distance"] >= GAP * previous)
+    limit = np.where(tails["ratio"].between(0.05, 0.15), FAR_IF_A_TENTH, FAR)
+    after_gap = (tails["distance"] > limit) & (tails["distance"] >= GAP * previous)
     far = tails[after_gap.groupby(sides).cummax()]
-    # A skewed trait has a long upper tail by nature, which a logarithm draws in.
-    upper = far[(far["side"] > 0) & (far["median"] > far["spread_below"])]
-    log_score = np.log(upper["ratio"]) / np.log1p(1.15 * upper["spread_above"] / upper["median"]) * 1.15
-    return far.drop(upper.index[log_score < FAR_ON_LOG_SCALE])
+    from_zero_up = (records["value"] < 0).mean() < 0.02
+    return far[_distance_if_skewed(far, from_zero_up=from_zero_up) > FAR_IF_SKEWED]
+
+
+def _distance_if_skewed(far: pd.DataFrame, *, from_zero_up: bool) -> pd.Series:
+    """How far out each record is if its tail is lognormal, and so long by nature.
+
+    With a tail `stretch` times as long as the other, a record at d standard deviations is at
+    1.15 ln(1 + (stretch - 1) d / 1.15) / ln(stretch) on the normal scale. An amount that starts at zero is given the
+    upper tail that its coefficient of variation implies. Any other tail is given the trait's own skew.
+    """
+    of_amount = (far["side"] > 0) & (far["median"] > 0) & from_zero_up
+    stretch = (far["skew"] ** far["side"]).clip(1.001, MOST_STRETCH)
+    stretch = stretch.mask(of_amount, 1 + OCTILE * far["spread_above"] / far["median"])
+    return OCTILE * np.log1p((stretch - 1) * far["distance"] / OCTILE) / np.log(stretch)
 
 
 def _lost_plots(zeros: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
@@ -108,8 +78,8 @@ def _lost_plots(zeros: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
     pairs = _other_plots(zeros, records)
     evidence = _weigh(zeros, pairs.assign(agrees=pairs["other_ratio"] < 0.4), records)
     true_failure = evidence["unanimous"] | evidence["beyond_chance"]
-    contradicted = evidence["has_others"] & ~true_failure
-    unwitnessed = ~evidence["has_others"] & zeros["zero_is_remote"]
+    contradicted = ~true_failure & evidence["has_others"]
+    unwitnessed = ~true_failure & ~evidence["has_others"] & zeros["zero_is_remote"]
     # Where the zeros that can be checked are mostly failures, so are those that cannot.
     if zeros.loc[true_failure, "line"].nunique() > max(zeros.loc[contradicted, "line"].nunique(), 2):
         return zeros.index[contradicted]
@@ -126,7 +96,7 @@ def _slips(far: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
     n_plots = far.groupby(["trial", "side"])["plot"].transform("nunique")
     in_group = (n_plots > 3) & (n_plots > 0.025 * far["size"])
     contradicted = evidence["has_others"] & ~borne_out & (wrong_magnitude | ~in_group)
-    unwitnessed = ~evidence["has_others"] & wrong_magnitude & ~in_group
+    unwitnessed = ~evidence["has_others"] & ~borne_out & wrong_magnitude & ~in_group
     return far.index[contradicted | unwitnessed]
 
 
@@ -162,6 +132,6 @@ def _weigh(suspects: pd.DataFrame, pairs: pd.DataFrame, records: pd.DataFrame) -
         plots = counts["others"] + 1
         coincidences = n_plots / plots * scipy.special.bdtrc(counts["agreeing"], plots, error_rate)
         beyond_chance |= (counts["agreeing"] > 0) & (coincidences < CHANCE)
-    has_others = everywhere["others"] > 0
-    unanimous = has_others & (everywhere["agreeing"] == everywhere["others"])
+    has_others = (everywhere["others"] > 0) & ~suspects["by_family"]
+    unanimous = (everywhere["others"] > 0) & (everywhere["agreeing"] == everywhere["others"])
     return pd.DataFrame({"has_others": has_others, "unanimous": unanimous, "beyond_chance": beyond_chance})

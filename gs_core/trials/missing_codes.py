@@ -2,11 +2,13 @@
 
 import numpy as np
 import pandas as pd
+import scipy
 
 NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999)
 CODES = (*NINES, -9, -9.9, -9.99, *(-code for code in NINES))
 # A code lies this many times as far from the median as nearly all other values do.
 TIMES_AS_FAR = 3
+CHANCE = 0.001
 
 
 def is_missing_code(values: pd.Series, trials: pd.Series) -> np.ndarray:
@@ -31,15 +33,19 @@ def is_missing_code(values: pd.Series, trials: pd.Series) -> np.ndarray:
     far &= ~two_digits | (values > 2 * highest)
 
     only_negative = (values < 0) & (others.min() >= 0)
-    return (nines & (far | only_negative | _is_heaped(values, nines & ~two_digits))).to_numpy()
+    return (nines & (far | only_negative | _is_heaped(values, nines & (values.abs() >= 999)))).to_numpy()
 
 
 def _is_heaped(values: pd.Series, suspects: pd.Series) -> pd.Series:
-    """Whether a suspect value recurs far more often than its neighbours, as 999 may among yields in kg/ha."""
+    """Whether a suspect value is far commoner than its neighbours explain, as 9999 may be among yields in kg/ha."""
     heaped = []
     counts = values.value_counts()
     for code in values[suspects].unique():
-        neighbours = counts[(abs(counts.index - code) < 0.1 * abs(code)) & (counts.index != code)]
-        if counts[code] >= 5 * neighbours.to_numpy().max(initial=1):
+        reach = 0.1 * abs(code)
+        neighbours = counts[(abs(counts.index - code) < reach) & (counts.index != code)].to_numpy()
+        # Values on a coarse grid, as from a converted unit, all recur.
+        recurrences = neighbours.mean() - 1 if len(neighbours) else 0
+        expected = max((neighbours.sum() + 1) / (2 * reach), recurrences)
+        if scipy.special.pdtrc(counts[code] - 1, expected) < CHANCE:
             heaped.append(code)
     return values.isin(heaped)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from scipy import sparse
 
 from gs_core.data.errors import InputError, quoted
@@ -106,6 +107,23 @@ class MixedFit:
             return 0.0
         half_difference = self.solution.deviation_variances(place).sum() / (term.size - 1) * self.scale**2
         return float(np.clip(1 - half_difference / variance, 0, 1))
+
+    def p_value(self, name: str) -> float:
+        """How often chance alone would give a random term so large a variance, by the REML likelihood ratio.
+
+        Zero lies on the boundary, so the statistic is an equal mixture of chi-squares with 0 and 1 degrees of
+        freedom (Self and Liang 1987).
+        """
+        if self.variances[name] == 0:
+            return 1.0
+        full = self.solution.problem
+        X = [term.matrix for term in self.fixed]
+        Z = [term.matrix for term in self.random if term.name != name]
+        without = Problem(full.y, X, Z, full.weights, known_residual=full.known_residual)
+        with threads_for(len(without.layout.outer)):
+            reduced = fit_reml(without, first_guess(without), lambda: None)
+        statistic = max(reduced.deviance - self.solution.deviance, 0)
+        return float(scipy.special.chdtrc(1, statistic) / 2)
 
     @property
     def notes(self) -> list[str]:

@@ -27,6 +27,11 @@ class Screening:
     values: pd.Series
     findings: pd.DataFrame
 
+    @property
+    def set_aside(self) -> pd.Index:
+        """The keys of the records set aside."""
+        return self.findings.index[self.findings["action"] == SET_ASIDE]
+
     @classmethod
     def unchanged(cls, values: pd.Series) -> "Screening":
         """The result of leaving every record as typed."""
@@ -37,8 +42,8 @@ class Screening:
 def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
     """Set gross errors aside, and put trials in other units on the common scale.
 
-    `plots` is indexed by record key and has `line`, `trial` and `value`. Design columns, where present, tell which
-    records share a plot or a crop cycle. The result does not depend on the order of the rows.
+    `plots` is indexed by record key and has `line`, `trial` and `value`. Design columns and `family`, where present,
+    tell which records share a plot, a crop cycle or their parents. The order of the rows does not matter.
 
     `kept` names records to leave as typed. A kept record that would be set aside is restored, on the scale of its
     trial. Any other kept record of a rescaled trial leaves the whole of that trial as typed.
@@ -75,18 +80,31 @@ def _other_units(factor: float) -> str:
 def _coded_records(plots: pd.DataFrame) -> pd.DataFrame:
     """The values, with whole numbers for their line, cycle, trial, replicate and plot.
 
-    Each cycle of a trial counts as a trial. Trials too small to be judged alone share the number -1.
+    Each cycle of a trial counts as a trial. Trials too small to be judged alone share the number -1. A line with one
+    plot takes its family's number, since only its sibs can speak for it, and is marked `by_family`.
     """
-    cycle = _codes(plots, ["cycle"])
-    trial = _codes(plots, ["trial", "cycle"])
+    cycle, field, line = (_codes(plots, [label]) for label in ("cycle", "trial", "line"))
+    trial = _combined([field, cycle])
     trial = np.where(np.bincount(trial)[trial] < FEWEST_RECORDS, -1, trial)
-    place = _codes(plots, PLOT_LABELS)
-    line = _codes(plots, ["line"])
-    # Without labels of place, nothing says that two records of a line share a plot.
-    plot = np.arange(len(plots)) if place.max() == 0 else _combined([_codes(plots, ["trial"]), place, line])
     replicate = _combined([trial, _codes(plots, ["experiment", "replicate"])])
-    columns = {"line": line, "cycle": cycle, "trial": trial, "replicate": replicate, "plot": plot}
-    return pd.DataFrame(columns | {"value": plots["value"].to_numpy(float)})
+    place = _combined([field, _places(plots)])
+    by_family = np.zeros(len(plots), bool)
+    if "family" in plots:
+        one_plot = pd.Series(place).groupby(line).transform("nunique").to_numpy() == 1
+        by_family = one_plot & ((plots["family"] != "") & (plots["family"] != plots["line"])).to_numpy()
+        line = np.where(by_family, line.max() + 1 + _codes(plots, ["family"]), line)
+    columns = {"line": line, "cycle": cycle, "trial": trial, "replicate": replicate, "plot": _combined([place, line])}
+    return pd.DataFrame(columns | {"by_family": by_family, "value": plots["value"].to_numpy(float)})
+
+
+def _places(plots: pd.DataFrame) -> np.ndarray:
+    """A number that the records of a line in a trial share if they come from one plot."""
+    place = _codes(plots, PLOT_LABELS)
+    if not place.any():
+        place = _codes(plots, ["row", "column"])
+    if place.any() or _codes(plots, ["plant", "cycle"]).any():
+        return place
+    return np.arange(len(plots))
 
 
 def _codes(plots: pd.DataFrame, labels: Collection[str]) -> np.ndarray:

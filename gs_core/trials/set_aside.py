@@ -1,15 +1,37 @@
-"""Tells the user which records the screening changed, and finds the records that the user wants kept."""
+"""The screening as the user meets it: which records were changed, by file and row, and which are to be kept."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import PurePath
 
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.trials.screening import RESCALED, SET_ASIDE
+from gs_core.data.phenotypes import Phenotypes
+from gs_core.trials.screening import RESCALED, SET_ASIDE, Screening, screen
 
 COLUMNS = ["file", "row", "line", "trial", "trait", "value", "action", "reason", "record"]
 ROWS_NAMED = 3
+
+
+def screen_traits(
+    phenotypes: Phenotypes, traits: Sequence[str], *, kept: Collection[str], screened: bool
+) -> tuple[Phenotypes, pd.DataFrame]:
+    """The phenotypes with the `values` of these traits screened, and the `set_aside_table` of them all.
+
+    A record kept because it was set aside in one trait does not undo the rescaling of its trial in another.
+    """
+    typed = {trait: phenotypes.plots.assign(value=phenotypes.values[trait]) for trait in traits}
+    found = {trait: screen(own) if screened else Screening.unchanged(own["value"]) for trait, own in typed.items()}
+    if kept and screened:
+        aside = {trait: set(own.set_aside) for trait, own in found.items()}
+        anywhere = set().union(*aside.values())
+        found = {trait: screen(typed[trait], set(kept) - (anywhere - aside[trait])) for trait in found}
+    values = phenotypes.values.copy()
+    for trait, own in found.items():
+        values[trait] = own.values
+    tables = [set_aside_table(own.findings, phenotypes.plots, trait) for trait, own in found.items()]
+    return replace(phenotypes, values=values), pd.concat(tables, ignore_index=True)
 
 
 def set_aside_table(findings: pd.DataFrame, plots: pd.DataFrame, trait: str) -> pd.DataFrame:

@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.trials.usual_range import OCTILE
+
 FEWEST_RECORDS = 6
 # Good and bad seasons differ severalfold. Trials are on one scale while no wider gap than this parts them.
 WIDEST_NATURAL_GAP = 5
@@ -31,10 +33,13 @@ def unit_factors(records: pd.DataFrame) -> pd.Series:
             "cycle": records["cycle"].groupby(part).first(),
             "trial": records["trial"].groupby(part).first(),
             "level": values.abs().groupby(part).median(),
-            "spread": deviations.groupby(part).quantile(0.75) / 1.15,
+            "spread": deviations.groupby(part).quantile(0.75) / OCTILE,
+            "whole": (records["value"] % 1 == 0).groupby(part).all(),
         }
     )
-    parts = parts[parts["spread"] > 0]
+    # A small count is what it is, however large the counts of other trials are.
+    small_count = parts["whole"] & (parts["level"] < 20) & (parts["spread"] > MOST_STEADY_CV * parts["level"])
+    parts = parts[(parts["spread"] > 0) & ~small_count]
     factors = [_factors(own) for _, own in parts.groupby("cycle")]
     if not factors:
         return pd.Series(1.0, records.index)
@@ -53,7 +58,9 @@ def _factors(parts: pd.DataFrame) -> pd.Series:
     usual = parts.loc[scale == common, ["level", "spread"]].median()
     for _, others in parts[scale != common].groupby(scale):
         own = others[["level", "spread"]].median()
-        if _differ_in_unit(own, usual):
+        # The poorest trial of the common scale shows how low a season can go.
+        could_be_poor = 1 < parts.loc[scale == common, "level"].min() / own["level"] < LEAST_RATIO
+        if _differ_in_unit(own, usual) and not could_be_poor:
             factors[others.index] = 10.0 ** np.round(np.log10(usual["level"] / own["level"]))
     return factors
 

@@ -8,6 +8,7 @@ import streamlit as st
 from gs_core.analyses.trials import TrialsSpec
 from gs_core.data.phenotypes import Phenotypes
 from gs_core.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment, Moisture, Spatial
+from gs_core.trials.transformation import Transformation
 from gs_core.workspace.projects import Project
 from pages.parts.glossary import explain
 from pages.parts.launching import launched
@@ -18,6 +19,7 @@ SPATIAL: dict[Spatial, str] = {
     "splines": "Smooth surface (P-splines)",
     "neighbours": "Nearest neighbours",
 }
+TRANSFORMATIONS: dict[Transformation, str] = {"none": "None", "sqrt": "Square root", "log": "Log(1 + value)"}
 OWN_FACTOR = "By a factor of my own"
 
 
@@ -55,8 +57,27 @@ def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: 
     with st.container(horizontal=True):
         moisture = _moisture(others, before.moisture, key)
         factor, unit = _conversion(before, key)
+        transformation = transformation_choice(before.transformation, key)
     return trait, replace(
-        before, spatial=spatial, covariates=tuple(covariates), moisture=moisture, factor=factor, unit=unit
+        before,
+        spatial=spatial,
+        covariates=tuple(covariates),
+        moisture=moisture,
+        factor=factor,
+        unit=unit,
+        transformation=transformation,
+    )
+
+
+def transformation_choice(before: Transformation, key: str) -> Transformation:
+    """Ask which scale the trait is to be fitted on."""
+    return st.selectbox(
+        "Transformation",
+        TRANSFORMATIONS,
+        list(TRANSFORMATIONS).index(before),
+        TRANSFORMATIONS.__getitem__,
+        help=explain("Transformation"),
+        key=f"{key} transformation",
     )
 
 

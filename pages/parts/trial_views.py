@@ -69,7 +69,7 @@ def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str
     plots = outcome.tables["plots"].set_index("record")
     st.caption(
         "A record is flagged if chance alone would give so large a residual in fewer than one trial in twenty. "
-        "Nothing is excluded until you say so: look at the field book first. Train uses your latest exclusions."
+        "Unlike a gross error, it may be true, so it stays until you exclude it. Train uses your latest exclusions."
     )
     rows = plots[plots["outlier"] | plots["excluded"]]
     if text := st.text_input("Find other records", placeholder="Part of an entry's name", key=f"{key} find").strip():

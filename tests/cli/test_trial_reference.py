@@ -65,6 +65,24 @@ def test_bamboo_gets_a_plot_term(fit):
 
 
 @pytest.mark.parametrize(
+    ("file", "flags", "p_value"),
+    [
+        ("bamboo_families/trees.csv", "--trait height --entry family", 0.181926),
+        (
+            "potato_cip_families/plots.csv",
+            "--trait v1 --entry Treatment --where Factor=progenie --fixed Place:Replication --random Treatment:Place",
+            0.0366257,
+        ),
+    ],
+)
+def test_the_test_of_family_variance(fit, file, flags, p_value):
+    """lme4 1.1.31: half of pchisq(REMLcrit(without families) - REMLcrit(with), 1, lower.tail = FALSE)."""
+    summary = fit("families", file, flags)
+    assert summary["p_value"] == pytest.approx(p_value, rel=0.001)
+    assert (summary["plants"] > 0) == (p_value < 0.05)
+
+
+@pytest.mark.parametrize(
     ("name", "expected"),
     [
         ("john_alpha", {"block": 0.06194, "residual": 0.08523}),

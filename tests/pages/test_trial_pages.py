@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -33,7 +34,7 @@ def press(page, element, tabs):
 
 def test_trials_on_every_tab_and_an_outlier_excluded_and_restored(project):
     plots = field(sites="AB", trend=1)[0]
-    plots.loc[5, "yield"] = 500
+    plots.loc[5, "yield"] += 10
     project.confirm_data(plot_data(plots, project.files))
     page = visit("trials")
     labelled(page.selectbox, "Spatial").select("splines")
@@ -44,6 +45,45 @@ def test_trials_on_every_tab_and_an_outlier_excluded_and_restored(project):
     for button, n_excluded in (("Exclude all flagged", 1), ("Restore all", 0)):
         finish(project, page, button, trials_tab="Outliers")
         assert project.outcome(project.jobs()[0]).tables["trials"]["excluded"].iloc[0] == n_excluded
+
+
+@pytest.mark.parametrize(("route", "button"), [("trials", "Fit trials"), ("families", "Rank families")])
+def test_a_gross_error_is_listed_and_one_click_keeps_it(project, route, button):
+    plots = field(sites="AB")[0]
+    plots.loc[5, "yield"] = 999
+    project.confirm_data(plot_data(plots.assign(family=plots["line"]), project.files))
+
+    def rows_set_aside():
+        return project.outcome(project.jobs()[0]).tables["set_aside"]["row"].tolist()
+
+    page = finish(project, visit(route), button)
+    assert any(text.value.startswith("plots.csv, row 7: yield of") for text in page.text)
+    for pressed, rows in (("Keep", []), ("Screen all", [7]), ("Keep all", []), ("Screen all", [7])):
+        finish(project, page, pressed)
+        assert rows_set_aside() == rows
+
+
+@pytest.mark.parametrize(("route", "button"), [("trials", "Fit trials"), ("families", "Rank families")])
+def test_a_transformation_is_proposed_and_accepted(project, route, button):
+    plots = field(sites="AB")[0]
+    plots["yield"] = np.exp((plots["yield"] - 46) / 2.5).round()
+    project.confirm_data(plot_data(plots.assign(family=plots["line"]), project.files))
+    page = visit(route)
+    assert any("skewed count" in warning.value for warning in page.warning)
+    labelled(page.selectbox, "Transformation").select("log")
+    finish(project, page, button)
+    assert project.outcome(project.jobs()[0]).summary["mean"] == pytest.approx(np.log1p(plots["yield"]).mean(), 0.01)
+
+
+def test_families_that_do_not_differ_get_quotas_only_on_request(project):
+    plots, truth = field(seed=1)
+    plots["yield"] -= 0.75 * plots["line"].map(truth)
+    project.confirm_data(plot_data(plots.rename(columns={"line": "family"}), project.files))
+    page, step = finish(project, visit("families"), "Rank families"), {"families_step": "2. Set quotas"}
+    assert 0.05 < project.outcome(project.jobs()[0]).summary["p_value"] < 0.5
+    assert not press(page, page, step).metric
+    press(page, labelled(page.toggle, "Set quotas anyway").set_value(True), step)
+    assert labelled(page.metric, "Families kept").value == "4 of 40"
 
 
 def test_train_takes_the_settings_of_the_trials_page(project, tables):

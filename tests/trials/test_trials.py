@@ -76,7 +76,7 @@ def test_blocks_that_are_families_are_warned_of_and_keep_the_families_apart():
 def test_an_outlier_is_flagged_and_can_be_excluded():
     plots = field()[0]
     assert not trials_of(plots).tables["plots"]["outlier"].any()
-    plots.loc[17, "yield"] *= 10
+    plots.loc[17, "yield"] += 9
     flagged = trials_of(plots).tables["plots"].query("outlier")
     assert flagged["file_row"].tolist() == [19]
     pd.testing.assert_frame_equal(entries(plots, excluded=tuple(flagged["record"])), entries(plots.drop(17)))

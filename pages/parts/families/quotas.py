@@ -12,7 +12,7 @@ from gs_core.data.plain import from_json
 from gs_core.reports.trials import plants_by_method
 from gs_core.selection.plants.sheet import CANE_TRAITS, scoring_sheet
 from gs_core.trials import blupi, blupis
-from gs_core.trials.blupis import MAX_QUOTA, NO_VARIANCE, Keep, QuotaRule
+from gs_core.trials.blupis import MAX_QUOTA, Keep, QuotaRule
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 from pages.parts.display import decimals_for, downloads, open_tab, plot, share_column, show_table
@@ -38,7 +38,8 @@ def _saved_rule(project: Project, run: Job) -> QuotaRule:
 
 
 def saved_quotas(project: Project, run: Job) -> pd.Series:
-    return blupis.quotas(_merit(project, run), _saved_rule(project, run))
+    differ = blupis.families_differ(outcome_of(project, run).summary)
+    return blupis.quotas(_merit(project, run), _saved_rule(project, run), differ=differ)
 
 
 def set_quotas(project: Project) -> None:
@@ -47,18 +48,24 @@ def set_quotas(project: Project) -> None:
         return
     run, _ = picked
     spec, outcome, merit = from_json(FamiliesSpec, run.spec), outcome_of(project, run), _merit(project, run)
-    if outcome.summary["variances"]["family"] == 0:
-        show_notes([NO_VARIANCE])
-    rule = _rule(merit, _saved_rule(project, run), revision_of(project, f"quotas {run.id}", QuotaRule))
+    variance, differ = outcome.summary["variances"]["family"], blupis.families_differ(outcome.summary)
+    show_notes(blupis.chance_notes(variance, outcome.summary.get("p_value", 0)))
+    rule, key = _saved_rule(project, run), revision_of(project, f"quotas {run.id}", QuotaRule)
+    if variance > 0 and not differ:
+        label = "Set quotas anyway"
+        rule = replace(
+            rule, despite_chance=st.toggle(label, rule.despite_chance, help=explain(label), key=f"{key} anyway")
+        )
+    rule = _rule(merit, rule, key)
     keep_draft(project, f"quotas {run.id}", rule)
-    quota, families = blupis.quotas(merit, rule), outcome.tables["families"]
+    quota, families = blupis.quotas(merit, rule, differ=differ), outcome.tables["families"]
     if passed_over := [family for family in rule.picked if merit[family] <= 0 and family not in rule.typed]:
         shown = ", ".join(map(code, passed_over))
         st.info(f"At or below the mean, so given no plants unless you type a quota: {shown}.", icon=":material/info:")
     if (gain := blupis.expected_gain(families.set_index("family")["effect"], quota)) is None:
         st.info("No family has a quota yet.", icon=":material/info:")
         return
-    _totals(quota, gain, outcome.summary["mean"] if len(spec.traits) == 1 else 0)
+    _totals(quota, gain, outcome.summary["mean"] if len(spec.traits) == 1 and spec.transformation == "none" else 0)
     plots = blupis.spread_over_plots(outcome.tables["plots"], merit, quota, lower_is_better=spec.lower_is_better)
     names = ["Quotas", "Where to look", *["Individual BLUP"] * ("plants" in outcome.tables), "Scoring sheet"]
     name, tab = open_tab(names, "quotas tab")

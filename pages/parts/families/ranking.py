@@ -1,5 +1,7 @@
 """Step 1: choose what to rank the families on, and read their effects."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from gs_core.analyses.families import FamiliesSpec, family_records
@@ -21,6 +23,8 @@ from pages.parts.reading_options import optional_choice, required_area
 from pages.parts.routes import nothing_yet
 from pages.parts.run_picker import run_picker
 from pages.parts.session import data_caption, require_data
+from pages.parts.trial_screening import screening_view
+from pages.parts.trial_settings import transformation_choice
 
 
 def rank_families(project: Project) -> None:
@@ -66,11 +70,17 @@ def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, k
         st.caption("A weight is what one unit of the trait is worth. Make it negative where less is better.")
         with st.container(horizontal=True):
             for trait in traits:
-                label, before = f"Weight of {code(trait)}", earlier.weights.get(trait, 1.0)
+                label, usual_weight = f"Weight of {code(trait)}", earlier.weights.get(trait, 1.0)
                 weights[trait] = st.number_input(
-                    label, value=before, format="%g", help=explain("Trait weight"), key=f"{key} weight {trait}"
+                    label, value=usual_weight, format="%g", help=explain("Trait weight"), key=f"{key} weight {trait}"
                 )
-    return FamiliesSpec(data.spec, tuple(traits), weights, way == DIRECTIONS[1], cane)
+    # What was decided about one trait's records and scale says nothing of another's.
+    before = earlier if tuple(traits) == earlier.traits else FamiliesSpec(data.spec, ())
+    spec = replace(before, data=data.spec, traits=tuple(traits), weights=weights, cane=cane)
+    if len(traits) == 1:
+        with left:
+            spec = replace(spec, transformation=transformation_choice(before.transformation, f"{key} {traits}"))
+    return replace(spec, lower_is_better=way == DIRECTIONS[1])
 
 
 def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYield:
@@ -90,6 +100,8 @@ def _ranking(project: Project, run: Job) -> None:
     spec, outcome = from_json(FamiliesSpec, run.spec), outcome_of(project, run)
     families, summary = outcome.tables["families"], outcome.summary
     show_notes(summary["notes"])
+    if keeping := screening_view(project, outcome, spec, run.id):
+        launch_here(project, replace(spec, kept=keeping.kept, screened=keeping.screened))
     if summary["variances"]["family"] > 0:
         st.caption(
             f"{DIRECTIONS[spec.lower_is_better]}. Effects are deviations from the mean of {summary['mean']:.5g}, with "
