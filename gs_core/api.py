@@ -10,51 +10,64 @@ from gs_core.data.errors import InputError
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gs_core.validation.splits import Scheme
+
 Table: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
 
 def predict(
-    genotypes: Table,
+    genotypes: "Table | None",
     phenotypes: Table,
     *,
     trait: str,
-    model: str = "gblup",
+    model: str | None = None,
     lower_is_better: bool = False,
     seed: int = 0,
 ) -> "pd.DataFrame":
-    """Ranks every genotyped line. The columns are those of `ranking.csv`. Bad input raises InputError.
+    """Ranks the lines, by the default model unless one is named. The columns are those of `ranking.csv`.
 
     A table is a file in any format that Winnow reads, or a data frame laid out as such a file. The notes on what was
-    read and fitted are in the result's `attrs["notes"]`.
+    read and fitted are in the result's `attrs["notes"]`. Bad input raises InputError.
     """
-    return _table("ranking", genotypes, phenotypes, trait, [model], lower_is_better, seed=seed)
+    return _table("ranking", genotypes, phenotypes, trait, model, lower_is_better, seed=seed)
 
 
 def validate(
-    genotypes: Table,
+    genotypes: "Table | None",
     phenotypes: Table,
     *,
     trait: str,
-    models: Sequence[str] = ("gblup",),
-    n_folds: int = 5,
-    repeats: int = 1,
+    models: Sequence[str] | None = None,
+    scheme: "Scheme | None" = None,
+    n_folds: int | None = None,
+    repeats: int | None = None,
     lower_is_better: bool = False,
     seed: int = 0,
 ) -> "pd.DataFrame":
-    """Accuracy on random folds of lines, beside the baselines, as in `metrics.csv`. Otherwise like `predict`."""
-    from gs_core.analyses.prediction.spec import Validation
+    """Accuracy on held-out records, beside the baselines, as in `metrics.csv`. Otherwise like `predict`.
 
-    names = [models] if isinstance(models, str) else models
-    choices = {"rank": False, "validation": Validation(n_folds=n_folds, repeats=repeats), "seed": seed}
-    return _table("metrics", genotypes, phenotypes, trait, names, lower_is_better, **choices)
+    Without a `scheme`, it is the one that suits the data, or random folds of lines if `n_folds` or `repeats` is given.
+    The result's `attrs["scheme"]` names it, and `attrs["verdicts"]` says by model what it found.
+    """
+    from gs_core.analyses.prediction.defaults import requested_validation
+
+    choices = {"rank": False, "validation": requested_validation(scheme, n_folds, repeats), "seed": seed}
+    return _table("metrics", genotypes, phenotypes, trait, models, lower_is_better, **choices)
 
 
 def _table(
-    name: str, genotypes: Table, phenotypes: Table, trait: str, models: Sequence[str], lower: bool, **choices: Any
+    name: str,
+    genotypes: "Table | None",
+    phenotypes: Table,
+    trait: str,
+    models: Sequence[str] | None,
+    lower: bool,
+    **choices: Any,
 ) -> "pd.DataFrame":
     import pandas as pd
 
     from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile
+    from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
     from gs_core.analyses.prediction.run import run_prediction
     from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
     from gs_core.mixed.threads import within_quota
@@ -69,11 +82,17 @@ def _table(
         return files.add(Source(f"{kind}.csv", _with_ids(table).to_csv(index=False).encode()))
 
     files = FilesInMemory()
-    data = DataSpec((GenotypeFile(added(genotypes, "genotypes")),), (PhenotypeFile(added(phenotypes, "phenotypes")),))
-    spec = PredictionSpec(data, (trait,), tuple(map(ModelChoice, models)), (trait,) * lower, **choices)
+    genotype_files = () if genotypes is None else (GenotypeFile(added(genotypes, "genotypes")),)
+    data = DataSpec(genotype_files, (PhenotypeFile(added(phenotypes, "phenotypes")),))
+    names = [models] if isinstance(models, str) else models
+    chosen = DEFAULT_MODELS if names is None else tuple(map(ModelChoice, names))
+    spec = PredictionSpec(data, (trait,), chosen, (trait,) if lower else (), **choices)
     with within_quota():
         outcome = run_prediction(spec, files)
     (table := outcome.tables[name]).attrs["notes"] = outcome.notes
+    if spec.validation:
+        table.attrs["scheme"] = outcome.summary["spec"]["validation"]["scheme"]
+        table.attrs["verdicts"] = {found["model"]: found["verdict"] for found in outcome.summary["verdicts"]}
     return table
 
 

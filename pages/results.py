@@ -24,6 +24,7 @@ from pages.parts.run_picker import run_picker
 from pages.parts.run_record import run_record
 from pages.parts.scoring_view import scored_run, scoring_view
 from pages.parts.session import require_project
+from pages.parts.set_aside_records import set_aside_list
 
 SCORE = "Score new lines"
 OWN_TABLES = ("marker_effects", "marker_weights", "hybrids", "gca", "correlations", "chains", "trace", "tried")
@@ -48,10 +49,15 @@ def how_far_to_trust(outcome: Outcome, fit: dict[str, Any], *, is_validated: boo
     if is_validated:
         headline(outcome, fit["model"], fit["trait"])
     if adjusted := next(own["adjusted_for"] for own in outcome.summary["traits"] if own["trait"] == fit["trait"]):
-        st.caption(
-            f"Trained on each trial's BLUEs, adjusted for {literal(adjusted)}. That adjustment within a trial uses all "
-            "of its plots, held-out lines included. Everything else is learned from the training lines alone."
-        )
+        caption = f"Trained on each trial's BLUEs, adjusted for {literal(adjusted)}."
+        if is_validated and "replay" not in outcome.tables:
+            caption += (
+                " That adjustment within a trial uses all of its plots, held-out lines included. Everything else is "
+                "learned from the training lines alone."
+            )
+        st.caption(caption)
+    if "set_aside" in outcome.tables:
+        set_aside_list(outcome.tables["set_aside"])
     if notes := outcome.summary["notes"]:
         with st.expander(f"Notes on the data ({len(notes)})", icon=":material/info:"):
             show_notes(notes)
@@ -72,7 +78,8 @@ models = list(dict.fromkeys(model for _, model in fits))
 trait = choices.selectbox("Trait", directions, key=f"{run.id} trait")
 model = choices.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
 ranking, fit = of(outcome.tables["ranking"], trait=trait, model=model), fits[trait, model]
-label = "Genetic value" if fit["non_additive"] else "GEBV"
+has_breeding_values = "breeding_value" in ranking and ranking["breeding_value"].notna().any()
+label = "Genetic value" if fit["non_additive"] or has_breeding_values else "GEBV"
 own = {
     name: rows
     for name in OWN_TABLES

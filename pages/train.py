@@ -3,29 +3,30 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.analyses.dataset import Dataset
-from gs_core.analyses.prediction.plan import line_table, make_plan
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import CATALOGUE, recommended
+from gs_core.analyses.prediction.defaults import proposed_spec, suited_scheme, with_scheme_chosen
+from gs_core.analyses.prediction.lines import line_table
+from gs_core.analyses.prediction.preview import preview
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.catalogue import CATALOGUE
 from gs_core.catalogue.entry import SEVERAL_TRAITS
-from gs_core.data.errors import counted
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.models.classes import has_classes
 from gs_core.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
-from gs_core.trials.corrections import Adjustment, corrected_plots
-from gs_core.validation.splits import ENVIRONMENT_SCHEMES, Scheme
+from gs_core.trials.corrections import Adjustment
 from pages.parts.display import DIRECTIONS
 from pages.parts.glossary import explain
 from pages.parts.launching import launch_button
 from pages.parts.loading import dataset_of, once_for
 from pages.parts.markers.choices import predictor_choice
 from pages.parts.messages import code, guarded, literal, show_notes
-from pages.parts.model_choice import model_choices, usable_models
+from pages.parts.model_choice import model_choices
 from pages.parts.options import family_choice
-from pages.parts.routes import go_to, nothing_yet
+from pages.parts.routes import go_to
 from pages.parts.session import data_caption, require_data, require_project
+from pages.parts.set_aside_records import offer_to_keep, plain_adjustment, with_kept_records
 from pages.parts.trial_settings import latest_adjustments
-from pages.parts.validation_choice import further_checks, possible_schemes, validation_choice
+from pages.parts.validation_choice import further_checks, validation_choice
 
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
 
@@ -51,39 +52,11 @@ def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[t
     return tuple(traits), tuple(lower)
 
 
-def foreseen(spec: PredictionSpec) -> tuple[list[str], str]:
-    """Notes, and what the run would do. The trials are fitted in the job: here their settings are only checked."""
-    plan, notes = make_plan(replace(spec, use_design=False), dataset, project.files), list[str]()
-    for trait, adjustment in spec.adjustments.items():
-        corrected_plots(dataset.phenotypes, trait, adjustment, notes)
-    trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
-    n_ranked = max(len(plan.ranked_by(choice.name)) for choice in spec.models)
-    about = f"Trains on {trained} lines, and ranks {counted(n_ranked, 'line')}."
-    return [note for note in [*plan.notes, *notes] if note not in dataset.notes], about
-
-
 st.title("Train", anchor=False)
 project = require_project()
 data = require_data(project)
 dataset, key = dataset_of(project, data.spec), f"train {data.id}"
-if not (proposed := recommended(dataset.offers) or usable_models(dataset.offers)):
-    advice = "These models learn from markers, a pedigree or weather. Add one of them."
-    nothing_yet("No genotypes yet", advice, "data", "Go to Data")
-question: Scheme = "kfold"
-if dataset.environments.variables:
-    question = "new-years" if "new-years" in possible_schemes(dataset, 0) else "new-environments"
-elif "parents" in dataset.offers:
-    question = "new-parents"
-# Only a model of their own ranks untested crosses, or lines within each environment.
-special = [
-    own
-    for own in proposed
-    if "parents" in own.needs or (question in ENVIRONMENT_SCHEMES and "environments" in own.needs)
-]
-first_time = PredictionSpec(
-    data.spec, (), (ModelChoice((special or proposed)[0].name),), validation=Validation(question)
-)
-earlier = project.draft("train", PredictionSpec) or first_time
+earlier = project.draft("train", PredictionSpec) or proposed_spec(data.spec, dataset)
 data_caption(project, data)
 
 traits, lower_is_better = trait_choice(dataset, earlier, key)
@@ -110,6 +83,11 @@ if dataset.phenotypes.has_design and use_design:
     adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
     described = "; ".join(f"{code(trait)} for {literal(str(adjustment))}" for trait, adjustment in adjustments.items())
     st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
+else:
+    for trait in traits:
+        before = earlier.adjustments.get(trait, Adjustment())
+        adjustments[trait] = plain_adjustment(dataset.phenotypes, trait, before, key)
+set_aside_place = st.container()
 
 st.subheader("Models", anchor=False)
 records = dataset.phenotypes.records_of(traits[0]) if traits else dataset.phenotypes.records
@@ -127,13 +105,29 @@ if any(SEVERAL_TRAITS in CATALOGUE[choice.name].abilities for choice in models):
 
 predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
 
+spec = PredictionSpec(
+    data.spec,
+    traits,
+    models,
+    lower_is_better,
+    train_families,
+    rank_families,
+    use_design=use_design,
+    adjustments={name: with_kept_records(project, adjustments.get(name, Adjustment())) for name in (*traits, *helpers)},
+    helpers=tuple(helpers),
+    predictors=predictors,
+    fixed_markers=fixed_markers,
+)
+
 st.subheader("Validation", anchor=False)
 with guarded(st.bottom):
     n_families = len(set(train_families or families) - {""})
-    validation = validation_choice(project, dataset, earlier.validation, n_families, key)
+    suited = once_for(project, ("scheme", spec), lambda: suited_scheme(spec, dataset))
+    validation = validation_choice(project, dataset, earlier.validation, suited, n_families, key)
     validation = validation and further_checks(
         validation,
         earlier.validation,
+        suited,
         key,
         has_helpers=bool(helpers),
         has_map=dataset.marker_map is not None and predictors.kind == "snps",
@@ -148,23 +142,15 @@ with guarded(st.bottom):
     if has_idle_card(devices_here()):
         st.info(f"{CUDA_ADVICE} `{CUDA_COMMAND}` and start Winnow again.", icon=":material/memory:")
 
-    spec = PredictionSpec(
-        data.spec, traits, models, lower_is_better, train_families, rank_families, True, validation, seed, device
-    )
-    spec = replace(
-        spec,
-        use_design=use_design,
-        adjustments=adjustments,
-        helpers=tuple(helpers),
-        predictors=predictors,
-        fixed_markers=fixed_markers,
-    )
-    project.save_draft("train", spec)
-    notes, about = once_for(project, ("plan", spec), lambda: foreseen(spec))
-    show_notes(notes)
+    # The draft keeps the scheme auto, so that it goes on following the data and the families chosen.
+    project.save_draft("train", draft := replace(spec, validation=validation, seed=seed, device=device))
+    spec = once_for(project, ("chosen", draft), lambda: with_scheme_chosen(draft, dataset))
+    expected = once_for(project, ("preview", spec), lambda: preview(spec, dataset, project.files))
+    with set_aside_place:
+        offer_to_keep(project, expected.set_aside, key)
+    show_notes(expected.notes)
+    about = f"**See the note at the foot of the page.** {expected.about}" if expected.notes else expected.about
     with st.bottom:
-        if launch_button(
-            project, spec, "Start training", "**See the note at the foot of the page.** " * bool(notes) + about
-        ):
+        if launch_button(project, spec, "Start training", about):
             project.launch(spec)
             go_to("jobs")

@@ -6,12 +6,15 @@ from typing import Annotated
 
 import typer
 
-from gs_core.analyses.files import KINDS, SITE_READERS, FilesInMemory
+from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.files import KINDS, SITE_READERS, DataSpec, FilesInMemory
 from gs_core.analyses.outcome import Outcome
 from gs_core.analyses.parallel.settings import Workers
+from gs_core.analyses.prediction.defaults import requested_validation
 from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import find_model, title_of
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.catalogue import DEFAULT, find_model, title_of
+from gs_core.cli.keeping import Keeping
 from gs_core.cli.output import check_folder, progress_bar, write_outcome
 from gs_core.cli.predictors import Predicting
 from gs_core.cli.reading import Reading, flag, with_flags
@@ -19,7 +22,9 @@ from gs_core.data.context import Device
 from gs_core.data.errors import InputError, quoted
 from gs_core.genetics.qc import Imputation, MarkerRules
 from gs_core.readers.source import Source
-from gs_core.validation.splits import Scheme
+from gs_core.trials.corrections import Adjustment
+from gs_core.trials.transformation import Transformation
+from gs_core.validation.splits import MEANINGS, Scheme
 from gs_core.weather.seasons import SeasonRules, Window
 
 
@@ -47,7 +52,7 @@ class Training:
     season_days: Annotated[int | None, flag("The season's length. [default: the median]")] = None
     base_temperature: Annotated[float, typer.Option(help="Growth starts at this, in °C.")] = SeasonRules.base
     heat_temperature: Annotated[float, typer.Option(help="Heat stress starts at this, in °C.")] = SeasonRules.heat
-    model: Annotated[list[str] | None, flag("A name from `winnow models`. [default: gblup]")] = None
+    model: Annotated[list[str] | None, flag(f"A name from `winnow models`. [default: {DEFAULT}]")] = None
     settings: Annotated[list[str] | None, flag("A model's setting.", "--set", metavar="[MODEL.]KEY=VALUE")] = None
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None
     train_family: Annotated[list[str] | None, flag("Train on this family only; may repeat.")] = None
@@ -55,11 +60,14 @@ class Training:
     max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing
     impute: Annotated[Imputation, typer.Option(help="What fills a missing call.")] = MarkerRules.imputation
     no_design: Annotated[bool, flag("Train on plain records, not on each trial's BLUEs.", "--no-design")] = False
+    keep: Annotated[list[str] | None, flag("Use this record as typed; may repeat.", metavar="FILE:ROW")] = None
+    keep_all: Annotated[bool, flag("Set no record aside, and rescale no trial.", "--keep-all")] = False
+    transform: Annotated[Transformation, typer.Option(help="A scale for skewed counts.")] = "none"
     seed: Annotated[int, typer.Option(help="Seeds the folds and the networks.")] = 0
     device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
 
     def model_choices(self) -> tuple[ModelChoice, ...]:
-        entries = list(dict.fromkeys(find_model(name) for name in self.model or ["gblup"]))
+        entries = list(dict.fromkeys(find_model(name) for name in self.model or [DEFAULT]))
         given: dict[str, dict[str, str]] = {entry.name: {} for entry in entries}
         for assignment in self.settings or ():
             path, equals, value = assignment.partition("=")
@@ -84,13 +92,25 @@ class Training:
         families = tuple(self.train_family) if self.train_family else None
         lower = tuple(self.lower_is_better or ())
         spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
-        return replace(spec, use_design=not self.no_design, helpers=tuple(self.helper or ()))
+        spec = replace(spec, use_design=not self.no_design, helpers=tuple(self.helper or ()))
+        return replace(spec, adjustments=self._adjustments(data, files))
+
+    def _adjustments(self, data: DataSpec, files: FilesInMemory) -> dict[str, Adjustment]:
+        """By trait, as the files spell it. Helper traits are screened like the others, but not transformed."""
+        if not self.keep and not self.keep_all and self.transform == "none":
+            return {}
+        screening = Keeping(self.keep, self.keep_all).applied_to(Adjustment(), data, files)
+        phenotypes = load_dataset(data.records_only, files).phenotypes
+        adjustments = {phenotypes.find_trait(name): screening for name in self.helper or ()}
+        for name in self.trait:
+            adjustments[phenotypes.find_trait(name)] = replace(screening, transformation=self.transform)
+        return adjustments
 
     def run(
         self, spec: PredictionSpec, files: FilesInMemory, where: Where, written: list[str], also_read: list[Path]
     ) -> Outcome:
         given = [path for kind in KINDS for path in getattr(self, kind) or ()]
-        check_folder(self.out, [f"{name}.csv" for name in written], [*given, *also_read])
+        check_folder(self.out, [f"{name}.csv" for name in (*written, "set_aside")], [*given, *also_read])
         workers = Workers.chosen(where.workers, where.scheduler)
         with progress_bar() as bar:
             outcome = run_prediction(spec, files, bar, workers)
@@ -107,7 +127,7 @@ def predict(
     rank_family: Annotated[list[str] | None, flag("Rank this family only; may repeat.")] = None,
     reading: Reading,
 ) -> None:
-    """Fit a model and rank every genotyped line."""
+    """Fit a model and rank the lines."""
     if len(training.model_choices()) > 1:
         raise InputError("predict takes one --model. Compare several with `winnow validate`.")
     files = FilesInMemory()
@@ -129,7 +149,8 @@ def validate(
     training: Training,
     where: Where,
     predicting: Predicting,
-    scheme: Annotated[Scheme | None, flag("Who is held out. [default: kfold]")] = None,
+    scheme: Annotated[Scheme | None, flag("Who is held out. [default: auto]")] = None,
+    rank_family: Annotated[list[str] | None, flag("Judge a ranking of this family; may repeat.")] = None,
     n_folds: Annotated[int | None, flag("[default: 5]")] = None,
     repeats: Annotated[int | None, flag("[default: 1]")] = None,
     folds: Annotated[Path | None, flag("Your own folds: columns line and fold.", metavar="FILE")] = None,
@@ -140,21 +161,31 @@ def validate(
     curves: Annotated[bool, flag("Also train on fewer lines, and on fewer markers.", "--curves")] = False,
     reading: Reading,
 ) -> None:
-    """Cross-validate one or more models."""
-    chosen = {"scheme": scheme, "n_folds": n_folds, "repeats": repeats, "past_weather": past_weather}
-    chosen |= {"helpers_known": helpers_known, "curves": curves, "all_predictors": compare_predictors}
+    """Measure how well one or more models rank lines whose records they have not seen."""
     if folds and (scheme not in (None, "kfold") or n_folds is not None or repeats not in (None, 1)):
         raise InputError("--folds fixes the folds, so leave out --scheme, --n-folds and --repeats.")
     files = FilesInMemory()
-    validation = Validation(folds=files.add(Source.from_path(folds)) if folds else None, ndcg_k=ndcg_k)
-    validation = replace(validation, **{key: value for key, value in chosen.items() if value is not None})  # type: ignore[arg-type]
-    spec = replace(predicting.applied_to(training.spec(reading, files)), rank=False, validation=validation)
-    written = ["predictions", "metrics", "fold_metrics", "masking", "leaderboard", "confusion", "curves"]
+    validation = replace(
+        requested_validation("kfold" if folds else scheme, n_folds, repeats),
+        folds=files.add(Source.from_path(folds)) if folds else None,
+        ndcg_k=ndcg_k,
+        past_weather=past_weather,
+        helpers_known=helpers_known,
+        curves=curves,
+        all_predictors=compare_predictors,
+    )
+    spec = predicting.applied_to(training.spec(reading, files))
+    spec = replace(spec, rank=False, validation=validation, rank_families=tuple(rank_family) if rank_family else None)
+    written = ["predictions", "metrics", "fold_metrics", "masking", "leaderboard", "confusion", "curves", "replay"]
     outcome = training.run(spec, files, where, written, [folds] if folds else [])
+    if scheme is None and not folds:
+        chosen = outcome.summary["spec"]["validation"]["scheme"]
+        typer.echo(f"Scheme {chosen}: {MEANINGS[chosen]}")
     for found in outcome.summary["verdicts"]:
-        typer.echo(f"{found['trait']}: {found['verdict']}")
+        typer.echo(f"{found['trait']}: " + "\n  ".join(found["sentences"]))
         for check in found.keys() & {"weather", "shortcut"}:
             typer.echo(f"  {found[check]['verdict']}")
     for row in outcome.tables["leaderboard"].dropna(subset="gain").itertuples():
         typer.echo(f"{row.trait}: {title_of(row.model)} is {row.verdict} (r {row.gain:+.3f}).")
-    typer.echo(f"Wrote {training.out / 'metrics.csv'}")
+    tables = [name for name in ("replay", "metrics") if name in outcome.tables]
+    typer.echo("Wrote " + " and ".join(str(training.out / f"{name}.csv") for name in tables))

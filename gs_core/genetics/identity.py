@@ -1,5 +1,7 @@
 """Lines that the markers show to be the same, to be misparented, or to be unlike the training lines."""
 
+from collections.abc import Iterator
+
 import numpy as np
 import pandas as pd
 
@@ -8,6 +10,7 @@ from gs_core.genetics.imputation import SAMPLE_MARKERS, distances, spread_over
 
 NEAR_IDENTICAL, FEWEST_MARKERS, MOST_PAIRS = 0.98, 50, 5000
 SCREENED_MARKERS, SCREENED_FROM = 300, 0.93
+TWIN_MARKERS, NEARLY_FIXED = 2000, 0.95
 CONTRADICTED, FEWEST_INFORMATIVE = 0.05, 20
 # If the median offspring opposes a parent at under this share of markers, offspring are of the first generation.
 DIRECT_OFFSPRING, FEWEST_OFFSPRING = 0.025, 5
@@ -16,14 +19,10 @@ UNLIKE = 1.25
 
 def near_identical(genotypes: Genotypes) -> pd.DataFrame:
     """Pairs that agree on 98% of the calls that they share. A few markers screen all pairs, and all check the rest."""
-    calls = np.rint(as_floats(genotypes.dosages[:, spread_over(len(genotypes.markers), SCREENED_MARKERS)]))
-    called = (~np.isnan(calls)).astype(np.float32)
-    doses = np.hstack([calls == dose for dose in range(genotypes.ploidy + 1)]).astype(np.float32)
+    screened = genotypes.dosages[:, spread_over(len(genotypes.markers), SCREENED_MARKERS)]
     found: list[tuple[str, str, float, int]] = []
-    for part in blocks(len(calls), len(calls)):
-        shared = called[part] @ called[part.start :].T
-        close = (doses[part] @ doses[part.start :].T >= SCREENED_FROM * shared) & (shared >= FEWEST_MARKERS / 5)
-        for pair in np.argwhere(np.triu(close, 1))[: 10 * MOST_PAIRS] + part.start:
+    for start, close in _close_pairs(screened, genotypes.ploidy):
+        for pair in np.argwhere(close)[: 10 * MOST_PAIRS] + start:
             differences = np.abs(np.subtract(*np.rint(as_floats(genotypes.dosages[pair]))))
             same, n_shared = int((differences == 0).sum()), int((differences >= 0).sum())
             if n_shared >= FEWEST_MARKERS and same >= NEAR_IDENTICAL * n_shared:
@@ -32,6 +31,57 @@ def near_identical(genotypes: Genotypes) -> pd.DataFrame:
             break
     table = pd.DataFrame(found[:MOST_PAIRS], columns=["line", "other", "concordance", "markers"])
     return table.sort_values("concordance", ascending=False, kind="stable", ignore_index=True)
+
+
+def _close_pairs(dosages: np.ndarray, ploidy: int) -> Iterator[tuple[int, np.ndarray]]:
+    """For each block of lines: its first row, and which later lines agree with each of its own at most markers.
+
+    The mask's rows and columns both count from that first row.
+    """
+    calls = np.rint(as_floats(dosages))
+    called = (~np.isnan(calls)).astype(np.float32)
+    doses = np.hstack([calls == dose for dose in range(ploidy + 1)]).astype(np.float32)
+    for part in blocks(len(calls), len(calls)):
+        shared = called[part] @ called[part.start :].T
+        same = doses[part] @ doses[part.start :].T
+        close = (same >= SCREENED_FROM * shared) & (shared >= FEWEST_MARKERS / 5)
+        yield part.start, np.triu(close, 1)
+
+
+def twin_groups(genotypes: Genotypes, lines: pd.Index) -> pd.Series:
+    """For each of the `lines` that has a near-identical twin among them: the first name of its group.
+
+    Twins agree on 98% of their shared calls at a sample of the markers that vary, and a twin's twin is in the same
+    group. Markers at which nearly all lines agree are left out, because they make any two lines look alike. There is
+    no limit on the number of pairs.
+    """
+    lines = lines.intersection(genotypes.line_index).sort_values()
+    if len(lines) < 2:
+        return pd.Series(dtype=str)
+    calls = _varying_calls(genotypes, lines)
+    groups = np.arange(len(lines))
+    screened = calls[:, spread_over(calls.shape[1], SCREENED_MARKERS)]
+    for start, close in _close_pairs(screened, genotypes.ploidy):
+        for row in np.flatnonzero(close.any(axis=1)):
+            line, others = start + row, start + np.flatnonzero(close[row])
+            others = others[groups[others] != groups[line]]
+            n_same = (calls[others] == calls[line]).sum(axis=1)
+            n_shared = (~np.isnan(calls[others] + calls[line])).sum(axis=1)
+            twins = others[(n_shared >= FEWEST_MARKERS) & (n_same >= NEAR_IDENTICAL * n_shared)]
+            if len(twins):
+                joined = groups[[line, *twins]]
+                groups[np.isin(groups, joined)] = joined.min()
+    has_twin = np.bincount(groups)[groups] > 1
+    return pd.Series(lines[groups], index=lines)[has_twin]
+
+
+def _varying_calls(genotypes: Genotypes, lines: pd.Index) -> np.ndarray:
+    """Whole dosages, with NaN for missing calls, at a sample of the markers that does not depend on their order."""
+    by_name = np.argsort(genotypes.markers)
+    columns = by_name[spread_over(len(by_name), TWIN_MARKERS)]
+    calls = np.rint(as_floats(genotypes.dosages[np.ix_(genotypes.rows_of(lines), columns)]))
+    commonest = np.max([(calls == dose).sum(axis=0) for dose in range(genotypes.ploidy + 1)], axis=0)
+    return calls[:, commonest < NEARLY_FIXED * (~np.isnan(calls)).sum(axis=0)]
 
 
 def parent_checks(genotypes: Genotypes, pedigree: pd.DataFrame) -> pd.DataFrame:

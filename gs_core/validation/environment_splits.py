@@ -8,6 +8,7 @@ import pandas as pd
 from gs_core.data.errors import InputError, listed
 from gs_core.data.keys import seed_for
 from gs_core.validation.splits import Scheme, Split, draw_folds
+from gs_core.validation.twins import NO_TWINS
 
 
 def environment_splits(
@@ -18,8 +19,9 @@ def environment_splits(
     n_folds: int,
     seed: int,
     repeat: int,
+    twins: pd.Series = NO_TWINS,
 ) -> list[Split]:
-    """`facts` has each environment's year and occasion. Only `candidates` are tested."""
+    """`facts` has each environment's year and occasion. Only `candidates` are tested, and `twins` share a fold."""
     if len(facts) < 2:
         raise InputError(
             f"the scheme {scheme} needs several environments. Name the column that holds them "
@@ -30,12 +32,12 @@ def environment_splits(
         if scheme == "gaps":
             folds = _cell_folds(records[testable], n_folds, generator).reindex(records.index)
         elif scheme == "new-lines":
-            folds = _line_folds(records, candidates, n_folds, seed, repeat)
+            folds = _line_folds(records, candidates, n_folds, seed, repeat, twins)
         else:
             folds = records["environment"].map(_environment_folds(facts, n_folds, generator))
         masks = [(str(fold), folds == fold, folds != fold) for fold in range(1, n_folds + 1)]
     else:
-        lines = _line_folds(records, candidates, n_folds, seed, repeat) if scheme == "new-both" else None
+        lines = _line_folds(records, candidates, n_folds, seed, repeat, twins) if scheme == "new-both" else None
         masks = list(_by_year(records["environment"].map(_years(facts, scheme)), lines, forward=scheme == "forward"))
     splits = [Split(repeat, fold, (held & testable).to_numpy(), kept.to_numpy()) for fold, held, kept in masks]
     if not (splits := [split for split in splits if split.tested.any()]):
@@ -43,8 +45,11 @@ def environment_splits(
     return splits
 
 
-def _line_folds(records: pd.DataFrame, candidates: pd.Index, n_folds: int, seed: int, repeat: int) -> pd.Series:
-    return records["line"].map(draw_folds(pd.Series("", index=candidates), "kfold", n_folds, seed, repeat).astype(int))
+def _line_folds(
+    records: pd.DataFrame, candidates: pd.Index, n_folds: int, seed: int, repeat: int, twins: pd.Series
+) -> pd.Series:
+    folds = draw_folds(pd.Series("", index=candidates), "kfold", n_folds, seed, repeat, twins)
+    return records["line"].map(folds.astype(int))
 
 
 def _cell_folds(records: pd.DataFrame, n_folds: int, generator: np.random.Generator) -> pd.Series:

@@ -16,12 +16,37 @@ def predict_lines(model: Model, records: pd.DataFrame, split: Split, inputs: Inp
     return targets.join(found[["predicted", *probability_columns(found)]])
 
 
-class HeldOutCells:
-    """A fold's lines in their environments. Of the held-out records, a model is shown only the names."""
+def observed_cells(records: pd.DataFrame) -> pd.Series:
+    """The mean value by line and environment, and NaN for a cell whose records were all set aside."""
+    return cell_means(records)["value"]
 
-    def __init__(self, records: pd.DataFrame, split: Split, lines: pd.Index) -> None:
-        self.records, self.split = records, split
-        self.observed = cell_means(records[split.tested])["value"]
+
+def predict_ranking(
+    model: Model, records: pd.DataFrame, split: Split, inputs: Inputs, reach: pd.Index | None
+) -> pd.DataFrame:
+    """A row for each held-out cell, in which `predicted` is the line's value in the model's ranking.
+
+    A line outside the model's `reach` counts as average.
+    """
+    rows = observed_cells(records[split.tested]).reset_index(name="observed").assign(trait=records["trait"].iloc[0])
+    targets = rows[["line", "trait"]].drop_duplicates().assign(environment="")
+    if reach is not None:
+        targets = targets[targets["line"].isin(reach)]
+    values = pd.Series(dtype=float)
+    if len(targets):
+        values = model.predict_values(targets, inputs)["predicted"].set_axis(targets["line"]) - model.report.mean
+    return rows.assign(predicted=values.reindex(rows["line"], fill_value=0.0).to_numpy(), offset=model.report.mean)
+
+
+class HeldOutCells:
+    """A fold's lines in their environments. Of the held-out records, a model is shown only the names.
+
+    `training` has the records that the fold's model was fitted on.
+    """
+
+    def __init__(self, records: pd.DataFrame, split: Split, lines: pd.Index, training: pd.DataFrame) -> None:
+        self.training = training
+        self.observed = observed_cells(records[split.tested])
         beside = records["environment"].isin(self.observed.index.unique("environment")) & records["line"].isin(lines)
         targets = records.loc[beside, ["line", "environment", "trait"]].drop_duplicates()
         self.targets = targets.set_axis(pd.MultiIndex.from_frame(targets[["line", "environment"]]).set_names([0, 1]))
@@ -35,19 +60,18 @@ class HeldOutCells:
         means = predicted.groupby(self.targets["environment"]).transform("mean")
         rows = self.targets.assign(predicted=predicted - means, offset=means).loc[self.observed.index]
         if not model.knows_environments:
-            effects = line_values(self.records[self.split.training]).environments["effect"]
+            effects = line_values(self.training).environments["effect"]
             rows["offset"] += rows["environment"].map(effects).fillna(0)
         return rows.assign(observed=self.observed.to_numpy()).reset_index(drop=True)
 
 
-def level_offset(records: pd.DataFrame, split: Split, everything: LineValues) -> float:
+def level_offset(training: pd.DataFrame, everything: LineValues) -> float:
     """What brings a fold's predictions to the level of the observed values.
 
     Line values are means over all environments. A fold that takes whole environments with it moves that
     level, which says nothing about the model. The offset serves scoring only.
     """
-    training = records[split.training]
     if training["environment"].nunique() == len(everything.environments):
         return 0.0
     values = line_values(training).table["value"]
-    return float((everything.table.loc[values.index, "value"] - values).mean())
+    return float((everything.table["value"].reindex(values.index) - values).mean())

@@ -12,6 +12,8 @@ from gs_core.mixed.intervals import NORMAL_REACH, student_reach
 from gs_core.validation.metrics import ERROR_METRICS, METRICS, correlation, measure
 
 POOLED, WITHIN_FAMILY, WITHIN_ENVIRONMENT = "pooled", "within-family", "within-environment"
+# Within the ranked families that are trained on, where others are not.
+TRAINED_FAMILIES = "trained-families"
 GROUPED_BY = {WITHIN_FAMILY: "family", WITHIN_ENVIRONMENT: "environment"}
 MIN_FAMILY_LINES = 5
 # With fewer families than this, their spread says too little, and lines are resampled instead.

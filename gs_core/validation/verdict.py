@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from gs_core.data.errors import counted
+from gs_core.validation.replay import ALL, CHECKS, NEW, RETESTED
 from gs_core.validation.scoring import POOLED, SAME_FOLD, WITHIN_ENVIRONMENT, WITHIN_FAMILY
 
 WORDS = {
@@ -9,6 +11,7 @@ WORDS = {
     WITHIN_FAMILY: ("Within families", "their family's mean"),
     POOLED: ("Overall", "the mean"),
 }
+REPLAYED = {RETESTED: "Retested lines", NEW: "New lines", ALL: "All lines"}
 GUIDES = (
     (0.5, "a strong guide, good enough to choose among lines before they reach the field"),
     (0.25, "a useful guide for dropping the weaker lines, though the best still need a field trial"),
@@ -39,8 +42,52 @@ def verdict(metrics: pd.DataFrame, title: str, *, small_families: bool = False) 
         guide = " ".join(guide.replace(",", "").split()[:3])
     if small_families:
         return f"{where}, {title} is {guide} (r = {r['value']:.2f})."
-    size = f"{abs(gain):,.0f}" if abs(gain) >= 100 else f"{abs(gain):.3g}"
     return (
         f"{where}, {title} is {guide} (r = {r['value']:.2f}): the tenth of held-out lines that it ranked highest "
-        f"did {size} {'better' if gain >= 0 else 'worse'} than {mean}, in the trait's unit."
+        f"did {_better_or_worse(gain)} than {mean}, in the trait's unit."
     )
+
+
+def replay_verdicts(scores: pd.DataFrame, others: dict[str, pd.DataFrame], title: str) -> list[str]:
+    """A sentence for the retested lines and one for the new, or one for all if no trial has enough of either.
+
+    `scores` is one model's table from `replay_scores`, and `others` are those to set beside it, by title.
+    """
+    by_group = scores.set_index("lines")
+    groups = [group for group in (RETESTED, NEW) if group in by_group.index] or list(by_group.index)
+    sentences = []
+    for group in groups:
+        row = by_group.loc[group]
+        opening = f"{REPLAYED[group]}, in {counted(row['trials'], 'trial')} of {counted(row['years'], 'year')}:"
+        if pd.isna(row["r"]):
+            sentences.append(f"{opening} {title} could not tell them apart, so do not select them on it.")
+            continue
+        sentence = (
+            f"{opening} the best tenth by {title} did {_better_or_worse(row['gain'])} than the average of these lines, "
+            f"in the trait's unit{_against_reference(row)} (r = {row['r']:.2f}, 95% interval {row['r_low']:.2f} to "
+            f"{row['r_high']:.2f})."
+        )
+        if not row["r_low"] > 0:
+            sentence += " That is not clearly better than chance, so do not select them on it alone."
+        beside = [_beside(name, table.set_index("lines").loc[group]) for name, table in others.items()]
+        sentences.append(" ".join([sentence, *beside]))
+    return sentences
+
+
+def _against_reference(row: pd.Series) -> str:
+    reference = "the checks" if row["reference"] == CHECKS else "the trial mean, for want of checks"
+    if pd.notna(row["percent"]):
+        return f", and stood at {row['percent']:.1f}% of {reference}"
+    return f", and {_better_or_worse(row['lead'])} than {reference}" if pd.notna(row["lead"]) else ""
+
+
+def _beside(title: str, row: pd.Series) -> str:
+    if pd.isna(row["r"]):
+        return f"{title} cannot tell them apart."
+    percent = f", {row['percent']:.1f}%" if pd.notna(row["percent"]) else ""
+    return f"{title}: {_better_or_worse(row['gain'])}{percent}, r = {row['r']:.2f}."
+
+
+def _better_or_worse(gain: float) -> str:
+    size = f"{abs(gain):,.0f}" if abs(gain) >= 100 else f"{abs(gain):.3g}"
+    return f"{size} {'better' if gain >= 0 else 'worse'}"

@@ -19,12 +19,14 @@ from gs_core.validation.scoring import (
     MIN_FAMILY_LINES,
     POOLED,
     SAME_FOLD,
+    TRAINED_FAMILIES,
     WITHIN_ENVIRONMENT,
     WITHIN_FAMILY,
 )
 from pages.parts.display import downloads, figure_card, plot
 from pages.parts.glossary import explain
 from pages.parts.messages import literal
+from pages.parts.replay_view import replay_table
 
 SCOPES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
 SCOPES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
@@ -40,19 +42,38 @@ def finding_on(check: str, outcome: Outcome, model: str, trait: str) -> dict[str
 
 
 def headline(outcome: Outcome, model: str, trait: str) -> None:
+    is_replay = "replay" in outcome.tables
     for found in outcome.summary["verdicts"]:
         if (found["model"], found["trait"]) == (model, trait):
-            st.info(found["verdict"], icon=":material/lightbulb:")
+            sentences = found.get("sentences", [found["verdict"]])
+            st.info(("\n\n" if is_replay else " ").join(map(literal, sentences)), icon=":material/lightbulb:")
             if found["small_families"]:
                 st.caption(
                     "These families are small, so the figure within families understates the model: holding out a "
                     "good line lowers what its siblings predict for it. Siblings held out together are spared that."
                 )
+    if not is_replay:
+        _cards(outcome, model, trait)
+    for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
+        interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
+        st.caption(f"{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
+    if SEVERAL_TRAITS in entry_of(model).abilities and "other_traits" in outcome.summary:
+        st.caption(literal(outcome.summary["other_traits"]))
+    if finding := finding_on("weather", outcome, model, trait):
+        past = outcome.summary["spec"]["validation"]["past_weather"]
+        used = (
+            "the mean weather of earlier years" if past else "their own recorded weather, which is not known beforehand"
+        )
+        st.caption(f"{finding['verdict']} Held-out trials were predicted from {used}.")
+
+
+def _cards(outcome: Outcome, model: str, trait: str) -> None:
     r = of(outcome.tables["metrics"], trait=trait, metric="r").set_index(["model", "scope"])
     term = ""
     cards = {
         (model, WITHIN_FAMILY): "Predictive ability within families",
         (model, POOLED): "Pooled over all lines",
+        (model, TRAINED_FAMILIES): "Within the families trained on",
         (FAMILY_MEAN, POOLED): "Family mean alone, pooled",
     }
     if len(by_parents := [scope for scope in reversed(PARENTS_TESTED) if (model, scope) in r.index]) > 1:
@@ -70,17 +91,6 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
         row = r.loc[place]
         interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
         figure_card(column, label, f"{row['value']:.2f}", interval, term)
-    for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
-        interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
-        st.caption(f"{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
-    if SEVERAL_TRAITS in entry_of(model).abilities and "other_traits" in outcome.summary:
-        st.caption(literal(outcome.summary["other_traits"]))
-    if finding := finding_on("weather", outcome, model, trait):
-        past = outcome.summary["spec"]["validation"]["past_weather"]
-        used = (
-            "the mean weather of earlier years" if past else "their own recorded weather, which is not known beforehand"
-        )
-        st.caption(f"{finding['verdict']} Held-out trials were predicted from {used}.")
     if not by_environment and (model, WITHIN_FAMILY) not in shown and (model, POOLED) in shown:
         st.caption(
             f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "
@@ -89,6 +99,9 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
 
 
 def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None:
+    if "replay" in outcome.tables:
+        replay_table(of(outcome.tables["replay"], trait=trait))
+        st.subheader("All lines, within each trial", anchor=False)
     metrics = of(outcome.tables["metrics"], trait=trait)
     scopes = [scope for scope in SCOPES if scope in set(metrics["scope"])]
     scope = scopes[0]

@@ -24,9 +24,12 @@ def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
         "gebv_high": number("to", format=places),
         "reliability": share_column("Reliability"),
         "reliability_within_family": number("Within family", format="%.2f", help=explain("Within family")),
-        "phenotyped": "Phenotyped",
-        "observed": number("Observed", format=places, help=explain("Observed")),
     }
+    if "breeding_value" in ranking:
+        columns["breeding_value"] = number("Breeding value", format=places)
+        columns["breeding_value_reliability"] = number("Reliability as a parent", format="%.2f")
+    columns["phenotyped"] = "Phenotyped"
+    columns["observed"] = number("Observed", format=places, help=explain("Observed"))
     classes = [name for name in probability_columns(ranking) if ranking[name].notna().any()]
     columns |= {name: share_column(name.capitalize()) for name in classes}
     show_table(shown, columns)

@@ -1,24 +1,29 @@
 """Choosing how accuracy is measured."""
 
 from dataclasses import replace
+from typing import cast
 
 import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.prediction.defaults import NOTHING_TO_VALIDATE
 from gs_core.analyses.prediction.spec import MAX_FOLDS, MAX_REPEATS, Validation
 from gs_core.data.errors import InputError
 from gs_core.readers.source import Source
-from gs_core.validation.splits import ENVIRONMENT_SCHEMES, HYBRID_SCHEMES, SCHEMES, WITHOUT_FOLDS
+from gs_core.validation.splits import ENVIRONMENT_SCHEMES, MEANINGS, WITHOUT_FOLDS, Scheme
 from gs_core.workspace.projects import Project
 from pages.parts.display import template_button
 from pages.parts.glossary import explain
 
-OWN, NONE = "own", "none"
+AUTO, OWN, NONE = "auto", "own", "none"
 LABELS = {
+    AUTO: "Whatever suits these lines (auto)",
+    "replay": "Each year, ranked from the years before (replay)",
     "kfold": "Random lines (kfold)",
     "within-family": "New siblings (within-family)",
     "new-families": "New families (new-families)",
+    "ranked-families": "The families to rank (ranked-families)",
     "new-parents": "Hybrids of new parents (new-parents)",
     "gaps": "Known lines, in the trials that they missed (gaps)",
     "new-lines": "New lines, in this set of trials (new-lines)",
@@ -40,17 +45,20 @@ def possible_schemes(dataset: Dataset, n_families: int) -> list[str]:
     possible = {
         "within-family": n_families > 0,
         "new-families": n_families > 1,
+        "ranked-families": n_families > 0,
         "new-parents": dataset.hybrids is not None,
     }
     possible |= dict.fromkeys(ENVIRONMENT_SCHEMES, len(years) > 1)
     possible["new-environments"] = _trials(dataset)["occasion"].nunique() > 1
     possible |= dict.fromkeys(("new-years", "new-both", "forward"), years.notna().all() and years.nunique() > 1)
+    possible["replay"] = years.nunique() > 1
     return [name for name in LABELS if possible.get(name, True)]
 
 
 def validation_choice(
-    project: Project, dataset: Dataset, earlier: Validation | None, n_families: int, key: str
+    project: Project, dataset: Dataset, earlier: Validation | None, suited: Scheme | None, n_families: int, key: str
 ) -> Validation | None:
+    """`suited` is the scheme that auto stands for."""
     options = possible_schemes(dataset, n_families)
     last = NONE if earlier is None else OWN if earlier.folds else earlier.scheme
     earlier = earlier or Validation()
@@ -75,10 +83,12 @@ def validation_choice(
             raise InputError("Upload your folds, or choose another scheme.")
         st.text(f"Folds from {file.name}")
         return Validation(folds=file, ndcg_k=k)
-    scheme, meaning = next(
-        pair for pair in (SCHEMES | HYBRID_SCHEMES | ENVIRONMENT_SCHEMES).items() if pair[0] == chosen
-    )
-    st.caption(meaning)
+    named = cast(Scheme, chosen)
+    scheme = suited if chosen == AUTO else named
+    if scheme is None:
+        st.caption(NOTHING_TO_VALIDATE)
+        return Validation(named)
+    st.caption(f"Here that is **{scheme}**. {MEANINGS[scheme]}" if chosen == AUTO else MEANINGS[scheme])
     if scheme in WITHOUT_FOLDS:
         past = scheme == "forward" and bool(dataset.environments.variables)
         past = past and st.toggle(
@@ -87,19 +97,28 @@ def validation_choice(
             help=explain("Predict from past years' weather"),
             key=f"{key} past",
         )
-        return Validation(scheme, ndcg_k=k, past_weather=past)
+        return Validation(named, ndcg_k=k, past_weather=past)
     groups = {"new-families": n_families, "new-environments": _trials(dataset)["occasion"].nunique()}
-    usual = min(earlier.n_folds, groups.get(scheme, MAX_FOLDS))
+    usual = max(2, min(earlier.n_folds, groups.get(scheme, MAX_FOLDS)))
     n_folds = folds.number_input("Folds", 2, MAX_FOLDS, usual, help=explain("Folds"), key=f"{key} {scheme} folds")
     n_repeats = repeats.number_input(
         "Repeats", 1, MAX_REPEATS, earlier.repeats, help=explain("Repeats"), key=f"{key} repeats"
     )
-    return Validation(scheme, n_folds, n_repeats, ndcg_k=k)
+    return Validation(named, n_folds, n_repeats, ndcg_k=k)
 
 
 def further_checks(
-    validation: Validation, earlier: Validation | None, key: str, *, has_helpers: bool, has_map: bool
+    validation: Validation,
+    earlier: Validation | None,
+    suited: Scheme | None,
+    key: str,
+    *,
+    has_helpers: bool,
+    has_map: bool,
 ) -> Validation:
+    scheme = suited if validation.scheme == AUTO else validation.scheme
+    if scheme is None:
+        return validation
     earlier = earlier or Validation()
     with st.container(horizontal=True):
         curves = st.toggle(
@@ -108,11 +127,15 @@ def further_checks(
             help=explain("Also try fewer lines and fewer markers"),
             key=f"{key} curves",
         )
-        known = has_helpers and st.toggle(
-            "Held-out lines keep their helper traits",
-            earlier.helpers_known,
-            help=explain("Held-out lines keep their helper traits"),
-            key=f"{key} known",
+        known = (
+            has_helpers
+            and scheme != "replay"
+            and st.toggle(
+                "Held-out lines keep their helper traits",
+                earlier.helpers_known,
+                help=explain("Held-out lines keep their helper traits"),
+                key=f"{key} known",
+            )
         )
         compared = has_map and st.toggle(
             "Also try tag SNPs and haplotypes",

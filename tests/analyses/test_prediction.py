@@ -109,7 +109,8 @@ def test_a_line_without_calls_is_left_out_and_a_wild_value_is_named(tables):
     outcome = analyse(tables)
     assert tables["genotypes"]["line"][10] not in set(outcome.tables["ranking"]["line"])
     assert "no calls at all" in " ".join(outcome.summary["notes"])
-    assert "such as 5000" in " ".join(outcome.summary["notes"])
+    assert "phenotypes.csv, row 32 (5000)" in " ".join(outcome.summary["notes"])
+    assert outcome.tables["set_aside"][["row", "value"]].to_numpy().tolist() == [[32, 5000]]
 
 
 def in_replicates(tables, noise):

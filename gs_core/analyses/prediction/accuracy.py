@@ -8,14 +8,17 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.prediction.leaderboard import leaderboard, leading_scope
+from gs_core.analyses.prediction.inputs import reach_of
+from gs_core.analyses.prediction.leaderboard import leaderboard
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
+from gs_core.analyses.prediction.replaying import replay_table
 from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import (
     CATALOGUE,
     MAIN_EFFECT,
     NO_WEATHER,
     ON,
+    PHENOTYPES_ALONE,
     RELATEDNESS,
     STANDARD,
     entry_of,
@@ -27,20 +30,20 @@ from gs_core.models.classes import PROBABILITY, classes_of, probability_columns
 from gs_core.models.contract import Inputs, Model
 from gs_core.models.family_mean import FAMILY_MEAN
 from gs_core.validation.classifying import classification_metrics
-from gs_core.validation.comparing import gain_over, shortcut_verdict
-from gs_core.validation.folds import HeldOutCells, level_offset, predict_lines
-from gs_core.validation.gains import environment_correlations, paired_gain, weather_verdict
+from gs_core.validation.folds import HeldOutCells, level_offset, predict_lines, predict_ranking
+from gs_core.validation.gains import environment_correlations, paired_gain
 from gs_core.validation.hybrid_splits import PARENTS_TESTED, parents_tested
+from gs_core.validation.links import comparable_sets, without_levels
+from gs_core.validation.replay import FEWEST_LINES, were_tested
 from gs_core.validation.scoring import (
     POOLED,
+    TRAINED_FAMILIES,
     WITHIN_ENVIRONMENT,
     WITHIN_FAMILY,
     fold_correlations,
-    has_small_families,
     score,
 )
 from gs_core.validation.splits import Split
-from gs_core.validation.verdict import verdict
 
 PREDICTION_COLUMNS = ["model", "trait", "repeat", "fold", "line", "environment", "observed", "predicted"]
 FEWEST_HYBRIDS = 10
@@ -55,6 +58,12 @@ class HeldOut:
     masked: pd.DataFrame | None = None
     notes: tuple[str, ...] = ()
     seconds: float = 0.0
+    secondary: bool = False
+
+    def scored(self) -> "HeldOut":
+        """Without the rows whose records were set aside."""
+        known = self.rows["observed"].notna()
+        return replace(self, rows=self.rows[known], masked=None if self.masked is None else self.masked[known])
 
 
 def twins(plan: Plan) -> list[ModelChoice]:
@@ -65,36 +74,64 @@ def twins(plan: Plan) -> list[ModelChoice]:
 
 
 def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
-    if not plan.validation.by_environment:
-        several_families = plan.inputs.families.reindex(trait.trained).nunique() > 1
-        marked, names = trait.trained.isin(plan.dataset.genotyped).all(), [choice.name for choice in plan.models]
+    """What the chosen models are measured against, on the same held-out lines."""
+    names, genotyped = [choice.name for choice in plan.models], plan.dataset.genotyped
+    marked = trait.scorable.isin(genotyped).all()
+    if plan.validation.scheme == "replay":
+        first_lines = trait.records.loc[trait.splits[0].training, "line"].unique()
         wanted_if = {
-            FAMILY_MEAN: several_families,
+            PHENOTYPES_ALONE: True,
+            STANDARD: genotyped.isin(first_lines).sum() >= FEWEST_LINES and STANDARD not in names,
+        }
+    elif not plan.validation.by_environment:
+        several_families = plan.inputs.families.reindex(trait.trained).nunique() > 1
+        wanted_if = {
+            FAMILY_MEAN: several_families and weakly_linked_sets(plan, trait) is None,
             STANDARD: marked and STANDARD not in names,
             RELATEDNESS: marked and any(MARKER_MAP in CATALOGUE[name].abilities for name in names),
         }
-        return [ModelChoice(name) for name, is_wanted in wanted_if.items() if is_wanted]
-    wanted = plan.inputs.genotypes is not None
-    using = [choice for choice in plan.models if USES_WEATHER in CATALOGUE[choice.name].abilities]
-    without = [replace(choice, name=choice.name + NO_WEATHER) for choice in using if plan.inputs.environments.variables]
-    return [*without, *[ModelChoice(MAIN_EFFECT)] * wanted]
+    else:
+        using = [choice for choice in plan.models if USES_WEATHER in CATALOGUE[choice.name].abilities]
+        found = [replace(own, name=own.name + NO_WEATHER) for own in using if plan.inputs.environments.variables]
+        if marked and plan.inputs.genotypes is not None:
+            found.append(ModelChoice(MAIN_EFFECT))
+        return found
+    return [ModelChoice(name) for name, is_wanted in wanted_if.items() if is_wanted]
+
+
+def weakly_linked_sets(plan: Plan, trait: TraitPlan) -> pd.Series | None:
+    """By line, the set of trials within which the pooled figures compare it. None if they compare all lines.
+
+    A family that is held out whole takes the errors of its trial's level with it, so those cannot flatter the figures.
+    """
+    if plan.validation.by_environment or plan.validation.scheme == "new-families":
+        return None
+    sets = comparable_sets(trait.records)
+    return sets if sets[trait.scorable].nunique() > 1 else None
 
 
 def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, split: Split, context: Context) -> HeldOut:
+    """One fit, and its predictions for the split's tested records. `observed` is NaN for what was set aside."""
     name, inputs = choice.name.removesuffix(NO_WEATHER), plan.inputs
-    model = plan.build(choice)
+    model, records = plan.build(choice), plan.records_for(name, trait, split.training)
+    training = records[records["trait"] == trait.trait]
     start = time.perf_counter()
     if name != choice.name:
         inputs = inputs.in_environments(inputs.environments.without_weather())
     elif plan.validation.past_weather and inputs.environments.variables:
         inputs = inputs.in_environments(inputs.environments.as_expected_before(float(split.fold)))
-    model.fit(plan.records_for(name, trait, split.training), inputs, context)
+    model.fit(records, inputs, context)
     masked, notes, extra = None, [], ["family", "offset"]
-    if plan.validation.by_environment:
-        cells = HeldOutCells(trait.records, split, trait.trained)
-        rows = cells.predict(model, inputs)
-        occasions = inputs.environments.facts(pd.Index(rows["environment"].unique()))["occasion"]
-        rows = rows.assign(occasion=rows["environment"].map(occasions), used_weather=model.used_weather)
+    if plan.validation.scheme == "replay":
+        reach = None if name == PHENOTYPES_ALONE else reach_of(entry_of(name), plan.dataset, inputs)
+        rows = predict_ranking(model, trait.records, split, inputs, reach)
+        rows["retested"] = were_tested(rows["line"], trait.records, split, plan.twins)
+        extra += ["occasion", "retested"]
+        if reach is not None and not rows["line"].isin(reach).all():
+            notes.append(f"In the replay, {title_of(name)} counts the lines that have no genotype as average.")
+    elif plan.validation.by_environment:
+        cells = HeldOutCells(trait.records, split, trait.scorable, training)
+        rows = cells.predict(model, inputs).assign(used_weather=model.used_weather)
         extra += ["occasion", "used_weather"]
         if model.used_weather and ATTENTION in entry_of(name).abilities and ON not in name:
             masked = _masked(model, cells, inputs)
@@ -102,15 +139,19 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
             notes = [f"{title_of(name)}, in one or more folds: {note}" for note in model.report.notes]
     else:
         rows = predict_lines(model, trait.records, split, inputs)
-        observed = rows["line"].map(trait.values.table["value"])
-        rows = rows.assign(observed=observed, offset=level_offset(trait.records, split, trait.values))
+        observed = rows["line"].map(trait.observed.table["value"])
+        rows = rows.assign(observed=observed, offset=level_offset(training, trait.observed))
         extra += probability_columns(rows)
         if (hybrids := plan.dataset.hybrids) is not None:
-            rows["parents_tested"] = parents_tested(hybrids, rows["line"], trait.records.loc[split.training, "line"])
+            rows["parents_tested"] = parents_tested(hybrids, rows["line"], training["line"])
             extra.append("parents_tested")
+    if plan.validation.by_environment:
+        occasions = inputs.environments.facts(pd.Index(rows["environment"].unique()))["occasion"]
+        rows["occasion"] = rows["environment"].map(occasions)
     family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
     rows = rows.assign(model=choice.name, repeat=split.repeat, fold=split.fold, family=family)
-    return HeldOut(rows[[*PREDICTION_COLUMNS, *extra]], masked, tuple(notes), time.perf_counter() - start)
+    seconds = time.perf_counter() - start
+    return HeldOut(rows[[*PREDICTION_COLUMNS, *extra]], masked, tuple(notes), seconds, split.secondary)
 
 
 def _masked(model: Model, cells: HeldOutCells, inputs: Inputs) -> pd.DataFrame:
@@ -124,13 +165,24 @@ def _masked(model: Model, cells: HeldOutCells, inputs: Inputs) -> pd.DataFrame:
 
 
 def accuracy_tables(results: Sequence[HeldOut], plan: Plan, k: int | None) -> dict[str, pd.DataFrame]:
+    secondary = [result.rows for result in results if result.secondary]
+    results = [result for result in results if not result.secondary]
     predictions = pd.concat([result.rows for result in results], ignore_index=True)
     traits, confusions = {trait.trait: trait for trait in plan.traits}, []
     within, metrics, folds = WITHIN_ENVIRONMENT if plan.validation.by_environment else WITHIN_FAMILY, [], []
-    for (model, trait), rows in predictions.groupby(["model", "trait"], sort=False):
-        # Within a family, its mean varies only with who was held out.
+    comparable = comparable_rows(predictions, plan)
+    for (model, trait), rows in comparable.groupby(["model", "trait"], sort=False):
+        scopes = [within, POOLED]
+        if model == FAMILY_MEAN:
+            # Within a family, its mean varies only with who was held out.
+            scopes = [POOLED]
+        elif plan.validation.scheme == "replay":
+            scopes = [within]
         scored = partial(score, lower_is_better=traits[trait].lower_is_better, k=k)
-        found = [(scope, scored(rows, scope)) for scope in ([POOLED] if model == FAMILY_MEAN else [within, POOLED])]
+        found = [(scope, scored(rows, scope)) for scope in scopes]
+        beside = [own for own in secondary if own["model"].eq(model).all() and own["trait"].eq(trait).all()]
+        if beside:
+            found.append((TRAINED_FAMILIES, scored(pd.concat(beside, ignore_index=True), WITHIN_FAMILY)))
         if "parents_tested" in rows:
             found += [(PARENTS_TESTED[n], _over_repeats(own, scored)) for n, own in _by_parents_tested(rows)]
         if rows[probability_columns(rows)].notna().any(axis=None):
@@ -140,19 +192,38 @@ def accuracy_tables(results: Sequence[HeldOut], plan: Plan, k: int | None) -> di
         metrics += [
             own.assign(model=model, trait=trait, scope=scope)[METRIC_COLUMNS] for scope, own in found if len(own)
         ]
-        folds.append(fold_correlations(rows, within).assign(model=model, trait=trait))
+        by_fold = fold_correlations(rows, within)
+        folds.append(by_fold[by_fold["scope"].isin(scopes)].assign(model=model, trait=trait))
     tables = {
         "predictions": predictions,
         "metrics": pd.concat(metrics, ignore_index=True),
         "fold_metrics": pd.concat(folds, ignore_index=True)[["model", "trait", "repeat", "fold", "scope", "r"]],
     }
     times = pd.DataFrame([(*own.rows[["model", "trait"]].iloc[0], own.seconds) for own in results if len(own.rows)])
-    tables["leaderboard"] = leaderboard(predictions, tables["metrics"], times.groupby([0, 1])[2].mean())
+    tables["leaderboard"] = leaderboard(comparable, tables["metrics"], times.groupby([0, 1])[2].mean())
+    if plan.validation.scheme == "replay":
+        tables["replay"] = replay_table(predictions, plan)
     if confusions:
         tables["confusion"] = pd.concat(confusions, ignore_index=True)
     if masked := [result for result in results if result.masked is not None]:
         tables["masking"] = _masking(masked)
     return tables
+
+
+def comparable_rows(predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """The predictions without the differences in level that the validation cannot judge.
+
+    In a replay those are the trials' means, which a ranking does not predict. Elsewhere they are the differences
+    between sets of trials that too few lines link.
+    """
+    traits, parts = {trait.trait: trait for trait in plan.traits}, []
+    for name, rows in predictions.groupby("trait", sort=False):
+        sets = weakly_linked_sets(plan, traits[name])
+        if plan.validation.scheme == "replay":
+            parts.append(without_levels(rows, rows["environment"]))
+        else:
+            parts.append(rows if sets is None else without_levels(rows, rows["line"].map(sets)))
+    return pd.concat(parts).sort_index()
 
 
 def _by_parents_tested(rows: pd.DataFrame) -> list[tuple[int, pd.DataFrame]]:
@@ -168,7 +239,8 @@ def _over_repeats(rows: pd.DataFrame, scored: Callable[[pd.DataFrame, str], pd.D
 
 def _classified(rows: pd.DataFrame, trait: TraitPlan) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The metrics, and the mean count of lines for each observed and predicted class."""
-    classes = classes_of(trait.records, trait.values.table.loc[trait.trained, "value"])
+    lines = trait.trained.union(rows["line"].unique()).intersection(trait.observed.table.index)
+    classes = classes_of(trait.records.dropna(subset="value"), trait.observed.table.loc[lines, "value"])
     names, observed = classes.cat.categories, classes.cat.codes[rows["line"]].to_numpy(int)
     probabilities = rows.reindex(columns=PROBABILITY + names).fillna(0).to_numpy()
     counts = np.zeros((len(names), len(names)))
@@ -188,25 +260,3 @@ def _masking(results: Sequence[HeldOut]) -> pd.DataFrame:
         for (kind, item), r in environment_correlations(rows, masked.loc[rows.index]).items():
             found.append({"model": model, "trait": trait, "kind": kind, "item": item, **paired_gain(whole - r)})
     return pd.DataFrame(found).astype(dict.fromkeys(["gain", "low", "high"], float))
-
-
-def verdicts(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[dict[str, object]]:
-    found, by_model = [], dict(list(predictions.groupby(["model", "trait"])))
-    for (model, trait), rows in metrics[metrics["model"].isin(CATALOGUE)].groupby(["model", "trait"], sort=False):
-        own = by_model[model, trait]
-        small = (own["environment"] == "").all() and has_small_families(own)
-        sentence = verdict(rows, title_of(model), small_families=small)
-        found.append({"model": model, "trait": trait, "verdict": sentence, "small_families": bool(small)})
-        related = by_model.get((RELATEDNESS, trait))
-        if related is not None and MARKER_MAP in CATALOGUE[model].abilities:
-            gain = gain_over(own, related, leading_scope(rows))
-            found[-1]["shortcut"] = {**gain, "verdict": shortcut_verdict(gain)}
-        if (twin := by_model.get((model + NO_WEATHER, trait))) is not None:
-            used = own["used_weather"].to_numpy(bool)
-            with_it, without = (
-                environment_correlations(part, part[["predicted"]])["predicted"] for part in (own[used], twin[used])
-            )
-            gain = paired_gain(with_it - without)
-            helped, sentence = weather_verdict(gain)
-            found[-1]["weather"] = {**gain, "helped": helped, "verdict": sentence}
-    return found

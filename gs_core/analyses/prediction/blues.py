@@ -1,31 +1,52 @@
 """What the models learn from where the phenotypes are plots: each trial's BLUEs, weighted by their precision."""
 
+import hashlib
+
 import pandas as pd
 
 from gs_core.data.context import Context
-from gs_core.data.errors import InputError, quoted
-from gs_core.data.phenotypes import Phenotypes
-from gs_core.trials.corrections import Adjustment, corrected_plots
-from gs_core.trials.series import error_variances, fit_series, merged_notes
+from gs_core.data.errors import InputError
+from gs_core.trials.corrections import Spatial
+from gs_core.trials.series import UNNAMED, error_variances, fit_series, merged_notes
 
 
-def blue_records(
-    phenotypes: Phenotypes, trait: str, adjustment: Adjustment, context: Context, notes: list[str]
-) -> pd.DataFrame:
+class TrialFits:
+    """Fits each trial by its design. Folds share most trials, so one is fitted again only if its values differ."""
+
+    def __init__(self, spatial: Spatial) -> None:
+        self.spatial = spatial
+        self._blues: dict[tuple[str, bytes], pd.DataFrame] = {}
+
+    def blues(self, plots: pd.DataFrame, covariates: pd.DataFrame, context: Context, notes: list[str]) -> pd.DataFrame:
+        """The `Series.blues` of the trials that can be fitted. Notes are added for those fitted in this call."""
+        trials = plots["trial"].replace("", UNNAMED)
+        measured = pd.concat([plots["value"], covariates], axis=1, ignore_index=True)
+        keys = {str(name): (str(name), _fingerprint(rows)) for name, rows in measured.groupby(trials)}
+        new = [name for name, key in keys.items() if key not in self._blues]
+        if new:
+            try:
+                series = fit_series(plots[trials.isin(new)], covariates, self.spatial, context, lambda trial: None)
+            except InputError:
+                if not any(key in self._blues for key in keys.values()):
+                    raise
+            else:
+                notes += series.failure_notes + merged_notes(series.notes)
+                self._blues.update({keys[name]: rows for name, rows in series.blues.groupby("trial")})
+        return pd.concat([self._blues[key] for key in keys.values() if key in self._blues], ignore_index=True)
+
+
+def _fingerprint(values: pd.DataFrame) -> bytes:
+    return hashlib.sha256(pd.util.hash_pandas_object(values).to_numpy()).digest()
+
+
+def blue_records(blues: pd.DataFrame, trait: str, notes: list[str]) -> pd.DataFrame:
     """One record for each line in each trial.
 
     `error_variance` is the trial's own, NaN where it cannot measure one, and `plots` counts the plots behind a record.
-    The weights borrow an error where a trial has none. They average 1, which keeps the residual in the trait's unit.
+    The weights borrow an error from these trials where one has none. They average 1, which keeps the residual in the
+    trait's unit.
     """
-    own: list[str] = []
-    plots, covariates = corrected_plots(phenotypes, trait, adjustment, own)
-    try:
-        series = fit_series(plots, covariates, adjustment.spatial, context, lambda trial: None)
-    except InputError as error:
-        raise InputError(f"{quoted(trait)} in {error} Or train without the trial design (--no-design).") from error
-    blues = series.blues
-    weights = (1 / error_variances(blues, own)).fillna(blues["plots"])
-    notes += [f"{quoted(trait)}: {note}" for note in own + series.failure_notes + merged_notes(series.notes)]
+    weights = (1 / error_variances(blues, notes)).fillna(blues["plots"])
     columns = {"line": blues["line"], "environment": blues["trial"], "trait": trait, "value": blues["blue"]}
     precision = {"weight": weights / weights.mean(), "error_variance": blues["se"] ** 2, "plots": blues["plots"]}
     return pd.DataFrame(columns | precision)

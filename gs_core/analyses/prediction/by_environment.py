@@ -16,7 +16,8 @@ FLAT = 1.05
 def environment_tables(model: Model, plan: Plan, trait: TraitPlan, *, knows_levels: bool) -> dict[str, pd.DataFrame]:
     """A `gebv` is a deviation from the training lines' mean in that environment."""
     environments, lines = plan.inputs.environments, plan.ranked.union(trait.trained)
-    tested = pd.Index(sorted(trait.records.loc[trait.records["line"].isin(trait.trained), "environment"].unique()))
+    records = trait.learned.records
+    tested = pd.Index(sorted(records.loc[records["line"].isin(trait.trained), "environment"].unique()))
     listed = environments.table.index[~environments.table["past_season"]]
     untested = listed.intersection(environments.with_weather).difference(tested)
     predicted = _grid(model, lines, tested.append(untested), trait.trait, plan.inputs)
@@ -68,7 +69,7 @@ def _by_site(model: Model, plan: Plan, trait: TraitPlan, lines: pd.Index) -> pd.
 
 def attention_tables(model: Model, plan: Plan, trait: TraitPlan) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """The members' mean map for each environment and, under "", for all. And how far the members agree."""
-    environments = plan.inputs.environments.with_weather.intersection(trait.records["environment"].unique())
+    environments = plan.inputs.environments.with_weather.intersection(trait.learned.records["environment"].unique())
     if (maps := model.attention(environments, plan.inputs)) is None:
         return {}, {}
     cell = ["axis", "item", "window"]

@@ -1,33 +1,36 @@
 """Whether a trait's records can be learned from, and what the user should know of them."""
 
+from collections.abc import Iterable
 from functools import reduce
 
 import pandas as pd
 
 from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.prediction.lines import LineSets
+from gs_core.catalogue.entry import Entry
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.rounding import is_constant
 from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, line_values
 
 FEW_LINES = 50
-# Tukey's "far out" is 3; twice that leaves skewed traits alone and still catches a slipped decimal mark.
-FAR_OUT = 6
 
 
 def checked_values(
-    trait: str, records: pd.DataFrame, dataset: Dataset, common: pd.Index, reaches: list[pd.Index], notes: list[str]
+    trait: str, records: pd.DataFrame, dataset: Dataset, sets: LineSets, entries: Iterable[Entry], notes: list[str]
 ) -> tuple[LineValues, pd.Index]:
-    """And the tested lines that all models can predict, which are the `common` part of their `reaches`."""
+    """The line means of the records, and the tested lines that all the chosen models can predict."""
     place = f"{dataset.phenotypes.source}, column {quoted(trait)}"
     measured = pd.Index(records["line"].unique())
-    trained, ungenotyped = measured[measured.isin(common)], measured[~measured.isin(reduce(pd.Index.union, reaches))]
+    trained = measured[measured.isin(sets.common)]
+    ungenotyped = measured[~measured.isin(reduce(pd.Index.union, sets.reaches))]
     if partly := len(measured) - len(trained) - len(ungenotyped):
         notes.append(
             f"{quoted(trait)}: only some models can predict {counted(partly, 'tested line')}, which none is scored on."
         )
     if len(trained) < MIN_TRAINING_LINES:
+        have = "have a value" if len(trained) == len(measured) else "have both a value and a genotype"
         raise InputError(
-            f"{place}: too few lines to train on. Only {len(trained)} have both a value and a genotype, and at "
+            f"{place}: too few lines to train on. Only {len(trained)} {have}, and at "
             f"least {MIN_TRAINING_LINES} are needed. Add lines or families, or check that the IDs match."
         )
     values = line_values(records)
@@ -46,6 +49,11 @@ def checked_values(
             f"{quoted(trait)}: no genotype for {counted(len(ungenotyped), 'phenotyped line')} "
             f"({listed(ungenotyped, 3)}), so neither trained on nor ranked. {dataset.match_advice(measured)}".strip()
         )
+    elif len(dataset.genotyped) and len(unmarked := measured.difference(sets.related)):
+        notes.append(
+            f"{quoted(trait)}: no genotype for {counted(len(unmarked), 'phenotyped line')} "
+            f"({listed(unmarked, 3)}), so judged on their own records alone. {dataset.match_advice(measured)}".strip()
+        )
     if len(trained) < FEW_LINES:
         notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")
     if (n_groups := values.environments["group"].nunique()) > 1:
@@ -53,18 +61,4 @@ def checked_values(
             f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. The groups are "
             "taken to be equally good on average, so compare lines across them with care."
         )
-    _note_far_out(place, records, notes)
     return values, trained
-
-
-def _note_far_out(place: str, records: pd.DataFrame, notes: list[str]) -> None:
-    deviations = records["value"] - records.groupby("environment")["value"].transform("median")
-    low, high = deviations.quantile([0.25, 0.75])
-    reach = FAR_OUT * (high - low)
-    far = records[(deviations < low - reach) | (deviations > high + reach)]
-    if reach > 0 and len(far):
-        worst = far.loc[deviations[far.index].abs().idxmax()]
-        notes.append(
-            f"{place}: {counted(len(far), 'value')} far from the rest, such as {worst['value']:g} for "
-            f"{quoted(worst['line'])}. All were used: correct any that are slips."
-        )

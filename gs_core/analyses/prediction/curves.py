@@ -28,11 +28,15 @@ class Point:
 
 
 def _first_repeat(trait: TraitPlan) -> tuple[Split, ...]:
-    return tuple(split for split in trait.splits if split.repeat == trait.splits[0].repeat)
+    return tuple(split for split in trait.splits if split.repeat == trait.splits[0].repeat and not split.secondary)
+
+
+def _training_sizes(trait: TraitPlan, splits: Sequence[Split]) -> list[int]:
+    return [int(trait.scorable.isin(trait.records.loc[split.training, "line"]).sum()) for split in splits]
 
 
 def _lines_trained(trait: TraitPlan, splits: Sequence[Split]) -> int:
-    return round(float(np.mean([trait.trained.isin(trait.records.loc[own.training, "line"]).sum() for own in splits])))
+    return round(float(np.mean(_training_sizes(trait, splits))))
 
 
 def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[Point]:
@@ -42,7 +46,8 @@ def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[Point]:
     places = (generator.permutation(len(names)) / len(names))[codes]
     for share in LINE_SHARES:
         thinned = tuple(replace(split, training=split.training & (places < share)) for split in splits)
-        if (size := _lines_trained(trait, thinned)) >= FEWEST:
+        size = _lines_trained(trait, thinned)
+        if size >= FEWEST and min(_training_sizes(trait, thinned)) >= FEWEST / 2:
             yield Point(LINES, size, plan, thinned)
     if genotypes := plan.inputs.genotypes:
         markers = np.array(plan.inputs.markers.panel.markers)

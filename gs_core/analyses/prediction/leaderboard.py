@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, ON, STANDARD, title_of
+from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, ON, PHENOTYPES_ALONE, STANDARD, title_of
 from gs_core.validation.comparing import gain_over, standing
 from gs_core.validation.scoring import POOLED, WITHIN_ENVIRONMENT, WITHIN_FAMILY
 
@@ -21,7 +21,7 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
         by_model = {
             name: part
             for name, part in rows.groupby("model", sort=False)
-            if name.partition(ON)[0] in (*CATALOGUE, MAIN_EFFECT)
+            if name.partition(ON)[0] in (*CATALOGUE, MAIN_EFFECT, PHENOTYPES_ALONE)
         }
         scope, reference = (
             leading_scope(own),

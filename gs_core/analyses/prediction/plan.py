@@ -1,8 +1,8 @@
 """Checks a spec against its data and lays out the work, so that bad input is refused before any fit."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from functools import cached_property, reduce
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import cast
 
 import numpy as np
@@ -10,56 +10,63 @@ import pandas as pd
 
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import Files
-from gs_core.analyses.prediction.blues import blue_records
 from gs_core.analyses.prediction.checking import checked_values
-from gs_core.analyses.prediction.inputs import CURES, inputs_for, reach_of
+from gs_core.analyses.prediction.defaults import with_scheme_chosen
+from gs_core.analyses.prediction.inputs import inputs_for, reach_of
+from gs_core.analyses.prediction.lines import line_sets
+from gs_core.analyses.prediction.lines import line_table as line_table
+from gs_core.analyses.prediction.records import CELL, LearnedRecords, TraitRecords
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.analyses.prediction.splitting import Splitter, twins_in
 from gs_core.catalogue import NO_WEATHER, ON, entry_of, find_model
 from gs_core.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS, USES_WEATHER, Entry
 from gs_core.composite.predictors import PredictorKind, Predictors, on_predictors
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.models.classes import has_classes
 from gs_core.models.contract import Inputs, Model
-from gs_core.models.line_values import LineValues
+from gs_core.models.line_values import LineValues, line_values
 from gs_core.models.nets.devices import find_device
-from gs_core.readers.folds import read_folds
-from gs_core.readers.table import TableOptions
 from gs_core.trials.corrections import Adjustment
-from gs_core.validation.environment_splits import environment_splits
-from gs_core.validation.hybrid_splits import parent_splits
-from gs_core.validation.splits import (
-    HYBRID_SCHEMES,
-    WITHOUT_FOLDS,
-    Split,
-    draw_folds,
-    own_folds,
-    split_records,
-    with_siblings,
-    without_siblings,
-)
+from gs_core.trials.set_aside import set_aside_notes
+from gs_core.validation.splits import Split, with_siblings
+from gs_core.validation.twins import NO_TWINS, with_twins
 
 
 @dataclass(frozen=True, eq=False)
 class TraitPlan:
-    """`records` are those that may be learned from, and `values` their line means."""
+    """`learned` has what the ranking is trained on, `values` the line means of that, and `trained` the lines among
+    them that every model can predict.
+
+    `records` and their line means, `observed`, are what predictions are scored against. The splits are masks over
+    `records`, which has a row for every cell, with no value where it is set aside or takes no part. A model is given
+    `Plan.records_for` and never these, because they were screened with the held-out records in view.
+    """
 
     trait: str
     lower_is_better: bool
-    records: pd.DataFrame
+    learned: LearnedRecords
     values: LineValues
     trained: pd.Index
+    records: pd.DataFrame
+    observed: LineValues
+    scorable: pd.Index
     splits: tuple[Split, ...]
-    adjustment: Adjustment | None
+
+    @property
+    def adjustment(self) -> Adjustment | None:
+        """How plots were turned into BLUEs, if they were."""
+        source = self.learned.source
+        return source.adjustment if source.by_design else None
 
 
 @dataclass(frozen=True, eq=False)
 class Plan:
     """`lines` has the family and entry type of every line, and `rankable` names those of the families to rank.
 
-    `helpers` has the records of the helper traits.
+    `helpers` has the records of the helper traits, and `set_aside` lists the plots that the screening changed.
+    `twins` names the near-identical lines, if the run is validated.
     """
 
     dataset: Dataset
@@ -70,8 +77,10 @@ class Plan:
     traits: tuple[TraitPlan, ...]
     notes: tuple[str, ...]
     validation: Validation
-    helpers: tuple[pd.DataFrame, ...] = ()
-    predictors: Predictors = field(default_factory=Predictors)
+    helpers: tuple[LearnedRecords, ...]
+    predictors: Predictors
+    set_aside: pd.DataFrame
+    twins: pd.Series
 
     def build(self, choice: ModelChoice) -> Model:
         """The chosen models get the run's predictors, a twin those of its name, and a baseline all SNPs."""
@@ -89,34 +98,43 @@ class Plan:
     def ranked_by(self, model: str) -> pd.Index:
         return self.rankable.intersection(reach_of(entry_of(model), self.dataset, self.inputs))
 
-    def records_for(self, model: str, trait: TraitPlan, training: np.ndarray | slice = slice(None)) -> pd.DataFrame:
-        """A model of several traits also gets the others, but not where this one is held out."""
-        records, entry, cell = trait.records[training], entry_of(model), ["line", "environment"]
+    def records_for(self, model: str, trait: TraitPlan, training: np.ndarray | None = None) -> pd.DataFrame:
+        """The records of a split's `training` cells, or of all that are learned from.
+
+        A model of several traits also gets the others, but not where this one is held out.
+        """
+        training = trait.learned.cells if training is None else training
+        records, entry = trait.learned.within(training), entry_of(model)
         if SEVERAL_TRAITS not in entry.abilities:
             return records
-        cells, others = records[cell].drop_duplicates(), [other.records for other in self.traits if other is not trait]
-        if BY_ENVIRONMENT in entry.abilities:
-            return pd.concat([records, *(other.merge(cells) for other in (*others, *self.helpers))])
-        known = self.helpers if self.validation.helpers_known else ()
-        others += self.helpers[len(known) :]
-        if len(records) < len(trait.records) and self.validation.by_environment:
-            return pd.concat([records, *(other.merge(cells) for other in others), *known])
-        hidden = set(trait.records["line"]) - set(records["line"])
+        others = [other.learned for other in self.traits if other is not trait] + list(self.helpers)
+        known: list[pd.DataFrame] = []
+        if self.validation.helpers_known and BY_ENVIRONMENT not in entry.abilities:
+            others, known = others[: len(self.traits) - 1], [helper.records for helper in self.helpers]
+        holds_out = (trait.learned.cells & ~training).any()
+        if BY_ENVIRONMENT in entry.abilities or (holds_out and self.validation.by_environment):
+            cells = pd.MultiIndex.from_frame(trait.records.loc[training, CELL])
+            allowed = [pd.MultiIndex.from_frame(other.source.cells[CELL]).isin(cells) for other in others]
+        else:
+            hidden = self._hidden_lines(trait, training)
+            allowed = [~other.source.cells["line"].isin(hidden).to_numpy() for other in others]
+        beside = [other.within(cells) for other, cells in zip(others, allowed, strict=True)]
+        return pd.concat([records, *beside, *known], ignore_index=True)
+
+    def _hidden_lines(self, trait: TraitPlan, training: np.ndarray) -> pd.Index:
+        """The lines held out, with the twins and the siblings that only other traits have records of."""
+        lines = trait.records["line"]
+        hidden = pd.Index(lines[trait.learned.cells].unique()).difference(lines[training].unique())
         if self.validation.scheme == "new-families":
             families = self.lines.loc[self.lines["entry_type"] == CANDIDATE, "family"]
-            hidden |= set(with_siblings(hidden, families))
-        return pd.concat([records, *(other[~other["line"].isin(hidden)] for other in others), *known])
-
-
-def line_table(dataset: Dataset, further: Iterable[str] = ()) -> pd.DataFrame:
-    lines = dataset.phenotypes.lines
-    everyone = lines.index.union(dataset.genotyped).union(pd.Index(list(further), dtype=str))
-    return lines.reindex(everyone).fillna({"family": "", "entry_type": CANDIDATE})
+            hidden = hidden.union(with_siblings(hidden, families))
+        return with_twins(hidden, self.twins)
 
 
 def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Context | None = None) -> Plan:
     if not spec.traits or not spec.models:
         raise InputError("Choose at least one trait and one model.")
+    spec = with_scheme_chosen(spec, dataset)
     entries = {find_model(choice.name): choice for choice in spec.models}
     models = tuple(ModelChoice(entry.name, entry.complete(choice.settings)) for entry, choice in entries.items())
     if spec.device not in ("auto", "cpu"):
@@ -132,51 +150,62 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     inputs, notes = inputs_for(spec, dataset, entries), list(dataset.notes)
     if spec.fixed_markers and spec.validation:
         notes.append("If the fixed markers were chosen from these same records, the validation flatters that model.")
-    reaches = [reach_of(entry, dataset, inputs) for entry in entries]
-    lines, common = line_table(dataset, reduce(pd.Index.union, reaches)), reduce(pd.Index.intersection, reaches)
-    learned = _in_families(lines, spec.train_families, "train on")
-    if (rankable := _in_families(lines, spec.rank_families, "rank")).intersection(common).empty:
-        raise InputError("No line of the families to rank is genotyped. Choose other families.")
+    sets, context = line_sets(spec, dataset, inputs), context or Context()
     classifies = any(entry.classifies(choice.settings) for entry, choice in zip(entries, models, strict=True))
 
-    def records_of(name: str) -> tuple[pd.DataFrame, Adjustment | None]:
-        records, adjustment = phenotypes.records_of(name), None
-        if spec.use_design and phenotypes.has_design and classifies and has_classes(records):
+    def learned_of(name: str) -> LearnedRecords:
+        by_design = spec.use_design and phenotypes.has_design
+        if by_design and classifies and has_classes(phenotypes.records_of(name)):
+            by_design = False
             notes.append(
                 f"{quoted(name)} is in classes, so its records are used as they are, without the trial design."
             )
-        elif spec.use_design and phenotypes.has_design:
-            adjustment = spec.adjustments.get(name, Adjustment())
-            records = blue_records(phenotypes, name, adjustment, context or Context(), notes)
-        return records[records["line"].isin(learned)].sort_values(["line", "environment", "value"]), adjustment
+        source = TraitRecords(phenotypes, name, spec.adjustments.get(name, Adjustment()), by_design=by_design)
+        cells = source.cells["line"].isin(sets.learned).to_numpy()
+        return LearnedRecords(source, cells, source.records(cells, context, notes))
 
-    traits = []
+    traits, findings = [], []
     for name in names:
-        records, adjustment = records_of(name)
-        values, trained = checked_values(name, records, dataset, common, reaches, notes)
-        _check_needs(entries, records[records["line"].isin(trained)], dataset, notes)
+        learned = learned_of(name)
+        values, trained = checked_values(name, learned.records, dataset, sets, entries, notes)
+        notes += learned.source.scale_notes(learned.cells)
+        _check_needs(entries, learned.records[learned.records["line"].isin(trained)], dataset, notes)
         _check_pedigree(entries, name, trained, inputs, notes)
-        splits = _splits(spec, records, lines, trained, dataset, files, notes) if spec.validation else []
-        traits.append(TraitPlan(name, name in reversed_traits, records, values, trained, tuple(splits), adjustment))
-    helping = tuple(records_of(name)[0] for name in helpers)
-    frequent = {
-        line for records in (*(trait.records for trait in traits), *helping) for line in records["line"].unique()
-    }
-    measured = tuple(trait.trait for trait in traits if not has_classes(trait.records))
+        splitter = Splitter(spec, dataset, sets, learned.source.cells)
+        splits = tuple(splitter.splits(files, notes)) if spec.validation else ()
+        records, observed = learned.records, values
+        findings.append(learned.source.set_aside(learned.cells))
+        if (only_scored := np.any([split.tested for split in splits], axis=0) & ~learned.cells).any():
+            records = learned.source.records(learned.cells | only_scored)
+            observed = line_values(records)
+            findings.append(learned.source.set_aside(learned.cells | only_scored))
+        records = learned.source.cells.join(records[["value", "weight"]])
+        lower = name in reversed_traits
+        traits.append(TraitPlan(name, lower, learned, values, trained, records, observed, splitter.scorable, splits))
+    helping = tuple(learned_of(name) for name in helpers)
+    findings += [helper.source.set_aside(helper.cells) for helper in helping]
+    set_aside = pd.concat(findings).drop_duplicates(["trait", "record"], ignore_index=True)
+    notes += set_aside_notes(set_aside)
+
+    everything = (*(trait.learned for trait in traits), *helping)
+    frequent = {line for own in everything for line in own.source.cells.loc[own.cells, "line"].unique()}
+    measured = tuple(trait.trait for trait in traits if not has_classes(trait.learned.records))
     inputs = replace(
         inputs, frequent_lines=tuple(dataset.genotyped.intersection(list(frequent))), measured_traits=measured
     )
     return Plan(
         dataset,
         inputs,
-        lines,
-        rankable,
+        sets.table,
+        sets.rankable,
         models,
         tuple(traits),
         tuple(dict.fromkeys(notes)),
         validation,
         helping,
         spec.predictors,
+        set_aside,
+        twins_in(dataset) if spec.validation else NO_TWINS,
     )
 
 
@@ -208,58 +237,3 @@ def _check_pedigree(entries: Iterable[Entry], trait: str, trained: pd.Index, inp
             f"{quoted(trait)}: the pedigree lacks {counted(len(absent), 'tested line')} ({listed(absent, 3)}), "
             "which only the markers relate."
         )
-
-
-def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose: str) -> pd.Index:
-    """Checks and parents always stay: they link the trials, and are what candidates are compared with."""
-    if families is None:
-        return lines.index
-    known = set(lines["family"])
-    if unknown := [family for family in families if family not in known]:
-        names = sorted(known - {""}, key=natural_order)
-        cure = f"Choose from {listed(names, 10)}." if names else "The data name no families."
-        raise InputError(f"There is no family {listed(unknown)} to {purpose}. {cure}")
-    return lines.index[lines["family"].isin(families) | (lines["entry_type"] != CANDIDATE)]
-
-
-def _splits(
-    spec: PredictionSpec,
-    records: pd.DataFrame,
-    lines: pd.DataFrame,
-    trained: pd.Index,
-    dataset: Dataset,
-    files: Files,
-    notes: list[str],
-) -> list[Split]:
-    validation = spec.validation or Validation()
-    if validation.folds:
-        listed_folds = read_folds(files.source(validation.folds), TableOptions())
-        folds, unmatched = own_folds(listed_folds, trained, validation.folds.name)
-        notes += unmatched
-        return split_records(records, folds, 1)
-    everyone = lines.loc[lines["entry_type"] == CANDIDATE, "family"]
-    families = everyone[trained[trained.isin(everyone.index)]]
-    splits = []
-    facts = dataset.environments.facts(pd.Index(records["environment"].unique()))
-    for repeat in range(1, 2 if validation.scheme in WITHOUT_FOLDS else validation.repeats + 1):
-        drawn = validation.scheme, validation.n_folds, spec.seed, repeat
-        try:
-            if validation.scheme in HYBRID_SCHEMES:
-                if dataset.hybrids is None:
-                    raise InputError(f"the scheme new-parents needs {CURES['parents']}, or use kfold.")
-                splits += parent_splits(
-                    records, dataset.hybrids[dataset.hybrids.index.isin(families.index)], *drawn[1:]
-                )
-            elif validation.by_environment:
-                splits += environment_splits(records, facts, families.index, *drawn)
-            else:
-                own = split_records(records, draw_folds(families, *drawn), repeat)
-                splits += (
-                    [without_siblings(split, records, everyone) for split in own]
-                    if validation.scheme == "new-families"
-                    else own
-                )
-        except InputError as error:
-            place = f"{dataset.phenotypes.source}, column {quoted(records['trait'].iloc[0])}"
-            raise InputError(f"{place}: {error}") from error
-    return splits

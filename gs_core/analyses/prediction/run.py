@@ -18,14 +18,15 @@ from gs_core.analyses.prediction.accuracy import (
     baselines,
     held_out_predictions,
     twins,
-    verdicts,
 )
 from gs_core.analyses.prediction.by_environment import weather_table
 from gs_core.analyses.prediction.curves import MARKERS, Point, curve_points, curve_table
+from gs_core.analyses.prediction.defaults import with_scheme_chosen
 from gs_core.analyses.prediction.plan import Plan, make_plan
 from gs_core.analyses.prediction.pools import check_workers, pool_for
 from gs_core.analyses.prediction.ranking import Ranking, rank_lines
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.analyses.prediction.verdicts import verdicts, weak_link_notes
 from gs_core.analyses.prediction.workload import workload_of
 from gs_core.analyses.reference import Reference
 from gs_core.catalogue import NO_WEATHER, entry_of, title_of
@@ -58,6 +59,7 @@ def predict_dataset(
 ) -> Outcome:
     context, workers = Context(spec.seed, spec.device, monitor), workers or Workers.chosen()
     check_workers(workers)
+    spec = with_scheme_chosen(spec, dataset)
     check_fits((workload := workload_of(spec, dataset, files)).cost(workers))
     planned = ADJUSTED if spec.use_design and dataset.phenotypes.has_design else READ
     plan = make_plan(spec, dataset, files, context.part(READ, planned))
@@ -74,7 +76,8 @@ def predict_dataset(
     if rankings:
         means = (own.values.table.reset_index().assign(trait=own.trait) for own in plan.traits)
         tables["adjusted_means"] = pd.concat(means, ignore_index=True).join(plan.lines["entry_type"], on="line")
-    tested = [(task.point, result) for task, result in zip(tasks, results, strict=True) if isinstance(result, HeldOut)]
+    tables["set_aside"] = plan.set_aside
+    tested = [(task.point, own.scored()) for task, own in zip(tasks, results, strict=True) if isinstance(own, HeldOut)]
     held_out = [result for point, result in tested if point is None]
     if spec.validation:
         tables |= accuracy_tables(held_out, plan, spec.validation.ndcg_k)
@@ -95,25 +98,30 @@ def predict_dataset(
 def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Fit]:
     tasks, n_markers = [], len(plan.inputs.markers.panel.markers) if plan.inputs.genotypes else 0
 
-    def seconds(choice: ModelChoice, records: pd.DataFrame, markers: int = n_markers) -> float:
-        entry, n_lines = entry_of(choice.name), records["line"].nunique()
+    def size_of(records: pd.DataFrame) -> tuple[int, int]:
+        return records["line"].nunique(), len(records)
+
+    def seconds(choice: ModelChoice, size: tuple[int, int], markers: int = n_markers) -> float:
+        entry, (n_lines, n_records) = entry_of(choice.name), size
         n_traits = len(plan.traits) + len(plan.helpers) if SEVERAL_TRAITS in entry.abilities else 1
-        return entry.seconds(n_lines * n_traits, markers, len(records), choice.settings)
+        return entry.seconds(n_lines * n_traits, markers, n_records, choice.settings)
 
     for trait in plan.traits:
         n_repeats = len({split.repeat for split in trait.splits})
+        sizes = [size_of(trait.records[split.training]) for split in trait.splits]
         points = list(curve_points(plan, trait, spec.seed)) if plan.validation.curves else []
         for choice in [*plan.models, *twins(plan), *(baselines(plan, trait) if trait.splits else ())]:
             # A model and its twin without weather share their seeds, so that only the weather differs.
             key, stage = (choice.name.removesuffix(NO_WEATHER), trait.trait), f"{title_of(choice.name)}, {trait.trait}"
-            usual = seconds(choice, trait.records[trait.splits[0].training]) if trait.splits else 0
-            for split in trait.splits:
+            for split, size in zip(trait.splits, sizes, strict=True):
+                if split.secondary and choice not in plan.models:
+                    continue
                 where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
                 work = partial(held_out_predictions, plan, trait, choice, split)
-                tasks.append(Fit((*key, split.repeat, split.fold), f"{stage}, {where}", usual, work))
+                tasks.append(Fit((*key, split.repeat, split.fold), f"{stage}, {where}", seconds(choice, size), work))
             for point in points if choice in plan.models else ():
                 markers = point.size if point.axis == MARKERS else n_markers
-                cost = seconds(choice, trait.records[point.splits[0].training], markers)
+                cost = seconds(choice, size_of(trait.records[point.splits[0].training]), markers)
                 for split in point.splits:
                     work, where = (
                         partial(held_out_predictions, point.plan, trait, choice, split),
@@ -124,7 +132,8 @@ def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Fit]:
                     )
             if spec.rank and choice in plan.models:
                 ranking = partial(rank_lines, plan, trait, choice)
-                tasks.append(Fit(key, f"{stage}, all lines", 1.5 * seconds(choice, trait.records), ranking))
+                cost = 1.5 * seconds(choice, size_of(trait.learned.records))
+                tasks.append(Fit(key, f"{stage}, all lines", cost, ranking))
     return tasks
 
 
@@ -155,14 +164,14 @@ def _summary(
             "trait": trait.trait,
             "lower_is_better": trait.lower_is_better,
             "training_lines": len(trait.trained),
-            "records": len(trait.records),
+            "records": len(trait.learned.records),
             "environments": len(trait.values.environments),
             "adjusted_for": trait.adjustment and str(trait.adjustment),
         }
         for trait in plan.traits
     ]
     if spec.validation:
-        summary["verdicts"] = verdicts(tables["predictions"], tables["metrics"])
+        summary["verdicts"] = verdicts(plan, tables)
     if spec.validation and len(plan.traits) + len(plan.helpers) > 1:
         summary["other_traits"] = _other_traits(spec)
     if dataset.genotypes is not None:
@@ -172,6 +181,6 @@ def _summary(
         summary["weather"] = {"windows": dataset.environments.windows, "of_held_out_trials": used}
     return summary | {
         "lines": dataset.line_counts,
-        "notes": list(plan.notes),
+        "notes": [*plan.notes, *(weak_link_notes(plan) if spec.validation else ())],
         **provenance(spec),
     }

@@ -22,7 +22,8 @@ class ModelChoice:
 
 @dataclass(frozen=True)
 class Validation:
-    """A file of `folds` takes the place of the scheme. `ndcg_k` is the top 10% unless given.
+    """The scheme `auto` stands for the one that suits the data and the lines to rank. A file of `folds` takes the place
+    of the scheme. `ndcg_k` is the top 10% unless given.
 
     With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own. With
     `helpers_known`, held-out lines keep their records of the helper traits. `curves` also fits fewer lines and markers.
@@ -46,6 +47,10 @@ class Validation:
     def __post_init__(self) -> None:
         if self.past_weather and self.scheme != "forward":
             raise InputError("Past years' weather (--past-weather) goes with the scheme forward.")
+        if self.helpers_known and self.scheme == "replay":
+            raise InputError(
+                "A replay uses nothing of the year that it scores, so helper traits cannot be known (--helpers-known)."
+            )
         if not 2 <= self.n_folds <= MAX_FOLDS:
             raise InputError(f"The number of folds (--n-folds) must be from 2 to {MAX_FOLDS:,}.")
         if not 1 <= self.repeats <= MAX_REPEATS:
@@ -59,6 +64,7 @@ class PredictionSpec:
     """Families of None mean all, and "" stands for the lines that have no family.
 
     With `use_design`, plot data are first turned into each trial's BLUEs, by the trait's entry in `adjustments`.
+    With or without a design, that entry says which records to keep as typed, and how to transform the trait.
     `helpers` are traits that only serve the models of several traits.
     """
 

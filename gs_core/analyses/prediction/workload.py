@@ -11,9 +11,10 @@ from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.parallel.settings import Demand, Workers
 from gs_core.analyses.prediction.curves import LINE_SHARES, MARKER_SHARES
+from gs_core.analyses.prediction.defaults import with_scheme_chosen
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.sizes import adjusting_cost, imputing_cost, kept_markers, reading_cost
-from gs_core.catalogue import MAIN_EFFECT, RELATEDNESS, STANDARD, entry_of, find_model
+from gs_core.catalogue import MAIN_EFFECT, PHENOTYPES_ALONE, RELATEDNESS, STANDARD, entry_of, find_model
 from gs_core.catalogue.entry import BY_ENVIRONMENT, MARKER_MAP, SEVERAL_TRAITS, USES_WEATHER
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.genetics.matrix import MOST_KEPT_LINES
@@ -72,6 +73,7 @@ class Workload:
 
 
 def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workload:
+    spec = with_scheme_chosen(spec, dataset)
     phenotypes, own, fits = dataset.phenotypes, reading_cost(dataset), list[Fits]()
     n_markers, adjusting = kept_markers(dataset, spec.data.markers), Cost()
     traits = list(dict.fromkeys(map(phenotypes.find_trait, spec.traits)))
@@ -89,7 +91,7 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
         n_splits, trained_share = _splits(spec.validation, dataset, files) if spec.validation else (0, 1.0)
         for choice, is_chosen in _models(spec, dataset):
             entry = entry_of(choice.name)
-            n_lines = len(lines) if "pedigree" in entry.needs else n_marked
+            n_lines = len(lines) if "pedigree" in entry.needs or not entry.needs else n_marked
             most_lines = max(most_lines, n_lines)
             cells = n_lines * (n_traits if SEVERAL_TRAITS in entry.abilities else 1)
             whole = Fits(choice, RANKING_FITS * (spec.rank and is_chosen), cells, n_markers, n_records)
@@ -133,7 +135,9 @@ def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoic
     if (validation := spec.validation) is None:
         return
     further = chosen * 2 * validation.all_predictors
-    if validation.by_environment:
+    if validation.scheme == "replay":
+        further.append(ModelChoice(PHENOTYPES_ALONE))
+    if validation.by_environment and validation.scheme != "replay":
         weathered = (own for own in chosen if {USES_WEATHER, BY_ENVIRONMENT} <= set(entry_of(own.name).abilities))
         further += [*(weathered if dataset.environments.variables else ()), ModelChoice(MAIN_EFFECT)]
     elif len(dataset.genotyped):
@@ -147,10 +151,12 @@ def _splits(validation: Validation, dataset: Dataset, files: Files) -> tuple[int
     n_folds, repeats = validation.n_folds, validation.repeats
     if validation.folds:
         n_folds, repeats = read_folds(files.source(validation.folds), TableOptions()).nunique(), 1
-    elif validation.scheme in ("new-years", "forward", "new-both"):
+    elif validation.scheme in ("new-years", "forward", "replay", "new-both"):
         tested = pd.Index(dataset.phenotypes.plots["environment"].unique())
         n_years = max(2, dataset.environments.facts(tested)["year"].nunique())
         if validation.scheme == "new-both":
             return n_years * n_folds * repeats, (1 - 1 / n_years) * (1 - 1 / n_folds)
-        return n_years - (validation.scheme == "forward"), 1 - 1 / n_years
+        if validation.scheme == "new-years":
+            return n_years, 1 - 1 / n_years
+        return n_years - 1, 0.5
     return n_folds * repeats, 1 - 1 / max(n_folds, 2)

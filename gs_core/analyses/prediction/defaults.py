@@ -1,0 +1,136 @@
+"""The model and the validation that a user gets without choosing, on the page, the command line and from Python."""
+
+from dataclasses import replace
+
+from gs_core.analyses.dataset import Dataset
+from gs_core.analyses.files import DataSpec
+from gs_core.analyses.prediction.inputs import inputs_for
+from gs_core.analyses.prediction.lines import line_sets
+from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.analyses.prediction.splitting import Splitter
+from gs_core.catalogue import CATALOGUE, DEFAULT, find_model
+from gs_core.data.errors import InputError, listed, quoted
+from gs_core.models.line_values import MIN_TRAINING_LINES
+from gs_core.validation.replay import FEWEST_LINES
+from gs_core.validation.splits import MEANINGS, Scheme
+
+DEFAULT_MODELS = (ModelChoice(DEFAULT),)
+# Where the user chose no families, those without records decide the scheme once they hold this share of the lines.
+UNRECORDED_SHARE = 0.1
+# A few ranked families are scored alone only if they have this many tested lines.
+FEWEST_TO_SCORE_ALONE = 20
+NOTHING_TO_VALIDATE = (
+    "No validation can judge this ranking: that takes a second year or trial of the same lines, or markers and other "
+    "tested lines of the kind that is ranked."
+)
+
+
+def proposed_spec(data: DataSpec, dataset: Dataset) -> PredictionSpec:
+    """What the Train page first proposes, without traits.
+
+    Only the hybrid model ranks untested crosses, and only a model across environments uses weather, so each joins the
+    default model where the data suit it.
+    """
+    models = list(DEFAULT_MODELS)
+    for name, occasion in (("hybrid", "parents"), ("reaction-norm", "weather")):
+        if {occasion, *CATALOGUE[name].needs} <= dataset.offers:
+            models.append(ModelChoice(name))
+    return PredictionSpec(data, (), tuple(models), validation=Validation("auto"))
+
+
+def requested_validation(scheme: Scheme | None, n_folds: int | None, repeats: int | None) -> Validation:
+    """From a command's or a function's arguments. Folds or repeats without a scheme ask for random folds."""
+    if scheme is None:
+        scheme = "auto" if n_folds is None and repeats is None else "kfold"
+    if scheme != "auto" and scheme not in MEANINGS:
+        raise InputError(f"There is no scheme {quoted(str(scheme))}. Choose from {listed(['auto', *MEANINGS], 20)}.")
+    usual = Validation()
+    return Validation(
+        scheme, usual.n_folds if n_folds is None else n_folds, usual.repeats if repeats is None else repeats
+    )
+
+
+def suited_scheme(spec: PredictionSpec, dataset: Dataset) -> Scheme | None:
+    """The scheme that `auto` would stand for in this spec, if any."""
+    validation = with_scheme_chosen(replace(spec, validation=Validation("auto")), dataset).validation
+    return validation.scheme if validation else None
+
+
+def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec:
+    """The spec with the scheme `auto` replaced by the one that is nearest to the use of its ranking.
+
+    Its validation is None if no scheme would say anything of that ranking.
+    """
+    if spec.validation is None or spec.validation.scheme != "auto":
+        return spec
+    if not spec.traits or not spec.models:
+        raise InputError("Choose at least one trait and one model.")
+    inputs = inputs_for(spec, dataset, [find_model(choice.name) for choice in spec.models])
+    sets = line_sets(spec, dataset, inputs)
+    traits = [Splitter(spec, dataset, sets, dataset.phenotypes.records_of(name)) for name in spec.traits]
+    scheme = _scheme_for(spec, dataset, traits)
+    if scheme is None:
+        if not spec.rank:
+            raise InputError(f"{NOTHING_TO_VALIDATE} To hold lines out anyway, name a scheme (--scheme).")
+        return replace(spec, validation=None)
+    n_folds = spec.validation.n_folds
+    if scheme == "new-families":
+        n_folds = min(n_folds, *(trait.n_families for trait in traits))
+    elif scheme == "new-environments":
+        n_folds = min(n_folds, *(trait.facts["occasion"].nunique() for trait in traits))
+    return replace(spec, validation=replace(spec.validation, scheme=scheme, n_folds=n_folds))
+
+
+def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) -> Scheme | None:
+    """The first scheme that suits every trait, in order of how closely it follows the breeder's decision."""
+    chose_families = spec.train_families is not None or spec.rank_families is not None
+    with_new_families = [trait for trait in traits if _ranks_new_families(trait, chose_families=chose_families)]
+    helpers_known = spec.validation is not None and spec.validation.helpers_known
+    if not (chose_families and with_new_families) and not helpers_known and all(trait.replay() for trait in traits):
+        return "replay"
+    if dataset.hybrids is not None and dataset.hybrids.nunique().min() >= 3 and not chose_families:
+        return "new-parents"
+    if with_new_families:
+        return _scheme_for_new_families(with_new_families)
+    in_several_trials = all(_is_retested(trait) for trait in traits)
+    uses_weather = "weather" in dataset.offers and any(
+        "environments" in find_model(choice.name).needs for choice in spec.models
+    )
+    if in_several_trials and (uses_weather or any(_related_share(trait) < 0.5 for trait in traits)):
+        return "new-environments"
+    if any(_related_share(trait) == 0 and len(trait.trained) >= MIN_TRAINING_LINES for trait in traits):
+        return None
+    if spec.rank_families is not None and all(len(trait.ranked.trained) >= FEWEST_TO_SCORE_ALONE for trait in traits):
+        return "ranked-families"
+    return "kfold"
+
+
+def _ranks_new_families(trait: Splitter, *, chose_families: bool) -> bool:
+    """Whether enough of the ranked lines have no sibling to learn from."""
+    n_new = len(trait.ranked.untrained) + len(trait.ranked.unrecorded)
+    return n_new > (0 if chose_families else UNRECORDED_SHARE * len(trait.sets.ranked_candidates))
+
+
+def _scheme_for_new_families(traits: list[Splitter]) -> Scheme | None:
+    """Their own records judge them best. Without those, other families are held out whole in their place."""
+    unscored = [trait for trait in traits if len(trait.ranked.untrained) < FEWEST_LINES]
+    if any(trait.n_families == 0 for trait in unscored):
+        # Where the training lines have no families, each one held out is already without siblings.
+        return "kfold"
+    if any(trait.n_families == 1 for trait in unscored):
+        return None
+    if len(unscored) == len(traits) and all(trait.ranked.trained.empty for trait in traits):
+        return "new-families"
+    return "ranked-families"
+
+
+def _is_retested(trait: Splitter) -> bool:
+    """Whether most lines were tested on two occasions or more."""
+    cells = trait.cells[trait.learned]
+    occasions = cells["environment"].map(trait.facts["occasion"])
+    return bool(occasions.groupby(cells["line"]).nunique().median() > 1)
+
+
+def _related_share(trait: Splitter) -> float:
+    """The share of the lines to train on that have markers or a pedigree."""
+    return float(trait.trained.isin(trait.sets.related).sum() / max(len(trait.trained), 1))
