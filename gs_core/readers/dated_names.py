@@ -48,6 +48,12 @@ def stated_years(labels: Collection[str]) -> dict[str, DatedName]:
     return _split_all(labels, FULL_YEAR) or _split_all(labels, SHORT_YEAR)
 
 
+def undated_few(labels: Collection[str]) -> list[str]:
+    """The names without a year in four digits, if most names have one."""
+    undated = [label for label in labels if not FULL_YEAR.search(label)]
+    return undated if 2 * len(undated) < len(labels) else []
+
+
 def is_place(text: str) -> bool:
     """Whether text could name a location: `FL` and `ARH1` could, and `E3`, `Trial` and `Year` could not."""
     letters = "".join(character for character in text if character.isalpha())

@@ -14,6 +14,11 @@ def keyword(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
+def spelling_key(label: str) -> str:
+    """The same for labels that differ only in letter case, letter width, spaces or a final dot."""
+    return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+
+
 def _words(text: str, *endings: str) -> tuple[str, ...]:
     return tuple(word + ending for word in text.split() for ending in ("", *endings))
 

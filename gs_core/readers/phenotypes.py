@@ -14,6 +14,7 @@ from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT
 from gs_core.data.plain import content_key
 from gs_core.readers import names
 from gs_core.readers.classes import with_classes_as_numbers
+from gs_core.readers.dated_names import undated_few
 from gs_core.readers.filters import RowFilter
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_missing, is_number, is_unknown, read_numbers
@@ -21,7 +22,14 @@ from gs_core.readers.record_formats import read_records
 from gs_core.readers.roles import Role, assign_roles, find_column, holds_numbers, named
 from gs_core.readers.source import Source
 from gs_core.readers.table import Table, TableOptions
-from gs_core.readers.year_location import FROM_NAMES, NOWHERE, Origins, chosen_origin, with_years_and_locations
+from gs_core.readers.year_location import (
+    FROM_NAMES,
+    NOWHERE,
+    Origins,
+    chosen_origin,
+    in_one_spelling,
+    with_years_and_locations,
+)
 
 
 @dataclass(frozen=True)
@@ -97,6 +105,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
             "If another holds them, say so (--column line=NAME)."
         )
     frame = _filtered(without_margins(cells, line_column, traits, table, notes), options.filters, table, notes)
+    frame = in_one_spelling(frame, roles, table.name, notes)
 
     rows = pd.DataFrame({"line": frame[line_column], "environment": "", "family": "", "entry_type": CANDIDATE})
     places = having.get("environment", [])
@@ -147,7 +156,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
             raise InputError(problems[column])
         rows, kept = _as_one_trait(rows, kept, options.one_trait)
     rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
-    notes += _origin_notes(table.name, origins, year=year, location=location)
+    notes += _origin_notes(table.name, rows, origins, year=year, location=location)
     if "cycle" in having and rows["year"].nunique() > 1:
         apart = rows.groupby("environment")["year"].nunique().max() == 1
         advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
@@ -164,8 +173,10 @@ def _maturity_groups(frame: pd.DataFrame) -> pd.Series | str:
     return ""
 
 
-def _origin_notes(file: str, origins: Origins, *, year: str | None, location: str | None) -> list[str]:
-    """Say what was taken from the trials' names unasked, and when a choice of the user's gave no years."""
+def _origin_notes(
+    file: str, rows: pd.DataFrame, origins: Origins, *, year: str | None, location: str | None
+) -> list[str]:
+    """Say what was taken from the trials' names unasked, and why years that one might expect are absent."""
     notes = []
     origin_and_choice = {"year": (origins.year, year), "location": (origins.location, location)}
     proposed = [role for role, pair in origin_and_choice.items() if pair == (FROM_NAMES, None)]
@@ -173,6 +184,11 @@ def _origin_notes(file: str, origins: Origins, *, year: str | None, location: st
         flags = " ".join(f"--column {role}=NAME" for role in proposed)
         what = " and ".join(proposed)
         notes.append(f"{file}: each trial's {what} came from its name. If that is wrong, choose a column ({flags}).")
+    if year is None and origins.year == NOWHERE and (undated := undated_few(rows["environment"].unique())):
+        notes.append(
+            f"{file}: no years were taken from the environments' names, because none stands in {listed(undated)}. "
+            "Rename, or add a column of years."
+        )
     if year and origins.year == NOWHERE:
         where = "the trials' names" if year == FROM_NAMES else f"the column {quoted(year)}"
         notes.append(f"{file}: no years could be read from {where}. Write them as 2024, or choose another column.")

@@ -1,6 +1,5 @@
 """Joins phenotype files into one set of records."""
 
-import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -8,6 +7,7 @@ import pandas as pd
 
 from gs_core.data.errors import counted, listed
 from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
+from gs_core.readers.names import spelling_key
 from gs_core.readers.phenotypes import PhenotypeReading
 
 
@@ -30,7 +30,8 @@ def join_phenotypes(
     records = records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)
     if alike := _alike(traits):
         notes.append(f"{source}: {listed(alike)} count as different traits. If they are one, spell them alike.")
-    for column, kind in (("line", "lines"), ("environment", "environments"), ("family", "families")):
+    plurals = {"line": "lines", "environment": "environments", "location": "locations", "family": "families"}
+    for column, kind in plurals.items():
         if alike := _alike(rows[column].unique()):
             notes.append(f"{source}: {listed(alike)} are spelled almost alike, and count as different {kind}.")
     labels = ["line", "trial", *DESIGN]
@@ -107,5 +108,5 @@ def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
 def _alike(labels: Iterable[str]) -> list[str]:
     groups = defaultdict(list)
     for label in labels:
-        groups["".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")].append(label)
+        groups[spelling_key(label)].append(label)
     return [label for group in groups.values() if len(group) > 1 for label in group]

@@ -139,5 +139,5 @@ def _tells_apart(frame: pd.DataFrame, columns: list[str], beyond: list[str]) -> 
     if not columns:
         return False
     distinct = frame[list(dict.fromkeys([*beyond, *columns]))].drop_duplicates()
-    filled = distinct[~distinct[columns].map(is_missing).all(axis=1)]
+    filled = distinct[~distinct[columns].map(is_missing).all(axis=1)].map(names.spelling_key).drop_duplicates()
     return len(filled) > (len(filled[beyond].drop_duplicates()) if beyond else 1)

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gs_core.data.errors import listed, quoted
 from gs_core.readers import names
 from gs_core.readers.dated_names import DatedName, dated_names, is_place, stated_years
-from gs_core.readers.names import keyword
+from gs_core.readers.names import keyword, spelling_key
 from gs_core.readers.numbers import is_unknown
 from gs_core.readers.roles import Role, find_column, named
 
@@ -29,6 +30,22 @@ def chosen_origin(choice: str | None, columns: list[str]) -> str | None:
     if choice is None or choice in (FROM_NAMES, NOWHERE):
         return choice
     return find_column(choice, columns)
+
+
+def in_one_spelling(cells: pd.DataFrame, roles: Mapping[str, Role], file: str, notes: list[str]) -> pd.DataFrame:
+    """Give each environment and location its commonest spelling, so that `north` among `North` is no further trial."""
+    places = [column for column, role in roles.items() if role == "environment"]
+    unused = [column for column, role in roles.items() if role == "ignore"]
+    for column in [*places, *named(names.LOCATION, unused, {})]:
+        commonest: dict[str, str] = {}
+        respelled = {}
+        for label in _known(cells[column].value_counts().index.to_series()):
+            if (usual := commonest.setdefault(spelling_key(label), label)) != label:
+                respelled[label] = usual
+        if respelled:
+            cells = cells.assign(**{column: cells[column].replace(respelled)})
+            notes.append(f"{file}, column {quoted(column)}: {listed(respelled)} read as {listed(respelled.values())}.")
+    return cells
 
 
 def with_years_and_locations(

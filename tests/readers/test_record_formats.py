@@ -170,7 +170,8 @@ def test_tassels_row_of_environments_is_not_taken_for_a_line():
 
 
 @pytest.mark.parametrize("slip", ["NORTH", "North.", "\uff2eorth"])
-def test_a_slip_in_an_environments_name_is_pointed_out(slip):
+def test_a_slip_in_an_environments_name_is_mended_and_pointed_out(slip):
     files = FilesInMemory()
     dataset = load_dataset(data_spec(files, {"phenotypes": f"line,site,yield\na,North,1\nb,{slip},2\n"}), files)
-    assert any("count as different environments" in note for note in dataset.notes)
+    assert set(dataset.phenotypes.records["environment"]) == {"North"}
+    assert any(f'"{slip}" read as "North"' in note for note in dataset.notes)

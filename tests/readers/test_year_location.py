@@ -149,6 +149,19 @@ def test_the_user_can_state_what_is_not_proposed_and_deny_what_is():
     assert trials(plain, PhenotypeOptions(year=NOWHERE, location=NOWHERE)) == undated
 
 
+@pytest.mark.parametrize("slip", ["north", "North.", "\uff2eorth"])
+def test_a_slip_in_a_locations_spelling_makes_no_further_trial(slip):
+    places = ["North", slip, "North", "South"]
+    assert trials(table(site=places)) == [("North", None, "North"), ("South", None, "South")]
+    assert trials(table(env=["a", "b", "a", "c"], site=places))[1] == ("b", None, "North")
+    assert trials(table(env=["a", "a", "a", "c"], site=places)) == [("a", None, "North"), ("c", None, "South")]
+
+
+def test_a_name_that_keeps_the_others_from_giving_years_is_pointed_out():
+    reading = read_phenotypes(source(table(env=["FL_2014", "FL_2015", "greenhouse"])), PhenotypeOptions())
+    assert any('none stands in "greenhouse"' in note for note in reading.notes)
+
+
 def test_a_table_of_environments_corrects_what_names_suggest():
     listing = "environment,location,year\nFL_2014,Citra,2015\n"
     found = trials(table(environment=["FL_2014", "GA_2014"]), listing=listing)
