@@ -10,6 +10,7 @@ from gs_core.analyses.markers.run import NO_HAPLOTYPES, MarkersSpec, run_markers
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.association.family_effects import fit_family_effects
 from gs_core.association.scan import fit_null_model, scan
+from gs_core.association.shrinkage import shrunk_effects
 from gs_core.models.contract import Inputs
 from gs_core.simulation.population import simulate_population
 from tests.support import data_spec, winnow
@@ -94,6 +95,23 @@ def test_families_that_differ_by_chance_give_no_false_hits_whether_named_or_not(
 def test_identical_lines_have_no_family_effect_to_find():
     values = np.random.default_rng(0).normal(size=40)
     assert fit_family_effects(np.ones((40, 40)), values, np.ones(40), pd.Series([np.nan] * 40), 1.0) is None
+
+
+def test_shrunk_effects_of_the_peaks_are_as_large_as_the_truth():
+    generator = np.random.default_rng(0)
+    errors = pd.Series(generator.uniform(0.5, 2, 20_000))
+    true = errors * generator.laplace(0, 1.2, 20_000) * (generator.random(20_000) < 0.1)
+    estimates = true + generator.normal(0, errors)
+    peaks = (estimates / errors).nlargest(300).index
+    assert estimates[peaks].mean() > 1.5 * true[peaks].mean()
+    assert shrunk_effects(estimates, errors)[peaks].mean() == pytest.approx(true[peaks].mean(), rel=0.12)
+
+
+def test_a_lone_large_effect_and_a_reference_haplotype_keep_their_size():
+    effects = pd.Series([0, np.nan, 12, *np.random.default_rng(0).normal(size=500)])
+    shrunk = shrunk_effects(effects, pd.Series([np.nan, np.nan, *np.ones(501)]))
+    assert shrunk[:3].tolist() == pytest.approx([0, np.nan, 12], rel=0.03, nan_ok=True)
+    assert shrunk[3:].abs().mean() < 0.1 * effects[3:].abs().mean()
 
 
 @pytest.fixture

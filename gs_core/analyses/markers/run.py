@@ -14,6 +14,7 @@ from gs_core.analyses.prediction.plan import Plan, TraitPlan, make_plan
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.association.family_effects import FamilyEffects
 from gs_core.association.scan import NullModel, fit_null_model, q_values, scan, thresholds
+from gs_core.association.shrinkage import shrunk_effects
 from gs_core.association.windows import window_variances
 from gs_core.catalogue import CATALOGUE, STANDARD
 from gs_core.composite.predictors import block_importances
@@ -25,6 +26,7 @@ from gs_core.genetics.ld import Mapped, decay, tag_markers
 from gs_core.genetics.ld_blocks import BlockRules, find_blocks
 from gs_core.genetics.qc import MarkerRules
 from gs_core.models.contract import Inputs
+from gs_core.models.line_values import training_values
 from gs_core.readers.genotypes import Known
 
 FEWEST_LINES, FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 30, 19, 1000
@@ -130,7 +132,10 @@ def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None)
         own = replace(own, stage=f"Scanning {trait.trait}")
         parts, summary["traits"][trait.trait] = _for_trait(spec, plan, testable, trait, mapped, tables, features, own)
         notes += [f"{quoted(trait.trait)}: {note}" for note in summary["traits"][trait.trait].pop("notes", [])]
-        found.append({name: part.assign(trait=trait.trait) for name, part in parts.items()})
+        parts = {name: part.assign(trait=trait.trait) for name, part in parts.items()}
+        for name in parts.keys() & {"markers", "haplotype_effects"}:
+            parts[name]["shrunk_effect"] = shrunk_effects(parts[name]["effect"], parts[name]["se"])
+        found.append(parts)
     tables |= {name: pd.concat([own[name] for own in found], ignore_index=True) for name in found[0]}
     return Outcome(tables, summary | {"leave_out": leave_out, "notes": notes} | provenance(spec))
 
@@ -149,11 +154,12 @@ def _for_trait(
     features: Genotypes | None,
     context: Context,
 ) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
-    markers, values = plan.inputs.markers, trait.values.table.loc[trait.trained]
-    if len(values) < FEWEST_LINES:
+    if len(trait.trained) < FEWEST_LINES:
         raise InputError(
-            f"A scan needs {FEWEST_LINES} lines with markers and records, and {trait.trait} has {len(values)}."
+            f"A scan needs {FEWEST_LINES} lines with markers and records, and {trait.trait} has {len(trait.trained)}."
         )
+    markers = plan.inputs.markers
+    values = training_values(trait.learned.records, plan.inputs, trait.trained).loc[trait.trained]
     panel = testable.markers.panel
     placed = Mapped.of(mapped.genotypes, panel.markers, testable.marker_map).places
     places = placed.reindex(list(panel.markers))

@@ -12,7 +12,7 @@ from pages.parts.display import decimals_for, downloads, plot, share_column, sho
 from pages.parts.glossary import explain
 from pages.parts.loading import dataset_of
 from pages.parts.markers.choices import UNPHASED
-from pages.parts.markers.view import View, put_to_use
+from pages.parts.markers.view import View, put_to_use, shrunk_column
 from pages.parts.messages import code
 
 number = st.column_config.NumberColumn
@@ -47,6 +47,7 @@ def one_block(view: View) -> None:
         figures = {
             "effect": number("Effect", format=places, help=explain("Haplotype effect")),
             "se": number("Standard error", format=places),
+            **shrunk_column(rows, places),
         }
         show_table(
             rows,
@@ -61,7 +62,7 @@ def one_block(view: View) -> None:
         )
         st.caption(
             "An effect is that of two copies, beside two of the commonest, with kinship and so family structure "
-            f"accounted for. The block was picked for standing out, so its effects are overstated. {UNPHASED}"
+            f"accounted for. {UNPHASED}"
         )
     if rows["effect"].isna().all():
         return

@@ -8,7 +8,7 @@ from gs_core.data.errors import counted
 from gs_core.reports.markers import manhattan, minus_log, quantiles
 from pages.parts.display import decimals_for, downloads, plot, show_table
 from pages.parts.glossary import explain
-from pages.parts.markers.view import View, put_to_use
+from pages.parts.markers.view import View, put_to_use, shrunk_column
 from pages.parts.messages import code
 
 number = st.column_config.NumberColumn
@@ -72,7 +72,9 @@ def association(view: View) -> None:
     effect = number("Effect", format=places, help=explain("Marker effect"))
     columns = {"marker": "Marker", "chromosome": "Chromosome", "position": number("Position", format="localized")}
     columns |= {"counted_allele": "Allele", "frequency": number("Frequency", format="%.2f"), "effect": effect}
-    show_table(best, {**columns, "se": number("Standard error", format=places), **TESTS}, 280)
+    show_table(
+        best, {**columns, "se": number("Standard error", format=places), **shrunk_column(rows, places), **TESTS}, 280
+    )
     downloads(rows, "marker tests", view.trait)
     marker = best.set_index("marker").loc[st.selectbox("Marker to use", best["marker"], width=400)]
     kind = COUNTED if (marker["effect"] < 0) == view.summary["lower_is_better"] else OTHER

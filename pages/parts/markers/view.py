@@ -52,6 +52,14 @@ class View:
         return self.table("blocks").merge(self.table("block_tests")).sort_values("p_value", kind="stable")
 
 
+def shrunk_column(rows: pd.DataFrame, number_format: str) -> dict[str, Any]:
+    """The column of shrunk effects, for a table that has them; runs stored by the first release do not."""
+    if "shrunk_effect" not in rows:
+        return {}
+    column = st.column_config.NumberColumn("Effect to expect", format=number_format, help=explain("Effect to expect"))
+    return {"shrunk_effect": column}
+
+
 def put_to_use(view: View, markers: list[str], name: str, kind: str) -> None:
     """Offers to fix the `markers` in GBLUP, and to require the allele or haplotype `name` in a shortlist."""
     project, lists = view.project, {own.id: own for own in shortlists_of(view.project)}
