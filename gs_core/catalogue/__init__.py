@@ -19,6 +19,7 @@ GROUPS = {
 }
 ENTRIES = tuple(entry for entries in GROUPS.values() for entry in entries)
 CATALOGUE = {entry.name: entry for entry in ENTRIES}
+DEFAULT, PHENOTYPES_ALONE = "combined", "phenotypes-alone"
 STANDARD, MAIN_EFFECT, RELATEDNESS, NO_WEATHER = "gblup", "main-effect-gblup", "relatedness-only", "-no-weather"
 # Joins a model's name to the predictors that it is compared on.
 ON = "+"
@@ -26,10 +27,12 @@ ON = "+"
 BASELINES = {
     FAMILY_MEAN: Entry(FAMILY_MEAN, "Family mean", "", "", "models.family_mean.FamilyMean"),
     MAIN_EFFECT: Entry(MAIN_EFFECT, "Main-effect GBLUP", "", "", "models.across.reaction_norm.MainEffect"),
+    PHENOTYPES_ALONE: Entry(PHENOTYPES_ALONE, "Phenotypes alone", "", "", "models.combined.model.PhenotypesAlone", ()),
     RELATEDNESS: replace(CATALOGUE["rkhs"], name=RELATEDNESS, title="Relatedness alone"),
 }
 # In order, each with what the data must offer, beyond its needs, for it to be recommended.
 RECOMMENDED = {
+    DEFAULT: (),
     "auto": (),
     "hybrid": (),
     "reaction-norm": ("weather",),

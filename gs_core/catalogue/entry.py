@@ -17,6 +17,8 @@ UNGENOTYPED, CLASSES, MARKER_MAP = "lines without markers", "classes", "map alon
 # It has the abilities of whatever it chooses.
 CHOOSES = "chooses a model"
 FIXED_MARKERS = "fixed markers"
+# Apart from its predictions, which are of a line's whole genetic value.
+BREEDING_VALUES = "breeding values"
 OFF_ON = ("no", "yes")
 
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from gs_core.catalogue.entry import (
+    BREEDING_VALUES,
     FIXED_MARKERS,
     MARKER_EFFECTS,
     NON_ADDITIVE,
@@ -23,6 +24,16 @@ INBRED = Setting.among(
 PEDIGREE_SHARE = Setting("pedigree_share", "Share of the pedigree", 0.05, 0.001, 0.99, "In the blend with the markers.")
 
 ENTRIES = (
+    Entry(
+        "combined",
+        "Combined BLUP",
+        "The default. Weighs all the evidence in one model: each trial, a line's own records, markers and pedigree.",
+        "Henderson (1975), Biometrics 31:423",
+        "models.combined.model.Combined",
+        needs=(),
+        abilities=(RELIABILITY, MARKER_EFFECTS, UNGENOTYPED, BREEDING_VALUES),
+        effort=Effort(0.1, 0.06, 0.01, 0.5, 0.03, pair=12),
+    ),
     Entry(
         "gblup",
         "GBLUP",

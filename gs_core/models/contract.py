@@ -160,6 +160,15 @@ class Model(ABC):
         """By line: the reliability of its deviation from its family's mean."""
         return None
 
+    def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        """By line, where that differs from its prediction: what it passes on as a parent, as `breeding_value`, a
+        deviation from the report's mean, with `breeding_value_reliability`."""
+        return None
+
+    def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        """Lines × factors, F. The covariance between two lines' prediction errors is about their entry in FF'."""
+        return None
+
     def marker_effects(self) -> pd.DataFrame | None:
         return None
 

@@ -27,6 +27,8 @@ def reach_of(entry: Entry, dataset: Dataset, inputs: Inputs) -> pd.Index:
         return inputs.hybrids.index
     if UNGENOTYPED not in entry.abilities:
         return dataset.predictable
+    if not entry.needs:
+        return inputs.related_lines.union(dataset.genotyped).union(dataset.phenotyped)
     return inputs.related_lines.union(dataset.genotyped) if "genotypes" in entry.needs else inputs.related_lines
 
 

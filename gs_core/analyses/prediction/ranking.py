@@ -34,7 +34,14 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lo
     )
     gebv, reach = scores["predicted"] - model.report.mean, NORMAL_REACH * np.sqrt(scores["error_variance"])
     ranks = _ranks(gebv, lower_is_better=lower_is_better)
-    return scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - reach, gebv_high=gebv + reach)
+    scores = scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - reach, gebv_high=gebv + reach)
+    as_parents = model.breeding_values(lines, inputs)
+    return scores if as_parents is None else scores.join(as_parents)
+
+
+def further_columns(scores: pd.DataFrame) -> list[str]:
+    """Those of `line_scores` that only some models give."""
+    return [*(name for name in scores if name.startswith("breeding_value")), *probability_columns(scores)]
 
 
 def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
@@ -58,7 +65,7 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
             "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
             "call_rate": pd.Series(genotypes.call_rates, genotypes.line_index) if genotypes else np.nan,
             "model": choice.name,
-            **scores[probability_columns(scores)],
+            **scores[further_columns(scores)],
         },
         index=lines,
     )

@@ -9,12 +9,23 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from gs_core.data.genotypes import blocks
+from gs_core.data.genotypes import as_floats, blocks
 from gs_core.data.relationship import Relationship
 from gs_core.genetics.ancestry import Ancestry, with_strangers
+from gs_core.genetics.imputation import spread_over
 from gs_core.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.genetics.panel import MarkerPanel
 from gs_core.models.contract import Inputs
+
+# Shares of heterozygous calls. Below the first, lines count as inbred, and below the second, dominance cannot show.
+LEAST_HETEROZYGOUS, LEAST_FOR_DOMINANCE = 0.15, 0.01
+
+
+def is_heterozygous(lines: MarkerRows, least: float = LEAST_HETEROZYGOUS) -> bool:
+    genotypes = lines.matrix.genotypes
+    rows, columns = lines.rows[spread_over(len(lines), 300)], lines.matrix.columns[spread_over(lines.n_markers, 500)]
+    calls = as_floats(genotypes.dosages[np.ix_(rows, columns)])
+    return bool(np.mean((calls > 0.5) & (calls < genotypes.ploidy - 0.5)) > least)
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,11 +160,12 @@ class Given(Kernel):
 
     def __init__(self, given: Relationship) -> None:
         self.line_index, self.values = given.line_index, np.pad(given.values, (0, 1))
-        self.own = np.append(given.values.diagonal(), given.values.diagonal().mean())
+        self.founder = float(given.values.diagonal().mean())
+        self.own = np.append(given.values.diagonal(), self.founder)
 
     def between(self, lines: Lines, others: Lines) -> np.ndarray:
         rows, columns = (self.line_index.get_indexer(own.lines) for own in (lines, others))
-        return with_strangers(self.values[np.ix_(rows, columns)], lines.lines, others.lines, rows < 0, self.own[-1])
+        return with_strangers(self.values[np.ix_(rows, columns)], lines.lines, others.lines, rows < 0, self.founder)
 
     def diagonal(self, lines: Lines) -> np.ndarray:
         return self.own[self.line_index.get_indexer(lines.lines)]
@@ -164,7 +176,7 @@ class Pedigree(Kernel):
 
     def __init__(self, pedigree: pd.DataFrame, *, inbred: bool) -> None:
         self.ancestry = Ancestry(pedigree, inbred=inbred)
-        self.line_index = self.ancestry.line_index
+        self.line_index, self.founder = self.ancestry.line_index, self.ancestry.founder
 
     def between(self, lines: Lines, others: Lines) -> np.ndarray:
         return self.ancestry.between(lines.lines, others.lines)

@@ -10,30 +10,29 @@ import pandas as pd
 
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, listed, quoted
-from gs_core.data.genotypes import as_floats
-from gs_core.genetics.imputation import spread_over
-from gs_core.genetics.matrix import MarkerRows
 from gs_core.mixed.components import are_distinct, fit_components
 from gs_core.mixed.kernel import Ratio
 from gs_core.models.contract import Inputs
 from gs_core.models.kernel import kernels
 from gs_core.models.kernel.additive import gblup_effects
 from gs_core.models.kernel.base import KernelModel
-from gs_core.models.kernel.kernels import Additive, Gaussian, Kernel, Known, Lines, Measured, Sum, ancestry_in
+from gs_core.models.kernel.kernels import (
+    LEAST_FOR_DOMINANCE,
+    Additive,
+    Gaussian,
+    Kernel,
+    Known,
+    Lines,
+    Measured,
+    Sum,
+    ancestry_in,
+    is_heterozygous,
+)
 from gs_core.models.line_values import training_values
 from gs_core.models.refitted import Refitted
 
 LINES_FOR_WEIGHTS, NEGLIGIBLE = 1500, 1e-4
 BANDWIDTHS = (0.4, 2.0, 10.0)
-# Shares of heterozygous calls. Below the first, lines count as inbred, and below the second, dominance cannot show.
-LEAST_HETEROZYGOUS, LEAST_FOR_DOMINANCE = 0.15, 0.01
-
-
-def is_heterozygous(lines: MarkerRows, least: float = LEAST_HETEROZYGOUS) -> bool:
-    genotypes = lines.matrix.genotypes
-    rows, columns = lines.rows[spread_over(len(lines), 300)], lines.matrix.columns[spread_over(lines.n_markers, 500)]
-    calls = as_floats(genotypes.dosages[np.ix_(rows, columns)])
-    return bool(np.mean((calls > 0.5) & (calls < genotypes.ploidy - 0.5)) > least)
 
 
 class KernelSum(Refitted, KernelModel):

@@ -1,0 +1,145 @@
+"""What missing calls hide of a line: a better fill where many are missing, and the variance that no fill recovers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import cho_factor, cho_solve
+
+from gs_core.data.genotypes import MISSING, blocks
+from gs_core.genetics.imputation import spread_over
+from gs_core.genetics.matrix import MarkerRows
+
+# A line is filled from the components if it lacks this much more of its markers than the median tested line.
+MANY_MORE_MISSING = 0.15
+MOST_REFERENCE_LINES, MOST_COMPONENTS, LINES_A_COMPONENT, MOST_PROBES = 1000, 150, 3, 50
+# Of a marker's variance: the least that the components are taken to leave.
+LEAST_UNEXPLAINED = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """Some genotyped lines. Those at the places `refilled` have the centred dosages `filled` in place of their own.
+
+    `hidden` is, by line, the expected sum of squares of the difference between its true dosages and those used.
+    """
+
+    rows: MarkerRows
+    refilled: np.ndarray
+    filled: np.ndarray
+    hidden: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def at(self, places: np.ndarray) -> "Calls":
+        """`places` must rise."""
+        kept = np.isin(self.refilled, places)
+        rows = MarkerRows(self.rows.matrix, self.rows.lines[places], self.rows.rows[places])
+        return Calls(rows, np.searchsorted(places, self.refilled[kept]), self.filled[kept], self.hidden[places])
+
+    @cached_property
+    def squared_lengths(self) -> np.ndarray:
+        """The expected sum of squares of a line's true, centred dosages."""
+        lengths = self.rows.squared_lengths.copy()
+        lengths[self.refilled] = np.einsum("ij,ij->i", self.filled, self.filled)
+        return lengths + self.hidden
+
+    def products(self, others: "Calls") -> np.ndarray:
+        """Z times the others' Z', without the hidden part of a line's product with itself."""
+        products = self.rows.products(others.rows)
+        if len(self.refilled):
+            products[self.refilled] = others.times(self.filled.T).T
+        if len(others.refilled):
+            products[:, others.refilled] = self.times(others.filled.T)
+        return products
+
+    def times(self, effects: np.ndarray) -> np.ndarray:
+        """Z times effects by marker."""
+        product = self.rows.times(effects)
+        product[self.refilled] = self.filled @ effects
+        return product
+
+    def transposed_times(self, values: np.ndarray) -> np.ndarray:
+        """Z' times values by line."""
+        of_the_rest = values.copy()
+        of_the_rest[self.refilled] = 0
+        return self.rows.transposed_times(of_the_rest) + self.filled.T @ values[self.refilled]
+
+
+class Filler:
+    """Fills from the principal components of the well-called `tested` lines (Tipping and Bishop 1999).
+
+    The mean would pull a line with few calls towards the middle, although linkage lets those calls speak for the rest.
+    """
+
+    def __init__(self, tested: MarkerRows) -> None:
+        self._sample = tested.matrix.select(tested.lines[spread_over(len(tested), MOST_REFERENCE_LINES)])
+        self._variances = tested.matrix.panel.variances
+        self._missing_shares = self._missing_variances(self._sample) / self._variances.sum()
+        self._most_missing = float(np.median(self._missing_shares)) + MANY_MORE_MISSING
+
+    def calls(self, rows: MarkerRows) -> Calls:
+        hidden = self._missing_variances(rows)
+        refilled = np.flatnonzero(hidden > self._most_missing * self._variances.sum())
+        filled = np.empty((len(refilled), rows.n_markers))
+        if len(refilled):
+            poor = rows.matrix.select(rows.lines[refilled])
+            filled[:] = poor.centred(dtype=np.float64)
+            gaps = _are_missing(poor.dosages())
+            alike: dict[bytes, list[int]] = {}
+            for place, pattern in enumerate(gaps):
+                alike.setdefault(pattern.tobytes(), []).append(place)
+            for places in alike.values():
+                filled[places], hidden[refilled[places]] = self._components.fill(filled[places], gaps[places[0]])
+        return Calls(rows, refilled, filled, hidden)
+
+    def _missing_variances(self, rows: MarkerRows) -> np.ndarray:
+        variances, total = self._variances.astype(np.float32), np.zeros(len(rows))
+        for markers in blocks(rows.n_markers, len(rows)):
+            total += np.einsum("ij,j->i", _are_missing(rows.dosages(markers)), variances[markers])
+        return total
+
+    @cached_property
+    def _components(self) -> "Components":
+        well_called = self._sample.lines[self._missing_shares <= self._most_missing]
+        return Components.of(self._sample.matrix.select(well_called).centred(dtype=np.float64), self._variances)
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """`loadings` are markers × components, and `unexplained` is the variance that they leave of each marker.
+
+    `probes` are the centred dosages of lines that had no part in them, on which a fill's error is measured.
+    """
+
+    loadings: np.ndarray
+    unexplained: np.ndarray
+    probes: np.ndarray
+
+    @classmethod
+    def of(cls, centred: np.ndarray, variances: np.ndarray) -> "Components":
+        is_probe = np.zeros(len(centred), bool)
+        is_probe[spread_over(len(centred), min(MOST_PROBES, len(centred) // 5 + 1))] = True
+        Z = centred[~is_probe] if len(centred) > 1 else centred
+        sizes, scores = np.linalg.eigh(Z @ Z.T)
+        n_kept = max(min(MOST_COMPONENTS, min(Z.shape) // LINES_A_COMPONENT), 1)
+        # A component as small as the largest of those left out is taken for chance.
+        trust = np.sqrt(np.clip(1 - sizes[-n_kept - 1 :][0] / np.maximum(sizes[-n_kept:], 1e-12), 0, 1))
+        loadings = Z.T @ scores[:, -n_kept:] * trust / np.sqrt(len(Z))
+        unexplained = variances - np.einsum("ij,ij->i", loadings, loadings)
+        return cls(loadings, np.maximum(unexplained, LEAST_UNEXPLAINED * variances + 1e-9), centred[is_probe])
+
+    def fill(self, centred: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, float]:
+        """For lines that lack the same markers: their dosages, and the sum of squares that stays hidden."""
+        called = self.loadings[~gaps]
+        weighted = called / self.unexplained[~gaps, None]
+        precision = cho_factor(np.eye(called.shape[1]) + called.T @ weighted)
+        lines = np.vstack([centred, self.probes])
+        lines[:, gaps] = (self.loadings[gaps] @ cho_solve(precision, (lines[:, ~gaps] @ weighted).T)).T
+        errors = lines[len(centred) :] - self.probes
+        return lines[: len(centred)], float(np.sum(errors**2) / len(errors))
+
+
+def _are_missing(dosages: np.ndarray) -> np.ndarray:
+    return dosages == MISSING if dosages.dtype == np.int8 else np.isnan(dosages)

@@ -1,0 +1,91 @@
+"""One trait's records as the cells of a series of trials."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.data.environments import Environments
+from gs_core.data.errors import InputError
+from gs_core.mixed.series.cells import Cells
+
+MAX_ENVIRONMENTS = 5000
+
+
+@dataclass(frozen=True, eq=False)
+class Series:
+    """The `cells` hold deviations from the `trial_means`, divided by `unit`, their standard deviation."""
+
+    cells: Cells
+    lines: pd.Index
+    trials: pd.Index
+    trial_means: np.ndarray
+    unit: float
+
+
+def check_environments(n_environments: int) -> None:
+    if n_environments > MAX_ENVIRONMENTS:
+        raise InputError(
+            f"The records have {n_environments:,} environments, and the limit is {MAX_ENVIRONMENTS:,}. "
+            "Check which columns have the role of environment."
+        )
+
+
+def series_of(records: pd.DataFrame, environments: Environments) -> Series:
+    """`records` are plain values, or else BLUEs, which come with their `plots` and `error_variance`."""
+    line, lines = pd.factorize(records["line"], sort=True)
+    trial, trials = pd.factorize(records["environment"], sort=True)
+    check_environments(len(trials))
+    coded = records.assign(line=line, trial=trial)
+    table = _from_blues(coded) if "error_variance" in records else _from_plain_records(coded)
+    by_trial = table.groupby("trial")
+    trial_means = by_trial["value"].mean().to_numpy()
+    deviations = table["value"].to_numpy() - trial_means[table["trial"]]
+    unit = float(deviations.std()) or 1.0
+    facts = environments.facts(pd.Index(trials))
+    cells = Cells(
+        line=table["line"].to_numpy(),
+        trial=table["trial"].to_numpy(),
+        value=deviations / unit,
+        plots=table["plots"].to_numpy(float),
+        years=_codes(facts["year"]),
+        locations=_codes(facts["location"].mask(facts["location"] == "")),
+        error_degrees=by_trial["degrees"].sum().to_numpy(float),
+        error_squares=by_trial["squares"].sum().to_numpy(float) / unit**2,
+    )
+    return Series(cells, pd.Index(lines), pd.Index(trials), trial_means, unit)
+
+
+def _from_plain_records(records: pd.DataFrame) -> pd.DataFrame:
+    """The records of a line in a trial are its replicates."""
+    cell, weights = [records["line"], records["trial"]], records["weight"]
+    plots = weights.groupby(cell).transform("sum")
+    means = (weights * records["value"]).groupby(cell).transform("sum") / plots
+    rows = pd.DataFrame({"value": means, "plots": plots, "squares": weights * (records["value"] - means) ** 2})
+    table = rows.groupby(cell).agg(
+        value=("value", "first"), plots=("plots", "first"), squares=("squares", "sum"), degrees=("value", "size")
+    )
+    table["degrees"] -= 1
+    # Where replicates never differ, the rows are copies, and say nothing about error.
+    are_copies = table["squares"].groupby("trial").transform("sum") <= 1e-20 * records["value"].var()
+    table.loc[are_copies, "plots"] /= table.loc[are_copies, "degrees"] + 1
+    table.loc[are_copies, ["degrees", "squares"]] = 0
+    return table.reset_index()
+
+
+def _from_blues(blues: pd.DataFrame) -> pd.DataFrame:
+    """A BLUE is worth as many plots as its error variance shows, beside that of a plot in its trial."""
+    errors = blues["error_variance"].where(blues["error_variance"] > 0)
+    plot_error = (errors * blues["plots"]).groupby(blues["trial"]).transform("mean")
+    degrees = (blues["plots"] - 1).where(plot_error.notna(), 0)
+    table = blues[["line", "trial", "value"]].assign(
+        plots=(plot_error / errors).fillna(blues["plots"]), degrees=degrees, squares=degrees * plot_error.fillna(0)
+    )
+    return table.sort_values(["line", "trial"])
+
+
+def _codes(labels: pd.Series) -> np.ndarray:
+    """From 0. A trial without a label shares its code with no other."""
+    codes, known = pd.factorize(labels, sort=True)
+    codes[codes < 0] = len(known) + np.arange((codes < 0).sum())
+    return codes
