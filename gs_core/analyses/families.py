@@ -10,7 +10,7 @@ from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted
-from gs_core.data.phenotypes import Phenotypes
+from gs_core.data.phenotypes import CANDIDATE, Phenotypes
 from gs_core.trials.across import linked_groups
 from gs_core.trials.blupis import chance_notes
 from gs_core.trials.cane import CaneYield, measured_traits, with_cane_yield
@@ -18,6 +18,7 @@ from gs_core.trials.corrections import labelled_values
 from gs_core.trials.families import SITE, family_plot, family_table, fit_families, plant_table, plot_table
 from gs_core.trials.layout import fully_labelled, one_record_a_plot
 from gs_core.trials.model import MixedFit
+from gs_core.trials.screening import SET_ASIDE
 from gs_core.trials.set_aside import screen_traits, set_aside_notes
 from gs_core.trials.single import CHECKS, FAMILY, candidate_mean
 from gs_core.trials.transformation import DESCRIPTIONS, Transformation, transformation_notes, transformed
@@ -128,7 +129,10 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
             raise InputError(f"{dataset.phenotypes.source}, {quoted(name)}: {error}") from error
     fit, plots = fits.pop(spec.label), records[spec.label]
     counts = plots.groupby("family").agg(records=("value", "size"), sites=(SITE, "nunique"))
-    families = family_table(fit, FAMILY, lower_is_better=spec.lower_is_better).join(counts, on="family")
+    _, changes = spec.screen(dataset.phenotypes)
+    set_aside = _families_set_aside(changes, dataset.phenotypes)
+    families = family_table(fit, FAMILY, lower_is_better=spec.lower_is_better, set_aside=set_aside)
+    families = families.join(counts.reindex(families["family"], fill_value=0), on="family")
     for name, part in fits.items():
         families[f"effect on {name}"] = families["family"].map(part.blups(FAMILY)["blup"])
     values_by_trait = [
@@ -138,7 +142,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     tables["values"] = pd.concat(values_by_trait).rename_axis("family").reset_index()
     if (plants := plant_table(plots, fit)) is not None:
         tables["plants"] = plants
-    _, tables["set_aside"] = spec.screen(dataset.phenotypes)
+    tables["set_aside"] = changes
     p_value = fit.p_value(FAMILY)
     summary = {
         "trait": spec.label,
@@ -148,6 +152,13 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
         "notes": notes + fit.notes + chance_notes(fit.variances[FAMILY], p_value),
     }
     return Outcome(tables, fit.summary() | summary | provenance(spec))
+
+
+def _families_set_aside(changes: pd.DataFrame, phenotypes: Phenotypes) -> list[str]:
+    """The families of the candidates' records that were set aside."""
+    rows = phenotypes.plots.loc[changes.loc[changes["action"] == SET_ASIDE, "record"]]
+    candidates = rows["line"].map(phenotypes.lines["entry_type"]) == CANDIDATE
+    return list(rows.loc[candidates & (rows["family"] != ""), "family"])
 
 
 def _values(fit: MixedFit, plots: pd.DataFrame) -> pd.DataFrame:

@@ -20,6 +20,7 @@ from gs_core.trials.blupis import chance_notes
 from gs_core.trials.design import Field
 from gs_core.trials.families import family_table
 from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
+from gs_core.trials.screening import SET_ASIDE
 from gs_core.trials.set_aside import screen_traits, set_aside_notes
 from gs_core.trials.single import CHECKS, entry_terms
 from gs_core.trials.terms import Term, covariate, factor, group_codes
@@ -59,10 +60,14 @@ class TypedSpec:
 
 @dataclass(frozen=True, eq=False)
 class TypedFit:
-    """In `fit`, the entries' term has the name typed. `set_aside` lists what the screening changed."""
+    """In `fit`, the entries' term has the name typed. `set_aside` lists what the screening changed.
+
+    `candidates_set_aside` names the entries, other than checks, of which it set records aside.
+    """
 
     fit: MixedFit
     set_aside: pd.DataFrame
+    candidates_set_aside: list[str]
     notes: list[str]
 
 
@@ -101,7 +106,9 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> TypedFit:
         fit = _fit(spec, labels[usable], values[usable], parts, [*needed, *shared], monitor)
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
-    return TypedFit(fit, changes, notes)
+    lost = records.plots.loc[changes.loc[changes["action"] == SET_ASIDE, "record"]]
+    checks = records.plots.loc[records.plots["entry_type"] != CANDIDATE, "line"]
+    return TypedFit(fit, changes, sorted(set(lost["line"]) - {"", *checks}), notes)
 
 
 def _as_phenotypes(
@@ -217,5 +224,5 @@ def run_typed_families(spec: TypedSpec, files: Files, monitor: Monitor, *, lower
     fit = typed.fit
     p_value = fit.p_value(spec.entry)
     summary = typed_summary(spec, fit, typed.notes + chance_notes(fit.variances[spec.entry], p_value))
-    families = family_table(fit, spec.entry, lower_is_better=lower_is_better)
+    families = family_table(fit, spec.entry, lower_is_better=lower_is_better, set_aside=typed.candidates_set_aside)
     return Outcome({"families": families, "set_aside": typed.set_aside}, summary | {"p_value": p_value})

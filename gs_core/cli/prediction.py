@@ -13,7 +13,7 @@ from gs_core.analyses.parallel.settings import Workers
 from gs_core.analyses.prediction.defaults import requested_validation
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.catalogue import DEFAULT, find_model, title_of
+from gs_core.catalogue import DEFAULT, PHENOTYPES_ALONE, find_model, title_of
 from gs_core.cli.keeping import Keeping
 from gs_core.cli.output import check_folder, progress_bar, write_outcome
 from gs_core.cli.predictors import Predicting
@@ -181,11 +181,13 @@ def validate(
     if scheme is None and not folds:
         chosen = outcome.summary["spec"]["validation"]["scheme"]
         typer.echo(f"Scheme {chosen}: {MEANINGS[chosen]}")
-    for found in outcome.summary["verdicts"]:
+    names = [choice.name for choice in spec.models]
+    for found in (found for found in outcome.summary["verdicts"] if found["model"] in names):
         typer.echo(f"{found['trait']}: " + "\n  ".join(found["sentences"]))
         for check in found.keys() & {"weather", "shortcut"}:
             typer.echo(f"  {found[check]['verdict']}")
-    for row in outcome.tables["leaderboard"].dropna(subset="gain").itertuples():
+    board = outcome.tables["leaderboard"].dropna(subset="gain")
+    for row in board[board["model"] != PHENOTYPES_ALONE].itertuples():
         typer.echo(f"{row.trait}: {title_of(row.model)} is {row.verdict} (r {row.gain:+.3f}).")
     tables = [name for name in ("replay", "metrics") if name in outcome.tables]
     typer.echo("Wrote " + " and ".join(str(training.out / f"{name}.csv") for name in tables))

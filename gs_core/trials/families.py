@@ -1,6 +1,6 @@
 """Family effects by REML and BLUP, in the model of Resende (2007) that Brasileiro et al. (2015) use for sugarcane."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 import numpy as np
 import pandas as pd
@@ -53,9 +53,14 @@ def family_plot(plots: pd.DataFrame) -> list[str]:
     )
 
 
-def family_table(fit: MixedFit, term: str, *, lower_is_better: bool) -> pd.DataFrame:
-    """Best first. With no variance between families there are no ranks."""
+def family_table(fit: MixedFit, term: str, *, lower_is_better: bool, set_aside: Collection[str] = ()) -> pd.DataFrame:
+    """Best first. With no variance between families there are no ranks.
+
+    `set_aside` names families that lost records to the screening. One that has none left is predicted at the mean.
+    """
     blups = fit.blups(term)
+    unknown = {"blup": 0.0, "pev": fit.variances[term] or np.nan, "reliability": 0.0}
+    blups = blups.reindex(blups.index.union(pd.Index(set_aside, dtype=str).unique())).fillna(unknown)
     effect, reach = blups["blup"], NORMAL_REACH * np.sqrt(blups["pev"])
     columns = {"family": blups.index, "effect": effect, "reliability": blups["reliability"]}
     table = pd.DataFrame(columns | {"low": effect - reach, "high": effect + reach}).reset_index(drop=True)

@@ -28,7 +28,7 @@ def test_from_a_zip_with_unmatched_names_to_next_seasons_scores(page, tables, tm
     open_tab(page, "Kinship")
     expect(page.locator(".st-key-kinship .heatmaplayer image")).to_be_visible()
     click(page, "Confirm and go on")
-    for model in ("Auto", "GBLUP"):
+    for model in ("Combined BLUP", "GBLUP"):
         page.get_by_text(model, exact=True).click()
         settle(page)
     click(page, "Start training")

@@ -3,8 +3,38 @@ from playwright.sync_api import expect
 
 from gs_core.workspace.demos import open_demo
 from gs_core.workspace.projects import Workspace
-from tests.browser.steps import click, create_project, download, settle, upload
+from tests.browser.steps import choose, click, create_project, download, open_tab, settle, upload
 from tests.support import winnow
+from tests.years import programme
+
+
+def test_from_four_years_of_plots_to_a_replay_and_a_ranking_with_nothing_chosen(page, tmp_path):
+    tables = programme(replicates=2)
+    tables["phenotypes"].loc[7, "yield"] = 999
+    create_project(page, "Years")
+    flags = ["--trait", "yield"]
+    for at, (kind, table) in enumerate(tables.items()):
+        table.to_csv(path := tmp_path / f"{kind}.csv", index=False)
+        upload(page, at, path)
+        flags += [f"--{kind}", path]
+    click(page, "Confirm and go on")
+    expect(page.get_by_text("phenotypes.csv, row 9")).to_be_visible()
+    click(page, "Start training")
+    page.get_by_role("button", name="See results").click(timeout=300_000)
+    verdict = page.get_by_role("status").filter(has_text="Retested lines")
+    for words in ("New lines", "% of the checks", "Phenotypes alone", "GBLUP"):
+        expect(verdict).to_contain_text(words)
+    expect(page.get_by_text("Records set aside or rescaled (1)")).to_be_visible()
+    settle(page)
+    downloaded = {"ranking": download(page, "Download ranking (CSV)")}
+    open_tab(page, "Accuracy")
+    downloaded["replay"] = download(page, "Download replay (CSV)")
+
+    for command, name in (("predict", "ranking"), ("validate", "replay")):
+        assert winnow(command, *flags, "--out", tmp_path / command) == 0
+        theirs = pd.read_csv(tmp_path / command / f"{name}.csv")
+        pd.testing.assert_frame_equal(pd.read_csv(downloaded[name]), theirs, rtol=1e-4, atol=1e-4)
+    assert pd.read_csv(downloaded["ranking"])["breeding_value"].notna().all()
 
 
 def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, tmp_path):
@@ -14,9 +44,12 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
     upload(page, 1, phenotypes)
     expect(page.get_by_test_id("stMetric").filter(has_text="Lines with both")).to_contain_text("599")
     click(page, "Confirm and go on")
-    for model in ("Auto", "GBLUP", "Neural network"):
+    for model in ("Combined BLUP", "GBLUP"):
         page.get_by_text(model, exact=True).click()
         settle(page)
+    page.get_by_text("All other models").click()
+    choose(page, "Networks", "Neural network")
+    page.keyboard.press("Escape")
     page.get_by_label("Folds", exact=True).fill("3")
     page.keyboard.press("Enter")
     settle(page)

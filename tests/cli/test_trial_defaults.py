@@ -100,6 +100,16 @@ def families_in_plots(seed, family_sd):
     return plants.to_frame(index=False).assign(**{"yield": (50 + generator.normal(values, 1, (40, 3, 6))).ravel()})
 
 
+@pytest.mark.parametrize("terms", ["", "--fixed rep --random family:rep"])
+def test_a_family_whose_only_plot_was_lost_is_listed_at_the_mean(run, terms):
+    plants = families_in_plots(0, family_sd=1).query("family != 7 or rep == 0")
+    plants.loc[plants["family"] == 7, "yield"] = 0
+    table, summary, changes = run(plants, f"families {terms}")
+    assert len(changes) == 6
+    assert table.loc[7, ["effect", "reliability", "quota"]].tolist() == [0, 0, 0]
+    assert table.at[7, "high"] == pytest.approx(1.96 * summary["variances"]["family"] ** 0.5, rel=0.001)
+
+
 def test_with_no_terms_the_design_is_used(run):
     plants = families_in_plots(0, family_sd=0)
     table, summary, _ = run(plants, "families")

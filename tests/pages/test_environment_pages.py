@@ -6,11 +6,14 @@ from tests.pages.test_trial_pages import press
 from tests.support import data_spec, quick, series_tables
 
 
-def test_with_weather_train_leads_with_the_models_across_environments(project):
+def test_with_weather_train_adds_a_model_across_environments(project):
     project.confirm_data(data_spec(project.files, series_tables()))
     page = visit("train")
-    assert [box.label.strip("*") for box in page.checkbox[:3]] == ["Auto", "Reaction norm", "Dual attention"]
-    assert page.checkbox[1].value and "Cross-attention" in labelled(page.multiselect, "Across environments").options
+    assert [box.label.strip("*") for box in page.checkbox if box.value] == ["Combined BLUP", "Reaction norm"]
+    assert "Cross-attention" in labelled(page.multiselect, "Across environments").options
+    assert any("**replay**" in caption.value for caption in page.caption)
+    labelled(page.checkbox, "**Dual attention").check().run()
+    assert any("**new-years**" in caption.value for caption in page.caption)
     labelled(page.selectbox, "Who is held out").select("forward").run()
     labelled(page.toggle, "Predict from past").set_value(True).run()
     labelled(page.button, "Start training").click().run()

@@ -2,6 +2,7 @@ import pytest
 
 from gs_core.analyses.files import DataSpec
 from gs_core.analyses.prediction.spec import PredictionSpec, Validation
+from gs_core.catalogue import DEFAULT
 from gs_core.data.plain import from_json
 from gs_core.simulation.demos import DEMOS
 from gs_core.workspace.demos import open_demo
@@ -9,8 +10,9 @@ from gs_core.workspace.job_process import run_job
 from gs_core.workspace.jobs import FAILED
 from gs_core.workspace.projects import Workspace
 from pages.parts.routes import ROUTES
-from tests.pages.driver import labelled, visit
+from tests.pages.driver import every_tab, labelled, visit
 from tests.support import data_spec, quick
+from tests.years import programme
 
 
 @pytest.fixture
@@ -109,6 +111,39 @@ def test_train_launches_what_was_chosen(ready):
     spec = from_json(PredictionSpec, ready.jobs()[0].spec)
     assert (spec.lower_is_better, spec.rank_families) == (("yield",), ("F02",))
     assert spec.validation == Validation("new-families", 3)
+
+
+def test_train_proposes_the_default_and_its_validation_follows_the_families(ready):
+    labelled(visit("train").button, "Start training").click().run()
+    page = visit("train")
+    labelled(page.multiselect, "Families to train on").select("F01").select("F02").run()
+    labelled(page.button, "Start training").click().run()
+    second, first = (from_json(PredictionSpec, job.spec) for job in ready.jobs())
+    assert [choice.name for choice in first.models] == [DEFAULT]
+    assert (first.validation.scheme, second.validation.scheme) == ("kfold", "ranked-families")
+
+
+def test_train_needs_no_genotypes_and_keeps_a_record_at_one_click(project, tables):
+    tables["phenotypes"].loc[30, "yield"] = 5000
+    project.confirm_data(data_spec(project.files, {"phenotypes": tables["phenotypes"]}))
+    page = visit("train")
+    assert any("phenotypes.csv, row 32" in text.value for text in page.text)
+    labelled(page.button, "Keep").click().run()
+    assert not any("row 32" in text.value for text in page.text)
+    labelled(page.button, "Start training").click().run()
+    run_job(project.workspace.queue, project.jobs()[0])
+    outcome = project.outcome(project.jobs()[0])
+    assert outcome.tables["set_aside"].empty and outcome.tables["ranking"]["observed"].max() > 1000
+    assert all(not page.error for page in every_tab("results"))
+
+
+def test_results_of_a_replay_on_every_tab(project):
+    data = data_spec(project.files, programme())
+    spec = PredictionSpec(data, ("yield",), (quick(DEFAULT),), ("yield",), validation=Validation("replay", curves=True))
+    run_job(project.workspace.queue, project.launch(spec))
+    page = visit("results")
+    assert page.info[0].value.startswith("Retested lines") and "breeding_value" in page.dataframe[0].value
+    assert all(not page.error for page in every_tab("results"))
 
 
 def test_cancel_and_retry(ready):

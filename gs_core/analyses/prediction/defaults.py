@@ -9,6 +9,7 @@ from gs_core.analyses.prediction.lines import line_sets
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.prediction.splitting import Splitter
 from gs_core.catalogue import CATALOGUE, DEFAULT, find_model
+from gs_core.catalogue.entry import ATTENTION
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.models.line_values import MIN_TRAINING_LINES
 from gs_core.validation.replay import FEWEST_LINES
@@ -83,19 +84,21 @@ def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec
 
 def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) -> Scheme | None:
     """The first scheme that suits every trait, in order of how closely it follows the breeder's decision."""
+    entries, has_weather = [find_model(choice.name) for choice in spec.models], "weather" in dataset.offers
     chose_families = spec.train_families is not None or spec.rank_families is not None
     with_new_families = [trait for trait in traits if _ranks_new_families(trait, chose_families=chose_families)]
     helpers_known = spec.validation is not None and spec.validation.helpers_known
     if not (chose_families and with_new_families) and not helpers_known and all(trait.replay() for trait in traits):
-        return "replay"
+        # A map of the weather can be trusted only if hiding that weather costs accuracy, which a replay does not test.
+        draws_maps = has_weather and any(ATTENTION in entry.abilities for entry in entries)
+        is_dated = all(trait.facts["year"].notna().all() for trait in traits)
+        return "new-years" if draws_maps and is_dated else "replay"
     if dataset.hybrids is not None and dataset.hybrids.nunique().min() >= 3 and not chose_families:
         return "new-parents"
     if with_new_families:
         return _scheme_for_new_families(with_new_families)
     in_several_trials = all(_is_retested(trait) for trait in traits)
-    uses_weather = "weather" in dataset.offers and any(
-        "environments" in find_model(choice.name).needs for choice in spec.models
-    )
+    uses_weather = has_weather and any("environments" in entry.needs for entry in entries)
     if in_several_trials and (uses_weather or any(_related_share(trait) < 0.5 for trait in traits)):
         return "new-environments"
     if any(_related_share(trait) == 0 and len(trait.trained) >= MIN_TRAINING_LINES for trait in traits):
