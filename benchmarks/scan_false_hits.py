@@ -40,7 +40,9 @@ def one_population(seed: int, family_sd: float) -> list[dict]:
     rows = []
     for model, (known, leave_out) in models.items():
         null = fit_null_model(markers, values, known)
-        found = scan(null, markers, chromosomes.astype(str), *no_blocks, leave_out=leave_out, on_progress=bool)
+        found = scan(
+            null, markers, chromosomes.astype(str), *no_blocks, leave_out=leave_out, on_progress=lambda done: None
+        )
         p_values = found.markers["p_value"]
         is_hit = q_values(p_values) < 0.05
         figures = {

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -130,7 +130,7 @@ class Reading:
         roles: dict[str, Role] = {}
         for role, name in self._assignments:
             if role in ROLES:
-                roles[name] = cast(Role, role)
+                roles[name] = role
             elif role in PLACE_AND_TIME and name != self._first_column(role):
                 roles[name] = "environment"
         return roles

@@ -72,7 +72,7 @@ class TraitRecords:
 
     def _screening(self, chosen: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The rows that screening these plots changes, and the list of them. Each model of a fold asks for the same."""
-        key = hashlib.sha256(np.packbits(chosen)).digest()
+        key = hashlib.sha256(np.packbits(chosen).tobytes()).digest()
         if key not in self._screenings:
             keys = self._plots.index[chosen]
             alone = replace(self.phenotypes, plots=self.phenotypes.plots.loc[keys], values=self._values[chosen])

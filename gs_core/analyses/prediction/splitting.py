@@ -42,8 +42,10 @@ def twins_in(dataset: Dataset) -> pd.Series:
     if dataset.genotypes is None:
         return NO_TWINS
     if dataset not in _TWINS:
-        parents = [] if dataset.hybrids is None else np.unique(dataset.hybrids.to_numpy())
-        _TWINS[dataset] = twin_groups(dataset.genotypes, dataset.phenotyped.union(pd.Index(parents, dtype=str)))
+        lines = dataset.phenotyped
+        if dataset.hybrids is not None:
+            lines = lines.union(pd.Index(np.unique(dataset.hybrids.to_numpy()), dtype=str))
+        _TWINS[dataset] = twin_groups(dataset.genotypes, lines)
     return _TWINS[dataset]
 
 
