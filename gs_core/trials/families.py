@@ -21,14 +21,23 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     """`plots` has a family for every record. That of a check is its own name."""
     if plots.loc[~plots["is_check"], "family"].nunique() < 2:
         raise InputError("fewer than two families have a value, so there is nothing to rank.")
+    if plots.groupby(SITE)["family"].nunique().max() == 1:
+        raise InputError(
+            "each family stands alone in its environment, so nothing tells a good family from a good field. Add the "
+            "checks' records, or rank the lines with their markers (winnow predict)."
+        )
     replicate = "replicate"
     if not has(plots, "replicate") and are_complete(plots, ["experiment", "block"], "family", [SITE]):
         replicate = "block"
     checks, families = entry_terms(plots, "family", FAMILY)
     fixed = [factor("replicate within site" if has(plots, replicate) else "site", plots, [SITE, replicate])]
     random = [families]
-    if plots[SITE].nunique() > 1:
+    sites_of_family = plots.groupby(["is_check", "family"])[SITE].nunique()
+    if sites_of_family[False].max() > 1:
         random.append(factor("family × site", plots, ["family", SITE]))
+    elif sites_of_family.max() > 1:
+        # As in a single trial, a family that stood at one site cannot be told from its response to that site.
+        random.append(factor("check × site", plots, ["family", SITE], plots["is_check"]))
     blocks = factor("block", plots, ["trial", *BLOCK])
     if not blocks.groups_as(fixed[0]):
         random.append(blocks)

@@ -138,3 +138,30 @@ def test_quotas_need_families_that_differ(run, capsys, terms):
     assert "--quotas-anyway" in capsys.readouterr().err
     assert run(alike, f"families {terms} --total 30 --quotas-anyway")[0]["quota"].sum() == 30
     assert run(families_in_plots(1, family_sd=1), f"families {terms} --total 30")[0]["quota"].sum() == 30
+
+
+def family_per_trial(checks):
+    """Twelve families of thirty lines, each in a trial of its own, and their true effects."""
+    generator = np.random.default_rng(1)
+    truth = pd.Series(generator.normal(0, 2, 12), [f"F{at:02}" for at in range(12)])
+    trials = []
+    for family, effect in truth.items():
+        lines = pd.DataFrame({"line": [f"{family}-{at}" for at in range(30)], "family": family, "merit": effect})
+        known = pd.DataFrame({"line": checks, "entry_type": "check", "merit": 0.0})
+        plots = pd.concat([lines, known]).assign(site=f"Field of {family}")
+        noise = generator.normal(0, 1, len(plots))
+        trials.append(plots.assign(**{"yield": generator.normal(50, 2) + plots.pop("merit") + noise}))
+    return pd.concat(trials).drop(columns="merit", errors="ignore"), truth
+
+
+def test_families_in_trials_of_their_own_are_ranked_through_the_checks(run):
+    plots, truth = family_per_trial(["C1", "C2"])
+    families, summary, _ = run(plots, "families")
+    assert families["effect"].corr(truth) > 0.85
+    assert sorted(families["rank"]) == list(range(1, 13)) and families["quota"].max() == 16
+    assert summary["p_value"] < 0.01 and not any("chance" in note for note in summary["notes"])
+
+
+def test_families_alone_in_their_trials_are_refused_with_the_cause(run, capsys):
+    run(family_per_trial([])[0], "families", status=2)
+    assert "each family stands alone in its environment" in capsys.readouterr().err
