@@ -13,12 +13,16 @@ from gs_core.composite.predictors import OnPredictors, Predictors
 from gs_core.data.errors import InputError
 from gs_core.models.contract import Model, State
 
-FORMAT_VERSION = 1
+# Format 2 adds the line values of the models that are refitted on loading, and Auto's moves from the default model.
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """The fits of one run share their `reference`, which a model without markers lacks."""
+    """The fits of one run share their `reference`, which a model without markers lacks.
+
+    `unmarked` are the lines whose records it learned from without their markers.
+    """
 
     name: str
     settings: dict[str, float]
@@ -26,6 +30,7 @@ class FittedModel:
     lower_is_better: bool
     state: State
     reference: Reference | None = None
+    unmarked: tuple[str, ...] = ()
 
     def restore(self) -> Model:
         model = find_model(self.name).build(self.settings)
@@ -45,7 +50,7 @@ def save_models(models: Sequence[FittedModel], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     fits = []
     for at, model in enumerate(models):
-        about = {"model": model.name, "settings": model.settings, "trait": model.trait}
+        about = {"model": model.name, "settings": model.settings, "trait": model.trait, "unmarked": model.unmarked}
         fits.append({**about, "lower_is_better": model.lower_is_better, "facts": facts_of(model.state, f"fit-{at}")})
     reference = models[0].reference and facts_of(models[0].reference.state(), "reference")
     stored = {"format": FORMAT_VERSION, "fits": fits, "reference": reference}
@@ -71,7 +76,7 @@ def load_models(files: Mapping[str, bytes]) -> list[FittedModel]:
             for at, fit in enumerate(stored["fits"]):
                 state = State(fit["facts"], load(files[f"fit-{at}.safetensors"]))
                 about = fit["model"], fit["settings"], fit["trait"], fit["lower_is_better"]
-                models.append(FittedModel(*about, state, reference))
+                models.append(FittedModel(*about, state, reference, tuple(fit.get("unmarked", ()))))
             return models
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
         raise InputError(

@@ -22,10 +22,11 @@ ENTRIES = (
     Entry(
         "auto",
         "Auto",
-        "Tries the models that suit your data, and blends them if that clearly beats GBLUP. It says what it chose.",
+        "Starts from Combined BLUP, and blends in other models if they clearly rank better. It says what it chose.",
         "Wolpert (1992), Neural Netw. 5:241",
         "composite.auto.Auto",
-        abilities=(CHOOSES,),
+        needs=(),
+        abilities=(CHOOSES, *_BY_NAME["combined"].abilities),
         settings=(
             Setting(
                 "minutes",
@@ -37,7 +38,8 @@ ENTRIES = (
             ),
         ),
         effort=Effort(member_fits=4.5),
-        members=_members("gblup", "multikernel", "bayes-fast", "single-step", "random-forest"),
+        members=_members("combined", "multikernel", "bayes-fast", "random-forest"),
+        saved_members=_members("gblup", "single-step"),
     ),
     Entry(
         "mean",

@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
-from gs_core.composite.blends import Member
+from gs_core.composite.inner_folds import Member
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.mixed.threads import SMALL_MATRIX
 from gs_core.models.contract import Model
@@ -14,7 +14,6 @@ RELIABILITY, MARKER_EFFECTS, GPU, NON_ADDITIVE = "reliability", "marker effects"
 BY_ENVIRONMENT, USES_WEATHER, ATTENTION = "by environment", "weather", "attention maps"
 SEVERAL_TRAITS, LEVELS = "several traits", "means of new environments"
 UNGENOTYPED, CLASSES, MARKER_MAP = "lines without markers", "classes", "map along the genome"
-# It has the abilities of whatever it chooses.
 CHOOSES = "chooses a model"
 FIXED_MARKERS = "fixed markers"
 # Apart from its predictions, which are of a line's whole genetic value.
@@ -89,7 +88,7 @@ class Effort:
 @dataclass(frozen=True)
 class Entry:
     """`needs` may hold genotypes, relationships (genotypes or a ready matrix), pedigree (or such a matrix), parents (of
-    hybrids), omics, environments (several) and weather."""
+    hybrids), omics, environments (several) and weather. `saved_members` are found only in saved fits of format 1."""
 
     name: str
     title: str
@@ -101,6 +100,7 @@ class Entry:
     settings: tuple[Setting, ...] = ()
     effort: Effort = Effort()
     members: tuple["Entry", ...] = ()
+    saved_members: tuple["Entry", ...] = ()
 
     def seconds(
         self, n_lines: int, n_markers: int, n_records: int = 0, settings: Mapping[str, float] | None = None
@@ -115,9 +115,7 @@ class Entry:
         sizes = 1, n_lines * n_markers / 1e6, *cubes, n_records / 1000
         total = repeats * sum(size * rate for size, rate in zip(sizes, astuple(own), strict=False))
         total += (n_equations < n_lines) * n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
-        parts = [
-            own.member_fits * member.seconds(n_lines, n_markers) for member in self.members if len(member.needs) == 1
-        ]
+        parts = [own.member_fits * member.seconds(n_lines, n_markers, n_records) for member in self.members]
         return total + min(sum(parts), 60 * given.get("minutes", math.inf))
 
     def scoring_seconds(self, n_trained: int, n_markers: int, n_candidates: int) -> float:
@@ -132,7 +130,7 @@ class Entry:
         """Roughly, at the peak of one fit, without the data."""
         own, n_equations = self.effort, self._equations(n_lines, n_markers)
         held = own.pair * n_equations**2 + own.call * n_lines * n_markers + own.record * n_records
-        members = (member.gigabytes(n_lines, n_markers) for member in self.members if len(member.needs) == 1)
+        members = (member.gigabytes(n_lines, n_markers) for member in self.members)
         return held / 1e9 + max(members, default=0)
 
     def cores(self, n_lines: int, n_markers: int) -> float:
@@ -168,8 +166,11 @@ class Entry:
         module, _, name = self.implementation.rpartition(".")
         arguments: dict = self.complete(given or {})
         if self.members:
-            arguments["members"] = {
-                own.name: Member(own.title, own.build, own.needs, own.seconds, NON_ADDITIVE in own.abilities)
-                for own in self.members
-            }
+            arguments["members"] = _as_members(self.members)
+        if self.saved_members:
+            arguments["saved_members"] = _as_members(self.saved_members)
         return getattr(importlib.import_module(f"gs_core.{module}"), name)(**arguments)
+
+
+def _as_members(entries: tuple[Entry, ...]) -> dict[str, Member]:
+    return {own.name: Member(own.title, own.build, own.seconds, NON_ADDITIVE in own.abilities) for own in entries}

@@ -7,6 +7,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVR
 
 from gs_core.composite.blends import Blend
+from gs_core.composite.inner_folds import held_out
 from gs_core.data.context import Context
 from gs_core.models.contract import FitReport, Inputs, State
 
@@ -17,16 +18,16 @@ ON_TOP = (KernelRidge(kernel="rbf", gamma=0.2), SVR(gamma=0.2), RandomForestRegr
 
 class EnsembleBagging(Blend):
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        found = self.held_out(list(self.members), records, inputs, context.part(0, 0.8))
+        found = held_out(self.members, records, inputs, context.part(0, 0.8))
         super().fit(records, inputs, context.part(0.8, 1))
         self._combine(found.predicted.to_numpy(), found.observed, context.seed)
 
-    def _combine(self, held_out: np.ndarray, observed: np.ndarray, seed: int) -> None:
-        self.learned = State({"seed": seed}, {"held_out": held_out, "observed": observed})
+    def _combine(self, predicted: np.ndarray, observed: np.ndarray, seed: int) -> None:
+        self.learned = State({"seed": seed}, {"held_out": predicted, "observed": observed})
         self.mean, self.sd = observed.mean(), observed.std()
-        best = int(((held_out - observed[:, None]) ** 2).sum(axis=0).argmin())
+        best = int(((predicted - observed[:, None]) ** 2).sum(axis=0).argmin())
         self.on_top = BaggingRegressor(ON_TOP[best], BAGS, max_samples=min(len(observed), 1000), random_state=seed)
-        self.on_top.fit((held_out - self.mean) / self.sd, (observed - self.mean) / self.sd)
+        self.on_top.fit((predicted - self.mean) / self.sd, (observed - self.mean) / self.sd)
         self.report = FitReport(
             self.report.mean,
             details={"choice": f"{list(self.members.values())[best].title} did best alone, and combines the three."},

@@ -20,7 +20,7 @@ from gs_core.genetics.qc import MarkerRules
 from gs_core.mixed.elimination import importances
 from gs_core.models.contract import Inputs, Model, State
 from gs_core.models.kernel.additive import gblup_fit
-from gs_core.models.line_values import training_values
+from gs_core.models.training_values import training_values
 
 PredictorKind = Literal["snps", "tags", "haplotypes"]
 PREDICTORS: dict[PredictorKind, str] = {"snps": "all SNPs", "tags": "tag SNPs", "haplotypes": "haplotype alleles"}
@@ -152,6 +152,12 @@ class OnPredictors(Model):
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
         return self._on(self.inner.reliability_within_families, inputs)
+
+    def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        return self._on(self.inner.breeding_values, inputs, lines)
+
+    def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        return self._on(self.inner.error_factors, inputs, lines)
 
     def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
         return self._on(self.inner.attention, inputs, environments)

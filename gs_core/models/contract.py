@@ -62,6 +62,11 @@ class Inputs:
             return self.relationship.line_index
         return pd.Index([], dtype=str) if self.pedigree is None else everyone_in(self.pedigree)
 
+    @cached_property
+    def adjusted_by_records(self) -> dict[bytes, pd.DataFrame]:
+        """Line values that were worked out with these inputs, by a hash of the records behind them."""
+        return {}
+
     def in_environments(self, environments: Environments) -> "Inputs":
         """With other weather, and the work on the markers kept."""
         other = replace(self, environments=environments)
@@ -134,7 +139,7 @@ class Model(ABC):
 
     @abstractmethod
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        """`records` has line, environment, trait, value and weight."""
+        """`records` has line, environment, trait, value and weight. BLUEs also have plots and error_variance."""
 
     @abstractmethod
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:

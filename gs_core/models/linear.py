@@ -7,15 +7,9 @@ import pandas as pd
 
 from gs_core.data.context import Context
 from gs_core.genetics.matrix import MarkerRows
-from gs_core.genetics.panel import MarkerPanel
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
-from gs_core.models.line_values import training_values
-
-
-def effects_table(panel: MarkerPanel, effects: np.ndarray) -> pd.DataFrame:
-    """An effect is the change in the trait for one more copy of the counted allele."""
-    table = pd.DataFrame({"marker": panel.markers, "effect": effects, "frequency": panel.frequencies})
-    return table.assign(counted_allele=panel.counted_alleles) if panel.counted_alleles else table
+from gs_core.models.marker_effects import effects_table
+from gs_core.models.training_values import training_values
 
 
 class Linear(Model):

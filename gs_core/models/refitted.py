@@ -8,7 +8,9 @@ import pandas as pd
 
 from gs_core.data.context import Context
 from gs_core.models.contract import FitReport, Inputs, Model, State
+from gs_core.models.line_values import line_values
 from gs_core.models.saved_inputs import inputs_state, restore_inputs
+from gs_core.models.training_values import adjusted_values, checked_for_training
 
 
 class Refitted(Model):
@@ -16,12 +18,17 @@ class Refitted(Model):
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         self.records, self.inputs, self.seed = records, inputs, context.seed
+        self.values_by_trait = {str(trait): adjusted_values(own, inputs) for trait, own in records.groupby("trait")}
         self.learned: dict[str, Any] = {}
         self.learn(context)
 
     @abstractmethod
     def learn(self, context: Context) -> None:
-        """From `records` and `inputs`."""
+        """From `values_by_trait`, `records` and `inputs`."""
+
+    def lead_values(self, lines: pd.Index) -> pd.DataFrame:
+        """The values and weights of the tested among these lines, for the trait of the first record."""
+        return checked_for_training(self.values_by_trait[self.records["trait"].iloc[0]], self.records, lines)
 
     def lines_used(self) -> pd.Index:
         """Those whose markers `learn` looks at."""
@@ -30,6 +37,7 @@ class Refitted(Model):
     def state(self) -> State:
         facts = {
             "records": {name: self.records[name].tolist() for name in ("line", "environment", "trait")},
+            "line_values": {trait: table.to_dict("split") for trait, table in self.values_by_trait.items()},
             "seed": self.seed,
             "learned": self.learned,
             "report": asdict(self.report),
@@ -41,5 +49,14 @@ class Refitted(Model):
         facts, arrays = state.facts, state.arrays
         self.records = pd.DataFrame(facts["records"] | {name: arrays[name] for name in ("value", "weight")})
         self.inputs, self.seed, self.learned = restore_inputs(state), facts["seed"], facts["learned"]
+        self.values_by_trait = _saved_values(state, self.records)
         self.learn(Context(self.seed, "cpu"))
         self.report = FitReport(**facts["report"] | {"notes": tuple(facts["report"]["notes"])})
+
+
+def _saved_values(state: State, records: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """A model of format 1 kept only its records, and was trained on their least-squares means."""
+    if "line_values" not in state.facts:
+        return {str(trait): line_values(own).table for trait, own in records.groupby("trait")}
+    saved = sorted(state.facts["line_values"].items())
+    return {trait: pd.DataFrame(**table).rename_axis("line") for trait, table in saved}

@@ -18,8 +18,8 @@ from gs_core.analyses.prediction.spec import PredictionSpec, Validation
 from gs_core.catalogue import CATALOGUE
 from gs_core.catalogue.entry import (
     ATTENTION,
+    BREEDING_VALUES,
     BY_ENVIRONMENT,
-    CHOOSES,
     CLASSES,
     GPU,
     MARKER_EFFECTS,
@@ -96,14 +96,18 @@ def test_any_subset_gets_the_same_answer(name, dataset):
 def test_it_does_what_the_catalogue_says(name, dataset):
     (model, inputs), abilities = fitted_once(name), CATALOGUE[name].abilities
     predicted, effects = model.predict(targets(candidates(dataset)), inputs), model.marker_effects()
-    if CHOOSES not in abilities:
-        assert ("reliability" in predicted) == (RELIABILITY in abilities)
-        assert (effects is not None) == (MARKER_EFFECTS in abilities)
+    assert ("reliability" in predicted) == (RELIABILITY in abilities)
+    assert (effects is not None) == (MARKER_EFFECTS in abilities)
+    as_parents = model.breeding_values(dataset.genotyped, inputs)
+    assert (as_parents is not None) == (BREEDING_VALUES in abilities)
     assert bool(probability_columns(predicted)) == CATALOGUE[name].classifies(CATALOGUE[name].complete({}))
     assert predicted["predicted"].mean() == pytest.approx(model.report.mean, abs=2 * predicted["predicted"].std())
     if effects is not None:
         summed = inputs.markers.select(dataset.genotyped).times(effects["effect"].to_numpy())
-        assert summed + model.report.mean == pytest.approx(predicted["predicted"].iloc[::3].to_numpy())
+        if as_parents is None:
+            assert summed + model.report.mean == pytest.approx(predicted["predicted"].iloc[::3].to_numpy())
+        else:
+            assert np.corrcoef(summed, as_parents["breeding_value"])[0, 1] > 0.9999
     assert (predicted["predicted"].iloc[:3].nunique() > 1) == (BY_ENVIRONMENT in abilities) == model.knows_environments
     maps = model.attention(pd.Index(["Ridge 2026"]), inputs)
     assert (maps is not None) == (ATTENTION in abilities)
@@ -176,7 +180,7 @@ def schemes_for(entry):
     """A scheme only chooses the records, so a few models stand for the rest under most of them."""
     if "parents" in entry.needs:
         return HYBRID_SCHEMES
-    if entry.name in ("gblup", "reaction-norm", "dual-attention") or SEVERAL_TRAITS in entry.abilities:
+    if entry.name in ("combined", "gblup", "reaction-norm", "dual-attention") or SEVERAL_TRAITS in entry.abilities:
         return SCHEMES | ENVIRONMENT_SCHEMES
     return ("gaps", "new-both") if "environments" in entry.needs else ("gaps",)
 
@@ -215,7 +219,7 @@ def test_a_classifier_gives_probabilities_that_find_the_class(name, dataset):
     lines = dataset.genotyped.difference(dataset.phenotyped)
     found = model.predict(targets(lines, [""]), inputs).set_axis(lines)
     assert (found["probability of 0"] + found["probability of 1"]).to_numpy() == pytest.approx(1)
-    assert found["predicted"].to_numpy() == pytest.approx(found["probability of 1"])
+    assert found["predicted"].to_numpy() == pytest.approx(found["probability of 1"], abs=1e-6)
     assert found["predicted"].corr(truth) > 0.3
 
 

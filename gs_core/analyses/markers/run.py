@@ -26,7 +26,7 @@ from gs_core.genetics.ld import Mapped, decay, tag_markers
 from gs_core.genetics.ld_blocks import BlockRules, find_blocks
 from gs_core.genetics.qc import MarkerRules
 from gs_core.models.contract import Inputs
-from gs_core.models.line_values import training_values
+from gs_core.models.training_values import training_values
 from gs_core.readers.genotypes import Known
 
 FEWEST_LINES, FEWEST_PERMUTATIONS, MOST_PERMUTATIONS = 30, 19, 1000

@@ -11,12 +11,12 @@ from gs_core.genetics.imputation import spread_over
 from gs_core.genetics.matrix import MarkerMatrix
 from gs_core.mixed.series.noise import LineMeans
 from gs_core.mixed.threads import threads_for
-from gs_core.models.combined.kinship import Kinship
+from gs_core.models.combined.kinship import OWN, Kinship
 from gs_core.models.combined.records import Series, series_of
 from gs_core.models.combined.solution import LINES_AT_ONCE, Part, Solution
 from gs_core.models.combined.variances import Estimate, estimate
 from gs_core.models.contract import FitReport, Inputs, Model, State
-from gs_core.models.linear import effects_table
+from gs_core.models.marker_effects import effects_table
 from gs_core.models.saved_inputs import inputs_state, restore_inputs
 
 # Of the variance within trials. A smaller genetic variance counts as none.
@@ -86,10 +86,17 @@ class Combined(Model):
         return FitReport(float(self.trials["mean"].mean()), variances, tuple(notes), {"converged": found.converged})
 
     def line_values(self) -> pd.DataFrame:
-        """By tested line: its records' mean, free of the trials' effects and not shrunk, and that mean's `error`."""
+        """By tested line: the `value` of its records, free of the trials' effects and not shrunk, and their `error`
+        variance. `variance_beyond_relatives` adds the variance of the line's own effect to that."""
         means, solution = self.solution.means, self.solution
         deviations = means.values - means.shares @ solution.posterior.trial_effects - solution.whole.mean
-        table = {"value": self.report.mean + self.unit * deviations, "error": self.unit**2 / means.precisions}
+        errors = self.unit**2 / means.precisions
+        own = self.unit**2 * solution.genetic.get(OWN, 0)
+        table = {
+            "value": self.report.mean + self.unit * deviations,
+            "error": errors,
+            "variance_beyond_relatives": errors + own,
+        }
         return pd.DataFrame(table, solution.kinship.tested.names.rename("line"))
 
     def _markers(self, inputs: Inputs) -> MarkerMatrix | None:
@@ -134,7 +141,11 @@ class Combined(Model):
         if not self.solution.additive.weights:
             return None
         table = self._estimates(self.solution.additive, lines, inputs, with_errors=True)
-        names = {"value": "breeding_value", "reliability": "breeding_value_reliability"}
+        names = {
+            "value": "breeding_value",
+            "reliability": "breeding_value_reliability",
+            "error_variance": "breeding_value_error_variance",
+        }
         return table.reindex(columns=list(names)).rename(columns=names)
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:

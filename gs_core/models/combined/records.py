@@ -6,10 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.environments import Environments
-from gs_core.data.errors import InputError
 from gs_core.mixed.series.cells import Cells
-
-MAX_ENVIRONMENTS = 5000
+from gs_core.models.line_values import check_environments
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,14 +19,6 @@ class Series:
     trials: pd.Index
     trial_means: np.ndarray
     unit: float
-
-
-def check_environments(n_environments: int) -> None:
-    if n_environments > MAX_ENVIRONMENTS:
-        raise InputError(
-            f"The records have {n_environments:,} environments, and the limit is {MAX_ENVIRONMENTS:,}. "
-            "Check which columns have the role of environment."
-        )
 
 
 def series_of(records: pd.DataFrame, environments: Environments) -> Series:

@@ -15,7 +15,10 @@ from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import KernelModel, Rows
 from gs_core.models.kernel.kernels import Lines
-from gs_core.models.linear import Linear, effects_table
+from gs_core.models.line_values import line_values
+from gs_core.models.linear import Linear
+from gs_core.models.marker_effects import effects_table
+from gs_core.models.training_values import checked_for_training
 
 # The share of a fixed marker's variance that those before it must leave, and the training lines that each needs.
 LEAST_NEW, LINES_FOR_EACH = 0.1, 5
@@ -34,6 +37,10 @@ class GBLUP(KernelModel):
     """
 
     in_markers = False
+
+    def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """The textbook's least-squares means, so that the results equal those of other programs."""
+        return checked_for_training(line_values(records).table, records, inputs.relatives.line_index)
 
     def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
         assert not isinstance(lines, Lines)

@@ -17,7 +17,7 @@ from gs_core.mixed.markers import MarkerFit
 from gs_core.mixed.threads import threads_for
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.models.kernel.kernels import Known, Lines
-from gs_core.models.line_values import training_values
+from gs_core.models.training_values import training_values
 
 # All the rows that one fit sees are of one kind.
 Rows = MarkerRows | RelatedRows | Lines
@@ -44,8 +44,11 @@ class KernelModel(Model):
     @abstractmethod
     def diagonal(self, lines: Rows) -> np.ndarray: ...
 
+    def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return training_values(records, inputs)
+
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        values = training_values(records, inputs)
+        values = self.values_to_train_on(records, inputs)
         self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
 
     def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:

@@ -11,11 +11,12 @@ from gs_core.models.kernel.additive import GBLUP
 from gs_core.models.kernel.kernels import Additive, Kernel, Lines, Sum, ancestry_in
 from gs_core.models.kernel.sums import KernelSum
 from gs_core.models.line_values import MIN_TRAINING_LINES
+from gs_core.models.training_values import training_values
 
 MOST_GENOTYPED = 10_000
 # Clones and inbred sibs of one parent make the pedigree's matrix singular.
 JITTER = 1e-8
-# In records: a line with less to tell is left out of the second step.
+# Beside the average tested line: one with less to tell is left out of the second step.
 LEAST_INFORMATION = 0.05
 
 
@@ -112,6 +113,9 @@ class TwoStep(GBLUP):
 
     def __init__(self, *, inbred: int) -> None:
         self.first = PedigreeBLUP(inbred=inbred)
+
+    def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return training_values(records, inputs)
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         first, ungenotyped = self.first, inputs.related_lines.difference(inputs.markers.line_index)

@@ -15,8 +15,8 @@ from gs_core.mixed.kernel import KernelSystem, Ratio
 from gs_core.mixed.traits import trait_covariances
 from gs_core.models.contract import FitReport, Inputs
 from gs_core.models.kernel.base import TARGETS_AT_ONCE
-from gs_core.models.line_values import MIN_TRAINING_LINES, line_values, training_values
-from gs_core.models.linear import effects_table
+from gs_core.models.line_values import MIN_TRAINING_LINES
+from gs_core.models.marker_effects import effects_table
 from gs_core.models.refitted import Refitted
 
 MOST_CELLS, CELLS_FOR_COVARIANCES, LINES_IF_COMPLETE = 20_000, 2400, 2500
@@ -57,8 +57,8 @@ class MultiTraitGBLUP(Refitted):
     def learn(self, context: Context) -> None:
         lead, markers = self.records["trait"].iloc[0], self.inputs.markers
         tables, left_out = {}, []
-        for trait, records in self.records.groupby("trait"):
-            own = training_values(records, self.inputs) if trait == lead else line_values(records).table
+        for trait, table in self.values_by_trait.items():
+            own = self.lead_values(markers.line_index) if trait == lead else table
             own = own[own.index.isin(markers.line_index)]
             if len(own) < MIN_TRAINING_LINES or is_constant(own["value"]):
                 left_out.append(trait)

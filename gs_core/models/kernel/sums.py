@@ -28,7 +28,6 @@ from gs_core.models.kernel.kernels import (
     ancestry_in,
     is_heterozygous,
 )
-from gs_core.models.line_values import training_values
 from gs_core.models.refitted import Refitted
 
 LINES_FOR_WEIGHTS, NEGLIGIBLE = 1500, 1e-4
@@ -61,7 +60,7 @@ class KernelSum(Refitted, KernelModel):
 
     def learn(self, context: Context) -> None:
         known = self._as_trained(self.inputs)
-        values = training_values(self.records, self.inputs, known.line_index)
+        values = self.lead_values(known.line_index)
         lines, learned = known.select(values.index), self.learned
         self.parts = self.kernels(lines, values)
         if "weights" not in learned:

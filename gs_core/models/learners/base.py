@@ -13,7 +13,6 @@ from gs_core.data.genotypes import blocks
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.models.classes import Classes
 from gs_core.models.contract import FitReport, Inputs
-from gs_core.models.line_values import training_values
 from gs_core.models.refitted import Refitted
 
 INNER_FOLDS, MOST_CELLS = 3, 1_000_000_000
@@ -46,7 +45,7 @@ class Learner(Refitted):
         """A fitted estimator."""
 
     def learn(self, context: Context) -> None:
-        values = training_values(self.records, self.inputs)
+        values = self.lead_values(self.inputs.markers.line_index)
         self.training, weights = self.inputs.markers.select(values.index), values["weight"] / values["weight"].mean()
         self.report, self.sd = FitReport(float(np.average(values["value"], weights=weights))), values["value"].std()
         is_measured = self.records["trait"].iloc[0] in self.inputs.measured_traits

@@ -15,10 +15,10 @@ from gs_core.genetics.imputation import spread_over
 from gs_core.genetics.ld import in_map_order
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
-from gs_core.models.line_values import training_values
 from gs_core.models.nets import genome
 from gs_core.models.nets.devices import find_device, torch_threads
 from gs_core.models.nets.training import Schedule, is_small, train
+from gs_core.models.training_values import training_values
 
 STOPPING_PARTS, LINES_FOR_MAPS = 5, 200
 
