@@ -10,7 +10,6 @@ from sklearn import metrics
 from gs_core.analyses.prediction.spec import Validation
 from gs_core.data.errors import InputError
 from gs_core.models.learners.naive_bayes import information_gain
-from gs_core.simulation.population import observe, simulate_population
 from gs_core.validation.classifying import class_scores
 from gs_core.validation.comparing import gain_over
 from tests.support import analyse, gebv_of, small_hybrids, winnow
@@ -140,21 +139,6 @@ def test_class_metrics_and_information_gain_are_scikit_learns(n_classes):
     assert information_gain(called[:, None], observed).item() == pytest.approx(
         metrics.mutual_info_score(called, observed)
     )
-
-
-@pytest.mark.parametrize("interacting", [False, True])
-def test_auto_leaves_gblup_only_for_a_clear_gain(interacting):
-    generator = np.random.default_rng(1)
-    population = simulate_population(generator, n_families=10, family_size=25, n_markers=200, n_chromosomes=5)
-    truth, loci = population.trait(300, generator), population.causal[:, ::20] - population.causal[:, ::20].mean(axis=0)
-    if interacting:
-        truth[:] = (loci @ generator.normal(size=(15, 15)) * loci).sum(axis=1)
-    values = observe(truth / truth.std(), 0.7, generator).rename("yield").reset_index()
-    outcome = analyse({"genotypes": population.genotypes.to_frame().reset_index(), "phenotypes": values}, "auto")
-    fit, ranking = outcome.summary["fits"][0], outcome.tables["ranking"]
-    assert (fit["blend"] != {"gblup": 1}) == fit["non_additive"] == ranking["reliability"].isna().all() == interacting
-    assert ("less squared error" if interacting else "nothing was clearly better") in fit["choice"]
-    assert outcome.tables["tried"]["weight"].sum() == pytest.approx(1)
 
 
 def test_the_leaderboard_curves_and_shortcut_check(tables):

@@ -25,13 +25,15 @@ FIRST_SPREAD, LEAST_SPREAD, SPREAD_UPDATES = 0.1, 1e-6, 10
 class Variances:
     """`terms` has every term's variance in a typical trial, and `genetic` those of the kernels.
 
-    `deviance` includes the penalties, and serves to compare sets of kernels.
+    `deviance` includes the penalties, and serves to compare sets of kernels. `gain_of_departures` is about how much
+    higher it would be if all trials had the same errors.
     """
 
     terms: dict[str, float]
     genetic: dict[str, float]
     noise: Noise
     deviance: float
+    gain_of_departures: float
     converged: bool
 
 
@@ -57,7 +59,7 @@ def estimate_variances(
         for_all_trials(noise.plot_error, terms[PLOT_ERROR]),
     )
     deviance = search.at.deviance + layout.penalty(search.values, search.spread) + search.cost_of_departures
-    return Variances(terms, layout.genetic(search.values), noise, deviance, converged)
+    return Variances(terms, layout.genetic(search.values), noise, deviance, search.gain_of_departures, converged)
 
 
 class _Search:
@@ -99,7 +101,9 @@ class _Search:
                 squares = np.sum((self.values + step)[departures] ** 2)
                 self.spread = max(squares / max(n_determined, 1e-9), LEAST_SPREAD)
         # Laplace's term, without which departures that are free to fit chance would seem to explain something.
-        self.cost_of_departures = np.linalg.slogdet(slopes.curvature[departures, departures] * self.spread / 2)[1]
+        precision, sizes = slopes.curvature[departures, departures] / 2, self.values[departures]
+        self.cost_of_departures = float(np.linalg.slogdet(precision * self.spread)[1])
+        self.gain_of_departures = float(sizes @ precision @ sizes) - self.cost_of_departures
         return step, slopes.curvature
 
     def _take(self, step: np.ndarray) -> bool:

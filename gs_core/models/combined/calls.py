@@ -11,7 +11,7 @@ from gs_core.genetics.imputation import spread_over
 from gs_core.genetics.matrix import MarkerRows
 
 # A line is filled from the components if it lacks this much more of its markers than the median tested line.
-MANY_MORE_MISSING = 0.15
+MANY_MORE_MISSING = 0.05
 MOST_REFERENCE_LINES, MOST_COMPONENTS, LINES_A_COMPONENT, MOST_PROBES = 1000, 150, 3, 50
 # Of a marker's variance: the least that the components are taken to leave.
 LEAST_UNEXPLAINED = 0.05

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 
 from gs_core.genetics.matrix import MarkerRows
 from gs_core.mixed.components import are_distinct
@@ -22,9 +23,14 @@ EXACT_LINES, BLOCK_LINES, MOST_LINES = 1500, 800, 10_000
 MOST_PAIRS, MOST_CELLS_BY_TRIALS = 3_000_000, 10_000_000
 # Degrees of freedom: the least that measure a variance at all, and enough to split a line's own effect from its error.
 FEWEST_DEGREES, PLENTY_OF_DEGREES = 10, 200
-# The further kernels stay if they lower the first one's penalised deviance by this much. Where repeated records or a
-# sparse panel give reason to expect them, it takes evidence to drop them. Elsewhere it takes evidence to keep them.
-WITH_REPEATS, WITH_SPARSE_PANEL, OTHERWISE = -4.0, -2.0, 2.0
+# In deviance. Trials keep errors of their own if that gains the first, a 5% test of a variance at its bound. A fit
+# that gains less than the second is already that of equal errors.
+TRIALS_DIFFER, NO_GAIN = 2.71, 1e-3
+# Before the records are seen. No panel catches every gene, so the first kernel alone is the less likely.
+ODDS_ON_ALL_KERNELS = 2.0
+# With one record a line, the further kernels stay if they lower the first one's penalised deviance by this much. Where
+# a sparse panel gives reason to expect them, it takes evidence to drop them. Elsewhere it takes evidence to keep them.
+WITH_SPARSE_PANEL, OTHERWISE = -2.0, 2.0
 # Bounds on `missed_share`. Between them a panel is sparse; unlinked markers say nothing of genes off the panel.
 DENSE, UNLINKED = 0.2, 0.85
 # Of the kernels' variance: the largest own effect that is inferred from markers alone.
@@ -53,8 +59,8 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     sample = cells.of_lines(np.concatenate(places))
     kernels = [_kernels_among(kinship.tested.at(own), kinship) for own in places]
 
-    def fitted(names: list[str]) -> Variances:
-        return estimate_variances(sample, _blocks(kernels, names), _noise_terms(cells))
+    def fitted(names: list[str], *, trials_differ: bool) -> Variances:
+        return estimate_variances(sample, _blocks(kernels, names), _noise_terms(cells), trials_differ=trials_differ)
 
     relating = _distinct(kernels)
     repeats = cells.degrees_between_trials + cells.error_degrees.sum()
@@ -63,16 +69,38 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     names = [*relating, OWN] if measures_own else relating
     if not names:
         return _at_face_value(cells)
-    found = fitted(names)
+    found = fitted(names, trials_differ=True)
+    trials_differ = found.gain_of_departures > TRIALS_DIFFER
+    if not trials_differ and found.gain_of_departures > NO_GAIN:
+        found = fitted(names, trials_differ=False)
     if len(names) > 1:
-        plain = fitted(names[:1])
+        plain = fitted(names[:1], trials_differ=trials_differ)
         if measures_own:
-            found = found if plain.deviance - found.deviance > WITH_REPEATS else plain
+            found = _averaged(found, plain)
         else:
             found = _without_repeats(found, plain, kinship.tested.calls.rows if kinship.tested.calls else None)
     knows_errors = found.terms[PLOT_ERROR] + found.terms.get(LINE_BY_TRIAL, 0) > LEAST_KNOWN_ERROR
     means = line_means(cells, found.noise)
     return Estimate(found.genetic, found.terms, found.noise, means, found.converged, knows_errors)
+
+
+def _averaged(full: Variances, plain: Variances) -> Variances:
+    """The mean of the fits with all the kernels and with the first alone, each weighted by how probable it is."""
+    share = float(expit((plain.deviance - full.deviance) / 2 + np.log(ODDS_ON_ALL_KERNELS)))
+
+    def by_name(of_full: dict[str, float], of_plain: dict[str, float]) -> dict[str, float]:
+        return {name: share * value + (1 - share) * of_plain.get(name, 0) for name, value in of_full.items()}
+
+    noise = Noise(
+        by_name(full.noise.interactions, plain.noise.interactions),
+        share * full.noise.scales + (1 - share) * plain.noise.scales,
+        share * full.noise.line_by_trial + (1 - share) * plain.noise.line_by_trial,
+        share * full.noise.plot_error + (1 - share) * plain.noise.plot_error,
+    )
+    likelier = full if share > 0.5 else plain
+    return replace(
+        likelier, terms=by_name(full.terms, plain.terms), genetic=by_name(full.genetic, plain.genetic), noise=noise
+    )
 
 
 def _without_repeats(full: Variances, plain: Variances, genotyped: MarkerRows | None) -> Variances:
