@@ -20,7 +20,7 @@ from gs_core.analyses.scoring import ScoringSpec
 from gs_core.analyses.selector import MAX_DECIDED, PlantFile, SelectorSpec
 from gs_core.analyses.sizes import START, adjusting_cost, kept_markers, reading_cost
 from gs_core.analyses.trials import TrialsSpec
-from gs_core.catalogue import STANDARD, find_model
+from gs_core.catalogue import DEFAULT, STANDARD, find_model
 from gs_core.data.errors import InputError
 from gs_core.data.plants import Plants
 from gs_core.readers.archives import members
@@ -128,7 +128,12 @@ def _training_set(spec: TrainingSetSpec, data: _Data) -> Cost:
     n_lines, n_markers = min(len(dataset.genotyped), MAX_LINES), kept_markers(dataset, spec.data.markers)
     choosing = 4e-10 * spec.size * min(n_lines, MAX_CANDIDATES) ** 2
     seconds = 1e-11 * n_lines**2 * n_markers + 4e-11 * n_lines**3 + choosing
-    return reading_cost(dataset) + Cost(seconds, 45 * n_lines**2 / GIGABYTE)
+    gigabytes = 45 * n_lines**2 / GIGABYTE
+    if spec.training:
+        size = len(dataset.phenotyped), n_markers, len(dataset.phenotypes.plots)
+        seconds += find_model(DEFAULT).seconds(*size)
+        gigabytes = max(gigabytes, find_model(DEFAULT).gigabytes(*size))
+    return reading_cost(dataset) + Cost(seconds, gigabytes)
 
 
 @_cost.register

@@ -13,7 +13,7 @@ from gs_core.analyses.files import FilesInMemory, GenotypeFile
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.data.errors import InputError
 from gs_core.readers.formats.vcf_phase import read_haplotypes
-from tests.support import analyse, data_spec, dosages_in, gebv_of, source
+from tests.support import analyse, data_spec, dosages_in, gebv_of, source, with_relatives
 
 
 def predicted(tables, weights=None, model="gblup", **choices):
@@ -51,8 +51,54 @@ def test_an_index_has_the_variance_of_its_summed_effects(mapped):
 
 def test_a_non_additive_model_gives_way(mapped):
     outcome = predicted(mapped, model="rkhs")
-    assert outcome.tables["crosses"].equals(predicted(mapped).tables["crosses"])
-    assert "so GBLUP was used" in outcome.summary["notes"][0]
+    assert outcome.tables["crosses"].equals(predicted(mapped, model="combined").tables["crosses"])
+    assert "so Combined BLUP was used" in outcome.summary["notes"][0]
+
+
+def with_own_effects(tables):
+    """Each line gets an effect that it shows at every site, and that no marker or relative tells of."""
+    records = tables["phenotypes"]
+    lines = records["line"].unique()
+    own = pd.Series(np.random.default_rng(0).normal(0, 5, len(lines)), lines)
+    return tables | {"phenotypes": records.assign(**{"yield": records["yield"] + records["line"].map(own)})}
+
+
+@pytest.mark.parametrize("model", ["combined", "auto"])
+def test_the_default_model_crosses_on_breeding_values_and_not_on_whole_values(mapped, model):
+    tables = with_own_effects(mapped)
+    ranking = analyse(tables, "combined").tables["ranking"].set_index("line")
+    outcome = predicted(tables, model=model)
+    parents, best = outcome.tables["parents"].set_index("line")["value"], ranking["breeding_value"].nlargest(6)
+    assert parents.to_dict() == pytest.approx(best.to_dict())
+    assert set(parents.index) != set(ranking["gebv"].nlargest(6).index)
+    assert (outcome.tables["crosses"]["sd"] > 0).all() and outcome.summary["notes"] == []
+
+
+def test_a_parent_without_markers_has_crosses_with_means_and_coancestries_from_the_pedigree(mapped):
+    sibs = mapped["phenotypes"].query("family == 'F01'")["line"].unique()[:2].tolist()
+    others = mapped["phenotypes"].query("family == 'F04'")["line"].unique()[:2].tolist()
+    mapped["pedigree"] = with_relatives()["pedigree"]
+    mapped["genotypes"] = mapped["genotypes"][mapped["genotypes"]["line"] != sibs[0]]
+    outcome = predicted(mapped, model="combined", parents=(*sibs, *others))
+    crosses = by_pair(outcome)
+    assert list(crosses["sd"].isna()) == list(crosses.index.str.contains(sibs[0]))
+    of_genotyped = by_pair(predicted(mapped, model="combined", parents=(sibs[1], *others)))
+    assert list(crosses["sd"].dropna()) == pytest.approx(list(of_genotyped["sd"]))
+    assert crosses.at[" ".join(sibs), "coancestry"] > crosses.at[f"{sibs[0]} {others[0]}", "coancestry"] + 0.1
+    assert crosses["mean"].notna().all() and "Without markers: 1 parent" in outcome.summary["notes"][0]
+    assert np.linalg.eigvalsh(outcome.tables["coancestry"])[0] > 0
+    everyone = predicted(mapped, model="combined", top=500).tables["parents"]["line"]
+    assert sibs[0] in set(everyone) and "F01m" not in set(everyone)
+
+
+def test_a_pedigree_alone_gives_means_and_records_alone_are_refused(tables):
+    records = {"phenotypes": tables["phenotypes"]}
+    crosses = predicted(records | {"pedigree": with_relatives()["pedigree"]}, model="combined").tables["crosses"]
+    are_sibs = crosses["parent_1"].str[:3] == crosses["parent_2"].str[:3]
+    assert list(crosses["coancestry"]) == pytest.approx(list(0.25 * are_sibs))
+    assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
+    with pytest.raises(InputError, match="--genotypes"):
+        predicted(records, model="combined")
 
 
 def test_the_order_and_the_columns_of_the_map_do_not_matter(mapped):
@@ -81,10 +127,11 @@ def test_only_the_crosses_of_a_doubtful_parent_lose_their_sd(mapped, call, note)
     assert outcome.summary["notes"][0].startswith(note)
 
 
-def test_a_relationship_matrix_gives_means(tables):
+@pytest.mark.parametrize("model", ["gblup", "combined"])
+def test_a_relationship_matrix_gives_means(tables, model):
     Z = dosages_in(tables).pipe(lambda calls: calls - calls.mean()).fillna(0)
     matrix = (Z @ Z.T / 60).rename_axis(columns=None).reset_index()
-    crosses = predicted({"phenotypes": tables["phenotypes"], "relationship": matrix}).tables["crosses"]
+    crosses = predicted({"phenotypes": tables["phenotypes"], "relationship": matrix}, model=model).tables["crosses"]
     assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
 
 
@@ -154,3 +201,16 @@ def test_lines_to_phenotype_are_untested_and_beat_random_ones(tables):
     )
     with pytest.raises(InputError, match="no choice to make"):
         run_training_set(replace(spec, size=100), files)
+
+
+@pytest.mark.parametrize("error_sd", [3, 12])
+def test_a_trial_is_planned_for_the_heritability_that_the_records_show(tables, error_sd):
+    records, truth = tables["phenotypes"], tables["true_values"].set_index("line")["yield"]
+    noise = np.random.default_rng(0).normal(0, error_sd, len(records))
+    tables["phenotypes"] = records.assign(**{"yield": 50 + records["line"].map(truth) + noise})
+    files = FilesInMemory()
+    spec = TrainingSetSpec(data_spec(files, tables), 8, "yield")
+    expected = truth.var() / (truth.var() + error_sd**2 / 3)
+    assert run_training_set(spec, files).summary["heritability"] == pytest.approx(expected, abs=0.15)
+    assert run_training_set(replace(spec, heritability=0.2), files).summary["heritability"] == 0.2
+    assert run_training_set(replace(spec, trait=None), files).summary["heritability"] == 0.5

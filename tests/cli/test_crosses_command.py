@@ -20,6 +20,7 @@ def test_all_crosses_among_the_best_lines(crosses, tmp_path, capsys):
     table = pd.read_csv(tmp_path / "out" / "crosses.csv")
     assert list(table)[:5] == ["parent_1", "parent_2", "mean", "sd", "usefulness"]
     assert (table["usefulness"] > table["mean"]).sum() == 10
+    assert json.loads((tmp_path / "out" / "summary.json").read_text())["model"] == "combined"
     assert "that of the progeny's predicted values" in capsys.readouterr().err
 
 

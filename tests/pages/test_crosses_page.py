@@ -8,7 +8,7 @@ from gs_core.workspace.job_process import run_job
 from pages.parts.crosses import choices
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import finish, press
-from tests.support import data_spec, finished
+from tests.support import data_spec, finished, quick
 
 PLAN, SET = {"crosses_step": "Mating plan"}, {"crosses_step": "Lines to phenotype"}
 
@@ -73,3 +73,18 @@ def test_what_is_known_of_a_parent_outlasts_a_plan_without_it(project, tables):
     page = visit("crosses", step="plan")
     press(page, labelled(page.multiselect, "Male-sterile").unselect("P01"), PLAN)
     assert project.draft("mating", MatingRules) == MatingRules(male_sterile=("P04",), forbidden=known.forbidden)
+
+
+@pytest.mark.parametrize("model", [None, "combined", "auto"])
+def test_the_default_model_gives_the_crosses_with_or_without_a_run(project, mapped, model, quick_members):
+    unmarked = mapped["phenotypes"].groupby("line")["yield"].mean().idxmax()
+    mapped["genotypes"] = mapped["genotypes"][mapped["genotypes"]["line"] != unmarked]
+    project.confirm_data(data := data_spec(project.files, mapped))
+    if model:
+        finished(project, PredictionSpec(data, ("yield",), (quick(model),)))
+    page = finish(project, visit("crosses"), "Predict crosses")
+    assert any("Breeding values (Combined BLUP)" in caption.value for caption in page.caption)
+    crosses = page.dataframe[0].value
+    assert list(crosses["sd"].isna()) == list((crosses[["parent_1", "parent_2"]] == unmarked).any(axis=1))
+    assert crosses["sd"].isna().sum() == 19
+    assert len(finish(project, press(page, page, PLAN), "Make the plan", **PLAN).dataframe[0].value) == 10

@@ -1,25 +1,24 @@
 """Predicts every cross among the parents: the one path behind the page and the command line."""
 
 import re
-from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gs_core.analyses.crosses.parents import best_parents, coancestries, fit_breeding_values, possible_parents
 from gs_core.analyses.crosses.phase import haplotypes_of
-from gs_core.analyses.crosses.spec import CrossesSpec, is_additive
+from gs_core.analyses.crosses.spec import CrossesSpec, suits_crosses
 from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.files import DataSpec, Files
 from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.analyses.prediction.plan import Plan, make_plan
-from gs_core.analyses.prediction.ranking import line_scores
 from gs_core.catalogue import find_model, title_of
+from gs_core.catalogue.entry import BREEDING_VALUES
 from gs_core.data.context import Context, Monitor
-from gs_core.data.errors import InputError, listed, quoted
+from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.genotypes import as_floats
-from gs_core.data.rounding import is_constant, with_ties
-from gs_core.readers.names import clean, keyword
+from gs_core.readers.names import keyword
 from gs_core.selection.crosses.linkage import Unit, linkage_of
 from gs_core.selection.crosses.usefulness import cross_table, intensity, usual_progeny, with_valid_variance
 from gs_core.selection.crosses.variance import Parents, progeny_variances
@@ -28,18 +27,9 @@ READ, PLANNED, FITTED = 0.05, 0.4, 0.9
 UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
 UNITS: dict[str, Unit] = {"cm": "cM", "mb": "Mb", "mbp": "Mb", "bp": "bp"}
 SHRUNK = (
-    "Marker effects are shrunk, so an SD is that of the progeny's predicted values. Their true values spread more "
-    "widely, and usefulness is what selection on these markers can be expected to reach."
+    "An SD is that of the progeny's predicted values, so usefulness is the breeding value that selecting them on "
+    "these markers can be expected to reach."
 )
-
-
-@dataclass(frozen=True, eq=False)
-class Additive:
-    """`values` are lines × traits, as deviations from the `means`, and `effects` markers × traits."""
-
-    values: pd.DataFrame
-    means: dict[str, float]
-    effects: pd.DataFrame | None
 
 
 def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
@@ -49,24 +39,18 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
     weights = pd.Series(list(spec.weights.values()), [dataset.phenotypes.find_trait(name) for name in spec.weights])
     for trait in weights.index[weights.index.duplicated()]:
         raise InputError(f"The trait {quoted(trait)} is named twice. Name it once.")
-    named = named_parents(spec, dataset.predictable)
     plan = make_plan(spec.additive, dataset, files, context.part(READ, PLANNED))
-    notes = [
-        f"{title_of(model.name)} does not give additive marker effects, so {title_of(plan.models[0].name)} was used."
-        for model in spec.training.models
-        if not any(map(is_additive, spec.training.models))
-    ]
-    additive = _fit(plan, plan.ranked if named.empty else named, context.part(PLANNED, FITTED), notes)
+    notes = _notes_on_model(spec)
+    additive = fit_breeding_values(plan, possible_parents(spec, plan), context.part(PLANNED, FITTED), notes)
     # One trait keeps its unit and its sign.
     direction, weights = (float(np.sign(weights.iloc[0])), weights**0) if len(weights) == 1 else (1.0, weights)
-    values = _best(additive.values @ weights, direction, spec.n_parents)
-    if named.empty and len(values) < spec.top:
+    values = best_parents(additive.values @ weights, direction, spec.n_parents)
+    if not spec.parents and len(values) < spec.top:
         notes.append(f"There are only {len(values):,} lines to choose from, so all of them are parents.")
     context.monitor.progress(FITTED, "Predicting the crosses")
     variances, about, said = _variances(spec, plan, files, values.index, additive.effects, weights, notes)
     crosses = cross_table(values, variances, spec.selected_share, direction)
-    rows = plan.inputs.relatives.select(values.index)
-    coancestry = rows.products(rows) / rows.matrix.scale / (dataset.genotypes.ploidy if dataset.genotypes else 2)  # type: ignore[arg-type]
+    coancestry = coancestries(values.index, plan)
     first, second = (values.index.get_indexer(crosses[column]) for column in ("parent_1", "parent_2"))
     by_trait = additive.values.loc[values.index, weights.index if len(weights) > 1 else []]
     means = pd.DataFrame((by_trait.to_numpy()[first] + by_trait.to_numpy()[second]) / 2, columns=by_trait.columns)
@@ -88,56 +72,37 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
     return Outcome(tables, summary | provenance(spec))
 
 
-def named_parents(spec: CrossesSpec, known: pd.Index) -> pd.Index:
-    named = pd.Index([spec.data.aliases.get(name, name) for name in map(clean, spec.parents)], dtype=str).unique()
-    if len(unknown := named.difference(known)):
-        raise InputError(f"There is no genotype for the parent {listed(unknown)}. The lines are {listed(known, 3)}.")
-    return named
-
-
-def _fit(plan: Plan, lines: pd.Index, context: Context, notes: list[str]) -> Additive:
-    (choice,), values, means, effects = plan.models, {}, {}, {}
-    for trait, own in zip(plan.traits, context.members(len(plan.traits), "trait"), strict=True):
-        own = replace(own, stage=f"{title_of(choice.name)}, {trait.trait}")
-        own.progress(0)
-        model = find_model(choice.name).build(choice.settings)
-        model.fit(plan.records_for(choice.name, trait), plan.inputs, own)
-        means[trait.trait] = model.report.mean
-        if (found := model.marker_effects()) is None:
-            values[trait.trait] = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=False)["gebv"]
-        else:
-            # The model's own prediction would spend most of its time on reliabilities.
-            effects[trait.trait] = own_effects = found.set_index("marker")["effect"]
-            parts = plan.inputs.markers.select(lines).centred_blocks()
-            values[trait.trait] = pd.Series(sum(Z @ own_effects.to_numpy()[part] for part, Z in parts), lines)
-        notes += [f"{quoted(trait.trait)}: {note}" for note in model.report.notes]
-    return Additive(pd.DataFrame(values), means, pd.DataFrame(effects) if effects else None)
-
-
-def _best(values: pd.Series, direction: float, number: int) -> pd.Series:
-    """In the order of a ranking: lines with equal values follow their names."""
-    if len(values) < 2:
-        raise InputError("There is only one line to choose from, and a cross needs two.")
-    if is_constant(values.to_numpy()):
-        raise InputError("The markers explain no differences between these lines, so their crosses cannot be ranked.")
-    values = values.sort_index()
-    return values.iloc[np.argsort(-direction * with_ties(values.to_numpy()), kind="stable")[:number]]
+def _notes_on_model(spec: CrossesSpec) -> list[str]:
+    """Says so if the default model stands in for those chosen. Auto's breeding values are that model's anyway."""
+    chosen = [find_model(model.name) for model in spec.training.models]
+    if any(map(suits_crosses, spec.training.models)) or any(BREEDING_VALUES in entry.abilities for entry in chosen):
+        return []
+    used = title_of(spec.additive.models[0].name)
+    return [f"{entry.title} does not give additive marker effects, so {used} was used." for entry in chosen]
 
 
 def _variances(
     spec: CrossesSpec,
     plan: Plan,
     files: Files,
-    names: pd.Index,
+    everyone: pd.Index,
     effects: pd.DataFrame | None,
     weights: pd.Series,
     notes: list[str],
 ) -> tuple[np.ndarray, pd.DataFrame, dict[str, Any]]:
     """NaN where none is valid. With a table about the parents, and the summary's part on what was assumed."""
-    variances = np.full((len(names), len(names)), np.nan)
+    variances = np.full((len(everyone), len(everyone)), np.nan)
+    has_markers = everyone.isin(plan.dataset.genotyped)
+    names = everyone[has_markers]
     if effects is None:
-        notes.append("A relationship matrix gives no marker effects, so the crosses have means alone.")
-        return variances, pd.DataFrame(index=names), {"progeny": spec.progeny, "assumptions": []}
+        notes.append("Without markers there are no marker effects, so the crosses have means alone.")
+    elif len(unmarked := everyone[~has_markers]):
+        notes.append(
+            f"Without markers: {counted(len(unmarked), 'parent')} ({listed(unmarked, 3)}). Their crosses have means "
+            "alone, and their coancestries come from the pedigree, or are 0 without one."
+        )
+    if effects is None or names.empty:
+        return variances, pd.DataFrame(index=everyone), {"progeny": spec.progeny, "assumptions": []}
     panel, genotypes = plan.inputs.markers.panel, plan.dataset.require_genotypes()
     own = genotypes.select(names).at_markers(panel.markers)
     filled = plan.inputs.markers.select(names).centred()
@@ -147,14 +112,14 @@ def _variances(
     valid = with_valid_variance(parents, names, linkage, progeny, notes, rough=spec.rough_sd)
     if valid.sum() > 1:
         found = progeny_variances(parents, (effects @ weights).to_numpy(), linkage, progeny)
-        variances = np.where(valid[:, None] & valid, found, np.nan)
+        variances[np.ix_(has_markers, has_markers)] = np.where(valid[:, None] & valid, found, np.nan)
     gaps = np.isnan(parents.calls)
     further = {
         f"{(~linkage.placed).sum():,} markers without a place are taken as unlinked.": not linkage.placed.all(),
         "The phase comes from the VCF.": parents.haplotypes is not None,
         f"{parents.unphased.mean():.1%} of the calls of the parents are heterozygous and unphased. Each is taken to "
         "segregate independently, which makes SDs smaller.": parents.unphased.any(),
-        f"{gaps.mean():.1%} of the calls of the parents are missing, and filled as the model fills them.": gaps.any(),
+        f"{gaps.mean():.1%} of the calls of the parents are missing, and were filled.": gaps.any(),
         "Chromosomes pair at random in bivalents, without double reduction.": own.ploidy > 2,
     }
     assumptions = [SHRUNK, *said, *(text for text, holds in further.items() if holds)] if valid.sum() > 1 else []

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field, replace
 
 from gs_core.analyses.files import DataSpec
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.catalogue import find_model
-from gs_core.catalogue.entry import MARKER_EFFECTS, NON_ADDITIVE
+from gs_core.catalogue import DEFAULT, find_model
+from gs_core.catalogue.entry import BREEDING_VALUES, CHOOSES, MARKER_EFFECTS, NON_ADDITIVE
 from gs_core.data.errors import InputError
 from gs_core.selection.crosses.linkage import MapRules
 from gs_core.selection.crosses.variance import Progeny
@@ -14,9 +14,12 @@ from gs_core.selection.crosses.variance import Progeny
 MAX_PARENTS = 500
 
 
-def is_additive(model: ModelChoice) -> bool:
+def suits_crosses(model: ModelChoice) -> bool:
+    """Whether it gives breeding values and additive marker effects of its own."""
     abilities = find_model(model.name).abilities
-    return MARKER_EFFECTS in abilities and NON_ADDITIVE not in abilities
+    if MARKER_EFFECTS not in abilities or CHOOSES in abilities:
+        return False
+    return BREEDING_VALUES in abilities or NON_ADDITIVE not in abilities
 
 
 @dataclass(frozen=True)
@@ -55,8 +58,8 @@ class CrossesSpec:
 
     @property
     def additive(self) -> PredictionSpec:
-        """What is fitted. Only additive value passes to the progeny, so GBLUP stands in for other models."""
-        model = next(filter(is_additive, self.training.models), ModelChoice("gblup"))
+        """What is fitted. The default model stands in for those that do not suit crosses."""
+        model = next(filter(suits_crosses, self.training.models), ModelChoice(DEFAULT))
         return replace(self.training.with_one_model(model), traits=tuple(self.weights), lower_is_better=())
 
     @property

@@ -7,8 +7,11 @@ import streamlit as st
 
 from gs_core.analyses.crosses.spec import MAX_PARENTS, CrossesSpec
 from gs_core.analyses.dataset import Dataset
-from gs_core.analyses.prediction.plan import line_table
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
+from gs_core.analyses.prediction.inputs import reach_of
+from gs_core.analyses.prediction.lines import line_table
+from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.catalogue import find_model
 from gs_core.data.errors import InputError, listed
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE, Phenotypes
@@ -31,13 +34,13 @@ UNITS: dict[Unit | None, str] = {None: "As the map shows", "cM": "cM", "M": "Mor
 
 def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     dataset, key, trained = dataset_of(project, data.spec), f"crosses {data.id}", launched(project, PredictionSpec)
-    training = next(
-        (spec for spec in trained if spec.data == data.spec), PredictionSpec(data.spec, (), (ModelChoice("gblup"),))
-    )
+    training = next((spec for spec in trained if spec.data == data.spec), PredictionSpec(data.spec, (), DEFAULT_MODELS))
     parents, weights = starting_point(project)
     before = project.draft("crosses", CrossesSpec) or CrossesSpec(training, {"": 1})
     lower = {trait for spec in trained for trait in spec.lower_is_better}
     weights = _weights(dataset.phenotypes, weights, lower, key)
+    model = find_model(replace(before, training=training).additive.models[0].name)
+    known = reach_of(model, dataset, dataset.inputs(data.spec.markers))
     top, families, (left, middle, right) = before.top, None, st.columns(3)
     if (
         left.selectbox("Parents", PARENTS, int(bool(parents)), help=explain("Parents"), key=f"{key} parents")
@@ -45,9 +48,9 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     ):
         parents, top = (), middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
         with right:
-            families = genotyped_families("From families", dataset, before.training.rank_families, key)
+            families = families_among("From families", dataset, known, before.training.rank_families, key)
     else:
-        parents = _named(dataset, parents, key)
+        parents = _named(known, parents, key)
     left, middle, _ = st.columns(3)
     kinds: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
     at = list(kinds).index(before.progeny)
@@ -70,10 +73,11 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     return CrossesSpec(training, weights, parents, top, progeny, share / 100, rules, rough)
 
 
-def genotyped_families(
-    label: str, dataset: Dataset, before: tuple[str, ...] | None, key: str
+def families_among(
+    label: str, dataset: Dataset, names: pd.Index, before: tuple[str, ...] | None, key: str
 ) -> tuple[str, ...] | None:
-    lines = line_table(dataset).loc[dataset.genotyped]
+    """A choice among the families that these lines belong to, if there are several."""
+    lines = line_table(dataset, names).loc[names]
     families = sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
     return family_choice(label, families, before, key) if len(families) > 1 else None
 
@@ -118,10 +122,10 @@ def _per_sd(phenotypes: Phenotypes, trait: str) -> float:
     return float(f"{1 / spread:.2g}") if spread > 0 else 1.0
 
 
-def _named(dataset: Dataset, before: tuple[str, ...], key: str) -> tuple[str, ...]:
-    if absent := [name for name in before if name not in dataset.genotyped]:
-        show_notes([f"Without a genotype, and so left out: {listed(absent)}."])
-    usual, lines = [name for name in before if name not in absent], sorted(dataset.genotyped, key=natural_order)
+def _named(known: pd.Index, before: tuple[str, ...], key: str) -> tuple[str, ...]:
+    if absent := [name for name in before if name not in known]:
+        show_notes([f"Without a breeding value from these data, and so left out: {listed(absent)}."])
+    usual, lines = [name for name in before if name not in absent], sorted(known, key=natural_order)
     lines = narrowed(pd.Index(lines), f"{key} search", [*usual, *st.session_state.get(f"{key} named", ())])
     named = st.multiselect("Parents by name", lines, usual, wrap=True, key=f"{key} named")
     if len(named) < 2:

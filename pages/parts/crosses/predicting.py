@@ -64,11 +64,11 @@ def _results(project: Project, run: Job) -> None:
     terms = " ".join(f"{weight:+g} × {code(trait)}" for trait, weight in spec.weights.items())
     what = f"the index {terms}" if len(spec.weights) > 1 else code(criterion(spec))
     way = "less" if summary["lower_is_better"] else "more"
-    said = f"Additive values ({title_of(summary['model'])}) of {what}, as deviations from the mean; {way} is better."
+    said = f"Breeding values ({title_of(summary['model'])}) of {what}, as deviations from the mean; {way} is better."
     if has_sd := crosses["sd"].notna().any():
         said += (
             f" {PROGENY[summary['progeny']]}: the best {100 * spec.selected_share:g}% lie {summary['intensity']:.2f} "
-            "SD from their cross's mean. The SDs are those of predicted values, and true values spread more widely."
+            "SD from their cross's mean. The SDs are those of predicted values, on which progeny are selected."
         )
     st.caption(said)
     name, tab = open_tab(["All crosses", *["Mean and spread"] * int(has_sd), "Parents", "Assumptions"], "crosses tab")
@@ -82,7 +82,7 @@ def _results(project: Project, run: Job) -> None:
             columns = {
                 "line": "Line",
                 "family": "Family",
-                "value": number("Additive value", format=decimals_for(parents["value"])),
+                "value": number("Breeding value", format=decimals_for(parents["value"])),
                 "heterozygosity": number("Heterozygous", format="percent"),
                 "call_rate": number("Call rate", format="percent"),
                 **_by_trait(parents, "gebv_"),

@@ -4,13 +4,19 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.analyses.crosses.training_set import MAX_SIZE, TrainingSetSpec, check_sizes, known_and_candidates
+from gs_core.analyses.crosses.training_set import (
+    MAX_SIZE,
+    USUAL_HERITABILITY,
+    TrainingSetSpec,
+    check_sizes,
+    known_and_candidates,
+)
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.outcome import Outcome
 from gs_core.data.errors import counted
 from gs_core.reports.crosses import cdmean_by_size
 from gs_core.workspace.projects import DataVersion, Project
-from pages.parts.crosses.choices import genotyped_families
+from pages.parts.crosses.choices import families_among
 from pages.parts.crosses.start import starting_point
 from pages.parts.display import downloads, plot, show_table
 from pages.parts.glossary import explain
@@ -70,10 +76,11 @@ def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSet
             0.99,
             before.heritability,
             0.05,
+            placeholder="From the records" if trait else f"{USUAL_HERITABILITY:g}",
             help=explain("Heritability to plan for"),
             key=f"{key} h",
         )
-        families = genotyped_families("Candidate families", dataset, before.families, key)
+        families = families_among("Candidate families", dataset, dataset.genotyped, before.families, key)
     return replace(before, size=size, trait=trait, heritability=heritability, families=families)
 
 
@@ -90,9 +97,11 @@ def _chosen(outcome: Outcome) -> None:
     }
     for column, (name, (value, beside)) in zip(st.columns(3), cards.items(), strict=True):
         column.metric(name, f"{value:.3f}", beside, "off", border=True, help=explain("CDmean"), delta_arrow="off")
+    stated = summary["spec"]["heritability"]
+    heritability = f"{summary['heritability']:.2f}" if stated is None else f"{stated:g}"
     st.caption(
         "CDmean: the mean reliability with which a candidate is told from the candidates' mean, expected from the "
-        f"relationships alone at a heritability of {summary['spec']['heritability']:g}. It includes telling families "
+        f"relationships alone at a heritability of {heritability}. It includes telling families "
         "apart, which is easier than ranking sibs."
     )
     left, right = st.columns([2, 3])
