@@ -10,15 +10,30 @@ from typing import Any
 import pandas as pd
 
 from gs_core import __version__
+from gs_core.analyses.error_factors import ERROR_FACTORS
 from gs_core.analyses.fitted import FittedModel
 from gs_core.data.plain import to_json
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
+    """`tables` are for the user. One that only serves later analyses is moved from there to `working_tables`, which a
+    project stores with the run and no command writes."""
+
     tables: dict[str, pd.DataFrame]
     summary: dict[str, Any]
     models: tuple[FittedModel, ...] = field(default=())
+    working_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if ERROR_FACTORS in self.tables:
+            tables = dict(self.tables)
+            self.working_tables[ERROR_FACTORS] = tables.pop(ERROR_FACTORS)
+            object.__setattr__(self, "tables", tables)
+
+    @property
+    def all_tables(self) -> dict[str, pd.DataFrame]:
+        return self.tables | self.working_tables
 
     @property
     def notes(self) -> list[str]:

@@ -16,7 +16,7 @@ from gs_core.reports.spreadsheets import csv_bytes, excel_bytes, number_formats,
 MOST_POINTS, MOST_PLOTS, NEAR_MISSES = 5000, 4, 10
 CHANCE = (
     "How likely it is that its true index is high enough for a list of this length, among those that pass the limits. "
-    "It rests on the model's error variances, and takes no account of rules on families."
+    "It rests on the model's account of its errors, and takes no account of rules on families."
 )
 EXPECTED = (
     "In the true values. Where genetic covariances are known, it also counts what the other traits tell of this one, "
@@ -101,6 +101,7 @@ def workbook(shortlist: Outcome, heading: Heading) -> bytes:
         ("Saved", heading.saved),
         ("Note", heading.note),
         ("Selected", f"{size_in_words(shortlist)}. {diversity_in_words(shortlist)}"),
+        ("Values", summary.get("kinds", "")),
         *((f"Accuracy for {trait}", words) for trait, words in summary["accuracy"].items()),
         *(("Warning", note) for note in summary["notes"]),
         *(("Note of a run", note) for note in summary.get("cautions", ())),

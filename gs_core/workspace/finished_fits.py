@@ -48,7 +48,7 @@ class FinishedFits:
 
 def _read(place: Path) -> HeldOut | Ranking:
     stored = load_run(place)
-    tables, about = stored.tables, stored.summary
+    tables, about = stored.all_tables, stored.summary
     if "fit" in about:
         (fitted,) = load_models(model_files(place / "model"))
         return Ranking({name: tables[name] for name in about["tables"]}, about["fit"], fitted)

@@ -13,7 +13,7 @@ from gs_core.workspace.atomic import appearing
 def save_run(outcome: Outcome, folder: Path) -> None:
     with appearing(folder) as scratch:
         scratch.mkdir()
-        for name, table in outcome.tables.items():
+        for name, table in outcome.all_tables.items():
             table.to_parquet(scratch / f"{name}.parquet", index=False)
         if outcome.models:
             save_models(outcome.models, scratch / "model")

@@ -7,16 +7,21 @@ import pytest
 from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.families import FamiliesSpec
 from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
+from gs_core.analyses.prediction.plan import make_plan
 from gs_core.analyses.prediction.spec import Validation
 from gs_core.analyses.scoring import ScoringSpec
-from gs_core.analyses.shortlists.card import records_of, relatives_of
+from gs_core.analyses.shortlists.card import both_values, records_of, relatives_of
 from gs_core.analyses.shortlists.columns import PROBABILITY, models_of, starting_from
 from gs_core.analyses.shortlists.covariances import with_covariances
 from gs_core.analyses.shortlists.gathering import gather
 from gs_core.analyses.shortlists.realised import realised_gains
 from gs_core.analyses.shortlists.spec import Column, ShortlistSpec
 from gs_core.analyses.trials import TrialsSpec
+from gs_core.data.context import Context
+from gs_core.data.errors import InputError
 from gs_core.data.plain import from_json
+from gs_core.models.combined.model import Combined
+from gs_core.reports.sharing import Heading, html_report
 from gs_core.selection.shortlist.deciding import decide
 from gs_core.selection.shortlist.rules import Goal, Limit
 from gs_core.workspace import demos, projects
@@ -182,3 +187,71 @@ def test_realised_gain_in_a_weighted_sum_of_families(project, tables):
     sums = (new["yield"] - 2 * new["height"]).groupby(new["family"]).mean()
     assert found["trait"] == "weighted sum"
     assert found["realised"] == pytest.approx(sums.groupby(entries_of(outcome)["selected"]).mean().diff().iloc[1])
+
+
+def dense_error_covariance(run, project, lines):
+    """Of the default model's values, by inverting the records' covariance, with the trials' means fixed."""
+    plan = make_plan(run.spec, load_dataset(run.spec.data, project.files), project.files)
+    model = Combined()
+    model.fit(plan.records_for("combined", plan.traits[0]), plan.inputs, Context())
+    solution = model.solution
+    everyone = solution.kinship.group(lines, solution.kinship.markers)
+    (K,) = solution.kinship.between(everyone, everyone, solution.genetic)
+    tested = lines.get_indexer(solution.kinship.tested.names)
+    inverse = np.linalg.inv(K[np.ix_(tested, tested)] + np.diag(1 / solution.means.precisions))
+    P = inverse - np.outer(inverse.sum(axis=0), inverse.sum(axis=0)) / inverse.sum()
+    return model.unit**2 * (K - K[:, tested] @ P @ K[tested])
+
+
+@pytest.mark.parametrize("scored", [False, True])
+def test_chances_match_draws_from_the_whole_covariance_of_the_errors(project, tables, scored):
+    tables["phenotypes"] = tables["phenotypes"].query("location == 'A' and family < 'F04'")
+    spec, library = shortlist_spec(project, tables, "combined", ("yield",)), library_of(project)
+    trained = library.run(spec.columns[0].run)
+    if scored:
+        (job,), candidates = project.runs("prediction"), DataSpec(trained.spec.data.genotypes)
+        scores = finished(project, ScoringSpec(project.fitted(job), candidates, origin=job.id))
+        spec = starting_from(Column("", scores.id, "", "combined"), library)
+    pool = gather(spec.columns, library)
+    covariance = dense_error_covariance(trained, project, pool.entries.index)
+    true = np.random.default_rng(0).multivariate_normal(pool.values["yield"], covariance, 20_000)
+    ranks = pd.DataFrame(true, columns=pool.entries.index).loc[:, pool.is_candidate].rank(axis=1, ascending=False)
+    expected = (ranks <= 20).mean()
+    shared, independent = (
+        (decide(own, spec.rules).entries["chance"] - expected).abs().max()
+        for own in (pool, replace(pool, error_factors={}))
+    )
+    assert shared < min(0.015, independent)
+
+
+def test_a_list_of_parents_ranks_on_breeding_values_and_says_so(project, tables):
+    records = tables["phenotypes"]
+    own = pd.Series(np.random.default_rng(0).normal(0, 5, records["line"].nunique()), records["line"].unique())
+    records["yield"] += records["line"].map(own)
+    varieties, library = shortlist_spec(project, tables, "combined"), library_of(project)
+    parents = starting_from(replace(varieties.columns[0], breeding_values=True), library)
+    run = library.run(varieties.columns[0].run).outcome
+    ranking = run.tables["ranking"].query("trait == 'yield' and entry_type == 'candidate'").set_index("line")
+    lists = {"gebv": worked_out(project, varieties), "breeding_value": worked_out(project, parents)}
+    chosen = {column: list(entries_of(outcome).query("selected").index) for column, outcome in lists.items()}
+    assert chosen == {column: list(ranking[column].nlargest(20).index) for column in lists}
+    assert set(chosen["gebv"]) != set(chosen["breeding_value"])
+
+    entries, mean = entries_of(lists["breeding_value"]).loc[ranking.index], run.summary["fits"][0]["mean"]
+    assert list(entries["value of yield (breeding value)"]) == pytest.approx(list(mean + ranking["breeding_value"]))
+    assert list(entries["reliability"]) == pytest.approx(list(ranking["breeding_value_reliability"]))
+    assert entries["chance"].sum() == pytest.approx(20, abs=0.2)
+    card = both_values(parents.columns, library)["yield"].loc[ranking.index]
+    assert list(card["Genetic value"] - card["Breeding value"]) == pytest.approx(
+        list(ranking["gebv"] - ranking["breeding_value"])
+    )
+    report = html_report(lists["breeding_value"], Heading("List", "Project", 1, "today")).decode()
+    assert "passes on as a parent: yield, height" in report and "each line&#39;s own effect" in report
+    assert "as a variety: yield, height" in lists["gebv"].summary["kinds"]
+
+
+def test_a_run_with_one_kind_of_value_offers_no_other(project, tables):
+    spec, library = shortlist_spec(project, tables), library_of(project)
+    assert worked_out(project, spec).summary["kinds"] == "" and both_values(spec.columns, library) == {}
+    with pytest.raises(InputError, match="no breeding values"):
+        starting_from(replace(spec.columns[0], breeding_values=True), library)

@@ -5,8 +5,8 @@ from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.readers.source import Source
 from gs_core.workspace.shortlists import create_shortlist, shortlists_of
-from tests.browser.steps import choose, click, download, open_tab, settle
-from tests.support import eventually, finished, shortlist_spec, source
+from tests.browser.steps import choose, click, download, go, open_tab, settle, upload
+from tests.support import dosages_in, eventually, finished, shortlist_spec, source
 
 
 def enter(page, label, text):
@@ -91,3 +91,33 @@ def test_lassoed_points_join_the_list_and_travel_with_the_project(page, project,
     expect(page.get_by_role("heading", name="Shortlists")).to_be_visible()
     copy = project.workspace.projects()[0]
     assert copy.name == "p 2" and shortlists_of(copy)[0].spec.rules.overrides == forced
+
+
+def test_from_seedlings_on_a_smaller_panel_to_crosses_of_the_best_parents(page, project, mapped, tmp_path):
+    shortlist_spec(project, mapped, "combined")
+    calls = dosages_in(mapped)
+    calls.iloc[:, ::2].to_csv(seedlings := tmp_path / "seedlings.csv")
+    page.goto("/results")
+    open_tab(page, "Score new lines")
+    upload(page, 0, seedlings)
+    click(page, "Score candidates")
+    scores = pd.read_csv(download(page, "Download scores (CSV)")).set_index("line")
+    expect(page.get_by_text("intervals of Combined BLUP allow for that")).to_be_visible()
+    assert scores[["reliability", "breeding_value", "breeding_value_low"]].notna().all(axis=None)
+
+    go(page, "Shortlists")
+    page.get_by_text("Parents (breeding values)").click()
+    settle(page)
+    click(page, "Start shortlist")
+    expect(page.get_by_text("what a line passes on as a parent")).to_be_visible()
+    listed = pd.read_csv(download(page, "Download table (CSV)"))
+    assert list(listed["Line"]) == list(scores["breeding_value"].filter(like="F").nlargest(20).index)
+    assert listed["Chance"].between(0, 1).all()
+    open_tab(page, "Card")
+    expect(page.get_by_role("heading", name="As a variety and as a parent")).to_be_visible()
+    open_tab(page, "List")
+    click(page, "Plan crosses")
+    click(page, "Predict crosses")
+    crosses = pd.read_csv(download(page, "Download crosses (CSV)"))
+    assert {*crosses["parent_1"], *crosses["parent_2"]} == set(listed["Line"])
+    expect(page.get_by_text("Breeding values (Combined BLUP)")).to_be_visible()

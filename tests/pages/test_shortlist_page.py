@@ -107,3 +107,21 @@ def test_among_many_names_a_search_finds_any_and_the_card_stays_with_its_line(pr
     assert card().value == search("").value == "F06-024"
     page.slider[0].set_value(0.1)
     assert card().value == "F06-024"
+
+
+def test_a_list_of_parents_shows_breeding_values_on_every_tab_and_hands_its_trait_to_the_crosses(project, tables):
+    shortlist_spec(project, tables, "combined")
+    page = visit("shortlists")
+    labelled(page.radio, "Select for").set_value(True).run()
+    labelled(page.button, "Start shortlist").click().run()
+    rows = listed(page)
+    assert rows["yield (breeding value)"].is_monotonic_decreasing and rows["Chance"].between(0, 1).all()
+    labelled(page.radio, "Select for").set_value(False).run()
+    assert "yield" in listed(labelled(page.button, "Add trait").click().run())
+    for tab in TABS:
+        page.session_state["shortlist tab"] = tab
+        assert not page.run().exception and not page.error
+        if tab == "Card":
+            assert any({"Genetic value", "Breeding value"} <= set(table.value) for table in page.dataframe)
+    labelled(visit("shortlists").button, "Plan crosses").click().run()
+    assert list(project.draft("crosses", CrossesSpec).weights) == ["yield"]

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from scipy.linalg import null_space
 
 from gs_core.data.errors import InputError
+from gs_core.selection.shortlist.chances import chances
 from gs_core.selection.shortlist.changes import changed_rules, moves
 from gs_core.selection.shortlist.deciding import decide
 from gs_core.selection.shortlist.indices import build_index
@@ -163,3 +164,30 @@ def test_a_list_that_differs_from_what_the_rules_ask_says_so():
     quotas = Rules(goals, family_mode="quota", per_family=0, by_family={"F0": 2, "gone": 3}, limits={"a": Limit(1e9)})
     absent, empty = decide(pool, quotas).notes
     assert '"gone"' in absent and "2 places of 2" in empty
+
+
+@pytest.mark.parametrize("n_places", [1, 10])
+def test_chances_with_family_errors_match_counts_in_dense_draws(n_places):
+    generator, names = np.random.default_rng(0), pd.Index([f"L{at:02}" for at in range(80)])
+    families = np.arange(80) % 4
+    scores, errors = pd.Series(generator.normal(0, 0.5, 80), names), pd.Series(1.0 + families / 4, names)
+    loadings = pd.DataFrame(0.9 * np.eye(4)[families], names)
+    correlation = (loadings @ loadings.T).to_numpy() + 0.19 * np.eye(80)
+    true = generator.multivariate_normal(scores, correlation * np.outer(errors, errors), 40_000)
+    passing = true[:, 1:]
+    bars = np.sort(passing, axis=1)[:, [-n_places]]
+    found = chances(scores, errors, loadings, names[1:], n_places)
+    assert found.to_numpy() == pytest.approx((true >= bars).mean(axis=0), abs=0.012)
+    assert chances(scores[::-1], errors, loadings, names[1:], n_places)[names].equals(found)
+
+
+def test_an_error_that_all_entries_share_changes_no_chance():
+    pool, rules = simulated(300)[0], Rules({"a": Goal(1)}, size=30)
+    spread = float(np.sqrt(pool.error_variances["a"].iloc[0]))
+
+    def chances_with(shared):
+        factors = {"a": pd.DataFrame(shared, pool.entries.index, [0])}
+        errors = pool.error_variances.assign(a=spread**2 + shared**2)
+        return decide(replace(pool, error_variances=errors, error_factors=factors), rules).entries["chance"].to_numpy()
+
+    assert chances_with(3 * spread) == pytest.approx(decide(pool, rules).entries["chance"].to_numpy(), abs=0.01)

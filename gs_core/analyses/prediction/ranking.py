@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gs_core.analyses.error_factors import ERROR_FACTORS, factor_table
 from gs_core.analyses.fitted import FittedModel
 from gs_core.analyses.prediction.by_environment import attention_tables, environment_tables
+from gs_core.analyses.prediction.inputs import reach_of
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
 from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import find_model
@@ -36,7 +38,15 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lo
     ranks = _ranks(gebv, lower_is_better=lower_is_better)
     scores = scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - reach, gebv_high=gebv + reach)
     as_parents = model.breeding_values(lines, inputs)
-    return scores if as_parents is None else scores.join(as_parents)
+    return scores if as_parents is None else scores.join(_with_interval(as_parents))
+
+
+def _with_interval(as_parents: pd.DataFrame) -> pd.DataFrame:
+    """Breeding values with their reliabilities and 95% intervals."""
+    values = as_parents["breeding_value"]
+    reach = NORMAL_REACH * np.sqrt(as_parents.get("breeding_value_error_variance", np.nan))
+    table = as_parents.reindex(columns=["breeding_value", "breeding_value_reliability"])
+    return table.assign(breeding_value_low=values - reach, breeding_value_high=values + reach)
 
 
 def further_columns(scores: pd.DataFrame) -> list[str]:
@@ -73,6 +83,8 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
     tables |= model.tables()
     if (effects := model.marker_effects()) is not None:
         tables["marker_effects"] = effects
+    if (factors := factor_table(model, lines, plan.inputs)) is not None:
+        tables[ERROR_FACTORS] = factors
     if model.knows_environments:
         tables |= environment_tables(model, plan, trait, knows_levels=LEVELS in find_model(choice.name).abilities)
     tables = {name: part.assign(trait=trait.trait, model=choice.name) for name, part in tables.items()}
@@ -87,10 +99,12 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
         **report.details,
         **about_maps,
     }
+    learned = reach_of(find_model(choice.name), plan.dataset, plan.inputs).intersection(trait.values.table.index)
+    unmarked = tuple(learned.difference(plan.dataset.genotyped)) if genotypes else ()
     return Ranking(
         {"ranking": table.reset_index(drop=True).sort_values(["rank", "line"], ignore_index=True), **tables},
         summary,
-        FittedModel(choice.name, choice.settings, trait.trait, trait.lower_is_better, model.state()),
+        FittedModel(choice.name, choice.settings, trait.trait, trait.lower_is_better, model.state(), unmarked=unmarked),
     )
 
 

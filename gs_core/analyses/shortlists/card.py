@@ -1,12 +1,35 @@
-"""What is known of one entry beyond its predictions: its records and its relatives."""
+"""What is known of one entry beyond its place on a list: its two kinds of value, its records and its relatives."""
+
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
+from gs_core.analyses.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values, values_of
+from gs_core.analyses.shortlists.spec import Column, Library
 from gs_core.data.phenotypes import DESIGN, Phenotypes
 from gs_core.selection.shortlist.pool import Pool
 
 CLOSEST = 8
+
+
+def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.DataFrame]:
+    """By trait, where its run gives both: every line's genetic value and breeding value, with their reliabilities."""
+    tables = {}
+    for column in columns:
+        if column.trait in tables or column.environment or not kind_of_values(column, library):
+            continue
+        as_variety = values_of(replace(column, breeding_values=False), library).table
+        as_parent = values_of(replace(column, breeding_values=True), library).table
+        both = {
+            GENETIC_VALUE: as_variety["value"],
+            "Reliability": as_variety["reliability"],
+            BREEDING_VALUE: as_parent["value"],
+            "Reliability as a parent": as_parent["reliability"],
+        }
+        tables[column.trait] = pd.DataFrame(both)
+    return tables
 
 
 def records_of(entry: str, phenotypes: Phenotypes, unit: str) -> pd.DataFrame:

@@ -1,10 +1,12 @@
 """What each kind of run offers a shortlist, brought to one shape."""
 
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from gs_core.analyses.error_factors import ERROR_FACTORS, factors_in
 from gs_core.analyses.selector import stored_selector
 from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
 from gs_core.catalogue import CATALOGUE, title_of
@@ -20,6 +22,7 @@ from gs_core.trials.single import ENTRY
 
 KINDS = ("prediction", "scoring", "trials", "families", "selector")
 PROBABILITY = "probability of selection"
+GENETIC_VALUE, BREEDING_VALUE = "Genetic value", "Breeding value"
 SHAPE = {"value": np.nan, "error_variance": np.nan, "reliability": np.nan, "family": "", "entry_type": CANDIDATE}
 
 
@@ -32,6 +35,7 @@ class Values:
     adjusted: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
     checks: tuple[str, ...] = ()
     is_joint: bool = False
+    error_factors: pd.DataFrame | None = None
 
 
 def models_of(run: Run) -> dict[str, str]:
@@ -63,16 +67,44 @@ def traits_of(run: Run, model: str, library: Library) -> dict[str, bool]:
     return {own["trait"]: own["lower_is_better"] for own in library.trained(run).outcome.summary["traits"]}
 
 
+def traits_with_breeding_values(run: Run, model: str) -> set[str]:
+    """Those for which this model of the run gives what lines pass on, apart from their whole genetic values."""
+    ranking = run.outcome.tables.get("ranking")
+    if ranking is None or "breeding_value" not in ranking:
+        return set()
+    return set(ranking.loc[ranking["breeding_value"].notna() & (ranking["model"] == model), "trait"].unique())
+
+
+def kind_of_values(column: Column, library: Library) -> str:
+    """Which of its run's two kinds of value a column holds, or "" if the run has only one."""
+    if column.breeding_values:
+        return BREEDING_VALUE
+    has_both = column.trait in traits_with_breeding_values(library.run(column.run), column.model)
+    return GENETIC_VALUE if has_both else ""
+
+
 def environments_of(run: Run, model: str) -> list[str]:
     rows = run.outcome.tables.get("by_environment")
     return [] if rows is None else list(rows.loc[rows["model"] == model, "environment"].unique())
 
 
+def offered_traits(pattern: Column, library: Library) -> dict[str, bool]:
+    """Those of the pattern's run and model that have its kind of value, with whether less is better."""
+    run = library.run(pattern.run)
+    traits = traits_of(run, pattern.model, library)
+    if not pattern.breeding_values:
+        return traits
+    wanted = traits_with_breeding_values(run, pattern.model)
+    if not wanted:
+        raise InputError(f"{quoted(run.title)} gives no breeding values apart from its predictions.")
+    return {trait: less for trait, less in traits.items() if trait in wanted}
+
+
 def starting_from(pattern: Column, library: Library) -> ShortlistSpec:
     """Every trait of the pattern's run and model, with all the weight on the first."""
     spec = ShortlistSpec(())
-    for at, (trait, less) in enumerate(traits_of(library.run(pattern.run), pattern.model, library).items()):
-        spec = spec.with_column(replace(pattern, label=trait, trait=trait), Goal(float(at == 0), less))
+    for at, (trait, less) in enumerate(offered_traits(pattern, library).items()):
+        spec = spec.with_column(pattern.of_trait(trait), Goal(float(at == 0), less))
     return spec
 
 
@@ -82,8 +114,10 @@ def from_another_run(spec: ShortlistSpec, pattern: Column, library: Library) -> 
     traits, places = traits_of(run, pattern.model, library), ["", *environments_of(run, pattern.model)]
     if not (taken := [own for own in spec.columns if own.trait in traits and own.environment in places]):
         raise InputError(f"{quoted(run.title)} has none of this shortlist's traits. Choose another run.")
-    source = {"run": pattern.run, "model": pattern.model, "plants": pattern.plants}
-    return tuple(replace(own, **source) if own in taken else own for own in spec.columns)  # type: ignore[arg-type]
+    source: dict[str, Any] = {"run": pattern.run, "model": pattern.model, "plants": pattern.plants}
+    if not traits_with_breeding_values(run, pattern.model):
+        source["breeding_values"] = False
+    return tuple(replace(own, **source) if own in taken else own for own in spec.columns)
 
 
 def values_of(column: Column, library: Library) -> Values:
@@ -111,6 +145,8 @@ def _of_ranking(run: Run, column: Column, library: Library) -> Values:
         local = _rows(tables["by_environment"], "line", environment=column.environment, **which)
         # The level of an untested environment is unknown, so its values stay deviations.
         return Values(rows[["family", "entry_type"]].assign(value=local["predicted"].fillna(local["gebv"])), "line")
+    if column.breeding_values:
+        rows = _as_parents(rows)
     errors = ((rows["gebv_high"] - rows["gebv"]) / NORMAL_REACH) ** 2
     adjusted = _rows(library.trained(run).outcome.tables["adjusted_means"], "line", trait=column.trait)
     if run.kind == "scoring":
@@ -122,7 +158,16 @@ def _of_ranking(run: Run, column: Column, library: Library) -> Values:
         adjusted["value"],
         _checks(adjusted),
         is_joint,
+        factors_in(run.outcome.working_tables.get(ERROR_FACTORS), column.trait, column.model),
     )
+
+
+def _as_parents(ranking: pd.DataFrame) -> pd.DataFrame:
+    """With breeding values in the place of genetic values. They are blank if the model gave none."""
+    names = {"breeding_value": "gebv", "breeding_value_high": "gebv_high", "breeding_value_reliability": "reliability"}
+    found = ranking.reindex(columns=list(names)).rename(columns=names)
+    mean = ranking["predicted"] - ranking["gebv"]
+    return ranking.assign(**found, predicted=mean + found["gebv"])
 
 
 def _of_trials(run: Run, column: Column, library: Library) -> Values:

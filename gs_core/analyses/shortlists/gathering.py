@@ -55,7 +55,10 @@ def gather(columns: Sequence[Column], library: Library, required: Sequence[Requi
     about = frequencies, tuple(joint.values()), None, lead.unit, tuple(notes), checks
     pool = Pool(entries, values, errors, reliabilities, adjusted, *about)
     barred = (own for rule in required for own in _lacking(rule, entries.index, library.run(columns[0].run), library))
-    pool = replace(pool, barred=tuple(barred))
+    factors = {
+        label: own.error_factors.reindex(entries.index) for label, own in found.items() if own.error_factors is not None
+    }
+    pool = replace(pool, barred=tuple(barred), error_factors=factors)
     return with_covariances(pool, [column for column in columns if column.label not in shared], library)
 
 

@@ -1,12 +1,24 @@
 """A shortlist's accuracy and methods in sentences, written from the settings that its runs recorded."""
 
-from gs_core.analyses.shortlists.columns import PROBABILITY, models_of
+from typing import Any
+
+from gs_core.analyses.shortlists.columns import (
+    BREEDING_VALUE,
+    GENETIC_VALUE,
+    PROBABILITY,
+    kind_of_values,
+    models_of,
+    traits_with_breeding_values,
+)
 from gs_core.analyses.shortlists.spec import Column, Library, Run, ShortlistSpec
-from gs_core.catalogue import CATALOGUE, settings_in_words
+from gs_core.catalogue import CATALOGUE, DEFAULT, settings_in_words
 from gs_core.data.errors import counted
+from gs_core.mixed.series.cells import LOCATION, YEAR
+from gs_core.mixed.series.parameters import LINE_BY_TRIAL
+from gs_core.models.combined.kinship import ADDITIVE, GAUSSIAN, OWN, PEDIGREE
 from gs_core.selection.plants.scores import verdict
 from gs_core.selection.shortlist.rules import Method
-from gs_core.validation.splits import ENVIRONMENT_SCHEMES, HYBRID_SCHEMES, SCHEMES, WITHOUT_FOLDS
+from gs_core.validation.splits import MEANINGS, WITHOUT_FOLDS
 
 INDICES: dict[Method, str] = {
     "weights": "a weighted sum of their values",
@@ -17,12 +29,36 @@ INDICES: dict[Method, str] = {
 }
 FILLS = {"mean": "the marker's mean", "commonest": "the commonest call", "knn": "the mean of the nearest lines"}
 REML = "REML (Patterson and Thompson 1971, Biometrika 58:545)"
+KINDS = {
+    GENETIC_VALUE: "Genetic values, which say how a line itself will do as a variety",
+    BREEDING_VALUE: "Breeding values, which say what a line passes on as a parent",
+}
+TERMS = {
+    ADDITIVE: "an additive kernel on the markers",
+    GAUSSIAN: "a Gaussian kernel on the markers",
+    PEDIGREE: "relationships by descent",
+    OWN: "each line's own effect",
+    YEAR: YEAR,
+    LOCATION: LOCATION,
+    LINE_BY_TRIAL: LINE_BY_TRIAL,
+}
 
 
 def source_in_words(column: Column, library: Library) -> str:
     run = library.run(column.run)
     place = f" in {column.environment}" * bool(column.environment)
-    return f"{models_of(run)[column.model]}{place}, from the run {run.title} ({run.id[:8]})"
+    source = f"{models_of(run)[column.model]}{place}, from the run {run.title} ({run.id[:8]})"
+    kind = kind_of_values(column, library)
+    return f"{kind}s by {source}" if kind else source
+
+
+def kinds_in_words(spec: ShortlistSpec, library: Library) -> str:
+    """Which columns hold genetic values and which breeding values, of those whose runs give both."""
+    labels: dict[str, list[str]] = {}
+    for column in spec.columns:
+        if kind := kind_of_values(column, library):
+            labels.setdefault(kind, []).append(column.label if kind == GENETIC_VALUE else column.trait)
+    return " ".join(f"{KINDS[kind]}: {', '.join(names)}." for kind, names in labels.items())
 
 
 def accuracy_in_words(column: Column, library: Library) -> str:
@@ -43,7 +79,12 @@ def accuracy_in_words(column: Column, library: Library) -> str:
         )
     for own in summary.get("verdicts", ()):
         if (own["model"], own["trait"]) == (column.model, column.trait):
-            return own["verdict"] + " That was measured on the training lines, not on these." * (run is not trained)
+            sentences = [own["verdict"]]
+            if run is not trained:
+                sentences.append("That was measured on the training lines, not on these.")
+            if column.breeding_values:
+                sentences.append("It is the genetic values that were tested, against the lines' own records.")
+            return " ".join(sentences)
     return "This run was not validated, so nothing shows how far to trust its ranking."
 
 
@@ -68,6 +109,10 @@ def methods_in_words(spec: ShortlistSpec, library: Library, covariances: str) ->
         _run(library.run(run), model, list(dict.fromkeys(own)), library) for (run, model), own in traits.items()
     ]
     rules = spec.rules
+    if for_parents := [column.trait for column in spec.columns if column.breeding_values]:
+        sentences.append(
+            f"For {', '.join(for_parents)}, the list uses breeding values, the additive part of the genetic values."
+        )
     sentences.append(f"Candidates were ranked on {INDICES[rules.method]}.")
     if covariances:
         sentences.append(f"Genetic covariances were estimated by {covariances}.")
@@ -99,7 +144,7 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
         )
     if run.kind == "scoring":
         again = ", after training again on the markers that they have" * bool(spec.refit)
-        scored = f"{counted(summary['candidates'], 'candidate')} were scored from their markers alone{again}."
+        scored = f"{counted(summary['candidates'], 'candidate')} were scored from their markers{again}."
         return f"{_run(library.trained(run), model, traits, library)} {scored}"
     entry, own = CATALOGUE[model], [found for found in summary["traits"] if found["trait"] in traits]
     fits = [fit for fit in summary["fits"] if fit["model"] == model and fit["trait"] in traits]
@@ -113,6 +158,10 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
     sentences = [
         f"{kind} values were predicted in {version} by {entry.title} [{entry.paper}{chosen}], trained on {sizes}."
     ]
+    # Auto starts from the default model, and then gives that model's breeding values.
+    is_combined = model == DEFAULT or bool(traits_with_breeding_values(run, model))
+    if is_combined:
+        sentences += _combined_model(fits, has_trials=any(found["environments"] > 1 for found in own))
     sentences += [f"For {fit['trait']}: {fit['choice']}" for fit in fits if "choice" in fit]
     if "predictors" in fits[0]:
         sentences.append(f"The predictors were {fits[0]['n_predictors']:,} {fits[0]['predictors']}.")
@@ -125,11 +174,36 @@ def _run(run: Run, model: str, traits: list[str], library: Library) -> str:
             f"{rules.min_maf:g}, at most {rules.max_missing:.0%} missing), and missing calls were filled with "
             f"{FILLS[rules.imputation]}."
         )
+        if is_combined and rules.imputation != "knn":
+            sentences.append(
+                "A line that lacked many calls was filled from the markers' principal components instead, and every "
+                "line's error variance allows for the calls that it lacked."
+            )
     if validation := spec.validation:
         folds = f" with {validation.n_folds} folds and {counted(validation.repeats, 'repeat')}"
         drawn = f"the scheme {validation.scheme}{folds * (validation.scheme not in WITHOUT_FOLDS)}"
         how = f"the folds of {validation.folds.name}" if validation.folds else drawn
         sentences.append(f"Accuracy was measured by cross-validation under {how} (seed {spec.seed}).")
         if not validation.folds:
-            sentences.append((SCHEMES | HYBRID_SCHEMES | ENVIRONMENT_SCHEMES)[validation.scheme])
+            sentences.append(MEANINGS[validation.scheme])
     return " ".join(sentences)
+
+
+def _combined_model(fits: list[dict[str, Any]], *, has_trials: bool) -> list[str]:
+    """The default model, with the terms that each trait's data supported."""
+    traits_by_terms: dict[str, list[str]] = {}
+    for fit in fits:
+        terms = ", ".join(words for term, words in TERMS.items() if fit["variances"].get(term, 0) > 0)
+        if terms:
+            traits_by_terms.setdefault(terms, []).append(fit["trait"])
+    if not traits_by_terms:
+        return []
+    sentences = [f"One mixed model was fitted to all the records of a trait, with variances estimated by {REML}."]
+    if has_trials:
+        sentences.append(
+            "Each trial had a fixed mean, and a scale and an error variance of its own, which were shrunk towards "
+            "those of the others."
+        )
+    for terms, traits in traits_by_terms.items():
+        sentences.append(f"For {', '.join(traits)}, the data supported these random terms beside the error: {terms}.")
+    return sentences

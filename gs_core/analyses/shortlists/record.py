@@ -6,7 +6,13 @@ import numpy as np
 import pandas as pd
 
 from gs_core.analyses.outcome import Outcome, provenance
-from gs_core.analyses.shortlists.methods import accuracy_in_words, cautions, methods_in_words, source_in_words
+from gs_core.analyses.shortlists.methods import (
+    accuracy_in_words,
+    cautions,
+    kinds_in_words,
+    methods_in_words,
+    source_in_words,
+)
 from gs_core.analyses.shortlists.spec import Library, ShortlistSpec
 from gs_core.selection.shortlist.deciding import decide
 from gs_core.selection.shortlist.pool import Pool
@@ -53,6 +59,7 @@ def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> Outcome
         | {f"Must carry {own.name}": str(own) for own in spec.required}
         | sources
         | forced,
+        "kinds": kinds_in_words(spec, library),
         "accuracy": {own.label: accuracy_in_words(own, library) for own in spec.columns},
         "cautions": cautions(spec, library),
         "methods": methods_in_words(spec, library, pool.genetic_source),

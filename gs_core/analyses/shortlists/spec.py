@@ -23,7 +23,8 @@ class Column:
     """One trait's values from one run, under a label that is unique in the shortlist.
 
     `model` is a model's name, the sibs of a family run's plants, or a selector's version and method.
-    `plants` is the file that a selector is applied to.
+    `plants` is the file that a selector is applied to. With `breeding_values`, the values are what lines pass on as
+    parents, from a model that tells that from how they do themselves.
     """
 
     label: str
@@ -32,6 +33,16 @@ class Column:
     model: str = ""
     environment: str = ""
     plants: PlantFile | None = None
+    breeding_values: bool = False
+
+    def of_trait(self, trait: str, environment: str = "") -> "Column":
+        """From the same source, under a label that says what it holds."""
+        label = trait
+        if environment:
+            label = f"{trait} in {environment}"
+        elif self.breeding_values:
+            label = f"{trait} (breeding value)"
+        return replace(self, label=label, trait=trait, environment=environment)
 
 
 @dataclass(frozen=True)

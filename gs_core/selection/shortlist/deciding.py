@@ -4,11 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import brentq
-from scipy.special import ndtr
 
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.phenotypes import CANDIDATE
+from gs_core.selection.shortlist.chances import chances, error_loadings
 from gs_core.selection.shortlist.indices import Index, build_index
 from gs_core.selection.shortlist.pool import Pool
 from gs_core.selection.shortlist.rules import Limit, Rules
@@ -43,8 +42,8 @@ def decide(pool: Pool, rules: Rules) -> Decision:
     bounds = {trait: _in_units(pool, trait, limit, rules.checks) for trait, limit in rules.set_limits.items()}
     faults = _faults(pool, rules, index, bounds, reliability)[table.index]
     table = table.join(_places(table, faults, rules, notes))
-    table["chance"] = _chances(*_true_index(pool, index), faults.index[faults == ""], int(table["selected"].sum()))
-    chosen = table.index[table["selected"]]
+    chosen, passing = table.index[table["selected"]], faults.index[faults == ""]
+    table["chance"] = chances(*_true_index(pool, index), error_loadings(pool, index.weights), passing, len(chosen))
     gains = _gains(pool, index, chosen, rules)
     if wrong := [t for t, weight in rules.weights.items() if weight * gains.at[t, "change"] < 0]:
         notes.append(f"This list is expected to move {listed(wrong)} the wrong way.")
@@ -142,20 +141,6 @@ def _true_index(pool: Pool, index: Index) -> tuple[pd.Series, pd.Series]:
     parts = np.sqrt(errors / errors[pool.is_candidate].mean()) * index.weights
     variances = (parts @ joint.errors.loc[traits, traits] * parts).sum(axis=1, skipna=False)
     return joint.values[traits] @ index.weights, np.sqrt(variances.abs())
-
-
-def _chances(scores: pd.Series, errors: pd.Series, passing: pd.Index, n_places: int) -> pd.Series:
-    """Of a true index above the bar that `n_places` of the passing entries are expected to clear.
-
-    Errors are taken as normal, and as independent between entries.
-    """
-    errors = errors.clip(lower=1e-9 * scores.std())
-    means, spreads = scores[passing].to_numpy(), errors[passing].to_numpy()
-    if not 0 < n_places < len(passing) or np.isnan(spreads).any():
-        return pd.Series(np.nan, scores.index)
-    reach = 10 * spreads.max()
-    bar = brentq(lambda at: ndtr((means - at) / spreads).sum() - n_places, means.min() - reach, means.max() + reach)
-    return ndtr((scores - bar) / errors)
 
 
 def _gains(pool: Pool, index: Index, chosen: pd.Index, rules: Rules) -> pd.DataFrame:

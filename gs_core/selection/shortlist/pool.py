@@ -17,7 +17,8 @@ class Pool:
     `entries` has family and entry_type. `adjusted` has the adjusted means of whatever has records, such as the
     `known_checks`. `frequencies` are the entries' dosages over the ploidy, at a sample of markers. `together` groups
     the traits that one model predicted jointly. `genetic` is the genetic covariance of the traits that have one,
-    and `borrowing`, where relationships gave it, what those traits tell of each other.
+    and `borrowing`, where relationships gave it, what those traits tell of each other. `error_factors` has, for
+    some traits, entries × factors F, such that FF' is the covariance between two entries' errors.
     """
 
     entries: pd.DataFrame
@@ -35,6 +36,7 @@ class Pool:
     # Entries that fail a rule on their markers, with the reason.
     barred: tuple[tuple[pd.Series, str], ...] = ()
     borrowing: Borrowing | None = None
+    error_factors: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def groups_of(self, traits: list[str]) -> list[list[int]]:
         """Their places, by the model that predicted them."""

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.analyses.outcome import Outcome
-from gs_core.analyses.shortlists.card import records_of, relatives_of
+from gs_core.analyses.shortlists.card import both_values, records_of, relatives_of
 from gs_core.analyses.shortlists.record import ERROR, VALUE
 from gs_core.analyses.shortlists.spec import ShortlistSpec
 from gs_core.mixed.intervals import NORMAL_REACH
@@ -14,7 +14,7 @@ from pages.parts.loading import pedigree_in, phenotypes_of
 from pages.parts.messages import code, literal
 from pages.parts.options import narrowed
 from pages.parts.shortlists.editing import Editor
-from pages.parts.shortlists.library import pool_of
+from pages.parts.shortlists.library import library_of, pool_of
 from pages.parts.shortlists.viewing import numbers_table, override_form
 
 
@@ -52,6 +52,10 @@ def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor:
         "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
     }
     numbers_table(pd.DataFrame(predictions, traits).rename_axis("Trait").reset_index(), save_as="predictions")
+    if both := both_values(spec.columns, library_of(project)):
+        st.subheader("As a variety and as a parent", anchor=False)
+        rows = pd.DataFrame({trait: table.reindex([entry]).iloc[0] for trait, table in both.items()}).T
+        numbers_table(rows.rename_axis("Trait").reset_index(), save_as="genetic and breeding values")
     if editor:
         override_form(editor, [entry])
     relatives = relatives_of(entry, pool, data and pedigree_in(project, data.spec))

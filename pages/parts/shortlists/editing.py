@@ -7,7 +7,7 @@ from typing import Any
 
 import streamlit as st
 
-from gs_core.analyses.shortlists.columns import environments_of, traits_of
+from gs_core.analyses.shortlists.columns import environments_of, offered_traits
 from gs_core.analyses.shortlists.spec import Requirement, ShortlistSpec
 from gs_core.data.errors import InputError
 from gs_core.data.keys import natural_order
@@ -20,7 +20,7 @@ from pages.parts.messages import code, guarded, literal
 from pages.parts.options import narrowed
 from pages.parts.run_picker import chosen_run
 from pages.parts.shortlists.library import library_of, pool_of
-from pages.parts.shortlists.lists import source_choice, usable_runs
+from pages.parts.shortlists.lists import kind_choice, source_choice, usable_runs
 
 ABOUT_METHODS = {
     "weights": "Each trait's values times its weight, added up.",
@@ -224,12 +224,12 @@ def _traits(shortlist: Shortlist, present: list[str]) -> None:
     project = shortlist.project
     if (runs := usable_runs(project)) and len(present) < MOST_TRAITS:
         library, pattern = library_of(project), source_choice(project, runs, "add")
-        run = library.run(pattern.run)
-        offered = traits_of(run, pattern.model, library)
+        pattern = kind_choice(project, pattern, "add", for_parents=shortlist.spec.columns[0].breeding_values)
+        offered = offered_traits(pattern, library)
         trait = st.selectbox("Trait", offered)
-        places = environments_of(run, pattern.model)
+        places = [] if pattern.breeding_values else environments_of(library.run(pattern.run), pattern.model)
         place = (st.selectbox("In", places, None, placeholder="All environments") if places else None) or ""
-        column = replace(pattern, label=f"{trait} in {place}" if place else trait, trait=trait, environment=place)
+        column = pattern.of_trait(trait, place)
         goal = Goal(0.0, offered[trait])
         st.button("Add trait", on_click=shortlist.edit, args=[lambda spec: spec.with_column(column, goal)])
     if len(present) > 1:

@@ -1,9 +1,11 @@
 """Choosing, starting and naming shortlists and their versions. The address holds the choice."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from gs_core.analyses.selector import PlantFiles
-from gs_core.analyses.shortlists.columns import KINDS, models_of, starting_from
+from gs_core.analyses.shortlists.columns import KINDS, models_of, starting_from, traits_with_breeding_values
 from gs_core.analyses.shortlists.spec import Column
 from gs_core.workspace.jobs import DONE, Job
 from gs_core.workspace.projects import Project
@@ -16,6 +18,7 @@ from pages.parts.routes import nothing_yet
 from pages.parts.shortlists.library import library_of
 
 WORKING = 0
+PURPOSES = {False: "Varieties (genetic values)", True: "Parents (breeding values)"}
 
 
 def usable_runs(project: Project) -> dict[str, Job]:
@@ -38,6 +41,16 @@ def source_choice(project: Project, runs: dict[str, Job], key: str, wanted: tupl
         names = [entry.file.name for entry in files]
         plants = files[names.index(st.selectbox("Plants", names, key=f"{key} plants"))]
     return Column("", run.id, "", model, plants=plants)
+
+
+def kind_choice(project: Project, pattern: Column, key: str, *, for_parents: bool = False) -> Column:
+    """The pattern with genetic values or breeding values, where its run gives both."""
+    if not traits_with_breeding_values(library_of(project).run(pattern.run), pattern.model):
+        return pattern
+    chosen = st.radio(
+        "Select for", PURPOSES, int(for_parents), PURPOSES.__getitem__, f"{key} kind", explain("Select for")
+    )
+    return replace(pattern, breeding_values=chosen)
 
 
 def show(shortlist: str, version: int = WORKING) -> None:
@@ -128,7 +141,7 @@ def _start(project: Project, lists: list[Shortlist]) -> None:
         st.subheader("Start a shortlist", anchor=False)
         st.caption("It takes every trait of one run. Traits of other runs can be added afterwards.")
         wanted = st.query_params.get("start", ""), st.query_params.get("model", "")
-        pattern = source_choice(project, runs, "start", wanted)
+        pattern = kind_choice(project, source_choice(project, runs, "start", wanted), "start")
         usual = (f"Shortlist {number}" for number in range(len(lists) + 1, 2 * len(lists) + 2))
         name = st.text_input("Name", next(own for own in usual if all(own != other.name for other in lists)))
         with st.container(horizontal=True):

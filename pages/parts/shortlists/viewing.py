@@ -46,6 +46,8 @@ def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
     elif shown == ROWS[2]:
         rows = rows[entries["reason"].str.startswith("forced")]
     numbers_table(rows)
+    if kinds := shortlist.summary.get("kinds"):
+        st.caption(literal(kinds))
     downloads(rows, "table", name)
     if editor:
         with st.expander("Force in or out", icon=":material/edit:"):
