@@ -8,10 +8,12 @@ import pandas as pd
 
 from gs_core.analyses.candidates import LEAST_OVERLAP, check_overlap, line_up, overlap_counts
 from gs_core.analyses.dataset import load_dataset
+from gs_core.analyses.error_factors import ERROR_FACTORS, factor_table
 from gs_core.analyses.files import DataSpec, FileRef, Files
 from gs_core.analyses.fitted import FittedModel, load_models
+from gs_core.analyses.late_genotypes import with_late_genotypes
 from gs_core.analyses.outcome import Outcome, provenance
-from gs_core.analyses.prediction.ranking import line_scores
+from gs_core.analyses.prediction.ranking import further_columns, line_scores
 from gs_core.analyses.prediction.run import predict_dataset
 from gs_core.analyses.prediction.spec import PredictionSpec
 from gs_core.analyses.reference import Reference
@@ -21,13 +23,13 @@ from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.genotypes import Genotypes, as_floats
 from gs_core.genetics.identity import UNLIKE, remoteness
 from gs_core.genetics.imputation import filled_from_neighbours, spread_over
-from gs_core.models.classes import probability_columns
 from gs_core.models.contract import Inputs, Model
 from gs_core.readers.archives import members
 
-# With a smaller share of the model's markers, its reliabilities no longer hold.
+# With a smaller share of its markers, the reliabilities of a model that takes filled calls for real no longer hold.
 FULL_OVERLAP, COMPARED_LINES = 0.95, 300
 COLUMNS = ["rank", "line", "trait", "gebv", "reliability", "phenotyped", "gebv_low", "gebv_high", "predicted"]
+ABOUT_ERRORS = ("reliability", "_low", "_high")
 
 
 @dataclass(frozen=True)
@@ -49,6 +51,14 @@ class ScoringSpec:
     def title(self) -> str:
         names = ", ".join(entry.file.name for entry in self.candidates.genotypes)
         return f"Scores for {names}{', refitted' if self.refit else ''}"
+
+
+@dataclass(frozen=True, eq=False)
+class _Scores:
+    """From one fit: the `ranking` by line, and the table of its error `factors` if it has them."""
+
+    ranking: pd.DataFrame
+    factors: pd.DataFrame | None
 
 
 def saved_models(fitted: FileRef, files: Files) -> tuple[list[FittedModel], Reference]:
@@ -76,35 +86,27 @@ def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None)
     if spec.refit:
         models, reference = _refitted(spec.refit, shared, files, monitor)
         candidates = candidates.at_markers(reference.genotypes.markers)
-    whole = spec.refit is not None or alignment.used.mean() >= FULL_OVERLAP
-    if not whole:
-        notes.append(
-            f"The candidates lack {1 - alignment.used.mean():.0%} of the model's markers, so their values are pulled "
-            "towards the mean and have no reliabilities. A refit on the shared markers does better."
-        )
-    inputs, rankings, fits = _inputs(candidates, reference), [], []
-    for at, fitted in enumerate(models):
-        monitor.progress(
-            0.97 if spec.refit else (at + 1) / (len(models) + 1), f"{title_of(fitted.name)}, {fitted.trait}"
-        )
+    lacking = 0.0 if spec.refit else 1 - float(alignment.used.mean())
+    rankings, factors, fits = [], [], []
+    inputs = _inputs(candidates, reference)
+    assert inputs.genotypes is not None
+    for at, saved in enumerate(models):
+        done = 0.97 if spec.refit else (at + 1) / (len(models) + 1)
+        monitor.progress(done, f"{title_of(saved.name)}, {saved.trait}")
+        fitted = with_late_genotypes(saved, inputs.genotypes)
         model = fitted.restore()
-        scores = line_scores(model, candidates.line_index, fitted.trait, inputs, lower_is_better=fitted.lower_is_better)
-        if not whole:
-            scores[["reliability", "gebv_low", "gebv_high"]] = np.nan
-        scores = scores.assign(phenotyped=scores["line"].isin(reference.trained))[
-            [*COLUMNS, *probability_columns(scores)]
-        ]
-        scores = scores.join(about)
-        rankings.append(scores.assign(model=fitted.name).reset_index(drop=True).sort_values(["rank", "line"]))
-        kept = (
-            None if spec.refit or alignment.used.all() else _agreement(model, fitted.trait, reference, alignment.used)
-        )
+        scores = _score(fitted, model, inputs, reference, lacking, notes)
+        phenotyped = about.index.isin([*reference.trained, *saved.unmarked])
+        ranking = scores.ranking.assign(phenotyped=phenotyped).join(about).assign(model=fitted.name)
+        rankings.append(ranking.reset_index(drop=True).sort_values(["rank", "line"]))
+        if scores.factors is not None:
+            factors.append(scores.factors.assign(trait=fitted.trait, model=fitted.name))
         fits.append(
             {
                 "model": fitted.name,
                 "trait": fitted.trait,
                 "mean": model.report.mean,
-                "agreement": kept,
+                "agreement": _agreement(model, fitted.trait, reference, alignment.used) if lacking else None,
                 "notes": list(model.report.notes),
             }
         )
@@ -112,10 +114,42 @@ def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None)
         "fits": fits,
         "candidates": len(about),
         "overlap": overlap_counts(alignment),
-        "notes": notes,
+        "notes": list(dict.fromkeys(notes)),
     }
     tables = {"ranking": pd.concat(rankings, ignore_index=True), "markers": alignment.report}
+    if factors:
+        tables[ERROR_FACTORS] = pd.concat(factors, ignore_index=True)
     return Outcome(tables, summary | provenance(spec))
+
+
+def _score(
+    fitted: FittedModel, model: Model, inputs: Inputs, reference: Reference, lacking: float, notes: list[str]
+) -> _Scores:
+    """Scores every line of the `inputs`, which lack that share of the model's markers."""
+    assert inputs.genotypes is not None
+    lines = inputs.genotypes.line_index
+    if len(unmarked := lines.intersection(list(fitted.unmarked))):
+        # The fit joined their records to no markers, so a value from their markers would lose those records.
+        inputs = replace(inputs, genotypes=inputs.genotypes.select(lines.difference(unmarked)))
+        notes.append(
+            f"Tested without markers, and so valued as in the run: {counted(len(unmarked), 'line')} "
+            f"({listed(unmarked, 3)}). Train again with their genotypes, to use both their records and their markers."
+        )
+    scores = line_scores(model, lines, fitted.trait, inputs, lower_is_better=fitted.lower_is_better)
+    scores = scores.reindex(columns=[*COLUMNS, *further_columns(scores)])
+    factors = factor_table(model, lines, inputs)
+    if 1 - lacking >= FULL_OVERLAP:
+        return _Scores(scores, factors)
+    lack = f"The candidates lack {lacking:.0%} of the model's markers"
+    # The models that give error factors are those that allow for missing calls, unless neighbours filled them first.
+    if factors is not None and reference.imputation != "knn":
+        notes.append(f"{lack}. The reliabilities and intervals of {title_of(fitted.name)} allow for that.")
+        return _Scores(scores, factors)
+    notes.append(
+        f"{lack}, so their values by {title_of(fitted.name)} are pulled towards the mean and have no reliabilities. "
+        "A refit on the shared markers does better."
+    )
+    return _Scores(scores.assign(**{name: np.nan for name in scores if name.endswith(ABOUT_ERRORS)}), None)
 
 
 def _about_lines(candidates: Genotypes, training: Genotypes, notes: list[str]) -> pd.DataFrame:

@@ -151,12 +151,15 @@ def _scores(outcome: Outcome, trait: str, model: str, label: str) -> None:
         "gebv_low": number("95% from", format=places),
         "gebv_high": number("to", format=places),
         "reliability": share_column("Reliability"),
+        "breeding_value": number("Breeding value", format=places),
+        "breeding_value_reliability": number("Reliability as a parent", format="%.2f"),
         "call_rate": number("Call rate", format="percent", step=0.001),
         "distance": number("Distance", format="%.2f", help=explain("Distance")),
         "note": "Note",
     }
     notes = ranking["unlike_training"].map({True: "Unlike the training lines", False: ""})
-    show_table(ranking.assign(note=notes), columns)
+    rows = ranking.assign(note=notes)
+    show_table(rows, {name: column for name, column in columns.items() if name in rows})
     downloads(ranking, "scores", trait, model)
     if len(doubtful := markers[~markers["status"].isin(USED) | markers["ambiguous_strand"]]):
         downloads(doubtful, "unused or ambiguous markers")

@@ -25,6 +25,7 @@ from tests.support import (
     source,
     winnow,
     with_fixed_markers,
+    with_relatives,
 )
 from tests.writers import WRITERS, swapped, vcf, with_letters
 
@@ -39,6 +40,7 @@ class Trained:
         self.spec = with_fixed_markers(replace(self.spec, predictors=predictors), tables)
         outcome = run_prediction(self.spec, self.files)
         save_models(outcome.models, folder)
+        self.ranking = outcome.tables["ranking"].set_index("line")
         self.fitted, self.gebv = self.files.add(zipped("model.zip", model_files(folder))), gebv_of(outcome)
 
     def score(self, file, **choices):
@@ -183,3 +185,102 @@ def test_a_model_on_tags_or_haplotypes_scores_snps(mapped, tmp_path, model, pred
     trained = Trained(mapped, tmp_path, model, predictors=predictors)
     np.testing.assert_allclose(gebv_of(trained.score(vcf(jumbled(trained.calls)))), trained.gebv, atol=1e-4)
     assert trained.gebv.corr(mapped["true_values"].set_index("line")["yield"]) > 0.6
+
+
+BOTH_VALUES = ["gebv", "reliability", "gebv_low", "breeding_value", "breeding_value_reliability", "breeding_value_high"]
+
+
+def scores_of(outcome):
+    return outcome.tables["ranking"].set_index("line")
+
+
+def with_ungenotyped_lines():
+    """With a pedigree, without the markers of every fifth line, and with a family effect that markers barely see."""
+    tables = dict(with_relatives())
+    del tables["omics"]
+    records = tables["phenotypes"]
+    extra = records["family"].map({"F01": 6, "F02": -6, "F03": 4}).fillna(0)
+    genotypes = tables["genotypes"][np.arange(len(tables["genotypes"])) % 5 > 0]
+    return tables | {"phenotypes": records.assign(**{"yield": records["yield"] + extra}), "genotypes": genotypes}
+
+
+@pytest.mark.parametrize("model", ["combined", "auto"])
+def test_candidates_in_the_pedigree_get_both_values_as_the_run_ranked_them(model, tmp_path, quick_members):
+    trained = Trained(with_ungenotyped_lines(), tmp_path, model, hasty=True)
+    untested = trained.ranking.index[~trained.ranking["phenotyped"]].intersection(trained.calls.lines)
+    scores = scores_of(trained.score(vcf(trained.calls.select(untested[:7]))))
+    assert len(scores) == 7 and scores[BOTH_VALUES].notna().all(axis=None)
+    np.testing.assert_allclose(scores[BOTH_VALUES], trained.ranking.loc[scores.index, BOTH_VALUES], atol=1e-4)
+
+
+@pytest.mark.parametrize("model", ["combined", "auto"])
+@pytest.mark.parametrize("tested", [True, False])
+def test_lines_genotyped_after_training_are_scored_as_if_trained_with_their_markers(
+    tmp_path, model, tested, quick_members
+):
+    """Two families have records and a pedigree. The markers of their tested, or their untested, lines come later."""
+    tables = dict(with_relatives())
+    del tables["omics"]
+    genotypes, calls = tables["genotypes"], with_letters(dosages_in(tables))
+    in_late_family = genotypes["family"].isin(["F02", "F05"])
+    is_late = in_late_family & (genotypes["line"].isin(tables["phenotypes"]["line"]) == tested)
+    late = list(genotypes.loc[is_late, "line"])
+    trained = Trained(tables | {"genotypes": genotypes[~in_late_family]}, tmp_path, model, hasty=True)
+    again = Trained(tables | {"genotypes": genotypes[~in_late_family | is_late]}, tmp_path, model, hasty=True)
+    scores = scores_of(trained.score(vcf(calls.select(late)))).loc[late]
+    gap, gap_without_markers = ((own["gebv"] - again.gebv).loc[late].std() for own in (scores, trained.ranking))
+    assert gap < 0.25 * gap_without_markers
+    assert scores["reliability"].mean() == pytest.approx(again.ranking.loc[late, "reliability"].mean(), abs=0.05)
+    assert list(scores["phenotyped"].unique()) == [tested]
+
+
+@pytest.mark.parametrize("alone", [True, False])
+def test_in_other_models_a_line_tested_without_markers_keeps_its_records(tables, tmp_path, alone):
+    trained = Trained(with_ungenotyped_lines(), tmp_path, "single-step")
+    late = trained.ranking.index[trained.ranking["phenotyped"]].difference(trained.calls.lines)
+    late = late[late.str.startswith("F")]
+    calls = with_letters(dosages_in(tables))
+    outcome = trained.score(vcf(calls.select(late) if alone else calls))
+    scores = scores_of(outcome).loc[late]
+    np.testing.assert_allclose(scores["gebv"], trained.gebv[late], atol=1e-4)
+    assert scores["phenotyped"].all() and any("valued as in the run" in note for note in outcome.notes)
+
+
+def test_on_a_smaller_panel_the_default_model_keeps_its_spread_and_widens_its_intervals(tables, tmp_path):
+    trained = Trained(tables, tmp_path, "combined")
+    full = trained.ranking[~trained.ranking["phenotyped"]]
+    outcome = trained.score(vcf(trained.calls.select(full.index).at_markers(trained.calls.markers[::3])))
+    scores = scores_of(outcome).loc[full.index]
+    assert (scores["gebv_high"] - scores["gebv"]).mean() > (full["gebv_high"] - full["gebv"]).mean()
+    assert 0.85 < scores["gebv"].std() / full["gebv"].std() < 1.1
+    truth = tables["true_values"].set_index("line")["yield"]
+    truth -= truth[trained.ranking.index[trained.ranking["phenotyped"]]].mean()
+    assert truth[full.index].between(scores["gebv_low"], scores["gebv_high"]).mean() > 0.85
+    assert list(outcome.tables) == ["ranking", "markers"]
+    assert set(outcome.working_tables["error_factors"]["line"]) == set(full.index)
+
+
+def test_a_panel_that_lacks_an_eighth_of_the_markers_does_not_pull_values_to_the_mean(tables, tmp_path):
+    trained = Trained(tables, tmp_path, "combined")
+    full = trained.ranking.loc[~trained.ranking["phenotyped"], "gebv"]
+    panel = [marker for place, marker in enumerate(trained.calls.markers) if place % 8]
+    scores = gebv_of(trained.score(vcf(trained.calls.select(full.index).at_markers(panel))))
+    assert scores.std() / full.std() == pytest.approx(1, abs=0.04)
+
+
+def test_calls_filled_from_neighbours_give_no_intervals_on_a_smaller_panel(tables, tmp_path):
+    trained = Trained(tables, tmp_path, "combined", imputation="knn")
+    outcome = trained.score(vcf(trained.calls.at_markers(trained.calls.markers[::2])))
+    assert scores_of(outcome)[BOTH_VALUES].notna().any().tolist() == [True, False, False, True, False, False]
+    assert not outcome.working_tables
+
+
+def test_the_commands_write_breeding_values_and_no_error_factors(tables, tmp_path):
+    for kind in ("genotypes", "phenotypes"):
+        tables[kind].to_csv(tmp_path / f"{kind}.csv", index=False)
+    genotypes, records = ["--genotypes", tmp_path / "genotypes.csv"], ["--phenotypes", tmp_path / "phenotypes.csv"]
+    assert winnow("predict", *genotypes, *records, "--trait", "yield", "--out", tmp_path / "run") == 0
+    assert winnow("score", *genotypes, "--fitted", tmp_path / "run", "--out", tmp_path / "new") == 0
+    ranked, scored = (pd.read_csv(tmp_path / name / "ranking.csv") for name in ("run", "new"))
+    np.testing.assert_allclose(scored[BOTH_VALUES], ranked[BOTH_VALUES], atol=1e-5)
+    assert not list(tmp_path.rglob("error_factors*"))
