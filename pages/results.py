@@ -27,7 +27,10 @@ from pages.parts.session import require_project
 from pages.parts.set_aside_records import set_aside_list
 
 SCORE = "Score new lines"
-OWN_TABLES = ("marker_effects", "marker_weights", "hybrids", "gca", "correlations", "chains", "trace", "tried")
+OWN_TABLES = (
+    *("marker_effects", "marker_weights", "hybrids", "gca", "correlations"),
+    *("chains", "trace", "tried", "trial_weights"),
+)
 
 
 def compare_with_truth(ranking: pd.DataFrame, truth: pd.Series) -> None:
@@ -79,7 +82,9 @@ trait = choices.selectbox("Trait", directions, key=f"{run.id} trait")
 model = choices.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
 ranking, fit = of(outcome.tables["ranking"], trait=trait, model=model), fits[trait, model]
 has_breeding_values = "breeding_value" in ranking and ranking["breeding_value"].notna().any()
-label = "Genetic value" if fit["non_additive"] or has_breeding_values else "GEBV"
+label = "Genetic value" if fit["non_additive"] else "GEBV"
+if has_breeding_values:
+    label = "Value as a variety"
 own = {
     name: rows
     for name in OWN_TABLES
@@ -97,6 +102,7 @@ offered = {
     "Accuracy": spec.validation,
     "Leaderboard": spec.validation,
     "By family" if has_families else "Spread": True,
+    "Trial weights": "trial_weights" in own,
     "Environments": BY_ENVIRONMENT in CATALOGUE[model].abilities,
     "Attention": "agreement" in fit,
     "Marker effects": "marker_effects" in own,
@@ -128,6 +134,8 @@ with tab:
         plot(gebv_by_family(ranking, f"{label} for {trait}", lower_is_better=directions[trait]), "gebv_by_family")
     elif name == "Spread":
         plot(histogram(ranking["gebv"], f"{label} for {trait}", "Lines"), "gebv_spread")
+    elif name == "Trial weights":
+        model_views.trial_weights(own["trial_weights"])
     elif name == "Environments":
         environment_results(outcome, model, trait, run.id, lower_is_better=directions[trait])
     elif name == "Attention":

@@ -136,6 +136,7 @@ def predict(
     )
     written = ["ranking", "marker_effects", "by_environment", "by_site", "stability", "attention", "weather_by_window"]
     written += ["adjusted_means", "correlations", "hybrids", "gca", "chains", "trace", "marker_weights", "tried"]
+    written += ["trial_weights"]
     outcome = training.run(spec, files, where, written, [])
     ranking = outcome.tables["ranking"]
     for fit in (fit for fit in outcome.summary["fits"] if "choice" in fit):

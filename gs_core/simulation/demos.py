@@ -32,7 +32,8 @@ class Demo:
     sites: tuple[str, ...]
     population: dict[str, int] = field(default_factory=dict)
     mapped: bool = False
-    models: tuple[str, ...] = ("gblup",)
+    # These run beside the default model.
+    further_models: tuple[str, ...] = ()
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
         """genotypes, phenotypes, a map if `mapped`, and true_values as deviations from the mean."""
@@ -73,7 +74,7 @@ DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo] = {
         (DemoTrait("yield_t_ha", 42, 4.5, 0.4, 100), DemoTrait("dry_matter_pct", 21, 1.2, 0.6, 40)),
         ("Coast", "Valley"),
         {"n_parents": 8, "n_families": 8, "family_size": 45, "n_chromosomes": 12, "ploidy": 4},
-        models=("gblup", "rkhs"),
+        further_models=("rkhs",),
     ),
     "hybrids": HybridDemo(
         "Maize hybrids",

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.mixed.intervals import NORMAL_REACH
-from gs_core.validation.gains import environment_correlations, paired_gain
+from gs_core.validation.gains import environment_correlations, paired_gain, years_of_occasions
 from gs_core.validation.scoring import (
     MIN_FAMILIES_FOR_SPREAD,
     POOLED,
@@ -30,7 +30,7 @@ def gain_over(rows: pd.DataFrame, others: pd.DataFrame, scope: str) -> dict[str,
     """In r, with its 95% interval: over environments, over families if there are enough, and else over lines."""
     if scope == WITHIN_ENVIRONMENT:
         ours, theirs = (environment_correlations(own, own[["predicted"]])["predicted"] for own in (rows, others))
-        return paired_gain(ours - theirs)
+        return paired_gain(ours - theirs, years_of_occasions(rows))
     parts = ([own] if scope == POOLED else groups_in(own, scope) for own in (rows, others))
     pairs = [(group_of(first), group_of(second)) for first, second in zip(*parts, strict=True)]
     differences = pd.Series([_r(first) - _r(second) for first, second in pairs])

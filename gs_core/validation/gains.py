@@ -7,6 +7,8 @@ from gs_core.mixed.intervals import student_reach
 from gs_core.validation.scoring import MIN_FAMILY_LINES
 
 MIN_ENVIRONMENTS = 3
+# The spread of fewer years says too little.
+FEWEST_YEARS = 5
 
 
 def environment_correlations(rows: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
@@ -19,12 +21,25 @@ def environment_correlations(rows: pd.DataFrame, predicted: pd.DataFrame) -> pd.
     return r[y.groupby(groups).size() >= MIN_FAMILY_LINES].groupby(level=0).mean()
 
 
-def paired_gain(differences: pd.Series) -> dict[str, float | None]:
-    """The mean over environments, with its 95% interval if there are enough of them."""
+def years_of_occasions(rows: pd.DataFrame) -> pd.Series | None:
+    """The year of each occasion of these held-out rows, if they have years."""
+    return rows.groupby("occasion")["year"].first() if "year" in rows else None
+
+
+def paired_gain(differences: pd.Series, years: pd.Series | None = None) -> dict[str, float | None]:
+    """The mean over environments, with its 95% interval if there are enough of them.
+
+    Environments of one year share its weather and its lines. So with five `years` or more, the interval is at least
+    as wide as the one from the years' means.
+    """
     n, mean = len(differences), float(differences.mean()) if len(differences) else None
     if mean is None or n < MIN_ENVIRONMENTS:
         return {"gain": mean, "low": None, "high": None}
     reach = float(student_reach(n - 1) * differences.sem())
+    if years is not None:
+        by_year = differences.groupby(years.reindex(differences.index)).mean()
+        if len(by_year) >= FEWEST_YEARS:
+            reach = max(reach, float(student_reach(len(by_year) - 1) * by_year.sem()))
     return {"gain": mean, "low": mean - reach, "high": mean + reach}
 
 

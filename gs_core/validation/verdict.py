@@ -64,8 +64,8 @@ def replay_verdicts(scores: pd.DataFrame, others: dict[str, pd.DataFrame], title
             continue
         sentence = (
             f"{opening} the best tenth by {title} did {_better_or_worse(row['gain'])} than the average of these lines, "
-            f"in the trait's unit{_against_reference(row)} (r = {row['r']:.2f}, 95% interval {row['r_low']:.2f} to "
-            f"{row['r_high']:.2f})."
+            f"in the trait's unit{_against_reference(row)}. The ranking's r was {row['r']:.2f} (95% interval "
+            f"{row['r_low']:.2f} to {row['r_high']:.2f})."
         )
         if not row["r_low"] > 0:
             sentence += " That is not clearly better than chance, so do not select them on it alone."
@@ -75,7 +75,7 @@ def replay_verdicts(scores: pd.DataFrame, others: dict[str, pd.DataFrame], title
 
 
 def _against_reference(row: pd.Series) -> str:
-    reference = "the checks" if row["reference"] == CHECKS else "the trial mean, for want of checks"
+    reference = "the checks" if row["reference"] == CHECKS else "the trial mean"
     if pd.notna(row["percent"]):
         return f", and stood at {row['percent']:.1f}% of {reference}"
     return f", and {_better_or_worse(row['lead'])} than {reference}" if pd.notna(row["lead"]) else ""

@@ -14,7 +14,7 @@ from gs_core.analyses.parallel.settings import Workers
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
-from gs_core.catalogue import DEFAULT, STANDARD
+from gs_core.catalogue import DEFAULT
 from gs_core.data.phenotypes import PARENT
 from gs_core.readers.phenotypes import PhenotypeOptions
 from gs_core.readers.source import Source
@@ -65,8 +65,7 @@ def _fill(project: Project, name: str) -> None:
         return
     data = _confirmed(project, files, options)
     if isinstance(demo, Demo):
-        models = tuple(DEFAULT if name == STANDARD else name for name in demo.models)
-        spec = _prediction(data, demo.traits[0].name, models, "kfold")
+        spec = _prediction(data, demo.traits[0].name, (DEFAULT, *demo.further_models), "kfold")
         project.run_at_once(spec, lambda: run_prediction(spec, project.files, workers=Workers(most=1)))
         return
     slower: MarkersSpec | PredictionSpec

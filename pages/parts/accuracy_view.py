@@ -42,21 +42,18 @@ def finding_on(check: str, outcome: Outcome, model: str, trait: str) -> dict[str
 
 
 def headline(outcome: Outcome, model: str, trait: str) -> None:
-    is_replay = "replay" in outcome.tables
+    is_replay, small_families = "replay" in outcome.tables, False
     for found in outcome.summary["verdicts"]:
         if (found["model"], found["trait"]) == (model, trait):
             sentences = found.get("sentences", [found["verdict"]])
             st.info(("\n\n" if is_replay else " ").join(map(literal, sentences)), icon=":material/lightbulb:")
-            if found["small_families"]:
-                st.caption(
-                    "These families are small, so the figure within families understates the model: holding out a "
-                    "good line lowers what its siblings predict for it. Siblings held out together are spared that."
-                )
+            small_families = found["small_families"]
     if not is_replay:
-        _cards(outcome, model, trait)
+        _cards(outcome, model, trait, small_families=small_families)
     for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
         interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
-        st.caption(f"{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
+        among = "Over all lines, " if is_replay else ""
+        st.caption(f"{among}{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
     if SEVERAL_TRAITS in entry_of(model).abilities and "other_traits" in outcome.summary:
         st.caption(literal(outcome.summary["other_traits"]))
     if finding := finding_on("weather", outcome, model, trait):
@@ -67,8 +64,12 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
         st.caption(f"{finding['verdict']} Held-out trials were predicted from {used}.")
 
 
-def _cards(outcome: Outcome, model: str, trait: str) -> None:
-    r = of(outcome.tables["metrics"], trait=trait, metric="r").set_index(["model", "scope"])
+def _cards(outcome: Outcome, model: str, trait: str, *, small_families: bool) -> None:
+    """Small families get the correlation among siblings held out together, as in the verdict."""
+    metrics = of(outcome.tables["metrics"], trait=trait)
+    r = of(metrics, metric="r").set_index(["model", "scope"])
+    if small_families:
+        r.update(of(metrics, metric=SAME_FOLD).set_index(["model", "scope"])[["value", "low", "high"]])
     term = ""
     cards = {
         (model, WITHIN_FAMILY): "Predictive ability within families",

@@ -53,6 +53,25 @@ def leaderboard(outcome: Outcome, trait: str) -> None:
     downloads(curves, "curves", trait)
 
 
+def trial_weights(trials: pd.DataFrame) -> None:
+    """How much each trial counted in the ranking, the least first."""
+    st.caption(
+        "Each trial counts by how well it tells lines apart. The model finds that from the trial's replicates, and "
+        "from how it agrees with the other trials and the markers. The trials that count least come first."
+    )
+    places = decimals_for(trials["mean"])
+    columns = {
+        "environment": "Trial",
+        "lines": number("Lines", format="%d"),
+        "mean": number("Mean", format=places, help=explain("Mean of a trial")),
+        "scale": number("Scale", format="%.2f", help=explain("Scale of a trial")),
+        "error_sd": number("Error SD", format=places, help=explain("Error SD of a trial")),
+        "weight": number("Weight", format="%.2f", help=explain("Weight of a trial")),
+    }
+    show_table(trials.sort_values("weight", kind="stable"), columns)
+    _offer(trials, "trial weights")
+
+
 def marker_effects(effects: pd.DataFrame) -> None:
     st.caption("The largest effects. Each is shrunk and shared among linked markers, so none proves a gene.")
     plot(largest_effects(effects), "marker_effects")

@@ -33,6 +33,11 @@ def ranking_table(ranking: pd.DataFrame, value_label: str, key: str) -> None:
     classes = [name for name in probability_columns(ranking) if ranking[name].notna().any()]
     columns |= {name: share_column(name.capitalize()) for name in classes}
     show_table(shown, columns)
+    if "breeding_value" in ranking and ranking["breeding_value"].notna().any():
+        st.caption(
+            f"Advance lines on **{value_label}**, which is how the line itself will do. Choose parents on "
+            "**Breeding value**, the part that its progeny inherit."
+        )
     st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
     downloads(shown, "ranking", ranking["trait"].iloc[0], ranking["model"].iloc[0])
 

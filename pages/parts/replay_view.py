@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.catalogue import title_of
-from gs_core.validation.replay import CHECKS
+from gs_core.validation.replay import CHECKS, TRIAL_MEAN
 from gs_core.validation.verdict import REPLAYED
 from pages.parts.display import downloads, show_table
 from pages.parts.glossary import explain
@@ -13,7 +13,7 @@ from pages.parts.glossary import explain
 def replay_table(replay: pd.DataFrame) -> None:
     """One trait's rows of the table `replay`, with the models side by side for each group of lines."""
     rows = pd.concat(replay[replay["lines"] == group] for group in REPLAYED)
-    reference = "checks" if (rows["reference"] == CHECKS).all() else "trial mean"
+    reference = CHECKS if (rows["reference"] == CHECKS).all() else TRIAL_MEAN
     places = _places(rows["gain_high"] - rows["gain_low"])
     table = pd.DataFrame(
         {
@@ -26,6 +26,7 @@ def replay_table(replay: pd.DataFrame) -> None:
             "trials": rows["trials"],
         }
     )
+    table.loc[rows["r"].isna(), ["gain", "lead", "percent"]] = ["cannot tell them apart", "", ""]
     text = st.column_config.TextColumn
     columns = {
         "lines": text("Lines", help=explain("Retested and new lines")),
@@ -38,6 +39,8 @@ def replay_table(replay: pd.DataFrame) -> None:
     }
     show_table(table, columns)
     st.caption("Means over the trials, with 95% intervals. Each year was ranked from the years before it alone.")
+    if reference != CHECKS:
+        st.caption("To compare with checks in place of the trial mean, mark them under Entry type on the Data page.")
     downloads(replay, "replay", replay["trait"].iloc[0])
 
 

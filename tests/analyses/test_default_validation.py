@@ -146,3 +146,40 @@ def test_the_flags_keep_a_record_or_all(tmp_path):
         assert winnow("predict", *written(tables, tmp_path), "--model", "gblup", *flags) == 0
         left.append(pd.read_csv(tmp_path / "out" / "set_aside.csv")["row"].tolist())
     assert left == [[9, 152], [152], []]
+
+
+def test_one_tested_family_is_validated_although_others_have_only_genotypes(tables):
+    tables["phenotypes"] = tables["phenotypes"].query("family == 'F01'")
+    assert scheme_of(analyse(tables, rank=False, validation=AUTO)) == "kfold"
+
+
+@pytest.mark.parametrize(("model", "words"), [(DEFAULT, "through their markers"), ("gblup", "equally good")])
+def test_the_note_on_unlinked_trials_says_what_the_model_does(tables, model, words):
+    records = tables["phenotypes"].query("location == 'A'").dropna(subset="family")
+    tables["phenotypes"] = records.assign(location=np.where(records["family"] < "F04", "North", "South"))
+    (note,) = (note for note in analyse(tables, model).summary["notes"] if "share no line" in note)
+    assert words in note
+
+
+def test_predict_writes_the_weight_of_each_trial(tmp_path):
+    tables = programme()
+    records = tables["phenotypes"]
+    is_noisy = (records["year"] == 2021) & (records["location"] == "B")
+    records.loc[is_noisy, "yield"] += np.random.default_rng(0).normal(0, 8, is_noisy.sum())
+    assert winnow("predict", *written(tables, tmp_path)) == 0
+    trials = pd.read_csv(tmp_path / "out" / "trial_weights.csv").sort_values("weight")
+    assert len(trials) == 8 and set(trials["model"]) == {DEFAULT}
+    assert "2021" in trials["environment"].iloc[0] and "B" in trials["environment"].iloc[0]
+    assert trials["error_sd"].iloc[0] > 2 * trials["error_sd"].median()
+
+
+def test_a_replay_also_gives_curves_and_takes_a_k_for_ndcg(tmp_path):
+    assert winnow("validate", *written(programme(), tmp_path), "--model", "gblup", "--curves", "--ndcg-k", 3) == 0
+    curves = pd.read_csv(tmp_path / "out" / "curves.csv")
+    assert curves["axis"].nunique() == 2 and curves["r"].notna().all()
+
+
+def test_the_family_mean_stays_a_baseline_where_weakly_linked_years_each_hold_several_families():
+    outcome = analyse(programme(), rank=False, validation=Validation())
+    assert any("sets that share few lines" in note for note in outcome.summary["notes"])
+    assert 0 < r_of(outcome, "pooled", "family-mean") < r_of(outcome, "pooled")

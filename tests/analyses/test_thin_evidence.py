@@ -43,6 +43,8 @@ def test_a_pedigree_that_tells_nothing_is_named(tables):
 
 
 def test_inbred_lines_show_no_dominance(tables):
+    """In one trial, where both models train on the same values."""
+    tables["phenotypes"] = tables["phenotypes"].query("location == 'A'")
     outcome = analyse(tables, "gblup-dominance")
     assert "dominance" not in outcome.summary["variances"] and "cannot show" in outcome.summary["fits"][0]["notes"][0]
     assert gebv_of(outcome).to_numpy() == pytest.approx(gebv_of(analyse(tables)), abs=1e-4)

@@ -39,7 +39,7 @@ def test_validate_writes_metrics_that_its_predictions_reproduce(run, tmp_path):
     assert ",".join(predictions.columns[:8]) == "model,trait,repeat,fold,line,environment,observed,predicted"
     assert ",".join(metrics.columns[:6]) == "model,trait,scope,metric,value,se"
     r = metrics.query("metric == 'r' and scope == 'pooled'").set_index("model")["value"]
-    assert set(r.index) == {"gblup", "family-mean"}
+    assert set(r.index) == {"combined", "gblup", "family-mean"}
     for model, rows in predictions.groupby("model"):
         repeats = [repeat["observed"].corr(repeat["predicted"]) for _, repeat in rows.groupby("repeat")]
         assert r[model] == pytest.approx(sum(repeats) / 2)

@@ -143,7 +143,11 @@ def test_results_of_a_replay_on_every_tab(project):
     run_job(project.workspace.queue, project.launch(spec))
     page = visit("results")
     assert page.info[0].value.startswith("Retested lines") and "breeding_value" in page.dataframe[0].value
+    assert '"label": "Value as a variety"' in page.dataframe[0].proto.columns
     assert all(not page.error for page in every_tab("results"))
+    trials = visit("results", tab="Trial weights").dataframe[0].value
+    assert list(trials) == ["environment", "lines", "mean", "scale", "error_sd", "weight"]
+    assert len(trials) == 8 and trials["weight"].is_monotonic_increasing
 
 
 def test_cancel_and_retry(ready):

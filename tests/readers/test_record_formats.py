@@ -4,6 +4,7 @@ import pytest
 
 from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.files import FilesInMemory
+from gs_core.catalogue import DEFAULT
 from gs_core.data.errors import InputError
 from gs_core.readers.marker_map import read_map
 from gs_core.readers.pedigree import purdy_parents, read_pedigree
@@ -16,7 +17,7 @@ from tests.support import analyse, data_spec, dosages_in, gebv_of, source, winno
 
 
 def test_long_wide_and_sheet_by_sheet_tables_give_one_ranking(tables, tmp_path):
-    records, expected = tables["phenotypes"], gebv_of(analyse(tables))
+    records, expected = tables["phenotypes"], gebv_of(analyse(tables, DEFAULT))
     labels = [column for column in records if column not in ("yield", "height")]
     place = next(column for column in labels if set(records[column]) == {"A", "B", "C"})
     long = records.melt(labels, var_name="Trait", value_name="Value").sample(frac=1, random_state=0)

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn import metrics
 
+from gs_core.validation.gains import paired_gain
 from gs_core.validation.metrics import measure
 from gs_core.validation.scoring import POOLED, WITHIN_FAMILY, score
 from gs_core.validation.verdict import verdict
@@ -91,3 +92,14 @@ def test_small_families_are_judged_among_siblings_of_one_fold(signal):
     r, truth = scored(table, WITHIN_FAMILY).set_index("metric"), signal / np.hypot(signal, 1)
     assert r.loc["r", "high"] < truth - 0.1
     assert r.loc["r_same_fold", "low"] < truth < r.loc["r_same_fold", "high"]
+
+
+def test_trials_that_share_their_years_luck_do_not_narrow_a_gains_interval():
+    """The true gain is zero, and all eight trials of a year err together."""
+    generator, years = np.random.default_rng(0), pd.Series(np.repeat(np.arange(6), 8))
+    covered = []
+    for _ in range(300):
+        differences = pd.Series(generator.normal(0, 0.05, 6)[years] + generator.normal(0, 0.02, len(years)))
+        gain = paired_gain(differences, years)
+        covered.append(gain["low"] < 0 < gain["high"])
+    assert 0.92 < np.mean(covered) < 0.98

@@ -31,7 +31,7 @@ from gs_core.models.contract import Inputs, Model
 from gs_core.models.family_mean import FAMILY_MEAN
 from gs_core.validation.classifying import classification_metrics
 from gs_core.validation.folds import HeldOutCells, level_offset, predict_lines, predict_ranking
-from gs_core.validation.gains import environment_correlations, paired_gain
+from gs_core.validation.gains import environment_correlations, paired_gain, years_of_occasions
 from gs_core.validation.hybrid_splits import PARENTS_TESTED, parents_tested
 from gs_core.validation.links import comparable_sets, without_levels
 from gs_core.validation.replay import FEWEST_LINES, were_tested
@@ -84,9 +84,8 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
             STANDARD: genotyped.isin(first_lines).sum() >= FEWEST_LINES and STANDARD not in names,
         }
     elif not plan.validation.by_environment:
-        several_families = plan.inputs.families.reindex(trait.trained).nunique() > 1
         wanted_if = {
-            FAMILY_MEAN: several_families and weakly_linked_sets(plan, trait) is None,
+            FAMILY_MEAN: _compares_families(plan, trait),
             STANDARD: marked and STANDARD not in names,
             RELATEDNESS: marked and any(MARKER_MAP in CATALOGUE[name].abilities for name in names),
         }
@@ -97,6 +96,14 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
             found.append(ModelChoice(MAIN_EFFECT))
         return found
     return [ModelChoice(name) for name, is_wanted in wanted_if.items() if is_wanted]
+
+
+def _compares_families(plan: Plan, trait: TraitPlan) -> bool:
+    """Whether the pooled figures compare lines of different families, so that a family's mean can predict them."""
+    families, sets = plan.inputs.families.reindex(trait.trained), weakly_linked_sets(plan, trait)
+    if sets is None:
+        return bool(families.nunique() > 1)
+    return bool(families.groupby(sets).nunique().max() > 1)
 
 
 def weakly_linked_sets(plan: Plan, trait: TraitPlan) -> pd.Series | None:
@@ -146,8 +153,10 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
             rows["parents_tested"] = parents_tested(hybrids, rows["line"], training["line"])
             extra.append("parents_tested")
     if plan.validation.by_environment:
-        occasions = inputs.environments.facts(pd.Index(rows["environment"].unique()))["occasion"]
-        rows["occasion"] = rows["environment"].map(occasions)
+        facts = inputs.environments.facts(pd.Index(rows["environment"].unique()))
+        rows["occasion"] = rows["environment"].map(facts["occasion"])
+        rows["year"] = rows["environment"].map(facts["year"])
+        extra.append("year")
     family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
     rows = rows.assign(model=choice.name, repeat=split.repeat, fold=split.fold, family=family)
     seconds = time.perf_counter() - start
@@ -258,5 +267,6 @@ def _masking(results: Sequence[HeldOut]) -> pd.DataFrame:
     for (model, trait), rows in everything.groupby(["model", "trait"], sort=False):
         whole = environment_correlations(rows, rows[["predicted"]])["predicted"]
         for (kind, item), r in environment_correlations(rows, masked.loc[rows.index]).items():
-            found.append({"model": model, "trait": trait, "kind": kind, "item": item, **paired_gain(whole - r)})
+            gain = paired_gain(whole - r, years_of_occasions(rows))
+            found.append({"model": model, "trait": trait, "kind": kind, "item": item, **gain})
     return pd.DataFrame(found).astype(dict.fromkeys(["gain", "low", "high"], float))

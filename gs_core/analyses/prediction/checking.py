@@ -13,6 +13,8 @@ from gs_core.data.rounding import is_constant
 from gs_core.models.line_values import MIN_TRAINING_LINES, LineValues, line_values
 
 FEW_LINES = 50
+# These models train on least-squares line means, as other programs do.
+ON_PLAIN_MEANS = ("gblup", "rrblup")
 
 
 def checked_values(
@@ -57,8 +59,16 @@ def checked_values(
     if len(trained) < FEW_LINES:
         notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")
     if (n_groups := values.environments["group"].nunique()) > 1:
-        notes.append(
-            f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. The groups are "
-            "taken to be equally good on average, so compare lines across them with care."
-        )
+        how = _across_unlinked_groups(entries, are_related=bool(trained.isin(sets.related).any()))
+        notes.append(f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. {how}")
     return values, trained
+
+
+def _across_unlinked_groups(entries: Iterable[Entry], *, are_related: bool) -> str:
+    """What compares lines across groups of environments that have no line in common."""
+    if not are_related:
+        return "Without markers or a pedigree to link them, the groups are taken to be equally good on average."
+    textbook = [entry.title for entry in entries if entry.name in ON_PLAIN_MEANS]
+    if textbook:
+        return f"{textbook[0]} takes the groups to be equally good on average. The default model links them by kinship."
+    return "Lines are compared across them through their markers or pedigree."

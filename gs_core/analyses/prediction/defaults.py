@@ -96,7 +96,10 @@ def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) 
     if dataset.hybrids is not None and dataset.hybrids.nunique().min() >= 3 and not chose_families:
         return "new-parents"
     if with_new_families:
-        return _scheme_for_new_families(with_new_families)
+        scheme = _scheme_for_new_families(with_new_families)
+        # A validation that ranks nothing, and names no family, can still judge the one family that has records.
+        if scheme or spec.rank or chose_families:
+            return scheme
     in_several_trials = all(_is_retested(trait) for trait in traits)
     uses_weather = has_weather and any("environments" in entry.needs for entry in entries)
     if in_several_trials and (uses_weather or any(_related_share(trait) < 0.5 for trait in traits)):

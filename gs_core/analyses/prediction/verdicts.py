@@ -11,7 +11,7 @@ from gs_core.catalogue.entry import MARKER_MAP
 from gs_core.data.errors import listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.validation.comparing import gain_over, shortcut_verdict
-from gs_core.validation.gains import environment_correlations, paired_gain, weather_verdict
+from gs_core.validation.gains import environment_correlations, paired_gain, weather_verdict, years_of_occasions
 from gs_core.validation.scoring import SAME_FOLD, TRAINED_FAMILIES, has_small_families
 from gs_core.validation.verdict import replay_verdicts, verdict
 
@@ -65,7 +65,7 @@ def _on_weather(rows: pd.DataFrame, without_weather: pd.DataFrame) -> dict[str, 
     with_it, without = (
         environment_correlations(part, part[["predicted"]])["predicted"] for part in (rows[used], without_weather[used])
     )
-    gain = paired_gain(with_it - without)
+    gain = paired_gain(with_it - without, years_of_occasions(rows))
     helped, sentence = weather_verdict(gain)
     return {**gain, "helped": helped, "verdict": sentence}
 
