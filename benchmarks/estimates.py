@@ -44,12 +44,16 @@ def jobs(project: Project) -> Iterator[tuple[str, Any]]:
     for data in (wheat, series, soy, plots, field):
         for file in data.files:
             project.files.add(public_sets.FILES.source(file))
-    for model in ("gblup", "bayes-b", "xgboost"):
+    for model in ("combined", "gblup", "bayes-b", "xgboost"):
         yield f"wheat, {model}, five folds", training(wheat, model, "yield_E1", Validation())
     yield "wheat, mlp", training(wheat, "mlp", "yield_E1")
     yield "barley, reaction-norm, new years", training(series, "reaction-norm", validation=Validation("new-years"))
     yield "barley, dual-attention", training(series, "dual-attention")
-    yield "SoyNAM, gblup, five folds", training(soy, "gblup", validation=Validation())
+    yield "barley, combined, replay", training(series, "combined", validation=Validation("replay"))
+    yield "barley, rkhs, five folds", training(barley, "rkhs", validation=Validation())
+    for model in ("combined", "gblup"):
+        yield f"SoyNAM, {model}, five folds", training(soy, model, validation=Validation())
+    yield "SoyNAM, combined on plots", training(replace(soy, phenotypes=plots.phenotypes), "combined")
     for model in ("multikernel", "bayes-b", "lasso"):
         yield f"SoyNAM, {model}", training(soy, model)
     yield "SoyNAM, trials", TrialsSpec(plots, "yield")

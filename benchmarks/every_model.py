@@ -1,6 +1,7 @@
-"""Writes the table of accuracy and time for every model into docs/models.md."""
+"""Writes the table of accuracy and time for every model into docs/models.md. Name models to renew only those."""
 
 import re
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -65,12 +66,13 @@ def row(entry: Entry) -> str:
 
 
 def main() -> None:
-    rows = []
+    before, table = PAGE.read_text(encoding="utf-8").split(HEADER)
+    rows = {re.findall("`(.*?)`", line)[0]: line for line in table.splitlines(keepends=True)}
     for entry in ENTRIES:
-        rows.append(row(entry))
-        print(rows[-1], end="", flush=True)
-    text = re.sub(re.escape(HEADER) + r"(\|.*\n)*", lambda _: HEADER + "".join(rows), PAGE.read_text(encoding="utf-8"))
-    PAGE.write_text(text, encoding="utf-8")
+        if entry.name in (sys.argv[1:] or [entry.name]):
+            rows[entry.name] = row(entry)
+            print(rows[entry.name], end="", flush=True)
+    PAGE.write_text(before + HEADER + "".join(rows[entry.name] for entry in ENTRIES), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -11,14 +11,14 @@ from benchmarks.common import Taken, conclude
 from benchmarks.programme import HERITABILITY, Programme, cost_of_python, measured_job, scratch_project, seedlings
 from gs_core.analyses.files import DataSpec
 from gs_core.analyses.outcome import Outcome
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
+from gs_core.analyses.prediction.spec import PredictionSpec, Validation
 from gs_core.analyses.scoring import ScoringSpec
 from gs_core.analyses.selector import SelectorSpec
-from gs_core.models.kernel.additive import FEW_MARKERS
 from gs_core.selection.plants.sheet import CANE_TRAITS
 from gs_core.workspace.projects import Project
 
-MOST_GIGABYTES, GBLUP = 12, (ModelChoice("gblup"),)
+MOST_GIGABYTES = 12
 Case = Callable[[Project, int, Path | None], tuple[Taken, dict[str, bool]]]
 
 
@@ -29,15 +29,14 @@ def against_truth(outcome: Outcome, truth: pd.Series) -> dict[str, bool]:
     squared, held = ranking["gebv"].corr(true) ** 2, true.between(ranking["gebv_low"], ranking["gebv_high"]).mean()
     print(f"  squared accuracy {squared:.3f}, mean reliability {ranking['reliability'].mean():.3f}")
     print(f"  the 95% intervals hold the true value of {held:.1%} of the lines")
-    warned = FEW_MARKERS in outcome.summary["fits"][0]["notes"]
-    return {"95% intervals hold 92 to 98% of the true values, or the run warns": 0.92 < held < 0.98 or warned}
+    return {"95% intervals hold 93 to 97% of the true values": 0.93 <= held <= 0.97}
 
 
 def validated(n_markers: int) -> Case:
     def case(project: Project, n_lines: int, profile: Path | None) -> tuple[Taken, dict[str, bool]]:
         programme = Programme(project, n_lines, n_markers)
         spec, truth = (
-            PredictionSpec(programme.data(programme.lines), ("yield",), GBLUP, validation=Validation()),
+            PredictionSpec(programme.data(programme.lines), ("yield",), DEFAULT_MODELS, validation=Validation()),
             programme.truth,
         )
         del programme
@@ -56,7 +55,7 @@ def validated(n_markers: int) -> Case:
 def scored(project: Project, n_candidates: int, profile: Path | None) -> tuple[Taken, dict[str, bool]]:
     programme = Programme(project, n_candidates + 4000, 5000)
     shuffled = programme.lines[programme.generator.permutation(len(programme.lines))]
-    trained = measured_job(project, PredictionSpec(programme.data(shuffled[:4000]), ("yield",), GBLUP))
+    trained = measured_job(project, PredictionSpec(programme.data(shuffled[:4000]), ("yield",), DEFAULT_MODELS))
     spec = ScoringSpec(project.fitted(trained.job), DataSpec((programme.genotypes(shuffled[4000:]),)))
     found = measured_job(project, spec, profile)
     print(f"{n_candidates:,} candidates × 5,000 markers, from 4,000 training lines: {found}")
@@ -78,8 +77,8 @@ def picked(project: Project, n_plants: int, profile: Path | None) -> tuple[Taken
 
 
 CASES: dict[str, tuple[Case, int]] = {
-    "gblup": (validated(50_000), 2000),
-    "marker-space": (validated(3000), 6000),
+    "many-markers": (validated(50_000), 2000),
+    "many-lines": (validated(3000), 6000),
     "scoring": (scored, 10_000),
     "plants": (picked, 20_000),
 }

@@ -11,7 +11,7 @@ YEARS, LOCATIONS = (2021, 2022, 2023), "AB"
 
 
 def series(seed, *, n_families=4, family_size=15, share=0.7, replicates=2, n_markers=80):
-    """Plots, inputs and true values. The last five lines are untested, and the others are in a `share` of the trials."""
+    """Plots, inputs and true values. The last five lines are untested; the others are in a `share` of the trials."""
     generator = np.random.default_rng(seed)
     sizes = {"n_families": n_families, "family_size": family_size, "n_markers": n_markers}
     population = simulate_population(generator, n_parents=5, n_chromosomes=5, **sizes)

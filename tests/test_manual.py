@@ -31,7 +31,7 @@ def anchors(page):
 
 
 def test_every_link_leads_somewhere_and_the_readme_names_every_page():
-    pages, broken = [ROOT / "README.md", *ROOT.glob("docs/*.md")], []
+    pages, broken = [ROOT / "README.md", ROOT / "CHANGELOG.md", *ROOT.glob("docs/*.md")], []
     for page in pages:
         for path, anchor in re.findall(r"\]\(([^):#]*)#?([^):]*)\)", page.read_text(encoding="utf-8")):
             target = page.parent / path if path else page

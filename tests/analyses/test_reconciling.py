@@ -11,7 +11,6 @@ from gs_core.analyses.dataset import load_dataset
 from gs_core.analyses.files import FilesInMemory, GenotypeFile, PhenotypeFile
 from gs_core.analyses.quality import line_quality, structure
 from gs_core.analyses.reconciling import compare_names, marker_checks
-from gs_core.catalogue import DEFAULT
 from gs_core.data.alleles import COMPLEMENT
 from gs_core.data.errors import InputError
 from gs_core.data.matching import spoilt_names, suggest_aliases
