@@ -86,7 +86,7 @@ def test_unmatched_names_are_listed_and_merged_only_once_accepted(tables, tmp_pa
     report = json.loads(capsys.readouterr().out)
     assert report["lines"]["both"] == 0
     assert report["without_genotype"][0] == report["suggested_matches"][0]["line"]
-    assert winnow("predict", *flags, "--aliases", tmp_path / "a.csv") == 0
+    assert winnow("predict", *flags, "--model", "gblup", "--aliases", tmp_path / "a.csv") == 0
     found = pd.read_csv(tmp_path / "ranking.csv")
     np.testing.assert_allclose(
         found.set_index(found["line"].str.removesuffix(":C3:1:42"))["gebv"][expected.index], expected, atol=1e-6

@@ -12,7 +12,7 @@ def test_from_the_barley_files_to_an_attention_map(page, shared):
         upload(page, at, shared / "data" / "barley_s2met" / name)
     expect(page.get_by_text("42 environments with weather")).to_be_visible()
     click(page, "Confirm and go on")
-    for model in ("Dual attention", "Reaction norm"):
+    for model in ("Dual attention", "Reaction norm", "Combined BLUP"):
         page.get_by_text(model, exact=True).click()
         settle(page)
     click(page, "Settings")

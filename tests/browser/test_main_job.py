@@ -48,6 +48,7 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
         page.get_by_text(model, exact=True).click()
         settle(page)
     page.get_by_text("All other models").click()
+    settle(page)
     choose(page, "Networks", "Neural network")
     page.keyboard.press("Escape")
     page.get_by_label("Folds", exact=True).fill("3")

@@ -155,7 +155,7 @@ def family_per_trial(checks):
 
 
 def test_families_in_trials_of_their_own_are_ranked_through_the_checks(run):
-    plots, truth = family_per_trial(["C1", "C2"])
+    plots, truth = family_per_trial(["C1", "C2", "C3", "C4"])
     families, summary, _ = run(plots, "families")
     assert families["effect"].corr(truth) > 0.85
     assert sorted(families["rank"]) == list(range(1, 13)) and families["quota"].max() == 16

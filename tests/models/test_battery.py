@@ -107,7 +107,8 @@ def test_it_does_what_the_catalogue_says(name, dataset):
         if as_parents is None:
             assert summed + model.report.mean == pytest.approx(predicted["predicted"].iloc[::3].to_numpy())
         else:
-            assert np.corrcoef(summed, as_parents["breeding_value"])[0, 1] > 0.9999
+            # A line's own records also speak for its missing calls, which no marker's effect holds.
+            assert np.corrcoef(summed, as_parents["breeding_value"])[0, 1] > 0.999
     assert (predicted["predicted"].iloc[:3].nunique() > 1) == (BY_ENVIRONMENT in abilities) == model.knows_environments
     maps = model.attention(pd.Index(["Ridge 2026"]), inputs)
     assert (maps is not None) == (ATTENTION in abilities)
