@@ -4,6 +4,7 @@ A target is anything that is jointly normal with those values: a line's value, i
 described by its covariances with the `basis`, which is every tested line or, where those are too many, a sample.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -35,6 +36,12 @@ class Explained:
     lost: np.ndarray
     own: np.ndarray
 
+    @classmethod
+    def joined(cls, parts: Sequence["Explained"]) -> "Explained":
+        """Of all the parts' targets, in their order."""
+        gained, lost = np.vstack([part.gained for part in parts]), np.vstack([part.lost for part in parts])
+        return cls(gained, lost, np.concatenate([part.own for part in parts]))
+
     def variances(self) -> np.ndarray:
         gained, lost = (np.einsum("ij,ij->i", part, part, dtype=float) for part in (self.gained, self.lost))
         return gained - lost + self.own
@@ -42,6 +49,10 @@ class Explained:
     def covariances(self, others: "Explained") -> np.ndarray:
         """Without the `own` part, which no two targets share."""
         return self.gained @ others.gained.T - self.lost @ others.lost.T
+
+    def combined(self, weights: np.ndarray) -> "Explained":
+        """Of weighted sums of the targets, one for each column, without the `own` part."""
+        return Explained(weights.T @ self.gained, weights.T @ self.lost, np.zeros(weights.shape[1]))
 
 
 class Posterior(Protocol):
@@ -56,6 +67,9 @@ class Posterior(Protocol):
     def values(self, targets: Targets) -> np.ndarray: ...
 
     def explained(self, targets: Targets, centre: np.ndarray) -> Explained: ...
+
+    def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:
+        """Between the BLUPs of the targets and of a few others. It may take far less work than `explained`."""
 
 
 class ExactPosterior:
@@ -81,9 +95,16 @@ class ExactPosterior:
         return np.einsum("ij,j->i", targets.with_basis, self.coefficients, dtype=float)
 
     def explained(self, targets: Targets, centre: np.ndarray) -> Explained:
-        gained = self._whitened(targets.with_basis - centre.astype(targets.with_basis.dtype))
+        centred = np.subtract(targets.with_basis, centre, dtype=self._factor.dtype)
+        gained = solve_triangular(self._factor, centred.T, lower=True, overwrite_b=True, check_finite=False).T
         lost = solve_triangular(self._trial_factor, self._shares @ gained.T, lower=True).T
         return Explained(gained, lost, np.zeros(len(gained)))
+
+    def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:
+        through_trials = self._shares.T @ solve_triangular(self._trial_factor, others.lost.T, trans="T", lower=True)
+        whitened = (others.gained.T - through_trials).astype(self._factor.dtype)
+        by_basis = solve_triangular(self._factor, whitened, trans="T", lower=True, check_finite=False)
+        return targets.with_basis @ by_basis - centre @ by_basis
 
 
 class SampledPosterior:
@@ -149,3 +170,6 @@ class SampledPosterior:
         unexplained[:, : loadings.shape[1]] += loadings
         lost = solve_triangular(self._factor, unexplained.T, lower=True, overwrite_b=True, check_finite=False).T
         return Explained(loadings, lost, private * own_weights)
+
+    def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:
+        return self.explained(targets, centre).covariances(others)

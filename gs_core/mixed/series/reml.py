@@ -15,8 +15,9 @@ from gs_core.mixed.series.likelihood import Block, Likelihood
 from gs_core.mixed.series.noise import Noise
 from gs_core.mixed.series.parameters import LINE_BY_TRIAL, PLOT_ERROR, Parameters, Slopes
 
-# The search ends when a step promises a smaller fall in the deviance.
-MOST_STEPS, SETTLED = 60, 2e-3
+# The search ends when a step promises a smaller fall in the deviance. More cells make the same change of a variance
+# count for more, so beyond so many the limit grows with their number.
+MOST_STEPS, SETTLED, SETTLED_CELLS = 60, 2e-3, 2000
 LONGEST_LOG_STEP, MOST_SHRINKING = 1.0, 0.9
 FIRST_SPREAD, LEAST_SPREAD, SPREAD_UPDATES = 0.1, 1e-6, 10
 
@@ -26,7 +27,7 @@ class Variances:
     """`terms` has every term's variance in a typical trial, and `genetic` those of the kernels.
 
     `deviance` includes the penalties, and serves to compare sets of kernels. `gain_of_departures` is about how much
-    higher it would be if all trials had the same errors.
+    higher it would be if all trials had the same errors. `of_trials` has the departures, followed by their power.
     """
 
     terms: dict[str, float]
@@ -35,15 +36,24 @@ class Variances:
     deviance: float
     gain_of_departures: float
     converged: bool
+    of_trials: np.ndarray
 
 
 def estimate_variances(
-    cells: Cells, blocks: Sequence[Block], noise_terms: Sequence[str], *, trials_differ: bool = True
+    cells: Cells,
+    blocks: Sequence[Block],
+    noise_terms: Sequence[str],
+    *,
+    trials_differ: bool = True,
+    near: Variances | None = None,
 ) -> Variances:
-    """The cells' values must have a variance near 1 within trials. `noise_terms` must include the plots' error."""
+    """The cells' values must have a variance near 1 within trials. `noise_terms` must include the plots' error.
+
+    `near` is a fit of the same cells with these kernels or more, from which the search then starts.
+    """
     present = np.flatnonzero(cells.lines_in_trial)
     layout = Parameters(_in_trials(cells, present), blocks, noise_terms, trials_differ)
-    search = _Search(layout, blocks)
+    search = _Search(layout, blocks, layout.start() if near is None else _start_near(near, layout))
     converged = search.settle()
     terms, noise = layout.variances(search.values), search.at.noise
 
@@ -59,13 +69,24 @@ def estimate_variances(
         for_all_trials(noise.plot_error, terms[PLOT_ERROR]),
     )
     deviance = search.at.deviance + layout.penalty(search.values, search.spread) + search.cost_of_departures
-    return Variances(terms, layout.genetic(search.values), noise, deviance, search.gain_of_departures, converged)
+    genetic, of_trials = layout.genetic(search.values), search.values[len(terms) :]
+    return Variances(terms, genetic, noise, deviance, search.gain_of_departures, converged, of_trials)
+
+
+def _start_near(near: Variances, layout: Parameters) -> np.ndarray:
+    """The first kernel also takes the variance of the kernels that are left out."""
+    values = layout.start()
+    values[: len(layout.terms)] = [near.terms[term] for term in layout.terms]
+    values[0] += sum(variance for name, variance in near.genetic.items() if name not in layout.kernels)
+    if len(layout.trials):
+        values[len(layout.terms) :] = near.of_trials
+    return values
 
 
 class _Search:
-    def __init__(self, layout: Parameters, blocks: Sequence[Block]) -> None:
+    def __init__(self, layout: Parameters, blocks: Sequence[Block], start: np.ndarray) -> None:
         self.layout, self.blocks, self.spread = layout, blocks, FIRST_SPREAD
-        self.values = layout.start()
+        self.values = start
         self.at = self._likelihood(self.values)
 
     def _likelihood(self, values: np.ndarray) -> Likelihood:
@@ -75,10 +96,11 @@ class _Search:
     def settle(self) -> bool:
         """Steps to the best values, and says whether it reached them."""
         last_move = np.zeros(self.layout.size)
+        settled = SETTLED * max(1, len(self.layout.cells) / SETTLED_CELLS)
         for _ in range(MOST_STEPS):
             step, curvature = self._plan_step(self.layout.slopes(self.values, self.at))
             promised = step @ curvature @ step / 2
-            if promised < SETTLED:
+            if promised < settled:
                 return True
             # A step that turns back shows that the last went too far, and by how much.
             turning = step @ curvature @ last_move
@@ -86,7 +108,7 @@ class _Search:
                 step /= 1 + min(-turning / (last_move @ curvature @ last_move), 1)
             before = self.values
             if not self._take(step):
-                return bool(promised < 100 * SETTLED)
+                return bool(promised < 100 * settled)
             last_move = self.values - before
         return False
 

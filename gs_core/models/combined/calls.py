@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
 from gs_core.data.genotypes import MISSING, blocks
 from gs_core.genetics.imputation import spread_over
-from gs_core.genetics.matrix import MarkerRows
+from gs_core.genetics.matrix import MarkerRows, precision_for
+from gs_core.mixed.threads import threads_for
 
 # A line is filled from the components if it lacks this much more of its markers than the median tested line.
 MANY_MORE_MISSING = 0.05
@@ -21,22 +23,30 @@ LEAST_UNEXPLAINED = 0.05
 class Calls:
     """Some genotyped lines. Those at the places `refilled` have the centred dosages `filled` in place of their own.
 
-    `hidden` is, by line, the expected sum of squares of the difference between its true dosages and those used.
+    `hidden` is, by line, the expected sum of squares of the difference between its true dosages and those used. Lines
+    that were taken from a larger set have it as their `source`, with their places in it.
     """
 
     rows: MarkerRows
     refilled: np.ndarray
     filled: np.ndarray
     hidden: np.ndarray
+    source: tuple["Calls", np.ndarray] | None = None
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def at(self, places: np.ndarray) -> "Calls":
-        """`places` must rise."""
-        kept = np.isin(self.refilled, places)
+        among_refilled = pd.Index(self.refilled).get_indexer(pd.Index(places))
+        refilled = np.flatnonzero(among_refilled >= 0)
         rows = MarkerRows(self.rows.matrix, self.rows.lines[places], self.rows.rows[places])
-        return Calls(rows, np.searchsorted(places, self.refilled[kept]), self.filled[kept], self.hidden[places])
+        whole, in_whole = self._origin
+        filled = self.filled[among_refilled[refilled]]
+        return Calls(rows, refilled, filled, self.hidden[places], (whole, in_whole[places]))
+
+    @property
+    def _origin(self) -> tuple["Calls", np.ndarray]:
+        return self.source or (self, np.arange(len(self)))
 
     @cached_property
     def squared_lengths(self) -> np.ndarray:
@@ -49,10 +59,22 @@ class Calls:
         """Z times the others' Z', without the hidden part of a line's product with itself."""
         products = self.rows.products(others.rows)
         if len(self.refilled):
-            products[self.refilled] = others.times(self.filled.T).T
+            products[self.refilled] = others._with_refilled(self).T
         if len(others.refilled):
-            products[:, others.refilled] = self.times(others.filled.T)
+            products[:, others.refilled] = self._with_refilled(others)
         return products
+
+    def _with_refilled(self, others: "Calls") -> np.ndarray:
+        """Z times the Z' of the others' refilled lines. Within one source, these products are made only once."""
+        (whole, places), (their_whole, their_places) = self._origin, others._origin
+        if whole is not their_whole:
+            return self.times(others.filled.T)
+        columns = np.searchsorted(whole.refilled, their_places[others.refilled])
+        return whole._with_own_refilled[np.ix_(places, columns)]
+
+    @cached_property
+    def _with_own_refilled(self) -> np.ndarray:
+        return self.times(self.filled.T).astype(precision_for(len(self)), copy=False)
 
     def times(self, effects: np.ndarray) -> np.ndarray:
         """Z times effects by marker."""
@@ -90,8 +112,10 @@ class Filler:
             alike: dict[bytes, list[int]] = {}
             for place, pattern in enumerate(gaps):
                 alike.setdefault(pattern.tobytes(), []).append(place)
-            for places in alike.values():
-                filled[places], hidden[refilled[places]] = self._components.fill(filled[places], gaps[places[0]])
+            components = self._components
+            with threads_for(0):
+                for places in alike.values():
+                    filled[places], hidden[refilled[places]] = components.fill(filled[places], gaps[places[0]])
         return Calls(rows, refilled, filled, hidden)
 
     def _missing_variances(self, rows: MarkerRows) -> np.ndarray:
@@ -110,7 +134,8 @@ class Filler:
 class Components:
     """`loadings` are markers × components, and `unexplained` is the variance that they leave of each marker.
 
-    `probes` are the centred dosages of lines that had no part in them, on which a fill's error is measured.
+    `probes` are markers × lines: the centred dosages of lines that had no part in them, on which a fill's error is
+    measured.
     """
 
     loadings: np.ndarray
@@ -128,17 +153,33 @@ class Components:
         trust = np.sqrt(np.clip(1 - sizes[-n_kept - 1 :][0] / np.maximum(sizes[-n_kept:], 1e-12), 0, 1))
         loadings = Z.T @ scores[:, -n_kept:] * trust / np.sqrt(len(Z))
         unexplained = variances - np.einsum("ij,ij->i", loadings, loadings)
-        return cls(loadings, np.maximum(unexplained, LEAST_UNEXPLAINED * variances + 1e-9), centred[is_probe])
+        return cls(loadings, np.maximum(unexplained, LEAST_UNEXPLAINED * variances + 1e-9), centred[is_probe].T.copy())
 
     def fill(self, centred: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, float]:
         """For lines that lack the same markers: their dosages, and the sum of squares that stays hidden."""
-        called = self.loadings[~gaps]
-        weighted = called / self.unexplained[~gaps, None]
-        precision = cho_factor(np.eye(called.shape[1]) + called.T @ weighted)
-        lines = np.vstack([centred, self.probes])
-        lines[:, gaps] = (self.loadings[gaps] @ cho_solve(precision, (lines[:, ~gaps] @ weighted).T)).T
-        errors = lines[len(centred) :] - self.probes
-        return lines[: len(centred)], float(np.sum(errors**2) / len(errors))
+        of_gaps, probes_in_gaps = self.loadings[gaps], self.probes[gaps]
+        weighted_gaps = of_gaps / self.unexplained[gaps, None]
+        # What all the markers would tell, less what these gaps keep back.
+        precision = cho_factor(self._precision - of_gaps.T @ weighted_gaps, check_finite=False)
+        scores = cho_solve(precision, self._weighted.T @ np.where(gaps, 0, centred).T, check_finite=False)
+        probe_scores = cho_solve(precision, self._probe_totals - weighted_gaps.T @ probes_in_gaps, check_finite=False)
+        filled = centred.copy()
+        filled[:, gaps] = (of_gaps @ scores).T
+        errors = of_gaps @ probe_scores - probes_in_gaps
+        return filled, float(np.sum(errors**2) / errors.shape[1])
+
+    @cached_property
+    def _weighted(self) -> np.ndarray:
+        return self.loadings / self.unexplained[:, None]
+
+    @cached_property
+    def _precision(self) -> np.ndarray:
+        """Of the scores of a line that has every call."""
+        return np.eye(self.loadings.shape[1]) + self.loadings.T @ self._weighted
+
+    @cached_property
+    def _probe_totals(self) -> np.ndarray:
+        return self._weighted.T @ self.probes
 
 
 def _are_missing(dosages: np.ndarray) -> np.ndarray:

@@ -41,7 +41,6 @@ class Group:
         return len(self.names)
 
     def at(self, places: np.ndarray) -> "Group":
-        """`places` must rise."""
         is_genotyped = self.is_genotyped[places]
         among_genotyped = (np.cumsum(self.is_genotyped) - 1)[places[is_genotyped]]
         among_others = (np.cumsum(~self.is_genotyped) - 1)[places[~is_genotyped]]
@@ -65,7 +64,7 @@ class Kinship:
         self.filler = Filler(self.markers.select(sample)) if self.markers else None
         inbred = self.markers is not None and not is_heterozygous(self.markers.select(sample))
         self.ancestry = ancestry_in(inputs, inbred=inbred) if len(related) else None
-        self.tested = self.group(tested, self.markers)
+        self.tested = self._new_group(tested, self.markers)
 
     @property
     def kernel_names(self) -> list[str]:
@@ -74,6 +73,12 @@ class Kinship:
 
     def group(self, names: pd.Index, markers: MarkerMatrix | None) -> Group:
         """`markers` are these lines' genotypes, on the model's panel."""
+        places = self.tested.names.get_indexer(names)
+        if markers is self.markers and (places >= 0).all():
+            return self.tested.at(places)
+        return self._new_group(names, markers)
+
+    def _new_group(self, names: pd.Index, markers: MarkerMatrix | None) -> Group:
         is_genotyped = names.isin(markers.line_index) if markers else np.zeros(len(names), bool)
         calls = None
         if markers and self.filler and is_genotyped.any():

@@ -13,6 +13,7 @@ from gs_core.mixed.series.noise import LineMeans
 from gs_core.mixed.threads import threads_for
 from gs_core.models.combined.kinship import OWN, Kinship
 from gs_core.models.combined.records import Series, series_of
+from gs_core.models.combined.shared_errors import error_factors
 from gs_core.models.combined.solution import LINES_AT_ONCE, Part, Solution
 from gs_core.models.combined.variances import Estimate, estimate
 from gs_core.models.contract import FitReport, Inputs, Model, State
@@ -21,8 +22,6 @@ from gs_core.models.saved_inputs import inputs_state, restore_inputs
 
 # Of the variance within trials. A smaller genetic variance counts as none.
 LEAST_GENETIC = 1e-4
-# The errors' factors are found from their covariances with a sample of the lines.
-ERROR_FACTORS, LINES_FOR_FACTORS = 40, 600
 # A trial is named in a note if it weighs less than this, beside the median trial.
 LIGHT_TRIAL = 0.2
 NO_GENETIC = "The genetic variance was estimated as zero: the lines differ no more than error would make them."
@@ -173,21 +172,7 @@ class Combined(Model):
     def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
         if not self._gives_errors:
             return None
-        solution, whole, markers = self.solution, self.solution.whole, self._markers(inputs)
-        sampled = lines[np.sort(np.random.default_rng(0).permutation(len(lines))[:LINES_FOR_FACTORS])]
-        sample = whole.deviations(solution.kinship.group(sampled, markers))
-        of_sample, tables = whole.explained(sample), []
-        among = whole.covariances(sample, sample) - of_sample.covariances(of_sample) - np.diag(of_sample.own)
-        sizes, axes = np.linalg.eigh(among)
-        kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[::-1][:ERROR_FACTORS]
-        to_factors = axes[:, kept] / np.sqrt(sizes[kept])
-        for group in solution.groups(lines, markers):
-            deviations = whole.deviations(group)
-            with_sample = whole.covariances(deviations, sample) - whole.explained(deviations).covariances(of_sample)
-            tables.append(pd.DataFrame(with_sample @ to_factors, group.names))
-        factors = pd.concat(tables).loc[lines]
-        factors.loc[sampled] = among @ to_factors
-        return self.unit * factors
+        return self.unit * error_factors(self.solution, lines, self._markers(inputs))
 
     def marker_effects(self) -> pd.DataFrame | None:
         solution, kinship = self.solution, self.solution.kinship

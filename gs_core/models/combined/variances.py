@@ -58,9 +58,11 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     places = _sample(series, families)
     sample = cells.of_lines(np.concatenate(places))
     kernels = [_kernels_among(kinship.tested.at(own), kinship) for own in places]
+    noise_terms = _noise_terms(cells)
 
-    def fitted(names: list[str], *, trials_differ: bool) -> Variances:
-        return estimate_variances(sample, _blocks(kernels, names), _noise_terms(cells), trials_differ=trials_differ)
+    def fitted(names: list[str], *, trials_differ: bool, near: Variances | None = None) -> Variances:
+        blocks = _blocks(kernels, names)
+        return estimate_variances(sample, blocks, noise_terms, trials_differ=trials_differ, near=near)
 
     relating = _distinct(kernels)
     repeats = cells.degrees_between_trials + cells.error_degrees.sum()
@@ -72,9 +74,9 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     found = fitted(names, trials_differ=True)
     trials_differ = found.gain_of_departures > TRIALS_DIFFER
     if not trials_differ and found.gain_of_departures > NO_GAIN:
-        found = fitted(names, trials_differ=False)
+        found = fitted(names, trials_differ=False, near=found)
     if len(names) > 1:
-        plain = fitted(names[:1], trials_differ=trials_differ)
+        plain = fitted(names[:1], trials_differ=trials_differ, near=found)
         if measures_own:
             found = _averaged(found, plain)
         else:
