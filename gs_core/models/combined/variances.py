@@ -17,8 +17,10 @@ from gs_core.models.combined.kinship import OWN, Group, Kinship
 from gs_core.models.combined.records import Series
 from gs_core.models.combined.unmarked import missed_share, unmarked_variance
 
-# Up to the first number of lines, REML is exact. More are cut into blocks of relatives, of which a sample is taken.
+# Up to the first number of lines, REML is exact. More are dealt into blocks, of which a sample is taken.
 EXACT_LINES, BLOCK_LINES, MOST_LINES = 1500, 800, 10_000
+# So many relatives go into a block together.
+RUN_OF_RELATIVES = 20
 # Further bounds on that sample: pairs of cells of one line, and cells × trials.
 MOST_PAIRS, MOST_CELLS_BY_TRIALS = 3_000_000, 10_000_000
 # Degrees of freedom: the least that measure a variance at all, and enough to split a line's own effect from its error.
@@ -151,7 +153,11 @@ def _at_face_value(cells: Cells) -> Estimate:
 
 
 def _sample(series: Series, families: pd.Series) -> list[np.ndarray]:
-    """The places of the lines in each block. Families stay together, and so do lines with similar names."""
+    """The places of the lines in each block.
+
+    Lines are dealt in runs of one family, or of similar names. A block then compares both siblings and many families,
+    as the whole data do. Blocks of a few whole families would miss what the markers explain across families.
+    """
     cells = series.cells
     sizes = (
         cells.n_lines / MOST_LINES,
@@ -163,7 +169,8 @@ def _sample(series: Series, families: pd.Series) -> list[np.ndarray]:
         return [np.arange(cells.n_lines)]
     order = np.argsort(families.reindex(series.lines, fill_value="").to_numpy(str), kind="stable")
     n_blocks = int(np.ceil(cells.n_lines / BLOCK_LINES))
-    kept = [np.sort(block) for block in np.array_split(order, n_blocks)]
+    dealt_to = np.arange(cells.n_lines) // RUN_OF_RELATIVES % n_blocks
+    kept = [np.sort(order[dealt_to == block]) for block in range(n_blocks)]
     if thinning == 1:
         return kept
     n_kept = int(np.ceil(n_blocks / thinning))
