@@ -75,13 +75,13 @@ class MarkerRows:
         values -= panel.means[markers].astype(dtype)
         return values
 
-    def centred_blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+    def centred_blocks(self, dtype: type = np.float64) -> Iterator[tuple[slice, np.ndarray]]:
         for markers in blocks(self.n_markers, len(self)):
-            yield markers, self.centred(markers, np.float64)
+            yield markers, self.centred(markers, dtype)
 
-    def times(self, effects: np.ndarray) -> np.ndarray:
+    def times(self, effects: np.ndarray, dtype: type = np.float64) -> np.ndarray:
         """Z times effects by marker."""
-        return sum(block @ effects[markers] for markers, block in self.centred_blocks())  # type: ignore[return-value]
+        return sum(block @ effects[markers] for markers, block in self.centred_blocks(dtype))  # type: ignore[return-value]
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
         """Z' times values by line."""
@@ -106,6 +106,8 @@ class MarkerRows:
             mine, theirs = self._among_frequent(), other._among_frequent()
             if mine is not None and theirs is not None:
                 kept = self.matrix.frequent_products
+                if np.array_equal(theirs, np.arange(len(kept))):
+                    return kept[mine]
                 products = np.empty((len(self), len(other)), kept.dtype)
                 for part in blocks(len(self), len(kept)):
                     kept[mine[part]].take(theirs, axis=1, out=products[part], mode="clip")

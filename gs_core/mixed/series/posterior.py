@@ -95,9 +95,11 @@ class ExactPosterior:
         return np.einsum("ij,j->i", targets.with_basis, self.coefficients, dtype=float)
 
     def explained(self, targets: Targets, centre: np.ndarray) -> Explained:
-        centred = np.subtract(targets.with_basis, centre, dtype=self._factor.dtype)
+        centred = targets.with_basis - centre.astype(self._factor.dtype)
         gained = solve_triangular(self._factor, centred.T, lower=True, overwrite_b=True, check_finite=False).T
-        lost = solve_triangular(self._trial_factor, self._shares @ gained.T, lower=True).T
+        # By scipy's BLAS too: numpy's has threads of its own, which would slow the next solve.
+        on_trials = get_blas_funcs("gemm", (gained,))(1.0, self._shares, gained.T)
+        lost = solve_triangular(self._trial_factor, on_trials, lower=True).T
         return Explained(gained, lost, np.zeros(len(gained)))
 
     def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:

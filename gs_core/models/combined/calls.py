@@ -52,7 +52,7 @@ class Calls:
     def squared_lengths(self) -> np.ndarray:
         """The expected sum of squares of a line's true, centred dosages."""
         lengths = self.rows.squared_lengths.copy()
-        lengths[self.refilled] = np.einsum("ij,ij->i", self.filled, self.filled)
+        lengths[self.refilled] = np.einsum("ij,ij->i", self.filled, self.filled, dtype=float)
         return lengths + self.hidden
 
     def products(self, others: "Calls") -> np.ndarray:
@@ -74,11 +74,11 @@ class Calls:
 
     @cached_property
     def _with_own_refilled(self) -> np.ndarray:
-        return self.times(self.filled.T).astype(precision_for(len(self)), copy=False)
+        return self.times(self.filled.T)
 
     def times(self, effects: np.ndarray) -> np.ndarray:
         """Z times effects by marker."""
-        product = self.rows.times(effects)
+        product = self.rows.times(effects, effects.dtype.type)
         product[self.refilled] = self.filled @ effects
         return product
 
@@ -97,17 +97,17 @@ class Filler:
 
     def __init__(self, tested: MarkerRows) -> None:
         self._sample = tested.matrix.select(tested.lines[spread_over(len(tested), MOST_REFERENCE_LINES)])
-        self._variances = tested.matrix.panel.variances
+        self._variances, self._dtype = tested.matrix.panel.variances, precision_for(len(tested))
         self._missing_shares = self._missing_variances(self._sample) / self._variances.sum()
         self._most_missing = float(np.median(self._missing_shares)) + MANY_MORE_MISSING
 
     def calls(self, rows: MarkerRows) -> Calls:
         hidden = self._missing_variances(rows)
         refilled = np.flatnonzero(hidden > self._most_missing * self._variances.sum())
-        filled = np.empty((len(refilled), rows.n_markers))
+        filled: np.ndarray = np.empty((len(refilled), rows.n_markers), self._dtype)
         if len(refilled):
             poor = rows.matrix.select(rows.lines[refilled])
-            filled[:] = poor.centred(dtype=np.float64)
+            filled[:] = poor.centred(dtype=self._dtype)
             gaps = _are_missing(poor.dosages())
             alike: dict[bytes, list[int]] = {}
             for place, pattern in enumerate(gaps):

@@ -79,7 +79,7 @@ class Kinship:
         return self._new_group(names, markers)
 
     def _new_group(self, names: pd.Index, markers: MarkerMatrix | None) -> Group:
-        is_genotyped = names.isin(markers.line_index) if markers else np.zeros(len(names), bool)
+        is_genotyped = markers.line_index.get_indexer(names) >= 0 if markers else np.zeros(len(names), bool)
         calls = None
         if markers and self.filler and is_genotyped.any():
             calls = self.filler.calls(markers.select(names[is_genotyped]))

@@ -81,7 +81,7 @@ class Solution:
 
     def groups(self, names: pd.Index, markers: MarkerMatrix | None) -> Iterator[Group]:
         """In batches. Tested lines come apart from the others, since the products of their markers are at hand."""
-        is_tested = names.isin(self.kinship.tested.names)
+        is_tested = self.kinship.tested.names.get_indexer(names) >= 0
         for alike in (names[is_tested], names[~is_tested]):
             for places in _batches(len(alike)):
                 yield self.kinship.group(alike[places], markers)
