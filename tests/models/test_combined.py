@@ -195,7 +195,7 @@ def test_variances_from_blocks_of_relatives_are_near_the_exact_ones(monkeypatch)
     plots, inputs, truth = series(9, n_families=8, family_size=40, replicates=1, share=0.4)
     expected = fitted(plots, inputs).predict(targets(truth.index), inputs)
     monkeypatch.setattr(variances, "EXACT_LINES", 100)
-    monkeypatch.setattr(variances, "BLOCK_LINES", 110)
+    monkeypatch.setattr(variances, "BLOCKS", (110, 20))
     found = fitted(plots, inputs).predict(targets(truth.index), inputs)
     assert found["predicted"].corr(expected["predicted"]) > 0.995
     assert found["reliability"].mean() == pytest.approx(expected["reliability"].mean(), abs=0.03)

@@ -1,26 +1,27 @@
 """Chooses the terms that the data can support, and estimates their variances."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import softmax
 
-from gs_core.genetics.matrix import MarkerRows
 from gs_core.mixed.components import are_distinct
 from gs_core.mixed.series.cells import Cells
 from gs_core.mixed.series.likelihood import Block
 from gs_core.mixed.series.noise import LineMeans, Noise, line_means
 from gs_core.mixed.series.parameters import LEAST_ERROR, LINE_BY_TRIAL, MOST_TRIALS, PLOT_ERROR
 from gs_core.mixed.series.reml import Variances, estimate_variances
-from gs_core.models.combined.kinship import OWN, Group, Kinship
+from gs_core.models.combined.kinship import ADDITIVE, GAUSSIAN, OWN, Group, Kinship
 from gs_core.models.combined.records import Series
-from gs_core.models.combined.unmarked import missed_share, unmarked_variance
+from gs_core.models.combined.unmarked import variances_of_a_gene
 
 # Up to the first number of lines, REML is exact. More are dealt into blocks, of which a sample is taken.
-EXACT_LINES, BLOCK_LINES, MOST_LINES = 1500, 800, 10_000
-# So many relatives go into a block together.
-RUN_OF_RELATIVES = 20
+EXACT_LINES, MOST_LINES = 1500, 10_000
+# The lines in a block, and the relatives that go into it together. Without repeated records, only the likeness of close
+# relatives shows what the markers miss, so more of them stay together.
+BLOCKS, BLOCKS_WITHOUT_REPEATS = (800, 20), (1500, 75)
 # Further bounds on that sample: pairs of cells of one line, and cells × trials.
 MOST_PAIRS, MOST_CELLS_BY_TRIALS = 3_000_000, 10_000_000
 # Degrees of freedom: the least that measure a variance at all, and enough to split a line's own effect from its error.
@@ -28,15 +29,9 @@ FEWEST_DEGREES, PLENTY_OF_DEGREES = 10, 200
 # In deviance. Trials keep errors of their own if that gains the first, a 5% test of a variance at its bound. A fit
 # that gains less than the second is already that of equal errors.
 TRIALS_DIFFER, NO_GAIN = 2.71, 1e-3
-# Before the records are seen. No panel catches every gene, so the first kernel alone is the less likely.
-ODDS_ON_ALL_KERNELS = 2.0
-# With one record a line, the further kernels stay if they lower the first one's penalised deviance by this much. Where
-# a sparse panel gives reason to expect them, it takes evidence to drop them. Elsewhere it takes evidence to keep them.
-WITH_SPARSE_PANEL, OTHERWISE = -2.0, 2.0
-# Bounds on `missed_share`. Between them a panel is sparse; unlinked markers say nothing of genes off the panel.
-DENSE, UNLINKED = 0.2, 0.85
-# Of the kernels' variance: the largest own effect that is inferred from markers alone.
-MOST_UNMARKED = 0.25
+# How likely each account of the genes is before the records are seen, beside that of the first kernel alone. No panel
+# catches every gene. With one record a line, free shares of the kernels mostly fit chance, so they count for less.
+ALL_KERNELS, OFF_THE_PANEL, ALL_KERNELS_WITHOUT_REPEATS = 2.0, 2.0, 0.5
 LEAST_KNOWN_ERROR = 1e-3
 
 
@@ -57,7 +52,9 @@ class Estimate:
 
 def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     cells = series.cells
-    places = _sample(series, families)
+    repeats = cells.degrees_between_trials + cells.error_degrees.sum()
+    has_repeats = repeats >= min(max(cells.n_lines / 2, FEWEST_DEGREES), PLENTY_OF_DEGREES)
+    places = _sample(series, families, *(BLOCKS if has_repeats else BLOCKS_WITHOUT_REPEATS))
     sample = cells.of_lines(np.concatenate(places))
     kernels = [_kernels_among(kinship.tested.at(own), kinship) for own in places]
     noise_terms = _noise_terms(cells)
@@ -67,9 +64,7 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
         return estimate_variances(sample, blocks, noise_terms, trials_differ=trials_differ, near=near)
 
     relating = _distinct(kernels)
-    repeats = cells.degrees_between_trials + cells.error_degrees.sum()
-    enough = min(max(cells.n_lines / 2, FEWEST_DEGREES), PLENTY_OF_DEGREES) if relating else 1
-    measures_own = repeats >= enough
+    measures_own = has_repeats if relating else repeats >= 1
     names = [*relating, OWN] if measures_own else relating
     if not names:
         return _at_face_value(cells)
@@ -77,63 +72,58 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     trials_differ = found.gain_of_departures > TRIALS_DIFFER
     if not trials_differ and found.gain_of_departures > NO_GAIN:
         found = fitted(names, trials_differ=False, near=found)
+    accounts = [(found, ALL_KERNELS if measures_own else ALL_KERNELS_WITHOUT_REPEATS)]
     if len(names) > 1:
-        plain = fitted(names[:1], trials_differ=trials_differ, near=found)
-        if measures_own:
-            found = _averaged(found, plain)
-        else:
-            found = _without_repeats(found, plain, kinship.tested.calls.rows if kinship.tested.calls else None)
+        accounts.append((fitted(names[:1], trials_differ=trials_differ, near=found), 1.0))
+    if not measures_own and names[:2] == [ADDITIVE, GAUSSIAN]:
+        genotyped = kinship.tested.at(places[0]).calls
+        if genotyped and (gene := variances_of_a_gene(genotyped.rows)):
+            mixed = [{ADDITIVE: gene[ADDITIVE] * own[ADDITIVE] + gene[GAUSSIAN] * own[GAUSSIAN]} for own in kernels]
+            as_one = estimate_variances(
+                sample, _blocks(mixed, [ADDITIVE]), noise_terms, trials_differ=trials_differ, near=found
+            )
+            accounts.append((_shared_out(as_one, gene), OFF_THE_PANEL))
+    found = _averaged(accounts)
     knows_errors = found.terms[PLOT_ERROR] + found.terms.get(LINE_BY_TRIAL, 0) > LEAST_KNOWN_ERROR
     means = line_means(cells, found.noise)
     return Estimate(found.genetic, found.terms, found.noise, means, found.converged, knows_errors)
 
 
-def _averaged(full: Variances, plain: Variances) -> Variances:
-    """The mean of the fits with all the kernels and with the first alone, each weighted by how probable it is."""
-    share = float(expit((plain.deviance - full.deviance) / 2 + np.log(ODDS_ON_ALL_KERNELS)))
+def _averaged(accounts: Sequence[tuple[Variances, float]]) -> Variances:
+    """The mean of several fits, each weighted by its likelihood and by the prior odds that it comes with."""
+    fits = [fit for fit, _ in accounts]
+    weights = softmax([np.log(odds) - fit.deviance / 2 for fit, odds in accounts])
 
-    def by_name(of_full: dict[str, float], of_plain: dict[str, float]) -> dict[str, float]:
-        return {name: share * value + (1 - share) * of_plain.get(name, 0) for name, value in of_full.items()}
+    def by_name(of_fits: Sequence[dict[str, float]]) -> dict[str, float]:
+        names = dict.fromkeys(name for own in of_fits for name in own)
+        return {name: float(weights @ [own.get(name, 0) for own in of_fits]) for name in names}
 
     noise = Noise(
-        by_name(full.noise.interactions, plain.noise.interactions),
-        share * full.noise.scales + (1 - share) * plain.noise.scales,
-        share * full.noise.line_by_trial + (1 - share) * plain.noise.line_by_trial,
-        share * full.noise.plot_error + (1 - share) * plain.noise.plot_error,
+        by_name([fit.noise.interactions for fit in fits]),
+        weights @ [fit.noise.scales for fit in fits],
+        weights @ [fit.noise.line_by_trial for fit in fits],
+        weights @ [fit.noise.plot_error for fit in fits],
     )
-    likelier = full if share > 0.5 else plain
-    return replace(
-        likelier, terms=by_name(full.terms, plain.terms), genetic=by_name(full.genetic, plain.genetic), noise=noise
-    )
+    genetic = by_name([fit.genetic for fit in fits])
+    terms = genetic | by_name([fit.terms for fit in fits])
+    return replace(fits[weights.argmax()], terms=terms, genetic=genetic, noise=noise)
 
 
-def _without_repeats(full: Variances, plain: Variances, genotyped: MarkerRows | None) -> Variances:
-    """Chooses between all the kernels and the first alone, and adds the own effect that the panel's gaps imply."""
-    gain = plain.deviance - full.deviance
-    if genotyped is None:
-        return full if gain > OTHERWISE else plain
-    missed = missed_share(genotyped)
-    if gain > (WITH_SPARSE_PANEL if DENSE < missed < UNLINKED else OTHERWISE):
-        return _with_own_effect(full, unmarked_variance(genotyped, full.genetic))
-    if missed <= DENSE:
-        # The records cannot show whether so little is missed or nothing, so both count alike.
-        return _with_own_effect(plain, unmarked_variance(genotyped, plain.genetic) / 2)
-    return plain
-
-
-def _with_own_effect(found: Variances, variance: float) -> Variances:
-    """With this much of the error, but at most half, taken to be the lines' own effects."""
+def _shared_out(found: Variances, gene: dict[str, float]) -> Variances:
+    """The variance of a fit's one kernel, shared out as a `gene`'s is. The own effect takes up to half the error."""
+    genetic = {name: float(found.genetic[ADDITIVE] * share) for name, share in gene.items()}
     error = found.terms[PLOT_ERROR]
-    variance = min(variance, error / 2, MOST_UNMARKED * sum(found.genetic.values()))
-    genetic = found.genetic | {OWN: variance}
-    noise = replace(found.noise, plot_error=found.noise.plot_error * (1 - variance / error))
-    return replace(found, genetic=genetic, terms=genetic | found.terms | {PLOT_ERROR: error - variance}, noise=noise)
+    genetic[OWN] = min(genetic[OWN], error / 2)
+    noise = replace(found.noise, plot_error=found.noise.plot_error * (1 - genetic[OWN] / error))
+    return replace(
+        found, genetic=genetic, terms=found.terms | genetic | {PLOT_ERROR: error - genetic[OWN]}, noise=noise
+    )
 
 
 def _blocks(kernels: list[dict[str, np.ndarray]], names: list[str]) -> list[Block]:
     blocks, start = [], 0
     for among in kernels:
-        n_lines = len(among[OWN])
+        n_lines = len(among[names[0]])
         blocks.append(Block(slice(start, start + n_lines), {name: among[name] for name in names}))
         start += n_lines
     return blocks
@@ -152,7 +142,7 @@ def _at_face_value(cells: Cells) -> Estimate:
     return Estimate({OWN: 1.0}, {}, noise, line_means(cells, noise), converged=True, knows_errors=False)
 
 
-def _sample(series: Series, families: pd.Series) -> list[np.ndarray]:
+def _sample(series: Series, families: pd.Series, block_lines: int, run_of_relatives: int) -> list[np.ndarray]:
     """The places of the lines in each block.
 
     Lines are dealt in runs of one family, or of similar names. A block then compares both siblings and many families,
@@ -168,8 +158,8 @@ def _sample(series: Series, families: pd.Series) -> list[np.ndarray]:
     if cells.n_lines <= EXACT_LINES and thinning == 1:
         return [np.arange(cells.n_lines)]
     order = np.argsort(families.reindex(series.lines, fill_value="").to_numpy(str), kind="stable")
-    n_blocks = int(np.ceil(cells.n_lines / BLOCK_LINES))
-    dealt_to = np.arange(cells.n_lines) // RUN_OF_RELATIVES % n_blocks
+    n_blocks = int(np.ceil(cells.n_lines / block_lines))
+    dealt_to = np.arange(cells.n_lines) // run_of_relatives % n_blocks
     kept = [np.sort(order[dealt_to == block]) for block in range(n_blocks)]
     if thinning == 1:
         return kept
