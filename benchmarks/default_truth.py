@@ -24,6 +24,8 @@ PANELS = {
     "genes on the panel": (1200, 16, 40, True, 12),
     "100 markers": (100, 16, 40, False, 12),
     "20 lines a marker": (100, 30, 90, False, 6),
+    "20 lines a marker, 4,500 tested": (225, 40, 150, False, 6),
+    "45 tested lines": (400, 6, 9, False, 100),
 }
 N_GENES, LINK_SEEDS = 100, 12
 RIVALS = ("gblup", "reaction-norm")

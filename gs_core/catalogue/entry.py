@@ -8,6 +8,7 @@ from dataclasses import astuple, dataclass
 from gs_core.composite.inner_folds import Member
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.mixed.threads import SMALL_MATRIX
+from gs_core.models.combined.solution import BASIS_LINES, MOST_EXACT_LINES
 from gs_core.models.contract import Model
 
 RELIABILITY, MARKER_EFFECTS, GPU, NON_ADDITIVE = "reliability", "marker effects", "gpu", "non-additive"
@@ -70,7 +71,8 @@ class Effort:
     `sample` of the lines, and for a thousand `records`. Each member is fitted `member_fits` times.
 
     A fit holds so many bytes for each `pair` of lines, each `call` and each `record`. With `in_markers`, it turns to
-    the markers' equations when those are fewer than the lines'.
+    the markers' equations when those are fewer than the lines'. With `through_sample`, it relates very many lines
+    through a sample of them.
     """
 
     fixed: float = 0.05
@@ -83,6 +85,7 @@ class Effort:
     call: float = 0.0
     record: float = 0.0
     in_markers: bool = False
+    through_sample: bool = False
 
 
 @dataclass(frozen=True)
@@ -114,14 +117,17 @@ class Entry:
         cubes = (n_equations / 1000) ** 3, (min(n_equations, 1500) / 1000) ** 3
         sizes = 1, n_lines * n_markers / 1e6, *cubes, n_records / 1000
         total = repeats * sum(size * rate for size, rate in zip(sizes, astuple(own), strict=False))
-        total += (n_equations < n_lines) * n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
+        if self._is_sampled(n_lines):
+            total += n_lines * n_equations * (n_markers + 2 * n_equations) * SECONDS_A_PRODUCT
+        elif n_equations < n_lines:
+            total += n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
         parts = [own.member_fits * member.seconds(n_lines, n_markers, n_records) for member in self.members]
         return total + min(sum(parts), 60 * given.get("minutes", math.inf))
 
     def scoring_seconds(self, n_trained: int, n_markers: int, n_candidates: int) -> float:
         """To reload a fit, and predict new lines."""
         n_equations = self._equations(n_trained, n_markers)
-        products = n_equations * (n_equations / 2 + n_markers * (n_equations == n_trained))
+        products = n_equations * (n_equations / 2 + n_markers * (n_equations != n_markers))
         if not self.effort.pair and not self.members:
             return 3e-8 * n_candidates * n_markers
         return self.seconds(n_trained, n_markers) / 2 + n_candidates * (products * SECONDS_A_PRODUCT + 3e-8 * n_markers)
@@ -130,6 +136,7 @@ class Entry:
         """Roughly, at the peak of one fit, without the data."""
         own, n_equations = self.effort, self._equations(n_lines, n_markers)
         held = own.pair * n_equations**2 + own.call * n_lines * n_markers + own.record * n_records
+        held += self._is_sampled(n_lines) * (4 * n_lines + 24 * n_equations) * n_equations
         members = (member.gigabytes(n_lines, n_markers) for member in self.members)
         return held / 1e9 + max(members, default=0)
 
@@ -143,7 +150,12 @@ class Entry:
         own = self.effort.pair > 0 and self._equations(n_lines, n_markers) == n_lines
         return own or any(member.relates_lines(n_lines, n_markers) for member in self.members)
 
+    def _is_sampled(self, n_lines: int) -> bool:
+        return self.effort.through_sample and n_lines > MOST_EXACT_LINES
+
     def _equations(self, n_lines: int, n_markers: int) -> int:
+        if self._is_sampled(n_lines):
+            return BASIS_LINES
         return n_markers if self.effort.in_markers and 0 < n_markers < n_lines else n_lines
 
     def classifies(self, settings: Mapping[str, float]) -> bool:

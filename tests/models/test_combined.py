@@ -11,7 +11,7 @@ from gs_core.catalogue import CATALOGUE
 from gs_core.data.context import Context
 from gs_core.data.genotypes import MISSING
 from gs_core.genetics.qc import MarkerRules
-from gs_core.models.combined import solution, variances
+from gs_core.models.combined import sample, solution
 from gs_core.models.combined.model import Combined
 from gs_core.models.training_values import training_values
 from tests.series import noise_patterns, projection, series, targets
@@ -194,8 +194,8 @@ def test_with_too_many_lines_a_sample_of_them_gives_nearly_the_same(monkeypatch)
 def test_variances_from_blocks_of_relatives_are_near_the_exact_ones(monkeypatch):
     plots, inputs, truth = series(9, n_families=8, family_size=40, replicates=1, share=0.4)
     expected = fitted(plots, inputs).predict(targets(truth.index), inputs)
-    monkeypatch.setattr(variances, "EXACT_LINES", 100)
-    monkeypatch.setattr(variances, "BLOCKS", (110, 20))
+    monkeypatch.setattr(sample, "EXACT_LINES", 100)
+    monkeypatch.setattr(sample, "BLOCKS", (110, 20))
     found = fitted(plots, inputs).predict(targets(truth.index), inputs)
     assert found["predicted"].corr(expected["predicted"]) > 0.995
     assert found["reliability"].mean() == pytest.approx(expected["reliability"].mean(), abs=0.03)

@@ -57,7 +57,9 @@ def checked_values(
             f"({listed(unmarked, 3)}), so judged on their own records alone. {dataset.match_advice(measured)}".strip()
         )
     if len(trained) < FEW_LINES:
-        notes.append(f"{quoted(trait)}: with only {len(trained)} lines to train on, every figure is rough.")
+        notes.append(
+            f"{quoted(trait)}: with only {len(trained)} lines to train on, the accuracy is low and only roughly known."
+        )
     if (n_groups := values.environments["group"].nunique()) > 1:
         how = _across_unlinked_groups(entries, are_related=bool(trained.isin(sets.related).any()))
         notes.append(f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. {how}")
@@ -67,7 +69,7 @@ def checked_values(
 def _across_unlinked_groups(entries: Iterable[Entry], *, are_related: bool) -> str:
     """What compares lines across groups of environments that have no line in common."""
     if not are_related:
-        return "Without markers or a pedigree to link them, the groups are taken to be equally good on average."
+        return "Without markers or a pedigree to link them, a line's value is its lead within its group."
     textbook = [entry.title for entry in entries if entry.name in ON_PLAIN_MEANS]
     if textbook:
         return f"{textbook[0]} takes the groups to be equally good on average. The default model links them by kinship."

@@ -30,7 +30,10 @@ class Block:
 
 
 class Likelihood:
-    """`deviance` is −2 log likelihood, but for a constant. Every trial must have a cell."""
+    """`deviance` is −2 log likelihood, but for a constant, and `squares` its sum of squares.
+
+    Every trial must have a cell.
+    """
 
     def __init__(self, cells: Cells, blocks: Sequence[Block], genetic: dict[str, float], noise: Noise) -> None:
         self.cells, self.blocks, self.genetic, self.noise = cells, blocks, genetic, noise
@@ -49,8 +52,9 @@ class Likelihood:
         rescaling = 2 * (cells.lines_in_trial - 1) @ np.log(noise.scales)
         replicated = cells.error_degrees > 0
         plot_errors = (noise.plot_error * noise.scales**2)[replicated]
-        of_plots = cells.error_degrees[replicated] * np.log(plot_errors) + cells.error_squares[replicated] / plot_errors
-        self.deviance = float(determinants + rescaling + self.deviations @ self.Py + of_plots.sum())
+        determinants += cells.error_degrees[replicated] @ np.log(plot_errors)
+        self.squares = float(self.deviations @ self.Py + np.sum(cells.error_squares[replicated] / plot_errors))
+        self.deviance = float(determinants + rescaling + self.squares)
 
     def _factor(self, block: Block) -> np.ndarray:
         H = np.diag(1 / self.absorbed.precisions[block.lines])

@@ -65,6 +65,7 @@ class Kinship:
         inbred = self.markers is not None and not is_heterozygous(self.markers.select(sample))
         self.ancestry = ancestry_in(inputs, inbred=inbred) if len(related) else None
         self.tested = self._new_group(tested, self.markers)
+        self.is_related = self.tested.is_genotyped | (related.get_indexer(tested) >= 0)
 
     @property
     def kernel_names(self) -> list[str]:

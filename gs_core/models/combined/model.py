@@ -6,28 +6,30 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.context import Context
-from gs_core.data.errors import listed
+from gs_core.data.errors import counted, listed
 from gs_core.genetics.imputation import spread_over
 from gs_core.genetics.matrix import MarkerMatrix
 from gs_core.mixed.series.noise import LineMeans
 from gs_core.mixed.threads import threads_for
 from gs_core.models.combined.kinship import OWN, Kinship
-from gs_core.models.combined.records import Series, series_of
+from gs_core.models.combined.records import Series, series_of, unlinked_lines
 from gs_core.models.combined.shared_errors import error_factors
 from gs_core.models.combined.solution import LINES_AT_ONCE, Part, Solution
-from gs_core.models.combined.variances import Estimate, estimate
+from gs_core.models.combined.variances import LEAST_GENETIC, Estimate, estimate
 from gs_core.models.contract import FitReport, Inputs, Model, State
 from gs_core.models.marker_effects import effects_table
 from gs_core.models.saved_inputs import inputs_state, restore_inputs
 
-# Of the variance within trials. A smaller genetic variance counts as none.
-LEAST_GENETIC = 1e-4
 # A trial is named in a note if it weighs less than this, beside the median trial.
 LIGHT_TRIAL = 0.2
 NO_GENETIC = "The genetic variance was estimated as zero: the lines differ no more than error would make them."
 NO_ERRORS = (
     "Nothing in these data tells genetic differences from error, so the records are taken at face value, without "
-    "reliabilities or intervals. Replicates, further trials, markers or a pedigree would give them."
+    "reliabilities or intervals. Replicates, further trials or tested relatives would give them."
+)
+UNLINKED = (
+    "No shared line, marker or pedigree links some trials to the others, so nothing measures how their lines compare "
+    "with the rest. Left without reliabilities or intervals: {}."
 )
 
 
@@ -52,6 +54,7 @@ class Combined(Model):
         # The trait's unit in one unit of the cells, in the average trial.
         self.unit = series.unit * float(found.noise.scales.mean())
         self.knows_errors, self.has_variance = found.knows_errors, sum(found.genetic.values()) > LEAST_GENETIC
+        self.unlinked = unlinked_lines(series, kinship.is_related)
         self.trials = self._trial_table(series, found)
         self.report = self._report(found)
 
@@ -77,6 +80,8 @@ class Combined(Model):
             notes.append(NO_GENETIC)
         elif not found.knows_errors:
             notes.append(NO_ERRORS)
+        elif len(self.unlinked):
+            notes.append(UNLINKED.format(counted(len(self.unlinked), "line")))
         if not found.converged:
             notes.append("REML did not converge, so the variances and reliabilities are approximate.")
         if len(light := self.trials.loc[self.trials["weight"] < LIGHT_TRIAL, "environment"]):
@@ -112,6 +117,7 @@ class Combined(Model):
                 explained = part.explained(deviations).variances().clip(0, deviations.variances)
                 table["error_variance"] = self.unit**2 * (deviations.variances - explained)
                 table["reliability"] = self._share(explained, deviations.variances)
+                table.loc[group.names.intersection(self.unlinked), ["error_variance", "reliability"]] = np.nan
             tables.append(table)
         return pd.concat(tables).loc[lines]
 
@@ -190,6 +196,7 @@ class Combined(Model):
         facts = {
             "tested": list(kinship.tested.names),
             "genetic": dict(solution.genetic),
+            "unlinked": list(self.unlinked),
             "unit": self.unit,
             "knows_errors": self.knows_errors,
             "has_variance": self.has_variance,
@@ -203,7 +210,7 @@ class Combined(Model):
         kinship = Kinship(pd.Index(facts["tested"]), self.inputs, uses_relatives=self.uses_relatives)
         self.solution = Solution(kinship, facts["genetic"], LineMeans(**state.arrays_under("means/")))
         self.unit, self.knows_errors, self.has_variance = facts["unit"], facts["knows_errors"], facts["has_variance"]
-        self.trials = pd.DataFrame()
+        self.unlinked, self.trials = pd.Index(facts["unlinked"], dtype=str), pd.DataFrame()
         self.report = FitReport(**facts["report"] | {"notes": tuple(facts["report"]["notes"])})
 
 

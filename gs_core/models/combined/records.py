@@ -4,10 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
 
 from gs_core.data.environments import Environments
 from gs_core.mixed.series.cells import Cells
 from gs_core.models.line_values import check_environments
+
+# Values are deviations from the mean of all tested lines, which so small a share of unlinked ones hardly moves.
+MOST_OUTSIDE = 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,22 @@ def series_of(records: pd.DataFrame, environments: Environments) -> Series:
         error_squares=by_trial["squares"].sum().to_numpy(float) / unit**2,
     )
     return Series(cells, pd.Index(lines), pd.Index(trials), trial_means, unit)
+
+
+def unlinked_lines(series: Series, is_related: np.ndarray) -> pd.Index:
+    """The lines whose level beside the others is not measured: all, unless one linked group holds nearly all.
+
+    Trials are linked by a line that they share, or by each having lines that are `is_related` by markers or pedigree.
+    """
+    cells = series.cells
+    incidence = cells.by_line.T @ cells.by_trial
+    of_relatives = sparse.csr_array(is_related[None].astype(float)) @ incidence
+    links = sparse.vstack([incidence, of_relatives])
+    _, group_of_trial = connected_components(links.T @ links, directed=False)
+    groups = np.zeros(cells.n_lines, int)
+    groups[cells.line] = group_of_trial[cells.trial]
+    is_outside = groups != np.bincount(groups).argmax()
+    return series.lines[is_outside] if is_outside.mean() <= MOST_OUTSIDE else series.lines
 
 
 def _from_plain_records(records: pd.DataFrame) -> pd.DataFrame:
