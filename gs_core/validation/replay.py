@@ -30,16 +30,17 @@ def replay_splits(
     candidates: pd.Index,
     related: pd.Index,
     trainable: pd.Index,
+    usable: np.ndarray,
     fewest_trials: int = 1,
 ) -> list[Split]:
     """One split for each year that has a trial to score, and enough before it to train on. There may be none.
 
     `years` is by environment, and a trial without one takes no part. A year's `candidates` are scored if they have an
     earlier record, or are `related` to others by markers or a pedigree. The earlier years need ten `trainable` lines,
-    `fewest_trials`, and a tenth of all the records.
+    `fewest_trials`, and a tenth of all the records. Only the `usable` records count towards any of these numbers.
     """
     lines, year_of_record = records["line"], records["environment"].map(years)
-    starts_cell = ~records.duplicated(["line", "environment"])
+    starts_cell = (~records[usable].duplicated(["line", "environment"])).reindex(records.index, fill_value=False)
     is_candidate, is_related, is_trainable = lines.isin(candidates), lines.isin(related), lines.isin(trainable)
     splits = []
     for year in sorted(year_of_record.dropna().unique()):
@@ -49,7 +50,7 @@ def replay_splits(
             continue
         if len(learned) < LEAST_SHARE * (is_trainable & starts_cell).sum():
             continue
-        tested = (year_of_record == year) & is_candidate & (is_related | lines.isin(lines[earlier].unique()))
+        tested = (year_of_record == year) & is_candidate & (is_related | lines.isin(lines[earlier & usable].unique()))
         trial_sizes = records.loc[tested & starts_cell, "environment"].value_counts()
         tested &= records["environment"].map(trial_sizes) >= FEWEST_LINES
         if tested.any():

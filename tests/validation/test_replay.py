@@ -71,6 +71,6 @@ def test_a_year_is_replayed_only_with_enough_before_it_and_never_from_an_undated
     records = pd.DataFrame([(f"L{at}", name) for name, size in sizes.items() for at in range(size)])
     records.columns = ["line", "environment"]
     lines = pd.Index(records["line"].unique())
-    (split,) = replay_splits(records, years, lines, lines, lines)
+    (split,) = replay_splits(records, years, lines, lines, lines, np.ones(len(records), bool))
     assert split.fold == "2021" and set(records["environment"][split.tested]) == {"third"}
     assert set(records["environment"][split.training]) == {"first", "second"}

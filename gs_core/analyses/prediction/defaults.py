@@ -1,17 +1,22 @@
 """The model and the validation that a user gets without choosing, on the page, the command line and from Python."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+
+import pandas as pd
 
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import DataSpec
 from gs_core.analyses.prediction.inputs import inputs_for
-from gs_core.analyses.prediction.lines import line_sets
+from gs_core.analyses.prediction.lines import LineSets, line_sets
+from gs_core.analyses.prediction.records import LearnedRecords, TraitRecords, in_varying_trials
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.prediction.splitting import Splitter
 from gs_core.catalogue import CATALOGUE, DEFAULT, find_model
 from gs_core.catalogue.entry import ATTENTION
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.models.line_values import MIN_TRAINING_LINES
+from gs_core.trials.corrections import Adjustment
 from gs_core.validation.replay import FEWEST_LINES
 from gs_core.validation.splits import MEANINGS, Scheme
 
@@ -21,8 +26,8 @@ UNRECORDED_SHARE = 0.1
 # A few ranked families are scored alone only if they have this many tested lines.
 FEWEST_TO_SCORE_ALONE = 20
 NOTHING_TO_VALIDATE = (
-    "No validation can judge this ranking: that takes a second year or trial of the same lines, or markers and other "
-    "tested lines of the kind that is ranked."
+    "No validation can judge this ranking: that takes a second year or trial of ten of the ranked lines, or markers "
+    "and other tested lines of the kind that is ranked."
 )
 
 
@@ -60,7 +65,8 @@ def suited_scheme(spec: PredictionSpec, dataset: Dataset) -> Scheme | None:
 def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec:
     """The spec with the scheme `auto` replaced by the one that is nearest to the use of its ranking.
 
-    Its validation is None if no scheme would say anything of that ranking.
+    Its validation is None if no scheme would say anything of that ranking. The records are screened, but no trial's
+    design is fitted.
     """
     if spec.validation is None or spec.validation.scheme != "auto":
         return spec
@@ -68,18 +74,38 @@ def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec
         raise InputError("Choose at least one trait and one model.")
     inputs = inputs_for(spec, dataset, [find_model(choice.name) for choice in spec.models])
     sets = line_sets(spec, dataset, inputs)
-    traits = [Splitter(spec, dataset, sets, dataset.phenotypes.records_of(name)) for name in spec.traits]
+    screened = [_screened_records(spec, dataset, sets, name) for name in spec.traits]
+    return with_scheme_for_records(spec, dataset, sets, screened)
+
+
+def _screened_records(spec: PredictionSpec, dataset: Dataset, sets: LineSets, trait: str) -> LearnedRecords:
+    trait = dataset.phenotypes.find_trait(trait)
+    source = TraitRecords(dataset.phenotypes, trait, spec.adjustments.get(trait, Adjustment()), by_design=False)
+    cells = source.cells["line"].isin(sets.learned).to_numpy()
+    return LearnedRecords(source, cells, source.records(cells))
+
+
+def with_scheme_for_records(
+    spec: PredictionSpec, dataset: Dataset, sets: LineSets, learned: Sequence[LearnedRecords]
+) -> PredictionSpec:
+    """The spec with the default scheme for each trait's `learned` records, or with no validation if none suits."""
+    validation = replace(spec.validation or Validation(), scheme="auto", by_default=True)
+    spec, traits = replace(spec, validation=validation), []
+    for own in learned:
+        varying = in_varying_trials(own.by_cell)
+        # A trait that varies nowhere is refused later, with its own reason.
+        traits.append(Splitter(spec, dataset, sets, own.source.cells, varying if varying.any() else own.cells))
     scheme = _scheme_for(spec, dataset, traits)
     if scheme is None:
         if not spec.rank:
             raise InputError(f"{NOTHING_TO_VALIDATE} To hold lines out anyway, name a scheme (--scheme).")
         return replace(spec, validation=None)
-    n_folds = spec.validation.n_folds
+    n_folds = validation.n_folds
     if scheme == "new-families":
         n_folds = min(n_folds, *(trait.n_families for trait in traits))
     elif scheme == "new-environments":
         n_folds = min(n_folds, *(trait.facts["occasion"].nunique() for trait in traits))
-    return replace(spec, validation=replace(spec.validation, scheme=scheme, n_folds=n_folds))
+    return replace(spec, validation=replace(validation, scheme=scheme, n_folds=n_folds))
 
 
 def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) -> Scheme | None:
@@ -102,9 +128,10 @@ def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) 
             return scheme
     in_several_trials = all(_is_retested(trait) for trait in traits)
     uses_weather = has_weather and any("environments" in entry.needs for entry in entries)
-    if in_several_trials and (uses_weather or any(_related_share(trait) < 0.5 for trait in traits)):
+    mostly_unrelated = any(_related_share(trait, trait.trained_and_ranked) < 0.5 for trait in traits)
+    if in_several_trials and (uses_weather or mostly_unrelated):
         return "new-environments"
-    if any(_related_share(trait) == 0 and len(trait.trained) >= MIN_TRAINING_LINES for trait in traits):
+    if any(_related_share(trait, trait.trained) == 0 and len(trait.trained) >= MIN_TRAINING_LINES for trait in traits):
         return None
     if spec.rank_families is not None and all(len(trait.ranked.trained) >= FEWEST_TO_SCORE_ALONE for trait in traits):
         return "ranked-families"
@@ -131,12 +158,16 @@ def _scheme_for_new_families(traits: list[Splitter]) -> Scheme | None:
 
 
 def _is_retested(trait: Splitter) -> bool:
-    """Whether most lines were tested on two occasions or more."""
-    cells = trait.cells[trait.learned]
+    """Whether most of the ranked lines were tested on two occasions or more. Chosen families need a trial of ten."""
+    cells = trait.cells[trait.usable & trait.cells["line"].isin(trait.sets.rankable)]
+    if trait.spec.rank_families is not None:
+        cells = cells[cells["line"].isin(trait.sets.ranked_candidates)]
+        if not cells.groupby("environment")["line"].nunique().max() >= FEWEST_LINES:
+            return False
     occasions = cells["environment"].map(trait.facts["occasion"])
     return bool(occasions.groupby(cells["line"]).nunique().median() > 1)
 
 
-def _related_share(trait: Splitter) -> float:
-    """The share of the lines to train on that have markers or a pedigree."""
-    return float(trait.trained.isin(trait.sets.related).sum() / max(len(trait.trained), 1))
+def _related_share(trait: Splitter, lines: pd.Index) -> float:
+    """The share of these lines that have markers or a pedigree."""
+    return float(lines.isin(trait.sets.related).sum() / max(len(lines), 1))

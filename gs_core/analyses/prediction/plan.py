@@ -11,11 +11,11 @@ import pandas as pd
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.prediction.checking import checked_values
-from gs_core.analyses.prediction.defaults import with_scheme_chosen
+from gs_core.analyses.prediction.defaults import with_scheme_chosen, with_scheme_for_records
 from gs_core.analyses.prediction.inputs import inputs_for, reach_of
 from gs_core.analyses.prediction.lines import line_sets
 from gs_core.analyses.prediction.lines import line_table as line_table
-from gs_core.analyses.prediction.records import CELL, LearnedRecords, TraitRecords
+from gs_core.analyses.prediction.records import CELL, LearnedRecords, TraitRecords, in_varying_trials
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.prediction.splitting import Splitter, twins_in
 from gs_core.catalogue import NO_WEATHER, ON, entry_of, find_model
@@ -66,9 +66,10 @@ class Plan:
     """`lines` has the family and entry type of every line, and `rankable` names those of the families to rank.
 
     `helpers` has the records of the helper traits, and `set_aside` lists the plots that the screening changed.
-    `twins` names the near-identical lines, if the run is validated.
+    `twins` names the near-identical lines, if the run is validated. `spec` names the scheme that is used.
     """
 
+    spec: PredictionSpec
     dataset: Dataset
     inputs: Inputs
     lines: pd.DataFrame
@@ -76,11 +77,14 @@ class Plan:
     models: tuple[ModelChoice, ...]
     traits: tuple[TraitPlan, ...]
     notes: tuple[str, ...]
-    validation: Validation
     helpers: tuple[LearnedRecords, ...]
     predictors: Predictors
     set_aside: pd.DataFrame
     twins: pd.Series
+
+    @property
+    def validation(self) -> Validation:
+        return self.spec.validation or Validation()
 
     def build(self, choice: ModelChoice) -> Model:
         """The chosen models get the run's predictors, a twin those of its name, and a baseline all SNPs."""
@@ -164,14 +168,20 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
         cells = source.cells["line"].isin(sets.learned).to_numpy()
         return LearnedRecords(source, cells, source.records(cells, context, notes))
 
-    traits, findings = [], []
+    checked = []
     for name in names:
         learned = learned_of(name)
         values, trained = checked_values(name, learned.records, dataset, sets, entries, notes)
         notes += learned.source.scale_notes(learned.cells)
         _check_needs(entries, learned.records[learned.records["line"].isin(trained)], dataset, notes)
         _check_pedigree(entries, name, trained, inputs, notes)
-        splitter = Splitter(spec, dataset, sets, learned.source.cells)
+        checked.append((learned, values, trained))
+    if validation.by_default:
+        spec = with_scheme_for_records(spec, dataset, sets, [learned for learned, _, _ in checked])
+
+    traits, findings = [], []
+    for name, (learned, values, trained) in zip(names, checked, strict=True):
+        splitter = Splitter(spec, dataset, sets, learned.source.cells, _usable_cells(learned, validation))
         splits = tuple(splitter.splits(files, notes)) if spec.validation else ()
         records, observed = learned.records, values
         findings.append(learned.source.set_aside(learned.cells))
@@ -180,6 +190,7 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
             observed = line_values(records)
             findings.append(learned.source.set_aside(learned.cells | only_scored))
         records = learned.source.cells.join(records[["value", "weight"]])
+        _check_scorable(splits, records, dataset)
         lower = name in reversed_traits
         traits.append(TraitPlan(name, lower, learned, values, trained, records, observed, splitter.scorable, splits))
     helping = tuple(learned_of(name) for name in helpers)
@@ -194,6 +205,7 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
         inputs, frequent_lines=tuple(dataset.genotyped.intersection(list(frequent))), measured_traits=measured
     )
     return Plan(
+        spec,
         dataset,
         inputs,
         sets.table,
@@ -201,12 +213,26 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
         models,
         tuple(traits),
         tuple(dict.fromkeys(notes)),
-        validation,
         helping,
         spec.predictors,
         set_aside,
         twins_in(dataset) if spec.validation else NO_TWINS,
     )
+
+
+def _usable_cells(learned: LearnedRecords, validation: Validation) -> np.ndarray:
+    """The learned cells that have a value. A replay and a default scheme also pass over trials that do not vary."""
+    if validation.by_default or validation.scheme == "replay":
+        return in_varying_trials(learned.by_cell)
+    return learned.by_cell["value"].notna().to_numpy()
+
+
+def _check_scorable(splits: tuple[Split, ...], records: pd.DataFrame, dataset: Dataset) -> None:
+    if splits and not any(records.loc[split.tested, "value"].notna().any() for split in splits):
+        raise InputError(
+            f"{dataset.phenotypes.source}, column {quoted(records['trait'].iloc[0])}: every record that is held out is "
+            "set aside, or stands in a trial that cannot be fitted. Correct those records, or choose another scheme."
+        )
 
 
 def _check_needs(entries: Iterable[Entry], records: pd.DataFrame, dataset: Dataset, notes: list[str]) -> None:

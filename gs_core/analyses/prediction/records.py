@@ -10,6 +10,7 @@ from gs_core.analyses.prediction.blues import TrialFits, blue_records
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.phenotypes import Phenotypes
+from gs_core.data.rounding import is_constant
 from gs_core.trials.corrections import Adjustment, corrected_plots, screen_inputs
 from gs_core.trials.series import UNNAMED
 from gs_core.trials.transformation import transformation_notes, transformed
@@ -20,6 +21,13 @@ CELL = ["line", "environment"]
 def without_design(adjustment: Adjustment) -> Adjustment:
     """The part of an adjustment that applies to plain records: the screening and the transformation."""
     return Adjustment(kept=adjustment.kept, screened=adjustment.screened, transformation=adjustment.transformation)
+
+
+def in_varying_trials(records: pd.DataFrame) -> np.ndarray:
+    """The records that have a value, in a trial whose values are not all the same."""
+    present = records.dropna(subset="value")
+    is_flat = present.groupby("environment")["value"].agg(is_constant).astype(bool)
+    return (records["value"].notna() & records["environment"].isin(is_flat.index[~is_flat])).to_numpy()
 
 
 class TraitRecords:
@@ -114,6 +122,11 @@ class LearnedRecords:
     source: TraitRecords
     cells: np.ndarray
     records: pd.DataFrame
+
+    @property
+    def by_cell(self) -> pd.DataFrame:
+        """A row for every cell of the source, with no value where it is not learned from."""
+        return self.source.cells.join(self.records["value"])
 
     def within(self, allowed: np.ndarray) -> pd.DataFrame:
         """The records as they would be if the files held nothing but the cells that this mask allows."""

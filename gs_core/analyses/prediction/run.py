@@ -63,6 +63,7 @@ def predict_dataset(
     check_fits((workload := workload_of(spec, dataset, files)).cost(workers))
     planned = ADJUSTED if spec.use_design and dataset.phenotypes.has_design else READ
     plan = make_plan(spec, dataset, files, context.part(READ, planned))
+    spec = plan.spec
     tasks = tasks_of(plan, spec)
 
     def pool(left: list[Task]) -> Pool | None:

@@ -28,6 +28,9 @@ class Validation:
     With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own. With
     `helpers_known`, held-out lines keep their records of the helper traits. `curves` also fits fewer lines and markers.
     `all_predictors` also validates each model on tag SNPs and on haplotypes.
+
+    `by_default` marks a scheme that `auto` chose. Where it holds out trials or years, it scores only the families to
+    rank. It is chosen again once the trials are fitted, since some may prove unfit.
     """
 
     scheme: Scheme = "kfold"
@@ -39,6 +42,7 @@ class Validation:
     helpers_known: bool = False
     curves: bool = False
     all_predictors: bool = False
+    by_default: bool = False
 
     @property
     def by_environment(self) -> bool:

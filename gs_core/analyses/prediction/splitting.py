@@ -51,12 +51,16 @@ def twins_in(dataset: Dataset) -> pd.Series:
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """`cells` has the line, environment and trait of all the trait's records, and every split is a mask over them."""
+    """`cells` has the line, environment and trait of all the trait's records, and every split is a mask over them.
+
+    `usable` marks the learned cells that are left after the screening and the trials' fits.
+    """
 
     spec: PredictionSpec
     dataset: Dataset
     sets: LineSets
     cells: pd.DataFrame
+    usable: np.ndarray
 
     @cached_property
     def learned(self) -> np.ndarray:
@@ -70,13 +74,25 @@ class Splitter:
         return lines[lines.isin(self.sets.common)]
 
     @cached_property
+    def trained_and_ranked(self) -> pd.Index:
+        """The trained lines of the families to rank, with the checks and parents."""
+        return self.trained[self.trained.isin(self.sets.rankable)]
+
+    @cached_property
+    def in_usable_trials(self) -> np.ndarray:
+        """The learned cells of the trials that have a usable one."""
+        trials = self.cells["environment"]
+        return self.learned & trials.isin(trials[self.usable].unique()).to_numpy()
+
+    @cached_property
     def ranked(self) -> RankedLines:
         return self.sets.ranked(pd.Index(self.cells["line"].unique()))
 
     @cached_property
     def facts(self) -> pd.DataFrame:
         """The year and occasion of each environment that is learned from."""
-        return self.dataset.environments.facts(pd.Index(self.cells.loc[self.learned, "environment"].unique()))
+        trials = self.cells.loc[self.in_usable_trials, "environment"].unique()
+        return self.dataset.environments.facts(pd.Index(trials))
 
     @property
     def validation(self) -> Validation:
@@ -88,11 +104,13 @@ class Splitter:
 
         With neither markers nor a pedigree, a line that is held out whole is beyond any model, and would not be ranked.
         """
-        related = self.trained[self.trained.isin(self.sets.related)]
-        if self.validation.scheme == "replay" or len(related) < MIN_TRAINING_LINES:
-            return self.trained
-        if self.validation.scheme in WITH_KNOWN_LINES and len(related) < len(self.trained) / 2:
-            return self.trained
+        validation = self.validation
+        lines = self.trained_and_ranked if validation.by_default and validation.by_environment else self.trained
+        related = lines[lines.isin(self.sets.related)]
+        if validation.scheme == "replay" or len(related) < MIN_TRAINING_LINES:
+            return lines
+        if validation.scheme in WITH_KNOWN_LINES and len(related) < len(lines) / 2:
+            return lines
         return related
 
     @cached_property
@@ -123,12 +141,11 @@ class Splitter:
         return self._within_learned(splits)
 
     def replay(self) -> list[Split]:
-        """The years that can be replayed, which may be none."""
+        """The years in which the candidates to rank can be replayed, which may be none."""
         needs_several = any("environments" in find_model(choice.name).needs for choice in self.spec.models)
-        candidates = self.trained[self.trained.isin(self.sets.families.index)]
-        return replay_splits(
-            self.cells, self.facts["year"], candidates, self.sets.related, self.trained, 2 if needs_several else 1
-        )
+        candidates = self.trained.intersection(self.sets.ranked_candidates)
+        years, fewest_trials = self.facts["year"], 2 if needs_several else 1
+        return replay_splits(self.cells, years, candidates, self.sets.related, self.trained, self.usable, fewest_trials)
 
     def _within_learned(self, splits: list[Split]) -> list[Split]:
         return [replace(split, training=split.training & self.learned) for split in splits]
@@ -146,10 +163,7 @@ class Splitter:
         if scheme == "replay":
             if splits := self.replay():
                 return splits
-            raise InputError(
-                f"the scheme replay needs a trial of {FEWEST_LINES} lines or more, and as many lines in earlier years. "
-                "Name the column that holds the year (--column year=NAME), or choose another scheme."
-            )
+            raise InputError(self._why_no_replay())
         twins = NO_TWINS if scheme in WITH_KNOWN_LINES else twins_in(self.dataset)
         if scheme == "ranked-families":
             return self._ranked_families(repeat)
@@ -161,15 +175,28 @@ class Splitter:
             hybrids = hybrids[hybrids.index.isin(self.families.index)].apply(genotype_names, args=(twins,))
             return parent_splits(self.cells, hybrids, n_folds, seed, repeat)
         if self.validation.by_environment:
-            cells, candidates = self.cells[self.learned], self.families.index
+            cells, candidates = self.cells[self.in_usable_trials], self.families.index
             splits = environment_splits(cells, self.facts, candidates, scheme, n_folds, seed, repeat, twins)
             return [self._over_all_cells(split) for split in splits]
         return split_records(self.cells, draw_folds(self.families, scheme, n_folds, seed, repeat, twins), repeat)
 
+    def _why_no_replay(self) -> str:
+        which = "" if self.spec.rank_families is None else " from families that are both trained on and ranked"
+        needs = f"the scheme replay needs a trial of {FEWEST_LINES} lines or more{which}, and as many in earlier years."
+        lost = self.cells.loc[self.learned & ~self.in_usable_trials, "environment"].unique()
+        if len(lost):
+            return (
+                f"{needs} It cannot use {listed(lost, 3)}, where the values are all the same, are set aside or cannot "
+                "be fitted. Correct those records, or choose another scheme."
+            )
+        if self.facts["year"].nunique() < 2:
+            return f"{needs} Name the column that holds the year (--column year=NAME), or choose another scheme."
+        return f"{needs} Choose another scheme."
+
     def _over_all_cells(self, split: Split) -> Split:
-        """From masks over the learned cells."""
+        """From masks over the learned cells of the usable trials."""
         tested, training = np.zeros((2, len(self.cells)), bool)
-        tested[self.learned], training[self.learned] = split.tested, split.training
+        tested[self.in_usable_trials], training[self.in_usable_trials] = split.tested, split.training
         return replace(split, tested=tested, training=training)
 
     def _whole_families(self, n_folds: int, repeat: int) -> list[Split]:

@@ -26,7 +26,8 @@ def verdicts(plan: Plan, tables: dict[str, pd.DataFrame]) -> list[dict[str, obje
         if "replay" in tables:
             sentences = _on_replay(tables["replay"], model, trait)
         else:
-            sentences = [verdict(rows, title_of(model), small_families=small), *_on_ranked_families(own, rows)]
+            about_whom = _on_ranked_families(own, rows) or _on_unranked_lines(own, plan)
+            sentences = [verdict(rows, title_of(model), small_families=small), *about_whom]
         finding = {"model": model, "trait": trait, "verdict": " ".join(sentences), "sentences": sentences}
         finding["small_families"] = small
         related = by_model.get((RELATEDNESS, trait))
@@ -58,6 +59,13 @@ def _on_ranked_families(predictions: pd.DataFrame, metrics: pd.DataFrame) -> lis
     if len(r):
         sentences.append(f"Within the ranked families that were trained on, r = {r.iloc[0]:.2f}.")
     return sentences
+
+
+def _on_unranked_lines(predictions: pd.DataFrame, plan: Plan) -> list[str]:
+    """Says so where lines outside the families to rank were scored."""
+    if predictions["line"].isin(plan.rankable).all():
+        return []
+    return ["That is for the tested lines as a whole, and not for the ranked families alone."]
 
 
 def _on_weather(rows: pd.DataFrame, without_weather: pd.DataFrame) -> dict[str, object]:
