@@ -5,14 +5,20 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.linalg import null_space
+from scipy.special import softmax
 
 from benchmarks.default_truth import accuracies, coverage, family_per_trial, rising_merit
 from gs_core.catalogue import CATALOGUE
 from gs_core.data.context import Context
 from gs_core.data.genotypes import MISSING
 from gs_core.genetics.qc import MarkerRules
+from gs_core.mixed.series.averaging import averaged_over_heritability
+from gs_core.mixed.series.reml import estimate_variances
 from gs_core.models.combined import sample, solution
+from gs_core.models.combined.kinship import Kinship
 from gs_core.models.combined.model import Combined
+from gs_core.models.combined.records import series_of
 from gs_core.models.training_values import training_values
 from tests.series import noise_patterns, projection, series, targets
 
@@ -221,3 +227,47 @@ def test_intervals_hold_the_truth_for_tested_lines_and_candidates(panel, n_trial
 def test_markers_link_trials_that_share_no_line(simulate, name):
     found = accuracies(simulate(np.random.default_rng(1), n_checks=0), [name, "gblup"])
     assert found[name] > max(found["gblup"] + 0.1, 0.4)
+
+
+def test_intervals_from_a_small_trial_allow_for_its_uncertain_heritability():
+    shares = pd.DataFrame([coverage("45 tested lines", 1, seed) for seed in range(20)])["tested"]
+    assert shares.mean() > 0.9 and shares.min() > 0.6
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_a_sparse_panel_keeps_wide_intervals_when_the_variances_come_from_blocks(seed):
+    assert coverage("20 lines a marker", 1, seed).between(0.88, 0.99).all()
+
+
+def test_the_average_over_heritabilities_is_that_of_dense_equations():
+    plots, inputs, _ = series(3, share=1, replicates=1, n_families=3, family_size=10)
+    trial = series_of(plots[plots["environment"] == "A2021"], inputs.environments)
+    lines = sample.Sample(trial, Kinship(trial.lines, inputs), inputs.families, has_repeats=False)
+    blocks, y = lines.blocks(["additive"]), lines.cells.value
+    found = averaged_over_heritability(estimate_variances(lines.cells, blocks, ["residual"]), lines.cells, blocks)
+
+    contrasts, size = null_space(np.ones((1, len(y)))), blocks[0].size_of("additive")
+    roots, axes = np.linalg.eigh(contrasts.T @ blocks[0].kernels["additive"] @ contrasts / size)
+    h, total = np.meshgrid(np.linspace(0.002, 0.998, 250), np.geomspace(0.1, 10, 200))
+    V = total[..., None] * (h[..., None] * roots + 1 - h[..., None])
+    weights = softmax(-np.sum(np.log(V) + (axes.T @ contrasts.T @ y) ** 2 / V, axis=-1) / 2)
+    expected = {"additive": np.sum(weights * h * total) / size, "residual": np.sum(weights * (1 - h) * total)}
+    assert found.terms == pytest.approx(expected, rel=0.01)
+
+
+def test_lines_that_nothing_links_to_the_rest_get_no_intervals():
+    plots, inputs, _ = series(0, share=1)
+    lines, unmarked = pd.Index(plots["line"].unique()), replace(inputs, genotypes=None)
+
+    def without_intervals(apart, inputs):
+        stands_there = plots["line"].isin(apart) == (plots["environment"] == "A2021")
+        found = fitted(plots[stands_there], inputs).predict(targets(lines), inputs)
+        return set(lines[found["error_variance"].isna().to_numpy()])
+
+    assert without_intervals(lines[:4], unmarked) == set(lines[:4])
+    assert without_intervals(lines[:20], unmarked) == set(lines)
+    assert without_intervals(lines[:20], inputs) == set()
+
+
+def test_very_many_lines_are_not_refused_for_memory_that_they_would_not_need():
+    assert 1.5 < CATALOGUE["combined"].gigabytes(60_000, 3000) < 5
