@@ -50,6 +50,11 @@ def test_a_replay_scores_only_the_families_to_rank():
     assert found["n_lines"] == 16 and found["r"] == pytest.approx(by_hand)
 
 
+def test_a_curve_counts_the_training_lines_of_families_that_are_not_ranked():
+    outcome = analyse(programme(), rank=False, validation=replace(AUTO, curves=True), rank_families=("F07",))
+    assert outcome.tables["curves"].query("axis == 'training lines'")["size"].max() == 6 * 16 + 2
+
+
 def test_ranked_families_that_are_too_few_to_replay_get_the_next_scheme():
     tables = programme()
     tables["phenotypes"] = tables["phenotypes"].query("family != 'F01' or year == 2020")

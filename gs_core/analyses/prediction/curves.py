@@ -31,12 +31,16 @@ def _first_repeat(trait: TraitPlan) -> tuple[Split, ...]:
     return tuple(split for split in trait.splits if split.repeat == trait.splits[0].repeat and not split.secondary)
 
 
-def _training_sizes(trait: TraitPlan, splits: Sequence[Split]) -> list[int]:
-    return [int(trait.scorable.isin(trait.records.loc[split.training, "line"]).sum()) for split in splits]
+def _training_sizes(plan: Plan, trait: TraitPlan, splits: Sequence[Split]) -> list[int]:
+    """A default scheme across trials scores only the families to rank, and the others count as training lines too."""
+    lines = trait.scorable
+    if plan.validation.by_default and plan.validation.by_environment:
+        lines = lines.union(trait.trained.difference(plan.rankable))
+    return [int(lines.isin(trait.records.loc[split.training, "line"]).sum()) for split in splits]
 
 
-def _lines_trained(trait: TraitPlan, splits: Sequence[Split]) -> int:
-    return round(float(np.mean(_training_sizes(trait, splits))))
+def _lines_trained(plan: Plan, trait: TraitPlan, splits: Sequence[Split]) -> int:
+    return round(float(np.mean(_training_sizes(plan, trait, splits))))
 
 
 def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[Point]:
@@ -46,8 +50,8 @@ def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[Point]:
     places = (generator.permutation(len(names)) / len(names))[codes]
     for share in LINE_SHARES:
         thinned = tuple(replace(split, training=split.training & (places < share)) for split in splits)
-        size = _lines_trained(trait, thinned)
-        if size >= FEWEST and min(_training_sizes(trait, thinned)) >= FEWEST / 2:
+        size = _lines_trained(plan, trait, thinned)
+        if size >= FEWEST and min(_training_sizes(plan, trait, thinned)) >= FEWEST / 2:
             yield Point(LINES, size, plan, thinned)
     if genotypes := plan.inputs.genotypes:
         markers = np.array(plan.inputs.markers.panel.markers)
@@ -66,7 +70,7 @@ def curve_table(points: Sequence[tuple[Point, HeldOut]], plan: Plan, tables: dic
         splits = _first_repeat(trait)
         rows = predictions[predictions["model"].isin(chosen) & (predictions["trait"] == trait.trait)]
         rows = rows[rows["repeat"] == splits[0].repeat]
-        parts.append(rows.assign(axis=LINES, size=_lines_trained(trait, splits)))
+        parts.append(rows.assign(axis=LINES, size=_lines_trained(plan, trait, splits)))
         if plan.inputs.genotypes:
             parts.append(rows.assign(axis=MARKERS, size=len(plan.inputs.markers.panel.markers)))
     found, keys = [], ["trait", "model", "axis", "size"]
