@@ -26,6 +26,11 @@ def transformed(values: pd.Series, transformation: Transformation, trait: str) -
     return np.sqrt(values) if transformation == "sqrt" else np.log1p(values)
 
 
+def scale_in_words(transformation: Transformation) -> str:
+    """The words that follow a difference, such as "in the trait's unit"."""
+    return "in the trait's unit" if transformation == "none" else f"on the scale of {DESCRIPTIONS[transformation]}"
+
+
 def proposed_transformation(values: pd.Series, trials: pd.Series) -> Transformation:
     """For counts with a skewness above 1 within trials, the transformation that leaves least. Otherwise "none".
 

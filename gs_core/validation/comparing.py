@@ -45,9 +45,10 @@ def gain_over(rows: pd.DataFrame, others: pd.DataFrame, scope: str) -> dict[str,
 
 
 def standing(gain: dict[str, float | None], reference: str) -> str:
+    """The words that complete "The model is …"."""
     low, high, size = gain["low"], gain["high"], abs(gain["gain"] or 0)
     if low is None or high is None:
-        return f"too few environments to compare with {reference}"
+        return f"scored in too few environments to compare with {reference}"
     if low > 0 and size >= TRIVIAL:
         return f"better than {reference}"
     return f"worse than {reference}" if high < 0 and size >= TRIVIAL else f"not clearly better than {reference}"

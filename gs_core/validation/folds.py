@@ -21,21 +21,12 @@ def observed_cells(records: pd.DataFrame) -> pd.Series:
     return cell_means(records)["value"]
 
 
-def predict_ranking(
-    model: Model, records: pd.DataFrame, split: Split, inputs: Inputs, reach: pd.Index | None
-) -> pd.DataFrame:
-    """A row for each held-out cell, in which `predicted` is the line's value in the model's ranking.
-
-    A line outside the model's `reach` counts as average.
-    """
+def predict_ranking(model: Model, records: pd.DataFrame, split: Split, inputs: Inputs) -> pd.DataFrame:
+    """A row for each held-out cell, in which `predicted` is the line's value in the model's ranking."""
     rows = observed_cells(records[split.tested]).reset_index(name="observed").assign(trait=records["trait"].iloc[0])
     targets = rows[["line", "trait"]].drop_duplicates().assign(environment="")
-    if reach is not None:
-        targets = targets[targets["line"].isin(reach)]
-    values = pd.Series(dtype=float)
-    if len(targets):
-        values = model.predict_values(targets, inputs)["predicted"].set_axis(targets["line"]) - model.report.mean
-    return rows.assign(predicted=values.reindex(rows["line"], fill_value=0.0).to_numpy(), offset=model.report.mean)
+    values = model.predict_values(targets, inputs)["predicted"].set_axis(targets["line"]) - model.report.mean
+    return rows.assign(predicted=rows["line"].map(values), offset=model.report.mean)
 
 
 class HeldOutCells:

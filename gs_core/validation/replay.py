@@ -13,6 +13,8 @@ from gs_core.validation.splits import Split
 from gs_core.validation.twins import with_twins
 
 RETESTED, NEW, ALL = "retested", "new", "all"
+# Ends the name of a group that is cut to the lines that GBLUP can rank.
+GENOTYPED = "-genotyped"
 CHECKS, TRIAL_MEAN = "checks", "trial mean"
 # A best tenth needs ten lines.
 FEWEST_LINES = 10
@@ -72,7 +74,9 @@ class TrialScores:
     mean: np.ndarray
 
 
-def replay_scores(rows: pd.DataFrame, levels: pd.DataFrame, *, lower_is_better: bool) -> pd.DataFrame:
+def replay_scores(
+    rows: pd.DataFrame, levels: pd.DataFrame, *, lower_is_better: bool, has_true_zero: bool = True
+) -> pd.DataFrame:
     """A row each for the retested lines, the new lines and all, where some trial holds ten of them.
 
     `rows` has fold (the year), environment, line, retested, observed and predicted, for one model and trait. `levels`
@@ -80,11 +84,10 @@ def replay_scores(rows: pd.DataFrame, levels: pd.DataFrame, *, lower_is_better: 
 
     Each figure is a mean over trials. `gain` is the best tenth's lead over the lines that it was chosen from, and
     `lead` that over the reference; both are positive where it did better. `percent` is its mean in per cent of the
-    reference, and is absent for a trait with negative values. The reference is the checks if half the trials have any.
+    reference, and is absent unless the trait `has_true_zero`. The reference is the checks if half the trials have any.
     """
     levels = levels.loc[rows["environment"].unique()]
     reference = CHECKS if levels[CHECKS].notna().mean() >= 0.5 else TRIAL_MEAN
-    has_true_zero = rows["observed"].min() >= 0
     groups = {RETESTED: rows[rows["retested"]], NEW: rows[~rows["retested"]], ALL: rows}
     found = []
     for name, group in groups.items():

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from gs_core.data.errors import counted
-from gs_core.validation.replay import ALL, CHECKS, NEW, RETESTED
+from gs_core.trials.transformation import Transformation, scale_in_words
+from gs_core.validation.replay import ALL, CHECKS, GENOTYPED, NEW, RETESTED
 from gs_core.validation.scoring import POOLED, SAME_FOLD, WITHIN_ENVIRONMENT, WITHIN_FAMILY
 
 WORDS = {
@@ -19,7 +20,9 @@ GUIDES = (
 )
 
 
-def verdict(metrics: pd.DataFrame, title: str, *, small_families: bool = False) -> str:
+def verdict(
+    metrics: pd.DataFrame, title: str, transformation: Transformation = "none", *, small_families: bool = False
+) -> str:
     """`metrics` are those of one model and trait. Selection is mostly among siblings, so they come first."""
     scope = next(scope for scope in WORDS if (metrics["scope"] == scope).any())
     scores = metrics[metrics["scope"] == scope].set_index("metric")
@@ -44,17 +47,19 @@ def verdict(metrics: pd.DataFrame, title: str, *, small_families: bool = False) 
         return f"{where}, {title} is {guide} (r = {r['value']:.2f})."
     return (
         f"{where}, {title} is {guide} (r = {r['value']:.2f}): the tenth of held-out lines that it ranked highest "
-        f"did {_better_or_worse(gain)} than {mean}, in the trait's unit."
+        f"did {_better_or_worse(gain)} than {mean}, {scale_in_words(transformation)}."
     )
 
 
-def replay_verdicts(scores: pd.DataFrame, others: dict[str, pd.DataFrame], title: str) -> list[str]:
+def replay_verdicts(
+    scores: pd.DataFrame, others: dict[str, pd.DataFrame], title: str, transformation: Transformation
+) -> list[str]:
     """A sentence for the retested lines and one for the new, or one for all if no trial has enough of either.
 
     `scores` is one model's table from `replay_scores`, and `others` are those to set beside it, by title.
     """
     by_group = scores.set_index("lines")
-    groups = [group for group in (RETESTED, NEW) if group in by_group.index] or list(by_group.index)
+    groups = [group for group in (RETESTED, NEW) if group in by_group.index] or [ALL]
     sentences = []
     for group in groups:
         row = by_group.loc[group]
@@ -64,12 +69,12 @@ def replay_verdicts(scores: pd.DataFrame, others: dict[str, pd.DataFrame], title
             continue
         sentence = (
             f"{opening} the best tenth by {title} did {_better_or_worse(row['gain'])} than the average of these lines, "
-            f"in the trait's unit{_against_reference(row)}. The ranking's r was {row['r']:.2f} (95% interval "
-            f"{row['r_low']:.2f} to {row['r_high']:.2f})."
+            f"{scale_in_words(transformation)}{_against_reference(row)}. The ranking's r was {row['r']:.2f} "
+            f"(95% interval {row['r_low']:.2f} to {row['r_high']:.2f})."
         )
         if not row["r_low"] > 0:
             sentence += " That is not clearly better than chance, so do not select them on it alone."
-        beside = [_beside(name, table.set_index("lines").loc[group]) for name, table in others.items()]
+        beside = [_compared(group, title, by_group, name, table.set_index("lines")) for name, table in others.items()]
         sentences.append(" ".join([sentence, *beside]))
     return sentences
 
@@ -78,7 +83,26 @@ def _against_reference(row: pd.Series) -> str:
     reference = "the checks" if row["reference"] == CHECKS else "the trial mean"
     if pd.notna(row["percent"]):
         return f", and stood at {row['percent']:.1f}% of {reference}"
-    return f", and {_better_or_worse(row['lead'])} than {reference}" if pd.notna(row["lead"]) else ""
+    # Where these lines are the whole trial, the lead over its mean is the gain again.
+    repeats_gain = row["reference"] != CHECKS and _better_or_worse(row["lead"]) == _better_or_worse(row["gain"])
+    if pd.isna(row["lead"]) or repeats_gain:
+        return ""
+    return f", and {_better_or_worse(row['lead'])} than {reference}"
+
+
+def _compared(group: str, title: str, scores: pd.DataFrame, baseline: str, baseline_scores: pd.DataFrame) -> str:
+    """How a baseline did. If it needs genotypes that some lines lack, how both did on the lines that have one."""
+    if group in baseline_scores.index:
+        return _beside(baseline, baseline_scores.loc[group])
+    genotyped = group + GENOTYPED
+    if genotyped not in baseline_scores.index:
+        return f"Too few of them have a genotype to compare with {baseline}."
+    ours, theirs = scores.loc[genotyped], baseline_scores.loc[genotyped]
+    lines = f"{theirs['n_lines']:,} of these {scores.at[group, 'n_lines']:,} lines"
+    if theirs["n_lines"] == scores.at[group, "n_lines"]:
+        return _beside(baseline, theirs)
+    both = f"{_beside(title, ours)} {_beside(baseline, theirs)}"
+    return f"{baseline} needs genotypes, so it is compared on {lines}. On those, {both}"
 
 
 def _beside(title: str, row: pd.Series) -> str:

@@ -52,7 +52,7 @@ def headline(outcome: Outcome, model: str, trait: str) -> None:
         _cards(outcome, model, trait, small_families=small_families)
     for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
         interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
-        among = "Over all lines, " if is_replay else ""
+        among = "Over retested and new lines together, " if is_replay else ""
         st.caption(f"{among}{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
     if SEVERAL_TRAITS in entry_of(model).abilities and "other_traits" in outcome.summary:
         st.caption(literal(outcome.summary["other_traits"]))

@@ -4,20 +4,22 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.catalogue import title_of
-from gs_core.validation.replay import CHECKS, TRIAL_MEAN
+from gs_core.validation.replay import CHECKS, GENOTYPED, TRIAL_MEAN
 from gs_core.validation.verdict import REPLAYED
 from pages.parts.display import downloads, show_table
 from pages.parts.glossary import explain
 
+GROUPS = REPLAYED | {group + GENOTYPED: f"{label}, genotyped" for group, label in REPLAYED.items()}
+
 
 def replay_table(replay: pd.DataFrame) -> None:
     """One trait's rows of the table `replay`, with the models side by side for each group of lines."""
-    rows = pd.concat(replay[replay["lines"] == group] for group in REPLAYED)
+    rows = pd.concat(replay[replay["lines"] == group] for group in GROUPS)
     reference = CHECKS if (rows["reference"] == CHECKS).all() else TRIAL_MEAN
     places = _places(rows["gain_high"] - rows["gain_low"])
     table = pd.DataFrame(
         {
-            "lines": rows["lines"].map(REPLAYED),
+            "lines": rows["lines"].map(GROUPS),
             "model": rows["model"].map(title_of),
             "gain": _with_interval(rows, "gain", f"+,.{places}f"),
             "lead": _with_interval(rows, "lead", f"+,.{places}f"),
@@ -37,6 +39,8 @@ def replay_table(replay: pd.DataFrame) -> None:
         "r": text("r", help=explain("Predictive ability within environments")),
         "trials": "Trials",
     }
+    if rows["percent"].isna().all():
+        del table["percent"], columns["percent"]
     show_table(table, columns)
     st.caption("Means over the trials, with 95% intervals. Each year was ranked from the years before it alone.")
     if reference != CHECKS:

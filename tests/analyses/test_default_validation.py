@@ -59,7 +59,7 @@ def test_folds_that_are_asked_for_are_random_folds_of_lines(flags, tmp_path):
 def test_the_function_chooses_the_scheme_too_and_needs_no_genotypes():
     metrics = gs_core.validate(None, programme()["phenotypes"], trait="yield")
     assert metrics.attrs["scheme"] == "replay" and metrics.attrs["verdicts"][DEFAULT].startswith("Retested lines")
-    assert set(metrics["model"]) <= {DEFAULT, "phenotypes-alone"}
+    assert set(metrics["model"]) == {DEFAULT} and "Phenotypes alone" not in metrics.attrs["verdicts"][DEFAULT]
 
 
 def test_lines_without_a_genotype_are_replayed_and_do_not_cost_the_comparison_with_gblup():
@@ -67,7 +67,8 @@ def test_lines_without_a_genotype_are_replayed_and_do_not_cost_the_comparison_wi
     tables["genotypes"] = tables["genotypes"][~tables["genotypes"]["line"].str.endswith("001")]
     rows = analyse(tables, DEFAULT, rank=False, validation=AUTO).tables["predictions"]
     unmarked = rows[rows["line"].str.endswith("001")]
-    assert unmarked["retested"].all() and set(unmarked["model"]) == {DEFAULT, "phenotypes-alone", "gblup"}
+    assert unmarked["retested"].all() and set(unmarked["model"]) == {DEFAULT, "phenotypes-alone"}
+    assert "gblup" in set(rows["model"])
     rows = analyse(tables, DEFAULT, rank=False, validation=Validation()).tables["predictions"]
     assert "gblup" in set(rows["model"]) and not rows["line"].str.endswith("001").any()
 

@@ -49,12 +49,6 @@ def test_a_ranking_that_ties_all_lines_gains_nothing_and_has_no_r():
     assert found[["gain", "percent"]].tolist() == pytest.approx([0, 100])
 
 
-def test_a_trait_with_negative_values_has_a_lead_and_no_per_cent():
-    rows, levels = replayed(np.random.default_rng(0))
-    found = replay_scores(rows.assign(observed=rows["observed"] - 33), levels - 33, lower_is_better=False)
-    assert found["percent"].isna().all() and found["lead"].notna().all()
-
-
 def test_the_interval_of_r_holds_though_the_trials_share_their_lines():
     """The spread between these trials alone would cover about half the time."""
     generator, covered = np.random.default_rng(1), []

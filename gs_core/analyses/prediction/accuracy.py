@@ -8,13 +8,13 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.prediction.inputs import reach_of
 from gs_core.analyses.prediction.leaderboard import leaderboard
 from gs_core.analyses.prediction.plan import Plan, TraitPlan
-from gs_core.analyses.prediction.replaying import replay_table
+from gs_core.analyses.prediction.replaying import gblup_lacks_lines, on_genotyped_lines, replay_table
 from gs_core.analyses.prediction.spec import ModelChoice
 from gs_core.catalogue import (
     CATALOGUE,
+    DEFAULT,
     MAIN_EFFECT,
     NO_WEATHER,
     ON,
@@ -79,8 +79,10 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
     marked = trait.scorable.isin(genotyped).all()
     if plan.validation.scheme == "replay":
         first_lines = trait.records.loc[trait.splits[0].training, "line"].unique()
+        has_relatives = trait.trained.isin(genotyped.union(plan.inputs.related_lines)).any()
         wanted_if = {
-            PHENOTYPES_ALONE: True,
+            # Without markers or a pedigree, the default model is this baseline.
+            PHENOTYPES_ALONE: has_relatives or DEFAULT not in names,
             STANDARD: genotyped.isin(first_lines).sum() >= FEWEST_LINES and STANDARD not in names,
         }
     elif not plan.validation.by_environment:
@@ -96,6 +98,15 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
             found.append(ModelChoice(MAIN_EFFECT))
         return found
     return [ModelChoice(name) for name, is_wanted in wanted_if.items() if is_wanted]
+
+
+def splits_for(choice: ModelChoice, trait: TraitPlan, plan: Plan) -> list[Split]:
+    """The splits on which a model is scored. A baseline has no secondary ones, and GBLUP replays only what it can."""
+    splits = [split for split in trait.splits if choice in plan.models or not split.secondary]
+    if choice.name == STANDARD and gblup_lacks_lines(trait, plan):
+        splits = [on_genotyped_lines(split, trait, plan) for split in splits]
+        return [split for split in splits if split.tested.any()]
+    return splits
 
 
 def _compares_families(plan: Plan, trait: TraitPlan) -> bool:
@@ -130,12 +141,9 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
     model.fit(records, inputs, context)
     masked, notes, extra = None, [], ["family", "offset"]
     if plan.validation.scheme == "replay":
-        reach = None if name == PHENOTYPES_ALONE else reach_of(entry_of(name), plan.dataset, inputs)
-        rows = predict_ranking(model, trait.records, split, inputs, reach)
+        rows = predict_ranking(model, trait.records, split, inputs)
         rows["retested"] = were_tested(rows["line"], trait.records, split, plan.twins)
         extra += ["occasion", "retested"]
-        if reach is not None and not rows["line"].isin(reach).all():
-            notes.append(f"In the replay, {title_of(name)} counts the lines that have no genotype as average.")
     elif plan.validation.by_environment:
         cells = HeldOutCells(trait.records, split, trait.scorable, training)
         rows = cells.predict(model, inputs).assign(used_weather=model.used_weather)
@@ -181,6 +189,9 @@ def accuracy_tables(results: Sequence[HeldOut], plan: Plan, k: int | None) -> di
     within, metrics, folds = WITHIN_ENVIRONMENT if plan.validation.by_environment else WITHIN_FAMILY, [], []
     comparable = comparable_rows(predictions, plan)
     for (model, trait), rows in comparable.groupby(["model", "trait"], sort=False):
+        if model == STANDARD and gblup_lacks_lines(traits[trait], plan):
+            # Its figures would stand beside those of other lines.
+            continue
         scopes = [within, POOLED]
         if model == FAMILY_MEAN:
             # Within a family, its mean varies only with who was held out.

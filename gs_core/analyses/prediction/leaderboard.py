@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gs_core.analyses.prediction.replaying import in_cells_of
 from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, ON, PHENOTYPES_ALONE, STANDARD, title_of
 from gs_core.validation.comparing import gain_over, standing
 from gs_core.validation.scoring import POOLED, WITHIN_ENVIRONMENT, WITHIN_FAMILY
@@ -14,7 +15,10 @@ def leading_scope(metrics: pd.DataFrame) -> str:
 
 
 def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Series) -> pd.DataFrame:
-    """The best first. `seconds` is the mean time of a fit, by model and trait."""
+    """The best first. `seconds` is the mean time of a fit, by model and trait.
+
+    A reference that could rank only the genotyped lines has no r, and the gains over it are for those lines.
+    """
     found = []
     for trait, rows in predictions.groupby("trait", sort=False):
         own = metrics[metrics["trait"] == trait]
@@ -33,7 +37,10 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
             against = name.partition(ON)[0] if ON in name else reference
             row |= {"against": against, "verdict": "the reference", "seconds": seconds[name, trait]}
             if name != against:
-                gain = gain_over(by_model[name], by_model[against], scope)
-                row |= {**gain, "verdict": standing(gain, title_of(against))}
+                ours, theirs, title = by_model[name], by_model[against], title_of(against)
+                if len(theirs) < len(ours):
+                    ours, title = in_cells_of(ours, theirs), f"{title} on the genotyped lines"
+                gain = gain_over(ours, theirs, scope)
+                row |= {**gain, "verdict": standing(gain, title)}
             found.append(row)
     return pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(["gain", "low", "high"], float))

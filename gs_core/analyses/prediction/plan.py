@@ -30,6 +30,7 @@ from gs_core.models.line_values import LineValues, line_values
 from gs_core.models.nets.devices import find_device
 from gs_core.trials.corrections import Adjustment
 from gs_core.trials.set_aside import set_aside_notes
+from gs_core.trials.transformation import Transformation
 from gs_core.validation.splits import Split, with_siblings
 from gs_core.validation.twins import NO_TWINS, with_twins
 
@@ -59,6 +60,10 @@ class TraitPlan:
         """How plots were turned into BLUEs, if they were."""
         source = self.learned.source
         return source.adjustment if source.by_design else None
+
+    @property
+    def transformation(self) -> Transformation:
+        return self.learned.source.adjustment.transformation
 
 
 @dataclass(frozen=True, eq=False)

@@ -72,6 +72,15 @@ class TraitRecords:
         """The plots of these cells that are set aside or rescaled, by file and row."""
         return self._screening(cells[self._cell_of_plot])[1]
 
+    def has_true_zero(self, cells: np.ndarray) -> bool:
+        """Whether a per cent means anything: the trait is not transformed, and none of these plots is negative.
+
+        The plots decide, because the BLUEs of a count or a 0/1 trait can fall a little below zero.
+        """
+        if self.adjustment.transformation != "none":
+            return False
+        return bool(self._screened(cells[self._cell_of_plot])[self.trait].min() >= 0)
+
     def scale_notes(self, cells: np.ndarray) -> list[str]:
         """Says which scale the records are on or, for a skewed count, proposes one."""
         chosen = cells[self._cell_of_plot]

@@ -17,6 +17,7 @@ from gs_core.analyses.prediction.accuracy import (
     accuracy_tables,
     baselines,
     held_out_predictions,
+    splits_for,
     twins,
 )
 from gs_core.analyses.prediction.by_environment import weather_table
@@ -109,14 +110,13 @@ def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Fit]:
 
     for trait in plan.traits:
         n_repeats = len({split.repeat for split in trait.splits})
-        sizes = [size_of(trait.records[split.training]) for split in trait.splits]
+        sizes = {(split.repeat, split.fold): size_of(trait.records[split.training]) for split in trait.splits}
         points = list(curve_points(plan, trait, spec.seed)) if plan.validation.curves else []
         for choice in [*plan.models, *twins(plan), *(baselines(plan, trait) if trait.splits else ())]:
             # A model and its twin without weather share their seeds, so that only the weather differs.
             key, stage = (choice.name.removesuffix(NO_WEATHER), trait.trait), f"{title_of(choice.name)}, {trait.trait}"
-            for split, size in zip(trait.splits, sizes, strict=True):
-                if split.secondary and choice not in plan.models:
-                    continue
+            for split in splits_for(choice, trait, plan):
+                size = sizes[split.repeat, split.fold]
                 where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
                 work = partial(held_out_predictions, plan, trait, choice, split)
                 tasks.append(Fit((*key, split.repeat, split.fold), f"{stage}, {where}", seconds(choice, size), work))

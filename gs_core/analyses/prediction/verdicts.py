@@ -10,6 +10,7 @@ from gs_core.catalogue import CATALOGUE, NO_WEATHER, PHENOTYPES_ALONE, RELATEDNE
 from gs_core.catalogue.entry import MARKER_MAP
 from gs_core.data.errors import listed, quoted
 from gs_core.data.keys import natural_order
+from gs_core.trials.transformation import Transformation
 from gs_core.validation.comparing import gain_over, shortcut_verdict
 from gs_core.validation.gains import environment_correlations, paired_gain, weather_verdict, years_of_occasions
 from gs_core.validation.scoring import SAME_FOLD, TRAINED_FAMILIES, has_small_families
@@ -19,15 +20,17 @@ from gs_core.validation.verdict import replay_verdicts, verdict
 def verdicts(plan: Plan, tables: dict[str, pd.DataFrame]) -> list[dict[str, object]]:
     """One for each model and trait. Its `verdict` joins its `sentences`."""
     metrics, by_model = tables["metrics"], dict(list(tables["predictions"].groupby(["model", "trait"])))
-    found = []
+    transformations, found = {trait.trait: trait.transformation for trait in plan.traits}, []
     for (model, trait), rows in metrics[metrics["model"].isin(CATALOGUE)].groupby(["model", "trait"], sort=False):
         own = by_model[model, trait]
         small = bool((own["environment"] == "").all() and has_small_families(own))
         if "replay" in tables:
-            sentences = _on_replay(tables["replay"], model, trait)
+            sentences = _on_replay(tables["replay"], model, trait, transformations[trait])
+            if len(plan.dataset.genotyped) and (STANDARD, trait) not in by_model:
+                sentences.append("Too few of the replayed lines have a genotype to compare with GBLUP.")
         else:
             about_whom = _on_ranked_families(own, rows) or _on_unranked_lines(own, plan)
-            sentences = [verdict(rows, title_of(model), small_families=small), *about_whom]
+            sentences = [verdict(rows, title_of(model), transformations[trait], small_families=small), *about_whom]
         finding = {"model": model, "trait": trait, "verdict": " ".join(sentences), "sentences": sentences}
         finding["small_families"] = small
         related = by_model.get((RELATEDNESS, trait))
@@ -40,10 +43,11 @@ def verdicts(plan: Plan, tables: dict[str, pd.DataFrame]) -> list[dict[str, obje
     return found
 
 
-def _on_replay(replay: pd.DataFrame, model: str, trait: str) -> list[str]:
+def _on_replay(replay: pd.DataFrame, model: str, trait: str, transformation: Transformation) -> list[str]:
     by_model = dict(list(replay[replay["trait"] == trait].groupby("model")))
     beside = [name for name in (PHENOTYPES_ALONE, STANDARD) if name in by_model and name != model]
-    return replay_verdicts(by_model[model], {title_of(name): by_model[name] for name in beside}, title_of(model))
+    others = {title_of(name): by_model[name] for name in beside}
+    return replay_verdicts(by_model[model], others, title_of(model), transformation)
 
 
 def _on_ranked_families(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[str]:
