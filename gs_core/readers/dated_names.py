@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from gs_core.readers import names
@@ -19,6 +19,16 @@ LIKELY_SHORT_YEARS = frozenset([*range(5, 40), *range(80, 100)])
 COUNTING_WORDS = frozenset(
     names.ENVIRONMENT + names.LOCATION + names.TRIAL + names.ROW_LABELS["replicate"] + names.ROW_LABELS["block"]
 ) | {"exp", "test", "field", "sheet", "nursery", "stage", "cycle"}
+# Before two digits these are more often numbered than dated, although `Harvest2014` and `Farm2014` hold a year.
+NUMBERED_THINGS = COUNTING_WORDS | {
+    "area", "batch", "bed", "bench", "box", "camp", "campo", "cut", "day", "ensaio", "ensayo", "entry", "essai", "farm",
+    "gen", "generation", "greenhouse", "group", "harvest", "house", "lot", "month", "num", "number", "ort", "paddock",
+    "panel", "parcel", "parcela", "pen", "period", "phase", "planting", "plot", "pop", "population", "range", "region",
+    "round", "row", "run", "sample", "section", "series", "sitio", "sowing", "standort", "strip", "time", "tray",
+    "treatment", "trt", "unit", "versuch", "week", "zone",
+}  # fmt: skip
+# One or two letters before a number, as in `E14` or `TR14`, are a counter's prefix as often as a place.
+FEWEST_LETTERS = 3
 
 
 class DatedName(NamedTuple):
@@ -32,7 +42,8 @@ def dated_names(labels: Collection[str], *, known_years: Mapping[str, float] | N
     """The year in each name, if every name safely holds one; otherwise nothing.
 
     Four digits are a year unless they number something, as in `E2001`. Two digits are a year if they agree with the
-    `known_years` of the names or, where none are known, if different places share them, as `STP15` and `CRM15` do.
+    `known_years` of the names or, where none are known, if different places share them, as `STP15` and `CRM15` do,
+    or one named place has several, as `Hancock15` and `Hancock16` have.
     """
     if found := _split_all(labels, FULL_YEAR):
         return {} if any(_is_numbered(label) for label in labels) else found
@@ -83,11 +94,22 @@ def _is_numbered(label: str) -> bool:
     return match is not None and not is_place(match[1]) and keyword(match[1]) not in ("y", *names.YEAR)
 
 
-def _short_years_are_safe(found: Iterable[DatedName]) -> bool:
+def _short_years_are_safe(found: Collection[DatedName]) -> bool:
     pairs = {(name.year, name.rest.casefold()) for name in found}
     places_by_year = Counter(year for year, _ in pairs)
-    return (
-        max(places_by_year.values(), default=0) > 1
-        and all(year % 100 in LIKELY_SHORT_YEARS for year in places_by_year)
-        and all(is_place(place) and place.isalpha() for _, place in pairs)
-    )
+    if not all(year % 100 in LIKELY_SHORT_YEARS for year in places_by_year):
+        return False
+    if max(places_by_year.values(), default=0) > 1 and all(is_place(place) and place.isalpha() for _, place in pairs):
+        return True
+    years_by_place = Counter(place for _, place in pairs)
+    return max(years_by_place.values(), default=0) > 1 and all(_is_place_name(name.rest) for name in found)
+
+
+def _is_place_name(text: str) -> bool:
+    """Whether text surely names a place: `Hancock` and `St. Paul` are; `TR`, `Plot` and `YieldTrial` are not."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", text)
+    words = re.findall(r"[^\W_]+", spaced)
+    letters = "".join(words)
+    if not letters.isalpha() or len(letters) < FEWEST_LETTERS or not is_place(letters):
+        return False
+    return not any(keyword(word) in NUMBERED_THINGS for word in (letters, *words))

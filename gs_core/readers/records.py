@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
@@ -9,6 +10,7 @@ from gs_core.data.errors import counted, listed
 from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
 from gs_core.readers.names import spelling_key
 from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.year_location import dated_by_series
 
 
 def join_phenotypes(
@@ -16,6 +18,8 @@ def join_phenotypes(
 ) -> tuple[Phenotypes, list[str]]:
     """`listed_families`, from the genotype files, serve the lines to which the phenotypes give none."""
     notes = [note for reading in readings for note in reading.notes]
+    if len(readings) > 1:
+        readings = [_dated_by_others(reading, readings, notes) for reading in readings]
     source = ", ".join(reading.file for reading in readings)
     problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
     traits = tuple(dict.fromkeys(t for reading in readings for t in reading.values if t not in problems))
@@ -53,6 +57,20 @@ def join_phenotypes(
     lines = lines.reindex(lines.index.union(further.index, sort=False)).fillna({"entry_type": CANDIDATE})
     lines.loc[further.index, "family"] = further
     return Phenotypes(records, lines.rename_axis("line"), traits, problems, source, rows, values), notes
+
+
+def _dated_by_others(
+    reading: PhenotypeReading, readings: Sequence[PhenotypeReading], notes: list[str]
+) -> PhenotypeReading:
+    rows = dated_by_series(reading.rows, reading.origins, [other.rows for other in readings])
+    if rows is None:
+        return reading
+    years = ", ".join(f"{year:.0f}" for year in sorted(rows["year"].dropna().unique()))
+    notes.append(
+        f"{reading.file}: its trials' names continue those of the other files, and date it to {years}. If that is "
+        "wrong, choose a column (--column year=NAME)."
+    )
+    return replace(reading, rows=rows)
 
 
 def _rows(reading: PhenotypeReading) -> pd.DataFrame:

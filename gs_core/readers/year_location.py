@@ -1,6 +1,6 @@
 """The year and the location of each row of a phenotype table, from a column or from the environments' names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,10 +19,12 @@ FROM_NAMES, NOWHERE = "(names)", ""
 
 @dataclass(frozen=True)
 class Origins:
-    """Where the years and the locations were read: a column, `FROM_NAMES` or `NOWHERE`."""
+    """Where the years and the locations were read: a column, `FROM_NAMES` or `NOWHERE`, and if the user said so."""
 
     year: str = NOWHERE
     location: str = NOWHERE
+    year_is_chosen: bool = False
+    location_is_chosen: bool = False
 
 
 def chosen_origin(choice: str | None, columns: list[str]) -> str | None:
@@ -83,7 +85,26 @@ def with_years_and_locations(
         location_origin = NOWHERE
 
     rows = rows.assign(location=locations, year=years, year_is_inferred=not in_full)
-    return rows, Origins(year_origin, location_origin)
+    return rows, Origins(year_origin, location_origin, year is not None, location is not None)
+
+
+def dated_by_series(rows: pd.DataFrame, origins: Origins, files: Sequence[pd.DataFrame]) -> pd.DataFrame | None:
+    """The rows of an undated file, with the years that its names hold when read with those of all the `files`.
+
+    `Hancock20` alone could be a counter, and beside another file's `Hancock19` it is a year. None if they hold no
+    years, or if the user chose that the file has none.
+    """
+    if origins.year != NOWHERE or origins.year_is_chosen:
+        return None
+    for label in ("environment", "experiment"):
+        found = dated_names({name for file in files for name in _known(file[label]) if name})
+        years = _years_of(rows[label], found)
+        if years.notna().any():
+            rows = rows.assign(year=years)
+            if origins.location == NOWHERE and not origins.location_is_chosen:
+                rows = rows.assign(location=_locations_in_names(_trial_names(rows)[:1], years, stated=False))
+            return rows
+    return None
 
 
 def _likely_columns(cells: pd.DataFrame, roles: Mapping[str, Role]) -> tuple[list[str], list[str]]:

@@ -75,6 +75,11 @@ def test_names_give_back_the_year_and_place_that_they_were_made_from(pattern):
         "FL_2014 FL_2015 greenhouse",
         "FL_12014 GA_12015",
         "14 15 16",
+        "Hancock15",
+        "Hancock03 Hancock04 Hancock05",
+        *(f"{word}11 {word}12" for word in ("TR", "Env", "Exp", "Site", "Field", "Loc", "Block", "Set", "Plot")),
+        "YieldTrial11 YieldTrial12",
+        "Test_plot_11 Test_plot_12",
     ],
 )
 def test_numbered_names_are_never_taken_for_years(names):
@@ -99,6 +104,31 @@ def test_numbered_names_are_never_taken_for_years(names):
 )
 def test_columns_are_proposed(columns, expected):
     assert trials(table(**columns)) == expected
+
+
+@pytest.mark.parametrize("place", ["Hancock", "STP", "St Paul", "Springfield", "Évora"])
+@pytest.mark.parametrize("pattern", ["{place}{short}", "{short}-{place}"])
+def test_one_station_over_several_years_is_dated(place, pattern):
+    names = [pattern.format(place=place, short=short) for short in (15, 16, 18)]
+    assert trials(table(env=names)) == [
+        (name, year, place) for name, year in zip(names, (2015, 2016, 2018), strict=True)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "choice", "expected"),
+    [
+        (["Hancock18", "Hancock19"], "Hancock20", None, [[2018, 2019, 2020], ["Hancock"]]),
+        (["Hancock19"], "Hancock20", None, [[2019, 2020], ["Hancock"]]),
+        (["Hancock18", "Hancock19"], "Hancock20", NOWHERE, [[2018, 2019], ["Hancock", ""]]),
+        (["Trial19"], "Trial20", None, [[], [""]]),
+    ],
+)
+def test_a_file_of_one_year_is_dated_by_the_names_in_the_others(first, last, choice, expected):
+    earlier = read_phenotypes(source(table(env=first)), PhenotypeOptions())
+    later = read_phenotypes(source(table(env=[last])), PhenotypeOptions(year=choice))
+    plots = join_phenotypes([earlier, later], {})[0].plots
+    assert [plots["year"].dropna().tolist(), plots["location"].unique().tolist()] == expected
 
 
 SERIES = table(code=["a", "b", "c"], campaign=[2014, 2014, 2015], farm=["FL", "GA", "FL"])
