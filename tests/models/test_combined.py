@@ -271,3 +271,16 @@ def test_lines_that_nothing_links_to_the_rest_get_no_intervals():
 
 def test_very_many_lines_are_not_refused_for_memory_that_they_would_not_need():
     assert 1.5 < CATALOGUE["combined"].gigabytes(60_000, 3000) < 5
+
+
+@pytest.mark.parametrize("replicates", [1, 2, 3])
+@pytest.mark.parametrize("error_sd", [15, 300])
+def test_a_hopeless_trial_costs_no_more_than_leaving_it_out(replicates, error_sd):
+    plots, inputs, truth = series(replicates, family_size=30, share=1, replicates=replicates)
+    plots = plots[plots["environment"].isin(plots["environment"].unique()[:3])]
+    is_hopeless = plots["environment"] == plots["environment"].iloc[0]
+    spoilt = plots.assign(value=plots["value"] + is_hopeless * np.random.default_rng(0).normal(0, error_sd, len(plots)))
+    with_it, without = fitted(spoilt, inputs), fitted(plots[~is_hopeless], inputs)
+    r = [model.predict(targets(truth.index), inputs)["predicted"].corr(truth) for model in (with_it, without)]
+    assert with_it.report.details["converged"]
+    assert r[0] > r[1] - 0.03

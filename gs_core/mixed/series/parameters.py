@@ -59,12 +59,18 @@ class Parameters:
         self.upper[-1] = USUAL_POWER
 
     def start(self) -> np.ndarray:
+        """Each trial is taken for a magnified copy of the others, which is never far off, however they differ."""
         cells, values = self.cells, np.zeros(self.size)
-        values[: len(self.terms)] = 0.5 / max(len(self.terms) - 1, 1)
+        spreads = np.bincount(cells.trial, cells.value**2) / np.maximum(cells.lines_in_trial - 1, 1)
+        log_spreads = np.log(np.maximum(spreads[self.trials], LEAST_ERROR))
+        usual_spread = np.exp(log_spreads.mean()) if len(self.trials) else np.mean(cells.value**2) + LEAST_ERROR
+        values[self.departures] = log_spreads - np.log(usual_spread)
+        values[-1] = 1 if len(self.trials) else USUAL_POWER
+        values[: len(self.terms)] = usual_spread / 2 / max(len(self.terms) - 1, 1)
         values[: len(self.kernels)] /= self.kernel_sizes
+        squares = cells.error_squares @ np.exp(-self._departures_by_trial(values))
         degrees = cells.error_degrees.sum()
-        values[self.error_place] = max(cells.error_squares.sum() / degrees if degrees else 0.5, LEAST_ERROR)
-        values[-1] = USUAL_POWER
+        values[self.error_place] = max(squares / degrees if degrees else usual_spread / 2, LEAST_ERROR)
         return values
 
     def variances(self, values: np.ndarray) -> dict[str, float]:

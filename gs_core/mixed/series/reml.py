@@ -19,7 +19,8 @@ from gs_core.mixed.series.parameters import LINE_BY_TRIAL, PLOT_ERROR, Parameter
 # count for more, so beyond so many the limit grows with their number.
 MOST_STEPS, SETTLED, SETTLED_CELLS = 60, 2e-3, 2000
 LONGEST_LOG_STEP, MOST_SHRINKING = 1.0, 0.9
-FIRST_SPREAD, LEAST_SPREAD, SPREAD_UPDATES = 0.1, 1e-6, 10
+# Without an upper bound, the departures could drift off together while the variances make up for them.
+FIRST_SPREAD, LEAST_SPREAD, MOST_SPREAD, SPREAD_UPDATES = 0.1, 1e-6, 25.0, 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +122,7 @@ class _Search:
             if updates_left:
                 n_determined = np.sum(1 - covariance.diagonal()[departures] / self.spread)
                 squares = np.sum((self.values + step)[departures] ** 2)
-                self.spread = max(squares / max(n_determined, 1e-9), LEAST_SPREAD)
+                self.spread = float(np.clip(squares / max(n_determined, 1e-9), LEAST_SPREAD, MOST_SPREAD))
         # Laplace's term, without which departures that are free to fit chance would seem to explain something.
         precision, sizes = slopes.curvature[departures, departures] / 2, self.values[departures]
         self.cost_of_departures = float(np.linalg.slogdet(precision * self.spread)[1])

@@ -17,7 +17,7 @@ MOST_OUTSIDE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """The `cells` hold deviations from the `trial_means`, divided by `unit`, their standard deviation."""
+    """The `cells` hold deviations from the `trial_means`, divided by `unit`, the SD in a typical trial."""
 
     cells: Cells
     lines: pd.Index
@@ -36,7 +36,9 @@ def series_of(records: pd.DataFrame, environments: Environments) -> Series:
     by_trial = table.groupby("trial")
     trial_means = by_trial["value"].mean().to_numpy()
     deviations = table["value"].to_numpy() - trial_means[table["trial"]]
-    unit = float(deviations.std()) or 1.0
+    sds = by_trial["value"].transform("std")
+    varies = sds > 1e-9 * table["value"].abs().max()
+    unit = float(sds[varies].median()) if varies.any() else 1.0
     facts = environments.facts(pd.Index(trials))
     cells = Cells(
         line=table["line"].to_numpy(),
