@@ -60,9 +60,16 @@ def stated_years(labels: Collection[str]) -> dict[str, DatedName]:
 
 
 def undated_few(labels: Collection[str]) -> list[str]:
-    """The names without a year in four digits, if most names have one."""
-    undated = [label for label in labels if not FULL_YEAR.search(label)]
-    return undated if 2 * len(undated) < len(labels) else []
+    """The names that keep the others from giving their years, if most names hold one."""
+    dated = [label for label in labels if FULL_YEAR.search(label)]
+    if 2 * len(dated) <= len(labels):
+        dated = list(dated_names([label for label in labels if _has_place_and_short_year(label)]))
+    return [label for label in labels if label not in dated] if 2 * len(dated) > len(labels) else []
+
+
+def _has_place_and_short_year(label: str) -> bool:
+    name = _split_all([label], SHORT_YEAR).get(label)
+    return name is not None and name.year % 100 in LIKELY_SHORT_YEARS and is_place(name.rest)
 
 
 def is_place(text: str) -> bool:

@@ -186,8 +186,8 @@ def _origin_notes(
         notes.append(f"{file}: each trial's {what} came from its name. If that is wrong, choose a column ({flags}).")
     if year is None and origins.year == NOWHERE and (undated := undated_few(rows["environment"].unique())):
         notes.append(
-            f"{file}: no years were taken from the environments' names, because none stands in {listed(undated)}. "
-            "Rename, or add a column of years."
+            f"{file}: no years were taken from the environments' names, because none can be read in "
+            f"{listed(undated)}. Rename, or add a column of years."
         )
     if year and origins.year == NOWHERE:
         where = "the trials' names" if year == FROM_NAMES else f"the column {quoted(year)}"

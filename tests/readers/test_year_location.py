@@ -187,9 +187,11 @@ def test_a_slip_in_a_locations_spelling_makes_no_further_trial(slip):
     assert trials(table(env=["a", "a", "a", "c"], site=places)) == [("a", None, "North"), ("c", None, "South")]
 
 
-def test_a_name_that_keeps_the_others_from_giving_years_is_pointed_out():
-    reading = read_phenotypes(source(table(env=["FL_2014", "FL_2015", "greenhouse"])), PhenotypeOptions())
-    assert any('none stands in "greenhouse"' in note for note in reading.notes)
+@pytest.mark.parametrize("dated", [["FL_2014", "FL_2015"], ["Hancock14", "Hancock15"], ["FL14", "GA14"]])
+@pytest.mark.parametrize("odd", ["greenhouse", "Trial12"])
+def test_a_name_that_keeps_the_others_from_giving_years_is_pointed_out(dated, odd):
+    reading = read_phenotypes(source(table(env=[*dated, odd])), PhenotypeOptions())
+    assert any(f'none can be read in "{odd}"' in note for note in reading.notes)
 
 
 def test_a_table_of_environments_corrects_what_names_suggest():
