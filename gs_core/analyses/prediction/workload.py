@@ -10,11 +10,12 @@ from gs_core.analyses.budget import GIGABYTE, START_GIGABYTES, START_SECONDS, Co
 from gs_core.analyses.dataset import Dataset
 from gs_core.analyses.files import Files
 from gs_core.analyses.parallel.settings import Demand, Workers
+from gs_core.analyses.prediction.checking import ON_PLAIN_MEANS
 from gs_core.analyses.prediction.curves import LINE_SHARES, MARKER_SHARES
 from gs_core.analyses.prediction.defaults import with_scheme_chosen
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.analyses.sizes import adjusting_cost, imputing_cost, kept_markers, reading_cost
-from gs_core.catalogue import MAIN_EFFECT, PHENOTYPES_ALONE, RELATEDNESS, STANDARD, entry_of, find_model
+from gs_core.catalogue import DEFAULT, MAIN_EFFECT, PHENOTYPES_ALONE, RELATEDNESS, STANDARD, entry_of, find_model
 from gs_core.catalogue.entry import BY_ENVIRONMENT, MARKER_MAP, SEVERAL_TRAITS, USES_WEATHER
 from gs_core.data.phenotypes import CANDIDATE
 from gs_core.genetics.matrix import MOST_KEPT_LINES
@@ -129,13 +130,15 @@ def _demand(fits: list[Fits]) -> Demand:
 
 
 def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoice, bool]]:
-    """Each with whether it was chosen. The others are twins, and the baselines that take time."""
+    """Each with whether it is also fitted for the ranking. The others are twins, and the baselines that take time."""
     chosen = [replace(choice, name=find_model(choice.name).name) for choice in spec.models]
     yield from ((choice, True) for choice in chosen)
+    if dataset.phenotypes.plots["environment"].nunique() > 1 and any(map(_takes_default_line_values, chosen)):
+        yield ModelChoice(DEFAULT), True
     if (validation := spec.validation) is None:
         return
     further = chosen * 2 * validation.all_predictors
-    if validation.scheme == "replay":
+    if validation.scheme == "replay" and (len(dataset.predictable) or DEFAULT not in (own.name for own in chosen)):
         further.append(ModelChoice(PHENOTYPES_ALONE))
     if validation.by_environment and validation.scheme != "replay":
         weathered = (own for own in chosen if {USES_WEATHER, BY_ENVIRONMENT} <= set(entry_of(own.name).abilities))
@@ -144,6 +147,11 @@ def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoic
         further += [ModelChoice(STANDARD)] * (STANDARD not in (choice.name for choice in chosen))
         further += [ModelChoice(RELATEDNESS)] * any(MARKER_MAP in entry_of(own.name).abilities for own in chosen)
     yield from ((choice, False) for choice in further)
+
+
+def _takes_default_line_values(choice: ModelChoice) -> bool:
+    """Whether each of its fits starts with one of the default model."""
+    return choice.name not in (DEFAULT, *ON_PLAIN_MEANS) and BY_ENVIRONMENT not in entry_of(choice.name).abilities
 
 
 def _splits(validation: Validation, dataset: Dataset, files: Files) -> tuple[int, float]:
