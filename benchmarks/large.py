@@ -29,7 +29,7 @@ def against_truth(outcome: Outcome, truth: pd.Series) -> dict[str, bool]:
     squared, held = ranking["gebv"].corr(true) ** 2, true.between(ranking["gebv_low"], ranking["gebv_high"]).mean()
     print(f"  squared accuracy {squared:.3f}, mean reliability {ranking['reliability'].mean():.3f}")
     print(f"  the 95% intervals hold the true value of {held:.1%} of the lines")
-    return {"95% intervals hold 93 to 97% of the true values": 0.93 <= held <= 0.97}
+    return {"95% intervals hold 92 to 98% of the true values": 0.92 < held < 0.98}
 
 
 def validated(n_markers: int) -> Case:

@@ -32,7 +32,7 @@ ENTRIES = (
         "models.combined.model.Combined",
         needs=(),
         abilities=(RELIABILITY, MARKER_EFFECTS, UNGENOTYPED, BREEDING_VALUES),
-        effort=Effort(0.1, 0.06, 0.01, 0.5, 0.03, pair=12, through_sample=True),
+        effort=Effort(0.1, 0.02, 0.01, 0.5, 0.03, pair=12, through_sample=True),
     ),
     Entry(
         "gblup",

@@ -138,7 +138,8 @@ def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoic
     if (validation := spec.validation) is None:
         return
     further = chosen * 2 * validation.all_predictors
-    if validation.scheme == "replay" and (len(dataset.predictable) or DEFAULT not in (own.name for own in chosen)):
+    has_relatives = bool({"relationships", "pedigree"} & dataset.offers)
+    if validation.scheme == "replay" and (has_relatives or DEFAULT not in (own.name for own in chosen)):
         further.append(ModelChoice(PHENOTYPES_ALONE))
     if validation.by_environment and validation.scheme != "replay":
         weathered = (own for own in chosen if {USES_WEATHER, BY_ENVIRONMENT} <= set(entry_of(own.name).abilities))
