@@ -90,6 +90,9 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
             lines = lines[lines["family"].isin(spec.train_families) | (lines["entry_type"] != CANDIDATE)]
         n_records, n_marked = round(len(records) * len(lines) * share), int(dataset.predictable.isin(lines.index).sum())
         n_splits, trained_share = _splits(spec.validation, dataset, files) if spec.validation else (0, 1.0)
+        if records["environment"].nunique() > 1 and any(map(_takes_default_line_values, spec.models)):
+            # All the models of a fold share that fit, so it is no task of its own.
+            own += Cost((spec.rank + n_splits) * entry_of(DEFAULT).seconds(len(lines), n_markers, n_records))
         for choice, is_chosen in _models(spec, dataset):
             entry = entry_of(choice.name)
             n_lines = len(lines) if "pedigree" in entry.needs or not entry.needs else n_marked
@@ -130,11 +133,9 @@ def _demand(fits: list[Fits]) -> Demand:
 
 
 def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoice, bool]]:
-    """Each with whether it is also fitted for the ranking. The others are twins, and the baselines that take time."""
+    """Each with whether it was chosen. The others are twins, and the baselines that take time."""
     chosen = [replace(choice, name=find_model(choice.name).name) for choice in spec.models]
     yield from ((choice, True) for choice in chosen)
-    if dataset.phenotypes.plots["environment"].nunique() > 1 and any(map(_takes_default_line_values, chosen)):
-        yield ModelChoice(DEFAULT), True
     if (validation := spec.validation) is None:
         return
     further = chosen * 2 * validation.all_predictors
@@ -152,7 +153,8 @@ def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoic
 
 def _takes_default_line_values(choice: ModelChoice) -> bool:
     """Whether each of its fits starts with one of the default model."""
-    return choice.name not in (DEFAULT, *ON_PLAIN_MEANS) and BY_ENVIRONMENT not in entry_of(choice.name).abilities
+    entry = find_model(choice.name)
+    return entry.name not in (DEFAULT, *ON_PLAIN_MEANS) and BY_ENVIRONMENT not in entry.abilities
 
 
 def _splits(validation: Validation, dataset: Dataset, files: Files) -> tuple[int, float]:
