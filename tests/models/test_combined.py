@@ -15,7 +15,7 @@ from gs_core.data.genotypes import MISSING
 from gs_core.genetics.qc import MarkerRules
 from gs_core.mixed.series.averaging import averaged_over_heritability
 from gs_core.mixed.series.reml import estimate_variances
-from gs_core.models.combined import sample, solution
+from gs_core.models.combined import calls, sample, solution
 from gs_core.models.combined.kinship import Kinship
 from gs_core.models.combined.model import Combined
 from gs_core.models.combined.records import series_of
@@ -284,3 +284,15 @@ def test_a_hopeless_trial_costs_no_more_than_leaving_it_out(replicates, error_sd
     r = [model.predict(targets(truth.index), inputs)["predicted"].corr(truth) for model in (with_it, without)]
     assert with_it.report.details["converged"]
     assert r[0] > r[1] - 0.03
+
+
+def test_refilled_lines_get_the_same_values_whether_or_not_their_products_are_kept(monkeypatch):
+    plots, inputs, truth = series(2)
+    dosages = inputs.genotypes.dosages.copy()
+    dosages[::7, ::2] = MISSING
+    inputs = replace(inputs, genotypes=replace(inputs.genotypes, dosages=dosages))
+    kept = fitted(plots, inputs)
+    expected = kept.predict(targets(truth.index), inputs)
+    assert len(kept.solution.kinship.tested.calls.refilled) > 5
+    monkeypatch.setattr(calls, "MOST_KEPT_LINES", 0)
+    pd.testing.assert_frame_equal(fitted(plots, inputs).predict(targets(truth.index), inputs), expected)

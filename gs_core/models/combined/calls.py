@@ -9,7 +9,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from gs_core.data.genotypes import MISSING, blocks
 from gs_core.genetics.imputation import spread_over
-from gs_core.genetics.matrix import MarkerRows, precision_for
+from gs_core.genetics.matrix import MOST_KEPT_LINES, MarkerRows, precision_for
 from gs_core.mixed.threads import threads_for
 
 # A line is filled from the components if it lacks this much more of its markers than the median tested line.
@@ -65,9 +65,9 @@ class Calls:
         return products
 
     def _with_refilled(self, others: "Calls") -> np.ndarray:
-        """Z times the Z' of the others' refilled lines. Within one source, these products are made only once."""
+        """Z times the Z' of the others' refilled lines. A source keeps these products, unless it has too many lines."""
         (whole, places), (their_whole, their_places) = self._origin, others._origin
-        if whole is not their_whole:
+        if whole is not their_whole or len(whole) > MOST_KEPT_LINES:
             return self.times(others.filled.T)
         columns = np.searchsorted(whole.refilled, their_places[others.refilled])
         return whole._with_own_refilled[np.ix_(places, columns)]
