@@ -11,7 +11,7 @@ from gs_core.analyses.outcome import Outcome, provenance
 from gs_core.data.context import Monitor
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.phenotypes import CANDIDATE, Phenotypes
-from gs_core.trials.across import linked_groups
+from gs_core.mixed.links import linked_groups
 from gs_core.trials.blupis import chance_notes
 from gs_core.trials.cane import CaneYield, measured_traits, with_cane_yield
 from gs_core.trials.corrections import labelled_values

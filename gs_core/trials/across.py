@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
+from gs_core.mixed.links import linked_groups, shared_entries
 from gs_core.trials.model import RESIDUAL, MixedFit, fit_model
 from gs_core.trials.series import error_variances
 from gs_core.trials.single import ENTRY, entry_terms
@@ -51,17 +51,6 @@ def fit_across(blues: pd.DataFrame) -> Across:
     return Across(lines[["blue", "se", "blup", "reliability", "group"]], fit, notes + fit.notes)
 
 
-def _shared(trials: pd.Series, entries: pd.Series) -> sparse.csr_array:
-    """How many entries each two trials have in common, with trials in order of appearance."""
-    incidence = sparse.csr_array((np.ones(len(trials), int), (pd.factorize(entries)[0], pd.factorize(trials)[0])))
-    return incidence.T @ incidence
-
-
-def linked_groups(trials: pd.Series, entries: pd.Series) -> np.ndarray:
-    """For each row, from 1: the group of trials that common entries link its trial to."""
-    return connected_components(_shared(trials, entries), directed=False)[1][pd.factorize(trials)[0]] + 1
-
-
 def _blues(rows: pd.DataFrame, noise: pd.Series) -> pd.DataFrame:
     known = bool((noise > 0).all())
     if rows["trial"].nunique() == 1:
@@ -76,7 +65,7 @@ def _blues(rows: pd.DataFrame, noise: pd.Series) -> pd.DataFrame:
 
 def links(blues: pd.DataFrame) -> pd.DataFrame:
     """For each two trials with entries in common: how many, and the correlation of their BLUEs."""
-    names, shared = blues["trial"].unique(), sparse.coo_array(_shared(blues["trial"], blues["line"]))
+    names, shared = blues["trial"].unique(), sparse.coo_array(shared_entries(blues["trial"], blues["line"]))
     wide = blues.pivot(index="line", columns="trial", values="blue")[names]
     r = wide.corr(min_periods=MIN_LINES_TO_CORRELATE).to_numpy()[shared.row, shared.col]
     return pd.DataFrame({"trial": names[shared.row], "other": names[shared.col], "shared": shared.data, "r": r})

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
-from scipy.sparse.csgraph import connected_components
 
 from gs_core.data.environments import Environments
+from gs_core.mixed.links import linked_groups
 from gs_core.mixed.series.cells import Cells
 from gs_core.models.line_values import check_environments
 
@@ -59,12 +58,10 @@ def unlinked_lines(series: Series, is_related: np.ndarray) -> pd.Index:
     Trials are linked by a line that they share, or by each having lines that are `is_related` by markers or pedigree.
     """
     cells = series.cells
-    incidence = cells.by_line.T @ cells.by_trial
-    of_relatives = sparse.csr_array(is_related[None].astype(float)) @ incidence
-    links = sparse.vstack([incidence, of_relatives])
-    _, group_of_trial = connected_components(links.T @ links, directed=False)
+    # All the related lines count as one entry.
+    entries = np.where(is_related[cells.line], -1, cells.line)
     groups = np.zeros(cells.n_lines, int)
-    groups[cells.line] = group_of_trial[cells.trial]
+    groups[cells.line] = linked_groups(pd.Series(cells.trial), pd.Series(entries))
     is_outside = groups != np.bincount(groups).argmax()
     return series.lines[is_outside] if is_outside.mean() <= MOST_OUTSIDE else series.lines
 
