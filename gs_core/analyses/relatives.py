@@ -7,10 +7,10 @@ import pandas as pd
 from gs_core.data.errors import InputError, counted, listed
 from gs_core.data.genotypes import Genotypes
 from gs_core.genetics.ancestry import with_hybrids
-from gs_core.readers.pedigree import UNKNOWN_PARENTS, refuse_loops
+from gs_core.readers.parents import SIDES, unknown_parents, without_marks
+from gs_core.readers.pedigree import refuse_loops
 from gs_core.readers.sites import SiteReading
 
-SIDES = ["mother", "father"]
 FEWEST_MEASURED = 5
 
 
@@ -19,7 +19,10 @@ def with_recorded_parents(
 ) -> pd.DataFrame | None:
     """The parents that the phenotypes name, for lines to which the pedigree gives none."""
     rows = plots[["line", *SIDES]].drop_duplicates().set_index("line").rename_axis("name")
-    rows = rows.map(lambda name: "" if name.casefold() in UNKNOWN_PARENTS else aliases.get(name, name))
+    marks = unknown_parents(rows if pedigree is None else pd.concat([pedigree, rows]))
+    rows = without_marks(rows, marks, source, notes).map(lambda name: aliases.get(name, name))
+    # A line's rows may mark the same unknown parent in different ways.
+    rows = rows.reset_index().drop_duplicates().set_index("name")
     # A check is often entered as its own parent, and a trial of whole families names no lines.
     rows = rows[(rows != "").any(axis=1) & ~rows.eq(rows.index, axis=0).any(axis=1)]
     if len(torn := rows.index[rows.index.duplicated()].unique()):
