@@ -1,7 +1,7 @@
 """Learns the breeder's decisions on plants, and measures on other plants how well."""
 
 import json
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.keys import natural_order
 from gs_core.data.plain import from_json, to_json
 from gs_core.data.plants import Plants
-from gs_core.readers.plants import PlantOptions, read_plants
+from gs_core.readers.plants import Decision, PlantOptions, PlantRole, read_plants
 from gs_core.selection.plants.inputs import THIRDS, Feature, thirds
 from gs_core.selection.plants.network import NetworkSettings
 from gs_core.selection.plants.scores import CUT_OFF, classification_scores
@@ -36,12 +36,36 @@ class PlantFile:
 
 @dataclass(frozen=True)
 class PlantFiles:
-    """A project's files of plants. The first is the one in hand."""
+    """A project's files of plants. The first is the one in hand.
+
+    `roles` and `meanings` have the user's corrections to the proposals for any file, and a new file starts from them.
+    """
 
     files: tuple[PlantFile, ...] = ()
+    roles: dict[str, PlantRole] = field(default_factory=dict)
+    meanings: dict[str, Decision] = field(default_factory=dict)
 
     def led_by(self, entry: PlantFile) -> "PlantFiles":
-        return PlantFiles((entry, *(other for other in self.files if other.file.name != entry.file.name)))
+        others = (other for other in self.files if other.file.name != entry.file.name)
+        return replace(self, files=(entry, *others))
+
+    def learning_from(self, entry: PlantFile, proposed: dict[str, PlantRole]) -> "PlantFiles":
+        """Remember where the roles of a file differ from those `proposed` for it, and what its words mean."""
+        before = next(other.options for other in self.files if other.file.name == entry.file.name)
+        now = entry.options
+        changed = {column for column, role in now.roles.items() if role != before.roles.get(column)}
+        roles = {column: role for column, role in self.roles.items() if column not in changed}
+        roles |= {column: role for column, role in now.roles.items() if role != proposed[column]}
+        withdrawn = before.meanings.keys() - now.meanings.keys()
+        meanings = {word: meaning for word, meaning in self.meanings.items() if word not in withdrawn}
+        return replace(self, roles=roles, meanings=meanings | now.meanings)
+
+    def entry_for(self, file: FileRef) -> PlantFile:
+        """How to read an upload: as the file of its name that it replaces, or else with the user's corrections."""
+        for entry in self.files:
+            if entry.file.name == file.name:
+                return PlantFile(file, replace(entry.options, meanings=self.meanings | entry.options.meanings))
+        return PlantFile(file, PlantOptions(roles=self.roles, meanings=self.meanings))
 
 
 @dataclass(frozen=True)

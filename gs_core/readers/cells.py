@@ -1,7 +1,6 @@
 """Delimited text and workbooks as numbered rows of text cells."""
 
 import csv
-import datetime
 import io
 import re
 import zipfile
@@ -12,6 +11,7 @@ from itertools import islice
 
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers.source import ZIP_START, Source
+from gs_core.readers.workbooks import as_text, marked_texts, spell_numbers
 
 Row = tuple[int, list[str]]
 SAMPLE_ROWS = 60
@@ -26,7 +26,8 @@ TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 class Cells:
     """`rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`.
 
-    `preface` has rows that a format's reader took out of the way of the table.
+    `preface` has rows that a format's reader took out of the way of the table. `marked_texts` has a workbook's
+    cells that hold a point or a comma and are stored as text, not as numbers.
     """
 
     rows: Callable[[], Iterator[Row]]
@@ -35,12 +36,14 @@ class Cells:
     sheets: tuple[str, ...] = ()
     encoding: str | None = None
     preface: tuple[list[str], ...] = ()
+    marked_texts: frozenset[str] = frozenset()
 
 
-def read_cells(source: Source, *, sheet: str | None, encoding: str | None) -> Cells:
+def read_cells(source: Source, *, sheet: str | None, encoding: str | None, raw_numbers: bool = False) -> Cells:
+    """With `raw_numbers`, a workbook's formats are not read, nor which of its cells are stored as text."""
     start = source.start(SAMPLE_BYTES)
     if start.startswith(WORKBOOK_STARTS):
-        return _workbook_cells(source, source.whole(), sheet)
+        return _workbook_cells(source, source.whole(), sheet, raw_numbers=raw_numbers)
     whole_rows = start if len(start) < SAMPLE_BYTES else start.rpartition(b"\n")[0] or start
     text, encoding = decode(source.name, whole_rows, encoding)
     separator, codec = _separator(source.name, text), "utf_8_sig" if encoding == "utf_8" else encoding
@@ -120,7 +123,7 @@ def _fit(name: str, text: str, separator: str) -> float:
     return max(widths.values()) / len(rows) + whole / len(cells)
 
 
-def _workbook_cells(source: Source, content: bytes, sheet: str | None) -> Cells:
+def _workbook_cells(source: Source, content: bytes, sheet: str | None, *, raw_numbers: bool) -> Cells:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
@@ -147,20 +150,15 @@ def _workbook_cells(source: Source, content: bytes, sheet: str | None) -> Cells:
             f"{source.name}: this is not a workbook that can be opened. "
             "If it has a password, save a copy without one; otherwise save it again as .xlsx or CSV."
         ) from error
+    texts = frozenset[str]()
+    if not raw_numbers:
+        texts = marked_texts(values)
+        spell_numbers(values, texts, source.name, content, sheet)
 
     def rows() -> Iterator[Row]:
         for number, row in enumerate(values, start=1):
-            cells = [_as_text(value) for value in row]
+            cells = [as_text(value) for value in row]
             if any(cell.strip() for cell in cells):
                 yield number, cells
 
-    return Cells(rows, sheet=sheet, sheets=names)
-
-
-def _as_text(value: object) -> str:
-    # A workbook holds the ID 775 as the number 775.0.
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        return str(int(value))
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        return value.date().isoformat()
-    return str(value)
+    return Cells(rows, sheet=sheet, sheets=names, marked_texts=texts)

@@ -2,9 +2,16 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import islice
 
+import pandas as pd
+
+from gs_core.readers.cells import SAMPLE_ROWS
+from gs_core.readers.names import UNITS, clean
 from gs_core.readers.table import Table
 
 MISSING_MARKS = frozenset(
@@ -14,6 +21,9 @@ MISSING_CODES = (-9, -99, -999, -9999)
 MARKS = {"point": ".", "comma": ","}
 OTHER_MARK = {".": ",", ",": "."}
 LARGEST = 1e30
+LOST_PLOT = (999, 9999)
+# Yields reach thousands in kg/ha, lb/ac and g/m², and never in t/ha or dt/ha.
+LEAST_KG_OF_A_LARGE_UNIT = 50
 
 _PLAIN = r"[-+]?(?:[0-9]+(?:{0}[0-9]*)?|{0}[0-9]+)(?:[eE][-+]?[0-9]+)?"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{1} \u00a0\u202f'\u2019][0-9]{{3}})+(?:{0}[0-9]*)?"
@@ -62,22 +72,21 @@ class Numbers:
     faults: dict[str, str]
 
 
-def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[str] = ()) -> Numbers:
-    """Reads the distinct cells of one column. `marks_elsewhere` is what the rest of the file proves."""
+def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[str] | None = None) -> Numbers:
+    """Reads the distinct cells of one column. A Series brings its heading, whose unit may settle the decimal mark.
+
+    `marks_elsewhere` is what the rest of the file proves. Without it, the table's first rows are searched.
+    """
     distinct = list(dict.fromkeys(cells))
-    options = table.options
-    present = [cell for cell in distinct if not is_missing(cell, options.missing)]
-    proved = {MARKS[options.decimal]} if options.decimal else decimal_marks(present)
-    missing_codes = {_reading(code, ".") for code in options.missing}
-    hints = set(marks_elsewhere)
-    # In a file of semicolons, 1.234 beside 987 may well be a thousand and more.
-    if table.cells.separator == ";" and not hints and any(re.fullmatch(r"\s*[0-9]{3}\s*", c) for c in present):
-        hints = set(OTHER_MARK)
+    present = [cell for cell in distinct if not is_missing(cell, table.options.missing)]
+    heading = str(cells.name) if isinstance(cells, pd.Series) else ""
+    evidence = _Evidence(present, heading, table, marks_elsewhere)
+    missing_codes = {_reading(code, ".") for code in table.options.missing}
     values, faults = dict.fromkeys(distinct, math.nan), {}
     for cell in present:
         readings = {mark: value for mark in OTHER_MARK if (value := _reading(cell, mark)) is not None}
         if len(set(readings.values())) > 1:
-            mark = _settle(cell, proved, hints, in_workbook=table.cells.separator is None)
+            mark = evidence.decimal_mark(cell)
             if mark is None:
                 faults[cell] = (
                     f"could be {readings['.']:g} or {readings[',']:g}. "
@@ -92,12 +101,75 @@ def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[s
     return Numbers(values, faults)
 
 
-def _settle(cell: str, proved: set[str], hints: set[str], *, in_workbook: bool) -> str | None:
-    """The decimal mark of a cell such as 1.234 or 1,234, if the evidence leaves no doubt."""
-    if "." in cell and in_workbook:
-        return "."
-    if proved:
-        return next(iter(proved)) if len(proved) == 1 else None
-    if "." in cell:
-        return None if "," in hints else "."
-    return next(iter(hints)) if len(hints) == 1 else None
+@dataclass(frozen=True)
+class _Evidence:
+    """What tells the decimal mark of a column's cells such as 1.234 and 1,234. It is weighed only if there is one."""
+
+    column: list[str]
+    heading: str
+    table: Table
+    marks_elsewhere: Iterable[str] | None
+
+    def decimal_mark(self, cell: str) -> str | None:
+        """None if the evidence leaves a doubt."""
+        if self._is_stored_as_number(cell):
+            return "."
+        if self.table.options.decimal:
+            return MARKS[self.table.options.decimal]
+        return self._mark_of_cells_with_a_point if "." in cell else self._mark_of_cells_with_a_comma
+
+    def _is_stored_as_number(self, cell: str) -> bool:
+        cells = self.table.cells
+        return cells.separator is None and "." in cell and clean(cell) not in cells.marked_texts
+
+    @cached_property
+    def _proved_elsewhere(self) -> set[str]:
+        if self.marks_elsewhere is not None:
+            return set(self.marks_elsewhere)
+        if self.table.options.raw_numbers:
+            return set()
+        return decimal_marks(cell for _, row in islice(self.table.rows(), SAMPLE_ROWS) for cell in row)
+
+    @cached_property
+    def _mark_of_cells_with_a_comma(self) -> str | None:
+        return _sole(decimal_marks(self.column) or self._proved_elsewhere)
+
+    @cached_property
+    def _mark_of_cells_with_a_point(self) -> str | None:
+        # A workbook's numbers say nothing of how its text was typed.
+        if proved := decimal_marks(cell for cell in self.column if not self._is_stored_as_number(cell)):
+            return _sole(proved)
+        elsewhere = self._proved_elsewhere
+        if self.table.cells.separator is None:
+            elsewhere = elsewhere & decimal_marks(self.table.cells.marked_texts)
+        if "," in elsewhere:
+            return None
+        return "." if elsewhere or not self._may_be_thousands() else None
+
+    def _may_be_thousands(self) -> bool:
+        """Whether 1.234 may well mean 1234, in a file that proves neither mark."""
+        separator = self.table.cells.separator
+        whole = [int(cell) for cell in self.column if re.fullmatch(r"\s*[0-9]{1,7}\s*", cell)]
+        if self.table.options.raw_numbers:
+            return separator == ";" and any(100 <= number < 1000 for number in whole)
+        kg_per_ha = _kg_per_ha(self.heading)
+        if separator == "," or (kg_per_ha and kg_per_ha >= LEAST_KG_OF_A_LARGE_UNIT):
+            return False
+        if kg_per_ha or any(number >= 100 and number not in LOST_PLOT for number in whole):
+            return True
+        # Semicolons go with the decimal comma, unless the column has small whole numbers, as in 1.875, 2, 2.125.
+        return separator == ";" and not any(0 < number < 100 for number in whole)
+
+
+def _sole(marks: set[str]) -> str | None:
+    return next(iter(marks)) if len(marks) == 1 else None
+
+
+def _kg_per_ha(heading: str) -> float | None:
+    """The size of the unit of yield that ends a heading: 1000 for `Yield (t/ha)`. None if it names no such unit."""
+    words = re.findall(r"[a-z]+|[0-9]+", unicodedata.normalize("NFKD", heading).casefold())
+    for n_words in (3, 2, 1):
+        if size := UNITS["mass_per_area"].get("".join(words[-n_words:])):
+            # Sacks and bushels have no fixed weight, and are large units.
+            return LEAST_KG_OF_A_LARGE_UNIT if math.isnan(size) else size
+    return None

@@ -1,7 +1,7 @@
 """Tables with a row for each plant: where it stands, its traits, and any decision to select or discard it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.lost_zeros import match_despite_zeros
 from gs_core.data.plants import LABELS, PLACE, Plants
 from gs_core.readers import names
 from gs_core.readers.frame import text_frame
-from gs_core.readers.names import keyword
+from gs_core.readers.names import keyword, spelling_key
 from gs_core.readers.numbers import decimal_marks, is_missing, is_unknown
 from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
 from gs_core.readers.roles import NO_TRAIT, holds_numbers, named, numbers_plants
@@ -33,26 +34,42 @@ WORDS: dict[PlantRole, tuple[str, ...]] = {
     "plant": names.ROW_LABELS["plant"],
     "line": names.LINE,
 }
+Decision = Literal["select", "discard", "undecided"]
+DECISION_VALUES: dict[Decision, float] = {"select": 1.0, "discard": 0.0, "undecided": np.nan}
 MAX_CLASSES = 12
+# Shorter words, such as yes, no and false, are as likely to score a trait as to give a decision.
+SHORTEST_TELLING_WORD = 6
 # What a CSV download puts before a name that a spreadsheet would run.
 GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 @dataclass(frozen=True)
 class PlantOptions:
-    """`ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one."""
+    """`ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one.
+
+    `meanings` says what the user's own words in the decision column stand for, by their `spelling_key`.
+    """
 
     table: TableOptions = field(default_factory=TableOptions)
     roles: dict[str, PlantRole] = field(default_factory=dict)
     ticks: dict[str, bool | None] = field(default_factory=dict)
+    meanings: dict[str, Decision] = field(default_factory=dict)
 
 
 def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[str, PlantRole]:
-    """A role for every column: the user's choice where there is one, else a proposal."""
-    columns, roles = list(cells.columns), {name: role for name, role in chosen.items() if name in cells}
+    """A role for every column: the user's choice where there is one, else a proposal.
+
+    The choices may have been made for another file, whose headings differ in letter case or spaces.
+    """
+    columns, by_spelling = list(cells.columns), {spelling_key(column): column for column in cells}
+    chosen = {name if name in cells else by_spelling.get(spelling_key(name), name): chosen[name] for name in chosen}
+    roles = {name: role for name, role in chosen.items() if name in cells}
     for role, words in WORDS.items():
         if role not in roles.values():
             roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+    for column in columns:
+        if "decision" not in roles.values() and column not in roles and _holds_decisions(cells[column]):
+            roles[column] = "decision"
     column_of = {role: column for column, role in roles.items()}
     line, family = column_of.get("line"), column_of.get("family")
     if (
@@ -70,6 +87,30 @@ def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[st
     return {column: roles[column] for column in columns}
 
 
+def _holds_decisions(cells: pd.Series) -> bool:
+    words = [cell for cell in cells.unique() if not is_missing(cell)]
+    return all(map(usual_meaning, words)) and any(len(keyword(word)) >= SHORTEST_TELLING_WORD for word in words)
+
+
+def usual_meaning(cell: str, missing: Iterable[str] = ()) -> Decision | None:
+    """What a cell of the decision column means unless the user says otherwise. None if only the user can know."""
+    word = re.sub(r"[.,]0+$", "", cell)
+    word = word if re.search("[0-9]", word) else keyword(word)
+    if is_missing(cell, missing) or word == "undecided":
+        return "undecided"
+    if word in names.SELECTED:
+        return "select"
+    return "discard" if word in names.DISCARDED else None
+
+
+def ticks_by_key(ticks: Mapping[str, bool | None], keys: pd.Index) -> dict[str, bool | None]:
+    """Move ticks to the plants' present keys, where a spreadsheet has since changed the zeros in their labels."""
+    if all(key in keys for key in ticks):
+        return dict(ticks)
+    matches = match_despite_zeros(ticks, keys).matches
+    return {matches.get(key, key): tick for key, tick in ticks.items()}
+
+
 def read_plants(source: Source, options: PlantOptions) -> Plants:
     table = read_table(source, options.table)
     notes = list(table.notes)
@@ -84,7 +125,9 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
     marks = decimal_marks(cell for trait in traits for cell in cells[trait].unique())
     records = pd.DataFrame({trait: _trait(cells[trait], table, marks, notes) for trait in traits})
     decided = column_of.get("decision")
-    decisions = _decisions(cells[decided], table) if decided else pd.Series(np.nan, index=cells.index)
+    decisions = pd.Series(np.nan, index=cells.index)
+    if decided:
+        decisions = _decisions(cells[decided], options.meanings, table)
     used = records.notna().any(axis=1) | decisions.notna()
     if not used.any():
         raise InputError(f"{table.name}: no plant has been scored. Fill in the sheet first.")
@@ -100,21 +143,30 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
         labels["plant"] = "row " + labels.index.astype(str)
         keys = _keys(labels) + f"\t{source.sha256}"
     decisions = _one_decision_each(decisions[used], keys, table)
-    ticks = pd.Series(options.ticks, dtype=float)
-    ticked = ticks.index.intersection(decisions.index)
-    if len(ticked):
-        against = int(((decisions[ticked] - ticks[ticked]).abs() == 1).sum())
-        notes.append(
-            f"{table.name}: {counted(len(ticked), 'decision')} ticked in the page, {against:,} against the file."
-        )
-    decisions[ticked] = ticks[ticked]
-    if len(ticked) < len(ticks):
-        notes.append(f"{table.name}: {counted(len(ticks) - len(ticked), 'tick')} for plants that it no longer has.")
+    decisions = _with_ticks(decisions, options.ticks, table.name, notes)
     if n_repeated := keys[keys.duplicated()].nunique():
         notes.append(f"{table.name}: several records for {counted(n_repeated, 'plant')}. Each plant's are averaged.")
     replicates = labels["replicate" if "replicate" in column_of else "block"].set_axis(keys)
     plants = labels.set_axis(keys).groupby(level=0).first()
     return Plants(table.name, plants, decisions, records[used].set_axis(keys), replicates, tuple(notes))
+
+
+def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str, notes: list[str]) -> pd.Series:
+    ticks = pd.Series(ticks_by_key(made, decisions.index), dtype=float)
+    ticked = ticks.index.intersection(decisions.index)
+    if len(ticked):
+        against = int(((decisions[ticked] - ticks[ticked]).abs() == 1).sum())
+        notes.append(f"{file}: {counted(len(ticked), 'decision')} ticked in the page, {against:,} against the file.")
+    if len(ticked) < len(ticks):
+        notes.append(f"{file}: {counted(len(ticks) - len(ticked), 'tick')} for plants that it no longer has.")
+        if match_despite_zeros(made, decisions.index).ambiguous:
+            notes.append(
+                f"{file}: some ticked plants differ only in zeros, as 010 and 10 do, and a spreadsheet drops those. "
+                "Type the labels again in a column formatted as text."
+            )
+    decisions = decisions.copy()
+    decisions[ticked] = ticks[ticked]
+    return decisions
 
 
 def _labels(cells: pd.DataFrame, column: str | None) -> pd.Series:
@@ -156,21 +208,18 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) ->
     return classes
 
 
-def _decisions(cells: pd.Series, table: Table) -> pd.Series:
-    meanings = {}
+def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table) -> pd.Series:
+    values = {}
     for cell in cells.unique():
-        word = re.sub(r"[.,]0+$", "", cell)
-        word = word if re.search("[0-9]", word) else keyword(word)
-        if is_missing(cell, table.options.missing) or word == "undecided":
-            meanings[cell] = np.nan
-        elif word in names.SELECTED + names.DISCARDED:
-            meanings[cell] = float(word in names.SELECTED)
-        else:
+        meaning = meanings.get(spelling_key(cell)) or usual_meaning(cell, table.options.missing)
+        if meaning is None:
             raise InputError(
                 f"{table.place(cells.eq(cell).idxmax(), cells.name)}: {quoted(cell)} is not a clear decision. "
-                f"Write {listed(['select', 'discard'])} (or 1 and 0, yes and no), and leave undecided plants blank."
+                f"Say what it means under Words for decisions, or write {listed(['select', 'discard'])} in the file "
+                "and leave undecided plants blank."
             )
-    return cells.map(meanings).astype(float)
+        values[cell] = DECISION_VALUES[meaning]
+    return cells.map(values).astype(float)
 
 
 def _one_decision_each(decisions: pd.Series, keys: pd.Series, table: Table) -> pd.Series:

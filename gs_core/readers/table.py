@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Literal
 
@@ -15,19 +15,25 @@ from gs_core.readers.source import Source
 
 NUMBER_LIKE = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+\s*")
 ID_WORDS = frozenset(names.LINE + names.MARKER)
+KNOWN_HEADINGS = frozenset().union(*names.HEADINGS.values())
 # TASSEL, NASA POWER and INMET mark their header, which lies so many rows below the mark.
 HEADER_AFTER = {"<trait>": 0, "<marker>": 0, "<phenotype>": 2, "-end header-": 1, "data de funda": 1}
 
 
 @dataclass(frozen=True)
 class TableOptions:
-    """What the user has settled about a file. None leaves a choice to the reader."""
+    """What the user has settled about a file. None leaves a choice to the reader.
+
+    `raw_numbers` is set only on options that were stored without it. Their user confirmed a reading in which a
+    workbook's formats were ignored and fewer cells such as 1.234 were questioned, and that reading is kept.
+    """
 
     sheet: str | None = None
     header_row: int | None = None
     encoding: str | None = None
     decimal: Literal["point", "comma"] | None = None
     missing: tuple[str, ...] = ()
+    raw_numbers: bool = field(default=False, metadata={"if_not_stored": True})
 
 
 @dataclass(frozen=True)
@@ -60,7 +66,8 @@ class Table:
 
 
 def read_table(source: Source, options: TableOptions) -> Table:
-    return table_in(source.name, read_cells(source, sheet=options.sheet, encoding=options.encoding), options)
+    cells = read_cells(source, sheet=options.sheet, encoding=options.encoding, raw_numbers=options.raw_numbers)
+    return table_in(source.name, cells, options)
 
 
 def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
@@ -111,9 +118,10 @@ def _header_position(sample: list[Row]) -> int:
                 return at + further
     filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
     usual = max(Counter(filled[len(filled) // 2 :]).most_common(), key=lambda pair: (pair[1], pair[0]))[0]
-    for at, (_, cells) in enumerate(sample):
+    rows = [cells for _, cells in sample]
+    for at, cells in enumerate(rows):
         has_id_word = any(keyword(cell) in ID_WORDS for cell in cells[:30])
-        if has_id_word and filled[at] >= max(2, usual - 1):
+        if has_id_word and filled[at] >= max(2, usual - 1) and not _is_a_record(at, rows):
             all_words = not any(NUMBER_LIKE.fullmatch(cell) for cell in cells)
             if all_words or (keyword(cells[0]) in ID_WORDS and filled[at] > 2):
                 return at
@@ -122,3 +130,23 @@ def _header_position(sample: list[Row]) -> int:
         if filled[at] + blank_corner >= max(2, usual - (usual > 3)):
             return at
     return 0
+
+
+def _is_a_record(at: int, rows: list[list[str]]) -> bool:
+    """Whether a row with a word such as `self` or `hybrid` is one of the records under an earlier header.
+
+    It is if a row above has more known headings, or if its cells recur in their columns, which headings do not.
+    """
+    cells = rows[at][:30]
+    above = [row[:30] for row in rows[:at] if len(row) >= len(cells)]
+    if not above:
+        return False
+    if any(_count_headings(row) > _count_headings(cells) for row in above):
+        return True
+    full_rows = [row for row in rows[1:] if row[:30] != cells and len(row) >= len(cells)]
+    recurring = [cell for place, cell in enumerate(cells) if any(row[place] == cell for row in full_rows)]
+    return any(keyword(cell) for cell in recurring)
+
+
+def _count_headings(cells: list[str]) -> int:
+    return len(KNOWN_HEADINGS.intersection(map(keyword, cells)))

@@ -3,11 +3,14 @@
 import io
 import re
 from collections.abc import Mapping
+from itertools import product
 
 import pandas as pd
 
 FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
 WIDEST_COLUMN = 90
+# Excel's limits. The rows include the header.
+SHEET_ROWS, SHEET_COLUMNS, SHEET_NAME_LENGTH = 1_048_576, 16_384, 31
 
 
 def decimals(values: pd.Series) -> int:
@@ -50,14 +53,30 @@ def _inert(cell: object) -> object:
     return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
 
 
+def _within_sheet_limits(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.DataFrame]:
+    """Split each table that is too large for a sheet into numbered parts, which all start with its first column."""
+    sheets = {}
+    for name, table in tables.items():
+        n_rows, n_columns = table.shape
+        if n_rows < SHEET_ROWS and n_columns <= SHEET_COLUMNS:
+            sheets[name] = table
+            continue
+        tops, lefts = range(0, max(n_rows, 1), SHEET_ROWS - 1), range(1, max(n_columns, 2), SHEET_COLUMNS - 1)
+        for number, (top, left) in enumerate(product(tops, lefts), start=1):
+            columns = [0, *range(left, min(left + SHEET_COLUMNS - 1, n_columns))]
+            ending = f" ({number} of {len(tops) * len(lefts)})"
+            sheets[name[: SHEET_NAME_LENGTH - len(ending)] + ending] = table.iloc[top : top + SHEET_ROWS - 1, columns]
+    return sheets
+
+
 def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """Text is stored as text, so that an ID such as 007 or 1-2 stays as it is."""
+    """Text is stored as text, so that an ID such as 007 or 1-2 stays as it is. A large table takes several sheets."""
     import xlsxwriter
 
     content = io.BytesIO()
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6B4A"})
-        for name, table in sheets.items():
+        for name, table in _within_sheet_limits(sheets).items():
             sheet = book.add_worksheet(name)
             for at, (column, cells) in enumerate(table.items()):
                 places = decimals(cells) if cells.dtype.kind == "f" and not _is_by_trait(table) else 0

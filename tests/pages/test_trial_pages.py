@@ -103,6 +103,8 @@ def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project,
     monkeypatch.setattr(plant_records, "ROWS_AT_ONCE", 100)
     plants = DEMOS["sugarcane"].tables()["plants"]
     plants = plants[plants["experiment"] == "E1"]
+    numbers = pd.factorize(plants["family"])[0] + 1
+    plants = plants.assign(family=[f"{number:03}" for number in numbers])
     project.confirm_data(plot_data(plants.iloc[:, :9], project.files))
     page, step = finish(project, visit("families"), "Rank families"), {"families_step": "2. Set quotas"}
     press(page, labelled(press(page, page, step).selectbox, "Set by").select("Plants in all"), step)
@@ -112,7 +114,8 @@ def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project,
         assert len(press(page, page, step | {"quotas_tab": tab}).dataframe[0].value)
 
     step = {"families_step": "3. Pick plants"}
-    content = plants[[*plants.columns[:6], *CANE_TRAITS, "decision"]].to_csv(index=False).encode()
+    without_zeros = plants.assign(family=numbers)
+    content = without_zeros[[*plants.columns[:6], *CANE_TRAITS, "decision"]].to_csv(index=False).encode()
     press(page, press(page, page, step).file_uploader[0].upload("plants.csv", content, "text/csv"), step)
     assert labelled(page.metric, "Undecided").value == f"{(plants['decision'] == '').sum():,}"
     assert project.draft("plants", PlantFiles).files[0].file.name == "plants.csv"
@@ -124,6 +127,33 @@ def test_from_plant_records_to_quotas_individual_blups_and_a_field_list(project,
     )
     press(page, page, step | {"picking_part": "Field list"})
     assert sum(int(labelled(page.metric, label).value) for label in ("Plants picked", "Places left")) == 21
+    listed = page.dataframe[-1].value["family"]
+    assert len(listed) and set(listed) <= set(plants["family"])
+
+
+def test_words_for_decisions_and_roles_are_set_once_and_kept_for_the_next_file(project):
+    project.confirm_data(plot_data(field()[0].rename(columns={"line": "family"}), project.files))
+    page, step = visit("families"), {"families_step": "3. Pick plants"}
+
+    def upload(name, text):
+        press(page, press(page, page, step).file_uploader[0].upload(name, text.encode(), "text/csv"), step)
+
+    def choose(label, option):
+        labelled(page.selectbox, label).select(option)
+        page.session_state["families step"] = step["families_step"]
+        page.run()
+
+    def counts():
+        return [labelled(page.metric, label).value for label in ("Selected", "Discarded", "Undecided")]
+
+    upload("first.csv", "id,height,voto\na,2,bom\nb,3,Bom\nc,4,ruim\nd,5,\n")
+    choose("Decision", 3)
+    assert "is not a clear decision" in page.error[0].value
+    choose("` bom ` in 2 rows", "select")
+    choose("` ruim ` in 1 row", "discard")
+    assert counts() == ["2", "1", "1"]
+    upload("next.csv", "id,voto,height\ne,RUIM,2\nf,ruim,3\ng,bom,4\n")
+    assert counts() == ["1", "2", "0"]
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,24 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from gs_core.analyses.files import FilesInMemory
-from gs_core.analyses.selector import PlantFile, SelectorSpec, run_selector, scores_of_choice, stored_selector
+from gs_core.analyses.selector import (
+    PlantFile,
+    PlantFiles,
+    SelectorSpec,
+    run_selector,
+    scores_of_choice,
+    stored_selector,
+)
 from gs_core.data.errors import InputError
-from gs_core.readers.plants import PlantOptions, read_plants
+from gs_core.readers.plants import PlantOptions, plant_roles, read_plants
 from gs_core.reports.spreadsheets import csv_bytes, excel_bytes
 from gs_core.selection.plants.network import NetworkSettings
 from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
-from gs_core.selection.plants.sheet import CANE_TRAITS, scoring_sheet
+from gs_core.selection.plants.sheet import CANE_TRAITS, labelled_as_in_trial, scoring_sheet
 from gs_core.simulation.cane import simulate_plants
 from tests.support import source
 
@@ -64,6 +73,81 @@ def test_a_filled_scoring_sheet_reads_back(save):
     plants = read(save(sheet.assign(height=np.arange(6.0), decision=["select", None, "discard"] * 2)))
     assert plants.labels["family"].value_counts().to_dict() == {"=A1": 4, "007": 2}
     assert (list(plants.records), plants.decisions.count()) == (["height"], 4)
+
+
+def trial_plots(families, plots):
+    labels = {"environment": "N", "experiment": "", "replicate": "1", "block": ""}
+    return pd.DataFrame(labels | {"plot": plots, "family": families})
+
+
+def through_excel(sheet):
+    """Like Excel, pandas makes numbers of the labels in a CSV."""
+    return pd.read_csv(io.BytesIO(csv_bytes(sheet)))
+
+
+def test_a_sheet_that_lost_its_zeros_matches_its_families_plots_and_ticks():
+    plots = trial_plots(["010", "100", "007"], ["01", "02", "03"])
+    recorded = plots.assign(plant="001")
+    sheet = scoring_sheet(plots, recorded, ["height"]).assign(height=2.5)
+    intact = read(sheet)
+    ticks = {intact.labels.index[0]: True, intact.labels.index[2]: False}
+    plants = read(through_excel(sheet), ticks=ticks)
+    assert plants.labels["family"].tolist() == ["10", "100", "7"]
+    assert plants.decisions.fillna(-1).tolist() == [1, -1, 0]
+    plants = labelled_as_in_trial(plants, plots, recorded)
+    assert plants.labels.to_numpy().tolist() == intact.labels.to_numpy().tolist()
+    scores = pd.DataFrame({"probability": 0.9, "doubt": ""}, index=plants.labels.index)
+    picks = pick_plants(plants, scores, pd.Series({"010": 1, "100": 0, "007": 1}), PickingRules())
+    assert picks["reason"].tolist() == ["in the quota", "family has no quota", "discarded by you"]
+
+
+@pytest.mark.parametrize(
+    ("in_trial", "in_file", "is_ambiguous"),
+    [
+        (["010", "0010"], ["10"], True),
+        (["010", "10"], ["10"], True),
+        (["010", "10"], ["010", "10"], False),
+        (["010", "10", "007"], ["007", "10"], False),
+        (["010"], ["010", "10"], False),
+        (["F010"], ["F10"], False),
+    ],
+)
+def test_families_that_differ_in_zeros_are_never_guessed(in_trial, in_file, is_ambiguous):
+    plants = read(pd.DataFrame({"family": in_file, "plant": 1, "height": 2.5}))
+    plants = labelled_as_in_trial(plants, trial_plots(in_trial, ""), None)
+    assert plants.labels["family"].tolist() == in_file
+    assert ['"10" could be any of' in note for note in plants.notes] == ([True] if is_ambiguous else [])
+
+
+def test_a_tick_that_fits_two_plants_is_not_applied():
+    before = read("id,height\n010,2\n0010,3\n")
+    plants = read("id,height\n10,2\n11,3\n", ticks=dict(zip(before.labels.index, [True, False], strict=True)))
+    assert plants.decisions.isna().all()
+    assert any("differ only in zeros" in note for note in plants.notes)
+
+
+def test_usual_words_for_decisions_are_read_under_any_heading():
+    plants = read("id;altura;florida;Parecer\na;2;sim;Selecionar\nb;3;não;DESCARTAR\nc;4;sim;\n")
+    assert (plants.decisions.fillna(-1).tolist(), list(plants.records)) == ([1, 0, -1], ["altura", "florida"])
+
+
+def test_the_users_meanings_settle_other_words_and_overrule_the_usual_ones():
+    text = "id,height,decision\na,2,Avança\nb,3,AVANÇA\nc,4,rever\nd,5,1\ne,6,选\n"
+    meanings = {"avança": "select", "rever": "undecided", "1": "discard", "选": "select"}
+    assert read(text, meanings=meanings).decisions.fillna(-1).tolist() == [1, 1, -1, 0, 1]
+
+
+def test_the_next_file_starts_from_corrections_and_not_from_ticks_or_blank_columns():
+    files = FilesInMemory()
+    cells = pd.DataFrame({"id": ["a", "b"], "smut": "", "height": "2", "Voto": ["bom", "ruim"]})
+    proposed, first = plant_roles(cells, {}), files.add(source(cells, "first.csv"))
+    meanings = {"bom": "select", "ruim": "discard"}
+    entry = PlantFile(
+        first, PlantOptions(roles=proposed | {"Voto": "decision"}, ticks={"\ta": True}, meanings=meanings)
+    )
+    saved = PlantFiles((PlantFile(first),)).learning_from(entry, proposed).led_by(entry)
+    plants = saved.entry_for(files.add(source("id,smut,VOTO\na,1,Ruim\nb,0,bom\n", "next.csv"))).read(files)
+    assert (plants.decisions.tolist(), list(plants.records)) == ([0, 1], ["smut"])
 
 
 def test_held_out_plants_teach_nothing(seedlings):

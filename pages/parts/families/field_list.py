@@ -10,6 +10,7 @@ from gs_core.data.errors import counted, listed
 from gs_core.data.plants import LABELS, Plants
 from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
 from gs_core.selection.plants.selector import Method
+from gs_core.selection.plants.sheet import labelled_as_in_trial
 from gs_core.workspace.jobs import Job
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, figure_card, share_column, show_table, when
@@ -41,7 +42,10 @@ def field_list(project: Project, entry: PlantFile, plants: Plants) -> None:
         show_notes(
             [f"No probability for {counted(len(doubts), 'plant')}: {listed(doubts.unique())}. Check their records."]
         )
-    quotas = _quotas(project, plants)
+    if ranking := chosen_run(project, "families"):
+        plants = _as_in_trial(project, ranking, entry)
+        show_notes(plants.notes)
+    quotas = _quotas(project, ranking, plants)
     key = f"{revision_of(project, 'picking', PickingRules)} {entry.file.sha256}"
     rules = _rules(project, plants, has_quotas=quotas is not None, key=key)
     picks = pick_plants(plants, scored, quotas, rules)
@@ -66,6 +70,12 @@ def _scores(owner: Project, run: Job, version: str, method: Method, project: Pro
     return stored_selector(outcome_of(owner, run), version).score(plants_of(project, entry), method)
 
 
+@remembered
+def _as_in_trial(project: Project, ranking: Job, entry: PlantFile) -> Plants:
+    tables = outcome_of(project, ranking).tables
+    return labelled_as_in_trial(plants_of(project, entry), tables["plots"], tables.get("plants"))
+
+
 def _selector_choice(project: Project) -> tuple[Project, Job] | None:
     """Those of other projects too, since next season may have a project of its own."""
     owners = [project, *(other for other in project.workspace.projects() if other.id != project.id)]
@@ -80,8 +90,8 @@ def _selector_choice(project: Project) -> tuple[Project, Job] | None:
     return runs[chosen] if chosen else None
 
 
-def _quotas(project: Project, plants: Plants) -> pd.Series | None:
-    if (run := chosen_run(project, "families")) is None:
+def _quotas(project: Project, run: Job | None, plants: Plants) -> pd.Series | None:
+    if run is None:
         st.caption("No families have been ranked, so there are no quotas: every plant that passes is listed.")
         return None
     quotas = saved_quotas(project, run)

@@ -7,17 +7,20 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from gs_core.analyses.files import FileRef
 from gs_core.analyses.selector import PlantFile, PlantFiles
 from gs_core.data.errors import InputError, listed
 from gs_core.data.keys import natural_order
 from gs_core.data.plain import content_key
 from gs_core.data.plants import LABELS, Plants
-from gs_core.readers.plants import PlantRole, plant_roles
+from gs_core.readers.plants import PlantRole, plant_roles, ticks_by_key
 from gs_core.readers.source import Source
+from gs_core.readers.table import TableOptions
 from gs_core.selection.plants.picking import in_field_order
 from gs_core.workspace.projects import Project
 from pages.parts.display import downloads, template_button
 from pages.parts.drafts import keep_draft, revision_of
+from pages.parts.families.decision_words import decision_words
 from pages.parts.glossary import explain
 from pages.parts.loading import cells_of, plants_of, remembered
 from pages.parts.messages import code, guarded, show_notes
@@ -52,9 +55,9 @@ def plants_in_hand(project: Project) -> tuple[PlantFile, Plants] | None:
 def _take_upload(project: Project, key: str) -> None:
     if upload := st.session_state[key]:
         file, saved = project.files.add(Source(upload.name, upload.getvalue())), _saved(project)
-        namesake = next((entry for entry in saved.files if entry.file.name == file.name), PlantFile(file))
-        keep_draft(project, "plants", saved.led_by(replace(namesake, file=file)))
-        if namesake.options.ticks:
+        entry = saved.entry_for(file)
+        keep_draft(project, "plants", saved.led_by(entry))
+        if entry.options.ticks:
             st.toast(
                 "It replaces the file of that name, and keeps your ticks. Clear them for new plants.", duration="long"
             )
@@ -90,11 +93,21 @@ def plant_records(project: Project) -> None:
                 table = table_options(entry.options.table, sheet, key, with_decimal=True)
                 entry = replace(entry, options=replace(entry.options, table=table))
                 with roles_place:
-                    roles = _roles(cells_of(project, entry.file, table), entry.options.roles, key)
+                    cells = cells_of(project, entry.file, table)
+                    roles = _roles(cells, entry.options.roles, key)
                 entry = replace(entry, options=replace(entry.options, roles=roles))
+            if decided := [column for column, role in roles.items() if role == "decision"]:
+                meanings = decision_words(cells[decided[0]], entry.options, key)
+                entry = replace(entry, options=replace(entry.options, meanings=meanings))
+            saved = saved.learning_from(entry, _proposed_roles(project, entry.file, table))
         finally:
             keep_draft(project, "plants", saved.led_by(entry))
         _decisions(project, entry, plants_of(project, entry), key)
+
+
+@remembered
+def _proposed_roles(project: Project, file: FileRef, table: TableOptions) -> dict[str, PlantRole]:
+    return plant_roles(cells_of(project, file, table), {})
 
 
 def _roles(cells: pd.DataFrame, before: dict[str, PlantRole], key: str) -> dict[str, PlantRole]:
@@ -148,11 +161,12 @@ def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> 
     before = pd.DataFrame({"Select": decisions == 1, "Discard": decisions == 0}).loc[rows.index]
     with st.form(f"{key} {content_key(entry.options.ticks)}", border=False):
         after = st.data_editor(before.join(rows), hide_index=True, disabled=list(rows), height=350, placeholder="")
-        choices = {"Save ticks": entry.options.ticks | ticks_made(before, after[list(before)]), "Clear all ticks": {}}
+        made = ticks_made(before, after[list(before)])
         with st.container(horizontal=True):
-            for label, ticks in list(choices.items())[: 1 + bool(entry.options.ticks)]:
+            for label in ("Save ticks", "Clear all ticks") if entry.options.ticks else ("Save ticks",):
                 look: Any = "primary" if label == "Save ticks" else "secondary"
                 if st.form_submit_button(label, type=look, disabled=not project.is_editable):
+                    ticks = ticks_by_key(entry.options.ticks, decisions.index) | made if label == "Save ticks" else {}
                     ticked = replace(entry, options=replace(entry.options, ticks=ticks))
                     keep_draft(project, "plants", _saved(project).led_by(ticked))
                     st.rerun()
