@@ -7,11 +7,14 @@ import pandas as pd
 
 from gs_core.data.errors import InputError
 from gs_core.readers.cells import read_cells
+from gs_core.readers.formats.positions import plain_position
 from gs_core.readers.source import Source
 
 MOST_GENES, MOST_PAIRS = 1_000_000, 5_000_000
 GO_TERM = re.compile("GO:[0-9]{7}", re.IGNORECASE)
-GENE_TYPES = ("gene", "protein_coding_gene", "ncRNA_gene")
+# A type is a term of the Sequence Ontology, given by its name or by its accession.
+GENE_TYPES = ("gene", "SO:0000704", "protein_coding_gene", "SO:0001217", "ncRNA_gene", "SO:0001263")
+REGION_TYPES = ("region", "SO:0000001")
 # What a transcript's name adds to its gene's, as in Glyma.19G000100.1.p and Zm00001eb000010_T001.
 TRANSCRIPT = re.compile(r"(\.[0-9]+)+(\.p)?$|_[TP][0-9]+$")
 
@@ -20,19 +23,21 @@ def read_genes(source: Source) -> pd.DataFrame:
     """gene, id, chromosome, start, end, strand, description, and terms where the file gives them itself."""
     rows, spelled = [], {}
     for number, raw in enumerate(source.lines(), start=1):
-        if raw.startswith(b"##FASTA"):
+        # The sequences that may end the file start at their directive, or else at their first name.
+        if raw.startswith((b"##FASTA", b">")):
             break
         if raw.startswith((b"#", b"\xef\xbb\xbf#")) or raw.isspace():
             continue
         cells = raw.decode(errors="replace").rstrip("\r\n").split("\t")
+        cells[3:5] = map(plain_position, cells[3:5])
         if len(cells) < 9 or not (cells[3].isdecimal() and cells[4].isdecimal()):
             raise InputError(
                 f"{source.name}, row {number}: a GFF3 row has nine columns between tabs, with a start and an end."
             )
-        if cells[2] not in (*GENE_TYPES, "region"):
+        if cells[2] not in (*GENE_TYPES, *REGION_TYPES):
             continue
         about = {key.strip(): unquote(value) for key, _, value in (own.partition("=") for own in cells[8].split(";"))}
-        if cells[2] == "region":
+        if cells[2] in REGION_TYPES:
             # NCBI names a sequence by its accession, and says here which chromosome it is.
             if about.get("genome") == "chromosome" and "chromosome" in about:
                 spelled[cells[0]] = about["chromosome"]

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
-from itertools import count, islice
+from itertools import compress, count, islice
 
 import numpy as np
 
@@ -21,8 +21,10 @@ from gs_core.readers.formats.calls import (
     refuse_repeats,
 )
 from gs_core.readers.formats.dart import refuse_bare_scores
+from gs_core.readers.formats.first_row import refuse_headerless
 from gs_core.readers.formats.letters import alleles_in, count_alleles, look_like_letters
 from gs_core.readers.formats.recognition import recognise
+from gs_core.readers.formats.wells import is_empty_well, is_named_as_well, is_no_call, marks_empty_well, wells_note
 from gs_core.readers.limits import check_shape, check_sides
 from gs_core.readers.names import clean, keyword
 from gs_core.readers.numbers import MISSING_CODES, is_missing, is_unknown, read_numbers
@@ -81,8 +83,11 @@ class Known:
 def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None = None) -> GenotypeReading:
     if not isinstance(found := recognise(source, options), Cells):
         return found()
-    grid = _read_grid(table_in(source.name, found, options.table))
+    table = table_in(source.name, found, options.table)
+    refuse_headerless(table)
+    grid = _read_grid(table)
     lines_in = options.lines_in or _orientation(grid, known or Known())
+    grid = _without_empty_wells(grid, lines_in)
     lines, markers = (grid.row_names, grid.column_names) if lines_in == "rows" else (grid.column_names, grid.row_names)
     axis, numbers = ("columns", grid.column_numbers) if lines_in == "rows" else ("rows", grid.row_numbers)
     refuse_repeats(source.name, markers, "marker", axis, numbers)
@@ -107,6 +112,30 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
     genotypes = Genotypes(tuple(lines), tuple(markers), dosages, coding.ploidy)
     families = grid.families if lines_in == "rows" else {}
     return GenotypeReading(genotypes, lines_in, str(coding), tuple(grid.notes), families, options.coding is not None)
+
+
+def _without_empty_wells(grid: _Grid, lines_in: Orientation) -> _Grid:
+    """Leave out the samples that are wells without DNA, and the spellings that only they have."""
+    samples, codes = (grid.row_names, grid.codes) if lines_in == "rows" else (grid.column_names, grid.codes.T)
+    has_marks, kept = any(map(marks_empty_well, grid.spellings)), np.ones(len(samples), bool)
+    for at, name in enumerate(samples):
+        if has_marks or is_named_as_well(name):
+            calls = {grid.spellings[code]: n for code, n in enumerate(np.bincount(codes[at])) if n}
+            kept[at] = not is_empty_well(name, calls, grid.table.options.missing)
+    if kept.all():
+        return grid
+    if not kept.any():
+        raise InputError(f"{grid.table.name}: every sample is an empty or control well. Check the export.")
+    grid.notes.append(wells_note(grid.table.name, compress(samples, ~kept)))
+    lines = list(compress(samples, kept))
+    if lines_in == "rows":
+        numbers = list(compress(grid.row_numbers, kept))
+        families = {line: grid.families[line] for line in lines if line in grid.families}
+        grid = replace(grid, row_names=lines, row_numbers=numbers, codes=grid.codes[kept], families=families)
+    else:
+        numbers = list(compress(grid.column_numbers, kept))
+        grid = replace(grid, column_names=lines, column_numbers=numbers, codes=grid.codes[:, kept])
+    return replace(grid, spellings=[cell if n else "" for cell, n in zip(grid.spellings, grid.counts(), strict=True)])
 
 
 def _letter_reading(grid: _Grid, lines_in: Orientation, options: GenotypeOptions) -> GenotypeReading:
@@ -165,7 +194,7 @@ def _read_grid(table: Table) -> _Grid:
                 f"{len(table.header)}. The file may be cut short: export it again."
             )
         name = clean(cells[id_column])
-        if not name and all(map(is_missing, cells)):
+        if not name and (all(map(is_missing, cells)) or all(is_no_call(cells[column]) for column in call_columns)):
             continue
         if not name:
             raise InputError(f"{table.name}, row {number}: the row has no name. Give it one, or delete it.")
@@ -211,7 +240,7 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
             skipped.append(name)
         elif name:
             calls.append(column)
-        elif any(cells[column].strip() for cells in sample if column < len(cells)):
+        elif not all(is_no_call(cells[column]) for cells in sample if column < len(cells)):
             raise InputError(f"{table.name}, row {table.header_row}: column {column + 1} has no name. Give it one.")
     if not calls:
         raise InputError(f"{table.name}: no columns of calls were found. Check that this is the genotype file.")

@@ -11,6 +11,7 @@ from gs_core.data.errors import counted, listed
 from gs_core.data.genotypes import Genotypes
 from gs_core.readers import names
 from gs_core.readers.cells import Cells, Row
+from gs_core.readers.formats.positions import DECIMAL
 from gs_core.readers.numbers import is_number
 from gs_core.readers.sites import IGNORE, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.readers.source import Source
@@ -21,7 +22,7 @@ HEADINGS = {
     4: ["chromosome", "marker", "cm", "position"],
     6: ["chromosome", "marker", "cm", "position", "allele 1", "allele 2"],
 }
-UNPLACED = re.compile(r"(chr)?(|0|un?|unk|unknown|unmapped|unplaced)", re.IGNORECASE)
+UNPLACED = re.compile(r"(chr)?(|0|un?|unk|unknown|unmapped|unplaced|na)", re.IGNORECASE)
 
 
 def with_header(cells: Cells) -> Cells:
@@ -84,6 +85,6 @@ def map_in(genotypes: Genotypes) -> pd.DataFrame | None:
     placed = {
         marker: (chromosome, float(position))
         for marker, (chromosome, _, position) in zip(genotypes.markers, places, strict=False)
-        if re.fullmatch("[0-9]+", position) and not UNPLACED.fullmatch(chromosome)
+        if DECIMAL.fullmatch(position) and not UNPLACED.fullmatch(chromosome)
     }
     return pd.DataFrame(placed.values(), list(placed), ["chromosome", "position"]) if placed else None

@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterator
@@ -19,6 +20,9 @@ MAX_BYTES, MAX_HELD_BYTES, MAX_LINE_BYTES = 50 * 2**30, 2**30, 2**27
 MAX_PACKING, PACKING_CHECKED_FROM = 500, 2**26
 PIECE_BYTES = 2**21
 GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
+# BGZF is gzip in blocks, each whole in itself, so only its closing empty block shows that none was lost.
+BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC\x02\x00", re.DOTALL)
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
 
 
@@ -56,6 +60,22 @@ class Source:
                 f"{self.name}: the packed file is damaged or cut short. Copy or download it again."
             ) from error
 
+    @cached_property
+    def _is_cut_bgzf(self) -> bool:
+        with self.as_given() as stream:
+            if not BGZF_START.match(stream.read(len(BGZF_END))):
+                return False
+            stream.seek(max(0, self.size - len(BGZF_END)))
+            return stream.read() != BGZF_END
+
+    def _refuse_cut_bgzf(self) -> None:
+        """Called before a file is read through. Its start may still be looked at, to tell its kind."""
+        if self._is_cut_bgzf:
+            raise InputError(
+                f"{self.name}: the file is packed as BGZF and lacks its end-of-file block, so it was cut short. "
+                "Copy or download it again."
+            )
+
     @contextmanager
     def unpacked(self) -> Iterator[IO[bytes]]:
         with self.as_given() as stream:
@@ -69,12 +89,14 @@ class Source:
 
     def whole(self) -> bytes:
         self.check_size(self.size, MAX_HELD_BYTES)
+        self._refuse_cut_bgzf()
         content = self.start(MAX_HELD_BYTES + 1)
         self.check_size(len(content), MAX_HELD_BYTES)
         return content
 
     def lines(self, encoding: str | None = None) -> Iterator[Any]:
         """With their ends, as bytes or as text."""
+        self._refuse_cut_bgzf()
         with self.unpacked() as stream:
             reader: IO = io.TextIOWrapper(stream, encoding, newline="") if encoding else stream
             while line := self._rest_of_line(reader):
@@ -82,6 +104,7 @@ class Source:
 
     def pieces(self) -> Iterator[bytes]:
         """Many whole lines at a time."""
+        self._refuse_cut_bgzf()
         with self.unpacked() as stream:
             while piece := stream.read(PIECE_BYTES):
                 yield piece + self._rest_of_line(stream)

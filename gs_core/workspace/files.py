@@ -20,6 +20,8 @@ from gs_core.workspace.access import EDITOR, VIEWER, Access
 from gs_core.workspace.atomic import appearing
 
 HASH = re.compile("[0-9a-f]{64}")
+# Raise this whenever some genotype file comes to be read differently, so that stored readings are made anew.
+READERS_REVISION = 2
 NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 
@@ -54,8 +56,8 @@ class ProjectFiles(Files):
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
         # The known names only decide which way a plain table lies.
         keys = (
-            content_key(__version__, entry),
-            content_key(__version__, entry, sorted(known.lines), sorted(known.markers)),
+            content_key(__version__, READERS_REVISION, entry),
+            content_key(__version__, READERS_REVISION, entry, sorted(known.lines), sorted(known.markers)),
         )
         for_any, for_these = (self.folder / "cache" / key for key in keys)
         if not for_any.exists() and not for_these.exists():

@@ -1,6 +1,7 @@
 """Long reports of KASP assays, with a row for each sample and marker."""
 
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable
 
 import numpy as np
 import pandas as pd
@@ -10,6 +11,7 @@ from gs_core.data.genotypes import Genotypes
 from gs_core.readers.cells import Row
 from gs_core.readers.formats.calls import GenotypeOptions, GenotypeReading, reading_of
 from gs_core.readers.formats.letters import alleles_in, count_alleles, locator
+from gs_core.readers.formats.wells import is_empty_well, is_no_call, wells_note
 from gs_core.readers.names import clean, keyword
 
 COLUMNS = (
@@ -26,17 +28,29 @@ def long_columns(header: list[str]) -> list[int]:
     return found if min(found) >= 0 else []
 
 
+def _without_empty_wells(
+    file: str, records: list[list[str]], also_missing: Collection[str], notes: list[str]
+) -> list[list[str]]:
+    """Keep those records, each of marker, sample and call, whose sample is a line."""
+    calls_of: dict[str, Counter[str]] = defaultdict(Counter)
+    for _, sample, call in records:
+        calls_of[sample][call] += 1
+    wells = {sample for sample, calls in calls_of.items() if is_empty_well(sample, calls, also_missing)}
+    if wells:
+        notes.append(wells_note(file, sorted(wells)))
+    return [record for record in records if record[1] not in wells]
+
+
 def read_long_report(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:
     columns, records, notes = long_columns(header), [], list[str]()
     for number, cells in below:
-        record = [clean(cells[at]) if at < len(cells) else "" for at in columns]
-        # Wells without DNA are no samples.
-        if record[2].upper() != "NTC":
-            if not all(record[:2]):
-                raise InputError(
-                    f"{file}, row {number}: the row names no marker or no sample. Fill it in, or delete it."
-                )
-            records.append(record)
+        marker, sample, call = (clean(cells[at]) if at < len(cells) else "" for at in columns)
+        if marker and sample:
+            records.append([marker, sample, call])
+        # A well without DNA often has no name.
+        elif not (call and is_no_call(call, options.table.missing)):
+            raise InputError(f"{file}, row {number}: the row names no marker or no sample. Fill it in, or delete it.")
+    records = _without_empty_wells(file, records, options.table.missing, notes)
     if not records:
         raise InputError(f"{file}: there are no calls below the header. Export the report again.")
     (rows, markers), (samples, lines), (spelled, spellings) = (

@@ -14,9 +14,10 @@ from gs_core.readers.formats.calls import refuse_mixed_ploidy
 from gs_core.readers.numbers import MISSING_CODES, is_missing
 
 HETEROZYGOTES = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
-NO_CALL = frozenset(
-    ["uncallable", "unused", "bad", "dupe", "short", "over", "empty", "ntc", "nc", "nocall", "failed", "fail"]
-) | set(map(str, MISSING_CODES))
+# What KASP's software writes in place of a call: for a well without DNA, and for an assay that gave no result.
+EMPTY_WELL_CALLS = ("ntc", "unused", "empty", "blank")
+FAILED_CALLS = ("uncallable", "bad", "dupe", "short", "over", "nc", "nocall", "failed", "fail")
+NO_CALL = frozenset([*EMPTY_WELL_CALLS, *FAILED_CALLS, *map(str, MISSING_CODES)])
 UNKNOWN_ALLELES = frozenset("N?.XU0")
 SEPARATED = re.compile(r"[A-Z+.?0-]+(?:[/:| ][A-Z+.?0-]+)+")
 LIKE_A_CALL = re.compile(r"[A-Z]|[ACGTBN]+|[XY]+|[A-Z+-]+([/:|][A-Z+-]+)+|[ACGTB]( [ACGTB])+")
@@ -54,7 +55,7 @@ def alleles_in(
     # In AA, Aa and aa, the letter's case is the allele.
     cells = [(cell.replace("a", "B") if typed_letters == {"A", "a"} else cell).strip().upper() for cell in spellings]
     letters = set(map(str.upper, typed_letters)) - UNKNOWN_ALLELES
-    pairs: dict[str, Sequence[str]] = {**HETEROZYGOTES, "H": ONE_OF_EACH, **({"0": "+-"} if hapmap else {})}
+    pairs: dict[str, Sequence[str]] = {**HETEROZYGOTES, "H": ONE_OF_EACH}
     # Beside A, B and H, mapping programs write C for "not A" and D for "not B", which give no dosage.
     dominant = ("C", "D") if set("BH") <= letters <= set("ABHCD") else ()
     # KASP's software names the alleles X and Y unless it is told their bases.

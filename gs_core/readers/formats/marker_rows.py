@@ -1,7 +1,8 @@
 """Rows that each hold one marker: some columns about it, then a call for each sample."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from itertools import count
 
@@ -11,6 +12,9 @@ from gs_core.data.errors import InputError
 from gs_core.readers.cells import Row
 from gs_core.readers.limits import check_sides
 from gs_core.readers.names import clean
+from gs_core.readers.numbers import MISSING_CODES, is_missing
+
+DOSAGE = re.compile(r"[0-9]{1,9}([.,][0-9]*)?([eE]-[0-9]+)?")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +28,17 @@ class MarkerRows:
 
     def column(self, at: int) -> list[str]:
         return [cells[at] for cells in self.about]
+
+    def numbers_spelled(self, also_missing: Collection[str]) -> np.ndarray:
+        """Give the number behind each spelling: NaN for a missing call, and -1 for what is no dosage."""
+        marks = [*also_missing, *map(str, MISSING_CODES)]
+        values = np.full(len(self.spellings), -1.0)
+        for at, cell in enumerate(self.spellings):
+            if is_missing(cell, marks):
+                values[at] = np.nan
+            elif DOSAGE.fullmatch(cell.strip()):
+                values[at] = float(cell.replace(",", "."))
+        return values
 
 
 def marker_rows(file: str, rows: Iterable[Row], first_call: int, width: int) -> MarkerRows:

@@ -12,7 +12,9 @@ from gs_core.readers.formats.calls import GenotypeOptions, GenotypeReading
 from gs_core.readers.formats.dart import is_dart, read_dart
 from gs_core.readers.formats.hapmap import is_hapmap, read_hapmap
 from gs_core.readers.formats.kasp import long_columns, read_long_report
-from gs_core.readers.formats.plink import BED_START, RAW_START, read_bed, read_ped, read_raw
+from gs_core.readers.formats.mappoly import is_mappoly, read_mappoly
+from gs_core.readers.formats.plink import BED_START, read_bed, read_ped
+from gs_core.readers.formats.plink_tables import RAW_START, is_traw, read_raw, read_traw
 from gs_core.readers.source import Source
 from gs_core.readers.table import is_rule
 
@@ -31,8 +33,10 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
     if start.startswith(b"BCF\x02"):
         raise InputError(f"{name}: this is BCF. Convert it to VCF, as bcftools view does.")
     parts = set_parts(source) if not start.startswith(BED_START) else {"bed": b""}
-    if "bed" in parts or "ped" in parts:
-        return partial(read_bed if "bed" in parts else read_ped, name, parts)
+    if "bed" in parts:
+        return partial(read_bed, name, parts)
+    if "ped" in parts:
+        return partial(read_ped, name, parts, options.table.missing)
     if name.casefold().endswith((".ped", ".bim", ".fam")):
         raise InputError(
             f"{name}: this is one of a set of PLINK files. Give .bed, .bim and .fam together, or .ped and .map."
@@ -52,7 +56,11 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
         if is_dart(header, above):
             return partial(read_dart, name, above, header, rows, options)
         if header[:6] == RAW_START:
-            return partial(read_raw, name, header, rows)
+            return partial(read_raw, name, header, rows, options.table.missing)
+        if is_traw(header):
+            return partial(read_traw, name, header, rows, options.table.missing)
+        if is_mappoly(header):
+            return partial(read_mappoly, name, header, rows, options)
         if long_columns(header):
             return partial(read_long_report, name, header, rows, options)
         above.append(header)

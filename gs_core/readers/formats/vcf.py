@@ -11,12 +11,14 @@ from gs_core.data.genotypes import MISSING, Genotypes
 from gs_core.readers.cells import decode
 from gs_core.readers.coding import MAX_PLOIDY, OVERSHOOT
 from gs_core.readers.formats.calls import GenotypeReading, marker_names, reading_of, refuse_mixed_ploidy
+from gs_core.readers.formats.positions import place_of
 from gs_core.readers.formats.vcf_scan import (
     CUT_SHORT,
     FIXED_COLUMNS,
     MOST_COPIES,
     NOT_CALLED,
     SOUND,
+    UNREAD_REFERENCE,
     WRONG_WIDTH,
     scan_records,
 )
@@ -25,13 +27,20 @@ from gs_core.readers.names import clean
 
 # A spreadsheet puts quotation marks around the rows of metadata that hold commas.
 HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?\x22?##).*\S.*\n?", re.MULTILINE)
+# A file was imputed if, among its calls that rest on no read, this many and this share have an ALT allele.
+FEWEST_IMPUTED, LEAST_IMPUTED_SHARE = 20, 0.05
 
 
 class _Block:
-    """Records × samples, copied from what `scan_records` filled. `doses` is None if there are none."""
+    """Records × samples, copied from what `scan_records` filled. `doses` is None if there are none.
 
-    def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, has_doses: np.ndarray) -> None:
+    Of the calls that rest on no read, `n_unread_reference` are homozygous for REF and `n_unread_others` are not.
+    """
+
+    def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, labels: np.ndarray) -> None:
         self.counts, self.size, self.doses = counts.copy(), len(counts), None
+        self.n_unread_reference, self.n_unread_others = labels[:, 3:].sum(axis=0).tolist()
+        has_doses = labels[:, 2] > 0
         if copies.min() == copies.max():
             self.copies = np.broadcast_to(copies[:1, :1].copy(), copies.shape)
             self.lengths = copies.size * (np.arange(MOST_COPIES + 1) == copies[0, 0])
@@ -58,11 +67,11 @@ def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, 
 
 def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
     """With the first five fields of each, in one list."""
-    labels = np.empty((0, 3), int)
+    labels = np.empty((0, 5), int)
     for piece in pieces:
         # A record has a tab for each sample, so no piece holds more than this.
         if len(labels) < (most := len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1):
-            labels = np.empty((2 * most, 3), int)
+            labels = np.empty((2 * most, 5), int)
             counts, copies, doses = (np.empty((2 * most, len(lines)), kind) for kind in ("i1", "i1", "f4"))
         fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), labels, counts, copies, doses)
         row += n_rows
@@ -78,8 +87,8 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
                 f"{file}, row {row + 1}: {cause}. The file is damaged or cut short: copy or export it again."
             )
         if size:
-            fields = b"\t".join(piece[start:end] for start, end, _ in labels[:size].tolist())
-            block = _Block(counts[:size], copies[:size], doses[:size], labels[:size, 2] > 0)
+            fields = b"\t".join(piece[start:end] for start, end in labels[:size, :2].tolist())
+            block = _Block(counts[:size], copies[:size], doses[:size], labels[:size])
             yield block, fields.decode(errors="replace").split("\t")
 
 
@@ -93,8 +102,9 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
         check_shape(file, len(lines), len(fields) // 5)
     if not parts:
         raise InputError(f"{file}: the VCF holds no {'records' if lines else 'samples'}. Export it with its genotypes.")
+    _settle_unread_calls(file, parts, notes)
     dosages, ploidy = _dosages(file, lines, parts, ploidy, notes)
-    names, spots = fields[2::5], tuple(map(":".join, zip(fields[::5], fields[1::5], strict=True)))
+    names, spots = fields[2::5], tuple(map(place_of, fields[::5], fields[1::5]))
     others = tuple(map(str.upper, fields[3::5]))
     counted_alleles = tuple("" if alleles == "." else alleles.upper() for alleles in fields[4::5])
     if several := sum("," in alleles for alleles in counted_alleles):
@@ -103,6 +113,27 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
         lines, marker_names(file, names, spots, notes), dosages, ploidy, counted_alleles, others, spots
     )
     return reading_of(file, "VCF", genotypes, "columns", notes)
+
+
+def _settle_unread_calls(file: str, parts: list[_Block], notes: list[str]) -> None:
+    """Make each 0/0 that rests on no read a missing call, which some versions of GATK write so.
+
+    If calls with an ALT allele often lack reads too, the gaps were imputed, and all the calls stay.
+    """
+    n_reference = sum(part.n_unread_reference for part in parts)
+    n_others = sum(part.n_unread_others for part in parts)
+    if not n_reference:
+        return
+    is_imputed = n_others >= max(FEWEST_IMPUTED, LEAST_IMPUTED_SHARE * (n_reference + n_others))
+    for part in parts:
+        part.counts[part.counts == UNREAD_REFERENCE] = 0 if is_imputed else NOT_CALLED
+    if is_imputed:
+        notes.append(
+            f"{file}: {counted(n_reference + n_others, 'call')} with no reads (DP=0) were kept. They are of all "
+            "genotypes, and so seem imputed."
+        )
+    else:
+        notes.append(f"{file}: {counted(n_reference, 'call')} of 0/0 with no reads (DP=0), read as missing.")
 
 
 def _dosages(

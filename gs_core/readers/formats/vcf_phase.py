@@ -1,5 +1,6 @@
 """The phase of some samples of a VCF that has already been read, and so is known to be sound."""
 
+import re
 from collections.abc import Sequence
 from functools import cache
 
@@ -9,12 +10,14 @@ import pandas as pd
 from gs_core.readers.source import Source
 
 FORMAT, FIRST_SAMPLE = 8, 9
+# The fields that name a call's phase set, of which the first with a value counts. PID is GATK's.
+SET_KEYS = (b"PSL", b"PS", b"PID")
 
 
 def read_haplotypes(source: Source, samples: Sequence[int], ploidy: int) -> np.ndarray:
     """Samples × ploidy × records: 1 for an allele other than REF, where a call is heterozygous and phased, else 0.
 
-    Nothing links one phase set (PS) to another, so each sample keeps only its largest on each chromosome.
+    Nothing links one phase set (PS, PSL or PID) to another, so each sample keeps only its largest on each chromosome.
     """
 
     @cache
@@ -34,9 +37,12 @@ def read_haplotypes(source: Source, samples: Sequence[int], ploidy: int) -> np.n
             calls += bytes(len(samples) * ploidy)
             continue
         own = [fields[FIRST_SAMPLE + at] for at in samples]
-        calls += b"".join(map(alleles, _values(own, keys, b"GT")))
-        if b"PS" in keys:
-            named = [codes.setdefault(name, len(codes)) for name in _values(own, keys, b"PS")]
+        genotypes = _values(own, keys, b"GT")
+        if b"PSL" in keys:
+            genotypes = list(map(_in_order_of_haplotypes, genotypes, _values(own, keys, b"PSL")))
+        calls += b"".join(map(alleles, genotypes))
+        if labels := [_values(own, keys, key) for key in SET_KEYS if key in keys]:
+            named = [codes.setdefault(name, len(codes)) for name in map(_phase_set, *labels)]
             sets[len(chromosomes) - 1] = np.array(named, np.int32)
     haplotypes = np.frombuffer(calls, np.int8).reshape(-1, len(samples), ploidy).transpose(1, 2, 0)
     for at, own_haplotypes in enumerate(haplotypes if sets else ()):
@@ -45,6 +51,30 @@ def read_haplotypes(source: Source, samples: Sequence[int], ploidy: int) -> np.n
         largest = phased.groupby("chromosome")["set"].transform(lambda found: found.mode()[0])
         own_haplotypes[:, phased.index[phased["set"] != largest]] = 0
     return haplotypes
+
+
+def _phase_set(*labels: bytes) -> bytes:
+    """Name a call's phase set by the first of its labels that has a value. The order within a PSL is no part of it."""
+    for label in labels:
+        if label.strip(b".,"):
+            return b",".join(sorted(label.split(b",")))
+    return b"."
+
+
+def _in_order_of_haplotypes(call: bytes, phase_set_list: bytes) -> bytes:
+    """Sort a call's alleles by the haplotypes that PSL names for them, so that all calls of a set list them alike.
+
+    One allele may be unphased, since it lies on the haplotype that is left. With more, the call is unphased.
+    """
+    haplotypes = phase_set_list.split(b",")
+    alleles = re.findall(rb"[^/|]+", call)
+    n_unphased = haplotypes.count(b".")
+    if len(haplotypes) != len(alleles) or n_unphased == len(alleles):
+        return call
+    if not call.count(b"/") <= n_unphased <= 1:
+        return b"."
+    order = sorted(range(len(alleles)), key=haplotypes.__getitem__)
+    return b"|".join(alleles[at] for at in order)
 
 
 def _values(fields: list[bytes], keys: list[bytes], key: bytes) -> list[bytes]:

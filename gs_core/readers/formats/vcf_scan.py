@@ -4,7 +4,9 @@ import numpy as np
 from numba import njit
 
 TAB, COLON, COMMA, DOT, SLASH, BAR, ZERO, NINE, SPACE, NEWLINE = b"\t:,./|09 \n"
-NOT_CALLED, MOST_COPIES, FIXED_COLUMNS = -1, 127, 9
+MOST_COPIES, FIXED_COLUMNS = 127, 9
+# In place of a count of alleles: no call, and a call such as 0/0 that rests on no read.
+NOT_CALLED, UNREAD_REFERENCE = -1, -2
 SOUND, WRONG_WIDTH, NOT_A_CALL, CUT_SHORT = 0, 1, 2, 3
 
 
@@ -12,8 +14,10 @@ SOUND, WRONG_WIDTH, NOT_A_CALL, CUT_SHORT = 0, 1, 2, 3
 def scan_records(
     text: np.ndarray, labels: np.ndarray, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray
 ) -> tuple[int, int, int, int]:
-    """Fills a row of each array for each record. `labels` gets where CHROM starts, where ALT ends, and whether the
-    record has DS. Returns a fault or SOUND, the records and the rows of text that were read, and the faulty sample.
+    """Fills a row of each array for each record. `labels` gets where CHROM starts, where ALT ends, whether the
+    record has DS, and how many of its calls rest on no read: those with only REF, and those with an ALT allele.
+
+    Returns a fault or SOUND, the records and the rows of text that were read, and the faulty sample.
     """
     tabs, start, record, row = np.empty(FIXED_COLUMNS, np.int64), 0, 0, 0
     while start < len(text):
@@ -32,6 +36,7 @@ def scan_records(
         keys = text[tabs[7] + 1 : tabs[8]]
         gt, ds = 0 if _place_of(keys, ord("G"), ord("T")) == 0 else -1, _place_of(keys, ord("D"), ord("S"))
         labels[record, 0], labels[record, 1], labels[record, 2] = start, tabs[4], ds >= 0
+        labels[record, 3:] = 0
         end = at + 4 * counts.shape[1] - 1
         plain = len(keys) == 2 and gt == 0 and end < len(text) and text[end] <= SPACE
         if (
@@ -46,7 +51,19 @@ def scan_records(
             if ds >= 0:
                 doses[record] = np.nan
             end = _content_end(text, at, start - 1)
-            fault, sample = _samples(text, at, end, n_alleles, gt, ds, counts[record], copies[record], doses[record])
+            fault, sample = _samples(
+                text,
+                at,
+                end,
+                n_alleles,
+                keys,
+                gt,
+                ds,
+                counts[record],
+                copies[record],
+                doses[record],
+                labels[record, 3:],
+            )
             if fault != SOUND:
                 return fault, record, row, sample
         record, row = record + 1, row + 1
@@ -99,17 +116,23 @@ def _samples(
     at: int,
     end: int,
     n_alleles: int,
+    keys: np.ndarray,
     gt: int,
     ds: int,
     counts: np.ndarray,
     copies: np.ndarray,
     doses: np.ndarray,
+    n_unread: np.ndarray,
 ) -> tuple[int, int]:
-    """Reads the samples in text[at:end]. `gt` and `ds` are the places of those fields in FORMAT, or -1.
+    """Reads the samples in text[at:end]. `gt` and `ds` are the places of those fields in FORMAT's `keys`, or -1.
 
     By sample, it fills in the alleles that are not the reference, the alleles in all, and the sum of DS where the call
-    is missing. Returns a fault, or SOUND, and the sample at which it stopped.
+    is missing. `n_unread` gains the calls that rest on no read, without and with an ALT allele.
+
+    Returns a fault, or SOUND, and the sample at which it stopped.
     """
+    dp, ad = _place_of(keys, ord("D"), ord("P")), _place_of(keys, ord("A"), ord("D"))
+    gp, depth = _place_of(keys, ord("G"), ord("P")), dp if dp >= 0 else ad
     for sample in range(len(counts)):
         if at > end:
             return WRONG_WIDTH, sample
@@ -136,15 +159,44 @@ def _samples(
                 return NOT_A_CALL, sample
             at += 1
         counts[sample], copies[sample] = NOT_CALLED if missing else n_other, n_all
+        call_end, has_reads = at, depth < 0
         while at < end and text[at] != TAB:
             if missing and field == ds:
                 doses[sample], at = _sum_of_numbers(text, at, end)
                 field += 1
             else:
+                has_reads |= (field == depth) & (text[at] > ZERO) & (text[at] <= NINE)
                 field += text[at] == COLON
                 at += 1
+        # Most calls have shown reads by now, and are spared the closer look.
+        if not missing and not has_reads and _rests_on_no_read(text, call_end, end, dp, ad, ds, gp):
+            if n_other == 0:
+                counts[sample] = UNREAD_REFERENCE
+            n_unread[min(n_other, 1)] += 1
         at += 1
     return (SOUND if at > end else WRONG_WIDTH), len(counts)
+
+
+@njit(cache=True, nogil=True)
+def _rests_on_no_read(text: np.ndarray, at: int, end: int, dp: int, ad: int, ds: int, gp: int) -> bool:
+    """Whether the sample whose GT ends at `at` has a DP of 0 or, with no DP, an AD of only zeros.
+
+    The last four arguments are the places of those fields in FORMAT, or -1. A call with a DS or GP rests on that.
+    """
+    field, depth_at = 0, -1
+    while at + 1 < end and text[at] != TAB:
+        field += text[at] == COLON
+        if text[at] == COLON and text[at + 1] != DOT:
+            if field in (ds, gp):
+                return False
+            if field == dp or (field == ad and depth_at < 0):
+                depth_at = at + 1
+        at += 1
+    if depth_at < 0 or text[depth_at] != ZERO:
+        return False
+    while depth_at < end and (text[depth_at] == ZERO or text[depth_at] == COMMA):
+        depth_at += 1
+    return depth_at == end or not ZERO < text[depth_at] <= NINE
 
 
 @njit(cache=True, nogil=True)
