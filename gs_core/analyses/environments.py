@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.analyses.stations import placed
+from gs_core.analyses.unused_weather import note_overlaps, note_unused_places, note_unused_variables
 from gs_core.data.environments import FACTS, Environments
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.phenotypes import Phenotypes
@@ -18,6 +19,8 @@ MOST_PAST_YEARS = 30
 UNLIKE_UNITS = 6
 # The shares of a season's windows that make it usable, and as good as whole.
 ENOUGH_WEATHER, WHOLE_SEASON = 0.5, 0.9
+# Weather of fewer days than this is that of one season.
+ONE_SEASON_DAYS = 300
 
 
 def join_environments(
@@ -28,7 +31,7 @@ def join_environments(
     rules: SeasonRules,
     notes: list[str],
 ) -> Environments:
-    """The trials come first, under their own names, and then the environments that are listed but untested."""
+    """The trials come first, under their own names, and then the untested environments, listed or with weather."""
     notes += [note for reading in (*tables, *soils, *weathers) for note in reading.notes]
     table = _facts(phenotypes, _stacked(tables, "environment"), notes)
     tested = table.index[table["tested"]]
@@ -42,14 +45,16 @@ def join_environments(
         return Environments(table[list(FACTS)], ground, np.empty((len(table), 0, 0)))
     weathers = placed(weathers, table, notes)
     daily = _daily_weather(weathers)
+    note_overlaps(weathers, notes)
     _settle_starts(table, daily, weathers, notes)
     if rules.days is None and table["days"].isna().all():
         notes.append(f"With no harvest dates, a season is taken as {USUAL_DAYS} days. Set its length (--season-days).")
     days = rules.days or int(table["days"].median() if table["days"].notna().any() else USUAL_DAYS)
     edges, seasons = window_edges(rules.window, days), {}
-    table = pd.concat([table, _past_seasons(table, daily)])
+    unlisted = _unlisted_seasons(table, daily)
+    table = pd.concat([table, unlisted, _past_seasons(table, daily)])
     for name, facts in table[table["start"].notna()].iterrows():
-        rows = daily.get(("environment", facts["listed_as"]), daily.get(("location", facts["location"])))
+        rows = _weather_at(facts, daily)
         if rows is not None:
             season = season_of(rows, facts, edges, rules)
             grown = ~(np.array(edges[1:]) > facts["days"])
@@ -57,10 +62,18 @@ def join_environments(
             share = measured.sum() / max(1, grown.sum())
             if share >= (WHOLE_SEASON if facts["past_season"] else ENOUGH_WEATHER):
                 seasons[name], table.loc[name, "whole_season"] = season, share >= WHOLE_SEASON
-    table = table[~table["past_season"] | table.index.isin(seasons)]
+    from_weather = table["past_season"] | table.index.isin(unlisted.index)
+    table = table[~from_weather | table.index.isin(seasons)]
     _check_matches(weathers, pd.Index(seasons), tested, "weather in season", notes)
     _note_seasons(table, pd.Index(seasons), notes)
+    if len(added := unlisted.index.intersection(table.index)):
+        notes.append(
+            f"Only the weather names {listed(added, 8)}: taken as untested, and as planted on the weather's first day. "
+            "If a trial is meant, spell its name as in the phenotypes."
+        )
     weather, variables = stacked(seasons, table.index, len(edges) - 1)
+    note_unused_places(weathers, table, pd.Index(seasons), notes)
+    note_unused_variables(daily, table.loc[list(seasons)], variables, notes)
     ground = ground.reindex(table["ground_of"]).set_axis(table.index)
     return Environments(table[list(FACTS)], ground, weather, variables, edges)
 
@@ -103,6 +116,7 @@ def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[str]) -> p
             )
         notes.append(f"The table of environments lacks {listed(unlisted)}.")
     tested = listing.reindex(names).set_axis(own.index).assign(listed_as=names, tested=True)
+    tested["environment"] = own["environment"]
     tested["location"] = tested["location"].mask(tested["location"].fillna("") == "", own["location"])
     # A year that was only inferred, from a name or from two digits, yields to the table's.
     inferred = trials["year_is_inferred"].any()
@@ -167,6 +181,29 @@ def _daily_weather(readings: Sequence[SiteReading]) -> dict[tuple[str, str], pd.
     return {key: part.drop(columns=" by").groupby("date").first() for key, part in rows.groupby([" by", "name"])}
 
 
+def _weather_at(facts: pd.Series, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame | None:
+    """Give an environment's own weather, with its location's for the days and variables that this lacks."""
+    own, local = daily.get(("environment", facts["listed_as"])), daily.get(("location", facts["location"]))
+    if own is None:
+        return local
+    return own if local is None else own.combine_first(local)
+
+
+def _is_one_season(rows: pd.DataFrame) -> bool:
+    return (rows.index[-1] - rows.index[0]).days < ONE_SEASON_DAYS and rows.index[0].day_of_year > 1
+
+
+def _unlisted_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
+    """Make an untested environment of each that only the weather names, if that covers one season alone."""
+    seasons = {}
+    for (by, name), rows in daily.items():
+        if by == "environment" and name not in {*table.index, *table["listed_as"]} and _is_one_season(rows):
+            first, last = rows.index[0], rows.index[-1]
+            dated = {"start": first, "days": (last - first).days, "year": last.year}
+            seasons[name] = {**FACTS, **dated, "listed_as": name, "occasion": name, "ground_of": name, "tested": False}
+    return pd.DataFrame.from_dict(seasons, orient="index") if seasons else table.head(0)
+
+
 def _settle_starts(
     table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame], readings: Sequence[SiteReading], notes: list[str]
 ) -> None:
@@ -174,8 +211,8 @@ def _settle_starts(
     guessed = []
     for name, listed_as in table.loc[table["start"].isna(), "listed_as"].items():
         rows = daily.get(("environment", listed_as))
-        if rows is not None and (days := (rows.index[-1] - rows.index[0]).days) < 300 and rows.index[0].day_of_year > 1:
-            table.loc[name, ["start", "days"]] = [rows.index[0], days]
+        if rows is not None and _is_one_season(rows):
+            table.loc[name, ["start", "days"]] = [rows.index[0], (rows.index[-1] - rows.index[0]).days]
             guessed.append(name)
     if guessed:
         notes.append(

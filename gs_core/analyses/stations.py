@@ -1,4 +1,4 @@
-"""Says which place a weather file is for, when the file itself does not."""
+"""Says which place weather is for, when its file names none, or names it otherwise than the other tables do."""
 
 import re
 from collections.abc import Sequence
@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, listed, quoted
-from gs_core.readers.names import keyword
+from gs_core.readers.names import keyword, spelling_key
 from gs_core.readers.sites import SiteReading
 from gs_core.readers.weather import STATION
 
@@ -24,7 +24,7 @@ def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str
     kind_of = dict.fromkeys(table["listed_as"], "environment") | dict.fromkeys(
         table.loc[located, "location"], "location"
     )
-    found = [reading for reading in readings if reading.by != STATION]
+    found = [_under_listed_names(reading, table, notes) for reading in readings if reading.by != STATION]
     stations = [(own, label) for own in readings if own.by == STATION for label in own.rows.index.unique()]
     distances = [_distances(own.stations.reindex([label]).iloc[0], places) for own, label in stations]
     for (reading, label), distance in zip(stations, distances, strict=True):
@@ -47,6 +47,47 @@ def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str
         rows = reading.rows.loc[[label]]
         found += [replace(reading, by=kind_of[name], rows=rows.rename(index={label: name})) for name in names]
     return found
+
+
+def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[str]) -> SiteReading:
+    """Rename the places of a weather file to those of the table. A place that the table lacks keeps its name.
+
+    An environment may be named as in the phenotypes, and any place in another letter case or spacing. A file that
+    names no place of its own kind may name the other kind: locations under the heading `environment`, or the reverse.
+    """
+    other_kind = "location" if reading.by == "environment" else "environment"
+    for kind in (reading.by, other_kind):
+        matches = {name: _listed_names(name, kind, table) for name in reading.rows.index.unique()}
+        if any(matches.values()):
+            break
+    else:
+        return reading
+    renamed = [name for name, own in matches.items() if own and own != [name]]
+    if not renamed:
+        return replace(reading, by=kind)
+    taken_for = [own for name in renamed for own in matches[name]]
+    notes.append(f"{reading.file}: the weather of {listed(renamed, 3)} is taken as that of {listed(taken_for, 3)}.")
+    parts = [
+        reading.rows.loc[[name]].rename(index={name: own}) for name, found in matches.items() for own in found or [name]
+    ]
+    return replace(reading, by=kind, rows=pd.concat(parts))
+
+
+def _listed_names(name: str, kind: str, table: pd.DataFrame) -> list[str]:
+    """Find the locations, or the environments by their `listed_as`, that a name in a weather file means."""
+    if kind == "location":
+        listed_as, spellings = table["location"], [table["location"]]
+    else:
+        listed_as = table["listed_as"]
+        spellings = [listed_as, table.index.to_series(), table["environment"].fillna(""), table["occasion"]]
+    for spelling in spellings:
+        if (same := spelling == name).any():
+            return list(listed_as[same].unique())
+    for spelling in spellings:
+        alike = spelling.map(spelling_key) == spelling_key(name)
+        if spelling[alike].nunique() == 1:
+            return list(listed_as[alike].unique())
+    return []
 
 
 def _distances(station: pd.Series, places: pd.DataFrame) -> np.ndarray:

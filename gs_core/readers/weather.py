@@ -5,33 +5,38 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.data.errors import InputError, quoted
+from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers import names
 from gs_core.readers.environments import place_names
 from gs_core.readers.names import keyword
+from gs_core.readers.radiation import with_daily_radiation
 from gs_core.readers.roles import NO_TRAIT, holds_numbers
 from gs_core.readers.sites import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.readers.source import Source
-from gs_core.readers.weather_services import one_table, stations
-from gs_core.readers.weather_units import in_usual_unit
+from gs_core.readers.weather_services import one_table, passed_over, stations
+from gs_core.readers.weather_units import in_usual_unit, is_amount
 
-TIME_WORDS = {
-    "date": ("date", "datetime", "timestamp", "yyyymmdd", "data", "fecha", "datum", "time"),
-    "year": names.YEAR,
-    "day-of-year": ("doy", "yday", "dayofyear", "julianday"),
-    "month": ("month", "mo", "mm"),
-    "day": ("day", "dy", "dd"),
-    "hour": ("hour", "hr", "time", "hora", "horautc"),
+TIME = {"date": names.TIME["date"], "year": names.YEAR} | names.TIME
+MORE_WEATHER_WORDS = {
+    "tmax": ("tempmaxima",),
+    "tmin": ("tempminima",),
+    "tmean": ("tempcompmedia", "tempins"),
+    "radiation": ("sradwm2", "radiacao"),
+    "humidity": ("umidaderelativamedia", "umiins"),
+    "dew-point": ("temperaturadopontodeorvalhomediadiaria", "ptoorvalhoins"),
+    "day-length": ("dayls",),
 }
+VARIABLES = {role: words + MORE_WEATHER_WORDS.get(role, ()) for role, words in names.WEATHER.items()}
 # Codes and compass directions have no mean.
 NO_AMOUNT = re.compile("code|direction|direção", re.IGNORECASE)
-NO_WEATHER = frozenset((*NO_TRAIT, *names.NO_MEASURE, *(word for words in TIME_WORDS.values() for word in words)))
+NO_WEATHER = frozenset((*NO_TRAIT, *names.NO_MEASURE, *(word for words in TIME.values() for word in words)))
 WEATHER = Layout(
-    {**PLACE_WORDS, **TIME_WORDS, **names.WEATHER},
+    {**PLACE_WORDS, **TIME, **VARIABLES},
     "other",
     lambda cells: holds_numbers(cells) and keyword(cells.name) not in NO_WEATHER and not NO_AMOUNT.search(cells.name),
     one_table,
 )
+TIME_OF_DAY = r"[ T]([0-9]{1,2}:.*)"
 FULL_DAY, FILLS, STATION = 0.75, ("-999", "-9999"), "station"
 
 
@@ -43,20 +48,20 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
     (by, labels), dates = _places(file), _dates(file)
     values = pd.DataFrame({role: file.numbers(role) for role in names.WEATHER if role in file.column})
     for column in file.rest:
-        values[f"{column} (as given)" if column in (*names.WEATHER, "gdd", "kdd") else column] = file.numbers_in(column)
+        values[_further_name(column)] = file.numbers_in(column)
     if values.isna().all(axis=None):
         raise InputError(
             f"{file.name}: there is no usable weather, since no column holds a measurement. Use another station."
         )
     times = file.labels("date") + file.labels("hour")
+    clock = file.labels("date").str.extract(TIME_OF_DAY)[0].fillna("") + file.labels("hour")
     usual = times.groupby([labels, dates]).nunique().groupby(level=0).median() // 1
     values = values.apply(in_usual_unit, args=(file, labels.map(usual)))
-    if "Daymet" in str(file.table.above) and {"radiation", "day-length"} <= set(values):
-        # Daymet's radiation is the mean over daylight.
-        values["radiation"] *= values["day-length"] / 24
+    if "radiation" in values and usual.min() <= 1:
+        values = with_daily_radiation(values, file, labels, dates)
     if "radiation" in values and usual.min() > 1:
         # Stations leave the night blank.
-        dark = values["radiation"].isna().groupby([labels, times.str[-8:]]).transform("mean") > 0.5
+        dark = values["radiation"].isna().groupby([labels, clock]).transform("mean") > 0.5
         working = values["radiation"].notna().groupby([labels, dates]).transform("any")
         values["radiation"] = values["radiation"].mask(dark & working & values["radiation"].isna(), 0).clip(lower=0)
     if {"tmin", "tmax"} <= set(values) and (values["tmin"] > values["tmax"]).mean() > 0.5:
@@ -71,8 +76,27 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
             f"{file.name}, row {row}: {quoted(labels[row])} has two different rows for {dates[row]:%Y-%m-%d}. "
             "Keep one or, for hourly weather, give the time."
         )
-    rows = _daily(values[fresh], labels[fresh].rename("name"), dates[fresh].rename("date"))
+    amounts = ["rain", "radiation", *(_further_name(column) for column in file.rest if is_amount(column, file, usual))]
+    rows = _daily(values[fresh], labels[fresh].rename("name"), dates[fresh].rename("date"), clock[fresh], amounts)
+    _note_unused(file, values, rows)
     return SiteReading(file.name, file.roles, by, rows.reset_index("date"), tuple(file.notes), stations(file.table))
+
+
+def _note_unused(file: SiteTable, readings: pd.DataFrame, daily: pd.DataFrame) -> None:
+    """Name the columns of weather that gave no daily value."""
+    lost = [file.column.get(name, name) for name in readings if readings[name].count() and not daily[name].count()]
+    if lost:
+        file.notes.append(f"{file.name}: not used, as no day has three quarters of its readings: {listed(lost)}.")
+    if unread := passed_over(file.table):
+        file.notes.append(
+            f"{file.name}: only the last table was read, and not {listed(unread, 8)}. "
+            "To use an earlier table too, download it as a file of its own."
+        )
+
+
+def _further_name(column: str) -> str:
+    """Keep a further variable apart from a known one of the same name."""
+    return f"{column} (as given)" if column in (*names.WEATHER, "gdd", "kdd") else column
 
 
 def _places(file: SiteTable) -> tuple[str, pd.Series]:
@@ -101,16 +125,26 @@ def _dates(file: SiteTable) -> pd.Series:
     return dates
 
 
-def _daily(values: pd.DataFrame, places: pd.Series, dates: pd.Series) -> pd.DataFrame:
-    """A day with under three quarters of its place's usual readings is a gap."""
+def _daily(
+    values: pd.DataFrame, places: pd.Series, dates: pd.Series, clock: pd.Series, amounts: list[str]
+) -> pd.DataFrame:
+    """Add up each day's readings of the `amounts`, and average the others.
+
+    A day with under three quarters of its place's usual readings is a gap. A manned station reads its rain gauge and
+    its extreme thermometers once a day, at a fixed hour, and that one reading is the day's.
+    """
     days = values.groupby([places, dates])
     daily, readings = days.mean(), days.size().groupby(level=0).transform("median") // 1
     full = days.count().ge(FULL_DAY * readings, axis=0)
-    for role in daily.columns.intersection(["rain", "radiation"]):
-        daily[role] = days[role].sum()
+    for name in daily.columns.intersection(amounts):
+        daily[name] = days[name].sum()
     for role, how in (("tmax", "max"), ("tmin", "min")):
         if role in daily:
             daily[role] = days[role].agg(how)
         elif "tmean" in daily and readings.max() > 1:
             daily[role], full[role] = days["tmean"].agg(how), full["tmean"] & (readings > 1)
+    for name in values:
+        counts = days[name].count()
+        if counts.max() == 1 and counts.sum() > 1 and clock[values[name].notna()].nunique() == 1:
+            full[name] = counts == 1
     return daily.where(full)

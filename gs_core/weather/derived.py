@@ -1,7 +1,9 @@
-"""Daily variables that follow from others. The formulas for vapour pressure and day length are those of FAO-56."""
+"""Daily variables that follow from others. The formulas for vapour pressure are those of FAO-56."""
 
 import numpy as np
 import pandas as pd
+
+from gs_core.data.daylight import DAYLIGHT_FLUX, daily_radiation, day_length
 
 TITLES = {
     "tmax": "Highest temperature",
@@ -23,11 +25,6 @@ def saturation_kpa(celsius: pd.Series) -> pd.Series:
     return 0.6108 * np.exp(17.27 * celsius / (celsius + 237.3))
 
 
-def day_length(day_of_year: np.ndarray, latitude: float) -> np.ndarray:
-    declination = 0.409 * np.sin(2 * np.pi * day_of_year / 365 - 1.39)
-    return 24 / np.pi * np.arccos(np.clip(-np.tan(np.radians(latitude)) * np.tan(declination), -1, 1))
-
-
 def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float) -> pd.DataFrame:
     """`daily` is indexed by date. What was measured stands, and only its gaps are filled."""
     known = daily.reindex(columns=list(TITLES))
@@ -42,4 +39,8 @@ def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float)
         "gdd": warmth - base,
         "kdd": (high - heat).clip(lower=0),
     }
+    if DAYLIGHT_FLUX in daily:
+        hours = known["day-length"].fillna(derived["day-length"])
+        derived["radiation"] = daily_radiation(daily[DAYLIGHT_FLUX], hours)
+        daily = daily.drop(columns=DAYLIGHT_FLUX)
     return daily.assign(**{name: known[name].fillna(values) for name, values in derived.items()})

@@ -66,5 +66,11 @@ def stacked(seasons: Mapping[str, pd.DataFrame], names: pd.Index, n_windows: int
         raise InputError(
             f"The weather has {varying.sum()} variables, and the limit is {MOST_VARIABLES}. Leave some out."
         )
-    titles = [TITLES.get(name) or (f"{name} (as given)" if name in TITLES.values() else name) for name in variables]
-    return weather[:, :, varying], tuple(compress(titles, varying))
+    return weather[:, :, varying], tuple(compress(map(title_of, variables), varying))
+
+
+def title_of(variable: str) -> str:
+    """Give a known variable its title, and keep a further variable's name apart from those titles."""
+    if variable in TITLES:
+        return TITLES[variable]
+    return f"{variable} (as given)" if variable in TITLES.values() else variable

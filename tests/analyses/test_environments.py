@@ -141,3 +141,23 @@ def test_the_command_line_takes_weather_and_names_its_columns(tmp_path, capsys):
     assert winnow("validate", *flags, "--scheme", "forward", "--column", "planting=drilled", "--window", "monthly") == 0
     assert "weather" in capsys.readouterr().out.lower()
     assert "within-environment" in set(pd.read_csv(tmp_path / "out/metrics.csv")["scope"])
+
+
+def test_an_environment_that_only_the_weather_names_is_ranked_as_if_it_were_listed():
+    tables = series_tables()
+    tables["phenotypes"] = tables["phenotypes"].query("environment != 'Ridge 2026'")
+    listing = tables["environments"].drop(columns=["latitude", "longitude"], errors="ignore")
+    planting, harvest = listing.set_index("environment").loc["Ridge 2026", ["planting_date", "harvest_date"]]
+    weather = tables.pop("weather")
+    weather["environment"] = weather.pop("location") + " " + weather["date"].dt.year.astype(str)
+    in_season = (weather["environment"] != "Ridge 2026") | weather["date"].between(planting, harvest)
+
+    def ranking(environments):
+        given = {kind: tables[kind] for kind in ("genotypes", "phenotypes")}
+        given |= {"environments": environments[["environment", "planting_date", "harvest_date"]]}
+        cells = analyse(given | {"weather": weather[in_season]}, "reaction-norm").tables["by_environment"]
+        return cells.query("environment == 'Ridge 2026'").set_index("line")["gebv"].sort_index()
+
+    unlisted = ranking(listing.query("environment != 'Ridge 2026'"))
+    assert unlisted.std() > 0
+    pd.testing.assert_series_equal(unlisted, ranking(listing))

@@ -1,14 +1,17 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import FilesInMemory
+from gs_core.analyses.files import FilesInMemory, SiteFile
+from gs_core.data.daylight import day_length
 from gs_core.data.errors import InputError
 from gs_core.readers.environments import read_environments, read_soil
 from gs_core.readers.sites import SiteOptions
 from gs_core.readers.weather import read_weather
-from gs_core.weather.derived import day_length, with_derived
+from gs_core.weather.derived import with_derived
 from gs_core.weather.seasons import window_edges
 from tests.support import data_spec, series_tables, source
 
@@ -175,7 +178,78 @@ def test_weather_by_environment_equals_weather_by_location_and_the_past_is_kept(
     weather = tables["weather"].sample(frac=1, random_state=0)
     tables["weather"] = weather.assign(environment=weather.pop("location") + " " + weather["date"].dt.year.astype(str))
     by_environment, _ = environments_of(tables)
-    np.testing.assert_allclose(by_location.weather_of(by_environment.table.index), by_environment.weather)
+    trials = pd.Index(tables["environments"]["environment"])
+    np.testing.assert_allclose(by_location.weather_of(trials), by_environment.weather_of(trials))
     assert by_location.table["past_season"].sum() == 4
     earlier = by_location.weather_of(pd.Index(["Delta 2024", "Delta, weather of 2023"])).mean(axis=0)
     np.testing.assert_allclose(by_location.as_expected_before(2025).weather_of(pd.Index(["Delta 2026"]))[0], earlier)
+
+
+def rain_in_may(column, rain_at, first="2025-05-01", last="2025-05-29", variable="rain"):
+    dates = pd.date_range(first, last)
+    return pd.concat(pd.DataFrame({column: name, "date": dates, variable: rain}) for name, rain in rain_at.items())
+
+
+def two_trials(*weather):
+    files = FilesInMemory()
+    tables = {
+        "phenotypes": "line,env,site,year,yield\na,N25,North,2025,1\na,S25,South,2025,2\n",
+        "environments": "env,site,sown,harvest\nE1,North,2025-05-01,2025-05-29\nE2,South,2025-05-01,2025-05-29\n",
+    }
+    entries = tuple(SiteFile(files.add(source(table, f"w{at}.csv"))) for at, table in enumerate(weather))
+    dataset = load_dataset(replace(data_spec(files, tables), weather=entries), files)
+    found = dataset.environments
+    return pd.DataFrame(found.weather[:, 0], found.table.index, found.variables), "\n".join(dataset.notes)
+
+
+@pytest.mark.parametrize(
+    ("column", "names"),
+    [
+        ("env", ("E1", "S25")),
+        ("env", ("e1", "E 2")),
+        ("env", ("North / 2025", "South / 2025")),
+        ("env", ("North", "South")),
+        ("site", ("E1", "E2")),
+        ("site", ("North", "SOUTH")),
+    ],
+)
+def test_weather_finds_its_trial_under_any_of_its_names(column, names):
+    weather, _ = two_trials(rain_in_may(column, dict(zip(names, (1, 2), strict=True))))
+    assert weather["Rain"].to_dict() == {"N25": 1, "S25": 2}
+
+
+def test_a_season_that_only_the_weather_names_is_an_untested_environment():
+    weather, notes = two_trials(rain_in_may("env", {"E1": 1, "E2": 2, "New": 3}))
+    assert weather["Rain"].to_dict() == {"N25": 1, "S25": 2, "New": 3}
+    assert 'Only the weather names "New"' in notes
+
+
+@pytest.mark.parametrize(("column", "names"), [("env", ("E1", "E2")), ("site", ("North", "South"))])
+def test_unlisted_weather_that_shows_no_season_is_named(column, names):
+    rain_at = dict(zip((*names, "Far"), (1, 2, 3), strict=True))
+    weather, notes = two_trials(rain_in_may(column, rain_at, "2025-01-01", "2025-12-31"))
+    assert list(weather.index) == ["N25", "S25"]
+    assert 'w0.csv: the weather of "Far" is not used' in notes
+
+
+def test_an_unlisted_trials_weather_is_said_to_lack_a_planting_date():
+    tables = {
+        "phenotypes": "line,site,yield\na,N,1\na,S,2\na,W,3\n",
+        "environments": "site,sown,harvest\nN,2025-05-01,2025-05-29\nS,2025-05-01,2025-05-29\n",
+        "weather": rain_in_may("site", {"N": 1, "S": 2, "W": 3}),
+    }
+    assert any('"W" is not used, for want of a planting date' in note for note in environments_of(tables)[1])
+
+
+def test_a_locations_weather_fills_what_the_environments_own_lacks():
+    station = rain_in_may("site", {"North": 20, "South": 30}, variable="tmax").assign(rain=9)
+    weather, _ = two_trials(rain_in_may("env", {"E1": 1}), station)
+    assert weather[["Rain", "Highest temperature"]].to_numpy().tolist() == [[1, 20], [9, 30]]
+
+
+def test_overruled_and_constant_weather_is_named():
+    first = rain_in_may("env", {"E1": 1, "E2": 2}).assign(wind=4)
+    weather, notes = two_trials(first, rain_in_may("env", {"E1": 1, "E2": 5}))
+    assert weather.to_dict("list") == {"Rain": [1, 2]}
+    assert 'w0.csv and w1.csv differ on 29 days at "E2"' in notes
+    assert 'is not used: "wind"' in notes
