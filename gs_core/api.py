@@ -70,6 +70,7 @@ def _table(
     from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
     from gs_core.analyses.prediction.run import run_prediction
     from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+    from gs_core.analyses.settling import settled
     from gs_core.mixed.threads import within_quota
     from gs_core.readers.archives import with_its_set
     from gs_core.readers.source import Source
@@ -84,12 +85,13 @@ def _table(
     files = FilesInMemory()
     genotype_files = () if genotypes is None else (GenotypeFile(added(genotypes, "genotypes")),)
     data = DataSpec(genotype_files, (PhenotypeFile(added(phenotypes, "phenotypes")),))
+    data = settled(data.with_traits([trait]), files, notes := list[str]())
     names = [models] if isinstance(models, str) else models
     chosen = DEFAULT_MODELS if names is None else tuple(map(ModelChoice, names))
     spec = PredictionSpec(data, (trait,), chosen, (trait,) if lower else (), **choices)
     with within_quota():
         outcome = run_prediction(spec, files)
-    (table := outcome.tables[name]).attrs["notes"] = outcome.notes
+    (table := outcome.tables[name]).attrs["notes"] = [*notes, *outcome.notes]
     if spec.validation:
         table.attrs["scheme"] = outcome.summary["spec"]["validation"]["scheme"]
         table.attrs["verdicts"] = {found["model"]: found["verdict"] for found in outcome.summary["verdicts"]}

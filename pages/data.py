@@ -6,6 +6,7 @@ import streamlit as st
 
 from gs_core.analyses.dataset import lines_named
 from gs_core.analyses.files import KINDS, SITE_READERS, DataSpec
+from gs_core.analyses.settling import spelled_out, with_matching_lines
 from gs_core.data.errors import InputError, counted
 from gs_core.genetics.panel import choose_panel
 from gs_core.readers.cells import BMS_SHEETS
@@ -13,19 +14,21 @@ from gs_core.workspace.projects import Project
 from pages.parts.display import figure_card
 from pages.parts.drafts import keep_draft, revision_of
 from pages.parts.genotype_file import genotype_file
-from pages.parts.loading import dataset_of, marker_statistics_of, names_of, sheets_of
+from pages.parts.loading import RememberedFiles, dataset_of, marker_statistics_of, names_of, once_for, sheets_of
 from pages.parts.marker_filters import marker_filters
 from pages.parts.messages import code, guarded, show_notes
 from pages.parts.names_view import names_view, repeat_choices
 from pages.parts.phenotype_file import phenotype_file
 from pages.parts.quality_view import quality_view
 from pages.parts.routes import go_to
+from pages.parts.seasons import season_choices
 from pages.parts.session import require_project
 from pages.parts.site_file import site_file
 from pages.parts.uploads import (
     ask_about_namesakes,
     draft_of,
     path_form,
+    redraw_if_asked,
     start_over_from,
     upload_messages,
     uploader,
@@ -86,8 +89,26 @@ def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, b
     return replace(draft, **entries), all(read for pairs in found.values() for _, read in pairs)
 
 
+def match_lines(project: Project, spec: DataSpec) -> None:
+    """Start over with another column of line names, if the other files show that the proposed one is wrong."""
+
+    def matched() -> tuple[DataSpec, list[str]]:
+        notes: list[str] = []
+        return with_matching_lines(spec, RememberedFiles(project), notes), notes
+
+    better, notes = once_for(project, ("matching lines", spec), matched)
+    if notes and project.is_editable:
+        st.session_state["upload notes"] = notes
+        start_over_from(project, better)
+        st.rerun()
+
+
 def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     """Shows what the files hold together, and raises if they cannot be used."""
+    if len(spec.phenotypes) > 1:
+        st.header("Seasons", anchor=False)
+        spec = season_choices(spec, [RememberedFiles(project).phenotypes(entry) for entry in spec.phenotypes], key)
+        keep_draft(project, "data", spec)
     if spec.genotypes or spec.relationship:
         st.header("Names", anchor=False)
         names = names_of(project, spec)
@@ -145,12 +166,15 @@ if draft.files:
 spec, readable = read_files(project, draft, key)
 if spec != draft:
     keep_draft(project, "data", spec)
+redraw_if_asked(project, spec)
 ready = False
 if not spec.phenotypes:
     st.info("Add a phenotype file. You will see what was read before anything is used.", icon=":material/upload:")
 elif readable:
     with guarded():
-        spec, ready = review(project, spec, key), True
+        match_lines(project, spec)
+        spec = review(project, spec, key)
+        ready = not dataset_of(project, spec).phenotypes.questions
     if not (spec.genotypes or spec.relationship or spec.pedigree):
         st.info(
             "Trials and Families need no markers. To predict from markers, add a genotype file.",
@@ -161,7 +185,9 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
     if spec.files and st.button(
         "Confirm and go on", type="primary", disabled=not (ready and project.is_editable), icon=":material/check:"
     ):
+        spec = spelled_out(spec, RememberedFiles(project))
         project.confirm_data(spec)
+        start_over_from(project, spec)
         if spec.can_train:
             go_to("train")
         lines = dataset_of(project, spec).phenotypes.plots

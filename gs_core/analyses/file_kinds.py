@@ -29,7 +29,9 @@ from gs_core.readers.weather import WEATHER
 
 Kind = Literal["genotypes", "phenotypes", "environments", "weather", "soil", "map", "pedigree", "relationship", "omics"]
 MANY_COLUMNS, MAP_COLUMNS = 40, 12
-TRIAL_WORDS = frozenset((*PLACE_AND_TIME, *names.TRIAL, "rep", "block", "plot", "fold"))
+LAYOUT_WORDS = (word for role in ("replicate", "block", "plot") for word in names.ROW_LABELS[role] if word != "set")
+TRIAL_WORDS = frozenset((*PLACE_AND_TIME, *names.TRIAL, *LAYOUT_WORDS, "fold"))
+CHROMOSOME = r"(?i:chr|lg)?_?[0-9]{1,2}[A-Z]?"
 USUAL_CALLS = frozenset(["-1", "0", "1", "2", "3", "4", *map(str, MISSING_CODES)])
 
 
@@ -45,6 +47,8 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
         return kind
     if len(words) > MAX_COLUMNS or words[0] in names.MARKER:
         return "genotypes"
+    if len(words) <= MANY_COLUMNS and _repeats_its_lines(rows):
+        return "phenotypes"
     if TRIAL_WORDS.intersection(words) or words[0] == "trait" or {"germplasmname", "value"}.intersection(words):
         return "phenotypes"
     for labels in (table.header[1:], [cells[0] for cells in rows]):
@@ -63,10 +67,32 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
     return "genotypes" if usual and len(words) > 3 else "phenotypes"
 
 
+def _repeats_its_lines(rows: list[list[str]]) -> bool:
+    """Whether a column of names has most of them on several rows, as a field book has and genotypes do not."""
+    table = pd.DataFrame(rows).fillna("")
+    for _, cells in table.items():
+        sizes = cells[cells.str.len() > 1].value_counts()
+        are_names = len(sizes) > 4 and not holds_numbers(cells) and not look_like_letters(list(sizes.index))
+        if are_names and sizes.median() > 1:
+            return not any(other.is_unique and not holds_numbers(other) for _, other in table.items())
+    return False
+
+
 def _is_bare_map(cells: Cells) -> bool:
-    """A table headed by years also has a number where a map's first position would stand."""
+    """Whether a table with no header has a map's values: a name for each marker, and chromosomes that hold several.
+
+    A table headed by years, and one of lines with their yields, also have a number where a position would stand.
+    """
     first = next(row for _, row in cells.rows() if len(row) > 2)
-    return bool(first[0].strip()) and keyword(first[0]) not in (*names.LINE, *names.MARKER, *PLACE_AND_TIME)
+    if not first[0].strip() or keyword(first[0]) in (*names.LINE, *names.MARKER, *PLACE_AND_TIME):
+        return False
+    header, *rows = (row for _, row in islice(MAP.prepare(cells).rows(), 200))
+    table = pd.DataFrame([row for row in rows if len(row) == len(header)], columns=header)
+    markers, chromosomes = table["marker"], table["chromosome"]
+    is_named = markers.nunique() > 0.9 * len(table) or (markers == ".").all()
+    has_several = chromosomes.nunique() <= max(len(table) / 2, 1) or chromosomes.str.fullmatch(CHROMOSOME).all()
+    has_alleles = "allele 1" not in table or not table["allele 1"].str.fullmatch("[0-9.,]{2,}").any()
+    return bool(is_named and has_several and has_alleles)
 
 
 def _further_kind(table: Table, rows: list[list[str]]) -> Kind | None:

@@ -1,10 +1,11 @@
 """Which files a data set has, how they are read, and where their content is found."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
+from gs_core.data.plain import to_json
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.environments import ENVIRONMENTS, SOIL, read_environments, read_soil
 from gs_core.readers.formats.calls import GenotypeOptions, GenotypeReading
@@ -14,6 +15,7 @@ from gs_core.readers.omics import read_omics
 from gs_core.readers.pedigree import PEDIGREE, read_pedigree
 from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, read_phenotypes
 from gs_core.readers.relationship import read_relationship
+from gs_core.readers.roles import Role, find_column
 from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.source import Source
 from gs_core.readers.weather import WEATHER, read_weather
@@ -88,6 +90,15 @@ class DataSpec:
     def records_only(self) -> "DataSpec":
         return DataSpec(phenotypes=self.phenotypes, aliases=self.aliases)
 
+    def with_traits(self, traits: Sequence[str]) -> "DataSpec":
+        """With the columns of these names as traits, in any letter case, unless the user gave them another role."""
+        entries = []
+        for entry in self.phenotypes:
+            roles = entry.options.roles
+            named: dict[str, Role] = {trait: "trait" for trait in traits if not find_column(trait, list(roles))}
+            entries.append(PhenotypeFile(entry.file, replace(entry.options, roles=named | roles)))
+        return replace(self, phenotypes=tuple(entries))
+
     @property
     def can_train(self) -> bool:
         return bool(self.genotypes or self.relationship or self.weather or self.pedigree)
@@ -121,6 +132,12 @@ class FilesInMemory(Files):
     def __init__(self) -> None:
         self._sources: dict[str, Source] = {}
         self._genotypes: dict[tuple[GenotypeFile, Known], GenotypeReading] = {}
+        self._phenotypes: dict[str, PhenotypeReading] = {}
+
+    def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        if (key := to_json(entry)) not in self._phenotypes:
+            self._phenotypes[key] = super().phenotypes(entry)
+        return self._phenotypes[key]
 
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
         if (entry, known) not in self._genotypes:

@@ -86,7 +86,7 @@ def tidy_phenotypes(reading: PhenotypeReading) -> pd.DataFrame:
     roles = {*reading.roles.values(), *["environment"] * bool(reading.rows["environment"].any())}
     labels = [name for name in reading.rows if name == "line" or name.replace("_", "-") in roles]
     values = reading.values.rename(columns=lambda trait: f"{trait} (trait)" if trait in labels else trait)
-    return pd.concat([reading.rows[labels], values, reading.covariates], axis=1)
+    return pd.concat([reading.rows[labels], values, reading.errors.add_suffix("_se"), reading.covariates], axis=1)
 
 
 def dated_environments(reading: PhenotypeReading) -> pd.DataFrame:

@@ -78,17 +78,22 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> TypedFit:
         raise InputError("The trait, the entry, the covariates and the weights must be different columns.")
     readings = [files.phenotypes(_with_roles(entry, spec)) for entry in spec.data.phenotypes]
     refuse_twice_given(readings)
-    notes = [note for reading in readings for note in reading.notes]
+    joined, notes_on_joining = join_phenotypes(readings, {})
+    notes = notes_on_joining if len(readings) > 1 else list(readings[0].notes)
+    typed_columns = [name for term in (*spec.fixed, *spec.random, *spec.spatial) for name in (term, *term.split(":"))]
+    notes += [str(question) for question in joined.questions if not find_column(question.column, typed_columns)]
     place = f"{', '.join(reading.file for reading in readings)}, column {quoted(spec.trait)}"
     parts = {term: _parts(term, readings[0]) for term in (spec.entry, *spec.fixed, *spec.random, *spec.spatial)}
     needed = [name for term in (spec.entry, *spec.fixed, *spec.random) for name in parts[term]]
     places = [name for name, role in readings[0].roles.items() if role in PLACE_ROLES and spec.spatial]
     shared = [name for name in places if all(name in reading.cells for reading in readings)]
     labels = _labels(readings, [*(name for names in parts.values() for name in names), *shared])
+    labels = labels.iloc[joined.plots["position"]].reset_index(drop=True)
     labels[parts[spec.entry][0]] = under_aliases(labels[parts[spec.entry][0]], spec.data.aliases)
-    values = pd.concat([_values(reading, spec.measured) for reading in readings], ignore_index=True)
+    values = joined.values[[joined.find_trait(name) for name in spec.measured]].set_axis(spec.measured, axis=1)
     fixed_columns = [name for term in spec.fixed for name in parts[term]]
-    records = _as_phenotypes(readings, values, labels[parts[spec.entry][0]], labels[list(dict.fromkeys(fixed_columns))])
+    unplaced = [name for name in dict.fromkeys(fixed_columns) if readings[0].roles.get(name) not in PLACE_ROLES]
+    records = _for_screening(replace(joined, values=values), labels[parts[spec.entry][0]], labels[unplaced])
     records, changes = screen_traits(records, [spec.trait, *spec.covariates], kept=spec.kept, screened=spec.screened)
     values = records.values.set_axis(labels.index)
     trials = records.plots["trial"].set_axis(labels.index)
@@ -111,23 +116,19 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> TypedFit:
     return TypedFit(fit, changes, sorted(set(lost["line"]) - {"", *checks}), notes)
 
 
-def _as_phenotypes(
-    readings: Sequence[PhenotypeReading], values: pd.DataFrame, entries: pd.Series, fixed: pd.DataFrame
-) -> Phenotypes:
+def _for_screening(phenotypes: Phenotypes, entries: pd.Series, fixed: pd.DataFrame) -> Phenotypes:
     """The records as the screening takes them, with the typed fixed factors telling it what to judge apart.
 
     Where no column has the role of environment, the large fixed factors that have no role name the trials.
     Otherwise they divide the trials as crop cycles do, so that a treatment's effect is never taken for an error.
     """
-    phenotypes, _ = join_phenotypes(readings, {})
     plots = phenotypes.plots.assign(line=entries.to_numpy())
-    unplaced = [name for name in fixed if readings[0].roles.get(name) not in PLACE_ROLES]
-    large = [name for name in unplaced if fixed[name].value_counts().median() >= FEWEST_IN_LEVEL]
+    large = [name for name in fixed if fixed[name].value_counts().median() >= FEWEST_IN_LEVEL]
     if large and plots["trial"].nunique() == 1:
         plots["trial"] = fixed[large].agg(" / ".join, axis=1).to_numpy()
     elif large:
         plots["cycle"] += " / " + group_codes(fixed, large).astype(str).astype(object)
-    return replace(phenotypes, plots=plots, values=values.set_axis(plots.index))
+    return replace(phenotypes, plots=plots)
 
 
 def _with_roles(entry: PhenotypeFile, spec: TypedSpec) -> PhenotypeFile:
@@ -157,14 +158,6 @@ def _labels(readings: Sequence[PhenotypeReading], names: Sequence[str]) -> pd.Da
         return cells.mask(cells.isin(unknown), "").assign(**({} if CHECK_COLUMN in cells else {CHECK_COLUMN: checks}))
 
     return pd.concat(map(of, readings), ignore_index=True)
-
-
-def _values(reading: PhenotypeReading, names: Sequence[str]) -> pd.DataFrame:
-    columns = [_column(name, reading) for name in names]
-    for column in columns:
-        if column in reading.problems:
-            raise InputError(reading.problems[column])
-    return reading.values[columns].set_axis(names, axis=1)
 
 
 def _fit(

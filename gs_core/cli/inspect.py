@@ -20,14 +20,19 @@ from gs_core.analyses.inspection import (
     trait_problems,
 )
 from gs_core.analyses.reconciling import Names, compare_names, marker_checks
+from gs_core.analyses.settling import open_questions, with_matching_lines
 from gs_core.cli.output import refuse_overwriting, show_notes, write_table
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.errors import InputError, listed
+from gs_core.data.questions import refuse_open
 from gs_core.genetics.identity import MOST_PAIRS
 from gs_core.genetics.qc import marker_statistics
 from gs_core.readers.archives import with_its_set
 from gs_core.readers.genotypes import Known
 from gs_core.readers.joining import EVERY_LINE, FULLEST
+from gs_core.readers.records import join_phenotypes
+from gs_core.readers.same_traits import with_joined_traits
+from gs_core.readers.source import Source
 
 
 @with_flags(reading=Reading)
@@ -52,12 +57,12 @@ def inspect(
     given = {source.sha256: source for source in map(with_its_set, files)}
     usual = kind or ("phenotypes" if reading.all_sheets else "")
     sources = [
-        (seeming or guess_kind(source, reading.table), source)
+        (seeming or _kind_of(source, reading, alone=len(given) == 1), source)
         for own in given.values()
         for seeming, source in sorted_by_kind([own], usual, notes)
     ]
+    spec = with_matching_lines(reading.data_in(store, sources), store, notes)
     show_notes(notes)
-    spec = reading.data_in(store, sources)
     phenotypes = [store.phenotypes(entry) for entry in spec.phenotypes]
     tables = [(kind, store.site_table(kind, entry)) for kind in SITE_READERS for entry in getattr(spec, kind)]
     reading.check_columns(phenotypes, sites=[table for _, table in tables])
@@ -66,6 +71,10 @@ def inspect(
     described += [*map(describe_phenotypes, phenotypes), *(describe_table(*pair) for pair in tables)]
     order = [source.name for _, source in sources]
     report: dict[str, Any] = {"files": sorted(described, key=lambda about: order.index(about["file"]))}
+    if questions := open_questions(phenotypes):
+        report["questions"] = list(map(str, questions))
+    if export:
+        refuse_open(questions)
     try:
         names = compare_names(spec, store)
     except InputError as error:
@@ -81,6 +90,11 @@ def inspect(
     if export:
         write_table(_exported(spec, store, known), export, digits=7 if spec.genotypes else 15)
     print(json.dumps(report, indent=2))
+
+
+def _kind_of(source: Source, reading: Reading, *, alone: bool) -> Kind:
+    """A flag that only phenotypes take settles the kind of a file that is given alone."""
+    return "phenotypes" if alone and reading.one_trait else guess_kind(source, reading.table)
 
 
 def _rows(table: pd.DataFrame) -> list[dict]:
@@ -129,5 +143,7 @@ def _exported(spec: DataSpec, store: FilesInMemory, known: Known) -> pd.DataFram
     readings = [store.phenotypes(entry) for entry in spec.phenotypes]
     for problem in (problem for reading in readings for problem in trait_problems(reading)):
         raise InputError(problem)
-    table = pd.concat(map(tidy_phenotypes, readings), ignore_index=True)
+    table = pd.concat(map(tidy_phenotypes, with_joined_traits(readings, [])), ignore_index=True)
+    if len(readings) > 1:
+        table = table.iloc[join_phenotypes(readings, {})[0].plots["position"]]
     return table.assign(line=under_aliases(table["line"], spec.aliases))

@@ -13,9 +13,10 @@ from gs_core.analyses.parallel.settings import Workers
 from gs_core.analyses.prediction.defaults import requested_validation
 from gs_core.analyses.prediction.run import run_prediction
 from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.analyses.settling import settled
 from gs_core.catalogue import DEFAULT, PHENOTYPES_ALONE, find_model, title_of
 from gs_core.cli.keeping import Keeping
-from gs_core.cli.output import check_folder, progress_bar, write_outcome
+from gs_core.cli.output import check_folder, progress_bar, show_notes, write_outcome
 from gs_core.cli.predictors import Predicting
 from gs_core.cli.reading import Reading, flag, with_flags
 from gs_core.data.context import Device
@@ -83,12 +84,14 @@ class Training:
     def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
         models, rules = self.model_choices(), MarkerRules(self.min_maf, self.max_missing, self.impute)
         seasons = SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature)
-        data = replace(
-            reading.data(files, **{kind: getattr(self, kind) for kind in KINDS}), markers=rules, seasons=seasons
-        )
-        if reading.columns or reading.check_value or reading.parent_value:
-            sites = [files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind)]
-            reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], sites=sites)
+        data = reading.data(files, **{kind: getattr(self, kind) for kind in KINDS})
+        data = replace(data.with_traits([*self.trait, *(self.helper or ())]), markers=rules, seasons=seasons)
+        sites = [
+            files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind) if reading.columns
+        ]
+        reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], sites=sites)
+        data = settled(data, files, notes := list[str]())
+        show_notes(notes)
         families = tuple(self.train_family) if self.train_family else None
         lower = tuple(self.lower_is_better or ())
         spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)

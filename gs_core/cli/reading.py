@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from gs_core.analyses.file_kinds import of_kind
 from gs_core.analyses.files import KINDS, LAYOUTS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.cli.output import running, show_notes
 from gs_core.data.errors import InputError, listed, quoted
+from gs_core.data.phenotypes import CANDIDATE, FILLER
 from gs_core.readers.aliases import read_aliases, settled
 from gs_core.readers.archives import with_its_set
 from gs_core.readers.cells import sheet_names
@@ -21,7 +23,7 @@ from gs_core.readers.dates import DateOrder
 from gs_core.readers.filters import parse_filters
 from gs_core.readers.formats.calls import GenotypeOptions, Orientation
 from gs_core.readers.joining import EVERY_LINE
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading
+from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, SameTrait
 from gs_core.readers.roles import ROLES, Role, find_column
 from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.source import Source
@@ -43,6 +45,10 @@ class Reading:
     where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
     check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
     parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
+    candidate_value: Annotated[list[str] | None, flag("An entry type that marks candidates.")] = None
+    filler_value: Annotated[list[str] | None, flag("An entry type that marks fillers, which are skipped.")] = None
+    same_trait: Annotated[list[str] | None, flag("Join and convert.", metavar="COLUMN=TRAIT[*FACTOR]")] = None
+    one_trial: Annotated[bool, flag("The files are parts of one trial, and no seasons.", "--one-trial")] = False
     lines_in: Annotated[Orientation | None, flag("Which way the genotypes lie.")] = None
     coding: Annotated[CodingName | None, flag("0 to the ploidy, -1/0/1, 0/1, or DArT's 0/2/1.")] = None
     ploidy: Annotated[int | None, flag("Chromosome copies.")] = None
@@ -114,10 +120,24 @@ class Reading:
         classes = {pair.rpartition("=")[0]: tuple(pair.rpartition("=")[2].split(",")) for pair in self.classes or ()}
         if "" in classes:
             raise InputError("--classes is written TRAIT=A,B,C, with the classes from the lowest.")
-        options = PhenotypeOptions(
-            self.table, self.roles, filters, checks, parents, stacked, self.one_trait, classes=classes
+        entry_types = dict.fromkeys(self.candidate_value or (), CANDIDATE) | dict.fromkeys(
+            self.filler_value or (), FILLER
         )
-        return replace(options, year=self._first_column("year"), location=self._first_column("location"))
+        return PhenotypeOptions(
+            table=self.table,
+            roles=self.roles,
+            filters=filters,
+            checks=checks,
+            parents=parents,
+            stacked=stacked,
+            one_trait=self.one_trait,
+            classes=classes,
+            year=self._first_column("year"),
+            location=self._first_column("location"),
+            entry_types=entry_types,
+            same_traits=dict(map(_same_trait, self.same_trait or ())),
+            one_trial=self.one_trial,
+        )
 
     @property
     def sites(self) -> SiteOptions:
@@ -163,16 +183,26 @@ class Reading:
         """With several files, a column need only be in one."""
         tables: list[PhenotypeReading | SiteReading] = [*readings, *sites]
         found = {value for reading in readings for value in reading.entry_types}
-        if readings and (absent := {*(self.check_value or ()), *(self.parent_value or ())} - found):
+        given = self.check_value, self.parent_value, self.candidate_value, self.filler_value
+        if readings and (absent := {value for values in given for value in values or ()} - found):
             cure = f"Choose from {listed(sorted(found))}." if found else "Name its column (--column entry-type=NAME)."
             raise InputError(f"No row has the entry type {listed(sorted(absent))}. {cure}")
         named = [name for name, role in self.columns.items() if role not in STACKED]
+        named += self.phenotypes.same_traits
         for name in (*named, *also) if readings else ():
             if not any(find_column(name, list(reading.roles)) for reading in tables):
                 raise InputError(
                     f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)}. "
                     f"Choose from {listed(readings[0].roles, 20)}."
                 )
+
+
+def _same_trait(typed: str) -> tuple[str, SameTrait]:
+    """The column and its trait, from COLUMN=TRAIT or COLUMN=TRAIT*FACTOR."""
+    match = re.fullmatch(r"(.+?)=([^*]+)(?:\*\s*([0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?))?", typed.strip())
+    if not match:
+        raise InputError(f"--same-trait {quoted(typed)} is not COLUMN=TRAIT, or COLUMN=TRAIT*1000 with a factor.")
+    return match[1].strip(), SameTrait(match[2].strip(), float(match[3] or 1))
 
 
 def with_flags(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:

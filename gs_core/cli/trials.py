@@ -9,6 +9,7 @@ import typer
 from gs_core.analyses.families import FamiliesSpec, run_families
 from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
 from gs_core.analyses.outcome import Outcome
+from gs_core.analyses.settling import settled
 from gs_core.analyses.trials import TrialsSpec, run_trials
 from gs_core.analyses.typed_model import TypedSpec, run_typed, run_typed_families
 from gs_core.cli.keeping import Keeping
@@ -62,20 +63,22 @@ class Model:
         """The data, if the model is to be built from the design: on request, or where there is one and no terms."""
         if self.design:
             axes: dict[str, Role] = dict(zip(self.axes, ("row", "column"), strict=False))
-            return self._data(reading, files, {self.entry: entry_role} | axes)
+            return settled(self._data(reading, files, {self.entry: entry_role} | axes), files, [])
         if self.design is False or any((self.fixed, self.random, self.covariate, self.weights, self.spatial)):
             return None
-        data = self._data(reading, files, {self.entry: entry_role})
-        labels = [files.phenotypes(entry).rows[["environment", *DESIGN]] for entry in data.phenotypes]
-        return data if labels[1:] or (labels[0] != "").any(axis=None) else None
+        data = settled(self._data(reading, files, {self.entry: entry_role}), files, [])
+        readings = [files.phenotypes(entry) for entry in data.phenotypes]
+        has_labels = (readings[0].rows[["environment", *DESIGN]] != "").any(axis=None)
+        return data if len(readings) > 1 or has_labels else None
 
     def _data(self, reading: Reading, files: FilesInMemory, given: dict[str, Role]) -> DataSpec:
         roles = {name: role for name, role in reading.roles.items() if role not in given.values()} | given
         data = reading.data(files, phenotypes=self.phenotypes)
         with_trait: dict[str, Role] = roles | {self.trait: "trait"}
         entries = tuple(PhenotypeFile(own.file, replace(own.options, roles=with_trait)) for own in data.phenotypes)
-        reading.check_columns([files.phenotypes(entry) for entry in entries], list(roles))
-        return replace(data, phenotypes=entries)
+        data = replace(data, phenotypes=entries).with_traits(self.covariate or ())
+        reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], list(roles))
+        return data
 
     def typed(self, reading: Reading, files: FilesInMemory, keeping: Keeping) -> TypedSpec:
         """The model of the typed terms."""

@@ -5,8 +5,11 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from gs_core.data.errors import InputError, listed, quoted
+from gs_core.data.questions import Question
 
 CANDIDATE, CHECK, PARENT = "candidate", "check", "parent"
+# A filler only occupies a plot, so its rows are skipped.
+FILLER = "filler"
 DESIGN = ("experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle")
 
 
@@ -20,6 +23,7 @@ class Phenotypes:
 
     `plots` has every row of the files, with line, family, entry_type, environment, trial and the `DESIGN`
     labels, and `values` the traits of those rows. Their index names a row for good, by content hash and number.
+    `reported_errors` has, by trait, the value and se of the rows that are means with a standard error, as typed.
     """
 
     records: pd.DataFrame
@@ -29,6 +33,8 @@ class Phenotypes:
     source: str = "the phenotypes"
     plots: pd.DataFrame = field(default_factory=pd.DataFrame)
     values: pd.DataFrame = field(default_factory=pd.DataFrame)
+    reported_errors: dict[str, pd.DataFrame] = field(default_factory=dict)
+    questions: tuple[Question, ...] = ()
 
     def has(self, label: str) -> bool:
         return bool((self.plots[label] != "").any())

@@ -85,8 +85,6 @@ SUMMARY_ROW = SUMMARIES["statistics"]
 SELECTED = VALUES["selected"]
 DISCARDED = VALUES["discarded"]
 
-CHECK_VALUE = re.compile(r"(?!non?|not).*(check|chk|control|standard|testigo|testemunha).*|c|x|yes|y|true|1")
-PARENT_VALUE = re.compile(r"(?!non?|not).*(parent|founder|progenitor).*|p")
 YEAR_VALUE = r"((?:19|20|21)[0-9]{2})"
 MANAGEMENT = re.compile(
     r"irrig|nitrogen|nrate|fertili|density|seedrate|spacing|tillage|previouscrop|treatment|management"

@@ -47,7 +47,8 @@ def read_records(source: Source, options: TableOptions, stacked: tuple[str, ...]
         return _tassel(Records(table, cells, notes, "TASSEL"), tags)
     if "germplasmname" in words and "observationunitdbid" in words:
         about = [column for column in cells if keyword(column) not in names.BREEDBASE_LABELS and "|" not in column]
-        return Records(table, cells, notes, "Breedbase", dict.fromkeys(about, "ignore"))
+        roles: dict[str, Role] = {column: "trait" for column in cells if "|" in column and holds_numbers(cells[column])}
+        return Records(table, cells, notes, "Breedbase", roles | dict.fromkeys(about, "ignore"))
     if (
         "location" in words
         and "timestamp" in words

@@ -8,8 +8,12 @@ import pandas as pd
 
 from gs_core.data.errors import counted, listed
 from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
-from gs_core.readers.names import spelling_key
+from gs_core.readers import names
+from gs_core.readers.names import keyword, spelling_key
 from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.repeated_rows import without_repeats
+from gs_core.readers.roles import having
+from gs_core.readers.same_traits import unjoined_traits, with_joined_traits
 from gs_core.readers.year_location import dated_by_series
 
 
@@ -18,13 +22,21 @@ def join_phenotypes(
 ) -> tuple[Phenotypes, list[str]]:
     """`listed_families`, from the genotype files, serve the lines to which the phenotypes give none."""
     notes = [note for reading in readings for note in reading.notes]
+    questions = [question for reading in readings for question in reading.questions]
     if len(readings) > 1:
         readings = [_dated_by_others(reading, readings, notes) for reading in readings]
+        questions += unjoined_traits(readings, notes)
+    readings = with_joined_traits(readings, notes)
     source = ", ".join(reading.file for reading in readings)
     problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
     traits = tuple(dict.fromkeys(t for reading in readings for t in reading.values if t not in problems))
     rows = pd.concat([_rows(reading) for reading in readings])
+    rows["position"] = range(len(rows))
     values = pd.concat([reading.values for reading in readings]).set_axis(rows.index).reindex(columns=list(traits))
+    errors = pd.concat([reading.errors for reading in readings]).set_axis(rows.index)
+    if len(readings) > 1 and traits:
+        rows, values, errors = without_repeats(rows, values, errors, notes)
+        rows["environment"] = _environments_by_year(rows)
     rows["trial"] = _trials(rows, values, notes)
     parts = [
         pd.DataFrame({"line": rows["line"], "environment": rows["trial"], "trait": trait, "value": values[trait]})
@@ -38,25 +50,37 @@ def join_phenotypes(
     for column, kind in plurals.items():
         if alike := _alike(rows[column].unique()):
             notes.append(f"{source}: {listed(alike)} are spelled almost alike, and count as different {kind}.")
-    labels = ["line", "trial", *DESIGN]
-    repeated = rows.loc[rows.duplicated(labels), "line"].unique()
-    # In a trial of whole families, the rows of one plot are its plants.
-    named_lines = (rows["line"] != rows["family"]).any()
-    if (
-        len(repeated)
-        and named_lines
-        and (values.notna().groupby([rows[label] for label in labels]).sum() > 1).any(axis=None)
-    ):
-        notes.append(
-            f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
-            f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."
-        )
+    notes += _duplicate_notes(rows, values, source)
     lines = _lines(rows, source, notes)
     placed = set(rows.loc[rows["family"] != "", "line"])
     further = pd.Series({line: family for line, family in listed_families.items() if line not in placed}, dtype=str)
     lines = lines.reindex(lines.index.union(further.index, sort=False)).fillna({"entry_type": CANDIDATE})
     lines.loc[further.index, "family"] = further
-    return Phenotypes(records, lines.rename_axis("line"), traits, problems, source, rows, values), notes
+    reported = {
+        trait: pd.DataFrame({"value": values[trait], "se": errors[trait]}).dropna()
+        for trait in errors
+        if trait in traits
+    }
+    phenotypes = Phenotypes(records, lines.rename_axis("line"), traits, problems, source, rows, values, reported)
+    return replace(phenotypes, questions=tuple(questions)), notes
+
+
+def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> list[str]:
+    """Name the candidates with two values in one plot's place. Checks and parents are repeated on purpose."""
+    # In a trial of whole families, the rows of one plot are its plants.
+    if (rows["line"] == rows["family"]).all():
+        return []
+    labels = ["line", "trial", *DESIGN]
+    are_set_apart = rows["line"].isin(rows.loc[rows["entry_type"] != CANDIDATE, "line"])
+    repeats = rows[rows.duplicated(labels, keep=False) & ~are_set_apart]
+    n_values = values.loc[repeats.index].notna().groupby([repeats[label] for label in labels]).sum()
+    repeated = n_values.index[(n_values > 1).any(axis=1)].get_level_values("line").unique()
+    if repeated.empty:
+        return []
+    return [
+        f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
+        f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."
+    ]
 
 
 def _dated_by_others(
@@ -75,12 +99,16 @@ def _dated_by_others(
 
 def _rows(reading: PhenotypeReading) -> pd.DataFrame:
     rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
+    rows["one_trial"] = reading.options.one_trial
+    rows["has_trial_name"] = any(
+        keyword(column) in names.ENVIRONMENT for column in having(reading.roles, "environment")
+    )
     again = rows.groupby(level=0).cumcount()
     return rows.set_axis([f"{reading.key}:{row}{f'.{n}' if n else ''}" for row, n in again.items()])
 
 
 def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:
-    """The environment, split by experiment and by file where lines in common let their levels be compared.
+    """The environment, split by year, by file and by experiment where it would otherwise hold several trials.
 
     Experiments laid out in plots are always trials of their own.
     """
@@ -96,14 +124,34 @@ def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Se
         apart = retested(trial, "experiment") | in_plots | (trial == "")
         several = rows.groupby("environment")["experiment"].transform("nunique") > 1
         trial = trial.mask(apart & several, (trial + " / " + rows["experiment"]).str.removeprefix(" / "))
-    if rows["part"].nunique() > 1 and (apart := retested(trial, "part")).any():
+    if rows["part"].nunique() == 1:
+        return trial
+    apart = (retested(trial, "part") | _may_be_seasons(rows, values, trial)) & ~rows["one_trial"]
+    if apart.any():
         notes.append(
-            f"{listed(rows.loc[apart, 'file'].unique())} test the same lines with nothing to tell their environments "
-            "apart, so each file counts as a trial of its own."
+            f"{listed(rows.loc[apart, 'file'].unique())} have nothing to tell their environments apart, so each file "
+            "counts as a trial of its own. If they are parts of one trial, say so (--one-trial)."
         )
         number = pd.Series(pd.factorize(rows["part"])[0] + 1, index=rows.index).astype(str)
         trial = trial.mask(apart, (trial + " / " + rows["file"] + " (file " + number + ")").str.removeprefix(" / "))
     return trial
+
+
+def _may_be_seasons(rows: pd.DataFrame, values: pd.DataFrame, trial: pd.Series) -> pd.Series:
+    """The rows of trials in which several files measure one trait, with no year or trial's name to show it is one."""
+    is_undated = rows["year"].isna() & ~rows["has_trial_name"] & (rows["experiment"] == "")
+    n_files = values.notna().groupby([trial, rows["part"]]).any().groupby(level=0).sum()
+    return trial.isin(n_files.index[(n_files > 1).any(axis=1)]) & trial.isin(trial[is_undated])
+
+
+def _environments_by_year(rows: pd.DataFrame) -> pd.Series:
+    """Add the year to an environment that files of different years name alike, unless they are a crop's harvests."""
+    environments = rows["environment"]
+    years = rows["year"].where(rows["cycle"] == "")
+    is_one_year_a_file = years.groupby([environments, rows["part"]]).transform("nunique") == 1
+    in_several = years.where(is_one_year_a_file).groupby(environments).transform("nunique") > 1
+    dated = (environments + " / " + years.map("{:.0f}".format)).str.removeprefix(" / ")
+    return environments.mask(in_several & years.notna(), dated)
 
 
 def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:

@@ -11,7 +11,8 @@ from gs_core.readers import names
 from gs_core.readers.dated_names import DatedName, dated_names, is_place, stated_years
 from gs_core.readers.names import keyword, spelling_key
 from gs_core.readers.numbers import is_unknown
-from gs_core.readers.roles import Role, find_column, named
+from gs_core.readers.roles import ABOUT_A_LINE, NO_TRAIT, Role, find_column, named
+from gs_core.readers.structure import holds_years, tells_trials_apart
 
 # Besides a column, a year or a location may come from these.
 FROM_NAMES, NOWHERE = "(names)", ""
@@ -113,6 +114,10 @@ def _likely_columns(cells: pd.DataFrame, roles: Mapping[str, Role]) -> tuple[lis
     places = [column for column in free if roles[column] == "environment"]
     dated = [column for column in places if cells[column].drop_duplicates().str.fullmatch(names.YEAR_VALUE).all()]
     years = [*named(names.YEAR, free, {}), *dated]
+    for column in free:
+        is_unheaded = column not in years and keyword(column) not in NO_TRAIT | ABOUT_A_LINE
+        if is_unheaded and holds_years(cells[column]) and not tells_trials_apart(cells, [column], places):
+            years.append(column)
     locations = named(names.LOCATION, free, {})
     undated = [column for column in places if column not in years and keyword(column) not in names.ENVIRONMENT]
     if len(places) > 1 and len(undated) == 1:

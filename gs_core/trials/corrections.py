@@ -138,12 +138,27 @@ def corrected_plots(
     plots = labelled_values(phenotypes, transformed(values, adjustment.transformation, trait))
     if plots.empty:
         raise InputError(f"{phenotypes.source}: no row has a value for {quoted(trait)}. Choose another trait.")
+    plots["se"] = _reported_errors(phenotypes, trait, values[plots.index], adjustment.transformation)
     plots["excluded"] = plots.index.isin(adjustment.excluded)
     if gone := len(set(adjustment.excluded).difference(phenotypes.plots.index)):
         notes.append(f"The files have changed, so {counted(gone, 'earlier exclusion')} could not be applied.")
     if gone := len(set(adjustment.kept).difference(phenotypes.plots.index)):
         notes.append(f"The files have changed, so {counted(gone, 'record')} kept earlier had to be screened afresh.")
     return plots, phenotypes.values.loc[plots.index, covariates]
+
+
+def _reported_errors(
+    phenotypes: Phenotypes, trait: str, values: pd.Series, transformation: Transformation
+) -> pd.Series:
+    """The standard errors that came with the means, rescaled as those were to give `values`, and then transformed."""
+    if trait not in phenotypes.reported_errors:
+        return pd.Series(math.nan, values.index)
+    typed = phenotypes.reported_errors[trait].reindex(values.index)
+    scales = (values / typed["value"].where(typed["value"] != 0)).abs()
+    scales = scales.fillna(scales.groupby(phenotypes.plots["trial"]).transform("median"))
+    return transformed(values + typed["se"] * scales, transformation, trait) - transformed(
+        values, transformation, trait
+    )
 
 
 def checked_percentages(phenotypes: Phenotypes, trait: str, used: pd.Series) -> pd.Series:

@@ -28,6 +28,8 @@ MIN_ERROR_DEGREES = 3
 # With entries fixed, only replicated plots tell of the field. Below this share of them, they tell too little.
 MIN_REPLICATED_SHARE = 0.05
 FALSE_ALARM = 0.05
+# The fewest plots that give a standard error. It lends the error of a reported mean one degree of freedom.
+PLOTS_IN_A_REPORTED_MEAN = 2
 
 
 def entry_terms(table: pd.DataFrame, entry: str, name: str) -> tuple[list[Term], Term]:
@@ -75,6 +77,7 @@ class Trial:
             self.fixed.append(self._neighbours())
         # Where no error is left, the field's terms have taken it for trend.
         self.has_blues = replicated and self._plot_error(self.fixed_fit) > 0
+        self.has_reported_errors = not self.has_error and "se" in self.plots and self.plots["se"].notna().any()
         self._note_weaknesses()
 
     def _usable(self, plots: pd.DataFrame, covariates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -96,6 +99,8 @@ class Trial:
         return plots, covariates.loc[plots.index]
 
     def _note_weaknesses(self) -> None:
+        if self.has_reported_errors:
+            return
         if not self.has_error:
             self.notes.append("Too few entries have more than one plot to measure error or heritability.")
         if not self.has_blues:
@@ -143,16 +148,31 @@ class Trial:
     @cached_property
     def blues(self) -> pd.DataFrame:
         """By line: blue, se, and the number of plots. With no estimate of error, se is NaN."""
+        if self.has_reported_errors:
+            return self._reported_means()
         lines = self.plots["line"].to_numpy()
         n_plots = pd.Series(self.design.plot_codes).groupby(lines).nunique()
         if self.has_blues:
             table, known = self.fixed_fit.blues(ENTRY), True
         else:
-            nuisance = self.random_fit.contribution(term.name for term in (*self.fixed, *self.design.ground))
             error = self._plot_error(self.random_fit)
-            means = pd.Series(self.y - nuisance + nuisance.mean()).groupby(lines).mean()
+            means = pd.Series(self.y - self._nuisance()).groupby(lines).mean()
             table, known = pd.DataFrame({"blue": means, "se": np.sqrt(error / n_plots)}), self.has_error and error > 0
         return table.assign(se=table["se"] if known else np.nan, plots=n_plots).rename_axis("line")
+
+    def _reported_means(self) -> pd.DataFrame:
+        """The means with the errors that came with them. One that lacks its error has the trial's median."""
+        lines = self.plots["line"].to_numpy()
+        precisions = self.plots["se"].fillna(self.plots["se"].median()).to_numpy() ** -2.0
+        means = self.y - self._nuisance()
+        totals = pd.DataFrame({"precision": precisions, "weighted": precisions * means}).groupby(lines).sum()
+        columns = {"blue": totals["weighted"] / totals["precision"], "se": totals["precision"] ** -0.5}
+        return pd.DataFrame(columns).assign(plots=PLOTS_IN_A_REPORTED_MEAN).rename_axis("line")
+
+    def _nuisance(self) -> np.ndarray:
+        """What the design and the corrections add to each record, as a deviation."""
+        nuisance = self.random_fit.contribution(term.name for term in (*self.fixed, *self.design.ground))
+        return nuisance - nuisance.mean()
 
     @property
     def _predicts(self) -> bool:

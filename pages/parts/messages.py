@@ -37,6 +37,10 @@ def show_error(message: object) -> None:
     st.error(for_page(str(message)), icon=":material/error:")
 
 
+def show_question(question: object) -> None:
+    st.warning(for_page(str(question)), icon=":material/help:")
+
+
 def show_notes(notes: Iterable[str]) -> None:
     if shown := [for_page(note) for note in dict.fromkeys(notes)]:
         st.warning("\n\n".join(shown), icon=":material/info:")

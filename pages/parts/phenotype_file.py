@@ -1,41 +1,29 @@
 """One phenotype file on the Data page: its preview, its columns' roles and its row filters."""
 
-from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.analyses.files import PhenotypeFile
 from gs_core.analyses.inspection import dated_environments, tidy_phenotypes, trait_problems
-from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.keys import natural_order
-from gs_core.data.phenotypes import CHECK, PARENT
 from gs_core.data.plain import content_key
-from gs_core.readers.classes import no_and_yes, with_classes_as_numbers, words_in
+from gs_core.readers.classes import no_and_yes, words_in
 from gs_core.readers.filters import Comparison, RowFilter
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
-from gs_core.readers.record_formats import Records
-from gs_core.readers.roles import PARENT_WORDS, Role, assign_roles, holds_numbers
+from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, roles_despite_faults
+from gs_core.readers.roles import Role, having, holds_numbers
 from gs_core.readers.year_location import FROM_NAMES, NOWHERE
 from gs_core.workspace.projects import Project
 from pages.parts.glossary import explain
 from pages.parts.loading import RememberedFiles, cells_of, once_for, records_of
 from pages.parts.messages import code, show_error
+from pages.parts.phenotype_roles import answers, entry_type_choices, role_choices, with_changed_roles
 from pages.parts.reading_options import optional_choice, sheet_choice, table_options
+from pages.parts.uploads import redraw_from_draft
 
 COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
-DESIGN_LABELS: dict[Role, str] = {
-    "experiment": "Experiment",
-    "replicate": "Replicate",
-    "block": "Block",
-    "plot": "Plot",
-    "row": "Field row",
-    "column": "Field column",
-    "plant": "Plant in the plot",
-    "cycle": "Crop cycle (plant cane, ratoons)",
-}
 PREVIEW_ROWS, MOST_WORDS = 200, 20
 
 
@@ -47,31 +35,36 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
     with (reading_box := st.expander("Reading options")):
         options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
     with body:
+        question_box = st.container()
         try:
             headings = list(cells_of(project, entry.file, options.table))
             with reading_box:
                 options = _layout(headings, options, f"{key} {content_key(headings)}")
-            records = records_of(project, entry.file, options.table, options.stacked)
-            cells = records.cells
-            if options.roles and options.roles.keys() != set(cells.columns):
+            cells = records_of(project, entry.file, options.table, options.stacked).cells
+            if any(condition.column not in cells for condition in options.filters):
                 st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
-                roles = _proposal(records, {name: role for name, role in options.roles.items() if name in cells})
-                filters = tuple(condition for condition in options.filters if condition.column in cells)
-                options = replace(options, roles=roles, filters=filters)
+                options = replace(options, filters=tuple(own for own in options.filters if own.column in cells))
             key = f"{key} {content_key(list(cells.columns))}"
+            # The widgets still hold the roles from before this click's change of layout or filter.
+            before = _roles(project, PhenotypeFile(entry.file, replace(options, one_trait=entry.options.one_trait)))
             with filter_box:
                 options = replace(options, filters=_filters(cells, options.filters, key))
-            roles, beside_environment = _roles(cells, options.roles or _proposal(records, {}), key)
-            options = replace(options, roles=roles)
-            options = _entry_types(cells, options, key)
-            options = replace(options, classes=_classes(cells, options, key))
+            roles, beside_environment = role_choices(before, key)
+            options = with_changed_roles(options, before, roles)
+            for column in having(roles, "entry-type"):
+                options = entry_type_choices(cells[column], options, key)
+            options = replace(options, classes=_classes(cells[having(roles, "trait")], options, key))
             with beside_environment:
-                options = _year_and_location(project, PhenotypeFile(entry.file, options), key)
+                options = _year_and_location(project, PhenotypeFile(entry.file, options), roles, key)
             reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
         except InputError as error:
             show_error(error)
             return PhenotypeFile(entry.file, options), None
+        if options != entry.options and reading.roles != roles:
+            redraw_from_draft()
         _preview(reading, *once_for(project, ("preview", entry.file, options), lambda: _gist(reading)))
+        with question_box:
+            options = answers(reading, key)
     return PhenotypeFile(entry.file, options), reading
 
 
@@ -90,70 +83,21 @@ def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> Phenoty
     return replace(options, stacked=stacked if all(stacked) else (), one_trait=trait.strip() or None)
 
 
-def _proposal(records: Records, chosen: dict[str, Role]) -> dict[str, Role]:
+def _roles(project: Project, entry: PhenotypeFile) -> dict[str, Role]:
+    """The roles under these options. If none can be proposed, they are the user's alone."""
+    records = records_of(project, entry.file, entry.options.table, entry.options.stacked)
     try:
-        cells = with_classes_as_numbers(records.cells, {}, roles := records.roles_with(chosen), records.table, [])
-        return assign_roles(cells, roles, "")
+        return RememberedFiles(project).phenotypes(entry).roles
     except InputError:
-        return dict.fromkeys(records.cells.columns, "ignore")
+        return roles_despite_faults(records, entry.options)
 
 
-def _roles(cells: pd.DataFrame, roles: dict[str, Role], key: str) -> tuple[dict[str, Role], DeltaGenerator]:
-    """The roles as now chosen, and the place on the page for the year and the location."""
-    columns = list(cells.columns)
-
-    def having(role: Role) -> list[str]:
-        return [column for column in columns if roles[column] == role]
-
-    def one(label: str, role: Role) -> list[str]:
-        names = {column: column for column in columns}
-        return list(filter(None, [optional_choice(label, names, next(iter(having(role)), None), key, "(none)")]))
-
-    st.caption("Check the role proposed for each column. Columns with no role are not used.")
-    with st.container(horizontal=True):
-        chosen: dict[Role, list[str]] = {
-            "line": one("Line names", "line"),
-            "family": one("Family", "family"),
-            "entry-type": one("Entry type (checks, parents)", "entry-type"),
-            "mother": one("Mother", "mother"),
-            "father": one("Father", "father"),
-        }
-    places, traits = st.columns([1, 2])
-    chosen["environment"] = places.multiselect(
-        "Environment",
-        columns,
-        having("environment"),
-        help=explain("Environment"),
-        placeholder="(one trial)",
-        key=f"{key} places",
-    )
-    chosen["trait"] = traits.multiselect(
-        "Traits", columns, having("trait"), wrap=True, help=explain("Traits"), key=f"{key} traits"
-    )
-    beside_environment = st.container(horizontal=True)
-    with st.expander("Trial design", expanded=any(map(having, DESIGN_LABELS)), key=f"{key} design"):
-        st.caption("For files with a row for each plot or plant. Trial models are built from these columns.")
-        labels = list(DESIGN_LABELS.items())
-        for row in (labels[:4], labels[4:]):
-            with st.container(horizontal=True):
-                chosen |= {role: one(label, role) for role, label in row}
-    if not chosen["line"] and not chosen["family"]:
-        raise InputError("Choose the column that holds the line names or, in a trial of whole families, the family.")
-    # Half-sib families go by their mother's name, and that column then serves as the family.
-    chosen |= {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
-    uses = Counter(column for named in chosen.values() for column in named)
-    if twice := [column for column, n in uses.items() if n > 1]:
-        raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
-    given = {column: role for role, named in chosen.items() for column in named}
-    return {column: given.get(column, "ignore") for column in columns}, beside_environment
-
-
-def _year_and_location(project: Project, entry: PhenotypeFile, key: str) -> PhenotypeOptions:
+def _year_and_location(project: Project, entry: PhenotypeFile, roles: dict[str, Role], key: str) -> PhenotypeOptions:
     """Show where the year and the location are proposed to come from, and let the user choose otherwise."""
     options = entry.options
     unchosen = PhenotypeFile(entry.file, replace(options, year=None, location=None))
     proposed = RememberedFiles(project).phenotypes(unchosen).origins
-    origins = {NOWHERE: "(none)", FROM_NAMES: "(in the trials' names)"} | {column: column for column in options.roles}
+    origins = {NOWHERE: "(none)", FROM_NAMES: "(in the trials' names)"} | {column: column for column in roles}
     year = optional_choice("Year", origins, options.year, key, f"Proposed: {origins[proposed.year]}")
     location = optional_choice("Location", origins, options.location, key, f"Proposed: {origins[proposed.location]}")
     for column in (year, location):
@@ -162,29 +106,10 @@ def _year_and_location(project: Project, entry: PhenotypeFile, key: str) -> Phen
     return replace(options, year=year, location=location)
 
 
-def _entry_types(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> PhenotypeOptions:
-    column = next((column for column, role in options.roles.items() if role == "entry-type"), None)
-    if column is None:
-        return replace(options, checks=None, parents=None)
-    values = sorted(set(cells[column].unique()) - {""}, key=natural_order)
-    checks, parents = (
-        place.multiselect(
-            f"Entry types that are {kind}s",
-            values,
-            [value for value in values if entry_type(value, options) == kind],
-            help=explain("Entry type"),
-            placeholder="(none)",
-            key=f"{key} {column} {kind}",
-        )
-        for place, kind in zip(st.columns(2), (CHECK, PARENT), strict=True)
-    )
-    return replace(options, checks=tuple(checks), parents=tuple(parents))
-
-
 def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[str, tuple[str, ...]]:
-    """Asks for the order of the classes of each trait that is in words."""
+    """Ask for the order of the classes of each trait that is in words. `cells` has the traits' columns."""
     found = {}
-    for column in (column for column, role in options.roles.items() if role == "trait"):
+    for column in cells:
         if (
             holds_numbers(cells[column])
             or no_and_yes(cells[column])

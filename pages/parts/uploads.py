@@ -9,6 +9,7 @@ import streamlit as st
 
 from gs_core.analyses.file_kinds import sorted_by_kind
 from gs_core.analyses.files import KINDS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.analyses.settling import inherited_options
 from gs_core.data.errors import InputError
 from gs_core.readers.archives import with_its_set
 from gs_core.readers.source import Source
@@ -16,11 +17,9 @@ from gs_core.workspace.projects import Project
 from pages.parts.display import template_button
 from pages.parts.drafts import keep_draft
 from pages.parts.glossary import explain
-from pages.parts.loading import sheets_of
+from pages.parts.loading import RememberedFiles, sheets_of
 from pages.parts.messages import SHOWN, code, show_error, show_notes
 from pages.parts.visitor import is_local
-
-ENTRIES = {"genotypes": GenotypeFile, "phenotypes": PhenotypeFile}
 
 
 def draft_of(project: Project) -> DataSpec:
@@ -32,6 +31,18 @@ def start_over_from(project: Project, spec: DataSpec) -> None:
     """A new revision gives every widget a new key, so that it takes its value from the draft."""
     keep_draft(project, "data", spec)
     st.session_state["data revision"] = st.session_state.get("data revision", 0) + 1
+
+
+def redraw_from_draft() -> None:
+    """Have the page drawn again once its draft is stored, since a choice has changed what other widgets should show."""
+    st.session_state["data redraw"] = True
+
+
+def redraw_if_asked(project: Project, spec: DataSpec) -> None:
+    """A viewer's choices are not stored, and a new revision would undo them."""
+    if st.session_state.pop("data redraw", False) and project.is_editable:
+        start_over_from(project, spec)
+        st.rerun()
 
 
 def with_entries(spec: DataSpec, kind: str, entries: Sequence[object]) -> DataSpec:
@@ -51,13 +62,20 @@ def at_path(typed: str) -> Source:
 
 def _add(project: Project, kind: str, sources: list[Source]) -> None:
     draft, notes, held = draft_of(project), list[str](), project.files.held()
+    # A season's file may take the place of the last one, which the confirmed data still have.
+    confirmed = project.data()
+    earlier = draft.phenotypes or (confirmed.spec.phenotypes if confirmed else ())
+    inherited = inherited_options(earlier, RememberedFiles(project))
     for own_kind, source in sorted_by_kind(sources, kind, notes):
         file, entries = project.files.add(source), getattr(draft, own_kind)
         # A workbook may come again for another of its sheets.
         if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
             notes.append(f"{file.name} is {'here already' if file.sha256 in held else 'back in the project'}.")
+        elif own_kind == "phenotypes":
+            draft = with_entries(draft, own_kind, [*entries, PhenotypeFile(file, inherited)])
         else:
-            draft = with_entries(draft, own_kind, [*entries, ENTRIES.get(own_kind, SiteFile)(file)])
+            entry = GenotypeFile(file) if own_kind == "genotypes" else SiteFile(file)
+            draft = with_entries(draft, own_kind, [*entries, entry])
     start_over_from(project, draft)
     st.session_state["upload notes"] = notes
 

@@ -163,7 +163,7 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     classifies = any(entry.classifies(choice.settings) for entry, choice in zip(entries, models, strict=True))
 
     def learned_of(name: str) -> LearnedRecords:
-        by_design = spec.use_design and phenotypes.has_design
+        by_design = spec.use_design and (phenotypes.has_design or name in phenotypes.reported_errors)
         if by_design and classifies and has_classes(phenotypes.records_of(name)):
             by_design = False
             notes.append(
