@@ -7,12 +7,12 @@ import pandas as pd
 
 from gs_core.data.errors import listed
 from gs_core.readers import names
-from gs_core.readers.numbers import is_missing
+from gs_core.readers.numbers import is_missing, is_unknown
 
 SIDES = ["mother", "father"]
 MORE_PARENT_WORDS = {
-    "unknown_parent": "na nd ni ns nk unknow ukn notavailable notrecorded nodata noinfo undetermined unidentified "
-    "desc naoinformado naoidentificado seminformacao semregistro sindatos sininformacion sinregistro noidentificado "
+    "unknown_parent": "na nd ni unknow ukn notavailable notrecorded nodata noinfo undetermined unidentified "
+    "naoinformado naoidentificado seminformacao semregistro sindatos sininformacion sinregistro noidentificado "
     "nonconnu nonrenseigne indetermine indeterminado",
     # Pollen of many plants. As a cross type, each says that the father is a group.
     "open_pollinated": "op open openpollinated openpollination opencross freepollination windpollinated bulkopen "
@@ -84,7 +84,7 @@ def without_marks(parents: pd.DataFrame, marks: set[str], file: str, notes: list
 
     The marks that might have been meant as names are listed in a note.
     """
-    plain = {mark for mark in marks if is_missing(mark) or UNKNOWN_CODE.fullmatch(mark) or mark.casefold() == "unknown"}
+    plain = {mark for mark in marks if is_unknown(mark) or UNKNOWN_CODE.fullmatch(mark) or mark.casefold() == "unknown"}
     if marks - plain:
         notes.append(f"{file}: read as an unknown parent, and not as one plant: {listed(sorted(marks - plain))}.")
     selfed = parents.isin({label for label in set(parents.to_numpy().ravel()) if is_selfed(label)})

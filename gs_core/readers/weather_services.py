@@ -13,6 +13,7 @@ from gs_core.readers.names import WEATHER, keyword
 from gs_core.readers.table import Table
 
 COORDINATE = r"{}:?\s+(-?[0-9]+(?:[.,][0-9]+)?)"
+UNIT = re.compile(r"[(\[\uff08]([^()\[\]\uff08]*)[)\]\uff09]$|[_ ]°?(f|degf|in|inch|inches)$", re.IGNORECASE)
 # Beside srad, any of these headings shows a table to be Daymet's.
 DAYMET_HEADINGS = frozenset(
     ["yday", "dayl", "dayls", "swe", "swekgm2", "prcpmmday", "tmaxdegc", "tmindegc", "vp", "vppa"]
@@ -76,7 +77,7 @@ def unit_of(column: str, table: Table) -> str:
     """From the heading or, as POWER has it, from the row above the header that describes the column."""
     described = [text for row in table.above if (text := " ".join(row).strip()).startswith(f"{column} ")]
     for text in (column, *described):
-        if found := re.search(r"[(\[]([^()\[\]]*)[)\]]$|[_ ]°?(f|degf|in|inch|inches)$", text, re.IGNORECASE):
+        if found := UNIT.search(text):
             return found[1] or found[2] or ""
     # Headings such as TmaxF and precip.in are a known word and a unit.
     joined = re.fullmatch("(.+?)(degf|f|inches|inch|in|kwhm2|wm2|kwh|mjm2|mj)", keyword(column))
