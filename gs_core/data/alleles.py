@@ -14,7 +14,9 @@ COMPLEMENT = {"A": "T", "C": "G", "G": "C", "T": "A", "": ""}
 
 def allele_table(genotypes: Genotypes) -> pd.DataFrame:
     """By marker, with "" for what is unknown. Empty if the file named no alleles."""
-    markers = genotypes.markers if genotypes.counted_alleles else ()
+    if not genotypes.counted_alleles:
+        return pd.DataFrame(index=pd.Index([], dtype=object), columns=list(ALLELE_COLUMNS), dtype=object)
+    markers = genotypes.markers
     columns = (genotypes.counted_alleles, genotypes.other_alleles, genotypes.places)
     named = {name: values or [""] * len(markers) for name, values in zip(ALLELE_COLUMNS, columns, strict=True)}
     return pd.DataFrame(named, index=pd.Index(markers, dtype=object), dtype=object)

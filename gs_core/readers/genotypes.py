@@ -21,9 +21,9 @@ from gs_core.readers.formats.calls import (
     refuse_repeats,
 )
 from gs_core.readers.formats.dart import refuse_bare_scores
-from gs_core.readers.formats.first_row import refuse_headerless
 from gs_core.readers.formats.letters import alleles_in, count_alleles, look_like_letters
 from gs_core.readers.formats.recognition import recognise
+from gs_core.readers.formats.unlabelled import refuse_headerless, refuse_nameless_rows
 from gs_core.readers.formats.wells import is_empty_well, is_named_as_well, is_no_call, marks_empty_well, wells_note
 from gs_core.readers.limits import check_shape, check_sides
 from gs_core.readers.names import clean, keyword
@@ -85,6 +85,7 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
         return found()
     table = table_in(source.name, found, options.table)
     refuse_headerless(table)
+    refuse_nameless_rows(table)
     grid = _read_grid(table)
     lines_in = options.lines_in or _orientation(grid, known or Known())
     grid = _without_empty_wells(grid, lines_in)

@@ -82,10 +82,20 @@ class Samples:
                 f"The repeated samples of {listed(self.repeats['line'].unique(), 3)} were merged or chosen from. "
                 f"The least alike are those of {quoted(worst['line'])}, which {_agreement(worst['concordance'])}."
             )
-        named = (tuple(self.alleles[name].reindex(self.markers).fillna("")) for name in ALLELE_COLUMNS)
-        return Genotypes(
-            tuple(lines), tuple(self.markers), dosages, self.parts[0].ploidy, *(named if len(self.alleles) else ())
+        genotypes = Genotypes(tuple(lines), tuple(self.markers), dosages, self.parts[0].ploidy)
+        if not len(self.alleles):
+            return replace(genotypes, places=self._places())
+        counted_alleles, others, places = (
+            tuple(self.alleles[name].reindex(self.markers).fillna("")) for name in ALLELE_COLUMNS
         )
+        return replace(genotypes, counted_alleles=counted_alleles, other_alleles=others, places=places)
+
+    def _places(self) -> tuple[str, ...]:
+        """Each marker's place in the first file that gives it one. Empty if no file gives places."""
+        places: dict[str, str] = {}
+        for part in reversed(self.parts):
+            places.update(zip(part.markers, part.places, strict=False))
+        return tuple(places.get(marker, "") for marker in self.markers) if places else ()
 
     def _kept(self, samples: pd.DataFrame, choice: str | None) -> pd.DataFrame:
         """Beside a chosen sample stay those from files with none of its markers."""

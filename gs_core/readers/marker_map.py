@@ -22,6 +22,7 @@ HEADINGS = {
     4: ["chromosome", "marker", "cm", "position"],
     6: ["chromosome", "marker", "cm", "position", "allele 1", "allele 2"],
 }
+DOSAGE = re.compile("[0-4]|-?9|NA")
 UNPLACED = re.compile(r"(chr)?(|0|un?|unk|unknown|unmapped|unplaced|na)", re.IGNORECASE)
 
 
@@ -30,6 +31,8 @@ def with_header(cells: Cells) -> Cells:
     start = [row for _, row in islice(cells.rows(), 200) if len(row) > 2 and not row[0].startswith("# ")]
     headings = HEADINGS.get(len(start[0])) if start else None
     if not headings or not is_number(start[0][headings.index("position")]):
+        return cells
+    if _are_dosages(start):
         return cells
     # Markers have more names than chromosomes do.
     markers, chromosomes = (len({row[headings.index(role)] for row in start}) for role in ("marker", "chromosome"))
@@ -41,6 +44,14 @@ def with_header(cells: Cells) -> Cells:
         yield from (row for row in cells.rows() if len(row[1]) > 2 and not row[1][0].startswith("# "))
 
     return replace(cells, rows=rows)
+
+
+def _are_dosages(rows: list[list[str]]) -> bool:
+    """Whether the rows are names with their calls. A map has more than a few numbers, or no two markers alike."""
+    calls = [tuple(row[1:]) for row in rows]
+    if not all(DOSAGE.fullmatch(cell.strip()) for row in calls for cell in row):
+        return False
+    return len(calls[0]) > 2 or len(set(calls)) < len(calls)
 
 
 MAP = Layout(

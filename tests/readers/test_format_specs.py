@@ -18,6 +18,7 @@ from gs_core.readers.archives import members, with_its_set, zipped
 from gs_core.readers.formats.calls import GenotypeOptions
 from gs_core.readers.formats.vcf_phase import read_haplotypes
 from gs_core.readers.genotypes import Known, read_genotypes
+from gs_core.readers.joining import gather_samples
 from gs_core.readers.marker_map import map_in, read_map
 from gs_core.readers.sites import SiteOptions
 from gs_core.readers.source import Source
@@ -224,6 +225,9 @@ def test_a_line_that_one_assay_left_unused_stays():
     [
         "snp_name,P1,P2,sequence,sequence_position,a,b\nm1,2,1,1,3,0,NA\nm2,4,2,2,1.5,3,4\nm3,1,1,NA,NA,2,0\n",
         '"",mrk,P1,P2,seq,seqpos,a,b\n1,m1,2,1,1,3,0,NA\n2,m2,4,2,2,1.5,3,4\n3,m3,1,1,NA,7,2,0\n',
+        "P1,P2,sequence_position,sequence,snp_name,a,b,Remarks\n2E+00,1,3,1,m1,0,,ok\n4,2,1.5,2,m2,3,4,\n"
+        "1,1,,,m3,2,0,\n2.3,1.3,,,Mean,1.7,2,\n",
+        "x,P1,P2,sequence,position,a,b\nm1,2,1,1,3,0,NA\nm2,4,2,2,1.5,3,4\nm3,1,1,NA,NA,2,0\n",
         "id,P1,P2,chrom,genome_pos,ref,alt,a,b\nm1,2,1,1,3,A,G,0,\nm2,4,2,2,1.5,A,G,3,4\nm3,1,1,,,A,G,2,0\n",
     ],
 )
@@ -233,6 +237,13 @@ def test_mappolys_sequence_and_position_are_the_map(text):
     np.testing.assert_array_equal(by_marker(reading), [[2, 1, 0, NA], [4, 2, 3, 4], [1, 1, 2, 0]])
     assert map_in(reading.genotypes).to_dict("split")["data"] == [["1", 3], ["2", 1.5]]
     assert guess_kind(source(text), TableOptions()) == "genotypes"
+
+
+@pytest.mark.parametrize("n_files", [1, 2])
+def test_mappolys_map_is_kept_when_files_are_joined(n_files):
+    texts = [f"snp_name,P1,P{at},sequence,sequence_position,L{at}\nm1,2,1,1,3,0\nm2,0,1,2,8,2\n" for at in (2, 3)]
+    samples = gather_samples([read(text) for text in texts[:n_files]], ["a.csv", "b.csv"], {})
+    assert samples.joined({"": "merge"}, []).places == ("1:3", "2:8")
 
 
 @pytest.mark.parametrize(
@@ -337,6 +348,18 @@ def test_what_plink_writes_reads_back(tmp_path, recode, ending, reference):
 def test_a_table_of_calls_with_no_header_is_refused_as_such(text, lines_in):
     with pytest.raises(InputError, match="there is no header"):
         read(text, lines_in=lines_in)
+
+
+def test_a_table_of_calls_with_no_column_of_names_is_refused_as_such():
+    with pytest.raises(InputError, match="the rows have no names"):
+        read("m1,m2,m3\n" + "0,1,2\n2,1,0\n" * 3, lines_in="rows")
+
+
+@pytest.mark.parametrize("n_markers", [2, 3, 5])
+def test_a_narrow_table_of_calls_with_no_header_is_no_map(n_markers):
+    calls = np.random.default_rng(0).integers(0, 3, (12, n_markers))
+    text = pd.DataFrame(calls, [f"L{at}" for at in range(12)]).to_csv(header=False)
+    assert guess_kind(source(text), TableOptions()) != "map"
 
 
 @pytest.mark.parametrize(

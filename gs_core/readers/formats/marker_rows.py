@@ -14,7 +14,7 @@ from gs_core.readers.limits import check_sides
 from gs_core.readers.names import clean
 from gs_core.readers.numbers import MISSING_CODES, is_missing
 
-DOSAGE = re.compile(r"[0-9]{1,9}([.,][0-9]*)?([eE]-[0-9]+)?")
+DOSAGE = re.compile(r"[0-9]{1,9}([.,][0-9]*)?([eE][-+]?[0-9]{1,2})?")
 
 
 @dataclass(frozen=True, eq=False)

@@ -41,7 +41,8 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
         raise InputError(
             f"{name}: this is one of a set of PLINK files. Give .bed, .bim and .fam together, or .ped and .map."
         )
-    cells = read_cells(source, sheet=options.table.sheet, encoding=options.table.encoding)
+    table = options.table
+    cells = read_cells(source, sheet=table.sheet, encoding=table.encoding, raw_numbers=table.raw_numbers)
     rows, above = (row for row in cells.rows() if not is_rule(row[1])), list[list[str]]()
     for at, (_, header) in enumerate(islice(rows, LAB_REPORT_WITHIN)):
         if at >= HEADER_WITHIN and not re.search("kbiosciences|lgc|intertek", above[0][0], re.IGNORECASE):

@@ -1,4 +1,4 @@
-"""Tells whether a plain table of genotypes has a header, or starts with its calls."""
+"""Refuses a plain table of genotypes whose first row or first column holds calls, where names should be."""
 
 import re
 from itertools import islice
@@ -15,6 +15,20 @@ USUAL_CALL = re.compile(r"-?[012]([.,][0-9]+)?([eE]-[0-9]+)?|9|[0-9.]([/|][0-9.]
 FRACTIONAL_DOSAGE = re.compile(r"[0-7][.,][0-9]+")
 # Without a header, a few columns of families or positions may still stand among the calls.
 LEAST_SHARE_OF_CALLS = 0.75
+
+
+def refuse_nameless_rows(table: Table) -> None:
+    """Refuse a table with no column of names, whose first column repeats a few calls like those beside it."""
+    if ID_WORDS.intersection(map(keyword, table.header)):
+        return
+    rows = [cells[:SAMPLED_COLUMNS] for _, cells in islice(table.rows(), SAMPLED_ROWS)]
+    firsts = [cells[0].strip() for cells in rows]
+    beside = {cell.strip() for cells in rows for cell in cells[1:]}
+    if 2 * len(set(firsts)) <= len(firsts) and beside.issuperset(firsts) and any(firsts):
+        raise InputError(
+            f"{table.name}: the rows have no names, since the first column already holds calls "
+            f"({listed(dict.fromkeys(firsts), 3)}). Add a column of names before it."
+        )
 
 
 def refuse_headerless(table: Table) -> None:
