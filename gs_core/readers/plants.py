@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.data.errors import InputError, counted, listed, quoted
+from gs_core.data.errors import InputError, counted, quoted
 from gs_core.data.lost_zeros import match_despite_zeros
 from gs_core.data.plants import LABELS, PLACE, Plants
 from gs_core.readers import names
@@ -215,8 +215,8 @@ def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table)
         if meaning is None:
             raise InputError(
                 f"{table.place(cells.eq(cell).idxmax(), cells.name)}: {quoted(cell)} is not a clear decision. "
-                f"Say what it means under Words for decisions, or write {listed(['select', 'discard'])} in the file "
-                "and leave undecided plants blank."
+                f"Say what it means under Words for decisions, or write {quoted('select')} or {quoted('discard')} in "
+                "the file and leave undecided plants blank."
             )
         values[cell] = DECISION_VALUES[meaning]
     return cells.map(values).astype(float)

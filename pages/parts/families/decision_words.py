@@ -27,7 +27,8 @@ def decision_words(cells: pd.Series, options: PlantOptions, key: str) -> dict[st
         return options.meanings
     meanings = dict(options.meanings)
     usual = {word: usual_meaning(own.index[0], options.table.missing) for word, own in spellings.items()}
-    with st.expander("Words for decisions", expanded=not all(usual.values()), key=f"{key} {cells.name} words"):
+    has_own_words = any(usual[word] is None or word in meanings for word in spellings)
+    with st.expander("Words for decisions", expanded=has_own_words, key=f"{key} {cells.name} words"):
         st.caption("Your choices are kept for this project's next file. A blank cell is undecided.")
         with st.container(horizontal=True):
             for word, own in spellings.items():
