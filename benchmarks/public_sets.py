@@ -7,7 +7,7 @@ import pandas as pd
 from benchmarks.common import DATA
 from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.genetics.qc import MarkerRules
-from gs_core.readers.phenotypes import PhenotypeOptions
+from gs_core.readers.phenotype_options import PhenotypeOptions
 from gs_core.readers.source import Source
 
 WHEAT_TRAITS = ("yield_E1", "yield_E2", "yield_E3", "yield_E4")

@@ -8,7 +8,7 @@ from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
 from gs_core.analyses.trials import TrialsSpec, run_trials
 from gs_core.analyses.typed_model import TypedSpec, run_typed
 from gs_core.readers.filters import RowFilter
-from gs_core.readers.phenotypes import PhenotypeOptions
+from gs_core.readers.phenotype_options import PhenotypeOptions
 from gs_core.readers.source import Source
 from gs_core.trials.corrections import Adjustment
 

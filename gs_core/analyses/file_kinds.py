@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, zip_longest
 from typing import Literal
 
 import pandas as pd
@@ -21,9 +21,10 @@ from gs_core.readers.marker_map import MAP
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import MISSING_CODES, is_missing, is_number
 from gs_core.readers.pedigree import PEDIGREE
-from gs_core.readers.roles import NO_TRAIT, PLACE_AND_TIME, holds_numbers
+from gs_core.readers.roles import NO_TRAIT, PLACE_AND_TIME
 from gs_core.readers.sites import Layout
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers
 from gs_core.readers.table import Table, TableOptions, table_in
 from gs_core.readers.weather import WEATHER
 
@@ -69,7 +70,7 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
 
 def _repeats_its_lines(rows: list[list[str]]) -> bool:
     """Whether a column of names has most of them on several rows, as a field book has and genotypes do not."""
-    table = pd.DataFrame(rows).fillna("")
+    table = pd.DataFrame(list(zip_longest(*rows, fillvalue=""))).T
     for _, cells in table.items():
         sizes = cells[cells.str.len() > 1].value_counts()
         are_names = len(sizes) > 4 and not holds_numbers(cells) and not look_like_letters(list(sizes.index))

@@ -13,7 +13,8 @@ from gs_core.readers.genotypes import Known, read_genotypes
 from gs_core.readers.marker_map import MAP, read_map
 from gs_core.readers.omics import read_omics
 from gs_core.readers.pedigree import PEDIGREE, read_pedigree
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, read_phenotypes
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import PhenotypeReading, read_phenotypes
 from gs_core.readers.relationship import read_relationship
 from gs_core.readers.roles import Role, find_column
 from gs_core.readers.sites import SiteOptions, SiteReading

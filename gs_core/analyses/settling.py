@@ -8,7 +8,8 @@ from gs_core.analyses.dataset import lines_named
 from gs_core.analyses.files import DataSpec, Files, PhenotypeFile
 from gs_core.data.errors import InputError, quoted
 from gs_core.data.questions import EntryTypeQuestion, Question, RoleQuestion, refuse_open
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import PhenotypeReading
 from gs_core.readers.records import join_phenotypes
 from gs_core.readers.roles import Role, find_column, having
 from gs_core.readers.structure import matching_column

@@ -23,7 +23,8 @@ from gs_core.readers.dates import DateOrder
 from gs_core.readers.filters import parse_filters
 from gs_core.readers.formats.calls import GenotypeOptions, Orientation
 from gs_core.readers.joining import EVERY_LINE
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, SameTrait
+from gs_core.readers.phenotype_options import PhenotypeOptions, SameTrait
+from gs_core.readers.phenotypes import PhenotypeReading
 from gs_core.readers.roles import ROLES, Role, find_column
 from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.source import Source

@@ -19,7 +19,10 @@ def content_key(*values: Any) -> str:
 
 
 def from_json(kind: type[T], text: str) -> T:
-    """A field that the text lacks takes its default, so that what an older release stored still opens."""
+    """A field that the text lacks takes its default, so that what an older release stored still opens.
+
+    Where that default would change a stored reading, the field's metadata gives another value, as `if_not_stored`.
+    """
     return _build(kind, json.loads(text))
 
 
@@ -29,6 +32,9 @@ def _build(kind: Any, value: Any) -> Any:
         return None
     if isinstance(kind, type) and dataclasses.is_dataclass(kind):
         hints = typing.get_type_hints(kind)
+        for own in dataclasses.fields(kind):
+            if "if_not_stored" in own.metadata:
+                value.setdefault(own.name, own.metadata["if_not_stored"])
         return kind(**{name: _build(hints[name], item) for name, item in value.items()})
     if origin in (typing.Union, types.UnionType):
         return _build(arguments[0], value)

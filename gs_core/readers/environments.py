@@ -7,9 +7,10 @@ from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers import names
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import is_unknown
-from gs_core.readers.roles import NO_TRAIT, holds_numbers
+from gs_core.readers.roles import NO_TRAIT
 from gs_core.readers.sites import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers
 
 ENVIRONMENTS = Layout(
     {

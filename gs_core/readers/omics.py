@@ -6,9 +6,9 @@ import pandas as pd
 from gs_core.data.errors import InputError, listed, quoted
 from gs_core.readers.names import clean
 from gs_core.readers.numbers import read_numbers
-from gs_core.readers.roles import holds_numbers
 from gs_core.readers.sites import SiteOptions, SiteReading
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers
 from gs_core.readers.table import read_table
 
 MOST_CELLS = 20_000_000

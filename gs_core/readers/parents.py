@@ -10,29 +10,11 @@ from gs_core.readers import names
 from gs_core.readers.numbers import is_missing, is_unknown
 
 SIDES = ["mother", "father"]
-MORE_PARENT_WORDS = {
-    "unknown_parent": "na nd ni unknow ukn notavailable notrecorded nodata noinfo undetermined unidentified "
-    "naoinformado naoidentificado seminformacao semregistro sindatos sininformacion sinregistro noidentificado "
-    "nonconnu nonrenseigne indetermine indeterminado",
-    # Pollen of many plants. As a cross type, each says that the father is a group.
-    "open_pollinated": "op open openpollinated openpollination opencross freepollination windpollinated bulkopen "
-    "bulkpollen pollenbulk pollenmix polinizacaolivre polinizacaoaberta polinizacionlibre polinizacionabierta "
-    "pollinisationlibre pollinisationouverte fecondationlibre",
-    # These name a group also with a number, as in "Bulk 2019", whereas OP-367 is a clone.
-    "pollen_mix": "bulk polycross polymix policruzamento policruzamiento policruza polycroisement multiparental",
-    # What may stand beside a mark, as in "unknown male" or "mistura de polen".
-    "about_a_parent": "parent parents male female father mother sire dam pollen polen pollinated cross of de du "
-    "pai pais mae genitor progenitor masculino feminino femenino padre padres madre pere mere "
-    "desconhecidos desconocidos inconnus",
-    "selfed": "selfpollination selfcross autofeconde autofecondee autopollinisation bulkself doubledhaploid",
-}
-OPEN_POLLINATED, POLLEN_MIX, ABOUT_A_PARENT = (
-    frozenset(MORE_PARENT_WORDS[name].split()) for name in ("open_pollinated", "pollen_mix", "about_a_parent")
-)
-UNKNOWN = frozenset(
-    (*names.VALUES["unknown_parent"], *MORE_PARENT_WORDS["unknown_parent"].split(), *OPEN_POLLINATED, *POLLEN_MIX)
-)
-SELFED = frozenset((*names.VALUES["selfed"], *MORE_PARENT_WORDS["selfed"].split()))
+OPEN_POLLINATED = frozenset(names.VALUES["open_pollinated"])
+POLLEN_MIX = frozenset(names.VALUES["pollen_mix"])
+ABOUT_A_PARENT = frozenset(names.VALUES["about_a_parent"])
+UNKNOWN = frozenset(names.VALUES["unknown_parent"]) | OPEN_POLLINATED | POLLEN_MIX
+SELFED = frozenset(names.VALUES["selfed"])
 SELFING_SIGN = "⊗"
 UNKNOWN_CODE = re.compile(r"(0+|-1|-9+)([.,]0+)?")
 CROSS_SIGN = re.compile(r"/(?:[0-9]{1,2}/)?|×|\s[xX]\s|\*[2-9]|[2-9]\*")

@@ -3,31 +3,26 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 
 from gs_core.data.errors import InputError, counted, listed, quoted
 from gs_core.data.matching import spoilt_names
-from gs_core.data.phenotypes import CANDIDATE, CHECK, DESIGN, FILLER, PARENT
+from gs_core.data.phenotypes import CANDIDATE, DESIGN, FILLER
 from gs_core.data.plain import content_key
 from gs_core.data.questions import EntryTypeQuestion, Question
 from gs_core.readers import names
-from gs_core.readers.classes import with_classes_as_numbers
 from gs_core.readers.dated_names import undated_few
-from gs_core.readers.entry_types import names_a_filler, unclear_entry_types, usual_entry_type
-from gs_core.readers.filters import RowFilter
-from gs_core.readers.names import keyword
-from gs_core.readers.numbers import MISSING_CODES, decimal_marks, is_unknown, read_numbers
-from gs_core.readers.record_formats import Records, read_records
-from gs_core.readers.roles import SINGLE_ROLES, Role, assign_roles, entry_column, find_column, having, named
+from gs_core.readers.entry_types import names_a_filler, unclear_entry_types
+from gs_core.readers.numbers import is_unknown
+from gs_core.readers.phenotype_options import PhenotypeOptions, entry_type
+from gs_core.readers.proposal import reviewed
+from gs_core.readers.record_formats import read_records
+from gs_core.readers.roles import Role, entry_column, having, named
 from gs_core.readers.source import Source
-from gs_core.readers.standard_errors import column_of_means
-from gs_core.readers.structure import heading_is_a_record, holds_numbers
-from gs_core.readers.summaries import without_margins
-from gs_core.readers.table import Table, TableOptions
-from gs_core.readers.unassigned import Review, review_columns
+from gs_core.readers.table import Table
+from gs_core.readers.trait_columns import standard_errors, trait_columns
 from gs_core.readers.year_location import (
     FROM_NAMES,
     NOWHERE,
@@ -36,49 +31,6 @@ from gs_core.readers.year_location import (
     in_one_spelling,
     with_years_and_locations,
 )
-
-
-@dataclass(frozen=True)
-class SameTrait:
-    """A column, times `factor`, is this `trait`. With the column's own name, it stays a trait apart."""
-
-    trait: str
-    factor: float = 1.0
-
-    def __post_init__(self) -> None:
-        if not 0 < self.factor < np.inf:
-            raise InputError("The factor that converts a trait must be above zero.")
-
-
-@dataclass(frozen=True)
-class PhenotypeOptions:
-    """`entry_types` says what some values of the entry-type column mean. `checks` and `parents` list all the values
-    that mean those; None leaves them to the usual words.
-
-    `stacked` names a long table's columns of trait names and values. With `one_trait`, the trait columns are that
-    trait in different environments. With `sheet_is_environment`, the sheet's name joins the environment's.
-    `classes` lists, for a trait in words, its classes from the lowest.
-
-    `year` and `location` each name a column, or are `FROM_NAMES` or `NOWHERE`; None leaves them to a proposal.
-    They stand beside `roles`, because one column may name the environment and give its year as well.
-
-    `same_traits` joins columns to traits of other files. Files that are `one_trial` are not kept apart as seasons.
-    """
-
-    table: TableOptions = field(default_factory=TableOptions)
-    roles: dict[str, Role] = field(default_factory=dict)
-    filters: tuple[RowFilter, ...] = ()
-    checks: tuple[str, ...] | None = None
-    parents: tuple[str, ...] | None = None
-    stacked: tuple[str, ...] = ()
-    one_trait: str | None = None
-    sheet_is_environment: bool = False
-    classes: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    year: str | None = None
-    location: str | None = None
-    entry_types: dict[str, str] = field(default_factory=dict)
-    same_traits: dict[str, SameTrait] = field(default_factory=dict)
-    one_trial: bool = False
 
 
 @dataclass(frozen=True)
@@ -115,21 +67,21 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     records = read_records(source, options.table, options.stacked)
     table, notes = records.table, records.notes
     year, location = (chosen_origin(choice, list(records.cells)) for choice in (options.year, options.location))
-    frame, review = _reviewed(records, options, notes)
+    frame, review = reviewed(records, options, notes)
     roles = review.roles
     line_column = entry_column(roles)
     frame = in_one_spelling(frame, roles, table.name, notes)
     _refuse_mixed_levels(frame, table)
     entry_types, unclear = _entry_types(records.cells, frame, roles, options, table.name)
-    rows = _labelled_rows(frame, roles, entry_types)
+    rows = _labelled_rows(frame, roles, entry_types, options.table.missing)
     if options.sheet_is_environment and table.cells.sheet:
         rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
     if (is_filler := rows["entry_type"] == FILLER).any():
         fillers = listed(rows.loc[is_filler, "line"].unique(), 3)
         notes.append(f"{table.name}: {counted(int(is_filler.sum()), 'row')} of fillers ({fillers}) skipped.")
         frame, rows = frame[~is_filler], rows[~is_filler]
-    values, problems = _trait_columns(records, frame, roles, notes)
-    errors = _standard_errors(frame, roles, table, notes).reindex(columns=values.columns).dropna(axis=1, how="all")
+    values, problems = trait_columns(records, frame, roles, notes)
+    errors = standard_errors(frame, roles, table, notes).reindex(columns=values.columns).dropna(axis=1, how="all")
     notes += spoilt_names(table.name, rows["line"].unique())
     has_name = rows["line"] != ""
     rows, values, errors = rows[has_name], values[has_name], errors[has_name]
@@ -165,55 +117,9 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     )
 
 
-def roles_despite_faults(records: Records, options: PhenotypeOptions) -> dict[str, Role]:
-    """For a file that cannot be read as it is set: the roles that its headings give or, failing that, the user's."""
-    chosen = records.roles_with(options.roles)
-    try:
-        return assign_roles(records.cells, chosen, records.table.name)
-    except InputError:
-        return {column: chosen.get(column, "ignore") for column in records.cells}
-
-
-def _reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> tuple[pd.DataFrame, Review]:
-    """The rows that are records and pass the filters, and the roles that their headings and structure give."""
-    table, chosen = records.table, records.roles_with(options.roles)
-    columns = list(records.cells)
-    year, location = (chosen_origin(choice, columns) for choice in (options.year, options.location))
-    settled = {find_column(name, columns) or name for name in (*chosen, *options.classes, year or "", location or "")}
-    may_lack_header = options.table.header_row is None and records.format == "table" and not settled >= {*columns}
-    if may_lack_header and heading_is_a_record(records.cells):
-        raise InputError(
-            f"{table.name}: the table seems to have no header: row {table.header_row} holds {listed(columns, 4)}, "
-            "like the rows below. Add a row of headings or, if these are headings, give the header row (--header-row)."
-        )
-    cells = with_classes_as_numbers(records.cells, options.classes, chosen, table, notes)
-    roles = assign_roles(cells, chosen, table.name, year=year, location=location)
-    notes += _guess_notes(table.name, roles, settled)
-    labels = having(roles, "environment", "replicate", "block")
-    frame = without_margins(cells, entry_column(roles), having(roles, "trait"), table, notes, labels)
-    frame = _filtered(frame, options.filters, table, notes)
-    review = review_columns(frame, roles, settled, table.name, one_trait=bool(options.one_trait))
-    notes += review.notes
-    # A column of yes and no was read as a trait of 1 and 0, and may since have got another role.
-    as_typed = [column for column in columns if roles[column] == "trait" and review.roles[column] != "trait"]
-    return frame.assign(**{column: records.cells[column] for column in as_typed}), review
-
-
-def _guess_notes(file: str, roles: dict[str, Role], settled: set[str]) -> list[str]:
-    """Say which columns got their roles from their values, and not from their headings."""
-    notes = []
-    guessed: dict[Role, str] = {"line": "the line names", "entry-type": "the entry types"}
-    for role, what in guessed.items():
-        for column in having(roles, role):
-            if column not in settled and keyword(column) not in SINGLE_ROLES[role]:
-                notes.append(
-                    f"{file}: the column {quoted(column)} was taken for {what}. "
-                    f"If another holds them, say so (--column {role}=NAME)."
-                )
-    return notes
-
-
-def _labelled_rows(frame: pd.DataFrame, roles: dict[str, Role], entry_types: dict[str, str]) -> pd.DataFrame:
+def _labelled_rows(
+    frame: pd.DataFrame, roles: dict[str, Role], entry_types: dict[str, str], missing: Sequence[str]
+) -> pd.DataFrame:
     """Each row's line, environment, family, entry type, parents and labels of the design. An unknown one is ""."""
     rows = pd.DataFrame({"line": frame[entry_column(roles)], "environment": "", "family": "", "entry_type": CANDIDATE})
     places = having(roles, "environment")
@@ -224,6 +130,7 @@ def _labelled_rows(frame: pd.DataFrame, roles: dict[str, Role], entry_types: dic
         for column in having(roles, role):
             labels = frame[column]
             rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
+    rows[["mother", "father"]] = rows[["mother", "father"]].replace(list(missing), "")
     rows["maturity_group"] = _maturity_groups(frame)
     for column in having(roles, "entry-type"):
         rows["entry_type"] = frame[column].map(entry_types)
@@ -242,65 +149,6 @@ def _entry_types(
         questions = [EntryTypeQuestion(file, column, value) for value in unclear]
         return {value: meaning or CANDIDATE for value, meaning in meanings.items()}, questions
     return {}, []
-
-
-def entry_type(value: str, options: PhenotypeOptions) -> str | None:
-    """What the user says that a value means, or else what it usually means. None if neither tells."""
-    if value in options.entry_types:
-        return options.entry_types[value]
-    usual = usual_entry_type(value)
-    for kind, chosen in ((CHECK, options.checks), (PARENT, options.parents)):
-        if chosen is not None and value in chosen:
-            return kind
-        if chosen is not None and usual == kind:
-            usual = CANDIDATE
-    return usual or (None if options.checks is None else CANDIDATE)
-
-
-def _trait_columns(
-    records: Records, frame: pd.DataFrame, roles: dict[str, Role], notes: list[str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
-    """The traits as numbers, and for each other column that might be asked for as one, why it cannot serve."""
-    table, traits = records.table, having(roles, "trait")
-    marks = decimal_marks(cell for trait in traits for cell in records.cells[trait].unique())
-    values, problems = {}, {}
-    for column in [*traits, *having(roles, "ignore", "standard-error")]:
-        try:
-            if column not in traits and holds_numbers(frame[column]):
-                raise InputError(
-                    f"{table.name}: the column {quoted(column)} is not marked as a trait. "
-                    f"If it is one, say so (--column {quoted('trait=' + column)})."
-                )
-            own = frame[column]
-            if column in records.file_rows:
-                own = own.set_axis(records.file_rows[column].reindex(own.index).fillna(0).astype(int))
-            numbers = trait_values(own, table, marks, notes).set_axis(frame.index)
-            refuse_unlabelled(frame[numbers.notna()], [entry_column(roles), *having(roles, "environment")], table)
-            if column in traits:
-                values[column] = numbers
-        except InputError as problem:
-            problems[column] = str(problem)
-    return pd.DataFrame(values, index=frame.index, dtype=float), problems
-
-
-def _standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, notes: list[str]) -> pd.DataFrame:
-    """By trait. One that is not above zero is unknown."""
-    traits = having(roles, "trait")
-    given = having(roles, "standard-error")
-    marks = decimal_marks(cell for column in (*traits, *given) for cell in frame[column].unique()) if given else set()
-    errors, pairs = {}, []
-    for column in given:
-        trait = column_of_means(frame, column, having(roles, "trait", "ignore"))
-        if trait is None or trait not in traits:
-            continue
-        if trait in errors:
-            raise InputError(f"{table.name}: {quoted(trait)} has two columns of standard errors. Leave one out.")
-        numbers = trait_values(frame[column], table, marks, notes)
-        errors[trait] = numbers.where(numbers > 0)
-        pairs.append(f"{quoted(trait)} by {quoted(column)}")
-    if pairs:
-        notes.append(f"{table.name}: means are weighted by their standard errors: {', '.join(pairs)}.")
-    return pd.DataFrame(errors, index=frame.index, dtype=float)
 
 
 def _maturity_groups(frame: pd.DataFrame) -> pd.Series | str:
@@ -329,55 +177,6 @@ def _origin_notes(
         where = "the trials' names" if year == FROM_NAMES else f"the column {quoted(year)}"
         notes.append(f"{file}: no years could be read from {where}. Write them as 2024, or choose another column.")
     return notes
-
-
-def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, notes: list[str]) -> pd.DataFrame:
-    for condition in filters:
-        column = find_column(condition.column, list(frame.columns))
-        if column is None:
-            raise InputError(
-                f"{table.name}: there is no column {quoted(condition.column)} to filter by. "
-                f"Choose from {listed(frame.columns, 20)}."
-            )
-        kept = frame[condition.keeps(frame[column], table)]
-        if kept.empty:
-            raise InputError(
-                f"{table.name}: no row is left after the filter {quoted(str(condition))}. "
-                f"The column holds {listed(frame[column].unique())}: change the filter."
-            )
-        notes.append(f"{table.name}: the filter {quoted(str(condition))} keeps {len(kept):,} of {len(frame):,} rows.")
-        frame = kept
-    return frame
-
-
-def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
-    numbers = read_numbers(cells, table, marks)
-    faulty = cells[cells.isin(list(numbers.faults))]
-    if len(faulty):
-        cell = faulty.iloc[0]
-        others = f" The column has {counted(len(faulty) - 1, 'more such cell')}." if len(faulty) > 1 else ""
-        raise InputError(f"{table.place(faulty.index[0], cells.name)}: {quoted(cell)} {numbers.faults[cell]}{others}")
-    values = cells.map(numbers.values).astype(float)
-    others = values[~values.isin(MISSING_CODES)].dropna()
-    for code in MISSING_CODES:
-        coded = values == code
-        # Among deviations from a mean, -9 is a value like any other.
-        if coded.any() and len(others) and (others.min() >= 0 or code < -3 * np.abs(others).max()):
-            values = values.mask(coded)
-            notes.append(
-                f"{table.name}, column {quoted(cells.name)}: {code} was read as missing, "
-                f"in {counted(int(coded.sum()), 'row')}."
-            )
-    return values
-
-
-def refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
-    for column in columns:
-        for row in measured.index[measured[column] == ""][:1]:
-            raise InputError(
-                f"{table.place(row, column)}: the cell is blank, but the row has a value. "
-                "Fill it in (merged cells too), or delete the row."
-            )
 
 
 def _refuse_mixed_levels(frame: pd.DataFrame, table: Table) -> None:

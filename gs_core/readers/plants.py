@@ -15,10 +15,12 @@ from gs_core.readers import names
 from gs_core.readers.frame import text_frame
 from gs_core.readers.names import keyword, spelling_key
 from gs_core.readers.numbers import decimal_marks, is_missing, is_unknown
-from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
-from gs_core.readers.roles import NO_TRAIT, holds_numbers, named, numbers_plants
+from gs_core.readers.roles import NO_TRAIT, named
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers, numbers_plants
+from gs_core.readers.summaries import without_margins
 from gs_core.readers.table import Table, TableOptions, read_table
+from gs_core.readers.trait_columns import refuse_unlabelled, trait_values
 
 PlantRole = Literal[
     "site", "experiment", "replicate", "block", "plot", "family", "line", "plant", "decision", "trait", "ignore"

@@ -10,8 +10,9 @@ from gs_core.readers import names
 from gs_core.readers.frame import MAX_COLUMNS, text_frame
 from gs_core.readers.names import keyword
 from gs_core.readers.numbers import is_missing
-from gs_core.readers.roles import Role, find_column, holds_numbers, named
+from gs_core.readers.roles import Role, find_column, named
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers
 from gs_core.readers.table import Table, TableOptions, read_table
 
 COORDINATES = re.compile(r"\s*(-?[0-9]+[.,][0-9]+\s*[;,]\s*-?[0-9]+[.,][0-9]+.*)?")

@@ -21,7 +21,12 @@ ASYMMETRY, NEGATIVE = 1e-3, 0.1
 
 def read_relationship(source: Source, options: SiteOptions) -> SiteReading:
     """The header may be absent, as in TASSEL's and GAPIT's files, and one triangle may be blank."""
-    file, cells = source.name, read_cells(source, sheet=options.table.sheet, encoding=options.table.encoding)
+    file, cells = (
+        source.name,
+        read_cells(
+            source, sheet=options.table.sheet, encoding=options.table.encoding, raw_numbers=options.table.raw_numbers
+        ),
+    )
     table = table_in(file, cells, options.table)
     header = [name for name in table.header[1:] if name]
     if len(header) > MAX_RELATED:

@@ -11,7 +11,8 @@ from gs_core.data.errors import InputError, listed, quoted
 from gs_core.data.questions import TraitQuestion
 from gs_core.readers import names
 from gs_core.readers.names import keyword
-from gs_core.readers.phenotypes import PhenotypeReading, SameTrait
+from gs_core.readers.phenotype_options import SameTrait
+from gs_core.readers.phenotypes import PhenotypeReading
 
 MEANINGS = {word: meaning for meaning, words in names.TRAITS.items() for word in words}
 UNITS = {unit: (quantity, size) for quantity, sizes in names.UNITS.items() for unit, size in sizes.items()}

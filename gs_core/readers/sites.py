@@ -12,13 +12,15 @@ from gs_core.readers.cells import Cells, read_cells
 from gs_core.readers.dates import DateOrder, proved_order, read_dates
 from gs_core.readers.frame import text_frame
 from gs_core.readers.numbers import decimal_marks, is_unknown
-from gs_core.readers.phenotypes import refuse_unlabelled, trait_values, without_margins
-from gs_core.readers.roles import find_column, holds_numbers, named
+from gs_core.readers.roles import find_column, named
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers
+from gs_core.readers.summaries import without_margins
 from gs_core.readers.table import Table, TableOptions, table_in
+from gs_core.readers.trait_columns import refuse_unlabelled, trait_values
 
 IGNORE = "ignore"
-BRACKETS = re.compile(r"\s*[(\[].*")
+BRACKETS = re.compile(r"\s*[(\[\uff08].*")
 DATED = ("planting", "harvest", "previous-harvest")
 PLACE_WORDS = {"environment": names.ENVIRONMENT + names.TRIAL, "location": names.LOCATION}
 
@@ -44,7 +46,7 @@ class Layout:
     prepare: Callable[[Cells], Cells] = lambda cells: cells
 
     def table(self, source: Source, options: TableOptions) -> Table:
-        cells = read_cells(source, sheet=options.sheet, encoding=options.encoding)
+        cells = read_cells(source, sheet=options.sheet, encoding=options.encoding, raw_numbers=options.raw_numbers)
         return table_in(source.name, cells if options.header_row else self.prepare(cells), options)
 
     def roles(self, cells: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, str]:

@@ -76,7 +76,7 @@ def counts_up(cells: pd.Series) -> bool:
 
 def numbers_rows(cells: pd.Series) -> bool:
     """Whether the cells give each row a running number or a rank."""
-    return cells.is_unique and counts_up(cells)
+    return cells.is_unique and counts_up(cells) and (len(cells) >= 10 or rough_numbers(cells).min() == 1)
 
 
 def numbers_plants(labels: pd.Series, families: pd.Series) -> bool:
@@ -93,9 +93,11 @@ def heading_is_a_record(frame: pd.DataFrame) -> bool:
     if headings.empty or len(headings) < 0.8 * len(numeric):
         return False
     steps = rough_numbers(headings).diff().dropna()
-    if len(steps) and (steps > 0).all() and (holds_years(headings) or counts_up(headings)):
-        return False
     values = frame[headings].apply(rough_numbers)
+    # Sites may be headed 1, 2, 3, and a first line's scores or calls be the same.
+    is_a_count = counts_up(headings) and (len(headings) > 3 or not frame[headings].isin([*headings]).any(axis=None))
+    if len(steps) and (steps > 0).all() and (holds_years(headings) or is_a_count):
+        return False
     distances = (rough_numbers(headings).set_axis(headings) - values.median()).abs()
     reach = 2 * (values.max() - values.min()) + values.median().abs() / 2
     return bool((distances <= reach).sum() > distances.count() / 2)

@@ -33,7 +33,7 @@ def names_a_summary(label: str, statistics: frozenset[str] = STATISTICS) -> bool
         return False
     others = [word for word in words if word not in statistics | QUALIFIERS | DOUBTFUL_STATISTICS]
     numbers = [word for word in others if is_number(word)]
-    if found <= CODES_OF_LINES | DOUBTFUL_STATISTICS:
+    if found <= CODES_OF_LINES | DOUBTFUL_STATISTICS and len(words) == len(found) + len(numbers):
         numbers = [word for word in numbers if SIGNIFICANCE_LEVEL.fullmatch(word)]
     return len(numbers) == len(others)
 
@@ -96,9 +96,10 @@ def _with_doubtful_rows(labels: pd.Series, is_summary: pd.Series) -> pd.Series:
     doubtful = labels.isin([label for label in labels.unique() if names_a_summary(label, DOUBTFUL_STATISTICS)])
     runs = (~(doubtful | is_summary)).cumsum()
     follows_a_summary = is_summary.groupby(runs).cumsum() > 0
-    spelled_out = doubtful & (labels.str.len() > 2)
-    has_company = spelled_out.groupby(runs).transform("sum") > 1
-    return is_summary | (doubtful & (follows_a_summary | has_company))
+    spelled_out = labels.where(doubtful & (labels.str.len() > 2))
+    has_company = spelled_out.groupby(runs).transform("nunique") > 1
+    is_always_among_them = (follows_a_summary | has_company).groupby(labels).transform("all")
+    return is_summary | (doubtful & is_always_among_them)
 
 
 def _closes_with_summary(traits: pd.DataFrame) -> pd.Series:

@@ -135,14 +135,16 @@ def _header_position(sample: list[Row]) -> int:
 def _is_a_record(at: int, rows: list[list[str]]) -> bool:
     """Whether a row with a word such as `self` or `hybrid` is one of the records under an earlier header.
 
-    It is if a row above has more known headings, or if its cells recur in their columns, which headings do not.
+    It is if a row above is mostly known headings, and has more of them, or if that word is its only known heading and
+    its cells recur in their columns, which headings do not.
     """
     cells = rows[at][:30]
     above = [row[:30] for row in rows[:at] if len(row) >= len(cells)]
-    if not above:
-        return False
-    if any(_count_headings(row) > _count_headings(cells) for row in above):
+    n_headings = _count_headings(cells)
+    if any(_count_headings(row) > max(n_headings, len(row) / 2) for row in above):
         return True
+    if not above or n_headings > 1:
+        return False
     full_rows = [row for row in rows[1:] if row[:30] != cells and len(row) >= len(cells)]
     recurring = [cell for place, cell in enumerate(cells) if any(row[place] == cell for row in full_rows)]
     return any(keyword(cell) for cell in recurring)

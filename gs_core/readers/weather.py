@@ -10,28 +10,19 @@ from gs_core.readers import names
 from gs_core.readers.environments import place_names
 from gs_core.readers.names import keyword
 from gs_core.readers.radiation import with_daily_radiation
-from gs_core.readers.roles import NO_TRAIT, holds_numbers
+from gs_core.readers.roles import NO_TRAIT
 from gs_core.readers.sites import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.readers.source import Source
+from gs_core.readers.structure import holds_numbers
 from gs_core.readers.weather_services import one_table, passed_over, stations
 from gs_core.readers.weather_units import in_usual_unit, is_amount
 
 TIME = {"date": names.TIME["date"], "year": names.YEAR} | names.TIME
-MORE_WEATHER_WORDS = {
-    "tmax": ("tempmaxima",),
-    "tmin": ("tempminima",),
-    "tmean": ("tempcompmedia", "tempins"),
-    "radiation": ("sradwm2", "radiacao"),
-    "humidity": ("umidaderelativamedia", "umiins"),
-    "dew-point": ("temperaturadopontodeorvalhomediadiaria", "ptoorvalhoins"),
-    "day-length": ("dayls",),
-}
-VARIABLES = {role: words + MORE_WEATHER_WORDS.get(role, ()) for role, words in names.WEATHER.items()}
 # Codes and compass directions have no mean.
 NO_AMOUNT = re.compile("code|direction|direção", re.IGNORECASE)
 NO_WEATHER = frozenset((*NO_TRAIT, *names.NO_MEASURE, *(word for words in TIME.values() for word in words)))
 WEATHER = Layout(
-    {**PLACE_WORDS, **TIME, **VARIABLES},
+    {**PLACE_WORDS, **TIME, **names.WEATHER},
     "other",
     lambda cells: holds_numbers(cells) and keyword(cells.name) not in NO_WEATHER and not NO_AMOUNT.search(cells.name),
     one_table,

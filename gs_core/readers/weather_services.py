@@ -9,15 +9,12 @@ import numpy as np
 import pandas as pd
 
 from gs_core.readers.cells import Cells, Row
-from gs_core.readers.names import WEATHER, keyword
+from gs_core.readers.names import HEADINGS, WEATHER, keyword
 from gs_core.readers.table import Table
 
 COORDINATE = r"{}:?\s+(-?[0-9]+(?:[.,][0-9]+)?)"
 UNIT = re.compile(r"[(\[\uff08]([^()\[\]\uff08]*)[)\]\uff09]$|[_ ]°?(f|degf|in|inch|inches)$", re.IGNORECASE)
-# Beside srad, any of these headings shows a table to be Daymet's.
-DAYMET_HEADINGS = frozenset(
-    ["yday", "dayl", "dayls", "swe", "swekgm2", "prcpmmday", "tmaxdegc", "tmindegc", "vp", "vppa"]
-)
+DAYMET_HEADINGS = frozenset(HEADINGS["daymet"])
 
 
 def _is_open_meteo(first: list[str]) -> bool:

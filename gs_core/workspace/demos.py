@@ -16,7 +16,7 @@ from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Valida
 from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
 from gs_core.catalogue import DEFAULT
 from gs_core.data.phenotypes import PARENT
-from gs_core.readers.phenotypes import PhenotypeOptions
+from gs_core.readers.phenotype_options import PhenotypeOptions
 from gs_core.readers.source import Source
 from gs_core.selection.plants.sheet import CANE_TRAITS
 from gs_core.simulation.cane import CLASS_TRAITS, PLOT_AREA, CaneDemo

@@ -12,8 +12,11 @@ from gs_core.data.keys import natural_order
 from gs_core.data.plain import content_key
 from gs_core.readers.classes import no_and_yes, words_in
 from gs_core.readers.filters import Comparison, RowFilter
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, roles_despite_faults
-from gs_core.readers.roles import Role, having, holds_numbers
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import PhenotypeReading
+from gs_core.readers.proposal import roles_despite_faults
+from gs_core.readers.roles import Role, having
+from gs_core.readers.structure import holds_numbers
 from gs_core.readers.year_location import FROM_NAMES, NOWHERE
 from gs_core.workspace.projects import Project
 from pages.parts.glossary import explain

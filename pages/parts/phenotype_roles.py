@@ -15,7 +15,8 @@ from gs_core.data.errors import InputError, listed
 from gs_core.data.keys import natural_order
 from gs_core.data.phenotypes import CANDIDATE, CHECK, FILLER, PARENT
 from gs_core.data.questions import EntryTypeQuestion, RoleQuestion
-from gs_core.readers.phenotypes import PhenotypeOptions, PhenotypeReading, entry_type
+from gs_core.readers.phenotype_options import PhenotypeOptions, entry_type
+from gs_core.readers.phenotypes import PhenotypeReading
 from gs_core.readers.roles import PARENT_WORDS, SINGLE_ROLES, Role, find_column, having
 from pages.parts.glossary import explain
 from pages.parts.messages import code, show_question

@@ -65,7 +65,7 @@ def table_options(options: TableOptions, sheet: str | None, key: str, *, with_de
         help=explain("Missing values"),
         key=f"{key} missing",
     )
-    return TableOptions(sheet, row, encoding, decimal, tuple(missing))
+    return TableOptions(sheet, row, encoding, decimal, tuple(missing), options.raw_numbers)
 
 
 def required_area(label: str, before: float | None, key: str, term: str) -> float:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.analyses.files import DataSpec, PhenotypeFile
-from gs_core.readers.phenotypes import PhenotypeReading, SameTrait
+from gs_core.readers.phenotype_options import SameTrait
+from gs_core.readers.phenotypes import PhenotypeReading
 from gs_core.readers.same_traits import PossibleJoin, possible_joins
 from pages.parts.glossary import explain
 from pages.parts.messages import code, show_question

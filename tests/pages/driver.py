@@ -30,6 +30,12 @@ def labelled(elements, start):
     return next(element for element in elements if element.label.startswith(start))
 
 
+def upload(page, at, name, table):
+    content = table if isinstance(table, str) else table.to_csv(index=False)
+    page.file_uploader[at].upload(name, content.encode(), "text/csv").run()
+    assert not page.exception
+
+
 def every_tab(route):
     """The page with each of its tabs open in turn, and each tab within those."""
     yield from _opening(visit(route), {})

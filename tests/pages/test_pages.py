@@ -10,7 +10,7 @@ from gs_core.workspace.job_process import run_job
 from gs_core.workspace.jobs import FAILED
 from gs_core.workspace.projects import Workspace
 from pages.parts.routes import ROUTES
-from tests.pages.driver import every_tab, labelled, visit
+from tests.pages.driver import every_tab, labelled, upload, visit
 from tests.support import data_spec, quick
 from tests.years import programme
 
@@ -19,12 +19,6 @@ from tests.years import programme
 def ready(project, tables):
     project.confirm_data(data_spec(project.files, tables))
     return project
-
-
-def upload(page, at, name, table):
-    content = table if isinstance(table, str) else table.to_csv(index=False)
-    page.file_uploader[at].upload(name, content.encode(), "text/csv").run()
-    assert not page.exception
 
 
 @pytest.mark.parametrize("route", list(ROUTES)[1:-1])

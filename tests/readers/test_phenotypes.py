@@ -2,7 +2,8 @@ import pytest
 
 from gs_core.data.errors import InputError
 from gs_core.readers.filters import parse_filters
-from gs_core.readers.phenotypes import PhenotypeOptions, read_phenotypes
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import read_phenotypes
 from gs_core.readers.records import join_phenotypes
 from tests.support import source
 

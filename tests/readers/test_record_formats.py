@@ -8,7 +8,8 @@ from gs_core.catalogue import DEFAULT
 from gs_core.data.errors import InputError
 from gs_core.readers.marker_map import read_map
 from gs_core.readers.pedigree import purdy_parents, read_pedigree
-from gs_core.readers.phenotypes import PhenotypeOptions, read_phenotypes
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import read_phenotypes
 from gs_core.readers.relationship import read_relationship
 from gs_core.readers.sites import SiteOptions
 from gs_core.readers.weather import read_weather

@@ -8,9 +8,11 @@ import xlsxwriter
 import xlwt
 
 from gs_core.data.errors import InputError
+from gs_core.data.plain import from_json, to_json
 from gs_core.readers import formatted_cells
 from gs_core.readers.filters import RowFilter
-from gs_core.readers.phenotypes import PhenotypeOptions, read_phenotypes
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import read_phenotypes
 from gs_core.readers.table import TableOptions, read_table
 from tests.support import source
 
@@ -200,3 +202,9 @@ def test_raw_numbers_keep_the_reading_that_was_confirmed():
     found = read(workbook, decimal="comma", raw_numbers=True)
     assert (found.rows["line"].tolist(), found.values.to_numpy().tolist()) == (["7"], [[0.1, 4.512]])
     assert read("line;yield\na;3.101\nb;4.172\n", raw_numbers=True).values["yield"].tolist() == [3.101, 4.172]
+
+
+def test_only_options_stored_by_an_earlier_release_have_raw_numbers():
+    stored = '{"decimal": null, "encoding": null, "header_row": null, "missing": [], "sheet": null}'
+    assert from_json(TableOptions, stored).raw_numbers
+    assert not from_json(TableOptions, to_json(TableOptions())).raw_numbers

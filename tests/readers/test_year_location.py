@@ -10,7 +10,8 @@ from gs_core.analyses.environments import join_environments
 from gs_core.cli.reading import Reading
 from gs_core.data.plain import from_json
 from gs_core.readers.environments import read_environments
-from gs_core.readers.phenotypes import PhenotypeOptions, read_phenotypes
+from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.readers.phenotypes import read_phenotypes
 from gs_core.readers.records import join_phenotypes
 from gs_core.readers.sites import SiteOptions
 from gs_core.readers.year_location import FROM_NAMES, NOWHERE

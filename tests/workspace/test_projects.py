@@ -10,7 +10,7 @@ from gs_core.data.errors import InputError
 from gs_core.data.plain import from_json, to_json
 from gs_core.genetics.qc import MarkerRules
 from gs_core.readers.filters import parse_filters
-from gs_core.readers.phenotypes import PhenotypeOptions
+from gs_core.readers.phenotype_options import PhenotypeOptions
 from gs_core.workspace.projects import Workspace
 from tests.support import data_spec
 

@@ -5,20 +5,11 @@ from collections.abc import Collection, Iterable, Mapping
 
 from gs_core.data.errors import listed
 from gs_core.readers.formats.letters import EMPTY_WELL_CALLS, NO_CALL
-from gs_core.readers.names import keyword
+from gs_core.readers.names import VALUES, keyword
 from gs_core.readers.numbers import is_missing
 
-# No line has such a name, so the well is a control whatever its calls.
-CONTROL_WELL_NAMES = (
-    *("notemplate", "notemplatecontrol", "nontemplatecontrol", "negativecontrol", "negcontrol", "negctrl", "h2o"),
-    *("positivecontrol", "poscontrol", "posctrl", "controlenegativo", "controlnegativo", "temoinnegatif"),
-    *("controlepositivo", "controlpositivo", "temoinpositif"),
-)
-# A line might be named NTC-12 or Blanco, so these name a well only if at least half of its calls failed.
-EMPTY_WELL_NAMES = (
-    *("ntc", "blank", "empty", "unused", "water", "nodna", "neg", "negative"),
-    *("branco", "blanco", "blanc", "vazio", "vacio", "vide", "agua", "eau"),
-)
+CONTROL_WELL_NAMES = VALUES["control_well"]
+EMPTY_WELL_NAMES = VALUES["empty_well"]
 # A number, a well or a plate may follow, as in NTC2, Blank_H12 and NTC_plate1_A01.
 WELL_NAME = re.compile(f"({'|'.join(CONTROL_WELL_NAMES + EMPTY_WELL_NAMES)})(well)?((plate|[a-p])?[0-9]+)*+")
 UNKNOWN_LETTERS = re.compile(r"[N?]([/:| ]?[N?])*")
