@@ -14,8 +14,12 @@ from scipy import special
 from gs_core.readers.names import LINE, keyword, spelling_key
 from gs_core.readers.numbers import is_missing, is_number
 
-# A column is more even than chance if it is so beside every one of these shuffles.
-SHUFFLES = 500
+# Shuffling stops early once so many shuffles were as even as the column.
+MOST_SHUFFLES = 500
+ENOUGH_AS_EVEN = 16
+# A small table cannot show much, so weaker evidence has to do.
+SMALL_TABLE_ROWS = 60
+FALSE_ALARM_IF_SMALL = 0.03
 MOST_SHUFFLED_ROWS = 4000
 FALSE_ALARM = 0.005
 FEW_LEVELS = 20
@@ -161,6 +165,7 @@ class Trials:
         self.trials = self._groups("environment", "experiment", "cycle")
         self.replicates = self._groups("environment", "experiment", "cycle", "replicate")
         self.blocks = self._groups("environment", "experiment", "cycle", "replicate", "block")
+        self._false_alarm = FALSE_ALARM_IF_SMALL if len(self.frame) <= SMALL_TABLE_ROWS else 1 / MOST_SHUFFLES
         self._deviations: dict[str, pd.Series] = {}
 
     def is_new_factor(self, column: str) -> bool:
@@ -191,16 +196,19 @@ class Trials:
             is_label = not holds_numbers(cells) or cells.nunique() <= np.bincount(groups).max()
             if is_label and _pairs(groups) > 1 and _pairs(_combined(groups, levels)) == 0:
                 return True
-        return self._is_crossed(levels, records)
+        return self._chance_of_crossing(levels, records) < self._false_alarm
 
     def lays_out_plots(self, column: str) -> bool:
         """Whether its levels are as even as blocks, rows or replicates are: over each line, or in their sizes."""
         cells = self.frame[column]
         levels = pd.factorize(cells)[0]
-        if self._is_crossed(levels, _combined(self.lines, self.trials)):
+        chance_of_crossing = self._chance_of_crossing(levels, _combined(self.lines, self.trials))
+        if chance_of_crossing < self._false_alarm:
             return True
         if holds_numbers(cells) and not counts_up(cells):
             return False
+        if self._counts_through_the_file(cells):
+            return True
         sizes = pd.Series(levels).groupby([self.replicates, levels]).size()
         sizes = sizes[sizes.groupby(level=0).transform("size") > 1]
         if sizes.mean() < 3:
@@ -213,7 +221,9 @@ class Trials:
         # Counts are whole, so the lower tail of chi-squared gets half a step for continuity.
         chi_squared = ((sizes - expected) ** 2 / expected).sum() + 1 / sizes.mean()
         chance = special.chdtr(len(sizes) - by_replicate.ngroups, chi_squared)
-        return bool(chance < (0.2 if self._runs_in_order(levels) else 2 * FALSE_ALARM))
+        if self._runs_in_order(levels):
+            return bool(chance < 0.2)
+        return bool(chance < 2 * FALSE_ALARM or chance * chance_of_crossing < self._false_alarm / 3)
 
     def explained_trait(self, column: str, traits: Iterable[str]) -> tuple[str, float] | None:
         """The trait of which the column explains most within trials, and that share of its variance, if it is much."""
@@ -262,6 +272,16 @@ class Trials:
         n_runs = 1 + np.count_nonzero(np.diff(in_order))
         return n_runs == len(np.unique(in_order))
 
+    def _counts_through_the_file(self, cells: pd.Series) -> bool:
+        """Whether each replicate's rows are numbered 1, 1, 2, 2, 3 and so on, as a score's would hardly be."""
+        numbers = rough_numbers(cells)
+        steps = numbers.groupby(self.replicates).diff().dropna()
+        if numbers.min() != 1 or not steps.isin([0, 1]).all():
+            return False
+        sizes = numbers.groupby([self.replicates, numbers]).size()
+        log_orders = special.gammaln(sizes.groupby(level=0).sum() + 1).sum() - special.gammaln(sizes + 1).sum()
+        return bool(np.exp(-log_orders) < FALSE_ALARM)
+
     @cached_property
     def _sample(self) -> np.ndarray:
         """The rows of as many lines, drawn at random, as can be shuffled quickly."""
@@ -270,20 +290,22 @@ class Trials:
         rows_before = np.cumsum(sizes) - sizes
         return np.flatnonzero(np.isin(self.lines, order[rows_before < MOST_SHUFFLED_ROWS]))
 
-    def _is_crossed(self, levels: np.ndarray, groups: np.ndarray) -> bool:
-        """Whether the records of a group share a level less often than in any shuffle of the levels within blocks.
+    def _chance_of_crossing(self, levels: np.ndarray, groups: np.ndarray) -> float:
+        """The share of shuffles of the levels, within blocks, in which the records of a group share a level as seldom.
 
-        A heritable score is shared more often than that, and a factor that is crossed with the lines less often.
+        A heritable score is shared more often than by chance, and a factor that is crossed with the lines less often.
         """
         rows = self._sample[np.argsort(self.blocks[self._sample], kind="stable")]
         levels, groups, blocks = levels[rows], groups[rows], self.blocks[rows]
         observed = _pairs(_combined(groups, levels))
         generator = np.random.default_rng(0)
-        for _ in range(SHUFFLES):
+        n_shuffles, n_as_even = 0, 0
+        while n_shuffles < MOST_SHUFFLES and n_as_even < ENOUGH_AS_EVEN:
             shuffled = levels[np.argsort(blocks + generator.random(len(rows)))]
+            n_shuffles += 1
             if _pairs(_combined(groups, shuffled)) <= observed:
-                return False
-        return True
+                n_as_even += 1
+        return n_as_even / n_shuffles
 
     def _share_explained(self, levels: np.ndarray, trait: str, false_alarm: float) -> float:
         """Omega squared of the lines' means at each level, as deviations from their trials. 0 if it may be chance."""

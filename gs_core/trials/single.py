@@ -167,7 +167,7 @@ class Trial:
         means = self.y - self._nuisance()
         totals = pd.DataFrame({"precision": precisions, "weighted": precisions * means}).groupby(lines).sum()
         columns = {"blue": totals["weighted"] / totals["precision"], "se": totals["precision"] ** -0.5}
-        return pd.DataFrame(columns).assign(plots=PLOTS_IN_A_REPORTED_MEAN).rename_axis("line")
+        return pd.DataFrame(columns).assign(plots=PLOTS_IN_A_REPORTED_MEAN, is_reported=True).rename_axis("line")
 
     def _nuisance(self) -> np.ndarray:
         """What the design and the corrections add to each record, as a deviation."""

@@ -2,10 +2,12 @@
 
 import hashlib
 
+import numpy as np
 import pandas as pd
 
 from gs_core.data.context import Context
 from gs_core.data.errors import InputError
+from gs_core.mixed.two_way import fit_two_way
 from gs_core.trials.corrections import Spatial
 from gs_core.trials.series import UNNAMED, error_variances, fit_series, merged_notes
 
@@ -46,7 +48,25 @@ def blue_records(blues: pd.DataFrame, trait: str, notes: list[str]) -> pd.DataFr
     The weights borrow an error from these trials where one has none. They average 1, which keeps the residual in the
     trait's unit.
     """
-    weights = (1 / error_variances(blues, notes)).fillna(blues["plots"])
+    noise = error_variances(blues, notes)
+    if "is_reported" in blues:
+        noise += _line_by_trial_variance(blues, noise)
+    weights = (1 / noise).fillna(blues["plots"])
     columns = {"line": blues["line"], "environment": blues["trial"], "trait": trait, "value": blues["blue"]}
     precision = {"weight": weights / weights.mean(), "error_variance": blues["se"] ** 2, "plots": blues["plots"]}
     return pd.DataFrame(columns | precision)
+
+
+def _line_by_trial_variance(blues: pd.DataFrame, errors: pd.Series) -> float:
+    """What the means vary by beyond their lines, their trials and their errors, by the method of moments.
+
+    Cooperators' standard errors differ manyfold. Without this, the most precise trial would speak for all.
+    """
+    lines, trials = pd.factorize(blues["line"])[0], pd.factorize(blues["trial"])[0]
+    values = blues["blue"].to_numpy(float)
+    fit = fit_two_way(lines, trials, values, np.ones(len(values)))
+    degrees = len(values) - len(fit.line_values) - len(fit.environment_effects) + len(np.unique(fit.groups))
+    if degrees < 1:
+        return 0.0
+    residuals = values - fit.line_values[lines] - fit.environment_effects[trials]
+    return max(float(np.var(residuals) * len(values) / degrees - errors.mean()), 0.0)
