@@ -3,19 +3,19 @@
 import streamlit as st
 from streamlit import net_util
 
-from pages.parts.startup import wait_for_libraries
-from pages.parts.ticks import drop_stale_ticks
+from pages.common.startup import wait_for_libraries
+from pages.common.ticks import drop_stale_ticks
 
 
 def main() -> None:
     wait_for_libraries()
-    from pages.parts.navigation import show_chosen_page
+    from pages.common.navigation import show_chosen_page
 
     show_chosen_page()
 
 
 def on_fault(error: Exception) -> bool:
-    from pages.parts.messages import report_fault
+    from pages.common.messages import report_fault
 
     return report_fault(error)
 

@@ -4,11 +4,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.analyses.files import FilesInMemory
-from gs_core.analyses.outcome import Outcome
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.simulation.environments import SeriesDemo
+from gs_core.features.common.outcome import Outcome
+from gs_core.features.data.files import FilesInMemory
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.methods.simulation.environments import SeriesDemo
 from tests.support import data_spec
 
 MODELS, SEEDS = ("dual-attention", "cross-attention"), range(10)

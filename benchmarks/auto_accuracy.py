@@ -6,9 +6,9 @@ import pandas as pd
 
 from benchmarks import public_sets
 from benchmarks.common import conclude, measured
-from gs_core.analyses.files import DataSpec
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.data.files import DataSpec
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 
 WHEAT_MARKS = {"wheat": 0.505, "wheat with pedigree": 0.52}
 

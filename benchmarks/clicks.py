@@ -13,10 +13,10 @@ from playwright.sync_api import Locator, Page, expect
 
 from benchmarks.common import DATA, conclude
 from benchmarks.full_projects import load_programme, load_soynam
-from gs_core.simulation.demos import DEMOS
-from gs_core.workspace.projects import Project, Workspace
-from pages.parts.learn.lessons import LESSONS
-from pages.parts.routes import ROUTES
+from gs_core.methods.simulation.demos import DEMOS
+from gs_core.store.projects import Project, Workspace
+from pages.common.routes import ROUTES
+from pages.learning.lessons import LESSONS
 from tests.browser.machine import chromium, new_visitor, serving
 from tests.browser.steps import click, open_demo_named, settle, upload
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import psutil
 
-from gs_core.analyses.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
-from gs_core.genetics.qc import MarkerRules
-from gs_core.readers.source import Source
+from gs_core.features.data.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
+from gs_core.ingest.source import Source
+from gs_core.methods.genetics.qc import MarkerRules
 
 REFERENCE = Path(os.environ.get("WINNOW_REFERENCE_DIR") or Path(__file__).resolve().parents[2] / "shared")
 DATA = REFERENCE / "data"

@@ -5,13 +5,13 @@ import pandas as pd
 
 from benchmarks.common import conclude, measured
 from benchmarks.crosses_truth import Case, Simulation
-from gs_core.analyses.crosses.run import run_crosses
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.crosses.training_set import TrainingSetSpec, run_training_set
-from gs_core.analyses.files import FilesInMemory
-from gs_core.data.context import Context
-from gs_core.selection.crosses.mating import MatingRules, plan_matings
-from gs_core.simulation.population import simulate_population
+from gs_core.domain.context import Context
+from gs_core.features.crosses.run import run_crosses
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.crosses.training_set import TrainingSetSpec, run_training_set
+from gs_core.features.data.files import FilesInMemory
+from gs_core.methods.selection.crosses.mating import MatingRules, plan_matings
+from gs_core.methods.simulation.population import simulate_population
 from tests.support import data_spec
 
 CASES = {"doubled haploids": Case("dh"), "RILs": Case("ril"), "clonal F1": Case("clonal", 0, phased=True)}

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.analyses.crosses.run import run_crosses
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.files import FilesInMemory, GenotypeFile
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.readers.source import Source
-from gs_core.selection.crosses.variance import Progeny
-from gs_core.simulation.genome import Genome, cross, founders
+from gs_core.features.crosses.run import run_crosses
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.data.files import FilesInMemory, GenotypeFile
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.ingest.source import Source
+from gs_core.methods.selection.crosses.variance import Progeny
+from gs_core.methods.simulation.genome import Genome, cross, founders
 from tests.support import data_spec
 
 LENGTH, RIL_SELFINGS = 120, 9

@@ -9,11 +9,11 @@ import pandas as pd
 
 from benchmarks import public_sets
 from benchmarks.common import conclude, measured
-from gs_core.analyses.files import DataSpec
-from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import DEFAULT, PHENOTYPES_ALONE, STANDARD
+from gs_core.features.data.files import DataSpec
+from gs_core.features.prediction.defaults import DEFAULT_MODELS
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.methods.catalogue import DEFAULT, PHENOTYPES_ALONE, STANDARD
 
 # The folder, its genotypes, its plots and the trait.
 SERIES = {

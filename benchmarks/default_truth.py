@@ -10,13 +10,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.catalogue import CATALOGUE, DEFAULT
-from gs_core.data.context import Context
-from gs_core.data.genotypes import Genotypes
-from gs_core.mixed.intervals import NORMAL_REACH
-from gs_core.models.contract import Inputs, Model
-from gs_core.simulation.genome import Genome, cross, doubled_haploids, founders
-from gs_core.simulation.population import simulate_population
+from gs_core.domain.context import Context
+from gs_core.domain.genotypes import Genotypes
+from gs_core.methods.catalogue import CATALOGUE, DEFAULT
+from gs_core.methods.mixed.intervals import NORMAL_REACH
+from gs_core.methods.models.contract import Inputs, Model
+from gs_core.methods.simulation.genome import Genome, cross, doubled_haploids, founders
+from gs_core.methods.simulation.population import simulate_population
 
 # Markers, families, lines in a family, whether the genes are among the markers, and populations to simulate.
 # Three lines in four are tested.

@@ -6,13 +6,13 @@ Name models as arguments to run only those.
 import sys
 
 from benchmarks.common import DATA, conclude, measured
-from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import CATALOGUE, MAIN_EFFECT, NO_WEATHER
-from gs_core.catalogue.entry import ATTENTION, BY_ENVIRONMENT
-from gs_core.readers.source import Source
-from gs_core.validation.splits import Scheme
+from gs_core.features.data.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.ingest.source import Source
+from gs_core.methods.catalogue import CATALOGUE, MAIN_EFFECT, NO_WEATHER
+from gs_core.methods.catalogue.entry import ATTENTION, BY_ENVIRONMENT
+from gs_core.methods.validation.splits import Scheme
 
 CROPS = {"barley": "barley_s2met", "maize": "maize_g2f"}
 SCHEMES: tuple[Scheme, ...] = ("gaps", "new-lines", "new-years", "new-both")

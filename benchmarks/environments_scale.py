@@ -3,11 +3,11 @@
 import numpy as np
 
 from benchmarks.common import conclude, measured
-from gs_core.analyses.files import FilesInMemory
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.models.nets.devices import available_devices
-from gs_core.simulation.environments import SeriesDemo
+from gs_core.features.data.files import FilesInMemory
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.methods.models.nets.devices import available_devices
+from gs_core.methods.simulation.environments import SeriesDemo
 from tests.support import data_spec
 
 

@@ -11,18 +11,18 @@ import pandas as pd
 from benchmarks import public_sets
 from benchmarks.common import conclude
 from benchmarks.programme import measured_job, scratch_project, seedlings
-from gs_core.analyses.crosses.mating import MatingSpec, mating_sources
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.crosses.training_set import TrainingSetSpec
-from gs_core.analyses.families import FamiliesSpec
-from gs_core.analyses.files import DataSpec, PhenotypeFile, SiteFile
-from gs_core.analyses.markers.run import MarkersSpec
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.analyses.selector import SelectorSpec
-from gs_core.analyses.trials import TrialsSpec
-from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.trials.corrections import Adjustment
-from gs_core.workspace.projects import Project
+from gs_core.features.crosses.mating import MatingSpec, mating_sources
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.crosses.training_set import TrainingSetSpec
+from gs_core.features.data.files import DataSpec, PhenotypeFile, SiteFile
+from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.families.selector import SelectorSpec
+from gs_core.features.markers.run import MarkersSpec
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.trials.run import TrialsSpec
+from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.methods.trials.corrections import Adjustment
+from gs_core.store.projects import Project
 
 TIME_FACTOR, MEMORY_FACTOR = 3, 2
 

@@ -9,12 +9,12 @@ import pandas as pd
 
 from benchmarks import public_sets
 from benchmarks.public_sets import FILES, file
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import DataSpec, SiteFile
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.catalogue import ENTRIES, STANDARD
-from gs_core.catalogue.entry import FIXED_MARKERS, Entry
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import DataSpec, SiteFile
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.methods.catalogue import ENTRIES, STANDARD
+from gs_core.methods.catalogue.entry import FIXED_MARKERS, Entry
 
 PAGE = Path(__file__).resolve().parents[1] / "docs" / "models.md"
 HEADER = "| model | data | r | gain over GBLUP | seconds a fit |\n|---|---|---|---|---|\n"

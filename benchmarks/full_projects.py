@@ -4,20 +4,20 @@ from dataclasses import replace
 
 from benchmarks import public_sets
 from benchmarks.programme import Programme, measured_job, seedlings
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.families import FamiliesSpec
-from gs_core.analyses.files import DataSpec, PhenotypeFile
-from gs_core.analyses.markers.run import MarkersSpec
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.analyses.scoring import ScoringSpec
-from gs_core.analyses.selector import PlantFiles, SelectorSpec
-from gs_core.analyses.shortlists.columns import starting_from
-from gs_core.analyses.shortlists.spec import Column
-from gs_core.analyses.trials import TrialsSpec
-from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.workspace.jobs import Job
-from gs_core.workspace.projects import Project
-from gs_core.workspace.shortlists import create_shortlist
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.data.files import DataSpec, PhenotypeFile
+from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.families.selector import PlantFiles, SelectorSpec
+from gs_core.features.markers.run import MarkersSpec
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.scoring.run import ScoringSpec
+from gs_core.features.shortlists.columns import starting_from
+from gs_core.features.shortlists.spec import Column
+from gs_core.features.trials.run import TrialsSpec
+from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.store.jobs import Job
+from gs_core.store.projects import Project
+from gs_core.store.shortlists import create_shortlist
 from tests.support import library_of
 
 

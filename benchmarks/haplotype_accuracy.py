@@ -1,8 +1,8 @@
 """GBLUP for yield on all SNPs, tag SNPs and haplotypes, by five folds × ten repeats."""
 
 from benchmarks import public_sets
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 
 
 def main() -> None:

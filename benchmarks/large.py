@@ -9,14 +9,14 @@ import pandas as pd
 
 from benchmarks.common import Taken, conclude
 from benchmarks.programme import HERITABILITY, Programme, cost_of_python, measured_job, scratch_project, seedlings
-from gs_core.analyses.files import DataSpec
-from gs_core.analyses.outcome import Outcome
-from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
-from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.analyses.scoring import ScoringSpec
-from gs_core.analyses.selector import SelectorSpec
-from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.workspace.projects import Project
+from gs_core.features.common.outcome import Outcome
+from gs_core.features.data.files import DataSpec
+from gs_core.features.families.selector import SelectorSpec
+from gs_core.features.prediction.defaults import DEFAULT_MODELS
+from gs_core.features.prediction.spec import PredictionSpec, Validation
+from gs_core.features.scoring.run import ScoringSpec
+from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.store.projects import Project
 
 MOST_GIGABYTES = 12
 Case = Callable[[Project, int, Path | None], tuple[Taken, dict[str, bool]]]

@@ -13,10 +13,10 @@ import pandas as pd
 from benchmarks import public_sets
 from benchmarks.common import conclude, measured
 from benchmarks.public_sets import FILES
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.markers.run import MarkersSpec, run_blocks, run_markers
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.genetics.ld_blocks import BlockRules
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.markers.run import MarkersSpec, run_blocks, run_markers
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.genetics.ld_blocks import BlockRules
 
 
 def main() -> None:

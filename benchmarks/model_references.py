@@ -5,8 +5,8 @@ import json
 from benchmarks import public_sets
 from benchmarks.common import REFERENCE, conclude, measured
 from benchmarks.public_sets import FILES, WHEAT_TRAITS
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 
 IN_BGLR = {"bayes-a": "BayesA", "bayes-b": "BayesB", "bayes-c": "BayesC", "bayes-lasso": "BL"}
 

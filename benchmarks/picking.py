@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from gs_core.analyses.selector import MEASURED, SelectorSpec, stored_selector
-from gs_core.data.plain import from_json
-from gs_core.reports.spreadsheets import csv_bytes
-from gs_core.selection.plants.picking import CullingRule, PickingRules, pick_plants
-from gs_core.workspace.projects import Workspace
+from gs_core.domain.plain import from_json
+from gs_core.features.common.spreadsheets import csv_bytes
+from gs_core.features.families.selector import MEASURED, SelectorSpec, stored_selector
+from gs_core.methods.selection.plants.picking import CullingRule, PickingRules, pick_plants
+from gs_core.store.projects import Workspace
 
 if __name__ == "__main__":
     root, run, out = sys.argv[1:]

@@ -4,13 +4,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, conclude
-from gs_core.analyses.files import FilesInMemory
-from gs_core.analyses.selector import PlantFile, SelectorSpec, run_selector
-from gs_core.readers.plants import PlantOptions
-from gs_core.readers.source import Source
-from gs_core.selection.plants.scores import beats_baseline, verdict
-from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.simulation.cane import simulate_plants
+from gs_core.features.data.files import FilesInMemory
+from gs_core.features.families.selector import PlantFile, SelectorSpec, run_selector
+from gs_core.ingest.phenotypes.plants import PlantOptions
+from gs_core.ingest.source import Source
+from gs_core.methods.selection.plants.scores import beats_baseline, verdict
+from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.methods.simulation.cane import simulate_plants
 
 SEEDS = range(10)
 SHOWN = ["error_rate", "baseline_error_rate", "auc"]

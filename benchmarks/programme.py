@@ -14,20 +14,20 @@ import pandas as pd
 import psutil
 
 from benchmarks.common import Taken, measured
-from gs_core.analyses.costs import Cost, cost_of
-from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
-from gs_core.analyses.kinds import kind_of
-from gs_core.analyses.selector import PlantFile
-from gs_core.data.genotypes import blocks
-from gs_core.data.plain import to_json
-from gs_core.readers.archives import zipped
-from gs_core.readers.formats.plink import BED_START
-from gs_core.readers.source import Source
-from gs_core.reports.spreadsheets import excel_bytes
-from gs_core.simulation.cane import simulate_plants
-from gs_core.simulation.population import observe, simulate_population
-from gs_core.workspace.jobs import DONE, Job
-from gs_core.workspace.projects import Project, Workspace
+from gs_core.domain.genotypes import blocks
+from gs_core.domain.plain import to_json
+from gs_core.features.common.budget import Cost
+from gs_core.features.common.spreadsheets import excel_bytes
+from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
+from gs_core.features.families.selector import PlantFile
+from gs_core.features.registry import analysis_of
+from gs_core.ingest.archives import zipped
+from gs_core.ingest.genotypes.formats.plink import BED_START
+from gs_core.ingest.source import Source
+from gs_core.methods.simulation.cane import simulate_plants
+from gs_core.methods.simulation.population import observe, simulate_population
+from gs_core.store.jobs import DONE, Job
+from gs_core.store.projects import Project, Workspace
 
 FAMILY_SIZE, HERITABILITY, MISSING_SHARE = 100, 0.4, 0.01
 # PLINK's two bits for no, one and two copies of the first allele, and for a missing call.
@@ -105,9 +105,9 @@ class Measured:
 def measured_job(project: Project, spec: Any, profile: Path | None = None) -> Measured:
     """As the queue's worker runs it. The estimate comes afterwards, so that it reads nothing for the job."""
     queue = project.workspace.queue
-    job = queue.add(project.id, None, "local", kind_of(spec), spec.title, to_json(spec))
+    job = queue.add(project.id, None, "local", analysis_of(spec).kind, spec.title, to_json(spec))
     profiling = ["-m", "cProfile", "-o", profile] if profile else []
-    taken = cost_of_python(*profiling, "-m", "gs_core.workspace.job_process", queue.database.root, job.id, job.attempt)
+    taken = cost_of_python(*profiling, "-m", "gs_core.runtime.job_process", queue.database.root, job.id, job.attempt)
     if (job := queue.get(job.id)).state != DONE:
         sys.exit(f"{job.title}: {job.error}")
-    return Measured(job, taken, cost_of(spec, project.files))
+    return Measured(job, taken, analysis_of(spec).cost(spec, project.files))

@@ -5,10 +5,10 @@ from dataclasses import replace
 import pandas as pd
 
 from benchmarks.common import DATA
-from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
-from gs_core.genetics.qc import MarkerRules
-from gs_core.readers.phenotype_options import PhenotypeOptions
-from gs_core.readers.source import Source
+from gs_core.features.data.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.ingest.phenotypes.options import PhenotypeOptions
+from gs_core.ingest.source import Source
+from gs_core.methods.genetics.qc import MarkerRules
 
 WHEAT_TRAITS = ("yield_E1", "yield_E2", "yield_E3", "yield_E4")
 FILES = FilesInMemory()

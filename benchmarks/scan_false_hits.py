@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.analyses.markers.run import NO_HAPLOTYPES
-from gs_core.association.scan import fit_null_model, q_values, scan
-from gs_core.models.contract import Inputs
-from gs_core.simulation.population import simulate_population
+from gs_core.features.markers.run import NO_HAPLOTYPES
+from gs_core.methods.association.scan import fit_null_model, q_values, scan
+from gs_core.methods.models.contract import Inputs
+from gs_core.methods.simulation.population import simulate_population
 
 SEEDS, N_FAMILIES, FAMILY_SIZE = 20, 10, 40
 # The SD of the families' shifts, beside a genetic and a residual SD of 1.

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, conclude
-from gs_core.analyses.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
-from gs_core.analyses.fitted import model_files, save_models
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.analyses.scoring import ScoringSpec, run_scoring
-from gs_core.readers.archives import zipped
-from gs_core.readers.source import Source
+from gs_core.features.common.fitted import model_files, save_models
+from gs_core.features.data.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.features.scoring.run import ScoringSpec, run_scoring
+from gs_core.ingest.archives import zipped
+from gs_core.ingest.source import Source
 
 CROPS = {"barley": ("barley_s2met", "core_yield.csv", 0.99), "wheat": ("wheat599", "phenotypes.csv", 0.95)}
 DRAWS = 20

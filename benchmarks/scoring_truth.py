@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile
-from gs_core.analyses.fitted import model_files, save_models
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.analyses.scoring import ScoringSpec, run_scoring
-from gs_core.readers.archives import zipped
-from gs_core.readers.source import Source
-from gs_core.simulation.population import observe, simulate_population
+from gs_core.features.common.fitted import model_files, save_models
+from gs_core.features.data.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.features.scoring.run import ScoringSpec, run_scoring
+from gs_core.ingest.archives import zipped
+from gs_core.ingest.source import Source
+from gs_core.methods.simulation.population import observe, simulate_population
 
 SEEDS, HERITABILITY = 20, 0.5
 # The share of the markers that the poorly genotyped half of the candidates have, and whether they all have the same.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from benchmarks.common import DATA, conclude
-from gs_core.trials.screening import RESCALED, SET_ASIDE, screen
+from gs_core.methods.trials.screening import RESCALED, SET_ASIDE, screen
 
 MOST_SET_ASIDE = 0.005
 MOST_SECONDS = 0.5

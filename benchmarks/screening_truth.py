@@ -9,12 +9,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.analyses.families import FamiliesSpec, run_families
-from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
-from gs_core.analyses.trials import TrialsSpec, run_trials
-from gs_core.readers.source import Source
-from gs_core.trials.blupis import families_differ
-from gs_core.trials.corrections import Adjustment
+from gs_core.features.data.files import DataSpec, FilesInMemory, PhenotypeFile
+from gs_core.features.families.run import FamiliesSpec, run_families
+from gs_core.features.trials.run import TrialsSpec, run_trials
+from gs_core.ingest.source import Source
+from gs_core.methods.trials.blupis import families_differ
+from gs_core.methods.trials.corrections import Adjustment
 
 SEEDS, NULL_SEEDS = range(1000, 1020), range(2000, 2200)
 MOST_LOSS = 0.03

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.analyses.shortlists.columns import starting_from
-from gs_core.analyses.shortlists.gathering import gather
-from gs_core.selection.shortlist.deciding import decide
-from gs_core.selection.shortlist.rules import Goal, Rules
-from gs_core.simulation.population import observe, simulate_population
-from gs_core.workspace.projects import Project, Workspace
+from gs_core.features.shortlists.columns import starting_from
+from gs_core.features.shortlists.gathering import gather
+from gs_core.methods.selection.shortlist.deciding import decide
+from gs_core.methods.selection.shortlist.rules import Goal, Rules
+from gs_core.methods.simulation.population import observe, simulate_population
+from gs_core.store.projects import Project, Workspace
 from tests.support import library_of, shortlist_spec
 
 SEEDS, PLACES, HERITABILITY = 60, 30, 0.4

@@ -8,13 +8,13 @@ from statistics import median
 from streamlit.testing.v1 import AppTest
 
 from benchmarks.common import conclude, measured
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.data.plain import to_json
-from gs_core.selection.shortlist.rules import METHODS
-from gs_core.simulation.demos import Demo, DemoTrait
-from gs_core.workspace.job_process import run_job
-from gs_core.workspace.projects import Workspace
-from pages.parts.routes import PAGES
+from gs_core.domain.plain import to_json
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.methods.selection.shortlist.rules import METHODS
+from gs_core.methods.simulation.demos import Demo, DemoTrait
+from gs_core.runtime.job_process import run_job
+from gs_core.store.projects import Workspace
+from pages.common.routes import PAGES
 from tests.support import data_spec
 
 

@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from benchmarks.common import conclude
-from gs_core.workspace.jobs import DISK_FAULTS, DONE, FAILED
+from gs_core.store.jobs import DISK_FAULTS, DONE, FAILED
 from tests.browser.machine import chromium, serving
 from tests.faults import KILLS, Soak
 from tests.support import assert_same_outcome, eventually

@@ -10,9 +10,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import public_sets
 from benchmarks.common import conclude, measured, run_r
-from gs_core.analyses.dataset import load_dataset
-from gs_core.catalogue import CATALOGUE
-from gs_core.data.context import Context
+from gs_core.domain.context import Context
+from gs_core.features.data.dataset import load_dataset
+from gs_core.methods.catalogue import CATALOGUE
 
 ITERATIONS = 6000
 

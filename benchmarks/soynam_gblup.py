@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import DATA, conclude, data_spec, measured, run_r
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import FilesInMemory
-from gs_core.analyses.prediction.plan import make_plan
-from gs_core.analyses.prediction.run import predict_dataset
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.data.context import Context, Monitor
-from gs_core.genetics.qc import MarkerRules
-from gs_core.models.kernel.additive import GBLUP
+from gs_core.domain.context import Context, Monitor
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import FilesInMemory
+from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.run import predict_dataset
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.methods.genetics.qc import MarkerRules
+from gs_core.methods.models.kernel.additive import GBLUP
 
 
 def main() -> None:

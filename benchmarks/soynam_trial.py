@@ -4,13 +4,13 @@ import json
 from statistics import median
 
 from benchmarks.common import DATA, REFERENCE, conclude, measured, run_r
-from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
-from gs_core.analyses.trials import TrialsSpec, run_trials
-from gs_core.analyses.typed_model import TypedSpec, run_typed
-from gs_core.readers.filters import RowFilter
-from gs_core.readers.phenotype_options import PhenotypeOptions
-from gs_core.readers.source import Source
-from gs_core.trials.corrections import Adjustment
+from gs_core.features.data.files import DataSpec, FilesInMemory, PhenotypeFile
+from gs_core.features.trials.run import TrialsSpec, run_trials
+from gs_core.features.trials.typed_model import TypedSpec, run_typed
+from gs_core.ingest.phenotypes.options import PhenotypeOptions
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.filters import RowFilter
+from gs_core.methods.trials.corrections import Adjustment
 
 
 def main() -> None:

@@ -11,9 +11,9 @@ from statistics import median
 import numpy as np
 
 from benchmarks.common import conclude, measured
-from gs_core.readers.formats.calls import GenotypeOptions
-from gs_core.readers.genotypes import read_genotypes
-from gs_core.readers.source import Source
+from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
+from gs_core.ingest.genotypes.reading import read_genotypes
+from gs_core.ingest.source import Source
 
 N_LINES, N_MARKERS = 2000, 50_000
 CALLS = np.array([b"0/0\t", b"0/1\t", b"1/1\t", b"./.\t"])

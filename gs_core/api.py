@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
-from gs_core.data.errors import InputError
+from gs_core.domain.errors import InputError
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from gs_core.validation.splits import Scheme
+    from gs_core.methods.validation.splits import Scheme
 
 Table: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
 
@@ -49,7 +49,7 @@ def validate(
     Without a `scheme`, it is the one that suits the data, or random folds of lines if `n_folds` or `repeats` is given.
     The result's `attrs["scheme"]` names it, and `attrs["verdicts"]` says by model what it found.
     """
-    from gs_core.analyses.prediction.defaults import requested_validation
+    from gs_core.features.prediction import requested_validation
 
     choices = {"rank": False, "validation": requested_validation(scheme, n_folds, repeats), "seed": seed}
     return _table("metrics", genotypes, phenotypes, trait, models, lower_is_better, **choices)
@@ -66,14 +66,11 @@ def _table(
 ) -> "pd.DataFrame":
     import pandas as pd
 
-    from gs_core.analyses.files import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile
-    from gs_core.analyses.prediction.defaults import DEFAULT_MODELS
-    from gs_core.analyses.prediction.run import run_prediction
-    from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-    from gs_core.analyses.settling import settled
-    from gs_core.mixed.threads import within_quota
-    from gs_core.readers.archives import with_its_set
-    from gs_core.readers.source import Source
+    from gs_core.features.data import DataSpec, FileRef, FilesInMemory, GenotypeFile, PhenotypeFile, settled
+    from gs_core.features.prediction import DEFAULT_MODELS, ModelChoice, PredictionSpec, run_prediction
+    from gs_core.ingest.archives import with_its_set
+    from gs_core.ingest.source import Source
+    from gs_core.methods.mixed.threads import within_quota
 
     def added(table: Table, kind: str) -> FileRef:
         if isinstance(table, str | os.PathLike):

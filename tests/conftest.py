@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
-from gs_core.catalogue.entry import Entry
-from gs_core.validation import comparing, scoring
-from gs_core.workspace.projects import Workspace
+from gs_core.methods.catalogue.entry import Entry
+from gs_core.methods.validation import comparing, scoring
+from gs_core.store.projects import Workspace
 from tests.support import ROOT, missing, quick, small_files
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

@@ -9,14 +9,14 @@ from dataclasses import replace
 import psutil
 from playwright.sync_api import expect
 
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import DataSpec
-from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.workspace.atomic import UNFINISHED
-from gs_core.workspace.jobs import DONE, FAILED, QUEUED
-from gs_core.workspace.projects import Workspace
-from gs_core.workspace.runs import load_run
-from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import DataSpec
+from gs_core.features.prediction.spec import PredictionSpec, Validation
+from gs_core.store.atomic import UNFINISHED
+from gs_core.store.jobs import DONE, FAILED, QUEUED
+from gs_core.store.projects import Workspace
+from gs_core.store.runs import load_run
+from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.machine import new_visitor
 from tests.browser.steps import open_tab, settle
 from tests.support import assert_same_outcome, eventually, finished, quick, shortlist_spec, small_files
@@ -100,7 +100,7 @@ class Soak:
         queue, job = self.project.workspace.queue, self.project.launch(self.spec)
         process = eventually(lambda: queue.get(job.id).process())
         worker = process.parent()
-        assert "gs_core.workspace.worker" in worker.cmdline()
+        assert "gs_core.runtime.worker" in worker.cmdline()
         if during == "training":
             share = self.random.uniform(0, 0.9)
             eventually(lambda: queue.get(job.id).progress >= share)

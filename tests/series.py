@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.data.environments import FACTS, Environments
-from gs_core.models.contract import Inputs
-from gs_core.simulation.population import simulate_population
+from gs_core.domain.environments import FACTS, Environments
+from gs_core.methods.models.contract import Inputs
+from gs_core.methods.simulation.population import simulate_population
 
 YEARS, LOCATIONS = (2021, 2022, 2023), "AB"
 

@@ -10,26 +10,26 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
-from gs_core.analyses.kinds import kind_of
-from gs_core.analyses.prediction.run import run_prediction
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.analyses.shortlists.columns import starting_from
-from gs_core.analyses.shortlists.gathering import gather
-from gs_core.analyses.shortlists.record import make_shortlist
-from gs_core.analyses.shortlists.spec import Column, Library
-from gs_core.catalogue import CATALOGUE
-from gs_core.catalogue.entry import FIXED_MARKERS
 from gs_core.cli import main
-from gs_core.data.context import Monitor
-from gs_core.data.plain import content_key, to_json
-from gs_core.readers.source import Source
-from gs_core.simulation.demos import Demo, DemoTrait
-from gs_core.simulation.environments import SeriesDemo
-from gs_core.simulation.hybrids import HybridDemo
-from gs_core.workspace.job_process import run_job
-from gs_core.workspace.shortlists import finished_run
+from gs_core.domain.context import Monitor
+from gs_core.domain.plain import content_key, to_json
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.prediction.run import run_prediction
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.features.registry import analysis_of
+from gs_core.features.shortlists.columns import starting_from
+from gs_core.features.shortlists.gathering import gather
+from gs_core.features.shortlists.record import make_shortlist
+from gs_core.features.shortlists.spec import Column, Library
+from gs_core.ingest.source import Source
+from gs_core.methods.catalogue import CATALOGUE
+from gs_core.methods.catalogue.entry import FIXED_MARKERS
+from gs_core.methods.simulation.demos import Demo, DemoTrait
+from gs_core.methods.simulation.environments import SeriesDemo
+from gs_core.methods.simulation.hybrids import HybridDemo
+from gs_core.runtime.job_process import run_job
+from gs_core.store.shortlists import finished_run
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"members": 2, "units": 16, "max_epochs": 25, "learning_rate": 0.003}
@@ -206,7 +206,7 @@ def eventually(condition, seconds=120):
 def finished(project, spec):
     """The run of a spec, made in this process."""
     queue = project.workspace.queue
-    run_job(queue, job := queue.add(project.id, None, "local", kind_of(spec), spec.title, to_json(spec)))
+    run_job(queue, job := queue.add(project.id, None, "local", analysis_of(spec).kind, spec.title, to_json(spec)))
     job = queue.get(job.id)
     assert job.state == "done", job.error
     return job

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import DataSpec, FilesInMemory, PhenotypeFile
-from gs_core.readers.phenotype_options import PhenotypeOptions
-from gs_core.readers.phenotypes import read_phenotypes
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import DataSpec, FilesInMemory, PhenotypeFile
+from gs_core.ingest.phenotypes.options import PhenotypeOptions
+from gs_core.ingest.phenotypes.reading import read_phenotypes
 from tests.support import source
 
 

@@ -3,22 +3,22 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.analyses.crosses.mating import MatingSpec, mating_sources
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.crosses.training_set import TrainingSetSpec
-from gs_core.analyses.families import FamiliesSpec
-from gs_core.analyses.files import DataSpec, GenotypeFile
-from gs_core.analyses.markers.run import MarkersSpec
-from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.analyses.scoring import ScoringSpec
-from gs_core.analyses.selector import PlantFile, PlantFiles, SelectorSpec
-from gs_core.analyses.trials import TrialsSpec
-from gs_core.data.plain import from_json
-from gs_core.selection.crosses.mating import MatingRules
-from gs_core.selection.plants.network import NetworkSettings
-from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.simulation.cane import simulate_plants
-from gs_core.workspace.shortlists import create_shortlist
+from gs_core.domain.plain import from_json
+from gs_core.features.crosses.mating import MatingSpec, mating_sources
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.crosses.training_set import TrainingSetSpec
+from gs_core.features.data.files import DataSpec, GenotypeFile
+from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.families.selector import PlantFile, PlantFiles, SelectorSpec
+from gs_core.features.markers.run import MarkersSpec
+from gs_core.features.prediction.spec import PredictionSpec, Validation
+from gs_core.features.scoring.run import ScoringSpec
+from gs_core.features.trials.run import TrialsSpec
+from gs_core.methods.selection.crosses.mating import MatingRules
+from gs_core.methods.selection.plants.network import NetworkSettings
+from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.methods.simulation.cane import simulate_plants
+from gs_core.store.shortlists import create_shortlist
 from tests.support import finished, shortlist_spec, small_files, source, worked_out
 
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from gs_core.data.genotypes import MISSING, Genotypes
-from gs_core.readers.archives import bundled
-from gs_core.readers.source import Source
+from gs_core.domain.genotypes import MISSING, Genotypes
+from gs_core.ingest.archives import bundled
+from gs_core.ingest.source import Source
 
 IUPAC = {"AG": "R", "CT": "Y", "CG": "S", "AT": "W", "GT": "K", "AC": "M"}
 

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from gs_core.simulation.population import simulate_population
+from gs_core.methods.simulation.population import simulate_population
 
 YEARS = (2020, 2021, 2022, 2023)
 CHECKS = ["P01", "P02"]

@@ -9,7 +9,7 @@ from typer.core import TyperGroup
 
 from gs_core import __version__
 from gs_core.cli.dashboard import LOOPBACK, Serving, serve
-from gs_core.data.errors import InputError
+from gs_core.domain.errors import InputError
 
 
 class LateCommands(TyperGroup):
@@ -47,7 +47,7 @@ def winnow(
     if context.invoked_subcommand is None:
         serve(port, Serving(address, url, sign_in, trusted_network), open_browser=not no_browser)
     else:
-        from gs_core.mixed.threads import within_quota
+        from gs_core.methods.mixed.threads import within_quota
 
         context.with_resource(within_quota())
 

@@ -1,20 +1,9 @@
-"""The commands of `winnow`, in the order of its help."""
+"""The commands of `winnow`, gathered from the features."""
 
 import typer
 
-from gs_core.cli import crosses, inspect, markers, models, prediction, score, trials
+from gs_core.features import registry
 
 commands = typer.Typer(add_completion=False, rich_markup_mode=None)
-for command in (
-    models.models,
-    inspect.inspect,
-    prediction.predict,
-    score.score,
-    prediction.validate,
-    trials.trial,
-    trials.families,
-    crosses.crosses,
-    markers.blocks,
-    markers.gwas,
-):
+for command in registry.commands():
     commands.command()(command)

@@ -11,7 +11,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gs_core.data.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, listed, quoted
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)

@@ -1,7 +1,7 @@
 import pytest
 from filelock import FileLock
 
-from gs_core.workspace.projects import Workspace
+from gs_core.store.projects import Workspace
 from tests.browser.machine import Server, chromium, new_visitor
 
 

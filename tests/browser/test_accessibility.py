@@ -1,4 +1,4 @@
-from pages.parts.routes import ROUTES
+from pages.common.routes import ROUTES
 from tests.browser.axe import add_axe, serious_findings
 from tests.browser.steps import download, go, open_tab
 from tests.whole_project import with_every_kind_of_run

@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from gs_core.catalogue import CATALOGUE
+from gs_core.methods.catalogue import CATALOGUE
 from tests.browser.steps import click, create_project, open_tab, settle, upload
 from tests.support import QUICK_ACROSS
 

@@ -5,7 +5,7 @@ from filelock import FileLock
 from playwright.sync_api import expect
 from streamlit.proto.BackMsg_pb2 import BackMsg
 
-from gs_core.analyses.prediction.spec import PredictionSpec
+from gs_core.features.prediction.spec import PredictionSpec
 from tests.browser.steps import await_history_script, go
 from tests.support import data_spec, eventually, quick
 

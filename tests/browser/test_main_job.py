@@ -1,8 +1,8 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from gs_core.workspace.demos import open_demo
-from gs_core.workspace.projects import Workspace
+from gs_core.runtime.demos import open_demo
+from gs_core.store.projects import Workspace
 from tests.browser.steps import choose, click, create_project, download, open_tab, settle, upload
 from tests.support import winnow
 from tests.years import programme

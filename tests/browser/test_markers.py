@@ -1,7 +1,7 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from gs_core.simulation.demos import DEMOS
+from gs_core.methods.simulation.demos import DEMOS
 from tests.browser.steps import download, open_demo_named, open_tab, settle
 
 

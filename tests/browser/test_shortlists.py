@@ -1,10 +1,10 @@
 import pandas as pd
 from playwright.sync_api import expect
 
-from gs_core.analyses.files import DataSpec, GenotypeFile, PhenotypeFile
-from gs_core.analyses.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.readers.source import Source
-from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
+from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.ingest.source import Source
+from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.steps import choose, click, download, go, open_tab, settle, upload
 from tests.support import dosages_in, eventually, finished, shortlist_spec, source
 

@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.workspace.projects import Workspace
-from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.store.projects import Workspace
+from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.machine import Server, new_visitor
 from tests.browser.provider import provider, sign_in_settings
 from tests.browser.steps import choose, click, go, open_tab, settle

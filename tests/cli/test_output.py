@@ -6,7 +6,7 @@ import os
 import pandas as pd
 import pytest
 
-from gs_core.cli.written_files import RECORD
+from gs_core.features.common.written_files import RECORD
 from tests.support import winnow
 
 OWN = "my own,data\n1,2\n"

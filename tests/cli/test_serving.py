@@ -1,7 +1,7 @@
 import pytest
 
 from gs_core.cli.dashboard import Serving
-from gs_core.data.errors import InputError
+from gs_core.domain.errors import InputError
 from tests.browser.provider import sign_in_settings
 
 URL = "https://winnow.example.org"

@@ -1,6 +1,6 @@
 import pytest
 
-from gs_core.workspace import projects
+from gs_core.store import projects
 
 
 @pytest.fixture(autouse=True)

@@ -6,11 +6,11 @@ def dashboard(route):
     import streamlit as st
 
     import app
-    from pages.parts import routes
+    from pages.common import routes
 
     navigation = st.navigation
     st.navigation = lambda pages, **options: navigation(
-        [st.Page(routes.PAGES / f"{name}.py", default=name == route) for name in routes.ROUTES], **options
+        [st.Page(routes.SCRIPTS[name], url_path=name, default=name == route) for name in routes.ROUTES], **options
     )
     try:
         app.main()

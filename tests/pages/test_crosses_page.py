@@ -1,11 +1,11 @@
 import pytest
 
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.data.plain import from_json
-from gs_core.selection.crosses.mating import MatingRules
-from gs_core.workspace.job_process import run_job
-from pages.parts.crosses import choices
+from gs_core.domain.plain import from_json
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.selection.crosses.mating import MatingRules
+from gs_core.runtime.job_process import run_job
+from pages.crosses import choices
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import finish, press
 from tests.support import data_spec, finished, quick

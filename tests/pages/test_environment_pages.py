@@ -1,6 +1,6 @@
-from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.data.plain import from_json
-from gs_core.workspace.job_process import run_job
+from gs_core.domain.plain import from_json
+from gs_core.features.prediction.spec import PredictionSpec, Validation
+from gs_core.runtime.job_process import run_job
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import press
 from tests.support import data_spec, quick, series_tables

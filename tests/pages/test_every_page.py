@@ -9,27 +9,27 @@ import pytest
 import streamlit as st
 from streamlit import net_util
 
-from gs_core.analyses import budget
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import KINDS, SITE_READERS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile
-from gs_core.analyses.selector import PlantFile
-from gs_core.genetics.qc import MarkerRules
-from gs_core.readers.aliases import read_aliases
-from gs_core.readers.annotation import read_genes, read_terms
-from gs_core.readers.folds import read_folds
-from gs_core.readers.sites import SiteOptions
-from gs_core.readers.source import Source
-from gs_core.readers.table import TableOptions
-from gs_core.validation.classifying import CLASS_METRICS
-from gs_core.validation.metrics import METRICS
-from gs_core.workspace.access import VIEWER
-from gs_core.workspace.projects import Workspace
-from gs_core.workspace.shortlists import create_shortlist, shortlists_of
-from pages.parts import visitor
-from pages.parts.glossary import GLOSSARY
-from pages.parts.routes import ASSETS, PAGES, ROUTES
-from pages.parts.standing import standing
-from pages.parts.uploads import draft_of
+from gs_core.features.common import budget
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import KINDS, SITE_READERS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.families.selector import PlantFile
+from gs_core.ingest.genotypes.annotation import read_genes, read_terms
+from gs_core.ingest.phenotypes.folds import read_folds
+from gs_core.ingest.relatives.aliases import read_aliases
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.roled_table import SiteOptions
+from gs_core.ingest.tables.table import TableOptions
+from gs_core.methods.genetics.qc import MarkerRules
+from gs_core.methods.validation.classifying import CLASS_METRICS
+from gs_core.methods.validation.metrics import METRICS
+from gs_core.store.access import VIEWER
+from gs_core.store.projects import Workspace
+from gs_core.store.shortlists import create_shortlist, shortlists_of
+from pages.common import visitor
+from pages.common.glossary import GLOSSARY
+from pages.common.routes import ASSETS, PAGES, ROUTES
+from pages.data.uploads import draft_of
+from pages.home.standing import standing
 from tests.pages.driver import every_tab, labelled, visit
 from tests.support import data_spec, shortlist_spec, worked_out
 from tests.whole_project import with_every_kind_of_run

@@ -4,8 +4,8 @@ import zipfile
 import pandas as pd
 import pytest
 
-from gs_core.readers.source import Source
-from gs_core.workspace.transfer import export_project, import_project
+from gs_core.ingest.source import Source
+from gs_core.store.transfer import export_project, import_project
 from tests.pages.driver import labelled, visit
 from tests.support import source
 from tests.whole_project import with_genomic_runs

@@ -1,6 +1,6 @@
 import pytest
 
-from pages.parts.learn.lessons import LESSONS
+from pages.learning.lessons import LESSONS
 from tests.pages.driver import labelled, visit
 
 

@@ -1,8 +1,8 @@
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.data.plain import from_json
-from gs_core.simulation.soybean import SoybeanDemo
-from gs_core.workspace.job_process import run_job
-from gs_core.workspace.shortlists import create_shortlist, shortlists_of
+from gs_core.domain.plain import from_json
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.simulation.soybean import SoybeanDemo
+from gs_core.runtime.job_process import run_job
+from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.pages.driver import labelled, visit
 from tests.support import data_spec, shortlist_spec
 

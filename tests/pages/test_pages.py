@@ -1,15 +1,15 @@
 import pytest
 
-from gs_core.analyses.files import DataSpec
-from gs_core.analyses.prediction.spec import PredictionSpec, Validation
-from gs_core.catalogue import DEFAULT
-from gs_core.data.plain import from_json
-from gs_core.simulation.demos import DEMOS
-from gs_core.workspace.demos import open_demo
-from gs_core.workspace.job_process import run_job
-from gs_core.workspace.jobs import FAILED
-from gs_core.workspace.projects import Workspace
-from pages.parts.routes import ROUTES
+from gs_core.domain.plain import from_json
+from gs_core.features.data.files import DataSpec
+from gs_core.features.prediction.spec import PredictionSpec, Validation
+from gs_core.methods.catalogue import DEFAULT
+from gs_core.methods.simulation.demos import DEMOS
+from gs_core.runtime.demos import open_demo
+from gs_core.runtime.job_process import run_job
+from gs_core.store.jobs import FAILED
+from gs_core.store.projects import Workspace
+from pages.common.routes import ROUTES
 from tests.pages.driver import every_tab, labelled, upload, visit
 from tests.support import data_spec, quick
 from tests.years import programme

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from gs_core.analyses.dataset import load_dataset
-from gs_core.analyses.files import DataSpec, PhenotypeFile
-from gs_core.readers.phenotype_options import PhenotypeOptions
+from gs_core.features.data.dataset import load_dataset
+from gs_core.features.data.files import DataSpec, PhenotypeFile
+from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from tests.pages.driver import labelled, upload, visit
 from tests.support import source
 from tests.trial_files import field_trial

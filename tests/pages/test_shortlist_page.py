@@ -1,11 +1,11 @@
 import pytest
 
-from gs_core.analyses.crosses.spec import CrossesSpec
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.data.plain import from_json
-from gs_core.selection.shortlist.rules import METHODS
-from gs_core.workspace.shortlists import create_shortlist, shortlists_of
-from pages.parts import options
+from gs_core.domain.plain import from_json
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.selection.shortlist.rules import METHODS
+from gs_core.store.shortlists import create_shortlist, shortlists_of
+from pages.common import options
 from tests.pages.driver import labelled, visit
 from tests.support import finished, shortlist_spec, worked_out
 

@@ -2,14 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.analyses.prediction.spec import PredictionSpec
-from gs_core.analyses.selector import PlantFiles
-from gs_core.data.plain import from_json
-from gs_core.selection.plants.sheet import CANE_TRAITS
-from gs_core.simulation.demos import DEMOS
-from gs_core.workspace.job_process import run_job
-from gs_core.workspace.jobs import DONE
-from pages.parts.families import plant_records
+from gs_core.domain.plain import from_json
+from gs_core.features.families.selector import PlantFiles
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.methods.simulation.demos import DEMOS
+from gs_core.runtime.job_process import run_job
+from gs_core.store.jobs import DONE
+from pages.families import plant_records
 from tests.fields import field, plot_data
 from tests.pages.driver import labelled, visit
 from tests.support import data_spec

@@ -1,1 +1,0 @@
-"""The crosses among chosen parents, a mating plan from them, and the lines to phenotype next."""

@@ -1,1 +1,0 @@
-"""Haplotype blocks and their bearing on traits."""

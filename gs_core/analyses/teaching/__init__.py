@@ -1,1 +1,0 @@
-"""Small experiments and exercises on simulated lines, whose true values are known."""

@@ -1,0 +1,106 @@
+"""Names that may be one line's, and names that a spreadsheet has spoilt. Nothing here merges anything."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Mapping
+from itertools import accumulate
+
+import pandas as pd
+
+from gs_core.domain.errors import counted, listed
+
+PREFIX = re.compile(
+    r"^(?:(?:parent|check|chk|line|sample|geno|genotype|entry|clone|cv)[\s_.:-]+|X(?=[0-9]))", re.IGNORECASE
+)
+SUFFIX = re.compile(
+    r"(?:[:|].*|\.[A-Z]?[0-9]{5,}|\.0|_S[0-9]+(?:_L[0-9]{3})?|(?:\.sorted)?\.(?:bam|cel|fastq|fq)(?:\.gz)?)$",
+    re.IGNORECASE,
+)
+MONTH = "(?:jan|feb|fev|mar|apr|abr|may|mai|jun|jul|aug|ago|sep|set|oct|okt|out|nov|dec|dez|dic|ene)"
+SPOILT = re.compile(
+    rf"[0-9](?:[.,][0-9]+)?E\+[0-9]+|[0-9]{{1,2}}[-/. ]+{MONTH}(?:-[0-9]{{2}})?|{MONTH}[-/][0-9]{{2}}"
+    r"|(?:19|20)[0-9]{2}-[01][0-9]-[0-3][0-9](?: 00:00:00)?|[0-9]{1,2}/[0-9]{1,2}/(?:19|20)[0-9]{2}",
+    re.IGNORECASE,
+)
+
+
+def _parts(name: str) -> list[str]:
+    plain = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
+    return re.findall(r"[0-9]+|[^\W0-9_]+", plain)
+
+
+def _spelling(name: str, *, zeros: bool = False) -> str:
+    """Numbers stay apart, so that 1-11 is not 11-1."""
+    return "".join(f"<{part if zeros else part.lstrip('0')}>" if part.isdigit() else part for part in _parts(name))
+
+
+def _run_together(name: str) -> str:
+    return "".join(_parts(name))
+
+
+def _divided_alike(name: str, others: Iterable[str]) -> bool:
+    """Whether each has only lost or gained separators: 1-11 may be 111, but is not 11-1."""
+    own, *rest = (set(accumulate(map(len, _parts(text)))) for text in (name, *others))
+    return all(own <= breaks or own >= breaks for breaks in rest)
+
+
+# From the surest to the least sure: a reason, and the forms of a name that it compares.
+RULES: dict[str, Callable[[str], str]] = {
+    "letter case or spaces": lambda name: " ".join(name.casefold().split()),
+    "punctuation, spaces or accents": lambda name: _spelling(name, zeros=True),
+    "leading zeros": _spelling,
+    "a laboratory's suffix": lambda name: _spelling(SUFFIX.sub("", name)),
+    "a prefix": lambda name: _spelling(PREFIX.sub("", SUFFIX.sub("", name))),
+    "punctuation between numbers": _run_together,
+}
+SYNONYM = "a listed synonym"
+
+
+def suggest_aliases(
+    recorded: Collection[str], genotyped: Collection[str], synonyms: Mapping[str, str] | None = None
+) -> pd.DataFrame:
+    """alias, line and reason, for recorded names that have no genotype. `synonyms` lead to recorded names.
+
+    The records' spelling is kept where it can be. A sample that fits several recorded names is left to the user.
+    """
+    known, samples, found = set(recorded), set(genotyped), []
+    free, unmatched = samples - known, known - samples
+    for alias, line in (synonyms or {}).items():
+        if alias in free and line in unmatched:
+            found.append((alias, line, SYNONYM))
+    free, unmatched = free - {row[0] for row in found}, unmatched - {row[1] for row in found}
+    for at, (reason, form) in enumerate(RULES.items()):
+        if not unmatched:
+            break
+        by_form = _grouped(free, form)
+        # A second spelling of a line that is matched already. Other differences are as likely to be other lines.
+        twins = _grouped(known & samples, form) if at < 2 else {}
+        for key, names in _grouped(unmatched, form).items():
+            if form is _run_together and not _divided_alike(names[0], by_form.get(key, ())):
+                continue
+            if len(twins.get(key, ())) == 1:
+                found += [(name, twins[key][0], reason) for name in names]
+            elif key in by_form and (len(names) == 1 or at < 2):
+                found += [(alias, names[0], reason) for alias in (*by_form[key], *names[1:])]
+                free -= set(by_form[key])
+            else:
+                continue
+            unmatched -= set(names)
+    return pd.DataFrame(sorted(found, key=lambda row: row[1]), columns=["alias", "line", "reason"])
+
+
+def _grouped(names: Iterable[str], form: Callable[[str], str]) -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for name in sorted(names):
+        groups[form(name)].append(name)
+    return {key: group for key, group in groups.items() if key}
+
+
+def spoilt_names(file: str, names: Iterable[str]) -> list[str]:
+    """A note, if there are any."""
+    spoilt = [name for name in dict.fromkeys(names) if SPOILT.fullmatch(name)]
+    return [
+        f"{file}: Excel may have turned {counted(len(spoilt), 'ID')} into dates or rounded numbers "
+        f"({listed(spoilt, 3)}). Type them again in a column formatted as text."
+    ] * bool(spoilt)

@@ -1,0 +1,1 @@
+"""What all features share: results, saved models, budgets, parallel tasks, plot style and output files."""

@@ -1,0 +1,223 @@
+"""What the commands write: files for programs, and a progress bar and notes on standard error."""
+
+import json
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+from rich.console import Console
+from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
+
+from gs_core.domain.context import Monitor
+from gs_core.domain.errors import InputError
+from gs_core.features.common.fitted import save_models
+from gs_core.features.common.outcome import Outcome
+from gs_core.features.common.result import Result, encoded
+from gs_core.features.common.written_files import WrittenFiles, content_hash
+
+# What each command writes whatever its flags and data, besides summary.json.
+ALWAYS_WRITTEN = {
+    "predict": ("ranking.csv", "adjusted_means.csv", "model/model.json"),
+    "validate": ("predictions.csv", "metrics.csv", "fold_metrics.csv", "leaderboard.csv"),
+    "score": ("ranking.csv", "markers.csv"),
+    "trial": ("entries.csv",),
+    "families": ("families.csv",),
+    "crosses": ("crosses.csv", "parents.csv", "coancestry.csv"),
+    "blocks": ("blocks.csv", "places.csv", "haplotypes.csv", "decay.csv"),
+    "gwas": ("markers.csv",),
+}
+
+
+@dataclass
+class _Run:
+    """The command that is running, and the input files that it has declared to `check_folder`."""
+
+    command: str
+    inputs: list[Path] = field(default_factory=list)
+
+
+_RUN: ContextVar[_Run] = ContextVar("run")
+
+
+@contextmanager
+def running(command: str) -> Iterator[None]:
+    """Names the command to which the files written inside this block are credited."""
+    token = _RUN.set(_Run(command))
+    try:
+        yield
+    finally:
+        _RUN.reset(token)
+
+
+def _current_run() -> _Run:
+    return _RUN.get(_Run(""))
+
+
+class _Bar(Monitor):
+    def __init__(self, display: Progress) -> None:
+        self.display, self.task = display, display.add_task("", total=1)
+
+    def progress(self, done: float, stage: str) -> None:
+        self.display.update(self.task, completed=max(done, self.display.tasks[0].completed), description=stage)
+
+
+@contextmanager
+def progress_bar() -> Iterator[Monitor]:
+    columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
+    with Progress(*columns, console=Console(stderr=True)) as display:
+        bar = _Bar(display)
+        try:
+            yield bar
+        except BaseException:
+            display.remove_task(bar.task)
+            raise
+        bar.progress(1, "Done")
+
+
+def _is_among(path: Path, inputs: Iterable[Path]) -> bool:
+    return path.exists() and any(given.exists() and path.samefile(given) for given in inputs)
+
+
+def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    given = list(inputs)
+    for output in outputs:
+        if _is_among(output, given):
+            raise InputError(f"{output} is one of the input files, and would be overwritten. Write somewhere else.")
+
+
+def _refuse_users_file(record: WrittenFiles, name: str) -> None:
+    """Raises an InputError if writing the file would destroy something that Winnow cannot show it wrote."""
+    path = record.folder / name
+    cure = "Move or delete it, or write somewhere else."
+    if path.parent.is_file():
+        raise InputError(f"{path.parent} is a file, and Winnow needs a folder of that name. {cure}")
+    if record.may_replace(name):
+        return
+    if name in record.files:
+        raise InputError(f"{path} has been changed since Winnow wrote it, and would be overwritten. {cure}")
+    raise InputError(f"{path} would be overwritten, and nothing shows that Winnow wrote it. {cure}")
+
+
+def check_folder(folder: Path, written: Iterable[str], inputs: Iterable[Path]) -> None:
+    """Refuse an output folder before the work, if the run is sure to overwrite an input or a user's file there.
+
+    `written` names the files that the run may write. A user's file of such a name stands in the way only if the run
+    does write it, which `write_outcome` checks. An input of such a name that Winnow wrote is refused at once.
+    """
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"{nearest} is a file, and --out needs a folder. Name another.")
+    run = _current_run()
+    run.inputs += inputs
+    record = WrittenFiles(folder)
+    certain = [*ALWAYS_WRITTEN.get(run.command, ()), "summary.json"]
+    likely = [name for name in written if name in record.written_by(run.command)]
+    refuse_overwriting([folder / name for name in (*certain, *likely)], run.inputs)
+    for name in certain:
+        _refuse_users_file(record, name)
+
+
+def _write_csv(table: pd.DataFrame, path: Path, digits: int = 15) -> None:
+    table.to_csv(path, index=False, float_format=f"%.{digits}g", lineterminator="\n")
+
+
+def _holds_the_same(path: Path, draft: Path) -> bool:
+    return path.is_file() and content_hash(path) == content_hash(draft)
+
+
+def write_table(table: pd.DataFrame, path: Path, digits: int = 15) -> None:
+    """Write one CSV file, unless that would overwrite a user's file."""
+    if path.is_char_device() or path.is_fifo() or path.parent == Path("/dev"):
+        _write_csv(table, path, digits)
+        return
+    path.parent.mkdir(parents=True, exist_ok=True)
+    record = WrittenFiles(path.parent)
+    with tempfile.TemporaryDirectory(prefix="winnow-results-", dir=path.parent) as drafts:
+        draft = Path(drafts) / path.name
+        _write_csv(table, draft, digits)
+        if not _holds_the_same(path, draft):
+            _refuse_users_file(record, path.name)
+        _move_into_place(Path(drafts), [path.name], record)
+
+
+def write_outcome(result: Result | Outcome, folder: Path) -> None:
+    """Write the tables, the summary and any models, and remove what the same command left there in an earlier run.
+
+    Everything is first written aside. If a user's file stands in the way, the results stay there and an InputError
+    says where, so that neither the file nor the work is lost.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    record = WrittenFiles(folder)
+    drafts = Path(tempfile.mkdtemp(prefix="winnow-results-", dir=folder))
+    try:
+        names = _write_drafts(encoded(result), drafts)
+    except BaseException:
+        shutil.rmtree(drafts)
+        raise
+    try:
+        refuse_overwriting([folder / name for name in names], _current_run().inputs)
+        for name in names:
+            if not _holds_the_same(folder / name, drafts / name):
+                _refuse_users_file(record, name)
+    except InputError as error:
+        raise InputError(f"{error} This run's results are in {drafts}.") from error
+    notes = _remove_earlier_files(record, keep=names)
+    _move_into_place(drafts, names, record)
+    shutil.rmtree(drafts)
+    show_notes([*result.notes, *notes])
+
+
+def _write_drafts(outcome: Outcome, drafts: Path) -> list[str]:
+    """Write an outcome into an empty folder, and return its files' paths inside that folder."""
+    for name, table in outcome.tables.items():
+        _write_csv(table, drafts / f"{name}.csv")
+    summary = json.dumps(outcome.summary, indent=2, allow_nan=False)
+    (drafts / "summary.json").write_text(summary + "\n", encoding="utf-8")
+    if outcome.models:
+        save_models(outcome.models, drafts / "model")
+    return sorted(path.relative_to(drafts).as_posix() for path in drafts.rglob("*") if path.is_file())
+
+
+def _move_into_place(drafts: Path, names: list[str], record: WrittenFiles) -> None:
+    """The record is saved even if a move fails, as it does on Windows for a table that is open in Excel."""
+    try:
+        for name in names:
+            path = record.folder / name
+            path.parent.mkdir(exist_ok=True)
+            shutil.move(drafts / name, path.resolve())
+            record.add(name, _current_run().command)
+    finally:
+        record.save()
+
+
+def _remove_earlier_files(record: WrittenFiles, *, keep: list[str]) -> list[str]:
+    """Remove the running command's earlier files, which must not pass for this run's.
+
+    One that the user has edited, or that this run read, stays. A note is returned for each.
+    """
+    run = _current_run()
+    notes = []
+    for name in record.written_by(run.command):
+        if name in keep:
+            continue
+        path = record.folder / name
+        if record.is_unchanged(name) and not _is_among(path, run.inputs):
+            path.unlink()
+        if path.exists():
+            notes.append(
+                f"{path} is from an earlier run. It was kept, because you have changed it or used it as input."
+            )
+        else:
+            del record.files[name]
+    return notes
+
+
+def show_notes(notes: Iterable[str]) -> None:
+    for note in dict.fromkeys(notes):
+        print(f"Note: {note}", file=sys.stderr)

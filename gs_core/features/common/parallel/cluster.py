@@ -1,0 +1,168 @@
+"""The workers of an existing Dask cluster. They share no disk with this machine."""
+
+import threading
+import time
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import CancelledError
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+import dask.config
+from distributed import Client, Future, KilledWorker, get_worker
+from distributed.comm import CommClosedError
+from joblib import Parallel, ParallelBackendBase, delayed
+
+from gs_core.domain.context import Cancelled
+from gs_core.domain.errors import InputError, quoted
+from gs_core.features.common.budget import GIGABYTE, START_GIGABYTES
+from gs_core.features.common.parallel.parcel import Parcel
+from gs_core.features.common.parallel.relay import Listener, Message
+from gs_core.features.common.parallel.tasks import Pool, perform
+from gs_core.features.common.versions import exact_versions, require_same
+
+CONNECT_SECONDS, WAIT_SECONDS = 10, 600
+# Fits set a process's thread counts and torch's seed, so those of one worker take turns.
+_one_at_a_time = threading.Lock()
+
+
+class _Submitting(ParallelBackendBase):
+    """joblib's own backend for Dask never returns from a task that keeps killing its workers, and would send a
+    forest's trees back to the scheduler."""
+
+    supports_retrieve_callback = True
+
+    def __init__(self, client: Client) -> None:
+        super().__init__(nesting_level=0)
+        self.client, self.waiting = client, set[Future]()
+
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """Any number above one: all tasks are sent at once, and the scheduler deals them out."""
+        return 2
+
+    def submit(self, func: Any, callback: Callable[[Future], None]) -> Future:
+        # Dask has to see the arguments, to put the parcel in the place of its future.
+        ((function, arguments, _),) = func.items
+        self.waiting.add(future := self.client.submit(function, *arguments, pure=False))
+        future.add_done_callback(callback)
+        return future
+
+    def retrieve_result_callback(self, future: Future) -> list:
+        self.waiting.discard(future)
+        result = future.result()
+        future.release()
+        return [result]
+
+    def cancel(self) -> None:
+        self.client.cancel(list(self.waiting))
+
+
+@dataclass(frozen=True)
+class ClusterPool(Pool):
+    """`gigabytes` is what a worker needs beside the parcel."""
+
+    address: str
+    gigabytes: float
+
+    @contextmanager
+    def running(self, parcel: Parcel, places: Sequence[int], listener: Listener) -> Iterator[Iterator[tuple[int, Any]]]:
+        with self._connected(listener) as client:
+            self._check_workers(client, parcel, listener)
+            listener.say("Sending the data to the cluster")
+            client.subscribe_topic(topic := f"winnow-{uuid.uuid4()}", lambda event: listener.hear(event[1]))
+            # Unlike scattered data, a task's result outlives its workers: the scheduler makes it again.
+            with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
+                sent = client.submit(Parcel, parcel.stream, parcel.buffers, parcel.versions, pure=False)
+            backend = _Submitting(client)
+            parallel = Parallel(backend=backend, batch_size=1, pre_dispatch="all", return_as="generator_unordered")
+            results = parallel(delayed(_perform)(sent, at, topic) for at in places)
+            with listener.listening(backend.cancel), self._watched(client, listener):
+                yield results
+
+    @contextmanager
+    def _watched(self, client: Client, listener: Listener) -> Iterator[None]:
+        """Dask would wait for ever on a cluster whose workers have all gone."""
+        ended = threading.Event()
+
+        def watch() -> None:
+            last_seen = time.monotonic()
+            # A lost scheduler is reported by the run itself.
+            with suppress(Exception):
+                while not ended.wait(WAIT_SECONDS / 20):
+                    if client.nthreads():
+                        last_seen = time.monotonic()
+                    elif time.monotonic() - last_seen > WAIT_SECONDS:
+                        listener.fail(self._no_workers())
+                        return
+
+        threading.Thread(target=watch, daemon=True).start()
+        try:
+            yield
+        finally:
+            ended.set()
+
+    def _no_workers(self) -> InputError:
+        return InputError(f"The scheduler at {quoted(self.address)} has no workers. Start some, and try again.")
+
+    @contextmanager
+    def _connected(self, listener: Listener) -> Iterator[Client]:
+        listener.say("Connecting to the cluster")
+        try:
+            client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {quoted(self.address)}. Check that it runs and that its address is "
+                "like tcp://HOST:8786, or leave out the scheduler (--scheduler) and WINNOW_SCHEDULER to work here."
+            ) from error
+        try:
+            yield client
+        except KilledWorker as error:
+            raise InputError(
+                "Several of the cluster's workers died on one fit, most likely for lack of memory. Give them more."
+            ) from error
+        except Exception as error:
+            # Which error a lost connection raises depends on the call that meets it.
+            if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
+                raise
+            raise InputError(f"The scheduler at {quoted(self.address)} was lost. Start it, and try again.") from error
+        finally:
+            client.close()
+
+    def _check_workers(self, client: Client, parcel: Parcel, listener: Listener) -> None:
+        deadline = time.monotonic() + WAIT_SECONDS
+        while not (workers := client.scheduler_info(n_workers=-1)["workers"]):
+            if time.monotonic() > deadline:
+                raise self._no_workers()
+            listener.say("Waiting for the cluster's first worker")
+            time.sleep(0.5)
+        try:
+            found = {"The scheduler": client.run_on_scheduler(exact_versions)}
+            found |= {f"The worker at {address}": own for address, own in client.run(exact_versions).items()}
+        except ImportError as error:
+            raise InputError(
+                f"The scheduler or a worker lacks this Winnow ({error}). Install it on each, and start them again."
+            ) from error
+        for who, versions in found.items():
+            require_same(parcel.versions, versions, who)
+        needed = START_GIGABYTES + parcel.n_bytes / GIGABYTE + self.gigabytes
+        for address, worker in workers.items():
+            if 0 < (limit := (worker["memory_limit"] or 0) / GIGABYTE) < needed:
+                raise InputError(
+                    f"A fit would need about {needed:,.1f} GB of memory, and the worker at {address} may use "
+                    f"{limit:,.1f} GB. Start fewer workers with more memory each."
+                )
+
+
+def _perform(parcel: Parcel, at: int, topic: str) -> tuple[int, Any]:
+    worker = get_worker()
+    task = worker.state.tasks[worker.get_current_task()]
+
+    def send(message: Message) -> None:
+        # Dask only marks a running task, when it is cancelled or its client is gone.
+        if task.state == "cancelled":
+            raise Cancelled
+        worker.log_event(topic, message)
+
+    with _one_at_a_time:
+        return perform(parcel, at, send, worker.state.nthreads)

@@ -1,0 +1,86 @@
+"""Worker processes on this machine, which end with the run or with the process that started them."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from queue import Empty
+from typing import Any
+
+import psutil
+from joblib import Parallel, delayed, parallel_config
+from joblib.executor import MemmappingExecutor
+from joblib.externals.loky import get_reusable_executor
+from joblib.externals.loky.backend import get_context
+
+from gs_core.domain.errors import InputError
+from gs_core.features.common.parallel.parcel import Parcel
+from gs_core.features.common.parallel.relay import Listener
+from gs_core.features.common.parallel.tasks import Pool, perform
+from gs_core.methods.mixed.threads import usable_cores
+
+POLL_SECONDS = 0.2
+DIED = (
+    "A worker process died, most likely for lack of memory. Close other programs, or run with fewer workers "
+    "(--workers), which WINNOW_WORKERS also sets."
+)
+# In a worker, which serves one run: where to report, and the parcel with all that its tasks have worked out.
+_own: dict[str, Any] = {}
+
+
+@dataclass(frozen=True)
+class LocalPool(Pool):
+    n_workers: int
+
+    @contextmanager
+    def running(self, parcel: Parcel, places: Sequence[int], listener: Listener) -> Iterator[Iterator[tuple[int, Any]]]:
+        listener.say(f"Starting {self.n_workers} workers")
+        n_cores, messages, ended = max(1, usable_cores() // self.n_workers), get_context().Queue(), threading.Event()
+
+        def collect() -> None:
+            while not ended.is_set():
+                with suppress(Empty):
+                    listener.hear(messages.get(timeout=POLL_SECONDS))
+
+        threading.Thread(target=collect, daemon=True).start()
+        start = {"initializer": _start, "initargs": (messages, os.getpid())}
+        # joblib writes each large array to a file once, which all workers map.
+        with parallel_config("loky", inner_max_num_threads=n_cores, mmap_mode="c", **start):
+            parallel = Parallel(self.n_workers, batch_size=1, return_as="generator_unordered")
+        try:
+            results = parallel(delayed(_perform)(parcel, at, n_cores) for at in places)
+            with listener.listening(_end_workers):
+                yield results
+        except BrokenExecutor as error:
+            raise InputError(DIED) from error
+        finally:
+            ended.set()
+            _end_workers()
+
+
+def _end_workers() -> None:
+    """joblib would keep them, and their memory, for another run."""
+    executor = get_reusable_executor(reuse=True)
+    # Only `terminate` deletes the files that they mapped. Once it has run, loky hands out a plain executor.
+    (executor.terminate if isinstance(executor, MemmappingExecutor) else executor.shutdown)(kill_workers=True)
+
+
+def _start(messages: Any, parent: int) -> None:
+    _own["messages"] = messages
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
+
+
+def _end_with(parent: int) -> None:
+    """A job that is killed cannot end its workers."""
+    with suppress(psutil.Error):
+        process = psutil.Process(parent)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(POLL_SECONDS)
+    os._exit(1)
+
+
+def _perform(parcel: Parcel, at: int, n_cores: int) -> tuple[int, Any]:
+    return perform(_own.setdefault("parcel", parcel), at, _own["messages"].put, n_cores)

@@ -1,0 +1,87 @@
+"""What an analysis hands back: a typed summary, and tables with declared columns."""
+
+import dataclasses
+import typing
+from dataclasses import dataclass, field
+from typing import Any, Self
+
+import pandas as pd
+
+from gs_core.domain.plain import from_plain, to_plain
+from gs_core.features.common.fitted import FittedModel
+from gs_core.features.common.outcome import Outcome, software_versions
+
+
+class Columns:
+    """Declares a field of a result as a table that has these columns, as in `Annotated[pd.DataFrame, Columns("line")]`.
+
+    A table may have further columns that depend on the data. A `working` table serves only later analyses: a project
+    stores it, and no command writes it.
+    """
+
+    def __init__(self, *names: str, working: bool = False) -> None:
+        self.names = names
+        self.working = working
+
+
+@dataclass(frozen=True, kw_only=True)
+class Summary:
+    """The numbers and notes of a result. A subclass adds its `spec`.
+
+    Its fields are the keys of `summary.json`, which commands write and projects store. So a field is never renamed,
+    and a new one needs a default. One that is None by default is left out of the file while it is None.
+    """
+
+    notes: tuple[str, ...] = ()
+    versions: dict[str, str] = field(default_factory=software_versions)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result:
+    """A subclass narrows `summary`, and adds a field for each table, which is None by default if a run may lack it.
+
+    `models` are the fits to save. A result that is read from a project comes without them, since they are large.
+    """
+
+    summary: Summary
+    models: tuple[FittedModel, ...] = ()
+
+    def __post_init__(self) -> None:
+        for name, columns in self._declared().items():
+            table = getattr(self, name)
+            if table is not None and (absent := [column for column in columns.names if column not in table]):
+                raise ValueError(f"the table {name} of {type(self).__name__} lacks the columns {absent}")
+
+    @property
+    def notes(self) -> list[str]:
+        """All that the user should read."""
+        return list(self.summary.notes)
+
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """The tables for the user, by name."""
+        return self._tables(working=False)
+
+    def encoded(self) -> Outcome:
+        """The result as it is written to files."""
+        return Outcome(self.tables, to_plain(self.summary), self.models, self._tables(working=True))
+
+    @classmethod
+    def decoded(cls, stored: Outcome) -> Self:
+        """The result that was written as `stored`."""
+        summary = from_plain(typing.get_type_hints(cls)["summary"], stored.summary)
+        tables: dict[str, Any] = {name: table for name, table in stored.all_tables.items() if name in cls._declared()}
+        return cls(summary=summary, models=stored.models, **tables)
+
+    def _tables(self, *, working: bool) -> dict[str, pd.DataFrame]:
+        names = [name for name, columns in self._declared().items() if columns.working == working]
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
+
+    @classmethod
+    def _declared(cls) -> dict[str, Columns]:
+        marks = {own.name: getattr(own.type, "__metadata__", ()) for own in dataclasses.fields(cls)}
+        return {name: mark for name, own in marks.items() for mark in own if isinstance(mark, Columns)}
+
+
+def encoded(result: Result | Outcome) -> Outcome:
+    return result.encoded() if isinstance(result, Result) else result

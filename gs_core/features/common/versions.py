@@ -1,0 +1,36 @@
+"""All the software that a fit's result depends on."""
+
+import hashlib
+import sys
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from gs_core import __version__
+from gs_core.domain.errors import InputError
+
+LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "torch", "xgboost", "xgboost-cpu")
+
+
+@cache
+def exact_versions() -> dict[str, str]:
+    """Winnow's has a digest of its code, which changes between releases. Builds of one version count as the same."""
+    package, digest = Path(__file__).resolve().parents[2], hashlib.sha256()
+    for path in sorted(package.rglob("*.py"), key=lambda path: path.parts):
+        if "_dashboard" not in path.relative_to(package).parts:
+            digest.update(path.read_text(encoding="utf-8").encode())
+    libraries = {
+        name.removesuffix("-cpu"): found.version.partition("+")[0]
+        for name in LIBRARIES
+        for found in list(metadata.distributions(name=name))[:1]
+    }
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    return {"Winnow": f"{__version__} (code {digest.hexdigest()[:8]})", "Python": python, **libraries}
+
+
+def require_same(ours: dict[str, str], theirs: dict[str, str], who: str) -> None:
+    for name in (name for name in ours if ours[name] != theirs.get(name)):
+        raise InputError(
+            f"{who} has {name} {theirs.get(name, 'missing')}, and this machine has {ours[name]}, so their results "
+            "could differ. Install the same versions on both, and start the workers again."
+        )

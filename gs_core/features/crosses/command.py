@@ -1,0 +1,89 @@
+"""`winnow crosses`."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Annotated
+
+import typer
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.features.common.budget import check_fits
+from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_outcome
+from gs_core.features.crosses.cost import crosses_cost
+from gs_core.features.crosses.run import run_crosses
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.data import KINDS, FilesInMemory, load_dataset
+from gs_core.features.data.flags import Reading, flag, with_flags
+from gs_core.features.prediction.flags import Training
+from gs_core.methods.selection.crosses.linkage import MapRules, Unit
+from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
+
+
+@with_flags(training=Training, reading=Reading)
+def crosses(
+    *,
+    training: Training,
+    top: Annotated[int | None, flag(f"Cross the best N lines. [default: {CrossesSpec.top}]", metavar="N")] = None,
+    parent: Annotated[list[str] | None, flag("A parent by name, in place of --top; repeat it.", metavar="LINE")] = None,
+    rank_family: Annotated[list[str] | None, flag("Take the best lines from this family only; may repeat.")] = None,
+    weight: Annotated[list[str] | None, flag("What one unit is worth in an index.", metavar="TRAIT=NUMBER")] = None,
+    progeny: Annotated[Progeny | None, flag("[default: dh for inbred parents, else clonal]")] = None,
+    selected_share: Annotated[float, typer.Option(help="The share of progeny kept.")] = CrossesSpec.selected_share,
+    map_unit: Annotated[Unit | None, flag("The unit of the map's positions. [default: as the map shows]")] = None,
+    cm_per_mb: Annotated[float | None, flag("The recombination rate, for a physical map.")] = None,
+    rough_sd: Annotated[bool, flag("Give SDs even without a map, phase or enough calls.", "--rough-sd")] = False,
+    reading: Reading,
+) -> None:
+    """Predict the mean, SD and usefulness of every cross among the best lines."""
+    if parent and (top is not None or rank_family):
+        raise InputError("--parent names the parents, so leave out --top and --rank-family.")
+    if len(training.model_choices()) > 1:
+        raise InputError("crosses takes one --model.")
+    files, given = FilesInMemory(), [path for kind in KINDS for path in getattr(training, kind) or ()]
+    check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv"], given)
+    trained = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
+    phenotypes = load_dataset(trained.data.records_only, files).phenotypes
+    spec = CrossesSpec(
+        trained,
+        _weights(phenotypes, training.trait, weight or (), training.lower_is_better or ()),
+        tuple(parent or ()),
+        CrossesSpec.top if top is None else top,
+        progeny,
+        selected_share,
+        MapRules(map_unit, cm_per_mb),
+        rough_sd,
+    )
+    with progress_bar() as bar:
+        check_fits(crosses_cost(spec, files))
+        outcome = run_crosses(spec, files, bar)
+    write_outcome(outcome, training.out)
+    show_notes([*outcome.summary["data_notes"], *outcome.summary["assumptions"]])
+    if outcome.summary["assumptions"]:
+        typer.echo(f"{PROGENY[outcome.summary['progeny']]}, of which the best {100 * selected_share:g}% are kept")
+    typer.echo(f"Wrote {counted(len(outcome.tables['crosses']), 'cross', 'crosses')} to {training.out / 'crosses.csv'}")
+
+
+def _weights(
+    phenotypes: Phenotypes, traits: Sequence[str], typed: Sequence[str], lower_is_better: Sequence[str]
+) -> dict[str, float]:
+    """By trait, as the file spells it."""
+    weights = dict.fromkeys(map(phenotypes.find_trait, traits), 1.0)
+    unweighted = dict(weights) if len(weights) > 1 else {}
+    for pair in typed:
+        name, _, number = pair.rpartition("=")
+        try:
+            value = float(number)
+        except ValueError as error:
+            raise InputError(f"--weight {quoted(pair)} is not TRAIT=NUMBER, with a decimal point.") from error
+        if (trait := phenotypes.find_trait(name)) not in weights:
+            raise InputError(f"--weight names {quoted(name)}, which is not given as a --trait.")
+        weights[trait] = value
+        unweighted.pop(trait, None)
+    for trait in unweighted:
+        raise InputError(f"Several traits make an index, so give each a weight, as in --weight {quoted(f'{trait}=1')}.")
+    lower = set(map(phenotypes.find_trait, lower_is_better))
+    return {trait: -abs(weight) if trait in lower else weight for trait, weight in weights.items()}
+
+
+COMMANDS = (crosses,)

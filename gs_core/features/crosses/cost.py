@@ -1,0 +1,35 @@
+"""The time and memory of a job, before it starts. Rates are for two cores; `benchmarks/estimates.py` checks them."""
+
+from gs_core.features.common.budget import GIGABYTE, Cost
+from gs_core.features.common.parallel.settings import Workers
+from gs_core.features.crosses.mating import MatingSpec
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.crosses.training_set import MAX_CANDIDATES, MAX_LINES, TrainingSetSpec
+from gs_core.features.data import START, Files, kept_markers, load_dataset, reading_cost
+from gs_core.features.prediction import workload_of
+from gs_core.methods.catalogue import DEFAULT, find_model
+
+
+def crosses_cost(spec: CrossesSpec, files: Files) -> Cost:
+    dataset = load_dataset(spec.data, files)
+    calls = spec.n_parents * kept_markers(dataset, spec.data.markers)
+    crossing = Cost(2e-9 * spec.n_parents * calls, 100 * calls / GIGABYTE)
+    return workload_of(spec.additive, dataset, files).cost(Workers(most=1)) + crossing
+
+
+def mating_cost(spec: MatingSpec, files: Files) -> Cost:
+    """The search may end sooner than it is allowed to."""
+    return START + Cost(spec.rules.seconds, 150 * files.source(spec.crosses).size / GIGABYTE)
+
+
+def training_set_cost(spec: TrainingSetSpec, files: Files) -> Cost:
+    dataset = load_dataset(spec.data, files)
+    n_lines, n_markers = min(len(dataset.genotyped), MAX_LINES), kept_markers(dataset, spec.data.markers)
+    choosing = 4e-10 * spec.size * min(n_lines, MAX_CANDIDATES) ** 2
+    seconds = 1e-11 * n_lines**2 * n_markers + 4e-11 * n_lines**3 + choosing
+    gigabytes = 45 * n_lines**2 / GIGABYTE
+    if spec.training:
+        size = len(dataset.phenotyped), n_markers, len(dataset.phenotypes.plots)
+        seconds += find_model(DEFAULT).seconds(*size)
+        gigabytes = max(gigabytes, find_model(DEFAULT).gigabytes(*size))
+    return reading_cost(dataset) + Cost(seconds, gigabytes)

@@ -1,0 +1,65 @@
+"""Figures for crosses, mating plans and training sets."""
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from gs_core.features.common.style import BLUE, GREY, ORANGE, new_figure, plain, scatter_type
+
+MOST_USEFUL = 10
+
+
+def mean_against_sd(crosses: pd.DataFrame, label: str) -> go.Figure:
+    """`crosses` come best first."""
+    figure, rows = new_figure(f"Mean of the cross, {label}", "SD among its progeny"), crosses.dropna(subset="sd")
+    for name, own, marker in (
+        ("Other crosses", rows[MOST_USEFUL:], {"color": BLUE, "size": 6 if len(rows) < 1500 else 4, "opacity": 0.5}),
+        ("Most useful", rows[:MOST_USEFUL], {"color": ORANGE, "size": 10, "symbol": "diamond"}),
+    ):
+        figure.add_trace(
+            scatter_type(len(rows))(
+                x=own["mean"],
+                y=own["sd"],
+                mode="markers",
+                name=name,
+                marker=marker,
+                customdata=own[["parent_1", "parent_2"]].map(plain).assign(usefulness=own["usefulness"]),
+                hovertemplate="%{customdata[0]} × %{customdata[1]}<br>mean %{x:.4g}, SD %{y:.4g}<br>"
+                "usefulness %{customdata[2]:.4g}<extra></extra>",
+            )
+        )
+    return figure
+
+
+def gain_against_coancestry(frontier: pd.DataFrame, limit: float, label: str) -> go.Figure:
+    figure = new_figure("Coancestry of the plan (lower keeps more diversity)", label)
+    for name, rows, mode, marker in (
+        ("Best found under each limit", frontier, "lines+markers", {"color": BLUE, "size": 7}),
+        (
+            "This plan",
+            frontier[frontier["limit"] == limit],
+            "markers",
+            {"color": ORANGE, "size": 14, "symbol": "diamond"},
+        ),
+    ):
+        figure.add_scatter(
+            x=rows["coancestry"],
+            y=rows["gain"],
+            mode=mode,
+            name=name,
+            marker=marker,
+            customdata=rows["parents"],
+            hovertemplate="coancestry %{x:.4f}<br>gain %{y:.4g}<br>%{customdata} parents<extra></extra>",
+        )
+    return figure.add_vline(limit, line={"color": GREY, "dash": "dash", "width": 1})
+
+
+def cdmean_by_size(lines: pd.DataFrame) -> go.Figure:
+    figure, sizes = new_figure("Lines phenotyped", "Mean reliability of the candidates (CDmean)"), lines["order"]
+    edge = {"mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    figure.add_scatter(x=sizes, y=lines["random_low"], showlegend=False, **edge)
+    figure.add_scatter(
+        x=sizes, y=lines["random_high"], fill="tonexty", fillcolor="rgba(140,140,140,0.25)", name="Their range", **edge
+    )
+    figure.add_scatter(x=sizes, y=lines["random_mean"], mode="lines", name="Random sets", line={"color": GREY})
+    figure.add_scatter(x=sizes, y=lines["cdmean"], mode="lines", name="Chosen lines", line={"color": BLUE})
+    return figure.update_layout(hovermode="x unified", yaxis_hoverformat=".3f")

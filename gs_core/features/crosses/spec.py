@@ -1,0 +1,67 @@
+"""All that a user chooses before crosses are predicted."""
+
+import math
+from dataclasses import dataclass, field, replace
+
+from gs_core.domain.errors import InputError
+from gs_core.features.data import DataSpec
+from gs_core.features.prediction import ModelChoice, PredictionSpec
+from gs_core.methods.catalogue import DEFAULT, find_model
+from gs_core.methods.catalogue.entry import BREEDING_VALUES, CHOOSES, MARKER_EFFECTS, NON_ADDITIVE
+from gs_core.methods.selection.crosses.linkage import MapRules
+from gs_core.methods.selection.crosses.variance import Progeny
+
+MAX_PARENTS = 500
+
+
+def suits_crosses(model: ModelChoice) -> bool:
+    """Whether it gives breeding values and additive marker effects of its own."""
+    abilities = find_model(model.name).abilities
+    if MARKER_EFFECTS not in abilities or CHOOSES in abilities:
+        return False
+    return BREEDING_VALUES in abilities or NON_ADDITIVE not in abilities
+
+
+@dataclass(frozen=True)
+class CrossesSpec:
+    """`weights` say what one more unit of each trait is worth. Of a single trait's, only the sign counts.
+
+    `training` gives the data and how to learn from them; its traits and directions give way to the weights.
+    Without named `parents`, the best `top` of the lines that it ranks are taken. `progeny` of None suits the parents.
+    """
+
+    training: PredictionSpec
+    weights: dict[str, float]
+    parents: tuple[str, ...] = ()
+    top: int = 20
+    progeny: Progeny | None = None
+    selected_share: float = 0.1
+    map: MapRules = field(default_factory=MapRules)
+    rough_sd: bool = False
+    version: int = 1
+
+    def __post_init__(self) -> None:
+        if not any(self.weights.values()) or not all(map(math.isfinite, self.weights.values())):
+            raise InputError("Choose a trait, and give it a weight that is a number other than zero.")
+        if not 2 <= self.n_parents <= MAX_PARENTS:
+            raise InputError(f"Choose from 2 to {MAX_PARENTS} parents (--top, --parent).")
+        if not 0 < self.selected_share < 1:
+            raise InputError("The share of progeny selected (--selected-share) must lie between 0 and 1; 10% is 0.1.")
+
+    @property
+    def data(self) -> DataSpec:
+        return self.training.data
+
+    @property
+    def n_parents(self) -> int:
+        return len(set(self.parents)) or self.top
+
+    @property
+    def additive(self) -> PredictionSpec:
+        """What is fitted. The default model stands in for those that do not suit crosses."""
+        model = next(filter(suits_crosses, self.training.models), ModelChoice(DEFAULT))
+        return replace(self.training.with_one_model(model), traits=tuple(self.weights), lower_is_better=())
+
+    @property
+    def title(self) -> str:
+        return f"Crosses of {'' if self.parents else 'the best '}{self.n_parents} lines for {', '.join(self.weights)}"

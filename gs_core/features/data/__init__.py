@@ -1,0 +1,176 @@
+"""A data set: its files, what they hold together, and the checks on them."""
+
+from gs_core.features.data.cost import START, adjusting_cost, imputing_cost, kept_markers, reading_cost
+from gs_core.features.data.dataset import (
+    Dataset,
+    genotypes_of,
+    lines_named,
+    load_dataset,
+    map_of,
+    pedigree_of,
+    refuse_twice_given,
+    samples_of,
+    under_aliases,
+)
+from gs_core.features.data.file_kinds import genotypes_and_maps, sorted_by_kind
+from gs_core.features.data.files import (
+    KINDS,
+    LAYOUTS,
+    SITE_READERS,
+    DataSpec,
+    FileRef,
+    Files,
+    FilesInMemory,
+    GenotypeFile,
+    PhenotypeFile,
+    SiteFile,
+)
+from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
+from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
+from gs_core.features.data.reconciling import Names, compare_names, marker_checks
+from gs_core.features.data.settling import inherited_options, settled, spelled_out, with_matching_lines
+from gs_core.ingest.archives import with_its_set
+from gs_core.ingest.genotypes.coding import CODINGS, MAX_PLOIDY
+from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
+from gs_core.ingest.genotypes.joining import EVERY_LINE, FIRST, FULLEST, MERGE
+from gs_core.ingest.genotypes.reading import Known
+from gs_core.ingest.phenotypes.classes import no_and_yes, words_in
+from gs_core.ingest.phenotypes.options import PhenotypeOptions, SameTrait, entry_type
+from gs_core.ingest.phenotypes.proposal import roles_despite_faults
+from gs_core.ingest.phenotypes.reading import PhenotypeReading
+from gs_core.ingest.phenotypes.record_formats import Records, read_records
+from gs_core.ingest.phenotypes.same_traits import PossibleJoin, possible_joins
+from gs_core.ingest.phenotypes.year_location import FROM_NAMES, NOWHERE
+from gs_core.ingest.relatives.aliases import read_aliases, resolved_aliases
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.cells import BMS_SHEETS, sheet_names
+from gs_core.ingest.tables.filters import Comparison, RowFilter
+from gs_core.ingest.tables.frame import text_frame
+from gs_core.ingest.tables.roled_table import IGNORE, PLACE_WORDS, Layout, SiteOptions, SiteReading
+from gs_core.ingest.tables.roles import PARENT_WORDS, SINGLE_ROLES, Role, having
+from gs_core.ingest.tables.structure import holds_numbers
+from gs_core.ingest.tables.table import TableOptions, read_table
+from gs_core.ingest.weather.units import UNITS
+from gs_core.methods.genetics.identity import MOST_PAIRS
+from gs_core.methods.genetics.imputation import SAMPLE_MARKERS, imputation_errors, spread_over
+from gs_core.methods.genetics.panel import choose_panel
+from gs_core.methods.genetics.qc import (
+    CONSTANT,
+    KEPT,
+    TOO_MANY_MISSING,
+    TOO_RARE,
+    Imputation,
+    MarkerRules,
+    marker_counts,
+    marker_fates,
+    marker_statistics,
+)
+from gs_core.methods.weather.derived import TITLES
+from gs_core.methods.weather.scaling import resemblance
+from gs_core.methods.weather.seasons import MOST_DAYS, SeasonRules, Window
+
+__all__ = [
+    "BMS_SHEETS",
+    "CODINGS",
+    "CONSTANT",
+    "EVERY_LINE",
+    "FIRST",
+    "FROM_NAMES",
+    "FULLEST",
+    "IGNORE",
+    "KEPT",
+    "KINDS",
+    "KINSHIP_LINES",
+    "LAYOUTS",
+    "MAX_PLOIDY",
+    "MERGE",
+    "MOST_DAYS",
+    "MOST_PAIRS",
+    "NOWHERE",
+    "PARENT_WORDS",
+    "PLACE_WORDS",
+    "SAMPLE_MARKERS",
+    "SINGLE_ROLES",
+    "SITE_READERS",
+    "START",
+    "TITLES",
+    "TOO_MANY_MISSING",
+    "TOO_RARE",
+    "UNITS",
+    "Comparison",
+    "DataSpec",
+    "Dataset",
+    "FileRef",
+    "Files",
+    "FilesInMemory",
+    "GenotypeFile",
+    "GenotypeOptions",
+    "Imputation",
+    "Known",
+    "Layout",
+    "MarkerRules",
+    "Names",
+    "PhenotypeFile",
+    "PhenotypeOptions",
+    "PhenotypeReading",
+    "PossibleJoin",
+    "Records",
+    "Role",
+    "RowFilter",
+    "SameTrait",
+    "SeasonRules",
+    "SiteFile",
+    "SiteOptions",
+    "SiteReading",
+    "Source",
+    "Structure",
+    "TableOptions",
+    "Window",
+    "adjusting_cost",
+    "choose_panel",
+    "compare_names",
+    "dated_environments",
+    "entry_type",
+    "genotypes_and_maps",
+    "genotypes_of",
+    "having",
+    "holds_numbers",
+    "imputation_errors",
+    "imputing_cost",
+    "inherited_options",
+    "kept_markers",
+    "line_quality",
+    "lines_named",
+    "load_dataset",
+    "map_of",
+    "marker_checks",
+    "marker_counts",
+    "marker_fates",
+    "marker_statistics",
+    "no_and_yes",
+    "pedigree_of",
+    "possible_joins",
+    "read_aliases",
+    "read_records",
+    "read_table",
+    "reading_cost",
+    "refuse_twice_given",
+    "resemblance",
+    "resolved_aliases",
+    "roles_despite_faults",
+    "samples_of",
+    "settled",
+    "sheet_names",
+    "sorted_by_kind",
+    "spelled_out",
+    "spread_over",
+    "structure",
+    "text_frame",
+    "tidy_phenotypes",
+    "trait_correlations",
+    "trait_problems",
+    "under_aliases",
+    "with_its_set",
+    "with_matching_lines",
+    "words_in",
+]

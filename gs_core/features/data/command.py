@@ -1,0 +1,152 @@
+"""`winnow inspect`."""
+
+import json
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import pandas as pd
+import typer
+
+from gs_core.domain.errors import InputError, listed
+from gs_core.domain.questions import refuse_open
+from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
+from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
+from gs_core.features.data.file_kinds import Kind, guess_kind, sorted_by_kind
+from gs_core.features.data.files import KINDS, SITE_READERS, DataSpec, FilesInMemory
+from gs_core.features.data.flags import Reading, flag, with_flags
+from gs_core.features.data.inspection import (
+    describe_genotypes,
+    describe_phenotypes,
+    describe_table,
+    tidy_phenotypes,
+    tidy_table,
+    trait_problems,
+)
+from gs_core.features.data.reconciling import Names, compare_names, marker_checks
+from gs_core.features.data.settling import open_questions, with_matching_lines
+from gs_core.ingest.archives import with_its_set
+from gs_core.ingest.genotypes.joining import EVERY_LINE, FULLEST
+from gs_core.ingest.genotypes.reading import Known
+from gs_core.ingest.phenotypes.records import join_phenotypes
+from gs_core.ingest.phenotypes.same_traits import with_joined_traits
+from gs_core.ingest.source import Source
+from gs_core.methods.genetics.identity import MOST_PAIRS
+from gs_core.methods.genetics.qc import marker_statistics
+
+
+@with_flags(reading=Reading)
+def inspect(
+    *,
+    files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files of any kind.")],
+    export: Annotated[Path | None, flag("Write the data as read, in one tidy table.", metavar="CSV")] = None,
+    kind: Annotated[Kind | None, flag("What the files hold, if that is not plain.")] = None,
+    suggest_aliases: Annotated[Path | None, flag("Write the suggested matches, for --aliases.", metavar="CSV")] = None,
+    check_markers: Annotated[bool, flag("Look for near-identical lines and wrong parents.", "--check-markers")] = False,
+    reading: Reading,
+) -> None:
+    """Print, as JSON, what was read from each file."""
+    refuse_overwriting(filter(None, (export, suggest_aliases)), [*files, *(reading.aliases or ())])
+    # Here a file's kind is not known beforehand, so either flag serves either kind.
+    sheets = reading.sheet or list(filter(None, [reading.genotype_sheet]))
+    row = reading.header_row or reading.genotype_header_row
+    reading = replace(
+        reading, sheet=sheets, genotype_sheet=next(iter(sheets), None), header_row=row, genotype_header_row=row
+    )
+    notes, store = list[str](), FilesInMemory()
+    given = {source.sha256: source for source in map(with_its_set, files)}
+    usual = kind or ("phenotypes" if reading.all_sheets else "")
+    sources = [
+        (seeming or _kind_of(source, reading, alone=len(given) == 1), source)
+        for own in given.values()
+        for seeming, source in sorted_by_kind([own], usual, notes)
+    ]
+    spec = with_matching_lines(reading.data_in(store, sources), store, notes)
+    show_notes(notes)
+    phenotypes = [store.phenotypes(entry) for entry in spec.phenotypes]
+    tables = [(kind, store.site_table(kind, entry)) for kind in SITE_READERS for entry in getattr(spec, kind)]
+    reading.check_columns(phenotypes, sites=[table for _, table in tables])
+    known = lines_named(phenotypes)
+    described = [describe_genotypes(entry.file.name, store.genotypes(entry, known)) for entry in spec.genotypes]
+    described += [*map(describe_phenotypes, phenotypes), *(describe_table(*pair) for pair in tables)]
+    order = [source.name for _, source in sources]
+    report: dict[str, Any] = {"files": sorted(described, key=lambda about: order.index(about["file"]))}
+    if questions := open_questions(phenotypes):
+        report["questions"] = list(map(str, questions))
+    if export:
+        refuse_open(questions)
+    try:
+        names = compare_names(spec, store)
+    except InputError as error:
+        if export or suggest_aliases or check_markers:
+            raise
+        report["not_joined"] = str(error)
+    else:
+        report |= _name_report(names, spec)
+        if suggest_aliases:
+            write_table(names.suggestions, suggest_aliases)
+    if check_markers and spec.genotypes:
+        report |= _marker_report(spec, store, known)
+    if export:
+        write_table(_exported(spec, store, known), export, digits=7 if spec.genotypes else 15)
+    print(json.dumps(report, indent=2))
+
+
+def _kind_of(source: Source, reading: Reading, *, alone: bool) -> Kind:
+    """A flag that only phenotypes take settles the kind of a file that is given alone."""
+    return "phenotypes" if alone and reading.one_trait else guess_kind(source, reading.table)
+
+
+def _rows(table: pd.DataFrame) -> list[dict]:
+    return json.loads(table.to_json(orient="records"))
+
+
+def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
+    report: dict[str, Any] = {}
+    if names.genotyped and spec.phenotypes:
+        both = len(names.genotyped & names.recorded)
+        report["lines"] = {"genotyped": len(names.genotyped), "phenotyped": len(names.recorded), "both": both}
+        report["without_genotype"], report["without_records"] = names.without_genotype, names.without_records
+    if len(names.suggestions):
+        report["suggested_matches"] = _rows(names.suggestions)
+    if len(names.repeats):
+        report["duplicate_samples"] = _rows(names.repeats[["line", "sample", "key", "calls", "concordance"]])
+    return report
+
+
+def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[str, Any]:
+    genotypes = samples_of(spec, store, known)[0].joined({EVERY_LINE: FULLEST} | spec.repeats, [])
+    pedigree = pedigree_of([store.site_table("pedigree", entry) for entry in spec.pedigree], spec.aliases)
+    pairs, parents = marker_checks(genotypes, marker_statistics(genotypes), pedigree)
+    return {
+        "near_identical": _rows(pairs),
+        "near_identical_complete": len(pairs) < MOST_PAIRS,
+        "parents_checked": len(parents),
+        "contradicted_parents": _rows(parents[parents["contradicted"]]),
+    }
+
+
+def _exported(spec: DataSpec, store: FilesInMemory, known: Known) -> pd.DataFrame:
+    kinds = [kind for kind in KINDS if getattr(spec, kind)]
+    if len(kinds) != 1:
+        raise InputError(f"One table cannot hold {listed(kinds)}. Export them one kind at a time.")
+    if spec.genotypes:
+        samples, parts = samples_of(spec, store, known)
+        as_read = len(parts) == 1 and not spec.repeats and not spec.aliases
+        return (
+            (parts[0].genotypes if as_read else samples.joined(spec.repeats, []))
+            .to_frame()
+            .reset_index(allow_duplicates=True)
+        )
+    if not spec.phenotypes:
+        return pd.concat([tidy_table(store.site_table(kinds[0], entry)) for entry in getattr(spec, kinds[0])])
+    readings = [store.phenotypes(entry) for entry in spec.phenotypes]
+    for problem in (problem for reading in readings for problem in trait_problems(reading)):
+        raise InputError(problem)
+    table = pd.concat(map(tidy_phenotypes, with_joined_traits(readings, [])), ignore_index=True)
+    if len(readings) > 1:
+        table = table.iloc[join_phenotypes(readings, {})[0].plots["position"]]
+    return table.assign(line=under_aliases(table["line"], spec.aliases))
+
+
+COMMANDS = (inspect,)

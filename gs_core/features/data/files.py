@@ -1,0 +1,155 @@
+"""Which files a data set has, how they are read, and where their content is found."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from typing import TypeVar
+
+from gs_core.domain.labels import find_column
+from gs_core.domain.plain import to_json
+from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading
+from gs_core.ingest.genotypes.marker_map import MAP, read_map
+from gs_core.ingest.genotypes.omics import read_omics
+from gs_core.ingest.genotypes.reading import Known, read_genotypes
+from gs_core.ingest.phenotypes.options import PhenotypeOptions
+from gs_core.ingest.phenotypes.reading import PhenotypeReading, read_phenotypes
+from gs_core.ingest.relatives.pedigree import PEDIGREE, read_pedigree
+from gs_core.ingest.relatives.relationship import read_relationship
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.roled_table import SiteOptions, SiteReading
+from gs_core.ingest.tables.roles import Role
+from gs_core.ingest.weather.environments import ENVIRONMENTS, SOIL, read_environments, read_soil
+from gs_core.ingest.weather.reading import WEATHER, read_weather
+from gs_core.methods.genetics.qc import MarkerRules
+from gs_core.methods.weather.seasons import SeasonRules
+
+T = TypeVar("T")
+SITE_READERS = {
+    "environments": read_environments,
+    "weather": read_weather,
+    "soil": read_soil,
+    "map": read_map,
+    "pedigree": read_pedigree,
+    "relationship": read_relationship,
+    "omics": read_omics,
+}
+LAYOUTS = {"environments": ENVIRONMENTS, "weather": WEATHER, "soil": SOIL, "map": MAP, "pedigree": PEDIGREE}
+KINDS = ("genotypes", "phenotypes", *SITE_READERS)
+
+
+@dataclass(frozen=True)
+class FileRef:
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class GenotypeFile:
+    file: FileRef
+    options: GenotypeOptions = field(default_factory=GenotypeOptions)
+
+
+@dataclass(frozen=True)
+class PhenotypeFile:
+    file: FileRef
+    options: PhenotypeOptions = field(default_factory=PhenotypeOptions)
+
+    def for_sheets(self, sheets: Iterable[str]) -> tuple["PhenotypeFile", ...]:
+        """Each as an environment of its own."""
+        tables = (replace(self.options.table, sheet=sheet) for sheet in sheets)
+        return tuple(
+            PhenotypeFile(self.file, replace(self.options, table=own, sheet_is_environment=True)) for own in tables
+        )
+
+
+@dataclass(frozen=True)
+class SiteFile:
+    """A table of environments, weather or soil, a map, a pedigree, a relationship matrix or omics."""
+
+    file: FileRef
+    options: SiteOptions = field(default_factory=SiteOptions)
+
+
+@dataclass(frozen=True)
+class DataSpec:
+    """`aliases` lead from a name in any file to its line. `repeats` settles repeated samples: see `Samples.joined`."""
+
+    genotypes: tuple[GenotypeFile, ...] = ()
+    phenotypes: tuple[PhenotypeFile, ...] = ()
+    markers: MarkerRules = field(default_factory=MarkerRules)
+    environments: tuple[SiteFile, ...] = ()
+    weather: tuple[SiteFile, ...] = ()
+    soil: tuple[SiteFile, ...] = ()
+    map: tuple[SiteFile, ...] = ()
+    seasons: SeasonRules = field(default_factory=SeasonRules)
+    pedigree: tuple[SiteFile, ...] = ()
+    relationship: tuple[SiteFile, ...] = ()
+    aliases: dict[str, str] = field(default_factory=dict)
+    repeats: dict[str, str] = field(default_factory=dict)
+    omics: tuple[SiteFile, ...] = ()
+
+    @property
+    def records_only(self) -> "DataSpec":
+        return DataSpec(phenotypes=self.phenotypes, aliases=self.aliases)
+
+    def with_traits(self, traits: Sequence[str]) -> "DataSpec":
+        """With the columns of these names as traits, in any letter case, unless the user gave them another role."""
+        entries = []
+        for entry in self.phenotypes:
+            roles = entry.options.roles
+            named: dict[str, Role] = {trait: "trait" for trait in traits if not find_column(trait, list(roles))}
+            entries.append(PhenotypeFile(entry.file, replace(entry.options, roles=named | roles)))
+        return replace(self, phenotypes=tuple(entries))
+
+    @property
+    def can_train(self) -> bool:
+        return bool(self.genotypes or self.relationship or self.weather or self.pedigree)
+
+    @property
+    def files(self) -> list[FileRef]:
+        return [entry.file for kind in KINDS for entry in getattr(self, kind)]
+
+
+class Files(ABC):
+    """Where the content behind a spec's hashes is found."""
+
+    @abstractmethod
+    def source(self, file: FileRef) -> Source: ...
+
+    def once(self, spec: object, read: Callable[[], T]) -> T:
+        """What `read` makes of the files that `spec` names. A subclass may remember it."""
+        return read()
+
+    def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
+        return read_genotypes(self.source(entry.file), entry.options, known)
+
+    def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        return read_phenotypes(self.source(entry.file), entry.options)
+
+    def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
+        return SITE_READERS[kind](self.source(entry.file), entry.options)
+
+
+class FilesInMemory(Files):
+    def __init__(self) -> None:
+        self._sources: dict[str, Source] = {}
+        self._genotypes: dict[tuple[GenotypeFile, Known], GenotypeReading] = {}
+        self._phenotypes: dict[str, PhenotypeReading] = {}
+
+    def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        if (key := to_json(entry)) not in self._phenotypes:
+            self._phenotypes[key] = super().phenotypes(entry)
+        return self._phenotypes[key]
+
+    def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
+        if (entry, known) not in self._genotypes:
+            self._genotypes[entry, known] = super().genotypes(entry, known)
+        return self._genotypes[entry, known]
+
+    def add(self, source: Source) -> FileRef:
+        self._sources[source.sha256] = source
+        return FileRef(source.name, source.sha256)
+
+    def source(self, file: FileRef) -> Source:
+        found = self._sources[file.sha256]
+        return found if found.name == file.name else Source(file.name, found.open, found.size)

@@ -1,0 +1,231 @@
+"""The flags that say how files are read, which every command with files shares."""
+
+import functools
+import inspect
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import typer
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.labels import find_column
+from gs_core.domain.phenotypes import CANDIDATE, FILLER
+from gs_core.features.common.output import running, show_notes
+from gs_core.features.data.file_kinds import of_kind
+from gs_core.features.data.files import KINDS, LAYOUTS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.ingest.archives import with_its_set
+from gs_core.ingest.genotypes.coding import CodingName
+from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, Orientation
+from gs_core.ingest.genotypes.joining import EVERY_LINE
+from gs_core.ingest.phenotypes.options import PhenotypeOptions, SameTrait
+from gs_core.ingest.phenotypes.reading import PhenotypeReading
+from gs_core.ingest.relatives.aliases import read_aliases, resolved_aliases
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.cells import sheet_names
+from gs_core.ingest.tables.dates import DateOrder
+from gs_core.ingest.tables.filters import parse_filters
+from gs_core.ingest.tables.roled_table import SiteOptions, SiteReading
+from gs_core.ingest.tables.roles import ROLES, Role
+from gs_core.ingest.tables.table import TableOptions
+
+PLACE_AND_TIME = ("year", "location")
+ROLE_NAMES = (*ROLES, *PLACE_AND_TIME)
+STACKED = ("trait-name", "value")
+SITE_ROLES = {role for layout in LAYOUTS.values() for role in (*layout.words, layout.rest, "ignore")}
+
+
+def flag(text: str, *names: str, metavar: str | None = None) -> Any:
+    return typer.Option(*names, help=text, metavar=metavar, show_default=False)
+
+
+@dataclass(frozen=True)
+class Reading:
+    column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLE_NAMES)}.", metavar="ROLE=NAME")] = None
+    where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
+    check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
+    parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
+    candidate_value: Annotated[list[str] | None, flag("An entry type that marks candidates.")] = None
+    filler_value: Annotated[list[str] | None, flag("An entry type that marks fillers, which are skipped.")] = None
+    same_trait: Annotated[list[str] | None, flag("Join and convert.", metavar="COLUMN=TRAIT[*FACTOR]")] = None
+    one_trial: Annotated[bool, flag("The files are parts of one trial, and no seasons.", "--one-trial")] = False
+    lines_in: Annotated[Orientation | None, flag("Which way the genotypes lie.")] = None
+    coding: Annotated[CodingName | None, flag("0 to the ploidy, -1/0/1, 0/1, or DArT's 0/2/1.")] = None
+    ploidy: Annotated[int | None, flag("Chromosome copies.")] = None
+    missing: Annotated[list[str] | None, flag("A further mark for a missing value.")] = None
+    genotype_missing: Annotated[list[str] | None, flag("The same, for the genotypes alone.")] = None
+    decimal: Annotated[Literal["point", "comma"] | None, flag("The phenotypes' decimal mark.")] = None
+    sheet: Annotated[list[str] | None, flag("The phenotype workbook's sheet; several are environments.")] = None
+    all_sheets: Annotated[bool, flag("Take every sheet, each as an environment.", "--all-sheets")] = False
+    one_trait: Annotated[str | None, flag("The trait columns are environments of this trait.", metavar="NAME")] = None
+    classes: Annotated[list[str] | None, flag("A trait's words, from the lowest.", metavar="TRAIT=A,B,C")] = None
+    genotype_sheet: Annotated[str | None, flag("The genotype workbook's sheet.")] = None
+    header_row: Annotated[int | None, flag("The phenotypes' header row, from 1.")] = None
+    genotype_header_row: Annotated[int | None, flag("The genotypes' header row, from 1.")] = None
+    dates: Annotated[DateOrder | None, flag("How a date such as 03/04/2026 is meant.")] = None
+    encoding: Annotated[str | None, flag("The text encoding, such as cp1250.")] = None
+    place: Annotated[list[str] | None, flag("The place that a weather file is for.", metavar="FILE=NAME")] = None
+    aliases: Annotated[list[Path] | None, flag("Accepted matches: columns alias and line.", metavar="FILE")] = None
+    repeated_samples: Annotated[Literal["merge", "first", "fullest"] | None, flag("For lines genotyped twice.")] = None
+
+    def data(self, files: FilesInMemory, **paths: Sequence[Path] | None) -> DataSpec:
+        """From the paths of each kind of file."""
+        notes: list[str] = []
+        sources = [
+            (kind, source)
+            for kind, own in paths.items()
+            for path in own or ()
+            for source in of_kind(with_its_set(path), kind, notes)
+        ]
+        show_notes(notes)
+        return self.data_in(files, sources)
+
+    def data_in(self, files: FilesInMemory, sources: Sequence[tuple[str, Source]]) -> DataSpec:
+        entries: dict = dict.fromkeys(KINDS, ())
+        places = {Path(pair.partition("=")[0]).name: pair.partition("=")[2] for pair in self.place or ()}
+        for name in places.keys() - {source.name for kind, source in sources if kind == "weather"}:
+            raise InputError(f"--place names {quoted(name)}, which is no weather file. Write it as FILE=NAME.")
+        for kind, source in sources:
+            file = files.add(source)
+            if kind == "genotypes":
+                entries[kind] += (GenotypeFile(file, self.genotypes),)
+            elif kind != "phenotypes":
+                entries[kind] += (SiteFile(file, replace(self.sites, place=places.get(source.name))),)
+            elif len(sheets := sheet_names(source) if self.all_sheets else self.sheet or ()) > 1:
+                entries[kind] += PhenotypeFile(file, self.phenotypes).for_sheets(sheets)
+            else:
+                entries[kind] += (PhenotypeFile(file, self.phenotypes),)
+        options = SiteOptions(TableOptions(encoding=self.encoding))
+        aliases = resolved_aliases(
+            pair for path in self.aliases or () for pair in read_aliases(Source.from_path(path), options)
+        )
+        return DataSpec(
+            **entries, aliases=aliases, repeats={EVERY_LINE: self.repeated_samples} if self.repeated_samples else {}
+        )
+
+    @property
+    def table(self) -> TableOptions:
+        sheet = self.sheet[0] if self.sheet else None
+        return TableOptions(sheet, self.header_row, self.encoding, self.decimal, tuple(self.missing or ()))
+
+    @property
+    def genotypes(self) -> GenotypeOptions:
+        missing = (*self.table.missing, *(self.genotype_missing or ()))
+        table = replace(self.table, sheet=self.genotype_sheet, header_row=self.genotype_header_row, missing=missing)
+        return GenotypeOptions(table, self.lines_in, self.coding, self.ploidy)
+
+    @property
+    def phenotypes(self) -> PhenotypeOptions:
+        checks, parents = (tuple(values) if values else None for values in (self.check_value, self.parent_value))
+        stacked = tuple(name for wanted in STACKED for name, role in self.columns.items() if role == wanted)
+        filters = parse_filters(self.where or [])
+        classes = {pair.rpartition("=")[0]: tuple(pair.rpartition("=")[2].split(",")) for pair in self.classes or ()}
+        if "" in classes:
+            raise InputError("--classes is written TRAIT=A,B,C, with the classes from the lowest.")
+        entry_types = dict.fromkeys(self.candidate_value or (), CANDIDATE) | dict.fromkeys(
+            self.filler_value or (), FILLER
+        )
+        return PhenotypeOptions(
+            table=self.table,
+            roles=self.roles,
+            filters=filters,
+            checks=checks,
+            parents=parents,
+            stacked=stacked,
+            one_trait=self.one_trait,
+            classes=classes,
+            year=self._first_column("year"),
+            location=self._first_column("location"),
+            entry_types=entry_types,
+            same_traits=dict(map(_same_trait, self.same_trait or ())),
+            one_trial=self.one_trial,
+        )
+
+    @property
+    def sites(self) -> SiteOptions:
+        roles = {name: role for name, role in self.columns.items() if role in SITE_ROLES}
+        return SiteOptions(replace(self.table, sheet=None, header_row=None), roles, self.dates)
+
+    @property
+    def roles(self) -> dict[str, Role]:
+        """The phenotypes' roles. A second column of years or of locations only helps to name the environment."""
+        roles: dict[str, Role] = {}
+        for role, name in self._assignments:
+            if role in ROLES:
+                roles[name] = role
+            elif role in PLACE_AND_TIME and name != self._first_column(role):
+                roles[name] = "environment"
+        return roles
+
+    @property
+    def columns(self) -> dict[str, str]:
+        """A column that names the environment stays that in every table, even if it also gives the year."""
+        roles = {name: role for role, name in self._assignments if name}
+        return roles | {name: role for role, name in self._assignments if role == "environment"}
+
+    @property
+    def _assignments(self) -> list[tuple[str, str]]:
+        """The role and the column of each --column. A year or a location may be given no column, for none."""
+        assignments = []
+        for pair in self.column or ():
+            role, equals, name = pair.partition("=")
+            role = role.strip().casefold().replace("_", "-")
+            is_complete = bool(name or (equals and role in PLACE_AND_TIME))
+            if role not in (*ROLE_NAMES, *SITE_ROLES, *STACKED) or not is_complete:
+                raise InputError(f"--column {quoted(pair)} is not ROLE=NAME. The roles are {listed(ROLE_NAMES, 20)}.")
+            assignments.append((role, name))
+        return assignments
+
+    def _first_column(self, wanted: str) -> str | None:
+        return next((name for role, name in self._assignments if role == wanted), None)
+
+    def check_columns(
+        self, readings: Sequence[PhenotypeReading], also: Sequence[str] = (), sites: Sequence[SiteReading] = ()
+    ) -> None:
+        """With several files, a column need only be in one."""
+        tables: list[PhenotypeReading | SiteReading] = [*readings, *sites]
+        found = {value for reading in readings for value in reading.entry_types}
+        given = self.check_value, self.parent_value, self.candidate_value, self.filler_value
+        if readings and (absent := {value for values in given for value in values or ()} - found):
+            cure = f"Choose from {listed(sorted(found))}." if found else "Name its column (--column entry-type=NAME)."
+            raise InputError(f"No row has the entry type {listed(sorted(absent))}. {cure}")
+        named = [name for name, role in self.columns.items() if role not in STACKED]
+        named += self.phenotypes.same_traits
+        for name in (*named, *also) if readings else ():
+            if not any(find_column(name, list(reading.roles)) for reading in tables):
+                raise InputError(
+                    f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)}. "
+                    f"Choose from {listed(readings[0].roles, 20)}."
+                )
+
+
+def _same_trait(typed: str) -> tuple[str, SameTrait]:
+    """The column and its trait, from COLUMN=TRAIT or COLUMN=TRAIT*FACTOR."""
+    match = re.fullmatch(r"(.+?)=([^*]+)(?:\*\s*([0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?))?", typed.strip())
+    if not match:
+        raise InputError(f"--same-trait {quoted(typed)} is not COLUMN=TRAIT, or COLUMN=TRAIT*1000 with a factor.")
+    return match[1].strip(), SameTrait(match[2].strip(), float(match[3] or 1))
+
+
+def with_flags(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Offers the fields of each dataclass as flags, and hands the command the dataclass under its keyword."""
+
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(command)
+        def wrapper(**given: Any) -> None:
+            built = {key: kind(**{f.name: given.pop(f.name) for f in fields(kind)}) for key, kind in groups.items()}
+            with running(command.__name__):
+                command(**built, **given)
+
+        parameters = [
+            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
+            for own in inspect.signature(command).parameters.values()
+            for parameter in (inspect.signature(groups[own.name]).parameters.values() if own.name in groups else [own])
+        ]
+        wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return wrapper
+
+    return decorate

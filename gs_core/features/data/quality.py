@@ -1,0 +1,67 @@
+"""Figures on the quality and structure of a data set, for the eye to judge."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from gs_core.domain.genotypes import Genotypes, as_floats, blocks
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.methods.genetics.imputation import SAMPLE_MARKERS, spread_over
+from gs_core.methods.genetics.matrix import MarkerMatrix
+from gs_core.methods.genetics.panel import choose_panel
+from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates
+from gs_core.methods.models.across.line_features import leading
+
+COMPONENT_LINES, KINSHIP_LINES, FEWEST_PAIRS = 1000, 300, 5
+
+
+def line_quality(genotypes: Genotypes) -> pd.DataFrame:
+    """By line: `call_rate`, and `heterozygosity` as a share of its calls."""
+    mixed = np.empty(len(genotypes.lines))
+    for rows in blocks(*genotypes.dosages.shape):
+        calls = np.rint(as_floats(genotypes.dosages[rows]))
+        mixed[rows] = ((calls > 0) & (calls < genotypes.ploidy)).mean(axis=1)
+    rates = genotypes.call_rates
+    return pd.DataFrame({"call_rate": rates, "heterozygosity": mixed / rates}, genotypes.line_index)
+
+
+@dataclass(frozen=True, eq=False)
+class Structure:
+    """`components` place every line, and `explained` is their share of the variance. `kinship` is of a sample."""
+
+    components: pd.DataFrame
+    explained: list[float]
+    kinship: pd.DataFrame
+
+
+def structure(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules) -> Structure:
+    """From up to 3,000 of the markers kept. The kinship is VanRaden's, with relatives put side by side."""
+    kept = statistics[marker_fates(statistics, rules) == KEPT]
+    kept = kept.iloc[spread_over(len(kept), SAMPLE_MARKERS)]
+    thinned, lines = genotypes.at_markers(kept.index), genotypes.line_index
+    matrix = MarkerMatrix(thinned, choose_panel(thinned, kept, rules))
+    order = np.random.default_rng(0).permutation(len(lines))
+    basis = matrix.select(lines[order[:COMPONENT_LINES]]).centred()
+    sizes, vectors = leading((basis @ basis.T).astype(float), 2)
+    axes = basis.T @ vectors
+    everyone = matrix.select(lines)
+    scores = np.vstack([everyone[part].centred() @ axes for part in blocks(len(lines), len(kept))])
+    sample = matrix.select(lines[np.sort(order[:KINSHIP_LINES])])
+    kinship = pd.DataFrame(sample.products(sample) / matrix.scale, sample.lines, sample.lines)
+    beside = (
+        scipy.cluster.hierarchy.leaves_list(scipy.cluster.hierarchy.linkage(sample.centred(), "ward"))
+        if len(sample) > 2
+        else slice(None)
+    )
+    explained = list(sizes / np.sum(basis**2, dtype=float))
+    return Structure(pd.DataFrame(scores, lines), explained, kinship.iloc[beside, beside])
+
+
+def trait_correlations(phenotypes: Phenotypes, traits: list[str]) -> pd.DataFrame:
+    """Between lines' mean deviations from their environments, so that good sites do not pass for good lines."""
+    records = phenotypes.records[phenotypes.records["trait"].isin(traits)]
+    deviations = records["value"] - records.groupby(["trait", "environment"])["value"].transform("mean")
+    means = deviations.groupby([records["line"], records["trait"]]).mean().unstack()
+    return means.reindex(columns=traits).corr(min_periods=FEWEST_PAIRS)

@@ -1,0 +1,76 @@
+"""Where a data set's files disagree about who a line is: by their names, and by their markers."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.keys import natural_order
+from gs_core.domain.matching import suggest_aliases
+from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
+from gs_core.features.data.files import DataSpec, Files
+from gs_core.features.data.relatives import hybrids_in, with_recorded_parents
+from gs_core.methods.genetics.identity import near_identical, parent_checks
+from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """As they stand under the accepted aliases. `repeats` is `Samples.repeats`."""
+
+    recorded: frozenset[str]
+    genotyped: frozenset[str]
+    suggestions: pd.DataFrame
+    repeats: pd.DataFrame
+
+    @property
+    def without_genotype(self) -> list[str]:
+        return sorted(self.recorded - self.genotyped, key=natural_order)
+
+    @property
+    def without_records(self) -> list[str]:
+        return sorted(self.genotyped - self.recorded, key=natural_order)
+
+
+def compare_names(spec: DataSpec, files: Files) -> Names:
+    """Names in the pedigree are matched too, once the records have had their turn."""
+    readings, aliases, repeats = [files.phenotypes(entry) for entry in spec.phenotypes], spec.aliases, pd.DataFrame()
+    recorded = frozenset(
+        aliases.get(line, line)
+        for own in readings
+        for line in own.rows["line"][own.values.notna().any(axis=1)].unique()
+    )
+    if spec.genotypes:
+        samples, _ = samples_of(spec, files, lines_named(readings))
+        genotyped, repeats = frozenset(samples.table["line"]), samples.repeats
+    else:
+        matrices = [files.site_table("relationship", entry).rows for entry in spec.relationship]
+        genotyped = frozenset(aliases.get(line, line) for matrix in matrices for line in matrix.index)
+    synonyms = {synonym: aliases.get(line, line) for own in readings for synonym, line in own.synonyms.items()}
+    pedigree = pedigree_of([files.site_table("pedigree", entry) for entry in spec.pedigree], aliases)
+    if spec.genotypes and readings:
+        rows = pd.concat(own.rows for own in readings)
+        parents = with_recorded_parents(
+            pedigree, rows.assign(line=under_aliases(rows["line"], aliases)), "", aliases, []
+        )
+        # Hybrids without markers of their own are matched through their parents.
+        if (hybrids := hybrids_in(parents, pd.Index(recorded), pd.Index(genotyped))) is not None:
+            inferred = hybrids[hybrids.index.isin(recorded - genotyped)]
+            recorded = recorded.difference(inferred.index).union(inferred.to_numpy().ravel())
+    suggestions = suggest_aliases(recorded, genotyped, synonyms)
+    if pedigree is not None:
+        listed, others = (
+            {*pedigree.index, *pedigree.to_numpy().ravel()} - {""},
+            (recorded | genotyped) - set(suggestions["alias"]),
+        )
+        further = suggest_aliases(others, listed - set(suggestions["alias"]))
+        suggestions = pd.concat([suggestions, further[~further["alias"].isin(others)]], ignore_index=True)
+    return Names(recorded, genotyped, suggestions, repeats)
+
+
+def marker_checks(
+    genotypes: Genotypes, statistics: pd.DataFrame, pedigree: pd.DataFrame | None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Near-identical pairs, and the parents that could be checked. Rare markers would make all lines look alike."""
+    common = genotypes.at_markers(statistics.index[marker_fates(statistics, MarkerRules()) == KEPT])
+    return near_identical(common), parent_checks(common, pd.DataFrame() if pedigree is None else pedigree)

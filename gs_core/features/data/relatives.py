@@ -1,0 +1,90 @@
+"""What a data set knows of its lines beside their own markers: parents, hybrids and omics."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.genotypes import Genotypes
+from gs_core.ingest.relatives.parents import SIDES, unknown_parents, without_marks
+from gs_core.ingest.relatives.pedigree import refuse_loops
+from gs_core.ingest.tables.roled_table import SiteReading
+from gs_core.methods.genetics.ancestry import with_hybrids
+
+FEWEST_MEASURED = 5
+
+
+def with_recorded_parents(
+    pedigree: pd.DataFrame | None, plots: pd.DataFrame, source: str, aliases: Mapping[str, str], notes: list[str]
+) -> pd.DataFrame | None:
+    """The parents that the phenotypes name, for lines to which the pedigree gives none."""
+    rows = plots[["line", *SIDES]].drop_duplicates().set_index("line").rename_axis("name")
+    marks = unknown_parents(rows if pedigree is None else pd.concat([pedigree, rows]))
+    rows = without_marks(rows, marks, source, notes).map(lambda name: aliases.get(name, name))
+    # A line's rows may mark the same unknown parent in different ways.
+    rows = rows.reset_index().drop_duplicates().set_index("name")
+    # A check is often entered as its own parent, and a trial of whole families names no lines.
+    rows = rows[(rows != "").any(axis=1) & ~rows.eq(rows.index, axis=0).any(axis=1)]
+    if len(torn := rows.index[rows.index.duplicated()].unique()):
+        notes.append(f"{source}: the parents of {listed(torn)} differ between rows, and are not used.")
+    known = [] if pedigree is None else pedigree.index[(pedigree != "").any(axis=1)]
+    if (rows := rows.drop(torn.union(known), errors="ignore")).empty:
+        return pedigree
+    joined = rows if pedigree is None else pd.concat([pedigree.drop(rows.index, errors="ignore"), rows])
+    refuse_loops(joined, source)
+    return joined
+
+
+def hybrids_in(pedigree: pd.DataFrame | None, tested: pd.Index, genotyped: pd.Index) -> pd.DataFrame | None:
+    """The lines are hybrids if most are each a cross of its own, and either lack markers or outnumber their parents."""
+    if pedigree is None:
+        return None
+    crosses = pedigree[(pedigree != "").all(axis=1) & (pedigree["mother"] != pedigree["father"])]
+    own = crosses[crosses.index.isin(tested)]
+    parents = pd.Index(own.to_numpy().ravel()).unique()
+    if len(own) <= len(tested) / 2 or own.duplicated().mean() > 0.1:
+        return None
+    if own.index.isin(genotyped).mean() > 0.5 and len(own) <= len(parents):
+        return None
+    return crosses[crosses.index.isin(tested) | ~crosses.index.isin(crosses.to_numpy().ravel())].rename_axis(None)
+
+
+def with_inferred(genotypes: Genotypes, hybrids: pd.DataFrame, notes: list[str]) -> Genotypes:
+    lacking = hybrids[~hybrids.index.isin(genotypes.line_index)]
+    possible = lacking.isin(set(genotypes.lines)).all(axis=1)
+    if possible.any() and not possible.all():
+        absent = sorted(set(lacking[~possible].to_numpy().ravel()) - set(genotypes.lines))
+        notes.append(
+            f"{counted(int((~possible).sum()), 'hybrid')} have a parent without markers ({listed(absent, 3)})."
+        )
+    if not possible.any():
+        return genotypes
+    notes.append(
+        f"The genotypes of {counted(int(possible.sum()), 'hybrid')} were inferred as the mean of their parents'."
+    )
+    return with_hybrids(genotypes, lacking[possible])
+
+
+def omics_of(
+    readings: Sequence[SiteReading], lines: pd.Index, aliases: Mapping[str, str], notes: list[str]
+) -> dict[str, pd.DataFrame]:
+    """By file: lines × measurements, whichever way the file lies. A line's replicates are averaged.
+
+    Other names go: beside genes in rows, a column of their lengths would pass for a line, and swamp the scaling.
+    """
+    tables = {}
+    for reading in readings:
+        ways = [own.rename(index=aliases) for own in (reading.rows, reading.rows.T)]
+        table = max(ways, key=lambda own: lines.isin(own.index).sum()).groupby(level=0).mean()
+        named, table = table.index, table[table.index.isin(lines)].dropna(how="all")
+        if (n_known := len(table)) < FEWEST_MEASURED or not (table.std() > 0).any():
+            raise InputError(
+                f"{reading.file} must hold measurements that differ between at least {FEWEST_MEASURED} of the lines "
+                f"({listed(lines, 3)}). It names {listed(named, 3)}."
+            )
+        if len(others := named.difference(lines)):
+            notes.append(f"{reading.file}: not among the lines, and so not used: {listed(others, 3)}.")
+        if n_known < len(lines):
+            notes.append(f"{reading.file} lacks {counted(len(lines) - n_known, 'line')}, of which it tells nothing.")
+        tables[reading.file] = table.set_axis(range(table.shape[1]), axis=1)
+    return tables

@@ -1,0 +1,152 @@
+"""Figures of linkage disequilibrium, scans, haplotypes and genes."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from gs_core.features.common.style import BLUE, GREEN, GREY, ORANGE, SKY, VERMILION, new_figure, plain, scatter_type
+
+# Points that would fall on one cell of this grid are drawn once, whatever the number of markers.
+GRID, NARROW_GRID = (500, 60), (100, 100)
+ALL_UP_TO = 6000
+
+
+def thinned(x: np.ndarray, y: np.ndarray, grid: tuple[int, int] = GRID, all_up_to: int = ALL_UP_TO) -> np.ndarray:
+    """The rows to draw: the highest in each cell."""
+    if len(x) <= all_up_to:
+        return np.arange(len(x))
+    order = np.argsort(-y, kind="stable")
+    across, up = (
+        ((own - own.min()) / (np.ptp(own) or 1) * cells).astype(int) for own, cells in zip((x, y), grid, strict=True)
+    )
+    return np.sort(order[np.unique((across * (grid[1] + 1) + up)[order], return_index=True)[1]])
+
+
+def minus_log(p_values: pd.Series | float) -> pd.Series:
+    return -np.log10(np.maximum(p_values, 1e-300))
+
+
+def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None], height: int = 360) -> go.Figure:
+    """`points` has name, chromosome, position and value, in map order."""
+    points = points.dropna(subset=["position", "value"])
+    spans = points.groupby("chromosome", sort=False)["position"].agg(["min", "max"])
+    lengths = spans["max"] - spans["min"]
+    lengths += 0.1 * lengths.mean() or 1
+    x = (points["position"] + points["chromosome"].map(lengths.cumsum() - lengths - spans["min"])).to_numpy()
+    rows = thinned(x, points["value"].to_numpy())
+    figure, shown = new_figure("Chromosome", label, height), points.iloc[rows]
+    for colour, own in ((BLUE, odd := spans.index.get_indexer(shown["chromosome"]) % 2 == 0), (SKY, ~odd)):
+        trace = scatter_type(len(rows))(
+            x=x[rows][own],
+            y=shown["value"][own],
+            mode="markers",
+            marker={"color": colour, "size": 5},
+            customdata=shown["name"][own].map(plain),
+            hovertemplate="%{customdata}<br>%{y:.3g}<extra></extra>",
+            showlegend=False,
+        )
+        figure.add_trace(trace)
+    for (name, level), colour in zip(lines.items(), (VERMILION, GREEN), strict=False):
+        if level is not None:
+            figure.add_scatter(
+                x=[0, lengths.sum()],
+                y=[level] * 2,
+                name=name,
+                mode="lines",
+                line={"color": colour, "dash": "dash", "width": 1.5},
+            )
+    figure.update_xaxes(tickvals=lengths.cumsum() - lengths / 2, ticktext=spans.index.map(plain), showgrid=False)
+    return figure.update_yaxes(rangemode="tozero")
+
+
+def quantiles(p_values: pd.Series) -> go.Figure:
+    observed = np.asarray(minus_log(p_values.dropna().sort_values()))
+    expected = -np.log10((np.arange(len(observed)) + 0.5) / len(observed))
+    rows, figure = thinned(expected, observed, NARROW_GRID, 200), new_figure("Expected −log10 p", "Observed", 360)
+    figure.add_scatter(x=expected[rows], y=observed[rows], mode="markers", marker={"color": BLUE, "size": 5}, name="")
+    figure.add_scatter(x=[0, expected[0]], y=[0, expected[0]], mode="lines", line={"color": ORANGE}, name="")
+    return figure.update_layout(showlegend=False)
+
+
+def ld_decay(decay: pd.DataFrame) -> go.Figure:
+    figure = new_figure("Distance, in the map's unit", "Mean", 340)
+    for column, name in (("r2", "r²"), ("d_prime", "D′")):
+        figure.add_scatter(x=decay["distance"], y=decay[column], name=name, mode="lines+markers")
+    return figure.update_xaxes(type="log").update_yaxes(range=[0, 1.02], hoverformat=".2f")
+
+
+def ld_triangle(values: np.ndarray, places: pd.DataFrame, label: str) -> go.Figure:
+    """`values` has the pairs above the diagonal. Each is drawn below the middle of its two markers."""
+    n, figure = len(places), new_figure("", "", 420)
+    first, second = np.triu_indices(n, 1)
+    grid, names = np.full((n - 1, 2 * n), np.nan), np.full((n - 1, 2 * n), "", object)
+    labels = places["marker"].map(plain).to_numpy(object)
+    for half in (0, 1):
+        cells = second - first - 1, first + second + half
+        grid[cells], names[cells] = values, labels[first] + "<br>" + labels[second]
+    figure.add_heatmap(
+        x=np.arange(2 * n) / 2 - 0.25,
+        y=np.arange(1, n),
+        z=grid,
+        customdata=names,
+        zmin=0,
+        zmax=1,
+        colorscale=["#F7F7F7", VERMILION],
+        colorbar_title=label,
+        hoverongaps=False,
+        hovertemplate="%{customdata}<br>%{z:.2f}<extra></extra>",
+    )
+    for block, rows in places.reset_index(drop=True).query("block != ''").groupby("block"):
+        left, right = rows.index[0], rows.index[-1]
+        corners = {
+            "x": [left - 0.25, (left + right) / 2, right + 0.25, left - 0.25],
+            "y": [0.5, right - left + 1, 0.5, 0.5],
+        }
+        figure.add_scatter(
+            **corners, mode="lines", line={"color": BLUE, "width": 1.5}, name=plain(block), hoverinfo="name"
+        )
+    ticks = np.unique(np.linspace(0, n - 1, 7).astype(int))
+    figure.update_xaxes(
+        side="top", tickvals=ticks, ticktext=[f"{at:,.10g}" for at in places["position"].iloc[ticks]], showgrid=False
+    )
+    return figure.update_yaxes(autorange="reversed", visible=False).update_layout(showlegend=False)
+
+
+def haplotype_effects(rows: pd.DataFrame, trait: str) -> go.Figure:
+    figure = new_figure("", f"{trait}, beside the commonest haplotype", 320)
+    figure.add_scatter(
+        x=rows["haplotype"].map(plain), y=rows["effect"], error_y={"array": 1.96 * rows["se"]}, mode="markers", name=""
+    )
+    figure.update_traces(marker={"color": BLUE, "size": 10}).update_xaxes(type="category")
+    return figure.add_hline(0, line={"color": GREY, "dash": "dot"})
+
+
+def gene_track(genes: pd.DataFrame, markers: pd.DataFrame, start: float, end: float) -> go.Figure:
+    """The markers' tests above, and the genes of each strand below."""
+    figure = new_figure("Position (bp)", "−log10 p", 380)
+    figure.add_scatter(
+        x=markers["position"],
+        y=minus_log(markers["p_value"]),
+        mode="markers",
+        name="Markers",
+        customdata=markers["marker"].map(plain),
+        hovertemplate="%{customdata}<br>%{y:.2f}<extra></extra>",
+    )
+    figure.add_bar(
+        base=genes["start"],
+        x=np.maximum(genes["end"] - genes["start"], (end - start) / 400),
+        y=genes["strand"].where(genes["strand"].isin(["+", "-"]), "?"),
+        orientation="h",
+        yaxis="y2",
+        name="Genes",
+        marker_color=GREEN,
+        customdata=genes["gene"].map(plain),
+        hovertemplate="%{customdata}<extra></extra>",
+    )
+    figure.update_layout(
+        yaxis={"domain": [0.3, 1], "rangemode": "tozero"},
+        yaxis2={"domain": [0, 0.22], "title": "Strand", "type": "category"},
+    )
+    return figure.update_xaxes(range=[start, end], anchor="y2")

@@ -1,0 +1,72 @@
+"""Which markers a scan tests. The count of carriers decides, so that a rare allele of large effect is not missed."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted
+from gs_core.domain.genotypes import blocks
+from gs_core.methods.genetics.matrix import MarkerMatrix, MarkerRows
+from gs_core.methods.genetics.qc import CONSTANT, TOO_MANY_MISSING, TOO_RARE, marker_fates
+from gs_core.methods.models.contract import Inputs
+
+FEWEST_CARRIERS = 5
+# With fewer carriers than this, a test says more about those lines than about the marker.
+LOWEST_LIMIT = 3
+TOO_FEW_CARRIERS = "too few carriers"
+
+
+@dataclass(frozen=True)
+class ScanFilter:
+    """A marker is tested if at least `fewest_carriers` lines with records have a call other than its commonest.
+
+    With `by_frequency`, it must also pass the data's limit on the minor allele frequency. That limit always holds
+    for the kinship and the blocks.
+    """
+
+    fewest_carriers: int = FEWEST_CARRIERS
+    by_frequency: bool = False
+
+    def __post_init__(self) -> None:
+        if self.fewest_carriers < LOWEST_LIMIT:
+            raise InputError(f"The fewest carriers (--min-carriers) must be {LOWEST_LIMIT} or more.")
+
+    def applied_to(self, inputs: Inputs) -> Inputs:
+        """The inputs with every marker that may be tested, whatever its carriers."""
+        if self.by_frequency or not (marker_fates(inputs.marker_statistics, inputs.rules) == TOO_RARE).any():
+            return inputs
+        return replace(inputs, rules=replace(inputs.rules, min_maf=0), frequent_lines=())
+
+
+def carrier_counts(markers: MarkerMatrix, lines: pd.Index) -> pd.Series:
+    """By marker: how many of the lines have a call other than their commonest."""
+    rows = markers.select(lines)
+    counts = [_carriers(rows, part) for part in blocks(rows.n_markers, len(rows))]
+    return pd.Series(np.concatenate(counts), list(markers.panel.markers))
+
+
+def _carriers(lines: MarkerRows, markers: slice) -> np.ndarray:
+    calls = lines.dosages(markers)
+    calls = calls if calls.dtype == np.int8 else np.rint(calls)
+    counts = np.array([np.count_nonzero(calls == dose, axis=0) for dose in range(lines.matrix.panel.ploidy + 1)])
+    return counts.sum(axis=0) - counts.max(axis=0)
+
+
+def untested_counts(inputs: Inputs, carriers: pd.Series, limits: ScanFilter) -> dict[str, int]:
+    """How many markers got no test, by reason. `inputs` are those of `ScanFilter.applied_to`."""
+    fates = marker_fates(inputs.marker_statistics, inputs.rules)
+    counts = {fate: int((fates == fate).sum()) for fate in (TOO_MANY_MISSING, CONSTANT, TOO_RARE)}
+    counts[TOO_FEW_CARRIERS] = int((carriers < limits.fewest_carriers).sum())
+    return {reason: count for reason, count in counts.items() if count}
+
+
+def untested_note(counts: dict[str, int], limits: ScanFilter) -> str:
+    reasons = {
+        TOO_MANY_MISSING: "with too many missing calls (--max-missing)",
+        CONSTANT: "constant",
+        TOO_RARE: "at or under the limit on the minor allele frequency (--min-maf)",
+        TOO_FEW_CARRIERS: f"with fewer than {limits.fewest_carriers} carriers that have records (--min-carriers)",
+    }
+    parts = "; ".join(f"{count:,} {reasons[reason]}" for reason, count in counts.items())
+    return f"No test for {counted(sum(counts.values()), 'marker')}: {parts}."

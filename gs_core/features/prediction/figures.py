@@ -1,0 +1,95 @@
+"""Figures for a prediction run."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS, new_figure, plain, scatter_type
+from gs_core.methods.catalogue import title_of
+
+MOST_FAMILIES, MOST_MARKERS = 60, 25
+
+
+def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within: str | None) -> go.Figure:
+    """The first repeat of one model. `within` a family or an environment, both are deviations from its mean."""
+    rows = predictions[predictions["repeat"] == predictions["repeat"].min()]
+    points = pd.DataFrame({"x": rows["predicted"] + rows["offset"] * (within != "environment"), "y": rows["observed"]})
+    if within:
+        rows = rows[rows[within] != ""]
+        points = points.loc[rows.index] - points.loc[rows.index].groupby(rows[within]).transform("mean")
+    about = f", from the {within}'s mean" if within else ""
+    figure = new_figure(f"Predicted while held out{about}", f"Observed {trait}{about}")
+    span = [points["x"].min(), points["x"].max()]
+    figure.add_trace(
+        scatter_type(len(points))(
+            x=points["x"],
+            y=points["y"],
+            mode="markers",
+            name="Lines",
+            marker={"color": BLUE, "size": 6 if len(points) < 1500 else 4, "opacity": 0.55},
+            customdata=rows[["line", within or "family"]].map(plain),
+            hovertemplate="%{customdata[0]} %{customdata[1]}<br>predicted %{x:.4g}<br>observed %{y:.4g}<extra></extra>",
+        )
+    )
+    # Of the points' own type, or WebGL would draw them over it.
+    equal = scatter_type(len(points))(x=span, y=span, mode="lines", name="Observed = predicted", line={"color": ORANGE})
+    return figure.add_trace(equal)
+
+
+def models_by_fold(fold_metrics: pd.DataFrame) -> go.Figure:
+    """`fold_metrics` holds one trait and one scope."""
+    figure = new_figure("Fold", "Predictive ability (r)")
+    repeated = fold_metrics["repeat"].nunique() > 1
+    for at, (model, rows) in enumerate(fold_metrics.groupby("model", sort=False)):
+        folds = rows["repeat"].astype(str) + "." + rows["fold"] if repeated else rows["fold"]
+        marker = {"color": PALETTE[at % len(PALETTE)], "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 10}
+        figure.add_scatter(x=folds.map(plain), y=rows["r"], name=title_of(model), mode="markers", marker=marker)
+    figure.update_layout(showlegend=True, scattermode="group", scattergap=0.7, yaxis_hoverformat=".3f")
+    figure.update_xaxes(type="category", title="Repeat.fold" if repeated else "Fold")
+    return figure.update_yaxes(rangemode="tozero")
+
+
+def gebv_by_family(ranking: pd.DataFrame, label: str, *, lower_is_better: bool) -> go.Figure:
+    """Candidates only, and the best families first."""
+    rows = ranking[(ranking["family"] != "") & (ranking["entry_type"] == "candidate")]
+    order = rows.groupby("family")["gebv"].mean().sort_values(ascending=lower_is_better).index
+    rows = rows[rows["family"].isin(order[:MOST_FAMILIES])]
+    shown = (
+        f"The best {MOST_FAMILIES} of {len(order):,} families" if len(order) > MOST_FAMILIES else "Family, best first"
+    )
+    figure = new_figure(shown, label, height=420)
+    figure.add_box(
+        x=rows["family"].map(plain),
+        y=rows["gebv"],
+        text=rows["line"].map(plain),
+        name="",
+        boxmean=True,
+        boxpoints="all" if len(rows) < 1500 else "outliers",
+        pointpos=0,
+        jitter=0.6,
+        marker={"color": BLUE, "size": 4, "opacity": 0.6},
+    )
+    figure.add_hline(0, line={"color": GREY, "dash": "dot", "width": 1})
+    figure.update_yaxes(hoverformat=".4g")
+    return figure.update_xaxes(type="category", categoryarray=[plain(family) for family in order[:MOST_FAMILIES]])
+
+
+def histogram(values: pd.Series, label: str, counted: str, height: int = 300) -> go.Figure:
+    counts, edges = np.histogram(values.dropna(), bins=40)
+    figure = new_figure(label, counted, height)
+    return figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, marker_color=BLUE, name="")
+
+
+def largest_effects(effects: pd.DataFrame) -> go.Figure:
+    rows = effects.loc[effects["effect"].abs().nlargest(MOST_MARKERS).index]
+    figure = new_figure("Marker", "Effect of one more copy")
+    figure.add_bar(x=rows["marker"].map(plain), y=rows["effect"], marker_color=BLUE, name="")
+    return figure.update_xaxes(type="category")
+
+
+def loss_curve(losses: list[list]) -> go.Figure:
+    _, epochs, training, validation = zip(*losses, strict=True)
+    figure = new_figure("Epoch", "Loss", height=260)
+    figure.add_scatter(x=epochs, y=training, name="Trained on", mode="lines", line={"color": BLUE})
+    line = {"color": ORANGE, "dash": "dash"}
+    return figure.add_scatter(x=epochs, y=validation, name="Set aside to stop on", mode="lines", line=line)

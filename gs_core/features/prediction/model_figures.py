@@ -1,0 +1,102 @@
+"""Figures that compare models, and those that only some models have."""
+
+import numpy as np
+import pandas as pd
+import plotly.graph_objects as go
+
+from gs_core.features.common.style import BLUE, DIVERGING, GREY, PALETTE, SYMBOLS, new_figure, plain, scatter_type
+from gs_core.methods.catalogue import title_of
+
+MOST_PARENTS, MOST_POINTS = 150, 20_000
+
+
+def gains_over_reference(board: pd.DataFrame) -> go.Figure:
+    """One trait's leaderboard."""
+    rows, references = board.dropna(subset="gain")[::-1], board["against"].unique()
+    reference = title_of(references[0]) if len(references) == 1 else "its reference"
+    figure = new_figure(f"r, less that of {reference}, with its 95% interval", "", 120 + 32 * len(rows))
+    errors = {"array": rows["high"] - rows["gain"]}
+    figure.add_scatter(x=rows["gain"], y=rows["model"].map(title_of), error_x=errors, mode="markers", name="")
+    figure.update_traces(marker={"color": BLUE, "size": 9}, xhoverformat="+.3f")
+    return figure.add_vline(0, line={"color": GREY, "dash": "dot"}).update_xaxes(rangemode="tozero")
+
+
+def accuracy_curve(points: pd.DataFrame, axis: str) -> go.Figure:
+    figure = new_figure(axis.capitalize(), "Predictive ability (r)")
+    for at, (model, rows) in enumerate(points.groupby("model", sort=False)):
+        marker = {"color": PALETTE[at % len(PALETTE)], "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 8}
+        errors = {"array": rows["se"], "thickness": 1}
+        figure.add_scatter(x=rows["size"], y=rows["r"], error_y=errors, name=title_of(model), marker=marker)
+    figure.update_xaxes(type="log", tickvals=points["size"].unique(), tickformat=",d")
+    return figure.update_yaxes(rangemode="tozero", hoverformat=".3f").update_layout(showlegend=True)
+
+
+def confusion_matrix(counts: pd.DataFrame) -> go.Figure:
+    figure = new_figure("Predicted while held out", "Observed", 320)
+    figure.add_heatmap(
+        x=counts["predicted"], y=counts["observed"], z=counts["lines"], colorscale=["#F7F7F7", BLUE], zmin=0, name=""
+    )
+    figure.update_traces(texttemplate="%{z:.0f}", showscale=False)
+    return figure.update_xaxes(type="category").update_yaxes(type="category")
+
+
+def traces(trace: pd.DataFrame, name: str, burn_in: int) -> go.Figure:
+    figure = new_figure("Iteration", name.capitalize(), 280)
+    for chain, rows in trace.groupby("chain"):
+        figure.add_scatter(x=rows["iteration"], y=rows["value"], name=f"Chain {chain}", line_width=1)
+    return figure.add_vrect(0, burn_in, fillcolor=GREY, opacity=0.15, line_width=0)
+
+
+def along_the_genome(markers: pd.DataFrame, column: str, label: str) -> go.Figure:
+    """In the table's order. Of very many markers, the highest are drawn."""
+    rows = markers.assign(place=np.arange(len(markers))).nlargest(MOST_POINTS, column)
+    has_map = "chromosome" in rows and rows["chromosome"].notna().any()
+    figure = new_figure("Chromosome" if has_map else "Marker, in the order of the file", label, 320)
+    colours = np.full(len(rows), BLUE)
+    if has_map:
+        middles = rows.groupby("chromosome")["place"].median().sort_values()
+        colours = np.where(middles.index.get_indexer(rows["chromosome"]) % 2, GREY, BLUE)
+        figure.update_xaxes(tickvals=middles, ticktext=middles.index.map(plain))
+    trace = scatter_type(len(rows))(
+        x=rows["place"],
+        y=rows[column],
+        mode="markers",
+        marker={"color": colours, "size": 4},
+        customdata=rows["marker"].map(plain),
+        hovertemplate="%{customdata}<br>%{y:.3g}<extra></extra>",
+    )
+    return figure.add_trace(trace).update_yaxes(rangemode="tozero")
+
+
+def cross_map(hybrids: pd.DataFrame, column: str, label: str, *, lower_is_better: bool) -> go.Figure:
+    """The best parents first, and a dot on each cross that was tested. A diallel is mirrored."""
+    if hybrids["mother"].isin(hybrids["father"]).any():
+        swapped = {"mother": "father", "father": "mother", "gca_mother": "gca_father", "gca_father": "gca_mother"}
+        hybrids = pd.concat([hybrids, hybrids.rename(columns=swapped)])
+    mothers, fathers = (
+        hybrids.groupby(side)[f"gca_{side}"].first().sort_values(ascending=lower_is_better).index[:MOST_PARENTS]
+        for side in ("mother", "father")
+    )
+    grid = hybrids.pivot_table(column, "mother", "father").reindex(index=mothers, columns=fathers)
+    figure = new_figure("Father, best first", "Mother, best first", int(np.clip(18 * len(mothers), 350, 750)))
+    figure.add_heatmap(
+        x=fathers.map(plain),
+        y=mothers.map(plain),
+        z=grid,
+        zmid=0,
+        colorscale=DIVERGING[:: -1 if lower_is_better else 1],
+        colorbar_title=label,
+        hovertemplate="%{y} × %{x}<br>%{z:.4g}<extra></extra>",
+    )
+    tested = hybrids[hybrids["phenotyped"] & hybrids["mother"].isin(mothers) & hybrids["father"].isin(fathers)]
+    dots = {"color": "black", "size": 3}
+    figure.add_scatter(
+        x=tested["father"].map(plain),
+        y=tested["mother"].map(plain),
+        mode="markers",
+        marker=dots,
+        name="Tested",
+        hoverinfo="skip",
+    )
+    figure.update_xaxes(type="category", range=[-0.5, len(fathers) - 0.5]).update_layout(showlegend=True)
+    return figure.update_yaxes(type="category", range=[len(mothers) - 0.5, -0.5], showgrid=False)

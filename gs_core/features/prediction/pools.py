@@ -1,0 +1,41 @@
+"""Chooses where the fits of a prediction run."""
+
+from dataclasses import replace
+from importlib.util import find_spec
+
+from gs_core.domain.context import Device
+from gs_core.domain.errors import InputError
+from gs_core.features.common.parallel.settings import Workers
+from gs_core.features.common.parallel.tasks import Pool
+from gs_core.features.prediction.plan import Plan
+from gs_core.features.prediction.workload import Workload
+from gs_core.methods.catalogue import entry_of
+from gs_core.methods.catalogue.entry import GPU
+from gs_core.methods.models.nets.devices import find_device
+
+
+def check_workers(workers: Workers) -> None:
+    if workers.scheduler and find_spec("distributed") is None:
+        raise InputError('A cluster needs Dask, which is not installed. Install it: pip install "winnow-gs[cluster]"')
+
+
+def pool_for(
+    plan: Plan, workload: Workload, workers: Workers, device: Device, n_tasks: int, share: float
+) -> Pool | None:
+    """For `n_tasks` that are left, which are this `share` of the work."""
+    if workers.scheduler:
+        from gs_core.features.common.parallel.cluster import ClusterPool
+
+        return ClusterPool(workers.scheduler, workload.shared + workload.demand.gigabytes)
+    demand = replace(workload.demand, n_tasks=n_tasks, seconds=share * workload.demand.seconds)
+    if (n_workers := workers.here(demand, workload.held_for_workers)) == 1:
+        return None
+    uses_card = any(GPU in entry_of(choice.name).abilities for choice in plan.models)
+    if uses_card and not workers.most and find_device(device).kind != "cpu":
+        return None
+    if workload.shared:
+        # Once with all cores, and not by each worker with its share.
+        _ = plan.inputs.markers.frequent_products
+    from gs_core.features.common.parallel.local import LocalPool
+
+    return LocalPool(n_workers)

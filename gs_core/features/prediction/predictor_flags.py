@@ -1,0 +1,39 @@
+"""The flags that define blocks, and those that choose what the models learn from."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated
+
+import typer
+
+from gs_core.features.data.flags import flag
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.composite.predictors import PredictorKind, Predictors
+from gs_core.methods.genetics.ld_blocks import BlockMethod, BlockRules
+
+
+@dataclass(frozen=True)
+class Blocks:
+    block_method: Annotated[BlockMethod, typer.Option(help="The solid spine of LD, or fixed windows.")] = (
+        BlockRules.method
+    )
+    d_prime: Annotated[float, typer.Option(help="The least D' along a spine.")] = BlockRules.least_d_prime
+    recombinants: Annotated[float, typer.Option(help="The most between its ends.")] = BlockRules.most_recombinants
+    block_markers: Annotated[int, typer.Option(help="The markers in a fixed window.")] = BlockRules.window
+    tag_r2: Annotated[float, typer.Option("--tag-r2", help="A tag stands for markers with this r2.")] = (
+        BlockRules.tag_r2
+    )
+
+    @property
+    def rules(self) -> BlockRules:
+        return BlockRules(self.block_method, self.d_prime, self.recombinants, self.block_markers, self.tag_r2)
+
+
+@dataclass(frozen=True)
+class Predicting(Blocks):
+    predictors: Annotated[PredictorKind, typer.Option(help="What the models learn from.")] = "snps"
+    top_blocks: Annotated[int | None, flag("With haplotypes, use only the most important blocks.", metavar="N")] = None
+    fixed_marker: Annotated[list[str] | None, flag("A fixed effect in gblup-fixed; may repeat.", metavar="NAME")] = None
+
+    def applied_to(self, spec: PredictionSpec) -> PredictionSpec:
+        chosen = Predictors(self.predictors, self.rules, self.top_blocks)
+        return replace(spec, predictors=chosen, fixed_markers=tuple(self.fixed_marker or ()))

@@ -1,0 +1,36 @@
+"""What a prediction would do, found quickly enough to show before it is launched."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from gs_core.domain.errors import counted
+from gs_core.features.data import Dataset, Files
+from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.trials.corrections import corrected_plots
+from gs_core.methods.trials.set_aside import set_aside_notes
+
+
+@dataclass(frozen=True, eq=False)
+class Preview:
+    """`notes` leave out those on reading the files, and those that `set_aside` lists in full."""
+
+    about: str
+    notes: list[str]
+    set_aside: pd.DataFrame
+
+
+def preview_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Preview:
+    """Raises the InputError that the run would. No trial is fitted: their settings are only checked."""
+    plan = make_plan(replace(spec, use_design=False), dataset, files)
+    notes, set_aside = list(plan.notes), plan.set_aside
+    if spec.use_design and dataset.phenotypes.has_design:
+        for trait, adjustment in spec.adjustments.items():
+            corrected_plots(dataset.phenotypes, trait, adjustment, notes)
+            set_aside = set_aside[(set_aside["trait"] != trait) | ~set_aside["record"].isin(adjustment.excluded)]
+    said_elsewhere = {*dataset.notes, *set_aside_notes(plan.set_aside), *set_aside_notes(set_aside)}
+    trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
+    n_ranked = max(len(plan.ranked_by(choice.name)) for choice in spec.models)
+    about = f"Trains on {trained} lines, and ranks {counted(n_ranked, 'line')}."
+    return Preview(about, [note for note in notes if note not in said_elsewhere], set_aside)

@@ -1,0 +1,108 @@
+"""All that a user chooses before a prediction run."""
+
+from dataclasses import dataclass, field, replace
+
+from gs_core.domain.context import Device
+from gs_core.domain.errors import InputError
+from gs_core.features.data import DataSpec, FileRef
+from gs_core.methods.catalogue import find_model, title_of
+from gs_core.methods.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
+from gs_core.methods.composite.predictors import PREDICTORS, Predictors
+from gs_core.methods.trials.corrections import Adjustment
+from gs_core.methods.validation.splits import ENVIRONMENT_SCHEMES, Scheme
+
+MAX_FOLDS, MAX_REPEATS = 1000, 100
+
+
+@dataclass(frozen=True)
+class ModelChoice:
+    name: str
+    settings: dict[str, int | float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """The scheme `auto` stands for the one that suits the data and the lines to rank. A file of `folds` takes the place
+    of the scheme. `ndcg_k` is the top 10% unless given.
+
+    With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own. With
+    `helpers_known`, held-out lines keep their records of the helper traits. `curves` also fits fewer lines and markers.
+    `all_predictors` also validates each model on tag SNPs and on haplotypes.
+
+    `by_default` marks a scheme that `auto` chose. Where it holds out trials or years, it scores only the families to
+    rank. It is chosen again once the trials are fitted, since some may prove unfit.
+    """
+
+    scheme: Scheme = "kfold"
+    n_folds: int = 5
+    repeats: int = 1
+    folds: FileRef | None = None
+    ndcg_k: int | None = None
+    past_weather: bool = False
+    helpers_known: bool = False
+    curves: bool = False
+    all_predictors: bool = False
+    by_default: bool = False
+
+    @property
+    def by_environment(self) -> bool:
+        return self.scheme in ENVIRONMENT_SCHEMES
+
+    def __post_init__(self) -> None:
+        if self.past_weather and self.scheme != "forward":
+            raise InputError("Past years' weather (--past-weather) goes with the scheme forward.")
+        if self.helpers_known and self.scheme == "replay":
+            raise InputError(
+                "A replay uses nothing of the year that it scores, so helper traits cannot be known (--helpers-known)."
+            )
+        if not 2 <= self.n_folds <= MAX_FOLDS:
+            raise InputError(f"The number of folds (--n-folds) must be from 2 to {MAX_FOLDS:,}.")
+        if not 1 <= self.repeats <= MAX_REPEATS:
+            raise InputError(f"The number of repeats (--repeats) must be from 1 to {MAX_REPEATS}.")
+        if self.ndcg_k is not None and self.ndcg_k < 1:
+            raise InputError("The k of nDCG (--ndcg-k) must be 1 or more.")
+
+
+@dataclass(frozen=True)
+class PredictionSpec:
+    """Families of None mean all, and "" stands for the lines that have no family.
+
+    With `use_design`, plot data are first turned into each trial's BLUEs, by the trait's entry in `adjustments`.
+    With or without a design, that entry says which records to keep as typed, and how to transform the trait.
+    `helpers` are traits that only serve the models of several traits.
+    """
+
+    data: DataSpec
+    traits: tuple[str, ...]
+    models: tuple[ModelChoice, ...]
+    lower_is_better: tuple[str, ...] = ()
+    train_families: tuple[str, ...] | None = None
+    rank_families: tuple[str, ...] | None = None
+    rank: bool = True
+    validation: Validation | None = None
+    seed: int = 0
+    device: Device = "auto"
+    use_design: bool = True
+    adjustments: dict[str, Adjustment] = field(default_factory=dict)
+    version: int = 1
+    helpers: tuple[str, ...] = ()
+    predictors: Predictors = field(default_factory=Predictors)
+    fixed_markers: tuple[str, ...] = ()
+
+    @property
+    def title(self) -> str:
+        compared = self.validation and self.validation.all_predictors
+        on = (
+            ", SNPs against haplotypes"
+            if compared
+            else f", on {PREDICTORS[self.predictors.kind]}" * (self.predictors.kind != "snps")
+        )
+        return f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}{on}"
+
+    def with_one_model(self, model: ModelChoice) -> "PredictionSpec":
+        """On all SNPs, without validation, and without the choices that this model cannot use."""
+        abilities = find_model(model.name).abilities
+        helpers, fixed = self.helpers * (SEVERAL_TRAITS in abilities), self.fixed_markers * (FIXED_MARKERS in abilities)
+        return replace(
+            self, models=(model,), validation=None, predictors=Predictors(), helpers=helpers, fixed_markers=fixed
+        )

@@ -1,0 +1,41 @@
+"""The features, and through them every analysis and command. Adding a feature is adding its name here.
+
+A feature's `__init__` lists its `ANALYSES`, and its `command` module, if it has one, lists its `COMMANDS`.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from importlib import import_module
+from importlib.util import find_spec
+
+from gs_core.features.analysis import Analysis
+
+FEATURES = (
+    "data",
+    "prediction",
+    "scoring",
+    "trials",
+    "families",
+    "crosses",
+    "markers",
+    "shortlists",
+    "learning",
+)
+
+
+@cache
+def analyses() -> dict[str, Analysis]:
+    """Every analysis that can be queued, by its kind."""
+    features = [import_module(f"{__package__}.{name}") for name in FEATURES]
+    return {analysis.kind: analysis for feature in features for analysis in getattr(feature, "ANALYSES", ())}
+
+
+def analysis_of(spec: object) -> Analysis:
+    """The analysis that runs a spec."""
+    return next(analysis for analysis in analyses().values() if isinstance(spec, analysis.spec))
+
+
+def commands() -> list[Callable[..., None]]:
+    """Every command of `winnow`, in the order of its help."""
+    modules = [f"{__package__}.{name}.command" for name in FEATURES]
+    return [command for module in modules if find_spec(module) for command in import_module(module).COMMANDS]

@@ -1,0 +1,49 @@
+"""`winnow score`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from gs_core.features.common.budget import check_fits
+from gs_core.features.common.fitted import model_files
+from gs_core.features.common.output import check_folder, progress_bar, write_outcome
+from gs_core.features.data import FilesInMemory
+from gs_core.features.data.flags import Reading, flag, with_flags
+from gs_core.features.scoring.cost import scoring_cost
+from gs_core.features.scoring.run import ScoringSpec, run_scoring
+from gs_core.ingest.archives import zipped
+
+
+@with_flags(reading=Reading)
+def score(
+    *,
+    fitted: Annotated[Path, flag("The folder model that winnow predict wrote.", metavar="DIR")],
+    genotypes: Annotated[list[Path], flag("The candidates' genotypes; may repeat.", metavar="FILE")],
+    out: Annotated[Path, flag("The folder to write to.", metavar="DIR")],
+    marker_map: Annotated[list[Path] | None, flag("Positions of their markers.", "--map", metavar="FILE")] = None,
+    same_alleles: Annotated[bool, flag("Calls in numbers count the model's alleles.", "--same-alleles")] = False,
+    reading: Reading,
+) -> None:
+    """Rank new candidates with a saved model."""
+    folder = fitted / "model" if (fitted / "model").is_dir() else fitted
+    # The run's own ranking lies beside its model.
+    check_folder(
+        out, ["ranking.csv", "markers.csv"], [*genotypes, *(marker_map or ()), folder.resolve().parent / "ranking.csv"]
+    )
+    files = FilesInMemory()
+    model = files.add(zipped("model.zip", model_files(folder)))
+    spec = ScoringSpec(model, reading.data(files, genotypes=genotypes, map=marker_map), same_alleles)
+    with progress_bar() as bar:
+        check_fits(scoring_cost(spec, files))
+        outcome = run_scoring(spec, files, bar)
+    write_outcome(outcome, out)
+    overlap = outcome.summary["overlap"]
+    typer.echo(
+        f"Overlap: {overlap['shared']:,} of the model's {overlap['in the model']:,} markers, "
+        f"{overlap.get('swapped', 0):,} swapped"
+    )
+    typer.echo(f"Wrote {outcome.summary['candidates']:,} lines to {out / 'ranking.csv'}")
+
+
+COMMANDS = (score,)

@@ -1,0 +1,52 @@
+"""Gives a saved fit of the default model the genotypes that came after it was trained.
+
+Records of lines without markers reach a candidate through its own markers, if it is such a line, or through genotyped
+relatives in the pedigree. The saved fit solves its equations anew when it is restored, so with the candidates among its
+genotyped lines it gives what training with them would give, at the variances and allele frequencies that it has.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.features.common.fitted import FittedModel
+from gs_core.methods.catalogue import DEFAULT
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.models.combined.kinship import MOST_ANCHORS
+from gs_core.methods.models.contract import State
+from gs_core.methods.models.saved_inputs import restore_inputs
+
+
+def with_late_genotypes(fitted: FittedModel, candidates: Genotypes) -> FittedModel:
+    """The fit as it is if all its tested lines had markers, or if it is not of the default model on all SNPs."""
+    facts, arrays = fitted.state.facts, fitted.state.arrays
+    if not fitted.unmarked or "coding" in facts:
+        return fitted
+    if fitted.name == DEFAULT:
+        state = fitted.state | _added_calls(fitted.state, fitted.unmarked, candidates)
+    elif DEFAULT in (members := facts.get("members", {})):
+        added = _added_calls(
+            State(members[DEFAULT], fitted.state.arrays_under(f"{DEFAULT}/")), fitted.unmarked, candidates
+        )
+        facts = facts | {"members": members | {DEFAULT: members[DEFAULT] | added.facts}}
+        state = State(facts, arrays | {f"{DEFAULT}/{name}": array for name, array in added.arrays.items()})
+    else:
+        return fitted
+    still_unmarked = pd.Index(fitted.unmarked).difference(candidates.line_index)
+    return replace(fitted, state=state, unmarked=tuple(still_unmarked))
+
+
+def _added_calls(state: State, unmarked: tuple[str, ...], candidates: Genotypes) -> State:
+    """The saved lines and dosages, followed by those of the candidates that are `unmarked` or in the pedigree."""
+    saved = restore_inputs(state)
+    assert saved.genotypes is not None
+    new = candidates.line_index.difference(saved.genotypes.line_index)
+    tested = new.intersection(list(unmarked))
+    relatives = new.intersection(saved.related_lines).difference(tested)
+    late = candidates.select([*tested, *relatives[spread_over(len(relatives), MOST_ANCHORS)]])
+    parts = [saved.genotypes.dosages, late.at_markers(saved.genotypes.markers).dosages]
+    if parts[0].dtype != parts[1].dtype:
+        parts = [as_floats(part) for part in parts]
+    return State({"lines": [*saved.genotypes.lines, *late.lines]}, {"dosages": np.vstack(parts)})

@@ -1,0 +1,13 @@
+"""The time and memory of a job, before it starts. Rates are for two cores; `benchmarks/estimates.py` checks them."""
+
+from gs_core.features.common.budget import Cost
+from gs_core.features.data import Files, adjusting_cost, load_dataset, reading_cost
+from gs_core.features.trials.run import TrialsSpec
+
+
+def trials_cost(spec: TrialsSpec, files: Files) -> Cost:
+    dataset = load_dataset(spec.data.records_only, files)
+    once = adjusting_cost(dataset.phenotypes, spec.trait, spec.adjustment)
+    # Each trial is fitted with entries fixed and with entries random, and then all are fitted together.
+    n_plots = len(dataset.phenotypes.plots)
+    return reading_cost(dataset) + Cost(2 * once.seconds + 5e-5 * n_plots, once.gigabytes + 1e-6 * n_plots)

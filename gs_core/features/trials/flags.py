@@ -1,0 +1,107 @@
+"""The flags that give a model of plot records, for `winnow trial` and `winnow families`."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.phenotypes import DESIGN
+from gs_core.features.common.outcome import Outcome
+from gs_core.features.common.output import check_folder, write_outcome
+from gs_core.features.data import DataSpec, FilesInMemory, PhenotypeFile, settled
+from gs_core.features.data.flags import Reading, flag
+from gs_core.features.data.screening_flags import Keeping
+from gs_core.features.trials.typed_model import TypedSpec
+from gs_core.ingest.tables.roles import Role
+from gs_core.methods.trials.transformation import Transformation
+
+TYPED_TABLES = ("entries", "families", "set_aside")
+DESIGN_TABLES = ("trials", "trial_entries", "trial_variances", "links", "plots", "plants", "variances", "values")
+
+
+@dataclass(frozen=True)
+class Model:
+    phenotypes: Annotated[list[Path], flag("A phenotype file; may repeat.", metavar="FILE")]
+    trait: Annotated[str, flag("The trait's column.")]
+    entry: Annotated[str, flag("The column whose effects are predicted; it is random.", metavar="COL")]
+    out: Annotated[Path, flag("The folder to write to.", metavar="DIR")]
+    fixed: Annotated[list[str] | None, flag("A fixed factor, a or a:b; may repeat.", metavar="TERM")] = None
+    random: Annotated[list[str] | None, flag("A random factor, a or a:b; may repeat.", metavar="TERM")] = None
+    covariate: Annotated[list[str] | None, flag("A column of numbers to adjust for; may repeat.", metavar="COL")] = None
+    weights: Annotated[str | None, flag("A column of inverse relative error variances.", metavar="COL")] = None
+    spatial: Annotated[str | None, flag("Add splines, and random rows and columns.", metavar="ROW,COL")] = None
+    design: Annotated[
+        bool | None,
+        flag("Build the model from the columns' roles. [default: if no term is typed]", "--design/--no-design"),
+    ] = None
+    transform: Annotated[Transformation, typer.Option(help="For counts: the square root, or log(1 + value).")] = "none"
+
+    @property
+    def axes(self) -> tuple[str, ...]:
+        axes = tuple(name.strip() for name in self.spatial.split(",")) if self.spatial else ()
+        if self.spatial and (len(set(axes)) != 2 or len(axes) != 2):
+            raise InputError(f"--spatial {quoted(self.spatial)} must name two columns, such as row,col.")
+        return axes
+
+    def check(self) -> None:
+        """Refuse flags that contradict each other, and a folder that cannot take the results."""
+        check_folder(self.out, [f"{name}.csv" for name in (*TYPED_TABLES, *DESIGN_TABLES)], self.phenotypes)
+        if self.design and (self.fixed or self.random or self.weights):
+            raise InputError("--design builds the model itself, so leave out --fixed, --random and --weights.")
+        if self.entry.casefold() == self.trait.casefold():
+            raise InputError("The trait and the entry must be different columns.")
+
+    def designed_data(self, reading: Reading, files: FilesInMemory, entry_role: Role) -> DataSpec | None:
+        """The data, if the model is to be built from the design: on request, or where there is one and no terms."""
+        if self.design:
+            axes: dict[str, Role] = dict(zip(self.axes, ("row", "column"), strict=False))
+            return settled(self._data(reading, files, {self.entry: entry_role} | axes), files, [])
+        if self.design is False or any((self.fixed, self.random, self.covariate, self.weights, self.spatial)):
+            return None
+        data = settled(self._data(reading, files, {self.entry: entry_role}), files, [])
+        readings = [files.phenotypes(entry) for entry in data.phenotypes]
+        has_labels = (readings[0].rows[["environment", *DESIGN]] != "").any(axis=None)
+        return data if len(readings) > 1 or has_labels else None
+
+    def _data(self, reading: Reading, files: FilesInMemory, given: dict[str, Role]) -> DataSpec:
+        roles = {name: role for name, role in reading.roles.items() if role not in given.values()} | given
+        data = reading.data(files, phenotypes=self.phenotypes)
+        with_trait: dict[str, Role] = roles | {self.trait: "trait"}
+        entries = tuple(PhenotypeFile(own.file, replace(own.options, roles=with_trait)) for own in data.phenotypes)
+        data = replace(data, phenotypes=entries).with_traits(self.covariate or ())
+        reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], list(roles))
+        return data
+
+    def typed(self, reading: Reading, files: FilesInMemory, keeping: Keeping) -> TypedSpec:
+        """The model of the typed terms."""
+        data = self._data(reading, files, {self.entry: "line"})
+        return TypedSpec(
+            data,
+            self.trait,
+            self.entry,
+            fixed=tuple(self.fixed or ()),
+            random=tuple(self.random or ()),
+            covariates=tuple(self.covariate or ()),
+            weights=self.weights,
+            spatial=self.axes,
+            kept=keeping.records(data, files),
+            screened=not keeping.keep_all,
+            transformation=self.transform,
+        )
+
+    def write(self, outcome: Outcome, main: str) -> None:
+        write_outcome(outcome, self.out)
+        if "model" in outcome.summary:
+            typer.echo(_describe(outcome.summary))
+        typer.echo(f"Wrote {len(outcome.tables[main]):,} {main} to {self.out / f'{main}.csv'}")
+
+
+def _describe(fit: dict[str, Any]) -> str:
+    state = "converged" if fit["converged"] else "did NOT converge"
+    lines = [f"Model: {fit['model']}", f"REML {state} after {fit['iterations']} steps, on {fit['records']:,} records"]
+    for term, variance in fit["variances"].items():
+        error = fit["standard_errors"][term]
+        lines.append(f"  {term}: {variance:.6g}" + ("" if error is None else f" (se {error:.3g})"))
+    return "\n".join(lines)

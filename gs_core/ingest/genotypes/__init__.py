@@ -1,0 +1,1 @@
+"""Marker calls, maps, genes and omics."""

@@ -1,0 +1,88 @@
+"""Genes from a GFF3 file, and their GO terms from a table."""
+
+import re
+from urllib.parse import unquote
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.ingest.genotypes.formats.positions import plain_position
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.cells import read_cells
+
+MOST_GENES, MOST_PAIRS = 1_000_000, 5_000_000
+GO_TERM = re.compile("GO:[0-9]{7}", re.IGNORECASE)
+# A type is a term of the Sequence Ontology, given by its name or by its accession.
+GENE_TYPES = ("gene", "SO:0000704", "protein_coding_gene", "SO:0001217", "ncRNA_gene", "SO:0001263")
+REGION_TYPES = ("region", "SO:0000001")
+# What a transcript's name adds to its gene's, as in Glyma.19G000100.1.p and Zm00001eb000010_T001.
+TRANSCRIPT = re.compile(r"(\.[0-9]+)+(\.p)?$|_[TP][0-9]+$")
+
+
+def read_genes(source: Source) -> pd.DataFrame:
+    """gene, id, chromosome, start, end, strand, description, and terms where the file gives them itself."""
+    rows, spelled = [], {}
+    for number, raw in enumerate(source.lines(), start=1):
+        # The sequences that may end the file start at their directive, or else at their first name.
+        if raw.startswith((b"##FASTA", b">")):
+            break
+        if raw.startswith((b"#", b"\xef\xbb\xbf#")) or raw.isspace():
+            continue
+        cells = raw.decode(errors="replace").rstrip("\r\n").split("\t")
+        cells[3:5] = map(plain_position, cells[3:5])
+        if len(cells) < 9 or not (cells[3].isdecimal() and cells[4].isdecimal()):
+            raise InputError(
+                f"{source.name}, row {number}: a GFF3 row has nine columns between tabs, with a start and an end."
+            )
+        if cells[2] not in (*GENE_TYPES, *REGION_TYPES):
+            continue
+        about = {key.strip(): unquote(value) for key, _, value in (own.partition("=") for own in cells[8].split(";"))}
+        if cells[2] in REGION_TYPES:
+            # NCBI names a sequence by its accession, and says here which chromosome it is.
+            if about.get("genome") == "chromosome" and "chromosome" in about:
+                spelled[cells[0]] = about["chromosome"]
+            continue
+        if not (identifier := about.get("ID", "").removeprefix("gene:").removeprefix("gene-") or about.get("Name")):
+            raise InputError(f"{source.name}, row {number}: the gene has no ID. Give the GFF3 file, and not the GTF.")
+        described = next((about[key] for key in ("description", "Note", "product") if key in about), "")
+        place = unquote(cells[0]), int(cells[3]), int(cells[4]), cells[6]
+        rows.append(
+            (
+                about.get("Name") or identifier,
+                identifier,
+                *place,
+                described,
+                " ".join(GO_TERM.findall(unquote(cells[8]))),
+            )
+        )
+        if len(rows) > MOST_GENES:
+            raise InputError(f"{source.name}: there are more than {MOST_GENES:,} genes, which is the limit.")
+    if not rows:
+        raise InputError(f"{source.name}: no row is of the type gene. Give the assembly's GFF3 file of genes.")
+    genes = pd.DataFrame(rows, columns=["gene", "id", "chromosome", "start", "end", "strand", "description", "terms"])
+    names = genes["gene"].mask(genes["gene"].duplicated(keep=False), genes["id"])
+    return genes.assign(gene=names, chromosome=genes["chromosome"].replace(spelled)).drop_duplicates("gene")
+
+
+def terms_in(genes: pd.DataFrame) -> pd.DataFrame:
+    rows = genes.assign(term=genes["terms"].str.upper().str.split(), name="").explode("term").dropna(subset="term")
+    return rows[["gene", "term", "name"]].drop_duplicates()
+
+
+def read_terms(source: Source, genes: pd.DataFrame) -> pd.DataFrame:
+    """gene, term and name. A row names a gene in one of its first cells, and any number of terms anywhere. The cell
+    after a lone term is its name."""
+    known, pairs = dict(zip(genes["id"], genes["gene"], strict=True)) | {name: name for name in genes["gene"]}, []
+    for _, cells in read_cells(source, sheet=None, encoding=None).rows():
+        names = [own for cell in cells[:3] for own in (cell.strip(), TRANSCRIPT.sub("", cell.strip()))]
+        gene = next((known[name] for name in names if name in known), names[0])
+        for cell, following in zip(cells, [*cells[1:], ""], strict=True):
+            is_named = GO_TERM.fullmatch(cell.strip()) and len(following) > 3 and not GO_TERM.search(following)
+            pairs += [(gene, term.upper(), following.strip() if is_named else "") for term in GO_TERM.findall(cell)]
+        if len(pairs) > MOST_PAIRS:
+            raise InputError(
+                f"{source.name}: there are more than {MOST_PAIRS:,} pairs of gene and term, which is the limit."
+            )
+    if not pairs:
+        raise InputError(f"{source.name}: no GO term, such as GO:0009414, was found. Put each gene beside its terms.")
+    return pd.DataFrame(pairs, columns=["gene", "term", "name"]).drop_duplicates(["gene", "term"])

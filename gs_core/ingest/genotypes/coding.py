@@ -1,0 +1,88 @@
+"""From the numbers in a genotype file to dosages between 0 and the ploidy."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from gs_core.domain.errors import InputError
+
+CodingName = Literal["dosage", "centred", "binary", "dart"]
+CODINGS: dict[CodingName, str] = {
+    "dosage": "0 to the ploidy",
+    "centred": "-1/0/1",
+    "binary": "0/1",
+    "dart": "DArT's 0/2/1",
+}
+MAX_PLOIDY = 32
+# Regression-based imputation overshoots the range a little.
+OVERSHOOT = 0.25
+
+
+@dataclass(frozen=True)
+class Coding:
+    name: CodingName
+    ploidy: int
+
+    @property
+    def bounds(self) -> tuple[int, int]:
+        return {"dosage": (0, self.ploidy), "centred": (-1, 1), "binary": (0, 1), "dart": (0, 2)}[self.name]
+
+    def dosages(self, values: np.ndarray) -> np.ndarray:
+        low, high = self.bounds
+        if self.name == "dart":
+            # 1 is the SNP homozygote, and 2 the heterozygote.
+            values = np.where(values > 0, 3 - values, values)
+        return (np.clip(values, low, high) - low) * (self.ploidy / (high - low))
+
+    def __str__(self) -> str:
+        return f"0 to {self.ploidy}" if self.name == "dosage" else f"{CODINGS[self.name]}, read as 0 to {self.ploidy}"
+
+
+def find_coding(
+    values: np.ndarray,
+    counts: np.ndarray,
+    *,
+    name: CodingName | None,
+    ploidy: int | None,
+    locate: Callable[[np.ndarray], str],
+) -> Coding:
+    """The coding of a file whose distinct `values` (NaN if missing) occur `counts` times.
+
+    `locate` names the first cell whose value is marked in a mask over `values`.
+    """
+    if ploidy is not None and not 1 <= ploidy <= MAX_PLOIDY:
+        raise InputError(f"The ploidy must lie between 1 and {MAX_PLOIDY}.")
+    called = ~np.isnan(values)
+    fractional = called & (values != np.rint(values))
+    # A stray 1.5 among whole calls is a slip or an average, and says nothing of the range.
+    slack = np.where(fractional, OVERSHOOT, 0)
+    low, high = np.nanmin(values + slack), np.nanmax(values - slack)
+    if name is None:
+        name = "centred" if low < 0 and high <= 1 else "binary" if np.nanmax(values) <= 1 else "dosage"
+    if ploidy is None:
+        ploidy = 2 if name != "dosage" or high <= 2 else _polyploid_level(values, counts, high, locate)
+    coding = Coding(name, ploidy)
+    outside = (values + slack < coding.bounds[0]) | (values - slack > coding.bounds[1])
+    if outside.any():
+        raise InputError(
+            f"{locate(outside)} lies outside the coding {coding}. If it marks a missing call, list it as a "
+            "missing value (--missing); otherwise correct it, or set the coding (--coding) or ploidy (--ploidy)."
+        )
+    return coding
+
+
+def _polyploid_level(values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], str]) -> int:
+    """An even ploidy whose dosages are all in use. Anything else may be a diploid with a missing code."""
+    called = ~np.isnan(values)
+    level = math.ceil(high)
+    seen = set(np.rint(values[called]))
+    common = counts[values > 2].sum() > 0.005 * counts[called].sum()
+    if common and level <= MAX_PLOIDY and level % 2 == 0 and seen.issuperset(range(2, level)):
+        return level
+    raise InputError(
+        f"{locate(values == np.nanmax(values))} is above 2, but the file does not look polyploid. If it marks a "
+        "missing call, list it as a missing value (--missing); otherwise correct it, or give the ploidy (--ploidy)."
+    )

@@ -1,0 +1,97 @@
+"""What the readers of all genotype formats hand back, and the checks that they share."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.genotypes import MISSING, Genotypes
+from gs_core.ingest.genotypes.coding import CodingName
+from gs_core.ingest.genotypes.limits import check_shape
+from gs_core.ingest.tables.table import TableOptions
+
+Orientation = Literal["rows", "columns"]
+FEWEST_FOR_PLOIDY = 3
+
+
+@dataclass(frozen=True)
+class GenotypeOptions:
+    table: TableOptions = field(default_factory=TableOptions)
+    lines_in: Orientation | None = None
+    coding: CodingName | None = None
+    ploidy: int | None = None
+
+
+@dataclass(frozen=True)
+class GenotypeReading:
+    """`families` is by line, from a family column beside the calls. `stated` is whether the coding is beyond doubt.
+
+    A line that was genotyped twice stands twice in `genotypes`.
+    """
+
+    genotypes: Genotypes
+    lines_in: Orientation
+    coding: str
+    notes: tuple[str, ...]
+    families: dict[str, str]
+    stated: bool = False
+    format: str = "numeric table"
+
+
+def refuse_repeats(file: str, labels: Sequence[str], kind: str, axis: str, numbers: Sequence[int]) -> None:
+    repeated = pd.Index(labels).duplicated()
+    if repeated.any():
+        again = int(repeated.argmax())
+        first = labels.index(labels[again])
+        others = f" ({repeated.sum():,} duplicates in all)" if repeated.sum() > 1 else ""
+        raise InputError(
+            f"{file}: duplicate {kind} {quoted(labels[again])} in {axis} {numbers[first]} and {numbers[again]}"
+            f"{others}. Keep one of them, or give each its own name."
+        )
+
+
+def mixed_ploidy(file: str, lines: Sequence[str]) -> InputError:
+    return InputError(
+        f"{file}: the calls of {listed(lines)} are of another ploidy than the other lines'. "
+        "A model takes one ploidy: export and analyse each ploidy on its own."
+    )
+
+
+def refuse_mixed_ploidy(file: str, lines: Sequence[str], n_other: np.ndarray, n_usual: np.ndarray) -> None:
+    """From each line's calls of another ploidy, and of the usual one. A stray call is no reason."""
+    if (odd := (n_other >= FEWEST_FOR_PLOIDY) & (n_other > n_usual)).any():
+        raise mixed_ploidy(file, list(compress(lines, odd)))
+
+
+def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: list[str]) -> tuple[str, ...]:
+    """A marker with no name goes by its place. Markers that share a name are told apart by place, then by number."""
+    given, at = pd.Series(names, dtype=object), pd.Series(places, dtype=object)
+    given = given.mask(given.isin(["", "."]), at)
+    if (shared := given.duplicated(keep=False)).any():
+        notes.append(
+            f"{file}: {shared.sum():,} markers share names ({listed(given[shared].unique(), 3)}), and were renamed."
+        )
+        given = given.mask(shared & (given != at), given + "@" + at)
+        numbers = given.groupby(given).cumcount()
+        given = given.mask(numbers > 0, given + "#" + (numbers + 1).astype(str))
+    return tuple(given)
+
+
+def reading_of(
+    file: str, format: str, genotypes: Genotypes, lines_in: Orientation, notes: list[str]
+) -> GenotypeReading:
+    if not genotypes.lines or not genotypes.markers:
+        raise InputError(
+            f"{file}: this {format} file holds no {'markers' if genotypes.lines else 'samples'}. Export it again."
+        )
+    if "" in genotypes.lines:
+        raise InputError(f"{file}: sample {genotypes.lines.index('') + 1} has no name. Give it one.")
+    check_shape(file, len(genotypes.lines), len(genotypes.markers))
+    dosages = genotypes.dosages
+    if not (dosages.max() > MISSING if dosages.dtype == np.int8 else genotypes.call_rates.any()):
+        raise InputError(f"{file}: every call is missing. Check the export.")
+    return GenotypeReading(genotypes, lines_in, f"0 to {genotypes.ploidy}", tuple(notes), {}, True, format)

@@ -1,0 +1,83 @@
+"""HapMap text: eleven columns about each marker, then calls of one, two or more letters."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from gs_core.domain.errors import counted
+from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.labels import clean, keyword
+from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, marker_names, reading_of
+from gs_core.ingest.genotypes.formats.letters import UNKNOWN_ALLELES, alleles_in, count_alleles, locator
+from gs_core.ingest.genotypes.formats.marker_rows import MarkerRows, marker_rows, named_width
+from gs_core.ingest.genotypes.formats.positions import place_of
+from gs_core.ingest.tables.cells import Row
+
+FIXED_COLUMNS = 11
+# TASSEL writes every heterozygote that has an insertion or a deletion as 0, whatever its other allele.
+INDEL_HETEROZYGOTE, INDELS = "0", frozenset("+-")
+
+
+def is_hapmap(header: list[str]) -> bool:
+    words = [keyword(cell) for cell in header[:FIXED_COLUMNS]]
+    return (
+        len(header) > FIXED_COLUMNS
+        and words[1] == "alleles"
+        and (words[10] == "qccode" or words[5].startswith("assembly"))
+    )
+
+
+def read_hapmap(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:
+    notes: list[str] = []
+    rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
+    lines = tuple(map(clean, header[FIXED_COLUMNS : named_width(header)]))
+    places = tuple(place_of(cells[2], cells[3]) for cells in rows.about)
+    markers = marker_names(file, rows.column(0), places, notes)
+    listed = [
+        [name for name in cell.upper().split("/") if name not in (*UNKNOWN_ALLELES, "NA", "")]
+        for cell in rows.column(1)
+    ]
+    if INDEL_HETEROZYGOTE not in options.table.missing:
+        rows = _with_indel_heterozygotes(file, rows, listed, options.table.missing, notes)
+    calls, locate = (
+        alleles_in(rows.spellings, options.table.missing, hapmap=True),
+        locator(file, rows.codes, rows.spellings, markers, lines),
+    )
+    found = count_alleles(file, rows.codes, lines, calls, locate, options.ploidy, notes, listed)
+    genotypes = Genotypes(
+        lines, markers, found.dosages, found.ploidy, found.counted_alleles, found.other_alleles, places
+    )
+    return reading_of(file, "HapMap", genotypes, "columns", notes)
+
+
+def _with_indel_heterozygotes(
+    file: str, rows: MarkerRows, listed: Sequence[Sequence[str]], also_missing: Sequence[str], notes: list[str]
+) -> MarkerRows:
+    """Spell out each 0 as its marker's two alleles, such as A/-. Where those are not plain, it is a missing call."""
+    is_zero = np.array([cell.strip() == INDEL_HETEROZYGOTE for cell in rows.spellings])
+    if not is_zero.any():
+        return rows
+    calls = alleles_in(rows.spellings, also_missing, hapmap=True)
+    spellings, codes, n_unclear = list(rows.spellings), rows.codes, 0
+    for marker, row in enumerate(rows.codes):
+        zeros = is_zero[row]
+        if not zeros.any():
+            continue
+        alleles = {allele for code in np.unique(row) for allele in calls[code] or ()}
+        if len(alleles) < 2:
+            alleles.update(listed[marker])
+        if len(alleles) != 2 or not alleles & INDELS:
+            n_unclear += int(zeros.sum())
+            continue
+        heterozygote = "/".join(sorted(alleles))
+        if heterozygote not in spellings:
+            spellings.append(heterozygote)
+            codes = codes.astype(np.min_scalar_type(len(spellings)), copy=False)
+        codes[marker, zeros] = spellings.index(heterozygote)
+    if n_unclear:
+        notes.append(
+            f"{file}: {counted(n_unclear, 'call')} of 0 read as missing. It is a heterozygote only at a marker of two "
+            "alleles, one of which is + or -."
+        )
+    return replace(rows, codes=codes, spellings=spellings)

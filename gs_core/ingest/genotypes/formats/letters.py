@@ -1,0 +1,159 @@
+"""Calls in letters (AA, A/G, A:G, R, AB, ACCC) as dosages, which count the copies that are not the reference allele."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.genotypes import MISSING, blocks
+from gs_core.ingest.genotypes.coding import MAX_PLOIDY
+from gs_core.ingest.genotypes.formats.calls import refuse_mixed_ploidy
+from gs_core.ingest.tables.numbers import MISSING_CODES, is_missing
+
+HETEROZYGOTES = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
+# What KASP's software writes in place of a call: for a well without DNA, and for an assay that gave no result.
+EMPTY_WELL_CALLS = ("ntc", "unused", "empty", "blank")
+FAILED_CALLS = ("uncallable", "bad", "dupe", "short", "over", "nc", "nocall", "failed", "fail")
+NO_CALL = frozenset([*EMPTY_WELL_CALLS, *FAILED_CALLS, *map(str, MISSING_CODES)])
+UNKNOWN_ALLELES = frozenset("N?.XU0")
+SEPARATED = re.compile(r"[A-Z+.?0-]+(?:[/:| ][A-Z+.?0-]+)+")
+LIKE_A_CALL = re.compile(r"[A-Z]|[ACGTBN]+|[XY]+|[A-Z+-]+([/:|][A-Z+-]+)+|[ACGTB]( [ACGTB])+")
+# The call H: a copy of each of the marker's two alleles, whichever they are.
+ONE_OF_EACH = ("the one", "the other")
+MAX_SPELLINGS = 2000
+
+
+@dataclass(frozen=True, eq=False)
+class Counted:
+    """`dosages` is lines × markers. A marker at which one allele was seen has "" as its counted allele."""
+
+    dosages: np.ndarray
+    ploidy: int
+    counted_alleles: tuple[str, ...]
+    other_alleles: tuple[str, ...]
+
+
+def look_like_letters(spellings: Collection[str]) -> bool:
+    present = [
+        cell.strip().upper() for cell in spellings if not is_missing(cell) and cell.strip().casefold() not in NO_CALL
+    ]
+    return 2 * sum(bool(LIKE_A_CALL.fullmatch(cell)) for cell in present) > len(present)
+
+
+def alleles_in(
+    spellings: Sequence[str], also_missing: Collection[str], *, hapmap: bool = False
+) -> list[tuple[str, ...] | None]:
+    """The alleles of each spelling: none for a missing call, and None for what is no call.
+
+    A dash is a deletion in HapMap, in KASP's `-:-`, and wherever some call pairs it with another allele.
+    """
+    called = (cell for cell in spellings if not is_missing(cell, also_missing) and cell.strip().lower() not in NO_CALL)
+    typed_letters = set(filter(str.isalpha, "".join(called))) - UNKNOWN_ALLELES
+    # In AA, Aa and aa, the letter's case is the allele.
+    cells = [(cell.replace("a", "B") if typed_letters == {"A", "a"} else cell).strip().upper() for cell in spellings]
+    letters = set(map(str.upper, typed_letters)) - UNKNOWN_ALLELES
+    pairs: dict[str, Sequence[str]] = {**HETEROZYGOTES, "H": ONE_OF_EACH}
+    # Beside A, B and H, mapping programs write C for "not A" and D for "not B", which give no dosage.
+    dominant = ("C", "D") if set("BH") <= letters <= set("ABHCD") else ()
+    # KASP's software names the alleles X and Y unless it is told their bases.
+    unknown = UNKNOWN_ALLELES - {"X"} if {"X:Y", "Y:X", "Y:Y", "X/Y", "XY"}.intersection(cells) else UNKNOWN_ALLELES
+    deletions = any(re.fullmatch(r"-[/|]?[ACGT+]+|[ACGT+]+[/|]?-", cell) for cell in cells)
+
+    def alleles(cell: str, typed: str) -> tuple[str, ...] | None:
+        dashed = hapmap or ":" in cell or (deletions and cell != "-")
+        if (
+            typed.strip() in also_missing
+            or cell.casefold() in NO_CALL
+            or (is_missing(cell) and not (dashed and "-" in cell))
+        ):
+            return ()
+        if SEPARATED.fullmatch(cell):
+            found = tuple(re.split("[/:| ]", cell))
+        elif re.fullmatch(r"[A-Z]|[ACGTBNIDX+0?.-]+|[XY]+", cell) and cell not in dominant:
+            found = tuple(pairs.get(cell, cell))
+        else:
+            return None
+        return () if unknown.intersection(found) or ("-" in found and not dashed) else found
+
+    return [alleles(cell, typed) for cell, typed in zip(cells, spellings, strict=True)]
+
+
+def count_alleles(
+    file: str,
+    codes: np.ndarray,
+    lines: Sequence[str],
+    calls: Sequence[tuple[str, ...] | None],
+    locate: Callable[[np.ndarray], str],
+    ploidy: int | None,
+    notes: list[str],
+    listed_alleles: Sequence[Sequence[str]] = (),
+) -> Counted:
+    """`codes` is markers × lines, of indexes into `calls`. The reference is the first allele that the file lists for a
+    marker, if its calls bear that out. Otherwise it is the first in the alphabet of the two commonest.
+    """
+    if (faulty := np.array([call is None for call in calls])).any():
+        raise InputError(
+            f"{locate(faulty)} is not a call such as AG, A/G or A:G. Correct it, or list it as missing (--missing)."
+        )
+    if len(calls) > MAX_SPELLINGS:
+        raise InputError(
+            f"{file}: the calls are written in over {MAX_SPELLINGS:,} ways. Check that this is a genotype file."
+        )
+    known = [call or () for call in calls]
+    uses = sum(np.bincount(codes[part].ravel(), minlength=len(known)) for part in blocks(*codes.shape))
+    lengths: Counter[int] = Counter()
+    for call, n in zip(known, np.atleast_1d(uses), strict=True):
+        lengths[len(call)] += n * (len(call) > 1)
+    ploidy = ploidy or (lengths.most_common(1)[0][0] if lengths.total() else 2)
+    if not 1 <= ploidy <= MAX_PLOIDY:
+        raise InputError(f"{file}: the ploidy would be {ploidy}, and must lie between 1 and {MAX_PLOIDY}.")
+    # A homozygous call says the same at any ploidy, and a heterozygous one of another length does not.
+    unfit = np.array([len(set(call)) > 1 and len(call) != ploidy for call in known])
+    if n_unfit := int(np.atleast_1d(uses)[unfit].sum()):
+        mixed = np.array([len(set(call)) > 1 for call in known])
+        by_line = (sum(marked[row].astype(int) for row in codes) for marked in (unfit, mixed & ~unfit))
+        if lengths[ploidy]:
+            refuse_mixed_ploidy(file, lines, *map(np.asarray, by_line))
+        if n_unfit > 0.5 * np.atleast_1d(uses)[mixed].sum():
+            raise InputError(f"{locate(unfit)} gives no dosage at ploidy {ploidy}. Check the ploidy (--ploidy).")
+        notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
+    names = sorted({allele for call in known for allele in call}.difference(ONE_OF_EACH))
+    one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
+    copies = np.array([[call.count(name) * ploidy // max(len(call), 1) for name in names] for call in known], int)
+    copies = copies.reshape(len(known), len(names)) * ~unfit[:, None]
+    dosages, counted_alleles, others, several = np.empty(codes.shape[::-1], np.int8), [], [], Counter[str]()
+    for marker, row in enumerate(codes):
+        stated = listed_alleles[marker] if listed_alleles else ("A", "B") if "B" in names else ()
+        own, own_uses = copies, np.bincount(row, minlength=len(known))
+        # A dash beside two other alleles is a failed call, even in a file that has deletions.
+        if "-" in names and "-" not in stated:
+            undashed = copies * (copies[:, names.index("-")] == 0)[:, None]
+            own = undashed if listed_alleles or np.count_nonzero(own_uses @ undashed) > 1 else copies
+        totals = own_uses @ own
+        seen = [names[at] for at in np.argsort(-totals, kind="stable") if totals[at]]
+        alleles = list(stated) if stated and set(seen) <= set(stated) else [*sorted(seen[:2]), *seen[2:]] or [""]
+        reference = own[:, names.index(alleles[0])] if alleles[0] in names else 0
+        dosages[:, marker] = np.where(one_of_each, 1, np.where(own.any(axis=1), ploidy - reference, MISSING))[row]
+        counted_alleles.append(",".join(alleles[1:]))
+        others.append(alleles[0])
+        several.update(seen[2:3])
+    if several:
+        notes.append(
+            f"{file}: more than two alleles at {counted(several.total(), 'marker')}, where all but one are counted "
+            f"together. The third is {listed(several)}: if that marks a missing call, say so (--missing)."
+        )
+    return Counted(dosages, ploidy, tuple(counted_alleles), tuple(others))
+
+
+def locator(
+    file: str, codes: np.ndarray, spellings: Sequence[str], markers: Sequence[str], lines: Sequence[str]
+) -> Callable[[np.ndarray], str]:
+    def locate(marked: np.ndarray) -> str:
+        marker, line = next((at, int(hits.argmax())) for at, row in enumerate(codes) if (hits := marked[row]).any())
+        cell = spellings[codes[marker, line]]
+        return f"{file}, marker {quoted(markers[marker])}, sample {quoted(lines[line])}: {quoted(cell)}"
+
+    return locate

@@ -1,0 +1,139 @@
+"""PLINK's sets of files, bed with bim and fam or ped with map."""
+
+from collections.abc import Collection, Iterable, Mapping
+
+import numpy as np
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.genotypes import MISSING, Genotypes, blocks, transposed
+from gs_core.domain.labels import clean
+from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of
+from gs_core.ingest.genotypes.formats.letters import count_alleles, locator
+from gs_core.ingest.genotypes.formats.marker_rows import marker_rows
+from gs_core.ingest.genotypes.formats.positions import place_of
+from gs_core.ingest.genotypes.limits import check_shape
+from gs_core.ingest.tables.cells import decode
+from gs_core.ingest.tables.numbers import is_missing
+
+BED_START = b"\x6c\x1b\x01"
+# Family, sample, father, mother, sex and phenotype stand before the calls.
+SAMPLE_COLUMNS = 6
+MISSING_ALLELES = ("N", "NA", "-9", ".", "?")
+# A byte holds four calls, the first in its lowest bits: two copies of A1, missing, one copy, none.
+BED_CALLS = np.array([2, MISSING, 1, 0], np.int8)[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3]
+
+
+def _fields(file: str, ending: str, parts: Mapping[str, bytes], widths: Iterable[int] = ()) -> list[list[str]]:
+    if ending not in parts:
+        raise InputError(f"{file}: its .{ending} file is missing. Give it too, under the same name.")
+    rows = [line.split() for line in decode(file, parts[ending])[0].splitlines() if line.strip()]
+    for number, cells in enumerate(rows, start=1):
+        if widths and len(cells) not in widths:
+            raise InputError(
+                f"{file}: row {number} of its .{ending} file has {len(cells)} cells, which is not PLINK's layout."
+            )
+    if not rows:
+        raise InputError(f"{file}: its .{ending} file is empty. Export the set again.")
+    return rows
+
+
+def line_names(file: str, samples: list[list[str]], notes: list[str]) -> tuple[str, ...]:
+    """Name each sample by its IID, the second of its cells, or by FID and IID where the IIDs repeat."""
+    names = [cells[1] for cells in samples]
+    if len(set(names)) < len(names) == len({(cells[0], cells[1]) for cells in samples}):
+        notes.append(f"{file}: samples share names across families, so each is named by family and sample.")
+        return tuple(f"{cells[0]}_{cells[1]}" for cells in samples)
+    return tuple(map(clean, names))
+
+
+def named_allele(code: str) -> str:
+    """Give the allele, or "" for PLINK's mark of one that was never seen."""
+    return "" if code in ("0", ".") else code
+
+
+def _markers(
+    file: str, rows: list[list[str]], position: int, notes: list[str]
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    places = tuple(place_of(cells[0], cells[position]) for cells in rows)
+    return marker_names(file, [cells[1] for cells in rows], places, notes), places
+
+
+def read_bed(file: str, parts: Mapping[str, bytes]) -> GenotypeReading:
+    """Dosages count A1, the fifth column of the bim file."""
+    samples, variants, notes = _fields(file, "fam", parts, (5, 6)), _fields(file, "bim", parts, (6,)), list[str]()
+    check_shape(file, len(samples), len(variants))
+    width = -(-len(samples) // 4)
+    if not parts["bed"].startswith(BED_START) or len(parts["bed"]) != 3 + width * len(variants):
+        raise InputError(
+            f"{file}: the .bed file does not fit {len(samples):,} samples and {len(variants):,} markers. "
+            "It is cut short, or from another set than its .bim and .fam files."
+        )
+    packed = np.frombuffer(parts["bed"], np.uint8, offset=3).reshape(len(variants), width)
+    # Turned while still packed, when there is a quarter as much to move.
+    packed, dosages = transposed(packed), np.empty((width, 4, len(variants)), np.int8)
+    for part in blocks(width, 16 * len(variants)):
+        for at, calls in enumerate(BED_CALLS.T):
+            dosages[part, at] = calls.take(packed[part])
+    dosages = dosages.reshape(4 * width, len(variants))[: len(samples)]
+    markers, places = _markers(file, variants, 3, notes)
+    counted_alleles, others = (tuple(named_allele(cells[at]) for cells in variants) for at in (4, 5))
+    genotypes = Genotypes(line_names(file, samples, notes), markers, dosages, 2, counted_alleles, others, places)
+    return reading_of(file, "PLINK bed", genotypes, "rows", notes)
+
+
+def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str]) -> GenotypeReading:
+    """A call is two cells, or one cell of two characters in PLINK's compound genotypes."""
+    variants, notes = _fields(file, "map", parts, (3, 4)), list[str]()
+    compound_width = SAMPLE_COLUMNS + len(variants)
+    samples = _fields(file, "ped", parts, (compound_width, compound_width + len(variants)))
+    # The first row sets the layout, so that a later row that was cut in half does not pass for compound.
+    if len(samples[0]) > compound_width:
+        samples = [_paired(cells) for cells in samples]
+    rows = marker_rows(file, enumerate(samples, 1), SAMPLE_COLUMNS, compound_width)
+    lines, (markers, places) = line_names(file, rows.about, notes), _markers(file, variants, -1, notes)
+    codes, calls = rows.codes.T, [_ped_alleles(cell, also_missing) for cell in rows.spellings]
+    locate = locator(file, codes, rows.spellings, markers, lines)
+    if (faulty := np.array([len(call) not in (0, 2) for call in calls])).any():
+        raise InputError(f"{locate(faulty)} is not two alleles. Check that the .ped and .map files are of one set.")
+    missing, listed_alleles = _missing_alleles(file, calls, also_missing), []
+    calls = [() if missing.intersection(call) else call for call in calls]
+    if "0" not in missing:
+        notes.append(f"{file}: the alleles are coded 0 and 1, so 0 was read as an allele, and not as a missing call.")
+        listed_alleles = [("0", "1")] * len(markers)
+    found = count_alleles(file, codes, lines, calls, locate, 2, notes, listed_alleles)
+    genotypes = Genotypes(lines, markers, found.dosages, 2, found.counted_alleles, found.other_alleles, places)
+    return reading_of(file, "PLINK ped", genotypes, "rows", notes)
+
+
+def _paired(cells: list[str]) -> list[str]:
+    """Join the two alleles of each call in a row of a .ped file."""
+    alleles = cells[SAMPLE_COLUMNS:]
+    return [*cells[:SAMPLE_COLUMNS], *map(" ".join, zip(alleles[::2], alleles[1::2], strict=False))]
+
+
+def _ped_alleles(call: str, also_missing: Collection[str]) -> tuple[str, ...]:
+    """Split a call such as `A G`, or the compound `AG`. A compound call that marks a gap has no alleles."""
+    if " " in call:
+        return tuple(call.upper().split())
+    return () if is_missing(call, ("-9", *also_missing)) else tuple(call.upper())
+
+
+def _missing_alleles(file: str, calls: list[tuple[str, ...]], also_missing: Collection[str]) -> set[str]:
+    """Find the codes that mark a missing allele in a .ped file.
+
+    That is usually 0. But PLINK's `--recode 01` names the alleles 0 and 1, and writes a gap as some other character.
+    """
+    missing = {*MISSING_ALLELES, *map(str.upper, also_missing)}
+    alleles = {allele for call in calls for allele in call} - missing
+    if alleles <= {"0", "1", "2", "9"}:
+        missing.add("9")
+    if "1" in alleles and alleles <= {"0", "1", "9", "-"}:
+        return missing | {"-"}
+    heterozygotes = {frozenset(call) for call in calls if len(set(call) - missing) == 2}
+    if heterozygotes == {frozenset("01")}:
+        third = min(alleles - {"0", "1"})
+        raise InputError(
+            f"{file}: its only heterozygote is {quoted('0 1')}, so 0 may be an allele. Say whether 0 or "
+            f"{quoted(third)} marks a missing call (--missing)."
+        )
+    return missing | {"0"}

@@ -1,0 +1,178 @@
+"""VCF of any ploidy, a piece at a time. A dosage counts the alleles that are not REF; where GT is missing it is DS."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.genotypes import MISSING, Genotypes
+from gs_core.domain.labels import clean
+from gs_core.ingest.genotypes.coding import MAX_PLOIDY, OVERSHOOT
+from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of, refuse_mixed_ploidy
+from gs_core.ingest.genotypes.formats.positions import place_of
+from gs_core.ingest.genotypes.formats.vcf_scan import (
+    CUT_SHORT,
+    FIXED_COLUMNS,
+    MOST_COPIES,
+    NOT_CALLED,
+    SOUND,
+    UNREAD_REFERENCE,
+    WRONG_WIDTH,
+    scan_records,
+)
+from gs_core.ingest.genotypes.limits import check_shape
+from gs_core.ingest.tables.cells import decode
+
+# A spreadsheet puts quotation marks around the rows of metadata that hold commas.
+HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?\x22?##).*\S.*\n?", re.MULTILINE)
+# A file was imputed if, among its calls that rest on no read, this many and this share have an ALT allele.
+FEWEST_IMPUTED, LEAST_IMPUTED_SHARE = 20, 0.05
+
+
+class _Block:
+    """Records × samples, copied from what `scan_records` filled. `doses` is None if there are none.
+
+    Of the calls that rest on no read, `n_unread_reference` are homozygous for REF and `n_unread_others` are not.
+    """
+
+    def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, labels: np.ndarray) -> None:
+        self.counts, self.size, self.doses = counts.copy(), len(counts), None
+        self.n_unread_reference, self.n_unread_others = labels[:, 3:].sum(axis=0).tolist()
+        has_doses = labels[:, 2] > 0
+        if copies.min() == copies.max():
+            self.copies = np.broadcast_to(copies[:1, :1].copy(), copies.shape)
+            self.lengths = copies.size * (np.arange(MOST_COPIES + 1) == copies[0, 0])
+        else:
+            self.copies, self.lengths = copies.copy(), np.bincount(copies.ravel(), minlength=MOST_COPIES + 1)
+        if not np.isnan(doses[has_doses]).all():
+            self.doses = np.where(has_doses[:, None], doses, np.float32(np.nan))
+
+
+def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, bytes]:
+    """Their names, the header's row number, and the text that follows it in its piece."""
+    row = 1
+    for piece in pieces:
+        if header := HEADER.search(piece):
+            if b"#CHROM\t" not in header[0][:12]:
+                break
+            names = decode(file, header[0])[0].rstrip().split("\t")[FIXED_COLUMNS:]
+            return tuple(map(clean, names)), row + piece.count(b"\n", 0, header.start()), piece[header.end() :]
+        row += piece.count(b"\n")
+    raise InputError(
+        f"{file}: the VCF has no header row that starts with #CHROM and is divided by tabs. Export it again."
+    )
+
+
+def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
+    """With the first five fields of each, in one list."""
+    labels = np.empty((0, 5), int)
+    for piece in pieces:
+        # A record has a tab for each sample, so no piece holds more than this.
+        if len(labels) < (most := len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1):
+            labels = np.empty((2 * most, 5), int)
+            counts, copies, doses = (np.empty((2 * most, len(lines)), kind) for kind in ("i1", "i1", "f4"))
+        fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), labels, counts, copies, doses)
+        row += n_rows
+        if fault == CUT_SHORT:
+            raise InputError(f"{file}, row {row + 1}: the record is cut short. Copy or export the file again.")
+        if fault != SOUND:
+            cause = (
+                f"it does not hold {counted(len(lines), 'sample')}"
+                if fault == WRONG_WIDTH
+                else f"the call of {quoted(lines[sample])} is not one of its alleles"
+            )
+            raise InputError(
+                f"{file}, row {row + 1}: {cause}. The file is damaged or cut short: copy or export it again."
+            )
+        if size:
+            fields = b"\t".join(piece[start:end] for start, end in labels[:size, :2].tolist())
+            block = _Block(counts[:size], copies[:size], doses[:size], labels[:size])
+            yield block, fields.decode(errors="replace").split("\t")
+
+
+def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> GenotypeReading:
+    """Each of the `pieces` is whole lines."""
+    lines, row, rest = _samples(file, pieces)
+    fields, parts, notes = list[str](), list[_Block](), list[str]()
+    for block, own in _records(file, lines, chain([rest], pieces), row) if lines else ():
+        parts.append(block)
+        fields += own
+        check_shape(file, len(lines), len(fields) // 5)
+    if not parts:
+        raise InputError(f"{file}: the VCF holds no {'records' if lines else 'samples'}. Export it with its genotypes.")
+    _settle_unread_calls(file, parts, notes)
+    dosages, ploidy = _dosages(file, lines, parts, ploidy, notes)
+    names, spots = fields[2::5], tuple(map(place_of, fields[::5], fields[1::5]))
+    others = tuple(map(str.upper, fields[3::5]))
+    counted_alleles = tuple("" if alleles == "." else alleles.upper() for alleles in fields[4::5])
+    if several := sum("," in alleles for alleles in counted_alleles):
+        notes.append(f"{file}: several ALT alleles at {counted(several, 'marker')}. They are counted together.")
+    genotypes = Genotypes(
+        lines, marker_names(file, names, spots, notes), dosages, ploidy, counted_alleles, others, spots
+    )
+    return reading_of(file, "VCF", genotypes, "columns", notes)
+
+
+def _settle_unread_calls(file: str, parts: list[_Block], notes: list[str]) -> None:
+    """Make each 0/0 that rests on no read a missing call, which some versions of GATK write so.
+
+    If calls with an ALT allele often lack reads too, the gaps were imputed, and all the calls stay.
+    """
+    n_reference = sum(part.n_unread_reference for part in parts)
+    n_others = sum(part.n_unread_others for part in parts)
+    if not n_reference:
+        return
+    is_imputed = n_others >= max(FEWEST_IMPUTED, LEAST_IMPUTED_SHARE * (n_reference + n_others))
+    for part in parts:
+        part.counts[part.counts == UNREAD_REFERENCE] = 0 if is_imputed else NOT_CALLED
+    if is_imputed:
+        notes.append(
+            f"{file}: {counted(n_reference + n_others, 'call')} with no reads (DP=0) were kept. They are of all "
+            "genotypes, and so seem imputed."
+        )
+    else:
+        notes.append(f"{file}: {counted(n_reference, 'call')} of 0/0 with no reads (DP=0), read as missing.")
+
+
+def _dosages(
+    file: str, lines: tuple[str, ...], parts: list[_Block], ploidy: int | None, notes: list[str]
+) -> tuple[np.ndarray, int]:
+    """Lines × markers. A homozygous call serves at any ploidy, and a heterozygous one only at its own."""
+    lengths = np.sum([part.lengths for part in parts], axis=0)
+    usual = int(lengths[2:].argmax()) + 2 if lengths[2:].any() else 2
+    if ploidy not in (None, usual) and lengths[2:].any():
+        raise InputError(f"{file}: its calls are of ploidy {usual}, and {ploidy} was given (--ploidy).")
+    if not 1 <= (ploidy := ploidy or usual) <= MAX_PLOIDY:
+        raise InputError(f"{file}: the ploidy would be {ploidy}, and must lie between 1 and {MAX_PLOIDY}.")
+    if lengths[2:].sum() > lengths[ploidy]:
+        n_other = np.sum(
+            [((part.copies > 1) & (part.copies != ploidy) & (part.counts >= 0)).sum(axis=0) for part in parts], axis=0
+        )
+        n_usual = np.sum([((part.copies == ploidy) & (part.counts >= 0)).sum(axis=0) for part in parts], axis=0)
+        refuse_mixed_ploidy(file, lines, n_other, n_usual)
+    whole, start, n_unfit, n_doses = all(part.doses is None for part in parts), 0, 0, 0
+    dosages = np.empty((parts[0].counts.shape[1], sum(part.size for part in parts)), np.int8 if whole else np.float32)
+    while parts:
+        part = parts.pop(0)
+        values = part.counts.astype(dosages.dtype)
+        absent = part.counts == NOT_CALLED
+        if part.lengths[ploidy] < part.counts.size:
+            other = (part.copies != ploidy) & (part.counts > 0)
+            unfit = other & (part.counts < part.copies)
+            values[other], absent, n_unfit = ploidy, absent | unfit, n_unfit + int(unfit.sum())
+        np.copyto(values, MISSING if whole else np.nan, where=absent)
+        if part.doses is not None:
+            if (known := ~np.isnan(part.doses)).any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
+                raise InputError(
+                    f"{file}: DS reaches {np.nanmax(part.doses):g}, above the ploidy of {ploidy}. "
+                    "Give the ploidy (--ploidy)."
+                )
+            values[known], n_doses = np.minimum(part.doses[known], ploidy), n_doses + int(known.sum())
+        dosages[:, start : start + part.size], start = values.T, start + part.size
+    if n_unfit:
+        notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
+    if n_doses:
+        notes.append(f"{file}: DS stands in for {counted(n_doses, 'missing call')}.")
+    return dosages, ploidy

@@ -1,0 +1,235 @@
+"""Tables with a row for each plant: where it stands, its traits, and any decision to select or discard it."""
+
+import re
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.labels import keyword, spelling_key
+from gs_core.domain.lost_zeros import match_despite_zeros
+from gs_core.domain.plants import LABELS, PLACE, Plants
+from gs_core.ingest import names
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.frame import text_frame
+from gs_core.ingest.tables.numbers import decimal_marks, is_missing, is_unknown
+from gs_core.ingest.tables.roles import NO_TRAIT, named
+from gs_core.ingest.tables.structure import holds_numbers, numbers_plants
+from gs_core.ingest.tables.summaries import without_margins
+from gs_core.ingest.tables.table import Table, TableOptions, read_table
+from gs_core.ingest.tables.trait_columns import refuse_unlabelled, trait_values
+
+PlantRole = Literal[
+    "site", "experiment", "replicate", "block", "plot", "family", "line", "plant", "decision", "trait", "ignore"
+]  # fmt: skip
+WORDS: dict[PlantRole, tuple[str, ...]] = {
+    "decision": names.DECISION,
+    "site": names.ENVIRONMENT + names.LOCATION,
+    "experiment": names.TRIAL,
+    "replicate": names.ROW_LABELS["replicate"],
+    "block": names.ROW_LABELS["block"],
+    "plot": names.ROW_LABELS["plot"],
+    "family": names.FAMILY,
+    "plant": names.ROW_LABELS["plant"],
+    "line": names.LINE,
+}
+Decision = Literal["select", "discard", "undecided"]
+DECISION_VALUES: dict[Decision, float] = {"select": 1.0, "discard": 0.0, "undecided": np.nan}
+MAX_CLASSES = 12
+# Shorter words, such as yes, no and false, are as likely to score a trait as to give a decision.
+SHORTEST_TELLING_WORD = 6
+# What a CSV download puts before a name that a spreadsheet would run.
+GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+
+
+@dataclass(frozen=True)
+class PlantOptions:
+    """`ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one.
+
+    `meanings` says what the user's own words in the decision column stand for, by their `spelling_key`.
+    """
+
+    table: TableOptions = field(default_factory=TableOptions)
+    roles: dict[str, PlantRole] = field(default_factory=dict)
+    ticks: dict[str, bool | None] = field(default_factory=dict)
+    meanings: dict[str, Decision] = field(default_factory=dict)
+
+
+def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[str, PlantRole]:
+    """A role for every column: the user's choice where there is one, else a proposal.
+
+    The choices may have been made for another file, whose headings differ in letter case or spaces.
+    """
+    columns, by_spelling = list(cells.columns), {spelling_key(column): column for column in cells}
+    chosen = {name if name in cells else by_spelling.get(spelling_key(name), name): chosen[name] for name in chosen}
+    roles = {name: role for name, role in chosen.items() if name in cells}
+    for role, words in WORDS.items():
+        if role not in roles.values():
+            roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+    for column in columns:
+        if "decision" not in roles.values() and column not in roles and _holds_decisions(cells[column]):
+            roles[column] = "decision"
+    column_of = {role: column for column, role in roles.items()}
+    line, family = column_of.get("line"), column_of.get("family")
+    if (
+        line
+        and family
+        and line not in chosen
+        and "plant" not in column_of
+        and numbers_plants(cells[line], cells[family])
+    ):
+        roles[line] = "plant"
+    for column in columns:
+        present = {cell.casefold() for cell in cells[column].unique() if not is_missing(cell)}
+        usable = present and (holds_numbers(cells[column]) or len(present) <= MAX_CLASSES)
+        roles.setdefault(column, "trait" if usable and keyword(column) not in NO_TRAIT else "ignore")
+    return {column: roles[column] for column in columns}
+
+
+def _holds_decisions(cells: pd.Series) -> bool:
+    words = [cell for cell in cells.unique() if not is_missing(cell)]
+    return all(map(usual_meaning, words)) and any(len(keyword(word)) >= SHORTEST_TELLING_WORD for word in words)
+
+
+def usual_meaning(cell: str, missing: Iterable[str] = ()) -> Decision | None:
+    """What a cell of the decision column means unless the user says otherwise. None if only the user can know."""
+    word = re.sub(r"[.,]0+$", "", cell)
+    word = word if re.search("[0-9]", word) else keyword(word)
+    if is_missing(cell, missing) or word == "undecided":
+        return "undecided"
+    if word in names.SELECTED:
+        return "select"
+    return "discard" if word in names.DISCARDED else None
+
+
+def ticks_by_key(ticks: Mapping[str, bool | None], keys: pd.Index) -> dict[str, bool | None]:
+    """Move ticks to the plants' present keys, where a spreadsheet has since changed the zeros in their labels."""
+    if all(key in keys for key in ticks):
+        return dict(ticks)
+    matches = match_despite_zeros(ticks, keys).matches
+    return {matches.get(key, key): tick for key, tick in ticks.items()}
+
+
+def read_plants(source: Source, options: PlantOptions) -> Plants:
+    table = read_table(source, options.table)
+    notes = list(table.notes)
+    cells = text_frame(table, notes)
+    roles = plant_roles(cells, options.roles)
+    column_of: dict[str, str] = {role: column for column, role in roles.items()}
+    traits = [column for column, role in roles.items() if role == "trait"]
+    if not traits:
+        raise InputError(f"{table.name}: no column holds a trait. Fill in the sheet, or choose the traits' columns.")
+    first = next((column_of[role] for role in ("line", "family", "plant") if role in column_of), cells.columns[0])
+    cells = without_margins(cells, first, [trait for trait in traits if holds_numbers(cells[trait])], table, notes)
+    marks = decimal_marks(cell for trait in traits for cell in cells[trait].unique())
+    records = pd.DataFrame({trait: _trait(cells[trait], table, marks, notes) for trait in traits})
+    decided = column_of.get("decision")
+    decisions = pd.Series(np.nan, index=cells.index)
+    if decided:
+        decisions = _decisions(cells[decided], options.meanings, table)
+    used = records.notna().any(axis=1) | decisions.notna()
+    if not used.any():
+        raise InputError(f"{table.name}: no plant has been scored. Fill in the sheet first.")
+    if not used.all():
+        notes.append(f"{table.name}: {counted(int((~used).sum()), 'row')} with no score and no decision, skipped.")
+    labels = pd.DataFrame({role: _labels(cells, column_of.get(role)) for role in LABELS})[used]
+    naming = [role for role in ("family", "line", "plant") if role in column_of and (labels[role] != "").any()]
+    refuse_unlabelled(labels.rename(columns=column_of), [column_of[role] for role in naming], table)
+    if "line" in naming or "plant" in naming:
+        keys = _keys(labels)
+    else:
+        # In another version of the file, a row may be another plant.
+        labels["plant"] = "row " + labels.index.astype(str)
+        keys = _keys(labels) + f"\t{source.sha256}"
+    decisions = _one_decision_each(decisions[used], keys, table)
+    decisions = _with_ticks(decisions, options.ticks, table.name, notes)
+    if n_repeated := keys[keys.duplicated()].nunique():
+        notes.append(f"{table.name}: several records for {counted(n_repeated, 'plant')}. Each plant's are averaged.")
+    replicates = labels["replicate" if "replicate" in column_of else "block"].set_axis(keys)
+    plants = labels.set_axis(keys).groupby(level=0).first()
+    return Plants(table.name, plants, decisions, records[used].set_axis(keys), replicates, tuple(notes))
+
+
+def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str, notes: list[str]) -> pd.Series:
+    ticks = pd.Series(ticks_by_key(made, decisions.index), dtype=float)
+    ticked = ticks.index.intersection(decisions.index)
+    if len(ticked):
+        against = int(((decisions[ticked] - ticks[ticked]).abs() == 1).sum())
+        notes.append(f"{file}: {counted(len(ticked), 'decision')} ticked in the page, {against:,} against the file.")
+    if len(ticked) < len(ticks):
+        notes.append(f"{file}: {counted(len(ticks) - len(ticked), 'tick')} for plants that it no longer has.")
+        if match_despite_zeros(made, decisions.index).ambiguous:
+            notes.append(
+                f"{file}: some ticked plants differ only in zeros, as 010 and 10 do, and a spreadsheet drops those. "
+                "Type the labels again in a column formatted as text."
+            )
+    decisions = decisions.copy()
+    decisions[ticked] = ticks[ticked]
+    return decisions
+
+
+def _labels(cells: pd.DataFrame, column: str | None) -> pd.Series:
+    if column is None:
+        return pd.Series("", index=cells.index)
+    return cells[column].map({cell: "" if is_unknown(cell) else GUARD.sub("", cell) for cell in cells[column].unique()})
+
+
+def _keys(labels: pd.DataFrame) -> pd.Series:
+    """A name of its own identifies a plant anywhere, and a number only within its plot."""
+    numbered = (labels["plant"] != "").any()
+    parts = labels[[*PLACE, "family", "line", "plant"] if numbered else ["family", "line"]]
+    rows = zip(*(column.tolist() for _, column in parts.items()), strict=True)
+    return pd.Series(list(map("\t".join, rows)), index=labels.index, name="key")
+
+
+def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+    if holds_numbers(cells):
+        if "none" not in table.options.missing and (none := cells.str.casefold() == "none").any():
+            raise InputError(
+                f"{table.place(none.idxmax(), cells.name)}: beside numbers, {quoted('none')} could be a score of 0 or "
+                "no score. Write 0, or leave it blank."
+            )
+        return trait_values(cells, table, marks, notes)
+    # "None" is a class of cracks or of disease, not a missing score.
+    absent = [cell for cell in cells.unique() if is_unknown(cell) or cell in table.options.missing]
+    if "-" in absent and cells.str.startswith("+").any():
+        absent.remove("-")
+    elif "-" in absent:
+        notes.append(f"{table.name}, column {quoted(cells.name)}: a dash was read as not scored.")
+    codes, texts = pd.factorize(cells)
+    meanings = np.array([np.nan if text in absent else " ".join(text.casefold().split()) for text in texts], object)
+    classes = pd.Series(meanings[codes], cells.index, object, cells.name)
+    if classes.nunique() > MAX_CLASSES:
+        raise InputError(
+            f"{table.name}, column {quoted(cells.name)}: it has {classes.nunique():,} different texts, and the limit "
+            f"for a trait is {MAX_CLASSES}. Correct the spelling, or take the column out of the traits."
+        )
+    return classes
+
+
+def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table) -> pd.Series:
+    values = {}
+    for cell in cells.unique():
+        meaning = meanings.get(spelling_key(cell)) or usual_meaning(cell, table.options.missing)
+        if meaning is None:
+            raise InputError(
+                f"{table.place(cells.eq(cell).idxmax(), cells.name)}: {quoted(cell)} is not a clear decision. "
+                f"Say what it means under Words for decisions, or write {quoted('select')} or {quoted('discard')} in "
+                "the file and leave undecided plants blank."
+            )
+        values[cell] = DECISION_VALUES[meaning]
+    return cells.map(values).astype(float)
+
+
+def _one_decision_each(decisions: pd.Series, keys: pd.Series, table: Table) -> pd.Series:
+    by_plant = decisions.groupby(keys)
+    if (torn := by_plant.transform("nunique") > 1).any():
+        rows = decisions[keys == keys[torn.idxmax()]].dropna().drop_duplicates().index
+        raise InputError(
+            f"{table.name}, rows {rows[0]} and {rows[1]}: one plant is both selected and discarded. Correct one, or "
+            "if these are two plants, give a role to the column that tells them apart."
+        )
+    return by_plant.max()

@@ -1,0 +1,85 @@
+"""The rows of a phenotype table that are records, and the roles that its columns get."""
+
+from collections.abc import Sequence
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.labels import find_column, keyword
+from gs_core.ingest.phenotypes.classes import with_classes_as_numbers
+from gs_core.ingest.phenotypes.options import PhenotypeOptions
+from gs_core.ingest.phenotypes.record_formats import Records
+from gs_core.ingest.phenotypes.unassigned import Review, review_columns
+from gs_core.ingest.phenotypes.year_location import chosen_origin
+from gs_core.ingest.tables.filters import RowFilter
+from gs_core.ingest.tables.roles import SINGLE_ROLES, Role, assign_roles, entry_column, having
+from gs_core.ingest.tables.structure import heading_is_a_record
+from gs_core.ingest.tables.summaries import without_margins
+from gs_core.ingest.tables.table import Table
+
+
+def reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> tuple[pd.DataFrame, Review]:
+    """The rows that are records and pass the filters, and the roles that their headings and structure give."""
+    table, chosen = records.table, records.roles_with(options.roles)
+    columns = list(records.cells)
+    year, location = (chosen_origin(choice, columns) for choice in (options.year, options.location))
+    settled = {find_column(name, columns) or name for name in (*chosen, *options.classes, year or "", location or "")}
+    may_lack_header = options.table.header_row is None and records.format == "table" and not settled >= {*columns}
+    if may_lack_header and heading_is_a_record(records.cells):
+        raise InputError(
+            f"{table.name}: the table seems to have no header: row {table.header_row} holds {listed(columns, 4)}, "
+            "like the rows below. Add a row of headings or, if these are headings, give the header row (--header-row)."
+        )
+    cells = with_classes_as_numbers(records.cells, options.classes, chosen, table, notes)
+    roles = assign_roles(cells, chosen, table.name, year=year, location=location)
+    notes += _guess_notes(table.name, roles, settled)
+    labels = having(roles, "environment", "replicate", "block")
+    frame = without_margins(cells, entry_column(roles), having(roles, "trait"), table, notes, labels)
+    frame = _filtered(frame, options.filters, table, notes)
+    review = review_columns(frame, roles, settled, table.name, one_trait=bool(options.one_trait))
+    notes += review.notes
+    # A column of yes and no was read as a trait of 1 and 0, and may since have got another role.
+    as_typed = [column for column in columns if roles[column] == "trait" and review.roles[column] != "trait"]
+    return frame.assign(**{column: records.cells[column] for column in as_typed}), review
+
+
+def roles_despite_faults(records: Records, options: PhenotypeOptions) -> dict[str, Role]:
+    """For a file that cannot be read as it is set: the roles that its headings give or, failing that, the user's."""
+    chosen = records.roles_with(options.roles)
+    try:
+        return assign_roles(records.cells, chosen, records.table.name)
+    except InputError:
+        return {column: chosen.get(column, "ignore") for column in records.cells}
+
+
+def _guess_notes(file: str, roles: dict[str, Role], settled: set[str]) -> list[str]:
+    """Say which columns got their roles from their values, and not from their headings."""
+    notes = []
+    guessed: dict[Role, str] = {"line": "the line names", "entry-type": "the entry types"}
+    for role, what in guessed.items():
+        for column in having(roles, role):
+            if column not in settled and keyword(column) not in SINGLE_ROLES[role]:
+                notes.append(
+                    f"{file}: the column {quoted(column)} was taken for {what}. "
+                    f"If another holds them, say so (--column {role}=NAME)."
+                )
+    return notes
+
+
+def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, notes: list[str]) -> pd.DataFrame:
+    for condition in filters:
+        column = find_column(condition.column, list(frame.columns))
+        if column is None:
+            raise InputError(
+                f"{table.name}: there is no column {quoted(condition.column)} to filter by. "
+                f"Choose from {listed(frame.columns, 20)}."
+            )
+        kept = frame[condition.keeps(frame[column], table)]
+        if kept.empty:
+            raise InputError(
+                f"{table.name}: no row is left after the filter {quoted(str(condition))}. "
+                f"The column holds {listed(frame[column].unique())}: change the filter."
+            )
+        notes.append(f"{table.name}: the filter {quoted(str(condition))} keeps {len(kept):,} of {len(frame):,} rows.")
+        frame = kept
+    return frame

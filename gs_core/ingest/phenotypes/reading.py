@@ -1,0 +1,212 @@
+"""Tables with a row for each line or plot and a column for each trait."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.labels import clean
+from gs_core.domain.matching import spoilt_names
+from gs_core.domain.phenotypes import CANDIDATE, DESIGN, FILLER
+from gs_core.domain.plain import content_key
+from gs_core.domain.questions import EntryTypeQuestion, Question
+from gs_core.ingest import names
+from gs_core.ingest.phenotypes.dated_names import undated_few
+from gs_core.ingest.phenotypes.options import PhenotypeOptions, entry_type
+from gs_core.ingest.phenotypes.proposal import reviewed
+from gs_core.ingest.phenotypes.record_formats import read_records
+from gs_core.ingest.phenotypes.year_location import (
+    FROM_NAMES,
+    NOWHERE,
+    Origins,
+    chosen_origin,
+    in_one_spelling,
+    with_years_and_locations,
+)
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.entry_types import names_a_filler, unclear_entry_types
+from gs_core.ingest.tables.numbers import is_unknown
+from gs_core.ingest.tables.roles import Role, entry_column, having, named
+from gs_core.ingest.tables.table import Table
+from gs_core.ingest.tables.trait_columns import standard_errors, trait_columns
+
+
+@dataclass(frozen=True)
+class PhenotypeReading:
+    """One file. `cells` is its table before filters, and `rows` what was understood of the rows kept.
+
+    `rows` has line, environment, year, location, family, entry_type and the design's labels. `values` has a column
+    for each trait, and `errors` one for each trait whose standard errors the file gives.
+    """
+
+    file: str
+    cells: pd.DataFrame
+    roles: dict[str, Role]
+    entry_types: dict[str, str]
+    rows: pd.DataFrame
+    values: pd.DataFrame
+    errors: pd.DataFrame
+    problems: dict[str, str]
+    notes: tuple[str, ...]
+    questions: tuple[Question, ...]
+    key: str
+    format: str
+    synonyms: dict[str, str]
+    covariates: pd.DataFrame
+    origins: Origins
+    options: PhenotypeOptions
+
+    @property
+    def line_column(self) -> str:
+        return entry_column(self.roles)
+
+
+def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
+    records = read_records(source, options.table, options.stacked)
+    table, notes = records.table, records.notes
+    year, location = (chosen_origin(choice, list(records.cells)) for choice in (options.year, options.location))
+    frame, review = reviewed(records, options, notes)
+    roles = review.roles
+    line_column = entry_column(roles)
+    frame = in_one_spelling(frame, roles, table.name, notes)
+    _refuse_mixed_levels(frame, table)
+    entry_types, unclear = _entry_types(records.cells, frame, roles, options, table.name)
+    rows = _labelled_rows(frame, roles, entry_types, options.table.missing)
+    if options.sheet_is_environment and table.cells.sheet:
+        rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
+    if (is_filler := rows["entry_type"] == FILLER).any():
+        fillers = listed(rows.loc[is_filler, "line"].unique(), 3)
+        notes.append(f"{table.name}: {counted(int(is_filler.sum()), 'row')} of fillers ({fillers}) skipped.")
+        frame, rows = frame[~is_filler], rows[~is_filler]
+    values, problems = trait_columns(records, frame, roles, notes)
+    errors = standard_errors(frame, roles, table, notes).reindex(columns=values.columns).dropna(axis=1, how="all")
+    notes += spoilt_names(table.name, rows["line"].unique())
+    has_name = rows["line"] != ""
+    rows, values, errors = rows[has_name], values[has_name], errors[has_name]
+    if options.one_trait and having(roles, "trait"):
+        for column in problems.keys() & having(roles, "trait"):
+            raise InputError(problems[column])
+        errors = _in_one_column(errors.reindex(columns=values.columns), options.one_trait).dropna(axis=1, how="all")
+        rows, values = _in_each_environment(rows, list(values)), _in_one_column(values, options.one_trait)
+    rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
+    notes += _origin_notes(table.name, rows, origins, year=year, location=location)
+    if (cycles := having(roles, "cycle")) and rows["year"].nunique() > 1:
+        apart = rows.groupby("environment")["year"].nunique().max() == 1
+        advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
+        found = advice if apart else "A plot's harvests count as one trial, whatever their years."
+        notes.append(f"{table.name}: {quoted(cycles[0])} holds crop cycles. {found}")
+    return PhenotypeReading(
+        file=table.name,
+        cells=records.cells,
+        roles=roles,
+        entry_types=entry_types,
+        rows=rows,
+        values=values,
+        errors=errors,
+        problems=problems,
+        notes=tuple(notes),
+        questions=(*review.questions, *unclear),
+        key=content_key(source.sha256, table.cells.sheet)[:12],
+        format=records.format,
+        synonyms=_synonyms(frame, line_column),
+        covariates=frame.loc[rows.index, [name for name in records.covariates if roles[name] != "trait"]],
+        origins=origins,
+        options=options,
+    )
+
+
+def _labelled_rows(
+    frame: pd.DataFrame, roles: dict[str, Role], entry_types: dict[str, str], missing: Sequence[str]
+) -> pd.DataFrame:
+    """Each row's line, environment, family, entry type, parents and labels of the design. An unknown one is ""."""
+    rows = pd.DataFrame({"line": frame[entry_column(roles)], "environment": "", "family": "", "entry_type": CANDIDATE})
+    places = having(roles, "environment")
+    if places:
+        rows["environment"] = frame[places[0]].str.cat(frame[places[1:]], sep=" / ") if places[1:] else frame[places[0]]
+    for role in ("family", "mother", "father", *DESIGN):
+        rows[role] = ""
+        for column in having(roles, role):
+            labels = frame[column]
+            rows[role] = labels.mask(labels.isin([label for label in labels.unique() if is_unknown(label)]), "")
+    rows[["mother", "father"]] = rows[["mother", "father"]].replace(list(missing), "")
+    rows["maturity_group"] = _maturity_groups(frame)
+    for column in having(roles, "entry-type"):
+        rows["entry_type"] = frame[column].map(entry_types)
+    named_fillers = [line for line in rows["line"].unique() if names_a_filler(line)]
+    rows.loc[rows["line"].isin(named_fillers) & (rows["entry_type"] == CANDIDATE), "entry_type"] = FILLER
+    return rows
+
+
+def _entry_types(
+    cells: pd.DataFrame, frame: pd.DataFrame, roles: dict[str, Role], options: PhenotypeOptions, file: str
+) -> tuple[dict[str, str], list[EntryTypeQuestion]]:
+    """What each value of the entry-type column in `cells` means, and which of those left in `frame` are unclear."""
+    for column in having(roles, "entry-type"):
+        meanings = {value: entry_type(value, options) for value in cells[column].unique()}
+        unclear = unclear_entry_types(frame[column], frame[entry_column(roles)], meanings)
+        questions = [EntryTypeQuestion(file, column, value) for value in unclear]
+        return {value: meaning or CANDIDATE for value, meaning in meanings.items()}, questions
+    return {}, []
+
+
+def _maturity_groups(frame: pd.DataFrame) -> pd.Series | str:
+    for column in named(names.MATURITY_GROUP, list(frame), {}):
+        return frame[column].mask(frame[column].map(is_unknown), "")
+    return ""
+
+
+def _origin_notes(
+    file: str, rows: pd.DataFrame, origins: Origins, *, year: str | None, location: str | None
+) -> list[str]:
+    """Say what was taken from the trials' names unasked, and why years that one might expect are absent."""
+    notes = []
+    origin_and_choice = {"year": (origins.year, year), "location": (origins.location, location)}
+    proposed = [role for role, pair in origin_and_choice.items() if pair == (FROM_NAMES, None)]
+    if proposed:
+        flags = " ".join(f"--column {role}=NAME" for role in proposed)
+        what = " and ".join(proposed)
+        notes.append(f"{file}: each trial's {what} came from its name. If that is wrong, choose a column ({flags}).")
+    if year is None and origins.year == NOWHERE and (undated := undated_few(rows["environment"].unique())):
+        notes.append(
+            f"{file}: no years were taken from the environments' names, because none can be read in "
+            f"{listed(undated)}. Rename, or add a column of years."
+        )
+    if year and origins.year == NOWHERE:
+        where = "the trials' names" if year == FROM_NAMES else f"the column {quoted(year)}"
+        notes.append(f"{file}: no years could be read from {where}. Write them as 2024, or choose another column.")
+    return notes
+
+
+def _refuse_mixed_levels(frame: pd.DataFrame, table: Table) -> None:
+    """A plot's value and its plants' values would count as replicates of each other."""
+    for column in named(("observationlevel",), list(frame), {}):
+        if len(levels := frame[column].unique()) > 1:
+            raise InputError(
+                f"{table.name}: the rows are of several levels: {listed(levels)}. "
+                f"Keep one with a filter (--where {quoted(f'{column}={levels[0]}')})."
+            )
+
+
+def _synonyms(frame: pd.DataFrame, line_column: str) -> dict[str, str]:
+    """From each synonym to its line. One that two lines share says nothing."""
+    pairs = {
+        (clean(synonym), line)
+        for column in named(names.SYNONYMS, list(frame), {})
+        for line, cell in frame[[line_column, column]].drop_duplicates().itertuples(index=False)
+        for synonym in re.split("[,;]", cell)
+    }
+    uses = Counter(synonym for synonym, _ in pairs)
+    return {synonym: line for synonym, line in sorted(pairs) if synonym and uses[synonym] == 1}
+
+
+def _in_each_environment(rows: pd.DataFrame, environments: list[str]) -> pd.DataFrame:
+    """The rows once for each environment, as `_in_one_column` stacks their values."""
+    named = [(rows["environment"] + " / " + name).str.removeprefix(" / ") for name in environments]
+    return pd.concat([rows.assign(environment=names_of_rows) for names_of_rows in named])
+
+
+def _in_one_column(values: pd.DataFrame, trait: str) -> pd.DataFrame:
+    return pd.concat([column for _, column in values.items()]).to_frame(trait)

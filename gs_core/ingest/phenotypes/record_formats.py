@@ -1,0 +1,138 @@
+"""Records as programs export them, made one table with a column for each trait."""
+
+import re
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.labels import find_column, keyword
+from gs_core.ingest import names
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.frame import MAX_COLUMNS, text_frame
+from gs_core.ingest.tables.numbers import is_missing
+from gs_core.ingest.tables.roles import Role, named
+from gs_core.ingest.tables.structure import holds_numbers
+from gs_core.ingest.tables.table import Table, TableOptions, read_table
+
+COORDINATES = re.compile(r"\s*(-?[0-9]+[.,][0-9]+\s*[;,]\s*-?[0-9]+[.,][0-9]+.*)?")
+TASSEL_ROLES: dict[str, Role] = {"taxa": "line", "data": "trait", "covariate": "ignore"}
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """`roles` are those that the format itself gives. In a long table, `file_rows` has the row of each trait's cell."""
+
+    table: Table
+    cells: pd.DataFrame
+    notes: list[str]
+    format: str = "table"
+    roles: dict[str, Role] = field(default_factory=dict)
+    covariates: tuple[str, ...] = ()
+    file_rows: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+    def roles_with(self, chosen: dict[str, Role]) -> dict[str, Role]:
+        """A column or a line role that the user gave stands."""
+        given = {find_column(name, list(self.cells)) for name in chosen}
+        taken = {"line"}.intersection(chosen.values())
+        return {name: role for name, role in self.roles.items() if name not in given and role not in taken} | chosen
+
+
+def read_records(source: Source, options: TableOptions, stacked: tuple[str, ...] = ()) -> Records:
+    """`stacked` names a long table's columns of trait names and of values, if their headings are unusual."""
+    table = read_table(source, options)
+    notes = list(table.notes)
+    cells = text_frame(table, notes)
+    words, tags = {keyword(column): column for column in cells}, [row[0].strip().casefold() for row in table.above]
+    if table.header[0].casefold() == "<trait>" or "<phenotype>" in tags:
+        return _tassel(Records(table, cells, notes, "TASSEL"), tags)
+    if "germplasmname" in words and "observationunitdbid" in words:
+        about = [column for column in cells if keyword(column) not in names.BREEDBASE_LABELS and "|" not in column]
+        roles: dict[str, Role] = {column: "trait" for column in cells if "|" in column and holds_numbers(cells[column])}
+        return Records(table, cells, notes, "Breedbase", roles | dict.fromkeys(about, "ignore"))
+    if (
+        "location" in words
+        and "timestamp" in words
+        and cells[words["location"]].str.fullmatch(COORDINATES.pattern).all()
+    ):
+        # Field Book notes where the tablet was, which is no trial site.
+        cells = cells.drop(columns=words["location"])
+    if pair := _stacked_columns(cells, stacked, table):
+        return _spread(Records(table, cells, notes, "long table"), *pair)
+    return Records(table, cells, notes)
+
+
+def _tassel(records: Records, tags: list[str]) -> Records:
+    table, columns = records.table, list(records.cells)
+    if "<phenotype>" in tags:
+        kinds = [cell.strip().casefold() for cell in table.above[-1]]
+    else:
+        for row, tag in records.cells.iloc[:1, 0].loc[lambda first: first.str.startswith("<")].items():
+            raise InputError(
+                f"{table.name}, row {row}: TASSEL's older rows such as {quoted(tag)} are not read. Delete the row and "
+                "give each column a name of its own, or export the file from TASSEL 5."
+            )
+        kinds = ["taxa", *["covariate" if "<covariate>" in tags else "data"] * len(columns)]
+        table = replace(table, options=replace(table.options, missing=(*table.options.missing, "-99", "-999")))
+    kind_of = dict(zip(columns, kinds, strict=False))
+    covariates = tuple(column for column, kind in kind_of.items() if kind == "covariate")
+    if covariates:
+        records.notes.append(f"{table.name}: {listed(covariates)} are covariates, and no model uses them.")
+    roles = {column: TASSEL_ROLES[kind] for column, kind in kind_of.items() if kind in TASSEL_ROLES}
+    return replace(records, table=table, roles=roles, covariates=covariates)
+
+
+def _stacked_columns(cells: pd.DataFrame, stacked: tuple[str, ...], table: Table) -> list[str]:
+    columns = list(cells)
+    if stacked:
+        found = [column for name in stacked if (column := find_column(name, columns))]
+        if len(set(found)) != 2:
+            raise InputError(
+                f"{table.name}: a long table needs one column of trait names and another of values "
+                f"(--column trait-name=NAME --column value=NAME). Choose from {listed(columns, 20)}."
+            )
+        return found
+    labels = [column for column in named(names.TRAIT_NAME, columns, {}) if not holds_numbers(cells[column])]
+    values = named(names.VALUE, columns, {})
+    if labels and not values and cells[labels[0]].replace("", None).nunique() > 1:
+        raise InputError(
+            f"{table.name}: the column {quoted(labels[0])} names several traits: {listed(cells[labels[0]].unique())}. "
+            f"Say which column holds their values (--column {quoted('trait-name=' + labels[0])} --column value=NAME)."
+        )
+    return [labels[0], values[0]] if labels and values else []
+
+
+def _spread(records: Records, label: str, value: str) -> Records:
+    """Rows that differ only in what belongs to one measurement are one plot."""
+    cells, table = records.cells, records.table
+    for row in cells.index[(cells[label] == "") & ~cells[value].map(is_missing)][:1]:
+        raise InputError(f"{table.place(row, label)}: the cell is blank, but the row has a value. Fill it in.")
+    cells = cells[cells[label] != ""]
+    traits = list(cells[label].unique())
+    own = [
+        c
+        for c in cells
+        if keyword(c) in names.ABOUT_A_MEASUREMENT and (keyword(c) != "number" or cells[c].nunique() < 2)
+    ]
+    keys = [column for column in cells if column not in (label, value, *own)]
+    if not keys or not 0 < len(traits) <= MAX_COLUMNS or set(traits) & set(keys):
+        raise InputError(
+            f"{table.name}: a long table needs a column of lines, and in {quoted(label)} 1 to {MAX_COLUMNS:,} traits "
+            "that are not named like a column."
+        )
+    for column in named(("unit", "units", "scale"), own, {}):
+        units = cells[cells[column] != ""].groupby(label)[column].unique()
+        for trait, found in units[units.map(len) > 1].head(1).items():
+            raise InputError(f"{table.name}: {quoted(trait)} is given in {listed(found)}. Convert it to one unit.")
+    again = cells.groupby([*keys, label]).cumcount()
+    if again.any():
+        records.notes.append(
+            f"{table.name}: {counted(int((again > 0).sum()), 'repeated measure')}, kept as replicates."
+        )
+    long = pd.DataFrame({"row": cells.index, "trait": cells[label], "cell": cells[value]})
+    long["plot"] = long["row"].groupby([*(cells[key] for key in keys), again]).transform("first")
+    wide, rows = (long.pivot(index="plot", columns="trait", values=name)[traits] for name in ("cell", "row"))
+    spread = pd.concat([cells.loc[wide.index, keys], wide.fillna("")], axis=1).rename_axis(index=None, columns=None)
+    roles: dict[str, Role] = {trait: "trait" if holds_numbers(spread[trait]) else "ignore" for trait in traits}
+    roles |= dict.fromkeys(named(("number",), keys, {}), "ignore")
+    return replace(records, cells=spread, roles=roles, file_rows=rows)

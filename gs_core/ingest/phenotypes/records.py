@@ -1,0 +1,178 @@
+"""Joins phenotype files into one set of records."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from gs_core.domain.errors import counted, listed
+from gs_core.domain.labels import keyword, spelling_key
+from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
+from gs_core.ingest import names
+from gs_core.ingest.phenotypes.reading import PhenotypeReading
+from gs_core.ingest.phenotypes.repeated_rows import without_repeats
+from gs_core.ingest.phenotypes.same_traits import unjoined_traits, with_joined_traits
+from gs_core.ingest.phenotypes.year_location import dated_by_series
+from gs_core.ingest.tables.roles import having
+
+
+def join_phenotypes(
+    readings: Sequence[PhenotypeReading], listed_families: Mapping[str, str]
+) -> tuple[Phenotypes, list[str]]:
+    """`listed_families`, from the genotype files, serve the lines to which the phenotypes give none."""
+    notes = [note for reading in readings for note in reading.notes]
+    questions = [question for reading in readings for question in reading.questions]
+    if len(readings) > 1:
+        readings = [_dated_by_others(reading, readings, notes) for reading in readings]
+        questions += unjoined_traits(readings, notes)
+    readings = with_joined_traits(readings, notes)
+    source = ", ".join(reading.file for reading in readings)
+    problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
+    traits = tuple(dict.fromkeys(t for reading in readings for t in reading.values if t not in problems))
+    rows = pd.concat([_rows(reading) for reading in readings])
+    rows["position"] = range(len(rows))
+    values = pd.concat([reading.values for reading in readings]).set_axis(rows.index).reindex(columns=list(traits))
+    errors = pd.concat([reading.errors for reading in readings]).set_axis(rows.index)
+    if len(readings) > 1 and traits:
+        rows, values, errors = without_repeats(rows, values, errors, notes)
+        rows["environment"] = _environments_by_year(rows)
+    rows["trial"] = _trials(rows, values, notes)
+    parts = [
+        pd.DataFrame({"line": rows["line"], "environment": rows["trial"], "trait": trait, "value": values[trait]})
+        for trait in traits
+    ]
+    records = pd.concat(parts or [pd.DataFrame(columns=["line", "environment", "trait", "value"])])
+    records = records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)
+    if alike := _alike(traits):
+        notes.append(f"{source}: {listed(alike)} count as different traits. If they are one, spell them alike.")
+    plurals = {"line": "lines", "environment": "environments", "location": "locations", "family": "families"}
+    for column, kind in plurals.items():
+        if alike := _alike(rows[column].unique()):
+            notes.append(f"{source}: {listed(alike)} are spelled almost alike, and count as different {kind}.")
+    notes += _duplicate_notes(rows, values, source)
+    lines = _lines(rows, source, notes)
+    placed = set(rows.loc[rows["family"] != "", "line"])
+    further = pd.Series({line: family for line, family in listed_families.items() if line not in placed}, dtype=str)
+    lines = lines.reindex(lines.index.union(further.index, sort=False)).fillna({"entry_type": CANDIDATE})
+    lines.loc[further.index, "family"] = further
+    reported = {
+        trait: pd.DataFrame({"value": values[trait], "se": errors[trait]}).dropna()
+        for trait in errors
+        if trait in traits
+    }
+    phenotypes = Phenotypes(records, lines.rename_axis("line"), traits, problems, source, rows, values, reported)
+    return replace(phenotypes, questions=tuple(questions)), notes
+
+
+def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> list[str]:
+    """Name the candidates with two values in one plot's place. Checks and parents are repeated on purpose."""
+    # In a trial of whole families, the rows of one plot are its plants.
+    if (rows["line"] == rows["family"]).all():
+        return []
+    labels = ["line", "trial", *DESIGN]
+    are_set_apart = rows["line"].isin(rows.loc[rows["entry_type"] != CANDIDATE, "line"])
+    repeats = rows[rows.duplicated(labels, keep=False) & ~are_set_apart]
+    n_values = values.loc[repeats.index].notna().groupby([repeats[label] for label in labels]).sum()
+    repeated = n_values.index[(n_values > 1).any(axis=1)].get_level_values("line").unique()
+    if repeated.empty:
+        return []
+    return [
+        f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
+        f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."
+    ]
+
+
+def _dated_by_others(
+    reading: PhenotypeReading, readings: Sequence[PhenotypeReading], notes: list[str]
+) -> PhenotypeReading:
+    rows = dated_by_series(reading.rows, reading.origins, [other.rows for other in readings])
+    if rows is None:
+        return reading
+    years = ", ".join(f"{year:.0f}" for year in sorted(rows["year"].dropna().unique()))
+    notes.append(
+        f"{reading.file}: its trials' names continue those of the other files, and date it to {years}. If that is "
+        "wrong, choose a column (--column year=NAME)."
+    )
+    return replace(reading, rows=rows)
+
+
+def _rows(reading: PhenotypeReading) -> pd.DataFrame:
+    rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
+    rows["one_trial"] = reading.options.one_trial
+    rows["has_trial_name"] = any(
+        keyword(column) in names.ENVIRONMENT for column in having(reading.roles, "environment")
+    )
+    again = rows.groupby(level=0).cumcount()
+    return rows.set_axis([f"{reading.key}:{row}{f'.{n}' if n else ''}" for row, n in again.items()])
+
+
+def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:
+    """The environment, split by year, by file and by experiment where it would otherwise hold several trials.
+
+    Experiments laid out in plots are always trials of their own.
+    """
+
+    def retested(trial: pd.Series, by: str) -> pd.Series:
+        measured = values.notna().groupby([trial, rows["line"], rows[by]]).any()
+        again = (measured.groupby(level=[0, 1]).sum() > 1).any(axis=1)
+        return trial.isin(again.index[again].get_level_values(0))
+
+    trial = rows["environment"]
+    if (rows["experiment"] != "").any():
+        in_plots = (rows[["replicate", "block", "row"]] != "").any(axis=1).groupby(trial).transform("any")
+        apart = retested(trial, "experiment") | in_plots | (trial == "")
+        several = rows.groupby("environment")["experiment"].transform("nunique") > 1
+        trial = trial.mask(apart & several, (trial + " / " + rows["experiment"]).str.removeprefix(" / "))
+    if rows["part"].nunique() == 1:
+        return trial
+    apart = (retested(trial, "part") | _may_be_seasons(rows, values, trial)) & ~rows["one_trial"]
+    if apart.any():
+        notes.append(
+            f"{listed(rows.loc[apart, 'file'].unique())} have nothing to tell their environments apart, so each file "
+            "counts as a trial of its own. If they are parts of one trial, say so (--one-trial)."
+        )
+        number = pd.Series(pd.factorize(rows["part"])[0] + 1, index=rows.index).astype(str)
+        trial = trial.mask(apart, (trial + " / " + rows["file"] + " (file " + number + ")").str.removeprefix(" / "))
+    return trial
+
+
+def _may_be_seasons(rows: pd.DataFrame, values: pd.DataFrame, trial: pd.Series) -> pd.Series:
+    """The rows of trials in which several files measure one trait, with no year or trial's name to show it is one."""
+    is_undated = rows["year"].isna() & ~rows["has_trial_name"] & (rows["experiment"] == "")
+    n_files = values.notna().groupby([trial, rows["part"]]).any().groupby(level=0).sum()
+    return trial.isin(n_files.index[(n_files > 1).any(axis=1)]) & trial.isin(trial[is_undated])
+
+
+def _environments_by_year(rows: pd.DataFrame) -> pd.Series:
+    """Add the year to an environment that files of different years name alike, unless they are a crop's harvests."""
+    environments = rows["environment"]
+    years = rows["year"].where(rows["cycle"] == "")
+    is_one_year_a_file = years.groupby([environments, rows["part"]]).transform("nunique") == 1
+    in_several = years.where(is_one_year_a_file).groupby(environments).transform("nunique") > 1
+    dated = (environments + " / " + years.map("{:.0f}".format)).str.removeprefix(" / ")
+    return environments.mask(in_several & years.notna(), dated)
+
+
+def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
+    lines = pd.DataFrame({"family": "", "entry_type": CANDIDATE}, index=pd.Index(rows["line"].unique(), name="line"))
+    for entry_type in (CHECK, PARENT):
+        lines.loc[rows.loc[rows["entry_type"] == entry_type, "line"].unique(), "entry_type"] = entry_type
+    pairs = rows.loc[rows["family"] != "", ["line", "family"]].drop_duplicates()
+    several = pairs["line"].duplicated(keep=False)
+    lines.loc[pairs.loc[~several, "line"], "family"] = pairs.loc[~several, "family"].to_numpy()
+    # A check is often listed under each family that it stood beside.
+    torn = [line for line in pairs.loc[several, "line"].unique() if lines.at[line, "entry_type"] == CANDIDATE]
+    if torn:
+        notes.append(
+            f"{source}: {listed(torn)} listed in more than one family, and so counted in none. "
+            "Correct the family, or mark checks in an entry-type column."
+        )
+    return lines
+
+
+def _alike(labels: Iterable[str]) -> list[str]:
+    groups = defaultdict(list)
+    for label in labels:
+        groups[spelling_key(label)].append(label)
+    return [label for group in groups.values() if len(group) > 1 for label in group]

@@ -1,0 +1,102 @@
+"""Trials that stand in two files, as last season's does in a file that gathers all seasons. They count once."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import counted, listed, quoted
+
+TRIAL_LABELS = ["environment", "experiment", "year", "location", "part"]
+# A later file may have corrected some values. Only finely measured traits can show a copy despite that.
+LEAST_SHARE_EQUAL = 0.8
+FINE_TRAIT_LEVELS = 10
+FEWEST_VALUES = 4
+
+
+def without_repeats(
+    rows: pd.DataFrame, values: pd.DataFrame, errors: pd.DataFrame, notes: list[str]
+) -> list[pd.DataFrame]:
+    """Keep the copy of the file with more rows, or of the later file, and blank its traits in the other's rows.
+
+    A row that has nothing left is dropped. Its unchanged copy takes over its index, and with it any exclusion.
+    """
+    trials = rows.groupby(["part", "environment", "experiment"], sort=False).ngroup()
+    by_size = rows.groupby("part", sort=False).size().sort_values(kind="stable").index
+    rows, values = rows.copy(), values.copy()
+    emptied: list[str] = []
+    new_index: dict[str, str] = {}
+    for smaller, larger in combinations(by_size, 2):
+        repeated, n_corrected = [], 0
+        in_files = (rows["part"] == smaller) & ~rows.index.isin(emptied), rows["part"] == larger
+        for old, new in _likely_copies(rows["line"], values, trials, *in_files):
+            traits = values.columns[values.loc[old].notna().any() & values.loc[new].notna().any()]
+            twice = old[rows.loc[old, "line"].isin(rows.loc[new, "line"])]
+            if not _is_copy(rows, values[traits], twice, new):
+                continue
+            unchanged = _equal_rows(rows["line"], values[traits], twice, new)
+            n_corrected += len(twice) - len(unchanged)
+            values.loc[twice, traits] = np.nan
+            empty = twice[values.loc[twice].isna().all(axis=1)]
+            new_index |= {copy: new_index.get(first, first) for first, copy in unchanged.items() if first in empty}
+            rows.loc[old, TRIAL_LABELS] = rows.loc[new[0], TRIAL_LABELS].to_list()
+            emptied += list(empty)
+            repeated += list(twice)
+        if repeated:
+            old_file, new_file = (rows.loc[in_file, "file"].iloc[0] for in_file in in_files)
+            notes.append(_note(old_file, new_file, rows.loc[repeated, "environment"], n_corrected))
+    return [table.drop(emptied).rename(index=new_index) for table in (rows, values, errors)]
+
+
+def _note(old_file: str, new_file: str, environments: pd.Series, n_corrected: int) -> str:
+    where = f" ({listed(environments.unique(), 3)})" if environments.iloc[0] else ""
+    note = f"{old_file}: {counted(len(environments), 'row')}{where} stand again in {quoted(new_file)}, and count once."
+    if n_corrected:
+        note += f" The values differ in {counted(n_corrected, 'row')}, where those of {quoted(new_file)} are used."
+    return note
+
+
+def _cells(lines: pd.Series, values: pd.DataFrame) -> pd.DataFrame:
+    """A row for each value, under its record's index. Values are rounded, since a change of unit leaves a residue."""
+    cells = values.round(9).melt(var_name="trait", ignore_index=False).dropna()
+    return cells.assign(line=lines)
+
+
+def _likely_copies(
+    lines: pd.Series, values: pd.DataFrame, trials: pd.Series, in_old: pd.Series, in_new: pd.Series
+) -> list[tuple[pd.Index, pd.Index]]:
+    """The records of each trial of the old file, with those of the new file's trial that has most of its values."""
+    if not lines[in_old].isin(lines[in_new]).any():
+        return []
+    old, new = (_cells(lines, values[mask]).assign(trial=trials).drop_duplicates() for mask in (in_old, in_new))
+    equal = old.merge(new, on=["line", "trait", "value"], suffixes=("_old", "_new"))
+    counts = equal.value_counts(["trial_old", "trial_new"]).loc[lambda n: n >= FEWEST_VALUES]
+    best = counts.reset_index().drop_duplicates("trial_old")
+    pairs = zip(best["trial_old"], best["trial_new"], strict=True)
+    return [(lines.index[in_old & (trials == one)], lines.index[in_new & (trials == other)]) for one, other in pairs]
+
+
+def _is_copy(rows: pd.DataFrame, values: pd.DataFrame, old: pd.Index, new: pd.Index) -> bool:
+    """Whether two trials, which their years and locations do not tell apart, agree as no two trials would."""
+    for label, unknown in (("year", np.nan), ("location", "")):
+        labels = pd.Series([rows.at[old[0], label], rows.at[new[0], label]]).replace(unknown, None)
+        if labels.nunique() > 1:
+            return False
+    old_cells, new_cells = (_cells(rows["line"], values.loc[records]) for records in (old, new))
+    is_equal = pd.MultiIndex.from_frame(old_cells).isin(pd.MultiIndex.from_frame(new_cells))
+    n_levels = old_cells.groupby("trait")["value"].transform("nunique").to_numpy()
+    is_fine = n_levels >= FINE_TRAIT_LEVELS
+    if is_fine.any():
+        return bool(is_equal[is_fine].mean() >= LEAST_SHARE_EQUAL)
+    return bool(n_levels.max() > 1 and len(_equal_rows(rows["line"], values, old, new)) == len(old))
+
+
+def _equal_rows(lines: pd.Series, values: pd.DataFrame, old: pd.Index, new: pd.Index) -> dict[str, str]:
+    """From each old record to a new one of its line with the same values, if it has one."""
+    keyed = []
+    for records in (old, new):
+        content = pd.util.hash_pandas_object(values.loc[records].round(9).set_axis(lines[records]))
+        keys = pd.DataFrame({"content": content.to_numpy(), "record": records})
+        keyed.append(keys.assign(copy=keys.groupby("content").cumcount()))
+    pairs = keyed[0].merge(keyed[1], on=["content", "copy"], suffixes=("_old", "_new"))
+    return dict(zip(pairs["record_old"], pairs["record_new"], strict=True))

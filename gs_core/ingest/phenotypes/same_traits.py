@@ -1,0 +1,162 @@
+"""One trait under another heading, or in another unit, in another season's file."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.labels import keyword, words_of
+from gs_core.domain.questions import TraitQuestion
+from gs_core.ingest import names
+from gs_core.ingest.phenotypes.options import SameTrait
+from gs_core.ingest.phenotypes.reading import PhenotypeReading
+
+MEANINGS = {word: meaning for meaning, words in names.TRAITS.items() for word in words}
+UNITS = {unit: (quantity, size) for quantity, sizes in names.UNITS.items() for unit, size in sizes.items()}
+# Seasons in one unit seldom differ by more than this factor, and two units seldom by less.
+LIKE_LEVELS = 2.5
+
+
+@dataclass(frozen=True)
+class Heading:
+    """What a trait's heading names, in one word for all its synonyms, and the keyword of its unit, or ""."""
+
+    meaning: str
+    unit: str
+
+
+@dataclass(frozen=True)
+class PossibleJoin:
+    """A `column` of the file at `file_number`, and the earlier traits that it could be.
+
+    `factors` has what would convert it to each, or None if that is unknown. `join` is what was settled, if anything.
+    `question` is set if it is likely to be one of them.
+    """
+
+    file_number: int
+    column: str
+    factors: dict[str, float | None]
+    join: SameTrait | None
+    question: TraitQuestion | None
+
+
+def heading_of(trait: str) -> Heading:
+    """`Yield (t/ha)`, `yield_t_ha` and `Rendimiento t/ha` all give yield and tha."""
+    words = [keyword(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", trait) if keyword(word)]
+    words = [word for word in words if not re.fullmatch(names.YEAR_VALUE, word)]
+    for start in range(1, len(words)):
+        if (unit := "".join(words[start:])) in UNITS:
+            stem = "".join(words[:start])
+            return Heading(MEANINGS.get(stem, stem), unit)
+    stem = keyword(re.sub(r"[(\[].*", "", trait)) if re.search(r"\S\s*[(\[]", trait) else "".join(words)
+    return Heading(MEANINGS.get(stem, stem), "")
+
+
+def with_joined_traits(readings: Sequence[PhenotypeReading], notes: list[str]) -> list[PhenotypeReading]:
+    """Rename and convert the columns that the user joined, or that differ from an earlier file's only in spelling."""
+    joined: list[PhenotypeReading] = []
+    for reading in readings:
+        earlier_traits = [trait for earlier in joined for trait in earlier.values]
+        joined.append(_renamed(reading, _joins(reading, earlier_traits), notes))
+    return joined
+
+
+def possible_joins(readings: Sequence[PhenotypeReading]) -> list[PossibleJoin]:
+    """Each column that no earlier file has, in a file that lacks one of their traits."""
+    joined, found = with_joined_traits(readings, []), []
+    for number, reading in enumerate(readings):
+        levels = {
+            trait: values.abs().median() for earlier in joined[:number] for trait, values in earlier.values.items()
+        }
+        lacking = [trait for trait in levels if trait not in reading.values and trait not in reading.problems]
+        joins = _joins(reading, list(levels))
+        new = [column for column in reading.values if column not in levels]
+        is_only_pair = len(lacking) == len(new) == 1 and _is_another_trial(reading, joined[:number])
+        for column in new if lacking else ():
+            level = reading.values[column].abs().median() or math.nan
+            factors = {trait: _factor(column, trait, levels[trait] / level) for trait in lacking}
+            unfilled = [trait for trait in lacking if trait not in joined[number].values]
+            likely = [trait for trait in unfilled if _mean_the_same(column, trait, is_only_pair=is_only_pair)]
+            question = TraitQuestion(reading.file, column, likely[0], factors[likely[0]]) if likely else None
+            found.append(PossibleJoin(number, column, factors, joins.get(column), question))
+    return found
+
+
+def unjoined_traits(readings: Sequence[PhenotypeReading], notes: list[str]) -> list[TraitQuestion]:
+    """Ask about the columns that are likely to be an earlier file's traits, and name the others in a note."""
+    unsettled = [possible for possible in possible_joins(readings) if possible.join is None]
+    for number, reading in enumerate(readings):
+        unasked = [possible for possible in unsettled if possible.file_number == number and not possible.question]
+        if unasked:
+            notes.append(
+                f"{reading.file}: the earlier files have no {listed(possible.column for possible in unasked)}. If one "
+                f"is their {listed(unasked[0].factors)}, join the two (--same-trait COLUMN=TRAIT)."
+            )
+    return [possible.question for possible in unsettled if possible.question]
+
+
+def _joins(reading: PhenotypeReading, earlier_traits: list[str]) -> dict[str, SameTrait]:
+    by_spelling = {_spelling(trait): trait for trait in earlier_traits if trait not in reading.values}
+    chosen = {_spelling(column): join for column, join in reading.options.same_traits.items()}
+    joins = {}
+    for column in reading.values:
+        if column in reading.options.same_traits or _spelling(column) in chosen:
+            joins[column] = reading.options.same_traits.get(column) or chosen[_spelling(column)]
+        elif column not in earlier_traits and _spelling(column) in by_spelling:
+            joins[column] = SameTrait(by_spelling[_spelling(column)])
+    return joins
+
+
+def _spelling(trait: str) -> str:
+    """The same for headings that differ only in letter case, accents, spaces and punctuation."""
+    return "".join(words_of(trait.replace("%", " percent "))) or trait
+
+
+def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list[str]) -> PhenotypeReading:
+    changes = {column: join for column, join in joins.items() if join != SameTrait(column)}
+    if not changes:
+        return reading
+    renaming = {column: join.trait for column, join in changes.items()}
+    factors = pd.Series({column: join.factor for column, join in changes.items()})
+    values, errors = (
+        (table * factors.reindex(table.columns, fill_value=1.0)).rename(columns=renaming)
+        for table in (reading.values, reading.errors)
+    )
+    if len(twice := values.columns[values.columns.duplicated()]):
+        raise InputError(f"{reading.file}: two of its columns would be the trait {quoted(twice[0])}. Join only one.")
+    for column, join in changes.items():
+        times = f", times {join.factor:g}," if join.factor != 1 else ""
+        notes.append(f"{reading.file}: {quoted(column)}{times} is read as {quoted(join.trait)}.")
+    return replace(reading, values=values, errors=errors)
+
+
+def _mean_the_same(column: str, trait: str, *, is_only_pair: bool) -> bool:
+    """Whether the headings are synonyms or, as the only two left over, are not known to name different traits."""
+    meanings = {heading_of(column).meaning, heading_of(trait).meaning}
+    are_synonyms = len(meanings) == 1 and meanings != {""}
+    return are_synonyms or (is_only_pair and not meanings <= names.TRAITS.keys())
+
+
+def _is_another_trial(reading: PhenotypeReading, earlier: Sequence[PhenotypeReading]) -> bool:
+    """Whether a file is a further season's, and not further traits of the lines and trials that are there already."""
+    labels = ["line", "environment", "year"]
+    known = pd.MultiIndex.from_frame(pd.concat(other.rows[labels] for other in earlier))
+    shares_traits = any(trait in other.values for other in earlier for trait in reading.values)
+    return shares_traits or pd.MultiIndex.from_frame(reading.rows[labels]).isin(known).mean() < 0.5
+
+
+def _factor(column: str, trait: str, ratio_of_levels: float) -> float | None:
+    """What converts the column to the trait's unit, as the headings or else the levels of the two show."""
+    units = heading_of(column).unit, heading_of(trait).unit
+    if units[0] == units[1] and units[0]:
+        return 1.0
+    if all(units):
+        (quantity, size), (other_quantity, other_size) = UNITS[units[0]], UNITS[units[1]]
+        return size / other_size if quantity == other_quantity and not math.isnan(size / other_size) else None
+    for factor in (1.0, 1000.0, 0.001):
+        if 1 / LIKE_LEVELS <= ratio_of_levels / factor <= LIKE_LEVELS:
+            return factor
+    return None

@@ -1,0 +1,136 @@
+"""Columns that matter by their structure, though no heading gave them a role: each is used, or asked about."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.domain.errors import listed, quoted
+from gs_core.domain.keys import natural_order
+from gs_core.domain.labels import keyword, words_of
+from gs_core.domain.questions import RoleQuestion
+from gs_core.ingest import names
+from gs_core.ingest.names import HEADINGS
+from gs_core.ingest.tables.roles import ABOUT_A_LINE, NO_TRAIT, Role, entry_column, having
+from gs_core.ingest.tables.structure import (
+    Trials,
+    holds_whole_numbers,
+    holds_years,
+    is_constant_within,
+    levels_of,
+    numbers_rows,
+    rough_numbers,
+)
+from gs_core.ingest.tables.summaries import summary_columns
+
+TREATMENTS = frozenset(HEADINGS["treatment"] + HEADINGS["management"])
+TRAIT_WORDS = frozenset(HEADINGS["scored"]).union(*names.TRAITS.values())
+IDENTIFIERS = frozenset(HEADINGS["identifier"])
+# One trait's environments do not differ by so large a factor.
+OTHER_SCALE = 30
+
+
+@dataclass(frozen=True)
+class Review:
+    """The roles after the review. A column that is asked about is not used until the answer."""
+
+    roles: dict[str, Role]
+    questions: list[RoleQuestion]
+    notes: list[str]
+
+
+def review_columns(
+    frame: pd.DataFrame, roles: dict[str, Role], settled: Collection[str], file: str, *, one_trait: bool
+) -> Review:
+    """Judge each column that is proposed as a trait or as unused, and is not `settled` by the user or the format.
+
+    With `one_trait`, the trait columns are to be that trait's environments.
+    """
+    review = Review(dict(roles), [], [])
+    open_columns = [column for column in having(roles, "trait", "ignore") if column not in settled]
+    if not open_columns or not having(roles, "trait") or (frame[entry_column(roles)] != "").sum() < 4:
+        return review
+    if one_trait:
+        _review_environments(frame, review, open_columns, file)
+    _use_years_and_treatments(frame, review, open_columns, file)
+    trials = Trials(frame, review.roles, entry_column(roles))
+    asked = {question.column for question in review.questions}
+    for column in having(review.roles, "trait", "ignore"):
+        if column in open_columns and column not in asked and (evidence := _evidence(trials, column)):
+            review.questions.append(_question(frame, column, evidence, file))
+    review.roles.update({question.column: "ignore" for question in review.questions})
+    return review
+
+
+def _question(frame: pd.DataFrame, column: str, evidence: str, file: str) -> RoleQuestion:
+    return RoleQuestion(file, column, evidence, tuple(sorted(levels_of(frame[column]), key=natural_order)))
+
+
+def _evidence(trials: Trials, column: str) -> str | None:
+    """Why the column seems to belong to the design, if it does."""
+    heading = keyword(column)
+    traits = having(trials.roles, "trait")
+    if heading in ABOUT_A_LINE or traits == [column]:
+        return None
+    if column in traits and not TRAIT_WORDS.isdisjoint([heading, *words_of(column)]):
+        return None
+    is_factor = trials.is_new_factor(column)
+    if is_factor and trials.tells_records_apart(column):
+        return "tells apart records that would count as repeats of one line"
+    # What a known heading holds may well be regular, as a second column of blocks or the rows of a seed tray are.
+    if heading in NO_TRAIT:
+        return None
+    if trials.marks_few_lines(column):
+        return "sets a few lines apart, as a mark for checks does"
+    if is_factor and (explained := trials.explained_trait(column, traits)):
+        return f"explains {explained[1]:.0%} of the variation in {quoted(explained[0])}"
+    if is_factor and trials.lays_out_plots(column):
+        return "divides the records as evenly as a trial's design does"
+    return None
+
+
+def _use_years_and_treatments(frame: pd.DataFrame, review: Review, open_columns: list[str], file: str) -> None:
+    """Let years under any heading, and treatments, name the environment where lines were grown in several."""
+    for column in open_columns:
+        is_year = keyword(column) not in NO_TRAIT | ABOUT_A_LINE and holds_years(frame[column])
+        if not is_year and keyword(column) not in TREATMENTS:
+            continue
+        if having(review.roles, "trait") == [column] or ("cycle" in review.roles.values() and is_year):
+            continue
+        trials = Trials(frame, review.roles, entry_column(review.roles))
+        if is_year and is_constant_within(trials.frame[column], trials.trials):
+            review.roles[column] = "ignore"
+        elif trials.is_new_factor(column) and trials.tells_records_apart(column):
+            review.roles[column] = "environment"
+            review.notes.append(
+                f"{file}: the column {quoted(column)} tells a line's records apart, so each of its values "
+                f"({listed(levels_of(frame[column]), 3)}) is an environment. If it is not, give it another role "
+                f"(--column {quoted('ignore=' + column)})."
+            )
+
+
+def _review_environments(frame: pd.DataFrame, review: Review, open_columns: list[str], file: str) -> None:
+    """Keep summaries and identifiers out of one trait's environments, and ask about a column on another scale."""
+    traits = having(review.roles, "trait")
+    identifiers = [column for column in traits if _is_identifier(frame[column], frame[traits])]
+    summaries = summary_columns(frame[[column for column in traits if column not in identifiers]])
+    for kind, columns in (("identifiers or ranks", identifiers), ("summaries", summaries)):
+        if left_out := [column for column in columns if column in open_columns]:
+            review.roles.update(dict.fromkeys(left_out, "ignore"))
+            review.notes.append(
+                f"{file}: {listed(left_out)} left out of the environments, as {kind}. If one is an environment, make "
+                "it a trait column (--column trait=NAME)."
+            )
+    sizes = frame[having(review.roles, "trait")].apply(rough_numbers).abs().median()
+    ratios = sizes[sizes > 0] / sizes[sizes > 0].median()
+    for column in ratios.index[~ratios.between(1 / OTHER_SCALE, OTHER_SCALE)]:
+        if column in open_columns:
+            review.questions.append(_question(frame, column, "is on another scale than the other columns", file))
+
+
+def _is_identifier(cells: pd.Series, traits: pd.DataFrame) -> bool:
+    """Whether the cells are whole numbers under a heading such as `Seed code`, or number the rows."""
+    words = words_of(str(cells.name))
+    if words and words[-1] in IDENTIFIERS and holds_whole_numbers(cells):
+        return True
+    return numbers_rows(cells) and traits.apply(numbers_rows).mean() <= 0.5

@@ -1,0 +1,1 @@
+"""Pedigrees, relationship matrices and aliases."""

@@ -1,0 +1,37 @@
+"""A table of accepted aliases, and what such a table may hold."""
+
+from collections.abc import Iterable
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.ingest import names
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.roled_table import IGNORE, Layout, SiteOptions, SiteTable
+
+ALIASES = Layout(
+    {"alias": ("alias", "synonym", "oldname"), "line": (*names.LINE, "newname")}, IGNORE, lambda cells: False
+)
+
+
+def read_aliases(source: Source, options: SiteOptions) -> list[tuple[str, str]]:
+    file = SiteTable(source, options, ALIASES)
+    return list(zip(file.labels(file.require("alias")), file.labels(file.require("line")), strict=True))
+
+
+def resolved_aliases(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """From each alias straight to the name that its line goes by."""
+    given: dict[str, str] = {}
+    for alias, line in pairs:
+        if alias and line and alias != line and given.setdefault(alias, line) != line:
+            raise InputError(
+                f"The alias {quoted(alias)} stands for both {quoted(given[alias])} and {quoted(line)}. Keep one."
+            )
+    found = {}
+    for alias in given:
+        passed, line = set(), alias
+        while line in given:
+            if line in passed:
+                raise InputError(f"The aliases of {quoted(alias)} lead in a circle. Remove one of them.")
+            passed.add(line)
+            line = given[line]
+        found[alias] = line
+    return found

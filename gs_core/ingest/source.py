@@ -1,0 +1,143 @@
+"""A user's file, in memory, on disk or in a zip file, as a stream of bytes within the size limits."""
+
+import gzip
+import hashlib
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cached_property, partial
+from pathlib import Path
+from typing import IO, Any
+
+from gs_core.domain.errors import InputError
+
+# Text is streamed. Workbooks and PLINK sets are held whole.
+MAX_BYTES, MAX_HELD_BYTES, MAX_LINE_BYTES = 50 * 2**30, 2**30, 2**27
+# Real genotypes pack a hundredfold at best, so far more than that is refused without unpacking it all.
+MAX_PACKING, PACKING_CHECKED_FROM = 500, 2**26
+PIECE_BYTES = 2**21
+GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
+# BGZF is gzip in blocks, each whole in itself, so only its closing empty block shows that none was lost.
+BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC\x02\x00", re.DOTALL)
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplementedError)
+
+
+class Source:
+    def __init__(self, name: str, content: bytes | Callable[[], AbstractContextManager[Any]], size: int = 0) -> None:
+        """`content` may be a function that opens it anew at each call, and then needs its `size`."""
+        self.name = name
+        self.open = partial(io.BytesIO, content) if isinstance(content, bytes) else content
+        self.size = len(content) if isinstance(content, bytes) else size
+        self.check_size(self.size, MAX_BYTES)
+
+    @classmethod
+    def from_path(cls, path: Path, name: str | None = None) -> "Source":
+        try:
+            with path.open("rb") as stream:
+                # A pipe can be read only once.
+                content = partial(open, path, "rb") if path.is_file() else stream.read(MAX_HELD_BYTES)
+            return cls(name or path.name, content, path.stat().st_size)
+        except (OSError, ValueError) as error:
+            cause = getattr(error, "strerror", error)
+            raise InputError(f"{path}: the file cannot be opened ({cause}). Check its path.") from error
+
+    @cached_property
+    def sha256(self) -> str:
+        with self.as_given() as stream:
+            return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
+
+    @contextmanager
+    def as_given(self) -> Iterator[IO[bytes]]:
+        try:
+            with self.open() as stream:
+                yield stream
+        except DAMAGED as error:
+            raise InputError(
+                f"{self.name}: the packed file is damaged or cut short. Copy or download it again."
+            ) from error
+
+    @cached_property
+    def _is_cut_bgzf(self) -> bool:
+        with self.as_given() as stream:
+            if not BGZF_START.match(stream.read(len(BGZF_END))):
+                return False
+            stream.seek(max(0, self.size - len(BGZF_END)))
+            return stream.read() != BGZF_END
+
+    def _refuse_cut_bgzf(self) -> None:
+        """Called before a file is read through. Its start may still be looked at, to tell its kind."""
+        if self._is_cut_bgzf:
+            raise InputError(
+                f"{self.name}: the file is packed as BGZF and lacks its end-of-file block, so it was cut short. "
+                "Copy or download it again."
+            )
+
+    @contextmanager
+    def unpacked(self) -> Iterator[IO[bytes]]:
+        with self.as_given() as stream:
+            packed = stream.read(2) == GZIP_START
+            stream.seek(0)
+            yield io.BufferedReader(_Unpacking(self, stream), 2**20) if packed else stream
+
+    def start(self, n_bytes: int = 200) -> bytes:
+        with self.unpacked() as stream:
+            return stream.read(n_bytes)
+
+    def whole(self) -> bytes:
+        self.check_size(self.size, MAX_HELD_BYTES)
+        self._refuse_cut_bgzf()
+        content = self.start(MAX_HELD_BYTES + 1)
+        self.check_size(len(content), MAX_HELD_BYTES)
+        return content
+
+    def lines(self, encoding: str | None = None) -> Iterator[Any]:
+        """With their ends, as bytes or as text."""
+        self._refuse_cut_bgzf()
+        with self.unpacked() as stream:
+            reader: IO = io.TextIOWrapper(stream, encoding, newline="") if encoding else stream
+            while line := self._rest_of_line(reader):
+                yield line
+
+    def pieces(self) -> Iterator[bytes]:
+        """Many whole lines at a time."""
+        self._refuse_cut_bgzf()
+        with self.unpacked() as stream:
+            while piece := stream.read(PIECE_BYTES):
+                yield piece + self._rest_of_line(stream)
+
+    def _rest_of_line(self, reader: IO) -> Any:
+        if len(line := reader.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
+            raise InputError(f"{self.name}: a row is over the limit of {MAX_LINE_BYTES >> 20} MB. Check the file.")
+        return line
+
+    def check_size(self, n_bytes: int, limit: int = MAX_HELD_BYTES) -> None:
+        if n_bytes > limit:
+            raise InputError(
+                f"{self.name}: the file holds more than {limit / 2**30:g} GB, which is the limit for its kind, packed "
+                "or unpacked. Thin the markers, or split the file and give the parts together."
+            )
+
+    def check_unpacked(self, n_bytes: int, n_packed: int) -> None:
+        self.check_size(n_bytes, MAX_BYTES)
+        if n_bytes > max(PACKING_CHECKED_FROM, MAX_PACKING * n_packed):
+            raise InputError(
+                f"{self.name}: the file unpacks to over {MAX_PACKING} times its size, which is the limit. "
+                "Check that it is the right file, and give it unpacked."
+            )
+
+
+class _Unpacking(io.RawIOBase):
+    def __init__(self, source: Source, packed: IO[bytes]) -> None:
+        self.source, self.packed, self.stream = source, packed, gzip.GzipFile(fileobj=packed)
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        n_read = self.stream.readinto(memoryview(buffer)[: 2**24])
+        self.source.check_unpacked(self.stream.tell(), self.packed.tell())
+        return n_read

@@ -1,0 +1,164 @@
+"""Delimited text and workbooks as numbered rows of text cells."""
+
+import csv
+import io
+import re
+import zipfile
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.ingest.source import ZIP_START, Source
+from gs_core.ingest.tables.workbooks import as_text, marked_texts, spell_numbers
+
+Row = tuple[int, list[str]]
+SAMPLE_ROWS = 60
+WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
+# The encoding and the separator are told from this much of a file.
+SAMPLE_BYTES = 2**24
+BMS_SHEETS = {"Description", "Observation"}
+TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+@dataclass(frozen=True)
+class Cells:
+    """`rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`.
+
+    `preface` has rows that a format's reader took out of the way of the table. `marked_texts` has a workbook's
+    cells that hold a point or a comma and are stored as text, not as numbers.
+    """
+
+    rows: Callable[[], Iterator[Row]]
+    separator: str | None = None
+    sheet: str | None = None
+    sheets: tuple[str, ...] = ()
+    encoding: str | None = None
+    preface: tuple[list[str], ...] = ()
+    marked_texts: frozenset[str] = frozenset()
+
+
+def read_cells(source: Source, *, sheet: str | None, encoding: str | None, raw_numbers: bool = False) -> Cells:
+    """With `raw_numbers`, a workbook's formats are not read, nor which of its cells are stored as text."""
+    start = source.start(SAMPLE_BYTES)
+    if start.startswith(WORKBOOK_STARTS):
+        return _workbook_cells(source, source.whole(), sheet, raw_numbers=raw_numbers)
+    whole_rows = start if len(start) < SAMPLE_BYTES else start.rpartition(b"\n")[0] or start
+    text, encoding = decode(source.name, whole_rows, encoding)
+    separator, codec = _separator(source.name, text), "utf_8_sig" if encoding == "utf_8" else encoding
+    return Cells(lambda: _text_rows(source.name, source.lines(codec), separator), separator, encoding=encoding)
+
+
+def sheet_names(source: Source) -> tuple[str, ...]:
+    """Empty for a file that is no readable workbook."""
+    if not source.start().startswith(WORKBOOK_STARTS):
+        return ()
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        return tuple(CalamineWorkbook.from_filelike(io.BytesIO(source.whole())).sheet_names)
+    except CalamineError:
+        return ()
+
+
+def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, str]:
+    from charset_normalizer import from_bytes
+
+    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
+    matches = from_bytes(content, cp_isolation=encodings, threshold=10, language_threshold=1)
+    if not matches:
+        raise InputError(
+            f"{name}: this is not text in {encoding or 'a usual encoding'}. "
+            'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
+        )
+    match = max(matches, key=lambda match: match.encoding == "utf_8")
+    return str(match), match.encoding
+
+
+def _text_rows(name: str, lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    first_line = 1
+    try:
+        for cells in reader:
+            # An unclosed quotation mark would silently take the rows after it into one cell.
+            if strict and reader.line_num > first_line and any(_holds_rows(c, separator, cells) for c in cells):
+                raise csv.Error
+            if any(cell.strip() for cell in cells):
+                yield first_line, cells
+            first_line = reader.line_num + 1
+    except UnicodeError as error:
+        raise InputError(
+            f"{name}: the text changes its encoding after row {first_line}. Name it (--encoding)."
+        ) from error
+    except csv.Error as error:
+        if strict:
+            raise InputError(
+                f"{name}, row {first_line}: a quotation mark opens here and does not close, or a cell is "
+                "far too long. Correct that row, or save the table again from a spreadsheet."
+            ) from error
+
+
+def _holds_rows(cell: str, separator: str, row: list[str]) -> bool:
+    return any(line.count(separator) >= max(1, len(row) - 1) for line in cell.splitlines()[1:])
+
+
+def _separator(name: str, text: str) -> str:
+    if declared := re.match(r'"?sep=([,;\t|])', text, flags=re.IGNORECASE):
+        return declared.group(1)
+    scores = {separator: _fit(name, text, separator) for separator in "\t;,|"}
+    best = max(scores, key=scores.__getitem__)
+    return best if scores[best] > 0 else " "
+
+
+def _fit(name: str, text: str, separator: str) -> float:
+    """How well a separator explains the first rows: equal widths, and no other separator left in cells."""
+    lines = (match.group() for match in TEXT_LINE.finditer(text))
+    rows = [cells for _, cells in islice(_text_rows(name, lines, separator, strict=False), SAMPLE_ROWS)]
+    widths = Counter(len(cells) for cells in rows if len(cells) > 1)
+    if not widths:
+        return 0
+    cells = [cell for row in rows for cell in row[:50]]
+    whole = sum(not re.search(r"[\t;|]|,(?![0-9]+(?:[eE][-+]?[0-9]+)?\s*$)", cell) for cell in cells)
+    return max(widths.values()) / len(rows) + whole / len(cells)
+
+
+def _workbook_cells(source: Source, content: bytes, sheet: str | None, *, raw_numbers: bool) -> Cells:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        if content.startswith(ZIP_START):
+            source.check_size(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(content)).infolist()))
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        names = tuple(workbook.sheet_names)
+        if sheet is None:
+            # Looking at a sheet parses it, which a lone one is spared.
+            filled = [name for name in names if len(names) > 1 and workbook.get_sheet_by_name(name).height]
+            filled = filled or [names[0]]
+            filled = ["Observation"] if BMS_SHEETS.issubset(filled) else filled
+            if len(filled) > 1:
+                raise InputError(
+                    f"{source.name}: the workbook has several sheets: {listed(filled, 10)}. "
+                    "Choose one (--sheet, or --genotype-sheet for genotypes), or take them all (--all-sheets)."
+                )
+            sheet = filled[0]
+        elif sheet not in names:
+            raise InputError(f"{source.name}: there is no sheet {quoted(sheet)}. Choose from {listed(names, 10)}.")
+        values = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
+    except (CalamineError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"{source.name}: this is not a workbook that can be opened. "
+            "If it has a password, save a copy without one; otherwise save it again as .xlsx or CSV."
+        ) from error
+    texts = frozenset[str]()
+    if not raw_numbers:
+        texts = marked_texts(values)
+        spell_numbers(values, texts, source.name, content, sheet)
+
+    def rows() -> Iterator[Row]:
+        for number, row in enumerate(values, start=1):
+            cells = [as_text(value) for value in row]
+            if any(cell.strip() for cell in cells):
+                yield number, cells
+
+    return Cells(rows, sheet=sheet, sheets=names, marked_texts=texts)

@@ -1,0 +1,52 @@
+"""Conditions that keep some rows of a table."""
+
+import re
+from dataclasses import dataclass
+from typing import Literal, cast
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.ingest.tables.numbers import read_numbers
+from gs_core.ingest.tables.table import Table
+
+Comparison = Literal["=", "!=", ">=", "<="]
+
+
+@dataclass(frozen=True)
+class RowFilter:
+    """With `=` a row has to hold one of the values, and with `!=` none. `>=` and `<=` take one number."""
+
+    column: str
+    comparison: Comparison
+    values: tuple[str, ...]
+
+    def __str__(self) -> str:
+        return f"{self.column} {self.comparison} {', '.join(self.values)}"
+
+    def keeps(self, cells: pd.Series, table: Table) -> pd.Series:
+        if self.comparison in ("=", "!="):
+            return cells.isin(self.values) == (self.comparison == "=")
+        bound = read_numbers(self.values, table, marks_elsewhere=".").values[self.values[0]]
+        if pd.isna(bound):
+            raise InputError(f"The filter {quoted(str(self))} needs a number to compare with.")
+        numbers = read_numbers(cells, table)
+        for row, cell in cells[cells.isin(list(numbers.faults))].head(1).items():
+            raise InputError(f"{table.place(row, self.column)}: {quoted(cell)} {numbers.faults[cell]}")
+        values = cells.map(numbers.values)
+        return values >= bound if self.comparison == ">=" else values <= bound
+
+
+def parse_filters(conditions: list[str]) -> tuple[RowFilter, ...]:
+    """Reads `COLUMN=VALUE` and the like. Several `=` on one column mean any of those values."""
+    filters: list[RowFilter] = []
+    for condition in conditions:
+        match = re.fullmatch(r"(.+?)(!=|>=|<=|=)(.*)", condition, flags=re.DOTALL)
+        if not match:
+            forms = listed(["year=2024", "site!=Ames", "stand>=10", "lodging<=3"])
+            raise InputError(f"The filter {quoted(condition)} has none of the forms {forms}.")
+        column, comparison, value = match[1].strip(), cast(Comparison, match[2]), match[3].strip()
+        same = [f for f in filters if comparison == "=" and (f.column, f.comparison) == (column, "=")]
+        filters = [f for f in filters if f not in same]
+        filters.append(RowFilter(column, comparison, (*(v for f in same for v in f.values), value)))
+    return tuple(filters)

@@ -1,0 +1,43 @@
+"""A table of records as a data frame of clean text, indexed by the row numbers of its file."""
+
+from itertools import islice
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.labels import clean
+from gs_core.ingest.tables.table import Table
+
+MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 1000, 5_000_000, 50_000_000
+
+
+def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
+    width = len(table.header)
+    if width > MAX_COLUMNS:
+        raise InputError(
+            f"{table.name}: the table has {width:,} columns, and the limit for records is {MAX_COLUMNS:,}. "
+            "If these are markers, give the file as genotypes."
+        )
+    most = min(MAX_ROWS, MAX_CELLS // width)
+    if len(rows := dict(islice(table.rows(), most + 1))) > most:
+        raise InputError(f"{table.name}: the limit for a table this wide is {most:,} rows. Split the file.")
+    if not rows:
+        raise InputError(f"{table.name}: there are no rows below the header. Add the data.")
+    named_width = max(at + 1 for at, name in enumerate(table.header) if name or at == 0)
+    if short := [number for number, cells in rows.items() if 1 < len(cells) < named_width]:
+        notes.append(
+            f"{table.name}: {counted(len(short), 'row')} with fewer cells than the header, first row {short[0]}. "
+            "The cells that they lack at the end were read as blank."
+        )
+    frame = pd.DataFrame([cells + [""] * (width - len(cells)) for cells in rows.values()], list(rows), dtype=object)
+    columns: dict[str, pd.Series] = {}
+    for at, heading in enumerate(table.header):
+        cells = frame[at].map({cell: clean(cell) for cell in frame[at].unique()})
+        name = heading or f"column {at + 1}"
+        if name in columns:
+            raise InputError(
+                f"{table.name}, row {table.header_row}: duplicate column {quoted(name)}. Give each its own name."
+            )
+        if heading or (cells != "").any():
+            columns[name] = cells
+    return pd.DataFrame(columns)

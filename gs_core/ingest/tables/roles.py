@@ -1,0 +1,216 @@
+"""What each column of a phenotype table is for, as its heading says and its values bear out."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, get_args
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.labels import find_column, keyword
+from gs_core.ingest import names
+from gs_core.ingest.names import HEADINGS
+from gs_core.ingest.tables.entry_types import MOST_ENTRY_TYPES, holds_entry_types
+from gs_core.ingest.tables.standard_errors import trait_of_error
+from gs_core.ingest.tables.structure import (
+    FEW_LEVELS,
+    counts_up,
+    go_together,
+    holds_measurements,
+    holds_numbers,
+    holds_whole_numbers,
+    levels_of,
+    numbers_plants,
+    share_identified,
+    tells_trials_apart,
+)
+
+Role = Literal[
+    "line", "family", "entry-type", "environment", "trait", "standard-error", "ignore",
+    "experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle", "mother", "father",
+]  # fmt: skip
+ROLES: tuple[Role, ...] = get_args(Role)
+SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
+    "line": names.LINE,
+    "family": names.FAMILY,
+    "entry-type": names.ENTRY_TYPE,
+    **{role: names.ROW_LABELS[role] for role in ROLES if role in names.ROW_LABELS},
+}
+PARENT_WORDS: dict[Role, tuple[str, ...]] = {"mother": names.MOTHER, "father": names.FATHER}
+MOST_CYCLES = 20
+PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
+NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
+ABOUT_A_LINE = frozenset(
+    HEADINGS["about_a_line"] + names.MOTHER + names.FATHER + names.SYNONYMS + names.MATURITY_GROUP + names.REMARKS
+)
+TRIAL_AND_DESIGN = ("environment", "experiment", "replicate", "block", "plant", "cycle")
+
+
+def named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, str]) -> list[str]:
+    """The columns, other than those `taken`, that one of the words heads, the most telling first."""
+    found = [column for column in columns if column not in taken and keyword(column) in words]
+    return sorted(found, key=lambda column: words.index(keyword(column)))
+
+
+def having(roles: Mapping[str, str], *wanted: str) -> list[str]:
+    return [column for column, role in roles.items() if role in wanted]
+
+
+def entry_column(roles: Mapping[str, str]) -> str:
+    """The column of lines or, in a trial of whole families, that of families."""
+    return (having(roles, "line") or having(roles, "family"))[0]
+
+
+def assign_roles(
+    frame: pd.DataFrame, chosen: Mapping[str, Role], file: str, *, year: str | None = None, location: str | None = None
+) -> dict[str, Role]:
+    """A role for every column: the user's choice where there is one, else a proposal.
+
+    The columns that name an environment have the role "environment". `year` and `location` are the columns that the
+    user chose for those, which name it too.
+    """
+    columns = list(frame.columns)
+    roles = {column: role for name, role in chosen.items() if (column := find_column(name, columns))}
+    without_role = [column for column in columns if column in (location, year) and column not in roles]
+    roles.update(dict.fromkeys(without_role, "ignore"))
+    settled = set(roles)
+    for role, words in SINGLE_ROLES.items():
+        given = having(roles, role)
+        if len(given) > 1:
+            raise InputError(f"{file}: {listed(given)} all have the role {quoted(role)}. Give it to one column.")
+        if not given:
+            roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
+    _doubt_proposals(frame, roles, settled)
+    roles.update(dict.fromkeys(_naming_environments(frame, roles, without_role, year, location), "environment"))
+    if not settled.intersection(having(roles, "line")):
+        _propose_lines(frame, roles, file)
+    parents = {role: named(words, columns, roles)[:1] for role, words in PARENT_WORDS.items()}
+    if all(parents.values()) and not having(roles, *PARENT_WORDS):
+        roles.update({own[0]: role for role, own in parents.items()})
+    if not having(roles, "entry-type"):
+        lines = frame[entry_column(roles)]
+        typed = [column for column in _unheaded(columns, roles) if holds_entry_types(frame[column], lines)]
+        roles.update(dict.fromkeys(typed[:1], "entry-type"))
+    free = [column for column in columns if column not in roles]
+    for column in free:
+        roles[column] = "trait" if keyword(column) not in NO_TRAIT and holds_numbers(frame[column]) else "ignore"
+    for column in free:
+        if roles[column] == "trait" and trait_of_error(frame, column, having(roles, "trait")):
+            roles[column] = "standard-error"
+    return {column: roles[column] for column in columns}
+
+
+def _unheaded(columns: Sequence[str], roles: Mapping[str, Role]) -> list[str]:
+    """The columns with no role, and with a heading that suggests none."""
+    known = NO_TRAIT | ABOUT_A_LINE | set(HEADINGS["management"])
+    return [column for column in columns if column not in roles and keyword(column) not in known]
+
+
+def _doubt_proposals(frame: pd.DataFrame, roles: dict[str, Role], settled: set[str]) -> None:
+    """Take back the proposed roles that the columns' cells do not bear out."""
+    column_of = {role: column for column, role in roles.items()}
+    line, family, cycle = column_of.get("line"), column_of.get("family"), column_of.get("cycle")
+    may_be_plants = line not in settled and "plant" not in column_of
+    if line and family and may_be_plants and numbers_plants(frame[line], frame[family]):
+        roles[line] = "plant"
+        line = None
+    if cycle and cycle not in settled:
+        cuts, entry = frame[cycle], line or family
+        recurring = not entry or cuts.groupby(frame[entry]).nunique().median() > 1
+        if not (recurring and 1 < cuts.nunique() <= MOST_CYCLES) or cuts.str.contains("[0-9][-/.][0-9]+[-/.]").any():
+            del roles[cycle]
+    # A population may be a count of plants, which differs between the plots of one line.
+    if family and line and family not in settled and holds_numbers(frame[family]):
+        families_of_line = frame[family].groupby(frame[line]).nunique()
+        if families_of_line.median() > 1 and frame[family].nunique() > frame[line].nunique() / 2:
+            roles[family] = "trait"
+    for column in having(roles, "replicate", "block", "row", "column", "plant", "experiment"):
+        if column not in settled and holds_measurements(frame[column]):
+            roles[column] = "trait"
+    for column in having(roles, "entry-type"):
+        if column not in settled and holds_numbers(frame[column]) and frame[column].nunique() > MOST_ENTRY_TYPES:
+            roles[column] = "trait"
+
+
+def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> None:
+    """Find the line names where no heading gives them, or where it gives entry numbers and names stand beside."""
+    columns = list(frame.columns)
+    design = having(roles, *TRIAL_AND_DESIGN)
+    free = _unheaded(columns, roles)
+    texts = [column for column in free if not holds_numbers(frame[column]) and len(levels_of(frame[column])) > 1]
+    texts = [column for column in texts if not frame[column].str.contains("[0-9][-/.][0-9]+[-/.][0-9]{2}").all()]
+    for numbered in having(roles, "line"):
+        if keyword(numbered) in HEADINGS["entry_number"] and holds_whole_numbers(frame[numbered]):
+            beside = [column for column in texts if _names_the_entries(frame, column, numbered, roles)]
+            if beside:
+                roles[numbered] = "ignore"
+                roles[beside[0]] = "line"
+        return
+    treatments = [column for column in named(HEADINGS["treatment"], free, {}) if counts_up(frame[column])]
+    first = [column for column in free[:1] if column == columns[0] and not holds_measurements(frame[column])]
+    candidates = list(dict.fromkeys([*texts, *treatments, *first]))
+    shares = {column: share_identified(frame, [column, *design]) for column in candidates}
+    # A few values that each stand on many records of one replicate are a factor, and no line names.
+    plausible = [column for column in candidates if shares[column] >= 0.5 or frame[column].nunique() > 4]
+    if having(roles, "family"):
+        families = frame[having(roles, "family")[0]].nunique()
+        plausible = [column for column in plausible if frame[column].nunique() >= families]
+    identifying = [column for column in plausible if shares[column] >= 0.9 and column in texts]
+    if identifying:
+        # Plot labels identify the records too, and have more values than the lines have names.
+        roles[min(identifying, key=lambda column: frame[column].nunique())] = "line"
+    elif plausible:
+        worded = [column for column in plausible if column in texts or column in treatments]
+        roles[max(worded or plausible, key=lambda column: frame[column].nunique())] = "line"
+    elif not having(roles, "family"):
+        raise InputError(
+            f"{file}: no column of line names was found among {listed(columns, 12)}. "
+            "Say which it is (--column line=NAME)."
+        )
+
+
+def _names_the_entries(frame: pd.DataFrame, column: str, numbered: str, roles: Mapping[str, Role]) -> bool:
+    """Whether a column of text has a name for each entry number of a trial, or for rows that are merely numbered."""
+    if go_together(frame, column, numbered, having(roles, "environment", "experiment")):
+        return True
+    design = having(roles, *TRIAL_AND_DESIGN)
+    return bool(design) and frame[numbered].is_unique and share_identified(frame, [column, *design]) >= 0.9
+
+
+def _naming_environments(
+    frame: pd.DataFrame, roles: Mapping[str, Role], without_role: list[str], year: str | None, location: str | None
+) -> list[str]:
+    """The columns that name the environment. `without_role` were chosen only as the year or the location."""
+    chosen = having(roles, "environment")
+    naming = _environment_columns(frame, roles, location, [*chosen, *without_role] if chosen else [])
+    if not chosen and without_role and not tells_trials_apart(frame, naming, without_role):
+        naming = list(without_role)
+    for column in frame.columns:
+        if column not in (year, location) or roles[column] != "ignore":
+            continue
+        is_harvest_year = column == year and "cycle" in roles.values() and column not in without_role
+        if not is_harvest_year and tells_trials_apart(frame, [column], naming):
+            naming.append(column)
+    return naming
+
+
+def _environment_columns(
+    frame: pd.DataFrame, taken: Mapping[str, Role], location: str | None, chosen: list[str]
+) -> list[str]:
+    """The `chosen` columns, and those of place and time, each if it tells apart rows that the earlier do not."""
+    columns = list(frame.columns)
+    # The harvests of one plot fall in different years, and are still one trial, unless there were several plantings.
+    words = PLACE_AND_TIME
+    if "cycle" in taken.values():
+        crop = having(taken, "line", "family", "environment", "experiment", "cycle")
+        crop += [column for column in columns if column == location]
+        crop += named(names.ENVIRONMENT + names.LOCATION, columns, taken)
+        years = named(names.YEAR, columns, taken)
+        if not years or frame.groupby(crop)[years[0]].nunique().max() == 1:
+            words = names.ENVIRONMENT + names.LOCATION
+    kept = list(chosen)
+    for column in named(words, columns, taken):
+        # A location may be each plot's own address, and an environment holds several records.
+        names_each_row = len(frame) > FEW_LEVELS and frame[column].nunique() > 0.9 * len(frame)
+        if not names_each_row and (not kept or tells_trials_apart(frame, [column], kept)):
+            kept.append(column)
+    return kept

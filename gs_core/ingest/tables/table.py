@@ -1,0 +1,154 @@
+"""The one table reader: finds the header among the rows of a file, and hands on the rows below it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import Literal
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.labels import clean, keyword
+from gs_core.ingest import names
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.cells import SAMPLE_ROWS, Cells, Row, read_cells
+
+NUMBER_LIKE = re.compile(r"\s*[-+]?[0-9]*[.,]?[0-9]+\s*")
+ID_WORDS = frozenset(names.LINE + names.MARKER)
+KNOWN_HEADINGS = frozenset().union(*names.HEADINGS.values())
+# TASSEL, NASA POWER and INMET mark their header, which lies so many rows below the mark.
+HEADER_AFTER = {"<trait>": 0, "<marker>": 0, "<phenotype>": 2, "-end header-": 1, "data de funda": 1}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """What the user has settled about a file. None leaves a choice to the reader.
+
+    `raw_numbers` is set only on options that were stored without it. Their user confirmed a reading in which a
+    workbook's formats were ignored and fewer cells such as 1.234 were questioned, and that reading is kept.
+    """
+
+    sheet: str | None = None
+    header_row: int | None = None
+    encoding: str | None = None
+    decimal: Literal["point", "comma"] | None = None
+    missing: tuple[str, ...] = ()
+    raw_numbers: bool = False
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    header: tuple[str, ...]
+    header_row: int
+    cells: Cells
+    options: TableOptions
+    notes: tuple[str, ...]
+    above: tuple[list[str], ...] = ()
+
+    def rows(self) -> Iterator[Row]:
+        """Rows below the header, with cells as they were typed. None is wider than the header."""
+        width = len(self.header)
+        for number, cells in self.cells.rows():
+            if number <= self.header_row or is_rule(cells):
+                continue
+            if len(cells) > width and any(cell.strip() for cell in cells[width:]):
+                raise InputError(
+                    f"{self.name}, row {number}: the row has {_extent(cells)} cells, but the header in row "
+                    f"{self.header_row} has {width}. Remove the extra separator, put names that hold one in "
+                    "quotes, or say which row is the header (--header-row)."
+                )
+            if clean(cells[0]) != self.header[0] or tuple(map(clean, cells[:width])) != self.header:
+                yield number, cells[:width]
+
+    def place(self, row: int, column: str) -> str:
+        return f"{self.name}, row {row}, column {quoted(column)}"
+
+
+def read_table(source: Source, options: TableOptions) -> Table:
+    cells = read_cells(source, sheet=options.sheet, encoding=options.encoding, raw_numbers=options.raw_numbers)
+    return table_in(source.name, cells, options)
+
+
+def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
+    start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not is_rule(row[1]))
+    sample = list(islice(start, SAMPLE_ROWS))
+    if not sample:
+        where = f" from row {options.header_row} on" if options.header_row else ""
+        raise InputError(f"{name}: the file is empty{where}. Check that it was saved with its table in it.")
+    at = 0 if options.header_row else _header_position(sample)
+    header_row, header_cells = sample[at]
+    below = [row for _, row in sample[at + 1 :]]
+    if not below:
+        raise InputError(f"{name}: there are no rows below the header in row {header_row}. Add the data.")
+    header = [clean(cell) for cell in header_cells]
+    # R's write.table gives the column of row names no heading.
+    one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
+    numbered = len(below) > 2 and all(row[0].isdecimal() and len(row) > len(header) for row in below)
+    numbered = numbered and max(map(_extent, below)) == len(header) + 1 and not NUMBER_LIKE.fullmatch(below[0][1])
+    if header[-1] and (numbered or (one_short and keyword(header[0]) not in ID_WORDS)):
+        header.insert(0, "")
+    if len(header) < 2:
+        raise InputError(f"{name}: only one column was found. Separate the columns with commas, semicolons or tabs.")
+    notes = []
+    if at:
+        notes.append(f"{name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped.")
+    if cells.encoding == "cp1252" and not options.encoding:
+        notes.append(f"{name}: read as Western European text. If names look wrong, give its encoding (--encoding).")
+    return Table(name, tuple(header), header_row, cells, options, tuple(notes), tuple(row for _, row in sample[:at]))
+
+
+def _extent(cells: list[str]) -> int:
+    return max(i + 1 for i, cell in enumerate(cells) if cell.strip())
+
+
+def is_rule(cells: list[str]) -> bool:
+    """A row that only draws a line, fences the table or declares its separator."""
+    if cells[0].lower().startswith(("sep=", "```")) and not any(cells[1:]):
+        return True
+    return all(re.fullmatch(r"\s*([-=_*]{3,})?\s*", cell) for cell in cells)
+
+
+def _header_position(sample: list[Row]) -> int:
+    """Titles and notes above a table are narrower than it, or lack the word for its ID column."""
+    firsts = [cells[0].strip().casefold() for _, cells in sample]
+    for mark, further in HEADER_AFTER.items():
+        for at, first in enumerate(firsts[: len(firsts) - further]):
+            if first.startswith(mark):
+                return at + further
+    filled = [sum(bool(cell.strip()) for cell in cells) for _, cells in sample]
+    usual = max(Counter(filled[len(filled) // 2 :]).most_common(), key=lambda pair: (pair[1], pair[0]))[0]
+    rows = [cells for _, cells in sample]
+    for at, cells in enumerate(rows):
+        has_id_word = any(keyword(cell) in ID_WORDS for cell in cells[:30])
+        if has_id_word and filled[at] >= max(2, usual - 1) and not _is_a_record(at, rows):
+            all_words = not any(NUMBER_LIKE.fullmatch(cell) for cell in cells)
+            if all_words or (keyword(cells[0]) in ID_WORDS and filled[at] > 2):
+                return at
+    for at, (_, cells) in enumerate(sample):
+        blank_corner = not cells[0].strip()
+        if filled[at] + blank_corner >= max(2, usual - (usual > 3)):
+            return at
+    return 0
+
+
+def _is_a_record(at: int, rows: list[list[str]]) -> bool:
+    """Whether a row with a word such as `self` or `hybrid` is one of the records under an earlier header.
+
+    It is if a row above is mostly known headings, and has more of them, or if that word is its only known heading and
+    its cells recur in their columns, which headings do not.
+    """
+    cells = rows[at][:30]
+    above = [row[:30] for row in rows[:at] if len(row) >= len(cells)]
+    n_headings = _count_headings(cells)
+    if any(_count_headings(row) > max(n_headings, len(row) / 2) for row in above):
+        return True
+    if not above or n_headings > 1:
+        return False
+    full_rows = [row for row in rows[1:] if row[:30] != cells and len(row) >= len(cells)]
+    recurring = [cell for place, cell in enumerate(cells) if any(row[place] == cell for row in full_rows)]
+    return any(keyword(cell) for cell in recurring)
+
+
+def _count_headings(cells: list[str]) -> int:
+    return len(KNOWN_HEADINGS.intersection(map(keyword, cells)))

@@ -1,0 +1,88 @@
+"""Columns of measurements as numbers, with their standard errors."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.ingest.phenotypes.record_formats import Records
+from gs_core.ingest.tables.numbers import MISSING_CODES, decimal_marks, read_numbers
+from gs_core.ingest.tables.roles import Role, entry_column, having
+from gs_core.ingest.tables.standard_errors import column_of_means
+from gs_core.ingest.tables.structure import holds_numbers
+from gs_core.ingest.tables.table import Table
+
+
+def trait_columns(
+    records: Records, frame: pd.DataFrame, roles: dict[str, Role], notes: list[str]
+) -> tuple[pd.DataFrame, dict[str, str]]:
+    """The traits as numbers, and for each other column that might be asked for as one, why it cannot serve."""
+    table, traits = records.table, having(roles, "trait")
+    marks = decimal_marks(cell for trait in traits for cell in records.cells[trait].unique())
+    values, problems = {}, {}
+    for column in [*traits, *having(roles, "ignore", "standard-error")]:
+        try:
+            if column not in traits and holds_numbers(frame[column]):
+                raise InputError(
+                    f"{table.name}: the column {quoted(column)} is not marked as a trait. "
+                    f"If it is one, say so (--column {quoted('trait=' + column)})."
+                )
+            own = frame[column]
+            if column in records.file_rows:
+                own = own.set_axis(records.file_rows[column].reindex(own.index).fillna(0).astype(int))
+            numbers = trait_values(own, table, marks, notes).set_axis(frame.index)
+            refuse_unlabelled(frame[numbers.notna()], [entry_column(roles), *having(roles, "environment")], table)
+            if column in traits:
+                values[column] = numbers
+        except InputError as problem:
+            problems[column] = str(problem)
+    return pd.DataFrame(values, index=frame.index, dtype=float), problems
+
+
+def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, notes: list[str]) -> pd.DataFrame:
+    """By trait. One that is not above zero is unknown."""
+    traits = having(roles, "trait")
+    given = having(roles, "standard-error")
+    marks = decimal_marks(cell for column in (*traits, *given) for cell in frame[column].unique()) if given else set()
+    errors, pairs = {}, []
+    for column in given:
+        trait = column_of_means(frame, column, having(roles, "trait", "ignore"))
+        if trait is None or trait not in traits:
+            continue
+        if trait in errors:
+            raise InputError(f"{table.name}: {quoted(trait)} has two columns of standard errors. Leave one out.")
+        numbers = trait_values(frame[column], table, marks, notes)
+        errors[trait] = numbers.where(numbers > 0)
+        pairs.append(f"{quoted(trait)} by {quoted(column)}")
+    if pairs:
+        notes.append(f"{table.name}: means are weighted by their standard errors: {', '.join(pairs)}.")
+    return pd.DataFrame(errors, index=frame.index, dtype=float)
+
+
+def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+    numbers = read_numbers(cells, table, marks)
+    faulty = cells[cells.isin(list(numbers.faults))]
+    if len(faulty):
+        cell = faulty.iloc[0]
+        others = f" The column has {counted(len(faulty) - 1, 'more such cell')}." if len(faulty) > 1 else ""
+        raise InputError(f"{table.place(faulty.index[0], cells.name)}: {quoted(cell)} {numbers.faults[cell]}{others}")
+    values = cells.map(numbers.values).astype(float)
+    others = values[~values.isin(MISSING_CODES)].dropna()
+    for code in MISSING_CODES:
+        coded = values == code
+        # Among deviations from a mean, -9 is a value like any other.
+        if coded.any() and len(others) and (others.min() >= 0 or code < -3 * np.abs(others).max()):
+            values = values.mask(coded)
+            notes.append(
+                f"{table.name}, column {quoted(cells.name)}: {code} was read as missing, "
+                f"in {counted(int(coded.sum()), 'row')}."
+            )
+    return values
+
+
+def refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
+    for column in columns:
+        for row in measured.index[measured[column] == ""][:1]:
+            raise InputError(
+                f"{table.place(row, column)}: the cell is blank, but the row has a value. "
+                "Fill it in (merged cells too), or delete the row."
+            )

@@ -1,0 +1,1 @@
+"""Weather, soil and the environments that they describe."""

@@ -1,0 +1,121 @@
+"""Tables with a row for each environment, and of soil, with a row for each environment or horizon."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.labels import keyword
+from gs_core.ingest import names
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.numbers import is_unknown
+from gs_core.ingest.tables.roled_table import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
+from gs_core.ingest.tables.roles import NO_TRAIT
+from gs_core.ingest.tables.structure import holds_numbers
+
+ENVIRONMENTS = Layout(
+    {
+        **PLACE_WORDS,
+        "year": names.YEAR,
+        "planting": names.PLANTING,
+        "harvest": names.HARVEST,
+        "previous-harvest": names.PREVIOUS_HARVEST,
+        "cycle": names.ROW_LABELS["cycle"],
+        "latitude": ("latitude", "lat"),
+        "longitude": ("longitude", "lon", "long", "lng"),
+    },
+    "management",
+    lambda cells: bool(names.MANAGEMENT.search(keyword(cells.name))),
+)
+SOIL = Layout(
+    {**PLACE_WORDS, "year": names.YEAR, "top": names.SOIL_TOP, "bottom": names.SOIL_BOTTOM, "depth": names.SOIL_DEPTH},
+    "property",
+    lambda cells: holds_numbers(cells) and keyword(cells.name) not in (*NO_TRAIT, *names.NO_MEASURE),
+)
+MANAGED = "management: "
+LONGEST_SEASON, MOST_CLASSES = 730, 8
+PLANT_CROP, RATOON = "p|pc|plant(?:crop|cane)?|(?:cana)?planta", "ratoon|soca|^r[0-9]|[0-9]r$"
+DEPTHS = r"^([0-9.]+)\s*(?:-|–|to)\s*([0-9.]+)"
+YES_NO = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
+
+
+def place_names(file: SiteTable, *, with_year: bool) -> tuple[str, pd.Series]:
+    """What the rows describe, and their names. A location and a year are joined as in the phenotypes."""
+    by = file.require("environment", "location")
+    labels = file.cells[file.column[by]]
+    if by == "location" and with_year and "year" in file.column:
+        return "environment", labels + " / " + file.labels(file.require("year"))
+    return by, labels
+
+
+def read_environments(source: Source, options: SiteOptions) -> SiteReading:
+    """`start` is the planting date or, for a ratoon, the previous harvest. `days` run from then to harvest."""
+    file = SiteTable(source, options, ENVIRONMENTS)
+    _, labels = place_names(file, with_year=True)
+    planting, harvest, locations = file.dates("planting"), file.dates("harvest"), file.labels("location")
+    previous = file.dates("previous-harvest")
+    start, latitude = previous.fillna(planting), file.numbers("latitude")
+    if "cycle" in file.column:
+        start = previous.fillna(_crop_starts(file, planting, harvest))
+        if len(lost := labels[start.isna() & planting.notna()]):
+            file.notes.append(
+                f"{file.name}: the harvest before the ratoon {listed(lost)} is not listed, so its season is unknown. "
+                "Add a column previous_harvest."
+            )
+    days = (harvest - start).dt.days
+    cure = "Check both dates. A ratoon needs its previous harvest, or a column of crop cycles."
+    file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", f"is not within two years after planting. {cure}")
+    file.refuse(latitude.abs() > 90, "latitude", "is not a latitude. Give degrees, negative in the south.")
+    year = file.labels("year").str.extract(names.YEAR_VALUE)[0].astype(float).fillna(harvest.fillna(start).dt.year)
+    rows = pd.DataFrame({"location": locations, "year": year, "start": start, "days": days, "latitude": latitude})
+    rows["longitude"] = file.numbers("longitude")
+    rows = pd.concat([rows, *(_management(file, column).add_prefix(MANAGED) for column in file.rest)], axis=1)
+    if "environment" not in file.column and "year" not in file.column and labels.duplicated().any():
+        labels = labels + year.map(" / {:.0f}".format, na_action="ignore").fillna("").astype(str)
+    rows = rows.assign(name=labels).drop_duplicates()
+    for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
+        raise InputError(f"{file.name}, row {row}: the environment {quoted(name)} is listed twice. Keep one row.")
+    return SiteReading(file.name, file.roles, "environment", rows.set_index("name"), tuple(file.notes))
+
+
+def _crop_starts(file: SiteTable, planting: pd.Series, harvest: pd.Series) -> pd.Series:
+    """Planting for a plant crop, and for a ratoon the harvest of the cycle just before it, if that is listed."""
+    labels = file.labels("cycle").map(keyword)
+    cycles = labels.str.extract("([0-9]+)")[0].astype(float).mask(labels.str.fullmatch(PLANT_CROP), 0)
+    cycles = cycles.mask(labels.isin(("ratoon", "r", "soca")), 1)
+    counts_ratoons = "ratoon" in keyword(file.column["cycle"]) or labels.str.contains(RATOON).any()
+    first = 0 if counts_ratoons or cycles.min() == 0 else 1
+    crop = [file.labels("location"), planting]
+    before = harvest.groupby([*crop, cycles]).max().reindex(pd.MultiIndex.from_arrays([*crop, cycles - 1]))
+    return planting.mask(cycles > first, before.set_axis(planting.index))
+
+
+def _management(file: SiteTable, column: str) -> pd.DataFrame:
+    """Numbers as they are, yes and no as 1 and 0, and for other texts a column for each of the commonest."""
+    cells = file.cells[column].str.casefold()
+    if holds_numbers(cells):
+        return file.numbers_in(column).to_frame(column)
+    known = cells[~cells.map(is_unknown)]
+    if known.isin(YES_NO).all():
+        return known.map(YES_NO).astype(float).reindex(cells.index).to_frame(column)
+    common = known.value_counts().sort_index().nlargest(MOST_CLASSES).index
+    return pd.DataFrame({f"{column} {name}": known.eq(name).astype(float) for name in common}).reindex(cells.index)
+
+
+def read_soil(source: Source, options: SiteOptions) -> SiteReading:
+    """Horizons are averaged by their thickness, and other rows of one place alike."""
+    file = SiteTable(source, options, SOIL)
+    by, labels = place_names(file, with_year=True)
+    if not file.rest:
+        raise InputError(f"{file.name}: no column holds a soil property as numbers. Add one, such as clay or pH.")
+    values = pd.DataFrame({column: file.numbers_in(column) for column in file.rest})
+    thickness = file.numbers("bottom") - file.numbers("top")
+    file.refuse(thickness < 0, "bottom", "lies above the horizon's top. Give both as depths below the surface.")
+    top, bottom = (pd.to_numeric(ends, errors="coerce") for _, ends in file.labels("depth").str.extract(DEPTHS).items())
+    thickness = thickness.fillna((bottom - top).abs())
+    if thickness.isna().all() and labels.duplicated().any():
+        file.notes.append(f"{file.name}: with no top and bottom depths, the rows of one place count equally.")
+    weights = thickness.fillna(thickness.median()).fillna(1).clip(lower=1e-9)
+    totals = values.notna().mul(weights, axis=0).groupby(labels).sum().replace(0, np.nan)
+    return SiteReading(
+        file.name, file.roles, by, values.mul(weights, axis=0).groupby(labels).sum() / totals, tuple(file.notes)
+    )

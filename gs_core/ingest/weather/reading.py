@@ -1,0 +1,141 @@
+"""Daily or hourly weather, of environments or of locations, as daily rows."""
+
+import re
+from dataclasses import replace
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.labels import keyword
+from gs_core.ingest import names
+from gs_core.ingest.source import Source
+from gs_core.ingest.tables.roled_table import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
+from gs_core.ingest.tables.roles import NO_TRAIT
+from gs_core.ingest.tables.structure import holds_numbers
+from gs_core.ingest.weather.environments import place_names
+from gs_core.ingest.weather.radiation import with_daily_radiation
+from gs_core.ingest.weather.services import one_table, passed_over, stations
+from gs_core.ingest.weather.units import in_usual_unit, is_amount
+
+TIME = {"date": names.TIME["date"], "year": names.YEAR} | names.TIME
+# Codes and compass directions have no mean.
+NO_AMOUNT = re.compile("code|direction|direção", re.IGNORECASE)
+NO_WEATHER = frozenset((*NO_TRAIT, *names.NO_MEASURE, *(word for words in TIME.values() for word in words)))
+WEATHER = Layout(
+    {**PLACE_WORDS, **TIME, **names.WEATHER},
+    "other",
+    lambda cells: holds_numbers(cells) and keyword(cells.name) not in NO_WEATHER and not NO_AMOUNT.search(cells.name),
+    one_table,
+)
+TIME_OF_DAY = r"[ T]([0-9]{1,2}:.*)"
+FULL_DAY, FILLS, STATION = 0.75, ("-999", "-9999"), "station"
+
+
+def read_weather(source: Source, options: SiteOptions) -> SiteReading:
+    """`rows` have a `date`, and known variables under their roles' names, in the units of `weather_units`."""
+    file = SiteTable(
+        source, replace(options, table=replace(options.table, missing=(*options.table.missing, *FILLS))), WEATHER
+    )
+    (by, labels), dates = _places(file), _dates(file)
+    values = pd.DataFrame({role: file.numbers(role) for role in names.WEATHER if role in file.column})
+    for column in file.rest:
+        values[_further_name(column)] = file.numbers_in(column)
+    if values.isna().all(axis=None):
+        raise InputError(
+            f"{file.name}: there is no usable weather, since no column holds a measurement. Use another station."
+        )
+    times = file.labels("date") + file.labels("hour")
+    clock = file.labels("date").str.extract(TIME_OF_DAY)[0].fillna("") + file.labels("hour")
+    usual = times.groupby([labels, dates]).nunique().groupby(level=0).median() // 1
+    values = values.apply(in_usual_unit, args=(file, labels.map(usual)))
+    if "radiation" in values and usual.min() <= 1:
+        values = with_daily_radiation(values, file, labels, dates)
+    if "radiation" in values and usual.min() > 1:
+        # Stations leave the night blank.
+        dark = values["radiation"].isna().groupby([labels, clock]).transform("mean") > 0.5
+        working = values["radiation"].notna().groupby([labels, dates]).transform("any")
+        values["radiation"] = values["radiation"].mask(dark & working & values["radiation"].isna(), 0).clip(lower=0)
+    if {"tmin", "tmax"} <= set(values) and (values["tmin"] > values["tmax"]).mean() > 0.5:
+        raise InputError(f"{file.name}: the least temperature is above the greatest on most days. Swap their columns.")
+    moments = pd.DataFrame({"place": labels, "date": dates, "time": times})
+    fresh = ~moments.join(values.add_prefix("value ")).duplicated()
+    twice, day = moments[fresh].duplicated(), [labels[fresh], dates[fresh]]
+    # When the clocks go back, one hour comes twice.
+    clock_change = twice.groupby(day).transform("sum") <= twice.groupby(day).transform("size") / 25
+    for row in twice.index[twice & ~clock_change][:1]:
+        raise InputError(
+            f"{file.name}, row {row}: {quoted(labels[row])} has two different rows for {dates[row]:%Y-%m-%d}. "
+            "Keep one or, for hourly weather, give the time."
+        )
+    amounts = ["rain", "radiation", *(_further_name(column) for column in file.rest if is_amount(column, file, usual))]
+    rows = _daily(values[fresh], labels[fresh].rename("name"), dates[fresh].rename("date"), clock[fresh], amounts)
+    _note_unused(file, values, rows)
+    return SiteReading(file.name, file.roles, by, rows.reset_index("date"), tuple(file.notes), stations(file.table))
+
+
+def _note_unused(file: SiteTable, readings: pd.DataFrame, daily: pd.DataFrame) -> None:
+    """Name the columns of weather that gave no daily value."""
+    lost = [file.column.get(name, name) for name in readings if readings[name].count() and not daily[name].count()]
+    if lost:
+        file.notes.append(f"{file.name}: not used, as no day has three quarters of its readings: {listed(lost)}.")
+    if unread := passed_over(file.table):
+        file.notes.append(
+            f"{file.name}: only the last table was read, and not {listed(unread, 8)}. "
+            "To use an earlier table too, download it as a file of its own."
+        )
+
+
+def _further_name(column: str) -> str:
+    """Keep a further variable apart from a known one of the same name."""
+    return f"{column} (as given)" if column in (*names.WEATHER, "gdd", "kdd") else column
+
+
+def _places(file: SiteTable) -> tuple[str, pd.Series]:
+    if file.options.place:
+        return STATION, pd.Series(file.options.place, file.cells.index)
+    if file.table.cells.preface or not PLACE_WORDS.keys() & file.column.keys():
+        return STATION, file.labels("location")
+    return place_names(file, with_year=False)
+
+
+def _dates(file: SiteTable) -> pd.Series:
+    if "date" in file.column or "year" not in file.column:
+        role = file.require("date", "day")
+        dates = file.dates(role)
+    else:
+        years, role = file.numbers(file.require("year")), file.require("day-of-year", "day")
+        if role == "day" and "month" in file.column:
+            parts = {"year": years, "month": file.numbers("month"), "day": file.numbers("day")}
+            dates = pd.to_datetime(pd.DataFrame(parts), errors="coerce")
+        else:
+            days = file.numbers(role).where(lambda day: day.between(1, 366))
+            first = pd.to_datetime(pd.DataFrame({"year": years, "month": 1, "day": 1}), errors="coerce")
+            dates = first + pd.to_timedelta(days - 1, unit="D")
+            dates = dates.where(dates.dt.year == years)
+    file.refuse(dates.isna(), role, "gives no date. Correct it, or delete the row.")
+    return dates
+
+
+def _daily(
+    values: pd.DataFrame, places: pd.Series, dates: pd.Series, clock: pd.Series, amounts: list[str]
+) -> pd.DataFrame:
+    """Add up each day's readings of the `amounts`, and average the others.
+
+    A day with under three quarters of its place's usual readings is a gap. A manned station reads its rain gauge and
+    its extreme thermometers once a day, at a fixed hour, and that one reading is the day's.
+    """
+    days = values.groupby([places, dates])
+    daily, readings = days.mean(), days.size().groupby(level=0).transform("median") // 1
+    full = days.count().ge(FULL_DAY * readings, axis=0)
+    for name in daily.columns.intersection(amounts):
+        daily[name] = days[name].sum()
+    for role, how in (("tmax", "max"), ("tmin", "min")):
+        if role in daily:
+            daily[role] = days[role].agg(how)
+        elif "tmean" in daily and readings.max() > 1:
+            daily[role], full[role] = days["tmean"].agg(how), full["tmean"] & (readings > 1)
+    for name in values:
+        counts = days[name].count()
+        if counts.max() == 1 and counts.sum() > 1 and clock[values[name].notna()].nunique() == 1:
+            full[name] = counts == 1
+    return daily.where(full)

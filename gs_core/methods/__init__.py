@@ -1,0 +1,1 @@
+"""The statistics: the domain's types and arrays in, typed results out."""

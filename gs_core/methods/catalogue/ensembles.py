@@ -1,0 +1,68 @@
+"""Models made of other models."""
+
+from gs_core.methods.catalogue import bayesian, learners, relationships
+from gs_core.methods.catalogue.entry import CHOOSES, NON_ADDITIVE, Effort, Entry, Setting
+
+_BY_NAME = {entry.name: entry for family in (relationships, bayesian, learners) for entry in family.ENTRIES}
+
+
+def _members(*names: str) -> tuple[Entry, ...]:
+    return tuple(_BY_NAME[name] for name in names)
+
+
+UNLIKE = _members("gblup", "rkhs", "bayes-fast", "random-forest")
+
+ENTRIES = (
+    Entry(
+        "auto",
+        "Auto",
+        "Starts from Combined BLUP, and blends in other models if they clearly rank better. It says what it chose.",
+        "Wolpert (1992), Neural Netw. 5:241",
+        "composite.auto.Auto",
+        needs=(),
+        abilities=(CHOOSES, *_BY_NAME["combined"].abilities),
+        settings=(
+            Setting(
+                "minutes",
+                "Minutes for one fit",
+                2.0,
+                0.01,
+                600,
+                "Models that would not fit in this time are not tried.",
+            ),
+        ),
+        effort=Effort(member_fits=4.5),
+        members=_members("combined", "multikernel", "bayes-fast", "random-forest"),
+        saved_members=_members("gblup", "single-step"),
+    ),
+    Entry(
+        "mean",
+        "Mean of four",
+        "The plain mean of GBLUP, RKHS, the fast mixture and a random forest.",
+        "Jannink, Lorenz and Iwata (2010), Brief. Funct. Genomics 9:166",
+        "composite.blends.Blend",
+        abilities=(NON_ADDITIVE,),
+        effort=Effort(member_fits=1),
+        members=UNLIKE,
+    ),
+    Entry(
+        "stacking",
+        "Stacking",
+        "The same four, weighted by how well they predict lines that they have not seen.",
+        "Wolpert (1992), Neural Netw. 5:241",
+        "composite.blends.Stack",
+        abilities=(NON_ADDITIVE,),
+        effort=Effort(member_fits=4.5),
+        members=UNLIKE,
+    ),
+    Entry(
+        "ensemble-bagging",
+        "Ensemble bagging",
+        "An RBF network, support vectors and a forest, combined by whichever of them does best.",
+        "Yoosefzadeh-Najafabadi et al. (2022)",
+        "composite.bagging.EnsembleBagging",
+        abilities=(NON_ADDITIVE,),
+        effort=Effort(2, member_fits=4.5),
+        members=_members("rbf-network", "svr-gaussian", "random-forest"),
+    ),
+)

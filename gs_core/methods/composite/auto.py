@@ -1,0 +1,200 @@
+"""Starts from the default model, and moves towards a blend only if that ranks lines better within their groups."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.domain.rounding import is_constant
+from gs_core.methods.composite.blends import Blend, fitted_members, members_state, restored_members
+from gs_core.methods.composite.inner_folds import INNER_FOLDS, HeldOut, Member, held_out
+from gs_core.methods.models.combined.model import Combined
+from gs_core.methods.models.contract import Inputs, Model, State
+from gs_core.methods.models.training_values import adjusted_values
+from gs_core.methods.validation.metrics import measure
+
+FEWEST_LINES = 50
+# Lines of a smaller family are compared with the other lines of their trial.
+FEWEST_SIBLINGS = 5
+# What a blend has to gain, in standard errors of the paired difference.
+STANDARD_ERRORS = 1.0
+
+
+class Auto(Model):
+    """The first of the `members` is the default model. It gives the reliabilities and the breeding values.
+
+    A fit saved in format 1 is a plain blend, which may hold the `saved_members` too.
+    """
+
+    is_non_additive = True
+
+    def __init__(self, *, members: Mapping[str, Member], saved_members: Mapping[str, Member], minutes: float) -> None:
+        self.members, self.saved_members = members, saved_members
+        self.budget_seconds = 60 * minutes
+        self.default_name = next(iter(members))
+        self.tried: pd.DataFrame | None = None
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        default_title = self.members[self.default_name].title
+        self.weights, self.tried = {self.default_name: 1.0}, None
+        found, too_slow = None, list[str]()
+        if inputs.genotypes is None:
+            choice = f"The other models need markers, so Auto is {default_title}."
+        else:
+            affordable, too_slow = self._split_by_time(records, inputs)
+            if len(affordable) == 1:
+                choice = f"Auto is {default_title}."
+            elif _enough_lines_differ(records, inputs):
+                found = held_out(
+                    {name: self.members[name] for name in affordable}, records, inputs, context.part(0, 0.8)
+                )
+                choice = self._choose(found.within(_comparison_groups(records, inputs)))
+            else:
+                choice = f"Too few lines differ to compare models on, so Auto is {default_title}."
+        if too_slow:
+            choice += f" There was no time for {', '.join(self.members[name].title for name in too_slow)}."
+
+        names = dict.fromkeys([self.default_name, *self.weights])
+        self.others = fitted_members(
+            {name: self.members[name] for name in names}, records, inputs, context.part(0.8, 1)
+        )
+        self.default = self.others.pop(self.default_name)
+        self.moves_of_tested = pd.Series(dtype=float)
+        if found and self.others:
+            self.moves_of_tested = self._moves_of_tested(found, records["trait"].iloc[0], inputs)
+        details = self.default.report.details | {"blend": self.weights, "choice": choice}
+        self.report = replace(self.default.report, details=details)
+
+    def _split_by_time(self, records: pd.DataFrame, inputs: Inputs) -> tuple[list[str], list[str]]:
+        """The members that fit the time budget, and those that do not. The first is always kept.
+
+        Estimated times are used, so that every computer makes the same choice.
+        """
+        n_lines, n_markers = records["line"].nunique(), len(inputs.markers.columns)
+        remaining, affordable, too_slow = self.budget_seconds, list[str](), list[str]()
+        for name, member in self.members.items():
+            seconds = member.seconds(n_lines, n_markers)
+            seconds += INNER_FOLDS * member.seconds(n_lines - n_lines // INNER_FOLDS, n_markers)
+            if seconds <= remaining or not affordable:
+                affordable.append(name)
+                remaining -= seconds
+            else:
+                too_slow.append(name)
+        return affordable, too_slow
+
+    def _choose(self, compared: HeldOut) -> str:
+        """Sets the `weights` and what was `tried`, and says what was chosen and why."""
+        default_title = self.members[self.default_name].title
+        if len(compared.observed) < FEWEST_LINES or is_constant(compared.observed):
+            return f"Too few lines share a family or a trial to compare models on, so Auto is {default_title}."
+        gain, error = _gain_of_blending(compared)
+        how = f"{abs(gain):.1%} {'less' if gain > 0 else 'more'} squared error than {default_title} (± {error:.1%})"
+        where = "Among training lines of one family or trial"
+        choice = f"Auto chose {default_title}: nothing was clearly better. {where}, a blend had {how}."
+        if gain > STANDARD_ERRORS * error:
+            weights = zip(compared.predicted, compared.best_weights().tolist(), strict=True)
+            self.weights = {str(name): weight for name, weight in weights if weight}
+            parts = [f"{weight:.0%} {self.members[name].title}" for name, weight in self.weights.items()]
+            choice = f"Auto chose {', '.join(parts)}. {where}, that had {how}."
+        names = list(compared.predicted)
+        scores = pd.DataFrame([measure(compared.observed, compared.predicted[name].to_numpy()) for name in names])
+        shares = [self.weights.get(str(name), 0.0) for name in names]
+        self.tried = pd.DataFrame({"member": names, "weight": shares, "r": scores["r"], "rmse": scores["rmse"]})
+        return choice
+
+    def _moves_of_tested(self, found: HeldOut, trait: str, inputs: Inputs) -> pd.Series:
+        """How far the blend moves each tested line from the default model's value.
+
+        A BLUP is a weighted mean of a line's records and of what its relatives predict. The blend improves on the
+        second alone, so its held-out prediction replaces the default's, with the weight that the records leave to it.
+        """
+        assert isinstance(self.default, Combined)
+        lines = found.predicted.index
+        moves = found.predicted[list(self.weights)] @ pd.Series(self.weights) - found.predicted[self.default_name]
+        estimates = self.default.predict(
+            pd.DataFrame({"line": lines, "environment": "", "trait": trait}, lines), inputs
+        )
+        weight_of_records = estimates.get("error_variance", np.inf) / self.default.line_values().loc[lines, "error"]
+        return moves * (1 - weight_of_records.clip(0, 1))
+
+    def _moved(self, table: pd.DataFrame, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """The default model's `table`, moved to the blend. Lines without markers stay where they are."""
+        if not self.others or inputs.genotypes is None:
+            return table
+        moves = targets["line"].map(self.moves_of_tested).fillna(0).to_numpy(float, copy=True)
+        is_genotyped = targets["line"].isin(inputs.genotypes.line_index)
+        is_new = (is_genotyped & ~targets["line"].isin(self.moves_of_tested.index)).to_numpy()
+        if is_new.any():
+            for name, model in self.others.items():
+                predicted = model.predict_values(targets[is_new], inputs)["predicted"].to_numpy()
+                moves[is_new] += self.weights[name] * (predicted - table["predicted"].to_numpy()[is_new])
+        return table.assign(predicted=table["predicted"] + moves)
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return self._moved(self.default.predict(targets, inputs), targets, inputs)
+
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return self._moved(self.default.predict_values(targets, inputs), targets, inputs)
+
+    def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
+        return self.default.reliability_within_families(inputs)
+
+    def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        return self.default.breeding_values(lines, inputs)
+
+    def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        return self.default.error_factors(lines, inputs)
+
+    def marker_effects(self) -> pd.DataFrame | None:
+        return self.default.marker_effects()
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self.default.tables() | ({} if self.tried is None else {"tried": self.tried})
+
+    def state(self) -> State:
+        facts = {"weights": self.weights, "moves_of_tested": self.moves_of_tested.to_dict()}
+        return members_state({self.default_name: self.default} | self.others) | State(facts, {})
+
+    def restore(self, state: State) -> None:
+        self.weights = state.facts["weights"]
+        self.moves_of_tested = pd.Series(state.facts.get("moves_of_tested", {}), dtype=float)
+        if "moves_of_tested" in state.facts:
+            self.others = restored_members(self.members, state)
+            self.default = self.others.pop(self.default_name)
+        else:
+            blend = Blend(members={**self.members, **self.saved_members})
+            blend.restore(state)
+            self.default = next(iter(blend.fitted.values())) if len(blend.fitted) == 1 else blend
+            self.others = {}
+        self.report = self.default.report
+
+
+def _enough_lines_differ(records: pd.DataFrame, inputs: Inputs) -> bool:
+    values = adjusted_values(records, inputs)["value"]
+    genotyped = values[values.index.isin(inputs.markers.line_index)].sort_values()
+    return len(genotyped) >= FEWEST_LINES and not is_constant(genotyped.iloc[INNER_FOLDS:-INNER_FOLDS])
+
+
+def _comparison_groups(records: pd.DataFrame, inputs: Inputs) -> pd.Series:
+    """By tested line: its family, or else the first of its trials by name. Selection is mostly within such groups."""
+    trials = records.groupby("line")["environment"].min()
+    families = inputs.families.reindex(trials.index, fill_value="")
+    has_siblings = (families != "") & (families.map(families.value_counts()) >= FEWEST_SIBLINGS)
+    return ("family " + families).where(has_siblings, "trial " + trials)
+
+
+def _gain_of_blending(found: HeldOut) -> tuple[float, float]:
+    """The share of the first member's squared error that a blend saves, and its standard error.
+
+    Each fold is blended by weights from the other folds, so that choosing the weights earns nothing.
+    """
+    predicted, blended = found.predicted.to_numpy(), np.empty(len(found.observed))
+    for fold in np.unique(found.folds):
+        rows = found.folds == fold
+        blended[rows] = predicted[rows] @ found.best_weights(~rows)
+    errors_of_first = found.weights * (predicted[:, 0] - found.observed) ** 2
+    errors_of_blend = found.weights * (blended - found.observed) ** 2
+    saved = (errors_of_first - errors_of_blend) / errors_of_first.mean()
+    return float(saved.mean()), float(saved.std(ddof=1) / np.sqrt(len(saved)))

@@ -1,0 +1,60 @@
+"""Haplotype blocks: by the solid spine of linkage disequilibrium, or by fixed windows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.methods.genetics.ld import ROUNDING, Mapped
+
+BlockMethod = Literal["spine", "windows"]
+LONGEST_BLOCK = 200
+
+
+@dataclass(frozen=True)
+class BlockRules:
+    """In a spine, the first and last markers reach `least_d_prime` with each other and all between, and at most
+    `most_recombinants` of the haplotypes recombine the two. A window has `window` markers."""
+
+    method: BlockMethod = "spine"
+    least_d_prime: float = 0.8
+    most_recombinants: float = 0.01
+    window: int = 5
+    tag_r2: float = 0.8
+
+    def __post_init__(self) -> None:
+        if not all(0 <= share <= 1 for share in (self.least_d_prime, self.most_recombinants, self.tag_r2)):
+            raise InputError("D′, the recombinants and r² must be from 0 to 1 (--d-prime, --recombinants, --tag-r2).")
+        if not 2 <= self.window <= LONGEST_BLOCK:
+            raise InputError(f"A window must have from 2 to {LONGEST_BLOCK} markers (--block-markers).")
+
+
+def find_blocks(mapped: Mapped, rules: BlockRules) -> pd.DataFrame:
+    """Blocks of two or more markers, taken from the start of each chromosome on. `first` is a row of the map."""
+    from gs_core.methods.genetics.ld_kernels import spine_end
+
+    ends, spans, start = mapped.chromosome_ends, [], 0
+    limits = rules.least_d_prime - ROUNDING, rules.most_recombinants + ROUNDING
+    while start < len(ends):
+        if rules.method == "spine":
+            last = spine_end(mapped.planes, start, min(ends[start], start + LONGEST_BLOCK), *limits)
+        else:
+            last = min(ends[start], start + rules.window) - 1
+        spans += [(start, last)] * int(last > start)
+        start = last + 1
+    firsts, lasts = np.array(spans, int).reshape(-1, 2).T
+    first, last = (mapped.places.iloc[rows].reset_index() for rows in (firsts, lasts))
+    columns = {
+        "block": first["chromosome"] + "-" + (first.groupby("chromosome").cumcount() + 1).astype(str),
+        "chromosome": first["chromosome"],
+        "first_marker": first["marker"],
+        "last_marker": last["marker"],
+        "n_markers": lasts - firsts + 1,
+        "start": first["position"],
+        "end": last["position"],
+        "first": firsts,
+    }
+    # The B keeps a spreadsheet from reading 1-2 as a date.
+    return pd.DataFrame(columns).assign(block=lambda table: "B" + table["block"])

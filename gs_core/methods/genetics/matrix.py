@@ -1,0 +1,161 @@
+"""Imputed, centred dosages and their products between lines, made a block at a time."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import get_blas_funcs
+
+from gs_core.domain.errors import InputError, listed
+from gs_core.domain.genotypes import MISSING, Genotypes, blocks
+from gs_core.methods.genetics.panel import MarkerPanel
+
+# Single precision halves time and memory, which matters only above this many lines.
+DOUBLE_PRECISION_LINES = 2000
+# Among more lines than this, no model relates all pairs.
+MOST_KEPT_LINES = 30_000
+
+
+class MarkerMatrix:
+    """Genotypes seen through a panel. Products among `frequent_lines` are computed once and kept."""
+
+    def __init__(self, genotypes: Genotypes, panel: MarkerPanel, frequent_lines: Iterable[str] = ()) -> None:
+        self.genotypes, self.panel = genotypes, panel
+        self.columns = pd.Index(genotypes.markers).get_indexer(pd.Index(panel.markers))
+        if (self.columns < 0).any():
+            absent = [marker for marker, at in zip(panel.markers, self.columns, strict=True) if at < 0]
+            raise InputError(f"The genotypes lack markers that the model needs: {listed(absent)}.")
+        if genotypes.ploidy != panel.ploidy:
+            raise InputError(f"The genotypes have ploidy {genotypes.ploidy}, and the model {panel.ploidy}.")
+        self.line_index, self.scale = genotypes.line_index, panel.vanraden_scale
+        self.frequent = self.select(sorted(frequent_lines))
+
+    def select(self, lines: Iterable[str]) -> "MarkerRows":
+        names = pd.Index(list(lines))
+        return MarkerRows(self, names, self.genotypes.rows_of(names))
+
+    @cached_property
+    def frequent_products(self) -> np.ndarray:
+        return _own_products(self.frequent)
+
+
+@dataclass(frozen=True, eq=False)
+class MarkerRows:
+    """Some lines of a `MarkerMatrix`. Z stands for their centred dosages, lines × markers."""
+
+    matrix: MarkerMatrix
+    lines: pd.Index
+    rows: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, part: slice) -> "MarkerRows":
+        return MarkerRows(self.matrix, self.lines[part], self.rows[part])
+
+    @property
+    def n_markers(self) -> int:
+        return len(self.matrix.columns)
+
+    def dosages(self, markers: slice | np.ndarray = slice(None)) -> np.ndarray:
+        """As stored, with their missing calls."""
+        columns = self.matrix.columns[markers]
+        if columns.max() - columns.min() > 4 * len(columns):
+            return np.take(self.matrix.genotypes.dosages, columns, axis=1)[self.rows]
+        span = self.matrix.genotypes.dosages[:, columns.min() : columns.max() + 1]
+        return np.asarray(span[self.rows]).take(columns - columns.min(), axis=1)
+
+    def centred(self, markers: slice | np.ndarray = slice(None), dtype: type = np.float32) -> np.ndarray:
+        panel, stored = self.matrix.panel, self.dosages(markers)
+        values: np.ndarray = stored.astype(dtype)
+        missing = stored == MISSING if stored.dtype == np.int8 else np.isnan(stored)
+        np.copyto(values, panel.fills[markers].astype(dtype), where=missing)
+        values -= panel.means[markers].astype(dtype)
+        return values
+
+    def centred_blocks(self, dtype: type = np.float64) -> Iterator[tuple[slice, np.ndarray]]:
+        for markers in blocks(self.n_markers, len(self)):
+            yield markers, self.centred(markers, dtype)
+
+    def times(self, effects: np.ndarray, dtype: type = np.float64) -> np.ndarray:
+        """Z times effects by marker."""
+        return sum(block @ effects[markers] for markers, block in self.centred_blocks(dtype))  # type: ignore[return-value]
+
+    def transposed_times(self, values: np.ndarray) -> np.ndarray:
+        """Z' times values by line."""
+        return np.concatenate([block.T @ values for _, block in self.centred_blocks()])
+
+    @cached_property
+    def squared_lengths(self) -> np.ndarray:
+        """The diagonal of ZZ'."""
+        at = self._among_frequent()
+        if at is not None:
+            return self.matrix.frequent_products.diagonal()[at].astype(float)
+        return self.summed_squares
+
+    @cached_property
+    def summed_squares(self) -> np.ndarray:
+        """The same, without the products between lines."""
+        return np.sum([np.einsum("ij,ij->i", block, block) for _, block in self.centred_blocks()], axis=0)
+
+    def products(self, other: "MarkerRows") -> np.ndarray:
+        """Z times the other's Z', as a new array."""
+        if self.matrix is other.matrix:
+            mine, theirs = self._among_frequent(), other._among_frequent()
+            if mine is not None and theirs is not None:
+                kept = self.matrix.frequent_products
+                if np.array_equal(theirs, np.arange(len(kept))):
+                    return kept[mine]
+                products = np.empty((len(self), len(other)), kept.dtype)
+                for part in blocks(len(self), len(kept)):
+                    kept[mine[part]].take(theirs, axis=1, out=products[part], mode="clip")
+                return products
+        if self is other:
+            return _own_products(self)
+        dtype = precision_for(len(other))
+        products = np.zeros((len(self), len(other)), dtype)
+        for markers in blocks(self.n_markers, max(len(self), len(other))):
+            products += self.centred(markers, dtype) @ other.centred(markers, dtype).T
+        return products
+
+    def marker_products(self, weights: np.ndarray, means: np.ndarray) -> np.ndarray:
+        """Z'WZ, markers × markers, after `means` are taken from Z."""
+        dtype = precision_for(self.n_markers)
+
+        def weighted(rows: slice) -> np.ndarray:
+            part = self[rows].centred(dtype=dtype)
+            part -= means.astype(dtype)
+            part *= np.sqrt(weights[rows, None]).astype(dtype)
+            return part.T
+
+        return _summed_squares(map(weighted, blocks(len(self), self.n_markers)), self.n_markers)
+
+    def _among_frequent(self) -> np.ndarray | None:
+        at = self.matrix.frequent.lines.get_indexer(self.lines)
+        return at if (at >= 0).all() and len(self.matrix.frequent) <= MOST_KEPT_LINES else None
+
+
+def precision_for(size: int) -> type:
+    return np.float64 if size <= DOUBLE_PRECISION_LINES else np.float32
+
+
+def _own_products(lines: MarkerRows) -> np.ndarray:
+    dtype = precision_for(len(lines))
+    return _summed_squares((lines.centred(part, dtype) for part in blocks(lines.n_markers, len(lines))), len(lines))
+
+
+def _summed_squares(parts: Iterable[np.ndarray], size: int) -> np.ndarray:
+    """The sum of each part times its transpose."""
+    upper: np.ndarray = np.zeros((size, size), precision_for(size), order="F")
+    syrk = get_blas_funcs("syrk", (upper,))
+    for part in parts:
+        # BLAS takes either order without a copy.
+        flipped = part.flags.c_contiguous
+        upper = syrk(1.0, part.T if flipped else part, beta=1.0, c=upper, trans=flipped, overwrite_c=True)
+    products = upper.T
+    for rows in blocks(size, 16 * size):
+        products[rows, rows.stop :] = products[rows.stop :, rows].T
+        products[rows, rows] += np.tril(products[rows, rows], -1).T
+    return products

@@ -1,0 +1,111 @@
+"""The noise R of a series, and the cells reduced through it to one mean for each line.
+
+R joins only the cells of one line. So all that a line's cells say of its genetic value is in their mean weighted by
+R⁻¹, and what is left compares trials with each other. The genetic equations then have a row a line, not a row a cell.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from gs_core.methods.mixed.series.cells import Cells
+
+PAIRS_AT_ONCE = 2_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """`interactions` has the variances of line × year and line × location, where they are fitted.
+
+    The arrays are by trial: its scale, and on that scale the variances of line × trial and of a plot's error.
+    """
+
+    interactions: dict[str, float]
+    scales: np.ndarray
+    line_by_trial: np.ndarray
+    plot_error: np.ndarray
+
+    def of_cells(self, cells: Cells) -> np.ndarray:
+        """The variance that each cell shares with no other."""
+        return self.line_by_trial[cells.trial] + self.plot_error[cells.trial] / cells.plots
+
+    def times(self, cells: Cells, vectors: np.ndarray) -> np.ndarray:
+        """R times columns over the cells."""
+        product = self.of_cells(cells)[:, None] * vectors
+        for term, variance in self.interactions.items():
+            incidence = cells.by_interaction[term]
+            product += incidence @ (variance * (incidence.T @ vectors))
+        return product
+
+    def inverse(self, cells: Cells) -> tuple[sparse.csr_array, float]:
+        """R⁻¹, and the logarithm of R's determinant. Lines with the same number of cells are inverted together."""
+        own = self.of_cells(cells)
+        if not any(self.interactions.values()):
+            return sparse.diags_array(1 / own, format="csr"), float(np.log(own).sum())
+        sizes = cells.trials_of_line
+        first_cells = np.cumsum(sizes) - sizes
+        row_starts = np.append(0, np.cumsum(sizes[cells.line]))
+        values, columns, log_determinant = np.empty(row_starts[-1]), np.empty(row_starts[-1], np.int32), 0.0
+        labels = {term: cells.labels(term) for term in self.interactions}
+        for size in np.unique(sizes):
+            members = first_cells[sizes == size, None] + np.arange(size)
+            blocks = own[members][:, :, None] * np.eye(size)
+            for term, variance in self.interactions.items():
+                shared = labels[term][members]
+                blocks += variance * (shared[:, :, None] == shared[:, None, :])
+            log_determinant += np.linalg.slogdet(blocks)[1].sum()
+            places = row_starts[members][:, :, None] + np.arange(size)
+            values[places] = np.linalg.inv(blocks)
+            columns[places] = members[:, None, :]
+        return sparse.csr_array((values, columns, row_starts), (len(cells), len(cells))), float(log_determinant)
+
+
+@dataclass(frozen=True, eq=False)
+class LineMeans:
+    """values = shares @ trial effects + g + e, with var(e) = 1 / precisions. `shares` is lines × trials.
+
+    Comparisons of a line with itself give the normal equations `links` @ trial effects = `link_totals`.
+    """
+
+    values: np.ndarray
+    precisions: np.ndarray
+    shares: np.ndarray
+    links: np.ndarray
+    link_totals: np.ndarray
+
+
+class Absorbed:
+    """Cells under one noise. With D = Z'R⁻¹Z, the `weights` are R⁻¹ZD⁻¹: each cell's part in its line's mean."""
+
+    def __init__(self, cells: Cells, noise: Noise) -> None:
+        self.cells = cells
+        self.values = cells.value / noise.scales[cells.trial]
+        self.inverse, self.log_determinant = noise.inverse(cells)
+        row_sums = self.inverse.sum(axis=1)
+        self.precisions = np.bincount(cells.line, row_sums)
+        self.weights = sparse.diags_array(row_sums / self.precisions[cells.line]) @ cells.by_line
+
+    def within_lines(self, vectors: np.ndarray | sparse.csr_array) -> np.ndarray | sparse.csr_array:
+        """R⁻¹ times columns over the cells, once each line's mean is taken out of them."""
+        return self.inverse @ (vectors - self.cells.by_line @ (self.weights.T @ vectors))
+
+    def line_means(self) -> LineMeans:
+        X = self.cells.by_trial
+        shares = (self.weights.T @ X).toarray()
+        links = (X.T @ self.inverse @ X).toarray() - shares.T @ (self.precisions[:, None] * shares)
+        link_totals = X.T @ self.within_lines(self.values)
+        return LineMeans(self.weights.T @ self.values, self.precisions, shares, links, link_totals)
+
+
+def line_means(cells: Cells, noise: Noise) -> LineMeans:
+    """Of any number of cells, in batches of lines."""
+    batches = np.cumsum(cells.trials_of_line**2) // PAIRS_AT_ONCE
+    parts = [Absorbed(cells.of_lines(np.flatnonzero(batches == at)), noise).line_means() for at in np.unique(batches)]
+    return LineMeans(
+        np.concatenate([part.values for part in parts]),
+        np.concatenate([part.precisions for part in parts]),
+        np.concatenate([part.shares for part in parts]),
+        np.sum([part.links for part in parts], axis=0),
+        np.sum([part.link_totals for part in parts], axis=0),
+    )

@@ -1,0 +1,157 @@
+"""What REML varies in a series, what is expected of it beforehand, and the slopes of the deviance in it.
+
+Beside each term's variance, a trial has a departure u: its own noise variance, in the trait's unit, is exp(u) times
+the usual. Its scale is exp(power × u / 2), with one power for the series. At a power of 0, a wide trial is only
+noisier, and weighs less. At 1 it is a magnified copy of the others. At 2 all trials weigh the same.
+
+Kernels are much alike, so REML alone often gives one of them all the genetic variance, by chance. Their shares have a
+Dirichlet(2, ..., 2) prior, which keeps each off zero, as Chung et al. (2013) keep a single variance.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import sparse
+
+from gs_core.methods.mixed.series.cells import LOCATION, YEAR, Cells
+from gs_core.methods.mixed.series.likelihood import Block, Likelihood
+from gs_core.methods.mixed.series.noise import Noise
+
+LINE_BY_TRIAL, PLOT_ERROR = "line × environment", "residual"
+# Smaller trials, and the smallest of very many, keep the usual noise.
+FEWEST_LINES, MOST_TRIALS = 8, 400
+# The cells' values have a variance near 1, so this bound holds in any unit.
+LEAST_ERROR = 1e-5
+# Trials weigh the same until the data say otherwise.
+USUAL_POWER, POWER_VARIANCE = 2.0, 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class Slopes:
+    """A gradient, and a curvature that has no negative eigenvalue."""
+
+    gradient: np.ndarray
+    curvature: np.ndarray
+
+    def __add__(self, other: "Slopes") -> "Slopes":
+        return Slopes(self.gradient + other.gradient, self.curvature + other.curvature)
+
+
+class Parameters:
+    """Lays out one vector: the kernels' variances, the noise terms' variances, the trials' departures, the power."""
+
+    def __init__(self, cells: Cells, blocks: Sequence[Block], noise_terms: Sequence[str], trials_differ: bool) -> None:
+        self.cells, self.kernels = cells, list(blocks[0].kernels)
+        self.terms = [*self.kernels, *noise_terms]
+        self.kernel_sizes = np.array([np.mean([block.size_of(name) for block in blocks]) for name in self.kernels])
+        largest = np.sort(np.argsort(-cells.lines_in_trial, kind="stable")[:MOST_TRIALS])
+        self.trials = largest[cells.lines_in_trial[largest] >= FEWEST_LINES]
+        if not trials_differ or len(self.trials) < 2:
+            self.trials = self.trials[:0]
+        self.departures = slice(len(self.terms), len(self.terms) + len(self.trials))
+        self.size = self.departures.stop + 1
+        self.error_place = self.terms.index(PLOT_ERROR)
+        self.lower = np.full(self.size, -np.inf)
+        self.lower[: len(self.terms)] = 0
+        self.lower[self.error_place], self.lower[-1] = LEAST_ERROR, 0
+        self.upper = np.full(self.size, np.inf)
+        self.upper[-1] = USUAL_POWER
+
+    def start(self) -> np.ndarray:
+        """Each trial is taken for a magnified copy of the others, which is never far off, however they differ."""
+        cells, values = self.cells, np.zeros(self.size)
+        spreads = np.bincount(cells.trial, cells.value**2) / np.maximum(cells.lines_in_trial - 1, 1)
+        log_spreads = np.log(np.maximum(spreads[self.trials], LEAST_ERROR))
+        usual_spread = np.exp(log_spreads.mean()) if len(self.trials) else np.mean(cells.value**2) + LEAST_ERROR
+        values[self.departures] = log_spreads - np.log(usual_spread)
+        values[-1] = 1 if len(self.trials) else USUAL_POWER
+        values[: len(self.terms)] = usual_spread / 2 / max(len(self.terms) - 1, 1)
+        values[: len(self.kernels)] /= self.kernel_sizes
+        squares = cells.error_squares @ np.exp(-self._departures_by_trial(values))
+        degrees = cells.error_degrees.sum()
+        values[self.error_place] = max(squares / degrees if degrees else usual_spread / 2, LEAST_ERROR)
+        return values
+
+    def variances(self, values: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.terms, values.tolist(), strict=False))
+
+    def genetic(self, values: np.ndarray) -> dict[str, float]:
+        return dict(zip(self.kernels, values.tolist(), strict=False))
+
+    def _departures_by_trial(self, values: np.ndarray) -> np.ndarray:
+        departures = np.zeros(self.cells.n_trials)
+        departures[self.trials] = values[self.departures]
+        return departures
+
+    def _noise_factors(self, values: np.ndarray) -> np.ndarray:
+        """By trial, on its own scale."""
+        return np.exp((1 - values[-1]) * self._departures_by_trial(values))
+
+    def noise(self, values: np.ndarray) -> Noise:
+        variances, factors = self.variances(values), self._noise_factors(values)
+        return Noise(
+            {term: variances[term] for term in (YEAR, LOCATION) if term in variances},
+            np.exp(values[-1] * self._departures_by_trial(values) / 2),
+            variances.get(LINE_BY_TRIAL, 0.0) * factors,
+            variances[PLOT_ERROR] * factors,
+        )
+
+    def penalty(self, values: np.ndarray, spread: float) -> float:
+        """−2 log of the prior density, which is 0 at its peak. `spread` is the variance of the departures."""
+        total = np.sum(values[self.departures] ** 2) / spread + (values[-1] - USUAL_POWER) ** 2 / POWER_VARIANCE
+        if len(self.kernels) > 1:
+            parts = self.kernel_sizes * values[: len(self.kernels)]
+            total -= 2 * np.log(parts / parts.mean()).sum()
+        return float(total)
+
+    def penalty_slopes(self, values: np.ndarray, spread: float) -> Slopes:
+        precisions = np.zeros(self.size)
+        precisions[self.departures], precisions[-1] = 1 / spread, 1 / POWER_VARIANCE
+        gradient, curvature = 2 * precisions * values, np.diag(2 * precisions)
+        gradient[-1] -= 2 * USUAL_POWER / POWER_VARIANCE
+        if (n_kernels := len(self.kernels)) > 1:
+            variances = values[:n_kernels]
+            of_log_shares = np.diag(1 / variances) - self.kernel_sizes / (self.kernel_sizes @ variances)
+            gradient[:n_kernels] = -2 * of_log_shares.sum(axis=0)
+            curvature[:n_kernels, :n_kernels] = 2 * of_log_shares.T @ of_log_shares
+        return Slopes(gradient, curvature)
+
+    def slopes(self, values: np.ndarray, at: Likelihood) -> Slopes:
+        """Of the deviance, with the average information for its curvature."""
+        cells, Py = self.cells, at.Py
+        gradient, moves = np.zeros(self.size), np.zeros((len(cells), self.size))
+        of_cells = at.effect_slopes(sparse.eye_array(len(cells), format="csr"))
+        factors = self._noise_factors(values)[cells.trial]
+        cell_changes = {PLOT_ERROR: factors / cells.plots, LINE_BY_TRIAL: factors}
+        for place, term in enumerate(self.terms):
+            if term in self.kernels:
+                gradient[place], moves[:, place] = at.kernel_slope(term)
+            elif term in cell_changes:
+                gradient[place], moves[:, place] = of_cells @ cell_changes[term], Py * cell_changes[term]
+            else:
+                incidence = cells.by_interaction[term]
+                gradient[place], moves[:, place] = at.effect_slopes(incidence).sum(), incidence @ (incidence.T @ Py)
+        if len(self.trials):
+            in_trial, noise = cells.by_trial[:, self.trials].toarray(), at.noise.of_cells(cells)
+            # In the logarithms of each trial's squared scale, and of its noise on that scale.
+            scale_slopes = cells.lines_in_trial[self.trials] - 1 - (at.deviations * Py) @ in_trial
+            scale_moves = (in_trial * at.deviations[:, None] + at.variance_times(in_trial * Py[:, None])) / 2
+            noise_slopes, noise_moves = (of_cells * noise) @ in_trial, in_trial * (Py * noise)[:, None]
+            power, departures = values[-1], values[self.departures]
+            gradient[self.departures] = power * scale_slopes + (1 - power) * noise_slopes
+            moves[:, self.departures] = power * scale_moves + (1 - power) * noise_moves
+            gradient[-1] = (scale_slopes - noise_slopes) @ departures
+            moves[:, -1] = (scale_moves - noise_moves) @ departures
+        return Slopes(gradient, at.products(moves)) + self._slopes_within_cells(values, at.noise)
+
+    def _slopes_within_cells(self, values: np.ndarray, noise: Noise) -> Slopes:
+        """What the differences between replicates add."""
+        cells = self.cells
+        # How the logarithm of each trial's plot error, in the trait's unit, changes with each parameter.
+        changes = np.zeros((cells.n_trials, self.size))
+        changes[:, self.error_place] = 1 / values[self.error_place]
+        changes[self.trials, np.arange(self.size)[self.departures]] = 1
+        observed = cells.error_squares / (noise.plot_error * noise.scales**2)
+        information = (cells.error_degrees + observed) / 2
+        return Slopes((cells.error_degrees - observed) @ changes, changes.T @ (information[:, None] * changes))

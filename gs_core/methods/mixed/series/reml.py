@@ -1,0 +1,179 @@
+"""The variances of a series, by REML with steps on the average information (Gilmour, Thompson and Cullis 1995).
+
+The variance of the trials' departures is estimated too, by Laplace's approximation, so that trials which do not differ
+are given none.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.linalg import LinAlgError
+
+from gs_core.methods.mixed.series.cells import Cells
+from gs_core.methods.mixed.series.likelihood import Block, Likelihood
+from gs_core.methods.mixed.series.noise import Noise
+from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL, PLOT_ERROR, Parameters, Slopes
+
+# The search ends when a step promises a smaller fall in the deviance. More cells make the same change of a variance
+# count for more, so beyond so many the limit grows with their number.
+MOST_STEPS, SETTLED, SETTLED_CELLS = 60, 2e-3, 2000
+LONGEST_LOG_STEP, MOST_SHRINKING = 1.0, 0.9
+# Without an upper bound, the departures could drift off together while the variances make up for them.
+FIRST_SPREAD, LEAST_SPREAD, MOST_SPREAD, SPREAD_UPDATES = 0.1, 1e-6, 25.0, 10
+
+
+@dataclass(frozen=True, eq=False)
+class Variances:
+    """`terms` has every term's variance in a typical trial, and `genetic` those of the kernels.
+
+    `deviance` includes the penalties, and serves to compare sets of kernels. `gain_of_departures` is about how much
+    higher it would be if all trials had the same errors. `of_trials` has the departures, followed by their power.
+    """
+
+    terms: dict[str, float]
+    genetic: dict[str, float]
+    noise: Noise
+    deviance: float
+    gain_of_departures: float
+    converged: bool
+    of_trials: np.ndarray
+
+
+def estimate_variances(
+    cells: Cells,
+    blocks: Sequence[Block],
+    noise_terms: Sequence[str],
+    *,
+    trials_differ: bool = True,
+    near: Variances | None = None,
+) -> Variances:
+    """The cells' values must have a variance near 1 within trials. `noise_terms` must include the plots' error.
+
+    `near` is a fit of the same cells with these kernels or more, from which the search then starts.
+    """
+    present = np.flatnonzero(cells.lines_in_trial)
+    layout = Parameters(_in_trials(cells, present), blocks, noise_terms, trials_differ)
+    search = _Search(layout, blocks, layout.start() if near is None else _start_near(near, layout))
+    converged = search.settle()
+    terms, noise = layout.variances(search.values), search.at.noise
+
+    def for_all_trials(values: np.ndarray, typical: float) -> np.ndarray:
+        whole = np.full(cells.n_trials, typical)
+        whole[present] = values
+        return whole
+
+    noise = Noise(
+        noise.interactions,
+        for_all_trials(noise.scales, 1.0),
+        for_all_trials(noise.line_by_trial, terms.get(LINE_BY_TRIAL, 0.0)),
+        for_all_trials(noise.plot_error, terms[PLOT_ERROR]),
+    )
+    deviance = search.at.deviance + layout.penalty(search.values, search.spread) + search.cost_of_departures
+    genetic, of_trials = layout.genetic(search.values), search.values[len(terms) :]
+    return Variances(terms, genetic, noise, deviance, search.gain_of_departures, converged, of_trials)
+
+
+def _start_near(near: Variances, layout: Parameters) -> np.ndarray:
+    """The first kernel also takes the variance of the kernels that are left out."""
+    values = layout.start()
+    values[: len(layout.terms)] = [near.terms[term] for term in layout.terms]
+    values[0] += sum(variance for name, variance in near.genetic.items() if name not in layout.kernels)
+    if len(layout.trials):
+        values[len(layout.terms) :] = near.of_trials
+    return values
+
+
+class _Search:
+    def __init__(self, layout: Parameters, blocks: Sequence[Block], start: np.ndarray) -> None:
+        self.layout, self.blocks, self.spread = layout, blocks, FIRST_SPREAD
+        self.values = start
+        self.at = self._likelihood(self.values)
+
+    def _likelihood(self, values: np.ndarray) -> Likelihood:
+        layout = self.layout
+        return Likelihood(layout.cells, self.blocks, layout.genetic(values), layout.noise(values))
+
+    def settle(self) -> bool:
+        """Steps to the best values, and says whether it reached them."""
+        last_move = np.zeros(self.layout.size)
+        settled = SETTLED * max(1, len(self.layout.cells) / SETTLED_CELLS)
+        for _ in range(MOST_STEPS):
+            step, curvature = self._plan_step(self.layout.slopes(self.values, self.at))
+            promised = step @ curvature @ step / 2
+            if promised < settled:
+                return True
+            # A step that turns back shows that the last went too far, and by how much.
+            turning = step @ curvature @ last_move
+            if turning < 0:
+                step /= 1 + min(-turning / (last_move @ curvature @ last_move), 1)
+            before = self.values
+            if not self._take(step):
+                return bool(promised < 100 * settled)
+            last_move = self.values - before
+        return False
+
+    def _plan_step(self, of_deviance: Slopes) -> tuple[np.ndarray, np.ndarray]:
+        """Newton's step, and the curvature behind it. The spread is settled first (MacKay 1992)."""
+        layout, departures = self.layout, self.layout.departures
+        for updates_left in reversed(range(SPREAD_UPDATES if len(layout.trials) else 1)):
+            slopes = of_deviance + layout.penalty_slopes(self.values, self.spread)
+            step, covariance = _newton_step(layout.lower - self.values, layout.upper - self.values, slopes)
+            if updates_left:
+                n_determined = np.sum(1 - covariance.diagonal()[departures] / self.spread)
+                squares = np.sum((self.values + step)[departures] ** 2)
+                self.spread = float(np.clip(squares / max(n_determined, 1e-9), LEAST_SPREAD, MOST_SPREAD))
+        # Laplace's term, without which departures that are free to fit chance would seem to explain something.
+        precision, sizes = slopes.curvature[departures, departures] / 2, self.values[departures]
+        self.cost_of_departures = float(np.linalg.slogdet(precision * self.spread)[1])
+        self.gain_of_departures = float(sizes @ precision @ sizes) - self.cost_of_departures
+        return step, slopes.curvature
+
+    def _take(self, step: np.ndarray) -> bool:
+        """Moves along the step as far as lowers the penalised deviance, if any length does."""
+        layout, n_kernels = self.layout, len(self.layout.kernels)
+        before = self.at.deviance + layout.penalty(self.values, self.spread)
+        step = step * LONGEST_LOG_STEP / np.abs(step[len(layout.terms) :]).max(initial=LONGEST_LOG_STEP)
+        if n_kernels > 1:
+            step *= MOST_SHRINKING / np.max(-step[:n_kernels] / self.values[:n_kernels], initial=MOST_SHRINKING)
+        for length in 0.4 ** np.arange(10):
+            values = np.clip(self.values + length * step, layout.lower, layout.upper)
+            try:
+                tried = self._likelihood(values)
+            except LinAlgError:
+                continue
+            if tried.deviance + layout.penalty(values, self.spread) < before:
+                self.values, self.at = values, tried
+                return True
+        return False
+
+
+def _newton_step(least: np.ndarray, most: np.ndarray, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
+    """The step, each part of which stops at its `least` or `most`, and the covariance of the estimates."""
+    # A little is added to the diagonal, so that terms which the data confuse take short steps.
+    curvature = slopes.curvature + np.diag(1e-6 * slopes.curvature.diagonal() + 1e-9)
+    free = np.where(slopes.gradient > 0, least < 0, most > 0)
+    step = np.zeros(len(free))
+    while True:
+        covariance = np.zeros_like(curvature)
+        covariance[np.ix_(free, free)] = 2 * np.linalg.inv(curvature[np.ix_(free, free)])
+        step[free] = 0
+        step -= covariance @ (slopes.gradient + curvature @ step) / 2
+        allowed = np.clip(step, least, most)
+        crossing = np.flatnonzero(allowed != step)
+        if not len(crossing):
+            return step, covariance
+        first = crossing[np.argmin(allowed[crossing] / step[crossing])]
+        step[first], free[first] = allowed[first], False
+
+
+def _in_trials(cells: Cells, trials: np.ndarray) -> Cells:
+    """With the other trials, which have no cell, left out."""
+    return replace(
+        cells,
+        trial=np.searchsorted(trials, cells.trial),
+        years=np.unique(cells.years[trials], return_inverse=True)[1],
+        locations=np.unique(cells.locations[trials], return_inverse=True)[1],
+        error_degrees=cells.error_degrees[trials],
+        error_squares=cells.error_squares[trials],
+    )

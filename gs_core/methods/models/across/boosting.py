@@ -1,0 +1,62 @@
+"""Gradient boosting on components of the markers beside weather and soil."""
+
+import numpy as np
+import pandas as pd
+from sklearn.ensemble import HistGradientBoostingRegressor
+
+from gs_core.domain.context import Context
+from gs_core.methods.models.across.cells import Cells
+from gs_core.methods.models.across.learned import Learned
+from gs_core.methods.models.contract import Inputs, State
+
+LINE_COMPONENTS, SEASON_PARTS = 30, 4
+
+
+class Boosting(Learned):
+    """Trees have no safe format, so it stores what it was trained on and grows them again from its seed."""
+
+    def __init__(self, *, trees: int, learning_rate: float, depth: int) -> None:
+        self.settings = {"max_iter": trees, "learning_rate": learning_rate, "max_depth": depth}
+
+    def _features(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        weather, ground = self.covariates(environments, inputs)
+        parts = [
+            part.mean(axis=1) for part in np.array_split(np.nan_to_num(weather), SEASON_PARTS, axis=1) if part.size
+        ]
+        return self.features.components(lines, inputs)[:, :LINE_COMPONENTS], np.hstack([*parts, ground])
+
+    def learn(self, cells: Cells, left: np.ndarray, records: pd.DataFrame, inputs: Inputs, context: Context) -> dict:
+        lines, places = self._features(cells.lines, cells.environments, inputs)
+        self.seed = context.seed
+        self.data = {
+            "lines": lines,
+            "places": places,
+            "rows": cells.rows,
+            "columns": cells.columns,
+            "y": left,
+            "weights": cells.weights,
+        }
+        self._grow()
+        return {}
+
+    def _grow(self) -> None:
+        data = self.data
+        self.trees = HistGradientBoostingRegressor(
+            **self.settings, min_samples_leaf=40, max_features=0.3, early_stopping=False, random_state=self.seed
+        )
+        self.trees.fit(
+            np.hstack([data["lines"][data["rows"]], data["places"][data["columns"]]]), data["y"], data["weights"]
+        )
+
+    def departures(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> np.ndarray:
+        components, places = self._features(lines, environments, inputs)
+        return np.column_stack(
+            [self.trees.predict(np.hstack([components, np.tile(place, (len(lines), 1))])) for place in places]
+        )
+
+    def learned_state(self) -> State:
+        return State({"seed": self.seed}, {f"data.{name}": values for name, values in self.data.items()})
+
+    def restore_learned(self, state: State) -> None:
+        self.seed, self.data = state.facts["seed"], state.arrays_under("data.")
+        self._grow()

@@ -1,0 +1,62 @@
+"""One trait's records as cells of a lines × environments grid, standardised within each environment."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.methods.models.contract import Inputs
+from gs_core.methods.models.line_values import MIN_TRAINING_LINES
+
+# An environment's spread is pulled towards the common one as if by this many more lines.
+PRIOR_LINES = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """`rows` and `columns` place each cell. `means` and `spreads` are by environment, and weights average 1 in each."""
+
+    lines: pd.Index
+    environments: pd.Index
+    rows: np.ndarray
+    columns: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+    means: np.ndarray
+    spreads: np.ndarray
+
+    def environment_means(self, values: np.ndarray) -> np.ndarray:
+        return np.bincount(self.columns, values) / np.bincount(self.columns)
+
+
+def cell_means(records: pd.DataFrame) -> pd.DataFrame:
+    """By line and environment: the weighted mean value, and the sum of the weights."""
+    sums = (
+        records.assign(value=records["value"] * records["weight"])
+        .groupby(["line", "environment"])[["value", "weight"]]
+        .sum()
+    )
+    return sums.assign(value=sums["value"] / sums["weight"])
+
+
+def cells_of(records: pd.DataFrame, inputs: Inputs) -> Cells:
+    """Of the first record's trait and, where there are genotypes, of the genotyped lines."""
+    trait = records["trait"].iloc[0]
+    records = records[records["trait"] == trait]
+    if inputs.genotypes is not None:
+        records = records[records["line"].isin(inputs.genotypes.line_index)]
+    table = cell_means(records).reset_index()
+    (rows, lines), (columns, environments) = (pd.factorize(table[name], sort=True) for name in ("line", "environment"))
+    by_environment = table.groupby("environment")
+    means, degrees = by_environment["value"].mean().to_numpy(), by_environment.size().to_numpy() - 1
+    deviations = table["value"].to_numpy() - means[columns]
+    squares = np.bincount(columns, deviations**2)
+    if len(lines) < MIN_TRAINING_LINES or squares.sum() <= 1e-20 * np.sum(table["value"] ** 2):
+        raise InputError(
+            f"Too little of {quoted(trait)} is left to train on: at least {MIN_TRAINING_LINES} lines are needed, and "
+            "they must differ within an environment. Add lines, or hold fewer out."
+        )
+    spreads = np.sqrt((squares + PRIOR_LINES * squares.sum() / degrees.sum()) / (degrees + PRIOR_LINES))
+    weights = (table["weight"] / by_environment["weight"].transform("mean")).to_numpy()
+    return Cells(lines, environments, rows, columns, deviations / spreads[columns], weights, means, spreads)

@@ -1,0 +1,129 @@
+"""Kernels between any lines or environments and those that a model was trained on."""
+
+from dataclasses import asdict, dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.environments import Environments
+from gs_core.domain.genotypes import Genotypes
+from gs_core.methods.genetics.matrix import MarkerMatrix, MarkerRows
+from gs_core.methods.models.contract import Inputs, State, panel_state, restore_panel
+from gs_core.methods.models.kernel.additive import GBLUP
+from gs_core.methods.models.kernel.gaussian import RKHS
+from gs_core.methods.weather.scaling import Scaling
+
+ADDITIVE, GAUSSIAN, LINE = "additive", "gaussian", "line"
+MAIN, ENVIRONMENT, LOCATION, YEAR, WEATHER, GROUND = "main", "environment", "location", "year", "weather", "soil"
+OCCASION = "place and time"
+MARKER_KERNELS = {ADDITIVE: GBLUP(), GAUSSIAN: RKHS(bandwidth=2)}
+
+
+@dataclass(frozen=True, eq=False)
+class LineLikeness:
+    """Without markers, a line resembles itself alone."""
+
+    names: pd.Index
+    markers: MarkerRows | None
+
+    @classmethod
+    def learn(cls, names: pd.Index, inputs: Inputs) -> "LineLikeness":
+        return cls(names, None if inputs.genotypes is None else inputs.markers.select(names))
+
+    def rows_for(self, names: pd.Index, inputs: Inputs) -> MarkerRows | None:
+        return None if self.markers is None else inputs.markers_on(self.markers.matrix.panel).select(names)
+
+    def kernel(self, kind: str, lines: MarkerRows | None) -> np.ndarray:
+        """Lines × training lines. On the diagonal, each averages about 1."""
+        assert self.markers is not None and lines is not None
+        panel, kernel = self.markers.matrix.panel, MARKER_KERNELS[kind].kernel(lines, self.markers)
+        if kind == ADDITIVE:
+            kernel *= panel.vanraden_scale / panel.variances.sum()
+        return kernel
+
+    def state(self) -> State:
+        if self.markers is None:
+            return State({"lines": list(self.names)}, {})
+        panel = panel_state(self.markers.matrix.panel)
+        return State({**panel.facts, "lines": list(self.names)}, {**panel.arrays, "dosages": self.markers.dosages()})
+
+    @classmethod
+    def restore(cls, state: State) -> "LineLikeness":
+        lines = tuple(state.facts["lines"])
+        if "dosages" not in state.arrays:
+            return cls(pd.Index(lines), None)
+        panel = restore_panel(state)
+        genotypes = Genotypes(lines, panel.markers, state.arrays["dosages"], panel.ploidy, panel.counted_alleles)
+        return cls(pd.Index(lines), MarkerMatrix(genotypes, panel).select(lines))
+
+
+@dataclass(frozen=True, eq=False)
+class EnvironmentLikeness:
+    """`labels` and `features` are those of the training environments, by kernel. A label of "" is unknown."""
+
+    names: pd.Index
+    scaling: Scaling
+    labels: dict[str, list[str]]
+    features: dict[str, np.ndarray]
+
+    @classmethod
+    def learn(cls, names: pd.Index, environments: Environments) -> "EnvironmentLikeness":
+        scaling = Scaling.learn(environments, names)
+        return cls(names, scaling, _labels(names, environments), _features(names, environments, scaling))
+
+    @property
+    def kinds(self) -> list[str]:
+        """The kernels that can be told apart from the main effect and from each other."""
+        several = len(self.names) > 1
+        grouped = [
+            kind
+            for kind in (LOCATION, YEAR, OCCASION)
+            if len(groups := set(self.labels[kind]) - {""}) > 1 and len(groups) < sum(map(bool, self.labels[kind]))
+        ]
+        return [MAIN, *[ENVIRONMENT] * several, *grouped, *(kind for kind, own in self.features.items() if own.any())]
+
+    def kernels(self, names: pd.Index, environments: Environments) -> dict[str, np.ndarray]:
+        """Environments × training environments. The name "" stands for the mean of those."""
+        own = self.among_training()
+        given = self._kernels(_labels(names, environments), _features(names, environments, self.scaling))
+        return {kind: np.where((names == "")[:, None], own[kind].mean(axis=0), rows) for kind, rows in given.items()}
+
+    def among_training(self) -> dict[str, np.ndarray]:
+        return self._kernels(self.labels, self.features)
+
+    def _kernels(self, labels: dict[str, list[str]], features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        kernels = {MAIN: np.ones((len(labels[ENVIRONMENT]), len(self.names)))}
+        for kind, own in self.labels.items():
+            kernels[kind] = (
+                (np.array(labels[kind], object)[:, None] == np.array(own, object)) * (np.array(own) != "") * 1.0
+            )
+        for kind, known in self.features.items():
+            kernels[kind] = features[kind] @ known.T / (np.sum(known**2) / len(known) or 1)
+        return {kind: kernels[kind] for kind in self.kinds}
+
+    def state(self) -> State:
+        scaling = asdict(self.scaling)
+        arrays = {
+            f"scaling.{name}": scaling.pop(name) for name in list(scaling) if isinstance(scaling[name], np.ndarray)
+        }
+        arrays |= {f"features.{kind}": values for kind, values in self.features.items()}
+        return State({"labels": self.labels, "scaling": scaling}, arrays)
+
+    @classmethod
+    def restore(cls, state: State) -> "EnvironmentLikeness":
+        named: dict = {name: tuple(values) for name, values in state.facts["scaling"].items()}
+        named |= state.arrays_under("scaling.")
+        scaling, labels = Scaling(**named), state.facts["labels"]
+        features = state.arrays_under("features.")
+        return cls(pd.Index(labels[ENVIRONMENT]), scaling, labels, {kind: features[kind] for kind in (WEATHER, GROUND)})
+
+
+def _labels(names: pd.Index, environments: Environments) -> dict[str, list[str]]:
+    facts = environments.facts(names)
+    # A past season's weather stands for a year to come, which shares nothing else with that past year.
+    years = ["" if np.isnan(year) else f"{year:.0f}" for year in facts["year"].mask(facts["past_season"].eq(True))]
+    return {ENVIRONMENT: list(names), LOCATION: list(facts["location"]), YEAR: years, OCCASION: list(facts["occasion"])}
+
+
+def _features(names: pd.Index, environments: Environments, scaling: Scaling) -> dict[str, np.ndarray]:
+    return {WEATHER: scaling.flat_weather(environments, names), GROUND: scaling.ground(environments, names)}

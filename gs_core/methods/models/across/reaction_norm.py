@@ -1,0 +1,198 @@
+"""Reaction norms (Jarquín et al. 2014): lines that are alike respond alike to environments that are alike."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+import torch
+
+from gs_core.domain.context import Context
+from gs_core.domain.errors import InputError
+from gs_core.domain.genotypes import blocks
+from gs_core.methods.mixed.kronecker import RESIDUAL, Grid, Term, estimate_variances
+from gs_core.methods.models.across.cells import Cells, cells_of
+from gs_core.methods.models.across.likeness import (
+    ADDITIVE,
+    ENVIRONMENT,
+    GAUSSIAN,
+    GROUND,
+    LINE,
+    LOCATION,
+    MAIN,
+    OCCASION,
+    WEATHER,
+    YEAR,
+    EnvironmentLikeness,
+    LineLikeness,
+)
+from gs_core.methods.models.contract import FitReport, Inputs, Model, State
+from gs_core.methods.models.nets.devices import find_device, torch_threads
+
+MAX_LINES, MAX_CELLS = 20_000, 20_000_000
+# Variances are estimated on a sample of the lines, if lines² × environments would be more than this.
+ESTIMATION_WORK = 3e7
+
+
+@dataclass(frozen=True, eq=False)
+class Targets:
+    """The distinct lines and environments of some targets, and where each target lies among them."""
+
+    lines: pd.Index
+    environments: pd.Index
+    rows: np.ndarray
+    columns: np.ndarray
+
+    @classmethod
+    def of(cls, targets: pd.DataFrame) -> "Targets":
+        (rows, lines), (columns, environments) = (pd.factorize(targets[name]) for name in ("line", "environment"))
+        return cls(lines, environments, rows, columns)
+
+
+class ReactionNorm(Model):
+    """Values are standardised within environments, so its variances are shares of the variance within one."""
+
+    knows_environments = True
+    line_kinds: Sequence[str] = (ADDITIVE, GAUSSIAN, LINE)
+    environment_kinds: Sequence[str] = (MAIN, ENVIRONMENT, LOCATION, YEAR, OCCASION, WEATHER, GROUND)
+
+    @property
+    def used_weather(self) -> bool:
+        return any(place == WEATHER for _, place in self.variances)
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        cells = cells_of(records, inputs)
+        grid = self.prepare(cells, inputs, context)
+        self.solve(grid, cells, cells.y)
+
+    def prepare(self, cells: Cells, inputs: Inputs, context: Context) -> Grid:
+        """Makes the kernels and estimates the variances."""
+        if len(cells.lines) > MAX_LINES or len(cells.lines) * len(cells.environments) > MAX_CELLS:
+            raise InputError(
+                f"There are {len(cells.lines):,} lines in {len(cells.environments):,} environments. This model "
+                f"takes {MAX_LINES:,} lines and {MAX_CELLS:,} combinations. Train on fewer families or seasons."
+            )
+        self.lines = LineLikeness.learn(cells.lines, inputs)
+        self.places = EnvironmentLikeness.learn(cells.environments, inputs.environments)
+        device, terms = find_device(context.device), self._terms()
+
+        def on_device(values: np.ndarray) -> torch.Tensor:
+            return torch.tensor(
+                values, dtype=torch.long if values.dtype.kind == "i" else torch.float32, device=device.kind
+            )
+
+        kinds = dict.fromkeys(kind for kind, _ in terms)
+        grid = Grid(
+            *(on_device(cells.rows), on_device(cells.columns), on_device(cells.weights)),
+            {kind: None if kind == LINE else on_device(self.lines.kernel(kind, self.lines.markers)) for kind in kinds},
+            {kind: on_device(kernel) for kind, kernel in self.places.among_training().items()},
+            (len(cells.lines), len(cells.environments)),
+        )
+        n_main = sum(kind == MAIN for _, kind in terms)
+        start = {term: 0.25 / (n_main if term[1] == MAIN else len(terms) - n_main) for term in terms} | {RESIDUAL: 0.5}
+        sample, kept = _sampled(grid, context.seed)
+        with torch_threads(small=sample.shape[0] ** 2 * sample.shape[1] < 5e6):
+            self.variances, settled = estimate_variances(
+                sample, on_device(cells.y)[kept], start, context.seed, context.progress
+            )
+        shown = {
+            kind if place in (MAIN, "") else f"{kind} × {place}": value
+            for (kind, place), value in self.variances.items()
+        }
+        details = {"device": device.name, "converged": settled, "lines_for_variances": sample.shape[0]}
+        self.report = FitReport(0.0, shown, details=details)
+        return grid
+
+    def _terms(self) -> list[Term]:
+        places = [kind for kind in self.places.kinds if kind in self.environment_kinds]
+        if self.lines.markers is None:
+            return [(LINE, place) for place in places if place != ENVIRONMENT]
+        # With one environment, what markers leave of a line cannot be told from error.
+        own = (MAIN, LOCATION) if ENVIRONMENT in places else ()
+        return [(kind, place) for kind in self.line_kinds for place in places if kind != LINE or place in own]
+
+    def solve(self, grid: Grid, cells: Cells, y: np.ndarray) -> np.ndarray:
+        """Fits y, which is the cells' own or what another model leaves of it. Returns the main effects by cell."""
+        right = grid.weights.new_tensor(y[:, None])
+        with torch_threads(small=grid.shape[0] ** 2 * grid.shape[1] < 5e7):
+            solution = grid.solve(self.variances, right, 1e-4)
+            fitted = grid.covariance(self.variances | {RESIDUAL: 0.0})(solution)[:, 0].cpu().numpy()
+            main = {term: value for term, value in self.variances.items() if term[1] == MAIN} | {RESIDUAL: 0.0}
+            main_effects = grid.covariance(main)(solution)[:, 0].cpu().numpy()
+        self.coefficients = grid.spread(solution)[:, 0].cpu().numpy()
+        # An environment's mean also reflects which lines stood in it.
+        errors = cells.environment_means(cells.weights * (y - fitted))
+        self.levels, self.spreads = cells.means + cells.spreads * errors, cells.spreads
+        self.report = replace(self.report, mean=float(self.levels.mean()))
+        return main_effects
+
+    def standardised(self, targets: Targets, inputs: Inputs) -> np.ndarray:
+        """The targets' lines × environments, in units of an environment's spread."""
+        kernels = self.places.kernels(targets.environments, inputs.environments)
+        found = np.zeros((len(targets.lines), len(targets.environments)))
+        markers, known = self.lines.rows_for(targets.lines, inputs), self.lines.names.get_indexer(targets.lines)
+        for kind in dict.fromkeys(kind for kind, place in self.variances if place):
+            mixture = sum(value * kernels[place] for (own, place), value in self.variances.items() if own == kind)
+            effects = self.coefficients @ np.transpose(mixture)
+            if kind == LINE:
+                found[known >= 0] += effects[known[known >= 0]]
+            elif markers is not None:
+                for part in blocks(len(markers), len(effects)):
+                    found[part] += self.lines.kernel(kind, markers[part]) @ effects
+        return found
+
+    def in_units(self, grid: np.ndarray, targets: Targets, new_levels: np.ndarray | None = None) -> np.ndarray:
+        """An untested environment gets the mean level and spread of the tested ones, unless its level is given."""
+        at = self.places.names.get_indexer(targets.environments)
+        levels = np.where(at >= 0, self.levels[at], self.levels.mean() if new_levels is None else new_levels)
+        spreads = np.where(at >= 0, self.spreads[at], self.spreads.mean())
+        return (levels + spreads * grid)[targets.rows, targets.columns]
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        wanted = Targets.of(targets)
+        return pd.DataFrame(
+            {"predicted": self.in_units(self.standardised(wanted, inputs), wanted)}, index=targets.index
+        )
+
+    def state(self) -> State:
+        variances = [[*term, value] for term, value in self.variances.items()]
+        arrays = {"coefficients": self.coefficients, "levels": self.levels, "spreads": self.spreads}
+        return State({"variances": variances}, arrays) | self.lines.state() | self.places.state()
+
+    def restore(self, state: State) -> None:
+        self.lines, self.places = LineLikeness.restore(state), EnvironmentLikeness.restore(state)
+        self.variances = {(kind, place): value for kind, place, value in state.facts["variances"]}
+        self.coefficients, self.levels, self.spreads = (
+            state.arrays[name] for name in ("coefficients", "levels", "spreads")
+        )
+        self.report = FitReport(float(self.levels.mean()))
+
+
+class MarkerByEnvironment(ReactionNorm):
+    """Each marker has an effect common to all environments, and one of its own in each (Lopez-Cruz et al. 2015)."""
+
+    line_kinds, environment_kinds = (ADDITIVE,), (MAIN, ENVIRONMENT)
+
+
+class MainEffect(ReactionNorm):
+    """GBLUP on values standardised within environments: one ranking for all of them."""
+
+    line_kinds, environment_kinds = (ADDITIVE,), (MAIN,)
+
+
+class WithoutCovariates(ReactionNorm):
+    """All that needs no weather or soil. The networks and the trees learn what it leaves."""
+
+    environment_kinds = (MAIN, ENVIRONMENT, LOCATION, YEAR, OCCASION)
+
+
+def _sampled(grid: Grid, seed: int) -> tuple[Grid, torch.Tensor]:
+    """The grid of the lines on which variances are estimated, and which records those have."""
+    n_lines = min(grid.shape[0], max(200, min(2000, int((ESTIMATION_WORK / grid.shape[1]) ** 0.5))))
+    chosen = torch.from_numpy(np.sort(np.random.default_rng(seed).permutation(grid.shape[0])[:n_lines])).to(grid.lines)
+    kept = torch.isin(grid.lines, chosen)
+    kernels = {
+        name: None if kernel is None else kernel[chosen][:, chosen] for name, kernel in grid.line_kernels.items()
+    }
+    records = torch.searchsorted(chosen, grid.lines[kept]), grid.environments[kept], grid.weights[kept]
+    return Grid(*records, kernels, grid.environment_kernels, (n_lines, grid.shape[1])), kept

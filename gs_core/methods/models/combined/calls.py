@@ -1,0 +1,186 @@
+"""What missing calls hide of a line: a better fill where many are missing, and the variance that no fill recovers."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import cho_factor, cho_solve
+
+from gs_core.domain.genotypes import MISSING, blocks
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.matrix import MOST_KEPT_LINES, MarkerRows, precision_for
+from gs_core.methods.mixed.threads import threads_for
+
+# A line is filled from the components if it lacks this much more of its markers than the median tested line.
+MANY_MORE_MISSING = 0.05
+MOST_REFERENCE_LINES, MOST_COMPONENTS, LINES_A_COMPONENT, MOST_PROBES = 1000, 150, 3, 50
+# Of a marker's variance: the least that the components are taken to leave.
+LEAST_UNEXPLAINED = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """Some genotyped lines. Those at the places `refilled` have the centred dosages `filled` in place of their own.
+
+    `hidden` is, by line, the expected sum of squares of the difference between its true dosages and those used. Lines
+    that were taken from a larger set have it as their `source`, with their places in it.
+    """
+
+    rows: MarkerRows
+    refilled: np.ndarray
+    filled: np.ndarray
+    hidden: np.ndarray
+    source: tuple["Calls", np.ndarray] | None = None
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def at(self, places: np.ndarray) -> "Calls":
+        among_refilled = pd.Index(self.refilled).get_indexer(pd.Index(places))
+        refilled = np.flatnonzero(among_refilled >= 0)
+        rows = MarkerRows(self.rows.matrix, self.rows.lines[places], self.rows.rows[places])
+        whole, in_whole = self._origin
+        filled = self.filled[among_refilled[refilled]]
+        return Calls(rows, refilled, filled, self.hidden[places], (whole, in_whole[places]))
+
+    @property
+    def _origin(self) -> tuple["Calls", np.ndarray]:
+        return self.source or (self, np.arange(len(self)))
+
+    @cached_property
+    def squared_lengths(self) -> np.ndarray:
+        """The expected sum of squares of a line's true, centred dosages."""
+        lengths = self.rows.squared_lengths.copy()
+        lengths[self.refilled] = np.einsum("ij,ij->i", self.filled, self.filled, dtype=float)
+        return lengths + self.hidden
+
+    def products(self, others: "Calls") -> np.ndarray:
+        """Z times the others' Z', without the hidden part of a line's product with itself."""
+        products = self.rows.products(others.rows)
+        if len(self.refilled):
+            products[self.refilled] = others._with_refilled(self).T
+        if len(others.refilled):
+            products[:, others.refilled] = self._with_refilled(others)
+        return products
+
+    def _with_refilled(self, others: "Calls") -> np.ndarray:
+        """Z times the Z' of the others' refilled lines. A source keeps these products, unless it has too many lines."""
+        (whole, places), (their_whole, their_places) = self._origin, others._origin
+        if whole is not their_whole or len(whole) > MOST_KEPT_LINES:
+            return self.times(others.filled.T)
+        columns = np.searchsorted(whole.refilled, their_places[others.refilled])
+        return whole._with_own_refilled[np.ix_(places, columns)]
+
+    @cached_property
+    def _with_own_refilled(self) -> np.ndarray:
+        return self.times(self.filled.T)
+
+    def times(self, effects: np.ndarray) -> np.ndarray:
+        """Z times effects by marker."""
+        product = self.rows.times(effects, effects.dtype.type)
+        product[self.refilled] = self.filled @ effects
+        return product
+
+    def transposed_times(self, values: np.ndarray) -> np.ndarray:
+        """Z' times values by line."""
+        of_the_rest = values.copy()
+        of_the_rest[self.refilled] = 0
+        return self.rows.transposed_times(of_the_rest) + self.filled.T @ values[self.refilled]
+
+
+class Filler:
+    """Fills from the principal components of the well-called `tested` lines (Tipping and Bishop 1999).
+
+    The mean would pull a line with few calls towards the middle, although linkage lets those calls speak for the rest.
+    """
+
+    def __init__(self, tested: MarkerRows) -> None:
+        self._sample = tested.matrix.select(tested.lines[spread_over(len(tested), MOST_REFERENCE_LINES)])
+        self._variances, self._dtype = tested.matrix.panel.variances, precision_for(len(tested))
+        self._missing_shares = self._missing_variances(self._sample) / self._variances.sum()
+        self._most_missing = float(np.median(self._missing_shares)) + MANY_MORE_MISSING
+
+    def calls(self, rows: MarkerRows) -> Calls:
+        hidden = self._missing_variances(rows)
+        refilled = np.flatnonzero(hidden > self._most_missing * self._variances.sum())
+        filled: np.ndarray = np.empty((len(refilled), rows.n_markers), self._dtype)
+        if len(refilled):
+            poor = rows.matrix.select(rows.lines[refilled])
+            filled[:] = poor.centred(dtype=self._dtype)
+            gaps = _are_missing(poor.dosages())
+            alike: dict[bytes, list[int]] = {}
+            for place, pattern in enumerate(gaps):
+                alike.setdefault(pattern.tobytes(), []).append(place)
+            components = self._components
+            with threads_for(0):
+                for places in alike.values():
+                    filled[places], hidden[refilled[places]] = components.fill(filled[places], gaps[places[0]])
+        return Calls(rows, refilled, filled, hidden)
+
+    def _missing_variances(self, rows: MarkerRows) -> np.ndarray:
+        variances, total = self._variances.astype(np.float32), np.zeros(len(rows))
+        for markers in blocks(rows.n_markers, len(rows)):
+            total += np.einsum("ij,j->i", _are_missing(rows.dosages(markers)), variances[markers])
+        return total
+
+    @cached_property
+    def _components(self) -> "Components":
+        well_called = self._sample.lines[self._missing_shares <= self._most_missing]
+        return Components.of(self._sample.matrix.select(well_called).centred(dtype=np.float64), self._variances)
+
+
+@dataclass(frozen=True, eq=False)
+class Components:
+    """`loadings` are markers × components, and `unexplained` is the variance that they leave of each marker.
+
+    `probes` are markers × lines: the centred dosages of lines that had no part in them, on which a fill's error is
+    measured.
+    """
+
+    loadings: np.ndarray
+    unexplained: np.ndarray
+    probes: np.ndarray
+
+    @classmethod
+    def of(cls, centred: np.ndarray, variances: np.ndarray) -> "Components":
+        is_probe = np.zeros(len(centred), bool)
+        is_probe[spread_over(len(centred), min(MOST_PROBES, len(centred) // 5 + 1))] = True
+        Z = centred[~is_probe] if len(centred) > 1 else centred
+        sizes, scores = np.linalg.eigh(Z @ Z.T)
+        n_kept = max(min(MOST_COMPONENTS, min(Z.shape) // LINES_A_COMPONENT), 1)
+        # A component as small as the largest of those left out is taken for chance.
+        trust = np.sqrt(np.clip(1 - sizes[-n_kept - 1 :][0] / np.maximum(sizes[-n_kept:], 1e-12), 0, 1))
+        loadings = Z.T @ scores[:, -n_kept:] * trust / np.sqrt(len(Z))
+        unexplained = variances - np.einsum("ij,ij->i", loadings, loadings)
+        return cls(loadings, np.maximum(unexplained, LEAST_UNEXPLAINED * variances + 1e-9), centred[is_probe].T.copy())
+
+    def fill(self, centred: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, float]:
+        """For lines that lack the same markers: their dosages, and the sum of squares that stays hidden."""
+        of_gaps, probes_in_gaps = self.loadings[gaps], self.probes[gaps]
+        weighted_gaps = of_gaps / self.unexplained[gaps, None]
+        # What all the markers would tell, less what these gaps keep back.
+        precision = cho_factor(self._precision - of_gaps.T @ weighted_gaps, check_finite=False)
+        scores = cho_solve(precision, self._weighted.T @ np.where(gaps, 0, centred).T, check_finite=False)
+        probe_scores = cho_solve(precision, self._probe_totals - weighted_gaps.T @ probes_in_gaps, check_finite=False)
+        filled = centred.copy()
+        filled[:, gaps] = (of_gaps @ scores).T
+        errors = of_gaps @ probe_scores - probes_in_gaps
+        return filled, float(np.sum(errors**2) / errors.shape[1])
+
+    @cached_property
+    def _weighted(self) -> np.ndarray:
+        return self.loadings / self.unexplained[:, None]
+
+    @cached_property
+    def _precision(self) -> np.ndarray:
+        """Of the scores of a line that has every call."""
+        return np.eye(self.loadings.shape[1]) + self.loadings.T @ self._weighted
+
+    @cached_property
+    def _probe_totals(self) -> np.ndarray:
+        return self._weighted.T @ self.probes
+
+
+def _are_missing(dosages: np.ndarray) -> np.ndarray:
+    return dosages == MISSING if dosages.dtype == np.int8 else np.isnan(dosages)

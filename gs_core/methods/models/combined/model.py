@@ -1,0 +1,220 @@
+"""Combined BLUP under the model contract."""
+
+from dataclasses import asdict, fields
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.domain.errors import counted, listed
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.matrix import MarkerMatrix
+from gs_core.methods.mixed.series.noise import LineMeans
+from gs_core.methods.mixed.threads import threads_for
+from gs_core.methods.models.combined.kinship import OWN, Kinship
+from gs_core.methods.models.combined.records import Series, series_of, unlinked_lines
+from gs_core.methods.models.combined.shared_errors import error_factors
+from gs_core.methods.models.combined.solution import LINES_AT_ONCE, Part, Solution
+from gs_core.methods.models.combined.variances import LEAST_GENETIC, Estimate, estimate
+from gs_core.methods.models.contract import FitReport, Inputs, Model, State
+from gs_core.methods.models.marker_effects import effects_table
+from gs_core.methods.models.saved_inputs import inputs_state, restore_inputs
+
+# A trial is named in a note if it weighs less than this, beside the median trial.
+LIGHT_TRIAL = 0.2
+NO_GENETIC = "The genetic variance was estimated as zero: the lines differ no more than error would make them."
+NO_ERRORS = (
+    "Nothing in these data tells genetic differences from error, so the records are taken at face value, without "
+    "reliabilities or intervals. Replicates, further trials or tested relatives would give them."
+)
+UNLINKED = (
+    "No shared line, marker or pedigree links some trials to the others, so nothing measures how their lines compare "
+    "with the rest. Left without reliabilities or intervals: {}."
+)
+
+
+class Combined(Model):
+    """Predicts a line's mean over the trials trained on, as a deviation from the mean of the tested lines.
+
+    `gs_core.mixed.series` has the model. Its genetic values have an additive and a Gaussian kernel on the markers, the
+    pedigree's kernel, and each line's own effect.
+    """
+
+    uses_relatives = True
+    is_non_additive = True
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        series = series_of(records, inputs.environments)
+        kinship = Kinship(series.lines, inputs, uses_relatives=self.uses_relatives)
+        context.progress(0.1)
+        with threads_for(0):
+            found = estimate(series, kinship, inputs.families)
+        context.progress(0.6)
+        self.inputs, self.solution = inputs, Solution(kinship, found.genetic, found.means)
+        # The trait's unit in one unit of the cells, in the average trial.
+        self.unit = series.unit * float(found.noise.scales.mean())
+        self.knows_errors, self.has_variance = found.knows_errors, sum(found.genetic.values()) > LEAST_GENETIC
+        self.unlinked = unlinked_lines(series, kinship.is_related)
+        self.trials = self._trial_table(series, found)
+        self.report = self._report(found)
+
+    def _trial_table(self, series: Series, found: Estimate) -> pd.DataFrame:
+        """`mean` is what the average tested line would have given in a trial, and `weight` is beside the median's."""
+        cells, noise = series.cells, found.noise
+        scales = series.unit * noise.scales
+        errors = np.bincount(cells.trial, noise.of_cells(cells)) / cells.lines_in_trial
+        weights = 1 / (errors * scales)
+        table = {
+            "environment": series.trials,
+            "lines": cells.lines_in_trial,
+            "mean": series.trial_means + scales * (self.solution.posterior.trial_effects + self.solution.whole.mean),
+            "scale": scales / self.unit,
+            "error_sd": scales * np.sqrt(errors) if found.knows_errors else np.nan,
+            "weight": weights / np.median(weights),
+        }
+        return pd.DataFrame(table)
+
+    def _report(self, found: Estimate) -> FitReport:
+        notes = []
+        if not self.has_variance:
+            notes.append(NO_GENETIC)
+        elif not found.knows_errors:
+            notes.append(NO_ERRORS)
+        elif len(self.unlinked):
+            notes.append(UNLINKED.format(counted(len(self.unlinked), "line")))
+        if not found.converged:
+            notes.append("REML did not converge, so the variances and reliabilities are approximate.")
+        if len(light := self.trials.loc[self.trials["weight"] < LIGHT_TRIAL, "environment"]):
+            notes.append(f"Far noisier than the other trials, and so given little weight: {listed(light)}.")
+        variances = {term: variance * self.unit**2 for term, variance in found.terms.items()}
+        return FitReport(float(self.trials["mean"].mean()), variances, tuple(notes), {"converged": found.converged})
+
+    def line_values(self) -> pd.DataFrame:
+        """By tested line: the `value` of its records, free of the trials' effects and not shrunk, and their `error`
+        variance. `variance_beyond_relatives` adds the variance of the line's own effect to that."""
+        means, solution = self.solution.means, self.solution
+        deviations = means.values - means.shares @ solution.posterior.trial_effects - solution.whole.mean
+        errors = self.unit**2 / means.precisions
+        own = self.unit**2 * solution.genetic.get(OWN, 0)
+        table = {
+            "value": self.report.mean + self.unit * deviations,
+            "error": errors,
+            "variance_beyond_relatives": errors + own,
+        }
+        return pd.DataFrame(table, solution.kinship.tested.names.rename("line"))
+
+    def _markers(self, inputs: Inputs) -> MarkerMatrix | None:
+        own = self.solution.kinship.markers
+        return inputs.markers_on(own.panel) if own and inputs.genotypes else None
+
+    def _estimates(self, part: Part, lines: pd.Index, inputs: Inputs, *, with_errors: bool) -> pd.DataFrame:
+        """By line: value, and if wanted and known, error_variance and reliability."""
+        tables = []
+        for group in self.solution.groups(lines, self._markers(inputs)):
+            deviations = part.deviations(group)
+            table = pd.DataFrame({"value": self.unit * part.values(deviations) * self.has_variance}, group.names)
+            if with_errors and self._gives_errors:
+                explained = part.explained(deviations).variances().clip(0, deviations.variances)
+                table["error_variance"] = self.unit**2 * (deviations.variances - explained)
+                table["reliability"] = self._share(explained, deviations.variances)
+                table.loc[group.names.intersection(self.unlinked), ["error_variance", "reliability"]] = np.nan
+            tables.append(table)
+        return pd.concat(tables).loc[lines]
+
+    @property
+    def _gives_errors(self) -> bool:
+        return self.knows_errors and self.has_variance
+
+    def _share(self, explained: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        """Absent where there is no variance to explain, as among identical siblings."""
+        least = 1e-5 * sum(self.solution.genetic.values())
+        return np.clip(explained / np.where(variances > least, variances, np.nan), 0, 1)
+
+    def _predict(self, targets: pd.DataFrame, inputs: Inputs, *, with_errors: bool) -> pd.DataFrame:
+        codes, names = pd.factorize(targets["line"])
+        table = self._estimates(self.solution.whole, pd.Index(names), inputs, with_errors=with_errors)
+        table.insert(0, "predicted", self.report.mean + table.pop("value"))
+        return table.iloc[codes].set_axis(targets.index)
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return self._predict(targets, inputs, with_errors=True)
+
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return self._predict(targets, inputs, with_errors=False)
+
+    def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        if not self.solution.additive.weights:
+            return None
+        table = self._estimates(self.solution.additive, lines, inputs, with_errors=True)
+        names = {
+            "value": "breeding_value",
+            "reliability": "breeding_value_reliability",
+            "error_variance": "breeding_value_error_variance",
+        }
+        return table.reindex(columns=list(names)).rename(columns=names)
+
+    def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
+        families = inputs.families[inputs.families.duplicated(keep=False)].sort_values(kind="stable")
+        if families.empty or not self._gives_errors:
+            return None
+        # Whole families share a batch, because each batch costs a pass over the tested lines' markers.
+        batches = families.map(families.groupby(families).size().cumsum() // LINES_AT_ONCE)
+        return pd.concat([self._within(batch, self._markers(inputs)) for _, batch in families.groupby(batches)])
+
+    def _within(self, families: pd.Series, markers: MarkerMatrix | None) -> pd.Series:
+        solution, group = self.solution, self.solution.kinship.group(families.index, markers)
+        targets = solution.whole.deviations(group).targets
+        variances, family_rows = targets.with_own_line.copy(), np.empty_like(targets.with_basis)
+        for members in families.groupby(families).indices.values():
+            siblings = group.at(members[spread_over(len(members), LINES_AT_ONCE)])
+            (among,) = solution.kinship.between(group.at(members), siblings, solution.genetic)
+            with_family = among.mean(axis=1, dtype=float)
+            variances[members] += with_family.mean() - 2 * with_family
+            family_rows[members] = targets.with_basis[members].mean(axis=0)
+        with threads_for(len(solution.basis)):
+            explained = solution.posterior.explained(targets, family_rows).variances()
+        return pd.Series(self._share(explained, variances), families.index)
+
+    def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        if not self._gives_errors:
+            return None
+        return self.unit * error_factors(self.solution, lines, self._markers(inputs))
+
+    def marker_effects(self) -> pd.DataFrame | None:
+        solution, kinship = self.solution, self.solution.kinship
+        if kinship.markers is None:
+            return None
+        effects = kinship.marker_effects(solution.posterior.coefficients, solution.genetic)
+        return effects_table(kinship.markers.panel, self.unit * effects * self.has_variance)
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return {"trial_weights": self.trials} if len(self.trials) > 1 else {}
+
+    def state(self) -> State:
+        """The lines' means and the variances, which are far smaller than the equations' factor."""
+        solution, kinship = self.solution, self.solution.kinship
+        facts = {
+            "tested": list(kinship.tested.names),
+            "genetic": dict(solution.genetic),
+            "unlinked": list(self.unlinked),
+            "unit": self.unit,
+            "knows_errors": self.knows_errors,
+            "has_variance": self.has_variance,
+            "report": asdict(self.report),
+        }
+        arrays = {f"means/{field.name}": getattr(solution.means, field.name) for field in fields(LineMeans)}
+        return State(facts, arrays) | inputs_state(self.inputs, kinship.tested.names.union(kinship.anchor_names))
+
+    def restore(self, state: State) -> None:
+        facts, self.inputs = state.facts, restore_inputs(state)
+        kinship = Kinship(pd.Index(facts["tested"]), self.inputs, uses_relatives=self.uses_relatives)
+        self.solution = Solution(kinship, facts["genetic"], LineMeans(**state.arrays_under("means/")))
+        self.unit, self.knows_errors, self.has_variance = facts["unit"], facts["knows_errors"], facts["has_variance"]
+        self.unlinked, self.trials = pd.Index(facts["unlinked"], dtype=str), pd.DataFrame()
+        self.report = FitReport(**facts["report"] | {"notes": tuple(facts["report"]["notes"])})
+
+
+class PhenotypesAlone(Combined):
+    """The same treatment of the trials, with every line unrelated to the others."""
+
+    uses_relatives = False

@@ -1,0 +1,87 @@
+"""The lines from which the variances are estimated, in blocks that REML can afford."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from gs_core.methods.mixed.components import are_distinct
+from gs_core.methods.mixed.series.likelihood import Block
+from gs_core.methods.mixed.series.parameters import MOST_TRIALS
+from gs_core.methods.models.combined.kinship import OWN, Group, Kinship, Weights
+from gs_core.methods.models.combined.records import Series
+
+# Up to the first number of lines, REML is exact. More are dealt into blocks, of which a sample is taken.
+EXACT_LINES, MOST_LINES = 1500, 10_000
+# The lines in a block, and the relatives that go into it together. Without repeated records, only the likeness of close
+# relatives shows what the markers miss, so more of them stay together.
+BLOCKS, BLOCKS_WITHOUT_REPEATS = (800, 20), (1500, 75)
+# Further bounds on that sample: pairs of cells of one line, and cells × trials.
+MOST_PAIRS, MOST_CELLS_BY_TRIALS = 3_000_000, 10_000_000
+
+
+class Sample:
+    """`cells` are those of the sampled lines, block after block. `first_block` has the lines of one."""
+
+    def __init__(self, series: Series, kinship: Kinship, families: pd.Series, *, has_repeats: bool) -> None:
+        places = _dealt(series, families, *(BLOCKS if has_repeats else BLOCKS_WITHOUT_REPEATS))
+        self.cells = series.cells.of_lines(np.concatenate(places))
+        self.is_exact = len(places) == 1 and len(places[0]) == series.cells.n_lines
+        self.first_block = kinship.tested.at(places[0])
+        self._kernels = [_kernels_among(kinship.tested.at(own), kinship) for own in places]
+
+    def distinct_kernels(self) -> list[str]:
+        """Those that relate some lines more than others, and otherwise than the kernels before them do."""
+        names = [name for name in self._kernels[0] if name != OWN]
+        found = np.any([are_distinct([block[name] for name in names]) for block in self._kernels], axis=0)
+        return [name for name, is_distinct in zip(names, found, strict=True) if is_distinct]
+
+    def blocks(self, names: list[str]) -> list[Block]:
+        return [Block(lines, {name: among[name] for name in names}) for lines, among in self._by_block()]
+
+    def summed_blocks(self, name: str, weights: Weights) -> list[Block]:
+        """With one kernel of that name, which is a weighted sum of the kernels."""
+        return [
+            Block(lines, {name: sum(weight * among[part] for part, weight in weights.items())})  # type: ignore[dict-item]
+            for lines, among in self._by_block()
+        ]
+
+    def _by_block(self) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
+        start = 0
+        for among in self._kernels:
+            yield slice(start, start + len(among[OWN])), among
+            start += len(among[OWN])
+
+
+def _dealt(series: Series, families: pd.Series, block_lines: int, run_of_relatives: int) -> list[np.ndarray]:
+    """The places of the lines in each block.
+
+    Lines are dealt in runs of one family, or of similar names. A block then compares both siblings and many families,
+    as the whole data do. Blocks of a few whole families would miss what the markers explain across families.
+    """
+    cells = series.cells
+    sizes = (
+        cells.n_lines / MOST_LINES,
+        np.sum(cells.trials_of_line**2) / MOST_PAIRS,
+        len(cells) * min(cells.n_trials, MOST_TRIALS) / MOST_CELLS_BY_TRIALS,
+    )
+    thinning = max(1, *sizes)
+    if cells.n_lines <= EXACT_LINES and thinning == 1:
+        return [np.arange(cells.n_lines)]
+    order = np.argsort(families.reindex(series.lines, fill_value="").to_numpy(str), kind="stable")
+    n_blocks = int(np.ceil(cells.n_lines / block_lines))
+    dealt_to = np.arange(cells.n_lines) // run_of_relatives % n_blocks
+    kept = [np.sort(order[dealt_to == block]) for block in range(n_blocks)]
+    if thinning == 1:
+        return kept
+    n_kept = int(np.ceil(n_blocks / thinning))
+    generator = np.random.default_rng(0)
+    chosen = [kept[place] for place in np.sort(generator.permutation(n_blocks)[:n_kept])]
+    share = n_blocks / thinning / n_kept
+    return [np.sort(generator.permutation(block)[: max(int(share * len(block)), 50)]) for block in chosen]
+
+
+def _kernels_among(group: Group, kinship: Kinship) -> dict[str, np.ndarray]:
+    names = [*kinship.kernel_names, OWN]
+    matrices = kinship.between(group, group, *({name: 1.0} for name in names))
+    return {name: matrix.astype(float, copy=False) for name, matrix in zip(names, matrices, strict=True)}

@@ -1,0 +1,39 @@
+"""The part of their prediction errors that lines share, as a few factors."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.methods.genetics.matrix import MarkerMatrix
+from gs_core.methods.mixed.series.posterior import Explained
+from gs_core.methods.models.combined.solution import Deviations, Solution
+
+MOST_FACTORS, SAMPLED_LINES = 40, 600
+
+
+def error_factors(solution: Solution, lines: pd.Index, markers: MarkerMatrix | None) -> pd.DataFrame:
+    """Lines × factors, F, such that FF' is near the covariance between two lines' errors, on the scale of the cells.
+
+    The factors are the principal components of the errors of a sample of the lines.
+    """
+    whole = solution.whole
+    sampled = lines[np.sort(np.random.default_rng(0).permutation(len(lines))[:SAMPLED_LINES])]
+    sample = [whole.deviations(group) for group in solution.groups(sampled, markers)]
+
+    def before_records(deviations: Deviations) -> np.ndarray:
+        return np.hstack([whole.covariances(deviations, part) for part in sample])
+
+    explained = Explained.joined([whole.explained(part) for part in sample])
+    among = np.vstack([before_records(part) for part in sample])
+    among = among - explained.covariances(explained) - np.diag(explained.own)
+    sizes, axes = np.linalg.eigh(among)
+    kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[::-1][:MOST_FACTORS]
+    to_factors = axes[:, kept] / np.sqrt(sizes[kept])
+
+    of_factors, tables = explained.combined(to_factors), []
+    for group in solution.groups(lines, markers):
+        deviations = whole.deviations(group)
+        by_records = solution.posterior.covariances(deviations.targets, whole.mean_row, of_factors)
+        tables.append(pd.DataFrame(before_records(deviations) @ to_factors - by_records, group.names))
+    factors = pd.concat(tables).loc[lines]
+    factors.loc[np.concatenate([part.group.names for part in sample])] = among @ to_factors
+    return factors

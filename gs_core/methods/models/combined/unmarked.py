@@ -1,0 +1,71 @@
+"""How a gene that is off the panel looks to the kernels, where no repeated record can measure it.
+
+With one record of each line, a line's own effect and its error look alike. But a gene that is off the panel is, to the
+panel, like any marker that was left out of it. So some markers are left out and treated as traits without error. How
+the kernels of the other markers share out their variance is how they would share out that of such genes.
+"""
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.matrix import MarkerRows
+from gs_core.methods.models.combined.kinship import ADDITIVE, BANDWIDTH, GAUSSIAN, OWN
+
+MOST_LINES, MOST_LEFT_OUT, ONE_IN = 800, 200, 10
+# The Gaussian kernel's shares of the two kernels' variance that are tried.
+GAUSSIAN_SHARES = (0.0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9)
+# Bounds on the own effect's variance, beside the kernels'.
+LEAST_OWN, MOST_OWN = 1e-4, 100.0
+# Markers that leave more than this share of a gene to the own effect are not linked, and say nothing of other genes.
+UNLINKED = 0.7
+
+
+def variances_of_a_gene(tested: MarkerRows) -> dict[str, float] | None:
+    """Of the additive kernel, the Gaussian and the lines' own effects, in proportion. None if markers cannot tell."""
+    if min(len(tested), tested.n_markers) < 2 * ONE_IN:
+        return None
+    lines = tested.matrix.select(tested.lines[spread_over(len(tested), MOST_LINES)])
+    n_left_out = min(lines.n_markers // ONE_IN, MOST_LEFT_OUT)
+    left_out = np.sort(np.random.default_rng(0).permutation(lines.n_markers)[:n_left_out])
+    genes = lines.centred(left_out, np.float64)
+    additive, gaussian = _kernels_without(lines, left_out, genes)
+    genes -= genes.mean(axis=0)
+    sizes = additive.diagonal().mean(), gaussian.diagonal().mean()
+    if not genes.any() or min(sizes) < 1e-9:
+        return None
+
+    least_deviance, best_share, best_own = np.inf, 0.0, 0.0
+    for share in GAUSSIAN_SHARES:
+        deviance, own = _fit_own_effect((1 - share) * additive / sizes[0] + share * gaussian / sizes[1], genes)
+        if deviance > least_deviance:
+            break
+        least_deviance, best_share, best_own = deviance, share, own
+    if best_own / (1 + best_own) > UNLINKED:
+        return None
+    return {ADDITIVE: (1 - best_share) / sizes[0], GAUSSIAN: best_share / sizes[1], OWN: best_own}
+
+
+def _kernels_without(lines: MarkerRows, left_out: np.ndarray, genes: np.ndarray) -> list[np.ndarray]:
+    """The additive and the Gaussian kernel of the other markers, centred on these lines."""
+    panel = lines.matrix.panel
+    kept_share = 1 - panel.variances[left_out].sum() / panel.variances.sum()
+    products = (lines.products(lines) - genes @ genes.T) / kept_share
+    distances = products.diagonal()[:, None] + products.diagonal() - 2 * products
+    kernels = products / lines.matrix.scale, np.exp(-BANDWIDTH * distances / panel.mean_squared_distance)
+    return [K - K.mean(axis=0) - K.mean(axis=1)[:, None] + K.mean() for K in kernels]
+
+
+def _fit_own_effect(K: np.ndarray, genes: np.ndarray) -> tuple[float, float]:
+    """The least deviance of the genes under K plus an own effect, and that effect's variance."""
+    sizes, axes = np.linalg.eigh(K + 1)
+    # The mean, which adding 1 gave an axis of its own, is no part of the genes' variance.
+    is_contrast = np.abs(axes.sum(axis=0)) < np.sqrt(len(K)) / 2
+    sizes, squares = sizes[is_contrast].clip(0), ((axes.T @ genes) ** 2).sum(axis=1)[is_contrast]
+
+    def deviance(log_variance: float) -> float:
+        variances = sizes + np.exp(log_variance)
+        return float(np.log(variances).sum() + len(sizes) * np.log(squares @ (1 / variances)))
+
+    found = minimize_scalar(deviance, bounds=np.log([LEAST_OWN, MOST_OWN]))
+    return float(found.fun), float(np.exp(found.x))

@@ -1,0 +1,197 @@
+"""What every model is given, and what it has to do."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.domain.environments import Environments
+from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.relationship import Relationship
+from gs_core.methods.genetics.ancestry import everyone_in
+from gs_core.methods.genetics.imputation import filled_from_neighbours
+from gs_core.methods.genetics.matrix import MarkerMatrix
+from gs_core.methods.genetics.panel import MarkerPanel, choose_panel
+from gs_core.methods.genetics.qc import MarkerRules, marker_statistics
+
+
+@dataclass(frozen=True, eq=False)
+class Inputs:
+    """All that is known of the lines and environments apart from their phenotypes.
+
+    `families` gives the family by line. `frequent_lines` names lines that many fits will share, so that
+    work on their markers is done once. `pedigree` and `hybrids` have each line's mother and father, and `omics`
+    further measurements by line. `measured_traits` are not in classes, however few values a training fold has.
+    """
+
+    genotypes: Genotypes | None = None
+    rules: MarkerRules = field(default_factory=MarkerRules)
+    families: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+    frequent_lines: tuple[str, ...] = ()
+    environments: Environments = field(default_factory=Environments)
+    marker_map: pd.DataFrame | None = None
+    maturity_groups: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+    relationship: Relationship | None = None
+    pedigree: pd.DataFrame | None = None
+    hybrids: pd.DataFrame | None = None
+    omics: dict[str, pd.DataFrame] = field(default_factory=dict)
+    fixed_markers: tuple[str, ...] = ()
+    measured_traits: tuple[str, ...] = ()
+
+    @property
+    def offers(self) -> set[str]:
+        """Those of the catalogue's needs that are met, apart from several environments."""
+        facts = {
+            "genotypes": self.genotypes is not None,
+            "relationships": bool(self.genotypes or self.relationship),
+            "pedigree": len(self.related_lines) > 0,
+            "parents": self.hybrids is not None,
+            "omics": bool(self.omics),
+            "weather": bool(self.environments.variables),
+        }
+        return {need for need, is_met in facts.items() if is_met}
+
+    @cached_property
+    def related_lines(self) -> pd.Index:
+        """Those of the ready matrix or else of the pedigree, parents included."""
+        if self.relationship:
+            return self.relationship.line_index
+        return pd.Index([], dtype=str) if self.pedigree is None else everyone_in(self.pedigree)
+
+    @cached_property
+    def adjusted_by_records(self) -> dict[bytes, pd.DataFrame]:
+        """Line values that were worked out with these inputs, by a hash of the records behind them."""
+        return {}
+
+    def in_environments(self, environments: Environments) -> "Inputs":
+        """With other weather, and the work on the markers kept."""
+        other = replace(self, environments=environments)
+        if self.genotypes is not None:
+            vars(other).update(markers=self.markers)
+        return other
+
+    @property
+    def _genotypes(self) -> Genotypes:
+        if self.genotypes is None:
+            raise ValueError("this model needs genotypes")
+        return self.genotypes
+
+    @cached_property
+    def marker_statistics(self) -> pd.DataFrame:
+        return marker_statistics(self._genotypes)
+
+    @cached_property
+    def markers(self) -> MarkerMatrix:
+        panel = choose_panel(self._genotypes, self.marker_statistics, self.rules)
+        if self.rules.imputation != "knn":
+            return MarkerMatrix(self._genotypes, panel, self.frequent_lines)
+        filled = filled_from_neighbours(self._genotypes.at_markers(panel.markers))
+        return MarkerMatrix(filled, choose_panel(filled, marker_statistics(filled), None), self.frequent_lines)
+
+    @property
+    def relatives(self) -> MarkerMatrix | Relationship:
+        """A ready matrix serves only where there are no markers."""
+        return self.relationship if self.genotypes is None and self.relationship else self.markers
+
+    def markers_on(self, panel: MarkerPanel) -> MarkerMatrix:
+        """The genotypes as a fitted model codes them."""
+        if "markers" in vars(self) and self.markers.panel is panel:
+            return self.markers
+        return MarkerMatrix(self._genotypes, panel)
+
+
+@dataclass(frozen=True)
+class State:
+    """A fitted model as JSON values and arrays. Nothing in it can run."""
+
+    facts: dict[str, Any]
+    arrays: dict[str, np.ndarray]
+
+    def __or__(self, other: "State") -> "State":
+        return State(self.facts | other.facts, self.arrays | other.arrays)
+
+    def arrays_under(self, prefix: str) -> dict[str, np.ndarray]:
+        return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}
+
+
+@dataclass(frozen=True)
+class FitReport:
+    """`mean` is what a genetic value is a deviation from. `details` go into the summary as they are."""
+
+    mean: float
+    variances: dict[str, float] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    details: dict[str, Any] = field(default_factory=dict)
+
+
+class Model(ABC):
+    """Settings go in the constructor and data in `fit`, which starts afresh each time."""
+
+    report: FitReport
+    # Otherwise a line gets the same prediction in every environment.
+    knows_environments = False
+    # For a model that is so only with some data. The catalogue says which always are.
+    is_non_additive = False
+
+    @abstractmethod
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        """`records` has line, environment, trait, value and weight. BLUEs also have plots and error_variance."""
+
+    @abstractmethod
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """For each row of `targets` (line, environment, trait), under the same index: `predicted`, in the
+        trait's unit, and where the model has them `error_variance`, `reliability` and classes' probabilities.
+        An environment of "" stands for the mean of those trained on."""
+
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """The same, where error variances and reliabilities may be left out to save time."""
+        return self.predict(targets, inputs)
+
+    @abstractmethod
+    def state(self) -> State: ...
+
+    @abstractmethod
+    def restore(self, state: State) -> None: ...
+
+    @property
+    def used_weather(self) -> bool:
+        return False
+
+    def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
+        """By line: the reliability of its deviation from its family's mean."""
+        return None
+
+    def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        """By line, where that differs from its prediction: what it passes on as a parent, as `breeding_value`, a
+        deviation from the report's mean, with `breeding_value_reliability`."""
+        return None
+
+    def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        """Lines × factors, F. The covariance between two lines' prediction errors is about their entry in FF'."""
+        return None
+
+    def marker_effects(self) -> pd.DataFrame | None:
+        return None
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        """Whatever else a fit has to show, by name."""
+        return {}
+
+    def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
+        """member, environment, axis (variable or region), item, window and weight, which sums to 1 over a map."""
+        return None
+
+
+def panel_state(panel: MarkerPanel) -> State:
+    facts = {"markers": list(panel.markers), "counted_alleles": list(panel.counted_alleles), "ploidy": panel.ploidy}
+    return State(facts, {"marker_means": panel.means, "marker_variances": panel.variances, "fills": panel.fills})
+
+
+def restore_panel(state: State) -> MarkerPanel:
+    facts, arrays = state.facts, state.arrays
+    names = tuple(facts["markers"]), tuple(facts["counted_alleles"])
+    return MarkerPanel(*names, facts["ploidy"], arrays["marker_means"], arrays["marker_variances"], arrays["fills"])

@@ -1,0 +1,28 @@
+"""The baseline that needs no markers: a line is as good as its tested relatives."""
+
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.methods.models.contract import FitReport, Inputs, Model, State
+from gs_core.methods.models.line_values import line_values
+
+FAMILY_MEAN = "family-mean"
+
+
+class FamilyMean(Model):
+    """A line of an untested family, or of none, gets the mean of all lines."""
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        values = line_values(records).table["value"]
+        self.means = values.groupby(inputs.families.reindex(values.index)).mean().to_dict()
+        self.report = FitReport(float(values.mean()))
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        means = targets["line"].map(inputs.families).map(self.means)
+        return pd.DataFrame({"predicted": means.astype(float).fillna(self.report.mean)})
+
+    def state(self) -> State:
+        return State({"means": self.means, "mean": self.report.mean}, {})
+
+    def restore(self, state: State) -> None:
+        self.means, self.report = state.facts["means"], FitReport(state.facts["mean"])

@@ -1,0 +1,157 @@
+"""A mixed model whose genetic covariance is a function of the markers."""
+
+from abc import abstractmethod
+from copy import copy
+from dataclasses import asdict
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.domain.errors import InputError
+from gs_core.domain.genotypes import Genotypes, blocks
+from gs_core.domain.relationship import RelatedRows, Relationship
+from gs_core.methods.genetics.matrix import MarkerMatrix, MarkerRows
+from gs_core.methods.mixed.kernel import KernelFit, Ratio
+from gs_core.methods.mixed.markers import MarkerFit
+from gs_core.methods.mixed.threads import threads_for
+from gs_core.methods.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
+from gs_core.methods.models.kernel.kernels import Known, Lines
+from gs_core.methods.models.training_values import training_values
+
+# All the rows that one fit sees are of one kind.
+Rows = MarkerRows | RelatedRows | Lines
+MAX_TRAINING_LINES = 30_000
+TARGETS_AT_ONCE = 2000
+NOTES = {
+    "genetic": "The genetic variance was estimated as zero: the markers explain none of the differences "
+    "between these lines, so they cannot be ranked.",
+    "residual": "The residual variance was estimated as zero, so the records are taken as free of error. That is "
+    "seldom true, so reliabilities and intervals are left out. It happens with few lines, or with values that "
+    "are already predictions.",
+}
+
+
+class KernelModel(Model):
+    """value = mean + g + e, with var(g) = genetic × kernel and var(e) = residual / weight, fitted by REML."""
+
+    # Not where the kernel or the values were made from the same records, which would make errors look too small.
+    knows_errors = True
+
+    @abstractmethod
+    def kernel(self, lines: Rows, others: Rows) -> np.ndarray: ...
+
+    @abstractmethod
+    def diagonal(self, lines: Rows) -> np.ndarray: ...
+
+    def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        return training_values(records, inputs)
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        values = self.values_to_train_on(records, inputs)
+        self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
+
+    def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
+        self.training, self.values, self.weights = lines, values, weights
+        self.solution = fit = self._solution(ratio)
+        notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
+        if not fit.ratio.converged:
+            notes.append("REML did not converge, so the variances and reliabilities are approximate.")
+        variances = {"genetic": fit.genetic, "residual": fit.residual}
+        self.report = FitReport(float(fit.fixed[0]), variances, tuple(notes), {"converged": fit.ratio.converged})
+
+    def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
+        if (n_lines := len(self.training)) > MAX_TRAINING_LINES:
+            raise InputError(
+                f"There are {n_lines:,} lines to train on, and the limit for this model is {MAX_TRAINING_LINES:,}. "
+                "Train on fewer families or seasons, or use GBLUP with fewer markers than lines."
+            )
+        K = self.kernel(self.training, self.training)
+        self.mean_row = K.mean(axis=0, dtype=float)
+        with threads_for(n_lines):
+            return KernelFit(K, self.values, self.weights, np.ones((n_lines, 1)), ratio)
+
+    def _rows(self, lines: Rows) -> np.ndarray:
+        """What the solution knows lines by, as a new array."""
+        return self.kernel(lines, self.training)
+
+    def _mean_kernel(self, lines: Rows) -> np.ndarray:
+        """Each line's mean covariance with all of them."""
+        parts = blocks(len(lines), len(lines))
+        return np.hstack([self.kernel(lines[part], lines).mean(axis=1, dtype=float) for part in parts])
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        codes, names = pd.factorize(targets["line"])
+        lines = self._as_trained(inputs).select(names)
+        parts = [self._predict(lines[at : at + TARGETS_AT_ONCE]) for at in range(0, len(lines), TARGETS_AT_ONCE)]
+        return pd.concat(parts).iloc[codes].set_axis(targets.index)
+
+    def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        (without_errors := copy(self)).knows_errors = False
+        return without_errors.predict(targets, inputs)
+
+    def _as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship | Known:
+        own = self.training.matrix
+        return inputs.markers_on(own.panel) if isinstance(own, MarkerMatrix) else inputs.relationship or own
+
+    def _predict(self, lines: Rows) -> pd.DataFrame:
+        rows = self._rows(lines)
+        table = pd.DataFrame({"predicted": self.report.mean + rows @ self.solution.coefficients})
+        if self.solution.ratio.at_zero or not self.knows_errors:
+            return table
+        prior, usual = self.diagonal(lines), self.diagonal(self.training).mean()
+        if self.is_non_additive:
+            # Much of such a kernel is common to all lines, and says nothing of how sure their differences are.
+            prior = prior - 2 * rows.mean(axis=1, dtype=float) + self.mean_row.mean()
+            rows = rows - self.mean_row.astype(rows.dtype)
+        explained = np.minimum(self.solution.explained(rows), prior)
+        table["error_variance"] = self.solution.genetic * (prior - explained)
+        table["reliability"] = _share(explained, prior, usual)
+        return table
+
+    def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
+        matrix = self._as_trained(inputs)
+        families = inputs.families[inputs.families.index.isin(matrix.line_index)]
+        families = families[families.duplicated(keep=False)].sort_values(kind="stable")
+        if self.solution.ratio.at_zero or families.empty or not self.knows_errors:
+            return None
+        sizes = families.groupby(families, sort=False).size()
+        # Whole families share a batch, because each batch costs a pass over the training lines' markers.
+        batches = families.map(sizes.cumsum() // TARGETS_AT_ONCE)
+        return pd.concat([self._within(batch, matrix) for _, batch in families.groupby(batches)])
+
+    def _within(self, families: pd.Series, matrix: MarkerMatrix | Relationship | Known) -> pd.Series:
+        lines = matrix.select(families.index)
+        rows, prior = self._rows(lines), self.diagonal(lines).copy()
+        for members in families.groupby(families).indices.values():
+            with_family = self._mean_kernel(matrix.select(lines.lines[members]))
+            prior[members] += with_family.mean() - 2 * with_family
+            rows[members] -= rows[members].mean(axis=0)
+        usual = self.diagonal(self.training).mean()
+        return pd.Series(_share(self.solution.explained(rows), prior, usual), index=families.index)
+
+    def state(self) -> State:
+        """The training data and the variance ratio, which are far smaller than the equations' factor."""
+        lines = self.training
+        assert not isinstance(lines, Lines)
+        facts = {"lines": list(lines.lines), "ratio": asdict(self.solution.ratio)}
+        state = State(facts, {"values": self.values, "weights": self.weights})
+        if isinstance(lines, RelatedRows):
+            return state | State({}, {"relationships": lines.products(lines)})
+        return state | panel_state(lines.matrix.panel) | State({}, {"dosages": lines.dosages()})
+
+    def restore(self, state: State) -> None:
+        lines, arrays = tuple(state.facts["lines"]), state.arrays
+        matrix: MarkerMatrix | Relationship
+        if "relationships" in arrays:
+            matrix = Relationship(pd.Index(lines), arrays["relationships"])
+        else:
+            panel = restore_panel(state)
+            genotypes = Genotypes(lines, panel.markers, arrays["dosages"], panel.ploidy, panel.counted_alleles)
+            matrix = MarkerMatrix(genotypes, panel)
+        self._solve(matrix.select(lines), arrays["values"], arrays["weights"], Ratio(**state.facts["ratio"]))
+
+
+def _share(explained: np.ndarray, prior: np.ndarray, usual_prior: float) -> np.ndarray:
+    """Absent where the markers leave no variance to explain, as among identical siblings."""
+    return np.minimum(explained / np.where(prior > 1e-5 * usual_prior, prior, np.nan), 1)

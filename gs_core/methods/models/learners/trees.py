@@ -1,0 +1,108 @@
+"""Decision trees, alone, averaged and boosted."""
+
+from typing import Any
+
+import numpy as np
+from scipy.linalg import block_diag
+from sklearn import ensemble, tree
+
+from gs_core.methods.mixed.threads import usable_cores
+from gs_core.methods.models.learners.base import Learner
+
+ROTATED_MARKERS, GROUP = 200, 10
+
+
+class Trees(Learner):
+    """`kind` is the start of the library's class names."""
+
+    library: Any = ensemble
+    kind: str
+
+    def arguments(self) -> dict[str, Any]:
+        names = {
+            "trees": "n_estimators",
+            "leaf_lines": "min_samples_leaf",
+            "marker_share": "max_features",
+            "depth": "max_depth",
+        }
+        return {names.get(name, name): value for name, value in self.settings.items()}
+
+    def one_tree(self, **arguments: Any) -> Any:
+        return (tree.DecisionTreeClassifier if self.classify else tree.DecisionTreeRegressor)(**arguments)
+
+    def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
+        kind = getattr(self.library, self.kind + ("Classifier" if self.classify else "Regressor"))
+        fitted = kind(random_state=self.seed, **self.arguments()).fit(X, y, sample_weight=weights)
+        # Threads would add the trees up in any order, and so change the last digit.
+        return fitted.set_params(n_jobs=1) if "n_jobs" in fitted.get_params() else fitted
+
+
+class DecisionTree(Trees):
+    library, kind = tree, "DecisionTree"
+
+
+class RandomForest(Trees):
+    kind = "RandomForest"
+
+    def arguments(self) -> dict[str, Any]:
+        return {"max_features": 1.0, "n_jobs": usable_cores()} | super().arguments()
+
+
+class AdaBoost(Trees):
+    kind = "AdaBoost"
+
+    def arguments(self) -> dict[str, Any]:
+        given = super().arguments()
+        return {
+            "estimator": self.one_tree(max_depth=given.pop("max_depth"), max_features=given.pop("max_features"))
+        } | given
+
+
+class GradientBoosting(Trees):
+    kind = "GradientBoosting"
+
+    def arguments(self) -> dict[str, Any]:
+        return {"subsample": 0.5, "min_samples_leaf": 5} | super().arguments()
+
+
+class XGBoost(Trees):
+    kind = "XGB"
+
+    @property
+    def library(self) -> Any:
+        import xgboost
+
+        return xgboost
+
+    def arguments(self) -> dict[str, Any]:
+        given = super().arguments()
+        return {"colsample_bytree": given.pop("max_features"), "subsample": 0.7, "max_bin": 16, "n_jobs": 1} | given
+
+
+class _Rotated:
+    """Each tree sees the principal components of small random groups of markers (Rodríguez et al. 2006)."""
+
+    def __init__(self, members: list[tuple[np.ndarray, np.ndarray, Any]]) -> None:
+        self.members = members
+
+    def _mean(self, X: np.ndarray, method: str) -> np.ndarray:
+        return np.mean([getattr(own, method)(X[:, at] @ turn) for at, turn, own in self.members], axis=0)
+
+    def predict(self, X: np.ndarray) -> np.ndarray:
+        return self._mean(X, "predict")
+
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self._mean(X, "predict_proba")
+
+
+class RotationForest(Trees):
+    def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
+        generator, members = np.random.default_rng(self.seed), []
+        for at in range(self.settings["trees"]):
+            columns = generator.permutation(X.shape[1])[:ROTATED_MARKERS]
+            sample = X[np.ix_(generator.integers(len(X), size=max(2, 3 * len(X) // 4)), columns)].astype(float)
+            groups = np.array_split(sample - sample.mean(axis=0), -(-len(columns) // GROUP), axis=1)
+            turn = block_diag(*(np.linalg.eigh(group.T @ group)[1] for group in groups))
+            own = self.one_tree(min_samples_leaf=self.settings["leaf_lines"], max_features=0.3, random_state=at)
+            members.append((columns, turn, own.fit(X[:, columns] @ turn, y, sample_weight=weights)))
+        return _Rotated(members)

@@ -1,0 +1,74 @@
+"""The devices that torch can use on this machine."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from gs_core.domain.context import Device
+from gs_core.domain.errors import InputError
+from gs_core.methods.mixed.threads import usable_cores
+
+OUT_OF_MEMORY = (
+    "The GPU ran out of memory. Close other programs that use it, train on fewer lines or a smaller network, or choose "
+    "the CPU as the device (--device cpu)."
+)
+CUDA_ADVICE = "An NVIDIA card is present, but this build of torch cannot use it. To get one that can, run"
+CUDA_COMMAND = "python run.py setup --cuda"
+
+
+@dataclass(frozen=True)
+class DeviceInfo:
+    kind: Device
+    name: str
+
+
+def available_devices() -> list[DeviceInfo]:
+    """The best first."""
+    import torch
+
+    devices = []
+    if torch.cuda.is_available():
+        card = torch.cuda.get_device_properties(torch.cuda.current_device())
+        devices.append(DeviceInfo("cuda", f"{card.name}, {card.total_memory / 2**30:.0f} GB"))
+    if torch.backends.mps.is_available():
+        devices.append(DeviceInfo("mps", f"Apple GPU, {torch.mps.recommended_max_memory() / 2**30:.0f} GB"))
+    return [*devices, DeviceInfo("cpu", f"CPU, {os.cpu_count()} cores")]
+
+
+def has_idle_card(devices: list[DeviceInfo]) -> bool:
+    """NVIDIA's driver installs nvidia-smi."""
+    return shutil.which("nvidia-smi") is not None and all(device.kind != "cuda" for device in devices)
+
+
+@contextmanager
+def torch_threads(*, small: bool) -> Iterator[None]:
+    """Small work gains little from threads, and crawls if one of them has to wait for a busy core."""
+    import torch
+
+    usual = torch.get_num_threads()
+    torch.set_num_threads(1 if small else min(usual, usable_cores()))
+    try:
+        yield
+    finally:
+        torch.set_num_threads(usual)
+
+
+@contextmanager
+def memory_advice() -> Iterator[None]:
+    """CUDA and MPS both say "out of memory" in a RuntimeError."""
+    try:
+        yield
+    except RuntimeError as error:
+        if "out of memory" not in str(error):
+            raise
+        raise InputError(OUT_OF_MEMORY) from error
+
+
+def find_device(wanted: Device) -> DeviceInfo:
+    for device in available_devices():
+        if wanted in ("auto", device.kind):
+            return device
+    cure = f" For an NVIDIA card, run: {CUDA_COMMAND}" if wanted == "cuda" else ""
+    raise InputError(f"The device {wanted} is not available on this machine. Choose auto or cpu (--device).{cure}")

@@ -1,0 +1,195 @@
+"""Networks that read a line's markers, in the order of the genome, as channels × markers."""
+
+import math
+from itertools import pairwise
+
+import numpy as np
+import torch
+from scipy.stats import binom
+from torch import Tensor, nn
+from torch.nn import functional
+
+from gs_core.methods.genetics.panel import MarkerPanel
+
+DOSAGE, ONE_HOT, FREQUENCY = range(3)
+MOST_TOKENS, PRETRAINING_EPOCHS = 64, 10
+
+
+class Encoder(nn.Module):
+    """Takes centred dosages. A dosage between two whole ones is encoded as a mixture of both."""
+
+    order: Tensor
+    means: Tensor
+    expected: Tensor
+
+    def __init__(self, panel: MarkerPanel, order: np.ndarray, encoding: int) -> None:
+        super().__init__()
+        # One scale for all markers: each its own would blow rare alleles up.
+        self.encoding, self.scale = encoding, float(np.sqrt(panel.variances.mean()))
+        self.n_channels = panel.ploidy + 1 if encoding == ONE_HOT else 1
+        expected = binom.pmf(np.arange(panel.ploidy + 1)[:, None], panel.ploidy, panel.frequencies[order].clip(0, 1))
+        self.register_buffer("order", torch.tensor(order), persistent=False)
+        for name, values in (("means", panel.means[order]), ("expected", expected)):
+            self.register_buffer(name, torch.tensor(values, dtype=torch.float32), persistent=False)
+
+    def forward(self, centred: Tensor) -> Tensor:
+        ordered = centred[:, None, self.order]
+        if self.encoding == DOSAGE:
+            return ordered / self.scale
+        doses = torch.arange(len(self.expected), device=centred.device)[:, None]
+        one_hot = (1 - (ordered + self.means - doses).abs()).clamp(min=0)
+        if self.encoding == ONE_HOT:
+            return 2 * (one_hot - self.expected)
+        return 4 * ((one_hot - self.expected) * self.expected).sum(1, keepdim=True)
+
+
+class Body(nn.Module):
+    def prepare(self, encoder: Encoder, centred: Tensor) -> None:
+        """Learns what it can from the training lines' markers alone."""
+
+    def objective(self, loss: Tensor, n_lines: int) -> Tensor:
+        return loss
+
+    def attention(self, encoded: Tensor) -> Tensor | None:
+        """By marker, averaged over the lines."""
+        return None
+
+
+class Network(nn.Module):
+    def __init__(self, encoder: Encoder, body: Body) -> None:
+        super().__init__()
+        self.encoder, self.body = encoder, body
+
+    def forward(self, centred: Tensor) -> Tensor:
+        return self.body(self.encoder(centred))
+
+
+class Stack(Body):
+    steps: nn.Sequential
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        return self.steps(encoded).flatten()
+
+
+class Dense(Stack):
+    def __init__(self, n_inputs: int, *, layers: int, units: int, dropout: float) -> None:
+        super().__init__()
+        steps: list[nn.Module] = [nn.Flatten(), nn.Dropout(dropout)]
+        for width in [n_inputs] + [units] * (layers - 1):
+            steps += [nn.Linear(width, units), nn.ReLU(), nn.Dropout(dropout)]
+        self.steps = nn.Sequential(*steps, nn.Linear(units, 1))
+
+
+class Bayesian(Body):
+    """A few tanh units whose weights have a normal prior. Variational Bayes learns their uncertainty, the prior's
+    variance and the noise from the training lines, in place of MacKay's evidence approximation."""
+
+    def __init__(self, n_inputs: int, *, units: int) -> None:
+        super().__init__()
+        self.means = nn.Parameter(0.1 * torch.randn(n_inputs, units))
+        self.log_sds, self.bias = nn.Parameter(torch.full((n_inputs, units), -1.5)), nn.Parameter(torch.zeros(units))
+        self.output = nn.Parameter(torch.full((units,), units**-0.5))
+        self.level = nn.Parameter(torch.zeros(()))
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        x = encoded.flatten(1) / math.sqrt(len(self.means))
+        hidden = x @ self.means + self.bias
+        if self.training:
+            hidden = hidden + torch.randn_like(hidden) * (x**2 @ (2 * self.log_sds).exp() + 1e-12).sqrt()
+        return hidden.tanh() @ self.output + self.level
+
+    def objective(self, loss: Tensor, n_lines: int) -> Tensor:
+        if not self.training:
+            return loss
+        prior = (self.means**2 + (2 * self.log_sds).exp()).mean()
+        return loss / loss.detach() + (prior.log() - 2 * self.log_sds).sum() / n_lines
+
+
+class Belief(Stack):
+    """Three restricted Boltzmann machines, trained in turn by contrastive divergence. The first has normal inputs."""
+
+    def __init__(self, n_inputs: int, *, units: int, dropout: float) -> None:
+        super().__init__()
+        self.machines = [nn.Linear(*sizes) for sizes in pairwise((n_inputs, units, units, units))]
+        layers = [step for machine in self.machines for step in (machine, nn.Tanh())]
+        self.steps = nn.Sequential(nn.Flatten(), nn.Dropout(dropout), *layers, nn.Linear(units, 1))
+
+    @torch.no_grad()
+    def prepare(self, encoder: Encoder, centred: Tensor) -> None:
+        for at, machine in enumerate(self.machines):
+            rate = 0.5 / machine.in_features
+            for _ in range(PRETRAINING_EPOCHS):
+                for batch in torch.randperm(len(centred), device=centred.device).split(64):
+                    seen = encoder(centred[batch]).flatten(1)
+                    for earlier in self.machines[:at]:
+                        seen = earlier(seen).tanh()
+                    # Units are −1 or 1, so that tanh is their mean.
+                    hidden = machine(seen).tanh()
+                    dreamt = (2 * torch.bernoulli((1 + hidden) / 2) - 1) @ machine.weight
+                    dreamt = dreamt.tanh() if at else dreamt
+                    again = machine(dreamt).tanh()
+                    machine.weight.add_(rate * (hidden.T @ seen - again.T @ dreamt) / len(batch))
+                    machine.bias.add_(rate * (hidden - again).mean(0))
+
+
+def _convolution(n_inputs: int, n_outputs: int, width: int) -> nn.Module:
+    return nn.Sequential(nn.ConstantPad1d(((width - 1) // 2, width // 2), 0), nn.Conv1d(n_inputs, n_outputs, width))
+
+
+class Convolved(Stack):
+    """DeepGS: eight filters of 18 markers, pooling by four, and 32 dense units, on a share of the markers."""
+
+    seen: Tensor
+
+    def __init__(self, n_channels: int, n_markers: int, *, dropout: float, marker_share: float = 1.0) -> None:
+        super().__init__()
+        self.register_buffer("seen", torch.randperm(n_markers)[: math.ceil(marker_share * n_markers)].sort().values)
+        pooled = [_convolution(n_channels, 8, 18), nn.ReLU(), nn.MaxPool1d(4, ceil_mode=True), nn.Flatten()]
+        dense = [nn.Linear(8 * math.ceil(len(self.seen) / 4), 32), nn.ReLU(), nn.Dropout(dropout / 2), nn.Linear(32, 1)]
+        self.steps = nn.Sequential(*pooled, nn.Dropout(dropout), *dense)
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        return super().forward(encoded[:, :, self.seen])
+
+
+class TwoStreams(Stack):
+    """Two convolutions beside one, added, then a further convolution and a linear layer."""
+
+    def __init__(self, n_channels: int, n_markers: int, *, dropout: float, filters: int) -> None:
+        super().__init__()
+        self.deep = nn.Sequential(_convolution(n_channels, filters, 4), nn.Tanh(), _convolution(filters, filters, 20))
+        self.shallow = _convolution(n_channels, filters, 4)
+        joined = [_convolution(filters, 2, 4), nn.Tanh(), nn.Flatten(), nn.Dropout(dropout)]
+        self.steps = nn.Sequential(*joined, nn.Linear(2 * n_markers, 1))
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        return super().forward(self.deep(encoded) + self.shallow(encoded))
+
+
+class Transformer(Body):
+    """Each stretch of neighbouring markers is a token with an embedding of its own, so that memory stays small."""
+
+    def __init__(self, n_channels: int, n_markers: int, *, dropout: float, units: int) -> None:
+        super().__init__()
+        self.n_markers, self.width = n_markers, math.ceil(n_markers / MOST_TOKENS)
+        self.n_tokens, n_inputs = math.ceil(n_markers / self.width), n_channels * self.width
+        self.embedding = nn.Parameter(0.3 * torch.randn(self.n_tokens, n_inputs, units) / math.sqrt(n_inputs))
+        self.places = nn.Parameter(0.1 * torch.randn(self.n_tokens, units))
+        self.dropout, self.attend = nn.Dropout(dropout), nn.MultiheadAttention(units, 1, batch_first=True)
+        self.feed = nn.Sequential(nn.Linear(units, 2 * units), nn.GELU(), nn.Linear(2 * units, units))
+        self.output = nn.Linear(self.n_tokens * units, 1)
+
+    def _tokens(self, encoded: Tensor) -> Tensor:
+        padded = functional.pad(self.dropout(encoded), (0, self.n_tokens * self.width - self.n_markers))
+        stretches = padded.unflatten(2, (self.n_tokens, self.width)).transpose(1, 2).flatten(2)
+        return torch.einsum("ltm,tmu->ltu", stretches, self.embedding) + self.places
+
+    def forward(self, encoded: Tensor) -> Tensor:
+        tokens = self._tokens(encoded)
+        tokens = tokens + self.attend(tokens, tokens, tokens, need_weights=False)[0]
+        return self.output((tokens + self.feed(tokens)).flatten(1)).flatten()
+
+    def attention(self, encoded: Tensor) -> Tensor:
+        tokens = self._tokens(encoded)
+        received = self.attend(tokens, tokens, tokens)[1].mean((0, 1))
+        return received.repeat_interleave(self.width)[: self.n_markers]

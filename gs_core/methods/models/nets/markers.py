@@ -1,0 +1,176 @@
+"""Small ensembles of networks on the markers, for one value a line."""
+
+from abc import abstractmethod
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor, nn
+
+from gs_core.domain.context import Context
+from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.genotypes import blocks
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.ld import in_map_order
+from gs_core.methods.genetics.matrix import MarkerRows
+from gs_core.methods.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
+from gs_core.methods.models.nets import genome
+from gs_core.methods.models.nets.devices import find_device, torch_threads
+from gs_core.methods.models.nets.training import Schedule, is_small, train
+from gs_core.methods.models.training_values import training_values
+
+STOPPING_PARTS, LINES_FOR_MAPS = 5, 200
+
+
+def genome_order(markers: tuple[str, ...], marker_map: pd.DataFrame | None) -> np.ndarray:
+    """Markers without a place come last, in the file's order."""
+    if marker_map is None:
+        return np.arange(len(markers))
+    placed = pd.Index(markers).get_indexer(in_map_order(markers, marker_map).index)
+    return np.concatenate([placed, np.setdiff1d(np.arange(len(markers)), placed)])
+
+
+class MarkerNetworks(Model):
+    """Each member starts from its own seed and stops early on another fifth of the training lines.
+
+    With `poisson`, a network gives the logarithm of a count over the mean count.
+    """
+
+    def __init__(self, *, members: int, encoding: int, poisson: int, **settings: Any) -> None:
+        self.n_members, self.encoding, self.poisson = members, encoding, bool(poisson)
+        self.schedule = Schedule(**{name: settings.pop(name) for name in Schedule.__dataclass_fields__})
+        self.settings = settings
+
+    @abstractmethod
+    def body(self, n_channels: int, n_markers: int) -> genome.Body: ...
+
+    def _network(self) -> genome.Network:
+        encoder = genome.Encoder(self.panel, self.order, self.encoding)
+        return genome.Network(encoder, self.body(encoder.n_channels, len(self.order)))
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        if self.poisson and records["value"].min() < 0:
+            raise InputError(
+                f"The Poisson loss is for counts, and {quoted(records['trait'].iloc[0])} has values below 0."
+            )
+        values, device = training_values(records, inputs), find_device(context.device)
+        self.panel, lines = inputs.markers.panel, inputs.markers.select(values.index)
+        self.marker_map = inputs.marker_map
+        self.order = genome_order(self.panel.markers, inputs.marker_map)
+        y = values["value"].clip(lower=0 if self.poisson else None)
+        mean, self.scale = float(np.average(y, weights=values["weight"])), float(y.std())
+        features = torch.from_numpy(lines.centred()).to(device.kind)
+        targets, weights = (
+            torch.tensor(column.to_numpy(np.float32), device=device.kind)
+            for column in (
+                y / mean if self.poisson else (y - mean) / self.scale,
+                values["weight"] / values["weight"].mean(),
+            )
+        )
+        parts = np.random.default_rng(context.seed).permutation(len(values)) % STOPPING_PARTS
+        self.members, epochs = [], []
+        for member, own in enumerate(context.members(self.n_members, "network")):
+            stops = torch.tensor(parts == member % STOPPING_PARTS, device=device.kind)
+            network, best_epoch = self._train_member(features, targets, weights, stops, own)
+            self.members.append(network.cpu())
+            epochs.append(best_epoch)
+        self.shown = inputs.markers.select(values.index[spread_over(len(values), LINES_FOR_MAPS)])
+        self.report = FitReport(mean, details={"device": device.name, "best_epochs": epochs})
+
+    def _train_member(
+        self, features: Tensor, targets: Tensor, weights: Tensor, stops: Tensor, context: Context
+    ) -> tuple[genome.Network, int]:
+        torch.manual_seed(context.seed)
+        network = self._network().to(features.device)
+        training, stopping = torch.where(~stops)[0], torch.where(stops)[0]
+
+        def loss_of(lines: Tensor) -> Tensor:
+            found, wanted = network(features[lines]).float(), targets[lines]
+            losses = 2 * (found.exp() - wanted * found) if self.poisson else (found - wanted) ** 2
+            return network.body.objective((weights[lines] * losses).mean(), len(training))
+
+        with torch_threads(small=is_small(network)):
+            network.body.prepare(network.encoder, features[training])
+            return network, train(network, loss_of, training, stopping, self.schedule, context)
+
+    def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        codes, names = pd.factorize(targets["line"])
+        lines, predicted = inputs.markers_on(self.panel).select(names), np.empty(len(names))
+        with torch.no_grad(), torch_threads(small=is_small(self.members[0])):
+            for part in blocks(len(lines), 10 * lines.n_markers):
+                features = torch.from_numpy(lines[part].centred())
+                found = torch.stack([member(features) for member in self.members]).double()
+                predicted[part] = (
+                    self.report.mean * found.exp() if self.poisson else self.report.mean + self.scale * found
+                ).mean(0)
+        return pd.DataFrame({"predicted": predicted[codes]}, index=targets.index)
+
+    def _map(self, member: genome.Network, lines: MarkerRows) -> np.ndarray:
+        """By marker: its attention if the network has any, and else its saliency, the mean size of its gradient."""
+        encoded = member.encoder(torch.from_numpy(lines.centred())).requires_grad_()
+        if (weights := member.body.attention(encoded)) is None:
+            weights = torch.autograd.grad(member.body(encoded).sum(), encoded)[0].abs().mean((0, 1))
+        return (weights / weights.sum().clamp(min=1e-30)).detach().numpy()[np.argsort(self.order)]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        batches = list(blocks(len(self.shown), 10 * self.shown.n_markers))
+        maps = np.array(
+            [np.mean([self._map(member, self.shown[part]) for part in batches], axis=0) for member in self.members]
+        )
+        kind = "attention" if isinstance(self.members[0].body, genome.Transformer) else "saliency"
+        columns = {
+            "marker": self.panel.markers,
+            "kind": kind,
+            "weight": maps.mean(axis=0),
+            "sd_of_networks": maps.std(axis=0),
+        }
+        table = pd.DataFrame(columns).iloc[self.order]
+        return {
+            "marker_weights": table
+            if self.marker_map is None
+            else table.join(self.marker_map[["chromosome", "position"]], on="marker")
+        }
+
+    def state(self) -> State:
+        weights = {name: tensor.numpy() for name, tensor in nn.ModuleList(self.members).state_dict().items()}
+        return panel_state(self.panel) | State(
+            {"mean": self.report.mean, "scale": self.scale}, weights | {"order": self.order}
+        )
+
+    def restore(self, state: State) -> None:
+        self.panel, self.scale, self.order = restore_panel(state), state.facts["scale"], state.arrays["order"]
+        self.report = FitReport(state.facts["mean"])
+        self.members = [self._network().eval() for _ in range(self.n_members)]
+        ensemble = nn.ModuleList(self.members)
+        ensemble.load_state_dict({name: torch.tensor(state.arrays[name]) for name in ensemble.state_dict()})
+
+
+class MLP(MarkerNetworks):
+    def body(self, n_channels: int, n_markers: int) -> genome.Body:
+        return genome.Dense(n_channels * n_markers, **self.settings)
+
+
+class BayesianNetwork(MarkerNetworks):
+    def body(self, n_channels: int, n_markers: int) -> genome.Body:
+        return genome.Bayesian(n_channels * n_markers, **self.settings)
+
+
+class DeepBelief(MarkerNetworks):
+    def body(self, n_channels: int, n_markers: int) -> genome.Body:
+        return genome.Belief(n_channels * n_markers, **self.settings)
+
+
+class DeepGS(MarkerNetworks):
+    def body(self, n_channels: int, n_markers: int) -> genome.Body:
+        return genome.Convolved(n_channels, n_markers, **self.settings)
+
+
+class DualCNN(MarkerNetworks):
+    def body(self, n_channels: int, n_markers: int) -> genome.Body:
+        return genome.TwoStreams(n_channels, n_markers, **self.settings)
+
+
+class MarkerTransformer(MarkerNetworks):
+    def body(self, n_channels: int, n_markers: int) -> genome.Body:
+        return genome.Transformer(n_channels, n_markers, **self.settings)

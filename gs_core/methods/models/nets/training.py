@@ -1,0 +1,93 @@
+"""The one training loop: minibatches, AdamW, and early stopping on a part of the training data."""
+
+import math
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor, nn
+
+from gs_core.domain.context import Context
+from gs_core.domain.errors import InputError
+
+SMALL_NETWORK, SMALLEST_BATCH = 300_000, 4
+
+
+@dataclass(frozen=True)
+class Schedule:
+    learning_rate: float
+    weight_decay: float
+    batch_size: int
+    max_epochs: int
+    patience: int
+
+
+def is_small(network: nn.Module) -> bool:
+    return sum(tensor.numel() for tensor in network.parameters()) < SMALL_NETWORK
+
+
+def train(
+    network: nn.Module,
+    loss_of: Callable[[Tensor], Tensor],
+    training: Tensor,
+    stopping: Tensor,
+    schedule: Schedule,
+    context: Context,
+) -> int:
+    """Leaves the network as it was after its best epoch on `stopping`, and returns that epoch.
+
+    `training` and `stopping` index the examples, on the device; `loss_of` gives the mean loss of some. If the device
+    runs out of memory, training starts again with half the batch.
+    """
+    first_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    batch_size = min(schedule.batch_size, len(training))
+    while True:
+        try:
+            return _train(network, loss_of, training, stopping, replace(schedule, batch_size=batch_size), context)
+        except RuntimeError as error:
+            if "out of memory" not in str(error) or (batch_size := batch_size // 2) < SMALLEST_BATCH:
+                raise
+        network.load_state_dict(first_weights)
+        (torch.mps if training.is_mps else torch.cuda).empty_cache()
+
+
+def _train(
+    network: nn.Module,
+    loss_of: Callable[[Tensor], Tensor],
+    training: Tensor,
+    stopping: Tensor,
+    schedule: Schedule,
+    context: Context,
+) -> int:
+    # Half precision pays only in large products, and bfloat16 needs no scaling of the loss.
+    mixed = training.is_cuda and not is_small(network) and torch.cuda.is_bf16_supported(including_emulation=False)
+    optimiser = torch.optim.AdamW(
+        network.parameters(), lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
+    )
+    best_loss, best_epoch, best_weights = math.inf, 0, {}
+    for epoch in range(1, schedule.max_epochs + 1):
+        network.train()
+        total = torch.zeros((), device=training.device)
+        for batch in training[torch.randperm(len(training), device=training.device)].split(schedule.batch_size):
+            optimiser.zero_grad()
+            with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
+                loss = loss_of(batch)
+            loss.backward()
+            optimiser.step()
+            total += loss.detach() * len(batch)
+        network.eval()
+        with torch.no_grad():
+            losses = [loss_of(batch) * len(batch) for batch in stopping.split(4 * schedule.batch_size)]
+            stopping_loss = torch.stack(losses).sum().item() / len(stopping)
+        if not math.isfinite(stopping_loss):
+            raise InputError("The network's loss grew without bound. Lower its learning rate.")
+        context.monitor.loss(context.stage, epoch, total.item() / len(training), stopping_loss)
+        if stopping_loss < best_loss:
+            best_loss, best_epoch = stopping_loss, epoch
+            best_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+        if epoch - best_epoch >= schedule.patience:
+            break
+        context.progress(epoch / min(schedule.max_epochs, best_epoch + 2 * schedule.patience))
+    network.load_state_dict(best_weights)
+    return best_epoch

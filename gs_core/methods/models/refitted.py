@@ -1,0 +1,62 @@
+"""Models that are saved as their training data and seed, and fitted again on loading: they have no safe format."""
+
+from abc import abstractmethod
+from dataclasses import asdict
+from typing import Any
+
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.methods.models.contract import FitReport, Inputs, Model, State
+from gs_core.methods.models.line_values import line_values
+from gs_core.methods.models.saved_inputs import inputs_state, restore_inputs
+from gs_core.methods.models.training_values import adjusted_values, checked_for_training
+
+
+class Refitted(Model):
+    """`learned` keeps, as JSON values, what was slow to find, so that `learn` can skip it the second time."""
+
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        self.records, self.inputs, self.seed = records, inputs, context.seed
+        self.values_by_trait = {str(trait): adjusted_values(own, inputs) for trait, own in records.groupby("trait")}
+        self.learned: dict[str, Any] = {}
+        self.learn(context)
+
+    @abstractmethod
+    def learn(self, context: Context) -> None:
+        """From `values_by_trait`, `records` and `inputs`."""
+
+    def lead_values(self, lines: pd.Index) -> pd.DataFrame:
+        """The values and weights of the tested among these lines, for the trait of the first record."""
+        return checked_for_training(self.values_by_trait[self.records["trait"].iloc[0]], self.records, lines)
+
+    def lines_used(self) -> pd.Index:
+        """Those whose markers `learn` looks at."""
+        return pd.Index(self.records["line"].unique())
+
+    def state(self) -> State:
+        facts = {
+            "records": {name: self.records[name].tolist() for name in ("line", "environment", "trait")},
+            "line_values": {trait: table.to_dict("split") for trait, table in self.values_by_trait.items()},
+            "seed": self.seed,
+            "learned": self.learned,
+            "report": asdict(self.report),
+        }
+        arrays = {name: self.records[name].to_numpy(float) for name in ("value", "weight")}
+        return State(facts, arrays) | inputs_state(self.inputs, self.lines_used())
+
+    def restore(self, state: State) -> None:
+        facts, arrays = state.facts, state.arrays
+        self.records = pd.DataFrame(facts["records"] | {name: arrays[name] for name in ("value", "weight")})
+        self.inputs, self.seed, self.learned = restore_inputs(state), facts["seed"], facts["learned"]
+        self.values_by_trait = _saved_values(state, self.records)
+        self.learn(Context(self.seed, "cpu"))
+        self.report = FitReport(**facts["report"] | {"notes": tuple(facts["report"]["notes"])})
+
+
+def _saved_values(state: State, records: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """A model of format 1 kept only its records, and was trained on their least-squares means."""
+    if "line_values" not in state.facts:
+        return {str(trait): line_values(own).table for trait, own in records.groupby("trait")}
+    saved = sorted(state.facts["line_values"].items())
+    return {trait: pd.DataFrame(**table).rename_axis("line") for trait, table in saved}

@@ -1,0 +1,57 @@
+"""A sheet on which to score the plants of the chosen families. Filled in, it is read back as it is."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.lost_zeros import match_despite_zeros
+from gs_core.domain.plants import LABELS, PLACE, Plants
+from gs_core.methods.selection.plants.picking import in_field_order
+
+CANE_TRAITS = ("stalk_number", "diameter_mm", "height_m", "internode", "bud", "cracks", "smut", "vigour")
+MAX_ROWS = 500_000
+
+
+def scoring_sheet(plots: pd.DataFrame, plants: pd.DataFrame | int, traits: Sequence[str]) -> pd.DataFrame:
+    """A row for each plant of the plots: those on record, or else so many to a plot."""
+    if taken := [trait for trait in traits if trait.strip().casefold() in (*LABELS, "decision")]:
+        raise InputError(f"The sheet has a column {listed(taken)} already. Give the trait another name.")
+    places = plots.rename(columns={"environment": "site"})[[*PLACE, "family"]]
+    if isinstance(plants, int):
+        if len(places) * plants > MAX_ROWS:
+            raise InputError(f"The sheet would have over {MAX_ROWS:,} rows. Choose fewer sites or families.")
+        rows = places.merge(pd.DataFrame({"plant": [str(number + 1) for number in range(plants)]}), how="cross")
+    else:
+        rows = places.merge(plants.rename(columns={"environment": "site"})[[*places, "plant"]])
+    rows = in_field_order(rows.assign(line=""))
+    return rows.loc[:, (rows != "").any()].assign(**dict.fromkeys([*traits, "decision"])).reset_index(drop=True)
+
+
+def labelled_as_in_trial(plants: Plants, plots: pd.DataFrame, recorded: pd.DataFrame | None) -> Plants:
+    """Give labels back the zeros that a spreadsheet dropped, so that the family 10 is again the trial's 010.
+
+    `plots` and `recorded` are the trial's tables of plots and, if it has them, of plants. The result has notes only
+    on what was matched and on what is ambiguous. Its plants keep their keys.
+    """
+    known = dict(plots.rename(columns={"environment": "site"})[[*PLACE, "family"]].items())
+    if recorded is not None:
+        known["plant"] = recorded["plant"]
+    labels, notes = plants.labels.copy(), []
+    for role, in_trial in known.items():
+        found = match_despite_zeros(labels[role].unique(), in_trial.astype(str).unique())
+        if found.matches:
+            labels[role] = labels[role].map(found.matches).fillna(labels[role])
+            notes.append(
+                f"{plants.source}: the {role} labels {listed(found.matches, 3)} were read as the trial's "
+                f"{listed(found.matches.values(), 3)}, since they differ only in zeros."
+            )
+        if found.ambiguous:
+            label, candidates = next(iter(found.ambiguous.items()))
+            notes.append(
+                f"{plants.source}: a spreadsheet may have dropped zeros from the {role} labels "
+                f"{listed(found.ambiguous)}, which were left as they are. {quoted(label)} could be any of "
+                f"{listed(candidates)}. Type them again in a column formatted as text."
+            )
+    return replace(plants, labels=labels, notes=tuple(notes))

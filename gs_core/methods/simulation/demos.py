@@ -1,0 +1,95 @@
+"""Demo projects, as the files that a breeder would upload."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.methods.simulation.cane import CaneDemo
+from gs_core.methods.simulation.environments import SeriesDemo
+from gs_core.methods.simulation.hybrids import HybridDemo
+from gs_core.methods.simulation.population import observe, simulate_population
+from gs_core.methods.simulation.soybean import SoybeanDemo
+
+UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
+
+
+@dataclass(frozen=True)
+class DemoTrait:
+    name: str
+    mean: float
+    genetic_sd: float
+    heritability: float
+    n_qtl: int
+
+
+@dataclass(frozen=True)
+class Demo:
+    title: str
+    description: str
+    traits: tuple[DemoTrait, ...]
+    sites: tuple[str, ...]
+    population: dict[str, int] = field(default_factory=dict)
+    mapped: bool = False
+    # These run beside the default model.
+    further_models: tuple[str, ...] = ()
+
+    def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
+        """genotypes, phenotypes, a map if `mapped`, and true_values as deviations from the mean."""
+        generator = np.random.default_rng(seed)
+        population = simulate_population(generator, **self.population)
+        lines = population.lines
+        untested = (lines["entry_type"] == CANDIDATE) & (generator.random(len(lines)) < UNTESTED_SHARE)
+        truth = pd.DataFrame({trait.name: population.trait(trait.n_qtl, generator) for trait in self.traits})
+        trials = []
+        for site in self.sites:
+            trial = lines[~untested].assign(location=site)
+            for trait in self.traits:
+                level = trait.mean + generator.normal(0, 1.5 * trait.genetic_sd)
+                values = level + trait.genetic_sd * observe(truth[trait.name], trait.heritability, generator)
+                trial[trait.name] = values.round(2).mask(generator.random(len(values)) < LOST_PLOTS)
+            trials.append(trial)
+        calls = population.genotypes.to_frame()
+        calls = calls.mask(generator.random(calls.shape) < MISSING_CALLS)
+        return {
+            "genotypes": pd.concat([lines["family"], calls], axis=1).reset_index(),
+            "phenotypes": pd.concat(trials).reset_index(),
+            **({"map": population.marker_map.rename(columns={"position": "cM"}).round(2)} if self.mapped else {}),
+            "true_values": (truth * [trait.genetic_sd for trait in self.traits]).round(4).reset_index(),
+        }
+
+
+DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo] = {
+    "inbred": Demo(
+        "Inbred cereal",
+        "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
+        (DemoTrait("yield_t_ha", 7.5, 0.45, 0.3, 120), DemoTrait("height_cm", 88, 5, 0.6, 30)),
+        ("North", "River", "Upland"),
+        mapped=True,
+    ),
+    "tetraploid": Demo(
+        "Tetraploid potato",
+        "Eight families of clones with dosages from 0 to 4, tried at two sites.",
+        (DemoTrait("yield_t_ha", 42, 4.5, 0.4, 100), DemoTrait("dry_matter_pct", 21, 1.2, 0.6, 40)),
+        ("Coast", "Valley"),
+        {"n_parents": 8, "n_families": 8, "family_size": 45, "n_chromosomes": 12, "ploidy": 4},
+        further_models=("rkhs",),
+    ),
+    "hybrids": HybridDemo(
+        "Maize hybrids",
+        "Thirty mothers × thirty fathers, with markers on the parents alone. Three crosses in ten were tried.",
+    ),
+    "soybean": SoybeanDemo(
+        "Soybean haplotypes",
+        "227 lines and five traits. One block on chromosome 19 moves them all: find it, and its genes.",
+    ),
+    "sugarcane": CaneDemo(
+        "Sugarcane families",
+        "128 half-sib families in seven linked experiments at two sites, with scored plants and no markers.",
+    ),
+    "weather": SeriesDemo(
+        "Weather and G × E",
+        "Eight sites in five years. Heat on days 57 to 70 decides which lines win: see whether the network finds it.",
+    ),
+}

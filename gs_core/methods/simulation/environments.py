@@ -1,0 +1,96 @@
+"""A series of trials in which heat during one window of the season decides which lines win."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from gs_core.methods.simulation.population import simulate_population
+
+SITES = ("Ridge", "Delta", "Plateau", "Lakeside", "Foothill", "Prairie", "Coast", "Basin", "Moor", "Terrace")
+SEASON_DAYS, LAST_YEAR, EARLIER_YEARS, LOST_CELLS = 112, 2026, 4, 0.15
+# Shares of the variance within an environment; error takes the rest.
+MAIN_SHARE, HEAT_SHARE, LOCAL_SHARE = 0.3, 0.2, 0.1
+
+
+def simulate_weather(dates: pd.DatetimeIndex, generator: np.random.Generator) -> pd.DataFrame:
+    """One site: its climate, the turn of the year, and spells of a few days."""
+
+    def spells(size: float) -> np.ndarray:
+        return size * scipy.signal.lfilter([0.6], [1, -0.8], generator.normal(size=len(dates)))
+
+    summer = np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 195) / 365)
+    warmth, wetness = 12 + 10 * summer + generator.normal(0, 1) + spells(3.5), generator.normal(0, 0.2) + spells(1)
+    swing = np.maximum(11 - wetness + spells(1.5), 2)
+    columns = {
+        "tmax": warmth + swing / 2,
+        "tmin": warmth - swing / 2,
+        "rain": np.maximum(wetness + generator.normal(-0.6, 0.8, len(dates)), 0) * 9,
+        "radiation": np.maximum(14 + 8 * summer - 1.5 * wetness + spells(2), 1),
+        "humidity": np.clip(65 + 6 * wetness + spells(6), 15, 100),
+    }
+    return pd.DataFrame(columns, index=dates.rename("date")).round(1)
+
+
+@dataclass(frozen=True)
+class SeriesDemo:
+    """`hot_days` are counted from planting, with both ends included. Stations also recorded some earlier years."""
+
+    title: str
+    description: str
+    n_sites: int = 8
+    n_years: int = 5
+    hot_days: tuple[int, int] = (57, 70)
+    population: dict[str, int] = field(default_factory=lambda: {"family_size": 15, "n_markers": 800})
+
+    def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
+        """genotypes, map, phenotypes, environments, weather by location, soil, and true_values over all trials."""
+        generator = np.random.default_rng(seed)
+        population = simulate_population(generator, **self.population)
+        years = range(LAST_YEAR - self.n_years + 1, LAST_YEAR + 1)
+        dates = pd.date_range(f"{years[0] - EARLIER_YEARS}-01-01", f"{LAST_YEAR}-12-31")
+        sites = [*SITES, *(f"Site {at}" for at in range(len(SITES) + 1, self.n_sites + 1))][: self.n_sites]
+        weather = {site: simulate_weather(dates[dates.month.isin(range(4, 10))], generator) for site in sites}
+        trials = pd.DataFrame(
+            [(f"{site} {year}", site, year) for site in sites for year in years],
+            columns=["environment", "location", "year"],
+        )
+        planting = pd.to_datetime(trials["year"].astype(str) + "-04-20") + pd.to_timedelta(
+            generator.integers(0, 25, len(trials)), "D"
+        )
+        first, last = (pd.Timedelta(days=day - 1) for day in self.hot_days)
+        heat = np.array(
+            [
+                weather[site].loc[start + first : start + last, "tmax"].mean()
+                for site, start in zip(trials["location"], planting, strict=True)
+            ]
+        )
+        heat = (heat - heat.mean()) / heat.std()
+        merit, tolerance = population.trait(100, generator), population.trait(30, generator)
+        records = []
+        for trial, stress in zip(trials.itertuples(), heat, strict=True):
+            genetic = (
+                MAIN_SHARE**0.5 * merit
+                + HEAT_SHARE**0.5 * tolerance * stress
+                + LOCAL_SHARE**0.5 * population.trait(50, generator)
+            )
+            error = generator.normal(0, (1 - MAIN_SHARE - HEAT_SHARE - LOCAL_SHARE) ** 0.5, len(merit))
+            values = 6.5 - 0.6 * stress + generator.normal(0, 0.5) + 0.6 * (genetic + error)
+            rows = population.lines.assign(environment=trial.environment, **{"yield": values.round(2)})
+            records.append(rows[generator.random(len(rows)) > LOST_CELLS])
+        latitudes = dict(zip(sites, generator.uniform(44, 52, len(sites)).round(2), strict=True))
+        soil = {"clay": generator.integers(10, 45, len(sites)), "ph": generator.uniform(5.6, 7.8, len(sites)).round(1)}
+        return {
+            "genotypes": population.genotypes.to_frame().reset_index(),
+            "map": population.marker_map.round(2),
+            "phenotypes": pd.concat(records).reset_index(),
+            "environments": trials.assign(
+                planting_date=planting,
+                harvest_date=planting + pd.Timedelta(days=SEASON_DAYS),
+                latitude=trials["location"].map(latitudes),
+            ),
+            "weather": pd.concat(weather, names=["location"]).reset_index(),
+            "soil": pd.DataFrame({"location": sites, **soil}),
+            "true_values": (0.6 * MAIN_SHARE**0.5 * merit).round(4).rename("yield").reset_index(),
+        }

@@ -1,0 +1,71 @@
+"""The second stage: the trials' BLUEs, with their error variances taken as known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from gs_core.methods.mixed.links import linked_groups, shared_entries
+from gs_core.methods.trials.model import RESIDUAL, MixedFit, fit_model
+from gs_core.methods.trials.series import error_variances
+from gs_core.methods.trials.single import ENTRY, entry_terms
+from gs_core.methods.trials.terms import factor
+
+INTERACTION = "entry × trial"
+MIN_LINES_TO_CORRELATE = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Across:
+    """`lines` is indexed by line: blue, se, blup, reliability, and the group of linked trials, from 1."""
+
+    lines: pd.DataFrame
+    fit: MixedFit
+    notes: list[str]
+
+
+def fit_across(blues: pd.DataFrame) -> Across:
+    notes: list[str] = []
+    errors, y = error_variances(blues, notes), blues["blue"].to_numpy()
+    checks, entries = entry_terms(blues, "line", ENTRY)
+    fixed = [factor("trial", blues, ["trial"]), *checks]
+    if errors.notna().all():
+        random = [entries, factor(INTERACTION, blues, ["line", "trial"])]
+        fit = fit_model(y, fixed, random, weights=1 / errors.to_numpy(), known_residual=True)
+        noise = errors + fit.variances.get(INTERACTION, 0)
+        if blues["se"].isna().any():
+            notes.append("Trials that cannot measure their own error were given the median error of the others.")
+    else:
+        fit = fit_model(y, fixed, [entries])
+        noise = pd.Series(fit.variances[RESIDUAL] if ENTRY in fit else np.nan, index=blues.index)
+        notes.append("No trial measures its own error, so the residual holds both G × E and error.")
+    groups = linked_groups(blues["trial"], blues["line"])
+    if groups.max() > 1:
+        notes.append(
+            f"The trials fall into {groups.max()} groups that share no entry. BLUEs can be compared only within a "
+            "group, and the BLUPs take the groups to be equally good."
+        )
+    lines = pd.concat([_blues(rows, noise[rows.index]).assign(group=group) for group, rows in blues.groupby(groups)])
+    lines = lines.join(fit.blups(ENTRY)) if ENTRY in fit else lines.assign(blup=np.nan, reliability=np.nan)
+    return Across(lines[["blue", "se", "blup", "reliability", "group"]], fit, notes + fit.notes)
+
+
+def _blues(rows: pd.DataFrame, noise: pd.Series) -> pd.DataFrame:
+    known = bool((noise > 0).all())
+    if rows["trial"].nunique() == 1:
+        table = rows.assign(se=np.sqrt(noise)).set_index("line")[["blue", "se"]]
+    else:
+        weights = 1 / noise.to_numpy() if known else None
+        lines, trials = factor(ENTRY, rows, ["line"]), factor("trial", rows, ["trial"])
+        fit = fit_model(rows["blue"].to_numpy(), [trials], [], weights=weights, known_residual=True, leading=lines)
+        table = fit.blues(ENTRY)
+    return table if known else table.assign(se=np.nan)
+
+
+def links(blues: pd.DataFrame) -> pd.DataFrame:
+    """For each two trials with entries in common: how many, and the correlation of their BLUEs."""
+    names, shared = blues["trial"].unique(), sparse.coo_array(shared_entries(blues["trial"], blues["line"]))
+    wide = blues.pivot(index="line", columns="trial", values="blue")[names]
+    r = wide.corr(min_periods=MIN_LINES_TO_CORRELATE).to_numpy()[shared.row, shared.col]
+    return pd.DataFrame({"trial": names[shared.row], "other": names[shared.col], "shared": shared.data, "r": r})

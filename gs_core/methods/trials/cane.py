@@ -1,0 +1,58 @@
+"""Cane and sugar yields, derived from what is counted and weighed in a plot."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.methods.trials.corrections import checked_percentages
+
+CANE, SUGAR = "cane (t/ha)", "sugar (t/ha)"
+HEAVIEST_STALK_KG = 20
+
+
+@dataclass(frozen=True)
+class CaneYield:
+    """The traits of stalk number, mean stalk weight in kg, and Pol or Brix in %. `area` is a record's, in m²."""
+
+    stalks: str
+    stalk_weight: str
+    area: float
+    sugar: str | None = None
+
+    def __post_init__(self) -> None:
+        if not 0 < self.area < math.inf:
+            raise InputError("The plot area must be above zero.")
+
+
+def measured_traits(phenotypes: Phenotypes, traits: Sequence[str], cane: CaneYield | None) -> list[str]:
+    """The columns of the files that these traits are, or are derived from."""
+    sources: dict[str, list[str]] = {}
+    if cane:
+        sources[CANE] = [cane.stalks, cane.stalk_weight]
+    if cane and cane.sugar:
+        sources[SUGAR] = [*sources[CANE], cane.sugar]
+    names = [name for trait in traits for name in sources.get(trait, [trait])]
+    return list(dict.fromkeys(phenotypes.find_trait(name) for name in names))
+
+
+def with_cane_yield(phenotypes: Phenotypes, cane: CaneYield | None) -> Phenotypes:
+    """Adds t/ha = stalks × mean stalk weight × 10 / area to the plots' values."""
+    if cane is None:
+        return phenotypes
+    stalks, weights = (phenotypes.values[phenotypes.find_trait(name)] for name in (cane.stalks, cane.stalk_weight))
+    if stalks.name == weights.name:
+        raise InputError("Stalk number and stalk weight must be two different columns.")
+    if weights.median() > HEAVIEST_STALK_KG:
+        raise InputError(
+            f"{phenotypes.source}, column {quoted(weights.name)}: a stalk does not weigh {weights.median():g} kg. "
+            "Give the mean weight of one stalk, in kg."
+        )
+    # A plot without stalks has none to weigh, and its yield is zero, not missing.
+    derived = {CANE: (stalks * weights * 10 / cane.area).mask(stalks == 0, 0)}
+    if cane.sugar:
+        sugar = checked_percentages(phenotypes, phenotypes.find_trait(cane.sugar), stalks > 0)
+        derived[SUGAR] = (derived[CANE] * sugar / 100).mask(stalks == 0, 0)
+    traits = tuple(dict.fromkeys([*derived, *phenotypes.traits]))
+    return replace(phenotypes, traits=traits, values=phenotypes.values.assign(**derived))

@@ -1,0 +1,102 @@
+"""Family effects by REML and BLUP, in the model of Resende (2007) that Brasileiro et al. (2015) use for sugarcane."""
+
+from collections.abc import Callable, Collection
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.methods.mixed.intervals import NORMAL_REACH
+from gs_core.methods.trials.design import repeated_measures
+from gs_core.methods.trials.layout import BLOCK, are_complete, has, plot_columns
+from gs_core.methods.trials.model import MixedFit, fit_model
+from gs_core.methods.trials.single import FAMILY, entry_terms
+from gs_core.methods.trials.terms import factor, group_codes
+
+SITE = "environment"
+PLOT_LABELS = [SITE, *BLOCK, "plot", "family"]
+
+
+def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None) -> MixedFit:
+    """`plots` has a family for every record. That of a check is its own name."""
+    if plots.loc[~plots["is_check"], "family"].nunique() < 2:
+        raise InputError("fewer than two families have a value, so there is nothing to rank.")
+    if plots.groupby(SITE)["family"].nunique().max() == 1:
+        raise InputError(
+            "each family stands alone in its environment, so nothing tells a good family from a good field. Add the "
+            "checks' records, or rank the lines with their markers (winnow predict)."
+        )
+    replicate = "replicate"
+    if not has(plots, "replicate") and are_complete(plots, ["experiment", "block"], "family", [SITE]):
+        replicate = "block"
+    checks, families = entry_terms(plots, "family", FAMILY)
+    fixed = [factor("replicate within site" if has(plots, replicate) else "site", plots, [SITE, replicate])]
+    random = [families]
+    sites_of_family = plots.groupby(["is_check", "family"])[SITE].nunique()
+    if sites_of_family[False].max() > 1:
+        random.append(factor("family × site", plots, ["family", SITE]))
+    elif sites_of_family.max() > 1:
+        # As in a single trial, a family that stood at one site cannot be told from its response to that site.
+        random.append(factor("check × site", plots, ["family", SITE], plots["is_check"]))
+    blocks = factor("block", plots, ["trial", *BLOCK])
+    if not blocks.groups_as(fixed[0]):
+        random.append(blocks)
+    if cell := family_plot(plots):
+        random.append(factor("plot", plots, cell))
+    if plots["cycle"].nunique() > 1:
+        fixed.append(factor("cycle within site", plots, [SITE, "cycle"]))
+        random += repeated_measures(plots, cell, "family", FAMILY)
+    fit = fit_model(plots["value"].to_numpy(float), [*fixed, *checks], random, on_step=on_step)
+    if FAMILY not in fit or (cell and group_codes(plots, cell).max() < plots["family"].nunique()):
+        raise InputError(
+            "families cannot be told from the plots or sites that they stand in. A family needs several plots, "
+            "beside other families: check the roles of the replicate and environment columns."
+        )
+    return fit
+
+
+def family_plot(plots: pd.DataFrame) -> list[str]:
+    """Trees with positions of their own still share their family's plot."""
+    return plot_columns(
+        plots.assign(row="", column="") if has(plots, "block") or has(plots, "replicate") else plots, "family"
+    )
+
+
+def family_table(fit: MixedFit, term: str, *, lower_is_better: bool, set_aside: Collection[str] = ()) -> pd.DataFrame:
+    """Best first. With no variance between families there are no ranks.
+
+    `set_aside` names families that lost records to the screening. One that has none left is predicted at the mean.
+    """
+    blups = fit.blups(term)
+    unknown = {"blup": 0.0, "pev": fit.variances[term] or np.nan, "reliability": 0.0}
+    blups = blups.reindex(blups.index.union(pd.Index(set_aside, dtype=str).unique())).fillna(unknown)
+    effect, reach = blups["blup"], NORMAL_REACH * np.sqrt(blups["pev"])
+    columns = {"family": blups.index, "effect": effect, "reliability": blups["reliability"]}
+    table = pd.DataFrame(columns | {"low": effect - reach, "high": effect + reach}).reset_index(drop=True)
+    # Rounded, so that equal families follow their names and not the last digit.
+    merit = (table["effect"] / fit.scale).round(10)
+    ranks = merit.rank(method="first", ascending=lower_is_better).where(np.full(len(table), fit.variances[term] > 0))
+    table.insert(0, "rank", ranks.astype("Int64"))
+    return table.sort_values("rank", kind="stable", ignore_index=True)
+
+
+def plot_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame:
+    """Each plot's effect: its BLUP or, where a plot has one record, its residual."""
+    effects = fit.contribution(["plot"]) if "plot" in fit else fit.residuals
+    rows = plots.assign(effect=effects)[~plots["is_check"]]
+    return rows.groupby(PLOT_LABELS, as_index=False).agg(effect=("effect", "mean"), records=("effect", "size"))
+
+
+def plant_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame | None:
+    """Each plant's deviation from what its family and place predict. None unless the records are of plants."""
+    rows = plots.assign(deviation=fit.contribution(["plant"]) if "plant" in fit else fit.residuals)[~plots["is_check"]]
+    named = (rows["line"] != rows["family"]).any()
+    if has(rows, "plant"):
+        # One number a plot, which a family's plots repeat, is a count of plants and names none.
+        if "plot" not in fit and rows["plant"].nunique() > 1 and rows.duplicated([SITE, "family", "plant"]).any():
+            return None
+        rows = rows.drop_duplicates([*PLOT_LABELS, "line", "plant"]) if "plant" in fit else rows
+    elif rows["cycle"].nunique() > 1 or not (rows["line"].is_unique if named else "plot" in fit):
+        return None
+    name = rows["line"] if named else rows["plant"].mask(rows["plant"] == "", "row " + rows["file_row"].astype(str))
+    return rows.assign(plant=name)[[*PLOT_LABELS, "plant", "value", "deviation"]].reset_index(drop=True)

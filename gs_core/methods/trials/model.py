@@ -1,0 +1,228 @@
+"""A mixed model of named terms. It fits what the data can support, and says what that was."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+from scipy import sparse
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.methods.mixed.aliasing import independent_columns
+from gs_core.methods.mixed.equations import MAX_DENSE_EQUATIONS
+from gs_core.methods.mixed.reml import Problem, Solution, first_guess, fit_reml
+from gs_core.methods.mixed.threads import threads_for
+from gs_core.methods.trials.terms import Term, factor
+
+RESIDUAL = "residual"
+AMONG_FIXED = "the fixed effects already account for it"
+
+
+@dataclass(frozen=True, eq=False)
+class MixedFit:
+    """`fixed` starts with the factor that carries the mean. `left_out` gives the reason by term.
+
+    The solution is that for (y − centre) / scale, and the methods give values in the trait's unit.
+    """
+
+    fixed: tuple[Term, ...]
+    random: tuple[Term, ...]
+    left_out: dict[str, str]
+    solution: Solution
+    centre: float
+    scale: float
+
+    def __contains__(self, name: str) -> bool:
+        return any(term.name == name for term in (*self.fixed, *self.random))
+
+    def _find(self, name: str) -> tuple[Term, slice]:
+        places = self.solution.problem.fixed_terms + self.solution.problem.random_terms
+        pairs = list(zip((*self.fixed, *self.random), places, strict=True))
+        return next(pair for pair in reversed(pairs) if pair[0].name == name)
+
+    @property
+    def formula(self) -> str:
+        fixed = ["mean", *(term.name for term in self.fixed if term.name != "mean")]
+        residual = "error of known variance" if self.solution.problem.known_residual else RESIDUAL
+        return f"fixed: {' + '.join(fixed)}; random: {' + '.join([*(term.name for term in self.random), residual])}"
+
+    @property
+    def variances(self) -> dict[str, float]:
+        solution = self.solution
+        found = {term.name: value for term, value in zip(self.random, solution.variances, strict=True)}
+        if not solution.problem.known_residual:
+            found[RESIDUAL] = 0.0 if solution.residual_at_zero else solution.residual
+        return {name: float(value * self.scale**2) for name, value in found.items()}
+
+    def variance_table(self) -> pd.DataFrame:
+        variances = self.variances
+        errors = self.solution.standard_errors()[: len(variances)] * self.scale**2
+        return pd.DataFrame({"term": list(variances), "variance": list(variances.values()), "se": errors})
+
+    @property
+    def residuals(self) -> np.ndarray:
+        return self.solution.residuals * self.scale
+
+    @property
+    def mean(self) -> float:
+        """The fixed effects, averaged over the records."""
+        return self.centre + float(self.contribution(term.name for term in self.fixed).mean())
+
+    def contribution(self, names: Iterable[str]) -> np.ndarray:
+        """What those of these terms that were fitted add to each record."""
+        parts = [self._find(name) for name in names if name in self]
+        total = sum(
+            (term.matrix @ self.solution.effects[place] for term, place in parts), np.zeros(len(self.residuals))
+        )
+        return total * self.scale
+
+    def blups(self, name: str) -> pd.DataFrame:
+        """By level of a random factor: blup, pev and reliability. With no variance, nothing is reliable."""
+        (term, place), variance = self._find(name), self.variances[name]
+        table = pd.DataFrame({"blup": 0.0, "pev": np.nan, "reliability": 0.0}, index=term.levels)
+        if variance > 0:
+            table["blup"] = self.solution.effects[place] * self.scale
+            table["pev"] = self.solution.error_variances(place) * self.scale**2
+            table["reliability"] = (1 - table["pev"] / variance).clip(0, 1)
+        return table
+
+    def blues(self, name: str) -> pd.DataFrame:
+        """By level of the leading fixed factor: blue, at the mean of the other fixed effects, and se.
+
+        The squared errors of two levels add up to about that of their difference. What all levels share,
+        such as the mean of the random blocks, is no error in a comparison and is left out.
+        """
+        term, place = self._find(name)
+        others = self.contribution(other.name for other in self.fixed[1:]).mean()
+        variances = self.solution.deviation_variances(place) * term.size / max(term.size - 1, 1)
+        blues = self.centre + others + self.solution.effects[place] * self.scale
+        return pd.DataFrame({"blue": blues, "se": np.sqrt(np.maximum(variances, 0)) * self.scale}, index=term.levels)
+
+    def heritability(self, name: str) -> float:
+        """Cullis, Smith and Coombes (2006): 1 − the mean error variance of a difference / twice the variance."""
+        (term, place), variance = self._find(name), self.variances[name]
+        if variance == 0:
+            return 0.0
+        half_difference = self.solution.deviation_variances(place).sum() / (term.size - 1) * self.scale**2
+        return float(np.clip(1 - half_difference / variance, 0, 1))
+
+    def p_value(self, name: str) -> float:
+        """How often chance alone would give a random term so large a variance, by the REML likelihood ratio.
+
+        Zero lies on the boundary, so the statistic is an equal mixture of chi-squares with 0 and 1 degrees of
+        freedom (Self and Liang 1987).
+        """
+        if self.variances[name] == 0:
+            return 1.0
+        full = self.solution.problem
+        X = [term.matrix for term in self.fixed]
+        Z = [term.matrix for term in self.random if term.name != name]
+        without = Problem(full.y, X, Z, full.weights, known_residual=full.known_residual)
+        with threads_for(len(without.layout.outer)):
+            reduced = fit_reml(without, first_guess(without), lambda: None)
+        statistic = max(reduced.deviance - self.solution.deviance, 0)
+        return float(scipy.special.chdtrc(1, statistic) / 2)
+
+    @property
+    def notes(self) -> list[str]:
+        notes = [f"The term {quoted(name)} was left out: {reason}." for name, reason in self.left_out.items()]
+        notes += [f"The variance of {quoted(name)} is zero." for name, value in self.variances.items() if value == 0]
+        return notes + ([] if self.solution.converged else ["REML did not converge, so the figures are approximate."])
+
+    def summary(self) -> dict[str, Any]:
+        errors = self.variance_table().set_index("term")["se"]
+        return {
+            "model": self.formula,
+            "converged": self.solution.converged,
+            "iterations": self.solution.iterations,
+            "records": len(self.residuals),
+            "mean": self.mean,
+            "variances": self.variances,
+            "standard_errors": {name: None if np.isnan(se) else float(se) for name, se in errors.items()},
+            "left_out": self.left_out,
+        }
+
+
+def fit_model(
+    y: np.ndarray,
+    fixed: Sequence[Term],
+    random: Sequence[Term],
+    *,
+    weights: np.ndarray | None = None,
+    known_residual: bool = False,
+    leading: Term | None = None,
+    on_step: Callable[[], None] = lambda: None,
+) -> MixedFit:
+    """`leading` is a fixed factor to keep whole. Of two terms that say the same, the earlier stays."""
+    weights = np.ones(len(y)) if weights is None else weights
+    centre, scale = float(y.mean()), float(y.std())
+    if scale <= 1e-12 * abs(centre):
+        raise InputError(f"the trait is constant ({centre:g} in every record), so there is nothing to estimate.")
+    left_out: dict[str, str] = {}
+    kept_fixed = _full_rank(fixed, leading, len(y), left_out)
+    kept = _distinct(random, left_out, residual_is_free=not known_residual and np.ptp(weights) == 0)
+    if len(y) <= sum(term.size for term in kept_fixed) and not known_residual:
+        raise InputError("the fixed effects use up all the records. Add replicates, or leave out a fixed term.")
+    while True:
+        X, Z = ([term.matrix for term in terms] for terms in (kept_fixed, kept))
+        unit = scale**2 if known_residual else 1
+        problem = Problem((y - centre) / scale, X, Z, weights * unit, known_residual=known_residual)
+        with threads_for(len(problem.layout.outer)):
+            start = first_guess(problem)
+            dimensions = start.dimensions
+        if start.yPy < 1e-18 * weights.sum() and not known_residual:
+            raise InputError(
+                "the fixed effects explain the trait exactly. Check that none of them is the trait itself."
+            )
+        idle = [term for term, dimension in zip(kept, dimensions, strict=True) if dimension < 1e-7]
+        if not idle:
+            break
+        left_out |= dict.fromkeys((term.name for term in idle), AMONG_FIXED)
+        kept = [term for term in kept if term not in idle]
+    with threads_for(len(problem.layout.outer)):
+        solution = fit_reml(problem, start, on_step)
+        if known_residual and kept:
+            # Very unequal errors can make a second optimum near zero, so a start of the trait's own size is tried too.
+            other = fit_reml(problem, Solution(problem, np.full(len(kept), 0.3)), on_step)
+            solution = other if other.deviance < solution.deviance - 1e-6 else solution
+    return MixedFit(tuple(kept_fixed), tuple(kept), left_out, solution, centre, scale)
+
+
+def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left_out: dict[str, str]) -> list[Term]:
+    complete = [term for term in terms if term.codes is not None and term.codes.min() >= 0 and term.size > 1]
+    mean = factor("mean", pd.DataFrame(index=range(n_records)), [])
+    leading = leading or max(complete, key=lambda term: term.size, default=mean)
+    others = [term for term in terms if term is not leading and term.size]
+    if not others:
+        return [leading]
+    if sum(term.size for term in others) > MAX_DENSE_EQUATIONS // 3:
+        raise InputError(
+            f"the limit is {MAX_DENSE_EQUATIONS // 3:,} fixed effects beside the largest factor. Make a term random."
+        )
+    columns = independent_columns(leading.matrix, sparse.hstack([term.matrix for term in others], format="csr"))
+    kept, start = [leading], 0
+    for term in others:
+        own = columns[(columns >= start) & (columns < start + term.size)] - start
+        start += term.size
+        if len(own):
+            kept.append(replace(term, matrix=term.matrix[:, own], levels=None, codes=None))
+        else:
+            left_out[term.name] = "it adds nothing to the other fixed effects"
+    return kept
+
+
+def _distinct(terms: Sequence[Term], left_out: dict[str, str], *, residual_is_free: bool) -> list[Term]:
+    kept: list[Term] = []
+    for term in terms:
+        twin = next((earlier for earlier in kept if earlier.groups_as(term)), None)
+        if term.size == 0 or term.matrix.nnz == 0 or (term.codes is not None and term.size == 1):
+            left_out[term.name] = "it has fewer than two levels"
+        elif twin:
+            left_out[term.name] = f"it groups the records as {quoted(twin.name)} does"
+        elif residual_is_free and term.codes is not None and term.size == len(term.codes):
+            left_out[term.name] = "it has one record a level, so it cannot be told from the residual"
+        else:
+            kept.append(term)
+    return kept

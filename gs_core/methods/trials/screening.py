@@ -1,0 +1,122 @@
+"""Screens one trait's records before any model sees them: gross errors, and trials in other units."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.methods.trials.gross_errors import gross_errors
+from gs_core.methods.trials.missing_codes import is_missing_code
+from gs_core.methods.trials.units import unit_factors
+
+SET_ASIDE, RESCALED = "set aside", "rescaled"
+CODE = "a code for a missing value"
+PLOT_LABELS = ("experiment", "replicate", "block", "plot")
+# A trial with fewer records says too little of its own level, so such trials are screened together.
+FEWEST_RECORDS = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Screening:
+    """`values` are NaN where a record is set aside, and on the common scale where its trial was rescaled.
+
+    `findings` has a row for each record changed, by record key: `action`, `reason` and the `value` as typed.
+    """
+
+    values: pd.Series
+    findings: pd.DataFrame
+
+    @property
+    def set_aside(self) -> pd.Index:
+        """The keys of the records set aside."""
+        return self.findings.index[self.findings["action"] == SET_ASIDE]
+
+    @classmethod
+    def unchanged(cls, values: pd.Series) -> "Screening":
+        """The result of leaving every record as typed."""
+        none = values.iloc[:0]
+        return cls(values, pd.DataFrame({"action": none.astype(str), "reason": none.astype(str), "value": none}))
+
+
+def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
+    """Set gross errors aside, and put trials in other units on the common scale.
+
+    `plots` is indexed by record key and has `line`, `trial` and `value`. Design columns and `family`, where present,
+    tell which records share a plot, a crop cycle or their parents. The order of the rows does not matter.
+
+    `kept` names records to leave as typed. A kept record that would be set aside is restored, on the scale of its
+    trial. Any other kept record of a rescaled trial leaves the whole of that trial as typed.
+    """
+    typed = plots["value"].astype(float)
+    present = typed.notna().to_numpy()
+    if present.sum() < FEWEST_RECORDS:
+        return Screening.unchanged(typed)
+    records = _coded_records(plots[present])
+    reasons = np.where(is_missing_code(records["value"], records["trial"]), CODE, "").astype(object)
+    factors = unit_factors(records.assign(value=records["value"].where(reasons == "")))
+    usable = reasons == ""
+    reasons[usable] = gross_errors(records.assign(value=records["value"] * factors)[usable])
+
+    is_kept = plots.index[present].isin(list(kept))
+    trials_as_typed = records.loc[is_kept & (reasons == "") & (factors != 1), "trial"]
+    factors = factors.mask(records["trial"].isin(trials_as_typed), 1.0)
+    set_aside = (reasons != "") & ~is_kept
+    rescaled = (factors != 1).to_numpy() & ~set_aside
+    reasons[rescaled] = factors[rescaled].map({factor: _other_units(factor) for factor in factors.unique()})
+
+    values = typed.copy()
+    values[present] = (records["value"] * factors).mask(set_aside).to_numpy()
+    columns = {"action": np.where(set_aside, SET_ASIDE, RESCALED), "reason": reasons, "value": typed[present]}
+    findings = pd.DataFrame(columns).astype({"reason": str})
+    return Screening(values, findings[set_aside | rescaled])
+
+
+def _other_units(factor: float) -> str:
+    change = f"multiplied by {factor:,.0f}" if factor > 1 else f"divided by {1 / factor:,.0f}"
+    return f"in other units than the rest, so {change}"
+
+
+def _coded_records(plots: pd.DataFrame) -> pd.DataFrame:
+    """The values, with whole numbers for their line, cycle, trial, replicate and plot.
+
+    Each cycle of a trial counts as a trial. Trials too small to be judged alone share the number -1. A line with one
+    plot takes its family's number, since only its sibs can speak for it, and is marked `by_family`.
+    """
+    cycle, field, line = (_codes(plots, [label]) for label in ("cycle", "trial", "line"))
+    trial = _combined([field, cycle])
+    trial = np.where(np.bincount(trial)[trial] < FEWEST_RECORDS, -1, trial)
+    replicate = _combined([trial, _codes(plots, ["experiment", "replicate"])])
+    place = _combined([field, _places(plots)])
+    by_family = np.zeros(len(plots), bool)
+    if "family" in plots:
+        one_plot = pd.Series(place).groupby(line).transform("nunique").to_numpy() == 1
+        by_family = one_plot & ((plots["family"] != "") & (plots["family"] != plots["line"])).to_numpy()
+        line = np.where(by_family, line.max() + 1 + _codes(plots, ["family"]), line)
+    columns = {"line": line, "cycle": cycle, "trial": trial, "replicate": replicate, "plot": _combined([place, line])}
+    return pd.DataFrame(columns | {"by_family": by_family, "value": plots["value"].to_numpy(float)})
+
+
+def _places(plots: pd.DataFrame) -> np.ndarray:
+    """A number that the records of a line in a trial share if they come from one plot."""
+    place = _codes(plots, PLOT_LABELS)
+    if not place.any():
+        place = _codes(plots, ["row", "column"])
+    if place.any() or _codes(plots, ["plant", "cycle"]).any():
+        return place
+    return np.arange(len(plots))
+
+
+def _codes(plots: pd.DataFrame, labels: Collection[str]) -> np.ndarray:
+    """Number the combinations of those labels that the table has, from 0 and in order of the labels."""
+    parts = [pd.factorize(plots[label], sort=True, use_na_sentinel=False)[0] for label in labels if label in plots]
+    return _combined([np.zeros(len(plots), int), *parts])
+
+
+def _combined(parts: list[np.ndarray]) -> np.ndarray:
+    """Number the combinations of several codes, from 0 and in their order."""
+    codes = parts[0] - parts[0].min()
+    for part in parts[1:]:
+        if part.any():
+            codes = pd.factorize(codes * (part.max() + 1) + part, sort=True)[0]
+    return codes

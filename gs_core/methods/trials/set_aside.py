@@ -1,0 +1,94 @@
+"""The screening as the user meets it: which records were changed, by file and row, and which are to be kept."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from pathlib import PurePath
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.methods.trials.screening import RESCALED, SET_ASIDE, Screening, screen
+
+COLUMNS = ["file", "row", "line", "trial", "trait", "value", "action", "reason", "record"]
+ROWS_NAMED = 3
+
+
+def screen_traits(
+    phenotypes: Phenotypes, traits: Sequence[str], *, kept: Collection[str], screened: bool
+) -> tuple[Phenotypes, pd.DataFrame]:
+    """The phenotypes with the `values` of these traits screened, and the `set_aside_table` of them all.
+
+    A record kept because it was set aside in one trait does not undo the rescaling of its trial in another.
+    """
+    typed = {trait: phenotypes.plots.assign(value=phenotypes.values[trait]) for trait in traits}
+    found = {trait: screen(own) if screened else Screening.unchanged(own["value"]) for trait, own in typed.items()}
+    if kept and screened:
+        aside = {trait: set(own.set_aside) for trait, own in found.items()}
+        anywhere = set().union(*aside.values())
+        found = {trait: screen(typed[trait], set(kept) - (anywhere - aside[trait])) for trait in found}
+    values = phenotypes.values.copy()
+    for trait, own in found.items():
+        values[trait] = own.values
+    tables = [set_aside_table(own.findings, phenotypes.plots, trait) for trait, own in found.items()]
+    return replace(phenotypes, values=values), pd.concat(tables, ignore_index=True)
+
+
+def set_aside_table(findings: pd.DataFrame, plots: pd.DataFrame, trait: str) -> pd.DataFrame:
+    """The findings of `screen` in order of file and row, with each value as typed.
+
+    `plots` is `Phenotypes.plots`, or any part of it that holds the records found. `record` is the key to keep one by.
+    """
+    places = plots.loc[findings.index, ["file", "file_row", "line", "trial"]].rename(columns={"file_row": "row"})
+    table = places.join(findings).assign(trait=trait, record=findings.index.astype(str))
+    return table.sort_values(["file", "row", "record"], ignore_index=True)[COLUMNS]
+
+
+def set_aside_notes(table: pd.DataFrame) -> list[str]:
+    """A note for each kind of change in a `set_aside_table`, with its first places."""
+    notes = []
+    for (trait, reason), rows in table[table["action"] == SET_ASIDE].groupby(["trait", "reason"]):
+        places = [f"{own.file}, row {own.row} ({own.value:g})" for own in rows.head(ROWS_NAMED).itertuples()]
+        more = f"; and {len(rows) - ROWS_NAMED:,} more" if len(rows) > ROWS_NAMED else ""
+        notes.append(
+            f"Set aside {counted(len(rows), 'record')} of {quoted(str(trait))} as {reason}: {'; '.join(places)}{more}. "
+            "Keep any that is right (--keep FILE:ROW, or --keep-all)."
+        )
+    for (trait, reason), rows in table[table["action"] == RESCALED].groupby(["trait", "reason"]):
+        trials = [name for name in rows["trial"].unique() if name]
+        where = f" in {listed(trials, 3)}" if trials else ""
+        first = rows.iloc[0]
+        notes.append(
+            f"{counted(len(rows), 'record')} of {quoted(str(trait))}{where}, first in {first['file']}, row "
+            f"{first['row']}, are {reason}. Keep one to leave its trial as typed (--keep FILE:ROW, or --keep-all)."
+        )
+    return notes
+
+
+def records_at(places: Sequence[str], plots: pd.DataFrame) -> tuple[str, ...]:
+    """The keys of the records at places written FILE:ROW, or ROW where there is one file.
+
+    Sheets, and columns that are environments, put several records at one row. FILE:TRIAL:ROW tells those apart.
+    `plots` is indexed by record key, and has `file`, `file_row` and `trial`.
+    """
+    return tuple(dict.fromkeys(_record_at(place, plots) for place in places))
+
+
+def _record_at(place: str, plots: pd.DataFrame) -> str:
+    files = list(plots["file"].unique())
+    name, _, row = (part.strip() for part in place.rpartition(":"))
+    if not row.isdecimal():
+        raise InputError(f"--keep {quoted(place)} is not FILE:ROW. Write it as in {files[0]}:12.")
+    in_row = plots[plots["file_row"] == int(row)]
+    found = in_row[in_row["file"] + ":" + in_row["trial"] == name]
+    if found.empty:
+        file = files[0] if not name and len(files) == 1 else PurePath(name).name
+        if file not in files:
+            raise InputError(f"--keep {quoted(place)} must name one of the files, as FILE:ROW: {listed(files, 20)}.")
+        found = in_row[in_row["file"] == file]
+    if found.empty:
+        raise InputError(f"--keep {quoted(place)}: there is no record in that row. set_aside.csv lists the rows.")
+    if len(found) > 1:
+        choices = listed(found["file"] + ":" + found["trial"] + f":{row}")
+        raise InputError(f"--keep {quoted(place)} fits several records. Name the trial too: {choices}.")
+    return str(found.index[0])

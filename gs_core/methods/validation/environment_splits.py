@@ -1,0 +1,95 @@
+"""Who is held out when lines are predicted in each environment."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, listed
+from gs_core.domain.keys import seed_for
+from gs_core.methods.validation.splits import Scheme, Split, draw_folds
+from gs_core.methods.validation.twins import NO_TWINS
+
+
+def environment_splits(
+    records: pd.DataFrame,
+    facts: pd.DataFrame,
+    candidates: pd.Index,
+    scheme: Scheme,
+    n_folds: int,
+    seed: int,
+    repeat: int,
+    twins: pd.Series = NO_TWINS,
+) -> list[Split]:
+    """`facts` has each environment's year and occasion. Only `candidates` are tested, and `twins` share a fold."""
+    if len(facts) < 2:
+        raise InputError(
+            f"the scheme {scheme} needs several environments. Name the column that holds them "
+            "(--column environment=NAME), or use kfold."
+        )
+    generator, testable = np.random.default_rng(seed_for(seed, "folds", repeat)), records["line"].isin(candidates)
+    if scheme in ("gaps", "new-lines", "new-environments"):
+        if scheme == "gaps":
+            folds = _cell_folds(records[testable], n_folds, generator).reindex(records.index)
+        elif scheme == "new-lines":
+            folds = _line_folds(records, candidates, n_folds, seed, repeat, twins)
+        else:
+            folds = records["environment"].map(_environment_folds(facts, n_folds, generator))
+        masks = [(str(fold), folds == fold, folds != fold) for fold in range(1, n_folds + 1)]
+    else:
+        lines = _line_folds(records, candidates, n_folds, seed, repeat, twins) if scheme == "new-both" else None
+        masks = list(_by_year(records["environment"].map(_years(facts, scheme)), lines, forward=scheme == "forward"))
+    splits = [Split(repeat, fold, (held & testable).to_numpy(), kept.to_numpy()) for fold, held, kept in masks]
+    if not (splits := [split for split in splits if split.tested.any()]):
+        raise InputError(f"the scheme {scheme} finds no record to test. Choose another scheme.")
+    return splits
+
+
+def _line_folds(
+    records: pd.DataFrame, candidates: pd.Index, n_folds: int, seed: int, repeat: int, twins: pd.Series
+) -> pd.Series:
+    folds = draw_folds(pd.Series("", index=candidates), "kfold", n_folds, seed, repeat, twins)
+    return records["line"].map(folds.astype(int))
+
+
+def _cell_folds(records: pd.DataFrame, n_folds: int, generator: np.random.Generator) -> pd.Series:
+    """A line's cells are dealt to different folds, so that it is still known from its other environments."""
+    cells = records[["line", "environment"]].drop_duplicates().sort_values(["line", "environment"])
+    if not cells["line"].duplicated().any():
+        raise InputError("the scheme gaps needs lines that stand in several environments. Use new-lines.")
+    lines = pd.factorize(cells["line"])[0]
+    cells = cells.iloc[np.lexsort([generator.random(len(cells)), generator.permutation(lines.max() + 1)[lines]])]
+    folds = pd.Series(np.arange(len(cells)) % n_folds + 1, index=pd.MultiIndex.from_frame(cells))
+    return records.join(folds.rename("fold"), on=["line", "environment"])["fold"]
+
+
+def _environment_folds(facts: pd.DataFrame, n_folds: int, generator: np.random.Generator) -> pd.Series:
+    """The trials of one occasion are held out together."""
+    facts = facts.sort_index()
+    groups = pd.factorize(facts["occasion"])[0]
+    if groups.max() + 1 < n_folds:
+        raise InputError(
+            f"there are fewer environments ({groups.max() + 1}) than folds ({n_folds}). Use fewer folds (--n-folds)."
+        )
+    return pd.Series(generator.permutation(groups.max() + 1)[groups] % n_folds + 1, index=facts.index)
+
+
+def _years(facts: pd.DataFrame, scheme: Scheme) -> pd.Series:
+    if len(undated := facts.index[facts["year"].isna()]):
+        raise InputError(
+            f"the scheme {scheme} needs the year of every environment, and there is none for {listed(undated, 3)}. "
+            "Add a column year to the phenotypes, or to a table of environments."
+        )
+    if facts["year"].nunique() < 2:
+        raise InputError(f"the scheme {scheme} needs trials from two years or more. Use new-environments.")
+    return facts["year"]
+
+
+def _by_year(years: pd.Series, lines: pd.Series | None, *, forward: bool) -> Iterator[tuple[str, pd.Series, pd.Series]]:
+    for year in sorted(set(years))[forward:]:
+        kept = years < year if forward else years != year
+        if lines is None:
+            yield f"{year:.0f}", years == year, kept
+        else:
+            for fold in sorted(lines.dropna().unique()):
+                yield f"{year:.0f}/{fold:.0f}", (years == year) & (lines == fold), kept & (lines != fold)

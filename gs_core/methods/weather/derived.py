@@ -1,0 +1,46 @@
+"""Daily variables that follow from others. The formulas for vapour pressure are those of FAO-56."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.daylight import DAYLIGHT_FLUX, daily_radiation, day_length
+
+TITLES = {
+    "tmax": "Highest temperature",
+    "tmin": "Lowest temperature",
+    "tmean": "Mean temperature",
+    "rain": "Rain",
+    "radiation": "Radiation",
+    "humidity": "Relative humidity",
+    "dew-point": "Dew point",
+    "vapour-pressure": "Vapour pressure",
+    "vpd": "Vapour-pressure deficit",
+    "day-length": "Day length",
+    "gdd": "Growing degree days",
+    "kdd": "Killing degree days",
+}
+
+
+def saturation_kpa(celsius: pd.Series) -> pd.Series:
+    return 0.6108 * np.exp(17.27 * celsius / (celsius + 237.3))
+
+
+def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float) -> pd.DataFrame:
+    """`daily` is indexed by date. What was measured stands, and only its gaps are filled."""
+    known = daily.reindex(columns=list(TITLES))
+    low, high = known["tmin"], known["tmax"]
+    saturation = ((saturation_kpa(low) + saturation_kpa(high)) / 2).fillna(saturation_kpa(known["tmean"]))
+    actual = known["vapour-pressure"].fillna(saturation_kpa(known["dew-point"]))
+    actual = actual.fillna(saturation * known["humidity"] / 100)
+    warmth = ((low.clip(base, heat) + high.clip(base, heat)) / 2).fillna(known["tmean"].clip(base, heat))
+    derived = {
+        "vpd": (saturation - actual).clip(lower=0),
+        "day-length": pd.Series(day_length(daily.index.day_of_year.to_numpy(), latitude), index=daily.index),
+        "gdd": warmth - base,
+        "kdd": (high - heat).clip(lower=0),
+    }
+    if DAYLIGHT_FLUX in daily:
+        hours = known["day-length"].fillna(derived["day-length"])
+        derived["radiation"] = daily_radiation(daily[DAYLIGHT_FLUX], hours)
+        daily = daily.drop(columns=DAYLIGHT_FLUX)
+    return daily.assign(**{name: known[name].fillna(values) for name, values in derived.items()})

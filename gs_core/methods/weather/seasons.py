@@ -1,0 +1,76 @@
+"""Aligns weather to the days from planting, in windows."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from itertools import compress, pairwise
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.environments import mean_known
+from gs_core.domain.errors import InputError
+from gs_core.methods.weather.derived import TITLES, with_derived
+
+Window = Literal["daily", "weekly", "monthly", "widening"]
+WIDTHS = {"daily": 1, "weekly": 7, "monthly": 30}
+USUAL_DAYS, MOST_DAYS, MOST_VARIABLES = 120, 730, 40
+
+
+@dataclass(frozen=True)
+class SeasonRules:
+    """`days` is the length of the season, by default the median. Growth counts from `base` up to `heat`, in °C."""
+
+    window: Window = "weekly"
+    days: int | None = None
+    base: float = 10.0
+    heat: float = 30.0
+
+    def __post_init__(self) -> None:
+        if self.days is not None and not 7 <= self.days <= MOST_DAYS:
+            raise InputError(f"The season (--season-days) must be from 7 to {MOST_DAYS} days long.")
+        if not -20 <= self.base < self.heat <= 60:
+            raise InputError("The base temperature (--base-temperature) must be below that of heat stress, both in °C.")
+
+
+def window_edges(window: Window, days: int) -> tuple[int, ...]:
+    """Widening windows start at three days and grow by a quarter. A last one under half its width is left out."""
+    edges = [0]
+    while True:
+        width = WIDTHS.get(window) or round(3 * 1.25 ** (len(edges) - 1))
+        if edges[-1] + width / 2 > days and len(edges) > 1:
+            return tuple(edges)
+        edges.append(edges[-1] + width)
+
+
+def season_of(daily: pd.DataFrame, facts: Mapping, edges: tuple[int, ...], rules: SeasonRules) -> pd.DataFrame:
+    """Windows × variables. A window that lacks over half of its days is a gap, and so is one after harvest."""
+    dates = pd.date_range(facts["start"], periods=edges[-1])
+    days = with_derived(daily.reindex(dates), facts["latitude"], rules.base, rules.heat)
+    values = days.to_numpy(float, copy=True)
+    values[np.arange(len(dates)) > facts["days"]] = np.nan
+    windows = [values[start:end] for start, end in pairwise(edges)]
+    means = [np.where(np.isnan(window).mean(axis=0) <= 0.5, mean_known(window), np.nan) for window in windows]
+    return pd.DataFrame(means, columns=days.columns)
+
+
+def stacked(seasons: Mapping[str, pd.DataFrame], names: pd.Index, n_windows: int) -> tuple[np.ndarray, tuple[str, ...]]:
+    """Environments × windows × variables, and the variables' titles. Those that never differ are left out."""
+    found = {name for season in seasons.values() for name in season}
+    variables = [*(name for name in TITLES if name in found), *sorted(found - set(TITLES))]
+    weather = np.full((len(names), n_windows, len(variables)), np.nan)
+    for name, season in seasons.items():
+        weather[names.get_loc(name)] = season.reindex(columns=variables)
+    varying = (np.abs(weather - mean_known(weather)) > 1e-9).any(axis=(0, 1))
+    if varying.sum() > MOST_VARIABLES:
+        raise InputError(
+            f"The weather has {varying.sum()} variables, and the limit is {MOST_VARIABLES}. Leave some out."
+        )
+    return weather[:, :, varying], tuple(compress(map(title_of, variables), varying))
+
+
+def title_of(variable: str) -> str:
+    """Give a known variable its title, and keep a further variable's name apart from those titles."""
+    if variable in TITLES:
+        return TITLES[variable]
+    return f"{variable} (as given)" if variable in TITLES.values() else variable

@@ -1,1 +1,0 @@
-"""Files to the types of `gs_core.data`."""

@@ -1,0 +1,98 @@
+"""Runs one job, and records how it goes and how it ended."""
+
+import json
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from gs_core.domain.context import Cancelled, Monitor
+from gs_core.domain.errors import InputError
+from gs_core.domain.plain import content_key, from_json
+from gs_core.features.common.budget import check_fits
+from gs_core.features.common.result import encoded
+from gs_core.features.registry import analyses
+from gs_core.methods.mixed.threads import within_quota
+from gs_core.runtime.finished_fits import FinishedFits
+from gs_core.store.database import Database
+from gs_core.store.files import ProjectFiles
+from gs_core.store.jobs import DISK_FAULTS, DONE, FAILED, Job, Queue, disk_advice
+from gs_core.store.runs import save_run
+
+T = TypeVar("T")
+REPORT_SECONDS = 0.4
+
+
+class JobFiles(ProjectFiles):
+    """The estimate and the analysis share one reading."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
+        self.read: dict[str, Any] = {}
+
+    def once(self, spec: object, read: Callable[[], T]) -> T:
+        if (key := content_key(spec)) not in self.read:
+            self.read[key] = read()
+        return self.read[key]
+
+
+class JobMonitor(Monitor):
+    def __init__(self, queue: Queue, job: Job) -> None:
+        self.queue, self.job = queue, job
+        self.stage, self.reported = "", 0.0
+        self.fits = FinishedFits(queue.open_scratch(job))
+
+    def progress(self, done: float, stage: str) -> None:
+        if stage != self.stage:
+            self.queue.log(self.job, stage)
+        elif time.monotonic() - self.reported < REPORT_SECONDS:
+            return
+        self.stage, self.reported = stage, time.monotonic()
+        if not self.queue.report(self.job, done, stage):
+            raise Cancelled
+
+    def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+        with self.queue.file(self.job, "loss.jsonl").open("w" if epoch == 1 else "a", encoding="utf-8") as file:
+            file.write(json.dumps([curve, epoch, training, validation]) + "\n")
+
+    def keep(self, name: str, result: Any) -> None:
+        self.fits.keep(name, result)
+
+    def recall(self, name: str) -> Any:
+        return self.fits.recall(name)
+
+
+def run_job(queue: Queue, job: Job) -> None:
+    if not queue.claim(job):
+        return
+    try:
+        analysis, files = analyses()[job.kind], JobFiles(queue.database.project_folder(job.project))
+        spec: Any = from_json(analysis.spec, job.spec)
+        monitor = JobMonitor(queue, job)
+        monitor.progress(0, "Reading the data")
+        check_fits(analysis.cost(spec, files))
+        with within_quota():
+            save_run(encoded(analysis.run(spec, files, monitor)), queue.run_folder(job))
+    except Cancelled:
+        pass
+    except InputError as error:
+        queue.end(job, FAILED, str(error))
+    except MemoryError:
+        queue.end(job, FAILED, "The computer ran out of memory. Close other programs, or use fewer lines or markers.")
+    except DISK_FAULTS as error:
+        queue.end(job, FAILED, disk_advice(error))
+    except Exception as error:
+        traceback.print_exc()
+        queue.end(job, FAILED, f"Winnow met a fault of its own ({type(error).__name__}: {error}).")
+    else:
+        queue.clear_scratch(job)
+        queue.end(job, DONE)
+
+
+if __name__ == "__main__":
+    root, job_id, attempt = sys.argv[1:]
+    jobs = Queue(Database(Path(root)))
+    if (found := jobs.get(job_id)).attempt == int(attempt):
+        run_job(jobs, found)

@@ -1,0 +1,1 @@
+"""Projects and all that they keep: uploads, data versions, jobs, runs and shortlists."""

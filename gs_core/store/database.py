@@ -1,0 +1,97 @@
+"""The workspace folder and its SQLite file, which the dashboard and the worker share."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from gs_core.domain.errors import InputError
+
+FORMAT_VERSION = 1
+SCHEMA = f"""
+BEGIN IMMEDIATE;
+CREATE TABLE IF NOT EXISTS projects (
+    id TEXT PRIMARY KEY, name TEXT NOT NULL, actor TEXT NOT NULL, created REAL NOT NULL, deleted REAL, demo TEXT
+);
+CREATE TABLE IF NOT EXISTS members (
+    project TEXT NOT NULL REFERENCES projects, actor TEXT NOT NULL, role TEXT NOT NULL, PRIMARY KEY (project, actor)
+);
+CREATE TABLE IF NOT EXISTS drafts (
+    project TEXT NOT NULL REFERENCES projects, name TEXT NOT NULL, content TEXT NOT NULL,
+    PRIMARY KEY (project, name)
+);
+CREATE TABLE IF NOT EXISTS datasets (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, actor TEXT NOT NULL, created REAL NOT NULL,
+    spec TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS jobs (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, dataset TEXT REFERENCES datasets,
+    actor TEXT NOT NULL, created REAL NOT NULL, deleted REAL, kind TEXT NOT NULL, title TEXT NOT NULL,
+    spec TEXT NOT NULL, state TEXT NOT NULL DEFAULT 'queued', attempt INTEGER NOT NULL DEFAULT 1,
+    queued REAL NOT NULL, started REAL, finished REAL, pid INTEGER, pid_created REAL,
+    progress REAL NOT NULL DEFAULT 0, stage TEXT NOT NULL DEFAULT '', error TEXT NOT NULL DEFAULT ''
+);
+CREATE TABLE IF NOT EXISTS shortlists (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, actor TEXT NOT NULL, created REAL NOT NULL,
+    deleted REAL, name TEXT NOT NULL, spec TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS versions (
+    id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, shortlist TEXT NOT NULL REFERENCES shortlists,
+    actor TEXT NOT NULL, created REAL NOT NULL, note TEXT NOT NULL, spec TEXT NOT NULL
+);
+PRAGMA user_version = {FORMAT_VERSION};
+COMMIT;
+"""
+
+
+def default_root() -> Path:
+    from platformdirs import user_data_path
+
+    return Path(os.environ.get("WINNOW_HOME") or user_data_path("Winnow", appauthor=False))
+
+
+class Database:
+    """Each call has a connection of its own, so that threads and processes can share one of these."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root.expanduser().resolve()
+        try:
+            self.root.mkdir(parents=True, exist_ok=True)
+            with self._connection() as connection:
+                version = connection.execute("PRAGMA user_version").fetchone()[0]
+                if version == 0:
+                    connection.executescript(SCHEMA)
+        except (OSError, sqlite3.Error) as error:
+            raise InputError(
+                f"The workspace {self.root} cannot be opened ({error}). Set WINNOW_HOME to a folder that you may write."
+            ) from error
+        if version > FORMAT_VERSION:
+            raise InputError(f"The workspace {self.root} was written by a newer Winnow. Upgrade to open it.")
+
+    @contextmanager
+    def _connection(self) -> Iterator[sqlite3.Connection]:
+        with closing(sqlite3.connect(self.root / "workspace.sqlite", timeout=30, isolation_level=None)) as connection:
+            connection.row_factory = sqlite3.Row
+            connection.execute("PRAGMA foreign_keys = ON")
+            yield connection
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        """No other writer comes between its statements, and a fault undoes them all."""
+        with self._connection() as connection:
+            connection.execute("BEGIN IMMEDIATE")
+            yield connection
+            connection.execute("COMMIT")
+
+    def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        with self._connection() as connection:
+            return connection.execute(query, values).fetchall()
+
+    def change(self, statement: str, *values: object) -> bool:
+        """Whether any row was changed."""
+        with self._connection() as connection:
+            return connection.execute(statement, values).rowcount > 0
+
+    def project_folder(self, project: str) -> Path:
+        return self.root / "projects" / project

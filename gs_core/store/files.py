@@ -1,0 +1,87 @@
+"""A project's uploads, kept as they came, and genotypes read once and then memory-mapped."""
+
+import json
+import re
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from gs_core import __version__
+from gs_core.domain.errors import InputError
+from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.plain import content_key
+from gs_core.features.data import FileRef, Files, GenotypeFile
+from gs_core.ingest.genotypes.formats.calls import GenotypeReading
+from gs_core.ingest.genotypes.reading import Known
+from gs_core.ingest.source import Source
+from gs_core.store.access import EDITOR, VIEWER, Access
+from gs_core.store.atomic import appearing
+
+# What a demo project knows of its lines, beside its uploads.
+TRUE_VALUES = "true_values.parquet"
+HASH = re.compile("[0-9a-f]{64}")
+# Raise this whenever some genotype file comes to be read differently, so that stored readings are made anew.
+READERS_REVISION = 2
+NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
+
+
+class ProjectFiles(Files):
+    """The worker, which acts for nobody, needs no `access`."""
+
+    def __init__(self, folder: Path, access: Access | None = None) -> None:
+        self.folder, self.access = folder, access
+
+    def add(self, source: Source) -> FileRef:
+        if self.access:
+            self.access.require(EDITOR)
+        if not (target := self.folder / "uploads" / source.sha256).exists():
+            with appearing(target) as path, source.as_given() as content, path.open("wb") as copy:
+                shutil.copyfileobj(content, copy, 2**20)
+        return FileRef(source.name, source.sha256)
+
+    def held(self) -> frozenset[str]:
+        """The hashes of the uploads that are here. A project may have been imported without some."""
+        return frozenset(path.name for path in self.folder.glob("uploads/*"))
+
+    def source(self, file: FileRef) -> Source:
+        if self.access:
+            self.access.require(VIEWER)
+        # An imported project could name any path as a hash.
+        if not HASH.fullmatch(file.sha256) or not (path := self.folder / "uploads" / file.sha256).exists():
+            raise InputError(f"{file.name} is not in the workspace folder. Upload it again on the Data page.")
+        source = Source.from_path(path, file.name)
+        source.sha256 = file.sha256
+        return source
+
+    def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
+        # The known names only decide which way a plain table lies.
+        keys = (
+            content_key(__version__, READERS_REVISION, entry),
+            content_key(__version__, READERS_REVISION, entry, sorted(known.lines), sorted(known.markers)),
+        )
+        for_any, for_these = (self.folder / "cache" / key for key in keys)
+        if not for_any.exists() and not for_these.exists():
+            reading = super().genotypes(entry, known)
+            with appearing(
+                for_these if reading.format.endswith("table") and not entry.options.lines_in else for_any
+            ) as folder:
+                _store(reading, folder)
+        return _open(for_any if for_any.exists() else for_these)
+
+
+def _store(reading: GenotypeReading, folder: Path) -> None:
+    folder.mkdir()
+    genotypes = reading.genotypes
+    np.save(folder / "dosages.npy", genotypes.dosages)
+    names = {name: getattr(genotypes, name) for name in (*NAME_LISTS, "ploidy")}
+    (folder / "reading.json").write_text(json.dumps({**vars(reading), "genotypes": names}), encoding="utf-8")
+
+
+def _open(folder: Path) -> GenotypeReading:
+    stored = json.loads((folder / "reading.json").read_text(encoding="utf-8"))
+    names = {name: tuple(stored["genotypes"].get(name, ())) for name in NAME_LISTS}
+    dosages = np.load(folder / "dosages.npy", mmap_mode="r")
+    genotypes = Genotypes(dosages=dosages, ploidy=stored["genotypes"]["ploidy"], **names)
+    return replace(GenotypeReading(**stored), genotypes=genotypes, notes=tuple(stored["notes"]))

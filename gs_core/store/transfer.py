@@ -1,0 +1,161 @@
+"""A project as one zip file, and back. An import takes only files of known names, and runs nothing."""
+
+import json
+import re
+import shutil
+import sqlite3
+import uuid
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Any
+
+from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.plain import from_json
+from gs_core.features.data import DataSpec
+from gs_core.features.registry import analyses
+from gs_core.features.shortlists import ShortlistSpec
+from gs_core.ingest.source import DAMAGED, MAX_BYTES, Source
+from gs_core.store.access import EDITOR
+from gs_core.store.atomic import appearing
+from gs_core.store.database import FORMAT_VERSION
+from gs_core.store.files import HASH, TRUE_VALUES
+from gs_core.store.jobs import CANCELLED, DONE, FAILED
+from gs_core.store.projects import Project, Workspace, checked_name, is_personal
+from gs_core.store.runs import load_run
+
+MANIFEST, MAX_JSON_BYTES, MAX_FILES = "winnow-project.json", 2**28, 200_000
+# Each comes after those that it refers to.
+TABLES = ("drafts", "datasets", "jobs", "shortlists", "versions")
+ID = re.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# Windows takes these names, with any ending, for devices.
+NAME = r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9])\.)[a-z0-9_-]{1,60}"
+CARRIED = re.compile(
+    rf"uploads/{HASH.pattern}|{re.escape(TRUE_VALUES)}|jobs/{ID.pattern}/(?:log\.txt|loss\.jsonl)"
+    rf"|(?:runs|shortlists)/{ID.pattern}/(?:summary\.json|{NAME}\.parquet|model/model\.json|model/{NAME}\.safetensors)"
+)
+# In a spec, the fields whose files hold calls. A saved model keeps those of its training lines.
+WITH_CALLS = ("genotypes", "fitted")
+SQL_TYPES = {"TEXT": (str,), "REAL": (float, int), "INTEGER": (int,)}
+
+
+def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> None:
+    project.access.require(EDITOR)
+    database, folder = project.workspace.database, project.files.folder
+    with database.transaction() as reading:
+        queries = {table: f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid" for table in TABLES}
+        tables = {table: list(map(dict, reading.execute(query, [project.id]))) for table, query in queries.items()}
+    tables["drafts"] = [row for row in tables["drafts"] if not is_personal(row["name"])]
+    specs = [json.loads(row.get("spec") or row["content"]) for rows in tables.values() for row in rows]
+    uses = list(_uploads(specs, has_calls=False))
+    free = {key for key, _ in uses} - {key for key, has_calls in uses if has_calls}
+    names = sorted(filter(CARRIED.fullmatch, (path.relative_to(folder).as_posix() for path in folder.rglob("*"))))
+    if not genotypes:
+        names = [n for n in names if "/model/" not in n and (not n.startswith("uploads/") or Path(n).name in free)]
+    about = {"id": project.id, "name": project.name, "created": project.created, "demo": project.demo}
+    with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr(MANIFEST, json.dumps({"format": FORMAT_VERSION, "project": about, "files": names, **tables}))
+        for name in names:
+            archive.write(folder / name, name)
+
+
+def _uploads(value: Any, *, has_calls: bool) -> Iterator[tuple[str, bool]]:
+    if isinstance(value, dict) and value.keys() == {"name", "sha256"}:
+        yield value["sha256"], has_calls
+    elif isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _uploads(item, has_calls=has_calls or key in WITH_CALLS)
+
+
+def import_project(workspace: Workspace, source: Source) -> Project:
+    """As a new project with new keys, whole or not at all. Jobs that were under way arrive cancelled."""
+    try:
+        with source.open() as stream, zipfile.ZipFile(stream) as archive:
+            listing = archive.infolist()
+            source.check_size(unpacked := sum(member.file_size for member in listing), MAX_BYTES)
+            source.check_unpacked(unpacked, source.size)
+            if len(listing) > MAX_FILES or any(
+                own.file_size > MAX_JSON_BYTES for own in listing if ".json" in own.filename
+            ):
+                raise ValueError("too large")
+            return _unpack(workspace, archive, source.name)
+    except InputError:
+        raise
+    except (*DAMAGED, LookupError, TypeError, ValueError, AttributeError, RuntimeError, sqlite3.Error) as error:
+        raise InputError(
+            f"{source.name} is not a Winnow project file, or is damaged. Export the project again."
+        ) from error
+    except OSError as error:
+        raise InputError(f"{source.name} could not be unpacked ({error.strerror or 'it is damaged'}).") from error
+
+
+def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Project:
+    text = archive.read(MANIFEST).decode()
+    given = json.loads(text)
+    if given["format"] > FORMAT_VERSION:
+        raise InputError(f"{file} was written by a newer Winnow. Upgrade to open it.")
+    keys = [given["project"]["id"], *(row["id"] for table in TABLES[1:] for row in given[table])]
+    for name in [
+        *(key for key in keys if not ID.fullmatch(key)),
+        *(n for n in given["files"] if not CARRIED.fullmatch(n)),
+    ]:
+        raise InputError(f"{file} names {quoted(name)}, which is no part of a project. Export the project again.")
+    # The first digits name a run in reports and seed a version's field, so they stay.
+    fresh = {key: key[:8] + str(uuid.uuid4())[8:] for key in keys}
+
+    def rekeyed(text: str) -> str:
+        return ID.sub(lambda found: fresh.get(found[0], found[0]), text)
+
+    manifest = json.loads(rekeyed(text))
+    about = manifest["project"]
+    name = workspace.name_like(checked_name(about["name"], "project", ()))
+    project = Project(workspace, fresh[keys[0]], name, float(about["created"]), about["demo"] and str(about["demo"]))
+    with appearing(project.files.folder) as folder:
+        folder.mkdir()
+        for member in given["files"]:
+            (path := folder / rekeyed(member)).parent.mkdir(parents=True, exist_ok=True)
+            with archive.open(member) as packed, path.open("wb") as copy:
+                if path.name == "summary.json":
+                    copy.write(rekeyed(packed.read().decode()).encode())
+                else:
+                    shutil.copyfileobj(packed, copy, 2**20)
+        _check_content(manifest, folder)
+    try:
+        _insert(project, manifest)
+    except BaseException:
+        shutil.rmtree(project.files.folder, ignore_errors=True)
+        raise
+    return project
+
+
+def _check_content(manifest: dict[str, Any], folder: Path) -> None:
+    if any(Source.from_path(path).sha256 != path.name for path in folder.glob("uploads/*")):
+        raise ValueError("an upload has changed")
+    for row in manifest["datasets"]:
+        from_json(DataSpec, row["spec"])
+    for row in (*manifest["shortlists"], *manifest["versions"]):
+        from_json(ShortlistSpec, row["spec"])
+    for row in manifest["versions"]:
+        load_run(folder / "shortlists" / row["id"])
+    for row in manifest["jobs"]:
+        from_json(analyses()[row["kind"]].spec, row["spec"])
+        if row["state"] == DONE:
+            load_run(folder / "runs" / row["id"])
+
+
+def _insert(project: Project, manifest: dict[str, Any]) -> None:
+    for job in manifest["jobs"]:
+        # A process number from elsewhere would name a stranger here.
+        job.update(pid=None, pid_created=None, state=job["state"] if job["state"] in (DONE, FAILED) else CANCELLED)
+    own = {None, *(row["id"] for table in TABLES[1:] for row in manifest[table])}
+    with project.workspace.database.transaction() as database:
+        about = project.id, project.name, project.workspace.actor, project.created, project.demo
+        database.execute("INSERT INTO projects (id, name, actor, created, demo) VALUES (?, ?, ?, ?, ?)", about)
+        for table in TABLES:
+            types = {info["name"]: SQL_TYPES[info["type"]] for info in database.execute(f"PRAGMA table_info({table})")}
+            for row in ({**row, "project": project.id} for row in manifest[table]):
+                if not {row.get("shortlist"), row.get("dataset")} <= own:
+                    raise ValueError("a row belongs to another project")
+                if any(row[name] is not None and not isinstance(row[name], kinds) for name, kinds in types.items()):
+                    raise TypeError("a value is of the wrong kind")
+                database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(types))})", [row[n] for n in types])

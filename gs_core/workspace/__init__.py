@@ -1,1 +1,0 @@
-"""Projects, stored data, runs and the job queue."""

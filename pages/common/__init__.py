@@ -1,0 +1,1 @@
+"""The widgets and readings that several pages use."""

@@ -1,0 +1,26 @@
+"""Drafts that several visitors may have open. A page that is merely redrawn must not undo another's change."""
+
+import streamlit as st
+
+from gs_core.store.projects import Project
+
+CHANGED = "These settings were changed elsewhere, and are shown as they now stand. Check your last step."
+
+
+def revision_of(project: Project, name: str, kind: type) -> str:
+    """For the keys of a draft's widgets. It changes when somebody else has changed the draft, and so reloads them."""
+    stored, key = project.draft(name, kind), f"{project.id} {name} seen"
+    seen, number = st.session_state.get(key, (stored, 0))
+    if stored != seen:
+        number += 1
+        st.toast(CHANGED, icon=":material/group:", duration="long")
+    st.session_state[key] = stored, number
+    return f"{project.id} {name} {number}"
+
+
+def keep_draft(project: Project, name: str, content: object) -> None:
+    """Stores it, if it differs from what this visitor last saw."""
+    seen, number = st.session_state.get(key := f"{project.id} {name} seen", (None, 0))
+    if content != seen:
+        project.save_draft(name, content)
+        st.session_state[key] = project.draft(name, type(content)), number

@@ -1,0 +1,75 @@
+"""One job: how it stands, and what can be done with it."""
+
+import streamlit as st
+
+from gs_core.features.prediction.figures import loss_curve
+from gs_core.store.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING, Job
+from gs_core.store.projects import Project
+from pages.common.display import duration, plot, when
+from pages.common.messages import show_error
+from pages.common.routes import RESULT_PAGES, go_to
+from pages.common.ticks import accept_ticks_once_drawn
+
+COLOURS = {QUEUED: "gray", RUNNING: "blue", DONE: "green", FAILED: "red", CANCELLED: "orange"}
+LOG_LINES = 300
+
+
+def job_card(project: Project, job: Job) -> None:
+    queue = project.workspace.queue
+    with st.container(border=True, key=f"job-{job.id}"):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.markdown(f":{COLOURS[job.state]}-badge[{job.state.capitalize()}]", width="content")
+            with st.container(gap=None):
+                st.text(job.title)
+                took = f" · took {duration(job.seconds_taken)}" if job.state == DONE else ""
+                st.caption(f"Launched {when(job.created)}{took}")
+            _buttons(project, job)
+        if job.active:
+            _progress(job)
+        if job.state == RUNNING and (losses := queue.losses(job)):
+            st.caption("The loss of the network last trained. It keeps the epoch at which the dashed line is lowest.")
+            plot(loss_curve(losses), f"loss {job.id}")
+        if job.state == FAILED:
+            show_error(job.error)
+        with st.expander("Log", key=f"log {job.id}"):
+            log = queue.text(job, "log.txt").splitlines()[-LOG_LINES:]
+            st.code("\n".join(log) or "Nothing yet.", language=None, height=200, wrap_lines=True)
+            if job.state == FAILED and (fault := queue.text(job, "fault.txt")):
+                st.download_button("Download details for a bug report", fault, "fault.txt", key=f"fault {job.id}")
+
+
+def _buttons(project: Project, job: Job) -> None:
+    if job.state == DONE and st.button("See results", type="primary", key=f"see {job.id}"):
+        route, parameter = RESULT_PAGES[job.kind]
+        go_to(route, **{parameter: job.id})
+    actions = {"Cancel": project.cancel} if job.active else {"Retry": project.retry, "Remove": project.remove}
+    for label, action in actions.items():
+        if job.state != DONE and project.is_editable and st.button(label, key=f"{label} {job.id}"):
+            action(job)
+            st.rerun()
+
+
+def _progress(job: Job) -> None:
+    if job.state == QUEUED:
+        st.progress(0, "Waiting for its turn: jobs run one at a time")
+        return
+    left = "" if job.seconds_left is None else f" · about {duration(job.seconds_left)} left"
+    st.progress(job.progress, f"{job.progress:.0%}{left}")
+    st.text(job.stage)
+
+
+def follow_jobs(project: Project, jobs: list[Job]) -> None:
+    """Cards that keep themselves up to date, and redraw the whole page when a job ends."""
+    active = {job.id for job in jobs if job.active}
+
+    @st.fragment(run_every=0.5 if active else None)
+    def cards() -> None:
+        now = {job.id: job for job in project.jobs()}
+        if any(job not in now or not now[job].active for job in active):
+            st.rerun()
+        if active:
+            accept_ticks_once_drawn(min(active))
+        for job in jobs:
+            job_card(project, now.get(job.id, job))
+
+    cards()

@@ -1,0 +1,58 @@
+"""Pages that launch an analysis and show its outcome in the same place."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import streamlit as st
+
+from gs_core.domain.plain import from_json
+from gs_core.features.common.budget import check_fits
+from gs_core.features.registry import analyses, analysis_of
+from gs_core.store.jobs import DONE
+from gs_core.store.projects import Project
+from pages.common.display import duration
+from pages.common.loading import RememberedFiles, once_for
+from pages.common.messages import show_notes
+from pages.common.routes import RESULT_PAGES
+
+T = TypeVar("T")
+
+
+def launched(project: Project, kind: type[T]) -> list[T]:
+    """The specs of this kind that have run or are about to, the newest first."""
+    jobs = [job for job in project.jobs() if analyses()[job.kind].spec is kind and (job.active or job.state == DONE)]
+    return [from_json(kind, job.spec) for job in jobs]
+
+
+def estimate(project: Project, spec: Any) -> str:
+    """What the job will cost, in words. One that would not fit in memory is refused."""
+    cost = once_for(
+        project, ("cost", analysis_of(spec).kind, spec), lambda: analysis_of(spec).cost(spec, RememberedFiles(project))
+    )
+    check_fits(cost)
+    return f"About {duration(cost.seconds)} on two cores, and {cost.gigabytes:,.1f} GB of memory."
+
+
+def launch_button(project: Project, spec: Any, label: str, about: str = "") -> bool:
+    cost = estimate(project, spec)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        wanted = st.button(label, type="primary", icon=":material/play_arrow:", disabled=not project.is_editable)
+        st.caption(f"{about} {cost}")
+    return wanted
+
+
+def launch_here(project: Project, spec: Any) -> None:
+    """The page goes on to the new run as soon as it has finished."""
+    job = project.launch(spec)
+    st.query_params[RESULT_PAGES[job.kind][1]] = job.id
+    st.rerun()
+
+
+def show_notes_of(project: Project, spec: Any, check: Callable[[list[str]], object]) -> None:
+    """`check` goes through the data as the job will, and adds to a list of notes."""
+
+    def noted() -> list[str]:
+        check(notes := list[str]())
+        return notes
+
+    show_notes(once_for(project, ("notes", analysis_of(spec).kind, spec), noted))

@@ -1,0 +1,22 @@
+"""What stands around every page: the menu, sign-in and the open project."""
+
+import streamlit as st
+
+from pages.common.history import keep_one_entry_per_action
+from pages.common.messages import guarded
+from pages.common.routes import ASSETS, ROUTES, page
+from pages.common.session import project_picker
+from pages.common.visitor import admit
+
+
+def show_chosen_page() -> None:
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
+    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    st.html(ASSETS / "style.css")
+    chosen = st.navigation([page(route) for route in ROUTES], expanded=True)
+    st.set_page_config(page_title=f"{chosen.title} · Winnow")
+    admit()
+    with guarded():
+        project_picker()
+        keep_one_entry_per_action()
+        chosen.run()

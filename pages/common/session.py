@@ -1,0 +1,71 @@
+"""Which project a visitor has open. The address holds it too, so that a reload or a link finds it."""
+
+import streamlit as st
+
+from gs_core.features.data import DataSpec
+from gs_core.store.projects import DataVersion, Project
+from pages.common.messages import code
+from pages.common.options import distinct
+from pages.common.routes import nothing_yet
+from pages.common.visitor import workspace
+
+
+def open_project(project: Project) -> None:
+    st.session_state["project"] = st.query_params["project"] = project.id
+
+
+def current_project() -> Project | None:
+    return workspace().find(st.session_state.get("project"))
+
+
+def project_picker() -> None:
+    projects = {project.id: project for project in workspace().projects()}
+    wanted = st.query_params.get("project") or st.session_state.get("project")
+    if wanted and wanted not in projects:
+        # Another project's figures must not stand in for those of a link that has gone stale.
+        st.session_state["project"] = chosen = None
+    else:
+        chosen = wanted or next(iter(projects), None)
+    if chosen:
+        open_project(projects[chosen])
+    if not projects:
+        return
+
+    def switch() -> None:
+        st.query_params.clear()
+        open_project(projects[st.session_state["project picker"]])
+
+    st.session_state["project picker"] = chosen
+    # Shared projects may have the names of one's own. The older keeps its name as it is.
+    names = distinct({key: projects[key].name for key in reversed(projects)})
+    st.sidebar.selectbox("Project", projects, format_func=names.__getitem__, key="project picker", on_change=switch)
+    if chosen and projects[chosen].demo:
+        st.sidebar.caption(":material/science: A demo: its data are simulated.")
+    if chosen and not projects[chosen].is_editable:
+        st.sidebar.caption(":material/visibility: You are a viewer here. What you change is not kept.")
+
+
+def require_project() -> Project:
+    project = current_project()
+    if project is None and st.query_params.get("project"):
+        advice = "It may have been deleted, or not be shared with you. Ask its owner."
+        nothing_yet("The project of this link is not here", advice, "home", "Go to Home")
+    if project is None:
+        advice = "Create a project for your own files, open an earlier one, or try a demo."
+        nothing_yet("No project is open", advice, "home", "Go to Home")
+    return project
+
+
+def require_data(project: Project) -> DataVersion:
+    data = project.data()
+    if data is None:
+        nothing_yet("No data yet", "Upload your files, and confirm what was read.", "data", "Go to Data")
+    return data
+
+
+def data_caption(project: Project, data: DataVersion) -> None:
+    st.caption(f"Data version {data.number}: {', '.join(code(file.name) for file in data.spec.files)}")
+    if project.draft("data", DataSpec) not in (None, data.spec):
+        st.info(
+            "The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:"
+        )

@@ -1,0 +1,179 @@
+"""One phenotype file on the Data page: its preview, its columns' roles and its row filters."""
+
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.keys import natural_order
+from gs_core.domain.plain import content_key
+from gs_core.features.data import (
+    FROM_NAMES,
+    NOWHERE,
+    Comparison,
+    PhenotypeFile,
+    PhenotypeOptions,
+    PhenotypeReading,
+    Role,
+    RowFilter,
+    dated_environments,
+    having,
+    holds_numbers,
+    no_and_yes,
+    roles_despite_faults,
+    tidy_phenotypes,
+    trait_problems,
+    words_in,
+)
+from gs_core.store.projects import Project
+from pages.common.glossary import explain
+from pages.common.loading import RememberedFiles, cells_of, once_for, records_of
+from pages.common.messages import code, show_error
+from pages.common.reading_options import optional_choice, sheet_choice, table_options
+from pages.data.phenotype_roles import answers, entry_type_choices, role_choices, with_changed_roles
+from pages.data.uploads import redraw_from_draft
+
+COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
+PREVIEW_ROWS, MOST_WORDS = 200, 20
+
+
+def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[PhenotypeFile, PhenotypeReading | None]:
+    """The entry as the user has now set it, and its reading if it has one."""
+    options = entry.options
+    sheet, body = sheet_choice(project, entry.file, options.table, key), st.container()
+    filter_box = st.expander("Filter rows", expanded=bool(options.filters), key=f"{key} filter box")
+    with (reading_box := st.expander("Reading options")):
+        options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
+    with body:
+        question_box = st.container()
+        try:
+            headings = list(cells_of(project, entry.file, options.table))
+            with reading_box:
+                options = _layout(headings, options, f"{key} {content_key(headings)}")
+            cells = records_of(project, entry.file, options.table, options.stacked).cells
+            if any(condition.column not in cells for condition in options.filters):
+                st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
+                options = replace(options, filters=tuple(own for own in options.filters if own.column in cells))
+            key = f"{key} {content_key(list(cells.columns))}"
+            # The widgets still hold the roles from before this click's change of layout or filter.
+            before = _roles(project, PhenotypeFile(entry.file, replace(options, one_trait=entry.options.one_trait)))
+            with filter_box:
+                options = replace(options, filters=_filters(cells, options.filters, key))
+            roles, beside_environment = role_choices(before, key)
+            options = with_changed_roles(options, before, roles)
+            for column in having(roles, "entry-type"):
+                options = entry_type_choices(cells[column], options, key)
+            options = replace(options, classes=_classes(cells[having(roles, "trait")], options, key))
+            with beside_environment:
+                options = _year_and_location(project, PhenotypeFile(entry.file, options), roles, key)
+            reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
+        except InputError as error:
+            show_error(error)
+            return PhenotypeFile(entry.file, options), None
+        if options != entry.options and reading.roles != roles:
+            redraw_from_draft()
+        _preview(reading, *once_for(project, ("preview", entry.file, options), lambda: _gist(reading)))
+        with question_box:
+            options = answers(reading, key)
+    return PhenotypeFile(entry.file, options), reading
+
+
+def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> PhenotypeOptions:
+    with st.container(horizontal=True):
+        before, columns = options.stacked or (None, None), {column: column for column in headings}
+        labels = "Long table: trait names in", "Long table: values in"
+        stacked = tuple(optional_choice(label, columns, own, key) for label, own in zip(labels, before, strict=True))
+        trait = st.text_input(
+            "The trait columns are environments of",
+            options.one_trait or "",
+            placeholder="(they are traits)",
+            help=explain("The trait columns are environments of"),
+            key=f"{key} one trait",
+        )
+    return replace(options, stacked=stacked if all(stacked) else (), one_trait=trait.strip() or None)
+
+
+def _roles(project: Project, entry: PhenotypeFile) -> dict[str, Role]:
+    """The roles under these options. If none can be proposed, they are the user's alone."""
+    records = records_of(project, entry.file, entry.options.table, entry.options.stacked)
+    try:
+        return RememberedFiles(project).phenotypes(entry).roles
+    except InputError:
+        return roles_despite_faults(records, entry.options)
+
+
+def _year_and_location(project: Project, entry: PhenotypeFile, roles: dict[str, Role], key: str) -> PhenotypeOptions:
+    """Show where the year and the location are proposed to come from, and let the user choose otherwise."""
+    options = entry.options
+    unchosen = PhenotypeFile(entry.file, replace(options, year=None, location=None))
+    proposed = RememberedFiles(project).phenotypes(unchosen).origins
+    origins = {NOWHERE: "(none)", FROM_NAMES: "(in the trials' names)"} | {column: column for column in roles}
+    year = optional_choice("Year", origins, options.year, key, f"Proposed: {origins[proposed.year]}")
+    location = optional_choice("Location", origins, options.location, key, f"Proposed: {origins[proposed.location]}")
+    for column in (year, location):
+        if column and options.roles.get(column) == "trait":
+            raise InputError(f"A year or a location is no trait. Take {quoted(column)} out of the traits.")
+    return replace(options, year=year, location=location)
+
+
+def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[str, tuple[str, ...]]:
+    """Ask for the order of the classes of each trait that is in words. `cells` has the traits' columns."""
+    found = {}
+    for column in cells:
+        if (
+            holds_numbers(cells[column])
+            or no_and_yes(cells[column])
+            or len(words := words_in(cells[column])) > MOST_WORDS
+        ):
+            continue
+        before = [word for word in options.classes.get(column, ()) if word in words]
+        label = f"The classes of {code(column)}, from the lowest to the highest"
+        if order := st.multiselect(label, words, before, key=f"{key} classes {column}"):
+            found[column] = tuple(order)
+    return found
+
+
+def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> tuple[RowFilter, ...]:
+    before = {condition.column: condition for condition in filters}
+    columns = st.multiselect("Columns to filter by", list(cells.columns), list(before), key=f"{key} filtered")
+    found = [_filter(cells[column], before.get(column), f"{key} filter {column}") for column in columns]
+    return tuple(condition for condition in found if condition.values)
+
+
+def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
+    name, how, what = st.columns([1, 1, 2], vertical_alignment="bottom")
+    name.text(cells.name)
+    comparisons = list(COMPARISONS)[: 4 if holds_numbers(cells) or before else 2]
+    at = comparisons.index(before.comparison) if before else 0
+    comparison = how.selectbox("Keep rows where it", comparisons, at, COMPARISONS.__getitem__, key=f"{key} how")
+    earlier = before.values if before and before.comparison == comparison else ()
+    if comparison in ("=", "!="):
+        values = what.multiselect("Values", sorted({*cells, *earlier}, key=natural_order), earlier, key=f"{key} values")
+    else:
+        bound = what.number_input("Number", value=float(earlier[0]) if earlier else None, format="%g", key=f"{key} n")
+        values = [] if bound is None else [repr(bound)]
+    return RowFilter(cells.name, comparison, tuple(values))
+
+
+def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame, pd.DataFrame]:
+    rows = reading.rows
+    counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
+    for column, plural in (("family", "families"), ("environment", "environments"), ("location", "locations")):
+        if names := set(rows[column].unique()) - {""}:
+            counts.append(counted(len(names), column, plural))
+    if n_years := rows["year"].nunique():
+        counts.append(counted(n_years, "year"))
+    first_rows = tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row").copy()
+    return " · ".join(counts), first_rows, dated_environments(reading)
+
+
+def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame, environments: pd.DataFrame) -> None:
+    st.text(counts)
+    understood, typed, dated = st.tabs(["As understood", "As in the file", "Years and locations"])
+    understood.dataframe(table, height=212, placeholder="missing")
+    typed.dataframe(reading.cells.head(PREVIEW_ROWS).rename_axis("row"), height=212)
+    year = st.column_config.NumberColumn(format="%d")
+    dated.dataframe(environments, height=212, hide_index=True, column_config={"year": year}, placeholder="unknown")
+    for problem in trait_problems(reading):
+        show_error(f"{problem} Until then this trait cannot be used.")

@@ -1,0 +1,165 @@
+"""The roles of a phenotype file's columns, the meanings of its entry types, and the questions about both.
+
+The widgets show the proposal, and the options keep only what the user changes. So the rest is proposed afresh when a
+filter, another role or another file changes what the structure shows.
+"""
+
+from collections import Counter
+from dataclasses import replace
+
+import pandas as pd
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from gs_core.domain.errors import InputError, listed
+from gs_core.domain.keys import natural_order
+from gs_core.domain.labels import find_column
+from gs_core.domain.phenotypes import CANDIDATE, CHECK, FILLER, PARENT
+from gs_core.domain.questions import EntryTypeQuestion, RoleQuestion
+from gs_core.features.data import (
+    PARENT_WORDS,
+    SINGLE_ROLES,
+    PhenotypeOptions,
+    PhenotypeReading,
+    Role,
+    entry_type,
+    having,
+)
+from pages.common.glossary import explain
+from pages.common.messages import code, show_question
+from pages.common.reading_options import optional_choice
+from pages.data.uploads import redraw_from_draft
+
+LINE_LABELS: dict[Role, str] = {
+    "line": "Line names",
+    "family": "Family",
+    "entry-type": "Entry type (checks, parents)",
+    "mother": "Mother",
+    "father": "Father",
+}
+DESIGN_LABELS: dict[Role, str] = {
+    "experiment": "Experiment",
+    "replicate": "Replicate",
+    "block": "Block",
+    "plot": "Plot",
+    "row": "Field row",
+    "column": "Field column",
+    "plant": "Plant in the plot",
+    "cycle": "Crop cycle (plant cane, ratoons)",
+}
+ANSWERS: dict[Role, str] = {
+    "environment": "Environment: a season, a site or a treatment",
+    **DESIGN_LABELS,
+    "family": LINE_LABELS["family"],
+    "entry-type": LINE_LABELS["entry-type"],
+    "trait": "A trait",
+    "ignore": "Nothing: leave it out",
+}
+
+
+def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], DeltaGenerator]:
+    """The roles as the widgets have them, and the place on the page for the year and the location."""
+    columns = list(roles)
+
+    def one(label: str, role: Role) -> list[str]:
+        before = next(iter(having(roles, role)), None)
+        column = optional_choice(label, {column: column for column in columns}, before, key, "(none)")
+        return [column] if column else []
+
+    st.caption("Check the role proposed for each column. Columns with no role are not used.")
+    with st.container(horizontal=True):
+        chosen = {role: one(label, role) for role, label in LINE_LABELS.items()}
+    places, traits = st.columns([1, 2])
+    chosen["environment"] = places.multiselect(
+        "Environment",
+        columns,
+        having(roles, "environment"),
+        help=explain("Environment"),
+        placeholder="(one trial)",
+        key=f"{key} places",
+    )
+    chosen["trait"] = traits.multiselect(
+        "Traits", columns, having(roles, "trait"), wrap=True, help=explain("Traits"), key=f"{key} traits"
+    )
+    beside_environment = st.container(horizontal=True)
+    has_design = bool(having(roles, *DESIGN_LABELS, "standard-error"))
+    with st.expander("Trial design", expanded=has_design, key=f"{key} design"):
+        st.caption("For files with a row for each plot or plant. Trial models are built from these columns.")
+        labels = list(DESIGN_LABELS.items())
+        for row in (labels[:4], labels[4:]):
+            with st.container(horizontal=True):
+                chosen |= {role: one(label, role) for role, label in row}
+        chosen["standard-error"] = st.multiselect(
+            "Standard errors",
+            columns,
+            having(roles, "standard-error"),
+            wrap=True,
+            help=explain("Standard errors"),
+            placeholder="(none)",
+            key=f"{key} errors",
+        )
+    if not chosen["line"] and not chosen["family"]:
+        raise InputError("Choose the column that holds the line names or, in a trial of whole families, the family.")
+    # Half-sib families go by their mother's name, and that column then serves as the family.
+    chosen |= {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
+    uses = Counter(column for named in chosen.values() for column in named)
+    if twice := [column for column, n in uses.items() if n > 1]:
+        raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
+    given = {column: role for role, named in chosen.items() for column in named}
+    return {column: given.get(column, "ignore") for column in columns}, beside_environment
+
+
+def with_changed_roles(options: PhenotypeOptions, before: dict[str, Role], now: dict[str, Role]) -> PhenotypeOptions:
+    """Record the roles that the user changed. The environment's columns are recorded together."""
+    changed = {column: role for column, role in now.items() if role != before[column]}
+    if having(now, "environment") != having(before, "environment"):
+        changed |= dict.fromkeys(having(now, "environment"), "environment")
+    unchanged = {name: role for name, role in options.roles.items() if find_column(name, list(now)) not in changed}
+    return replace(options, roles=unchanged | changed)
+
+
+def entry_type_choices(cells: pd.Series, options: PhenotypeOptions, key: str) -> PhenotypeOptions:
+    """Show what each value of the entry-type column is taken to mean, and record those that the user changes."""
+    values = sorted(set(cells.unique()) - {""}, key=natural_order)
+    before = {value: entry_type(value, options) or CANDIDATE for value in values}
+    chosen = {}
+    for place, kind in zip(st.columns(3), (CHECK, PARENT, FILLER), strict=True):
+        chosen[kind] = place.multiselect(
+            f"Entry types that are {kind}s",
+            values,
+            [value for value in values if before[value] == kind],
+            help=explain("Entry type"),
+            placeholder="(none)",
+            key=f"{key} {cells.name} {kind}",
+        )
+    changed = {}
+    for value in values:
+        kinds = [kind for kind in chosen if value in chosen[kind]] or [CANDIDATE]
+        if new_kinds := [kind for kind in kinds if kind != before[value]]:
+            changed[value] = new_kinds[0]
+        if len(kinds) > 1:
+            redraw_from_draft()
+    if candidates := [value for value in values if (before | changed)[value] == CANDIDATE]:
+        st.text(f"Candidates: {listed(candidates, 12)}")
+    return replace(options, entry_types=options.entry_types | changed)
+
+
+def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
+    """Ask the file's open questions. The options hold the answers given."""
+    options = reading.options
+    taken = SINGLE_ROLES.keys() & reading.roles.values()
+    for question in reading.questions:
+        show_question(question)
+        if isinstance(question, RoleQuestion):
+            free = [role for role in ANSWERS if role not in taken]
+            label, own_key = f"What is {code(question.column)} for?", f"{key} role of {question.column}"
+            if role := st.selectbox(label, free, None, ANSWERS.__getitem__, own_key):
+                options = replace(options, roles=options.roles | {question.column: role})
+        elif isinstance(question, EntryTypeQuestion):
+            kinds = [CANDIDATE, CHECK, PARENT, FILLER]
+            label, own_key = f"Lines of the type {code(question.value)} are", f"{key} type {question.value}"
+            if kind := st.selectbox(label, kinds, None, "{}s".format, own_key):
+                options = replace(options, entry_types=options.entry_types | {question.value: kind})
+    if options != reading.options:
+        redraw_from_draft()
+    return options

@@ -1,0 +1,185 @@
+"""Plots and checks of the data set as a whole, on the Data page."""
+
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+import plotly.graph_objects as go
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.features.data import (
+    KEPT,
+    KINSHIP_LINES,
+    MOST_PAIRS,
+    SAMPLE_MARKERS,
+    Dataset,
+    DataSpec,
+    MarkerRules,
+    Structure,
+    imputation_errors,
+    line_quality,
+    marker_checks,
+    marker_fates,
+    spread_over,
+    structure,
+    trait_correlations,
+)
+from gs_core.features.data.figures import components_by_family, distribution, likeness_map, marker_density
+from gs_core.store.projects import Project
+from pages.common.display import downloads, open_tab, plot, show_table
+from pages.common.loading import dataset_of, marker_statistics_of, once_for, remembered
+from pages.data.marker_filters import IMPUTATIONS
+
+MOST_TRAITS = 12
+number = st.column_config.NumberColumn
+
+
+@remembered
+def _checks(project: Project, spec: DataSpec) -> tuple[pd.DataFrame, pd.DataFrame]:
+    dataset = dataset_of(project, spec)
+    return marker_checks(dataset.require_genotypes(), marker_statistics_of(project, spec), dataset.pedigree)
+
+
+@remembered
+def _lines(project: Project, spec: DataSpec) -> pd.DataFrame:
+    return line_quality(dataset_of(project, spec).require_genotypes())
+
+
+@remembered
+def _structure(project: Project, spec: DataSpec) -> Structure:
+    return structure(dataset_of(project, spec).require_genotypes(), marker_statistics_of(project, spec), spec.markers)
+
+
+@remembered
+def _errors(project: Project, spec: DataSpec) -> pd.DataFrame:
+    statistics = marker_statistics_of(project, spec)
+    kept = statistics.index[marker_fates(statistics, spec.markers) == KEPT]
+    return imputation_errors(
+        dataset_of(project, spec).require_genotypes().at_markers(kept[spread_over(len(kept), SAMPLE_MARKERS)])
+    )
+
+
+def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -> None:
+    if spec.genotypes:
+        pairs, parents = _checks(project, replace(spec, markers=MarkerRules()))
+        n_wrong = int(parents["contradicted"].sum())
+        if len(pairs) or n_wrong:
+            alike = {*pairs["line"], *pairs["other"]}
+            findings = [f"show {counted(len(alike), 'line')} nearly identical to another"] * bool(alike)
+            findings += [f"contradict the parents of {counted(n_wrong, 'line')}"] * bool(n_wrong)
+            st.warning(f"The markers {', and '.join(findings)}. See the tab Identity.", icon=":material/fingerprint:")
+    name, tab = open_tab(
+        ["Traits", *["Calls", "Structure", "Kinship", "Identity", "Imputation"] * bool(spec.genotypes)], "quality tab"
+    )
+    with tab:
+        if name == "Traits":
+            _traits(project, spec, key)
+        elif name == "Calls":
+            _calls(dataset, _lines(project, spec), marker_statistics_of(project, spec))
+        elif name == "Structure":
+            figure = partial(components_by_family, _structure(project, spec), dataset.phenotypes.families)
+            with st.columns([2, 1])[0]:
+                plot(once_for(project, ("components", spec), figure), "components")
+            st.caption("Principal components, coloured by family. A line far from its family may be mislabelled.")
+        elif name == "Kinship":
+            with st.columns([2, 1])[0]:
+                plot(likeness_map(_structure(project, spec).kinship, "Kinship"), "kinship")
+            sampled = f" of {KINSHIP_LINES} lines drawn at random" * (len(dataset.genotyped) > KINSHIP_LINES)
+            st.caption(f"Genomic relationships{sampled}, with relatives side by side. Zero is the average pair.")
+        elif name == "Identity":
+            _identity(pairs, parents, has_pedigree=dataset.pedigree is not None)
+        else:
+            errors = _errors(project, spec)
+            columns = {
+                "method": "Filled with",
+                "rmse": number("Root mean square error, in copies", format="%.3f"),
+                "wrong": number("Wrong once rounded", format="percent", step=0.001),
+            }
+            show_table(errors.assign(method=errors.index.map(IMPUTATIONS)), columns, save_as="imputation errors")
+            st.caption(
+                f"Measured on {int(errors['calls'].max()):,} known calls, hidden at random. Models take the filled "
+                "values unrounded, so the first figure matters most. Choose the method under Marker filters."
+            )
+
+
+def _traits(project: Project, spec: DataSpec, key: str) -> None:
+    phenotypes = dataset_of(project, spec).phenotypes
+    measured = list(phenotypes.records["trait"].unique())
+    traits = st.multiselect(
+        "Traits to show", measured, measured[:3], max_selections=MOST_TRAITS, wrap=True, key=f"{key} shown"
+    )
+
+    def spread(trait: str) -> go.Figure:
+        return distribution(phenotypes.records_of(trait)["value"], trait, "Records")
+
+    for start in range(0, len(traits), 3):
+        for at, (column, trait) in enumerate(zip(st.columns(3), traits[start:], strict=False), start):
+            with column:
+                plot(once_for(project, ("spread", spec, trait), partial(spread, trait)), f"trait_{at}")
+    if len(traits) > 1:
+        correlations = once_for(project, ("correlations", spec, traits), lambda: trait_correlations(phenotypes, traits))
+        with st.columns([2, 1])[0]:
+            plot(likeness_map(correlations, "r", 1), "trait_correlations")
+        st.caption("Correlations between the lines' mean deviations from their environments.")
+
+
+def _calls(dataset: Dataset, lines: pd.DataFrame, statistics: pd.DataFrame) -> None:
+    frequency = statistics["mean"][statistics["missing"] < 1] / dataset.require_genotypes().ploidy
+    plots = {
+        "line_call_rate": (lines["call_rate"], "Call rate", "Lines"),
+        "marker_call_rate": (1 - statistics["missing"], "Call rate", "Markers"),
+        "heterozygosity": (lines["heterozygosity"], "Heterozygous calls", "Lines"),
+        "allele_frequency": (frequency.clip(upper=1 - frequency), "Minor allele frequency", "Markers"),
+    }
+    for column, (name, parts) in zip([*st.columns(2), *st.columns(2)], plots.items(), strict=True):
+        with column:
+            plot(distribution(*parts, shares=True), name)
+    if dataset.marker_map is None:
+        st.caption("Add a map to see how densely the markers cover the genome.")
+    else:
+        plot(marker_density(dataset.marker_map[dataset.marker_map.index.isin(statistics.index)]), "marker_density")
+    downloads(lines.rename_axis("line").reset_index(), "line quality")
+
+
+def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool) -> None:
+    st.markdown(
+        f"**Nearly identical genotypes:** {'at least ' * (len(pairs) == MOST_PAIRS)}{counted(len(pairs), 'pair')}"
+    )
+    if len(pairs):
+        show_table(
+            pairs,
+            {
+                "line": "Line",
+                "other": "Other line",
+                "concordance": number("Concordance", format="percent", step=0.001),
+                "markers": "Markers",
+            },
+            250,
+        )
+        downloads(pairs, "identical pairs")
+    st.caption(
+        "Pairs that agree on 98% of at least 50 common markers. If a pair is one line, add an alias under Names."
+    )
+    if not has_pedigree:
+        st.caption("Add a pedigree to check the lines against their parents.")
+        return
+    if parents.empty:
+        st.markdown("**No line could be checked against its parents.**")
+        st.caption("That needs the parents' own genotypes, under the names that the pedigree gives them.")
+        return
+    wrong = parents[parents["contradicted"]]
+    st.markdown(f"**Parents that the markers contradict:** {len(wrong):,} of {counted(len(parents), 'line')} checked")
+    if len(wrong):
+        show_table(
+            wrong,
+            {
+                "line": "Line",
+                "parents": "Parents checked",
+                "against": number("Markers against", format="percent", step=0.001),
+                "markers": "Informative markers",
+            },
+            250,
+        )
+        downloads(wrong, "contradicted parents")
+    st.caption("A line is listed if over 5% of the informative markers could not have come from its genotyped parents.")

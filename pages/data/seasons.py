@@ -1,0 +1,52 @@
+"""How several phenotype files go together: which columns are one trait, and whether the files are one trial."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.features.data import DataSpec, PhenotypeFile, PhenotypeReading, PossibleJoin, SameTrait, possible_joins
+from pages.common.glossary import explain
+from pages.common.messages import code, show_question
+
+
+def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: str) -> DataSpec:
+    options = [entry.options for entry in spec.phenotypes]
+    for possible in possible_joins(readings):
+        own = options[possible.file_number]
+        join = _join(possible, readings[possible.file_number].file, f"{key} {possible.file_number} {possible.column}")
+        if join != possible.join:
+            others = {column: other for column, other in own.same_traits.items() if column != possible.column}
+            options[possible.file_number] = replace(own, same_traits=others | ({possible.column: join} if join else {}))
+    label, before = "These files are parts of one trial", all(own.one_trial for own in options)
+    if st.checkbox(label, before, help=explain(label), key=f"{key} one trial") != before:
+        options = [replace(own, one_trial=not before) for own in options]
+    entries = (PhenotypeFile(entry.file, own) for entry, own in zip(spec.phenotypes, options, strict=True))
+    return replace(spec, phenotypes=tuple(entries))
+
+
+def _join(possible: PossibleJoin, file: str, key: str) -> SameTrait | None:
+    """What the user makes of one column. None while a question is unanswered, or if nothing was asked or chosen."""
+    column, before = possible.column, possible.join
+    traits = list(dict.fromkeys([column, *possible.factors, *([before.trait] if before else [])]))
+    question_place = st.empty()
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        trait = st.selectbox(
+            f"{code(column)} in {code(file)} is",
+            traits,
+            traits.index(before.trait) if before else None if possible.question else 0,
+            lambda name: "a trait of its own" if name == column else f"the same trait as {name}",
+            key=f"{key} trait",
+        )
+        factor: float | None = 1.0
+        if trait and trait != column:
+            proposed = before.factor if before and before.trait == trait else possible.factors[trait]
+            label = "Multiplied by"
+            factor = st.number_input(label, 0.0, None, proposed, format="%g", help=explain(label), key=f"{key} {trait}")
+    if not trait or not factor:
+        if possible.question:
+            with question_place:
+                show_question(possible.question)
+        return None
+    is_untouched = trait == column and not before and not possible.question
+    return None if is_untouched else SameTrait(trait, factor)

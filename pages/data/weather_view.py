@@ -1,0 +1,82 @@
+"""The weather on the Data page: how seasons are cut up, and what the models will see."""
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.environments import Environments
+from gs_core.domain.errors import counted
+from gs_core.features.data import MOST_DAYS, SeasonRules, Window, resemblance
+from gs_core.features.prediction.environment_figures import resemblance_grid, weather_grid
+from pages.common.display import open_tab, plot
+from pages.common.glossary import explain
+
+WINDOWS: dict[Window, str] = {
+    "daily": "Daily",
+    "weekly": "Weekly",
+    "monthly": "Monthly",
+    "widening": "Short early, long late",
+}
+
+
+def season_rules(before: SeasonRules, key: str) -> SeasonRules:
+    with st.container(horizontal=True):
+        window = st.selectbox(
+            "Windows",
+            WINDOWS,
+            list(WINDOWS).index(before.window),
+            WINDOWS.__getitem__,
+            help=explain("Weather windows"),
+            key=f"{key} window",
+        )
+        days = st.number_input(
+            "Days in a season",
+            7,
+            MOST_DAYS,
+            before.days,
+            placeholder="To the usual harvest",
+            help=explain("Days in a season"),
+            key=f"{key} days",
+        )
+        base = st.number_input(
+            "Growth starts at (°C)",
+            -20.0,
+            59.0,
+            before.base,
+            1.0,
+            help=explain("Growth starts at (°C)"),
+            key=f"{key} base",
+        )
+        heat = st.number_input(
+            "Heat stress from (°C)",
+            -19.0,
+            60.0,
+            before.heat,
+            1.0,
+            help=explain("Heat stress from (°C)"),
+            key=f"{key} heat",
+        )
+    return SeasonRules(window, days, base, heat)
+
+
+def weather_view(environments: Environments, key: str) -> None:
+    if not environments.variables:
+        st.caption("The weather does not differ between these environments, so the models cannot learn from it.")
+        return
+    names = environments.with_weather.difference(environments.table.index[environments.table["past_season"]])
+    past = int(environments.table["past_season"].sum())
+    st.caption(
+        f"{counted(len(names), 'environment')} with weather, in {counted(len(environments.windows), 'window')}"
+        + (f", and {counted(past, 'further season')} on record at their locations." if past else ".")
+    )
+    name, tab = open_tab(["Through the season", "Which environments are alike"][: 1 + (len(names) > 2)], "weather tab")
+    with tab:
+        if name == "Through the season":
+            variable = st.selectbox("Variable", environments.variables, key=f"{key} variable", width=400)
+            values = environments.weather_of(names)[:, :, environments.variables.index(variable)]
+            plot(weather_grid(pd.DataFrame(values, names, environments.windows)), "weather")
+            st.caption(
+                "Means per day. A blank is a gap in the records, or lies after harvest: models take it as usual."
+            )
+        else:
+            plot(resemblance_grid(resemblance(environments)), "resemblance")
+            st.caption("Blue pairs departed from the usual weather in the same way, and red pairs in opposite ways.")

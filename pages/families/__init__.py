@@ -1,0 +1,5 @@
+"""The three steps of the Families page."""
+
+from pages.common.route import Route
+
+ROUTES = (Route("families", 30, "account_tree", shows={"families": "run", "selector": "selector"}),)

@@ -1,0 +1,33 @@
+import streamlit as st
+
+from pages.common.display import open_tab
+from pages.common.session import require_project
+from pages.families.field_list import field_list
+from pages.families.plant_records import plant_records, plants_in_hand
+from pages.families.quotas import set_quotas
+from pages.families.ranking import rank_families
+from pages.families.selector import selector_step
+
+STEPS = ("1. Rank families", "2. Set quotas", "3. Pick plants")
+PICKING = ("Plant records", "Selector", "Field list")
+
+st.title("Families", anchor=False)
+project = require_project()
+to_selector = "selector" in st.query_params
+step, tab = open_tab(STEPS, "families step", STEPS[2] if to_selector else None)
+with tab:
+    if step == STEPS[0]:
+        rank_families(project)
+    elif step == STEPS[1]:
+        set_quotas(project)
+    else:
+        st.caption(
+            "A selector learns **your criteria, not genetic merit**. It applies the choices that you made on some "
+            "plants to all the others, evenly, and it copies your blind spots with them."
+        )
+        part, inner = open_tab(PICKING, "picking part", PICKING[1] if to_selector else None)
+        with inner:
+            if part == PICKING[0]:
+                plant_records(project)
+            elif in_hand := plants_in_hand(project):
+                (selector_step if part == PICKING[1] else field_list)(project, *in_hand)

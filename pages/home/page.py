@@ -1,0 +1,46 @@
+import streamlit as st
+
+from gs_core.features.learning import DEMOS
+from gs_core.runtime.demos import open_demo
+from pages.common import visitor
+from pages.common.messages import guarded
+from pages.common.routes import RESULT_PAGES, go_to, page
+from pages.common.session import open_project
+from pages.home.project_list import deleted_projects, import_form, project_row
+
+RECENT = 3
+
+workspace = visitor.workspace()
+st.title("From trial files to a ranking you can defend", anchor=False)
+projects = workspace.projects()
+if not projects:
+    st.write("Upload markers and field records, train a model, and see how far its ranking can be trusted.")
+projects.sort(key=lambda own: own.id != st.session_state.get("project"))
+for project in projects[:RECENT]:
+    project_row(project)
+if projects[RECENT:] and st.toggle(f"Show all {len(projects):,} projects"):
+    for project in projects[RECENT:]:
+        project_row(project)
+
+with st.form("new project"), guarded():
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    name = row.text_input("Project name, for your own files", placeholder="Winter wheat 2027", width=400)
+    if row.form_submit_button("Create project", type="secondary" if projects else "primary", icon=":material/add:"):
+        open_project(workspace.create(name))
+        go_to("data")
+    row.space("stretch")
+    row.page_link(page("learn"), label="New to this? Take the lessons", icon=":material/school:")
+
+st.header("Or try a demo, on simulated plants", anchor=False)
+places = [place for _ in range(0, len(DEMOS), 3) for place in st.columns(3, border=True)]
+for column, (key, demo) in zip(places, DEMOS.items(), strict=False):
+    with column, st.container(height="stretch", gap="xsmall"):
+        st.markdown(f"**{demo.title}** :orange-badge[Simulated]")
+        st.write(demo.description)
+        st.space("stretch")
+        if st.button("Open demo", key=f"demo {key}", icon=":material/science:"):
+            with st.spinner("Simulating..."):
+                open_project(opened := open_demo(workspace, key))
+            go_to(next((RESULT_PAGES[job.kind][0] for job in reversed(opened.jobs())), "data"))
+import_form(workspace)
+deleted_projects(workspace)

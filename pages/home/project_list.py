@@ -1,0 +1,104 @@
+"""The projects on the Home page, and what can be done with one as a whole."""
+
+import io
+
+import streamlit as st
+
+from gs_core.features.data import Source
+from gs_core.store.access import EDITOR, LOCAL, OWNER, ROLES
+from gs_core.store.projects import Project, Workspace
+from gs_core.store.transfer import export_project, import_project
+from pages.common.display import download, file_stem, when
+from pages.common.messages import guarded
+from pages.common.routes import go_to
+from pages.common.session import open_project
+from pages.home.standing import standing
+
+REMOVED = "no access"
+
+
+@st.dialog("Rename the project")
+def rename(project: Project) -> None:
+    with st.form("rename", border=False), guarded():
+        name = st.text_input("New name", project.name)
+        if st.form_submit_button("Save name", type="primary"):
+            project.rename(name)
+            st.rerun()
+
+
+@st.dialog("Delete the project?")
+def delete(project: Project) -> None:
+    st.text(project.name)
+    st.write("It leaves the list and its jobs stop. You can restore it at the foot of this page.")
+    if st.button("Delete project", type="primary"):
+        project.delete()
+        if st.session_state.get("project") == project.id:
+            del st.session_state["project"]
+            st.query_params.clear()
+        st.rerun()
+
+
+@st.dialog("Export the project")
+def export(project: Project) -> None:
+    st.text(project.name)
+    st.write("One file with its uploads, runs, shortlists and settings, to import on another computer or to keep.")
+    if not (genotypes := st.toggle("With the genotypes", True)):
+        st.caption(
+            "Genotype files and saved models stay behind. Rankings, marker effects, shortlists and crosses go along. "
+            "To score new lines there, upload the same genotype files and train again."
+        )
+
+    def content() -> bytes:
+        export_project(project, target := io.BytesIO(), genotypes=genotypes)
+        return target.getvalue()
+
+    download("Download project", content, f"{file_stem(project.name)}.winnow.zip", "application/zip")
+
+
+@st.dialog("People")
+def people(project: Project) -> None:
+    st.text(project.name)
+    st.caption("On a server with sign-in, viewers see everything, and editors can also change it.")
+    listing = st.container()
+    with st.form("share", border=False), guarded():
+        address = st.text_input("E-mail address, as they sign in with it")
+        role = st.selectbox("Role", [*ROLES, REMOVED], format_func=str.capitalize)
+        if st.form_submit_button("Set role", type="primary"):
+            project.access.share({address: None if role == REMOVED else role})
+    listing.text("\n".join(f"{actor}: {role}" for actor, role in project.access.people().items() if actor != LOCAL))
+
+
+ACTIONS = {"People": (people, OWNER), "Rename": (rename, OWNER), "Export": (export, EDITOR), "Delete": (delete, OWNER)}
+
+
+def deleted_projects(workspace: Workspace) -> None:
+    if not (projects := workspace.projects(deleted=True)):
+        return
+    with st.expander(f"Deleted projects ({len(projects):,})", icon=":material/delete:"):
+        for project in projects:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.button("Restore", key=f"restore {project.id}", on_click=project.restore)
+                st.text(f"{project.name}, created {when(project.created)}")
+
+
+def project_row(project: Project) -> None:
+    now = standing(project)
+    with st.container(border=True, horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.text(project.name)
+            st.markdown(f"{now.badges} :small[created {when(project.created)}]")
+        if st.button(f"Next: {now.action}", key=f"open {project.id}", type="primary"):
+            open_project(project)
+            go_to(now.route)
+        for label, (dialog, role) in ACTIONS.items():
+            if project.access.allows(role) and st.button(label, key=f"{label} {project.id}"):
+                dialog(project)
+
+
+def import_form(workspace: Workspace) -> None:
+    with st.expander("Import a project", icon=":material/upload:"), guarded():
+        given = st.file_uploader("A file that Export wrote", "zip")
+        if st.button("Import project", disabled=given is None) and given:
+            with st.spinner("Unpacking..."):
+                open_project(imported := import_project(workspace, Source(given.name, given.getvalue())))
+            go_to(standing(imported).route)

@@ -1,0 +1,43 @@
+"""Where a project stands, and what to do next."""
+
+from dataclasses import dataclass
+
+from gs_core.store.jobs import DONE, FAILED
+from gs_core.store.projects import Project
+from gs_core.store.shortlists import shortlists_of
+from pages.common.routes import RESULT_PAGES
+
+
+@dataclass(frozen=True)
+class Standing:
+    """`steps` says of each whether it is done. `action` is the next thing to do, on the page `route`."""
+
+    steps: dict[str, bool]
+    action: str
+    route: str
+
+    @property
+    def badges(self) -> str:
+        return " ".join(
+            f":green-badge[:material/check: {step}]" if done else f":gray-badge[{step}, to do]"
+            for step, done in self.steps.items()
+        )
+
+
+def standing(project: Project) -> Standing:
+    jobs, data, shortlists = project.jobs(), project.data(), shortlists_of(project)
+    runs, is_shared = [job for job in jobs if job.state == DONE], any(own.versions() for own in shortlists)
+    steps = {"Data": bool(data), "Analysis": bool(runs), "Shortlist": bool(shortlists), "Shared version": is_shared}
+    if any(job.active for job in jobs):
+        return Standing(steps, "Follow the job", "jobs")
+    if jobs and jobs[0].state == FAILED:
+        return Standing(steps, "See why the job failed", "jobs")
+    if shortlists:
+        return Standing(steps, "Open the shortlist" if is_shared else "Finish the shortlist", "shortlists")
+    if runs:
+        return Standing(steps, "Read the results", RESULT_PAGES[runs[0].kind][0])
+    if data is None:
+        return Standing(steps, "Upload files", "data")
+    if data.spec.can_train:
+        return Standing(steps, "Train a model", "train")
+    return Standing(steps, "Analyse the trials", "trials")

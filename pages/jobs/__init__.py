@@ -1,0 +1,5 @@
+"""The Jobs page."""
+
+from pages.common.route import Route
+
+ROUTES = (Route("jobs", 50, "pending_actions"),)

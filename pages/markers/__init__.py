@@ -1,0 +1,5 @@
+"""The parts of the Markers page."""
+
+from pages.common.route import Route
+
+ROUTES = (Route("markers", 70, "genetics", shows={"markers": "run"}),)

@@ -1,1 +1,0 @@
-"""Widgets that pages share, and the larger sections of pages."""

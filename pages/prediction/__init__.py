@@ -1,0 +1,8 @@
+"""The Train and Results pages."""
+
+from pages.common.route import Route
+
+ROUTES = (
+    Route("train", 40, "model_training", "train_page.py"),
+    Route("results", 60, "leaderboard", "results_page.py", shows={"prediction": "run", "scoring": "scores"}),
+)

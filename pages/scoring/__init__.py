@@ -1,0 +1,1 @@
+"""The tab of Results that scores new lines."""

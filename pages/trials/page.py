@@ -1,0 +1,62 @@
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.domain.plain import from_json
+from gs_core.features.trials import TrialsSpec, trial_records
+from pages.common.display import open_tab
+from pages.common.launching import launch_button, launch_here, show_notes_of
+from pages.common.loading import outcome_of, phenotypes_of
+from pages.common.messages import guarded, show_notes
+from pages.common.run_picker import run_picker
+from pages.common.session import data_caption, require_data, require_project
+from pages.trials.screening import screening_view
+from pages.trials.settings import latest_adjustments, trial_settings
+from pages.trials.views import across_view, entries_view, maps_view, outliers_view, quality_view
+
+st.title("Trials", anchor=False)
+project = require_project()
+data = require_data(project)
+data_caption(project, data)
+phenotypes, earlier = phenotypes_of(project, data.spec), latest_adjustments(project)
+if not phenotypes.has_design:
+    st.info(
+        "No column is marked as replicate, block, or field row and column, so no design can be allowed for. "
+        "If your file has them, give them their roles under **Trial design** on the Data page.",
+        icon=":material/info:",
+    )
+
+with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.jobs())}"), guarded():
+    st.caption("Each trial gets the model that its columns call for, and the trials are then combined.")
+    trait, adjustment = trial_settings(phenotypes, earlier, f"trials {data.id}")
+    spec = TrialsSpec(data.spec, trait, adjustment)
+    show_notes_of(project, spec, lambda notes: trial_records(spec, phenotypes, notes))
+    if launch_button(project, spec, "Fit trials"):
+        launch_here(project, spec)
+
+if picked := run_picker(project, "trials"):
+    run, _ = picked
+    spec, outcome = from_json(TrialsSpec, run.spec), outcome_of(project, run)
+    show_notes(outcome.summary["notes"])
+    if keeping := screening_view(project, outcome, spec.adjustment, run.id):
+        adjustment = replace(spec.adjustment, kept=keeping.kept, screened=keeping.screened)
+        launch_here(project, replace(spec, adjustment=adjustment))
+    offered = {
+        "Quality": True,
+        "Field maps": "x" in outcome.tables["plots"],
+        "Outliers": True,
+        "Entries": True,
+        "Across trials": "links" in outcome.tables,
+    }
+    name, tab = open_tab([name for name, wanted in offered.items() if wanted], "trials tab")
+    with tab:
+        if name == "Quality":
+            quality_view(outcome, run.id)
+        elif name == "Field maps":
+            maps_view(outcome, run.id)
+        elif name == "Outliers":
+            outliers_view(project, spec, outcome, run.id)
+        elif name == "Entries":
+            entries_view(outcome, spec, run.id)
+        else:
+            across_view(outcome)

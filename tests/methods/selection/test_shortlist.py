@@ -1,0 +1,193 @@
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.linalg import null_space
+
+from gs_core.domain.errors import InputError
+from gs_core.methods.selection.shortlist.chances import chances
+from gs_core.methods.selection.shortlist.changes import changed_rules, moves
+from gs_core.methods.selection.shortlist.deciding import decide
+from gs_core.methods.selection.shortlist.indices import build_index
+from gs_core.methods.selection.shortlist.pool import Pool
+from gs_core.methods.selection.shortlist.rules import Goal, Limit, Override, Rules
+
+TRAITS, UNITS = ["a", "b", "c"], np.array([100, 1, 0.01])
+G = np.array([[1, -0.5, 0.3], [-0.5, 1, 0.2], [0.3, 0.2, 1]]) * np.outer(UNITS, UNITS)
+R = np.array([[3, 0.3, 0], [0.3, 0.4, 0], [0, 0, 1]]) * np.outer(UNITS, UNITS)
+
+
+@cache
+def simulated(n=40_000, seed=0):
+    """Single-trait BLUPs from one record each, with the true values and the records."""
+    generator, h2 = np.random.default_rng(seed), G.diagonal() / (G + R).diagonal()
+    truth = generator.multivariate_normal(np.zeros(3), G, n)
+    records = truth + generator.multivariate_normal(np.zeros(3), R, n)
+    names = pd.Index([f"L{at:05}" for at in range(n)], name="entry")
+    entries = pd.DataFrame({"family": [f"F{at % 7}" for at in range(n)], "entry_type": "candidate"}, names)
+
+    def table(values):
+        return pd.DataFrame(np.broadcast_to(values, (n, 3)), names, TRAITS)
+
+    about = table(10 * UNITS + h2 * records), table((1 - h2) * G.diagonal()), table(h2)
+    return Pool(entries, *about, genetic=pd.DataFrame(G, TRAITS, TRAITS)), table(truth), records
+
+
+def scores(pool, rules):
+    index = build_index(pool, rules)
+    return index.values[index.weights.index] @ index.weights
+
+
+def true_response(rules):
+    pool, truth, _ = simulated()
+    return (truth / UNITS).apply(scores(pool, rules).corr).to_numpy()
+
+
+def test_smith_hazel_on_single_trait_blups_is_the_textbook_index_on_the_records():
+    pool, _, records = simulated()
+    weights = np.array([0.02, 1, -30])
+    goals = {"a": Goal(0.02), "b": Goal(1), "c": Goal(30, lower_is_better=True)}
+    textbook = records @ np.linalg.solve(G + R, G @ weights)
+    found, plain = (scores(pool, Rules(goals, method, per_unit=True)) for method in ("smith-hazel", "weights"))
+    assert np.corrcoef(found, textbook)[0, 1] > 0.999 > 0.9 > np.corrcoef(plain, textbook)[0, 1]
+
+
+def test_multi_trait_blups_take_the_weights_as_they_are():
+    pool, goals = replace(simulated()[0], together=(tuple(TRAITS),)), {"a": Goal(0.02), "b": Goal(1)}
+    assert scores(pool, Rules(goals, "smith-hazel", True)).to_numpy() == pytest.approx(pool.values @ [0.02, 1, 0])
+    assert build_index(pool, Rules(goals, "smith-hazel", True)).on_own_values["c"] == 0
+
+
+def test_a_restricted_trait_truly_gains_nothing():
+    goals = {"a": Goal(1), "b": Goal(held=True)}
+    free, held = true_response(Rules(goals, "smith-hazel")), true_response(Rules(goals, "restricted"))
+    assert free[1] < -0.3 and abs(held[1]) < 0.015 and held[0] > 0.3
+    gains = decide(simulated()[0], Rules(goals, "restricted", size=4000)).gains["in_sd"]
+    assert abs(gains["b"]) < 0.05 < 1 < gains["a"]
+
+
+@pytest.mark.parametrize("method", ["desired-gains", "eigen"])
+def test_true_gains_come_in_the_desired_proportions(method):
+    response = true_response(Rules({"a": Goal(100), "b": Goal(2, lower_is_better=True)}, method, per_unit=True))
+    assert response[0] > 0.1 and response[1] / response[0] == pytest.approx(-2, abs=0.15)
+
+
+def test_the_eigen_index_is_the_most_heritable_with_those_proportions():
+    pool, _, records = simulated()
+    allowed = null_space([[-2 / 100, -1, 0] @ G / UNITS])
+    angles = np.linspace(0, np.pi, 2000)
+    tried = (allowed @ [np.cos(angles), np.sin(angles)]).T / UNITS
+    best = max(tried, key=lambda b: (b @ G @ b) / (b @ (G + R) @ b))
+    found = scores(pool, Rules({"a": Goal(100), "b": Goal(2, lower_is_better=True)}, "eigen", per_unit=True))
+    assert abs(np.corrcoef(found, records @ best)[0, 1]) > 0.995
+
+
+def test_correlations_that_cannot_be_true_are_damped():
+    pool = simulated(500)[0]
+    twins = pool.values.assign(b=pool.values["a"] / 100 + pool.values["b"] / 50)
+    decision = decide(replace(pool, values=twins), Rules({"a": Goal(1)}, "smith-hazel"))
+    assert "explain more than all" in decision.notes[0] and decision.gains.at["a", "in_sd"] < 5
+
+
+@pytest.mark.parametrize("goals", [{"a": Goal(1)}, {"a": Goal(1), "b": Goal(1)}])
+def test_chances_match_how_often_lines_truly_belong(goals):
+    pool, truth, _ = simulated()
+    decision = decide(pool, Rules(goals, size=4000))
+    belongs = (truth @ decision.gains["index_weight"]).rank(ascending=False) <= 4000
+    chance = decision.entries["chance"]
+    bins = pd.cut(chance, [0, 0.05, 0.15, 0.3, 1])
+    assert chance.sum() == pytest.approx(4000)
+    assert belongs.groupby(bins).mean().to_numpy() == pytest.approx(chance.groupby(bins).mean(), abs=0.03)
+
+
+@given(st.integers(1, 40), st.sampled_from(["free", "cap", "quota"]), st.integers(0, 4), st.floats(8, 11), st.data())
+def test_the_list_is_that_of_a_walk_down_the_ranking(size, mode, per_family, least, data):
+    pool = simulated(60)[0]
+    forced = data.draw(st.dictionaries(st.sampled_from(list(pool.entries.index)), st.booleans(), max_size=5))
+    overrides = {line: Override(keep, "why") for line, keep in forced.items()}
+    rules = Rules({"a": Goal(1, lower_is_better=True)}, size=size, limits={"b": Limit(least)}, overrides=overrides)
+    found = decide(pool, replace(rules, family_mode=mode, per_family=per_family, by_family={"F0": 6})).entries
+    wanted, family = [line for line, keep in forced.items() if keep], pool.entries["family"]
+    for line in pool.values["a"].sort_values().index.drop(list(forced)):
+        room = mode == "free" or (family[wanted] == family[line]).sum() < (6 if family[line] == "F0" else per_family)
+        if pool.values.at[line, "b"] >= least and room and (mode == "quota" or len(wanted) < size):
+            wanted.append(line)
+    assert set(found.index[found["selected"]]) == set(wanted)
+    assert not set(found.loc[found["selected"], "reason"]) & set(found.loc[~found["selected"], "reason"])
+    assert (found["reason"] != "").all()
+
+
+def test_diversity_is_expected_heterozygosity():
+    pool = simulated(4)[0]
+    order = pool.values["a"].sort_values(ascending=False).index
+    pool = replace(pool, frequencies=pd.DataFrame([[1, 1], [1, 0], [0, 1], [0, 0]], order, dtype=float))
+    assert decide(pool, Rules({"a": Goal(1)}, size=2)).diversity["heterozygosity_kept"] == 0.5
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"goals": {"a": Goal(0)}}, "at least one trait a weight"),
+        ({"limits": {"b": Limit(2, 1)}}, "Swap"),
+        ({"limits": {"b": Limit(95, of_checks=True)}}, "Choose the checks"),
+        ({"limits": {"b": Limit(95, of_checks=True)}, "checks": ("X",)}, "no adjusted mean"),
+        ({"method": "smith-hazel"}, "needs the genetic covariances"),
+    ],
+)
+def test_rules_that_cannot_be_applied_are_refused(changes, message):
+    with pytest.raises(InputError, match=message):
+        decide(replace(simulated(60)[0], genetic=None), replace(Rules({"a": Goal(1)}), **changes))
+
+
+def test_a_comparison_says_who_moved_and_why():
+    pool, first = simulated(60)[0], Rules({"a": Goal(1)}, size=5)
+    best = pool.values["a"].nlargest(6).index
+    second = replace(first, overrides={best[0]: Override(False, "lodged")}, least_reliability=0.1)
+    moved = moves(*(decide(pool, rules).entries.reset_index() for rules in (first, second)))
+    assert moved[["entry", "move", "reason_after"]].to_numpy().tolist() == [
+        [best[5], "entered", "index high enough"],
+        [best[0], "left", "forced out: lodged"],
+    ]
+    assert changed_rules(first.in_words(), second.in_words()).to_numpy().tolist() == [
+        ["Least reliability", "none", "0.1"]
+    ]
+
+
+def test_a_list_that_differs_from_what_the_rules_ask_says_so():
+    pool, goals = simulated(60)[0], {"a": Goal(1)}
+    forced = dict.fromkeys(pool.entries.index[:3], Override(True, "why"))
+    assert "1 longer" in decide(pool, Rules(goals, size=2, overrides=forced)).notes[0]
+    quotas = Rules(goals, family_mode="quota", per_family=0, by_family={"F0": 2, "gone": 3}, limits={"a": Limit(1e9)})
+    absent, empty = decide(pool, quotas).notes
+    assert '"gone"' in absent and "2 places of 2" in empty
+
+
+@pytest.mark.parametrize("n_places", [1, 10])
+def test_chances_with_family_errors_match_counts_in_dense_draws(n_places):
+    generator, names = np.random.default_rng(0), pd.Index([f"L{at:02}" for at in range(80)])
+    families = np.arange(80) % 4
+    scores, errors = pd.Series(generator.normal(0, 0.5, 80), names), pd.Series(1.0 + families / 4, names)
+    loadings = pd.DataFrame(0.9 * np.eye(4)[families], names)
+    correlation = (loadings @ loadings.T).to_numpy() + 0.19 * np.eye(80)
+    true = generator.multivariate_normal(scores, correlation * np.outer(errors, errors), 40_000)
+    passing = true[:, 1:]
+    bars = np.sort(passing, axis=1)[:, [-n_places]]
+    found = chances(scores, errors, loadings, names[1:], n_places)
+    assert found.to_numpy() == pytest.approx((true >= bars).mean(axis=0), abs=0.012)
+    assert chances(scores[::-1], errors, loadings, names[1:], n_places)[names].equals(found)
+
+
+def test_an_error_that_all_entries_share_changes_no_chance():
+    pool, rules = simulated(300)[0], Rules({"a": Goal(1)}, size=30)
+    spread = float(np.sqrt(pool.error_variances["a"].iloc[0]))
+
+    def chances_with(shared):
+        factors = {"a": pd.DataFrame(shared, pool.entries.index, [0])}
+        errors = pool.error_variances.assign(a=spread**2 + shared**2)
+        return decide(replace(pool, error_variances=errors, error_factors=factors), rules).entries["chance"].to_numpy()
+
+    assert chances_with(3 * spread) == pytest.approx(decide(pool, rules).entries["chance"].to_numpy(), abs=0.01)
