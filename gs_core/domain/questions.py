@@ -23,8 +23,8 @@ class RoleQuestion:
         flags = [f"--column {quoted(f'{role}={self.column}', 200)}" for role in ("environment", "ignore")]
         return (
             f"{self.file}: the column {quoted(self.column)}, with the values {listed(self.levels)}, {self.evidence}. "
-            f"Say what it is for ({flags[0]}, or replicate, block, row, column, experiment, family, entry-type or "
-            f"trait in the place of environment; to leave it out, {flags[1]})."
+            f"Say what it is for ({flags[0]}, or replicate, block, row, column, experiment, family, entry-type, "
+            f"standard-error or trait in the place of environment; to leave it out, {flags[1]})."
         )
 
 

@@ -179,7 +179,8 @@ elif readable:
     with guarded():
         match_lines(project, spec)
         spec = review(project, spec, key)
-        ready = not dataset_of(project, spec).phenotypes.questions
+        is_confirmed = confirmed is not None and spec == confirmed.spec
+        ready = is_confirmed or not dataset_of(project, spec).phenotypes.questions
     if not (spec.genotypes or spec.relationship or spec.pedigree):
         st.info(
             "Trials and Families need no markers. To predict from markers, add a genotype file.",

@@ -52,6 +52,8 @@ ANSWERS: dict[Role, str] = {
     **DESIGN_LABELS,
     "family": LINE_LABELS["family"],
     "entry-type": LINE_LABELS["entry-type"],
+    "line": LINE_LABELS["line"],
+    "standard-error": "The standard error of the trait on its left",
     "trait": "A trait",
     "ignore": "Nothing: leave it out",
 }
@@ -147,14 +149,17 @@ def entry_type_choices(cells: pd.Series, options: PhenotypeOptions, key: str) ->
 def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
     """Ask the file's open questions. The options hold the answers given."""
     options = reading.options
-    taken = SINGLE_ROLES.keys() & reading.roles.values()
+    taken = (SINGLE_ROLES.keys() & reading.roles.values()) - {"line"}
     for question in reading.questions:
         show_question(question)
         if isinstance(question, RoleQuestion):
             free = [role for role in ANSWERS if role not in taken]
             label, own_key = f"What is {code(question.column)} for?", f"{key} role of {question.column}"
             if role := st.selectbox(label, free, None, ANSWERS.__getitem__, own_key):
-                options = replace(options, roles=options.roles | {question.column: role})
+                released: dict[str, Role] = dict.fromkeys(
+                    having(reading.roles, "line") if role == "line" else (), "ignore"
+                )
+                options = replace(options, roles=options.roles | released | {question.column: role})
         elif isinstance(question, EntryTypeQuestion):
             kinds = [CANDIDATE, CHECK, PARENT, FILLER]
             label, own_key = f"Lines of the type {code(question.value)} are", f"{key} type {question.value}"

@@ -71,13 +71,13 @@ def _add(project: Project, kind: str, sources: list[Source]) -> None:
     # A season's file may take the place of the last one, which the confirmed data still have.
     confirmed = project.data()
     earlier = draft.phenotypes or (confirmed.spec.phenotypes if confirmed else ())
-    inherited = inherited_options(earlier, RememberedFiles(project))
     for own_kind, source in sorted_by_kind(sources, kind, notes):
         file, entries = project.files.add(source), getattr(draft, own_kind)
         # A workbook may come again for another of its sheets.
         if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
             notes.append(f"{file.name} is {'here already' if file.sha256 in held else 'back in the project'}.")
         elif own_kind == "phenotypes":
+            inherited = inherited_options(earlier, file, RememberedFiles(project))
             draft = with_entries(draft, own_kind, [*entries, PhenotypeFile(file, inherited)])
         else:
             entry = GenotypeFile(file) if own_kind == "genotypes" else SiteFile(file)

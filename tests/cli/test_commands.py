@@ -113,7 +113,8 @@ def test_inspect_counts_the_lines_that_two_files_share(wheat, capsys):
 
 def test_the_compute_layers_import_without_the_dashboards_libraries():
     heavy = ["streamlit", "plotly", "torch", "typer", "safetensors", "python_calamine", "psutil", "platformdirs"]
-    script = f"import sys, gs_core.features.registry as registry; registry.analyses(); sys.exit(any(name in sys.modules for name in {heavy}))"
+    script = "import sys, gs_core.features.registry as registry; registry.analyses(); "
+    script += f"sys.exit(any(name in sys.modules for name in {heavy}))"
     assert subprocess.run([sys.executable, "-c", script], cwd=ROOT, check=False).returncode == 0
 
 

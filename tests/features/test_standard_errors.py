@@ -31,13 +31,19 @@ TRUTH = pd.Series(np.random.default_rng(1).normal(0, 3, 30), [f"L{at:02}" for at
 
 
 @pytest.mark.parametrize(
-    "heading", ["yield_se", "SE (yield)", "yield.SE", "YieldSE", "SE", "Std. Error", "Erro padrão"]
+    "heading", ["yield_se", "SE (yield)", "yield.SE", "YieldSE", "SE", "Std. Error", "Erro padrão da média", "EP"]
 )
 def test_headings_of_standard_errors(heading):
     table = means_of(TRUTH)
     reading = read(table.rename(columns={"yield_se": heading}))
     assert list(reading.values) == ["yield"]
     assert reading.errors["yield"].to_numpy() == pytest.approx(table["yield_se"])
+
+
+def test_each_error_finds_its_trait_despite_units_or_bare_headings():
+    table = means_of(TRUTH).assign(height=lambda means: means["yield"] * 2, height_se=1.0)
+    for headings in (["yield_kg_ha", "yield_se", "height_cm", "height_se"], ["yield", "SE", "height", "SE.1"]):
+        assert list(read(table.set_axis(["line", "environment", *headings], axis=1)).errors) == headings[::2]
 
 
 def test_selenium_is_a_trait_and_the_user_may_name_any_column():

@@ -101,14 +101,50 @@ def test_traits_that_are_known_to_differ_draw_a_note_and_no_question():
     assert any('"height"' in note for note in dataset.notes)
 
 
+def after(earlier, later, **said):
+    """The later file as it is read in a project whose user said this of the earlier."""
+    files = FilesInMemory()
+    entries, file = seasons_spec(files, earlier, **said).phenotypes, files.add(source(later))
+    return read_phenotypes(files.source(file), inherited_options(entries, file, files))
+
+
 def test_the_next_file_inherits_what_the_user_said_and_no_mere_default():
     def season(rows, water):
         table = rows.rename(columns={"rep": "fnord"}).assign(kind=np.where(rows["line"] == "L09", "padrinho", "test"))
         return pd.concat([table.assign(wub=level) for level in water])
 
-    files = FilesInMemory()
     said = {"roles": {"fnord": "replicate", "kind": "entry-type"}, "entry_types": {"padrinho": "check"}}
-    options = inherited_options(seasons_spec(files, season(FIRST, ["wet"]), **said).phenotypes, files)
-    reading = read_phenotypes(source(season(SECOND, ["wet", "dry"])), options)
+    reading = after(season(FIRST, ["wet"]), season(SECOND, ["wet", "dry"]), **said)
     assert (reading.roles["fnord"], reading.entry_types["padrinho"]) == ("replicate", "check")
     assert asked(reading) == ["wub"]
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        {"year": ["Verão 2024", "Safrinha 2024"]},
+        {"year": [2024, 2024], "Manejo": ["sequeiro", "irrigado"]},
+        {"year": ["", ""], "trial": ["PYT", "PYT"]},
+    ],
+)
+def test_files_are_kept_apart_unless_they_say_that_they_are_of_one_season(labels):
+    files = [
+        rows.assign(**{name: pair[at] for name, pair in labels.items()}) for at, rows in enumerate([FIRST, NEW_LINES])
+    ]
+    assert n_trials(seasons(*files)) == 2
+
+
+@pytest.mark.parametrize("change", [{"yield": (BOTH["yield"] + 1e-4).round(1)}, {"location": "North-PR"}])
+def test_a_copy_that_is_rounded_or_relabelled_counts_once(change):
+    assert len(records(seasons(FIRST, BOTH.assign(**change)))) == len(BOTH)
+
+
+def test_what_was_said_of_one_file_is_not_forced_on_an_unlike_one():
+    marked = FIRST.assign(Check=np.where(FIRST["line"] == "L03", "T", ""))
+    typed = SECOND.assign(entryType=np.where(SECOND["line"] == "L09", "C", "T"))
+    assert after(marked, typed, entry_types={"T": "check"}).entry_types == {"C": "check", "T": "candidate"}
+    numbered = SECOND.assign(Entry=SECOND["line"].rank(method="dense").astype(int))
+    assert after(FIRST.rename(columns={"line": "Entry"}), numbered).line_column == "line"
+    in_tonnes, said = FIRST.assign(Prod=FIRST["yield"] / 1000), {"same_traits": {"Prod": SameTrait("kg", 1000)}}
+    assert after(in_tonnes, SECOND.assign(Prod=SECOND["yield"] / 1000), **said).options.same_traits
+    assert not after(in_tonnes, SECOND.assign(Prod=SECOND["yield"]), **said).options.same_traits

@@ -250,3 +250,63 @@ def test_a_column_on_another_scale_is_asked_about():
 
 def test_a_total_may_be_a_trait():
     assert "Total" in read(wide_table().assign(Total=lambda table: table.sum(axis=1)).reset_index()).values
+
+
+@pytest.mark.parametrize("site", ["SE", "Somme", "Media"])
+def test_a_site_that_is_named_like_a_statistic_is_kept_and_a_true_mean_of_sites_is_not(site):
+    table = field_trial(years=(2023,), sites=("North", "South", site))
+    assert len(read(table).rows) == len(table)
+    means = table.groupby(["line", "year", "rep"], as_index=False)["yield"].mean().assign(location="Mean")
+    assert len(read(pd.concat([table, means.round(2)])).rows) == len(table)
+
+
+@pytest.mark.parametrize("name", ["Maxima", "Soma", "Total 2000", "Border"])
+def test_a_line_in_ordinary_plots_is_kept_whatever_its_name(name):
+    table = field_trial(years=(2023,), replicates=3).replace({"line": {"L03": name}})
+    assert len(read(table).rows) == len(table)
+
+
+def test_unknown_rows_among_the_closing_summaries_are_skipped_and_checks_there_are_kept():
+    rows = [f"L{at},{3000 + 97 * at}" for at in range(10)]
+    closing = ["Média geral,3436", "QMR,44", "Top 3 average,3776", "Teste F,5.2", "BRS 284,3500"]
+    assert list(read("\n".join(["line,yield", *rows, *closing])).rows["line"])[9:] == ["L9", "BRS 284"]
+
+
+def test_a_total_and_a_mean_do_not_hide_each_other():
+    table = wide_table()
+    table = table.assign(Acumulado=table.sum(axis=1).round(2), Conjunta=table.mean(axis=1).round(2))
+    assert read(table.reset_index(), one_trait="yield").rows["environment"].nunique() == 3
+
+
+def test_counts_of_years_and_sites_behind_a_mean_are_no_design():
+    generator = np.random.default_rng(0)
+    counts = {heading: generator.integers(1, 4, 30) for heading in ("Years", "Locs", "Reps")}
+    table = pd.DataFrame({"line": [f"L{at}" for at in range(30)], "yield": generator.normal(size=30)} | counts)
+    rows = read(table).rows
+    assert (rows[["environment", "replicate"]] == "").all(axis=None) and rows["year"].isna().all()
+
+
+@pytest.mark.parametrize(("mark", "other"), [("T", ""), ("T", "L"), ("O", "N")])
+def test_a_mark_that_may_mean_check_is_asked_about(mark, other):
+    table = field_trial(years=(2023,))
+    reading = read(table.assign(Testemunha=np.where(table["line"] < "L04", mark, other)))
+    assert [question.value for question in reading.questions] == [mark]
+
+
+@pytest.mark.parametrize("levels", [("Fungicide", "None"), ("+", "-"), ("x", ""), ("90", "120")])
+@pytest.mark.parametrize("heading", ["zz", "Days after planting", "Source"])
+def test_any_column_that_parts_every_repeat_is_asked_about(heading, levels):
+    table = field_trial(years=(2023,))
+    assert asked(read(pd.concat([table.assign(**{heading: level}) for level in levels]))) == [heading]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_colour_of_flowers_draws_no_question(seed):
+    table = field_trial(seed, n_lines=20, years=(2023,), replicates=3)
+    assert not read(table.assign(Flor=np.where(table["line"] < "L05", "white", "purple"))).questions
+
+
+@pytest.mark.parametrize(("heading", "values"), [("Gen", ["F5", "F6"]), ("Name", ["VCU 2024"])])
+def test_a_heading_of_lines_over_a_few_values_gives_way_to_the_names(heading, values):
+    table = field_trial().rename(columns={"line": "Material"})
+    assert read(table.assign(**{heading: np.resize(values, len(table))})).line_column == "Material"

@@ -48,7 +48,7 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
         return kind
     if len(words) > MAX_COLUMNS or words[0] in names.MARKER:
         return "genotypes"
-    if len(words) <= MANY_COLUMNS and _repeats_its_lines(rows):
+    if len(words) <= MANY_COLUMNS and (_repeats_its_lines(rows) or _awaits_a_trait(table, rows)):
         return "phenotypes"
     if TRIAL_WORDS.intersection(words) or words[0] == "trait" or {"germplasmname", "value"}.intersection(words):
         return "phenotypes"
@@ -77,6 +77,13 @@ def _repeats_its_lines(rows: list[list[str]]) -> bool:
         if are_names and sizes.median() > 1:
             return not any(other.is_unique and not holds_numbers(other) for _, other in table.items())
     return False
+
+
+def _awaits_a_trait(table: Table, rows: list[list[str]]) -> bool:
+    """Whether a column is still blank, and one is headed as a trait or as a mark for checks, as in a field book."""
+    field_words = {*names.ENTRY_TYPE, *(word for words in names.TRAITS.values() for word in words)}
+    has_blank_column = any(not any(cells) for cells in zip_longest(*rows, fillvalue=""))
+    return has_blank_column and not field_words.isdisjoint(map(keyword, table.header))
 
 
 def _is_bare_map(cells: Cells) -> bool:

@@ -5,14 +5,15 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gs_core.domain.errors import InputError, quoted
-from gs_core.domain.labels import find_column
-from gs_core.domain.questions import EntryTypeQuestion, Question, RoleQuestion, refuse_open
+from gs_core.domain.labels import find_column, keyword
+from gs_core.domain.questions import EntryTypeQuestion, Question, RoleQuestion, TraitQuestion, refuse_open
 from gs_core.features.data.dataset import lines_named
-from gs_core.features.data.files import DataSpec, Files, PhenotypeFile
+from gs_core.features.data.files import DataSpec, FileRef, Files, PhenotypeFile
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.phenotypes.records import join_phenotypes
-from gs_core.ingest.tables.roles import Role, having
+from gs_core.ingest.phenotypes.same_traits import are_at_one_level
+from gs_core.ingest.tables.roles import SINGLE_ROLES, Role, having
 from gs_core.ingest.tables.structure import matching_column
 
 
@@ -20,8 +21,16 @@ def settled(spec: DataSpec, files: Files, notes: list[str]) -> DataSpec:
     """The spec for a program, which cannot be asked: the lines are matched, and an open question is refused."""
     spec = with_matching_lines(spec, files, notes)
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
-    refuse_open(open_questions(readings))
+    named_traits = [trait for entry in spec.phenotypes for trait in having(entry.options.roles, "trait")]
+    refuse_open([question for question in open_questions(readings) if _concerns(question, named_traits)])
     return spec
+
+
+def _concerns(question: Question, traits: list[str]) -> bool:
+    """Whether the answer bears on these traits. That about two other traits does not."""
+    if isinstance(question, TraitQuestion):
+        return any(find_column(trait, [question.trait, question.column]) for trait in traits)
+    return True
 
 
 def open_questions(readings: list[PhenotypeReading]) -> tuple[Question, ...]:
@@ -78,39 +87,57 @@ def spelled_out(spec: DataSpec, files: Files) -> DataSpec:
     return replace(spec, phenotypes=tuple(entries))
 
 
-def inherited_options(earlier: Sequence[PhenotypeFile], files: Files) -> PhenotypeOptions:
-    """The roles and meanings of a project's phenotype files, for its next one. A later file overrules an earlier."""
+def inherited_options(earlier: Sequence[PhenotypeFile], file: FileRef, files: Files) -> PhenotypeOptions:
+    """What the user said of a project's phenotype files, as far as it fits the next `file`. The latest prevails."""
+    readings = []
     options = PhenotypeOptions()
     for entry in earlier:
-        with suppress(InputError):
-            reading = files.phenotypes(entry)
-            roles = _roles_worth_keeping(entry, reading, files)
-            taken = set(roles.values()) - {"environment", "trait", "standard-error", "ignore"}
-            earlier_roles = {column: role for column, role in options.roles.items() if role not in taken}
-            unclear = {question.value for question in reading.questions if isinstance(question, EntryTypeQuestion)}
-            meanings = {value: kind for value, kind in reading.entry_types.items() if value not in unclear}
+        if reading := _reading_if_any(entry, files):
+            readings.append(reading)
+            roles = _decided_roles(entry, reading, files)
+            taken = roles.values() & SINGLE_ROLES.keys()
             options = PhenotypeOptions(
-                roles=earlier_roles | roles,
-                entry_types=options.entry_types | meanings,
+                roles={column: role for column, role in options.roles.items() if role not in taken} | roles,
                 classes=options.classes | entry.options.classes,
-                same_traits=options.same_traits | entry.options.same_traits,
                 year=entry.options.year or None,
                 location=entry.options.location or None,
             )
+    if readings and (new := _reading_if_any(PhenotypeFile(file, options), files)):
+        for reading in readings:
+            options = _with_meanings(options, reading, new)
     return options
 
 
-def _roles_worth_keeping(entry: PhenotypeFile, reading: PhenotypeReading, files: Files) -> dict[str, Role]:
-    """Leave out the columns that were unused or traits merely by default: they may matter in the next file."""
+def _reading_if_any(entry: PhenotypeFile, files: Files) -> PhenotypeReading | None:
     try:
-        proposal = files.phenotypes(replace(entry, options=replace(entry.options, roles={})))
+        return files.phenotypes(entry)
     except InputError:
-        proposal = reading
-    asked = {question.column for question in proposal.questions}
-    unanswered = {question.column for question in reading.questions if isinstance(question, RoleQuestion)}
+        return None
+
+
+def _decided_roles(entry: PhenotypeFile, reading: PhenotypeReading, files: Files) -> dict[str, Role]:
+    """The roles that the user changed or was asked for. The others are proposed afresh, from the next file's values."""
+    proposal = _reading_if_any(replace(entry, options=replace(entry.options, roles={})), files)
+    if proposal is None:
+        return {column: role for column, role in reading.roles.items() if role not in ("ignore", "trait")}
+    answered = {question.column for question in proposal.questions if isinstance(question, RoleQuestion)}
+    answered -= {question.column for question in reading.questions if isinstance(question, RoleQuestion)}
     return {
-        column: role
-        for column, role in reading.roles.items()
-        if column not in unanswered
-        and (role not in ("ignore", "trait") or column in asked or role != proposal.roles[column])
+        column: role for column, role in reading.roles.items() if column in answered or role != proposal.roles[column]
     }
+
+
+def _with_meanings(options: PhenotypeOptions, old: PhenotypeReading, new: PhenotypeReading) -> PhenotypeOptions:
+    """Add what an old file's entry types, joined traits and columns of environments mean, where the new is like it."""
+    old_types, new_types = ([keyword(column) for column in having(file.roles, "entry-type")] for file in (old, new))
+    if old_types == new_types:
+        unclear = {question.value for question in old.questions if isinstance(question, EntryTypeQuestion)}
+        meanings = {value: kind for value, kind in old.entry_types.items() if value not in unclear}
+        options = replace(options, entry_types=options.entry_types | meanings)
+    for column, join in old.options.same_traits.items():
+        has_both = join.trait != column and join.trait in new.values
+        if column in old.values and column in new.values and not has_both and are_at_one_level(old, new, column):
+            options = replace(options, same_traits=options.same_traits | {column: join})
+    if old.options.one_trait and new.values.columns.isin(having(old.roles, "trait")).mean() >= 0.5:
+        options = replace(options, one_trait=old.options.one_trait)
+    return options

@@ -33,8 +33,15 @@ def reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> t
     cells = with_classes_as_numbers(records.cells, options.classes, chosen, table, notes)
     roles = assign_roles(cells, chosen, table.name, year=year, location=location)
     notes += _guess_notes(table.name, roles, settled)
-    labels = having(roles, "environment", "replicate", "block")
-    frame = without_margins(cells, entry_column(roles), having(roles, "trait"), table, notes, labels)
+    frame = without_margins(
+        cells,
+        entry_column(roles),
+        having(roles, "trait"),
+        table,
+        notes,
+        environments=having(roles, "environment"),
+        replicates=having(roles, "replicate", "block"),
+    )
     frame = _filtered(frame, options.filters, table, notes)
     review = review_columns(frame, roles, settled, table.name, one_trait=bool(options.one_trait))
     notes += review.notes

@@ -147,7 +147,9 @@ def _entry_types(
     for column in having(roles, "entry-type"):
         meanings = {value: entry_type(value, options) for value in cells[column].unique()}
         unclear = unclear_entry_types(frame[column], frame[entry_column(roles)], meanings)
-        questions = [EntryTypeQuestion(file, column, value) for value in unclear]
+        # A list of all the checks leaves no value unclear.
+        unclear = unclear if options.checks is None else []
+        questions = [EntryTypeQuestion(file, column, value) for value in unclear if value not in options.entry_types]
         return {value: meaning or CANDIDATE for value, meaning in meanings.items()}, questions
     return {}, []
 

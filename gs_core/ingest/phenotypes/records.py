@@ -7,14 +7,16 @@ from dataclasses import replace
 import pandas as pd
 
 from gs_core.domain.errors import counted, listed
-from gs_core.domain.labels import keyword, spelling_key
+from gs_core.domain.labels import spelling_key
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
 from gs_core.ingest import names
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.phenotypes.repeated_rows import without_repeats
 from gs_core.ingest.phenotypes.same_traits import unjoined_traits, with_joined_traits
+from gs_core.ingest.phenotypes.unassigned import TREATMENTS
 from gs_core.ingest.phenotypes.year_location import dated_by_series
-from gs_core.ingest.tables.roles import having
+from gs_core.ingest.tables.roles import having, named
+from gs_core.ingest.tables.structure import levels_of
 
 
 def join_phenotypes(
@@ -100,9 +102,10 @@ def _dated_by_others(
 def _rows(reading: PhenotypeReading) -> pd.DataFrame:
     rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
     rows["one_trial"] = reading.options.one_trial
-    rows["has_trial_name"] = any(
-        keyword(column) in names.ENVIRONMENT for column in having(reading.roles, "environment")
-    )
+    # A file may say only once, in a column that names no environment, which season or treatment it holds.
+    occasions = named((*names.YEAR, *TREATMENTS), having(reading.roles, "ignore", "trait"), {})
+    labels = [levels_of(reading.cells.loc[reading.rows.index, column]) for column in occasions]
+    rows["occasion"] = " / ".join(spelling_key(levels[0]) for levels in labels if len(levels) == 1)
     again = rows.groupby(level=0).cumcount()
     return rows.set_axis([f"{reading.key}:{row}{f'.{n}' if n else ''}" for row, n in again.items()])
 
@@ -129,7 +132,7 @@ def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Se
     apart = (retested(trial, "part") | _may_be_seasons(rows, values, trial)) & ~rows["one_trial"]
     if apart.any():
         notes.append(
-            f"{listed(rows.loc[apart, 'file'].unique())} have nothing to tell their environments apart, so each file "
+            f"{listed(rows.loc[apart, 'file'].unique())} do not show that they are of one trial, so each file "
             "counts as a trial of its own. If they are parts of one trial, say so (--one-trial)."
         )
         number = pd.Series(pd.factorize(rows["part"])[0] + 1, index=rows.index).astype(str)
@@ -138,10 +141,11 @@ def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Se
 
 
 def _may_be_seasons(rows: pd.DataFrame, values: pd.DataFrame, trial: pd.Series) -> pd.Series:
-    """The rows of trials in which several files measure one trait, with no year or trial's name to show it is one."""
-    is_undated = rows["year"].isna() & ~rows["has_trial_name"] & (rows["experiment"] == "")
+    """The rows of trials in which several files measure one trait, unless they all say that it is of one season."""
+    n_occasions = rows["occasion"].replace("", None).groupby(trial).transform("nunique")
+    is_in_doubt = rows["year"].isna() | (n_occasions > 1)
     n_files = values.notna().groupby([trial, rows["part"]]).any().groupby(level=0).sum()
-    return trial.isin(n_files.index[(n_files > 1).any(axis=1)]) & trial.isin(trial[is_undated])
+    return trial.isin(n_files.index[(n_files > 1).any(axis=1)]) & trial.isin(trial[is_in_doubt])
 
 
 def _environments_by_year(rows: pd.DataFrame) -> pd.Series:

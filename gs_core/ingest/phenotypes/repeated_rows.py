@@ -7,7 +7,7 @@ import pandas as pd
 
 from gs_core.domain.errors import counted, listed, quoted
 
-TRIAL_LABELS = ["environment", "experiment", "year", "location", "part"]
+TRIAL_LABELS = ["environment", "experiment", "year", "location", "occasion", "part"]
 # A later file may have corrected some values. Only finely measured traits can show a copy despite that.
 LEAST_SHARE_EQUAL = 0.8
 FINE_TRAIT_LEVELS = 10
@@ -29,12 +29,16 @@ def without_repeats(
     for smaller, larger in combinations(by_size, 2):
         repeated, n_corrected = [], 0
         in_files = (rows["part"] == smaller) & ~rows.index.isin(emptied), rows["part"] == larger
-        for old, new in _likely_copies(rows["line"], values, trials, *in_files):
+        if not rows.loc[in_files[0], "line"].isin(rows.loc[in_files[1], "line"]).any():
+            continue
+        in_either = in_files[0] | in_files[1]
+        rounded = values.apply(_at_coarsest_precision, args=(trials[in_either],))
+        for old, new in _likely_copies(rows["line"], rounded, trials, *in_files):
             traits = values.columns[values.loc[old].notna().any() & values.loc[new].notna().any()]
             twice = old[rows.loc[old, "line"].isin(rows.loc[new, "line"])]
-            if not _is_copy(rows, values[traits], twice, new):
+            if not _is_copy(rows, rounded[traits], twice, new):
                 continue
-            unchanged = _equal_rows(rows["line"], values[traits], twice, new)
+            unchanged = _equal_rows(rows["line"], rounded[traits], twice, new)
             n_corrected += len(twice) - len(unchanged)
             values.loc[twice, traits] = np.nan
             empty = twice[values.loc[twice].isna().all(axis=1)]
@@ -56,9 +60,20 @@ def _note(old_file: str, new_file: str, environments: pd.Series, n_corrected: in
     return note
 
 
+def _at_coarsest_precision(values: pd.Series, trials: pd.Series) -> pd.Series:
+    """A trait's values, rounded as in that of these trials which has the fewest digits, since a copy may be rounded."""
+    present = values[trials.index].dropna()
+    is_fine = present.groupby(trials).nunique() >= FINE_TRAIT_LEVELS
+    for places in range(-2, 9):
+        is_round = ((present - present.round(places)).abs() < 1e-9).groupby(trials).all()
+        if (is_round & is_fine).any():
+            return values.round(places)
+    return values.round(9)
+
+
 def _cells(lines: pd.Series, values: pd.DataFrame) -> pd.DataFrame:
-    """A row for each value, under its record's index. Values are rounded, since a change of unit leaves a residue."""
-    cells = values.round(9).melt(var_name="trait", ignore_index=False).dropna()
+    """A row for each value, under its record's index."""
+    cells = values.melt(var_name="trait", ignore_index=False).dropna()
     return cells.assign(line=lines)
 
 
@@ -66,8 +81,6 @@ def _likely_copies(
     lines: pd.Series, values: pd.DataFrame, trials: pd.Series, in_old: pd.Series, in_new: pd.Series
 ) -> list[tuple[pd.Index, pd.Index]]:
     """The records of each trial of the old file, with those of the new file's trial that has most of its values."""
-    if not lines[in_old].isin(lines[in_new]).any():
-        return []
     old, new = (_cells(lines, values[mask]).assign(trial=trials).drop_duplicates() for mask in (in_old, in_new))
     equal = old.merge(new, on=["line", "trait", "value"], suffixes=("_old", "_new"))
     counts = equal.value_counts(["trial_old", "trial_new"]).loc[lambda n: n >= FEWEST_VALUES]
@@ -77,25 +90,25 @@ def _likely_copies(
 
 
 def _is_copy(rows: pd.DataFrame, values: pd.DataFrame, old: pd.Index, new: pd.Index) -> bool:
-    """Whether two trials, which their years and locations do not tell apart, agree as no two trials would."""
-    for label, unknown in (("year", np.nan), ("location", "")):
-        labels = pd.Series([rows.at[old[0], label], rows.at[new[0], label]]).replace(unknown, None)
-        if labels.nunique() > 1:
-            return False
+    """Whether two trials agree as no two trials would. If their years or locations differ, every fine trait has to."""
+    labels = rows.loc[[old[0], new[0]], ["year", "location"]].replace("", None)
+    are_labelled_apart = (labels.nunique() > 1).any()
     old_cells, new_cells = (_cells(rows["line"], values.loc[records]) for records in (old, new))
     is_equal = pd.MultiIndex.from_frame(old_cells).isin(pd.MultiIndex.from_frame(new_cells))
-    n_levels = old_cells.groupby("trait")["value"].transform("nunique").to_numpy()
-    is_fine = n_levels >= FINE_TRAIT_LEVELS
-    if is_fine.any():
-        return bool(is_equal[is_fine].mean() >= LEAST_SHARE_EQUAL)
-    return bool(n_levels.max() > 1 and len(_equal_rows(rows["line"], values, old, new)) == len(old))
+    by_trait = old_cells.assign(is_equal=is_equal).groupby("trait")
+    n_levels = by_trait["value"].nunique()
+    shares = by_trait["is_equal"].mean()[n_levels >= FINE_TRAIT_LEVELS]
+    if len(shares):
+        return bool((shares.min() if are_labelled_apart else shares.mean()) >= LEAST_SHARE_EQUAL)
+    is_whole_copy = len(_equal_rows(rows["line"], values, old, new)) == len(old)
+    return bool(is_whole_copy and n_levels.max() > 1 and not are_labelled_apart)
 
 
 def _equal_rows(lines: pd.Series, values: pd.DataFrame, old: pd.Index, new: pd.Index) -> dict[str, str]:
     """From each old record to a new one of its line with the same values, if it has one."""
     keyed = []
     for records in (old, new):
-        content = pd.util.hash_pandas_object(values.loc[records].round(9).set_axis(lines[records]))
+        content = pd.util.hash_pandas_object(values.loc[records].set_axis(lines[records]))
         keys = pd.DataFrame({"content": content.to_numpy(), "record": records})
         keyed.append(keys.assign(copy=keys.groupby("content").cumcount()))
     pairs = keyed[0].merge(keyed[1], on=["content", "copy"], suffixes=("_old", "_new"))

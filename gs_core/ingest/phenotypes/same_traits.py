@@ -74,12 +74,16 @@ def possible_joins(readings: Sequence[PhenotypeReading]) -> list[PossibleJoin]:
         lacking = [trait for trait in levels if trait not in reading.values and trait not in reading.problems]
         joins = _joins(reading, list(levels))
         new = [column for column in reading.values if column not in levels]
-        is_only_pair = len(lacking) == len(new) == 1 and _is_another_trial(reading, joined[:number])
+        is_another_trial = bool(lacking and new) and _is_another_trial(reading, joined[:number])
+        unfilled = [trait for trait in lacking if trait not in joined[number].values]
         for column in new if lacking else ():
             level = reading.values[column].abs().median() or math.nan
             factors = {trait: _factor(column, trait, levels[trait] / level) for trait in lacking}
-            unfilled = [trait for trait in lacking if trait not in joined[number].values]
-            likely = [trait for trait in unfilled if _mean_the_same(column, trait, is_only_pair=is_only_pair)]
+            likely = [trait for trait in unfilled if _are_synonyms(column, trait)]
+            if is_another_trial and not likely:
+                is_only_pair = len(lacking) == len(new) == 1
+                comparable = [trait for trait in unfilled if is_only_pair or factors[trait]]
+                likely = [trait for trait in comparable if not _are_known_to_differ(column, trait)]
             question = TraitQuestion(reading.file, column, likely[0], factors[likely[0]]) if likely else None
             found.append(PossibleJoin(number, column, factors, joins.get(column), question))
     return found
@@ -96,6 +100,12 @@ def unjoined_traits(readings: Sequence[PhenotypeReading], notes: list[str]) -> l
                 f"is their {listed(unasked[0].factors)}, join the two (--same-trait COLUMN=TRAIT)."
             )
     return [possible.question for possible in unsettled if possible.question]
+
+
+def are_at_one_level(first: PhenotypeReading, second: PhenotypeReading, column: str) -> bool:
+    """Whether a column of two files has values of a like size, and so presumably one unit."""
+    smaller, larger = sorted(reading.values[column].abs().median() for reading in (first, second))
+    return bool(larger <= LIKE_LEVELS * smaller)
 
 
 def _joins(reading: PhenotypeReading, earlier_traits: list[str]) -> dict[str, SameTrait]:
@@ -133,16 +143,18 @@ def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list
     return replace(reading, values=values, errors=errors)
 
 
-def _mean_the_same(column: str, trait: str, *, is_only_pair: bool) -> bool:
-    """Whether the headings are synonyms or, as the only two left over, are not known to name different traits."""
-    meanings = {heading_of(column).meaning, heading_of(trait).meaning}
-    are_synonyms = len(meanings) == 1 and meanings != {""}
-    return are_synonyms or (is_only_pair and not meanings <= names.TRAITS.keys())
+def _are_synonyms(column: str, trait: str) -> bool:
+    return heading_of(column).meaning == heading_of(trait).meaning != ""
+
+
+def _are_known_to_differ(column: str, trait: str) -> bool:
+    """Whether both headings are known words, such as height and yield."""
+    return {heading_of(column).meaning, heading_of(trait).meaning} <= names.TRAITS.keys()
 
 
 def _is_another_trial(reading: PhenotypeReading, earlier: Sequence[PhenotypeReading]) -> bool:
     """Whether a file is a further season's, and not further traits of the lines and trials that are there already."""
-    labels = ["line", "environment", "year"]
+    labels = [label for label in ("line", "environment", "year") if reading.rows[label].replace("", None).notna().any()]
     known = pd.MultiIndex.from_frame(pd.concat(other.rows[labels] for other in earlier))
     shares_traits = any(trait in other.values for other in earlier for trait in reading.values)
     return shares_traits or pd.MultiIndex.from_frame(reading.rows[labels]).isin(known).mean() < 0.5

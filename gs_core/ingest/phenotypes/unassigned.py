@@ -12,12 +12,12 @@ from gs_core.domain.questions import RoleQuestion
 from gs_core.ingest import names
 from gs_core.ingest.names import HEADINGS
 from gs_core.ingest.tables.roles import ABOUT_A_LINE, NO_TRAIT, Role, entry_column, having
+from gs_core.ingest.tables.standard_errors import column_of_means, may_be_error_of
 from gs_core.ingest.tables.structure import (
     Trials,
     holds_whole_numbers,
     holds_years,
     is_constant_within,
-    levels_of,
     numbers_rows,
     rough_numbers,
 )
@@ -26,8 +26,11 @@ from gs_core.ingest.tables.summaries import summary_columns
 TREATMENTS = frozenset(HEADINGS["treatment"] + HEADINGS["management"])
 TRAIT_WORDS = frozenset(HEADINGS["scored"]).union(*names.TRAITS.values())
 IDENTIFIERS = frozenset(HEADINGS["identifier"])
-# One trait's environments do not differ by so large a factor.
-OTHER_SCALE = 30
+# One trait's environments seldom differ by so large a factor.
+OTHER_SCALE = 5
+# A column that is headed as a trait has to part so many pairs of repeats, and all of them, to be doubted.
+PAIRS_AGAINST_A_HEADING = 8
+TELLS_APART = "tells apart records that would count as repeats of one line"
 
 
 @dataclass(frozen=True)
@@ -63,27 +66,31 @@ def review_columns(
 
 
 def _question(frame: pd.DataFrame, column: str, evidence: str, file: str) -> RoleQuestion:
-    return RoleQuestion(file, column, evidence, tuple(sorted(levels_of(frame[column]), key=natural_order)))
+    return RoleQuestion(file, column, evidence, tuple(sorted(frame[column].unique(), key=natural_order)))
 
 
 def _evidence(trials: Trials, column: str) -> str | None:
     """Why the column seems to belong to the design, if it does."""
     heading = keyword(column)
     traits = having(trials.roles, "trait")
-    if heading in ABOUT_A_LINE or traits == [column]:
+    if heading in names.REMARKS or traits == [column]:
         return None
-    if column in traits and not TRAIT_WORDS.isdisjoint([heading, *words_of(column)]):
-        return None
+    is_named_as_trait = column in traits and not TRAIT_WORDS.isdisjoint([heading, *words_of(column)])
+    if heading in ABOUT_A_LINE or is_named_as_trait:
+        return TELLS_APART if trials.separates_repeats(column, PAIRS_AGAINST_A_HEADING) else None
+    if trials.tells_records_apart(column):
+        return TELLS_APART
+    means = column_of_means(trials.frame, column, traits) if column in traits else None
+    if means and may_be_error_of(trials.frame, column, means):
+        return f"may be the standard error of {quoted(means)}"
     is_factor = trials.is_new_factor(column)
-    if is_factor and trials.tells_records_apart(column):
-        return "tells apart records that would count as repeats of one line"
+    if is_factor and (explained := trials.explained_trait(column, traits)):
+        return f"explains {explained[1]:.0%} of the variation in {quoted(explained[0])}"
     # What a known heading holds may well be regular, as a second column of blocks or the rows of a seed tray are.
     if heading in NO_TRAIT:
         return None
     if trials.marks_few_lines(column):
         return "sets a few lines apart, as a mark for checks does"
-    if is_factor and (explained := trials.explained_trait(column, traits)):
-        return f"explains {explained[1]:.0%} of the variation in {quoted(explained[0])}"
     if is_factor and trials.lays_out_plots(column):
         return "divides the records as evenly as a trial's design does"
     return None
@@ -100,11 +107,11 @@ def _use_years_and_treatments(frame: pd.DataFrame, review: Review, open_columns:
         trials = Trials(frame, review.roles, entry_column(review.roles))
         if is_year and is_constant_within(trials.frame[column], trials.trials):
             review.roles[column] = "ignore"
-        elif trials.is_new_factor(column) and trials.tells_records_apart(column):
+        elif (trials.frame[column] != "").all() and trials.tells_records_apart(column):
             review.roles[column] = "environment"
             review.notes.append(
                 f"{file}: the column {quoted(column)} tells a line's records apart, so each of its values "
-                f"({listed(levels_of(frame[column]), 3)}) is an environment. If it is not, give it another role "
+                f"({listed(frame[column].unique(), 3)}) is an environment. If it is not, give it another role "
                 f"(--column {quoted('ignore=' + column)})."
             )
 
@@ -122,7 +129,9 @@ def _review_environments(frame: pd.DataFrame, review: Review, open_columns: list
                 "it a trait column (--column trait=NAME)."
             )
     sizes = frame[having(review.roles, "trait")].apply(rough_numbers).abs().median()
-    ratios = sizes[sizes > 0] / sizes[sizes > 0].median()
+    # Deviations from a mean, and scores that may be near zero, have no scale to compare.
+    sizes = sizes[frame[sizes.index].apply(rough_numbers).min() > 0]
+    ratios = sizes / sizes.median()
     for column in ratios.index[~ratios.between(1 / OTHER_SCALE, OTHER_SCALE)]:
         if column in open_columns:
             review.questions.append(_question(frame, column, "is on another scale than the other columns", file))

@@ -28,7 +28,7 @@ def joined_words(label: str) -> str:
 
 def is_selfed(label: str) -> bool:
     """Tell whether a parent's cell or a cross type says that the plant was selfed."""
-    return label == SELFING_SIGN or joined_words(label) in SELFED
+    return label in (SELFING_SIGN, "(X)", "(x)") or joined_words(label) in SELFED
 
 
 def is_unknown_mark(label: str, missing: Collection[str] = ()) -> bool:
@@ -39,6 +39,8 @@ def is_unknown_mark(label: str, missing: Collection[str] = ()) -> bool:
     if not any(character.isalnum() for character in label):
         return label != SELFING_SIGN
     if joined_words(label) in UNKNOWN or re.sub("[0-9]+$", "", joined_words(label)) in POLLEN_MIX:
+        return True
+    if re.sub("(19|20)[0-9]{2}$", "", joined_words(label)) in OPEN_POLLINATED and " " in label:
         return True
     telling = [word for word in words if word not in ABOUT_A_PARENT]
     if not telling:

@@ -36,10 +36,15 @@ def holds_entry_types(cells: pd.Series, lines: pd.Series) -> bool:
 
 
 def unclear_entry_types(cells: pd.Series, lines: pd.Series, meanings: dict[str, str | None]) -> list[str]:
-    """The values without a meaning that few lines have. The commonest unknown word is how the file says candidate."""
-    n_lines = lines.groupby(cells).nunique()
-    return [value for value, n in n_lines.items() if meanings[value] is None and n < n_lines.sum() / 4]
+    """The values to ask about. The commonest value is how the file says candidate, and is not among them.
+
+    They are those without a meaning and, if the column would otherwise set no line apart, marks such as `T`.
+    """
+    rarer = lines.groupby(cells).nunique().sort_values(ascending=False, kind="stable").index[1:]
+    marks_nothing = set(meanings.values()) <= {CANDIDATE, None}
+    is_doubtful = {value: marks_nothing and keyword(value) in VALUES["doubtful_candidate"] for value in rarer}
+    return [value for value in rarer if meanings[value] is None or is_doubtful[value]]
 
 
 def names_a_filler(line: str) -> bool:
-    return line.isascii() and keyword(line) in VALUES["filler"]
+    return line.isascii() and keyword(line) in VALUES["filler_names"]

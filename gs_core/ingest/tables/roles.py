@@ -6,7 +6,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from gs_core.domain.errors import InputError, listed, quoted
-from gs_core.domain.labels import find_column, keyword
+from gs_core.domain.labels import find_column, keyword, words_of
 from gs_core.ingest import names
 from gs_core.ingest.names import HEADINGS
 from gs_core.ingest.tables.entry_types import MOST_ENTRY_TYPES, holds_entry_types
@@ -15,11 +15,14 @@ from gs_core.ingest.tables.structure import (
     FEW_LEVELS,
     counts_up,
     go_together,
+    holds_entry_numbers,
     holds_measurements,
     holds_numbers,
     holds_whole_numbers,
+    holds_years,
     levels_of,
     numbers_plants,
+    numbers_rows,
     share_identified,
     tells_trials_apart,
 )
@@ -83,6 +86,7 @@ def assign_roles(
     roles.update(dict.fromkeys(_naming_environments(frame, roles, without_role, year, location), "environment"))
     if not settled.intersection(having(roles, "line")):
         _propose_lines(frame, roles, file)
+    _doubt_counts(frame, roles, settled)
     parents = {role: named(words, columns, roles)[:1] for role, words in PARENT_WORDS.items()}
     if all(parents.values()) and not having(roles, *PARENT_WORDS):
         roles.update({own[0]: role for role, own in parents.items()})
@@ -138,12 +142,12 @@ def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> No
     free = _unheaded(columns, roles)
     texts = [column for column in free if not holds_numbers(frame[column]) and len(levels_of(frame[column])) > 1]
     texts = [column for column in texts if not frame[column].str.contains("[0-9][-/.][0-9]+[-/.][0-9]{2}").all()]
-    for numbered in having(roles, "line"):
-        if keyword(numbered) in HEADINGS["entry_number"] and holds_whole_numbers(frame[numbered]):
-            beside = [column for column in texts if _names_the_entries(frame, column, numbered, roles)]
-            if beside:
-                roles[numbered] = "ignore"
-                roles[beside[0]] = "line"
+    texts.sort(key=lambda column: _unlikeness_to_names(frame[column]))
+    for headed in having(roles, "line"):
+        better = _better_than_heading(frame, headed, [*named(names.LINE, columns, roles), *texts], roles)
+        if better:
+            roles[headed] = "ignore"
+            roles[better] = "line"
         return
     treatments = [column for column in named(HEADINGS["treatment"], free, {}) if counts_up(frame[column])]
     first = [column for column in free[:1] if column == columns[0] and not holds_measurements(frame[column])]
@@ -166,6 +170,40 @@ def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> No
             f"{file}: no column of line names was found among {listed(columns, 12)}. "
             "Say which it is (--column line=NAME)."
         )
+
+
+def _unlikeness_to_names(cells: pd.Series) -> tuple[bool, bool]:
+    """Sorts a column that is headed like names first, and one that holds crosses last."""
+    is_hinted = not set(HEADINGS["name_hints"]).isdisjoint(words_of(str(cells.name)))
+    return not is_hinted, bool(levels_of(cells).str.contains("/| x |×").mean() > 0.5)
+
+
+def _better_than_heading(frame: pd.DataFrame, headed: str, others: list[str], roles: Mapping[str, Role]) -> str | None:
+    """The column to take for the lines, if the one so headed holds entry numbers or too few values to name them."""
+    others = [column for column in others if not holds_numbers(frame[column])]
+    if keyword(headed) in HEADINGS["entry_number"] and holds_entry_numbers(frame[headed]):
+        return next((column for column in others if _names_the_entries(frame, column, headed, roles)), None)
+    design = having(roles, *TRIAL_AND_DESIGN)
+    if share_identified(frame, [headed, *design]) >= 0.5:
+        return None
+    for column in others:
+        # A label for each plant of a family is no name of a line.
+        may_be_lines = frame[headed].nunique() <= 2 or not frame[column].is_unique
+        is_named_so = keyword(column) in names.LINE or not _unlikeness_to_names(frame[column])[0]
+        if may_be_lines and is_named_so and share_identified(frame, [column, *design]) >= 0.9:
+            return column
+    return None
+
+
+def _doubt_counts(frame: pd.DataFrame, roles: dict[str, Role], settled: set[str]) -> None:
+    """With one row a line, numbers headed `Years` or `Reps` count what its mean rests on, and `Place` ranks it."""
+    if not frame[entry_column(roles)].is_unique:
+        return
+    of_trials = [*PLACE_AND_TIME, *names.TRIAL, *names.ROW_LABELS["replicate"], *names.ROW_LABELS["block"]]
+    for column in named(of_trials, list(frame), dict.fromkeys(settled, "")):
+        is_count_or_rank = keyword(column).endswith("s") or numbers_rows(frame[column])
+        if is_count_or_rank and holds_whole_numbers(frame[column]) and not holds_years(frame[column]):
+            roles[column] = "trait"
 
 
 def _names_the_entries(frame: pd.DataFrame, column: str, numbered: str, roles: Mapping[str, Role]) -> bool:

@@ -57,6 +57,11 @@ def holds_whole_numbers(cells: pd.Series) -> bool:
     return len(levels) > 0 and bool(levels.str.fullmatch(WHOLE_NUMBER).all())
 
 
+def holds_entry_numbers(cells: pd.Series) -> bool:
+    """Whether most distinct cells are whole numbers. A few may be a check's code, or the label of a summary."""
+    return bool(levels_of(cells).str.fullmatch(WHOLE_NUMBER).mean() > 0.6)
+
+
 def holds_years(cells: pd.Series) -> bool:
     """Whether every filled cell is a year, or a season such as 2020/21."""
     levels = levels_of(cells)
@@ -185,19 +190,28 @@ class Trials:
         labelled = [self.line_column, *self._columns("family", "entry-type", "block", "row", "column", "plot", "plant")]
         return not any(go_together(self.frame, column, other, trial_columns) for other in labelled)
 
-    def tells_records_apart(self, column: str) -> bool:
-        """Whether it separates records that are otherwise of one line in one block, or of one plot."""
+    def separates_repeats(self, column: str, fewest_pairs: int = 2) -> bool:
+        """Whether it parts every two records that are otherwise of one line in one block, or of one plot.
+
+        A blank, or a mark such as `None`, counts as one of its levels.
+        """
         cells = self.frame[column]
+        if not 2 <= cells.nunique() <= len(cells) / 2:
+            return False
         levels = pd.factorize(cells)[0]
-        records = _combined(self.lines, self.blocks, self._groups("plant"))
-        repeated = [records]
-        if self._columns("plot") or len(self._columns("row", "column")) == 2:
-            repeated.append(_combined(self.blocks, self._groups("row", "column", "plot", "plant")))
-        for groups in repeated:
+        for groups in self._repeats:
             is_label = not holds_numbers(cells) or cells.nunique() <= np.bincount(groups).max()
-            if is_label and _pairs(groups) > 1 and _pairs(_combined(groups, levels)) == 0:
+            if is_label and _pairs(groups) >= fewest_pairs and _pairs(_combined(groups, levels)) == 0:
                 return True
-        return self._chance_of_crossing(levels, records) < self._false_alarm
+        return False
+
+    def tells_records_apart(self, column: str) -> bool:
+        """Whether it parts the records of one line in one block: all of them, or more than chance would."""
+        if self.separates_repeats(column):
+            return True
+        if not self.is_new_factor(column):
+            return False
+        return self._chance_of_crossing(pd.factorize(self.frame[column])[0], self._repeats[0]) < self._false_alarm
 
     def lays_out_plots(self, column: str) -> bool:
         """Whether its levels are as even as blocks, rows or replicates are: over each line, or in their sizes."""
@@ -210,6 +224,9 @@ class Trials:
             return False
         if self._counts_through_the_file(cells):
             return True
+        # Groups of lines, such as early and late, may be equally large too.
+        if self._describes_lines(cells) and not self._runs_in_order(levels):
+            return False
         sizes = pd.Series(levels).groupby([self.replicates, levels]).size()
         sizes = sizes[sizes.groupby(level=0).transform("size") > 1]
         if sizes.mean() < 3:
@@ -245,15 +262,29 @@ class Trials:
         return best, shares[best]
 
     def marks_few_lines(self, column: str) -> bool:
-        """Whether it has two values, and the rarer is on every record of a few replicated lines, as of checks."""
+        """Whether a value is on every record of a few replicated lines, and they look like checks.
+
+        They do if they have more plots than the others, or names of another make, or if the value is a bare mark that
+        very few lines have. So a column of flower colours is no such mark.
+        """
         cells = self.frame[column]
-        if cells.nunique() != 2 or not is_constant_within(cells, self.lines) or is_constant_within(cells, self.trials):
+        if not 2 <= cells.nunique() <= 4 or not is_constant_within(cells, self.lines):
             return False
-        by_line = cells.groupby(self.lines).agg(["first", "size"])
-        rarer = by_line["first"].value_counts().idxmin()
-        marked = by_line[by_line["first"] == rarer]
-        are_few = len(marked) <= min(MOST_CHECKS, len(by_line) / 3)
-        return bool(are_few and not is_missing(rarer) and marked["size"].min() > 1)
+        if is_constant_within(cells, self.trials):
+            return False
+        by_line = cells.groupby(self.frame[self.line_column]).agg(value="first", records="size")
+        for value, marked in by_line.groupby("value"):
+            others = by_line.drop(marked.index)
+            if is_missing(value) or len(marked) > min(MOST_CHECKS, len(by_line) / 3) or marked["records"].min() < 2:
+                continue
+            has_more_plots = marked["records"].min() >= 1.5 * others["records"].median()
+            makes = by_line.index.to_series().str.replace("[0-9]+", "", regex=True)
+            is_of_usual_make = makes == makes.mode()[0]
+            has_other_names = is_of_usual_make[others.index].mean() > 0.8 and not is_of_usual_make[marked.index].any()
+            is_bare_mark = len(value) == 1 and cells.nunique() == 2 and len(marked) <= len(by_line) / 6
+            if has_more_plots or has_other_names or is_bare_mark or others["value"].map(is_missing).all():
+                return True
+        return False
 
     def _columns(self, *roles: str) -> list[str]:
         return [column for column, role in self.roles.items() if role in roles]
@@ -282,6 +313,14 @@ class Trials:
         sizes = numbers.groupby([self.replicates, numbers]).size()
         log_orders = special.gammaln(sizes.groupby(level=0).sum() + 1).sum() - special.gammaln(sizes + 1).sum()
         return bool(np.exp(-log_orders) < FALSE_ALARM)
+
+    @cached_property
+    def _repeats(self) -> list[np.ndarray]:
+        """Codes of the records that are of one line in one block and, if plots are labelled, of one plot."""
+        repeats = [_combined(self.lines, self.blocks, self._groups("plant"))]
+        if self._columns("plot") or len(self._columns("row", "column")) == 2:
+            repeats.append(_combined(self.blocks, self._groups("row", "column", "plot", "plant")))
+        return repeats
 
     @cached_property
     def _sample(self) -> np.ndarray:

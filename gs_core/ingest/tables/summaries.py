@@ -16,18 +16,22 @@ from gs_core.ingest.tables.table import Table
 STATISTICS = frozenset(names.SUMMARIES["statistics"])
 DOUBTFUL_STATISTICS = frozenset(names.SUMMARIES["doubtful_statistics"])
 QUALIFIERS = frozenset(names.SUMMARIES["qualifiers"])
-SIGNIFICANCE_LEVEL = re.compile(r"[0-9.,]+\s*%|0?[.,][0-9]+")
 # "CV 5" and "SE-12" may be lines, and "LSD 5" or "Mean 2024" are not.
-CODES_OF_LINES = frozenset(["cv", "se", "sem", "sed", "sum", "mse", "msd", "mds", "dms", "hsd", "moy", "avg"])
+CODES_OF_LINES = frozenset(names.SUMMARIES["codes_of_lines"])
+NAMES_OF_LINES = CODES_OF_LINES | frozenset(names.SUMMARIES["names_of_lines"])
+SIGNIFICANCE_LEVEL = re.compile(r"[0-9.,]+\s*%|0?[.,][0-9]+")
 # The most that a row or column may equal a mean or total by chance, to be taken for one without a word that says so.
 MOST_CHANCE = 1e-4
+# In standard deviations from the records' mean: a mean lies nearer than the first, an LSD further than the second.
+LIKE_A_MEAN, UNLIKE_A_RECORD = 0.1, 4.0
 
 
 def names_a_summary(label: str, statistics: frozenset[str] = STATISTICS) -> bool:
     """Whether a label is made of statistics and their qualifiers alone, as `Check mean` and `LSD 10%` are."""
     if keyword(label) in statistics and label.isascii():
         return True
-    words = words_of(re.sub(r"\(.*?\)|\[.*?\]", " ", label).replace("C.V.", "CV").replace("D.M.S.", "DMS"))
+    without_brackets = re.sub(r"\(.*?\)|\[.*?\]", " ", label)
+    words = words_of(re.sub(r"\b([A-Z])\.", r"\1", without_brackets))
     found = statistics.intersection(words)
     if not found:
         return False
@@ -39,27 +43,42 @@ def names_a_summary(label: str, statistics: frozenset[str] = STATISTICS) -> bool
 
 
 def without_margins(
-    frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[str], labels: Sequence[str] = ()
+    frame: pd.DataFrame,
+    line_column: str,
+    traits: list[str],
+    table: Table,
+    notes: list[str],
+    *,
+    environments: Sequence[str] = (),
+    replicates: Sequence[str] = (),
 ) -> pd.DataFrame:
-    """Leave out a row of units under the header, and summary rows, which the columns `labels` may also name."""
-    first = frame.iloc[0]
-    units = [cell for cell in first[traits] if not is_missing(cell)]
-    unnamed = not first[line_column] or keyword(first[line_column]) in ("unit", "units", *names.LINE)
-    if units and unnamed and not any(map(is_number, units)):
-        notes.append(f"{table.name}, row {frame.index[0]}: {listed(units, 3)} taken as units and skipped.")
-        frame = frame.iloc[1:]
-    elif len(frame) > 1 and all(map(is_missing, first)):
-        frame = frame.iloc[1:]
+    """Leave out a row of units under the header, and the summary rows.
+
+    A summary may be named in the column of lines, or in one of the columns of `environments` or `replicates`.
+    """
+    frame = _without_units(frame, line_column, traits, table, notes)
     row_names = frame[line_column].where(frame[line_column] != "", frame.iloc[:, 0])
-    is_summary = _with_doubtful_rows(row_names, _are_summaries(row_names))
-    is_summary |= _closes_with_summary(frame.loc[~is_summary, traits]).reindex(frame.index, fill_value=False)
+    is_summary = _are_summaries(row_names)
+    if is_summary.any() or _are_summaries(row_names, DOUBTFUL_STATISTICS).any():
+        values = frame[traits].apply(rough_numbers)
+        distances = _distances(values, ~is_summary, frame[[*environments, *replicates]])
+        is_summary &= ~_are_lines_after_all(row_names, is_summary, distances, frame[list(replicates)])
+        is_summary = _with_neighbouring_rows(row_names, is_summary, distances)
+    if len(records := frame.loc[~is_summary, traits]) > 4 and traits and _closes_with_summary(records):
+        is_summary[records.index[-1]] = True
     found = list(row_names[is_summary].unique())
-    for column in labels:
-        is_named = _are_summaries(frame[column])
-        # A table may hold nothing but means, and say so in its column of environments.
-        if not is_named[~is_summary].all():
-            found += list(frame.loc[is_named & ~is_summary, column].unique())
-            is_summary |= is_named
+    for column in (*environments, *replicates):
+        is_named = _are_summaries(frame[column]) & ~is_summary
+        # A table may hold nothing but means, and say so in one of these columns.
+        if is_named.sum() == (~is_summary).sum():
+            continue
+        for label in frame.loc[is_named, column].unique():
+            rows = is_named & (frame[column] == label)
+            kept = [line_column, *(other for other in environments if other != column)]
+            may_be_a_place = column in environments and label.isascii() and NAMES_OF_LINES.intersection(words_of(label))
+            if not may_be_a_place or _summarise_lines(frame[~is_summary], rows[~is_summary], kept, traits):
+                found.append(label)
+                is_summary |= rows
     if found:
         notes.append(f"{table.name}: rows named {listed(found, 12)} are summaries and were skipped.")
     return frame[~is_summary]
@@ -67,61 +86,126 @@ def without_margins(
 
 def summary_columns(frame: pd.DataFrame) -> list[str]:
     """Of columns that seem to be one trait's environments, those that are a total, a mean, a rank or the like."""
-    sizes = frame.apply(rough_numbers).abs().median()
+    numbers = frame.apply(rough_numbers)
+    sizes = numbers.abs().median()
     is_like_the_others = (sizes / sizes.median()).between(1 / 3, 3)
-    # SD and SE are also a state and a region.
-    places = [column for column in frame if len(keyword(column)) <= 2 and is_like_the_others[column]]
-    found = [column for column in frame if _heads_a_summary(column) and column not in places]
-    others = frame.drop(columns=found)
-    numbers = others.apply(rough_numbers)
-    for column in others if len(others.columns) > 2 else ():
-        if _summarises(others[column], numbers.drop(columns=column)):
-            return [*found, column]
+    with_statistic = [column for column in frame if _has_a_statistic(column)]
+    # Every environment may be headed like `North mean`, and SD, SE and Somme are places too.
+    found = with_statistic if len(with_statistic) < len(frame.columns) / 2 else []
+    found += [column for column in frame if _heads_a_summary(column) and column not in found]
+    may_be_places = [column for column in found if len(keyword(column)) <= 2 or keyword(column) == "somme"]
+    found = [column for column in found if column not in may_be_places or not is_like_the_others[column]]
+    for column in [column for column in frame if column not in found]:
+        others = [other for other in frame if other != column and other not in found]
+        before = [other for other in frame.columns[: frame.columns.get_loc(column)] if other in others]
+        runs = [
+            others,
+            *(before[start:] for start in range(len(before))),
+            *(before[:end] for end in range(len(before))),
+        ]
+        if any(len(run) > 1 and _summarises(numbers[column].to_numpy(), numbers[run].to_numpy()) for run in runs):
+            found.append(column)
     return found if len(found) < len(frame.columns) else []
 
 
+def _without_units(
+    frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[str]
+) -> pd.DataFrame:
+    first = frame.iloc[0]
+    units = [cell for cell in first[traits] if not is_missing(cell)]
+    unnamed = not first[line_column] or keyword(first[line_column]) in ("unit", "units", *names.LINE)
+    if units and unnamed and not any(map(is_number, units)):
+        notes.append(f"{table.name}, row {frame.index[0]}: {listed(units, 3)} taken as units and skipped.")
+        return frame.iloc[1:]
+    if len(frame) > 1 and all(map(is_missing, first)):
+        return frame.iloc[1:]
+    return frame
+
+
 def _heads_a_summary(heading: str) -> bool:
-    """A heading such as `North mean` is an environment's, so a statistic beside a name is not enough."""
     words = set(words_of(heading))
     is_per_cent_of_checks = "%" in heading and bool(words) and words <= STATISTICS | QUALIFIERS
     return is_per_cent_of_checks or names_a_summary(heading, STATISTICS | DOUBTFUL_STATISTICS)
 
 
-def _are_summaries(labels: pd.Series) -> pd.Series:
-    return labels.isin([label for label in labels.unique() if names_a_summary(label)])
+def _has_a_statistic(label: str) -> bool:
+    """Whether one of a label's words is a statistic, as in `South avg` and `Top 10 average`, and no mere code."""
+    return not (STATISTICS - NAMES_OF_LINES | {"avg"}).isdisjoint(words_of(label)) or "média" in label.casefold()
 
 
-def _with_doubtful_rows(labels: pd.Series, is_summary: pd.Series) -> pd.Series:
-    """Add rows such as `Max` and `SD`, which may be varieties, where they stand among summaries or among each other."""
-    doubtful = labels.isin([label for label in labels.unique() if names_a_summary(label, DOUBTFUL_STATISTICS)])
-    runs = (~(doubtful | is_summary)).cumsum()
+def _are_summaries(labels: pd.Series, statistics: frozenset[str] = STATISTICS) -> pd.Series:
+    return labels.isin([label for label in labels.unique() if names_a_summary(label, statistics)])
+
+
+def _distances(values: pd.DataFrame, is_record: pd.Series, labels: pd.DataFrame) -> pd.Series:
+    """How far each row lies from the mean of the records with its labels, in robust standard deviations."""
+    groups = labels.groupby(list(labels), sort=False).ngroup() if len(labels.columns) else pd.Series(0, labels.index)
+    records = values[is_record].reindex(values.index)
+    spread = 1.48 * (records - records.groupby(groups).transform("median")).abs().median()
+    means = records.groupby(groups).transform("mean").fillna(records.mean())
+    return ((values - means).abs() / spread.where(spread > 0)).median(axis=1)
+
+
+def _are_lines_after_all(
+    labels: pd.Series, is_summary: pd.Series, distances: pd.Series, replicates: pd.DataFrame
+) -> pd.Series:
+    """The rows of varieties such as Maxima: their values are a record's, and they stand in plots or amid records."""
+    is_like_a_record = distances.groupby(labels).transform("median").between(LIKE_A_MEAN, UNLIKE_A_RECORD)
+    is_in_a_plot = (replicates != "").any(axis=1) & labels.duplicated(keep=False)
+    is_amid_records = ~is_summary.shift(1, fill_value=True) & ~is_summary.shift(-1, fill_value=True)
+    name_like = [label for label in labels[is_summary].unique() if label.isascii() and keyword(label) in NAMES_OF_LINES]
+    stands_as_a_line = is_in_a_plot | (is_amid_records & labels.isin(name_like))
+    return is_like_a_record & stands_as_a_line.groupby(labels).transform("all")
+
+
+def _with_neighbouring_rows(labels: pd.Series, is_summary: pd.Series, distances: pd.Series) -> pd.Series:
+    """Add rows such as `Max`, `Top 10 average` or one far off the records' scale, where they stand among summaries."""
+    doubtful = _are_summaries(labels, DOUBTFUL_STATISTICS)
+    worded = labels.isin([label for label in labels.unique() if _has_a_statistic(label)])
+    may_be_summary = doubtful | worded | (distances > UNLIKE_A_RECORD)
+    runs = (~(may_be_summary | is_summary)).cumsum()
     follows_a_summary = is_summary.groupby(runs).cumsum() > 0
     spelled_out = labels.where(doubtful & (labels.str.len() > 2))
-    has_company = spelled_out.groupby(runs).transform("nunique") > 1
+    has_company = doubtful & (spelled_out.groupby(runs).transform("nunique") > 1)
+    has_company |= worded & is_summary.groupby(runs).transform("any")
     is_always_among_them = (follows_a_summary | has_company).groupby(labels).transform("all")
-    return is_summary | (doubtful & is_always_among_them)
+    return is_summary | (may_be_summary & is_always_among_them)
 
 
-def _closes_with_summary(traits: pd.DataFrame) -> pd.Series:
-    """Mark the last row if, under any name, it is the mean or the total of the rows above."""
-    is_summary = pd.Series(False, traits.index)
-    if len(traits) > 4 and len(traits.columns):
-        is_summary.iloc[-1] = _summarises(traits.iloc[-1], traits.iloc[:-1].apply(rough_numbers).T)
-    return is_summary
+def _summarise_lines(frame: pd.DataFrame, rows: pd.Series, keys: list[str], traits: list[str]) -> bool:
+    """Whether these rows hold the means or totals of the other rows with their `keys`, and not a site's own values."""
+    values = frame[traits].apply(rough_numbers)
+    for by in (keys, keys[:1]):
+        others = values[~rows].reindex(values.index).groupby([frame[key] for key in by])
+        spread = others.transform("std")[rows]
+        for summary in ("mean", "sum"):
+            distances = (values - others.transform(summary))[rows].abs() / spread.where(spread > 0)
+            if distances.median().median() < LIKE_A_MEAN:
+                return True
+    return False
 
 
-def _summarises(cells: pd.Series, parts: pd.DataFrame) -> bool:
-    """Whether each cell is, as rounded, the mean or the total of its row of `parts`, and hardly so by chance."""
-    values = rough_numbers(cells)
-    spread = parts.std(axis=1)
-    known = values.notna() & (spread > 0)
-    if not known.any():
+def _closes_with_summary(traits: pd.DataFrame) -> bool:
+    """Whether the last row is, under any name, the mean or the total of the rows above."""
+    numbers = traits.apply(rough_numbers).to_numpy()
+    return _summarises(numbers[-1], numbers[:-1].T)
+
+
+def _summarises(values: np.ndarray, parts: np.ndarray) -> bool:
+    """Whether each value is, as rounded, the mean or the total of its row of `parts`, and hardly so by chance."""
+    known = ~np.isnan(values) & ((~np.isnan(parts)).sum(axis=1) > 1)
+    values, parts = values[known], parts[known]
+    if not len(values):
         return False
-    decimals = cells[known].str.extract(r"[.,]([0-9]+)", expand=False).str.len().fillna(0).max()
-    last_digit = max(10.0**-decimals, 1e-9)
-    is_mean = ((values - parts.mean(axis=1))[known].abs() <= last_digit).all()
-    is_total = ((values - parts.sum(axis=1))[known].abs() <= last_digit).all()
-    chance = np.prod(np.minimum(1, last_digit / spread[known]))
+    last_digit = next(
+        (10.0**-places for places in range(9) if np.allclose(values, values.round(places), 0, 1e-10)), 1e-9
+    )
+    is_mean = (np.abs(values - np.nanmean(parts, axis=1)) <= last_digit).all()
+    is_total = (np.abs(values - np.nansum(parts, axis=1)) <= last_digit).all()
+    if not is_mean and not is_total:
+        return False
     # No single record comes near the total of many positive ones.
-    stands_out = parts.shape[1] > 6 and (parts[known].min(axis=1) > 0).all()
-    return bool((is_total and stands_out) or ((is_mean or is_total) and chance < MOST_CHANCE))
+    if is_total and parts.shape[1] > 6 and np.nanmin(parts) > 0:
+        return True
+    chances = last_digit / np.maximum(np.nanstd(parts, axis=1), last_digit)
+    return bool(np.log(chances).sum() < np.log(MOST_CHANCE))
