@@ -1,8 +1,9 @@
 """The dashboard's entry. It imports little, so that the browser can load while the server's libraries do."""
 
 import streamlit as st
-from streamlit import net_util
+from starlette.middleware import Middleware
 
+from pages.common.origins import KnownOriginsOnly
 from pages.common.startup import wait_for_libraries
 from pages.common.ticks import drop_stale_ticks
 
@@ -20,8 +21,6 @@ def on_fault(error: Exception) -> bool:
     return report_fault(error)
 
 
-# Streamlit would ask other hosts for this machine's address when a page of an unknown origin connects.
-vars(net_util).update(get_external_ip=lambda: None, get_internal_ip=lambda: None)
 drop_stale_ticks()
 # Without st.App, a deep link to a cold server would run its page file alone and skip this one.
-app = st.App(main, on_script_error=on_fault)
+app = st.App(main, middleware=[Middleware(KnownOriginsOnly)], on_script_error=on_fault)

@@ -395,3 +395,13 @@ def test_a_stored_reading_is_not_used_by_readers_of_a_later_revision(tmp_path, m
         np.save(cached, np.array([[0], [1]], np.int8))
         assert by_marker(files.genotypes(entry, Known())).tolist() == [[0, 1]]
     np.testing.assert_array_equal(by_marker(files.genotypes(entry, Known())), [[NA, 1]])
+
+
+def test_names_in_a_vcf_or_gff3_keep_their_accents_in_a_western_encoding():
+    header = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\tA\tB\n"
+    calls = header + "1\t5\tgène1\tA\tG\t.\t.\t.\tGT\t0/1\t1/1\n"
+    genes = "1\t.\tgene\t1\t9\t.\t+\t.\tID=g1;Note=protéine\n"
+    for encoding in ("utf-8", "cp1252"):
+        reading = read_genotypes(source(calls.encode(encoding)), GenotypeOptions(), Known())
+        assert reading.genotypes.markers == ("gène1",)
+        assert list(read_genes(source(genes.encode(encoding)))["description"]) == ["protéine"]

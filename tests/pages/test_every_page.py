@@ -7,12 +7,11 @@ from dataclasses import replace
 
 import pytest
 import streamlit as st
-from streamlit import net_util
 
 from gs_core.features.common import budget
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import KINDS, SITE_READERS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile
-from gs_core.features.families.selector import PlantFile
+from gs_core.features.families import PlantFile
 from gs_core.ingest.genotypes.annotation import read_genes, read_terms
 from gs_core.ingest.phenotypes.folds import read_folds
 from gs_core.ingest.relatives.aliases import read_aliases
@@ -96,11 +95,6 @@ def test_a_server_that_others_can_reach_shows_nothing_until_it_is_trusted(projec
     monkeypatch.setenv("WINNOW_TRUSTED_NETWORK", "1")
     page = visit("data")
     assert page.file_uploader and not page.text_input
-
-
-def test_the_machines_address_is_never_looked_up():
-    visit("home")
-    assert {own.__module__ for own in (net_util.get_external_ip, net_util.get_internal_ip)} == {"app"}
 
 
 def test_a_job_too_large_for_the_machine_is_refused_before_launch(project, tables, monkeypatch):

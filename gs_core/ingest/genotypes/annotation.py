@@ -9,6 +9,7 @@ from gs_core.domain.errors import InputError
 from gs_core.ingest.genotypes.formats.positions import plain_position
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import read_cells
+from gs_core.ingest.text import decode
 
 MOST_GENES, MOST_PAIRS = 1_000_000, 5_000_000
 GO_TERM = re.compile("GO:[0-9]{7}", re.IGNORECASE)
@@ -28,7 +29,7 @@ def read_genes(source: Source) -> pd.DataFrame:
             break
         if raw.startswith((b"#", b"\xef\xbb\xbf#")) or raw.isspace():
             continue
-        cells = raw.decode(errors="replace").rstrip("\r\n").split("\t")
+        cells = (raw.decode() if raw.isascii() else decode(source.name, raw)[0]).rstrip("\r\n").split("\t")
         cells[3:5] = map(plain_position, cells[3:5])
         if len(cells) < 9 or not (cells[3].isdecimal() and cells[4].isdecimal()):
             raise InputError(

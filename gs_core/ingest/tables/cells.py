@@ -12,6 +12,7 @@ from itertools import islice
 from gs_core.domain.errors import InputError, listed, quoted
 from gs_core.ingest.source import ZIP_START, Source
 from gs_core.ingest.tables.workbooks import as_text, marked_texts, spell_numbers
+from gs_core.ingest.text import decode
 
 Row = tuple[int, list[str]]
 SAMPLE_ROWS = 60
@@ -60,20 +61,6 @@ def sheet_names(source: Source) -> tuple[str, ...]:
         return tuple(CalamineWorkbook.from_filelike(io.BytesIO(source.whole())).sheet_names)
     except CalamineError:
         return ()
-
-
-def decode(name: str, content: bytes, encoding: str | None = None) -> tuple[str, str]:
-    from charset_normalizer import from_bytes
-
-    encodings = [encoding] if encoding else ["utf_8", "utf_16", "cp1252"]
-    matches = from_bytes(content, cp_isolation=encodings, threshold=10, language_threshold=1)
-    if not matches:
-        raise InputError(
-            f"{name}: this is not text in {encoding or 'a usual encoding'}. "
-            'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
-        )
-    match = max(matches, key=lambda match: match.encoding == "utf_8")
-    return str(match), match.encoding
 
 
 def _text_rows(name: str, lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[Row]:

@@ -2,7 +2,6 @@
 
 import numpy as np
 import pandas as pd
-import scipy
 
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.validation.scoring import RESAMPLES
@@ -20,40 +19,50 @@ CLASS_METRICS = {
 
 
 def class_scores(observed: np.ndarray, probabilities: np.ndarray) -> dict[str, float]:
-    """`observed` is codes. Of two classes the higher is the positive one; of more, each is in turn."""
-    n, n_classes = probabilities.shape
-    counts = np.bincount(observed * n_classes + probabilities.argmax(axis=1), minlength=n_classes**2).reshape(
-        n_classes, -1
+    """The `CLASS_METRICS` of predicted probabilities. `observed` has each line's class, as a column of those.
+
+    Of two classes the higher is the positive one. Of more, each that was observed is in turn, and they are averaged.
+    """
+    from sklearn import metrics
+
+    n_lines, n_classes = probabilities.shape
+    predicted = probabilities.argmax(axis=1)
+    sizes = np.bincount(observed, minlength=n_classes)
+    scores = dict.fromkeys(CLASS_METRICS, np.nan)
+    scores |= {"accuracy": float(np.mean(predicted == observed)), "commonest": sizes.max() / n_lines, "mcc": 0.0}
+    if sizes.max() == n_lines:
+        return scores
+    positives = [1] if n_classes == 2 else list(np.flatnonzero(sizes))
+    precision, recall, f1, _ = metrics.precision_recall_fscore_support(
+        observed, predicted, labels=positives, average="macro", zero_division=0
     )
-    right, truly, called = counts.diagonal(), counts.sum(axis=1), counts.sum(axis=0)
-    rank_sums = (scipy.stats.rankdata(probabilities, axis=0) * (observed[:, None] == np.arange(n_classes))).sum(axis=0)
-    judged = (truly > 0) & (truly < n) & ((np.arange(n_classes) > 0) | (n_classes > 2))
-    spread = np.sqrt(float(n**2 - called @ called) * float(n**2 - truly @ truly))
-
-    def mean(above: np.ndarray, below: np.ndarray) -> float:
-        return float(np.mean(above[judged] / np.maximum(below[judged], 1))) if judged.any() else np.nan
-
-    return {
-        "accuracy": right.sum() / n,
-        "commonest": truly.max() / n,
-        "precision": mean(right, called),
-        "recall": mean(right, truly),
-        "specificity": mean(n - truly - called + right, n - truly),
-        "f1": mean(2 * right, truly + called),
-        "mcc": (n * right.sum() - called @ truly) / spread if spread else 0.0,
-        "auc": mean(rank_sums - truly * (truly + 1) / 2, truly * (n - truly)),
+    specificities = [np.mean(predicted[observed != positive] != positive) for positive in positives]
+    areas = [metrics.roc_auc_score(observed == positive, probabilities[:, positive]) for positive in positives]
+    return scores | {
+        "precision": precision,
+        "recall": recall,
+        "specificity": float(np.mean(specificities)),
+        "f1": f1,
+        "mcc": metrics.matthews_corrcoef(observed, predicted),
+        "auc": float(np.mean(areas)),
     }
 
 
 def classification_metrics(observed: np.ndarray, probabilities: np.ndarray, repeats: np.ndarray) -> pd.DataFrame:
-    """metric, value, se, low, high and n. Repeats are averaged, and the bootstrap takes them in turn."""
-    parts, generator = [np.flatnonzero(repeats == own) for own in np.unique(repeats)], np.random.default_rng(0)
-    samples = [generator.choice(parts[at % len(parts)], len(parts[0])) for at in range(RESAMPLES)]
-    found, drawn = (
-        pd.DataFrame(class_scores(observed[rows], probabilities[rows]) for rows in own) for own in (parts, samples)
-    )
-    value, reach = found.mean(), NORMAL_REACH * drawn.std()
-    table = pd.DataFrame(
-        {"value": value, "se": drawn.std(), "low": value - reach, "high": value + reach, "n": len(parts[0])}
-    )
+    """A row for each metric, with its value, se, low, high and n.
+
+    The value is the mean over the repeats of the validation. The bootstrap resamples each repeat's lines in turn.
+    """
+    rows_of_repeats = [np.flatnonzero(repeats == repeat) for repeat in np.unique(repeats)]
+    n_lines = len(rows_of_repeats[0])
+    generator = np.random.default_rng(0)
+    resamples = [generator.choice(rows_of_repeats[at % len(rows_of_repeats)], n_lines) for at in range(RESAMPLES)]
+
+    def scores_of(samples: list[np.ndarray]) -> pd.DataFrame:
+        return pd.DataFrame(class_scores(observed[rows], probabilities[rows]) for rows in samples)
+
+    value = scores_of(rows_of_repeats).mean()
+    se = scores_of(resamples).std()
+    bounds = {"low": value - NORMAL_REACH * se, "high": value + NORMAL_REACH * se}
+    table = pd.DataFrame({"value": value, "se": se, **bounds, "n": n_lines})
     return table.dropna(subset="value").reset_index(names="metric")

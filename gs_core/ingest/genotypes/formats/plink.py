@@ -1,26 +1,28 @@
 """PLINK's sets of files, bed with bim and fam or ped with map."""
 
+import tempfile
 from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
 
 import numpy as np
 
 from gs_core.domain.errors import InputError, quoted
-from gs_core.domain.genotypes import MISSING, Genotypes, blocks, transposed
+from gs_core.domain.genotypes import MISSING, Genotypes, blocks
 from gs_core.domain.labels import clean
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of
 from gs_core.ingest.genotypes.formats.letters import count_alleles, locator
 from gs_core.ingest.genotypes.formats.marker_rows import marker_rows
 from gs_core.ingest.genotypes.formats.positions import place_of
 from gs_core.ingest.genotypes.limits import check_shape
-from gs_core.ingest.tables.cells import decode
 from gs_core.ingest.tables.numbers import is_missing
+from gs_core.ingest.text import decode
 
 BED_START = b"\x6c\x1b\x01"
+# How bed-reader marks a missing call.
+LIBRARY_MISSING = -127
 # Family, sample, father, mother, sex and phenotype stand before the calls.
 SAMPLE_COLUMNS = 6
 MISSING_ALLELES = ("N", "NA", "-9", ".", "?")
-# A byte holds four calls, the first in its lowest bits: two copies of A1, missing, one copy, none.
-BED_CALLS = np.array([2, MISSING, 1, 0], np.int8)[np.arange(256)[:, None] >> np.arange(0, 8, 2) & 3]
 
 
 def _fields(file: str, ending: str, parts: Mapping[str, bytes], widths: Iterable[int] = ()) -> list[list[str]]:
@@ -68,17 +70,24 @@ def read_bed(file: str, parts: Mapping[str, bytes]) -> GenotypeReading:
             f"{file}: the .bed file does not fit {len(samples):,} samples and {len(variants):,} markers. "
             "It is cut short, or from another set than its .bim and .fam files."
         )
-    packed = np.frombuffer(parts["bed"], np.uint8, offset=3).reshape(len(variants), width)
-    # Turned while still packed, when there is a quarter as much to move.
-    packed, dosages = transposed(packed), np.empty((width, 4, len(variants)), np.int8)
-    for part in blocks(width, 16 * len(variants)):
-        for at, calls in enumerate(BED_CALLS.T):
-            dosages[part, at] = calls.take(packed[part])
-    dosages = dosages.reshape(4 * width, len(variants))[: len(samples)]
+    dosages = _bed_dosages(parts["bed"], len(samples), len(variants))
     markers, places = _markers(file, variants, 3, notes)
     counted_alleles, others = (tuple(named_allele(cells[at]) for cells in variants) for at in (4, 5))
     genotypes = Genotypes(line_names(file, samples, notes), markers, dosages, 2, counted_alleles, others, places)
     return reading_of(file, "PLINK bed", genotypes, "rows", notes)
+
+
+def _bed_dosages(bed: bytes, n_samples: int, n_markers: int) -> np.ndarray:
+    """The copies of A1, by sample and marker. The library reads only from a path, and the file may be in a zip."""
+    from bed_reader import open_bed
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "calls.bed")
+        path.write_bytes(bed)
+        dosages = open_bed(path, iid_count=n_samples, sid_count=n_markers).read(dtype="int8", order="C")
+    for rows in blocks(n_samples, n_markers):
+        dosages[rows] += (dosages[rows] == LIBRARY_MISSING) * np.int8(MISSING - LIBRARY_MISSING)
+    return dosages
 
 
 def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str]) -> GenotypeReading:

@@ -23,7 +23,7 @@ from gs_core.ingest.genotypes.formats.vcf_scan import (
     scan_records,
 )
 from gs_core.ingest.genotypes.limits import check_shape
-from gs_core.ingest.tables.cells import decode
+from gs_core.ingest.text import decode
 
 # A spreadsheet puts quotation marks around the rows of metadata that hold commas.
 HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?\x22?##).*\S.*\n?", re.MULTILINE)
@@ -89,7 +89,7 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
         if size:
             fields = b"\t".join(piece[start:end] for start, end in labels[:size, :2].tolist())
             block = _Block(counts[:size], copies[:size], doses[:size], labels[:size])
-            yield block, fields.decode(errors="replace").split("\t")
+            yield block, decode(file, fields)[0].split("\t")
 
 
 def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> GenotypeReading:

@@ -34,12 +34,14 @@ def nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
 
 
 def clusters(points: np.ndarray, most: int, seed: int) -> np.ndarray:
-    """The centres that k-means finds."""
-    centres = points[np.random.default_rng(seed).permutation(len(points))[:most]]
-    for _ in range(20):
-        members = nearest(points, centres)
-        centres = np.array([points[members == at].mean(axis=0) for at in np.unique(members)])
-    return centres
+    """The centres of at most this many clusters, by k-means from points drawn at random."""
+    from sklearn.cluster import KMeans
+
+    drawn = points[np.random.default_rng(seed).permutation(len(points))[:most]]
+    # Lines with one genotype would start two clusters at one point.
+    _, first_copies = np.unique(drawn, axis=0, return_index=True)
+    starts = drawn[np.sort(first_copies)]
+    return KMeans(len(starts), init=starts, n_init=1, max_iter=20, tol=0).fit(points).cluster_centers_
 
 
 @dataclass(frozen=True, eq=False)

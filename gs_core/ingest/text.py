@@ -1,0 +1,22 @@
+"""Bytes as text. No reader replaces a byte that it cannot decode."""
+
+from gs_core.domain.errors import InputError
+
+USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+def decode(file: str, content: bytes, encoding: str | None = None) -> tuple[str, str]:
+    """The text and its encoding, which is the one given or else the first of the usual that fits."""
+    from charset_normalizer import from_bytes
+
+    # The thresholds are lifted, since tables of codes look like no language.
+    matches = from_bytes(
+        content, cp_isolation=[encoding] if encoding else USUAL_ENCODINGS, threshold=10, language_threshold=1
+    )
+    if not matches:
+        raise InputError(
+            f"{file}: this is not text in {encoding or 'a usual encoding'}. "
+            'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
+        )
+    match = max(matches, key=lambda match: match.encoding == "utf_8")
+    return str(match), match.encoding
