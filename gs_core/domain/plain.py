@@ -38,16 +38,9 @@ def from_json(kind: type[T], text: str) -> T:
     """Build and check a value of this type. A field that the text lacks takes its default."""
     import msgspec
 
-    return msgspec.convert(json.loads(text, object_hook=_with_stored_reading), kind, strict=False)
+    return msgspec.convert(json.loads(text), kind, strict=False)
 
 
 def from_plain(kind: type[T], value: object) -> T:
     """As `from_json`, from dicts and lists."""
     return from_json(kind, json.dumps(value))
-
-
-def _with_stored_reading(stored: dict[str, Any]) -> dict[str, Any]:
-    """Table options that were stored without `raw_numbers` keep the reading of numbers that their user confirmed."""
-    if stored.keys() == {"sheet", "header_row", "encoding", "decimal", "missing"}:
-        return stored | {"raw_numbers": True}
-    return stored

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.store.database import Database
 
 # Whoever has the workspace without signing in could read its folder anyway, and so owns every project.
@@ -12,16 +13,16 @@ LOCAL = "local"
 VIEWER, EDITOR, OWNER = ROLES = ("viewer", "editor", "owner")
 ADDRESS = re.compile(r"[^@\s,;<>]{1,64}@[^@\s,;<>]{1,255}")
 REFUSALS = {
-    VIEWER: "This project is not shared with you. Ask its owner.",
-    EDITOR: "You may view this project, and not change it. Its owner can make you an editor.",
-    OWNER: "Only the project's owner can do that.",
+    VIEWER: Message("access.not_shared"),
+    EDITOR: Message("access.viewer_only"),
+    OWNER: Message("access.owner_only"),
 }
 
 
 def person(address: str) -> str:
     """The name that a signed-in person goes by. It can never be `LOCAL`."""
     if not ADDRESS.fullmatch(address := address.strip()):
-        raise InputError(f"{quoted(address)} is not an e-mail address.")
+        raise InputError(Message("access.no_address", address=address))
     # Only ASCII is folded: in Unicode, the Kelvin sign would turn into somebody else's k.
     return address.encode().lower().decode()
 
@@ -54,7 +55,7 @@ class Access:
             for address, role in roles.items():
                 (owner,) = database.execute("SELECT actor FROM projects WHERE id = ?", [self.project]).fetchone()
                 if (actor := person(address)) == owner and role != OWNER:
-                    raise InputError("A project needs an owner. Make somebody else the owner first.")
+                    raise InputError(Message("access.owner_needed"))
                 if role is not None and role not in ROLES:
                     raise ValueError(f"there is no role {role}")
                 database.execute("DELETE FROM members WHERE project = ? AND actor = ?", [self.project, actor])

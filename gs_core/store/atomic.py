@@ -13,8 +13,11 @@ ABANDONED_SECONDS = 24 * 3600
 
 
 @contextmanager
-def appearing(target: Path) -> Iterator[Path]:
-    """Gives a path to write, and moves it to `target`. Nothing stored changes, so a target that exists stays."""
+def appearing(target: Path, *, replace: bool = False) -> Iterator[Path]:
+    """Give a path to write, and then move it to `target`.
+
+    What is stored never changes, so a target that exists stays, unless it is a file that is to be replaced.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     _sweep(target.parent)
     scratch = Path(tempfile.mkdtemp(dir=target.parent, prefix=UNFINISHED))
@@ -24,17 +27,25 @@ def appearing(target: Path) -> Iterator[Path]:
         for path in filter(Path.is_file, scratch.rglob("*")):
             with path.open("rb+") as file:
                 os.fsync(file.fileno())
-        try:
-            (scratch / target.name).rename(target)
-        except OSError:
-            if not target.exists():
-                raise
+        if replace:
+            (scratch / target.name).replace(target)
+        elif not target.exists():
+            _rename(scratch / target.name, target)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
 
 
+def _rename(written: Path, target: Path) -> None:
+    """Another process may have stored the same thing a moment ago, and then its copy stays."""
+    try:
+        written.rename(target)
+    except OSError:
+        if not target.exists():
+            raise
+
+
 def _sweep(folder: Path) -> None:
-    """Removes what a killed process left half written."""
+    """Remove what a killed process left half written."""
     for left in folder.glob(f"{UNFINISHED}*"):
         with suppress(OSError):
             if time.time() - left.stat().st_mtime > ABANDONED_SECONDS:

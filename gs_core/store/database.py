@@ -7,8 +7,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+from gs_core.store.migrations.workspaces import convert_workspace
 
-FORMAT_VERSION = 1
+FILE_NAME = "workspace.sqlite"
+FORMAT_VERSION = 2
 SCHEMA = f"""
 BEGIN IMMEDIATE;
 CREATE TABLE IF NOT EXISTS projects (
@@ -62,16 +65,16 @@ class Database:
                 version = connection.execute("PRAGMA user_version").fetchone()[0]
                 if version == 0:
                     connection.executescript(SCHEMA)
+            if version == 1:
+                convert_workspace(self.root / FILE_NAME)
         except (OSError, sqlite3.Error) as error:
-            raise InputError(
-                f"The workspace {self.root} cannot be opened ({error}). Set WINNOW_HOME to a folder that you may write."
-            ) from error
+            raise InputError(Message("workspace.cannot_open", folder=self.root, cause=error)) from error
         if version > FORMAT_VERSION:
-            raise InputError(f"The workspace {self.root} was written by a newer Winnow. Upgrade to open it.")
+            raise InputError(Message("workspace.newer", folder=self.root))
 
     @contextmanager
     def _connection(self) -> Iterator[sqlite3.Connection]:
-        with closing(sqlite3.connect(self.root / "workspace.sqlite", timeout=30, isolation_level=None)) as connection:
+        with closing(sqlite3.connect(self.root / FILE_NAME, timeout=30, isolation_level=None)) as connection:
             connection.row_factory = sqlite3.Row
             connection.execute("PRAGMA foreign_keys = ON")
             yield connection

@@ -11,6 +11,7 @@ import numpy as np
 from gs_core import __version__
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.data import FileRef, Files, GenotypeFile
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
@@ -50,7 +51,7 @@ class ProjectFiles(Files):
             self.access.require(VIEWER)
         # An imported project could name any path as a hash.
         if not HASH.fullmatch(file.sha256) or not (path := self.folder / "uploads" / file.sha256).exists():
-            raise InputError(f"{file.name} is not in the workspace folder. Upload it again on the Data page.")
+            raise InputError(Message("workspace.upload_missing", file=file.name))
         source = Source.from_path(path, file.name)
         source.sha256 = file.sha256
         return source

@@ -1,5 +1,6 @@
 """Projects, and everything that a page does with one."""
 
+import shutil
 import time
 import uuid
 from collections.abc import Callable, Collection
@@ -8,7 +9,8 @@ from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.fitted import model_files
 from gs_core.features.common.outcome import Outcome
@@ -21,6 +23,7 @@ from gs_core.store.access import EDITOR, LOCAL, OWNER, VIEWER, Access
 from gs_core.store.database import Database, default_root
 from gs_core.store.files import ProjectFiles
 from gs_core.store.jobs import DONE, Job, Queue
+from gs_core.store.migrations.workspaces import BACKUP
 from gs_core.store.runs import load_run, save_run
 from gs_core.store.waking import ensure_worker
 
@@ -38,9 +41,9 @@ def is_personal(stored_name: str) -> bool:
 def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME:
-        raise InputError(f"Give the {kind} a name of 1 to {MAX_NAME} characters.")
+        raise InputError(Message("name.wrong_length", kind=kind, most=MAX_NAME))
     if name in taken:
-        raise InputError(f"There is already a {kind} named {quoted(name)}. Choose another name.")
+        raise InputError(Message("name.taken", kind=kind, name=name))
     return name
 
 
@@ -121,6 +124,23 @@ class Project:
             self.workspace.queue.cancel(job)
         self.workspace.database.change("UPDATE projects SET deleted = ? WHERE id = ?", time.time(), self.id)
 
+    def erase(self) -> None:
+        """Remove a deleted project for good, with its files and their copies in the backup of a conversion.
+
+        The files go first, so that after a kill the project is still listed and can be erased again.
+        """
+        self.access.require(OWNER)
+        database = self.workspace.database
+        if not database.rows("SELECT id FROM projects WHERE id = ? AND deleted IS NOT NULL", self.id):
+            raise InputError(Message("project.not_deleted"))
+        for folder in (database.project_folder(self.id), database.root / BACKUP / "projects" / self.id):
+            if folder.exists():
+                shutil.rmtree(folder)
+        with database.transaction() as connection:
+            for table in ("versions", "shortlists", "jobs", "datasets", "drafts", "members"):
+                connection.execute(f"DELETE FROM {table} WHERE project = ?", [self.id])
+            connection.execute("DELETE FROM projects WHERE id = ?", [self.id])
+
     def restore(self) -> None:
         self.access.require(OWNER)
         statement = "UPDATE projects SET deleted = NULL, name = ? WHERE id = ? AND deleted IS NOT NULL"
@@ -191,7 +211,7 @@ class Project:
     def _queue_for(self, job: Job, role: str) -> Queue:
         self.access.require(role)
         if job.project != self.id:
-            raise InputError("That job belongs to another project.")
+            raise InputError(Message("job.of_another_project"))
         return self.workspace.queue
 
     def cancel(self, job: Job) -> None:
@@ -209,7 +229,7 @@ class Project:
     def fitted(self, run: Job) -> FileRef:
         """A run's models as one file, which a spec can name."""
         if not (folder := self._queue_for(run, EDITOR).run_folder(run) / "model").exists():
-            raise InputError("This run came without its saved model, which holds genotypes. Train it again.")
+            raise InputError(Message("run.without_model"))
         return self.files.add(zipped("model.zip", model_files(folder)))
 
     def outcome(self, run: Job) -> Outcome:

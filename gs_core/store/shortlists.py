@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.outcome import Outcome
 from gs_core.features.shortlists import Run, ShortlistSpec
@@ -108,4 +109,4 @@ def finished_run(project: Project, run: str) -> Run:
     query = "SELECT * FROM jobs WHERE id = ? AND project = ? AND state = ?"
     for row in project.workspace.database.rows(query, run, project.id, DONE):
         return Run(run, row["kind"], row["title"], project.outcome(Job(**row)))
-    raise InputError("A run that this shortlist was made from is not in the project.")
+    raise InputError(Message("shortlist.run_missing"))

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.data import DataSpec
 from gs_core.features.registry import analyses
@@ -21,6 +22,7 @@ from gs_core.store.atomic import appearing
 from gs_core.store.database import FORMAT_VERSION
 from gs_core.store.files import HASH, TRUE_VALUES
 from gs_core.store.jobs import CANCELLED, DONE, FAILED
+from gs_core.store.migrations.format_1 import JSON_COLUMNS, in_current_format
 from gs_core.store.projects import Project, Workspace, checked_name, is_personal
 from gs_core.store.runs import load_run
 
@@ -82,24 +84,21 @@ def import_project(workspace: Workspace, source: Source) -> Project:
     except InputError:
         raise
     except (*DAMAGED, LookupError, TypeError, ValueError, AttributeError, RuntimeError, sqlite3.Error) as error:
-        raise InputError(
-            f"{source.name} is not a Winnow project file, or is damaged. Export the project again."
-        ) from error
+        raise InputError(Message("import.damaged", file=source.name)) from error
     except OSError as error:
-        raise InputError(f"{source.name} could not be unpacked ({error.strerror or 'it is damaged'}).") from error
+        raise InputError(Message("import.cannot_unpack", file=source.name, cause=error.strerror or error)) from error
 
 
 def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Project:
     text = archive.read(MANIFEST).decode()
     given = json.loads(text)
     if given["format"] > FORMAT_VERSION:
-        raise InputError(f"{file} was written by a newer Winnow. Upgrade to open it.")
+        raise InputError(Message("import.newer", file=file))
     keys = [given["project"]["id"], *(row["id"] for table in TABLES[1:] for row in given[table])]
-    for name in [
-        *(key for key in keys if not ID.fullmatch(key)),
-        *(n for n in given["files"] if not CARRIED.fullmatch(n)),
-    ]:
-        raise InputError(f"{file} names {quoted(name)}, which is no part of a project. Export the project again.")
+    foreign = [key for key in keys if not ID.fullmatch(key)]
+    foreign += [name for name in given["files"] if not CARRIED.fullmatch(name)]
+    if foreign:
+        raise InputError(Message("import.foreign_part", file=file, name=foreign[0]))
     # The first digits name a run in reports and seed a version's field, so they stay.
     fresh = {key: key[:8] + str(uuid.uuid4())[8:] for key in keys}
 
@@ -107,6 +106,9 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
         return ID.sub(lambda found: fresh.get(found[0], found[0]), text)
 
     manifest = json.loads(rekeyed(text))
+    for table, column in JSON_COLUMNS.items():
+        for row in manifest[table]:
+            row[column] = in_current_format(row[column], given["format"])
     about = manifest["project"]
     name = workspace.name_like(checked_name(about["name"], "project", ()))
     project = Project(workspace, fresh[keys[0]], name, float(about["created"]), about["demo"] and str(about["demo"]))
@@ -116,7 +118,7 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
             (path := folder / rekeyed(member)).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as packed, path.open("wb") as copy:
                 if path.name == "summary.json":
-                    copy.write(rekeyed(packed.read().decode()).encode())
+                    copy.write(in_current_format(rekeyed(packed.read().decode()), given["format"]).encode())
                 else:
                     shutil.copyfileobj(packed, copy, 2**20)
         _check_content(manifest, folder)

@@ -7,6 +7,7 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.store.jobs import DISK_FAULTS, disk_advice
 
 SHOWN = (InputError, *DISK_FAULTS)
@@ -28,17 +29,22 @@ def literal(message: str) -> str:
     return " ".join(pieces.split())
 
 
-def for_page(message: str) -> str:
-    return literal(COMMAND_LINE_FLAG.sub("", message))
+def for_page(message: object) -> str:
+    """A message or an error as Markdown, with the page's hint in place of the command line's."""
+    if isinstance(message, InputError):
+        message = message.message
+    if isinstance(message, Message):
+        return literal(message.worded("page"))
+    return literal(COMMAND_LINE_FLAG.sub("", str(message)))
 
 
 def show_error(message: object) -> None:
     message = disk_advice(message) if isinstance(message, DISK_FAULTS) else message
-    st.error(for_page(str(message)), icon=":material/error:")
+    st.error(for_page(message), icon=":material/error:")
 
 
 def show_question(question: object) -> None:
-    st.warning(for_page(str(question)), icon=":material/help:")
+    st.warning(for_page(question), icon=":material/help:")
 
 
 def show_notes(notes: Iterable[str]) -> None:

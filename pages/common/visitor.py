@@ -5,6 +5,7 @@ import os
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.store.access import LOCAL, person
 from gs_core.store.projects import Workspace
 from pages.common.messages import show_error
@@ -33,14 +34,11 @@ def actor() -> str:
     if not has_sign_in():
         if is_local() or os.environ.get("WINNOW_TRUSTED_NETWORK") == "1":
             return LOCAL
-        raise InputError(
-            "This server can be reached from other computers, and has no sign-in. Whoever runs it has to set that "
-            "up, or declare the network trusted: see docs/server.md."
-        )
+        raise InputError(Message("visitor.server_without_sign_in"))
     if not st.user.is_logged_in:
-        raise InputError("Sign in first.")
+        raise InputError(Message("visitor.not_signed_in"))
     if not st.user.get("email") or str(st.user.get("email_verified")).lower() == "false":
-        raise InputError("Winnow knows people by their e-mail address, and your sign-in gave no verified one.")
+        raise InputError(Message("visitor.no_verified_address"))
     return person(str(st.user["email"]))
 
 

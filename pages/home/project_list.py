@@ -38,6 +38,16 @@ def delete(project: Project) -> None:
         st.rerun()
 
 
+@st.dialog("Erase the project for good?")
+def erase(project: Project) -> None:
+    st.text(project.name)
+    st.write("Its uploads, runs and shortlists are removed from the disk. This cannot be undone.")
+    if st.button("Erase project", type="primary"):
+        with guarded():
+            project.erase()
+            st.rerun()
+
+
 @st.dialog("Export the project")
 def export(project: Project) -> None:
     st.text(project.name)
@@ -78,6 +88,8 @@ def deleted_projects(workspace: Workspace) -> None:
         for project in projects:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.button("Restore", key=f"restore {project.id}", on_click=project.restore)
+                if st.button("Erase for good", key=f"erase {project.id}"):
+                    erase(project)
                 st.text(f"{project.name}, created {when(project.created)}")
 
 

@@ -117,7 +117,7 @@ def test_gblup_from_a_ready_matrix_equals_gblup_from_the_markers(tables):
     matrix = centred @ centred.T / (2 * share * (1 - share))[centred.columns].sum()
     given = analyse({"phenotypes": tables["phenotypes"], "relationship": matrix.reset_index()})
     np.testing.assert_allclose(gebv_of(given), gebv_of(analyse(tables)), atol=1e-3)
-    assert given.models[0].restore().report.variances == pytest.approx(given.summary["variances"])
+    assert given.models[0].restore().report.variances == pytest.approx(given.summary.variances)
 
 
 def test_weather_units_in_headings_and_in_powers_header():

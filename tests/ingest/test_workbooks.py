@@ -14,6 +14,7 @@ from gs_core.ingest.phenotypes.reading import read_phenotypes
 from gs_core.ingest.tables import formatted_cells
 from gs_core.ingest.tables.filters import RowFilter
 from gs_core.ingest.tables.table import TableOptions, read_table
+from gs_core.store.migrations.format_1 import converted
 from tests.support import source
 
 # The text is that of LibreOffice 7.4's CSV: soffice --headless --convert-to csv, with cells saved as shown.
@@ -206,5 +207,5 @@ def test_raw_numbers_keep_the_reading_that_was_confirmed():
 
 def test_only_options_stored_by_an_earlier_release_have_raw_numbers():
     stored = '{"decimal": null, "encoding": null, "header_row": null, "missing": [], "sheet": null}'
-    assert from_json(TableOptions, stored).raw_numbers
+    assert from_json(TableOptions, converted(stored)).raw_numbers
     assert not from_json(TableOptions, to_json(TableOptions())).raw_numbers

@@ -1,7 +1,11 @@
 """A workspace as format 1 stored it. Its `expected.json` has each table's rows, columns and sum of absolute values."""
 
+import io
 import json
 import shutil
+import sqlite3
+from contextlib import closing
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -10,6 +14,10 @@ from gs_core.domain.plain import from_json
 from gs_core.features.data.files import DataSpec
 from gs_core.features.registry import analyses
 from gs_core.features.scoring.run import ScoringSpec
+from gs_core.ingest.source import Source
+from gs_core.store import database, transfer
+from gs_core.store.migrations import workspaces
+from gs_core.store.migrations.format_1 import converted
 from gs_core.store.projects import Workspace
 from gs_core.store.runs import load_run
 from gs_core.store.shortlists import shortlists_of
@@ -48,3 +56,45 @@ def test_its_model_scores_and_its_pages_open(stored):
     scored = finished(stored, ScoringSpec(stored.fitted(run), DataSpec(stored.data().spec.genotypes)))
     then, now = (gebv_of(stored.outcome(own)) for own in (run, scored))
     assert now.sort_values().to_numpy() == pytest.approx(then.sort_values().to_numpy(), abs=1e-6)
+
+
+def contents(home):
+    """Every summary and every row of the database, but for the backup."""
+    with closing(sqlite3.connect(home / "workspace.sqlite")) as database:
+        rows = [*database.iterdump(), *database.execute("PRAGMA user_version")]
+    return rows, {path.relative_to(home): path.read_bytes() for path in home.glob("projects/*/*/*/summary.json")}
+
+
+@pytest.mark.parametrize("n_conversions", [0, 4, 12, 20])
+def test_a_conversion_that_is_cut_short_loses_nothing_and_is_finished_later(tmp_path, monkeypatch, n_conversions):
+    homes = [tmp_path / name for name in ("original", "undisturbed", "cut short")]
+    for home in homes:
+        shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), home)
+    original, undisturbed, cut_short = homes
+    Workspace(undisturbed)
+    calls = count()
+
+    def converted_until_killed(text):
+        if next(calls) == n_conversions:
+            raise KeyboardInterrupt
+        return converted(text)
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(workspaces, "converted", converted_until_killed)
+        Workspace(cut_short)
+    Workspace(cut_short)
+    assert contents(cut_short) == contents(undisturbed) != contents(original)
+    assert contents(cut_short / workspaces.BACKUP) == contents(original)
+
+
+def test_its_files_keep_their_reading_of_numbers_also_through_an_export_of_format_1(tmp_path, home, monkeypatch):
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path / "old")
+    with monkeypatch.context() as patch:
+        patch.setattr(database, "convert_workspace", lambda path: None)
+        patch.setattr(transfer, "FORMAT_VERSION", 1)
+        (old,) = Workspace(tmp_path / "old").projects()
+        transfer.export_project(old, exported := io.BytesIO(), genotypes=True)
+    imported = transfer.import_project(Workspace(), Source("old.zip", exported.getvalue()))
+    (opened,) = Workspace(tmp_path / "old").projects()
+    assert imported.data().spec == opened.data().spec
+    assert imported.data().spec.phenotypes[0].options.table.raw_numbers

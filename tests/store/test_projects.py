@@ -1,9 +1,7 @@
 from dataclasses import replace
 
 import numpy as np
-import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, FileRef, FilesInMemory, PhenotypeFile
@@ -12,13 +10,15 @@ from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.tables.filters import parse_filters
 from gs_core.methods.genetics.qc import MarkerRules
 from gs_core.store.projects import Workspace
+from tests.refusals import refused
 from tests.support import data_spec
+from tests.whole_project import with_genomic_runs
 
 
 def test_create_rename_and_delete(tables):
     project = Workspace().create("  Wheat ../2027 ")
     data_spec(project.files, tables)
-    with pytest.raises(InputError, match="already"):
+    with refused("name.taken", name="Wheat ../2027"):
         Workspace().create("Wheat ../2027")
     project.rename("Barley")
     assert [found.name for found in Workspace().projects()] == ["Barley"]
@@ -53,5 +53,17 @@ def test_a_spec_survives_json():
 
 def test_a_newer_workspace_is_refused():
     Workspace().database.change("PRAGMA user_version = 99")
-    with pytest.raises(InputError, match="newer Winnow"):
+    with refused("workspace.newer"):
         Workspace()
+
+
+def test_erasing_a_deleted_project_frees_its_disk_space_and_leaves_the_others(project, mapped, home):
+    other = Workspace().create("other")
+    other.confirm_data(data_spec(other.files, mapped))
+    with_genomic_runs(project, mapped)
+    with refused("project.not_deleted"):
+        project.erase()
+    project.delete()
+    project.erase()
+    assert [path.name for path in (home / "projects").iterdir()] == [other.id]
+    assert (Workspace().projects(deleted=True), len(other.data_versions())) == ([], 1)

@@ -1,0 +1,102 @@
+"""What is said to a user: an ID with arguments, which gets its words only when it is shown.
+
+The words are in the gettext catalogue `gs_core/translations/en.po`, under the ID. A template names its arguments as
+`str.format` does, and has three formats of its own:
+
+- `{name:quoted}` puts a user's text in quotes, and `{name:whole}` does so without shortening it;
+- `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty.
+
+An entry with plural forms takes its number from the argument `count`. Where a template has `{hint}`, the entry of the
+same ID under the context "command line" or "page" goes, such as the flag or the widget that puts things right.
+"""
+
+import string
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cache
+from importlib import resources
+from typing import TYPE_CHECKING, Any, Literal
+
+if TYPE_CHECKING:
+    from babel.messages import Catalog
+
+Place = Literal["command line", "page"]
+LONGEST_QUOTE = 60
+MOST_LISTED = 5
+
+
+@dataclass(frozen=True, init=False)
+class Message:
+    """An argument is a text, a number, another message, or several of these."""
+
+    id: str
+    arguments: "dict[str, str | int | float | Message | tuple[str | Message, ...]]"
+
+    def __init__(self, id: str, /, **arguments: object) -> None:
+        object.__setattr__(self, "id", id)
+        object.__setattr__(self, "arguments", {name: _as_argument(value) for name, value in arguments.items()})
+
+    def __hash__(self) -> int:
+        return hash((self.id, tuple(sorted(self.arguments))))
+
+    def __str__(self) -> str:
+        return self.worded("command line")
+
+    def worded(self, place: Place) -> str:
+        """The message in words, with the hint that suits the place where it is shown."""
+        catalogue = _catalogue()
+        entry = catalogue[self.id]
+        forms = list(entry.string or ()) if entry.pluralizable else [str(entry.string)]
+        template = forms[0] if self.arguments.get("count") == 1 else forms[-1]
+        hint = catalogue.get(self.id, context=place)
+        return _Wording(place).format(template.replace("{hint}", str(hint.string) if hint else ""), **self.arguments)
+
+
+def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
+    """A user's text as it stands in a message: in quotes, short, and with control characters spelled out."""
+    shown = text if len(text) <= limit else text[: limit - 3] + "..."
+    return '"' + "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in shown) + '"'
+
+
+def listed(names: Iterable[str], limit: int = MOST_LISTED) -> str:
+    """The first few names in quotes, and how many more there are."""
+    everything = list(names)
+    shown = ", ".join(quoted(name) for name in everything[:limit])
+    return shown + (f" and {len(everything) - limit:,} more" if len(everything) > limit else "")
+
+
+class _Wording(string.Formatter):
+    def __init__(self, place: Place) -> None:
+        self.place = place
+
+    def format_field(self, value: Any, format_spec: str) -> str:
+        if isinstance(value, Message):
+            return value.worded(self.place)
+        name, _, limit = format_spec.partition(" ")
+        if name == "quoted":
+            return quoted(str(value))
+        if name == "whole":
+            return quoted(str(value), len(str(value)))
+        if name == "listed":
+            return listed(value, int(limit or MOST_LISTED))
+        if isinstance(value, tuple):
+            return " ".join(self.format_field(part, format_spec) for part in value)
+        return format(value, format_spec)
+
+
+def _as_argument(value: object) -> object:
+    """A value that JSON can hold: numpy's numbers become Python's, a collection a tuple, and anything else its text."""
+    if isinstance(value, str | Message):
+        return value
+    if isinstance(value, Iterable):
+        return tuple(part if isinstance(part, Message) else str(part) for part in value)
+    number = value.item() if hasattr(value, "item") else value
+    return number if isinstance(number, int | float) else str(value)
+
+
+@cache
+def _catalogue() -> "Catalog":
+    from babel.messages.pofile import read_po
+
+    with resources.files("gs_core").joinpath("translations/en.po").open("rb") as file:
+        return read_po(file, abort_invalid=True)

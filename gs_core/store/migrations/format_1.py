@@ -1,0 +1,25 @@
+"""What changes in a stored JSON text, a spec, a draft or a run's summary, from format 1 to format 2."""
+
+import json
+from typing import Any
+
+TABLE_OPTIONS = {"sheet", "header_row", "encoding", "decimal", "missing"}
+# The columns of the database that hold JSON.
+JSON_COLUMNS = {"drafts": "content", "datasets": "spec", "jobs": "spec", "shortlists": "spec", "versions": "spec"}
+
+
+def in_current_format(text: str, stored_format: int) -> str:
+    """A JSON text that was stored in this format, as the present one has it."""
+    return converted(text) if stored_format == 1 else text
+
+
+def converted(text: str) -> str:
+    """A JSON text of format 1, in format 2."""
+    return json.dumps(json.loads(text, object_hook=_converted_object))
+
+
+def _converted_object(stored: dict[str, Any]) -> dict[str, Any]:
+    # Format 1 ignored a workbook's number formats, and its user confirmed that reading.
+    if stored.keys() == TABLE_OPTIONS:
+        return dict(sorted((stored | {"raw_numbers": True}).items()))
+    return stored

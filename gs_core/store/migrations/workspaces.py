@@ -1,0 +1,66 @@
+"""Converts a workspace of format 1, once, so that a kill at any moment loses nothing.
+
+All that will change is first copied to a backup, in which each file appears whole or not at all. Each is then
+converted from its copy, so a second attempt does the same as the first. The database comes last, in one transaction
+with its format number.
+"""
+
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+from filelock import FileLock
+
+from gs_core.store.atomic import appearing
+from gs_core.store.migrations.format_1 import JSON_COLUMNS, converted
+
+BACKUP = "backup-format-1"
+SUMMARIES = "projects/*/*/*/summary.json"
+
+
+def convert_workspace(database: Path) -> None:
+    """Bring the workspace of this database from format 1 to format 2, unless another process just has."""
+    root = database.parent
+    with FileLock(root / "conversion.lock"), closing(sqlite3.connect(database, 30, isolation_level=None)) as connection:
+        # No other writer can come between the backup and the end of the conversion.
+        connection.execute("BEGIN IMMEDIATE")
+        if connection.execute("PRAGMA user_version").fetchone()[0] != 1:
+            return
+        _back_up(database)
+        for summary in _summaries(root):
+            _convert_file(root / BACKUP / summary.relative_to(root), summary)
+        for table, column in JSON_COLUMNS.items():
+            for row, text in connection.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
+                connection.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [converted(text), row])
+        connection.execute("PRAGMA user_version = 2")
+        connection.execute("COMMIT")
+
+
+def _summaries(root: Path) -> list[Path]:
+    """The summaries of runs and of shortlists' versions."""
+    return [path for path in root.glob(SUMMARIES) if path.parents[1].name in ("runs", "shortlists")]
+
+
+def _back_up(database: Path) -> None:
+    """Copy the database and the summaries. A copy from an attempt that was cut short stays: it is the original."""
+    root = database.parent
+    with (
+        appearing(root / BACKUP / database.name) as copy,
+        closing(sqlite3.connect(database)) as source,
+        closing(sqlite3.connect(copy)) as target,
+    ):
+        source.backup(target)
+    for summary in _summaries(root):
+        with appearing(root / BACKUP / summary.relative_to(root)) as copy:
+            shutil.copyfile(summary, copy)
+
+
+def _convert_file(original: Path, target: Path) -> None:
+    """A summary that was damaged before stays as it is, and does not keep the other runs from opening."""
+    try:
+        text = converted(original.read_text(encoding="utf-8"))
+    except ValueError:
+        return
+    with appearing(target, replace=True) as draft:
+        draft.write_text(text, encoding="utf-8")

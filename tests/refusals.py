@@ -1,0 +1,19 @@
+"""Assertions on what a user is told, by ID and values, whatever its words."""
+
+from contextlib import contextmanager
+
+import pytest
+
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+
+
+@contextmanager
+def refused(id, /, **arguments):
+    """The block raises an InputError with this ID and at least these arguments, and that has words in each place."""
+    with pytest.raises(InputError) as raised:
+        yield raised
+    message, expected = raised.value.message, Message(id, **arguments)
+    assert message.id == id
+    assert {name: message.arguments[name] for name in arguments} == expected.arguments
+    assert message.worded("command line") and "(--" not in message.worded("page")
