@@ -11,12 +11,13 @@ import pandas as pd
 from benchmarks import public_sets
 from benchmarks.common import conclude
 from benchmarks.programme import measured_job, scratch_project, seedlings
-from gs_core.features.crosses.mating import MatingSpec, mating_sources
+from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
+from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.crosses.training_set import TrainingSetSpec
+from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.files import DataSpec, PhenotypeFile, SiteFile
+from gs_core.features.families import SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.families.selector import SelectorSpec
 from gs_core.features.markers.run import MarkersSpec
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.features.trials.run import TrialsSpec
@@ -64,7 +65,7 @@ def jobs(project: Project) -> Iterator[tuple[str, Any]]:
         yield f"{name}, training set", TrainingSetSpec(data, size)
         yield f"{name}, crosses", CrossesSpec(training(data, "gblup"), {"yield": 1}, top=size)
         for run in project.runs("crosses")[:1]:
-            crosses, coancestry = map(project.files.add, mating_sources(project.outcome(run)))
+            crosses, coancestry = map(project.files.add, mating_sources(project.result(run, CrossesResult)))
             yield f"{name}, mating", MatingSpec(crosses, coancestry, lower_is_better=False)
     yield "500 plants, selector", SelectorSpec(seedlings(project, 500, 500)[0], CANE_TRAITS)
 

@@ -4,12 +4,13 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.plain import from_json
-from gs_core.features.crosses.mating import MatingSpec, mating_sources
+from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
+from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.crosses.training_set import TrainingSetSpec
+from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.files import DataSpec, GenotypeFile
+from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.families.selector import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.markers.run import MarkersSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec
@@ -30,7 +31,7 @@ def with_genomic_runs(project, tables, **choices):
     trained, new = from_json(PredictionSpec, run.spec), project.files.add(source(tables["genotypes"][:9]))
     finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), True, origin=run.id))
     crosses = finished(project, CrossesSpec(trained, {"yield": 1}, top=5))
-    sources = map(project.files.add, mating_sources(project.outcome(crosses)))
+    sources = map(project.files.add, mating_sources(project.result(crosses, CrossesResult)))
     finished(project, MatingSpec(*sources, False, MatingRules(2), crosses.id))
     finished(project, TrainingSetSpec(trained.data, 3))
     return project

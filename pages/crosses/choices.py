@@ -1,16 +1,25 @@
 """The choices that make a `CrossesSpec`."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError, listed
 from gs_core.domain.keys import natural_order
-from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
-from gs_core.features.crosses import MAX_PARENTS, PROGENY, CrossesSpec, MapRules, Progeny, Unit, find_model, line_values
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.features.crosses import (
+    MAX_PARENTS,
+    PROGENY,
+    CrossesProposal,
+    CrossesSpec,
+    MapRules,
+    Progeny,
+    Unit,
+    candidate_families,
+    predictable_lines,
+    propose_crosses,
+)
 from gs_core.features.data import Dataset
-from gs_core.features.prediction import DEFAULT_MODELS, PredictionSpec, line_table, reach_of
+from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import DIRECTIONS
 from pages.common.glossary import explain
@@ -18,123 +27,166 @@ from pages.common.launching import launched
 from pages.common.loading import dataset_of
 from pages.common.messages import code, literal, show_notes
 from pages.common.options import family_choice, narrowed
-from pages.crosses.start import starting_point
 from pages.trials.settings import latest_adjustments
 
-PARENTS = ("The best lines", "Those I name")
+BEST_LINES = "The best lines"
+NAMED_LINES = "Those I name"
 UNITS: dict[Unit | None, str] = {None: "As the map shows", "cM": "cM", "M": "Morgans", "Mb": "Mb", "bp": "Base pairs"}
+PROGENY_CHOICES: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
 
 
 def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
-    dataset, key, trained = dataset_of(project, data.spec), f"crosses {data.id}", launched(project, PredictionSpec)
-    training = next((spec for spec in trained if spec.data == data.spec), PredictionSpec(data.spec, (), DEFAULT_MODELS))
-    parents, weights = starting_point(project)
-    before = project.draft("crosses", CrossesSpec) or CrossesSpec(training, {"": 1})
-    lower = {trait for spec in trained for trait in spec.lower_is_better}
-    weights = _weights(dataset.phenotypes, weights, lower, key)
-    model = find_model(replace(before, training=training).additive.models[0].name)
-    known = reach_of(model, dataset, dataset.inputs(data.spec.markers))
-    top, families, (left, middle, right) = before.top, None, st.columns(3)
-    if (
-        left.selectbox("Parents", PARENTS, int(bool(parents)), help=explain("Parents"), key=f"{key} parents")
-        == PARENTS[0]
-    ):
-        parents, top = (), middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
-        with right:
-            families = families_among("From families", dataset, known, before.training.rank_families, key)
-    else:
-        parents = _named(known, parents, key)
-    left, middle, _ = st.columns(3)
-    kinds: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
-    at = list(kinds).index(before.progeny)
-    progeny = left.selectbox("Progeny", kinds, at, kinds.__getitem__, help=explain("Progeny"), key=f"{key} progeny")
-    share = middle.number_input(
-        "Progeny selected (%)",
-        0.1,
-        99.0,
-        100 * before.selected_share,
-        5.0,
-        "%g",
-        help=explain("Progeny selected (%)"),
-        key=f"{key} share",
+    """Ask for the traits, the parents, the progeny and the map's settings."""
+    dataset = dataset_of(project, data.spec)
+    key = f"crosses {data.id}"
+    draft = project.draft("crosses", CrossesSpec)
+    proposal = propose_crosses(data.spec, dataset.phenotypes.traits, draft, launched(project, PredictionSpec))
+    proposed = proposal.spec
+    weights = _weights(dataset.phenotypes, proposal, key)
+
+    lines = predictable_lines(proposed, dataset)
+    parents: tuple[str, ...] = ()
+    top = proposed.top
+    families = None
+    left, middle, right = st.columns(3)
+    source = left.selectbox(
+        "Parents",
+        (BEST_LINES, NAMED_LINES),
+        index=1 if proposed.parents else 0,
+        help=explain("Parents"),
+        key=f"{key} parents",
     )
-    rules, rough = _linkage(before, key)
-    adjustments = {trait: found for trait, found in latest_adjustments(project).items() if trait in weights}
-    training = replace(training, rank_families=families, adjustments=adjustments)
+    if source == BEST_LINES:
+        top = middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
+        with right:
+            families = families_among("From families", dataset, lines, proposed.training.rank_families, key)
+    else:
+        parents = _named_parents(lines, proposed.parents, key)
+
+    progeny, selected_share = _progeny_and_share(proposed, key)
+    map_rules, rough_sd = _map_and_phase(proposed, key)
+    training = proposal.training_for(weights, families, latest_adjustments(project))
     if training.train_families:
         st.caption(literal(f"As in your latest run, effects are learned from {listed(training.train_families)} only."))
-    return CrossesSpec(training, weights, parents, top, progeny, share / 100, rules, rough)
+    return CrossesSpec(training, weights, parents, top, progeny, selected_share, map_rules, rough_sd)
 
 
 def families_among(
-    label: str, dataset: Dataset, names: pd.Index, before: tuple[str, ...] | None, key: str
+    label: str, dataset: Dataset, lines: pd.Index, before: tuple[str, ...] | None, key: str
 ) -> tuple[str, ...] | None:
-    """A choice among the families that these lines belong to, if there are several."""
-    lines = line_table(dataset, names).loc[names]
-    families = sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
+    """Ask for some of the families that these lines belong to, if there are several. None means all."""
+    families = candidate_families(dataset, lines)
     return family_choice(label, families, before, key) if len(families) > 1 else None
 
 
-def _weights(phenotypes: Phenotypes, before: dict[str, float], lower: set[str], key: str) -> dict[str, float]:
-    known, (left, right) = phenotypes.traits, st.columns(2)
-    usual = [trait for trait in before if trait in known] or known[:1]
-    if absent := [trait for trait in before if trait not in known]:
-        show_notes([f"Not among the traits of these data, and so left out: {listed(absent)}."])
-    traits = left.multiselect("Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits")
-    signs = {trait: -1.0 if before.get(trait, -(trait in lower)) < 0 else 1.0 for trait in traits}
+def _weights(phenotypes: Phenotypes, proposal: CrossesProposal, key: str) -> dict[str, float]:
+    """Ask for one trait and its direction, or for several traits and their weights."""
+    left, right = st.columns(2)
+    if proposal.absent_traits:
+        show_notes([f"Not among the traits of these data, and so left out: {listed(proposal.absent_traits)}."])
+    traits = left.multiselect(
+        "Traits",
+        phenotypes.traits,
+        list(proposal.spec.weights),
+        help=explain("Several traits"),
+        wrap=True,
+        key=f"{key} traits",
+    )
     if not traits:
         raise InputError("Choose a trait.")
     if len(traits) == 1:
         (trait,) = traits
-        way = right.radio(
+        direction = right.radio(
             "Direction",
             DIRECTIONS,
-            int(signs[trait] < 0),
+            index=1 if proposal.direction(trait) < 0 else 0,
             horizontal=True,
             help=explain("Direction"),
             key=f"{key} way {trait}",
         )
-        return {trait: -1.0 if way == DIRECTIONS[1] else 1.0}
+        return {trait: -1.0 if direction == DIRECTIONS[1] else 1.0}
+
     st.caption(
         "A weight is what one unit of the trait is worth. Make it negative where less is better. A trait that you "
         "add starts with the weight that makes its standard deviation count as 1."
     )
     weights = {}
     with st.container(horizontal=True):
-        for trait, sign in signs.items():
-            start = before[trait] if trait in before and len(before) > 1 else sign * _per_sd(phenotypes, trait)
-            label = f"Weight of {code(trait)}"
+        for trait in traits:
             weights[trait] = st.number_input(
-                label, value=float(start), format="%g", help=explain("Trait weight"), key=f"{key} weight {trait}"
+                f"Weight of {code(trait)}",
+                value=proposal.index_weight(trait, phenotypes),
+                format="%g",
+                help=explain("Trait weight"),
+                key=f"{key} weight {trait}",
             )
     return weights
 
 
-def _per_sd(phenotypes: Phenotypes, trait: str) -> float:
-    spread = line_values(phenotypes.records_of(trait)).table["value"].std()
-    return float(f"{1 / spread:.2g}") if spread > 0 else 1.0
-
-
-def _named(known: pd.Index, before: tuple[str, ...], key: str) -> tuple[str, ...]:
-    if absent := [name for name in before if name not in known]:
+def _named_parents(lines: pd.Index, before: tuple[str, ...], key: str) -> tuple[str, ...]:
+    """Ask for the parents by name, among these lines."""
+    absent = [name for name in before if name not in lines]
+    if absent:
         show_notes([f"Without a breeding value from these data, and so left out: {listed(absent)}."])
-    usual, lines = [name for name in before if name not in absent], sorted(known, key=natural_order)
-    lines = narrowed(pd.Index(lines), f"{key} search", [*usual, *st.session_state.get(f"{key} named", ())])
-    named = st.multiselect("Parents by name", lines, usual, wrap=True, key=f"{key} named")
+    present = [name for name in before if name in lines]
+    always_offered = [*present, *st.session_state.get(f"{key} named", ())]
+    offered = narrowed(pd.Index(sorted(lines, key=natural_order)), f"{key} search", always_offered)
+    named = st.multiselect("Parents by name", offered, present, wrap=True, key=f"{key} named")
     if len(named) < 2:
         raise InputError("Name at least two parents.")
     return tuple(named)
 
 
-def _linkage(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
+def _progeny_and_share(before: CrossesSpec, key: str) -> tuple[Progeny | None, float]:
+    """Ask for the kind of progeny, and the share of them that will be selected."""
+    left, middle, _ = st.columns(3)
+    progeny = left.selectbox(
+        "Progeny",
+        PROGENY_CHOICES,
+        index=list(PROGENY_CHOICES).index(before.progeny),
+        format_func=PROGENY_CHOICES.__getitem__,
+        help=explain("Progeny"),
+        key=f"{key} progeny",
+    )
+    percent = middle.number_input(
+        "Progeny selected (%)",
+        min_value=0.1,
+        max_value=99.0,
+        value=100 * before.selected_share,
+        step=5.0,
+        format="%g",
+        help=explain("Progeny selected (%)"),
+        key=f"{key} share",
+    )
+    return progeny, percent / 100
+
+
+def _map_and_phase(before: CrossesSpec, key: str) -> tuple[MapRules, bool]:
+    """Ask how to read the map, and whether rough standard deviations are wanted."""
     with st.expander("Map and phase"):
         left, right = st.columns(2)
-        at = list(UNITS).index(before.map.unit)
         unit = left.selectbox(
-            "Unit of the map", UNITS, at, UNITS.__getitem__, help=explain("Unit of the map"), key=f"{key} unit"
+            "Unit of the map",
+            UNITS,
+            index=list(UNITS).index(before.map.unit),
+            format_func=UNITS.__getitem__,
+            help=explain("Unit of the map"),
+            key=f"{key} unit",
         )
-        rate = right.number_input(
-            "cM per Mb", 0.001, 1000.0, before.map.cm_per_mb, 0.1, "%g", help=explain("cM per Mb"), key=f"{key} rate"
+        cm_per_mb = right.number_input(
+            "cM per Mb",
+            min_value=0.001,
+            max_value=1000.0,
+            value=before.map.cm_per_mb,
+            step=0.1,
+            format="%g",
+            help=explain("cM per Mb"),
+            key=f"{key} rate",
         )
-        label = "Give rough SDs where the map, the phase or many calls are lacking"
-        return MapRules(unit, rate), st.toggle(label, before.rough_sd, help=explain("Rough SDs"), key=f"{key} rough")
+        rough_sd = st.toggle(
+            "Give rough SDs where the map, the phase or many calls are lacking",
+            before.rough_sd,
+            help=explain("Rough SDs"),
+            key=f"{key} rough",
+        )
+    return MapRules(unit, cm_per_mb), rough_sd

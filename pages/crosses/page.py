@@ -1,3 +1,5 @@
+"""The Crosses page."""
+
 import streamlit as st
 
 from pages.common.display import open_tab
@@ -7,11 +9,7 @@ from pages.crosses.mating import mating_plan, planned_run
 from pages.crosses.predicting import predict_crosses
 from pages.crosses.training_set import lines_to_phenotype
 
-STEPS = {
-    "crosses": ("Predict crosses", predict_crosses),
-    "plan": ("Mating plan", mating_plan),
-    "set": ("Lines to phenotype", lines_to_phenotype),
-}
+STEPS = {"crosses": "Predict crosses", "plan": "Mating plan", "set": "Lines to phenotype"}
 
 st.title("Crosses", anchor=False)
 project = require_project()
@@ -19,12 +17,20 @@ data = require_data(project)
 if not data.spec.genotypes and not data.spec.relationship:
     nothing_yet("No genotypes yet", "Crosses are predicted from the parents' markers. Add them.", "data", "Go to Data")
 data_caption(project, data)
-if (origin := planned_run(project)) and "run" not in st.query_params:
+origin = planned_run(project)
+if origin and "run" not in st.query_params:
     st.query_params["run"] = origin
-# The address holds the step. A link from a job names only its run.
+
+# The address holds the step. A link from a job names only its run, under the step's name.
 asked = [step for step in (st.query_params.get("step"), *st.query_params) if step in STEPS]
-st.session_state.setdefault("crosses step", STEPS[next(iter(asked), "crosses")][0])
-name, tab = open_tab([name for name, _ in STEPS.values()], "crosses step")
-st.query_params["step"] = step = next(step for step in STEPS if STEPS[step][0] == name)
+st.session_state.setdefault("crosses step", STEPS[asked[0] if asked else "crosses"])
+open_title, tab = open_tab(list(STEPS.values()), "crosses step")
+step = next(step for step, title in STEPS.items() if title == open_title)
+st.query_params["step"] = step
 with tab:
-    STEPS[step][1](project, data)
+    if step == "crosses":
+        predict_crosses(project, data)
+    elif step == "plan":
+        mating_plan(project, data)
+    else:
+        lines_to_phenotype(project, data)

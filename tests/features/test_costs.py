@@ -10,17 +10,17 @@ from gs_core.domain.errors import InputError
 from gs_core.features.common import budget
 from gs_core.features.common.budget import Cost, check_fits
 from gs_core.features.common.parallel.settings import Workers
-from gs_core.features.crosses.mating import MatingSpec
+from gs_core.features.crosses.mating_spec import MatingSpec
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.crosses.training_set import TrainingSetSpec
+from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, FilesInMemory
+from gs_core.features.families import PlantFile, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.families.selector import PlantFile, SelectorSpec
 from gs_core.features.markers.run import MarkersSpec
 from gs_core.features.prediction.plan import make_plan
-from gs_core.features.prediction.run import tasks_of
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.prediction.tasks import tasks_of
 from gs_core.features.prediction.workload import workload_of
 from gs_core.features.registry import analyses, analysis_of
 from gs_core.features.scoring.run import ScoringSpec
@@ -72,7 +72,7 @@ def cost_of(spec, files):
 def test_the_estimate_counts_the_work_that_the_plan_lays_out(model, validation):
     data, files, dataset = series()
     spec = PredictionSpec(data, ("yield", "height"), (ModelChoice(model),), validation=validation, use_design=False)
-    tasks = [task for task in tasks_of(make_plan(spec, dataset, files), spec) if task.key[0] != "family-mean"]
+    tasks = [task for task in tasks_of(make_plan(spec, dataset, files)) if task.key[0] != "family-mean"]
     demand = workload_of(spec, dataset, files).demand
     assert (demand.n_tasks, demand.seconds) == (len(tasks), pytest.approx(sum(own.seconds for own in tasks), rel=0.15))
 

@@ -7,9 +7,9 @@ import pytest
 
 from benchmarks.crosses_truth import Case, Simulation
 from gs_core.domain.errors import InputError
+from gs_core.features.crosses import TrainingSetSpec, run_training_set
 from gs_core.features.crosses.run import run_crosses
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.crosses.training_set import TrainingSetSpec, run_training_set
 from gs_core.features.data.files import FilesInMemory, GenotypeFile
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.ingest.genotypes.formats.vcf_phase import read_haplotypes
@@ -22,8 +22,8 @@ def predicted(tables, weights=None, model="gblup", **choices):
     return run_crosses(CrossesSpec(training, weights or {"yield": 1}, **{"top": 6} | choices), files)
 
 
-def by_pair(outcome):
-    crosses = outcome.tables["crosses"]
+def by_pair(result):
+    crosses = result.crosses
     return crosses.set_axis(
         crosses[["parent_1", "parent_2"]].apply(lambda pair: " ".join(sorted(pair)), axis=1)
     ).sort_index()
@@ -31,7 +31,7 @@ def by_pair(outcome):
 
 @pytest.mark.parametrize("sign", [1, -1])
 def test_the_parents_head_the_ranking_and_less_is_better_reverses_no_sign(mapped, sign):
-    gebv, crosses = gebv_of(analyse(mapped)), predicted(mapped, {"yield": 3 * sign}).tables["crosses"]
+    gebv, crosses = gebv_of(analyse(mapped)), predicted(mapped, {"yield": 3 * sign}).crosses
     assert {*crosses["parent_1"], *crosses["parent_2"]} == set((sign * gebv).nlargest(6).index)
     assert list(crosses["mean"]) == pytest.approx(list(crosses[["parent_1", "parent_2"]].map(gebv.get).mean(axis=1)))
     assert list(crosses["usefulness"]) == pytest.approx(list(crosses["mean"] + sign * 1.755 * crosses["sd"]), abs=1e-3)
@@ -50,9 +50,9 @@ def test_an_index_has_the_variance_of_its_summed_effects(mapped):
 
 
 def test_a_non_additive_model_gives_way(mapped):
-    outcome = predicted(mapped, model="rkhs")
-    assert outcome.tables["crosses"].equals(predicted(mapped, model="combined").tables["crosses"])
-    assert "so Combined BLUP was used" in outcome.summary["notes"][0]
+    result = predicted(mapped, model="rkhs")
+    assert result.crosses.equals(predicted(mapped, model="combined").crosses)
+    assert "so Combined BLUP was used" in result.summary.notes[0]
 
 
 def with_own_effects(tables):
@@ -67,11 +67,11 @@ def with_own_effects(tables):
 def test_the_default_model_crosses_on_breeding_values_and_not_on_whole_values(mapped, model):
     tables = with_own_effects(mapped)
     ranking = analyse(tables, "combined").tables["ranking"].set_index("line")
-    outcome = predicted(tables, model=model)
-    parents, best = outcome.tables["parents"].set_index("line")["value"], ranking["breeding_value"].nlargest(6)
+    result = predicted(tables, model=model)
+    parents, best = result.parents.set_index("line")["value"], ranking["breeding_value"].nlargest(6)
     assert parents.to_dict() == pytest.approx(best.to_dict())
     assert set(parents.index) != set(ranking["gebv"].nlargest(6).index)
-    assert (outcome.tables["crosses"]["sd"] > 0).all() and outcome.summary["notes"] == []
+    assert (result.crosses["sd"] > 0).all() and result.summary.notes == ()
 
 
 def test_a_parent_without_markers_has_crosses_with_means_and_coancestries_from_the_pedigree(mapped):
@@ -79,21 +79,21 @@ def test_a_parent_without_markers_has_crosses_with_means_and_coancestries_from_t
     others = mapped["phenotypes"].query("family == 'F04'")["line"].unique()[:2].tolist()
     mapped["pedigree"] = with_relatives()["pedigree"]
     mapped["genotypes"] = mapped["genotypes"][mapped["genotypes"]["line"] != sibs[0]]
-    outcome = predicted(mapped, model="combined", parents=(*sibs, *others))
-    crosses = by_pair(outcome)
+    result = predicted(mapped, model="combined", parents=(*sibs, *others))
+    crosses = by_pair(result)
     assert list(crosses["sd"].isna()) == list(crosses.index.str.contains(sibs[0]))
     of_genotyped = by_pair(predicted(mapped, model="combined", parents=(sibs[1], *others)))
     assert list(crosses["sd"].dropna()) == pytest.approx(list(of_genotyped["sd"]))
     assert crosses.at[" ".join(sibs), "coancestry"] > crosses.at[f"{sibs[0]} {others[0]}", "coancestry"] + 0.1
-    assert crosses["mean"].notna().all() and "Without markers: 1 parent" in outcome.summary["notes"][0]
-    assert np.linalg.eigvalsh(outcome.tables["coancestry"])[0] > 0
-    everyone = predicted(mapped, model="combined", top=500).tables["parents"]["line"]
+    assert crosses["mean"].notna().all() and "Without markers: 1 parent" in result.summary.notes[0]
+    assert np.linalg.eigvalsh(result.coancestry)[0] > 0
+    everyone = predicted(mapped, model="combined", top=500).parents["line"]
     assert sibs[0] in set(everyone) and "F01m" not in set(everyone)
 
 
 def test_a_pedigree_alone_gives_means_and_records_alone_are_refused(tables):
     records = {"phenotypes": tables["phenotypes"]}
-    crosses = predicted(records | {"pedigree": with_relatives()["pedigree"]}, model="combined").tables["crosses"]
+    crosses = predicted(records | {"pedigree": with_relatives()["pedigree"]}, model="combined").crosses
     are_sibs = crosses["parent_1"].str[:3] == crosses["parent_2"].str[:3]
     assert list(crosses["coancestry"]) == pytest.approx(list(0.25 * are_sibs))
     assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
@@ -106,32 +106,32 @@ def test_the_order_and_the_columns_of_the_map_do_not_matter(mapped):
     mapped["map"] = places.assign(position_bp=(places["cM"] ** 2 * 1e4).round()).rename(columns={"cM": "Position (cM)"})
     assert list(by_pair(predicted(mapped))["sd"]) == pytest.approx(list(clean["sd"]))
     mapped["map"] = places.rename(columns={"cM": "Mb"})
-    assert "Without a genetic map" in " ".join(predicted(mapped).summary["assumptions"])
+    assert "Without a genetic map" in " ".join(predicted(mapped).summary.assumptions)
 
 
 def test_means_stand_alone_without_a_map_unless_rough_sds_are_wanted(tables):
-    outcome, rough = predicted(tables), predicted(tables, rough_sd=True)
-    assert outcome.tables["crosses"][["sd", "usefulness"]].isna().all(axis=None)
-    assert outcome.tables["crosses"]["mean"].is_monotonic_decreasing
-    assert "There is no map" in outcome.summary["notes"][0]
-    assert (rough.tables["crosses"]["sd"] > 0).all()
-    assert "too small" in rough.summary["notes"][0]
+    result, rough = predicted(tables), predicted(tables, rough_sd=True)
+    assert result.crosses[["sd", "usefulness"]].isna().all(axis=None)
+    assert result.crosses["mean"].is_monotonic_decreasing
+    assert "There is no map" in result.summary.notes[0]
+    assert (rough.crosses["sd"] > 0).all()
+    assert "too small" in rough.summary.notes[0]
 
 
 @pytest.mark.parametrize(("call", "note"), [(1, "Heterozygous"), (np.nan, "Called at under")])
 def test_only_the_crosses_of_a_doubtful_parent_lose_their_sd(mapped, call, note):
     calls = mapped["genotypes"]
     calls.loc[calls["line"] == "P01", calls.columns[2::3]] = call
-    outcome = predicted(mapped, parents=("P01", "P02", "P03"))
-    assert list(by_pair(outcome)["sd"].dropna().index) == ["P02 P03"]
-    assert outcome.summary["notes"][0].startswith(note)
+    result = predicted(mapped, parents=("P01", "P02", "P03"))
+    assert list(by_pair(result)["sd"].dropna().index) == ["P02 P03"]
+    assert result.summary.notes[0].startswith(note)
 
 
 @pytest.mark.parametrize("model", ["gblup", "combined"])
 def test_a_relationship_matrix_gives_means(tables, model):
     Z = dosages_in(tables).pipe(lambda calls: calls - calls.mean()).fillna(0)
     matrix = (Z @ Z.T / 60).rename_axis(columns=None).reset_index()
-    crosses = predicted({"phenotypes": tables["phenotypes"], "relationship": matrix}, model=model).tables["crosses"]
+    crosses = predicted({"phenotypes": tables["phenotypes"], "relationship": matrix}, model=model).crosses
     assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
 
 
@@ -155,10 +155,10 @@ def simulated(case, edit=None, **choices):
     ],
 )
 def test_heterozygous_parents_need_their_phase(case, edit, progeny, note):
-    outcome = simulated(case, edit, progeny=progeny)
-    assert outcome.summary["progeny"] == (progeny or "clonal")
-    assert outcome.tables["crosses"]["sd"].isna().all()
-    assert note in outcome.summary["notes"][0]
+    result = simulated(case, edit, progeny=progeny)
+    assert result.summary.progeny == (progeny or "clonal")
+    assert result.crosses["sd"].isna().all()
+    assert note in result.summary.notes[0]
 
 
 def with_further_fields(text):
@@ -175,7 +175,7 @@ def in_two_files_that_differ_in_ref(text):
 
 @pytest.mark.parametrize("edit", [with_further_fields, in_two_files_that_differ_in_ref])
 def test_the_phase_is_the_same_however_it_is_written(edit):
-    clean, edited = (simulated(Case("clonal", 0, phased=True), own).tables["crosses"] for own in (None, edit))
+    clean, edited = (simulated(Case("clonal", 0, phased=True), own).crosses for own in (None, edit))
     assert (clean["sd"] > 0).all()
     pd.testing.assert_frame_equal(clean, edited)
 
@@ -189,15 +189,12 @@ def test_only_the_largest_phase_set_of_a_chromosome_is_phased():
 def test_lines_to_phenotype_are_untested_and_beat_random_ones(tables):
     files = FilesInMemory()
     spec = TrainingSetSpec(data_spec(files, tables), 8, "yield")
-    outcome = run_training_set(spec, files)
-    lines = outcome.tables["lines"]
+    result = run_training_set(spec, files)
+    lines = result.lines
     assert lines["line"].nunique() == 8
     assert not lines["line"].isin(tables["phenotypes"].dropna(subset="yield")["line"]).any()
     assert (
-        outcome.summary["start"]
-        < lines["random_low"].iloc[-1]
-        < lines["random_high"].iloc[-1]
-        < lines["cdmean"].iloc[-1]
+        result.summary.start < lines["random_low"].iloc[-1] < lines["random_high"].iloc[-1] < lines["cdmean"].iloc[-1]
     )
     with pytest.raises(InputError, match="no choice to make"):
         run_training_set(replace(spec, size=100), files)
@@ -211,6 +208,6 @@ def test_a_trial_is_planned_for_the_heritability_that_the_records_show(tables, e
     files = FilesInMemory()
     spec = TrainingSetSpec(data_spec(files, tables), 8, "yield")
     expected = truth.var() / (truth.var() + error_sd**2 / 3)
-    assert run_training_set(spec, files).summary["heritability"] == pytest.approx(expected, abs=0.15)
-    assert run_training_set(replace(spec, heritability=0.2), files).summary["heritability"] == 0.2
-    assert run_training_set(replace(spec, trait=None), files).summary["heritability"] == 0.5
+    assert run_training_set(spec, files).summary.heritability == pytest.approx(expected, abs=0.15)
+    assert run_training_set(replace(spec, heritability=0.2), files).summary.heritability == 0.2
+    assert run_training_set(replace(spec, trait=None), files).summary.heritability == 0.5

@@ -5,7 +5,6 @@ from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.selection.crosses.mating import MatingRules
 from gs_core.runtime.job_process import run_job
-from pages.crosses import choices
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import finish, press
 from tests.support import data_spec, finished, quick
@@ -43,10 +42,10 @@ def test_from_an_index_to_a_plan_with_choices_that_outlast_a_reload(project, map
     assert "The lowest found is" in page.run().error[0].value
 
 
-def test_the_page_opens_with_the_parents_and_weights_of_its_starting_point(project, tables, monkeypatch):
+def test_the_page_opens_with_the_parents_and_weights_of_its_draft(project, tables):
     start = ("P01", "P02", "P03", "unknown"), {"yield": 2.0, "height": -1.0}
-    monkeypatch.setattr(choices, "starting_point", lambda project: start)
-    project.confirm_data(data_spec(project.files, tables))
+    project.confirm_data(data := data_spec(project.files, tables))
+    project.save_draft("crosses", CrossesSpec(PredictionSpec(data, (), ()), start[1], start[0]))
     page = finish(project, visit("crosses"), "Predict crosses")
     spec = from_json(CrossesSpec, project.jobs()[0].spec)
     assert (spec.parents, spec.weights) == (start[0][:3], start[1])

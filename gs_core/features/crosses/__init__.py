@@ -1,58 +1,85 @@
 """The crosses among chosen parents, a mating plan from them, and the lines to phenotype next."""
 
 from gs_core.features.analysis import Analysis
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.crosses.cost import crosses_cost, mating_cost, training_set_cost
-from gs_core.features.crosses.mating import MatingSpec, mating_sources, run_mating
+from gs_core.features.crosses.from_shortlist import crosses_from_shortlist, shortlist_parents
+from gs_core.features.crosses.mating_result import MatingResult
+from gs_core.features.crosses.mating_rules import (
+    DEFAULT_PARENT_LIMIT,
+    available_merits,
+    check_rules,
+    propose_rules,
+    remember_parents,
+)
+from gs_core.features.crosses.mating_run import run_mating
+from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
+from gs_core.features.crosses.proposal import (
+    CrossesProposal,
+    candidate_families,
+    predictable_lines,
+    propose_crosses,
+    starting_weights,
+)
+from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.run import run_crosses
 from gs_core.features.crosses.spec import MAX_PARENTS, CrossesSpec
-from gs_core.features.crosses.training_set import (
-    MAX_CANDIDATES,
-    MAX_LINES,
+from gs_core.features.crosses.training_set_candidates import check_sizes, known_and_candidates, propose_training_set
+from gs_core.features.crosses.training_set_result import TrainingSetResult
+from gs_core.features.crosses.training_set_run import run_training_set
+from gs_core.features.crosses.training_set_spec import (
+    DEFAULT_HERITABILITY,
+    MAX_HERITABILITY,
     MAX_SIZE,
-    USUAL_HERITABILITY,
+    MIN_HERITABILITY,
     TrainingSetSpec,
-    check_sizes,
-    known_and_candidates,
-    run_training_set,
 )
-from gs_core.methods.catalogue import find_model, title_of
-from gs_core.methods.models.line_values import line_values
 from gs_core.methods.selection.crosses.linkage import MapRules, Unit
-from gs_core.methods.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRules, allowed_crosses
+from gs_core.methods.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRules
 from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
 
 ANALYSES = (
-    Analysis("crosses", CrossesSpec, Outcome, crosses_cost, run_crosses),
-    Analysis("mating", MatingSpec, Outcome, mating_cost, run_mating),
-    Analysis("training set", TrainingSetSpec, Outcome, training_set_cost, run_training_set),
+    Analysis("crosses", CrossesSpec, CrossesResult, crosses_cost, run_crosses),
+    Analysis("mating", MatingSpec, MatingResult, mating_cost, run_mating),
+    Analysis("training set", TrainingSetSpec, TrainingSetResult, training_set_cost, run_training_set),
 )
 
 __all__ = [
     "ANALYSES",
-    "MAX_CANDIDATES",
+    "DEFAULT_HERITABILITY",
+    "DEFAULT_PARENT_LIMIT",
     "MAX_CROSSES",
-    "MAX_LINES",
+    "MAX_HERITABILITY",
     "MAX_PARENTS",
     "MAX_SECONDS",
     "MAX_SIZE",
+    "MIN_HERITABILITY",
     "PROGENY",
-    "USUAL_HERITABILITY",
+    "CrossesProposal",
+    "CrossesResult",
     "CrossesSpec",
     "MapRules",
+    "MatingResult",
     "MatingRules",
     "MatingSpec",
     "Progeny",
+    "TrainingSetResult",
     "TrainingSetSpec",
     "Unit",
-    "allowed_crosses",
+    "available_merits",
+    "candidate_families",
+    "check_rules",
     "check_sizes",
-    "find_model",
+    "crosses_from_shortlist",
     "known_and_candidates",
-    "line_values",
     "mating_sources",
+    "predictable_lines",
+    "propose_crosses",
+    "propose_rules",
+    "propose_training_set",
+    "remember_parents",
     "run_crosses",
     "run_mating",
     "run_training_set",
-    "title_of",
+    "shortlist_parents",
+    "starting_weights",
 ]

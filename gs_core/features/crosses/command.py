@@ -40,48 +40,53 @@ def crosses(
         raise InputError("--parent names the parents, so leave out --top and --rank-family.")
     if len(training.model_choices()) > 1:
         raise InputError("crosses takes one --model.")
-    files, given = FilesInMemory(), [path for kind in KINDS for path in getattr(training, kind) or ()]
+    files = FilesInMemory()
+    given = [path for kind in KINDS for path in getattr(training, kind) or ()]
     check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv"], given)
     trained = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
     phenotypes = load_dataset(trained.data.records_only, files).phenotypes
     spec = CrossesSpec(
-        trained,
-        _weights(phenotypes, training.trait, weight or (), training.lower_is_better or ()),
-        tuple(parent or ()),
-        CrossesSpec.top if top is None else top,
-        progeny,
-        selected_share,
-        MapRules(map_unit, cm_per_mb),
-        rough_sd,
+        training=trained,
+        weights=_weights(phenotypes, training.trait, weight or (), training.lower_is_better or ()),
+        parents=tuple(parent or ()),
+        top=CrossesSpec.top if top is None else top,
+        progeny=progeny,
+        selected_share=selected_share,
+        map=MapRules(map_unit, cm_per_mb),
+        rough_sd=rough_sd,
     )
     with progress_bar() as bar:
         check_fits(crosses_cost(spec, files))
-        outcome = run_crosses(spec, files, bar)
-    write_outcome(outcome, training.out)
-    show_notes([*outcome.summary["data_notes"], *outcome.summary["assumptions"]])
-    if outcome.summary["assumptions"]:
-        typer.echo(f"{PROGENY[outcome.summary['progeny']]}, of which the best {100 * selected_share:g}% are kept")
-    typer.echo(f"Wrote {counted(len(outcome.tables['crosses']), 'cross', 'crosses')} to {training.out / 'crosses.csv'}")
+        result = run_crosses(spec, files, bar)
+    write_outcome(result, training.out)
+    summary = result.summary
+    show_notes([*summary.data_notes, *summary.assumptions])
+    if summary.progeny and summary.assumptions:
+        typer.echo(f"{PROGENY[summary.progeny]}, of which the best {100 * selected_share:g}% are kept")
+    typer.echo(f"Wrote {counted(len(result.crosses), 'cross', 'crosses')} to {training.out / 'crosses.csv'}")
 
 
 def _weights(
     phenotypes: Phenotypes, traits: Sequence[str], typed: Sequence[str], lower_is_better: Sequence[str]
 ) -> dict[str, float]:
-    """By trait, as the file spells it."""
+    """Read the --weight flags, by trait as the file spells it. A trait for which less is better weighs negatively."""
     weights = dict.fromkeys(map(phenotypes.find_trait, traits), 1.0)
-    unweighted = dict(weights) if len(weights) > 1 else {}
+    weighted = set()
     for pair in typed:
         name, _, number = pair.rpartition("=")
         try:
             value = float(number)
         except ValueError as error:
             raise InputError(f"--weight {quoted(pair)} is not TRAIT=NUMBER, with a decimal point.") from error
-        if (trait := phenotypes.find_trait(name)) not in weights:
+        trait = phenotypes.find_trait(name)
+        if trait not in weights:
             raise InputError(f"--weight names {quoted(name)}, which is not given as a --trait.")
         weights[trait] = value
-        unweighted.pop(trait, None)
-    for trait in unweighted:
-        raise InputError(f"Several traits make an index, so give each a weight, as in --weight {quoted(f'{trait}=1')}.")
+        weighted.add(trait)
+    unweighted = [trait for trait in weights if trait not in weighted]
+    if unweighted and len(weights) > 1:
+        example = quoted(f"{unweighted[0]}=1")
+        raise InputError(f"Several traits make an index, so give each a weight, as in --weight {example}.")
     lower = set(map(phenotypes.find_trait, lower_is_better))
     return {trait: -abs(weight) if trait in lower else weight for trait, weight in weights.items()}
 

@@ -9,20 +9,21 @@ MOST_USEFUL = 10
 
 
 def mean_against_sd(crosses: pd.DataFrame, label: str) -> go.Figure:
-    """`crosses` come best first."""
-    figure, rows = new_figure(f"Mean of the cross, {label}", "SD among its progeny"), crosses.dropna(subset="sd")
-    for name, own, marker in (
+    """Plot each cross's SD against its mean, and highlight the most useful. `crosses` come best first."""
+    figure = new_figure(f"Mean of the cross, {label}", "SD among its progeny")
+    rows = crosses.dropna(subset="sd")
+    for name, group, marker in (
         ("Other crosses", rows[MOST_USEFUL:], {"color": BLUE, "size": 6 if len(rows) < 1500 else 4, "opacity": 0.5}),
         ("Most useful", rows[:MOST_USEFUL], {"color": ORANGE, "size": 10, "symbol": "diamond"}),
     ):
         figure.add_trace(
             scatter_type(len(rows))(
-                x=own["mean"],
-                y=own["sd"],
+                x=group["mean"],
+                y=group["sd"],
                 mode="markers",
                 name=name,
                 marker=marker,
-                customdata=own[["parent_1", "parent_2"]].map(plain).assign(usefulness=own["usefulness"]),
+                customdata=group[["parent_1", "parent_2"]].map(plain).assign(usefulness=group["usefulness"]),
                 hovertemplate="%{customdata[0]} × %{customdata[1]}<br>mean %{x:.4g}, SD %{y:.4g}<br>"
                 "usefulness %{customdata[2]:.4g}<extra></extra>",
             )
@@ -31,6 +32,7 @@ def mean_against_sd(crosses: pd.DataFrame, label: str) -> go.Figure:
 
 
 def gain_against_coancestry(frontier: pd.DataFrame, limit: float, label: str) -> go.Figure:
+    """Plot the gain and coancestry of the best plan under each limit, and highlight the plan for `limit`."""
     figure = new_figure("Coancestry of the plan (lower keeps more diversity)", label)
     for name, rows, mode, marker in (
         ("Best found under each limit", frontier, "lines+markers", {"color": BLUE, "size": 7}),
@@ -54,7 +56,9 @@ def gain_against_coancestry(frontier: pd.DataFrame, limit: float, label: str) ->
 
 
 def cdmean_by_size(lines: pd.DataFrame) -> go.Figure:
-    figure, sizes = new_figure("Lines phenotyped", "Mean reliability of the candidates (CDmean)"), lines["order"]
+    """Plot CDmean against the number of lines phenotyped, for the chosen lines and for random sets."""
+    figure = new_figure("Lines phenotyped", "Mean reliability of the candidates (CDmean)")
+    sizes = lines["order"]
     edge = {"mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
     figure.add_scatter(x=sizes, y=lines["random_low"], showlegend=False, **edge)
     figure.add_scatter(

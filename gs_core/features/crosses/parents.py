@@ -24,7 +24,11 @@ NO_BREEDING_VALUES = (
 
 @dataclass(frozen=True, eq=False)
 class BreedingValues:
-    """`values` are lines × traits, as deviations from the `means`, and the markers' `effects` are markers × traits."""
+    """A fit of each trait.
+
+    `values` are lines × traits, as deviations from the trait `means`. `effects` are markers × traits, or None if the
+    model has no marker effects.
+    """
 
     values: pd.DataFrame
     means: dict[str, float]
@@ -32,52 +36,58 @@ class BreedingValues:
 
 
 def possible_parents(spec: CrossesSpec, plan: Plan) -> pd.Index:
-    """The lines named or, if none is, the ranked lines that have markers or records.
+    """Return the lines named in the spec or, if none is, the ranked lines that have markers or records.
 
     A line that is only a name in the pedigree may be long gone, so it is a parent only if it is named.
     """
-    model, dataset = plan.models[0].name, plan.dataset
+    model = plan.models[0].name
+    dataset = plan.dataset
     if not spec.parents:
         return plan.ranked_by(model).intersection(dataset.genotyped.union(dataset.phenotyped))
     known = reach_of(find_model(model), dataset, plan.inputs)
     named = pd.Index([spec.data.aliases.get(name, name) for name in map(clean, spec.parents)], dtype=str).unique()
-    if len(unknown := named.difference(known)):
+    unknown = named.difference(known)
+    if len(unknown):
         raise InputError(f"There is no genotype for the parent {listed(unknown)}. The lines are {listed(known, 3)}.")
     return named
 
 
 def fit_breeding_values(plan: Plan, lines: pd.Index, context: Context, notes: list[str]) -> BreedingValues:
-    """Fits the plan's one model to each trait. What the fits have to say is added to `notes`."""
-    (choice,), values, means, effects = plan.models, {}, {}, {}
-    for trait, own in zip(plan.traits, context.members(len(plan.traits), "trait"), strict=True):
-        own = replace(own, stage=f"{title_of(choice.name)}, {trait.trait}")
-        own.progress(0)
+    """Fit the plan's one model to each trait, and predict the lines. The fits' notes are added to `notes`."""
+    (choice,) = plan.models
+    values = {}
+    means = {}
+    effects = {}
+    for trait, trait_context in zip(plan.traits, context.members(len(plan.traits), "trait"), strict=True):
+        fitting = replace(trait_context, stage=f"{title_of(choice.name)}, {trait.trait}")
+        fitting.progress(0)
         model = find_model(choice.name).build(choice.settings)
-        model.fit(plan.records_for(choice.name, trait), plan.inputs, own)
-        means[trait.trait] = model.report.mean
-        if (found := model.marker_effects()) is not None:
-            effects[trait.trait] = found.set_index("marker")["effect"]
-        values[trait.trait] = _passed_on(model, plan, lines, trait.trait, effects.get(trait.trait))
+        model.fit(plan.records_for(choice.name, trait), plan.inputs, fitting)
+        means[trait.trait] = float(model.report.mean)
+        marker_effects = model.marker_effects()
+        if marker_effects is not None:
+            effects[trait.trait] = marker_effects.set_index("marker")["effect"]
+        values[trait.trait] = _breeding_values(model, plan, lines, trait.trait, effects.get(trait.trait))
         notes += [f"{quoted(trait.trait)}: {note}" for note in model.report.notes]
     return BreedingValues(pd.DataFrame(values), means, pd.DataFrame(effects) if effects else None)
 
 
-def _passed_on(model: Model, plan: Plan, lines: pd.Index, trait: str, effects: pd.Series | None) -> pd.Series:
-    """A model that gives no breeding values of their own is additive here, so its predictions are those."""
+def _breeding_values(model: Model, plan: Plan, lines: pd.Index, trait: str, effects: pd.Series | None) -> pd.Series:
+    """Predict the lines' breeding values. A model that does not single them out is additive, so its GEBVs serve."""
     if BREEDING_VALUES in find_model(plan.models[0].name).abilities:
-        as_parents = model.breeding_values(lines, plan.inputs)
-        if as_parents is None:
+        predicted = model.breeding_values(lines, plan.inputs)
+        if predicted is None:
             raise InputError(NO_BREEDING_VALUES)
-        return as_parents["breeding_value"]
+        return predicted["breeding_value"]
     if effects is None or not lines.isin(plan.dataset.genotyped).all():
         return line_scores(model, lines, trait, plan.inputs, lower_is_better=False)["gebv"]
     # The model's own prediction would spend most of its time on reliabilities.
-    parts = plan.inputs.markers.select(lines).centred_blocks()
-    return pd.Series(sum(Z @ effects.to_numpy()[part] for part, Z in parts), lines)
+    blocks = plan.inputs.markers.select(lines).centred_blocks()
+    return pd.Series(sum(Z @ effects.to_numpy()[columns] for columns, Z in blocks), lines)
 
 
 def best_parents(values: pd.Series, direction: float, number: int) -> pd.Series:
-    """The best `number` of the values, in the order of a ranking: lines with equal values follow their names."""
+    """Return the best `number` of the values, best first. Lines with equal values follow their names."""
     if len(values) < 2:
         raise InputError("There is only one line to choose from, and a cross needs two.")
     if is_constant(values.to_numpy()):
@@ -87,7 +97,7 @@ def best_parents(values: pd.Series, direction: float, number: int) -> pd.Series:
 
 
 def coancestries(parents: pd.Index, plan: Plan) -> np.ndarray:
-    """Parents × parents: their additive relationships over the ploidy.
+    """Return the parents × parents coancestries: their additive relationships divided by the ploidy.
 
     A parent without markers is related to the others through the pedigree, and to none if it is not in it.
     """

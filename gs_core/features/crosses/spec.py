@@ -15,7 +15,7 @@ MAX_PARENTS = 500
 
 
 def suits_crosses(model: ModelChoice) -> bool:
-    """Whether it gives breeding values and additive marker effects of its own."""
+    """Whether the model itself gives breeding values and additive marker effects."""
     abilities = find_model(model.name).abilities
     if MARKER_EFFECTS not in abilities or CHOOSES in abilities:
         return False
@@ -24,10 +24,12 @@ def suits_crosses(model: ModelChoice) -> bool:
 
 @dataclass(frozen=True)
 class CrossesSpec:
-    """`weights` say what one more unit of each trait is worth. Of a single trait's, only the sign counts.
+    """The traits, parents and progeny of a prediction of crosses.
 
+    `weights` say what one more unit of each trait is worth. For a single trait, only the sign counts.
     `training` gives the data and how to learn from them; its traits and directions give way to the weights.
-    Without named `parents`, the best `top` of the lines that it ranks are taken. `progeny` of None suits the parents.
+    Without named `parents`, the best `top` of the lines that it ranks are taken.
+    If `progeny` is None, it is doubled haploids for inbred parents, and otherwise a clonal F1.
     """
 
     training: PredictionSpec
@@ -50,18 +52,27 @@ class CrossesSpec:
 
     @property
     def data(self) -> DataSpec:
+        """The files to read, and how to read them."""
         return self.training.data
 
     @property
     def n_parents(self) -> int:
+        """The number of parents that are named or asked for."""
         return len(set(self.parents)) or self.top
 
     @property
     def additive(self) -> PredictionSpec:
-        """What is fitted. The default model stands in for those that do not suit crosses."""
+        """The training that is run: the first chosen model that suits crosses, or else the default model."""
         model = next(filter(suits_crosses, self.training.models), ModelChoice(DEFAULT))
         return replace(self.training.with_one_model(model), traits=tuple(self.weights), lower_is_better=())
 
     @property
+    def criterion(self) -> str:
+        """What the crosses are ranked on: the name of the one trait, or "index"."""
+        return "index" if len(self.weights) > 1 else next(iter(self.weights))
+
+    @property
     def title(self) -> str:
-        return f"Crosses of {'' if self.parents else 'the best '}{self.n_parents} lines for {', '.join(self.weights)}"
+        """The name of the job in lists of runs."""
+        lines = f"{self.n_parents} lines" if self.parents else f"the best {self.n_parents} lines"
+        return f"Crosses of {lines} for {', '.join(self.weights)}"

@@ -44,7 +44,7 @@ def every_plan(crosses, K, rules):
 @pytest.mark.parametrize("seed", range(6))
 def test_the_plan_and_its_frontier_are_those_of_brute_force(seed, swaps, monkeypatch):
     if not swaps:
-        monkeypatch.setattr(Search, "_swapped", lambda self, plan, *_: plan)
+        monkeypatch.setattr(Search, "_improve_by_swaps", lambda self, plan, *_: plan)
     (crosses, K), direction = case(seed, n_markers=5 if seed == 5 else 12), (1, -1)[seed % 2]
     rules = MatingRules(3, 2, None, "usefulness" if seed % 3 else "mean", {"P0": 3, "P1": 1}, ("P2", "P5"), seconds=600)
     rules = replace(rules, forbidden={"P6": ("P0", "P3")})
@@ -56,8 +56,8 @@ def test_the_plan_and_its_frontier_are_those_of_brute_force(seed, swaps, monkeyp
         assert row.proved
         assert direction * row.gain == pytest.approx(best, abs=1e-6)
     chosen = frozenset(map(frozenset, found.crosses[["female", "male"]].to_numpy()))
-    assert plans[chosen] == pytest.approx((found.summary["gain"], found.summary["coancestry"]))
-    assert found.summary["coancestry"] <= limit
+    assert plans[chosen] == pytest.approx((found.figures.gain, found.figures.coancestry))
+    assert found.figures.coancestry <= limit
     assert not found.crosses["male"].isin(rules.male_sterile).any()
     assert found.crosses["reversible"].equals(~found.crosses["female"].isin(rules.male_sterile))
 
@@ -68,15 +68,15 @@ def test_a_limit_just_below_the_least_coancestry_is_proved_impossible():
     with pytest.raises(InputError, match="No plan has a coancestry"):
         plan_matings(crosses, K, replace(rules, max_coancestry=0.999 * least), 1, Context())
     found = plan_matings(crosses, K, replace(rules, max_coancestry=1.001 * least), 1, Context())
-    assert found.summary["coancestry"] == pytest.approx(least)
+    assert found.figures.coancestry == pytest.approx(least)
 
 
 def test_without_time_nothing_is_claimed_and_the_bound_holds():
     (crosses, K), rules = case(2), MatingRules(3, 2, seconds=0)
-    found = plan_matings(crosses, K, rules, 1, Context()).summary
-    best = max(gain for gain, coancestry in every_plan(crosses, K, rules).values() if coancestry <= found["limit"])
-    assert not found["proved"]
-    assert found["gain"] - 1e-9 <= best <= found["bound"]
+    found = plan_matings(crosses, K, rules, 1, Context()).figures
+    best = max(gain for gain, coancestry in every_plan(crosses, K, rules).values() if coancestry <= found.limit)
+    assert not found.proved
+    assert found.gain - 1e-9 <= best <= found.bound
     with pytest.raises(InputError, match="In the time allowed"):
         plan_matings(crosses, K, replace(rules, max_coancestry=0), 1, Context())
 
@@ -100,4 +100,4 @@ def test_crosses_without_an_sd_are_left_out_and_counted():
     crosses.loc[crosses["parent_1"] == "P0", "usefulness"] = np.nan
     found = plan_matings(crosses, K, MatingRules(3, seconds=0), 1, Context())
     assert "P0" not in found.crosses[["female", "male"]].to_numpy()
-    assert found.summary["notes"][0].startswith("6 of the 21")
+    assert found.notes[0].startswith("6 of the 21")

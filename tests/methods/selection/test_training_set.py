@@ -37,7 +37,7 @@ def test_cdmean_is_that_of_the_mixed_model_equations(seed, n_known, ratio):
 @pytest.mark.parametrize("n_known", [0, 5])
 @pytest.mark.parametrize("seed", range(4))
 def test_no_exchange_helps_and_brute_force_does_hardly_better(seed, n_known, monkeypatch):
-    monkeypatch.setattr(training_set, "HELD_BACK", 3)
+    monkeypatch.setattr(training_set, "BATCH_SIZE", 3)
     G = relationships(seed, 13 + n_known)
     chosen = frozenset(Design.of(G, n_known, 1.0).choose(4, Context()))
     values = {frozenset(lines): cdmean(G, n_known, lines, 1.0) for lines in combinations(range(13), 4)}

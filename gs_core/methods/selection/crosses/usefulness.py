@@ -1,4 +1,4 @@
-"""Which crosses have a standard deviation that holds, and what their best progeny are worth."""
+"""Which crosses have a valid standard deviation, and what their best progeny are worth."""
 
 import numpy as np
 import pandas as pd
@@ -9,24 +9,32 @@ from gs_core.methods.selection.crosses.linkage import Linkage
 from gs_core.methods.selection.crosses.variance import Parents, Progeny
 
 # A line selfed to F4 keeps 12.5% of its F1's heterozygosity, and an outbred plant has twice that or more.
-INBRED = 0.15
-LEAST_PLACED, LEAST_PHASED, LEAST_CALLED = 0.9, 0.9, 0.8
-ROUGH = "Rough ones can be asked for (--rough-sd)."
+MAX_INBRED_HETEROZYGOSITY = 0.15
+# A valid variance needs these shares of the markers placed, of heterozygous calls phased, and of calls made.
+MIN_PLACED = 0.9
+MIN_PHASED = 0.9
+MIN_CALLED = 0.8
+ROUGH_SD_HINT = "Rough ones can be asked for (--rough-sd)."
 
 
 def intensity(share: float) -> float:
-    """The mean of the best share of a large normal family, in standard deviations."""
+    """Return the selection intensity: the mean of the best `share` of a normal distribution, in SDs."""
     return float(scipy.stats.norm.pdf(scipy.stats.norm.isf(share)) / share)
 
 
-def usual_progeny(parents: Parents) -> Progeny:
-    return "dh" if parents.ploidy <= 2 and np.median(parents.heterozygosity) <= INBRED else "clonal"
+def default_progeny(parents: Parents) -> Progeny:
+    """Choose doubled haploids for parents that are mostly inbred diploids, and otherwise a clonal F1."""
+    are_inbred = np.median(parents.heterozygosity) <= MAX_INBRED_HETEROZYGOSITY
+    return "dh" if parents.ploidy <= 2 and are_inbred else "clonal"
 
 
-def with_valid_variance(
+def has_valid_variance(
     parents: Parents, names: pd.Index, linkage: Linkage, progeny: Progeny, notes: list[str], *, rough: bool
 ) -> np.ndarray:
-    """By parent. With `rough`, what is unknown about linkage, phase or calls is noted but does not count against it."""
+    """Say for each parent whether its crosses have a valid variance, and add the reasons why not to `notes`.
+
+    With `rough`, a lack of map, phase or calls is still noted, but does not count against a parent.
+    """
     if parents.ploidy > 2 and progeny != "clonal":
         notes.append(
             f"Inbred progeny of parents of ploidy {parents.ploidy} have no valid variance here, so the crosses have "
@@ -36,39 +44,51 @@ def with_valid_variance(
     if parents.ploidy % 2 and progeny == "clonal":
         notes.append(f"Parents of ploidy {parents.ploidy} have no regular meiosis, so the crosses have means alone.")
         return np.zeros(len(names), bool)
-    outcome = (
-        "have rough SDs, which rank crosses poorly and tend to be too small."
-        if rough
-        else f"have means but no SDs. {ROUGH}"
-    )
-    valid = np.ones(len(names), bool)
-    if linkage.placed.mean() < LEAST_PLACED:
-        lack = f"The map places only {linkage.placed.mean():.0%} of the markers" if linkage.placed.any() else ""
-        notes.append(
-            f"{lack or 'There is no map (--map)'}, and markers without a place have to be taken as unlinked. "
-            f"So the crosses {outcome}"
-        )
+    if rough:
+        consequence = "have rough SDs, which rank crosses poorly and tend to be too small."
+    else:
+        consequence = f"have means but no SDs. {ROUGH_SD_HINT}"
+
+    if linkage.placed.mean() < MIN_PLACED:
+        if linkage.placed.any():
+            lack = f"The map places only {linkage.placed.mean():.0%} of the markers"
+        else:
+            lack = "There is no map (--map)"
+        notes.append(f"{lack}, and markers without a place have to be taken as unlinked. So the crosses {consequence}")
         if not rough:
-            return ~valid
-    called, unphased = (~np.isnan(parents.calls)).sum(axis=1), parents.unphased.sum(axis=1)
+            return np.zeros(len(names), bool)
+
+    n_called = (~np.isnan(parents.calls)).sum(axis=1)
     # All the variance of an F1 comes from its parents' heterozygous loci, but little of that among inbred progeny.
-    allowed = (1 - LEAST_PHASED) * parents.heterozygous.sum(axis=1) if progeny == "clonal" else INBRED * called
-    for found, what in (
-        (unphased > allowed, "Heterozygous, and without the phase that a phased VCF would give"),
-        (called < LEAST_CALLED * parents.calls.shape[1], f"Called at under {LEAST_CALLED:.0%} of the markers"),
+    if progeny == "clonal":
+        max_unphased = (1 - MIN_PHASED) * parents.heterozygous.sum(axis=1)
+    else:
+        max_unphased = MAX_INBRED_HETEROZYGOSITY * n_called
+    lacks_phase = parents.unphased.sum(axis=1) > max_unphased
+    lacks_calls = n_called < MIN_CALLED * parents.calls.shape[1]
+    for is_affected, reason in (
+        (lacks_phase, "Heterozygous, and without the phase that a phased VCF would give"),
+        (lacks_calls, f"Called at under {MIN_CALLED:.0%} of the markers"),
     ):
-        if found.any():
+        affected = names[is_affected]
+        if len(affected):
             notes.append(
-                f"{what}: {counted(int(found.sum()), 'parent')} ({listed(names[found], 3)}). Their crosses {outcome}"
+                f"{reason}: {counted(len(affected), 'parent')} ({listed(affected, 3)}). Their crosses {consequence}"
             )
-            valid &= ~found | rough
-    return valid
+    if rough:
+        return np.ones(len(names), bool)
+    return ~(lacks_phase | lacks_calls)
 
 
 def cross_table(values: pd.Series, variances: np.ndarray, share: float, direction: float) -> pd.DataFrame:
-    """Every pair, best first, and those without a variance last. `direction` is −1 where less is better."""
+    """Tabulate the mean, SD and usefulness of every pair of parents, best first and those without an SD last.
+
+    Usefulness is mean + direction × intensity × SD, when the best `share` of the progeny is selected. `direction` is
+    −1 where less is better.
+    """
     first, second = np.triu_indices(len(values), 1)
-    mean, sd = (values.to_numpy()[first] + values.to_numpy()[second]) / 2, np.sqrt(variances[first, second])
+    mean = (values.to_numpy()[first] + values.to_numpy()[second]) / 2
+    sd = np.sqrt(variances[first, second])
     pairs = {"parent_1": values.index[first], "parent_2": values.index[second]}
     table = pd.DataFrame({**pairs, "mean": mean, "sd": sd, "usefulness": mean + direction * intensity(share) * sd})
     return table.sort_values(["usefulness", "mean"], ascending=direction < 0, ignore_index=True)

@@ -20,8 +20,9 @@ SERIES = {"dh": np.ones(1), "ril": 0.5 ** np.arange(1, 31)}
 
 @dataclass(frozen=True, eq=False)
 class Parents:
-    """`dosages` are parents × markers with the gaps filled, and `calls` the same with NaN in the gaps.
+    """The parents' genotypes.
 
+    `dosages` are parents × markers with missing calls imputed, and `calls` are the same with NaN where missing.
     `haplotypes` are parents × ploidy × markers, 0 or 1 where a heterozygous call is phased and otherwise all 0.
     """
 
@@ -32,19 +33,25 @@ class Parents:
 
     @property
     def heterozygous(self) -> np.ndarray:
+        """Parents × markers: whether the call is heterozygous."""
         return (self.calls >= 0.5) & (self.calls <= self.ploidy - 0.5)
 
     @property
     def unphased(self) -> np.ndarray:
+        """Parents × markers: whether the call is heterozygous and its phase unknown."""
         return self.heterozygous if self.haplotypes is None else self.heterozygous & ~self.haplotypes.any(axis=1)
 
     @property
     def heterozygosity(self) -> np.ndarray:
+        """Each parent's share of heterozygous calls."""
         return self.heterozygous.sum(axis=1) / np.maximum((~np.isnan(self.calls)).sum(axis=1), 1)
 
 
 def progeny_variances(parents: Parents, effects: np.ndarray, linkage: Linkage, progeny: Progeny) -> np.ndarray:
-    """Parents × parents, for `effects` of one more copy. Inbred progeny need diploid parents."""
+    """Return parents × parents: the variance of breeding values among each pair's progeny.
+
+    `effects` are those of one more copy of each marker's counted allele. Inbred progeny need diploid parents.
+    """
     if progeny == "clonal":
         within = _within_parents(parents, effects, linkage, np.ones(1))
         return within[:, None] + within
@@ -57,8 +64,9 @@ def progeny_variances(parents: Parents, effects: np.ndarray, linkage: Linkage, p
 
 
 def _within_parents(parents: Parents, effects: np.ndarray, linkage: Linkage, series: np.ndarray) -> np.ndarray:
-    """The variance of each parent's gametes if the series is c alone. Homologues pair at random, in bivalents.
+    """Return the variance that each parent's heterozygous loci add to its crosses.
 
+    If the series is c alone, this is the variance of its gametes. Homologues pair at random, in bivalents.
     A call without phase is as likely to be in coupling as in repulsion, so it covaries with no other.
     """
     ploidy = parents.ploidy
@@ -72,15 +80,19 @@ def _within_parents(parents: Parents, effects: np.ndarray, linkage: Linkage, ser
 
 
 def linked_products(U: np.ndarray, linkage: Linkage, series: np.ndarray) -> np.ndarray:
-    """U C U', for U of rows × markers and C the series in c."""
-    powers, carried = np.arange(1, len(series) + 1), np.zeros((len(series), len(U)))
+    """Return U C U', where U is rows × markers, and C is the power `series` in c for each two markers."""
+    powers = np.arange(1, len(series) + 1)
+    # For each power of c: the sum of the columns passed so far, each decayed by its distance from the current marker.
+    decayed_sums = np.zeros((len(series), len(U)))
+    # The part of U C U' from the lower triangle of C and half of its diagonal.
     half = np.zeros((len(U), len(U)))
     for part in blocks(U.shape[1], len(U) + len(series)):
         columns = U[:, linkage.order[part]].T.astype(float, order="C")
-        decays, earlier = np.exp(-2 * linkage.gaps[part, None] * powers)[:, :, None], np.empty_like(columns)
-        for at, column in enumerate(columns):
-            carried *= decays[at]
-            earlier[at] = series @ carried
-            carried += column
-        half += columns.T @ (earlier + series.sum() / 2 * columns)
+        decays = np.exp(-2 * linkage.gaps[part, None] * powers)[:, :, None]
+        from_earlier = np.empty_like(columns)
+        for marker, column in enumerate(columns):
+            decayed_sums *= decays[marker]
+            from_earlier[marker] = series @ decayed_sums
+            decayed_sums += column
+        half += columns.T @ (from_earlier + series.sum() / 2 * columns)
     return half + half.T

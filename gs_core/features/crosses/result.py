@@ -1,0 +1,58 @@
+"""The predicted crosses among a set of parents."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import pandas as pd
+
+from gs_core.features.common.result import Columns, Result, Summary
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.methods.catalogue import title_of
+from gs_core.methods.selection.crosses.variance import Progeny
+
+
+@dataclass(frozen=True, kw_only=True)
+class CrossesSummary(Summary):
+    """How the crosses were predicted.
+
+    `intensity` is the selection intensity within a cross. `assumptions` are those behind the standard deviations,
+    and are empty if no cross has one. `progeny` is None if none was chosen and no parent has marker effects.
+    """
+
+    spec: CrossesSpec
+    model: str
+    trait_means: dict[str, float]
+    lower_is_better: bool
+    intensity: float
+    progeny: Progeny | None
+    assumptions: tuple[str, ...]
+    data_notes: tuple[str, ...]
+
+    @property
+    def model_title(self) -> str:
+        """The name under which users know the model that gave the breeding values."""
+        return title_of(self.model)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CrossesResult(Result):
+    """Every cross, best first, with its parents. Values are deviations from the trait means.
+
+    For an index, `crosses` also has `mean_<trait>` and `parents` has `gebv_<trait>`. With markers, `parents` has
+    `heterozygosity` and `call_rate`. `coancestry` is square, with a column for each parent and rows in that order.
+    """
+
+    summary: CrossesSummary
+    crosses: Annotated[pd.DataFrame, Columns("parent_1", "parent_2", "mean", "sd", "usefulness", "coancestry")]
+    parents: Annotated[pd.DataFrame, Columns("line", "value", "family")]
+    coancestry: Annotated[pd.DataFrame, Columns()]
+
+    @property
+    def parent_names(self) -> list[str]:
+        """The parents, best first."""
+        return list(self.parents["line"])
+
+    @property
+    def n_with_sd(self) -> int:
+        """The number of crosses that have a standard deviation, and so a usefulness."""
+        return int(self.crosses["sd"].count())

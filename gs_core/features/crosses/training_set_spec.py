@@ -1,0 +1,49 @@
+"""All that a user chooses before the next lines to phenotype are picked."""
+
+from dataclasses import dataclass
+
+from gs_core.domain.errors import InputError
+from gs_core.features.data import DataSpec
+from gs_core.features.prediction import DEFAULT_MODELS, PredictionSpec
+
+MAX_SIZE = 1000
+DEFAULT_HERITABILITY = 0.5
+MIN_HERITABILITY = 0.01
+MAX_HERITABILITY = 0.99
+
+
+@dataclass(frozen=True)
+class TrainingSetSpec:
+    """How many lines to phenotype, and among which.
+
+    Lines with records of `trait` are in the training set already; without a trait, none is. The other lines of
+    `families` are the candidates. `heritability` is the narrow-sense heritability of a line's mean, old or new. If it
+    is None, the default model estimates it from the records of `trait`.
+    """
+
+    data: DataSpec
+    size: int = 50
+    trait: str | None = None
+    families: tuple[str, ...] | None = None
+    heritability: float | None = None
+    seed: int = 0
+    version: int = 1
+
+    def __post_init__(self) -> None:
+        if not 2 <= self.size <= MAX_SIZE:
+            raise InputError(f"Choose from 2 to {MAX_SIZE:,} lines to phenotype.")
+        if self.heritability is not None and not MIN_HERITABILITY <= self.heritability <= MAX_HERITABILITY:
+            raise InputError("The heritability must be from 0.01 to 0.99.")
+
+    @property
+    def training(self) -> PredictionSpec | None:
+        """The fit that estimates the heritability, or None if it is stated or there is no trait."""
+        if self.heritability is not None or not self.trait:
+            return None
+        return PredictionSpec(self.data, (self.trait,), DEFAULT_MODELS, seed=self.seed)
+
+    @property
+    def title(self) -> str:
+        """The name of the job in lists of runs."""
+        title = f"The next {self.size:,} lines to phenotype"
+        return f"{title} for {self.trait}" if self.trait else title

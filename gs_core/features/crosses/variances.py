@@ -1,0 +1,119 @@
+"""The variance among each cross's progeny, from a project's genotypes and map, with what had to be assumed."""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.genotypes import as_floats
+from gs_core.domain.labels import keyword
+from gs_core.features.crosses.phase import haplotypes_of
+from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.data import DataSpec, Files
+from gs_core.features.prediction import Plan
+from gs_core.methods.selection.crosses.linkage import Linkage, Unit, linkage_of
+from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance
+from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances
+
+UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
+UNITS: dict[str, Unit] = {"cm": "cM", "mb": "Mb", "mbp": "Mb", "bp": "bp"}
+SD_OF_PREDICTIONS = (
+    "An SD is that of the progeny's predicted values, so usefulness is the breeding value that selecting them on "
+    "these markers can be expected to reach."
+)
+
+
+@dataclass(frozen=True, eq=False)
+class CrossVariances:
+    """`matrix` is parents × parents, and NaN where a cross has no valid variance.
+
+    `parent_calls` has the heterozygosity and call rate of the genotyped parents, if there are marker effects.
+    """
+
+    matrix: np.ndarray
+    parent_calls: pd.DataFrame
+    progeny: Progeny | None
+    assumptions: tuple[str, ...]
+
+
+def cross_variances(
+    spec: CrossesSpec, plan: Plan, files: Files, names: pd.Index, effects: pd.Series | None, notes: list[str]
+) -> CrossVariances:
+    """Predict the progeny variance of each pair of the named parents, from the markers' `effects` on the index.
+
+    The reasons why crosses lack a variance are added to `notes`.
+    """
+    matrix = np.full((len(names), len(names)), np.nan)
+    is_genotyped = names.isin(plan.dataset.genotyped)
+    genotyped = names[is_genotyped]
+    ungenotyped = names[~is_genotyped]
+    if effects is None:
+        notes.append("Without markers there are no marker effects, so the crosses have means alone.")
+    elif len(ungenotyped):
+        notes.append(
+            f"Without markers: {counted(len(ungenotyped), 'parent')} ({listed(ungenotyped, 3)}). Their crosses have "
+            "means alone, and their coancestries come from the pedigree, or are 0 without one."
+        )
+    if effects is None or genotyped.empty:
+        return CrossVariances(matrix, pd.DataFrame(index=names), spec.progeny, ())
+
+    parents = _parent_genotypes(genotyped, plan, spec.data, files)
+    progeny = spec.progeny or default_progeny(parents)
+    unit = _unit_in_heading(spec.data, files)
+    linkage, map_assumptions = linkage_of(plan.dataset.marker_map, effects.index, spec.map, unit)
+    is_valid = has_valid_variance(parents, genotyped, linkage, progeny, notes, rough=spec.rough_sd)
+    assumptions: tuple[str, ...] = ()
+    if is_valid.sum() > 1:
+        variances = progeny_variances(parents, effects.to_numpy(), linkage, progeny)
+        matrix[np.ix_(is_genotyped, is_genotyped)] = np.where(is_valid[:, None] & is_valid, variances, np.nan)
+        assumptions = (SD_OF_PREDICTIONS, *map_assumptions, *_assumptions_on_genotypes(parents, linkage))
+    call_rates = 1 - np.isnan(parents.calls).mean(axis=1)
+    parent_calls = pd.DataFrame({"heterozygosity": parents.heterozygosity, "call_rate": call_rates}, genotyped)
+    return CrossVariances(matrix, parent_calls, progeny, assumptions)
+
+
+def _parent_genotypes(names: pd.Index, plan: Plan, data: DataSpec, files: Files) -> Parents:
+    """Gather the parents' calls, imputed dosages and phase at the markers that the model used."""
+    markers = plan.inputs.markers
+    genotypes = plan.dataset.require_genotypes().select(names).at_markers(markers.panel.markers)
+    return Parents(
+        dosages=markers.select(names).centred(),
+        calls=as_floats(genotypes.dosages),
+        ploidy=genotypes.ploidy,
+        haplotypes=haplotypes_of(genotypes, data, files),
+    )
+
+
+def _assumptions_on_genotypes(parents: Parents, linkage: Linkage) -> list[str]:
+    """List what the variances assume about unplaced markers, phase, missing calls and polyploid meiosis."""
+    assumptions = []
+    if not linkage.placed.all():
+        assumptions.append(f"{(~linkage.placed).sum():,} markers without a place are taken as unlinked.")
+    if parents.haplotypes is not None:
+        assumptions.append("The phase comes from the VCF.")
+    if parents.unphased.any():
+        assumptions.append(
+            f"{parents.unphased.mean():.1%} of the calls of the parents are heterozygous and unphased. Each is taken "
+            "to segregate independently, which makes SDs smaller."
+        )
+    is_missing = np.isnan(parents.calls)
+    if is_missing.any():
+        assumptions.append(f"{is_missing.mean():.1%} of the calls of the parents are missing, and were filled.")
+    if parents.ploidy > 2:
+        assumptions.append("Chromosomes pair at random in bivalents, without double reduction.")
+    return assumptions
+
+
+def _unit_in_heading(data: DataSpec, files: Files) -> Unit | None:
+    """Return the unit that the map files name in the heading of their positions, or None if they name none."""
+    units: set[Unit] = set()
+    for entry in data.map:
+        for column, role in files.site_table("map", entry).roles.items():
+            ending = UNIT_ENDING.search(keyword(column))
+            if role == "position" and ending:
+                units.add(UNITS[ending[0]])
+    if len(units) > 1:
+        raise InputError(f"The maps are in different units ({listed(sorted(units))}). Give them all in one.")
+    return next(iter(units), None)

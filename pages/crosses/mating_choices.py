@@ -1,0 +1,93 @@
+"""The choices that make a mating plan's rules."""
+
+from collections.abc import Collection
+
+import streamlit as st
+
+from gs_core.features.crosses import (
+    DEFAULT_PARENT_LIMIT,
+    MAX_CROSSES,
+    MAX_SECONDS,
+    CrossesResult,
+    MatingRules,
+    available_merits,
+)
+from pages.common.glossary import GLOSSARY, explain
+from pages.common.messages import code
+
+
+def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> MatingRules:
+    """Ask for the rules of a plan among the predicted crosses."""
+    with st.container(horizontal=True):
+        n_crosses = st.number_input(
+            "Crosses to make", 1, MAX_CROSSES, before.n_crosses, help=explain("Crosses to make"), key=f"{key} n"
+        )
+        max_uses = st.number_input(
+            "Most crosses of a parent",
+            min_value=1,
+            max_value=MAX_CROSSES,
+            value=before.max_uses,
+            help=explain("Most crosses of a parent"),
+            key=f"{key} most",
+        )
+        max_coancestry = st.number_input(
+            "Limit on coancestry",
+            min_value=0.0,
+            value=before.max_coancestry,
+            step=0.01,
+            format="%g",
+            placeholder="Halfway",
+            help=explain("Limit on coancestry"),
+            key=f"{key} limit",
+        )
+        merits = available_merits(predicted)
+        merit = st.selectbox(
+            "Plan on", merits, merits.index(before.merit), str.capitalize, help=explain("Plan on"), key=f"{key} merit"
+        )
+        seconds = st.number_input(
+            "Seconds to search",
+            min_value=1,
+            max_value=MAX_SECONDS,
+            value=int(before.seconds),
+            step=10,
+            help=explain("Seconds to search"),
+            key=f"{key} s",
+        )
+    parents = predicted.parent_names
+    left, middle, right = st.columns(3)
+    with left:
+        male_sterile = _some_parents("Male-sterile parents", parents, before.male_sterile, f"{key} sterile")
+    with middle:
+        forbidden = _forbidden_partners(parents, before, key)
+    with right:
+        uses = _limits_by_parent(parents, before, key)
+    return MatingRules(n_crosses, max_uses, max_coancestry, merit, uses, male_sterile, forbidden, seconds)
+
+
+def _some_parents(label: str, offered: list[str], before: Collection[str], key: str) -> tuple[str, ...]:
+    ticked = [name for name in offered if name in before]
+    chosen = st.multiselect(label, offered, ticked, placeholder="None", help=GLOSSARY.get(label), wrap=True, key=key)
+    return tuple(chosen)
+
+
+def _forbidden_partners(parents: list[str], before: MatingRules, key: str) -> dict[str, tuple[str, ...]]:
+    forbidden = {}
+    for name in _some_parents("Parents with forbidden partners", parents, before.forbidden, f"{key} forbidden"):
+        others = [other for other in parents if other != name]
+        label = f"Never cross {code(name)} with"
+        forbidden[name] = _some_parents(label, others, before.forbidden.get(name, ()), f"{key} not {name}")
+    return forbidden
+
+
+def _limits_by_parent(parents: list[str], before: MatingRules, key: str) -> dict[str, int]:
+    limits = {}
+    for name in _some_parents("Parents with a limit of their own", parents, before.uses, f"{key} own"):
+        limits[name] = st.number_input(
+            f"Most crosses of {code(name)}",
+            min_value=0,
+            max_value=MAX_CROSSES,
+            value=before.uses.get(name, DEFAULT_PARENT_LIMIT),
+            help=explain("Most crosses of a parent"),
+            key=f"{key} of {name}",
+        )
+    return limits
