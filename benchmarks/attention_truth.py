@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.data.files import FilesInMemory
+from gs_core.features.prediction.result import PredictionResult
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.methods.simulation.environments import SeriesDemo
@@ -14,7 +14,7 @@ from tests.support import data_spec
 MODELS, SEEDS = ("dual-attention", "cross-attention"), range(10)
 
 
-def run(tables: dict[str, pd.DataFrame], models: tuple[str, ...], *, rank: bool) -> Outcome:
+def run(tables: dict[str, pd.DataFrame], models: tuple[str, ...], *, rank: bool) -> PredictionResult:
     files, validation = FilesInMemory(), None if rank else Validation("new-years")
     spec = PredictionSpec(
         data_spec(files, tables), ("yield",), tuple(map(ModelChoice, models)), rank=rank, validation=validation
@@ -45,8 +45,10 @@ def main() -> None:
             for peak in peaks.itertuples()
         }
         for name, own in (("true", tables), ("shuffled", shuffled(tables, seed))):
-            verdicts = run(own, ("reaction-norm", MODELS[0]), rank=False).summary["verdicts"]
-            row |= {f"{name} weather helps: {v['model']}": v["weather"]["helped"] for v in verdicts}
+            verdicts = run(own, ("reaction-norm", MODELS[0]), rank=False).summary.verdicts or ()
+            for verdict in verdicts:
+                assert verdict.weather is not None
+                row[f"{name} weather helps: {verdict.model}"] = verdict.weather.helped
         found.append(row)
     counts = pd.DataFrame(found).sum()
     print(f"Of {len(SEEDS)} seeds:\n{counts.to_string()}")

@@ -1,27 +1,16 @@
 """How well a run predicted the lines that it was not shown."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.prediction import (
-    CLASS_METRICS,
-    FAMILY_MEAN,
-    GROUPED_BY,
-    MAIN_EFFECT,
-    METRICS,
-    MIN_FAMILY_LINES,
-    NO_WEATHER,
-    PARENTS_TESTED,
-    POOLED,
-    SAME_FOLD,
-    SEVERAL_TRAITS,
-    TRAINED_FAMILIES,
-    WITHIN_ENVIRONMENT,
-    WITHIN_FAMILY,
-    entry_of,
+    SCOPE_TITLES,
+    FitResult,
+    headline,
+    metric_titles,
+    predictions_in_scope,
+    rows_where,
+    scopes_in,
     title_of,
 )
 from gs_core.features.prediction.figures import models_by_fold, observed_against_predicted
@@ -31,129 +20,97 @@ from pages.common.glossary import explain
 from pages.common.messages import literal
 from pages.prediction.replay_view import replay_table
 
-SCOPES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
-SCOPES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
 
-
-def of(table: pd.DataFrame, **values: str) -> pd.DataFrame:
-    return table[(table[list(values)] == pd.Series(values)).all(axis=1)]
-
-
-def finding_on(check: str, outcome: Outcome, model: str, trait: str) -> dict[str, Any] | None:
-    verdicts = {(found["model"], found["trait"]): found for found in outcome.summary.get("verdicts", ())}
-    return verdicts.get((model, trait), {}).get(check)
-
-
-def headline(outcome: Outcome, model: str, trait: str) -> None:
-    is_replay, small_families = "replay" in outcome.tables, False
-    for found in outcome.summary["verdicts"]:
-        if (found["model"], found["trait"]) == (model, trait):
-            sentences = found.get("sentences", [found["verdict"]])
-            st.info(("\n\n" if is_replay else " ").join(map(literal, sentences)), icon=":material/lightbulb:")
-            small_families = found["small_families"]
-    if not is_replay:
-        _cards(outcome, model, trait, small_families=small_families)
-    for row in of(outcome.tables["leaderboard"], model=model, trait=trait).dropna(subset="low").itertuples():
+def accuracy_summary(fit: FitResult) -> None:
+    """Show a validated fit's verdict, its main figures, and how it compares with the baselines."""
+    verdict = fit.verdict
+    if verdict:
+        separator = "\n\n" if fit.is_replay else " "
+        sentences = verdict.sentences or (verdict.verdict,)
+        st.info(separator.join(literal(sentence) for sentence in sentences), icon=":material/lightbulb:")
+    if not fit.is_replay:
+        _headline_cards(fit)
+    among = "Over retested and new lines together, " if fit.is_replay else ""
+    for row in fit.rows(fit.run.leaderboard).dropna(subset="low").itertuples():
         interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
-        among = "Over retested and new lines together, " if is_replay else ""
-        st.caption(f"{among}{title_of(model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
-    if SEVERAL_TRAITS in entry_of(model).abilities and "other_traits" in outcome.summary:
-        st.caption(literal(outcome.summary["other_traits"]))
-    if finding := finding_on("weather", outcome, model, trait):
-        past = outcome.summary["spec"]["validation"]["past_weather"]
-        used = (
-            "the mean weather of earlier years" if past else "their own recorded weather, which is not known beforehand"
-        )
-        st.caption(f"{finding['verdict']} Held-out trials were predicted from {used}.")
+        st.caption(f"{among}{title_of(fit.model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
+    if fit.note_on_other_traits:
+        st.caption(literal(fit.note_on_other_traits))
+    if verdict and verdict.weather:
+        validation = fit.run.summary.spec.validation
+        if validation and validation.past_weather:
+            weather = "the mean weather of earlier years"
+        else:
+            weather = "their own recorded weather, which is not known beforehand"
+        st.caption(f"{verdict.weather.verdict} Held-out trials were predicted from {weather}.")
 
 
-def _cards(outcome: Outcome, model: str, trait: str, *, small_families: bool) -> None:
-    """Small families get the correlation among siblings held out together, as in the verdict."""
-    metrics = of(outcome.tables["metrics"], trait=trait)
-    r = of(metrics, metric="r").set_index(["model", "scope"])
-    if small_families:
-        r.update(of(metrics, metric=SAME_FOLD).set_index(["model", "scope"])[["value", "low", "high"]])
-    term = ""
-    cards = {
-        (model, WITHIN_FAMILY): "Predictive ability within families",
-        (model, POOLED): "Pooled over all lines",
-        (model, TRAINED_FAMILIES): "Within the families trained on",
-        (FAMILY_MEAN, POOLED): "Family mean alone, pooled",
-    }
-    if len(by_parents := [scope for scope in reversed(PARENTS_TESTED) if (model, scope) in r.index]) > 1:
-        cards = {(model, scope): f"Predictive ability, {SCOPES[scope].lower()}" for scope in by_parents}
-        term = "Predictive ability by parents tested"
-    if by_environment := WITHIN_ENVIRONMENT in r.index.get_level_values("scope"):
-        cards = {
-            (model, WITHIN_ENVIRONMENT): "Predictive ability within environments",
-            (model + NO_WEATHER, WITHIN_ENVIRONMENT): "The same model without weather",
-            (MAIN_EFFECT, WITHIN_ENVIRONMENT): "Main-effect GBLUP",
-        }
-        term = ""
-    shown = {place: label for place, label in cards.items() if place in r.index}
-    for column, (place, label) in zip(st.columns(3), shown.items(), strict=False):
-        row = r.loc[place]
-        interval = f"95% interval {row['low']:.2f} to {row['high']:.2f}" if pd.notna(row["low"]) else None
-        figure_card(column, label, f"{row['value']:.2f}", interval, term)
-    if not by_environment and (model, WITHIN_FAMILY) not in shown and (model, POOLED) in shown:
-        st.caption(
-            f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "
-            "choosing among siblings will be less accurate than the pooled figure."
-        )
+def _headline_cards(fit: FitResult) -> None:
+    shown = headline(fit)
+    glossary_term = "Predictive ability by parents tested" if shown.by_parents_tested else ""
+    for column, figure in zip(st.columns(3), shown.figures, strict=False):
+        interval = f"95% interval {figure.low:.2f} to {figure.high:.2f}" if pd.notna(figure.low) else None
+        figure_card(column, figure.title, f"{figure.r:.2f}", interval, glossary_term)
+    if shown.caution:
+        st.caption(shown.caution)
 
 
-def accuracy_details(outcome: Outcome, model: str, trait: str, key: str) -> None:
-    if "replay" in outcome.tables:
-        replay_table(of(outcome.tables["replay"], trait=trait))
+def accuracy_details(fit: FitResult, key: str) -> None:
+    """Show every model's metrics for the trait, and plots of this fit's held-out predictions."""
+    run = fit.run
+    if fit.is_replay:
+        replay_table(fit.trait_rows(run.replay))
         st.subheader("All lines, within each trial", anchor=False)
-    metrics = of(outcome.tables["metrics"], trait=trait)
-    scopes = [scope for scope in SCOPES if scope in set(metrics["scope"])]
-    scope = scopes[0]
-    if len(scopes) > 1:
-        scope = st.radio(
-            "Compare lines",
-            scopes,
-            format_func=SCOPES.__getitem__,
-            horizontal=True,
-            help=explain("Compare lines"),
-            key=f"{key} scope",
-        )
-    st.dataframe(_metric_table(of(metrics, scope=scope)), hide_index=True, placeholder="", height="content")
+    metrics = fit.trait_rows(run.metrics)
+    scope = _scope_choice(scopes_in(metrics), key)
+    st.dataframe(_metric_table(rows_where(metrics, scope=scope)), hide_index=True, placeholder="", height="content")
     st.caption(
         "± one standard error. Held-out records took no part in training, nor in estimating the environment effects "
         "that the models saw."
     )
-    predictions = of(outcome.tables["predictions"], trait=trait)
     left, right = st.columns(2)
     with left:
         st.subheader("Observed against predicted", anchor=False)
-        rows = of(predictions, model=model)
-        rows = rows[rows["parents_tested"] == PARENTS_TESTED.index(scope)] if scope in PARENTS_TESTED else rows
-        plot(observed_against_predicted(rows, trait, within=GROUPED_BY.get(scope)), "observed_predicted")
+        plot(observed_against_predicted(predictions_in_scope(fit, scope), fit.trait, scope), "observed_predicted")
     with right:
         st.subheader("Models, fold by fold", anchor=False)
-        if len(folds := of(outcome.tables["fold_metrics"], trait=trait, scope=scope)):
+        folds = rows_where(run.fold_metrics, trait=fit.trait, scope=scope)
+        if len(folds):
             plot(models_by_fold(folds), "models_by_fold")
         else:
             st.caption("Single folds hold too few lines, or too few of a family, for a correlation.")
-    if "confusion" in outcome.tables and len(counts := of(outcome.tables["confusion"], model=model, trait=trait)):
+    confusion = fit.rows(run.confusion)
+    if len(confusion):
         st.subheader("Classes", anchor=False)
-        plot(confusion_matrix(counts), "confusion_matrix")
-    downloads(metrics, "metrics", trait)
-    downloads(predictions, "predictions", trait)
+        plot(confusion_matrix(confusion), "confusion_matrix")
+    downloads(metrics, "metrics", fit.trait)
+    downloads(fit.trait_rows(run.predictions), "predictions", fit.trait)
+
+
+def _scope_choice(scopes: list[str], key: str) -> str:
+    if len(scopes) == 1:
+        return scopes[0]
+    return st.radio(
+        "Compare lines",
+        scopes,
+        format_func=SCOPE_TITLES.__getitem__,
+        horizontal=True,
+        help=explain("Compare lines"),
+        key=f"{key} scope",
+    )
 
 
 def _metric_table(metrics: pd.DataFrame) -> pd.DataFrame:
-    further = {SAME_FOLD: "r, held out together"} | CLASS_METRICS
-    further = {name: title for name, title in further.items() if name in set(metrics["metric"])}
-    table = pd.DataFrame({"Measure": METRICS | further})
+    """Lay one scope's metrics out as text, with a row for each metric and a column for each model."""
+    table = pd.DataFrame({"Measure": metric_titles(metrics)})
     for model, rows in metrics.groupby("model", sort=False):
         table[title_of(model)] = pd.Series({row.metric: _with_error(row.value, row.se) for row in rows.itertuples()})
     return table.assign(Meaning=table["Measure"].map(explain))
 
 
 def _with_error(value: float, se: float) -> str:
-    if not se > 0:
+    """Write "value ± standard error", with enough decimals for the error to be five units of the last or more."""
+    if pd.isna(se) or se <= 0:
         return f"{value:.3g}"
-    places = next((places for places in range(10) if se * 10**places >= 5), 10)
-    return f"{value:,.{places}f} ± {se:,.{places}f}"
+    decimals = next((decimals for decimals in range(10) if se * 10**decimals >= 5), 10)
+    return f"{value:,.{decimals}f} ± {se:,.{decimals}f}"

@@ -1,67 +1,100 @@
 """Choosing models and their settings, from what the catalogue declares."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Mapping
 
 import streamlit as st
 
-from gs_core.features.prediction import ENTRIES, GROUPS, Entry, ModelChoice, Setting, recommended
+from gs_core.features.prediction import Entry, ModelChoice, ModelOffer, Setting
 from pages.common.display import duration
 
-Estimate = Callable[[Entry, dict[str, float]], float]
+CARDS_IN_A_ROW = 4
 
 
-def usable_models(offers: Collection[str]) -> list[Entry]:
-    return [entry for entry in ENTRIES if set(entry.needs) <= set(offers)]
+def model_choices(offer: ModelOffer, earlier: tuple[ModelChoice, ...], key: str) -> tuple[ModelChoice, ...]:
+    """Ask which models to fit, and with which settings. The `earlier` choices are filled in."""
+    settings = {choice.name: choice.settings for choice in earlier}
+    return (*_recommended_models(offer, settings, key), *_other_models(offer, settings, key))
 
 
-def model_choices(
-    offers: Collection[str], earlier: tuple[ModelChoice, ...], seconds: Estimate, key: str
-) -> tuple[ModelChoice, ...]:
-    settings, leading, chosen = {choice.name: choice.settings for choice in earlier}, recommended(offers), []
-    for column, entry in zip(st.columns(max(len(leading), 3), border=True), leading, strict=False):
+def _recommended_models(offer: ModelOffer, earlier: Mapping[str, dict[str, float]], key: str) -> list[ModelChoice]:
+    """Draw a card with a tick box for each recommended model, and return those that are ticked."""
+    chosen = []
+    columns = st.columns(max(len(offer.recommended), 3), border=True)
+    for column, entry in zip(columns, offer.recommended, strict=False):
         with column:
-            wanted = st.checkbox(
-                f"**{entry.title}**", entry.name in settings, help=entry.paper, key=f"{key} {entry.name}"
+            is_chosen = st.checkbox(
+                f"**{entry.title}**", value=entry.name in earlier, help=entry.paper, key=f"{key} {entry.name}"
             )
-            if choice := _card(entry, settings.get(entry.name, {}), seconds, key, wanted=wanted):
+            choice = _card(entry, earlier.get(entry.name, {}), offer, key, is_chosen=is_chosen)
+            if is_chosen:
                 chosen.append(choice)
-    others = [entry for entry in usable_models(offers) if entry not in leading]
-    is_open = any(entry.name in settings for entry in others)
-    with st.expander(f"All other models ({len(others)})", is_open, key=f"{key} others"):
-        groups = {name: {own.name: own for own in entries if own in others} for name, entries in GROUPS.items()}
-        places, picked = st.columns(3), []
-        for at, (name, entries) in enumerate((name, own) for name, own in groups.items() if own):
-            titles, usual = (
-                {own: entry.title for own, entry in entries.items()},
-                [own for own in entries if own in settings],
-            )
-            found = places[at % 3].multiselect(
-                name, titles, usual, titles.__getitem__, placeholder="None", wrap=True, key=f"{key} {name}"
-            )
-            picked += [entries[own] for own in found]
-        for start in range(0, len(picked), 4):
-            for column, entry in zip(st.columns(4), picked[start:], strict=False):
+    return chosen
+
+
+def _other_models(offer: ModelOffer, earlier: Mapping[str, dict[str, float]], key: str) -> list[ModelChoice]:
+    """Offer the other models in a list for each group, and draw a card for each one that is picked."""
+    names = [entry.name for entries in offer.others.values() for entry in entries]
+    is_open = any(name in earlier for name in names)
+    picked: list[Entry] = []
+    chosen = []
+    with st.expander(f"All other models ({len(names)})", expanded=is_open, key=f"{key} others"):
+        columns = st.columns(3)
+        for position, (group, entries) in enumerate(offer.others.items()):
+            with columns[position % len(columns)]:
+                picked += _group_choice(group, entries, earlier, key)
+        for start in range(0, len(picked), CARDS_IN_A_ROW):
+            for column, entry in zip(st.columns(CARDS_IN_A_ROW), picked[start:], strict=False):
                 with column, st.container(border=True, height="stretch"):
                     st.markdown(f"**{entry.title}**", help=entry.paper)
-                    chosen += filter(None, [_card(entry, settings.get(entry.name, {}), seconds, key, wanted=True)])
-    return tuple(chosen)
+                    chosen.append(_card(entry, earlier.get(entry.name, {}), offer, key, is_chosen=True))
+    return chosen
 
 
-def _card(entry: Entry, earlier: dict[str, float], seconds: Estimate, key: str, *, wanted: bool) -> ModelChoice | None:
+def _group_choice(group: str, entries: list[Entry], earlier: Mapping[str, dict[str, float]], key: str) -> list[Entry]:
+    by_name = {entry.name: entry for entry in entries}
+    names = st.multiselect(
+        group,
+        list(by_name),
+        default=[name for name in by_name if name in earlier],
+        format_func=lambda name: by_name[name].title,
+        placeholder="None",
+        wrap=True,
+        key=f"{key} {group}",
+    )
+    return [by_name[name] for name in names]
+
+
+def _card(entry: Entry, earlier: dict[str, float], offer: ModelOffer, key: str, *, is_chosen: bool) -> ModelChoice:
+    """Describe a model and its time. A chosen model also gets inputs for its settings."""
     st.caption(entry.description)
-    values, time = entry.complete(earlier), st.empty()
-    if wanted and entry.settings:
+    settings = entry.complete(earlier)
+    time_place = st.empty()
+    if is_chosen and entry.settings:
         with st.popover("Settings", icon=":material/tune:"):
-            values = {own.name: _input(own, values[own.name], f"{key} {entry.name}") for own in entry.settings}
-    time.caption(f":material/schedule: About {duration(seconds(entry, values))} a fit")
-    return ModelChoice(entry.name, values) if wanted else None
+            settings = {
+                setting.name: _setting_input(setting, settings[setting.name], f"{key} {entry.name} {setting.name}")
+                for setting in entry.settings
+            }
+    time_place.caption(f":material/schedule: About {duration(offer.seconds(entry, settings))} a fit")
+    return ModelChoice(entry.name, settings)
 
 
-def _input(setting: Setting, value: float, key: str) -> float:
+def _setting_input(setting: Setting, value: float, key: str) -> float:
+    """Ask for one setting. One that has named choices is given and returned as a position among them."""
     if setting.choices:
-        places = range(len(setting.choices))
-        return st.selectbox(setting.label, places, int(value), setting.shown, f"{key} {setting.name}", setting.help)
-    kind = type(setting.default)
-    step, shown = (1, "%d") if kind is int else (setting.default / 4 or 0.1, "%g")
-    bounds = kind(setting.low), kind(setting.high)
-    return st.number_input(setting.label, *bounds, value, step, shown, f"{key} {setting.name}", setting.help)
+        positions = range(len(setting.choices))
+        return st.selectbox(
+            setting.label, positions, index=int(value), format_func=setting.shown, key=key, help=setting.help
+        )
+    number_type = type(setting.default)
+    is_whole = number_type is int
+    return st.number_input(
+        setting.label,
+        min_value=number_type(setting.low),
+        max_value=number_type(setting.high),
+        value=value,
+        step=1 if is_whole else (setting.default / 4 or 0.1),
+        format="%d" if is_whole else "%g",
+        key=key,
+        help=setting.help,
+    )

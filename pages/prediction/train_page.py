@@ -1,26 +1,26 @@
+"""The Train page: choose traits, families, models and a validation, and start the run."""
+
 from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.keys import natural_order
-from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.data import Dataset
 from gs_core.features.prediction import (
-    CATALOGUE,
-    CUDA_ADVICE,
-    CUDA_COMMAND,
-    SEVERAL_TRAITS,
     Adjustment,
+    ModelChoice,
     PredictionSpec,
-    available_devices,
-    has_classes,
-    has_idle_card,
-    line_table,
+    candidate_families,
+    device_offer,
+    helper_offer,
+    model_offer,
     preview_of,
     proposed_spec,
-    suited_scheme,
+    proposed_traits,
+    training_adjustments,
+    validation_offer,
     with_scheme_chosen,
 )
+from gs_core.store.projects import Project
 from pages.common.display import DIRECTIONS
 from pages.common.glossary import explain
 from pages.common.launching import launch_button
@@ -31,133 +31,160 @@ from pages.common.routes import go_to
 from pages.common.session import data_caption, require_data, require_project
 from pages.markers.choices import predictor_choice
 from pages.prediction.model_choice import model_choices
-from pages.prediction.set_aside_records import offer_to_keep, plain_adjustment, with_kept_records
-from pages.prediction.validation_choice import further_checks, validation_choice
+from pages.prediction.set_aside_records import kept_records, offer_to_keep, plain_adjustment
+from pages.prediction.validation_choice import validation_choice
 from pages.trials.settings import latest_adjustments
 
-devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(available_devices)
+Families = tuple[str, ...] | None
+devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(device_offer)
 
 
 def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The traits, and those of them of which less is better."""
-    known = dataset.phenotypes.traits
+    """Ask for the traits. Returns them, and those of them of which less is better."""
     left, right = st.columns(2)
-    usual = [trait for trait in earlier.traits if trait in known] or known[:1]
     traits = left.multiselect(
-        "Traits to predict", known, usual, wrap=True, help=explain("Traits to predict"), key=f"{key} traits"
+        "Traits to predict",
+        dataset.phenotypes.traits,
+        default=proposed_traits(dataset, earlier.traits),
+        wrap=True,
+        help=explain("Traits to predict"),
+        key=f"{key} traits",
     )
-    lower = []
+    more_is_better, less_is_better = DIRECTIONS
+    lower_is_better = []
     for trait in traits:
-        at = int(trait in earlier.lower_is_better)
-        if (
-            right.radio(
-                code(trait), DIRECTIONS, at, horizontal=True, help=explain("Direction"), key=f"{key} way {trait}"
-            )
-            == DIRECTIONS[1]
-        ):
-            lower.append(trait)
-    return tuple(traits), tuple(lower)
+        before = less_is_better if trait in earlier.lower_is_better else more_is_better
+        direction = right.radio(
+            code(trait),
+            DIRECTIONS,
+            index=DIRECTIONS.index(before),
+            horizontal=True,
+            help=explain("Direction"),
+            key=f"{key} way {trait}",
+        )
+        if direction == less_is_better:
+            lower_is_better.append(trait)
+    return tuple(traits), tuple(lower_is_better)
 
 
-st.title("Train", anchor=False)
-project = require_project()
-data = require_data(project)
-dataset, key = dataset_of(project, data.spec), f"train {data.id}"
-earlier = project.draft("train", PredictionSpec) or proposed_spec(data.spec, dataset)
-data_caption(project, data)
-
-traits, lower_is_better = trait_choice(dataset, earlier, key)
-lines = line_table(dataset)
-families = sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
-train_families = rank_families = None
-if len(families) > 1:
+def families_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[Families, Families]:
+    """Ask for the families to train on and those to rank, if there are several. None stands for all."""
+    families = candidate_families(dataset)
+    if len(families) <= 1:
+        return None, None
+    about = explain("Choosing families")
     left, right = st.columns(2)
     with left:
-        train_families = family_choice(
-            "Families to train on", families, earlier.train_families, key, explain("Choosing families")
-        )
+        to_train_on = family_choice("Families to train on", families, earlier.train_families, key, about)
     with right:
-        rank_families = family_choice(
-            "Families to rank", families, earlier.rank_families, key, explain("Choosing families")
-        )
+        to_rank = family_choice("Families to rank", families, earlier.rank_families, key, about)
+    return to_train_on, to_rank
 
-use_design, adjustments = True, {}
-if dataset.phenotypes.has_design:
-    label = "Train on each trial's BLUEs"
-    use_design = st.toggle(label, earlier.use_design, help=explain(label), key=f"{key} design")
-if dataset.phenotypes.has_design and use_design:
-    latest = latest_adjustments(project)
-    adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
-    described = "; ".join(f"{code(trait)} for {literal(str(adjustment))}" for trait, adjustment in adjustments.items())
-    st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
-else:
-    for trait in traits:
-        before = earlier.adjustments.get(trait, Adjustment())
-        adjustments[trait] = plain_adjustment(dataset.phenotypes, trait, before, key)
-set_aside_place = st.container()
 
-st.subheader("Models", anchor=False)
-records = dataset.phenotypes.records_of(traits[0]) if traits else dataset.phenotypes.records
-facts = {"traits": len(traits) > 1, "classes": has_classes(records)}
-sizes = records["line"].nunique(), len(dataset.genotypes.markers) if dataset.genotypes else 0, len(records)
-offers = dataset.offers | {name for name, holds in facts.items() if holds}
-models = model_choices(offers, earlier.models, lambda entry, settings: entry.seconds(*sizes, settings), key)
-helpers: list[str] = []
-if any(SEVERAL_TRAITS in CATALOGUE[choice.name].abilities for choice in models):
-    others = [trait for trait in dataset.phenotypes.traits if trait not in traits]
-    usual = [trait for trait in earlier.helpers if trait in others]
+def adjustment_choice(
+    project: Project, dataset: Dataset, traits: tuple[str, ...], earlier: PredictionSpec, key: str
+) -> tuple[bool, dict[str, Adjustment]]:
+    """Ask whether to train on each trial's BLUEs. Returns the answer, and each trait's adjustment."""
+    use_design = True
+    if dataset.phenotypes.has_design:
+        label = "Train on each trial's BLUEs"
+        use_design = st.toggle(label, value=earlier.use_design, help=explain(label), key=f"{key} design")
+    if dataset.phenotypes.has_design and use_design:
+        latest = latest_adjustments(project)
+        adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
+        described = "; ".join(f"{code(trait)} for {literal(str(adjustments[trait]))}" for trait in traits)
+        st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
+    else:
+        adjustments = {
+            trait: plain_adjustment(dataset.phenotypes, trait, earlier.adjustments.get(trait, Adjustment()), key)
+            for trait in traits
+        }
+    return use_design, adjustments
+
+
+def helper_choice(
+    dataset: Dataset, traits: tuple[str, ...], models: tuple[ModelChoice, ...], earlier: PredictionSpec, key: str
+) -> tuple[str, ...]:
+    """Ask for helper traits, if a chosen model can use them."""
+    offered = helper_offer(dataset, traits, models)
+    if offered is None:
+        return ()
     helpers = st.multiselect(
-        "Helper traits", others, usual, help=explain("Helper traits"), placeholder="None", key=f"{key} helpers"
+        "Helper traits",
+        offered,
+        default=[trait for trait in earlier.helpers if trait in offered],
+        help=explain("Helper traits"),
+        placeholder="None",
+        key=f"{key} helpers",
     )
+    return tuple(helpers)
 
-predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
 
-spec = PredictionSpec(
-    data.spec,
-    traits,
-    models,
-    lower_is_better,
-    train_families,
-    rank_families,
-    use_design=use_design,
-    adjustments={name: with_kept_records(project, adjustments.get(name, Adjustment())) for name in (*traits, *helpers)},
-    helpers=tuple(helpers),
-    predictors=predictors,
-    fixed_markers=fixed_markers,
-)
-
-st.subheader("Validation", anchor=False)
-with guarded(st.bottom):
-    n_families = len(set(train_families or families) - {""})
-    suited = once_for(project, ("scheme", spec), lambda: suited_scheme(spec, dataset))
-    validation = validation_choice(project, dataset, earlier.validation, suited, n_families, key)
-    validation = validation and further_checks(
-        validation,
-        earlier.validation,
-        suited,
-        key,
-        has_helpers=bool(helpers),
-        has_map=dataset.marker_map is not None and predictors.kind == "snps",
-    )
-
+def with_device_and_seed(spec: PredictionSpec, earlier: PredictionSpec, key: str) -> PredictionSpec:
+    """Ask for the device and the seed, and put them in the spec."""
     left, right, _ = st.columns([2, 1, 2])
-    devices = {device.kind: device.name for device in devices_here()}
+    devices = devices_here()
     device = left.selectbox(
-        "Device", devices, format_func=devices.__getitem__, help=explain("Device"), key=f"{key} device"
+        "Device", devices.names, format_func=devices.names.__getitem__, help=explain("Device"), key=f"{key} device"
     )
-    seed = right.number_input("Seed", 0, 2**31, earlier.seed, help=explain("Seed"), key=f"{key} seed")
-    if has_idle_card(devices_here()):
-        st.info(f"{CUDA_ADVICE} `{CUDA_COMMAND}` and start Winnow again.", icon=":material/memory:")
+    seed = right.number_input(
+        "Seed", min_value=0, max_value=2**31, value=earlier.seed, help=explain("Seed"), key=f"{key} seed"
+    )
+    if devices.advice:
+        st.info(devices.advice, icon=":material/memory:")
+    return replace(spec, device=device, seed=seed)
 
-    # The draft keeps the scheme auto, so that it goes on following the data and the families chosen.
-    project.save_draft("train", draft := replace(spec, validation=validation, seed=seed, device=device))
-    spec = once_for(project, ("chosen", draft), lambda: with_scheme_chosen(draft, dataset))
-    expected = once_for(project, ("preview", spec), lambda: preview_of(spec, dataset, project.files))
-    with set_aside_place:
-        offer_to_keep(project, expected.set_aside, key)
-    show_notes(expected.notes)
-    about = f"**See the note at the foot of the page.** {expected.about}" if expected.notes else expected.about
-    with st.bottom:
-        if launch_button(project, spec, "Start training", about):
-            project.launch(spec)
-            go_to("jobs")
+
+def train_page() -> None:
+    """Gather a prediction spec, keep it as the user's draft, show what it would do, and offer to launch it."""
+    st.title("Train", anchor=False)
+    project = require_project()
+    data = require_data(project)
+    dataset = dataset_of(project, data.spec)
+    key = f"train {data.id}"
+    earlier = project.draft("train", PredictionSpec) or proposed_spec(data.spec, dataset)
+    data_caption(project, data)
+
+    traits, lower_is_better = trait_choice(dataset, earlier, key)
+    train_families, rank_families = families_choice(dataset, earlier, key)
+    use_design, adjustments = adjustment_choice(project, dataset, traits, earlier, key)
+    set_aside_place = st.container()
+
+    st.subheader("Models", anchor=False)
+    models = model_choices(model_offer(dataset, traits), earlier.models, key)
+    helpers = helper_choice(dataset, traits, models, earlier, key)
+    predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
+    unvalidated = PredictionSpec(
+        data=data.spec,
+        traits=traits,
+        models=models,
+        lower_is_better=lower_is_better,
+        train_families=train_families,
+        rank_families=rank_families,
+        use_design=use_design,
+        adjustments=training_adjustments((*traits, *helpers), adjustments, kept_records(project)),
+        helpers=helpers,
+        predictors=predictors,
+        fixed_markers=fixed_markers,
+    )
+
+    st.subheader("Validation", anchor=False)
+    with guarded(st.bottom):
+        offer = once_for(project, ("validation offer", unvalidated), lambda: validation_offer(unvalidated, dataset))
+        validation = validation_choice(project, offer, earlier.validation, key)
+        draft = with_device_and_seed(replace(unvalidated, validation=validation), earlier, key)
+        # The draft keeps the scheme auto, so that it goes on following the data and the families chosen.
+        project.save_draft("train", draft)
+        spec = once_for(project, ("chosen", draft), lambda: with_scheme_chosen(draft, dataset))
+        preview = once_for(project, ("preview", spec), lambda: preview_of(spec, dataset, project.files))
+        with set_aside_place:
+            offer_to_keep(project, preview.set_aside, key)
+        show_notes(preview.notes)
+        about = f"**See the note at the foot of the page.** {preview.about}" if preview.notes else preview.about
+        with st.bottom:
+            if launch_button(project, spec, "Start training", about):
+                project.launch(spec)
+                go_to("jobs")
+
+
+train_page()

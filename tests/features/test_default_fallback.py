@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("few_resamples")
 
 
 def scheme_of(outcome):
-    return outcome.summary["spec"]["validation"]["scheme"]
+    return outcome.summary.spec.validation.scheme
 
 
 def scored_families(outcome):
@@ -69,10 +69,10 @@ def test_held_out_trials_score_the_families_to_rank_unless_the_scheme_is_named()
     choices = {"rank": False, "rank_families": ("F01",)}
     chosen = analyse(tables, DEFAULT, validation=AUTO, **choices)
     assert scheme_of(chosen) == "new-environments" and scored_families(chosen) == {"F01"}
-    assert "as a whole" not in chosen.summary["verdicts"][0]["verdict"]
+    assert "as a whole" not in chosen.summary.verdicts[0].verdict
     named = analyse(tables, DEFAULT, validation=Validation("new-environments", 2), **choices)
     assert scored_families(named) == {"F01", "F02"}
-    assert "not for the ranked families alone" in named.summary["verdicts"][0]["verdict"]
+    assert "not for the ranked families alone" in named.summary.verdicts[0].verdict
 
 
 @pytest.mark.parametrize("replicates", [1, 2])
@@ -100,7 +100,7 @@ def test_a_year_whose_replicates_are_copies_is_found_unfit_after_the_replay_was_
     late = records[records["year"] == 2021]
     records.loc[late.index, "yield"] = late.groupby("line")["yield"].transform("first")
     outcome = analyse(tables, rank=False, validation=replace(AUTO, scheme="replay", by_default=True))
-    assert any("could not be fitted" in note for note in outcome.summary["notes"])
+    assert any("could not be fitted" in note for note in outcome.summary.notes)
     assert scheme_of(outcome) != "replay" and len(outcome.tables["metrics"])
 
 

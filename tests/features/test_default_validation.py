@@ -17,7 +17,7 @@ pytestmark = pytest.mark.usefixtures("few_resamples")
 
 
 def scheme_of(outcome):
-    return outcome.summary["spec"]["validation"]["scheme"]
+    return outcome.summary.spec.validation.scheme
 
 
 def r_of(outcome, scope, model="gblup"):
@@ -90,7 +90,7 @@ def test_families_that_are_not_trained_on_are_scored_against_their_own_records(t
     records = records.assign(gebv=records["line"].map(gebv_of(outcome))).query("family in ['F05', 'F06']")
     by_hand = [family["gebv"].corr(family["yield"]) for _, family in records.groupby("family")]
     assert r_of(outcome, "within-family") == pytest.approx(np.mean(by_hand))
-    assert '("F05", "F06"), against their own records' in outcome.summary["verdicts"][0]["verdict"]
+    assert '("F05", "F06"), against their own records' in outcome.summary.verdicts[0].verdict
 
 
 def test_families_without_records_are_judged_by_holding_whole_families_out(tables):
@@ -101,7 +101,7 @@ def test_families_without_records_are_judged_by_holding_whole_families_out(table
     siblings = analyse(tables, rank=False, validation=Validation())
     assert r_of(both, "within-family") == r_of(only_new, "within-family")
     assert r_of(both, "trained-families") == r_of(siblings, "within-family")
-    assert "ranked families with no records" in both.summary["verdicts"][0]["verdict"]
+    assert "ranked families with no records" in both.summary.verdicts[0].verdict
 
 
 def test_a_few_trained_families_to_rank_are_scored_alone(tables):
@@ -158,7 +158,7 @@ def test_one_tested_family_is_validated_although_others_have_only_genotypes(tabl
 def test_the_note_on_unlinked_trials_says_what_the_model_does(tables, model, words):
     records = tables["phenotypes"].query("location == 'A'").dropna(subset="family")
     tables["phenotypes"] = records.assign(location=np.where(records["family"] < "F04", "North", "South"))
-    (note,) = (note for note in analyse(tables, model).summary["notes"] if "share no line" in note)
+    (note,) = (note for note in analyse(tables, model).summary.notes if "share no line" in note)
     assert words in note
 
 
@@ -182,5 +182,5 @@ def test_a_replay_also_gives_curves_and_takes_a_k_for_ndcg(tmp_path):
 
 def test_the_family_mean_stays_a_baseline_where_weakly_linked_years_each_hold_several_families():
     outcome = analyse(programme(), rank=False, validation=Validation())
-    assert any("sets that share few lines" in note for note in outcome.summary["notes"])
+    assert any("sets that share few lines" in note for note in outcome.summary.notes)
     assert 0 < r_of(outcome, "pooled", "family-mean") < r_of(outcome, "pooled")

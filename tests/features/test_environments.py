@@ -45,10 +45,10 @@ def test_the_map_finds_the_hot_window_and_shuffled_weather_shows_no_benefit():
     losses = outcome.tables["masking"].query("kind == 'window'").set_index("item")["gain"]
     assert overall.loc[overall["weight"].idxmax(), "window"] in (8, 9)
     assert losses.idxmax() in ("57–63", "64–70")
-    assert outcome.summary["verdicts"][0]["weather"]["helped"]
+    assert outcome.summary.verdicts[0].weather.helped
     sites = tables["weather"]["location"].unique()
     tables["weather"]["location"] = tables["weather"]["location"].map(dict(zip(sites, np.roll(sites, 1), strict=True)))
-    assert "no benefit" in run().summary["verdicts"][0]["weather"]["verdict"]
+    assert "no benefit" in run().summary.verdicts[0].weather.verdict
 
 
 def test_the_headline_is_the_mean_correlation_within_environments_beside_its_baselines():
@@ -80,7 +80,7 @@ def test_rankings_for_each_environment_an_untested_one_and_one_without_weather()
     weather = tables["weather"]
     tables["weather"] = weather[(weather["location"] != "Delta") | (weather["date"].dt.year != 2025)]
     outcome = analyse(tables, "reaction-norm")
-    assert any('Reaction norm has no weather for "Delta 2025"' in note for note in outcome.summary["notes"])
+    assert any('Reaction norm has no weather for "Delta 2025"' in note for note in outcome.summary.notes)
     cells = outcome.tables["by_environment"]
     assert (
         set(cells.loc[~cells["tested"], "environment"])
@@ -107,9 +107,9 @@ def test_experiments_of_one_environment_are_held_out_together_and_too_few_test_n
     rows = outcome.tables["predictions"]
     assert (rows["environment"].nunique(), rows["occasion"].nunique()) == (8, 4)
     assert rows.groupby("occasion")["fold"].nunique().max() == 1
-    assert "too few environments" in outcome.summary["verdicts"][0]["weather"]["verdict"]
+    assert "too few environments" in outcome.summary.verdicts[0].weather.verdict
     assert "masking" not in outcome.tables
-    assert any("only the kernels were fitted" in note for note in outcome.summary["notes"])
+    assert any("only the kernels were fitted" in note for note in outcome.summary.notes)
 
 
 def test_what_is_lacking_is_named(tables):

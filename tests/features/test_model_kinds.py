@@ -60,7 +60,7 @@ def test_a_cross_is_the_sum_of_its_combining_abilities(diallel):
 
 def test_hybrids_get_their_parents_mean_genotype_and_are_judged_by_parents_tested():
     outcome = analyse(hybrids(), "hybrid", validation=Validation("new-parents", 3, 2))
-    assert any("inferred as the mean" in note for note in outcome.summary["notes"])
+    assert any("inferred as the mean" in note for note in outcome.summary.notes)
     for model in ("hybrid", "gblup"):
         assert r_of(outcome, model, "two-parents-tested") > r_of(outcome, model, "no-parent-tested")
     rows = outcome.tables["predictions"].query("model == 'hybrid'")
@@ -83,7 +83,7 @@ def test_a_cheap_trait_helps_only_where_it_is_known(tables):
         for own in (False, True)
     )
     assert r_of(known, "multitrait-gblup") > r_of(hidden, "multitrait-gblup") + 0.02
-    assert "hidden" in hidden.summary["other_traits"] and "kept their records" in known.summary["other_traits"]
+    assert "hidden" in hidden.summary.other_traits and "kept their records" in known.summary.other_traits
     assert known.tables["correlations"]["genetic"].item() > 0.9 and set(known.tables["ranking"]["trait"]) == {"yield"}
 
 
@@ -149,7 +149,7 @@ def test_the_leaderboard_curves_and_shortcut_check(tables):
     curve = outcome.tables["curves"].query("model == 'rrblup'").groupby("axis")["r"]
     assert curve.last()["training lines"] > curve.first()["training lines"]
     assert curve.last().to_numpy() == pytest.approx(board.at["rrblup", "r"])
-    assert ["shortcut" in own for own in outcome.summary["verdicts"]] == [False, False, True, False]
+    assert [verdict.shortcut is not None for verdict in outcome.summary.verdicts] == [False, False, True, False]
 
 
 def test_two_equally_good_models_are_seldom_told_apart():

@@ -100,7 +100,7 @@ def test_no_genetic_variance_leaves_ranks_and_reliabilities_blank(tables):
     tables["phenotypes"] = pd.DataFrame({"line": tables["genotypes"]["line"], "yield": np.r_[values, -values]})
     outcome = analyse(tables)
     assert outcome.tables["ranking"][["rank", "reliability"]].isna().all().all()
-    assert "estimated as zero" in outcome.summary["fits"][0]["notes"][0]
+    assert "estimated as zero" in outcome.summary.fits[0].notes[0]
 
 
 def test_a_line_without_calls_is_left_out_and_a_wild_value_is_named(tables):
@@ -108,8 +108,8 @@ def test_a_line_without_calls_is_left_out_and_a_wild_value_is_named(tables):
     tables["phenotypes"].loc[30, "yield"] = 5000
     outcome = analyse(tables)
     assert tables["genotypes"]["line"][10] not in set(outcome.tables["ranking"]["line"])
-    assert "no calls at all" in " ".join(outcome.summary["notes"])
-    assert "phenotypes.csv, row 32 (5000)" in " ".join(outcome.summary["notes"])
+    assert "no calls at all" in " ".join(outcome.summary.notes)
+    assert "phenotypes.csv, row 32 (5000)" in " ".join(outcome.summary.notes)
     assert outcome.tables["set_aside"][["row", "value"]].to_numpy().tolist() == [[32, 5000]]
 
 
@@ -126,4 +126,4 @@ def test_plot_data_train_on_blues_weighted_by_their_precision(tables):
     plots = in_replicates(tables, {"A": 1, "B": 1, "C": 60})
     assert ranking(plots)["gebv"].corr(before) > 0.97
     assert ranking(plots, use_design=False)["gebv"].corr(before) < 0.94
-    assert analyse(plots).summary["traits"][0]["adjusted_for"] == "the design"
+    assert analyse(plots).summary.traits[0].adjusted_for == "the design"

@@ -160,7 +160,7 @@ def test_missing_calls_and_constant_markers_are_counted_and_do_no_harm(tables, c
     clean = analyse(tables | {"genotypes": calls.reset_index()})
     calls.iloc[:3, calls.columns.get_loc(clean.tables["marker_effects"].at[0, "marker"])] = np.nan
     spoilt = analyse(tables | {"genotypes": calls.assign(fixed=1, empty=np.nan).reset_index()})
-    extra = {name: n - clean.summary["markers"][name] for name, n in spoilt.summary["markers"].items()}
+    extra = {name: n - clean.summary.markers[name] for name, n in spoilt.summary.markers.items()}
     assert extra == {"read": 2, "kept": 0, "too many missing": 1, "constant": 1, "too rare": 0, "calls imputed": 3}
     assert (
         spoilt.tables["ranking"].merge(clean.tables["ranking"], on="line")[["gebv_x", "gebv_y"]].corr().min(axis=None)

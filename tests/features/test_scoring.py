@@ -10,7 +10,7 @@ from gs_core.features.common.fitted import model_files, save_models
 from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import PredictionSpec
-from gs_core.features.scoring.run import ScoringSpec, run_scoring
+from gs_core.features.scoring import ScoringSpec, run_scoring
 from gs_core.ingest.archives import zipped
 from gs_core.methods.catalogue import CATALOGUE
 from gs_core.methods.composite.predictors import Predictors
@@ -90,7 +90,7 @@ def test_markers_under_other_names_are_found_by_position(trained):
     outcome = trained.score(vcf(renamed))
     np.testing.assert_allclose(gebv_of(outcome), trained.gebv, atol=1e-6)
     assert set(outcome.tables["markers"]["matched_by"]) == {"position"}
-    assert any("ambiguous" in note for note in outcome.summary["notes"])
+    assert any("ambiguous" in note for note in outcome.summary.notes)
 
 
 def test_on_the_other_strand_ambiguous_markers_are_left_out(trained):
@@ -109,8 +109,8 @@ def test_on_the_other_strand_ambiguous_markers_are_left_out(trained):
 def test_another_panel_shows_its_overlap_and_a_refit_does_better(trained):
     half = vcf(trained.calls.at_markers(trained.calls.markers[::2]))
     plain, refitted = trained.score(half), trained.score(half, refit=trained.spec)
-    assert plain.summary["overlap"]["shared"] / plain.summary["overlap"]["in the model"] == pytest.approx(0.5, abs=0.05)
-    assert plain.summary["fits"][0]["agreement"] == pytest.approx(gebv_of(plain).corr(trained.gebv), abs=0.02)
+    assert plain.summary.marker_overlap.shared / plain.summary.marker_overlap.in_model == pytest.approx(0.5, abs=0.05)
+    assert plain.summary.fits[0].agreement == pytest.approx(gebv_of(plain).corr(trained.gebv), abs=0.02)
     assert (gebv_of(refitted) - trained.gebv).std() < (gebv_of(plain) - trained.gebv).std()
     assert plain.tables["ranking"]["reliability"].isna().all()
     assert refitted.tables["ranking"]["reliability"].notna().all()
@@ -257,7 +257,7 @@ def test_on_a_smaller_panel_the_default_model_keeps_its_spread_and_widens_its_in
     truth -= truth[trained.ranking.index[trained.ranking["phenotyped"]]].mean()
     assert truth[full.index].between(scores["gebv_low"], scores["gebv_high"]).mean() > 0.85
     assert list(outcome.tables) == ["ranking", "markers"]
-    assert set(outcome.working_tables["error_factors"]["line"]) == set(full.index)
+    assert set(outcome.error_factors["line"]) == set(full.index)
 
 
 def test_a_panel_that_lacks_an_eighth_of_the_markers_does_not_pull_values_to_the_mean(tables, tmp_path):
@@ -272,7 +272,7 @@ def test_calls_filled_from_neighbours_give_no_intervals_on_a_smaller_panel(table
     trained = Trained(tables, tmp_path, "combined", imputation="knn")
     outcome = trained.score(vcf(trained.calls.at_markers(trained.calls.markers[::2])))
     assert scores_of(outcome)[BOTH_VALUES].notna().any().tolist() == [True, False, False, True, False, False]
-    assert not outcome.working_tables
+    assert outcome.error_factors is None
 
 
 def test_the_commands_write_breeding_values_and_no_error_factors(tables, tmp_path):

@@ -24,16 +24,16 @@ def test_sca_needs_markers_and_two_testers(one_tester):
         records = tables["phenotypes"]
         tables["phenotypes"] = records[records["father"] == records["father"].mode()[0]]
     outcome = analyse(tables, "hybrid")
-    fit = outcome.summary["fits"][0]
-    assert "SCA" not in fit["variances"] and fit["variances"]["GCA of mothers"] > 0 and "SCA" in fit["notes"][-1]
+    fit = outcome.summary.fits[0]
+    assert "SCA" not in fit.variances and fit.variances["GCA of mothers"] > 0 and "SCA" in fit.notes[-1]
     assert (outcome.tables["hybrids"]["sca"] == 0).all()
 
 
 def test_a_pedigree_that_tells_nothing_is_named(tables):
     lines = tables["genotypes"]["line"]
     strangers = pd.DataFrame({"line": "x" + lines, "mother": "a", "father": "b"})
-    fit = analyse(tables | {"pedigree": strangers}, "multikernel").summary["fits"][0]
-    assert "pedigree" not in fit["variances"] and "pedigree" in fit["notes"][-1]
+    fit = analyse(tables | {"pedigree": strangers}, "multikernel").summary.fits[0]
+    assert "pedigree" not in fit.variances and "pedigree" in fit.notes[-1]
     with pytest.raises(InputError, match="has none of the lines"):
         analyse(tables | {"pedigree": strangers}, "single-step")
     unrelated = pd.DataFrame({"line": lines, "mother": lines + "m", "father": lines + "f"})
@@ -46,7 +46,7 @@ def test_inbred_lines_show_no_dominance(tables):
     """In one trial, where both models train on the same values."""
     tables["phenotypes"] = tables["phenotypes"].query("location == 'A'")
     outcome = analyse(tables, "gblup-dominance")
-    assert "dominance" not in outcome.summary["variances"] and "cannot show" in outcome.summary["fits"][0]["notes"][0]
+    assert "dominance" not in outcome.summary.variances and "cannot show" in outcome.summary.fits[0].notes[0]
     assert gebv_of(outcome).to_numpy() == pytest.approx(gebv_of(analyse(tables)), abs=1e-4)
 
 
@@ -64,7 +64,7 @@ def test_a_column_about_the_genes_is_no_line():
         analyse(tables | {"omics": own.reset_index()}, "gblup-omics")
         for own in (by_gene, by_gene.assign(length=np.geomspace(1e3, 1e5, len(by_gene))))
     )
-    assert gebv_of(annotated).equals(gebv_of(plain)) and any("length" in note for note in annotated.summary["notes"])
+    assert gebv_of(annotated).equals(gebv_of(plain)) and any("length" in note for note in annotated.summary.notes)
 
 
 def test_a_fold_without_a_scores_rare_seventh_value_keeps_the_classes(tables):

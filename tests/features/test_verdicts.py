@@ -14,7 +14,7 @@ pytestmark = pytest.mark.usefixtures("few_resamples")
 
 
 def verdict_of(outcome):
-    return outcome.summary["verdicts"][0]["verdict"]
+    return outcome.summary.verdicts[0].verdict
 
 
 def mean_r(rows):

@@ -10,7 +10,8 @@ import pytest
 
 from gs_core.domain.plain import to_json
 from gs_core.features.common import budget
-from gs_core.features.prediction.accuracy import HeldOut
+from gs_core.features.prediction.checkpoints import decode_fit, encode_fit
+from gs_core.features.prediction.held_out import HeldOut
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.runtime import finished_fits, worker
 from gs_core.runtime.finished_fits import FinishedFits
@@ -80,8 +81,10 @@ def test_a_retry_skips_the_finished_fits_and_gives_the_same_run(project, spec):
 def test_a_fold_with_hidden_weather_comes_back_as_it_was(tmp_path):
     rows = pd.DataFrame({"line": ["007", "b"], "predicted": [0.1, float("nan")], "used_weather": [True, False]})
     masked = pd.DataFrame({("window", "1-14"): [0.2, 0.3], ("variable", "rain"): [0.4, 0.5]})
-    (fits := FinishedFits(tmp_path)).keep("fold", HeldOut(rows, masked, ("a note",), 1.5))
-    found = fits.recall("fold")
+    fits = FinishedFits(tmp_path)
+    fits.keep("fold", encode_fit(HeldOut(rows, masked, ("a note",), 1.5, secondary=True)))
+    found = decode_fit(fits.recall("fold"))
+    assert found.secondary
     pd.testing.assert_frame_equal(found.rows, rows)
     pd.testing.assert_frame_equal(found.masked, masked)
     assert (found.notes, found.seconds, fits.recall("another")) == (("a note",), 1.5, None)

@@ -1,4 +1,4 @@
-"""What every analysis hands back."""
+"""The encoded form of a result: tables by name and a summary of plain values, as they are written to files."""
 
 import json
 import platform
@@ -11,44 +11,40 @@ import pandas as pd
 
 from gs_core import __version__
 from gs_core.domain.plain import to_json
-from gs_core.features.common.error_factors import ERROR_FACTORS
 from gs_core.features.common.fitted import FittedModel
 
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """`tables` are for the user. One that only serves later analyses is moved from there to `working_tables`, which a
-    project stores with the run and no command writes."""
+    """`tables` are for the user. `working_tables` serve later analyses: a project stores them, and no command does.
+
+    Files do not record which is which, so a run that is loaded from a project has all its tables in `tables`.
+    """
 
     tables: dict[str, pd.DataFrame]
     summary: dict[str, Any]
-    models: tuple[FittedModel, ...] = field(default=())
+    models: tuple[FittedModel, ...] = ()
     working_tables: dict[str, pd.DataFrame] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if ERROR_FACTORS in self.tables:
-            tables = dict(self.tables)
-            self.working_tables[ERROR_FACTORS] = tables.pop(ERROR_FACTORS)
-            object.__setattr__(self, "tables", tables)
 
     @property
     def all_tables(self) -> dict[str, pd.DataFrame]:
+        """The tables of both kinds, by name."""
         return self.tables | self.working_tables
 
     @property
     def notes(self) -> list[str]:
-        """The run's, then those of its fits."""
-        fits = self.summary.get("fits", [])
-        return list(dict.fromkeys([*self.summary["notes"], *(note for fit in fits for note in fit["notes"])]))
+        """The notes on the run, followed by those on its fits, each once."""
+        fit_notes = [note for fit in self.summary.get("fits", []) for note in fit["notes"]]
+        return list(dict.fromkeys([*self.summary["notes"], *fit_notes]))
 
 
 @cache
 def software_versions() -> dict[str, str]:
-    """The versions that every summary records."""
+    """Give the versions of Winnow, Python and the numerical libraries, which every summary records."""
     libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "torch")}
     return {"winnow": __version__, "python": platform.python_version(), **libraries}
 
 
 def provenance(spec: object) -> dict[str, Any]:
-    """What every summary records of how it was made."""
+    """Give the keys `spec` and `versions` of a summary, as plain values."""
     return {"spec": json.loads(to_json(spec)), "versions": software_versions()}

@@ -13,9 +13,42 @@ from gs_core.features.prediction.defaults import requested_validation
 from gs_core.features.prediction.flags import Training, Where
 from gs_core.features.prediction.models_command import models
 from gs_core.features.prediction.predictor_flags import Predicting
+from gs_core.features.prediction.result import PredictionResult
 from gs_core.ingest.source import Source
 from gs_core.methods.catalogue import PHENOTYPES_ALONE, title_of
 from gs_core.methods.validation.splits import MEANINGS, Scheme
+
+# The tables that each command may write.
+RANKING_TABLES = (
+    "ranking",
+    "adjusted_means",
+    "set_aside",
+    "trial_weights",
+    "marker_effects",
+    "marker_weights",
+    "correlations",
+    "hybrids",
+    "gca",
+    "chains",
+    "trace",
+    "tried",
+    "by_environment",
+    "by_site",
+    "stability",
+    "attention",
+    "weather_by_window",
+)
+VALIDATION_TABLES = (
+    "set_aside",
+    "predictions",
+    "metrics",
+    "fold_metrics",
+    "leaderboard",
+    "replay",
+    "confusion",
+    "masking",
+    "curves",
+)
 
 
 @with_flags(training=Training, where=Where, predicting=Predicting, reading=Reading)
@@ -31,17 +64,14 @@ def predict(
     if len(training.model_choices()) > 1:
         raise InputError("predict takes one --model. Compare several with `winnow validate`.")
     files = FilesInMemory()
-    spec = replace(
-        predicting.applied_to(training.spec(reading, files)), rank_families=tuple(rank_family) if rank_family else None
-    )
-    written = ["ranking", "marker_effects", "by_environment", "by_site", "stability", "attention", "weather_by_window"]
-    written += ["adjusted_means", "correlations", "hybrids", "gca", "chains", "trace", "marker_weights", "tried"]
-    written += ["trial_weights"]
-    outcome = training.run(spec, files, where, written, [])
-    ranking = outcome.tables["ranking"]
-    for fit in (fit for fit in outcome.summary["fits"] if "choice" in fit):
-        typer.echo(f"{fit['trait']}: {fit['choice']}")
-    typer.echo(f"Wrote {ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
+    spec = predicting.applied_to(training.spec(reading, files))
+    spec = replace(spec, rank_families=tuple(rank_family) if rank_family else None)
+    result = training.run(spec, files, where, RANKING_TABLES, [])
+    for fit in result.summary.fits:
+        if fit.choice is not None:
+            typer.echo(f"{fit.trait}: {fit.choice}")
+    assert result.ranking is not None
+    typer.echo(f"Wrote {result.ranking['line'].nunique():,} lines to {training.out / 'ranking.csv'}")
 
 
 @with_flags(training=Training, where=Where, predicting=Predicting, reading=Reading)
@@ -77,21 +107,29 @@ def validate(
     )
     spec = predicting.applied_to(training.spec(reading, files))
     spec = replace(spec, rank=False, validation=validation, rank_families=tuple(rank_family) if rank_family else None)
-    written = ["predictions", "metrics", "fold_metrics", "masking", "leaderboard", "confusion", "curves", "replay"]
-    outcome = training.run(spec, files, where, written, [folds] if folds else [])
-    if scheme is None and not folds:
-        chosen = outcome.summary["spec"]["validation"]["scheme"]
-        typer.echo(f"Scheme {chosen}: {MEANINGS[chosen]}")
-    names = [choice.name for choice in spec.models]
-    for found in (found for found in outcome.summary["verdicts"] if found["model"] in names):
-        typer.echo(f"{found['trait']}: " + "\n  ".join(found["sentences"]))
-        for check in found.keys() & {"weather", "shortcut"}:
-            typer.echo(f"  {found[check]['verdict']}")
-    board = outcome.tables["leaderboard"].dropna(subset="gain")
-    for row in board[board["model"] != PHENOTYPES_ALONE].itertuples():
+    result = training.run(spec, files, where, VALIDATION_TABLES, [folds] if folds else [])
+
+    used = result.summary.spec.validation
+    if used and scheme is None and not folds:
+        typer.echo(f"Scheme {used.scheme}: {MEANINGS[used.scheme]}")
+    _print_verdicts(result, [choice.name for choice in spec.models])
+    written = ["metrics.csv"] if result.replay is None else ["replay.csv", "metrics.csv"]
+    typer.echo("Wrote " + " and ".join(str(training.out / name) for name in written))
+
+
+def _print_verdicts(result: PredictionResult, chosen: list[str]) -> None:
+    """Print the verdicts on the chosen models, and how each model compares with its reference."""
+    for verdict in result.summary.verdicts or ():
+        if verdict.model not in chosen:
+            continue
+        typer.echo(f"{verdict.trait}: " + "\n  ".join(verdict.sentences))
+        for comparison in (verdict.weather, verdict.shortcut):
+            if comparison:
+                typer.echo(f"  {comparison.verdict}")
+    assert result.leaderboard is not None
+    compared = result.leaderboard.dropna(subset="gain")
+    for row in compared[compared["model"] != PHENOTYPES_ALONE].itertuples():
         typer.echo(f"{row.trait}: {title_of(row.model)} is {row.verdict} (r {row.gain:+.3f}).")
-    tables = [name for name in ("replay", "metrics") if name in outcome.tables]
-    typer.echo("Wrote " + " and ".join(str(training.out / f"{name}.csv") for name in tables))
 
 
 COMMANDS = (models, predict, validate)

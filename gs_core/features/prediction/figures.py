@@ -6,12 +6,14 @@ import plotly.graph_objects as go
 
 from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS, new_figure, plain, scatter_type
 from gs_core.methods.catalogue import title_of
+from gs_core.methods.validation.scoring import GROUPED_BY
 
 MOST_FAMILIES, MOST_MARKERS = 60, 25
 
 
-def observed_against_predicted(predictions: pd.DataFrame, trait: str, *, within: str | None) -> go.Figure:
-    """The first repeat of one model. `within` a family or an environment, both are deviations from its mean."""
+def observed_against_predicted(predictions: pd.DataFrame, trait: str, scope: str) -> go.Figure:
+    """The first repeat of one model. Within families or environments, both are deviations from the group's mean."""
+    within = GROUPED_BY.get(scope)
     rows = predictions[predictions["repeat"] == predictions["repeat"].min()]
     points = pd.DataFrame({"x": rows["predicted"] + rows["offset"] * (within != "environment"), "y": rows["observed"]})
     if within:

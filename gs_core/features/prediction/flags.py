@@ -1,5 +1,6 @@
 """The flags that say what to train on and how, for every command that fits a model to lines."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
@@ -8,12 +9,12 @@ import typer
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError, quoted
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_outcome
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.data import KINDS, SITE_READERS, DataSpec, FilesInMemory, load_dataset, settled
 from gs_core.features.data.flags import Reading, flag
 from gs_core.features.data.screening_flags import Keeping
+from gs_core.features.prediction.result import PredictionResult
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.methods.catalogue import DEFAULT, find_model
@@ -104,12 +105,16 @@ class Training:
         return adjustments
 
     def run(
-        self, spec: PredictionSpec, files: FilesInMemory, where: Where, written: list[str], also_read: list[Path]
-    ) -> Outcome:
-        given = [path for kind in KINDS for path in getattr(self, kind) or ()]
-        check_folder(self.out, [f"{name}.csv" for name in (*written, "set_aside")], [*given, *also_read])
+        self, spec: PredictionSpec, files: FilesInMemory, where: Where, tables: Sequence[str], also_read: list[Path]
+    ) -> PredictionResult:
+        """Run a spec and write its result to `out`.
+
+        The folder is checked first, so that none of the `tables` would overwrite an input or one of `also_read`.
+        """
+        inputs = [path for kind in KINDS for path in getattr(self, kind) or ()]
+        check_folder(self.out, [f"{name}.csv" for name in tables], [*inputs, *also_read])
         workers = Workers.chosen(where.workers, where.scheduler)
         with progress_bar() as bar:
-            outcome = run_prediction(spec, files, bar, workers)
-        write_outcome(outcome, self.out)
-        return outcome
+            result = run_prediction(spec, files, bar, workers)
+        write_outcome(result, self.out)
+        return result

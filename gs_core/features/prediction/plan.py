@@ -90,6 +90,11 @@ class Plan:
     def validation(self) -> Validation:
         return self.spec.validation or Validation()
 
+    @property
+    def n_markers(self) -> int:
+        """The number of markers that pass the filters."""
+        return len(self.inputs.markers.panel.markers) if self.inputs.genotypes else 0
+
     def build(self, choice: ModelChoice) -> Model:
         """The chosen models get the run's predictors, a twin those of its name, and a baseline all SNPs."""
         name, _, kind = choice.name.removesuffix(NO_WEATHER).partition(ON)

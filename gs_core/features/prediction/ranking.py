@@ -1,7 +1,6 @@
 """Fits one model to all the records of one trait, and ranks the lines."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,10 +9,12 @@ from gs_core.domain.context import Context
 from gs_core.domain.rounding import is_constant, with_ties
 from gs_core.features.common.error_factors import ERROR_FACTORS, factor_table
 from gs_core.features.common.fitted import FittedModel
-from gs_core.features.prediction.by_environment import attention_tables, environment_tables
+from gs_core.features.prediction.attention import attention_agreement, attention_maps, attention_table
+from gs_core.features.prediction.by_environment import environment_tables
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.features.prediction.spec import ModelChoice
+from gs_core.features.prediction.summary import FitSummary
 from gs_core.methods.catalogue import find_model
 from gs_core.methods.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.methods.mixed.intervals import NORMAL_REACH
@@ -23,94 +24,119 @@ from gs_core.methods.models.contract import Inputs, Model
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
+    """One fit to all records: its rows of the result's tables, by the table's name, its summary and the model."""
+
     tables: dict[str, pd.DataFrame]
-    summary: dict[str, Any]
+    summary: FitSummary
     fitted: FittedModel
 
 
-def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lower_is_better: bool) -> pd.DataFrame:
-    targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait}, index=lines)
-    found = model.predict(targets, inputs)
-    scores = targets.join(
-        found.reindex(columns=["predicted", "error_variance", "reliability", *probability_columns(found)])
+def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
+    """Fit a model to all the training records of a trait, and rank the lines that it can predict."""
+    entry = find_model(choice.name)
+    model = plan.build(choice)
+    model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
+    lines = plan.ranked_by(choice.name)
+    report = model.report
+    ranking = _ranking_table(model, choice.name, lines, plan, trait)
+
+    maps = attention_maps(model, plan, trait)
+    tables = dict(model.tables())
+    if maps is not None:
+        tables["attention"] = attention_table(maps)
+    effects = model.marker_effects()
+    if effects is not None:
+        tables["marker_effects"] = effects
+    factors = factor_table(model, lines, plan.inputs)
+    if factors is not None:
+        tables[ERROR_FACTORS] = factors
+    if model.knows_environments:
+        tables |= environment_tables(model, plan, trait, knows_levels=LEVELS in entry.abilities)
+    tables = {name: table.assign(trait=trait.trait, model=choice.name) for name, table in tables.items()}
+
+    summary = FitSummary(
+        model=choice.name,
+        trait=trait.trait,
+        settings=choice.settings,
+        mean=report.mean,
+        variances=report.variances,
+        notes=tuple(report.notes),
+        non_additive=model.is_non_additive or NON_ADDITIVE in entry.abilities,
+        agreement=None if maps is None else attention_agreement(maps),
+        **report.details,
     )
-    gebv, reach = scores["predicted"] - model.report.mean, NORMAL_REACH * np.sqrt(scores["error_variance"])
+    training_lines = reach_of(entry, plan.dataset, plan.inputs).intersection(trait.values.table.index)
+    fitted = FittedModel(
+        name=choice.name,
+        settings=choice.settings,
+        trait=trait.trait,
+        lower_is_better=trait.lower_is_better,
+        state=model.state(),
+        unmarked=tuple(training_lines.difference(plan.dataset.genotyped)) if plan.dataset.genotypes else (),
+    )
+    return Ranking({"ranking": ranking, **tables}, summary, fitted)
+
+
+def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lower_is_better: bool) -> pd.DataFrame:
+    """Predict lines with a fitted model. Returns, by line, the rank and the GEBV with its reliability and 95% interval.
+
+    Class probabilities and breeding values are added where the model gives them.
+    """
+    targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait}, index=lines)
+    predictions = model.predict(targets, inputs)
+    columns = ["predicted", "error_variance", "reliability", *probability_columns(predictions)]
+    scores = targets.join(predictions.reindex(columns=columns))
+    gebv = scores["predicted"] - model.report.mean
+    half_width = NORMAL_REACH * np.sqrt(scores["error_variance"])
     ranks = _ranks(gebv, lower_is_better=lower_is_better)
-    scores = scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - reach, gebv_high=gebv + reach)
-    as_parents = model.breeding_values(lines, inputs)
-    return scores if as_parents is None else scores.join(_with_interval(as_parents))
-
-
-def _with_interval(as_parents: pd.DataFrame) -> pd.DataFrame:
-    """Breeding values with their reliabilities and 95% intervals."""
-    values = as_parents["breeding_value"]
-    reach = NORMAL_REACH * np.sqrt(as_parents.get("breeding_value_error_variance", np.nan))
-    table = as_parents.reindex(columns=["breeding_value", "breeding_value_reliability"])
-    return table.assign(breeding_value_low=values - reach, breeding_value_high=values + reach)
+    scores = scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - half_width, gebv_high=gebv + half_width)
+    breeding_values = model.breeding_values(lines, inputs)
+    if breeding_values is None:
+        return scores
+    return scores.join(_with_intervals(breeding_values))
 
 
 def further_columns(scores: pd.DataFrame) -> list[str]:
-    """Those of `line_scores` that only some models give."""
-    return [*(name for name in scores if name.startswith("breeding_value")), *probability_columns(scores)]
+    """Name the columns of `line_scores` that only some models give: breeding values and class probabilities."""
+    breeding_values = [name for name in scores if name.startswith("breeding_value")]
+    return [*breeding_values, *probability_columns(scores)]
 
 
-def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
-    model = plan.build(choice)
-    model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
-    lines, report = plan.ranked_by(choice.name), model.report
+def _ranking_table(model: Model, name: str, lines: pd.Index, plan: Plan, trait: TraitPlan) -> pd.DataFrame:
+    """The lines' scores beside their families, phenotypes and call rates, the best line first."""
     scores = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=trait.lower_is_better)
-    within = model.reliability_within_families(plan.inputs)
+    within_family = model.reliability_within_families(plan.inputs)
     genotypes = plan.dataset.genotypes
-    measured = plan.dataset.phenotypes.records_of(trait.trait)["line"].value_counts()
-    table = pd.DataFrame(
-        {
-            **scores[["rank", "line", "trait", "gebv", "reliability"]],
-            "phenotyped": lines.isin(measured.index),
-            "family": plan.lines["family"],
-            "entry_type": plan.lines["entry_type"],
-            **scores[["gebv_low", "gebv_high"]],
-            "reliability_within_family": np.nan if within is None else within,
-            "predicted": scores["predicted"],
-            "observed": trait.values.table["value"],
-            "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
-            "call_rate": pd.Series(genotypes.call_rates, genotypes.line_index) if genotypes else np.nan,
-            "model": choice.name,
-            **scores[further_columns(scores)],
-        },
-        index=lines,
-    )
-    tables, about_maps = attention_tables(model, plan, trait)
-    tables |= model.tables()
-    if (effects := model.marker_effects()) is not None:
-        tables["marker_effects"] = effects
-    if (factors := factor_table(model, lines, plan.inputs)) is not None:
-        tables[ERROR_FACTORS] = factors
-    if model.knows_environments:
-        tables |= environment_tables(model, plan, trait, knows_levels=LEVELS in find_model(choice.name).abilities)
-    tables = {name: part.assign(trait=trait.trait, model=choice.name) for name, part in tables.items()}
-    summary = {
-        "model": choice.name,
-        "trait": trait.trait,
-        "settings": choice.settings,
-        "mean": report.mean,
-        "variances": report.variances,
-        "notes": list(report.notes),
-        "non_additive": model.is_non_additive or NON_ADDITIVE in find_model(choice.name).abilities,
-        **report.details,
-        **about_maps,
+    phenotyped = plan.dataset.phenotypes.records_of(trait.trait)["line"].unique()
+    columns = {
+        **scores[["rank", "line", "trait", "gebv", "reliability"]],
+        "phenotyped": lines.isin(phenotyped),
+        "family": plan.lines["family"],
+        "entry_type": plan.lines["entry_type"],
+        **scores[["gebv_low", "gebv_high"]],
+        "reliability_within_family": np.nan if within_family is None else within_family,
+        "predicted": scores["predicted"],
+        "observed": trait.values.table["value"],
+        "records_used": trait.values.table["records"].reindex(lines, fill_value=0),
+        "call_rate": pd.Series(genotypes.call_rates, genotypes.line_index) if genotypes else np.nan,
+        "model": name,
+        **scores[further_columns(scores)],
     }
-    learned = reach_of(find_model(choice.name), plan.dataset, plan.inputs).intersection(trait.values.table.index)
-    unmarked = tuple(learned.difference(plan.dataset.genotyped)) if genotypes else ()
-    return Ranking(
-        {"ranking": table.reset_index(drop=True).sort_values(["rank", "line"], ignore_index=True), **tables},
-        summary,
-        FittedModel(choice.name, choice.settings, trait.trait, trait.lower_is_better, model.state(), unmarked=unmarked),
-    )
+    table = pd.DataFrame(columns, index=lines).reset_index(drop=True)
+    return table.sort_values(["rank", "line"], ignore_index=True)
+
+
+def _with_intervals(breeding_values: pd.DataFrame) -> pd.DataFrame:
+    """Replace the breeding values' error variances with 95% intervals."""
+    values = breeding_values["breeding_value"]
+    half_width = NORMAL_REACH * np.sqrt(breeding_values.get("breeding_value_error_variance", np.nan))
+    table = breeding_values.reindex(columns=["breeding_value", "breeding_value_reliability"])
+    return table.assign(breeding_value_low=values - half_width, breeding_value_high=values + half_width)
 
 
 def _ranks(gebv: pd.Series, *, lower_is_better: bool) -> pd.Series:
-    """From 1, each once; lines with equal values follow their names. Blank if all are equal."""
+    """Rank the lines from 1, with ties in the order of their names. The ranks are blank if all values are equal."""
     if len(gebv) > 1 and is_constant(gebv.to_numpy()):
         return pd.Series(pd.NA, index=gebv.index, dtype="Int64")
-    steps = pd.Series(with_ties(gebv.to_numpy()), index=gebv.index).sort_index()
-    return steps.rank(method="first", ascending=lower_is_better).astype("Int64")
+    by_name = pd.Series(with_ties(gebv.to_numpy()), index=gebv.index).sort_index()
+    return by_name.rank(method="first", ascending=lower_is_better).astype("Int64")

@@ -1,54 +1,44 @@
 """Runs a prediction spec: the one path behind the page, the worker and the command line."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
+from dataclasses import replace
 
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
 from gs_core.domain.errors import listed
 from gs_core.features.common.budget import check_fits
-from gs_core.features.common.outcome import Outcome, provenance
+from gs_core.features.common.fitted import FittedModel
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.common.parallel.tasks import Pool, Task, run_tasks
 from gs_core.features.common.reference import Reference
 from gs_core.features.data import Dataset, Files, load_dataset
-from gs_core.features.prediction.accuracy import (
-    HeldOut,
-    accuracy_tables,
-    baselines,
-    held_out_predictions,
-    splits_for,
-    twins,
-)
+from gs_core.features.prediction.accuracy import accuracy_tables
 from gs_core.features.prediction.by_environment import weather_table
-from gs_core.features.prediction.curves import MARKERS, Point, curve_points, curve_table
+from gs_core.features.prediction.checkpoints import CheckpointingMonitor
+from gs_core.features.prediction.curves import CurvePoint, curve_table
 from gs_core.features.prediction.defaults import with_scheme_chosen
+from gs_core.features.prediction.held_out import HeldOut
 from gs_core.features.prediction.plan import Plan, make_plan
 from gs_core.features.prediction.pools import check_workers, pool_for
-from gs_core.features.prediction.ranking import Ranking, rank_lines
-from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.features.prediction.ranking import Ranking
+from gs_core.features.prediction.result import PredictionResult
+from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.features.prediction.summary import LineCounts, PredictionSummary, TraitSummary, WeatherUse
+from gs_core.features.prediction.tasks import tasks_of
 from gs_core.features.prediction.verdicts import verdicts, weak_link_notes
 from gs_core.features.prediction.workload import workload_of
-from gs_core.methods.catalogue import NO_WEATHER, entry_of, title_of
-from gs_core.methods.catalogue.entry import SEVERAL_TRAITS
 from gs_core.methods.genetics.qc import marker_counts
 
-# The share of the progress bar at which reading, the trials' fits and the models' fits end.
-READ, ADJUSTED, FITTED = 0.05, 0.25, 0.97
-
-
-@dataclass(frozen=True)
-class Fit(Task):
-    """Its work gives a `HeldOut` or a `Ranking`. With a `point`, it serves a curve."""
-
-    point: Point | None = None
+# Where each stage ends on the progress bar.
+READING_ENDS = 0.05
+TRIAL_FITS_END = 0.25
+MODEL_FITS_END = 0.97
 
 
 def run_prediction(
     spec: PredictionSpec, files: Files, monitor: Monitor | None = None, workers: Workers | None = None
-) -> Outcome:
+) -> PredictionResult:
+    """Read the spec's data, then rank the lines and validate the models as it asks."""
     monitor = monitor or Monitor()
     monitor.progress(0, "Reading the data")
     return predict_dataset(spec, load_dataset(spec.data, files), files, monitor, workers)
@@ -56,131 +46,132 @@ def run_prediction(
 
 def predict_dataset(
     spec: PredictionSpec, dataset: Dataset, files: Files, monitor: Monitor, workers: Workers | None = None
-) -> Outcome:
-    context, workers = Context(spec.seed, spec.device, monitor), workers or Workers.chosen()
+) -> PredictionResult:
+    """Rank the lines and validate the models as the spec asks, on data that are already read."""
+    workers = workers or Workers.chosen()
     check_workers(workers)
     spec = with_scheme_chosen(spec, dataset)
-    check_fits((workload := workload_of(spec, dataset, files)).cost(workers))
-    planned = ADJUSTED if spec.use_design and dataset.phenotypes.has_design else READ
-    plan = make_plan(spec, dataset, files, context.part(READ, planned))
-    spec = plan.spec
-    tasks = tasks_of(plan, spec)
+    workload = workload_of(spec, dataset, files)
+    check_fits(workload.cost(workers))
 
-    def pool(left: list[Task]) -> Pool | None:
-        share = sum(task.seconds for task in left) / sum(task.seconds for task in tasks)
-        return pool_for(plan, workload, workers, spec.device, len(left), share)
+    context = Context(spec.seed, spec.device, CheckpointingMonitor(monitor))
+    planning_ends = TRIAL_FITS_END if spec.use_design and dataset.phenotypes.has_design else READING_ENDS
+    plan = make_plan(spec, dataset, files, context.part(READING_ENDS, planning_ends))
+    tasks = tasks_of(plan)
 
-    results = run_tasks(tasks, replace(context, span=(planned, FITTED)), pool)
-    monitor.progress(FITTED, "Making the tables")
-    rankings = [result for result in results if isinstance(result, Ranking)]
-    tables = _ranking_tables(rankings)
-    if rankings:
-        means = (own.values.table.reset_index().assign(trait=own.trait) for own in plan.traits)
-        tables["adjusted_means"] = pd.concat(means, ignore_index=True).join(plan.lines["entry_type"], on="line")
+    def choose_pool(remaining: list[Task]) -> Pool | None:
+        share = sum(task.seconds for task in remaining) / sum(task.seconds for task in tasks)
+        return pool_for(plan, workload, workers, spec.device, len(remaining), share)
+
+    outputs = run_tasks(tasks, replace(context, span=(planning_ends, MODEL_FITS_END)), choose_pool)
+    monitor.progress(MODEL_FITS_END, "Making the tables")
+    rankings: list[Ranking] = []
+    folds: list[HeldOut] = []
+    curve_folds: list[tuple[CurvePoint, HeldOut]] = []
+    for task, output in zip(tasks, outputs, strict=True):
+        if isinstance(output, Ranking):
+            rankings.append(output)
+        elif task.curve_point is None:
+            folds.append(output.scored())
+        else:
+            curve_folds.append((task.curve_point, output.scored()))
+    return _result(plan, rankings, folds, curve_folds)
+
+
+def _result(
+    plan: Plan, rankings: list[Ranking], folds: list[HeldOut], curve_folds: list[tuple[CurvePoint, HeldOut]]
+) -> PredictionResult:
+    """Assemble the run's result from the outputs of its tasks."""
+    tables = _stacked_tables(rankings)
     tables["set_aside"] = plan.set_aside
-    tested = [(task.point, own.scored()) for task, own in zip(tasks, results, strict=True) if isinstance(own, HeldOut)]
-    held_out = [result for point, result in tested if point is None]
-    if spec.validation:
-        tables |= accuracy_tables(held_out, plan, spec.validation.ndcg_k)
-    if plan.validation.curves:
-        tables["curves"] = curve_table([(point, result) for point, result in tested if point], plan, tables)
+    if rankings:
+        tables["adjusted_means"] = _adjusted_means(plan)
     if "attention" in tables:
         tables["weather_by_window"] = weather_table(plan)
-    summary = _summary(spec, plan, rankings, tables)
-    summary["notes"] += dict.fromkeys(note for result in held_out for note in result.notes)
-    reference = (
-        Reference.of(plan.inputs, dataset.coding)
-        if rankings and dataset.genotypes and plan.inputs.frequent_lines
-        else None
-    )
-    return Outcome(tables, summary, tuple(replace(ranking.fitted, reference=reference) for ranking in rankings))
+    if plan.spec.validation:
+        tables |= accuracy_tables(folds, plan)
+    if plan.validation.curves:
+        tables["curves"] = curve_table(curve_folds, plan, tables["predictions"], tables["metrics"])
+
+    summary = _summary(plan, rankings, folds)
+    if plan.spec.validation:
+        found = verdicts(plan, tables["predictions"], tables["metrics"], tables.get("replay"))
+        summary = replace(summary, verdicts=found, other_traits=_note_on_other_traits(plan))
+    return PredictionResult(summary=summary, models=_models_to_save(plan, rankings), **tables)
 
 
-def tasks_of(plan: Plan, spec: PredictionSpec) -> list[Fit]:
-    tasks, n_markers = [], len(plan.inputs.markers.panel.markers) if plan.inputs.genotypes else 0
-
-    def size_of(records: pd.DataFrame) -> tuple[int, int]:
-        return records["line"].nunique(), len(records)
-
-    def seconds(choice: ModelChoice, size: tuple[int, int], markers: int = n_markers) -> float:
-        entry, (n_lines, n_records) = entry_of(choice.name), size
-        n_traits = len(plan.traits) + len(plan.helpers) if SEVERAL_TRAITS in entry.abilities else 1
-        return entry.seconds(n_lines * n_traits, markers, n_records, choice.settings)
-
-    for trait in plan.traits:
-        n_repeats = len({split.repeat for split in trait.splits})
-        sizes = {(split.repeat, split.fold): size_of(trait.records[split.training]) for split in trait.splits}
-        points = list(curve_points(plan, trait, spec.seed)) if plan.validation.curves else []
-        for choice in [*plan.models, *twins(plan), *(baselines(plan, trait) if trait.splits else ())]:
-            # A model and its twin without weather share their seeds, so that only the weather differs.
-            key, stage = (choice.name.removesuffix(NO_WEATHER), trait.trait), f"{title_of(choice.name)}, {trait.trait}"
-            for split in splits_for(choice, trait, plan):
-                size = sizes[split.repeat, split.fold]
-                where = f"repeat {split.repeat}, fold {split.fold}" if n_repeats > 1 else f"fold {split.fold}"
-                work = partial(held_out_predictions, plan, trait, choice, split)
-                tasks.append(Fit((*key, split.repeat, split.fold), f"{stage}, {where}", seconds(choice, size), work))
-            for point in points if choice in plan.models else ():
-                markers = point.size if point.axis == MARKERS else n_markers
-                cost = seconds(choice, size_of(trait.records[point.splits[0].training]), markers)
-                for split in point.splits:
-                    work, where = (
-                        partial(held_out_predictions, point.plan, trait, choice, split),
-                        f"{point.size:,} {point.axis}",
-                    )
-                    tasks.append(
-                        Fit((*key, where, split.fold), f"{stage}, {where}, fold {split.fold}", cost, work, point)
-                    )
-            if spec.rank and choice in plan.models:
-                ranking = partial(rank_lines, plan, trait, choice)
-                cost = 1.5 * seconds(choice, size_of(trait.learned.records))
-                tasks.append(Fit(key, f"{stage}, all lines", cost, ranking))
-    return tasks
+def _stacked_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
+    """Stack the fits' tables of the same name into one."""
+    parts: dict[str, list[pd.DataFrame]] = {}
+    for ranking in rankings:
+        for name, table in ranking.tables.items():
+            parts.setdefault(name, []).append(table)
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
 
 
-def _ranking_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
-    names = dict.fromkeys(name for ranking in rankings for name in ranking.tables)
-    return {
-        name: pd.concat([r.tables[name] for r in rankings if name in r.tables], ignore_index=True) for name in names
-    }
+def _adjusted_means(plan: Plan) -> pd.DataFrame:
+    """Each line's mean for each trait, adjusted for the environments that it was tested in."""
+    means = [trait.values.table.reset_index().assign(trait=trait.trait) for trait in plan.traits]
+    return pd.concat(means, ignore_index=True).join(plan.lines["entry_type"], on="line")
 
 
-def _other_traits(spec: PredictionSpec) -> str:
-    if spec.validation and spec.validation.helpers_known:
+def _models_to_save(plan: Plan, rankings: list[Ranking]) -> tuple[FittedModel, ...]:
+    """The fitted models, with the reference genotypes that scoring new lines needs, if the run had markers."""
+    reference = None
+    if rankings and plan.dataset.genotypes and plan.inputs.frequent_lines:
+        reference = Reference.of(plan.inputs, plan.dataset.coding)
+    return tuple(replace(ranking.fitted, reference=reference) for ranking in rankings)
+
+
+def _note_on_other_traits(plan: Plan) -> str | None:
+    """Say what the validation knew of the held-out lines' other traits. None if the run has a single trait."""
+    if len(plan.traits) + len(plan.helpers) == 1:
+        return None
+    if plan.validation.helpers_known:
         return (
-            f"The held-out lines kept their records of {listed(spec.helpers)}, so the accuracy holds for lines with "
-            "such records. Errors that they share with this trait on the same plots can flatter the figure."
+            f"The held-out lines kept their records of {listed(plan.spec.helpers)}, so the accuracy holds for lines "
+            "with such records. Errors that they share with this trait on the same plots can flatter the figure."
         )
     return "The held-out lines' records of every trait were hidden, so the accuracy holds for lines with markers alone."
 
 
-def _summary(
-    spec: PredictionSpec, plan: Plan, rankings: list[Ranking], tables: dict[str, pd.DataFrame]
-) -> dict[str, Any]:
-    fits, dataset = [ranking.summary for ranking in rankings], plan.dataset
-    summary: dict[str, Any] = {key: fits[0][key] for key in ("model", "trait", "mean", "variances") if len(fits) == 1}
-    summary["fits"] = fits
-    summary["traits"] = [
-        {
-            "trait": trait.trait,
-            "lower_is_better": trait.lower_is_better,
-            "training_lines": len(trait.trained),
-            "records": len(trait.learned.records),
-            "environments": len(trait.values.environments),
-            "adjusted_for": trait.adjustment and str(trait.adjustment),
-        }
-        for trait in plan.traits
-    ]
-    if spec.validation:
-        summary["verdicts"] = verdicts(plan, tables)
-    if spec.validation and len(plan.traits) + len(plan.helpers) > 1:
-        summary["other_traits"] = _other_traits(spec)
+def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> PredictionSummary:
+    """Summarise the data, the fits and the notes. The validation's verdicts are added by the caller."""
+    dataset = plan.dataset
+    notes = list(plan.notes)
+    if plan.spec.validation:
+        notes += weak_link_notes(plan)
+    notes += dict.fromkeys(note for fold in folds for note in fold.notes)
+
+    markers = None
     if dataset.genotypes is not None:
-        summary["markers"] = marker_counts(plan.inputs.marker_statistics, spec.data.markers, len(dataset.genotyped))
+        markers = marker_counts(plan.inputs.marker_statistics, plan.spec.data.markers, len(dataset.genotyped))
+    weather = None
     if dataset.environments.variables:
         used = "the mean of earlier years" if plan.validation.past_weather else "as recorded"
-        summary["weather"] = {"windows": dataset.environments.windows, "of_held_out_trials": used}
-    return summary | {
-        "lines": dataset.line_counts,
-        "notes": [*plan.notes, *(weak_link_notes(plan) if spec.validation else ())],
-        **provenance(spec),
-    }
+        weather = WeatherUse(windows=tuple(dataset.environments.windows), of_held_out_trials=used)
+
+    traits = [
+        TraitSummary(
+            trait=trait.trait,
+            lower_is_better=trait.lower_is_better,
+            training_lines=len(trait.trained),
+            records=len(trait.learned.records),
+            environments=len(trait.values.environments),
+            adjusted_for=str(trait.adjustment) if trait.adjustment else None,
+        )
+        for trait in plan.traits
+    ]
+    summary = PredictionSummary(
+        spec=plan.spec,
+        fits=tuple(ranking.summary for ranking in rankings),
+        traits=tuple(traits),
+        markers=markers,
+        weather=weather,
+        lines=LineCounts(**dataset.line_counts),
+        notes=tuple(notes),
+    )
+    if len(summary.fits) == 1:
+        fit = summary.fits[0]
+        return replace(summary, model=fit.model, trait=fit.trait, mean=fit.mean, variances=fit.variances)
+    return summary

@@ -4,10 +4,11 @@ import pandas as pd
 
 from gs_core.domain.errors import listed, quoted
 from gs_core.domain.keys import natural_order
-from gs_core.features.prediction.accuracy import weakly_linked_sets
+from gs_core.features.prediction.baselines import weakly_linked_sets
 from gs_core.features.prediction.leaderboard import leading_scope
 from gs_core.features.prediction.plan import Plan
 from gs_core.features.prediction.splitting import OWN_RECORDS
+from gs_core.features.prediction.summary import Comparison, Verdict, WeatherComparison
 from gs_core.methods.catalogue import CATALOGUE, NO_WEATHER, PHENOTYPES_ALONE, RELATEDNESS, STANDARD, title_of
 from gs_core.methods.catalogue.entry import MARKER_MAP
 from gs_core.methods.trials.transformation import Transformation
@@ -17,43 +18,73 @@ from gs_core.methods.validation.scoring import SAME_FOLD, TRAINED_FAMILIES, has_
 from gs_core.methods.validation.verdict import replay_verdicts, verdict
 
 
-def verdicts(plan: Plan, tables: dict[str, pd.DataFrame]) -> list[dict[str, object]]:
-    """One for each model and trait. Its `verdict` joins its `sentences`."""
-    metrics, by_model = tables["metrics"], dict(list(tables["predictions"].groupby(["model", "trait"])))
-    transformations, found = {trait.trait: trait.transformation for trait in plan.traits}, []
-    for (model, trait), rows in metrics[metrics["model"].isin(CATALOGUE)].groupby(["model", "trait"], sort=False):
-        own = by_model[model, trait]
-        small = bool((own["environment"] == "").all() and has_small_families(own))
-        if "replay" in tables:
-            sentences = _on_replay(tables["replay"], model, trait, transformations[trait])
-            if len(plan.dataset.genotyped) and (STANDARD, trait) not in by_model:
+def verdicts(
+    plan: Plan, predictions: pd.DataFrame, metrics: pd.DataFrame, replay: pd.DataFrame | None
+) -> tuple[Verdict, ...]:
+    """Give a verdict for each trait and each validated model that is in the catalogue."""
+    predictions_of = dict(list(predictions.groupby(["model", "trait"])))
+    transformations = {trait.trait: trait.transformation for trait in plan.traits}
+    in_catalogue = metrics[metrics["model"].isin(CATALOGUE)]
+    found = []
+    for (model, trait), scores in in_catalogue.groupby(["model", "trait"], sort=False):
+        rows = predictions_of[model, trait]
+        small_families = bool((rows["environment"] == "").all() and has_small_families(rows))
+        if replay is not None:
+            sentences = _replay_sentences(replay, model, trait, transformations[trait])
+            if len(plan.dataset.genotyped) and (STANDARD, trait) not in predictions_of:
                 sentences.append("Too few of the replayed lines have a genotype to compare with GBLUP.")
         else:
-            about_whom = _on_ranked_families(own, rows) or _on_unranked_lines(own, plan)
-            sentences = [verdict(rows, title_of(model), transformations[trait], small_families=small), *about_whom]
-        finding = {"model": model, "trait": trait, "verdict": " ".join(sentences), "sentences": sentences}
-        finding["small_families"] = small
-        related = by_model.get((RELATEDNESS, trait))
-        if related is not None and MARKER_MAP in CATALOGUE[model].abilities:
-            gain = gain_over(own, related, leading_scope(rows))
-            finding["shortcut"] = {**gain, "verdict": shortcut_verdict(gain)}
-        if (twin := by_model.get((model + NO_WEATHER, trait))) is not None:
-            finding["weather"] = _on_weather(own, twin)
-        found.append(finding)
-    return found
+            sentences = [verdict(scores, title_of(model), transformations[trait], small_families=small_families)]
+            sentences += _ranked_family_sentences(rows, scores) or _unranked_line_sentences(rows, plan)
+
+        shortcut = None
+        if (RELATEDNESS, trait) in predictions_of and MARKER_MAP in CATALOGUE[model].abilities:
+            gain = gain_over(rows, predictions_of[RELATEDNESS, trait], leading_scope(scores))
+            shortcut = Comparison(**gain, verdict=shortcut_verdict(gain))
+        weather = None
+        if (model + NO_WEATHER, trait) in predictions_of:
+            weather = _weather_comparison(rows, predictions_of[model + NO_WEATHER, trait])
+        found.append(
+            Verdict(
+                model=model,
+                trait=trait,
+                verdict=" ".join(sentences),
+                sentences=tuple(sentences),
+                small_families=small_families,
+                shortcut=shortcut,
+                weather=weather,
+            )
+        )
+    return tuple(found)
 
 
-def _on_replay(replay: pd.DataFrame, model: str, trait: str, transformation: Transformation) -> list[str]:
-    by_model = dict(list(replay[replay["trait"] == trait].groupby("model")))
-    beside = [name for name in (PHENOTYPES_ALONE, STANDARD) if name in by_model and name != model]
-    others = {title_of(name): by_model[name] for name in beside}
-    return replay_verdicts(by_model[model], others, title_of(model), transformation)
+def weak_link_notes(plan: Plan) -> list[str]:
+    """Make a note for each trait whose pooled figures compare lines only within sets of trials."""
+    notes = []
+    for trait in plan.traits:
+        sets = weakly_linked_sets(plan, trait)
+        if sets is not None:
+            notes.append(
+                f"{quoted(trait.trait)}: the trials fall into {sets[trait.scorable].nunique():,} sets that share few "
+                "lines, so the pooled accuracy compares lines only within a set."
+            )
+    return notes
 
 
-def _on_ranked_families(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[str]:
-    """Says which families the first sentence is about, where some of those ranked are not trained on."""
+def _replay_sentences(replay: pd.DataFrame, model: str, trait: str, transformation: Transformation) -> list[str]:
+    """Say how a model's replayed rankings did, beside those from phenotypes alone and from GBLUP."""
+    rows_of = dict(list(replay[replay["trait"] == trait].groupby("model")))
+    baselines = {
+        title_of(name): rows_of[name] for name in (PHENOTYPES_ALONE, STANDARD) if name in rows_of and name != model
+    }
+    return replay_verdicts(rows_of[model], baselines, title_of(model), transformation)
+
+
+def _ranked_family_sentences(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[str]:
+    """Say which families the verdict is about, where some of the ranked families are not trained on."""
+    within_trained = metrics[metrics["scope"] == TRAINED_FAMILIES].set_index("metric")["value"]
+    r = within_trained.reindex([SAME_FOLD, "r"]).dropna()
     sentences = []
-    r = metrics[metrics["scope"] == TRAINED_FAMILIES].set_index("metric")["value"].reindex([SAME_FOLD, "r"]).dropna()
     if (predictions["fold"] == OWN_RECORDS).all():
         families = sorted(set(predictions["family"]) - {""}, key=natural_order)
         named = f" ({listed(families, 3)})" if families else ""
@@ -65,30 +96,21 @@ def _on_ranked_families(predictions: pd.DataFrame, metrics: pd.DataFrame) -> lis
     return sentences
 
 
-def _on_unranked_lines(predictions: pd.DataFrame, plan: Plan) -> list[str]:
-    """Says so where lines outside the families to rank were scored."""
+def _unranked_line_sentences(predictions: pd.DataFrame, plan: Plan) -> list[str]:
+    """Warn if the verdict also covers lines outside the families to rank."""
     if predictions["line"].isin(plan.rankable).all():
         return []
     return ["That is for the tested lines as a whole, and not for the ranked families alone."]
 
 
-def _on_weather(rows: pd.DataFrame, without_weather: pd.DataFrame) -> dict[str, object]:
-    used = rows["used_weather"].to_numpy(bool)
-    with_it, without = (
-        environment_correlations(part, part[["predicted"]])["predicted"] for part in (rows[used], without_weather[used])
-    )
-    gain = paired_gain(with_it - without, years_of_occasions(rows))
+def _weather_comparison(with_weather: pd.DataFrame, without_weather: pd.DataFrame) -> WeatherComparison:
+    """Compare a model's predictions with and without weather, in the folds in which it used the weather."""
+
+    def r_by_occasion(rows: pd.DataFrame) -> pd.Series:
+        return environment_correlations(rows, rows[["predicted"]])["predicted"]
+
+    used = with_weather["used_weather"].to_numpy(bool)
+    differences = r_by_occasion(with_weather[used]) - r_by_occasion(without_weather[used])
+    gain = paired_gain(differences, years_of_occasions(with_weather))
     helped, sentence = weather_verdict(gain)
-    return {**gain, "helped": helped, "verdict": sentence}
-
-
-def weak_link_notes(plan: Plan) -> list[str]:
-    """Says of which traits the pooled figures compare lines only within sets of trials."""
-    notes = []
-    for trait in plan.traits:
-        if (sets := weakly_linked_sets(plan, trait)) is not None:
-            notes.append(
-                f"{quoted(trait.trait)}: the trials fall into {sets[trait.scorable].nunique():,} sets that share few "
-                "lines, so the pooled accuracy compares lines only within a set."
-            )
-    return notes
+    return WeatherComparison(**gain, helped=helped, verdict=sentence)

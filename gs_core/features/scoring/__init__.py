@@ -1,23 +1,26 @@
 """Scores for new candidates, from a saved model."""
 
 from gs_core.features.analysis import Analysis
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.scoring.candidates import check_overlap, line_up, overlap_counts
+from gs_core.features.scoring.candidates import align_candidates, alleles_are_stated, known_markers, with_uploads
 from gs_core.features.scoring.cost import scoring_cost
-from gs_core.features.scoring.run import ScoringSpec, run_scoring, saved_models
-from gs_core.methods.genetics.alignment import SWAPPED, USED, Alignment
+from gs_core.features.scoring.overlap import MarkerOverlap, check_overlap, marker_overlap
+from gs_core.features.scoring.result import ScoringResult
+from gs_core.features.scoring.run import run_scoring, saved_models
+from gs_core.features.scoring.spec import ScoringSpec
 
-ANALYSES = (Analysis("scoring", ScoringSpec, Outcome, scoring_cost, run_scoring),)
+ANALYSES = (Analysis("scoring", ScoringSpec, ScoringResult, scoring_cost, run_scoring),)
 
 __all__ = [
     "ANALYSES",
-    "SWAPPED",
-    "USED",
-    "Alignment",
+    "MarkerOverlap",
+    "ScoringResult",
     "ScoringSpec",
+    "align_candidates",
+    "alleles_are_stated",
     "check_overlap",
-    "line_up",
-    "overlap_counts",
+    "known_markers",
+    "marker_overlap",
     "run_scoring",
     "saved_models",
+    "with_uploads",
 ]

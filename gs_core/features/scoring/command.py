@@ -11,7 +11,8 @@ from gs_core.features.common.output import check_folder, progress_bar, write_out
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.scoring.cost import scoring_cost
-from gs_core.features.scoring.run import ScoringSpec, run_scoring
+from gs_core.features.scoring.run import run_scoring
+from gs_core.features.scoring.spec import ScoringSpec
 from gs_core.ingest.archives import zipped
 
 
@@ -27,23 +28,19 @@ def score(
 ) -> None:
     """Rank new candidates with a saved model."""
     folder = fitted / "model" if (fitted / "model").is_dir() else fitted
-    # The run's own ranking lies beside its model.
-    check_folder(
-        out, ["ranking.csv", "markers.csv"], [*genotypes, *(marker_map or ()), folder.resolve().parent / "ranking.csv"]
-    )
+    # The training run's ranking lies beside its model, and must not be overwritten either.
+    inputs = [*genotypes, *(marker_map or ()), folder.resolve().parent / "ranking.csv"]
+    check_folder(out, ["ranking.csv", "markers.csv"], inputs)
     files = FilesInMemory()
     model = files.add(zipped("model.zip", model_files(folder)))
     spec = ScoringSpec(model, reading.data(files, genotypes=genotypes, map=marker_map), same_alleles)
     with progress_bar() as bar:
         check_fits(scoring_cost(spec, files))
-        outcome = run_scoring(spec, files, bar)
-    write_outcome(outcome, out)
-    overlap = outcome.summary["overlap"]
-    typer.echo(
-        f"Overlap: {overlap['shared']:,} of the model's {overlap['in the model']:,} markers, "
-        f"{overlap.get('swapped', 0):,} swapped"
-    )
-    typer.echo(f"Wrote {outcome.summary['candidates']:,} lines to {out / 'ranking.csv'}")
+        result = run_scoring(spec, files, bar)
+    write_outcome(result, out)
+    overlap = result.summary.marker_overlap
+    typer.echo(f"Overlap: {overlap.shared:,} of the model's {overlap.in_model:,} markers, {overlap.swapped:,} swapped")
+    typer.echo(f"Wrote {result.summary.candidates:,} lines to {out / 'ranking.csv'}")
 
 
 COMMANDS = (score,)

@@ -10,7 +10,7 @@ from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
 from gs_core.domain.plants import LABELS
 from gs_core.features.common.error_factors import ERROR_FACTORS, factors_in
-from gs_core.features.families import stored_selector
+from gs_core.features.families import SelectorResult
 from gs_core.features.shortlists.spec import Column, Library, Run, ShortlistSpec
 from gs_core.methods.catalogue import CATALOGUE, title_of
 from gs_core.methods.catalogue.entry import SEVERAL_TRAITS
@@ -158,7 +158,7 @@ def _of_ranking(run: Run, column: Column, library: Library) -> Values:
         adjusted["value"],
         _checks(adjusted),
         is_joint,
-        factors_in(run.outcome.working_tables.get(ERROR_FACTORS), column.trait, column.model),
+        factors_in(run.outcome.all_tables.get(ERROR_FACTORS), column.trait, column.model),
     )
 
 
@@ -193,7 +193,8 @@ def _of_selector(run: Run, column: Column, library: Library) -> Values:
     plants = (column.plants or run.spec.plants).read(library.files)
     if column.trait == PROBABILITY:
         version, method = column.model.split()
-        values = stored_selector(run.outcome, version).score(plants, method)["probability"]  # type: ignore[arg-type]
+        selector = SelectorResult.decoded(run.outcome).summary.selectors[version]
+        values = selector.score(plants, method)["probability"]  # type: ignore[arg-type]
     elif column.trait in plants.records and plants.is_measured(column.trait):
         values = plants.traits[column.trait]
     else:

@@ -164,7 +164,7 @@ def test_a_fixed_marker_keeps_its_full_effect():
     tables = soybean()
     peak = scanned(tables, with_blocks=False, leave_out=False).tables["markers"].nsmallest(1, "p_value").iloc[0]
     outcome = analyse(tables, "gblup-fixed", fixed_markers=(peak["marker"],) * 2)
-    assert outcome.summary["fits"][0]["fixed_effects"] == pytest.approx({peak["marker"]: peak["effect"]}, rel=0.1)
+    assert outcome.summary.fits[0].fixed_effects == pytest.approx({peak["marker"]: peak["effect"]}, rel=0.1)
     assert gebv_of(outcome).corr(tables["true_values"].set_index("line")["yield"]) > 0.8
 
 

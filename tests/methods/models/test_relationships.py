@@ -140,7 +140,7 @@ def test_omics_help_either_way_round():
     turned = tables | {"omics": tables["omics"].set_index("line").T.reset_index(names="gene")}
     assert gebv_of(found).corr(truth) > gebv_of(analyse(tables)).corr(truth) + 0.02
     assert gebv_of(analyse(turned, "gblup-omics")).to_numpy() == pytest.approx(gebv_of(found))
-    assert found.summary["fits"][0]["non_additive"] and found.summary["variances"]["omics.csv"] > 0
+    assert found.summary.fits[0].non_additive and found.summary.variances["omics.csv"] > 0
 
 
 def two_traits(n_lines=120):

@@ -1,0 +1,137 @@
+"""Chooses which of a validation's figures are shown for a fit, and under which titles."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.features.prediction.fit_result import FitResult
+from gs_core.features.prediction.result import rows_where
+from gs_core.methods.catalogue import MAIN_EFFECT, NO_WEATHER
+from gs_core.methods.models.family_mean import FAMILY_MEAN
+from gs_core.methods.validation.classifying import CLASS_METRICS
+from gs_core.methods.validation.hybrid_splits import PARENTS_TESTED
+from gs_core.methods.validation.metrics import METRICS
+from gs_core.methods.validation.replay import CHECKS, GENOTYPED, TRIAL_MEAN
+from gs_core.methods.validation.scoring import (
+    MIN_FAMILY_LINES,
+    POOLED,
+    SAME_FOLD,
+    TRAINED_FAMILIES,
+    WITHIN_ENVIRONMENT,
+    WITHIN_FAMILY,
+)
+from gs_core.methods.validation.verdict import REPLAYED
+
+# The sets of lines within which predictions are compared, the most telling first.
+SCOPE_TITLES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
+SCOPE_TITLES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
+REPLAY_GROUP_TITLES = REPLAYED | {group + GENOTYPED: f"{title}, genotyped" for group, title in REPLAYED.items()}
+MOST_HEADLINE_FIGURES = 3
+
+
+@dataclass(frozen=True)
+class HeadlineFigure:
+    """A predictive ability with its 95% interval, whose ends are NaN if it has none."""
+
+    title: str
+    r: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Headline:
+    """The figures that stand above a ranking, and a `caution` to read with them.
+
+    With `by_parents_tested`, there is one figure for each number of a hybrid's parents that were tested.
+    """
+
+    figures: tuple[HeadlineFigure, ...]
+    by_parents_tested: bool
+    caution: str | None
+
+
+@dataclass(frozen=True, eq=False)
+class ReplayReport:
+    """One trait's `rows` of a replay, by group of lines, with each group's title in the column `lines`.
+
+    `reference` names what the lead of the best tenth is measured from: the checks, or else the trial mean.
+    """
+
+    rows: pd.DataFrame
+    reference: str
+
+    @property
+    def has_checks(self) -> bool:
+        """Whether every lead is measured from checks."""
+        return self.reference == CHECKS
+
+
+def headline(fit: FitResult) -> Headline:
+    """Choose the predictive abilities that say most about a validated fit, with the baselines to judge them by."""
+    model = fit.model
+    r = _predictive_abilities(fit)
+    by_environment = WITHIN_ENVIRONMENT in r.index.get_level_values("scope")
+    parent_scopes = [scope for scope in reversed(PARENTS_TESTED) if (model, scope) in r.index]
+    by_parents_tested = len(parent_scopes) > 1 and not by_environment
+    if by_environment:
+        titles = {
+            (model, WITHIN_ENVIRONMENT): "Predictive ability within environments",
+            (model + NO_WEATHER, WITHIN_ENVIRONMENT): "The same model without weather",
+            (MAIN_EFFECT, WITHIN_ENVIRONMENT): "Main-effect GBLUP",
+        }
+    elif by_parents_tested:
+        titles = {(model, scope): f"Predictive ability, {SCOPE_TITLES[scope].lower()}" for scope in parent_scopes}
+    else:
+        titles = {
+            (model, WITHIN_FAMILY): "Predictive ability within families",
+            (model, POOLED): "Pooled over all lines",
+            (model, TRAINED_FAMILIES): "Within the families trained on",
+            (FAMILY_MEAN, POOLED): "Family mean alone, pooled",
+        }
+    titles = {key: title for key, title in titles.items() if key in r.index}
+    figures = [
+        HeadlineFigure(title, r.at[key, "value"], r.at[key, "low"], r.at[key, "high"]) for key, title in titles.items()
+    ]
+    caution = None
+    if (model, POOLED) in titles and (model, WITHIN_FAMILY) not in titles:
+        caution = (
+            f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "
+            "choosing among siblings will be less accurate than the pooled figure."
+        )
+    return Headline(tuple(figures[:MOST_HEADLINE_FIGURES]), by_parents_tested, caution)
+
+
+def _predictive_abilities(fit: FitResult) -> pd.DataFrame:
+    """The trait's r by model and scope. Small families get that among siblings held out together, as in the verdict."""
+    metrics = fit.trait_rows(fit.run.metrics)
+    r = rows_where(metrics, metric="r").set_index(["model", "scope"])
+    if fit.verdict and fit.verdict.small_families:
+        r.update(rows_where(metrics, metric=SAME_FOLD).set_index(["model", "scope"])[["value", "low", "high"]])
+    return r
+
+
+def scopes_in(metrics: pd.DataFrame) -> list[str]:
+    """List the scopes in which these metrics compare the models, the most telling first."""
+    return [scope for scope in SCOPE_TITLES if scope in set(metrics["scope"])]
+
+
+def metric_titles(metrics: pd.DataFrame) -> dict[str, str]:
+    """Give the titles of the metrics that every validation has, followed by those of the others in this table."""
+    optional = {SAME_FOLD: "r, held out together"} | CLASS_METRICS
+    return METRICS | {name: title for name, title in optional.items() if name in set(metrics["metric"])}
+
+
+def predictions_in_scope(fit: FitResult, scope: str) -> pd.DataFrame:
+    """Select a fit's held-out predictions: all of them or, in a scope of hybrids, those with so many parents tested."""
+    rows = fit.rows(fit.run.predictions)
+    if scope in PARENTS_TESTED:
+        return rows[rows["parents_tested"] == PARENTS_TESTED.index(scope)]
+    return rows
+
+
+def replay_report(replay: pd.DataFrame) -> ReplayReport:
+    """Arrange one trait's rows of the table `replay`, with the models side by side for each group of lines."""
+    rows = pd.concat(replay[replay["lines"] == group] for group in REPLAY_GROUP_TITLES)
+    reference = CHECKS if (rows["reference"] == CHECKS).all() else TRIAL_MEAN
+    return ReplayReport(rows.assign(lines=rows["lines"].map(REPLAY_GROUP_TITLES)), reference)

@@ -1,0 +1,65 @@
+"""Encodes finished fits for a monitor to store, so that a job that is tried again can skip them."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.domain.context import Monitor
+from gs_core.domain.plain import from_plain, to_plain
+from gs_core.features.common.outcome import Outcome
+from gs_core.features.prediction.held_out import HeldOut
+from gs_core.features.prediction.ranking import Ranking
+from gs_core.features.prediction.summary import FitSummary
+
+
+@dataclass(frozen=True)
+class _FoldSummary:
+    """The part of a `HeldOut` that is not a table. Parquet cannot hold `masked_columns`, which have two levels."""
+
+    notes: tuple[str, ...]
+    seconds: float
+    secondary: bool
+    masked_columns: tuple[tuple[str, str], ...]
+
+
+class CheckpointingMonitor(Monitor):
+    """Passes everything on to another monitor, which gets and returns each finished fit as an `Outcome`."""
+
+    def __init__(self, monitor: Monitor) -> None:
+        self.monitor = monitor
+
+    def progress(self, done: float, stage: str) -> None:
+        self.monitor.progress(done, stage)
+
+    def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+        self.monitor.loss(curve, epoch, training, validation)
+
+    def keep(self, name: str, result: HeldOut | Ranking) -> None:
+        self.monitor.keep(name, encode_fit(result))
+
+    def recall(self, name: str) -> HeldOut | Ranking | None:
+        stored = self.monitor.recall(name)
+        return None if stored is None else decode_fit(stored)
+
+
+def encode_fit(fit: HeldOut | Ranking) -> Outcome:
+    """Turn the output of one task into tables, a plain summary and, for a ranking, its fitted model."""
+    if isinstance(fit, Ranking):
+        return Outcome(fit.tables, to_plain(fit.summary), (fit.fitted,))
+    tables = {"rows": fit.rows}
+    masked_columns: tuple[tuple[str, str], ...] = ()
+    if fit.masked is not None:
+        masked_columns = tuple(fit.masked.columns)
+        tables["masked"] = fit.masked.set_axis([str(column) for column in masked_columns], axis=1)
+    return Outcome(tables, to_plain(_FoldSummary(fit.notes, fit.seconds, fit.secondary, masked_columns)))
+
+
+def decode_fit(stored: Outcome) -> HeldOut | Ranking:
+    """Rebuild the output of one task from what `encode_fit` made of it."""
+    if stored.models:
+        return Ranking(stored.tables, from_plain(FitSummary, stored.summary), stored.models[0])
+    fold = from_plain(_FoldSummary, stored.summary)
+    masked = stored.tables.get("masked")
+    if masked is not None:
+        masked = masked.set_axis(pd.MultiIndex.from_tuples(fold.masked_columns), axis=1)
+    return HeldOut(stored.tables["rows"], masked, fold.notes, fold.seconds, fold.secondary)

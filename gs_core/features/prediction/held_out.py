@@ -1,0 +1,111 @@
+"""Fits one model to one fold's training records, and predicts the records that the fold holds out."""
+
+import time
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from gs_core.domain.context import Context
+from gs_core.features.prediction.plan import Plan, TraitPlan
+from gs_core.features.prediction.spec import ModelChoice
+from gs_core.methods.catalogue import CATALOGUE, NO_WEATHER, ON, entry_of, title_of
+from gs_core.methods.catalogue.entry import ATTENTION, USES_WEATHER
+from gs_core.methods.models.classes import probability_columns
+from gs_core.methods.models.contract import Inputs, Model
+from gs_core.methods.validation.folds import HeldOutCells, level_offset, predict_lines, predict_ranking
+from gs_core.methods.validation.hybrid_splits import parents_tested
+from gs_core.methods.validation.replay import were_tested
+from gs_core.methods.validation.splits import Split
+
+COLUMNS = ["model", "trait", "repeat", "fold", "line", "environment", "observed", "predicted", "family", "offset"]
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """One model's predictions for one fold, and the `seconds` that they took.
+
+    `masked` predicts the same `rows` again, with a column for each window or variable of the weather that was hidden.
+    A `secondary` fold is reported beside the main figures and takes no part in them.
+    """
+
+    rows: pd.DataFrame
+    masked: pd.DataFrame | None = None
+    notes: tuple[str, ...] = ()
+    seconds: float = 0.0
+    secondary: bool = False
+
+    def scored(self) -> "HeldOut":
+        """Drop the rows that cannot be scored, because their records were set aside."""
+        is_observed = self.rows["observed"].notna()
+        masked = None if self.masked is None else self.masked[is_observed]
+        return replace(self, rows=self.rows[is_observed], masked=masked)
+
+
+def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, split: Split, context: Context) -> HeldOut:
+    """Fit a model to a split's training records and predict its tested ones. `observed` is NaN if set aside."""
+    name = choice.name.removesuffix(NO_WEATHER)
+    model = plan.build(choice)
+    records = plan.records_for(name, trait, split.training)
+    training = records[records["trait"] == trait.trait]
+    start = time.perf_counter()
+    inputs = _inputs_for_fold(plan, choice, split)
+    model.fit(records, inputs, context)
+
+    masked = None
+    notes = []
+    if plan.validation.scheme == "replay":
+        rows = predict_ranking(model, trait.records, split, inputs)
+        rows["retested"] = were_tested(rows["line"], trait.records, split, plan.twins)
+        scheme_columns = ["occasion", "retested"]
+    elif plan.validation.by_environment:
+        cells = HeldOutCells(trait.records, split, trait.scorable, training)
+        rows = cells.predict(model, inputs).assign(used_weather=model.used_weather)
+        scheme_columns = ["occasion", "used_weather"]
+        if model.used_weather and ATTENTION in entry_of(name).abilities and ON not in name:
+            masked = _predict_with_weather_masked(model, cells, inputs)
+        if choice.name in CATALOGUE and USES_WEATHER in CATALOGUE[name].abilities:
+            notes = [f"{title_of(name)}, in one or more folds: {note}" for note in model.report.notes]
+    else:
+        rows = predict_lines(model, trait.records, split, inputs)
+        observed = rows["line"].map(trait.observed.table["value"])
+        rows = rows.assign(observed=observed, offset=level_offset(training, trait.observed))
+        scheme_columns = list(probability_columns(rows))
+        if plan.dataset.hybrids is not None:
+            rows["parents_tested"] = parents_tested(plan.dataset.hybrids, rows["line"], training["line"])
+            scheme_columns.append("parents_tested")
+
+    if plan.validation.by_environment:
+        facts = inputs.environments.facts(pd.Index(rows["environment"].unique()))
+        rows["occasion"] = rows["environment"].map(facts["occasion"])
+        rows["year"] = rows["environment"].map(facts["year"])
+        scheme_columns.append("year")
+    family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
+    rows = rows.assign(model=choice.name, repeat=split.repeat, fold=split.fold, family=family)
+    seconds = time.perf_counter() - start
+    return HeldOut(rows[COLUMNS + scheme_columns], masked, tuple(notes), seconds, split.secondary)
+
+
+def _inputs_for_fold(plan: Plan, choice: ModelChoice, split: Split) -> Inputs:
+    """The run's inputs with the weather that this fit may see: none, that of earlier years, or as recorded."""
+    environments = plan.inputs.environments
+    if choice.name.endswith(NO_WEATHER):
+        return plan.inputs.in_environments(environments.without_weather())
+    if plan.validation.past_weather and environments.variables:
+        held_out_year = float(split.fold)
+        return plan.inputs.in_environments(environments.as_expected_before(held_out_year))
+    return plan.inputs
+
+
+def _predict_with_weather_masked(model: Model, cells: HeldOutCells, inputs: Inputs) -> pd.DataFrame:
+    """Predict the cells once for each window and each variable, with that part of the weather at its usual value."""
+    environments = inputs.environments
+    variants = {}
+    for position, window in enumerate(environments.windows):
+        variants["window", window] = environments.masked(window=position)
+    for position, variable in enumerate(environments.variables):
+        variants["variable", variable] = environments.masked(variable=position)
+    predictions = {
+        hidden: cells.predict(model, inputs.in_environments(variant))["predicted"]
+        for hidden, variant in variants.items()
+    }
+    return pd.DataFrame(predictions)

@@ -1,0 +1,107 @@
+"""What a user may choose to train on these data: traits, families, models, adjustments and devices."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from gs_core.domain.context import Device
+from gs_core.domain.keys import natural_order
+from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.features.data import Dataset
+from gs_core.features.prediction.lines import line_table
+from gs_core.features.prediction.spec import ModelChoice
+from gs_core.methods.catalogue import ENTRIES, GROUPS, find_model, recommended
+from gs_core.methods.catalogue.entry import SEVERAL_TRAITS, Entry
+from gs_core.methods.models.classes import has_classes
+from gs_core.methods.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
+from gs_core.methods.trials.corrections import Adjustment
+from gs_core.methods.trials.transformation import proposed_transformation
+
+
+@dataclass(frozen=True, eq=False)
+class ModelOffer:
+    """The models whose needs the data meet: the `recommended` ones, and the `others` by the title of their group.
+
+    The numbers of lines, markers and records are those of the first trait.
+    """
+
+    recommended: list[Entry]
+    others: dict[str, list[Entry]]
+    n_lines: int
+    n_markers: int
+    n_records: int
+
+    def seconds(self, entry: Entry, settings: dict[str, float]) -> float:
+        """Estimate the time of one fit of a model."""
+        return entry.seconds(self.n_lines, self.n_markers, self.n_records, settings)
+
+
+@dataclass(frozen=True)
+class DeviceOffer:
+    """The `names` of the devices that networks can train on, and `advice` if a graphics card cannot be used yet."""
+
+    names: dict[Device, str]
+    advice: str | None
+
+
+def proposed_traits(dataset: Dataset, earlier: Sequence[str]) -> list[str]:
+    """Propose the traits chosen earlier that these data still have, or else the data's first trait."""
+    traits = list(dataset.phenotypes.traits)
+    return [trait for trait in earlier if trait in traits] or traits[:1]
+
+
+def candidate_families(dataset: Dataset) -> list[str]:
+    """List the families to choose from for training and ranking. "" stands for the candidates that have none."""
+    lines = line_table(dataset)
+    return sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
+
+
+def model_offer(dataset: Dataset, traits: Sequence[str]) -> ModelOffer:
+    """Find the models that can be fitted to these traits."""
+    records = dataset.phenotypes.records_of(traits[0]) if traits else dataset.phenotypes.records
+    needs_met = set(dataset.offers)
+    if len(traits) > 1:
+        needs_met.add("traits")
+    if has_classes(records):
+        needs_met.add("classes")
+    leading = list(recommended(needs_met))
+    usable = [entry for entry in ENTRIES if set(entry.needs) <= needs_met and entry not in leading]
+    groups = {title: [entry for entry in entries if entry in usable] for title, entries in GROUPS.items()}
+    return ModelOffer(
+        recommended=leading,
+        others={title: entries for title, entries in groups.items() if entries},
+        n_lines=records["line"].nunique(),
+        n_markers=len(dataset.genotypes.markers) if dataset.genotypes else 0,
+        n_records=len(records),
+    )
+
+
+def helper_offer(dataset: Dataset, traits: Sequence[str], models: Sequence[ModelChoice]) -> list[str] | None:
+    """List the traits that could help to predict these. None if no chosen model uses several traits."""
+    if not any(SEVERAL_TRAITS in find_model(choice.name).abilities for choice in models):
+        return None
+    return [trait for trait in dataset.phenotypes.traits if trait not in traits]
+
+
+def offers_transformation(phenotypes: Phenotypes, trait: str) -> bool:
+    """Whether a trait's plain records look like a skewed count, for which a transformation is worth offering."""
+    records = phenotypes.records_of(trait)
+    return proposed_transformation(records["value"], records["environment"]) != "none"
+
+
+def training_adjustments(
+    traits: Sequence[str], chosen: Mapping[str, Adjustment], screening: Adjustment
+) -> dict[str, Adjustment]:
+    """Give each trait its `chosen` adjustment, or the default one, and also keep the records that `screening` keeps."""
+    adjustments = {}
+    for trait in traits:
+        adjustment = chosen.get(trait, Adjustment())
+        kept = tuple(dict.fromkeys([*adjustment.kept, *screening.kept]))
+        adjustments[trait] = replace(adjustment, kept=kept, screened=adjustment.screened and screening.screened)
+    return adjustments
+
+
+def device_offer() -> DeviceOffer:
+    """Look for this computer's devices. It is slow the first time, since it imports torch."""
+    devices = available_devices()
+    advice = f"{CUDA_ADVICE} `{CUDA_COMMAND}` and start Winnow again." if has_idle_card(devices) else None
+    return DeviceOffer({device.kind: device.name for device in devices}, advice)

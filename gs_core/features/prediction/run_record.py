@@ -1,0 +1,54 @@
+"""Describes what a fit was made from, and how, for a methods section."""
+
+from gs_core.domain.errors import counted
+from gs_core.features.prediction.fit_result import FitResult
+from gs_core.features.prediction.spec import Validation
+from gs_core.methods.catalogue import settings_in_words
+from gs_core.methods.validation.splits import WITHOUT_FOLDS
+
+
+def run_record(result: FitResult) -> dict[str, str]:
+    """Give the data, settings, estimates and software versions of one fit, as text under a title for each."""
+    run = result.run.summary
+    spec = run.spec
+    fit = result.summary
+    training = result.training
+    filters = [str(condition) for entry in spec.data.phenotypes for condition in entry.options.filters]
+    record = {
+        "Files": ", ".join(file.name for file in spec.data.files),
+        "Row filters": "; ".join(filters) or "none",
+        "Trained on": f"{counted(training.training_lines, 'line')}, in {counted(training.environments, 'environment')}",
+        "Families trained on": ", ".join(spec.train_families or ["all"]),
+        "Markers": _markers_in_words(run.markers),
+    }
+    if fit.predictors is not None:
+        record["Predictors"] = f"{fit.n_predictors:,} {fit.predictors}"
+    for marker, effect in (fit.fixed_effects or {}).items():
+        record[f"Fixed effect of {marker}"] = f"{effect:+.4g}"
+    record["Validation"] = _validation_in_words(spec.validation)
+    record["Mean"] = f"{fit.mean:.6g}"
+    for name, variance in fit.variances.items():
+        record[f"Variance: {name}"] = f"{variance:.5g}"
+    record["Settings"] = ", ".join(settings_in_words(fit.model, fit.settings)) or "none"
+    for name, value in (fit.tuned or {}).items():
+        record[f"Tuned: {name}"] = f"{value:.4g}"
+    record["Device"] = fit.device or "CPU"
+    record["Seed"] = str(spec.seed)
+    record["Versions"] = ", ".join(f"{name} {version}" for name, version in run.versions.items())
+    return record
+
+
+def _markers_in_words(counts: dict[str, int] | None) -> str:
+    if not counts:
+        return "none"
+    return f"{counts['kept']:,} of {counts['read']:,} kept, {counts['calls imputed']:,} calls imputed"
+
+
+def _validation_in_words(validation: Validation | None) -> str:
+    if validation is None:
+        return "none"
+    if validation.folds:
+        return f"folds from {validation.folds.name}"
+    if validation.scheme in WITHOUT_FOLDS:
+        return validation.scheme
+    return f"{validation.scheme}, {validation.n_folds} folds, {counted(validation.repeats, 'repeat')}"

@@ -1,0 +1,134 @@
+"""The form that takes new candidates' genotypes, shows how they match a saved model, and launches their scoring."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.domain.plain import content_key
+from gs_core.features.common.reference import Reference
+from gs_core.features.data import DataSpec, FileRef, Source, samples_of
+from gs_core.features.prediction import PredictionSpec
+from gs_core.features.scoring import (
+    MarkerOverlap,
+    ScoringSpec,
+    align_candidates,
+    alleles_are_stated,
+    check_overlap,
+    known_markers,
+    marker_overlap,
+    saved_models,
+    with_uploads,
+)
+from gs_core.store.jobs import Job
+from gs_core.store.projects import Project
+from pages.common.display import figure_card, template_button
+from pages.common.glossary import explain
+from pages.common.launching import launch_button, launch_here
+from pages.common.loading import remembered
+from pages.common.messages import code, show_notes
+from pages.common.visitor import is_local
+from pages.data.genotype_file import genotype_file
+from pages.data.names_view import repeat_choices
+from pages.data.uploads import at_path
+
+DRAFT = "candidates"
+
+
+def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None:
+    """Gather the candidates' files and the choices for scoring them with a `run`, whose spec is `trained`."""
+    data = _uploaded_files(project)
+    fitted, reference = _saved_model(project, run)
+    known = known_markers(reference)
+    entries = []
+    all_readable = True
+    for given in data.genotypes:
+        st.markdown(f"**Candidates** {code(given.file.name)}")
+        entry, is_readable = genotype_file(project, given, known, f"candidates {given.file.sha256}")
+        entries.append(entry)
+        all_readable = all_readable and is_readable
+    for table in data.map:
+        st.markdown(f"**Map** {code(table.file.name)}")
+    version = project.data()
+    aliases = version.spec.aliases if version else trained.data.aliases
+    data = replace(data, genotypes=tuple(entries), aliases=aliases)
+    project.save_draft(DRAFT, data)
+    if not entries or not all_readable:
+        return
+
+    key = f"{run.id} {content_key([entry.file for entry in data.genotypes])}"
+    samples, readings = samples_of(data, project.files, known)
+    if len(samples.repeats):
+        data = replace(data, repeats=repeat_choices(samples.repeats, data.repeats, key))
+        project.save_draft(DRAFT, data)
+    same_alleles = False
+    if not alleles_are_stated(reference, [reading.genotypes for reading in readings]):
+        same_alleles = st.checkbox(
+            "These calls count the same alleles as the training genotypes did",
+            help=explain("Same alleles"),
+            key=f"{key} same",
+        )
+    overlap, notes = _overlap_with_model(project, run, data, same_alleles)
+    _overlap_cards(overlap)
+    show_notes(notes)
+    refit = False
+    if not overlap.is_complete:
+        label = "Refit on the shared markers"
+        refit = st.toggle(label, help=explain(label), key=f"{key} refit")
+    check_overlap(overlap, refit=refit)
+    spec = ScoringSpec(fitted, data, same_alleles, refit=trained if refit else None, origin=run.id)
+    if launch_button(project, spec, "Score candidates"):
+        st.query_params["run"] = run.id
+        launch_here(project, spec)
+
+
+def _uploaded_files(project: Project) -> DataSpec:
+    """Take uploads, and return the files given so far. They outlast the browser tab, and serve every run."""
+    data = project.draft(DRAFT, DataSpec) or DataSpec()
+    # A new key empties the widgets after each upload.
+    n_uploads = st.session_state.get("candidate uploads", 0)
+    uploads = st.file_uploader(
+        "Genotypes of the new lines, in any format, and their map if the markers have other names.",
+        accept_multiple_files=True,
+        key=f"candidates {n_uploads}",
+    )
+    sources = [Source(upload.name, upload.getvalue()) for upload in uploads]
+    template_button("genotypes")
+    if is_local():
+        path = st.text_input("Or the path of a file on this computer", key=f"candidates path {n_uploads}")
+        if path:
+            sources.append(at_path(path))
+    if sources:
+        project.save_draft(DRAFT, with_uploads(data, sources, project.files.add))
+        st.session_state["candidate uploads"] = n_uploads + 1
+        st.rerun()
+    return data
+
+
+@remembered
+def _saved_model(project: Project, run: Job) -> tuple[FileRef, Reference]:
+    """The run's models as one file, and their reference genotypes."""
+    fitted = project.fitted(run)
+    _, reference = saved_models(fitted, project.files)
+    return fitted, reference
+
+
+@remembered
+def _overlap_with_model(
+    project: Project, run: Job, data: DataSpec, same_alleles: bool
+) -> tuple[MarkerOverlap, list[str]]:
+    """The markers that the candidates share with the run's model, and the notes on matching them."""
+    _, reference = _saved_model(project, run)
+    notes: list[str] = []
+    alignment = align_candidates(data, reference, project.files, notes, same_alleles=same_alleles)
+    return marker_overlap(alignment), notes
+
+
+def _overlap_cards(overlap: MarkerOverlap) -> None:
+    figures = {
+        "Markers in the model": f"{overlap.in_model:,}",
+        "Shared": f"{overlap.shared:,} ({overlap.shared / overlap.in_model:.0%})",
+        "Swapped alleles, flipped": f"{overlap.swapped:,}",
+        "Matched by position": f"{overlap.matched_by_position:,}",
+    }
+    for column, (label, value) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        figure_card(column, label, value)
