@@ -6,8 +6,8 @@ from benchmarks import public_sets
 from benchmarks.programme import Programme, measured_job, seedlings
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data.files import DataSpec, PhenotypeFile
+from gs_core.features.families import PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.families.selector import PlantFiles, SelectorSpec
 from gs_core.features.markers.run import MarkersSpec
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec

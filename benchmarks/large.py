@@ -11,7 +11,7 @@ from benchmarks.common import Taken, conclude
 from benchmarks.programme import HERITABILITY, Programme, cost_of_python, measured_job, scratch_project, seedlings
 from gs_core.features.common.outcome import Outcome
 from gs_core.features.data.files import DataSpec
-from gs_core.features.families.selector import SelectorSpec
+from gs_core.features.families import SelectorSpec
 from gs_core.features.prediction.defaults import DEFAULT_MODELS
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec

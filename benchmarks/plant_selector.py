@@ -5,10 +5,10 @@ import pandas as pd
 
 from benchmarks.common import DATA, conclude
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.families.selector import PlantFile, SelectorSpec, run_selector
+from gs_core.features.families import PlantFile, SelectorSpec, run_selector
 from gs_core.ingest.phenotypes.plants import PlantOptions
 from gs_core.ingest.source import Source
-from gs_core.methods.selection.plants.scores import beats_baseline, verdict
+from gs_core.methods.selection.plants.scores import ClassificationScores, verdict
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.methods.simulation.cane import simulate_plants
 
@@ -21,7 +21,7 @@ def scores(
 ) -> pd.DataFrame:
     files = FilesInMemory()
     spec = SelectorSpec(PlantFile(files.add(source), options), traits, train_replicates=replicates, seed=seed)
-    return run_selector(spec, files).tables["metrics"].set_index("method")
+    return run_selector(spec, files).metrics.set_index("method")
 
 
 def simulated(n_trained: int, *, shuffled: bool) -> pd.DataFrame:
@@ -35,7 +35,8 @@ def simulated(n_trained: int, *, shuffled: bool) -> pd.DataFrame:
             plants["decision"] = generator.permutation(plants["decision"])
         source = Source("plants.csv", plants.to_csv(index=False).encode())
         table = scores(source, CANE_TRAITS, PlantOptions(), ("1",), seed)
-        found.append(table[SHOWN].assign(beats_baseline=table.apply(beats_baseline, axis=1)))
+        beats = [ClassificationScores.from_row(row).beats_baseline for _, row in table.iterrows()]
+        found.append(table[SHOWN].assign(beats_baseline=beats))
     means = pd.concat(found).groupby(level=0).mean()
     print(f"\n{n_trained} plants{', shuffled' if shuffled else ''}\n{means.round(3).to_string()}", flush=True)
     return means
@@ -49,7 +50,7 @@ def main() -> None:
     potato = scores(source, traits, PlantOptions(roles={"retested_next_year": "decision"}), (), 0)
     print(f"\nPotato\n{potato[['plants', *SHOWN, 'auc_low', 'auc_high']].round(3).to_string()}")
     for method, row in potato.iterrows():
-        print(verdict(row, method))
+        print(verdict(ClassificationScores.from_row(row), method))
     marks = {f"the network errs less, trained on {n}": errors[n]["network"] < errors[n]["logistic"] for n in (150, 500)}
     at_chance = (shuffled["auc"] - 0.5).abs().max() < 0.02 and not shuffled["beats_baseline"].any()
     conclude(marks | {"on shuffled decisions neither beats chance": at_chance})

@@ -19,7 +19,7 @@ from gs_core.domain.plain import to_json
 from gs_core.features.common.budget import Cost
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
-from gs_core.features.families.selector import PlantFile
+from gs_core.features.families import PlantFile
 from gs_core.features.registry import analysis_of
 from gs_core.ingest.archives import zipped
 from gs_core.ingest.genotypes.formats.plink import BED_START

@@ -10,10 +10,9 @@ import pandas as pd
 
 from benchmarks.common import conclude
 from gs_core.features.data.files import DataSpec, FilesInMemory, PhenotypeFile
-from gs_core.features.families.run import FamiliesSpec, run_families
-from gs_core.features.trials.run import TrialsSpec, run_trials
+from gs_core.features.families import FamiliesSpec, run_families
+from gs_core.features.trials import TrialsSpec, run_trials
 from gs_core.ingest.source import Source
-from gs_core.methods.trials.blupis import families_differ
 from gs_core.methods.trials.corrections import Adjustment
 
 SEEDS, NULL_SEEDS = range(1000, 1020), range(2000, 2200)
@@ -52,9 +51,9 @@ def effects(records: pd.DataFrame, *, screened: bool) -> pd.Series:
     files = FilesInMemory()
     data = as_file(records, files)
     if "family" in records:
-        families = run_families(FamiliesSpec(data, ("yield",), screened=screened), files).tables["families"]
+        families = run_families(FamiliesSpec(data, ("yield",), screened=screened), files).families
         return families.set_index("family")["effect"]
-    entries = run_trials(TrialsSpec(data, "yield", Adjustment(screened=screened)), files).tables["entries"]
+    entries = run_trials(TrialsSpec(data, "yield", Adjustment(screened=screened)), files).entries
     return entries.set_index("entry")["blup"]
 
 
@@ -78,7 +77,7 @@ def share_with_quotas(sd: float) -> float:
     for seed in NULL_SEEDS:
         files = FilesInMemory()
         data = as_file(simulate(seed, "family", (1, 3, 50, 6), sd)[0], files)
-        found.append(families_differ(run_families(FamiliesSpec(data, ("yield",)), files).summary))
+        found.append(run_families(FamiliesSpec(data, ("yield",)), files).summary.families_differ)
     return float(np.mean(found))
 
 

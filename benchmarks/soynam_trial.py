@@ -5,8 +5,8 @@ from statistics import median
 
 from benchmarks.common import DATA, REFERENCE, conclude, measured, run_r
 from gs_core.features.data.files import DataSpec, FilesInMemory, PhenotypeFile
-from gs_core.features.trials.run import TrialsSpec, run_trials
-from gs_core.features.trials.typed_model import TypedSpec, run_typed
+from gs_core.features.trials import TrialsSpec, TypedSpec, run_trials
+from gs_core.features.trials.typed_run import run_typed
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.filters import RowFilter
@@ -21,7 +21,7 @@ def main() -> None:
     costs = []
     for _ in range(3):
         with measured() as cost:
-            variances = run_typed(spec, files).summary["variances"]
+            variances = run_typed(spec, files).summary.variances
         costs.append(cost)
     seconds, peak = median(cost.seconds for cost in costs), max(cost.gigabytes for cost in costs)
     expected = json.loads((REFERENCE / "reference" / "reference.json").read_text())["soynam_trial"]
@@ -33,7 +33,7 @@ def main() -> None:
     field = files.add(Source.from_path(path.with_name("phenotypes_indiana_rowcol.csv.gz")))
     with measured() as spatial:
         trials = TrialsSpec(DataSpec(phenotypes=(PhenotypeFile(field),)), "yield", Adjustment("splines"))
-        quality = run_trials(trials, files).tables["trials"]
+        quality = run_trials(trials, files).trials
     print(f"Indiana, with splines: {spatial.seconds:.0f} s, peak {spatial.gigabytes:.2f} GB")
     marks = {
         "variances within 0.5%": gap < 0.005,

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.features.data.files import DataSpec, FilesInMemory, PhenotypeFile
-from gs_core.features.families.run import FamiliesSpec, run_families
-from gs_core.features.trials.run import TrialsSpec, run_trials
+from gs_core.features.families import FamiliesSpec, run_families
+from gs_core.features.trials import TrialsSpec, run_trials
 from gs_core.methods.trials.corrections import Adjustment
 from tests.support import source
 

@@ -4,44 +4,35 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import counted
-from gs_core.domain.labels import spelling_key
-from gs_core.features.families import Decision, PlantOptions, usual_meaning
+from gs_core.features.families import MOST_DECISION_WORDS, Decision, PlantOptions, decision_words, with_meanings
 from pages.common.messages import code
 
 MEANINGS: dict[Decision, str] = {"select": "Select", "discard": "Discard", "undecided": "Undecided"}
-# More values than this are names or scores, in a column that was chosen by mistake.
-MOST_WORDS = 30
 
 
-def decision_words(cells: pd.Series, options: PlantOptions, key: str) -> dict[str, Decision]:
-    """The options' meanings, with the choices made here. Only those that are not a word's usual meaning are kept."""
-    counts = cells.value_counts()
-    words = counts.groupby(counts.index.map(spelling_key), sort=False)
-    spellings = {word: own for word, own in words if word}
-    if not spellings:
-        return options.meanings
-    if len(spellings) > MOST_WORDS:
-        st.info(
-            f"{code(cells.name)} has {len(spellings):,} different values. Check that it is the column of decisions."
-        )
-        return options.meanings
-    meanings = dict(options.meanings)
-    usual = {word: usual_meaning(own.index[0], options.table.missing) for word, own in spellings.items()}
-    has_own_words = any(usual[word] is None or word in meanings for word in spellings)
-    with st.expander("Words for decisions", expanded=has_own_words, key=f"{key} {cells.name} words"):
+def ask_meanings(cells: pd.Series, options: PlantOptions, key: str) -> PlantOptions:
+    """Ask what each word of the decision column means, and return the options with the answers."""
+    words = decision_words(cells, options)
+    if not words:
+        return options
+    if len(words) > MOST_DECISION_WORDS:
+        st.info(f"{code(cells.name)} has {len(words):,} different values. Check that it is the column of decisions.")
+        return options
+    has_unusual_words = any(word.usual is None or word.key in options.meanings for word in words)
+    chosen = []
+    with st.expander("Words for decisions", expanded=has_unusual_words, key=f"{key} {cells.name} words"):
         st.caption("Your choices are kept for this project's next file. A blank cell is undecided.")
         with st.container(horizontal=True):
-            for word, own in spellings.items():
-                before = meanings.pop(word, usual[word])
+            for word in words:
+                before = options.meanings.get(word.key, word.usual)
                 meaning = st.selectbox(
-                    f"{code(own.index[0])} in {counted(int(own.sum()), 'row')}",
+                    f"{code(word.spelling)} in {counted(word.n_rows, 'row')}",
                     MEANINGS,
                     list(MEANINGS).index(before) if before else None,
                     MEANINGS.__getitem__,
                     placeholder="Say what it means",
-                    key=f"{key} word {word} {usual[word]}",
+                    key=f"{key} word {word.key} {word.usual}",
                     width=220,
                 )
-                if meaning and meaning != usual[word]:
-                    meanings[word] = meaning
-    return meanings
+                chosen.append(meaning)
+    return with_meanings(options, words, chosen)

@@ -1,8 +1,10 @@
+"""The Families page: rank families, set their quotas, and pick plants within them."""
+
 import streamlit as st
 
 from pages.common.display import open_tab
 from pages.common.session import require_project
-from pages.families.field_list import field_list
+from pages.families.field_list import field_list_step
 from pages.families.plant_records import plant_records, plants_in_hand
 from pages.families.quotas import set_quotas
 from pages.families.ranking import rank_families
@@ -29,5 +31,11 @@ with tab:
         with inner:
             if part == PICKING[0]:
                 plant_records(project)
-            elif in_hand := plants_in_hand(project):
-                (selector_step if part == PICKING[1] else field_list)(project, *in_hand)
+            else:
+                in_hand = plants_in_hand(project)
+                if in_hand is not None:
+                    entry, plants = in_hand
+                    if part == PICKING[1]:
+                        selector_step(project, entry, plants)
+                    else:
+                        field_list_step(project, entry, plants)

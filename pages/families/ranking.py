@@ -6,43 +6,55 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.domain.plain import from_json
-from gs_core.features.families import CaneYield, FamiliesSpec, family_records, with_cane_yield
-from gs_core.features.trials.figures import family_effects
+from gs_core.features.families import (
+    CaneYield,
+    FamiliesResult,
+    FamiliesSpec,
+    family_records,
+    propose_traits,
+    rankable_traits,
+)
+from gs_core.features.families.figures import family_effects
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched, show_notes_of
-from pages.common.loading import outcome_of, phenotypes_of
+from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import code, guarded, show_notes
 from pages.common.reading_options import optional_choice, required_area
 from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.session import data_caption, require_data
 from pages.trials.fit_view import fit_view
-from pages.trials.screening import screening_view
+from pages.trials.screening import changes_view
 from pages.trials.settings import transformation_choice
 
 
 def rank_families(project: Project) -> None:
+    """Ask what to rank the families on, and show the ranking chosen."""
     data = require_data(project)
-    phenotypes, earlier = phenotypes_of(project, data.spec), launched(project, FamiliesSpec)
+    phenotypes = phenotypes_of(project, data.spec)
+    earlier = launched(project, FamiliesSpec)
     if not phenotypes.has("family") and not earlier:
         advice = "Give the role **Family** to the column that names them. No markers are needed."
         nothing_yet("No families yet", advice, "data", "Go to Data")
     data_caption(project, data)
     with st.expander("What to rank on", expanded=not earlier, key=f"rank {len(earlier)}"), guarded():
-        spec = _choices(data, phenotypes, earlier[0] if earlier else FamiliesSpec(data.spec, ()), f"families {data.id}")
+        last = earlier[0] if earlier else FamiliesSpec(data.spec, ())
+        spec = _choices(data, phenotypes, last, f"families {data.id}")
         show_notes_of(project, spec, lambda notes: family_records(spec, phenotypes, notes))
         if launch_button(project, spec, "Rank families"):
             launch_here(project, spec)
-    if picked := run_picker(project, "families"):
-        _ranking(project, picked[0])
+    picked = run_picker(project, "families")
+    if picked:
+        run, _ = picked
+        _ranking(project, run)
 
 
 def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, key: str) -> FamiliesSpec:
+    """Ask for the traits, their weights and the direction, starting from the `earlier` ranking."""
     cane = None
     if st.toggle(
         "Derive tonnes of cane and sugar per hectare",
@@ -51,12 +63,13 @@ def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, k
         key=f"{key} cane",
     ):
         cane = _cane(phenotypes, earlier.cane, key)
-    known, (left, right) = with_cane_yield(phenotypes, cane).traits, st.columns(2)
-    usual = [trait for trait in earlier.traits if trait in known and bool(cane) == bool(earlier.cane)] or known[:1]
+    known = rankable_traits(phenotypes, cane)
+    usual = propose_traits(known, cane, earlier)
+    left, right = st.columns(2)
     traits = left.multiselect(
         "Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits {known}"
     )
-    way = right.radio(
+    direction = right.radio(
         "Direction",
         DIRECTIONS,
         int(earlier.lower_is_better),
@@ -69,20 +82,22 @@ def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, k
         st.caption("A weight is what one unit of the trait is worth. Make it negative where less is better.")
         with st.container(horizontal=True):
             for trait in traits:
-                label, usual_weight = f"Weight of {code(trait)}", earlier.weights.get(trait, 1.0)
                 weights[trait] = st.number_input(
-                    label, value=usual_weight, format="%g", help=explain("Trait weight"), key=f"{key} weight {trait}"
+                    f"Weight of {code(trait)}",
+                    value=earlier.weight_of(trait),
+                    format="%g",
+                    help=explain("Trait weight"),
+                    key=f"{key} weight {trait}",
                 )
-    # What was decided about one trait's records and scale says nothing of another's.
-    before = earlier if tuple(traits) == earlier.traits else FamiliesSpec(data.spec, ())
-    spec = replace(before, data=data.spec, traits=tuple(traits), weights=weights, cane=cane)
+    spec = replace(earlier.for_traits(traits), data=data.spec, weights=weights, cane=cane)
     if len(traits) == 1:
         with left:
-            spec = replace(spec, transformation=transformation_choice(before.transformation, f"{key} {traits}"))
-    return replace(spec, lower_is_better=way == DIRECTIONS[1])
+            spec = replace(spec, transformation=transformation_choice(spec.transformation, f"{key} {traits}"))
+    return replace(spec, lower_is_better=direction == DIRECTIONS[1])
 
 
 def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYield:
+    """Ask for the columns and the plot area from which cane and sugar yields are derived."""
     names = {trait: trait for trait in phenotypes.traits}
     st.caption("Cane is stalk number × mean stalk weight × 10 / area. Brix in place of Pol gives all soluble solids.")
     with st.container(horizontal=True):
@@ -96,18 +111,23 @@ def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYie
 
 
 def _ranking(project: Project, run: Job) -> None:
-    spec, outcome = from_json(FamiliesSpec, run.spec), outcome_of(project, run)
-    families, summary = outcome.tables["families"], outcome.summary
-    show_notes(summary["notes"])
-    if keeping := screening_view(project, outcome, spec, run.id):
-        launch_here(project, replace(spec, kept=keeping.kept, screened=keeping.screened))
-    if summary["variances"]["family"] > 0:
+    """Show a run's family effects and its fit."""
+    result = result_of(project, run, FamiliesResult)
+    summary = result.summary
+    spec = summary.spec
+    families = result.families
+    show_notes(result.notes)
+    overruling = changes_view(project, result.set_aside, spec, run.id)
+    if overruling:
+        launch_here(project, replace(spec, kept=overruling.kept, screened=overruling.screened))
+    if summary.can_rank:
         st.caption(
-            f"{DIRECTIONS[spec.lower_is_better]}. Effects are deviations from the mean of {summary['mean']:.5g}, with "
-            f"95% intervals. The heritability of family means is {summary['heritability']:.2f}."
+            f"{DIRECTIONS[spec.lower_is_better]}. Effects are deviations from the mean of {summary.mean:.5g}, with "
+            f"95% intervals. The heritability of family means is {summary.heritability:.2f}."
         )
         plot(family_effects(families, spec.label), "family_effects")
-        number, places = st.column_config.NumberColumn, decimals_for(families["effect"])
+        number = st.column_config.NumberColumn
+        places = decimals_for(families["effect"])
         columns = {
             "rank": "Rank",
             "family": "Family",
@@ -121,8 +141,8 @@ def _ranking(project: Project, run: Job) -> None:
         show_table(families, columns | {name: number(format="%.4g") for name in families if name not in columns})
         downloads(families, "family effects", spec.label)
         truth = true_values(project, spec.data)
-        if truth is not None and spec.label in truth and families["family"].isin(truth.index).all():
-            r = families["effect"].corr(families["family"].map(truth[spec.label]))
+        r = None if truth is None else result.accuracy(truth)
+        if r is not None:
             st.caption(f"These data are simulated, so the truth is known. The effects correlate with it at {r:.2f}.")
     st.subheader("The model fitted", anchor=False)
     fit_view(summary)

@@ -1,16 +1,17 @@
+"""The Trials page: choose how to fit a trait, and read the runs."""
+
 from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.domain.plain import from_json
-from gs_core.features.trials import TrialsSpec, trial_records
+from gs_core.features.trials import TrialsResult, TrialsSpec, trial_records
 from pages.common.display import open_tab
 from pages.common.launching import launch_button, launch_here, show_notes_of
-from pages.common.loading import outcome_of, phenotypes_of
+from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker
 from pages.common.session import data_caption, require_data, require_project
-from pages.trials.screening import screening_view
+from pages.trials.screening import changes_view
 from pages.trials.settings import latest_adjustments, trial_settings
 from pages.trials.views import across_view, entries_view, maps_view, outliers_view, quality_view
 
@@ -18,7 +19,8 @@ st.title("Trials", anchor=False)
 project = require_project()
 data = require_data(project)
 data_caption(project, data)
-phenotypes, earlier = phenotypes_of(project, data.spec), latest_adjustments(project)
+phenotypes = phenotypes_of(project, data.spec)
+earlier = latest_adjustments(project)
 if not phenotypes.has_design:
     st.info(
         "No column is marked as replicate, block, or field row and column, so no design can be allowed for. "
@@ -34,29 +36,32 @@ with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.
     if launch_button(project, spec, "Fit trials"):
         launch_here(project, spec)
 
-if picked := run_picker(project, "trials"):
+picked = run_picker(project, "trials")
+if picked:
     run, _ = picked
-    spec, outcome = from_json(TrialsSpec, run.spec), outcome_of(project, run)
-    show_notes(outcome.summary["notes"])
-    if keeping := screening_view(project, outcome, spec.adjustment, run.id):
-        adjustment = replace(spec.adjustment, kept=keeping.kept, screened=keeping.screened)
-        launch_here(project, replace(spec, adjustment=adjustment))
+    result = result_of(project, run, TrialsResult)
+    fitted = result.summary.spec
+    show_notes(result.notes)
+    overruling = changes_view(project, result.set_aside, fitted.adjustment, run.id)
+    if overruling:
+        adjustment = replace(fitted.adjustment, kept=overruling.kept, screened=overruling.screened)
+        launch_here(project, replace(fitted, adjustment=adjustment))
     offered = {
         "Quality": True,
-        "Field maps": "x" in outcome.tables["plots"],
+        "Field maps": result.has_field_maps,
         "Outliers": True,
         "Entries": True,
-        "Across trials": "links" in outcome.tables,
+        "Across trials": result.links is not None,
     }
     name, tab = open_tab([name for name, wanted in offered.items() if wanted], "trials tab")
     with tab:
         if name == "Quality":
-            quality_view(outcome, run.id)
+            quality_view(result, run.id)
         elif name == "Field maps":
-            maps_view(outcome, run.id)
+            maps_view(result, run.id)
         elif name == "Outliers":
-            outliers_view(project, spec, outcome, run.id)
+            outliers_view(project, result, run.id)
         elif name == "Entries":
-            entries_view(outcome, spec, run.id)
-        else:
-            across_view(outcome)
+            entries_view(result, run.id)
+        elif result.links is not None:
+            across_view(result, result.links)

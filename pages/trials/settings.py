@@ -6,7 +6,20 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.features.trials import CONVERSIONS, PER_PLOT, Adjustment, Moisture, Spatial, Transformation, TrialsSpec
+from gs_core.features.trials import (
+    CONVERSIONS,
+    PER_PLOT,
+    Adjustment,
+    Moisture,
+    Spatial,
+    Transformation,
+    TrialsSpec,
+    adjustments_by_trait,
+    has_positions,
+    propose_adjustment,
+    propose_trait,
+    unit_conversion,
+)
 from gs_core.store.projects import Project
 from pages.common.glossary import explain
 from pages.common.launching import launched
@@ -18,36 +31,35 @@ SPATIAL: dict[Spatial, str] = {
     "neighbours": "Nearest neighbours",
 }
 TRANSFORMATIONS: dict[Transformation, str] = {"none": "None", "sqrt": "Square root", "log": "Log(1 + value)"}
-OWN_FACTOR = "By a factor of my own"
+TYPED_FACTOR = "By a factor of my own"
 
 
 def latest_adjustments(project: Project) -> dict[str, Adjustment]:
-    """By trait, as last fitted on the Trials page. The trait fitted last comes last."""
-    found: dict[str, Adjustment] = {}
-    for spec in launched(project, TrialsSpec):
-        found.setdefault(spec.trait, spec.adjustment)
-    return dict(reversed(found.items()))
+    """The adjustment with which each trait was last fitted on the Trials page. The trait fitted last comes last."""
+    return adjustments_by_trait(launched(project, TrialsSpec))
 
 
 def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: str) -> tuple[str, Adjustment]:
-    traits, (left, middle, right) = list(phenotypes.traits), st.columns(3)
-    at = next((traits.index(trait) for trait in reversed(earlier) if trait in traits), 0)
-    trait = left.selectbox("Trait", traits, at, key=f"{key} trait")
-    before, others, key = earlier.get(trait, Adjustment()), [name for name in traits if name != trait], f"{key} {trait}"
-    placed = phenotypes.has("row") and phenotypes.has("column")
+    """Ask for the trait and its adjustment."""
+    traits = list(phenotypes.traits)
+    left, middle, right = st.columns(3)
+    trait = left.selectbox("Trait", traits, traits.index(propose_trait(phenotypes, earlier)), key=f"{key} trait")
+    before = propose_adjustment(phenotypes, trait, earlier)
+    others = [name for name in traits if name != trait]
+    key = f"{key} {trait}"
     spatial = middle.selectbox(
         "Spatial correction",
         SPATIAL,
-        list(SPATIAL).index(before.spatial) if placed else 0,
+        list(SPATIAL).index(before.spatial),
         SPATIAL.__getitem__,
-        disabled=not placed,
+        disabled=not has_positions(phenotypes),
         help=explain("Spatial correction"),
         key=f"{key} spatial",
     )
     covariates = right.multiselect(
         "Covariates",
         others,
-        [name for name in before.covariates if name in others],
+        before.covariates,
         placeholder="None",
         help=explain("Covariates"),
         key=f"{key} covariates",
@@ -80,6 +92,7 @@ def transformation_choice(before: Transformation, key: str) -> Transformation:
 
 
 def _moisture(traits: Sequence[str], before: Moisture | None, key: str) -> Moisture | None:
+    """Ask which trait holds the moisture, if any, and which moisture to correct to."""
     names = {name: name for name in traits}
     trait = optional_choice("Correct for moisture in", names, before and before.trait, key, "No correction")
     if trait is None:
@@ -94,14 +107,14 @@ def _moisture(traits: Sequence[str], before: Moisture | None, key: str) -> Moist
 
 
 def _conversion(before: Adjustment, key: str) -> tuple[float, str]:
-    ways = {name: name for name in (*CONVERSIONS, OWN_FACTOR)}
-    way = optional_choice("Convert the unit", ways, OWN_FACTOR if before.factor != 1 else None, key, "No conversion")
+    """Ask how to convert the unit, and return the factor and the new unit."""
+    ways = {name: name for name in (*CONVERSIONS, TYPED_FACTOR)}
+    way = optional_choice("Convert the unit", ways, TYPED_FACTOR if before.factor != 1 else None, key, "No conversion")
     if way is None:
         return 1.0, ""
-    if way == OWN_FACTOR:
+    if way == TYPED_FACTOR:
         factor = st.number_input("Multiply by", 0.0, None, before.factor, format="%g", key=f"{key} factor")
         return factor, st.text_input("New unit", before.unit, max_chars=20, key=f"{key} unit")
-    unit, factor = CONVERSIONS[way]
     if way in PER_PLOT:
-        factor /= required_area("Harvested area of a plot (m²)", None, key, "Plot area")
-    return factor, unit
+        return unit_conversion(way, required_area("Harvested area of a plot (m²)", None, key, "Plot area"))
+    return unit_conversion(way)

@@ -1,13 +1,10 @@
 """What the Trials page shows of a run."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
 from gs_core.domain.keys import natural_order
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.trials import TrialsSpec
+from gs_core.features.trials import CombinedSummary, TrialsResult
 from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
@@ -20,8 +17,9 @@ number = st.column_config.NumberColumn
 MAPS = {"value": "Values", "trend": "Field trend", "residual": "Residuals"}
 
 
-def quality_view(outcome: Outcome, key: str) -> None:
-    trials = outcome.tables["trials"]
+def quality_view(result: TrialsResult, key: str) -> None:
+    """Show each trial's quality, and the fits of the trial chosen."""
+    trials = result.trials
     columns = {
         "trial": "Trial",
         "design": "Design found",
@@ -35,27 +33,35 @@ def quality_view(outcome: Outcome, key: str) -> None:
         "converged": "Converged",
     }
     show_table(trials, columns)
-    downloads(trials, "trials", outcome.summary["trait"])
-    fits = outcome.summary["trials"][_trial_choice(list(trials["trial"]), key)]
-    titles = {"random": "Entries random: heritability, BLUPs, outliers", "fixed": "Entries fixed: BLUEs"}
-    for place, (entries, fit) in zip(st.columns(2), fits.items(), strict=False):
-        with place:
-            st.markdown(f"**{titles[entries]}**")
-            fit_view(fit, f"variances, entries {entries}")
+    downloads(trials, "trials", result.summary.trait)
+    fits = result.summary.trials[_trial_choice(list(trials["trial"]), key)]
+    left, right = st.columns(2)
+    with left:
+        st.markdown("**Entries random: heritability, BLUPs, outliers**")
+        fit_view(fits.random, "variances, entries random")
+    if fits.fixed is not None:
+        with right:
+            st.markdown("**Entries fixed: BLUEs**")
+            fit_view(fits.fixed, "variances, entries fixed")
 
 
 def _trial_choice(names: list[str], key: str) -> str:
-    return st.selectbox("Trial", names, key=f"{key} trial", width=400) if names[1:] else names[0]
+    """Ask which trial to show, if there are several."""
+    if len(names) == 1:
+        return names[0]
+    return st.selectbox("Trial", names, key=f"{key} trial", width=400)
 
 
-def maps_view(outcome: Outcome, key: str) -> None:
-    plots = outcome.tables["plots"].dropna(subset=["x", "y"])
+def maps_view(result: TrialsResult, key: str) -> None:
+    """Show one field's values, trend and residuals side by side."""
+    plots = result.plots.dropna(subset=["x", "y"])
     with st.container(horizontal=True):
-        plots = plots[plots["trial"] == _trial_choice(sorted(set(plots["trial"]), key=natural_order), f"{key} map")]
-        if len(grids := sorted(set(plots["grid"]), key=natural_order)) > 1:
-            plots = plots[
-                plots["grid"] == st.selectbox("Part of the field", grids, help=explain("Part of the field"), width=400)
-            ]
+        trial = _trial_choice(sorted(set(plots["trial"]), key=natural_order), f"{key} map")
+        plots = plots[plots["trial"] == trial]
+        grids = sorted(set(plots["grid"]), key=natural_order)
+        if len(grids) > 1:
+            grid = st.selectbox("Part of the field", grids, help=explain("Part of the field"), width=400)
+            plots = plots[plots["grid"] == grid]
     for place, (column, title) in zip(st.columns(len(MAPS)), MAPS.items(), strict=True):
         with place:
             st.markdown(f"**{title}**")
@@ -65,15 +71,15 @@ def maps_view(outcome: Outcome, key: str) -> None:
     )
 
 
-def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str) -> None:
-    plots = outcome.tables["plots"].set_index("record")
+def outliers_view(project: Project, result: TrialsResult, key: str) -> None:
+    """List the outliers, and fit again without those that the user ticks."""
+    spec = result.summary.spec
     st.caption(
         "A record is flagged if chance alone would give so large a residual in fewer than one trial in twenty. "
         "Unlike a gross error, it may be true, so it stays until you exclude it. Train uses your latest exclusions."
     )
-    rows = plots[plots["outlier"] | plots["excluded"]]
-    if text := st.text_input("Find other records", placeholder="Part of an entry's name", key=f"{key} find").strip():
-        rows = plots[plots.index.isin(rows.index) | plots["line"].str.contains(text, case=False, regex=False)]
+    search = st.text_input("Find other records", placeholder="Part of an entry's name", key=f"{key} find")
+    rows = result.records_to_review(search.strip())
     if rows.empty:
         st.success("No record is flagged or excluded.", icon=":material/check:")
         return
@@ -82,7 +88,8 @@ def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str
     figures = {"value": number("Value", format="%.5g"), "score": number("Residual in SDs", format="%.1f")}
     config: dict = columns | figures | {"file": "File", "file_row": "Row in file"}
     with st.form(f"{key} exclusions", border=False):
-        locked, shown = list(config)[1:], rows[list(config)]
+        shown = rows[list(config)]
+        locked = [name for name in config if name != "excluded"]
         ticks = st.data_editor(
             shown, column_config=explained(config), hide_index=True, disabled=locked, placeholder=""
         )["excluded"]
@@ -96,19 +103,23 @@ def outliers_view(project: Project, spec: TrialsSpec, outcome: Outcome, key: str
                 if st.form_submit_button(
                     label, type="primary" if excluded is ticks else "secondary", disabled=not project.is_editable
                 ):
-                    adjustment = replace(spec.adjustment, excluded=tuple(excluded.index[excluded]))
-                    launch_here(project, replace(spec, adjustment=adjustment))
+                    launch_here(project, spec.excluding(excluded.index[excluded]))
         st.caption(f"Each fits the trials again. {estimate(project, spec)}")
     save_button(shown, "these records")
 
 
-def entries_view(outcome: Outcome, spec: TrialsSpec, key: str) -> None:
-    entries, trait = outcome.tables["entries"], outcome.summary["trait"]
-    if len(entries):
-        unit, places = spec.adjustment.unit, decimals_for(entries["blue"])
+def entries_view(result: TrialsResult, key: str) -> None:
+    """Show the entries' BLUPs and BLUEs over all trials."""
+    entries = result.entries
+    summary = result.summary
+    if isinstance(summary, CombinedSummary):
+        mean = f"{summary.mean:.5g}"
+        if summary.spec.adjustment.unit:
+            mean += f" {code(summary.spec.adjustment.unit)}"
+        places = decimals_for(entries["blue"])
         st.caption(
             "A BLUE is an entry's mean, corrected for the field. A BLUP is its deviation from the candidates' mean of "
-            f"{outcome.summary['mean']:.5g}{f' {code(unit)}' if unit else ''}, shrunk by how little is known of it. "
+            f"{mean}, shrunk by how little is known of it. "
             "Select on BLUPs. Checks and parents have BLUEs only."
         )
         columns = {
@@ -122,28 +133,27 @@ def entries_view(outcome: Outcome, spec: TrialsSpec, key: str) -> None:
             "weight": number("Weight", format="%.3g", help=explain("Weight of a BLUE")),
             "trials": "Trials",
             "plots": "Plots",
-        } | ({"group": "Group of trials"} if entries["group"].max() > 1 else {})
+        }
+        if entries["group"].max() > 1:
+            columns["group"] = "Group of trials"
         text = st.text_input("Search entries", placeholder="Part of a name", key=f"{key} search", width=400).strip()
         show_table(entries[entries["entry"].str.contains(text, case=False, regex=False)], columns)
-        downloads(entries, "entries", trait)
-    downloads(outcome.tables["trial_entries"], "entries by trial", trait)
+        downloads(entries, "entries", summary.trait)
+    downloads(result.trial_entries, "entries by trial", summary.trait)
 
 
-def across_view(outcome: Outcome) -> None:
-    summary, links = outcome.summary, outcome.tables["links"]
-    if "model" in summary:
+def across_view(result: TrialsResult, links: pd.DataFrame) -> None:
+    """Show the fit across the trials, and how the trials are linked by their entries."""
+    summary = result.summary
+    if isinstance(summary, CombinedSummary):
         left, right = st.columns([2, 1])
         with left:
             fit_view(summary)
-        if summary["heritability"] is not None:
-            right.metric(
-                "Heritability over all trials",
-                f"{summary['heritability']:.2f}",
-                help=explain("Heritability"),
-                border=True,
-            )
-        if (interaction := summary["variances"].get("entry × trial")) is not None and summary["variances"].get("entry"):
-            ratio = f"{interaction / summary['variances']['entry']:.2f}"
+        if summary.heritability is not None:
+            heritability = f"{summary.heritability:.2f}"
+            right.metric("Heritability over all trials", heritability, help=explain("Heritability"), border=True)
+        if summary.interaction_ratio is not None:
+            ratio = f"{summary.interaction_ratio:.2f}"
             right.metric("G × E over genetic variance", ratio, help=explain("G × E over genetic variance"), border=True)
     titles = {"shared": "Entries in common", "r": "Agreement of the BLUEs (r)"}
     for place, (column, title) in zip(st.columns(2), titles.items(), strict=True):
@@ -155,4 +165,4 @@ def across_view(outcome: Outcome) -> None:
                 plot(trial_links(links, column), f"trials_{column}")
     if links["trial"].nunique() > MOST_TRIALS:
         st.caption(f"The first {MOST_TRIALS} trials are drawn. The download has them all.")
-    downloads(links, "links", summary["trait"])
+    downloads(links, "links", summary.trait)

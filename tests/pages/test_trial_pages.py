@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.plain import from_json
-from gs_core.features.families.selector import PlantFiles
+from gs_core.features.families import PlantFiles, ticks_made
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.methods.simulation.demos import DEMOS
@@ -162,4 +162,4 @@ def test_words_for_decisions_and_roles_are_set_once_and_kept_for_the_next_file(p
 )
 def test_the_newer_tick_wins(before, after, expected):
     boxes = [pd.DataFrame([ticks, (1, 0)], ["changed", "same"], dtype=bool) for ticks in (before, after)]
-    assert plant_records.ticks_made(*boxes) == {"changed": expected}
+    assert ticks_made(*boxes) == {"changed": expected}

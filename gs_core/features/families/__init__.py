@@ -1,57 +1,83 @@
 """Families ranked and given quotas, and the plants chosen within them."""
 
 from gs_core.features.analysis import Analysis
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.families.cost import families_cost, selector_cost
-from gs_core.features.families.run import FamiliesSpec, family_records, run_families
-from gs_core.features.families.selector import (
-    MAX_DECIDED,
-    MEASURED,
+from gs_core.features.families.field_list import (
+    FieldList,
+    absent_trait_notes,
+    as_in_ranking,
+    classes_to_bar,
+    make_field_list,
+    quotas_apply,
+    rules_for_file,
+    unranked_notes,
+    unscored_notes,
+    with_culling,
+)
+from gs_core.features.families.individuals import SIB_KINDS, rank_individuals
+from gs_core.features.families.plant_files import (
+    MOST_DECISION_WORDS,
     PlantFile,
     PlantFiles,
+    decision_words,
+    propose_roles,
+    roles_by_column,
+    with_meanings,
+)
+from gs_core.features.families.quotas import PROPOSED_PLANTS_IN_A_PLOT, PROPOSED_TOTAL, PROPOSED_TYPED_QUOTA, Quotas
+from gs_core.features.families.result import FamiliesResult
+from gs_core.features.families.run import family_records, run_families
+from gs_core.features.families.selector_plan import plan_selector
+from gs_core.features.families.selector_result import ScoredMethod, SelectorResult
+from gs_core.features.families.selector_run import run_selector
+from gs_core.features.families.selector_spec import (
+    MEASURED,
     SelectorSpec,
-    plan_selector,
-    proposed_scores,
+    can_validate_by_replicate,
+    propose_replicates,
+    propose_selector,
     replicates_decided,
-    run_selector,
-    stored_selector,
 )
-from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole, plant_roles, ticks_by_key, usual_meaning
-from gs_core.ingest.source import Source
-from gs_core.ingest.tables.table import TableOptions
+from gs_core.features.families.spec import FamiliesSpec, propose_traits, rankable_traits
+from gs_core.features.families.ticks import (
+    DECISION_NAMES,
+    labels_in_use,
+    plants_to_tick,
+    tick_boxes,
+    ticks_made,
+    with_ticks,
+    without_ticks,
+)
+from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole
 from gs_core.methods.selection.plants.network import MAX_STARTS, MAX_STEPS, NetworkSettings
-from gs_core.methods.selection.plants.picking import (
-    CullingRule,
-    PickingRules,
-    in_field_order,
-    pick_plants,
-    quota_balance,
-)
-from gs_core.methods.selection.plants.scores import beats_baseline, verdict
-from gs_core.methods.selection.plants.selector import METHODS, Method
-from gs_core.methods.selection.plants.sheet import CANE_TRAITS, labelled_as_in_trial, scoring_sheet
-from gs_core.methods.trials import blupi, blupis
+from gs_core.methods.selection.plants.picking import CullingRule, PickingRules
+from gs_core.methods.selection.plants.selector import Method
 from gs_core.methods.trials.blupis import MAX_QUOTA, Keep, QuotaRule
-from gs_core.methods.trials.cane import CaneYield, with_cane_yield
+from gs_core.methods.trials.cane import CaneYield
 
 ANALYSES = (
-    Analysis("families", FamiliesSpec, Outcome, families_cost, run_families),
-    Analysis("selector", SelectorSpec, Outcome, selector_cost, run_selector),
+    Analysis("families", FamiliesSpec, FamiliesResult, families_cost, run_families),
+    Analysis("selector", SelectorSpec, SelectorResult, selector_cost, run_selector),
 )
 
 __all__ = [
     "ANALYSES",
-    "CANE_TRAITS",
-    "MAX_DECIDED",
+    "DECISION_NAMES",
     "MAX_QUOTA",
     "MAX_STARTS",
     "MAX_STEPS",
     "MEASURED",
-    "METHODS",
+    "MOST_DECISION_WORDS",
+    "PROPOSED_PLANTS_IN_A_PLOT",
+    "PROPOSED_TOTAL",
+    "PROPOSED_TYPED_QUOTA",
+    "SIB_KINDS",
     "CaneYield",
     "CullingRule",
     "Decision",
+    "FamiliesResult",
     "FamiliesSpec",
+    "FieldList",
     "Keep",
     "Method",
     "NetworkSettings",
@@ -61,27 +87,38 @@ __all__ = [
     "PlantOptions",
     "PlantRole",
     "QuotaRule",
+    "Quotas",
+    "ScoredMethod",
+    "SelectorResult",
     "SelectorSpec",
-    "Source",
-    "TableOptions",
-    "beats_baseline",
-    "blupi",
-    "blupis",
+    "absent_trait_notes",
+    "as_in_ranking",
+    "can_validate_by_replicate",
+    "classes_to_bar",
+    "decision_words",
     "family_records",
-    "in_field_order",
-    "labelled_as_in_trial",
-    "pick_plants",
+    "labels_in_use",
+    "make_field_list",
     "plan_selector",
-    "plant_roles",
-    "proposed_scores",
-    "quota_balance",
+    "plants_to_tick",
+    "propose_replicates",
+    "propose_roles",
+    "propose_selector",
+    "propose_traits",
+    "quotas_apply",
+    "rank_individuals",
+    "rankable_traits",
     "replicates_decided",
+    "roles_by_column",
+    "rules_for_file",
     "run_families",
     "run_selector",
-    "scoring_sheet",
-    "stored_selector",
-    "ticks_by_key",
-    "usual_meaning",
-    "verdict",
-    "with_cane_yield",
+    "tick_boxes",
+    "ticks_made",
+    "unranked_notes",
+    "unscored_notes",
+    "with_culling",
+    "with_meanings",
+    "with_ticks",
+    "without_ticks",
 ]

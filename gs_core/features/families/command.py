@@ -10,10 +10,13 @@ from gs_core.features.common.output import progress_bar
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.data.screening_flags import Keeping
-from gs_core.features.families.run import FamiliesSpec, run_families
-from gs_core.features.trials import families_as_typed, run_typed_families
+from gs_core.features.families.command_results import TypedFamiliesResult, run_typed_families, with_quotas
+from gs_core.features.families.result import FamiliesResult
+from gs_core.features.families.run import run_families
+from gs_core.features.families.spec import FamiliesSpec
 from gs_core.features.trials.flags import Model
-from gs_core.methods.trials.blupis import QuotaRule, expected_gain, families_differ, merits, quotas
+from gs_core.methods.trials.blupis import QuotaRule
+from gs_core.methods.trials.single import FAMILY
 
 
 @with_flags(model=Model, keeping=Keeping, reading=Reading)
@@ -41,29 +44,26 @@ def families(
     best_quota = QuotaRule.best_quota if best_quota is None else best_quota
     rule = QuotaRule(top_share=top_share, best_quota=best_quota, total=total, despite_chance=quotas_anyway)
     model.check()
-    files, lower = FilesInMemory(), bool(lower_is_better)
+    files = FilesInMemory()
     data = model.designed_data(reading, files, "family")
+    result: TypedFamiliesResult | FamiliesResult
     with progress_bar() as bar:
         if data is None:
             typed = replace(model.typed(reading, files, keeping), checks_apart=True)
-            outcome = run_typed_families(typed, files, bar, lower_is_better=lower)
+            result = run_typed_families(typed, rule, files, bar, lower_is_better=bool(lower_is_better))
         else:
             spec = FamiliesSpec(
                 data,
                 (model.trait,),
-                lower_is_better=lower,
+                lower_is_better=bool(lower_is_better),
                 kept=keeping.records(data, files),
                 screened=not keeping.keep_all,
                 transformation=model.transform,
             )
-            outcome = run_families(spec, files, bar)
+            result = with_quotas(run_families(spec, files, bar), rule)
             if not model.design:
-                outcome = families_as_typed(outcome, model.entry)
-    table = outcome.tables["families"]
-    quota = quotas(merits(table, lower_is_better=lower), rule, differ=families_differ(outcome.summary))
-    table.insert(4, "quota", quota.to_numpy())
-    outcome.summary.update(plants=int(quota.sum()), expected_gain=expected_gain(table["effect"], table["quota"]))
-    model.write(outcome, "families")
+                result = replace(result, summary=result.summary.with_term_renamed(FAMILY, model.entry))
+    model.write(result, "families", len(result.families))
 
 
 COMMANDS = (families,)

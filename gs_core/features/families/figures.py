@@ -1,4 +1,4 @@
-"""Figures for a selector of plants."""
+"""Figures for families, their quotas and a selector of plants."""
 
 from collections.abc import Mapping
 
@@ -6,31 +6,57 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
-from gs_core.features.common.style import GREY, PALETTE, new_figure, plain
+from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, new_figure, plain
 from gs_core.methods.selection.plants.scores import roc_curve
 
 DASHES = ("solid", "dash", "dot", "dashdot")
 MOST_BINS = 25
+MOST_FAMILIES = 150
+
+
+def family_effects(families: pd.DataFrame, label: str) -> go.Figure:
+    """Draw the best families' effects with their 95% intervals."""
+    rows = families.head(MOST_FAMILIES)
+    axis_title = "Family, best first"
+    if len(rows) < len(families):
+        axis_title = f"The best {MOST_FAMILIES} of {len(families):,} families"
+    figure = new_figure(axis_title, f"Effect on {label}")
+    error_bars = {"array": rows["high"] - rows["effect"], "color": GREY, "thickness": 1, "width": 0}
+    figure.add_scatter(
+        x=rows["family"].map(plain), y=rows["effect"], error_y=error_bars, mode="markers", marker_color=BLUE, name=""
+    )
+    figure.add_hline(0, line={"color": GREY, "dash": "dot", "width": 1})
+    return figure.update_xaxes(type="category").update_yaxes(hoverformat=".4g")
+
+
+def plants_by_method(counts: pd.DataFrame) -> go.Figure:
+    """Draw how many plants the quotas and individual BLUP each take from each family."""
+    figure = new_figure("Family, best first", "Plants taken", height=320)
+    for column, name, colour in (("blupis", "Quota (BLUPIS)", BLUE), ("blupi", "By individual BLUP", ORANGE)):
+        figure.add_bar(x=counts.index.map(plain), y=counts[column], name=name, marker_color=colour)
+    return figure.update_xaxes(type="category")
 
 
 def roc_curves(predictions: Mapping[str, pd.DataFrame]) -> go.Figure:
-    """A curve for each name's held-out predictions."""
+    """Draw a ROC curve for each selector, from its held-out predictions."""
     figure = new_figure("Share of your discards that it selects", "Share of your selections that it selects", 420)
     figure.add_scatter(x=[0, 1], y=[0, 1], mode="lines", name="Chance", line={"color": GREY, "width": 1})
     for (name, rows), colour, dash in zip(predictions.items(), PALETTE, DASHES, strict=False):
-        curve, line = roc_curve(rows["selected"], rows["probability"]), {"color": colour, "dash": dash}
+        curve = roc_curve(rows["selected"], rows["probability"])
+        line = {"color": colour, "dash": dash}
         figure.add_scatter(x=curve["false_select_rate"], y=curve["recall"], mode="lines", name=name, line=line)
     return figure.update_layout(xaxis_hoverformat=".2f", yaxis_hoverformat=".2f")
 
 
 def histograms_by_class(values: pd.Series, classes: pd.Series, trait: str) -> go.Figure:
-    """Stacked, with the classes in the order of their means. Scores and counts get a bar for each value."""
-    places = values
+    """Stack a trait's histograms, with classes in order of their means. Scores and counts get a bar a value."""
+    bar_positions = values
     if values.nunique() > MOST_BINS:
         edges = np.histogram_bin_edges(values, MOST_BINS)
-        places = pd.Series(((edges[1:] + edges[:-1]) / 2)[np.digitize(values, edges[1:-1])], index=values.index)
+        centres = (edges[1:] + edges[:-1]) / 2
+        bar_positions = pd.Series(centres[np.digitize(values, edges[1:-1])], index=values.index)
     figure = new_figure(trait, "Plants", height=300)
     for name in values.groupby(classes).mean().sort_values().index:
-        counts = places[classes == name].value_counts()
+        counts = bar_positions[classes == name].value_counts()
         figure.add_bar(x=counts.index, y=counts, name=plain(name))
     return figure.update_layout(barmode="stack", showlegend=True, legend_traceorder="normal")

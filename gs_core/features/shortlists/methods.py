@@ -16,7 +16,7 @@ from gs_core.methods.catalogue import CATALOGUE, DEFAULT, settings_in_words
 from gs_core.methods.mixed.series.cells import LOCATION, YEAR
 from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL
 from gs_core.methods.models.combined.kinship import ADDITIVE, GAUSSIAN, OWN, PEDIGREE
-from gs_core.methods.selection.plants.scores import verdict
+from gs_core.methods.selection.plants.scores import ClassificationScores, verdict
 from gs_core.methods.selection.shortlist.rules import Method
 from gs_core.methods.validation.splits import MEANINGS, WITHOUT_FOLDS
 
@@ -69,7 +69,7 @@ def accuracy_in_words(column: Column, library: Library) -> str:
         if column.trait != PROBABILITY:
             return "These are measurements of single plants, which hold the soil's effects as well as the genes'."
         scores = run.outcome.tables["metrics"].set_index(["version", "method"]).loc[tuple(column.model.split())]
-        return verdict(scores, title)
+        return verdict(ClassificationScores.from_row(scores), title)
     if run.kind in ("trials", "families"):
         if column.trait != summary["trait"] or column.model or summary.get("heritability") is None:
             return "These values come from the field records, and were not tested on other records."

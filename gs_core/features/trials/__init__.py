@@ -1,29 +1,50 @@
 """Trials analysed by their design, or by the terms that a user types."""
 
 from gs_core.features.analysis import Analysis
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.trials.cost import trials_cost
-from gs_core.features.trials.run import TrialsSpec, run_trials, trial_records
-from gs_core.features.trials.typed_layout import families_as_typed
-from gs_core.features.trials.typed_model import run_typed_families
+from gs_core.features.trials.result import SET_ASIDE_COLUMNS, CombinedSummary, TrialsResult
+from gs_core.features.trials.run import run_trials, trial_records
+from gs_core.features.trials.screening import Overruling, describe_changes
+from gs_core.features.trials.spec import (
+    TrialsSpec,
+    adjustments_by_trait,
+    has_positions,
+    propose_adjustment,
+    propose_trait,
+    unit_conversion,
+)
+from gs_core.features.trials.typed_result import TypedSummary
+from gs_core.features.trials.typed_run import fit_typed
+from gs_core.features.trials.typed_spec import TypedSpec
 from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment, Moisture, Spatial
-from gs_core.methods.trials.screening import RESCALED
+from gs_core.methods.trials.model import FitSummary
 from gs_core.methods.trials.transformation import Transformation
 
-ANALYSES = (Analysis("trials", TrialsSpec, Outcome, trials_cost, run_trials),)
+ANALYSES = (Analysis("trials", TrialsSpec, TrialsResult, trials_cost, run_trials),)
 
 __all__ = [
     "ANALYSES",
     "CONVERSIONS",
     "PER_PLOT",
-    "RESCALED",
+    "SET_ASIDE_COLUMNS",
     "Adjustment",
+    "CombinedSummary",
+    "FitSummary",
     "Moisture",
+    "Overruling",
     "Spatial",
     "Transformation",
+    "TrialsResult",
     "TrialsSpec",
-    "families_as_typed",
+    "TypedSpec",
+    "TypedSummary",
+    "adjustments_by_trait",
+    "describe_changes",
+    "fit_typed",
+    "has_positions",
+    "propose_adjustment",
+    "propose_trait",
     "run_trials",
-    "run_typed_families",
     "trial_records",
+    "unit_conversion",
 ]

@@ -8,9 +8,12 @@ from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.data.screening_flags import Keeping
 from gs_core.features.trials.flags import Model
-from gs_core.features.trials.run import TrialsSpec, run_trials
+from gs_core.features.trials.result import TrialsResult
+from gs_core.features.trials.run import run_trials
+from gs_core.features.trials.spec import TrialsSpec
 from gs_core.features.trials.typed_layout import trials_as_typed
-from gs_core.features.trials.typed_model import run_typed
+from gs_core.features.trials.typed_result import TypedResult
+from gs_core.features.trials.typed_run import run_typed
 from gs_core.methods.trials.corrections import Adjustment, Spatial
 
 
@@ -28,16 +31,25 @@ def trial(
     model.check()
     files = FilesInMemory()
     data = model.designed_data(reading, files, "line")
+    result: TypedResult | TrialsResult
     with progress_bar() as bar:
         if data is None:
-            outcome = run_typed(model.typed(reading, files, keeping), files, bar)
+            result = run_typed(model.typed(reading, files, keeping), files, bar)
         else:
-            spatial: Spatial = "neighbours" if neighbours else "splines" if model.spatial else "none"
-            adjustment = Adjustment(spatial, tuple(model.covariate or ()), transformation=model.transform)
-            outcome = run_trials(TrialsSpec(data, model.trait, keeping.applied_to(adjustment, data, files)), files, bar)
+            adjustment = keeping.applied_to(_adjustment(model, neighbours=neighbours), data, files)
+            result = run_trials(TrialsSpec(data, model.trait, adjustment), files, bar)
             if not model.design:
-                outcome = trials_as_typed(outcome, model.entry)
-    model.write(outcome, "entries")
+                result = trials_as_typed(result, model.entry)
+    model.write(result, "entries", len(result.entries))
+
+
+def _adjustment(model: Model, *, neighbours: bool) -> Adjustment:
+    spatial: Spatial = "none"
+    if neighbours:
+        spatial = "neighbours"
+    elif model.spatial:
+        spatial = "splines"
+    return Adjustment(spatial, tuple(model.covariate or ()), transformation=model.transform)
 
 
 COMMANDS = (trial,)

@@ -2,19 +2,20 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
 from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.phenotypes import DESIGN
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.output import check_folder, write_outcome
+from gs_core.features.common.result import Result
 from gs_core.features.data import DataSpec, FilesInMemory, PhenotypeFile, settled
 from gs_core.features.data.flags import Reading, flag
 from gs_core.features.data.screening_flags import Keeping
-from gs_core.features.trials.typed_model import TypedSpec
+from gs_core.features.trials.typed_spec import TypedSpec
 from gs_core.ingest.tables.roles import Role
+from gs_core.methods.trials.model import FitSummary
 from gs_core.methods.trials.transformation import Transformation
 
 TYPED_TABLES = ("entries", "families", "set_aside")
@@ -23,6 +24,8 @@ DESIGN_TABLES = ("trials", "trial_entries", "trial_variances", "links", "plots",
 
 @dataclass(frozen=True)
 class Model:
+    """The files, the model's terms and the output folder, as given on the command line."""
+
     phenotypes: Annotated[list[Path], flag("A phenotype file; may repeat.", metavar="FILE")]
     trait: Annotated[str, flag("The trait's column.")]
     entry: Annotated[str, flag("The column whose effects are predicted; it is random.", metavar="COL")]
@@ -40,8 +43,11 @@ class Model:
 
     @property
     def axes(self) -> tuple[str, ...]:
-        axes = tuple(name.strip() for name in self.spatial.split(",")) if self.spatial else ()
-        if self.spatial and (len(set(axes)) != 2 or len(axes) != 2):
+        """The columns of field rows and field columns that --spatial names, if it is given."""
+        if not self.spatial:
+            return ()
+        axes = tuple(name.strip() for name in self.spatial.split(","))
+        if len(axes) != 2 or axes[0] == axes[1]:
             raise InputError(f"--spatial {quoted(self.spatial)} must name two columns, such as row,col.")
         return axes
 
@@ -54,7 +60,10 @@ class Model:
             raise InputError("The trait and the entry must be different columns.")
 
     def designed_data(self, reading: Reading, files: FilesInMemory, entry_role: Role) -> DataSpec | None:
-        """The data, if the model is to be built from the design: on request, or where there is one and no terms."""
+        """The data, if the model is to be built from the design, and None if it is to be that of the typed terms.
+
+        The design is used on request, or where the files have one and no term is typed.
+        """
         if self.design:
             axes: dict[str, Role] = dict(zip(self.axes, ("row", "column"), strict=False))
             return settled(self._data(reading, files, {self.entry: entry_role} | axes), files, [])
@@ -66,10 +75,13 @@ class Model:
         return data if len(readings) > 1 or has_labels else None
 
     def _data(self, reading: Reading, files: FilesInMemory, given: dict[str, Role]) -> DataSpec:
+        """The files, with the roles that the model's flags have `given` in place of those of --column."""
         roles = {name: role for name, role in reading.roles.items() if role not in given.values()} | given
         data = reading.data(files, phenotypes=self.phenotypes)
         with_trait: dict[str, Role] = roles | {self.trait: "trait"}
-        entries = tuple(PhenotypeFile(own.file, replace(own.options, roles=with_trait)) for own in data.phenotypes)
+        entries = tuple(
+            PhenotypeFile(entry.file, replace(entry.options, roles=with_trait)) for entry in data.phenotypes
+        )
         data = replace(data, phenotypes=entries).with_traits(self.covariate or ())
         reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], list(roles))
         return data
@@ -91,17 +103,19 @@ class Model:
             transformation=self.transform,
         )
 
-    def write(self, outcome: Outcome, main: str) -> None:
-        write_outcome(outcome, self.out)
-        if "model" in outcome.summary:
-            typer.echo(_describe(outcome.summary))
-        typer.echo(f"Wrote {len(outcome.tables[main]):,} {main} to {self.out / f'{main}.csv'}")
+    def write(self, result: Result, main_table: str, n_rows: int) -> None:
+        """Write the result's files, and print its fit and where its main table is."""
+        write_outcome(result, self.out)
+        if isinstance(result.summary, FitSummary):
+            typer.echo(_describe(result.summary))
+        typer.echo(f"Wrote {n_rows:,} {main_table} to {self.out / f'{main_table}.csv'}")
 
 
-def _describe(fit: dict[str, Any]) -> str:
-    state = "converged" if fit["converged"] else "did NOT converge"
-    lines = [f"Model: {fit['model']}", f"REML {state} after {fit['iterations']} steps, on {fit['records']:,} records"]
-    for term, variance in fit["variances"].items():
-        error = fit["standard_errors"][term]
-        lines.append(f"  {term}: {variance:.6g}" + ("" if error is None else f" (se {error:.3g})"))
+def _describe(fit: FitSummary) -> str:
+    state = "converged" if fit.converged else "did NOT converge"
+    lines = [f"Model: {fit.model}", f"REML {state} after {fit.iterations} steps, on {fit.records:,} records"]
+    for term, variance in fit.variances.items():
+        error = fit.standard_errors[term]
+        precision = "" if error is None else f" (se {error:.3g})"
+        lines.append(f"  {term}: {variance:.6g}{precision}")
     return "\n".join(lines)

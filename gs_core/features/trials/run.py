@@ -1,132 +1,164 @@
 """Trials by their design: each on its own, then all together."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, replace
 
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
-from gs_core.features.common.outcome import Outcome, provenance
-from gs_core.features.data import DataSpec, Files, load_dataset
+from gs_core.features.data import Files, load_dataset
+from gs_core.features.trials.result import CombinedSummary, TrialFit, TrialFits, TrialsResult, TrialsSummary
+from gs_core.features.trials.spec import TrialsSpec
 from gs_core.methods.trials.across import fit_across, links
-from gs_core.methods.trials.corrections import Adjustment, corrected_plots, screen_inputs
+from gs_core.methods.trials.corrections import corrected_plots, screen_inputs
+from gs_core.methods.trials.model import FitSummary, MixedFit
 from gs_core.methods.trials.series import UNNAMED, Series, fit_series, merged_notes
-from gs_core.methods.trials.single import ENTRY, Trial, candidate_mean
+from gs_core.methods.trials.single import ENTRY, Trial, TrialQuality, candidate_mean
 from gs_core.methods.trials.transformation import transformation_notes
 
 PLOT_COLUMNS = ["record", "trial", "line", *DESIGN, "value", "excluded", "file", "file_row"]
 
 
-@dataclass(frozen=True)
-class TrialsSpec:
-    data: DataSpec
-    trait: str
-    adjustment: Adjustment = field(default_factory=Adjustment)
-    version: int = 1
-
-    @property
-    def title(self) -> str:
-        return f"Trials of {self.trait}: {self.adjustment}"
-
-
 @dataclass(frozen=True, eq=False)
-class TrialResult:
-    """`fits` and `variances` cover the fit with entries random and, if there is one, that with entries fixed."""
+class _FittedTrial:
+    """What is kept of one trial's fits, whose matrices are too large to hold for every trial."""
 
-    quality: dict[str, Any]
-    fits: dict[str, dict[str, Any]]
+    quality: TrialQuality
+    fits: TrialFits
+    candidate_fit: FitSummary
     variances: pd.DataFrame
     blups: pd.DataFrame
-    candidate_mean: float
     diagnostics: pd.DataFrame
 
     @classmethod
-    def of(cls, trial: Trial) -> "TrialResult":
-        fits = {"random": trial.random_fit} | ({"fixed": trial.fixed_fit} if trial.has_blues else {})
+    def of(cls, trial: Trial) -> "_FittedTrial":
+        variances = [trial.random_fit.variance_table().assign(entries="random")]
+        fixed = None
+        if trial.has_blues:
+            fixed = _trial_fit(trial.fixed_fit)
+            variances.append(trial.fixed_fit.variance_table().assign(entries="fixed"))
         return cls(
-            trial.quality(),
-            {entries: fit.summary() | {"notes": fit.notes} for entries, fit in fits.items()},
-            pd.concat([fit.variance_table().assign(entries=entries) for entries, fit in fits.items()]),
-            trial.blups(),
-            candidate_mean(trial.random_fit),
-            trial.diagnostics(),
+            quality=trial.quality(),
+            fits=TrialFits(_trial_fit(trial.random_fit), fixed),
+            candidate_fit=_about_candidates(trial.random_fit),
+            variances=pd.concat(variances),
+            blups=trial.blups(),
+            diagnostics=trial.diagnostics(),
         )
 
 
+@dataclass(frozen=True, eq=False)
+class _Combination:
+    """The lines' values over all trials, and the fit behind their BLUPs. With no `fit`, `notes` say why."""
+
+    lines: pd.DataFrame
+    fit: FitSummary | None
+    heritability: float | None
+    notes: list[str]
+
+
 def trial_records(spec: TrialsSpec, phenotypes: Phenotypes, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows to fit, and their covariates. It refuses bad input before any fit."""
+    """Prepare the records to fit and their covariates, adding to `notes`. Bad input is refused before any fit."""
     plots, covariates = corrected_plots(phenotypes, spec.trait, spec.adjustment, notes)
     trait = phenotypes.find_trait(spec.trait)
     notes += transformation_notes(plots["value"], plots["trial"], spec.adjustment.transformation, trait)
     return plots, covariates
 
 
-def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -> Outcome:
+def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -> TrialsResult:
+    """Fit each trial by its design, and combine the trials' BLUEs into a BLUP for each entry."""
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
     dataset = load_dataset(spec.data.records_only, files)
     notes = list(dataset.notes)
     plots, covariates = trial_records(spec, dataset.phenotypes, notes)
-    series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), TrialResult.of)
+    series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), _FittedTrial.of)
+
     context.part(0.9, 1, stage="Combining the trials").progress(0)
-    notes += series.failure_notes + merged_notes(series.notes)
-    tables = _trial_tables(series, plots)
-    _, tables["set_aside"] = screen_inputs(dataset.phenotypes, spec.trait, spec.adjustment)
-    lines, summary = _combined(series, tables, notes)
-    summary |= {
-        "trait": dataset.phenotypes.find_trait(spec.trait),
-        "trials": {name: result.fits for name, result in series.results.items()},
-        "failures": series.failures,
-        "notes": notes,
-    }
-    return Outcome(tables | {"entries": _entries(lines, series, dataset.phenotypes)}, summary | provenance(spec))
-
-
-def _trial_tables(series: Series[TrialResult], plots: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    results = series.results
-    rows = plots.assign(record=plots.index, trial=plots["trial"].replace("", UNNAMED))[PLOT_COLUMNS]
-    rows = rows.join(pd.concat(result.diagnostics for result in results.values()))
-    rows["outlier"] = rows["outlier"].eq(True)
-    trials = pd.DataFrame([{"trial": name, **result.quality} for name, result in results.items()])
-    trials = trials.join(
-        rows.groupby("trial").agg(outliers=("outlier", "sum"), excluded=("excluded", "sum")), on="trial"
+    trial_entries = _trial_entry_table(series)
+    combination = _combine(series, trial_entries)
+    summary = TrialsSummary(
+        spec=spec,
+        trait=dataset.phenotypes.find_trait(spec.trait),
+        trials={name: trial.fits for name, trial in series.results.items()},
+        failures=series.failures,
+        notes=(*notes, *series.failure_notes, *merged_notes(series.notes), *combination.notes),
     )
-    blups = pd.concat({name: result.blups for name, result in results.items()}, names=["trial", "line"])
-    variances = pd.concat([result.variances.assign(trial=name) for name, result in results.items()])
-    by_trial = series.blues.join(blups, on=["trial", "line"]) if len(blups) else series.blues
-    return {
-        "trials": trials,
-        "trial_entries": by_trial.reindex(columns=["trial", "line", "blue", "se", "blup", "reliability", "plots"]),
-        "trial_variances": variances[["trial", "entries", "term", "variance", "se"]].reset_index(drop=True),
-        "plots": rows.reset_index(drop=True),
-    }
+    if combination.fit is not None:
+        summary = CombinedSummary(**vars(summary), **vars(combination.fit), heritability=combination.heritability)
+
+    plot_table = _plot_table(series, plots)
+    _, set_aside = screen_inputs(dataset.phenotypes, spec.trait, spec.adjustment)
+    return TrialsResult(
+        summary=summary,
+        entries=_entry_table(combination.lines, series, dataset.phenotypes),
+        trials=_quality_table(series, plot_table),
+        trial_entries=trial_entries,
+        trial_variances=_variance_table(series),
+        plots=plot_table,
+        links=links(series.blues) if len(series.results) > 1 else None,
+        set_aside=set_aside,
+    )
 
 
-def _combined(
-    series: Series[TrialResult], tables: dict[str, pd.DataFrame], notes: list[str]
-) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """The lines' values over all trials, and the fit behind their BLUPs."""
+def _trial_fit(fit: MixedFit) -> TrialFit:
+    return TrialFit(**vars(fit.summary()), notes=tuple(fit.notes))
+
+
+def _about_candidates(fit: MixedFit) -> FitSummary:
+    """The fit's summary with the mean of the candidates, from which their BLUPs are deviations."""
+    return replace(fit.summary(), mean=candidate_mean(fit))
+
+
+def _combine(series: Series[_FittedTrial], trial_entries: pd.DataFrame) -> _Combination:
+    """Fit the second stage across the trials. A single trial stands for itself."""
     if len(series.results) == 1:
-        (only,) = series.results.values()
-        lines = tables["trial_entries"].set_index("line").assign(group=1)
-        heritability = only.quality["heritability"]
-        known = {"mean": only.candidate_mean, "heritability": None if pd.isna(heritability) else heritability}
-        return lines, {key: value for key, value in only.fits["random"].items() if key != "notes"} | known
-    tables["links"] = links(series.blues)
+        (trial,) = series.results.values()
+        lines = trial_entries.set_index("line").assign(group=1)
+        heritability = None if pd.isna(trial.quality.heritability) else trial.quality.heritability
+        return _Combination(lines, trial.candidate_fit, heritability, notes=[])
     try:
         across = fit_across(series.blues)
     except InputError as error:
-        notes.append(f"The {counted(len(series.results), 'trial')} could not be combined: {error}")
-        return pd.DataFrame(index=pd.Index([], dtype=str)), {}
-    notes += [f"Across trials: {note}" for note in across.notes]
-    fit = across.fit
-    heritability = fit.heritability(ENTRY) if ENTRY in fit else None
-    return across.lines, fit.summary() | {"mean": candidate_mean(fit), "heritability": heritability}
+        note = f"The {counted(len(series.results), 'trial')} could not be combined: {error}"
+        no_lines = pd.DataFrame(index=pd.Index([], dtype=str))
+        return _Combination(no_lines, fit=None, heritability=None, notes=[note])
+    heritability = across.fit.heritability(ENTRY) if ENTRY in across.fit else None
+    notes = [f"Across trials: {note}" for note in across.notes]
+    return _Combination(across.lines, _about_candidates(across.fit), heritability, notes)
 
 
-def _entries(lines: pd.DataFrame, series: Series[TrialResult], phenotypes: Phenotypes) -> pd.DataFrame:
+def _plot_table(series: Series[_FittedTrial], plots: pd.DataFrame) -> pd.DataFrame:
+    """Each record with its trend and residual. One that was not fitted has neither, and is no outlier."""
+    table = plots.assign(record=plots.index, trial=plots["trial"].replace("", UNNAMED))[PLOT_COLUMNS]
+    table = table.join(pd.concat(trial.diagnostics for trial in series.results.values()))
+    table["outlier"] = table["outlier"].eq(True)
+    return table.reset_index(drop=True)
+
+
+def _quality_table(series: Series[_FittedTrial], plot_table: pd.DataFrame) -> pd.DataFrame:
+    """Each trial's quality, with its numbers of outliers and of excluded records."""
+    table = pd.DataFrame([{"trial": name, **asdict(trial.quality)} for name, trial in series.results.items()])
+    counts = plot_table.groupby("trial").agg(outliers=("outlier", "sum"), excluded=("excluded", "sum"))
+    return table.join(counts, on="trial")
+
+
+def _trial_entry_table(series: Series[_FittedTrial]) -> pd.DataFrame:
+    """The BLUE and the BLUP of each entry in each trial."""
+    blups = pd.concat({name: trial.blups for name, trial in series.results.items()}, names=["trial", "line"])
+    table = series.blues.join(blups, on=["trial", "line"]) if len(blups) else series.blues
+    return table.reindex(columns=["trial", "line", "blue", "se", "blup", "reliability", "plots"])
+
+
+def _variance_table(series: Series[_FittedTrial]) -> pd.DataFrame:
+    """The variance components of each fit of each trial."""
+    table = pd.concat([trial.variances.assign(trial=name) for name, trial in series.results.items()])
+    return table[["trial", "entries", "term", "variance", "se"]].reset_index(drop=True)
+
+
+def _entry_table(lines: pd.DataFrame, series: Series[_FittedTrial], phenotypes: Phenotypes) -> pd.DataFrame:
+    """Each entry over all trials, the highest first."""
     table = lines.reindex(columns=["blup", "reliability", "blue", "se", "group"])
     counts = series.blues.groupby("line").agg(trials=("trial", "size"), plots=("plots", "sum"))
     table.insert(4, "weight", 1 / table["se"] ** 2)

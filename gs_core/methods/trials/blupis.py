@@ -5,9 +5,8 @@ n_k = n_j × g_k / g_j, where g is a family's effect as a deviation and j is the
 """
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -47,16 +46,16 @@ def merits(families: pd.DataFrame, *, lower_is_better: bool) -> pd.Series:
     return families.set_index("family")["effect"] * (-1 if lower_is_better else 1)
 
 
-def families_differ(summary: Mapping[str, Any]) -> bool:
-    """Whether a run's family variance is significant. A stored run that has no `p_value` keeps its quotas."""
-    return bool(summary.get("p_value", 0) < SIGNIFICANCE)
+def families_differ(p_value: float | None) -> bool:
+    """Whether the family variance is significant. A stored run that has no p-value keeps its quotas."""
+    return p_value is None or p_value < SIGNIFICANCE
 
 
-def chance_notes(variance: float, p_value: float) -> list[str]:
+def chance_notes(variance: float, p_value: float | None) -> list[str]:
     """Why there are no quotas, if the families cannot be told apart."""
     if variance == 0:
         return [NO_VARIANCE]
-    if p_value < SIGNIFICANCE:
+    if families_differ(p_value):
         return []
     return [
         f"These families differ no more than chance would make them (p = {p_value:.2f}), so quotas are set only if "

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,34 @@ from gs_core.methods.trials.terms import Term, factor
 
 RESIDUAL = "residual"
 AMONG_FIXED = "the fixed effects already account for it"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FitSummary:
+    """The numbers of a fitted mixed model, in the trait's unit. `model` is its formula.
+
+    `variances` and their `standard_errors` are by term. `left_out` says why each term that was dropped was dropped.
+    """
+
+    model: str
+    converged: bool
+    iterations: int
+    records: int
+    mean: float
+    variances: dict[str, float]
+    standard_errors: dict[str, float | None]
+    left_out: dict[str, str]
+
+    def with_term_renamed(self, term: str, name: str) -> Self:
+        """Give a variance component another name, unless some component has that name already."""
+        if name in self.variances:
+            return self
+        names = {term: name}
+        return replace(
+            self,
+            variances={names.get(old, old): value for old, value in self.variances.items()},
+            standard_errors={names.get(old, old): value for old, value in self.standard_errors.items()},
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,18 +159,19 @@ class MixedFit:
         notes += [f"The variance of {quoted(name)} is zero." for name, value in self.variances.items() if value == 0]
         return notes + ([] if self.solution.converged else ["REML did not converge, so the figures are approximate."])
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> FitSummary:
+        """The fit's numbers, without its matrices."""
         errors = self.variance_table().set_index("term")["se"]
-        return {
-            "model": self.formula,
-            "converged": self.solution.converged,
-            "iterations": self.solution.iterations,
-            "records": len(self.residuals),
-            "mean": self.mean,
-            "variances": self.variances,
-            "standard_errors": {name: None if np.isnan(se) else float(se) for name, se in errors.items()},
-            "left_out": self.left_out,
-        }
+        return FitSummary(
+            model=self.formula,
+            converged=self.solution.converged,
+            iterations=self.solution.iterations,
+            records=len(self.residuals),
+            mean=self.mean,
+            variances=self.variances,
+            standard_errors={name: None if np.isnan(se) else float(se) for name, se in errors.items()},
+            left_out=self.left_out,
+        )
 
 
 def fit_model(

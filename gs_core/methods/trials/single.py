@@ -1,8 +1,8 @@
 """One trial: its entries' BLUEs from a fit with entries fixed, and its quality from one with entries random."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -42,6 +42,20 @@ def entry_terms(table: pd.DataFrame, entry: str, name: str) -> tuple[list[Term],
 
 def candidate_mean(fit: MixedFit) -> float:
     return fit.mean - float(fit.contribution([CHECKS]).mean())
+
+
+@dataclass(frozen=True)
+class TrialQuality:
+    """How good one trial is. A figure that the trial cannot give is NaN."""
+
+    design: str
+    records: int
+    entries: int
+    mean: float
+    heritability: float
+    accuracy: float
+    cv_percent: float
+    converged: bool
 
 
 class Trial:
@@ -205,18 +219,22 @@ class Trial:
             table = table.assign(y=field.rows, x=field.columns, grid=grid)
         return table
 
-    def quality(self) -> dict[str, Any]:
+    def quality(self) -> TrialQuality:
+        """The trial's design, size, heritability and coefficient of variation."""
         fit = self.random_fit
         heritability = fit.heritability(ENTRY) if self._predicts else np.nan
-        error = self._plot_error(self.fixed_fit if self.has_blues else fit) if self.has_error else np.nan
-        return {
-            "design": self.design.name,
-            "records": len(self.y),
-            "entries": self.plots["line"].nunique(),
-            "mean": self.y.mean(),
-            "heritability": heritability,
-            "accuracy": np.sqrt(heritability),
-            # A coefficient of variation needs a scale with a true zero.
-            "cv_percent": 100 * np.sqrt(error) / self.y.mean() if self.y.min() >= 0 and error > 0 else np.nan,
-            "converged": fit.solution.converged and (not self.has_blues or self.fixed_fit.solution.converged),
-        }
+        error = np.nan
+        if self.has_error:
+            error = self._plot_error(self.fixed_fit if self.has_blues else fit)
+        # A coefficient of variation needs a scale with a true zero.
+        has_cv = self.y.min() >= 0 and error > 0
+        return TrialQuality(
+            design=self.design.name,
+            records=len(self.y),
+            entries=self.plots["line"].nunique(),
+            mean=float(self.y.mean()),
+            heritability=heritability,
+            accuracy=float(np.sqrt(heritability)),
+            cv_percent=float(100 * np.sqrt(error) / self.y.mean()) if has_cv else np.nan,
+            converged=fit.solution.converged and (not self.has_blues or self.fixed_fit.solution.converged),
+        )

@@ -57,15 +57,24 @@ def test_scores_agree_with_scikit_learn(seed):
     found = scores.classification_scores(y, p)
     theirs = {"precision": metrics.precision_score, "recall": metrics.recall_score, "f1": metrics.f1_score}
     for name, score in (theirs | {"mcc": metrics.matthews_corrcoef, "error_rate": metrics.zero_one_loss}).items():
-        assert found[name] == pytest.approx(score(y, p > 0.5))
-    assert found["specificity"] == pytest.approx(metrics.recall_score(~y, p <= 0.5))
-    assert found["auc"] == pytest.approx(metrics.roc_auc_score(y, p))
-    assert found["p_value"] == pytest.approx(binomtest(y[p > 0.5].sum(), (p > 0.5).sum(), alternative="greater").pvalue)
+        assert getattr(found, name) == pytest.approx(score(y, p > 0.5))
+    assert found.specificity == pytest.approx(metrics.recall_score(~y, p <= 0.5))
+    assert found.auc == pytest.approx(metrics.roc_auc_score(y, p))
+    assert found.p_value == pytest.approx(binomtest(y[p > 0.5].sum(), (p > 0.5).sum(), alternative="greater").pvalue)
     curve = metrics.roc_curve(y, p, drop_intermediate=False)[:2]
     assert pytest.approx(np.array(curve)) == scores.roc_curve(pd.Series(y), pd.Series(p)).to_numpy().T
+
+
+def test_scores_of_a_small_case_counted_in_full():
+    selected = np.array([True, True, True, False, False, False, False, False])
+    found = scores.classification_scores(selected, np.array([0.9, 0.8, 0.3, 0.7, 0.6, 0.4, 0.2, 0.1]))
+    assert (found.true_select, found.false_select, found.false_discard, found.true_discard) == (2, 2, 1, 3)
+    assert (found.precision, found.recall, found.specificity, found.f1) == pytest.approx((1 / 2, 2 / 3, 3 / 5, 4 / 7))
+    assert (found.mcc, found.auc) == pytest.approx((4 / 240**0.5, 12 / 15))
 
 
 def test_a_selector_that_selects_nothing_is_no_better_than_discarding_everything():
     found = scores.classification_scores(np.arange(50) < 10, np.full(50, 0.2))
     assert "no better than discarding everything" in scores.verdict(found, "It")
-    assert np.isnan([found["precision"], found["mcc"]]).all()
+    assert (found.precision, found.mcc) == (None, None)
+    assert scores.ClassificationScores.from_row(pd.Series(found.as_row())) == found

@@ -7,14 +7,14 @@ import pytest
 from gs_core.domain.errors import InputError
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.families.selector import (
+from gs_core.features.families import (
     PlantFile,
     PlantFiles,
+    SelectorResult,
     SelectorSpec,
     run_selector,
-    scores_of_choice,
-    stored_selector,
 )
+from gs_core.features.families.selector_run import scores_of_choice
 from gs_core.ingest.phenotypes.plants import PlantOptions, plant_roles, read_plants
 from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
@@ -156,15 +156,15 @@ def test_held_out_plants_teach_nothing(seedlings):
     seedlings.loc[held, "decision"] = seedlings.loc[held, "decision"].to_numpy()[::-1]
     seedlings.loc[seedlings.index[held][0], "height_m"] = 9.0
     after = trained(seedlings, train_replicates=("0", "1"))
-    changed = after.tables["predictions"]["probability"] != before.tables["predictions"]["probability"]
-    assert after.tables["predictions"].loc[changed, "plant"].nunique() == 1
-    assert set(after.tables["metrics"]["plants"]) == {80}
+    changed = after.predictions["probability"] != before.predictions["probability"]
+    assert after.predictions.loc[changed, "plant"].nunique() == 1
+    assert set(after.metrics["plants"]) == {80}
 
 
 def test_a_plants_records_stay_together_and_the_undecided_stay_out(seedlings):
     seedlings.loc[:19, "decision"] = ""
     twice = pd.concat([seedlings.assign(site="2025"), seedlings.assign(site="2026")])
-    rows = trained(twice).tables["predictions"].query("method == 'network'")
+    rows = trained(twice).predictions.query("method == 'network'")
     assert len(rows) == 280
     assert rows.groupby(rows["plant"].str[4:])["fold"].nunique().max() == 1
 
@@ -175,13 +175,13 @@ def test_only_selections_are_not_enough(seedlings):
 
 
 def test_a_stored_selector_scores_next_seasons_plants(seedlings):
-    outcome = trained(seedlings, classes={"height_m": "height_class", "diameter_mm": ""})
-    assert outcome.tables["metrics"]["version"].tolist() == ["measured", "measured", "classes", "classes"]
-    odds = outcome.tables["odds_ratios"].query("version == 'measured'").set_index("input")
+    result = trained(seedlings, classes={"height_m": "height_class", "diameter_mm": ""})
+    assert result.metrics["version"].tolist() == ["measured", "measured", "classes", "classes"]
+    odds = result.odds_ratios.query("version == 'measured'").set_index("input")
     assert odds.loc["smut", "high"] < 1 < odds.loc["vigour", "low"]
     new = simulate_plants(np.full(300, 0.5), np.random.default_rng(1)).assign(id=[f"{at:03}" for at in range(300)])
     new.loc[0, "height_m"], new.loc[1, "bud"], new.loc[2, "vigour"] = 250, "odd", None
-    selector = stored_selector(outcome, "measured")
+    selector = SelectorResult.decoded(result.encoded()).summary.selectors["measured"]
     scores = selector.score(read(new[new.columns[::-1]].rename(columns=str.upper)), "logistic")
     assert scores["doubt"].tolist()[:4] == [
         "height_m unlike any trained on",
@@ -224,6 +224,6 @@ def test_the_scores_of_the_best_selector_are_not_flattered_by_choosing_it():
         plants = pd.DataFrame({"plant": range(60), "fold": np.arange(60) % 5, "selected": generator.random(60) < 0.5})
         guesses = [plants.assign(version="", method=name, probability=generator.random(60)) for name in "abcd"]
         least.append(min(((own["probability"] > 0.5) != own["selected"]).mean() for own in guesses))
-        allowed_for.append(scores_of_choice(pd.concat(guesses))["error_rate"])
+        allowed_for.append(scores_of_choice(pd.concat(guesses)).error_rate)
     assert np.mean(least) < 0.45
     assert np.mean(allowed_for) == pytest.approx(0.5, abs=0.03)

@@ -67,10 +67,10 @@ def test_less_is_better_mirrors_more_is_better():
 def test_families_that_cannot_be_told_apart():
     plots = family_field()
     plots["yield"] -= plots.groupby("family")["yield"].transform("mean")
-    outcome = families_of(plots)
-    assert NO_VARIANCE in outcome.summary["notes"]
-    assert outcome.tables["families"]["rank"].isna().all()
-    assert quotas(merits(outcome.tables["families"], lower_is_better=False), QuotaRule(total=9)).sum() == 0
+    result = families_of(plots)
+    assert NO_VARIANCE in result.summary.notes
+    assert result.families["rank"].isna().all()
+    assert quotas(merits(result.families, lower_is_better=False), QuotaRule(total=9)).sum() == 0
 
 
 def test_one_plot_a_family_is_refused_however_many_plants_it_has():
@@ -83,14 +83,14 @@ def test_checks_get_no_rank_and_do_not_move_the_mean():
     check = pd.DataFrame({"family": "Ace", "site": "A", "rep": [1, 2, 3], "check": "yes"})
     check["yield"] = plots.groupby("rep")["yield"].mean().to_numpy() + 30
     without, beside = (families_of(table) for table in (plots, pd.concat([plots, check])))
-    assert beside.tables["families"]["family"].tolist() == without.tables["families"]["family"].tolist()
-    assert beside.summary["mean"] == pytest.approx(without.summary["mean"])
+    assert beside.families["family"].tolist() == without.families["family"].tolist()
+    assert beside.summary.mean == pytest.approx(without.summary.mean)
 
 
 def test_a_weighted_sum_ranks_as_its_own_column_would():
     plots = family_field().assign(smut=family_field(seed=1)["yield"])
-    summed = families_of(plots, "yield", "smut", weights={"yield": 2, "smut": -1}).tables["families"]
-    direct = families_of(plots.assign(**{"yield": 2 * plots["yield"] - plots["smut"]})).tables["families"]
+    summed = families_of(plots, "yield", "smut", weights={"yield": 2, "smut": -1}).families
+    direct = families_of(plots.assign(**{"yield": 2 * plots["yield"] - plots["smut"]})).families
     pd.testing.assert_frame_equal(summed[list(direct)], direct, rtol=1e-5)
 
 
@@ -100,10 +100,10 @@ def test_the_demo_has_the_papers_shape_and_its_intervals_hold_the_truth():
     assert plots[["family", "site", "experiment", "replicate"]].nunique().tolist() == [128, 2, 7, 4]
     assert set(tables["plants"].groupby("plot").size()) == {10}
     tonnes = plots["stalks"] * plots["stalk_weight_kg"] * 10 / 7
-    assert families_of(plots, SUGAR, cane=cane).summary["mean"] == pytest.approx(
+    assert families_of(plots, SUGAR, cane=cane).summary.mean == pytest.approx(
         (tonnes * plots["pol"]).mean() / 100, rel=0.02
     )
-    families = families_of(plots, CANE, cane=cane).tables["families"].set_index("family")
+    families = families_of(plots, CANE, cane=cane).families.set_index("family")
     truth = tables["true_values"].set_index("line")[CANE][families.index]
     assert truth.between(families["low"], families["high"]).mean() > 0.88
 
@@ -116,10 +116,10 @@ def test_individual_blups_equal_those_of_an_individual_model(sibs, relationship)
     )
     trees["yield"] = generator.normal(0, 0.5, 15)[trees["family"]] + np.repeat(generator.normal(0, 0.6, 45), 4)
     trees["yield"] += generator.normal(0, 1.5, 180)
-    outcome = families_of(trees.sample(frac=0.9, random_state=0))
-    plants, variances = outcome.tables["plants"], outcome.summary["variances"]
+    result = families_of(trees.sample(frac=0.9, random_state=0))
+    plants, variances = result.plants, result.summary.variances
     heritability = blupi.within_family_heritability(variances, sibs)
-    ours = blupi.individual_blups(plants, outcome.tables["families"].set_index("family")["effect"], heritability)
+    ours = blupi.individual_blups(plants, result.families.set_index("family")["effect"], heritability)
     F, X = (pd.get_dummies(plants[name]).to_numpy(float) for name in ("family", "replicate"))
     additive, identity = variances["family"] / relationship, np.eye(len(plants))
     G = additive * (relationship * F @ F.T + (1 - relationship) * identity)
@@ -139,6 +139,6 @@ def test_plots_may_be_known_by_position_and_plants_by_an_id_that_recurs():
     plots = field(n_lines=20)[0].rename(columns={"line": "family"}).drop(columns="rep")
     plants = plots.merge(pd.DataFrame({"id": range(4)}), how="cross")
     plants["yield"] += np.random.default_rng(0).normal(size=len(plants))
-    outcome = families_of(plants)
-    assert outcome.summary["variances"]["plot"] > 0
-    assert len(outcome.tables["plants"].drop_duplicates(["plot", "plant"])) == 240
+    result = families_of(plants)
+    assert result.summary.variances["plot"] > 0
+    assert len(result.plants.drop_duplicates(["plot", "plant"])) == 240

@@ -8,7 +8,7 @@ from tests.fields import field, trials_of
 
 
 def entries(plots, **adjustment):
-    return trials_of(plots, **adjustment).tables["entries"].set_index("entry").sort_index()
+    return trials_of(plots, **adjustment).entries.set_index("entry").sort_index()
 
 
 def test_complete_blocks_agree_with_the_analysis_of_variance():
@@ -17,7 +17,7 @@ def test_complete_blocks_agree_with_the_analysis_of_variance():
     means = table.mean(axis=1)
     error = (table.sub(means, axis=0) - table.mean() + means.mean()).pow(2).sum().sum() / (39 * 2)
     heritability = 1 - error / (3 * means.var())
-    quality, found = trials_of(plots).tables["trials"].iloc[0], entries(plots)
+    quality, found = trials_of(plots).trials.iloc[0], entries(plots)
     assert quality["design"] == "complete blocks"
     expected = [heritability, heritability**0.5, 100 * error**0.5 / means.mean()]
     assert quality[["heritability", "accuracy", "cv_percent"]].tolist() == pytest.approx(expected, rel=1e-4)
@@ -36,9 +36,9 @@ def test_spatial_correction_comes_closer_to_the_truth(spatial):
 
 def test_grids_may_restart_in_each_block():
     plots, truth = field(n_lines=100, n_reps=2, trend=2.5, noise=0.6)
-    outcome = trials_of(plots.assign(row=plots["row"] % 10), spatial="splines")
-    assert set(outcome.tables["plots"]["grid"]) == {"replicate 1", "replicate 2"}
-    assert outcome.tables["entries"].set_index("entry")["blup"].corr(truth) > 0.85
+    result = trials_of(plots.assign(row=plots["row"] % 10), spatial="splines")
+    assert set(result.plots["grid"]) == {"replicate 1", "replicate 2"}
+    assert result.entries.set_index("entry")["blup"].corr(truth) > 0.85
 
 
 def test_an_augmented_design_is_corrected_by_its_checks():
@@ -48,36 +48,36 @@ def test_an_augmented_design_is_corrected_by_its_checks():
     checks = pd.DataFrame([(f"C{c}", b, "yes", 6.0 + c) for b in range(10) for c in range(4)], columns=new.columns)
     plots = pd.concat([new, checks], ignore_index=True)
     plots["yield"] += 50 + generator.normal(0, 3, 10)[plots["block"]] + generator.normal(0, 0.4, 200)
-    outcome = trials_of(plots)
-    found = outcome.tables["entries"].set_index("entry")
-    assert outcome.tables["trials"].loc[0, "design"] == "augmented"
+    result = trials_of(plots)
+    found = result.entries.set_index("entry")
+    assert result.trials.loc[0, "design"] == "augmented"
     assert found["blue"].corr(truth) > 0.88
     assert found.loc["C0":"C0", "blup"].isna().all()
-    assert outcome.summary["variances"]["entry"] == pytest.approx(1, abs=0.35)
-    assert outcome.summary["mean"] == pytest.approx(plots["yield"][:160].mean(), abs=0.1)
+    assert result.summary.variances["entry"] == pytest.approx(1, abs=0.35)
+    assert result.summary.mean == pytest.approx(plots["yield"][:160].mean(), abs=0.1)
 
 
 def test_without_replication_there_is_no_heritability():
     plots = field(n_reps=1)[0]
-    outcome = trials_of(plots)
-    assert outcome.tables["trials"][["heritability", "cv_percent"]].isna().all(axis=None)
-    assert outcome.tables["entries"][["blup", "se"]].isna().all(axis=None)
-    assert outcome.tables["entries"]["blue"].notna().all()
+    result = trials_of(plots)
+    assert result.trials[["heritability", "cv_percent"]].isna().all(axis=None)
+    assert result.entries[["blup", "se"]].isna().all(axis=None)
+    assert result.entries["blue"].notna().all()
 
 
 def test_blocks_that_are_families_are_warned_of_and_keep_the_families_apart():
     plots, _ = field(n_lines=120, n_reps=1, noise=0.2)
     plots = plots.assign(block=plots["row"], family=plots["row"]).drop(columns=["row", "col", "rep"])
     plots["yield"] += 3 * plots["family"]
-    assert any("coincide with families" in note for note in trials_of(plots).summary["notes"])
+    assert any("coincide with families" in note for note in trials_of(plots).summary.notes)
     assert entries(plots)["blue"].to_numpy() == pytest.approx(plots.sort_values("line")["yield"].to_numpy())
 
 
 def test_an_outlier_is_flagged_and_can_be_excluded():
     plots = field()[0]
-    assert not trials_of(plots).tables["plots"]["outlier"].any()
+    assert not trials_of(plots).plots["outlier"].any()
     plots.loc[17, "yield"] += 9
-    flagged = trials_of(plots).tables["plots"].query("outlier")
+    flagged = trials_of(plots).plots.query("outlier")
     assert flagged["file_row"].tolist() == [19]
     pd.testing.assert_frame_equal(entries(plots, excluded=tuple(flagged["record"])), entries(plots.drop(17)))
 
@@ -99,7 +99,7 @@ def test_harvests_of_one_plot_are_not_replicates():
     cuts = [
         plots.assign(**{"yield": plots["yield"] - 5 * c + generator.normal(0, 0.05, 120)}, cycle=c) for c in range(3)
     ]
-    once, thrice = (trials_of(table).tables["trials"].iloc[0] for table in (plots, pd.concat(cuts)))
+    once, thrice = (trials_of(table).trials.iloc[0] for table in (plots, pd.concat(cuts)))
     assert thrice["heritability"] == pytest.approx(once["heritability"], abs=0.01)
     assert entries(pd.concat(cuts))["se"].mean() == pytest.approx(entries(plots)["se"].mean(), rel=0.02)
 
@@ -107,22 +107,22 @@ def test_harvests_of_one_plot_are_not_replicates():
 def test_across_trials_recovers_the_variances_and_names_a_failed_trial():
     plots, truth = field(n_lines=150, n_reps=2, sites="ABCDE", interaction=0.7)
     plots.loc[plots["site"] == "E", "yield"] = 3.0
-    outcome = trials_of(plots.sample(frac=0.9, random_state=1))
-    assert list(outcome.summary["failures"]) == ["E"]
-    assert outcome.summary["variances"] == pytest.approx({"entry": truth.var(), "entry × trial": 0.49}, abs=0.17)
-    found = outcome.tables["entries"].set_index("entry")
+    result = trials_of(plots.sample(frac=0.9, random_state=1))
+    assert list(result.summary.failures) == ["E"]
+    assert result.summary.variances == pytest.approx({"entry": truth.var(), "entry × trial": 0.49}, abs=0.17)
+    found = result.entries.set_index("entry")
     assert found["reliability"].mean() == pytest.approx(found["blup"].corr(truth) ** 2, abs=0.08)
     assert ((found["blue"] - truth - (found["blue"] - truth).mean()) / found["se"]).std() == pytest.approx(1, abs=0.15)
-    assert len(outcome.tables["links"]) == 16
+    assert len(result.links) == 16
 
 
 @pytest.mark.parametrize("n_reps", [1, 2])
 def test_trials_with_no_entry_in_common_are_told_apart(n_reps):
     plots = field(sites="ABCD", n_reps=n_reps)[0]
     plots["line"] += plots["site"].map({"A": "x", "B": "x", "C": "y", "D": "z"})
-    outcome = trials_of(plots)
-    assert any("3 groups that share no entry" in note for note in outcome.summary["notes"])
-    assert outcome.tables["entries"].groupby("group").size().tolist() == [40, 40, 40]
+    result = trials_of(plots)
+    assert any("3 groups that share no entry" in note for note in result.summary.notes)
+    assert result.entries.groupby("group").size().tolist() == [40, 40, 40]
 
 
 def test_merged_cells_are_named():
@@ -142,15 +142,15 @@ def test_the_order_of_rows_changes_nothing():
 def test_positions_that_many_plots_share_are_not_used():
     plots = field()[0]
     muddled = plots.assign(row=plots["row"] % 2)
-    assert any("share a row and column" in note for note in trials_of(muddled).summary["notes"])
+    assert any("share a row and column" in note for note in trials_of(muddled).summary.notes)
     pd.testing.assert_frame_equal(entries(muddled), entries(plots.drop(columns=["row", "col"])))
 
 
 def test_a_few_repeated_plots_do_not_estimate_a_surface():
     plots = field(n_lines=100, n_reps=2, trend=1)[0].drop(columns="rep").head(110)
-    outcome = trials_of(plots, spatial="splines")
-    assert list(outcome.summary["trials"]["A"]) == ["random"]
-    assert any("adjusted means" in note for note in outcome.summary["notes"])
+    result = trials_of(plots, spatial="splines")
+    assert result.summary.trials["A"].fixed is None
+    assert any("adjusted means" in note for note in result.summary.notes)
 
 
 def test_a_plots_value_copied_to_its_plants_counts_once():
@@ -167,7 +167,7 @@ def test_experiments_with_no_entry_in_common_are_told_apart():
 def test_a_harvest_that_is_no_crop_cycle_leaves_the_years_apart(harvest):
     plots = field(sites=(2025, 2026))[0].rename(columns={"site": "year"})
     plots["harvest"] = harvest if harvest == 1 else plots["year"].astype(str) + "-08-01"
-    assert trials_of(plots).tables["trials"]["trial"].tolist() == ["2025", "2026"]
+    assert trials_of(plots).trials["trial"].tolist() == ["2025", "2026"]
 
 
 def test_replicates_that_only_count_plots_do_not_cut_up_the_rows():

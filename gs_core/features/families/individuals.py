@@ -1,0 +1,45 @@
+"""The plants' individual BLUPs, as a check on the families' quotas."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.features.families.quotas import Quotas
+from gs_core.methods.trials import blupi
+
+SIB_KINDS = tuple(blupi.WITHIN_FAMILY)
+
+
+@dataclass(frozen=True, eq=False)
+class Individuals:
+    """`plants` has each plant's `blup`, the best first. `heritability` is that within families, at most 1.
+
+    `agreement` compares the best plants with the quotas, and is None where there is no family variance.
+    """
+
+    plants: pd.DataFrame
+    heritability: float
+    agreement: blupi.Agreement | None
+    notes: list[str]
+
+
+def rank_individuals(quotas: Quotas, sibs: blupi.Sibs) -> Individuals:
+    """Rank single plants by their own BLUPs. The ranking behind the quotas has to have a table of plants."""
+    ranking = quotas.ranking
+    if ranking.plants is None:
+        raise ValueError("individual BLUPs need records of single plants")
+    lower_is_better = ranking.summary.spec.lower_is_better
+    heritability = blupi.within_family_heritability(ranking.summary.variances, sibs)
+    plants = ranking.plants.assign(blup=blupi.individual_blups(ranking.plants, ranking.effects, heritability))
+    plants = plants.sort_values("blup", ascending=lower_is_better, kind="stable")
+    if heritability == 0:
+        note = "With no family variance, the plants' own genetic differences cannot be measured either."
+        return Individuals(plants, heritability, agreement=None, notes=[note])
+    notes = []
+    if heritability > 1:
+        notes.append(
+            f"These families differ more than {sibs} families can, so the heritability within them was set to 1."
+        )
+    merit = -plants["blup"] if lower_is_better else plants["blup"]
+    agreement = blupi.agreement(plants["family"], merit, quotas.by_family)
+    return Individuals(plants, min(heritability, 1), agreement, notes)

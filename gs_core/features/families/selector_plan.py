@@ -1,0 +1,106 @@
+"""Chooses the plants that a selector learns from, and deals them into folds. Bad input is refused here."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.plants import Plants
+from gs_core.features.families.selector_spec import SelectorSpec
+from gs_core.methods.selection.plants.inputs import Feature
+
+MIN_OF_EACH = 5
+MAX_DECIDED = 50_000
+
+
+@dataclass(frozen=True, eq=False)
+class SelectorPlan:
+    """The plants that have a decision and every trait. `folds` is from 1, and 0 for those never held out."""
+
+    traits: pd.DataFrame
+    decisions: pd.Series
+    folds: pd.Series
+    notes: list[str]
+
+    @property
+    def held_out_folds(self) -> list[int]:
+        """The numbers of the folds that are held out in turn."""
+        return sorted(set(self.folds) - {0})
+
+
+def plan_selector(spec: SelectorSpec, plants: Plants) -> SelectorPlan:
+    """Check that a selector can be trained and validated on these plants, and say on which."""
+    names = list(dict.fromkeys(trait for traits in spec.versions.values() for trait in traits))
+    if not names or not set(names) <= set(plants.records):
+        raise InputError(f"Choose the traits to learn from among {listed(plants.records, 20)}.")
+    traits = plants.traits[names][plants.decisions.notna()]
+    if len(traits) > MAX_DECIDED:
+        raise InputError(f"{plants.source}: {len(traits):,} plants have a decision, and the limit is {MAX_DECIDED:,}.")
+    notes = list(plants.notes)
+    incomplete = traits.isna().any(axis=1)
+    if incomplete.any():
+        gaps = listed(traits.columns[traits.isna().any()])
+        notes.append(f"Left out of training, for lack of {gaps}: {counted(int(incomplete.sum()), 'decided plant')}.")
+    traits = traits[~incomplete]
+    decisions = plants.decisions[traits.index]
+    _require_both(decisions, f"{plants.source}: among the plants with every trait")
+    notes += _trait_notes(traits, plants)
+
+    for version_traits in spec.versions.values():
+        n_inputs = sum(len(Feature.learn(traits[trait]).names) for trait in version_traits)
+        spec.network.sizes(n_inputs)  # Refuses a network with too many weights.
+    if spec.train_replicates:
+        folds = _folds_by_replicate(spec, plants, decisions)
+    else:
+        folds = _random_folds(spec, plants, decisions)
+    plan = SelectorPlan(traits, decisions, folds, notes)
+    for fold in plan.held_out_folds:
+        _require_both(decisions[folds != fold], "Among the plants left to train on", least=3)
+    return plan
+
+
+def _trait_notes(traits: pd.DataFrame, plants: Plants) -> list[str]:
+    """Note the traits that never vary, and the classes that occur once and may be misspelt."""
+    notes = []
+    constant = [trait for trait in traits if traits[trait].nunique() < 2]
+    if constant:
+        notes.append(f"Every decided plant has the same {listed(constant)}, so nothing can be learned about it.")
+    for trait in traits:
+        if plants.is_measured(trait):
+            continue
+        counts = traits[trait].value_counts()
+        rare = counts.index[counts == 1]
+        if len(rare):
+            notes.append(f"{quoted(trait)} is {listed(rare)} for one decided plant only. Check the spelling.")
+    return notes
+
+
+def _require_both(decisions: pd.Series, where: str, least: int = MIN_OF_EACH) -> None:
+    """Refuse decisions with too few plants selected, or too few discarded."""
+    n_selected = int(decisions.sum())
+    n_discarded = len(decisions) - n_selected
+    if min(n_selected, n_discarded) < least:
+        raise InputError(
+            f"{where}, {n_selected:,} are selected and {n_discarded:,} discarded, and at least {least} of each are "
+            "needed. A blank means undecided, so mark the discarded plants too."
+        )
+
+
+def _folds_by_replicate(spec: SelectorSpec, plants: Plants, decisions: pd.Series) -> pd.Series:
+    """Hold out, as one fold, the plants of the replicates that are not trained on."""
+    trained = decisions.index.isin(plants.replicates.index[plants.replicates.isin(spec.train_replicates)])
+    _require_both(decisions[~trained], "In the replicates left to validate on", least=2)
+    return pd.Series(np.where(trained, 0, 1), index=decisions.index)
+
+
+def _random_folds(spec: SelectorSpec, plants: Plants, decisions: pd.Series) -> pd.Series:
+    """Draw folds with like shares of selected plants. What may be one plant, met twice, stays in one fold."""
+    labels = plants.labels.loc[decisions.index]
+    name = "line" if (labels["line"] != "").any() else "plant"
+    groups = labels.groupby(["family", name]).ngroup()
+    shares = decisions.groupby(groups).mean()
+    if not 2 <= spec.n_folds <= len(shares):
+        raise InputError(f"The number of folds must be from 2 to {len(shares):,} for these plants.")
+    order = np.lexsort([np.random.default_rng(spec.seed).random(len(shares)), shares])
+    return groups.map(pd.Series(np.argsort(order) % spec.n_folds + 1, index=shares.index))

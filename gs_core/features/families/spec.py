@@ -1,0 +1,90 @@
+"""What to rank families on, and what is proposed when the user has chosen nothing."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError, counted
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.features.data import DataSpec
+from gs_core.methods.trials.cane import CaneYield, measured_traits, with_cane_yield
+from gs_core.methods.trials.set_aside import screen_traits
+from gs_core.methods.trials.transformation import DESCRIPTIONS, Transformation
+
+INDEX = "weighted sum"
+
+
+@dataclass(frozen=True)
+class FamiliesSpec:
+    """What to rank families on: one trait, or the sum of several, each times its weight.
+
+    `lower_is_better` holds for the sum. `kept` and `screened` are as in `Adjustment`. The `transformation` is for one
+    trait alone.
+    """
+
+    data: DataSpec
+    traits: tuple[str, ...]
+    weights: dict[str, float] = field(default_factory=dict)
+    lower_is_better: bool = False
+    cane: CaneYield | None = None
+    kept: tuple[str, ...] = ()
+    screened: bool = True
+    transformation: Transformation = "none"
+    version: int = 1
+
+    @property
+    def label(self) -> str:
+        """The name of what is ranked on."""
+        return self.traits[0] if len(self.traits) == 1 else INDEX
+
+    @property
+    def title(self) -> str:
+        """The name of the run in lists."""
+        parts = [f"Families by {', '.join(self.traits)}"]
+        if self.transformation != "none":
+            parts.append(f"on the scale of {DESCRIPTIONS[self.transformation]}")
+        if not self.screened:
+            parts.append("all records as typed")
+        elif self.kept:
+            parts.append(f"{counted(len(self.kept), 'record')} kept as typed")
+        return ", ".join(parts)
+
+    def screen(self, phenotypes: Phenotypes) -> tuple[Phenotypes, pd.DataFrame]:
+        """Screen the measured traits, before anything is derived from them, and list what changed."""
+        traits = measured_traits(phenotypes, self.traits, self.cane)
+        return screen_traits(phenotypes, traits, kept=self.kept, screened=self.screened)
+
+    def total(self, phenotypes: Phenotypes) -> pd.Series:
+        """Each record's value of what is ranked on: the one trait, or the weighted sum."""
+        weights = [self.weight_of(name) for name in self.traits] if len(self.traits) > 1 else [1.0]
+        if not any(weights):
+            raise InputError("Every weight is zero. Give at least one trait a weight.")
+        values = phenotypes.values[[phenotypes.find_trait(name) for name in self.traits]]
+        return (values * weights).sum(axis=1, skipna=False)
+
+    def weight_of(self, trait: str) -> float:
+        """A trait's weight in a sum, which is 1 unless it was set."""
+        return self.weights.get(trait, 1.0)
+
+    def for_traits(self, traits: Sequence[str]) -> "FamiliesSpec":
+        """The spec from which to start a ranking on these traits.
+
+        What was decided about some traits' records and scale says nothing of other traits, and is then forgotten.
+        """
+        if tuple(traits) == self.traits:
+            return self
+        return replace(self, traits=tuple(traits), kept=(), screened=True, transformation="none")
+
+
+def rankable_traits(phenotypes: Phenotypes, cane: CaneYield | None) -> tuple[str, ...]:
+    """The traits that families can be ranked on: any derived yields, and then those of the files."""
+    return with_cane_yield(phenotypes, cane).traits
+
+
+def propose_traits(rankable: Sequence[str], cane: CaneYield | None, earlier: FamiliesSpec) -> list[str]:
+    """The traits of the last ranking, or else the first. Turning the derived yields on or off starts afresh."""
+    still_there = [trait for trait in earlier.traits if trait in rankable]
+    if still_there and (cane is None) == (earlier.cane is None):
+        return still_there
+    return list(rankable[:1])

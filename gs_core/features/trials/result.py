@@ -1,0 +1,102 @@
+"""The result of trials analysed by their design."""
+
+from dataclasses import dataclass, replace
+from typing import Annotated, Self
+
+import pandas as pd
+
+from gs_core.domain.plain import from_plain
+from gs_core.features.common.outcome import Outcome
+from gs_core.features.common.result import Columns, Result, Summary
+from gs_core.features.trials.spec import TrialsSpec
+from gs_core.methods.trials import set_aside
+from gs_core.methods.trials.across import INTERACTION
+from gs_core.methods.trials.model import FitSummary
+from gs_core.methods.trials.single import ENTRY
+
+SET_ASIDE_COLUMNS = Columns(*set_aside.COLUMNS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialFit(FitSummary):
+    """One fit of one trial, with its notes."""
+
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TrialFits:
+    """A trial's fit with entries random and, if it has the replication for BLUEs, its fit with entries fixed."""
+
+    random: TrialFit
+    fixed: TrialFit | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialsSummary(Summary):
+    """The fits of each trial, and the reason for each trial that could not be fitted."""
+
+    spec: TrialsSpec
+    trait: str
+    trials: dict[str, TrialFits]
+    failures: dict[str, str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class CombinedSummary(TrialsSummary, FitSummary):
+    """Adds the fit behind the entries' BLUPs: that across the trials, or that of the only trial.
+
+    `mean` is that of the candidates, without the checks.
+    """
+
+    heritability: float | None
+
+    @property
+    def interaction_ratio(self) -> float | None:
+        """The entry × trial variance over the entry variance, if both were estimated and entries differ."""
+        if INTERACTION not in self.variances or not self.variances.get(ENTRY):
+            return None
+        return self.variances[INTERACTION] / self.variances[ENTRY]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrialsResult(Result):
+    """`summary` is a `CombinedSummary` unless the trials could not be combined. One trial alone has no `links`."""
+
+    summary: TrialsSummary
+    entries: Annotated[
+        pd.DataFrame,
+        Columns("entry", "blup", "reliability", "blue", "se", "weight", "group", "trials", "plots", "entry_type"),
+    ]
+    trials: Annotated[
+        pd.DataFrame,
+        Columns("trial", "design", "records", "entries", "mean", "heritability", "accuracy", "cv_percent", "converged"),
+    ]
+    trial_entries: Annotated[pd.DataFrame, Columns("trial", "line", "blue", "se", "blup", "reliability", "plots")]
+    trial_variances: Annotated[pd.DataFrame, Columns("trial", "entries", "term", "variance", "se")]
+    plots: Annotated[
+        pd.DataFrame, Columns("record", "trial", "line", "value", "excluded", "trend", "residual", "score", "outlier")
+    ]
+    links: Annotated[pd.DataFrame | None, Columns("trial", "other", "shared", "r")] = None
+    set_aside: Annotated[pd.DataFrame | None, SET_ASIDE_COLUMNS] = None
+
+    @classmethod
+    def decoded(cls, stored: Outcome) -> Self:
+        """The result that was written as `stored`, with the combined fit if it has one."""
+        result = super().decoded(stored)
+        if "model" not in stored.summary:
+            return result
+        return replace(result, summary=from_plain(CombinedSummary, stored.summary))
+
+    @property
+    def has_field_maps(self) -> bool:
+        """Whether any trial's plots have positions, which are the columns `x` and `y` of `plots`."""
+        return "x" in self.plots
+
+    def records_to_review(self, search: str = "") -> pd.DataFrame:
+        """By record key: the outliers, the excluded records, and those whose entry's name contains `search`."""
+        plots = self.plots.set_index("record")
+        wanted = plots["outlier"] | plots["excluded"]
+        if search:
+            wanted |= plots["line"].str.contains(search, case=False, regex=False)
+        return plots[wanted]

@@ -1,0 +1,64 @@
+"""What to fit on the Trials page, and what is proposed when the user has chosen nothing."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.features.data import DataSpec
+from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment
+
+
+@dataclass(frozen=True)
+class TrialsSpec:
+    """One trait, to be fitted in each trial by its design and then across the trials."""
+
+    data: DataSpec
+    trait: str
+    adjustment: Adjustment = field(default_factory=Adjustment)
+    version: int = 1
+
+    @property
+    def title(self) -> str:
+        """The name of the run in lists."""
+        return f"Trials of {self.trait}: {self.adjustment}"
+
+    def excluding(self, records: Collection[str]) -> "TrialsSpec":
+        """The same fit without exactly these records."""
+        return replace(self, adjustment=replace(self.adjustment, excluded=tuple(records)))
+
+
+def adjustments_by_trait(newest_first: Sequence[TrialsSpec]) -> dict[str, Adjustment]:
+    """The adjustment with which each trait was last fitted. The trait fitted last comes last."""
+    latest: dict[str, Adjustment] = {}
+    for spec in newest_first:
+        latest.setdefault(spec.trait, spec.adjustment)
+    return dict(reversed(latest.items()))
+
+
+def propose_trait(phenotypes: Phenotypes, earlier: Mapping[str, Adjustment]) -> str:
+    """Of the data's traits, the one fitted last, or else the first. `earlier` is from `adjustments_by_trait`."""
+    fitted = [trait for trait in earlier if trait in phenotypes.traits]
+    return fitted[-1] if fitted else phenotypes.traits[0]
+
+
+def has_positions(phenotypes: Phenotypes) -> bool:
+    """Whether the plots have rows and columns, which a spatial correction needs."""
+    return phenotypes.has("row") and phenotypes.has("column")
+
+
+def propose_adjustment(phenotypes: Phenotypes, trait: str, earlier: Mapping[str, Adjustment]) -> Adjustment:
+    """The trait's last adjustment, without a spatial correction or covariates that these data cannot give."""
+    last = earlier.get(trait, Adjustment())
+    return replace(
+        last,
+        spatial=last.spatial if has_positions(phenotypes) else "none",
+        covariates=tuple(name for name in last.covariates if name in phenotypes.traits and name != trait),
+    )
+
+
+def unit_conversion(name: str, plot_area: float = 1.0) -> tuple[float, str]:
+    """The factor and the new unit of one of `CONVERSIONS`. `plot_area`, in m², is for those in `PER_PLOT`."""
+    unit, factor = CONVERSIONS[name]
+    if name in PER_PLOT:
+        factor /= plot_area
+    return factor, unit
