@@ -18,7 +18,7 @@ from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.files import DataSpec, PhenotypeFile, SiteFile
 from gs_core.features.families import SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.markers.run import MarkersSpec
+from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.features.trials.run import TrialsSpec
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS

@@ -8,7 +8,7 @@ from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data.files import DataSpec, PhenotypeFile
 from gs_core.features.families import PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.markers.run import MarkersSpec
+from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec
 from gs_core.features.shortlists.columns import starting_from

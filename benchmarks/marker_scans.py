@@ -14,7 +14,8 @@ from benchmarks import public_sets
 from benchmarks.common import conclude, measured
 from benchmarks.public_sets import FILES
 from gs_core.features.data.dataset import load_dataset
-from gs_core.features.markers.run import MarkersSpec, run_blocks, run_markers
+from gs_core.features.markers import MarkersSpec, run_markers
+from gs_core.features.markers.blocks_run import run_blocks
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.genetics.ld_blocks import BlockRules
 
@@ -28,10 +29,10 @@ def main() -> None:
     run_blocks(public_sets.mapped("barley"), BlockRules(), FILES)
     run_blocks(data, BlockRules("windows", window=200), FILES)
     with measured() as blocks:
-        n_blocks = run_blocks(data, BlockRules(), FILES).summary["blocks"]
+        n_blocks = run_blocks(data, BlockRules(), FILES).summary.blocks
     spec = MarkersSpec(PredictionSpec(data, ("yield",), ()), with_blocks=False, leave_out=False)
     with measured() as ours:
-        found = run_markers(spec, FILES).tables["markers"].set_index("marker")
+        found = run_markers(spec, FILES).markers.set_index("marker")
     with measured() as leaving_out:
         run_markers(replace(spec, leave_out=True), FILES)
     records, markers = dataset.phenotypes.records_of("yield"), dataset.inputs(data.markers).markers

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.features.markers.run import NO_HAPLOTYPES
+from gs_core.features.markers.blocks_run import NO_HAPLOTYPES
 from gs_core.methods.association.scan import fit_null_model, q_values, scan
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.simulation.population import simulate_population

@@ -11,7 +11,7 @@ from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.markers.run import MarkersSpec
+from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec
 from gs_core.features.trials.run import TrialsSpec

@@ -1,16 +1,19 @@
+"""The Markers page."""
+
 import streamlit as st
 
-from gs_core.domain.plain import from_json
-from gs_core.features.markers import MarkersSpec
+from gs_core.features.markers import MarkersResult, MarkersSpec, TraitFindings
 from pages.common.display import open_tab
 from pages.common.launching import launched
-from pages.common.loading import dataset_of, outcome_of
+from pages.common.loading import dataset_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.session import data_caption, require_data, require_project
 from pages.markers import blocks, genes, scans
-from pages.markers.choices import launch_form, offer_comparison
+from pages.markers.comparison import offer_comparison
+from pages.markers.launch_form import launch_form
+from pages.markers.linkage import linkage
 from pages.markers.view import View
 
 TABS = {
@@ -18,29 +21,30 @@ TABS = {
     "Block importance": scans.importance,
     "A block": blocks.one_block,
     "Genes": genes.candidate_genes,
-    "Linkage": blocks.linkage,
+    "Linkage": linkage,
     "For prediction": offer_comparison,
 }
 
 st.title("Markers", anchor=False)
 project = require_project()
-data, earlier = require_data(project), launched(project, MarkersSpec)
+data = require_data(project)
+earlier = launched(project, MarkersSpec)
 data_caption(project, data)
 with guarded():
     dataset = dataset_of(project, data.spec)
     if dataset.genotypes is not None and dataset.marker_map is not None:
         with st.expander("Find blocks and associations", not earlier, key=f"markers form {len(earlier)}"), guarded():
-            launch_form(project, data, dataset, next(iter(earlier), None))
+            launch_form(project, data, dataset, earlier[0] if earlier else None)
     elif not earlier:
         advice = "Blocks and scans need genotypes, and a map of the markers' chromosomes and positions."
         nothing_yet("No map yet", advice, "data", "Go to Data")
 if picked := run_picker(project, "markers"):
     run, choices = picked
-    outcome = outcome_of(project, run)
-    trait = choices.selectbox("Trait", outcome.summary["traits"], key=f"{run.id} trait")
-    if notes := outcome.summary["notes"]:
-        with st.expander(f"Notes ({len(notes)})", icon=":material/info:"):
-            show_notes(notes)
+    result = result_of(project, run, MarkersResult)
+    trait = choices.selectbox("Trait", result.summary.traits, key=f"{run.id} trait")
+    if result.notes:
+        with st.expander(f"Notes ({len(result.notes)})", icon=":material/info:"):
+            show_notes(result.notes)
     name, tab = open_tab(list(TABS), "markers tab")
     with tab, guarded():
-        TABS[name](View(project, run.id, from_json(MarkersSpec, run.spec), outcome, trait))
+        TABS[name](View(project, run.id, TraitFindings(result, trait)))

@@ -1,62 +1,62 @@
-"""Haplotype blocks and their bearing on traits."""
+"""Haplotype blocks, association scans, and the uses of what they find."""
 
 from gs_core.features.analysis import Analysis
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.markers.annotation import Annotation
-from gs_core.features.markers.carriers import (
-    COUNTED,
-    HAPLOTYPE,
-    OTHER,
-    copies_of,
-    haplotype_copies,
-    in_letters,
-    markers_of,
-)
+from gs_core.features.markers.annotation import Annotation, genes_around
+from gs_core.features.markers.carriers import COUNTED, HAPLOTYPE, carriers_of, copies_of, haplotype_copies, markers_of
 from gs_core.features.markers.cost import markers_cost
-from gs_core.features.markers.run import BAYES, MOST_PERMUTATIONS, MarkersSpec, run_markers
-from gs_core.features.markers.tested import LOWEST_LIMIT, ScanFilter
+from gs_core.features.markers.findings import TraitFindings
+from gs_core.features.markers.for_prediction import (
+    comparison_spec,
+    is_too_rare_to_fix,
+    predictor_kinds,
+    takes_fixed_markers,
+    with_fixed_markers,
+)
+from gs_core.features.markers.linkage import ld_between, markers_around
+from gs_core.features.markers.proposal import propose_markers, scan_filter, scan_training
+from gs_core.features.markers.result import MarkersResult
+from gs_core.features.markers.run import run_markers
+from gs_core.features.markers.spec import MAX_PERMUTATIONS, MarkersSpec
+from gs_core.features.markers.tested import MIN_CARRIER_LIMIT
 from gs_core.ingest.source import Source
-from gs_core.methods.association.genes import enrichment, genes_in
-from gs_core.methods.catalogue import CATALOGUE, ENTRIES, STANDARD
-from gs_core.methods.catalogue.entry import FIXED_MARKERS
-from gs_core.methods.composite.predictors import PREDICTORS, Predictors
-from gs_core.methods.genetics.ld import Mapped
+from gs_core.methods.association.genes import enrichment
+from gs_core.methods.association.scan import Thresholds
+from gs_core.methods.composite.predictors import Predictors
 from gs_core.methods.genetics.ld_blocks import LONGEST_BLOCK, BlockMethod, BlockRules
-from gs_core.methods.genetics.qc import TOO_RARE, MarkerRules, marker_fates, marker_statistics
 
-ANALYSES = (Analysis("markers", MarkersSpec, Outcome, markers_cost, run_markers),)
+ANALYSES = (Analysis("markers", MarkersSpec, MarkersResult, markers_cost, run_markers),)
 
 __all__ = [
     "ANALYSES",
-    "BAYES",
-    "CATALOGUE",
     "COUNTED",
-    "ENTRIES",
-    "FIXED_MARKERS",
     "HAPLOTYPE",
     "LONGEST_BLOCK",
-    "LOWEST_LIMIT",
-    "MOST_PERMUTATIONS",
-    "OTHER",
-    "PREDICTORS",
-    "STANDARD",
-    "TOO_RARE",
+    "MAX_PERMUTATIONS",
+    "MIN_CARRIER_LIMIT",
     "Annotation",
     "BlockMethod",
     "BlockRules",
-    "Mapped",
-    "MarkerRules",
+    "MarkersResult",
     "MarkersSpec",
     "Predictors",
-    "ScanFilter",
     "Source",
+    "Thresholds",
+    "TraitFindings",
+    "carriers_of",
+    "comparison_spec",
     "copies_of",
     "enrichment",
-    "genes_in",
+    "genes_around",
     "haplotype_copies",
-    "in_letters",
-    "marker_fates",
-    "marker_statistics",
+    "is_too_rare_to_fix",
+    "ld_between",
+    "markers_around",
     "markers_of",
+    "predictor_kinds",
+    "propose_markers",
     "run_markers",
+    "scan_filter",
+    "scan_training",
+    "takes_fixed_markers",
+    "with_fixed_markers",
 ]

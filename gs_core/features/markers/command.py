@@ -8,46 +8,55 @@ import typer
 
 from gs_core.domain.errors import InputError, counted
 from gs_core.features.common.budget import check_fits
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.output import check_folder, progress_bar, write_outcome
 from gs_core.features.data import KINDS, FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
+from gs_core.features.markers.blocks_run import run_blocks
 from gs_core.features.markers.cost import markers_cost
-from gs_core.features.markers.run import MarkersSpec, run_blocks, run_markers
-from gs_core.features.markers.tested import FEWEST_CARRIERS, LOWEST_LIMIT, ScanFilter
+from gs_core.features.markers.result import BlocksResult, MarkersResult
+from gs_core.features.markers.run import run_markers
+from gs_core.features.markers.spec import MarkersSpec
+from gs_core.features.markers.tested import DEFAULT_CARRIER_LIMIT, MIN_CARRIER_LIMIT, ScanFilter
 from gs_core.features.prediction import PredictionSpec
 from gs_core.features.prediction.flags import Training
 from gs_core.features.prediction.predictor_flags import Blocks
 from gs_core.methods.genetics.qc import MarkerRules
 
-OF_BLOCKS = ("blocks", "places", "haplotypes", "decay")
-OF_SCANS = ("markers", "block_tests", "haplotype_effects", "windows")
+BLOCK_TABLES = ("blocks", "places", "haplotypes", "decay")
+SCAN_TABLES = ("markers", "block_tests", "haplotype_effects", "windows")
 
 
 @dataclass(frozen=True)
 class Scanning(Training):
-    """The training flags, but that a scan has no limit on the allele frequency unless one is given."""
+    """The training flags for a scan, which has no limit on the allele frequency unless one is given."""
 
     min_maf: Annotated[float | None, flag("Drop markers this rare or rarer. [default: by carriers]")] = None  # type: ignore[assignment]
     min_carriers: Annotated[
-        int | None, flag(f"Test markers with N carriers. [default: {FEWEST_CARRIERS}]", metavar="N")
+        int | None, flag(f"Test markers with N carriers. [default: {DEFAULT_CARRIER_LIMIT}]", metavar="N")
     ] = None
 
     @property
     def tested(self) -> ScanFilter:
-        """A limit on the frequency takes the place of the usual limit on carriers."""
+        """The markers to test. A limit on the frequency takes the place of the default limit on carriers."""
         by_frequency = self.min_maf is not None
-        usual = LOWEST_LIMIT if by_frequency else FEWEST_CARRIERS
-        return ScanFilter(usual if self.min_carriers is None else self.min_carriers, by_frequency)
+        default = MIN_CARRIER_LIMIT if by_frequency else DEFAULT_CARRIER_LIMIT
+        return ScanFilter(default if self.min_carriers is None else self.min_carriers, by_frequency)
 
     def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
+        """Build the training spec. Its kinship has the default limit on the frequency unless one is given."""
         min_maf = MarkerRules.min_maf if self.min_maf is None else self.min_maf
         return Training.spec(replace(self, min_maf=min_maf), reading, files)
 
 
-def _write(outcome: Outcome, folder: Path) -> None:
-    tables = {name: table.drop(columns=["first", "inbred"], errors="ignore") for name, table in outcome.tables.items()}
-    write_outcome(replace(outcome, tables=tables), folder)
+def _write(result: BlocksResult | MarkersResult, folder: Path) -> None:
+    """Write the result, without the columns of blocks and haplotypes that only Winnow itself reads."""
+    if result.blocks is not None and result.haplotypes is not None:
+        result = replace(
+            result,
+            blocks=result.blocks.drop(columns="first"),
+            haplotypes=result.haplotypes.drop(columns=["first", "inbred"]),
+        )
+    write_outcome(result, folder)
 
 
 @with_flags(rules=Blocks, reading=Reading)
@@ -62,11 +71,12 @@ def blocks(
     reading: Reading,
 ) -> None:
     """Find haplotype blocks and tag SNPs."""
-    check_folder(out, [f"{name}.csv" for name in OF_BLOCKS], [*genotypes, *(map or ())])
-    data = reading.data(files := FilesInMemory(), genotypes=genotypes, map=map)
-    outcome = run_blocks(replace(data, markers=MarkerRules(min_maf, max_missing)), rules.rules, files)
-    _write(outcome, out)
-    typer.echo(f"Wrote {counted(outcome.summary['blocks'], 'block')} to {out / 'blocks.csv'}")
+    check_folder(out, [f"{name}.csv" for name in BLOCK_TABLES], [*genotypes, *(map or ())])
+    files = FilesInMemory()
+    data = reading.data(files, genotypes=genotypes, map=map)
+    result = run_blocks(replace(data, markers=MarkerRules(min_maf, max_missing)), rules.rules, files)
+    _write(result, out)
+    typer.echo(f"Wrote {counted(result.summary.blocks, 'block')} to {out / 'blocks.csv'}")
 
 
 @with_flags(training=Scanning, rules=Blocks, reading=Reading)
@@ -83,28 +93,25 @@ def gwas(
     """Test each marker in a mixed model."""
     if training.model or training.settings:
         raise InputError("gwas has one model, so leave out --model and --set.")
-    names = (*OF_SCANS, *OF_BLOCKS * (with_blocks := haplotypes or bool(permutations)))
-    check_folder(
-        training.out,
-        [f"{name}.csv" for name in names],
-        [path for kind in KINDS for path in getattr(training, kind) or ()],
-    )
+    with_blocks = haplotypes or permutations != 0
+    tables = SCAN_TABLES + BLOCK_TABLES if with_blocks else SCAN_TABLES
+    given = [path for kind in KINDS for path in getattr(training, kind) or ()]
+    check_folder(training.out, [f"{name}.csv" for name in tables], given)
+    files = FilesInMemory()
     spec = MarkersSpec(
-        training.spec(reading, files := FilesInMemory()),
-        rules.rules,
-        with_blocks,
-        not whole_kinship,
-        permutations,
-        bayes,
+        training=training.spec(reading, files),
+        blocks=rules.rules,
+        with_blocks=with_blocks,
+        leave_out=not whole_kinship,
+        permutations=permutations,
+        bayes=bayes,
         tested=training.tested,
     )
     with progress_bar() as bar:
         check_fits(markers_cost(spec, files))
-        outcome = run_markers(spec, files, bar)
-    _write(outcome, training.out)
-    typer.echo(
-        f"Wrote {counted(outcome.tables['markers']['marker'].nunique(), 'marker')} to {training.out / 'markers.csv'}"
-    )
+        result = run_markers(spec, files, bar)
+    _write(result, training.out)
+    typer.echo(f"Wrote {counted(result.markers['marker'].nunique(), 'marker')} to {training.out / 'markers.csv'}")
 
 
 COMMANDS = (blocks, gwas)

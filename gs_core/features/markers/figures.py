@@ -9,41 +9,56 @@ import plotly.graph_objects as go
 from gs_core.features.common.style import BLUE, GREEN, GREY, ORANGE, SKY, VERMILION, new_figure, plain, scatter_type
 
 # Points that would fall on one cell of this grid are drawn once, whatever the number of markers.
-GRID, NARROW_GRID = (500, 60), (100, 100)
-ALL_UP_TO = 6000
+GRID = (500, 60)
+NARROW_GRID = (100, 100)
+MAX_UNTHINNED = 6000
 
 
-def thinned(x: np.ndarray, y: np.ndarray, grid: tuple[int, int] = GRID, all_up_to: int = ALL_UP_TO) -> np.ndarray:
-    """The rows to draw: the highest in each cell."""
-    if len(x) <= all_up_to:
+def thinned(
+    x: np.ndarray, y: np.ndarray, grid: tuple[int, int] = GRID, max_unthinned: int = MAX_UNTHINNED
+) -> np.ndarray:
+    """Return the rows to draw: all of them if they are few, and otherwise the highest in each cell of the grid."""
+    if len(x) <= max_unthinned:
         return np.arange(len(x))
-    order = np.argsort(-y, kind="stable")
-    across, up = (
-        ((own - own.min()) / (np.ptp(own) or 1) * cells).astype(int) for own, cells in zip((x, y), grid, strict=True)
-    )
-    return np.sort(order[np.unique((across * (grid[1] + 1) + up)[order], return_index=True)[1]])
+    n_across, n_up = grid
+    cells = _cell_along(x, n_across) * (n_up + 1) + _cell_along(y, n_up)
+    highest_first = np.argsort(-y, kind="stable")
+    _, first_in_cell = np.unique(cells[highest_first], return_index=True)
+    return np.sort(highest_first[first_in_cell])
+
+
+def _cell_along(values: np.ndarray, n_cells: int) -> np.ndarray:
+    return ((values - values.min()) / (np.ptp(values) or 1) * n_cells).astype(int)
 
 
 def minus_log(p_values: pd.Series | float) -> pd.Series:
+    """Return −log10 p, which stays finite for a p value that has underflowed to zero."""
     return -np.log10(np.maximum(p_values, 1e-300))
 
 
 def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None], height: int = 360) -> go.Figure:
-    """`points` has name, chromosome, position and value, in map order."""
+    """Plot values along the genome, with up to two named horizontal `lines`.
+
+    `points` has name, chromosome, position and value, in map order.
+    """
     points = points.dropna(subset=["position", "value"])
     spans = points.groupby("chromosome", sort=False)["position"].agg(["min", "max"])
     lengths = spans["max"] - spans["min"]
-    lengths += 0.1 * lengths.mean() or 1
-    x = (points["position"] + points["chromosome"].map(lengths.cumsum() - lengths - spans["min"])).to_numpy()
+    gap = 0.1 * lengths.mean() or 1
+    lengths += gap
+    offsets = lengths.cumsum() - lengths - spans["min"]
+    x = (points["position"] + points["chromosome"].map(offsets)).to_numpy()
     rows = thinned(x, points["value"].to_numpy())
-    figure, shown = new_figure("Chromosome", label, height), points.iloc[rows]
-    for colour, own in ((BLUE, odd := spans.index.get_indexer(shown["chromosome"]) % 2 == 0), (SKY, ~odd)):
+    shown = points.iloc[rows]
+    figure = new_figure("Chromosome", label, height)
+    is_odd_chromosome = spans.index.get_indexer(shown["chromosome"]) % 2 == 0
+    for colour, has_colour in ((BLUE, is_odd_chromosome), (SKY, ~is_odd_chromosome)):
         trace = scatter_type(len(rows))(
-            x=x[rows][own],
-            y=shown["value"][own],
+            x=x[rows][has_colour],
+            y=shown["value"][has_colour],
             mode="markers",
             marker={"color": colour, "size": 5},
-            customdata=shown["name"][own].map(plain),
+            customdata=shown["name"][has_colour].map(plain),
             hovertemplate="%{customdata}<br>%{y:.3g}<extra></extra>",
             showlegend=False,
         )
@@ -52,7 +67,7 @@ def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None
         if level is not None:
             figure.add_scatter(
                 x=[0, lengths.sum()],
-                y=[level] * 2,
+                y=[level, level],
                 name=name,
                 mode="lines",
                 line={"color": colour, "dash": "dash", "width": 1.5},
@@ -62,15 +77,18 @@ def manhattan(points: pd.DataFrame, label: str, lines: Mapping[str, float | None
 
 
 def quantiles(p_values: pd.Series) -> go.Figure:
+    """Draw the QQ plot of −log10 p against what is expected if no marker has an effect."""
     observed = np.asarray(minus_log(p_values.dropna().sort_values()))
     expected = -np.log10((np.arange(len(observed)) + 0.5) / len(observed))
-    rows, figure = thinned(expected, observed, NARROW_GRID, 200), new_figure("Expected −log10 p", "Observed", 360)
+    rows = thinned(expected, observed, NARROW_GRID, max_unthinned=200)
+    figure = new_figure("Expected −log10 p", "Observed", 360)
     figure.add_scatter(x=expected[rows], y=observed[rows], mode="markers", marker={"color": BLUE, "size": 5}, name="")
     figure.add_scatter(x=[0, expected[0]], y=[0, expected[0]], mode="lines", line={"color": ORANGE}, name="")
     return figure.update_layout(showlegend=False)
 
 
 def ld_decay(decay: pd.DataFrame) -> go.Figure:
+    """Plot the mean r² and D′ against the distance between two markers."""
     figure = new_figure("Distance, in the map's unit", "Mean", 340)
     for column, name in (("r2", "r²"), ("d_prime", "D′")):
         figure.add_scatter(x=decay["distance"], y=decay[column], name=name, mode="lines+markers")
@@ -78,14 +96,21 @@ def ld_decay(decay: pd.DataFrame) -> go.Figure:
 
 
 def ld_triangle(values: np.ndarray, places: pd.DataFrame, label: str) -> go.Figure:
-    """`values` has the pairs above the diagonal. Each is drawn below the middle of its two markers."""
-    n, figure = len(places), new_figure("", "", 420)
+    """Draw each pair's LD below the middle of its two markers, and outline the blocks.
+
+    `values` has the pairs of the markers in `places`, in the order of `np.triu_indices`.
+    """
+    n = len(places)
+    figure = new_figure("", "", 420)
     first, second = np.triu_indices(n, 1)
-    grid, names = np.full((n - 1, 2 * n), np.nan), np.full((n - 1, 2 * n), "", object)
+    grid = np.full((n - 1, 2 * n), np.nan)
+    names = np.full((n - 1, 2 * n), "", object)
     labels = places["marker"].map(plain).to_numpy(object)
+    # A pair covers two cells, so that each row can be shifted by half a marker.
     for half in (0, 1):
         cells = second - first - 1, first + second + half
-        grid[cells], names[cells] = values, labels[first] + "<br>" + labels[second]
+        grid[cells] = values
+        names[cells] = labels[first] + "<br>" + labels[second]
     figure.add_heatmap(
         x=np.arange(2 * n) / 2 - 0.25,
         y=np.arange(1, n),
@@ -99,7 +124,8 @@ def ld_triangle(values: np.ndarray, places: pd.DataFrame, label: str) -> go.Figu
         hovertemplate="%{customdata}<br>%{z:.2f}<extra></extra>",
     )
     for block, rows in places.reset_index(drop=True).query("block != ''").groupby("block"):
-        left, right = rows.index[0], rows.index[-1]
+        left = rows.index[0]
+        right = rows.index[-1]
         corners = {
             "x": [left - 0.25, (left + right) / 2, right + 0.25, left - 0.25],
             "y": [0.5, right - left + 1, 0.5, 0.5],
@@ -108,13 +134,13 @@ def ld_triangle(values: np.ndarray, places: pd.DataFrame, label: str) -> go.Figu
             **corners, mode="lines", line={"color": BLUE, "width": 1.5}, name=plain(block), hoverinfo="name"
         )
     ticks = np.unique(np.linspace(0, n - 1, 7).astype(int))
-    figure.update_xaxes(
-        side="top", tickvals=ticks, ticktext=[f"{at:,.10g}" for at in places["position"].iloc[ticks]], showgrid=False
-    )
+    labels_at_ticks = [f"{position:,.10g}" for position in places["position"].iloc[ticks]]
+    figure.update_xaxes(side="top", tickvals=ticks, ticktext=labels_at_ticks, showgrid=False)
     return figure.update_yaxes(autorange="reversed", visible=False).update_layout(showlegend=False)
 
 
 def haplotype_effects(rows: pd.DataFrame, trait: str) -> go.Figure:
+    """Plot each haplotype's effect with its 95% confidence interval."""
     figure = new_figure("", f"{trait}, beside the commonest haplotype", 320)
     figure.add_scatter(
         x=rows["haplotype"].map(plain), y=rows["effect"], error_y={"array": 1.96 * rows["se"]}, mode="markers", name=""
@@ -124,7 +150,7 @@ def haplotype_effects(rows: pd.DataFrame, trait: str) -> go.Figure:
 
 
 def gene_track(genes: pd.DataFrame, markers: pd.DataFrame, start: float, end: float) -> go.Figure:
-    """The markers' tests above, and the genes of each strand below."""
+    """Plot a region's marker tests above the genes of each strand."""
     figure = new_figure("Position (bp)", "−log10 p", 380)
     figure.add_scatter(
         x=markers["position"],

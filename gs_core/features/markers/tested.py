@@ -11,9 +11,9 @@ from gs_core.methods.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.methods.genetics.qc import CONSTANT, TOO_MANY_MISSING, TOO_RARE, marker_fates
 from gs_core.methods.models.contract import Inputs
 
-FEWEST_CARRIERS = 5
+DEFAULT_CARRIER_LIMIT = 5
 # With fewer carriers than this, a test says more about those lines than about the marker.
-LOWEST_LIMIT = 3
+MIN_CARRIER_LIMIT = 3
 TOO_FEW_CARRIERS = "too few carriers"
 
 
@@ -25,22 +25,22 @@ class ScanFilter:
     for the kinship and the blocks.
     """
 
-    fewest_carriers: int = FEWEST_CARRIERS
+    fewest_carriers: int = DEFAULT_CARRIER_LIMIT
     by_frequency: bool = False
 
     def __post_init__(self) -> None:
-        if self.fewest_carriers < LOWEST_LIMIT:
-            raise InputError(f"The fewest carriers (--min-carriers) must be {LOWEST_LIMIT} or more.")
+        if self.fewest_carriers < MIN_CARRIER_LIMIT:
+            raise InputError(f"The fewest carriers (--min-carriers) must be {MIN_CARRIER_LIMIT} or more.")
 
     def applied_to(self, inputs: Inputs) -> Inputs:
-        """The inputs with every marker that may be tested, whatever its carriers."""
+        """Return the inputs with every marker that may be tested, whatever its number of carriers."""
         if self.by_frequency or not (marker_fates(inputs.marker_statistics, inputs.rules) == TOO_RARE).any():
             return inputs
         return replace(inputs, rules=replace(inputs.rules, min_maf=0), frequent_lines=())
 
 
 def carrier_counts(markers: MarkerMatrix, lines: pd.Index) -> pd.Series:
-    """By marker: how many of the lines have a call other than their commonest."""
+    """Count, for each marker, the lines whose call is not the commonest among these lines."""
     rows = markers.select(lines)
     counts = [_carriers(rows, part) for part in blocks(rows.n_markers, len(rows))]
     return pd.Series(np.concatenate(counts), list(markers.panel.markers))
@@ -48,13 +48,14 @@ def carrier_counts(markers: MarkerMatrix, lines: pd.Index) -> pd.Series:
 
 def _carriers(lines: MarkerRows, markers: slice) -> np.ndarray:
     calls = lines.dosages(markers)
-    calls = calls if calls.dtype == np.int8 else np.rint(calls)
+    if calls.dtype != np.int8:
+        calls = np.rint(calls)
     counts = np.array([np.count_nonzero(calls == dose, axis=0) for dose in range(lines.matrix.panel.ploidy + 1)])
     return counts.sum(axis=0) - counts.max(axis=0)
 
 
 def untested_counts(inputs: Inputs, carriers: pd.Series, limits: ScanFilter) -> dict[str, int]:
-    """How many markers got no test, by reason. `inputs` are those of `ScanFilter.applied_to`."""
+    """Count the markers that got no test, by reason. `inputs` are those of `ScanFilter.applied_to`."""
     fates = marker_fates(inputs.marker_statistics, inputs.rules)
     counts = {fate: int((fates == fate).sum()) for fate in (TOO_MANY_MISSING, CONSTANT, TOO_RARE)}
     counts[TOO_FEW_CARRIERS] = int((carriers < limits.fewest_carriers).sum())
@@ -62,6 +63,7 @@ def untested_counts(inputs: Inputs, carriers: pd.Series, limits: ScanFilter) -> 
 
 
 def untested_note(counts: dict[str, int], limits: ScanFilter) -> str:
+    """Word the `untested_counts` for the user."""
     reasons = {
         TOO_MANY_MISSING: "with too many missing calls (--max-missing)",
         CONSTANT: "constant",

@@ -10,7 +10,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted, quoted
 from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.features.data import genotypes_of
-from gs_core.features.markers import copies_of
+from gs_core.features.markers import MarkersResult, copies_of
 from gs_core.features.shortlists.columns import values_of
 from gs_core.features.shortlists.covariances import with_covariances
 from gs_core.features.shortlists.spec import Column, Library, Requirement, Run
@@ -67,7 +67,8 @@ def _lacking(rule: Requirement, entries: pd.Index, lead: Run, library: Library) 
     run = library.run(rule.run)
     scanned = library.dataset(run.spec.data).require_genotypes()
     own = genotypes_behind(lead, library) or scanned
-    copies = copies_of(run.outcome, own if own is scanned else align(own, scanned).genotypes, rule.name, rule.kind)
+    aligned = own if own is scanned else align(own, scanned).genotypes
+    copies = copies_of(MarkersResult.decoded(run.outcome), aligned, rule.name, rule.kind)
     copies = copies.reindex(entries)
     return [(copies < rule.copies, f"lacks {rule}"), (copies.isna(), f"no call for {rule.name}")]
 

@@ -19,17 +19,24 @@ from scipy.optimize import minimize_scalar
 from scipy.sparse import csr_array
 
 NO_FAMILY = -1
-MOST_GROUPS, LINES_A_GROUP, GROUPINGS_TRIED = 200, 5, 20
+MAX_GROUPS = 200
+MIN_MEAN_GROUP_SIZE = 5
+GROUPINGS_TRIED = 20
 # Groups found from markers are the best of many tries, so they must lower the deviance by this much to be preferred.
 SEARCH_PENALTY = 2.0
-# The range of the residual over the genetic variance, and of the family over the genetic plus residual variance.
-RATIO_BOUNDS, FAMILY_SHARE_BOUNDS = (1e-3, 1e4), (1e-4, 1e3)
+# The range of the residual over the genetic variance.
+RATIO_BOUNDS = (1e-3, 1e4)
+# The range of the family variance over the genetic plus residual variance.
+FAMILY_SHARE_BOUNDS = (1e-4, 1e3)
 LOG_RATIO_TOLERANCE = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class FamilyEffects:
-    """`groups` has each line's family as a number from 0, or `NO_FAMILY`, and `effects` the BLUP of each family."""
+    """The null model's fit with a family effect.
+
+    `groups` has each line's family as a number from 0, or `NO_FAMILY`, and `effects` the BLUP of each family.
+    """
 
     groups: np.ndarray
     from_markers: bool
@@ -40,6 +47,7 @@ class FamilyEffects:
 
     @property
     def by_line(self) -> np.ndarray:
+        """Each line's family effect, which is 0 for a line with no family."""
         return np.where(self.groups == NO_FAMILY, 0, self.effects[self.groups])
 
     def add_covariance(self, K: np.ndarray) -> None:
@@ -58,17 +66,19 @@ def fit_family_effects(
     """
     named = pd.factorize(families)[0]
     groupings = [_Nested(named, [named], from_markers=False)] if named.max() > 0 else []
-    if cuts := groups_of_relatives(K):
+    cuts = groups_of_relatives(K)
+    if cuts:
         groupings.append(_Nested(cuts[-1], cuts, from_markers=True))
+    if not groupings:
+        return None
 
     def best_at(whitening: _Whitening) -> FamilyEffects:
         return min((fit for grouping in groupings for fit in whitening.fits(grouping)), key=_penalised_deviance)
 
-    if not groupings:
-        return None
     plain = _Whitening(K, values, weights, ratio)
-    plain_deviance, fits = plain.deviance_without_families, [best_at(plain)]
-    del plain
+    plain_deviance = plain.deviance_without_families
+    fits = [best_at(plain)]
+    del plain  # Frees its Cholesky factor before the next is made.
     if fits[0].deviance >= plain_deviance:
         return None
 
@@ -88,13 +98,13 @@ def _penalised_deviance(fit: FamilyEffects) -> float:
 
 def groups_of_relatives(K: np.ndarray) -> list[np.ndarray]:
     """Each line's group at several cuts of Ward's tree of the marker distances, from two groups to many."""
-    most = min(MOST_GROUPS, len(K) // LINES_A_GROUP)
-    if most < 2:
+    max_groups = min(MAX_GROUPS, len(K) // MIN_MEAN_GROUP_SIZE)
+    if max_groups < 2:
         return []
     lengths = K.diagonal().astype(float)
     squares = np.concatenate([lengths[i] + lengths[i + 1 :] - 2 * K[i, i + 1 :] for i in range(len(K) - 1)])
     tree = linkage(np.sqrt(squares.clip(min=0, out=squares), out=squares), "ward")
-    counts = np.unique(np.geomspace(2, most, GROUPINGS_TRIED).round().astype(int))
+    counts = np.unique(np.geomspace(2, max_groups, GROUPINGS_TRIED).round().astype(int))
     return [fcluster(tree, count, "maxclust") - 1 for count in counts]
 
 
@@ -108,6 +118,7 @@ class _Nested:
 
 
 def _incidence(groups: np.ndarray) -> csr_array:
+    """Return lines × groups, with 1 where the line is in the group."""
     rows = np.flatnonzero(groups != NO_FAMILY)
     return csr_array((np.ones(len(rows)), (rows, groups[rows])), (len(groups), groups.max() + 1))
 
@@ -118,15 +129,16 @@ class _Whitening:
     def __init__(self, K: np.ndarray, values: np.ndarray, weights: np.ndarray, ratio: float) -> None:
         H = K.astype(float)
         H[np.diag_indices(len(H))] += ratio / weights
-        self.ratio, self.line_variance = ratio, float(H.diagonal().mean())
+        self.ratio = ratio
+        self.line_variance = float(H.diagonal().mean())
         self.factor = cholesky(H.T, lower=True, overwrite_a=True, check_finite=False)
         ones = solve_triangular(self.factor, np.ones(len(H)), lower=True, check_finite=False)
         self.mean = ones / np.linalg.norm(ones)
         self.log_determinant = 2 * np.log(self.factor.diagonal()).sum() + np.log(ones @ ones)
-        self.y = self._of((values - values.mean())[:, None])[:, 0]
+        self.y = self._whiten((values - values.mean())[:, None])[:, 0]
         self.deviance_without_families = self._deviance(self.y @ self.y)
 
-    def _of(self, columns: np.ndarray) -> np.ndarray:
+    def _whiten(self, columns: np.ndarray) -> np.ndarray:
         solved = solve_triangular(self.factor, columns, lower=True, check_finite=False)
         return solved - np.outer(self.mean, self.mean @ solved)
 
@@ -135,9 +147,10 @@ class _Whitening:
         return (len(self.y) - 1) * np.log(residual_squares) + self.log_determinant
 
     def fits(self, nested: _Nested) -> list[FamilyEffects]:
-        """The best family ratio for each grouping."""
-        Z = self._of(_incidence(nested.finest).toarray())
-        ZZ, Zy = Z.T @ Z, Z.T @ self.y
+        """Fit the family variance by REML for each of the groupings."""
+        Z = self._whiten(_incidence(nested.finest).toarray())
+        ZZ = Z.T @ Z
+        Zy = Z.T @ self.y
         first_members = [np.argmax(nested.finest == group) for group in range(Z.shape[1])]
         fits = []
         for groups in nested.cuts:
@@ -147,7 +160,8 @@ class _Whitening:
 
     def _fit(self, ZZ: np.ndarray, Zy: np.ndarray, groups: np.ndarray, *, from_markers: bool) -> FamilyEffects:
         eigenvalues, vectors = np.linalg.eigh(ZZ)
-        eigenvalues, projections = eigenvalues.clip(min=0), vectors.T @ Zy
+        eigenvalues = eigenvalues.clip(min=0)
+        projections = vectors.T @ Zy
 
         def deviance(log_family_ratio: float) -> float:
             family_ratio = np.exp(log_family_ratio)

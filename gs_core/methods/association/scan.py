@@ -16,12 +16,17 @@ from gs_core.methods.mixed.threads import threads_for
 from gs_core.methods.models.kernel.additive import GBLUP, gblup_fit
 
 # The fewest copies of a haplotype, among the tested lines, for which its effect is estimated.
-FEWEST_COPIES = 6
-LEVEL = 0.05
+MIN_COPIES = 6
+SIGNIFICANCE_LEVEL = 0.05
+# An inflation factor above this is pointed out to the user.
+HIGH_INFLATION = 1.2
 
 
 class Whitened:
-    """Values and predictors with the kinship, the weights and the mean taken out, so that plain regression is right."""
+    """Values and predictors with the kinship, the weights and the mean taken out, so that plain regression is GLS.
+
+    The values' covariance is taken as K + ratio / weights, up to a scale. K is overwritten.
+    """
 
     def __init__(self, K: np.ndarray, ratio: float, values: np.ndarray, weights: np.ndarray) -> None:
         K[np.diag_indices(len(K))] += ratio / weights
@@ -34,34 +39,42 @@ class Whitened:
         return solve_triangular(self.factor, columns.astype(self.factor.dtype), lower=True, check_finite=False)
 
     def of(self, columns: np.ndarray) -> np.ndarray:
+        """Whiten the columns, and take out their mean."""
         solved = self._solved(columns)
         solved -= self.mean @ (self.mean.T @ solved)
         return solved
 
-    def single(self, dosages: np.ndarray) -> np.ndarray:
-        """Effect, standard error and p value, for each column alone."""
-        X, n_free = self.of(dosages), len(self.y) - 2
-        squares = np.where(np.ptp(dosages, axis=0) > 1e-6, np.einsum("ij,ij->j", X, X, dtype=float), np.nan)
+    def test_each(self, dosages: np.ndarray) -> np.ndarray:
+        """Regress on each column alone, and return columns × (effect, standard error, p value). NaN if constant."""
+        X = self.of(dosages)
+        residual_df = len(self.y) - 2
+        varies = np.ptp(dosages, axis=0) > 1e-6
+        squares = np.where(varies, np.einsum("ij,ij->j", X, X, dtype=float), np.nan)
         effects = self.y.astype(X.dtype) @ X / squares
-        errors = np.sqrt(np.maximum(self.y @ self.y - effects**2 * squares, 1e-12 * self.y @ self.y) / n_free / squares)
-        return np.column_stack([effects, errors, 2 * scipy.stats.t.sf(np.abs(effects / errors), n_free)])
+        residual_squares = np.maximum(self.y @ self.y - effects**2 * squares, 1e-12 * self.y @ self.y)
+        errors = np.sqrt(residual_squares / residual_df / squares)
+        p_values = 2 * scipy.stats.t.sf(np.abs(effects / errors), residual_df)
+        return np.column_stack([effects, errors, p_values])
 
-    def jointly(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
-        """Effects, standard errors and the p value of an F test, for columns that are already whitened."""
-        inverse, rank = (
-            np.linalg.pinv(X.T @ X, 1e-6, hermitian=True),
-            np.linalg.matrix_rank(X.T @ X, rtol=1e-6, hermitian=True),
-        )
-        effects, n_free = inverse @ (X.T @ self.y), len(self.y) - 1 - rank
-        explained = effects @ (X.T @ self.y)
-        if rank < X.shape[1] or n_free < 1:
-            return effects * np.nan, effects * np.nan, np.nan
-        noise = max(self.y @ self.y - explained, 1e-12 * self.y @ self.y) / n_free
-        return (
-            effects,
-            np.sqrt(inverse.diagonal() * noise),
-            float(scipy.stats.f.sf(explained / rank / noise, rank, n_free)),
-        )
+    def test_jointly(self, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray, float]:
+        """Regress on all the columns, and return their effects, standard errors and F test's p value.
+
+        All are NaN if the columns are collinear, or leave no degree of freedom.
+        """
+        X = self.of(columns).astype(float)
+        XX = X.T @ X
+        Xy = X.T @ self.y
+        rank = np.linalg.matrix_rank(XX, rtol=1e-6, hermitian=True)
+        residual_df = len(self.y) - 1 - rank
+        if rank < X.shape[1] or residual_df < 1:
+            unknown = np.full(X.shape[1], np.nan)
+            return unknown, unknown, np.nan
+        inverse = np.linalg.pinv(XX, 1e-6, hermitian=True)
+        effects = inverse @ Xy
+        explained = effects @ Xy
+        residual_variance = max(self.y @ self.y - explained, 1e-12 * self.y @ self.y) / residual_df
+        errors = np.sqrt(inverse.diagonal() * residual_variance)
+        return effects, errors, float(scipy.stats.f.sf(explained / rank / residual_variance, rank, residual_df))
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,10 +92,12 @@ class NullModel:
     families: FamilyEffects | None
 
     def whitened(self, left_out: pd.Index) -> Whitened:
-        """With the kinship of all markers but those `left_out`, scaled as that of all."""
-        lines, panel = self.lines, self.lines.matrix.panel
+        """Whiten with the kinship of all markers but those `left_out`, rescaled to the variance of the whole."""
+        lines = self.lines
+        panel = lines.matrix.panel
         K = lines.products(lines)
-        K = K if self.is_single_precision else K.astype(float)
+        if not self.is_single_precision:
+            K = K.astype(float)
         columns = np.flatnonzero(pd.Index(panel.markers).isin(left_out))
         for part in blocks(len(columns), len(lines)):
             dosages = lines.centred(columns[part], K.dtype.type)
@@ -94,14 +109,18 @@ class NullModel:
 
 
 def fit_null_model(markers: MarkerMatrix, values: pd.DataFrame, families: pd.Series | None) -> NullModel:
-    """`families` gives the named families by line, and may be empty. With None, the model has no family effect."""
+    """Estimate the variance ratios by REML, from each line's value and weight.
+
+    `families` gives the named families by line, and may be empty. With None, the model has no family effect.
+    """
     lines = markers.select(values.index)
-    y, weights = values["value"].to_numpy(), values["weight"].to_numpy()
+    y = values["value"].to_numpy()
+    weights = values["weight"].to_numpy()
     fit = gblup_fit(lines, y, weights)
     genetic = fit.genetic * lines.squared_lengths.mean() / markers.scale
     heritability = float(genetic / (genetic + fit.residual * np.mean(1 / weights)))
     ratio = fit.ratio
-    del fit
+    del fit  # Frees its lines × lines matrices before the next are made.
     if families is not None:
         with threads_for(len(lines)):
             K = GBLUP().kernel(lines, lines)
@@ -117,8 +136,10 @@ def fit_null_model(markers: MarkerMatrix, values: pd.DataFrame, families: pd.Ser
 
 @dataclass(frozen=True, eq=False)
 class Scan:
-    """`markers` has effect, se and p_value. `haplotypes` has effect and se, for two copies in place of two of the
-    block's commonest, and the block's p_value."""
+    """The tests of a scan. Both tables have effect, se and p_value.
+
+    A haplotype's effect is that of two copies in place of two of the block's commonest. Its p value is the block's.
+    """
 
     markers: pd.DataFrame
     haplotypes: pd.DataFrame
@@ -141,52 +162,88 @@ def scan(
     without a place get all of it.
     """
     lines = markers.select(null.lines.lines)
-    by_marker, by_haplotype = np.empty((len(chromosomes), 3)), np.full((len(haplotypes), 3), np.nan)
+    by_marker = np.empty((len(chromosomes), 3))
+    by_haplotype = np.full((len(haplotypes), 3), np.nan)
     left_out = chromosomes.fillna("") if leave_out else pd.Series("", chromosomes.index)
     done = 0
     with threads_for(len(lines)):
         for chromosome, columns in left_out.groupby(left_out, sort=False).indices.items():
             whitened = null.whitened(chromosomes.index[columns] if chromosome else pd.Index([]))
             for part in blocks(len(columns), len(lines)):
-                by_marker[columns[part]] = whitened.single(lines.centred(columns[part], np.float64))
+                by_marker[columns[part]] = whitened.test_each(lines.centred(columns[part], np.float64))
                 done += part.stop - part.start
                 on_progress(done / len(chromosomes))
-            here = np.flatnonzero(haplotypes["chromosome"].isin(chromosomes.iloc[columns]))
-            for rows in haplotypes.iloc[here].groupby("block", sort=False).indices.values():
-                by_haplotype[here[rows]] = _test_block(whitened, copies[:, here[rows]].astype(float))
+            on_chromosome = np.flatnonzero(haplotypes["chromosome"].isin(chromosomes.iloc[columns]))
+            for rows in haplotypes.iloc[on_chromosome].groupby("block", sort=False).indices.values():
+                by_haplotype[on_chromosome[rows]] = _test_block(whitened, copies[:, on_chromosome[rows]].astype(float))
     names = ["effect", "se", "p_value"]
     return Scan(pd.DataFrame(by_marker, chromosomes.index, names), pd.DataFrame(by_haplotype, haplotypes.index, names))
 
 
 def _test_block(whitened: Whitened, copies: np.ndarray) -> np.ndarray:
-    """Rare haplotypes are fitted as one, so that they do not count as the commonest."""
-    found = np.full((copies.shape[1], 3), np.nan)
-    if (called := ~np.isnan(copies[:, 0])).any():
-        copies[~called] = copies[called].mean(axis=0)
-        fitted = (copies.sum(axis=0) >= FEWEST_COPIES) & (np.arange(copies.shape[1]) > 0)
-        rest = 2 - copies[:, 0] - copies[:, fitted].sum(axis=1)
-        X = np.column_stack([copies[:, fitted], *[rest] * int(rest.sum() >= FEWEST_COPIES)])
-        if X.shape[1] and copies[:, 0].sum() >= FEWEST_COPIES:
-            effects, errors, found[:, 2] = whitened.jointly(whitened.of(X / 2).astype(float))
-            found[fitted, :2], found[0, 0] = np.column_stack([effects, errors])[: fitted.sum()], 0
-    return found
+    """Test a block, and return haplotypes × (effect, standard error, the block's p value).
+
+    `copies` is lines × haplotypes, with the commonest haplotype first. It is the reference. Rare haplotypes are
+    fitted together as one, so that they do not count as the reference, and get no effect.
+    """
+    n_haplotypes = copies.shape[1]
+    results = np.full((n_haplotypes, 3), np.nan)
+    is_called = ~np.isnan(copies[:, 0])
+    if not is_called.any():
+        return results
+    copies[~is_called] = copies[is_called].mean(axis=0)
+    is_fitted = (copies.sum(axis=0) >= MIN_COPIES) & (np.arange(n_haplotypes) > 0)
+    X = copies[:, is_fitted]
+    rare_copies = 2 - copies[:, 0] - X.sum(axis=1)
+    if rare_copies.sum() >= MIN_COPIES:
+        X = np.column_stack([X, rare_copies])
+    if X.shape[1] == 0 or copies[:, 0].sum() < MIN_COPIES:
+        return results
+
+    effects, errors, p_value = whitened.test_jointly(X / 2)
+    results[0, 0] = 0
+    results[is_fitted, 0] = effects[: is_fitted.sum()]
+    results[is_fitted, 1] = errors[: is_fitted.sum()]
+    results[:, 2] = p_value
+    return results
 
 
-def thresholds(p_values: pd.Series) -> dict[str, float | None]:
-    """The p values to beat at 5%, by Bonferroni and by Benjamini and Hochberg, and the inflation of the median test."""
-    if (p := np.sort(p_values.dropna())).size == 0:
-        return {"tests": 0, "bonferroni": None, "fdr": None, "inflation": None}
-    passing = np.flatnonzero(p <= LEVEL * np.arange(1, len(p) + 1) / len(p))
-    return {
-        "tests": len(p),
-        "bonferroni": LEVEL / len(p),
-        "fdr": LEVEL * float(passing[-1] + 1) / len(p) if len(passing) else None,
-        "inflation": float(scipy.stats.chi2.isf(np.median(p), 1) / scipy.stats.chi2.median(1)),
-    }
+@dataclass(frozen=True)
+class Thresholds:
+    """The p values to beat at 5%, by Bonferroni and by Benjamini and Hochberg, and the genomic inflation factor.
+
+    All three are None if there are no `tests`, and `fdr` is also None if no test passes it.
+    """
+
+    tests: int
+    bonferroni: float | None
+    fdr: float | None
+    inflation: float | None
+
+    @property
+    def is_inflated(self) -> bool:
+        """Whether the median test is clearly more significant than chance would make it."""
+        return self.inflation is not None and self.inflation > HIGH_INFLATION
+
+
+def thresholds(p_values: pd.Series) -> Thresholds:
+    """Work out the significance thresholds and the inflation of a scan. NaN counts as no test."""
+    p = np.sort(p_values.dropna())
+    n_tests = len(p)
+    if not n_tests:
+        return Thresholds(tests=0, bonferroni=None, fdr=None, inflation=None)
+    ranks = np.arange(1, n_tests + 1)
+    passing = ranks[p <= SIGNIFICANCE_LEVEL * ranks / n_tests]
+    return Thresholds(
+        tests=n_tests,
+        bonferroni=SIGNIFICANCE_LEVEL / n_tests,
+        fdr=SIGNIFICANCE_LEVEL * float(passing[-1]) / n_tests if len(passing) else None,
+        inflation=float(scipy.stats.chi2.isf(np.median(p), 1) / scipy.stats.chi2.median(1)),
+    )
 
 
 def q_values(p_values: pd.Series) -> pd.Series:
-    known = p_values.dropna()
-    return pd.Series(
-        scipy.stats.false_discovery_control(known) if len(known) else [], known.index, dtype=float
-    ).reindex(p_values.index)
+    """Adjust p values by Benjamini and Hochberg. NaN counts as no test, and stays NaN."""
+    tested = p_values.dropna()
+    adjusted = scipy.stats.false_discovery_control(tested) if len(tested) else []
+    return pd.Series(adjusted, tested.index, dtype=float).reindex(p_values.index)

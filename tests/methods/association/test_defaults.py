@@ -6,7 +6,8 @@ import pytest
 from scipy import optimize, stats
 
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.markers.run import NO_HAPLOTYPES, MarkersSpec, run_markers
+from gs_core.features.markers import MarkersSpec, run_markers
+from gs_core.features.markers.blocks_run import NO_HAPLOTYPES
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.association.family_effects import fit_family_effects
 from gs_core.methods.association.scan import fit_null_model, scan
@@ -133,10 +134,10 @@ def test_a_rare_allele_is_found_and_what_was_dropped_is_said(rare_allele):
     files = FilesInMemory()
     training = PredictionSpec(data_spec(files, rare_allele), ("yield",), ())
     outcome = run_markers(MarkersSpec(training, permutations=0, bayes=True), files)
-    best = outcome.tables["markers"].nsmallest(1, "p_value").iloc[0]
+    best = outcome.markers.nsmallest(1, "p_value").iloc[0]
     assert (best["marker"], best["chromosome"]) == ("m0", "1")
     assert best["p_value"] < 1e-6 and best["effect"] == pytest.approx(1.5, abs=0.5)
-    assert outcome.summary["traits"]["yield"]["untested"] == {"constant": 1, "too few carriers": 1}
+    assert outcome.summary.traits["yield"].untested == {"constant": 1, "too few carriers": 1}
     assert any("No test for 2 markers" in note for note in outcome.notes)
 
 

@@ -1,4 +1,4 @@
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 import numpy as np
 import pandas as pd
@@ -6,9 +6,10 @@ import pytest
 from scipy import stats
 
 from gs_core.features.data.files import FilesInMemory
+from gs_core.features.markers import MarkersResult, MarkersSpec, run_markers
+from gs_core.features.markers.blocks_run import NO_HAPLOTYPES
 from gs_core.features.markers.carriers import HAPLOTYPE, OTHER, haplotype_copies
 from gs_core.features.markers.figures import manhattan
-from gs_core.features.markers.run import NO_HAPLOTYPES, MarkersSpec, run_markers
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.features.shortlists.spec import Requirement
 from gs_core.methods.association.scan import fit_null_model, scan, thresholds
@@ -30,7 +31,7 @@ def scanned(tables, **choices):
 
 
 def planted_block(tables, outcome):
-    places = outcome.tables["places"]
+    places = outcome.places
     return places.loc[places["marker"].isin(tables["map"].query("planted")["marker"]), "block"].mode()[0]
 
 
@@ -84,11 +85,8 @@ def test_importance_finds_the_planted_block_and_its_haplotype():
     found = []
     for seed in range(10):
         outcome = scanned(tables := soybean(seed), permutations=19)
-        best = outcome.tables["block_tests"].nlargest(1, "importance").iloc[0]
-        above = (
-            best["importance"] == pytest.approx(100)
-            and outcome.summary["traits"]["yield"]["importance_threshold"] < 100
-        )
+        best = outcome.block_tests.nlargest(1, "importance").iloc[0]
+        above = best["importance"] == pytest.approx(100) and outcome.summary.traits["yield"].importance_threshold < 100
         found.append(above and best["block"] == planted_block(tables, outcome) and best["p_value"] < 1e-4)
     assert sum(found) >= 9
 
@@ -97,19 +95,21 @@ def test_no_block_stands_out_for_noise():
     tables, passed = soybean(), []
     for seed in range(4):
         tables["phenotypes"]["yield"] = np.random.default_rng(seed).normal(size=len(tables["phenotypes"]))
-        passed.append(scanned(tables, permutations=39).summary["traits"]["yield"]["importance_threshold"] < 100)
+        passed.append(scanned(tables, permutations=39).summary.traits["yield"].importance_threshold < 100)
     assert sum(passed) <= 1
 
 
 def test_the_window_of_the_planted_block_explains_most():
-    windows = scanned(soybean(), with_blocks=False, bayes=True).tables["windows"]
+    windows = scanned(soybean(), with_blocks=False, bayes=True).windows
     best = windows.nlargest(1, "variance_share").iloc[0]
     assert best["chromosome"] == "19" and best["probability"] > 0.9 and 0.7 < windows["variance_share"].sum() < 1.3
 
 
 def test_thresholds_and_inflation():
     p = pd.Series([1e-6, 0.0009, *np.linspace(0.01, 0.99, 98)])
-    assert thresholds(p) == pytest.approx({"tests": 100, "bonferroni": 5e-4, "fdr": 1e-3, "inflation": 1.05}, rel=0.03)
+    assert asdict(thresholds(p)) == pytest.approx(
+        {"tests": 100, "bonferroni": 5e-4, "fdr": 1e-3, "inflation": 1.05}, rel=0.03
+    )
 
 
 def test_half_a_million_markers_are_drawn_as_few_points_with_every_peak():
@@ -162,7 +162,7 @@ def test_predictors_are_compared_on_the_same_folds_and_blocks_are_chosen_inside_
 
 def test_a_fixed_marker_keeps_its_full_effect():
     tables = soybean()
-    peak = scanned(tables, with_blocks=False, leave_out=False).tables["markers"].nsmallest(1, "p_value").iloc[0]
+    peak = scanned(tables, with_blocks=False, leave_out=False).markers.nsmallest(1, "p_value").iloc[0]
     outcome = analyse(tables, "gblup-fixed", fixed_markers=(peak["marker"],) * 2)
     assert outcome.summary.fits[0].fixed_effects == pytest.approx({peak["marker"]: peak["effect"]}, rel=0.1)
     assert gebv_of(outcome).corr(tables["true_values"].set_index("line")["yield"]) > 0.8
@@ -171,7 +171,7 @@ def test_a_fixed_marker_keeps_its_full_effect():
 def test_a_shortlist_takes_only_carriers(project):
     spec = shortlist_spec(project, tables := soybean(), traits=("yield",))
     run = finished(project, MarkersSpec(PredictionSpec(project.data().spec, ("yield",), ()), permutations=0))
-    outcome, marker = project.outcome(run), tables["map"]["marker"][0]
+    outcome, marker = project.result(run, MarkersResult), tables["map"]["marker"][0]
     haplotype, genotypes = (
         f"{planted_block(tables, outcome)} H2",
         library_of(project).dataset(project.data().spec).genotypes,
@@ -190,5 +190,5 @@ def test_a_marker_that_varies_only_among_untested_lines_is_not_tested():
     calls, marker = tables["genotypes"], tables["map"]["marker"][0]
     calls[marker] = [np.nan] * 10 + [2] + [0] * 139 + [2] * (len(calls) - 150)
     tables["phenotypes"] = tables["phenotypes"][tables["phenotypes"]["line"].isin(calls["line"][:150])]
-    found = scanned(tables, with_blocks=False).tables["markers"].set_index("marker")
+    found = scanned(tables, with_blocks=False).markers.set_index("marker")
     assert found.loc[marker, ["effect", "p_value"]].isna().all() and found["p_value"].notna().mean() > 0.95

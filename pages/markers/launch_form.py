@@ -1,0 +1,80 @@
+"""The choices that make a `MarkersSpec`."""
+
+import streamlit as st
+
+from gs_core.domain.errors import InputError
+from gs_core.features.data import Dataset
+from gs_core.features.markers import (
+    MAX_PERMUTATIONS,
+    MIN_CARRIER_LIMIT,
+    MarkersSpec,
+    propose_markers,
+    scan_filter,
+    scan_training,
+)
+from gs_core.features.prediction import PredictionSpec
+from gs_core.store.projects import DataVersion, Project
+from pages.common.glossary import explain
+from pages.common.launching import launch_button, launch_here
+from pages.markers.choices import block_rules
+from pages.trials.settings import latest_adjustments
+
+
+def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: MarkersSpec | None) -> None:
+    """Ask for the traits and the settings of blocks and scans, and offer to start the run."""
+    key = f"markers {data.id}"
+    all_traits = dataset.phenotypes.traits
+    before = propose_markers(data.spec, all_traits, earlier, project.draft("train", PredictionSpec))
+    left, right = st.columns(2)
+    traits = left.multiselect("Traits", all_traits, before.training.traits, wrap=True, key=f"{key} traits")
+    lower_is_better = right.multiselect(
+        "Less is better for",
+        traits,
+        [trait for trait in before.training.lower_is_better if trait in traits],
+        placeholder="None",
+        help=explain("Direction"),
+        key=f"{key} lower {traits}",
+    )
+    rules = block_rules(before.blocks, key)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        permutations = st.number_input(
+            "Permutations",
+            min_value=0,
+            max_value=MAX_PERMUTATIONS,
+            value=before.permutations,
+            help=explain("Permutations"),
+            width=160,
+            key=f"{key} n",
+        )
+        fewest_carriers = st.number_input(
+            "Fewest carriers",
+            min_value=MIN_CARRIER_LIMIT,
+            value=before.tested.fewest_carriers,
+            help=explain("Fewest carriers"),
+            width=160,
+            key=f"{key} carriers",
+        )
+        leave_out = st.toggle(
+            "Leave the tested chromosome out of the kinship",
+            before.leave_out,
+            help=explain("Leave the tested chromosome out of the kinship"),
+            key=f"{key} out",
+        )
+        bayes = st.toggle(
+            "Also fit all markers at once",
+            before.bayes,
+            help=explain("Also fit all markers at once"),
+            key=f"{key} bayes",
+        )
+    if not traits:
+        raise InputError("Choose a trait.")
+    spec = MarkersSpec(
+        training=scan_training(data.spec, traits, lower_is_better, latest_adjustments(project)),
+        blocks=rules,
+        leave_out=leave_out,
+        permutations=permutations,
+        bayes=bayes,
+        tested=scan_filter(data.spec, fewest_carriers),
+    )
+    if launch_button(project, spec, "Start"):
+        launch_here(project, spec)
