@@ -1,13 +1,10 @@
 """A lesson: its text, something to move, a plot, a question, and the way to the real page."""
 
-import tomllib
-from typing import Any
-
 import numpy as np
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gs_core.features.learning import EXPERIMENTS
+from gs_core.features.learning import EXPERIMENTS, Control, Lesson, read_lessons
 from gs_core.features.learning.figures import finding_figure
 from gs_core.runtime.demos import open_demo
 from pages.common.display import plot
@@ -15,31 +12,41 @@ from pages.common.routes import ASSETS, go_to
 from pages.common.session import open_project
 from pages.common.visitor import workspace
 
-LESSONS = tomllib.loads((ASSETS / "lessons.toml").read_text(encoding="utf-8"))
+LESSONS = read_lessons((ASSETS / "lessons.toml").read_text(encoding="utf-8"))
 
 
-def _control(control: dict[str, Any], key: str) -> Any:
-    if "options" in control:
-        return st.selectbox(control["label"], control["options"], key=key)
-    least, most, usual, step = control["range"]
-    return st.slider(control["label"], least, most, usual, step, key=key)
-
-
-def lesson(key: str, seed: int, onward: DeltaGenerator) -> None:
-    own, (left, right) = LESSONS[key], st.columns([2, 3], gap="large")
+def show_lesson(key: str, seed: int, footer: DeltaGenerator) -> None:
+    """Show a lesson with its experiment, and put the button that opens its demo in the `footer`."""
+    lesson = LESSONS[key]
+    left, right = st.columns([2, 3], gap="large")
     with left:
-        st.markdown(own["text"])
-        settings = {name: _control(control, f"{key} {name}") for name, control in own["controls"].items()}
+        st.markdown(lesson.text)
+        settings = {name: _setting(control, f"{key} {name}") for name, control in lesson.controls.items()}
     with right:
         finding = EXPERIMENTS[key](np.random.default_rng(seed), **settings)
-        plot(finding_figure(finding, 330), key)
+        plot(finding_figure(finding, height=330), key)
         st.markdown(finding.sentence)
     with st.container(border=True):
-        if answer := st.radio(own["question"], own["answers"], None, horizontal=True, key=f"{key} answer"):
-            at = own["answers"].index(answer)
-            is_right = at == own["right"]
-            (st.success if is_right else st.warning)(f"**{'Yes' if is_right else 'Not quite'}.** {own['feedback'][at]}")
-    if onward.button(f"Try it on the {own['page'].capitalize()} page, with a demo", icon=":material/science:"):
+        _question(lesson, f"{key} answer")
+    if footer.button(f"Try it on the {lesson.page.capitalize()} page, with a demo", icon=":material/science:"):
         with st.spinner("Simulating..."):
-            open_project(open_demo(workspace(), own["demo"]))
-        go_to(own["page"], **own.get("query", {}))
+            open_project(open_demo(workspace(), lesson.demo))
+        go_to(lesson.page, **lesson.query)
+
+
+def _setting(control: Control, key: str) -> str | float:
+    if control.options:
+        return st.selectbox(control.label, control.options, key=key)
+    minimum, maximum, default, step = control.range
+    return st.slider(control.label, minimum, maximum, default, step, key=key)
+
+
+def _question(lesson: Lesson, key: str) -> None:
+    answer = st.radio(lesson.question, lesson.answers, index=None, horizontal=True, key=key)
+    if answer is None:
+        return
+    index = lesson.answers.index(answer)
+    if index == lesson.right:
+        st.success(f"**Yes.** {lesson.feedback[index]}")
+    else:
+        st.warning(f"**Not quite.** {lesson.feedback[index]}")

@@ -4,14 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.features.learning import experiments
-from gs_core.features.learning.exercises import (
+from gs_core.features.learning import (
     BUDGET,
-    LINE,
-    MARKERS,
+    GENOTYPING_COST,
+    LINE_COST,
     METHODS,
-    PLOT,
+    PLOT_COST,
     Cycle,
+    experiments,
     picking_gains,
     plants_to_pick,
     run_programme,
@@ -91,6 +91,6 @@ def test_a_class_gets_the_same_plants_and_the_network_gains():
 def test_a_programme_gains_within_its_budget_and_few_parents_cost_diversity(method):
     n_lines, n_plots = spending(method)
     few, many = (run_programme(1, [Cycle(method, parents)] * 5) for parents in (3, 25))
-    assert n_lines * (LINE + MARKERS * (method == "genomic")) + n_plots * PLOT <= BUDGET
+    assert n_lines * (LINE_COST + GENOTYPING_COST * (method == "genomic")) + n_plots * PLOT_COST <= BUDGET
     assert many["gain"].iloc[-1] > 1 and few["diversity"].iloc[-1] < many["diversity"].iloc[-1] < 1
     assert run_programme(1, [Cycle(method, 25)] * 2).equals(many[:3])

@@ -11,7 +11,7 @@ def test_a_lesson_answers_at_both_ends_of_its_sliders_and_gives_feedback(key):
         for slider in page.slider:
             slider.set_value(type(slider.value)(getattr(slider, end)))
         assert not page.run().exception
-    assert page.radio[0].set_value(LESSONS[key]["answers"][LESSONS[key]["right"]]).run().success
+    assert page.radio[0].set_value(LESSONS[key].answers[LESSONS[key].right]).run().success
 
 
 def test_a_programme_ends_after_five_cycles():

@@ -1,19 +1,20 @@
 """Small experiments and exercises on simulated lines, whose true values are known."""
 
-from gs_core.features.learning.exercises import (
+from gs_core.features.learning.experiments import EXPERIMENTS
+from gs_core.features.learning.lessons import Control, Lesson, read_lessons
+from gs_core.features.learning.picking import picking_gains, plants_to_pick
+from gs_core.features.learning.programme import (
     BUDGET,
     CYCLES,
-    LINE,
-    MARKERS,
+    GENOTYPING_COST,
+    LINE_COST,
     METHODS,
-    PLOT,
+    PLOT_COST,
     Cycle,
-    picking_gains,
-    plants_to_pick,
     run_programme,
     spending,
 )
-from gs_core.features.learning.experiments import EXPERIMENTS, Finding
+from gs_core.features.learning.result import Finding
 from gs_core.methods.simulation.demos import DEMOS
 
 __all__ = [
@@ -21,14 +22,17 @@ __all__ = [
     "CYCLES",
     "DEMOS",
     "EXPERIMENTS",
-    "LINE",
-    "MARKERS",
+    "GENOTYPING_COST",
+    "LINE_COST",
     "METHODS",
-    "PLOT",
+    "PLOT_COST",
+    "Control",
     "Cycle",
     "Finding",
+    "Lesson",
     "picking_gains",
     "plants_to_pick",
+    "read_lessons",
     "run_programme",
     "spending",
 ]

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -10,204 +9,289 @@ import scipy
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import counted
-from gs_core.features.learning.engines import blups, correlation, gebvs
-from gs_core.methods.selection.plants.network import NetworkSettings
+from gs_core.features.learning.engines import SMALL_NETWORK, blups, correlation, gebvs
+from gs_core.features.learning.result import Finding
 from gs_core.methods.selection.plants.selector import METHODS, train_selector
 from gs_core.methods.simulation.population import observe
 from gs_core.methods.simulation.programme import N_MARKERS, Generation, genotypes_of
 from gs_core.methods.trials.blupis import QuotaRule, quotas
 
 Random = np.random.Generator
-SMALL_NETWORK = NetworkSettings((6,), 80, 1)
-HOT_WEEK, N_WEEKS = 9, 16
+# A point of a plot: its series, x and y.
+Point = tuple[str, object, float]
+N_WEEKS = 16
+HOT_WEEK = 9
 
 
-@dataclass(frozen=True, eq=False)
-class Finding:
-    """`points` has series, x and y."""
-
-    kind: Literal["points", "lines", "bars"]
-    points: pd.DataFrame
-    x_title: str
-    y_title: str
-    sentence: str
-
-
-def _table(rows: Sequence[tuple[str, object, Any]]) -> pd.DataFrame:
-    """Rows of one series and x are repeats, and are averaged."""
-    return pd.DataFrame(rows, columns=["series", "x", "y"]).groupby(["series", "x"], sort=False, as_index=False).mean()
+def _averaged(points: Sequence[Point]) -> pd.DataFrame:
+    """Tabulate the points, with the mean y of those that share a series and an x."""
+    table = pd.DataFrame(points, columns=["series", "x", "y"])
+    return table.groupby(["series", "x"], sort=False, as_index=False).mean()
 
 
 def _families(generator: Random, n_families: int = 12, size: int = 40) -> tuple[Generation, pd.Series]:
+    """Simulate full-sib families, and return them with their standardised true values."""
     lines = Generation.of_founders(n_families, generator).crossed(np.arange(n_families), size, generator)
     return lines, (lines.truth - lines.truth.mean()) / lines.truth.std()
 
 
 def breeders_equation(generator: Random, heritability: float, kept: float) -> Finding:
-    _, truth = _families(generator, 25, 20)
+    """Keep the best `kept` percent on their records, and compare their gain with h² × the selection differential."""
+    _, truth = _families(generator, n_families=25, size=20)
     records = observe(truth, heritability, generator)
-    chosen = records.rank(ascending=False) <= kept / 100 * len(records)
-    points = pd.DataFrame({"series": chosen.map({False: "Discarded", True: "Kept"}), "x": records, "y": truth})
-    reach = records[chosen].mean() - records.mean()
+    is_kept = records.rank(ascending=False) <= kept / 100 * len(records)
+    points = pd.DataFrame({"series": is_kept.map({False: "Discarded", True: "Kept"}), "x": records, "y": truth})
+    differential = records[is_kept].mean() - records.mean()
     sentence = (
-        f"The lines kept looked {reach:.2f} better than the mean. The equation expects {heritability:.2f} of that, "
-        f"or {heritability * reach:.2f}, and they are truly {truth[chosen].mean():.2f} better."
+        f"The lines kept looked {differential:.2f} better than the mean. The equation expects {heritability:.2f} of "
+        f"that, or {heritability * differential:.2f}, and they are truly {truth[is_kept].mean():.2f} better."
     )
     return Finding("points", points.sort_values("series"), "What the field showed", "True value", sentence)
 
 
 def shrinkage(generator: Random, few_plots: int, heritability: float) -> Finding:
-    rows, lucky, plots = [], [], np.repeat([few_plots, 12], 60)
+    """Choose the top ten by plain means and by BLUP, when half of the lines have only `few_plots` plots."""
+    group_size = 60
+    plots = np.repeat([few_plots, 12], group_size)
+    error_variance = 1 / heritability - 1
+    points: list[Point] = []
+    shares_with_few_plots = []
     for _ in range(12):
         truth = generator.normal(size=len(plots))
-        means = truth + generator.normal(0, np.sqrt((1 / heritability - 1) / plots))
-        for name, values in (("Plain means", means), ("BLUP", blups(means, plots, 1 / heritability - 1))):
+        means = truth + generator.normal(0, np.sqrt(error_variance / plots))
+        for method, values in (("Plain means", means), ("BLUP", blups(means, plots, error_variance))):
             top = np.argsort(-values)[:10]
-            rows += [("Promised", name, values[top].mean()), ("True", name, truth[top].mean())]
-        lucky.append(np.mean(np.argsort(-means)[:10] < 60))
+            points.append(("Promised", method, values[top].mean()))
+            points.append(("True", method, truth[top].mean()))
+        shares_with_few_plots.append(np.mean(np.argsort(-means)[:10] < group_size))
     sentence = (
         f"Half of the lines have {counted(few_plots, 'plot')} and half have 12. The first half takes "
-        f"{np.mean(lucky):.0%} of the top ten by plain means."
+        f"{np.mean(shares_with_few_plots):.0%} of the top ten by plain means."
     )
-    return Finding("bars", _table(rows), "Top ten, chosen by", "Their mean, over 12 trials", sentence)
+    return Finding("bars", _averaged(points), "Top ten, chosen by", "Their mean, over 12 trials", sentence)
 
 
 def families_first(generator: Random, heritability: float, plots: int) -> Finding:
-    rows, n_families, size, n_kept = [], 60, 50, 60
+    """Compare mass selection on single plants' looks with BLUPIS, which first weighs each family in `plots` plots."""
+    n_families = 60
+    family_size = 50
+    n_kept = 60
+    points: list[Point] = []
     for _ in range(12):
-        family = generator.normal(0, 0.5**0.5, n_families)
-        truth = family[:, None] + generator.normal(0, 0.5**0.5, (n_families, size))
+        family_effects = generator.normal(0, 0.5**0.5, n_families)
+        truth = family_effects[:, None] + generator.normal(0, 0.5**0.5, (n_families, family_size))
         looks = truth + generator.normal(0, (1 / heritability - 1) ** 0.5, truth.shape)
-        weighed = truth.mean(axis=1) + generator.normal(0, plots**-0.5, n_families)
-        merit = pd.Series(blups(weighed, np.full(n_families, plots), 2.0)).sort_values(ascending=False)
-        rows.append(("True gain", "Mass selection", truth.ravel()[np.argsort(-looks, axis=None)[:n_kept]].mean()))
-        if merit.max() > 0:
-            quota = quotas(merit, QuotaRule(top_share=0.2, total=n_kept)).sort_index().to_numpy()
-            rows.append(("True gain", "BLUPIS", truth[(-looks).argsort().argsort() < quota[:, None]].mean()))
-    table = _table(rows)
-    sentence = (
-        f"Both keep {n_kept} of {n_families * size:,} plants. {table.loc[table['y'].idxmax(), 'x']} gains more here."
-    )
+        best_looking = np.argsort(-looks, axis=None)[:n_kept]
+        points.append(("True gain", "Mass selection", truth.ravel()[best_looking].mean()))
+
+        family_means = truth.mean(axis=1) + generator.normal(0, plots**-0.5, n_families)
+        family_blups = pd.Series(blups(family_means, np.full(n_families, plots), 2.0)).sort_values(ascending=False)
+        if family_blups.max() > 0:
+            quota = quotas(family_blups, QuotaRule(top_share=0.2, total=n_kept)).sort_index().to_numpy()
+            rank_in_family = (-looks).argsort().argsort()
+            points.append(("True gain", "BLUPIS", truth[rank_in_family < quota[:, None]].mean()))
+    table = _averaged(points)
+    winner = table.loc[table["y"].idxmax(), "x"]
+    sentence = f"Both keep {n_kept} of {n_families * family_size:,} plants. {winner} gains more here."
     return Finding("bars", table, "", "True gain, over 12 trials", sentence)
 
 
 def relatives(generator: Random, markers: int, heritability: float) -> Finding:
+    """Predict untested lines from their tested sibs, by the family's mean and by GBLUP on this many `markers`."""
     lines, truth = _families(generator)
-    tested = generator.random(len(truth)) < 0.7
-    records, family = observe(truth, heritability, generator)[tested], pd.Series(lines.families, truth.index)
-    by_family = family.map(records.groupby(family).mean()) - records.mean()
-    found = {"Family mean": by_family[~tested], "GBLUP": gebvs(genotypes_of([lines], markers), records)[~tested]}
-    points = pd.concat(pd.DataFrame({"series": name, "x": own, "y": truth[~tested]}) for name, own in found.items())
-    r = [correlation(own, truth[~tested]) for own in found.values()]
-    among_sibs = correlation(*(own - own.groupby(family).transform("mean") for own in (found["GBLUP"], truth[~tested])))
+    family = pd.Series(lines.families, truth.index)
+    is_tested = generator.random(len(truth)) < 0.7
+    records = observe(truth, heritability, generator)[is_tested]
+    untested_truth = truth[~is_tested]
+    by_family = (family.map(records.groupby(family).mean()) - records.mean())[~is_tested]
+    by_gblup = gebvs(genotypes_of([lines], markers), records)[~is_tested]
+    points = pd.concat(
+        pd.DataFrame({"series": method, "x": predicted, "y": untested_truth})
+        for method, predicted in (("Family mean", by_family), ("GBLUP", by_gblup))
+    )
+
+    def within_families(values: pd.Series) -> pd.Series:
+        return values - values.groupby(family).transform("mean")
+
+    among_sibs = correlation(within_families(by_gblup), within_families(untested_truth))
     sentence = (
-        f"None of these lines was grown. Their family's mean correlates {r[0]:.2f} with the truth, "
-        f"and GBLUP {r[1]:.2f}. Among sibs, of whom that mean says nothing, GBLUP reaches {among_sibs:.2f}."
+        f"None of these lines was grown. Their family's mean correlates {correlation(by_family, untested_truth):.2f} "
+        f"with the truth, and GBLUP {correlation(by_gblup, untested_truth):.2f}. Among sibs, of whom that mean says "
+        f"nothing, GBLUP reaches {among_sibs:.2f}."
     )
     return Finding("points", points, "Predicted", "True value", sentence)
 
 
+@dataclass(frozen=True)
+class _Scenario:
+    """What a prediction's accuracy depends on. With `sibs_tested` of None, lines of all families are predicted."""
+
+    training_lines: int = 200
+    markers: int = N_MARKERS
+    heritability: float = 0.4
+    generations: int = 0
+    sibs_tested: bool | None = None
+
+
+# For each driver of accuracy, its scenarios by their place on the x axis.
+DRIVERS: dict[str, dict[object, _Scenario]] = {
+    "Training lines": {n: _Scenario(training_lines=n) for n in (25, 50, 100, 200, 300)},
+    "Markers": {n: _Scenario(markers=n) for n in (7, 20, 60, 180, N_MARKERS)},
+    "Relatedness": {"No sibs tested": _Scenario(sibs_tested=False), "Sibs tested": _Scenario(sibs_tested=True)},
+    "Heritability": {h2: _Scenario(heritability=h2) for h2 in (0.1, 0.2, 0.4, 0.6, 0.8)},
+    "Generations": {n: _Scenario(generations=n) for n in (0, 1, 2, 4, 6)},
+}
+
+
 def drivers(generator: Random, vary: str) -> Finding:
-    steps: dict[str, tuple] = {
-        "Training lines": (25, 50, 100, 200, 300),
-        "Markers": (7, 20, 60, 180, N_MARKERS),
-        "Relatedness": ("No sibs tested", "Sibs tested"),
-        "Heritability": (0.1, 0.2, 0.4, 0.6, 0.8),
-        "Generations": (0, 1, 2, 4, 6),
-    }
-    rows = []
+    """Measure the accuracy of GBLUP as one of the `DRIVERS` varies and the others stay fixed."""
+    scenarios = DRIVERS[vary]
+    points: list[Point] = []
     for _ in range(2):
         lines, truth = _families(generator)
-        order, later = generator.permutation(truth.index), [lines]
+        shuffled = generator.permutation(truth.index)
         noise = pd.Series(generator.normal(size=len(truth)), truth.index)
-        for _ in range(6 * (vary == "Generations")):
-            later.append(later[-1].crossed(generator.permutation(len(later[-1].alleles))[:30], 5, generator))
-        for step in steps[vary]:
-            given: dict = {"Training lines": 200, "Markers": N_MARKERS, "Heritability": 0.4, "Generations": 0} | {
-                vary: step
-            }
-            tested, target = order[: given["Training lines"]], later[given["Generations"]]
-            wanted = target.truth if target is not lines else truth[order[300:]]
-            if vary == "Relatedness":
-                wanted = truth[order[300:]].loc[lambda own, half=truth.index[lines.families < 6]: own.index.isin(half)]
-                tested = tested if step == steps[vary][1] else truth.index[lines.families >= 6][:200]
-            records = (truth + noise * (1 / given["Heritability"] - 1) ** 0.5)[tested]
-            predicted = gebvs(genotypes_of(list(dict.fromkeys([lines, target])), given["Markers"]), records)
-            rows.append(("Accuracy", step, correlation(predicted[wanted.index], wanted)))
-    table = _table(rows)
+        generations = [lines]
+        for _ in range(max(scenario.generations for scenario in scenarios.values())):
+            parents = generator.permutation(len(generations[-1].alleles))[:30]
+            generations.append(generations[-1].crossed(parents, 5, generator))
+        for x, scenario in scenarios.items():
+            points.append(("Accuracy", x, _accuracy(scenario, generations, truth, noise, shuffled)))
+    table = _averaged(points)
     sentence = (
         f"From the first setting to the last, accuracy goes from {table['y'].iloc[0]:.2f} to {table['y'].iloc[-1]:.2f}."
     )
     return Finding("bars" if vary == "Relatedness" else "lines", table, vary, "Correlation with the truth", sentence)
 
 
+def _accuracy(
+    scenario: _Scenario, generations: list[Generation], truth: pd.Series, noise: pd.Series, shuffled: np.ndarray
+) -> float:
+    """Train on lines of the first generation, and correlate predictions with the truth of lines not trained on.
+
+    `truth`, `noise` and the `shuffled` names are those of the first generation.
+    """
+    first = generations[0]
+    training = shuffled[: scenario.training_lines]
+    genotyped = [first]
+    target_truth = truth[shuffled[300:]]
+    if scenario.generations:
+        genotyped.append(generations[scenario.generations])
+        target_truth = generations[scenario.generations].truth
+    if scenario.sibs_tested is not None:
+        in_target_families = first.families < 6
+        target_truth = target_truth[target_truth.index.isin(truth.index[in_target_families])]
+        if not scenario.sibs_tested:
+            training = truth.index[~in_target_families][: scenario.training_lines]
+    records = (truth + noise * (1 / scenario.heritability - 1) ** 0.5)[training]
+    predicted = gebvs(genotypes_of(genotyped, scenario.markers), records)
+    return correlation(predicted[target_truth.index], target_truth)
+
+
 def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
-    lines, truth = _families(generator, 10, 30)
-    family, genotypes = pd.Series(lines.families, truth.index), genotypes_of([lines])
-    rows = []
-    for _ in range(3):
-        held = generator.random(len(truth)) < 0.4
-        records = observe(truth, 0.5, generator) + family_gap * generator.normal(size=10)[family]
-        predicted = gebvs(genotypes, records[~held])
-        within = np.mean([correlation(predicted[own.index], own) for _, own in records[held].groupby(family)])
-        pooled = correlation(predicted[held], records[held])
-        rows += [("A real trait", "Pooled", pooled), ("A real trait", "Within families", within)]
-    unrelated = genotypes_of([Generation.of_founders(150, generator)])
-    calls, held = unrelated.dosages.astype(float), np.arange(150) < 60
-    for _ in range(3):
-        noise = pd.Series(generator.normal(size=150), unrelated.line_index)
-        for name, seen in (("Markers picked on all lines", np.full(150, True)), ("Picked on training lines", ~held)):
-            strength = np.abs((noise[seen] - noise[seen].mean()).to_numpy() @ calls[seen])
-            best = np.argsort(-strength / (calls[seen].std(axis=0) + 1e-9), kind="stable")[:picked]
-            predicted = gebvs(unrelated.at_markers([unrelated.markers[at] for at in best]), noise[~held])
-            rows.append(("Pure noise", name, correlation(predicted[held], noise[held])))
-    r = (table := _table(rows))["y"]
+    """Show two ways to overstate accuracy: pooling families, and picking markers with the test lines in view."""
+    table = _averaged(_pooling_families(generator, family_gap) + _picking_markers(generator, picked))
+    pooled, within_families, leaked, _ = table["y"]
     sentence = (
-        f"One model scores {r[0]:.2f} pooled and {r[1]:.2f} among sibs. A trait of pure noise scores {r[2]:.2f} "
-        "when its markers were picked with the test lines in view."
+        f"One model scores {pooled:.2f} pooled and {within_families:.2f} among sibs. A trait of pure noise scores "
+        f"{leaked:.2f} when its markers were picked with the test lines in view."
     )
     return Finding("bars", table, "", "Predictive ability (r)", sentence)
 
 
+def _pooling_families(generator: Random, family_gap: float) -> list[Point]:
+    """Score a real trait pooled and within families, whose means also differ with the SD `family_gap`."""
+    n_families = 10
+    lines, truth = _families(generator, n_families, size=30)
+    family = pd.Series(lines.families, truth.index)
+    genotypes = genotypes_of([lines])
+    points: list[Point] = []
+    for _ in range(3):
+        is_test = generator.random(len(truth)) < 0.4
+        records = observe(truth, 0.5, generator) + family_gap * generator.normal(size=n_families)[family]
+        predicted = gebvs(genotypes, records[~is_test])
+        by_family = [correlation(predicted[sibs.index], sibs) for _, sibs in records[is_test].groupby(family)]
+        points.append(("A real trait", "Pooled", correlation(predicted[is_test], records[is_test])))
+        points.append(("A real trait", "Within families", float(np.mean(by_family))))
+    return points
+
+
+def _picking_markers(generator: Random, n_picked: int) -> list[Point]:
+    """Score pure noise on the markers most correlated with it, in all the lines and in the training lines alone."""
+    n_lines = 150
+    genotypes = genotypes_of([Generation.of_founders(n_lines, generator)])
+    calls = genotypes.dosages.astype(float)
+    is_test = np.arange(n_lines) < 60
+    lines_seen = {"Markers picked on all lines": np.full(n_lines, True), "Picked on training lines": ~is_test}
+    points: list[Point] = []
+    for _ in range(3):
+        noise = pd.Series(generator.normal(size=n_lines), genotypes.line_index)
+        for name, is_seen in lines_seen.items():
+            covariances = (noise[is_seen] - noise[is_seen].mean()).to_numpy() @ calls[is_seen]
+            strengths = np.abs(covariances) / (calls[is_seen].std(axis=0) + 1e-9)
+            strongest = [genotypes.markers[column] for column in np.argsort(-strengths, kind="stable")[:n_picked]]
+            predicted = gebvs(genotypes.at_markers(strongest), noise[~is_test])
+            points.append(("Pure noise", name, correlation(predicted[is_test], noise[is_test])))
+    return points
+
+
 def weather_map(generator: Random, trials: int, persistence: float) -> Finding:
+    """Map which week's heat explains G×E when only one week matters, with the real weather and with shuffled weather.
+
+    `persistence` is the correlation of one week's heat with the next.
+    """
+    n_lines = 100
+    # The autoregression runs for two seasons before the one that is kept.
     shocks = generator.normal(size=(trials, 3 * N_WEEKS))
     heat = scipy.signal.lfilter([(1 - persistence**2) ** 0.5], [1, -persistence], shocks)[:, -N_WEEKS:]
     heat = (heat - heat.mean(axis=0)) / heat.std(axis=0)
-    yields = np.outer(generator.normal(size=100), heat[:, HOT_WEEK - 1]) + generator.normal(0, 2, (100, trials))
+    sensitivities = generator.normal(size=n_lines)
+    yields = np.outer(sensitivities, heat[:, HOT_WEEK - 1]) + generator.normal(0, 2, (n_lines, trials))
     yields -= yields.mean(axis=0)
-    rows = []
+    points: list[Point] = []
     for name, weather in (("Real weather", heat), ("Weather shuffled among the trials", generator.permutation(heat))):
         explained = ((yields @ weather) ** 2).sum(axis=0) ** 2
-        rows += [(name, week, share) for week, share in enumerate(explained / explained.sum(), start=1)]
-    peaks = (table := _table(rows)).loc[table.groupby("series", sort=False)["y"].idxmax(), "x"].tolist()
+        points += [(name, week, share) for week, share in enumerate(explained / explained.sum(), start=1)]
+    table = _averaged(points)
+    real_peak, shuffled_peak = table.loc[table.groupby("series", sort=False)["y"].idxmax(), "x"]
     sentence = (
-        f"Only week {HOT_WEEK} matters. The map peaks in week {peaks[0]}, and with shuffled weather it still peaks, "
-        f"in week {peaks[1]}."
+        f"Only week {HOT_WEEK} matters. The map peaks in week {real_peak}, and with shuffled weather it still peaks, "
+        f"in week {shuffled_peak}."
     )
     return Finding("lines", table, "Week of the season", "Share of the map", sentence)
 
 
 def networks(generator: Random, plants: int, rule: str) -> Finding:
+    """Train a network and a regression on a breeder's decisions about this many `plants`, and count their errors."""
     traits = pd.DataFrame(generator.normal(size=(plants + 1500, 4)), columns=["diameter", "height", "stalks", "vigour"])
-    windows = (traits[["diameter", "height"]].abs() < 1.05).all(axis=1)
-    decisions = (
-        (windows if rule == "Windows" else traits.sum(axis=1) > 0) != (generator.random(len(traits)) < 0.08)
-    ).astype(float)
-    selector, rows = train_selector(traits[:plants], decisions[:plants], (), SMALL_NETWORK, Context(0)), []
+    if rule == "Windows":
+        meets_rule = (traits[["diameter", "height"]].abs() < 1.05).all(axis=1)
+    else:
+        meets_rule = traits.sum(axis=1) > 0
+    is_slip = generator.random(len(traits)) < 0.08
+    decisions = (meets_rule != is_slip).astype(float)
+    selector = train_selector(traits[:plants], decisions[:plants], (), SMALL_NETWORK, Context(0))
+    points: list[Point] = []
     for method, title in METHODS.items():
-        wrong = (selector.probabilities(traits, method) > 0.5) != decisions
-        rows += [
-            ("Plants trained on", title, 100 * wrong[:plants].mean()),
-            ("New plants", title, 100 * wrong[plants:].mean()),
-        ]
+        is_wrong = (selector.probabilities(traits, method) > 0.5) != decisions
+        points.append(("Plants trained on", title, 100 * is_wrong[:plants].mean()))
+        points.append(("New plants", title, 100 * is_wrong[plants:].mean()))
+    table = _averaged(points)
+    network_errors, regression_errors = table.loc[table["series"] == "New plants", "y"]
     sentence = (
-        f"On new plants, the network gets {rows[1][2]:.0f}% wrong and the regression {rows[3][2]:.0f}%. "
+        f"On new plants, the network gets {network_errors:.0f}% wrong and the regression {regression_errors:.0f}%. "
         "The breeder's own slips make 8% unavoidable."
     )
-    return Finding("bars", _table(rows), "", "Wrong decisions (%)", sentence)
+    return Finding("bars", table, "", "Wrong decisions (%)", sentence)
 
 
 EXPERIMENTS: dict[str, Callable[..., Finding]] = {
-    own.__name__: own
-    for own in (breeders_equation, shrinkage, families_first, relatives, drivers, fooled, weather_map, networks)
+    "breeders_equation": breeders_equation,
+    "shrinkage": shrinkage,
+    "families_first": families_first,
+    "relatives": relatives,
+    "drivers": drivers,
+    "fooled": fooled,
+    "weather_map": weather_map,
+    "networks": networks,
 }

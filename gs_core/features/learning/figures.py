@@ -3,18 +3,20 @@
 import plotly.graph_objects as go
 
 from gs_core.features.common.style import SYMBOLS, new_figure
-from gs_core.features.learning.experiments import Finding
+from gs_core.features.learning.result import Finding
 
 
 def finding_figure(finding: Finding, height: int = 360) -> go.Figure:
+    """Draw each series of a finding as points, a line or bars."""
     figure = new_figure(finding.x_title, finding.y_title, height)
     for (name, rows), symbol in zip(finding.points.groupby("series", sort=False), SYMBOLS, strict=False):
+        trace = {"x": rows["x"], "y": rows["y"], "name": name}
         if finding.kind == "bars":
-            figure.add_bar(x=rows["x"], y=rows["y"], name=name, texttemplate="%{y:.2f}")
+            figure.add_bar(**trace, texttemplate="%{y:.2f}")
+        elif finding.kind == "points":
+            figure.add_scatter(**trace, mode="markers", marker={"symbol": symbol, "size": 5})
         else:
-            mode, size = ("markers", 5) if finding.kind == "points" else ("lines+markers", 8)
-            figure.add_scatter(x=rows["x"], y=rows["y"], name=name, mode=mode, marker={"symbol": symbol, "size": size})
-    apart = not finding.points["x"].duplicated().any()
-    return figure.update_layout(barmode="overlay" if apart else "group").update_yaxes(
-        rangemode="tozero", hoverformat=".2f"
-    )
+            figure.add_scatter(**trace, mode="lines+markers", marker={"symbol": symbol, "size": 8})
+    series_share_an_x = finding.points["x"].duplicated().any()
+    figure.update_layout(barmode="group" if series_share_an_x else "overlay")
+    return figure.update_yaxes(rangemode="tozero", hoverformat=".2f")
