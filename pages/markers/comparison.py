@@ -4,11 +4,11 @@ import streamlit as st
 
 from gs_core.domain.plain import from_json
 from gs_core.features.markers import comparison_spec
-from gs_core.features.prediction import PredictionSpec
+from gs_core.features.prediction import PredictionResult, PredictionSpec
 from pages.common.glossary import explain
 from pages.common.job_card import follow_jobs
 from pages.common.launching import launch_button
-from pages.common.loading import outcome_of
+from pages.common.loading import result_of
 from pages.markers.choices import UNPHASED
 from pages.markers.view import View
 from pages.prediction import model_views
@@ -29,7 +29,7 @@ def offer_comparison(view: View) -> None:
     jobs = [job for job in project.jobs() if job.kind == "prediction" and from_json(PredictionSpec, job.spec) == spec]
     finished = [job for job in jobs if job in project.runs("prediction")]
     if finished:
-        model_views.leaderboard(outcome_of(project, finished[0]), view.trait)
+        model_views.leaderboard(result_of(project, finished[0], PredictionResult), view.trait)
     elif jobs:
         follow_jobs(project, jobs[:1])
     elif launch_button(project, spec, "Compare SNPs and haplotypes", explain("Compare SNPs and haplotypes")):

@@ -66,7 +66,7 @@ def with_own_effects(tables):
 @pytest.mark.parametrize("model", ["combined", "auto"])
 def test_the_default_model_crosses_on_breeding_values_and_not_on_whole_values(mapped, model):
     tables = with_own_effects(mapped)
-    ranking = analyse(tables, "combined").tables["ranking"].set_index("line")
+    ranking = analyse(tables, "combined").ranking.set_index("line")
     result = predicted(tables, model=model)
     parents, best = result.parents.set_index("line")["value"], ranking["breeding_value"].nlargest(6)
     assert parents.to_dict() == pytest.approx(best.to_dict())

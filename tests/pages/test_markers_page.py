@@ -1,10 +1,11 @@
 from gs_core.domain.plain import from_json
+from gs_core.features.markers import Annotation, MarkersSpec
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.simulation.soybean import SoybeanDemo
 from gs_core.runtime.job_process import run_job
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.pages.driver import labelled, visit
-from tests.support import data_spec, shortlist_spec
+from tests.support import data_spec, finished, shortlist_spec
 
 
 def on_tab(name):
@@ -40,3 +41,21 @@ def test_a_finding_becomes_a_rule_a_fixed_effect_and_a_comparison(project):
     labelled(on_tab("For prediction").button, "Compare").click().run()
     validation = from_json(PredictionSpec, project.jobs()[0].spec).validation
     assert (validation.n_folds, validation.repeats, validation.all_predictors) == (5, 10, True)
+
+
+def test_a_run_without_blocks_shows_its_windows_and_an_unreadable_annotation_is_not_kept(project, mapped):
+    project.confirm_data(data := data_spec(project.files, mapped))
+    finished(project, MarkersSpec(PredictionSpec(data, ("yield",), ()), with_blocks=False, bayes=True))
+    page = visit("markers")
+    assert "variance_share" in labelled(page.radio, "Test").set_value("All markers at once").run().dataframe[0].value
+
+    def upload_genes(name, text):
+        page.session_state["markers tab"] = "Genes"
+        page.run().file_uploader[0].upload(name, text.encode(), "text/plain")
+        page.session_state["markers tab"] = "Genes"
+        assert not page.run().exception
+        return project.draft("annotation", Annotation).genes.name
+
+    assert upload_genes("good.gff3", "##gff-version 3\n1\t.\tgene\t10\t90\t.\t+\t.\tID=g1\n") == "good.gff3"
+    assert upload_genes("bad.gff3", "no genes here\n") == "good.gff3"
+    assert "bad" in page.error[0].value

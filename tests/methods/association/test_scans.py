@@ -145,19 +145,17 @@ def test_the_commands_write_blocks_and_markers_and_ask_for_a_map(tmp_path, capsy
 
 def test_predictors_are_compared_on_the_same_folds_and_blocks_are_chosen_inside_them():
     tables = soybean()
-    board = (
-        analyse(tables, validation=Validation(n_folds=3, all_predictors=True)).tables["leaderboard"].set_index("model")
-    )
+    board = analyse(tables, validation=Validation(n_folds=3, all_predictors=True)).leaderboard.set_index("model")
     assert set(board.index) == {"gblup", "gblup+tags", "gblup+haplotypes"} and board["gain"].abs().max() < 0.06
     choices = {
         "predictors": Predictors("haplotypes", top_blocks=10),
         "validation": Validation(n_folds=2),
         "rank": False,
     }
-    before, records = analyse(tables, **choices).tables["predictions"], tables["phenotypes"]
+    before, records = analyse(tables, **choices).predictions, tables["phenotypes"]
     held = before["fold"] == "1"
     records.loc[records["line"].isin(before.loc[held, "line"]), "yield"] *= -1
-    assert analyse(tables, **choices).tables["predictions"]["predicted"][held].equals(before["predicted"][held])
+    assert analyse(tables, **choices).predictions["predicted"][held].equals(before["predicted"][held])
 
 
 def test_a_fixed_marker_keeps_its_full_effect():
