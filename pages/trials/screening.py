@@ -4,7 +4,6 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import counted
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.families import FamiliesSpec
 from gs_core.features.trials import Adjustment, Overruling, describe_changes
 from gs_core.store.projects import Project
@@ -13,11 +12,6 @@ from pages.common.glossary import explain
 from pages.trials.paging import page_of
 
 ROWS_AT_ONCE = 10
-
-
-def screening_view(project: Project, outcome: Outcome, used: Adjustment | FamiliesSpec, key: str) -> Overruling | None:
-    """Show `changes_view` for the table `set_aside` of an encoded result."""
-    return changes_view(project, outcome.tables.get("set_aside"), used, key)
 
 
 def changes_view(

@@ -18,7 +18,7 @@ MIN_LINES_TO_CORRELATE = 5
 
 @dataclass(frozen=True, eq=False)
 class Across:
-    """`lines` is indexed by line: blue, se, blup, reliability, and the group of linked trials, from 1."""
+    """The fit across trials. `lines` has each line's blue, se, blup, reliability, and group of linked trials."""
 
     lines: pd.DataFrame
     fit: MixedFit
@@ -26,8 +26,13 @@ class Across:
 
 
 def fit_across(blues: pd.DataFrame) -> Across:
+    """Combine the trials' BLUEs, with trials and checks fixed, and with entries and entry × trial random.
+
+    `blues` is `Series.blues`. Each is weighted by its error variance, if any trial can measure one.
+    """
     notes: list[str] = []
-    errors, y = error_variances(blues, notes), blues["blue"].to_numpy()
+    errors = error_variances(blues, notes)
+    y = blues["blue"].to_numpy()
     checks, entries = entry_terms(blues, "line", ENTRY)
     fixed = [factor("trial", blues, ["trial"]), *checks]
     if errors.notna().all():
@@ -52,20 +57,23 @@ def fit_across(blues: pd.DataFrame) -> Across:
 
 
 def _blues(rows: pd.DataFrame, noise: pd.Series) -> pd.DataFrame:
+    """Each line's BLUE over one group of linked trials. `noise` is each row's variance of error and G × E."""
     known = bool((noise > 0).all())
     if rows["trial"].nunique() == 1:
         table = rows.assign(se=np.sqrt(noise)).set_index("line")[["blue", "se"]]
     else:
         weights = 1 / noise.to_numpy() if known else None
-        lines, trials = factor(ENTRY, rows, ["line"]), factor("trial", rows, ["trial"])
+        lines = factor(ENTRY, rows, ["line"])
+        trials = factor("trial", rows, ["trial"])
         fit = fit_model(rows["blue"].to_numpy(), [trials], [], weights=weights, known_residual=True, leading=lines)
         table = fit.blues(ENTRY)
     return table if known else table.assign(se=np.nan)
 
 
 def links(blues: pd.DataFrame) -> pd.DataFrame:
-    """For each two trials with entries in common: how many, and the correlation of their BLUEs."""
-    names, shared = blues["trial"].unique(), sparse.coo_array(shared_entries(blues["trial"], blues["line"]))
+    """For each two trials with entries in common, count those entries and correlate their BLUEs."""
+    names = blues["trial"].unique()
+    shared = sparse.coo_array(shared_entries(blues["trial"], blues["line"]))
     wide = blues.pivot(index="line", columns="trial", values="blue")[names]
     r = wide.corr(min_periods=MIN_LINES_TO_CORRELATE).to_numpy()[shared.row, shared.col]
     return pd.DataFrame({"trial": names[shared.row], "other": names[shared.col], "shared": shared.data, "r": r})

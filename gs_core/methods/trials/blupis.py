@@ -21,9 +21,10 @@ SIGNIFICANCE = 0.05
 
 @dataclass(frozen=True)
 class QuotaRule:
-    """A `total` takes the place of `best_quota`. `typed` quotas stand as they are, and count towards it.
+    """Which families to keep, and how many plants to take.
 
-    Families that differ no more than chance would make them get only typed quotas, unless `despite_chance` is set.
+    A `total` takes the place of `best_quota`. `typed` quotas stand as they are, and count towards it. Families that
+    differ no more than chance would make them get only typed quotas, unless `despite_chance` is set.
     """
 
     keep: Keep = "share"
@@ -37,12 +38,13 @@ class QuotaRule:
     def __post_init__(self) -> None:
         if not 0 < self.top_share <= 1:
             raise InputError("The share of families to keep (--top-share) must be above 0 and at most 1.")
-        if not all(1 <= number <= MAX_QUOTA for number in (self.best_quota, 1 if self.total is None else self.total)):
+        numbers = [self.best_quota] if self.total is None else [self.best_quota, self.total]
+        if not all(1 <= number <= MAX_QUOTA for number in numbers):
             raise InputError(f"A number of plants (--best-quota, --total) must be from 1 to {MAX_QUOTA:,}.")
 
 
 def merits(families: pd.DataFrame, *, lower_is_better: bool) -> pd.Series:
-    """By family, best first: the effect, signed so that more is better."""
+    """Each family's effect, signed so that more is better."""
     return families.set_index("family")["effect"] * (-1 if lower_is_better else 1)
 
 
@@ -65,32 +67,47 @@ def chance_notes(variance: float, p_value: float | None) -> list[str]:
 
 
 def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True) -> pd.Series:
-    """By family, the number of plants to take. `differ` is whether the family variance is significant."""
-    kept = (merit > 1e-9 * merit.abs().max()) & (differ or rule.despite_chance)
+    """The number of plants to take from each family, in proportion to its `merit`, which has the best first.
+
+    `differ` is whether the family variance is significant.
+    """
+    kept = _kept_families(merit, rule) & (differ or rule.despite_chance)
+    typed = pd.Series(rule.typed, dtype=int).reindex(merit.index).dropna().astype(int)
+    untyped = merit[kept & ~merit.index.isin(typed.index)]
+    quota = pd.Series(0, index=merit.index)
+    if rule.total is None:
+        exact = rule.best_quota * untyped / merit[kept].max()
+        quota[untyped.index] = np.floor(exact + 0.5 + 1e-9).astype(int)
+    else:
+        remaining = rule.total - int(typed.sum())
+        if remaining < 0 or (remaining > 0 and untyped.empty and len(typed)):
+            raise InputError(
+                f"The quotas that you typed add up to {typed.sum():,}, so a total of {rule.total:,} cannot be met. "
+                "Change the total, or clear a typed quota."
+            )
+        quota[untyped.index] = apportion(untyped, remaining)
+    quota[typed.index] = typed
+    return quota
+
+
+def _kept_families(merit: pd.Series, rule: QuotaRule) -> pd.Series:
+    """Whether each family is above the mean, and among those that the rule keeps."""
+    kept = merit > 1e-9 * merit.abs().max()
     if rule.keep == "share":
-        kept &= np.arange(len(merit)) < math.ceil(round(rule.top_share * len(merit), 9))
+        n_kept = math.ceil(round(rule.top_share * len(merit), 9))
+        kept &= np.arange(len(merit)) < n_kept
     elif rule.keep == "picked":
         kept &= merit.index.isin(rule.picked)
-    typed = pd.Series(rule.typed, dtype=int).reindex(merit.index).dropna().astype(int)
-    free, found = merit[kept & ~merit.index.isin(typed.index)], pd.Series(0, index=merit.index)
-    if rule.total is None:
-        found[free.index] = np.floor(rule.best_quota * free / merit[kept].max() + 0.5 + 1e-9).astype(int)
-    elif (rest := rule.total - int(typed.sum())) < 0 or (rest and free.empty and len(typed)):
-        raise InputError(
-            f"The quotas that you typed add up to {typed.sum():,}, so a total of {rule.total:,} cannot be met. "
-            "Change the total, or clear a typed quota."
-        )
-    else:
-        found[free.index] = apportion(free, rest)
-    found[typed.index] = typed
-    return found
+    return kept
 
 
 def apportion(shares: pd.Series, total: int) -> pd.Series:
-    """Whole numbers in proportion, by largest remainders. Of equal remainders the earlier wins."""
+    """Divide a total into whole numbers in proportion to `shares`, by largest remainders. Ties go to the earlier."""
     exact = (total * shares / shares.sum()).round(9)
     whole = np.floor(exact).astype(int)
-    return whole + ((exact - whole).round(9).rank(method="first", ascending=False) <= total - whole.sum())
+    remainder_ranks = (exact - whole).round(9).rank(method="first", ascending=False)
+    rounded_up = remainder_ranks <= total - whole.sum()
+    return whole + rounded_up.astype(int)
 
 
 def expected_gain(effects: pd.Series, quota: pd.Series) -> float | None:
@@ -104,11 +121,11 @@ def spread_over_plots(
     """The chosen families' plots, best first, with each quota shared in proportion to family plus plot effect."""
     rows = plots[plots["family"].map(quota) > 0]
     rows = rows.assign(
-        place=rows["family"].map(pd.Series(range(len(merit)), index=merit.index)),
-        promise=rows["family"].map(merit) + rows["effect"] * (-1 if lower_is_better else 1),
+        family_rank=rows["family"].map(pd.Series(range(len(merit)), index=merit.index)),
+        plot_merit=rows["family"].map(merit) + rows["effect"] * (-1 if lower_is_better else 1),
         plants=0,
-    ).sort_values(["place", "promise"], ascending=[True, False])
-    for family, promise in rows.groupby("family")["promise"]:
-        shares = promise.clip(lower=0) if promise.max() > 0 else pd.Series(1.0, index=promise.index)
-        rows.loc[promise.index, "plants"] = apportion(shares, quota[family])
-    return rows.drop(columns=["place", "promise"])
+    ).sort_values(["family_rank", "plot_merit"], ascending=[True, False])
+    for family, plot_merit in rows.groupby("family")["plot_merit"]:
+        shares = plot_merit.clip(lower=0) if plot_merit.max() > 0 else pd.Series(1.0, index=plot_merit.index)
+        rows.loc[plot_merit.index, "plants"] = apportion(shares, quota[family])
+    return rows.drop(columns=["family_rank", "plot_merit"])

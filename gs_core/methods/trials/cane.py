@@ -8,13 +8,14 @@ from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.methods.trials.corrections import checked_percentages
 
-CANE, SUGAR = "cane (t/ha)", "sugar (t/ha)"
+CANE = "cane (t/ha)"
+SUGAR = "sugar (t/ha)"
 HEAVIEST_STALK_KG = 20
 
 
 @dataclass(frozen=True)
 class CaneYield:
-    """The traits of stalk number, mean stalk weight in kg, and Pol or Brix in %. `area` is a record's, in m²."""
+    """The columns of stalk number, mean stalk weight in kg, and Pol or Brix in %. `area` is a record's, in m²."""
 
     stalks: str
     stalk_weight: str
@@ -38,10 +39,11 @@ def measured_traits(phenotypes: Phenotypes, traits: Sequence[str], cane: CaneYie
 
 
 def with_cane_yield(phenotypes: Phenotypes, cane: CaneYield | None) -> Phenotypes:
-    """Adds t/ha = stalks × mean stalk weight × 10 / area to the plots' values."""
+    """Add the traits of cane, as t/ha = stalks × mean stalk weight × 10 / area, and of sugar if it was measured."""
     if cane is None:
         return phenotypes
-    stalks, weights = (phenotypes.values[phenotypes.find_trait(name)] for name in (cane.stalks, cane.stalk_weight))
+    stalks = phenotypes.values[phenotypes.find_trait(cane.stalks)]
+    weights = phenotypes.values[phenotypes.find_trait(cane.stalk_weight)]
     if stalks.name == weights.name:
         raise InputError("Stalk number and stalk weight must be two different columns.")
     if weights.median() > HEAVIEST_STALK_KG:

@@ -8,11 +8,15 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError, counted, quoted
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
-from gs_core.methods.trials.screening import Screening, screen
 from gs_core.methods.trials.set_aside import screen_traits, set_aside_notes
 from gs_core.methods.trials.transformation import DESCRIPTIONS, Transformation, transformed
 
 Spatial = Literal["none", "splines", "neighbours"]
+SPATIAL_DESCRIPTIONS: dict[Spatial, str] = {
+    "none": "the design",
+    "splines": "the design and splines",
+    "neighbours": "the design and neighbours",
+}
 KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
 # By name: the new unit, and the factor. That of a plot's weight is still to be divided by its area in m².
 PER_PLOT = {"kg a plot to t/ha": ("t/ha", 10.0), "g a plot to kg/ha": ("kg/ha", 10.0)}
@@ -30,7 +34,7 @@ CONVERSIONS = {
 
 @dataclass(frozen=True)
 class Moisture:
-    """`trait` holds each plot's moisture, and `standard` is that to correct to. Both are in % of the fresh weight."""
+    """A correction to a `standard` moisture, from the `trait` with each plot's. Both are in % of fresh weight."""
 
     trait: str
     standard: float = 13.0
@@ -42,10 +46,11 @@ class Moisture:
 
 @dataclass(frozen=True)
 class Adjustment:
-    """Values are multiplied by `factor`, which puts them in `unit`, and are then transformed.
+    """How a trait's plot values are corrected before and during the fit of their trial.
 
-    `excluded` and `kept` name rows of `Phenotypes.plots`: those to leave out, and those that the screening for gross
-    errors and other units must leave as typed. With `screened` off it leaves them all.
+    Values are multiplied by `factor`, which puts them in `unit`, and are then transformed. `excluded` and `kept` name
+    rows of `Phenotypes.plots`: those to leave out, and those that the screening for gross errors and other units must
+    leave as typed. With `screened` off it leaves them all.
     """
 
     spatial: Spatial = "none"
@@ -63,50 +68,45 @@ class Adjustment:
             raise InputError("The factor that converts the unit must be above zero.")
 
     def __str__(self) -> str:
-        parts = [
-            {"none": "the design", "splines": "the design and splines", "neighbours": "the design and neighbours"}[
-                self.spatial
-            ],
-            *(f"covariate {quoted(name)}" for name in self.covariates),
-            f"{self.moisture.standard:g}% moisture" if self.moisture else "",
-            f"values times {self.factor:g}" if self.factor != 1 else "",
-            f"{counted(len(self.excluded), 'record')} excluded" if self.excluded else "",
-            f"{counted(len(self.kept), 'record')} kept as typed" if self.kept and self.screened else "",
-            f"on the scale of {DESCRIPTIONS[self.transformation]}" if self.transformation != "none" else "",
-            "" if self.screened else "all records as typed",
-        ]
-        return ", ".join(filter(None, parts))
+        parts = [SPATIAL_DESCRIPTIONS[self.spatial]]
+        parts += [f"covariate {quoted(name)}" for name in self.covariates]
+        if self.moisture:
+            parts.append(f"{self.moisture.standard:g}% moisture")
+        if self.factor != 1:
+            parts.append(f"values times {self.factor:g}")
+        if self.excluded:
+            parts.append(f"{counted(len(self.excluded), 'record')} excluded")
+        if self.kept and self.screened:
+            parts.append(f"{counted(len(self.kept), 'record')} kept as typed")
+        if self.transformation != "none":
+            parts.append(f"on the scale of {DESCRIPTIONS[self.transformation]}")
+        if not self.screened:
+            parts.append("all records as typed")
+        return ", ".join(parts)
 
 
 def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
-    """The rows that have a value, in an order that owes nothing to the file's. Parents count as checks."""
+    """The records that have a value, with `value` and `is_check`. Parents count as checks.
+
+    They are sorted by their labels, so that no result depends on the order of the file.
+    """
     plots = phenotypes.plots.assign(value=values).dropna(subset="value")
     plots["is_check"] = plots["line"].map(phenotypes.lines["entry_type"]) != CANDIDATE
     if not phenotypes.has("plot") and phenotypes.has("row") and phenotypes.has("column"):
-        spots = "row " + plots["row"] + ", column " + plots["column"]
+        positions = "row " + plots["row"] + ", column " + plots["column"]
         blocked = phenotypes.has("replicate") or phenotypes.has("block")
-        shared = plots.duplicated(["trial", "line", "row", "column", "cycle"], keep=False).mean() > 0.5
+        positions_repeat = plots.duplicated(["trial", "line", "row", "column", "cycle"], keep=False).mean() > 0.5
         # Trees may each have a position of their own, and then it names no plot.
-        if shared or not (blocked or phenotypes.has("plant")):
-            plots["plot"] = spots.where((plots["row"] != "") & (plots["column"] != ""), "")
+        if positions_repeat or not (blocked or phenotypes.has("plant")):
+            plots["plot"] = positions.where((plots["row"] != "") & (plots["column"] != ""), "")
     return plots.sort_values(["trial", "line", "replicate", "block", "row", "column", "value"])
 
 
-def screen_trait(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> Screening:
-    """Screen a trait's values as they were typed, before any correction can disguise a 0 or a 999."""
-    typed = phenotypes.values[trait]
-    if not adjustment.screened:
-        return Screening.unchanged(typed)
-    found = screen(phenotypes.plots.assign(value=typed), adjustment.kept)
-    excluded = list(adjustment.excluded)
-    # A record that the user excluded stays in the table, so that it can be restored.
-    values = found.values.fillna(typed[typed.index.isin(excluded)])
-    return Screening(values, found.findings.drop(excluded, errors="ignore"))
-
-
 def screen_inputs(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> tuple[Phenotypes, pd.DataFrame]:
-    """The phenotypes with the trait, its covariates and its moisture screened, and the table of what changed."""
-    names = [trait, *adjustment.covariates, *([adjustment.moisture.trait] if adjustment.moisture else [])]
+    """Screen the trait, its covariates and its moisture. Return the screened phenotypes, and what changed."""
+    names = [trait, *adjustment.covariates]
+    if adjustment.moisture:
+        names.append(adjustment.moisture.trait)
     traits = list(dict.fromkeys(phenotypes.find_trait(name) for name in names))
     screened, table = screen_traits(phenotypes, traits, kept=adjustment.kept, screened=adjustment.screened)
     # A record that the user excluded keeps its value, so that it can be listed and restored.
@@ -118,7 +118,7 @@ def screen_inputs(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) ->
 def corrected_plots(
     phenotypes: Phenotypes, trait: str, adjustment: Adjustment, notes: list[str]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The rows with their `value` and whether they are `excluded`, and their covariates.
+    """Screen and correct a trait. Return its records, with `value`, `se` and `excluded`, and their covariates.
 
     Records that the screening sets aside are not among them. `screen_inputs` lists those.
     """
@@ -132,19 +132,29 @@ def corrected_plots(
     values = phenotypes.values[trait] * adjustment.factor
     if moisture and adjustment.moisture:
         water = checked_percentages(phenotypes, moisture, values.notna())
-        if lacking := int((values.notna() & water.isna()).sum()):
-            notes.append(f"{quoted(moisture)} is missing for {counted(lacking, 'record')}: left out.")
+        n_lacking = int((values.notna() & water.isna()).sum())
+        if n_lacking:
+            notes.append(f"{quoted(moisture)} is missing for {counted(n_lacking, 'record')}: left out.")
         values = values * (100 - water) / (100 - adjustment.moisture.standard)
     plots = labelled_values(phenotypes, transformed(values, adjustment.transformation, trait))
     if plots.empty:
         raise InputError(f"{phenotypes.source}: no row has a value for {quoted(trait)}. Choose another trait.")
     plots["se"] = _reported_errors(phenotypes, trait, values[plots.index], adjustment.transformation)
     plots["excluded"] = plots.index.isin(adjustment.excluded)
-    if gone := len(set(adjustment.excluded).difference(phenotypes.plots.index)):
-        notes.append(f"The files have changed, so {counted(gone, 'earlier exclusion')} could not be applied.")
-    if gone := len(set(adjustment.kept).difference(phenotypes.plots.index)):
-        notes.append(f"The files have changed, so {counted(gone, 'record')} kept earlier had to be screened afresh.")
+    notes += _lost_choice_notes(adjustment, phenotypes.plots.index)
     return plots, phenotypes.values.loc[plots.index, covariates]
+
+
+def _lost_choice_notes(adjustment: Adjustment, records: pd.Index) -> list[str]:
+    """Say how many of the records that the user excluded or kept are no longer in the files."""
+    notes = []
+    n_excluded = len(set(adjustment.excluded).difference(records))
+    if n_excluded:
+        notes.append(f"The files have changed, so {counted(n_excluded, 'earlier exclusion')} could not be applied.")
+    n_kept = len(set(adjustment.kept).difference(records))
+    if n_kept:
+        notes.append(f"The files have changed, so {counted(n_kept, 'record')} kept earlier had to be screened afresh.")
+    return notes
 
 
 def _reported_errors(
@@ -156,15 +166,17 @@ def _reported_errors(
     typed = phenotypes.reported_errors[trait].reindex(values.index)
     scales = (values / typed["value"].where(typed["value"] != 0)).abs()
     scales = scales.fillna(scales.groupby(phenotypes.plots["trial"]).transform("median"))
-    return transformed(values + typed["se"] * scales, transformation, trait) - transformed(
-        values, transformation, trait
-    )
+    one_error_higher = values + typed["se"] * scales
+    return transformed(one_error_higher, transformation, trait) - transformed(values, transformation, trait)
 
 
 def checked_percentages(phenotypes: Phenotypes, trait: str, used: pd.Series) -> pd.Series:
+    """A trait's values in the records `used`, which are refused unless they look like percentages."""
     values = phenotypes.values[trait].where(used)
-    for key, value in values[(values < 0) | (values >= 100)].head(1).items():
-        raise InputError(f"{phenotypes.place(str(key), trait)}: {value:g} is no percentage from 0 to below 100.")
+    impossible = values[(values < 0) | (values >= 100)]
+    if len(impossible):
+        place = phenotypes.place(str(impossible.index[0]), trait)
+        raise InputError(f"{place}: {impossible.iloc[0]:g} is no percentage from 0 to below 100.")
     if 0 < values.max() < 1:
         raise InputError(
             f"{phenotypes.source}, column {quoted(trait)}: every value is below 1, so these look like fractions. "

@@ -18,7 +18,10 @@ PLOT_LABELS = [SITE, *BLOCK, "plot", "family"]
 
 
 def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None) -> MixedFit:
-    """`plots` has a family for every record. That of a check is its own name."""
+    """Fit families as random, beside fixed replicates within sites and whatever else the labels call for.
+
+    `plots` has a family for every record. That of a check is its own name.
+    """
     if plots.loc[~plots["is_check"], "family"].nunique() < 2:
         raise InputError("fewer than two families have a value, so there is nothing to rank.")
     if plots.groupby(SITE)["family"].nunique().max() == 1:
@@ -32,22 +35,23 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     checks, families = entry_terms(plots, "family", FAMILY)
     fixed = [factor("replicate within site" if has(plots, replicate) else "site", plots, [SITE, replicate])]
     random = [families]
-    sites_of_family = plots.groupby(["is_check", "family"])[SITE].nunique()
-    if sites_of_family[False].max() > 1:
+    if plots[~plots["is_check"]].groupby("family")[SITE].nunique().max() > 1:
         random.append(factor("family × site", plots, ["family", SITE]))
-    elif sites_of_family.max() > 1:
+    elif plots[plots["is_check"]].groupby("family")[SITE].nunique().max() > 1:
         # As in a single trial, a family that stood at one site cannot be told from its response to that site.
         random.append(factor("check × site", plots, ["family", SITE], plots["is_check"]))
     blocks = factor("block", plots, ["trial", *BLOCK])
     if not blocks.groups_as(fixed[0]):
         random.append(blocks)
-    if cell := family_plot(plots):
-        random.append(factor("plot", plots, cell))
+    plot_labels = family_plot(plots)
+    if plot_labels:
+        random.append(factor("plot", plots, plot_labels))
     if plots["cycle"].nunique() > 1:
         fixed.append(factor("cycle within site", plots, [SITE, "cycle"]))
-        random += repeated_measures(plots, cell, "family", FAMILY)
+        random += repeated_measures(plots, plot_labels, "family", FAMILY)
     fit = fit_model(plots["value"].to_numpy(float), [*fixed, *checks], random, on_step=on_step)
-    if FAMILY not in fit or (cell and group_codes(plots, cell).max() < plots["family"].nunique()):
+    one_plot_each = bool(plot_labels) and group_codes(plots, plot_labels).max() < plots["family"].nunique()
+    if FAMILY not in fit or one_plot_each:
         raise InputError(
             "families cannot be told from the plots or sites that they stand in. A family needs several plots, "
             "beside other families: check the roles of the replicate and environment columns."
@@ -56,23 +60,27 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
 
 
 def family_plot(plots: pd.DataFrame) -> list[str]:
-    """Trees with positions of their own still share their family's plot."""
-    return plot_columns(
-        plots.assign(row="", column="") if has(plots, "block") or has(plots, "replicate") else plots, "family"
-    )
+    """The labels that the records of one plot share. Empty if every record is a plot.
+
+    In a blocked trial, trees with positions of their own still share their family's plot.
+    """
+    if has(plots, "block") or has(plots, "replicate"):
+        plots = plots.assign(row="", column="")
+    return plot_columns(plots, "family")
 
 
 def family_table(fit: MixedFit, term: str, *, lower_is_better: bool, set_aside: Collection[str] = ()) -> pd.DataFrame:
-    """Best first. With no variance between families there are no ranks.
+    """The families' effects with 95% limits, best first. With no variance between families there are no ranks.
 
     `set_aside` names families that lost records to the screening. One that has none left is predicted at the mean.
     """
     blups = fit.blups(term)
     unknown = {"blup": 0.0, "pev": fit.variances[term] or np.nan, "reliability": 0.0}
     blups = blups.reindex(blups.index.union(pd.Index(set_aside, dtype=str).unique())).fillna(unknown)
-    effect, reach = blups["blup"], NORMAL_REACH * np.sqrt(blups["pev"])
+    effect = blups["blup"]
+    half_width = NORMAL_REACH * np.sqrt(blups["pev"])
     columns = {"family": blups.index, "effect": effect, "reliability": blups["reliability"]}
-    table = pd.DataFrame(columns | {"low": effect - reach, "high": effect + reach}).reset_index(drop=True)
+    table = pd.DataFrame(columns | {"low": effect - half_width, "high": effect + half_width}).reset_index(drop=True)
     # Rounded, so that equal families follow their names and not the last digit.
     merit = (table["effect"] / fit.scale).round(10)
     ranks = merit.rank(method="first", ascending=lower_is_better).where(np.full(len(table), fit.variances[term] > 0))
@@ -89,14 +97,26 @@ def plot_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame:
 
 def plant_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame | None:
     """Each plant's deviation from what its family and place predict. None unless the records are of plants."""
-    rows = plots.assign(deviation=fit.contribution(["plant"]) if "plant" in fit else fit.residuals)[~plots["is_check"]]
-    named = (rows["line"] != rows["family"]).any()
+    deviations = fit.contribution(["plant"]) if "plant" in fit else fit.residuals
+    rows = plots.assign(deviation=deviations)[~plots["is_check"]]
+    lines_name_plants = bool((rows["line"] != rows["family"]).any())
+    if not _are_of_plants(rows, fit, lines_name_plants=lines_name_plants):
+        return None
+    if has(rows, "plant") and "plant" in fit:
+        rows = rows.drop_duplicates([*PLOT_LABELS, "line", "plant"])
+    if lines_name_plants:
+        names = rows["line"]
+    else:
+        names = rows["plant"].mask(rows["plant"] == "", "row " + rows["file_row"].astype(str))
+    return rows.assign(plant=names)[[*PLOT_LABELS, "plant", "value", "deviation"]].reset_index(drop=True)
+
+
+def _are_of_plants(rows: pd.DataFrame, fit: MixedFit, *, lines_name_plants: bool) -> bool:
+    """Whether the records are of single plants that can be told apart."""
     if has(rows, "plant"):
         # One number a plot, which a family's plots repeat, is a count of plants and names none.
-        if "plot" not in fit and rows["plant"].nunique() > 1 and rows.duplicated([SITE, "family", "plant"]).any():
-            return None
-        rows = rows.drop_duplicates([*PLOT_LABELS, "line", "plant"]) if "plant" in fit else rows
-    elif rows["cycle"].nunique() > 1 or not (rows["line"].is_unique if named else "plot" in fit):
-        return None
-    name = rows["line"] if named else rows["plant"].mask(rows["plant"] == "", "row " + rows["file_row"].astype(str))
-    return rows.assign(plant=name)[[*PLOT_LABELS, "plant", "value", "deviation"]].reset_index(drop=True)
+        repeats = rows["plant"].nunique() > 1 and rows.duplicated([SITE, "family", "plant"]).any()
+        return "plot" in fit or not repeats
+    if rows["cycle"].nunique() > 1:
+        return False
+    return rows["line"].is_unique if lines_name_plants else "plot" in fit

@@ -13,8 +13,13 @@ from gs_core.methods.trials.usual_range import OCTILE, usual_ranges
 ZERO = "a zero far from all other values, as for a lost plot"
 TOO_HIGH = "far above the rest of its trial"
 TOO_LOW = "far below the rest of its trial"
-# In robust standard deviations from the trial's median.
-FAR, FAR_IF_A_TENTH, FAR_IF_SKEWED, VERY_FAR = 7, 5, 4.5, 12
+# Distances from the trial's median, in robust standard deviations. A record near a tenth of the median may have a
+# misplaced decimal point, and is a suspect sooner. Every suspect must also be far once skewness is allowed for.
+FAR = 7
+FAR_IF_A_TENTH = 5
+FAR_IF_SKEWED = 4.5
+VERY_FAR = 12
+# One tail is taken to be at most this many times as long as the other.
 MOST_STRETCH = 6
 # A suspect is this many times as far out as the last ordinary record, and so is no part of a long tail.
 GAP = 1.5
@@ -23,7 +28,7 @@ CHANCE = 0.05
 
 
 def gross_errors(records: pd.DataFrame) -> np.ndarray:
-    """By record, the reason why it is a gross error, or "".
+    """For each record, the reason why it is a gross error, or "" if it is none.
 
     `records` has `value`, and whole numbers for `line`, `trial` and `plot`. Where `by_family` holds, `line`
     stands for a family: sibs can bear a record out, but cannot contradict it.
@@ -37,13 +42,13 @@ def gross_errors(records: pd.DataFrame) -> np.ndarray:
     records["score"] = deviation / records["spread_above"].where(deviation > 0, records["spread_below"])
     records["ratio"] = records["value"] / records["median"].where(records["median"] != 0)
 
-    zeros = records[(records["value"] == 0) & records["zero_is_foreign"]]
+    zeros = records[(records["value"] == 0) & records["zero_is_suspect"]]
     if len(zeros):
         reasons[_lost_plots(zeros, records)] = ZERO
     far = _beyond_a_gap(records.drop(zeros.index))
     if len(far):
-        slips = _slips(far, records)
-        reasons[slips] = np.where(records.loc[slips, "score"] > 0, TOO_HIGH, TOO_LOW)
+        errors = _unsupported(far, records)
+        reasons[errors] = np.where(records.loc[errors, "score"] > 0, TOO_HIGH, TOO_LOW)
     return reasons
 
 
@@ -56,48 +61,48 @@ def _beyond_a_gap(records: pd.DataFrame) -> pd.DataFrame:
     limit = np.where(tails["ratio"].between(0.05, 0.15), FAR_IF_A_TENTH, FAR)
     after_gap = (tails["distance"] > limit) & (tails["distance"] >= GAP * previous)
     far = tails[after_gap.groupby(sides).cummax()]
-    from_zero_up = (records["value"] < 0).mean() < 0.02
-    return far[_distance_if_skewed(far, from_zero_up=from_zero_up) > FAR_IF_SKEWED]
+    is_amount = (records["value"] < 0).mean() < 0.02
+    return far[_distance_if_skewed(far, is_amount=is_amount) > FAR_IF_SKEWED]
 
 
-def _distance_if_skewed(far: pd.DataFrame, *, from_zero_up: bool) -> pd.Series:
+def _distance_if_skewed(far: pd.DataFrame, *, is_amount: bool) -> pd.Series:
     """How far out each record is if its tail is lognormal, and so long by nature.
 
     With a tail `stretch` times as long as the other, a record at d standard deviations is at
     1.15 ln(1 + (stretch - 1) d / 1.15) / ln(stretch) on the normal scale. An amount that starts at zero is given the
     upper tail that its coefficient of variation implies. Any other tail is given the trait's own skew.
     """
-    of_amount = (far["side"] > 0) & (far["median"] > 0) & from_zero_up
+    in_upper_tail_of_amount = (far["side"] > 0) & (far["median"] > 0) & is_amount
     stretch = (far["skew"] ** far["side"]).clip(1.001, MOST_STRETCH)
-    stretch = stretch.mask(of_amount, 1 + OCTILE * far["spread_above"] / far["median"])
+    stretch = stretch.mask(in_upper_tail_of_amount, 1 + OCTILE * far["spread_above"] / far["median"])
     return OCTILE * np.log1p((stretch - 1) * far["distance"] / OCTILE) / np.log(stretch)
 
 
 def _lost_plots(zeros: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
     """The zeros that are not borne out by failures of the same line elsewhere."""
     pairs = _other_plots(zeros, records)
-    evidence = _weigh(zeros, pairs.assign(agrees=pairs["other_ratio"] < 0.4), records)
+    evidence = _evidence(zeros, pairs.assign(agrees=pairs["other_ratio"] < 0.4), records)
     true_failure = evidence["unanimous"] | evidence["beyond_chance"]
     contradicted = ~true_failure & evidence["has_others"]
-    unwitnessed = ~true_failure & ~evidence["has_others"] & zeros["zero_is_remote"]
+    uncheckable = ~true_failure & ~evidence["has_others"] & zeros["zero_is_remote"]
     # Where the zeros that can be checked are mostly failures, so are those that cannot.
     if zeros.loc[true_failure, "line"].nunique() > max(zeros.loc[contradicted, "line"].nunique(), 2):
         return zeros.index[contradicted]
-    return zeros.index[contradicted | unwitnessed]
+    return zeros.index[contradicted | uncheckable]
 
 
-def _slips(far: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
+def _unsupported(far: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
     """The far records that neither their line nor a group of like lines bears out."""
     pairs = _other_plots(far, records)
-    evidence = _weigh(far, pairs.assign(agrees=pairs["other_score"] / pairs["score"] > 0.35), records)
+    evidence = _evidence(far, pairs.assign(agrees=pairs["other_score"] / pairs["score"] > 0.35), records)
     wrong_magnitude = (far["distance"] > VERY_FAR) & ~far["ratio"].between(0.2, 4)
     borne_out = evidence["beyond_chance"] | (evidence["unanimous"] & ~wrong_magnitude)
     # Many lines out on one side are a group, such as the carriers of a major gene.
     n_plots = far.groupby(["trial", "side"])["plot"].transform("nunique")
     in_group = (n_plots > 3) & (n_plots > 0.025 * far["size"])
     contradicted = evidence["has_others"] & ~borne_out & (wrong_magnitude | ~in_group)
-    unwitnessed = ~evidence["has_others"] & ~borne_out & wrong_magnitude & ~in_group
-    return far.index[contradicted | unwitnessed]
+    uncheckable = ~evidence["has_others"] & ~borne_out & wrong_magnitude & ~in_group
+    return far.index[contradicted | uncheckable]
 
 
 def _other_plots(suspects: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
@@ -106,13 +111,13 @@ def _other_plots(suspects: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
     plots = of_lines.groupby(["line", "plot"], as_index=False).agg(
         other_trial=("trial", "min"), other_score=("score", "median"), other_ratio=("ratio", "median")
     )
-    own = suspects[["line", "trial", "plot", "score"]].rename_axis("record").reset_index()
-    pairs = own.merge(plots.rename(columns={"plot": "other_plot"}), on="line")
+    suspect_plots = suspects[["line", "trial", "plot", "score"]].rename_axis("record").reset_index()
+    pairs = suspect_plots.merge(plots.rename(columns={"plot": "other_plot"}), on="line")
     return pairs[pairs["plot"] != pairs["other_plot"]]
 
 
-def _weigh(suspects: pd.DataFrame, pairs: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
-    """By suspect: whether its line has other plots, whether all agree, and whether more agree than chance allows.
+def _evidence(suspects: pd.DataFrame, pairs: pd.DataFrame, records: pd.DataFrame) -> pd.DataFrame:
+    """For each suspect: whether its line has other plots, whether all agree, and whether more do than by chance.
 
     Errors do coincide: with 2% of plots lost, some line in 300 is likely to lose two. The suspects with which no
     plot agrees give the rate of errors, and that gives the number of such coincidences to expect.

@@ -13,21 +13,26 @@ from gs_core.domain.keys import natural_order
 from gs_core.methods.trials.terms import group_codes
 
 BLOCK = ["experiment", "replicate", "block"]
-# Up to this share, plots on one spot are slips of the pen, and not a sign that the numbering restarts.
-MOST_SHARED_SPOTS = 0.05
+# Up to this share, plots at one position are typing errors, and not a sign that the numbering restarts.
+MOST_SHARED_POSITIONS = 0.05
+# Up to this share, records that lack a label which the others have are left out. More are refused.
 MOST_UNLABELLED = 0.2
 
 
-class SharedSpots(InputError):
+class SharedPositions(InputError):
     """Rows and columns do not say where the plots lie."""
 
 
 def has(plots: pd.DataFrame, label: str) -> bool:
+    """Whether any record has this label."""
     return bool((plots[label] != "").any())
 
 
 def positions(labels: pd.Series) -> np.ndarray:
-    """Numbers as they are, and other labels (A, B, ... AA, or R1, R2) by their order. NaN where blank."""
+    """Read row or column labels as coordinates, with NaN where blank.
+
+    Numbers stand as they are. Other labels (A, B, ... AA, or R1, R2) are numbered in their order.
+    """
     distinct = pd.Series([label for label in labels.unique() if label], dtype=str)
     numbers = pd.to_numeric(distinct.str.replace(",", "."), errors="coerce").astype(float)
     readable = np.isfinite(numbers)
@@ -36,83 +41,105 @@ def positions(labels: pd.Series) -> np.ndarray:
             f"the position {quoted(distinct[~readable].iloc[0])} under {quoted(str(labels.name))} is not a number, "
             "as others are. Correct it, or leave it blank."
         )
-    places = dict(zip(distinct, numbers, strict=True))
+    coordinates = dict(zip(distinct, numbers, strict=True))
     if not readable.any():
         ordered = sorted(distinct, key=lambda label: (len(label), natural_order(label)))
-        places = {label: at for at, label in enumerate(ordered, start=1)}
+        coordinates = {label: number for number, label in enumerate(ordered, start=1)}
         if distinct.str.fullmatch("(?i)[IVXLC]+").all() and distinct.str.len().max() > 1:
-            places = {label: _roman(label.upper()) for label in distinct}
-    return labels.map(places).to_numpy(float)
+            coordinates = {label: _roman(label.upper()) for label in distinct}
+    return labels.map(coordinates).to_numpy(float)
 
 
 def _roman(numeral: str) -> int:
+    """The value of a Roman numeral."""
     digits = [{"I": 1, "V": 5, "X": 10, "L": 50, "C": 100}[letter] for letter in numeral]
     return sum(-digit if digit < following else digit for digit, following in pairwise([*digits, 0]))
 
 
-def grid_columns(plots: pd.DataFrame, spot: Sequence[str], entry: str, candidates: Sequence[str]) -> list[str]:
-    """The coarsest grouping within which a spot (row and column) holds one plot."""
+def grid_columns(plots: pd.DataFrame, axes: Sequence[str], entry: str, candidates: Sequence[str]) -> list[str]:
+    """The coarsest grouping by `candidates` within which a position holds one plot.
+
+    `axes` names the labels of rows and columns. Raises `SharedPositions` if there is no such grouping.
+    """
     candidates = [
-        name for name in dict.fromkeys(candidates) if name not in (*spot, entry) and plots[name].nunique() > 1
+        name for name in dict.fromkeys(candidates) if name not in (*axes, entry) and plots[name].nunique() > 1
     ]
-    placed = plots.loc[(plots[list(spot)] != "").all(axis=1), [*spot, entry, *candidates]].drop_duplicates()
+    placed = plots.loc[(plots[list(axes)] != "").all(axis=1), [*axes, entry, *candidates]].drop_duplicates()
     groupings = [list(chosen) for size in range(5) for chosen in combinations(candidates, size)]
     for grouping in sorted(groupings, key=lambda columns: group_codes(placed, columns).max(initial=0)):
-        if placed.duplicated([*spot, *grouping]).sum() <= MOST_SHARED_SPOTS * len(placed):
+        if placed.duplicated([*axes, *grouping]).sum() <= MOST_SHARED_POSITIONS * len(placed):
             return grouping
-    row, column = placed.loc[placed.duplicated([*spot, *candidates]).idxmax(), list(spot)]
-    raise SharedSpots(
+    row, column = placed.loc[placed.duplicated([*axes, *candidates]).idxmax(), list(axes)]
+    raise SharedPositions(
         f"many plots share a position, such as row {quoted(row)}, column {quoted(column)}. Say which column tells "
         "their fields or blocks apart."
     )
 
 
 def plot_columns(plots: pd.DataFrame, entry: str) -> list[str]:
-    """What the records of one plot have in common. Empty if every record is a plot."""
-    cell = ["trial", *BLOCK, "plot", entry]
+    """The labels that the records of one plot share. Empty if every record is a plot."""
+    plot_labels = ["trial", *BLOCK, "plot", entry]
     if not has(plots, "plant"):
-        cell += ["row", "column"]
+        plot_labels += ["row", "column"]
     repeated = has(plots, "plant") or has(plots, "cycle")
     # With no word of plants, an entry's records are taken for one plot only where a block shows that they lie together.
     placed = any(has(plots, label) for label in ("replicate", "block", "plot", "row"))
-    return cell if repeated or (placed and np.median(np.bincount(group_codes(plots, cell))) > 1) else []
+    if repeated or (placed and np.median(np.bincount(group_codes(plots, plot_labels))) > 1):
+        return plot_labels
+    return []
 
 
-def one_record_a_plot(plots: pd.DataFrame, cell: list[str], notes: list[str]) -> pd.DataFrame:
-    """A plot's value that was copied to each of its plants is still one measurement."""
-    harvests = plots["value"].groupby(group_codes(plots, [*cell, "cycle"])) if cell else None
-    if harvests is None or harvests.ngroups == len(plots) or harvests.nunique().max() > 1:
+def one_record_a_plot(plots: pd.DataFrame, plot_labels: list[str], notes: list[str]) -> pd.DataFrame:
+    """Keep one record of each plot and harvest, if every plot's value was merely copied to each of its plants."""
+    if not plot_labels:
+        return plots
+    harvests = plots["value"].groupby(group_codes(plots, [*plot_labels, "cycle"]))
+    if harvests.ngroups == len(plots) or harvests.nunique().max() > 1:
         return plots
     notes.append("The records of a plot all have the same value, so each plot counts as one record.")
-    return plots.drop_duplicates([*cell, "cycle"]).assign(plant="")
+    return plots.drop_duplicates([*plot_labels, "cycle"]).assign(plant="")
 
 
 def replicates_only_count(plots: pd.DataFrame) -> bool:
-    """Whether the replicate is just an entry's first, second or later plot, and no part of the field."""
+    """Whether the replicate is just an entry's first, second or later plot, and no part of the field.
+
+    With positions, such replicates lie scattered. Without, the second is small, and so is its share of each block.
+    """
     sizes = plots["replicate"].value_counts()
     if len(sizes) < 2:
         return False
-    spots = plots[(plots["row"] != "") & (plots["column"] != "")].drop_duplicates([*BLOCK, "row", "column", "line"])
-    if len(spots) and spots.duplicated(["row", "column"]).mean() <= MOST_SHARED_SPOTS:
-        axes, replicates = [positions(spots["row"]), positions(spots["column"])], pd.factorize(spots["replicate"])[0]
-        pairs = np.array([pair for way in (1, -1) for pair in pairwise(np.lexsort(axes[::way]))]).reshape(-1, 2)
-        joined = pairs[replicates[pairs[:, 0]] == replicates[pairs[:, 1]]].T
-        neighbours = sparse.coo_array((np.ones(joined.shape[1]), tuple(joined)), shape=(len(spots),) * 2)
-        n_patches = connected_components(neighbours, directed=False)[0]
-        return bool(n_patches > max(3 * len(sizes), 0.05 * len(spots)))
-    cells = plots.groupby(["replicate", "block"]).size().groupby("replicate").median()
+    placed = plots[(plots["row"] != "") & (plots["column"] != "")].drop_duplicates([*BLOCK, "row", "column", "line"])
+    if len(placed) and placed.duplicated(["row", "column"]).mean() <= MOST_SHARED_POSITIONS:
+        return _count_patches(placed) > max(3 * len(sizes), 0.05 * len(placed))
+    block_sizes = plots.groupby(["replicate", "block"]).size().groupby("replicate").median()
     first, second = sizes.index[:2]
-    return has(plots, "block") and 2 * sizes[second] <= sizes[first] and 2 * cells[second] <= cells[first]
+    return has(plots, "block") and 2 * sizes[second] <= sizes[first] and 2 * block_sizes[second] <= block_sizes[first]
+
+
+def _count_patches(plots: pd.DataFrame) -> int:
+    """The number of connected patches of ground that each hold plots of one replicate."""
+    rows = positions(plots["row"])
+    columns = positions(plots["column"])
+    replicates = pd.factorize(plots["replicate"])[0]
+    down_columns = np.lexsort([rows, columns])
+    along_rows = np.lexsort([columns, rows])
+    plot = np.concatenate([down_columns[:-1], along_rows[:-1]])
+    next_plot = np.concatenate([down_columns[1:], along_rows[1:]])
+    joined = replicates[plot] == replicates[next_plot]
+    edges = (plot[joined], next_plot[joined])
+    neighbours = sparse.coo_array((np.ones(joined.sum()), edges), shape=(len(plots), len(plots)))
+    return int(connected_components(neighbours, directed=False)[0])
 
 
 def are_complete(plots: pd.DataFrame, blocks: Sequence[str], entry: str, within: Sequence[str] = ()) -> bool:
     """Whether every block holds over half of the entries, so that any two can be compared directly."""
-    entries = plots[entry].groupby(group_codes(plots, [*within, *blocks])).transform("nunique")
-    return bool((2 * entries > plots[entry].groupby(group_codes(plots, within)).transform("nunique")).all())
+    in_block = plots[entry].groupby(group_codes(plots, [*within, *blocks])).transform("nunique")
+    in_all = plots[entry].groupby(group_codes(plots, within)).transform("nunique")
+    return bool((2 * in_block > in_all).all())
 
 
 def blocks_follow_families(plots: pd.DataFrame, blocks: Sequence[str]) -> bool:
-    """Whether Cramér's V² of blocks and families, less what chance gives, is over a half."""
+    """Whether blocks largely coincide with families: Cramér's V², less what chance gives, is over a half."""
     lines = plots[~plots["is_check"] & (plots["family"] != "")].drop_duplicates([*blocks, "line"])
     if lines.empty or lines["line"].nunique() < 2 * lines["family"].nunique():
         return False
@@ -121,24 +148,26 @@ def blocks_follow_families(plots: pd.DataFrame, blocks: Sequence[str]) -> bool:
     if min(counts.shape) < 2:
         return False
     association = (counts * counts / counts.sum(axis=1)[:, None] / counts.sum(axis=0)).sum() - 1
-    return bool(association - (n_blocks - 1) * (n_families - 1) / len(lines) > 0.5 * (min(counts.shape) - 1))
+    by_chance = (n_blocks - 1) * (n_families - 1) / len(lines)
+    return bool(association - by_chance > 0.5 * (min(counts.shape) - 1))
 
 
 def fully_labelled(plots: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
-    """Without records that lack a replicate, block or cycle which the others of their experiment have."""
+    """Leave out records that lack a replicate, block or cycle which the others of their experiment have."""
     for label in ("replicate", "block", "cycle"):
         blank = plots[label] == ""
         share = blank.groupby(group_codes(plots, ["trial", "experiment"])).transform("mean")
-        if not (lacking := blank & (share < 1)).any():
+        lacking = blank & (share < 1)
+        if not lacking.any():
             continue
         first = plots[lacking].iloc[0]
-        found = (
+        fault = (
             f"no {label} for {counted(int(lacking.sum()), 'record')}, first in {first['file']}, row {first['file_row']}"
         )
         if share[lacking].max() > MOST_UNLABELLED:
             raise InputError(
-                f"there is {found}. Fill in the cells (merged cells too), or take that role off the column."
+                f"there is {fault}. Fill in the cells (merged cells too), or take that role off the column."
             )
-        notes.append(f"There is {found}: left out.")
+        notes.append(f"There is {fault}: left out.")
         plots = plots[~lacking]
     return plots

@@ -22,8 +22,8 @@ def is_missing_code(values: pd.Series, trials: pd.Series) -> np.ndarray:
         return np.zeros(len(values), bool)
     median = others.groupby(trials).transform("median").fillna(others.median())
     distances = (others - median).abs()
-    reach = distances.groupby(trials).transform("quantile", 0.95).fillna(distances.quantile(0.95))
-    far = (values - median).abs() > TIMES_AS_FAR * reach
+    usual_distance = distances.groupby(trials).transform("quantile", 0.95).fillna(distances.quantile(0.95))
+    far = (values - median).abs() > TIMES_AS_FAR * usual_distance
 
     # Counts and percentages do reach 99, so the whole trait must stay well below it.
     two_digits = values.between(0, 100)
@@ -33,7 +33,8 @@ def is_missing_code(values: pd.Series, trials: pd.Series) -> np.ndarray:
     far &= ~two_digits | (values > 2 * highest)
 
     only_negative = (values < 0) & (others.min() >= 0)
-    return (nines & (far | only_negative | _is_heaped(values, nines & (values.abs() >= 999)))).to_numpy()
+    heaped = _is_heaped(values, suspects=nines & (values.abs() >= 999))
+    return (nines & (far | only_negative | heaped)).to_numpy()
 
 
 def _is_heaped(values: pd.Series, suspects: pd.Series) -> pd.Series:
@@ -41,11 +42,11 @@ def _is_heaped(values: pd.Series, suspects: pd.Series) -> pd.Series:
     heaped = []
     counts = values.value_counts()
     for code in values[suspects].unique():
-        reach = 0.1 * abs(code)
-        neighbours = counts[(abs(counts.index - code) < reach) & (counts.index != code)].to_numpy()
+        half_window = 0.1 * abs(code)
+        neighbours = counts[(abs(counts.index - code) < half_window) & (counts.index != code)].to_numpy()
         # Values on a coarse grid, as from a converted unit, all recur.
         recurrences = neighbours.mean() - 1 if len(neighbours) else 0
-        expected = max((neighbours.sum() + 1) / (2 * reach), recurrences)
+        expected = max((neighbours.sum() + 1) / (2 * half_window), recurrences)
         if scipy.special.pdtrc(counts[code] - 1, expected) < CHANCE:
             heaped.append(code)
     return values.isin(heaped)

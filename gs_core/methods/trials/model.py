@@ -50,9 +50,10 @@ class FitSummary:
 
 @dataclass(frozen=True, eq=False)
 class MixedFit:
-    """`fixed` starts with the factor that carries the mean. `left_out` gives the reason by term.
+    """A mixed model fitted by REML. `fixed` starts with the factor that carries the mean.
 
-    The solution is that for (y − centre) / scale, and the methods give values in the trait's unit.
+    `left_out` says why each term that was dropped was dropped. The solution is that for (y − centre) / scale, and the
+    methods give values in the trait's unit.
     """
 
     fixed: tuple[Term, ...]
@@ -66,49 +67,57 @@ class MixedFit:
         return any(term.name == name for term in (*self.fixed, *self.random))
 
     def _find(self, name: str) -> tuple[Term, slice]:
+        """A term, and its place among the effects. Of a fixed and a random term of one name, it is the random."""
         places = self.solution.problem.fixed_terms + self.solution.problem.random_terms
-        pairs = list(zip((*self.fixed, *self.random), places, strict=True))
-        return next(pair for pair in reversed(pairs) if pair[0].name == name)
+        terms = zip((*self.fixed, *self.random), places, strict=True)
+        return {term.name: (term, place) for term, place in terms}[name]
 
     @property
     def formula(self) -> str:
+        """The fixed and the random terms, as text."""
         fixed = ["mean", *(term.name for term in self.fixed if term.name != "mean")]
-        residual = "error of known variance" if self.solution.problem.known_residual else RESIDUAL
-        return f"fixed: {' + '.join(fixed)}; random: {' + '.join([*(term.name for term in self.random), residual])}"
+        random = [term.name for term in self.random]
+        random.append("error of known variance" if self.solution.problem.known_residual else RESIDUAL)
+        return f"fixed: {' + '.join(fixed)}; random: {' + '.join(random)}"
 
     @property
     def variances(self) -> dict[str, float]:
+        """The variance of each random term and, unless it was known, of the residual."""
         solution = self.solution
-        found = {term.name: value for term, value in zip(self.random, solution.variances, strict=True)}
+        scaled = {term.name: value for term, value in zip(self.random, solution.variances, strict=True)}
         if not solution.problem.known_residual:
-            found[RESIDUAL] = 0.0 if solution.residual_at_zero else solution.residual
-        return {name: float(value * self.scale**2) for name, value in found.items()}
+            scaled[RESIDUAL] = 0.0 if solution.residual_at_zero else solution.residual
+        return {name: float(value * self.scale**2) for name, value in scaled.items()}
 
     def variance_table(self) -> pd.DataFrame:
+        """Each variance component with its standard error."""
         variances = self.variances
         errors = self.solution.standard_errors()[: len(variances)] * self.scale**2
         return pd.DataFrame({"term": list(variances), "variance": list(variances.values()), "se": errors})
 
     @property
     def residuals(self) -> np.ndarray:
+        """Each record's residual."""
         return self.solution.residuals * self.scale
 
     @property
     def mean(self) -> float:
-        """The fixed effects, averaged over the records."""
+        """The sum of the fixed effects, averaged over the records."""
         return self.centre + float(self.contribution(term.name for term in self.fixed).mean())
 
     def contribution(self, names: Iterable[str]) -> np.ndarray:
-        """What those of these terms that were fitted add to each record."""
-        parts = [self._find(name) for name in names if name in self]
-        total = sum(
-            (term.matrix @ self.solution.effects[place] for term, place in parts), np.zeros(len(self.residuals))
-        )
+        """The sum of these terms' effects on each record. Terms that were not fitted add nothing."""
+        total = np.zeros(len(self.residuals))
+        for name in names:
+            if name in self:
+                term, place = self._find(name)
+                total += term.matrix @ self.solution.effects[place]
         return total * self.scale
 
     def blups(self, name: str) -> pd.DataFrame:
-        """By level of a random factor: blup, pev and reliability. With no variance, nothing is reliable."""
-        (term, place), variance = self._find(name), self.variances[name]
+        """The blup, pev and reliability of each level of a random factor. With no variance, nothing is reliable."""
+        term, place = self._find(name)
+        variance = self.variances[name]
         table = pd.DataFrame({"blup": 0.0, "pev": np.nan, "reliability": 0.0}, index=term.levels)
         if variance > 0:
             table["blup"] = self.solution.effects[place] * self.scale
@@ -117,7 +126,7 @@ class MixedFit:
         return table
 
     def blues(self, name: str) -> pd.DataFrame:
-        """By level of the leading fixed factor: blue, at the mean of the other fixed effects, and se.
+        """The blue and se of each level of the leading fixed factor, at the mean of the other fixed effects.
 
         The squared errors of two levels add up to about that of their difference. What all levels share,
         such as the mean of the random blocks, is no error in a comparison and is left out.
@@ -129,8 +138,12 @@ class MixedFit:
         return pd.DataFrame({"blue": blues, "se": np.sqrt(np.maximum(variances, 0)) * self.scale}, index=term.levels)
 
     def heritability(self, name: str) -> float:
-        """Cullis, Smith and Coombes (2006): 1 − the mean error variance of a difference / twice the variance."""
-        (term, place), variance = self._find(name), self.variances[name]
+        """The heritability of a random factor's means, by Cullis, Smith and Coombes (2006).
+
+        It is 1 − the mean error variance of a difference / twice the factor's variance.
+        """
+        term, place = self._find(name)
+        variance = self.variances[name]
         if variance == 0:
             return 0.0
         half_difference = self.solution.deviation_variances(place).sum() / (term.size - 1) * self.scale**2
@@ -155,9 +168,12 @@ class MixedFit:
 
     @property
     def notes(self) -> list[str]:
+        """What the user should know: terms left out, variances at zero, and a failure to converge."""
         notes = [f"The term {quoted(name)} was left out: {reason}." for name, reason in self.left_out.items()]
         notes += [f"The variance of {quoted(name)} is zero." for name, value in self.variances.items() if value == 0]
-        return notes + ([] if self.solution.converged else ["REML did not converge, so the figures are approximate."])
+        if not self.solution.converged:
+            notes.append("REML did not converge, so the figures are approximate.")
+        return notes
 
     def summary(self) -> FitSummary:
         """The fit's numbers, without its matrices."""
@@ -184,18 +200,25 @@ def fit_model(
     leading: Term | None = None,
     on_step: Callable[[], None] = lambda: None,
 ) -> MixedFit:
-    """`leading` is a fixed factor to keep whole. Of two terms that say the same, the earlier stays."""
+    """Fit a mixed model by REML, leaving out the terms that the data cannot support.
+
+    `weights` are inverse relative error variances or, with `known_residual`, inverse error variances. `leading` is a
+    fixed factor to keep whole. Of two terms that say the same, the earlier stays.
+    """
     weights = np.ones(len(y)) if weights is None else weights
-    centre, scale = float(y.mean()), float(y.std())
+    centre = float(y.mean())
+    scale = float(y.std())
     if scale <= 1e-12 * abs(centre):
         raise InputError(f"the trait is constant ({centre:g} in every record), so there is nothing to estimate.")
     left_out: dict[str, str] = {}
     kept_fixed = _full_rank(fixed, leading, len(y), left_out)
-    kept = _distinct(random, left_out, residual_is_free=not known_residual and np.ptp(weights) == 0)
+    kept_random = _distinct(random, left_out, residual_is_free=not known_residual and np.ptp(weights) == 0)
     if len(y) <= sum(term.size for term in kept_fixed) and not known_residual:
         raise InputError("the fixed effects use up all the records. Add replicates, or leave out a fixed term.")
+    # Random terms that the fixed effects absorb are dropped, until there are none.
     while True:
-        X, Z = ([term.matrix for term in terms] for terms in (kept_fixed, kept))
+        X = [term.matrix for term in kept_fixed]
+        Z = [term.matrix for term in kept_random]
         unit = scale**2 if known_residual else 1
         problem = Problem((y - centre) / scale, X, Z, weights * unit, known_residual=known_residual)
         with threads_for(len(problem.layout.outer)):
@@ -205,21 +228,26 @@ def fit_model(
             raise InputError(
                 "the fixed effects explain the trait exactly. Check that none of them is the trait itself."
             )
-        idle = [term for term, dimension in zip(kept, dimensions, strict=True) if dimension < 1e-7]
-        if not idle:
+        absorbed = [term for term, dimension in zip(kept_random, dimensions, strict=True) if dimension < 1e-7]
+        if not absorbed:
             break
-        left_out |= dict.fromkeys((term.name for term in idle), AMONG_FIXED)
-        kept = [term for term in kept if term not in idle]
+        left_out |= dict.fromkeys((term.name for term in absorbed), AMONG_FIXED)
+        kept_random = [term for term in kept_random if term not in absorbed]
     with threads_for(len(problem.layout.outer)):
         solution = fit_reml(problem, start, on_step)
-        if known_residual and kept:
+        if known_residual and kept_random:
             # Very unequal errors can make a second optimum near zero, so a start of the trait's own size is tried too.
-            other = fit_reml(problem, Solution(problem, np.full(len(kept), 0.3)), on_step)
-            solution = other if other.deviance < solution.deviance - 1e-6 else solution
-    return MixedFit(tuple(kept_fixed), tuple(kept), left_out, solution, centre, scale)
+            other = fit_reml(problem, Solution(problem, np.full(len(kept_random), 0.3)), on_step)
+            if other.deviance < solution.deviance - 1e-6:
+                solution = other
+    return MixedFit(tuple(kept_fixed), tuple(kept_random), left_out, solution, centre, scale)
 
 
 def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left_out: dict[str, str]) -> list[Term]:
+    """The fixed terms without their aliased columns, led by a factor that covers every record.
+
+    A term that loses all its columns is entered in `left_out`.
+    """
     complete = [term for term in terms if term.codes is not None and term.codes.min() >= 0 and term.size > 1]
     mean = factor("mean", pd.DataFrame(index=range(n_records)), [])
     leading = leading or max(complete, key=lambda term: term.size, default=mean)
@@ -231,18 +259,20 @@ def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left
             f"the limit is {MAX_DENSE_EQUATIONS // 3:,} fixed effects beside the largest factor. Make a term random."
         )
     columns = independent_columns(leading.matrix, sparse.hstack([term.matrix for term in others], format="csr"))
-    kept, start = [leading], 0
+    kept = [leading]
+    start = 0
     for term in others:
-        own = columns[(columns >= start) & (columns < start + term.size)] - start
+        independent = columns[(columns >= start) & (columns < start + term.size)] - start
         start += term.size
-        if len(own):
-            kept.append(replace(term, matrix=term.matrix[:, own], levels=None, codes=None))
+        if len(independent):
+            kept.append(replace(term, matrix=term.matrix[:, independent], levels=None, codes=None))
         else:
             left_out[term.name] = "it adds nothing to the other fixed effects"
     return kept
 
 
 def _distinct(terms: Sequence[Term], left_out: dict[str, str], *, residual_is_free: bool) -> list[Term]:
+    """The random terms whose variances can be told apart. The others are entered in `left_out`."""
     kept: list[Term] = []
     for term in terms:
         twin = next((earlier for earlier in kept if earlier.groups_as(term)), None)

@@ -10,7 +10,8 @@ from gs_core.methods.trials.gross_errors import gross_errors
 from gs_core.methods.trials.missing_codes import is_missing_code
 from gs_core.methods.trials.units import unit_factors
 
-SET_ASIDE, RESCALED = "set aside", "rescaled"
+SET_ASIDE = "set aside"
+RESCALED = "rescaled"
 CODE = "a code for a missing value"
 PLOT_LABELS = ("experiment", "replicate", "block", "plot")
 # A trial with fewer records says too little of its own level, so such trials are screened together.
@@ -19,7 +20,7 @@ FEWEST_RECORDS = 6
 
 @dataclass(frozen=True, eq=False)
 class Screening:
-    """`values` are NaN where a record is set aside, and on the common scale where its trial was rescaled.
+    """One trait's screened `values`: NaN where set aside, and on the common scale where the trial was rescaled.
 
     `findings` has a row for each record changed, by record key: `action`, `reason` and the `value` as typed.
     """
@@ -73,6 +74,7 @@ def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
 
 
 def _other_units(factor: float) -> str:
+    """The reason that is given for rescaling a trial by this factor."""
     change = f"multiplied by {factor:,.0f}" if factor > 1 else f"divided by {1 / factor:,.0f}"
     return f"in other units than the rest, so {change}"
 
@@ -83,7 +85,9 @@ def _coded_records(plots: pd.DataFrame) -> pd.DataFrame:
     Each cycle of a trial counts as a trial. Trials too small to be judged alone share the number -1. A line with one
     plot takes its family's number, since only its sibs can speak for it, and is marked `by_family`.
     """
-    cycle, field, line = (_codes(plots, [label]) for label in ("cycle", "trial", "line"))
+    cycle = _codes(plots, ["cycle"])
+    field = _codes(plots, ["trial"])
+    line = _codes(plots, ["line"])
     trial = _combined([field, cycle])
     trial = np.where(np.bincount(trial)[trial] < FEWEST_RECORDS, -1, trial)
     replicate = _combined([trial, _codes(plots, ["experiment", "replicate"])])

@@ -16,12 +16,16 @@ from gs_core.methods.trials.single import Trial
 
 T = TypeVar("T")
 UNNAMED = "Trial"
+# Entries barely differ in a trial whose BLUEs have under this share of the usual genetic variance.
 FLAT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Series(Generic[T]):
-    """`blues` has trial, line, blue, se, plots and is_check. The others are by trial."""
+    """The trials of one trait, each fitted on its own.
+
+    `blues` has the columns trial, line, blue, se, plots and is_check. The other fields are by trial.
+    """
 
     blues: pd.DataFrame
     results: dict[str, T]
@@ -30,22 +34,33 @@ class Series(Generic[T]):
 
     @property
     def failure_notes(self) -> list[str]:
+        """A note for each trial that could not be fitted."""
         return [f"The trial {quoted(name)} could not be fitted: {cause}" for name, cause in self.failures.items()]
 
 
 def fit_series(
     plots: pd.DataFrame, covariates: pd.DataFrame, spatial: Spatial, context: Context, keep: Callable[[Trial], T]
 ) -> Series[T]:
-    """`keep` takes what is wanted of a trial, since its fits are too large to hold for all."""
+    """Fit each trial, and record why any fails. It is an error only if all do.
+
+    `keep` takes what is wanted of a trial, since its fits are too large to hold for all.
+    """
     groups = dict(list(plots.groupby(plots["trial"].replace("", UNNAMED))))
-    blues, results, failures, notes, done = [], {}, {}, {}, 0
+    blues = []
+    results = {}
+    failures = {}
+    notes = {}
+    n_done = 0
     for name in sorted(groups, key=natural_order):
         rows = groups[name]
-        own = context.part(done / len(plots), (done := done + len(rows)) / len(plots), stage=f"Fitting {name}")
-        own.progress(0)
+        task = context.part(n_done / len(plots), (n_done + len(rows)) / len(plots), stage=f"Fitting {name}")
+        n_done += len(rows)
+        task.progress(0)
         try:
-            trial = Trial(rows, covariates, spatial, partial(own.progress, 0.5))
-            table, results[name], notes[name] = trial.blues, keep(trial), trial.notes
+            trial = Trial(rows, covariates, spatial, partial(task.progress, 0.5))
+            table = trial.blues
+            results[name] = keep(trial)
+            notes[name] = trial.notes
         except InputError as error:
             failures[name] = str(error)
             continue
@@ -57,27 +72,34 @@ def fit_series(
 
 
 def error_variances(blues: pd.DataFrame, notes: list[str]) -> pd.Series:
-    """A trial with no estimate of its own borrows the median plot error of the others. NaN if none has one.
+    """The error variance of each of the trials' BLUEs. They are NaN if no trial can measure its error.
 
-    So does one in which entries barely differ, as scores do without disease: its tiny error would drown the rest.
+    A trial with no estimate of its own borrows the median plot error of the others. So does one in which entries
+    barely differ, as scores do without disease: its tiny error would drown the rest.
     """
-    own = blues["se"] ** 2
+    errors = blues["se"] ** 2
     spread = blues.groupby("trial")["blue"].var()
-    genetic = (spread - own.groupby(blues["trial"]).mean()).dropna()
-    if len(genetic) > 1 and len(flat := spread.index[spread < FLAT * genetic.median()]):
+    genetic = (spread - errors.groupby(blues["trial"]).mean()).dropna()
+    flat = spread.index[spread < FLAT * genetic.median()] if len(genetic) > 1 else []
+    if len(flat):
         notes.append(f"Entries barely differ in {listed(flat)}, so the usual error stands in for the small one there.")
-        own = own.mask(blues["trial"].isin(flat))
-    by_trial = (own * blues["plots"]).groupby(blues["trial"]).mean().dropna()
-    return own.fillna(by_trial.median() / blues["plots"]) if len(by_trial) else own
+        errors = errors.mask(blues["trial"].isin(flat))
+    plot_errors = (errors * blues["plots"]).groupby(blues["trial"]).mean().dropna()
+    if plot_errors.empty:
+        return errors
+    return errors.fillna(plot_errors.median() / blues["plots"])
 
 
 def merged_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each note once, after the trials that it concerns."""
-    trials = defaultdict(list)
-    for name, own in notes.items():
-        for note in own:
-            trials[note].append(name)
+    """Merge the trials' notes, so that each is given once, after the names of the trials that it concerns."""
+    trials_by_note = defaultdict(list)
+    for trial, trial_notes in notes.items():
+        for note in trial_notes:
+            trials_by_note[note].append(trial)
     if len(notes) == 1:
-        return list(trials)
-    every = f"All {counted(len(notes), 'trial')}"
-    return [f"{every if len(names) == len(notes) else listed(names, 3)}: {note}" for note, names in trials.items()]
+        return list(trials_by_note)
+    merged = []
+    for note, trials in trials_by_note.items():
+        concerned = f"All {counted(len(notes), 'trial')}" if len(trials) == len(notes) else listed(trials, 3)
+        merged.append(f"{concerned}: {note}")
+    return merged

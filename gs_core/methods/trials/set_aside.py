@@ -17,21 +17,34 @@ ROWS_NAMED = 3
 def screen_traits(
     phenotypes: Phenotypes, traits: Sequence[str], *, kept: Collection[str], screened: bool
 ) -> tuple[Phenotypes, pd.DataFrame]:
-    """The phenotypes with the `values` of these traits screened, and the `set_aside_table` of them all.
+    """Screen these traits. Return the phenotypes with screened `values`, and one `set_aside_table` of them all.
 
     A record kept because it was set aside in one trait does not undo the rescaling of its trial in another.
     """
-    typed = {trait: phenotypes.plots.assign(value=phenotypes.values[trait]) for trait in traits}
-    found = {trait: screen(own) if screened else Screening.unchanged(own["value"]) for trait, own in typed.items()}
-    if kept and screened:
-        aside = {trait: set(own.set_aside) for trait, own in found.items()}
-        anywhere = set().union(*aside.values())
-        found = {trait: screen(typed[trait], set(kept) - (anywhere - aside[trait])) for trait in found}
+    if screened:
+        screenings = _screenings(phenotypes, traits, set(kept))
+    else:
+        screenings = {trait: Screening.unchanged(phenotypes.values[trait]) for trait in traits}
     values = phenotypes.values.copy()
-    for trait, own in found.items():
-        values[trait] = own.values
-    tables = [set_aside_table(own.findings, phenotypes.plots, trait) for trait, own in found.items()]
+    tables = []
+    for trait, screening in screenings.items():
+        values[trait] = screening.values
+        tables.append(set_aside_table(screening.findings, phenotypes.plots, trait))
     return replace(phenotypes, values=values), pd.concat(tables, ignore_index=True)
+
+
+def _screenings(phenotypes: Phenotypes, traits: Sequence[str], kept: set[str]) -> dict[str, Screening]:
+    """Screen each trait, keeping in it those of the `kept` records that are not set aside only in other traits."""
+    typed = {trait: phenotypes.plots.assign(value=phenotypes.values[trait]) for trait in traits}
+    screenings = {trait: screen(plots) for trait, plots in typed.items()}
+    if not kept:
+        return screenings
+    aside = {trait: set(screening.set_aside) for trait, screening in screenings.items()}
+    aside_anywhere = set().union(*aside.values())
+    for trait, plots in typed.items():
+        aside_only_elsewhere = aside_anywhere - aside[trait]
+        screenings[trait] = screen(plots, kept - aside_only_elsewhere)
+    return screenings
 
 
 def set_aside_table(findings: pd.DataFrame, plots: pd.DataFrame, trait: str) -> pd.DataFrame:
@@ -48,7 +61,9 @@ def set_aside_notes(table: pd.DataFrame) -> list[str]:
     """A note for each kind of change in a `set_aside_table`, with its first places."""
     notes = []
     for (trait, reason), rows in table[table["action"] == SET_ASIDE].groupby(["trait", "reason"]):
-        places = [f"{own.file}, row {own.row} ({own.value:g})" for own in rows.head(ROWS_NAMED).itertuples()]
+        places = [
+            f"{record.file}, row {record.row} ({record.value:g})" for record in rows.head(ROWS_NAMED).itertuples()
+        ]
         more = f"; and {len(rows) - ROWS_NAMED:,} more" if len(rows) > ROWS_NAMED else ""
         notes.append(
             f"Set aside {counted(len(rows), 'record')} of {quoted(str(trait))} as {reason}: {'; '.join(places)}{more}. "
@@ -75,6 +90,7 @@ def records_at(places: Sequence[str], plots: pd.DataFrame) -> tuple[str, ...]:
 
 
 def _record_at(place: str, plots: pd.DataFrame) -> str:
+    """The key of the one record at a place. Any other number of records there is refused."""
     files = list(plots["file"].unique())
     name, _, row = (part.strip() for part in place.rpartition(":"))
     if not row.isdecimal():

@@ -10,10 +10,10 @@ import scipy
 
 from gs_core.domain.errors import InputError, counted, quoted
 from gs_core.methods.trials.corrections import Spatial
-from gs_core.methods.trials.design import design_of
+from gs_core.methods.trials.design import Field, design_of
 from gs_core.methods.trials.layout import (
     BLOCK,
-    SharedSpots,
+    SharedPositions,
     fully_labelled,
     one_record_a_plot,
     plot_columns,
@@ -23,7 +23,9 @@ from gs_core.methods.trials.model import AMONG_FIXED, RESIDUAL, MixedFit, fit_mo
 from gs_core.methods.trials.spatial import neighbour_means
 from gs_core.methods.trials.terms import Term, covariate, factor
 
-ENTRY, CHECKS, FAMILY = "entry", "checks", "family"
+ENTRY = "entry"
+CHECKS = "checks"
+FAMILY = "family"
 MIN_ERROR_DEGREES = 3
 # With entries fixed, only replicated plots tell of the field. Below this share of them, they tell too little.
 MIN_REPLICATED_SHARE = 0.05
@@ -33,7 +35,10 @@ PLOTS_IN_A_REPORTED_MEAN = 2
 
 
 def entry_terms(table: pd.DataFrame, entry: str, name: str) -> tuple[list[Term], Term]:
-    """The fixed term of the checks, which are no sample of the candidates' population, and the random one."""
+    """Split the entries into a fixed term of the checks, if there are any, and a random term of the candidates.
+
+    Checks are no sample of the candidates' population. With fewer than two candidates, all entries are random.
+    """
     checks = table["is_check"]
     if not checks.any() or table.loc[~checks, entry].nunique() < 2:
         return [], factor(name, table, [entry])
@@ -41,7 +46,13 @@ def entry_terms(table: pd.DataFrame, entry: str, name: str) -> tuple[list[Term],
 
 
 def candidate_mean(fit: MixedFit) -> float:
+    """The fit's mean without the checks' effects, from which the candidates' BLUPs are deviations."""
     return fit.mean - float(fit.contribution([CHECKS]).mean())
+
+
+def _degrees_of_freedom(term: Term) -> int:
+    """Those that a fixed term uses up: one for each column of a covariate, and one less than a factor's levels."""
+    return term.size if term.codes is None else term.size - 1
 
 
 @dataclass(frozen=True)
@@ -59,7 +70,12 @@ class TrialQuality:
 
 
 class Trial:
-    """Raises `InputError`, with a message that lacks the trial's name, where a fit is impossible."""
+    """One trial's records and design. Each of its two fits is made when it is first needed.
+
+    `has_error` is whether the replication can measure error, and `has_blues` whether it supports a fit with entries
+    fixed. `has_reported_errors` is whether errors that came with the means stand in for a measured one.
+    Where a fit is impossible, `InputError` is raised with a message that lacks the trial's name.
+    """
 
     def __init__(
         self,
@@ -74,27 +90,30 @@ class Trial:
         self.y = self.plots["value"].to_numpy(float)
         try:
             design = design_of(self.plots, covariates, splines=spatial == "splines")
-        except SharedSpots:
+        except SharedPositions:
             self.notes.append("Many plots share a row and column, so rows and columns were not used.")
             design = design_of(self.plots.assign(row="", column=""), covariates, splines=False)
         self.design = design
         self.fixed = [*design.fixed, *design.corrections]
-        n_plots = design.plot_codes.max() + 1
-        spare = n_plots - self.plots["line"].nunique()
-        used = sum(term.size - (term.codes is not None) for term in self.fixed if term.name != "cycle")
-        self.has_error = spare - used >= MIN_ERROR_DEGREES
-        n_variances = 1 + sum(term.size > 1 for term in design.ground)
-        replicated = spare - used >= MIN_ERROR_DEGREES * n_variances and spare >= MIN_REPLICATED_SHARE * n_plots
-        if spatial != "none" and design.field is None:
-            self.notes.append("Without rows and columns, no spatial correction was made.")
+        n_repeat_plots = design.n_plots - self.plots["line"].nunique()
+        error_degrees = n_repeat_plots - sum(_degrees_of_freedom(term) for term in self.fixed if term.name != "cycle")
+        self.has_error = error_degrees >= MIN_ERROR_DEGREES
+        n_variances = 1 + sum(term.size > 1 for term in design.field_terms)
+        replicated = (
+            error_degrees >= MIN_ERROR_DEGREES * n_variances and n_repeat_plots >= MIN_REPLICATED_SHARE * design.n_plots
+        )
+        if design.field is None:
+            if spatial != "none":
+                self.notes.append("Without rows and columns, no spatial correction was made.")
         elif spatial == "neighbours":
-            self.fixed.append(self._neighbours())
+            self.fixed.append(self._neighbours(design.field))
         # Where no error is left, the field's terms have taken it for trend.
         self.has_blues = replicated and self._plot_error(self.fixed_fit) > 0
         self.has_reported_errors = not self.has_error and "se" in self.plots and self.plots["se"].notna().any()
         self._note_weaknesses()
 
     def _usable(self, plots: pd.DataFrame, covariates: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Leave out, with a note, the records and covariates that cannot be fitted."""
         plots = fully_labelled(plots, self.notes)
         plots = one_record_a_plot(plots, plot_columns(plots, "line"), self.notes)
         if replicates_only_count(plots):
@@ -113,66 +132,81 @@ class Trial:
         return plots, covariates.loc[plots.index]
 
     def _note_weaknesses(self) -> None:
+        """Note what the design is too weak to measure."""
         if self.has_reported_errors:
             return
         if not self.has_error:
             self.notes.append("Too few entries have more than one plot to measure error or heritability.")
         if not self.has_blues:
             self.notes.append("With so little replication, adjusted means, which are not shrunk, stand in for BLUEs.")
-        elif unlinked := [name for name in BLOCK if self.fixed_fit.left_out.get(name) == AMONG_FIXED]:
-            self.notes.append(f"No entry links one {unlinked[0]} to another, so the BLUEs include their differences.")
-        if self.design.follows_families:
+        else:
+            unlinked = [name for name in BLOCK if self.fixed_fit.left_out.get(name) == AMONG_FIXED]
+            if unlinked:
+                self.notes.append(
+                    f"No entry links one {unlinked[0]} to another, so the BLUEs include their differences."
+                )
+        if self.design.blocks_follow_families:
             self.notes.append(
                 "Blocks coincide with families, so only checks and replicated entries can tell a good family from a "
                 "good block. Compare families with care. The heritability is that of lines within families."
             )
 
-    def _neighbours(self) -> Term:
+    def _neighbours(self, field: Field) -> Term:
         """Papadakis's covariates: what the plots on either side show once their entries are allowed for."""
-        field, fit = self.design.field, self._fit_random()
-        assert field is not None
+        fit = self._fit_random()
         deviations = fit.residuals + fit.contribution(["plot", "row", "column"])
         return covariate("neighbours", neighbour_means(deviations, field.rows, field.columns, field.grids))
 
     def _fit_random(self) -> MixedFit:
-        plots, design = self.plots, self.design
+        """Fit the candidates as random, with the fixed terms as they now stand."""
+        plots = self.plots
+        design = self.design
         checks, entries = entry_terms(plots, "line", ENTRY)
         genetic = [entries] if self.has_error else []
-        if design.follows_families:
+        if design.blocks_follow_families:
             genetic.append(factor(FAMILY, plots, ["family"], ~plots["is_check"] & (plots["family"] != "")))
-        random = [*genetic, *design.ground, *design.repeats]
+        random = [*genetic, *design.field_terms, *design.plot_terms]
         return fit_model(self.y, [*checks, *self.fixed], random, on_step=self.on_step)
 
     @cached_property
     def random_fit(self) -> MixedFit:
+        """The fit with entries random, which gives BLUPs, heritability and residuals."""
         return self._fit_random()
 
     @cached_property
     def fixed_fit(self) -> MixedFit:
-        entries, random = factor(ENTRY, self.plots, ["line"]), [*self.design.ground, *self.design.repeats]
+        """The fit with entries fixed, which gives BLUEs."""
+        entries = factor(ENTRY, self.plots, ["line"])
+        random = [*self.design.field_terms, *self.design.plot_terms]
         return fit_model(self.y, self.fixed, random, leading=entries, on_step=self.on_step)
 
     def _plot_error(self, fit: MixedFit) -> float:
-        """The error variance of one plot's mean."""
-        variances, records = fit.variances, len(self.y) / (self.design.plot_codes.max() + 1)
-        cycles = self.plots["cycle"].nunique()
-        shared = variances.get("plot × cycle", 0) / cycles + variances.get("plant", 0) * min(cycles / records, 1)
-        return variances.get("plot", 0) + shared + variances[RESIDUAL] / records
+        """The error variance of one plot's mean, over its plants and harvests."""
+        variances = fit.variances
+        records_a_plot = len(self.y) / self.design.n_plots
+        n_cycles = self.plots["cycle"].nunique()
+        of_harvests = variances.get("plot × cycle", 0) / n_cycles
+        of_plants = variances.get("plant", 0) * min(n_cycles / records_a_plot, 1)
+        return variances.get("plot", 0) + (of_harvests + of_plants) + variances[RESIDUAL] / records_a_plot
 
     @cached_property
     def blues(self) -> pd.DataFrame:
-        """By line: blue, se, and the number of plots. With no estimate of error, se is NaN."""
+        """Each line's blue, se and number of plots. With no estimate of error, se is NaN.
+
+        Where entries cannot be fitted as fixed, means adjusted for the design stand in for the BLUEs.
+        """
         if self.has_reported_errors:
             return self._reported_means()
         lines = self.plots["line"].to_numpy()
         n_plots = pd.Series(self.design.plot_codes).groupby(lines).nunique()
         if self.has_blues:
-            table, known = self.fixed_fit.blues(ENTRY), True
+            table = self.fixed_fit.blues(ENTRY)
         else:
             error = self._plot_error(self.random_fit)
             means = pd.Series(self.y - self._nuisance()).groupby(lines).mean()
-            table, known = pd.DataFrame({"blue": means, "se": np.sqrt(error / n_plots)}), self.has_error and error > 0
-        return table.assign(se=table["se"] if known else np.nan, plots=n_plots).rename_axis("line")
+            errors = np.sqrt(error / n_plots) if self.has_error and error > 0 else np.nan
+            table = pd.DataFrame({"blue": means, "se": errors})
+        return table.assign(plots=n_plots).rename_axis("line")
 
     def _reported_means(self) -> pd.DataFrame:
         """The means with the errors that came with them. One that lacks its error has the trial's median."""
@@ -185,15 +219,16 @@ class Trial:
 
     def _nuisance(self) -> np.ndarray:
         """What the design and the corrections add to each record, as a deviation."""
-        nuisance = self.random_fit.contribution(term.name for term in (*self.fixed, *self.design.ground))
+        nuisance = self.random_fit.contribution(term.name for term in (*self.fixed, *self.design.field_terms))
         return nuisance - nuisance.mean()
 
     @property
     def _predicts(self) -> bool:
+        """Whether the trial can give BLUPs and a heritability."""
         return ENTRY in self.random_fit and self._plot_error(self.random_fit) > 0
 
     def blups(self) -> pd.DataFrame:
-        """By candidate: blup as a deviation, and reliability. Empty if the trial cannot give them."""
+        """Each candidate's blup as a deviation, and its reliability. Empty if the trial cannot give them."""
         fit = self.random_fit
         if not self._predicts:
             return pd.DataFrame(columns=["blup", "reliability"], dtype=float)
@@ -204,20 +239,31 @@ class Trial:
         return table.assign(blup=table["blup"] + families, reliability=np.nan)
 
     def diagnostics(self) -> pd.DataFrame:
-        """By record: the field's trend, the residual, and whether it is an outlier by Bonferroni's rule."""
-        fit, corrections = self.random_fit, {term.name for term in self.design.corrections}
+        """Each record's field trend and residual, and whether it is an outlier by Bonferroni's rule.
+
+        If the trial has positions, `y`, `x` and `grid` say where the record lies.
+        """
+        fit = self.random_fit
+        corrections = {term.name for term in self.design.corrections}
         trend = fit.contribution(
-            term.name for term in (*self.fixed, *self.design.ground) if term.name not in corrections
+            term.name for term in (*self.fixed, *self.design.field_terms) if term.name not in corrections
         )
-        scores, degrees = fit.solution.studentised_residuals(), fit.solution.problem.n_free - 1
+        scores = fit.solution.studentised_residuals()
+        degrees = fit.solution.problem.n_free - 1
         limit = scipy.stats.t.isf(FALSE_ALARM / 2 / len(scores), max(degrees, 1))
         columns = {"trend": trend - trend.mean(), "residual": fit.residuals, "score": scores}
         table = pd.DataFrame(columns | {"outlier": np.abs(scores) > limit}, index=self.plots.index)
-        if field := self.design.field:
-            names = [label + " " + self.plots[label] for label in field.within]
-            grid = names[0].str.cat(names[1:], sep=", ") if names[1:] else names[0] if names else ""
-            table = table.assign(y=field.rows, x=field.columns, grid=grid)
-        return table
+        field = self.design.field
+        if field is None:
+            return table
+        return table.assign(y=field.rows, x=field.columns, grid=self._grid_names(field))
+
+    def _grid_names(self, field: Field) -> pd.Series | str:
+        """Each record's grid, as in "replicate 1, block 2", or "" if the field is one grid."""
+        if not field.within:
+            return ""
+        first, *others = (label + " " + self.plots[label] for label in field.within)
+        return first.str.cat(others, sep=", ") if others else first
 
     def quality(self) -> TrialQuality:
         """The trial's design, size, heritability and coefficient of variation."""

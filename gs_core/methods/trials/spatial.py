@@ -22,43 +22,68 @@ SEGMENTS_IN_ALL_GRIDS = 40
 
 
 def spline_terms(rows: np.ndarray, columns: np.ndarray, grids: np.ndarray) -> tuple[list[Term], list[Term]]:
-    """The fixed and the random terms. A plot without coordinates gets no trend."""
+    """The fixed and the random terms of a smooth surface over each grid. A plot without coordinates gets no trend."""
     placed = ~np.isnan(rows + columns)
-    members = [np.flatnonzero(placed & (grids == grid)) for grid in np.unique(grids[placed])]
-    most = max(4, int(SEGMENTS_IN_ALL_GRIDS / math.sqrt(max(len(members), 1))))
-    surfaces = [_surface(rows[plots], columns[plots], most) for plots in members]
+    plots_by_grid = [np.flatnonzero(placed & (grids == grid)) for grid in np.unique(grids[placed])]
+    if not plots_by_grid:
+        return [], []
+    max_segments = max(4, int(SEGMENTS_IN_ALL_GRIDS / math.sqrt(len(plots_by_grid))))
+    surfaces = [_surface(rows[plots], columns[plots], max_segments) for plots in plots_by_grid]
     terms = []
-    for name in (PLANE, *SMOOTH) if members else ():
+    for name in (PLANE, *SMOOTH):
         stacked = sparse.coo_array(sparse.block_diag([surface[name] for surface in surfaces]))
-        places = (np.concatenate(members)[stacked.row], stacked.col)
+        places = (np.concatenate(plots_by_grid)[stacked.row], stacked.col)
         matrix = sparse.csr_array((stacked.data, places), shape=(len(rows), stacked.shape[1]))
         if matrix.count_nonzero():
             terms.append(Term(name, matrix / np.sqrt((matrix * matrix).sum() / placed.sum())))
-    # Among many small grids, a fixed plane for each would eat the differences between entries.
-    n_fixed = int(len(members) == 1)
-    return terms[:n_fixed], terms[n_fixed:]
+    if len(plots_by_grid) > 1:
+        # Among many small grids, a fixed plane for each would eat the differences between entries.
+        return [], terms
+    return terms[:1], terms[1:]
 
 
-def _surface(rows: np.ndarray, columns: np.ndarray, most: int) -> dict[str, np.ndarray]:
-    row, column = _centred(rows), _centred(columns)
-    along, across = (basis / np.sqrt(penalty) for basis, penalty in (_curves(axis, most) for axis in (rows, columns)))
-    (coarse_rows, row_penalty), (coarse_columns, column_penalty) = (_curves(axis, most, 2) for axis in (rows, columns))
-    both = (coarse_rows[:, :, None] * coarse_columns[:, None, :]) / np.sqrt(row_penalty[:, None] + column_penalty)
+def _surface(rows: np.ndarray, columns: np.ndarray, max_segments: int) -> dict[str, np.ndarray]:
+    """The design matrix of each term for one grid. Each is scaled so that its effects have one variance."""
+    row = _centred(rows)
+    column = _centred(columns)
     plane = np.column_stack([row, column, row * column])
-    parts = (along, across, along * column[:, None], across * row[:, None], both.reshape(len(rows), both[0].size))
-    return dict(zip((PLANE, *SMOOTH), (part[:, part.any(axis=0)] for part in (plane, *parts)), strict=True))
+    row_curves = _scaled_curves(rows, max_segments)
+    column_curves = _scaled_curves(columns, max_segments)
+    # The smooth surface has the product of two bases, so each has half the segments.
+    coarse_rows, row_penalty = _curves(rows, max_segments, coarsening=2)
+    coarse_columns, column_penalty = _curves(columns, max_segments, coarsening=2)
+    product = (coarse_rows[:, :, None] * coarse_columns[:, None, :]) / np.sqrt(row_penalty[:, None] + column_penalty)
+    matrices = (
+        plane,
+        row_curves,
+        column_curves,
+        row_curves * column[:, None],
+        column_curves * row[:, None],
+        product.reshape(len(rows), product[0].size),
+    )
+    return {name: matrix[:, matrix.any(axis=0)] for name, matrix in zip((PLANE, *SMOOTH), matrices, strict=True)}
+
+
+def _scaled_curves(positions: np.ndarray, max_segments: int) -> np.ndarray:
+    basis, penalty = _curves(positions, max_segments)
+    return basis / np.sqrt(penalty)
 
 
 def _centred(positions: np.ndarray) -> np.ndarray:
     return (positions - positions.mean()) / (np.ptp(positions) or 1)
 
 
-def _curves(positions: np.ndarray, most: int, coarsening: int = 1) -> tuple[np.ndarray, np.ndarray]:
-    """Cubic B-splines, turned so that their second-difference penalty is diagonal, without its straight lines."""
+def _curves(positions: np.ndarray, max_segments: int, coarsening: int = 1) -> tuple[np.ndarray, np.ndarray]:
+    """A basis of cubic B-splines without its straight lines, and its second-difference penalty.
+
+    The basis is rotated so that the penalty is diagonal.
+    """
     n_positions = len(np.unique(positions))
     if n_positions < MIN_POSITIONS:
         return np.empty((len(positions), 0)), np.empty(0)
-    segments = 2 * math.ceil(min(max(min(n_positions, 20), n_positions / 4), most) / 2) // coarsening
+    # A segment for each position up to 20, and for every fourth in a long field, rounded up to an even number.
+    wanted = max(min(n_positions, 20), n_positions / 4)
+    segments = 2 * math.ceil(min(wanted, max_segments) / 2) // coarsening
     knots = np.arange(-3, segments + 4, dtype=float)
     basis = scipy.interpolate.BSpline.design_matrix(
         (positions - positions.min()) / np.ptp(positions) * segments, knots, 3
@@ -71,15 +96,17 @@ def _curves(positions: np.ndarray, most: int, coarsening: int = 1) -> tuple[np.n
 def neighbour_means(values: np.ndarray, rows: np.ndarray, columns: np.ndarray, grids: np.ndarray) -> np.ndarray:
     """Plots × 2: the mean value of the plots on either side, in the same column and in the same row; 0 if none."""
     placed = ~np.isnan(rows + columns)
-    places = [grids[placed], _steps(rows[placed]), _steps(columns[placed])]
-    field = pd.Series(values[placed]).groupby(places).mean()
+    grid = grids[placed]
+    row = _steps(rows[placed])
+    column = _steps(columns[placed])
+    field = pd.Series(values[placed]).groupby([grid, row, column]).mean()
+
+    def neighbour(rows_on: int, columns_on: int) -> np.ndarray:
+        return field.reindex(pd.MultiIndex.from_arrays([grid, row + rows_on, column + columns_on])).to_numpy()
+
     means = np.zeros((len(values), 2))
-    for axis in (1, 2):
-        sides = []
-        for shift in (-1, 1):
-            beside = [place + shift * (at == axis) for at, place in enumerate(places)]
-            sides.append(field.reindex(pd.MultiIndex.from_arrays(beside)).to_numpy())
-        means[placed, axis - 1] = pd.DataFrame(sides).mean().fillna(0)
+    means[placed, 0] = pd.DataFrame([neighbour(-1, 0), neighbour(1, 0)]).mean().fillna(0)
+    means[placed, 1] = pd.DataFrame([neighbour(0, -1), neighbour(0, 1)]).mean().fillna(0)
     return means
 
 

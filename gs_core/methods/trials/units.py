@@ -15,7 +15,7 @@ MOST_STEADY_CV = 0.4
 
 
 def unit_factors(records: pd.DataFrame) -> pd.Series:
-    """By record, the power of ten that puts it on the scale of most trials: 1 for nearly all.
+    """For each record, the power of ten that puts it on the scale of most trials: 1 for nearly all.
 
     `records` has `value`, and whole numbers for `cycle`, `trial` and `replicate`. A change of unit multiplies the
     level and the spread alike. A noisy trial changes only the spread, and a poor one mostly the level.
@@ -25,6 +25,7 @@ def unit_factors(records: pd.DataFrame) -> pd.Series:
     values = values.mask(has_zeros)
     in_replicate = values.groupby(records["replicate"]).transform("count")
     divisible = in_replicate.groupby(records["trial"]).transform("min") >= FEWEST_RECORDS
+    # A trial is judged replicate by replicate if each has enough records, and otherwise as one part.
     part = records["replicate"].where(divisible, records["replicate"].groupby(records["trial"]).transform("min"))
 
     deviations = (values - values.groupby(part).transform("median")).abs()
@@ -34,13 +35,13 @@ def unit_factors(records: pd.DataFrame) -> pd.Series:
             "trial": records["trial"].groupby(part).first(),
             "level": values.abs().groupby(part).median(),
             "spread": deviations.groupby(part).quantile(0.75) / OCTILE,
-            "whole": (records["value"] % 1 == 0).groupby(part).all(),
+            "whole_numbers": (records["value"] % 1 == 0).groupby(part).all(),
         }
     )
     # A small count is what it is, however large the counts of other trials are.
-    small_count = parts["whole"] & (parts["level"] < 20) & (parts["spread"] > MOST_STEADY_CV * parts["level"])
+    small_count = parts["whole_numbers"] & (parts["level"] < 20) & (parts["spread"] > MOST_STEADY_CV * parts["level"])
     parts = parts[(parts["spread"] > 0) & ~small_count]
-    factors = [_factors(own) for _, own in parts.groupby("cycle")]
+    factors = [_factors(of_cycle) for _, of_cycle in parts.groupby("cycle")]
     if not factors:
         return pd.Series(1.0, records.index)
     return part.map(pd.concat(factors)).fillna(1.0)
@@ -57,11 +58,11 @@ def _factors(parts: pd.DataFrame) -> pd.Series:
     common = scale[support.idxmax()]
     usual = parts.loc[scale == common, ["level", "spread"]].median()
     for _, others in parts[scale != common].groupby(scale):
-        own = others[["level", "spread"]].median()
+        typical = others[["level", "spread"]].median()
         # The poorest trial of the common scale shows how low a season can go.
-        could_be_poor = 1 < parts.loc[scale == common, "level"].min() / own["level"] < LEAST_RATIO
-        if _differ_in_unit(own, usual) and not could_be_poor:
-            factors[others.index] = 10.0 ** np.round(np.log10(usual["level"] / own["level"]))
+        could_be_poor = 1 < parts.loc[scale == common, "level"].min() / typical["level"] < LEAST_RATIO
+        if _differ_in_unit(typical, usual) and not could_be_poor:
+            factors[others.index] = 10.0 ** np.round(np.log10(usual["level"] / typical["level"]))
     return factors
 
 

@@ -6,41 +6,48 @@ import pandas as pd
 # An eighth of a normal distribution lies beyond this many standard deviations.
 OCTILE = 1.15
 # A score has at most this many steps, and a count stays below this number.
-SCORE_STEPS, HIGHEST_COUNT = 20, 200
+SCORE_STEPS = 20
+HIGHEST_COUNT = 200
 # The share of zeros that is many: in one trial, and in all trials of a count.
-MANY_ZEROS, MANY_ZEROS_IN_ALL = 0.1, 0.06
+MANY_ZEROS = 0.1
+MANY_ZEROS_IN_ALL = 0.06
 
 
 def usual_ranges(values: pd.Series, trials: pd.Series) -> pd.DataFrame:
-    """By trial: its `size`, `median` and spread on either side, and what a zero can mean there.
+    """Describe each trial: its `size`, `median` and spread on either side, and what a zero can mean there.
 
     | column | meaning |
     |---|---|
     | `spread_above`, `spread_below` | robust standard deviations, which err on the wide side |
     | `skew` | how many times longer the upper tail is than the lower, in the median trial |
-    | `zero_is_foreign` | zeros are few, and are not the low end of the other values |
+    | `zero_is_suspect` | zeros are few, and are not the low end of the other values |
     | `zero_is_remote` | zeros are so few and so far that they are in doubt with no other evidence |
     | `has_true_zeros` | zeros are part of the trait, as in a count of lodged plants |
     """
     step = float(np.median(np.diff(np.unique(values))))
-    top = float(values.abs().quantile(0.98, interpolation="lower"))
+    highest_usual = float(values.abs().quantile(0.98, interpolation="lower"))
     by_trial = values.groupby(trials)
     table = pd.DataFrame({"size": by_trial.size(), "median": by_trial.median()})
     table["high"] = by_trial.quantile(0.875, interpolation="lower")
     table["low"] = by_trial.quantile(0.125, interpolation="higher")
     commonest = values.groupby([trials, values]).size().groupby(level=0).max()
     table["mostly_tied"] = commonest > table["size"] / 3
-    return table[["size", "median"]].join([_spreads(table, step, top), _zeros(values, trials, table, step, top)])
+    return table[["size", "median"]].join(
+        [_spreads(table, step, highest_usual), _zeros(values, trials, table, step, highest_usual)]
+    )
 
 
-def _spreads(table: pd.DataFrame, step: float, top: float) -> pd.DataFrame:
-    """No trial's spread is taken to be less than the median trial's, or than the `step` between values."""
+def _spreads(table: pd.DataFrame, step: float, highest_usual: float) -> pd.DataFrame:
+    """Each trial's spread above and below its median, and the trait's skew.
+
+    No trial's spread is taken to be less than the median trial's, or than the usual `step` between values.
+    """
     above = (table["high"] - table["median"]) / OCTILE
     below = (table["median"] - table["low"]) / OCTILE
     both = (above + below) / 2
-    least = both.clip(lower=max(both.median(), 2 * step if top <= SCORE_STEPS * step else step))
+    least = both.clip(lower=max(both.median(), 2 * step if highest_usual <= SCORE_STEPS * step else step))
     # Ties make any spread look small, so there it is tied to the highest usual value of the trait.
-    least = least.mask(table["mostly_tied"], least.clip(lower=max(2 * step, 0.15 * top)))
+    least = least.mask(table["mostly_tied"], least.clip(lower=max(2 * step, 0.15 * highest_usual)))
     # A spread from few records may be too small by chance.
     allowance = 1 + 2 / table["size"] + 6 / table["size"].sum()
     return pd.DataFrame(
@@ -52,11 +59,14 @@ def _spreads(table: pd.DataFrame, step: float, top: float) -> pd.DataFrame:
     )
 
 
-def _zeros(values: pd.Series, trials: pd.Series, table: pd.DataFrame, step: float, top: float) -> pd.DataFrame:
+def _zeros(
+    values: pd.Series, trials: pd.Series, table: pd.DataFrame, step: float, highest_usual: float
+) -> pd.DataFrame:
+    """What a zero means in each trial, as the three columns that `usual_ranges` describes."""
     is_zero = values == 0
     n_zeros = is_zero.groupby(trials).sum()
     many = (n_zeros > 2) & (n_zeros > MANY_ZEROS * table["size"])
-    is_count = (values % 1 == 0).mean() > 0.99 and top < HIGHEST_COUNT
+    is_count = (values % 1 == 0).mean() > 0.99 and highest_usual < HIGHEST_COUNT
     few_for_a_count = ~many & (is_zero.sum() <= max(2, MANY_ZEROS_IN_ALL * len(values)))
     few = few_for_a_count if is_count else n_zeros <= table["size"] / 4
 
@@ -68,14 +78,14 @@ def _zeros(values: pd.Series, trials: pd.Series, table: pd.DataFrame, step: floa
     runs_to_zero = (share_of_median < 0.5) & (2 * n_near_zero >= n_zeros)
     clear_of_zero = (lowest >= 6 * step) & (share_of_median > 0.33) & ~runs_to_zero
     # Zero is one of a score's classes, and the far end of a percentage that is mostly at or near its ceiling.
-    is_score = top <= SCORE_STEPS * step
+    is_score = highest_usual <= SCORE_STEPS * step
     at_ceiling = table["mostly_tied"] & (table["high"] == values.groupby(trials).max())
-    near_hundred = (table["high"] >= 95) & (top <= 100)
-    foreign = few & clear_of_zero & ~at_ceiling & ~near_hundred & (not is_score)
+    near_hundred = (table["high"] >= 95) & (highest_usual <= 100)
+    suspect = few & clear_of_zero & ~at_ceiling & ~near_hundred & (not is_score)
     return pd.DataFrame(
         {
-            "zero_is_foreign": foreign,
+            "zero_is_suspect": suspect,
             "zero_is_remote": ~many & (share_of_median > 0.4),
-            "has_true_zeros": many & ~foreign,
+            "has_true_zeros": many & ~suspect,
         }
     )

@@ -13,7 +13,11 @@ THIRDS = ("low", "middle", "high")
 
 @dataclass(frozen=True)
 class Feature:
-    """A trait of text has `levels`, the commonest first. One of numbers has a range, and `cuts` if it is classed."""
+    """How one trait becomes inputs of a selector.
+
+    A trait of text has `levels`, the commonest first. One of numbers has a range from `low` to `high`, and `cuts` if
+    it is divided into classes.
+    """
 
     trait: str
     levels: tuple[str, ...] = ()
@@ -23,26 +27,36 @@ class Feature:
 
     @classmethod
     def learn(cls, values: pd.Series, *, in_thirds: bool = False) -> "Feature":
+        """Take the levels, or the range and any thirds, from a trait's values among the plants to train on."""
         if values.dtype != float:
             counts = values.value_counts().sort_index().sort_values(ascending=False, kind="stable")
             return cls(values.name, tuple(counts.index))
-        return cls(values.name, (), values.min(), values.max(), thirds(values) if in_thirds else ())
+        cuts = thirds(values) if in_thirds else ()
+        return cls(values.name, low=float(values.min()), high=float(values.max()), cuts=cuts)
 
     @property
     def names(self) -> list[str]:
-        """Of its inputs: none if the trait never varied."""
+        """The names of the trait's inputs. It has none if it never varied."""
         if self.levels:
             return [f"{self.trait}: {level} against {self.levels[0]}" for level in self.levels[1:]]
-        return [f"{self.trait} (in thirds)" if self.cuts else self.trait] if self.high > self.low else []
+        if self.high > self.low:
+            return [f"{self.trait} (in thirds)" if self.cuts else self.trait]
+        return []
 
     @property
     def step(self) -> float:
         """How far an input moves for one unit of the trait, or one class."""
-        return 2 / (1 if self.levels else len(self.cuts) or self.high - self.low)
+        if self.levels:
+            return 2.0
+        if self.cuts:
+            return 2 / len(self.cuts)
+        return 2 / (self.high - self.low)
 
     def inputs(self, values: pd.Series) -> np.ndarray:
+        """Plants × inputs. Each level but the commonest is an input of 1 or -1, and a number is scaled to its range."""
         if self.levels:
-            return 2.0 * (values.to_numpy(object)[:, None] == np.array(self.levels[1:], object)) - 1
+            has_level = values.to_numpy(object)[:, None] == np.array(self.levels[1:], object)
+            return np.where(has_level, 1.0, -1.0)
         if not self.names:
             return np.empty((len(values), 0))
         steps = np.searchsorted(self.cuts, values.to_numpy()) if self.cuts else values.to_numpy() - self.low
@@ -50,22 +64,24 @@ class Feature:
 
     def doubts(self, values: pd.Series) -> pd.Series:
         """Why each value cannot be scored, or "" if it can."""
-        if values.notna().any() and (values.dtype == float) == bool(self.levels):
-            kinds = ("numbers", "text") if self.levels else ("text", "numbers")
-            raise InputError(f"{quoted(self.trait)} holds {kinds[0]}, and the selector learned it as {kinds[1]}.")
+        held = "numbers" if values.dtype == float else "text"
+        learned = "text" if self.levels else "numbers"
+        if values.notna().any() and held != learned:
+            raise InputError(f"{quoted(self.trait)} holds {held}, and the selector learned it as {learned}.")
         if self.levels or values.dtype != float:
-            strange = ~values.isin(self.levels)
+            unfamiliar = ~values.isin(self.levels)
         else:
             # Over a whole range beyond what was seen: a slip, or another unit.
-            strange = (values - (self.low + self.high) / 2).abs() > 1.5 * (self.high - self.low)
-        doubts = pd.Series("", index=values.index).mask(strange, f"{self.trait} unlike any trained on")
+            unfamiliar = (values - (self.low + self.high) / 2).abs() > 1.5 * (self.high - self.low)
+        doubts = pd.Series("", index=values.index).mask(unfamiliar, f"{self.trait} unlike any trained on")
         return doubts.mask(values.isna(), f"{self.trait} not scored")
 
 
 def thirds(values: pd.Series) -> tuple[float, ...]:
-    """Upper limits of the lower classes. Ties may leave fewer than three classes."""
+    """The upper limits of the lower and the middle third. Ties may leave fewer than three classes."""
     return tuple(sorted(set(values.quantile([1 / 3, 2 / 3])) - {values.max()}))
 
 
 def inputs_of(features: Sequence[Feature], traits: pd.DataFrame) -> np.ndarray:
+    """Plants × inputs, for all the features side by side."""
     return np.hstack([feature.inputs(traits[feature.trait]) for feature in features])

@@ -16,14 +16,23 @@ from scipy.special import expit, log_expit
 from gs_core.domain.errors import InputError
 from gs_core.methods.mixed.threads import threads_for
 
-MAX_WEIGHTS, MAX_STEPS, MAX_STARTS = 1500, 500, 20
+MAX_WEIGHTS = 1500
+MAX_STEPS = 500
+MAX_STARTS = 20
 # Set from an untrained network, alpha would drive every weight to zero. So it is held for the first steps.
-FIRST_ALPHA, HELD_STEPS, ALPHA_RANGE = 0.1, 10, (1e-4, 1e4)
-PARTS, PATIENCE = 5, 60
+FIRST_ALPHA = 0.1
+HELD_STEPS = 10
+MIN_ALPHA = 1e-4
+MAX_ALPHA = 1e4
+# Each start sets one of this many parts of the plants aside, and stops after this many steps that do not help them.
+PARTS = 5
+PATIENCE = 60
 
 
 @dataclass(frozen=True)
 class NetworkSettings:
+    """The units in each `hidden` layer, the most training `steps`, and the number of random `starts`."""
+
     hidden: tuple[int, ...] = (6, 6, 6)
     steps: int = MAX_STEPS
     starts: int = 5
@@ -33,8 +42,10 @@ class NetworkSettings:
             raise InputError(f"A network needs hidden units, 1 to {MAX_STEPS} steps and 1 to {MAX_STARTS} starts.")
 
     def sizes(self, n_inputs: int) -> tuple[int, ...]:
+        """The size of every layer, from the inputs to the output. A network with too many weights is refused."""
         sizes = (n_inputs, *self.hidden, 1)
-        if (n_weights := sum((before + 1) * after for before, after in pairwise(sizes))) > MAX_WEIGHTS:
+        n_weights = sum((before + 1) * after for before, after in pairwise(sizes))
+        if n_weights > MAX_WEIGHTS:
             raise InputError(
                 f"The network would have {n_weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
                 "Use fewer traits, layers or units."
@@ -44,6 +55,8 @@ class NetworkSettings:
 
 @dataclass(frozen=True)
 class Start:
+    """The weights that one random start ended with, and the number of `steps` that led to them."""
+
     weights: tuple[float, ...]
     effective_parameters: float
     steps: int
@@ -51,16 +64,18 @@ class Start:
 
 @dataclass(frozen=True)
 class Network:
-    """Its probability is the mean over its starts."""
+    """A trained network: the sizes of its layers, and the weights from each random start."""
 
     sizes: tuple[int, ...]
     starts: tuple[Start, ...]
 
     def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """Each plant's probability of selection, as the mean over the starts. X is plants × inputs."""
         return np.mean([expit(log_odds(X, np.array(start.weights), self.sizes)) for start in self.starts], axis=0)
 
     @property
     def effective_parameters(self) -> float:
+        """MacKay's gamma, as the mean over the starts."""
         return float(np.mean([start.effective_parameters for start in self.starts]))
 
 
@@ -71,31 +86,44 @@ def fit_network(
     seed: int,
     progress: Callable[[float], None] = lambda _: None,
 ) -> Network:
-    """X is plants × inputs in [-1, 1], and y is 1 for select and 0 for discard."""
-    sizes, generator, starts = settings.sizes(X.shape[1]), np.random.default_rng(seed), []
-    fifths = np.argsort(np.lexsort([generator.random(len(y)), y])) % PARTS
+    """Train a network from several random starts. X is plants × inputs in [-1, 1], and y is 1 to select, else 0."""
+    sizes = settings.sizes(X.shape[1])
+    generator = np.random.default_rng(seed)
+    # Dealt in order of decision, and at random within it, so that the parts have like shares of selected plants.
+    parts = np.argsort(np.lexsort([generator.random(len(y)), y])) % PARTS
+    starts = []
     with threads_for(0):
-        for at in range(settings.starts):
-            progress(at / settings.starts)
-            aside, best = fifths == at % PARTS, (np.inf, Start((), 0, 0))
-            path = training_steps(X[~aside], y[~aside], first_weights(sizes, generator), sizes)
-            for step, (weights, gamma) in enumerate(islice(path, settings.steps + 1)):
-                if (loss := np.sum((expit(log_odds(X[aside], weights, sizes)) - y[aside]) ** 2)) < best[0]:
-                    best = loss, Start(tuple(weights.tolist()), gamma, step)
-                elif step - best[1].steps >= PATIENCE:
-                    break
-            starts.append(best[1])
+        for number in range(settings.starts):
+            progress(number / settings.starts)
+            aside = parts == number % PARTS
+            steps = training_steps(X[~aside], y[~aside], first_weights(sizes, generator), sizes)
+            starts.append(_best_step(islice(steps, settings.steps + 1), X[aside], y[aside], sizes))
     return Network(sizes, tuple(starts))
 
 
+def _best_step(steps: Iterator[tuple[np.ndarray, float]], X: np.ndarray, y: np.ndarray, sizes: Sequence[int]) -> Start:
+    """The training step with the least squared error on the plants X and y, which it was not trained on."""
+    best = Start(weights=(), effective_parameters=0, steps=0)
+    least_error = np.inf
+    for step, (weights, gamma) in enumerate(steps):
+        error = np.sum((expit(log_odds(X, weights, sizes)) - y) ** 2)
+        if error < least_error:
+            least_error = error
+            best = Start(tuple(weights.tolist()), gamma, step)
+        elif step - best.steps >= PATIENCE:
+            break
+    return best
+
+
 def _layers(weights: np.ndarray, sizes: Sequence[int]) -> list[np.ndarray]:
-    """Each is (inputs + 1) × units, with the biases last."""
+    """Cut the weights into a matrix for each layer, of (inputs + 1) × units, with the biases last."""
     shapes = [(before + 1, after) for before, after in pairwise(sizes)]
     ends = np.cumsum([rows * columns for rows, columns in shapes])
     return [part.reshape(shape) for part, shape in zip(np.split(weights, ends[:-1]), shapes, strict=True)]
 
 
 def first_weights(sizes: Sequence[int], generator: np.random.Generator) -> np.ndarray:
+    """Random weights to start from, with a variance of one over the number of a layer's inputs."""
     return np.concatenate(
         [generator.normal(0, before**-0.5, (before + 1) * after) for before, after in pairwise(sizes)]
     )
@@ -103,13 +131,14 @@ def first_weights(sizes: Sequence[int], generator: np.random.Generator) -> np.nd
 
 def _activations(X: np.ndarray, layers: Sequence[np.ndarray]) -> list[np.ndarray]:
     """The inputs, the hidden layers and the log odds. Hidden units are scaled to [-1, 1], as the inputs are."""
-    found = [X]
+    values = [X]
     for layer in layers[:-1]:
-        found.append(2 * expit(found[-1] @ layer[:-1] + layer[-1]) - 1)
-    return [*found, found[-1] @ layers[-1][:-1, 0] + layers[-1][-1, 0]]
+        values.append(2 * expit(values[-1] @ layer[:-1] + layer[-1]) - 1)
+    return [*values, values[-1] @ layers[-1][:-1, 0] + layers[-1][-1, 0]]
 
 
 def log_odds(X: np.ndarray, weights: np.ndarray, sizes: Sequence[int]) -> np.ndarray:
+    """The network's log odds of selection for each row of X."""
     return _activations(X, _layers(weights, sizes))[-1]
 
 
@@ -117,7 +146,9 @@ def jacobian(X: np.ndarray, weights: np.ndarray, sizes: Sequence[int]) -> tuple[
     """The log odds, and plants × weights of their derivatives."""
     layers = _layers(weights, sizes)
     *inputs, odds = _activations(X, layers)
-    slopes, parts = np.ones((len(X), 1)), []
+    # Back-propagation: `slopes` are the derivatives by a layer's sums, and so by its biases.
+    slopes = np.ones((len(X), 1))
+    parts = []
     for layer, below in zip(reversed(layers), reversed(inputs), strict=True):
         parts += [slopes, (below[:, :, None] * slopes[:, None, :]).reshape(len(X), -1)]
         slopes = slopes @ layer[:-1].T * (1 - below**2) / 2
@@ -127,8 +158,9 @@ def jacobian(X: np.ndarray, weights: np.ndarray, sizes: Sequence[int]) -> tuple[
 def training_steps(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, sizes: Sequence[int]
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """The weights and gamma, first as given and then after each step, until no step helps."""
-    alpha, damping = FIRST_ALPHA, 1.0
+    """Train by Levenberg-Marquardt. Yield the weights and gamma as given and after each step, until none helps."""
+    alpha = FIRST_ALPHA
+    damping = 1.0
 
     def cost(weights: np.ndarray) -> float:
         return alpha * weights @ weights / 2 - log_expit((2 * y - 1) * log_odds(X, weights, sizes)).sum()
@@ -142,9 +174,15 @@ def training_steps(
         gamma = float(np.sum(curvatures / (curvatures + alpha)))
         yield weights, gamma
         if step >= HELD_STEPS:
-            alpha = np.clip(np.sqrt(alpha * gamma / (weights @ weights + 1e-12)), *ALPHA_RANGE)
-        before, pull = cost(weights), axes.T @ (J.T @ (y - p) - alpha * weights)
-        while cost(tried := weights + axes @ (pull / (curvatures + alpha + damping))) >= before:
-            if (damping := damping * 5) > 1e10:
+            alpha = np.clip(np.sqrt(alpha * gamma / (weights @ weights + 1e-12)), MIN_ALPHA, MAX_ALPHA)
+        current_cost = cost(weights)
+        descent = axes.T @ (J.T @ (y - p) - alpha * weights)
+        while True:
+            tried = weights + axes @ (descent / (curvatures + alpha + damping))
+            if cost(tried) < current_cost:
+                break
+            damping *= 5
+            if damping > 1e10:
                 return
-        weights, damping = tried, max(damping / 5, 1e-9)
+        weights = tried
+        damping = max(damping / 5, 1e-9)

@@ -9,13 +9,16 @@ from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.keys import natural_order
 from gs_core.domain.plants import LABELS, Plants
 
+# A call is close if a change of less than this in a probability would reverse it.
 CLOSE = 0.05
-IN_QUOTA, REALLOCATED, PASSES = "in the quota", "reallocated place", "passes"
+IN_QUOTA = "in the quota"
+REALLOCATED = "reallocated place"
+PASSES = "passes"
 
 
 @dataclass(frozen=True)
 class CullingRule:
-    """A plant has to lie within the limits, and have none of the `barred` classes, in every record."""
+    """An independent culling level: in every record, a plant has to lie within the limits and have no barred class."""
 
     trait: str
     least: float | None = None
@@ -23,12 +26,12 @@ class CullingRule:
     barred: tuple[str, ...] = ()
 
     def as_it_applies(self, plants: Plants) -> "CullingRule | None":
-        """Its limits if the file has numbers, or its classes if it has text. None if that leaves nothing."""
-        own = replace(self, barred=()) if plants.is_measured(self.trait) else replace(self, least=None, most=None)
-        return None if own == CullingRule(self.trait) else own
+        """Keep the limits if the file has numbers, or the classes if it has text. None if that leaves no rule."""
+        rule = replace(self, barred=()) if plants.is_measured(self.trait) else replace(self, least=None, most=None)
+        return None if rule == CullingRule(self.trait) else rule
 
     def faults(self, plants: Plants) -> pd.Series:
-        """By plant: why it fails, or "". A plant that was never scored has not shown that it passes."""
+        """Why each plant fails the rule, or "". A plant that was never scored has not shown that it passes."""
         numeric = self.least is not None or self.most is not None
         if self.trait not in plants.records or plants.is_measured(self.trait) != numeric:
             raise InputError(f"{plants.source}: the culling rule on {quoted(self.trait)} does not fit its columns.")
@@ -44,6 +47,7 @@ class CullingRule:
 
 
 def _among(keys: pd.Index, some: pd.Index) -> np.ndarray:
+    """Whether each of the `keys` is among `some` of them."""
     # Index.isin goes through Arrow's strings one by one.
     found = np.zeros(len(keys), bool)
     found[keys.get_indexer(some)] = True
@@ -52,7 +56,11 @@ def _among(keys: pd.Index, some: pd.Index) -> np.ndarray:
 
 @dataclass(frozen=True)
 class PickingRules:
-    """With `keep_decisions`, the breeder's selections come first and the discards stay out."""
+    """What a plant has to pass to be picked, and how places are filled.
+
+    With `keep_decisions`, the breeder's selections come first and the discards stay out. With `reallocate`, places
+    that a family cannot fill go to the best plants left in the others.
+    """
 
     culling: tuple[CullingRule, ...] = ()
     least_probability: float = 0.5
@@ -61,38 +69,55 @@ class PickingRules:
 
 
 def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, rules: PickingRules) -> pd.DataFrame:
-    """Every plant in field order, with `picked`, the reason, and `close_call`. Without quotas, all that pass are in."""
+    """List every plant in field order, with whether it is `picked`, the `reason`, and whether it is a `close_call`.
+
+    `scores` is from `Selector.score`. Without quotas, all plants that pass the rules are picked.
+    """
     keys = plants.labels.index
-    # By position, since aligning on the keys at every step would take seconds among a year's seedlings.
-    table = plants.labels.assign(probability=scores["probability"], decision=plants.decisions)
-    order = in_field_order(table := table.reset_index(drop=True)).index
-    table, doubts = table.iloc[order].reset_index(drop=True), scores["doubt"].reindex(keys)
-    probability, decided = table["probability"], table["decision"].where(np.full(len(table), rules.keep_decisions))
-    quota = pd.Series(len(table) if quotas is None else quotas.reindex(table["family"]).fillna(0).array, table.index)
+    # Rows go by position, since aligning on the keys at every step would take seconds among a year's seedlings.
+    table = plants.labels.assign(probability=scores["probability"], decision=plants.decisions).reset_index(drop=True)
+    order = in_field_order(table).index
+    table = table.iloc[order].reset_index(drop=True)
+
+    def by_position(by_key: pd.Series) -> pd.Series:
+        return by_key.iloc[order].set_axis(table.index)
+
+    probability = table["probability"]
+    selected = (table["decision"] == 1) & rules.keep_decisions
+    discarded = (table["decision"] == 0) & rules.keep_decisions
+    if quotas is None:
+        quota = pd.Series(len(table), table.index)
+    else:
+        quota = quotas.reindex(table["family"]).fillna(0).set_axis(table.index)
+
+    # A plant is out for the first reason that applies to it. One with no reason is still in the running.
     reason = pd.Series("", index=table.index).mask(quota == 0, "family has no quota")
-    for faults in (
-        *(rule.faults(plants).iloc[order].set_axis(table.index) for rule in rules.culling),
-        pd.Series("", table.index).mask(decided == 0, "discarded by you"),
-        doubts.iloc[order].set_axis(table.index).where(decided != 1, ""),
-    ):
-        reason = reason.mask(reason == "", faults)
-    contenders = (reason == "") & (decided != 1)
-    reason = reason.mask(contenders & (probability < rules.least_probability), "probability too low")
-    priority = (probability.fillna(0) + 2 * decided.eq(1))[reason == ""].sort_values(ascending=False, kind="stable")
+    for rule in rules.culling:
+        reason = reason.mask(reason == "", by_position(rule.faults(plants)))
+    reason = reason.mask((reason == "") & discarded, "discarded by you")
+    reason = reason.mask((reason == "") & ~selected, by_position(scores["doubt"].reindex(keys)))
+    judged_by_probability = (reason == "") & ~selected
+    reason = reason.mask(judged_by_probability & (probability < rules.least_probability), "probability too low")
+
+    # Adding 2 puts the breeder's selections above any probability.
+    priority = probability.fillna(0) + np.where(selected, 2, 0)
+    priority = priority[reason == ""].sort_values(ascending=False, kind="stable")
     in_quota = priority.groupby(table["family"]).cumcount() < quota[priority.index]
     reason[priority.index] = np.where(in_quota, PASSES if quotas is None else IN_QUOTA, "quota is full")
     if rules.reallocate and quotas is not None:
         # Only families that have been scored give up places.
-        spare = int(quotas[quotas.index.isin(table["family"].unique())].sum() - in_quota.sum())
-        reason[in_quota.index[~in_quota][:spare]] = REALLOCATED
+        n_spare = int(quotas[quotas.index.isin(table["family"].unique())].sum() - in_quota.sum())
+        reason[in_quota.index[~in_quota][:n_spare]] = REALLOCATED
+
     picked = reason.isin([IN_QUOTA, REALLOCATED, PASSES])
-    ranked = priority.reindex(table.index)
-    near_least = contenders & ((probability - rules.least_probability).abs() < CLOSE)
-    close = _close_calls(ranked, picked, table["family"], near_least)
+    near_least = judged_by_probability & ((probability - rules.least_probability).abs() < CLOSE)
+    close = _close_calls(priority.reindex(table.index), picked, table["family"], near_least)
     return table.assign(picked=picked, reason=reason, close_call=close).set_axis(keys[order])
 
 
 def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
+    """Sort plants as one walks the field: by site, replicate, plot and so on, with numbers in their natural order."""
+
     def ranks(labels: pd.Series) -> pd.Series:
         codes, names = pd.factorize(labels)
         ordered = pd.Index(sorted(names.tolist(), key=natural_order), dtype=names.dtype)
@@ -102,7 +127,10 @@ def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
 
 
 def _close_calls(priority: pd.Series, picked: pd.Series, families: pd.Series, near_least: pd.Series) -> pd.Series:
-    """Plants that a slightly different probability would have put on the other side."""
+    """Whether a slightly different probability would have put each plant on the other side.
+
+    `near_least` marks the plants whose probability is close to the least that passes.
+    """
     waiting = priority.where(~picked)
     last_in = priority.where(picked).groupby(families).transform("min")
     first_out = waiting.groupby(families).transform("max")
@@ -111,7 +139,7 @@ def _close_calls(priority: pd.Series, picked: pd.Series, families: pd.Series, ne
 
 
 def quota_balance(picks: pd.DataFrame, quotas: pd.Series) -> pd.DataFrame:
-    """By family with a quota: plants scored and picked, and places left empty."""
+    """For each family with a quota, count the plants `scored` and `picked`, and the places that it is `short`."""
     counts = picks.groupby("family")["picked"].agg(scored="size", picked="sum")
     table = counts.reindex(quotas.index, fill_value=0).assign(quota=quotas)[quotas > 0]
     return table.assign(short=(table["quota"] - table["picked"]).clip(lower=0))[["quota", "scored", "picked", "short"]]

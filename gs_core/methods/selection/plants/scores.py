@@ -70,9 +70,11 @@ def classification_scores(selected: np.ndarray, probabilities: np.ndarray) -> Cl
 
     # McNemar's exact test against the baseline: only where the two differ can one of them win.
     if 2 * selected.sum() <= len(selected):
-        wins, losses = true_select, false_select
+        wins = true_select
+        losses = false_select
     else:
-        wins, losses = true_discard, false_discard
+        wins = true_discard
+        losses = false_discard
 
     auc = auc_low = auc_high = None
     if min(selected.sum(), (~selected).sum()) >= 2:

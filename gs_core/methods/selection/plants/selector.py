@@ -22,34 +22,44 @@ LARGEST_LOG_ODDS = 700
 
 @dataclass(frozen=True)
 class Selector:
+    """The coding of the traits as inputs, and the two models that were trained on them."""
+
     features: tuple[Feature, ...]
     network: Network
     logistic: Logistic
 
     def probabilities(self, traits: pd.DataFrame, method: Method) -> np.ndarray:
+        """Each plant's probability of selection by one method. Every plant needs every trait."""
         model = self.network if method == "network" else self.logistic
         return model.probabilities(inputs_of(self.features, traits))
 
     def score(self, plants: Plants, method: Method) -> pd.DataFrame:
-        """By plant: the probability or, where there is none, the `doubt` that prevents it."""
-        found = {feature.trait: find_column(feature.trait, list(plants.records)) for feature in self.features}
-        if lacking := [trait for trait, column in found.items() if column is None]:
+        """Score any file's plants: each gets a `probability` or, where it cannot, the `doubt` that prevents it."""
+        columns = {feature.trait: find_column(feature.trait, list(plants.records)) for feature in self.features}
+        lacking = [trait for trait, column in columns.items() if column is None]
+        if lacking:
             raise InputError(
                 f"{plants.source}: the selector needs the traits {listed(lacking, 10)}. Add those columns under the "
                 "same names, or train a selector without them."
             )
-        traits = plants.traits[list(found.values())].set_axis(list(found), axis=1)
+        traits = plants.traits[list(columns.values())].set_axis(list(columns), axis=1)
         table = pd.DataFrame({"probability": np.nan, "doubt": ""}, index=traits.index)
         for feature in self.features:
             table["doubt"] = table["doubt"].mask(table["doubt"] == "", feature.doubts(traits[feature.trait]))
-        if (sound := table["doubt"] == "").any():
-            table.loc[sound, "probability"] = self.probabilities(traits[sound], method)
+        scorable = table["doubt"] == ""
+        if scorable.any():
+            table.loc[scorable, "probability"] = self.probabilities(traits[scorable], method)
         return table
 
     def odds_ratios(self, traits: pd.DataFrame, decisions: pd.Series) -> pd.DataFrame:
-        """For one unit or one class more, with 95% limits. The arguments are what it was trained on."""
+        """The odds ratio of selection for one unit or one class more of each input, with 95% limits.
+
+        The arguments are the plants that the selector was trained on.
+        """
         inputs = [(name, feature.step) for feature in self.features for name in feature.names]
-        names, steps = zip(*(inputs[at] for at in self.logistic.used), strict=True)
+        used = [inputs[index] for index in self.logistic.used]
+        names = [name for name, _ in used]
+        steps = [step for _, step in used]
         limits = profile_intervals(self.logistic, inputs_of(self.features, traits), decisions.to_numpy())
         logs = np.column_stack([self.logistic.coefficients[1:], limits]) * np.array(steps)[:, None]
         ratios = np.exp(np.where(np.abs(logs) < LARGEST_LOG_ODDS, logs, np.nan))
@@ -59,9 +69,14 @@ class Selector:
 def train_selector(
     traits: pd.DataFrame, decisions: pd.Series, in_thirds: Collection[str], settings: NetworkSettings, context: Context
 ) -> Selector:
-    """The scaling, too, is learned from these plants alone."""
+    """Train the network and logistic regression on the decisions. The scaling is learned from these plants alone.
+
+    The traits named `in_thirds` are used as three classes, and not as measured.
+    """
     features = [Feature.learn(values, in_thirds=trait in in_thirds) for trait, values in traits.items()]
-    if not (varying := tuple(feature for feature in features if feature.names)):
+    varying = tuple(feature for feature in features if feature.names)
+    if not varying:
         raise InputError("No trait varies among the plants to train on. Choose other traits, or decide more plants.")
-    X, y = inputs_of(varying, traits), decisions.to_numpy(float)
+    X = inputs_of(varying, traits)
+    y = decisions.to_numpy(float)
     return Selector(varying, fit_network(X, y, settings, context.seed, context.progress), fit_logistic(X, y))

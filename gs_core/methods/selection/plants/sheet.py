@@ -15,8 +15,12 @@ MAX_ROWS = 500_000
 
 
 def scoring_sheet(plots: pd.DataFrame, plants: pd.DataFrame | int, traits: Sequence[str]) -> pd.DataFrame:
-    """A row for each plant of the plots: those on record, or else so many to a plot."""
-    if taken := [trait for trait in traits if trait.strip().casefold() in (*LABELS, "decision")]:
+    """Make a row for each plant of the plots, with blank columns for the traits and the decision.
+
+    `plants` is the table of the plants on record, or else the number of plants in a plot.
+    """
+    taken = [trait for trait in traits if trait.strip().casefold() in (*LABELS, "decision")]
+    if taken:
         raise InputError(f"The sheet has a column {listed(taken)} already. Give the trait another name.")
     places = plots.rename(columns={"environment": "site"})[[*PLACE, "family"]]
     if isinstance(plants, int):
@@ -26,7 +30,10 @@ def scoring_sheet(plots: pd.DataFrame, plants: pd.DataFrame | int, traits: Seque
     else:
         rows = places.merge(plants.rename(columns={"environment": "site"})[[*places, "plant"]])
     rows = in_field_order(rows.assign(line=""))
-    return rows.loc[:, (rows != "").any()].assign(**dict.fromkeys([*traits, "decision"])).reset_index(drop=True)
+    sheet = rows.loc[:, (rows != "").any()].reset_index(drop=True)
+    for column in (*traits, "decision"):
+        sheet[column] = None
+    return sheet
 
 
 def labelled_as_in_trial(plants: Plants, plots: pd.DataFrame, recorded: pd.DataFrame | None) -> Plants:
@@ -38,20 +45,21 @@ def labelled_as_in_trial(plants: Plants, plots: pd.DataFrame, recorded: pd.DataF
     known = dict(plots.rename(columns={"environment": "site"})[[*PLACE, "family"]].items())
     if recorded is not None:
         known["plant"] = recorded["plant"]
-    labels, notes = plants.labels.copy(), []
+    labels = plants.labels.copy()
+    notes = []
     for role, in_trial in known.items():
-        found = match_despite_zeros(labels[role].unique(), in_trial.astype(str).unique())
-        if found.matches:
-            labels[role] = labels[role].map(found.matches).fillna(labels[role])
+        matching = match_despite_zeros(labels[role].unique(), in_trial.astype(str).unique())
+        if matching.matches:
+            labels[role] = labels[role].map(matching.matches).fillna(labels[role])
             notes.append(
-                f"{plants.source}: the {role} labels {listed(found.matches, 3)} were read as the trial's "
-                f"{listed(found.matches.values(), 3)}, since they differ only in zeros."
+                f"{plants.source}: the {role} labels {listed(matching.matches, 3)} were read as the trial's "
+                f"{listed(matching.matches.values(), 3)}, since they differ only in zeros."
             )
-        if found.ambiguous:
-            label, candidates = next(iter(found.ambiguous.items()))
+        if matching.ambiguous:
+            label, candidates = next(iter(matching.ambiguous.items()))
             notes.append(
                 f"{plants.source}: a spreadsheet may have dropped zeros from the {role} labels "
-                f"{listed(found.ambiguous)}, which were left as they are. {quoted(label)} could be any of "
+                f"{listed(matching.ambiguous)}, which were left as they are. {quoted(label)} could be any of "
                 f"{listed(candidates)}. Type them again in a column formatted as text."
             )
     return replace(plants, labels=labels, notes=tuple(notes))
