@@ -13,6 +13,7 @@ from gs_core.features.prediction.attention_report import AttentionReport
 from gs_core.features.prediction.cost import prediction_cost
 from gs_core.features.prediction.defaults import DEFAULT_MODELS, proposed_spec, requested_validation, with_scheme_chosen
 from gs_core.features.prediction.environment_report import EnvironmentReport
+from gs_core.features.prediction.fit_record import run_record
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.lines import line_table
@@ -31,10 +32,9 @@ from gs_core.features.prediction.preview import preview_of
 from gs_core.features.prediction.ranking import further_columns, line_scores
 from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.run import predict_dataset, run_prediction
-from gs_core.features.prediction.run_record import run_record
 from gs_core.features.prediction.spec import MAX_FOLDS, MAX_REPEATS, ModelChoice, PredictionSpec, Validation
 from gs_core.features.prediction.summary import AttentionAgreement, WeatherComparison
-from gs_core.features.prediction.validation_offer import ValidationOffer, validation_offer
+from gs_core.features.prediction.validation_options import ValidationOffer, validation_offer
 from gs_core.features.prediction.workload import workload_of
 from gs_core.methods.catalogue import title_of
 from gs_core.methods.catalogue.entry import Entry, Setting
