@@ -98,6 +98,7 @@ class Simulation:
         spec = CrossesSpec(training, {"yield": 1}, top=n_parents, progeny=self.case.progeny, rough_sd=rough)
         crosses = run_crosses(spec, files).crosses.dropna(subset="sd")
         fitted, effects = run_prediction(training, files).marker_effects, np.zeros(self.n_markers)
+        assert fitted is not None
         effects[fitted["marker"].str[1:].astype(int)] = fitted["effect"]
         pairs = crosses[["parent_1", "parent_2"]].map(lambda name: int(name[1:])).to_numpy()
         return crosses.assign(simulated=[(self.progeny(a, b, n_progeny) @ effects).std(ddof=1) for a, b in pairs])
