@@ -10,7 +10,7 @@ from benchmarks.common import DATA, conclude, data_spec, measured, run_r
 from gs_core.domain.context import Context, Monitor
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.run import predict_dataset
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.methods.genetics.qc import MarkerRules

@@ -18,7 +18,7 @@ from gs_core.features.data.files import DataSpec, FilesInMemory
 from gs_core.features.families import PlantFile, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.markers.spec import MarkersSpec
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.features.prediction.tasks import tasks_of
 from gs_core.features.prediction.workload import workload_of

@@ -6,7 +6,7 @@ import pytest
 
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.methods.catalogue import DEFAULT
 from tests.support import analyse, data_spec, gebv_of

@@ -10,7 +10,7 @@ from gs_core.domain.plain import from_json
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import Validation
 from gs_core.features.scoring.run import ScoringSpec
 from gs_core.features.shortlists.card import both_values, records_of, relatives_of

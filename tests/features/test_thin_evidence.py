@@ -8,7 +8,7 @@ from gs_core.domain.errors import InputError
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
 from gs_core.features.prediction.curves import MARKERS, curve_points
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from tests.support import analyse, data_spec, dosages_in, gebv_of, small_hybrids, with_relatives
 

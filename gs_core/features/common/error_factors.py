@@ -10,7 +10,7 @@ PREFIX = "factor_"
 
 
 def factor_table(model: Model, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-    """A row for each line, with its loadings on the model's error factors. None if the model has no such factors."""
+    """Give a row for each line, with its loadings on the model's error factors. None if the model has no factors."""
     factors = model.error_factors(lines, inputs)
     if factors is None:
         return None
@@ -19,7 +19,10 @@ def factor_table(model: Model, lines: pd.Index, inputs: Inputs) -> pd.DataFrame 
 
 
 def factors_in(table: pd.DataFrame | None, trait: str, model: str) -> pd.DataFrame | None:
-    """Lines × factors of one fit, from the table of a whole run, in which other fits may have more factors."""
+    """Take one fit's lines × factors from a whole run's table, in which other fits may have more factors.
+
+    None if the run has no such table, or the fit no rows in it.
+    """
     if table is None:
         return None
     rows = table[(table["trait"] == trait) & (table["model"] == model)].set_index("line")

@@ -19,9 +19,10 @@ FORMAT_VERSION = 2
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """The fits of one run share their `reference`, which a model without markers lacks.
+    """One model's fit to one trait, in a form that can be saved.
 
-    `unmarked` are the lines whose records it learned from without their markers.
+    The fits of one run share their `reference`, which a model without markers lacks. `unmarked` are the lines whose
+    records it was trained on without their markers.
     """
 
     name: str
@@ -32,54 +33,90 @@ class FittedModel:
     reference: Reference | None = None
     unmarked: tuple[str, ...] = ()
 
+    @property
+    def is_on_other_predictors(self) -> bool:
+        """Whether it was fitted to tag SNPs or haplotypes, so that its state says how to code them from SNPs."""
+        return "coding" in self.state.facts
+
     def restore(self) -> Model:
+        """Rebuild the model, ready to predict."""
         model = find_model(self.name).build(self.settings)
-        model = OnPredictors(model, Predictors()) if "coding" in self.state.facts else model
+        if self.is_on_other_predictors:
+            model = OnPredictors(model, Predictors())
         model.restore(self.state)
         return model
 
 
 def save_models(models: Sequence[FittedModel], folder: Path) -> None:
-    from safetensors.numpy import save
-
-    def facts_of(state: State, name: str) -> dict:
-        arrays = {name: np.ascontiguousarray(array) for name, array in state.arrays.items()}
-        (folder / f"{name}.safetensors").write_bytes(save(arrays))
-        return state.facts
-
+    """Write the fits of one run: `model.json`, and a safetensors file for each fit and for their reference."""
     folder.mkdir(parents=True, exist_ok=True)
     fits = []
-    for at, model in enumerate(models):
-        about = {"model": model.name, "settings": model.settings, "trait": model.trait, "unmarked": model.unmarked}
-        fits.append({**about, "lower_is_better": model.lower_is_better, "facts": facts_of(model.state, f"fit-{at}")})
-    reference = models[0].reference and facts_of(models[0].reference.state(), "reference")
-    stored = {"format": FORMAT_VERSION, "fits": fits, "reference": reference}
+    for number, model in enumerate(models):
+        _save_arrays(model.state, folder / f"fit-{number}.safetensors")
+        fits.append(
+            {
+                "model": model.name,
+                "settings": model.settings,
+                "trait": model.trait,
+                "unmarked": model.unmarked,
+                "lower_is_better": model.lower_is_better,
+                "facts": model.state.facts,
+            }
+        )
+    reference_facts = None
+    if models[0].reference:
+        state = models[0].reference.state()
+        _save_arrays(state, folder / "reference.safetensors")
+        reference_facts = state.facts
+    stored = {"format": FORMAT_VERSION, "fits": fits, "reference": reference_facts}
     (folder / "model.json").write_text(json.dumps(stored), encoding="utf-8")
 
 
 def model_files(folder: Path) -> dict[str, bytes]:
+    """Read the files of a saved model's folder, by name."""
     if not (folder / "model.json").is_file():
         raise InputError(f"{folder} holds no model. Give the folder model that winnow predict wrote (--fitted).")
-    return {path.name: path.read_bytes() for path in (folder / "model.json", *sorted(folder.glob("*.safetensors")))}
+    paths = [folder / "model.json", *sorted(folder.glob("*.safetensors"))]
+    return {path.name: path.read_bytes() for path in paths}
 
 
 def load_models(files: Mapping[str, bytes]) -> list[FittedModel]:
+    """Load fits from the files that `save_models` wrote. Raises an InputError if they are damaged or too new."""
     from safetensors import SafetensorError
-    from safetensors.numpy import load
 
     try:
         stored = json.loads(files["model.json"])
         if stored["format"] <= FORMAT_VERSION:
-            facts = stored.get("reference")
-            reference = facts and Reference.restore(State(facts, load(files["reference.safetensors"])))
-            models = []
-            for at, fit in enumerate(stored["fits"]):
-                state = State(fit["facts"], load(files[f"fit-{at}.safetensors"]))
-                about = fit["model"], fit["settings"], fit["trait"], fit["lower_is_better"]
-                models.append(FittedModel(*about, state, reference, tuple(fit.get("unmarked", ()))))
-            return models
+            return _fits_in(stored, files)
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
         raise InputError(
             "The saved model is damaged or incomplete. Copy its whole folder, or train it again."
         ) from error
     raise InputError("The model was saved by a newer Winnow. Upgrade to open it.")
+
+
+def _save_arrays(state: State, path: Path) -> None:
+    from safetensors.numpy import save
+
+    path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in state.arrays.items()}))
+
+
+def _fits_in(stored: dict, files: Mapping[str, bytes]) -> list[FittedModel]:
+    """Join the contents of `model.json` to the arrays in the other files."""
+    from safetensors.numpy import load
+
+    reference = None
+    if stored.get("reference"):
+        reference = Reference.restore(State(stored["reference"], load(files["reference.safetensors"])))
+    return [
+        FittedModel(
+            name=fit["model"],
+            settings=fit["settings"],
+            trait=fit["trait"],
+            lower_is_better=fit["lower_is_better"],
+            state=State(fit["facts"], load(files[f"fit-{number}.safetensors"])),
+            reference=reference,
+            unmarked=tuple(fit.get("unmarked", ())),
+        )
+        for number, fit in enumerate(stored["fits"])
+    ]

@@ -27,7 +27,8 @@ from gs_core.features.prediction.offers import (
     proposed_traits,
     training_adjustments,
 )
-from gs_core.features.prediction.plan import Plan, TraitPlan, make_plan
+from gs_core.features.prediction.plan import Plan, TraitPlan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.preview import preview_of
 from gs_core.features.prediction.ranking import further_columns, line_scores
 from gs_core.features.prediction.result import PredictionResult, rows_where

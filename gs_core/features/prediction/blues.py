@@ -20,20 +20,22 @@ class TrialFits:
         self._blues: dict[tuple[str, bytes], pd.DataFrame] = {}
 
     def blues(self, plots: pd.DataFrame, covariates: pd.DataFrame, context: Context, notes: list[str]) -> pd.DataFrame:
-        """The `Series.blues` of the trials that can be fitted. Notes are added for those fitted in this call."""
+        """Give the BLUEs of the trials that can be fitted, as in `Series.blues`. New fits add to the notes."""
         trials = plots["trial"].replace("", UNNAMED)
         measured = pd.concat([plots["value"], covariates], axis=1, ignore_index=True)
         keys = {str(name): (str(name), _fingerprint(rows)) for name, rows in measured.groupby(trials)}
-        new = [name for name, key in keys.items() if key not in self._blues]
-        if new:
+        unfitted = [name for name, key in keys.items() if key not in self._blues]
+        if unfitted:
             try:
-                series = fit_series(plots[trials.isin(new)], covariates, self.spatial, context, lambda trial: None)
+                series = fit_series(plots[trials.isin(unfitted)], covariates, self.spatial, context, lambda trial: None)
             except InputError:
-                if not any(key in self._blues for key in keys.values()):
+                # None of these trials can be fitted. That is an error only if no other trial could be either.
+                if len(unfitted) == len(keys):
                     raise
             else:
                 notes += series.failure_notes + merged_notes(series.notes)
-                self._blues.update({keys[name]: rows for name, rows in series.blues.groupby("trial")})
+                for name, rows in series.blues.groupby("trial"):
+                    self._blues[keys[name]] = rows
         return pd.concat([self._blues[key] for key in keys.values() if key in self._blues], ignore_index=True)
 
 
@@ -42,31 +44,40 @@ def _fingerprint(values: pd.DataFrame) -> bytes:
 
 
 def blue_records(blues: pd.DataFrame, trait: str, notes: list[str]) -> pd.DataFrame:
-    """One record for each line in each trial.
+    """Turn BLUEs into training records, one for each line in each trial, weighted by their precision.
 
-    `error_variance` is the trial's own, NaN where it cannot measure one, and `plots` counts the plots behind a record.
-    The weights borrow an error from these trials where one has none. They average 1, which keeps the residual in the
-    trait's unit.
+    `error_variance` is the trial's, or NaN where it cannot measure one, and `plots` counts the plots behind a record.
+    A trial without an error variance is weighted with one borrowed from the others. The weights average 1, which keeps
+    the residual in the trait's unit.
     """
-    noise = error_variances(blues, notes)
+    variances = error_variances(blues, notes)
     if "is_reported" in blues:
-        noise += _line_by_trial_variance(blues, noise)
-    weights = (1 / noise).fillna(blues["plots"])
-    columns = {"line": blues["line"], "environment": blues["trial"], "trait": trait, "value": blues["blue"]}
-    precision = {"weight": weights / weights.mean(), "error_variance": blues["se"] ** 2, "plots": blues["plots"]}
-    return pd.DataFrame(columns | precision)
+        variances += _line_by_trial_variance(blues, variances)
+    weights = (1 / variances).fillna(blues["plots"])
+    return pd.DataFrame(
+        {
+            "line": blues["line"],
+            "environment": blues["trial"],
+            "trait": trait,
+            "value": blues["blue"],
+            "weight": weights / weights.mean(),
+            "error_variance": blues["se"] ** 2,
+            "plots": blues["plots"],
+        }
+    )
 
 
 def _line_by_trial_variance(blues: pd.DataFrame, errors: pd.Series) -> float:
-    """What the means vary by beyond their lines, their trials and their errors, by the method of moments.
+    """Estimate the line × trial variance by the method of moments, from what lines, trials and errors leave over.
 
-    Cooperators' standard errors differ manyfold. Without this, the most precise trial would speak for all.
+    Cooperators' standard errors differ manyfold. Without this variance, the most precise trial would outweigh the rest.
     """
-    lines, trials = pd.factorize(blues["line"])[0], pd.factorize(blues["trial"])[0]
+    lines, _ = pd.factorize(blues["line"])
+    trials, _ = pd.factorize(blues["trial"])
     values = blues["blue"].to_numpy(float)
     fit = fit_two_way(lines, trials, values, np.ones(len(values)))
-    degrees = len(values) - len(fit.line_values) - len(fit.environment_effects) + len(np.unique(fit.groups))
-    if degrees < 1:
+    residual_df = len(values) - len(fit.line_values) - len(fit.environment_effects) + len(np.unique(fit.groups))
+    if residual_df < 1:
         return 0.0
     residuals = values - fit.line_values[lines] - fit.environment_effects[trials]
-    return max(float(np.var(residuals) * len(values) / degrees - errors.mean()), 0.0)
+    return max(float(np.var(residuals) * len(values) / residual_df - errors.mean()), 0.0)

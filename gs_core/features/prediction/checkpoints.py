@@ -29,15 +29,19 @@ class CheckpointingMonitor(Monitor):
         self.monitor = monitor
 
     def progress(self, done: float, stage: str) -> None:
+        """Pass the progress on."""
         self.monitor.progress(done, stage)
 
     def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+        """Pass a network's losses on."""
         self.monitor.loss(curve, epoch, training, validation)
 
     def keep(self, name: str, result: HeldOut | Ranking) -> None:
+        """Encode a finished fit, and hand it over to be stored."""
         self.monitor.keep(name, encode_fit(result))
 
     def recall(self, name: str) -> HeldOut | Ranking | None:
+        """Decode the fit that an earlier attempt stored under this name, if there is one."""
         stored = self.monitor.recall(name)
         return None if stored is None else decode_fit(stored)
 

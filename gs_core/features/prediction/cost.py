@@ -8,4 +8,5 @@ from gs_core.features.prediction.workload import workload_of
 
 
 def prediction_cost(spec: PredictionSpec, files: Files) -> Cost:
+    """Estimate a prediction job on the workers that this computer would choose."""
     return workload_of(spec, load_dataset(spec.data, files), files).cost(Workers.chosen())

@@ -31,41 +31,46 @@ NOTHING_TO_VALIDATE = (
 
 
 def proposed_spec(data: DataSpec, dataset: Dataset) -> PredictionSpec:
-    """What the Train page first proposes, without traits.
+    """Propose the spec that a user starts from, as yet without traits.
 
     Only the hybrid model ranks untested crosses, and only a model across environments uses weather, so each joins the
     default model where the data suit it.
     """
     models = list(DEFAULT_MODELS)
-    for name, occasion in (("hybrid", "parents"), ("reaction-norm", "weather")):
-        if {occasion, *CATALOGUE[name].needs} <= dataset.offers:
+    for name, kind_of_data in (("hybrid", "parents"), ("reaction-norm", "weather")):
+        if {kind_of_data, *CATALOGUE[name].needs} <= dataset.offers:
             models.append(ModelChoice(name))
     return PredictionSpec(data, (), tuple(models), validation=Validation("auto"))
 
 
 def requested_validation(scheme: Scheme | None, n_folds: int | None, repeats: int | None) -> Validation:
-    """From a command's or a function's arguments. Folds or repeats without a scheme ask for random folds."""
+    """Make the validation that a command's or function's arguments ask for.
+
+    Without a scheme it is `auto`, or random folds if a number of folds or repeats is given.
+    """
     if scheme is None:
         scheme = "auto" if n_folds is None and repeats is None else "kfold"
     if scheme != "auto" and scheme not in MEANINGS:
         raise InputError(f"There is no scheme {quoted(str(scheme))}. Choose from {listed(['auto', *MEANINGS], 20)}.")
-    usual = Validation()
+    default = Validation()
     return Validation(
-        scheme, usual.n_folds if n_folds is None else n_folds, usual.repeats if repeats is None else repeats
+        scheme,
+        n_folds=default.n_folds if n_folds is None else n_folds,
+        repeats=default.repeats if repeats is None else repeats,
     )
 
 
 def suited_scheme(spec: PredictionSpec, dataset: Dataset) -> Scheme | None:
-    """The scheme that `auto` would stand for in this spec, if any."""
+    """Find the scheme that `auto` would stand for in this spec. None if no scheme suits."""
     validation = with_scheme_chosen(replace(spec, validation=Validation("auto")), dataset).validation
     return validation.scheme if validation else None
 
 
 def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec:
-    """The spec with the scheme `auto` replaced by the one that is nearest to the use of its ranking.
+    """Replace a spec's scheme `auto` with the one that is nearest to the use of its ranking.
 
-    Its validation is None if no scheme would say anything of that ranking. The records are screened, but no trial's
-    design is fitted.
+    The validation becomes None if no scheme would say anything of that ranking. The records are screened, but no
+    trial's design is fitted.
     """
     if spec.validation is None or spec.validation.scheme != "auto":
         return spec
@@ -87,13 +92,15 @@ def _screened_records(spec: PredictionSpec, dataset: Dataset, sets: LineSets, tr
 def with_scheme_for_records(
     spec: PredictionSpec, dataset: Dataset, sets: LineSets, learned: Sequence[LearnedRecords]
 ) -> PredictionSpec:
-    """The spec with the default scheme for each trait's `learned` records, or with no validation if none suits."""
+    """Give a spec the default scheme for its traits' `learned` records, or no validation if no scheme suits them."""
     validation = replace(spec.validation or Validation(), scheme="auto", by_default=True)
-    spec, traits = replace(spec, validation=validation), []
-    for own in learned:
-        varying = in_varying_trials(own.by_cell)
-        # A trait that varies nowhere is refused later, with its own reason.
-        traits.append(Splitter(spec, dataset, sets, own.source.cells, varying if varying.any() else own.cells))
+    spec = replace(spec, validation=validation)
+    traits = []
+    for records in learned:
+        varying = in_varying_trials(records.by_cell)
+        # A trait that varies nowhere is refused later, with a clearer reason than could be given here.
+        usable = varying if varying.any() else records.cells
+        traits.append(Splitter(spec, dataset, sets, records.source.cells, usable))
     scheme = _scheme_for(spec, dataset, traits)
     if scheme is None:
         if not spec.rank:
@@ -108,12 +115,14 @@ def with_scheme_for_records(
 
 
 def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) -> Scheme | None:
-    """The first scheme that suits every trait, in order of how closely it follows the breeder's decision."""
-    entries, has_weather = [find_model(choice.name) for choice in spec.models], "weather" in dataset.offers
+    """Choose the first scheme that suits every trait, in order of how closely it follows the breeder's decision."""
+    entries = [find_model(choice.name) for choice in spec.models]
+    has_weather = "weather" in dataset.offers
     chose_families = spec.train_families is not None or spec.rank_families is not None
     with_new_families = [trait for trait in traits if _ranks_new_families(trait, chose_families=chose_families)]
     helpers_known = spec.validation is not None and spec.validation.helpers_known
-    if not (chose_families and with_new_families) and not helpers_known and all(trait.replay() for trait in traits):
+    chose_new_families = chose_families and bool(with_new_families)
+    if not chose_new_families and not helpers_known and all(trait.replay() for trait in traits):
         # A map of the weather can be trusted only if hiding that weather costs accuracy, which a replay does not test.
         draws_maps = has_weather and any(ATTENTION in entry.abilities for entry in entries)
         is_dated = all(trait.facts["year"].notna().all() for trait in traits)
@@ -140,11 +149,16 @@ def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) 
 def _ranks_new_families(trait: Splitter, *, chose_families: bool) -> bool:
     """Whether enough of the ranked lines have no sibling to learn from."""
     n_new = len(trait.ranked.untrained) + len(trait.ranked.unrecorded)
-    return n_new > (0 if chose_families else UNRECORDED_SHARE * len(trait.sets.ranked_candidates))
+    if chose_families:
+        return n_new > 0
+    return n_new > UNRECORDED_SHARE * len(trait.sets.ranked_candidates)
 
 
 def _scheme_for_new_families(traits: list[Splitter]) -> Scheme | None:
-    """Their own records judge them best. Without those, other families are held out whole in their place."""
+    """Choose how to judge ranked families that are not trained on.
+
+    Their records judge them best. Where they have too few, other families are held out whole in their place.
+    """
     unscored = [trait for trait in traits if len(trait.ranked.untrained) < FEWEST_LINES]
     if any(trait.n_families == 0 for trait in unscored):
         # Where the training lines have no families, each one held out is already without siblings.
@@ -157,11 +171,15 @@ def _scheme_for_new_families(traits: list[Splitter]) -> Scheme | None:
 
 
 def _is_retested(trait: Splitter) -> bool:
-    """Whether most of the ranked lines were tested on two occasions or more. Chosen families need a trial of ten."""
+    """Whether most of the ranked lines were tested on two occasions or more.
+
+    If the user chose the families to rank, one trial must also hold ten of their lines.
+    """
     cells = trait.cells[trait.usable & trait.cells["line"].isin(trait.sets.rankable)]
     if trait.spec.rank_families is not None:
         cells = cells[cells["line"].isin(trait.sets.ranked_candidates)]
-        if not cells.groupby("environment")["line"].nunique().max() >= FEWEST_LINES:
+        trial_sizes = cells.groupby("environment")["line"].nunique()
+        if not (trial_sizes >= FEWEST_LINES).any():
             return False
     occasions = cells["environment"].map(trait.facts["occasion"])
     return bool(occasions.groupby(cells["line"]).nunique().median() > 1)

@@ -4,21 +4,28 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS, new_figure, plain, scatter_type
 from gs_core.methods.catalogue import title_of
 from gs_core.methods.validation.scoring import GROUPED_BY
 
-MOST_FAMILIES, MOST_MARKERS = 60, 25
+MOST_FAMILIES = 60
+MOST_MARKERS = 25
+# From this many points on, they are drawn smaller or not at all.
+MANY_POINTS = 1500
 
 
 def observed_against_predicted(predictions: pd.DataFrame, trait: str, scope: str) -> go.Figure:
-    """The first repeat of one model. Within families or environments, both are deviations from the group's mean."""
+    """Plot one model's first repeat. In a scope within families or environments, points are deviations from those."""
     within = GROUPED_BY.get(scope)
     rows = predictions[predictions["repeat"] == predictions["repeat"].min()]
-    points = pd.DataFrame({"x": rows["predicted"] + rows["offset"] * (within != "environment"), "y": rows["observed"]})
+    # The offset brings a fold's predictions to the level of the observed values.
+    predicted = rows["predicted"] if within == "environment" else rows["predicted"] + rows["offset"]
+    points = pd.DataFrame({"x": predicted, "y": rows["observed"]})
     if within:
         rows = rows[rows[within] != ""]
-        points = points.loc[rows.index] - points.loc[rows.index].groupby(rows[within]).transform("mean")
+        points = points.loc[rows.index]
+        points = points - points.groupby(rows[within]).transform("mean")
     about = f", from the {within}'s mean" if within else ""
     figure = new_figure(f"Predicted while held out{about}", f"Observed {trait}{about}")
     span = [points["x"].min(), points["x"].max()]
@@ -28,23 +35,23 @@ def observed_against_predicted(predictions: pd.DataFrame, trait: str, scope: str
             y=points["y"],
             mode="markers",
             name="Lines",
-            marker={"color": BLUE, "size": 6 if len(points) < 1500 else 4, "opacity": 0.55},
+            marker={"color": BLUE, "size": 6 if len(points) < MANY_POINTS else 4, "opacity": 0.55},
             customdata=rows[["line", within or "family"]].map(plain),
             hovertemplate="%{customdata[0]} %{customdata[1]}<br>predicted %{x:.4g}<br>observed %{y:.4g}<extra></extra>",
         )
     )
-    # Of the points' own type, or WebGL would draw them over it.
+    # The line is the same type of trace as the points, or WebGL would draw them over it.
     equal = scatter_type(len(points))(x=span, y=span, mode="lines", name="Observed = predicted", line={"color": ORANGE})
     return figure.add_trace(equal)
 
 
 def models_by_fold(fold_metrics: pd.DataFrame) -> go.Figure:
-    """`fold_metrics` holds one trait and one scope."""
+    """Plot each model's predictive ability in each fold, from the rows of one trait and one scope."""
     figure = new_figure("Fold", "Predictive ability (r)")
     repeated = fold_metrics["repeat"].nunique() > 1
-    for at, (model, rows) in enumerate(fold_metrics.groupby("model", sort=False)):
+    for position, (model, rows) in enumerate(fold_metrics.groupby("model", sort=False)):
         folds = rows["repeat"].astype(str) + "." + rows["fold"] if repeated else rows["fold"]
-        marker = {"color": PALETTE[at % len(PALETTE)], "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 10}
+        marker = {"color": PALETTE[position % len(PALETTE)], "symbol": SYMBOLS[position % len(SYMBOLS)], "size": 10}
         figure.add_scatter(x=folds.map(plain), y=rows["r"], name=title_of(model), mode="markers", marker=marker)
     figure.update_layout(showlegend=True, scattermode="group", scattergap=0.7, yaxis_hoverformat=".3f")
     figure.update_xaxes(type="category", title="Repeat.fold" if repeated else "Fold")
@@ -52,21 +59,21 @@ def models_by_fold(fold_metrics: pd.DataFrame) -> go.Figure:
 
 
 def gebv_by_family(ranking: pd.DataFrame, label: str, *, lower_is_better: bool) -> go.Figure:
-    """Candidates only, and the best families first."""
-    rows = ranking[(ranking["family"] != "") & (ranking["entry_type"] == "candidate")]
+    """Draw a box plot of the candidates' GEBVs for each family, the best family first."""
+    rows = ranking[(ranking["family"] != "") & (ranking["entry_type"] == CANDIDATE)]
     order = rows.groupby("family")["gebv"].mean().sort_values(ascending=lower_is_better).index
     rows = rows[rows["family"].isin(order[:MOST_FAMILIES])]
-    shown = (
-        f"The best {MOST_FAMILIES} of {len(order):,} families" if len(order) > MOST_FAMILIES else "Family, best first"
-    )
-    figure = new_figure(shown, label, height=420)
+    axis_title = "Family, best first"
+    if len(order) > MOST_FAMILIES:
+        axis_title = f"The best {MOST_FAMILIES} of {len(order):,} families"
+    figure = new_figure(axis_title, label, height=420)
     figure.add_box(
         x=rows["family"].map(plain),
         y=rows["gebv"],
         text=rows["line"].map(plain),
         name="",
         boxmean=True,
-        boxpoints="all" if len(rows) < 1500 else "outliers",
+        boxpoints="all" if len(rows) < MANY_POINTS else "outliers",
         pointpos=0,
         jitter=0.6,
         marker={"color": BLUE, "size": 4, "opacity": 0.6},
@@ -77,12 +84,14 @@ def gebv_by_family(ranking: pd.DataFrame, label: str, *, lower_is_better: bool) 
 
 
 def histogram(values: pd.Series, label: str, counted: str, height: int = 300) -> go.Figure:
+    """Draw a histogram. `label` names the values, and `counted` the things that have them."""
     counts, edges = np.histogram(values.dropna(), bins=40)
     figure = new_figure(label, counted, height)
     return figure.add_bar(x=(edges[1:] + edges[:-1]) / 2, y=counts, marker_color=BLUE, name="")
 
 
 def largest_effects(effects: pd.DataFrame) -> go.Figure:
+    """Draw the marker effects that are largest in size."""
     rows = effects.loc[effects["effect"].abs().nlargest(MOST_MARKERS).index]
     figure = new_figure("Marker", "Effect of one more copy")
     figure.add_bar(x=rows["marker"].map(plain), y=rows["effect"], marker_color=BLUE, name="")
@@ -90,6 +99,7 @@ def largest_effects(effects: pd.DataFrame) -> go.Figure:
 
 
 def loss_curve(losses: list[list]) -> go.Figure:
+    """Plot a network's losses, from rows of its name, the epoch, the training loss and the validation loss."""
     _, epochs, training, validation = zip(*losses, strict=True)
     figure = new_figure("Epoch", "Loss", height=260)
     figure.add_scatter(x=epochs, y=training, name="Trained on", mode="lines", line={"color": BLUE})

@@ -26,12 +26,16 @@ from gs_core.methods.weather.seasons import SeasonRules, Window
 
 @dataclass(frozen=True)
 class Where:
+    """The flags that say where the fits run."""
+
     workers: Annotated[int | None, flag("Processes for the fits. [default: as many as pay]", metavar="N")] = None
     scheduler: Annotated[str | None, flag("A Dask scheduler to run the fits on.", metavar="ADDRESS")] = None
 
 
 @dataclass(frozen=True)
 class Training:
+    """The flags that name the files, traits, models and filters, and the folder to write to."""
+
     phenotypes: Annotated[list[Path], flag("A phenotype file; may repeat.", metavar="FILE")]
     trait: Annotated[list[str], flag("A trait's column; may repeat.")]
     out: Annotated[Path, flag("The folder to write to.", metavar="DIR")]
@@ -63,38 +67,61 @@ class Training:
     device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
 
     def model_choices(self) -> tuple[ModelChoice, ...]:
+        """Give the models of `--model`, with the settings of `--set`.
+
+        A setting that names no model goes to every chosen model that has it.
+        """
         entries = list(dict.fromkeys(find_model(name) for name in self.model or [DEFAULT]))
         given: dict[str, dict[str, str]] = {entry.name: {} for entry in entries}
         for assignment in self.settings or ():
-            path, equals, value = assignment.partition("=")
-            owner, _, key = path.strip().rpartition(".")
+            path, equals_sign, value = assignment.partition("=")
+            model, _, key = path.strip().rpartition(".")
             key = key.replace("-", "_")
-            if not equals or (owner and find_model(owner) not in entries):
+            if not equals_sign or (model and find_model(model) not in entries):
                 raise InputError(f"--set {quoted(assignment)} is not KEY=VALUE, or MODEL.KEY=VALUE for a chosen model.")
-            having = [entry for entry in entries if key in entry.complete({})]
-            for entry in [find_model(owner)] if owner else having or entries:
+            if model:
+                targets = [find_model(model)]
+            else:
+                # A key that no model has goes to all, so that `complete` refuses it below.
+                targets = [entry for entry in entries if key in entry.complete({})] or entries
+            for entry in targets:
                 given[entry.name][key] = value
         return tuple(ModelChoice(entry.name, entry.complete(given[entry.name])) for entry in entries)
 
     def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
-        models, rules = self.model_choices(), MarkerRules(self.min_maf, self.max_missing, self.impute)
+        """Read the files into `files`, and make the spec that these flags describe."""
+        models = self.model_choices()
+        data = self._data(reading, files)
+        return PredictionSpec(
+            data=data,
+            traits=tuple(self.trait),
+            models=models,
+            lower_is_better=tuple(self.lower_is_better or ()),
+            train_families=tuple(self.train_family) if self.train_family else None,
+            seed=self.seed,
+            device=self.device,
+            use_design=not self.no_design,
+            adjustments=self._adjustments(data, files),
+            helpers=tuple(self.helper or ()),
+        )
+
+    def _data(self, reading: Reading, files: FilesInMemory) -> DataSpec:
+        """Read the files, check the columns that the user named, and print the notes on how they were read."""
+        markers = MarkerRules(self.min_maf, self.max_missing, self.impute)
         seasons = SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature)
         data = reading.data(files, **{kind: getattr(self, kind) for kind in KINDS})
-        data = replace(data.with_traits([*self.trait, *(self.helper or ())]), markers=rules, seasons=seasons)
-        sites = [
-            files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind) if reading.columns
-        ]
+        data = replace(data.with_traits([*self.trait, *(self.helper or ())]), markers=markers, seasons=seasons)
+        sites = []
+        if reading.columns:
+            sites = [files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind)]
         reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], sites=sites)
-        data = settled(data, files, notes := list[str]())
+        notes: list[str] = []
+        data = settled(data, files, notes)
         show_notes(notes)
-        families = tuple(self.train_family) if self.train_family else None
-        lower = tuple(self.lower_is_better or ())
-        spec = PredictionSpec(data, tuple(self.trait), models, lower, families, seed=self.seed, device=self.device)
-        spec = replace(spec, use_design=not self.no_design, helpers=tuple(self.helper or ()))
-        return replace(spec, adjustments=self._adjustments(data, files))
+        return data
 
     def _adjustments(self, data: DataSpec, files: FilesInMemory) -> dict[str, Adjustment]:
-        """By trait, as the files spell it. Helper traits are screened like the others, but not transformed."""
+        """Give each trait its screening and transformation. Helper traits are screened alike, but not transformed."""
         if not self.keep and not self.keep_all and self.transform == "none":
             return {}
         screening = Keeping(self.keep, self.keep_all).applied_to(Adjustment(), data, files)

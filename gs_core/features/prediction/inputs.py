@@ -1,6 +1,6 @@
 """What the chosen models are given beside the records, and which lines each can predict."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import replace
 
 import pandas as pd
@@ -14,7 +14,8 @@ from gs_core.methods.genetics.ld import NO_MAP
 from gs_core.methods.models.contract import Inputs
 
 MOST_CROSSES = 250_000
-CURES = {
+# For each need of a model, the words that complete "It needs ...".
+HOW_TO_MEET = {
     "pedigree": "a pedigree. Add one (--pedigree)",
     "parents": "hybrids, each with its two parents. Name their columns (--column mother=NAME --column father=NAME)",
     "omics": "a table of omics. Add one (--omics)",
@@ -22,17 +23,23 @@ CURES = {
 
 
 def reach_of(entry: Entry, dataset: Dataset, inputs: Inputs) -> pd.Index:
-    """The lines that a model can predict."""
+    """List the lines that a model can predict."""
     if "parents" in entry.needs and inputs.hybrids is not None:
         return inputs.hybrids.index
     if UNGENOTYPED not in entry.abilities:
         return dataset.predictable
     if not entry.needs:
         return inputs.related_lines.union(dataset.genotyped).union(dataset.phenotyped)
-    return inputs.related_lines.union(dataset.genotyped) if "genotypes" in entry.needs else inputs.related_lines
+    if "genotypes" in entry.needs:
+        return inputs.related_lines.union(dataset.genotyped)
+    return inputs.related_lines
 
 
-def inputs_for(spec: PredictionSpec, dataset: Dataset, entries: Iterable[Entry]) -> Inputs:
+def inputs_for(spec: PredictionSpec, dataset: Dataset, entries: Sequence[Entry]) -> Inputs:
+    """Gather the markers, pedigree and other inputs for these models. Raises an InputError if one lacks what it needs.
+
+    For a model of hybrids, the inputs hold every cross of the tested hybrids' parents.
+    """
     needs = {need for entry in entries for need in entry.needs}
     if "genotypes" in needs or ("relationships" in needs and dataset.relationship is None):
         dataset.require_genotypes()
@@ -40,34 +47,38 @@ def inputs_for(spec: PredictionSpec, dataset: Dataset, entries: Iterable[Entry])
         dataset.require_shared_lines()
     inputs = dataset.inputs(spec.data.markers)
     for entry in entries:
-        for need in CURES.keys() & set(entry.needs) - inputs.offers:
-            raise InputError(f"{entry.title} needs {CURES[need]}, or choose another model.")
-    inputs = _with_chosen_markers(spec, inputs, entries)
-    if "parents" not in needs or (hybrids := inputs.hybrids) is None:
+        unmet = [need for need in entry.needs if need in HOW_TO_MEET and need not in inputs.offers]
+        if unmet:
+            raise InputError(f"{entry.title} needs {HOW_TO_MEET[unmet[0]]}, or choose another model.")
+    _check_predictors(spec, inputs, entries)
+    inputs = replace(inputs, fixed_markers=spec.fixed_markers)
+    if "parents" not in needs or inputs.hybrids is None:
         return inputs
-    if (n_crosses := hybrids["mother"].nunique() * hybrids["father"].nunique()) > MOST_CROSSES:
+    n_crosses = inputs.hybrids["mother"].nunique() * inputs.hybrids["father"].nunique()
+    if n_crosses > MOST_CROSSES:
         raise InputError(
             f"These parents make {n_crosses:,} crosses, and the limit is {MOST_CROSSES:,}. Filter the rows."
         )
-    return replace(inputs, hybrids=every_cross(hybrids))
+    return replace(inputs, hybrids=every_cross(inputs.hybrids))
 
 
-def _with_chosen_markers(spec: PredictionSpec, inputs: Inputs, entries: Iterable[Entry]) -> Inputs:
-    compared, fixing = (
-        spec.validation and spec.validation.all_predictors,
-        [own for own in entries if FIXED_MARKERS in own.abilities],
-    )
-    if compared and spec.predictors.kind != "snps":
+def _check_predictors(spec: PredictionSpec, inputs: Inputs, entries: Sequence[Entry]) -> None:
+    """Raise an InputError if the spec's predictors or fixed markers do not suit its models or its data."""
+    compares_predictors = spec.validation is not None and spec.validation.all_predictors
+    on_all_snps = spec.predictors.kind == "snps"
+    with_fixed_markers = [entry for entry in entries if FIXED_MARKERS in entry.abilities]
+    if compares_predictors and not on_all_snps:
         raise InputError("A comparison of predictors (--compare-predictors) starts from all SNPs, so choose those.")
-    if compared or spec.predictors.kind != "snps":
+    if compares_predictors or not on_all_snps:
         if inputs.genotypes is None or inputs.marker_map is None:
             raise InputError(NO_MAP)
-        if fixing:
-            raise InputError(f"{fixing[0].title} works on all SNPs (--predictors).")
-    if bool(fixing) != bool(spec.fixed_markers):
+        if with_fixed_markers:
+            raise InputError(f"{with_fixed_markers[0].title} works on all SNPs (--predictors).")
+    if bool(with_fixed_markers) != bool(spec.fixed_markers):
         raise InputError(
             "Name the markers to fix (--fixed-marker), and choose GBLUP with fixed markers (--model gblup-fixed)."
         )
-    if fixing and (absent := sorted(set(spec.fixed_markers) - set(inputs.markers.panel.markers))):
-        raise InputError(f"{listed(absent)} cannot be fixed: no marker that passes the filters has that name.")
-    return replace(inputs, fixed_markers=spec.fixed_markers)
+    if with_fixed_markers:
+        absent = sorted(set(spec.fixed_markers) - set(inputs.markers.panel.markers))
+        if absent:
+            raise InputError(f"{listed(absent)} cannot be fixed: no marker that passes the filters has that name.")

@@ -11,36 +11,54 @@ COLUMNS = ["trait", "model", "scope", "r", "se", "against", "gain", "low", "high
 
 
 def leading_scope(metrics: pd.DataFrame) -> str:
+    """Choose the most telling scope that these metrics have: within environments, within families, or else pooled."""
     return next(scope for scope in (WITHIN_ENVIRONMENT, WITHIN_FAMILY, POOLED) if (metrics["scope"] == scope).any())
 
 
 def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Series) -> pd.DataFrame:
-    """The best first. `seconds` is the mean time of a fit, by model and trait.
+    """Rank each trait's models by predictive ability, with each one's gain over its reference.
 
-    A reference that could rank only the genotyped lines has no r, and the gains over it are for those lines.
+    The reference is main-effect GBLUP, else GBLUP, else the first model. A model on other predictors is compared with
+    itself on SNPs. `seconds` is the mean time of a fit, by model and trait.
     """
-    found = []
-    for trait, rows in predictions.groupby("trait", sort=False):
-        own = metrics[metrics["trait"] == trait]
-        by_model = {
-            name: part
-            for name, part in rows.groupby("model", sort=False)
-            if name.partition(ON)[0] in (*CATALOGUE, MAIN_EFFECT, PHENOTYPES_ALONE)
+    board = []
+    for trait, trait_predictions in predictions.groupby("trait", sort=False):
+        predictions_of = {
+            model: rows for model, rows in trait_predictions.groupby("model", sort=False) if _is_listed(model)
         }
-        scope, reference = (
-            leading_scope(own),
-            next(name for name in (MAIN_EFFECT, STANDARD, *by_model) if name in by_model),
-        )
-        r = own[(own["scope"] == scope) & (own["metric"] == "r")].set_index("model").reindex(list(by_model))
-        for name in r.sort_values("value", ascending=False, kind="stable").index:
-            row = {"trait": trait, "model": name, "scope": scope, "r": r.at[name, "value"], "se": r.at[name, "se"]}
-            against = name.partition(ON)[0] if ON in name else reference
-            row |= {"against": against, "verdict": "the reference", "seconds": seconds[name, trait]}
-            if name != against:
-                ours, theirs, title = by_model[name], by_model[against], title_of(against)
-                if len(theirs) < len(ours):
-                    ours, title = in_cells_of(ours, theirs), f"{title} on the genotyped lines"
-                gain = gain_over(ours, theirs, scope)
-                row |= {**gain, "verdict": standing(gain, title)}
-            found.append(row)
-    return pd.DataFrame(found, columns=COLUMNS).astype(dict.fromkeys(["gain", "low", "high"], float))
+        reference = next(model for model in (MAIN_EFFECT, STANDARD, *predictions_of) if model in predictions_of)
+        scores = metrics[metrics["trait"] == trait]
+        scope = leading_scope(scores)
+        r = scores[(scores["scope"] == scope) & (scores["metric"] == "r")].set_index("model")
+        r = r.reindex(list(predictions_of)).sort_values("value", ascending=False, kind="stable")
+        for model in r.index:
+            against = model.partition(ON)[0] if ON in model else reference
+            row = {
+                "trait": trait,
+                "model": model,
+                "scope": scope,
+                "r": r.at[model, "value"],
+                "se": r.at[model, "se"],
+                "against": against,
+                "verdict": "the reference",
+                "seconds": seconds[model, trait],
+            }
+            if model != against:
+                row |= _gain_and_verdict(predictions_of[model], predictions_of[against], title_of(against), scope)
+            board.append(row)
+    return pd.DataFrame(board, columns=COLUMNS).astype({"gain": float, "low": float, "high": float})
+
+
+def _is_listed(model: str) -> bool:
+    """Whether a model has a place on the board. The family mean and the diagnostic baselines have none."""
+    name = model.partition(ON)[0]
+    return name in CATALOGUE or name in (MAIN_EFFECT, PHENOTYPES_ALONE)
+
+
+def _gain_and_verdict(rows: pd.DataFrame, reference: pd.DataFrame, title: str, scope: str) -> dict[str, object]:
+    """Compare predictions with a reference's. If that could rank only the genotyped lines, compare on those."""
+    if len(reference) < len(rows):
+        rows = in_cells_of(rows, reference)
+        title = f"{title} on the genotyped lines"
+    gain = gain_over(rows, reference, scope)
+    return {**gain, "verdict": standing(gain, title)}

@@ -7,12 +7,15 @@ import plotly.graph_objects as go
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, PALETTE, SYMBOLS, new_figure, plain, scatter_type
 from gs_core.methods.catalogue import title_of
 
-MOST_PARENTS, MOST_POINTS = 150, 20_000
+MOST_PARENTS = 150
+MOST_POINTS = 20_000
 
 
 def gains_over_reference(board: pd.DataFrame) -> go.Figure:
-    """One trait's leaderboard."""
-    rows, references = board.dropna(subset="gain")[::-1], board["against"].unique()
+    """Plot each model's gain over its reference, with its 95% interval, from one trait's leaderboard."""
+    # The axis runs upwards, so the best model comes last.
+    rows = board.dropna(subset="gain")[::-1]
+    references = board["against"].unique()
     reference = title_of(references[0]) if len(references) == 1 else "its reference"
     figure = new_figure(f"r, less that of {reference}, with its 95% interval", "", 120 + 32 * len(rows))
     errors = {"array": rows["high"] - rows["gain"]}
@@ -22,9 +25,10 @@ def gains_over_reference(board: pd.DataFrame) -> go.Figure:
 
 
 def accuracy_curve(points: pd.DataFrame, axis: str) -> go.Figure:
+    """Plot each model's predictive ability against the number of training lines or markers, as `axis` says."""
     figure = new_figure(axis.capitalize(), "Predictive ability (r)")
-    for at, (model, rows) in enumerate(points.groupby("model", sort=False)):
-        marker = {"color": PALETTE[at % len(PALETTE)], "symbol": SYMBOLS[at % len(SYMBOLS)], "size": 8}
+    for position, (model, rows) in enumerate(points.groupby("model", sort=False)):
+        marker = {"color": PALETTE[position % len(PALETTE)], "symbol": SYMBOLS[position % len(SYMBOLS)], "size": 8}
         errors = {"array": rows["se"], "thickness": 1}
         figure.add_scatter(x=rows["size"], y=rows["r"], error_y=errors, name=title_of(model), marker=marker)
     figure.update_xaxes(type="log", tickvals=points["size"].unique(), tickformat=",d")
@@ -32,6 +36,7 @@ def accuracy_curve(points: pd.DataFrame, axis: str) -> go.Figure:
 
 
 def confusion_matrix(counts: pd.DataFrame) -> go.Figure:
+    """Draw the number of held-out lines for each observed and predicted class."""
     figure = new_figure("Predicted while held out", "Observed", 320)
     figure.add_heatmap(
         x=counts["predicted"], y=counts["observed"], z=counts["lines"], colorscale=["#F7F7F7", BLUE], zmin=0, name=""
@@ -41,6 +46,7 @@ def confusion_matrix(counts: pd.DataFrame) -> go.Figure:
 
 
 def traces(trace: pd.DataFrame, name: str, burn_in: int) -> go.Figure:
+    """Plot the Markov chains of one parameter, with the burn-in shaded."""
     figure = new_figure("Iteration", name.capitalize(), 280)
     for chain, rows in trace.groupby("chain"):
         figure.add_scatter(x=rows["iteration"], y=rows["value"], name=f"Chain {chain}", line_width=1)
@@ -48,7 +54,7 @@ def traces(trace: pd.DataFrame, name: str, burn_in: int) -> go.Figure:
 
 
 def along_the_genome(markers: pd.DataFrame, column: str, label: str) -> go.Figure:
-    """In the table's order. Of very many markers, the highest are drawn."""
+    """Plot a column for the markers in the table's order. Of very many markers, only the highest are drawn."""
     rows = markers.assign(place=np.arange(len(markers))).nlargest(MOST_POINTS, column)
     has_map = "chromosome" in rows and rows["chromosome"].notna().any()
     figure = new_figure("Chromosome" if has_map else "Marker, in the order of the file", label, 320)
@@ -69,22 +75,29 @@ def along_the_genome(markers: pd.DataFrame, column: str, label: str) -> go.Figur
 
 
 def cross_map(hybrids: pd.DataFrame, column: str, label: str, *, lower_is_better: bool) -> go.Figure:
-    """The best parents first, and a dot on each cross that was tested. A diallel is mirrored."""
-    if hybrids["mother"].isin(hybrids["father"]).any():
+    """Draw a column as a heat map of mothers × fathers, the best first, with a dot on each cross that was tested.
+
+    A diallel is mirrored, so that each parent stands on both sides.
+    """
+    is_diallel = hybrids["mother"].isin(hybrids["father"]).any()
+    if is_diallel:
         swapped = {"mother": "father", "father": "mother", "gca_mother": "gca_father", "gca_father": "gca_mother"}
         hybrids = pd.concat([hybrids, hybrids.rename(columns=swapped)])
-    mothers, fathers = (
-        hybrids.groupby(side)[f"gca_{side}"].first().sort_values(ascending=lower_is_better).index[:MOST_PARENTS]
-        for side in ("mother", "father")
-    )
-    grid = hybrids.pivot_table(column, "mother", "father").reindex(index=mothers, columns=fathers)
+
+    def best_parents(side: str) -> pd.Index:
+        gca = hybrids.groupby(side)[f"gca_{side}"].first()
+        return gca.sort_values(ascending=lower_is_better).index[:MOST_PARENTS]
+
+    mothers = best_parents("mother")
+    fathers = best_parents("father")
+    grid = hybrids.pivot_table(values=column, index="mother", columns="father").reindex(index=mothers, columns=fathers)
     figure = new_figure("Father, best first", "Mother, best first", int(np.clip(18 * len(mothers), 350, 750)))
     figure.add_heatmap(
         x=fathers.map(plain),
         y=mothers.map(plain),
         z=grid,
         zmid=0,
-        colorscale=DIVERGING[:: -1 if lower_is_better else 1],
+        colorscale=DIVERGING[::-1] if lower_is_better else DIVERGING,
         colorbar_title=label,
         hovertemplate="%{y} × %{x}<br>%{z:.4g}<extra></extra>",
     )

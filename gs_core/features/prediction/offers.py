@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 
 from gs_core.domain.context import Device
 from gs_core.domain.keys import natural_order
-from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data import Dataset
-from gs_core.features.prediction.lines import line_table
+from gs_core.features.prediction.lines import families_of_candidates, line_table
 from gs_core.features.prediction.spec import ModelChoice
 from gs_core.methods.catalogue import ENTRIES, GROUPS, find_model, recommended
 from gs_core.methods.catalogue.entry import SEVERAL_TRAITS, Entry
@@ -51,8 +51,7 @@ def proposed_traits(dataset: Dataset, earlier: Sequence[str]) -> list[str]:
 
 def candidate_families(dataset: Dataset) -> list[str]:
     """List the families to choose from for training and ranking. "" stands for the candidates that have none."""
-    lines = line_table(dataset)
-    return sorted(set(lines.loc[lines["entry_type"] == CANDIDATE, "family"]), key=natural_order)
+    return sorted(set(families_of_candidates(line_table(dataset))), key=natural_order)
 
 
 def model_offer(dataset: Dataset, traits: Sequence[str]) -> ModelOffer:

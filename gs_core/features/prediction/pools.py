@@ -15,6 +15,7 @@ from gs_core.methods.models.nets.devices import find_device
 
 
 def check_workers(workers: Workers) -> None:
+    """Raise an InputError if a cluster is asked for and Dask is not installed."""
     if workers.scheduler and find_spec("distributed") is None:
         raise InputError('A cluster needs Dask, which is not installed. Install it: pip install "winnow-gs[cluster]"')
 
@@ -22,19 +23,23 @@ def check_workers(workers: Workers) -> None:
 def pool_for(
     plan: Plan, workload: Workload, workers: Workers, device: Device, n_tasks: int, share: float
 ) -> Pool | None:
-    """For `n_tasks` that are left, which are this `share` of the work."""
+    """Choose a cluster or local workers for the `n_tasks` fits that are left, which are this `share` of the work.
+
+    Returns None if they are best run in this process.
+    """
     if workers.scheduler:
         from gs_core.features.common.parallel.cluster import ClusterPool
 
         return ClusterPool(workers.scheduler, workload.shared + workload.demand.gigabytes)
     demand = replace(workload.demand, n_tasks=n_tasks, seconds=share * workload.demand.seconds)
-    if (n_workers := workers.here(demand, workload.held_for_workers)) == 1:
+    n_workers = workers.here(demand, workload.held_for_workers)
+    if n_workers == 1:
         return None
-    uses_card = any(GPU in entry_of(choice.name).abilities for choice in plan.models)
-    if uses_card and not workers.most and find_device(device).kind != "cpu":
+    uses_gpu = any(GPU in entry_of(choice.name).abilities for choice in plan.models)
+    if uses_gpu and not workers.most and find_device(device).kind != "cpu":
         return None
     if workload.shared:
-        # Once with all cores, and not by each worker with its share.
+        # Compute the marker products now, with all cores, so that each worker need not.
         _ = plan.inputs.markers.frequent_products
     from gs_core.features.common.parallel.local import LocalPool
 

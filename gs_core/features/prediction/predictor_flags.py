@@ -13,6 +13,8 @@ from gs_core.methods.genetics.ld_blocks import BlockMethod, BlockRules
 
 @dataclass(frozen=True)
 class Blocks:
+    """The flags that define haplotype blocks and tag SNPs."""
+
     block_method: Annotated[BlockMethod, typer.Option(help="The solid spine of LD, or fixed windows.")] = (
         BlockRules.method
     )
@@ -25,15 +27,19 @@ class Blocks:
 
     @property
     def rules(self) -> BlockRules:
+        """The rules that these flags describe."""
         return BlockRules(self.block_method, self.d_prime, self.recombinants, self.block_markers, self.tag_r2)
 
 
 @dataclass(frozen=True)
 class Predicting(Blocks):
+    """The flags that choose between SNPs, tag SNPs and haplotypes, and that name markers to fix."""
+
     predictors: Annotated[PredictorKind, typer.Option(help="What the models learn from.")] = "snps"
     top_blocks: Annotated[int | None, flag("With haplotypes, use only the most important blocks.", metavar="N")] = None
     fixed_marker: Annotated[list[str] | None, flag("A fixed effect in gblup-fixed; may repeat.", metavar="NAME")] = None
 
     def applied_to(self, spec: PredictionSpec) -> PredictionSpec:
+        """Put these predictors and fixed markers in a spec."""
         chosen = Predictors(self.predictors, self.rules, self.top_blocks)
         return replace(spec, predictors=chosen, fixed_markers=tuple(self.fixed_marker or ()))

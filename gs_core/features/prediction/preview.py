@@ -6,7 +6,7 @@ import pandas as pd
 
 from gs_core.domain.errors import counted
 from gs_core.features.data import Dataset, Files
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.trials.corrections import corrected_plots
 from gs_core.methods.trials.set_aside import set_aside_notes
@@ -14,7 +14,10 @@ from gs_core.methods.trials.set_aside import set_aside_notes
 
 @dataclass(frozen=True, eq=False)
 class Preview:
-    """`notes` leave out those on reading the files, and those that `set_aside` lists in full."""
+    """A sentence `about` the lines of a run, its notes, and the records that it would set aside.
+
+    `notes` leave out those on reading the files, and those that `set_aside` lists in full.
+    """
 
     about: str
     notes: list[str]
@@ -22,11 +25,13 @@ class Preview:
 
 
 def preview_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Preview:
-    """Raises the InputError that the run would. No trial is fitted: their settings are only checked."""
+    """Say what a run would do, or raise the InputError that it would. The trials' settings are checked, not fitted."""
     plan = make_plan(replace(spec, use_design=False), dataset, files)
-    notes, set_aside = list(plan.notes), plan.set_aside
+    notes = list(plan.notes)
+    set_aside = plan.set_aside
     if spec.use_design and dataset.phenotypes.has_design:
         for trait, adjustment in spec.adjustments.items():
+            # This checks the adjustment, and adds its notes.
             corrected_plots(dataset.phenotypes, trait, adjustment, notes)
             set_aside = set_aside[(set_aside["trait"] != trait) | ~set_aside["record"].isin(adjustment.excluded)]
     said_elsewhere = {*dataset.notes, *set_aside_notes(plan.set_aside), *set_aside_notes(set_aside)}

@@ -19,26 +19,31 @@ CELL = ["line", "environment"]
 
 
 def without_design(adjustment: Adjustment) -> Adjustment:
-    """The part of an adjustment that applies to plain records: the screening and the transformation."""
+    """Keep the part of an adjustment that applies to plain records: the screening and the transformation."""
     return Adjustment(kept=adjustment.kept, screened=adjustment.screened, transformation=adjustment.transformation)
 
 
 def in_varying_trials(records: pd.DataFrame) -> np.ndarray:
-    """The records that have a value, in a trial whose values are not all the same."""
+    """Mark the records that have a value, in a trial whose values are not all the same."""
     present = records.dropna(subset="value")
     is_flat = present.groupby("environment")["value"].agg(is_constant).astype(bool)
     return (records["value"].notna() & records["environment"].isin(is_flat.index[~is_flat])).to_numpy()
 
 
 class TraitRecords:
-    """One trait's plots. `cells` has the line, environment and trait of each: of each line in each trial, `by_design`.
+    """Makes training records from any subset of one trait's plots.
 
-    The methods take a mask over `cells`. Gross errors, other units and weights are judged from those cells alone.
-    A trial's design is fitted to all of its plots, since the field is the same for every line in it.
+    `cells` has the line, environment and trait of each possible record. With `by_design`, a cell is a line in a trial,
+    and its value is a BLUE. Otherwise a cell is a plot.
+
+    The public methods take a mask over `cells`. Gross errors, other units and weights are judged from those cells
+    alone. A trial's design is fitted to all of its plots, since the field is the same for every line in it.
     """
 
     def __init__(self, phenotypes: Phenotypes, trait: str, adjustment: Adjustment, *, by_design: bool) -> None:
-        self.phenotypes, self.trait, self.by_design = phenotypes, trait, by_design
+        self.phenotypes = phenotypes
+        self.trait = trait
+        self.by_design = by_design
         self.adjustment = adjustment if by_design else without_design(adjustment)
         plots = phenotypes.plots[["line", "trial"]].assign(value=phenotypes.values[trait]).dropna(subset="value")
         environments = plots["trial"].replace("", UNNAMED) if by_design else plots["trial"]
@@ -53,24 +58,26 @@ class TraitRecords:
     def records(
         self, cells: np.ndarray, context: Context | None = None, notes: list[str] | None = None
     ) -> pd.DataFrame:
-        """line, environment, trait, value and weight, under the index of `cells`, without what is set aside."""
-        chosen = cells[self._cell_of_plot]
-        if not chosen.any():
+        """Give the line, environment, trait, value and weight of these cells, except those that are set aside."""
+        plot_mask = cells[self._cell_of_plot]
+        if not plot_mask.any():
             return self.cells[cells].assign(value=np.nan, weight=np.nan)
         if not self.by_design:
-            values = transformed(self._screened(chosen)[self.trait], self.adjustment.transformation, self.trait)
+            values = transformed(self._screened(plot_mask)[self.trait], self.adjustment.transformation, self.trait)
             return self.cells[cells].assign(value=values.to_numpy(), weight=1.0).dropna(subset="value")
-        found: list[str] = []
-        blues = self._blues(chosen, context or Context(), found)
+        trial_notes: list[str] = []
+        blues = self._blues(plot_mask, context or Context(), trial_notes)
         wanted = self.cells[cells].rename(columns={"environment": "trial"}).reset_index(names="cell")
-        records = blue_records(wanted.merge(blues).set_index("cell").rename_axis(None), self.trait, found)
+        blues_by_cell = wanted.merge(blues).set_index("cell").rename_axis(None)
+        records = blue_records(blues_by_cell, self.trait, trial_notes)
         if notes is not None:
-            notes += [f"{quoted(self.trait)}: {note}" for note in found]
+            notes += [f"{quoted(self.trait)}: {note}" for note in trial_notes]
         return records
 
     def set_aside(self, cells: np.ndarray) -> pd.DataFrame:
-        """The plots of these cells that are set aside or rescaled, by file and row."""
-        return self._screening(cells[self._cell_of_plot])[1]
+        """List the plots of these cells that are set aside or rescaled, by file and row."""
+        _, findings = self._screening(cells[self._cell_of_plot])
+        return findings
 
     def has_true_zero(self, cells: np.ndarray) -> bool:
         """Whether a per cent means anything: the trait is not transformed, and none of these plots is negative.
@@ -82,44 +89,51 @@ class TraitRecords:
         return bool(self._screened(cells[self._cell_of_plot])[self.trait].min() >= 0)
 
     def scale_notes(self, cells: np.ndarray) -> list[str]:
-        """Says which scale the records are on or, for a skewed count, proposes one."""
-        chosen = cells[self._cell_of_plot]
-        values, trials = self._screened(chosen)[self.trait], self._plots.loc[chosen, "environment"]
+        """Say which scale the records are on or, for a skewed count, propose one."""
+        plot_mask = cells[self._cell_of_plot]
+        values = self._screened(plot_mask)[self.trait]
+        trials = self._plots.loc[plot_mask, "environment"]
         return transformation_notes(values, trials, self.adjustment.transformation, self.trait)
 
-    def _screening(self, chosen: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
-        """The rows that screening these plots changes, and the list of them. Each model of a fold asks for the same."""
-        key = hashlib.sha256(np.packbits(chosen).tobytes()).digest()
+    def _screening(self, plot_mask: np.ndarray) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Screen these plots. Returns the rows of values that change, and a table of the changes.
+
+        The answer is cached, because each model of a fold asks for the same.
+        """
+        key = hashlib.sha256(np.packbits(plot_mask).tobytes()).digest()
         if key not in self._screenings:
-            keys = self._plots.index[chosen]
-            alone = replace(self.phenotypes, plots=self.phenotypes.plots.loc[keys], values=self._values[chosen])
-            screened, findings = screen_inputs(alone, self.trait, self.adjustment)
-            is_changed = (screened.values != alone.values) & alone.values.notna()
+            plots = self.phenotypes.plots.loc[self._plots.index[plot_mask]]
+            subset = replace(self.phenotypes, plots=plots, values=self._values[plot_mask])
+            screened, findings = screen_inputs(subset, self.trait, self.adjustment)
+            is_changed = (screened.values != subset.values) & subset.values.notna()
             self._screenings[key] = screened.values[is_changed.any(axis=1)], findings
         return self._screenings[key]
 
-    def _screened(self, chosen: np.ndarray) -> pd.DataFrame:
-        """The traits of these plots. Those that this one's records use are on the common scale, or NaN if set aside."""
-        changed, _ = self._screening(chosen)
-        values = self._values[chosen].copy()
+    def _screened(self, plot_mask: np.ndarray) -> pd.DataFrame:
+        """Give these plots' values of all traits after screening: on the common scale, or NaN if set aside."""
+        changed, _ = self._screening(plot_mask)
+        values = self._values[plot_mask].copy()
         values.loc[changed.index] = changed
         return values
 
-    def _blues(self, chosen: np.ndarray, context: Context, notes: list[str]) -> pd.DataFrame:
-        values = self._with_rest_of_trials(chosen).reindex(self.phenotypes.plots.index)
-        as_screened = replace(self.adjustment, screened=False)
-        plots, covariates = corrected_plots(replace(self.phenotypes, values=values), self.trait, as_screened, notes)
+    def _blues(self, plot_mask: np.ndarray, context: Context, notes: list[str]) -> pd.DataFrame:
+        """Fit the trials that these plots lie in, and give their BLUEs."""
+        values = self._with_rest_of_trials(plot_mask).reindex(self.phenotypes.plots.index)
+        # The values are screened already, and must not be screened a second time.
+        adjustment = replace(self.adjustment, screened=False)
+        plots, covariates = corrected_plots(replace(self.phenotypes, values=values), self.trait, adjustment, notes)
         try:
             return self._fits.blues(plots, covariates, context, notes)
         except InputError as error:
             cure = "Or train without the trial design (--no-design)."
             raise InputError(f"{quoted(self.trait)} in {error} {cure}") from error
 
-    def _with_rest_of_trials(self, chosen: np.ndarray) -> pd.DataFrame:
-        """The screened traits of these plots and, on the same scale, of the other plots in their trials."""
-        values, trials = self._screened(chosen), self._plots["environment"]
-        whole_trials = self._screened(trials.isin(trials[chosen].unique()).to_numpy())
-        scales = (values / whole_trials.loc[values.index]).groupby(trials[chosen]).median()
+    def _with_rest_of_trials(self, plot_mask: np.ndarray) -> pd.DataFrame:
+        """Give the screened values of these plots and, on the same scale, those of the other plots in their trials."""
+        values = self._screened(plot_mask)
+        trials = self._plots["environment"]
+        whole_trials = self._screened(trials.isin(trials[plot_mask].unique()).to_numpy())
+        scales = (values / whole_trials.loc[values.index]).groupby(trials[plot_mask]).median()
         rest = whole_trials.drop(values.index)
         return pd.concat([values, rest * scales.reindex(trials[rest.index]).fillna(1).to_numpy()])
 
@@ -138,6 +152,6 @@ class LearnedRecords:
         return self.source.cells.join(self.records["value"])
 
     def within(self, allowed: np.ndarray) -> pd.DataFrame:
-        """The records as they would be if the files held nothing but the cells that this mask allows."""
+        """Make the records as they would be if the files held nothing but the cells that this mask allows."""
         cells = self.cells & allowed
         return self.records if (cells == self.cells).all() else self.source.records(cells)

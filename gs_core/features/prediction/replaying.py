@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.prediction.plan import Plan, TraitPlan
+from gs_core.features.prediction.records import CELL
 from gs_core.methods.catalogue import PHENOTYPES_ALONE, STANDARD
 from gs_core.methods.validation.folds import observed_cells
 from gs_core.methods.validation.replay import CHECKS, COLUMNS, FEWEST_LINES, GENOTYPED, TRIAL_MEAN, replay_scores
@@ -14,7 +15,7 @@ from gs_core.methods.validation.splits import Split
 
 
 def on_genotyped_lines(split: Split, trait: TraitPlan, plan: Plan) -> Split:
-    """The split as GBLUP can be scored on it: the lines with a genotype, in the trials that hold ten of them."""
+    """Narrow a split to what GBLUP can be scored on: the genotyped lines, in the trials that hold ten of them."""
     records = trait.records
     tested = records["line"].isin(plan.dataset.predictable) & split.tested
     trial_sizes = records[tested].dropna(subset="value").groupby("environment")["line"].nunique()
@@ -31,19 +32,19 @@ def gblup_lacks_lines(trait: TraitPlan, plan: Plan) -> bool:
 
 
 def in_cells_of(rows: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """The rows whose line and environment are also among the others."""
-    ours, theirs = (pd.MultiIndex.from_frame(own[["line", "environment"]]) for own in (rows, others))
-    return rows[ours.isin(theirs)]
+    """Select the rows whose line and environment are also among the `others`."""
+    cells = pd.MultiIndex.from_frame(rows[CELL])
+    return rows[cells.isin(pd.MultiIndex.from_frame(others[CELL]))]
 
 
 def replay_table(predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    """A row for each trait, model and group of lines, with the columns of `replay_scores`.
+    """Score a replay, with a row for each trait, model and group of lines, and the columns of `replay_scores`.
 
     Where GBLUP cannot rank every line, it has only the `GENOTYPED` groups, on which the chosen models are scored again.
     """
     parts = []
     for trait in plan.traits:
-        scored = partial(
+        score = partial(
             replay_scores,
             levels=_trial_levels(plan, trait),
             lower_is_better=trait.lower_is_better,
@@ -52,16 +53,17 @@ def replay_table(predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
         by_model = dict(list(predictions[predictions["trait"] == trait.trait].groupby("model", sort=False)))
         compares_genotyped = STANDARD in by_model and gblup_lacks_lines(trait, plan)
         for model, rows in by_model.items():
-            if not (compares_genotyped and model == STANDARD):
-                parts.append(scored(rows).assign(trait=trait.trait, model=model))
+            ranked_every_line = model != STANDARD or not compares_genotyped
+            if ranked_every_line:
+                parts.append(score(rows).assign(trait=trait.trait, model=model))
             if compares_genotyped and model != PHENOTYPES_ALONE:
-                scores = scored(in_cells_of(rows, by_model[STANDARD]))
+                scores = score(in_cells_of(rows, by_model[STANDARD]))
                 parts.append(scores.assign(trait=trait.trait, model=model, lines=scores["lines"] + GENOTYPED))
     return pd.concat(parts, ignore_index=True)[["trait", "model", *COLUMNS]]
 
 
 def _trial_levels(plan: Plan, trait: TraitPlan) -> pd.DataFrame:
-    """By environment: the mean of its checks, NaN without any, and the mean of all its entries."""
+    """Give, by environment, the mean of its checks, which is NaN without any, and the mean of all its entries."""
     cells = observed_cells(trait.records).reset_index()
     is_check = cells["line"].map(plan.lines["entry_type"]) == CHECK
     values = pd.DataFrame({CHECKS: cells["value"].where(is_check), TRIAL_MEAN: cells["value"]})

@@ -18,7 +18,8 @@ from gs_core.features.prediction.checkpoints import CheckpointingMonitor
 from gs_core.features.prediction.curves import CurvePoint, curve_table
 from gs_core.features.prediction.defaults import with_scheme_chosen
 from gs_core.features.prediction.held_out import HeldOut
-from gs_core.features.prediction.plan import Plan, make_plan
+from gs_core.features.prediction.plan import Plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.pools import check_workers, pool_for
 from gs_core.features.prediction.ranking import Ranking
 from gs_core.features.prediction.result import PredictionResult

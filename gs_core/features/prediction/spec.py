@@ -11,18 +11,23 @@ from gs_core.methods.composite.predictors import PREDICTORS, Predictors
 from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.validation.splits import ENVIRONMENT_SCHEMES, Scheme
 
-MAX_FOLDS, MAX_REPEATS = 1000, 100
+MAX_FOLDS = 1000
+MAX_REPEATS = 100
 
 
 @dataclass(frozen=True)
 class ModelChoice:
+    """A model of the catalogue, by name, with any settings that differ from its defaults."""
+
     name: str
     settings: dict[str, int | float] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
 class Validation:
-    """The scheme `auto` stands for the one that suits the data and the lines to rank. A file of `folds` takes the place
+    """How accuracy is measured: who is held out, and which further checks are made.
+
+    The scheme `auto` stands for the one that suits the data and the lines to rank. A file of `folds` takes the place
     of the scheme. `ndcg_k` is the top 10% unless given.
 
     With `past_weather`, a year is predicted from the mean weather of earlier years, and not from its own. With
@@ -46,6 +51,7 @@ class Validation:
 
     @property
     def by_environment(self) -> bool:
+        """Whether the scheme predicts lines in particular environments, rather than their overall values."""
         return self.scheme in ENVIRONMENT_SCHEMES
 
     def __post_init__(self) -> None:
@@ -65,11 +71,13 @@ class Validation:
 
 @dataclass(frozen=True)
 class PredictionSpec:
-    """Families of None mean all, and "" stands for the lines that have no family.
+    """The data, traits and models of a run, which ranks the lines if `rank` and is validated if it has a `validation`.
+
+    Families of None mean all, and "" stands for the lines that have no family. `helpers` are traits that only serve
+    the models of several traits.
 
     With `use_design`, plot data are first turned into each trial's BLUEs, by the trait's entry in `adjustments`.
     With or without a design, that entry says which records to keep as typed, and how to transform the trait.
-    `helpers` are traits that only serve the models of several traits.
     """
 
     data: DataSpec
@@ -91,18 +99,22 @@ class PredictionSpec:
 
     @property
     def title(self) -> str:
-        compared = self.validation and self.validation.all_predictors
-        on = (
-            ", SNPs against haplotypes"
-            if compared
-            else f", on {PREDICTORS[self.predictors.kind]}" * (self.predictors.kind != "snps")
-        )
-        return f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}{on}"
+        """The run's name in lists of jobs."""
+        title = f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}"
+        if self.validation and self.validation.all_predictors:
+            return f"{title}, SNPs against haplotypes"
+        if self.predictors.kind != "snps":
+            return f"{title}, on {PREDICTORS[self.predictors.kind]}"
+        return title
 
     def with_one_model(self, model: ModelChoice) -> "PredictionSpec":
-        """On all SNPs, without validation, and without the choices that this model cannot use."""
+        """Make a copy for a single model, on all SNPs, without validation or the choices that it cannot use."""
         abilities = find_model(model.name).abilities
-        helpers, fixed = self.helpers * (SEVERAL_TRAITS in abilities), self.fixed_markers * (FIXED_MARKERS in abilities)
         return replace(
-            self, models=(model,), validation=None, predictors=Predictors(), helpers=helpers, fixed_markers=fixed
+            self,
+            models=(model,),
+            validation=None,
+            predictors=Predictors(),
+            helpers=self.helpers if SEVERAL_TRAITS in abilities else (),
+            fixed_markers=self.fixed_markers if FIXED_MARKERS in abilities else (),
         )

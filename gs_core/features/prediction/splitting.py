@@ -9,7 +9,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError, listed, quoted
 from gs_core.features.data import Dataset, Files
-from gs_core.features.prediction.inputs import CURES
+from gs_core.features.prediction.inputs import HOW_TO_MEET
 from gs_core.features.prediction.lines import LineSets, RankedLines
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.ingest.phenotypes.folds import read_folds
@@ -32,12 +32,13 @@ from gs_core.methods.validation.splits import (
 )
 from gs_core.methods.validation.twins import NO_TWINS, genotype_names, parted_twins_note
 
+# The name of the fold in which families that are not trained on are scored against their records.
 OWN_RECORDS = "own records"
 _TWINS: WeakKeyDictionary[Dataset, pd.Series] = WeakKeyDictionary()
 
 
 def twins_in(dataset: Dataset) -> pd.Series:
-    """The near-identical genotypes among the tested lines and hybrids' parents. Found once for a data set."""
+    """Find the near-identical genotypes among the tested lines and hybrids' parents, once for each data set."""
     if dataset.genotypes is None:
         return NO_TWINS
     if dataset not in _TWINS:
@@ -50,9 +51,10 @@ def twins_in(dataset: Dataset) -> pd.Series:
 
 @dataclass(frozen=True, eq=False)
 class Splitter:
-    """`cells` has the line, environment and trait of all the trait's records, and every split is a mask over them.
+    """Draws one trait's validation splits.
 
-    `usable` marks the learned cells that are left after the screening and the trials' fits.
+    `cells` has the line, environment and trait of all the trait's records, and every split is a mask over them.
+    `usable` marks the training cells that are left after the screening and the trials' fits.
     """
 
     spec: PredictionSpec
@@ -63,14 +65,14 @@ class Splitter:
 
     @cached_property
     def learned(self) -> np.ndarray:
-        """The cells of the families to train on."""
+        """A mask of the cells of the families to train on."""
         return self.cells["line"].isin(self.sets.learned).to_numpy()
 
     @cached_property
     def trained(self) -> pd.Index:
-        """The lines that are learned from, and that every chosen model can predict."""
+        """The lines that are trained on, and that every chosen model can predict."""
         lines = pd.Index(self.cells.loc[self.learned, "line"].unique())
-        return lines[lines.isin(self.sets.common)]
+        return lines[lines.isin(self.sets.predicted_by_all)]
 
     @cached_property
     def trained_and_ranked(self) -> pd.Index:
@@ -79,22 +81,24 @@ class Splitter:
 
     @cached_property
     def in_usable_trials(self) -> np.ndarray:
-        """The learned cells of the trials that have a usable one."""
+        """A mask of the training cells in those trials that have at least one usable cell."""
         trials = self.cells["environment"]
         return self.learned & trials.isin(trials[self.usable].unique()).to_numpy()
 
     @cached_property
     def ranked(self) -> RankedLines:
+        """The candidates to rank, by what is known of their families for this trait."""
         return self.sets.ranked(pd.Index(self.cells["line"].unique()))
 
     @cached_property
     def facts(self) -> pd.DataFrame:
-        """The year and occasion of each environment that is learned from."""
+        """The year and occasion of each environment that is trained on."""
         trials = self.cells.loc[self.in_usable_trials, "environment"].unique()
         return self.dataset.environments.facts(pd.Index(trials))
 
     @property
     def validation(self) -> Validation:
+        """The spec's validation. For a run that has none, a default one with all its options off."""
         return self.spec.validation or Validation()
 
     @cached_property
@@ -119,67 +123,85 @@ class Splitter:
 
     @cached_property
     def n_families(self) -> int:
+        """The number of named families that may be held out."""
         return self.families[self.families != ""].nunique()
 
     def splits(self, files: Files, notes: list[str]) -> list[Split]:
-        """Raises InputError if the scheme does not suit the data."""
+        """Draw the scheme's splits, or read the user's folds. Raises an InputError if they do not suit the data."""
         validation = self.validation
         if validation.folds:
             listed_folds = read_folds(files.source(validation.folds), TableOptions())
-            return self._within_learned(self._own(listed_folds, validation.folds.name, notes))
+            return self._within_learned(self._from_file(listed_folds, validation.folds.name, notes))
         n_repeats = 1 if validation.scheme in WITHOUT_FOLDS else validation.repeats
         try:
             splits = [split for repeat in range(1, n_repeats + 1) for split in self._drawn(repeat)]
         except InputError as error:
             place = f"{self.dataset.phenotypes.source}, column {quoted(self.cells['trait'].iloc[0])}"
             raise InputError(f"{place}: {error}") from error
-        if validation.scheme == "replay" and len(undated := self.facts.index[self.facts["year"].isna()]):
-            notes.append(f"No year is known for {listed(undated, 3)}, which the replay leaves out.")
-        if validation.scheme not in WITH_KNOWN_LINES and len(twins := twins_in(self.dataset)):
-            splits = [without_twins(split, self.cells, twins) for split in splits]
+        if validation.scheme == "replay":
+            undated = self.facts.index[self.facts["year"].isna()]
+            if len(undated):
+                notes.append(f"No year is known for {listed(undated, 3)}, which the replay leaves out.")
+        if len(self._twins):
+            splits = [without_twins(split, self.cells, self._twins) for split in splits]
         return self._within_learned(splits)
 
     def replay(self) -> list[Split]:
-        """The years in which the candidates to rank can be replayed, which may be none."""
+        """Make a split for each year in which the candidates to rank can be replayed. There may be none."""
         needs_several = any("environments" in find_model(choice.name).needs for choice in self.spec.models)
         candidates = self.trained.intersection(self.sets.ranked_candidates)
-        years, fewest_trials = self.facts["year"], 2 if needs_several else 1
+        years = self.facts["year"]
+        fewest_trials = 2 if needs_several else 1
         return replay_splits(self.cells, years, candidates, self.sets.related, self.trained, self.usable, fewest_trials)
 
+    @property
+    def _twins(self) -> pd.Series:
+        """The near-identical lines, unless the scheme lets a held-out line be known from other trials anyway."""
+        return NO_TWINS if self.validation.scheme in WITH_KNOWN_LINES else twins_in(self.dataset)
+
     def _within_learned(self, splits: list[Split]) -> list[Split]:
+        """Remove from each split's training cells the families that are not trained on."""
         return [replace(split, training=split.training & self.learned) for split in splits]
 
-    def _own(self, listed_folds: pd.Series, file: str, notes: list[str]) -> list[Split]:
+    def _from_file(self, listed_folds: pd.Series, file: str, notes: list[str]) -> list[Split]:
         folds, unmatched = own_folds(listed_folds, self.scorable, file)
         notes += unmatched
         twins = twins_in(self.dataset)
-        if parted := parted_twins_note(folds, twins[twins.index.isin(self.trained)], file):
-            notes.append(parted)
+        note = parted_twins_note(folds, twins[twins.index.isin(self.trained)], file)
+        if note:
+            notes.append(note)
         return split_records(self.cells, folds, 1)
 
     def _drawn(self, repeat: int) -> list[Split]:
-        scheme, n_folds, seed = self.validation.scheme, self.validation.n_folds, self.spec.seed
+        """Draw one repeat of the scheme."""
+        scheme = self.validation.scheme
+        n_folds = self.validation.n_folds
+        seed = self.spec.seed
         if scheme == "replay":
-            if splits := self.replay():
-                return splits
-            raise InputError(self._why_no_replay())
-        twins = NO_TWINS if scheme in WITH_KNOWN_LINES else twins_in(self.dataset)
+            splits = self.replay()
+            if not splits:
+                raise InputError(self._why_no_replay())
+            return splits
         if scheme == "ranked-families":
             return self._ranked_families(repeat)
         if scheme == "new-families":
             return self._whole_families(n_folds, repeat)
         if scheme == "new-parents":
-            if (hybrids := self.dataset.hybrids) is None:
-                raise InputError(f"the scheme new-parents needs {CURES['parents']}, or use kfold.")
-            hybrids = hybrids[hybrids.index.isin(self.families.index)].apply(genotype_names, args=(twins,))
-            return parent_splits(self.cells, hybrids, n_folds, seed, repeat)
+            hybrids = self.dataset.hybrids
+            if hybrids is None:
+                raise InputError(f"the scheme new-parents needs {HOW_TO_MEET['parents']}, or use kfold.")
+            parents = hybrids[hybrids.index.isin(self.families.index)].apply(genotype_names, args=(self._twins,))
+            return parent_splits(self.cells, parents, n_folds, seed, repeat)
         if self.validation.by_environment:
-            cells, candidates = self.cells[self.in_usable_trials], self.families.index
-            splits = environment_splits(cells, self.facts, candidates, scheme, n_folds, seed, repeat, twins)
+            cells = self.cells[self.in_usable_trials]
+            candidates = self.families.index
+            splits = environment_splits(cells, self.facts, candidates, scheme, n_folds, seed, repeat, self._twins)
             return [self._over_all_cells(split) for split in splits]
-        return split_records(self.cells, draw_folds(self.families, scheme, n_folds, seed, repeat, twins), repeat)
+        folds = draw_folds(self.families, scheme, n_folds, seed, repeat, self._twins)
+        return split_records(self.cells, folds, repeat)
 
     def _why_no_replay(self) -> str:
+        """Explain why no year can be replayed, and what to do about it."""
         which = "" if self.spec.rank_families is None else " from families that are both trained on and ranked"
         needs = f"the scheme replay needs a trial of {FEWEST_LINES} lines or more{which}, and as many in earlier years."
         lost = self.cells.loc[self.learned & ~self.in_usable_trials, "environment"].unique()
@@ -193,30 +215,42 @@ class Splitter:
         return f"{needs} Choose another scheme."
 
     def _over_all_cells(self, split: Split) -> Split:
-        """From masks over the learned cells of the usable trials."""
-        tested, training = np.zeros((2, len(self.cells)), bool)
-        tested[self.in_usable_trials], training[self.in_usable_trials] = split.tested, split.training
+        """Widen a split over the cells `in_usable_trials` to one over all cells."""
+        tested = np.zeros(len(self.cells), bool)
+        tested[self.in_usable_trials] = split.tested
+        training = np.zeros(len(self.cells), bool)
+        training[self.in_usable_trials] = split.training
         return replace(split, tested=tested, training=training)
 
     def _whole_families(self, n_folds: int, repeat: int) -> list[Split]:
+        """Draw splits that each hold out whole families."""
         folds = draw_folds(self.families, "new-families", n_folds, self.spec.seed, repeat)
         splits = split_records(self.cells, folds, repeat)
         return [without_siblings(split, self.cells, self.sets.families) for split in splits]
 
     def _ranked_families(self, repeat: int) -> list[Split]:
-        """The families that are not trained on lead. Random folds of the other ranked lines are then secondary."""
-        n_folds, ranked = self.validation.n_folds, self.ranked
-        leading = []
+        """Draw the splits that judge the families to rank.
+
+        The main splits are for families that are not trained on: their records if there are enough, or else other
+        families held out whole. Random folds of the ranked lines that are trained on are then secondary.
+        """
+        n_folds = self.validation.n_folds
+        ranked = self.ranked
+        main = []
         if len(ranked.untrained) >= FEWEST_LINES:
+            # Nothing in this split is random, so only the first repeat has it.
             tested = self.cells["line"].isin(ranked.untrained).to_numpy()
-            leading = [Split(1, OWN_RECORDS, tested, self.learned)]
+            main = [Split(1, OWN_RECORDS, tested, self.learned)]
         elif len(ranked.untrained) or len(ranked.unrecorded):
-            leading = self._whole_families(max(2, min(n_folds, self.n_families)), repeat)
-        splits = [split for split in leading if split.repeat == repeat]
-        if leading and len(ranked.trained) < max(FEWEST_LINES, n_folds):
+            main = self._whole_families(max(2, min(n_folds, self.n_families)), repeat)
+        splits = [split for split in main if split.repeat == repeat]
+        if main and len(ranked.trained) < max(FEWEST_LINES, n_folds):
             return splits
-        siblings = self.sets.families[ranked.trained]
-        folds = draw_folds(siblings, "kfold", n_folds, self.spec.seed, repeat, twins_in(self.dataset))
+        families = self.sets.families[ranked.trained]
+        folds = draw_folds(families, "kfold", n_folds, self.spec.seed, repeat, twins_in(self.dataset))
         for split in split_records(self.cells, folds, repeat):
-            splits.append(replace(split, fold=f"trained {split.fold}", secondary=True) if leading else split)
+            if main:
+                splits.append(replace(split, fold=f"trained {split.fold}", secondary=True))
+            else:
+                splits.append(split)
         return splits

@@ -1,6 +1,6 @@
-"""What a prediction will take, from the sizes of its data alone, which is quick enough for every click."""
+"""The time and memory of a prediction, from the sizes of its data alone, which is quick enough for every click."""
 
-from collections.abc import Iterator
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -30,31 +30,22 @@ from gs_core.methods.genetics.matrix import MOST_KEPT_LINES
 from gs_core.methods.mixed.threads import usable_cores
 from gs_core.methods.trials.corrections import Adjustment
 
-# A ranking takes so many times as long as a plain fit.
+# A ranking takes this many times as long as a plain fit.
 RANKING_FITS = 1.5
 # For each held-out prediction: its row, and its part in the metrics and their intervals.
-SECONDS_A_ROW, BYTES_A_ROW = 5e-5, 600
-
-
-@dataclass(frozen=True)
-class Fits:
-    """So many fits of one model at one size."""
-
-    choice: ModelChoice
-    number: float
-    n_lines: int
-    n_markers: int
-    n_records: int
-
-    def thinned(self, number: float, lines: float = 1, markers: float = 1) -> "Fits":
-        sizes = round(self.n_lines * lines), round(self.n_markers * markers), round(self.n_records * lines)
-        return Fits(self.choice, number, *sizes)
+SECONDS_A_ROW = 5e-5
+BYTES_A_ROW = 600
+# A comparison of predictors fits each model again on tag SNPs and on haplotypes.
+N_OTHER_PREDICTORS = 2
 
 
 @dataclass(frozen=True)
 class Workload:
-    """`own` is what the calling process does and holds, wherever the tasks run. The gigabytes of `data` go to the
-    workers, and those `shared` are the products among the training lines, which all fits use."""
+    """What a prediction run asks of the computer.
+
+    `own` is the cost to the calling process, wherever the fits run, and `demand` that of the fits. The gigabytes of
+    `data` are sent to the workers. Those `shared` are the marker products among the training lines, which all fits use.
+    """
 
     own: Cost
     data: float
@@ -63,117 +54,232 @@ class Workload:
 
     @property
     def held_for_workers(self) -> float:
-        """Local workers share one more copy of the data and the products."""
+        """The gigabytes of the products, and of the one further copy of data and products that local workers share."""
         return self.data + 2 * self.shared
 
     def cost(self, workers: Workers) -> Cost:
-        """On a cluster, the time is still that of this machine, and the memory only that which is needed here."""
+        """Estimate the run on these workers. For a cluster, it is the time and memory that this machine would need."""
         demand = self.demand
         if workers.scheduler:
             return self.own + Cost(demand.seconds, self.data)
-        if (n_workers := workers.here(demand, self.own.gigabytes + self.held_for_workers)) == 1:
+        n_workers = workers.here(demand, self.own.gigabytes + self.held_for_workers)
+        if n_workers == 1:
             return self.own + Cost(demand.seconds, self.shared + demand.gigabytes)
-        rounds = -(-demand.n_tasks // n_workers) / demand.n_tasks
-        slower = max(1, min(demand.cores, 2) * n_workers / usable_cores())
-        apart = n_workers * (START_GIGABYTES + demand.gigabytes)
-        return self.own + Cost(START_SECONDS + demand.seconds * rounds * slower, self.held_for_workers + apart)
+        share_of_busiest = math.ceil(demand.n_tasks / n_workers) / demand.n_tasks
+        slowdown = max(1, min(demand.cores, 2) * n_workers / usable_cores())
+        seconds = START_SECONDS + demand.seconds * share_of_busiest * slowdown
+        gigabytes = self.held_for_workers + n_workers * (START_GIGABYTES + demand.gigabytes)
+        return self.own + Cost(seconds, gigabytes)
+
+
+@dataclass(frozen=True)
+class _FitBatch:
+    """A `number` of fits of one model at one size. A ranking counts as `RANKING_FITS` of them."""
+
+    choice: ModelChoice
+    number: float
+    n_lines: int
+    n_markers: int
+    n_records: int
+
+    def scaled(self, number: float, *, line_share: float = 1, marker_share: float = 1) -> "_FitBatch":
+        """Another number of fits, on a share of the lines or of the markers."""
+        return _FitBatch(
+            self.choice,
+            number,
+            n_lines=round(self.n_lines * line_share),
+            n_markers=round(self.n_markers * marker_share),
+            n_records=round(self.n_records * line_share),
+        )
+
+
+@dataclass(frozen=True)
+class _TraitSize:
+    """A trait's training lines, those of them that have markers, and their records."""
+
+    n_lines: int
+    n_genotyped: int
+    n_records: int
+    n_environments: int
+
+    def lines_for(self, choice: ModelChoice) -> int:
+        """The number of lines that a model trains on."""
+        needs = entry_of(choice.name).needs
+        return self.n_lines if "pedigree" in needs or not needs else self.n_genotyped
+
+
+@dataclass(frozen=True)
+class _Folds:
+    """The number of a validation's splits, and the share of the records that each trains on."""
+
+    number: int
+    training_share: float
 
 
 def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workload:
+    """Count the fits that a spec will make, and estimate their time and memory without making any."""
     spec = with_scheme_chosen(spec, dataset)
-    phenotypes, own, fits = dataset.phenotypes, reading_cost(dataset), list[Fits]()
-    n_markers, adjusting = kept_markers(dataset, spec.data.markers), Cost()
-    traits = list(dict.fromkeys(map(phenotypes.find_trait, spec.traits)))
-    n_traits, n_rows, most_lines = len({*traits, *spec.helpers}), 0, 0
+    validation = spec.validation
+    traits = list(dict.fromkeys(dataset.phenotypes.find_trait(name) for name in spec.traits))
+    n_traits = len({*traits, *spec.helpers})
+    n_markers = kept_markers(dataset, spec.data.markers)
+    chosen = [replace(choice, name=find_model(choice.name).name) for choice in spec.models]
+    models = chosen + _further_models(chosen, validation, dataset)
+    folds = _folds(validation, dataset, files)
+    fits_a_model = folds.number + 1 if spec.rank else folds.number
+
+    local_cost = reading_cost(dataset)
+    batches = []
+    n_predictions = 0
+    most_lines = 0
     for trait in traits:
-        records = phenotypes.records_of(trait)
-        if spec.use_design and phenotypes.has_design:
-            cost = adjusting_cost(phenotypes, trait, spec.adjustments.get(trait, Adjustment()))
-            adjusting = Cost(adjusting.seconds + cost.seconds, max(adjusting.gigabytes, cost.gigabytes))
-        lines = phenotypes.lines[phenotypes.lines.index.isin(records["line"].unique())]
-        share = 1 / max(len(lines), 1)
-        if spec.train_families is not None:
-            lines = lines[lines["family"].isin(spec.train_families) | (lines["entry_type"] != CANDIDATE)]
-        n_records, n_marked = round(len(records) * len(lines) * share), int(dataset.predictable.isin(lines.index).sum())
-        n_splits, trained_share = _splits(spec.validation, dataset, files) if spec.validation else (0, 1.0)
-        if records["environment"].nunique() > 1 and any(map(_takes_default_line_values, spec.models)):
-            # All the models of a fold share that fit, so it is no task of its own.
-            own += Cost((spec.rank + n_splits) * entry_of(DEFAULT).seconds(len(lines), n_markers, n_records))
-        for choice, is_chosen in _models(spec, dataset):
-            entry = entry_of(choice.name)
-            n_lines = len(lines) if "pedigree" in entry.needs or not entry.needs else n_marked
+        size = _trait_size(spec, dataset, trait)
+        if size.n_environments > 1 and any(_starts_from_default_model(choice) for choice in chosen):
+            # All the models of a fold share that fit, so it is not a task.
+            local_cost += Cost(fits_a_model * entry_of(DEFAULT).seconds(size.n_lines, n_markers, size.n_records))
+        for position, choice in enumerate(models):
+            n_lines = size.lines_for(choice)
             most_lines = max(most_lines, n_lines)
-            cells = n_lines * (n_traits if SEVERAL_TRAITS in entry.abilities else 1)
-            whole = Fits(choice, RANKING_FITS * (spec.rank and is_chosen), cells, n_markers, n_records)
-            fits += [whole, fold := whole.thinned(n_splits, trained_share)]
-            if validation := spec.validation:
-                n_rows += (n_records if validation.by_environment else n_lines) * validation.repeats
-                once = n_splits / validation.repeats * (validation.curves and is_chosen)
-                fits += [fold.thinned(once, lines=part) for part in LINE_SHARES]
-                fits += [fold.thinned(once, markers=part) for part in MARKER_SHARES]
-    fits = [fit for fit in fits if fit.number]
-    shares_products = most_lines <= MOST_KEPT_LINES and any(
-        entry_of(fit.choice.name).relates_lines(fit.n_lines, fit.n_markers) for fit in fits if fit.n_markers
+            n_equations = n_lines * n_traits if SEVERAL_TRAITS in entry_of(choice.name).abilities else n_lines
+            full_fit = _FitBatch(choice, 1, n_equations, n_markers, size.n_records)
+            batches += _batches_of_model(full_fit, spec, folds, is_chosen=position < len(chosen))
+            if validation:
+                n_predictions += (size.n_records if validation.by_environment else n_lines) * validation.repeats
+
+    # A fitted model may keep the calls of its training lines, at a byte each.
+    model_bytes = len(traits) * len(spec.models) * most_lines * n_markers if spec.rank else 0
+    local_cost += imputing_cost(dataset, spec.data.markers)
+    local_cost += _trial_fits_cost(spec, dataset, traits)
+    local_cost += Cost(SECONDS_A_ROW * n_predictions, (BYTES_A_ROW * n_predictions + model_bytes) / GIGABYTE)
+    genotype_bytes = dataset.genotypes.dosages.nbytes if dataset.genotypes else 0
+    return Workload(
+        own=local_cost,
+        data=genotype_bytes / GIGABYTE,
+        shared=_product_gigabytes(batches, most_lines, validation),
+        demand=_demand(batches),
     )
-    # A fitted model may keep the calls of its training lines.
-    kept = spec.rank * len(traits) * len(spec.models) * most_lines * n_markers
-    own += imputing_cost(dataset, spec.data.markers)
-    own += adjusting + Cost(SECONDS_A_ROW * n_rows, (BYTES_A_ROW * n_rows + kept) / GIGABYTE)
-    validation = spec.validation or Validation()
-    n_products = shares_products * (1 + len(MARKER_SHARES) * validation.curves + 2 * validation.all_predictors)
-    data = dataset.genotypes.dosages.nbytes if dataset.genotypes else 0
-    return Workload(own, data / GIGABYTE, 4 * n_products * most_lines**2 / GIGABYTE, _demand(fits))
 
 
-def _demand(fits: list[Fits]) -> Demand:
-    if not fits:
+def _trait_size(spec: PredictionSpec, dataset: Dataset, trait: str) -> _TraitSize:
+    phenotypes = dataset.phenotypes
+    records = phenotypes.records_of(trait)
+    lines = phenotypes.lines[phenotypes.lines.index.isin(records["line"].unique())]
+    n_phenotyped = max(len(lines), 1)
+    if spec.train_families is not None:
+        lines = lines[lines["family"].isin(spec.train_families) | (lines["entry_type"] != CANDIDATE)]
+    return _TraitSize(
+        n_lines=len(lines),
+        n_genotyped=int(dataset.predictable.isin(lines.index).sum()),
+        n_records=round(len(records) * len(lines) / n_phenotyped),
+        n_environments=records["environment"].nunique(),
+    )
+
+
+def _batches_of_model(full_fit: _FitBatch, spec: PredictionSpec, folds: _Folds, *, is_chosen: bool) -> list[_FitBatch]:
+    """List one model's fits to one trait. Only a chosen model ranks the lines, and has learning curves."""
+    batches = []
+    if spec.rank and is_chosen:
+        batches.append(full_fit.scaled(RANKING_FITS))
+    if spec.validation and folds.number:
+        fold_fits = full_fit.scaled(folds.number, line_share=folds.training_share)
+        batches.append(fold_fits)
+        if spec.validation.curves and is_chosen:
+            folds_a_repeat = folds.number / spec.validation.repeats
+            batches += [fold_fits.scaled(folds_a_repeat, line_share=share) for share in LINE_SHARES]
+            batches += [fold_fits.scaled(folds_a_repeat, marker_share=share) for share in MARKER_SHARES]
+    return batches
+
+
+def _trial_fits_cost(spec: PredictionSpec, dataset: Dataset, traits: list[str]) -> Cost:
+    """The cost of turning plots into BLUEs, one trait after another."""
+    phenotypes = dataset.phenotypes
+    if not (spec.use_design and phenotypes.has_design):
+        return Cost()
+    costs = [adjusting_cost(phenotypes, trait, spec.adjustments.get(trait, Adjustment())) for trait in traits]
+    return Cost(sum(cost.seconds for cost in costs), max((cost.gigabytes for cost in costs), default=0))
+
+
+def _product_gigabytes(batches: list[_FitBatch], n_lines: int, validation: Validation | None) -> float:
+    """The size of the lines × lines marker products that fits share: a float32 matrix for each set of predictors."""
+    relates_lines = any(
+        entry_of(batch.choice.name).relates_lines(batch.n_lines, batch.n_markers)
+        for batch in batches
+        if batch.n_markers
+    )
+    if n_lines > MOST_KEPT_LINES or not relates_lines:
+        return 0.0
+    n_matrices = 1
+    if validation and validation.curves:
+        n_matrices += len(MARKER_SHARES)
+    if validation and validation.all_predictors:
+        n_matrices += N_OTHER_PREDICTORS
+    return 4 * n_matrices * n_lines**2 / GIGABYTE
+
+
+def _demand(batches: list[_FitBatch]) -> Demand:
+    """Sum the fits' tasks and times, and give their mean use of cores and their largest use of memory."""
+    if not batches:
         return Demand(0, 0, 1, 0)
-    seconds, cores, gigabytes = [], [], []
-    for fit in fits:
-        entry, sizes = entry_of(fit.choice.name), (fit.n_lines, fit.n_markers, fit.n_records)
-        seconds.append(fit.number * entry.seconds(*sizes, fit.choice.settings))
-        cores.append(min(entry.cores(fit.n_lines, fit.n_markers), usable_cores()))
-        gigabytes.append(entry.gigabytes(*sizes))
-    n_tasks = sum(max(1, int(fit.number)) for fit in fits)
+    seconds = []
+    cores = []
+    gigabytes = []
+    for batch in batches:
+        entry = entry_of(batch.choice.name)
+        one_fit = entry.seconds(batch.n_lines, batch.n_markers, batch.n_records, batch.choice.settings)
+        seconds.append(batch.number * one_fit)
+        cores.append(min(entry.cores(batch.n_lines, batch.n_markers), usable_cores()))
+        gigabytes.append(entry.gigabytes(batch.n_lines, batch.n_markers, batch.n_records))
+    n_tasks = sum(max(1, int(batch.number)) for batch in batches)
     return Demand(n_tasks, sum(seconds), float(np.average(cores, weights=seconds)), max(gigabytes))
 
 
-def _models(spec: PredictionSpec, dataset: Dataset) -> Iterator[tuple[ModelChoice, bool]]:
-    """Each with whether it was chosen. The others are twins, and the baselines that take time."""
-    chosen = [replace(choice, name=find_model(choice.name).name) for choice in spec.models]
-    yield from ((choice, True) for choice in chosen)
-    if (validation := spec.validation) is None:
-        return
-    further = chosen * 2 * validation.all_predictors
+def _further_models(chosen: list[ModelChoice], validation: Validation | None, dataset: Dataset) -> list[ModelChoice]:
+    """List what a validation fits beside the chosen models: their variants, and the baselines that take time."""
+    if validation is None:
+        return []
+    names = [choice.name for choice in chosen]
+    further = []
+    if validation.all_predictors:
+        for _ in range(N_OTHER_PREDICTORS):
+            further += chosen
     has_relatives = bool({"relationships", "pedigree"} & dataset.offers)
-    if validation.scheme == "replay" and (has_relatives or DEFAULT not in (own.name for own in chosen)):
+    if validation.scheme == "replay" and (has_relatives or DEFAULT not in names):
         further.append(ModelChoice(PHENOTYPES_ALONE))
     if validation.by_environment and validation.scheme != "replay":
-        weathered = (own for own in chosen if {USES_WEATHER, BY_ENVIRONMENT} <= set(entry_of(own.name).abilities))
-        further += [*(weathered if dataset.environments.variables else ()), ModelChoice(MAIN_EFFECT)]
+        for choice in chosen:
+            abilities = entry_of(choice.name).abilities
+            if dataset.environments.variables and USES_WEATHER in abilities and BY_ENVIRONMENT in abilities:
+                # It is fitted again without weather.
+                further.append(choice)
+        further.append(ModelChoice(MAIN_EFFECT))
     elif len(dataset.genotyped):
-        further += [ModelChoice(STANDARD)] * (STANDARD not in (choice.name for choice in chosen))
-        further += [ModelChoice(RELATEDNESS)] * any(MARKER_MAP in entry_of(own.name).abilities for own in chosen)
-    yield from ((choice, False) for choice in further)
+        if STANDARD not in names:
+            further.append(ModelChoice(STANDARD))
+        if any(MARKER_MAP in entry_of(name).abilities for name in names):
+            further.append(ModelChoice(RELATEDNESS))
+    return further
 
 
-def _takes_default_line_values(choice: ModelChoice) -> bool:
-    """Whether each of its fits starts with one of the default model."""
-    entry = find_model(choice.name)
+def _starts_from_default_model(choice: ModelChoice) -> bool:
+    """Whether a model is trained on line values that a fit of the default model gives."""
+    entry = entry_of(choice.name)
     return entry.name not in (DEFAULT, *ON_PLAIN_MEANS) and BY_ENVIRONMENT not in entry.abilities
 
 
-def _splits(validation: Validation, dataset: Dataset, files: Files) -> tuple[int, float]:
-    """Their number, and the share of the records that one trains on."""
-    n_folds, repeats = validation.n_folds, validation.repeats
+def _folds(validation: Validation | None, dataset: Dataset, files: Files) -> _Folds:
+    if validation is None:
+        return _Folds(0, 1.0)
+    n_folds = validation.n_folds
     if validation.folds:
-        n_folds, repeats = read_folds(files.source(validation.folds), TableOptions()).nunique(), 1
-    elif validation.scheme in ("new-years", "forward", "replay", "new-both"):
-        tested = pd.Index(dataset.phenotypes.plots["environment"].unique())
-        n_years = max(2, dataset.environments.facts(tested)["year"].nunique())
-        if validation.scheme == "new-both":
-            return n_years * n_folds * repeats, (1 - 1 / n_years) * (1 - 1 / n_folds)
-        if validation.scheme == "new-years":
-            return n_years, 1 - 1 / n_years
-        return n_years - 1, 0.5
-    return n_folds * repeats, 1 - 1 / max(n_folds, 2)
+        n_folds = read_folds(files.source(validation.folds), TableOptions()).nunique()
+        return _Folds(n_folds, 1 - 1 / max(n_folds, 2))
+    if validation.scheme not in ("new-years", "forward", "replay", "new-both"):
+        return _Folds(n_folds * validation.repeats, 1 - 1 / n_folds)
+    trials = pd.Index(dataset.phenotypes.plots["environment"].unique())
+    n_years = max(2, dataset.environments.facts(trials)["year"].nunique())
+    if validation.scheme == "new-both":
+        return _Folds(n_years * n_folds * validation.repeats, (1 - 1 / n_years) * (1 - 1 / n_folds))
+    if validation.scheme == "new-years":
+        return _Folds(n_years, 1 - 1 / n_years)
+    # Each year but the first is predicted from those before it, which are half of the records on average.
+    return _Folds(n_years - 1, 0.5)

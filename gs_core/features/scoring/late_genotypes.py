@@ -20,18 +20,22 @@ from gs_core.methods.models.saved_inputs import restore_inputs
 
 
 def with_late_genotypes(fitted: FittedModel, candidates: Genotypes) -> FittedModel:
-    """The fit as it is if all its tested lines had markers, or if it is not of the default model on all SNPs."""
-    facts, arrays = fitted.state.facts, fitted.state.arrays
-    if not fitted.unmarked or "coding" in facts:
+    """Add the candidates' genotypes to a fit of the default model, or to an ensemble that holds one.
+
+    The fit is returned unchanged if all its tested lines had markers, or if it has no default model on all SNPs.
+    """
+    facts = fitted.state.facts
+    if not fitted.unmarked or fitted.is_on_other_predictors:
         return fitted
+    members = facts.get("members", {})
     if fitted.name == DEFAULT:
         state = fitted.state | _added_calls(fitted.state, fitted.unmarked, candidates)
-    elif DEFAULT in (members := facts.get("members", {})):
-        added = _added_calls(
-            State(members[DEFAULT], fitted.state.arrays_under(f"{DEFAULT}/")), fitted.unmarked, candidates
-        )
-        facts = facts | {"members": members | {DEFAULT: members[DEFAULT] | added.facts}}
-        state = State(facts, arrays | {f"{DEFAULT}/{name}": array for name, array in added.arrays.items()})
+    elif DEFAULT in members:
+        # An ensemble keeps each member's facts under "members", and its arrays under the member's name.
+        member = State(members[DEFAULT], fitted.state.arrays_under(f"{DEFAULT}/"))
+        added = _added_calls(member, fitted.unmarked, candidates)
+        member_arrays = {f"{DEFAULT}/{name}": array for name, array in added.arrays.items()}
+        state = fitted.state | State({"members": members | {DEFAULT: member.facts | added.facts}}, member_arrays)
     else:
         return fitted
     still_unmarked = pd.Index(fitted.unmarked).difference(candidates.line_index)
@@ -39,7 +43,7 @@ def with_late_genotypes(fitted: FittedModel, candidates: Genotypes) -> FittedMod
 
 
 def _added_calls(state: State, unmarked: tuple[str, ...], candidates: Genotypes) -> State:
-    """The saved lines and dosages, followed by those of the candidates that are `unmarked` or in the pedigree."""
+    """Give the saved lines and dosages, followed by those of the candidates that are `unmarked` or in the pedigree."""
     saved = restore_inputs(state)
     assert saved.genotypes is not None
     new = candidates.line_index.difference(saved.genotypes.line_index)

@@ -15,7 +15,7 @@ from gs_core.features.common.fitted import FittedModel, load_models, model_files
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
 from gs_core.features.prediction.held_out import held_out_predictions
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.methods.catalogue import CATALOGUE
 from gs_core.methods.catalogue.entry import (

@@ -5,7 +5,7 @@ import pytest
 from gs_core.domain.genotypes import MISSING, Genotypes
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.prediction.plan import make_plan
+from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.methods.genetics.identity import MOST_PAIRS, twin_groups
 from tests.support import analyse, data_spec, source
