@@ -40,6 +40,7 @@ HASTY = {"members": 1, "max_epochs": 3, "trees": 5, "iterations": 40, "bags": 2}
 
 
 def missing(reason):
+    """Skip a test for want of a tool or file, or fail it in CI."""
     if os.environ.get("CI", "").lower() == "true":
         pytest.fail(reason)
     pytest.skip(f"NOT RUN: {reason}")
@@ -47,6 +48,7 @@ def missing(reason):
 
 @cache
 def small_files(mapped=False):
+    """Simulate six families with two traits in three trials. The tables are shared, so do not change them."""
     traits = (DemoTrait("yield", 50, 5, 0.6, 30), DemoTrait("height", 90, 4, 0.6, 10))
     population = {"n_parents": 5, "n_families": 6, "family_size": 24, "n_markers": 150, "n_chromosomes": 3}
     return Demo("", "", traits, ("A", "B", "C"), population, mapped).tables(seed=3)
@@ -54,6 +56,7 @@ def small_files(mapped=False):
 
 @cache
 def small_series():
+    """Simulate trials over several sites and years, with weather. Some lines have no records."""
     population = {"n_parents": 5, "n_families": 5, "family_size": 16, "n_markers": 120, "n_chromosomes": 3}
     tables = SeriesDemo("", "", 4, 3, population=population).tables(seed=1)
     records = tables["phenotypes"]
@@ -65,7 +68,8 @@ def small_series():
 @cache
 def with_relatives():
     """The small files with a pedigree, in which each family has parents of its own, and a noisy table of omics."""
-    tables, generator = small_files(), np.random.default_rng(0)
+    tables = small_files()
+    generator = np.random.default_rng(0)
     lines = tables["genotypes"].query("family != ''")
     pedigree = lines[["line"]].assign(mother=lines["family"] + "m", father=lines["family"] + "f")
     truth = tables["true_values"].set_index("line")["yield"]
@@ -75,70 +79,79 @@ def with_relatives():
 
 @cache
 def small_hybrids():
+    """Simulate a factorial of hybrids, with a pedigree of every cross."""
     tables = HybridDemo("", "", 14, 0.6, 150).tables()
-    records, crosses = tables["phenotypes"], tables["true_values"]["line"]
+    records = tables["phenotypes"]
+    crosses = tables["true_values"]["line"]
     pedigree = crosses.str.split(" × ", expand=True).set_axis(["mother", "father"], axis=1).assign(line=crosses)
     return tables | {"phenotypes": records.assign(height=records["yield"] ** 2), "pedigree": pedigree}
 
 
 def files_for(name):
-    """What makes files that meet a model's needs."""
+    """Give the function that simulates files which meet a model's needs."""
     needs = set(CATALOGUE[name].needs)
-    if "environments" in needs or "parents" in needs:
-        return small_hybrids if "parents" in needs else small_series
+    if "parents" in needs:
+        return small_hybrids
+    if "environments" in needs:
+        return small_series
     return with_relatives if needs & {"pedigree", "omics"} else small_files
 
 
 def series_tables():
+    """Give a copy of the small series that a test may change."""
     return {name: table.copy() for name, table in small_series().items()}
 
 
 def dosages_in(tables):
+    """Give the simulated genotypes as lines × markers."""
     return tables["genotypes"].set_index("line").drop(columns="family", errors="ignore").astype(float)
 
 
 def gebv_of(outcome):
+    """Give a run's GEBVs by line, from its result or from the encoded form."""
     return outcome.tables["ranking"].set_index("line")["gebv"].sort_index()
 
 
 def records_from(values, trait="yield"):
+    """Turn values by line into training records of one environment."""
     return pd.DataFrame(
         {"line": values.index, "environment": "", "trait": trait, "value": values, "weight": 1.0}
     ).rename_axis(None)
 
 
 def source(content, name="file.csv"):
+    """Turn a data frame, text or bytes into a file in memory."""
     if not isinstance(content, str | bytes):
         content = content.to_csv(index=False)
     return Source(name, content.encode() if isinstance(content, str) else content)
 
 
 def quick(name, hasty=False):
-    """A model with whichever of its settings make it fast."""
+    """Choose a model, with whichever of its settings make it fast."""
     settings = (QUICK_ACROSS if "environments" in CATALOGUE[name].needs else QUICK) | (HASTY if hasty else {})
     usual = CATALOGUE[name].complete({})
-    faster = {
-        key: (max if key == "learning_rate" else min)(value, usual[key])
-        for key, value in settings.items()
-        if key in usual
-    }
+    faster = {key: min(value, usual[key]) for key, value in settings.items() if key in usual}
+    if "learning_rate" in faster:
+        faster["learning_rate"] = max(settings["learning_rate"], usual["learning_rate"])
     return ModelChoice(name, faster)
 
 
 def data_spec(files, tables):
-    genotypes, phenotypes = (
-        [files.add(source(tables[kind], f"{kind}.csv"))] if kind in tables else []
-        for kind in ("genotypes", "phenotypes")
-    )
-    sites = {
-        kind: (SiteFile(files.add(source(tables[kind], f"{kind}.csv"))),) for kind in SITE_READERS if kind in tables
+    """Add the tables to `files` as CSV, and give the spec that reads them."""
+    stored = {
+        kind: files.add(source(tables[kind], f"{kind}.csv"))
+        for kind in ("genotypes", "phenotypes", *SITE_READERS)
+        if kind in tables
     }
-    return DataSpec(tuple(map(GenotypeFile, genotypes)), tuple(map(PhenotypeFile, phenotypes)), **sites)
+    genotypes = (GenotypeFile(stored["genotypes"]),) if "genotypes" in stored else ()
+    phenotypes = (PhenotypeFile(stored["phenotypes"]),) if "phenotypes" in stored else ()
+    sites = {kind: (SiteFile(stored[kind]),) for kind in SITE_READERS if kind in stored}
+    return DataSpec(genotypes, phenotypes, **sites)
 
 
 def with_fixed_markers(spec, tables):
-    """The commonest two, if a model needs some and none are named."""
-    if spec.fixed_markers or not any(FIXED_MARKERS in CATALOGUE[own.name].abilities for own in spec.models):
+    """Fix the two most variable markers, if a model needs fixed markers and none are named."""
+    if spec.fixed_markers or not any(FIXED_MARKERS in CATALOGUE[choice.name].abilities for choice in spec.models):
         return spec
     return replace(spec, fixed_markers=tuple(dosages_in(tables).var().nlargest(2).index))
 
@@ -147,10 +160,11 @@ _READINGS = {}
 
 
 class FilesReadOnce(FilesInMemory):
-    """Hundreds of tests run on the same few files, which take longer to read than to fit."""
+    """Shares readings between tests, since hundreds run on a few files that take longer to read than to fit."""
 
     def once(self, spec, read):
-        if (key := content_key(spec)) not in _READINGS:
+        key = content_key(spec)
+        if key not in _READINGS:
             _READINGS[key] = read()
         return _READINGS[key]
 
@@ -159,15 +173,22 @@ class FilesReadOnce(FilesInMemory):
 
 
 def analyse(tables, *models, traits=("yield",), monitor=None, workers=None, hasty=False, **choices):
-    files, chosen = FilesReadOnce(), tuple(quick(name, hasty) for name in models or ["gblup"])
+    """Run a prediction on the tables, by GBLUP unless models are named. `choices` are fields of the spec."""
+    files = FilesReadOnce()
+    chosen = tuple(quick(name, hasty) for name in models or ["gblup"])
     spec = PredictionSpec(data_spec(files, tables), traits, chosen, **choices)
     spec = with_fixed_markers(spec, tables)
     return run_prediction(spec, files, monitor, workers)
 
 
 class Recorder(Monitor):
+    """A monitor that lists all that it is told."""
+
     def __init__(self):
-        self.done, self.stages, self.losses, self.kept = [], [], [], {}
+        self.done = []
+        self.stages = []
+        self.losses = []
+        self.kept = {}
 
     def progress(self, done, stage):
         self.done.append(round(done, 9))
@@ -181,21 +202,26 @@ class Recorder(Monitor):
 
 
 def assert_same_outcome(found, expected):
-    """To the last bit, apart from the time taken."""
+    """Assert that two runs agree to the last bit, apart from the time taken."""
     assert (found.summary, list(found.tables)) == (expected.summary, list(expected.tables))
     for name, table in expected.tables.items():
-        ours, theirs = (own.drop(columns="seconds", errors="ignore") for own in (found.tables[name], table))
-        pd.testing.assert_frame_equal(ours, theirs, check_exact=True, obj=name)
+        pd.testing.assert_frame_equal(
+            found.tables[name].drop(columns="seconds", errors="ignore"),
+            table.drop(columns="seconds", errors="ignore"),
+            check_exact=True,
+            obj=name,
+        )
 
 
 def winnow(*arguments):
-    """The exit status of the command."""
+    """Run a command in this process, and give its exit status."""
     with pytest.raises(SystemExit) as ended:
         main([str(argument) for argument in arguments])
     return ended.value.code
 
 
 def eventually(condition, seconds=120):
+    """Wait until the condition gives something true, and return that."""
     deadline = time.monotonic() + seconds
     while not (found := condition()):
         assert time.monotonic() < deadline, "it never happened"
@@ -204,25 +230,30 @@ def eventually(condition, seconds=120):
 
 
 def finished(project, spec):
-    """The run of a spec, made in this process."""
+    """Run a spec as a job in this process, and give the finished job."""
     queue = project.workspace.queue
-    run_job(queue, job := queue.add(project.id, None, "local", analysis_of(spec).kind, spec.title, to_json(spec)))
+    job = queue.add(project.id, None, "local", analysis_of(spec).kind, spec.title, to_json(spec))
+    run_job(queue, job)
     job = queue.get(job.id)
     assert job.state == "done", job.error
     return job
 
 
 def library_of(project):
+    """Give what shortlists can read of a project."""
     return Library(partial(finished_run, project), project.files, partial(load_dataset, files=project.files), project)
 
 
 def shortlist_spec(project, tables, model="gblup", traits=("yield", "height"), **choices):
-    """From a new run on the tables, which become the project's data."""
-    project.confirm_data(data := data_spec(project.files, tables))
+    """Make the tables the project's data, run a prediction on them, and start a shortlist from it."""
+    data = data_spec(project.files, tables)
+    project.confirm_data(data)
     run = finished(project, PredictionSpec(data, traits, (quick(model),), **choices))
     return starting_from(Column("", run.id, "", model), library_of(project))
 
 
 def worked_out(project, spec, **rules):
-    library, spec = library_of(project), replace(spec, rules=replace(spec.rules, **rules))
+    """Make the shortlist of a spec, with these rules changed."""
+    library = library_of(project)
+    spec = replace(spec, rules=replace(spec.rules, **rules))
     return make_shortlist(spec, gather(spec.columns, library, spec.required), library)

@@ -3,7 +3,6 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.prediction import SCOPE_TITLES, FitResult, PredictionResult, rows_where, title_of
 from gs_core.features.prediction import model_figures as figures
 from gs_core.features.prediction.figures import largest_effects
@@ -14,10 +13,8 @@ MOST_CROSSES_SHOWN = 500
 number = st.column_config.NumberColumn
 
 
-def leaderboard(result: PredictionResult | Outcome, trait: str) -> None:
+def leaderboard(result: PredictionResult, trait: str) -> None:
     """Show a validated run's models side by side for one trait, and its learning curves if it has them."""
-    if isinstance(result, Outcome):
-        result = PredictionResult.decoded(result)
     board = rows_where(result.leaderboard, trait=trait)
     scope = SCOPE_TITLES[board["scope"].iloc[0]].lower()
     columns = {
