@@ -11,7 +11,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -34,13 +35,10 @@ class Serving:
         if self == Serving():
             return flags
         if bool(self.sign_in) == self.trusted_network:
-            raise InputError(
-                "To serve other computers, give either a file of sign-in settings (--sign-in) or, where everyone who "
-                "can reach this machine may see and change everything, --trusted-network."
-            )
+            raise InputError(Message("serving.sign_in_or_trust"))
         url = urlsplit(self.url or "")
         if url.scheme not in ("http", "https") or not url.hostname:
-            raise InputError("Give the address that visitors will type (--url), such as https://winnow.example.org.")
+            raise InputError(Message("serving.no_url"))
         if self.sign_in:
             _check_sign_in(self.sign_in, f"{str(self.url).rstrip('/')}/oauth2callback")
             flags.append(f"--secrets.files={self.sign_in.resolve()}")
@@ -51,17 +49,17 @@ class Serving:
 
 def _check_sign_in(path: Path, callback: str) -> None:
     if find_spec("authlib") is None:
-        raise InputError('Sign-in needs a further package: pip install "winnow-gs[auth]".')
+        raise InputError(Message("serving.no_authlib"))
     try:
         auth = tomllib.loads(path.read_text(encoding="utf-8")).get("auth", {})
     except (OSError, ValueError) as error:
-        raise InputError(f"{path.name} cannot be read as TOML ({error}).") from error
+        raise InputError(Message("serving.not_toml", file=path.name, cause=error)) from error
     if lacking := [key for key in SIGN_IN_KEYS if not isinstance(auth, dict) or not auth.get(key)]:
-        raise InputError(f"{path.name} lacks {listed(lacking)} under [auth].")
+        raise InputError(Message("serving.keys_lacking", file=path.name, keys=lacking))
     if auth["redirect_uri"] != callback:
-        raise InputError(f"{path.name}: redirect_uri has to be {quoted(callback)}.")
+        raise InputError(Message("serving.wrong_redirect", file=path.name, callback=callback))
     if len(str(auth["cookie_secret"])) < SHORTEST_SECRET:
-        raise InputError(f"{path.name}: make cookie_secret at least {SHORTEST_SECRET} random characters.")
+        raise InputError(Message("serving.short_secret", file=path.name, least=SHORTEST_SECRET))
 
 
 def app_script() -> Path:
@@ -97,7 +95,7 @@ def serve(port: int | None, serving: Serving, *, open_browser: bool) -> None:
     ports = [port] if port else USUAL_PORTS[: None if is_alone else 1]
     free = next((own for own in ports if is_free(serving.address, own)), None)
     if free is None:
-        raise InputError(f"Port {ports[0]} is in use, or not to be had on {serving.address}. Choose another (--port).")
+        raise InputError(Message("serving.port_in_use", port=ports[0], address=serving.address))
     if serving.trusted_network:
         os.environ["WINNOW_TRUSTED_NETWORK"] = "1"
     if open_browser and is_alone:

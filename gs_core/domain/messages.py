@@ -1,10 +1,12 @@
 """What is said to a user: an ID with arguments, which gets its words only when it is shown.
 
 The words are in the gettext catalogue `gs_core/translations/en.po`, under the ID. A template names its arguments as
-`str.format` does, and has three formats of its own:
+`str.format` does, and has formats of its own:
 
 - `{name:quoted}` puts a user's text in quotes, and `{name:whole}` does so without shortening it;
-- `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty.
+- `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty;
+- `{words:joined or}` puts the word "or" between several;
+- `{messages:lines}` puts each of several messages on a line of its own.
 
 An entry with plural forms takes its number from the argument `count`. Where a template has `{hint}`, the entry of the
 same ID under the context "command line" or "page" goes, such as the flag or the widget that puts things right.
@@ -79,6 +81,10 @@ class _Wording(string.Formatter):
             return quoted(str(value), len(str(value)))
         if name == "listed":
             return listed(value, int(limit or MOST_LISTED))
+        if name == "lines":
+            return "\n".join(self.format_field(part, "") for part in value)
+        if name == "joined":
+            return f" {limit} ".join(value)
         if isinstance(value, tuple):
             return " ".join(self.format_field(part, format_spec) for part in value)
         return format(value, format_spec)

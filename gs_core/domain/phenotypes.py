@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.messages import Message
 from gs_core.domain.questions import Question
 
 CANDIDATE, CHECK, PARENT = "candidate", "check", "parent"
@@ -29,7 +30,7 @@ class Phenotypes:
     records: pd.DataFrame
     lines: pd.DataFrame
     traits: tuple[str, ...]
-    problems: dict[str, str] = field(default_factory=dict)
+    problems: dict[str, Message] = field(default_factory=dict)
     source: str = "the phenotypes"
     plots: pd.DataFrame = field(default_factory=pd.DataFrame)
     values: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -55,8 +56,9 @@ class Phenotypes:
         # Breedbase and Field Book put an ontology's ID after a bar.
         alike = alike or [trait for trait in known if name.strip().casefold() in trait.casefold().split("|")]
         if name not in known and len(alike) != 1:
-            cure = f"Choose from {listed(self.traits, 20)}." if self.traits else "It has no column of numbers."
-            raise InputError(f"{self.source}: there is no trait {quoted(name)}. {cure}")
+            if not self.traits:
+                raise InputError(Message("trait.none_in_file", file=self.source, trait=name))
+            raise InputError(Message("trait.unknown", file=self.source, trait=name, traits=self.traits))
         found = name if name in known else alike[0]
         if found in self.problems:
             raise InputError(self.problems[found])

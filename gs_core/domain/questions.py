@@ -7,7 +7,8 @@ confirmed before it could be asked still open.
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 
 @dataclass(frozen=True)
@@ -16,16 +17,24 @@ class RoleQuestion:
 
     file: str
     column: str
-    evidence: str
+    evidence: Message
     levels: tuple[str, ...]
 
-    def __str__(self) -> str:
-        flags = [f"--column {quoted(f'{role}={self.column}', 200)}" for role in ("environment", "ignore")]
-        return (
-            f"{self.file}: the column {quoted(self.column)}, with the values {listed(self.levels)}, {self.evidence}. "
-            f"Say what it is for ({flags[0]}, or replicate, block, row, column, experiment, family, entry-type, "
-            f"standard-error or trait in the place of environment; to leave it out, {flags[1]})."
+    @property
+    def message(self) -> Message:
+        """The question, with the flags that answer it on the command line."""
+        return Message(
+            "question.role",
+            file=self.file,
+            column=self.column,
+            levels=self.levels,
+            evidence=self.evidence,
+            as_environment=f"environment={self.column}",
+            as_ignored=f"ignore={self.column}",
         )
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 @dataclass(frozen=True)
@@ -36,12 +45,13 @@ class EntryTypeQuestion:
     column: str
     value: str
 
+    @property
+    def message(self) -> Message:
+        """The question, with the flags that answer it on the command line."""
+        return Message("question.entry_type", file=self.file, column=self.column, value=self.value)
+
     def __str__(self) -> str:
-        return (
-            f"{self.file}: the column {quoted(self.column)} gives some lines the entry type {quoted(self.value)}. "
-            "Say whether they are candidates, checks, parents or fillers (--candidate-value, --check-value, "
-            "--parent-value or --filler-value)."
-        )
+        return str(self.message)
 
 
 @dataclass(frozen=True)
@@ -56,18 +66,32 @@ class TraitQuestion:
     trait: str
     factor: float | None
 
-    def __str__(self) -> str:
-        times = "" if self.factor == 1 else f"*{self.factor:g}" if self.factor else "*FACTOR"
-        joined, apart = (quoted(f"{self.column}={other}", 200) for other in (self.trait + times, self.column))
-        return (
-            f"{self.file}: it has no {quoted(self.trait)}, but it has {quoted(self.column)}, which the earlier files "
-            f"lack. Say whether they are one trait (--same-trait {joined}; to keep them apart, --same-trait {apart})."
+    @property
+    def message(self) -> Message:
+        """The question, with the flags that answer it on the command line."""
+        joined = f"{self.column}={self.trait}"
+        if not self.factor:
+            joined += "*FACTOR"
+        elif self.factor != 1:
+            joined += f"*{self.factor:g}"
+        return Message(
+            "question.same_trait",
+            file=self.file,
+            column=self.column,
+            trait=self.trait,
+            joined=joined,
+            apart=f"{self.column}={self.column}",
         )
+
+    def __str__(self) -> str:
+        return str(self.message)
 
 
 Question = RoleQuestion | EntryTypeQuestion | TraitQuestion
 
 
 def refuse_open(questions: Sequence[Question]) -> None:
+    """Raise an error that asks each distinct question on a line of its own, if there are any."""
     if questions:
-        raise InputError("\n".join(dict.fromkeys(map(str, questions))))
+        messages = dict.fromkeys(question.message for question in questions)
+        raise InputError(Message("question.open", questions=messages))

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.source import MAX_BYTES, ZIP_START, Source
 
 SETS = ((".bed", ".bim", ".fam"), (".ped", ".map"))
@@ -29,7 +30,7 @@ def members(source: Source) -> list[Source]:
     source.check_size(sum(member.file_size for member in files), MAX_BYTES)
     source.check_unpacked(sum(member.file_size for member in files), source.size)
     if not 0 < len(files) <= MAX_MEMBERS or any(member.flag_bits & 1 for member in files):
-        raise InputError(f"{source.name}: a zip file must hold 1 to {MAX_MEMBERS:,} files, and have no password.")
+        raise InputError(Message("zip.bad_members", file=source.name, most=MAX_MEMBERS))
     short = len({path.name for path in files.values()}) == len(files)
     return [
         Source(path.name if short else str(path), partial(_opened, source, member), member.file_size)
@@ -41,7 +42,7 @@ def members(source: Source) -> list[Source]:
 def _opened(archive: Source, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
     with archive.as_given() as stream:
         if member.header_offset < 0 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise InputError(f"{archive.name}: this kind of zip file cannot be read. Unpack it, and give its files.")
+            raise InputError(Message("zip.unreadable", file=archive.name))
         with zipfile.ZipFile(stream).open(member) as opened:
             yield io.BufferedReader(opened, 2**20)  # type: ignore[type-var]
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 # Text is streamed. Workbooks and PLINK sets are held whole.
 MAX_BYTES, MAX_HELD_BYTES, MAX_LINE_BYTES = 50 * 2**30, 2**30, 2**27
@@ -43,7 +44,7 @@ class Source:
             return cls(name or path.name, content, path.stat().st_size)
         except (OSError, ValueError) as error:
             cause = getattr(error, "strerror", error)
-            raise InputError(f"{path}: the file cannot be opened ({cause}). Check its path.") from error
+            raise InputError(Message("file.cannot_open", file=path, cause=cause)) from error
 
     @cached_property
     def sha256(self) -> str:
@@ -56,9 +57,7 @@ class Source:
             with self.open() as stream:
                 yield stream
         except DAMAGED as error:
-            raise InputError(
-                f"{self.name}: the packed file is damaged or cut short. Copy or download it again."
-            ) from error
+            raise InputError(Message("file.damaged", file=self.name)) from error
 
     @cached_property
     def _is_cut_bgzf(self) -> bool:
@@ -71,10 +70,7 @@ class Source:
     def _refuse_cut_bgzf(self) -> None:
         """Called before a file is read through. Its start may still be looked at, to tell its kind."""
         if self._is_cut_bgzf:
-            raise InputError(
-                f"{self.name}: the file is packed as BGZF and lacks its end-of-file block, so it was cut short. "
-                "Copy or download it again."
-            )
+            raise InputError(Message("file.bgzf_cut_short", file=self.name))
 
     @contextmanager
     def unpacked(self) -> Iterator[IO[bytes]]:
@@ -111,23 +107,17 @@ class Source:
 
     def _rest_of_line(self, reader: IO) -> Any:
         if len(line := reader.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
-            raise InputError(f"{self.name}: a row is over the limit of {MAX_LINE_BYTES >> 20} MB. Check the file.")
+            raise InputError(Message("file.row_too_long", file=self.name, megabytes=MAX_LINE_BYTES >> 20))
         return line
 
     def check_size(self, n_bytes: int, limit: int = MAX_HELD_BYTES) -> None:
         if n_bytes > limit:
-            raise InputError(
-                f"{self.name}: the file holds more than {limit / 2**30:g} GB, which is the limit for its kind, packed "
-                "or unpacked. Thin the markers, or split the file and give the parts together."
-            )
+            raise InputError(Message("file.too_large", file=self.name, gigabytes=limit / 2**30))
 
     def check_unpacked(self, n_bytes: int, n_packed: int) -> None:
         self.check_size(n_bytes, MAX_BYTES)
         if n_bytes > max(PACKING_CHECKED_FROM, MAX_PACKING * n_packed):
-            raise InputError(
-                f"{self.name}: the file unpacks to over {MAX_PACKING} times its size, which is the limit. "
-                "Check that it is the right file, and give it unpacked."
-            )
+            raise InputError(Message("file.packed_too_tightly", file=self.name, most=MAX_PACKING))
 
 
 class _Unpacking(io.RawIOBase):

@@ -1,6 +1,7 @@
 """Bytes as text. No reader replaces a byte that it cannot decode."""
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
@@ -13,10 +14,9 @@ def decode(file: str, content: bytes, encoding: str | None = None) -> tuple[str,
     matches = from_bytes(
         content, cp_isolation=[encoding] if encoding else USUAL_ENCODINGS, threshold=10, language_threshold=1
     )
+    if not matches and encoding:
+        raise InputError(Message("file.other_encoding", file=file, encoding=encoding))
     if not matches:
-        raise InputError(
-            f"{file}: this is not text in {encoding or 'a usual encoding'}. "
-            'Save it as "CSV UTF-8" or as an Excel workbook, or name its encoding (--encoding).'
-        )
+        raise InputError(Message("file.not_text", file=file))
     match = max(matches, key=lambda match: match.encoding == "utf_8")
     return str(match), match.encoding

@@ -4,6 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
 from gs_core.features.data import CODINGS, MAX_PLOIDY, GenotypeFile, GenotypeOptions, Known
 from gs_core.store.projects import Project
 from pages.common.glossary import explain
@@ -14,7 +15,7 @@ from pages.common.reading_options import optional_choice, sheet_choice, table_op
 def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str) -> tuple[GenotypeFile, bool]:
     """The entry as the user has now set it, and whether it can be read."""
     if entry.file.sha256 not in project.files.held():
-        show_error("This file did not come with the project. Upload the same file again, or remove it.")
+        show_error(Message("upload.not_in_project"))
         return entry, False
     before = entry.options
     sheet, preview = sheet_choice(project, entry.file, before.table, key), st.container()

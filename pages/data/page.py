@@ -5,6 +5,7 @@ from typing import Any
 import streamlit as st
 
 from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
 from gs_core.features.data import (
     BMS_SHEETS,
     KINDS,
@@ -143,7 +144,7 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
         figure_card(column, label, f"{count:,}")
     show_notes(dataset.notes)
     if not dataset.phenotypes.traits:
-        raise InputError(f"{dataset.phenotypes.source}: no trait can be used. Choose a column of numbers as a trait.")
+        raise InputError(Message("data.no_usable_trait", file=dataset.phenotypes.source))
     st.header("Checks", anchor=False)
     quality_view(project, spec, dataset, key)
     return spec

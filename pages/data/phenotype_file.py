@@ -5,8 +5,9 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError, counted
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.data import (
     FROM_NAMES,
@@ -113,7 +114,7 @@ def _year_and_location(project: Project, entry: PhenotypeFile, roles: dict[str, 
     location = optional_choice("Location", origins, options.location, key, f"Proposed: {origins[proposed.location]}")
     for column in (year, location):
         if column and options.roles.get(column) == "trait":
-            raise InputError(f"A year or a location is no trait. Take {quoted(column)} out of the traits.")
+            raise InputError(Message("roles.year_as_trait", column=column))
     return replace(options, year=year, location=location)
 
 
@@ -176,4 +177,4 @@ def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame, enviro
     year = st.column_config.NumberColumn(format="%d")
     dated.dataframe(environments, height=212, hide_index=True, column_config={"year": year}, placeholder="unknown")
     for problem in trait_problems(reading):
-        show_error(f"{problem} Until then this trait cannot be used.")
+        show_error(Message("trait.unusable", problem=problem))

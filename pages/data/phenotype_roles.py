@@ -14,6 +14,7 @@ from streamlit.delta_generator import DeltaGenerator
 from gs_core.domain.errors import InputError, listed
 from gs_core.domain.keys import natural_order
 from gs_core.domain.labels import find_column
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, FILLER, PARENT
 from gs_core.domain.questions import EntryTypeQuestion, RoleQuestion
 from gs_core.features.data import (
@@ -101,12 +102,12 @@ def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], Del
             key=f"{key} errors",
         )
     if not chosen["line"] and not chosen["family"]:
-        raise InputError("Choose the column that holds the line names or, in a trial of whole families, the family.")
+        raise InputError(Message("roles.no_line"))
     # Half-sib families go by their mother's name, and that column then serves as the family.
     chosen |= {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
     uses = Counter(column for named in chosen.values() for column in named)
     if twice := [column for column, n in uses.items() if n > 1]:
-        raise InputError(f"A column can have one role only. Take {listed(twice)} out of one of them.")
+        raise InputError(Message("roles.column_twice", columns=twice))
     given = {column: role for role, named in chosen.items() for column in named}
     return {column: given.get(column, "ignore") for column in columns}, beside_environment
 
@@ -151,7 +152,7 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
     options = reading.options
     taken = (SINGLE_ROLES.keys() & reading.roles.values()) - {"line"}
     for question in reading.questions:
-        show_question(question)
+        show_question(question.message)
         if isinstance(question, RoleQuestion):
             free = [role for role in ANSWERS if role not in taken]
             label, own_key = f"What is {code(question.column)} for?", f"{key} role of {question.column}"

@@ -46,7 +46,7 @@ def _join(possible: PossibleJoin, file: str, key: str) -> SameTrait | None:
     if not trait or not factor:
         if possible.question:
             with question_place:
-                show_question(possible.question)
+                show_question(possible.question.message)
         return None
     is_untouched = trait == column and not before and not possible.question
     return None if is_untouched else SameTrait(trait, factor)

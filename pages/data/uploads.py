@@ -8,6 +8,7 @@ from pathlib import Path
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import (
     KINDS,
     DataSpec,
@@ -61,7 +62,7 @@ def uploaded(key: str) -> list[Source]:
 
 def at_path(typed: str) -> Source:
     if not is_local():
-        raise InputError("A server reads no file by its path. Upload the file.")
+        raise InputError(Message("upload.path_on_server"))
     # Windows copies a path with quotation marks around it.
     return with_its_set(Path(typed.strip().strip('"')).expanduser())
 

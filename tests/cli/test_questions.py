@@ -5,7 +5,8 @@ import json
 import pandas as pd
 import pytest
 
-from gs_core import InputError, predict
+from gs_core import predict
+from tests.refusals import refused
 from tests.support import winnow
 from tests.trial_files import field_trial
 
@@ -30,8 +31,10 @@ def test_a_column_without_a_role(trial, capsys, tmp_path):
     assert winnow("inspect", tmp_path / "0.csv") == 0
     assert "fnord" in json.loads(capsys.readouterr().out)["questions"][0]
     pd.testing.assert_frame_equal(trial([table], "--column", "replicate=fnord"), trial([field_trial()]))
-    with pytest.raises(InputError, match="fnord"):
+    with refused("question.open") as raised:
         predict(None, table, trait="yield")
+    (question,) = raised.value.message.arguments["questions"]
+    assert (question.id, question.arguments["column"]) == ("question.role", "fnord")
 
 
 def test_an_entry_type_of_the_users_own(trial):

@@ -1,8 +1,8 @@
 import pytest
 
 from gs_core.cli.dashboard import Serving
-from gs_core.domain.errors import InputError
 from tests.browser.provider import sign_in_settings
+from tests.refusals import refused
 
 URL = "https://winnow.example.org"
 
@@ -13,26 +13,26 @@ def test_by_default_only_loopback_is_served():
 
 @pytest.mark.parametrize("serving", [Serving("0.0.0.0"), Serving("0.0.0.0", URL), Serving(url=URL)])
 def test_others_are_served_only_with_sign_in_or_on_a_trusted_network(serving):
-    with pytest.raises(InputError, match="--sign-in"):
+    with refused("serving.sign_in_or_trust"):
         serving.flags()
 
 
 def test_a_trusted_network_accepts_only_its_own_host():
     assert "--server.allowedHosts=winnow.example.org" in Serving("0.0.0.0", URL, trusted_network=True).flags()
-    with pytest.raises(InputError, match="--url"):
+    with refused("serving.no_url"):
         Serving("0.0.0.0", trusted_network=True).flags()
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "message"),
+    ("old", "new", "id", "values"),
     [
-        ("[auth]", "[other]", "lacks"),
-        ("/oauth2callback", "/", "redirect_uri"),
-        ("only for tests ", "x", "32"),
-        ("=", "", "TOML"),
+        ("[auth]", "[other]", "serving.keys_lacking", {"file": "s.toml"}),
+        ("/oauth2callback", "/", "serving.wrong_redirect", {"callback": f"{URL}/oauth2callback"}),
+        ("only for tests ", "x", "serving.short_secret", {"least": 32}),
+        ("=", "", "serving.not_toml", {"file": "s.toml"}),
     ],
 )
-def test_faulty_sign_in_settings_are_named(tmp_path, old, new, message):
+def test_faulty_sign_in_settings_are_named(tmp_path, old, new, id, values):
     (path := tmp_path / "s.toml").write_text(sign_in_settings("http://127.0.0.1", URL).replace(old, new))
-    with pytest.raises(InputError, match=message):
+    with refused(id, **values):
         Serving(url=URL, sign_in=path).flags()

@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.alleles import COMPLEMENT
-from gs_core.domain.errors import InputError
 from gs_core.domain.matching import spoilt_names, suggest_aliases
+from gs_core.domain.messages import Message
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory, GenotypeFile, PhenotypeFile
 from gs_core.features.data.quality import line_quality, structure
@@ -18,6 +18,7 @@ from gs_core.ingest.relatives.aliases import resolved_aliases
 from gs_core.methods.genetics.identity import MOST_PAIRS
 from gs_core.methods.genetics.imputation import filled_from_neighbours, imputation_errors
 from gs_core.methods.genetics.qc import MarkerRules, marker_statistics
+from tests.refusals import refused
 from tests.support import analyse, data_spec, dosages_in, gebv_of, source, winnow
 from tests.writers import WRITERS, hapmap, swapped, vcf, with_letters
 
@@ -108,9 +109,9 @@ def test_a_known_synonym_is_suggested_and_its_alias_serves_a_later_upload():
 
 def test_aliases_lead_to_one_name_and_never_in_a_circle():
     assert resolved_aliases([("a", "b"), ("b", "c")]) == {"a": "c", "b": "c"}
-    for pairs in ([("a", "b"), ("b", "a")], [("a", "b"), ("a", "c")]):
-        with pytest.raises(InputError, match='"a"'):
-            resolved_aliases(pairs)
+    for second, id in ((("b", "a"), "aliases.circle"), (("a", "c"), "aliases.two_lines")):
+        with refused(id, alias="a"):
+            resolved_aliases([("a", "b"), second])
 
 
 def test_ids_that_excel_has_spoilt_are_named():
@@ -138,7 +139,9 @@ def test_a_renamed_line_and_a_wrong_parent_are_flagged():
 def test_a_check_genotyped_every_year_shows_its_concordance_and_is_merged_or_chosen():
     tables = {"phenotypes": RECORDS, "genotypes": "line,m1,m2,m3,m4,m5\nA,0,2,1,NA,0\nB,2,0,0,1,1\n"}
     again = source("line,m5,m4,m3,m2,m1\nA,2,2,1,2,0\n", "2027.csv")
-    with pytest.raises(InputError, match=r'duplicate line "A", whose 2 samples agree on 75\.0%'):
+    with refused(
+        "joining.repeated_samples", line="A", n_samples=2, agreement=Message("joining.concordance", concordance=0.75)
+    ):
         loaded(tables, again)
     outcomes = {"merge": [0, 2, 1, 2, np.nan], "first": [0, 2, 1, np.nan, 0], "fullest": [0, 2, 1, 2, 2]}
     for choice, expected in outcomes.items():
@@ -174,7 +177,7 @@ def test_batches_that_count_opposite_alleles_are_joined_by_their_letters(calls):
     found = loaded({"phenotypes": RECORDS}, vcf(first), hapmap(second)).genotypes
     assert found.counted_alleles == truth.counted_alleles
     np.testing.assert_array_equal(found.dosages, truth.dosages)
-    with pytest.raises(InputError, match="opposite alleles"):
+    with refused("joining.opposite_alleles"):
         loaded({"phenotypes": RECORDS}, source(calls[::2].reset_index()), source((2 - calls[1::2]).reset_index()))
 
 
@@ -194,7 +197,7 @@ def test_lines_of_different_ploidy_are_refused_by_name(name):
         .replace(b"\tAAAG\n", b"\tAG\n")
         .replace(b"Rose" + b";AAAG" * 6, b"Rose" + b";AG" * 6)
     )
-    with pytest.raises(InputError, match=r'"Rose".*ploidy'):
+    with refused("calls.mixed_ploidy", lines=["Rose"]):
         loaded({"phenotypes": RECORDS, "genotypes": mixed})
 
 
@@ -236,7 +239,7 @@ def test_a_later_batch_with_another_allele_at_one_marker_loses_only_those_calls(
     assert found.genotypes.counted_alleles == truth.counted_alleles
     assert any("calls at 1 marker" in note for note in found.notes)
     turned = {name: tuple(map(COMPLEMENT.get, getattr(later, name))) for name in ("counted_alleles", "other_alleles")}
-    with pytest.raises(InputError, match="one strand"):
+    with refused("joining.other_strand"):
         loaded({"phenotypes": RECORDS}, vcf(first), vcf(replace(later, **turned)))
 
 
@@ -251,5 +254,7 @@ def test_inspect_lists_every_identical_pair_and_unmatched_name(calls, tmp_path, 
 
 
 def test_the_repeat_that_is_reported_is_the_least_alike():
-    with pytest.raises(InputError, match=r'"B", whose 2 samples agree on 50\.0%'):
+    with refused(
+        "joining.repeated_samples", line="B", n_samples=2, agreement=Message("joining.concordance", concordance=0.5)
+    ):
         loaded({"phenotypes": RECORDS, "genotypes": "line,m1,m2\nA,0,2\nA,0,2\nB,1,2\nB,1,0\n"})

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.daylight import day_length
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory, SiteFile
 from gs_core.ingest.tables.roled_table import SiteOptions
@@ -13,6 +13,7 @@ from gs_core.ingest.weather.environments import read_environments, read_soil
 from gs_core.ingest.weather.reading import read_weather
 from gs_core.methods.weather.derived import with_derived
 from gs_core.methods.weather.seasons import window_edges
+from tests.refusals import refused
 from tests.support import data_spec, series_tables, source
 
 
@@ -42,19 +43,19 @@ def test_dates_as_people_write_them(dates):
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("rows", "id", "values"),
     [
-        ("A,03/05/2026,04/09/2026", "--dates day-first"),
-        ("A,2026-02-30,2026-09-01", '"2026-02-30" is not a date'),
-        ("A,3 May,2026-09-01", '"3 May" is not a date'),
-        ("A,5-7 May,2026-09-01", '"5-7 May" is not a date'),
-        ("A,2024105,2026-09-01", '"2024105" is not a date'),
-        ("A,2026-09-01,2026-05-01", "not within two years"),
-        ("A,2026-05-01,\nA,2026-05-02,", "listed twice"),
+        ("A,03/05/2026,04/09/2026", "date.order_unclear", {"row": 2, "cell": "03/05/2026"}),
+        ("A,2026-02-30,2026-09-01", "date.unreadable", {"cell": "2026-02-30"}),
+        ("A,3 May,2026-09-01", "date.unreadable", {"cell": "3 May"}),
+        ("A,5-7 May,2026-09-01", "date.unreadable", {"cell": "5-7 May"}),
+        ("A,2024105,2026-09-01", "date.unreadable", {"cell": "2024105"}),
+        ("A,2026-09-01,2026-05-01", "cell.faulty", {"fault": Message("environments.harvest_out_of_season")}),
+        ("A,2026-05-01,\nA,2026-05-02,", "environments.listed_twice", {"environment": "A", "row": 3}),
     ],
 )
-def test_unclear_environments_are_refused(rows, message):
-    with pytest.raises(InputError, match=message):
+def test_unclear_environments_are_refused(rows, id, values):
+    with refused(id, **values):
         read_environments(source(f"env,planting,harvest\n{rows}\n"), SiteOptions())
 
 
@@ -129,15 +130,19 @@ def test_hourly_weather_becomes_daily_and_a_short_day_is_a_gap():
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("rows", "id", "values"),
     [
-        ("A,2026-05-01,86,60", "not a temperature in °C"),
-        ("A,2026-05-01,9,20", "Swap"),
-        ("A,2026-05-01,20,9\nA,2026-05-01,21,9", "two different rows"),
+        (
+            "A,2026-05-01,86,60",
+            "cell.faulty",
+            {"cell": "86", "fault": Message("weather.impossible", quantity=Message("weather.a_temperature"))},
+        ),
+        ("A,2026-05-01,9,20", "weather.extremes_swapped", {}),
+        ("A,2026-05-01,20,9\nA,2026-05-01,21,9", "weather.day_twice", {"place": "A", "date": "2026-05-01", "row": 3}),
     ],
 )
-def test_unclear_weather_is_refused(rows, message):
-    with pytest.raises(InputError, match=message):
+def test_unclear_weather_is_refused(rows, id, values):
+    with refused(id, **values):
         read_weather(source(f"env,date,tmax,tmin\n{rows}\n"), SiteOptions())
 
 

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data.file_kinds import guess_kind
 from gs_core.features.data.files import GenotypeFile
 from gs_core.ingest.archives import members, with_its_set, zipped
@@ -25,6 +25,7 @@ from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.tables.table import TableOptions
 from gs_core.store import files as stored
 from tests import support
+from tests.refusals import refused
 from tests.support import source
 
 NA = np.nan
@@ -83,7 +84,7 @@ def test_bgzf_is_read_only_with_its_last_block(text, tmp_path):
         cut = b"".join(blocks[:n_kept])
         (path := tmp_path / "cut.gz").write_bytes(cut)
         for file in (source(cut), Source.from_path(path), *members(zipped("a.zip", {"cut.gz": cut}))):
-            with pytest.raises(InputError, match=r"BGZF.*cut short"):
+            with refused("file.bgzf_cut_short"):
                 read(file)
     assert by_marker(read(gzip.compress(text.encode()))).tolist() == [[0, 1], [2, 1]]
 
@@ -94,7 +95,7 @@ def test_bgzf_from_bcftools_is_read_whole_and_refused_when_cut():
     text = vcf_of("GT 0/0 0/1", "GT 1/1 0/1").encode()
     packed = subprocess.run(["bcftools", "view", "-Oz"], input=text, capture_output=True, check=True).stdout
     assert by_marker(read(packed)).tolist() == [[0, 1], [2, 1]]
-    with pytest.raises(InputError, match="BGZF"):
+    with refused("file.bgzf_cut_short"):
         read(packed[:-28])
 
 
@@ -247,10 +248,23 @@ def test_mappolys_map_is_kept_when_files_are_joined(n_files):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [("m2,1,1,1,9,x", '"a": "x" is not a dosage'), ("m2,1,1,1", "4 cells"), ("m1,1,1,1,9,0", "dup")]
+    ("row", "id", "values"),
+    [
+        (
+            "m2,1,1,1,9,x",
+            "mappoly.not_a_dosage",
+            {"cell": Message("calls.at_marker", file="file.csv", marker="m2", sample="a", call="x")},
+        ),
+        ("m2,1,1,1", "calls.wrong_width", {"n_cells": 4}),
+        (
+            "m1,1,1,1,9,0",
+            "calls.duplicate",
+            {"duplicate": Message("calls.marker_in_two_rows", marker="m1", first=2, second=3)},
+        ),
+    ],
 )
-def test_a_faulty_mappoly_table_is_refused_with_its_cause(row, message):
-    with pytest.raises(InputError, match=message):
+def test_a_faulty_mappoly_table_is_refused_with_its_cause(row, id, values):
+    with refused(id, **values):
         read(f"snp_name,P1,P2,sequence,sequence_position,a\nm1,2,1,1,3,0\n{row}\n")
 
 
@@ -277,18 +291,22 @@ def test_inbred_lines_in_a_ped_file_coded_0_and_1():
 
 def test_a_ped_file_must_say_whether_0_or_another_code_is_missing():
     file = ped_of("0 0", "0 1", "1 1", "2 2")
-    with pytest.raises(InputError, match='whether 0 or "2"'):
+    with refused("plink.zero_unclear", allele="2"):
         read(file)
     np.testing.assert_array_equal(by_marker(read(file, missing=("2",))), [[0, 1, 2, NA]])
     np.testing.assert_array_equal(by_marker(read(file, missing=("0",))), [[NA, NA, 0, 2]])
 
 
 @pytest.mark.parametrize(
-    ("lines", "message"),
-    [(["A A C C", "A G"], "row 2"), (["A G", "A A"], "not two alleles"), (["AA CC", "A A C C"], "row 2")],
+    ("lines", "id", "values"),
+    [
+        (["A A C C", "A G"], "calls.wrong_width", {"row": 2}),
+        (["A G", "A A"], "plink.not_two_alleles", {}),
+        (["AA CC", "A A C C"], "calls.wrong_width", {"row": 2}),
+    ],
 )
-def test_a_ped_file_that_does_not_fit_its_map_is_refused(lines, message):
-    with pytest.raises(InputError, match=message):
+def test_a_ped_file_that_does_not_fit_its_map_is_refused(lines, id, values):
+    with refused(id, **values):
         read(ped_of(*lines, positions=[1, 2]))
 
 
@@ -346,12 +364,12 @@ def test_what_plink_writes_reads_back(tmp_path, recode, ending, reference):
     ],
 )
 def test_a_table_of_calls_with_no_header_is_refused_as_such(text, lines_in):
-    with pytest.raises(InputError, match="there is no header"):
+    with refused("genotypes.no_header", row=1):
         read(text, lines_in=lines_in)
 
 
 def test_a_table_of_calls_with_no_column_of_names_is_refused_as_such():
-    with pytest.raises(InputError, match="the rows have no names"):
+    with refused("genotypes.nameless_rows", calls=["0", "2"]):
         read("m1,m2,m3\n" + "0,1,2\n2,1,0\n" * 3, lines_in="rows")
 
 

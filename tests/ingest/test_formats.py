@@ -10,6 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data.file_kinds import genotypes_and_maps, guess_kind, sorted_by_kind
 from gs_core.ingest.genotypes import limits
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
@@ -17,6 +18,7 @@ from gs_core.ingest.genotypes.reading import read_genotypes
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables import cells
 from gs_core.ingest.tables.table import TableOptions
+from tests.refusals import refused
 from tests.support import source
 from tests.writers import ANY_PLOIDY, WRITERS, vcf, with_letters
 
@@ -79,18 +81,25 @@ def test_a_file_longer_than_the_sample_that_tells_its_encoding_is_read_whole(mon
 
 
 @pytest.mark.parametrize("name", ["vcf", "hapmap", "bed", "gapit"])
-@pytest.mark.parametrize("limit", ["MAX_LINES", "MAX_MARKERS", "MAX_CALLS"])
-def test_too_many_lines_markers_or_calls_are_refused(monkeypatch, name, limit):
+@pytest.mark.parametrize(
+    ("limit", "id"),
+    [
+        ("MAX_LINES", "genotypes.too_many_lines"),
+        ("MAX_MARKERS", "genotypes.too_many_markers"),
+        ("MAX_CALLS", "genotypes.too_many_calls"),
+    ],
+)
+def test_too_many_lines_markers_or_calls_are_refused(monkeypatch, name, limit, id):
     monkeypatch.setattr(limits, limit, 5)
-    with pytest.raises(InputError, match=f"more than 5 {limit[4:].lower()}"):
+    with refused(id, most=5):
         read_genotypes(WRITERS[name](population(0, 5, 9)), GenotypeOptions())
 
 
 def test_what_unpacks_far_beyond_its_size_is_refused_without_unpacking_it():
     bomb = gzip.compress(b"##fileformat=VCFv4.2\n") + gzip.compress(b"#" * 2**24) * 10_000
-    with pytest.raises(InputError, match="unpacks to over 500 times"):
+    with refused("file.packed_too_tightly", most=500):
         read_genotypes(Source("a.vcf.gz", bomb), GenotypeOptions())
-    with pytest.raises(InputError, match="more than 50 GB"):
+    with refused("file.too_large", gigabytes=50):
         Source("a.vcf", io.BytesIO, 51 * 2**30)
 
 
@@ -135,7 +144,7 @@ def test_a_vcf_reads_alike_wherever_its_pieces_and_lines_end(monkeypatch, piece_
         return read_genotypes(Source("calls.vcf", content), GenotypeOptions()).genotypes.dosages.T
 
     np.testing.assert_array_equal(read_rows(rows), [[0, 1, np.nan], [2, 1, 2], [1, 1.5, 0], [2, np.nan, 1]])
-    with pytest.raises(InputError, match=f'row {6 * ending.count(chr(10)) + 1}: the call of "c"'):
+    with refused("vcf.not_a_call", row=6 * ending.count("\n") + 1, sample="c"):
         read_rows([*rows, "1 5 m5 A G . . . GT 0/0 0/0 0/2", rows[2]])
 
 
@@ -144,14 +153,14 @@ def read_text(content, **options):
 
 
 @pytest.mark.parametrize(
-    "text",
+    ("text", "id"),
     [
-        "AlleleID,a,b,c,d\n7|F|0-5:A>G-5:A>G,0,1,2,1\n",
-        "AlleleID,SNP,FreqHets,RepAvg,a,b,c,d\n7|F|0-5:A>G-5:A>G,5:A>G,0.5,1,0,1,2,1\n",
+        ("AlleleID,a,b,c,d\n7|F|0-5:A>G-5:A>G,0,1,2,1\n", "dart.bare_scores"),
+        ("AlleleID,SNP,FreqHets,RepAvg,a,b,c,d\n7|F|0-5:A>G-5:A>G,5:A>G,0.5,1,0,1,2,1\n", "dart.recoded"),
     ],
 )
-def test_an_edited_dart_report_must_say_which_score_is_the_heterozygote(text):
-    with pytest.raises(InputError, match="--coding dart"):
+def test_an_edited_dart_report_must_say_which_score_is_the_heterozygote(text, id):
+    with refused(id, cure=Message("dart.which_coding")):
         read_text(text)
     assert read_text(text, coding="dart").dosages.ravel().tolist() == [0, 2, 1, 2]
     assert read_text(text, coding="dosage").dosages.ravel().tolist() == [0, 1, 2, 1]
@@ -160,7 +169,7 @@ def test_an_edited_dart_report_must_say_which_score_is_the_heterozygote(text):
 @pytest.mark.parametrize("order", [(1, 0, 3, 2), (0, 1, 2), (0, 2, 1, 3)])
 def test_a_two_row_dart_report_that_was_sorted_or_cut_is_refused(order):
     rows = ["1|F|0--5:A>G,,1,1,0", "1|F|0-5:A>G,5:A>G,1,1,1", "2|F|0--5:A>G,,1,0,1", "2|F|0-5:A>G,5:A>G,1,1,0"]
-    with pytest.raises(InputError, match="not in pairs"):
+    with refused("dart.unpaired"):
         read_text("\n".join(["AlleleID,SNP,RepAvg,a,b", *(rows[at] for at in order)]))
 
 
@@ -169,8 +178,8 @@ def test_a_vcf_saved_on_windows_is_read_or_named():
     text = vcf(truth).whole().decode()
     through_excel = text.replace("#CHROM", '"##FORMAT=<ID=GT,Number=1>"\t\t\n#CHROM').encode("cp1252")
     assert read_text(through_excel).lines == truth.lines
-    for content, message in ((text.encode("utf-16"), "UTF-8"), (gzip.compress(b"BCF\2\2"), "BCF")):
-        with pytest.raises(InputError, match=message):
+    for content, id in ((text.encode("utf-16"), "vcf.not_plain_text"), (gzip.compress(b"BCF\2\2"), "vcf.is_bcf")):
+        with refused(id):
             read_text(content)
 
 

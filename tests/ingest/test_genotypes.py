@@ -7,15 +7,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.ingest import source as sources
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.joining import gather_samples
 from gs_core.ingest.genotypes.reading import Known, read_genotypes
 from gs_core.ingest.tables.table import TableOptions
+from tests.refusals import refused
 from tests.support import source
 
 LINES = ["007", "1e3", "NA", "Línea 4", "B73*Mo17"]
+
+
+def call_at(row, column, call):
+    return Message("calls.at_cell", file="file.csv", row=row, column=column, call=call)
 
 
 def read(content, **options):
@@ -45,7 +51,7 @@ def test_any_saving_of_any_coding_reads_back(seed, coding, transposed, saving):
 
 def test_the_phenotypes_lines_settle_the_orientation():
     text = ",a,b\nx,0,1\ny,2,1\n"
-    with pytest.raises(InputError, match="--lines-in"):
+    with refused("genotypes.orientation_unclear", rows=["x", "y"], columns=["a", "b"]):
         read(text)
     assert read_genotypes(source(text), GenotypeOptions(), Known(frozenset("ab"))).genotypes.lines == ("a", "b")
 
@@ -56,20 +62,24 @@ def test_a_family_column_beside_the_calls():
 
 
 @pytest.mark.parametrize(
-    ("text", "words"),
+    ("text", "id", "values"),
     [
-        ("line,m1,m2\na,0,x\nb,1,2", 'row 2, column "m2": "x"'),
-        ("line,m1,m2\na,AA,AG\nb,GG,7", "not a call"),
-        ("line,ploidy,m1,m2\na,2,0,1\nb,4,3,2", "another ploidy"),
-        ("line,m1,m2\na,0,9\nb,1,2", "does not look polyploid"),
-        ("line,m1,m1\na,0,1\nb,1,2", 'duplicate marker "m1"'),
-        ("line,m1,m2\na,0,1\nb,1", "cut short"),
-        ("line,m1,m2\n", "no rows"),
-        (gzip.compress(b"line,m1\na,1\n" * 99, mtime=0)[:-9], "damaged"),
+        ("line,m1,m2\na,0,x\nb,1,2", "genotypes.faulty_call", {"cell": call_at(2, "m2", "x")}),
+        ("line,m1,m2\na,AA,AG\nb,GG,7", "calls.not_letters", {"cell": call_at(3, "m2", "7")}),
+        ("line,ploidy,m1,m2\na,2,0,1\nb,4,3,2", "calls.mixed_ploidy", {"lines": ["b"]}),
+        ("line,m1,m2\na,0,9\nb,1,2", "coding.not_polyploid", {"cell": call_at(2, "m2", "9")}),
+        (
+            "line,m1,m1\na,0,1\nb,1,2",
+            "calls.duplicate",
+            {"duplicate": Message("calls.marker_in_two_columns", marker="m1", first=2, second=3)},
+        ),
+        ("line,m1,m2\na,0,1\nb,1", "genotypes.short_row", {"row": 3}),
+        ("line,m1,m2\n", "table.no_rows", {}),
+        (gzip.compress(b"line,m1\na,1\n" * 99, mtime=0)[:-9], "file.damaged", {}),
     ],
 )
-def test_a_faulty_file_is_refused_with_its_cause(text, words):
-    with pytest.raises(InputError, match=words):
+def test_a_faulty_file_is_refused_with_its_cause(text, id, values):
+    with refused(id, **values):
         read(text)
 
 
@@ -85,7 +95,7 @@ def test_a_declared_missing_code():
 
 def test_the_size_limit_holds_after_unpacking(monkeypatch):
     monkeypatch.setattr(sources, "MAX_BYTES", 1000)
-    with pytest.raises(InputError, match="limit"):
+    with refused("file.too_large"):
         read(gzip.compress(b"0," * 5000))
 
 
@@ -95,7 +105,7 @@ def joined(*texts):
 
 def test_files_are_joined_by_name():
     assert joined("line,m1,m2\na,0,2", "line,m2,m1\nb,1,2").dosages.tolist() == [[0, 2], [2, 1]]
-    with pytest.raises(InputError, match='duplicate line "a"'):
+    with refused("joining.repeated_samples", line="a"):
         joined("line,m1,m2\na,0,2", "line,m1,m2\na,0,2")
 
 
@@ -105,12 +115,18 @@ def test_damage_gives_data_or_a_message(at, junk):
     try:
         assert np.nanmax(read(clean[:at] + junk + clean[at + 2 :]).genotypes.to_frame()) <= 32
     except InputError as error:
-        assert "file.csv" in str(error)
+        assert "file.csv" in error.message.worded("page")
 
 
-@pytest.mark.parametrize(("other", "words"), [("line,m1,m2\nb,0,1", "--coding"), ("line,s1,s2\nb,0,2", "neither")])
-def test_files_that_do_not_fit_together(other, words):
-    with pytest.raises(InputError, match=words):
+@pytest.mark.parametrize(
+    ("other", "id", "values"),
+    [
+        ("line,m1,m2\nb,0,1", "joining.codings_differ", {"coding": "0 to 2"}),
+        ("line,s1,s2\nb,0,2", "joining.nothing_shared", {"markers": ["m1", "m2"]}),
+    ],
+)
+def test_files_that_do_not_fit_together(other, id, values):
+    with refused(id, **values):
         joined("line,m1,m2\na,1,2", other)
 
 
@@ -145,9 +161,12 @@ def test_a_dash_is_a_deletion_only_beside_one_other_allele():
     np.testing.assert_array_equal(found.to_frame().T, [[2, 1, 0], [0, np.nan, 2]])
 
 
-@pytest.mark.parametrize(("calls", "message"), [("A,H,B,D", '"D" is not a call'), ("0/0,0/1,1/1,01-Jan", "01-Jan")])
-def test_what_gives_no_dosage_is_named(calls, message):
-    with pytest.raises(InputError, match=message):
+@pytest.mark.parametrize(
+    ("calls", "id", "call"),
+    [("A,H,B,D", "calls.not_letters", "D"), ("0/0,0/1,1/1,01-Jan", "genotypes.other_ploidy", "01-Jan")],
+)
+def test_what_gives_no_dosage_is_named(calls, id, call):
+    with refused(id, cell=call_at(2, "d", call)):
         read(f"marker,a,b,c,d\nm1,{calls}\n")
 
 

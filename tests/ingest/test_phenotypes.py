@@ -1,10 +1,11 @@
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.reading import read_phenotypes
 from gs_core.ingest.phenotypes.records import join_phenotypes
 from gs_core.ingest.tables.filters import parse_filters
+from tests.refusals import refused
 from tests.support import source
 
 CLEAN = "line,family,location,yield\n007,A,Évora,1234.5\n1e3,A,Évora,\nx y,B,Beja,987.25\n"
@@ -44,12 +45,13 @@ def test_location_and_year_make_one_environment_and_design_columns_are_no_traits
 def test_a_spoilt_trait_does_not_block_the_others():
     found = read("line,yield,height\na,5,80\nb,dead,81\nc,6,82\n")
     assert len(found.records_of("height")) == 3
-    with pytest.raises(InputError, match='row 3, column "yield": "dead"'):
+    with refused("cell.faulty", row=3, column="yield", cell="dead", fault=Message("number.unreadable")):
         found.records_of("yield")
 
 
 def test_an_ambiguous_number_is_not_guessed():
-    with pytest.raises(InputError, match="--decimal"):
+    unclear = Message("number.decimal_unclear", with_point=1234, with_comma=1.234)
+    with refused("cell.faulty", fault=Message("number.more_faults", fault=unclear, count=1)):
         read('line,yield\na,"1,234"\nb,"2,345"\n').records_of("yield")
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
@@ -14,6 +14,7 @@ from gs_core.ingest.relatives.relationship import read_relationship
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.weather.reading import read_weather
 from gs_core.methods.catalogue import DEFAULT
+from tests.refusals import refused
 from tests.support import analyse, data_spec, dosages_in, gebv_of, source, winnow
 
 
@@ -41,19 +42,28 @@ def test_long_wide_and_sheet_by_sheet_tables_give_one_ranking(tables, tmp_path):
 
 def test_a_slip_in_a_long_table_is_cited_at_its_own_row():
     text = "line,trait,value\nA,h,1\nB,h,2\nC,h,2\nA,y,3\nB,y,4o\nC,y,5\n"
-    assert "row 6" in read_phenotypes(source(text), PhenotypeOptions()).problems["y"]
+    problem = read_phenotypes(source(text), PhenotypeOptions()).problems["y"]
+    assert (problem.id, problem.arguments["row"]) == ("cell.faulty", 6)
 
 
 @pytest.mark.parametrize(
-    ("text", "message"),
+    ("text", "id", "values"),
     [
-        ("line,trait,value,unit\nA,h,1,m\nB,h,200,cm\n", "Convert it to one unit"),
-        ("line,trait,amount\nA,h,1\nA,y,2\n", "--column value=NAME"),
-        ("germplasmName,observationLevel,h\nA,plot,1\nA,plant,2\n", "several levels"),
+        (
+            "line,trait,value,unit\nA,h,1,m\nB,h,200,cm\n",
+            "long_table.several_units",
+            {"trait": "h", "units": ["m", "cm"]},
+        ),
+        ("line,trait,amount\nA,h,1\nA,y,2\n", "long_table.no_values", {"column": "trait", "traits": ["h", "y"]}),
+        (
+            "germplasmName,observationLevel,h\nA,plot,1\nA,plant,2\n",
+            "table.several_levels",
+            {"levels": ["plot", "plant"]},
+        ),
     ],
 )
-def test_records_that_would_be_mixed_are_refused(text, message):
-    with pytest.raises(InputError, match=message):
+def test_records_that_would_be_mixed_are_refused(text, id, values):
+    with refused(id, **values):
         read_phenotypes(source(text), PhenotypeOptions())
 
 
@@ -76,9 +86,15 @@ def test_purdy_strings(cross, parents):
     assert purdy_parents(cross) == parents
 
 
-@pytest.mark.parametrize(("rows", "message"), [("A,B,C\nB,A,0", "own ancestor"), ("A,B,C\nA,B,D", "listed twice")])
-def test_impossible_pedigrees_are_refused(rows, message):
-    with pytest.raises(InputError, match=message):
+@pytest.mark.parametrize(
+    ("rows", "id", "values"),
+    [
+        ("A,B,C\nB,A,0", "pedigree.loop", {"line": "A"}),
+        ("A,B,C\nA,B,D", "pedigree.listed_twice", {"line": "A", "row": 3}),
+    ],
+)
+def test_impossible_pedigrees_are_refused(rows, id, values):
+    with refused(id, **values):
         read_pedigree(source(f"id,dam,sire\n{rows}\n"), SiteOptions())
 
 
@@ -102,11 +118,15 @@ def test_a_relationship_matrix_as_programs_write_it(text):
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"),
-    [("A,1,.5\nB,.2,1", "symmetric"), ("A,0,3\nB,3,0", "not distances"), ("A,1,0\nC,0,1", "different lines")],
+    ("rows", "id", "values"),
+    [
+        ("A,1,.5\nB,.2,1", "relationship.asymmetric", {"line": "A", "other_line": "B"}),
+        ("A,0,3\nB,3,0", "relationship.negative_eigenvalue", {}),
+        ("A,1,0\nC,0,1", "relationship.names_differ", {"rows": ["A", "C"], "columns": ["A", "B"]}),
+    ],
 )
-def test_what_is_no_relationship_matrix_is_refused(rows, message):
-    with pytest.raises(InputError, match=message):
+def test_what_is_no_relationship_matrix_is_refused(rows, id, values):
+    with refused(id, **values):
         read_relationship(source(f"id,A,B\n{rows}\n"), SiteOptions())
 
 
@@ -139,7 +159,7 @@ def test_stations_find_their_places_by_nearness_or_are_refused():
     found = load_dataset(data_spec(files := FilesInMemory(), tables), files).environments
     assert found.weather_of(pd.Index(["N", "S"]))[:, 0, 0].tolist() == [15, 5]
     tables["weather"] = "date,rain\n2026-05-01,3\n"
-    with pytest.raises(InputError, match=r'--place "weather\.csv=NAME"'):
+    with refused("weather.place_unclear", assignment="weather.csv=NAME"):
         load_dataset(data_spec(files, tables), files)
 
 
@@ -151,7 +171,7 @@ def test_a_unit_joined_to_its_heading_is_converted(headings):
 
 
 def test_a_common_year_has_no_day_366():
-    with pytest.raises(InputError, match="gives no date"):
+    with refused("cell.faulty", row=3, fault=Message("weather.no_date")):
         read_weather(source("site,year,doy,tmax\nN,2024,366,5\nN,2025,366,4\n"), SiteOptions())
 
 
@@ -167,7 +187,7 @@ def test_maps_as_they_are_saved(text):
 
 
 def test_tassels_row_of_environments_is_not_taken_for_a_line():
-    with pytest.raises(InputError, match="Header"):
+    with refused("tassel.older_rows", tag="<Header name=env>"):
         read_phenotypes(source("<Trait>\tyield\n<Header name=env>\t2025\na\t1\nb\t2\n"), PhenotypeOptions())
 
 

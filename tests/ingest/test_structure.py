@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from gs_core.domain.errors import InputError
 from gs_core.features.data.file_kinds import guess_kind
 from gs_core.features.data.files import FilesInMemory
 from gs_core.features.data.settling import settled
@@ -16,6 +15,7 @@ from gs_core.ingest.tables.filters import RowFilter
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.tables.summaries import names_a_summary
 from gs_core.ingest.tables.table import TableOptions
+from tests.refusals import refused
 from tests.support import data_spec, source
 from tests.trial_files import asked, field_trial, read, seasons, seasons_spec
 
@@ -138,7 +138,7 @@ def test_a_factor_or_a_parent_is_not_taken_for_the_lines():
     table["Genitor masculino"] = [f"P{at % 2}" for at in entries]
     table["TCH"] = np.random.default_rng(0).normal(80, 5, 36).round(1)
     assert list(read(table).roles.values()) == ["block", "line", "entry-type", "mother", "father", "trait"]
-    with pytest.raises(InputError, match="no column of line names"):
+    with refused("table.no_line_column"):
         read(table.drop(columns="Tratamento"))
 
 
@@ -176,7 +176,7 @@ def test_a_table_with_no_header_is_refused_as_such(width):
     values = np.random.default_rng(width).integers(3900, 6500, (6, width))
     text = "\n".join(",".join([f"L{at}", *map(str, row)]) for at, row in enumerate(values))
     assert guess_kind(source(text), TableOptions()) == "phenotypes"
-    with pytest.raises(InputError, match="no header"):
+    with refused("table.no_header", row=1):
         read(text, one_trait="yield")
     assert len(read(text, table=TableOptions(header_row=1)).rows) == 5
 

@@ -7,7 +7,7 @@ import pytest
 import xlsxwriter
 import xlwt
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.reading import read_phenotypes
@@ -15,6 +15,7 @@ from gs_core.ingest.tables import formatted_cells
 from gs_core.ingest.tables.filters import RowFilter
 from gs_core.ingest.tables.table import TableOptions, read_table
 from gs_core.store.migrations.format_1 import converted
+from tests.refusals import refused
 from tests.support import source
 
 # The text is that of LibreOffice 7.4's CSV: soffice --headless --convert-to csv, with cells saved as shown.
@@ -90,6 +91,11 @@ def rows_of(content, **options):
     return [[cell for cell in row if cell] for _, row in read_table(source(content), TableOptions(**options)).rows()]
 
 
+def first_fault(problem):
+    fault = problem.arguments["fault"]
+    return fault.arguments["fault"] if fault.id == "number.more_faults" else fault
+
+
 def read(content, filters=(), **options):
     return read_phenotypes(source(content), PhenotypeOptions(TableOptions(**options), filters=filters))
 
@@ -141,7 +147,7 @@ def test_cells_are_not_searched_for_formats_that_only_round(monkeypatch):
 def test_damaged_formats_are_refused():
     archive = zipfile.ZipFile(io.BytesIO(xlsx([["line", "yield"], [(7, "000"), 1]])))
     parts = {name: archive.read(name) for name in archive.namelist()}
-    with pytest.raises(InputError, match="formats cannot be read"):
+    with refused("workbook.formats_unreadable"):
         rows_of(zipped(parts | {"xl/styles.xml": parts["xl/styles.xml"] + b"<"}))
 
 
@@ -162,7 +168,9 @@ def test_text_follows_the_decimal_mark_and_a_number_never_does(cells, decimal, e
     if expected:
         assert found.values["yield"].tolist() == expected
     else:
-        assert "could be 4.512 or 4512" in found.problems["yield"]
+        assert first_fault(found.problems["yield"]) == Message(
+            "number.decimal_unclear", with_point=4.512, with_comma=4512
+        )
 
 
 @pytest.mark.parametrize(
@@ -187,7 +195,9 @@ def test_a_point_that_may_group_thousands_is_questioned(separator, heading, last
     text = f"line|{heading}|height\na|3.101|{height}\nb|{last}|81\n".replace("|", separator)
     found = read(text)
     if is_asked:
-        assert "could be 3.101 or 3101" in found.problems[heading]
+        assert first_fault(found.problems[heading]) == Message(
+            "number.decimal_unclear", with_point=3.101, with_comma=3101
+        )
         assert read(text, decimal="comma").values[heading].iloc[0] == 3101
     else:
         assert found.values[heading].iloc[0] == 3.101

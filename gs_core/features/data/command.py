@@ -8,7 +8,8 @@ from typing import Annotated, Any
 import pandas as pd
 import typer
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.questions import refuse_open
 from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
 from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
@@ -129,7 +130,7 @@ def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[s
 def _exported(spec: DataSpec, store: FilesInMemory, known: Known) -> pd.DataFrame:
     kinds = [kind for kind in KINDS if getattr(spec, kind)]
     if len(kinds) != 1:
-        raise InputError(f"One table cannot hold {listed(kinds)}. Export them one kind at a time.")
+        raise InputError(Message("export.several_kinds", kinds=kinds))
     if spec.genotypes:
         samples, parts = samples_of(spec, store, known)
         as_read = len(parts) == 1 and not spec.repeats and not spec.aliases
@@ -141,8 +142,9 @@ def _exported(spec: DataSpec, store: FilesInMemory, known: Known) -> pd.DataFram
     if not spec.phenotypes:
         return pd.concat([tidy_table(store.site_table(kinds[0], entry)) for entry in getattr(spec, kinds[0])])
     readings = [store.phenotypes(entry) for entry in spec.phenotypes]
-    for problem in (problem for reading in readings for problem in trait_problems(reading)):
-        raise InputError(problem)
+    problems = [problem for reading in readings for problem in trait_problems(reading)]
+    if problems:
+        raise InputError(problems[0])
     table = pd.concat(map(tidy_phenotypes, with_joined_traits(readings, [])), ignore_index=True)
     if len(readings) > 1:
         table = table.iloc[join_phenotypes(readings, {})[0].plots["position"]]

@@ -8,9 +8,10 @@ from itertools import combinations
 import pandas as pd
 
 from gs_core.domain.environments import Environments
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError, counted, listed
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.matching import spoilt_names, suggest_aliases
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.relationship import Relationship
 from gs_core.features.data.environments import join_environments
@@ -84,7 +85,7 @@ class Dataset:
 
     def require_genotypes(self) -> Genotypes:
         if self.genotypes is None:
-            raise InputError("This needs marker data. Add a genotype file (--genotypes).")
+            raise InputError(Message("data.no_genotypes"))
         self.require_shared_lines()
         return self.genotypes
 
@@ -93,14 +94,16 @@ class Dataset:
             return
         named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
         if not named.isin(self.genotyped).any() and not self._is_linked_by_pedigree(named):
-            cure = self.match_advice(named) or (
-                "Spell the IDs alike in both, or check which column holds them (--column line=NAME) and which way the "
-                "genotypes lie (--lines-in). If these are hybrids, name their parents' columns "
-                "(--column mother=NAME --column father=NAME)."
-            )
+            cure = self._likely_matches(named) or Message("data.spell_alike")
             raise InputError(
-                f"{self.genotype_source} and {self.phenotypes.source} have no line IDs in common. The genotypes "
-                f"name {listed(self.genotyped, 3)}; the phenotypes name {listed(named, 3)}. {cure}"
+                Message(
+                    "data.no_shared_lines",
+                    genotype_file=self.genotype_source,
+                    phenotype_file=self.phenotypes.source,
+                    genotyped=self.genotyped,
+                    phenotyped=named,
+                    cure=cure,
+                )
             )
 
     def _is_linked_by_pedigree(self, named: pd.Index) -> bool:
@@ -108,14 +111,14 @@ class Dataset:
         return bool(named.isin(related).any() and self.genotyped.isin(related).any())
 
     def match_advice(self, recorded: pd.Index) -> str:
+        """A sentence for a note on the recorded names that may be genotyped under another spelling, or ""."""
+        return str(self._likely_matches(recorded) or "")
+
+    def _likely_matches(self, recorded: pd.Index) -> Message | None:
         found = suggest_aliases(recorded, self.genotyped)
         if found.empty:
-            return ""
-        return (
-            f"{counted(len(found), 'name')} may match, such as {quoted(found.at[0, 'alias'])} and "
-            f"{quoted(found.at[0, 'line'])}. Nothing is merged until you accept the matches (--aliases, from "
-            "winnow inspect --suggest-aliases)."
-        )
+            return None
+        return Message("data.names_may_match", count=len(found), alias=found.at[0, "alias"], line=found.at[0, "line"])
 
 
 def lines_named(readings: Sequence[PhenotypeReading]) -> Known:
@@ -145,7 +148,7 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
 
 def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     if not spec.phenotypes:
-        raise InputError("There are no phenotypes. Add a phenotype file (--phenotypes).")
+        raise InputError(Message("data.no_phenotypes"))
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     refuse_twice_given(readings)
     notes, aliases = list[str](), spec.aliases
@@ -190,19 +193,19 @@ def pedigree_of(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> 
     rows = pd.concat([reading.rows for reading in readings]).reset_index().apply(under_aliases, args=(aliases,))
     by_line = rows.replace("", None).groupby("name")
     for line in by_line.nunique().max(axis=1).loc[lambda n: n > 1].index[:1]:
-        raise InputError(f"{files}: {quoted(line)} is listed twice, with different parents. Keep one.")
+        raise InputError(Message("pedigree.files_disagree", files=files, line=line))
     refuse_loops(pedigree := by_line.first().fillna(""), files)
     return pedigree
 
 
 def _relationship(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> Relationship | None:
     if len(readings) > 1:
-        raise InputError(f"{listed(reading.file for reading in readings)} are each a relationship matrix. Give one.")
+        raise InputError(Message("relationship.several", files=(reading.file for reading in readings)))
     if not readings:
         return None
     lines = pd.Index([aliases.get(name, name) for name in readings[0].rows.index])
     for line in lines[lines.duplicated()][:1]:
-        raise InputError(f"{readings[0].file}: the aliases give {quoted(line)} two rows. Remove one of them.")
+        raise InputError(Message("relationship.aliases_collide", file=readings[0].file, line=line))
     return Relationship(lines, readings[0].rows.to_numpy())
 
 
@@ -213,10 +216,7 @@ def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) 
     rows = pd.concat([reading.rows for reading in maps]).groupby(level=0).first()
     unplaced = pd.Index(genotypes.markers).difference(rows.index)
     if len(unplaced) == len(genotypes.markers):
-        raise InputError(
-            f"{maps[0].file}: no marker ({listed(rows.index, 3)}) is in the genotypes ({listed(unplaced, 3)}). "
-            "Spell the names alike."
-        )
+        raise InputError(Message("map.no_marker_shared", file=maps[0].file, mapped=rows.index, genotyped=unplaced))
     if len(unplaced):
         notes.append(f"{maps[0].file}: no position for {counted(len(unplaced), 'marker')} ({listed(unplaced, 3)}).")
     return rows
@@ -225,7 +225,7 @@ def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) 
 def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
     for first, second in combinations(readings, 2):
         if first.key == second.key:
-            raise InputError(f"{first.file} and {second.file} are the same table, so it would count twice. Remove one.")
+            raise InputError(Message("data.same_table_twice", file=first.file, other_file=second.file))
 
 
 def _called(genotypes: Genotypes, source: str, notes: list[str]) -> Genotypes:

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.environments import FACTS, Environments
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data.stations import placed
 from gs_core.features.data.unused_weather import note_overlaps, note_unused_places, note_unused_variables
@@ -38,7 +39,7 @@ def join_environments(
     soil = pd.concat([_soil_rows(table, _stacked(soils, by), by) for by in ("environment", "location")], axis=1)
     soil = soil.T.groupby(level=0).first().T
     if soils:
-        _check_matches(soils, soil.dropna(how="all").index, tested, "soil", notes)
+        _check_matches(soils, soil.dropna(how="all").index, tested, Message("environments.soil"), notes)
     ground = pd.concat([soil, table.loc[:, table.columns.str.startswith(MANAGED)]], axis=1).astype(float)
     ground = ground.loc[:, ground.nunique() > 1]
     if not weathers:
@@ -64,7 +65,7 @@ def join_environments(
                 seasons[name], table.loc[name, "whole_season"] = season, share >= WHOLE_SEASON
     from_weather = table["past_season"] | table.index.isin(unlisted.index)
     table = table[~from_weather | table.index.isin(seasons)]
-    _check_matches(weathers, pd.Index(seasons), tested, "weather in season", notes)
+    _check_matches(weathers, pd.Index(seasons), tested, Message("environments.weather_in_season"), notes)
     _note_seasons(table, pd.Index(seasons), notes)
     if len(added := unlisted.index.intersection(table.index)):
         notes.append(
@@ -83,7 +84,7 @@ def _stacked(readings: Sequence[SiteReading], by: str) -> pd.DataFrame:
     rows = pd.concat(parts) if parts else pd.DataFrame(index=pd.Index([], dtype=str))
     for name in rows.index[rows.index.duplicated()][:1]:
         raise InputError(
-            f"{listed(reading.file for reading in readings)} each describe {quoted(name)}. Keep it in one."
+            Message("environments.in_several_files", files=(reading.file for reading in readings), name=name)
         )
     return rows
 
@@ -109,11 +110,7 @@ def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[str]) -> p
     names = pd.Series([listed_as(*row) for row in own.itertuples()], index=own.index, dtype=object)
     if len(listing) and len(unlisted := names.index[~names.isin(listing.index)]):
         if len(unlisted) == len(names):
-            raise InputError(
-                f"The table of environments names {listed(listing.index, 3)}, and the phenotypes "
-                f"{listed(names.index, 3)}. "
-                "None is in both: spell them alike, or check which columns name the environment."
-            )
+            raise InputError(Message("environments.none_shared", listed=listing.index, tested=names.index))
         notes.append(f"The table of environments lacks {listed(unlisted)}.")
     tested = listing.reindex(names).set_axis(own.index).assign(listed_as=names, tested=True)
     tested["environment"] = own["environment"]
@@ -156,14 +153,15 @@ def _note_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[str])
 
 
 def _check_matches(
-    readings: Sequence[SiteReading], found: pd.Index, tested: pd.Index, what: str, notes: list[str]
+    readings: Sequence[SiteReading], found: pd.Index, tested: pd.Index, what: Message, notes: list[str]
 ) -> None:
     lacking = tested.difference(found)
     if len(lacking) == len(tested):
-        raise InputError(
-            f"{readings[0].file}: no trial has {what}. It names {listed(readings[0].rows.index.unique(), 3)}, and "
-            f"the phenotypes {listed(tested, 3) or 'no environment'}. Spell the names alike, and check any dates."
-        )
+        file = readings[0].file
+        places = readings[0].rows.index.unique()
+        if tested.empty:
+            raise InputError(Message("environments.none_named", file=file, kind=what, places=places))
+        raise InputError(Message("environments.none_matched", file=file, kind=what, places=places, tested=tested))
     if len(lacking):
         notes.append(f"There is no {what} for {counted(len(lacking), 'environment')}: {listed(lacking, 8)}.")
 
@@ -175,8 +173,13 @@ def _daily_weather(readings: Sequence[SiteReading]) -> dict[tuple[str, str], pd.
         peaks = pd.concat(r.rows["radiation"].groupby("name").quantile(0.95) for r in readings if "radiation" in r.rows)
         if peaks.max() > UNLIKE_UNITS * peaks.min():
             raise InputError(
-                f"Radiation reaches {peaks.max():.3g} at {quoted(peaks.idxmax())} but {peaks.min():.3g} at "
-                f"{quoted(peaks.idxmin())}. Give it in one unit, such as MJ/m² a day, or leave its column out."
+                Message(
+                    "weather.unlike_radiation",
+                    highest=peaks.max(),
+                    highest_at=peaks.idxmax(),
+                    lowest=peaks.min(),
+                    lowest_at=peaks.idxmin(),
+                )
             )
     return {key: part.drop(columns=" by").groupby("date").first() for key, part in rows.groupby([" by", "name"])}
 
@@ -219,10 +222,7 @@ def _settle_starts(
             f"With no planting date, the season starts on the first day of the weather for {listed(guessed, 3)}."
         )
     if table["start"].isna().all():
-        raise InputError(
-            f"{readings[0].file}: weather is counted in days from planting, and no planting date is known. "
-            "Add a table of environments with a column planting_date (--environments)."
-        )
+        raise InputError(Message("weather.no_planting_date", file=readings[0].file))
 
 
 def _past_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:

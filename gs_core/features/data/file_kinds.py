@@ -9,6 +9,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError, listed
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.archives import SETS, bundled, members
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
@@ -176,9 +177,7 @@ def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[str]) -> 
 def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
     found = sorted_by_kind([source], kind, notes)
     if not (own := [member for seeming, member in found if seeming == kind]):
-        raise InputError(
-            f"{source.name}: no file in it seems to hold {kind}. Unpack it, and give the files one by one."
-        )
+        raise InputError(Message("zip.kind_absent", file=source.name, kind=kind))
     if others := [member.name for seeming, member in found if seeming != kind]:
         notes.append(
             f"{source.name}: {listed(member.name for member in own)} taken as {kind}, and not {listed(others)}."
@@ -195,5 +194,5 @@ def genotypes_and_maps(sources: Sequence[Source]) -> tuple[list[Source], list[So
         found.append((kind or "genotypes", source))
     genotypes, maps = ([source for kind, source in found if kind == wanted] for wanted in ("genotypes", "map"))
     if not genotypes and not maps:
-        raise InputError(f"{sources[0].name}: no file in it seems to hold genotypes. Unpack it, and give that file.")
+        raise InputError(Message("zip.no_genotypes", file=sources[0].name))
     return genotypes, maps

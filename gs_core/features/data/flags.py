@@ -10,8 +10,9 @@ from typing import Annotated, Any, Literal
 
 import typer
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, FILLER
 from gs_core.features.common.output import running, show_notes
 from gs_core.features.data.file_kinds import of_kind
@@ -86,7 +87,7 @@ class Reading:
         entries: dict = dict.fromkeys(KINDS, ())
         places = {Path(pair.partition("=")[0]).name: pair.partition("=")[2] for pair in self.place or ()}
         for name in places.keys() - {source.name for kind, source in sources if kind == "weather"}:
-            raise InputError(f"--place names {quoted(name)}, which is no weather file. Write it as FILE=NAME.")
+            raise InputError(Message("flag.place_unknown", name=name))
         for kind, source in sources:
             file = files.add(source)
             if kind == "genotypes":
@@ -123,7 +124,7 @@ class Reading:
         filters = parse_filters(self.where or [])
         classes = {pair.rpartition("=")[0]: tuple(pair.rpartition("=")[2].split(",")) for pair in self.classes or ()}
         if "" in classes:
-            raise InputError("--classes is written TRAIT=A,B,C, with the classes from the lowest.")
+            raise InputError(Message("flag.classes_malformed"))
         entry_types = dict.fromkeys(self.candidate_value or (), CANDIDATE) | dict.fromkeys(
             self.filler_value or (), FILLER
         )
@@ -174,7 +175,7 @@ class Reading:
             role = role.strip().casefold().replace("_", "-")
             is_complete = bool(name or (equals and role in PLACE_AND_TIME))
             if role not in (*ROLE_NAMES, *SITE_ROLES, *STACKED) or not is_complete:
-                raise InputError(f"--column {quoted(pair)} is not ROLE=NAME. The roles are {listed(ROLE_NAMES, 20)}.")
+                raise InputError(Message("flag.column_malformed", text=pair, roles=ROLE_NAMES))
             assignments.append((role, name))
         return assignments
 
@@ -188,16 +189,22 @@ class Reading:
         tables: list[PhenotypeReading | SiteReading] = [*readings, *sites]
         found = {value for reading in readings for value in reading.entry_types}
         given = self.check_value, self.parent_value, self.candidate_value, self.filler_value
-        if readings and (absent := {value for values in given for value in values or ()} - found):
-            cure = f"Choose from {listed(sorted(found))}." if found else "Name its column (--column entry-type=NAME)."
-            raise InputError(f"No row has the entry type {listed(sorted(absent))}. {cure}")
+        absent = sorted({value for values in given for value in values or ()} - found)
+        if readings and absent:
+            if found:
+                raise InputError(Message("flag.entry_type_unknown", absent=absent, known=sorted(found)))
+            raise InputError(Message("flag.no_entry_types", absent=absent))
         named = [name for name, role in self.columns.items() if role not in STACKED]
         named += self.phenotypes.same_traits
         for name in (*named, *also) if readings else ():
             if not any(find_column(name, list(reading.roles)) for reading in tables):
                 raise InputError(
-                    f"{', '.join(reading.file for reading in readings)}: there is no column {quoted(name)}. "
-                    f"Choose from {listed(readings[0].roles, 20)}."
+                    Message(
+                        "flag.column_unknown",
+                        files=", ".join(reading.file for reading in readings),
+                        column=name,
+                        columns=readings[0].roles,
+                    )
                 )
 
 
@@ -205,7 +212,7 @@ def _same_trait(typed: str) -> tuple[str, SameTrait]:
     """The column and its trait, from COLUMN=TRAIT or COLUMN=TRAIT*FACTOR."""
     match = re.fullmatch(r"(.+?)=([^*]+)(?:\*\s*([0-9]*\.?[0-9]+(?:e[-+]?[0-9]+)?))?", typed.strip())
     if not match:
-        raise InputError(f"--same-trait {quoted(typed)} is not COLUMN=TRAIT, or COLUMN=TRAIT*1000 with a factor.")
+        raise InputError(Message("flag.same_trait_malformed", text=typed))
     return match[1].strip(), SameTrait(match[2].strip(), float(match[3] or 1))
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gs_core.domain.keys import natural_order
 from gs_core.domain.matching import spoilt_names
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.tables.roled_table import SiteReading
@@ -53,7 +54,7 @@ def describe_phenotypes(reading: PhenotypeReading) -> dict[str, Any]:
         "location_from": reading.origins.location or None,
         "traits": traits,
         "first_lines": list(rows["line"].unique()[:5]),
-        "problems": trait_problems(reading),
+        "problems": [str(problem) for problem in trait_problems(reading)],
         "notes": list(reading.notes),
     }
 
@@ -68,7 +69,7 @@ def _roles_with_year_and_location(reading: PhenotypeReading) -> dict[str, str]:
     return roles
 
 
-def trait_problems(reading: PhenotypeReading) -> list[str]:
+def trait_problems(reading: PhenotypeReading) -> list[Message]:
     return [problem for column, problem in reading.problems.items() if reading.roles[column] == "trait"]
 
 

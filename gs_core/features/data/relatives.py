@@ -6,6 +6,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError, counted, listed
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.ingest.relatives.parents import SIDES, unknown_parents, without_marks
 from gs_core.ingest.relatives.pedigree import refuse_loops
 from gs_core.ingest.tables.roled_table import SiteReading
@@ -79,8 +80,7 @@ def omics_of(
         named, table = table.index, table[table.index.isin(lines)].dropna(how="all")
         if (n_known := len(table)) < FEWEST_MEASURED or not (table.std() > 0).any():
             raise InputError(
-                f"{reading.file} must hold measurements that differ between at least {FEWEST_MEASURED} of the lines "
-                f"({listed(lines, 3)}). It names {listed(named, 3)}."
+                Message("omics.too_few_lines", file=reading.file, least=FEWEST_MEASURED, lines=lines, named=named)
             )
         if len(others := named.difference(lines)):
             notes.append(f"{reading.file}: not among the lines, and so not used: {listed(others, 3)}.")

@@ -8,8 +8,9 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, listed
 from gs_core.domain.labels import keyword, spelling_key
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.ingest.weather.reading import STATION
 
@@ -38,9 +39,7 @@ def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str
         )
         if not names or (label and label not in reading.stations.index and names != [label]):
             raise InputError(
-                f"{reading.file}: it is not plain which place this weather is for. Name one of {listed(kind_of, 8)} "
-                "for the file "
-                f"(--place {quoted(reading.file + '=NAME')}), or give each environment a latitude and a longitude."
+                Message("weather.place_unclear", file=reading.file, places=kind_of, assignment=reading.file + "=NAME")
             )
         if names != [label]:
             notes.append(f"{reading.file}: taken as the weather of {listed(names)}.")

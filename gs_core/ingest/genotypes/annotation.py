@@ -6,6 +6,7 @@ from urllib.parse import unquote
 import pandas as pd
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.positions import plain_position
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import read_cells
@@ -32,9 +33,7 @@ def read_genes(source: Source) -> pd.DataFrame:
         cells = (raw.decode() if raw.isascii() else decode(source.name, raw)[0]).rstrip("\r\n").split("\t")
         cells[3:5] = map(plain_position, cells[3:5])
         if len(cells) < 9 or not (cells[3].isdecimal() and cells[4].isdecimal()):
-            raise InputError(
-                f"{source.name}, row {number}: a GFF3 row has nine columns between tabs, with a start and an end."
-            )
+            raise InputError(Message("genes.not_gff3", file=source.name, row=number))
         if cells[2] not in (*GENE_TYPES, *REGION_TYPES):
             continue
         about = {key.strip(): unquote(value) for key, _, value in (own.partition("=") for own in cells[8].split(";"))}
@@ -44,7 +43,7 @@ def read_genes(source: Source) -> pd.DataFrame:
                 spelled[cells[0]] = about["chromosome"]
             continue
         if not (identifier := about.get("ID", "").removeprefix("gene:").removeprefix("gene-") or about.get("Name")):
-            raise InputError(f"{source.name}, row {number}: the gene has no ID. Give the GFF3 file, and not the GTF.")
+            raise InputError(Message("genes.no_id", file=source.name, row=number))
         described = next((about[key] for key in ("description", "Note", "product") if key in about), "")
         place = unquote(cells[0]), int(cells[3]), int(cells[4]), cells[6]
         rows.append(
@@ -57,9 +56,9 @@ def read_genes(source: Source) -> pd.DataFrame:
             )
         )
         if len(rows) > MOST_GENES:
-            raise InputError(f"{source.name}: there are more than {MOST_GENES:,} genes, which is the limit.")
+            raise InputError(Message("genes.too_many", file=source.name, most=MOST_GENES))
     if not rows:
-        raise InputError(f"{source.name}: no row is of the type gene. Give the assembly's GFF3 file of genes.")
+        raise InputError(Message("genes.none", file=source.name))
     genes = pd.DataFrame(rows, columns=["gene", "id", "chromosome", "start", "end", "strand", "description", "terms"])
     names = genes["gene"].mask(genes["gene"].duplicated(keep=False), genes["id"])
     return genes.assign(gene=names, chromosome=genes["chromosome"].replace(spelled)).drop_duplicates("gene")
@@ -81,9 +80,7 @@ def read_terms(source: Source, genes: pd.DataFrame) -> pd.DataFrame:
             is_named = GO_TERM.fullmatch(cell.strip()) and len(following) > 3 and not GO_TERM.search(following)
             pairs += [(gene, term.upper(), following.strip() if is_named else "") for term in GO_TERM.findall(cell)]
         if len(pairs) > MOST_PAIRS:
-            raise InputError(
-                f"{source.name}: there are more than {MOST_PAIRS:,} pairs of gene and term, which is the limit."
-            )
+            raise InputError(Message("genes.too_many_terms", file=source.name, most=MOST_PAIRS))
     if not pairs:
-        raise InputError(f"{source.name}: no GO term, such as GO:0009414, was found. Put each gene beside its terms.")
+        raise InputError(Message("genes.no_terms", file=source.name))
     return pd.DataFrame(pairs, columns=["gene", "term", "name"]).drop_duplicates(["gene", "term"])

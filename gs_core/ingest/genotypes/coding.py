@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 CodingName = Literal["dosage", "centred", "binary", "dart"]
 CODINGS: dict[CodingName, str] = {
@@ -47,14 +48,14 @@ def find_coding(
     *,
     name: CodingName | None,
     ploidy: int | None,
-    locate: Callable[[np.ndarray], str],
+    locate: Callable[[np.ndarray], Message],
 ) -> Coding:
     """The coding of a file whose distinct `values` (NaN if missing) occur `counts` times.
 
     `locate` names the first cell whose value is marked in a mask over `values`.
     """
     if ploidy is not None and not 1 <= ploidy <= MAX_PLOIDY:
-        raise InputError(f"The ploidy must lie between 1 and {MAX_PLOIDY}.")
+        raise InputError(Message("coding.bad_ploidy", most=MAX_PLOIDY))
     called = ~np.isnan(values)
     fractional = called & (values != np.rint(values))
     # A stray 1.5 among whole calls is a slip or an average, and says nothing of the range.
@@ -67,14 +68,13 @@ def find_coding(
     coding = Coding(name, ploidy)
     outside = (values + slack < coding.bounds[0]) | (values - slack > coding.bounds[1])
     if outside.any():
-        raise InputError(
-            f"{locate(outside)} lies outside the coding {coding}. If it marks a missing call, list it as a "
-            "missing value (--missing); otherwise correct it, or set the coding (--coding) or ploidy (--ploidy)."
-        )
+        raise InputError(Message("coding.outside", cell=locate(outside), coding=coding))
     return coding
 
 
-def _polyploid_level(values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], str]) -> int:
+def _polyploid_level(
+    values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], Message]
+) -> int:
     """An even ploidy whose dosages are all in use. Anything else may be a diploid with a missing code."""
     called = ~np.isnan(values)
     level = math.ceil(high)
@@ -82,7 +82,4 @@ def _polyploid_level(values: np.ndarray, counts: np.ndarray, high: float, locate
     common = counts[values > 2].sum() > 0.005 * counts[called].sum()
     if common and level <= MAX_PLOIDY and level % 2 == 0 and seen.issuperset(range(2, level)):
         return level
-    raise InputError(
-        f"{locate(values == np.nanmax(values))} is above 2, but the file does not look polyploid. If it marks a "
-        "missing call, list it as a missing value (--missing); otherwise correct it, or give the ploidy (--ploidy)."
-    )
+    raise InputError(Message("coding.not_polyploid", cell=locate(values == np.nanmax(values))))

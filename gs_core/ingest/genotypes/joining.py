@@ -11,6 +11,7 @@ import pandas as pd
 from gs_core.domain.alleles import ALLELE_COLUMNS, allele_table, flipped, match_alleles, other_strand, seem_opposed
 from gs_core.domain.errors import InputError, counted, listed, quoted
 from gs_core.domain.genotypes import MISSING, Genotypes, as_floats
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.limits import check_shape
 
@@ -107,20 +108,29 @@ class Samples:
             FULLEST: samples["calls"].idxmax(),
         }
         if choice not in chosen:
-            n_others = self.repeats["line"].nunique() - 1
-            numbers = " and ".join(str(row + 1) for row in samples["row"].head(5))
-            others = f" There are repeats of {counted(n_others, 'more line')}." if n_others else ""
-            raise InputError(
-                f"{', '.join(samples['file'].unique())}: duplicate line {quoted(samples['line'].iloc[0])}, whose "
-                f"{len(samples)} samples {_agreement(samples['concordance'].min())} (samples {numbers}).{others} "
-                "Merge them or choose one (--repeated-samples merge, first or fullest), or give each its own name."
-            )
+            raise InputError(self._unsettled_repeats(samples))
         apart = ~self.overlap[samples.at[chosen[choice], "part"], samples["part"]]
         return samples[apart | (samples.index == chosen[choice])]
 
+    def _unsettled_repeats(self, samples: pd.DataFrame) -> Message:
+        """Ask what to do with the repeated samples of one line."""
+        n_others = self.repeats["line"].nunique() - 1
+        others = [Message("joining.more_repeats", count=n_others)] if n_others else []
+        return Message(
+            "joining.repeated_samples",
+            files=", ".join(samples["file"].unique()),
+            line=samples["line"].iloc[0],
+            n_samples=len(samples),
+            agreement=_agreement(samples["concordance"].min()),
+            samples=samples["row"].head(5) + 1,
+            others=others,
+        )
 
-def _agreement(concordance: float) -> str:
-    return "share no call" if np.isnan(concordance) else f"agree on {concordance:.1%} of their calls"
+
+def _agreement(concordance: float) -> Message:
+    if np.isnan(concordance):
+        return Message("joining.no_shared_call")
+    return Message("joining.concordance", concordance=concordance)
 
 
 def _agreed(calls: np.ndarray) -> np.ndarray:
@@ -156,26 +166,25 @@ def _refuse_unlike(
     for (at, first), (other, second) in combinations(enumerate(readings), 2):
         if overlap[at, other] and first.coding != second.coding and not (first.stated and second.stated):
             raise InputError(
-                f"{files[at]} looks coded {first.coding}, but {files[other]}, with the same markers, {second.coding}. "
-                "State the coding of both (--coding, --ploidy)."
+                Message(
+                    "joining.codings_differ",
+                    file=files[at],
+                    coding=first.coding,
+                    other_file=files[other],
+                    other_coding=second.coding,
+                )
             )
         if (
             overlap[at, other]
             and not first.genotypes.counted_alleles
             and seem_opposed(first.genotypes, second.genotypes)
         ):
-            raise InputError(
-                f"Alleles that are common in {files[at]} are rare in {files[other]}, so they seem to count opposite "
-                "alleles. Export both in one way or, better, with allele letters."
-            )
+            raise InputError(Message("joining.opposite_alleles", file=files[at], other_file=files[other]))
     if len({reading.genotypes.ploidy for reading in readings}) > 1:
-        raise InputError(f"{listed(files)} differ in ploidy. If they should not, give it (--ploidy).")
+        raise InputError(Message("joining.ploidies_differ", files=files))
     linked = table.loc[table.groupby("line")["part"].transform("nunique") > 1, "part"]
     for at in set(np.flatnonzero(overlap.sum(axis=1) == 1).tolist()) - set(linked):
-        raise InputError(
-            f"{files[at]} shares neither lines nor markers with the other genotypes, so its lines cannot be compared "
-            f"with theirs. It names {listed(readings[at].genotypes.markers, 3)}: spell the markers alike in all files."
-        )
+        raise InputError(Message("joining.nothing_shared", file=files[at], markers=readings[at].genotypes.markers))
 
 
 def _counting_alike(
@@ -185,20 +194,14 @@ def _counting_alike(
     known, numeric, found = allele_table(parts[0]).head(0), set[str](), []
     for part, file in zip(parts, files, strict=True):
         if mixed := sorted((numeric if part.counted_alleles else set(known.index)).intersection(part.markers)):
-            raise InputError(
-                f"{listed(files)} share markers such as {quoted(mixed[0])}, but only some say which allele they count. "
-                "Export them all in one format."
-            )
+            raise InputError(Message("joining.alleles_unstated", files=files, marker=mixed[0]))
         own = allele_table(part)
         earlier = known.reindex(own.index).fillna("")
         match = match_alleles(earlier, own)
         # A change of strand would pass unseen at A/T and C/G markers.
         turned = match.clashes & ~match_alleles(earlier, other_strand(own)).clashes & (own["counted"] != "").to_numpy()
         if turned.any() or match.clashes.sum() > MOST_CLASHES * own.index.isin(known.index).sum():
-            raise InputError(
-                f"{file}: the alleles of {listed(own.index[match.clashes], 3)} are not those in the other genotypes. "
-                "Export all files from one strand, or leave those markers out."
-            )
+            raise InputError(Message("joining.other_strand", file=file, markers=own.index[match.clashes]))
         part = flipped(part, match.swapped) if match.swapped.any() else part
         if len(clashing := own.index[match.clashes]):
             notes.append(

@@ -1,19 +1,19 @@
 """How many lines and markers a set of genotypes may have."""
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 MAX_LINES, MAX_MARKERS, MAX_CALLS = 500_000, 5_000_000, 4_000_000_000
 
 
 def check_shape(file: str, n_lines: int, n_markers: int) -> None:
     """Called as a file is read, with what is known so far."""
-    for found, limit, what in (
-        (n_lines, MAX_LINES, "lines"),
-        (n_markers, MAX_MARKERS, "markers"),
-        (n_lines * n_markers, MAX_CALLS, "calls"),
-    ):
-        if found > limit:
-            raise InputError(f"{file}: there are more than {limit:,} {what}, which is the limit. Export fewer {what}.")
+    if n_lines > MAX_LINES:
+        raise InputError(Message("genotypes.too_many_lines", file=file, most=MAX_LINES))
+    if n_markers > MAX_MARKERS:
+        raise InputError(Message("genotypes.too_many_markers", file=file, most=MAX_MARKERS))
+    if n_lines * n_markers > MAX_CALLS:
+        raise InputError(Message("genotypes.too_many_calls", file=file, most=MAX_CALLS))
 
 
 def check_sides(file: str, n_rows: int, n_columns: int) -> None:

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, listed
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.numbers import read_numbers
 from gs_core.ingest.tables.roled_table import SiteOptions, SiteReading
@@ -21,21 +22,29 @@ def read_omics(source: Source, options: SiteOptions) -> SiteReading:
         rows.append(cells + [""] * (len(table.header) - len(cells)))
         numbers.append(number)
         if len(rows) * len(table.header) > MOST_CELLS:
-            raise InputError(f"{table.name}: such a table may have {MOST_CELLS:,} cells. Keep fewer measurements.")
+            raise InputError(Message("omics.too_large", file=table.name, most=MOST_CELLS))
     typed, notes = np.array(rows, object), list(table.notes)
     # Only the first few columns are ever annotations.
     words = [at for at in range(1, min(10, len(table.header))) if not holds_numbers(pd.Series(typed[:, at]))]
     if not (kept := [at for at in range(1, len(table.header)) if at not in words]):
-        raise InputError(
-            f"{table.name}: no column holds numbers. Put the names first, and a measurement in each column."
-        )
+        raise InputError(Message("omics.no_numbers", file=table.name))
     if words:
         notes.append(f"{table.name}: without numbers, and so not used: {listed(table.header[at] for at in words)}.")
     codes, distinct = pd.factorize(typed[:, kept].ravel())
     found = read_numbers(distinct, table)
-    for cell, fault in found.faults.items():
+    if found.faults:
+        cell, fault = next(iter(found.faults.items()))
         row, column = np.argwhere(typed[:, kept] == cell)[0]
-        raise InputError(f"{table.place(numbers[row], table.header[kept[column]])}: {quoted(cell)} {fault}")
+        raise InputError(
+            Message(
+                "cell.faulty",
+                file=table.name,
+                row=numbers[row],
+                column=table.header[kept[column]],
+                cell=cell,
+                fault=fault,
+            )
+        )
     values = np.array([found.values[cell] for cell in distinct])[codes].reshape(len(rows), -1)
     frame = pd.DataFrame(values, list(map(clean, typed[:, 0])), [table.header[at] for at in kept])
     return SiteReading(table.name, {}, "row", frame, tuple(notes))

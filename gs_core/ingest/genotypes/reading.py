@@ -10,6 +10,7 @@ import numpy as np
 from gs_core.domain.errors import InputError, counted, listed, quoted
 from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, blocks, transposed
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.genotypes.coding import Coding, find_coding
 from gs_core.ingest.genotypes.formats.calls import (
@@ -66,11 +67,19 @@ class _Grid:
     notes: list[str]
     families: dict[str, str]
 
-    def locate(self, marked: np.ndarray) -> str:
+    def locate(self, marked: np.ndarray) -> Message:
+        """Name the first cell whose spelling is marked in a mask over `spellings`."""
         for row, codes in enumerate(self.codes):
-            for column in np.flatnonzero(marked[codes]):
-                place = self.table.place(self.row_numbers[row], self.column_names[column])
-                return f"{place}: {quoted(self.spellings[codes[column]])}"
+            columns = np.flatnonzero(marked[codes])
+            if len(columns):
+                column = columns[0]
+                return Message(
+                    "calls.at_cell",
+                    file=self.table.name,
+                    row=self.row_numbers[row],
+                    column=self.column_names[column],
+                    call=self.spellings[codes[column]],
+                )
         raise ValueError("no cell is marked")
 
     def counts(self) -> np.ndarray:
@@ -96,8 +105,10 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
     lines_in = options.lines_in or _orientation(grid, known or Known())
     grid = _without_empty_wells(grid, lines_in)
     lines, markers = (grid.row_names, grid.column_names) if lines_in == "rows" else (grid.column_names, grid.row_names)
-    axis, numbers = ("columns", grid.column_numbers) if lines_in == "rows" else ("rows", grid.row_numbers)
-    refuse_repeats(source.name, markers, "marker", axis, numbers)
+    if lines_in == "rows":
+        refuse_repeats(source.name, markers, "marker", "columns", grid.column_numbers)
+    else:
+        refuse_repeats(source.name, markers, "marker", "rows", grid.row_numbers)
     check_shape(source.name, len(lines), len(markers))
     if look_like_letters(grid.spellings):
         return _letter_reading(grid, lines_in, options)
@@ -132,7 +143,7 @@ def _without_empty_wells(grid: _Grid, lines_in: Orientation) -> _Grid:
     if kept.all():
         return grid
     if not kept.any():
-        raise InputError(f"{grid.table.name}: every sample is an empty or control well. Check the export.")
+        raise InputError(Message("genotypes.only_wells", file=grid.table.name))
     grid.notes.append(wells_note(grid.table.name, compress(samples, ~kept)))
     lines = list(compress(samples, kept))
     if lines_in == "rows":
@@ -169,9 +180,7 @@ def _indexes_counted(grid: _Grid, options: GenotypeOptions) -> tuple[_Grid, Geno
         is_missing(cell, options.table.missing) or "." in own for cell, own in zip(grid.spellings, calls, strict=True)
     ]
     if (odd := (lengths != ploidy) & ~np.array(absent)).any():
-        raise InputError(
-            f"{grid.locate(odd)} is not a call of ploidy {ploidy} like the others. Correct it, or give the VCF itself."
-        )
+        raise InputError(Message("genotypes.other_ploidy", cell=grid.locate(odd), ploidy=ploidy))
     spellings = ["" if gap else str(ploidy - call.count("0")) for call, gap in zip(calls, absent, strict=True)]
     return replace(grid, spellings=spellings), replace(options, coding="dosage", ploidy=ploidy)
 
@@ -197,14 +206,13 @@ def _read_grid(table: Table) -> _Grid:
                 notes.append(f"{table.name}, row {number}: {quoted(cells[0])} stands alone and was skipped.")
                 continue
             raise InputError(
-                f"{table.name}, row {number}: the row has {len(cells)} cells, but the header has "
-                f"{len(table.header)}. The file may be cut short: export it again."
+                Message("genotypes.short_row", file=table.name, row=number, n_cells=len(cells), width=len(table.header))
             )
         name = clean(cells[id_column])
         if not name and (all(map(is_missing, cells)) or all(is_no_call(cells[column]) for column in call_columns)):
             continue
         if not name:
-            raise InputError(f"{table.name}, row {number}: the row has no name. Give it one, or delete it.")
+            raise InputError(Message("genotypes.unnamed_row", file=table.name, row=number))
         if keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate") or (not code_rows and keyword(name) in names.MAP):
             notes.append(f"{table.name}, row {number}: {quoted(name)} holds no calls and was skipped.")
             continue
@@ -219,7 +227,7 @@ def _read_grid(table: Table) -> _Grid:
         row_names.append(name)
         row_numbers.append(number)
     if not code_rows:
-        raise InputError(f"{table.name}: there are no genotypes below the header. Add the data.")
+        raise InputError(Message("genotypes.no_rows", file=table.name))
     columns = [table.header[column] for column in call_columns]
     corner = keyword(table.header[id_column])
     positions = [column + 1 for column in call_columns]
@@ -248,9 +256,11 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
         elif name:
             calls.append(column)
         elif not all(is_no_call(cells[column]) for cells in sample if column < len(cells)):
-            raise InputError(f"{table.name}, row {table.header_row}: column {column + 1} has no name. Give it one.")
+            raise InputError(
+                Message("genotypes.unnamed_column", file=table.name, row=table.header_row, column=column + 1)
+            )
     if not calls:
-        raise InputError(f"{table.name}: no columns of calls were found. Check that this is the genotype file.")
+        raise InputError(Message("genotypes.no_call_columns", file=table.name))
     return id_column, calls, skipped
 
 
@@ -277,8 +287,7 @@ def _orientation(grid: _Grid, known: Known) -> Orientation:
         grid.notes.append(f"{grid.table.name}: the rows were taken as lines. If they are markers, say so (--lines-in).")
         return "rows"
     raise InputError(
-        f"{grid.table.name}: it is not plain whether the lines are the rows ({listed(grid.row_names, 2)}) or the "
-        f"columns ({listed(grid.column_names, 2)}). Say which (--lines-in rows or --lines-in columns)."
+        Message("genotypes.orientation_unclear", file=grid.table.name, rows=grid.row_names, columns=grid.column_names)
     )
 
 
@@ -289,14 +298,18 @@ def _values(grid: _Grid) -> np.ndarray:
     numbers = read_numbers(spellings, replace(grid.table, options=replace(grid.table.options, decimal="point")))
     faulty = np.array([cell in numbers.faults for cell in spellings])
     if faulty.any():
-        raise InputError(f"{grid.locate(faulty)} {numbers.faults[spellings[int(faulty.argmax())]]}")
+        raise InputError(
+            Message(
+                "genotypes.faulty_call", cell=grid.locate(faulty), fault=numbers.faults[spellings[int(faulty.argmax())]]
+            )
+        )
     values = np.array([numbers.values[cell] for cell in spellings])
     for code in MISSING_CODES:
         if (values == code).any():
             values[values == code] = np.nan
             grid.notes.append(f"{grid.table.name}: {code} was read as a missing call.")
     if np.isnan(values).all():
-        raise InputError(f"{grid.table.name}: every call is missing. Check the export.")
+        raise InputError(Message("calls.all_missing", file=grid.table.name))
     return values
 
 
@@ -304,7 +317,4 @@ def _refuse_doubtful_centring(file: str, dosages: np.ndarray, coding: Coding) ->
     """0/1 calls with -1 for missing look like -1/0/1, but would make most lines heterozygous."""
     middle = (as_floats(dosages[:, :2000]) == coding.ploidy / 2).mean(axis=0)
     if len(dosages) >= 20 and (middle > 0.75).mean() > 0.1:
-        raise InputError(
-            f"{file}: the calls are -1, 0 and 1, but so many are 0 that -1 may mark a missing call. Either list -1 "
-            "as a missing value (--missing -1), or confirm the coding -1/0/1 (--coding centred)."
-        )
+        raise InputError(Message("coding.doubtful_centring", file=file))

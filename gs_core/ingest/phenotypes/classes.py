@@ -4,8 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.labels import find_column, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.numbers import is_missing
 from gs_core.ingest.tables.roles import NO_TRAIT
 from gs_core.ingest.tables.table import Table
@@ -42,8 +43,7 @@ def with_classes_as_numbers(
             unknown = (coded[column] == "") & ~cells[column].map(lambda cell: is_missing(cell, table.options.missing))
             for row, cell in cells.loc[unknown, column].head(1).items():
                 raise InputError(
-                    f"{table.place(row, column)}: {quoted(cell)} is not among the classes {listed(order, 10)}. "
-                    "Correct it, or add it to them (--classes)."
+                    Message("trait.unknown_class", file=table.name, row=row, column=column, cell=cell, classes=order)
                 )
             meanings = ", ".join(f"{quoted(word)} as {at}" for at, word in enumerate(order))
             notes.append(f"{table.name}, column {quoted(column)}: read with {meanings}.")

@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import sheet_names
 from gs_core.ingest.tables.frame import text_frame
@@ -15,18 +16,15 @@ from gs_core.ingest.tables.table import TableOptions, read_table
 def read_folds(source: Source, options: TableOptions) -> pd.Series:
     """The fold of each line, as text. A line with a blank fold is left out."""
     if len(sheet_names(source)) > 1 and options.sheet is None:
-        raise InputError(f"{source.name}: the workbook has several sheets. Save the folds in a file of their own.")
+        raise InputError(Message("folds.several_sheets", file=source.name))
     table = read_table(source, options)
     frame = text_frame(table, [])
     fold = next((column for column in frame.columns if keyword(column) in ("fold", "folds")), None)
     if fold is None:
-        raise InputError(
-            f'{source.name}: there is no column "fold" among {listed(frame.columns)}. '
-            'A folds file has the columns "line" and "fold".'
-        )
+        raise InputError(Message("folds.no_column", file=source.name, columns=frame.columns))
     roles = assign_roles(frame, {fold: "ignore"}, source.name)
     line = next(column for column, role in roles.items() if role == "line")
     pairs = frame.loc[(frame[line] != "") & ~frame[fold].map(is_missing), [line, fold]].drop_duplicates()
     for row, name in pairs.loc[pairs[line].duplicated(), line].head(1).items():
-        raise InputError(f"{table.place(row, line)}: duplicate line {quoted(name)} is in two folds. Keep one of them.")
+        raise InputError(Message("folds.line_twice", file=table.name, row=row, column=line, line=name))
     return pd.Series(pairs[fold].to_numpy(), index=pd.Index(pairs[line], name="line"), name="fold")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, PARENT
 from gs_core.ingest.tables.entry_types import usual_entry_type
 from gs_core.ingest.tables.filters import RowFilter
@@ -21,7 +22,7 @@ class SameTrait:
 
     def __post_init__(self) -> None:
         if not 0 < self.factor < np.inf:
-            raise InputError("The factor that converts a trait must be above zero.")
+            raise InputError(Message("trait.factor_not_positive"))
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted, quoted
 from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.lost_zeros import match_despite_zeros
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import LABELS, PLACE, Plants
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
@@ -121,7 +122,7 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
     column_of: dict[str, str] = {role: column for column, role in roles.items()}
     traits = [column for column, role in roles.items() if role == "trait"]
     if not traits:
-        raise InputError(f"{table.name}: no column holds a trait. Fill in the sheet, or choose the traits' columns.")
+        raise InputError(Message("plants.no_trait", file=table.name))
     first = next((column_of[role] for role in ("line", "family", "plant") if role in column_of), cells.columns[0])
     cells = without_margins(cells, first, [trait for trait in traits if holds_numbers(cells[trait])], table, notes)
     marks = decimal_marks(cell for trait in traits for cell in cells[trait].unique())
@@ -132,7 +133,7 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
         decisions = _decisions(cells[decided], options.meanings, table)
     used = records.notna().any(axis=1) | decisions.notna()
     if not used.any():
-        raise InputError(f"{table.name}: no plant has been scored. Fill in the sheet first.")
+        raise InputError(Message("plants.none_scored", file=table.name))
     if not used.all():
         notes.append(f"{table.name}: {counted(int((~used).sum()), 'row')} with no score and no decision, skipped.")
     labels = pd.DataFrame({role: _labels(cells, column_of.get(role)) for role in LABELS})[used]
@@ -189,8 +190,7 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) ->
     if holds_numbers(cells):
         if "none" not in table.options.missing and (none := cells.str.casefold() == "none").any():
             raise InputError(
-                f"{table.place(none.idxmax(), cells.name)}: beside numbers, {quoted('none')} could be a score of 0 or "
-                "no score. Write 0, or leave it blank."
+                Message("plants.none_among_numbers", file=table.name, row=none.idxmax(), column=cells.name)
             )
         return trait_values(cells, table, marks, notes)
     # "None" is a class of cracks or of disease, not a missing score.
@@ -204,8 +204,13 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) ->
     classes = pd.Series(meanings[codes], cells.index, object, cells.name)
     if classes.nunique() > MAX_CLASSES:
         raise InputError(
-            f"{table.name}, column {quoted(cells.name)}: it has {classes.nunique():,} different texts, and the limit "
-            f"for a trait is {MAX_CLASSES}. Correct the spelling, or take the column out of the traits."
+            Message(
+                "plants.too_many_classes",
+                file=table.name,
+                column=cells.name,
+                n_classes=classes.nunique(),
+                most=MAX_CLASSES,
+            )
         )
     return classes
 
@@ -216,9 +221,13 @@ def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table)
         meaning = meanings.get(spelling_key(cell)) or usual_meaning(cell, table.options.missing)
         if meaning is None:
             raise InputError(
-                f"{table.place(cells.eq(cell).idxmax(), cells.name)}: {quoted(cell)} is not a clear decision. "
-                f"Say what it means under Words for decisions, or write {quoted('select')} or {quoted('discard')} in "
-                "the file and leave undecided plants blank."
+                Message(
+                    "plants.unclear_decision",
+                    file=table.name,
+                    row=cells.eq(cell).idxmax(),
+                    column=cells.name,
+                    cell=cell,
+                )
             )
         values[cell] = DECISION_VALUES[meaning]
     return cells.map(values).astype(float)
@@ -228,8 +237,5 @@ def _one_decision_each(decisions: pd.Series, keys: pd.Series, table: Table) -> p
     by_plant = decisions.groupby(keys)
     if (torn := by_plant.transform("nunique") > 1).any():
         rows = decisions[keys == keys[torn.idxmax()]].dropna().drop_duplicates().index
-        raise InputError(
-            f"{table.name}, rows {rows[0]} and {rows[1]}: one plant is both selected and discarded. Correct one, or "
-            "if these are two plants, give a role to the column that tells them apart."
-        )
+        raise InputError(Message("plants.contrary_decisions", file=table.name, row=rows[0], other_row=rows[1]))
     return by_plant.max()

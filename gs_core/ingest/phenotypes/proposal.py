@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.labels import find_column, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.phenotypes.classes import with_classes_as_numbers
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.record_formats import Records
@@ -26,10 +27,7 @@ def reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> t
     settled = {find_column(name, columns) or name for name in (*chosen, *options.classes, year or "", location or "")}
     may_lack_header = options.table.header_row is None and records.format == "table" and not settled >= {*columns}
     if may_lack_header and heading_is_a_record(records.cells):
-        raise InputError(
-            f"{table.name}: the table seems to have no header: row {table.header_row} holds {listed(columns, 4)}, "
-            "like the rows below. Add a row of headings or, if these are headings, give the header row (--header-row)."
-        )
+        raise InputError(Message("table.no_header", file=table.name, row=table.header_row, columns=columns))
     cells = with_classes_as_numbers(records.cells, options.classes, chosen, table, notes)
     roles = assign_roles(cells, chosen, table.name, year=year, location=location)
     notes += _guess_notes(table.name, roles, settled)
@@ -78,14 +76,12 @@ def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, n
         column = find_column(condition.column, list(frame.columns))
         if column is None:
             raise InputError(
-                f"{table.name}: there is no column {quoted(condition.column)} to filter by. "
-                f"Choose from {listed(frame.columns, 20)}."
+                Message("filter.no_column", file=table.name, column=condition.column, columns=frame.columns)
             )
         kept = frame[condition.keeps(frame[column], table)]
         if kept.empty:
             raise InputError(
-                f"{table.name}: no row is left after the filter {quoted(str(condition))}. "
-                f"The column holds {listed(frame[column].unique())}: change the filter."
+                Message("filter.no_row_left", file=table.name, filter=str(condition), values=frame[column].unique())
             )
         notes.append(f"{table.name}: the filter {quoted(str(condition))} keeps {len(kept):,} of {len(frame):,} rows.")
         frame = kept

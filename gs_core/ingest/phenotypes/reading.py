@@ -10,6 +10,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted, listed, quoted
 from gs_core.domain.labels import clean
 from gs_core.domain.matching import spoilt_names
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, DESIGN, FILLER
 from gs_core.domain.plain import content_key
 from gs_core.domain.questions import EntryTypeQuestion, Question
@@ -49,7 +50,7 @@ class PhenotypeReading:
     rows: pd.DataFrame
     values: pd.DataFrame
     errors: pd.DataFrame
-    problems: dict[str, str]
+    problems: dict[str, Message]
     notes: tuple[str, ...]
     questions: tuple[Question, ...]
     key: str
@@ -87,8 +88,9 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     has_name = rows["line"] != ""
     rows, values, errors = rows[has_name], values[has_name], errors[has_name]
     if options.one_trait and having(roles, "trait"):
-        for column in problems.keys() & having(roles, "trait"):
-            raise InputError(problems[column])
+        faulty = [column for column in having(roles, "trait") if column in problems]
+        if faulty:
+            raise InputError(problems[faulty[0]])
         errors = _in_one_column(errors.reindex(columns=values.columns), options.one_trait).dropna(axis=1, how="all")
         rows, values = _in_each_environment(rows, list(values)), _in_one_column(values, options.one_trait)
     rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
@@ -187,8 +189,7 @@ def _refuse_mixed_levels(frame: pd.DataFrame, table: Table) -> None:
     for column in named(("observationlevel",), list(frame), {}):
         if len(levels := frame[column].unique()) > 1:
             raise InputError(
-                f"{table.name}: the rows are of several levels: {listed(levels)}. "
-                f"Keep one with a filter (--where {quoted(f'{column}={levels[0]}')})."
+                Message("table.several_levels", file=table.name, levels=levels, filter=f"{column}={levels[0]}")
             )
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError, counted, listed
 from gs_core.domain.labels import find_column, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.frame import MAX_COLUMNS, text_frame
@@ -68,10 +69,7 @@ def _tassel(records: Records, tags: list[str]) -> Records:
         kinds = [cell.strip().casefold() for cell in table.above[-1]]
     else:
         for row, tag in records.cells.iloc[:1, 0].loc[lambda first: first.str.startswith("<")].items():
-            raise InputError(
-                f"{table.name}, row {row}: TASSEL's older rows such as {quoted(tag)} are not read. Delete the row and "
-                "give each column a name of its own, or export the file from TASSEL 5."
-            )
+            raise InputError(Message("tassel.older_rows", file=table.name, row=row, tag=tag))
         kinds = ["taxa", *["covariate" if "<covariate>" in tags else "data"] * len(columns)]
         table = replace(table, options=replace(table.options, missing=(*table.options.missing, "-99", "-999")))
     kind_of = dict(zip(columns, kinds, strict=False))
@@ -87,17 +85,19 @@ def _stacked_columns(cells: pd.DataFrame, stacked: tuple[str, ...], table: Table
     if stacked:
         found = [column for name in stacked if (column := find_column(name, columns))]
         if len(set(found)) != 2:
-            raise InputError(
-                f"{table.name}: a long table needs one column of trait names and another of values "
-                f"(--column trait-name=NAME --column value=NAME). Choose from {listed(columns, 20)}."
-            )
+            raise InputError(Message("long_table.columns_needed", file=table.name, columns=columns))
         return found
     labels = [column for column in named(names.TRAIT_NAME, columns, {}) if not holds_numbers(cells[column])]
     values = named(names.VALUE, columns, {})
     if labels and not values and cells[labels[0]].replace("", None).nunique() > 1:
         raise InputError(
-            f"{table.name}: the column {quoted(labels[0])} names several traits: {listed(cells[labels[0]].unique())}. "
-            f"Say which column holds their values (--column {quoted('trait-name=' + labels[0])} --column value=NAME)."
+            Message(
+                "long_table.no_values",
+                file=table.name,
+                column=labels[0],
+                traits=cells[labels[0]].unique(),
+                assignment="trait-name=" + labels[0],
+            )
         )
     return [labels[0], values[0]] if labels and values else []
 
@@ -106,7 +106,7 @@ def _spread(records: Records, label: str, value: str) -> Records:
     """Rows that differ only in what belongs to one measurement are one plot."""
     cells, table = records.cells, records.table
     for row in cells.index[(cells[label] == "") & ~cells[value].map(is_missing)][:1]:
-        raise InputError(f"{table.place(row, label)}: the cell is blank, but the row has a value. Fill it in.")
+        raise InputError(Message("long_table.blank_trait", file=table.name, row=row, column=label))
     cells = cells[cells[label] != ""]
     traits = list(cells[label].unique())
     own = [
@@ -116,14 +116,11 @@ def _spread(records: Records, label: str, value: str) -> Records:
     ]
     keys = [column for column in cells if column not in (label, value, *own)]
     if not keys or not 0 < len(traits) <= MAX_COLUMNS or set(traits) & set(keys):
-        raise InputError(
-            f"{table.name}: a long table needs a column of lines, and in {quoted(label)} 1 to {MAX_COLUMNS:,} traits "
-            "that are not named like a column."
-        )
+        raise InputError(Message("long_table.bad_shape", file=table.name, column=label, most=MAX_COLUMNS))
     for column in named(("unit", "units", "scale"), own, {}):
         units = cells[cells[column] != ""].groupby(label)[column].unique()
         for trait, found in units[units.map(len) > 1].head(1).items():
-            raise InputError(f"{table.name}: {quoted(trait)} is given in {listed(found)}. Convert it to one unit.")
+            raise InputError(Message("long_table.several_units", file=table.name, trait=trait, units=found))
     again = cells.groupby([*keys, label]).cumcount()
     if again.any():
         records.notes.append(

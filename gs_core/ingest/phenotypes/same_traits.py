@@ -9,6 +9,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError, listed, quoted
 from gs_core.domain.labels import keyword, words_of
+from gs_core.domain.messages import Message
 from gs_core.domain.questions import TraitQuestion
 from gs_core.ingest import names
 from gs_core.ingest.phenotypes.options import SameTrait
@@ -136,7 +137,7 @@ def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list
         for table in (reading.values, reading.errors)
     )
     if len(twice := values.columns[values.columns.duplicated()]):
-        raise InputError(f"{reading.file}: two of its columns would be the trait {quoted(twice[0])}. Join only one.")
+        raise InputError(Message("trait.joined_twice", file=reading.file, trait=twice[0]))
     for column, join in changes.items():
         times = f", times {join.factor:g}," if join.factor != 1 else ""
         notes.append(f"{reading.file}: {quoted(column)}{times} is read as {quoted(join.trait)}.")

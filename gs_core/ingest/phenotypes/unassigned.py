@@ -8,6 +8,7 @@ import pandas as pd
 from gs_core.domain.errors import listed, quoted
 from gs_core.domain.keys import natural_order
 from gs_core.domain.labels import keyword, words_of
+from gs_core.domain.messages import Message
 from gs_core.domain.questions import RoleQuestion
 from gs_core.ingest import names
 from gs_core.ingest.names import HEADINGS
@@ -30,7 +31,7 @@ IDENTIFIERS = frozenset(HEADINGS["identifier"])
 OTHER_SCALE = 5
 # A column that is headed as a trait has to part so many pairs of repeats, and all of them, to be doubted.
 PAIRS_AGAINST_A_HEADING = 8
-TELLS_APART = "tells apart records that would count as repeats of one line"
+TELLS_APART = Message("evidence.tells_apart")
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,11 @@ def review_columns(
     return review
 
 
-def _question(frame: pd.DataFrame, column: str, evidence: str, file: str) -> RoleQuestion:
+def _question(frame: pd.DataFrame, column: str, evidence: Message, file: str) -> RoleQuestion:
     return RoleQuestion(file, column, evidence, tuple(sorted(frame[column].unique(), key=natural_order)))
 
 
-def _evidence(trials: Trials, column: str) -> str | None:
+def _evidence(trials: Trials, column: str) -> Message | None:
     """Why the column seems to belong to the design, if it does."""
     heading = keyword(column)
     traits = having(trials.roles, "trait")
@@ -82,17 +83,17 @@ def _evidence(trials: Trials, column: str) -> str | None:
         return TELLS_APART
     means = column_of_means(trials.frame, column, traits) if column in traits else None
     if means and may_be_error_of(trials.frame, column, means):
-        return f"may be the standard error of {quoted(means)}"
+        return Message("evidence.standard_error", trait=means)
     is_factor = trials.is_new_factor(column)
     if is_factor and (explained := trials.explained_trait(column, traits)):
-        return f"explains {explained[1]:.0%} of the variation in {quoted(explained[0])}"
+        return Message("evidence.explains_trait", share=explained[1], trait=explained[0])
     # What a known heading holds may well be regular, as a second column of blocks or the rows of a seed tray are.
     if heading in NO_TRAIT:
         return None
     if trials.marks_few_lines(column):
-        return "sets a few lines apart, as a mark for checks does"
+        return Message("evidence.marks_few_lines")
     if is_factor and trials.lays_out_plots(column):
-        return "divides the records as evenly as a trial's design does"
+        return Message("evidence.even_as_a_design")
     return None
 
 
@@ -134,7 +135,7 @@ def _review_environments(frame: pd.DataFrame, review: Review, open_columns: list
     ratios = sizes / sizes.median()
     for column in ratios.index[~ratios.between(1 / OTHER_SCALE, OTHER_SCALE)]:
         if column in open_columns:
-            review.questions.append(_question(frame, column, "is on another scale than the other columns", file))
+            review.questions.append(_question(frame, column, Message("evidence.other_scale"), file))
 
 
 def _is_identifier(cells: pd.Series, traits: pd.DataFrame) -> bool:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.roled_table import IGNORE, Layout, SiteOptions, SiteTable
@@ -22,15 +23,13 @@ def resolved_aliases(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     given: dict[str, str] = {}
     for alias, line in pairs:
         if alias and line and alias != line and given.setdefault(alias, line) != line:
-            raise InputError(
-                f"The alias {quoted(alias)} stands for both {quoted(given[alias])} and {quoted(line)}. Keep one."
-            )
+            raise InputError(Message("aliases.two_lines", alias=alias, other_line=given[alias], line=line))
     found = {}
     for alias in given:
         passed, line = set(), alias
         while line in given:
             if line in passed:
-                raise InputError(f"The aliases of {quoted(alias)} lead in a circle. Remove one of them.")
+                raise InputError(Message("aliases.circle", alias=alias))
             passed.add(line)
             line = given[line]
         found[alias] = line

@@ -5,8 +5,9 @@ from graphlib import CycleError, TopologicalSorter
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError, counted, listed
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.relatives.parents import (
     OPEN_POLLINATED,
@@ -56,7 +57,7 @@ def read_pedigree(source: Source, options: SiteOptions) -> SiteReading:
     blank = (rows["mother"] == "") & (rows["father"] == "")
     rows = rows[~(blank & rows["name"].duplicated(keep=False))]
     for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
-        raise InputError(f"{file.name}, row {row}: {quoted(name)} is listed twice, with different parents. Keep one.")
+        raise InputError(Message("pedigree.listed_twice", file=file.name, row=row, line=name))
     refuse_loops(rows := rows.set_index("name"), file.name)
     return SiteReading(file.name, file.roles, "line", rows, tuple(file.notes))
 
@@ -109,9 +110,7 @@ def refuse_loops(pedigree: pd.DataFrame, file: str) -> None:
         TopologicalSorter({line: set(parents) - {""} for line, *parents in pedigree.itertuples()}).prepare()
     except CycleError as error:
         loop = error.args[1]
-        raise InputError(
-            f"{file}: {quoted(loop[0])} is its own ancestor ({listed(loop)}). Correct its parents."
-        ) from error
+        raise InputError(Message("pedigree.loop", file=file, line=loop[0], loop=loop)) from error
 
 
 def purdy_parents(cross: str) -> tuple[str, str] | None:

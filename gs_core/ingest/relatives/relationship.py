@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import LinAlgError, cholesky, eigh
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import refuse_repeats
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import Row, read_cells
@@ -30,11 +31,11 @@ def read_relationship(source: Source, options: SiteOptions) -> SiteReading:
     table = table_in(file, cells, options.table)
     header = [name for name in table.header[1:] if name]
     if len(header) > MAX_RELATED:
-        raise InputError(f"{file}: a relationship matrix may have {MAX_RELATED:,} lines. Give the markers instead.")
+        raise InputError(Message("relationship.too_large", file=file, most=MAX_RELATED))
     numbers, lines, rows = [], list[str](), []
     for row in table.rows():
         if len(lines) == len(header):
-            raise _not_square(file, f"more than {len(header):,}", len(header))
+            raise InputError(Message("relationship.too_many_rows", file=file, n_rows=len(header), count=len(header)))
         numbers.append(row[0])
         lines.append(clean(row[1][0]))
         rows.append(_numbers(file, row, len(header)))
@@ -42,23 +43,15 @@ def read_relationship(source: Source, options: SiteOptions) -> SiteReading:
         numbers, lines = [table.header_row, *numbers], [table.header[0], *lines]
         rows, header = [_numbers(file, (table.header_row, list(table.header)), len(header)), *rows], lines
     if len(lines) != len(header):
-        raise _not_square(file, f"{len(lines):,}", len(header))
+        raise InputError(Message("relationship.not_square", file=file, n_rows=len(lines), count=len(header)))
     refuse_repeats(file, lines, "line", "rows", numbers)
     values = np.array(rows)
     if set(header) == set(lines):
         values = values[:, pd.Index(header).get_indexer(lines)]
     elif not all(_spelled_by_r(line) == _spelled_by_r(name) for line, name in zip(lines, header, strict=True)):
-        raise InputError(
-            f"{file}: the rows ({listed(lines, 3)}) and the columns ({listed(header, 3)}) name different lines."
-        )
+        raise InputError(Message("relationship.names_differ", file=file, rows=lines, columns=header))
     notes = list(table.notes)
     return SiteReading(file, {}, "line", pd.DataFrame(_checked(file, values, lines, notes), lines, lines), tuple(notes))
-
-
-def _not_square(file: str, n_rows: str, n_columns: int) -> InputError:
-    return InputError(
-        f"{file}: a relationship matrix is square, and this has {n_rows} rows and {counted(n_columns, 'column')}."
-    )
 
 
 def _spelled_by_r(name: str) -> str:
@@ -72,30 +65,23 @@ def _numbers(file: str, row: Row, width: int) -> np.ndarray:
             [float(cell) if cell not in ("", "NA") else np.nan for cell in cells + [""] * (width - len(cells))]
         )
     except ValueError as error:
-        raise InputError(f"{file}, row {row[0]}: a cell is not a number. Correct it.") from error
+        raise InputError(Message("relationship.not_a_number", file=file, row=row[0])) from error
 
 
 def _checked(file: str, values: np.ndarray, lines: list[str], notes: list[str]) -> np.ndarray:
     values = np.where(np.isnan(values), values.T, values)
     for row, column in np.argwhere(~(np.abs(values) < 1e30))[:1]:
-        raise InputError(
-            f"{file}: there is no value for {quoted(lines[row])} with {quoted(lines[column])}. Fill it in."
-        )
+        raise InputError(Message("relationship.value_missing", file=file, line=lines[row], other_line=lines[column]))
     size = values.diagonal().mean()
     for row, column in np.argwhere(np.abs(values - values.T) > ASYMMETRY * abs(size))[:1]:
-        raise InputError(
-            f"{file}: {quoted(lines[row])} with {quoted(lines[column])} has two different values. Make it symmetric."
-        )
+        raise InputError(Message("relationship.asymmetric", file=file, line=lines[row], other_line=lines[column]))
     values = (values + values.T) / 2
     try:
         cholesky(values + 1e-8 * size * np.eye(len(values)), overwrite_a=True)
     except LinAlgError as error:
         spectrum, vectors = eigh(values)
         if size <= 0 or spectrum[0] < -NEGATIVE * size:
-            raise InputError(
-                f"{file}: this is no matrix of relationships, since it has an eigenvalue of {spectrum[0]:.3g}. "
-                "Give relationships and not distances, or give the markers."
-            ) from error
+            raise InputError(Message("relationship.negative_eigenvalue", file=file, eigenvalue=spectrum[0])) from error
         notes.append(f"{file}: eigenvalues down to {spectrum[0]:.2g}, as rounding leaves, were set to zero.")
         values = (vectors * spectrum.clip(0)) @ vectors.T
     return values

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.source import ZIP_START, Source
 from gs_core.ingest.tables.workbooks import as_text, marked_texts, spell_numbers
 from gs_core.ingest.text import decode
@@ -75,15 +76,10 @@ def _text_rows(name: str, lines: Iterable[str], separator: str, *, strict: bool 
                 yield first_line, cells
             first_line = reader.line_num + 1
     except UnicodeError as error:
-        raise InputError(
-            f"{name}: the text changes its encoding after row {first_line}. Name it (--encoding)."
-        ) from error
+        raise InputError(Message("table.encoding_changes", file=name, row=first_line)) from error
     except csv.Error as error:
         if strict:
-            raise InputError(
-                f"{name}, row {first_line}: a quotation mark opens here and does not close, or a cell is "
-                "far too long. Correct that row, or save the table again from a spreadsheet."
-            ) from error
+            raise InputError(Message("table.open_quote", file=name, row=first_line)) from error
 
 
 def _holds_rows(cell: str, separator: str, row: list[str]) -> bool:
@@ -124,19 +120,13 @@ def _workbook_cells(source: Source, content: bytes, sheet: str | None, *, raw_nu
             filled = filled or [names[0]]
             filled = ["Observation"] if BMS_SHEETS.issubset(filled) else filled
             if len(filled) > 1:
-                raise InputError(
-                    f"{source.name}: the workbook has several sheets: {listed(filled, 10)}. "
-                    "Choose one (--sheet, or --genotype-sheet for genotypes), or take them all (--all-sheets)."
-                )
+                raise InputError(Message("workbook.several_sheets", file=source.name, sheets=filled))
             sheet = filled[0]
         elif sheet not in names:
-            raise InputError(f"{source.name}: there is no sheet {quoted(sheet)}. Choose from {listed(names, 10)}.")
+            raise InputError(Message("workbook.no_such_sheet", file=source.name, sheet=sheet, sheets=names))
         values = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)
     except (CalamineError, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"{source.name}: this is not a workbook that can be opened. "
-            "If it has a password, save a copy without one; otherwise save it again as .xlsx or CSV."
-        ) from error
+        raise InputError(Message("workbook.cannot_open", file=source.name)) from error
     texts = frozenset[str]()
     if not raw_numbers:
         texts = marked_texts(values)

@@ -4,7 +4,8 @@ from typing import Literal
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.numbers import is_missing
 from gs_core.ingest.tables.table import Table
 
@@ -33,15 +34,19 @@ def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Se
         if not order and (unsure := (parts[0] - parts[1]).abs() > 0).any():
             cell = texts[unsure].iloc[0]
             raise InputError(
-                f"{table.place(cells.eq(cell).idxmax(), cells.name)}: {quoted(cell)} could have the day or the month "
-                "first. Say which (--dates day-first or --dates month-first)."
+                Message(
+                    "date.order_unclear", file=table.name, row=cells.eq(cell).idxmax(), column=cells.name, cell=cell
+                )
             )
         dates = dates.fillna(_from_parts(parts[[2, 1, 0] if order == "day-first" else [2, 0, 1]]))
     if (named := dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME)).any():
         dates[named] = pd.to_datetime(texts[named], format="mixed", errors="coerce").dt.tz_localize(None).dt.normalize()
-    for cell in texts[~dates.dt.year.between(1900, 2200)].head(1):
-        place = table.place(cells.eq(cell).idxmax(), cells.name)
-        raise InputError(f"{place}: {quoted(cell)} is not a date. Write it as 2026-05-31, or leave it blank.")
+    unread = texts[~dates.dt.year.between(1900, 2200)]
+    if len(unread):
+        cell = unread.iloc[0]
+        raise InputError(
+            Message("date.unreadable", file=table.name, row=cells.eq(cell).idxmax(), column=cells.name, cell=cell)
+        )
     return dates.set_axis(texts).reindex(cells).set_axis(cells.index)
 
 

@@ -6,7 +6,8 @@ from typing import Literal, cast
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.numbers import read_numbers
 from gs_core.ingest.tables.table import Table
 
@@ -29,10 +30,14 @@ class RowFilter:
             return cells.isin(self.values) == (self.comparison == "=")
         bound = read_numbers(self.values, table, marks_elsewhere=".").values[self.values[0]]
         if pd.isna(bound):
-            raise InputError(f"The filter {quoted(str(self))} needs a number to compare with.")
+            raise InputError(Message("filter.needs_number", filter=str(self)))
         numbers = read_numbers(cells, table)
         for row, cell in cells[cells.isin(list(numbers.faults))].head(1).items():
-            raise InputError(f"{table.place(row, self.column)}: {quoted(cell)} {numbers.faults[cell]}")
+            raise InputError(
+                Message(
+                    "cell.faulty", file=table.name, row=row, column=self.column, cell=cell, fault=numbers.faults[cell]
+                )
+            )
         values = cells.map(numbers.values)
         return values >= bound if self.comparison == ">=" else values <= bound
 
@@ -43,8 +48,7 @@ def parse_filters(conditions: list[str]) -> tuple[RowFilter, ...]:
     for condition in conditions:
         match = re.fullmatch(r"(.+?)(!=|>=|<=|=)(.*)", condition, flags=re.DOTALL)
         if not match:
-            forms = listed(["year=2024", "site!=Ames", "stand>=10", "lodging<=3"])
-            raise InputError(f"The filter {quoted(condition)} has none of the forms {forms}.")
+            raise InputError(Message("filter.malformed", filter=condition))
         column, comparison, value = match[1].strip(), cast(Comparison, match[2]), match[3].strip()
         same = [f for f in filters if comparison == "=" and (f.column, f.comparison) == (column, "=")]
         filters = [f for f in filters if f not in same]

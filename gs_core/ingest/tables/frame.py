@@ -4,8 +4,9 @@ from itertools import islice
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError, counted
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.table import Table
 
 MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 1000, 5_000_000, 50_000_000
@@ -14,15 +15,12 @@ MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 1000, 5_000_000, 50_000_000
 def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
     width = len(table.header)
     if width > MAX_COLUMNS:
-        raise InputError(
-            f"{table.name}: the table has {width:,} columns, and the limit for records is {MAX_COLUMNS:,}. "
-            "If these are markers, give the file as genotypes."
-        )
+        raise InputError(Message("table.too_wide", file=table.name, width=width, most=MAX_COLUMNS))
     most = min(MAX_ROWS, MAX_CELLS // width)
     if len(rows := dict(islice(table.rows(), most + 1))) > most:
-        raise InputError(f"{table.name}: the limit for a table this wide is {most:,} rows. Split the file.")
+        raise InputError(Message("table.too_long", file=table.name, most=most))
     if not rows:
-        raise InputError(f"{table.name}: there are no rows below the header. Add the data.")
+        raise InputError(Message("table.no_records", file=table.name))
     named_width = max(at + 1 for at, name in enumerate(table.header) if name or at == 0)
     if short := [number for number, cells in rows.items() if 1 < len(cells) < named_width]:
         notes.append(
@@ -35,9 +33,7 @@ def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
         cells = frame[at].map({cell: clean(cell) for cell in frame[at].unique()})
         name = heading or f"column {at + 1}"
         if name in columns:
-            raise InputError(
-                f"{table.name}, row {table.header_row}: duplicate column {quoted(name)}. Give each its own name."
-            )
+            raise InputError(Message("table.duplicate_column", file=table.name, row=table.header_row, column=name))
         if heading or (cells != "").any():
             columns[name] = cells
     return pd.DataFrame(columns)

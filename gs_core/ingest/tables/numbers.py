@@ -11,6 +11,7 @@ from itertools import islice
 import pandas as pd
 
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.names import UNITS
 from gs_core.ingest.tables.cells import SAMPLE_ROWS
 from gs_core.ingest.tables.table import Table
@@ -70,7 +71,7 @@ class Numbers:
     """`values` has each readable cell, NaN if missing. `faults` says what is wrong with each other cell."""
 
     values: dict[str, float]
-    faults: dict[str, str]
+    faults: dict[str, Message]
 
 
 def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[str] | None = None) -> Numbers:
@@ -89,14 +90,11 @@ def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[s
         if len(set(readings.values())) > 1:
             mark = evidence.decimal_mark(cell)
             if mark is None:
-                faults[cell] = (
-                    f"could be {readings['.']:g} or {readings[',']:g}. "
-                    "Say which decimal mark the file uses (--decimal point or --decimal comma)."
-                )
+                faults[cell] = Message("number.decimal_unclear", with_point=readings["."], with_comma=readings[","])
                 continue
             readings = {mark: readings[mark]}
         if not readings:
-            faults[cell] = "is not a number. Correct it, leave it blank, or list it as a missing value (--missing)."
+            faults[cell] = Message("number.unreadable")
         elif (value := next(iter(readings.values()))) not in missing_codes:
             values[cell] = value
     return Numbers(values, faults)

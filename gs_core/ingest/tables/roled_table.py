@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import Cells, read_cells
@@ -76,7 +77,7 @@ class SiteTable:
         self.column = {role: column for column, role in self.roles.items() if role in layout.words}
         self.rest = [column for column, role in self.roles.items() if role == layout.rest]
         if twice := [c for c, role in self.roles.items() if role in layout.words and self.column[role] != c]:
-            raise InputError(f"{self.name}: {quoted(twice[0])} has a role that another column has. Give it to one.")
+            raise InputError(Message("table.role_taken", file=self.name, column=twice[0]))
         first = next(iter(role for role in layout.words if role in self.column), None)
         numeric = [column for column in cells if holds_numbers(cells[column])]
         self.cells = without_margins(
@@ -88,8 +89,7 @@ class SiteTable:
         """The first of these roles that a column has. None of its cells may be blank."""
         if (role := next((role for role in roles if role in self.column), None)) is None:
             raise InputError(
-                f"{self.name}: no column of {' or '.join(roles)} was found among {listed(self.cells, 12)}. "
-                f"Say which it is (--column {roles[0]}=NAME)."
+                Message("table.role_absent", file=self.name, roles=roles, role=roles[0], columns=self.cells.columns)
             )
         refuse_unlabelled(self.cells, [self.column[role]], self.table)
         return role
@@ -110,10 +110,21 @@ class SiteTable:
         order = self.options.dates or proved_order(pd.concat(self.labels(dated) for dated in {role, *DATED}))
         return read_dates(self.labels(role).rename(self.column.get(role)), self.table, order)
 
-    def refuse(self, faulty: pd.Series, role: str, fault: str) -> None:
-        for row in faulty.index[faulty][:1]:
+    def refuse(self, faulty: pd.Series, role: str, fault: Message) -> None:
+        """Refuse the first cell that is marked as `faulty` in the column of this role."""
+        if faulty.any():
+            row = faulty.idxmax()
             column = self.column[role]
-            raise InputError(f"{self.table.place(row, column)}: {quoted(self.cells.at[row, column])} {fault}")
+            raise InputError(
+                Message(
+                    "cell.faulty",
+                    file=self.table.name,
+                    row=row,
+                    column=column,
+                    cell=self.cells.at[row, column],
+                    fault=fault,
+                )
+            )
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,8 +5,9 @@ from typing import Literal, get_args
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword, words_of
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.names import HEADINGS
 from gs_core.ingest.tables.entry_types import MOST_ENTRY_TYPES, holds_entry_types
@@ -79,7 +80,7 @@ def assign_roles(
     for role, words in SINGLE_ROLES.items():
         given = having(roles, role)
         if len(given) > 1:
-            raise InputError(f"{file}: {listed(given)} all have the role {quoted(role)}. Give it to one column.")
+            raise InputError(Message("table.role_repeated", file=file, columns=given, role=role))
         if not given:
             roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
     _doubt_proposals(frame, roles, settled)
@@ -166,10 +167,7 @@ def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> No
         worded = [column for column in plausible if column in texts or column in treatments]
         roles[max(worded or plausible, key=lambda column: frame[column].nunique())] = "line"
     elif not having(roles, "family"):
-        raise InputError(
-            f"{file}: no column of line names was found among {listed(columns, 12)}. "
-            "Say which it is (--column line=NAME)."
-        )
+        raise InputError(Message("table.no_line_column", file=file, columns=columns))
 
 
 def _unlikeness_to_names(cells: pd.Series) -> tuple[bool, bool]:

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError, counted
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import SAMPLE_ROWS, Cells, Row, read_cells
@@ -54,15 +55,17 @@ class Table:
                 continue
             if len(cells) > width and any(cell.strip() for cell in cells[width:]):
                 raise InputError(
-                    f"{self.name}, row {number}: the row has {_extent(cells)} cells, but the header in row "
-                    f"{self.header_row} has {width}. Remove the extra separator, put names that hold one in "
-                    "quotes, or say which row is the header (--header-row)."
+                    Message(
+                        "table.long_row",
+                        file=self.name,
+                        row=number,
+                        n_cells=_extent(cells),
+                        header_row=self.header_row,
+                        width=width,
+                    )
                 )
             if clean(cells[0]) != self.header[0] or tuple(map(clean, cells[:width])) != self.header:
                 yield number, cells[:width]
-
-    def place(self, row: int, column: str) -> str:
-        return f"{self.name}, row {row}, column {quoted(column)}"
 
 
 def read_table(source: Source, options: TableOptions) -> Table:
@@ -74,13 +77,14 @@ def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
     start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not is_rule(row[1]))
     sample = list(islice(start, SAMPLE_ROWS))
     if not sample:
-        where = f" from row {options.header_row} on" if options.header_row else ""
-        raise InputError(f"{name}: the file is empty{where}. Check that it was saved with its table in it.")
+        if options.header_row:
+            raise InputError(Message("table.empty_from_row", file=name, row=options.header_row))
+        raise InputError(Message("table.empty", file=name))
     at = 0 if options.header_row else _header_position(sample)
     header_row, header_cells = sample[at]
     below = [row for _, row in sample[at + 1 :]]
     if not below:
-        raise InputError(f"{name}: there are no rows below the header in row {header_row}. Add the data.")
+        raise InputError(Message("table.no_rows", file=name, row=header_row))
     header = [clean(cell) for cell in header_cells]
     # R's write.table gives the column of row names no heading.
     one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
@@ -89,7 +93,7 @@ def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
     if header[-1] and (numbered or (one_short and keyword(header[0]) not in ID_WORDS)):
         header.insert(0, "")
     if len(header) < 2:
-        raise InputError(f"{name}: only one column was found. Separate the columns with commas, semicolons or tabs.")
+        raise InputError(Message("table.one_column", file=name))
     notes = []
     if at:
         notes.append(f"{name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped.")

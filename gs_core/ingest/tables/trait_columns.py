@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.messages import Message
 from gs_core.ingest.phenotypes.record_formats import Records
 from gs_core.ingest.tables.numbers import MISSING_CODES, decimal_marks, read_numbers
 from gs_core.ingest.tables.roles import Role, entry_column, having
@@ -14,7 +15,7 @@ from gs_core.ingest.tables.table import Table
 
 def trait_columns(
     records: Records, frame: pd.DataFrame, roles: dict[str, Role], notes: list[str]
-) -> tuple[pd.DataFrame, dict[str, str]]:
+) -> tuple[pd.DataFrame, dict[str, Message]]:
     """The traits as numbers, and for each other column that might be asked for as one, why it cannot serve."""
     table, traits = records.table, having(roles, "trait")
     marks = decimal_marks(cell for trait in traits for cell in records.cells[trait].unique())
@@ -23,8 +24,7 @@ def trait_columns(
         try:
             if column not in traits and holds_numbers(frame[column]):
                 raise InputError(
-                    f"{table.name}: the column {quoted(column)} is not marked as a trait. "
-                    f"If it is one, say so (--column {quoted('trait=' + column)})."
+                    Message("trait.not_marked", file=table.name, column=column, assignment="trait=" + column)
                 )
             own = frame[column]
             if column in records.file_rows:
@@ -34,7 +34,8 @@ def trait_columns(
             if column in traits:
                 values[column] = numbers
         except InputError as problem:
-            problems[column] = str(problem)
+            assert isinstance(problem.message, Message)
+            problems[column] = problem.message
     return pd.DataFrame(values, index=frame.index, dtype=float), problems
 
 
@@ -49,7 +50,7 @@ def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, n
         if trait is None or trait not in traits:
             continue
         if trait in errors:
-            raise InputError(f"{table.name}: {quoted(trait)} has two columns of standard errors. Leave one out.")
+            raise InputError(Message("trait.two_standard_errors", file=table.name, trait=trait))
         numbers = trait_values(frame[column], table, marks, notes)
         errors[trait] = numbers.where(numbers > 0)
         pairs.append(f"{quoted(trait)} by {quoted(column)}")
@@ -63,8 +64,12 @@ def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[st
     faulty = cells[cells.isin(list(numbers.faults))]
     if len(faulty):
         cell = faulty.iloc[0]
-        others = f" The column has {counted(len(faulty) - 1, 'more such cell')}." if len(faulty) > 1 else ""
-        raise InputError(f"{table.place(faulty.index[0], cells.name)}: {quoted(cell)} {numbers.faults[cell]}{others}")
+        fault = numbers.faults[cell]
+        if len(faulty) > 1:
+            fault = Message("number.more_faults", fault=fault, count=len(faulty) - 1)
+        raise InputError(
+            Message("cell.faulty", file=table.name, row=faulty.index[0], column=cells.name, cell=cell, fault=fault)
+        )
     values = cells.map(numbers.values).astype(float)
     others = values[~values.isin(MISSING_CODES)].dropna()
     for code in MISSING_CODES:
@@ -82,7 +87,4 @@ def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[st
 def refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
     for column in columns:
         for row in measured.index[measured[column] == ""][:1]:
-            raise InputError(
-                f"{table.place(row, column)}: the cell is blank, but the row has a value. "
-                "Fill it in (merged cells too), or delete the row."
-            )
+            raise InputError(Message("cell.blank_label", file=table.name, row=row, column=column))

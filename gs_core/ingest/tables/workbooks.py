@@ -9,6 +9,7 @@ from xml.etree.ElementTree import ParseError
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.formatted_cells import formatted_cells
 
 Values = list[list[Any]]
@@ -47,7 +48,7 @@ def spell_numbers(values: Values, texts: frozenset[str], file: str, content: byt
             if holds_number and (shown := number_format.show(values[row][column])):
                 values[row][column] = respelled.get(shown, shown)
     except (XLRDError, CompDocError, ParseError, zipfile.BadZipFile, LookupError, ValueError) as error:
-        raise InputError(f"{file}: the cells' formats cannot be read. Save it again as .xlsx or CSV.") from error
+        raise InputError(Message("workbook.formats_unreadable", file=file)) from error
     if respelled:
         for cells in values:
             cells[:] = [respelled.get(str(value), value) if type(value) is float else value for value in cells]

@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, listed
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.numbers import is_unknown
@@ -62,9 +63,8 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
                 "Add a column previous_harvest."
             )
     days = (harvest - start).dt.days
-    cure = "Check both dates. A ratoon needs its previous harvest, or a column of crop cycles."
-    file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", f"is not within two years after planting. {cure}")
-    file.refuse(latitude.abs() > 90, "latitude", "is not a latitude. Give degrees, negative in the south.")
+    file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", Message("environments.harvest_out_of_season"))
+    file.refuse(latitude.abs() > 90, "latitude", Message("environments.not_a_latitude"))
     year = file.labels("year").str.extract(names.YEAR_VALUE)[0].astype(float).fillna(harvest.fillna(start).dt.year)
     rows = pd.DataFrame({"location": locations, "year": year, "start": start, "days": days, "latitude": latitude})
     rows["longitude"] = file.numbers("longitude")
@@ -73,7 +73,7 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
         labels = labels + year.map(" / {:.0f}".format, na_action="ignore").fillna("").astype(str)
     rows = rows.assign(name=labels).drop_duplicates()
     for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
-        raise InputError(f"{file.name}, row {row}: the environment {quoted(name)} is listed twice. Keep one row.")
+        raise InputError(Message("environments.listed_twice", file=file.name, row=row, environment=name))
     return SiteReading(file.name, file.roles, "environment", rows.set_index("name"), tuple(file.notes))
 
 
@@ -106,10 +106,10 @@ def read_soil(source: Source, options: SiteOptions) -> SiteReading:
     file = SiteTable(source, options, SOIL)
     by, labels = place_names(file, with_year=True)
     if not file.rest:
-        raise InputError(f"{file.name}: no column holds a soil property as numbers. Add one, such as clay or pH.")
+        raise InputError(Message("soil.no_property", file=file.name))
     values = pd.DataFrame({column: file.numbers_in(column) for column in file.rest})
     thickness = file.numbers("bottom") - file.numbers("top")
-    file.refuse(thickness < 0, "bottom", "lies above the horizon's top. Give both as depths below the surface.")
+    file.refuse(thickness < 0, "bottom", Message("soil.bottom_above_top"))
     top, bottom = (pd.to_numeric(ends, errors="coerce") for _, ends in file.labels("depth").str.extract(DEPTHS).items())
     thickness = thickness.fillna((bottom - top).abs())
     if thickness.isna().all() and labels.duplicated().any():

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, listed
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.roled_table import PLACE_WORDS, Layout, SiteOptions, SiteReading, SiteTable
@@ -41,9 +42,7 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
     for column in file.rest:
         values[_further_name(column)] = file.numbers_in(column)
     if values.isna().all(axis=None):
-        raise InputError(
-            f"{file.name}: there is no usable weather, since no column holds a measurement. Use another station."
-        )
+        raise InputError(Message("weather.no_measurement", file=file.name))
     times = file.labels("date") + file.labels("hour")
     clock = file.labels("date").str.extract(TIME_OF_DAY)[0].fillna("") + file.labels("hour")
     usual = times.groupby([labels, dates]).nunique().groupby(level=0).median() // 1
@@ -56,16 +55,17 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
         working = values["radiation"].notna().groupby([labels, dates]).transform("any")
         values["radiation"] = values["radiation"].mask(dark & working & values["radiation"].isna(), 0).clip(lower=0)
     if {"tmin", "tmax"} <= set(values) and (values["tmin"] > values["tmax"]).mean() > 0.5:
-        raise InputError(f"{file.name}: the least temperature is above the greatest on most days. Swap their columns.")
+        raise InputError(Message("weather.extremes_swapped", file=file.name))
     moments = pd.DataFrame({"place": labels, "date": dates, "time": times})
     fresh = ~moments.join(values.add_prefix("value ")).duplicated()
     twice, day = moments[fresh].duplicated(), [labels[fresh], dates[fresh]]
     # When the clocks go back, one hour comes twice.
     clock_change = twice.groupby(day).transform("sum") <= twice.groupby(day).transform("size") / 25
-    for row in twice.index[twice & ~clock_change][:1]:
+    conflicting = twice & ~clock_change
+    if conflicting.any():
+        row = conflicting.idxmax()
         raise InputError(
-            f"{file.name}, row {row}: {quoted(labels[row])} has two different rows for {dates[row]:%Y-%m-%d}. "
-            "Keep one or, for hourly weather, give the time."
+            Message("weather.day_twice", file=file.name, row=row, place=labels[row], date=dates[row].date())
         )
     amounts = ["rain", "radiation", *(_further_name(column) for column in file.rest if is_amount(column, file, usual))]
     rows = _daily(values[fresh], labels[fresh].rename("name"), dates[fresh].rename("date"), clock[fresh], amounts)
@@ -112,7 +112,7 @@ def _dates(file: SiteTable) -> pd.Series:
             first = pd.to_datetime(pd.DataFrame({"year": years, "month": 1, "day": 1}), errors="coerce")
             dates = first + pd.to_timedelta(days - 1, unit="D")
             dates = dates.where(dates.dt.year == years)
-    file.refuse(dates.isna(), role, "gives no date. Correct it, or delete the row.")
+    file.refuse(dates.isna(), role, Message("weather.no_date"))
     return dates
 
 

@@ -5,8 +5,9 @@ import re
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError, counted, quoted
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import BRACKETS, SiteTable
 from gs_core.ingest.weather.services import unit_of
 
@@ -15,10 +16,10 @@ TEMPERATURES = ("tmax", "tmin", "tmean", "dew-point")
 UNITS = dict.fromkeys(TEMPERATURES, "°C") | {"rain": "mm", "radiation": "MJ/m²", "humidity": "%", "day-length": "h"}
 UNITS |= {"vapour-pressure": "kPa", "vpd": "kPa"}
 POSSIBLE = {
-    **dict.fromkeys(TEMPERATURES, (-90, 60, "a temperature in °C")),
-    "rain": (0, 2000, "an amount of rain in mm"),
-    "humidity": (0, 105, "a humidity in per cent"),
-    "day-length": (0, 24, "a day length in hours"),
+    **dict.fromkeys(TEMPERATURES, (-90, 60, Message("weather.a_temperature"))),
+    "rain": (0, 2000, Message("weather.an_amount_of_rain")),
+    "humidity": (0, 105, Message("weather.a_humidity")),
+    "day-length": (0, 24, Message("weather.a_day_length")),
 }
 _PRESSURES = {"kpa": 1, "hpa mb mbar": 0.1, "pa": 0.001}
 FACTORS: dict[str, dict[str, float]] = {
@@ -86,7 +87,7 @@ def in_usual_unit(values: pd.Series, file: SiteTable, readings: pd.Series) -> pd
     if role in FACTORS and (word := keyword(unit)):
         factors = {name: factor for spellings, factor in FACTORS[role].items() for name in spellings.split()}
         if word not in factors:
-            raise InputError(f"{place}: the unit {quoted(unit)} is not known. Use one of {listed(factors, 8)}.")
+            raise InputError(Message("weather.unknown_unit", file=file.name, column=column, unit=unit, units=factors))
         values = (values - ZEROS.get(word, 0)) * factors[word] / (readings if word in DAILY_RATES else 1)
         if word in HOURLY_RATES:
             values *= (24 / readings).where(readings > 1, 1)
@@ -94,6 +95,6 @@ def in_usual_unit(values: pd.Series, file: SiteTable, readings: pd.Series) -> pd
             file.notes.append(f"{place}: converted from {unit}.")
     if role in POSSIBLE:
         least, most, meaning = POSSIBLE[role]
-        cure = "Put its unit in the heading, as in tmax (F), or list it as a missing value (--missing)."
-        file.refuse((values < least) | (values > most), role, f"is not {meaning}. {cure}")
+        fault = Message("weather.impossible", quantity=meaning)
+        file.refuse((values < least) | (values > most), role, fault)
     return values

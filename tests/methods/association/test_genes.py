@@ -8,6 +8,7 @@ from scipy.stats import fisher_exact
 from gs_core.domain.errors import InputError
 from gs_core.ingest.genotypes.annotation import read_genes, read_terms, terms_in
 from gs_core.methods.association.genes import chromosome_in, enrichment, genes_in
+from tests.refusals import refused
 from tests.support import source
 
 GFF = """##gff-version 3
@@ -69,9 +70,9 @@ def test_terms_are_read_long_or_joined(table):
     ]
 
 
-@pytest.mark.parametrize(("content", "message"), [("a,b\n1,2\n", "nine columns"), ("##gff-version 3\n", "no row is")])
-def test_other_files_are_refused(content, message):
-    with pytest.raises(InputError, match=message):
+@pytest.mark.parametrize(("content", "id"), [("a,b\n1,2\n", "genes.not_gff3"), ("##gff-version 3\n", "genes.none")])
+def test_other_files_are_refused(content, id):
+    with refused(id):
         read_genes(source(content))
 
 

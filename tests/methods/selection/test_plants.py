@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes
 from gs_core.features.data.files import FilesInMemory
 from gs_core.features.families import (
@@ -20,6 +21,7 @@ from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS, labelled_as_in_trial, scoring_sheet
 from gs_core.methods.simulation.cane import simulate_plants
+from tests.refusals import refused
 from tests.support import source
 
 
@@ -51,17 +53,17 @@ def test_a_blank_is_undecided_and_ticks_overrule_the_file():
 
 
 @pytest.mark.parametrize(
-    ("rows", "message"),
+    ("rows", "id", "values"),
     [
-        ("a,1,x\nb,2,1", 'row 2, column "decision": "x" is not a clear decision'),
-        ("a,1,-1\nb,2,1", '"-1" is not a clear decision'),
-        ("a,1,0\na,2,1", "rows 2 and 3: one plant is both"),
-        ("a,1,0\nb,2o,1\nc,3,1", '"2o" is not a number'),
-        ("a,1,0\n,2,1", "the cell is blank"),
+        ("a,1,x\nb,2,1", "plants.unclear_decision", {"row": 2, "column": "decision", "cell": "x"}),
+        ("a,1,-1\nb,2,1", "plants.unclear_decision", {"cell": "-1"}),
+        ("a,1,0\na,2,1", "plants.contrary_decisions", {"row": 2, "other_row": 3}),
+        ("a,1,0\nb,2o,1\nc,3,1", "cell.faulty", {"cell": "2o", "fault": Message("number.unreadable")}),
+        ("a,1,0\n,2,1", "cell.blank_label", {"row": 3, "column": "id"}),
     ],
 )
-def test_unclear_records_are_refused(rows, message):
-    with pytest.raises(InputError, match=message):
+def test_unclear_records_are_refused(rows, id, values):
+    with refused(id, **values):
         read(f"id,height,decision\n{rows}\n")
 
 
@@ -214,7 +216,7 @@ def test_quotas_are_filled_by_probability_and_never_with_a_bad_plant():
 
 def test_healthy_scores_are_not_taken_for_missing():
     assert read("id,smut\na,+\nb,-\nc,-\n").traits["smut"].tolist() == ["+", "-", "-"]
-    with pytest.raises(InputError, match="score of 0 or no score"):
+    with refused("plants.none_among_numbers", row=2, column="smut"):
         read("id,smut\na,none\nb,1\nc,2\n")
 
 

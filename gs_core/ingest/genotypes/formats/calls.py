@@ -8,8 +8,9 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError, listed
 from gs_core.domain.genotypes import MISSING, Genotypes
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import CodingName
 from gs_core.ingest.genotypes.limits import check_shape
 from gs_core.ingest.tables.table import TableOptions
@@ -42,23 +43,28 @@ class GenotypeReading:
     format: str = "numeric table"
 
 
-def refuse_repeats(file: str, labels: Sequence[str], kind: str, axis: str, numbers: Sequence[int]) -> None:
+def refuse_repeats(
+    file: str, labels: Sequence[str], kind: Literal["line", "marker"], axis: Orientation, numbers: Sequence[int]
+) -> None:
+    """Refuse a name that stands twice among `labels`. `numbers` are their rows or columns in the file."""
     repeated = pd.Index(labels).duplicated()
-    if repeated.any():
-        again = int(repeated.argmax())
-        first = labels.index(labels[again])
-        others = f" ({repeated.sum():,} duplicates in all)" if repeated.sum() > 1 else ""
-        raise InputError(
-            f"{file}: duplicate {kind} {quoted(labels[again])} in {axis} {numbers[first]} and {numbers[again]}"
-            f"{others}. Keep one of them, or give each its own name."
-        )
+    if not repeated.any():
+        return
+    again = int(repeated.argmax())
+    label = labels[again]
+    first = numbers[labels.index(label)]
+    second = numbers[again]
+    if kind == "line":
+        duplicate = Message("calls.line_in_two_rows", line=label, first=first, second=second)
+    elif axis == "rows":
+        duplicate = Message("calls.marker_in_two_rows", marker=label, first=first, second=second)
+    else:
+        duplicate = Message("calls.marker_in_two_columns", marker=label, first=first, second=second)
+    raise InputError(Message("calls.duplicate", file=file, duplicate=duplicate, count=repeated.sum()))
 
 
 def mixed_ploidy(file: str, lines: Sequence[str]) -> InputError:
-    return InputError(
-        f"{file}: the calls of {listed(lines)} are of another ploidy than the other lines'. "
-        "A model takes one ploidy: export and analyse each ploidy on its own."
-    )
+    return InputError(Message("calls.mixed_ploidy", file=file, lines=lines))
 
 
 def refuse_mixed_ploidy(file: str, lines: Sequence[str], n_other: np.ndarray, n_usual: np.ndarray) -> None:
@@ -84,14 +90,14 @@ def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: 
 def reading_of(
     file: str, format: str, genotypes: Genotypes, lines_in: Orientation, notes: list[str]
 ) -> GenotypeReading:
-    if not genotypes.lines or not genotypes.markers:
-        raise InputError(
-            f"{file}: this {format} file holds no {'markers' if genotypes.lines else 'samples'}. Export it again."
-        )
+    if not genotypes.lines:
+        raise InputError(Message("calls.no_samples", file=file, format=format))
+    if not genotypes.markers:
+        raise InputError(Message("calls.no_markers", file=file, format=format))
     if "" in genotypes.lines:
-        raise InputError(f"{file}: sample {genotypes.lines.index('') + 1} has no name. Give it one.")
+        raise InputError(Message("calls.unnamed_sample", file=file, sample=genotypes.lines.index("") + 1))
     check_shape(file, len(genotypes.lines), len(genotypes.markers))
     dosages = genotypes.dosages
     if not (dosages.max() > MISSING if dosages.dtype == np.int8 else genotypes.call_rates.any()):
-        raise InputError(f"{file}: every call is missing. Check the export.")
+        raise InputError(Message("calls.all_missing", file=file))
     return GenotypeReading(genotypes, lines_in, f"0 to {genotypes.ploidy}", tuple(notes), {}, True, format)

@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import find_coding
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of, refuse_repeats
 from gs_core.ingest.genotypes.formats.letters import locator
@@ -21,7 +22,7 @@ LAST_COLUMNS = ("repavg", "reproducibility")
 # Also as R rewrites it in a heading.
 ALLELE_ID = re.compile(r"X?[0-9]+[|.]F[|.]0")
 SHARE = re.compile(r"[01](?:[.,][0-9]+)?")
-WHICH_CODING = "Say whether the heterozygote is 2, as DArT has it, or 1 (--coding dart or --coding dosage)."
+WHICH_CODING = Message("dart.which_coding")
 
 
 def is_dart(header: list[str], above: list[list[str]]) -> bool:
@@ -34,7 +35,7 @@ def is_dart(header: list[str], above: list[list[str]]) -> bool:
 def refuse_bare_scores(file: str, markers: Sequence[str], values: np.ndarray) -> None:
     """A plain table may be a report without its other columns, or its scores turned into dosages."""
     if ALLELE_ID.match(markers[0]) and np.nanmax(values) == 2 and np.isin(values[values > 0], (1, 2)).all():
-        raise InputError(f"{file}: the markers have DArT's names, such as {quoted(markers[0])}. {WHICH_CODING}")
+        raise InputError(Message("dart.bare_scores", file=file, marker=markers[0], cure=WHICH_CODING))
 
 
 def read_dart(
@@ -47,18 +48,16 @@ def read_dart(
         first_call = max(at for at, word in enumerate(words[:80]) if word in LAST_COLUMNS) + 1
     rows, is_dose = marker_rows(file, below, min(first_call, width), width), words[0] == "markerid"
     if any(name.endswith(("|Ref", "|Alt")) for name in rows.column(0)):
-        raise InputError(
-            f"{file}: this DArTag report holds read counts, not genotypes. "
-            "Use the Allele Dose Report that came with it."
-        )
+        raise InputError(Message("dart.read_counts", file=file))
     # A dose report's header holds DArT's own numbers, and the names stand above it.
     names = above[-1] if is_dose and above else header
     lines, words = tuple(map(clean, [*names, *[""] * width][first_call:width])), words[:first_call]
     locate = locator(file, rows.codes, rows.spellings, rows.column(0), lines)
     values = np.array([np.nan if is_missing(cell, options.table.missing) else _whole(cell) for cell in rows.spellings])
-    if (values < 0).any() or np.isnan(values).all():
-        fault = f"{locate(values < 0)} is not a DArT score" if (values < 0).any() else f"{file}: every call is missing"
-        raise InputError(f"{fault}. Export the report again.")
+    if (values < 0).any():
+        raise InputError(Message("dart.not_a_score", cell=locate(values < 0)))
+    if np.isnan(values).all():
+        raise InputError(Message("dart.all_missing", file=file))
     if is_dose:
         counts = np.bincount(rows.codes.ravel(), minlength=len(values))
         ploidy = find_coding(values, counts, name="dosage", ploidy=options.ploidy, locate=locate).ploidy
@@ -70,7 +69,7 @@ def read_dart(
     if not two_rows and np.nanmax(values) <= 1:
         _refuse_unpaired(file, rows, snps)
     if (beyond := values > (2 if snps and not two_rows else 1)).any():
-        raise InputError(f"{locate(beyond)} is not a score of this kind of DArT report. Export it again.")
+        raise InputError(Message("dart.score_out_of_range", cell=locate(beyond)))
     scores = as_stored(values)[rows.codes]
     if two_rows:
         # Each row says whether its allele was seen.
@@ -93,10 +92,7 @@ def _refuse_unpaired(file: str, rows: MarkerRows, snps: list[str]) -> None:
     """Read singly, the rows of a two-row report would lose their heterozygotes. A reference row's ID has two dashes."""
     for at, name in enumerate(rows.column(0)):
         if re.search(r"\|F\|0--.*>", name) or (snps and not snps[at] and any(snps[at : at + 2])):
-            raise InputError(
-                f"{file}, row {rows.numbers[at]}: this looks like a two-row DArT report, but its rows are not in pairs "
-                "of a reference row, whose column SNP is blank, and a SNP row. Give the report unsorted and whole."
-            )
+            raise InputError(Message("dart.unpaired", file=file, row=rows.numbers[at]))
 
 
 def _refuse_recoded(file: str, scores: np.ndarray, cells: list[str]) -> None:
@@ -105,9 +101,7 @@ def _refuse_recoded(file: str, scores: np.ndarray, cells: list[str]) -> None:
     called = (scores >= 0).sum(axis=1).clip(1)
     off_ones, off_twos = (np.nansum(np.abs((scores == score).sum(axis=1) / called - stated)) for score in (1, 2))
     if off_twos > 5 * off_ones and (scores == 2).any():
-        raise InputError(
-            f"{file}: the column FreqHets fits the share of 1s, so the scores seem recoded. {WHICH_CODING}"
-        )
+        raise InputError(Message("dart.recoded", file=file, cure=WHICH_CODING))
 
 
 def _whole(cell: str) -> float:

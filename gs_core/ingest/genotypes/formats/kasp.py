@@ -9,6 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of
 from gs_core.ingest.genotypes.formats.letters import alleles_in, count_alleles, locator
 from gs_core.ingest.genotypes.formats.wells import is_empty_well, is_no_call, wells_note
@@ -49,10 +50,10 @@ def read_long_report(file: str, header: list[str], below: Iterable[Row], options
             records.append([marker, sample, call])
         # A well without DNA often has no name.
         elif not (call and is_no_call(call, options.table.missing)):
-            raise InputError(f"{file}, row {number}: the row names no marker or no sample. Fill it in, or delete it.")
+            raise InputError(Message("kasp.unnamed_row", file=file, row=number))
     records = _without_empty_wells(file, records, options.table.missing, notes)
     if not records:
-        raise InputError(f"{file}: there are no calls below the header. Export the report again.")
+        raise InputError(Message("kasp.no_calls", file=file))
     (rows, markers), (samples, lines), (spelled, spellings) = (
         pd.factorize(np.array(part, object)) for part in zip(*records, strict=True)
     )

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError, counted, listed
 from gs_core.domain.genotypes import MISSING, blocks
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import MAX_PLOIDY
 from gs_core.ingest.genotypes.formats.calls import refuse_mixed_ploidy
 from gs_core.ingest.tables.numbers import MISSING_CODES, is_missing
@@ -86,7 +87,7 @@ def count_alleles(
     codes: np.ndarray,
     lines: Sequence[str],
     calls: Sequence[tuple[str, ...] | None],
-    locate: Callable[[np.ndarray], str],
+    locate: Callable[[np.ndarray], Message],
     ploidy: int | None,
     notes: list[str],
     listed_alleles: Sequence[Sequence[str]] = (),
@@ -95,13 +96,9 @@ def count_alleles(
     marker, if its calls bear that out. Otherwise it is the first in the alphabet of the two commonest.
     """
     if (faulty := np.array([call is None for call in calls])).any():
-        raise InputError(
-            f"{locate(faulty)} is not a call such as AG, A/G or A:G. Correct it, or list it as missing (--missing)."
-        )
+        raise InputError(Message("calls.not_letters", cell=locate(faulty)))
     if len(calls) > MAX_SPELLINGS:
-        raise InputError(
-            f"{file}: the calls are written in over {MAX_SPELLINGS:,} ways. Check that this is a genotype file."
-        )
+        raise InputError(Message("calls.too_many_spellings", file=file, most=MAX_SPELLINGS))
     known = [call or () for call in calls]
     uses = sum(np.bincount(codes[part].ravel(), minlength=len(known)) for part in blocks(*codes.shape))
     lengths: Counter[int] = Counter()
@@ -109,7 +106,7 @@ def count_alleles(
         lengths[len(call)] += n * (len(call) > 1)
     ploidy = ploidy or (lengths.most_common(1)[0][0] if lengths.total() else 2)
     if not 1 <= ploidy <= MAX_PLOIDY:
-        raise InputError(f"{file}: the ploidy would be {ploidy}, and must lie between 1 and {MAX_PLOIDY}.")
+        raise InputError(Message("calls.ploidy_out_of_range", file=file, ploidy=ploidy, most=MAX_PLOIDY))
     # A homozygous call says the same at any ploidy, and a heterozygous one of another length does not.
     unfit = np.array([len(set(call)) > 1 and len(call) != ploidy for call in known])
     if n_unfit := int(np.atleast_1d(uses)[unfit].sum()):
@@ -118,7 +115,7 @@ def count_alleles(
         if lengths[ploidy]:
             refuse_mixed_ploidy(file, lines, *map(np.asarray, by_line))
         if n_unfit > 0.5 * np.atleast_1d(uses)[mixed].sum():
-            raise InputError(f"{locate(unfit)} gives no dosage at ploidy {ploidy}. Check the ploidy (--ploidy).")
+            raise InputError(Message("calls.other_ploidy", cell=locate(unfit), ploidy=ploidy))
         notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
     names = sorted({allele for call in known for allele in call}.difference(ONE_OF_EACH))
     one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
@@ -150,10 +147,18 @@ def count_alleles(
 
 def locator(
     file: str, codes: np.ndarray, spellings: Sequence[str], markers: Sequence[str], lines: Sequence[str]
-) -> Callable[[np.ndarray], str]:
-    def locate(marked: np.ndarray) -> str:
-        marker, line = next((at, int(hits.argmax())) for at, row in enumerate(codes) if (hits := marked[row]).any())
-        cell = spellings[codes[marker, line]]
-        return f"{file}, marker {quoted(markers[marker])}, sample {quoted(lines[line])}: {quoted(cell)}"
+) -> Callable[[np.ndarray], Message]:
+    """Make a function that names the first call whose spelling is marked in a mask over `spellings`."""
+
+    def locate(marked: np.ndarray) -> Message:
+        marker = next(at for at, row in enumerate(codes) if marked[row].any())
+        line = int(marked[codes[marker]].argmax())
+        return Message(
+            "calls.at_marker",
+            file=file,
+            marker=markers[marker],
+            sample=lines[line],
+            call=spellings[codes[marker, line]],
+        )
 
     return locate

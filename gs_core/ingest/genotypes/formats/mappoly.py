@@ -8,6 +8,7 @@ import numpy as np
 from gs_core.domain.errors import InputError, listed, quoted
 from gs_core.domain.genotypes import Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.genotypes.coding import find_coding
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of, refuse_repeats
@@ -71,14 +72,14 @@ def read_mappoly(file: str, header: list[str], below: Iterable[Row], options: Ge
     rows = marker_rows(file, map(with_calls_last, below), len(about), width)
     lines, markers = tuple(clean(header[at]) for at in samples), tuple(rows.column(0))
     if "" in markers:
-        raise InputError(f"{file}, row {rows.numbers[markers.index('')]}: the row has no name. Give it one.")
+        raise InputError(Message("mappoly.unnamed_row", file=file, row=rows.numbers[markers.index("")]))
     refuse_repeats(file, markers, "marker", "rows", rows.numbers)
     values = rows.numbers_spelled(options.table.missing)
     locate = locator(file, rows.codes, rows.spellings, markers, lines)
     if (values < 0).any():
-        raise InputError(f"{locate(values < 0)} is not a dosage. Correct it, or list it as missing (--missing).")
+        raise InputError(Message("mappoly.not_a_dosage", cell=locate(values < 0)))
     if np.isnan(values).all():
-        raise InputError(f"{file}: every call is missing. Check the export.")
+        raise InputError(Message("calls.all_missing", file=file))
     counts = np.bincount(rows.codes.ravel(), minlength=len(values))
     coding = find_coding(values, counts, name="dosage", ploidy=options.ploidy, locate=locate)
     dosages = transposed(as_stored(coding.dosages(values))[rows.codes])

@@ -10,6 +10,7 @@ import numpy as np
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.limits import check_sides
 from gs_core.ingest.tables.cells import Row
 from gs_core.ingest.tables.numbers import MISSING_CODES, is_missing
@@ -47,15 +48,13 @@ def marker_rows(file: str, rows: Iterable[Row], first_call: int, width: int) -> 
     for number, cells in rows:
         check_sides(file, len(codes), width - first_call)
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
-            raise InputError(
-                f"{file}, row {number}: the row has {len(cells)} cells, and should have {width}. Export the file again."
-            )
+            raise InputError(Message("calls.wrong_width", file=file, row=number, n_cells=len(cells), width=width))
         row = np.fromiter(map(code_of.__getitem__, cells[first_call:width]), np.uint32, width - first_call)
         codes.append(row.astype(np.min_scalar_type(len(code_of))))
         about.append([clean(cell) for cell in cells[:first_call]])
         numbers.append(number)
     if not codes or width <= first_call:
-        raise InputError(f"{file}: there are no genotypes below the header. Export the file again.")
+        raise InputError(Message("calls.no_rows", file=file))
     return MarkerRows(about, numbers, np.vstack(codes), list(code_of))
 
 

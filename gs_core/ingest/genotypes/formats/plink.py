@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, blocks
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of
 from gs_core.ingest.genotypes.formats.letters import count_alleles, locator
 from gs_core.ingest.genotypes.formats.marker_rows import marker_rows
@@ -27,15 +28,13 @@ MISSING_ALLELES = ("N", "NA", "-9", ".", "?")
 
 def _fields(file: str, ending: str, parts: Mapping[str, bytes], widths: Iterable[int] = ()) -> list[list[str]]:
     if ending not in parts:
-        raise InputError(f"{file}: its .{ending} file is missing. Give it too, under the same name.")
+        raise InputError(Message("plink.part_missing", file=file, ending=ending))
     rows = [line.split() for line in decode(file, parts[ending])[0].splitlines() if line.strip()]
     for number, cells in enumerate(rows, start=1):
         if widths and len(cells) not in widths:
-            raise InputError(
-                f"{file}: row {number} of its .{ending} file has {len(cells)} cells, which is not PLINK's layout."
-            )
+            raise InputError(Message("plink.wrong_width", file=file, row=number, ending=ending, n_cells=len(cells)))
     if not rows:
-        raise InputError(f"{file}: its .{ending} file is empty. Export the set again.")
+        raise InputError(Message("plink.part_empty", file=file, ending=ending))
     return rows
 
 
@@ -66,10 +65,7 @@ def read_bed(file: str, parts: Mapping[str, bytes]) -> GenotypeReading:
     check_shape(file, len(samples), len(variants))
     width = -(-len(samples) // 4)
     if not parts["bed"].startswith(BED_START) or len(parts["bed"]) != 3 + width * len(variants):
-        raise InputError(
-            f"{file}: the .bed file does not fit {len(samples):,} samples and {len(variants):,} markers. "
-            "It is cut short, or from another set than its .bim and .fam files."
-        )
+        raise InputError(Message("plink.bed_size", file=file, n_samples=len(samples), n_markers=len(variants)))
     dosages = _bed_dosages(parts["bed"], len(samples), len(variants))
     markers, places = _markers(file, variants, 3, notes)
     counted_alleles, others = (tuple(named_allele(cells[at]) for cells in variants) for at in (4, 5))
@@ -103,7 +99,7 @@ def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str
     codes, calls = rows.codes.T, [_ped_alleles(cell, also_missing) for cell in rows.spellings]
     locate = locator(file, codes, rows.spellings, markers, lines)
     if (faulty := np.array([len(call) not in (0, 2) for call in calls])).any():
-        raise InputError(f"{locate(faulty)} is not two alleles. Check that the .ped and .map files are of one set.")
+        raise InputError(Message("plink.not_two_alleles", cell=locate(faulty)))
     missing, listed_alleles = _missing_alleles(file, calls, also_missing), []
     calls = [() if missing.intersection(call) else call for call in calls]
     if "0" not in missing:
@@ -141,8 +137,5 @@ def _missing_alleles(file: str, calls: list[tuple[str, ...]], also_missing: Coll
     heterozygotes = {frozenset(call) for call in calls if len(set(call) - missing) == 2}
     if heterozygotes == {frozenset("01")}:
         third = min(alleles - {"0", "1"})
-        raise InputError(
-            f"{file}: its only heterozygote is {quoted('0 1')}, so 0 may be an allele. Say whether 0 or "
-            f"{quoted(third)} marks a missing call (--missing)."
-        )
+        raise InputError(Message("plink.zero_unclear", file=file, allele=third))
     return missing | {"0"}

@@ -8,6 +8,7 @@ import numpy as np
 from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.genotypes import Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of
 from gs_core.ingest.genotypes.formats.letters import locator
 from gs_core.ingest.genotypes.formats.marker_rows import MarkerRows, marker_rows, named_width
@@ -27,9 +28,7 @@ def read_raw(file: str, header: list[str], below: Iterable[Row], also_missing: C
     # Dominance columns repeat their marker.
     kept = [at for at, name in enumerate(headings) if not name.endswith("_HET")]
     if not kept or not all("_" in headings[at] for at in kept):
-        raise InputError(
-            f"{file}: PLINK's headings end in the allele counted, such as {quoted('snp1_A')}, and these do not."
-        )
+        raise InputError(Message("plink.no_counted_allele", file=file))
     names, _, alleles = zip(*(clean(headings[at]).rpartition("_") for at in kept), strict=True)
     lines = line_names(file, rows.about, notes)
     dosages = _dosages(file, replace(rows, codes=rows.codes[:, kept].T), names, lines, also_missing)
@@ -83,5 +82,5 @@ def _dosages(
     # A spelling may be left over from a column that was dropped.
     if outside.any() and outside[rows.codes].any():
         locate = locator(file, rows.codes, rows.spellings, markers, lines)
-        raise InputError(f"{locate(outside)} is not a dosage from 0 to 2.")
+        raise InputError(Message("plink.not_a_dosage", cell=locate(outside)))
     return transposed(as_stored(values)[rows.codes])

@@ -6,6 +6,7 @@ from functools import partial
 from itertools import islice
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.ingest.archives import set_parts
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading
 from gs_core.ingest.genotypes.formats.dart import is_dart, read_dart
@@ -31,16 +32,14 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
 
         return partial(read_vcf, name, source.pieces(), options.ploidy)
     if start.startswith(b"BCF\x02"):
-        raise InputError(f"{name}: this is BCF. Convert it to VCF, as bcftools view does.")
+        raise InputError(Message("vcf.is_bcf", file=name))
     parts = set_parts(source) if not start.startswith(BED_START) else {"bed": b""}
     if "bed" in parts:
         return partial(read_bed, name, parts)
     if "ped" in parts:
         return partial(read_ped, name, parts, options.table.missing)
     if name.casefold().endswith((".ped", ".bim", ".fam")):
-        raise InputError(
-            f"{name}: this is one of a set of PLINK files. Give .bed, .bim and .fam together, or .ped and .map."
-        )
+        raise InputError(Message("plink.part_of_set", file=name))
     table = options.table
     cells = read_cells(source, sheet=table.sheet, encoding=table.encoding, raw_numbers=table.raw_numbers)
     rows, above = (row for row in cells.rows() if not is_rule(row[1])), list[list[str]]()
@@ -48,10 +47,7 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
         if at >= HEADER_WITHIN and not re.search("kbiosciences|lgc|intertek", above[0][0], re.IGNORECASE):
             break
         if header[0].startswith("##fileformat=VCF") or (header[:2] == ["#CHROM", "POS"] and "FORMAT" in header[:9]):
-            raise InputError(
-                f"{name}: this VCF is not plain UTF-8 text that starts with ##fileformat=VCF. "
-                "Give it as it was exported, or save it so."
-            )
+            raise InputError(Message("vcf.not_plain_text", file=name))
         if is_hapmap(header):
             return partial(read_hapmap, name, header, rows, options)
         if is_dart(header, above):

@@ -3,8 +3,9 @@
 import re
 from itertools import islice
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.letters import look_like_letters
 from gs_core.ingest.genotypes.formats.wells import is_no_call
 from gs_core.ingest.tables.table import ID_WORDS, Table
@@ -25,10 +26,7 @@ def refuse_nameless_rows(table: Table) -> None:
     firsts = [cells[0].strip() for cells in rows]
     beside = {cell.strip() for cells in rows for cell in cells[1:]}
     if 2 * len(set(firsts)) <= len(firsts) and beside.issuperset(firsts) and any(firsts):
-        raise InputError(
-            f"{table.name}: the rows have no names, since the first column already holds calls "
-            f"({listed(dict.fromkeys(firsts), 3)}). Add a column of names before it."
-        )
+        raise InputError(Message("genotypes.nameless_rows", file=table.name, calls=dict.fromkeys(firsts)))
 
 
 def refuse_headerless(table: Table) -> None:
@@ -48,8 +46,4 @@ def refuse_headerless(table: Table) -> None:
 
     filled = [cell for cell in headings if cell]
     if filled and sum(map(is_call, filled)) >= LEAST_SHARE_OF_CALLS * len(filled):
-        raise InputError(
-            f"{table.name}: there is no header, since row {table.header_row} already holds calls "
-            f"({listed(table.header, 4)}). Add a row above it that names the columns or, if these are their names, "
-            f"say so (--header-row {table.header_row})."
-        )
+        raise InputError(Message("genotypes.no_header", file=table.name, row=table.header_row, cells=table.header))

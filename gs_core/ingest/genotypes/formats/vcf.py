@@ -6,9 +6,10 @@ from itertools import chain
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError, counted
 from gs_core.domain.genotypes import MISSING, Genotypes
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import MAX_PLOIDY, OVERSHOOT
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of, refuse_mixed_ploidy
 from gs_core.ingest.genotypes.formats.positions import place_of
@@ -60,9 +61,7 @@ def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, 
             names = decode(file, header[0])[0].rstrip().split("\t")[FIXED_COLUMNS:]
             return tuple(map(clean, names)), row + piece.count(b"\n", 0, header.start()), piece[header.end() :]
         row += piece.count(b"\n")
-    raise InputError(
-        f"{file}: the VCF has no header row that starts with #CHROM and is divided by tabs. Export it again."
-    )
+    raise InputError(Message("vcf.no_header", file=file))
 
 
 def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
@@ -76,16 +75,11 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
         fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), labels, counts, copies, doses)
         row += n_rows
         if fault == CUT_SHORT:
-            raise InputError(f"{file}, row {row + 1}: the record is cut short. Copy or export the file again.")
+            raise InputError(Message("vcf.cut_short", file=file, row=row + 1))
+        if fault == WRONG_WIDTH:
+            raise InputError(Message("vcf.wrong_width", file=file, row=row + 1, count=len(lines)))
         if fault != SOUND:
-            cause = (
-                f"it does not hold {counted(len(lines), 'sample')}"
-                if fault == WRONG_WIDTH
-                else f"the call of {quoted(lines[sample])} is not one of its alleles"
-            )
-            raise InputError(
-                f"{file}, row {row + 1}: {cause}. The file is damaged or cut short: copy or export it again."
-            )
+            raise InputError(Message("vcf.not_a_call", file=file, row=row + 1, sample=lines[sample]))
         if size:
             fields = b"\t".join(piece[start:end] for start, end in labels[:size, :2].tolist())
             block = _Block(counts[:size], copies[:size], doses[:size], labels[:size])
@@ -95,13 +89,17 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
 def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> GenotypeReading:
     """Each of the `pieces` is whole lines."""
     lines, row, rest = _samples(file, pieces)
-    fields, parts, notes = list[str](), list[_Block](), list[str]()
-    for block, own in _records(file, lines, chain([rest], pieces), row) if lines else ():
+    if not lines:
+        raise InputError(Message("vcf.no_samples", file=file))
+    fields: list[str] = []
+    parts: list[_Block] = []
+    notes: list[str] = []
+    for block, block_fields in _records(file, lines, chain([rest], pieces), row):
         parts.append(block)
-        fields += own
+        fields += block_fields
         check_shape(file, len(lines), len(fields) // 5)
     if not parts:
-        raise InputError(f"{file}: the VCF holds no {'records' if lines else 'samples'}. Export it with its genotypes.")
+        raise InputError(Message("vcf.no_records", file=file))
     _settle_unread_calls(file, parts, notes)
     dosages, ploidy = _dosages(file, lines, parts, ploidy, notes)
     names, spots = fields[2::5], tuple(map(place_of, fields[::5], fields[1::5]))
@@ -143,9 +141,9 @@ def _dosages(
     lengths = np.sum([part.lengths for part in parts], axis=0)
     usual = int(lengths[2:].argmax()) + 2 if lengths[2:].any() else 2
     if ploidy not in (None, usual) and lengths[2:].any():
-        raise InputError(f"{file}: its calls are of ploidy {usual}, and {ploidy} was given (--ploidy).")
+        raise InputError(Message("vcf.other_ploidy", file=file, found=usual, given=ploidy))
     if not 1 <= (ploidy := ploidy or usual) <= MAX_PLOIDY:
-        raise InputError(f"{file}: the ploidy would be {ploidy}, and must lie between 1 and {MAX_PLOIDY}.")
+        raise InputError(Message("calls.ploidy_out_of_range", file=file, ploidy=ploidy, most=MAX_PLOIDY))
     if lengths[2:].sum() > lengths[ploidy]:
         n_other = np.sum(
             [((part.copies > 1) & (part.copies != ploidy) & (part.counts >= 0)).sum(axis=0) for part in parts], axis=0
@@ -165,10 +163,7 @@ def _dosages(
         np.copyto(values, MISSING if whole else np.nan, where=absent)
         if part.doses is not None:
             if (known := ~np.isnan(part.doses)).any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
-                raise InputError(
-                    f"{file}: DS reaches {np.nanmax(part.doses):g}, above the ploidy of {ploidy}. "
-                    "Give the ploidy (--ploidy)."
-                )
+                raise InputError(Message("vcf.dose_above_ploidy", file=file, dose=np.nanmax(part.doses), ploidy=ploidy))
             values[known], n_doses = np.minimum(part.doses[known], ploidy), n_doses + int(known.sum())
         dosages[:, start : start + part.size], start = values.T, start + part.size
     if n_unfit:
