@@ -13,9 +13,10 @@ from gs_core.domain.errors import InputError
 
 
 class LateCommands(TyperGroup):
-    """Imported when one is asked for, so that the dashboard does not wait for them."""
+    """The group of commands, imported only when one is asked for, so that the dashboard does not wait for them."""
 
     def list_commands(self, ctx: Any) -> list[str]:
+        """Name the commands, and import them the first time."""
         if not self.commands:
             from gs_core.cli.commands import commands
 
@@ -23,6 +24,7 @@ class LateCommands(TyperGroup):
         return list(self.commands)
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
+        """Find a command by its name, or give None."""
         return self.commands[cmd_name] if cmd_name in self.list_commands(ctx) else None
 
 
@@ -53,6 +55,7 @@ def winnow(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    """Run the command line. Bad input ends it with a message and status 2."""
     try:
         app(arguments, prog_name="winnow")
     except InputError as error:

@@ -22,7 +22,10 @@ SHORTEST_SECRET = 32
 
 @dataclass(frozen=True)
 class Serving:
-    """`url` is the address that visitors type, and `sign_in` a file of Streamlit's secrets."""
+    """Where and to whom the dashboard is served.
+
+    `url` is the address that visitors type, and `sign_in` a file of Streamlit's secrets.
+    """
 
     address: str = LOOPBACK
     url: str | None = None
@@ -30,7 +33,7 @@ class Serving:
     trusted_network: bool = False
 
     def flags(self) -> list[str]:
-        """Streamlit's. Raises if others could come in unasked."""
+        """Give Streamlit's flags for these settings. Settings that would let others in unasked are refused."""
         flags = [f"--server.address={self.address}", "--server.headless=true"]
         if self == Serving():
             return flags
@@ -48,13 +51,15 @@ class Serving:
 
 
 def _check_sign_in(path: Path, callback: str) -> None:
+    """Refuse a file of sign-in settings that is incomplete, leads elsewhere, or has a weak secret."""
     if find_spec("authlib") is None:
         raise InputError(Message("serving.no_authlib"))
     try:
         auth = tomllib.loads(path.read_text(encoding="utf-8")).get("auth", {})
     except (OSError, ValueError) as error:
         raise InputError(Message("serving.not_toml", file=path.name, cause=error)) from error
-    if lacking := [key for key in SIGN_IN_KEYS if not isinstance(auth, dict) or not auth.get(key)]:
+    lacking = [key for key in SIGN_IN_KEYS if not isinstance(auth, dict) or not auth.get(key)]
+    if lacking:
         raise InputError(Message("serving.keys_lacking", file=path.name, keys=lacking))
     if auth["redirect_uri"] != callback:
         raise InputError(Message("serving.wrong_redirect", file=path.name, callback=callback))
@@ -63,12 +68,14 @@ def _check_sign_in(path: Path, callback: str) -> None:
 
 
 def app_script() -> Path:
+    """Find the dashboard's script, in an installed package or in a checkout."""
     package = Path(__file__).resolve().parents[1]
     installed = package / "_dashboard" / "app.py"
     return installed if installed.exists() else package.parent / "app.py"
 
 
 def is_free(address: str, port: int) -> bool:
+    """Whether a server could listen on this address and port."""
     try:
         socket.create_server((address, port), family=socket.AF_INET6 if ":" in address else socket.AF_INET).close()
     except OSError:
@@ -77,6 +84,7 @@ def is_free(address: str, port: int) -> bool:
 
 
 def open_when_ready(port: int) -> None:
+    """Wait until the dashboard answers, and then open it in the browser."""
     while True:
         try:
             socket.create_connection((LOOPBACK, port), timeout=1).close()
@@ -88,12 +96,15 @@ def open_when_ready(port: int) -> None:
 
 
 def serve(port: int | None, serving: Serving, *, open_browser: bool) -> None:
+    """Run the dashboard until it is stopped. For one user, the first free one of the usual ports is taken."""
     from streamlit.web import cli
 
-    flags, is_alone = serving.flags(), serving == Serving()
+    flags = serving.flags()
+    is_alone = serving == Serving()
     # A team's address must not wander to another port.
-    ports = [port] if port else USUAL_PORTS[: None if is_alone else 1]
-    free = next((own for own in ports if is_free(serving.address, own)), None)
+    usual_ports = USUAL_PORTS if is_alone else USUAL_PORTS[:1]
+    ports = [port] if port else usual_ports
+    free = next((candidate for candidate in ports if is_free(serving.address, candidate)), None)
     if free is None:
         raise InputError(Message("serving.port_in_use", port=ports[0], address=serving.address))
     if serving.trusted_network:

@@ -13,16 +13,16 @@ class Cancelled(Exception):
 
 
 class Monitor:
-    """Hears how the work goes. This one ignores it."""
+    """Receives the progress and the finished tasks of a piece of work. This base class ignores them."""
 
     def progress(self, done: float, stage: str) -> None:
-        """`done` runs from 0 to 1 over the whole analysis."""
+        """Report the share of the whole analysis that is done, from 0 to 1, and the present stage."""
 
     def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
-        """One epoch of one network."""
+        """Report the training and validation loss after one epoch of one network."""
 
     def keep(self, name: str, result: Any) -> None:
-        """A task has finished."""
+        """Store the result of a finished task, so that the work can resume from it."""
 
     def recall(self, name: str) -> Any:
         """What an earlier attempt at the same analysis kept under this name, or None."""
@@ -30,6 +30,8 @@ class Monitor:
 
 @dataclass(frozen=True)
 class Context:
+    """The seed, device and monitor of a piece of work. `span` is its share of the whole analysis."""
+
     seed: int = 0
     device: Device = "auto"
     monitor: Monitor = field(default_factory=Monitor)
@@ -37,6 +39,7 @@ class Context:
     span: tuple[float, float] = (0.0, 1.0)
 
     def progress(self, done: float) -> None:
+        """Report how much of this piece of work is done, from 0 to 1."""
         self.monitor.progress(self._overall(done), self.stage)
 
     def part(self, start: float, end: float, *key: object, stage: str | None = None) -> "Context":
@@ -45,7 +48,7 @@ class Context:
         return replace(self, seed=seed_for(self.seed, *key), stage=stage or self.stage, span=span)
 
     def members(self, number: int, noun: str) -> list["Context"]:
-        """Equal shares, one for each member of an ensemble."""
+        """Divide the work into equal shares, one for each member of an ensemble."""
         stages = (f"{self.stage}, {noun} {at + 1}".lstrip(", ") for at in range(number))
         return [self.part(at / number, (at + 1) / number, at, stage=stage) for at, stage in enumerate(stages)]
 

@@ -12,14 +12,14 @@ BLOCK_CELLS = 4_000_000
 
 
 def blocks(n_items: int, cells_per_item: int) -> Iterator[slice]:
-    """Slices over `n_items` rows or columns, each small enough to hold as floats."""
+    """Divide `n_items` rows or columns into slices, each small enough to hold as floats."""
     step = max(1, BLOCK_CELLS // max(1, cells_per_item))
     for start in range(0, n_items, step):
         yield slice(start, min(start + step, n_items))
 
 
 def transposed(calls: np.ndarray) -> np.ndarray:
-    """A copy, made in strips that stay in the processor's cache."""
+    """Make a transposed copy, in strips that stay in the processor's cache."""
     turned = np.empty(calls.shape[::-1], calls.dtype)
     for start in range(0, len(calls), 128):
         turned[:, start : start + 128] = calls[start : start + 128].T
@@ -27,7 +27,7 @@ def transposed(calls: np.ndarray) -> np.ndarray:
 
 
 def as_floats(dosages: np.ndarray) -> np.ndarray:
-    """A float32 copy, with NaN for missing calls."""
+    """Copy dosages as float32, with NaN for missing calls."""
     floats = np.array(dosages, dtype=np.float32)
     if dosages.dtype == np.int8:
         floats[dosages == MISSING] = np.nan
@@ -35,7 +35,7 @@ def as_floats(dosages: np.ndarray) -> np.ndarray:
 
 
 def as_stored(floats: np.ndarray) -> np.ndarray:
-    """Whole dosages as int8; fractional ones stay float32."""
+    """Convert dosages to int8 if all are whole numbers, and otherwise to float32."""
     filled = np.nan_to_num(floats, nan=MISSING)
     return filled.astype(np.int8) if (filled == np.rint(filled)).all() else floats.astype(np.float32)
 
@@ -58,9 +58,11 @@ class Genotypes:
 
     @cached_property
     def line_index(self) -> pd.Index:
+        """The lines' names as an index, for fast look-up."""
         return pd.Index(self.lines)
 
     def rows_of(self, lines: Iterable[str]) -> np.ndarray:
+        """Find the row of each line. A line that is not genotyped raises KeyError."""
         wanted = pd.Index(list(lines))
         rows = self.line_index.get_indexer(wanted)
         if (rows < 0).any():
@@ -77,17 +79,28 @@ class Genotypes:
         return rates
 
     def select(self, lines: Iterable[str]) -> "Genotypes":
+        """Take these lines, in this order."""
         kept = tuple(lines)
         return replace(self, lines=kept, dosages=self.dosages[self.rows_of(kept)])
 
     def at_markers(self, markers: Iterable[str]) -> "Genotypes":
+        """Take these markers, in this order. All of them must be present."""
         columns = pd.Index(self.markers).get_indexer(pd.Index(list(markers)))
-        labels = (self.markers, self.counted_alleles, self.other_alleles, self.places)
-        names, *about = (tuple(np.array(own, object)[columns]) if own else () for own in labels)
-        return Genotypes(self.lines, names, np.take(self.dosages, columns, axis=1), self.ploidy, *about)
+
+        def taken(labels: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(np.array(labels, object)[columns]) if labels else ()
+
+        return replace(
+            self,
+            markers=taken(self.markers),
+            dosages=np.take(self.dosages, columns, axis=1),
+            counted_alleles=taken(self.counted_alleles),
+            other_alleles=taken(self.other_alleles),
+            places=taken(self.places),
+        )
 
     def to_frame(self, n_lines: int | None = None, n_markers: int | None = None) -> pd.DataFrame:
-        """The first lines and markers, or all of them, indexed by line."""
+        """Give the dosages as a table indexed by line: all of them, or the first lines and markers."""
         return pd.DataFrame(
             as_floats(self.dosages[:n_lines, :n_markers]),
             index=pd.Index(self.lines[:n_lines], name="line"),

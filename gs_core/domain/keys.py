@@ -5,6 +5,7 @@ import re
 
 
 def seed_for(seed: int, *key: object) -> int:
+    """Derive a 32-bit seed from the run's seed and the key of one task."""
     digest = hashlib.sha256(repr((seed, *map(str, key))).encode()).digest()
     return int.from_bytes(digest[:4], "little")
 
@@ -12,4 +13,12 @@ def seed_for(seed: int, *key: object) -> int:
 def natural_order(name: str) -> tuple[list[tuple[int, str]], str]:
     """A sort key that puts F2 before F10."""
     parts = re.split(r"([0-9]+)", name.casefold())
-    return [(len(p.lstrip("0")), p.lstrip("0")) if i % 2 else (0, p) for i, p in enumerate(parts)], name
+    key = []
+    for at, part in enumerate(parts):
+        is_number = at % 2 == 1
+        if is_number:
+            digits = part.lstrip("0")
+            key.append((len(digits), digits))
+        else:
+            key.append((0, part))
+    return key, name

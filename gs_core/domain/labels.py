@@ -6,17 +6,17 @@ from collections.abc import Sequence
 
 
 def clean(cell: str) -> str:
-    """A label without the differences that nobody can see: outer and no-break spaces, and how accents are composed."""
+    """Remove from a label what nobody can see: outer and no-break spaces, and how accents are composed."""
     return unicodedata.normalize("NFC", cell.strip().strip("\ufeff\u200b\0").strip().replace("\u00a0", " "))
 
 
 def keyword(name: str) -> str:
-    """`Line ID`, `line_id` and `LineID` are one word."""
+    """Reduce a heading to lower-case letters and digits, so that `Line ID`, `line_id` and `LineID` are equal."""
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
 def spelling_key(label: str) -> str:
-    """The same for labels that differ only in letter case, letter width, spaces or a final dot."""
+    """Give a key that is equal for labels that differ only in case, letter width, spaces or a final dot."""
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
 
 
@@ -27,6 +27,8 @@ def words_of(label: str) -> list[str]:
 
 
 def find_column(name: str, columns: Sequence[str]) -> str | None:
-    """The column of that name, in any letter case if no other is spelled alike."""
+    """Find the column of that name, in any letter case if no other is spelled alike. None if there is none."""
+    if name in columns:
+        return name
     alike = [column for column in columns if column.casefold() == clean(name).casefold()]
-    return name if name in columns else alike[0] if len(alike) == 1 else None
+    return alike[0] if len(alike) == 1 else None

@@ -10,7 +10,10 @@ NUMBER = re.compile(r"[0-9]+(?:\.[0-9]+)?")
 
 @dataclass(frozen=True)
 class ZeroMatches:
-    """`matches` leads from a label to its one other spelling. `ambiguous` leads to the several that it may have."""
+    """The labels that match known ones once zeros are disregarded.
+
+    `matches` leads from a label to its one other spelling. `ambiguous` leads to the several that it may have.
+    """
 
     matches: dict[str, str]
     ambiguous: dict[str, list[str]]
@@ -21,22 +24,24 @@ def match_despite_zeros(labels: Iterable[str], known: Iterable[str]) -> ZeroMatc
 
     Two labels that differ are never given one match.
     """
-    own_spellings, known_spellings = _by_number(labels), _by_number(known)
-    no_zeros_left = all(own == [number] for number, own in own_spellings.items())
+    label_spellings = _by_number(labels)
+    known_spellings = _by_number(known)
+    no_zeros_left = all(spellings == [number] for number, spellings in label_spellings.items())
     found = ZeroMatches({}, {})
-    for number, own in own_spellings.items():
+    for number, spellings in label_spellings.items():
         others = known_spellings.get(number, [])
-        if len(own) == len(others) == 1:
-            if own != others:
-                found.matches[own[0]] = others[0]
-        elif len(own) > 1 and others == [number]:
-            found.ambiguous.update(dict.fromkeys(own, own))
-        elif len(others) > 1 and (no_zeros_left or not set(own) <= set(others)):
-            found.ambiguous.update(dict.fromkeys(own, others))
+        if len(spellings) == len(others) == 1:
+            if spellings != others:
+                found.matches[spellings[0]] = others[0]
+        elif len(spellings) > 1 and others == [number]:
+            found.ambiguous.update(dict.fromkeys(spellings, spellings))
+        elif len(others) > 1 and (no_zeros_left or not set(spellings) <= set(others)):
+            found.ambiguous.update(dict.fromkeys(spellings, others))
     return found
 
 
 def _by_number(labels: Iterable[str]) -> dict[str, list[str]]:
+    """Group the labels by their spelling without needless zeros."""
     spellings = defaultdict(list)
     for label in sorted(set(labels)):
         spellings["\t".join(map(_without_zeros, label.split("\t")))].append(label)

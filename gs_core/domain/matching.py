@@ -26,12 +26,13 @@ SPOILT = re.compile(
 
 
 def _parts(name: str) -> list[str]:
+    """Split a name into its runs of digits and of letters, without case or accents."""
     plain = "".join(c for c in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(c))
     return re.findall(r"[0-9]+|[^\W0-9_]+", plain)
 
 
 def _spelling(name: str, *, zeros: bool = False) -> str:
-    """Numbers stay apart, so that 1-11 is not 11-1."""
+    """Write a name without case, accents or punctuation. Numbers stay apart, so that 1-11 is not 11-1."""
     return "".join(f"<{part if zeros else part.lstrip('0')}>" if part.isdigit() else part for part in _parts(name))
 
 
@@ -40,9 +41,13 @@ def _run_together(name: str) -> str:
 
 
 def _divided_alike(name: str, others: Iterable[str]) -> bool:
-    """Whether each has only lost or gained separators: 1-11 may be 111, but is not 11-1."""
-    own, *rest = (set(accumulate(map(len, _parts(text)))) for text in (name, *others))
-    return all(own <= breaks or own >= breaks for breaks in rest)
+    """Whether the other names have only lost or gained separators: 1-11 may be 111, but is not 11-1."""
+
+    def breaks_in(text: str) -> set[int]:
+        return set(accumulate(map(len, _parts(text))))
+
+    breaks = breaks_in(name)
+    return all(breaks <= other_breaks or breaks >= other_breaks for other_breaks in map(breaks_in, others))
 
 
 # From the surest to the least sure: a reason, and the forms of a name that it compares.
@@ -54,34 +59,43 @@ RULES: dict[str, Callable[[str], str]] = {
     "a prefix": lambda name: _spelling(PREFIX.sub("", SUFFIX.sub("", name))),
     "punctuation between numbers": _run_together,
 }
+# So many of the first rules are sure enough to match several spellings to one line.
+N_SURE_RULES = 2
 SYNONYM = "a listed synonym"
 
 
 def suggest_aliases(
     recorded: Collection[str], genotyped: Collection[str], synonyms: Mapping[str, str] | None = None
 ) -> pd.DataFrame:
-    """alias, line and reason, for recorded names that have no genotype. `synonyms` lead to recorded names.
+    """Suggest matches for the recorded names that have no genotype, as a table of alias, line and reason.
+
+    `synonyms` lead from a synonym to a recorded name.
 
     The records' spelling is kept where it can be. A sample that fits several recorded names is left to the user.
     """
-    known, samples, found = set(recorded), set(genotyped), []
-    free, unmatched = samples - known, known - samples
+    known = set(recorded)
+    samples = set(genotyped)
+    found = []
+    free = samples - known
+    unmatched = known - samples
     for alias, line in (synonyms or {}).items():
         if alias in free and line in unmatched:
             found.append((alias, line, SYNONYM))
-    free, unmatched = free - {row[0] for row in found}, unmatched - {row[1] for row in found}
+    free = free - {row[0] for row in found}
+    unmatched = unmatched - {row[1] for row in found}
     for at, (reason, form) in enumerate(RULES.items()):
         if not unmatched:
             break
+        is_sure = at < N_SURE_RULES
         by_form = _grouped(free, form)
         # A second spelling of a line that is matched already. Other differences are as likely to be other lines.
-        twins = _grouped(known & samples, form) if at < 2 else {}
+        twins = _grouped(known & samples, form) if is_sure else {}
         for key, names in _grouped(unmatched, form).items():
             if form is _run_together and not _divided_alike(names[0], by_form.get(key, ())):
                 continue
             if len(twins.get(key, ())) == 1:
                 found += [(name, twins[key][0], reason) for name in names]
-            elif key in by_form and (len(names) == 1 or at < 2):
+            elif key in by_form and (len(names) == 1 or is_sure):
                 found += [(alias, names[0], reason) for alias in (*by_form[key], *names[1:])]
                 free -= set(by_form[key])
             else:
@@ -91,6 +105,7 @@ def suggest_aliases(
 
 
 def _grouped(names: Iterable[str], form: Callable[[str], str]) -> dict[str, list[str]]:
+    """Group the names by their `form`. A name whose form is empty is left out."""
     groups = defaultdict(list)
     for name in sorted(names):
         groups[form(name)].append(name)
@@ -98,9 +113,11 @@ def _grouped(names: Iterable[str], form: Callable[[str], str]) -> dict[str, list
 
 
 def spoilt_names(file: str, names: Iterable[str]) -> list[str]:
-    """A note, if there are any."""
+    """Warn of names that a spreadsheet seems to have made dates or rounded numbers. The list has one note or none."""
     spoilt = [name for name in dict.fromkeys(names) if SPOILT.fullmatch(name)]
+    if not spoilt:
+        return []
     return [
         f"{file}: Excel may have turned {counted(len(spoilt), 'ID')} into dates or rounded numbers "
         f"({listed(spoilt, 3)}). Type them again in a column formatted as text."
-    ] * bool(spoilt)
+    ]

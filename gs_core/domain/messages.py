@@ -29,7 +29,10 @@ MOST_LISTED = 5
 
 @dataclass(frozen=True, init=False)
 class Message:
-    """An argument is a text, a number, another message, or several of these."""
+    """Something to tell a user: the ID of its words, and the values that go into them.
+
+    An argument is a text, a number, another message, or several of these.
+    """
 
     id: str
     arguments: "dict[str, str | int | float | Message | tuple[str | Message, ...]]"
@@ -68,10 +71,13 @@ def listed(names: Iterable[str], limit: int = MOST_LISTED) -> str:
 
 
 class _Wording(string.Formatter):
+    """Fills in a template, with the formats that this module describes."""
+
     def __init__(self, place: Place) -> None:
         self.place = place
 
     def format_field(self, value: Any, format_spec: str) -> str:
+        """Write one argument. A nested message is worded for the same place."""
         if isinstance(value, Message):
             return value.worded(self.place)
         name, _, limit = format_spec.partition(" ")

@@ -8,7 +8,9 @@ from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.messages import Message
 from gs_core.domain.questions import Question
 
-CANDIDATE, CHECK, PARENT = "candidate", "check", "parent"
+CANDIDATE = "candidate"
+CHECK = "check"
+PARENT = "parent"
 # A filler only occupies a plot, so its rows are skipped.
 FILLER = "filler"
 DESIGN = ("experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle")
@@ -16,15 +18,17 @@ DESIGN = ("experiment", "replicate", "block", "row", "column", "plot", "plant", 
 
 @dataclass(frozen=True, eq=False)
 class Phenotypes:
-    """`records` has line, environment, trait, value and weight, and no missing values.
+    """The records of all phenotype files together.
 
-    `lines` is indexed by line, with family and entry_type. An unknown family or environment is "".
-    `problems` says why a column cannot serve as a trait. It is raised only when that column is asked
-    for, so that one spoilt column does not block the others.
+    `records` has line, environment, trait, value and weight, and no missing values.
 
-    `plots` has every row of the files, with line, family, entry_type, environment, trial and the `DESIGN`
-    labels, and `values` the traits of those rows. Their index names a row for good, by content hash and number.
-    `reported_errors` has, by trait, the value and se of the rows that are means with a standard error, as typed.
+    `lines` is indexed by line, with family and entry_type. An unknown family or environment is "". `problems` says why
+    a column cannot serve as a trait. It is raised only when that column is asked for, so that one spoilt column does
+    not block the others.
+
+    `plots` has every row of the files, with line, family, entry_type, environment, trial and the `DESIGN` labels, and
+    `values` the traits of those rows. Their index names a row for good, by content hash and number. `reported_errors`
+    has, by trait, the value and se of the rows that are means with a standard error, as typed.
     """
 
     records: pd.DataFrame
@@ -38,6 +42,7 @@ class Phenotypes:
     questions: tuple[Question, ...] = ()
 
     def has(self, label: str) -> bool:
+        """Whether any row gives this label of the design, such as a replicate."""
         return bool((self.plots[label] != "").any())
 
     @property
@@ -46,11 +51,12 @@ class Phenotypes:
         return self.has("replicate") or self.has("block") or (self.has("row") and self.has("column"))
 
     def place(self, record: str, column: str) -> str:
+        """Name the file, row and column of a record's cell."""
         row = self.plots.loc[record]
         return f"{row['file']}, row {row['file_row']}, column {quoted(column)}"
 
     def find_trait(self, name: str) -> str:
-        """The trait's name as the file spells it."""
+        """Find a trait by its name in any letter case, or by its ontology ID. An unusable trait is refused."""
         known = [*self.problems, *self.traits]
         alike = [trait for trait in known if trait.casefold() == name.strip().casefold()]
         # Breedbase and Field Book put an ontology's ID after a bar.
@@ -65,6 +71,7 @@ class Phenotypes:
         return found
 
     def records_of(self, trait: str) -> pd.DataFrame:
+        """Give the records of one trait."""
         return self.records[self.records["trait"] == self.find_trait(trait)]
 
     @property

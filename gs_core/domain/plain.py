@@ -9,12 +9,12 @@ T = TypeVar("T")
 
 
 def to_json(value: object) -> str:
-    """The same text for equal values."""
+    """Write a value as JSON. Equal values give the same text."""
     return json.dumps(value, default=dataclasses.asdict, sort_keys=True)
 
 
 def content_key(*values: object) -> str:
-    """A hash that is the same for equal values."""
+    """Hash the values' JSON, so that equal values give the same key."""
     return hashlib.sha256(to_json(values).encode()).hexdigest()
 
 
@@ -42,5 +42,5 @@ def from_json(kind: type[T], text: str) -> T:
 
 
 def from_plain(kind: type[T], value: object) -> T:
-    """As `from_json`, from dicts and lists."""
+    """Build and check a value of this type from dicts and lists."""
     return from_json(kind, json.dumps(value))

@@ -11,7 +11,9 @@ LABELS = [*PLACE, "family", "line", "plant"]
 
 @dataclass(frozen=True, eq=False)
 class Plants:
-    """`labels` has a row for each plant, indexed by a key made of its labels, and `decisions` is 1, 0 or NaN for each.
+    """The records of single plants.
+
+    `labels` has a row for each plant, indexed by a key made of its labels, and `decisions` is 1, 0 or NaN for each.
 
     `records` has the traits, as numbers or as lower-case text, with a row for each record under its plant's key.
     `replicates` has, in the same way, the replicate or block of each record.
@@ -25,11 +27,12 @@ class Plants:
     notes: tuple[str, ...] = ()
 
     def is_measured(self, trait: str) -> bool:
+        """Whether the trait holds numbers, and not classes in words."""
         return self.records[trait].dtype == float
 
     @cached_property
     def traits(self) -> pd.DataFrame:
-        """By plant: the mean of its numbers, and the commonest of its texts."""
+        """One row for each plant, with the mean of its numbers and the commonest of its texts."""
         if self.records.index.is_unique:
             return self.records.reindex(self.labels.index)
         columns = {}

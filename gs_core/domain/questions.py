@@ -56,7 +56,7 @@ class EntryTypeQuestion:
 
 @dataclass(frozen=True)
 class TraitQuestion:
-    """A file lacks a `trait` of the others, and has a `column` that may be it.
+    """A file lacks a `trait` of the other files, and has a `column` that may be it.
 
     `factor` converts the column to the trait's unit, if the headings tell.
     """

@@ -18,7 +18,7 @@ MAX_MEMBERS = 1000
 
 
 def members(source: Source) -> list[Source]:
-    """The files in a zip file, under their own names. None for a workbook or any other file."""
+    """List the files in a zip file. The list is empty for a workbook, and for any file that is no zip file."""
     with source.as_given() as stream:
         if stream.read(4) != ZIP_START:
             return []
@@ -26,20 +26,28 @@ def members(source: Source) -> list[Source]:
     if WORKBOOK_PARTS.intersection(member.filename for member in listing):
         return []
     paths = {member: PurePosixPath(member.filename.replace("\\", "/")) for member in listing if member.file_size}
-    files = {m: path for m, path in paths.items() if not any(p.startswith((".", "__MACOSX", "~$")) for p in path.parts)}
-    source.check_size(sum(member.file_size for member in files), MAX_BYTES)
-    source.check_unpacked(sum(member.file_size for member in files), source.size)
-    if not 0 < len(files) <= MAX_MEMBERS or any(member.flag_bits & 1 for member in files):
+    files = {member: path for member, path in paths.items() if not _is_hidden(path)}
+    n_unpacked = sum(member.file_size for member in files)
+    source.check_size(n_unpacked, MAX_BYTES)
+    source.check_unpacked(n_unpacked, source.size)
+    has_password = any(member.flag_bits & 1 for member in files)
+    if not 0 < len(files) <= MAX_MEMBERS or has_password:
         raise InputError(Message("zip.bad_members", file=source.name, most=MAX_MEMBERS))
-    short = len({path.name for path in files.values()}) == len(files)
+    names_are_unique = len({path.name for path in files.values()}) == len(files)
     return [
-        Source(path.name if short else str(path), partial(_opened, source, member), member.file_size)
+        Source(path.name if names_are_unique else str(path), partial(_opened, source, member), member.file_size)
         for member, path in files.items()
     ]
 
 
+def _is_hidden(path: PurePosixPath) -> bool:
+    """Whether a file is one that macOS or Office adds unasked."""
+    return any(part.startswith((".", "__MACOSX", "~$")) for part in path.parts)
+
+
 @contextmanager
 def _opened(archive: Source, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    """Open one file within a zip file."""
     with archive.as_given() as stream:
         if member.header_offset < 0 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
             raise InputError(Message("zip.unreadable", file=archive.name))
@@ -48,33 +56,39 @@ def _opened(archive: Source, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
 
 
 def zipped(name: str, contents: Mapping[str, bytes]) -> Source:
-    """The same contents always give the same bytes."""
+    """Pack files into a zip file in memory. The same contents always give the same bytes."""
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w") as archive:
-        for member, own in contents.items():
-            archive.writestr(zipfile.ZipInfo(member), own)
+        for member, member_content in contents.items():
+            archive.writestr(zipfile.ZipInfo(member), member_content)
     return Source(name, content.getvalue())
 
 
 def bundled(sources: Sequence[Source]) -> list[Source]:
-    """With each set of PLINK files as one zip file, under the name of its main file."""
-    rest, found = list(sources), []
+    """Pack each set of PLINK files into one zip file, under the name of its main file. Other files stay as they are."""
+    rest = list(sources)
+    found = []
     for ending, *others in SETS:
         for main in [source for source in rest if source.name.casefold().endswith(ending)]:
             names = [main.name[: -len(ending)].casefold() + other for other in others]
-            if beside := [source for source in rest if source.name.casefold() in names]:
+            beside = [source for source in rest if source.name.casefold() in names]
+            if beside:
                 found.append(zipped(main.name, {part.name: part.whole() for part in (main, *beside)}))
                 rest = [source for source in rest if source not in (main, *beside)]
     return [*found, *rest]
 
 
 def set_parts(source: Source) -> dict[str, bytes]:
-    """By ending, the files that `bundled` made one."""
+    """Unpack a PLINK set that `bundled` made, as each file's content by its ending."""
     return {part.name[-3:].casefold(): part.whole() for part in members(source)}
 
 
 def with_its_set(path: Path) -> Source:
-    """The file or, if it belongs to a PLINK set, the set."""
-    endings = next((own for own in SETS if path.suffix.casefold() in own and path.suffix.casefold() != ".map"), ())
-    beside = [other for ending in endings if (other := path.with_suffix(ending)) != path and other.exists()]
-    return bundled([Source.from_path(own) for own in (path, *beside)])[0]
+    """Take the file at a path or, if it belongs to a PLINK set, the whole set. A .map file stands alone."""
+    suffix = path.suffix.casefold()
+    paths = [path]
+    for endings in SETS:
+        if suffix in endings and suffix != ".map":
+            beside = [path.with_suffix(ending) for ending in endings]
+            paths += [other for other in beside if other != path and other.exists()]
+    return bundled([Source.from_path(part) for part in paths])[0]

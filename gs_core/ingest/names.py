@@ -15,6 +15,7 @@ def _spelled_out(rows: list[str]) -> tuple[str, ...]:
 
 
 def _section(name: str) -> dict[str, tuple[str, ...]]:
+    """Read one section of the vocabulary, as the words for each meaning."""
     return {meaning: _spelled_out(rows) for meaning, rows in _VOCABULARY[name].items()}
 
 

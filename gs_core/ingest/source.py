@@ -16,11 +16,15 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 
 # Text is streamed. Workbooks and PLINK sets are held whole.
-MAX_BYTES, MAX_HELD_BYTES, MAX_LINE_BYTES = 50 * 2**30, 2**30, 2**27
+MAX_BYTES = 50 * 2**30
+MAX_HELD_BYTES = 2**30
+MAX_LINE_BYTES = 2**27
 # Real genotypes pack a hundredfold at best, so far more than that is refused without unpacking it all.
-MAX_PACKING, PACKING_CHECKED_FROM = 500, 2**26
+MAX_PACKING = 500
+PACKING_CHECKED_FROM = 2**26
 PIECE_BYTES = 2**21
-GZIP_START, ZIP_START = b"\x1f\x8b", b"PK\x03\x04"
+GZIP_START = b"\x1f\x8b"
+ZIP_START = b"PK\x03\x04"
 # BGZF is gzip in blocks, each whole in itself, so only its closing empty block shows that none was lost.
 BGZF_START = re.compile(rb"\x1f\x8b\x08\x04.{8}BC\x02\x00", re.DOTALL)
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
@@ -28,6 +32,8 @@ DAMAGED = (EOFError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile, NotImplem
 
 
 class Source:
+    """A user's file under its name. It can be read any number of times, and gzip is unpacked on the way."""
+
     def __init__(self, name: str, content: bytes | Callable[[], AbstractContextManager[Any]], size: int = 0) -> None:
         """`content` may be a function that opens it anew at each call, and then needs its `size`."""
         self.name = name
@@ -37,6 +43,7 @@ class Source:
 
     @classmethod
     def from_path(cls, path: Path, name: str | None = None) -> "Source":
+        """Take a file on disk, without reading it yet."""
         try:
             with path.open("rb") as stream:
                 # A pipe can be read only once.
@@ -48,11 +55,13 @@ class Source:
 
     @cached_property
     def sha256(self) -> str:
+        """The hash of the file's bytes, as they were given."""
         with self.as_given() as stream:
             return hashlib.file_digest(stream, "sha256").hexdigest()  # type: ignore[call-overload]
 
     @contextmanager
     def as_given(self) -> Iterator[IO[bytes]]:
+        """Open the file's bytes without unpacking them. A fault in unpacking within the block is refused."""
         try:
             with self.open() as stream:
                 yield stream
@@ -61,6 +70,7 @@ class Source:
 
     @cached_property
     def _is_cut_bgzf(self) -> bool:
+        """Whether the file is packed as BGZF and lacks the closing block."""
         with self.as_given() as stream:
             if not BGZF_START.match(stream.read(len(BGZF_END))):
                 return False
@@ -68,22 +78,25 @@ class Source:
             return stream.read() != BGZF_END
 
     def _refuse_cut_bgzf(self) -> None:
-        """Called before a file is read through. Its start may still be looked at, to tell its kind."""
+        """Refuse a cut BGZF file before it is read through. Its start may still be looked at, to tell its kind."""
         if self._is_cut_bgzf:
             raise InputError(Message("file.bgzf_cut_short", file=self.name))
 
     @contextmanager
     def unpacked(self) -> Iterator[IO[bytes]]:
+        """Open the file's content, unpacked if it is gzip."""
         with self.as_given() as stream:
             packed = stream.read(2) == GZIP_START
             stream.seek(0)
             yield io.BufferedReader(_Unpacking(self, stream), 2**20) if packed else stream
 
     def start(self, n_bytes: int = 200) -> bytes:
+        """Read the first bytes of the unpacked content."""
         with self.unpacked() as stream:
             return stream.read(n_bytes)
 
     def whole(self) -> bytes:
+        """Read all of the unpacked content into memory."""
         self.check_size(self.size, MAX_HELD_BYTES)
         self._refuse_cut_bgzf()
         content = self.start(MAX_HELD_BYTES + 1)
@@ -91,7 +104,7 @@ class Source:
         return content
 
     def lines(self, encoding: str | None = None) -> Iterator[Any]:
-        """With their ends, as bytes or as text."""
+        """Yield the lines with their ends: as text if an encoding is given, and otherwise as bytes."""
         self._refuse_cut_bgzf()
         with self.unpacked() as stream:
             reader: IO = io.TextIOWrapper(stream, encoding, newline="") if encoding else stream
@@ -99,35 +112,44 @@ class Source:
                 yield line
 
     def pieces(self) -> Iterator[bytes]:
-        """Many whole lines at a time."""
+        """Yield the content in pieces of many whole lines."""
         self._refuse_cut_bgzf()
         with self.unpacked() as stream:
             while piece := stream.read(PIECE_BYTES):
                 yield piece + self._rest_of_line(stream)
 
     def _rest_of_line(self, reader: IO) -> Any:
-        if len(line := reader.readline(MAX_LINE_BYTES)) == MAX_LINE_BYTES:
+        line = reader.readline(MAX_LINE_BYTES)
+        if len(line) == MAX_LINE_BYTES:
             raise InputError(Message("file.row_too_long", file=self.name, megabytes=MAX_LINE_BYTES >> 20))
         return line
 
     def check_size(self, n_bytes: int, limit: int = MAX_HELD_BYTES) -> None:
+        """Refuse the file if `n_bytes` is over the limit."""
         if n_bytes > limit:
             raise InputError(Message("file.too_large", file=self.name, gigabytes=limit / 2**30))
 
     def check_unpacked(self, n_bytes: int, n_packed: int) -> None:
+        """Refuse the file if `n_packed` bytes of it unpack to too many `n_bytes`."""
         self.check_size(n_bytes, MAX_BYTES)
         if n_bytes > max(PACKING_CHECKED_FROM, MAX_PACKING * n_packed):
             raise InputError(Message("file.packed_too_tightly", file=self.name, most=MAX_PACKING))
 
 
 class _Unpacking(io.RawIOBase):
+    """Unpacks a gzip stream, and checks the limits after each read."""
+
     def __init__(self, source: Source, packed: IO[bytes]) -> None:
-        self.source, self.packed, self.stream = source, packed, gzip.GzipFile(fileobj=packed)
+        self.source = source
+        self.packed = packed
+        self.stream = gzip.GzipFile(fileobj=packed)
 
     def readable(self) -> bool:
+        """Tell `io` that this stream can be read."""
         return True
 
     def readinto(self, buffer: Any) -> int:
+        """Unpack some more into the buffer, and give the number of bytes."""
         n_read = self.stream.readinto(memoryview(buffer)[: 2**24])
         self.source.check_unpacked(self.stream.tell(), self.packed.tell())
         return n_read

@@ -7,7 +7,7 @@ USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 
 
 def decode(file: str, content: bytes, encoding: str | None = None) -> tuple[str, str]:
-    """The text and its encoding, which is the one given or else the first of the usual that fits."""
+    """Decode bytes, and give the text and its encoding: the one given, or else a usual one that fits."""
     from charset_normalizer import from_bytes
 
     # The thresholds are lifted, since tables of codes look like no language.

@@ -18,7 +18,8 @@ def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str)
         show_error(Message("upload.not_in_project"))
         return entry, False
     before = entry.options
-    sheet, preview = sheet_choice(project, entry.file, before.table, key), st.container()
+    sheet = sheet_choice(project, entry.file, before.table, key)
+    preview = st.container()
     with st.expander("Reading options"):
         with st.container(horizontal=True):
             lines_in = optional_choice("Lines are in", {"rows": "Rows", "columns": "Columns"}, before.lines_in, key)

@@ -16,7 +16,8 @@ IMPUTATIONS: dict[Imputation, str] = {
 
 def marker_filters(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules, key: str) -> MarkerRules:
     rare, missing, filling = st.columns(3, border=True)
-    label, about = "Drop if minor allele frequency is at most (%)", explain("Minor allele frequency")
+    label = "Drop if minor allele frequency is at most (%)"
+    about = explain("Minor allele frequency")
     if genotypes.ploidy > 2:
         label = "Drop if lines outside the commonest dosage are at most (%)"
         about = explain("Commonest dosage")

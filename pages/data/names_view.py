@@ -30,7 +30,8 @@ POLICIES = {
     FULLEST: "The sample with most calls",
     FIRST: "The first sample",
 }
-TICK, LOW_CONCORDANCE = st.column_config.CheckboxColumn, 0.95
+TICK = st.column_config.CheckboxColumn
+LOW_CONCORDANCE = 0.95
 
 
 def _accept(spec: DataSpec, pairs: Iterable[tuple[str, str]], change: Change) -> None:
@@ -49,7 +50,8 @@ def _ticked(table: pd.DataFrame, label: str, headings: dict[str, str], key: str)
 
 def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
     """`change` is handed the data set with the aliases that the user has accepted or taken back."""
-    if len(found := names.suggestions):
+    found = names.suggestions
+    if len(found):
         st.markdown(
             f"**{counted(len(found), 'name')} may belong to a line that is spelled differently.** "
             "Nothing is merged until you accept it."
@@ -62,7 +64,8 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
                 if st.button(label, disabled=rows.empty):
                     _accept(spec, zip(rows["alias"], rows["line"], strict=True), change)
     title = f"Unmatched names ({len(names.without_genotype):,} without a genotype), and matching by hand"
-    if (box := st.expander(title, key=f"{key} unmatched", on_change="rerun")).open:
+    box = st.expander(title, key=f"{key} unmatched", on_change="rerun")
+    if (box).open:
         with box:
             _unmatched(spec, names, change, key)
     if spec.aliases:
@@ -93,7 +96,8 @@ def _unmatched(spec: DataSpec, names: Names, change: Change, key: str) -> None:
         if st.button("Add alias", disabled=not (alias and line)) and alias and line:
             _accept(spec, [(alias.strip(), line.strip())], change)
     with guarded():
-        if upload := st.file_uploader("Or a table with the columns alias and line", key=f"{key} alias file"):
+        upload = st.file_uploader("Or a table with the columns alias and line", key=f"{key} alias file")
+        if upload:
             _accept(spec, read_aliases(Source(upload.name, upload.getvalue()), SiteOptions()), change)
     template_button("aliases")
     downloads(
@@ -118,7 +122,8 @@ def repeat_choices(repeats: pd.DataFrame, before: dict[str, str], key: str) -> d
         250,
         save_as="repeated samples",
     )
-    if n_low := int((lines < LOW_CONCORDANCE).sum()):
+    n_low = int((lines < LOW_CONCORDANCE).sum())
+    if n_low:
         st.warning(
             f"The samples of {counted(n_low, 'line')} agree on under 95% of their calls, and may be different plants.",
             icon=":material/warning:",

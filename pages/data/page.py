@@ -57,7 +57,8 @@ ABOUT = {
 
 
 def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
-    entries, card = getattr(draft, kind), st.container(border=True)
+    entries = getattr(draft, kind)
+    card = st.container(border=True)
     with card, st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{kind.capitalize()}** {code(entries[at].file.name)}", width="stretch")
         sheets = sheets_of(project, entries[at].file) if kind == "phenotypes" else ()
@@ -77,7 +78,8 @@ def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
 def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, bool]:
     """The draft as the widgets now have it, and whether every file can be read."""
     cards = {kind: [file_card(project, draft, kind, at) for at in range(len(getattr(draft, kind)))] for kind in KINDS}
-    phenotypes, genotypes = [], []
+    phenotypes = []
+    genotypes = []
     for at, (card, records) in enumerate(zip(cards["phenotypes"], draft.phenotypes, strict=True)):
         with card:
             phenotypes.append(phenotype_file(project, records, f"{key} phenotypes {at} {records.file.sha256}"))
@@ -132,7 +134,8 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     if spec.relationship:
         dataset.require_shared_lines()
     if spec.genotypes:
-        genotypes, statistics = dataset.require_genotypes(), marker_statistics_of(project, spec)
+        genotypes = dataset.require_genotypes()
+        statistics = marker_statistics_of(project, spec)
         st.header("Marker filters", anchor=False)
         spec = replace(spec, markers=marker_filters(genotypes, statistics, spec.markers, key))
         keep_draft(project, "data", spec)
@@ -152,7 +155,8 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
 
 st.title("Data", anchor=False)
 project = require_project()
-draft, confirmed = draft_of(project), project.data()
+draft = draft_of(project)
+confirmed = project.data()
 key = f"{revision_of(project, 'data', DataSpec)} {st.session_state.get('data revision', 0)}"
 
 places = [*st.columns(2)]

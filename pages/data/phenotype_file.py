@@ -36,13 +36,15 @@ from pages.data.phenotype_roles import answers, entry_type_choices, role_choices
 from pages.data.uploads import redraw_from_draft
 
 COMPARISONS: dict[Comparison, str] = {"=": "is one of", "!=": "is none of", ">=": "is at least", "<=": "is at most"}
-PREVIEW_ROWS, MOST_WORDS = 200, 20
+PREVIEW_ROWS = 200
+MOST_WORDS = 20
 
 
 def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[PhenotypeFile, PhenotypeReading | None]:
     """The entry as the user has now set it, and its reading if it has one."""
     options = entry.options
-    sheet, body = sheet_choice(project, entry.file, options.table, key), st.container()
+    sheet = sheet_choice(project, entry.file, options.table, key)
+    body = st.container()
     filter_box = st.expander("Filter rows", expanded=bool(options.filters), key=f"{key} filter box")
     with (reading_box := st.expander("Reading options")):
         options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
@@ -82,7 +84,8 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
 
 def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> PhenotypeOptions:
     with st.container(horizontal=True):
-        before, columns = options.stacked or (None, None), {column: column for column in headings}
+        before = options.stacked or (None, None)
+        columns = {column: column for column in headings}
         labels = "Long table: trait names in", "Long table: values in"
         stacked = tuple(optional_choice(label, columns, own, key) for label, own in zip(labels, before, strict=True))
         trait = st.text_input(
@@ -130,7 +133,8 @@ def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[s
             continue
         before = [word for word in options.classes.get(column, ()) if word in words]
         label = f"The classes of {code(column)}, from the lowest to the highest"
-        if order := st.multiselect(label, words, before, key=f"{key} classes {column}"):
+        order = st.multiselect(label, words, before, key=f"{key} classes {column}")
+        if order:
             found[column] = tuple(order)
     return found
 
@@ -161,9 +165,11 @@ def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame, pd.DataFrame]:
     rows = reading.rows
     counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
     for column, plural in (("family", "families"), ("environment", "environments"), ("location", "locations")):
-        if names := set(rows[column].unique()) - {""}:
+        names = set(rows[column].unique()) - {""}
+        if names:
             counts.append(counted(len(names), column, plural))
-    if n_years := rows["year"].nunique():
+    n_years = rows["year"].nunique()
+    if n_years:
         counts.append(counted(n_years, "year"))
     first_rows = tidy_phenotypes(reading).head(PREVIEW_ROWS).rename_axis("row").copy()
     return " · ".join(counts), first_rows, dated_environments(reading)

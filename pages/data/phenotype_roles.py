@@ -106,7 +106,8 @@ def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], Del
     # Half-sib families go by their mother's name, and that column then serves as the family.
     chosen |= {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
     uses = Counter(column for named in chosen.values() for column in named)
-    if twice := [column for column, n in uses.items() if n > 1]:
+    twice = [column for column, n in uses.items() if n > 1]
+    if twice:
         raise InputError(Message("roles.column_twice", columns=twice))
     given = {column: role for role, named in chosen.items() for column in named}
     return {column: given.get(column, "ignore") for column in columns}, beside_environment
@@ -138,11 +139,13 @@ def entry_type_choices(cells: pd.Series, options: PhenotypeOptions, key: str) ->
     changed = {}
     for value in values:
         kinds = [kind for kind in chosen if value in chosen[kind]] or [CANDIDATE]
-        if new_kinds := [kind for kind in kinds if kind != before[value]]:
+        new_kinds = [kind for kind in kinds if kind != before[value]]
+        if new_kinds:
             changed[value] = new_kinds[0]
         if len(kinds) > 1:
             redraw_from_draft()
-    if candidates := [value for value in values if (before | changed)[value] == CANDIDATE]:
+    candidates = [value for value in values if (before | changed)[value] == CANDIDATE]
+    if candidates:
         st.text(f"Candidates: {listed(candidates, 12)}")
     return replace(options, entry_types=options.entry_types | changed)
 
@@ -155,16 +158,20 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
         show_question(question.message)
         if isinstance(question, RoleQuestion):
             free = [role for role in ANSWERS if role not in taken]
-            label, own_key = f"What is {code(question.column)} for?", f"{key} role of {question.column}"
-            if role := st.selectbox(label, free, None, ANSWERS.__getitem__, own_key):
+            label = f"What is {code(question.column)} for?"
+            own_key = f"{key} role of {question.column}"
+            role = st.selectbox(label, free, None, ANSWERS.__getitem__, own_key)
+            if role:
                 released: dict[str, Role] = dict.fromkeys(
                     having(reading.roles, "line") if role == "line" else (), "ignore"
                 )
                 options = replace(options, roles=options.roles | released | {question.column: role})
         elif isinstance(question, EntryTypeQuestion):
             kinds = [CANDIDATE, CHECK, PARENT, FILLER]
-            label, own_key = f"Lines of the type {code(question.value)} are", f"{key} type {question.value}"
-            if kind := st.selectbox(label, kinds, None, "{}s".format, own_key):
+            label = f"Lines of the type {code(question.value)} are"
+            own_key = f"{key} type {question.value}"
+            kind = st.selectbox(label, kinds, None, "{}s".format, own_key)
+            if kind:
                 options = replace(options, entry_types=options.entry_types | {question.value: kind})
     if options != reading.options:
         redraw_from_draft()

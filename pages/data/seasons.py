@@ -18,7 +18,8 @@ def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: st
         if join != possible.join:
             others = {column: other for column, other in own.same_traits.items() if column != possible.column}
             options[possible.file_number] = replace(own, same_traits=others | ({possible.column: join} if join else {}))
-    label, before = "These files are parts of one trial", all(own.one_trial for own in options)
+    label = "These files are parts of one trial"
+    before = all(own.one_trial for own in options)
     if st.checkbox(label, before, help=explain(label), key=f"{key} one trial") != before:
         options = [replace(own, one_trial=not before) for own in options]
     entries = (PhenotypeFile(entry.file, own) for entry, own in zip(spec.phenotypes, options, strict=True))
@@ -27,7 +28,8 @@ def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: st
 
 def _join(possible: PossibleJoin, file: str, key: str) -> SameTrait | None:
     """What the user makes of one column. None while a question is unanswered, or if nothing was asked or chosen."""
-    column, before = possible.column, possible.join
+    column = possible.column
+    before = possible.join
     traits = list(dict.fromkeys([column, *possible.factors, *([before.trait] if before else [])]))
     question_place = st.empty()
     with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -16,17 +16,17 @@ from pages.common.reading_options import optional_choice, sheet_choice, table_op
 
 REST = {"management": "Management", "other": "Further variables", "property": "Soil properties"}
 ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
-IN_A_ROW, PREVIEW_ROWS, PREVIEW_COLUMNS = 5, 200, 50
+IN_A_ROW = 5
+PREVIEW_ROWS = 200
+PREVIEW_COLUMNS = 50
 
 
 def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[SiteFile, bool]:
     """The entry as the user has now set it, and whether it can be read."""
     options = entry.options
-    sheet, body, box = (
-        sheet_choice(project, entry.file, options.table, key),
-        st.container(),
-        st.expander("Columns and reading options"),
-    )
+    sheet = sheet_choice(project, entry.file, options.table, key)
+    body = st.container()
+    box = st.expander("Columns and reading options")
     try:
         with box:
             roles_place = st.container()
@@ -54,10 +54,8 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
             show_error(error)
         return SiteFile(entry.file, options), False
     unused = [column for column, role in reading.roles.items() if role == IGNORE]
-    facts, shown = (
-        [counted(reading.rows.index.nunique(), reading.by)],
-        reading.rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS],
-    )
+    facts = [counted(reading.rows.index.nunique(), reading.by)]
+    shown = reading.rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
     if kind == "weather":
         facts.append(f"{reading.rows['date'].min():%Y-%m-%d} to {reading.rows['date'].max():%Y-%m-%d}")
         titles = {role: f"{TITLES[role]} ({unit})" for role, unit in UNITS.items()}
@@ -75,16 +73,17 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
 
 def _roles(cells: pd.DataFrame, layout: Layout, before: dict[str, str], key: str) -> dict[str, str]:
     """Only what differs from the proposal is kept, so that looking at a file changes nothing."""
-    roles, columns, given = layout.roles(cells, before), {column: column for column in cells}, {}
+    roles = layout.roles(cells, before)
+    columns = {column: column for column in cells}
+    given = {}
     single = list(layout.words)
     for start in range(0, len(single), IN_A_ROW):
         for place, role in zip(st.columns(IN_A_ROW), single[start:], strict=False):
             with place:
-                label, now = (
-                    TITLES.get(role, role.replace("-", " ").capitalize()),
-                    [c for c in roles if roles[c] == role],
-                )
-                if column := optional_choice(label, columns, next(iter(now), None), key, "(none)"):
+                label = TITLES.get(role, role.replace("-", " ").capitalize())
+                now = [c for c in roles if roles[c] == role]
+                column = optional_choice(label, columns, next(iter(now), None), key, "(none)")
+                if column:
                     given[column] = role
     if layout.rest in REST:
         free = [column for column in columns if column not in given]

@@ -68,12 +68,15 @@ def at_path(typed: str) -> Source:
 
 
 def _add(project: Project, kind: str, sources: list[Source]) -> None:
-    draft, notes, held = draft_of(project), list[str](), project.files.held()
+    draft = draft_of(project)
+    notes: list[str] = []
+    held = project.files.held()
     # A season's file may take the place of the last one, which the confirmed data still have.
     confirmed = project.data()
     earlier = draft.phenotypes or (confirmed.spec.phenotypes if confirmed else ())
     for own_kind, source in sorted_by_kind(sources, kind, notes):
-        file, entries = project.files.add(source), getattr(draft, own_kind)
+        file = project.files.add(source)
+        entries = getattr(draft, own_kind)
         # A workbook may come again for another of its sheets.
         if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
             notes.append(f"{file.name} is {'here already' if file.sha256 in held else 'back in the project'}.")
@@ -119,7 +122,8 @@ def path_form(project: Project) -> None:
 
 
 def upload_messages() -> None:
-    if error := st.session_state.pop("upload error", None):
+    error = st.session_state.pop("upload error", None)
+    if error:
         show_error(error)
     show_notes(st.session_state.pop("upload notes", ()))
 
@@ -130,7 +134,8 @@ def ask_about_namesakes(project: Project, draft: DataSpec) -> bool:
         entries = getattr(draft, kind)
         for earlier, later in combinations(entries, 2):
             if earlier.file.name == later.file.name and earlier.file != later.file:
-                name, taken = Path(later.file.name), {file.name for file in draft.files}
+                name = Path(later.file.name)
+                taken = {file.name for file in draft.files}
                 free = next(own for n in count(2) if (own := f"{name.stem} ({n}){name.suffix}") not in taken)
                 renamed = replace(later, file=replace(later.file, name=free))
                 answers = {

@@ -54,7 +54,8 @@ def inspect(
     reading = replace(
         reading, sheet=sheets, genotype_sheet=next(iter(sheets), None), header_row=row, genotype_header_row=row
     )
-    notes, store = list[str](), FilesInMemory()
+    notes: list[str] = []
+    store = FilesInMemory()
     given = {source.sha256: source for source in map(with_its_set, files)}
     usual = kind or ("phenotypes" if reading.all_sheets else "")
     sources = [
@@ -72,7 +73,8 @@ def inspect(
     described += [*map(describe_phenotypes, phenotypes), *(describe_table(*pair) for pair in tables)]
     order = [source.name for _, source in sources]
     report: dict[str, Any] = {"files": sorted(described, key=lambda about: order.index(about["file"]))}
-    if questions := open_questions(phenotypes):
+    questions = open_questions(phenotypes)
+    if questions:
         report["questions"] = list(map(str, questions))
     if export:
         refuse_open(questions)
@@ -107,7 +109,8 @@ def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
     if names.genotyped and spec.phenotypes:
         both = len(names.genotyped & names.recorded)
         report["lines"] = {"genotyped": len(names.genotyped), "phenotyped": len(names.recorded), "both": both}
-        report["without_genotype"], report["without_records"] = names.without_genotype, names.without_records
+        report["without_genotype"] = names.without_genotype
+        report["without_records"] = names.without_records
     if len(names.suggestions):
         report["suggested_matches"] = _rows(names.suggestions)
     if len(names.repeats):

@@ -11,7 +11,8 @@ from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates, marker_
 from gs_core.methods.trials.corrections import Adjustment
 
 START = Cost(START_SECONDS, START_GIGABYTES)
-SAMPLED_LINES, SAMPLED_MARKERS = 300, 500
+SAMPLED_LINES = 300
+SAMPLED_MARKERS = 500
 
 
 def reading_cost(dataset: Dataset) -> Cost:
@@ -38,10 +39,12 @@ def imputing_cost(dataset: Dataset, rules: MarkerRules) -> Cost:
 
 def kept_markers(dataset: Dataset, rules: MarkerRules) -> int:
     """About how many pass the filters, from a sample of the calls."""
-    if (genotypes := dataset.genotypes) is None:
+    genotypes = dataset.genotypes
+    if (genotypes) is None:
         return 0
     n_lines, n_markers = genotypes.dosages.shape
-    rows, columns = spread_over(n_lines, SAMPLED_LINES), spread_over(n_markers, SAMPLED_MARKERS)
+    rows = spread_over(n_lines, SAMPLED_LINES)
+    columns = spread_over(n_markers, SAMPLED_MARKERS)
     calls = genotypes.dosages[rows[:, None], columns]
     sample = Genotypes(tuple(map(str, rows)), tuple(map(str, columns)), calls, genotypes.ploidy)
     return max(1, round(n_markers * (marker_fates(marker_statistics(sample), rules) == KEPT).mean()))

@@ -56,7 +56,8 @@ class Dataset:
     @cached_property
     def offers(self) -> set[str]:
         """The needs of models that it meets, and "ungenotyped" if many tested lines have only a pedigree."""
-        inputs, tested = self.inputs(MarkerRules()), self.phenotyped
+        inputs = self.inputs(MarkerRules())
+        tested = self.phenotyped
         further = {
             "environments": self.phenotypes.records["environment"].nunique() > 1,
             "ungenotyped": (tested.isin(inputs.related_lines) & ~tested.isin(self.genotyped)).mean() > 0.05,
@@ -151,7 +152,8 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         raise InputError(Message("data.no_phenotypes"))
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     refuse_twice_given(readings)
-    notes, aliases = list[str](), spec.aliases
+    notes: list[str] = []
+    aliases = spec.aliases
     genotypes, parts = genotypes_of(spec, files, lines_named(readings), notes) if spec.genotypes else (None, [])
     families = {aliases.get(line, line): family for part in parts for line, family in part.families.items()}
     renamed = [replace(own, rows=own.rows.assign(line=under_aliases(own.rows["line"], aliases))) for own in readings]
@@ -172,8 +174,10 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     pedigree = with_recorded_parents(
         pedigree_of(sites["pedigree"], aliases), phenotypes.plots, phenotypes.source, aliases, notes
     )
-    tested, genotyped = pd.Index(phenotypes.records["line"].unique()), pd.Index(genotypes.lines if genotypes else [])
-    if (hybrids := hybrids_in(pedigree, tested, genotyped)) is not None and genotypes:
+    tested = pd.Index(phenotypes.records["line"].unique())
+    genotyped = pd.Index(genotypes.lines if genotypes else [])
+    hybrids = hybrids_in(pedigree, tested, genotyped)
+    if (hybrids) is not None and genotypes:
         genotypes = with_inferred(genotypes, hybrids, notes)
         genotyped = genotypes.line_index
     omics = omics_of(sites["omics"], tested.union(genotyped), aliases, notes)
@@ -230,13 +234,16 @@ def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
 
 def _called(genotypes: Genotypes, source: str, notes: list[str]) -> Genotypes:
     """Without lines that have no call: imputed whole, they would be ranked on nothing."""
-    rates, lines = genotypes.call_rates, genotypes.line_index
-    if len(few := lines[(rates > 0) & (rates < LOW_CALL_RATE)]):
+    rates = genotypes.call_rates
+    lines = genotypes.line_index
+    few = lines[(rates > 0) & (rates < LOW_CALL_RATE)]
+    if len(few):
         notes.append(
             f"{source}: more than half of the calls are missing for {counted(len(few), 'line')} ({listed(few, 3)}). "
             "Their predictions are pulled towards the mean."
         )
-    if len(empty := lines[rates == 0]):
+    empty = lines[rates == 0]
+    if len(empty):
         notes.append(f"{source}: no calls at all for {counted(len(empty), 'line')} ({listed(empty, 3)}): left out.")
         return genotypes.select(lines[rates > 0])
     return genotypes

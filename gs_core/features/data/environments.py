@@ -19,7 +19,8 @@ MOST_PAST_YEARS = 30
 # Sunny days differ less than this between places; W/m² and MJ/m² differ elevenfold.
 UNLIKE_UNITS = 6
 # The shares of a season's windows that make it usable, and as good as whole.
-ENOUGH_WEATHER, WHOLE_SEASON = 0.5, 0.9
+ENOUGH_WEATHER = 0.5
+WHOLE_SEASON = 0.9
 # Weather of fewer days than this is that of one season.
 ONE_SEASON_DAYS = 300
 
@@ -51,7 +52,8 @@ def join_environments(
     if rules.days is None and table["days"].isna().all():
         notes.append(f"With no harvest dates, a season is taken as {USUAL_DAYS} days. Set its length (--season-days).")
     days = rules.days or int(table["days"].median() if table["days"].notna().any() else USUAL_DAYS)
-    edges, seasons = window_edges(rules.window, days), {}
+    edges = window_edges(rules.window, days)
+    seasons = {}
     unlisted = _unlisted_seasons(table, daily)
     table = pd.concat([table, unlisted, _past_seasons(table, daily)])
     for name, facts in table[table["start"].notna()].iterrows():
@@ -62,12 +64,14 @@ def join_environments(
             measured = season.drop(columns="day-length").notna().any(axis=1)
             share = measured.sum() / max(1, grown.sum())
             if share >= (WHOLE_SEASON if facts["past_season"] else ENOUGH_WEATHER):
-                seasons[name], table.loc[name, "whole_season"] = season, share >= WHOLE_SEASON
+                seasons[name] = season
+                table.loc[name, "whole_season"] = share >= WHOLE_SEASON
     from_weather = table["past_season"] | table.index.isin(unlisted.index)
     table = table[~from_weather | table.index.isin(seasons)]
     _check_matches(weathers, pd.Index(seasons), tested, Message("environments.weather_in_season"), notes)
     _note_seasons(table, pd.Index(seasons), notes)
-    if len(added := unlisted.index.intersection(table.index)):
+    added = unlisted.index.intersection(table.index)
+    if len(added):
         notes.append(
             f"Only the weather names {listed(added, 8)}: taken as untested, and as planted on the weather's first day. "
             "If a trial is meant, spell its name as in the phenotypes."
@@ -148,7 +152,8 @@ def _note_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[str])
         "Without records or a season's weather, {} cannot be ranked for.": ~has_weather & ~table["tested"],
     }
     for sentence, found in findings.items():
-        if len(names := table.index[found & ~table["past_season"]]):
+        names = table.index[found & ~table["past_season"]]
+        if len(names):
             notes.append(sentence.format(listed(names, 8)))
 
 
@@ -186,7 +191,8 @@ def _daily_weather(readings: Sequence[SiteReading]) -> dict[tuple[str, str], pd.
 
 def _weather_at(facts: pd.Series, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame | None:
     """Give an environment's own weather, with its location's for the days and variables that this lacks."""
-    own, local = daily.get(("environment", facts["listed_as"])), daily.get(("location", facts["location"]))
+    own = daily.get(("environment", facts["listed_as"]))
+    local = daily.get(("location", facts["location"]))
     if own is None:
         return local
     return own if local is None else own.combine_first(local)
@@ -201,7 +207,8 @@ def _unlisted_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataF
     seasons = {}
     for (by, name), rows in daily.items():
         if by == "environment" and name not in {*table.index, *table["listed_as"]} and _is_one_season(rows):
-            first, last = rows.index[0], rows.index[-1]
+            first = rows.index[0]
+            last = rows.index[-1]
             dated = {"start": first, "days": (last - first).days, "year": last.year}
             seasons[name] = {**FACTS, **dated, "listed_as": name, "occasion": name, "ground_of": name, "tested": False}
     return pd.DataFrame.from_dict(seasons, orient="index") if seasons else table.head(0)
@@ -229,7 +236,8 @@ def _past_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame
     """A station's other years, as if planted on the day of the location's latest environment."""
     seasons = {}
     for location, rows in table[table["start"].notna()].sort_values("start").groupby("location"):
-        if (station := daily.get(("location", location))) is not None:
+        station = daily.get(("location", location))
+        if (station) is not None:
             latest = rows.iloc[-1]
             for year in sorted(set(station.index.year) - set(rows["start"].dt.year))[-MOST_PAST_YEARS:]:
                 shift = year - latest["start"].year

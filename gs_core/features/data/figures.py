@@ -8,7 +8,10 @@ from gs_core.domain.keys import natural_order
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, MANY_POINTS, PALETTE, SYMBOLS, new_figure, plain
 from gs_core.features.data.quality import Structure
 
-BINS, MOST_CHROMOSOMES, MOST_FAMILIES, NAMED_LINES = 40, 40, 35, 40
+BINS = 40
+MOST_CHROMOSOMES = 40
+MOST_FAMILIES = 35
+NAMED_LINES = 40
 
 
 def distribution(values: pd.Series, title: str, counted: str, *, shares: bool = False) -> go.Figure:
@@ -43,13 +46,15 @@ def marker_density(marker_map: pd.DataFrame) -> go.Figure:
 
 def components_by_family(found: Structure, families: pd.Series) -> go.Figure:
     titles = (f"Component {at + 1} ({share:.1%} of the variance)" for at, share in enumerate(found.explained))
-    figure, family = new_figure(next(titles), next(titles), 520), families.reindex(found.components.index)
+    figure = new_figure(next(titles), next(titles), 520)
+    family = families.reindex(found.components.index)
     if len(family) > MANY_POINTS:
         return figure.add_trace(_all_families_at_once(found.components, family.fillna("")))
     named = sorted(family.value_counts().index[:MOST_FAMILIES], key=natural_order)
     for at, name in enumerate([*named, None]):
         points = found.components[family == name if name else ~family.isin(named)]
-        colour, symbol = PALETTE[at % 7] if name else GREY, SYMBOLS[at // 7 % len(SYMBOLS)]
+        colour = PALETTE[at % 7] if name else GREY
+        symbol = SYMBOLS[at // 7 % len(SYMBOLS)]
         figure.add_scatter(
             x=points[0],
             y=points[1],
@@ -81,7 +86,8 @@ def _all_families_at_once(points: pd.DataFrame, family: pd.Series) -> go.Scatter
 
 def likeness_map(values: pd.DataFrame, title: str, limit: float | None = None) -> go.Figure:
     """A square table, coloured from its zero outwards."""
-    names, figure = list(map(plain, values.index)), new_figure("", "", min(520, 200 + 40 * len(values)))
+    names = list(map(plain, values.index))
+    figure = new_figure("", "", min(520, 200 + 40 * len(values)))
     figure.add_heatmap(
         x=names,
         y=names,

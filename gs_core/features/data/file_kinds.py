@@ -30,7 +30,8 @@ from gs_core.ingest.weather.environments import ENVIRONMENTS
 from gs_core.ingest.weather.reading import WEATHER
 
 Kind = Literal["genotypes", "phenotypes", "environments", "weather", "soil", "map", "pedigree", "relationship", "omics"]
-MANY_COLUMNS, MAP_COLUMNS = 40, 12
+MANY_COLUMNS = 40
+MAP_COLUMNS = 12
 LAYOUT_WORDS = (word for role in ("replicate", "block", "plot") for word in names.ROW_LABELS[role] if word != "set")
 TRIAL_WORDS = frozenset((*PLACE_AND_TIME, *names.TRIAL, *LAYOUT_WORDS, "fold"))
 CHROMOSOME = r"(?i:chr|lg)?_?[0-9]{1,2}[A-Z]?"
@@ -39,13 +40,16 @@ USUAL_CALLS = frozenset(["-1", "0", "1", "2", "3", "4", *map(str, MISSING_CODES)
 
 def guess_kind(source: Source, options: TableOptions) -> Kind:
     """Genotypes are many columns of small numbers, or a few with the names of markers or the usual calls."""
-    if not isinstance(found := recognise(source, GenotypeOptions(options)), Cells):
+    found = recognise(source, GenotypeOptions(options))
+    if not isinstance(found, Cells):
         return "genotypes"
     if MAP.prepare(found) is not found and _is_bare_map(found):
         return "map"
     table = table_in(source.name, WEATHER.prepare(found), options)
-    words, rows = [keyword(name) for name in table.header], [cells for _, cells in islice(table.rows(), 100)]
-    if kind := _further_kind(table, rows):
+    words = [keyword(name) for name in table.header]
+    rows = [cells for _, cells in islice(table.rows(), 100)]
+    kind = _further_kind(table, rows)
+    if kind:
         return kind
     if len(words) > MAX_COLUMNS or words[0] in names.MARKER:
         return "genotypes"
@@ -97,7 +101,8 @@ def _is_bare_map(cells: Cells) -> bool:
         return False
     header, *rows = (row for _, row in islice(MAP.prepare(cells).rows(), 200))
     table = pd.DataFrame([row for row in rows if len(row) == len(header)], columns=header)
-    markers, chromosomes = table["marker"], table["chromosome"]
+    markers = table["marker"]
+    chromosomes = table["chromosome"]
     is_named = markers.nunique() > 0.9 * len(table) or (markers == ".").all()
     has_several = chromosomes.nunique() <= max(len(table) / 2, 1) or chromosomes.str.fullmatch(CHROMOSOME).all()
     has_alleles = "allele 1" not in table or not table["allele 1"].str.fullmatch("[0-9.,]{2,}").any()
@@ -106,7 +111,8 @@ def _is_bare_map(cells: Cells) -> bool:
 
 def _further_kind(table: Table, rows: list[list[str]]) -> Kind | None:
     width = len(table.header)
-    labels, first = [cells[0].strip() for cells in rows], table.header[1 : len(rows) + 1]
+    labels = [cells[0].strip() for cells in rows]
+    first = table.header[1 : len(rows) + 1]
     diagonal = [cells[at + 1] for at, cells in enumerate(rows) if at + 1 < len(cells)]
     square = len(rows) > 2 and set(labels) <= set(table.header[1:]) and all(map(is_number, diagonal))
     # Lines and markers may both be merely numbered.
@@ -176,9 +182,11 @@ def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[str]) -> 
 
 def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
     found = sorted_by_kind([source], kind, notes)
-    if not (own := [member for seeming, member in found if seeming == kind]):
+    own = [member for seeming, member in found if seeming == kind]
+    if not (own):
         raise InputError(Message("zip.kind_absent", file=source.name, kind=kind))
-    if others := [member.name for seeming, member in found if seeming != kind]:
+    others = [member.name for seeming, member in found if seeming != kind]
+    if others:
         notes.append(
             f"{source.name}: {listed(member.name for member in own)} taken as {kind}, and not {listed(others)}."
         )

@@ -137,7 +137,8 @@ class FilesInMemory(Files):
         self._phenotypes: dict[str, PhenotypeReading] = {}
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
-        if (key := to_json(entry)) not in self._phenotypes:
+        key = to_json(entry)
+        if (key) not in self._phenotypes:
             self._phenotypes[key] = super().phenotypes(entry)
         return self._phenotypes[key]
 

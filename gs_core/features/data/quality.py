@@ -14,7 +14,9 @@ from gs_core.methods.genetics.panel import choose_panel
 from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates
 from gs_core.methods.models.across.line_features import leading
 
-COMPONENT_LINES, KINSHIP_LINES, FEWEST_PAIRS = 1000, 300, 5
+COMPONENT_LINES = 1000
+KINSHIP_LINES = 300
+FEWEST_PAIRS = 5
 
 
 def line_quality(genotypes: Genotypes) -> pd.DataFrame:
@@ -40,7 +42,8 @@ def structure(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules
     """From up to 3,000 of the markers kept. The kinship is VanRaden's, with relatives put side by side."""
     kept = statistics[marker_fates(statistics, rules) == KEPT]
     kept = kept.iloc[spread_over(len(kept), SAMPLE_MARKERS)]
-    thinned, lines = genotypes.at_markers(kept.index), genotypes.line_index
+    thinned = genotypes.at_markers(kept.index)
+    lines = genotypes.line_index
     matrix = MarkerMatrix(thinned, choose_panel(thinned, kept, rules))
     order = np.random.default_rng(0).permutation(len(lines))
     basis = matrix.select(lines[order[:COMPONENT_LINES]]).centred()

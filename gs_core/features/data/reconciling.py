@@ -34,7 +34,9 @@ class Names:
 
 def compare_names(spec: DataSpec, files: Files) -> Names:
     """Names in the pedigree are matched too, once the records have had their turn."""
-    readings, aliases, repeats = [files.phenotypes(entry) for entry in spec.phenotypes], spec.aliases, pd.DataFrame()
+    readings = [files.phenotypes(entry) for entry in spec.phenotypes]
+    aliases = spec.aliases
+    repeats = pd.DataFrame()
     recorded = frozenset(
         aliases.get(line, line)
         for own in readings
@@ -42,7 +44,8 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
     )
     if spec.genotypes:
         samples, _ = samples_of(spec, files, lines_named(readings))
-        genotyped, repeats = frozenset(samples.table["line"]), samples.repeats
+        genotyped = frozenset(samples.table["line"])
+        repeats = samples.repeats
     else:
         matrices = [files.site_table("relationship", entry).rows for entry in spec.relationship]
         genotyped = frozenset(aliases.get(line, line) for matrix in matrices for line in matrix.index)
@@ -54,15 +57,14 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
             pedigree, rows.assign(line=under_aliases(rows["line"], aliases)), "", aliases, []
         )
         # Hybrids without markers of their own are matched through their parents.
-        if (hybrids := hybrids_in(parents, pd.Index(recorded), pd.Index(genotyped))) is not None:
+        hybrids = hybrids_in(parents, pd.Index(recorded), pd.Index(genotyped))
+        if (hybrids) is not None:
             inferred = hybrids[hybrids.index.isin(recorded - genotyped)]
             recorded = recorded.difference(inferred.index).union(inferred.to_numpy().ravel())
     suggestions = suggest_aliases(recorded, genotyped, synonyms)
     if pedigree is not None:
-        listed, others = (
-            {*pedigree.index, *pedigree.to_numpy().ravel()} - {""},
-            (recorded | genotyped) - set(suggestions["alias"]),
-        )
+        listed = {*pedigree.index, *pedigree.to_numpy().ravel()} - {""}
+        others = (recorded | genotyped) - set(suggestions["alias"])
         further = suggest_aliases(others, listed - set(suggestions["alias"]))
         suggestions = pd.concat([suggestions, further[~further["alias"].isin(others)]], ignore_index=True)
     return Names(recorded, genotyped, suggestions, repeats)

@@ -26,10 +26,12 @@ def with_recorded_parents(
     rows = rows.reset_index().drop_duplicates().set_index("name")
     # A check is often entered as its own parent, and a trial of whole families names no lines.
     rows = rows[(rows != "").any(axis=1) & ~rows.eq(rows.index, axis=0).any(axis=1)]
-    if len(torn := rows.index[rows.index.duplicated()].unique()):
+    torn = rows.index[rows.index.duplicated()].unique()
+    if len(torn):
         notes.append(f"{source}: the parents of {listed(torn)} differ between rows, and are not used.")
     known = [] if pedigree is None else pedigree.index[(pedigree != "").any(axis=1)]
-    if (rows := rows.drop(torn.union(known), errors="ignore")).empty:
+    rows = rows.drop(torn.union(known), errors="ignore")
+    if (rows).empty:
         return pedigree
     joined = rows if pedigree is None else pd.concat([pedigree.drop(rows.index, errors="ignore"), rows])
     refuse_loops(joined, source)
@@ -77,12 +79,15 @@ def omics_of(
     for reading in readings:
         ways = [own.rename(index=aliases) for own in (reading.rows, reading.rows.T)]
         table = max(ways, key=lambda own: lines.isin(own.index).sum()).groupby(level=0).mean()
-        named, table = table.index, table[table.index.isin(lines)].dropna(how="all")
-        if (n_known := len(table)) < FEWEST_MEASURED or not (table.std() > 0).any():
+        named = table.index
+        table = table[table.index.isin(lines)].dropna(how="all")
+        n_known = len(table)
+        if (n_known) < FEWEST_MEASURED or not (table.std() > 0).any():
             raise InputError(
                 Message("omics.too_few_lines", file=reading.file, least=FEWEST_MEASURED, lines=lines, named=named)
             )
-        if len(others := named.difference(lines)):
+        others = named.difference(lines)
+        if len(others):
             notes.append(f"{reading.file}: not among the lines, and so not used: {listed(others, 3)}.")
         if n_known < len(lines):
             notes.append(f"{reading.file} lacks {counted(len(lines) - n_known, 'line')}, of which it tells nothing.")

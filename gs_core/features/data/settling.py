@@ -92,7 +92,8 @@ def inherited_options(earlier: Sequence[PhenotypeFile], file: FileRef, files: Fi
     readings = []
     options = PhenotypeOptions()
     for entry in earlier:
-        if reading := _reading_if_any(entry, files):
+        reading = _reading_if_any(entry, files)
+        if reading:
             readings.append(reading)
             roles = _decided_roles(entry, reading, files)
             taken = roles.values() & SINGLE_ROLES.keys()

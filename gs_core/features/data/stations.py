@@ -14,7 +14,8 @@ from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.ingest.weather.reading import STATION
 
-NEAR_KM, KM_A_DEGREE = 50, 111.2
+NEAR_KM = 50
+KM_A_DEGREE = 111.2
 
 
 def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str]) -> list[SiteReading]:
@@ -75,12 +76,14 @@ def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[s
 def _listed_names(name: str, kind: str, table: pd.DataFrame) -> list[str]:
     """Find the locations, or the environments by their `listed_as`, that a name in a weather file means."""
     if kind == "location":
-        listed_as, spellings = table["location"], [table["location"]]
+        listed_as = table["location"]
+        spellings = [table["location"]]
     else:
         listed_as = table["listed_as"]
         spellings = [listed_as, table.index.to_series(), table["environment"].fillna(""), table["occasion"]]
     for spelling in spellings:
-        if (same := spelling == name).any():
+        same = spelling == name
+        if (same).any():
             return list(listed_as[same].unique())
     for spelling in spellings:
         alike = spelling.map(spelling_key) == spelling_key(name)

@@ -38,7 +38,8 @@ def note_unused_places(
     unlisted: dict[str, list[str]] = {}
     has_rows = pd.Series(False, table.index)
     for reading in readings:
-        places, named = table[PLACE_COLUMN[reading.by]], reading.rows.index.unique()
+        places = table[PLACE_COLUMN[reading.by]]
+        named = reading.rows.index.unique()
         unlisted.setdefault(reading.file, []).extend(named.difference(places))
         has_rows |= places.isin(named)
     for file, names in unlisted.items():
@@ -48,7 +49,8 @@ def note_unused_places(
                 "Spell the name as in the phenotypes, or list it with a planting date in the table of environments."
             )
     unused = has_rows & ~table.index.isin(with_weather)
-    if (undated := unused & table["start"].isna()).any():
+    undated = unused & table["start"].isna()
+    if (undated).any():
         notes.append(
             f"The weather of {listed(table.index[undated], 8)} is not used, for want of a planting date. "
             "Give one in the table of environments."
@@ -60,7 +62,8 @@ def note_unused_variables(
 ) -> None:
     """Name the variables that were given and are not among `variables`. `used` has the environments with weather."""
     given = {name for rows in daily.values() for name in rows if rows[name].count()}
-    if left_out := sorted({title_of(name) for name in given - {DAYLIGHT_FLUX}} - set(variables)):
+    left_out = sorted({title_of(name) for name in given - {DAYLIGHT_FLUX}} - set(variables))
+    if left_out:
         notes.append(
             f"Weather that does not differ between the seasons, or lies outside them, is not used: "
             f"{listed(left_out, 8)}."
@@ -69,7 +72,8 @@ def note_unused_variables(
     for (by, name), rows in daily.items():
         if DAYLIGHT_FLUX in rows and rows[DAYLIGHT_FLUX].count():
             in_daylight |= used[PLACE_COLUMN[by]] == name
-    if len(lacking := used.index[in_daylight & used["latitude"].isna() & ~used["past_season"]]):
+    lacking = used.index[in_daylight & used["latitude"].isna() & ~used["past_season"]]
+    if len(lacking):
         notes.append(
             f"Daymet's radiation is not used for {listed(lacking, 8)}: it needs the day length. Give the latitude in "
             "the table of environments, or keep Daymet's column dayl."

@@ -12,7 +12,8 @@ from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import read_cells
 from gs_core.ingest.text import decode
 
-MOST_GENES, MOST_PAIRS = 1_000_000, 5_000_000
+MOST_GENES = 1_000_000
+MOST_PAIRS = 5_000_000
 GO_TERM = re.compile("GO:[0-9]{7}", re.IGNORECASE)
 # A type is a term of the Sequence Ontology, given by its name or by its accession.
 GENE_TYPES = ("gene", "SO:0000704", "protein_coding_gene", "SO:0001217", "ncRNA_gene", "SO:0001263")
@@ -22,8 +23,9 @@ TRANSCRIPT = re.compile(r"(\.[0-9]+)+(\.p)?$|_[TP][0-9]+$")
 
 
 def read_genes(source: Source) -> pd.DataFrame:
-    """gene, id, chromosome, start, end, strand, description, and terms where the file gives them itself."""
-    rows, spelled = [], {}
+    """Read the genes of a GFF3 file, as gene, id, chromosome, start, end, strand, description and GO terms."""
+    rows = []
+    chromosome_names = {}
     for number, raw in enumerate(source.lines(), start=1):
         # The sequences that may end the file start at their directive, or else at their first name.
         if raw.startswith((b"##FASTA", b">")):
@@ -36,45 +38,54 @@ def read_genes(source: Source) -> pd.DataFrame:
             raise InputError(Message("genes.not_gff3", file=source.name, row=number))
         if cells[2] not in (*GENE_TYPES, *REGION_TYPES):
             continue
-        about = {key.strip(): unquote(value) for key, _, value in (own.partition("=") for own in cells[8].split(";"))}
+        about = _attributes(cells[8])
         if cells[2] in REGION_TYPES:
             # NCBI names a sequence by its accession, and says here which chromosome it is.
             if about.get("genome") == "chromosome" and "chromosome" in about:
-                spelled[cells[0]] = about["chromosome"]
+                chromosome_names[cells[0]] = about["chromosome"]
             continue
-        if not (identifier := about.get("ID", "").removeprefix("gene:").removeprefix("gene-") or about.get("Name")):
+        identifier = about.get("ID", "").removeprefix("gene:").removeprefix("gene-") or about.get("Name")
+        if not (identifier):
             raise InputError(Message("genes.no_id", file=source.name, row=number))
         described = next((about[key] for key in ("description", "Note", "product") if key in about), "")
-        place = unquote(cells[0]), int(cells[3]), int(cells[4]), cells[6]
-        rows.append(
-            (
-                about.get("Name") or identifier,
-                identifier,
-                *place,
-                described,
-                " ".join(GO_TERM.findall(unquote(cells[8]))),
-            )
-        )
+        name = about.get("Name") or identifier
+        terms = " ".join(GO_TERM.findall(unquote(cells[8])))
+        chromosome, _, _, start, end, _, strand = cells[:7]
+        rows.append((name, identifier, unquote(chromosome), int(start), int(end), strand, described, terms))
         if len(rows) > MOST_GENES:
             raise InputError(Message("genes.too_many", file=source.name, most=MOST_GENES))
     if not rows:
         raise InputError(Message("genes.none", file=source.name))
     genes = pd.DataFrame(rows, columns=["gene", "id", "chromosome", "start", "end", "strand", "description", "terms"])
     names = genes["gene"].mask(genes["gene"].duplicated(keep=False), genes["id"])
-    return genes.assign(gene=names, chromosome=genes["chromosome"].replace(spelled)).drop_duplicates("gene")
+    return genes.assign(gene=names, chromosome=genes["chromosome"].replace(chromosome_names)).drop_duplicates("gene")
+
+
+def _attributes(cell: str) -> dict[str, str]:
+    """Read the ninth column of a GFF3 row, such as `ID=g1;Name=A`."""
+    attributes = {}
+    for pair in cell.split(";"):
+        key, _, value = pair.partition("=")
+        attributes[key.strip()] = unquote(value)
+    return attributes
 
 
 def terms_in(genes: pd.DataFrame) -> pd.DataFrame:
+    """List the GO terms that a GFF3 file gave its genes, as gene, term and an empty name."""
     rows = genes.assign(term=genes["terms"].str.upper().str.split(), name="").explode("term").dropna(subset="term")
     return rows[["gene", "term", "name"]].drop_duplicates()
 
 
 def read_terms(source: Source, genes: pd.DataFrame) -> pd.DataFrame:
-    """gene, term and name. A row names a gene in one of its first cells, and any number of terms anywhere. The cell
-    after a lone term is its name."""
-    known, pairs = dict(zip(genes["id"], genes["gene"], strict=True)) | {name: name for name in genes["gene"]}, []
+    """Read a table of GO terms, as gene, term and name.
+
+    A row names a gene in one of its first cells, and any number of terms anywhere. The cell after a lone term is its
+    name.
+    """
+    known = dict(zip(genes["id"], genes["gene"], strict=True)) | {name: name for name in genes["gene"]}
+    pairs = []
     for _, cells in read_cells(source, sheet=None, encoding=None).rows():
-        names = [own for cell in cells[:3] for own in (cell.strip(), TRANSCRIPT.sub("", cell.strip()))]
+        names = [spelling for cell in cells[:3] for spelling in (cell.strip(), TRANSCRIPT.sub("", cell.strip()))]
         gene = next((known[name] for name in names if name in known), names[0])
         for cell, following in zip(cells, [*cells[1:], ""], strict=True):
             is_named = GO_TERM.fullmatch(cell.strip()) and len(following) > 3 and not GO_TERM.search(following)

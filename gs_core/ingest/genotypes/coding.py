@@ -24,14 +24,18 @@ OVERSHOOT = 0.25
 
 @dataclass(frozen=True)
 class Coding:
+    """How the numbers in a genotype file stand for dosages."""
+
     name: CodingName
     ploidy: int
 
     @property
     def bounds(self) -> tuple[int, int]:
+        """The lowest and the highest number that the file may hold."""
         return {"dosage": (0, self.ploidy), "centred": (-1, 1), "binary": (0, 1), "dart": (0, 2)}[self.name]
 
     def dosages(self, values: np.ndarray) -> np.ndarray:
+        """Convert the file's numbers to dosages between 0 and the ploidy."""
         low, high = self.bounds
         if self.name == "dart":
             # 1 is the SNP homozygote, and 2 the heterozygote.
@@ -50,7 +54,10 @@ def find_coding(
     ploidy: int | None,
     locate: Callable[[np.ndarray], Message],
 ) -> Coding:
-    """The coding of a file whose distinct `values` (NaN if missing) occur `counts` times.
+    """Find the coding of a file whose distinct `values` (NaN if missing) occur `counts` times.
+
+    A `name` or a `ploidy` that the user gave is only checked. `locate` names the first cell whose value is marked in a
+    mask over `values`.
 
     `locate` names the first cell whose value is marked in a mask over `values`.
     """
@@ -60,9 +67,15 @@ def find_coding(
     fractional = called & (values != np.rint(values))
     # A stray 1.5 among whole calls is a slip or an average, and says nothing of the range.
     slack = np.where(fractional, OVERSHOOT, 0)
-    low, high = np.nanmin(values + slack), np.nanmax(values - slack)
+    low = np.nanmin(values + slack)
+    high = np.nanmax(values - slack)
     if name is None:
-        name = "centred" if low < 0 and high <= 1 else "binary" if np.nanmax(values) <= 1 else "dosage"
+        if low < 0 and high <= 1:
+            name = "centred"
+        elif np.nanmax(values) <= 1:
+            name = "binary"
+        else:
+            name = "dosage"
     if ploidy is None:
         ploidy = 2 if name != "dosage" or high <= 2 else _polyploid_level(values, counts, high, locate)
     coding = Coding(name, ploidy)
@@ -75,7 +88,7 @@ def find_coding(
 def _polyploid_level(
     values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], Message]
 ) -> int:
-    """An even ploidy whose dosages are all in use. Anything else may be a diploid with a missing code."""
+    """Find an even ploidy whose dosages are all in use. Anything else may be a diploid with a missing code."""
     called = ~np.isnan(values)
     level = math.ceil(high)
     seen = set(np.rint(values[called]))

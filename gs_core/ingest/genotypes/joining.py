@@ -8,14 +8,17 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.alleles import ALLELE_COLUMNS, allele_table, flipped, match_alleles, other_strand, seem_opposed
+from gs_core.domain.alleles import allele_table, flipped, match_alleles, other_strand, seem_opposed
 from gs_core.domain.errors import InputError, counted, listed, quoted
 from gs_core.domain.genotypes import MISSING, Genotypes, as_floats
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.limits import check_shape
 
-MERGE, FIRST, FULLEST, EVERY_LINE = "merge", "first", "fullest", ""
+MERGE = "merge"
+FIRST = "first"
+FULLEST = "fullest"
+EVERY_LINE = ""
 # Imputed dosages of one plant differ a little.
 SAME_CALL = 0.5
 # Batches that were called apart disagree on the second allele of a few markers. More than this share is another panel.
@@ -24,7 +27,11 @@ MOST_CLASHES = 0.05
 
 @dataclass(frozen=True, eq=False)
 class Samples:
-    """The files' samples on one list of markers. `table` has each one's part, row, file, sample name and line."""
+    """The samples of all genotype files, on one list of markers.
+
+    `parts` has each file's genotypes, and `overlap` says which pairs of files share markers. `table` has each sample's
+    part, row, file, name and line.
+    """
 
     parts: list[Genotypes]
     markers: pd.Index
@@ -34,6 +41,7 @@ class Samples:
     notes: tuple[str, ...] = ()
 
     def calls(self, samples: pd.DataFrame) -> np.ndarray:
+        """Give the dosages of some rows of `table` at all the markers, with NaN where a sample has no call."""
         calls = np.full((len(samples), len(self.markers)), np.nan, np.float32)
         for at, (part, row) in enumerate(zip(samples["part"], samples["row"], strict=True)):
             calls[at, self.columns[part]] = as_floats(self.parts[part].dosages[row])
@@ -41,6 +49,7 @@ class Samples:
 
     @cached_property
     def columns(self) -> list[np.ndarray]:
+        """For each file, the positions of its markers among all the markers."""
         return [self.markers.get_indexer(pd.Index(part.markers)) for part in self.parts]
 
     @cached_property
@@ -49,18 +58,22 @@ class Samples:
         found = []
         for _, samples in self.table[self.table["line"].duplicated(keep=False)].groupby("line", sort=False):
             if self.overlap[np.ix_(samples["part"], samples["part"])].sum() > len(samples):
-                calls, lowest = self.calls(samples), []
+                calls = self.calls(samples)
+                lowest = []
                 called = ~np.isnan(calls)
-                for at, own in enumerate(calls):
+                for at, sample_calls in enumerate(calls):
                     shared = pd.Series((called & called[at]).sum(axis=1)).replace(0, np.nan)
-                    lowest.append(((np.abs(calls - own) <= SAME_CALL).sum(axis=1) / shared).drop(at).min())
+                    lowest.append(((np.abs(calls - sample_calls) <= SAME_CALL).sum(axis=1) / shared).drop(at).min())
                 found.append(
                     samples.assign(copy=range(1, len(calls) + 1), calls=called.sum(axis=1), concordance=lowest)
                 )
         return pd.concat(found) if found else self.table.head(0).assign(copy=0, calls=0, concordance=0.0)
 
     def joined(self, choices: Mapping[str, str], notes: list[str]) -> Genotypes:
-        """`choices` settle repeats by line, or for `EVERY_LINE`: merge, first, fullest, or a sample's `key`."""
+        """Make one row of dosages for each line.
+
+        `choices` settle repeated samples by line, or for `EVERY_LINE`: merge, first, fullest, or a sample's `key`.
+        """
         lines = pd.Index(self.table["line"].unique())
         notes += self.notes
         if len(self.parts) == 1 and len(lines) == len(self.table):
@@ -86,10 +99,13 @@ class Samples:
         genotypes = Genotypes(tuple(lines), tuple(self.markers), dosages, self.parts[0].ploidy)
         if not len(self.alleles):
             return replace(genotypes, places=self._places())
-        counted_alleles, others, places = (
-            tuple(self.alleles[name].reindex(self.markers).fillna("")) for name in ALLELE_COLUMNS
+        alleles = self.alleles.reindex(self.markers).fillna("")
+        return replace(
+            genotypes,
+            counted_alleles=tuple(alleles["counted"]),
+            other_alleles=tuple(alleles["other"]),
+            places=tuple(alleles["place"]),
         )
-        return replace(genotypes, counted_alleles=counted_alleles, other_alleles=others, places=places)
 
     def _places(self) -> tuple[str, ...]:
         """Each marker's place in the first file that gives it one. Empty if no file gives places."""
@@ -99,7 +115,7 @@ class Samples:
         return tuple(places.get(marker, "") for marker in self.markers) if places else ()
 
     def _kept(self, samples: pd.DataFrame, choice: str | None) -> pd.DataFrame:
-        """Beside a chosen sample stay those from files with none of its markers."""
+        """Choose among one line's samples. Beside a chosen sample stay those from files with none of its markers."""
         if choice == MERGE:
             return samples
         chosen = {
@@ -128,18 +144,21 @@ class Samples:
 
 
 def _agreement(concordance: float) -> Message:
+    """Say how well repeated samples agree."""
     if np.isnan(concordance):
         return Message("joining.no_shared_call")
     return Message("joining.concordance", concordance=concordance)
 
 
 def _agreed(calls: np.ndarray) -> np.ndarray:
-    """A call on which the samples disagree is missing."""
-    low, high = np.fmin.reduce(calls), np.fmax.reduce(calls)
+    """Merge several samples' calls. A call on which they disagree is missing."""
+    low = np.fmin.reduce(calls)
+    high = np.fmax.reduce(calls)
     return np.where(high - low <= SAME_CALL, (low + high) / 2, np.nan)
 
 
 def gather_samples(readings: Sequence[GenotypeReading], files: Sequence[str], aliases: Mapping[str, str]) -> Samples:
+    """Put the samples of several files on one list of markers, with every file counting the same alleles."""
     parts = [reading.genotypes for reading in readings]
     tables = [
         pd.DataFrame({"part": at, "row": range(len(part.lines)), "file": files[at], "sample": part.lines})
@@ -149,7 +168,7 @@ def gather_samples(readings: Sequence[GenotypeReading], files: Sequence[str], al
     table["line"] = [aliases.get(name, name) for name in table["sample"]]
     table["key"] = table["file"] + ", sample " + (table["row"] + 1).astype(str)
     sets = [set(part.markers) for part in parts]
-    overlap = np.array([[not own.isdisjoint(other) for other in sets] for own in sets])
+    overlap = np.array([[not first.isdisjoint(other) for other in sets] for first in sets])
     if len(parts) == 1:
         return Samples(parts, pd.Index(parts[0].markers), allele_table(parts[0]), table, overlap)
     _refuse_unlike(readings, table, overlap, files)
@@ -162,6 +181,7 @@ def gather_samples(readings: Sequence[GenotypeReading], files: Sequence[str], al
 def _refuse_unlike(
     readings: Sequence[GenotypeReading], table: pd.DataFrame, overlap: np.ndarray, files: Sequence[str]
 ) -> None:
+    """Refuse files that differ in coding, counted alleles or ploidy, or that share neither lines nor markers."""
     # A small file of 0/1/2 calls may happen to hold no 2, and would be read as another coding.
     for (at, first), (other, second) in combinations(enumerate(readings), 2):
         if overlap[at, other] and first.coding != second.coding and not (first.stated and second.stated):
@@ -183,34 +203,46 @@ def _refuse_unlike(
     if len({reading.genotypes.ploidy for reading in readings}) > 1:
         raise InputError(Message("joining.ploidies_differ", files=files))
     linked = table.loc[table.groupby("line")["part"].transform("nunique") > 1, "part"]
-    for at in set(np.flatnonzero(overlap.sum(axis=1) == 1).tolist()) - set(linked):
+    isolated = set(np.flatnonzero(overlap.sum(axis=1) == 1).tolist()) - set(linked)
+    if isolated:
+        at = min(isolated)
         raise InputError(Message("joining.nothing_shared", file=files[at], markers=readings[at].genotypes.markers))
 
 
 def _counting_alike(
     parts: Sequence[Genotypes], files: Sequence[str], notes: list[str]
 ) -> tuple[list[Genotypes], pd.DataFrame]:
-    """The parts, counting the allele that the first to have a marker counts, and those alleles."""
-    known, numeric, found = allele_table(parts[0]).head(0), set[str](), []
+    """Make every file count the allele that the first file with that marker counts. Give those alleles too."""
+    known = allele_table(parts[0]).head(0)
+    numeric: set[str] = set()
+    found = []
     for part, file in zip(parts, files, strict=True):
-        if mixed := sorted((numeric if part.counted_alleles else set(known.index)).intersection(part.markers)):
+        mixed = sorted((numeric if part.counted_alleles else set(known.index)).intersection(part.markers))
+        if mixed:
             raise InputError(Message("joining.alleles_unstated", files=files, marker=mixed[0]))
-        own = allele_table(part)
-        earlier = known.reindex(own.index).fillna("")
-        match = match_alleles(earlier, own)
+        alleles = allele_table(part)
+        earlier = known.reindex(alleles.index).fillna("")
+        match = match_alleles(earlier, alleles)
         # A change of strand would pass unseen at A/T and C/G markers.
-        turned = match.clashes & ~match_alleles(earlier, other_strand(own)).clashes & (own["counted"] != "").to_numpy()
-        if turned.any() or match.clashes.sum() > MOST_CLASHES * own.index.isin(known.index).sum():
-            raise InputError(Message("joining.other_strand", file=file, markers=own.index[match.clashes]))
-        part = flipped(part, match.swapped) if match.swapped.any() else part
-        if len(clashing := own.index[match.clashes]):
+        turned = (
+            match.clashes
+            & ~match_alleles(earlier, other_strand(alleles)).clashes
+            & (alleles["counted"] != "").to_numpy()
+        )
+        if turned.any() or match.clashes.sum() > MOST_CLASHES * alleles.index.isin(known.index).sum():
+            raise InputError(Message("joining.other_strand", file=file, markers=alleles.index[match.clashes]))
+        if match.swapped.any():
+            part = flipped(part, match.swapped)
+        clashing = alleles.index[match.clashes]
+        if len(clashing):
             notes.append(
                 f"{file}: its calls at {counted(len(clashing), 'marker')} ({listed(clashing, 3)}) were left out, since "
                 "their alleles are not those in the earlier genotypes."
             )
-            part = part.at_markers(own.index[~match.clashes])
+            part = part.at_markers(alleles.index[~match.clashes])
         found.append(part)
         agreed = match.alleles[~match.clashes]
         known = pd.concat([known[~known.index.isin(agreed.index)], agreed])
-        numeric.update(() if part.counted_alleles else part.markers)
+        if not part.counted_alleles:
+            numeric.update(part.markers)
     return found, known

@@ -3,11 +3,13 @@
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 
-MAX_LINES, MAX_MARKERS, MAX_CALLS = 500_000, 5_000_000, 4_000_000_000
+MAX_LINES = 500_000
+MAX_MARKERS = 5_000_000
+MAX_CALLS = 4_000_000_000
 
 
 def check_shape(file: str, n_lines: int, n_markers: int) -> None:
-    """Called as a file is read, with what is known so far."""
+    """Refuse too many lines, markers or calls. A reader calls it as it goes, with what is known so far."""
     if n_lines > MAX_LINES:
         raise InputError(Message("genotypes.too_many_lines", file=file, most=MAX_LINES))
     if n_markers > MAX_MARKERS:
@@ -17,5 +19,5 @@ def check_shape(file: str, n_lines: int, n_markers: int) -> None:
 
 
 def check_sides(file: str, n_rows: int, n_columns: int) -> None:
-    """For a table that may lie either way round."""
+    """Check the shape of a table that may lie either way round."""
     check_shape(file, min(n_rows, n_columns), max(n_rows, n_columns))

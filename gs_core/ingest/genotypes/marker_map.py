@@ -68,7 +68,7 @@ MAP = Layout(
 
 
 def read_map(source: Source, options: SiteOptions) -> SiteReading:
-    """Markers that lack a chromosome or a position are left out. A genetic position beside it becomes `cm`."""
+    """Read a map. Markers that lack a chromosome or a position are left out. A genetic position becomes `cm`."""
     file = SiteTable(source, options, MAP)
     markers = file.labels(file.require("marker"))
     for role in ("chromosome", "position"):
@@ -80,18 +80,21 @@ def read_map(source: Source, options: SiteOptions) -> SiteReading:
     rows = rows[~rows["chromosome"].str.fullmatch(UNPLACED.pattern, case=False)].dropna().drop_duplicates()
     if "genetic-position" in file.column:
         rows["cm"] = file.numbers("genetic-position")
-    torn = rows.groupby("name")["chromosome"].transform("nunique") > 1
-    for found, outcome in (
-        (torn, "on two chromosomes, and so left unplaced"),
-        (rows["name"].duplicated() & ~torn, "at several positions, of which the first is used"),
-    ):
-        if len(twice := rows.loc[found, "name"].unique()):
+    on_two_chromosomes = rows.groupby("name")["chromosome"].transform("nunique") > 1
+
+    def note_repeats(is_repeated: pd.Series, outcome: str) -> None:
+        twice = rows.loc[is_repeated, "name"].unique()
+        if len(twice):
             file.notes.append(f"{file.name}: {counted(len(twice), 'marker')} ({listed(twice, 3)}) listed {outcome}.")
-    rows = rows[~torn].drop_duplicates("name").set_index("name")
+
+    note_repeats(on_two_chromosomes, "on two chromosomes, and so left unplaced")
+    note_repeats(rows["name"].duplicated() & ~on_two_chromosomes, "at several positions, of which the first is used")
+    rows = rows[~on_two_chromosomes].drop_duplicates("name").set_index("name")
     return SiteReading(file.name, file.roles, "marker", rows, tuple(file.notes))
 
 
 def map_in(genotypes: Genotypes) -> pd.DataFrame | None:
+    """Make a map of the places that the genotype files give. None if they place no marker."""
     places = [place.rpartition(":") for place in genotypes.places]
     placed = {
         marker: (chromosome, float(position))

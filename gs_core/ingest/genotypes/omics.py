@@ -16,20 +16,26 @@ MOST_CELLS = 20_000_000
 
 
 def read_omics(source: Source, options: SiteOptions) -> SiteReading:
-    """Names stand in the first column and the header. Which of the two are the lines' is left to the data set."""
-    table, rows, numbers = read_table(source, options.table), [], []
+    """Read a table of numbers with names in its first column and header. The data set decides which are lines."""
+    table = read_table(source, options.table)
+    rows = []
+    numbers = []
     for number, cells in table.rows():
         rows.append(cells + [""] * (len(table.header) - len(cells)))
         numbers.append(number)
         if len(rows) * len(table.header) > MOST_CELLS:
             raise InputError(Message("omics.too_large", file=table.name, most=MOST_CELLS))
-    typed, notes = np.array(rows, object), list(table.notes)
+    typed = np.array(rows, object)
+    notes = list(table.notes)
     # Only the first few columns are ever annotations.
-    words = [at for at in range(1, min(10, len(table.header))) if not holds_numbers(pd.Series(typed[:, at]))]
-    if not (kept := [at for at in range(1, len(table.header)) if at not in words]):
+    text_columns = [at for at in range(1, min(10, len(table.header))) if not holds_numbers(pd.Series(typed[:, at]))]
+    kept = [at for at in range(1, len(table.header)) if at not in text_columns]
+    if not (kept):
         raise InputError(Message("omics.no_numbers", file=table.name))
-    if words:
-        notes.append(f"{table.name}: without numbers, and so not used: {listed(table.header[at] for at in words)}.")
+    if text_columns:
+        notes.append(
+            f"{table.name}: without numbers, and so not used: {listed(table.header[at] for at in text_columns)}."
+        )
     codes, distinct = pd.factorize(typed[:, kept].ravel())
     found = read_numbers(distinct, table)
     if found.faults:

@@ -54,7 +54,10 @@ INDEX_CALL = re.compile(r"[0-9.](?:[/|][0-9.])+")
 
 @dataclass(frozen=True)
 class _Grid:
-    """The file's cells as indexes into their distinct spellings, which are few."""
+    """A table's calls, as `codes` that index its distinct `spellings`, which are few.
+
+    `corner` is the keyword of the heading above the rows' names. `families` is by row name.
+    """
 
     table: Table
     corner: str
@@ -82,21 +85,30 @@ class _Grid:
                 )
         raise ValueError("no cell is marked")
 
+    def lines_and_markers(self, lines_in: Orientation) -> tuple[list[str], list[str]]:
+        """Give the names of the lines and of the markers, for a table that lies this way round."""
+        if lines_in == "rows":
+            return self.row_names, self.column_names
+        return self.column_names, self.row_names
+
     def counts(self) -> np.ndarray:
+        """Count the cells that have each spelling."""
         parts = (self.codes[rows].ravel() for rows in blocks(*self.codes.shape))
         return np.sum([np.bincount(part, minlength=len(self.spellings)) for part in parts], axis=0)
 
 
 @dataclass(frozen=True)
 class Known:
-    """Names from other files, which tell which way round a table lies."""
+    """The names of lines and markers in other files, which tell which way round a table lies."""
 
     lines: frozenset[str] = frozenset()
     markers: frozenset[str] = frozenset()
 
 
 def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None = None) -> GenotypeReading:
-    if not isinstance(found := recognise(source, options), Cells):
+    """Read a genotype file of any format."""
+    found = recognise(source, options)
+    if not isinstance(found, Cells):
         return found()
     table = table_in(source.name, found, options.table)
     refuse_headerless(table)
@@ -104,7 +116,7 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
     grid = _read_grid(table)
     lines_in = options.lines_in or _orientation(grid, known or Known())
     grid = _without_empty_wells(grid, lines_in)
-    lines, markers = (grid.row_names, grid.column_names) if lines_in == "rows" else (grid.column_names, grid.row_names)
+    lines, markers = grid.lines_and_markers(lines_in)
     if lines_in == "rows":
         refuse_repeats(source.name, markers, "marker", "columns", grid.column_numbers)
     else:
@@ -114,13 +126,15 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
         return _letter_reading(grid, lines_in, options)
     if any(INDEX_CALL.fullmatch(cell.strip()) for cell in grid.spellings):
         grid, options = _indexes_counted(grid, options)
-    values, counts = _values(grid), grid.counts()
+    values = _values(grid)
+    counts = grid.counts()
     if options.coding is None:
         refuse_bare_scores(source.name, markers, values)
     if grid.table.header[0].casefold() == "<marker>":
         grid.notes.append(f"{source.name}: TASSEL counts the commoner allele of each file, so its files may disagree.")
     coding = find_coding(values, counts, name=options.coding, ploidy=options.ploidy, locate=grid.locate)
-    if beyond := int(counts[(values < coding.bounds[0]) | (values > coding.bounds[1])].sum()):
+    beyond = int(counts[(values < coding.bounds[0]) | (values > coding.bounds[1])].sum())
+    if beyond:
         grid.notes.append(f"{source.name}: {counted(beyond, 'dosage')} just outside the range set to its edge.")
     dosages = as_stored(coding.dosages(values))[grid.codes]
     if lines_in == "columns":
@@ -135,7 +149,8 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
 def _without_empty_wells(grid: _Grid, lines_in: Orientation) -> _Grid:
     """Leave out the samples that are wells without DNA, and the spellings that only they have."""
     samples, codes = (grid.row_names, grid.codes) if lines_in == "rows" else (grid.column_names, grid.codes.T)
-    has_marks, kept = any(map(marks_empty_well, grid.spellings)), np.ones(len(samples), bool)
+    has_marks = any(map(marks_empty_well, grid.spellings))
+    kept = np.ones(len(samples), bool)
     for at, name in enumerate(samples):
         if has_marks or is_named_as_well(name):
             calls = {grid.spellings[code]: n for code, n in enumerate(np.bincount(codes[at])) if n}
@@ -157,48 +172,49 @@ def _without_empty_wells(grid: _Grid, lines_in: Orientation) -> _Grid:
 
 
 def _letter_reading(grid: _Grid, lines_in: Orientation, options: GenotypeOptions) -> GenotypeReading:
-    in_rows, file = lines_in == "rows", grid.table.name
-    lines, markers = (grid.row_names, grid.column_names) if in_rows else (grid.column_names, grid.row_names)
+    """Read a table of calls in letters."""
+    file = grid.table.name
+    lines, markers = grid.lines_and_markers(lines_in)
+    codes = grid.codes.T if lines_in == "rows" else grid.codes
     calls = alleles_in(grid.spellings, options.table.missing)
-    found = count_alleles(
-        file, grid.codes.T if in_rows else grid.codes, lines, calls, grid.locate, options.ploidy, grid.notes
-    )
-    genotypes = Genotypes(
-        tuple(lines), tuple(markers), found.dosages, found.ploidy, found.counted_alleles, found.other_alleles
-    )
-    return replace(
-        reading_of(file, "letter table", genotypes, lines_in, grid.notes), families=grid.families if in_rows else {}
-    )
+    found = count_alleles(file, codes, lines, calls, grid.locate, options.ploidy, grid.notes)
+    reading = reading_of(file, "letter table", found.labelled(lines, markers), lines_in, grid.notes)
+    return replace(reading, families=grid.families if lines_in == "rows" else {})
 
 
 def _indexes_counted(grid: _Grid, options: GenotypeOptions) -> tuple[_Grid, GenotypeOptions]:
-    """Calls copied out of a VCF, such as 0/1, as the number of alleles that are not the reference."""
+    """Respell calls that were copied out of a VCF, such as 0/1, as their number of alleles other than REF."""
     calls = [cell.strip()[::2] if INDEX_CALL.fullmatch(cell.strip()) else "" for cell in grid.spellings]
     lengths = np.array([0 if "." in call else len(call) for call in calls])
     ploidy = options.ploidy or int(np.bincount(lengths, grid.counts() * (lengths > 0)).argmax()) or 2
     absent = [
-        is_missing(cell, options.table.missing) or "." in own for cell, own in zip(grid.spellings, calls, strict=True)
+        is_missing(cell, options.table.missing) or "." in call for cell, call in zip(grid.spellings, calls, strict=True)
     ]
-    if (odd := (lengths != ploidy) & ~np.array(absent)).any():
+    odd = (lengths != ploidy) & ~np.array(absent)
+    if (odd).any():
         raise InputError(Message("genotypes.other_ploidy", cell=grid.locate(odd), ploidy=ploidy))
     spellings = ["" if gap else str(ploidy - call.count("0")) for call, gap in zip(calls, absent, strict=True)]
     return replace(grid, spellings=spellings), replace(options, coding="dosage", ploidy=ploidy)
 
 
 def _read_grid(table: Table) -> _Grid:
+    """Read the rows of a table, and set aside the rows and columns that hold no calls."""
     id_column, call_columns, skipped = _columns(table)
     notes = list(table.notes)
     family_columns = [table.header.index(name) for name in skipped if keyword(name) in names.FAMILY][:1]
-    if skipped := [name for name in skipped if table.header.index(name) not in family_columns]:
+    skipped = [name for name in skipped if table.header.index(name) not in family_columns]
+    if skipped:
         notes.append(f"{table.name}: columns that hold no calls were left out: {listed(skipped)}.")
-    first, last = call_columns[0], call_columns[-1]
-    ploidy_columns, ploidies = (
-        [at for at, name in enumerate(table.header) if keyword(name) == "ploidy"],
-        dict[str, str](),
-    )
+    first = call_columns[0]
+    last = call_columns[-1]
+    ploidy_columns = [at for at, name in enumerate(table.header) if keyword(name) == "ploidy"]
+    ploidies: set[str] = set()
     unbroken = last - first + 1 == len(call_columns)
     code_of: dict[str, int] = defaultdict(count().__next__)
-    row_names, row_numbers, code_rows, families = [], [], list[np.ndarray](), {}
+    row_names = []
+    row_numbers = []
+    code_rows: list[np.ndarray] = []
+    families = {}
     for number, cells in table.rows():
         check_sides(table.name, len(code_rows), len(call_columns))
         if len(cells) <= max(last, id_column):
@@ -219,35 +235,47 @@ def _read_grid(table: Table) -> _Grid:
         calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))
         code_rows.append(codes.astype(np.min_scalar_type(len(code_of))))
-        for cell in (cells[at] for at in family_columns if at < len(cells) and not is_unknown(cells[at])):
-            families[name] = clean(cell)
-        for cell in (cells[at] for at in ploidy_columns if at < len(cells) and not is_unknown(cells[at])):
-            if ploidies.setdefault(cell.strip(), name) and len(ploidies) > 1:
-                raise mixed_ploidy(table.name, [name])
+        for family in _known_cells(cells, family_columns):
+            families[name] = clean(family)
+        ploidies.update(cell.strip() for cell in _known_cells(cells, ploidy_columns))
+        if len(ploidies) > 1:
+            raise mixed_ploidy(table.name, [name])
         row_names.append(name)
         row_numbers.append(number)
     if not code_rows:
         raise InputError(Message("genotypes.no_rows", file=table.name))
-    columns = [table.header[column] for column in call_columns]
-    corner = keyword(table.header[id_column])
-    positions = [column + 1 for column in call_columns]
-    codes = np.vstack(code_rows)
-    return _Grid(table, corner, row_names, row_numbers, columns, positions, codes, list(code_of), notes, families)
+    return _Grid(
+        table=table,
+        corner=keyword(table.header[id_column]),
+        row_names=row_names,
+        row_numbers=row_numbers,
+        column_names=[table.header[column] for column in call_columns],
+        column_numbers=[column + 1 for column in call_columns],
+        codes=np.vstack(code_rows),
+        spellings=list(code_of),
+        notes=notes,
+        families=families,
+    )
+
+
+def _known_cells(cells: list[str], columns: list[int]) -> list[str]:
+    """Take a row's cells in these columns, where it has them and they are not blank or missing."""
+    return [cells[at] for at in columns if at < len(cells) and not is_unknown(cells[at])]
 
 
 def _columns(table: Table) -> tuple[int, list[int], list[str]]:
-    """The column of names, the columns of calls, and the headings of annotation columns."""
+    """Find the column of names, the columns of calls, and the headings of annotation columns."""
     words = [keyword(name) for name in table.header]
     ids = [column for column, word in enumerate(words) if word in ID_WORDS]
     sample = [cells for _, cells in islice(table.rows(), 200)]
     # Row numbers, or an annotation, may stand before the names.
-    numbered = [cells[0].strip() for cells in sample] in (
-        [str(i + start) for i in range(len(sample))] for start in (0, 1)
-    )
-    numbered = numbered or (not words[0] and ids[:1] == [1])
+    firsts = [cells[0].strip() for cells in sample]
+    counts_rows = any(firsts == [str(start + at) for at in range(len(firsts))] for start in (0, 1))
+    numbered = counts_rows or (not words[0] and ids[:1] == [1])
     displaced = words[0] not in ID_WORDS and (numbered or words[0] in ANNOTATIONS or ids == [len(words) - 1])
     id_column = ids[0] if ids and displaced else 0
-    calls, skipped = [], []
+    calls = []
+    skipped = []
     for column, name in enumerate(table.header):
         if column == id_column or (column == 0 and numbered):
             continue
@@ -265,19 +293,17 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
 
 
 def _orientation(grid: _Grid, known: Known) -> Orientation:
-    sides = grid.row_names, grid.column_names
-    in_rows, in_columns = (
-        len(known.lines.intersection(a)) + len(known.markers.intersection(b)) for a, b in (sides, sides[::-1])
-    )
+    """Tell whether the lines are the rows or the columns: by known names, by the headings, or by the shape."""
+    in_rows = len(known.lines.intersection(grid.row_names)) + len(known.markers.intersection(grid.column_names))
+    in_columns = len(known.lines.intersection(grid.column_names)) + len(known.markers.intersection(grid.row_names))
     if max(in_rows, in_columns) > 10 * min(in_rows, in_columns):
         return "rows" if in_rows > in_columns else "columns"
     if grid.table.header[0] == "<Marker>" or grid.corner.startswith(("samplename", "accession", "subjectid", "dna")):
         return "rows"
     if grid.corner in names.MARKER or any(keyword(name) in names.MAP for name in grid.table.header[:12]):
         return "columns"
-    like_rows, like_columns = (
-        np.mean([bool(MARKER_NAME.match(name)) for name in side[:500]]) for side in (grid.row_names, grid.column_names)
-    )
+    like_rows = _share_like_markers(grid.row_names)
+    like_columns = _share_like_markers(grid.column_names)
     if grid.corner in names.LINE and grid.corner not in ("id", "name"):
         return "rows"
     if abs(like_rows - like_columns) > 0.5:
@@ -291,8 +317,13 @@ def _orientation(grid: _Grid, known: Known) -> Orientation:
     )
 
 
+def _share_like_markers(labels: list[str]) -> float:
+    """Give the share of the first labels that look like the names of markers."""
+    return float(np.mean([bool(MARKER_NAME.match(label)) for label in labels[:500]]))
+
+
 def _values(grid: _Grid) -> np.ndarray:
-    """The number behind each spelling, NaN for a missing call."""
+    """Read the number behind each spelling, with NaN for a missing call."""
     # No dosage reaches a thousand, so a comma in one is always its decimal mark.
     spellings = [cell.replace(",", ".") for cell in grid.spellings]
     numbers = read_numbers(spellings, replace(grid.table, options=replace(grid.table.options, decimal="point")))
@@ -314,7 +345,7 @@ def _values(grid: _Grid) -> np.ndarray:
 
 
 def _refuse_doubtful_centring(file: str, dosages: np.ndarray, coding: Coding) -> None:
-    """0/1 calls with -1 for missing look like -1/0/1, but would make most lines heterozygous."""
+    """Refuse -1/0/1 calls that would make most lines heterozygous: they may be 0/1, with -1 for missing."""
     middle = (as_floats(dosages[:, :2000]) == coding.ploidy / 2).mean(axis=0)
     if len(dosages) >= 20 and (middle > 0.75).mean() > 0.1:
         raise InputError(Message("coding.doubtful_centring", file=file))

@@ -15,11 +15,12 @@ NO_AND_YES = (("no", "yes"), ("n", "y"), ("false", "true"), ("absent", "present"
 
 
 def words_in(cells: pd.Series) -> list[str]:
+    """List the distinct words of a column in lower case, without the marks for missing values."""
     return sorted({cell.casefold() for cell in cells.unique() if not is_missing(cell)})
 
 
 def no_and_yes(cells: pd.Series) -> tuple[str, ...]:
-    """The column's two words, if they are such a pair."""
+    """Give a column's two words, the lower class first, if they are a pair such as no and yes. Otherwise nothing."""
     words = set(words_in(cells.drop_duplicates().head(30)))
     return next((pair for pair in NO_AND_YES if words == set(pair)), ())
 
@@ -31,20 +32,36 @@ def with_classes_as_numbers(
     table: Table,
     notes: list[str],
 ) -> pd.DataFrame:
-    """Counted from 0. Yes and no need no listing, in a column that is or may be a trait."""
-    given = {find_column(name, list(cells)): order for name, order in classes.items()}
-    chosen, coded = {find_column(name, list(cells)): role for name, role in roles.items()}, {}
+    """Replace the words of each trait in classes by their ranks, counted from 0.
+
+    `classes` lists a trait's words from the lowest. Yes and no need no listing, in a column that is or may be a trait.
+    """
+    orders = {find_column(name, list(cells)): order for name, order in classes.items()}
+    chosen = {find_column(name, list(cells)): role for name, role in roles.items()}
+    coded = {}
     for column in cells:
-        if chosen.get(column, "ignore" if keyword(column) in NO_TRAIT and column not in given else "trait") != "trait":
+        may_be_trait = column in orders or keyword(column) not in NO_TRAIT
+        is_trait = chosen[column] == "trait" if column in chosen else may_be_trait
+        if not is_trait:
             continue
-        if order := given.get(column) or no_and_yes(cells[column]):
-            numbers = {word.strip().casefold(): str(at) for at, word in enumerate(order)}
-            coded[column] = cells[column].map(lambda cell, own=numbers: own.get(cell.casefold(), ""))
-            unknown = (coded[column] == "") & ~cells[column].map(lambda cell: is_missing(cell, table.options.missing))
-            for row, cell in cells.loc[unknown, column].head(1).items():
-                raise InputError(
-                    Message("trait.unknown_class", file=table.name, row=row, column=column, cell=cell, classes=order)
-                )
+        order = orders.get(column) or no_and_yes(cells[column])
+        if order:
+            coded[column] = _ranks(cells[column], order, table)
             meanings = ", ".join(f"{quoted(word)} as {at}" for at, word in enumerate(order))
             notes.append(f"{table.name}, column {quoted(column)}: read with {meanings}.")
     return cells.assign(**coded) if coded else cells
+
+
+def _ranks(cells: pd.Series, order: tuple[str, ...], table: Table) -> pd.Series:
+    """Write each cell's rank among the classes as text. A word that is not among them is refused."""
+    rank_of = {word.strip().casefold(): str(at) for at, word in enumerate(order)}
+    ranks = cells.map(lambda cell: rank_of.get(cell.casefold(), ""))
+    unknown = cells[(ranks == "") & ~cells.map(lambda cell: is_missing(cell, table.options.missing))]
+    if len(unknown):
+        column = cells.name
+        row = unknown.index[0]
+        cell = unknown.iloc[0]
+        raise InputError(
+            Message("trait.unknown_class", file=table.name, row=row, column=column, cell=cell, classes=order)
+        )
+    return ranks

@@ -32,20 +32,21 @@ FEWEST_LETTERS = 3
 
 
 class DatedName(NamedTuple):
-    """`rest` is the name without its year, such as `FL` of `FL_2014`."""
+    """The year in a name, and the `rest` of the name, such as `FL` of `FL_2014`."""
 
     year: int
     rest: str
 
 
 def dated_names(labels: Collection[str], *, known_years: Mapping[str, float] | None = None) -> dict[str, DatedName]:
-    """The year in each name, if every name safely holds one; otherwise nothing.
+    """Find the year in each name, if every name safely holds one. Otherwise the result is empty.
 
     Four digits are a year unless they number something, as in `E2001`. Two digits are a year if they agree with the
-    `known_years` of the names or, where none are known, if different places share them, as `STP15` and `CRM15` do,
-    or one named place has several, as `Hancock15` and `Hancock16` have.
+    `known_years` of the names or, where none are known, if different places share them, as `STP15` and `CRM15` do, or
+    one named place has several, as `Hancock15` and `Hancock16` have.
     """
-    if found := _split_all(labels, FULL_YEAR):
+    found = _split_all(labels, FULL_YEAR)
+    if found:
         return {} if any(_is_numbered(label) for label in labels) else found
     found = _split_all(labels, SHORT_YEAR)
     if known_years:
@@ -79,6 +80,7 @@ def is_place(text: str) -> bool:
 
 
 def _split_all(labels: Collection[str], pattern: re.Pattern[str]) -> dict[str, DatedName]:
+    """Split each label into its year and the rest. The result is empty unless each has exactly one year."""
     found = {}
     for label in labels:
         matches = list(pattern.finditer(label))
@@ -90,6 +92,7 @@ def _split_all(labels: Collection[str], pattern: re.Pattern[str]) -> dict[str, D
 
 
 def _in_full(year: int) -> int:
+    """Give a year of two digits its century."""
     if year >= 100:
         return year
     return year + (1900 if year >= FIRST_SHORT_YEAR_OF_1900S else 2000)
@@ -102,6 +105,7 @@ def _is_numbered(label: str) -> bool:
 
 
 def _short_years_are_safe(found: Collection[DatedName]) -> bool:
+    """Whether two digits are likely years: several places share them, or one named place has several."""
     pairs = {(name.year, name.rest.casefold()) for name in found}
     places_by_year = Counter(year for year, _ in pairs)
     if not all(year % 100 in LIKELY_SHORT_YEARS for year in places_by_year):

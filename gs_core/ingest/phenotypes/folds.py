@@ -14,7 +14,7 @@ from gs_core.ingest.tables.table import TableOptions, read_table
 
 
 def read_folds(source: Source, options: TableOptions) -> pd.Series:
-    """The fold of each line, as text. A line with a blank fold is left out."""
+    """Read the fold of each line, as text. A line with a blank fold is left out."""
     if len(sheet_names(source)) > 1 and options.sheet is None:
         raise InputError(Message("folds.several_sheets", file=source.name))
     table = read_table(source, options)
@@ -25,6 +25,9 @@ def read_folds(source: Source, options: TableOptions) -> pd.Series:
     roles = assign_roles(frame, {fold: "ignore"}, source.name)
     line = next(column for column, role in roles.items() if role == "line")
     pairs = frame.loc[(frame[line] != "") & ~frame[fold].map(is_missing), [line, fold]].drop_duplicates()
-    for row, name in pairs.loc[pairs[line].duplicated(), line].head(1).items():
+    repeated = pairs[line].duplicated()
+    if repeated.any():
+        row = repeated.idxmax()
+        name = pairs.at[row, line]
         raise InputError(Message("folds.line_twice", file=table.name, row=row, column=line, line=name))
     return pd.Series(pairs[fold].to_numpy(), index=pd.Index(pairs[line], name="line"), name="fold")

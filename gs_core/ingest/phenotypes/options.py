@@ -27,15 +27,17 @@ class SameTrait:
 
 @dataclass(frozen=True)
 class PhenotypeOptions:
-    """`entry_types` says what some values of the entry-type column mean. `checks` and `parents` list all the values
-    that mean those; None leaves them to the usual words.
+    """What the user has settled about a phenotype file.
 
-    `stacked` names a long table's columns of trait names and values. With `one_trait`, the trait columns are that
-    trait in different environments. With `sheet_is_environment`, the sheet's name joins the environment's.
-    `classes` lists, for a trait in words, its classes from the lowest.
+    `entry_types` says what some values of the entry-type column mean. `checks` and `parents` list all the values that
+    mean those; None leaves them to the usual words.
 
-    `year` and `location` each name a column, or are `FROM_NAMES` or `NOWHERE`; None leaves them to a proposal.
-    They stand beside `roles`, because one column may name the environment and give its year as well.
+    `stacked` names a long table's columns of trait names and values. With `one_trait`, the trait columns are that trait
+    in different environments. With `sheet_is_environment`, the sheet's name joins the environment's. `classes` lists,
+    for a trait in words, its classes from the lowest.
+
+    `year` and `location` each name a column, or are `FROM_NAMES` or `NOWHERE`; None leaves them to a proposal. They
+    stand beside `roles`, because one column may name the environment and give its year as well.
 
     `same_traits` joins columns to traits of other files. Files that are `one_trial` are not kept apart as seasons.
     """
@@ -57,7 +59,7 @@ class PhenotypeOptions:
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str | None:
-    """What the user says that a value means, or else what it usually means. None if neither tells."""
+    """Give the entry type that the user says a value means, or else its usual one. None if neither tells."""
     if value in options.entry_types:
         return options.entry_types[value]
     usual = usual_entry_type(value)

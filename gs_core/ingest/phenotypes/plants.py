@@ -48,7 +48,10 @@ GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 @dataclass(frozen=True)
 class PlantOptions:
-    """`ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one.
+    """What the user has settled about a file of plants.
+
+    `ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one. `meanings` says
+    what the user's own words in the decision column stand for, by their `spelling_key`.
 
     `meanings` says what the user's own words in the decision column stand for, by their `spelling_key`.
     """
@@ -60,11 +63,12 @@ class PlantOptions:
 
 
 def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[str, PlantRole]:
-    """A role for every column: the user's choice where there is one, else a proposal.
+    """Give every column a role: the user's choice where there is one, and otherwise a proposal.
 
     The choices may have been made for another file, whose headings differ in letter case or spaces.
     """
-    columns, by_spelling = list(cells.columns), {spelling_key(column): column for column in cells}
+    columns = list(cells.columns)
+    by_spelling = {spelling_key(column): column for column in cells}
     chosen = {name if name in cells else by_spelling.get(spelling_key(name), name): chosen[name] for name in chosen}
     roles = {name: role for name, role in chosen.items() if name in cells}
     for role, words in WORDS.items():
@@ -74,14 +78,10 @@ def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[st
         if "decision" not in roles.values() and column not in roles and _holds_decisions(cells[column]):
             roles[column] = "decision"
     column_of = {role: column for column, role in roles.items()}
-    line, family = column_of.get("line"), column_of.get("family")
-    if (
-        line
-        and family
-        and line not in chosen
-        and "plant" not in column_of
-        and numbers_plants(cells[line], cells[family])
-    ):
+    line = column_of.get("line")
+    family = column_of.get("family")
+    may_be_plants = line not in chosen and "plant" not in column_of
+    if line and family and may_be_plants and numbers_plants(cells[line], cells[family]):
         roles[line] = "plant"
     for column in columns:
         present = {cell.casefold() for cell in cells[column].unique() if not is_missing(cell)}
@@ -91,6 +91,7 @@ def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[st
 
 
 def _holds_decisions(cells: pd.Series) -> bool:
+    """Whether all the filled cells are decisions, and some are words that would not score a trait."""
     words = [cell for cell in cells.unique() if not is_missing(cell)]
     return all(map(usual_meaning, words)) and any(len(keyword(word)) >= SHORTEST_TELLING_WORD for word in words)
 
@@ -115,6 +116,7 @@ def ticks_by_key(ticks: Mapping[str, bool | None], keys: pd.Index) -> dict[str, 
 
 
 def read_plants(source: Source, options: PlantOptions) -> Plants:
+    """Read a table of plants. Rows with neither a score nor a decision are skipped."""
     table = read_table(source, options.table)
     notes = list(table.notes)
     cells = text_frame(table, notes)
@@ -147,7 +149,8 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
         keys = _keys(labels) + f"\t{source.sha256}"
     decisions = _one_decision_each(decisions[used], keys, table)
     decisions = _with_ticks(decisions, options.ticks, table.name, notes)
-    if n_repeated := keys[keys.duplicated()].nunique():
+    n_repeated = keys[keys.duplicated()].nunique()
+    if n_repeated:
         notes.append(f"{table.name}: several records for {counted(n_repeated, 'plant')}. Each plant's are averaged.")
     replicates = labels["replicate" if "replicate" in column_of else "block"].set_axis(keys)
     plants = labels.set_axis(keys).groupby(level=0).first()
@@ -155,6 +158,7 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
 
 
 def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str, notes: list[str]) -> pd.Series:
+    """Let the decisions that were ticked in the page overrule the file's."""
     ticks = pd.Series(ticks_by_key(made, decisions.index), dtype=float)
     ticked = ticks.index.intersection(decisions.index)
     if len(ticked):
@@ -173,13 +177,14 @@ def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str
 
 
 def _labels(cells: pd.DataFrame, column: str | None) -> pd.Series:
+    """Read a column of labels, with "" for what is unknown. For None, all are blank."""
     if column is None:
         return pd.Series("", index=cells.index)
     return cells[column].map({cell: "" if is_unknown(cell) else GUARD.sub("", cell) for cell in cells[column].unique()})
 
 
 def _keys(labels: pd.DataFrame) -> pd.Series:
-    """A name of its own identifies a plant anywhere, and a number only within its plot."""
+    """Make each row's plant key. A plant's name identifies it anywhere, and a number only within its plot."""
     numbered = (labels["plant"] != "").any()
     parts = labels[[*PLACE, "family", "line", "plant"] if numbered else ["family", "line"]]
     rows = zip(*(column.tolist() for _, column in parts.items()), strict=True)
@@ -187,8 +192,10 @@ def _keys(labels: pd.DataFrame) -> pd.Series:
 
 
 def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+    """Read a trait as numbers if most cells are numbers, and otherwise as classes in lower case."""
     if holds_numbers(cells):
-        if "none" not in table.options.missing and (none := cells.str.casefold() == "none").any():
+        none = cells.str.casefold() == "none"
+        if "none" not in table.options.missing and none.any():
             raise InputError(
                 Message("plants.none_among_numbers", file=table.name, row=none.idxmax(), column=cells.name)
             )
@@ -216,6 +223,7 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) ->
 
 
 def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table) -> pd.Series:
+    """Read the decision column as 1 for select, 0 for discard and NaN for undecided."""
     values = {}
     for cell in cells.unique():
         meaning = meanings.get(spelling_key(cell)) or usual_meaning(cell, table.options.missing)
@@ -234,8 +242,10 @@ def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table)
 
 
 def _one_decision_each(decisions: pd.Series, keys: pd.Series, table: Table) -> pd.Series:
+    """Reduce the decisions of the rows to one for each plant. Rows that disagree are refused."""
     by_plant = decisions.groupby(keys)
-    if (torn := by_plant.transform("nunique") > 1).any():
-        rows = decisions[keys == keys[torn.idxmax()]].dropna().drop_duplicates().index
+    disagree = by_plant.transform("nunique") > 1
+    if (disagree).any():
+        rows = decisions[keys == keys[disagree.idxmax()]].dropna().drop_duplicates().index
         raise InputError(Message("plants.contrary_decisions", file=table.name, row=rows[0], other_row=rows[1]))
     return by_plant.max()

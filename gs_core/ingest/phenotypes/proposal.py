@@ -20,8 +20,9 @@ from gs_core.ingest.tables.table import Table
 
 
 def reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> tuple[pd.DataFrame, Review]:
-    """The rows that are records and pass the filters, and the roles that their headings and structure give."""
-    table, chosen = records.table, records.roles_with(options.roles)
+    """Keep the rows that are records and pass the filters, and give the columns roles by heading and structure."""
+    table = records.table
+    chosen = records.roles_with(options.roles)
     columns = list(records.cells)
     year, location = (chosen_origin(choice, columns) for choice in (options.year, options.location))
     settled = {find_column(name, columns) or name for name in (*chosen, *options.classes, year or "", location or "")}
@@ -49,7 +50,7 @@ def reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> t
 
 
 def roles_despite_faults(records: Records, options: PhenotypeOptions) -> dict[str, Role]:
-    """For a file that cannot be read as it is set: the roles that its headings give or, failing that, the user's."""
+    """Give roles for a file that cannot be read as it is set: by its headings or, failing that, the user's."""
     chosen = records.roles_with(options.roles)
     try:
         return assign_roles(records.cells, chosen, records.table.name)
@@ -72,6 +73,7 @@ def _guess_notes(file: str, roles: dict[str, Role], settled: set[str]) -> list[s
 
 
 def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, notes: list[str]) -> pd.DataFrame:
+    """Keep the rows that pass every filter, and note how many each keeps."""
     for condition in filters:
         column = find_column(condition.column, list(frame.columns))
         if column is None:

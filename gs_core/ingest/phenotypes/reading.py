@@ -37,10 +37,12 @@ from gs_core.ingest.tables.trait_columns import standard_errors, trait_columns
 
 @dataclass(frozen=True)
 class PhenotypeReading:
-    """One file. `cells` is its table before filters, and `rows` what was understood of the rows kept.
+    """What was read from one phenotype file.
 
-    `rows` has line, environment, year, location, family, entry_type and the design's labels. `values` has a column
-    for each trait, and `errors` one for each trait whose standard errors the file gives.
+    `cells` is its table before filters, and `rows` what was understood of the rows kept.
+
+    `rows` has line, environment, year, location, family, entry_type and the design's labels. `values` has a column for
+    each trait, and `errors` one for each trait whose standard errors the file gives.
     """
 
     file: str
@@ -62,12 +64,15 @@ class PhenotypeReading:
 
     @property
     def line_column(self) -> str:
+        """The column of lines or, in a trial of whole families, that of families."""
         return entry_column(self.roles)
 
 
 def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
+    """Read a phenotype file. A trait that cannot be read becomes one of the `problems`, and stops no other."""
     records = read_records(source, options.table, options.stacked)
-    table, notes = records.table, records.notes
+    table = records.table
+    notes = records.notes
     year, location = (chosen_origin(choice, list(records.cells)) for choice in (options.year, options.location))
     frame, review = reviewed(records, options, notes)
     roles = review.roles
@@ -78,24 +83,30 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     rows = _labelled_rows(frame, roles, entry_types, options.table.missing)
     if options.sheet_is_environment and table.cells.sheet:
         rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
-    if (is_filler := rows["entry_type"] == FILLER).any():
+    is_filler = rows["entry_type"] == FILLER
+    if (is_filler).any():
         fillers = listed(rows.loc[is_filler, "line"].unique(), 3)
         notes.append(f"{table.name}: {counted(int(is_filler.sum()), 'row')} of fillers ({fillers}) skipped.")
-        frame, rows = frame[~is_filler], rows[~is_filler]
+        frame = frame[~is_filler]
+        rows = rows[~is_filler]
     values, problems = trait_columns(records, frame, roles, notes)
     errors = standard_errors(frame, roles, table, notes).reindex(columns=values.columns).dropna(axis=1, how="all")
     notes += spoilt_names(table.name, rows["line"].unique())
     has_name = rows["line"] != ""
-    rows, values, errors = rows[has_name], values[has_name], errors[has_name]
+    rows = rows[has_name]
+    values = values[has_name]
+    errors = errors[has_name]
     if options.one_trait and having(roles, "trait"):
         faulty = [column for column in having(roles, "trait") if column in problems]
         if faulty:
             raise InputError(problems[faulty[0]])
         errors = _in_one_column(errors.reindex(columns=values.columns), options.one_trait).dropna(axis=1, how="all")
-        rows, values = _in_each_environment(rows, list(values)), _in_one_column(values, options.one_trait)
+        rows = _in_each_environment(rows, list(values))
+        values = _in_one_column(values, options.one_trait)
     rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
     notes += _origin_notes(table.name, rows, origins, year=year, location=location)
-    if (cycles := having(roles, "cycle")) and rows["year"].nunique() > 1:
+    cycles = having(roles, "cycle")
+    if (cycles) and rows["year"].nunique() > 1:
         apart = rows.groupby("environment")["year"].nunique().max() == 1
         advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
         found = advice if apart else "A plot's harvests count as one trial, whatever their years."
@@ -146,20 +157,25 @@ def _entry_types(
     cells: pd.DataFrame, frame: pd.DataFrame, roles: dict[str, Role], options: PhenotypeOptions, file: str
 ) -> tuple[dict[str, str], list[EntryTypeQuestion]]:
     """What each value of the entry-type column in `cells` means, and which of those left in `frame` are unclear."""
-    for column in having(roles, "entry-type"):
-        meanings = {value: entry_type(value, options) for value in cells[column].unique()}
+    if not having(roles, "entry-type"):
+        return {}, []
+    column = having(roles, "entry-type")[0]
+    meanings = {value: entry_type(value, options) for value in cells[column].unique()}
+    questions = []
+    # A list of all the checks leaves no value unclear.
+    if options.checks is None:
         unclear = unclear_entry_types(frame[column], frame[entry_column(roles)], meanings)
-        # A list of all the checks leaves no value unclear.
-        unclear = unclear if options.checks is None else []
         questions = [EntryTypeQuestion(file, column, value) for value in unclear if value not in options.entry_types]
-        return {value: meaning or CANDIDATE for value, meaning in meanings.items()}, questions
-    return {}, []
+    return {value: meaning or CANDIDATE for value, meaning in meanings.items()}, questions
 
 
 def _maturity_groups(frame: pd.DataFrame) -> pd.Series | str:
-    for column in named(names.MATURITY_GROUP, list(frame), {}):
-        return frame[column].mask(frame[column].map(is_unknown), "")
-    return ""
+    """Give each row's maturity group, or "" if no column holds one."""
+    columns = named(names.MATURITY_GROUP, list(frame), {})
+    if not columns:
+        return ""
+    groups = frame[columns[0]]
+    return groups.mask(groups.map(is_unknown), "")
 
 
 def _origin_notes(
@@ -173,7 +189,9 @@ def _origin_notes(
         flags = " ".join(f"--column {role}=NAME" for role in proposed)
         what = " and ".join(proposed)
         notes.append(f"{file}: each trial's {what} came from its name. If that is wrong, choose a column ({flags}).")
-    if year is None and origins.year == NOWHERE and (undated := undated_few(rows["environment"].unique())):
+    found_no_year = year is None and origins.year == NOWHERE
+    undated = undated_few(rows["environment"].unique()) if found_no_year else []
+    if undated:
         notes.append(
             f"{file}: no years were taken from the environments' names, because none can be read in "
             f"{listed(undated)}. Rename, or add a column of years."
@@ -185,16 +203,17 @@ def _origin_notes(
 
 
 def _refuse_mixed_levels(frame: pd.DataFrame, table: Table) -> None:
-    """A plot's value and its plants' values would count as replicates of each other."""
+    """Refuse rows of plots among rows of plants, whose values would count as replicates of each other."""
     for column in named(("observationlevel",), list(frame), {}):
-        if len(levels := frame[column].unique()) > 1:
+        levels = frame[column].unique()
+        if len(levels) > 1:
             raise InputError(
                 Message("table.several_levels", file=table.name, levels=levels, filter=f"{column}={levels[0]}")
             )
 
 
 def _synonyms(frame: pd.DataFrame, line_column: str) -> dict[str, str]:
-    """From each synonym to its line. One that two lines share says nothing."""
+    """Map each synonym to its line. A synonym that two lines share is left out."""
     pairs = {
         (clean(synonym), line)
         for column in named(names.SYNONYMS, list(frame), {})
@@ -212,4 +231,5 @@ def _in_each_environment(rows: pd.DataFrame, environments: list[str]) -> pd.Data
 
 
 def _in_one_column(values: pd.DataFrame, trait: str) -> pd.DataFrame:
+    """Stack the columns one below the other, as one trait."""
     return pd.concat([column for _, column in values.items()]).to_frame(trait)

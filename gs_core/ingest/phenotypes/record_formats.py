@@ -22,7 +22,10 @@ TASSEL_ROLES: dict[str, Role] = {"taxa": "line", "data": "trait", "covariate": "
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """`roles` are those that the format itself gives. In a long table, `file_rows` has the row of each trait's cell."""
+    """A table of records as text, with a column for each trait.
+
+    `roles` are those that the format itself gives. For a long table, `file_rows` has the row of each trait's cell.
+    """
 
     table: Table
     cells: pd.DataFrame
@@ -33,18 +36,22 @@ class Records:
     file_rows: pd.DataFrame = field(default_factory=pd.DataFrame)
 
     def roles_with(self, chosen: dict[str, Role]) -> dict[str, Role]:
-        """A column or a line role that the user gave stands."""
+        """Add the format's roles to those that the user chose. The user's choices prevail."""
         given = {find_column(name, list(self.cells)) for name in chosen}
         taken = {"line"}.intersection(chosen.values())
         return {name: role for name, role in self.roles.items() if name not in given and role not in taken} | chosen
 
 
 def read_records(source: Source, options: TableOptions, stacked: tuple[str, ...] = ()) -> Records:
-    """`stacked` names a long table's columns of trait names and of values, if their headings are unusual."""
+    """Read a plain or long table, or an export of TASSEL, Breedbase or Field Book.
+
+    `stacked` names a long table's columns of trait names and of values, if their headings are unusual.
+    """
     table = read_table(source, options)
     notes = list(table.notes)
     cells = text_frame(table, notes)
-    words, tags = {keyword(column): column for column in cells}, [row[0].strip().casefold() for row in table.above]
+    words = {keyword(column): column for column in cells}
+    tags = [row[0].strip().casefold() for row in table.above]
     if table.header[0].casefold() == "<trait>" or "<phenotype>" in tags:
         return _tassel(Records(table, cells, notes, "TASSEL"), tags)
     if "germplasmname" in words and "observationunitdbid" in words:
@@ -58,17 +65,22 @@ def read_records(source: Source, options: TableOptions, stacked: tuple[str, ...]
     ):
         # Field Book notes where the tablet was, which is no trial site.
         cells = cells.drop(columns=words["location"])
-    if pair := _stacked_columns(cells, stacked, table):
+    pair = _stacked_columns(cells, stacked, table)
+    if pair:
         return _spread(Records(table, cells, notes, "long table"), *pair)
     return Records(table, cells, notes)
 
 
 def _tassel(records: Records, tags: list[str]) -> Records:
-    table, columns = records.table, list(records.cells)
+    """Take the columns' roles from TASSEL's tags above the header."""
+    table = records.table
+    columns = list(records.cells)
     if "<phenotype>" in tags:
         kinds = [cell.strip().casefold() for cell in table.above[-1]]
     else:
-        for row, tag in records.cells.iloc[:1, 0].loc[lambda first: first.str.startswith("<")].items():
+        row = records.cells.index[0]
+        tag = records.cells.iloc[0, 0]
+        if tag.startswith("<"):
             raise InputError(Message("tassel.older_rows", file=table.name, row=row, tag=tag))
         kinds = ["taxa", *["covariate" if "<covariate>" in tags else "data"] * len(columns)]
         table = replace(table, options=replace(table.options, missing=(*table.options.missing, "-99", "-999")))
@@ -81,9 +93,11 @@ def _tassel(records: Records, tags: list[str]) -> Records:
 
 
 def _stacked_columns(cells: pd.DataFrame, stacked: tuple[str, ...], table: Table) -> list[str]:
+    """Find a long table's columns of trait names and of values. The list is empty for a wide table."""
     columns = list(cells)
     if stacked:
-        found = [column for name in stacked if (column := find_column(name, columns))]
+        matches = [find_column(name, columns) for name in stacked]
+        found = [column for column in matches if column]
         if len(set(found)) != 2:
             raise InputError(Message("long_table.columns_needed", file=table.name, columns=columns))
         return found
@@ -102,24 +116,32 @@ def _stacked_columns(cells: pd.DataFrame, stacked: tuple[str, ...], table: Table
     return [labels[0], values[0]] if labels and values else []
 
 
+def _describes_a_measurement(cells: pd.Series) -> bool:
+    """Whether a column of a long table belongs to one measurement, as a unit or a time does, and not to its plot."""
+    word = keyword(cells.name)
+    return word in names.ABOUT_A_MEASUREMENT and (word != "number" or cells.nunique() < 2)
+
+
 def _spread(records: Records, label: str, value: str) -> Records:
-    """Rows that differ only in what belongs to one measurement are one plot."""
-    cells, table = records.cells, records.table
-    for row in cells.index[(cells[label] == "") & ~cells[value].map(is_missing)][:1]:
+    """Make a long table wide. Rows that differ only in what belongs to one measurement are one plot."""
+    cells = records.cells
+    table = records.table
+    lacks_trait = (cells[label] == "") & ~cells[value].map(is_missing)
+    if lacks_trait.any():
+        row = lacks_trait.idxmax()
         raise InputError(Message("long_table.blank_trait", file=table.name, row=row, column=label))
     cells = cells[cells[label] != ""]
     traits = list(cells[label].unique())
-    own = [
-        c
-        for c in cells
-        if keyword(c) in names.ABOUT_A_MEASUREMENT and (keyword(c) != "number" or cells[c].nunique() < 2)
-    ]
-    keys = [column for column in cells if column not in (label, value, *own)]
+    about_measurements = [column for column in cells if _describes_a_measurement(cells[column])]
+    keys = [column for column in cells if column not in (label, value, *about_measurements)]
     if not keys or not 0 < len(traits) <= MAX_COLUMNS or set(traits) & set(keys):
         raise InputError(Message("long_table.bad_shape", file=table.name, column=label, most=MAX_COLUMNS))
-    for column in named(("unit", "units", "scale"), own, {}):
+    for column in named(("unit", "units", "scale"), about_measurements, {}):
         units = cells[cells[column] != ""].groupby(label)[column].unique()
-        for trait, found in units[units.map(len) > 1].head(1).items():
+        mixed = units[units.map(len) > 1]
+        if len(mixed):
+            trait = mixed.index[0]
+            found = mixed.iloc[0]
             raise InputError(Message("long_table.several_units", file=table.name, trait=trait, units=found))
     again = cells.groupby([*keys, label]).cumcount()
     if again.any():

@@ -22,7 +22,10 @@ from gs_core.ingest.tables.structure import levels_of
 def join_phenotypes(
     readings: Sequence[PhenotypeReading], listed_families: Mapping[str, str]
 ) -> tuple[Phenotypes, list[str]]:
-    """`listed_families`, from the genotype files, serve the lines to which the phenotypes give none."""
+    """Join the files' records, and give the notes on them.
+
+    `listed_families`, from the genotype files, serve the lines to which the phenotypes give none.
+    """
     notes = [note for reading in readings for note in reading.notes]
     questions = [question for reading in readings for question in reading.questions]
     if len(readings) > 1:
@@ -46,11 +49,13 @@ def join_phenotypes(
     ]
     records = pd.concat(parts or [pd.DataFrame(columns=["line", "environment", "trait", "value"])])
     records = records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)
-    if alike := _alike(traits):
+    alike = _alike(traits)
+    if alike:
         notes.append(f"{source}: {listed(alike)} count as different traits. If they are one, spell them alike.")
     plurals = {"line": "lines", "environment": "environments", "location": "locations", "family": "families"}
     for column, kind in plurals.items():
-        if alike := _alike(rows[column].unique()):
+        alike = _alike(rows[column].unique())
+        if alike:
             notes.append(f"{source}: {listed(alike)} are spelled almost alike, and count as different {kind}.")
     notes += _duplicate_notes(rows, values, source)
     lines = _lines(rows, source, notes)
@@ -63,8 +68,18 @@ def join_phenotypes(
         for trait in errors
         if trait in traits
     }
-    phenotypes = Phenotypes(records, lines.rename_axis("line"), traits, problems, source, rows, values, reported)
-    return replace(phenotypes, questions=tuple(questions)), notes
+    phenotypes = Phenotypes(
+        records=records,
+        lines=lines.rename_axis("line"),
+        traits=traits,
+        problems=problems,
+        source=source,
+        plots=rows,
+        values=values,
+        reported_errors=reported,
+        questions=tuple(questions),
+    )
+    return phenotypes, notes
 
 
 def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> list[str]:
@@ -88,6 +103,7 @@ def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> l
 def _dated_by_others(
     reading: PhenotypeReading, readings: Sequence[PhenotypeReading], notes: list[str]
 ) -> PhenotypeReading:
+    """Give an undated file the years that its trials' names show beside those of the other files."""
     rows = dated_by_series(reading.rows, reading.origins, [other.rows for other in readings])
     if rows is None:
         return reading
@@ -100,6 +116,7 @@ def _dated_by_others(
 
 
 def _rows(reading: PhenotypeReading) -> pd.DataFrame:
+    """Add to a file's rows where they came from, and index them by the file's key and their row numbers."""
     rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
     rows["one_trial"] = reading.options.one_trial
     # A file may say only once, in a column that names no environment, which season or treatment it holds.
@@ -111,7 +128,7 @@ def _rows(reading: PhenotypeReading) -> pd.DataFrame:
 
 
 def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:
-    """The environment, split by year, by file and by experiment where it would otherwise hold several trials.
+    """Name each row's trial: its environment, split by file and by experiment where it would hold several trials.
 
     Experiments laid out in plots are always trials of their own.
     """
@@ -159,6 +176,7 @@ def _environments_by_year(rows: pd.DataFrame) -> pd.Series:
 
 
 def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
+    """Tabulate each line's family and entry type. A line that is listed in several families gets none."""
     lines = pd.DataFrame({"family": "", "entry_type": CANDIDATE}, index=pd.Index(rows["line"].unique(), name="line"))
     for entry_type in (CHECK, PARENT):
         lines.loc[rows.loc[rows["entry_type"] == entry_type, "line"].unique(), "entry_type"] = entry_type
@@ -166,16 +184,17 @@ def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
     several = pairs["line"].duplicated(keep=False)
     lines.loc[pairs.loc[~several, "line"], "family"] = pairs.loc[~several, "family"].to_numpy()
     # A check is often listed under each family that it stood beside.
-    torn = [line for line in pairs.loc[several, "line"].unique() if lines.at[line, "entry_type"] == CANDIDATE]
-    if torn:
+    in_several = [line for line in pairs.loc[several, "line"].unique() if lines.at[line, "entry_type"] == CANDIDATE]
+    if in_several:
         notes.append(
-            f"{source}: {listed(torn)} listed in more than one family, and so counted in none. "
+            f"{source}: {listed(in_several)} listed in more than one family, and so counted in none. "
             "Correct the family, or mark checks in an entry-type column."
         )
     return lines
 
 
 def _alike(labels: Iterable[str]) -> list[str]:
+    """List the labels that differ from another only in letter case, spaces or the like."""
     groups = defaultdict(list)
     for label in labels:
         groups[spelling_key(label)].append(label)

@@ -23,11 +23,13 @@ def without_repeats(
     """
     trials = rows.groupby(["part", "environment", "experiment"], sort=False).ngroup()
     by_size = rows.groupby("part", sort=False).size().sort_values(kind="stable").index
-    rows, values = rows.copy(), values.copy()
+    rows = rows.copy()
+    values = values.copy()
     emptied: list[str] = []
     new_index: dict[str, str] = {}
     for smaller, larger in combinations(by_size, 2):
-        repeated, n_corrected = [], 0
+        repeated = []
+        n_corrected = 0
         in_files = (rows["part"] == smaller) & ~rows.index.isin(emptied), rows["part"] == larger
         if not rows.loc[in_files[0], "line"].isin(rows.loc[in_files[1], "line"]).any():
             continue
@@ -53,6 +55,7 @@ def without_repeats(
 
 
 def _note(old_file: str, new_file: str, environments: pd.Series, n_corrected: int) -> str:
+    """Write the note on rows that stand in two files."""
     where = f" ({listed(environments.unique(), 3)})" if environments.iloc[0] else ""
     note = f"{old_file}: {counted(len(environments), 'row')}{where} stand again in {quoted(new_file)}, and count once."
     if n_corrected:

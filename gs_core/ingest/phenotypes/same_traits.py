@@ -45,11 +45,12 @@ class PossibleJoin:
 
 
 def heading_of(trait: str) -> Heading:
-    """`Yield (t/ha)`, `yield_t_ha` and `Rendimiento t/ha` all give yield and tha."""
+    """Split a trait's heading into meaning and unit: `Yield (t/ha)` and `Rendimiento t/ha` give yield and tha."""
     words = [keyword(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", trait) if keyword(word)]
     words = [word for word in words if not re.fullmatch(names.YEAR_VALUE, word)]
     for start in range(1, len(words)):
-        if (unit := "".join(words[start:])) in UNITS:
+        unit = "".join(words[start:])
+        if (unit) in UNITS:
             stem = "".join(words[:start])
             return Heading(MEANINGS.get(stem, stem), unit)
     stem = keyword(re.sub(r"[(\[].*", "", trait)) if re.search(r"\S\s*[(\[]", trait) else "".join(words)
@@ -66,8 +67,9 @@ def with_joined_traits(readings: Sequence[PhenotypeReading], notes: list[str]) -
 
 
 def possible_joins(readings: Sequence[PhenotypeReading]) -> list[PossibleJoin]:
-    """Each column that no earlier file has, in a file that lacks one of their traits."""
-    joined, found = with_joined_traits(readings, []), []
+    """List each column that no earlier file has, in a file that lacks one of the earlier files' traits."""
+    joined = with_joined_traits(readings, [])
+    found = []
     for number, reading in enumerate(readings):
         levels = {
             trait: values.abs().median() for earlier in joined[:number] for trait, values in earlier.values.items()
@@ -77,7 +79,9 @@ def possible_joins(readings: Sequence[PhenotypeReading]) -> list[PossibleJoin]:
         new = [column for column in reading.values if column not in levels]
         is_another_trial = bool(lacking and new) and _is_another_trial(reading, joined[:number])
         unfilled = [trait for trait in lacking if trait not in joined[number].values]
-        for column in new if lacking else ():
+        if not lacking:
+            continue
+        for column in new:
             level = reading.values[column].abs().median() or math.nan
             factors = {trait: _factor(column, trait, levels[trait] / level) for trait in lacking}
             likely = [trait for trait in unfilled if _are_synonyms(column, trait)]
@@ -110,6 +114,7 @@ def are_at_one_level(first: PhenotypeReading, second: PhenotypeReading, column: 
 
 
 def _joins(reading: PhenotypeReading, earlier_traits: list[str]) -> dict[str, SameTrait]:
+    """Find the trait that each column joins: by the user's word, or by a spelling like an earlier trait's."""
     by_spelling = {_spelling(trait): trait for trait in earlier_traits if trait not in reading.values}
     chosen = {_spelling(column): join for column, join in reading.options.same_traits.items()}
     joins = {}
@@ -127,6 +132,7 @@ def _spelling(trait: str) -> str:
 
 
 def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list[str]) -> PhenotypeReading:
+    """Rename and convert a file's joined columns, with their standard errors."""
     changes = {column: join for column, join in joins.items() if join != SameTrait(column)}
     if not changes:
         return reading
@@ -136,7 +142,8 @@ def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list
         (table * factors.reindex(table.columns, fill_value=1.0)).rename(columns=renaming)
         for table in (reading.values, reading.errors)
     )
-    if len(twice := values.columns[values.columns.duplicated()]):
+    twice = values.columns[values.columns.duplicated()]
+    if len(twice):
         raise InputError(Message("trait.joined_twice", file=reading.file, trait=twice[0]))
     for column, join in changes.items():
         times = f", times {join.factor:g}," if join.factor != 1 else ""
@@ -145,6 +152,7 @@ def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list
 
 
 def _are_synonyms(column: str, trait: str) -> bool:
+    """Whether two headings name one trait, whatever their units."""
     return heading_of(column).meaning == heading_of(trait).meaning != ""
 
 
@@ -167,7 +175,8 @@ def _factor(column: str, trait: str, ratio_of_levels: float) -> float | None:
     if units[0] == units[1] and units[0]:
         return 1.0
     if all(units):
-        (quantity, size), (other_quantity, other_size) = UNITS[units[0]], UNITS[units[1]]
+        quantity, size = UNITS[units[0]]
+        other_quantity, other_size = UNITS[units[1]]
         return size / other_size if quantity == other_quantity and not math.isnan(size / other_size) else None
     for factor in (1.0, 1000.0, 0.001):
         if 1 / LIKE_LEVELS <= ratio_of_levels / factor <= LIKE_LEVELS:

@@ -60,18 +60,22 @@ def review_columns(
     trials = Trials(frame, review.roles, entry_column(roles))
     asked = {question.column for question in review.questions}
     for column in having(review.roles, "trait", "ignore"):
-        if column in open_columns and column not in asked and (evidence := _evidence(trials, column)):
+        if column not in open_columns or column in asked:
+            continue
+        evidence = _evidence(trials, column)
+        if evidence:
             review.questions.append(_question(frame, column, evidence, file))
     review.roles.update({question.column: "ignore" for question in review.questions})
     return review
 
 
 def _question(frame: pd.DataFrame, column: str, evidence: Message, file: str) -> RoleQuestion:
+    """Ask for the role of a column."""
     return RoleQuestion(file, column, evidence, tuple(sorted(frame[column].unique(), key=natural_order)))
 
 
 def _evidence(trials: Trials, column: str) -> Message | None:
-    """Why the column seems to belong to the design, if it does."""
+    """Say why the column seems to belong to the design. None if it does not."""
     heading = keyword(column)
     traits = having(trials.roles, "trait")
     if heading in names.REMARKS or traits == [column]:
@@ -85,8 +89,10 @@ def _evidence(trials: Trials, column: str) -> Message | None:
     if means and may_be_error_of(trials.frame, column, means):
         return Message("evidence.standard_error", trait=means)
     is_factor = trials.is_new_factor(column)
-    if is_factor and (explained := trials.explained_trait(column, traits)):
-        return Message("evidence.explains_trait", share=explained[1], trait=explained[0])
+    explained = trials.explained_trait(column, traits) if is_factor else None
+    if explained:
+        trait, share = explained
+        return Message("evidence.explains_trait", share=share, trait=trait)
     # What a known heading holds may well be regular, as a second column of blocks or the rows of a seed tray are.
     if heading in NO_TRAIT:
         return None
@@ -123,7 +129,8 @@ def _review_environments(frame: pd.DataFrame, review: Review, open_columns: list
     identifiers = [column for column in traits if _is_identifier(frame[column], frame[traits])]
     summaries = summary_columns(frame[[column for column in traits if column not in identifiers]])
     for kind, columns in (("identifiers or ranks", identifiers), ("summaries", summaries)):
-        if left_out := [column for column in columns if column in open_columns]:
+        left_out = [column for column in columns if column in open_columns]
+        if left_out:
             review.roles.update(dict.fromkeys(left_out, "ignore"))
             review.notes.append(
                 f"{file}: {listed(left_out)} left out of the environments, as {kind}. If one is an environment, make "

@@ -15,7 +15,8 @@ from gs_core.ingest.tables.roles import ABOUT_A_LINE, NO_TRAIT, Role, named
 from gs_core.ingest.tables.structure import holds_years, tells_trials_apart
 
 # Besides a column, a year or a location may come from these.
-FROM_NAMES, NOWHERE = "(names)", ""
+FROM_NAMES = "(names)"
+NOWHERE = ""
 
 
 @dataclass(frozen=True)
@@ -43,7 +44,8 @@ def in_one_spelling(cells: pd.DataFrame, roles: Mapping[str, Role], file: str, n
         commonest: dict[str, str] = {}
         respelled = {}
         for label in _known(cells[column].value_counts().index.to_series()):
-            if (usual := commonest.setdefault(spelling_key(label), label)) != label:
+            usual = commonest.setdefault(spelling_key(label), label)
+            if (usual) != label:
                 respelled[label] = usual
         if respelled:
             cells = cells.assign(**{column: cells[column].replace(respelled)})
@@ -62,7 +64,8 @@ def with_years_and_locations(
     """
     year_columns, location_columns = _likely_columns(cells, roles)
 
-    years, year_origin = pd.Series(np.nan, rows.index), NOWHERE
+    years = pd.Series(np.nan, rows.index)
+    year_origin = NOWHERE
     for origin in [*year_columns, FROM_NAMES] if year is None else [year]:
         if origin == FROM_NAMES:
             years = _years_in_names(rows, stated=year is not None)
@@ -131,27 +134,32 @@ def _trial_names(rows: pd.DataFrame) -> list[pd.Series]:
 
 
 def _known(labels: pd.Series) -> list[str]:
+    """List the distinct labels that are not blank or missing."""
     return [label for label in labels.unique() if not is_unknown(label)]
 
 
 def _years_of(labels: pd.Series, found: Mapping[str, DatedName]) -> pd.Series:
+    """Give each label its year, or NaN."""
     return labels.map({label: name.year for label, name in found.items()}).astype(float)
 
 
 def _years_in_names(rows: pd.DataFrame, *, stated: bool) -> pd.Series:
+    """Read the years from the environments' names or, failing that, from the experiments'."""
     for labels in _trial_names(rows):
-        if found := stated_years(_known(labels)) if stated else dated_names(_known(labels)):
+        found = stated_years(_known(labels)) if stated else dated_names(_known(labels))
+        if found:
             return _years_of(labels, found)
     return pd.Series(np.nan, rows.index)
 
 
 def _years_in_column(cells: pd.Series, *, stated: bool) -> pd.Series:
-    """Four digits, two digits, or the count of the year, as in `1` or `Y2`."""
+    """Read years of four digits or two, or the count of the year, as in `1` or `Y2`."""
     years = cells.str.extract(names.YEAR_VALUE)[0].astype(float)
     # Seasons that are merely numbered may all lie in one year.
     if years.notna().any() or (keyword(str(cells.name)) == "season" and not stated):
         return years
-    if found := stated_years(_known(cells)):
+    found = stated_years(_known(cells))
+    if found:
         return _years_of(cells, found)
     counts = cells.str.extract(r"^\D*(\d{1,2})(?:[.,]0)?\D*$")[0].astype(float)
     return counts if counts[cells.isin(_known(cells))].notna().all() else years

@@ -14,19 +14,23 @@ ALIASES = Layout(
 
 
 def read_aliases(source: Source, options: SiteOptions) -> list[tuple[str, str]]:
+    """Read the pairs of alias and line from a table."""
     file = SiteTable(source, options, ALIASES)
     return list(zip(file.labels(file.require("alias")), file.labels(file.require("line")), strict=True))
 
 
 def resolved_aliases(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
-    """From each alias straight to the name that its line goes by."""
+    """Map each alias straight to the name that its line goes by. Circles and double meanings are refused."""
     given: dict[str, str] = {}
     for alias, line in pairs:
-        if alias and line and alias != line and given.setdefault(alias, line) != line:
+        if not alias or not line or alias == line:
+            continue
+        if given.setdefault(alias, line) != line:
             raise InputError(Message("aliases.two_lines", alias=alias, other_line=given[alias], line=line))
     found = {}
     for alias in given:
-        passed, line = set(), alias
+        passed = set()
+        line = alias
         while line in given:
             if line in passed:
                 raise InputError(Message("aliases.circle", alias=alias))

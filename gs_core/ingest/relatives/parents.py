@@ -33,7 +33,8 @@ def is_selfed(label: str) -> bool:
 
 def is_unknown_mark(label: str, missing: Collection[str] = ()) -> bool:
     """Tell whether a label is a mark such as `?`, `0`, `O.P.` or `pai desconhecido`, or is among those `missing`."""
-    label, words = label.strip(), words_of(label)
+    words = words_of(label)
+    label = label.strip()
     if is_missing(label, missing) or UNKNOWN_CODE.fullmatch(label):
         return True
     if not any(character.isalnum() for character in label):

@@ -41,7 +41,7 @@ DEEPEST_CROSS = 12
 
 
 def read_pedigree(source: Source, options: SiteOptions) -> SiteReading:
-    """`rows` have each line's mother and father, "" if unknown."""
+    """Read a pedigree. The rows have each line's mother and father, which are blank if unknown."""
     file = SiteTable(source, options, PEDIGREE)
     lines = file.labels(file.require("line"))
     from_crosses = "mother" not in file.column and "father" not in file.column
@@ -56,9 +56,13 @@ def read_pedigree(source: Source, options: SiteOptions) -> SiteReading:
     rows = rows.assign(name=lines)[lines != ""].drop_duplicates()
     blank = (rows["mother"] == "") & (rows["father"] == "")
     rows = rows[~(blank & rows["name"].duplicated(keep=False))]
-    for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
+    repeated = rows["name"].duplicated()
+    if repeated.any():
+        row = repeated.idxmax()
+        name = rows.at[row, "name"]
         raise InputError(Message("pedigree.listed_twice", file=file.name, row=row, line=name))
-    refuse_loops(rows := rows.set_index("name"), file.name)
+    rows = rows.set_index("name")
+    refuse_loops(rows, file.name)
     return SiteReading(file.name, file.roles, "line", rows, tuple(file.notes))
 
 
@@ -71,7 +75,8 @@ def _parents_in_crosses(file: SiteTable, lines: pd.Series) -> pd.DataFrame:
     is_mark = crosses.map(lambda cross: "/" in cross and is_unknown_mark(cross))
     crosses = crosses.mask((crosses == lines) | is_mark | crosses.isin(file.options.table.missing), "")
     parents = crosses.map(purdy_parents)
-    if len(unread := crosses[parents.isna() & (crosses != "")].unique()):
+    unread = crosses[parents.isna() & (crosses != "")].unique()
+    if len(unread):
         file.notes.append(
             f"{file.name}: no two parents could be read from {counted(len(unread), 'pedigree')} ({listed(unread, 3)})."
         )
@@ -95,7 +100,8 @@ def _by_cross_type(parents: pd.DataFrame, lines: pd.Series, file: SiteTable) -> 
         }
     )
     plants = {*lines, *parents.mask(is_group, "").to_numpy().ravel()}
-    if groups := set(parents.to_numpy().ravel()) - plants - {""}:
+    groups = set(parents.to_numpy().ravel()) - plants - {""}
+    if groups:
         file.notes.append(
             f"{file.name}: by the cross type, these are groups of plants, and count as unknown parents: "
             f"{listed(sorted(groups))}. If one is a single plant, give it a row of its own."
@@ -106,6 +112,7 @@ def _by_cross_type(parents: pd.DataFrame, lines: pd.Series, file: SiteTable) -> 
 
 
 def refuse_loops(pedigree: pd.DataFrame, file: str) -> None:
+    """Refuse a pedigree in which a line is its own ancestor."""
     try:
         TopologicalSorter({line: set(parents) - {""} for line, *parents in pedigree.itertuples()}).prepare()
     except CycleError as error:
@@ -114,11 +121,16 @@ def refuse_loops(pedigree: pd.DataFrame, file: str) -> None:
 
 
 def purdy_parents(cross: str) -> tuple[str, str] | None:
-    """The female and male of the last cross, which is at the highest of /, //, /3/ and so on. None if unclear."""
+    """Split a pedigree into the female and male of its last cross. None if that is unclear.
+
+    The last cross is at the highest of /, //, /3/ and so on.
+    """
     text = re.sub(r"\s*\(=[^()]*\)", "", cross).strip(" '")
-    text = bare = NOT_AVAILABLE.sub(r"\1NA", text)
-    while (hidden := BRACKETED.sub(lambda found: "_" * len(found[0]), bare)) != bare:
-        bare = hidden
+    text = NOT_AVAILABLE.sub(r"\1NA", text)
+    # What stands in brackets is one parent, so its signs are hidden, from the innermost brackets outwards.
+    bare = text
+    while BRACKETED.search(bare):
+        bare = BRACKETED.sub(lambda found: "_" * len(found[0]), bare)
     signs = [
         (sign, int(sign[1] or len(sign[0])))
         for sign in re.finditer(rf"/({'|'.join(map(str, range(3, DEEPEST_CROSS + 1)))})/|//|/", bare)
@@ -128,15 +140,23 @@ def purdy_parents(cross: str) -> tuple[str, str] | None:
     if len(highest) != 1 or re.search(r"[()\[\]]", bare):
         return None
     sign = highest[0]
-    female, male = text[: sign.start()].strip(), text[sign.end() :].strip()
+    female = text[: sign.start()].strip()
+    male = text[sign.end() :].strip()
     if not female or not male or female.endswith("*") or male.startswith("*"):
         return None
     # A*3/B is A crossed to the A*2/B before it.
-    left, right = re.fullmatch(r"(.+)\*([2-9])", female), re.fullmatch(r"([2-9])\*(.+)", male)
+    left = re.fullmatch(r"(.+)\*([2-9])", female)
+    right = re.fullmatch(r"([2-9])\*(.+)", male)
     if left and right:
         return None
     if left:
-        return left[1], f"{left[1]}{f'*{int(left[2]) - 1}' if left[2] != '2' else ''}{sign[0]}{male}"
+        recurrent = left[1]
+        n_earlier = int(left[2]) - 1
+        earlier = f"{recurrent}*{n_earlier}" if n_earlier > 1 else recurrent
+        return recurrent, f"{earlier}{sign[0]}{male}"
     if right:
-        return f"{female}{sign[0]}{f'{int(right[1]) - 1}*' if right[1] != '2' else ''}{right[2]}", right[2]
+        recurrent = right[2]
+        n_earlier = int(right[1]) - 1
+        earlier = f"{n_earlier}*{recurrent}" if n_earlier > 1 else recurrent
+        return f"{female}{sign[0]}{earlier}", recurrent
     return female, male

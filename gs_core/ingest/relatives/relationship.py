@@ -17,22 +17,23 @@ from gs_core.ingest.tables.table import table_in
 
 MAX_RELATED = 20_000
 # As shares of the mean diagonal: what rounding may do to symmetry, and to the least eigenvalue.
-ASYMMETRY, NEGATIVE = 1e-3, 0.1
+ASYMMETRY = 1e-3
+NEGATIVE = 0.1
 
 
 def read_relationship(source: Source, options: SiteOptions) -> SiteReading:
-    """The header may be absent, as in TASSEL's and GAPIT's files, and one triangle may be blank."""
-    file, cells = (
-        source.name,
-        read_cells(
-            source, sheet=options.table.sheet, encoding=options.table.encoding, raw_numbers=options.table.raw_numbers
-        ),
+    """Read a relationship matrix. One triangle may be blank, and the header absent, as TASSEL and GAPIT have it."""
+    file = source.name
+    cells = read_cells(
+        source, sheet=options.table.sheet, encoding=options.table.encoding, raw_numbers=options.table.raw_numbers
     )
     table = table_in(file, cells, options.table)
     header = [name for name in table.header[1:] if name]
     if len(header) > MAX_RELATED:
         raise InputError(Message("relationship.too_large", file=file, most=MAX_RELATED))
-    numbers, lines, rows = [], list[str](), []
+    numbers = []
+    lines: list[str] = []
+    rows = []
     for row in table.rows():
         if len(lines) == len(header):
             raise InputError(Message("relationship.too_many_rows", file=file, n_rows=len(header), count=len(header)))
@@ -40,8 +41,11 @@ def read_relationship(source: Source, options: SiteOptions) -> SiteReading:
         lines.append(clean(row[1][0]))
         rows.append(_numbers(file, row, len(header)))
     if len(lines) == len(header) - 1 and not set(header) >= set(lines):
-        numbers, lines = [table.header_row, *numbers], [table.header[0], *lines]
-        rows, header = [_numbers(file, (table.header_row, list(table.header)), len(header)), *rows], lines
+        # The file has no header: what was taken for it is the first line's row.
+        numbers = [table.header_row, *numbers]
+        lines = [table.header[0], *lines]
+        rows = [_numbers(file, (table.header_row, list(table.header)), len(header)), *rows]
+        header = lines
     if len(lines) != len(header):
         raise InputError(Message("relationship.not_square", file=file, n_rows=len(lines), count=len(header)))
     refuse_repeats(file, lines, "line", "rows", numbers)
@@ -55,10 +59,12 @@ def read_relationship(source: Source, options: SiteOptions) -> SiteReading:
 
 
 def _spelled_by_r(name: str) -> str:
+    """Spell a name so that it equals the heading that R makes of it."""
     return re.sub(r"[^\w]", ".", name).removeprefix("X")
 
 
 def _numbers(file: str, row: Row, width: int) -> np.ndarray:
+    """Read the numbers of one row, with NaN for those that it lacks."""
     cells = [cell.strip().replace(",", ".") for cell in row[1][1 : width + 1]]
     try:
         return np.array(
@@ -69,18 +75,26 @@ def _numbers(file: str, row: Row, width: int) -> np.ndarray:
 
 
 def _checked(file: str, values: np.ndarray, lines: list[str], notes: list[str]) -> np.ndarray:
+    """Fill in a blank triangle, and check that the matrix is whole, symmetric and positive semi-definite.
+
+    Slightly negative eigenvalues, which rounding leaves, are set to zero.
+    """
     values = np.where(np.isnan(values), values.T, values)
-    for row, column in np.argwhere(~(np.abs(values) < 1e30))[:1]:
+    is_absent = ~(np.abs(values) < 1e30)
+    if is_absent.any():
+        row, column = np.argwhere(is_absent)[0]
         raise InputError(Message("relationship.value_missing", file=file, line=lines[row], other_line=lines[column]))
-    size = values.diagonal().mean()
-    for row, column in np.argwhere(np.abs(values - values.T) > ASYMMETRY * abs(size))[:1]:
+    mean_diagonal = values.diagonal().mean()
+    is_asymmetric = np.abs(values - values.T) > ASYMMETRY * abs(mean_diagonal)
+    if is_asymmetric.any():
+        row, column = np.argwhere(is_asymmetric)[0]
         raise InputError(Message("relationship.asymmetric", file=file, line=lines[row], other_line=lines[column]))
     values = (values + values.T) / 2
     try:
-        cholesky(values + 1e-8 * size * np.eye(len(values)), overwrite_a=True)
+        cholesky(values + 1e-8 * mean_diagonal * np.eye(len(values)), overwrite_a=True)
     except LinAlgError as error:
         spectrum, vectors = eigh(values)
-        if size <= 0 or spectrum[0] < -NEGATIVE * size:
+        if mean_diagonal <= 0 or spectrum[0] < -NEGATIVE * mean_diagonal:
             raise InputError(Message("relationship.negative_eigenvalue", file=file, eigenvalue=spectrum[0])) from error
         notes.append(f"{file}: eigenvalues down to {spectrum[0]:.2g}, as rounding leaves, were set to zero.")
         values = (vectors * spectrum.clip(0)) @ vectors.T

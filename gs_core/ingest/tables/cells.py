@@ -8,12 +8,16 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.ingest.source import ZIP_START, Source
 from gs_core.ingest.tables.workbooks import as_text, marked_texts, spell_numbers
 from gs_core.ingest.text import decode
+
+if TYPE_CHECKING:
+    from python_calamine import CalamineWorkbook
 
 Row = tuple[int, list[str]]
 SAMPLE_ROWS = 60
@@ -26,10 +30,12 @@ TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 @dataclass(frozen=True)
 class Cells:
-    """`rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`.
+    """A file as numbered rows of text.
 
-    `preface` has rows that a format's reader took out of the way of the table. `marked_texts` has a workbook's
-    cells that hold a point or a comma and are stored as text, not as numbers.
+    `rows()` starts afresh at each call, and skips empty rows. A workbook has no `separator`.
+
+    `preface` has rows that a format's reader took out of the way of the table. `marked_texts` has a workbook's cells
+    that hold a point or a comma and are stored as text, not as numbers.
     """
 
     rows: Callable[[], Iterator[Row]]
@@ -42,18 +48,22 @@ class Cells:
 
 
 def read_cells(source: Source, *, sheet: str | None, encoding: str | None, raw_numbers: bool = False) -> Cells:
-    """With `raw_numbers`, a workbook's formats are not read, nor which of its cells are stored as text."""
+    """Read delimited text, or one sheet of a workbook.
+
+    With `raw_numbers`, a workbook's formats are not read, nor which of its cells are stored as text.
+    """
     start = source.start(SAMPLE_BYTES)
     if start.startswith(WORKBOOK_STARTS):
         return _workbook_cells(source, source.whole(), sheet, raw_numbers=raw_numbers)
     whole_rows = start if len(start) < SAMPLE_BYTES else start.rpartition(b"\n")[0] or start
     text, encoding = decode(source.name, whole_rows, encoding)
-    separator, codec = _separator(source.name, text), "utf_8_sig" if encoding == "utf_8" else encoding
+    separator = _separator(source.name, text)
+    codec = "utf_8_sig" if encoding == "utf_8" else encoding
     return Cells(lambda: _text_rows(source.name, source.lines(codec), separator), separator, encoding=encoding)
 
 
 def sheet_names(source: Source) -> tuple[str, ...]:
-    """Empty for a file that is no readable workbook."""
+    """List a workbook's sheets. The list is empty for a file that is no readable workbook."""
     if not source.start().startswith(WORKBOOK_STARTS):
         return ()
     from python_calamine import CalamineError, CalamineWorkbook
@@ -65,6 +75,7 @@ def sheet_names(source: Source) -> tuple[str, ...]:
 
 
 def _text_rows(name: str, lines: Iterable[str], separator: str, *, strict: bool = True) -> Iterator[Row]:
+    """Split lines of text into cells. Unless it is `strict`, it stops in silence at a fault of quoting."""
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     first_line = 1
     try:
@@ -83,11 +94,14 @@ def _text_rows(name: str, lines: Iterable[str], separator: str, *, strict: bool 
 
 
 def _holds_rows(cell: str, separator: str, row: list[str]) -> bool:
+    """Whether a cell's later lines have as many separators as a row, and so seem to be rows themselves."""
     return any(line.count(separator) >= max(1, len(row) - 1) for line in cell.splitlines()[1:])
 
 
 def _separator(name: str, text: str) -> str:
-    if declared := re.match(r'"?sep=([,;\t|])', text, flags=re.IGNORECASE):
+    """Find the separator: the one that the file declares, or else the one that fits best, or else a space."""
+    declared = re.match(r'"?sep=([,;\t|])', text, flags=re.IGNORECASE)
+    if declared:
         return declared.group(1)
     scores = {separator: _fit(name, text, separator) for separator in "\t;,|"}
     best = max(scores, key=scores.__getitem__)
@@ -95,7 +109,7 @@ def _separator(name: str, text: str) -> str:
 
 
 def _fit(name: str, text: str, separator: str) -> float:
-    """How well a separator explains the first rows: equal widths, and no other separator left in cells."""
+    """Score how well a separator explains the first rows: equal widths, and no other separator left in cells."""
     lines = (match.group() for match in TEXT_LINE.finditer(text))
     rows = [cells for _, cells in islice(_text_rows(name, lines, separator, strict=False), SAMPLE_ROWS)]
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
@@ -104,6 +118,20 @@ def _fit(name: str, text: str, separator: str) -> float:
     cells = [cell for row in rows for cell in row[:50]]
     whole = sum(not re.search(r"[\t;|]|,(?![0-9]+(?:[eE][-+]?[0-9]+)?\s*$)", cell) for cell in cells)
     return max(widths.values()) / len(rows) + whole / len(cells)
+
+
+def _sole_sheet(source: Source, workbook: "CalamineWorkbook") -> str:
+    """Find the one sheet that holds data. In a BMS workbook that is the sheet of observations."""
+    names = workbook.sheet_names
+    # Looking at a sheet parses it, which a lone one is spared.
+    if len(names) == 1:
+        return names[0]
+    filled = [name for name in names if workbook.get_sheet_by_name(name).height]
+    if BMS_SHEETS.issubset(filled):
+        return "Observation"
+    if len(filled) > 1:
+        raise InputError(Message("workbook.several_sheets", file=source.name, sheets=filled))
+    return filled[0] if filled else names[0]
 
 
 def _workbook_cells(source: Source, content: bytes, sheet: str | None, *, raw_numbers: bool) -> Cells:
@@ -115,13 +143,7 @@ def _workbook_cells(source: Source, content: bytes, sheet: str | None, *, raw_nu
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
         names = tuple(workbook.sheet_names)
         if sheet is None:
-            # Looking at a sheet parses it, which a lone one is spared.
-            filled = [name for name in names if len(names) > 1 and workbook.get_sheet_by_name(name).height]
-            filled = filled or [names[0]]
-            filled = ["Observation"] if BMS_SHEETS.issubset(filled) else filled
-            if len(filled) > 1:
-                raise InputError(Message("workbook.several_sheets", file=source.name, sheets=filled))
-            sheet = filled[0]
+            sheet = _sole_sheet(source, workbook)
         elif sheet not in names:
             raise InputError(Message("workbook.no_such_sheet", file=source.name, sheet=sheet, sheets=names))
         values = workbook.get_sheet_by_name(sheet).to_python(skip_empty_area=False)

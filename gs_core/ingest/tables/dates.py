@@ -20,18 +20,23 @@ WITH_MONTH_NAME = (
 
 
 def proved_order(cells: pd.Series) -> DateOrder | None:
-    """What a day above 12 shows, unless others show the opposite."""
+    """Tell the order of day and month from a number above 12. None if no date shows it, or if dates disagree."""
     day_first, month_first, _ = cells.drop_duplicates().str.extract(YEAR_LAST).astype(float).max() > 12
-    return None if day_first == month_first else "day-first" if day_first else "month-first"
+    if day_first == month_first:
+        return None
+    return "day-first" if day_first else "month-first"
 
 
 def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Series:
-    """The days, without any time. NaT where missing."""
+    """Read a column as dates without any time. A missing one is NaT."""
     texts = pd.Series([cell for cell in cells.unique() if not is_missing(cell, table.options.missing)], dtype=str)
     dates = _from_parts(texts.str.extract(YEAR_FIRST).astype(float))
-    if (parts := texts.str.extract(YEAR_LAST).astype(float)).notna().any(axis=None):
+    parts = texts.str.extract(YEAR_LAST).astype(float)
+    if (parts).notna().any(axis=None):
+        # A year in two digits lies between 1970 and 2069.
         parts[2] = parts[2].mask(parts[2] < 100, 1970 + (parts[2] + 30) % 100)
-        if not order and (unsure := (parts[0] - parts[1]).abs() > 0).any():
+        unsure = (parts[0] - parts[1]).abs() > 0
+        if not order and unsure.any():
             cell = texts[unsure].iloc[0]
             raise InputError(
                 Message(
@@ -39,7 +44,8 @@ def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Se
                 )
             )
         dates = dates.fillna(_from_parts(parts[[2, 1, 0] if order == "day-first" else [2, 0, 1]]))
-    if (named := dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME)).any():
+    named = dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME)
+    if (named).any():
         dates[named] = pd.to_datetime(texts[named], format="mixed", errors="coerce").dt.tz_localize(None).dt.normalize()
     unread = texts[~dates.dt.year.between(1900, 2200)]
     if len(unread):
@@ -51,6 +57,7 @@ def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Se
 
 
 def _from_parts(parts: pd.DataFrame) -> pd.Series:
+    """Make dates from three columns of year, month and day. An impossible date is NaT."""
     numbers = parts.to_numpy() @ [10_000, 100, 1]
     texts = pd.Series(numbers, index=parts.index).fillna(0).astype(int).astype(str)
     return pd.to_datetime(texts, format="%Y%m%d", errors="coerce").astype("datetime64[ns]")

@@ -36,7 +36,7 @@ def holds_entry_types(cells: pd.Series, lines: pd.Series) -> bool:
 
 
 def unclear_entry_types(cells: pd.Series, lines: pd.Series, meanings: dict[str, str | None]) -> list[str]:
-    """The values to ask about. The commonest value is how the file says candidate, and is not among them.
+    """List the values to ask about. The commonest value is how the file says candidate, and is not among them.
 
     They are those without a meaning and, if the column would otherwise set no line apart, marks such as `T`.
     """
@@ -47,4 +47,5 @@ def unclear_entry_types(cells: pd.Series, lines: pd.Series, meanings: dict[str, 
 
 
 def names_a_filler(line: str) -> bool:
+    """Whether a line's name is a word for a filler, such as `Filler`."""
     return line.isascii() and keyword(line) in VALUES["filler_names"]

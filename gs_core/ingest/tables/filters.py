@@ -16,7 +16,10 @@ Comparison = Literal["=", "!=", ">=", "<="]
 
 @dataclass(frozen=True)
 class RowFilter:
-    """With `=` a row has to hold one of the values, and with `!=` none. `>=` and `<=` take one number."""
+    """A condition on one column.
+
+    With `=` a row has to hold one of the values, and with `!=` none. `>=` and `<=` take one number.
+    """
 
     column: str
     comparison: Comparison
@@ -26,13 +29,17 @@ class RowFilter:
         return f"{self.column} {self.comparison} {', '.join(self.values)}"
 
     def keeps(self, cells: pd.Series, table: Table) -> pd.Series:
+        """Mark the cells of the column that meet the condition."""
         if self.comparison in ("=", "!="):
             return cells.isin(self.values) == (self.comparison == "=")
         bound = read_numbers(self.values, table, marks_elsewhere=".").values[self.values[0]]
         if pd.isna(bound):
             raise InputError(Message("filter.needs_number", filter=str(self)))
         numbers = read_numbers(cells, table)
-        for row, cell in cells[cells.isin(list(numbers.faults))].head(1).items():
+        faulty = cells[cells.isin(list(numbers.faults))]
+        if len(faulty):
+            row = faulty.index[0]
+            cell = faulty.iloc[0]
             raise InputError(
                 Message(
                     "cell.faulty", file=table.name, row=row, column=self.column, cell=cell, fault=numbers.faults[cell]
@@ -43,14 +50,21 @@ class RowFilter:
 
 
 def parse_filters(conditions: list[str]) -> tuple[RowFilter, ...]:
-    """Reads `COLUMN=VALUE` and the like. Several `=` on one column mean any of those values."""
+    """Read conditions such as `COLUMN=VALUE`. Several `=` on one column mean any of those values."""
     filters: list[RowFilter] = []
     for condition in conditions:
         match = re.fullmatch(r"(.+?)(!=|>=|<=|=)(.*)", condition, flags=re.DOTALL)
         if not match:
             raise InputError(Message("filter.malformed", filter=condition))
-        column, comparison, value = match[1].strip(), cast(Comparison, match[2]), match[3].strip()
-        same = [f for f in filters if comparison == "=" and (f.column, f.comparison) == (column, "=")]
-        filters = [f for f in filters if f not in same]
-        filters.append(RowFilter(column, comparison, (*(v for f in same for v in f.values), value)))
+        column = match[1].strip()
+        comparison = cast(Comparison, match[2])
+        value = match[3].strip()
+        values = (value,)
+        for earlier in filters:
+            if comparison == earlier.comparison == "=" and earlier.column == column:
+                filters.remove(earlier)
+                filters.append(RowFilter(column, comparison, earlier.values + values))
+                break
+        else:
+            filters.append(RowFilter(column, comparison, values))
     return tuple(filters)

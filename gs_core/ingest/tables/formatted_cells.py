@@ -24,7 +24,10 @@ SHOWN_AS_ID = re.compile(r"0[0-9]|[^\W\d][^$€£¥]*$|[0-9]+[-/][0-9]")
 
 
 def formatted_cells(content: bytes, sheet: str) -> Iterator[FormattedCell]:
-    """The cells may be empty, or hold text. An .xlsb workbook gives none."""
+    """Yield the row, column and format of each cell of a sheet that is shown as a percentage or an ID.
+
+    The cells may be empty, or hold text. An .xlsb workbook gives none.
+    """
     if not content.startswith(ZIP_START):
         return _in_xls(content, sheet)
     archive = zipfile.ZipFile(io.BytesIO(content))
@@ -53,14 +56,15 @@ def _in_xls(content: bytes, sheet: str) -> Iterator[FormattedCell]:
     cells = book.sheet_by_name(sheet)
     for row in range(cells.nrows):
         for column in range(cells.row_len(row)):
-            if found := formats.get(cells.cell_xf_index(row, column)):
+            found = formats.get(cells.cell_xf_index(row, column))
+            if found:
                 yield row, column, found
 
 
 def _in_xlsx(archive: zipfile.ZipFile, sheet: str) -> Iterator[FormattedCell]:
     styles = fromstring(archive.read("xl/styles.xml"))
-    own_codes = {code.get("numFmtId"): code.get("formatCode", "") for code in styles.iterfind("{*}numFmts/*")}
-    codes = BUILT_IN_PERCENTAGES | own_codes
+    custom_codes = {code.get("numFmtId"): code.get("formatCode", "") for code in styles.iterfind("{*}numFmts/*")}
+    codes = BUILT_IN_PERCENTAGES | custom_codes
     formats = {
         str(style): found
         for style, xf in enumerate(styles.iterfind("{*}cellXfs/*"))
@@ -74,10 +78,12 @@ def _in_xlsx(archive: zipfile.ZipFile, sheet: str) -> Iterator[FormattedCell]:
             if element.tag.rpartition("}")[2] != "row":
                 continue
             # A row or a cell may omit its address, and then follows the one before it.
-            row, column = int(element.get("r", row + 2)) - 1, -1
+            row = int(element.get("r", row + 2)) - 1
+            column = -1
             for cell in element:
                 column = _column_index(cell.attrib["r"]) if "r" in cell.attrib else column + 1
-                if found := formats.get(cell.get("s", "0")):
+                found = formats.get(cell.get("s", "0"))
+                if found:
                     yield row, column, found
             element.clear()
 
@@ -93,7 +99,7 @@ def _sheet_part(archive: zipfile.ZipFile, sheet: str) -> str:
 
 
 def _column_index(address: str) -> int:
-    """0 for A7, and 26 for AA7."""
+    """Give the column of a cell's address, from 0: 0 for A7, and 26 for AA7."""
     number = 0
     for letter in address.rstrip("0123456789").upper():
         number = 26 * number + ord(letter) - ord("A") + 1
@@ -104,17 +110,20 @@ def _in_ods(archive: zipfile.ZipFile, sheet: str) -> Iterator[FormattedCell]:
     parts = {"styles.xml", "content.xml"}.intersection(archive.namelist())
     if not any(ODS_TELLING_STYLE.search(archive.open(part).read(ODS_STYLES_WITHIN_BYTES)) for part in parts):
         return
-    table, row = None, 0
+    table = None
+    row = 0
     for event, element in iterparse(archive.open("content.xml"), ("start", "end")):
         if event == "start" and element.tag == f"{ODS_TABLE}table":
             table = element.get(f"{ODS_TABLE}name")
         elif event == "end" and element.tag == f"{ODS_TABLE}table-row":
             if table == sheet:
                 # Equal rows, and equal cells, are saved once with their count.
-                n_rows, column = int(element.get(f"{ODS_TABLE}number-rows-repeated", 1)), 0
+                n_rows = int(element.get(f"{ODS_TABLE}number-rows-repeated", 1))
+                column = 0
                 for cell in element:
                     n_columns = int(cell.get(f"{ODS_TABLE}number-columns-repeated", 1))
-                    if found := _ods_format(cell):
+                    found = _ods_format(cell)
+                    if found:
                         yield from product(range(row, row + n_rows), range(column, column + n_columns), [found])
                     column += n_columns
                 row += n_rows

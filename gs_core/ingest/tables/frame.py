@@ -9,20 +9,28 @@ from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.table import Table
 
-MAX_COLUMNS, MAX_ROWS, MAX_CELLS = 1000, 5_000_000, 50_000_000
+MAX_COLUMNS = 1000
+MAX_ROWS = 5_000_000
+MAX_CELLS = 50_000_000
 
 
 def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
+    """Read the rows below the header as cleaned text, indexed by their row numbers in the file.
+
+    Short rows are filled with blanks. A column without a heading is named by its number, or dropped if it is empty.
+    """
     width = len(table.header)
     if width > MAX_COLUMNS:
         raise InputError(Message("table.too_wide", file=table.name, width=width, most=MAX_COLUMNS))
     most = min(MAX_ROWS, MAX_CELLS // width)
-    if len(rows := dict(islice(table.rows(), most + 1))) > most:
+    rows = dict(islice(table.rows(), most + 1))
+    if len(rows) > most:
         raise InputError(Message("table.too_long", file=table.name, most=most))
     if not rows:
         raise InputError(Message("table.no_records", file=table.name))
     named_width = max(at + 1 for at, name in enumerate(table.header) if name or at == 0)
-    if short := [number for number, cells in rows.items() if 1 < len(cells) < named_width]:
+    short = [number for number, cells in rows.items() if 1 < len(cells) < named_width]
+    if short:
         notes.append(
             f"{table.name}: {counted(len(short), 'row')} with fewer cells than the header, first row {short[0]}. "
             "The cells that they lack at the end were read as blank."

@@ -21,11 +21,12 @@ UNIT_AFTER = re.compile(r"\s.*")
 
 @dataclass(frozen=True)
 class Percentage:
-    """Shows at least so many decimal places, and more where the number has them."""
+    """A format that shows per cent, with at least so many decimal places, and more where the number has them."""
 
     places: int
 
     def show(self, number: float) -> str | None:
+        """Write a share as a percentage, without rounding it."""
         per_cent = Decimal(repr(number)).scaleb(2)
         whole, _, fraction = f"{per_cent:f}".partition(".")
         fraction = fraction.rstrip("0").ljust(self.places, "0")
@@ -34,19 +35,24 @@ class Percentage:
 
 @dataclass(frozen=True)
 class Identifier:
-    """`texts` has the text before each place for a digit, and then that after the last place."""
+    """A format that shows a whole number as an ID, such as F007.
+
+    `texts` has the text before each place for a digit, and then that after the last place.
+    """
 
     texts: tuple[str, ...]
     least_digits: int
 
     def show(self, number: float) -> str | None:
-        """None for a fraction or a negative number, which is no ID and must not be rounded."""
+        """Write a number as an ID. None for a fraction or a negative number, which must not be rounded."""
         if number < 0 or not float(number).is_integer():
             return None
-        digits, shown = str(int(number)).zfill(self.least_digits), self.texts[-1]
+        digits = str(int(number)).zfill(self.least_digits)
+        shown = self.texts[-1]
         # Places fill from the right, and the first takes all the digits that are left.
         for text in reversed(self.texts[1:-1]):
-            shown, digits = text + digits[-1:] + shown, digits[:-1]
+            shown = text + digits[-1:] + shown
+            digits = digits[:-1]
         return self.texts[0] + digits + shown
 
 
@@ -57,6 +63,7 @@ class SavedText:
     text: str
 
     def show(self, number: float) -> str | None:
+        """Give the saved text, or None if the number is a fraction and so no ID."""
         return self.text if float(number).is_integer() else None
 
 

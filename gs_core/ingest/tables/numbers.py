@@ -35,6 +35,7 @@ _SPELLING = {
 
 
 def _reading(cell: str, mark: str) -> float | None:
+    """Read a cell as a number with this decimal mark. None if it is none."""
     text = cell.strip().replace("−", "-").removesuffix("%").rstrip()
     if not _SPELLING[mark].fullmatch(text):
         return None
@@ -42,21 +43,29 @@ def _reading(cell: str, mark: str) -> float | None:
     return value if abs(value) < LARGEST else None
 
 
+def _readings(cell: str) -> dict[str, float]:
+    """Read a cell with each decimal mark under which it is a number."""
+    by_mark = {mark: _reading(cell, mark) for mark in OTHER_MARK}
+    return {mark: value for mark, value in by_mark.items() if value is not None}
+
+
 def is_number(cell: str) -> bool:
+    """Whether a cell is a number with either decimal mark."""
     return any(_reading(cell, mark) is not None for mark in OTHER_MARK)
 
 
 def is_missing(cell: str, also: Iterable[str] = ()) -> bool:
+    """Whether a cell is blank, is a usual mark for a missing value, or is among the marks `also`."""
     return cell.strip().casefold() in MISSING_MARKS or cell.strip() in also
 
 
 def is_unknown(label: str) -> bool:
-    """As `is_missing`, for names: ND may be North Dakota, and None a treatment."""
+    """Whether a label marks a missing name. ND may be North Dakota, and None a treatment, so they do not."""
     return is_missing(label) and label.strip().casefold() not in ("nd", "none")
 
 
 def decimal_marks(cells: Iterable[str]) -> set[str]:
-    """The decimal marks that some cell proves: 1,5 proves the comma, and 1,500 proves nothing."""
+    """Find the decimal marks that some cell proves: 1,5 proves the comma, and 1,500 proves nothing."""
     proved = set()
     for cell in cells:
         for mark, other in OTHER_MARK.items():
@@ -68,7 +77,10 @@ def decimal_marks(cells: Iterable[str]) -> set[str]:
 
 @dataclass(frozen=True)
 class Numbers:
-    """`values` has each readable cell, NaN if missing. `faults` says what is wrong with each other cell."""
+    """The distinct cells of a column, read as numbers.
+
+    `values` has each readable cell, NaN if missing. `faults` says what is wrong with each other cell.
+    """
 
     values: dict[str, float]
     faults: dict[str, Message]
@@ -84,9 +96,10 @@ def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[s
     heading = str(cells.name) if isinstance(cells, pd.Series) else ""
     evidence = _Evidence(present, heading, table, marks_elsewhere)
     missing_codes = {_reading(code, ".") for code in table.options.missing}
-    values, faults = dict.fromkeys(distinct, math.nan), {}
+    values = dict.fromkeys(distinct, math.nan)
+    faults = {}
     for cell in present:
-        readings = {mark: value for mark in OTHER_MARK if (value := _reading(cell, mark)) is not None}
+        readings = _readings(cell)
         if len(set(readings.values())) > 1:
             mark = evidence.decimal_mark(cell)
             if mark is None:
@@ -95,7 +108,9 @@ def read_numbers(cells: Iterable[str], table: Table, marks_elsewhere: Iterable[s
             readings = {mark: readings[mark]}
         if not readings:
             faults[cell] = Message("number.unreadable")
-        elif (value := next(iter(readings.values()))) not in missing_codes:
+            continue
+        value = next(iter(readings.values()))
+        if value not in missing_codes:
             values[cell] = value
     return Numbers(values, faults)
 
@@ -110,7 +125,7 @@ class _Evidence:
     marks_elsewhere: Iterable[str] | None
 
     def decimal_mark(self, cell: str) -> str | None:
-        """None if the evidence leaves a doubt."""
+        """Tell the decimal mark of a cell that could have either. None if the evidence leaves a doubt."""
         if self._is_stored_as_number(cell):
             return "."
         if self.table.options.decimal:
@@ -123,6 +138,7 @@ class _Evidence:
 
     @cached_property
     def _proved_elsewhere(self) -> set[str]:
+        """The decimal marks that the file's other columns prove."""
         if self.marks_elsewhere is not None:
             return set(self.marks_elsewhere)
         if self.table.options.raw_numbers:
@@ -136,7 +152,8 @@ class _Evidence:
     @cached_property
     def _mark_of_cells_with_a_point(self) -> str | None:
         # A workbook's numbers say nothing of how its text was typed.
-        if proved := decimal_marks(cell for cell in self.column if not self._is_stored_as_number(cell)):
+        proved = decimal_marks(cell for cell in self.column if not self._is_stored_as_number(cell))
+        if proved:
             return _sole(proved)
         elsewhere = self._proved_elsewhere
         if self.table.cells.separator is None:
@@ -161,6 +178,7 @@ class _Evidence:
 
 
 def _sole(marks: set[str]) -> str | None:
+    """Give the mark if there is exactly one, and otherwise None."""
     return next(iter(marks)) if len(marks) == 1 else None
 
 
@@ -168,7 +186,8 @@ def _kg_per_ha(heading: str) -> float | None:
     """The size of the unit of yield that ends a heading: 1000 for `Yield (t/ha)`. None if it names no such unit."""
     words = re.findall(r"[a-z]+|[0-9]+", unicodedata.normalize("NFKD", heading).casefold())
     for n_words in (3, 2, 1):
-        if size := UNITS["mass_per_area"].get("".join(words[-n_words:])):
+        size = UNITS["mass_per_area"].get("".join(words[-n_words:]))
+        if size:
             # Sacks and bushels have no fixed weight, and are large units.
             return LEAST_KG_OF_A_LARGE_UNIT if math.isnan(size) else size
     return None

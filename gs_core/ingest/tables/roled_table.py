@@ -29,6 +29,11 @@ PLACE_WORDS = {"environment": names.ENVIRONMENT + names.TRIAL, "location": names
 
 @dataclass(frozen=True)
 class SiteOptions:
+    """What the user has settled about a table that holds no genotypes or phenotypes.
+
+    `place` names the location or environment of a weather file that names none itself.
+    """
+
     table: TableOptions = field(default_factory=TableOptions)
     roles: dict[str, str] = field(default_factory=dict)
     dates: DateOrder | None = None
@@ -37,7 +42,10 @@ class SiteOptions:
 
 @dataclass(frozen=True)
 class Layout:
-    """`words` propose the roles that one column has. Any number of columns may have the role `rest`.
+    """The roles that the columns of one kind of table may have.
+
+    `words` has the headings that propose each role that only one column can have. Any number of columns may have the
+    role `rest`, which `is_rest` proposes.
 
     `prepare` mends what a program's export has in the way of a plain table.
     """
@@ -48,46 +56,58 @@ class Layout:
     prepare: Callable[[Cells], Cells] = lambda cells: cells
 
     def table(self, source: Source, options: TableOptions) -> Table:
+        """Read a file as a table of this kind."""
         cells = read_cells(source, sheet=options.sheet, encoding=options.encoding, raw_numbers=options.raw_numbers)
         return table_in(source.name, cells if options.header_row else self.prepare(cells), options)
 
     def roles(self, cells: pd.DataFrame, chosen: Mapping[str, str]) -> dict[str, str]:
-        columns, known = list(cells), (*self.words, self.rest, IGNORE)
-        roles = {
-            column: role for name, role in chosen.items() if role in known and (column := find_column(name, columns))
-        }
+        """Give every column a role: the user's choice where there is one, and otherwise a proposal."""
+        columns = list(cells)
+        known = (*self.words, self.rest, IGNORE)
+        roles = {}
+        for name, role in chosen.items():
+            column = find_column(name, columns)
+            if column and role in known:
+                roles[column] = role
         for role, words in self.words.items():
-            if role not in roles.values():
-                free = {BRACKETS.sub("", column): column for column in columns[::-1] if column not in roles}
-                found = named(words, columns, roles) or [free[name] for name in named(words, list(free), {})]
-                roles.update(dict.fromkeys(found[:1], role))
-        return {
-            column: roles.get(column) or (self.rest if self.is_rest(cells[column]) else IGNORE) for column in columns
-        }
+            if role in roles.values():
+                continue
+            found = named(words, columns, roles)
+            if not found:
+                without_units = {BRACKETS.sub("", column): column for column in columns[::-1] if column not in roles}
+                found = [without_units[name] for name in named(words, list(without_units), {})]
+            if found:
+                roles[found[0]] = role
+        for column in columns:
+            if column not in roles:
+                roles[column] = self.rest if self.is_rest(cells[column]) else IGNORE
+        return {column: roles[column] for column in columns}
 
 
 class SiteTable:
-    """A file being read. Its columns are asked for by role, and one that it lacks comes back blank."""
+    """A table that is being read. Its columns are asked for by role, and one that it lacks comes back blank."""
 
     def __init__(self, source: Source, options: SiteOptions, layout: Layout) -> None:
-        self.table, self.options = layout.table(source, options.table), options
-        self.name, self.notes = self.table.name, list(self.table.notes)
+        self.table = layout.table(source, options.table)
+        self.options = options
+        self.name = self.table.name
+        self.notes = list(self.table.notes)
         cells = text_frame(self.table, self.notes)
         self.roles = layout.roles(cells, options.roles)
         self.column = {role: column for column, role in self.roles.items() if role in layout.words}
         self.rest = [column for column, role in self.roles.items() if role == layout.rest]
-        if twice := [c for c, role in self.roles.items() if role in layout.words and self.column[role] != c]:
+        twice = [column for column, role in self.roles.items() if role in layout.words and self.column[role] != column]
+        if twice:
             raise InputError(Message("table.role_taken", file=self.name, column=twice[0]))
-        first = next(iter(role for role in layout.words if role in self.column), None)
+        name_column = next((self.column[role] for role in layout.words if role in self.column), cells.columns[0])
         numeric = [column for column in cells if holds_numbers(cells[column])]
-        self.cells = without_margins(
-            cells, self.column.get(first or "", cells.columns[0]), numeric, self.table, self.notes
-        )
+        self.cells = without_margins(cells, name_column, numeric, self.table, self.notes)
         self.marks = decimal_marks(cell for column in numeric for cell in cells[column].unique())
 
     def require(self, *roles: str) -> str:
-        """The first of these roles that a column has. None of its cells may be blank."""
-        if (role := next((role for role in roles if role in self.column), None)) is None:
+        """Give the first of these roles that a column has. Refuse the table if none has, or if it has a blank."""
+        role = next((role for role in roles if role in self.column), None)
+        if (role) is None:
             raise InputError(
                 Message("table.role_absent", file=self.name, roles=roles, role=roles[0], columns=self.cells.columns)
             )
@@ -95,18 +115,22 @@ class SiteTable:
         return role
 
     def labels(self, role: str) -> pd.Series:
+        """Read the column of this role as text, with "" for what is unknown."""
         cells = self.cells[self.column[role]] if role in self.column else pd.Series("", index=self.cells.index)
         return cells.mask(cells.isin([cell for cell in cells.unique() if is_unknown(cell)]), "")
 
     def numbers_in(self, column: str | None) -> pd.Series:
+        """Read the column of this name as numbers. For None, all are NaN."""
         if column is None:
             return pd.Series(float("nan"), index=self.cells.index)
         return trait_values(self.cells[column], self.table, self.marks, self.notes)
 
     def numbers(self, role: str) -> pd.Series:
+        """Read the column of this role as numbers."""
         return self.numbers_in(self.column.get(role))
 
     def dates(self, role: str) -> pd.Series:
+        """Read the column of this role as dates. Any column of dates may show the order of day and month."""
         order = self.options.dates or proved_order(pd.concat(self.labels(dated) for dated in {role, *DATED}))
         return read_dates(self.labels(role).rename(self.column.get(role)), self.table, order)
 
@@ -129,7 +153,9 @@ class SiteTable:
 
 @dataclass(frozen=True, eq=False)
 class SiteReading:
-    """`rows` are indexed by the environment or, if `by` says so, the location that they describe.
+    """What was read from one table.
+
+    `rows` are indexed by what `by` names, such as the environment or the location that they describe.
 
     Weather that names no place is by station, and `stations` has what its file says of each.
     """

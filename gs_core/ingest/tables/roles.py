@@ -50,30 +50,35 @@ TRIAL_AND_DESIGN = ("environment", "experiment", "replicate", "block", "plant", 
 
 
 def named(words: Sequence[str], columns: Sequence[str], taken: Mapping[str, str]) -> list[str]:
-    """The columns, other than those `taken`, that one of the words heads, the most telling first."""
+    """List the columns, other than those `taken`, that one of the words heads. The most telling comes first."""
     found = [column for column in columns if column not in taken and keyword(column) in words]
     return sorted(found, key=lambda column: words.index(keyword(column)))
 
 
 def having(roles: Mapping[str, str], *wanted: str) -> list[str]:
+    """List the columns that have one of the wanted roles."""
     return [column for column, role in roles.items() if role in wanted]
 
 
 def entry_column(roles: Mapping[str, str]) -> str:
-    """The column of lines or, in a trial of whole families, that of families."""
+    """Give the column of lines or, in a trial of whole families, that of families."""
     return (having(roles, "line") or having(roles, "family"))[0]
 
 
 def assign_roles(
     frame: pd.DataFrame, chosen: Mapping[str, Role], file: str, *, year: str | None = None, location: str | None = None
 ) -> dict[str, Role]:
-    """A role for every column: the user's choice where there is one, else a proposal.
+    """Give every column a role: the user's choice where there is one, and otherwise a proposal.
 
     The columns that name an environment have the role "environment". `year` and `location` are the columns that the
     user chose for those, which name it too.
     """
     columns = list(frame.columns)
-    roles = {column: role for name, role in chosen.items() if (column := find_column(name, columns))}
+    roles: dict[str, Role] = {}
+    for name, role in chosen.items():
+        column = find_column(name, columns)
+        if column:
+            roles[column] = role
     without_role = [column for column in columns if column in (location, year) and column not in roles]
     roles.update(dict.fromkeys(without_role, "ignore"))
     settled = set(roles)
@@ -90,7 +95,7 @@ def assign_roles(
     _doubt_counts(frame, roles, settled)
     parents = {role: named(words, columns, roles)[:1] for role, words in PARENT_WORDS.items()}
     if all(parents.values()) and not having(roles, *PARENT_WORDS):
-        roles.update({own[0]: role for role, own in parents.items()})
+        roles.update({found[0]: role for role, found in parents.items()})
     if not having(roles, "entry-type"):
         lines = frame[entry_column(roles)]
         typed = [column for column in _unheaded(columns, roles) if holds_entry_types(frame[column], lines)]
@@ -113,13 +118,16 @@ def _unheaded(columns: Sequence[str], roles: Mapping[str, Role]) -> list[str]:
 def _doubt_proposals(frame: pd.DataFrame, roles: dict[str, Role], settled: set[str]) -> None:
     """Take back the proposed roles that the columns' cells do not bear out."""
     column_of = {role: column for column, role in roles.items()}
-    line, family, cycle = column_of.get("line"), column_of.get("family"), column_of.get("cycle")
+    line = column_of.get("line")
+    family = column_of.get("family")
+    cycle = column_of.get("cycle")
     may_be_plants = line not in settled and "plant" not in column_of
     if line and family and may_be_plants and numbers_plants(frame[line], frame[family]):
         roles[line] = "plant"
         line = None
     if cycle and cycle not in settled:
-        cuts, entry = frame[cycle], line or family
+        cuts = frame[cycle]
+        entry = line or family
         recurring = not entry or cuts.groupby(frame[entry]).nunique().median() > 1
         if not (recurring and 1 < cuts.nunique() <= MOST_CYCLES) or cuts.str.contains("[0-9][-/.][0-9]+[-/.]").any():
             del roles[cycle]
@@ -144,7 +152,8 @@ def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> No
     texts = [column for column in free if not holds_numbers(frame[column]) and len(levels_of(frame[column])) > 1]
     texts = [column for column in texts if not frame[column].str.contains("[0-9][-/.][0-9]+[-/.][0-9]{2}").all()]
     texts.sort(key=lambda column: _unlikeness_to_names(frame[column]))
-    for headed in having(roles, "line"):
+    if having(roles, "line"):
+        headed = having(roles, "line")[0]
         better = _better_than_heading(frame, headed, [*named(names.LINE, columns, roles), *texts], roles)
         if better:
             roles[headed] = "ignore"
@@ -171,7 +180,7 @@ def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> No
 
 
 def _unlikeness_to_names(cells: pd.Series) -> tuple[bool, bool]:
-    """Sorts a column that is headed like names first, and one that holds crosses last."""
+    """Give a sort key that puts a column headed like names first, and one that holds crosses last."""
     is_hinted = not set(HEADINGS["name_hints"]).isdisjoint(words_of(str(cells.name)))
     return not is_hinted, bool(levels_of(cells).str.contains("/| x |×").mean() > 0.5)
 
@@ -194,7 +203,10 @@ def _better_than_heading(frame: pd.DataFrame, headed: str, others: list[str], ro
 
 
 def _doubt_counts(frame: pd.DataFrame, roles: dict[str, Role], settled: set[str]) -> None:
-    """With one row a line, numbers headed `Years` or `Reps` count what its mean rests on, and `Place` ranks it."""
+    """Make traits of columns that only seem to name trials.
+
+    With one row a line, numbers headed `Years` or `Reps` count what its mean rests on, and `Place` ranks it.
+    """
     if not frame[entry_column(roles)].is_unique:
         return
     of_trials = [*PLACE_AND_TIME, *names.TRIAL, *names.ROW_LABELS["replicate"], *names.ROW_LABELS["block"]]

@@ -54,6 +54,7 @@ def column_of_means(frame: pd.DataFrame, column: str, candidates: Sequence[str])
 
 
 def _words(heading: str) -> list[str]:
+    """Split a heading into keywords, at punctuation and where a capital follows a small letter."""
     return [keyword(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", heading) if keyword(word)]
 
 

@@ -25,7 +25,8 @@ MOST_SHUFFLED_ROWS = 4000
 FALSE_ALARM = 0.005
 FEW_LEVELS = 20
 # Shares of a trait's variance. A column of numbers may be a related trait, so it has to explain more.
-MUCH, NEARLY_ALL = 0.25, 0.6
+MUCH = 0.25
+NEARLY_ALL = 0.6
 MOST_CHECKS = 10
 YEAR_OF_A_TRIAL = r"(?:19[5-9]|20[0-5])[0-9](?:[.,]0|[/-](?:19|20)?[0-9]{2})?"
 # A blank corner of a header is named so when it is read.
@@ -40,7 +41,7 @@ def holds_numbers(cells: pd.Series) -> bool:
 
 
 def levels_of(cells: pd.Series) -> pd.Series:
-    """The distinct cells that are filled."""
+    """Give the distinct cells that are filled."""
     return pd.Series([cell for cell in cells.unique() if not is_missing(cell)], dtype=object)
 
 
@@ -53,6 +54,7 @@ def rough_numbers(cells: pd.Series) -> pd.Series:
 
 
 def holds_whole_numbers(cells: pd.Series) -> bool:
+    """Whether some cells are filled, and all of those are whole numbers."""
     levels = levels_of(cells)
     return len(levels) > 0 and bool(levels.str.fullmatch(WHOLE_NUMBER).all())
 
@@ -140,7 +142,8 @@ def matching_column(frame: pd.DataFrame, roles: Mapping[str, str], known: set[st
     """
     (lines,) = [column for column, role in roles.items() if role == "line"]
     design = [column for column, role in roles.items() if role in ("environment", "experiment", "replicate", "block")]
-    best, most_matches = None, 1.5 * levels_of(frame[lines]).isin(known).sum()
+    best = None
+    most_matches = 1.5 * levels_of(frame[lines]).isin(known).sum()
     if most_matches > frame[lines].nunique():
         return None
     for column in [column for column, role in roles.items() if role in ("ignore", "trait")]:
@@ -153,11 +156,13 @@ def matching_column(frame: pd.DataFrame, roles: Mapping[str, str], known: set[st
         else:
             could_name = share_identified(frame, [column, *design]) >= 0.8 * share_identified(frame, [lines, *design])
         if could_name:
-            best, most_matches = column, is_known.sum()
+            best = column
+            most_matches = is_known.sum()
     return best
 
 
 def is_constant_within(cells: pd.Series, groups: pd.Series | np.ndarray) -> bool:
+    """Whether all the cells of each group are equal."""
     return bool(cells.groupby(groups).nunique().max() <= 1)
 
 
@@ -166,7 +171,8 @@ class Trials:
 
     def __init__(self, frame: pd.DataFrame, roles: Mapping[str, str], line_column: str) -> None:
         self.frame = frame[frame[line_column] != ""]
-        self.roles, self.line_column = roles, line_column
+        self.roles = roles
+        self.line_column = line_column
         self.lines = pd.factorize(self.frame[line_column])[0]
         self.trials = self._groups("environment", "experiment", "cycle")
         self.replicates = self._groups("environment", "experiment", "cycle", "replicate")
@@ -191,7 +197,7 @@ class Trials:
         return not any(go_together(self.frame, column, other, trial_columns) for other in labelled)
 
     def separates_repeats(self, column: str, fewest_pairs: int = 2) -> bool:
-        """Whether it parts every two records that are otherwise of one line in one block, or of one plot.
+        """Whether the column parts every two records that are otherwise of one line in one block, or of one plot.
 
         A blank, or a mark such as `None`, counts as one of its levels.
         """
@@ -206,7 +212,7 @@ class Trials:
         return False
 
     def tells_records_apart(self, column: str) -> bool:
-        """Whether it parts the records of one line in one block: all of them, or more than chance would."""
+        """Whether the column parts the records of one line in one block: all of them, or more than chance would."""
         if self.separates_repeats(column):
             return True
         if not self.is_new_factor(column):
@@ -214,7 +220,7 @@ class Trials:
         return self._chance_of_crossing(pd.factorize(self.frame[column])[0], self._repeats[0]) < self._false_alarm
 
     def lays_out_plots(self, column: str) -> bool:
-        """Whether its levels are as even as blocks, rows or replicates are: over each line, or in their sizes."""
+        """Whether the column's levels are as even as blocks, rows or replicates are: over each line, or in size."""
         cells = self.frame[column]
         levels = pd.factorize(cells)[0]
         chance_of_crossing = self._chance_of_crossing(levels, _combined(self.lines, self.trials))
@@ -287,6 +293,7 @@ class Trials:
         return False
 
     def _columns(self, *roles: str) -> list[str]:
+        """List the columns that have one of these roles."""
         return [column for column, role in self.roles.items() if role in roles]
 
     def _groups(self, *roles: str) -> np.ndarray:
@@ -336,10 +343,13 @@ class Trials:
         A heritable score is shared more often than by chance, and a factor that is crossed with the lines less often.
         """
         rows = self._sample[np.argsort(self.blocks[self._sample], kind="stable")]
-        levels, groups, blocks = levels[rows], groups[rows], self.blocks[rows]
+        levels = levels[rows]
+        groups = groups[rows]
+        blocks = self.blocks[rows]
         observed = _pairs(_combined(groups, levels))
         generator = np.random.default_rng(0)
-        n_shuffles, n_as_even = 0, 0
+        n_shuffles = 0
+        n_as_even = 0
         while n_shuffles < MOST_SHUFFLES and n_as_even < ENOUGH_AS_EVEN:
             shuffled = levels[np.argsort(blocks + generator.random(len(rows)))]
             n_shuffles += 1
@@ -356,7 +366,8 @@ class Trials:
         by_level = means.groupby(level=0)
         total = ((means - means.mean()) ** 2).sum()
         within = ((means - by_level.transform("mean")) ** 2).sum()
-        degrees_between, degrees_within = by_level.ngroups - 1, len(means) - by_level.ngroups
+        degrees_between = by_level.ngroups - 1
+        degrees_within = len(means) - by_level.ngroups
         if degrees_between < 1 or degrees_within < 3 or within <= 1e-12 * total:
             return 0.0
         error = within / degrees_within

@@ -23,7 +23,8 @@ SIGNIFICANCE_LEVEL = re.compile(r"[0-9.,]+\s*%|0?[.,][0-9]+")
 # The most that a row or column may equal a mean or total by chance, to be taken for one without a word that says so.
 MOST_CHANCE = 1e-4
 # In standard deviations from the records' mean: a mean lies nearer than the first, an LSD further than the second.
-LIKE_A_MEAN, UNLIKE_A_RECORD = 0.1, 4.0
+LIKE_A_MEAN = 0.1
+UNLIKE_A_RECORD = 4.0
 
 
 def names_a_summary(label: str, statistics: frozenset[str] = STATISTICS) -> bool:
@@ -64,7 +65,8 @@ def without_margins(
         distances = _distances(values, ~is_summary, frame[[*environments, *replicates]])
         is_summary &= ~_are_lines_after_all(row_names, is_summary, distances, frame[list(replicates)])
         is_summary = _with_neighbouring_rows(row_names, is_summary, distances)
-    if len(records := frame.loc[~is_summary, traits]) > 4 and traits and _closes_with_summary(records):
+    records = frame.loc[~is_summary, traits]
+    if len(records) > 4 and traits and _closes_with_summary(records):
         is_summary[records.index[-1]] = True
     found = list(row_names[is_summary].unique())
     for column in (*environments, *replicates):
@@ -85,7 +87,7 @@ def without_margins(
 
 
 def summary_columns(frame: pd.DataFrame) -> list[str]:
-    """Of columns that seem to be one trait's environments, those that are a total, a mean, a rank or the like."""
+    """List the columns that are a total, a mean, a rank or the like, among those of one trait's environments."""
     numbers = frame.apply(rough_numbers)
     sizes = numbers.abs().median()
     is_like_the_others = (sizes / sizes.median()).between(1 / 3, 3)
@@ -111,6 +113,7 @@ def summary_columns(frame: pd.DataFrame) -> list[str]:
 def _without_units(
     frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[str]
 ) -> pd.DataFrame:
+    """Leave out a first row that holds units, or only marks for missing values."""
     first = frame.iloc[0]
     units = [cell for cell in first[traits] if not is_missing(cell)]
     unnamed = not first[line_column] or keyword(first[line_column]) in ("unit", "units", *names.LINE)
@@ -123,6 +126,7 @@ def _without_units(
 
 
 def _heads_a_summary(heading: str) -> bool:
+    """Whether a column's heading names a statistic, or a per cent of the checks."""
     words = set(words_of(heading))
     is_per_cent_of_checks = "%" in heading and bool(words) and words <= STATISTICS | QUALIFIERS
     return is_per_cent_of_checks or names_a_summary(heading, STATISTICS | DOUBTFUL_STATISTICS)
@@ -134,6 +138,7 @@ def _has_a_statistic(label: str) -> bool:
 
 
 def _are_summaries(labels: pd.Series, statistics: frozenset[str] = STATISTICS) -> pd.Series:
+    """Mark the labels that name one of these statistics."""
     return labels.isin([label for label in labels.unique() if names_a_summary(label, statistics)])
 
 
@@ -194,7 +199,8 @@ def _closes_with_summary(traits: pd.DataFrame) -> bool:
 def _summarises(values: np.ndarray, parts: np.ndarray) -> bool:
     """Whether each value is, as rounded, the mean or the total of its row of `parts`, and hardly so by chance."""
     known = ~np.isnan(values) & ((~np.isnan(parts)).sum(axis=1) > 1)
-    values, parts = values[known], parts[known]
+    values = values[known]
+    parts = parts[known]
     if not len(values):
         return False
     last_digit = next(

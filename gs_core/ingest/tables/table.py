@@ -39,6 +39,8 @@ class TableOptions:
 
 @dataclass(frozen=True)
 class Table:
+    """A file's header, with the cells below it. `above` has the rows that stand before the header."""
+
     name: str
     header: tuple[str, ...]
     header_row: int
@@ -48,7 +50,7 @@ class Table:
     above: tuple[list[str], ...] = ()
 
     def rows(self) -> Iterator[Row]:
-        """Rows below the header, with cells as they were typed. None is wider than the header."""
+        """Yield the rows below the header, with cells as they were typed. A row wider than the header is refused."""
         width = len(self.header)
         for number, cells in self.cells.rows():
             if number <= self.header_row or is_rule(cells):
@@ -69,11 +71,13 @@ class Table:
 
 
 def read_table(source: Source, options: TableOptions) -> Table:
+    """Read a file's cells, and find its header."""
     cells = read_cells(source, sheet=options.sheet, encoding=options.encoding, raw_numbers=options.raw_numbers)
     return table_in(source.name, cells, options)
 
 
 def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
+    """Find the header among a file's cells, unless the options give its row."""
     start = (row for row in cells.rows() if row[0] >= (options.header_row or 0) and not is_rule(row[1]))
     sample = list(islice(start, SAMPLE_ROWS))
     if not sample:
@@ -86,11 +90,7 @@ def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
     if not below:
         raise InputError(Message("table.no_rows", file=name, row=header_row))
     header = [clean(cell) for cell in header_cells]
-    # R's write.table gives the column of row names no heading.
-    one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
-    numbered = len(below) > 2 and all(row[0].isdecimal() and len(row) > len(header) for row in below)
-    numbered = numbered and max(map(_extent, below)) == len(header) + 1 and not NUMBER_LIKE.fullmatch(below[0][1])
-    if header[-1] and (numbered or (one_short and keyword(header[0]) not in ID_WORDS)):
+    if _lacks_first_heading(header, below):
         header.insert(0, "")
     if len(header) < 2:
         raise InputError(Message("table.one_column", file=name))
@@ -102,19 +102,34 @@ def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
     return Table(name, tuple(header), header_row, cells, options, tuple(notes), tuple(row for _, row in sample[:at]))
 
 
+def _lacks_first_heading(header: list[str], below: list[list[str]]) -> bool:
+    """Whether the first column has no cell in the header, as the row names from R's write.table have none."""
+    if not header[-1]:
+        return False
+    is_one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
+    if is_one_short and keyword(header[0]) not in ID_WORDS:
+        return True
+    is_numbered = len(below) > 2 and all(row[0].isdecimal() and len(row) > len(header) for row in below)
+    return is_numbered and max(map(_extent, below)) == len(header) + 1 and not NUMBER_LIKE.fullmatch(below[0][1])
+
+
 def _extent(cells: list[str]) -> int:
+    """Count a row's cells up to the last that is filled."""
     return max(i + 1 for i, cell in enumerate(cells) if cell.strip())
 
 
 def is_rule(cells: list[str]) -> bool:
-    """A row that only draws a line, fences the table or declares its separator."""
+    """Whether a row only draws a line, fences the table or declares its separator."""
     if cells[0].lower().startswith(("sep=", "```")) and not any(cells[1:]):
         return True
     return all(re.fullmatch(r"\s*([-=_*]{3,})?\s*", cell) for cell in cells)
 
 
 def _header_position(sample: list[Row]) -> int:
-    """Titles and notes above a table are narrower than it, or lack the word for its ID column."""
+    """Find the header's position among the first rows.
+
+    Titles and notes above a table are narrower than it, or lack the word for its ID column.
+    """
     firsts = [cells[0].strip().casefold() for _, cells in sample]
     for mark, further in HEADER_AFTER.items():
         for at, first in enumerate(firsts[: len(firsts) - further]):
@@ -129,9 +144,11 @@ def _header_position(sample: list[Row]) -> int:
             all_words = not any(NUMBER_LIKE.fullmatch(cell) for cell in cells)
             if all_words or (keyword(cells[0]) in ID_WORDS and filled[at] > 2):
                 return at
-    for at, (_, cells) in enumerate(sample):
-        blank_corner = not cells[0].strip()
-        if filled[at] + blank_corner >= max(2, usual - (usual > 3)):
+    least_filled = usual - 1 if usual > 3 else max(2, usual)
+    for at, cells in enumerate(rows):
+        # A header may leave its first cell blank.
+        n_headings = filled[at] if cells[0].strip() else filled[at] + 1
+        if n_headings >= least_filled:
             return at
     return 0
 
@@ -155,4 +172,5 @@ def _is_a_record(at: int, rows: list[list[str]]) -> bool:
 
 
 def _count_headings(cells: list[str]) -> int:
+    """Count the distinct cells that are known headings."""
     return len(KNOWN_HEADINGS.intersection(map(keyword, cells)))

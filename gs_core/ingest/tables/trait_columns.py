@@ -16,20 +16,22 @@ from gs_core.ingest.tables.table import Table
 def trait_columns(
     records: Records, frame: pd.DataFrame, roles: dict[str, Role], notes: list[str]
 ) -> tuple[pd.DataFrame, dict[str, Message]]:
-    """The traits as numbers, and for each other column that might be asked for as one, why it cannot serve."""
-    table, traits = records.table, having(roles, "trait")
+    """Read the traits as numbers, and say for each other column that might be asked for why it cannot serve."""
+    table = records.table
+    traits = having(roles, "trait")
     marks = decimal_marks(cell for trait in traits for cell in records.cells[trait].unique())
-    values, problems = {}, {}
+    values = {}
+    problems = {}
     for column in [*traits, *having(roles, "ignore", "standard-error")]:
         try:
             if column not in traits and holds_numbers(frame[column]):
                 raise InputError(
                     Message("trait.not_marked", file=table.name, column=column, assignment="trait=" + column)
                 )
-            own = frame[column]
+            cells = frame[column]
             if column in records.file_rows:
-                own = own.set_axis(records.file_rows[column].reindex(own.index).fillna(0).astype(int))
-            numbers = trait_values(own, table, marks, notes).set_axis(frame.index)
+                cells = cells.set_axis(records.file_rows[column].reindex(cells.index).fillna(0).astype(int))
+            numbers = trait_values(cells, table, marks, notes).set_axis(frame.index)
             refuse_unlabelled(frame[numbers.notna()], [entry_column(roles), *having(roles, "environment")], table)
             if column in traits:
                 values[column] = numbers
@@ -40,11 +42,12 @@ def trait_columns(
 
 
 def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, notes: list[str]) -> pd.DataFrame:
-    """By trait. One that is not above zero is unknown."""
+    """Read the standard errors, with a column for each trait that has them. One not above zero is unknown."""
     traits = having(roles, "trait")
     given = having(roles, "standard-error")
     marks = decimal_marks(cell for column in (*traits, *given) for cell in frame[column].unique()) if given else set()
-    errors, pairs = {}, []
+    errors = {}
+    pairs = []
     for column in given:
         trait = column_of_means(frame, column, having(roles, "trait", "ignore"))
         if trait is None or trait not in traits:
@@ -60,6 +63,10 @@ def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, n
 
 
 def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+    """Read a column as numbers, and refuse it if a cell is none.
+
+    `marks` are the decimal marks that the file proves. A code such as -999 is missing, unless it could be a value.
+    """
     numbers = read_numbers(cells, table, marks)
     faulty = cells[cells.isin(list(numbers.faults))]
     if len(faulty):
@@ -85,6 +92,9 @@ def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[st
 
 
 def refuse_unlabelled(measured: pd.DataFrame, columns: list[str], table: Table) -> None:
+    """Refuse a row of `measured` that is blank in one of these columns of labels."""
     for column in columns:
-        for row in measured.index[measured[column] == ""][:1]:
+        is_blank = measured[column] == ""
+        if is_blank.any():
+            row = is_blank.idxmax()
             raise InputError(Message("cell.blank_label", file=table.name, row=row, column=column))

@@ -17,6 +17,7 @@ POINT_AND_THREE_DIGITS = re.compile(r"(?P<number>-?[0-9]{1,3}\.[0-9]{3})(?P<sign
 
 
 def as_text(value: object) -> str:
+    """Write a workbook's value as its CSV would: a whole number without decimals, and a date without midnight."""
     # A workbook holds the ID 775 as the number 775.0.
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         return str(int(value))
@@ -45,7 +46,8 @@ def spell_numbers(values: Values, texts: frozenset[str], file: str, content: byt
     try:
         for row, column, number_format in formatted_cells(content, sheet):
             holds_number = row < len(values) and column < len(values[row]) and type(values[row][column]) in (int, float)
-            if holds_number and (shown := number_format.show(values[row][column])):
+            shown = number_format.show(values[row][column]) if holds_number else None
+            if shown:
                 values[row][column] = respelled.get(shown, shown)
     except (XLRDError, CompDocError, ParseError, zipfile.BadZipFile, LookupError, ValueError) as error:
         raise InputError(Message("workbook.formats_unreadable", file=file)) from error

@@ -33,14 +33,19 @@ SOIL = Layout(
     lambda cells: holds_numbers(cells) and keyword(cells.name) not in (*NO_TRAIT, *names.NO_MEASURE),
 )
 MANAGED = "management: "
-LONGEST_SEASON, MOST_CLASSES = 730, 8
-PLANT_CROP, RATOON = "p|pc|plant(?:crop|cane)?|(?:cana)?planta", "ratoon|soca|^r[0-9]|[0-9]r$"
+LONGEST_SEASON = 730
+MOST_CLASSES = 8
+PLANT_CROP = "p|pc|plant(?:crop|cane)?|(?:cana)?planta"
+RATOON = "ratoon|soca|^r[0-9]|[0-9]r$"
 DEPTHS = r"^([0-9.]+)\s*(?:-|–|to)\s*([0-9.]+)"
 YES_NO = {"yes": 1, "y": 1, "true": 1, "t": 1, "no": 0, "n": 0, "false": 0, "f": 0}
 
 
 def place_names(file: SiteTable, *, with_year: bool) -> tuple[str, pd.Series]:
-    """What the rows describe, and their names. A location and a year are joined as in the phenotypes."""
+    """Tell whether the rows describe environments or locations, and give their names.
+
+    With `with_year`, a location and a year are joined into an environment's name, as in the phenotypes.
+    """
     by = file.require("environment", "location")
     labels = file.cells[file.column[by]]
     if by == "location" and with_year and "year" in file.column:
@@ -49,15 +54,22 @@ def place_names(file: SiteTable, *, with_year: bool) -> tuple[str, pd.Series]:
 
 
 def read_environments(source: Source, options: SiteOptions) -> SiteReading:
-    """`start` is the planting date or, for a ratoon, the previous harvest. `days` run from then to harvest."""
+    """Read a table of environments.
+
+    `start` is the planting date or, for a ratoon, the previous harvest. `days` run from then to harvest.
+    """
     file = SiteTable(source, options, ENVIRONMENTS)
     _, labels = place_names(file, with_year=True)
-    planting, harvest, locations = file.dates("planting"), file.dates("harvest"), file.labels("location")
+    planting = file.dates("planting")
+    harvest = file.dates("harvest")
+    locations = file.labels("location")
     previous = file.dates("previous-harvest")
-    start, latitude = previous.fillna(planting), file.numbers("latitude")
+    start = previous.fillna(planting)
+    latitude = file.numbers("latitude")
     if "cycle" in file.column:
         start = previous.fillna(_crop_starts(file, planting, harvest))
-        if len(lost := labels[start.isna() & planting.notna()]):
+        lost = labels[start.isna() & planting.notna()]
+        if len(lost):
             file.notes.append(
                 f"{file.name}: the harvest before the ratoon {listed(lost)} is not listed, so its season is unknown. "
                 "Add a column previous_harvest."
@@ -72,7 +84,10 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
     if "environment" not in file.column and "year" not in file.column and labels.duplicated().any():
         labels = labels + year.map(" / {:.0f}".format, na_action="ignore").fillna("").astype(str)
     rows = rows.assign(name=labels).drop_duplicates()
-    for row, name in rows.loc[rows["name"].duplicated(), "name"].head(1).items():
+    repeated = rows["name"].duplicated()
+    if repeated.any():
+        row = repeated.idxmax()
+        name = rows.at[row, "name"]
         raise InputError(Message("environments.listed_twice", file=file.name, row=row, environment=name))
     return SiteReading(file.name, file.roles, "environment", rows.set_index("name"), tuple(file.notes))
 
@@ -102,7 +117,7 @@ def _management(file: SiteTable, column: str) -> pd.DataFrame:
 
 
 def read_soil(source: Source, options: SiteOptions) -> SiteReading:
-    """Horizons are averaged by their thickness, and other rows of one place alike."""
+    """Read a table of soil. Horizons are averaged by their thickness, and other rows of one place alike."""
     file = SiteTable(source, options, SOIL)
     by, labels = place_names(file, with_year=True)
     if not file.rest:

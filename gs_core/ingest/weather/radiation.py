@@ -9,11 +9,15 @@ from gs_core.ingest.tables.roled_table import SiteTable
 from gs_core.ingest.tables.roles import named
 from gs_core.ingest.weather.services import is_daymet, stations, unit_of
 
-POWER_RADIATION, DAYMET_RADIATION = "allskysfcswdwn", "srad (W/m^2)"
+POWER_RADIATION = "allskysfcswdwn"
+DAYMET_RADIATION = "srad (W/m^2)"
 # The top of the atmosphere gets at most 48.5 MJ/m² a day, and the ground about 11 kWh/m².
-MOST_MJ, MOST_KWH = 50, 11
+MOST_MJ = 50
+MOST_KWH = 11
 # A place has a day above 11 MJ/m² among so many warm days, or so many days of the year.
-WARM_CELSIUS, WARM_DAYS, MOST_OF_A_YEAR = 18, 30, 270
+WARM_CELSIUS = 18
+WARM_DAYS = 30
+MOST_OF_A_YEAR = 270
 MJ_IN = {"MJ/m²": 1, "kWh/m²": 3.6, "W/m²": 24 * MJ_IN_A_WATT_HOUR}
 
 
@@ -39,8 +43,9 @@ def with_daily_radiation(values: pd.DataFrame, file: SiteTable, places: pd.Serie
 def _from_daylight_flux(values: pd.DataFrame, flux: pd.Series, file: SiteTable, dates: pd.Series) -> pd.DataFrame:
     """Multiply Daymet's mean over daylight by the file's day length, or else by that of the file's latitude."""
     latitude = stations(file.table)["latitude"].iloc[0]
-    for column in named(("latitude", "lat"), list(file.cells), {})[:1]:
-        latitude = file.numbers_in(column).to_numpy()
+    latitude_columns = named(("latitude", "lat"), list(file.cells), {})
+    if latitude_columns:
+        latitude = file.numbers_in(latitude_columns[0]).to_numpy()
     hours = pd.Series(day_length(dates.dt.day_of_year.to_numpy(), latitude), values.index)
     if "day-length" in values:
         hours = values["day-length"].fillna(hours)
@@ -62,7 +67,7 @@ def _by_size(values: pd.DataFrame, file: SiteTable, places: pd.Series, dates: pd
     column = file.column["radiation"]
     is_power = keyword(column) == POWER_RADIATION
     days = values.assign(date=dates).dropna(subset="radiation")
-    unit_at = {place: _unit_shown(own, is_power=is_power) for place, own in days.groupby(places)}
+    unit_at = {place: _unit_shown(place_days, is_power=is_power) for place, place_days in days.groupby(places)}
     factors = places.map(unit_at).map(MJ_IN).astype(float)
     for unit in sorted(set(unit_at.values()) - {"MJ/m²", ""}):
         file.notes.append(
@@ -70,7 +75,8 @@ def _by_size(values: pd.DataFrame, file: SiteTable, places: pd.Series, dates: pd
             "so they were converted from that."
         )
     settled = values.assign(radiation=values["radiation"] * factors)
-    if unclear := [place for place, unit in unit_at.items() if not unit]:
+    unclear = [place for place, unit in unit_at.items() if not unit]
+    if unclear:
         where = f" at {listed(unclear, 3)}" if len(unit_at) > 1 else ""
         file.notes.append(
             f"{file.name}, column {quoted(column)}: no unit is given, and the values{where} cannot be taken for "

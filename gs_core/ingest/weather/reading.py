@@ -29,15 +29,20 @@ WEATHER = Layout(
     one_table,
 )
 TIME_OF_DAY = r"[ T]([0-9]{1,2}:.*)"
-FULL_DAY, FILLS, STATION = 0.75, ("-999", "-9999"), "station"
+FULL_DAY = 0.75
+FILLS = ("-999", "-9999")
+STATION = "station"
 
 
 def read_weather(source: Source, options: SiteOptions) -> SiteReading:
-    """`rows` have a `date`, and known variables under their roles' names, in the units of `weather_units`."""
-    file = SiteTable(
-        source, replace(options, table=replace(options.table, missing=(*options.table.missing, *FILLS))), WEATHER
-    )
-    (by, labels), dates = _places(file), _dates(file)
+    """Read daily or hourly weather as daily rows.
+
+    The rows have a `date`, and the known variables under their roles' names, in the units of `units.UNITS`.
+    """
+    table_options = replace(options.table, missing=(*options.table.missing, *FILLS))
+    file = SiteTable(source, replace(options, table=table_options), WEATHER)
+    by, labels = _places(file)
+    dates = _dates(file)
     values = pd.DataFrame({role: file.numbers(role) for role in names.WEATHER if role in file.column})
     for column in file.rest:
         values[_further_name(column)] = file.numbers_in(column)
@@ -45,11 +50,11 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
         raise InputError(Message("weather.no_measurement", file=file.name))
     times = file.labels("date") + file.labels("hour")
     clock = file.labels("date").str.extract(TIME_OF_DAY)[0].fillna("") + file.labels("hour")
-    usual = times.groupby([labels, dates]).nunique().groupby(level=0).median() // 1
-    values = values.apply(in_usual_unit, args=(file, labels.map(usual)))
-    if "radiation" in values and usual.min() <= 1:
+    readings_a_day = times.groupby([labels, dates]).nunique().groupby(level=0).median() // 1
+    values = values.apply(in_usual_unit, args=(file, labels.map(readings_a_day)))
+    if "radiation" in values and readings_a_day.min() <= 1:
         values = with_daily_radiation(values, file, labels, dates)
-    if "radiation" in values and usual.min() > 1:
+    if "radiation" in values and readings_a_day.min() > 1:
         # Stations leave the night blank.
         dark = values["radiation"].isna().groupby([labels, clock]).transform("mean") > 0.5
         working = values["radiation"].notna().groupby([labels, dates]).transform("any")
@@ -58,7 +63,8 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
         raise InputError(Message("weather.extremes_swapped", file=file.name))
     moments = pd.DataFrame({"place": labels, "date": dates, "time": times})
     fresh = ~moments.join(values.add_prefix("value ")).duplicated()
-    twice, day = moments[fresh].duplicated(), [labels[fresh], dates[fresh]]
+    twice = moments[fresh].duplicated()
+    day = [labels[fresh], dates[fresh]]
     # When the clocks go back, one hour comes twice.
     clock_change = twice.groupby(day).transform("sum") <= twice.groupby(day).transform("size") / 25
     conflicting = twice & ~clock_change
@@ -67,7 +73,11 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
         raise InputError(
             Message("weather.day_twice", file=file.name, row=row, place=labels[row], date=dates[row].date())
         )
-    amounts = ["rain", "radiation", *(_further_name(column) for column in file.rest if is_amount(column, file, usual))]
+    amounts = [
+        "rain",
+        "radiation",
+        *(_further_name(column) for column in file.rest if is_amount(column, file, readings_a_day)),
+    ]
     rows = _daily(values[fresh], labels[fresh].rename("name"), dates[fresh].rename("date"), clock[fresh], amounts)
     _note_unused(file, values, rows)
     return SiteReading(file.name, file.roles, by, rows.reset_index("date"), tuple(file.notes), stations(file.table))
@@ -78,7 +88,8 @@ def _note_unused(file: SiteTable, readings: pd.DataFrame, daily: pd.DataFrame) -
     lost = [file.column.get(name, name) for name in readings if readings[name].count() and not daily[name].count()]
     if lost:
         file.notes.append(f"{file.name}: not used, as no day has three quarters of its readings: {listed(lost)}.")
-    if unread := passed_over(file.table):
+    unread = passed_over(file.table)
+    if unread:
         file.notes.append(
             f"{file.name}: only the last table was read, and not {listed(unread, 8)}. "
             "To use an earlier table too, download it as a file of its own."
@@ -91,6 +102,7 @@ def _further_name(column: str) -> str:
 
 
 def _places(file: SiteTable) -> tuple[str, pd.Series]:
+    """Tell whether the rows are by environment, location or station, and give each row's name."""
     if file.options.place:
         return STATION, pd.Series(file.options.place, file.cells.index)
     if file.table.cells.preface or not PLACE_WORDS.keys() & file.column.keys():
@@ -99,11 +111,13 @@ def _places(file: SiteTable) -> tuple[str, pd.Series]:
 
 
 def _dates(file: SiteTable) -> pd.Series:
+    """Read each row's date: from a column of dates, from year, month and day, or from year and day of the year."""
     if "date" in file.column or "year" not in file.column:
         role = file.require("date", "day")
         dates = file.dates(role)
     else:
-        years, role = file.numbers(file.require("year")), file.require("day-of-year", "day")
+        years = file.numbers(file.require("year"))
+        role = file.require("day-of-year", "day")
         if role == "day" and "month" in file.column:
             parts = {"year": years, "month": file.numbers("month"), "day": file.numbers("day")}
             dates = pd.to_datetime(pd.DataFrame(parts), errors="coerce")
@@ -125,7 +139,8 @@ def _daily(
     its extreme thermometers once a day, at a fixed hour, and that one reading is the day's.
     """
     days = values.groupby([places, dates])
-    daily, readings = days.mean(), days.size().groupby(level=0).transform("median") // 1
+    daily = days.mean()
+    readings = days.size().groupby(level=0).transform("median") // 1
     full = days.count().ge(FULL_DAY * readings, axis=0)
     for name in daily.columns.intersection(amounts):
         daily[name] = days[name].sum()
@@ -133,7 +148,8 @@ def _daily(
         if role in daily:
             daily[role] = days[role].agg(how)
         elif "tmean" in daily and readings.max() > 1:
-            daily[role], full[role] = days["tmean"].agg(how), full["tmean"] & (readings > 1)
+            daily[role] = days["tmean"].agg(how)
+            full[role] = full["tmean"] & (readings > 1)
     for name in values:
         counts = days[name].count()
         if counts.max() == 1 and counts.sum() > 1 and clock[values[name].notna()].nunique() == 1:

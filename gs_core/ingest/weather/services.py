@@ -19,10 +19,12 @@ DAYMET_HEADINGS = frozenset(HEADINGS["daymet"])
 
 
 def _is_open_meteo(first: list[str]) -> bool:
+    """Whether a file's first row is the header of Open-Meteo's table of places."""
     return "utc_offset_seconds" in first
 
 
 def _is_open_meteo_header(row: list[str]) -> bool:
+    """Whether a row is the header of one of Open-Meteo's tables of weather."""
     return "time" in row[:2]
 
 
@@ -35,7 +37,7 @@ def is_daymet(table: Table, radiation_column: str) -> bool:
 
 
 def one_table(cells: Cells) -> Cells:
-    """Open-Meteo may put current, hourly and daily tables in one file, in that order. The last is read.
+    """Keep only the last table of an Open-Meteo file, which may hold current, hourly and daily ones in that order.
 
     The preface gets the table of places, and then the headers of the tables that were passed over.
     """
@@ -60,7 +62,8 @@ def passed_over(table: Table) -> list[str]:
 
 def stations(table: Table) -> pd.DataFrame:
     """The latitude, longitude and name of each station, by its label in the table, or under "" if there is none."""
-    if preface := list(takewhile(lambda row: not _is_open_meteo_header(row), table.cells.preface)):
+    preface = list(takewhile(lambda row: not _is_open_meteo_header(row), table.cells.preface))
+    if preface:
         places = pd.DataFrame([dict(zip(preface[0], row, strict=False)) for row in preface[1:]])
         found = places.reindex(columns=["latitude", "longitude"]).apply(pd.to_numeric, errors="coerce")
         return found.set_axis(places.get("location_id", [""] * len(places))).assign(name="")
@@ -72,10 +75,12 @@ def stations(table: Table) -> pd.DataFrame:
 
 
 def unit_of(column: str, table: Table) -> str:
-    """From the heading or, as POWER has it, from the row above the header that describes the column."""
-    described = [text for row in table.above if (text := " ".join(row).strip()).startswith(f"{column} ")]
+    """Find a column's unit, or "": in its heading or, as POWER has it, in the row above that describes the column."""
+    above = [" ".join(row).strip() for row in table.above]
+    described = [text for text in above if text.startswith(f"{column} ")]
     for text in (column, *described):
-        if found := UNIT.search(text):
+        found = UNIT.search(text)
+        if found:
             return found[1] or found[2] or ""
     # Headings such as TmaxF and precip.in are a known word and a unit.
     joined = re.fullmatch("(.+?)(degf|f|inches|inch|in|kwhm2|wm2|kwh|mjm2|mj)", keyword(column))

@@ -63,7 +63,8 @@ def is_amount(column: str, file: SiteTable, readings: pd.Series) -> bool:
 
     `readings` is how many a day each place has.
     """
-    name, unit = BRACKETS.sub("", column).casefold(), keyword(unit_of(column, file.table))
+    name = BRACKETS.sub("", column).casefold()
+    unit = keyword(unit_of(column, file.table))
     if NOT_ADDED.search(name) or unit in DAILY_RATES or "%" in column:
         return False
     if unit in HOURLY_RATES:
@@ -72,19 +73,25 @@ def is_amount(column: str, file: SiteTable, readings: pd.Series) -> bool:
 
 
 def in_usual_unit(values: pd.Series, file: SiteTable, readings: pd.Series) -> pd.Series:
-    """`readings` is how many a day each row's place has. Rain and radiation become the amount of each reading."""
+    """Convert a variable to its usual unit, and refuse values that no station could have measured.
+
+    `readings` is how many a day each row's place has. Rain and radiation become the amount of each reading.
+    """
     role = str(values.name)
     column = file.column.get(role, role)
-    place, unit = f"{file.name}, column {quoted(column)}", unit_of(column, file.table)
+    place = f"{file.name}, column {quoted(column)}"
+    unit = unit_of(column, file.table)
     filled = values.isin(FILL_VALUES)
-    if (filled := filled & (values > 2 * values[~filled].max())).any():
+    filled = filled & (values > 2 * values[~filled].max())
+    if (filled).any():
         file.notes.append(f"{place}: {values[filled].max():g} was read as missing, in {counted(filled.sum(), 'row')}.")
         values = values.mask(filled)
     if role == "humidity" and values.max() <= 1.05:
         values = 100 * values
     sizes = HOURLY_RADIATION if role == "radiation" and readings.min() > 1 else BY_SIZE.get(role, {})
     unit = unit or next((name for most, name in sizes.items() if values.max() <= most), "")
-    if role in FACTORS and (word := keyword(unit)):
+    word = keyword(unit)
+    if role in FACTORS and word:
         factors = {name: factor for spellings, factor in FACTORS[role].items() for name in spellings.split()}
         if word not in factors:
             raise InputError(Message("weather.unknown_unit", file=file.name, column=column, unit=unit, units=factors))

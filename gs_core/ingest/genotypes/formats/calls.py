@@ -21,6 +21,8 @@ FEWEST_FOR_PLOIDY = 3
 
 @dataclass(frozen=True)
 class GenotypeOptions:
+    """What the user has settled about a genotype file. None leaves a choice to the reader."""
+
     table: TableOptions = field(default_factory=TableOptions)
     lines_in: Orientation | None = None
     coding: CodingName | None = None
@@ -29,7 +31,9 @@ class GenotypeOptions:
 
 @dataclass(frozen=True)
 class GenotypeReading:
-    """`families` is by line, from a family column beside the calls. `stated` is whether the coding is beyond doubt.
+    """What was read from one genotype file.
+
+    `families` is by line, from a family column beside the calls. `stated` is whether the coding is beyond doubt.
 
     A line that was genotyped twice stands twice in `genotypes`.
     """
@@ -64,24 +68,31 @@ def refuse_repeats(
 
 
 def mixed_ploidy(file: str, lines: Sequence[str]) -> InputError:
+    """Make the error for lines of another ploidy than the rest of their file."""
     return InputError(Message("calls.mixed_ploidy", file=file, lines=lines))
 
 
 def refuse_mixed_ploidy(file: str, lines: Sequence[str], n_other: np.ndarray, n_usual: np.ndarray) -> None:
-    """From each line's calls of another ploidy, and of the usual one. A stray call is no reason."""
-    if (odd := (n_other >= FEWEST_FOR_PLOIDY) & (n_other > n_usual)).any():
+    """Refuse the lines that have more calls of another ploidy than of the usual one, stray calls apart."""
+    odd = (n_other >= FEWEST_FOR_PLOIDY) & (n_other > n_usual)
+    if (odd).any():
         raise mixed_ploidy(file, list(compress(lines, odd)))
 
 
 def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: list[str]) -> tuple[str, ...]:
-    """A marker with no name goes by its place. Markers that share a name are told apart by place, then by number."""
-    given, at = pd.Series(names, dtype=object), pd.Series(places, dtype=object)
-    given = given.mask(given.isin(["", "."]), at)
-    if (shared := given.duplicated(keep=False)).any():
+    """Give each marker a name that no other has.
+
+    A marker with no name goes by its place. Markers that share a name are told apart by place, then by number.
+    """
+    given = pd.Series(names, dtype=object)
+    positions = pd.Series(places, dtype=object)
+    given = given.mask(given.isin(["", "."]), positions)
+    shared = given.duplicated(keep=False)
+    if (shared).any():
         notes.append(
             f"{file}: {shared.sum():,} markers share names ({listed(given[shared].unique(), 3)}), and were renamed."
         )
-        given = given.mask(shared & (given != at), given + "@" + at)
+        given = given.mask(shared & (given != positions), given + "@" + positions)
         numbers = given.groupby(given).cumcount()
         given = given.mask(numbers > 0, given + "#" + (numbers + 1).astype(str))
     return tuple(given)
@@ -90,6 +101,7 @@ def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: 
 def reading_of(
     file: str, format: str, genotypes: Genotypes, lines_in: Orientation, notes: list[str]
 ) -> GenotypeReading:
+    """Check the genotypes from a format that states its coding, and wrap them as a reading."""
     if not genotypes.lines:
         raise InputError(Message("calls.no_samples", file=file, format=format))
     if not genotypes.markers:
@@ -100,4 +112,12 @@ def reading_of(
     dosages = genotypes.dosages
     if not (dosages.max() > MISSING if dosages.dtype == np.int8 else genotypes.call_rates.any()):
         raise InputError(Message("calls.all_missing", file=file))
-    return GenotypeReading(genotypes, lines_in, f"0 to {genotypes.ploidy}", tuple(notes), {}, True, format)
+    return GenotypeReading(
+        genotypes,
+        lines_in,
+        coding=f"0 to {genotypes.ploidy}",
+        notes=tuple(notes),
+        families={},
+        stated=True,
+        format=format,
+    )

@@ -26,6 +26,7 @@ WHICH_CODING = Message("dart.which_coding")
 
 
 def is_dart(header: list[str], above: list[list[str]]) -> bool:
+    """Whether a row is the header of a DArT report. `above` has the rows before it."""
     starred = bool(above) and above[-1][0].strip() == "*"
     return keyword(header[0]) in FIRST_COLUMNS and (
         starred or any(keyword(cell) in LAST_COLUMNS for cell in header[:80])
@@ -33,7 +34,7 @@ def is_dart(header: list[str], above: list[list[str]]) -> bool:
 
 
 def refuse_bare_scores(file: str, markers: Sequence[str], values: np.ndarray) -> None:
-    """A plain table may be a report without its other columns, or its scores turned into dosages."""
+    """Refuse a plain table of 0, 1 and 2 with DArT's marker names, which may hold scores or dosages."""
     if ALLELE_ID.match(markers[0]) and np.nanmax(values) == 2 and np.isin(values[values > 0], (1, 2)).all():
         raise InputError(Message("dart.bare_scores", file=file, marker=markers[0], cure=WHICH_CODING))
 
@@ -41,17 +42,21 @@ def refuse_bare_scores(file: str, markers: Sequence[str], values: np.ndarray) ->
 def read_dart(
     file: str, above: list[list[str]], header: list[str], below: Iterable[Row], options: GenotypeOptions
 ) -> GenotypeReading:
-    words, width = [keyword(cell) for cell in header], named_width(header)
+    """Read a DArT report: one-row or two-row SNPs, SilicoDArT, or DArTag doses."""
+    words = [keyword(cell) for cell in header]
+    width = named_width(header)
     if above and above[-1][0].strip() == "*":
         first_call = max(at for at, cell in enumerate(above[-1]) if cell.strip() == "*") + 1
     else:
         first_call = max(at for at, word in enumerate(words[:80]) if word in LAST_COLUMNS) + 1
-    rows, is_dose = marker_rows(file, below, min(first_call, width), width), words[0] == "markerid"
+    rows = marker_rows(file, below, min(first_call, width), width)
+    is_dose = words[0] == "markerid"
     if any(name.endswith(("|Ref", "|Alt")) for name in rows.column(0)):
         raise InputError(Message("dart.read_counts", file=file))
     # A dose report's header holds DArT's own numbers, and the names stand above it.
     names = above[-1] if is_dose and above else header
-    lines, words = tuple(map(clean, [*names, *[""] * width][first_call:width])), words[:first_call]
+    lines = tuple(map(clean, [*names, *[""] * width][first_call:width]))
+    words = words[:first_call]
     locate = locator(file, rows.codes, rows.spellings, rows.column(0), lines)
     values = np.array([np.nan if is_missing(cell, options.table.missing) else _whole(cell) for cell in rows.spellings])
     if (values < 0).any():
@@ -62,41 +67,49 @@ def read_dart(
         counts = np.bincount(rows.codes.ravel(), minlength=len(values))
         ploidy = find_coding(values, counts, name="dosage", ploidy=options.ploidy, locate=locate).ploidy
         genotypes = _genotypes(file, rows, words, lines, as_stored(values)[rows.codes], ploidy)
-        alleles = {"counted_alleles": ("Ref",) * len(rows.about), "other_alleles": ("Alt",) * len(rows.about)}
-        return reading_of(file, "DArTag dose", replace(genotypes, **alleles), "columns", [])  # type: ignore[arg-type]
+        n_markers = len(rows.about)
+        genotypes = replace(genotypes, counted_alleles=("Ref",) * n_markers, other_alleles=("Alt",) * n_markers)
+        return reading_of(file, "DArTag dose", genotypes, "columns", [])
     snps = rows.column(words.index("snp")) if "snp" in words else []
     two_rows = len(snps) % 2 == 0 and any(snps[1::2]) and not any(snps[::2])
     if not two_rows and np.nanmax(values) <= 1:
         _refuse_unpaired(file, rows, snps)
-    if (beyond := values > (2 if snps and not two_rows else 1)).any():
+    beyond = values > (2 if snps and not two_rows else 1)
+    if (beyond).any():
         raise InputError(Message("dart.score_out_of_range", cell=locate(beyond)))
     scores = as_stored(values)[rows.codes]
     if two_rows:
         # Each row says whether its allele was seen.
-        reference, other = scores[::2], scores[1::2]
-        dosages = np.where(
-            (reference < 0) | (other < 0) | ((reference == 0) & (other == 0)), MISSING, 1 + other - reference
-        )
-        rows, kind = replace(rows, about=rows.about[1::2], numbers=rows.numbers[1::2]), "DArT two-row"
+        reference = scores[::2]
+        other = scores[1::2]
+        not_called = (reference < 0) | (other < 0) | ((reference == 0) & (other == 0))
+        dosages = np.where(not_called, MISSING, 1 + other - reference)
+        rows = replace(rows, about=rows.about[1::2], numbers=rows.numbers[1::2])
+        kind = "DArT two-row"
     elif snps:
         if options.coding is None and "freqhets" in words:
             _refuse_recoded(file, scores, rows.column(words.index("freqhets")))
         # 0 is the reference homozygote, 1 the other, and 2 the heterozygote.
-        dosages, kind = np.where((scores > 0) & (options.coding != "dosage"), 3 - scores, scores), "DArT one-row"
+        dosages = np.where((scores > 0) & (options.coding != "dosage"), 3 - scores, scores)
+        kind = "DArT one-row"
     else:
-        dosages, kind = np.where(scores > 0, 2, scores), "SilicoDArT"
+        dosages = np.where(scores > 0, 2, scores)
+        kind = "SilicoDArT"
     return reading_of(file, kind, _genotypes(file, rows, words, lines, dosages, 2), "columns", [])
 
 
 def _refuse_unpaired(file: str, rows: MarkerRows, snps: list[str]) -> None:
-    """Read singly, the rows of a two-row report would lose their heterozygotes. A reference row's ID has two dashes."""
+    """Refuse a two-row report whose rows are out of their pairs, since it would lose its heterozygotes.
+
+    A reference row is known by the two dashes in its ID, or by its blank SNP.
+    """
     for at, name in enumerate(rows.column(0)):
         if re.search(r"\|F\|0--.*>", name) or (snps and not snps[at] and any(snps[at : at + 2])):
             raise InputError(Message("dart.unpaired", file=file, row=rows.numbers[at]))
 
 
 def _refuse_recoded(file: str, scores: np.ndarray, cells: list[str]) -> None:
-    """The report states each marker's share of heterozygotes, which should be its share of 2s."""
+    """Refuse scores if the shares of heterozygotes that the report states, in `cells`, fit the 1s and not the 2s."""
     stated = np.array([float(cell.replace(",", ".")) if SHARE.fullmatch(cell) else np.nan for cell in cells])
     called = (scores >= 0).sum(axis=1).clip(1)
     off_ones, off_twos = (np.nansum(np.abs((scores == score).sum(axis=1) / called - stated)) for score in (1, 2))
@@ -105,13 +118,17 @@ def _refuse_recoded(file: str, scores: np.ndarray, cells: list[str]) -> None:
 
 
 def _whole(cell: str) -> float:
+    """Read a score as a whole number. What is none gives -1."""
     return float(cell) if re.fullmatch(r"\s*[0-9]{1,2}(\.0+)?\s*", cell) else -1
 
 
 def _genotypes(
     file: str, rows: MarkerRows, words: list[str], lines: tuple[str, ...], dosages: np.ndarray, ploidy: int
 ) -> Genotypes:
-    """A DArT SNP's letters are those of its tag, which may lie on either strand, so its place is not kept."""
+    """Label dosages, given as markers × lines, with the report's markers and alleles.
+
+    A DArT SNP's letters are those of its tag, which may lie on either strand, so its place is not kept.
+    """
     markers = rows.column(0)
     refuse_repeats(file, markers, "marker", "rows", rows.numbers)
     pairs = [("absent", "present")] * len(markers)

@@ -6,7 +6,6 @@ from dataclasses import replace
 import numpy as np
 
 from gs_core.domain.errors import counted
-from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.labels import clean, keyword
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, marker_names, reading_of
 from gs_core.ingest.genotypes.formats.letters import UNKNOWN_ALLELES, alleles_in, count_alleles, locator
@@ -16,10 +15,12 @@ from gs_core.ingest.tables.cells import Row
 
 FIXED_COLUMNS = 11
 # TASSEL writes every heterozygote that has an insertion or a deletion as 0, whatever its other allele.
-INDEL_HETEROZYGOTE, INDELS = "0", frozenset("+-")
+INDEL_HETEROZYGOTE = "0"
+INDELS = frozenset("+-")
 
 
 def is_hapmap(header: list[str]) -> bool:
+    """Whether a row is the header of a HapMap file."""
     words = [keyword(cell) for cell in header[:FIXED_COLUMNS]]
     return (
         len(header) > FIXED_COLUMNS
@@ -29,6 +30,7 @@ def is_hapmap(header: list[str]) -> bool:
 
 
 def read_hapmap(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:
+    """Read a HapMap file. The first of a marker's listed alleles is its reference, if the calls bear that out."""
     notes: list[str] = []
     rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
     lines = tuple(map(clean, header[FIXED_COLUMNS : named_width(header)]))
@@ -40,14 +42,10 @@ def read_hapmap(file: str, header: list[str], below: Iterable[Row], options: Gen
     ]
     if INDEL_HETEROZYGOTE not in options.table.missing:
         rows = _with_indel_heterozygotes(file, rows, listed, options.table.missing, notes)
-    calls, locate = (
-        alleles_in(rows.spellings, options.table.missing, hapmap=True),
-        locator(file, rows.codes, rows.spellings, markers, lines),
-    )
+    calls = alleles_in(rows.spellings, options.table.missing, hapmap=True)
+    locate = locator(file, rows.codes, rows.spellings, markers, lines)
     found = count_alleles(file, rows.codes, lines, calls, locate, options.ploidy, notes, listed)
-    genotypes = Genotypes(
-        lines, markers, found.dosages, found.ploidy, found.counted_alleles, found.other_alleles, places
-    )
+    genotypes = found.labelled(lines, markers, places)
     return reading_of(file, "HapMap", genotypes, "columns", notes)
 
 
@@ -59,7 +57,9 @@ def _with_indel_heterozygotes(
     if not is_zero.any():
         return rows
     calls = alleles_in(rows.spellings, also_missing, hapmap=True)
-    spellings, codes, n_unclear = list(rows.spellings), rows.codes, 0
+    spellings = list(rows.spellings)
+    codes = rows.codes
+    n_unclear = 0
     for marker, row in enumerate(rows.codes):
         zeros = is_zero[row]
         if not zeros.any():

@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError, counted
-from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of
@@ -23,7 +22,7 @@ COLUMNS = (
 
 
 def long_columns(header: list[str]) -> list[int]:
-    """Those of marker, sample and call; empty unless all three are there."""
+    """Find the columns of marker, sample and call. The list is empty unless all three are there."""
     words = [keyword(cell) for cell in header[:40]]
     found = [next((words.index(word) for word in usual if word in words), -1) for usual in COLUMNS]
     return found if min(found) >= 0 else []
@@ -43,7 +42,10 @@ def _without_empty_wells(
 
 
 def read_long_report(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:
-    columns, records, notes = long_columns(header), [], list[str]()
+    """Read a report with a row for each well. A call on which repeated wells disagree is missing."""
+    columns = long_columns(header)
+    records = []
+    notes: list[str] = []
     for number, cells in below:
         marker, sample, call = (clean(cells[at]) if at < len(cells) else "" for at in columns)
         if marker and sample:
@@ -54,24 +56,23 @@ def read_long_report(file: str, header: list[str], below: Iterable[Row], options
     records = _without_empty_wells(file, records, options.table.missing, notes)
     if not records:
         raise InputError(Message("kasp.no_calls", file=file))
-    (rows, markers), (samples, lines), (spelled, spellings) = (
-        pd.factorize(np.array(part, object)) for part in zip(*records, strict=True)
-    )
+    marker_cells, sample_cells, call_cells = zip(*records, strict=True)
+    rows, markers = pd.factorize(np.array(marker_cells, object))
+    samples, lines = pd.factorize(np.array(sample_cells, object))
+    spelled, spellings = pd.factorize(np.array(call_cells, object))
+    # The last spelling is for the pairs of marker and sample that no well has.
     spellings = [*spellings, ""]
     calls = alleles_in(spellings, options.table.missing)
     meaning = pd.factorize(pd.Series([call and tuple(sorted(call)) for call in calls], dtype=object))[0]
     wells = pd.DataFrame({"row": rows, "sample": samples, "code": spelled, "meaning": meaning[spelled]})
     wells = wells[[calls[code] != () for code in spelled]].drop_duplicates(["row", "sample", "meaning"])
-    torn = wells.duplicated(["row", "sample"], keep=False) & (wells["meaning"] >= 0)
-    if torn.any():
-        n_torn = len(wells[torn].drop_duplicates(["row", "sample"]))
-        notes.append(f"{file}: repeated wells disagree on {counted(n_torn, 'call')}, read as missing.")
+    disagree = wells.duplicated(["row", "sample"], keep=False) & (wells["meaning"] >= 0)
+    if disagree.any():
+        n_disagreeing = len(wells[disagree].drop_duplicates(["row", "sample"]))
+        notes.append(f"{file}: repeated wells disagree on {counted(n_disagreeing, 'call')}, read as missing.")
     codes = np.full((len(markers), len(lines)), len(spellings) - 1, np.uint32)
-    codes[wells.loc[~torn, "row"], wells.loc[~torn, "sample"]] = wells.loc[~torn, "code"]
-    found = count_alleles(
-        file, codes, list(lines), calls, locator(file, codes, spellings, markers, lines), options.ploidy, notes
-    )
-    genotypes = Genotypes(
-        tuple(lines), tuple(markers), found.dosages, found.ploidy, found.counted_alleles, found.other_alleles
-    )
+    codes[wells.loc[~disagree, "row"], wells.loc[~disagree, "sample"]] = wells.loc[~disagree, "code"]
+    locate = locator(file, codes, spellings, markers, lines)
+    found = count_alleles(file, codes, list(lines), calls, locate, options.ploidy, notes)
+    genotypes = found.labelled(lines, markers)
     return reading_of(file, "KASP report", genotypes, "rows", notes)

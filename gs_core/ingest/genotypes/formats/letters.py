@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from gs_core.domain.errors import InputError, counted, listed
-from gs_core.domain.genotypes import MISSING, blocks
+from gs_core.domain.genotypes import MISSING, Genotypes, blocks
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import MAX_PLOIDY
 from gs_core.ingest.genotypes.formats.calls import refuse_mixed_ploidy
@@ -29,15 +29,25 @@ MAX_SPELLINGS = 2000
 
 @dataclass(frozen=True, eq=False)
 class Counted:
-    """`dosages` is lines × markers. A marker at which one allele was seen has "" as its counted allele."""
+    """The dosages that were counted from calls in letters, and the alleles that they count.
+
+    `dosages` is lines × markers. A marker at which one allele was seen has "" as its counted allele.
+    """
 
     dosages: np.ndarray
     ploidy: int
     counted_alleles: tuple[str, ...]
     other_alleles: tuple[str, ...]
 
+    def labelled(self, lines: Iterable[str], markers: Iterable[str], places: tuple[str, ...] = ()) -> Genotypes:
+        """Make genotypes of the dosages, with these names."""
+        return Genotypes(
+            tuple(lines), tuple(markers), self.dosages, self.ploidy, self.counted_alleles, self.other_alleles, places
+        )
+
 
 def look_like_letters(spellings: Collection[str]) -> bool:
+    """Whether most of the spellings that are not missing look like calls in letters."""
     present = [
         cell.strip().upper() for cell in spellings if not is_missing(cell) and cell.strip().casefold() not in NO_CALL
     ]
@@ -47,7 +57,7 @@ def look_like_letters(spellings: Collection[str]) -> bool:
 def alleles_in(
     spellings: Sequence[str], also_missing: Collection[str], *, hapmap: bool = False
 ) -> list[tuple[str, ...] | None]:
-    """The alleles of each spelling: none for a missing call, and None for what is no call.
+    """Split each spelling into its alleles. A missing call has none, and what is no call gives None.
 
     A dash is a deletion in HapMap, in KASP's `-:-`, and wherever some call pairs it with another allele.
     """
@@ -92,57 +102,99 @@ def count_alleles(
     notes: list[str],
     listed_alleles: Sequence[Sequence[str]] = (),
 ) -> Counted:
-    """`codes` is markers × lines, of indexes into `calls`. The reference is the first allele that the file lists for a
+    """Count each call's copies of the alleles other than its marker's reference.
+
+    `codes` is markers × lines, of indexes into `calls`. The reference is the first allele that the file lists for a
     marker, if its calls bear that out. Otherwise it is the first in the alphabet of the two commonest.
     """
-    if (faulty := np.array([call is None for call in calls])).any():
+    faulty = np.array([call is None for call in calls])
+    if faulty.any():
         raise InputError(Message("calls.not_letters", cell=locate(faulty)))
     if len(calls) > MAX_SPELLINGS:
         raise InputError(Message("calls.too_many_spellings", file=file, most=MAX_SPELLINGS))
     known = [call or () for call in calls]
-    uses = sum(np.bincount(codes[part].ravel(), minlength=len(known)) for part in blocks(*codes.shape))
+    ploidy, unfit = _settle_ploidy(file, codes, lines, known, locate, ploidy, notes)
+    names = sorted({allele for call in known for allele in call}.difference(ONE_OF_EACH))
+    one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
+    # Calls × alleles. A homozygous call of any length has all the copies.
+    copies = np.array([[call.count(name) * ploidy // max(len(call), 1) for name in names] for call in known], int)
+    copies = copies.reshape(len(known), len(names))
+    copies[unfit] = 0
+    usual_alleles = ("A", "B") if "B" in names else ()
+    dosages = np.empty(codes.shape[::-1], np.int8)
+    counted_alleles = []
+    reference_alleles = []
+    third_alleles: Counter[str] = Counter()
+    for marker, row in enumerate(codes):
+        stated = listed_alleles[marker] if listed_alleles else usual_alleles
+        uses = np.bincount(row, minlength=len(known))
+        marker_copies = copies
+        # A dash beside two other alleles is a failed call, even in a file that has deletions.
+        if "-" in names and "-" not in stated:
+            has_dash = copies[:, [names.index("-")]] > 0
+            undashed = np.where(has_dash, 0, copies)
+            if listed_alleles or np.count_nonzero(uses @ undashed) > 1:
+                marker_copies = undashed
+        totals = uses @ marker_copies
+        seen = [names[at] for at in np.argsort(-totals, kind="stable") if totals[at]]
+        if stated and set(seen) <= set(stated):
+            alleles = list(stated)
+        elif seen:
+            alleles = sorted(seen[:2]) + seen[2:]
+        else:
+            alleles = [""]
+        reference_copies = marker_copies[:, names.index(alleles[0])] if alleles[0] in names else 0
+        dosage_of_call = np.where(marker_copies.any(axis=1), ploidy - reference_copies, MISSING)
+        dosage_of_call[one_of_each] = 1
+        dosages[:, marker] = dosage_of_call[row]
+        counted_alleles.append(",".join(alleles[1:]))
+        reference_alleles.append(alleles[0])
+        if len(seen) > 2:
+            third_alleles[seen[2]] += 1
+    if third_alleles:
+        notes.append(
+            f"{file}: more than two alleles at {counted(third_alleles.total(), 'marker')}, where all but one are "
+            f"counted together. The third is {listed(third_alleles)}: if that marks a missing call, say so (--missing)."
+        )
+    return Counted(dosages, ploidy, tuple(counted_alleles), tuple(reference_alleles))
+
+
+def _settle_ploidy(
+    file: str,
+    codes: np.ndarray,
+    lines: Sequence[str],
+    calls: list[tuple[str, ...]],
+    locate: Callable[[np.ndarray], Message],
+    ploidy: int | None,
+    notes: list[str],
+) -> tuple[int, np.ndarray]:
+    """Find the ploidy, unless it is given, as the commonest length of a call. Mark the calls that do not fit it."""
+    uses = np.zeros(len(calls), int)
+    for part in blocks(*codes.shape):
+        uses += np.bincount(codes[part].ravel(), minlength=len(calls))
     lengths: Counter[int] = Counter()
-    for call, n in zip(known, np.atleast_1d(uses), strict=True):
-        lengths[len(call)] += n * (len(call) > 1)
-    ploidy = ploidy or (lengths.most_common(1)[0][0] if lengths.total() else 2)
+    for call, n_uses in zip(calls, uses, strict=True):
+        lengths[len(call)] += n_uses if len(call) > 1 else 0
+    if not ploidy:
+        ploidy = lengths.most_common(1)[0][0] if lengths.total() else 2
     if not 1 <= ploidy <= MAX_PLOIDY:
         raise InputError(Message("calls.ploidy_out_of_range", file=file, ploidy=ploidy, most=MAX_PLOIDY))
     # A homozygous call says the same at any ploidy, and a heterozygous one of another length does not.
-    unfit = np.array([len(set(call)) > 1 and len(call) != ploidy for call in known])
-    if n_unfit := int(np.atleast_1d(uses)[unfit].sum()):
-        mixed = np.array([len(set(call)) > 1 for call in known])
-        by_line = (sum(marked[row].astype(int) for row in codes) for marked in (unfit, mixed & ~unfit))
-        if lengths[ploidy]:
-            refuse_mixed_ploidy(file, lines, *map(np.asarray, by_line))
-        if n_unfit > 0.5 * np.atleast_1d(uses)[mixed].sum():
-            raise InputError(Message("calls.other_ploidy", cell=locate(unfit), ploidy=ploidy))
-        notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
-    names = sorted({allele for call in known for allele in call}.difference(ONE_OF_EACH))
-    one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
-    copies = np.array([[call.count(name) * ploidy // max(len(call), 1) for name in names] for call in known], int)
-    copies = copies.reshape(len(known), len(names)) * ~unfit[:, None]
-    dosages, counted_alleles, others, several = np.empty(codes.shape[::-1], np.int8), [], [], Counter[str]()
-    for marker, row in enumerate(codes):
-        stated = listed_alleles[marker] if listed_alleles else ("A", "B") if "B" in names else ()
-        own, own_uses = copies, np.bincount(row, minlength=len(known))
-        # A dash beside two other alleles is a failed call, even in a file that has deletions.
-        if "-" in names and "-" not in stated:
-            undashed = copies * (copies[:, names.index("-")] == 0)[:, None]
-            own = undashed if listed_alleles or np.count_nonzero(own_uses @ undashed) > 1 else copies
-        totals = own_uses @ own
-        seen = [names[at] for at in np.argsort(-totals, kind="stable") if totals[at]]
-        alleles = list(stated) if stated and set(seen) <= set(stated) else [*sorted(seen[:2]), *seen[2:]] or [""]
-        reference = own[:, names.index(alleles[0])] if alleles[0] in names else 0
-        dosages[:, marker] = np.where(one_of_each, 1, np.where(own.any(axis=1), ploidy - reference, MISSING))[row]
-        counted_alleles.append(",".join(alleles[1:]))
-        others.append(alleles[0])
-        several.update(seen[2:3])
-    if several:
-        notes.append(
-            f"{file}: more than two alleles at {counted(several.total(), 'marker')}, where all but one are counted "
-            f"together. The third is {listed(several)}: if that marks a missing call, say so (--missing)."
-        )
-    return Counted(dosages, ploidy, tuple(counted_alleles), tuple(others))
+    heterozygous = np.array([len(set(call)) > 1 for call in calls])
+    unfit = heterozygous & np.array([len(call) != ploidy for call in calls])
+    n_unfit = int(uses[unfit].sum())
+    if not n_unfit:
+        return ploidy, unfit
+
+    def count_by_line(marked: np.ndarray) -> np.ndarray:
+        return np.asarray(sum(marked[row].astype(int) for row in codes))
+
+    if lengths[ploidy]:
+        refuse_mixed_ploidy(file, lines, count_by_line(unfit), count_by_line(heterozygous & ~unfit))
+    if n_unfit > 0.5 * uses[heterozygous].sum():
+        raise InputError(Message("calls.other_ploidy", cell=locate(unfit), ploidy=ploidy))
+    notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
+    return ploidy, unfit
 
 
 def locator(

@@ -21,8 +21,10 @@ from gs_core.ingest.tables.cells import Row
 SEQUENCE = re.compile(r"sequence|seq|chr|chrom")
 POSITION = re.compile(r"(sequence|seq|genome[0-9]*)pos(ition)?")
 # MAPpoly itself goes by the order of the columns, so in their usual place a plainer heading will do.
-USUAL_MAP_COLUMNS, PLAIN_HEADINGS = (3, 4), re.compile(r"(sequence|seq) pos(ition)?")
-MAP_WITHIN, FEWEST_SAMPLES = 40, 3
+USUAL_MAP_COLUMNS = (3, 4)
+PLAIN_HEADINGS = re.compile(r"(sequence|seq) pos(ition)?")
+MAP_WITHIN = 40
+FEWEST_SAMPLES = 3
 NO_SAMPLES = frozenset([*names.MAP, *names.QUALITY, *names.REMARKS])
 
 
@@ -38,13 +40,15 @@ def _map_columns(header: list[str]) -> tuple[int, int] | None:
 
 def is_mappoly(header: list[str]) -> bool:
     """Whether the header has MAPpoly's map columns and, unlike a mere map, two parents and some progeny."""
-    if not (placed := _map_columns(header)):
+    placed = _map_columns(header)
+    if not (placed):
         return False
     others = [cell for at, cell in enumerate(header) if at not in placed and cell.strip()]
     return sum(keyword(cell) not in NO_SAMPLES for cell in others) > FEWEST_SAMPLES
 
 
 def _without_summaries(file: str, rows: Iterable[Row], name: int, notes: list[str]) -> Iterator[Row]:
+    """Skip the rows whose cell in the column `name` is a word such as `Mean`."""
     for number, cells in rows:
         if name < len(cells) and keyword(cells[name]) in names.SUMMARY_ROW:
             notes.append(f"{file}, row {number}: {quoted(cells[name])} holds no calls and was skipped.")
@@ -54,7 +58,9 @@ def _without_summaries(file: str, rows: Iterable[Row], name: int, notes: list[st
 
 def read_mappoly(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:
     """Read the parents and the progeny as lines, and the sequence and position as the markers' places."""
-    width, placed, notes = named_width(header), _map_columns(header) or USUAL_MAP_COLUMNS, list[str]()
+    width = named_width(header)
+    placed = _map_columns(header) or USUAL_MAP_COLUMNS
+    notes: list[str] = []
     # R's row names may stand first, under no heading.
     unnamed = [] if header[0].strip() or placed == USUAL_MAP_COLUMNS else [0]
     name = next((at for at in range(width) if keyword(header[at]) in names.MARKER), len(unnamed))
@@ -70,7 +76,8 @@ def read_mappoly(file: str, header: list[str], below: Iterable[Row], options: Ge
 
     below = _without_summaries(file, below, name, notes)
     rows = marker_rows(file, map(with_calls_last, below), len(about), width)
-    lines, markers = tuple(clean(header[at]) for at in samples), tuple(rows.column(0))
+    lines = tuple(clean(header[at]) for at in samples)
+    markers = tuple(rows.column(0))
     if "" in markers:
         raise InputError(Message("mappoly.unnamed_row", file=file, row=rows.numbers[markers.index("")]))
     refuse_repeats(file, markers, "marker", "rows", rows.numbers)

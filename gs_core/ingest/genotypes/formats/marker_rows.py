@@ -20,7 +20,11 @@ DOSAGE = re.compile(r"[0-9]{1,9}([.,][0-9]*)?([eE][-+]?[0-9]{1,2})?")
 
 @dataclass(frozen=True, eq=False)
 class MarkerRows:
-    """`codes` is markers × samples, of indexes into `spellings`."""
+    """The rows of a file with one marker in each.
+
+    `about` has each row's cells before the calls, and `numbers` its row in the file. `codes` is markers × samples, of
+    indexes into `spellings`.
+    """
 
     about: list[list[str]]
     numbers: list[int]
@@ -28,6 +32,7 @@ class MarkerRows:
     spellings: list[str]
 
     def column(self, at: int) -> list[str]:
+        """Give one of the columns that stand before the calls."""
         return [cells[at] for cells in self.about]
 
     def numbers_spelled(self, also_missing: Collection[str]) -> np.ndarray:
@@ -43,8 +48,11 @@ class MarkerRows:
 
 
 def marker_rows(file: str, rows: Iterable[Row], first_call: int, width: int) -> MarkerRows:
+    """Read rows of `width` cells whose calls start at the column `first_call`."""
     code_of: dict[str, int] = defaultdict(count().__next__)
-    about, numbers, codes = [], [], list[np.ndarray]()
+    about = []
+    numbers = []
+    codes: list[np.ndarray] = []
     for number, cells in rows:
         check_sides(file, len(codes), width - first_call)
         if len(cells) < width or any(cell.strip() for cell in cells[width:]):
@@ -59,4 +67,5 @@ def marker_rows(file: str, rows: Iterable[Row], first_call: int, width: int) -> 
 
 
 def named_width(header: list[str]) -> int:
+    """Count a header's cells up to the last that has a name."""
     return max(at + 1 for at, cell in enumerate(header) if cell.strip())

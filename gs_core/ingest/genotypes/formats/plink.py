@@ -1,5 +1,6 @@
 """PLINK's sets of files, bed with bim and fam or ped with map."""
 
+import math
 import tempfile
 from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
@@ -27,6 +28,7 @@ MISSING_ALLELES = ("N", "NA", "-9", ".", "?")
 
 
 def _fields(file: str, ending: str, parts: Mapping[str, bytes], widths: Iterable[int] = ()) -> list[list[str]]:
+    """Split one text file of the set into rows of cells, each of which has to have one of the `widths`."""
     if ending not in parts:
         raise InputError(Message("plink.part_missing", file=file, ending=ending))
     rows = [line.split() for line in decode(file, parts[ending])[0].splitlines() if line.strip()]
@@ -55,20 +57,24 @@ def named_allele(code: str) -> str:
 def _markers(
     file: str, rows: list[list[str]], position: int, notes: list[str]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Give the markers' names and places, from the rows of a .bim or .map file."""
     places = tuple(place_of(cells[0], cells[position]) for cells in rows)
     return marker_names(file, [cells[1] for cells in rows], places, notes), places
 
 
 def read_bed(file: str, parts: Mapping[str, bytes]) -> GenotypeReading:
-    """Dosages count A1, the fifth column of the bim file."""
-    samples, variants, notes = _fields(file, "fam", parts, (5, 6)), _fields(file, "bim", parts, (6,)), list[str]()
+    """Read a set of .bed, .bim and .fam files. Dosages count A1, the fifth column of the .bim file."""
+    samples = _fields(file, "fam", parts, (5, 6))
+    variants = _fields(file, "bim", parts, (6,))
+    notes: list[str] = []
     check_shape(file, len(samples), len(variants))
-    width = -(-len(samples) // 4)
-    if not parts["bed"].startswith(BED_START) or len(parts["bed"]) != 3 + width * len(variants):
+    bytes_per_marker = math.ceil(len(samples) / 4)
+    if not parts["bed"].startswith(BED_START) or len(parts["bed"]) != len(BED_START) + bytes_per_marker * len(variants):
         raise InputError(Message("plink.bed_size", file=file, n_samples=len(samples), n_markers=len(variants)))
     dosages = _bed_dosages(parts["bed"], len(samples), len(variants))
     markers, places = _markers(file, variants, 3, notes)
-    counted_alleles, others = (tuple(named_allele(cells[at]) for cells in variants) for at in (4, 5))
+    counted_alleles = tuple(named_allele(cells[4]) for cells in variants)
+    others = tuple(named_allele(cells[5]) for cells in variants)
     genotypes = Genotypes(line_names(file, samples, notes), markers, dosages, 2, counted_alleles, others, places)
     return reading_of(file, "PLINK bed", genotypes, "rows", notes)
 
@@ -87,26 +93,31 @@ def _bed_dosages(bed: bytes, n_samples: int, n_markers: int) -> np.ndarray:
 
 
 def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str]) -> GenotypeReading:
-    """A call is two cells, or one cell of two characters in PLINK's compound genotypes."""
-    variants, notes = _fields(file, "map", parts, (3, 4)), list[str]()
+    """Read a set of .ped and .map files. A call is two cells, or one of two characters in compound genotypes."""
+    variants = _fields(file, "map", parts, (3, 4))
+    notes: list[str] = []
     compound_width = SAMPLE_COLUMNS + len(variants)
     samples = _fields(file, "ped", parts, (compound_width, compound_width + len(variants)))
     # The first row sets the layout, so that a later row that was cut in half does not pass for compound.
     if len(samples[0]) > compound_width:
         samples = [_paired(cells) for cells in samples]
     rows = marker_rows(file, enumerate(samples, 1), SAMPLE_COLUMNS, compound_width)
-    lines, (markers, places) = line_names(file, rows.about, notes), _markers(file, variants, -1, notes)
-    codes, calls = rows.codes.T, [_ped_alleles(cell, also_missing) for cell in rows.spellings]
+    lines = line_names(file, rows.about, notes)
+    markers, places = _markers(file, variants, -1, notes)
+    codes = rows.codes.T
+    calls = [_ped_alleles(cell, also_missing) for cell in rows.spellings]
     locate = locator(file, codes, rows.spellings, markers, lines)
-    if (faulty := np.array([len(call) not in (0, 2) for call in calls])).any():
+    faulty = np.array([len(call) not in (0, 2) for call in calls])
+    if (faulty).any():
         raise InputError(Message("plink.not_two_alleles", cell=locate(faulty)))
-    missing, listed_alleles = _missing_alleles(file, calls, also_missing), []
+    missing = _missing_alleles(file, calls, also_missing)
+    listed_alleles = []
     calls = [() if missing.intersection(call) else call for call in calls]
     if "0" not in missing:
         notes.append(f"{file}: the alleles are coded 0 and 1, so 0 was read as an allele, and not as a missing call.")
         listed_alleles = [("0", "1")] * len(markers)
     found = count_alleles(file, codes, lines, calls, locate, 2, notes, listed_alleles)
-    genotypes = Genotypes(lines, markers, found.dosages, 2, found.counted_alleles, found.other_alleles, places)
+    genotypes = found.labelled(lines, markers, places)
     return reading_of(file, "PLINK ped", genotypes, "rows", notes)
 
 

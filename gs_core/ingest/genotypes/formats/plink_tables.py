@@ -22,8 +22,9 @@ FIXED_COLUMNS = 6
 
 
 def read_raw(file: str, header: list[str], below: Iterable[Row], also_missing: Collection[str]) -> GenotypeReading:
-    """The counted allele ends each heading. PLINK 1.9 and PLINK 2 count opposite ones."""
-    rows, notes = marker_rows(file, below, FIXED_COLUMNS, named_width(header)), list[str]()
+    """Read a .raw table. The counted allele ends each heading: PLINK 1.9 and PLINK 2 count opposite ones."""
+    rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
+    notes: list[str] = []
     headings = header[FIXED_COLUMNS : named_width(header)]
     # Dominance columns repeat their marker.
     kept = [at for at, name in enumerate(headings) if not name.endswith("_HET")]
@@ -33,23 +34,27 @@ def read_raw(file: str, header: list[str], below: Iterable[Row], also_missing: C
     lines = line_names(file, rows.about, notes)
     dosages = _dosages(file, replace(rows, codes=rows.codes[:, kept].T), names, lines, also_missing)
     pairs = [allele.removesuffix(")").partition("(/") for allele in alleles]
-    counted_alleles, others = (tuple(named_allele(pair[at]) for pair in pairs) for at in (0, 2))
+    counted_alleles = tuple(named_allele(allele) for allele, _, _ in pairs)
+    others = tuple(named_allele(other) for _, _, other in pairs)
     genotypes = Genotypes(lines, marker_names(file, names, alleles, notes), dosages, 2, counted_alleles, others)
     return reading_of(file, "PLINK raw", genotypes, "rows", notes)
 
 
 def is_traw(header: list[str]) -> bool:
+    """Whether a row is the header of a .traw table."""
     words = [keyword(cell) for cell in header[:FIXED_COLUMNS]]
     return words[:2] == ["chr", "snp"] and words[3:] == ["pos", "counted", "alt"]
 
 
 def read_traw(file: str, header: list[str], below: Iterable[Row], also_missing: Collection[str]) -> GenotypeReading:
-    """Dosages count the allele in the column COUNTED."""
-    rows, notes = marker_rows(file, below, FIXED_COLUMNS, named_width(header)), list[str]()
+    """Read a .traw table. Dosages count the allele in the column COUNTED."""
+    rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
+    notes: list[str] = []
     lines = _traw_lines(file, [clean(cell) for cell in header[FIXED_COLUMNS : named_width(header)]], notes)
     places = tuple(map(place_of, rows.column(0), rows.column(3)))
     markers = marker_names(file, rows.column(1), places, notes)
-    counted_alleles, others = (tuple(map(named_allele, rows.column(at))) for at in (4, 5))
+    counted_alleles = tuple(map(named_allele, rows.column(4)))
+    others = tuple(map(named_allele, rows.column(5)))
     dosages = _dosages(file, rows, markers, lines, also_missing)
     genotypes = Genotypes(lines, markers, dosages, 2, counted_alleles, others, places)
     return reading_of(file, "PLINK traw", genotypes, "columns", notes)
@@ -76,7 +81,7 @@ def _traw_lines(file: str, headings: list[str], notes: list[str]) -> tuple[str, 
 def _dosages(
     file: str, rows: MarkerRows, markers: Sequence[str], lines: Sequence[str], also_missing: Collection[str]
 ) -> np.ndarray:
-    """Lines × markers."""
+    """Convert the calls to dosages, as lines × markers."""
     values = rows.numbers_spelled(also_missing)
     outside = (values < 0) | (values > 2)
     # A spelling may be left over from a column that was dropped.

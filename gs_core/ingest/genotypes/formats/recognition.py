@@ -21,12 +21,14 @@ from gs_core.ingest.tables.table import is_rule
 
 VCF_START = re.compile(rb"(\xef\xbb\xbf)?\s*(\x22?##fileformat=VCF|#CHROM\tPOS\t)", re.IGNORECASE)
 # A KASP report lists its assays and plates before its calls.
-HEADER_WITHIN, LAB_REPORT_WITHIN = 30, 5000
+HEADER_WITHIN = 30
+LAB_REPORT_WITHIN = 5000
 
 
 def recognise(source: Source, options: GenotypeOptions) -> Callable[[], GenotypeReading] | Cells:
-    """What reads the file or, if it is a plain table, its cells."""
-    name, start = source.name, source.start()
+    """Tell a file's format. Give a function that reads it or, if it is a plain table, its cells."""
+    name = source.name
+    start = source.start()
     if VCF_START.match(start):
         from gs_core.ingest.genotypes.formats.vcf import read_vcf
 
@@ -42,7 +44,8 @@ def recognise(source: Source, options: GenotypeOptions) -> Callable[[], Genotype
         raise InputError(Message("plink.part_of_set", file=name))
     table = options.table
     cells = read_cells(source, sheet=table.sheet, encoding=table.encoding, raw_numbers=table.raw_numbers)
-    rows, above = (row for row in cells.rows() if not is_rule(row[1])), list[list[str]]()
+    rows = (row for row in cells.rows() if not is_rule(row[1]))
+    above: list[list[str]] = []
     for at, (_, header) in enumerate(islice(rows, LAB_REPORT_WITHIN)):
         if at >= HEADER_WITHIN and not re.search("kbiosciences|lgc|intertek", above[0][0], re.IGNORECASE):
             break

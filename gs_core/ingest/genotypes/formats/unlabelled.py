@@ -10,7 +10,8 @@ from gs_core.ingest.genotypes.formats.letters import look_like_letters
 from gs_core.ingest.genotypes.formats.wells import is_no_call
 from gs_core.ingest.tables.table import ID_WORDS, Table
 
-SAMPLED_ROWS, SAMPLED_COLUMNS = 50, 500
+SAMPLED_ROWS = 50
+SAMPLED_COLUMNS = 500
 # A diploid's dosage, the 9 that some programs write for a gap, or a VCF's call.
 USUAL_CALL = re.compile(r"-?[012]([.,][0-9]+)?([eE]-[0-9]+)?|9|[0-9.]([/|][0-9.])+")
 FRACTIONAL_DOSAGE = re.compile(r"[0-7][.,][0-9]+")

@@ -29,33 +29,42 @@ from gs_core.ingest.text import decode
 # A spreadsheet puts quotation marks around the rows of metadata that hold commas.
 HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?\x22?##).*\S.*\n?", re.MULTILINE)
 # A file was imputed if, among its calls that rest on no read, this many and this share have an ALT allele.
-FEWEST_IMPUTED, LEAST_IMPUTED_SHARE = 20, 0.05
+FEWEST_IMPUTED = 20
+LEAST_IMPUTED_SHARE = 0.05
 
 
 class _Block:
-    """Records × samples, copied from what `scan_records` filled. `doses` is None if there are none.
+    """The calls of some records, as records × samples, copied from what `scan_records` filled.
+
+    `counts` has each call's ALT alleles, and `copies` all its alleles. `lengths` counts the calls of each length.
+    `doses` has DS, or is None if there is none.
 
     Of the calls that rest on no read, `n_unread_reference` are homozygous for REF and `n_unread_others` are not.
     """
 
     def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, labels: np.ndarray) -> None:
-        self.counts, self.size, self.doses = counts.copy(), len(counts), None
+        self.counts = counts.copy()
+        self.size = len(counts)
+        self.doses = None
         self.n_unread_reference, self.n_unread_others = labels[:, 3:].sum(axis=0).tolist()
         has_doses = labels[:, 2] > 0
         if copies.min() == copies.max():
             self.copies = np.broadcast_to(copies[:1, :1].copy(), copies.shape)
-            self.lengths = copies.size * (np.arange(MOST_COPIES + 1) == copies[0, 0])
+            self.lengths = np.zeros(MOST_COPIES + 1, int)
+            self.lengths[copies[0, 0]] = copies.size
         else:
-            self.copies, self.lengths = copies.copy(), np.bincount(copies.ravel(), minlength=MOST_COPIES + 1)
+            self.copies = copies.copy()
+            self.lengths = np.bincount(copies.ravel(), minlength=MOST_COPIES + 1)
         if not np.isnan(doses[has_doses]).all():
             self.doses = np.where(has_doses[:, None], doses, np.float32(np.nan))
 
 
 def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, bytes]:
-    """Their names, the header's row number, and the text that follows it in its piece."""
+    """Find the header. Give the samples' names, the header's row number, and the text after it in its piece."""
     row = 1
     for piece in pieces:
-        if header := HEADER.search(piece):
+        header = HEADER.search(piece)
+        if header:
             if b"#CHROM\t" not in header[0][:12]:
                 break
             names = decode(file, header[0])[0].rstrip().split("\t")[FIXED_COLUMNS:]
@@ -65,13 +74,16 @@ def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, 
 
 
 def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
-    """With the first five fields of each, in one list."""
+    """Yield a block of calls for each piece, with the first five fields of all its records in one list."""
     labels = np.empty((0, 5), int)
     for piece in pieces:
         # A record has a tab for each sample, so no piece holds more than this.
-        if len(labels) < (most := len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1):
+        most = len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1
+        if len(labels) < most:
             labels = np.empty((2 * most, 5), int)
-            counts, copies, doses = (np.empty((2 * most, len(lines)), kind) for kind in ("i1", "i1", "f4"))
+            counts = np.empty((2 * most, len(lines)), np.int8)
+            copies = np.empty_like(counts)
+            doses = np.empty_like(counts, np.float32)
         fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), labels, counts, copies, doses)
         row += n_rows
         if fault == CUT_SHORT:
@@ -87,7 +99,7 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
 
 
 def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> GenotypeReading:
-    """Each of the `pieces` is whole lines."""
+    """Read a VCF from pieces of whole lines."""
     lines, row, rest = _samples(file, pieces)
     if not lines:
         raise InputError(Message("vcf.no_samples", file=file))
@@ -102,13 +114,15 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
         raise InputError(Message("vcf.no_records", file=file))
     _settle_unread_calls(file, parts, notes)
     dosages, ploidy = _dosages(file, lines, parts, ploidy, notes)
-    names, spots = fields[2::5], tuple(map(place_of, fields[::5], fields[1::5]))
+    names = fields[2::5]
+    places = tuple(map(place_of, fields[::5], fields[1::5]))
     others = tuple(map(str.upper, fields[3::5]))
     counted_alleles = tuple("" if alleles == "." else alleles.upper() for alleles in fields[4::5])
-    if several := sum("," in alleles for alleles in counted_alleles):
+    several = sum("," in alleles for alleles in counted_alleles)
+    if several:
         notes.append(f"{file}: several ALT alleles at {counted(several, 'marker')}. They are counted together.")
     genotypes = Genotypes(
-        lines, marker_names(file, names, spots, notes), dosages, ploidy, counted_alleles, others, spots
+        lines, marker_names(file, names, places, notes), dosages, ploidy, counted_alleles, others, places
     )
     return reading_of(file, "VCF", genotypes, "columns", notes)
 
@@ -137,12 +151,16 @@ def _settle_unread_calls(file: str, parts: list[_Block], notes: list[str]) -> No
 def _dosages(
     file: str, lines: tuple[str, ...], parts: list[_Block], ploidy: int | None, notes: list[str]
 ) -> tuple[np.ndarray, int]:
-    """Lines × markers. A homozygous call serves at any ploidy, and a heterozygous one only at its own."""
+    """Join the blocks into dosages, as lines × markers, and give the ploidy. `parts` is emptied, to free memory.
+
+    A homozygous call serves at any ploidy, and a heterozygous one only at its own.
+    """
     lengths = np.sum([part.lengths for part in parts], axis=0)
     usual = int(lengths[2:].argmax()) + 2 if lengths[2:].any() else 2
     if ploidy not in (None, usual) and lengths[2:].any():
         raise InputError(Message("vcf.other_ploidy", file=file, found=usual, given=ploidy))
-    if not 1 <= (ploidy := ploidy or usual) <= MAX_PLOIDY:
+    ploidy = ploidy or usual
+    if not 1 <= (ploidy) <= MAX_PLOIDY:
         raise InputError(Message("calls.ploidy_out_of_range", file=file, ploidy=ploidy, most=MAX_PLOIDY))
     if lengths[2:].sum() > lengths[ploidy]:
         n_other = np.sum(
@@ -150,7 +168,10 @@ def _dosages(
         )
         n_usual = np.sum([((part.copies == ploidy) & (part.counts >= 0)).sum(axis=0) for part in parts], axis=0)
         refuse_mixed_ploidy(file, lines, n_other, n_usual)
-    whole, start, n_unfit, n_doses = all(part.doses is None for part in parts), 0, 0, 0
+    whole = all(part.doses is None for part in parts)
+    start = 0
+    n_unfit = 0
+    n_doses = 0
     dosages = np.empty((parts[0].counts.shape[1], sum(part.size for part in parts)), np.int8 if whole else np.float32)
     while parts:
         part = parts.pop(0)
@@ -159,13 +180,18 @@ def _dosages(
         if part.lengths[ploidy] < part.counts.size:
             other = (part.copies != ploidy) & (part.counts > 0)
             unfit = other & (part.counts < part.copies)
-            values[other], absent, n_unfit = ploidy, absent | unfit, n_unfit + int(unfit.sum())
+            values[other] = ploidy
+            absent = absent | unfit
+            n_unfit = n_unfit + int(unfit.sum())
         np.copyto(values, MISSING if whole else np.nan, where=absent)
         if part.doses is not None:
-            if (known := ~np.isnan(part.doses)).any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
+            known = ~np.isnan(part.doses)
+            if (known).any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
                 raise InputError(Message("vcf.dose_above_ploidy", file=file, dose=np.nanmax(part.doses), ploidy=ploidy))
-            values[known], n_doses = np.minimum(part.doses[known], ploidy), n_doses + int(known.sum())
-        dosages[:, start : start + part.size], start = values.T, start + part.size
+            values[known] = np.minimum(part.doses[known], ploidy)
+            n_doses = n_doses + int(known.sum())
+        dosages[:, start : start + part.size] = values.T
+        start = start + part.size
     if n_unfit:
         notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
     if n_doses:

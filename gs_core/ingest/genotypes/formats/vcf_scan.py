@@ -4,10 +4,15 @@ import numpy as np
 from numba import njit
 
 TAB, COLON, COMMA, DOT, SLASH, BAR, ZERO, NINE, SPACE, NEWLINE = b"\t:,./|09 \n"
-MOST_COPIES, FIXED_COLUMNS = 127, 9
+MOST_COPIES = 127
+FIXED_COLUMNS = 9
 # In place of a count of alleles: no call, and a call such as 0/0 that rests on no read.
-NOT_CALLED, UNREAD_REFERENCE = -1, -2
-SOUND, WRONG_WIDTH, NOT_A_CALL, CUT_SHORT = 0, 1, 2, 3
+NOT_CALLED = -1
+UNREAD_REFERENCE = -2
+SOUND = 0
+WRONG_WIDTH = 1
+NOT_A_CALL = 2
+CUT_SHORT = 3
 
 
 @njit(cache=True, nogil=True)
@@ -19,23 +24,34 @@ def scan_records(
 
     Returns a fault or SOUND, the records and the rows of text that were read, and the faulty sample.
     """
-    tabs, start, record, row = np.empty(FIXED_COLUMNS, np.int64), 0, 0, 0
+    tabs = np.empty(FIXED_COLUMNS, np.int64)
+    start = 0
+    record = 0
+    row = 0
     while start < len(text):
-        at, n_tabs, n_alleles, blank = start, 0, 2, True
+        at = start
+        n_tabs = 0
+        n_alleles = 2
+        blank = True
         while at < len(text) and text[at] != NEWLINE and n_tabs < FIXED_COLUMNS:
             blank &= text[at] <= SPACE
             n_alleles += n_tabs == 4 and text[at] == COMMA
             if text[at] == TAB:
-                tabs[n_tabs], n_tabs = at, n_tabs + 1
+                tabs[n_tabs] = at
+                n_tabs = n_tabs + 1
             at += 1
         if blank and _content_end(text, start, _line_end(text, at)) == start:
-            start, row = _line_end(text, at) + 1, row + 1
+            start = _line_end(text, at) + 1
+            row = row + 1
             continue
         if n_tabs < FIXED_COLUMNS:
             return CUT_SHORT, record, row, 0
         keys = text[tabs[7] + 1 : tabs[8]]
-        gt, ds = 0 if _place_of(keys, ord("G"), ord("T")) == 0 else -1, _place_of(keys, ord("D"), ord("S"))
-        labels[record, 0], labels[record, 1], labels[record, 2] = start, tabs[4], ds >= 0
+        gt = 0 if _place_of(keys, ord("G"), ord("T")) == 0 else -1
+        ds = _place_of(keys, ord("D"), ord("S"))
+        labels[record, 0] = start
+        labels[record, 1] = tabs[4]
+        labels[record, 2] = ds >= 0
         labels[record, 3:] = 0
         end = at + 4 * counts.shape[1] - 1
         plain = len(keys) == 2 and gt == 0 and end < len(text) and text[end] <= SPACE
@@ -66,12 +82,14 @@ def scan_records(
             )
             if fault != SOUND:
                 return fault, record, row, sample
-        record, row = record + 1, row + 1
+        record = record + 1
+        row = row + 1
     return SOUND, record, row, 0
 
 
 @njit(cache=True, nogil=True)
 def _line_end(text: np.ndarray, at: int) -> int:
+    """Find the next line break from `at` on, or the end of the text."""
     while at < len(text) and text[at] != NEWLINE:
         at += 1
     return at
@@ -79,6 +97,7 @@ def _line_end(text: np.ndarray, at: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _content_end(text: np.ndarray, start: int, end: int) -> int:
+    """Find where text[start:end] ends without its trailing white space."""
     while end > start and text[end - 1] <= SPACE:
         end -= 1
     return end
@@ -86,22 +105,30 @@ def _content_end(text: np.ndarray, start: int, end: int) -> int:
 
 @njit(cache=True, nogil=True)
 def _place_of(keys: np.ndarray, first: int, second: int) -> int:
-    """Of a two-letter key in FORMAT, or -1."""
-    place, start = 0, 0
+    """Find the position of a two-letter key among FORMAT's keys, or -1."""
+    place = 0
+    start = 0
     for at in range(len(keys) + 1):
         if at == len(keys) or keys[at] == COLON:
             if at - start == 2 and keys[start] == first and keys[start + 1] == second:
                 return place
-            place, start = place + 1, at + 1
+            place = place + 1
+            start = at + 1
     return -1
 
 
 @njit(cache=True, nogil=True)
 def _plain(text: np.ndarray, counts: np.ndarray) -> bool:
-    """The usual record, of calls such as 0/1 and nothing else. It has no branch, so that it is vectorised."""
-    sound, n_tabs = True, 0
+    """Read the usual record, of calls such as 0/1 and nothing else, and tell whether it was one.
+
+    The loop has no branch, so that it is vectorised.
+    """
+    sound = True
+    n_tabs = 0
     for sample in range(len(counts)):
-        first, divider, second = text[4 * sample], text[4 * sample + 1], text[4 * sample + 2]
+        first = text[4 * sample]
+        divider = text[4 * sample + 1]
+        second = text[4 * sample + 2]
         sound &= ((first | 1) == ZERO + 1) | (first == DOT)
         sound &= ((second | 1) == ZERO + 1) | (second == DOT)
         sound &= (divider == SLASH) | (divider == BAR)
@@ -131,19 +158,26 @@ def _samples(
 
     Returns a fault, or SOUND, and the sample at which it stopped.
     """
-    dp, ad = _place_of(keys, ord("D"), ord("P")), _place_of(keys, ord("A"), ord("D"))
-    gp, depth = _place_of(keys, ord("G"), ord("P")), dp if dp >= 0 else ad
+    dp = _place_of(keys, ord("D"), ord("P"))
+    ad = _place_of(keys, ord("A"), ord("D"))
+    gp = _place_of(keys, ord("G"), ord("P"))
+    depth = dp if dp >= 0 else ad
     for sample in range(len(counts)):
         if at > end:
             return WRONG_WIDTH, sample
-        n_other, n_all, missing, field = 0, 0, gt < 0, 0
+        n_other = 0
+        n_all = 0
+        missing = gt < 0
+        field = 0
         while gt == 0:
             if at < end and text[at] == DOT:
-                missing, at = True, at + 1
+                missing = True
+                at = at + 1
             elif at < end and ZERO <= text[at] <= NINE:
                 allele = 0
                 while at < end and ZERO <= text[at] <= NINE and allele < n_alleles:
-                    allele, at = 10 * allele + text[at] - ZERO, at + 1
+                    allele = 10 * allele + text[at] - ZERO
+                    at = at + 1
                 if allele >= n_alleles:
                     return NOT_A_CALL, sample
                 n_other += allele > 0
@@ -158,8 +192,10 @@ def _samples(
             if (text[at] != SLASH and text[at] != BAR) or n_all == MOST_COPIES:
                 return NOT_A_CALL, sample
             at += 1
-        counts[sample], copies[sample] = NOT_CALLED if missing else n_other, n_all
-        call_end, has_reads = at, depth < 0
+        counts[sample] = NOT_CALLED if missing else n_other
+        copies[sample] = n_all
+        call_end = at
+        has_reads = depth < 0
         while at < end and text[at] != TAB:
             if missing and field == ds:
                 doses[sample], at = _sum_of_numbers(text, at, end)
@@ -183,7 +219,8 @@ def _rests_on_no_read(text: np.ndarray, at: int, end: int, dp: int, ad: int, ds:
 
     The last four arguments are the places of those fields in FORMAT, or -1. A call with a DS or GP rests on that.
     """
-    field, depth_at = 0, -1
+    field = 0
+    depth_at = -1
     while at + 1 < end and text[at] != TAB:
         field += text[at] == COLON
         if text[at] == COLON and text[at + 1] != DOT:
@@ -201,14 +238,21 @@ def _rests_on_no_read(text: np.ndarray, at: int, end: int, dp: int, ad: int, ds:
 
 @njit(cache=True, nogil=True)
 def _sum_of_numbers(text: np.ndarray, at: int, end: int) -> tuple[float, int]:
-    """Of a field such as 0.3,1e-2, and where it ends. NaN if it holds no number or something else."""
-    total, digits, value, scale, exponent, sign = 0.0, 0, 0.0, 0.0, 0.0, 0.0
+    """Add up a field such as 0.3,1e-2, and find its end. The sum is NaN if the field holds anything but numbers."""
+    total = 0.0
+    digits = 0
+    value = 0.0
+    scale = 0.0
+    exponent = 0.0
+    sign = 0.0
     while True:
         byte = text[at] if at < end else TAB
         if ZERO <= byte <= NINE and sign:
             exponent = 10 * exponent + byte - ZERO
         elif ZERO <= byte <= NINE:
-            value, scale, digits = 10 * value + byte - ZERO, 10 * scale, digits + 1
+            value = 10 * value + byte - ZERO
+            scale = 10 * scale
+            digits = digits + 1
         elif byte == DOT and not scale:
             scale = 1.0
         elif (byte == ord("e") or byte == ord("E") or byte == ord("+")) and digits:
@@ -219,7 +263,11 @@ def _sum_of_numbers(text: np.ndarray, at: int, end: int) -> tuple[float, int]:
             total += value / max(scale, 1.0) * 10.0 ** (sign * exponent) if digits else np.nan
             if byte != COMMA:
                 return total, at
-            digits, value, scale, exponent, sign = 0, 0.0, 0.0, 0.0, 0.0
+            digits = 0
+            value = 0.0
+            scale = 0.0
+            exponent = 0.0
+            sign = 0.0
         else:
             total = np.nan
         at += 1

@@ -17,14 +17,17 @@ UNKNOWN_LETTERS = re.compile(r"[N?]([/:| ]?[N?])*")
 
 
 def is_named_as_well(name: str) -> bool:
+    """Whether a sample's name is that of an empty or control well, such as NTC2."""
     return bool(WELL_NAME.fullmatch(keyword(name)))
 
 
 def marks_empty_well(call: str) -> bool:
+    """Whether a call is a word for a well without DNA."""
     return call.strip().casefold() in EMPTY_WELL_CALLS
 
 
 def is_no_call(call: str, also_missing: Collection[str] = ()) -> bool:
+    """Whether a cell says in any way that there is no call."""
     call = call.strip()
     return is_missing(call, also_missing) or call.casefold() in NO_CALL or bool(UNKNOWN_LETTERS.fullmatch(call))
 
@@ -41,4 +44,5 @@ def is_empty_well(name: str, calls: Mapping[str, int], also_missing: Collection[
 
 
 def wells_note(file: str, names: Iterable[str]) -> str:
+    """Write the note that names the wells which were left out."""
     return f"{file}: empty and control wells are no lines, and were left out: {listed(dict.fromkeys(names))}."
