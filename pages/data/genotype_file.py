@@ -13,7 +13,7 @@ from pages.common.reading_options import optional_choice, sheet_choice, table_op
 
 
 def genotype_file(project: Project, entry: GenotypeFile, known: Known, key: str) -> tuple[GenotypeFile, bool]:
-    """The entry as the user has now set it, and whether it can be read."""
+    """Draw a genotype file's options and preview. Give the entry as it is now set, and whether it can be read."""
     if entry.file.sha256 not in project.files.held():
         show_error(Message("upload.not_in_project"))
         return entry, False

@@ -15,6 +15,7 @@ IMPUTATIONS: dict[Imputation, str] = {
 
 
 def marker_filters(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules, key: str) -> MarkerRules:
+    """Draw the marker filters, with how many markers each drops, and give the rules as they are now set."""
     rare, missing, filling = st.columns(3, border=True)
     label = "Drop if minor allele frequency is at most (%)"
     about = explain("Minor allele frequency")

@@ -35,11 +35,13 @@ LOW_CONCORDANCE = 0.95
 
 
 def _accept(spec: DataSpec, pairs: Iterable[tuple[str, str]], change: Change) -> None:
+    """Add pairs of alias and line to the data set, and draw the page again."""
     change(replace(spec, aliases=resolved_aliases([*spec.aliases.items(), *pairs])))
     st.rerun()
 
 
 def _ticked(table: pd.DataFrame, label: str, headings: dict[str, str], key: str) -> pd.DataFrame:
+    """Draw a table with a box to tick in each row, and give the rows that are ticked."""
     shown = table.assign(tick=False)[["tick", *headings]]
     config: dict = {"tick": TICK(label), **headings}
     edited = pd.DataFrame(
@@ -49,7 +51,7 @@ def _ticked(table: pd.DataFrame, label: str, headings: dict[str, str], key: str)
 
 
 def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
-    """`change` is handed the data set with the aliases that the user has accepted or taken back."""
+    """Draw the suggested and the accepted aliases. `change` is handed the data set when the user changes them."""
     found = names.suggestions
     if len(found):
         st.markdown(
@@ -80,19 +82,20 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
 
 
 def _unmatched(spec: DataSpec, names: Names, change: Change, key: str) -> None:
+    """Draw the names that match nothing, and the widgets that match them by hand."""
     lacking = {
         "With records, but no genotype": names.without_genotype,
         "Genotyped, but with no records": names.without_records,
     }
-    for column, (label, own) in zip(st.columns(2), lacking.items(), strict=True):
-        column.dataframe(pd.DataFrame({f"{label} ({len(own):,})": own}, dtype=str), hide_index=True, height=212)
-    keys = {label: f"{key} {label}" for label in ("This name", "Is this line")}
-    chosen = [name for own in keys.values() if (name := st.session_state.get(own))]
+    for column, (label, lines) in zip(st.columns(2), lacking.items(), strict=True):
+        column.dataframe(pd.DataFrame({f"{label} ({len(lines):,})": lines}, dtype=str), hide_index=True, height=212)
+    alias_key = f"{key} This name"
+    line_key = f"{key} Is this line"
+    chosen = [st.session_state[widget] for widget in (alias_key, line_key) if st.session_state.get(widget)]
     options = narrowed(pd.Index(sorted(names.recorded | names.genotyped)), f"{key} search", chosen)
     with guarded(), st.container(horizontal=True, vertical_alignment="bottom"):
-        alias, line = (
-            st.selectbox(label, options, None, accept_new_options=True, key=own) for label, own in keys.items()
-        )
+        alias = st.selectbox("This name", options, None, accept_new_options=True, key=alias_key)
+        line = st.selectbox("Is this line", options, None, accept_new_options=True, key=line_key)
         if st.button("Add alias", disabled=not (alias and line)) and alias and line:
             _accept(spec, [(alias.strip(), line.strip())], change)
     with guarded():
@@ -101,12 +104,13 @@ def _unmatched(spec: DataSpec, names: Names, change: Change, key: str) -> None:
             _accept(spec, read_aliases(Source(upload.name, upload.getvalue()), SiteOptions()), change)
     template_button("aliases")
     downloads(
-        pd.DataFrame([(name, label) for label, own in lacking.items() for name in own], columns=["line", "status"]),
+        pd.DataFrame([(name, label) for label, lines in lacking.items() for name in lines], columns=["line", "status"]),
         "unmatched names",
     )
 
 
 def repeat_choices(repeats: pd.DataFrame, before: dict[str, str], key: str) -> dict[str, str]:
+    """Draw the lines that were genotyped more than once, and give the user's choice of samples for them."""
     lines = repeats.groupby("line")["concordance"].min().sort_values()
     st.markdown(f"**{counted(len(lines), 'line')} genotyped more than once.** The least alike come first.")
     columns = {
@@ -117,7 +121,7 @@ def repeat_choices(repeats: pd.DataFrame, before: dict[str, str], key: str) -> d
         "concordance": share_column("Concordance"),
     }
     show_table(
-        repeats.sort_values("line", key=lambda own: own.map(lines.index.get_loc), kind="stable"),
+        repeats.sort_values("line", key=lambda names: names.map(lines.index.get_loc), kind="stable"),
         columns,
         250,
         save_as="repeated samples",
@@ -132,8 +136,8 @@ def repeat_choices(repeats: pd.DataFrame, before: dict[str, str], key: str) -> d
     for line in st.multiselect(
         "Except for", list(lines.index), [line for line in before if line in lines], key=f"{key} except"
     ):
-        own = repeats[repeats["line"] == line]
-        samples = dict(zip(own["key"], own["sample"] + " (" + own["key"] + ")", strict=True))
+        rows = repeats[repeats["line"] == line]
+        samples = dict(zip(rows["key"], rows["sample"] + " (" + rows["key"] + ")", strict=True))
         with st.container(horizontal=True, vertical_alignment="bottom"):
             st.text(line, width=200)
             choices[line] = optional_choice(

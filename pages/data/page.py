@@ -57,6 +57,7 @@ ABOUT = {
 
 
 def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
+    """Draw the frame of one file, with its name and buttons, and give it for the file's widgets to go into."""
     entries = getattr(draft, kind)
     card = st.container(border=True)
     with card, st.container(horizontal=True, vertical_alignment="center"):
@@ -76,7 +77,7 @@ def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
 
 
 def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, bool]:
-    """The draft as the widgets now have it, and whether every file can be read."""
+    """Draw every file. Give the draft as the widgets now have it, and whether every file can be read."""
     cards = {kind: [file_card(project, draft, kind, at) for at in range(len(getattr(draft, kind)))] for kind in KINDS}
     phenotypes = []
     genotypes = []
@@ -86,8 +87,8 @@ def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, b
     readings = [reading for _, reading in phenotypes if reading]
     for at, (card, calls) in enumerate(zip(cards["genotypes"], draft.genotypes, strict=True)):
         with card:
-            own_key = f"{key} genotypes {at} {calls.file.sha256}"
-            genotypes.append(genotype_file(project, calls, lines_named(readings), own_key))
+            file_key = f"{key} genotypes {at} {calls.file.sha256}"
+            genotypes.append(genotype_file(project, calls, lines_named(readings), file_key))
     found: dict[str, list] = {"genotypes": genotypes, "phenotypes": phenotypes, **{kind: [] for kind in SITE_READERS}}
     for kind in SITE_READERS:
         for at, (card, table) in enumerate(zip(cards[kind], getattr(draft, kind), strict=True)):
@@ -112,7 +113,7 @@ def match_lines(project: Project, spec: DataSpec) -> None:
 
 
 def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
-    """Shows what the files hold together, and raises if they cannot be used."""
+    """Draw what the files hold together, and give the spec as it is now set. Data that cannot be used are refused."""
     if len(spec.phenotypes) > 1:
         st.header("Seasons", anchor=False)
         spec = season_choices(spec, [RememberedFiles(project).phenotypes(entry) for entry in spec.phenotypes], key)
@@ -208,7 +209,8 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         go_to("families" if whole_families else "trials")
     if spec.phenotypes and not ready:
         st.caption("A message on this page says what has to be settled first.")
-    elif ready and (notes := dataset_of(project, spec).notes):
+    elif ready and dataset_of(project, spec).notes:
+        notes = dataset_of(project, spec).notes
         st.caption(f"First read the {counted(len(notes), 'note')} under **Together**, and look at the **Checks**.")
     if confirmed and spec != confirmed.spec:
         st.button("Discard changes", on_click=start_over_from, args=(project, confirmed.spec))

@@ -41,12 +41,13 @@ MOST_WORDS = 20
 
 
 def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[PhenotypeFile, PhenotypeReading | None]:
-    """The entry as the user has now set it, and its reading if it has one."""
+    """Draw a phenotype file's widgets and preview. Give the entry as it is now set, and its reading if any."""
     options = entry.options
     sheet = sheet_choice(project, entry.file, options.table, key)
     body = st.container()
     filter_box = st.expander("Filter rows", expanded=bool(options.filters), key=f"{key} filter box")
-    with (reading_box := st.expander("Reading options")):
+    reading_box = st.expander("Reading options")
+    with reading_box:
         options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True))
     with body:
         question_box = st.container()
@@ -57,7 +58,9 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
             cells = records_of(project, entry.file, options.table, options.stacked).cells
             if any(condition.column not in cells for condition in options.filters):
                 st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
-                options = replace(options, filters=tuple(own for own in options.filters if own.column in cells))
+                options = replace(
+                    options, filters=tuple(condition for condition in options.filters if condition.column in cells)
+                )
             key = f"{key} {content_key(list(cells.columns))}"
             # The widgets still hold the roles from before this click's change of layout or filter.
             before = _roles(project, PhenotypeFile(entry.file, replace(options, one_trait=entry.options.one_trait)))
@@ -76,18 +79,22 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
             return PhenotypeFile(entry.file, options), None
         if options != entry.options and reading.roles != roles:
             redraw_from_draft()
-        _preview(reading, *once_for(project, ("preview", entry.file, options), lambda: _gist(reading)))
+        counts, first_rows, environments = once_for(project, ("preview", entry.file, options), lambda: _gist(reading))
+        _preview(reading, counts, first_rows, environments)
         with question_box:
             options = answers(reading, key)
     return PhenotypeFile(entry.file, options), reading
 
 
 def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> PhenotypeOptions:
+    """Ask whether the table is long, or holds one trait with a column for each environment."""
     with st.container(horizontal=True):
         before = options.stacked or (None, None)
         columns = {column: column for column in headings}
         labels = "Long table: trait names in", "Long table: values in"
-        stacked = tuple(optional_choice(label, columns, own, key) for label, own in zip(labels, before, strict=True))
+        stacked = tuple(
+            optional_choice(label, columns, chosen, key) for label, chosen in zip(labels, before, strict=True)
+        )
         trait = st.text_input(
             "The trait columns are environments of",
             options.one_trait or "",
@@ -99,7 +106,7 @@ def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> Phenoty
 
 
 def _roles(project: Project, entry: PhenotypeFile) -> dict[str, Role]:
-    """The roles under these options. If none can be proposed, they are the user's alone."""
+    """Give the roles under these options. If none can be proposed, they are the user's alone."""
     records = records_of(project, entry.file, entry.options.table, entry.options.stacked)
     try:
         return RememberedFiles(project).phenotypes(entry).roles
@@ -125,11 +132,10 @@ def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[s
     """Ask for the order of the classes of each trait that is in words. `cells` has the traits' columns."""
     found = {}
     for column in cells:
-        if (
-            holds_numbers(cells[column])
-            or no_and_yes(cells[column])
-            or len(words := words_in(cells[column])) > MOST_WORDS
-        ):
+        if holds_numbers(cells[column]) or no_and_yes(cells[column]):
+            continue
+        words = words_in(cells[column])
+        if len(words) > MOST_WORDS:
             continue
         before = [word for word in options.classes.get(column, ()) if word in words]
         label = f"The classes of {code(column)}, from the lowest to the highest"
@@ -140,6 +146,7 @@ def _classes(cells: pd.DataFrame, options: PhenotypeOptions, key: str) -> dict[s
 
 
 def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> tuple[RowFilter, ...]:
+    """Draw the row filters, and give those that are complete."""
     before = {condition.column: condition for condition in filters}
     columns = st.multiselect("Columns to filter by", list(cells.columns), list(before), key=f"{key} filtered")
     found = [_filter(cells[column], before.get(column), f"{key} filter {column}") for column in columns]
@@ -147,9 +154,10 @@ def _filters(cells: pd.DataFrame, filters: tuple[RowFilter, ...], key: str) -> t
 
 
 def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
+    """Draw the filter on one column."""
     name, how, what = st.columns([1, 1, 2], vertical_alignment="bottom")
     name.text(cells.name)
-    comparisons = list(COMPARISONS)[: 4 if holds_numbers(cells) or before else 2]
+    comparisons: list[Comparison] = list(COMPARISONS) if holds_numbers(cells) or before else ["=", "!="]
     at = comparisons.index(before.comparison) if before else 0
     comparison = how.selectbox("Keep rows where it", comparisons, at, COMPARISONS.__getitem__, key=f"{key} how")
     earlier = before.values if before and before.comparison == comparison else ()
@@ -162,6 +170,7 @@ def _filter(cells: pd.Series, before: RowFilter | None, key: str) -> RowFilter:
 
 
 def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame, pd.DataFrame]:
+    """Prepare a file's preview: a line of counts, its first rows as understood, and its environments."""
     rows = reading.rows
     counts = [reading.format, counted(len(rows), "row"), counted(rows["line"].nunique(), "line")]
     for column, plural in (("family", "families"), ("environment", "environments"), ("location", "locations")):
@@ -176,6 +185,7 @@ def _gist(reading: PhenotypeReading) -> tuple[str, pd.DataFrame, pd.DataFrame]:
 
 
 def _preview(reading: PhenotypeReading, counts: str, table: pd.DataFrame, environments: pd.DataFrame) -> None:
+    """Draw a file's preview, and say which traits cannot be used."""
     st.text(counts)
     understood, typed, dated = st.tabs(["As understood", "As in the file", "Years and locations"])
     understood.dataframe(table, height=212, placeholder="missing")

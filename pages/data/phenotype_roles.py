@@ -61,7 +61,7 @@ ANSWERS: dict[Role, str] = {
 
 
 def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], DeltaGenerator]:
-    """The roles as the widgets have them, and the place on the page for the year and the location."""
+    """Draw the widgets for the columns' roles. Give the roles, and the place on the page for year and location."""
     columns = list(roles)
 
     def one(label: str, role: Role) -> list[str]:
@@ -159,8 +159,8 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
         if isinstance(question, RoleQuestion):
             free = [role for role in ANSWERS if role not in taken]
             label = f"What is {code(question.column)} for?"
-            own_key = f"{key} role of {question.column}"
-            role = st.selectbox(label, free, None, ANSWERS.__getitem__, own_key)
+            answer_key = f"{key} role of {question.column}"
+            role = st.selectbox(label, free, None, ANSWERS.__getitem__, answer_key)
             if role:
                 released: dict[str, Role] = dict.fromkeys(
                     having(reading.roles, "line") if role == "line" else (), "ignore"
@@ -169,8 +169,8 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
         elif isinstance(question, EntryTypeQuestion):
             kinds = [CANDIDATE, CHECK, PARENT, FILLER]
             label = f"Lines of the type {code(question.value)} are"
-            own_key = f"{key} type {question.value}"
-            kind = st.selectbox(label, kinds, None, "{}s".format, own_key)
+            answer_key = f"{key} type {question.value}"
+            kind = st.selectbox(label, kinds, None, "{}s".format, answer_key)
             if kind:
                 options = replace(options, entry_types=options.entry_types | {question.value: kind})
     if options != reading.options:

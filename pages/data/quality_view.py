@@ -37,22 +37,26 @@ number = st.column_config.NumberColumn
 
 @remembered
 def _checks(project: Project, spec: DataSpec) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Find the nearly identical pairs, and check the parents."""
     dataset = dataset_of(project, spec)
     return marker_checks(dataset.require_genotypes(), marker_statistics_of(project, spec), dataset.pedigree)
 
 
 @remembered
 def _lines(project: Project, spec: DataSpec) -> pd.DataFrame:
+    """Compute each line's call rate and heterozygosity."""
     return line_quality(dataset_of(project, spec).require_genotypes())
 
 
 @remembered
 def _structure(project: Project, spec: DataSpec) -> Structure:
+    """Compute the principal components and the kinship."""
     return structure(dataset_of(project, spec).require_genotypes(), marker_statistics_of(project, spec), spec.markers)
 
 
 @remembered
 def _errors(project: Project, spec: DataSpec) -> pd.DataFrame:
+    """Measure the error of each way of imputing, on a sample of the markers kept."""
     statistics = marker_statistics_of(project, spec)
     kept = statistics.index[marker_fates(statistics, spec.markers) == KEPT]
     return imputation_errors(
@@ -61,17 +65,22 @@ def _errors(project: Project, spec: DataSpec) -> pd.DataFrame:
 
 
 def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -> None:
+    """Draw the checks on a data set, of which only the open tab is computed."""
     if spec.genotypes:
         pairs, parents = _checks(project, replace(spec, markers=MarkerRules()))
         n_wrong = int(parents["contradicted"].sum())
         if len(pairs) or n_wrong:
             alike = {*pairs["line"], *pairs["other"]}
-            findings = [f"show {counted(len(alike), 'line')} nearly identical to another"] * bool(alike)
-            findings += [f"contradict the parents of {counted(n_wrong, 'line')}"] * bool(n_wrong)
+            findings = []
+            if alike:
+                findings.append(f"show {counted(len(alike), 'line')} nearly identical to another")
+            if n_wrong:
+                findings.append(f"contradict the parents of {counted(n_wrong, 'line')}")
             st.warning(f"The markers {', and '.join(findings)}. See the tab Identity.", icon=":material/fingerprint:")
-    name, tab = open_tab(
-        ["Traits", *["Calls", "Structure", "Kinship", "Identity", "Imputation"] * bool(spec.genotypes)], "quality tab"
-    )
+    tabs = ["Traits"]
+    if spec.genotypes:
+        tabs += ["Calls", "Structure", "Kinship", "Identity", "Imputation"]
+    name, tab = open_tab(tabs, "quality tab")
     with tab:
         if name == "Traits":
             _traits(project, spec, key)
@@ -85,7 +94,7 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
         elif name == "Kinship":
             with st.columns([2, 1])[0]:
                 plot(likeness_map(_structure(project, spec).kinship, "Kinship"), "kinship")
-            sampled = f" of {KINSHIP_LINES} lines drawn at random" * (len(dataset.genotyped) > KINSHIP_LINES)
+            sampled = f" of {KINSHIP_LINES} lines drawn at random" if len(dataset.genotyped) > KINSHIP_LINES else ""
             st.caption(f"Genomic relationships{sampled}, with relatives side by side. Zero is the average pair.")
         elif name == "Identity":
             _identity(pairs, parents, has_pedigree=dataset.pedigree is not None)
@@ -104,6 +113,7 @@ def quality_view(project: Project, spec: DataSpec, dataset: Dataset, key: str) -
 
 
 def _traits(project: Project, spec: DataSpec, key: str) -> None:
+    """Draw the traits' distributions and correlations."""
     phenotypes = dataset_of(project, spec).phenotypes
     measured = list(phenotypes.records["trait"].unique())
     traits = st.multiselect(
@@ -125,6 +135,7 @@ def _traits(project: Project, spec: DataSpec, key: str) -> None:
 
 
 def _calls(dataset: Dataset, lines: pd.DataFrame, statistics: pd.DataFrame) -> None:
+    """Draw the call rates, the heterozygosity, the allele frequencies and the markers' density."""
     frequency = statistics["mean"][statistics["missing"] < 1] / dataset.require_genotypes().ploidy
     plots = {
         "line_call_rate": (lines["call_rate"], "Call rate", "Lines"),
@@ -132,9 +143,9 @@ def _calls(dataset: Dataset, lines: pd.DataFrame, statistics: pd.DataFrame) -> N
         "heterozygosity": (lines["heterozygosity"], "Heterozygous calls", "Lines"),
         "allele_frequency": (frequency.clip(upper=1 - frequency), "Minor allele frequency", "Markers"),
     }
-    for column, (name, parts) in zip([*st.columns(2), *st.columns(2)], plots.items(), strict=True):
+    for column, (name, (values, title, unit)) in zip([*st.columns(2), *st.columns(2)], plots.items(), strict=True):
         with column:
-            plot(distribution(*parts, shares=True), name)
+            plot(distribution(values, title, unit, shares=True), name)
     if dataset.marker_map is None:
         st.caption("Add a map to see how densely the markers cover the genome.")
     else:
@@ -143,9 +154,9 @@ def _calls(dataset: Dataset, lines: pd.DataFrame, statistics: pd.DataFrame) -> N
 
 
 def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool) -> None:
-    st.markdown(
-        f"**Nearly identical genotypes:** {'at least ' * (len(pairs) == MOST_PAIRS)}{counted(len(pairs), 'pair')}"
-    )
+    """Draw the nearly identical pairs, and the parents that the markers contradict."""
+    at_least = "at least " if len(pairs) == MOST_PAIRS else ""
+    st.markdown(f"**Nearly identical genotypes:** {at_least}{counted(len(pairs), 'pair')}")
     if len(pairs):
         show_table(
             pairs,

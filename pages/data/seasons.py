@@ -11,32 +11,43 @@ from pages.common.messages import code, show_question
 
 
 def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: str) -> DataSpec:
+    """Ask which columns of several files are one trait, and whether the files are one trial."""
     options = [entry.options for entry in spec.phenotypes]
     for possible in possible_joins(readings):
-        own = options[possible.file_number]
+        file_options = options[possible.file_number]
         join = _join(possible, readings[possible.file_number].file, f"{key} {possible.file_number} {possible.column}")
         if join != possible.join:
-            others = {column: other for column, other in own.same_traits.items() if column != possible.column}
-            options[possible.file_number] = replace(own, same_traits=others | ({possible.column: join} if join else {}))
+            others = {column: other for column, other in file_options.same_traits.items() if column != possible.column}
+            options[possible.file_number] = replace(
+                file_options, same_traits=others | ({possible.column: join} if join else {})
+            )
     label = "These files are parts of one trial"
-    before = all(own.one_trial for own in options)
+    before = all(file_options.one_trial for file_options in options)
     if st.checkbox(label, before, help=explain(label), key=f"{key} one trial") != before:
-        options = [replace(own, one_trial=not before) for own in options]
-    entries = (PhenotypeFile(entry.file, own) for entry, own in zip(spec.phenotypes, options, strict=True))
+        options = [replace(file_options, one_trial=not before) for file_options in options]
+    entries = (
+        PhenotypeFile(entry.file, file_options) for entry, file_options in zip(spec.phenotypes, options, strict=True)
+    )
     return replace(spec, phenotypes=tuple(entries))
 
 
 def _join(possible: PossibleJoin, file: str, key: str) -> SameTrait | None:
-    """What the user makes of one column. None while a question is unanswered, or if nothing was asked or chosen."""
+    """Ask what one column is. None while a question is unanswered, or if nothing was asked or chosen."""
     column = possible.column
     before = possible.join
     traits = list(dict.fromkeys([column, *possible.factors, *([before.trait] if before else [])]))
+    if before:
+        chosen_at = traits.index(before.trait)
+    elif possible.question:
+        chosen_at = None
+    else:
+        chosen_at = 0
     question_place = st.empty()
     with st.container(horizontal=True, vertical_alignment="bottom"):
         trait = st.selectbox(
             f"{code(column)} in {code(file)} is",
             traits,
-            traits.index(before.trait) if before else None if possible.question else 0,
+            chosen_at,
             lambda name: "a trait of its own" if name == column else f"the same trait as {name}",
             key=f"{key} trait",
         )

@@ -22,7 +22,7 @@ PREVIEW_COLUMNS = 50
 
 
 def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[SiteFile, bool]:
-    """The entry as the user has now set it, and whether it can be read."""
+    """Draw a table's options and preview. Give the entry as it is now set, and whether it can be read."""
     options = entry.options
     sheet = sheet_choice(project, entry.file, options.table, key)
     body = st.container()
@@ -60,7 +60,9 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
         facts.append(f"{reading.rows['date'].min():%Y-%m-%d} to {reading.rows['date'].max():%Y-%m-%d}")
         titles = {role: f"{TITLES[role]} ({unit})" for role, unit in UNITS.items()}
         shown = shown.round(dict.fromkeys(shown.columns.drop("date"), 2)).rename(columns=titles)
-    body.text(" · ".join(facts + [f"not used: {', '.join(unused)}"] * bool(unused)))
+    if unused:
+        facts.append(f"not used: {', '.join(unused)}")
+    body.text(" · ".join(facts))
     body.dataframe(
         shown.rename_axis(reading.by).rename(columns=TITLES),
         hide_index=not any(shown.index),
@@ -72,7 +74,7 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
 
 
 def _roles(cells: pd.DataFrame, layout: Layout, before: dict[str, str], key: str) -> dict[str, str]:
-    """Only what differs from the proposal is kept, so that looking at a file changes nothing."""
+    """Draw the widgets for the columns' roles. If they equal the proposal none is given, so looking changes nothing."""
     roles = layout.roles(cells, before)
     columns = {column: column for column in cells}
     given = {}
@@ -81,7 +83,7 @@ def _roles(cells: pd.DataFrame, layout: Layout, before: dict[str, str], key: str
         for place, role in zip(st.columns(IN_A_ROW), single[start:], strict=False):
             with place:
                 label = TITLES.get(role, role.replace("-", " ").capitalize())
-                now = [c for c in roles if roles[c] == role]
+                now = [column for column in roles if roles[column] == role]
                 column = optional_choice(label, columns, next(iter(now), None), key, "(none)")
                 if column:
                     given[column] = role

@@ -30,12 +30,13 @@ from pages.common.visitor import is_local
 
 
 def draft_of(project: Project) -> DataSpec:
+    """Give the project's draft of its data or, if there is none, the confirmed data."""
     confirmed = project.data()
     return project.draft("data", DataSpec) or (confirmed.spec if confirmed else DataSpec())
 
 
 def start_over_from(project: Project, spec: DataSpec) -> None:
-    """A new revision gives every widget a new key, so that it takes its value from the draft."""
+    """Store a draft, and give every widget a new key, so that it takes its value from the draft."""
     keep_draft(project, "data", spec)
     st.session_state["data revision"] = st.session_state.get("data revision", 0) + 1
 
@@ -46,21 +47,24 @@ def redraw_from_draft() -> None:
 
 
 def redraw_if_asked(project: Project, spec: DataSpec) -> None:
-    """A viewer's choices are not stored, and a new revision would undo them."""
+    """Draw the page again if `redraw_from_draft` was called. Not for a viewer, whose choices it would undo."""
     if st.session_state.pop("data redraw", False) and project.is_editable:
         start_over_from(project, spec)
         st.rerun()
 
 
 def with_entries(spec: DataSpec, kind: str, entries: Sequence[object]) -> DataSpec:
+    """Replace the files of one kind."""
     return replace(spec, **{kind: tuple(entries)})  # type: ignore[arg-type]
 
 
 def uploaded(key: str) -> list[Source]:
+    """Give the files that the uploader with this key holds."""
     return [Source(upload.name, upload.getvalue()) for upload in st.session_state[key]]
 
 
 def at_path(typed: str) -> Source:
+    """Take the file at a path that the user typed. A server for a team refuses this."""
     if not is_local():
         raise InputError(Message("upload.path_on_server"))
     # Windows copies a path with quotation marks around it.
@@ -68,29 +72,31 @@ def at_path(typed: str) -> Source:
 
 
 def _add(project: Project, kind: str, sources: list[Source]) -> None:
+    """Store files in the project, and add them to its draft. A phenotype file inherits the earlier ones' options."""
     draft = draft_of(project)
     notes: list[str] = []
     held = project.files.held()
     # A season's file may take the place of the last one, which the confirmed data still have.
     confirmed = project.data()
     earlier = draft.phenotypes or (confirmed.spec.phenotypes if confirmed else ())
-    for own_kind, source in sorted_by_kind(sources, kind, notes):
+    for file_kind, source in sorted_by_kind(sources, kind, notes):
         file = project.files.add(source)
-        entries = getattr(draft, own_kind)
+        entries = getattr(draft, file_kind)
         # A workbook may come again for another of its sheets.
         if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
             notes.append(f"{file.name} is {'here already' if file.sha256 in held else 'back in the project'}.")
-        elif own_kind == "phenotypes":
+        elif file_kind == "phenotypes":
             inherited = inherited_options(earlier, file, RememberedFiles(project))
-            draft = with_entries(draft, own_kind, [*entries, PhenotypeFile(file, inherited)])
+            draft = with_entries(draft, file_kind, [*entries, PhenotypeFile(file, inherited)])
         else:
-            entry = GenotypeFile(file) if own_kind == "genotypes" else SiteFile(file)
-            draft = with_entries(draft, own_kind, [*entries, entry])
+            entry = GenotypeFile(file) if file_kind == "genotypes" else SiteFile(file)
+            draft = with_entries(draft, file_kind, [*entries, entry])
     start_over_from(project, draft)
     st.session_state["upload notes"] = notes
 
 
 def uploader(project: Project, kind: str, about: str) -> None:
+    """Draw the uploader for one kind of file. It is emptied once its files are in the draft."""
     turn = f"{kind} uploads"
     key = f"{project.id} {kind} {st.session_state.get(turn, 0)}"
 
@@ -107,6 +113,7 @@ def uploader(project: Project, kind: str, about: str) -> None:
 
 
 def path_form(project: Project) -> None:
+    """Draw the form that adds a file by its path."""
     with st.form("path", border=False), st.container(horizontal=True, vertical_alignment="bottom"):
         typed = st.text_input(
             "Or the path of a file on this computer", help=explain("Or the path of a file on this computer")
@@ -122,6 +129,7 @@ def path_form(project: Project) -> None:
 
 
 def upload_messages() -> None:
+    """Show the error and the notes of the last upload, once."""
     error = st.session_state.pop("upload error", None)
     if error:
         show_error(error)
@@ -129,26 +137,31 @@ def upload_messages() -> None:
 
 
 def ask_about_namesakes(project: Project, draft: DataSpec) -> bool:
-    """A file that comes under an earlier one's name may be a new season's, or a correction. True while one does."""
+    """Ask whether a file under an earlier one's name is further data or a correction. True if there is such a file."""
     for kind in KINDS:
         entries = getattr(draft, kind)
         for earlier, later in combinations(entries, 2):
-            if earlier.file.name == later.file.name and earlier.file != later.file:
-                name = Path(later.file.name)
-                taken = {file.name for file in draft.files}
-                free = next(own for n in count(2) if (own := f"{name.stem} ({n}){name.suffix}") not in taken)
-                renamed = replace(later, file=replace(later.file, name=free))
-                answers = {
-                    "Keep both: it is further data": [renamed if own is later else own for own in entries],
-                    "Replace it: this is a correction": [
-                        replace(own, file=later.file) if own.file == earlier.file else own
-                        for own in entries
-                        if own is not later
-                    ],
-                }
-                st.warning(f"There is already a file named {code(later.file.name)}.", icon=":material/help:")
-                with st.container(horizontal=True):
-                    for label, kept in answers.items():
-                        st.button(label, on_click=start_over_from, args=(project, with_entries(draft, kind, kept)))
-                return True
+            if earlier.file.name != later.file.name or earlier.file == later.file:
+                continue
+            renamed = replace(later, file=replace(later.file, name=_free_name(later.file.name, draft)))
+            both = [renamed if entry is later else entry for entry in entries]
+            corrected = [
+                replace(entry, file=later.file) if entry.file == earlier.file else entry
+                for entry in entries
+                if entry is not later
+            ]
+            answers = {"Keep both: it is further data": both, "Replace it: this is a correction": corrected}
+            st.warning(f"There is already a file named {code(later.file.name)}.", icon=":material/help:")
+            with st.container(horizontal=True):
+                for label, kept in answers.items():
+                    st.button(label, on_click=start_over_from, args=(project, with_entries(draft, kind, kept)))
+            return True
     return False
+
+
+def _free_name(name: str, draft: DataSpec) -> str:
+    """Number a file's name, as in `trial (2).csv`, so that no file of the draft has it."""
+    path = Path(name)
+    taken = {file.name for file in draft.files}
+    numbered = (f"{path.stem} ({number}){path.suffix}" for number in count(2))
+    return next(candidate for candidate in numbered if candidate not in taken)

@@ -19,6 +19,7 @@ WINDOWS: dict[Window, str] = {
 
 
 def season_rules(before: SeasonRules, key: str) -> SeasonRules:
+    """Draw the widgets that say how a season is cut into windows, and give the rules as they are now set."""
     with st.container(horizontal=True):
         window = st.selectbox(
             "Windows",
@@ -59,6 +60,7 @@ def season_rules(before: SeasonRules, key: str) -> SeasonRules:
 
 
 def weather_view(environments: Environments, key: str) -> None:
+    """Draw the weather as the models will see it."""
     if not environments.variables:
         st.caption("The weather does not differ between these environments, so the models cannot learn from it.")
         return
@@ -68,7 +70,10 @@ def weather_view(environments: Environments, key: str) -> None:
         f"{counted(len(names), 'environment')} with weather, in {counted(len(environments.windows), 'window')}"
         + (f", and {counted(past, 'further season')} on record at their locations." if past else ".")
     )
-    name, tab = open_tab(["Through the season", "Which environments are alike"][: 1 + (len(names) > 2)], "weather tab")
+    tabs = ["Through the season"]
+    if len(names) > 2:
+        tabs.append("Which environments are alike")
+    name, tab = open_tab(tabs, "weather tab")
     with tab:
         if name == "Through the season":
             variable = st.selectbox("Variable", environments.variables, key=f"{key} variable", width=400)

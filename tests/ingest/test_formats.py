@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.data.file_kinds import genotypes_and_maps, guess_kind, sorted_by_kind
+from gs_core.features.data.file_kinds import guess_kind
+from gs_core.features.data.file_sorting import genotypes_and_maps, sorted_by_kind
 from gs_core.ingest.genotypes import limits
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.reading import read_genotypes

@@ -12,7 +12,7 @@ from gs_core.features.data.dataset import (
     samples_of,
     under_aliases,
 )
-from gs_core.features.data.file_kinds import genotypes_and_maps, sorted_by_kind
+from gs_core.features.data.file_sorting import genotypes_and_maps, sorted_by_kind
 from gs_core.features.data.files import (
     KINDS,
     LAYOUTS,

@@ -10,13 +10,16 @@ import typer
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.plain import to_plain
 from gs_core.domain.questions import refuse_open
 from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
 from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
-from gs_core.features.data.file_kinds import Kind, guess_kind, sorted_by_kind
+from gs_core.features.data.file_kinds import Kind, guess_kind
+from gs_core.features.data.file_sorting import sorted_by_kind
 from gs_core.features.data.files import KINDS, SITE_READERS, DataSpec, FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.data.inspection import (
+    Description,
     describe_genotypes,
     describe_phenotypes,
     describe_table,
@@ -48,31 +51,23 @@ def inspect(
 ) -> None:
     """Print, as JSON, what was read from each file."""
     refuse_overwriting(filter(None, (export, suggest_aliases)), [*files, *(reading.aliases or ())])
-    # Here a file's kind is not known beforehand, so either flag serves either kind.
-    sheets = reading.sheet or list(filter(None, [reading.genotype_sheet]))
-    row = reading.header_row or reading.genotype_header_row
-    reading = replace(
-        reading, sheet=sheets, genotype_sheet=next(iter(sheets), None), header_row=row, genotype_header_row=row
-    )
+    reading = _for_either_kind(reading)
     notes: list[str] = []
     store = FilesInMemory()
-    given = {source.sha256: source for source in map(with_its_set, files)}
-    usual = kind or ("phenotypes" if reading.all_sheets else "")
-    sources = [
-        (seeming or _kind_of(source, reading, alone=len(given) == 1), source)
-        for own in given.values()
-        for seeming, source in sorted_by_kind([own], usual, notes)
-    ]
+    sources = _with_kinds(files, kind, reading, notes)
     spec = with_matching_lines(reading.data_in(store, sources), store, notes)
     show_notes(notes)
     phenotypes = [store.phenotypes(entry) for entry in spec.phenotypes]
     tables = [(kind, store.site_table(kind, entry)) for kind in SITE_READERS for entry in getattr(spec, kind)]
     reading.check_columns(phenotypes, sites=[table for _, table in tables])
     known = lines_named(phenotypes)
-    described = [describe_genotypes(entry.file.name, store.genotypes(entry, known)) for entry in spec.genotypes]
-    described += [*map(describe_phenotypes, phenotypes), *(describe_table(*pair) for pair in tables)]
+    described: list[Description] = []
+    described += [describe_genotypes(entry.file.name, store.genotypes(entry, known)) for entry in spec.genotypes]
+    described += [describe_phenotypes(records) for records in phenotypes]
+    described += [describe_table(table_kind, table) for table_kind, table in tables]
     order = [source.name for _, source in sources]
-    report: dict[str, Any] = {"files": sorted(described, key=lambda about: order.index(about["file"]))}
+    described.sort(key=lambda description: order.index(description.file))
+    report: dict[str, Any] = {"files": to_plain(described)}
     questions = open_questions(phenotypes)
     if questions:
         report["questions"] = list(map(str, questions))
@@ -95,16 +90,40 @@ def inspect(
     print(json.dumps(report, indent=2))
 
 
-def _kind_of(source: Source, reading: Reading, *, alone: bool) -> Kind:
-    """A flag that only phenotypes take settles the kind of a file that is given alone."""
-    return "phenotypes" if alone and reading.one_trait else guess_kind(source, reading.table)
+def _for_either_kind(reading: Reading) -> Reading:
+    """Let the flags for a sheet and a header row serve genotypes and phenotypes alike, as no file's kind is known."""
+    sheets = reading.sheet or []
+    if not sheets and reading.genotype_sheet:
+        sheets = [reading.genotype_sheet]
+    row = reading.header_row or reading.genotype_header_row
+    return replace(
+        reading, sheet=sheets, genotype_sheet=sheets[0] if sheets else None, header_row=row, genotype_header_row=row
+    )
+
+
+def _with_kinds(paths: list[Path], kind: Kind | None, reading: Reading, notes: list[str]) -> list[tuple[str, Source]]:
+    """Give each distinct file with its kind: the one that the flags state or imply, or else the one that it seems."""
+    given = {source.sha256: source for source in map(with_its_set, paths)}
+    stated = kind or ("phenotypes" if reading.all_sheets else "")
+    sources = []
+    for file in given.values():
+        for known_kind, source in sorted_by_kind([file], stated, notes):
+            if known_kind:
+                sources.append((known_kind, source))
+            elif len(given) == 1 and reading.one_trait:
+                sources.append(("phenotypes", source))
+            else:
+                sources.append((guess_kind(source, reading.table), source))
+    return sources
 
 
 def _rows(table: pd.DataFrame) -> list[dict]:
+    """Convert a table to a list of rows that JSON can hold."""
     return json.loads(table.to_json(orient="records"))
 
 
 def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
+    """Report how the files' line names match, and which lines were genotyped twice."""
     report: dict[str, Any] = {}
     if names.genotyped and spec.phenotypes:
         both = len(names.genotyped & names.recorded)
@@ -119,6 +138,7 @@ def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
 
 
 def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[str, Any]:
+    """Report the lines that are nearly identical, and the parents that the markers contradict."""
     genotypes = samples_of(spec, store, known)[0].joined({EVERY_LINE: FULLEST} | spec.repeats, [])
     pedigree = pedigree_of([store.site_table("pedigree", entry) for entry in spec.pedigree], spec.aliases)
     pairs, parents = marker_checks(genotypes, marker_statistics(genotypes), pedigree)
@@ -131,17 +151,15 @@ def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[s
 
 
 def _exported(spec: DataSpec, store: FilesInMemory, known: Known) -> pd.DataFrame:
+    """Join files of one kind into one tidy table."""
     kinds = [kind for kind in KINDS if getattr(spec, kind)]
     if len(kinds) != 1:
         raise InputError(Message("export.several_kinds", kinds=kinds))
     if spec.genotypes:
         samples, parts = samples_of(spec, store, known)
         as_read = len(parts) == 1 and not spec.repeats and not spec.aliases
-        return (
-            (parts[0].genotypes if as_read else samples.joined(spec.repeats, []))
-            .to_frame()
-            .reset_index(allow_duplicates=True)
-        )
+        genotypes = parts[0].genotypes if as_read else samples.joined(spec.repeats, [])
+        return genotypes.to_frame().reset_index(allow_duplicates=True)
     if not spec.phenotypes:
         return pd.concat([tidy_table(store.site_table(kinds[0], entry)) for entry in getattr(spec, kinds[0])])
     readings = [store.phenotypes(entry) for entry in spec.phenotypes]

@@ -16,7 +16,7 @@ SAMPLED_MARKERS = 500
 
 
 def reading_cost(dataset: Dataset) -> Cost:
-    """With the start of the process, and one pass over the markers to filter them."""
+    """Estimate the cost of starting a process, reading the data, and one pass over the markers to filter them."""
     cells = dataset.phenotypes.plots.size + dataset.phenotypes.values.size
     cost = START + Cost(1e-6 * cells, 100 * cells / GIGABYTE)
     if dataset.genotypes:
@@ -28,7 +28,7 @@ def reading_cost(dataset: Dataset) -> Cost:
 
 
 def imputing_cost(dataset: Dataset, rules: MarkerRules) -> Cost:
-    """Only neighbours cost anything: the other fills are made as the calls are used."""
+    """Estimate the cost of imputing from neighbours. The other fills are made as the calls are used, for free."""
     if dataset.genotypes is None or rules.imputation != "knn":
         return Cost()
     n_lines, n_markers = dataset.genotypes.dosages.shape
@@ -38,7 +38,7 @@ def imputing_cost(dataset: Dataset, rules: MarkerRules) -> Cost:
 
 
 def kept_markers(dataset: Dataset, rules: MarkerRules) -> int:
-    """About how many pass the filters, from a sample of the calls."""
+    """Estimate how many markers pass the filters, from a sample of the calls."""
     genotypes = dataset.genotypes
     if (genotypes) is None:
         return 0
@@ -51,7 +51,7 @@ def kept_markers(dataset: Dataset, rules: MarkerRules) -> int:
 
 
 def adjusting_cost(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> Cost:
-    """Of fitting each trial once."""
+    """Estimate the cost of fitting each trial of a trait once."""
     scored = phenotypes.values[phenotypes.find_trait(trait)].notna().to_numpy()
     plots: pd.Series = phenotypes.plots["trial"][scored].value_counts()
     if adjustment.spatial == "none":

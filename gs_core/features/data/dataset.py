@@ -33,7 +33,10 @@ LOW_CALL_RATE = 0.5
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """`coding` is that of the genotypes, if they were numbers whose coding had to be found."""
+    """All the files of a data set, read and joined.
+
+    `coding` is that of the genotypes, if they were numbers whose coding had to be found.
+    """
 
     genotypes: Genotypes | None
     phenotypes: Phenotypes
@@ -48,49 +51,64 @@ class Dataset:
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def inputs(self, rules: MarkerRules) -> Inputs:
-        groups = self.phenotypes.plots.groupby("line")["maturity_group"].max()
-        about_lines = self.genotypes, rules, self.phenotypes.families, ()
-        relatives = self.relationship, self.pedigree, self.hybrids, self.omics
-        return Inputs(*about_lines, self.environments, self.marker_map, groups, *relatives)
+        """Gather what a model may know apart from the phenotypes, with the markers under these rules."""
+        return Inputs(
+            genotypes=self.genotypes,
+            rules=rules,
+            families=self.phenotypes.families,
+            environments=self.environments,
+            marker_map=self.marker_map,
+            maturity_groups=self.phenotypes.plots.groupby("line")["maturity_group"].max(),
+            relationship=self.relationship,
+            pedigree=self.pedigree,
+            hybrids=self.hybrids,
+            omics=self.omics,
+        )
 
     @cached_property
     def offers(self) -> set[str]:
-        """The needs of models that it meets, and "ungenotyped" if many tested lines have only a pedigree."""
+        """The needs of models that these data meet, and "ungenotyped" if many tested lines have only a pedigree."""
         inputs = self.inputs(MarkerRules())
         tested = self.phenotyped
-        further = {
-            "environments": self.phenotypes.records["environment"].nunique() > 1,
-            "ungenotyped": (tested.isin(inputs.related_lines) & ~tested.isin(self.genotyped)).mean() > 0.05,
-        }
-        return inputs.offers | {name for name, holds in further.items() if holds}
+        offers = set(inputs.offers)
+        if self.phenotypes.records["environment"].nunique() > 1:
+            offers.add("environments")
+        has_only_pedigree = tested.isin(inputs.related_lines) & ~tested.isin(self.genotyped)
+        if has_only_pedigree.mean() > 0.05:
+            offers.add("ungenotyped")
+        return offers
 
     @cached_property
     def genotyped(self) -> pd.Index:
-        """Without markers, the lines of the relationship matrix."""
+        """The lines with markers or, if there are no markers, the lines of the relationship matrix."""
         known = self.genotypes or self.relationship
         return known.line_index if known else pd.Index([], dtype=str)
 
     @cached_property
     def phenotyped(self) -> pd.Index:
+        """The lines with a record of any trait."""
         return pd.Index(self.phenotypes.records["line"].unique())
 
     @property
     def predictable(self) -> pd.Index:
-        """Without markers, only lines with records of their own."""
+        """The lines that can be ranked: the genotyped ones or, without markers, those with records."""
         return self.genotyped if len(self.genotyped) else self.phenotyped
 
     @cached_property
     def line_counts(self) -> dict[str, int]:
+        """The numbers of lines that are genotyped, phenotyped, and both."""
         both = int(self.phenotyped.isin(self.genotyped).sum())
         return {"genotyped": len(self.genotyped), "phenotyped": len(self.phenotyped), "both": both}
 
     def require_genotypes(self) -> Genotypes:
+        """Give the genotypes. Refuse data that have none, or whose genotypes share no line with the records."""
         if self.genotypes is None:
             raise InputError(Message("data.no_genotypes"))
         self.require_shared_lines()
         return self.genotypes
 
     def require_shared_lines(self) -> None:
+        """Refuse data in which neither a name nor the pedigree links the genotypes to the records."""
         if self.line_counts["both"]:
             return
         named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
@@ -108,6 +126,7 @@ class Dataset:
             )
 
     def _is_linked_by_pedigree(self, named: pd.Index) -> bool:
+        """Whether the pedigree has some of these lines, and some genotyped ones."""
         related = self.inputs(MarkerRules()).related_lines
         return bool(named.isin(related).any() and self.genotyped.isin(related).any())
 
@@ -116,6 +135,7 @@ class Dataset:
         return str(self._likely_matches(recorded) or "")
 
     def _likely_matches(self, recorded: pd.Index) -> Message | None:
+        """Say how many recorded names may be genotyped under another spelling. None if none may be."""
         found = suggest_aliases(recorded, self.genotyped)
         if found.empty:
             return None
@@ -123,11 +143,12 @@ class Dataset:
 
 
 def lines_named(readings: Sequence[PhenotypeReading]) -> Known:
-    """Before filters, so that a change of filter does not have the genotypes read again."""
+    """Gather the lines that the phenotypes name before filters, so that a new filter has no genotypes read again."""
     return Known(frozenset(line for reading in readings for line in reading.cells[reading.line_column].unique()))
 
 
 def samples_of(spec: DataSpec, files: Files, known: Known) -> tuple[Samples, list[GenotypeReading]]:
+    """Read the genotype files. Give their samples together, and each file's reading."""
     parts = [files.genotypes(entry, known) for entry in spec.genotypes]
     return gather_samples(parts, [entry.file.name for entry in spec.genotypes], spec.aliases), parts
 
@@ -135,6 +156,7 @@ def samples_of(spec: DataSpec, files: Files, known: Known) -> tuple[Samples, lis
 def genotypes_of(
     spec: DataSpec, files: Files, known: Known, notes: list[str]
 ) -> tuple[Genotypes, list[GenotypeReading]]:
+    """Read and join the genotype files. Give one row for each line, and each file's reading."""
     samples, parts = samples_of(spec, files, known)
     for entry, part in zip(spec.genotypes, parts, strict=True):
         notes += [*part.notes, *spoilt_names(entry.file.name, part.genotypes.lines)]
@@ -156,15 +178,18 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     aliases = spec.aliases
     genotypes, parts = genotypes_of(spec, files, lines_named(readings), notes) if spec.genotypes else (None, [])
     families = {aliases.get(line, line): family for part in parts for line, family in part.families.items()}
-    renamed = [replace(own, rows=own.rows.assign(line=under_aliases(own.rows["line"], aliases))) for own in readings]
-    phenotypes, first_notes = join_phenotypes(renamed, families)
+    renamed = [
+        replace(reading, rows=reading.rows.assign(line=under_aliases(reading.rows["line"], aliases)))
+        for reading in readings
+    ]
+    phenotypes, phenotype_notes = join_phenotypes(renamed, families)
     sites = {kind: [files.site_table(kind, entry) for entry in getattr(spec, kind)] for kind in SITE_READERS}
     environments = join_environments(
         phenotypes, sites["environments"], sites["soil"], sites["weather"], spec.seasons, notes
     )
-    notes += [
-        note for kind in ("map", "pedigree", "relationship", "omics") for own in sites[kind] for note in own.notes
-    ]
+    for kind in ("map", "pedigree", "relationship", "omics"):
+        for table in sites[kind]:
+            notes += table.notes
     marker_map = map_of(sites["map"], genotypes, notes) if genotypes else None
     if genotypes and spec.relationship:
         notes.append(
@@ -182,39 +207,57 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         genotyped = genotypes.line_index
     omics = omics_of(sites["omics"], tested.union(genotyped), aliases, notes)
     coding = next((part.coding for part in parts if not part.genotypes.counted_alleles), "")
-    further = pedigree, _relationship(sites["relationship"], aliases), coding, hybrids, omics
-    return Dataset(genotypes, phenotypes, source, (*first_notes, *notes), environments, marker_map, *further)
+    return Dataset(
+        genotypes=genotypes,
+        phenotypes=phenotypes,
+        genotype_source=source,
+        notes=(*phenotype_notes, *notes),
+        environments=environments,
+        marker_map=marker_map,
+        pedigree=pedigree,
+        relationship=_relationship(sites["relationship"], aliases),
+        coding=coding,
+        hybrids=hybrids,
+        omics=omics,
+    )
 
 
 def under_aliases(names: pd.Series, aliases: Mapping[str, str]) -> pd.Series:
+    """Replace each alias by the name of its line."""
     return names.map(lambda name: aliases.get(name, name)) if aliases else names
 
 
 def pedigree_of(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> pd.DataFrame | None:
+    """Join the pedigree files, under the aliases. None if there are none."""
     if not readings:
         return None
     files = ", ".join(reading.file for reading in readings)
     rows = pd.concat([reading.rows for reading in readings]).reset_index().apply(under_aliases, args=(aliases,))
     by_line = rows.replace("", None).groupby("name")
-    for line in by_line.nunique().max(axis=1).loc[lambda n: n > 1].index[:1]:
+    disagree = by_line.nunique().max(axis=1) > 1
+    if disagree.any():
+        line = disagree.idxmax()
         raise InputError(Message("pedigree.files_disagree", files=files, line=line))
-    refuse_loops(pedigree := by_line.first().fillna(""), files)
+    pedigree = by_line.first().fillna("")
+    refuse_loops(pedigree, files)
     return pedigree
 
 
 def _relationship(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> Relationship | None:
+    """Take the one relationship matrix, under the aliases. None if there is none."""
     if len(readings) > 1:
         raise InputError(Message("relationship.several", files=(reading.file for reading in readings)))
     if not readings:
         return None
     lines = pd.Index([aliases.get(name, name) for name in readings[0].rows.index])
-    for line in lines[lines.duplicated()][:1]:
+    if lines.has_duplicates:
+        line = lines[lines.duplicated()][0]
         raise InputError(Message("relationship.aliases_collide", file=readings[0].file, line=line))
     return Relationship(lines, readings[0].rows.to_numpy())
 
 
 def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) -> pd.DataFrame | None:
-    """Without a map, the positions that the genotype files give."""
+    """Join the map files. With none, use the positions that the genotype files give."""
     if not maps:
         return map_in(genotypes)
     rows = pd.concat([reading.rows for reading in maps]).groupby(level=0).first()
@@ -227,13 +270,14 @@ def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) 
 
 
 def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
+    """Refuse two phenotype files that are the same table."""
     for first, second in combinations(readings, 2):
         if first.key == second.key:
             raise InputError(Message("data.same_table_twice", file=first.file, other_file=second.file))
 
 
 def _called(genotypes: Genotypes, source: str, notes: list[str]) -> Genotypes:
-    """Without lines that have no call: imputed whole, they would be ranked on nothing."""
+    """Leave out the lines that have no call: imputed whole, they would be ranked on nothing."""
     rates = genotypes.call_rates
     lines = genotypes.line_index
     few = lines[(rates > 0) & (rates < LOW_CALL_RATE)]

@@ -15,7 +15,7 @@ NAMED_LINES = 40
 
 
 def distribution(values: pd.Series, title: str, counted: str, *, shares: bool = False) -> go.Figure:
-    """Counted here, so that a million values are not sent to the browser."""
+    """Draw a histogram. It is counted here, so that a million values are not sent to the browser."""
     counts, edges = np.histogram(values.dropna(), BINS, (0, 1) if shares and values.nunique() < 2 else None)
     figure = new_figure(title, counted, height=260)
     figure.add_bar(
@@ -25,6 +25,7 @@ def distribution(values: pd.Series, title: str, counted: str, *, shares: bool = 
 
 
 def marker_density(marker_map: pd.DataFrame) -> go.Figure:
+    """Draw the number of markers along each chromosome."""
     chromosomes = sorted(marker_map["chromosome"].value_counts().index[:MOST_CHROMOSOMES], key=natural_order)
     edges = np.histogram_bin_edges(marker_map["position"], 100)
     counts = []
@@ -45,8 +46,11 @@ def marker_density(marker_map: pd.DataFrame) -> go.Figure:
 
 
 def components_by_family(found: Structure, families: pd.Series) -> go.Figure:
-    titles = (f"Component {at + 1} ({share:.1%} of the variance)" for at, share in enumerate(found.explained))
-    figure = new_figure(next(titles), next(titles), 520)
+    """Draw the lines on their first two principal components, coloured by family."""
+    x_title, y_title = (
+        f"Component {at + 1} ({share:.1%} of the variance)" for at, share in enumerate(found.explained[:2])
+    )
+    figure = new_figure(x_title, y_title, 520)
     family = families.reindex(found.components.index)
     if len(family) > MANY_POINTS:
         return figure.add_trace(_all_families_at_once(found.components, family.fillna("")))
@@ -70,13 +74,13 @@ def components_by_family(found: Structure, families: pd.Series) -> go.Figure:
 
 
 def _all_families_at_once(points: pd.DataFrame, family: pd.Series) -> go.Scattergl:
-    """A trace for each would take seconds to draw. Colours repeat, and the pointer names a family."""
+    """Make one trace of all the lines, since one for each family would take seconds to draw."""
     colours = np.where(family == "", len(PALETTE) - 1, pd.factorize(family)[0] % (len(PALETTE) - 1))
     return go.Scattergl(
         x=points[0],
         y=points[1],
         text=[
-            f"{plain(line)}<br>{plain(own)}" for line, own in zip(points.index.tolist(), family.tolist(), strict=True)
+            f"{plain(line)}<br>{plain(name)}" for line, name in zip(points.index.tolist(), family.tolist(), strict=True)
         ],
         mode="markers",
         marker={"color": colours, "colorscale": PALETTE, "cmin": 0, "cmax": len(PALETTE) - 1, "size": 5},
@@ -85,7 +89,7 @@ def _all_families_at_once(points: pd.DataFrame, family: pd.Series) -> go.Scatter
 
 
 def likeness_map(values: pd.DataFrame, title: str, limit: float | None = None) -> go.Figure:
-    """A square table, coloured from its zero outwards."""
+    """Draw a square table as a heat map, coloured from its zero outwards."""
     names = list(map(plain, values.index))
     figure = new_figure("", "", min(520, 200 + 40 * len(values)))
     figure.add_heatmap(

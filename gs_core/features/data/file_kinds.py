@@ -1,17 +1,13 @@
-"""What kind of data a file holds, told from its content, and the files that a zip file holds of each kind."""
+"""What kind of data a file holds, told from its content."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from itertools import islice, zip_longest
 from typing import Literal
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
 from gs_core.domain.labels import keyword
-from gs_core.domain.messages import Message
 from gs_core.ingest import names
-from gs_core.ingest.archives import SETS, bundled, members
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.formats.letters import look_like_letters
 from gs_core.ingest.genotypes.formats.recognition import recognise
@@ -19,7 +15,7 @@ from gs_core.ingest.genotypes.marker_map import MAP
 from gs_core.ingest.genotypes.reading import MARKER_NAME
 from gs_core.ingest.relatives.pedigree import PEDIGREE
 from gs_core.ingest.source import Source
-from gs_core.ingest.tables.cells import Cells, sheet_names
+from gs_core.ingest.tables.cells import Cells
 from gs_core.ingest.tables.frame import MAX_COLUMNS
 from gs_core.ingest.tables.numbers import MISSING_CODES, is_missing, is_number
 from gs_core.ingest.tables.roled_table import Layout
@@ -39,7 +35,10 @@ USUAL_CALLS = frozenset(["-1", "0", "1", "2", "3", "4", *map(str, MISSING_CODES)
 
 
 def guess_kind(source: Source, options: TableOptions) -> Kind:
-    """Genotypes are many columns of small numbers, or a few with the names of markers or the usual calls."""
+    """Tell what a file holds, from its format, its headings and its first rows.
+
+    Genotypes are many columns of small numbers, or a few with the names of markers or the usual calls.
+    """
     found = recognise(source, GenotypeOptions(options))
     if not isinstance(found, Cells):
         return "genotypes"
@@ -57,11 +56,10 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
         return "phenotypes"
     if TRIAL_WORDS.intersection(words) or words[0] == "trait" or {"germplasmname", "value"}.intersection(words):
         return "phenotypes"
-    for labels in (table.header[1:], [cells[0] for cells in rows]):
-        if sum(bool(MARKER_NAME.match(label)) for label in labels) > 0.8 * len(labels) and (
-            labels == table.header[1:] or words[0] not in names.LINE
-        ):
-            return "genotypes"
+    if _are_marker_names(table.header[1:]):
+        return "genotypes"
+    if words[0] not in names.LINE and _are_marker_names([cells[0] for cells in rows]):
+        return "genotypes"
     cells = pd.Series([cell.strip() for row in rows for cell in row[1:] if not is_missing(cell, options.missing)])
     if len(cells) and look_like_letters(list(cells)) and not cells.map(is_number).any():
         return "genotypes"
@@ -71,6 +69,11 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
         return "genotypes" if len(numbers) < len(cells) / 2 or small.mean() > 0.9 else "phenotypes"
     usual = len(numbers) and numbers.str.replace(r"[.,]0+$", "", regex=True).isin(USUAL_CALLS).mean() > 0.95
     return "genotypes" if usual and len(words) > 3 else "phenotypes"
+
+
+def _are_marker_names(labels: Sequence[str]) -> bool:
+    """Whether most of the labels look like the names of markers."""
+    return sum(bool(MARKER_NAME.match(label)) for label in labels) > 0.8 * len(labels)
 
 
 def _repeats_its_lines(rows: list[list[str]]) -> bool:
@@ -110,97 +113,70 @@ def _is_bare_map(cells: Cells) -> bool:
 
 
 def _further_kind(table: Table, rows: list[list[str]]) -> Kind | None:
-    width = len(table.header)
-    labels = [cells[0].strip() for cells in rows]
-    first = table.header[1 : len(rows) + 1]
-    diagonal = [cells[at + 1] for at, cells in enumerate(rows) if at + 1 < len(cells)]
-    square = len(rows) > 2 and set(labels) <= set(table.header[1:]) and all(map(is_number, diagonal))
-    # Lines and markers may both be merely numbered.
-    numbered_calls = "".join(first).isdigit() and set(diagonal) <= USUAL_CALLS and len(set(diagonal)) > 1
-    if square and not numbered_calls:
+    """Tell the kinds other than genotypes and phenotypes, from a table's first rows. None if it is none of them."""
+    if _is_relationship(table.header, rows):
         return "relationship"
+    width = len(table.header)
     if width > MANY_COLUMNS * 3:
         return None
     cells = pd.DataFrame([row + [""] * (width - len(row)) for row in rows], columns=table.header, dtype=object)
     cells = cells.loc[:, ~cells.columns.duplicated()]
-    measured = [column for column in cells if keyword(column) not in NO_TRAIT and holds_numbers(cells[column])]
-
-    def roles(layout: Layout) -> set[str]:
-        return set(layout.roles(cells, {}).values())
-
-    if not any(keyword(column) in names.LINE and keyword(column) not in ("id", "name") for column in cells):
-        if roles(WEATHER) & {"date", "day", "day-of-year"} and roles(WEATHER) & names.WEATHER.keys():
-            return "weather"
-        if roles(ENVIRONMENTS) & {"environment", "location"} and not any(keyword(c) in names.LINE for c in cells):
-            if roles(ENVIRONMENTS) & {"planting", "harvest", "latitude"}:
-                return "environments"
-            if any(names.SOIL_PROPERTY.search(keyword(column)) for column in cells):
-                return "soil"
-    if roles(MAP) >= {"marker", "chromosome", "position"} and width <= MAP_COLUMNS:
-        others = [
-            column for column in cells if keyword(column) not in (*names.MAP, *names.QUALITY, *MAP.words["marker"])
-        ]
-        if not any(
-            holds_numbers(cells[c]) or look_like_letters(list(cells[c]))
-            for c in others
-            if keyword(c) not in ("reference", "alternate")
-        ):
-            return "map"
-    parents = PEDIGREE.roles(cells, {})
-    has_parents = {"mother", "father"} <= set(parents.values()) or "pedigree" in map(keyword, cells)
-    if (
-        has_parents
-        and all(parents[column] != "ignore" for column in measured)
-        and not TRIAL_WORDS.intersection(map(keyword, cells))
-    ):
-        return "pedigree"
-    return None
+    site_kind = _site_kind(cells)
+    if site_kind:
+        return site_kind
+    if width <= MAP_COLUMNS and _is_map(cells):
+        return "map"
+    return "pedigree" if _is_pedigree(cells) else None
 
 
-def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[str]) -> list[tuple[str, Source]]:
-    """The files as the kind `wanted`. Those in a zip file of several are each of the kind that they seem."""
-    found: list[tuple[str, Source]] = []
-    for source in bundled(sources):
-        inside = [] if source.name.casefold().endswith(tuple(own[0] for own in SETS)) else bundled(members(source))
-        if len(inside) < 2:
-            found.append((wanted, inside[0] if inside else source))
-            continue
-        for member in inside:
-            # Field Book exports one trial in two layouts, of which only this keeps repeated measures.
-            if member.name.endswith("_table.csv") and member.name.replace("_table.", "_database.") in [
-                own.name for own in inside
-            ]:
-                continue
-            try:
-                found.append(
-                    ("phenotypes" if len(sheet_names(member)) > 1 else guess_kind(member, TableOptions()), member)
-                )
-            except InputError as error:
-                notes.append(f"{source.name}: a file in it was skipped. {error}")
-    return found
+def _is_relationship(header: Sequence[str], rows: list[list[str]]) -> bool:
+    """Whether the rows are named like the columns, with numbers on the diagonal."""
+    labels = [cells[0].strip() for cells in rows]
+    diagonal = [cells[at + 1] for at, cells in enumerate(rows) if at + 1 < len(cells)]
+    is_square = len(rows) > 2 and set(labels) <= set(header[1:]) and all(map(is_number, diagonal))
+    # Lines and markers may both be merely numbered.
+    is_numbered = "".join(header[1 : len(rows) + 1]).isdigit()
+    has_calls = set(diagonal) <= USUAL_CALLS and len(set(diagonal)) > 1
+    return is_square and not (is_numbered and has_calls)
 
 
-def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
-    found = sorted_by_kind([source], kind, notes)
-    own = [member for seeming, member in found if seeming == kind]
-    if not (own):
-        raise InputError(Message("zip.kind_absent", file=source.name, kind=kind))
-    others = [member.name for seeming, member in found if seeming != kind]
-    if others:
-        notes.append(
-            f"{source.name}: {listed(member.name for member in own)} taken as {kind}, and not {listed(others)}."
-        )
-    return own
+def _proposed_roles(layout: Layout, cells: pd.DataFrame) -> set[str]:
+    """Give the roles that a table's columns would have, if it were of this layout."""
+    return set(layout.roles(cells, {}).values())
 
 
-def genotypes_and_maps(sources: Sequence[Source]) -> tuple[list[Source], list[Source]]:
-    """Of files given together as candidates. A loose file that is no map is taken for genotypes."""
-    found = []
-    for kind, source in sorted_by_kind(sources, "", []):
-        with suppress(InputError):
-            kind = kind or "map" * (guess_kind(source, TableOptions()) == "map")
-        found.append((kind or "genotypes", source))
-    genotypes, maps = ([source for kind, source in found if kind == wanted] for wanted in ("genotypes", "map"))
-    if not genotypes and not maps:
-        raise InputError(Message("zip.no_genotypes", file=sources[0].name))
-    return genotypes, maps
+def _site_kind(cells: pd.DataFrame) -> Kind | None:
+    """Tell weather, environments and soil, none of which has a column of lines."""
+    words = {keyword(column) for column in cells}
+    line_words = words.intersection(names.LINE)
+    if line_words - {"id", "name"}:
+        return None
+    as_weather = _proposed_roles(WEATHER, cells)
+    if as_weather & {"date", "day", "day-of-year"} and as_weather & names.WEATHER.keys():
+        return "weather"
+    as_environments = _proposed_roles(ENVIRONMENTS, cells)
+    if line_words or not as_environments & {"environment", "location"}:
+        return None
+    if as_environments & {"planting", "harvest", "latitude"}:
+        return "environments"
+    return "soil" if any(names.SOIL_PROPERTY.search(word) for word in words) else None
+
+
+def _is_map(cells: pd.DataFrame) -> bool:
+    """Whether a table has markers with their places, and no column of calls beside them."""
+    if not _proposed_roles(MAP, cells) >= {"marker", "chromosome", "position"}:
+        return False
+    about_markers = {*names.MAP, *names.QUALITY, *MAP.words["marker"], "reference", "alternate"}
+    others = [column for column in cells if keyword(column) not in about_markers]
+    return not any(holds_numbers(cells[column]) or look_like_letters(list(cells[column])) for column in others)
+
+
+def _is_pedigree(cells: pd.DataFrame) -> bool:
+    """Whether a table has parents, and neither measurements nor the labels of a trial."""
+    words = {keyword(column) for column in cells}
+    roles = PEDIGREE.roles(cells, {})
+    has_parents = {"mother", "father"} <= set(roles.values()) or "pedigree" in words
+    if not has_parents or words & TRIAL_WORDS:
+        return False
+    unused = [column for column, role in roles.items() if role == "ignore"]
+    return not any(keyword(column) not in NO_TRAIT and holds_numbers(cells[column]) for column in unused)

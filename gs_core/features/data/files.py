@@ -39,26 +39,32 @@ KINDS = ("genotypes", "phenotypes", *SITE_READERS)
 
 @dataclass(frozen=True)
 class FileRef:
+    """A file's name, and the hash under which its content is kept."""
+
     name: str
     sha256: str
 
 
 @dataclass(frozen=True)
 class GenotypeFile:
+    """A genotype file, and how it is to be read."""
+
     file: FileRef
     options: GenotypeOptions = field(default_factory=GenotypeOptions)
 
 
 @dataclass(frozen=True)
 class PhenotypeFile:
+    """A phenotype file, and how it is to be read."""
+
     file: FileRef
     options: PhenotypeOptions = field(default_factory=PhenotypeOptions)
 
     def for_sheets(self, sheets: Iterable[str]) -> tuple["PhenotypeFile", ...]:
-        """Each as an environment of its own."""
+        """Make an entry for each of these sheets of a workbook, with the sheet's name as an environment."""
         tables = (replace(self.options.table, sheet=sheet) for sheet in sheets)
         return tuple(
-            PhenotypeFile(self.file, replace(self.options, table=own, sheet_is_environment=True)) for own in tables
+            PhenotypeFile(self.file, replace(self.options, table=table, sheet_is_environment=True)) for table in tables
         )
 
 
@@ -72,7 +78,10 @@ class SiteFile:
 
 @dataclass(frozen=True)
 class DataSpec:
-    """`aliases` lead from a name in any file to its line. `repeats` settles repeated samples: see `Samples.joined`."""
+    """The files of a data set, and all that the user has settled about them.
+
+    `aliases` lead from a name in any file to its line. `repeats` settles repeated samples: see `Samples.joined`.
+    """
 
     genotypes: tuple[GenotypeFile, ...] = ()
     phenotypes: tuple[PhenotypeFile, ...] = ()
@@ -90,10 +99,11 @@ class DataSpec:
 
     @property
     def records_only(self) -> "DataSpec":
+        """The same data with only the phenotypes and the aliases."""
         return DataSpec(phenotypes=self.phenotypes, aliases=self.aliases)
 
     def with_traits(self, traits: Sequence[str]) -> "DataSpec":
-        """With the columns of these names as traits, in any letter case, unless the user gave them another role."""
+        """Make traits of the columns of these names, in any letter case, unless the user gave them another role."""
         entries = []
         for entry in self.phenotypes:
             roles = entry.options.roles
@@ -103,10 +113,12 @@ class DataSpec:
 
     @property
     def can_train(self) -> bool:
+        """Whether there is anything beside the phenotypes for a model to learn from."""
         return bool(self.genotypes or self.relationship or self.weather or self.pedigree)
 
     @property
     def files(self) -> list[FileRef]:
+        """The files of every kind."""
         return [entry.file for kind in KINDS for entry in getattr(self, kind)]
 
 
@@ -114,43 +126,53 @@ class Files(ABC):
     """Where the content behind a spec's hashes is found."""
 
     @abstractmethod
-    def source(self, file: FileRef) -> Source: ...
+    def source(self, file: FileRef) -> Source:
+        """Find a file's content."""
 
     def once(self, spec: object, read: Callable[[], T]) -> T:
-        """What `read` makes of the files that `spec` names. A subclass may remember it."""
+        """Give what `read` makes of the files that `spec` names. A subclass may remember it."""
         return read()
 
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
+        """Read a genotype file. The `known` names help to tell which way round it lies."""
         return read_genotypes(self.source(entry.file), entry.options, known)
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        """Read a phenotype file."""
         return read_phenotypes(self.source(entry.file), entry.options)
 
     def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
+        """Read a table of one of the kinds in `SITE_READERS`."""
         return SITE_READERS[kind](self.source(entry.file), entry.options)
 
 
 class FilesInMemory(Files):
+    """The files of one command or program, each of which is read only once."""
+
     def __init__(self) -> None:
         self._sources: dict[str, Source] = {}
         self._genotypes: dict[tuple[GenotypeFile, Known], GenotypeReading] = {}
         self._phenotypes: dict[str, PhenotypeReading] = {}
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        """Read a phenotype file, or give its earlier reading."""
         key = to_json(entry)
         if (key) not in self._phenotypes:
             self._phenotypes[key] = super().phenotypes(entry)
         return self._phenotypes[key]
 
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
+        """Read a genotype file, or give its earlier reading."""
         if (entry, known) not in self._genotypes:
             self._genotypes[entry, known] = super().genotypes(entry, known)
         return self._genotypes[entry, known]
 
     def add(self, source: Source) -> FileRef:
+        """Take in a file, and give the reference by which a spec names it."""
         self._sources[source.sha256] = source
         return FileRef(source.name, source.sha256)
 
     def source(self, file: FileRef) -> Source:
+        """Find a file's content, under the name that the reference gives it."""
         found = self._sources[file.sha256]
         return found if found.name == file.name else Source(file.name, found.open, found.size)

@@ -15,7 +15,7 @@ from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, FILLER
 from gs_core.features.common.output import running, show_notes
-from gs_core.features.data.file_kinds import of_kind
+from gs_core.features.data.file_sorting import of_kind
 from gs_core.features.data.files import KINDS, LAYOUTS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.coding import CodingName
@@ -39,11 +39,14 @@ SITE_ROLES = {role for layout in LAYOUTS.values() for role in (*layout.words, la
 
 
 def flag(text: str, *names: str, metavar: str | None = None) -> Any:
+    """Declare an option of a command, with its help text."""
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
 @dataclass(frozen=True)
 class Reading:
+    """The flags that say how files are read, as a group for `with_flags`."""
+
     column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLE_NAMES)}.", metavar="ROLE=NAME")] = None
     where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
     check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
@@ -72,21 +75,24 @@ class Reading:
     repeated_samples: Annotated[Literal["merge", "first", "fullest"] | None, flag("For lines genotyped twice.")] = None
 
     def data(self, files: FilesInMemory, **paths: Sequence[Path] | None) -> DataSpec:
-        """From the paths of each kind of file."""
+        """Make a data set's spec from the paths of each kind of file, and add the files to `files`."""
         notes: list[str] = []
         sources = [
             (kind, source)
-            for kind, own in paths.items()
-            for path in own or ()
+            for kind, kind_paths in paths.items()
+            for path in kind_paths or ()
             for source in of_kind(with_its_set(path), kind, notes)
         ]
         show_notes(notes)
         return self.data_in(files, sources)
 
     def data_in(self, files: FilesInMemory, sources: Sequence[tuple[str, Source]]) -> DataSpec:
+        """Make a data set's spec from pairs of kind and file, and add the files to `files`."""
         entries: dict = dict.fromkeys(KINDS, ())
         places = {Path(pair.partition("=")[0]).name: pair.partition("=")[2] for pair in self.place or ()}
-        for name in places.keys() - {source.name for kind, source in sources if kind == "weather"}:
+        unknown = places.keys() - {source.name for kind, source in sources if kind == "weather"}
+        if unknown:
+            name = min(unknown)
             raise InputError(Message("flag.place_unknown", name=name))
         for kind, source in sources:
             file = files.add(source)
@@ -94,40 +100,45 @@ class Reading:
                 entries[kind] += (GenotypeFile(file, self.genotypes),)
             elif kind != "phenotypes":
                 entries[kind] += (SiteFile(file, replace(self.sites, place=places.get(source.name))),)
-            elif len(sheets := sheet_names(source) if self.all_sheets else self.sheet or ()) > 1:
-                entries[kind] += PhenotypeFile(file, self.phenotypes).for_sheets(sheets)
             else:
-                entries[kind] += (PhenotypeFile(file, self.phenotypes),)
+                entry = PhenotypeFile(file, self.phenotypes)
+                sheets = sheet_names(source) if self.all_sheets else self.sheet or ()
+                entries[kind] += entry.for_sheets(sheets) if len(sheets) > 1 else (entry,)
         options = SiteOptions(TableOptions(encoding=self.encoding))
         aliases = resolved_aliases(
             pair for path in self.aliases or () for pair in read_aliases(Source.from_path(path), options)
         )
-        return DataSpec(
-            **entries, aliases=aliases, repeats={EVERY_LINE: self.repeated_samples} if self.repeated_samples else {}
-        )
+        repeats: dict[str, str] = {EVERY_LINE: self.repeated_samples} if self.repeated_samples else {}
+        return DataSpec(**entries, aliases=aliases, repeats=repeats)
 
     @property
     def table(self) -> TableOptions:
+        """How the phenotypes' table is read."""
         sheet = self.sheet[0] if self.sheet else None
         return TableOptions(sheet, self.header_row, self.encoding, self.decimal, tuple(self.missing or ()))
 
     @property
     def genotypes(self) -> GenotypeOptions:
+        """How the genotype files are read."""
         missing = (*self.table.missing, *(self.genotype_missing or ()))
         table = replace(self.table, sheet=self.genotype_sheet, header_row=self.genotype_header_row, missing=missing)
         return GenotypeOptions(table, self.lines_in, self.coding, self.ploidy)
 
     @property
     def phenotypes(self) -> PhenotypeOptions:
-        checks, parents = (tuple(values) if values else None for values in (self.check_value, self.parent_value))
+        """How the phenotype files are read."""
+        checks = tuple(self.check_value) if self.check_value else None
+        parents = tuple(self.parent_value) if self.parent_value else None
         stacked = tuple(name for wanted in STACKED for name, role in self.columns.items() if role == wanted)
         filters = parse_filters(self.where or [])
-        classes = {pair.rpartition("=")[0]: tuple(pair.rpartition("=")[2].split(",")) for pair in self.classes or ()}
+        classes = {}
+        for pair in self.classes or ():
+            trait, _, words = pair.rpartition("=")
+            classes[trait] = tuple(words.split(","))
         if "" in classes:
             raise InputError(Message("flag.classes_malformed"))
-        entry_types = dict.fromkeys(self.candidate_value or (), CANDIDATE) | dict.fromkeys(
-            self.filler_value or (), FILLER
-        )
+        entry_types = dict.fromkeys(self.candidate_value or (), CANDIDATE)
+        entry_types |= dict.fromkeys(self.filler_value or (), FILLER)
         return PhenotypeOptions(
             table=self.table,
             roles=self.roles,
@@ -146,6 +157,7 @@ class Reading:
 
     @property
     def sites(self) -> SiteOptions:
+        """How the other tables, such as weather and soil, are read."""
         roles = {name: role for name, role in self.columns.items() if role in SITE_ROLES}
         return SiteOptions(replace(self.table, sheet=None, header_row=None), roles, self.dates)
 
@@ -162,7 +174,9 @@ class Reading:
 
     @property
     def columns(self) -> dict[str, str]:
-        """A column that names the environment stays that in every table, even if it also gives the year."""
+        """The role of each column that --column names. One that names the environment stays that, even if it is the
+        year.
+        """
         roles = {name: role for role, name in self._assignments if name}
         return roles | {name: role for role, name in self._assignments if role == "environment"}
 
@@ -180,12 +194,13 @@ class Reading:
         return assignments
 
     def _first_column(self, wanted: str) -> str | None:
+        """Give the first column that --column gave this role, or None."""
         return next((name for role, name in self._assignments if role == wanted), None)
 
     def check_columns(
         self, readings: Sequence[PhenotypeReading], also: Sequence[str] = (), sites: Sequence[SiteReading] = ()
     ) -> None:
-        """With several files, a column need only be in one."""
+        """Refuse a column or an entry type that a flag names and no file has. `also` are further columns to check."""
         tables: list[PhenotypeReading | SiteReading] = [*readings, *sites]
         found = {value for reading in readings for value in reading.entry_types}
         given = self.check_value, self.parent_value, self.candidate_value, self.filler_value
@@ -196,7 +211,9 @@ class Reading:
             raise InputError(Message("flag.no_entry_types", absent=absent))
         named = [name for name, role in self.columns.items() if role not in STACKED]
         named += self.phenotypes.same_traits
-        for name in (*named, *also) if readings else ():
+        if not readings:
+            return
+        for name in (*named, *also):
             if not any(find_column(name, list(reading.roles)) for reading in tables):
                 raise InputError(
                     Message(
@@ -217,7 +234,7 @@ def _same_trait(typed: str) -> tuple[str, SameTrait]:
 
 
 def with_flags(**groups: type) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """Offers the fields of each dataclass as flags, and hands the command the dataclass under its keyword."""
+    """Offer the fields of each dataclass as flags, and hand the command the dataclass under its keyword."""
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(command)
@@ -226,11 +243,13 @@ def with_flags(**groups: type) -> Callable[[Callable[..., None]], Callable[..., 
             with running(command.__name__):
                 command(**built, **given)
 
-        parameters = [
-            parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY)
-            for own in inspect.signature(command).parameters.values()
-            for parameter in (inspect.signature(groups[own.name]).parameters.values() if own.name in groups else [own])
-        ]
+        parameters: list[inspect.Parameter] = []
+        for name, parameter in inspect.signature(command).parameters.items():
+            if name in groups:
+                parameters += inspect.signature(groups[name]).parameters.values()
+            else:
+                parameters.append(parameter)
+        parameters = [parameter.replace(kind=inspect.Parameter.KEYWORD_ONLY) for parameter in parameters]
         wrapper.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
         wrapper.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return wrapper

@@ -20,7 +20,7 @@ FEWEST_PAIRS = 5
 
 
 def line_quality(genotypes: Genotypes) -> pd.DataFrame:
-    """By line: `call_rate`, and `heterozygosity` as a share of its calls."""
+    """Give each line's `call_rate`, and its `heterozygosity` as a share of its calls."""
     mixed = np.empty(len(genotypes.lines))
     for rows in blocks(*genotypes.dosages.shape):
         calls = np.rint(as_floats(genotypes.dosages[rows]))
@@ -31,7 +31,11 @@ def line_quality(genotypes: Genotypes) -> pd.DataFrame:
 
 @dataclass(frozen=True, eq=False)
 class Structure:
-    """`components` place every line, and `explained` is their share of the variance. `kinship` is of a sample."""
+    """The population's structure.
+
+    `components` place every line, and `explained` is their share of the variance. `kinship` is of a sample of the
+    lines.
+    """
 
     components: pd.DataFrame
     explained: list[float]
@@ -39,7 +43,10 @@ class Structure:
 
 
 def structure(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules) -> Structure:
-    """From up to 3,000 of the markers kept. The kinship is VanRaden's, with relatives put side by side."""
+    """Find two principal components and VanRaden's kinship, from up to 3,000 of the markers kept.
+
+    The kinship is ordered so that relatives stand side by side.
+    """
     kept = statistics[marker_fates(statistics, rules) == KEPT]
     kept = kept.iloc[spread_over(len(kept), SAMPLE_MARKERS)]
     thinned = genotypes.at_markers(kept.index)
@@ -63,7 +70,10 @@ def structure(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules
 
 
 def trait_correlations(phenotypes: Phenotypes, traits: list[str]) -> pd.DataFrame:
-    """Between lines' mean deviations from their environments, so that good sites do not pass for good lines."""
+    """Correlate the traits over the lines' mean deviations from their environments.
+
+    The deviations keep good sites from passing for good lines.
+    """
     records = phenotypes.records[phenotypes.records["trait"].isin(traits)]
     deviations = records["value"] - records.groupby(["trait", "environment"])["value"].transform("mean")
     means = deviations.groupby([records["line"], records["trait"]]).mean().unstack()

@@ -16,7 +16,7 @@ from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates
 
 @dataclass(frozen=True, eq=False)
 class Names:
-    """As they stand under the accepted aliases. `repeats` is `Samples.repeats`."""
+    """The line names of a data set under its accepted aliases, with further suggestions and repeated samples."""
 
     recorded: frozenset[str]
     genotyped: frozenset[str]
@@ -25,22 +25,24 @@ class Names:
 
     @property
     def without_genotype(self) -> list[str]:
+        """The lines that have records and no genotype."""
         return sorted(self.recorded - self.genotyped, key=natural_order)
 
     @property
     def without_records(self) -> list[str]:
+        """The lines that have a genotype and no records."""
         return sorted(self.genotyped - self.recorded, key=natural_order)
 
 
 def compare_names(spec: DataSpec, files: Files) -> Names:
-    """Names in the pedigree are matched too, once the records have had their turn."""
+    """Compare the names in the records and the genotypes, and suggest aliases: for those, then for the pedigree."""
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     aliases = spec.aliases
     repeats = pd.DataFrame()
     recorded = frozenset(
         aliases.get(line, line)
-        for own in readings
-        for line in own.rows["line"][own.values.notna().any(axis=1)].unique()
+        for reading in readings
+        for line in reading.rows["line"][reading.values.notna().any(axis=1)].unique()
     )
     if spec.genotypes:
         samples, _ = samples_of(spec, files, lines_named(readings))
@@ -49,10 +51,10 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
     else:
         matrices = [files.site_table("relationship", entry).rows for entry in spec.relationship]
         genotyped = frozenset(aliases.get(line, line) for matrix in matrices for line in matrix.index)
-    synonyms = {synonym: aliases.get(line, line) for own in readings for synonym, line in own.synonyms.items()}
+    synonyms = {synonym: aliases.get(line, line) for reading in readings for synonym, line in reading.synonyms.items()}
     pedigree = pedigree_of([files.site_table("pedigree", entry) for entry in spec.pedigree], aliases)
     if spec.genotypes and readings:
-        rows = pd.concat(own.rows for own in readings)
+        rows = pd.concat(reading.rows for reading in readings)
         parents = with_recorded_parents(
             pedigree, rows.assign(line=under_aliases(rows["line"], aliases)), "", aliases, []
         )
@@ -73,6 +75,9 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
 def marker_checks(
     genotypes: Genotypes, statistics: pd.DataFrame, pedigree: pd.DataFrame | None
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Near-identical pairs, and the parents that could be checked. Rare markers would make all lines look alike."""
+    """Find nearly identical pairs of lines, and check lines against their parents.
+
+    Only common markers are used, since rare ones would make all lines look alike.
+    """
     common = genotypes.at_markers(statistics.index[marker_fates(statistics, MarkerRules()) == KEPT])
     return near_identical(common), parent_checks(common, pd.DataFrame() if pedigree is None else pedigree)

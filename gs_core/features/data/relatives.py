@@ -18,7 +18,7 @@ FEWEST_MEASURED = 5
 def with_recorded_parents(
     pedigree: pd.DataFrame | None, plots: pd.DataFrame, source: str, aliases: Mapping[str, str], notes: list[str]
 ) -> pd.DataFrame | None:
-    """The parents that the phenotypes name, for lines to which the pedigree gives none."""
+    """Add the parents that the phenotypes name, for the lines to which the pedigree gives none."""
     rows = plots[["line", *SIDES]].drop_duplicates().set_index("line").rename_axis("name")
     marks = unknown_parents(rows if pedigree is None else pd.concat([pedigree, rows]))
     rows = without_marks(rows, marks, source, notes).map(lambda name: aliases.get(name, name))
@@ -26,11 +26,11 @@ def with_recorded_parents(
     rows = rows.reset_index().drop_duplicates().set_index("name")
     # A check is often entered as its own parent, and a trial of whole families names no lines.
     rows = rows[(rows != "").any(axis=1) & ~rows.eq(rows.index, axis=0).any(axis=1)]
-    torn = rows.index[rows.index.duplicated()].unique()
-    if len(torn):
-        notes.append(f"{source}: the parents of {listed(torn)} differ between rows, and are not used.")
+    disagreeing = rows.index[rows.index.duplicated()].unique()
+    if len(disagreeing):
+        notes.append(f"{source}: the parents of {listed(disagreeing)} differ between rows, and are not used.")
     known = [] if pedigree is None else pedigree.index[(pedigree != "").any(axis=1)]
-    rows = rows.drop(torn.union(known), errors="ignore")
+    rows = rows.drop(disagreeing.union(known), errors="ignore")
     if (rows).empty:
         return pedigree
     joined = rows if pedigree is None else pd.concat([pedigree.drop(rows.index, errors="ignore"), rows])
@@ -39,20 +39,24 @@ def with_recorded_parents(
 
 
 def hybrids_in(pedigree: pd.DataFrame | None, tested: pd.Index, genotyped: pd.Index) -> pd.DataFrame | None:
-    """The lines are hybrids if most are each a cross of its own, and either lack markers or outnumber their parents."""
+    """Give the hybrids' parents, or None if the tested lines are no hybrids.
+
+    They are hybrids if most are each a cross of its own, and they either lack markers or outnumber their parents.
+    """
     if pedigree is None:
         return None
     crosses = pedigree[(pedigree != "").all(axis=1) & (pedigree["mother"] != pedigree["father"])]
-    own = crosses[crosses.index.isin(tested)]
-    parents = pd.Index(own.to_numpy().ravel()).unique()
-    if len(own) <= len(tested) / 2 or own.duplicated().mean() > 0.1:
+    tested_crosses = crosses[crosses.index.isin(tested)]
+    parents = pd.Index(tested_crosses.to_numpy().ravel()).unique()
+    if len(tested_crosses) <= len(tested) / 2 or tested_crosses.duplicated().mean() > 0.1:
         return None
-    if own.index.isin(genotyped).mean() > 0.5 and len(own) <= len(parents):
+    if tested_crosses.index.isin(genotyped).mean() > 0.5 and len(tested_crosses) <= len(parents):
         return None
     return crosses[crosses.index.isin(tested) | ~crosses.index.isin(crosses.to_numpy().ravel())].rename_axis(None)
 
 
 def with_inferred(genotypes: Genotypes, hybrids: pd.DataFrame, notes: list[str]) -> Genotypes:
+    """Add the genotypes of the hybrids that have none, as the mean of their parents'."""
     lacking = hybrids[~hybrids.index.isin(genotypes.line_index)]
     possible = lacking.isin(set(genotypes.lines)).all(axis=1)
     if possible.any() and not possible.all():
@@ -71,14 +75,17 @@ def with_inferred(genotypes: Genotypes, hybrids: pd.DataFrame, notes: list[str])
 def omics_of(
     readings: Sequence[SiteReading], lines: pd.Index, aliases: Mapping[str, str], notes: list[str]
 ) -> dict[str, pd.DataFrame]:
-    """By file: lines × measurements, whichever way the file lies. A line's replicates are averaged.
+    """Give each omics file as lines × measurements, whichever way it lies. A line's replicates are averaged.
+
+    Other names are dropped: beside genes in rows, a column of their lengths would pass for a line, and swamp the
+    scaling.
 
     Other names go: beside genes in rows, a column of their lengths would pass for a line, and swamp the scaling.
     """
     tables = {}
     for reading in readings:
-        ways = [own.rename(index=aliases) for own in (reading.rows, reading.rows.T)]
-        table = max(ways, key=lambda own: lines.isin(own.index).sum()).groupby(level=0).mean()
+        ways = [way.rename(index=aliases) for way in (reading.rows, reading.rows.T)]
+        table = max(ways, key=lambda way: lines.isin(way.index).sum()).groupby(level=0).mean()
         named = table.index
         table = table[table.index.isin(lines)].dropna(how="all")
         n_known = len(table)

@@ -12,7 +12,7 @@ from gs_core.methods.trials.set_aside import records_at
 
 @dataclass(frozen=True)
 class Keeping:
-    """A group of flags for `with_flags`."""
+    """The flags that keep records from being set aside, as a group for `with_flags`."""
 
     keep: Annotated[list[str] | None, flag("Use this record as typed; may repeat.", metavar="FILE:ROW")] = None
     keep_all: Annotated[bool, flag("Set no record aside, and rescale no trial.", "--keep-all")] = False

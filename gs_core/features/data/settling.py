@@ -18,7 +18,7 @@ from gs_core.ingest.tables.structure import matching_column
 
 
 def settled(spec: DataSpec, files: Files, notes: list[str]) -> DataSpec:
-    """The spec for a program, which cannot be asked: the lines are matched, and an open question is refused."""
+    """Settle a spec for a program, which cannot be asked: match the lines, and refuse an open question."""
     spec = with_matching_lines(spec, files, notes)
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     named_traits = [trait for entry in spec.phenotypes for trait in having(entry.options.roles, "trait")]
@@ -27,14 +27,14 @@ def settled(spec: DataSpec, files: Files, notes: list[str]) -> DataSpec:
 
 
 def _concerns(question: Question, traits: list[str]) -> bool:
-    """Whether the answer bears on these traits. That about two other traits does not."""
+    """Whether a question bears on these traits. One about two other traits does not."""
     if isinstance(question, TraitQuestion):
         return any(find_column(trait, [question.trait, question.column]) for trait in traits)
     return True
 
 
 def open_questions(readings: list[PhenotypeReading]) -> tuple[Question, ...]:
-    """Those of each file, and those that the files raise together."""
+    """List the questions of each file, and those that the files raise together."""
     if len(readings) > 1:
         return join_phenotypes(readings, {})[0].questions
     return tuple(question for reading in readings for question in reading.questions)
@@ -75,7 +75,7 @@ def _known_lines(spec: DataSpec, files: Files, readings: list[PhenotypeReading],
 
 
 def spelled_out(spec: DataSpec, files: Files) -> DataSpec:
-    """The spec with every role and entry type written down, so that no later proposal changes confirmed data."""
+    """Write every role and entry type into the spec, so that no later proposal changes confirmed data."""
     entries = []
     for entry in spec.phenotypes:
         reading = files.phenotypes(entry)
@@ -88,7 +88,7 @@ def spelled_out(spec: DataSpec, files: Files) -> DataSpec:
 
 
 def inherited_options(earlier: Sequence[PhenotypeFile], file: FileRef, files: Files) -> PhenotypeOptions:
-    """What the user said of a project's phenotype files, as far as it fits the next `file`. The latest prevails."""
+    """Carry what the user said of earlier phenotype files over to a new file. The latest choice prevails."""
     readings = []
     options = PhenotypeOptions()
     for entry in earlier:
@@ -103,13 +103,15 @@ def inherited_options(earlier: Sequence[PhenotypeFile], file: FileRef, files: Fi
                 year=entry.options.year or None,
                 location=entry.options.location or None,
             )
-    if readings and (new := _reading_if_any(PhenotypeFile(file, options), files)):
+    new = _reading_if_any(PhenotypeFile(file, options), files) if readings else None
+    if new:
         for reading in readings:
             options = _with_meanings(options, reading, new)
     return options
 
 
 def _reading_if_any(entry: PhenotypeFile, files: Files) -> PhenotypeReading | None:
+    """Read a phenotype file, or give None if it cannot be read."""
     try:
         return files.phenotypes(entry)
     except InputError:

@@ -19,7 +19,11 @@ KM_A_DEGREE = 111.2
 
 
 def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str]) -> list[SiteReading]:
-    """By the name that the user gave, a name in the file's name or header, nearness, or for want of another place."""
+    """Give each station's weather to the places that it is for.
+
+    They are found by the name that the user gave, by a name in the file's name or header, by nearness, or for want of
+    another place.
+    """
     located = table["location"] != ""
     places = table.assign(by=np.where(located, "location", "environment"))
     places = places.assign(name=table["location"].where(located, table["listed_as"]))
@@ -27,17 +31,20 @@ def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str
         table.loc[located, "location"], "location"
     )
     found = [_under_listed_names(reading, table, notes) for reading in readings if reading.by != STATION]
-    stations = [(own, label) for own in readings if own.by == STATION for label in own.rows.index.unique()]
-    distances = [_distances(own.stations.reindex([label]).iloc[0], places) for own, label in stations]
+    stations = [
+        (reading, label) for reading in readings if reading.by == STATION for label in reading.rows.index.unique()
+    ]
+    distances = [_distances(reading.stations.reindex([label]).iloc[0], places) for reading, label in stations]
     for (reading, label), distance in zip(stations, distances, strict=True):
-        titles = [PurePath(reading.file).stem, *reading.stations["name"]] * (len(reading.stations) == 1)
-        nearest = (distance <= NEAR_KM) & (distance <= np.fmin.reduce(distances))
-        names = (
-            [name for name in kind_of if name == label]
-            or _named_in(titles, list(kind_of))
-            or list(places.loc[nearest, "name"].unique())
-            or list(places["name"].unique()) * (table["location"].nunique() == 1 and not (distance > NEAR_KM).any())
-        )
+        names = [name for name in kind_of if name == label]
+        if not names and len(reading.stations) == 1:
+            titles = [PurePath(reading.file).stem, *reading.stations["name"]]
+            names = _named_in(titles, list(kind_of))
+        if not names:
+            nearest = (distance <= NEAR_KM) & (distance <= np.fmin.reduce(distances))
+            names = list(places.loc[nearest, "name"].unique())
+        if not names and table["location"].nunique() == 1 and not (distance > NEAR_KM).any():
+            names = list(places["name"].unique())
         if not names or (label and label not in reading.stations.index and names != [label]):
             raise InputError(
                 Message("weather.place_unclear", file=reading.file, places=kind_of, assignment=reading.file + "=NAME")
@@ -62,13 +69,15 @@ def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[s
             break
     else:
         return reading
-    renamed = [name for name, own in matches.items() if own and own != [name]]
+    renamed = [name for name, found in matches.items() if found and found != [name]]
     if not renamed:
         return replace(reading, by=kind)
-    taken_for = [own for name in renamed for own in matches[name]]
+    taken_for = [place for name in renamed for place in matches[name]]
     notes.append(f"{reading.file}: the weather of {listed(renamed, 3)} is taken as that of {listed(taken_for, 3)}.")
     parts = [
-        reading.rows.loc[[name]].rename(index={name: own}) for name, found in matches.items() for own in found or [name]
+        reading.rows.loc[[name]].rename(index={name: place})
+        for name, found in matches.items()
+        for place in found or [name]
     ]
     return replace(reading, by=kind, rows=pd.concat(parts))
 
@@ -93,6 +102,7 @@ def _listed_names(name: str, kind: str, table: pd.DataFrame) -> list[str]:
 
 
 def _distances(station: pd.Series, places: pd.DataFrame) -> np.ndarray:
+    """Give the distance of each place from a station, in km."""
     north, east = (places[axis].to_numpy(float) - float(station[axis]) for axis in ("latitude", "longitude"))
     return KM_A_DEGREE * np.hypot(north, ((east + 180) % 360 - 180) * np.cos(np.radians(float(station["latitude"]))))
 
