@@ -20,8 +20,9 @@ from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.features.registry import analysis_of
 from gs_core.features.shortlists.columns import starting_from
 from gs_core.features.shortlists.gathering import gather
-from gs_core.features.shortlists.record import make_shortlist
-from gs_core.features.shortlists.spec import Column, Library
+from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.run import make_shortlist
+from gs_core.features.shortlists.spec import Column
 from gs_core.ingest.source import Source
 from gs_core.methods.catalogue import CATALOGUE
 from gs_core.methods.catalogue.entry import FIXED_MARKERS

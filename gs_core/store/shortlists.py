@@ -1,6 +1,5 @@
-"""A project's shortlists. Each has a working copy, and versions that never change."""
+"""A project's shortlists. Each has a working copy, and saved versions that never change."""
 
-import json
 import time
 import uuid
 from collections.abc import Callable
@@ -10,8 +9,8 @@ from pathlib import Path
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.shortlists import Run, ShortlistSpec
+from gs_core.features.registry import analyses
+from gs_core.features.shortlists import Run, ShortlistResult, ShortlistSpec
 from gs_core.store.access import EDITOR, VIEWER
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project, checked_name
@@ -20,6 +19,8 @@ from gs_core.store.runs import load_run, save_run
 
 @dataclass(frozen=True)
 class Version:
+    """A saved state of a shortlist. Versions are numbered from 1, and each has its result in a folder."""
+
     id: str
     number: int
     actor: str
@@ -28,65 +29,95 @@ class Version:
     spec: ShortlistSpec
     folder: Path
 
-    def outcome(self) -> Outcome:
-        return load_run(self.folder)
+    def result(self) -> ShortlistResult:
+        """Read the list as it was saved."""
+        return ShortlistResult.decoded(load_run(self.folder))
 
 
 @dataclass(frozen=True)
 class Shortlist:
+    """A named shortlist. `spec` is its working copy as it stood when this object was read."""
+
     project: Project
     id: str
     name: str
     spec: ShortlistSpec
 
     def edit(self, change: Callable[[ShortlistSpec], ShortlistSpec]) -> None:
-        """Applies the change to the working copy as it now stands, so that nobody else's change is lost."""
+        """Apply a change to the working copy as it now stands, so that nobody else's change is lost."""
         self.project.access.require(EDITOR)
         with self.project.workspace.database.transaction() as database:
             (stored,) = database.execute("SELECT spec FROM shortlists WHERE id = ?", [self.id]).fetchone()
-            changed = to_json(change(from_json(ShortlistSpec, stored)))
-            database.execute("UPDATE shortlists SET spec = ? WHERE id = ?", [changed, self.id])
+            changed = change(from_json(ShortlistSpec, stored))
+            database.execute("UPDATE shortlists SET spec = ? WHERE id = ?", [to_json(changed), self.id])
 
     def rename(self, name: str) -> None:
+        """Give the shortlist a name that no other in the project has."""
         self.project.access.require(EDITOR)
-        name = checked_name(name, "shortlist", [own.name for own in shortlists_of(self.project) if own.id != self.id])
+        taken = [other.name for other in shortlists_of(self.project) if other.id != self.id]
+        name = checked_name(name, "shortlist", taken)
         self.project.workspace.database.change("UPDATE shortlists SET name = ? WHERE id = ?", name, self.id)
 
     def delete(self) -> None:
+        """Mark the shortlist as deleted, which hides it and its versions."""
         self.project.access.require(EDITOR)
         self.project.workspace.database.change("UPDATE shortlists SET deleted = ? WHERE id = ?", time.time(), self.id)
 
     def versions(self) -> list[Version]:
+        """List the saved versions, the oldest first."""
         self.project.access.require(VIEWER)
         query = "SELECT id, actor, created, note, spec FROM versions WHERE shortlist = ? ORDER BY rowid"
+        rows = self.project.workspace.database.rows(query, self.id)
         return [
-            Version(own, number, *about, from_json(ShortlistSpec, spec), self._folder(own))  # type: ignore[call-arg]
-            for number, (own, *about, spec) in enumerate(self.project.workspace.database.rows(query, self.id), start=1)
+            Version(
+                id=row["id"],
+                number=number,
+                actor=row["actor"],
+                created=row["created"],
+                note=row["note"],
+                spec=from_json(ShortlistSpec, row["spec"]),
+                folder=self._folder(row["id"]),
+            )
+            for number, row in enumerate(rows, start=1)
         ]
 
-    def save_version(self, outcome: Outcome, note: str) -> None:
+    def latest_version(self) -> Version | None:
+        """Give the version that was saved last, if there is any."""
+        versions = self.versions()
+        return versions[-1] if versions else None
+
+    def current_version(self) -> Version | None:
+        """Give the latest version if the working copy is the same as it, and so needs no saving to be shared."""
+        latest = self.latest_version()
+        return latest if latest is not None and latest.spec == self.spec else None
+
+    def has_unsaved_changes(self) -> bool:
+        """Say whether the working copy differs from every version, and would be lost if it were replaced."""
+        return all(version.spec != self.spec for version in self.versions())
+
+    def save_version(self, result: ShortlistResult, note: str) -> None:
+        """Save a result, with the spec that it was made from, as the next version. The note is put on one line."""
         self.project.access.require(EDITOR)
-        workspace, version = self.project.workspace, str(uuid.uuid4())
-        save_run(outcome, self._folder(version))
+        workspace = self.project.workspace
+        version_id = str(uuid.uuid4())
+        save_run(result.encoded(), self._folder(version_id))
         workspace.database.change(
             "INSERT INTO versions VALUES (?, ?, ?, ?, ?, ?, ?)",
-            *(
-                version,
-                self.project.id,
-                self.id,
-                workspace.actor,
-                time.time(),
-                note,
-                json.dumps(outcome.summary["spec"]),
-            ),
+            version_id,
+            self.project.id,
+            self.id,
+            workspace.actor,
+            time.time(),
+            " ".join(note.split()),
+            to_json(result.summary.spec),
         )
 
-    def _folder(self, version: str) -> Path:
-        return self.project.files.folder / "shortlists" / version
+    def _folder(self, version_id: str) -> Path:
+        return self.project.files.folder / "shortlists" / version_id
 
 
 def shortlists_of(project: Project) -> list[Shortlist]:
-    """The newest first."""
+    """List a project's shortlists, the newest first."""
     project.access.require(VIEWER)
     query = "SELECT id, name, spec FROM shortlists WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC"
     rows = project.workspace.database.rows(query, project.id)
@@ -94,19 +125,27 @@ def shortlists_of(project: Project) -> list[Shortlist]:
 
 
 def create_shortlist(project: Project, name: str, spec: ShortlistSpec) -> Shortlist:
+    """Store a new shortlist, with the spec as its working copy, under a name that no other in the project has."""
     project.access.require(EDITOR)
-    name = checked_name(name, "shortlist", [own.name for own in shortlists_of(project)])
+    name = checked_name(name, "shortlist", [other.name for other in shortlists_of(project)])
     shortlist = Shortlist(project, str(uuid.uuid4()), name, spec)
     project.workspace.database.change(
         "INSERT INTO shortlists VALUES (?, ?, ?, ?, NULL, ?, ?)",
-        *(shortlist.id, project.id, project.workspace.actor, time.time(), name, to_json(spec)),
+        shortlist.id,
+        project.id,
+        project.workspace.actor,
+        time.time(),
+        name,
+        to_json(spec),
     )
     return shortlist
 
 
-def finished_run(project: Project, run: str) -> Run:
-    """Also one that was deleted since, so that the shortlists made from it stay whole."""
+def finished_run(project: Project, run_id: str) -> Run:
+    """Read a finished run, even one that was deleted since, so that the shortlists made from it stay whole."""
     query = "SELECT * FROM jobs WHERE id = ? AND project = ? AND state = ?"
-    for row in project.workspace.database.rows(query, run, project.id, DONE):
-        return Run(run, row["kind"], row["title"], project.outcome(Job(**row)))
-    raise InputError(Message("shortlist.run_missing"))
+    rows = project.workspace.database.rows(query, run_id, project.id, DONE)
+    if not rows:
+        raise InputError(Message("shortlist.run_missing"))
+    job = Job(**rows[0])
+    return Run(job.id, job.title, project.result(job, analyses()[job.kind].result))

@@ -2,16 +2,15 @@
 
 import streamlit as st
 
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.crosses import CrossesSpec, crosses_from_shortlist, shortlist_parents
-from gs_core.features.shortlists import ShortlistSpec
+from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.projects import Project
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.routes import go_to
 
 
-def offer_crosses(project: Project, spec: ShortlistSpec, shortlist: Outcome) -> None:
+def offer_crosses(project: Project, shortlist: ShortlistResult) -> None:
     """Show a button that opens the Crosses page with the shortlist's lines and index, if they can be crossed."""
     data = project.data()
     if data is None or not shortlist_parents(shortlist, data.spec):
@@ -20,5 +19,5 @@ def offer_crosses(project: Project, spec: ShortlistSpec, shortlist: Outcome) -> 
         "Plan crosses", icon=":material/join:", help=explain("Plan crosses"), disabled=not project.is_editable
     ):
         draft = project.draft("crosses", CrossesSpec)
-        project.save_draft("crosses", crosses_from_shortlist(spec, shortlist, data.spec, draft))
+        project.save_draft("crosses", crosses_from_shortlist(shortlist, data.spec, draft))
         go_to("crosses", after=str(len(launched(project, CrossesSpec))))

@@ -1,6 +1,6 @@
 """The run and trait that the Markers page shows, and putting a finding to use."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -9,7 +9,7 @@ import streamlit as st
 from gs_core.domain.genotypes import Genotypes
 from gs_core.features.markers import MarkersSpec, TraitFindings, is_too_rare_to_fix, with_fixed_markers
 from gs_core.features.prediction import PredictionSpec
-from gs_core.features.shortlists import Requirement, ShortlistSpec
+from gs_core.features.shortlists import Requirement
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import shortlists_of
 from pages.common.glossary import explain
@@ -70,11 +70,7 @@ def _offer_requirement(view: View, name: str, kind: str) -> None:
     titles = {key: shortlist.name for key, shortlist in shortlists.items()}
     shortlist = shortlists[st.selectbox("Shortlist", titles, format_func=titles.__getitem__, width=220)]
     copies = st.number_input("Least copies", 1, view.genotypes.ploidy, help=explain("Least copies"), width=130)
-
-    def with_requirement(spec: ShortlistSpec) -> ShortlistSpec:
-        others = [requirement for requirement in spec.required if requirement.name != name]
-        return replace(spec, required=(*others, Requirement(view.run, name, kind, copies)))
-
+    requirement = Requirement(view.run, name, kind, copies)
     if st.button("Must carry", icon=":material/checklist:", disabled=not shortlist.project.is_editable):
-        shortlist.edit(with_requirement)
+        shortlist.edit(lambda spec: spec.with_requirement(requirement))
         go_to("shortlists", shortlist=shortlist.id)

@@ -1,71 +1,73 @@
-"""One entry's card: its predictions, records and relatives."""
+"""One entry's card: its predictions, relatives and records."""
 
 import pandas as pd
 import streamlit as st
 
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.shortlists import ERROR, NORMAL_REACH, VALUE, ShortlistSpec, both_values, records_of, relatives_of
+from gs_core.features.shortlists import (
+    ShortlistResult,
+    both_values_of,
+    chance_in_words,
+    predictions_of,
+    records_of,
+    relatives_of,
+)
 from gs_core.store.projects import Project
 from pages.common.display import downloads
 from pages.common.loading import pedigree_in, phenotypes_of
 from pages.common.messages import code, literal
 from pages.common.options import narrowed
-from pages.shortlists.editing import Editor
+from pages.shortlists.editor import Editor
 from pages.shortlists.library import library_of, pool_of
-from pages.shortlists.viewing import numbers_table, override_form
+from pages.shortlists.overrides import override_form
+from pages.shortlists.viewing import numbers_table, with_headings
 
 
-def _chance_in_words(chance: float) -> str:
-    share = "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
-    return f"{share} chance that its true index is high enough"
-
-
-def line_card(project: Project, spec: ShortlistSpec, shortlist: Outcome, editor: Editor | None) -> None:
-    entries, unit = shortlist.tables["entries"].set_index("entry"), shortlist.summary["unit"]
-    key = f"card {spec.columns[0].run}"
-    # The line on show stays among the options, so that neither a search nor a moved weight puts another in its place.
-    shown = [st.session_state[key]] if st.session_state.get(key) in entries.index else list(entries.index[:1])
-    entry = st.selectbox(unit.capitalize(), narrowed(entries.index, f"{key} search", shown), key=key)
-    own, pool, data = entries.loc[entry], pool_of(project, spec), project.data()
-    facts = [
-        ":green-badge[In]" if own["selected"] else ":gray-badge[Out]",
-        literal(own["reason"]),
-        *([] if pd.isna(own["rank"]) else [f"rank {own['rank']:,}"]),
-        *([f"family {code(own['family'])}"] if own["family"] else []),
-        *([] if pd.isna(own["chance"]) else [_chance_in_words(own["chance"])]),
-    ]
-    st.markdown(" · ".join(facts))
-    traits = pd.Index(shortlist.summary["traits"])
-    values, reach = (own[prefix + traits].set_axis(traits).astype(float) for prefix in (VALUE, ERROR))
-    candidates, reach = pool.values[pool.is_candidate], NORMAL_REACH * reach
-    predictions = {
-        "Value": values,
-        "95% from": values - reach,
-        "to": values + reach,
-        "Reliability": pool.reliabilities.loc[entry],
-        "Above this % of candidates": (100 * (candidates < values).sum() / candidates.count())
-        .round()
-        .where(values.notna()),
-        "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
-    }
-    numbers_table(pd.DataFrame(predictions, traits).rename_axis("Trait").reset_index(), save_as="predictions")
-    if both := both_values(spec.columns, library_of(project)):
+def line_card(project: Project, result: ShortlistResult, editor: Editor | None) -> None:
+    """Ask for an entry, and show all that is known of it. With an editor, it can be forced in or out."""
+    spec = result.summary.spec
+    entries = result.entries.set_index("entry")
+    entry = _entry_choice(entries.index, result.summary.unit.capitalize(), key=f"card {spec.columns[0].run}")
+    pool = pool_of(project, spec)
+    st.markdown(_standing(entries.loc[entry]))
+    numbers_table(predictions_of(entry, result, pool), save_as="predictions")
+    both_values = both_values_of(entry, spec.columns, library_of(project))
+    if not both_values.empty:
         st.subheader("As a variety and as a parent", anchor=False)
-        rows = pd.DataFrame({trait: table.reindex([entry]).iloc[0] for trait, table in both.items()}).T
-        numbers_table(rows.rename_axis("Trait").reset_index(), save_as="genetic and breeding values")
+        numbers_table(both_values, save_as="genetic and breeding values")
     if editor:
         override_form(editor, [entry])
-    relatives = relatives_of(entry, pool, data and pedigree_in(project, data.spec))
-    if len(relatives):
+
+    data = project.data()
+    relatives = relatives_of(entry, pool, pedigree_in(project, data.spec) if data else None)
+    if not relatives.empty:
         st.subheader("Relatives", anchor=False)
         relatives = relatives.join(entries[["family", "rank", "reason"]], on="entry").rename(columns={"reason": "why"})
-        numbers_table(
-            relatives.rename(columns=lambda name: name.replace("_", " ").capitalize()), 330, save_as="relatives"
-        )
+        numbers_table(with_headings(relatives), 330, save_as="relatives")
+
     st.subheader("Records", anchor=False)
-    records = records_of(entry, phenotypes_of(project, data.spec), unit) if data else pd.DataFrame()
+    records = records_of(entry, phenotypes_of(project, data.spec), result.summary.unit) if data else pd.DataFrame()
     if records.empty:
         st.caption("The project's phenotypes hold no record under this name.")
     else:
         numbers_table(records, 330)
         downloads(records, "records", entry)
+
+
+def _entry_choice(names: pd.Index, label: str, *, key: str) -> str:
+    """Ask for an entry. The one on show stays an option, so that neither a search nor a new ranking replaces it."""
+    on_show: str = st.session_state.get(key, "")
+    if on_show not in names:
+        on_show = names[0]
+    return st.selectbox(label, narrowed(names, f"{key} search", [on_show]), key=key)
+
+
+def _standing(row: pd.Series) -> str:
+    """Put an entry's decision, reason, rank, family and chance on one line of Markdown."""
+    facts = [":green-badge[In]" if row["selected"] else ":gray-badge[Out]", literal(row["reason"])]
+    if pd.notna(row["rank"]):
+        facts.append(f"rank {row['rank']:,}")
+    if row["family"]:
+        facts.append(f"family {code(row['family'])}")
+    if pd.notna(row["chance"]):
+        facts.append(chance_in_words(row["chance"]))
+    return " · ".join(facts)

@@ -1,64 +1,84 @@
 """A shortlist beside another version or another run, and beside the next season's records."""
 
-from dataclasses import replace
-
-import pandas as pd
 import streamlit as st
 
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.shortlists import ShortlistSpec, changed_rules, from_another_run, moves, realised_gains
+from gs_core.features.shortlists import ShortlistResult, compare_shortlists, from_another_run, realised_gains
 from gs_core.features.shortlists.figures import predicted_against_realised
 from gs_core.store.shortlists import Shortlist, Version, shortlists_of
 from pages.common.display import downloads, plot
 from pages.common.loading import phenotypes_of
-from pages.shortlists.library import library_of, saved_outcome, worked_out
-from pages.shortlists.lists import source_choice, usable_runs, version_title
-from pages.shortlists.viewing import numbers_table
+from pages.shortlists.library import library_of, saved_result, worked_out
+from pages.shortlists.lists import version_title
+from pages.shortlists.sources import source_choice, usable_runs
+from pages.shortlists.viewing import numbers_table, with_headings
 
-WITH = ("A saved version", "The same rules on another run")
+WITH_VERSION = "A saved version"
+WITH_RUN = "The same rules on another run"
+GAIN_HEADINGS = {
+    "predicted": "predicted gain",
+    "realised": "realised gain",
+    "low": "95% from",
+    "high": "to",
+    "selected": "of the list",
+    "r": "correlation",
+}
 
 
-def _headed(table: pd.DataFrame) -> pd.DataFrame:
-    return table.rename(columns=lambda name: name.replace("_", " ").capitalize())
-
-
-def compare(shortlist: Shortlist, version: Version | None, spec: ShortlistSpec, shown: Outcome) -> None:
-    project = shortlist.project
-    if st.radio("Compare with", WITH, horizontal=True) == WITH[0]:
-        lists = sorted(shortlists_of(project), key=lambda own: own.id != shortlist.id)
-        saved = {
-            f"{own.name}, {version_title(one)}": one for own in lists for one in own.versions()[::-1] if one != version
-        }
-        if not saved:
-            st.info("There is no other version yet. Save one under **Share**.", icon=":material/info:")
-            return
-        before, after = saved_outcome(saved[st.selectbox("From this version to the list shown", saved)]), shown
+def compare(shortlist: Shortlist, version: Version | None, shown: ShortlistResult) -> None:
+    """Compare the list that is shown with a saved version, or with what its rules give on another run."""
+    if st.radio("Compare with", (WITH_VERSION, WITH_RUN), horizontal=True) == WITH_VERSION:
+        _compare_with_version(shortlist, version, shown)
     else:
-        if not (runs := usable_runs(project)):
-            return
-        other = from_another_run(spec, source_choice(project, runs, "compare"), library_of(project))
-        before, after = shown, worked_out(project, replace(spec, columns=other))
-        st.caption("From the list shown to the one that this run would give.")
-    moved = moves(before.tables["entries"], after.tables["entries"])
-    n_in, n_out = (int((moved["move"] == move).sum()) for move in ("entered", "left"))
-    st.markdown(f"**{n_in:,}** entered, **{n_out:,}** left, and **{after.summary['selected'] - n_in:,}** stayed.")
-    if len(moved):
-        numbers_table(_headed(moved))
-        downloads(_headed(moved), "changes", shortlist.name)
-    if len(rules := changed_rules(before.summary["rules"], after.summary["rules"])):
+        _compare_with_run(shortlist, shown)
+
+
+def _compare_with_version(shortlist: Shortlist, shown_version: Version | None, shown: ShortlistResult) -> None:
+    this_list_first = sorted(shortlists_of(shortlist.project), key=lambda other: other.id != shortlist.id)
+    versions = {}
+    for other in this_list_first:
+        for version in reversed(other.versions()):
+            if version != shown_version:
+                versions[f"{other.name}, {version_title(version)}"] = version
+    if not versions:
+        st.info("There is no other version yet. Save one under **Share**.", icon=":material/info:")
+        return
+    title = st.selectbox("From this version to the list shown", versions)
+    _show_changes(before=saved_result(versions[title]), after=shown, name=shortlist.name)
+
+
+def _compare_with_run(shortlist: Shortlist, shown: ShortlistResult) -> None:
+    project = shortlist.project
+    runs = usable_runs(project)
+    if not runs:
+        return
+    source = source_choice(project, runs, "compare")
+    other = worked_out(project, from_another_run(shown.summary.spec, source, library_of(project)))
+    st.caption("From the list shown to the one that this run would give.")
+    _show_changes(before=shown, after=other, name=shortlist.name)
+
+
+def _show_changes(*, before: ShortlistResult, after: ShortlistResult, name: str) -> None:
+    changes = compare_shortlists(before, after)
+    st.markdown(f"**{changes.n_entered:,}** entered, **{changes.n_left:,}** left, and **{changes.n_stayed:,}** stayed.")
+    if not changes.moves.empty:
+        moves = with_headings(changes.moves)
+        numbers_table(moves)
+        downloads(moves, "changes", name)
+    if not changes.changed_rules.empty:
         st.subheader("What was changed", anchor=False)
-        numbers_table(_headed(rules), save_as="changed rules")
+        numbers_table(with_headings(changes.changed_rules), save_as="changed rules")
 
 
 def next_season(shortlist: Shortlist, version: Version | None) -> None:
+    """Show the gains that a version, or else the latest one, realised in the records added since its runs."""
     project = shortlist.project
-    version, data = version or next(reversed(shortlist.versions()), None), project.data()
+    version = version or shortlist.latest_version()
+    data = project.data()
     if version is None or data is None:
         advice = "Save a version under **Share**. Once later records are added on the Data page, they test it here."
         st.info(advice, icon=":material/info:")
         return
-    now = phenotypes_of(project, data.spec)
-    gains, pairs = realised_gains(saved_outcome(version), version.spec.columns, now, library_of(project))
+    gains, pairs = realised_gains(saved_result(version), phenotypes_of(project, data.spec), library_of(project))
     if gains.empty:
         st.info(
             f"No new records test version {version.number} yet. Add them on the Data page and confirm them. They need "
@@ -70,10 +90,8 @@ def next_season(shortlist: Shortlist, version: Version | None) -> None:
         f"Version {version.number}, on records that its runs did not have. A gain is the mean of the list's retested "
         "entries less that of the others. The interval allows for differences among entries, and not among seasons."
     )
-    headings = {"predicted": "predicted gain", "realised": "realised gain", "low": "95% from", "high": "to"}
-    table = _headed(gains.rename(columns=headings | {"selected": "of the list", "r": "correlation"}))
+    table = with_headings(gains.rename(columns=GAIN_HEADINGS))
     numbers_table(table)
     downloads(table, "realised gain", shortlist.name)
     trait = st.selectbox("Trait", gains["trait"].unique(), key="realised trait")
-    own = pairs[pairs["trait"] == trait]
-    plot(predicted_against_realised(own[own["against"] == own["against"].iloc[0]], trait), "realised_gain")
+    plot(predicted_against_realised(pairs, trait), "realised_gain")

@@ -1,51 +1,60 @@
+"""The Shortlists page: the rules on the left, if they can be edited, and the list that they give on the right."""
+
 import streamlit as st
 
 from gs_core.domain.errors import InputError
-from gs_core.features.shortlists.report import size_in_words
 from pages.common.display import open_tab
 from pages.common.messages import guarded, show_error, show_notes
 from pages.common.session import require_project
 from pages.crosses.start import offer_crosses
-from pages.shortlists import comparing, editing, lists, viewing
+from pages.shortlists import comparing, viewing
 from pages.shortlists.card import line_card
-from pages.shortlists.library import saved_outcome, worked_out
+from pages.shortlists.editor import Editor
+from pages.shortlists.library import saved_result, worked_out
+from pages.shortlists.lists import chosen_shortlist
+from pages.shortlists.rules_panel import rules_panel
 from pages.shortlists.share import share
 
 st.title("Shortlists", anchor=False)
 project = require_project()
-shortlist, version = lists.chosen_shortlist(project)
-editor = None if version or not project.is_editable else editing.Editor(shortlist)
-spec = version.spec if version else shortlist.spec
-rules_side, results_side = st.columns([1, 2.3], gap="medium") if editor else (st.empty(), st.container())
-outcome = None
+shortlist, version = chosen_shortlist(project)
+editor = None
+if version is None and project.is_editable:
+    editor = Editor(shortlist)
+    rules_side, results_side = st.columns([1, 2.3], gap="medium")
+else:
+    results_side = st.container()
+
+result = None
 with results_side:
     try:
-        outcome = saved_outcome(version) if version else worked_out(project, spec)
+        result = saved_result(version) if version else worked_out(project, shortlist.spec)
     except InputError as error:
         show_error(error)
+# The rules are drawn even if they give no list, so that they can be mended.
 if editor:
     with rules_side:
-        editing.rules_panel(editor, outcome.summary["bounds"] if outcome else {})
-if outcome is None:
+        rules_panel(editor, result.summary.bounds if result else {})
+if result is None:
     st.stop()
 
 with results_side:
-    viewing.totals(outcome, size_in_words(outcome))
-    show_notes(outcome.summary["notes"])
+    viewing.totals(result)
+    show_notes(result.notes)
     name, tab = open_tab(["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"], "shortlist tab")
     with tab, guarded():
         if name == "List":
-            viewing.the_list(outcome, editor, shortlist.name)
-            offer_crosses(project, spec, outcome)
+            viewing.the_list(result, editor, shortlist.name)
+            offer_crosses(project, result)
         elif name == "Plot":
-            viewing.lasso_plot(outcome, editor, shortlist.id)
+            viewing.lasso_plot(result, editor, shortlist.id)
         elif name == "Card":
-            line_card(project, spec, outcome, editor)
+            line_card(project, result, editor)
         elif name == "Accuracy":
-            viewing.accuracy_and_methods(outcome)
+            viewing.accuracy_and_methods(result)
         elif name == "Compare":
-            comparing.compare(shortlist, version, spec, outcome)
+            comparing.compare(shortlist, version, result)
         elif name == "Next season":
             comparing.next_season(shortlist, version)
         else:
-            share(shortlist, version, outcome)
+            share(shortlist, version, result)

@@ -7,120 +7,107 @@ import streamlit as st
 
 from gs_core.domain.errors import counted
 from gs_core.domain.plain import content_key
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.spreadsheets import number_formats, rounded_by_trait
-from gs_core.features.shortlists import VALUE, for_people, gains_for_people
+from gs_core.features.shortlists import (
+    ShortlistResult,
+    correlation_table,
+    entries_named,
+    entry_table,
+    forced_entries,
+    gain_table,
+)
 from gs_core.features.shortlists.figures import INDEX, groups_of, trait_against_trait
-from gs_core.features.shortlists.report import diversity_in_words
 from pages.common.display import downloads, plot, show_table
 from pages.common.glossary import explain
-from pages.common.messages import SHOWN, code, literal, show_error, show_notes
+from pages.common.messages import code, literal, show_notes
 from pages.common.options import narrowed
-from pages.shortlists.editing import Editor
+from pages.shortlists.editor import Editor
+from pages.shortlists.overrides import key_until_decision, override_form
 
-ROWS = ("On the list", "Everyone", "Forced in or out")
+SELECTED = "On the list"
+EVERYONE = "Everyone"
+FORCED = "Forced in or out"
+MAX_NAMES_SHOWN = 8
 
 
 def numbers_table(table: pd.DataFrame, height: int = 420, *, save_as: str = "") -> None:
+    """Show a table, with each column of numbers rounded to the places that suit it."""
+    table = rounded_by_trait(table)
     columns: dict[str, Any] = {name: name for name in table}
-    for name, form in number_formats(table := rounded_by_trait(table)).items():
-        columns[name] = st.column_config.NumberColumn(
-            name, format=f"%{form}", help=explain("Mean of the list") if name == "Shortlist" else None
-        )
+    for name, number_format in number_formats(table).items():
+        hint = explain("Mean of the list") if name == "Shortlist" else None
+        columns[name] = st.column_config.NumberColumn(name, format=f"%{number_format}", help=hint)
     show_table(table, columns, height, save_as=save_as)
 
 
-def totals(shortlist: Outcome, size: str) -> None:
-    st.markdown(f"**{size}** are on the list. {diversity_in_words(shortlist)}")
-    numbers_table(gains_for_people(shortlist), 300, save_as="expected changes")
+def with_headings(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn a table's column names into headings, as `rank_before` into "Rank before"."""
+    return table.rename(columns=lambda name: name.replace("_", " ").capitalize())
 
 
-def the_list(shortlist: Outcome, editor: Editor | None, name: str) -> None:
+def totals(result: ShortlistResult) -> None:
+    """Show the list's size and diversity, and the change that it is expected to make in each trait."""
+    st.markdown(f"**{result.summary.size_in_words}** are on the list. {result.summary.diversity_in_words}")
+    numbers_table(gain_table(result), 300, save_as="expected changes")
+
+
+def the_list(result: ShortlistResult, editor: Editor | None, name: str) -> None:
+    """Show the entries that the visitor asks for and, with an editor, offer to force some in or out."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        shown = st.selectbox("Show", ROWS, key="shortlist shown", width=180)
+        shown = st.selectbox("Show", (SELECTED, EVERYONE, FORCED), key="shortlist shown", width=180)
         text = st.text_input("Search", placeholder="Part of a name, on the list or not", key="shortlist search").strip()
-    entries = shortlist.tables["entries"]
-    rows = for_people(shortlist, selected_only=shown == ROWS[0] and not text)
     if text:
-        rows = rows[entries["entry"].str.contains(text, case=False, regex=False)]
-    elif shown == ROWS[2]:
-        rows = rows[entries["reason"].str.startswith("forced")]
+        rows = entries_named(result, text)
+    elif shown == FORCED:
+        rows = forced_entries(result)
+    else:
+        rows = entry_table(result, selected_only=shown == SELECTED)
     numbers_table(rows)
-    if kinds := shortlist.summary.get("kinds"):
-        st.caption(literal(kinds))
+    if result.summary.kinds:
+        st.caption(literal(result.summary.kinds))
     downloads(rows, "table", name)
     if editor:
         with st.expander("Force in or out", icon=":material/edit:"):
-            key = _fresh(editor, "who")
-            names = narrowed(pd.Index(entries["entry"]), f"{key} search", st.session_state.get(key, ()))
+            key = key_until_decision(editor, "who")
+            names = narrowed(pd.Index(result.entries["entry"]), f"{key} search", st.session_state.get(key, ()))
             chosen = st.multiselect("Who", names, placeholder="Nobody yet", key=key)
             override_form(editor, chosen)
 
 
-def _fresh(editor: Editor, name: str) -> str:
-    """A key that changes with each of this visitor's decisions, which empties its widget."""
-    return f"{name} {editor.shortlist.id} {st.session_state.get('decisions', 0)}"
-
-
-def override_form(editor: Editor, entries: list[str], usual_reason: str = "") -> None:
-    key = _fresh(editor, f"reason {usual_reason}")
-
-    def decide(keep: bool | None) -> None:
-        """As a callback, since somebody else's change may take this form off the page before it is drawn again."""
-        try:
-            if keep is None:
-                editor.release(entries)
-            else:
-                editor.force(entries, st.session_state[key], keep=keep)
-        except SHOWN as error:
-            st.session_state["override error"] = error
-        else:
-            st.session_state["decisions"] = st.session_state.get("decisions", 0) + 1
-
-    with st.form("override", border=False, enter_to_submit=False):
-        st.text_input("Reason", usual_reason, max_chars=300, key=key)
-        with st.container(horizontal=True):
-            st.form_submit_button("Force in", on_click=decide, args=[True], type="primary", disabled=not entries)
-            st.form_submit_button("Force out", on_click=decide, args=[False], disabled=not entries)
-            is_forced = bool(editor.rules.overrides.keys() & entries)
-            st.form_submit_button("Leave to the rules", on_click=decide, args=[None], disabled=not is_forced)
-    if error := st.session_state.pop("override error", None):
-        show_error(error)
-
-
-def lasso_plot(shortlist: Outcome, editor: Editor | None, key: str) -> None:
-    axes = {trait: trait for trait in shortlist.summary["traits"]} | {INDEX: "The index"}
-    x, y = (
-        place.selectbox(label, axes, at, axes.__getitem__, key=f"{key} {label} {len(axes)}")
-        for at, (place, label) in enumerate(zip(st.columns(2), ("Across", "Up"), strict=True))
-    )
-    figure = trait_against_trait(shortlist, x, y)
+def lasso_plot(result: ShortlistResult, editor: Editor | None, key: str) -> None:
+    """Plot one trait against another and, with an editor, offer to force the points that are picked in or out."""
+    axes = {trait: trait for trait in result.summary.traits} | {INDEX: "The index"}
+    left, right = st.columns(2)
+    x = left.selectbox("Across", axes, index=0, format_func=axes.__getitem__, key=f"{key} Across {len(axes)}")
+    y = right.selectbox("Up", axes, index=1, format_func=axes.__getitem__, key=f"{key} Up {len(axes)}")
+    figure = trait_against_trait(result, x, y)
     if editor is None:
         plot(figure, "traits")
         return
-    groups = list(groups_of(shortlist.tables["entries"]).values())
-    # Points are named by their place, so a selection must not outlive the figure that it was made on.
-    name = f"traits {content_key(x, y, shortlist.summary['spec'])[:8]}"
+    # Points are known by their position, so a selection must not outlive the figure that it was made on.
+    name = f"traits {content_key(x, y, result.summary.spec)[:8]}"
     event = plot(figure.update_layout(dragmode="lasso"), name, on_select="rerun")
-    picked = [
-        groups[point["curve_number"]]["entry"].iloc[point["point_index"]] for point in event["selection"]["points"]
-    ]
+    traces = list(groups_of(result.entries).values())
+    points = event["selection"]["points"]
+    picked = [traces[point["curve_number"]]["entry"].iloc[point["point_index"]] for point in points]
     if not picked:
         st.caption("Draw around points to force them in or out. Dashed lines are your limits.")
         return
-    st.markdown(f"{counted(len(picked), 'point')}: {', '.join(map(code, picked[:8]))}{' and more' * (len(picked) > 8)}")
+    names = ", ".join(code(entry) for entry in picked[:MAX_NAMES_SHOWN])
+    if len(picked) > MAX_NAMES_SHOWN:
+        names += " and more"
+    st.markdown(f"{counted(len(picked), 'point')}: {names}")
     override_form(editor, picked, f"picked on the plot of {axes[y]} against {axes[x]}")
 
 
-def accuracy_and_methods(shortlist: Outcome) -> None:
-    for trait, words in shortlist.summary["accuracy"].items():
+def accuracy_and_methods(result: ShortlistResult) -> None:
+    """Show each trait's accuracy, the runs' notes, the genetic correlations and the methods paragraph."""
+    for trait, words in result.summary.accuracy.items():
         st.markdown(f"{code(trait)} {literal(words)}")
-    show_notes(shortlist.summary.get("cautions", ()))
-    if (correlations := shortlist.tables.get("genetic_correlations")) is not None:
+    show_notes(result.summary.cautions)
+    correlations = correlation_table(result)
+    if correlations is not None:
         st.subheader("Genetic correlations", anchor=False)
-        numbers_table(
-            correlations.rename(columns=lambda name: "" if name == "trait" else name.removeprefix(VALUE)),
-            save_as="correlations",
-        )
+        numbers_table(correlations, save_as="correlations")
     st.subheader("Methods", anchor=False)
-    st.text(shortlist.summary["methods"])
+    st.text(result.summary.methods)

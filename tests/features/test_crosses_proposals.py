@@ -105,9 +105,9 @@ def test_a_shortlist_hands_over_its_lines_and_its_index(project, tables):
     shortlist = worked_out(project, spec)
     data = project.data().spec
     draft = CrossesSpec(PredictionSpec(data, (), ()), {"gone": 1}, progeny="ril")
-    handed = crosses.crosses_from_shortlist(spec, shortlist, data, draft)
-    assert list(handed.parents) == list(shortlist.tables["entries"].query("selected")["entry"])
-    weights = [weight for weight in shortlist.tables["gains"]["own_weight"] if weight]
+    handed = crosses.crosses_from_shortlist(shortlist, data, draft)
+    assert list(handed.parents) == list(shortlist.entries.query("selected")["entry"])
+    weights = [weight for weight in shortlist.gains["own_weight"] if weight]
     assert list(handed.weights.values()) == pytest.approx(weights, rel=1e-3)
     assert handed.progeny == "ril"
     assert crosses.shortlist_parents(shortlist, data.records_only) == ()

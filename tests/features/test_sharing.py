@@ -5,7 +5,8 @@ import pandas as pd
 import pytest
 
 from gs_core.features.common.spreadsheets import decimals
-from gs_core.features.shortlists.report import Heading, field_book, field_layout, html_report, workbook
+from gs_core.features.shortlists.field import field_book, field_layout
+from gs_core.features.shortlists.report import Heading, html_report, workbook
 from gs_core.methods.selection.shortlist.rules import Override
 from tests.support import shortlist_spec, worked_out
 
@@ -30,7 +31,7 @@ def test_names_stay_text_in_the_report_and_the_workbook(shortlist):
     assert "<td>&lt;b&gt;</td>" in page and "<td>B73*Mo17*x</td>" in page
     content = io.BytesIO(workbook(shortlist, heading))
     sheets = pd.read_excel(content, None, engine="calamine")
-    chosen = shortlist.tables["entries"].query("selected")
+    chosen = shortlist.entries.query("selected")
     assert list(sheets["Shortlist"]["Line"]) == list(chosen["entry"]) and set(NAMES) < set(chosen["entry"])
     assert sheets["Shortlist"]["Rank (trait)"].to_numpy() == pytest.approx(chosen["value of Rank"])
     archive = zipfile.ZipFile(content)

@@ -9,10 +9,11 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.plain import from_json
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
-from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.families import FamiliesResult, FamiliesSpec
+from gs_core.features.prediction import PredictionResult
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import Validation
-from gs_core.features.scoring.run import ScoringSpec
+from gs_core.features.scoring import ScoringResult, ScoringSpec
 from gs_core.features.shortlists.card import both_values, records_of, relatives_of
 from gs_core.features.shortlists.columns import PROBABILITY, models_of, starting_from
 from gs_core.features.shortlists.covariances import with_covariances
@@ -30,8 +31,8 @@ from gs_core.store import projects
 from tests.support import data_spec, finished, library_of, series_tables, shortlist_spec, source, worked_out
 
 
-def entries_of(outcome):
-    return outcome.tables["entries"].set_index("entry")
+def entries_of(shortlist):
+    return shortlist.entries.set_index("entry")
 
 
 def test_a_limit_in_per_cent_of_a_check_that_has_no_markers(project, tables):
@@ -40,14 +41,14 @@ def test_a_limit_in_per_cent_of_a_check_that_has_no_markers(project, tables):
     check = means.assign(line="Old", entry_type="check", height=means["height"] + 2)
     tables["phenotypes"] = pd.concat([records, check])
     spec = shortlist_spec(project, tables, validation=Validation())
-    outcome = worked_out(project, spec, limits={"height": Limit(95, 100, of_checks=True)}, checks=("Old",))
-    level, chosen = check["height"].mean(), entries_of(outcome).query("selected")
-    assert outcome.summary["bounds"]["height"]["most"] == pytest.approx(level)
+    shortlist = worked_out(project, spec, limits={"height": Limit(95, 100, of_checks=True)}, checks=("Old",))
+    level, chosen = check["height"].mean(), entries_of(shortlist).query("selected")
+    assert shortlist.summary.bounds["height"].most == pytest.approx(level)
     assert len(chosen) == 20 and chosen["value of height"].between(0.95 * level, level).all()
-    assert outcome.summary["rules"]["Limit on height"].endswith(f"at most {level:g}")
-    assert "Within families" in outcome.summary["accuracy"]["yield"]
+    assert shortlist.summary.rules["Limit on height"].endswith(f"at most {level:g}")
+    assert "Within families" in shortlist.summary.accuracy["yield"]
     assert all(
-        words in outcome.summary["methods"] for words in ("VanRaden", "5 folds", "95%", '"Old"', "Of 150 markers")
+        words in shortlist.summary.methods for words in ("VanRaden", "5 folds", "95%", '"Old"', "Of 150 markers")
     )
 
 
@@ -76,16 +77,20 @@ def test_scored_seedlings_and_single_environments_can_be_shortlisted(project):
     spec = shortlist_spec(project, tables, "reaction-norm", ("yield",))
     run, place = project.runs("prediction")[0], tables["phenotypes"]["environment"].iloc[0]
     local = spec.with_column(replace(spec.columns[0], environment=place), Goal(1))
-    wanted = project.outcome(run).tables["by_environment"].query("environment == @place").set_index("line")["predicted"]
+    wanted = (
+        project.result(run, PredictionResult)
+        .by_environment.query("environment == @place")
+        .set_index("line")["predicted"]
+    )
     found = entries_of(worked_out(project, local))
     assert found["value of yield (2)"].to_numpy() == pytest.approx(wanted[found.index]) and found["chance"].isna().all()
 
     new = project.files.add(source(tables["genotypes"].assign(line="new " + tables["genotypes"]["line"])))
     scores = finished(project, ScoringSpec(project.fitted(run), DataSpec((GenotypeFile(new),)), origin=run.id))
-    outcome = worked_out(project, starting_from(Column("", scores.id, "", "reaction-norm"), library_of(project)))
-    assert entries_of(outcome).index[0] == project.outcome(scores).tables["ranking"]["line"][0]
-    assert set(project.outcome(scores).summary["notes"]) <= set(outcome.summary["cautions"]) != set()
-    assert 0 < outcome.summary["diversity"]["heterozygosity_kept"] < 1.1
+    shortlist = worked_out(project, starting_from(Column("", scores.id, "", "reaction-norm"), library_of(project)))
+    assert entries_of(shortlist).index[0] == project.result(scores, ScoringResult).ranking["line"][0]
+    assert set(project.result(scores, ScoringResult).summary.notes) <= set(shortlist.summary.cautions) != set()
+    assert 0 < shortlist.summary.diversity.heterozygosity_kept < 1.1
 
 
 def test_families_and_plants_can_be_shortlisted_together(monkeypatch):
@@ -97,18 +102,18 @@ def test_families_and_plants_can_be_shortlisted_together(monkeypatch):
     selector = finished(project, replace(asked, classes={}, n_folds=2))
     library = library_of(project)
     by_family = starting_from(Column("", families.id, ""), library)
-    outcome, ranked = worked_out(project, by_family, size=10), project.outcome(families).tables["families"]
-    assert list(entries_of(outcome).query("selected").index) == list(ranked["family"][:10])
-    assert entries_of(outcome)["chance"].sum() == pytest.approx(10, abs=len(outcome.tables["checks"]) + 1e-6)
+    shortlist, ranked = worked_out(project, by_family, size=10), project.result(families, FamiliesResult).families
+    assert list(entries_of(shortlist).query("selected").index) == list(ranked["family"][:10])
+    assert entries_of(shortlist)["chance"].sum() == pytest.approx(10, abs=len(shortlist.checks) + 1e-6)
 
     plants = Column(PROBABILITY, selector.id, PROBABILITY, next(iter(models_of(library.run(selector.id)))))
     both = ShortlistSpec(()).with_column(plants, Goal(1)).with_column(by_family.columns[0], Goal(1))
-    outcome = worked_out(project, both, family_mode="cap", per_family=2)
-    chosen, label = entries_of(outcome).query("selected"), by_family.columns[0].label
+    shortlist = worked_out(project, both, family_mode="cap", per_family=2)
+    chosen, label = entries_of(shortlist).query("selected"), by_family.columns[0].label
     assert len(chosen) == 20 and chosen["family"].value_counts().max() == 2 and chosen.index.is_unique
     effects = chosen["family"].map(ranked.set_index("family")["effect"])
     assert (chosen[f"value of {label}"] - effects).to_numpy() == pytest.approx(
-        project.outcome(families).summary["mean"]
+        project.result(families, FamiliesResult).summary.mean
     )
     # A plant is known less well than its family's mean, so the family's error gives it no chance.
     assert entries_of(worked_out(project, both, goals={label: Goal(1)}))["chance"].isna().all()
@@ -121,16 +126,16 @@ def test_families_and_plants_can_be_shortlisted_together(monkeypatch):
 @pytest.mark.parametrize("cumulative", [True, False])
 def test_realised_gain_uses_only_the_new_season(project, tables, cumulative):
     spec, truth = shortlist_spec(project, tables), tables["true_values"].set_index("line")["yield"]
-    outcome, library, data = worked_out(project, spec), library_of(project), project.data().spec
+    shortlist, library, data = worked_out(project, spec), library_of(project), project.data().spec
 
     def gains(data):
-        return realised_gains(outcome, spec.columns, load_dataset(data, project.files).phenotypes, library)[0]
+        return realised_gains(shortlist, load_dataset(data, project.files).phenotypes, library).gains
 
     assert gains(data).empty
     new = pd.DataFrame({"line": truth.index, "location": "D", "yield": 70 + truth.to_numpy()})
     added = PhenotypeFile(project.files.add(source(pd.concat([tables["phenotypes"], new]) if cumulative else new)))
     found = gains(replace(data, phenotypes=(*data.phenotypes * (not cumulative), added))).iloc[0]
-    entries = entries_of(outcome).query("entry_type == 'candidate'")
+    entries = entries_of(shortlist).query("entry_type == 'candidate'")
     for name, values in (("realised", truth), ("predicted", entries["value of yield"])):
         assert found[name] == pytest.approx(values.groupby(entries["selected"]).mean().diff().iloc[1])
     assert found["low"] < found["realised"] < found["high"] and found["environments"] == 1
@@ -151,17 +156,17 @@ def test_a_well_measured_trait_changes_as_its_true_values_do_among_a_few_familie
     truth, records = tables["true_values"].set_index("line")["height"], tables["phenotypes"]
     noise = np.random.default_rng(0).normal(0, 0.5, len(records))
     tables["phenotypes"] = records.assign(height=90 + records["line"].map(truth) + noise)
-    outcome = worked_out(project, shortlist_spec(project, tables))
-    entries = entries_of(outcome).query("entry_type == 'candidate'")
+    shortlist = worked_out(project, shortlist_spec(project, tables))
+    entries = entries_of(shortlist).query("entry_type == 'candidate'")
     true_change = truth[entries.index[entries["selected"]]].mean() - truth[entries.index].mean()
-    assert outcome.tables["gains"].set_index("trait").at["height", "change"] == pytest.approx(true_change, abs=0.3)
+    assert shortlist.gains.set_index("trait").at["height", "change"] == pytest.approx(true_change, abs=0.3)
 
 
 @pytest.mark.parametrize("method", ["weights", "smith-hazel", "restricted", "desired-gains"])
 def test_the_weights_handed_to_crosses_give_the_index_from_single_trait_values(project, tables, method):
     goals = {"yield": Goal(1), "height": Goal(0.5, lower_is_better=True, held=method == "restricted")}
-    outcome = worked_out(project, shortlist_spec(project, tables), goals=goals, method=method)
-    entries, weights = entries_of(outcome), outcome.tables["gains"]["own_weight"].to_numpy()
+    shortlist = worked_out(project, shortlist_spec(project, tables), goals=goals, method=method)
+    entries, weights = entries_of(shortlist), shortlist.gains["own_weight"].to_numpy()
     assert (entries[["value of yield", "value of height"]] @ weights - entries["index"]).std() < 1e-9
 
 
@@ -181,18 +186,21 @@ def test_realised_gain_in_a_weighted_sum_of_families(project, tables):
     project.confirm_data(data := data_spec(project.files, tables))
     run, library = finished(project, FamiliesSpec(data, ("yield", "height"), {"height": -2})), library_of(project)
     spec = starting_from(Column("", run.id, ""), library)
-    outcome = worked_out(project, spec, size=3)
+    shortlist = worked_out(project, spec, size=3)
     new = tables["phenotypes"].query("location == 'A' and entry_type == 'candidate'").dropna().assign(location="D")
+    # Values that repeated those of site A would be read as a copy of that site.
+    new[["yield", "height"]] += np.random.default_rng(0).normal(0, 1, (len(new), 2)).round(2)
     later = replace(data, phenotypes=(*data.phenotypes, PhenotypeFile(project.files.add(source(new)))))
-    found = realised_gains(outcome, spec.columns, load_dataset(later, project.files).phenotypes, library)[0].iloc[0]
+    found = realised_gains(shortlist, load_dataset(later, project.files).phenotypes, library).gains.iloc[0]
     sums = (new["yield"] - 2 * new["height"]).groupby(new["family"]).mean()
     assert found["trait"] == "weighted sum"
-    assert found["realised"] == pytest.approx(sums.groupby(entries_of(outcome)["selected"]).mean().diff().iloc[1])
+    assert found["realised"] == pytest.approx(sums.groupby(entries_of(shortlist)["selected"]).mean().diff().iloc[1])
 
 
 def dense_error_covariance(run, project, lines):
     """Of the default model's values, by inverting the records' covariance, with the trials' means fixed."""
-    plan = make_plan(run.spec, load_dataset(run.spec.data, project.files), project.files)
+    spec = run.result.summary.spec
+    plan = make_plan(spec, load_dataset(spec.data, project.files), project.files)
     model = Combined()
     model.fit(plan.records_for("combined", plan.traits[0]), plan.inputs, Context())
     solution = model.solution
@@ -210,7 +218,7 @@ def test_chances_match_draws_from_the_whole_covariance_of_the_errors(project, ta
     spec, library = shortlist_spec(project, tables, "combined", ("yield",)), library_of(project)
     trained = library.run(spec.columns[0].run)
     if scored:
-        (job,), candidates = project.runs("prediction"), DataSpec(trained.spec.data.genotypes)
+        (job,), candidates = project.runs("prediction"), DataSpec(trained.result.summary.spec.data.genotypes)
         scores = finished(project, ScoringSpec(project.fitted(job), candidates, origin=job.id))
         spec = starting_from(Column("", scores.id, "", "combined"), library)
     pool = gather(spec.columns, library)
@@ -231,14 +239,14 @@ def test_a_list_of_parents_ranks_on_breeding_values_and_says_so(project, tables)
     records["yield"] += records["line"].map(own)
     varieties, library = shortlist_spec(project, tables, "combined"), library_of(project)
     parents = starting_from(replace(varieties.columns[0], breeding_values=True), library)
-    run = library.run(varieties.columns[0].run).outcome
-    ranking = run.tables["ranking"].query("trait == 'yield' and entry_type == 'candidate'").set_index("line")
+    run = library.run(varieties.columns[0].run).result
+    ranking = run.ranking.query("trait == 'yield' and entry_type == 'candidate'").set_index("line")
     lists = {"gebv": worked_out(project, varieties), "breeding_value": worked_out(project, parents)}
-    chosen = {column: list(entries_of(outcome).query("selected").index) for column, outcome in lists.items()}
+    chosen = {column: list(entries_of(shortlist).query("selected").index) for column, shortlist in lists.items()}
     assert chosen == {column: list(ranking[column].nlargest(20).index) for column in lists}
     assert set(chosen["gebv"]) != set(chosen["breeding_value"])
 
-    entries, mean = entries_of(lists["breeding_value"]).loc[ranking.index], run.summary["fits"][0]["mean"]
+    entries, mean = entries_of(lists["breeding_value"]).loc[ranking.index], run.summary.fits[0].mean
     assert list(entries["value of yield (breeding value)"]) == pytest.approx(list(mean + ranking["breeding_value"]))
     assert list(entries["reliability"]) == pytest.approx(list(ranking["breeding_value_reliability"]))
     assert entries["chance"].sum() == pytest.approx(20, abs=0.2)
@@ -248,11 +256,11 @@ def test_a_list_of_parents_ranks_on_breeding_values_and_says_so(project, tables)
     )
     report = html_report(lists["breeding_value"], Heading("List", "Project", 1, "today")).decode()
     assert "passes on as a parent: yield, height" in report and "each line&#39;s own effect" in report
-    assert "as a variety: yield, height" in lists["gebv"].summary["kinds"]
+    assert "as a variety: yield, height" in lists["gebv"].summary.kinds
 
 
 def test_a_run_with_one_kind_of_value_offers_no_other(project, tables):
     spec, library = shortlist_spec(project, tables), library_of(project)
-    assert worked_out(project, spec).summary["kinds"] == "" and both_values(spec.columns, library) == {}
+    assert worked_out(project, spec).summary.kinds == "" and both_values(spec.columns, library) == {}
     with pytest.raises(InputError, match="no breeding values"):
         starting_from(replace(spec.columns[0], breeding_values=True), library)

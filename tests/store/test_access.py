@@ -10,7 +10,7 @@ from gs_core.store.access import EDITOR, OWNER, ROLES, VIEWER, person
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist, finished_run, shortlists_of
 from gs_core.store.transfer import export_project
-from tests.support import shortlist_spec, source
+from tests.support import shortlist_spec, source, worked_out
 
 FIRST, SECOND = "first@example.org", "second@example.org"
 
@@ -31,7 +31,7 @@ def test_each_call_needs_its_role_even_from_a_page_opened_earlier(owned, tables,
     owned.access.share({SECOND: EDITOR})
     project = seen_by(SECOND, owned)
     (shortlist,), (run,), data = shortlists_of(project), project.jobs(), project.data().spec
-    outcome = project.outcome(run)
+    result = worked_out(project, spec)
     owned.access.share({SECOND: role})
     calls = {
         VIEWER: [
@@ -56,7 +56,7 @@ def test_each_call_needs_its_role_even_from_a_page_opened_earlier(owned, tables,
             lambda: create_shortlist(project, "t", spec),
             lambda: shortlist.edit(lambda own: own),
             lambda: shortlist.rename("u"),
-            lambda: shortlist.save_version(outcome, ""),
+            lambda: shortlist.save_version(result, ""),
             shortlist.delete,
         ],
         OWNER: [lambda: project.rename("q"), lambda: project.access.share({}), project.delete, project.restore],

@@ -38,7 +38,7 @@ def members(content):
 
 def tables_of(project):
     (shortlist,), (run,) = shortlists_of(project), project.runs("prediction")
-    outcomes = project.outcome(run), shortlist.versions()[0].outcome(), worked_out(project, shortlist.spec)
+    outcomes = project.outcome(run), shortlist.versions()[0].result(), worked_out(project, shortlist.spec)
     return [table for outcome in outcomes for _, table in sorted(outcome.tables.items())]
 
 
@@ -51,7 +51,7 @@ def test_an_imported_project_gives_identical_tables(full, tmp_path, elsewhere, g
     for ours, theirs in zip(tables_of(copy), tables_of(full), strict=True):
         pd.testing.assert_frame_equal(ours, theirs, check_exact=True)
     (shortlist,) = shortlists_of(copy)
-    assert worked_out(copy, shortlist.spec).summary["rules"] == shortlist.versions()[0].outcome().summary["rules"]
+    assert worked_out(copy, shortlist.spec).summary.rules == shortlist.versions()[0].result().summary.rules
     if genotypes:
         assert copy.fitted(copy.runs("prediction")[0]) == full.fitted(full.runs("prediction")[0])
 
@@ -66,9 +66,9 @@ def test_covariances_found_without_the_genotypes_give_way_when_those_are_back(pr
     create_shortlist(project, "List", shortlist_spec(project, tables))
     copy = import_project(project.workspace, Source("p.zip", exported(project, genotypes=False)))
     spec = shortlists_of(copy)[0].spec
-    assert "repeated records" in worked_out(copy, spec).summary["methods"]
+    assert "repeated records" in worked_out(copy, spec).summary.methods
     copy.files.add(project.files.source(project.data().spec.genotypes[0].file))
-    assert "multi-trait REML" in worked_out(copy, spec).summary["methods"]
+    assert "multi-trait REML" in worked_out(copy, spec).summary.methods
 
 
 def test_a_job_under_way_arrives_cancelled_and_without_its_process(full):

@@ -1,53 +1,60 @@
 """Shortlists: finished runs and rules in, a list with its reasons and its methods out."""
 
-from gs_core.features.shortlists.card import both_values, records_of, relatives_of
+from gs_core.features.shortlists.card import both_values_of, chance_in_words, predictions_of, records_of, relatives_of
 from gs_core.features.shortlists.columns import (
-    KINDS,
-    environments_of,
     from_another_run,
+    goal_for_added,
     models_of,
+    offered_environments,
     offered_traits,
+    offers_columns,
+    plant_files_for,
+    proposed_name,
     starting_from,
     traits_with_breeding_values,
 )
+from gs_core.features.shortlists.comparison import compare_shortlists
 from gs_core.features.shortlists.gathering import gather
+from gs_core.features.shortlists.library import Library, Run
 from gs_core.features.shortlists.realised import realised_gains
-from gs_core.features.shortlists.record import ERROR, VALUE, for_people, gains_for_people, make_shortlist
-from gs_core.features.shortlists.spec import Column, Library, Requirement, Run, ShortlistSpec
-from gs_core.methods.mixed.intervals import NORMAL_REACH
-from gs_core.methods.selection.shortlist.changes import changed_rules, moves
+from gs_core.features.shortlists.result import ShortlistResult
+from gs_core.features.shortlists.run import make_shortlist
+from gs_core.features.shortlists.spec import MAX_PLACES, Column, Requirement, ShortlistSpec
+from gs_core.features.shortlists.tables import correlation_table, entries_named, entry_table, forced_entries, gain_table
 from gs_core.methods.selection.shortlist.pool import Pool
-from gs_core.methods.selection.shortlist.rules import BY_GAINS, HOLDING, METHODS, Goal, Limit, Override, Rules
+from gs_core.methods.selection.shortlist.rules import METHODS, Bounds, Rules
 
 __all__ = [
-    "BY_GAINS",
-    "ERROR",
-    "HOLDING",
-    "KINDS",
+    "MAX_PLACES",
     "METHODS",
-    "NORMAL_REACH",
-    "VALUE",
+    "Bounds",
     "Column",
-    "Goal",
     "Library",
-    "Limit",
-    "Override",
     "Pool",
     "Requirement",
     "Rules",
     "Run",
+    "ShortlistResult",
     "ShortlistSpec",
-    "both_values",
-    "changed_rules",
-    "environments_of",
-    "for_people",
+    "both_values_of",
+    "chance_in_words",
+    "compare_shortlists",
+    "correlation_table",
+    "entries_named",
+    "entry_table",
+    "forced_entries",
     "from_another_run",
-    "gains_for_people",
+    "gain_table",
     "gather",
+    "goal_for_added",
     "make_shortlist",
     "models_of",
-    "moves",
+    "offered_environments",
     "offered_traits",
+    "offers_columns",
+    "plant_files_for",
+    "predictions_of",
+    "proposed_name",
     "realised_gains",
     "records_of",
     "relatives_of",

@@ -1,4 +1,4 @@
-"""What is known of one entry beyond its place on a list: its two kinds of value, its records and its relatives."""
+"""What is known of one entry beyond its place on a list: its predictions, its records and its relatives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,15 +7,49 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
-from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values, values_of
-from gs_core.features.shortlists.spec import Column, Library
-from gs_core.methods.selection.shortlist.pool import Pool
+from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values
+from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.result import ERROR, VALUE, ShortlistResult
+from gs_core.features.shortlists.spec import Column
+from gs_core.features.shortlists.values import values_of
+from gs_core.methods.mixed.intervals import NORMAL_REACH
+from gs_core.methods.selection.shortlist.pool import Pool, Unit
 
-CLOSEST = 8
+N_CLOSEST_RELATIVES = 8
+
+
+def chance_in_words(chance: float) -> str:
+    """Word an entry's chance of deserving a place, without ever calling it certain."""
+    if chance > 0.99:
+        share = "over 99%"
+    elif chance < 0.01:
+        share = "under 1%"
+    else:
+        share = f"{chance:.0%}"
+    return f"{share} chance that its true index is high enough"
+
+
+def predictions_of(entry: str, shortlist: ShortlistResult, pool: Pool) -> pd.DataFrame:
+    """Give a row for each trait: the entry's value, 95% interval, reliability, percentile and adjusted mean."""
+    row = shortlist.entries.set_index("entry").loc[entry]
+    traits = pd.Index(shortlist.summary.traits)
+    values = row[VALUE + traits].set_axis(traits).astype(float)
+    margins = NORMAL_REACH * row[ERROR + traits].set_axis(traits).astype(float)
+    candidates = pool.values[pool.is_candidate]
+    percentiles = 100 * (candidates < values).sum() / candidates.count()
+    columns = {
+        "Value": values,
+        "95% from": values - margins,
+        "to": values + margins,
+        "Reliability": pool.reliabilities.loc[entry],
+        "Above this % of candidates": percentiles.round().where(values.notna()),
+        "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
+    }
+    return pd.DataFrame(columns, index=traits).rename_axis("Trait").reset_index()
 
 
 def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.DataFrame]:
-    """By trait, where its run gives both: every line's genetic value and breeding value, with their reliabilities."""
+    """Give every line's genetic value and breeding value with their reliabilities, for each trait that has both."""
     tables = {}
     for column in columns:
         if column.trait in tables or column.environment or not kind_of_values(column, library):
@@ -32,28 +66,47 @@ def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.Dat
     return tables
 
 
-def records_of(entry: str, phenotypes: Phenotypes, unit: str) -> pd.DataFrame:
-    """Its rows as they were read."""
-    plots = phenotypes.plots[phenotypes.plots["family" if unit == "family" else "line"] == entry]
-    labels = plots[[*["line"] * (unit == "family"), "environment", *DESIGN, "file"]]
+def both_values_of(entry: str, columns: Sequence[Column], library: Library) -> pd.DataFrame:
+    """Give one entry's row of `both_values` for each trait. The table is empty if no trait has both values."""
+    by_trait = {trait: table.reindex([entry]).iloc[0] for trait, table in both_values(columns, library).items()}
+    return pd.DataFrame(by_trait).T.rename_axis("Trait").reset_index()
+
+
+def records_of(entry: str, phenotypes: Phenotypes, unit: Unit) -> pd.DataFrame:
+    """Give an entry's records as they were read, without blank columns. A family has those of all its lines."""
+    if unit == "family":
+        plots = phenotypes.plots[phenotypes.plots["family"] == entry]
+        labels = plots[["line", "environment", *DESIGN, "file"]]
+    else:
+        plots = phenotypes.plots[phenotypes.plots["line"] == entry]
+        labels = plots[["environment", *DESIGN, "file"]]
     labels = labels.loc[:, (labels != "").any()].rename(columns=str.capitalize)
     values = phenotypes.values.loc[plots.index].dropna(axis=1, how="all")
     return labels.join(values.rename(columns=lambda name: f"{name} (trait)" if name in labels else name))
 
 
 def relatives_of(entry: str, pool: Pool, pedigree: pd.DataFrame | None) -> pd.DataFrame:
-    """Parents and offspring from the pedigree, then the closest by markers or, without markers, its family."""
-    kin, alike = dict[str, str](), pd.Series(dtype=float)
+    """List an entry's parents and offspring, then the lines closest to it by markers or, without markers, its sibs."""
+    relations: dict[str, str] = {}
     if pedigree is not None:
         parents = pedigree.iloc[:, :2]
-        kin |= dict.fromkeys(filter(None, parents.loc[entry] if entry in parents.index else ()), "parent")
-        kin |= dict.fromkeys(parents.index[(parents == entry).any(axis=1)], "offspring")
-    family = pool.entries.at[entry, "family"]
-    siblings = pool.entries.index[(pool.entries["family"] == family) & bool(family)].drop(entry, errors="ignore")
-    if pool.frequencies is not None and entry in pool.frequencies.index:
-        apart = np.abs(pool.frequencies.to_numpy() - pool.frequencies.loc[entry].to_numpy()).mean(axis=1)
-        alike = pd.Series(1 - apart, pool.frequencies.index).drop(entry)
-    others = alike.nlargest(CLOSEST).index if len(alike) else siblings
-    kin |= {name: "same family" if name in siblings else "alike in markers" for name in others if name not in kin}
-    table = pd.DataFrame({"entry": list(kin), "relation": list(kin.values())}, dtype=str)
-    return table.assign(shared_alleles=table["entry"].map(alike))
+        if entry in parents.index:
+            relations |= {parent: "parent" for parent in parents.loc[entry] if parent}
+        relations |= dict.fromkeys(parents.index[(parents == entry).any(axis=1)], "offspring")
+
+    families = pool.entries["family"]
+    sibs = families.index[(families == families[entry]) & (families != "")].drop(entry, errors="ignore")
+    shared_alleles = _shared_alleles(entry, pool)
+    closest = sibs if shared_alleles.empty else shared_alleles.nlargest(N_CLOSEST_RELATIVES).index
+    for name in closest:
+        relations.setdefault(name, "same family" if name in sibs else "alike in markers")
+    table = pd.DataFrame({"entry": list(relations), "relation": list(relations.values())}, dtype=str)
+    return table.assign(shared_alleles=table["entry"].map(shared_alleles))
+
+
+def _shared_alleles(entry: str, pool: Pool) -> pd.Series:
+    """Give the share of alleles that each other line has identical in state with the entry. Empty without markers."""
+    if pool.frequencies is None or entry not in pool.frequencies.index:
+        return pd.Series(dtype=float)
+    distances = np.abs(pool.frequencies.to_numpy() - pool.frequencies.loc[entry].to_numpy()).mean(axis=1)
+    return pd.Series(1 - distances, pool.frequencies.index).drop(entry)

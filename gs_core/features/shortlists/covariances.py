@@ -9,115 +9,176 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.domain.plain import content_key
-from gs_core.features.shortlists.spec import Column, Library, Run
+from gs_core.features.families import FamiliesResult
+from gs_core.features.prediction import PredictionResult
+from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.spec import Column
+from gs_core.features.trials import TrialsResult
 from gs_core.methods.mixed.traits import Borrowing, borrowing, trait_covariances
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.selection.shortlist.pool import Pool
 
-FEWEST_ENTRIES, MOST_LINES = 30, 2500
-# Of the genetic correlations: estimates from records can imply a negative variance, which is raised to this.
-LEAST_EIGENVALUE = 0.01
-# One-sided 5%. The genetic correlations of a trait that shows no genetic variance are noise, and often near 1 or -1.
-LEAST_EVIDENCE = 1.645
+MIN_ENTRIES = 30
+# Of more lines than this, a random sample is used.
+MAX_LINES = 2500
+# Correlations that are estimated from records can imply a negative variance. Their eigenvalues are raised to this.
+MIN_EIGENVALUE = 0.01
+# The z-score of a one-sided 5% test for genetic variance. Without any, a trait's genetic correlations are noise.
+MIN_Z_SCORE = 1.645
+# What makes two records of an entry repeats of each other. The first that gives enough entries is used.
+KINDS_OF_REPEAT = (["environment"], ["trial", "replicate", "block", "plot", "row", "column"])
 
 
 @dataclass(frozen=True)
 class Estimate:
+    """The genetic covariance `matrix` of the columns with these `labels`, which are none if the data cannot give it.
+
+    `source` says in words how it was estimated.
+    """
+
     labels: tuple[str, ...] = ()
     matrix: list[list[float]] = field(default_factory=list)
     source: str = ""
     borrowing: Borrowing | None = None
 
 
+@dataclass(frozen=True, eq=False)
+class _Trait:
+    """A column that takes part in the estimate, with the analysis of the records behind it."""
+
+    label: str
+    name: str
+    training: PredictionResult | TrialsResult | FamiliesResult
+
+
 def with_covariances(pool: Pool, columns: Sequence[Column], library: Library) -> Pool:
-    """Of the first column of each trait, among those that stand for all environments."""
-    runs = {column.label: library.trained(library.run(column.run)) for column in columns}
-    usable = [own for own in columns if not own.environment and runs[own.label].kind != "selector"]
-    differing = pool.values[pool.is_candidate].nunique() > 1
-    labels = {own.trait: own.label for own in reversed(usable) if differing[own.label]}
-    traits = {own.label: own.trait for own in usable if own.label in labels.values()}
+    """Add the genetic covariances between the columns to a pool, as far as the data give them."""
+    traits = _eligible_traits(pool, columns, library)
     if len(traits) < 2:
         return pool
-    # Kept with the project, so that its shortlists stay the same where it is imported without genotypes.
-    key = "covariances " + content_key(pool.unit, pool.together, [(*own, runs[own[0]].spec) for own in traits.items()])
-    if (kept := library.drafts.draft(key, Estimate)) is None:
-        try:
-            kept = _from_markers(pool, {label: runs[label] for label in traits}, library)
-        except InputError:
-            # What stands in for genotypes that are away is not kept, so that it gives way when they are back.
-            kept = _from_records(pool, traits, runs, library)
-        else:
-            library.drafts.save_draft(key, kept := kept or _from_records(pool, traits, runs, library))
-    if not kept.labels:
+    estimate = _kept_estimate(pool, traits, library)
+    if not estimate.labels:
         return pool
-    genetic = pd.DataFrame(kept.matrix, list(kept.labels), list(kept.labels))
-    return replace(pool, genetic=genetic, genetic_source=kept.source, borrowing=kept.borrowing)
+    genetic = pd.DataFrame(estimate.matrix, index=list(estimate.labels), columns=list(estimate.labels))
+    return replace(pool, genetic=genetic, genetic_source=estimate.source, borrowing=estimate.borrowing)
 
 
-def _complete(table: pd.DataFrame) -> pd.DataFrame:
-    """The rows that have every trait, once traits that would leave too few are dropped."""
+def _eligible_traits(pool: Pool, columns: Sequence[Column], library: Library) -> list[_Trait]:
+    """Take each trait's first column that rests on field records, covers all environments, and varies."""
+    varies = pool.values[pool.is_candidate].nunique() > 1
+    traits: dict[str, _Trait] = {}
+    for column in columns:
+        training = library.training_result(column.run)
+        if training is not None and not column.environment and varies[column.label]:
+            traits.setdefault(column.trait, _Trait(column.label, column.trait, training))
+    return list(traits.values())
+
+
+def _kept_estimate(pool: Pool, traits: list[_Trait], library: Library) -> Estimate:
+    """Estimate from relationships or else from repeated records, unless the project already has the estimate.
+
+    It is kept with the project, so that its shortlists stay the same where it is imported without genotypes.
+    """
+    sources = [(trait.label, trait.name, trait.training.summary.spec) for trait in traits]
+    key = "covariances " + content_key(pool.unit, pool.together, sources)
+    estimate = library.drafts.draft(key, Estimate)
+    if estimate is not None:
+        return estimate
+    try:
+        estimate = _from_relationships(pool, traits, library)
+    except InputError:
+        # The genotypes are absent. This estimate is not kept, so that it gives way when they are uploaded.
+        return _from_repeated_records(pool, traits, library)
+    if estimate is None:
+        estimate = _from_repeated_records(pool, traits, library)
+    library.drafts.save_draft(key, estimate)
+    return estimate
+
+
+def _complete_cases(table: pd.DataFrame) -> pd.DataFrame:
+    """Keep the rows that have every trait, after dropping the traits that would leave too few rows or no variance."""
     kept: list[str] = []
     for trait in table:
         rows = table[[*kept, trait]].dropna()
-        if len(rows) >= FEWEST_ENTRIES and (rows.nunique() > 1).all():
+        if len(rows) >= MIN_ENTRIES and (rows.nunique() > 1).all():
             kept.append(trait)
     return table[kept].dropna()
 
 
-def _from_markers(pool: Pool, runs: dict[str, Run], library: Library) -> Estimate | None:
-    marked = [run.spec.data for run in runs.values() if run.spec.data.genotypes or run.spec.data.relationship]
-    if pool.unit != "line" or not marked:
+def _from_relationships(pool: Pool, traits: list[_Trait], library: Library) -> Estimate | None:
+    """Fit multi-trait REML to the lines' adjusted means. None if there are no relationships, or the fit fails."""
+    data_specs = [trait.training.summary.spec.data for trait in traits]
+    data = next((data for data in data_specs if data.genotypes or data.relationship), None)
+    if pool.unit != "line" or data is None:
         return None
-    dataset = library.dataset(marked[0])
-    means = _complete(pool.adjusted.reindex(dataset.genotyped.difference(pool.known_checks))[list(runs)])
+    dataset = library.dataset(data)
+    candidates = dataset.genotyped.difference(pool.known_checks)
+    means = _complete_cases(pool.adjusted.reindex(candidates)[[trait.label for trait in traits]])
     if means.shape[1] < 2:
         return None
-    means = means.sample(min(len(means), MOST_LINES), random_state=0)
-    lines = Inputs(dataset.genotypes, marked[0].markers, relationship=dataset.relationship).relatives.select(
-        means.index
-    )
+    means = means.sample(min(len(means), MAX_LINES), random_state=0)
+    inputs = Inputs(dataset.genotypes, data.markers, relationship=dataset.relationship)
+    lines = inputs.relatives.select(means.index)
     fit = trait_covariances(lines.products(lines) / lines.matrix.scale, means.to_numpy())  # type: ignore[arg-type]
     if not fit.converged:
         return None
-    heritable = fit.evidence > LEAST_EVIDENCE
-    if len(labels := list(means.columns[heritable])) < 2:
+
+    is_heritable = fit.evidence > MIN_Z_SCORE
+    labels = list(means.columns[is_heritable])
+    if len(labels) < 2:
         return Estimate()
-    fit = fit.of_traits(heritable)
-    source = f"multi-trait REML on the adjusted means and relationships of {counted(len(means), 'line')}"
-    unrelated = [at for at, label in enumerate(labels) if runs[label].kind != "prediction"]
-    return Estimate(tuple(labels), fit.genetic.tolist(), source, borrowing(fit, pool.groups_of(labels), unrelated))
-
-
-def _from_records(pool: Pool, traits: dict[str, str], runs: dict[str, Run], library: Library) -> Estimate:
-    """Two records of one entry from different environments, or else plots, share only its genes."""
-    phenotypes, by_family = (
-        library.dataset(runs[next(iter(traits))].spec.data.records_only).phenotypes,
-        pool.unit != "line",
+    fit = fit.of_traits(is_heritable)
+    genomic = {trait.label for trait in traits if isinstance(trait.training, PredictionResult)}
+    without_relatives = [position for position, label in enumerate(labels) if label not in genomic]
+    return Estimate(
+        labels=tuple(labels),
+        matrix=fit.genetic.tolist(),
+        source=f"multi-trait REML on the adjusted means and relationships of {counted(len(means), 'line')}",
+        borrowing=borrowing(fit, pool.groups_of(labels), without_relatives),
     )
-    plots = phenotypes.plots[phenotypes.plots["line"].map(phenotypes.lines["entry_type"]) == CANDIDATE]
-    values = phenotypes.values.reindex(index=plots.index, columns=list(traits.values())).set_axis(list(traits), axis=1)
-    if (values := _complete(values)).shape[1] < 2:
+
+
+def _from_repeated_records(pool: Pool, traits: list[_Trait], library: Library) -> Estimate:
+    """Estimate from an entry's records in different environments, or else plots, which share only its genes."""
+    phenotypes = library.dataset(traits[0].training.summary.spec.data.records_only).phenotypes
+    is_candidate = phenotypes.plots["line"].map(phenotypes.lines["entry_type"]) == CANDIDATE
+    plots = phenotypes.plots[is_candidate]
+    values = phenotypes.values.reindex(index=plots.index, columns=[trait.name for trait in traits])
+    values = _complete_cases(values.set_axis([trait.label for trait in traits], axis=1))
+    if values.shape[1] < 2:
         return Estimate()
     plots = plots.loc[values.index]
-    entry = plots["family" if by_family else "line"]
-    values = values - values.groupby([plots["trial"], plots["cycle"]]).transform("mean")
-    for places in (["environment"], ["trial", "replicate", "block", "plot", "row", "column"]):
-        cells = values.groupby([entry, *(plots[name] for name in places)]).mean().drop("", errors="ignore")
-        cells = cells[cells.groupby(level=0).transform("size") > 1]
-        counts, sums = cells.groupby(level=0).size(), cells.groupby(level=0).sum()
-        if len(counts) >= FEWEST_ENTRIES:
-            weights = 1 / (counts * (counts - 1) * len(counts))
-            genetic = sums.mul(weights, axis=0).T @ sums - cells.mul(weights, axis=0, level=0).T @ cells
-            by_entry = (sums**2 - (cells**2).groupby(level=0).sum()).div(counts * (counts - 1), axis=0)
-            varying = genetic.index[by_entry.mean() > LEAST_EVIDENCE * by_entry.sem()]
-            source = f"the covariances between repeated records of {counted(len(counts), 'entry', 'entries')}"
-            if len(varying) > 1:
-                return Estimate(tuple(varying), _bent(genetic.loc[varying, varying].to_numpy()).tolist(), source)
-            break
+    entry = plots["line" if pool.unit == "line" else "family"]
+    deviations = values - values.groupby([plots["trial"], plots["cycle"]]).transform("mean")
+    for factors in KINDS_OF_REPEAT:
+        repeats = deviations.groupby([entry, *(plots[name] for name in factors)]).mean().drop("", errors="ignore")
+        repeats = repeats[repeats.groupby(level=0).transform("size") > 1]
+        if repeats.groupby(level=0).ngroups >= MIN_ENTRIES:
+            return _covariance_between_repeats(repeats)
     return Estimate()
 
 
-def _bent(genetic: np.ndarray) -> np.ndarray:
-    units = np.sqrt(np.outer(np.diag(genetic), np.diag(genetic)))
-    values, vectors = np.linalg.eigh(genetic / units)
-    return (vectors * np.maximum(values, LEAST_EIGENVALUE)) @ vectors.T * units
+def _covariance_between_repeats(repeats: pd.DataFrame) -> Estimate:
+    """Average the cross-products of each entry's different repeats. The first level of the index is the entry."""
+    counts = repeats.groupby(level=0).size()
+    sums = repeats.groupby(level=0).sum()
+    n_pairs = counts * (counts - 1)
+    weights = 1 / (n_pairs * len(counts))
+    # The products of all pairs of an entry's repeats, less those of each repeat with itself.
+    genetic = sums.mul(weights, axis=0).T @ sums - repeats.mul(weights, axis=0, level=0).T @ repeats
+    variance_by_entry = (sums**2 - (repeats**2).groupby(level=0).sum()).div(n_pairs, axis=0)
+    heritable = genetic.index[variance_by_entry.mean() > MIN_Z_SCORE * variance_by_entry.sem()]
+    if len(heritable) < 2:
+        return Estimate()
+    return Estimate(
+        labels=tuple(heritable),
+        matrix=_bent(genetic.loc[heritable, heritable].to_numpy()).tolist(),
+        source=f"the covariances between repeated records of {counted(len(counts), 'entry', 'entries')}",
+    )
+
+
+def _bent(covariance: np.ndarray) -> np.ndarray:
+    """Make a covariance matrix positive definite, by raising the small eigenvalues of its correlations."""
+    scales = np.sqrt(np.outer(np.diag(covariance), np.diag(covariance)))
+    eigenvalues, eigenvectors = np.linalg.eigh(covariance / scales)
+    return (eigenvectors * np.maximum(eigenvalues, MIN_EIGENVALUE)) @ eigenvectors.T * scales

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,100 +10,125 @@ import scipy
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.shortlists.record import VALUE
-from gs_core.features.shortlists.spec import Column, Library, Run
+from gs_core.features.families import FamiliesResult, FamiliesSpec
+from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.result import VALUE, ShortlistResult
+from gs_core.features.shortlists.spec import Column
 from gs_core.methods.models.line_values import line_values
 from gs_core.methods.trials.cane import with_cane_yield
 
 COLUMNS = ["trait", "against", "predicted", "realised", "low", "high", "selected", "others", "environments", "r"]
-FEWEST_TO_CORRELATE = 10
+MIN_ENTRIES_TO_CORRELATE = 10
 
 
-def realised_gains(
-    shortlist: Outcome, columns: tuple[Column, ...], now: Phenotypes, library: Library
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The gains, and each retested entry's predicted and new value. Both sides of a gain cover the same entries."""
-    entries, gains, pairs = shortlist.tables["entries"].set_index("entry"), [], []
-    for column in columns:
-        run = library.trained(library.run(column.run))
-        if column.environment or run.kind == "selector":
-            continue
-        before = library.dataset(run.spec.data.records_only).phenotypes
-        before, later = (_with_derived(own, run) for own in (before, now))
-        if column.trait not in later.traits:
-            continue
-        records = _new_records(later, before, column.trait, by_family=shortlist.summary["unit"] == "family")
+class RealisedGains(NamedTuple):
+    """`gains` has the `COLUMNS`. `pairs` has each retested entry's predicted and observed value in each comparison."""
+
+    gains: pd.DataFrame
+    pairs: pd.DataFrame
+
+
+def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library) -> RealisedGains:
+    """Compare the selected entries with the other candidates and with the checks, in the records that are new.
+
+    A gain is a difference of two means. The predicted and the realised gain are over the same retested entries.
+    """
+    entries = shortlist.entries.set_index("entry")
+    gains = []
+    all_pairs = []
+    for column in shortlist.summary.spec.columns:
+        records = _new_records_of(column, now, library, by_family=shortlist.summary.unit == "family")
         predicted = entries[VALUE + column.label].dropna()
-        chosen = predicted.index[entries.loc[predicted.index, "selected"]]
-        if not records["line"].isin(chosen).any():
+        selected = predicted.index[entries.loc[predicted.index, "selected"]]
+        if records is None or not records["line"].isin(selected).any():
             continue
         is_candidate = entries.loc[predicted.index, "entry_type"] == CANDIDATE
-        checks = _known_checks(shortlist, column)
-        for against, others in (("other candidates", predicted[is_candidate]), ("checks", checks)):
-            both = pd.concat([predicted[chosen], others.drop(chosen, errors="ignore")])
-            if (found := _compared(records, both, chosen)) is not None:
-                gains.append({"trait": column.label, "against": against, **found[0]})
-                pairs.append(found[1].assign(trait=column.label, against=against))
-    return pd.DataFrame(gains, columns=COLUMNS), pd.concat(pairs or [pd.DataFrame()])
+        baselines = {"other candidates": predicted[is_candidate], "checks": _check_means(shortlist, column)}
+        for against, baseline in baselines.items():
+            others = baseline.drop(selected, errors="ignore")
+            linked = _linking_records(records, selected, others.index)
+            if linked.empty:
+                continue
+            observed = line_values(linked).table["value"]
+            pairs = pd.DataFrame({"predicted": pd.concat([predicted[selected], others]), "observed": observed}).dropna()
+            pairs["selected"] = pairs.index.isin(selected)
+            comparison = {"trait": column.label, "against": against}
+            gains.append(comparison | _gain(pairs) | {"environments": linked["environment"].nunique()})
+            all_pairs.append(pairs.reset_index(names="entry").assign(**comparison))
+    return RealisedGains(pd.DataFrame(gains, columns=COLUMNS), pd.concat(all_pairs) if all_pairs else pd.DataFrame())
 
 
-def _with_derived(phenotypes: Phenotypes, run: Run) -> Phenotypes:
-    """With the cane yields and the weighted sum that a families run works out, as far as the records allow."""
-    if run.kind != "families":
-        return phenotypes
-    with suppress(InputError):
-        phenotypes = with_cane_yield(phenotypes, run.spec.cane)
-        if len(run.spec.traits) > 1:
-            values = phenotypes.values.assign(**{run.spec.label: run.spec.total(phenotypes)})
-            return replace(phenotypes, traits=(*phenotypes.traits, run.spec.label), values=values)
-    return phenotypes
-
-
-def _known_checks(shortlist: Outcome, column: Column) -> pd.Series:
-    """The adjusted means of the chosen checks or, if none were chosen, of all."""
-    checks = shortlist.tables["checks"].set_index("entry")
-    return (checks[checks["chosen"]] if checks["chosen"].any() else checks)[VALUE + column.label].dropna()
-
-
-def _new_records(now: Phenotypes, before: Phenotypes, trait: str, *, by_family: bool) -> pd.DataFrame:
-    """Neither the same row of the same file, nor the same line in the same environment."""
-    plots, cell = (
-        now.plots.assign(value=now.values[trait]).dropna(subset="value"),
-        ["line", "environment", "experiment"],
-    )
-    old = before.plots[before.values[trait].notna()] if trait in before.traits else before.plots[:0]
-    seen = plots.set_index(cell).index.isin(old.set_index(cell).index)
-    # Without named environments, only a file that stands beside the old one can be told to be new.
-    if old.index.isin(plots.index).all():
-        seen &= plots["environment"] != ""
-    plots = plots[~plots.index.isin(old.index) & ~seen]
+def _new_records_of(column: Column, now: Phenotypes, library: Library, *, by_family: bool) -> pd.DataFrame | None:
+    """Give the records of a column's trait that its run did not have. None if records cannot test the column."""
+    training = library.training_result(column.run)
+    if training is None or column.environment:
+        return None
+    before = library.dataset(training.summary.spec.data.records_only).phenotypes
+    if isinstance(training, FamiliesResult):
+        before = _with_derived_traits(before, training.summary.spec)
+        now = _with_derived_traits(now, training.summary.spec)
+    if column.trait not in now.traits:
+        return None
+    plots = _new_plots(now, before, column.trait)
     names = plots["line"]
     if by_family:
-        names = plots["family"].where(names.map(now.lines["entry_type"]) == CANDIDATE, names)
+        is_candidate = names.map(now.lines["entry_type"]) == CANDIDATE
+        names = plots["family"].where(is_candidate, names)
     return pd.DataFrame({"line": names, "environment": plots["trial"], "value": plots["value"], "weight": 1.0})
 
 
-def _compared(records: pd.DataFrame, predicted: pd.Series, chosen: pd.Index) -> tuple[dict, pd.DataFrame] | None:
-    """Only trials that are linked to both sides can compare them."""
+def _with_derived_traits(phenotypes: Phenotypes, spec: FamiliesSpec) -> Phenotypes:
+    """Add the cane yields and the weighted sum that a families run works out, as far as the records allow."""
+    with suppress(InputError):
+        phenotypes = with_cane_yield(phenotypes, spec.cane)
+        if len(spec.traits) > 1:
+            values = phenotypes.values.assign(**{spec.label: spec.total(phenotypes)})
+            return replace(phenotypes, traits=(*phenotypes.traits, spec.label), values=values)
+    return phenotypes
+
+
+def _new_plots(now: Phenotypes, before: Phenotypes, trait: str) -> pd.DataFrame:
+    """Give the plots with a `value` of the trait, except old records and those of a line in its old environment."""
+    plots = now.plots.assign(value=now.values[trait]).dropna(subset="value")
+    old = before.plots[before.values[trait].notna()] if trait in before.traits else before.plots[:0]
+    line_in_trial = ["line", "environment", "experiment"]
+    was_tested_there = plots.set_index(line_in_trial).index.isin(old.set_index(line_in_trial).index)
+    # Records without a named environment count as new only while the old file still stands beside theirs.
+    if old.index.isin(plots.index).all():
+        was_tested_there &= plots["environment"] != ""
+    return plots[~plots.index.isin(old.index) & ~was_tested_there]
+
+
+def _check_means(shortlist: ShortlistResult, column: Column) -> pd.Series:
+    """Give the adjusted means of the chosen checks or, if none were chosen, of all."""
+    checks = shortlist.checks.set_index("entry")
+    if shortlist.has_chosen_checks:
+        checks = checks[checks["chosen"]]
+    return checks[VALUE + column.label].dropna()
+
+
+def _linking_records(records: pd.DataFrame, selected: pd.Index, others: pd.Index) -> pd.DataFrame:
+    """Keep the records of those connected sets of trials that hold both selected entries and others."""
     groups = records["environment"].map(line_values(records).environments["group"])
-    sides = records["line"].isin(chosen), records["line"].isin(predicted.index.difference(chosen))
-    if (records := records[groups.isin(set(groups[sides[0]]) & set(groups[sides[1]]))]).empty:
-        return None
-    rows = pd.DataFrame({"predicted": predicted, "observed": line_values(records).table["value"]}).dropna()
-    rows["selected"] = rows.index.isin(chosen)
-    mine, others = rows[rows["selected"]], rows[~rows["selected"]]
-    found = {
-        "predicted": mine["predicted"].mean() - others["predicted"].mean(),
-        "realised": mine["observed"].mean() - others["observed"].mean(),
-        "selected": len(mine),
+    with_selected = set(groups[records["line"].isin(selected)])
+    with_others = set(groups[records["line"].isin(others)])
+    return records[groups.isin(with_selected & with_others)]
+
+
+def _gain(pairs: pd.DataFrame) -> dict[str, float]:
+    """Compare the selected entries' means with the others', with Welch's 95% interval where both sides vary."""
+    selected = pairs[pairs["selected"]]
+    others = pairs[~pairs["selected"]]
+    gain = {
+        "predicted": selected["predicted"].mean() - others["predicted"].mean(),
+        "realised": selected["observed"].mean() - others["observed"].mean(),
+        "selected": len(selected),
         "others": len(others),
-        "environments": records["environment"].nunique(),
+        "r": np.nan,
     }
-    if min(mine["observed"].nunique(), others["observed"].nunique()) > 1:
-        found["low"], found["high"] = scipy.stats.ttest_ind(
-            mine["observed"], others["observed"], equal_var=False
-        ).confidence_interval()
-    enough = len(rows) >= FEWEST_TO_CORRELATE and rows[["predicted", "observed"]].nunique().min() > 1
-    found["r"] = rows["predicted"].corr(rows["observed"]) if enough else np.nan
-    return found, rows.reset_index(names="entry")
+    if selected["observed"].nunique() > 1 and others["observed"].nunique() > 1:
+        test = scipy.stats.ttest_ind(selected["observed"], others["observed"], equal_var=False)
+        gain["low"], gain["high"] = test.confidence_interval()
+    if len(pairs) >= MIN_ENTRIES_TO_CORRELATE and pairs[["predicted", "observed"]].nunique().min() > 1:
+        gain["r"] = pairs["predicted"].corr(pairs["observed"])
+    return gain

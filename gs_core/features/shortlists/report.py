@@ -1,19 +1,19 @@
-"""A saved shortlist as files for colleagues: an HTML report, a workbook, and a field for the Field Book app."""
+"""A saved shortlist as files for colleagues: an HTML report and a workbook."""
 
 from dataclasses import dataclass
 from importlib.resources import files
 
-import numpy as np
 import pandas as pd
+import plotly.graph_objects as go
 
-from gs_core.domain.errors import counted
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
+from gs_core.features.common.spreadsheets import excel_bytes, number_formats, rounded_by_trait
 from gs_core.features.shortlists.figures import INDEX, expected_changes, trait_against_trait
-from gs_core.features.shortlists.gathering import PLURALS
-from gs_core.features.shortlists.record import for_people, gains_for_people
+from gs_core.features.shortlists.result import ShortlistResult
+from gs_core.features.shortlists.tables import entry_table, gain_table
 
-MOST_POINTS, MOST_PLOTS, NEAR_MISSES = 5000, 4, 10
+MAX_POINTS = 5000
+MAX_SCATTER_PLOTS = 4
+N_NEAR_MISSES = 10
 CHANCE = (
     "How likely it is that its true index is high enough for a list of this length, among those that pass the limits. "
     "It rests on the model's account of its errors, and takes no account of rules on families."
@@ -26,6 +26,8 @@ EXPECTED = (
 
 @dataclass(frozen=True)
 class Heading:
+    """What a report says of the version that it shows: the list's name, its project, and when it was saved."""
+
     name: str
     project: str
     version: int
@@ -33,57 +35,54 @@ class Heading:
     note: str = ""
 
 
-def size_in_words(shortlist: Outcome) -> str:
-    summary = shortlist.summary
-    return f"{summary['selected']:,} of {counted(summary['candidates'], summary['unit'], PLURALS[summary['unit']])}"
-
-
-def diversity_in_words(shortlist: Outcome) -> str:
-    found, sentences = shortlist.summary["diversity"], []
-    if found["families"]:
-        sentences.append(
-            f"It draws on {found['families']:,} of {counted(found['of_families'], 'family', 'families')}, as evenly as "
-            f"{found['effective_families']:.1f} families of equal size."
-        )
-    if found["heterozygosity_kept"] is not None:
-        sentences.append(f"It keeps {found['heterozygosity_kept']:.0%} of the candidates' marker diversity.")
-    return " ".join(sentences)
-
-
-def html_report(shortlist: Outcome, heading: Heading) -> bytes:
-    """One file with Plotly inside, which its own policy forbids to ask the network for anything."""
+def html_report(shortlist: ShortlistResult, heading: Heading) -> bytes:
+    """Write the report as one file with Plotly inside. Its content security policy forbids any use of the network."""
     from jinja2 import Environment
     from plotly.offline import get_plotlyjs
 
-    summary = shortlist.summary
-    lead, *others = dict.fromkeys([*summary["weighted"], *summary["bounds"], *summary["traits"]])
-    figures = [expected_changes(shortlist.tables["gains"], summary["weighted"])]
-    figures += [trait_against_trait(shortlist, lead, other, MOST_POINTS) for other in others[:MOST_PLOTS] or [INDEX]]
-    everyone = for_people(shortlist, selected_only=False)
-    left_out = everyone[~everyone["Selected"]]
-    forced_out = left_out["Why"].str.startswith("forced out")
-    near = left_out[forced_out | (left_out["Rank"].rank() <= NEAR_MISSES).fillna(False)].drop(columns="Selected")
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
     page = Environment(autoescape=True, trim_blocks=True).from_string(template)
     return page.render(
         heading=heading,
-        summary=summary,
-        size=size_in_words(shortlist),
-        diversity=diversity_in_words(shortlist),
+        summary=shortlist.summary,
+        size=shortlist.summary.size_in_words,
+        diversity=shortlist.summary.diversity_in_words,
         chance=CHANCE,
         expected=EXPECTED,
-        selected=_as_text(for_people(shortlist, selected_only=True)),
-        near=_as_text(near),
-        gains=_as_text(gains_for_people(shortlist)),
-        figures=[figure.update_layout(template="plotly_white").to_json() for figure in figures],
+        selected=_as_text(entry_table(shortlist, selected_only=True)),
+        near=_as_text(_near_misses(shortlist)),
+        gains=_as_text(gain_table(shortlist)),
+        figures=[figure.update_layout(template="plotly_white").to_json() for figure in _figures(shortlist)],
         plotly=get_plotlyjs(),
     ).encode()
 
 
+def _figures(shortlist: ShortlistResult) -> list[go.Figure]:
+    """Draw the expected changes, and the first weighted trait against the next few traits or else the index."""
+    summary = shortlist.summary
+    first, *others = dict.fromkeys([*summary.weighted, *summary.bounds, *summary.traits])
+    figures = [expected_changes(shortlist.gains, summary.weighted)]
+    for other in others[:MAX_SCATTER_PLOTS] or [INDEX]:
+        figures.append(trait_against_trait(shortlist, first, other, MAX_POINTS))
+    return figures
+
+
+def _near_misses(shortlist: ShortlistResult) -> pd.DataFrame:
+    """Give the best-ranked entries that are not on the list, and all that the breeder forced out."""
+    is_left_out = ~shortlist.entries["selected"]
+    left_out = shortlist.entries[is_left_out]
+    is_forced_out = left_out["entry"].isin(list(shortlist.summary.spec.rules.overrides))
+    is_near = (left_out["rank"].rank() <= N_NEAR_MISSES).fillna(False)
+    table = entry_table(shortlist, selected_only=False)[is_left_out]
+    return table[is_forced_out | is_near].drop(columns="Selected")
+
+
 def _as_text(table: pd.DataFrame) -> dict[str, list]:
-    numeric, forms = table.select_dtypes("number"), number_formats(table)
+    """Format a table for the template: its headings, which columns are numeric, and its rows as text."""
+    numeric = table.select_dtypes("number")
+    formats = number_formats(table)
     columns = [
-        ["" if pd.isna(cell) else format(cell, forms.get(name, "")) for cell in cells]
+        ["" if pd.isna(cell) else format(cell, formats.get(name, "")) for cell in cells]
         for name, cells in rounded_by_trait(table).items()
     ]
     return {
@@ -93,50 +92,27 @@ def _as_text(table: pd.DataFrame) -> dict[str, list]:
     }
 
 
-def workbook(shortlist: Outcome, heading: Heading) -> bytes:
+def workbook(shortlist: ShortlistResult, heading: Heading) -> bytes:
+    """Write an Excel workbook with the list, its expected changes, all the candidates, and its rules and methods."""
     summary = shortlist.summary
     about = [
         ("Shortlist", f"{heading.name}, version {heading.version}"),
         ("Project", heading.project),
         ("Saved", heading.saved),
         ("Note", heading.note),
-        ("Selected", f"{size_in_words(shortlist)}. {diversity_in_words(shortlist)}"),
-        ("Values", summary.get("kinds", "")),
-        *((f"Accuracy for {trait}", words) for trait, words in summary["accuracy"].items()),
-        *(("Warning", note) for note in summary["notes"]),
-        *(("Note of a run", note) for note in summary.get("cautions", ())),
-        *summary["rules"].items(),
-        ("Methods", summary["methods"]),
+        ("Selected", f"{summary.size_in_words}. {summary.diversity_in_words}"),
+        ("Values", summary.kinds),
     ]
+    about += [(f"Accuracy for {trait}", words) for trait, words in summary.accuracy.items()]
+    about += [("Warning", note) for note in summary.notes]
+    about += [("Note of a run", note) for note in summary.cautions]
+    about += summary.rules.items()
+    about.append(("Methods", summary.methods))
+    filled = [(item, words) for item, words in about if words]
     sheets = {
-        "Shortlist": for_people(shortlist, selected_only=True),
-        "Expected change": gains_for_people(shortlist),
-        "All candidates": for_people(shortlist, selected_only=False),
-        "About": pd.DataFrame([row for row in about if row[1]], columns=["Item", "In this shortlist"]),
+        "Shortlist": entry_table(shortlist, selected_only=True),
+        "Expected change": gain_table(shortlist),
+        "All candidates": entry_table(shortlist, selected_only=False),
+        "About": pd.DataFrame(filled, columns=["Item", "In this shortlist"]),
     }
     return excel_bytes(sheets)
-
-
-def field_layout(shortlist: Outcome, key: str, replicates: int, row_length: int, *, checks: bool) -> pd.DataFrame:
-    """Complete blocks, each shuffled and starting a new row. `key` seeds them, and makes the plot IDs unique."""
-    entries, known = shortlist.tables["entries"], shortlist.tables["checks"]
-    lines = entries.loc[entries["selected"], ["entry", "family"]].assign(entry_type="candidate")
-    added = known.loc[known["chosen"] & checks & ~known["entry"].isin(lines["entry"]), ["entry"]]
-    lines = pd.concat([lines, added.assign(family="", entry_type="check")]).rename(columns={"entry": "line"})
-    generator, places = np.random.default_rng(list(key.encode())), np.arange(len(lines))
-    blocks = [
-        lines.iloc[generator.permutation(len(lines))].assign(
-            replicate=at + 1,
-            row=at * -(-len(lines) // row_length) + places // row_length + 1,
-            column=places % row_length + 1,
-        )
-        for at in range(replicates)
-    ]
-    field = pd.concat(blocks, ignore_index=True)
-    field = field.assign(plot=field.index + 1, plot_id=[f"{key}_{at + 1:05}" for at in field.index])
-    return field[["plot_id", "row", "column", "plot", "replicate", "line", "family", "entry_type"]]
-
-
-def field_book(field: pd.DataFrame) -> bytes:
-    """Without a byte order mark, which would become part of the first column's name."""
-    return csv_bytes(field, encoding="utf-8")

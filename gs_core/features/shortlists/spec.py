@@ -1,29 +1,22 @@
-"""All that defines a shortlist, and how it reaches the runs that it names."""
+"""All that defines a shortlist: the runs that its values come from, its rules, and the alleles that it requires."""
 
-import json
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any, Protocol, TypeVar
 
 from gs_core.domain.errors import counted
-from gs_core.domain.plain import from_json
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.data import Dataset, DataSpec, Files
 from gs_core.features.families import PlantFile
-from gs_core.features.registry import analyses
 from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
-T = TypeVar("T")
+MAX_PLACES = 1_000_000
+MAX_TRAITS = 30
 
 
 @dataclass(frozen=True)
 class Column:
     """One trait's values from one run, under a label that is unique in the shortlist.
 
-    `model` is a model's name, the sibs of a family run's plants, or a selector's version and method.
-    `plants` is the file that a selector is applied to. With `breeding_values`, the values are what lines pass on as
-    parents, from a model that tells that from how they do themselves.
+    `model` is a model's name, the kind of sibs for a family run's plants, or a selector's version and method.
+    `plants` is the file that a selector is applied to. With `breeding_values`, the column holds the additive part of
+    the genetic values, which only some models give apart.
     """
 
     label: str
@@ -35,7 +28,7 @@ class Column:
     breeding_values: bool = False
 
     def of_trait(self, trait: str, environment: str = "") -> "Column":
-        """From the same source, under a label that says what it holds."""
+        """Give the column of another trait from the same run and model, labelled by what it holds."""
         label = trait
         if environment:
             label = f"{trait} in {environment}"
@@ -46,7 +39,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Requirement:
-    """Copies of a haplotype of a marker run or, by `kind`, of either allele of a marker, that a line must carry."""
+    """The least number of copies that a line must carry of a haplotype or allele from a marker run.
+
+    `name` is the haplotype or the marker. `kind` says whether it is a haplotype, or which allele is meant.
+    """
 
     run: str
     name: str
@@ -59,56 +55,52 @@ class Requirement:
 
 @dataclass(frozen=True)
 class ShortlistSpec:
-    """The candidates are those of the first column."""
+    """A shortlist's columns, rules and required alleles. The candidates are the entries of the first column."""
 
     columns: tuple[Column, ...]
     rules: Rules = field(default_factory=Rules)
     version: int = 1
     required: tuple[Requirement, ...] = ()
 
+    @property
+    def labels(self) -> list[str]:
+        """The columns' labels, by which the rules name the traits."""
+        return [column.label for column in self.columns]
+
+    @property
+    def is_for_parents(self) -> bool:
+        """Whether the first column holds breeding values, so that added traits should hold them too."""
+        return self.columns[0].breeding_values
+
+    @property
+    def has_room_for_a_trait(self) -> bool:
+        """Whether the shortlist has fewer than `MAX_TRAITS` columns."""
+        return len(self.columns) < MAX_TRAITS
+
     def with_column(self, column: Column, goal: Goal) -> "ShortlistSpec":
-        """Under another label, if its own is taken."""
-        taken = {own.label for own in self.columns}
-        labels = (column.label, *(f"{column.label} ({number})" for number in range(2, len(taken) + 3)))
-        label = next(own for own in labels if own not in taken)
+        """Add a column with its goal. If its label is taken, a number is put after it."""
+        label = column.label
+        number = 1
+        while label in self.labels:
+            number += 1
+            label = f"{column.label} ({number})"
         rules = replace(self.rules, goals=self.rules.goals | {label: goal})
         return replace(self, columns=(*self.columns, replace(column, label=label)), rules=rules)
 
     def without_column(self, label: str) -> "ShortlistSpec":
-        rules = self.rules
-        goals = {name: goal for name, goal in rules.goals.items() if name != label}
-        limits = {name: limit for name, limit in rules.limits.items() if name != label}
+        """Remove a column with its goal and its limit. The last column stays."""
         columns = tuple(column for column in self.columns if column.label != label)
-        return replace(self, columns=columns, rules=replace(rules, goals=goals, limits=limits)) if columns else self
+        if not columns:
+            return self
+        goals = {name: goal for name, goal in self.rules.goals.items() if name != label}
+        limits = {name: limit for name, limit in self.rules.limits.items() if name != label}
+        return replace(self, columns=columns, rules=replace(self.rules, goals=goals, limits=limits))
 
+    def with_requirement(self, requirement: Requirement) -> "ShortlistSpec":
+        """Add a requirement. It replaces any earlier one on the same marker or haplotype."""
+        others = [earlier for earlier in self.required if earlier.name != requirement.name]
+        return replace(self, required=(*others, requirement))
 
-@dataclass(frozen=True, eq=False)
-class Run:
-    id: str
-    kind: str
-    title: str
-    outcome: Outcome
-
-    @cached_property
-    def spec(self) -> Any:
-        return from_json(analyses()[self.kind].spec, json.dumps(self.outcome.summary["spec"]))
-
-
-class Drafts(Protocol):
-    def draft(self, name: str, kind: type[T]) -> T | None: ...
-
-    def save_draft(self, name: str, content: object) -> None: ...
-
-
-@dataclass(frozen=True)
-class Library:
-    """A project's runs by ID, its files, a way to read data that may remember them, and a place for estimates."""
-
-    run: Callable[[str], Run]
-    files: Files
-    dataset: Callable[[DataSpec], Dataset]
-    drafts: Drafts
-
-    def trained(self, run: Run) -> Run:
-        """The run whose records stand behind this one's values."""
-        return self.run(run.spec.origin) if run.kind == "scoring" else run
+    def without_requirement(self, requirement: Requirement) -> "ShortlistSpec":
+        """Remove a requirement, if the shortlist still has it."""
+        return replace(self, required=tuple(other for other in self.required if other != requirement))

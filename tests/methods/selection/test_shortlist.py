@@ -59,7 +59,7 @@ def test_smith_hazel_on_single_trait_blups_is_the_textbook_index_on_the_records(
 def test_multi_trait_blups_take_the_weights_as_they_are():
     pool, goals = replace(simulated()[0], together=(tuple(TRAITS),)), {"a": Goal(0.02), "b": Goal(1)}
     assert scores(pool, Rules(goals, "smith-hazel", True)).to_numpy() == pytest.approx(pool.values @ [0.02, 1, 0])
-    assert build_index(pool, Rules(goals, "smith-hazel", True)).on_own_values["c"] == 0
+    assert build_index(pool, Rules(goals, "smith-hazel", True)).single_trait_weights["c"] == 0
 
 
 def test_a_restricted_trait_truly_gains_nothing():
@@ -125,7 +125,7 @@ def test_diversity_is_expected_heterozygosity():
     pool = simulated(4)[0]
     order = pool.values["a"].sort_values(ascending=False).index
     pool = replace(pool, frequencies=pd.DataFrame([[1, 1], [1, 0], [0, 1], [0, 0]], order, dtype=float))
-    assert decide(pool, Rules({"a": Goal(1)}, size=2)).diversity["heterozygosity_kept"] == 0.5
+    assert decide(pool, Rules({"a": Goal(1)}, size=2)).diversity.heterozygosity_kept == 0.5
 
 
 @pytest.mark.parametrize(

@@ -13,38 +13,41 @@ from scipy.special import ndtr
 
 from gs_core.methods.selection.shortlist.pool import Pool
 
-# Draws are as many as this number of true values allows, within these bounds, so that moving a weight stays quick.
-MOST_VALUES, FEWEST_DRAWS, MOST_DRAWS = 8_000_000, 400, 20_000
-VALUES_AT_ONCE = 500_000
-# Of an entry's error variance: the least that it shares with no other.
-LEAST_OWN = 1e-4
+# Entries × draws is kept to this, within the bounds on the draws, so that moving a weight stays quick.
+MAX_VALUES = 8_000_000
+MIN_DRAWS = 400
+MAX_DRAWS = 20_000
+VALUES_PER_BATCH = 500_000
+# At least this share of an entry's error variance is independent of all other entries' errors.
+MIN_SPECIFIC_SHARE = 1e-4
 
 
 def error_loadings(pool: Pool, weights: pd.Series) -> pd.DataFrame | None:
-    """Entries × factors, L, such that LL' is the correlation between two entries' errors in the index.
+    """Give entries × factors L, such that LL' is the correlation between different entries' errors in the index.
 
-    It is the mean of the traits' correlations, each counting by the error variance that it brings to the index. A trait
-    without error factors has independent errors. None if no trait has any.
+    That is the mean of the traits' correlations, each weighted by the error variance that it adds to the index.
+    A trait without error factors has independent errors. None if no trait has any.
     """
     variances = pool.error_variances[weights.index]
-    brought = weights**2 * variances[pool.is_candidate].mean()
-    parts = []
-    for trait, share in (brought / brought.sum()).items():
+    contributions = weights**2 * variances[pool.is_candidate].mean()
+    loadings = []
+    for trait, share in (contributions / contributions.sum()).items():
         if share > 0 and trait in pool.error_factors:
             factors = pool.error_factors[str(trait)]
             # A breeding value has the factors of the whole genetic value, which may hold more than all its error.
             total = np.maximum(variances[trait], (factors**2).sum(axis=1))
-            parts.append(factors.mul(np.sqrt(share / total), axis=0))
-    return pd.concat(parts, axis=1).fillna(0) if parts else None
+            loadings.append(factors.mul(np.sqrt(share / total), axis=0))
+    return pd.concat(loadings, axis=1).fillna(0) if loadings else None
 
 
 def chances(
     scores: pd.Series, errors: pd.Series, loadings: pd.DataFrame | None, passing: pd.Index, n_places: int
 ) -> pd.Series:
-    """By entry: the chance that its true index is among the best `n_places` of the `passing` entries.
+    """Give each entry's chance that its true index is among the best `n_places` of the `passing` entries.
 
     `scores` are the expected true indices, `errors` their standard errors, and `loadings` as from `error_loadings`.
-    An entry that does not pass gets the chance that it would have if it did.
+    An entry that does not pass gets the chance that it would have if it did. All chances are NaN if a passing entry
+    has no standard error, or if there are places for none or for all.
     """
     errors = errors.clip(lower=1e-9 * scores.std())
     if not 0 < n_places < len(passing) or errors[passing].isna().any():
@@ -53,52 +56,66 @@ def chances(
         return _with_independent_errors(scores, errors, passing, n_places)
     # In the order of the names, so that each entry keeps its draws when a weight moves.
     entries = scores.index.sort_values()
-    found = _with_shared_errors(
-        (scores[entries] - scores[passing].mean()).to_numpy(np.float32),
-        errors[entries].to_numpy(np.float32),
-        loadings.loc[entries].to_numpy(np.float32),
-        entries.isin(passing),
-        n_places,
+    simulated = _with_shared_errors(
+        scores=(scores[entries] - scores[passing].mean()).to_numpy(np.float32),
+        errors=errors[entries].to_numpy(np.float32),
+        loadings=loadings.loc[entries].to_numpy(np.float32),
+        passes=entries.isin(passing),
+        n_places=n_places,
     )
-    return pd.Series(found, entries).reindex(scores.index)
+    return pd.Series(simulated, entries).reindex(scores.index)
 
 
 def _with_independent_errors(scores: pd.Series, errors: pd.Series, passing: pd.Index, n_places: int) -> pd.Series:
-    """The bar then hardly varies, so it is put where `n_places` of the passing entries are expected to clear it."""
-    means, spreads = scores[passing].to_numpy(), errors[passing].to_numpy()
-    reach = 10 * spreads.max()
-    bar = brentq(lambda at: ndtr((means - at) / spreads).sum() - n_places, means.min() - reach, means.max() + reach)
-    return ndtr((scores - bar) / errors)
+    """Give the chances of exceeding the truncation point that `n_places` passing entries are expected to exceed.
+
+    With independent errors the truncation point hardly varies, so it is taken as fixed.
+    """
+    means = scores[passing].to_numpy()
+    sd = errors[passing].to_numpy()
+
+    def surplus_above(point: float) -> float:
+        return ndtr((means - point) / sd).sum() - n_places
+
+    margin = 10 * sd.max()
+    truncation_point = brentq(surplus_above, means.min() - margin, means.max() + margin)
+    return ndtr((scores - truncation_point) / errors)
 
 
 def _with_shared_errors(
     scores: np.ndarray, errors: np.ndarray, loadings: np.ndarray, passes: np.ndarray, n_places: int
 ) -> np.ndarray:
-    """Draws every entry's true index many times. In each draw, an entry has to beat the last of the others to get a
-    place. Its own error is integrated out there, which is more precise than counting how often it wins."""
-    own_shares = np.maximum(1 - np.sum(loadings**2, axis=1), LEAST_OWN)
-    factors, own_errors = loadings * errors[:, None], np.sqrt(own_shares) * errors
-    total, n_draws = np.zeros(len(scores)), 0
-    for shared, own in _drawn_errors(factors, own_errors):
+    """Give the chances from many draws of every entry's true index.
+
+    In each draw, an entry has to beat the last of the others that would get a place. Its specific error is integrated
+    out there, which is more precise than counting how often it wins.
+    """
+    specific_shares = np.maximum(1 - np.sum(loadings**2, axis=1), MIN_SPECIFIC_SHARE)
+    specific_sd = np.sqrt(specific_shares) * errors
+    factors = loadings * errors[:, None]
+    total = np.zeros(len(scores))
+    n_draws = 0
+    for shared, specific in _drawn_errors(factors, specific_sd):
         expected = scores + shared
-        true = expected + own
+        true = expected + specific
         best_first = -np.partition(-true[:, passes], n_places, axis=1)
         last_in = best_first[:, :n_places].min(axis=1, keepdims=True)
         first_out = best_first[:, [n_places]]
-        bars = np.where(passes & (true >= last_in), first_out, last_in)
-        total += ndtr((expected - bars) / own_errors).sum(axis=0, dtype=float)
+        to_beat = np.where(passes & (true >= last_in), first_out, last_in)
+        total += ndtr((expected - to_beat) / specific_sd).sum(axis=0, dtype=float)
         n_draws += len(true)
     return total / n_draws
 
 
-def _drawn_errors(factors: np.ndarray, own_errors: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Batches of shared and of own errors, draws × entries. Each batch is followed by its mirror image."""
-    generator, (n_entries, n_factors) = np.random.default_rng(0), factors.shape
-    n_pairs = int(np.clip(MOST_VALUES // n_entries, FEWEST_DRAWS, MOST_DRAWS)) // 2
-    at_once = max(VALUES_AT_ONCE // n_entries, 1)
-    for done in range(0, n_pairs, at_once):
-        n_draws = min(at_once, n_pairs - done)
+def _drawn_errors(factors: np.ndarray, specific_sd: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield batches of shared and of specific errors, as draws × entries, each followed by its antithetic batch."""
+    generator = np.random.default_rng(0)
+    n_entries, n_factors = factors.shape
+    n_pairs = int(np.clip(MAX_VALUES // n_entries, MIN_DRAWS, MAX_DRAWS)) // 2
+    batch_size = max(VALUES_PER_BATCH // n_entries, 1)
+    for n_done in range(0, n_pairs, batch_size):
+        n_draws = min(batch_size, n_pairs - n_done)
         shared = generator.standard_normal((n_draws, n_factors), np.float32) @ factors.T
-        own = generator.standard_normal((n_draws, n_entries), np.float32) * own_errors
-        yield shared, own
-        yield -shared, -own
+        specific = generator.standard_normal((n_draws, n_entries), np.float32) * specific_sd
+        yield shared, specific
+        yield -shared, -specific

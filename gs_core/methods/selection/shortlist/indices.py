@@ -1,6 +1,7 @@
-"""Selection indices. Each is a weighted sum of the joint values, but for the plain sum of each trait's own.
+"""Selection indices. The plain weighted sum is of the single-trait values, and every other of the joint values.
 
-With Γ the covariance of the joint values, selecting on the weights a changes the true values in proportion to Γa.
+With Gamma the covariance of the joint values, selection on the weights b changes the true values in proportion to
+Gamma b.
 """
 
 from contextlib import suppress
@@ -13,7 +14,7 @@ from scipy.linalg import eigh, null_space
 from gs_core.domain.errors import InputError, listed
 from gs_core.methods.selection.shortlist.joint import Joint, covariance_of, joint_values
 from gs_core.methods.selection.shortlist.pool import Pool
-from gs_core.methods.selection.shortlist.rules import BY_GAINS, METHODS, Rules
+from gs_core.methods.selection.shortlist.rules import METHODS, Rules
 
 NEEDS_COVARIANCES = (
     "needs the genetic covariances between the traits, and these data cannot give them: that takes markers or "
@@ -23,80 +24,124 @@ NEEDS_COVARIANCES = (
 
 @dataclass(frozen=True, eq=False)
 class Index:
-    """The index is `weights` times the `values`, which are the pool's own or its joint ones, less their means."""
+    """An entry's index is `weights` times its `values`, as deviations from the candidates' means.
+
+    `values` are the pool's, or those of `joint`. An index on the pool's values may still have `joint`, from which the
+    expected changes are worked out.
+    """
 
     weights: pd.Series
     values: pd.DataFrame
     joint: Joint | None
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
 
     @property
-    def on_own_values(self) -> pd.Series:
-        """The weights that give the same index from each trait's own values."""
+    def uses_joint_values(self) -> bool:
+        """Whether the weights apply to the joint values."""
+        return self.joint is not None and self.values is self.joint.values
+
+    @property
+    def single_trait_weights(self) -> pd.Series:
+        """The weights that give the same index from the pool's values."""
         weights = self.weights.reindex(self.values.columns, fill_value=0.0)
-        if self.joint and self.values is self.joint.values:
+        if self.joint and self.uses_joint_values:
             weights.update(self.joint.coefficients @ weights[self.joint.coefficients.columns])
-        # Rounding must not give a weight to a trait that has none.
-        reach = (weights * self.values.std()).abs()
-        return weights.where(reach > 1e-6 * reach.max(), 0.0)
+        # Rounding errors must not give a weight to a trait that has none.
+        influence = (weights * self.values.std()).abs()
+        return weights.where(influence > 1e-6 * influence.max(), 0.0)
 
 
-def restricted_weights(spread: np.ndarray, weights: np.ndarray, held: np.ndarray) -> np.ndarray:
-    """Kempthorne and Nordskog (1959). `spread` is Γ, and `held` marks the traits that are to gain nothing."""
-    found = weights.astype(float)
-    found[held] -= np.linalg.solve(spread[np.ix_(held, held)], spread[held] @ weights)
-    return found
+def restricted_weights(Gamma: np.ndarray, weights: np.ndarray, is_held: np.ndarray) -> np.ndarray:
+    """Adjust economic weights so that the held traits gain nothing (Kempthorne and Nordskog 1959)."""
+    b = weights.astype(float)
+    b[is_held] -= np.linalg.solve(Gamma[np.ix_(is_held, is_held)], Gamma[is_held] @ weights)
+    return b
 
 
-def desired_gain_weights(spread: np.ndarray, gains: np.ndarray, stated: np.ndarray) -> np.ndarray:
-    """Pešek and Baker (1969): the largest gains in these proportions. Traits that are not `stated` are free."""
-    found = np.zeros(len(gains))
-    found[stated] = np.linalg.solve(spread[np.ix_(stated, stated)], gains[stated])
-    return found
+def desired_gain_weights(Gamma: np.ndarray, gains: np.ndarray, is_stated: np.ndarray) -> np.ndarray:
+    """Find the weights for the largest gains in these proportions (Pesek and Baker 1969). Unstated traits are free."""
+    b = np.zeros(len(gains))
+    b[is_stated] = np.linalg.solve(Gamma[np.ix_(is_stated, is_stated)], gains[is_stated])
+    return b
 
 
-def eigen_weights(spread: np.ndarray, genetic: np.ndarray, gains: np.ndarray, stated: np.ndarray) -> np.ndarray:
-    """Cerón-Rojas et al. (2016): of the indices with gains in these proportions, that which correlates best with
-    any sum of the true values."""
-    contrasts = null_space(gains[None, stated]).T @ spread[stated]
-    allowed = null_space(contrasts) if len(contrasts) else np.eye(len(gains))
-    reach = spread @ allowed
-    found = allowed @ eigh(reach.T @ np.linalg.pinv(genetic, hermitian=True) @ reach, allowed.T @ reach)[1][:, -1]
-    return found * np.sign(gains[stated] @ (spread @ found)[stated])
+def eigen_weights(Gamma: np.ndarray, G: np.ndarray, gains: np.ndarray, is_stated: np.ndarray) -> np.ndarray:
+    """Find the weights of the proportional-gains eigen index (Ceron-Rojas et al. 2016). G is the genetic covariance.
+
+    Of the indices whose gains have the stated proportions, it correlates best with some sum of the true values.
+    """
+    constraints = null_space(gains[None, is_stated]).T @ Gamma[is_stated]
+    # The weights that meet the constraints are the combinations of these columns.
+    basis = null_space(constraints) if len(constraints) else np.eye(len(gains))
+    responses = Gamma @ basis
+    explained = responses.T @ np.linalg.pinv(G, hermitian=True) @ responses
+    _, eigenvectors = eigh(explained, basis.T @ responses)
+    b = basis @ eigenvectors[:, -1]
+    # An eigenvector's sign is arbitrary, and the gains have to go the way that was asked for.
+    return b * np.sign(gains[is_stated] @ (Gamma @ b)[is_stated])
 
 
 def build_index(pool: Pool, rules: Rules) -> Index:
+    """Work out the index that the rules ask for. Raises InputError if these candidates cannot give it."""
     if not rules.weights:
-        raise InputError(f"Give at least one trait a {'desired gain' if rules.method in BY_GAINS else 'weight'}.")
-    notes, sd = list[str](), pool.values[pool.is_candidate].std()
-    named, known = [*rules.weights, *rules.held], [] if pool.genetic is None else list(pool.genetic.index)
-    if flat := [trait for trait in named if not sd[trait] > 1e-9 * pool.values[trait].abs().max()]:
-        raise InputError(f"The candidates do not differ in {listed(flat)}, so it cannot be selected on or held.")
+        raise InputError(f"Give at least one trait a {'desired gain' if rules.states_gains else 'weight'}.")
+    named = [*rules.weights, *rules.held]
+    sd = pool.values[pool.is_candidate].std()
+    constant = [trait for trait in named if not sd[trait] > 1e-9 * pool.values[trait].abs().max()]
+    if constant:
+        raise InputError(f"The candidates do not differ in {listed(constant)}, so it cannot be selected on or held.")
     given = pd.Series(rules.weights, dtype=float).reindex(sd.index, fill_value=0.0)
+    with_covariances = [] if pool.genetic is None else list(pool.genetic.index)
+
+    joint = None
     if rules.method == "weights" or len(sd) == 1:
-        joint = None
-        with suppress(InputError):
-            joint = joint_values(pool) if known else None
-        return Index((given if rules.per_unit else given / sd)[named], pool.values, joint, ())
-    if unknown := [trait for trait in named if trait not in known]:
-        one_model = any(set(named) <= set(group) for group in pool.together)
-        if rules.method == "eigen" or (rules.method == "smith-hazel" and len(known) < 2 and not one_model):
-            raise InputError(f"The {METHODS[rules.method]} {NEEDS_COVARIANCES}")
-        if not one_model:
-            notes.append(f"No genetic covariances are known for {listed(unknown)}, whose values are used as they are.")
-    joint = joint_values(pool) if known else None
-    values = joint.values if joint else pool.values
-    # Everything below is in standard deviations, which keeps the matrices well scaled.
-    traits = known if rules.method == "eigen" else named
-    given, sd = given[traits], sd[traits]
-    weights = (given if not rules.per_unit else given / sd if rules.method in BY_GAINS else given * sd).to_numpy()
-    if rules.method != "smith-hazel":
-        spread, stated = covariance_of(values.loc[pool.is_candidate, traits] / sd), sd.index.isin(named)
-        if rules.method == "restricted":
-            weights = restricted_weights(spread, weights, sd.index.isin(rules.held))
-        elif rules.method == "desired-gains":
-            weights = desired_gain_weights(spread, weights, stated)
-        else:
-            assert pool.genetic is not None
-            weights = eigen_weights(spread, pool.genetic.to_numpy() / np.outer(sd, sd), weights, stated)
-    return Index(weights / sd, values, joint, (*notes, *(joint.notes if joint else ())))
+        if with_covariances:
+            # The weighted sum does not need the joint values. They only improve its expected changes.
+            with suppress(InputError):
+                joint = joint_values(pool)
+        per_unit = given if rules.per_unit else given / sd
+        return Index(per_unit[named], pool.values, joint)
+
+    notes = _check_covariances(pool, rules, named, with_covariances)
+    values = pool.values
+    if with_covariances:
+        joint = joint_values(pool)
+        values = joint.values
+        notes += joint.notes
+    traits = with_covariances if rules.method == "eigen" else named
+    per_sd = _weights_per_sd(pool, rules, values, given[traits], sd[traits])
+    return Index(per_sd / sd[traits], values, joint, tuple(notes))
+
+
+def _check_covariances(pool: Pool, rules: Rules, named: list[str], with_covariances: list[str]) -> list[str]:
+    """Refuse an index that lacks the genetic covariances that it needs, and note where it does without some."""
+    without = [trait for trait in named if trait not in with_covariances]
+    if not without:
+        return []
+    predicted_together = any(set(named) <= set(group) for group in pool.together)
+    has_nothing_to_borrow = len(with_covariances) < 2 and not predicted_together
+    if rules.method == "eigen" or (rules.method == "smith-hazel" and has_nothing_to_borrow):
+        raise InputError(f"The {METHODS[rules.method]} {NEEDS_COVARIANCES}")
+    if predicted_together:
+        return []
+    return [f"No genetic covariances are known for {listed(without)}, whose values are used as they are."]
+
+
+def _weights_per_sd(pool: Pool, rules: Rules, values: pd.DataFrame, given: pd.Series, sd: pd.Series) -> np.ndarray:
+    """Solve for the index's weights with every trait in standard deviations, which keeps the matrices well scaled.
+
+    `given` has the rules' weights or desired gains.
+    """
+    if rules.per_unit:
+        given = given / sd if rules.states_gains else given * sd
+    goals = given.to_numpy()
+    if rules.method == "smith-hazel":
+        return goals
+    Gamma = covariance_of(values.loc[pool.is_candidate, sd.index] / sd)
+    if rules.method == "restricted":
+        return restricted_weights(Gamma, goals, sd.index.isin(rules.held))
+    is_stated = sd.index.isin([*rules.weights, *rules.held])
+    if rules.method == "desired-gains":
+        return desired_gain_weights(Gamma, goals, is_stated)
+    assert pool.genetic is not None
+    return eigen_weights(Gamma, pool.genetic.to_numpy() / np.outer(sd, sd), goals, is_stated)

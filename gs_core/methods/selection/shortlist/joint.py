@@ -1,11 +1,11 @@
 """The best estimates of the true values, from the predictions of all traits together.
 
-With x the predictions, P = var(x) and C = cov(x, true values), they are C'P⁻¹x, and their covariance is Γ = C'P⁻¹C.
-Where relationships are known, the multi-trait fit gives P⁻¹C itself.
+With x the predictions, P = var(x) and C = cov(x, true values), these joint values are C' inv(P) x, and their
+covariance is Gamma = C' inv(P) C. Where relationships are known, the multi-trait fit gives inv(P) C itself.
+G is the genetic covariance. All of these are in standard deviations of the candidates' predictions.
 """
 
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,15 +13,17 @@ import pandas as pd
 from gs_core.domain.errors import InputError, listed
 from gs_core.methods.selection.shortlist.pool import Pool
 
-# Of a correlation matrix. Below it, one trait is all but a sum of the others.
-LEAST_EIGENVALUE, SPARE_LINES = 1e-4, 10
+# If a correlation matrix has a smaller eigenvalue, one trait is all but a sum of the others.
+MIN_EIGENVALUE = 1e-4
+# A covariance matrix needs this many more candidates than it has traits.
+SPARE_CANDIDATES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Joint:
-    """`values` are shaped as the pool's, and are its own times `coefficients` but for their means.
+    """The joint `values`, shaped as the pool's. As deviations, they are the pool's values times `coefficients`.
 
-    `errors` is the covariance of their errors for an average candidate.
+    `errors` is the covariance between the traits' errors for an average candidate. All are in the traits' units.
     """
 
     values: pd.DataFrame
@@ -30,68 +32,102 @@ class Joint:
     notes: tuple[str, ...] = ()
 
 
-def with_true_values(P: np.ndarray, genetic: np.ndarray, together: list[list[int]]) -> np.ndarray:
-    """C. A BLUP's covariance with its own trait is its variance, and it knows other traits only through that one."""
+def covariance_with_true_values(P: np.ndarray, G: np.ndarray, groups: list[list[int]]) -> np.ndarray:
+    """Work out C, given the groups of traits that were predicted together.
+
+    A BLUP's covariance with its true value is its variance, and it tells of other traits only through that value.
+    """
     C = np.empty_like(P)
-    for own in together:
-        block = np.ix_(own, own)
-        C[own] = P[block] @ np.linalg.lstsq(genetic[block], genetic[own])[0]
+    for group in groups:
+        block = np.ix_(group, group)
+        C[group] = P[block] @ np.linalg.lstsq(G[block], G[group])[0]
         C[block] = P[block]
     return C
 
 
 def joint_values(pool: Pool) -> Joint:
-    """Each trait's values, improved by what the others tell of it. Traits predicted together stay as they are."""
+    """Improve each trait's values by what the others tell of it. The pool must have genetic covariances."""
     assert pool.genetic is not None
     traits = list(pool.genetic.index)
-    own = pool.values[traits]
-    means, sd = own[pool.is_candidate].mean(), own[pool.is_candidate].std()
-    x = ((own - means) / sd).to_numpy()
-    P = covariance_of(pd.DataFrame(x, own.index, traits)[pool.is_candidate])
-    genetic = pool.genetic.to_numpy() / np.outer(sd, sd)
-    ratios = np.outer(sd, 1 / sd)
+    predictions = pool.values[traits]
+    means = predictions[pool.is_candidate].mean()
+    sd = predictions[pool.is_candidate].std()
+    sd_products = np.outer(sd, sd)
+    sd_ratios = np.outer(sd, 1 / sd)
+
+    x = ((predictions - means) / sd).to_numpy()
+    P = covariance_of(pd.DataFrame(x, predictions.index, traits)[pool.is_candidate])
+    G = pool.genetic.to_numpy() / sd_products
     if pool.borrowing:
         # Among relatives P rests on a few families, and its chance departures from G must not pass for information.
-        C = P @ (np.array(pool.borrowing.coefficients) * ratios)
+        C = P @ (np.array(pool.borrowing.coefficients) * sd_ratios)
     else:
-        C = with_true_values(P, genetic, pool.groups_of(traits))
-    errors = (pool.error_variances.loc[pool.is_candidate, traits].mean() / sd**2).to_numpy()
-    ceiling = np.where(np.isnan(errors), np.maximum(genetic.diagonal(), P.diagonal()), P.diagonal() + errors)
-    for trust in np.linspace(1, 0, 21):
-        blend = trust * C + (1 - trust) * P
-        if ((blend * np.linalg.solve(P, blend)).sum(axis=0) <= ceiling + 1e-9).all():
-            break
+        C = covariance_with_true_values(P, G, pool.groups_of(traits))
+    pev = (pool.error_variances.loc[pool.is_candidate, traits].mean() / sd**2).to_numpy()
+    true_variances = np.where(np.isnan(pev), np.maximum(G.diagonal(), P.diagonal()), P.diagonal() + pev)
+    C, share = _shrunk(C, P, true_variances)
     notes = []
-    if trust < 1:
+    if share < 1:
         notes.append(
             "The estimated genetic correlations would have the traits explain more than all of each other, so the "
-            f"traits draw on each other only {trust:.0%} as much as they call for."
+            f"traits draw on each other only {share:.0%} as much as they call for."
         )
-    joint = np.full_like(x, np.nan)
-    patterns, members = np.unique(~np.isnan(x), axis=0, return_inverse=True)
-    for at, known in enumerate(patterns):
-        cells, block = np.ix_(members.ravel() == at, known), np.ix_(known, known)
-        joint[cells] = x[cells] @ np.linalg.solve(P[block], blend[block])
-    values = pool.values.assign(**{trait: means[trait] + sd[trait] * joint[:, at] for at, trait in enumerate(traits)})
-    coefficients = np.linalg.solve(P, blend)
+
+    joint = _regressed(x, P, C)
+    in_units = {trait: means[trait] + sd[trait] * joint[:, column] for column, trait in enumerate(traits)}
+    coefficients = np.linalg.solve(P, C)
     if pool.borrowing:
-        left = np.array(pool.borrowing.errors) * np.sqrt(np.outer(errors, errors))
+        errors = np.array(pool.borrowing.errors) * np.sqrt(np.outer(pev, pev))
     else:
-        stretch = np.sqrt(ceiling / np.maximum(genetic.diagonal(), np.finfo(float).tiny))
-        sizes, axes = np.linalg.eigh(genetic * np.outer(stretch, stretch) - blend.T @ coefficients)
-        left = (axes * np.maximum(sizes, 0)) @ axes.T
-    by_trait = partial(pd.DataFrame, index=traits, columns=traits)
-    return Joint(values, by_trait(coefficients / ratios), by_trait(left * np.outer(sd, sd)), tuple(notes))
+        errors = _unexplained(G, true_variances, Gamma=C.T @ coefficients)
+    return Joint(
+        values=pool.values.assign(**in_units),
+        coefficients=pd.DataFrame(coefficients / sd_ratios, index=traits, columns=traits),
+        errors=pd.DataFrame(errors * sd_products, index=traits, columns=traits),
+        notes=tuple(notes),
+    )
+
+
+def _shrunk(C: np.ndarray, P: np.ndarray, true_variances: np.ndarray) -> tuple[np.ndarray, float]:
+    """Move C towards P, at which the traits borrow nothing, until no joint value varies more than its true value.
+
+    Returns the new C, and the share of the old one in it.
+    """
+    for share in np.linspace(1, 0, 21):
+        blend = share * C + (1 - share) * P
+        joint_variances = (blend * np.linalg.solve(P, blend)).sum(axis=0)
+        if (joint_variances <= true_variances + 1e-9).all():
+            break
+    return blend, share
+
+
+def _regressed(x: np.ndarray, P: np.ndarray, C: np.ndarray) -> np.ndarray:
+    """Give each entry's joint values from the traits that it has. A trait that it lacks stays NaN."""
+    joint = np.full_like(x, np.nan)
+    patterns, pattern_of_entry = np.unique(~np.isnan(x), axis=0, return_inverse=True)
+    for pattern, is_known in enumerate(patterns):
+        cells = np.ix_(pattern_of_entry.ravel() == pattern, is_known)
+        block = np.ix_(is_known, is_known)
+        joint[cells] = x[cells] @ np.linalg.solve(P[block], C[block])
+    return joint
+
+
+def _unexplained(G: np.ndarray, true_variances: np.ndarray, Gamma: np.ndarray) -> np.ndarray:
+    """Give the errors' covariance: G, rescaled to the true variances, less Gamma, with no negative eigenvalue."""
+    scales = np.sqrt(true_variances / np.maximum(G.diagonal(), np.finfo(float).tiny))
+    eigenvalues, eigenvectors = np.linalg.eigh(G * np.outer(scales, scales) - Gamma)
+    return (eigenvectors * np.maximum(eigenvalues, 0)) @ eigenvectors.T
 
 
 def covariance_of(values: pd.DataFrame) -> np.ndarray:
+    """Give the covariance of the complete rows. Raises InputError if they are too few, or the traits collinear."""
     complete = values.dropna()
-    if len(complete) < values.shape[1] + SPARE_LINES:
+    if len(complete) < values.shape[1] + SPARE_CANDIDATES:
         raise InputError(
             f"Only {len(complete)} candidates have values for all of {listed(values, 10)}: too few for this index. "
             "Remove a trait, or use the weighted sum."
         )
-    if not (complete.std() > 0).all() or np.linalg.eigvalsh(complete.corr())[0] < LEAST_EIGENVALUE:
+    if not (complete.std() > 0).all() or np.linalg.eigvalsh(complete.corr())[0] < MIN_EIGENVALUE:
         raise InputError(
             f"One of {listed(values, 10)} follows from the others, so this index cannot tell them apart. Remove it."
         )

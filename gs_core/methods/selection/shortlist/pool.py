@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,51 +10,89 @@ import pandas as pd
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.methods.mixed.traits import Borrowing
 
+Unit = Literal["line", "family", "plant"]
+PLURALS: dict[Unit, str] = {"line": "lines", "family": "families", "plant": "plants"}
+
+
+class Fault(NamedTuple):
+    """A rule that bars entries: by entry whether it is broken, and the reason, which may also differ by entry."""
+
+    is_broken: pd.Series
+    reason: str | pd.Series
+
 
 @dataclass(frozen=True, eq=False)
 class Pool:
-    """`values`, `error_variances` and `reliabilities` are entries × traits, in the traits' units, with NaN if unknown.
+    """The entries that a shortlist is chosen from, which are lines, families or plants by `unit`."""
 
-    `entries` has family and entry_type. `adjusted` has the adjusted means of whatever has records, such as the
-    `known_checks`. `frequencies` are the entries' dosages over the ploidy, at a sample of markers. `together` groups
-    the traits that one model predicted jointly. `genetic` is the genetic covariance of the traits that have one,
-    and `borrowing`, where relationships gave it, what those traits tell of each other. `error_factors` has, for
-    some traits, entries × factors F, such that FF' is the covariance between two entries' errors.
-    """
-
+    # By entry: family and entry_type.
     entries: pd.DataFrame
+    # These three are entries × traits, in the traits' units, with NaN where unknown.
     values: pd.DataFrame
     error_variances: pd.DataFrame
     reliabilities: pd.DataFrame
+    # The adjusted means of all that has records, such as the `known_checks`, which need not be entries.
     adjusted: pd.DataFrame = field(default_factory=pd.DataFrame)
+    # The entries' dosages over the ploidy, at a sample of markers.
     frequencies: pd.DataFrame | None = None
+    # The groups of traits that one model predicted jointly.
     together: tuple[tuple[str, ...], ...] = ()
+    # The genetic covariances of the traits that have them. `genetic_source` says how they were estimated.
     genetic: pd.DataFrame | None = None
-    unit: str = "line"
+    unit: Unit = "line"
     notes: tuple[str, ...] = ()
     known_checks: tuple[str, ...] = ()
     genetic_source: str = ""
-    # Entries that fail a rule on their markers, with the reason.
-    barred: tuple[tuple[pd.Series, str], ...] = ()
+    # The entries that lack a required allele.
+    barred: tuple[Fault, ...] = ()
+    # What the traits of `genetic` tell of each other, if it was estimated from relationships.
     borrowing: Borrowing | None = None
+    # For some traits, entries × factors F, such that FF' is the covariance between the entries' errors.
     error_factors: dict[str, pd.DataFrame] = field(default_factory=dict)
 
     def groups_of(self, traits: list[str]) -> list[list[int]]:
-        """Their places, by the model that predicted them."""
-        groups = [own for group in self.together if (own := [traits.index(name) for name in group if name in traits])]
-        return groups + [[at] for at in range(len(traits)) if not any(at in own for own in groups)]
+        """Group the positions in `traits` by the fit that predicted them. A single-trait fit is a group of one."""
+        joint = [[traits.index(trait) for trait in group if trait in traits] for group in self.together]
+        groups = [group for group in joint if group]
+        grouped = {position for group in groups for position in group}
+        return groups + [[position] for position in range(len(traits)) if position not in grouped]
 
     @cached_property
     def is_candidate(self) -> pd.Series:
+        """By entry, whether it is a candidate, and not a check or a parent."""
         return self.entries["entry_type"] == CANDIDATE
 
     @cached_property
+    def families(self) -> set[str]:
+        """The names of the entries' families."""
+        return set(self.entries["family"]) - {""}
+
+    @property
+    def has_adjusted_means(self) -> bool:
+        """Whether anything has an adjusted mean, without which no limit can be relative to checks."""
+        return len(self.adjusted) > 0
+
+    @property
+    def has_reliabilities(self) -> bool:
+        """Whether any value has a reliability."""
+        return bool(self.reliabilities.notna().any(axis=None))
+
+    def range_of(self, trait: str) -> tuple[float, float]:
+        """Give the lowest and the highest of the candidates' values of a trait."""
+        values = self.values.loc[self.is_candidate, trait]
+        return values.min(), values.max()
+
+    @cached_property
     def heterozygosity(self) -> float:
+        """The expected heterozygosity of all the candidates."""
         return self.heterozygosity_of(self.entries.index[self.is_candidate])
 
     def heterozygosity_of(self, entries: pd.Index) -> float:
-        """Expected under random mating among them. NaN without markers."""
-        if self.frequencies is None or not (rows := self.frequencies.index.isin(entries)).any():
+        """Give the heterozygosity that is expected under random mating among these entries. NaN without markers."""
+        if self.frequencies is None:
+            return np.nan
+        rows = self.frequencies.index.isin(entries)
+        if not rows.any():
             return np.nan
         p = self.frequencies.to_numpy()[rows].mean(axis=0, dtype=float)
         return float(np.mean(2 * p * (1 - p)))

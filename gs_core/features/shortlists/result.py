@@ -1,0 +1,87 @@
+"""A shortlist as tables and sentences that need no run: what a version stores, and what a report shows."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+import pandas as pd
+
+from gs_core.domain.errors import counted
+from gs_core.features.common.result import Columns, Result, Summary
+from gs_core.features.shortlists.spec import ShortlistSpec
+from gs_core.methods.selection.shortlist.deciding import Diversity
+from gs_core.methods.selection.shortlist.pool import PLURALS, Unit
+from gs_core.methods.selection.shortlist.rules import Bounds
+
+ENTRY_COLUMNS = ["rank", "entry", "family", "entry_type", "selected", "index", "chance", "reliability", "reason"]
+GAIN_COLUMNS = ["trait", "candidates", "selected", "change", "per_cent", "in_sd", "own_weight", "lower_is_better"]
+# Each trait's columns stand under these prefixes, so that no trait can take the name of another column.
+VALUE = "value of "
+ERROR = "standard error of "
+
+
+@dataclass(frozen=True, kw_only=True)
+class ShortlistSummary(Summary):
+    """The counts of a shortlist, and its rules, accuracy and methods in words.
+
+    `traits` are the columns' labels, and `weighted` those that have a weight or a desired gain. `bounds` are the
+    limits in the traits' units. `kinds` says which columns hold genetic values and which breeding values. `accuracy`
+    is by label. `cautions` are the notes of the runs that gave the values.
+    """
+
+    spec: ShortlistSpec
+    unit: Unit
+    traits: tuple[str, ...]
+    weighted: tuple[str, ...]
+    candidates: int
+    selected: int
+    diversity: Diversity
+    bounds: dict[str, Bounds]
+    rules: dict[str, str]
+    kinds: str = ""
+    accuracy: dict[str, str]
+    cautions: tuple[str, ...] = ()
+    methods: str
+
+    @property
+    def size_in_words(self) -> str:
+        """How many of the candidates are selected, as in "20 of 144 lines"."""
+        return f"{self.selected:,} of {counted(self.candidates, self.unit, PLURALS[self.unit])}"
+
+    @property
+    def diversity_in_words(self) -> str:
+        """Sentences on the families and the marker diversity that the list keeps, as far as they are known."""
+        diversity = self.diversity
+        sentences = []
+        if diversity.families:
+            sentences.append(
+                f"It draws on {diversity.families:,} of {counted(diversity.of_families, 'family', 'families')}, "
+                f"as evenly as {diversity.effective_families:.1f} families of equal size."
+            )
+        if diversity.heterozygosity_kept is not None:
+            sentences.append(f"It keeps {diversity.heterozygosity_kept:.0%} of the candidates' marker diversity.")
+        return " ".join(sentences)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ShortlistResult(Result):
+    """Every entry in order of rank, the expected change in each trait, and the checks' adjusted means.
+
+    `entries` has a `VALUE` and an `ERROR` column for each trait. `checks` and `genetic_correlations` have `VALUE`
+    columns. In `gains`, `own_weight` is the weight that gives the index from the single-trait values.
+    """
+
+    summary: ShortlistSummary
+    entries: Annotated[pd.DataFrame, Columns(*ENTRY_COLUMNS)]
+    gains: Annotated[pd.DataFrame, Columns(*GAIN_COLUMNS, "index_weight")]
+    checks: Annotated[pd.DataFrame, Columns("entry", "chosen")]
+    genetic_correlations: Annotated[pd.DataFrame | None, Columns("trait")] = None
+
+    @property
+    def selected_entries(self) -> tuple[str, ...]:
+        """The names of those on the list, in order of rank."""
+        return tuple(self.entries.loc[self.entries["selected"], "entry"])
+
+    @property
+    def has_chosen_checks(self) -> bool:
+        """Whether the rules name any checks."""
+        return bool(self.checks["chosen"].any())

@@ -1,0 +1,80 @@
+"""Applies a shortlist's rules to its pool of candidates, and describes the result."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.features.shortlists.accuracy import accuracy_in_words, cautions
+from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.methods import kinds_in_words, methods_in_words, source_in_words
+from gs_core.features.shortlists.result import ENTRY_COLUMNS, ERROR, VALUE, ShortlistResult, ShortlistSummary
+from gs_core.features.shortlists.spec import ShortlistSpec
+from gs_core.methods.selection.shortlist.deciding import Decision, decide
+from gs_core.methods.selection.shortlist.pool import Pool
+
+
+def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> ShortlistResult:
+    """Select from the pool that `gather` made of the spec's columns, by the spec's rules."""
+    decision = decide(pool, spec.rules)
+    summary = ShortlistSummary(
+        spec=spec,
+        unit=pool.unit,
+        traits=tuple(pool.values.columns),
+        weighted=tuple(spec.rules.weights),
+        candidates=int(pool.is_candidate.sum()),
+        selected=int(decision.entries["selected"].sum()),
+        diversity=decision.diversity,
+        bounds=decision.bounds,
+        rules=_rules_in_words(spec, decision, library),
+        kinds=kinds_in_words(spec, library),
+        accuracy={column.label: accuracy_in_words(column, library) for column in spec.columns},
+        cautions=cautions(spec, library),
+        methods=methods_in_words(spec, library, pool.genetic_source),
+        notes=(*pool.notes, *decision.notes),
+    )
+    return ShortlistResult(
+        summary=summary,
+        entries=_entry_table(pool, decision),
+        gains=decision.gains.reset_index(),
+        checks=_check_table(pool, spec.rules.checks),
+        genetic_correlations=_genetic_correlations(pool),
+    )
+
+
+def _entry_table(pool: Pool, decision: Decision) -> pd.DataFrame:
+    """Join the decision on each entry to its values and their standard errors."""
+    values = pool.values.add_prefix(VALUE)
+    standard_errors = np.sqrt(pool.error_variances).add_prefix(ERROR)
+    entries = decision.entries.join([values, standard_errors]).rename_axis("entry").reset_index()
+    return entries[[*ENTRY_COLUMNS, *entries.columns.drop(ENTRY_COLUMNS)]]
+
+
+def _check_table(pool: Pool, chosen: tuple[str, ...]) -> pd.DataFrame:
+    """Give the adjusted means of the chosen checks, followed by those of the runs' other checks."""
+    names = list(dict.fromkeys([*chosen, *pool.known_checks]))
+    checks = pool.adjusted.reindex(names).add_prefix(VALUE)
+    return checks.assign(chosen=checks.index.isin(chosen)).reset_index(names="entry")
+
+
+def _genetic_correlations(pool: Pool) -> pd.DataFrame | None:
+    """Turn the pool's genetic covariances into correlations, which are blank for a trait without variance."""
+    if pool.genetic is None:
+        return None
+    sd = np.sqrt(np.diag(pool.genetic))
+    sd = np.where(sd > 0, sd, np.nan)
+    correlations = pool.genetic / np.outer(sd, sd)
+    return correlations.add_prefix(VALUE).reset_index(names="trait")
+
+
+def _rules_in_words(spec: ShortlistSpec, decision: Decision, library: Library) -> dict[str, str]:
+    """Word all that shapes the list, by name: rules, required alleles, sources of values and forced entries."""
+    words = spec.rules.in_words()
+    for trait, limit in spec.rules.active_limits.items():
+        if limit.of_checks:
+            words[f"Limit on {trait}"] = f"{limit}, which is {decision.bounds[trait]}"
+    for requirement in spec.required:
+        words[f"Must carry {requirement.name}"] = str(requirement)
+    for column in spec.columns:
+        words[f"Values of {column.label}"] = source_in_words(column, library)
+    for entry, override in spec.rules.overrides.items():
+        words[f"Decision on {entry}"] = f"{override.direction}: {override.reason}"
+    return words

@@ -1,0 +1,93 @@
+"""Fills a shortlist's places in order of rank, within the caps or quotas of families and the breeder's overrides."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import counted, listed
+from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.methods.selection.shortlist.rules import Override, Rules
+
+BY_INDEX = "index high enough"
+IN_QUOTA = "in its family's quota"
+TOO_LOW = "index too low"
+
+
+@dataclass(frozen=True, eq=False)
+class Places:
+    """By entry, whether it is selected and why, with notes on rules that could not be met."""
+
+    selected: pd.Series
+    reasons: pd.Series
+    notes: list[str]
+
+
+def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Places:
+    """Select from `entries`, which are in order of rank. Entries that are forced in take their places first.
+
+    `faults` words the rules that each entry breaks, and is "" for one that may be selected.
+    """
+    families = entries["family"]
+    overrides = {entry: override for entry, override in rules.overrides.items() if entry in entries.index}
+    forced_in = [entry for entry, override in overrides.items() if override.keep]
+    is_forced_in = pd.Series(entries.index.isin(forced_in), entries.index)
+    is_eligible = (faults == "") & ~entries.index.isin(list(overrides))
+
+    selected = is_eligible
+    reasons = faults.copy()
+    if rules.family_mode != "free":
+        allowed = _places_of_family(families, rules)
+        position_in_family = is_forced_in.groupby(families).transform("sum") + is_eligible.groupby(families).cumsum()
+        selected = is_eligible & (position_in_family <= allowed)
+        reasons[is_eligible & ~selected] = f"its family's {rules.family_mode} is reached"
+        reasons[is_eligible & (allowed == 0)] = "its family has no place"
+    if rules.family_mode == "quota":
+        reasons[selected] = IN_QUOTA
+    else:
+        n_ahead = is_forced_in.sum() + selected.cumsum() - selected
+        list_is_full = n_ahead >= rules.size
+        # A cap is given as the reason only for those who would have had a place without it.
+        reasons[is_eligible & list_is_full] = TOO_LOW
+        selected = selected & ~list_is_full
+        reasons[selected] = BY_INDEX
+    if overrides:
+        reasons[list(overrides)] = [
+            _override_in_words(override, faults[entry]) for entry, override in overrides.items()
+        ]
+
+    selected = selected | is_forced_in
+    return Places(selected, reasons, _notes(entries, rules, n_selected=int(selected.sum())))
+
+
+def _places_of_family(families: pd.Series, rules: Rules) -> pd.Series:
+    """Give each entry its family's cap or quota. Entries without a family are under no cap, and have no quota."""
+    places = families.map(rules.by_family).fillna(rules.per_family)
+    return places.where(families != "", np.inf if rules.family_mode == "cap" else 0)
+
+
+def _override_in_words(override: Override, faults: str) -> str:
+    if override.keep and faults:
+        return f"{override} (though {faults})"
+    return str(override)
+
+
+def _notes(entries: pd.DataFrame, rules: Rules, *, n_selected: int) -> list[str]:
+    """Report overrides and quotas that apply to nobody, and a list that is not of the size asked for."""
+    notes = []
+    absent = [entry for entry in rules.overrides if entry not in entries.index]
+    if absent:
+        notes.append(f"Not among these candidates, so your decision on them has no effect: {listed(absent)}.")
+    n_wanted = rules.size
+    if rules.family_mode == "quota":
+        families = entries.loc[entries["entry_type"] == CANDIDATE, "family"].drop_duplicates()
+        n_wanted = int(_places_of_family(families, rules).sum())
+        present = set(families)
+        empty = [family for family, quota in rules.by_family.items() if quota and family not in present]
+        if empty:
+            notes.append(f"These families have a quota and no candidate: {listed(empty)}.")
+    if n_selected < n_wanted:
+        notes.append(f"Too few pass the rules: {counted(n_wanted - n_selected, 'place')} of {n_wanted:,} left empty.")
+    elif n_selected > n_wanted:
+        notes.append(f"Those that you forced in make the list {n_selected - n_wanted:,} longer than the rules ask.")
+    return notes

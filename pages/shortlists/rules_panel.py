@@ -1,0 +1,200 @@
+"""The widgets for the rules of a working copy: its index, limits, families and traits."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from gs_core.domain.keys import natural_order
+from gs_core.features.shortlists import (
+    MAX_PLACES,
+    METHODS,
+    Bounds,
+    Pool,
+    Requirement,
+    editing,
+    goal_for_added,
+    offered_environments,
+    offered_traits,
+)
+from gs_core.store.shortlists import Shortlist
+from pages.common.glossary import explain
+from pages.common.messages import code, guarded, literal
+from pages.common.options import narrowed
+from pages.common.run_picker import chosen_run
+from pages.families.quotas import saved_quotas
+from pages.shortlists.editor import Editor
+from pages.shortlists.library import library_of, pool_of
+from pages.shortlists.sources import kind_choice, source_choice, usable_runs
+
+ABOUT_METHODS = {
+    "weights": "Each trait's values times its weight, added up.",
+    "smith-hazel": "The same aim, but each trait's values also draw on the traits correlated with it.",
+    "restricted": "The most gain in the weighted traits, while those that you hold do not change.",
+    "desired-gains": "Gains in the proportions that you state. Traits left at 0 are free.",
+    "eigen": "Gains in the proportions that you state, by the most accurate index. Traits left at 0 may move far.",
+}
+FAMILY_MODES = {"free": "No rule", "cap": "At most", "quota": "A quota each"}
+AIMS: dict[str, editing.Aim] = {"More": "more", "Less": "less", "Hold": "hold"}
+SLIDER_END = 10.0
+
+
+def rules_panel(editor: Editor, bounds: dict[str, Bounds]) -> None:
+    """Draw all the rules. `bounds` are the limits in the traits' units, and empty if the rules gave no list."""
+    rules = editor.rules
+    spec = editor.shortlist.spec
+    with st.container(horizontal=True):
+        st.selectbox(
+            "Index",
+            METHODS,
+            format_func=METHODS.__getitem__,
+            width=175,
+            help=explain("Index"),
+            **editor.bind_field("method"),
+        )
+        by_quota = rules.family_mode == "quota"
+        st.number_input(
+            "Places", 1, MAX_PLACES, disabled=by_quota, width=85, help=explain("Places"), **editor.bind_field("size")
+        )
+    st.caption(ABOUT_METHODS[rules.method])
+    for trait in spec.labels:
+        _goal(editor, trait)
+    st.toggle("In the traits' own units", help=explain("In the traits' own units"), **editor.bind_field("per_unit"))
+    for requirement in spec.required:
+        _requirement(editor.shortlist, requirement)
+    with guarded():
+        pool = pool_of(editor.shortlist.project, spec)
+        with st.expander("Limits", expanded=bool(rules.active_limits), key="limits open"):
+            _limits(editor, pool, bounds)
+        if pool.families:
+            with st.expander("Families", expanded=rules.family_mode != "free", key="families open"):
+                _families(editor, pool)
+    with st.expander("Add or remove traits"), guarded():
+        _add_trait(editor.shortlist)
+        _remove_trait(editor.shortlist)
+
+
+def _goal(editor: Editor, trait: str) -> None:
+    """Ask for one trait's weight or desired gain, and its aim."""
+    rules = editor.rules
+    weight = rules.goal(trait).weight
+    aim = editing.aim_of(rules, trait)
+    is_held = aim == "hold"
+    label = f"{'Gain in' if rules.states_gains else 'Weight of'} {code(trait)}"
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        binding = editor.bind(f"goals weight {trait}", weight, lambda now, new: editing.with_weight(now, trait, new))
+        hint = explain("Trait weight")
+        if rules.per_unit or weight > SLIDER_END:
+            st.number_input(label, 0.0, format="%g", disabled=is_held, help=hint, **binding)
+        else:
+            st.slider(label, 0.0, SLIDER_END, step=0.1, format="%g", disabled=is_held, help=hint, **binding)
+        titles = {offered: title for title, offered in AIMS.items() if offered in editing.offered_aims(rules)}
+        binding = editor.bind(f"aim {trait}", titles[aim], lambda now, title: editing.with_aim(now, trait, AIMS[title]))
+        st.selectbox(f"Aim for {code(trait)}", list(titles.values()), label_visibility="collapsed", width=90, **binding)
+
+
+def _requirement(shortlist: Shortlist, requirement: Requirement) -> None:
+    """Show a required allele or haplotype, with a button that drops it."""
+    st.caption(f"Must carry {literal(str(requirement))}.")
+    st.button(
+        "Drop this rule",
+        key=f"drop {requirement}",
+        on_click=lambda: shortlist.edit(lambda spec: spec.without_requirement(requirement)),
+    )
+
+
+def _limits(editor: Editor, pool: Pool, bounds: dict[str, Bounds]) -> None:
+    """Ask for the limited traits and their levels, the checks, and the least reliability."""
+    rules = editor.rules
+    limited = st.multiselect(
+        "Limit these traits",
+        editor.shortlist.spec.labels,
+        placeholder="None",
+        help=explain("Limit these traits"),
+        **editor.bind_choices("limited", lambda now: now.limits, editing.with_limited_traits),
+    )
+    for trait in limited:
+        _limit(editor, trait, pool, bounds.get(trait))
+    if pool.has_adjusted_means or rules.checks:
+        likely_checks = [*rules.checks, *sorted(pool.known_checks, key=natural_order)]
+        names = narrowed(pool.adjusted.index, "checks search", likely_checks)
+        binding = editor.bind_choices(
+            "checks", lambda now: now.checks, lambda now, new: replace(now, checks=tuple(new))
+        )
+        st.multiselect("Checks", names, help=explain("Checks"), placeholder="None", **binding)
+    if pool.has_reliabilities or rules.least_reliability:
+        binding = editor.bind_field("least_reliability")
+        st.number_input("Least reliability", 0.0, 1.0, step=0.05, help=explain("Least reliability"), **binding)
+
+
+def _limit(editor: Editor, trait: str, pool: Pool, bounds: Bounds | None) -> None:
+    """Ask for one trait's culling levels, and whether they are relative to the checks."""
+    lowest, highest = pool.range_of(trait)
+    st.caption(f"{code(trait)} runs from {lowest:.5g} to {highest:.5g}.")
+    row = st.container(horizontal=True, vertical_alignment="bottom")
+    for side in ("least", "most"):
+        binding = editor.bind_limit(trait, side)
+        row.number_input(f"{code(trait)} at {side}", value=None, format="%g", placeholder="None", width=110, **binding)
+    of_checks = editor.rules.limit(trait).of_checks
+    if pool.has_adjusted_means or of_checks:
+        binding = editor.bind_limit(trait, "of_checks")
+        st.toggle(f"{code(trait)} in % of the checks", help=explain("Percentage of the checks"), **binding)
+    if of_checks and bounds is not None:
+        st.caption(f"That is {bounds}.")
+
+
+def _families(editor: Editor, pool: Pool) -> None:
+    """Ask for a cap or a quota for each family, and offer the quotas of the Families page."""
+    rules = editor.rules
+    project = editor.shortlist.project
+    hint = explain("From each family")
+    binding = editor.bind_field("family_mode")
+    st.selectbox("From each family", FAMILY_MODES, format_func=FAMILY_MODES.__getitem__, help=hint, **binding)
+    family_run = chosen_run(project, "families")
+    if family_run:
+        quotas = saved_quotas(project, family_run)
+        st.button(
+            "Take the quotas of the Families page",
+            on_click=lambda: editor.change(lambda now: editing.with_quotas(now, quotas)),
+        )
+    if rules.family_mode == "free":
+        return
+    st.number_input("Places for a family", 0, MAX_PLACES, help=hint, **editor.bind_field("per_family"))
+    families = sorted({*pool.families, *rules.by_family}, key=natural_order)
+    binding = editor.bind_choices("excepted", lambda now: now.by_family, editing.with_excepted_families)
+    for family in st.multiselect("Except for", families, placeholder="No family", **binding):
+        _family_places(editor, family)
+
+
+def _family_places(editor: Editor, family: str) -> None:
+    places = editor.rules.by_family[family]
+    binding = editor.bind(f"of {family}", places, lambda now, new: editing.with_family_places(now, family, new))
+    st.number_input(code(family), 0, MAX_PLACES, **binding)
+
+
+def _add_trait(shortlist: Shortlist) -> None:
+    """Ask for a run, a model, a trait and an environment, and offer to add them as a column."""
+    project = shortlist.project
+    runs = usable_runs(project)
+    if not runs or not shortlist.spec.has_room_for_a_trait:
+        return
+    library = library_of(project)
+    source = source_choice(project, runs, "add")
+    source = kind_choice(project, source, "add", for_parents=shortlist.spec.is_for_parents)
+    trait = st.selectbox("Trait", offered_traits(source, library))
+    environments = offered_environments(source, library)
+    environment = None
+    if environments:
+        environment = st.selectbox("In", environments, index=None, placeholder="All environments")
+    column = source.of_trait(trait, environment or "")
+    goal = goal_for_added(column, library)
+    st.button("Add trait", on_click=lambda: shortlist.edit(lambda spec: spec.with_column(column, goal)))
+
+
+def _remove_trait(shortlist: Shortlist) -> None:
+    labels = shortlist.spec.labels
+    if len(labels) < 2:
+        return
+    label = st.selectbox("Trait to remove", labels, index=None, help=explain("Trait to remove")) or ""
+    st.button(
+        "Remove trait", disabled=not label, on_click=lambda: shortlist.edit(lambda spec: spec.without_column(label))
+    )
