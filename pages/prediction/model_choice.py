@@ -4,7 +4,16 @@ from collections.abc import Mapping
 
 import streamlit as st
 
-from gs_core.features.prediction import Entry, ModelChoice, ModelOffer, Setting
+from gs_core.features.prediction import (
+    Choice,
+    Entry,
+    ModelChoice,
+    ModelOffer,
+    Setting,
+    Settings,
+    SettingValue,
+    WholeNumber,
+)
 from pages.common.display import duration
 
 CARDS_IN_A_ROW = 4
@@ -16,7 +25,7 @@ def model_choices(offer: ModelOffer, earlier: tuple[ModelChoice, ...], key: str)
     return (*_recommended_models(offer, settings, key), *_other_models(offer, settings, key))
 
 
-def _recommended_models(offer: ModelOffer, earlier: Mapping[str, dict[str, float]], key: str) -> list[ModelChoice]:
+def _recommended_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) -> list[ModelChoice]:
     """Draw a card with a tick box for each recommended model, and return those that are ticked."""
     chosen = []
     columns = st.columns(max(len(offer.recommended), 3), border=True)
@@ -31,7 +40,7 @@ def _recommended_models(offer: ModelOffer, earlier: Mapping[str, dict[str, float
     return chosen
 
 
-def _other_models(offer: ModelOffer, earlier: Mapping[str, dict[str, float]], key: str) -> list[ModelChoice]:
+def _other_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) -> list[ModelChoice]:
     """Offer the other models in a list for each group, and draw a card for each one that is picked."""
     names = [entry.name for entries in offer.others.values() for entry in entries]
     is_open = any(name in earlier for name in names)
@@ -50,7 +59,7 @@ def _other_models(offer: ModelOffer, earlier: Mapping[str, dict[str, float]], ke
     return chosen
 
 
-def _group_choice(group: str, entries: list[Entry], earlier: Mapping[str, dict[str, float]], key: str) -> list[Entry]:
+def _group_choice(group: str, entries: list[Entry], earlier: Mapping[str, Settings], key: str) -> list[Entry]:
     by_name = {entry.name: entry for entry in entries}
     names = st.multiselect(
         group,
@@ -64,7 +73,7 @@ def _group_choice(group: str, entries: list[Entry], earlier: Mapping[str, dict[s
     return [by_name[name] for name in names]
 
 
-def _card(entry: Entry, earlier: dict[str, float], offer: ModelOffer, key: str, *, is_chosen: bool) -> ModelChoice:
+def _card(entry: Entry, earlier: Settings, offer: ModelOffer, key: str, *, is_chosen: bool) -> ModelChoice:
     """Describe a model and its time. A chosen model also gets inputs for its settings."""
     st.caption(entry.description)
     settings = entry.complete(earlier)
@@ -79,22 +88,29 @@ def _card(entry: Entry, earlier: dict[str, float], offer: ModelOffer, key: str, 
     return ModelChoice(entry.name, settings)
 
 
-def _setting_input(setting: Setting, value: float, key: str) -> float:
-    """Ask for one setting. One that has named choices is given and returned as a position among them."""
-    if setting.choices:
-        positions = range(len(setting.choices))
-        return st.selectbox(
-            setting.label, positions, index=int(value), format_func=setting.shown, key=key, help=setting.help
+def _setting_input(setting: Setting, value: SettingValue, key: str) -> SettingValue:
+    """Ask for one setting, with the input that suits its kind."""
+    if isinstance(setting, Choice):
+        index = setting.choices.index(str(value))
+        return st.selectbox(setting.label, setting.choices, index=index, key=key, help=setting.help)
+    if isinstance(setting, WholeNumber):
+        return st.number_input(
+            setting.label,
+            min_value=setting.low,
+            max_value=setting.high,
+            value=int(value),
+            step=1,
+            format="%d",
+            key=key,
+            help=setting.help,
         )
-    number_type = type(setting.default)
-    is_whole = number_type is int
     return st.number_input(
         setting.label,
-        min_value=number_type(setting.low),
-        max_value=number_type(setting.high),
-        value=value,
-        step=1 if is_whole else (setting.default / 4 or 0.1),
-        format="%d" if is_whole else "%g",
+        min_value=float(setting.low),
+        max_value=float(setting.high),
+        value=float(value),
+        step=setting.default / 4 or 0.1,
+        format="%g",
         key=key,
         help=setting.help,
     )

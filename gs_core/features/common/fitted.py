@@ -10,10 +10,12 @@ import numpy as np
 from gs_core.domain.errors import InputError
 from gs_core.features.common.reference import Reference
 from gs_core.methods.catalogue import find_model
+from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.composite.predictors import OnPredictors, Predictors
 from gs_core.methods.models.contract import Model, State
 
 # Format 2 adds the line values of the models that are refitted on loading, and Auto's moves from the default model.
+# It holds a setting's choice by name.
 FORMAT_VERSION = 2
 
 
@@ -26,7 +28,7 @@ class FittedModel:
     """
 
     name: str
-    settings: dict[str, float]
+    settings: Settings
     trait: str
     lower_is_better: bool
     state: State
@@ -101,6 +103,12 @@ def _save_arrays(state: State, path: Path) -> None:
     path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in state.arrays.items()}))
 
 
+def _choices_by_name(model: str, settings: Settings) -> Settings:
+    """Name the choices among the settings of a fit of format 1, which held each as its position."""
+    checked = find_model(model).complete(settings)
+    return {name: checked[name] for name in settings}
+
+
 def _fits_in(stored: dict, files: Mapping[str, bytes]) -> list[FittedModel]:
     """Join the contents of `model.json` to the arrays in the other files."""
     from safetensors.numpy import load
@@ -111,7 +119,7 @@ def _fits_in(stored: dict, files: Mapping[str, bytes]) -> list[FittedModel]:
     return [
         FittedModel(
             name=fit["model"],
-            settings=fit["settings"],
+            settings=_choices_by_name(fit["model"], fit["settings"]) if stored["format"] == 1 else fit["settings"],
             trait=fit["trait"],
             lower_is_better=fit["lower_is_better"],
             state=State(fit["facts"], load(files[f"fit-{number}.safetensors"])),

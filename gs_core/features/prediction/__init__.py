@@ -38,7 +38,8 @@ from gs_core.features.prediction.summary import AttentionAgreement, WeatherCompa
 from gs_core.features.prediction.validation_options import ValidationOffer, validation_offer
 from gs_core.features.prediction.workload import workload_of
 from gs_core.methods.catalogue import title_of
-from gs_core.methods.catalogue.entry import Entry, Setting
+from gs_core.methods.catalogue.entry import Entry
+from gs_core.methods.catalogue.settings import Choice, Setting, Settings, SettingValue, WholeNumber
 from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.validation.splits import Scheme
 
@@ -53,6 +54,7 @@ __all__ = [
     "Adjustment",
     "AttentionAgreement",
     "AttentionReport",
+    "Choice",
     "Entry",
     "EnvironmentReport",
     "FitResult",
@@ -63,10 +65,13 @@ __all__ = [
     "PredictionSpec",
     "Scheme",
     "Setting",
+    "SettingValue",
+    "Settings",
     "TraitPlan",
     "Validation",
     "ValidationOffer",
     "WeatherComparison",
+    "WholeNumber",
     "candidate_families",
     "device_offer",
     "further_columns",

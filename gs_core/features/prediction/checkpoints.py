@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gs_core.domain.context import Monitor
-from gs_core.domain.plain import from_plain, to_plain
-from gs_core.features.common.outcome import Outcome
+from gs_core.domain.plain import from_json
+from gs_core.features.common.encoded import EncodedResult, encode_summary
 from gs_core.features.prediction.held_out import HeldOut
 from gs_core.features.prediction.ranking import Ranking
 from gs_core.features.prediction.summary import FitSummary
@@ -23,7 +23,7 @@ class _FoldSummary:
 
 
 class CheckpointingMonitor(Monitor):
-    """Passes everything on to another monitor, which gets and returns each finished fit as an `Outcome`."""
+    """Passes everything on to another monitor, which gets and returns each finished fit as an `EncodedResult`."""
 
     def __init__(self, monitor: Monitor) -> None:
         self.monitor = monitor
@@ -46,23 +46,23 @@ class CheckpointingMonitor(Monitor):
         return None if stored is None else decode_fit(stored)
 
 
-def encode_fit(fit: HeldOut | Ranking) -> Outcome:
-    """Turn the output of one task into tables, a plain summary and, for a ranking, its fitted model."""
+def encode_fit(fit: HeldOut | Ranking) -> EncodedResult:
+    """Turn the output of one task into tables, a summary and, for a ranking, its fitted model."""
     if isinstance(fit, Ranking):
-        return Outcome(fit.tables, to_plain(fit.summary), (fit.fitted,))
+        return EncodedResult(fit.tables, encode_summary(fit.summary), (fit.fitted,))
     tables = {"rows": fit.rows}
     masked_columns: tuple[tuple[str, str], ...] = ()
     if fit.masked is not None:
         masked_columns = tuple(fit.masked.columns)
         tables["masked"] = fit.masked.set_axis([str(column) for column in masked_columns], axis=1)
-    return Outcome(tables, to_plain(_FoldSummary(fit.notes, fit.seconds, fit.secondary, masked_columns)))
+    return EncodedResult(tables, encode_summary(_FoldSummary(fit.notes, fit.seconds, fit.secondary, masked_columns)))
 
 
-def decode_fit(stored: Outcome) -> HeldOut | Ranking:
+def decode_fit(stored: EncodedResult) -> HeldOut | Ranking:
     """Rebuild the output of one task from what `encode_fit` made of it."""
     if stored.models:
-        return Ranking(stored.tables, from_plain(FitSummary, stored.summary), stored.models[0])
-    fold = from_plain(_FoldSummary, stored.summary)
+        return Ranking(stored.tables, from_json(FitSummary, stored.summary_json), stored.models[0])
+    fold = from_json(_FoldSummary, stored.summary_json)
     masked = stored.tables.get("masked")
     if masked is not None:
         masked = masked.set_axis(pd.MultiIndex.from_tuples(fold.masked_columns), axis=1)

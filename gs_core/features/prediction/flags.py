@@ -9,7 +9,7 @@ import typer
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError, quoted
-from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_outcome
+from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_result
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.data import KINDS, SITE_READERS, DataSpec, FilesInMemory, load_dataset, settled
 from gs_core.features.data.flags import Reading, flag
@@ -143,5 +143,5 @@ class Training:
         workers = Workers.chosen(where.workers, where.scheduler)
         with progress_bar() as bar:
             result = run_prediction(spec, files, bar, workers)
-        write_outcome(result, self.out)
+        write_result(result, self.out)
         return result

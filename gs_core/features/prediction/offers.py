@@ -11,6 +11,7 @@ from gs_core.features.prediction.lines import families_of_candidates, line_table
 from gs_core.features.prediction.spec import ModelChoice
 from gs_core.methods.catalogue import ENTRIES, GROUPS, find_model, recommended
 from gs_core.methods.catalogue.entry import SEVERAL_TRAITS, Entry
+from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.models.classes import has_classes
 from gs_core.methods.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
 from gs_core.methods.trials.corrections import Adjustment
@@ -30,7 +31,7 @@ class ModelOffer:
     n_markers: int
     n_records: int
 
-    def seconds(self, entry: Entry, settings: dict[str, float]) -> float:
+    def seconds(self, entry: Entry, settings: Settings) -> float:
         """Estimate the time of one fit of a model."""
         return entry.seconds(self.n_lines, self.n_markers, self.n_records, settings)
 

@@ -7,6 +7,7 @@ from gs_core.domain.errors import InputError
 from gs_core.features.data import DataSpec, FileRef
 from gs_core.methods.catalogue import find_model, title_of
 from gs_core.methods.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
+from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.composite.predictors import PREDICTORS, Predictors
 from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.validation.splits import ENVIRONMENT_SCHEMES, Scheme
@@ -20,7 +21,7 @@ class ModelChoice:
     """A model of the catalogue, by name, with any settings that differ from its defaults."""
 
     name: str
-    settings: dict[str, int | float] = field(default_factory=dict)
+    settings: Settings = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

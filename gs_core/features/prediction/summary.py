@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from gs_core.features.common.result import Summary
 from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.methods.catalogue.settings import Settings
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +30,7 @@ class FitSummary:
 
     model: str
     trait: str
-    settings: dict[str, int | float]
+    settings: Settings
     mean: float
     variances: dict[str, float]
     notes: tuple[str, ...]

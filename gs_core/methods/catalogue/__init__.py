@@ -6,6 +6,7 @@ from dataclasses import replace
 from gs_core.domain.errors import InputError, listed, quoted
 from gs_core.methods.catalogue import bayesian, ensembles, environments, learners, networks, relationships
 from gs_core.methods.catalogue.entry import Entry
+from gs_core.methods.catalogue.settings import Settings, shown
 from gs_core.methods.composite.predictors import PREDICTORS
 from gs_core.methods.models.family_mean import FAMILY_MEAN
 
@@ -71,9 +72,10 @@ def recommended(offers: Collection[str]) -> list[Entry]:
     return [CATALOGUE[name] for name in suited[:MOST_RECOMMENDED]]
 
 
-def settings_in_words(name: str, settings: dict[str, float]) -> list[str]:
+def settings_in_words(name: str, settings: Settings) -> list[str]:
+    """Give each of a model's settings as its label and its value, in the catalogue's order."""
     return [
-        f"{own.label.lower()}: {own.shown(settings[own.name])}"
-        for own in entry_of(name).settings
-        if own.name in settings
+        f"{setting.label.lower()}: {shown(settings[setting.name])}"
+        for setting in entry_of(name).settings
+        if setting.name in settings
     ]

@@ -1,15 +1,30 @@
 """Bayesian regressions on the markers."""
 
-from gs_core.methods.catalogue.entry import MARKER_EFFECTS, OFF_ON, RELIABILITY, Effort, Entry, Setting
+from gs_core.methods.catalogue.entry import MARKER_EFFECTS, RELIABILITY, Effort, Entry
+from gs_core.methods.catalogue.settings import Choice, RealNumber, WholeNumber
 
 SAMPLING, FAST = Effort(1.3, 0.9, call=3), Effort(0.1, 0.04, 0, 0.06, call=3)
 CHAINS = (
-    Setting("iterations", "Iterations", 3000, 40, 1_000_000, "Of each chain. The first quarter is discarded."),
-    Setting("chains", "Chains", 2, 1, 8, "They run side by side, and should agree."),
+    WholeNumber(
+        "iterations",
+        "Iterations",
+        default=3000,
+        low=40,
+        high=1_000_000,
+        help="Of each chain. The first quarter is discarded.",
+    ),
+    WholeNumber("chains", "Chains", default=2, low=1, high=8, help="They run side by side, and should agree."),
 )
 INCLUDED = (
-    Setting("included", "Share of markers with an effect", 0.5, 0.0001, 0.9999, "1 − π, as expected before the data."),
-    Setting.among("fixed_share", "Fix that share", OFF_ON, "Otherwise it is estimated."),
+    RealNumber(
+        "included",
+        "Share of markers with an effect",
+        default=0.5,
+        low=0.0001,
+        high=0.9999,
+        help="1 − π, as expected before the data.",
+    ),
+    Choice("fixed_share", "Fix that share", default="no", help="Otherwise it is estimated."),
 )
 
 ENTRIES = (
@@ -120,7 +135,7 @@ ENTRIES = (
         "VanRaden (2008), J. Dairy Sci. 91:4414",
         "models.bayes.fast.NonlinearA",
         abilities=(MARKER_EFFECTS,),
-        settings=(Setting("curvature", "Curvature", 1.125, 1, 1.5, "At 1, it is RR-BLUP."),),
+        settings=(RealNumber("curvature", "Curvature", default=1.125, low=1, high=1.5, help="At 1, it is RR-BLUP."),),
         effort=FAST,
     ),
 )

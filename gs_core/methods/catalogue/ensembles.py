@@ -1,7 +1,8 @@
 """Models made of other models."""
 
 from gs_core.methods.catalogue import bayesian, learners, relationships
-from gs_core.methods.catalogue.entry import CHOOSES, NON_ADDITIVE, Effort, Entry, Setting
+from gs_core.methods.catalogue.entry import CHOOSES, NON_ADDITIVE, Effort, Entry
+from gs_core.methods.catalogue.settings import RealNumber
 
 _BY_NAME = {entry.name: entry for family in (relationships, bayesian, learners) for entry in family.ENTRIES}
 
@@ -22,13 +23,13 @@ ENTRIES = (
         needs=(),
         abilities=(CHOOSES, *_BY_NAME["combined"].abilities),
         settings=(
-            Setting(
+            RealNumber(
                 "minutes",
                 "Minutes for one fit",
-                2.0,
-                0.01,
-                600,
-                "Models that would not fit in this time are not tried.",
+                default=2.0,
+                low=0.01,
+                high=600,
+                help="Models that would not fit in this time are not tried.",
             ),
         ),
         effort=Effort(member_fits=4.5),

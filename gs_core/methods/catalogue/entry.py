@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 
 from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.methods.catalogue.settings import Setting, Settings, SettingValue
 from gs_core.methods.composite.inner_folds import Member
 from gs_core.methods.mixed.threads import SMALL_MATRIX
 from gs_core.methods.models.combined.solution import BASIS_LINES, MOST_EXACT_LINES
@@ -19,45 +20,6 @@ CHOOSES = "chooses a model"
 FIXED_MARKERS = "fixed markers"
 # Apart from its predictions, which are of a line's whole genetic value.
 BREEDING_VALUES = "breeding values"
-OFF_ON = ("no", "yes")
-
-
-@dataclass(frozen=True)
-class Setting:
-    """A number, whole if its default is. With `choices`, it is the place of one, and may be given by name."""
-
-    name: str
-    label: str
-    default: float
-    low: float
-    high: float
-    help: str
-    choices: tuple[str, ...] = ()
-
-    @classmethod
-    def among(cls, name: str, label: str, choices: tuple[str, ...], help: str) -> "Setting":
-        return cls(name, label, 0, 0, len(choices) - 1, help, choices)
-
-    def shown(self, value: float) -> str:
-        return self.choices[int(value)] if self.choices else f"{value:g}"
-
-    def check(self, given: float | str, model: str) -> float:
-        whole = isinstance(self.default, int)
-        if (word := str(given).strip().casefold()) in self.choices:
-            return self.choices.index(word)
-        if self.choices and word not in map(str, range(len(self.choices))):
-            raise InputError(f"{model}.{self.name} must be one of {listed(self.choices)}, not {quoted(str(given))}.")
-        try:
-            value = float(given)
-        except ValueError:
-            value = math.nan
-        if not self.low <= value <= self.high or (whole and not value.is_integer()):
-            raise InputError(
-                f"{model}.{self.name} must be a {'whole ' if whole else ''}number from {self.low:g} to "
-                f"{self.high:g}, not {quoted(str(given))}."
-            )
-        return int(value) if whole else value
-
 
 # Settings to which the time of a fit is proportional.
 REPEATING = ("members", "trees", "iterations", "bags")
@@ -106,12 +68,14 @@ class Entry:
     saved_members: tuple["Entry", ...] = ()
 
     def seconds(
-        self, n_lines: int, n_markers: int, n_records: int = 0, settings: Mapping[str, float] | None = None
+        self, n_lines: int, n_markers: int, n_records: int = 0, settings: Mapping[str, SettingValue] | None = None
     ) -> float:
         """Roughly, for one fit on two cores."""
         given, own = self.complete(settings or {}), self.effort
         repeats = math.prod(
-            given[setting.name] / setting.default for setting in self.settings if setting.name in REPEATING
+            float(given[setting.name]) / float(setting.default)
+            for setting in self.settings
+            if setting.name in REPEATING
         )
         n_equations = self._equations(n_lines, n_markers)
         cubes = (n_equations / 1000) ** 3, (min(n_equations, 1500) / 1000) ** 3
@@ -122,7 +86,7 @@ class Entry:
         elif n_equations < n_lines:
             total += n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
         parts = [own.member_fits * member.seconds(n_lines, n_markers, n_records) for member in self.members]
-        return total + min(sum(parts), 60 * given.get("minutes", math.inf))
+        return total + min(sum(parts), 60 * float(given.get("minutes", math.inf)))
 
     def scoring_seconds(self, n_trained: int, n_markers: int, n_candidates: int) -> float:
         """To reload a fit, and predict new lines."""
@@ -158,15 +122,15 @@ class Entry:
             return BASIS_LINES
         return n_markers if self.effort.in_markers and 0 < n_markers < n_lines else n_lines
 
-    def classifies(self, settings: Mapping[str, float]) -> bool:
-        return CLASSES in self.abilities and bool(settings.get("classify", True))
+    def classifies(self, settings: Mapping[str, SettingValue]) -> bool:
+        return CLASSES in self.abilities and self.complete(settings).get("classify", "yes") == "yes"
 
     @property
     def scores_new_lines(self) -> bool:
         """From their markers alone."""
         return self.needs not in (("pedigree",), ("parents",))
 
-    def complete(self, given: Mapping[str, float | str]) -> dict[str, float]:
+    def complete(self, given: Mapping[str, SettingValue]) -> Settings:
         """All settings, checked, with defaults for those not given."""
         known = {setting.name: setting for setting in self.settings}
         for name in given.keys() - known.keys():
@@ -174,7 +138,7 @@ class Entry:
             raise InputError(f"The model {self.name} has no setting {quoted(name)}. {choices}")
         return {name: setting.check(given.get(name, setting.default), self.name) for name, setting in known.items()}
 
-    def build(self, given: Mapping[str, float | str] | None = None) -> Model:
+    def build(self, given: Mapping[str, SettingValue] | None = None) -> Model:
         module, _, name = self.implementation.rpartition(".")
         arguments: dict = self.complete(given or {})
         if self.members:

@@ -10,19 +10,45 @@ from gs_core.methods.catalogue.entry import (
     USES_WEATHER,
     Effort,
     Entry,
-    Setting,
 )
+from gs_core.methods.catalogue.settings import RealNumber, WholeNumber
 
 ACROSS_TRAINING = (
-    Setting("members", "Networks", 5, 1, 50, "Networks trained from different seeds, then averaged."),
-    Setting("units", "Units", 8, 2, 256, "The size of the summary of a season."),
-    Setting("shrinkage", "Shrinkage", 10.0, 0, 1e4, "How hard the lines' responses are pulled towards zero."),
-    Setting("noise", "Noise on the weather", 0.5, 0, 3, "Added in training, in standard deviations."),
-    Setting("learning_rate", "Learning rate", 0.01, 1e-6, 0.3, "The size of each training step."),
-    Setting("weight_decay", "Weight decay", 0.1, 0, 10, "How hard the weights are pulled towards zero."),
-    Setting("batch_size", "Batch size", 16384, 4, 1_000_000, "Records seen in each training step."),
-    Setting("max_epochs", "Most epochs", 200, 1, 5000, "The most passes over the training records."),
-    Setting("patience", "Patience", 25, 1, 500, "Training stops after this many epochs without gain."),
+    WholeNumber(
+        "members", "Networks", default=5, low=1, high=50, help="Networks trained from different seeds, then averaged."
+    ),
+    WholeNumber("units", "Units", default=8, low=2, high=256, help="The size of the summary of a season."),
+    RealNumber(
+        "shrinkage",
+        "Shrinkage",
+        default=10.0,
+        low=0,
+        high=1e4,
+        help="How hard the lines' responses are pulled towards zero.",
+    ),
+    RealNumber(
+        "noise", "Noise on the weather", default=0.5, low=0, high=3, help="Added in training, in standard deviations."
+    ),
+    RealNumber(
+        "learning_rate", "Learning rate", default=0.01, low=1e-6, high=0.3, help="The size of each training step."
+    ),
+    RealNumber(
+        "weight_decay",
+        "Weight decay",
+        default=0.1,
+        low=0,
+        high=10,
+        help="How hard the weights are pulled towards zero.",
+    ),
+    WholeNumber(
+        "batch_size", "Batch size", default=16384, low=4, high=1_000_000, help="Records seen in each training step."
+    ),
+    WholeNumber(
+        "max_epochs", "Most epochs", default=200, low=1, high=5000, help="The most passes over the training records."
+    ),
+    WholeNumber(
+        "patience", "Patience", default=25, low=1, high=500, help="Training stops after this many epochs without gain."
+    ),
 )
 
 
@@ -91,9 +117,18 @@ ENTRIES = (
         ("genotypes", "environments", "weather"),
         (BY_ENVIRONMENT, USES_WEATHER, NON_ADDITIVE),
         (
-            Setting("trees", "Trees", 150, 1, 5000, "Each corrects those before it."),
-            Setting("learning_rate", "Learning rate", 0.03, 1e-4, 1, "The share of each tree that is kept."),
-            Setting("depth", "Depth", 4, 2, 12, "The most splits from a tree's root to a leaf."),
+            WholeNumber("trees", "Trees", default=150, low=1, high=5000, help="Each corrects those before it."),
+            RealNumber(
+                "learning_rate",
+                "Learning rate",
+                default=0.03,
+                low=1e-4,
+                high=1,
+                help="The share of each tree that is kept.",
+            ),
+            WholeNumber(
+                "depth", "Depth", default=4, low=2, high=12, help="The most splits from a tree's root to a leaf."
+            ),
         ),
         effort=Effort(1, records=0.6, pair=12, record=4500),
     ),

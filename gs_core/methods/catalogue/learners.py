@@ -2,30 +2,46 @@
 
 from dataclasses import replace
 
-from gs_core.methods.catalogue.entry import CLASSES, MARKER_EFFECTS, NON_ADDITIVE, OFF_ON, Effort, Entry, Setting
+from gs_core.methods.catalogue.entry import CLASSES, MARKER_EFFECTS, NON_ADDITIVE, Effort, Entry
+from gs_core.methods.catalogue.settings import Choice, RealNumber, Setting, WholeNumber
 
-CLASSIFY = Setting.among(
+CLASSIFY = Choice(
     "classify",
     "Predict classes",
-    OFF_ON,
-    "The trait's own, if it has up to six values. Else the bottom 30%, middle and top 30%.",
+    default="no",
+    help="The trait's own, if it has up to six values. Else the bottom 30%, middle and top 30%.",
 )
-BANDWIDTH = Setting("bandwidth", "Bandwidth", 1.0, 0.05, 20, "Higher values heed only close relatives.")
-LEAF = Setting("leaf_lines", "Lines in a leaf", 5, 1, 1000, "The fewest that a branch may end in.")
-RATE = Setting("learning_rate", "Learning rate", 0.03, 1e-4, 1, "The share of each tree that is kept.")
+BANDWIDTH = RealNumber(
+    "bandwidth", "Bandwidth", default=1.0, low=0.05, high=20, help="Higher values heed only close relatives."
+)
+LEAF = WholeNumber(
+    "leaf_lines", "Lines in a leaf", default=5, low=1, high=1000, help="The fewest that a branch may end in."
+)
+RATE = RealNumber(
+    "learning_rate", "Learning rate", default=0.03, low=1e-4, high=1, help="The share of each tree that is kept."
+)
 VECTORS = Effort(0.1, 0.06, 0.03, 0.8, pair=14)
 
 
 def _trees(number: int) -> Setting:
-    return Setting("trees", "Trees", number, 1, 10_000, "More are steadier, and slower.")
+    return WholeNumber("trees", "Trees", default=number, low=1, high=10_000, help="More are steadier, and slower.")
 
 
 def _depth(splits: int) -> Setting:
-    return Setting("depth", "Depth", splits, 1, 20, "The most splits from a tree's root to a leaf.")
+    return WholeNumber(
+        "depth", "Depth", default=splits, low=1, high=20, help="The most splits from a tree's root to a leaf."
+    )
 
 
 def _share(share: float) -> Setting:
-    return Setting("marker_share", "Share of markers", share, 0.001, 1, "Drawn at random for each split or tree.")
+    return RealNumber(
+        "marker_share",
+        "Share of markers",
+        default=share,
+        low=0.001,
+        high=1,
+        help="Drawn at random for each split or tree.",
+    )
 
 
 ENTRIES = (
@@ -45,7 +61,16 @@ ENTRIES = (
         "Friedman, Hastie and Tibshirani (2010), J. Stat. Softw. 33:1",
         "models.learners.regressions.ElasticNet",
         abilities=(MARKER_EFFECTS,),
-        settings=(Setting("lasso_share", "Share of LASSO", 0.1, 0.001, 1, "The rest of the penalty is ridge."),),
+        settings=(
+            RealNumber(
+                "lasso_share",
+                "Share of LASSO",
+                default=0.1,
+                low=0.001,
+                high=1,
+                help="The rest of the penalty is ridge.",
+            ),
+        ),
         effort=Effort(0.1, 1, call=24),
     ),
     Entry(
@@ -77,7 +102,10 @@ ENTRIES = (
             NON_ADDITIVE,
             CLASSES,
         ),
-        settings=(Setting("degree", "Degree", 2, 2, 5, "How many markers may interact."), CLASSIFY),
+        settings=(
+            WholeNumber("degree", "Degree", default=2, low=2, high=5, help="How many markers may interact."),
+            CLASSIFY,
+        ),
         effort=VECTORS,
     ),
     Entry(
@@ -113,7 +141,10 @@ ENTRIES = (
         "González-Camacho et al. (2012), Theor. Appl. Genet. 125:759",
         "models.learners.similarity.RadialBasis",
         abilities=(NON_ADDITIVE,),
-        settings=(Setting("units", "Units", 300, 2, 5000, "The number of typical lines."), BANDWIDTH),
+        settings=(
+            WholeNumber("units", "Units", default=300, low=2, high=5000, help="The number of typical lines."),
+            BANDWIDTH,
+        ),
         effort=Effort(0.3, 0.1, 0.01, 0.1, pair=22),
     ),
     Entry(
@@ -242,7 +273,16 @@ ENTRIES = (
             NON_ADDITIVE,
             CLASSES,
         ),
-        settings=(Setting("markers", "Markers", 100, 1, 100_000, "Those with the largest information gain are kept."),),
+        settings=(
+            WholeNumber(
+                "markers",
+                "Markers",
+                default=100,
+                low=1,
+                high=100_000,
+                help="Those with the largest information gain are kept.",
+            ),
+        ),
         effort=Effort(0.05, 0.03, call=10),
     ),
     Entry(

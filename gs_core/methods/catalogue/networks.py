@@ -1,30 +1,68 @@
 """Networks on the markers, for one value a line."""
 
-from gs_core.methods.catalogue.entry import GPU, MARKER_MAP, NON_ADDITIVE, OFF_ON, Effort, Entry, Setting
+from typing import get_args
 
-DROPOUT = Setting("dropout", "Dropout", 0.3, 0, 0.9, "The share of markers or units hidden in each step.")
+from gs_core.methods.catalogue.entry import GPU, MARKER_MAP, NON_ADDITIVE, Effort, Entry
+from gs_core.methods.catalogue.settings import Choice, RealNumber, Setting, WholeNumber
+from gs_core.methods.models.choices import Encoding
+
+DROPOUT = RealNumber(
+    "dropout", "Dropout", default=0.3, low=0, high=0.9, help="The share of markers or units hidden in each step."
+)
 
 
 def _units(number: int) -> Setting:
-    return Setting("units", "Units in a layer", number, 2, 2048, "The width of each hidden layer.")
+    return WholeNumber(
+        "units", "Units in a layer", default=number, low=2, high=2048, help="The width of each hidden layer."
+    )
 
 
 def _training(members: int = 5, learning_rate: float = 3e-4, weight_decay: float = 0.1) -> tuple[Setting, ...]:
-    encodings = ("dosage", "one-hot", "frequency")
     return (
-        Setting("members", "Networks", members, 1, 50, "Networks trained from different seeds, then averaged."),
-        Setting.among(
+        WholeNumber(
+            "members",
+            "Networks",
+            default=members,
+            low=1,
+            high=50,
+            help="Networks trained from different seeds, then averaged.",
+        ),
+        Choice(
             "encoding",
             "Encoding",
-            encodings,
-            "A call as its dosage, a flag for each genotype, or its expected frequency.",
+            default="dosage",
+            help="A call as its dosage, a flag for each genotype, or its expected frequency.",
+            choices=get_args(Encoding),
         ),
-        Setting.among("poisson", "Poisson loss", OFF_ON, "For traits that are counts."),
-        Setting("learning_rate", "Learning rate", learning_rate, 1e-6, 0.1, "The size of each training step."),
-        Setting("weight_decay", "Weight decay", weight_decay, 0, 10, "How hard the weights are pulled towards zero."),
-        Setting("batch_size", "Batch size", 64, 4, 8192, "Lines seen in each training step."),
-        Setting("max_epochs", "Most epochs", 200, 1, 5000, "The most passes over the training lines."),
-        Setting("patience", "Patience", 15, 1, 500, "Training stops after this many epochs without gain."),
+        Choice("poisson", "Poisson loss", default="no", help="For traits that are counts."),
+        RealNumber(
+            "learning_rate",
+            "Learning rate",
+            default=learning_rate,
+            low=1e-6,
+            high=0.1,
+            help="The size of each training step.",
+        ),
+        RealNumber(
+            "weight_decay",
+            "Weight decay",
+            default=weight_decay,
+            low=0,
+            high=10,
+            help="How hard the weights are pulled towards zero.",
+        ),
+        WholeNumber("batch_size", "Batch size", default=64, low=4, high=8192, help="Lines seen in each training step."),
+        WholeNumber(
+            "max_epochs", "Most epochs", default=200, low=1, high=5000, help="The most passes over the training lines."
+        ),
+        WholeNumber(
+            "patience",
+            "Patience",
+            default=15,
+            low=1,
+            high=500,
+            help="Training stops after this many epochs without gain.",
+        ),
     )
 
 
@@ -41,7 +79,14 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(
-            Setting("layers", "Hidden layers", 2, 1, 8, "Layers between the markers and the prediction."),
+            WholeNumber(
+                "layers",
+                "Hidden layers",
+                default=2,
+                low=1,
+                high=8,
+                help="Layers between the markers and the prediction.",
+            ),
             _units(128),
             DROPOUT,
             *_training(),
@@ -102,7 +147,9 @@ ENTRIES = (
             MARKER_MAP,
         ),
         settings=(
-            Setting("marker_share", "Share of markers", 0.25, 0.01, 1, "What each network sees."),
+            RealNumber(
+                "marker_share", "Share of markers", default=0.25, low=0.01, high=1, help="What each network sees."
+            ),
             DROPOUT,
             *_training(8, 5e-4),
         ),
@@ -119,7 +166,11 @@ ENTRIES = (
             NON_ADDITIVE,
             MARKER_MAP,
         ),
-        settings=(Setting("filters", "Filters", 4, 1, 64, "In each convolution."), DROPOUT, *_training(3, 5e-4)),
+        settings=(
+            WholeNumber("filters", "Filters", default=4, low=1, high=64, help="In each convolution."),
+            DROPOUT,
+            *_training(3, 5e-4),
+        ),
         effort=Effort(1, 30, call=36),
     ),
     Entry(

@@ -7,21 +7,22 @@ from gs_core.methods.catalogue.entry import (
     FIXED_MARKERS,
     MARKER_EFFECTS,
     NON_ADDITIVE,
-    OFF_ON,
     RELIABILITY,
     SEVERAL_TRAITS,
     UNGENOTYPED,
     Effort,
     Entry,
-    Setting,
 )
+from gs_core.methods.catalogue.settings import Choice, RealNumber, WholeNumber
 
 ONE_KERNEL, TWO_KERNELS = Effort(0.03, 0.06, 0.02, 0.3, pair=12), Effort(0.1, 0.15, 0.03, 1.2, pair=24)
 ADDITIVE = replace(ONE_KERNEL, in_markers=True)
-INBRED = Setting.among(
-    "inbred", "The lines are inbred", OFF_ON, "Such as doubled haploids, which a pedigree cannot show."
+INBRED = Choice(
+    "inbred", "The lines are inbred", default="no", help="Such as doubled haploids, which a pedigree cannot show."
 )
-PEDIGREE_SHARE = Setting("pedigree_share", "Share of the pedigree", 0.05, 0.001, 0.99, "In the blend with the markers.")
+PEDIGREE_SHARE = RealNumber(
+    "pedigree_share", "Share of the pedigree", default=0.05, low=0.001, high=0.99, help="In the blend with the markers."
+)
 
 ENTRIES = (
     Entry(
@@ -69,7 +70,16 @@ ENTRIES = (
             RELIABILITY,
             NON_ADDITIVE,
         ),
-        settings=(Setting("bandwidth", "Bandwidth", 2.0, 0.05, 20, "Higher values heed only close relatives."),),
+        settings=(
+            RealNumber(
+                "bandwidth",
+                "Bandwidth",
+                default=2.0,
+                low=0.05,
+                high=20,
+                help="Higher values heed only close relatives.",
+            ),
+        ),
         effort=ONE_KERNEL,
     ),
     Entry(
@@ -100,8 +110,22 @@ ENTRIES = (
         "Zhang et al. (2015), G3 5:615",
         "models.kernel.sums.TraitWeighted",
         settings=(
-            Setting("top_share", "Share of markers", 0.01, 0.0001, 1, "Those with the largest effects."),
-            Setting("weight", "Their weight", 0.1, 0, 0.99, "The share of the relationships that is moved to them."),
+            RealNumber(
+                "top_share",
+                "Share of markers",
+                default=0.01,
+                low=0.0001,
+                high=1,
+                help="Those with the largest effects.",
+            ),
+            RealNumber(
+                "weight",
+                "Their weight",
+                default=0.1,
+                low=0,
+                high=0.99,
+                help="The share of the relationships that is moved to them.",
+            ),
         ),
         effort=Effort(0.1, 0.35, 0.05, 0.6, pair=24),
     ),
@@ -121,7 +145,7 @@ ENTRIES = (
         "Gianola et al. (2014), PLoS ONE 9:e91693",
         "models.kernel.additive.BaggedGBLUP",
         abilities=(MARKER_EFFECTS,),
-        settings=(Setting("bags", "Samples", 25, 2, 500, "Each is drawn with replacement."),),
+        settings=(WholeNumber("bags", "Samples", default=25, low=2, high=500, help="Each is drawn with replacement."),),
         effort=Effort(0.1, 0.1, 0.12, 0.4, pair=12),
     ),
     Entry(

@@ -227,7 +227,7 @@ def test_a_classifier_gives_probabilities_that_find_the_class(name, dataset):
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if MARKER_MAP in entry.abilities])
 def test_a_marker_network_makes_no_tensor_on_another_device(name, dataset):
     model, _ = fitted_once(name)
-    for encoding in range(3):
+    for encoding in ("dosage", "one-hot", "frequency"):
         (own := copy(model)).encoding = encoding
         network, centred = own._network().to("meta"), torch.zeros(70, len(model.order), device="meta")
         network.body.prepare(network.encoder, centred)

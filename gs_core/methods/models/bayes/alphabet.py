@@ -13,6 +13,7 @@ from gs_core.methods.mixed.threads import usable_cores
 from gs_core.methods.models.bayes.design import Design
 from gs_core.methods.models.bayes.diagnostics import r_hat_and_size
 from gs_core.methods.models.bayes.sampler import TRACED, Chain, Prior
+from gs_core.methods.models.choices import YesOrNo
 from gs_core.methods.models.contract import FitReport, State
 from gs_core.methods.models.linear import Linear
 
@@ -43,10 +44,12 @@ class _Run:
 class Sampled(Linear):
     prior: Prior
 
-    def __init__(self, *, iterations: int, chains: int, included: float | None = None, fixed_share: int = 0) -> None:
+    def __init__(
+        self, *, iterations: int, chains: int, included: float | None = None, fixed_share: YesOrNo = "no"
+    ) -> None:
         self.iterations, self.n_chains = iterations, chains
         if included is not None:
-            certainty = None if fixed_share else self.prior.certainty
+            certainty = None if fixed_share == "yes" else self.prior.certainty
             self.prior = replace(self.prior, shares=(1 - included, included), certainty=certainty)
 
     def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:

@@ -6,6 +6,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.methods.models.choices import YesOrNo
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.kernel.additive import GBLUP
 from gs_core.methods.models.kernel.kernels import Additive, Kernel, Lines, Sum, ancestry_in
@@ -23,8 +24,8 @@ LEAST_INFORMATION = 0.05
 class PedigreeBLUP(KernelSum):
     uses_markers = False
 
-    def __init__(self, *, inbred: int) -> None:
-        self.inbred = bool(inbred)
+    def __init__(self, *, inbred: YesOrNo) -> None:
+        self.inbred = inbred == "yes"
 
     def reach(self, inputs: Inputs) -> pd.Index:
         known = self.inputs.related_lines
@@ -35,8 +36,9 @@ class PedigreeBLUP(KernelSum):
 
 
 class Blended(KernelSum):
-    def __init__(self, *, inbred: int, pedigree_share: float) -> None:
-        self.inbred, self.share = bool(inbred), pedigree_share
+    def __init__(self, *, inbred: YesOrNo, pedigree_share: float) -> None:
+        self.inbred = inbred == "yes"
+        self.share = pedigree_share
 
     def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
         return [Sum([Additive(), ancestry_in(self.inputs, inbred=self.inbred)], [1 - self.share, self.share])]
@@ -90,8 +92,9 @@ class Joined(Kernel):
 class SingleStep(PedigreeBLUP):
     uses_markers = True
 
-    def __init__(self, *, inbred: int, pedigree_share: float) -> None:
-        self.inbred, self.share = bool(inbred), pedigree_share
+    def __init__(self, *, inbred: YesOrNo, pedigree_share: float) -> None:
+        self.inbred = inbred == "yes"
+        self.share = pedigree_share
 
     def lines_used(self) -> pd.Index:
         return self.inputs.related_lines.union(super().lines_used())
@@ -111,7 +114,7 @@ class TwoStep(GBLUP):
 
     knows_errors = False
 
-    def __init__(self, *, inbred: int) -> None:
+    def __init__(self, *, inbred: YesOrNo) -> None:
         self.first = PedigreeBLUP(inbred=inbred)
 
     def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:

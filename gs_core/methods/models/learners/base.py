@@ -11,6 +11,7 @@ from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
 from gs_core.methods.genetics.matrix import MarkerRows
+from gs_core.methods.models.choices import YesOrNo
 from gs_core.methods.models.classes import Classes
 from gs_core.methods.models.contract import FitReport, Inputs
 from gs_core.methods.models.refitted import Refitted
@@ -34,8 +35,9 @@ def dense(lines: MarkerRows) -> np.ndarray:
 class Learner(Refitted):
     """With `classify`, it learns classes. Values reach `train` standardised, and weights averaging 1."""
 
-    def __init__(self, *, classify: int = 0, **settings: Any) -> None:
-        self.classify, self.settings = bool(classify), settings
+    def __init__(self, *, classify: YesOrNo = "no", **settings: Any) -> None:
+        self.classify = classify == "yes"
+        self.settings = settings
 
     def features(self, lines: MarkerRows) -> np.ndarray:
         return dense(lines)

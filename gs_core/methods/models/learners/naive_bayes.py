@@ -21,7 +21,7 @@ def information_gain(calls: np.ndarray, classes: np.ndarray) -> np.ndarray:
 
 class NaiveBayes(Learner):
     def __init__(self, *, markers: int) -> None:
-        super().__init__(classify=True, markers=markers)
+        super().__init__(classify="yes", markers=markers)
 
     def features(self, lines: MarkerRows) -> np.ndarray:
         return np.rint(dense(lines) + lines.matrix.panel.means.astype(np.float32)).astype(np.int8)

@@ -50,7 +50,7 @@ class PLS(Linear):
 
 class Logistic(Learner):
     def __init__(self) -> None:
-        super().__init__(classify=True)
+        super().__init__(classify="yes")
 
     def features(self, lines: MarkerRows) -> np.ndarray:
         return dense(lines).astype(float) / np.sqrt(lines.matrix.panel.variances.sum())

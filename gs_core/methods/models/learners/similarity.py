@@ -112,7 +112,7 @@ class Probabilistic(Learner):
     """Specht's network: a Gaussian unit on each training line, whose width is tuned by leaving one line out."""
 
     def __init__(self) -> None:
-        super().__init__(classify=True)
+        super().__init__(classify="yes")
 
     def features(self, lines: MarkerRows) -> np.ndarray:
         return gaussian(lines.products(self.training).astype(float), lines, self.training, 1)

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from gs_core.methods.genetics.panel import MarkerPanel
+from gs_core.methods.models.choices import Encoding
 
-DOSAGE, ONE_HOT, FREQUENCY = range(3)
 MOST_TOKENS, PRETRAINING_EPOCHS = 64, 10
 
 
@@ -22,11 +22,11 @@ class Encoder(nn.Module):
     means: Tensor
     expected: Tensor
 
-    def __init__(self, panel: MarkerPanel, order: np.ndarray, encoding: int) -> None:
+    def __init__(self, panel: MarkerPanel, order: np.ndarray, encoding: Encoding) -> None:
         super().__init__()
         # One scale for all markers: each its own would blow rare alleles up.
         self.encoding, self.scale = encoding, float(np.sqrt(panel.variances.mean()))
-        self.n_channels = panel.ploidy + 1 if encoding == ONE_HOT else 1
+        self.n_channels = panel.ploidy + 1 if encoding == "one-hot" else 1
         expected = binom.pmf(np.arange(panel.ploidy + 1)[:, None], panel.ploidy, panel.frequencies[order].clip(0, 1))
         self.register_buffer("order", torch.tensor(order), persistent=False)
         for name, values in (("means", panel.means[order]), ("expected", expected)):
@@ -34,11 +34,11 @@ class Encoder(nn.Module):
 
     def forward(self, centred: Tensor) -> Tensor:
         ordered = centred[:, None, self.order]
-        if self.encoding == DOSAGE:
+        if self.encoding == "dosage":
             return ordered / self.scale
         doses = torch.arange(len(self.expected), device=centred.device)[:, None]
         one_hot = (1 - (ordered + self.means - doses).abs()).clamp(min=0)
-        if self.encoding == ONE_HOT:
+        if self.encoding == "one-hot":
             return 2 * (one_hot - self.expected)
         return 4 * ((one_hot - self.expected) * self.expected).sum(1, keepdim=True)
 

@@ -14,6 +14,7 @@ from gs_core.domain.genotypes import blocks
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.ld import in_map_order
 from gs_core.methods.genetics.matrix import MarkerRows
+from gs_core.methods.models.choices import Encoding, YesOrNo
 from gs_core.methods.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
 from gs_core.methods.models.nets import genome
 from gs_core.methods.models.nets.devices import find_device, torch_threads
@@ -37,8 +38,10 @@ class MarkerNetworks(Model):
     With `poisson`, a network gives the logarithm of a count over the mean count.
     """
 
-    def __init__(self, *, members: int, encoding: int, poisson: int, **settings: Any) -> None:
-        self.n_members, self.encoding, self.poisson = members, encoding, bool(poisson)
+    def __init__(self, *, members: int, encoding: Encoding, poisson: YesOrNo, **settings: Any) -> None:
+        self.n_members = members
+        self.encoding = encoding
+        self.poisson = poisson == "yes"
         self.schedule = Schedule(**{name: settings.pop(name) for name in Schedule.__dataclass_fields__})
         self.settings = settings
 
