@@ -9,11 +9,12 @@ import pandas as pd
 
 from benchmarks.common import Taken, conclude
 from benchmarks.programme import HERITABILITY, Programme, cost_of_python, measured_job, scratch_project, seedlings
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.data.files import DataSpec
 from gs_core.features.families import SelectorSpec
+from gs_core.features.prediction import PredictionResult
 from gs_core.features.prediction.defaults import DEFAULT_MODELS
 from gs_core.features.prediction.spec import PredictionSpec, Validation
+from gs_core.features.scoring import ScoringResult
 from gs_core.features.scoring.run import ScoringSpec
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.store.projects import Project
@@ -22,9 +23,9 @@ MOST_GIGABYTES = 12
 Case = Callable[[Project, int, Path | None], tuple[Taken, dict[str, bool]]]
 
 
-def against_truth(outcome: Outcome, truth: pd.Series) -> dict[str, bool]:
+def against_truth(ranking: pd.DataFrame, truth: pd.Series) -> dict[str, bool]:
     """The mark is on the intervals. The squared accuracy also moves with how far apart a few families happen to lie."""
-    true = (ranking := outcome.tables["ranking"])["line"].map(truth)
+    true = ranking["line"].map(truth)
     true += ranking["gebv"].mean() - true.mean()
     squared, held = ranking["gebv"].corr(true) ** 2, true.between(ranking["gebv_low"], ranking["gebv_high"]).mean()
     print(f"  squared accuracy {squared:.3f}, mean reliability {ranking['reliability'].mean():.3f}")
@@ -41,13 +42,15 @@ def validated(n_markers: int) -> Case:
         )
         del programme
         found = measured_job(project, spec, profile)
-        outcome = project.outcome(found.job)
-        residual, n_kept = outcome.summary["variances"]["residual"], outcome.summary["markers"]["kept"]
+        result = project.result(found.job, PredictionResult)
+        assert result.summary.variances and result.summary.markers and result.ranking is not None
+        residual = result.summary.variances["residual"]
+        n_kept = result.summary.markers["kept"]
         print(
             f"{n_lines:,} lines × {n_markers:,} markers ({n_kept:,} kept): {found}\n  residual variance {residual:.3f}"
         )
         marks = {"the residual variance is within 15% of the truth": abs(residual / (1 / HERITABILITY - 1) - 1) < 0.15}
-        return found.taken, marks | against_truth(outcome, truth)
+        return found.taken, marks | against_truth(result.ranking, truth)
 
     return case
 
@@ -59,7 +62,7 @@ def scored(project: Project, n_candidates: int, profile: Path | None) -> tuple[T
     spec = ScoringSpec(project.fitted(trained.job), DataSpec((programme.genotypes(shuffled[4000:]),)))
     found = measured_job(project, spec, profile)
     print(f"{n_candidates:,} candidates × 5,000 markers, from 4,000 training lines: {found}")
-    return found.taken, against_truth(project.outcome(found.job), programme.truth)
+    return found.taken, against_truth(project.result(found.job, ScoringResult).ranking, programme.truth)
 
 
 def picked(project: Project, n_plants: int, profile: Path | None) -> tuple[Taken, dict[str, bool]]:

@@ -13,7 +13,7 @@ from benchmarks.common import conclude
 from gs_core.store.jobs import DISK_FAULTS, DONE, FAILED
 from tests.browser.machine import chromium, serving
 from tests.faults import KILLS, Soak
-from tests.support import assert_same_outcome, eventually
+from tests.support import assert_same_outcome, eventually, stored_result
 
 SMALL_DISK_BYTES, N_FILLS = 500e6, 10
 
@@ -43,7 +43,7 @@ def on_a_full_disk(soak: Soak, ballast: Path, spare: int) -> str:
             assert "disk" in project.jobs()[0].error
             project.retry(job)
         eventually(lambda: project.jobs()[0].state == DONE)
-        assert_same_outcome(project.outcome(job), soak.expected)
+        assert_same_outcome(stored_result(project, job), soak.expected)
     soak.visit("jobs")
     return state
 

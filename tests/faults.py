@@ -19,7 +19,7 @@ from gs_core.store.runs import load_run
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.machine import new_visitor
 from tests.browser.steps import open_tab, settle
-from tests.support import assert_same_outcome, eventually, finished, quick, shortlist_spec, small_files
+from tests.support import assert_same_outcome, eventually, finished, quick, shortlist_spec, small_files, stored_result
 
 # What is under way, and what is killed.
 KILLS = (
@@ -40,7 +40,7 @@ class Soak:
         self.project, self.tables = Workspace().create("Soak"), small_files()
         self.shortlist = create_shortlist(self.project, "List", shortlist_spec(self.project, self.tables))
         self.spec = PredictionSpec(self.project.data().spec, ("yield",), (quick("gblup"),), validation=Validation())
-        self.expected = self.project.outcome(finished(self.project, self.spec))
+        self.expected = stored_result(self.project, finished(self.project, self.spec))
         self.whole, self.n_rounds, self.n_resumed = self._finished_work(), 0, 0
 
     def kill(self, during, victim):
@@ -119,7 +119,7 @@ class Soak:
             eventually(lambda: not self.project.jobs()[0].active)
             self.n_resumed += "Resuming" in queue.text(job, "log.txt")
         assert queue.get(job.id).state == DONE
-        assert_same_outcome(self.project.outcome(job), self.expected)
+        assert_same_outcome(stored_result(self.project, job), self.expected)
 
     def _finished_work(self):
         """The hash of each file of every finished run and saved version, and of each upload."""

@@ -17,7 +17,7 @@ from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
-from gs_core.features.registry import analysis_of
+from gs_core.features.registry import analyses, analysis_of
 from gs_core.features.shortlists.columns import starting_from
 from gs_core.features.shortlists.gathering import gather
 from gs_core.features.shortlists.library import Library
@@ -108,9 +108,9 @@ def dosages_in(tables):
     return tables["genotypes"].set_index("line").drop(columns="family", errors="ignore").astype(float)
 
 
-def gebv_of(outcome):
-    """Give a run's GEBVs by line, from its result or from the encoded form."""
-    return outcome.tables["ranking"].set_index("line")["gebv"].sort_index()
+def gebv_of(result):
+    """Give a run's GEBVs by line."""
+    return result.ranking.set_index("line")["gebv"].sort_index()
 
 
 def records_from(values, trait="yield"):
@@ -204,10 +204,12 @@ class Recorder(Monitor):
 
 def assert_same_outcome(found, expected):
     """Assert that two runs agree to the last bit, apart from the time taken."""
-    assert (found.summary, list(found.tables)) == (expected.summary, list(expected.tables))
-    for name, table in expected.tables.items():
+    found_tables = found.encoded().all_tables
+    expected_tables = expected.encoded().all_tables
+    assert (found.summary, list(found_tables)) == (expected.summary, list(expected_tables))
+    for name, table in expected_tables.items():
         pd.testing.assert_frame_equal(
-            found.tables[name].drop(columns="seconds", errors="ignore"),
+            found_tables[name].drop(columns="seconds", errors="ignore"),
             table.drop(columns="seconds", errors="ignore"),
             check_exact=True,
             obj=name,
@@ -238,6 +240,11 @@ def finished(project, spec):
     job = queue.get(job.id)
     assert job.state == "done", job.error
     return job
+
+
+def stored_result(project, run):
+    """Read a finished job's result, as the type that its analysis declares."""
+    return project.result(run, analyses()[run.kind].result)
 
 
 def library_of(project):

@@ -6,12 +6,11 @@ from typing import Generic, TypeVar
 
 from gs_core.domain.context import Monitor
 from gs_core.features.common.budget import Cost
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.result import Result
 from gs_core.features.data import Files
 
 SpecType = TypeVar("SpecType")
-ResultType = TypeVar("ResultType", bound=Result | Outcome)
+ResultType = TypeVar("ResultType", bound=Result)
 
 
 @dataclass(frozen=True)

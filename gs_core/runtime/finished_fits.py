@@ -1,15 +1,24 @@
 """The fits that a job has finished, kept until its run is saved, so that a retry can skip them."""
 
 import shutil
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.plain import content_key
+from gs_core.domain.plain import content_key, from_json, to_json
+from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.fitted import load_models, model_files
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.versions import exact_versions
 from gs_core.store.runs import load_run, save_run
+
+
+@dataclass(frozen=True)
+class _Contents:
+    """A kept fit's summary, with a list of its parts by which a lost file is noticed."""
+
+    summary_json: str
+    tables: tuple[str, ...]
+    has_models: bool
 
 
 class FinishedFits:
@@ -21,12 +30,12 @@ class FinishedFits:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
 
-    def keep(self, name: str, fit: Outcome) -> None:
-        """Store a fit under this name, with a list of its parts by which a lost file is noticed."""
-        contents = {"summary": fit.summary, "tables": list(fit.tables), "has_models": bool(fit.models)}
-        save_run(replace(fit, summary=contents), self._folder_of(name))
+    def keep(self, name: str, fit: EncodedResult) -> None:
+        """Store a fit under this name."""
+        contents = _Contents(fit.summary_json, tuple(fit.tables), has_models=bool(fit.models))
+        save_run(replace(fit, summary_json=to_json(contents)), self._folder_of(name))
 
-    def recall(self, name: str) -> Outcome | None:
+    def recall(self, name: str) -> EncodedResult | None:
         """Load the fit that was stored under this name. None if there is none, or if it is damaged."""
         folder = self._folder_of(name)
         if not folder.exists():
@@ -43,9 +52,9 @@ class FinishedFits:
         return self.folder / content_key(name, exact_versions())[:16]
 
 
-def _load_fit(folder: Path) -> Outcome:
+def _load_fit(folder: Path) -> EncodedResult:
     stored = load_run(folder)
-    contents = stored.summary
-    tables = {name: stored.tables[name] for name in contents["tables"]}
-    models = load_models(model_files(folder / "model")) if contents["has_models"] else []
-    return Outcome(tables, contents["summary"], tuple(models))
+    contents = from_json(_Contents, stored.summary_json)
+    tables = {name: stored.tables[name] for name in contents.tables}
+    models = load_models(model_files(folder / "model")) if contents.has_models else []
+    return EncodedResult(tables, contents.summary_json, tuple(models))

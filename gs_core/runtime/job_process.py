@@ -12,7 +12,6 @@ from gs_core.domain.context import Cancelled, Monitor
 from gs_core.domain.errors import InputError
 from gs_core.domain.plain import content_key, from_json
 from gs_core.features.common.budget import check_fits
-from gs_core.features.common.result import encoded
 from gs_core.features.registry import analyses
 from gs_core.methods.mixed.threads import within_quota
 from gs_core.runtime.finished_fits import FinishedFits
@@ -74,7 +73,7 @@ def run_job(queue: Queue, job: Job) -> None:
         monitor.progress(0, "Reading the data")
         check_fits(analysis.cost(spec, files))
         with within_quota():
-            save_run(encoded(analysis.run(spec, files, monitor)), queue.run_folder(job))
+            save_run(analysis.run(spec, files, monitor).encoded(), queue.run_folder(job))
     except Cancelled:
         pass
     except InputError as error:

@@ -13,8 +13,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.fitted import model_files
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.common.result import Result, encoded
+from gs_core.features.common.result import Result
 from gs_core.features.data import DataSpec, FileRef
 from gs_core.features.registry import analysis_of
 from gs_core.ingest.archives import zipped
@@ -193,11 +192,11 @@ class Project:
         ensure_worker(self.workspace.queue)
         return job
 
-    def run_at_once(self, spec: Any, work: Callable[[], Result | Outcome]) -> Job:
+    def run_at_once(self, spec: Any, work: Callable[[], Result]) -> Job:
         """Past the queue, for work that takes no longer than starting a process for it would."""
         with within_quota():
             return self.workspace.queue.add_done(
-                *self._job_fields(spec), lambda folder: save_run(encoded(work()), folder)
+                *self._job_fields(spec), lambda folder: save_run(work().encoded(), folder)
             )
 
     def jobs(self) -> list[Job]:
@@ -232,9 +231,6 @@ class Project:
             raise InputError(Message("run.without_model"))
         return self.files.add(zipped("model.zip", model_files(folder)))
 
-    def outcome(self, run: Job) -> Outcome:
-        return load_run(self._queue_for(run, VIEWER).run_folder(run))
-
     def result(self, run: Job, kind: type[R]) -> R:
         """A finished run's result, without its models."""
-        return kind.decoded(self.outcome(run))
+        return kind.decoded(load_run(self._queue_for(run, VIEWER).run_folder(run)))

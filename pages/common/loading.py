@@ -10,7 +10,6 @@ import streamlit as st
 
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.plain import content_key, to_json
-from gs_core.features.common.outcome import Outcome
 from gs_core.features.common.result import Result
 from gs_core.features.data import (
     LAYOUTS,
@@ -126,11 +125,6 @@ def _statistics(project: Project, spec: DataSpec) -> pd.DataFrame:
 
 def marker_statistics_of(project: Project, spec: DataSpec) -> pd.DataFrame:
     return _statistics(project, replace(spec, markers=MarkerRules()))
-
-
-@remembered
-def outcome_of(project: Project, run: Job) -> Outcome:
-    return project.outcome(run)
 
 
 @remembered

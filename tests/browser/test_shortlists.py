@@ -6,7 +6,7 @@ from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.ingest.source import Source
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.steps import choose, click, download, go, open_tab, settle, upload
-from tests.support import dosages_in, eventually, finished, shortlist_spec, source
+from tests.support import dosages_in, eventually, finished, shortlist_spec, source, stored_result
 
 
 def enter(page, label, text):
@@ -23,7 +23,9 @@ def test_a_soybean_shortlist_with_a_protein_limit_opens_offline(page, browser, s
     project.confirm_data(data := DataSpec((GenotypeFile(files[0]),), (PhenotypeFile(files[1]),)))
     spec = PredictionSpec(data, ("yield", "protein"), (ModelChoice("gblup"),), rank_families=("2", "3", "4"))
     values = (
-        project.outcome(finished(project, spec)).tables["ranking"].pivot(index="line", columns="trait")["predicted"]
+        stored_result(project, finished(project, spec))
+        .tables["ranking"]
+        .pivot(index="line", columns="trait")["predicted"]
     )
     least = round(values["protein"].median(), 1)
     passing = values[values["protein"] >= least]["yield"].nlargest(21).index
@@ -76,7 +78,7 @@ def test_lassoed_points_join_the_list_and_travel_with_the_project(page, project,
     page.mouse.up()
     click(page, "Force in")
     forced = eventually(lambda: shortlists_of(project)[0].spec.rules.overrides)
-    ranking = project.outcome(project.runs("prediction")[0]).tables["ranking"].query("trait == 'yield'")
+    ranking = stored_result(project, project.runs("prediction")[0]).tables["ranking"].query("trait == 'yield'")
     assert len(forced) > 2 and set(forced) == set(ranking["line"][-len(forced) :])
 
     page.goto("/")

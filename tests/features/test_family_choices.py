@@ -1,5 +1,6 @@
 """What the families feature proposes and works out between its runs: quotas, selectors and the field list."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -35,6 +36,13 @@ A,2,3,1.0,none,discard
 B,2,1,3.0,none,
 B,2,2,2.8,none,
 """
+
+
+def without_key(stored, key):
+    """Give an encoded result as a release that did not write this key of the summary stored it."""
+    summary = json.loads(stored.summary_json)
+    del summary[key]
+    return replace(stored, summary_json=json.dumps(summary))
 
 
 def plant_file(content=PLANTS):
@@ -84,8 +92,8 @@ def test_a_scoring_sheet_has_the_chosen_families_plots_at_the_chosen_sites(ranki
 def test_a_stored_ranking_with_no_p_value_keeps_its_quotas(ranking):
     by_chance = replace(ranking, summary=replace(ranking.summary, p_value=0.3))
     assert Quotas(by_chance, QuotaRule()).expected_gain is None
-    stored = by_chance.encoded()
-    del stored.summary["p_value"], stored.tables["set_aside"]
+    stored = without_key(by_chance.encoded(), "p_value")
+    del stored.tables["set_aside"]
     assert Quotas(FamiliesResult.decoded(stored), QuotaRule()).by_family.max() == 16
 
 
@@ -133,8 +141,7 @@ def test_the_method_that_errs_least_is_proposed_with_the_scores_of_that_choice()
     best = result.methods[result.metrics["error_rate"].idxmin()]
     assert list(result.offered) == ["Neural network", "Logistic regression"]
     assert result.offered[best.title] == result.proposed == replace(best, scores=result.summary.scores_of_choice)
-    del stored.summary["scores_of_choice"]
-    assert SelectorResult.decoded(stored).proposed == best
+    assert SelectorResult.decoded(without_key(stored, "scores_of_choice")).proposed == best
 
 
 def test_a_column_has_one_role():

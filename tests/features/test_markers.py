@@ -1,5 +1,6 @@
 """What a scan starts with, how its result is stored, and what it hands over to prediction."""
 
+import json
 from dataclasses import replace
 
 import numpy as np
@@ -50,7 +51,7 @@ def test_a_scan_takes_a_raised_limit_on_frequency_and_its_own_traits_adjustments
 
 def test_the_summary_is_read_back_whole_and_names_an_absent_family_effect(result):
     stored = result.encoded()
-    assert stored.summary["traits"]["yield"]["family_effect"] is None
+    assert json.loads(stored.summary_json)["traits"]["yield"]["family_effect"] is None
     assert MarkersResult.decoded(stored).summary == result.summary
 
 

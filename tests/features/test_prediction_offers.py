@@ -1,6 +1,5 @@
 """What is offered for training, and what is shown of a finished fit, as the pages get it from the feature."""
 
-import json
 from dataclasses import replace
 
 import pandas as pd
@@ -90,7 +89,7 @@ def test_the_options_of_a_scheme_follow_what_auto_stands_for():
 def test_a_result_comes_back_from_its_encoded_form_with_its_working_table(validated):
     encoded = validated.encoded()
     assert list(encoded.working_tables) == ["error_factors"] and "error_factors" not in encoded.tables
-    decoded = PredictionResult.decoded(replace(encoded, summary=json.loads(json.dumps(encoded.summary))))
+    decoded = PredictionResult.decoded(encoded)
     assert_same_outcome(decoded, validated)
     pd.testing.assert_frame_equal(decoded.error_factors, validated.error_factors)
 

@@ -64,8 +64,8 @@ def test_a_combined_fit_is_read_back_as_it_was_written():
 
 
 def test_an_unknown_heritability_is_written_as_null():
-    written = trials_of(field(n_reps=1)[0]).encoded().summary
-    assert json.loads(json.dumps(written, allow_nan=False))["heritability"] is None
+    written = json.loads(trials_of(field(n_reps=1)[0]).encoded().summary_json)
+    assert written["heritability"] is None
     assert list(written["trials"]["A"]) == ["random"]
 
 

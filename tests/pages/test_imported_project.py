@@ -7,7 +7,7 @@ import pytest
 from gs_core.ingest.source import Source
 from gs_core.store.transfer import export_project, import_project
 from tests.pages.driver import labelled, visit
-from tests.support import source
+from tests.support import source, stored_result
 from tests.whole_project import with_genomic_runs
 
 
@@ -20,8 +20,9 @@ def moved(project, genotypes):
     export_project(project, content := io.BytesIO(), genotypes=genotypes)
     copy = import_project(project.workspace, Source("p.zip", content.getvalue()))
     for ours, theirs in zip(copy.jobs(), project.jobs(), strict=True):
-        for name, table in project.outcome(theirs).tables.items():
-            pd.testing.assert_frame_equal(copy.outcome(ours).tables[name], table, check_exact=True)
+        imported = stored_result(copy, ours).encoded().all_tables
+        for name, table in stored_result(project, theirs).encoded().all_tables.items():
+            pd.testing.assert_frame_equal(imported[name], table, check_exact=True)
     return copy, zipfile.ZipFile(content)
 
 

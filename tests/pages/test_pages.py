@@ -11,7 +11,7 @@ from gs_core.store.jobs import FAILED
 from gs_core.store.projects import Workspace
 from pages.common.routes import ROUTES
 from tests.pages.driver import every_tab, labelled, upload, visit
-from tests.support import data_spec, quick
+from tests.support import data_spec, quick, stored_result
 from tests.years import programme
 
 
@@ -126,7 +126,7 @@ def test_train_needs_no_genotypes_and_keeps_a_record_at_one_click(project, table
     assert not any("row 32" in text.value for text in page.text)
     labelled(page.button, "Start training").click().run()
     run_job(project.workspace.queue, project.jobs()[0])
-    outcome = project.outcome(project.jobs()[0])
+    outcome = stored_result(project, project.jobs()[0])
     assert outcome.tables["set_aside"].empty and outcome.tables["ranking"]["observed"].max() > 1000
     assert all(not page.error for page in every_tab("results"))
 

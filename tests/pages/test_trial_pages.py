@@ -12,7 +12,7 @@ from gs_core.store.jobs import DONE
 from pages.families import plant_records
 from tests.fields import field, plot_data
 from tests.pages.driver import labelled, visit
-from tests.support import data_spec
+from tests.support import data_spec, stored_result
 
 
 def finish(project, page, button, **tabs):
@@ -44,7 +44,7 @@ def test_trials_on_every_tab_and_an_outlier_excluded_and_restored(project):
         assert labelled(press(page, page, {"trials_tab": tab}).tabs, tab).children
     for button, n_excluded in (("Exclude all flagged", 1), ("Restore all", 0)):
         finish(project, page, button, trials_tab="Outliers")
-        assert project.outcome(project.jobs()[0]).tables["trials"]["excluded"].iloc[0] == n_excluded
+        assert stored_result(project, project.jobs()[0]).tables["trials"]["excluded"].iloc[0] == n_excluded
 
 
 @pytest.mark.parametrize(("route", "button"), [("trials", "Fit trials"), ("families", "Rank families")])
@@ -54,7 +54,7 @@ def test_a_gross_error_is_listed_and_one_click_keeps_it(project, route, button):
     project.confirm_data(plot_data(plots.assign(family=plots["line"]), project.files))
 
     def rows_set_aside():
-        return project.outcome(project.jobs()[0]).tables["set_aside"]["row"].tolist()
+        return stored_result(project, project.jobs()[0]).tables["set_aside"]["row"].tolist()
 
     page = finish(project, visit(route), button)
     assert any(text.value.startswith("plots.csv, row 7: yield of") for text in page.text)
@@ -72,7 +72,9 @@ def test_a_transformation_is_proposed_and_accepted(project, route, button):
     assert any("skewed count" in warning.value for warning in page.warning)
     labelled(page.selectbox, "Transformation").select("log")
     finish(project, page, button)
-    assert project.outcome(project.jobs()[0]).summary["mean"] == pytest.approx(np.log1p(plots["yield"]).mean(), 0.01)
+    assert stored_result(project, project.jobs()[0]).summary.mean == pytest.approx(
+        np.log1p(plots["yield"]).mean(), 0.01
+    )
 
 
 def test_families_that_do_not_differ_get_quotas_only_on_request(project):
@@ -80,7 +82,7 @@ def test_families_that_do_not_differ_get_quotas_only_on_request(project):
     plots["yield"] -= 0.75 * plots["line"].map(truth)
     project.confirm_data(plot_data(plots.rename(columns={"line": "family"}), project.files))
     page, step = finish(project, visit("families"), "Rank families"), {"families_step": "2. Set quotas"}
-    assert 0.05 < project.outcome(project.jobs()[0]).summary["p_value"] < 0.5
+    assert 0.05 < stored_result(project, project.jobs()[0]).summary.p_value < 0.5
     assert not press(page, page, step).metric
     press(page, labelled(page.toggle, "Set quotas anyway").set_value(True), step)
     assert labelled(page.metric, "Families kept").value == "4 of 40"

@@ -9,7 +9,7 @@ from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Valida
 from gs_core.methods.mixed.threads import usable_cores
 from gs_core.store.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING
 from gs_core.store.projects import Workspace
-from tests.support import analyse, data_spec, eventually
+from tests.support import analyse, data_spec, eventually, stored_result
 
 ENDLESS = ModelChoice("mlp", {"members": 50, "max_epochs": 5000, "patience": 500})
 
@@ -34,7 +34,7 @@ def test_jobs_run_in_turn_and_bad_input_fails_only_its_own(project, tables, home
     bad, good = launch(project, tables, trait="nope"), launch(project, tables)
     run = reaches(project, good, DONE)
     assert 'no trait "nope"' in reaches(project, bad, FAILED).error
-    reopened = Workspace().find(project.id).outcome(run)
+    reopened = stored_result(Workspace().find(project.id), run)
     pd.testing.assert_frame_equal(reopened.tables["ranking"], analyse(tables).tables["ranking"])
     assert "GBLUP, yield, all lines" in project.workspace.queue.text(run, "log.txt")
     with FileLock(home / "worker.lock", timeout=60) as released_by_the_idle_worker:

@@ -18,7 +18,7 @@ from gs_core.runtime.finished_fits import FinishedFits
 from gs_core.runtime.job_process import run_job
 from gs_core.store.database import Database
 from gs_core.store.jobs import DONE, FAILED, RUNNING, Queue
-from tests.support import assert_same_outcome, data_spec, finished, quick
+from tests.support import assert_same_outcome, data_spec, finished, quick, stored_result
 
 FULL = OSError(errno.ENOSPC, "No space left on device")
 
@@ -71,7 +71,7 @@ def test_a_retry_skips_the_finished_fits_and_gives_the_same_run(project, spec):
     resumed = queue.text(job, "log.txt").partition("Queued again")[2]
     assert "with 5 of 8 fits done" in resumed and "GBLUP, yield" not in resumed
     whole = finished(project, spec)
-    assert_same_outcome(project.outcome(job), project.outcome(whole))
+    assert_same_outcome(stored_result(project, job), stored_result(project, whole))
     ours, theirs = (
         {path.name: path.read_bytes() for path in queue.run_folder(own).glob("model/*")} for own in (job, whole)
     )

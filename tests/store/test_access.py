@@ -10,7 +10,7 @@ from gs_core.store.access import EDITOR, OWNER, ROLES, VIEWER, person
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist, finished_run, shortlists_of
 from gs_core.store.transfer import export_project
-from tests.support import shortlist_spec, source, worked_out
+from tests.support import shortlist_spec, source, stored_result, worked_out
 
 FIRST, SECOND = "first@example.org", "second@example.org"
 
@@ -38,7 +38,7 @@ def test_each_call_needs_its_role_even_from_a_page_opened_earlier(owned, tables,
             project.jobs,
             project.data,
             shortlist.versions,
-            lambda: project.outcome(run),
+            lambda: stored_result(project, run),
             lambda: project.draft("data", DataSpec),
             lambda: project.files.source(data.files[0]),
             lambda: shortlists_of(project),

@@ -19,11 +19,10 @@ from gs_core.store import database, transfer
 from gs_core.store.migrations import workspaces
 from gs_core.store.migrations.format_1 import converted
 from gs_core.store.projects import Workspace
-from gs_core.store.runs import load_run
 from gs_core.store.shortlists import shortlists_of
 from pages.common.routes import ROUTES
 from tests.pages.driver import visit
-from tests.support import finished, gebv_of, worked_out
+from tests.support import finished, gebv_of, stored_result, worked_out
 
 
 @pytest.fixture
@@ -40,12 +39,12 @@ def test_all_that_was_stored_is_there(stored, home):
         (run,) = stored.runs(kind)
         assert from_json(analyses()[kind].spec, run.spec).title == run.title
         for name, (n_rows, columns, total) in tables.items():
-            table = stored.outcome(run).tables[name][columns]
+            table = stored_result(stored, run).encoded().all_tables[name][columns]
             assert (len(table), table.select_dtypes("number").abs().sum().sum()) == (n_rows, pytest.approx(total))
     (shortlist,) = shortlists_of(stored)
     assert str(shortlist.spec.rules.overrides["F01-001"]) == "forced in by editor@example.org: a parent"
     (version,) = shortlist.versions()
-    then, now = (own.tables["entries"] for own in (load_run(version.folder), worked_out(stored, version.spec)))
+    then, now = (result.entries for result in (version.result(), worked_out(stored, version.spec)))
     assert list(then.query("selected")["entry"]) == list(now.query("selected")["entry"])
 
 
@@ -54,7 +53,7 @@ def test_its_model_scores_and_its_pages_open(stored):
     for route in ROUTES:
         assert not visit(route).error
     scored = finished(stored, ScoringSpec(stored.fitted(run), DataSpec(stored.data().spec.genotypes)))
-    then, now = (gebv_of(stored.outcome(own)) for own in (run, scored))
+    then, now = (gebv_of(stored_result(stored, own)) for own in (run, scored))
     assert now.sort_values().to_numpy() == pytest.approx(then.sort_values().to_numpy(), abs=1e-6)
 
 

@@ -14,7 +14,7 @@ from gs_core.ingest.source import Source
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from gs_core.store.transfer import MANIFEST, export_project, import_project
-from tests.support import shortlist_spec, worked_out
+from tests.support import shortlist_spec, stored_result, worked_out
 
 
 @pytest.fixture
@@ -38,8 +38,8 @@ def members(content):
 
 def tables_of(project):
     (shortlist,), (run,) = shortlists_of(project), project.runs("prediction")
-    outcomes = project.outcome(run), shortlist.versions()[0].result(), worked_out(project, shortlist.spec)
-    return [table for outcome in outcomes for _, table in sorted(outcome.tables.items())]
+    results = stored_result(project, run), shortlist.versions()[0].result(), worked_out(project, shortlist.spec)
+    return [table for result in results for _, table in sorted(result.encoded().all_tables.items())]
 
 
 @pytest.mark.parametrize(("elsewhere", "genotypes"), [(True, True), (False, True), (True, False)])

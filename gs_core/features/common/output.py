@@ -16,9 +16,9 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from gs_core.domain.context import Monitor
 from gs_core.domain.errors import InputError
+from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.fitted import save_models
-from gs_core.features.common.outcome import Outcome
-from gs_core.features.common.result import Result, encoded
+from gs_core.features.common.result import Result
 from gs_core.features.common.written_files import WrittenFiles, content_hash
 
 # What each command writes whatever its flags and data, besides summary.json.
@@ -108,7 +108,7 @@ def check_folder(folder: Path, written: Iterable[str], inputs: Iterable[Path]) -
     """Refuse an output folder before the work, if the run is sure to overwrite an input or a user's file there.
 
     `written` names the files that the run may write. A user's file of such a name stands in the way only if the run
-    does write it, which `write_outcome` checks. An input of such a name that Winnow wrote is refused at once.
+    does write it, which `write_result` checks. An input of such a name that Winnow wrote is refused at once.
     """
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
@@ -146,7 +146,7 @@ def write_table(table: pd.DataFrame, path: Path, digits: int = 15) -> None:
         _move_into_place(Path(drafts), [path.name], record)
 
 
-def write_outcome(result: Result | Outcome, folder: Path) -> None:
+def write_result(result: Result, folder: Path) -> None:
     """Write the tables, the summary and any models, and remove what the same command left there in an earlier run.
 
     Everything is first written aside. If a user's file stands in the way, the results stay there and an InputError
@@ -156,7 +156,7 @@ def write_outcome(result: Result | Outcome, folder: Path) -> None:
     record = WrittenFiles(folder)
     drafts = Path(tempfile.mkdtemp(prefix="winnow-results-", dir=folder))
     try:
-        names = _write_drafts(encoded(result), drafts)
+        names = _write_drafts(result.encoded(), drafts)
     except BaseException:
         shutil.rmtree(drafts)
         raise
@@ -173,14 +173,14 @@ def write_outcome(result: Result | Outcome, folder: Path) -> None:
     show_notes([*result.notes, *notes])
 
 
-def _write_drafts(outcome: Outcome, drafts: Path) -> list[str]:
-    """Write an outcome into an empty folder, and return its files' paths inside that folder."""
-    for name, table in outcome.tables.items():
+def _write_drafts(encoded: EncodedResult, drafts: Path) -> list[str]:
+    """Write a result into an empty folder, and return its files' paths inside that folder."""
+    for name, table in encoded.tables.items():
         _write_csv(table, drafts / f"{name}.csv")
-    summary = json.dumps(outcome.summary, indent=2, allow_nan=False)
+    summary = json.dumps(json.loads(encoded.summary_json), indent=2)
     (drafts / "summary.json").write_text(summary + "\n", encoding="utf-8")
-    if outcome.models:
-        save_models(outcome.models, drafts / "model")
+    if encoded.models:
+        save_models(encoded.models, drafts / "model")
     return sorted(path.relative_to(drafts).as_posix() for path in drafts.rglob("*") if path.is_file())
 
 

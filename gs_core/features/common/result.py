@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import pandas as pd
 
-from gs_core.domain.plain import from_plain, to_plain
+from gs_core.domain.plain import from_json
+from gs_core.features.common.encoded import EncodedResult, encode_summary
 from gs_core.features.common.fitted import FittedModel
-from gs_core.features.common.outcome import Outcome, software_versions
+from gs_core.features.common.versions import software_versions
 
 
 class Columns:
@@ -62,14 +63,14 @@ class Result:
         """The tables for the user, by name."""
         return self._tables(working=False)
 
-    def encoded(self) -> Outcome:
+    def encoded(self) -> EncodedResult:
         """The result as it is written to files."""
-        return Outcome(self.tables, to_plain(self.summary), self.models, self._tables(working=True))
+        return EncodedResult(self.tables, encode_summary(self.summary), self.models, self._tables(working=True))
 
     @classmethod
-    def decoded(cls, stored: Outcome) -> Self:
+    def decoded(cls, stored: EncodedResult) -> Self:
         """The result that was written as `stored`."""
-        summary = from_plain(typing.get_type_hints(cls)["summary"], stored.summary)
+        summary = from_json(typing.get_type_hints(cls)["summary"], stored.summary_json)
         tables: dict[str, Any] = {name: table for name, table in stored.all_tables.items() if name in cls._declared()}
         return cls(summary=summary, models=stored.models, **tables)
 
@@ -81,7 +82,3 @@ class Result:
     def _declared(cls) -> dict[str, Columns]:
         marks = {own.name: getattr(own.type, "__metadata__", ()) for own in dataclasses.fields(cls)}
         return {name: mark for name, own in marks.items() for mark in own if isinstance(mark, Columns)}
-
-
-def encoded(result: Result | Outcome) -> Outcome:
-    return result.encoded() if isinstance(result, Result) else result

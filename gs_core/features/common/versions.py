@@ -1,6 +1,7 @@
 """All the software that a fit's result depends on."""
 
 import hashlib
+import platform
 import sys
 from functools import cache
 from importlib import metadata
@@ -10,6 +11,13 @@ from gs_core import __version__
 from gs_core.domain.errors import InputError
 
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "torch", "xgboost", "xgboost-cpu")
+
+
+@cache
+def software_versions() -> dict[str, str]:
+    """Give the versions of Winnow, Python and the numerical libraries, which every summary records."""
+    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "torch")}
+    return {"winnow": __version__, "python": platform.python_version(), **libraries}
 
 
 @cache

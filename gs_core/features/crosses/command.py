@@ -9,7 +9,7 @@ import typer
 from gs_core.domain.errors import InputError, counted, quoted
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.common.budget import check_fits
-from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_outcome
+from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_result
 from gs_core.features.crosses.cost import crosses_cost
 from gs_core.features.crosses.run import run_crosses
 from gs_core.features.crosses.spec import CrossesSpec
@@ -58,7 +58,7 @@ def crosses(
     with progress_bar() as bar:
         check_fits(crosses_cost(spec, files))
         result = run_crosses(spec, files, bar)
-    write_outcome(result, training.out)
+    write_result(result, training.out)
     summary = result.summary
     show_notes([*summary.data_notes, *summary.assumptions])
     if summary.progeny and summary.assumptions:

@@ -8,7 +8,7 @@ import typer
 
 from gs_core.domain.errors import InputError, counted
 from gs_core.features.common.budget import check_fits
-from gs_core.features.common.output import check_folder, progress_bar, write_outcome
+from gs_core.features.common.output import check_folder, progress_bar, write_result
 from gs_core.features.data import KINDS, FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.markers.blocks_run import run_blocks
@@ -56,7 +56,7 @@ def _write(result: BlocksResult | MarkersResult, folder: Path) -> None:
             blocks=result.blocks.drop(columns="first"),
             haplotypes=result.haplotypes.drop(columns=["first", "inbred"]),
         )
-    write_outcome(result, folder)
+    write_result(result, folder)
 
 
 @with_flags(rules=Blocks, reading=Reading)

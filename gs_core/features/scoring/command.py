@@ -7,7 +7,7 @@ import typer
 
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.fitted import model_files
-from gs_core.features.common.output import check_folder, progress_bar, write_outcome
+from gs_core.features.common.output import check_folder, progress_bar, write_result
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.scoring.cost import scoring_cost
@@ -37,7 +37,7 @@ def score(
     with progress_bar() as bar:
         check_fits(scoring_cost(spec, files))
         result = run_scoring(spec, files, bar)
-    write_outcome(result, out)
+    write_result(result, out)
     overlap = result.summary.marker_overlap
     typer.echo(f"Overlap: {overlap.shared:,} of the model's {overlap.in_model:,} markers, {overlap.swapped:,} swapped")
     typer.echo(f"Wrote {result.summary.candidates:,} lines to {out / 'ranking.csv'}")

@@ -8,7 +8,7 @@ import typer
 
 from gs_core.domain.errors import InputError, quoted
 from gs_core.domain.phenotypes import DESIGN
-from gs_core.features.common.output import check_folder, write_outcome
+from gs_core.features.common.output import check_folder, write_result
 from gs_core.features.common.result import Result
 from gs_core.features.data import DataSpec, FilesInMemory, PhenotypeFile, settled
 from gs_core.features.data.flags import Reading, flag
@@ -105,7 +105,7 @@ class Model:
 
     def write(self, result: Result, main_table: str, n_rows: int) -> None:
         """Write the result's files, and print its fit and where its main table is."""
-        write_outcome(result, self.out)
+        write_result(result, self.out)
         if isinstance(result.summary, FitSummary):
             typer.echo(_describe(result.summary))
         typer.echo(f"Wrote {n_rows:,} {main_table} to {self.out / f'{main_table}.csv'}")

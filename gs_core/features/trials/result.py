@@ -1,12 +1,13 @@
 """The result of trials analysed by their design."""
 
+import json
 from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
 import pandas as pd
 
-from gs_core.domain.plain import from_plain
-from gs_core.features.common.outcome import Outcome
+from gs_core.domain.plain import from_json
+from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.trials.spec import TrialsSpec
 from gs_core.methods.trials import set_aside
@@ -81,12 +82,12 @@ class TrialsResult(Result):
     set_aside: Annotated[pd.DataFrame | None, SET_ASIDE_COLUMNS] = None
 
     @classmethod
-    def decoded(cls, stored: Outcome) -> Self:
+    def decoded(cls, stored: EncodedResult) -> Self:
         """The result that was written as `stored`, with the combined fit if it has one."""
         result = super().decoded(stored)
-        if "model" not in stored.summary:
+        if "model" not in json.loads(stored.summary_json):
             return result
-        return replace(result, summary=from_plain(CombinedSummary, stored.summary))
+        return replace(result, summary=from_json(CombinedSummary, stored.summary_json))
 
     @property
     def has_field_maps(self) -> bool:
