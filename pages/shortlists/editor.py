@@ -6,8 +6,7 @@ from typing import Any
 
 import streamlit as st
 
-from gs_core.features.shortlists import Rules
-from gs_core.features.shortlists.editing import merged_choice, with_limit, with_overrides, without_overrides
+from gs_core.features.shortlists import Rules, merged_choice, with_limit, with_overrides, without_overrides
 from gs_core.store.shortlists import Shortlist
 
 # The keyword arguments of a widget: its key, and the callback that stores its value.

@@ -8,13 +8,21 @@ from gs_core.domain.keys import natural_order
 from gs_core.features.shortlists import (
     MAX_PLACES,
     METHODS,
+    Aim,
     Bounds,
     Pool,
     Requirement,
-    editing,
+    aim_of,
     goal_for_added,
+    offered_aims,
     offered_environments,
     offered_traits,
+    with_aim,
+    with_excepted_families,
+    with_family_places,
+    with_limited_traits,
+    with_quotas,
+    with_weight,
 )
 from gs_core.store.shortlists import Shortlist
 from pages.common.glossary import explain
@@ -34,7 +42,7 @@ ABOUT_METHODS = {
     "eigen": "Gains in the proportions that you state, by the most accurate index. Traits left at 0 may move far.",
 }
 FAMILY_MODES = {"free": "No rule", "cap": "At most", "quota": "A quota each"}
-AIMS: dict[str, editing.Aim] = {"More": "more", "Less": "less", "Hold": "hold"}
+AIMS: dict[str, Aim] = {"More": "more", "Less": "less", "Hold": "hold"}
 SLIDER_END = 10.0
 
 
@@ -77,18 +85,18 @@ def _goal(editor: Editor, trait: str) -> None:
     """Ask for one trait's weight or desired gain, and its aim."""
     rules = editor.rules
     weight = rules.goal(trait).weight
-    aim = editing.aim_of(rules, trait)
+    aim = aim_of(rules, trait)
     is_held = aim == "hold"
     label = f"{'Gain in' if rules.states_gains else 'Weight of'} {code(trait)}"
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        binding = editor.bind(f"goals weight {trait}", weight, lambda now, new: editing.with_weight(now, trait, new))
+        binding = editor.bind(f"goals weight {trait}", weight, lambda now, new: with_weight(now, trait, new))
         hint = explain("Trait weight")
         if rules.per_unit or weight > SLIDER_END:
             st.number_input(label, 0.0, format="%g", disabled=is_held, help=hint, **binding)
         else:
             st.slider(label, 0.0, SLIDER_END, step=0.1, format="%g", disabled=is_held, help=hint, **binding)
-        titles = {offered: title for title, offered in AIMS.items() if offered in editing.offered_aims(rules)}
-        binding = editor.bind(f"aim {trait}", titles[aim], lambda now, title: editing.with_aim(now, trait, AIMS[title]))
+        titles = {offered: title for title, offered in AIMS.items() if offered in offered_aims(rules)}
+        binding = editor.bind(f"aim {trait}", titles[aim], lambda now, title: with_aim(now, trait, AIMS[title]))
         st.selectbox(f"Aim for {code(trait)}", list(titles.values()), label_visibility="collapsed", width=90, **binding)
 
 
@@ -110,7 +118,7 @@ def _limits(editor: Editor, pool: Pool, bounds: dict[str, Bounds]) -> None:
         editor.shortlist.spec.labels,
         placeholder="None",
         help=explain("Limit these traits"),
-        **editor.bind_choices("limited", lambda now: now.limits, editing.with_limited_traits),
+        **editor.bind_choices("limited", lambda now: now.limits, with_limited_traits),
     )
     for trait in limited:
         _limit(editor, trait, pool, bounds.get(trait))
@@ -154,20 +162,20 @@ def _families(editor: Editor, pool: Pool) -> None:
         quotas = saved_quotas(project, family_run)
         st.button(
             "Take the quotas of the Families page",
-            on_click=lambda: editor.change(lambda now: editing.with_quotas(now, quotas)),
+            on_click=lambda: editor.change(lambda now: with_quotas(now, quotas)),
         )
     if rules.family_mode == "free":
         return
     st.number_input("Places for a family", 0, MAX_PLACES, help=hint, **editor.bind_field("per_family"))
     families = sorted({*pool.families, *rules.by_family}, key=natural_order)
-    binding = editor.bind_choices("excepted", lambda now: now.by_family, editing.with_excepted_families)
+    binding = editor.bind_choices("excepted", lambda now: now.by_family, with_excepted_families)
     for family in st.multiselect("Except for", families, placeholder="No family", **binding):
         _family_places(editor, family)
 
 
 def _family_places(editor: Editor, family: str) -> None:
     places = editor.rules.by_family[family]
-    binding = editor.bind(f"of {family}", places, lambda now, new: editing.with_family_places(now, family, new))
+    binding = editor.bind(f"of {family}", places, lambda now, new: with_family_places(now, family, new))
     st.number_input(code(family), 0, MAX_PLACES, **binding)
 
 

@@ -5,8 +5,15 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from gs_core.features.common.spreadsheets import csv_bytes
-from gs_core.features.shortlists import ShortlistResult, entry_table
-from gs_core.features.shortlists.field import MAX_REPLICATES, MAX_ROW_LENGTH, FieldOptions, field_book, field_of_version
+from gs_core.features.shortlists import (
+    MAX_REPLICATES,
+    MAX_ROW_LENGTH,
+    FieldOptions,
+    ShortlistResult,
+    entry_table,
+    field_book,
+    field_of_version,
+)
 from gs_core.features.shortlists.report import Heading, html_report, workbook
 from gs_core.store.shortlists import Shortlist, Version
 from pages.common.display import EXCEL_TYPE, download, file_stem, when

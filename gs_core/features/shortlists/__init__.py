@@ -14,6 +14,22 @@ from gs_core.features.shortlists.columns import (
     traits_with_breeding_values,
 )
 from gs_core.features.shortlists.comparison import compare_shortlists
+from gs_core.features.shortlists.editing import (
+    Aim,
+    aim_of,
+    merged_choice,
+    offered_aims,
+    with_aim,
+    with_excepted_families,
+    with_family_places,
+    with_limit,
+    with_limited_traits,
+    with_overrides,
+    with_quotas,
+    with_weight,
+    without_overrides,
+)
+from gs_core.features.shortlists.field import MAX_REPLICATES, MAX_ROW_LENGTH, FieldOptions, field_book, field_of_version
 from gs_core.features.shortlists.gathering import gather
 from gs_core.features.shortlists.library import Library, Run
 from gs_core.features.shortlists.realised import realised_gains
@@ -26,9 +42,13 @@ from gs_core.methods.selection.shortlist.rules import METHODS, Bounds, Rules
 
 __all__ = [
     "MAX_PLACES",
+    "MAX_REPLICATES",
+    "MAX_ROW_LENGTH",
     "METHODS",
+    "Aim",
     "Bounds",
     "Column",
+    "FieldOptions",
     "Library",
     "Pool",
     "Requirement",
@@ -36,19 +56,24 @@ __all__ = [
     "Run",
     "ShortlistResult",
     "ShortlistSpec",
+    "aim_of",
     "both_values_of",
     "chance_in_words",
     "compare_shortlists",
     "correlation_table",
     "entries_named",
     "entry_table",
+    "field_book",
+    "field_of_version",
     "forced_entries",
     "from_another_run",
     "gain_table",
     "gather",
     "goal_for_added",
     "make_shortlist",
+    "merged_choice",
     "models_of",
+    "offered_aims",
     "offered_environments",
     "offered_traits",
     "offers_columns",
@@ -60,4 +85,13 @@ __all__ = [
     "relatives_of",
     "starting_from",
     "traits_with_breeding_values",
+    "with_aim",
+    "with_excepted_families",
+    "with_family_places",
+    "with_limit",
+    "with_limited_traits",
+    "with_overrides",
+    "with_quotas",
+    "with_weight",
+    "without_overrides",
 ]
