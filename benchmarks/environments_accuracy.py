@@ -10,7 +10,7 @@ from gs_core.features.data.files import SITE_READERS, DataSpec, FilesInMemory, G
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.ingest.source import Source
-from gs_core.methods.catalogue import CATALOGUE, MAIN_EFFECT, NO_WEATHER
+from gs_core.methods.catalogue import CATALOGUE, MAIN_EFFECT, ModelKey
 from gs_core.methods.catalogue.entry import ATTENTION, BY_ENVIRONMENT
 from gs_core.methods.validation.splits import Scheme
 
@@ -44,7 +44,7 @@ def main() -> None:
             for row in metrics.query("metric == 'r' and scope == 'within-environment'").itertuples():
                 r[row.model, crop, scheme] = row.value
         with_twin = name == names[0] or ATTENTION in CATALOGUE[name].abilities
-        for model in [MAIN_EFFECT] * (name == names[0]) + [name] + [name + NO_WEATHER] * with_twin:
+        for model in [MAIN_EFFECT] * (name == names[0]) + [name] + [ModelKey(name, weather=False).label] * with_twin:
             cells = [f"{r[model, *case]:.3f}" if (model, *case) in r else "" for case in cases]
             took = f"{seconds[name, 'barley', 'new-years']:.0f}" if model == name else ""
             print(f"| `{model}` | {' | '.join(cells)} | {took} |", flush=True)

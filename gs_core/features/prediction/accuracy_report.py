@@ -6,7 +6,7 @@ import pandas as pd
 
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.result import rows_where
-from gs_core.methods.catalogue import MAIN_EFFECT, NO_WEATHER
+from gs_core.methods.catalogue import MAIN_EFFECT
 from gs_core.methods.models.family_mean import FAMILY_MEAN
 from gs_core.methods.validation.classifying import CLASS_METRICS
 from gs_core.methods.validation.hybrid_splits import PARENTS_TESTED
@@ -77,7 +77,7 @@ def headline(fit: FitResult) -> Headline:
     if by_environment:
         titles = {
             (model, WITHIN_ENVIRONMENT): "Predictive ability within environments",
-            (model + NO_WEATHER, WITHIN_ENVIRONMENT): "The same model without weather",
+            (fit.key.without_weather().label, WITHIN_ENVIRONMENT): "The same model without weather",
             (MAIN_EFFECT, WITHIN_ENVIRONMENT): "Main-effect GBLUP",
         }
     elif by_parents_tested:

@@ -1,40 +1,36 @@
 """The models that a validation fits beside the chosen ones, and the folds on which each is scored."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.features.prediction.replaying import gblup_lacks_lines, on_genotyped_lines
-from gs_core.features.prediction.spec import ModelChoice
 from gs_core.methods.catalogue import (
-    CATALOGUE,
     DEFAULT,
     MAIN_EFFECT,
-    NO_WEATHER,
-    ON,
     PHENOTYPES_ALONE,
     RELATEDNESS,
     STANDARD,
+    ModelKey,
 )
 from gs_core.methods.catalogue.entry import MARKER_MAP, USES_WEATHER
+from gs_core.methods.composite.predictors import PredictorKind
 from gs_core.methods.models.family_mean import FAMILY_MEAN
 from gs_core.methods.validation.links import comparable_sets
 from gs_core.methods.validation.replay import FEWEST_LINES
 from gs_core.methods.validation.splits import Split
 
 
-def on_other_predictors(plan: Plan) -> list[ModelChoice]:
+def on_other_predictors(plan: Plan) -> list[ModelKey]:
     """List each chosen model again on tag SNPs and, for diploids, on haplotypes, if the validation compares those."""
     if not plan.validation.all_predictors:
         return []
-    kinds = ["tags"]
+    kinds: list[PredictorKind] = ["tags"]
     if plan.inputs.genotypes is not None and plan.inputs.genotypes.ploidy == 2:
         kinds.append("haplotypes")
-    return [replace(choice, name=choice.name + ON + kind) for choice in plan.models for kind in kinds]
+    return [key.on(kind) for key in plan.chosen for kind in kinds]
 
 
-def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
+def baselines(plan: Plan, trait: TraitPlan) -> list[ModelKey]:
     """List the models that the chosen ones are measured against, on the same held-out lines."""
     if plan.validation.scheme == "replay":
         return _replay_baselines(plan, trait)
@@ -43,51 +39,49 @@ def baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
     return _line_baselines(plan, trait)
 
 
-def _replay_baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
-    chosen = [choice.name for choice in plan.models]
+def _replay_baselines(plan: Plan, trait: TraitPlan) -> list[ModelKey]:
     genotyped = plan.dataset.genotyped
     found = []
     # Without markers or a pedigree, the default model is itself a ranking on phenotypes alone.
     has_relatives = trait.trained.isin(genotyped.union(plan.inputs.related_lines)).any()
-    if has_relatives or DEFAULT not in chosen:
-        found.append(ModelChoice(PHENOTYPES_ALONE))
+    if has_relatives or ModelKey(DEFAULT) not in plan.chosen:
+        found.append(ModelKey(PHENOTYPES_ALONE))
     first_training_lines = trait.records.loc[trait.splits[0].training, "line"].unique()
-    if STANDARD not in chosen and genotyped.isin(first_training_lines).sum() >= FEWEST_LINES:
-        found.append(ModelChoice(STANDARD))
+    if ModelKey(STANDARD) not in plan.chosen and genotyped.isin(first_training_lines).sum() >= FEWEST_LINES:
+        found.append(ModelKey(STANDARD))
     return found
 
 
-def _environment_baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
+def _environment_baselines(plan: Plan, trait: TraitPlan) -> list[ModelKey]:
     found = []
     if plan.inputs.environments.variables:
-        for choice in plan.models:
-            if USES_WEATHER in CATALOGUE[choice.name].abilities:
-                found.append(replace(choice, name=choice.name + NO_WEATHER))
+        for key in plan.chosen:
+            if USES_WEATHER in key.entry.abilities:
+                found.append(key.without_weather())
     if plan.inputs.genotypes is not None and trait.scorable.isin(plan.dataset.genotyped).all():
-        found.append(ModelChoice(MAIN_EFFECT))
+        found.append(ModelKey(MAIN_EFFECT))
     return found
 
 
-def _line_baselines(plan: Plan, trait: TraitPlan) -> list[ModelChoice]:
-    chosen = [choice.name for choice in plan.models]
+def _line_baselines(plan: Plan, trait: TraitPlan) -> list[ModelKey]:
     found = []
     if _compares_families(plan, trait):
-        found.append(ModelChoice(FAMILY_MEAN))
+        found.append(ModelKey(FAMILY_MEAN))
     if trait.scorable.isin(plan.dataset.genotyped).all():
-        if STANDARD not in chosen:
-            found.append(ModelChoice(STANDARD))
-        if any(MARKER_MAP in CATALOGUE[name].abilities for name in chosen):
-            found.append(ModelChoice(RELATEDNESS))
+        if ModelKey(STANDARD) not in plan.chosen:
+            found.append(ModelKey(STANDARD))
+        if any(MARKER_MAP in key.entry.abilities for key in plan.chosen):
+            found.append(ModelKey(RELATEDNESS))
     return found
 
 
-def splits_for(choice: ModelChoice, trait: TraitPlan, plan: Plan) -> list[Split]:
+def splits_for(key: ModelKey, trait: TraitPlan, plan: Plan) -> list[Split]:
     """List the splits on which a model is scored.
 
     Only the chosen models get the secondary splits. In a replay, GBLUP is scored on the genotyped lines alone.
     """
-    splits = [split for split in trait.splits if choice in plan.models or not split.secondary]
-    if choice.name == STANDARD and gblup_lacks_lines(trait, plan):
+    splits = [split for split in trait.splits if key in plan.chosen or not split.secondary]
+    if key == ModelKey(STANDARD) and gblup_lacks_lines(trait, plan):
         splits = [on_genotyped_lines(split, trait, plan) for split in splits]
         return [split for split in splits if split.tested.any()]
     return splits

@@ -8,15 +8,13 @@ from gs_core.domain.errors import InputError, counted, listed, quoted
 from gs_core.domain.rounding import is_constant
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.lines import LineSets
-from gs_core.methods.catalogue.entry import USES_WEATHER, Entry
+from gs_core.methods.catalogue.entry import ON_PLAIN_MEANS, USES_WEATHER, Entry
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.line_values import MIN_TRAINING_LINES, LineValues, line_values
 from gs_core.methods.validation.splits import Split
 
 # With fewer training lines, the user is warned that the accuracy is low.
 FEW_LINES = 50
-# These models train on least-squares line means, as other programs do.
-ON_PLAIN_MEANS = ("gblup", "rrblup")
 
 
 def checked_values(
@@ -132,7 +130,7 @@ def _how_groups_are_compared(entries: Sequence[Entry], *, are_related: bool) -> 
     if not are_related:
         return "Without markers or a pedigree to link them, a line's value is its lead within its group."
     for entry in entries:
-        if entry.name in ON_PLAIN_MEANS:
+        if ON_PLAIN_MEANS in entry.abilities:
             return (
                 f"{entry.title} takes the groups to be equally good on average. "
                 "The default model links them by kinship."

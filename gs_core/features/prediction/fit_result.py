@@ -8,7 +8,7 @@ import pandas as pd
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.summary import FitSummary, TraitSummary, Verdict
-from gs_core.methods.catalogue import entry_of
+from gs_core.methods.catalogue import ModelKey
 from gs_core.methods.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS
 from gs_core.methods.models.classes import probability_columns
 
@@ -20,6 +20,11 @@ class FitResult:
     run: PredictionResult
     trait: str
     model: str
+
+    @property
+    def key(self) -> ModelKey:
+        """The model whose label is `model`."""
+        return ModelKey.from_label(self.model)
 
     def rows(self, table: pd.DataFrame | None) -> pd.DataFrame:
         """Select this fit's rows from one of the run's tables. They are none if the run lacks the table."""
@@ -70,7 +75,7 @@ class FitResult:
     @property
     def note_on_other_traits(self) -> str | None:
         """What the validation knew of the held-out lines' other traits, if this model uses other traits."""
-        return self.run.summary.other_traits if SEVERAL_TRAITS in entry_of(self.model).abilities else None
+        return self.run.summary.other_traits if SEVERAL_TRAITS in self.key.entry.abilities else None
 
     @property
     def has_breeding_values(self) -> bool:
@@ -97,12 +102,12 @@ class FitResult:
     @property
     def ranks_by_environment(self) -> bool:
         """Whether the model also ranks the lines in each environment."""
-        return BY_ENVIRONMENT in entry_of(self.model).abilities
+        return BY_ENVIRONMENT in self.key.entry.abilities
 
     @property
     def can_score_new_lines(self) -> bool:
         """Whether the saved model can predict new lines from their genotypes."""
-        return bool(self.run.summary.spec.data.genotypes) and entry_of(self.model).scores_new_lines
+        return bool(self.run.summary.spec.data.genotypes) and self.key.entry.scores_new_lines
 
     def hybrid_table(self) -> pd.DataFrame:
         """Join each cross's rank and genetic value to its parents' GCAs and its SCA."""

@@ -7,8 +7,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.features.prediction.plan import Plan, TraitPlan
-from gs_core.features.prediction.spec import ModelChoice
-from gs_core.methods.catalogue import CATALOGUE, NO_WEATHER, ON, entry_of, title_of
+from gs_core.methods.catalogue import ModelKey
 from gs_core.methods.catalogue.entry import ATTENTION, USES_WEATHER
 from gs_core.methods.models.classes import probability_columns
 from gs_core.methods.models.contract import Inputs, Model
@@ -41,14 +40,13 @@ class HeldOut:
         return replace(self, rows=self.rows[is_observed], masked=masked)
 
 
-def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, split: Split, context: Context) -> HeldOut:
+def held_out_predictions(plan: Plan, trait: TraitPlan, key: ModelKey, split: Split, context: Context) -> HeldOut:
     """Fit a model to a split's training records and predict its tested ones. `observed` is NaN if set aside."""
-    name = choice.name.removesuffix(NO_WEATHER)
-    model = plan.build(choice)
-    records = plan.records_for(name, trait, split.training)
+    model = plan.build(key)
+    records = plan.records_for(key.name, trait, split.training)
     training = records[records["trait"] == trait.trait]
     start = time.perf_counter()
-    inputs = _inputs_for_fold(plan, choice, split)
+    inputs = _inputs_for_fold(plan, key, split)
     model.fit(records, inputs, context)
 
     masked = None
@@ -61,10 +59,10 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
         cells = HeldOutCells(trait.records, split, trait.scorable, training)
         rows = cells.predict(model, inputs).assign(used_weather=model.used_weather)
         scheme_columns = ["occasion", "used_weather"]
-        if model.used_weather and ATTENTION in entry_of(name).abilities and ON not in name:
+        if model.used_weather and ATTENTION in key.entry.abilities and key.predictors is None:
             masked = _predict_with_weather_masked(model, cells, inputs)
-        if choice.name in CATALOGUE and USES_WEATHER in CATALOGUE[name].abilities:
-            notes = [f"{title_of(name)}, in one or more folds: {note}" for note in model.report.notes]
+        if key.can_be_chosen and USES_WEATHER in key.entry.abilities:
+            notes = [f"{key.title}, in one or more folds: {note}" for note in model.report.notes]
     else:
         rows = predict_lines(model, trait.records, split, inputs)
         observed = rows["line"].map(trait.observed.table["value"])
@@ -80,15 +78,15 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, choice: ModelChoice, spli
         rows["year"] = rows["environment"].map(facts["year"])
         scheme_columns.append("year")
     family = plan.inputs.families.reindex(rows["line"], fill_value="").to_numpy()
-    rows = rows.assign(model=choice.name, repeat=split.repeat, fold=split.fold, family=family)
+    rows = rows.assign(model=key.label, repeat=split.repeat, fold=split.fold, family=family)
     seconds = time.perf_counter() - start
     return HeldOut(rows[COLUMNS + scheme_columns], masked, tuple(notes), seconds, split.secondary)
 
 
-def _inputs_for_fold(plan: Plan, choice: ModelChoice, split: Split) -> Inputs:
+def _inputs_for_fold(plan: Plan, key: ModelKey, split: Split) -> Inputs:
     """The run's inputs with the weather that this fit may see: none, that of earlier years, or as recorded."""
     environments = plan.inputs.environments
-    if choice.name.endswith(NO_WEATHER):
+    if not key.weather:
         return plan.inputs.in_environments(environments.without_weather())
     if plan.validation.past_weather and environments.variables:
         held_out_year = float(split.fold)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from gs_core.features.prediction.replaying import in_cells_of
-from gs_core.methods.catalogue import CATALOGUE, MAIN_EFFECT, ON, PHENOTYPES_ALONE, STANDARD, title_of
+from gs_core.methods.catalogue import MAIN_EFFECT, PHENOTYPES_ALONE, STANDARD, ModelKey
 from gs_core.methods.validation.comparing import gain_over, standing
 from gs_core.methods.validation.scoring import POOLED, WITHIN_ENVIRONMENT, WITHIN_FAMILY
 
@@ -23,36 +23,40 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
     """
     board = []
     for trait, trait_predictions in predictions.groupby("trait", sort=False):
-        predictions_of = {
-            model: rows for model, rows in trait_predictions.groupby("model", sort=False) if _is_listed(model)
-        }
-        reference = next(model for model in (MAIN_EFFECT, STANDARD, *predictions_of) if model in predictions_of)
+        predictions_of = {}
+        for label, rows in trait_predictions.groupby("model", sort=False):
+            model = ModelKey.from_label(label)
+            if _is_listed(model):
+                predictions_of[model] = rows
+        references = (ModelKey(MAIN_EFFECT), ModelKey(STANDARD), *predictions_of)
+        reference = next(model for model in references if model in predictions_of)
         scores = metrics[metrics["trait"] == trait]
         scope = leading_scope(scores)
+        models = {model.label: model for model in predictions_of}
         r = scores[(scores["scope"] == scope) & (scores["metric"] == "r")].set_index("model")
-        r = r.reindex(list(predictions_of)).sort_values("value", ascending=False, kind="stable")
-        for model in r.index:
-            against = model.partition(ON)[0] if ON in model else reference
+        r = r.reindex(list(models)).sort_values("value", ascending=False, kind="stable")
+        for label in r.index:
+            model = models[label]
+            against = reference if model.predictors is None else model.on(None)
             row = {
                 "trait": trait,
-                "model": model,
+                "model": label,
                 "scope": scope,
-                "r": r.at[model, "value"],
-                "se": r.at[model, "se"],
-                "against": against,
+                "r": r.at[label, "value"],
+                "se": r.at[label, "se"],
+                "against": against.label,
                 "verdict": "the reference",
-                "seconds": seconds[model, trait],
+                "seconds": seconds[label, trait],
             }
             if model != against:
-                row |= _gain_and_verdict(predictions_of[model], predictions_of[against], title_of(against), scope)
+                row |= _gain_and_verdict(predictions_of[model], predictions_of[against], against.title, scope)
             board.append(row)
     return pd.DataFrame(board, columns=COLUMNS).astype({"gain": float, "low": float, "high": float})
 
 
-def _is_listed(model: str) -> bool:
+def _is_listed(model: ModelKey) -> bool:
     """Whether a model has a place on the board. The family mean and the diagnostic baselines have none."""
-    name = model.partition(ON)[0]
-    return name in CATALOGUE or name in (MAIN_EFFECT, PHENOTYPES_ALONE)
+    return model.on(None).can_be_chosen or model.name in (MAIN_EFFECT, PHENOTYPES_ALONE)
 
 
 def _gain_and_verdict(rows: pd.DataFrame, reference: pd.DataFrame, title: str, scope: str) -> dict[str, object]:

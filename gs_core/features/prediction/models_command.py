@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from gs_core.methods.catalogue import ENTRIES
-from gs_core.methods.catalogue.entry import Entry
+from gs_core.methods.catalogue.entry import ON_PLAIN_MEANS, Entry
 from gs_core.methods.catalogue.settings import Choice, Setting, shown
 
 
@@ -30,7 +30,8 @@ def _model_for_json(entry: Entry) -> dict[str, object]:
         "description": entry.description,
         "paper": entry.paper,
         "needs": entry.needs,
-        "abilities": entry.abilities,
+        # How a model is trained matters to the planning of a run, and is nothing that it offers a user.
+        "abilities": [ability for ability in entry.abilities if ability != ON_PLAIN_MEANS],
         "settings": [_setting_for_json(setting) for setting in entry.settings],
     }
 

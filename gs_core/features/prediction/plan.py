@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -12,9 +11,9 @@ from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.lines import families_of_candidates
 from gs_core.features.prediction.records import CELL, LearnedRecords
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
-from gs_core.methods.catalogue import NO_WEATHER, ON, entry_of
+from gs_core.methods.catalogue import ModelKey, entry_of
 from gs_core.methods.catalogue.entry import BY_ENVIRONMENT, SEVERAL_TRAITS
-from gs_core.methods.composite.predictors import PredictorKind, on_predictors
+from gs_core.methods.composite.predictors import on_predictors
 from gs_core.methods.models.contract import Inputs, Model
 from gs_core.methods.models.line_values import LineValues
 from gs_core.methods.trials.corrections import Adjustment
@@ -85,6 +84,11 @@ class Plan:
         return self.spec.validation or Validation()
 
     @property
+    def chosen(self) -> list[ModelKey]:
+        """The keys of the models that the user chose."""
+        return [choice.key for choice in self.models]
+
+    @property
     def n_markers(self) -> int:
         """The number of markers that pass the filters."""
         return len(self.inputs.markers.panel.markers) if self.inputs.genotypes else 0
@@ -98,17 +102,17 @@ class Plan:
         """List the lines of the families to rank that this model can predict."""
         return self.rankable.intersection(reach_of(entry_of(model), self.dataset, self.inputs))
 
-    def build(self, choice: ModelChoice) -> Model:
-        """Make an unfitted model, on the predictors that its name gives, or else on the spec's.
+    def build(self, key: ModelKey) -> Model:
+        """Make an unfitted model, on the predictors that its key gives, or else on the spec's.
 
         A baseline always works on all SNPs.
         """
-        name, _, predictor_kind = choice.name.removesuffix(NO_WEATHER).partition(ON)
-        model = entry_of(name).build(choice.settings)
-        if predictor_kind:
-            return on_predictors(model, replace(self.spec.predictors, kind=cast(PredictorKind, predictor_kind)))
-        is_chosen = any(chosen.name == name for chosen in self.models)
-        return on_predictors(model, self.spec.predictors) if is_chosen else model
+        model = key.entry.build(key.settings)
+        if key.predictors is not None:
+            return on_predictors(model, replace(self.spec.predictors, kind=key.predictors))
+        if key.with_weather() in self.chosen:
+            return on_predictors(model, self.spec.predictors)
+        return model
 
     def records_for(self, model: str, trait: TraitPlan, training: np.ndarray | None = None) -> pd.DataFrame:
         """Make the records that a model is trained on, from a split's `training` cells or by default from all.

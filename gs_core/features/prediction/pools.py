@@ -9,7 +9,6 @@ from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.common.parallel.tasks import Pool
 from gs_core.features.prediction.plan import Plan
 from gs_core.features.prediction.workload import Workload
-from gs_core.methods.catalogue import entry_of
 from gs_core.methods.catalogue.entry import GPU
 from gs_core.methods.models.nets.devices import find_device
 
@@ -35,7 +34,7 @@ def pool_for(
     n_workers = workers.here(demand, workload.held_for_workers)
     if n_workers == 1:
         return None
-    uses_gpu = any(GPU in entry_of(choice.name).abilities for choice in plan.models)
+    uses_gpu = any(GPU in key.entry.abilities for key in plan.chosen)
     if uses_gpu and not workers.most and find_device(device).kind != "cpu":
         return None
     if workload.shared:

@@ -13,9 +13,8 @@ from gs_core.features.prediction.attention import attention_agreement, attention
 from gs_core.features.prediction.by_environment import environment_tables
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.plan import Plan, TraitPlan
-from gs_core.features.prediction.spec import ModelChoice
 from gs_core.features.prediction.summary import FitSummary
-from gs_core.methods.catalogue import find_model
+from gs_core.methods.catalogue import ModelKey
 from gs_core.methods.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.models.classes import probability_columns
@@ -31,14 +30,14 @@ class Ranking:
     fitted: FittedModel
 
 
-def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Context) -> Ranking:
+def rank_lines(plan: Plan, trait: TraitPlan, key: ModelKey, context: Context) -> Ranking:
     """Fit a model to all the training records of a trait, and rank the lines that it can predict."""
-    entry = find_model(choice.name)
-    model = plan.build(choice)
-    model.fit(plan.records_for(choice.name, trait), plan.inputs, context)
-    lines = plan.ranked_by(choice.name)
+    entry = key.entry
+    model = plan.build(key)
+    model.fit(plan.records_for(key.name, trait), plan.inputs, context)
+    lines = plan.ranked_by(key.name)
     report = model.report
-    ranking = _ranking_table(model, choice.name, lines, plan, trait)
+    ranking = _ranking_table(model, key.name, lines, plan, trait)
 
     maps = attention_maps(model, plan, trait)
     tables = dict(model.tables())
@@ -52,12 +51,12 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
         tables[ERROR_FACTORS] = factors
     if model.knows_environments:
         tables |= environment_tables(model, plan, trait, knows_levels=LEVELS in entry.abilities)
-    tables = {name: table.assign(trait=trait.trait, model=choice.name) for name, table in tables.items()}
+    tables = {name: table.assign(trait=trait.trait, model=key.label) for name, table in tables.items()}
 
     summary = FitSummary(
-        model=choice.name,
+        model=key.label,
         trait=trait.trait,
-        settings=choice.settings,
+        settings=key.settings,
         mean=report.mean,
         variances=report.variances,
         notes=tuple(report.notes),
@@ -67,8 +66,8 @@ def rank_lines(plan: Plan, trait: TraitPlan, choice: ModelChoice, context: Conte
     )
     training_lines = reach_of(entry, plan.dataset, plan.inputs).intersection(trait.values.table.index)
     fitted = FittedModel(
-        name=choice.name,
-        settings=choice.settings,
+        name=key.name,
+        settings=key.settings,
         trait=trait.trait,
         lower_is_better=trait.lower_is_better,
         state=model.state(),

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
 from gs_core.features.data import DataSpec, FileRef
-from gs_core.methods.catalogue import find_model, title_of
+from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
 from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.composite.predictors import PREDICTORS, Predictors
@@ -22,6 +22,11 @@ class ModelChoice:
 
     name: str
     settings: Settings = field(default_factory=dict)
+
+    @property
+    def key(self) -> ModelKey:
+        """The model's identity in a run."""
+        return ModelKey(self.name, self.settings)
 
 
 @dataclass(frozen=True)
@@ -101,7 +106,7 @@ class PredictionSpec:
     @property
     def title(self) -> str:
         """The run's name in lists of jobs."""
-        title = f"{', '.join(self.traits)}: {', '.join(title_of(model.name) for model in self.models)}"
+        title = f"{', '.join(self.traits)}: {', '.join(model.key.title for model in self.models)}"
         if self.validation and self.validation.all_predictors:
             return f"{title}, SNPs against haplotypes"
         if self.predictors.kind != "snps":

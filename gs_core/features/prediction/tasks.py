@@ -12,9 +12,8 @@ from gs_core.features.prediction.curves import MARKERS, CurvePoint, curve_points
 from gs_core.features.prediction.held_out import held_out_predictions
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.features.prediction.ranking import rank_lines
-from gs_core.features.prediction.spec import ModelChoice
 from gs_core.features.prediction.workload import RANKING_FITS
-from gs_core.methods.catalogue import NO_WEATHER, entry_of, title_of
+from gs_core.methods.catalogue import ModelKey
 from gs_core.methods.catalogue.entry import SEVERAL_TRAITS
 
 
@@ -41,26 +40,26 @@ def tasks_of(plan: Plan) -> list[FitTask]:
 
 
 def _tasks_of_trait(plan: Plan, trait: TraitPlan) -> Iterator[FitTask]:
-    choices = [*plan.models, *on_other_predictors(plan)]
+    models = [*plan.chosen, *on_other_predictors(plan)]
     if trait.splits:
-        choices += baselines(plan, trait)
+        models += baselines(plan, trait)
     points = list(curve_points(plan, trait, plan.spec.seed)) if plan.validation.curves else []
     sizes = {(split.repeat, split.fold): _TrainingSize.of(trait.records[split.training]) for split in trait.splits}
     is_repeated = len({split.repeat for split in trait.splits}) > 1
 
-    for choice in choices:
-        # The key seeds the fit. A model has the same key with and without weather, so that only the weather differs.
-        key = (choice.name.removesuffix(NO_WEATHER), trait.trait)
-        stage = f"{title_of(choice.name)}, {trait.trait}"
-        for split in splits_for(choice, trait, plan):
+    for model in models:
+        # A task's key seeds its fit. It is the same with and without weather, so that only the weather differs.
+        key = (model.with_weather().label, trait.trait)
+        stage = f"{model.title}, {trait.trait}"
+        for split in splits_for(model, trait, plan):
             fold = f"repeat {split.repeat}, fold {split.fold}" if is_repeated else f"fold {split.fold}"
             yield FitTask(
                 key=(*key, split.repeat, split.fold),
                 stage=f"{stage}, {fold}",
-                seconds=_seconds(plan, choice, sizes[split.repeat, split.fold], plan.n_markers),
-                work=partial(held_out_predictions, plan, trait, choice, split),
+                seconds=_seconds(plan, model, sizes[split.repeat, split.fold], plan.n_markers),
+                work=partial(held_out_predictions, plan, trait, model, split),
             )
-        if choice not in plan.models:
+        if model not in plan.chosen:
             continue
         for point in points:
             n_markers = point.size if point.axis == MARKERS else plan.n_markers
@@ -70,21 +69,21 @@ def _tasks_of_trait(plan: Plan, trait: TraitPlan) -> Iterator[FitTask]:
                 yield FitTask(
                     key=(*key, label, split.fold),
                     stage=f"{stage}, {label}, fold {split.fold}",
-                    seconds=_seconds(plan, choice, size, n_markers),
-                    work=partial(held_out_predictions, point.plan, trait, choice, split),
+                    seconds=_seconds(plan, model, size, n_markers),
+                    work=partial(held_out_predictions, point.plan, trait, model, split),
                     curve_point=point,
                 )
         if plan.spec.rank:
             yield FitTask(
                 key=key,
                 stage=f"{stage}, all lines",
-                seconds=RANKING_FITS * _seconds(plan, choice, _TrainingSize.of(trait.learned.records), plan.n_markers),
-                work=partial(rank_lines, plan, trait, choice),
+                seconds=RANKING_FITS * _seconds(plan, model, _TrainingSize.of(trait.learned.records), plan.n_markers),
+                work=partial(rank_lines, plan, trait, model),
             )
 
 
-def _seconds(plan: Plan, choice: ModelChoice, size: _TrainingSize, n_markers: int) -> float:
+def _seconds(plan: Plan, model: ModelKey, size: _TrainingSize, n_markers: int) -> float:
     """Estimate the time of one fit."""
-    entry = entry_of(choice.name)
+    entry = model.entry
     n_traits = len(plan.traits) + len(plan.helpers) if SEVERAL_TRAITS in entry.abilities else 1
-    return entry.seconds(size.n_lines * n_traits, n_markers, size.n_records, choice.settings)
+    return entry.seconds(size.n_lines * n_traits, n_markers, size.n_records, model.settings)

@@ -9,7 +9,7 @@ from gs_core.features.prediction.leaderboard import leading_scope
 from gs_core.features.prediction.plan import Plan
 from gs_core.features.prediction.splitting import OWN_RECORDS
 from gs_core.features.prediction.summary import Comparison, Verdict, WeatherComparison
-from gs_core.methods.catalogue import CATALOGUE, NO_WEATHER, PHENOTYPES_ALONE, RELATEDNESS, STANDARD, title_of
+from gs_core.methods.catalogue import PHENOTYPES_ALONE, RELATEDNESS, STANDARD, ModelKey
 from gs_core.methods.catalogue.entry import MARKER_MAP
 from gs_core.methods.trials.transformation import Transformation
 from gs_core.methods.validation.comparing import gain_over, shortcut_verdict
@@ -22,31 +22,35 @@ def verdicts(
     plan: Plan, predictions: pd.DataFrame, metrics: pd.DataFrame, replay: pd.DataFrame | None
 ) -> tuple[Verdict, ...]:
     """Give a verdict for each trait and each validated model that is in the catalogue."""
-    predictions_of = dict(list(predictions.groupby(["model", "trait"])))
+    predictions_of = {
+        (ModelKey.from_label(label), trait): rows for (label, trait), rows in predictions.groupby(["model", "trait"])
+    }
     transformations = {trait.trait: trait.transformation for trait in plan.traits}
-    in_catalogue = metrics[metrics["model"].isin(CATALOGUE)]
     found = []
-    for (model, trait), scores in in_catalogue.groupby(["model", "trait"], sort=False):
+    for (label, trait), scores in metrics.groupby(["model", "trait"], sort=False):
+        model = ModelKey.from_label(label)
+        if not model.can_be_chosen:
+            continue
         rows = predictions_of[model, trait]
         small_families = bool((rows["environment"] == "").all() and has_small_families(rows))
         if replay is not None:
             sentences = _replay_sentences(replay, model, trait, transformations[trait])
-            if len(plan.dataset.genotyped) and (STANDARD, trait) not in predictions_of:
+            if len(plan.dataset.genotyped) and (ModelKey(STANDARD), trait) not in predictions_of:
                 sentences.append("Too few of the replayed lines have a genotype to compare with GBLUP.")
         else:
-            sentences = [verdict(scores, title_of(model), transformations[trait], small_families=small_families)]
+            sentences = [verdict(scores, model.title, transformations[trait], small_families=small_families)]
             sentences += _ranked_family_sentences(rows, scores) or _unranked_line_sentences(rows, plan)
 
         shortcut = None
-        if (RELATEDNESS, trait) in predictions_of and MARKER_MAP in CATALOGUE[model].abilities:
-            gain = gain_over(rows, predictions_of[RELATEDNESS, trait], leading_scope(scores))
+        if (ModelKey(RELATEDNESS), trait) in predictions_of and MARKER_MAP in model.entry.abilities:
+            gain = gain_over(rows, predictions_of[ModelKey(RELATEDNESS), trait], leading_scope(scores))
             shortcut = Comparison(**gain, verdict=shortcut_verdict(gain))
         weather = None
-        if (model + NO_WEATHER, trait) in predictions_of:
-            weather = _weather_comparison(rows, predictions_of[model + NO_WEATHER, trait])
+        if (model.without_weather(), trait) in predictions_of:
+            weather = _weather_comparison(rows, predictions_of[model.without_weather(), trait])
         found.append(
             Verdict(
-                model=model,
+                model=model.label,
                 trait=trait,
                 verdict=" ".join(sentences),
                 sentences=tuple(sentences),
@@ -71,13 +75,15 @@ def weak_link_notes(plan: Plan) -> list[str]:
     return notes
 
 
-def _replay_sentences(replay: pd.DataFrame, model: str, trait: str, transformation: Transformation) -> list[str]:
+def _replay_sentences(replay: pd.DataFrame, model: ModelKey, trait: str, transformation: Transformation) -> list[str]:
     """Say how a model's replayed rankings did, beside those from phenotypes alone and from GBLUP."""
-    rows_of = dict(list(replay[replay["trait"] == trait].groupby("model")))
+    rows_of = {ModelKey.from_label(label): rows for label, rows in replay[replay["trait"] == trait].groupby("model")}
     baselines = {
-        title_of(name): rows_of[name] for name in (PHENOTYPES_ALONE, STANDARD) if name in rows_of and name != model
+        key.title: rows_of[key]
+        for key in (ModelKey(PHENOTYPES_ALONE), ModelKey(STANDARD))
+        if key in rows_of and key != model
     }
-    return replay_verdicts(rows_of[model], baselines, title_of(model), transformation)
+    return replay_verdicts(rows_of[model], baselines, model.title, transformation)
 
 
 def _ranked_family_sentences(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[str]:

@@ -1,7 +1,7 @@
 """The time and memory of a prediction, from the sizes of its data alone, which is quick enough for every click."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -10,10 +10,9 @@ from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.budget import GIGABYTE, START_GIGABYTES, START_SECONDS, Cost
 from gs_core.features.common.parallel.settings import Demand, Workers
 from gs_core.features.data import Dataset, Files, adjusting_cost, imputing_cost, kept_markers, reading_cost
-from gs_core.features.prediction.checking import ON_PLAIN_MEANS
 from gs_core.features.prediction.curves import LINE_SHARES, MARKER_SHARES
 from gs_core.features.prediction.defaults import with_scheme_chosen
-from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.ingest.phenotypes.folds import read_folds
 from gs_core.ingest.tables.table import TableOptions
 from gs_core.methods.catalogue import (
@@ -22,10 +21,11 @@ from gs_core.methods.catalogue import (
     PHENOTYPES_ALONE,
     RELATEDNESS,
     STANDARD,
+    ModelKey,
     entry_of,
     find_model,
 )
-from gs_core.methods.catalogue.entry import BY_ENVIRONMENT, MARKER_MAP, SEVERAL_TRAITS, USES_WEATHER
+from gs_core.methods.catalogue.entry import BY_ENVIRONMENT, MARKER_MAP, ON_PLAIN_MEANS, SEVERAL_TRAITS, USES_WEATHER
 from gs_core.methods.genetics.matrix import MOST_KEPT_LINES
 from gs_core.methods.mixed.threads import usable_cores
 from gs_core.methods.trials.corrections import Adjustment
@@ -76,7 +76,7 @@ class Workload:
 class _FitBatch:
     """A `number` of fits of one model at one size. A ranking counts as `RANKING_FITS` of them."""
 
-    choice: ModelChoice
+    model: ModelKey
     number: float
     n_lines: int
     n_markers: int
@@ -85,7 +85,7 @@ class _FitBatch:
     def scaled(self, number: float, *, line_share: float = 1, marker_share: float = 1) -> "_FitBatch":
         """Another number of fits, on a share of the lines or of the markers."""
         return _FitBatch(
-            self.choice,
+            self.model,
             number,
             n_lines=round(self.n_lines * line_share),
             n_markers=round(self.n_markers * marker_share),
@@ -102,9 +102,9 @@ class _TraitSize:
     n_records: int
     n_environments: int
 
-    def lines_for(self, choice: ModelChoice) -> int:
+    def lines_for(self, model: ModelKey) -> int:
         """The number of lines that a model trains on."""
-        needs = entry_of(choice.name).needs
+        needs = model.entry.needs
         return self.n_lines if "pedigree" in needs or not needs else self.n_genotyped
 
 
@@ -123,7 +123,7 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
     traits = list(dict.fromkeys(dataset.phenotypes.find_trait(name) for name in spec.traits))
     n_traits = len({*traits, *spec.helpers})
     n_markers = kept_markers(dataset, spec.data.markers)
-    chosen = [replace(choice, name=find_model(choice.name).name) for choice in spec.models]
+    chosen = [ModelKey(find_model(choice.name).name, choice.settings) for choice in spec.models]
     models = chosen + _further_models(chosen, validation, dataset)
     folds = _folds(validation, dataset, files)
     fits_a_model = folds.number + 1 if spec.rank else folds.number
@@ -134,14 +134,14 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
     most_lines = 0
     for trait in traits:
         size = _trait_size(spec, dataset, trait)
-        if size.n_environments > 1 and any(_starts_from_default_model(choice) for choice in chosen):
+        if size.n_environments > 1 and any(_starts_from_default_model(model) for model in chosen):
             # All the models of a fold share that fit, so it is not a task.
             local_cost += Cost(fits_a_model * entry_of(DEFAULT).seconds(size.n_lines, n_markers, size.n_records))
-        for position, choice in enumerate(models):
-            n_lines = size.lines_for(choice)
+        for position, model in enumerate(models):
+            n_lines = size.lines_for(model)
             most_lines = max(most_lines, n_lines)
-            n_equations = n_lines * n_traits if SEVERAL_TRAITS in entry_of(choice.name).abilities else n_lines
-            full_fit = _FitBatch(choice, 1, n_equations, n_markers, size.n_records)
+            n_equations = n_lines * n_traits if SEVERAL_TRAITS in model.entry.abilities else n_lines
+            full_fit = _FitBatch(model, 1, n_equations, n_markers, size.n_records)
             batches += _batches_of_model(full_fit, spec, folds, is_chosen=position < len(chosen))
             if validation:
                 n_predictions += (size.n_records if validation.by_environment else n_lines) * validation.repeats
@@ -202,9 +202,7 @@ def _trial_fits_cost(spec: PredictionSpec, dataset: Dataset, traits: list[str]) 
 def _product_gigabytes(batches: list[_FitBatch], n_lines: int, validation: Validation | None) -> float:
     """The size of the lines × lines marker products that fits share: a float32 matrix for each set of predictors."""
     relates_lines = any(
-        entry_of(batch.choice.name).relates_lines(batch.n_lines, batch.n_markers)
-        for batch in batches
-        if batch.n_markers
+        batch.model.entry.relates_lines(batch.n_lines, batch.n_markers) for batch in batches if batch.n_markers
     )
     if n_lines > MOST_KEPT_LINES or not relates_lines:
         return 0.0
@@ -224,8 +222,8 @@ def _demand(batches: list[_FitBatch]) -> Demand:
     cores = []
     gigabytes = []
     for batch in batches:
-        entry = entry_of(batch.choice.name)
-        one_fit = entry.seconds(batch.n_lines, batch.n_markers, batch.n_records, batch.choice.settings)
+        entry = batch.model.entry
+        one_fit = entry.seconds(batch.n_lines, batch.n_markers, batch.n_records, batch.model.settings)
         seconds.append(batch.number * one_fit)
         cores.append(min(entry.cores(batch.n_lines, batch.n_markers), usable_cores()))
         gigabytes.append(entry.gigabytes(batch.n_lines, batch.n_markers, batch.n_records))
@@ -233,37 +231,35 @@ def _demand(batches: list[_FitBatch]) -> Demand:
     return Demand(n_tasks, sum(seconds), float(np.average(cores, weights=seconds)), max(gigabytes))
 
 
-def _further_models(chosen: list[ModelChoice], validation: Validation | None, dataset: Dataset) -> list[ModelChoice]:
+def _further_models(chosen: list[ModelKey], validation: Validation | None, dataset: Dataset) -> list[ModelKey]:
     """List what a validation fits beside the chosen models: their variants, and the baselines that take time."""
     if validation is None:
         return []
-    names = [choice.name for choice in chosen]
     further = []
     if validation.all_predictors:
         for _ in range(N_OTHER_PREDICTORS):
             further += chosen
     has_relatives = bool({"relationships", "pedigree"} & dataset.offers)
-    if validation.scheme == "replay" and (has_relatives or DEFAULT not in names):
-        further.append(ModelChoice(PHENOTYPES_ALONE))
+    if validation.scheme == "replay" and (has_relatives or ModelKey(DEFAULT) not in chosen):
+        further.append(ModelKey(PHENOTYPES_ALONE))
     if validation.by_environment and validation.scheme != "replay":
-        for choice in chosen:
-            abilities = entry_of(choice.name).abilities
+        for model in chosen:
+            abilities = model.entry.abilities
             if dataset.environments.variables and USES_WEATHER in abilities and BY_ENVIRONMENT in abilities:
-                # It is fitted again without weather.
-                further.append(choice)
-        further.append(ModelChoice(MAIN_EFFECT))
+                further.append(model.without_weather())
+        further.append(ModelKey(MAIN_EFFECT))
     elif len(dataset.genotyped):
-        if STANDARD not in names:
-            further.append(ModelChoice(STANDARD))
-        if any(MARKER_MAP in entry_of(name).abilities for name in names):
-            further.append(ModelChoice(RELATEDNESS))
+        if ModelKey(STANDARD) not in chosen:
+            further.append(ModelKey(STANDARD))
+        if any(MARKER_MAP in model.entry.abilities for model in chosen):
+            further.append(ModelKey(RELATEDNESS))
     return further
 
 
-def _starts_from_default_model(choice: ModelChoice) -> bool:
+def _starts_from_default_model(model: ModelKey) -> bool:
     """Whether a model is trained on line values that a fit of the default model gives."""
-    entry = entry_of(choice.name)
-    return entry.name not in (DEFAULT, *ON_PLAIN_MEANS) and BY_ENVIRONMENT not in entry.abilities
+    entry = model.entry
+    return entry.name != DEFAULT and ON_PLAIN_MEANS not in entry.abilities and BY_ENVIRONMENT not in entry.abilities
 
 
 def _folds(validation: Validation | None, dataset: Dataset, files: Files) -> _Folds:

@@ -1,81 +1,36 @@
 """Every model by name. Pages, the command line and the tests know models only from here."""
 
-from collections.abc import Collection
-from dataclasses import replace
+from gs_core.methods.catalogue.key import ModelKey, title_of
+from gs_core.methods.catalogue.listing import (
+    BASELINES,
+    CATALOGUE,
+    DEFAULT,
+    ENTRIES,
+    GROUPS,
+    MAIN_EFFECT,
+    PHENOTYPES_ALONE,
+    RELATEDNESS,
+    STANDARD,
+    entry_of,
+    find_model,
+    recommended,
+    settings_in_words,
+)
 
-from gs_core.domain.errors import InputError, listed, quoted
-from gs_core.methods.catalogue import bayesian, ensembles, environments, learners, networks, relationships
-from gs_core.methods.catalogue.entry import Entry
-from gs_core.methods.catalogue.settings import Settings, shown
-from gs_core.methods.composite.predictors import PREDICTORS
-from gs_core.methods.models.family_mean import FAMILY_MEAN
-
-GROUPS = {
-    "Relationships": relationships.ENTRIES,
-    "Bayesian": bayesian.ENTRIES,
-    "Machine learning": learners.ENTRIES,
-    "Networks": networks.ENTRIES,
-    "Across environments": environments.ENTRIES,
-    "Ensembles": ensembles.ENTRIES,
-}
-ENTRIES = tuple(entry for entries in GROUPS.values() for entry in entries)
-CATALOGUE = {entry.name: entry for entry in ENTRIES}
-DEFAULT, PHENOTYPES_ALONE = "combined", "phenotypes-alone"
-STANDARD, MAIN_EFFECT, RELATEDNESS, NO_WEATHER = "gblup", "main-effect-gblup", "relatedness-only", "-no-weather"
-# Joins a model's name to the predictors that it is compared on.
-ON = "+"
-# What the models are measured against. Nobody chooses these.
-BASELINES = {
-    FAMILY_MEAN: Entry(FAMILY_MEAN, "Family mean", "", "", "models.family_mean.FamilyMean"),
-    MAIN_EFFECT: Entry(MAIN_EFFECT, "Main-effect GBLUP", "", "", "models.across.reaction_norm.MainEffect"),
-    PHENOTYPES_ALONE: Entry(PHENOTYPES_ALONE, "Phenotypes alone", "", "", "models.combined.model.PhenotypesAlone", ()),
-    RELATEDNESS: replace(CATALOGUE["rkhs"], name=RELATEDNESS, title="Relatedness alone"),
-}
-# In order, each with what the data must offer, beyond its needs, for it to be recommended.
-RECOMMENDED = {
-    DEFAULT: (),
-    "auto": (),
-    "hybrid": (),
-    "reaction-norm": ("weather",),
-    "dual-attention": (),
-    "single-step": ("ungenotyped",),
-    "gblup": (),
-    "pedigree-blup": ("ungenotyped",),
-    "multitrait-gblup": ("traits",),
-    "gblup-omics": (),
-    "random-forest": ("classes",),
-    "multikernel": (),
-    "bayes-b": (),
-    "mlp": (),
-}
-MOST_RECOMMENDED = 5
-
-
-def find_model(name: str) -> Entry:
-    if name.casefold() not in CATALOGUE:
-        raise InputError(f"There is no model {quoted(name)}. Choose from {listed(CATALOGUE, 100)}.")
-    return CATALOGUE[name.casefold()]
-
-
-def entry_of(name: str) -> Entry:
-    """Of a model, a baseline, or a model's twin without weather or on other predictors."""
-    return (CATALOGUE | BASELINES)[name.removesuffix(NO_WEATHER).partition(ON)[0]]
-
-
-def title_of(name: str) -> str:
-    on = next((f", on {words}" for kind, words in PREDICTORS.items() if name.endswith(ON + kind)), "")
-    return entry_of(name).title + on + ", no weather" * name.endswith(NO_WEATHER)
-
-
-def recommended(offers: Collection[str]) -> list[Entry]:
-    suited = [name for name, wanted in RECOMMENDED.items() if {*wanted, *CATALOGUE[name].needs} <= set(offers)]
-    return [CATALOGUE[name] for name in suited[:MOST_RECOMMENDED]]
-
-
-def settings_in_words(name: str, settings: Settings) -> list[str]:
-    """Give each of a model's settings as its label and its value, in the catalogue's order."""
-    return [
-        f"{setting.label.lower()}: {shown(settings[setting.name])}"
-        for setting in entry_of(name).settings
-        if setting.name in settings
-    ]
+__all__ = [
+    "BASELINES",
+    "CATALOGUE",
+    "DEFAULT",
+    "ENTRIES",
+    "GROUPS",
+    "MAIN_EFFECT",
+    "PHENOTYPES_ALONE",
+    "RELATEDNESS",
+    "STANDARD",
+    "ModelKey",
+    "entry_of",
+    "find_model",
+    "recommended",
+    "settings_in_words",
+    "title_of",
+]

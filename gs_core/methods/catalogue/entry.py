@@ -20,6 +20,8 @@ CHOOSES = "chooses a model"
 FIXED_MARKERS = "fixed markers"
 # Apart from its predictions, which are of a line's whole genetic value.
 BREEDING_VALUES = "breeding values"
+# It trains on least-squares line means, as other programs do, and not on line values from the default model.
+ON_PLAIN_MEANS = "plain line means"
 
 # Settings to which the time of a fit is proportional.
 REPEATING = ("members", "trees", "iterations", "bags")

@@ -7,6 +7,7 @@ from gs_core.methods.catalogue.entry import (
     FIXED_MARKERS,
     MARKER_EFFECTS,
     NON_ADDITIVE,
+    ON_PLAIN_MEANS,
     RELIABILITY,
     SEVERAL_TRAITS,
     UNGENOTYPED,
@@ -42,10 +43,7 @@ ENTRIES = (
         "VanRaden (2008), J. Dairy Sci. 91:4414",
         "models.kernel.additive.GBLUP",
         needs=("relationships",),
-        abilities=(
-            RELIABILITY,
-            MARKER_EFFECTS,
-        ),
+        abilities=(RELIABILITY, MARKER_EFFECTS, ON_PLAIN_MEANS),
         effort=ADDITIVE,
     ),
     Entry(
@@ -54,10 +52,7 @@ ENTRIES = (
         "Gives every marker a small effect and adds them up. It ranks lines exactly as GBLUP does.",
         "Meuwissen, Hayes and Goddard (2001), Genetics 157:1819",
         "models.kernel.additive.RRBLUP",
-        abilities=(
-            RELIABILITY,
-            MARKER_EFFECTS,
-        ),
+        abilities=(RELIABILITY, MARKER_EFFECTS, ON_PLAIN_MEANS),
         effort=ADDITIVE,
     ),
     Entry(

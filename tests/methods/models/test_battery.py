@@ -193,7 +193,7 @@ def test_under_every_scheme_held_out_records_teach_nothing(name, scheme):
     files_made = small_series if len(schemes_for(CATALOGUE[name])) > 1 else files_for(name)
     choice = quick(name, hasty=True)
     before, after = (
-        held_out_predictions(plan, plan.traits[0], choice, plan.traits[0].splits[-1], Context(1, "cpu")).rows
+        held_out_predictions(plan, plan.traits[0], choice.key, plan.traits[0].splits[-1], Context(1, "cpu")).rows
         for plan in plans(scheme, files_made, "hybrid" if scheme in HYBRID_SCHEMES else "gblup")
     )
     assert after["predicted"].tolist() == before["predicted"].tolist()
