@@ -16,7 +16,9 @@ from gs_core.methods.simulation.population import observe, simulate_population
 from gs_core.store.projects import Project, Workspace
 from tests.support import library_of, shortlist_spec
 
-SEEDS, PLACES, HERITABILITY = 60, 30, 0.4
+SEEDS = 60
+PLACES = 30
+HERITABILITY = 0.4
 BINS = [0, 0.02, 0.1, 0.2, 0.4, 1]
 TRAITS = ("yield", "height")
 
@@ -31,13 +33,14 @@ def one_programme(project: Project, seed: int) -> pd.DataFrame:
     records = lines.assign(**{trait: observe(truth[trait], HERITABILITY, generator) for trait in TRAITS})[is_tested]
     genotypes = pd.concat([lines["family"], population.genotypes.to_frame()], axis=1)
     tables = {"genotypes": genotypes.reset_index(), "phenotypes": records.reset_index()}
-    spec, library = shortlist_spec(project, tables, "combined", TRAITS), library_of(project)
+    spec = shortlist_spec(project, tables, "combined", TRAITS)
+    library = library_of(project)
     for_parents = starting_from(replace(spec.columns[0], breeding_values=True), library)
     cases = {"one trait": (spec, 1), "two traits": (spec, 2), "breeding values": (for_parents, 1)}
     found = []
-    for case, (own, n_traits) in cases.items():
-        pool = gather(own.columns, library)
-        rules = Rules({column.label: Goal(1) for column in own.columns[:n_traits]}, size=PLACES)
+    for case, (case_spec, n_traits) in cases.items():
+        pool = gather(case_spec.columns, library)
+        rules = Rules({column.label: Goal(1) for column in case_spec.columns[:n_traits]}, size=PLACES)
         if pool.error_variances.isna().any(axis=None):
             continue
         for errors, variant in (("shared", pool), ("independent", replace(pool, error_factors={}))):

@@ -14,7 +14,7 @@ from gs_core.methods.selection.shortlist.rules import METHODS
 from gs_core.methods.simulation.demos import Demo, DemoTrait
 from gs_core.runtime.job_process import run_job
 from gs_core.store.projects import Workspace
-from pages.common.routes import PAGES
+from pages.common.routes import SCRIPTS
 from tests.support import data_spec
 
 
@@ -27,7 +27,7 @@ def main() -> None:
     spec = PredictionSpec(data_spec(project.files, tables), names, (ModelChoice("gblup"),))
     queue = project.workspace.queue
     run_job(queue, queue.add(project.id, None, "local", "prediction", spec.title, to_json(spec)))
-    page = AppTest.from_file(PAGES / "shortlists.py", default_timeout=300)
+    page = AppTest.from_file(SCRIPTS["shortlists"], default_timeout=300)
     page.session_state["project"] = project.id
     page.run().button[0].click().run()
     slowest = 0.0

@@ -22,11 +22,8 @@ def test_a_soybean_shortlist_with_a_protein_limit_opens_offline(page, browser, s
     files = project.files.add(Source.from_path(folder / "genotypes.csv.gz")), project.files.add(source(records))
     project.confirm_data(data := DataSpec((GenotypeFile(files[0]),), (PhenotypeFile(files[1]),)))
     spec = PredictionSpec(data, ("yield", "protein"), (ModelChoice("gblup"),), rank_families=("2", "3", "4"))
-    values = (
-        stored_result(project, finished(project, spec))
-        .tables["ranking"]
-        .pivot(index="line", columns="trait")["predicted"]
-    )
+    ranking = stored_result(project, finished(project, spec)).ranking
+    values = ranking.pivot(index="line", columns="trait")["predicted"]
     least = round(values["protein"].median(), 1)
     passing = values[values["protein"] >= least]["yield"].nlargest(21).index
 
@@ -78,7 +75,7 @@ def test_lassoed_points_join_the_list_and_travel_with_the_project(page, project,
     page.mouse.up()
     click(page, "Force in")
     forced = eventually(lambda: shortlists_of(project)[0].spec.rules.overrides)
-    ranking = stored_result(project, project.runs("prediction")[0]).tables["ranking"].query("trait == 'yield'")
+    ranking = stored_result(project, project.runs("prediction")[0]).ranking.query("trait == 'yield'")
     assert len(forced) > 2 and set(forced) == set(ranking["line"][-len(forced) :])
 
     page.goto("/")
