@@ -44,3 +44,10 @@ def test_a_message_survives_storage_and_the_way_to_a_worker():
 
 def test_a_users_text_is_never_a_template():
     assert '"{kind} {0}\\n"' in Message("name.taken", kind="project", name="{kind} {0}\n").worded("page")
+
+
+def test_a_nested_message_has_the_hint_of_the_place_where_it_is_shown():
+    fault = Message("cell.faulty", file="f.csv", row=2, column="y", cell="x", fault=Message("number.unreadable"))
+    questions = Message("question.open", questions=[fault, fault])
+    assert [line.count("--missing") for line in str(questions).splitlines()] == [1, 1]
+    assert "--missing" not in questions.worded("page") and '"Missing values"' in questions.worded("page")

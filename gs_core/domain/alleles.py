@@ -83,7 +83,8 @@ def flipped(genotypes: Genotypes, swapped: np.ndarray) -> Genotypes:
 def seem_opposed(first: Genotypes, second: Genotypes) -> bool:
     """Whether the frequencies of shared markers run clearly against each other, as when numbers count other alleles."""
     shared = pd.Index(first.markers).intersection(pd.Index(second.markers))[:COMPARED_MARKERS]
-    ours, theirs = (genotypes.at_markers(shared).to_frame(COMPARED_LINES).mean() for genotypes in (first, second))
+    ours = first.at_markers(shared).to_frame(COMPARED_LINES).mean()
+    theirs = second.at_markers(shared).to_frame(COMPARED_LINES).mean()
     known = ours.notna() & theirs.notna()
     varied = min(ours[known].nunique(), theirs[known].nunique()) > 1
     return varied and ours.corr(theirs) < -max(0.5, 3 / np.sqrt(known.sum()))

@@ -76,18 +76,18 @@ def suggest_aliases(
     known = set(recorded)
     samples = set(genotyped)
     found = []
-    free = samples - known
+    free_samples = samples - known
     unmatched = known - samples
     for alias, line in (synonyms or {}).items():
-        if alias in free and line in unmatched:
+        if alias in free_samples and line in unmatched:
             found.append((alias, line, SYNONYM))
-    free = free - {row[0] for row in found}
-    unmatched = unmatched - {row[1] for row in found}
+    free_samples -= {alias for alias, _, _ in found}
+    unmatched -= {line for _, line, _ in found}
     for at, (reason, form) in enumerate(RULES.items()):
         if not unmatched:
             break
         is_sure = at < N_SURE_RULES
-        by_form = _grouped(free, form)
+        by_form = _grouped(free_samples, form)
         # A second spelling of a line that is matched already. Other differences are as likely to be other lines.
         twins = _grouped(known & samples, form) if is_sure else {}
         for key, names in _grouped(unmatched, form).items():
@@ -97,7 +97,7 @@ def suggest_aliases(
                 found += [(name, twins[key][0], reason) for name in names]
             elif key in by_form and (len(names) == 1 or is_sure):
                 found += [(alias, names[0], reason) for alias in (*by_form[key], *names[1:])]
-                free -= set(by_form[key])
+                free_samples -= set(by_form[key])
             else:
                 continue
             unmatched -= set(names)

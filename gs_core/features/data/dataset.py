@@ -176,7 +176,10 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     refuse_twice_given(readings)
     notes: list[str] = []
     aliases = spec.aliases
-    genotypes, parts = genotypes_of(spec, files, lines_named(readings), notes) if spec.genotypes else (None, [])
+    genotypes = None
+    parts: list[GenotypeReading] = []
+    if spec.genotypes:
+        genotypes, parts = genotypes_of(spec, files, lines_named(readings), notes)
     families = {aliases.get(line, line): family for part in parts for line, family in part.families.items()}
     renamed = [
         replace(reading, rows=reading.rows.assign(line=under_aliases(reading.rows["line"], aliases)))

@@ -54,19 +54,18 @@ def structure(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules
     matrix = MarkerMatrix(thinned, choose_panel(thinned, kept, rules))
     order = np.random.default_rng(0).permutation(len(lines))
     basis = matrix.select(lines[order[:COMPONENT_LINES]]).centred()
-    sizes, vectors = leading((basis @ basis.T).astype(float), 2)
+    eigenvalues, vectors = leading((basis @ basis.T).astype(float), 2)
     axes = basis.T @ vectors
     everyone = matrix.select(lines)
     scores = np.vstack([everyone[part].centred() @ axes for part in blocks(len(lines), len(kept))])
     sample = matrix.select(lines[np.sort(order[:KINSHIP_LINES])])
     kinship = pd.DataFrame(sample.products(sample) / matrix.scale, sample.lines, sample.lines)
-    beside = (
-        scipy.cluster.hierarchy.leaves_list(scipy.cluster.hierarchy.linkage(sample.centred(), "ward"))
-        if len(sample) > 2
-        else slice(None)
-    )
-    explained = list(sizes / np.sum(basis**2, dtype=float))
-    return Structure(pd.DataFrame(scores, lines), explained, kinship.iloc[beside, beside])
+    by_relatives = slice(None)
+    if len(sample) > 2:
+        tree = scipy.cluster.hierarchy.linkage(sample.centred(), "ward")
+        by_relatives = scipy.cluster.hierarchy.leaves_list(tree)
+    explained = list(eigenvalues / np.sum(basis**2, dtype=float))
+    return Structure(pd.DataFrame(scores, lines), explained, kinship.iloc[by_relatives, by_relatives])
 
 
 def trait_correlations(phenotypes: Phenotypes, traits: list[str]) -> pd.DataFrame:

@@ -35,7 +35,7 @@ _SPELLING = {
 
 
 def _reading(cell: str, mark: str) -> float | None:
-    """Read a cell as a number with this decimal mark. None if it is none."""
+    """Read a cell as a number with this decimal mark, or give None if it is no such number."""
     text = cell.strip().replace("−", "-").removesuffix("%").rstrip()
     if not _SPELLING[mark].fullmatch(text):
         return None

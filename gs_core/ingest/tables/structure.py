@@ -25,8 +25,8 @@ MOST_SHUFFLED_ROWS = 4000
 FALSE_ALARM = 0.005
 FEW_LEVELS = 20
 # Shares of a trait's variance. A column of numbers may be a related trait, so it has to explain more.
-MUCH = 0.25
-NEARLY_ALL = 0.6
+LEAST_SHARE_OF_A_LABEL = 0.25
+LEAST_SHARE_OF_A_NUMBER = 0.6
 MOST_CHECKS = 10
 YEAR_OF_A_TRIAL = r"(?:19[5-9]|20[0-5])[0-9](?:[.,]0|[/-](?:19|20)?[0-9]{2})?"
 # A blank corner of a header is named so when it is read.
@@ -263,7 +263,8 @@ class Trials:
         others = [trait for trait in traits if trait != column]
         shares = {trait: self._share_explained(levels, trait, FALSE_ALARM / len(others)) for trait in others}
         best = max(shares, key=shares.__getitem__, default=None)
-        if best is None or shares[best] < (NEARLY_ALL if may_be_measured else MUCH):
+        least_share = LEAST_SHARE_OF_A_NUMBER if may_be_measured else LEAST_SHARE_OF_A_LABEL
+        if best is None or shares[best] < least_share:
             return None
         return best, shares[best]
 

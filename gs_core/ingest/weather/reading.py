@@ -55,32 +55,46 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
     if "radiation" in values and readings_a_day.min() <= 1:
         values = with_daily_radiation(values, file, labels, dates)
     if "radiation" in values and readings_a_day.min() > 1:
-        # Stations leave the night blank.
-        dark = values["radiation"].isna().groupby([labels, clock]).transform("mean") > 0.5
-        working = values["radiation"].notna().groupby([labels, dates]).transform("any")
-        values["radiation"] = values["radiation"].mask(dark & working & values["radiation"].isna(), 0).clip(lower=0)
+        values["radiation"] = _with_dark_hours(values["radiation"], labels, dates, clock)
     if {"tmin", "tmax"} <= set(values) and (values["tmin"] > values["tmax"]).mean() > 0.5:
         raise InputError(Message("weather.extremes_swapped", file=file.name))
     moments = pd.DataFrame({"place": labels, "date": dates, "time": times})
-    fresh = ~moments.join(values.add_prefix("value ")).duplicated()
-    twice = moments[fresh].duplicated()
-    day = [labels[fresh], dates[fresh]]
-    # When the clocks go back, one hour comes twice.
-    clock_change = twice.groupby(day).transform("sum") <= twice.groupby(day).transform("size") / 25
-    conflicting = twice & ~clock_change
-    if conflicting.any():
-        row = conflicting.idxmax()
-        raise InputError(
-            Message("weather.day_twice", file=file.name, row=row, place=labels[row], date=dates[row].date())
-        )
+    is_distinct = ~moments.join(values.add_prefix("value ")).duplicated()
+    _refuse_repeated_moments(file, moments[is_distinct])
     amounts = [
         "rain",
         "radiation",
         *(_further_name(column) for column in file.rest if is_amount(column, file, readings_a_day)),
     ]
-    rows = _daily(values[fresh], labels[fresh].rename("name"), dates[fresh].rename("date"), clock[fresh], amounts)
+    rows = _daily(
+        values[is_distinct],
+        labels[is_distinct].rename("name"),
+        dates[is_distinct].rename("date"),
+        clock[is_distinct],
+        amounts,
+    )
     _note_unused(file, values, rows)
     return SiteReading(file.name, file.roles, by, rows.reset_index("date"), tuple(file.notes), stations(file.table))
+
+
+def _with_dark_hours(radiation: pd.Series, places: pd.Series, dates: pd.Series, clock: pd.Series) -> pd.Series:
+    """Fill in zeros for the night: the hours that a station mostly leaves blank, on days with readings."""
+    is_dark = radiation.isna().groupby([places, clock]).transform("mean") > 0.5
+    is_working = radiation.notna().groupby([places, dates]).transform("any")
+    return radiation.mask(is_dark & is_working & radiation.isna(), 0).clip(lower=0)
+
+
+def _refuse_repeated_moments(file: SiteTable, moments: pd.DataFrame) -> None:
+    """Refuse two rows of one place, date and time. One in 25 is allowed, for the day when the clocks go back."""
+    twice = moments.duplicated()
+    by_day = twice.groupby([moments["place"], moments["date"]])
+    is_clock_change = by_day.transform("sum") <= by_day.transform("size") / 25
+    conflicting = twice & ~is_clock_change
+    if conflicting.any():
+        row = conflicting.idxmax()
+        place = moments.at[row, "place"]
+        date = moments.at[row, "date"].date()
+        raise InputError(Message("weather.day_twice", file=file.name, row=row, place=place, date=date))
 
 
 def _note_unused(file: SiteTable, readings: pd.DataFrame, daily: pd.DataFrame) -> None:

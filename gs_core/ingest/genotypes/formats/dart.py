@@ -43,59 +43,66 @@ def read_dart(
     file: str, above: list[list[str]], header: list[str], below: Iterable[Row], options: GenotypeOptions
 ) -> GenotypeReading:
     """Read a DArT report: one-row or two-row SNPs, SilicoDArT, or DArTag doses."""
-    words = [keyword(cell) for cell in header]
     width = named_width(header)
-    if above and above[-1][0].strip() == "*":
-        first_call = max(at for at, cell in enumerate(above[-1]) if cell.strip() == "*") + 1
-    else:
-        first_call = max(at for at, word in enumerate(words[:80]) if word in LAST_COLUMNS) + 1
+    first_call = _first_call(header, above)
     rows = marker_rows(file, below, min(first_call, width), width)
-    is_dose = words[0] == "markerid"
     if any(name.endswith(("|Ref", "|Alt")) for name in rows.column(0)):
         raise InputError(Message("dart.read_counts", file=file))
+    is_dose = keyword(header[0]) == "markerid"
     # A dose report's header holds DArT's own numbers, and the names stand above it.
     names = above[-1] if is_dose and above else header
-    lines = tuple(map(clean, [*names, *[""] * width][first_call:width]))
-    words = words[:first_call]
+    lines = tuple(clean(names[at]) if at < len(names) else "" for at in range(first_call, width))
+    words = [keyword(cell) for cell in header[:first_call]]
     locate = locator(file, rows.codes, rows.spellings, rows.column(0), lines)
     values = np.array([np.nan if is_missing(cell, options.table.missing) else _whole(cell) for cell in rows.spellings])
     if (values < 0).any():
         raise InputError(Message("dart.not_a_score", cell=locate(values < 0)))
     if np.isnan(values).all():
         raise InputError(Message("dart.all_missing", file=file))
+    scores = as_stored(values)[rows.codes]
     if is_dose:
         counts = np.bincount(rows.codes.ravel(), minlength=len(values))
         ploidy = find_coding(values, counts, name="dosage", ploidy=options.ploidy, locate=locate).ploidy
-        genotypes = _genotypes(file, rows, words, lines, as_stored(values)[rows.codes], ploidy)
+        genotypes = _genotypes(file, rows, words, lines, scores, ploidy)
         n_markers = len(rows.about)
         genotypes = replace(genotypes, counted_alleles=("Ref",) * n_markers, other_alleles=("Alt",) * n_markers)
         return reading_of(file, "DArTag dose", genotypes, "columns", [])
+
     snps = rows.column(words.index("snp")) if "snp" in words else []
     two_rows = len(snps) % 2 == 0 and any(snps[1::2]) and not any(snps[::2])
     if not two_rows and np.nanmax(values) <= 1:
         _refuse_unpaired(file, rows, snps)
-    beyond = values > (2 if snps and not two_rows else 1)
-    if (beyond).any():
+    highest_score = 2 if snps and not two_rows else 1
+    beyond = values > highest_score
+    if beyond.any():
         raise InputError(Message("dart.score_out_of_range", cell=locate(beyond)))
-    scores = as_stored(values)[rows.codes]
     if two_rows:
-        # Each row says whether its allele was seen.
-        reference = scores[::2]
-        other = scores[1::2]
-        not_called = (reference < 0) | (other < 0) | ((reference == 0) & (other == 0))
-        dosages = np.where(not_called, MISSING, 1 + other - reference)
-        rows = replace(rows, about=rows.about[1::2], numbers=rows.numbers[1::2])
         kind = "DArT two-row"
+        dosages = _dosages_of_pairs(reference=scores[::2], other=scores[1::2])
+        rows = replace(rows, about=rows.about[1::2], numbers=rows.numbers[1::2])
     elif snps:
+        kind = "DArT one-row"
         if options.coding is None and "freqhets" in words:
             _refuse_recoded(file, scores, rows.column(words.index("freqhets")))
         # 0 is the reference homozygote, 1 the other, and 2 the heterozygote.
-        dosages = np.where((scores > 0) & (options.coding != "dosage"), 3 - scores, scores)
-        kind = "DArT one-row"
+        dosages = scores if options.coding == "dosage" else np.where(scores > 0, 3 - scores, scores)
     else:
-        dosages = np.where(scores > 0, 2, scores)
         kind = "SilicoDArT"
-    return reading_of(file, kind, _genotypes(file, rows, words, lines, dosages, 2), "columns", [])
+        dosages = np.where(scores > 0, 2, scores)
+    return reading_of(file, kind, _genotypes(file, rows, words, lines, dosages, ploidy=2), "columns", [])
+
+
+def _first_call(header: list[str], above: list[list[str]]) -> int:
+    """Find the first column of calls: after the stars above the header or, with none, after the last statistic."""
+    if above and above[-1][0].strip() == "*":
+        return max(at for at, cell in enumerate(above[-1]) if cell.strip() == "*") + 1
+    return max(at for at, cell in enumerate(header[:80]) if keyword(cell) in LAST_COLUMNS) + 1
+
+
+def _dosages_of_pairs(reference: np.ndarray, other: np.ndarray) -> np.ndarray:
+    """Combine the rows that say whether each allele was seen. A call with neither allele is missing."""
+    not_called = (reference < 0) | (other < 0) | ((reference == 0) & (other == 0))
+    return np.where(not_called, MISSING, 1 + other - reference)
 
 
 def _refuse_unpaired(file: str, rows: MarkerRows, snps: list[str]) -> None:
