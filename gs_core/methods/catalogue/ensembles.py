@@ -1,7 +1,8 @@
 """Models made of other models."""
 
 from gs_core.methods.catalogue import bayesian, learners, relationships
-from gs_core.methods.catalogue.entry import CHOOSES, NON_ADDITIVE, Effort, Entry
+from gs_core.methods.catalogue.effort import Effort
+from gs_core.methods.catalogue.entry import CHOOSES, NON_ADDITIVE, Entry
 from gs_core.methods.catalogue.settings import RealNumber
 
 _BY_NAME = {entry.name: entry for family in (relationships, bayesian, learners) for entry in family.ENTRIES}
@@ -11,15 +12,18 @@ def _members(*names: str) -> tuple[Entry, ...]:
     return tuple(_BY_NAME[name] for name in names)
 
 
-UNLIKE = _members("gblup", "rkhs", "bayes-fast", "random-forest")
+# Four models that learn in different ways, so that their errors differ.
+BLEND_MEMBERS = _members("gblup", "rkhs", "bayes-fast", "random-forest")
 
 ENTRIES = (
     Entry(
-        "auto",
-        "Auto",
-        "Starts from Combined BLUP, and blends in other models if they clearly rank better. It says what it chose.",
-        "Wolpert (1992), Neural Netw. 5:241",
-        "composite.auto.Auto",
+        name="auto",
+        title="Auto",
+        description=(
+            "Starts from Combined BLUP, and blends in other models if they clearly rank better. It says what it chose."
+        ),
+        paper="Wolpert (1992), Neural Netw. 5:241",
+        implementation="composite.auto.Auto",
         needs=(),
         abilities=(CHOOSES, *_BY_NAME["combined"].abilities),
         settings=(
@@ -37,33 +41,33 @@ ENTRIES = (
         saved_members=_members("gblup", "single-step"),
     ),
     Entry(
-        "mean",
-        "Mean of four",
-        "The plain mean of GBLUP, RKHS, the fast mixture and a random forest.",
-        "Jannink, Lorenz and Iwata (2010), Brief. Funct. Genomics 9:166",
-        "composite.blends.Blend",
+        name="mean",
+        title="Mean of four",
+        description="The plain mean of GBLUP, RKHS, the fast mixture and a random forest.",
+        paper="Jannink, Lorenz and Iwata (2010), Brief. Funct. Genomics 9:166",
+        implementation="composite.blends.Blend",
         abilities=(NON_ADDITIVE,),
         effort=Effort(member_fits=1),
-        members=UNLIKE,
+        members=BLEND_MEMBERS,
     ),
     Entry(
-        "stacking",
-        "Stacking",
-        "The same four, weighted by how well they predict lines that they have not seen.",
-        "Wolpert (1992), Neural Netw. 5:241",
-        "composite.blends.Stack",
+        name="stacking",
+        title="Stacking",
+        description="The same four, weighted by how well they predict lines that they have not seen.",
+        paper="Wolpert (1992), Neural Netw. 5:241",
+        implementation="composite.blends.Stack",
         abilities=(NON_ADDITIVE,),
         effort=Effort(member_fits=4.5),
-        members=UNLIKE,
+        members=BLEND_MEMBERS,
     ),
     Entry(
-        "ensemble-bagging",
-        "Ensemble bagging",
-        "An RBF network, support vectors and a forest, combined by whichever of them does best.",
-        "Yoosefzadeh-Najafabadi et al. (2022)",
-        "composite.bagging.EnsembleBagging",
+        name="ensemble-bagging",
+        title="Ensemble bagging",
+        description="An RBF network, support vectors and a forest, combined by whichever of them does best.",
+        paper="Yoosefzadeh-Najafabadi et al. (2022)",
+        implementation="composite.bagging.EnsembleBagging",
         abilities=(NON_ADDITIVE,),
-        effort=Effort(2, member_fits=4.5),
+        effort=Effort(fixed_seconds=2, member_fits=4.5),
         members=_members("rbf-network", "svr-gaussian", "random-forest"),
     ),
 )

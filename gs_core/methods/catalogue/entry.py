@@ -3,152 +3,168 @@
 import importlib
 import math
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass, field
 
 from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.methods.catalogue.effort import Effort
 from gs_core.methods.catalogue.settings import Setting, Settings, SettingValue
 from gs_core.methods.composite.inner_folds import Member
 from gs_core.methods.mixed.threads import SMALL_MATRIX
 from gs_core.methods.models.combined.solution import BASIS_LINES, MOST_EXACT_LINES
 from gs_core.methods.models.contract import Model
 
-RELIABILITY, MARKER_EFFECTS, GPU, NON_ADDITIVE = "reliability", "marker effects", "gpu", "non-additive"
-BY_ENVIRONMENT, USES_WEATHER, ATTENTION = "by environment", "weather", "attention maps"
-SEVERAL_TRAITS, LEVELS = "several traits", "means of new environments"
-UNGENOTYPED, CLASSES, MARKER_MAP = "lines without markers", "classes", "map along the genome"
+# The abilities that a model may have.
+RELIABILITY = "reliability"
+MARKER_EFFECTS = "marker effects"
+GPU = "gpu"
+NON_ADDITIVE = "non-additive"
+BY_ENVIRONMENT = "by environment"
+USES_WEATHER = "weather"
+ATTENTION = "attention maps"
+SEVERAL_TRAITS = "several traits"
+LEVELS = "means of new environments"
+UNGENOTYPED = "lines without markers"
+CLASSES = "classes"
+MARKER_MAP = "map along the genome"
 CHOOSES = "chooses a model"
 FIXED_MARKERS = "fixed markers"
-# Apart from its predictions, which are of a line's whole genetic value.
+# It gives breeding values beside its predictions, which are of a line's whole genetic value.
 BREEDING_VALUES = "breeding values"
 # It trains on least-squares line means, as other programs do, and not on line values from the default model.
 ON_PLAIN_MEANS = "plain line means"
 
-# Settings to which the time of a fit is proportional.
-REPEATING = ("members", "trees", "iterations", "bags")
+# The time of a fit is proportional to these settings.
+REPEAT_SETTINGS = ("members", "trees", "iterations", "bags")
 # For one multiplication and addition within a product of large matrices.
 SECONDS_A_PRODUCT = 1.5e-11
+# For reading one genotype call of a line that is scored.
+SECONDS_A_SCORED_CALL = 3e-8
 
 
-@dataclass(frozen=True)
-class Effort:
-    """Seconds for a fit: `fixed`, for a million `calls`, for the `cube` of a thousand lines, for that cube in a
-    `sample` of the lines, and for a thousand `records`. Each member is fitted `member_fits` times.
-
-    A fit holds so many bytes for each `pair` of lines, each `call` and each `record`. With `in_markers`, it turns to
-    the markers' equations when those are fewer than the lines'. With `through_sample`, it relates very many lines
-    through a sample of them.
-    """
-
-    fixed: float = 0.05
-    calls: float = 0.0
-    cube: float = 0.0
-    sample: float = 0.0
-    records: float = 0.0
-    member_fits: float = 0.0
-    pair: float = 0.0
-    call: float = 0.0
-    record: float = 0.0
-    in_markers: bool = False
-    through_sample: bool = False
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Entry:
-    """`needs` may hold genotypes, relationships (genotypes or a ready matrix), pedigree (or such a matrix), parents (of
-    hybrids), omics, environments (several) and weather. `saved_members` are found only in saved fits of format 1."""
+    """One model in the catalogue: what it needs, what it can do, what it costs, and how to build it.
+
+    `implementation` is the path of its class under `gs_core.methods`. `needs` may hold genotypes, relationships
+    (genotypes or a ready matrix), pedigree (or such a matrix), parents (of hybrids), omics, environments (several) and
+    weather. An ensemble has `members`, and its `saved_members` are found only in saved fits of format 1.
+    """
 
     name: str
     title: str
-    description: str
-    paper: str
+    description: str = ""
+    paper: str = ""
     implementation: str
     needs: tuple[str, ...] = ("genotypes",)
     abilities: tuple[str, ...] = ()
     settings: tuple[Setting, ...] = ()
-    effort: Effort = Effort()
+    effort: Effort = field(default_factory=Effort)
     members: tuple["Entry", ...] = ()
     saved_members: tuple["Entry", ...] = ()
 
-    def seconds(
-        self, n_lines: int, n_markers: int, n_records: int = 0, settings: Mapping[str, SettingValue] | None = None
-    ) -> float:
-        """Roughly, for one fit on two cores."""
-        given, own = self.complete(settings or {}), self.effort
-        repeats = math.prod(
-            float(given[setting.name]) / float(setting.default)
-            for setting in self.settings
-            if setting.name in REPEATING
-        )
-        n_equations = self._equations(n_lines, n_markers)
-        cubes = (n_equations / 1000) ** 3, (min(n_equations, 1500) / 1000) ** 3
-        sizes = 1, n_lines * n_markers / 1e6, *cubes, n_records / 1000
-        total = repeats * sum(size * rate for size, rate in zip(sizes, astuple(own), strict=False))
-        if self._is_sampled(n_lines):
-            total += n_lines * n_equations * (n_markers + 2 * n_equations) * SECONDS_A_PRODUCT
-        elif n_equations < n_lines:
-            total += n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
-        parts = [own.member_fits * member.seconds(n_lines, n_markers, n_records) for member in self.members]
-        return total + min(sum(parts), 60 * float(given.get("minutes", math.inf)))
-
-    def scoring_seconds(self, n_trained: int, n_markers: int, n_candidates: int) -> float:
-        """To reload a fit, and predict new lines."""
-        n_equations = self._equations(n_trained, n_markers)
-        products = n_equations * (n_equations / 2 + n_markers * (n_equations != n_markers))
-        if not self.effort.pair and not self.members:
-            return 3e-8 * n_candidates * n_markers
-        return self.seconds(n_trained, n_markers) / 2 + n_candidates * (products * SECONDS_A_PRODUCT + 3e-8 * n_markers)
-
-    def gigabytes(self, n_lines: int, n_markers: int, n_records: int = 0) -> float:
-        """Roughly, at the peak of one fit, without the data."""
-        own, n_equations = self.effort, self._equations(n_lines, n_markers)
-        held = own.pair * n_equations**2 + own.call * n_lines * n_markers + own.record * n_records
-        held += self._is_sampled(n_lines) * (4 * n_lines + 24 * n_equations) * n_equations
-        members = (member.gigabytes(n_lines, n_markers) for member in self.members)
-        return held / 1e9 + max(members, default=0)
-
-    def cores(self, n_lines: int, n_markers: int) -> float:
-        """How many one fit can keep busy."""
-        algebra = self._equations(n_lines, n_markers) / SMALL_MATRIX if self.effort.cube else 1
-        return max([algebra, *(member.cores(n_lines, n_markers) for member in self.members)])
-
-    def relates_lines(self, n_lines: int, n_markers: int) -> bool:
-        """Whether a fit takes products between its lines."""
-        own = self.effort.pair > 0 and self._equations(n_lines, n_markers) == n_lines
-        return own or any(member.relates_lines(n_lines, n_markers) for member in self.members)
-
-    def _is_sampled(self, n_lines: int) -> bool:
-        return self.effort.through_sample and n_lines > MOST_EXACT_LINES
-
-    def _equations(self, n_lines: int, n_markers: int) -> int:
-        if self._is_sampled(n_lines):
-            return BASIS_LINES
-        return n_markers if self.effort.in_markers and 0 < n_markers < n_lines else n_lines
-
-    def classifies(self, settings: Mapping[str, SettingValue]) -> bool:
-        return CLASSES in self.abilities and self.complete(settings).get("classify", "yes") == "yes"
-
     @property
     def scores_new_lines(self) -> bool:
-        """From their markers alone."""
+        """Whether a saved fit can predict new lines from their markers alone."""
         return self.needs not in (("pedigree",), ("parents",))
 
+    def classifies(self, settings: Mapping[str, SettingValue]) -> bool:
+        """Whether the model predicts classes with these settings. A classifier without `classify` always does."""
+        return CLASSES in self.abilities and self.complete(settings).get("classify", "yes") == "yes"
+
     def complete(self, given: Mapping[str, SettingValue]) -> Settings:
-        """All settings, checked, with defaults for those not given."""
+        """Check the given settings, and add the defaults of the others. Raises an InputError for a bad one."""
         known = {setting.name: setting for setting in self.settings}
-        for name in given.keys() - known.keys():
-            choices = f"Choose from {listed(known, 20)}." if known else "It has none."
-            raise InputError(f"The model {self.name} has no setting {quoted(name)}. {choices}")
+        unknown = [name for name in given if name not in known]
+        if unknown:
+            advice = f"Choose from {listed(known, 20)}." if known else "It has none."
+            raise InputError(f"The model {self.name} has no setting {quoted(unknown[0])}. {advice}")
         return {name: setting.check(given.get(name, setting.default), self.name) for name, setting in known.items()}
 
     def build(self, given: Mapping[str, SettingValue] | None = None) -> Model:
-        module, _, name = self.implementation.rpartition(".")
-        arguments: dict = self.complete(given or {})
+        """Make an unfitted model with the given settings. Its module, which may need torch, is imported only now."""
+        arguments: dict[str, object] = dict(self.complete(given or {}))
         if self.members:
             arguments["members"] = _as_members(self.members)
         if self.saved_members:
             arguments["saved_members"] = _as_members(self.saved_members)
-        return getattr(importlib.import_module(f"gs_core.methods.{module}"), name)(**arguments)
+        module_name, _, class_name = self.implementation.rpartition(".")
+        module = importlib.import_module(f"gs_core.methods.{module_name}")
+        return getattr(module, class_name)(**arguments)
+
+    def seconds(
+        self, n_lines: int, n_markers: int, n_records: int = 0, settings: Mapping[str, SettingValue] | None = None
+    ) -> float:
+        """Estimate the time of one fit on two cores."""
+        settings = self.complete(settings or {})
+        n_equations = self._n_equations(n_lines, n_markers)
+        seconds = self.effort.seconds(n_calls=n_lines * n_markers, n_equations=n_equations, n_records=n_records)
+        for setting in self.settings:
+            if setting.name in REPEAT_SETTINGS:
+                seconds *= float(settings[setting.name]) / float(setting.default)
+
+        if self._is_sampled(n_lines):
+            seconds += n_lines * n_equations * (n_markers + 2 * n_equations) * SECONDS_A_PRODUCT
+        elif n_equations < n_lines:
+            seconds += n_lines * n_markers**2 * SECONDS_A_PRODUCT / 2
+
+        member_seconds = sum(member.seconds(n_lines, n_markers, n_records) for member in self.members)
+        budget_seconds = 60 * float(settings.get("minutes", math.inf))
+        return seconds + min(self.effort.member_fits * member_seconds, budget_seconds)
+
+    def scoring_seconds(self, n_trained: int, n_markers: int, n_candidates: int) -> float:
+        """Estimate the time to reload a fit and predict new lines."""
+        reading_seconds = SECONDS_A_SCORED_CALL * n_candidates * n_markers
+        if not self.effort.pair_bytes and not self.members:
+            return reading_seconds
+        n_equations = self._n_equations(n_trained, n_markers)
+        products_a_line = n_equations**2 / 2
+        if n_equations != n_markers:
+            # Each candidate is first related to the training lines.
+            products_a_line += n_equations * n_markers
+        reloading_seconds = self.seconds(n_trained, n_markers) / 2
+        return reloading_seconds + reading_seconds + n_candidates * products_a_line * SECONDS_A_PRODUCT
+
+    def gigabytes(self, n_lines: int, n_markers: int, n_records: int = 0) -> float:
+        """Estimate the memory at the peak of one fit, without that of the data."""
+        n_equations = self._n_equations(n_lines, n_markers)
+        n_bytes = self.effort.peak_bytes(n_calls=n_lines * n_markers, n_equations=n_equations, n_records=n_records)
+        if self._is_sampled(n_lines):
+            n_bytes += (4 * n_lines + 24 * n_equations) * n_equations
+        largest_member = max((member.gigabytes(n_lines, n_markers) for member in self.members), default=0)
+        return n_bytes / 1e9 + largest_member
+
+    def cores(self, n_lines: int, n_markers: int) -> float:
+        """Estimate how many cores one fit can keep busy."""
+        for_algebra = self._n_equations(n_lines, n_markers) / SMALL_MATRIX if self.effort.cube_seconds else 1
+        return max([for_algebra, *(member.cores(n_lines, n_markers) for member in self.members)])
+
+    def relates_lines(self, n_lines: int, n_markers: int) -> bool:
+        """Whether a fit, or that of a member, takes the marker products between all pairs of its lines."""
+        if self.effort.pair_bytes > 0 and self._n_equations(n_lines, n_markers) == n_lines:
+            return True
+        return any(member.relates_lines(n_lines, n_markers) for member in self.members)
+
+    def _is_sampled(self, n_lines: int) -> bool:
+        """Whether a fit to so many lines relates them through a sample."""
+        return self.effort.through_sample and n_lines > MOST_EXACT_LINES
+
+    def _n_equations(self, n_lines: int, n_markers: int) -> int:
+        """The size of the system that a fit solves: one equation a line, a sampled line or a marker."""
+        if self._is_sampled(n_lines):
+            return BASIS_LINES
+        if self.effort.in_markers and 0 < n_markers < n_lines:
+            return n_markers
+        return n_lines
 
 
 def _as_members(entries: tuple[Entry, ...]) -> dict[str, Member]:
-    return {own.name: Member(own.title, own.build, own.seconds, NON_ADDITIVE in own.abilities) for own in entries}
+    """Describe these models, by name, in the form that an ensemble takes."""
+    return {
+        entry.name: Member(
+            title=entry.title,
+            build=entry.build,
+            seconds=entry.seconds,
+            is_non_additive=NON_ADDITIVE in entry.abilities,
+        )
+        for entry in entries
+    }

@@ -26,12 +26,15 @@ MAIN_EFFECT = "main-effect-gblup"
 RELATEDNESS = "relatedness-only"
 # What the models are measured against. Nobody chooses these.
 BASELINES = {
-    FAMILY_MEAN: Entry(FAMILY_MEAN, "Family mean", "", "", implementation="models.family_mean.FamilyMean"),
+    FAMILY_MEAN: Entry(name=FAMILY_MEAN, title="Family mean", implementation="models.family_mean.FamilyMean"),
     MAIN_EFFECT: Entry(
-        MAIN_EFFECT, "Main-effect GBLUP", "", "", implementation="models.across.reaction_norm.MainEffect"
+        name=MAIN_EFFECT, title="Main-effect GBLUP", implementation="models.across.reaction_norm.MainEffect"
     ),
     PHENOTYPES_ALONE: Entry(
-        PHENOTYPES_ALONE, "Phenotypes alone", "", "", implementation="models.combined.model.PhenotypesAlone", needs=()
+        name=PHENOTYPES_ALONE,
+        title="Phenotypes alone",
+        implementation="models.combined.model.PhenotypesAlone",
+        needs=(),
     ),
     RELATEDNESS: replace(CATALOGUE["rkhs"], name=RELATEDNESS, title="Relatedness alone"),
 }

@@ -2,7 +2,8 @@
 
 from typing import get_args
 
-from gs_core.methods.catalogue.entry import GPU, MARKER_MAP, NON_ADDITIVE, Effort, Entry
+from gs_core.methods.catalogue.effort import Effort
+from gs_core.methods.catalogue.entry import GPU, MARKER_MAP, NON_ADDITIVE, Entry
 from gs_core.methods.catalogue.settings import Choice, RealNumber, Setting, WholeNumber
 from gs_core.methods.models.choices import Encoding
 
@@ -17,7 +18,8 @@ def _units(number: int) -> Setting:
     )
 
 
-def _training(members: int = 5, learning_rate: float = 3e-4, weight_decay: float = 0.1) -> tuple[Setting, ...]:
+def _training(*, members: int = 5, learning_rate: float = 3e-4, weight_decay: float = 0.1) -> tuple[Setting, ...]:
+    """Give the settings that all networks on markers share, with these defaults."""
     return (
         WholeNumber(
             "members",
@@ -68,16 +70,14 @@ def _training(members: int = 5, learning_rate: float = 3e-4, weight_decay: float
 
 ENTRIES = (
     Entry(
-        "mlp",
-        "Neural network",
-        "The mean of several small networks that learn from the markers. Slower, and gives no reliabilities.",
-        "Gianola, Okut, Weigel and Rosa (2011), BMC Genetics 12:87",
-        "models.nets.markers.MLP",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
+        name="mlp",
+        title="Neural network",
+        description=(
+            "The mean of several small networks that learn from the markers. Slower, and gives no reliabilities."
         ),
+        paper="Gianola, Okut, Weigel and Rosa (2011), BMC Genetics 12:87",
+        implementation="models.nets.markers.MLP",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
         settings=(
             WholeNumber(
                 "layers",
@@ -91,100 +91,76 @@ ENTRIES = (
             DROPOUT,
             *_training(),
         ),
-        effort=Effort(1, 8, call=10),
+        effort=Effort(fixed_seconds=1, call_seconds=8, call_bytes=10),
     ),
     Entry(
-        "brnn",
-        "Bayesian-regularised network",
-        "A very small network that learns from the data how hard to shrink its weights.",
-        "Gianola, Okut, Weigel and Rosa (2011), BMC Genetics 12:87",
-        "models.nets.markers.BayesianNetwork",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
-        ),
-        settings=(_units(4), *_training(3, 0.02, 0.0)),
-        effort=Effort(1, 3, call=10),
+        name="brnn",
+        title="Bayesian-regularised network",
+        description="A very small network that learns from the data how hard to shrink its weights.",
+        paper="Gianola, Okut, Weigel and Rosa (2011), BMC Genetics 12:87",
+        implementation="models.nets.markers.BayesianNetwork",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
+        settings=(_units(4), *_training(members=3, learning_rate=0.02, weight_decay=0.0)),
+        effort=Effort(fixed_seconds=1, call_seconds=3, call_bytes=10),
     ),
     Entry(
-        "deep-belief",
-        "Deep belief network",
-        "First learns the patterns in the markers alone, and then the trait.",
-        "Rachmatia, Kusuma and Hasibuan (2017)",
-        "models.nets.markers.DeepBelief",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
-        ),
-        settings=(_units(64), DROPOUT, *_training(3)),
-        effort=Effort(1, 5, call=10),
+        name="deep-belief",
+        title="Deep belief network",
+        description="First learns the patterns in the markers alone, and then the trait.",
+        paper="Rachmatia, Kusuma and Hasibuan (2017)",
+        implementation="models.nets.markers.DeepBelief",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
+        settings=(_units(64), DROPOUT, *_training(members=3)),
+        effort=Effort(fixed_seconds=1, call_seconds=5, call_bytes=10),
     ),
     Entry(
-        "deepgs",
-        "DeepGS",
-        "A convolutional network that reads neighbouring markers together.",
-        "Ma et al. (2018), Planta 248:1307",
-        "models.nets.markers.DeepGS",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
-        ),
-        settings=(DROPOUT, *_training(3)),
-        effort=Effort(1, 20, call=28),
+        name="deepgs",
+        title="DeepGS",
+        description="A convolutional network that reads neighbouring markers together.",
+        paper="Ma et al. (2018), Planta 248:1307",
+        implementation="models.nets.markers.DeepGS",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
+        settings=(DROPOUT, *_training(members=3)),
+        effort=Effort(fixed_seconds=1, call_seconds=20, call_bytes=28),
     ),
     Entry(
-        "ensemble-cnn",
-        "Ensemble CNN",
-        "Convolutional networks, each on its own random share of the markers.",
-        "Jubair and Domaratzki (2019)",
-        "models.nets.markers.DeepGS",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
-        ),
+        name="ensemble-cnn",
+        title="Ensemble CNN",
+        description="Convolutional networks, each on its own random share of the markers.",
+        paper="Jubair and Domaratzki (2019)",
+        implementation="models.nets.markers.DeepGS",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
         settings=(
             RealNumber(
                 "marker_share", "Share of markers", default=0.25, low=0.01, high=1, help="What each network sees."
             ),
             DROPOUT,
-            *_training(8, 5e-4),
+            *_training(members=8, learning_rate=5e-4),
         ),
-        effort=Effort(2, 20, call=28),
+        effort=Effort(fixed_seconds=2, call_seconds=20, call_bytes=28),
     ),
     Entry(
-        "dual-cnn",
-        "Dual-stream CNN",
-        "Two streams of convolutions, with a map of the markers that its predictions lean on.",
-        "Liu et al. (2019), Front. Genet. 10:1091",
-        "models.nets.markers.DualCNN",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
-        ),
+        name="dual-cnn",
+        title="Dual-stream CNN",
+        description="Two streams of convolutions, with a map of the markers that its predictions lean on.",
+        paper="Liu et al. (2019), Front. Genet. 10:1091",
+        implementation="models.nets.markers.DualCNN",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
         settings=(
             WholeNumber("filters", "Filters", default=4, low=1, high=64, help="In each convolution."),
             DROPOUT,
-            *_training(3, 5e-4),
+            *_training(members=3, learning_rate=5e-4),
         ),
-        effort=Effort(1, 30, call=36),
+        effort=Effort(fixed_seconds=1, call_seconds=30, call_bytes=36),
     ),
     Entry(
-        "transformer",
-        "Marker transformer",
-        "Stretches of the genome attend to each other, which is shown as a map.",
-        "Jubair et al. (2021), Front. Plant Sci. 12:761402",
-        "models.nets.markers.MarkerTransformer",
-        abilities=(
-            GPU,
-            NON_ADDITIVE,
-            MARKER_MAP,
-        ),
-        settings=(_units(8), DROPOUT, *_training(3, 1e-3)),
-        effort=Effort(2, 8, call=12),
+        name="transformer",
+        title="Marker transformer",
+        description="Stretches of the genome attend to each other, which is shown as a map.",
+        paper="Jubair et al. (2021), Front. Plant Sci. 12:761402",
+        implementation="models.nets.markers.MarkerTransformer",
+        abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
+        settings=(_units(8), DROPOUT, *_training(members=3, learning_rate=1e-3)),
+        effort=Effort(fixed_seconds=2, call_seconds=8, call_bytes=12),
     ),
 )

@@ -23,7 +23,9 @@ STANDARD_ERRORS = 1.0
 
 
 class Auto(Model):
-    """The first of the `members` is the default model. It gives the reliabilities and the breeding values.
+    """The default model, moved to a blend of the `members` if that is better on inner folds by a standard error.
+
+    The first member is the default model. It gives the reliabilities and the breeding values.
 
     A fit saved in format 1 is a plain blend, which may hold the `saved_members` too.
     """
@@ -31,15 +33,18 @@ class Auto(Model):
     is_non_additive = True
 
     def __init__(self, *, members: Mapping[str, Member], saved_members: Mapping[str, Member], minutes: float) -> None:
-        self.members, self.saved_members = members, saved_members
+        self.members = members
+        self.saved_members = saved_members
         self.budget_seconds = 60 * minutes
         self.default_name = next(iter(members))
         self.tried: pd.DataFrame | None = None
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         default_title = self.members[self.default_name].title
-        self.weights, self.tried = {self.default_name: 1.0}, None
-        found, too_slow = None, list[str]()
+        self.weights = {self.default_name: 1.0}
+        self.tried = None
+        validation = None
+        too_slow: list[str] = []
         if inputs.genotypes is None:
             choice = f"The other models need markers, so Auto is {default_title}."
         else:
@@ -47,10 +52,9 @@ class Auto(Model):
             if len(affordable) == 1:
                 choice = f"Auto is {default_title}."
             elif _enough_lines_differ(records, inputs):
-                found = held_out(
-                    {name: self.members[name] for name in affordable}, records, inputs, context.part(0, 0.8)
-                )
-                choice = self._choose(found.within(_comparison_groups(records, inputs)))
+                candidates = {name: self.members[name] for name in affordable}
+                validation = held_out(candidates, records, inputs, context.part(0, 0.8))
+                choice = self._choose(validation.within(_comparison_groups(records, inputs)))
             else:
                 choice = f"Too few lines differ to compare models on, so Auto is {default_title}."
         if too_slow:
@@ -62,18 +66,21 @@ class Auto(Model):
         )
         self.default = self.others.pop(self.default_name)
         self.moves_of_tested = pd.Series(dtype=float)
-        if found and self.others:
-            self.moves_of_tested = self._moves_of_tested(found, records["trait"].iloc[0], inputs)
+        if validation and self.others:
+            self.moves_of_tested = self._moves_of_tested(validation, records["trait"].iloc[0], inputs)
         details = self.default.report.details | {"blend": self.weights, "choice": choice}
         self.report = replace(self.default.report, details=details)
 
     def _split_by_time(self, records: pd.DataFrame, inputs: Inputs) -> tuple[list[str], list[str]]:
-        """The members that fit the time budget, and those that do not. The first is always kept.
+        """Split the members into those that fit the time budget and those that do not. The first is always kept.
 
         Estimated times are used, so that every computer makes the same choice.
         """
-        n_lines, n_markers = records["line"].nunique(), len(inputs.markers.columns)
-        remaining, affordable, too_slow = self.budget_seconds, list[str](), list[str]()
+        n_lines = records["line"].nunique()
+        n_markers = len(inputs.markers.columns)
+        remaining = self.budget_seconds
+        affordable: list[str] = []
+        too_slow: list[str] = []
         for name, member in self.members.items():
             seconds = member.seconds(n_lines, n_markers)
             seconds += INNER_FOLDS * member.seconds(n_lines - n_lines // INNER_FOLDS, n_markers)
@@ -85,7 +92,7 @@ class Auto(Model):
         return affordable, too_slow
 
     def _choose(self, compared: HeldOut) -> str:
-        """Sets the `weights` and what was `tried`, and says what was chosen and why."""
+        """Set the members' `weights` and the table of those `tried`. Returns what was chosen, and why, in words."""
         default_title = self.members[self.default_name].title
         if len(compared.observed) < FEWEST_LINES or is_constant(compared.observed):
             return f"Too few lines share a family or a trial to compare models on, so Auto is {default_title}."
@@ -104,15 +111,17 @@ class Auto(Model):
         self.tried = pd.DataFrame({"member": names, "weight": shares, "r": scores["r"], "rmse": scores["rmse"]})
         return choice
 
-    def _moves_of_tested(self, found: HeldOut, trait: str, inputs: Inputs) -> pd.Series:
-        """How far the blend moves each tested line from the default model's value.
+    def _moves_of_tested(self, validation: HeldOut, trait: str, inputs: Inputs) -> pd.Series:
+        """Work out how far the blend moves each tested line from the default model's value.
 
         A BLUP is a weighted mean of a line's records and of what its relatives predict. The blend improves on the
         second alone, so its held-out prediction replaces the default's, with the weight that the records leave to it.
         """
         assert isinstance(self.default, Combined)
-        lines = found.predicted.index
-        moves = found.predicted[list(self.weights)] @ pd.Series(self.weights) - found.predicted[self.default_name]
+        lines = validation.predicted.index
+        moves = (
+            validation.predicted[list(self.weights)] @ pd.Series(self.weights) - validation.predicted[self.default_name]
+        )
         estimates = self.default.predict(
             pd.DataFrame({"line": lines, "environment": "", "trait": trait}, lines), inputs
         )
@@ -120,7 +129,7 @@ class Auto(Model):
         return moves * (1 - weight_of_records.clip(0, 1))
 
     def _moved(self, table: pd.DataFrame, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        """The default model's `table`, moved to the blend. Lines without markers stay where they are."""
+        """Move the default model's predictions in `table` to the blend's. Lines without markers stay where they are."""
         if not self.others or inputs.genotypes is None:
             return table
         moves = targets["line"].map(self.moves_of_tested).fillna(0).to_numpy(float, copy=True)
@@ -164,6 +173,7 @@ class Auto(Model):
             self.others = restored_members(self.members, state)
             self.default = self.others.pop(self.default_name)
         else:
+            # The fit was saved in format 1.
             blend = Blend(members={**self.members, **self.saved_members})
             blend.restore(state)
             self.default = next(iter(blend.fitted.values())) if len(blend.fitted) == 1 else blend
@@ -172,29 +182,31 @@ class Auto(Model):
 
 
 def _enough_lines_differ(records: pd.DataFrame, inputs: Inputs) -> bool:
+    """Whether there are enough genotyped lines to compare models on, and their values vary beyond a few extremes."""
     values = adjusted_values(records, inputs)["value"]
     genotyped = values[values.index.isin(inputs.markers.line_index)].sort_values()
     return len(genotyped) >= FEWEST_LINES and not is_constant(genotyped.iloc[INNER_FOLDS:-INNER_FOLDS])
 
 
 def _comparison_groups(records: pd.DataFrame, inputs: Inputs) -> pd.Series:
-    """By tested line: its family, or else the first of its trials by name. Selection is mostly within such groups."""
+    """Give each tested line its family or else its first trial by name. Selection is mostly within such groups."""
     trials = records.groupby("line")["environment"].min()
     families = inputs.families.reindex(trials.index, fill_value="")
     has_siblings = (families != "") & (families.map(families.value_counts()) >= FEWEST_SIBLINGS)
     return ("family " + families).where(has_siblings, "trial " + trials)
 
 
-def _gain_of_blending(found: HeldOut) -> tuple[float, float]:
-    """The share of the first member's squared error that a blend saves, and its standard error.
+def _gain_of_blending(validation: HeldOut) -> tuple[float, float]:
+    """Estimate the share of the first member's squared error that a blend saves, with its standard error.
 
     Each fold is blended by weights from the other folds, so that choosing the weights earns nothing.
     """
-    predicted, blended = found.predicted.to_numpy(), np.empty(len(found.observed))
-    for fold in np.unique(found.folds):
-        rows = found.folds == fold
-        blended[rows] = predicted[rows] @ found.best_weights(~rows)
-    errors_of_first = found.weights * (predicted[:, 0] - found.observed) ** 2
-    errors_of_blend = found.weights * (blended - found.observed) ** 2
+    predicted = validation.predicted.to_numpy()
+    blended = np.empty(len(validation.observed))
+    for fold in np.unique(validation.folds):
+        rows = validation.folds == fold
+        blended[rows] = predicted[rows] @ validation.best_weights(~rows)
+    errors_of_first = validation.weights * (predicted[:, 0] - validation.observed) ** 2
+    errors_of_blend = validation.weights * (blended - validation.observed) ** 2
     saved = (errors_of_first - errors_of_blend) / errors_of_first.mean()
     return float(saved.mean()), float(saved.std(ddof=1) / np.sqrt(len(saved)))

@@ -11,35 +11,46 @@ from gs_core.methods.composite.blends import Blend
 from gs_core.methods.composite.inner_folds import held_out
 from gs_core.methods.models.contract import FitReport, Inputs, State
 
-BAGS = 10
-# In the order of the members: radial basis functions, support vectors, forest.
-ON_TOP = (KernelRidge(kernel="rbf", gamma=0.2), SVR(gamma=0.2), RandomForestRegressor(20, min_samples_leaf=0.05))
+N_BAGS = 10
+MOST_LINES_IN_A_BAG = 1000
+# The learner that combines the members' predictions, for each member in order: RBF network, support vectors, forest.
+COMBINERS = (KernelRidge(kernel="rbf", gamma=0.2), SVR(gamma=0.2), RandomForestRegressor(20, min_samples_leaf=0.05))
 
 
 class EnsembleBagging(Blend):
-    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        found = held_out(self.members, records, inputs, context.part(0, 0.8))
-        super().fit(records, inputs, context.part(0.8, 1))
-        self._combine(found.predicted.to_numpy(), found.observed, context.seed)
+    """Bags a learner of the best member's kind on the held-out predictions of all the members."""
 
-    def _combine(self, predicted: np.ndarray, observed: np.ndarray, seed: int) -> None:
-        self.learned = State({"seed": seed}, {"held_out": predicted, "observed": observed})
-        self.mean, self.sd = observed.mean(), observed.std()
-        best = int(((predicted - observed[:, None]) ** 2).sum(axis=0).argmin())
-        self.on_top = BaggingRegressor(ON_TOP[best], BAGS, max_samples=min(len(observed), 1000), random_state=seed)
-        self.on_top.fit((predicted - self.mean) / self.sd, (observed - self.mean) / self.sd)
-        self.report = FitReport(
-            self.report.mean,
-            details={"choice": f"{list(self.members.values())[best].title} did best alone, and combines the three."},
+    def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        validation = held_out(self.members, records, inputs, context.part(0, 0.8))
+        super().fit(records, inputs, context.part(0.8, 1))
+        self._fit_combiner(validation.predicted.to_numpy(), validation.observed, context.seed)
+
+    def _fit_combiner(self, predicted: np.ndarray, observed: np.ndarray, seed: int) -> None:
+        """Learn the observed values from the held-out predictions, lines × members, on a standardised scale."""
+        # The combiner cannot be saved, so its training data are, and it is fitted again on loading.
+        self.combiner_data = State({"seed": seed}, {"held_out": predicted, "observed": observed})
+        self.mean = observed.mean()
+        self.sd = observed.std()
+        squared_errors = ((predicted - observed[:, None]) ** 2).sum(axis=0)
+        best = int(squared_errors.argmin())
+        self.combiner = BaggingRegressor(
+            COMBINERS[best],
+            n_estimators=N_BAGS,
+            max_samples=min(len(observed), MOST_LINES_IN_A_BAG),
+            random_state=seed,
         )
+        self.combiner.fit((predicted - self.mean) / self.sd, (observed - self.mean) / self.sd)
+        title = list(self.members.values())[best].title
+        choice = f"{title} did best alone, and combines the three."
+        self.report = FitReport(self.report.mean, details={"choice": choice})
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        combined = self.on_top.predict((self.of_members(targets, inputs) - self.mean) / self.sd)
-        return pd.DataFrame({"predicted": self.mean + self.sd * combined}, targets.index)
+        standardised = (self.member_predictions(targets, inputs) - self.mean) / self.sd
+        return pd.DataFrame({"predicted": self.mean + self.sd * self.combiner.predict(standardised)}, targets.index)
 
     def state(self) -> State:
-        return super().state() | self.learned
+        return super().state() | self.combiner_data
 
     def restore(self, state: State) -> None:
         super().restore(state)
-        self._combine(state.arrays["held_out"], state.arrays["observed"], state.facts["seed"])
+        self._fit_combiner(state.arrays["held_out"], state.arrays["observed"], state.facts["seed"])

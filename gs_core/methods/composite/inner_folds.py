@@ -28,7 +28,10 @@ class Member:
 
 @dataclass(frozen=True, eq=False)
 class HeldOut:
-    """`predicted` is training lines × members, each line from a fit that did not see it."""
+    """The members' predictions of the training lines, each from a fit that did not see the line.
+
+    `predicted` is lines × members. Each line also has its `observed` value, that value's weight, and its fold.
+    """
 
     predicted: pd.DataFrame
     observed: np.ndarray
@@ -36,21 +39,26 @@ class HeldOut:
     folds: np.ndarray
 
     def best_weights(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Least squares without negative weights, half way to equal ones: members are alike, so they are unsteady."""
-        roots = np.sqrt(self.weights[rows])
-        errors = (self.predicted.to_numpy()[rows] - self.observed[rows, None]) * roots[:, None]
+        """Weigh the members by non-negative least squares on these rows. The weights sum to 1.
+
+        Members predict much alike, which makes such weights unsteady. So those above zero are moved half way to equal.
+        """
+        root_weights = np.sqrt(self.weights[rows])
+        errors = (self.predicted.to_numpy()[rows] - self.observed[rows, None]) * root_weights[:, None]
         # The last row makes the weights sum to 1.
         equations = np.vstack([errors / (np.abs(errors).sum() or 1), np.ones(errors.shape[1])])
-        found = nnls(equations, np.append(np.zeros(len(errors)), 1))[0]
-        return (found / found.sum() + (found > 0) / (found > 0).sum()) / 2
+        solution, _ = nnls(equations, np.append(np.zeros(len(errors)), 1))
+        is_used = solution > 0
+        return (solution / solution.sum() + is_used / is_used.sum()) / 2
 
     def within(self, groups: pd.Series) -> "HeldOut":
-        """As deviations from the mean of the lines of one group and fold. A line that is alone there is left out.
+        """Centre all values within each group and fold, and leave out a line that is alone in its group and fold.
 
         `groups` is by line. Only predictions from one fit are compared, since holding a line out shifts the others'.
         """
         lines = self.predicted.index
-        cells = pd.factorize(pd.factorize(groups[lines])[0] * INNER_FOLDS + self.folds)[0]
+        group_codes, _ = pd.factorize(groups[lines])
+        cells, _ = pd.factorize(group_codes * INNER_FOLDS + self.folds)
         kept = np.bincount(cells)[cells] > 1
 
         def deviations(values: np.ndarray) -> np.ndarray:
@@ -68,26 +76,32 @@ class HeldOut:
 
 
 def held_out(members: Mapping[str, Member], records: pd.DataFrame, inputs: Inputs, context: Context) -> HeldOut:
-    """Each member's predictions of the genotyped lines with records."""
+    """Cross-validate each member on the genotyped lines that have records."""
     values = training_values(records, inputs)
     folds = _folds(values.index, inputs, context.seed)
     predicted = pd.DataFrame(np.nan, values.index, list(members))
     tasks = [(name, fold) for name in members for fold in range(folds.max() + 1)]
-    for at, (name, fold) in enumerate(tasks):
-        step = context.part(at / len(tasks), (at + 1) / len(tasks), name, fold)
+    for position, (name, fold) in enumerate(tasks):
+        step = context.part(position / len(tasks), (position + 1) / len(tasks), name, fold)
         step.progress(0)
         lines = values.index[folds == fold]
         model = members[name].build()
         model.fit(records[~records["line"].isin(lines)], inputs, step)
         targets = pd.DataFrame({"line": lines, "environment": "", "trait": records["trait"].iloc[0]}, lines)
         predicted.loc[lines, name] = model.predict_values(targets, inputs)["predicted"]
-    return HeldOut(predicted, values["value"].to_numpy(), values["weight"].to_numpy(), folds)
+    return HeldOut(
+        predicted=predicted, observed=values["value"].to_numpy(), weights=values["weight"].to_numpy(), folds=folds
+    )
 
 
 def _folds(lines: pd.Index, inputs: Inputs, seed: int) -> np.ndarray:
-    """Random, but near-identical lines share a fold: apart, they would favour a member that learns lines by heart."""
+    """Give each line a random fold.
+
+    Near-identical lines share a fold, since apart they would favour a member that overfits.
+    """
     twins = twin_groups(inputs.markers.genotypes, lines)
     genotypes, names = pd.factorize(genotype_names(lines.to_series(), twins))
     if len(names) < INNER_FOLDS:
         genotypes = np.arange(len(lines))
-    return (np.random.default_rng(seed).permutation(genotypes.max() + 1) % INNER_FOLDS)[genotypes]
+    fold_of_genotype = np.random.default_rng(seed).permutation(genotypes.max() + 1) % INNER_FOLDS
+    return fold_of_genotype[genotypes]

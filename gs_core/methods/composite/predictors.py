@@ -1,9 +1,8 @@
 """Any model on tag markers or haplotype alleles in place of all markers, and on the most important blocks alone."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -24,12 +23,17 @@ from gs_core.methods.models.training_values import training_values
 
 PredictorKind = Literal["snps", "tags", "haplotypes"]
 PREDICTORS: dict[PredictorKind, str] = {"snps": "all SNPs", "tags": "tag SNPs", "haplotypes": "haplotype alleles"}
-LINES_FOR_RATIO, RATIOS = 1000, (0.1, 10)
+# The ridge regression's variance ratio is estimated on at most so many lines, and is kept within these limits.
+LINES_FOR_RATIO = 1000
+RATIO_LIMITS = (0.1, 10)
 
 
 @dataclass(frozen=True)
 class Predictors:
-    """With `top_blocks`, only the haplotypes of so many blocks are used, chosen from the training lines."""
+    """What a model is fitted on: all SNPs, tag SNPs or haplotype alleles.
+
+    With `top_blocks`, only the haplotypes of so many blocks are used, chosen from the training lines.
+    """
 
     kind: PredictorKind = "snps"
     blocks: BlockRules = field(default_factory=BlockRules)
@@ -50,46 +54,64 @@ def block_importances(
     permutations: int,
     context: Context,
 ) -> np.ndarray:
-    """Groups × the values and their permutations. Both are within families, whose means are taken out."""
-    family = pd.factorize(families.reindex(values.index, fill_value=""))[0]
-    family[np.bincount(family)[family] < 2] = family.max() + 1
-    X, y, roots = lines.centred(), values["value"].to_numpy(copy=True), np.sqrt(values["weight"].to_numpy())
-    rows = spread_over(len(y), LINES_FOR_RATIO)
-    fit = gblup_fit(lines.matrix.select(lines.lines[rows]), y[rows], roots[rows] ** 2)
-    ratio = fit.ratio.value * lines.matrix.scale / lines.matrix.panel.variances.sum() / np.mean(roots**2)
-    for members in (family == own for own in np.unique(family)):
-        X[members] -= np.average(X[members], axis=0, weights=roots[members] ** 2).astype(np.float32)
-        y[members] -= np.average(y[members], weights=roots[members] ** 2)
-    X *= roots[:, None].astype(np.float32)
-    y, generator = y * roots / (np.std(y * roots) or 1), np.random.default_rng(context.seed)
+    """Measure each group of predictors' importance for the lines' values, and for permutations of those values.
+
+    The result is groups × (1 + permutations), with the real values first. Family means are taken out of the dosages X
+    and the values y, and values are permuted within families. Lines without siblings count as one family.
+    """
+    family, _ = pd.factorize(families.reindex(values.index, fill_value=""))
+    has_no_siblings = np.bincount(family)[family] < 2
+    family[has_no_siblings] = family.max() + 1
+    X = lines.centred()
+    y = values["value"].to_numpy(copy=True)
+    root_weights = np.sqrt(values["weight"].to_numpy())
+    weights = root_weights**2
+
+    sample = spread_over(len(y), LINES_FOR_RATIO)
+    fit = gblup_fit(lines.matrix.select(lines.lines[sample]), y[sample], weights[sample])
+    ratio = fit.ratio.value * lines.matrix.scale / lines.matrix.panel.variances.sum() / np.mean(weights)
+
+    for code in np.unique(family):
+        siblings = family == code
+        X[siblings] -= np.average(X[siblings], axis=0, weights=weights[siblings]).astype(np.float32)
+        y[siblings] -= np.average(y[siblings], weights=weights[siblings])
+    X *= root_weights[:, None].astype(np.float32)
+    y = y * root_weights
+    y = y / (np.std(y) or 1)
+
+    generator = np.random.default_rng(context.seed)
+    by_family = np.argsort(family, kind="stable")
     Y = np.tile(y[:, None], permutations + 1)
-    for column in Y.T[1:]:
-        column[np.argsort(family, kind="stable")] = y[np.lexsort((generator.random(len(y)), family))]
-    return importances(X, Y, groups, float(np.clip(ratio, *RATIOS)), context.progress)
+    for column in range(1, permutations + 1):
+        shuffled_within_family = np.lexsort((generator.random(len(y)), family))
+        Y[by_family, column] = y[shuffled_within_family]
+    return importances(X, Y, groups, float(np.clip(ratio, *RATIO_LIMITS)), context.progress)
 
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    """From SNPs to predictors: the markers of `places` as they are or, with `haplotypes`, as those."""
+    """How SNPs become predictors. The markers of `places` are used as they are, or joined into any `haplotypes`."""
 
     places: pd.DataFrame
     haplotypes: pd.DataFrame | None = None
 
     @classmethod
     def learn(cls, inputs: Inputs, kind: PredictorKind, rules: BlockRules) -> "Coding":
+        """Choose the tag SNPs, or find the haplotype blocks, from the markers of all lines."""
         mapped = Mapped.of(inputs.markers.genotypes, inputs.markers.panel.markers, inputs.marker_map)
         if kind == "tags":
             return cls(mapped.places.iloc[tag_markers(mapped, rules.tag_r2)])
         return cls(mapped.places, haplotype_table(mapped, find_blocks(mapped, rules)))
 
     def coded(self, genotypes: Genotypes) -> Genotypes:
+        """Turn SNP genotypes into dosages of the predictors."""
         if self.haplotypes is None:
             return genotypes.at_markers(self.places.index)
         return haplotype_genotypes(Mapped(genotypes, self.places), self.haplotypes, with_single_markers=True)
 
     @cached_property
     def predictor_map(self) -> pd.DataFrame:
-        """With the block of each predictor. A marker in no block is one of its own."""
+        """Each predictor's place and block. A marker that lies in no block counts as a block by itself."""
         single = self.places.assign(block=self.places.index)
         if self.haplotypes is None:
             return single
@@ -97,70 +119,90 @@ class Coding:
         return pd.concat([table.assign(block=self.haplotypes["block"].to_numpy()), single])
 
     def inputs(self, inputs: Inputs) -> Inputs:
+        """Copy a model's inputs, with the predictors in place of the SNPs."""
         # Haplotypes have passed a frequency filter of their own, and the markers the user's.
-        genotypes, rules = self.coded(inputs.markers.genotypes), MarkerRules(0, 1)
+        rules = MarkerRules(min_maf=0, max_missing=1)
+        genotypes = self.coded(inputs.markers.genotypes)
         return replace(inputs, genotypes=genotypes, rules=rules, marker_map=self.predictor_map)
 
 
 def coded(inputs: Inputs, predictors: Predictors) -> tuple[Coding, Inputs]:
-    """It sees only markers, so it is made once from all lines, and kept with the inputs for every fold."""
-    kept, key = vars(inputs.markers).setdefault("codings", {}), (predictors.kind, predictors.blocks)
-    if key not in kept:
-        coding = Coding.learn(inputs, *key)
-        kept[key] = coding, coding.inputs(inputs)
-    return kept[key][0], kept[key][1].in_environments(inputs.environments)
+    """Give the coding for these predictors, and the inputs in that coding.
+
+    A coding sees only markers, so it is made once from all lines, and kept with the markers for every fold.
+    """
+    cache = vars(inputs.markers).setdefault("codings", {})
+    key = (predictors.kind, predictors.blocks)
+    if key not in cache:
+        coding = Coding.learn(inputs, predictors.kind, predictors.blocks)
+        cache[key] = (coding, coding.inputs(inputs))
+    coding, coded_inputs = cache[key]
+    return coding, coded_inputs.in_environments(inputs.environments)
 
 
 class OnPredictors(Model):
+    """Wraps the `inner` model, and recodes the SNPs as the chosen predictors before each call to it."""
+
     def __init__(self, inner: Model, predictors: Predictors) -> None:
-        self.inner, self.predictors, self.knows_environments = inner, predictors, inner.knows_environments
-        self._last: tuple[Genotypes | None, Inputs] | None = None
+        self.inner = inner
+        self.predictors = predictors
+        self.knows_environments = inner.knows_environments
+        # The SNP genotypes of the last call and their coded inputs, so that they are not coded again.
+        self._last_genotypes: Genotypes | None = None
+        self._last_coded: Inputs | None = None
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        self.coding, own = coded(inputs, self.predictors)
-        if n_blocks := self.predictors.top_blocks:
-            values = training_values(records[records["trait"] == records["trait"].iloc[0]], own)
-            names = pd.Index(own.markers.panel.markers)
-            groups = pd.factorize(self.coding.predictor_map.loc[names, "block"])[0]
-            found = block_importances(
-                own.markers.select(values.index), groups, values, own.families, 0, context.part(0, 0.3)
-            )
-            best = np.argsort(-found[:, 0], kind="stable")[:n_blocks]
-            own = replace(own, genotypes=own.markers.genotypes.at_markers(names[np.isin(groups, best)]))
-        self._last = inputs.genotypes, own
-        self.inner.fit(records, own, context.part(0.3, 1) if n_blocks else context)
-        details = {"predictors": PREDICTORS[self.predictors.kind], "n_predictors": len(own.markers.panel.markers)}
-        self.report, self.is_non_additive = (
-            replace(self.inner.report, details=self.inner.report.details | details),
-            self.inner.is_non_additive,
-        )
+        self.coding, coded_inputs = coded(inputs, self.predictors)
+        if self.predictors.top_blocks:
+            coded_inputs = self._in_top_blocks(records, coded_inputs, context.part(0, 0.3))
+            context = context.part(0.3, 1)
+        self._last_genotypes = inputs.genotypes
+        self._last_coded = coded_inputs
+        self.inner.fit(records, coded_inputs, context)
+        details = {
+            "predictors": PREDICTORS[self.predictors.kind],
+            "n_predictors": len(coded_inputs.markers.panel.markers),
+        }
+        self.report = replace(self.inner.report, details=self.inner.report.details | details)
+        self.is_non_additive = self.inner.is_non_additive
 
-    def _on(self, method: Callable[..., Any], inputs: Inputs, *first: object) -> Any:
-        if self._last is None or self._last[0] is not inputs.genotypes:
+    def _in_top_blocks(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> Inputs:
+        """Keep only the predictors of the blocks that matter most for the first trait of the training records."""
+        values = training_values(records[records["trait"] == records["trait"].iloc[0]], inputs)
+        names = pd.Index(inputs.markers.panel.markers)
+        blocks, _ = pd.factorize(self.coding.predictor_map.loc[names, "block"])
+        lines = inputs.markers.select(values.index)
+        importance = block_importances(lines, blocks, values, inputs.families, permutations=0, context=context)[:, 0]
+        best = np.argsort(-importance, kind="stable")[: self.predictors.top_blocks]
+        return replace(inputs, genotypes=inputs.markers.genotypes.at_markers(names[np.isin(blocks, best)]))
+
+    def _coded(self, inputs: Inputs) -> Inputs:
+        """Give these inputs with the predictors in place of the SNPs."""
+        if self._last_coded is None or self._last_genotypes is not inputs.genotypes:
             assert inputs.genotypes is not None
-            self._last = inputs.genotypes, replace(inputs, genotypes=self.coding.coded(inputs.genotypes))
-        own = self._last[1]
-        return method(
-            *first, own if own.environments is inputs.environments else own.in_environments(inputs.environments)
-        )
+            self._last_coded = replace(inputs, genotypes=self.coding.coded(inputs.genotypes))
+            self._last_genotypes = inputs.genotypes
+        if self._last_coded.environments is inputs.environments:
+            return self._last_coded
+        return self._last_coded.in_environments(inputs.environments)
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        return self._on(self.inner.predict, inputs, targets)
+        return self.inner.predict(targets, self._coded(inputs))
 
     def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        return self._on(self.inner.predict_values, inputs, targets)
+        return self.inner.predict_values(targets, self._coded(inputs))
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
-        return self._on(self.inner.reliability_within_families, inputs)
+        return self.inner.reliability_within_families(self._coded(inputs))
 
     def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        return self._on(self.inner.breeding_values, inputs, lines)
+        return self.inner.breeding_values(lines, self._coded(inputs))
 
     def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        return self._on(self.inner.error_factors, inputs, lines)
+        return self.inner.error_factors(lines, self._coded(inputs))
 
     def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        return self._on(self.inner.attention, inputs, environments)
+        return self.inner.attention(environments, self._coded(inputs))
 
     @property
     def used_weather(self) -> bool:
@@ -173,18 +215,17 @@ class OnPredictors(Model):
         return self.inner.tables()
 
     def state(self) -> State:
-        tables = self.coding.places, self.coding.haplotypes
-        return self.inner.state() | State(
-            {"coding": [None if own is None else own.to_dict("split") for own in tables]}, {}
-        )
+        places = self.coding.places.to_dict("split")
+        haplotypes = None if self.coding.haplotypes is None else self.coding.haplotypes.to_dict("split")
+        return self.inner.state() | State({"coding": [places, haplotypes]}, {})
 
     def restore(self, state: State) -> None:
         self.inner.restore(state)
-        self.coding, self.report = (
-            Coding(*(own and pd.DataFrame(**own) for own in state.facts["coding"])),
-            self.inner.report,
-        )
+        self.report = self.inner.report
+        places, haplotypes = state.facts["coding"]
+        self.coding = Coding(pd.DataFrame(**places), None if haplotypes is None else pd.DataFrame(**haplotypes))
 
 
 def on_predictors(model: Model, predictors: Predictors) -> Model:
+    """Wrap a model so that it is fitted on these predictors. On all SNPs, it is returned as it is."""
     return model if predictors.kind == "snps" else OnPredictors(model, predictors)
