@@ -22,7 +22,7 @@ from gs_core.store.atomic import appearing
 from gs_core.store.database import FORMAT_VERSION
 from gs_core.store.files import HASH, TRUE_VALUES
 from gs_core.store.jobs import CANCELLED, DONE, FAILED
-from gs_core.store.migrations.format_1 import JSON_COLUMNS, in_current_format
+from gs_core.store.migrations.exports import convert_manifest, converted_summary
 from gs_core.store.projects import Project, Workspace, checked_name, is_personal
 from gs_core.store.runs import load_run
 
@@ -106,9 +106,7 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
         return ID.sub(lambda found: fresh.get(found[0], found[0]), text)
 
     manifest = json.loads(rekeyed(text))
-    for table, column in JSON_COLUMNS.items():
-        for row in manifest[table]:
-            row[column] = in_current_format(row[column], given["format"])
+    convert_manifest(manifest)
     about = manifest["project"]
     name = workspace.name_like(checked_name(about["name"], "project", ()))
     project = Project(workspace, fresh[keys[0]], name, float(about["created"]), about["demo"] and str(about["demo"]))
@@ -118,7 +116,7 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
             (path := folder / rekeyed(member)).parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as packed, path.open("wb") as copy:
                 if path.name == "summary.json":
-                    copy.write(in_current_format(rekeyed(packed.read().decode()), given["format"]).encode())
+                    copy.write(converted_summary(rekeyed(packed.read().decode()), given["format"]).encode())
                 else:
                     shutil.copyfileobj(packed, copy, 2**20)
         _check_content(manifest, folder)

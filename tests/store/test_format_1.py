@@ -86,7 +86,7 @@ def test_a_conversion_that_is_cut_short_loses_nothing_and_is_finished_later(tmp_
     assert contents(cut_short / workspaces.BACKUP) == contents(original)
 
 
-def test_its_files_keep_their_reading_of_numbers_also_through_an_export_of_format_1(tmp_path, home, monkeypatch):
+def test_readings_and_kept_covariances_survive_conversion_and_an_export_of_format_1(tmp_path, home, monkeypatch):
     shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path / "old")
     with monkeypatch.context() as patch:
         patch.setattr(database, "convert_workspace", lambda path: None)
@@ -95,5 +95,10 @@ def test_its_files_keep_their_reading_of_numbers_also_through_an_export_of_forma
         transfer.export_project(old, exported := io.BytesIO(), genotypes=True)
     imported = transfer.import_project(Workspace(), Source("old.zip", exported.getvalue()))
     (opened,) = Workspace(tmp_path / "old").projects()
+    for project in (imported, opened):
+        kept = project.workspace.database.rows("SELECT name FROM drafts WHERE project = ?", project.id)
+        worked_out(project, shortlists_of(project)[0].spec)
+        assert any(row["name"].startswith("covariances") for row in kept)
+        assert project.workspace.database.rows("SELECT name FROM drafts WHERE project = ?", project.id) == kept
     assert imported.data().spec == opened.data().spec
     assert imported.data().spec.phenotypes[0].options.table.raw_numbers

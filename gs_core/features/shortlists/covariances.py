@@ -48,6 +48,7 @@ class _Trait:
 
     label: str
     name: str
+    run_id: str
     training: PredictionResult | TrialsResult | FamiliesResult
 
 
@@ -70,7 +71,8 @@ def _eligible_traits(pool: Pool, columns: Sequence[Column], library: Library) ->
     for column in columns:
         training = library.training_result(column.run)
         if training is not None and not column.environment and varies[column.label]:
-            traits.setdefault(column.trait, _Trait(column.label, column.trait, training))
+            run_id = library.training_run(library.run(column.run)).id
+            traits.setdefault(column.trait, _Trait(column.label, column.trait, run_id, training))
     return list(traits.values())
 
 
@@ -79,7 +81,8 @@ def _kept_estimate(pool: Pool, traits: list[_Trait], library: Library) -> Estima
 
     It is kept with the project, so that its shortlists stay the same where it is imported without genotypes.
     """
-    sources = [(trait.label, trait.name, trait.training.summary.spec) for trait in traits]
+    # An import keeps only the first eight digits of a run's ID.
+    sources = [(trait.label, trait.name, trait.run_id[:8]) for trait in traits]
     key = "covariances " + content_key(pool.unit, pool.together, sources)
     estimate = library.drafts.draft(key, Estimate)
     if estimate is not None:

@@ -16,11 +16,6 @@ CHOICES = {
 }
 
 
-def in_current_format(text: str, stored_format: int) -> str:
-    """A JSON text that was stored in this format, as the present one has it."""
-    return converted(text) if stored_format == 1 else text
-
-
 def converted(text: str) -> str:
     """A JSON text of format 1, in format 2."""
     return json.dumps(json.loads(text, object_hook=_converted_object))

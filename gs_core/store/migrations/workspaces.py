@@ -13,6 +13,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from gs_core.store.atomic import appearing
+from gs_core.store.migrations.covariances import new_draft_names
 from gs_core.store.migrations.format_1 import JSON_COLUMNS, converted
 
 BACKUP = "backup-format-1"
@@ -30,11 +31,24 @@ def convert_workspace(database: Path) -> None:
         _back_up(database)
         for summary in _summaries(root):
             _convert_file(root / BACKUP / summary.relative_to(root), summary)
+        _rename_drafts(connection)
         for table, column in JSON_COLUMNS.items():
             for row, text in connection.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
                 connection.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [converted(text), row])
         connection.execute("PRAGMA user_version = 2")
         connection.execute("COMMIT")
+
+
+def _rename_drafts(connection: sqlite3.Connection) -> None:
+    connection.row_factory = sqlite3.Row
+    for (project,) in connection.execute("SELECT id FROM projects").fetchall():
+        jobs, shortlists, versions = (
+            list(map(dict, connection.execute(f"SELECT * FROM {table} WHERE project = ?", [project])))
+            for table in ("jobs", "shortlists", "versions")
+        )
+        for old_name, name in new_draft_names(jobs, [*shortlists, *versions]).items():
+            statement = "UPDATE OR IGNORE drafts SET name = ? WHERE project = ? AND name = ?"
+            connection.execute(statement, [name, project, old_name])
 
 
 def _summaries(root: Path) -> list[Path]:
