@@ -10,56 +10,75 @@ from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, blocks
 
 
 def everyone_in(pedigree: pd.DataFrame) -> pd.Index:
+    """Return every name in the pedigree, whether as a line or as a parent."""
     return pedigree.index.union(pd.Index(pedigree.to_numpy().ravel()).unique()).drop("", errors="ignore")
 
 
 class Ancestry:
-    """`pedigree` has mother and father, "" if unknown. With `inbred`, every line is taken as fully homozygous."""
+    """The numerator relationship matrix A of a pedigree, held as its sparse factor `root`, with A = root root'.
+
+    `pedigree` is indexed by line and has a mother and a father, "" if unknown. With `inbred`, every line is taken as
+    fully homozygous. `founder` is the diagonal of A for a line without known parents.
+    """
 
     def __init__(self, pedigree: pd.DataFrame, *, inbred: bool = False) -> None:
-        self.line_index, self.founder = everyone_in(pedigree), 2.0 if inbred else 1.0
+        self.line_index = everyone_in(pedigree)
+        self.founder = 2.0 if inbred else 1.0
         n = len(self.line_index)
-        parents = np.array([self.line_index.get_indexer(own) for _, own in pedigree.reindex(self.line_index).items()])
+        parents = np.array(
+            [self.line_index.get_indexer(names) for _, names in pedigree.reindex(self.line_index).items()]
+        )
         known = parents >= 0
         halves = sparse.csr_array((np.full(known.sum(), 0.5), (np.nonzero(known)[1], parents[known])), (n, n))
-        shares = step = sparse.eye_array(n, format="csr")
+        # Lines × ancestors: the expected share of the genome from each, summed over paths of growing length.
+        contributions = sparse.eye_array(n, format="csr")
+        paths = halves @ contributions
         generation = np.zeros(n, int)
-        while (step := halves @ step).nnz:
-            shares, generation = shares + step, generation + (np.diff(step.indptr) > 0)
-        # What a line adds to its parents' mean depends on how inbred they are, so generations go in order.
-        own, diagonal = np.zeros(n), np.zeros(n)
-        for at in range(generation.max() + 1):
-            members = np.flatnonzero(generation == at)
-            inherited = shares[members].power(2) @ own
+        while paths.nnz:
+            contributions = contributions + paths
+            generation += np.diff(paths.indptr) > 0
+            paths = halves @ paths
+        # A line's Mendelian sampling variance depends on how inbred its parents are, so generations go in order.
+        mendelian = np.zeros(n)
+        diagonal = np.zeros(n)
+        for current in range(generation.max() + 1):
+            members = np.flatnonzero(generation == current)
+            inherited = contributions[members].power(2) @ mendelian
             of_parents = (diagonal[parents[:, members]] * known[:, members]).sum(axis=0)
-            own[members] = np.maximum(2 - inherited if inbred else 1 - of_parents / 4, 0)
-            diagonal[members] = inherited + own[members]
+            mendelian[members] = np.maximum(2 - inherited if inbred else 1 - of_parents / 4, 0)
+            diagonal[members] = inherited + mendelian[members]
         # A last, empty row stands for lines that are not in the pedigree.
-        self.root = sparse.vstack([shares * np.sqrt(own), sparse.csr_array((1, n))], format="csr")
+        self.root = sparse.vstack([contributions * np.sqrt(mendelian), sparse.csr_array((1, n))], format="csr")
         self._diagonal = np.append(diagonal, self.founder)
 
     def between(self, lines: pd.Index, others: pd.Index) -> np.ndarray:
-        """A line that is not in the pedigree is related to none but itself."""
-        rows, columns = self.line_index.get_indexer(lines), self.line_index.get_indexer(others)
+        """Return the block of A for `lines` × `others`. A line outside the pedigree is related only to itself."""
+        rows = self.line_index.get_indexer(lines)
+        columns = self.line_index.get_indexer(others)
         return with_strangers((self.root[rows] @ self.root[columns].T).toarray(), lines, others, rows < 0, self.founder)
 
     def diagonal(self, lines: pd.Index) -> np.ndarray:
+        """Return the diagonal of A for these lines: 1 plus the inbreeding coefficient."""
         return self._diagonal[self.line_index.get_indexer(lines)]
 
 
 def with_strangers(
-    matrix: np.ndarray, lines: pd.Index, others: pd.Index, strange: np.ndarray, own: float
+    matrix: np.ndarray, lines: pd.Index, others: pd.Index, strange: np.ndarray, self_relationship: float
 ) -> np.ndarray:
-    """Gives each of the `strange` lines the value `own` with itself."""
+    """Set the relationship of each `strange` line with itself, in place, in a matrix of `lines` × `others`."""
     columns = others.get_indexer(lines)
-    met = strange & (columns >= 0)
-    matrix[met, columns[met]] = own
+    on_both_axes = strange & (columns >= 0)
+    matrix[on_both_axes, columns[on_both_axes]] = self_relationship
     return matrix
 
 
 def with_hybrids(genotypes: Genotypes, hybrids: pd.DataFrame) -> Genotypes:
-    """Each hybrid gets its parents' mean dosage: its genotype if they are inbred, and else that to be expected."""
-    mothers, fathers = (genotypes.rows_of(hybrids[side]) for side in ("mother", "father"))
+    """Append hybrids to the genotypes, each with its parents' mean dosage.
+
+    That is the hybrid's genotype if the parents are inbred, and otherwise its expectation.
+    """
+    mothers = genotypes.rows_of(hybrids["mother"])
+    fathers = genotypes.rows_of(hybrids["father"])
     parts = [
         as_stored((as_floats(genotypes.dosages[mothers[rows]]) + as_floats(genotypes.dosages[fathers[rows]])) / 2)
         for rows in blocks(len(hybrids), len(genotypes.markers))
@@ -71,18 +90,22 @@ def with_hybrids(genotypes: Genotypes, hybrids: pd.DataFrame) -> Genotypes:
 
 
 def is_diallel(hybrids: pd.DataFrame) -> bool:
-    """Whether some parents stand on both sides."""
+    """Return whether any parent is used both as a mother and as a father."""
     return bool(hybrids["mother"].isin(hybrids["father"]).any())
 
 
 def every_cross(hybrids: pd.DataFrame) -> pd.DataFrame:
-    """The hybrids, then the rest of their factorial or half diallel, named after their parents."""
-    sides = [sorted(set(hybrids[side])) for side in ("mother", "father")]
+    """Return the hybrids, then the unmade crosses of their factorial or half diallel, named "mother × father"."""
+    mothers = sorted(set(hybrids["mother"]))
+    fathers = sorted(set(hybrids["father"]))
     made = set(zip(hybrids["mother"], hybrids["father"], strict=True))
-    if is_diallel(hybrids):
-        sides, made = [sorted({*sides[0], *sides[1]})] * 2, made | {(father, mother) for mother, father in made}
-    pairs = pd.MultiIndex.from_product(sides, names=["mother", "father"])
+    diallel = is_diallel(hybrids)
+    if diallel:
+        mothers = fathers = sorted({*mothers, *fathers})
+        made |= {(father, mother) for mother, father in made}
+    pairs = pd.MultiIndex.from_product([mothers, fathers], names=["mother", "father"])
     rest = pairs[~pairs.isin(made)].to_frame(index=False)
-    rest = rest[rest["mother"] < rest["father"]] if is_diallel(hybrids) else rest
+    if diallel:
+        rest = rest[rest["mother"] < rest["father"]]
     rest = rest.set_axis(rest["mother"] + " × " + rest["father"]).rename_axis(None)
     return pd.concat([hybrids, rest[~rest.index.isin(hybrids.index)]])

@@ -9,9 +9,12 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.methods.genetics.ld import Mapped
 
-MOST_HAPLOTYPES, LEAST_FREQUENCY, EM_STEPS = 12, 0.02, 5
+MOST_HAPLOTYPES = 12
+LEAST_FREQUENCY = 0.02
+EM_STEPS = 5
 # The odds of a wrong call, and the share of a block's calls that may be wrong in a line that still counts as explained.
-ERROR, TOLERATED = 0.002, 0.05
+ERROR = 0.002
+TOLERATED = 0.05
 # Where a smaller share of the lines is heterozygous in a block, they count as inbred.
 LEAST_HETEROZYGOUS = 0.2
 CODES = np.arange(3)
@@ -19,74 +22,108 @@ CODES = np.arange(3)
 
 @dataclass(frozen=True, eq=False)
 class Haplotypes:
-    """`alleles` is haplotypes × markers, 1 for the counted allele, and the commonest comes first.
+    """The common haplotypes of one block, commonest first.
 
-    `inbred` is of the lines that they were found in, so that a new line's copies do not depend on its company.
+    `alleles` is haplotypes × markers, with 1 for the counted allele. `inbred` describes the lines in which they were
+    found, so that the copies given to a new line do not depend on the other new lines.
     """
 
     alleles: np.ndarray
     frequencies: np.ndarray
     inbred: bool = False
 
-    def _pairs(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Each pair's copies of each haplotype; wrong calls, as lines × pairs; and the lines that one explains."""
+    def _match_diplotypes(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Compare each line's calls with every diplotype, that is, every pair of haplotypes.
+
+        Returns the copies (diplotypes × haplotypes), the mismatched calls (lines × diplotypes), and whether some
+        diplotype explains each line.
+        """
         first, second = np.triu_indices(len(self.alleles))
         copies = np.eye(len(self.alleles))[first] + np.eye(len(self.alleles))[second]
-        made, seen = (
-            (own[:, :, None] == CODES).reshape(len(own), -1).astype(np.float32)
-            for own in (copies @ self.alleles, calls)
-        )
-        n_called = seen.sum(axis=1)
-        wrong = n_called[:, None] - seen @ made.T
-        return copies, wrong, wrong.min(axis=1) <= TOLERATED * n_called
+        expected = _one_hot(copies @ self.alleles)
+        observed = _one_hot(calls)
+        n_called = observed.sum(axis=1)
+        mismatches = n_called[:, None] - observed @ expected.T
+        return copies, mismatches, mismatches.min(axis=1) <= TOLERATED * n_called
+
+    def explains(self, calls: np.ndarray) -> np.ndarray:
+        """Return whether some pair of these haplotypes matches each line's calls, within the tolerated errors."""
+        return self._match_diplotypes(calls)[2]
 
     def copies(self, calls: np.ndarray) -> np.ndarray:
-        """Lines × haplotypes: the copies expected over all pairs that fit a line. Where none fits, it has only rare
-        haplotypes, or one beside the common one that its homozygous calls allow. NaN without any call."""
-        copies, wrong, explained = self._pairs(calls)
-        priors = np.where(copies.max(axis=1) == 2, 1, 2) * np.exp(copies @ np.log(self.frequencies + 1e-6))
-        # Where heterozygotes are rare, a line without one is far likelier to be homozygous than chance has it.
+        """Return each line's expected copies of each haplotype, as lines × haplotypes.
+
+        `calls` is lines × markers, coded 0, 1, 2 or NaN. The expectation is over the posterior of diplotypes. A line
+        that none explains gets one copy, shared by frequency among the haplotypes that its homozygous calls allow, or
+        none if they allow none. A line without any call gets NaN.
+        """
+        copies, mismatches, explained = self._match_diplotypes(calls)
+        homozygous = copies.max(axis=1) == 2
+        priors = np.where(homozygous, 1, 2) * np.exp(copies @ np.log(self.frequencies + 1e-6))
+        # Among inbred lines, homozygotes are far commoner than Hardy-Weinberg proportions predict.
         if self.inbred:
-            priors = np.where(copies.max(axis=1) == 2, np.sqrt(priors), 0.1 * priors)
-        odds = priors * np.exp(np.log(ERROR) * (wrong - wrong.min(axis=1, keepdims=True)))
-        found = odds @ copies / odds.sum(axis=1, keepdims=True)
+            priors = np.where(homozygous, np.sqrt(priors), 0.1 * priors)
+        odds = priors * np.exp(np.log(ERROR) * (mismatches - mismatches.min(axis=1, keepdims=True)))
+        expected = odds @ copies / odds.sum(axis=1, keepdims=True)
         allowed = self.allowed(calls[~explained]) * self.frequencies
-        found[~explained] = allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1e-12)
-        found[np.isnan(calls).all(axis=1)] = np.nan
-        return found
+        expected[~explained] = allowed / np.maximum(allowed.sum(axis=1, keepdims=True), 1e-12)
+        expected[np.isnan(calls).all(axis=1)] = np.nan
+        return expected
 
     def allowed(self, calls: np.ndarray) -> np.ndarray:
-        """Lines × haplotypes: whether a line could carry it."""
+        """Return lines × haplotypes: whether the haplotype agrees with all of the line's homozygous calls."""
         return (calls == 0) @ self.alleles.T + (calls == 2) @ (1 - self.alleles).T == 0
 
 
+def _one_hot(dosages: np.ndarray) -> np.ndarray:
+    """Expand each dosage to three indicator columns, which are all zero for a missing call."""
+    return (dosages[:, :, None] == CODES).reshape(len(dosages), -1).astype(np.float32)
+
+
 def _commonest(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return the commonest distinct rows, at most `MOST_HAPLOTYPES`, and their counts."""
     counts = pd.Series([row.tobytes() for row in rows.astype(np.int8)]).value_counts().sort_index()
     counts = counts.sort_values(ascending=False, kind="stable")[:MOST_HAPLOTYPES]
     return np.array([np.frombuffer(key, np.int8) for key in counts.index], float), counts.to_numpy()
 
 
 def find_haplotypes(calls: np.ndarray) -> Haplotypes:
-    """Those of fully homozygous lines, then those that remain when a known one is taken from a line (Clark 1990)."""
+    """Find a block's common haplotypes from diploid calls: lines × markers, coded 0, 1, 2 or NaN.
+
+    The search starts with the haplotypes of fully homozygous lines, and adds those that remain when a known one is
+    subtracted from an unexplained line (Clark 1990). EM then estimates their frequencies. Both use at most 1,000 evenly
+    spaced lines.
+    """
     major = np.rint(np.nansum(calls, axis=0) / (2 * np.maximum((~np.isnan(calls)).sum(axis=0), 1)))
-    sample, alleles = calls[:: -(-len(calls) // 1000)], major[None, :].astype(float)
-    if (plain := np.isin(sample, (0, 2)).all(axis=1)).any():
-        known, counts = _commonest(sample[plain] / 2)
-        alleles = known[(counts >= LEAST_FREQUENCY * plain.sum()) & (counts > 1) | (np.arange(len(known)) == 0)]
+    stride = (len(calls) + 999) // 1000
+    sample = calls[::stride]
+    alleles = major[None, :].astype(float)
+    homozygous = np.isin(sample, (0, 2)).all(axis=1)
+    if homozygous.any():
+        seen, counts = _commonest(sample[homozygous] / 2)
+        keep = (counts >= LEAST_FREQUENCY * homozygous.sum()) & (counts > 1)
+        keep[0] = True
+        alleles = seen[keep]
+    fewest_lines = max(2, LEAST_FREQUENCY * len(sample))
     while len(alleles) < MOST_HAPLOTYPES:
-        found = Haplotypes(alleles, np.ones(len(alleles)))
-        rest = sample[~found._pairs(sample)[2]]
-        if len(rest) < max(2, LEAST_FREQUENCY * len(sample)):
+        known = Haplotypes(alleles, np.ones(len(alleles)))
+        unexplained = sample[~known.explains(sample)]
+        if len(unexplained) < fewest_lines:
             break
-        line, carried = np.nonzero(found.allowed(rest))
-        proposed = np.vstack([rest[line] - alleles[carried], rest[~(rest == 1).any(axis=1)] / 2])
+        line, carried = np.nonzero(known.allowed(unexplained))
+        complements = unexplained[line] - alleles[carried]
+        of_homozygotes = unexplained[~(unexplained == 1).any(axis=1)] / 2
+        proposed = np.vstack([complements, of_homozygotes])
         if not len(proposed):
             break
-        tried = _commonest(np.where(np.isnan(proposed), major, proposed))[0][:4]
-        gains = [Haplotypes(np.vstack([alleles, own]), found.frequencies)._pairs(rest)[2].sum() for own in tried]
-        if max(gains) < max(2, LEAST_FREQUENCY * len(sample)):
+        candidates = _commonest(np.where(np.isnan(proposed), major, proposed))[0][:4]
+        gains = [
+            Haplotypes(np.vstack([alleles, candidate]), known.frequencies).explains(unexplained).sum()
+            for candidate in candidates
+        ]
+        if max(gains) < fewest_lines:
             break
-        alleles = np.vstack([alleles, tried[np.argmax(gains)]])
+        alleles = np.vstack([alleles, candidates[np.argmax(gains)]])
     frequencies = np.full(len(alleles), 1 / len(alleles))
     inbred = bool(np.mean((calls == 1).any(axis=1)) < LEAST_HETEROZYGOUS)
     for _ in range(EM_STEPS):
@@ -96,30 +133,33 @@ def find_haplotypes(calls: np.ndarray) -> Haplotypes:
 
 
 def haplotype_table(mapped: Mapped, blocks: pd.DataFrame) -> pd.DataFrame:
-    """A row for each haplotype of each block: its name, its alleles as a text of 0 and 1, and its frequency."""
+    """Return a row for each haplotype of each block: its name, its alleles as a text of 0 and 1, and its frequency."""
     if mapped.genotypes.ploidy != 2:
         raise InputError("Haplotypes cannot be told from the unphased dosages of polyploids. Use all SNPs or tag SNPs.")
     rows = []
     for block in blocks.itertuples():
         found = find_haplotypes(mapped.calls(slice(block.first, block.first + block.n_markers)))
-        for at, (alleles, frequency) in enumerate(
-            zip(found.alleles.astype(int), found.frequencies, strict=True), start=1
-        ):
-            rows.append(
-                (block.block, f"{block.block} H{at}", "".join(map(str, alleles)), frequency, block.first, found.inbred)
-            )
+        for index, alleles in enumerate(found.alleles.astype(int)):
+            name = f"{block.block} H{index + 1}"
+            allele_text = "".join(map(str, alleles))
+            rows.append((block.block, name, allele_text, found.frequencies[index], block.first, found.inbred))
     return pd.DataFrame(rows, columns=["block", "haplotype", "alleles", "frequency", "first", "inbred"])
 
 
 def haplotype_genotypes(mapped: Mapped, table: pd.DataFrame, *, with_single_markers: bool = False) -> Genotypes:
-    """Each haplotype as a marker whose dosage is its copies and, if asked, the markers that are in no block."""
-    parts, alone = [], np.ones(len(mapped.places), bool)
+    """Recode genotypes so that each haplotype of `table` is a marker, whose dosage is its expected copies.
+
+    With `with_single_markers`, the mapped markers that lie in no block follow the haplotypes.
+    """
+    parts = []
+    single_markers = np.ones(len(mapped.places), bool)
     for first, rows in table.groupby("first", sort=False):
         alleles = np.array([list(text) for text in rows["alleles"]], float)
         span = slice(first, first + alleles.shape[1])
         known = Haplotypes(alleles, rows["frequency"].to_numpy(), rows["inbred"].iloc[0])
         parts.append(known.copies(mapped.calls(span)).astype(np.float32))
-        alone[span] = False
-    alone &= with_single_markers
-    dosages = np.hstack([*parts, as_floats(np.take(mapped.genotypes.dosages, mapped.columns[alone], axis=1))])
-    return Genotypes(mapped.genotypes.lines, (*table["haplotype"], *mapped.places.index[alone]), dosages)
+        single_markers[span] = False
+    if not with_single_markers:
+        single_markers[:] = False
+    dosages = np.hstack([*parts, as_floats(np.take(mapped.genotypes.dosages, mapped.columns[single_markers], axis=1))])
+    return Genotypes(mapped.genotypes.lines, (*table["haplotype"], *mapped.places.index[single_markers]), dosages)

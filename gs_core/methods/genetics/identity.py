@@ -8,23 +8,39 @@ import pandas as pd
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 from gs_core.methods.genetics.imputation import SAMPLE_MARKERS, distances, spread_over
 
-NEAR_IDENTICAL, FEWEST_MARKERS, MOST_PAIRS = 0.98, 50, 5000
-SCREENED_MARKERS, SCREENED_FROM = 300, 0.93
-TWIN_MARKERS, NEARLY_FIXED = 2000, 0.95
-CONTRADICTED, FEWEST_INFORMATIVE = 0.05, 20
+# Two lines are near-identical if they agree at this share of at least this many shared calls.
+NEAR_IDENTICAL = 0.98
+FEWEST_MARKERS = 50
+MOST_PAIRS = 5000
+# A pair is compared in full only if it reaches this concordance at a small sample of markers.
+SCREENED_MARKERS = 300
+SCREENED_FROM = 0.93
+TWIN_MARKERS = 2000
+NEARLY_FIXED = 0.95
+# Parentage is contradicted by Mendelian errors at more than this share of the informative markers.
+CONTRADICTED = 0.05
+FEWEST_INFORMATIVE = 20
 # If the median offspring opposes a parent at under this share of markers, offspring are of the first generation.
-DIRECT_OFFSPRING, FEWEST_OFFSPRING = 0.025, 5
+DIRECT_OFFSPRING = 0.025
+FEWEST_OFFSPRING = 5
+# A candidate whose `remoteness` is above this is unlike the training lines.
 UNLIKE = 1.25
 
 
 def near_identical(genotypes: Genotypes) -> pd.DataFrame:
-    """Pairs that agree on 98% of the calls that they share. A few markers screen all pairs, and all check the rest."""
+    """Return the pairs of lines that agree on 98% of their shared calls, most concordant first.
+
+    All pairs are screened at a sample of markers, and those that pass are compared at every marker. The search stops at
+    `MOST_PAIRS` pairs.
+    """
     screened = genotypes.dosages[:, spread_over(len(genotypes.markers), SCREENED_MARKERS)]
     found: list[tuple[str, str, float, int]] = []
     for start, close in _close_pairs(screened, genotypes.ploidy):
         for pair in np.argwhere(close)[: 10 * MOST_PAIRS] + start:
-            differences = np.abs(np.subtract(*np.rint(as_floats(genotypes.dosages[pair]))))
-            same, n_shared = int((differences == 0).sum()), int((differences >= 0).sum())
+            first, second = np.rint(as_floats(genotypes.dosages[pair]))
+            differences = np.abs(first - second)
+            same = int((differences == 0).sum())
+            n_shared = int((differences >= 0).sum())
             if n_shared >= FEWEST_MARKERS and same >= NEAR_IDENTICAL * n_shared:
                 found.append((genotypes.lines[pair[0]], genotypes.lines[pair[1]], same / n_shared, n_shared))
         if len(found) >= MOST_PAIRS:
@@ -34,9 +50,10 @@ def near_identical(genotypes: Genotypes) -> pd.DataFrame:
 
 
 def _close_pairs(dosages: np.ndarray, ploidy: int) -> Iterator[tuple[int, np.ndarray]]:
-    """For each block of lines: its first row, and which later lines agree with each of its own at most markers.
+    """Screen all pairs of lines for high concordance, a block of lines at a time.
 
-    The mask's rows and columns both count from that first row.
+    Yields the block's first row, and a mask of which later lines pass with each line of the block. The mask's rows and
+    columns both count from that first row.
     """
     calls = np.rint(as_floats(dosages))
     called = (~np.isnan(calls)).astype(np.float32)
@@ -49,7 +66,7 @@ def _close_pairs(dosages: np.ndarray, ploidy: int) -> Iterator[tuple[int, np.nda
 
 
 def twin_groups(genotypes: Genotypes, lines: pd.Index) -> pd.Series:
-    """For each of the `lines` that has a near-identical twin among them: the first name of its group.
+    """Group the near-identical `lines`. Returns, for each line with a twin, the first name in its group.
 
     Twins agree on 98% of their shared calls at a sample of the markers that vary, and a twin's twin is in the same
     group. Markers at which nearly all lines agree are left out, because they make any two lines look alike. There is
@@ -63,7 +80,8 @@ def twin_groups(genotypes: Genotypes, lines: pd.Index) -> pd.Series:
     screened = calls[:, spread_over(calls.shape[1], SCREENED_MARKERS)]
     for start, close in _close_pairs(screened, genotypes.ploidy):
         for row in np.flatnonzero(close.any(axis=1)):
-            line, others = start + row, start + np.flatnonzero(close[row])
+            line = start + row
+            others = start + np.flatnonzero(close[row])
             others = others[groups[others] != groups[line]]
             n_same = (calls[others] == calls[line]).sum(axis=1)
             n_shared = (~np.isnan(calls[others] + calls[line])).sum(axis=1)
@@ -76,7 +94,7 @@ def twin_groups(genotypes: Genotypes, lines: pd.Index) -> pd.Series:
 
 
 def _varying_calls(genotypes: Genotypes, lines: pd.Index) -> np.ndarray:
-    """Whole dosages, with NaN for missing calls, at a sample of the markers that does not depend on their order."""
+    """Return rounded dosages, NaN if missing, at a sample of polymorphic markers that is chosen by name."""
     by_name = np.argsort(genotypes.markers)
     columns = by_name[spread_over(len(by_name), TWIN_MARKERS)]
     calls = np.rint(as_floats(genotypes.dosages[np.ix_(genotypes.rows_of(lines), columns)]))
@@ -85,20 +103,28 @@ def _varying_calls(genotypes: Genotypes, lines: pd.Index) -> np.ndarray:
 
 
 def parent_checks(genotypes: Genotypes, pedigree: pd.DataFrame) -> pd.DataFrame:
-    """A row for each genotyped line whose parents can be checked, with the share of informative markers against them.
+    """Check recorded parents against the markers. Returns each checkable line's share of Mendelian errors.
 
     In any generation, a line cannot carry an allele that both parents lack. One parent alone can be checked only in
     the first, since an inbred line may have none of that parent's alleles at a marker.
     """
-    known, ploidy, found = set(genotypes.lines), genotypes.ploidy, []
+    known = set(genotypes.lines)
+    ploidy = genotypes.ploidy
+    found = []
     for line, *named in pedigree[pedigree.index.isin(known)].itertuples():
-        if parents := [parent for parent in named if parent in known]:
-            child, *calls = np.rint(as_floats(genotypes.dosages[genotypes.rows_of([line, *parents])]))
-            informative = np.isin(calls[0], (0, ploidy)) & (calls[0] == calls[-1])
-            informative &= ~np.isnan(child) if parents[1:] else np.isin(child, (0, ploidy))
-            if informative.sum() >= FEWEST_INFORMATIVE:
-                against = float((child != calls[0])[informative].mean())
-                found.append((line, " × ".join(parents), len(parents) == 2, against, int(informative.sum())))
+        parents = [parent for parent in named if parent in known]
+        if not parents:
+            continue
+        child, *parent_calls = np.rint(as_floats(genotypes.dosages[genotypes.rows_of([line, *parents])]))
+        # A marker is informative where the genotyped parents are homozygous for the same allele.
+        informative = np.isin(parent_calls[0], (0, ploidy)) & (parent_calls[0] == parent_calls[-1])
+        if len(parents) > 1:
+            informative &= ~np.isnan(child)
+        else:
+            informative &= np.isin(child, (0, ploidy))
+        if informative.sum() >= FEWEST_INFORMATIVE:
+            error_rate = float((child != parent_calls[0])[informative].mean())
+            found.append((line, " × ".join(parents), len(parents) == 2, error_rate, int(informative.sum())))
     table = pd.DataFrame(found, columns=["line", "parents", "both", "against", "markers"]).astype({"both": bool})
     single = table.loc[~table["both"], "against"]
     if len(single) < FEWEST_OFFSPRING or single.median() > DIRECT_OFFSPRING:
@@ -108,7 +134,11 @@ def parent_checks(genotypes: Genotypes, pedigree: pd.DataFrame) -> pd.DataFrame:
 
 
 def remoteness(candidates: Genotypes, training: Genotypes) -> np.ndarray:
-    """Each candidate's distance to its nearest training line, over what 95% of training lines have to theirs."""
+    """Return each candidate's distance to its nearest training line, relative to the training set.
+
+    The unit is the 95th percentile of the training lines' distances to their nearest neighbours. Both sets must have
+    the same markers. The result is NaN for a candidate that shares no called marker with any training line.
+    """
     columns = spread_over(len(training.markers), SAMPLE_MARKERS)
     known = as_floats(training.dosages[:, columns])
     among = distances(known, known)

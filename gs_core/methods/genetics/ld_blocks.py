@@ -15,8 +15,12 @@ LONGEST_BLOCK = 200
 
 @dataclass(frozen=True)
 class BlockRules:
-    """In a spine, the first and last markers reach `least_d_prime` with each other and all between, and at most
-    `most_recombinants` of the haplotypes recombine the two. A window has `window` markers."""
+    """How haplotype blocks and tag markers are defined.
+
+    In a solid spine, the first and last markers reach `least_d_prime` with each other and with all between, and at most
+    `most_recombinants` of the haplotypes recombine the two. A fixed window has `window` markers. A tag stands for the
+    markers with which it reaches `tag_r2`.
+    """
 
     method: BlockMethod = "spine"
     least_d_prime: float = 0.8
@@ -32,20 +36,30 @@ class BlockRules:
 
 
 def find_blocks(mapped: Mapped, rules: BlockRules) -> pd.DataFrame:
-    """Blocks of two or more markers, taken from the start of each chromosome on. `first` is a row of the map."""
+    """Return a row for each block of two or more markers, searching each chromosome from its start.
+
+    The column `first` is the row of the map at which the block begins.
+    """
     from gs_core.methods.genetics.ld_kernels import spine_end
 
-    ends, spans, start = mapped.chromosome_ends, [], 0
-    limits = rules.least_d_prime - ROUNDING, rules.most_recombinants + ROUNDING
+    ends = mapped.chromosome_ends
+    spans = []
+    start = 0
+    least_d_prime = rules.least_d_prime - ROUNDING
+    most_recombinants = rules.most_recombinants + ROUNDING
     while start < len(ends):
         if rules.method == "spine":
-            last = spine_end(mapped.planes, start, min(ends[start], start + LONGEST_BLOCK), *limits)
+            last = spine_end(
+                mapped.planes, start, min(ends[start], start + LONGEST_BLOCK), least_d_prime, most_recombinants
+            )
         else:
             last = min(ends[start], start + rules.window) - 1
-        spans += [(start, last)] * int(last > start)
+        if last > start:
+            spans.append((start, last))
         start = last + 1
     firsts, lasts = np.array(spans, int).reshape(-1, 2).T
-    first, last = (mapped.places.iloc[rows].reset_index() for rows in (firsts, lasts))
+    first = mapped.places.iloc[firsts].reset_index()
+    last = mapped.places.iloc[lasts].reset_index()
     columns = {
         "block": first["chromosome"] + "-" + (first.groupby("chromosome").cumcount() + 1).astype(str),
         "chromosome": first["chromosome"],

@@ -19,26 +19,33 @@ MOST_KEPT_LINES = 30_000
 
 
 class MarkerMatrix:
-    """Genotypes seen through a panel. Products among `frequent_lines` are computed once and kept."""
+    """Genotypes at a panel's markers, imputed and centred as the panel prescribes.
+
+    The cross-products among `frequent_lines` are computed once, on first use, and cached.
+    """
 
     def __init__(self, genotypes: Genotypes, panel: MarkerPanel, frequent_lines: Iterable[str] = ()) -> None:
-        self.genotypes, self.panel = genotypes, panel
+        self.genotypes = genotypes
+        self.panel = panel
         self.columns = pd.Index(genotypes.markers).get_indexer(pd.Index(panel.markers))
         if (self.columns < 0).any():
             absent = [marker for marker, at in zip(panel.markers, self.columns, strict=True) if at < 0]
             raise InputError(f"The genotypes lack markers that the model needs: {listed(absent)}.")
         if genotypes.ploidy != panel.ploidy:
             raise InputError(f"The genotypes have ploidy {genotypes.ploidy}, and the model {panel.ploidy}.")
-        self.line_index, self.scale = genotypes.line_index, panel.vanraden_scale
+        self.line_index = genotypes.line_index
+        self.scale = panel.vanraden_scale
         self.frequent = self.select(sorted(frequent_lines))
 
     def select(self, lines: Iterable[str]) -> "MarkerRows":
+        """Return a view of the named lines, in the order given."""
         names = pd.Index(list(lines))
         return MarkerRows(self, names, self.genotypes.rows_of(names))
 
     @cached_property
     def frequent_products(self) -> np.ndarray:
-        return _own_products(self.frequent)
+        """ZZ' among the frequent lines, where Z is their centred dosages."""
+        return _gram_matrix(self.frequent)
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,18 +64,22 @@ class MarkerRows:
 
     @property
     def n_markers(self) -> int:
+        """The number of markers in the panel."""
         return len(self.matrix.columns)
 
     def dosages(self, markers: slice | np.ndarray = slice(None)) -> np.ndarray:
-        """As stored, with their missing calls."""
+        """Return the stored dosages, lines × markers, without imputation or centring."""
         columns = self.matrix.columns[markers]
+        # Scattered columns are picked first. For close ones, it is cheaper to pick the rows of their span first.
         if columns.max() - columns.min() > 4 * len(columns):
             return np.take(self.matrix.genotypes.dosages, columns, axis=1)[self.rows]
         span = self.matrix.genotypes.dosages[:, columns.min() : columns.max() + 1]
         return np.asarray(span[self.rows]).take(columns - columns.min(), axis=1)
 
     def centred(self, markers: slice | np.ndarray = slice(None), dtype: type = np.float32) -> np.ndarray:
-        panel, stored = self.matrix.panel, self.dosages(markers)
+        """Return these columns of Z: dosages with missing calls imputed, less the panel's means."""
+        panel = self.matrix.panel
+        stored = self.dosages(markers)
         values: np.ndarray = stored.astype(dtype)
         missing = stored == MISSING if stored.dtype == np.int8 else np.isnan(stored)
         np.copyto(values, panel.fills[markers].astype(dtype), where=missing)
@@ -76,20 +87,21 @@ class MarkerRows:
         return values
 
     def centred_blocks(self, dtype: type = np.float64) -> Iterator[tuple[slice, np.ndarray]]:
+        """Yield Z in blocks of markers, each with the slice of markers that it holds."""
         for markers in blocks(self.n_markers, len(self)):
             yield markers, self.centred(markers, dtype)
 
     def times(self, effects: np.ndarray, dtype: type = np.float64) -> np.ndarray:
-        """Z times effects by marker."""
+        """Return Z @ effects, where `effects` has a row for each marker."""
         return sum(block @ effects[markers] for markers, block in self.centred_blocks(dtype))  # type: ignore[return-value]
 
     def transposed_times(self, values: np.ndarray) -> np.ndarray:
-        """Z' times values by line."""
+        """Return Z' @ values, where `values` has a row for each line."""
         return np.concatenate([block.T @ values for _, block in self.centred_blocks()])
 
     @cached_property
     def squared_lengths(self) -> np.ndarray:
-        """The diagonal of ZZ'."""
+        """The diagonal of ZZ', taken from the cached cross-products where they cover these lines."""
         at = self._among_frequent()
         if at is not None:
             return self.matrix.frequent_products.diagonal()[at].astype(float)
@@ -97,23 +109,24 @@ class MarkerRows:
 
     @cached_property
     def summed_squares(self) -> np.ndarray:
-        """The same, without the products between lines."""
+        """The diagonal of ZZ', computed from the dosages without forming ZZ'."""
         return np.sum([np.einsum("ij,ij->i", block, block) for _, block in self.centred_blocks()], axis=0)
 
     def products(self, other: "MarkerRows") -> np.ndarray:
-        """Z times the other's Z', as a new array."""
+        """Return the cross-products of Z with the Z of `other`, as a new array of these lines × the other's lines."""
         if self.matrix is other.matrix:
-            mine, theirs = self._among_frequent(), other._among_frequent()
-            if mine is not None and theirs is not None:
+            positions = self._among_frequent()
+            other_positions = other._among_frequent()
+            if positions is not None and other_positions is not None:
                 kept = self.matrix.frequent_products
-                if np.array_equal(theirs, np.arange(len(kept))):
-                    return kept[mine]
+                if np.array_equal(other_positions, np.arange(len(kept))):
+                    return kept[positions]
                 products = np.empty((len(self), len(other)), kept.dtype)
                 for part in blocks(len(self), len(kept)):
-                    kept[mine[part]].take(theirs, axis=1, out=products[part], mode="clip")
+                    kept[positions[part]].take(other_positions, axis=1, out=products[part], mode="clip")
                 return products
         if self is other:
-            return _own_products(self)
+            return _gram_matrix(self)
         dtype = precision_for(len(other))
         products = np.zeros((len(self), len(other)), dtype)
         for markers in blocks(self.n_markers, max(len(self), len(other))):
@@ -121,7 +134,7 @@ class MarkerRows:
         return products
 
     def marker_products(self, weights: np.ndarray, means: np.ndarray) -> np.ndarray:
-        """Z'WZ, markers × markers, after `means` are taken from Z."""
+        """Return Z'WZ, markers × markers, where W = diag(weights) and `means` are first subtracted from Z."""
         dtype = precision_for(self.n_markers)
 
         def weighted(rows: slice) -> np.ndarray:
@@ -130,30 +143,36 @@ class MarkerRows:
             part *= np.sqrt(weights[rows, None]).astype(dtype)
             return part.T
 
-        return _summed_squares(map(weighted, blocks(len(self), self.n_markers)), self.n_markers)
+        return _sum_of_gram_matrices(map(weighted, blocks(len(self), self.n_markers)), self.n_markers)
 
     def _among_frequent(self) -> np.ndarray | None:
+        """Return these lines' positions in the cached cross-products, or None if the cache cannot serve them."""
         at = self.matrix.frequent.lines.get_indexer(self.lines)
         return at if (at >= 0).all() and len(self.matrix.frequent) <= MOST_KEPT_LINES else None
 
 
 def precision_for(size: int) -> type:
+    """Return the float type for a square matrix of this size: double if it is small, and otherwise single."""
     return np.float64 if size <= DOUBLE_PRECISION_LINES else np.float32
 
 
-def _own_products(lines: MarkerRows) -> np.ndarray:
+def _gram_matrix(lines: MarkerRows) -> np.ndarray:
+    """Return ZZ' for these lines, summed over blocks of markers."""
     dtype = precision_for(len(lines))
-    return _summed_squares((lines.centred(part, dtype) for part in blocks(lines.n_markers, len(lines))), len(lines))
+    return _sum_of_gram_matrices(
+        (lines.centred(part, dtype) for part in blocks(lines.n_markers, len(lines))), len(lines)
+    )
 
 
-def _summed_squares(parts: Iterable[np.ndarray], size: int) -> np.ndarray:
-    """The sum of each part times its transpose."""
+def _sum_of_gram_matrices(parts: Iterable[np.ndarray], size: int) -> np.ndarray:
+    """Return the sum of part @ part.T over the parts, as a `size` × `size` matrix."""
     upper: np.ndarray = np.zeros((size, size), precision_for(size), order="F")
     syrk = get_blas_funcs("syrk", (upper,))
     for part in parts:
         # BLAS takes either order without a copy.
         flipped = part.flags.c_contiguous
         upper = syrk(1.0, part.T if flipped else part, beta=1.0, c=upper, trans=flipped, overwrite_c=True)
+    # BLAS filled one triangle. Mirror it in blocks, to avoid a second full matrix.
     products = upper.T
     for rows in blocks(size, 16 * size):
         products[rows, rows.stop :] = products[rows.stop :, rows].T

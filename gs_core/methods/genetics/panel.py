@@ -12,7 +12,11 @@ from gs_core.methods.genetics.qc import CONSTANT, KEPT, TOO_MANY_MISSING, TOO_RA
 
 @dataclass(frozen=True, eq=False)
 class MarkerPanel:
-    """`means` and `variances` are those of the dosages once `fills` stand in for missing calls."""
+    """The markers that a model uses, with their coding and their statistics in the training lines.
+
+    `fills` are the dosages imputed for missing calls. `means` and `variances` are those of the dosages after
+    imputation.
+    """
 
     markers: tuple[str, ...]
     counted_alleles: tuple[str, ...]
@@ -23,6 +27,7 @@ class MarkerPanel:
 
     @property
     def frequencies(self) -> np.ndarray:
+        """The frequency of each marker's counted allele."""
         return self.means / self.ploidy
 
     @property
@@ -32,12 +37,12 @@ class MarkerPanel:
 
     @property
     def mean_squared_distance(self) -> float:
-        """Over all ordered pairs of lines, each line with itself included."""
+        """The mean squared Euclidean distance over all ordered pairs of lines, each line with itself included."""
         return float(2 * self.variances.sum())
 
 
 def choose_panel(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules | None) -> MarkerPanel:
-    """Without `rules`, every marker stays."""
+    """Build the panel of markers that pass `rules`, from `marker_statistics`. Without rules, all are kept."""
     fates = marker_fates(statistics, rules) if rules else pd.Series(KEPT, statistics.index)
     keep = (fates == KEPT).to_numpy()
     if not keep.any():
@@ -47,7 +52,8 @@ def choose_panel(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRu
             "Loosen them (--min-maf, --max-missing), or check the genotype file."
         )
     kept = statistics[keep]
-    missing, called_mean = kept["missing"].to_numpy(), kept["mean"].to_numpy()
+    missing = kept["missing"].to_numpy()
+    called_mean = kept["mean"].to_numpy()
     fills = kept["commonest" if rules and rules.imputation == "commonest" else "mean"].to_numpy()
     means = called_mean + missing * (fills - called_mean)
     variances = (1 - missing) * (kept["variance"].to_numpy() + missing * (fills - called_mean) ** 2)

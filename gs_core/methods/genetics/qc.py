@@ -1,4 +1,4 @@
-"""Which markers are kept, and what stands in for their missing calls."""
+"""Marker quality control: statistics by marker, and the filters that decide which markers are kept."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -10,14 +10,21 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 
 Imputation = Literal["mean", "commonest", "knn"]
-KEPT, TOO_MANY_MISSING, CONSTANT, TOO_RARE = "kept", "too many missing", "constant", "too rare"
+KEPT = "kept"
+TOO_MANY_MISSING = "too many missing"
+CONSTANT = "constant"
+TOO_RARE = "too rare"
 # A frequency that lies on a limit must not fall either side of it by rounding.
 ROUNDING = 1e-9
 
 
 @dataclass(frozen=True)
 class MarkerRules:
-    """A marker goes if its minor share is at most `min_maf`, or more than `max_missing` of its calls lack."""
+    """The marker filters, and how missing calls are imputed.
+
+    A marker is dropped if its minor allele frequency is at most `min_maf`, or if more than `max_missing` of its calls
+    are missing.
+    """
 
     min_maf: float = 0.05
     max_missing: float = 0.30
@@ -31,7 +38,7 @@ class MarkerRules:
 
 
 def marker_statistics(genotypes: Genotypes) -> pd.DataFrame:
-    """By marker, over its called lines: missing (a share), mean, variance, commonest and minor_share.
+    """Return each marker's missing rate, its mean, variance and commonest dosage, and its `minor_share`.
 
     `minor_share` is the minor allele frequency. In polyploids it is the share of lines outside the
     commonest dosage, because a useful single-dose marker has a low allele frequency.
@@ -40,28 +47,28 @@ def marker_statistics(genotypes: Genotypes) -> pd.DataFrame:
     parts = []
     for columns in blocks(n_markers, n_lines):
         dosages = as_floats(genotypes.dosages[:, columns])
-        whole = np.rint(dosages)
-        counts = np.array([(whole == dose).sum(axis=0) for dose in range(genotypes.ploidy + 1)])
+        rounded = np.rint(dosages)
+        counts = np.array([(rounded == dose).sum(axis=0) for dose in range(genotypes.ploidy + 1)])
         n_called = counts.sum(axis=0)
         divisor = np.maximum(n_called, 1)
         np.nan_to_num(dosages, copy=False)
         mean = dosages.sum(axis=0, dtype=np.float64) / divisor
         variance = np.einsum("ij,ij->j", dosages, dosages, dtype=np.float64) / divisor - mean**2
         frequency = mean / genotypes.ploidy
-        outside = 1 - counts.max(axis=0) / divisor
+        outside_commonest = 1 - counts.max(axis=0) / divisor
         columns_of_block = {
             "missing": 1 - n_called / n_lines,
             "mean": mean,
             "variance": np.maximum(variance, 0),
             "commonest": counts.argmax(axis=0).astype(float),
-            "minor_share": outside if genotypes.ploidy > 2 else np.minimum(frequency, 1 - frequency),
+            "minor_share": outside_commonest if genotypes.ploidy > 2 else np.minimum(frequency, 1 - frequency),
         }
         parts.append(pd.DataFrame(columns_of_block))
     return pd.concat(parts).set_axis(pd.Index(genotypes.markers, name="marker"))
 
 
 def marker_fates(statistics: pd.DataFrame, rules: MarkerRules) -> pd.Series:
-    """By marker: `KEPT`, or the first reason to drop it."""
+    """Return, for each marker, `KEPT` or the first filter that it fails."""
     reasons = {
         TOO_MANY_MISSING: statistics["missing"] > rules.max_missing + ROUNDING,
         CONSTANT: statistics["variance"] < ROUNDING,
@@ -71,6 +78,7 @@ def marker_fates(statistics: pd.DataFrame, rules: MarkerRules) -> pd.Series:
 
 
 def marker_counts(statistics: pd.DataFrame, rules: MarkerRules, n_lines: int) -> dict[str, int]:
+    """Count the markers read, kept and dropped by each filter, and the calls imputed at the kept markers."""
     fates = marker_fates(statistics, rules)
     counts = {fate: int((fates == fate).sum()) for fate in (KEPT, TOO_MANY_MISSING, CONSTANT, TOO_RARE)}
     imputed = round(statistics.loc[fates == KEPT, "missing"].sum() * n_lines)
