@@ -22,21 +22,27 @@ TITLES = {
 
 
 def saturation_kpa(celsius: pd.Series) -> pd.Series:
+    """Return the saturation vapour pressure, in kPa, at a temperature in °C."""
     return 0.6108 * np.exp(17.27 * celsius / (celsius + 237.3))
 
 
 def with_derived(daily: pd.DataFrame, latitude: float, base: float, heat: float) -> pd.DataFrame:
-    """`daily` is indexed by date. What was measured stands, and only its gaps are filled."""
+    """Add vapour-pressure deficit, day length, and growing and killing degree days to weather indexed by date.
+
+    Growing degree days count from `base` up to `heat`, and killing degree days above `heat`, in °C. A daylight flux is
+    converted to daily radiation. Measured values are kept, and only their gaps are filled.
+    """
     known = daily.reindex(columns=list(TITLES))
-    low, high = known["tmin"], known["tmax"]
+    low = known["tmin"]
+    high = known["tmax"]
     saturation = ((saturation_kpa(low) + saturation_kpa(high)) / 2).fillna(saturation_kpa(known["tmean"]))
     actual = known["vapour-pressure"].fillna(saturation_kpa(known["dew-point"]))
     actual = actual.fillna(saturation * known["humidity"] / 100)
-    warmth = ((low.clip(base, heat) + high.clip(base, heat)) / 2).fillna(known["tmean"].clip(base, heat))
+    capped_temperature = ((low.clip(base, heat) + high.clip(base, heat)) / 2).fillna(known["tmean"].clip(base, heat))
     derived = {
         "vpd": (saturation - actual).clip(lower=0),
         "day-length": pd.Series(day_length(daily.index.day_of_year.to_numpy(), latitude), index=daily.index),
-        "gdd": warmth - base,
+        "gdd": capped_temperature - base,
         "kdd": (high - heat).clip(lower=0),
     }
     if DAYLIGHT_FLUX in daily:

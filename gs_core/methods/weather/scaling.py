@@ -8,14 +8,16 @@ import pandas as pd
 from gs_core.domain.environments import Environments, mean_known
 from gs_core.domain.errors import InputError, listed
 
+# Standardised values are clipped at this many standard deviations.
 FARTHEST = 4
 
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """A variable has one spread for all windows: each its own would blow up a rare frost or storm.
+    """The means and standard deviations that standardise weather and ground properties.
 
-    What is unknown becomes 0, the usual.
+    `weather_mean` is windows × variables. A variable has one standard deviation, pooled over windows, since one for
+    each window would exaggerate a rare frost or storm. That of a constant variable is NaN.
     """
 
     variables: tuple[str, ...]
@@ -28,24 +30,34 @@ class Scaling:
 
     @classmethod
     def learn(cls, environments: Environments, names: pd.Index) -> "Scaling":
-        weather, ground = environments.weather_of(names), environments.ground.reindex(names).to_numpy(float)
-        weather_mean, ground_mean = mean_known(weather), mean_known(ground)
+        """Estimate the means and standard deviations from the named environments."""
+        weather = environments.weather_of(names)
+        ground = environments.ground.reindex(names).to_numpy(float)
+        weather_mean = mean_known(weather)
+        ground_mean = mean_known(ground)
         squares = ((weather - weather_mean) ** 2).reshape(weather.shape[0] * weather.shape[1], weather.shape[2])
-        spreads = [np.sqrt(mean_known(part)) for part in (squares, (ground - ground_mean) ** 2)]
-        weather_spread, ground_spread = (np.where(spread > 1e-9, spread, np.nan) for spread in spreads)
-        labels = environments.variables, environments.edges, tuple(environments.ground.columns)
-        return cls(*labels, weather_mean, weather_spread, ground_mean, ground_spread)
+        return cls(
+            variables=environments.variables,
+            edges=environments.edges,
+            properties=tuple(environments.ground.columns),
+            weather_mean=weather_mean,
+            weather_spread=_standard_deviation(squares),
+            ground_mean=ground_mean,
+            ground_spread=_standard_deviation((ground - ground_mean) ** 2),
+        )
 
     @property
     def has_weather(self) -> bool:
+        """Whether any weather variable varies among the training environments."""
         return not np.isnan(self.weather_spread).all()
 
     @property
     def has_ground(self) -> bool:
+        """Whether any ground property varies among the training environments."""
         return not np.isnan(self.ground_spread).all()
 
     def weather(self, environments: Environments, names: pd.Index) -> np.ndarray:
-        """With NaN for what is unknown."""
+        """Return standardised weather, environments × windows × variables, with NaN where it is unknown."""
         if not self.has_weather or not environments.variables:
             return np.full((len(names), *self.weather_mean.shape), np.nan)
         if (environments.variables, environments.edges) != (self.variables, self.edges):
@@ -53,15 +65,26 @@ class Scaling:
         return np.clip((environments.weather_of(names) - self.weather_mean) / self.weather_spread, -FARTHEST, FARTHEST)
 
     def ground(self, environments: Environments, names: pd.Index) -> np.ndarray:
+        """Return standardised ground properties, environments × properties, with 0 (the mean) where unknown."""
         values = environments.ground.reindex(index=names, columns=list(self.properties)).to_numpy(float)
         return np.nan_to_num(np.clip((values - self.ground_mean) / self.ground_spread, -FARTHEST, FARTHEST))
 
     def flat_weather(self, environments: Environments, names: pd.Index) -> np.ndarray:
+        """Return standardised weather with one row for each environment, and 0 (the mean) where unknown."""
         return np.nan_to_num(self.weather(environments, names)).reshape(len(names), self.weather_mean.size)
 
 
+def _standard_deviation(squared_deviations: np.ndarray) -> np.ndarray:
+    """Return each column's standard deviation over its known values, or NaN if it is constant."""
+    deviation = np.sqrt(mean_known(squared_deviations))
+    return np.where(deviation > 1e-9, deviation, np.nan)
+
+
 def resemblance(environments: Environments) -> pd.DataFrame:
-    """From −1 to 1: how alike two environments' departures from the usual weather are."""
+    """Return the cosine similarity, from −1 to 1, of the environments' standardised weather.
+
+    Past seasons, and environments without weather, are left out.
+    """
     names = environments.with_weather.difference(environments.table.index[environments.table["past_season"]])
     departures = Scaling.learn(environments, names).flat_weather(environments, names)
     unit = departures / np.maximum(np.linalg.norm(departures, axis=1, keepdims=True), 1e-12)

@@ -14,12 +14,18 @@ from gs_core.methods.weather.derived import TITLES, with_derived
 
 Window = Literal["daily", "weekly", "monthly", "widening"]
 WIDTHS = {"daily": 1, "weekly": 7, "monthly": 30}
-USUAL_DAYS, MOST_DAYS, MOST_VARIABLES = 120, 730, 40
+USUAL_DAYS = 120
+MOST_DAYS = 730
+MOST_VARIABLES = 40
 
 
 @dataclass(frozen=True)
 class SeasonRules:
-    """`days` is the length of the season, by default the median. Growth counts from `base` up to `heat`, in °C."""
+    """How a season's daily weather is summarised.
+
+    `days` is the length of the season, by default the median. Growing degree days count from `base` up to `heat`, in
+    °C.
+    """
 
     window: Window = "weekly"
     days: int | None = None
@@ -34,7 +40,11 @@ class SeasonRules:
 
 
 def window_edges(window: Window, days: int) -> tuple[int, ...]:
-    """Widening windows start at three days and grow by a quarter. A last one under half its width is left out."""
+    """Return the boundaries of a season's windows, in days from planting.
+
+    Widening windows start at three days and grow by a quarter. A last window is left out if less than half of it lies
+    in the season.
+    """
     edges = [0]
     while True:
         width = WIDTHS.get(window) or round(3 * 1.25 ** (len(edges) - 1))
@@ -44,7 +54,11 @@ def window_edges(window: Window, days: int) -> tuple[int, ...]:
 
 
 def season_of(daily: pd.DataFrame, facts: Mapping, edges: tuple[int, ...], rules: SeasonRules) -> pd.DataFrame:
-    """Windows × variables. A window that lacks over half of its days is a gap, and so is one after harvest."""
+    """Average one environment's daily weather within windows. Returns windows × variables.
+
+    `facts` gives its `start` date, `latitude` and `days` to harvest. Days after harvest count as missing, and a window
+    that lacks over half of its days is NaN.
+    """
     dates = pd.date_range(facts["start"], periods=edges[-1])
     days = with_derived(daily.reindex(dates), facts["latitude"], rules.base, rules.heat)
     values = days.to_numpy(float, copy=True)
@@ -55,7 +69,10 @@ def season_of(daily: pd.DataFrame, facts: Mapping, edges: tuple[int, ...], rules
 
 
 def stacked(seasons: Mapping[str, pd.DataFrame], names: pd.Index, n_windows: int) -> tuple[np.ndarray, tuple[str, ...]]:
-    """Environments × windows × variables, and the variables' titles. Those that never differ are left out."""
+    """Stack seasons as environments × windows × variables, and return that array with the variables' titles.
+
+    Variables that do not differ between environments are left out.
+    """
     found = {name for season in seasons.values() for name in season}
     variables = [*(name for name in TITLES if name in found), *sorted(found - set(TITLES))]
     weather = np.full((len(names), n_windows, len(variables)), np.nan)
