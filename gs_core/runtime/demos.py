@@ -1,4 +1,4 @@
-"""A demo becomes a project by the same road as a breeder's files."""
+"""Turn a simulated demo into a project, through the same uploads and jobs as a breeder's files."""
 
 import io
 
@@ -29,29 +29,33 @@ from gs_core.store.projects import Project, Workspace
 
 
 def open_demo(workspace: Workspace, name: str) -> Project:
-    """The visitor's own project of the demo, made the first time with its runs done or under way."""
+    """Give the actor's project of this demo. The first call creates it, with its first runs done or queued."""
     with FileLock(workspace.database.root / "demos.lock"):
-        own = (found for found in workspace.projects() if found.demo == name and found.access.allows(OWNER))
-        project = next(own, None) or workspace.create(workspace.name_like(f"{DEMOS[name].title} (simulated)"), name)
-        # Also one whose making was cut short.
+        owned = (found for found in workspace.projects() if found.demo == name and found.access.allows(OWNER))
+        project = next(owned, None)
+        if project is None:
+            project = workspace.create(workspace.name_like(f"{DEMOS[name].title} (simulated)"), name)
+        # This also completes a project whose filling was cut short.
         if not project.jobs() and len(project.data_versions()) <= 1:
             _fill(project, name)
     return project
 
 
 def _fill(project: Project, name: str) -> None:
+    """Simulate the demo, upload and confirm its files, and start its first analysis."""
     demo = DEMOS[name]
     tables = demo.tables()
     truth = tables.pop("true_values")
     if "genes" in tables:
         genes = "##gff-version 3\n" + tables.pop("genes").to_csv(sep="\t", header=False, index=False)
-        sources = (
-            Source("simulated_genes.gff3", genes.encode()),
-            Source("simulated_terms.csv", tables.pop("terms").to_csv(index=False).encode()),
-        )
-        project.save_draft("annotation", Annotation(*map(project.files.add, sources)))
+        terms = tables.pop("terms").to_csv(index=False)
+        gene_file = project.files.add(Source("simulated_genes.gff3", genes.encode()))
+        term_file = project.files.add(Source("simulated_terms.csv", terms.encode()))
+        project.save_draft("annotation", Annotation(gene_file, term_file))
         tables["map"] = tables["map"].drop(columns="planted")
-    files = {kind: project.files.add(Source(f"simulated_{kind}.csv", _csv(kind, own))) for kind, own in tables.items()}
+    files = {
+        kind: project.files.add(Source(f"simulated_{kind}.csv", _csv(kind, table))) for kind, table in tables.items()
+    }
     with appearing(project.files.folder / TRUE_VALUES) as path:
         truth.to_parquet(path)
     # Spelled out as the Data page would, which otherwise takes its own proposals for a change.
@@ -64,6 +68,7 @@ def _fill(project: Project, name: str) -> None:
         spec = _prediction(data, demo.traits[0].name, (DEFAULT, *demo.further_models), "kfold")
         project.run_at_once(spec, lambda: run_prediction(spec, project.files, workers=Workers(most=1)))
         return
+    # The other demos take longer, so they go through the queue.
     slower: MarkersSpec | PredictionSpec
     if isinstance(demo, SoybeanDemo):
         slower = MarkersSpec(PredictionSpec(data, tuple(truth.columns[1:]), (), ("barren_nodes",)))
@@ -75,20 +80,25 @@ def _fill(project: Project, name: str) -> None:
 
 
 def _csv(kind: str, table: pd.DataFrame) -> bytes:
+    """Write one of a demo's tables as CSV."""
     if kind != "genotypes":
         return table.to_csv(index=False, float_format="%g").encode()
     # pandas takes seconds over so many calls.
-    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table, preserve_index=False), content := io.BytesIO())
+    content = io.BytesIO()
+    pyarrow.csv.write_csv(pyarrow.Table.from_pandas(table, preserve_index=False), content)
     return content.getvalue()
 
 
 def _confirmed(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> DataSpec:
-    parents = (PARENT,) if "entry-type" in options.roles.values() else None
-    records = PhenotypeFile(
-        files["phenotypes"], PhenotypeOptions(roles=options.roles, checks=parents and (), parents=parents)
-    )
+    """Confirm the demo's genotypes, phenotypes and site files as the project's data, and return their spec."""
+    if "entry-type" in options.roles.values():
+        reading = PhenotypeOptions(roles=options.roles, checks=(), parents=(PARENT,))
+    else:
+        reading = PhenotypeOptions(roles=options.roles, checks=None, parents=None)
+    records = PhenotypeFile(files["phenotypes"], reading)
     sites: dict = {kind: (SiteFile(files[kind]),) for kind in SITE_READERS if kind in files}
-    project.confirm_data(data := DataSpec((GenotypeFile(files["genotypes"]),), (records,), **sites))
+    data = DataSpec((GenotypeFile(files["genotypes"]),), (records,), **sites)
+    project.confirm_data(data)
     return data
 
 
@@ -97,7 +107,9 @@ def _prediction(data: DataSpec, trait: str, models: tuple[str, ...], scheme: Sch
 
 
 def _start_families(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:
-    data, plants = DataSpec(phenotypes=(PhenotypeFile(files["phenotypes"], options),)), PlantFile(files["plants"])
+    """Confirm the sugarcane demo's data, and queue its family analysis and its plant selector."""
+    data = DataSpec(phenotypes=(PhenotypeFile(files["phenotypes"], options),))
+    plants = PlantFile(files["plants"])
     project.confirm_data(data)
     project.save_draft("plants", PlantFiles((plants,)))
     families = FamiliesSpec(data, (CANE,), cane=CaneYield("stalks", "stalk_weight_kg", PLOT_AREA, "pol"))
@@ -106,7 +118,7 @@ def _start_families(project: Project, files: dict[str, FileRef], options: Phenot
 
 
 def true_values(project: Project, data: DataSpec) -> pd.DataFrame | None:
-    """By line, for data that are still the demo's own files."""
+    """Read a demo's true genetic values by line. None unless `data` names the demo's original files."""
     if not project.demo or data.files != project.data_versions()[0].spec.files:
         return None
     return pd.read_parquet(project.files.folder / TRUE_VALUES).set_index("line")

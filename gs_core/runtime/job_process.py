@@ -25,49 +25,63 @@ REPORT_SECONDS = 0.4
 
 
 class JobFiles(ProjectFiles):
-    """The estimate and the analysis share one reading."""
+    """A project's files with each reading kept in memory, for the cost estimate and the analysis to share."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder)
         self.read: dict[str, Any] = {}
 
     def once(self, spec: object, read: Callable[[], T]) -> T:
-        if (key := content_key(spec)) not in self.read:
+        """Call `read` the first time that this spec is asked for, and return the same result from then on."""
+        key = content_key(spec)
+        if key not in self.read:
             self.read[key] = read()
         return self.read[key]
 
 
 class JobMonitor(Monitor):
+    """Records a running job's progress, losses and finished fits in the workspace."""
+
     def __init__(self, queue: Queue, job: Job) -> None:
-        self.queue, self.job = queue, job
-        self.stage, self.reported = "", 0.0
+        self.queue = queue
+        self.job = job
+        self.stage = ""
+        self.reported = 0.0
         self.fits = FinishedFits(queue.open_scratch(job))
 
     def progress(self, done: float, stage: str) -> None:
+        """Record progress at each new stage, and at intervals within one. Raises Cancelled if the job was."""
         if stage != self.stage:
             self.queue.log(self.job, stage)
         elif time.monotonic() - self.reported < REPORT_SECONDS:
             return
-        self.stage, self.reported = stage, time.monotonic()
+        self.stage = stage
+        self.reported = time.monotonic()
         if not self.queue.report(self.job, done, stage):
             raise Cancelled
 
     def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
-        with self.queue.file(self.job, "loss.jsonl").open("w" if epoch == 1 else "a", encoding="utf-8") as file:
+        """Add an epoch's losses to the job's loss file, which starts afresh with each network."""
+        mode = "w" if epoch == 1 else "a"
+        with self.queue.file(self.job, "loss.jsonl").open(mode, encoding="utf-8") as file:
             file.write(json.dumps([curve, epoch, training, validation]) + "\n")
 
     def keep(self, name: str, result: Any) -> None:
+        """Store a finished fit, so that a retry can skip it."""
         self.fits.keep(name, result)
 
     def recall(self, name: str) -> Any:
+        """Load the fit that an earlier attempt stored under this name, or give None."""
         return self.fits.recall(name)
 
 
 def run_job(queue: Queue, job: Job) -> None:
+    """Claim a queued job, run its analysis in this process, and record its result or why it failed."""
     if not queue.claim(job):
         return
     try:
-        analysis, files = analyses()[job.kind], JobFiles(queue.database.project_folder(job.project))
+        analysis = analyses()[job.kind]
+        files = JobFiles(queue.database.project_folder(job.project))
         spec: Any = from_json(analysis.spec, job.spec)
         monitor = JobMonitor(queue, job)
         monitor.progress(0, "Reading the data")
@@ -93,5 +107,6 @@ def run_job(queue: Queue, job: Job) -> None:
 if __name__ == "__main__":
     root, job_id, attempt = sys.argv[1:]
     jobs = Queue(Database(Path(root)))
-    if (found := jobs.get(job_id)).attempt == int(attempt):
+    found = jobs.get(job_id)
+    if found.attempt == int(attempt):
         run_job(jobs, found)

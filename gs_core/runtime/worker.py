@@ -14,6 +14,7 @@ POLL_SECONDS = 0.2
 
 
 def work(queue: Queue) -> None:
+    """Run queued jobs until none is left. Returns early if another worker holds the lock."""
     # A job may arrive between the last look and the lock's release, hence the look outside it.
     while queue.in_state(QUEUED):
         try:
@@ -24,6 +25,7 @@ def work(queue: Queue) -> None:
 
 
 def _drain(queue: Queue) -> None:
+    """Run the queued jobs one at a time, each in a new process, and record the failure of any that crashes."""
     while waiting := queue.in_state(QUEUED):
         queue.fail_the_dead()
         if queue.in_state(RUNNING):

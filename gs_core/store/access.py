@@ -1,4 +1,4 @@
-"""Who may do what in a project. Every question goes to the database, so that a right ends when it is taken away."""
+"""Roles in a project. Every check reads the database, so that a right ends as soon as it is taken away."""
 
 import re
 from collections.abc import Mapping
@@ -20,8 +20,9 @@ REFUSALS = {
 
 
 def person(address: str) -> str:
-    """The name that a signed-in person goes by. It can never be `LOCAL`."""
-    if not ADDRESS.fullmatch(address := address.strip()):
+    """Check an email address and turn it into the name of a signed-in actor, which can never be `LOCAL`."""
+    address = address.strip()
+    if not ADDRESS.fullmatch(address):
         raise InputError(Message("access.no_address", address=address))
     # Only ASCII is folded: in Unicode, the Kelvin sign would turn into somebody else's k.
     return address.encode().lower().decode()
@@ -36,31 +37,41 @@ class Access:
     actor: str
 
     def people(self) -> dict[str, str]:
-        """Each one's role, the owner first."""
+        """Map each person in the project to their role, the owner first."""
         owner = self.database.rows("SELECT actor FROM projects WHERE id = ?", self.project)
         members = self.database.rows("SELECT actor, role FROM members WHERE project = ? ORDER BY actor", self.project)
         return {row["actor"]: OWNER for row in owner} | {row["actor"]: row["role"] for row in members}
 
     def allows(self, role: str) -> bool:
-        return self.actor == LOCAL or self.people().get(self.actor) in ROLES[ROLES.index(role) :]
+        """Say whether the actor has this role or a higher one."""
+        if self.actor == LOCAL:
+            return True
+        return self.people().get(self.actor) in ROLES[ROLES.index(role) :]
 
     def require(self, role: str) -> None:
+        """Raise InputError unless the actor has this role or a higher one."""
         if not self.allows(role):
-            raise InputError(REFUSALS[role if self.allows(VIEWER) else VIEWER])
+            missing_role = role if self.allows(VIEWER) else VIEWER
+            raise InputError(REFUSALS[missing_role])
 
     def share(self, roles: Mapping[str, str | None]) -> None:
-        """None takes a person's rights away. A new owner leaves the earlier one an editor."""
+        """Set people's roles, by email address, in one transaction.
+
+        A role of None removes the person. Naming a new owner makes the earlier owner an editor.
+        """
         self.require(OWNER)
         with self.database.transaction() as database:
             for address, role in roles.items():
                 (owner,) = database.execute("SELECT actor FROM projects WHERE id = ?", [self.project]).fetchone()
-                if (actor := person(address)) == owner and role != OWNER:
+                actor = person(address)
+                if actor == owner and role != OWNER:
                     raise InputError(Message("access.owner_needed"))
                 if role is not None and role not in ROLES:
                     raise ValueError(f"there is no role {role}")
                 database.execute("DELETE FROM members WHERE project = ? AND actor = ?", [self.project, actor])
                 if role == OWNER:
                     database.execute("UPDATE projects SET actor = ? WHERE id = ?", [actor, self.project])
-                    actor, role = owner, None if owner in (LOCAL, actor) else EDITOR
-                if role:
+                    if owner not in (LOCAL, actor):
+                        database.execute("INSERT INTO members VALUES (?, ?, ?)", [self.project, owner, EDITOR])
+                elif role is not None:
                     database.execute("INSERT INTO members VALUES (?, ?, ?)", [self.project, actor, role])

@@ -14,9 +14,9 @@ ABANDONED_SECONDS = 24 * 3600
 
 @contextmanager
 def appearing(target: Path, *, replace: bool = False) -> Iterator[Path]:
-    """Give a path to write, and then move it to `target`.
+    """Yield a temporary path for the caller to write a file or folder at, and then move it to `target`.
 
-    What is stored never changes, so a target that exists stays, unless it is a file that is to be replaced.
+    An existing target is kept, unless `replace` is set and it is a file.
     """
     target.parent.mkdir(parents=True, exist_ok=True)
     _sweep(target.parent)
@@ -36,7 +36,7 @@ def appearing(target: Path, *, replace: bool = False) -> Iterator[Path]:
 
 
 def _rename(written: Path, target: Path) -> None:
-    """Another process may have stored the same thing a moment ago, and then its copy stays."""
+    """Rename a path, unless another process has just stored the same target, whose copy is then kept."""
     try:
         written.rename(target)
     except OSError:

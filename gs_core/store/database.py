@@ -49,13 +49,17 @@ COMMIT;
 
 
 def default_root() -> Path:
+    """Give the default workspace folder: $WINNOW_HOME, or else Winnow's folder in the user's data."""
     from platformdirs import user_data_path
 
     return Path(os.environ.get("WINNOW_HOME") or user_data_path("Winnow", appauthor=False))
 
 
 class Database:
-    """Each call has a connection of its own, so that threads and processes can share one of these."""
+    """A workspace's SQLite file, which is created or converted to the current format on opening.
+
+    Each call opens a new connection, so that threads and processes can share one Database.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root.expanduser().resolve()
@@ -81,20 +85,22 @@ class Database:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """No other writer comes between its statements, and a fault undoes them all."""
+        """Yield a connection that holds the write lock. An exception undoes all of its statements."""
         with self._connection() as connection:
             connection.execute("BEGIN IMMEDIATE")
             yield connection
             connection.execute("COMMIT")
 
     def rows(self, query: str, *values: object) -> list[sqlite3.Row]:
+        """Run a query, with `values` for its placeholders, and return all rows."""
         with self._connection() as connection:
             return connection.execute(query, values).fetchall()
 
     def change(self, statement: str, *values: object) -> bool:
-        """Whether any row was changed."""
+        """Run one statement, with `values` for its placeholders, and say whether it changed any row."""
         with self._connection() as connection:
             return connection.execute(statement, values).rowcount > 0
 
     def project_folder(self, project: str) -> Path:
+        """Give the folder that holds a project's uploads, runs and cache."""
         return self.root / "projects" / project

@@ -29,50 +29,62 @@ NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 
 class ProjectFiles(Files):
-    """The worker, which acts for nobody, needs no `access`."""
+    """The uploads in a project's folder, stored under their SHA-256 hashes.
+
+    Without `access` no rights are checked, which is how the worker reads them.
+    """
 
     def __init__(self, folder: Path, access: Access | None = None) -> None:
-        self.folder, self.access = folder, access
+        self.folder = folder
+        self.access = access
 
     def add(self, source: Source) -> FileRef:
+        """Store an upload, unless the same content is already here, and return a reference to it."""
         if self.access:
             self.access.require(EDITOR)
-        if not (target := self.folder / "uploads" / source.sha256).exists():
+        target = self.folder / "uploads" / source.sha256
+        if not target.exists():
             with appearing(target) as path, source.as_given() as content, path.open("wb") as copy:
                 shutil.copyfileobj(content, copy, 2**20)
         return FileRef(source.name, source.sha256)
 
     def held(self) -> frozenset[str]:
-        """The hashes of the uploads that are here. A project may have been imported without some."""
+        """Give the hashes of the stored uploads. A project may have been imported without some."""
         return frozenset(path.name for path in self.folder.glob("uploads/*"))
 
     def source(self, file: FileRef) -> Source:
+        """Open a stored upload. Raises InputError if it is not in the project's folder."""
         if self.access:
             self.access.require(VIEWER)
+        path = self.folder / "uploads" / file.sha256
         # An imported project could name any path as a hash.
-        if not HASH.fullmatch(file.sha256) or not (path := self.folder / "uploads" / file.sha256).exists():
+        if not HASH.fullmatch(file.sha256) or not path.exists():
             raise InputError(Message("workspace.upload_missing", file=file.name))
         source = Source.from_path(path, file.name)
         source.sha256 = file.sha256
         return source
 
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
-        # The known names only decide which way a plain table lies.
-        keys = (
-            content_key(__version__, READERS_REVISION, entry),
-            content_key(__version__, READERS_REVISION, entry, sorted(known.lines), sorted(known.markers)),
+        """Read a genotype file through the cache: it is parsed once, and memory-mapped from then on.
+
+        The known line and marker names only decide whether a plain table has its lines in rows or in columns, so
+        they are part of the cache key only when that had to be guessed.
+        """
+        cache = self.folder / "cache"
+        general = cache / content_key(__version__, READERS_REVISION, entry)
+        for_names = cache / content_key(
+            __version__, READERS_REVISION, entry, sorted(known.lines), sorted(known.markers)
         )
-        for_any, for_these = (self.folder / "cache" / key for key in keys)
-        if not for_any.exists() and not for_these.exists():
+        if not general.exists() and not for_names.exists():
             reading = super().genotypes(entry, known)
-            with appearing(
-                for_these if reading.format.endswith("table") and not entry.options.lines_in else for_any
-            ) as folder:
+            orientation_guessed = reading.format.endswith("table") and not entry.options.lines_in
+            with appearing(for_names if orientation_guessed else general) as folder:
                 _store(reading, folder)
-        return _open(for_any if for_any.exists() else for_these)
+        return _open(general if general.exists() else for_names)
 
 
 def _store(reading: GenotypeReading, folder: Path) -> None:
+    """Write a reading into a new cache folder: the dosages as a NumPy file, and the rest as JSON."""
     folder.mkdir()
     genotypes = reading.genotypes
     np.save(folder / "dosages.npy", genotypes.dosages)
@@ -81,6 +93,7 @@ def _store(reading: GenotypeReading, folder: Path) -> None:
 
 
 def _open(folder: Path) -> GenotypeReading:
+    """Load a reading from a cache folder, with its dosages memory-mapped."""
     stored = json.loads((folder / "reading.json").read_text(encoding="utf-8"))
     names = {name: tuple(stored["genotypes"].get(name, ())) for name in NAME_LISTS}
     dosages = np.load(folder / "dosages.npy", mmap_mode="r")

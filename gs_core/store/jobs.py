@@ -15,7 +15,11 @@ import psutil
 
 from gs_core.store.database import Database
 
-QUEUED, RUNNING, DONE, FAILED, CANCELLED = "queued", "running", "done", "failed", "cancelled"
+QUEUED = "queued"
+RUNNING = "running"
+DONE = "done"
+FAILED = "failed"
+CANCELLED = "cancelled"
 # A process's creation time moves a little when the system clock is corrected.
 CLOCK_SLACK = 3
 VANISHED = (
@@ -29,13 +33,14 @@ RESERVE_BYTES = 2**18
 
 
 def disk_advice(error: Exception) -> str:
+    """Word a disk fault for the user, with what to do about it."""
     cause = getattr(error, "strerror", None) or error
     return f"The workspace could not be read or written ({cause}). If its disk is full, make room and retry."
 
 
 @dataclass(frozen=True)
 class Job:
-    """A job that is done is a run, under the same ID."""
+    """One row of the jobs table, as it stood when it was read. A finished job is a run, under the same ID."""
 
     id: str
     project: str
@@ -59,24 +64,28 @@ class Job:
 
     @property
     def active(self) -> bool:
+        """Whether the job is queued or running."""
         return self.state in (QUEUED, RUNNING)
 
     @property
     def seconds_taken(self) -> float:
+        """The time from the job's start to its end, or to now. Zero before it starts."""
         return (self.finished or time.time()) - self.started if self.started else 0.0
 
     @property
     def seconds_left(self) -> float | None:
-        """None until enough is done to tell."""
-        known = self.state == RUNNING and self.progress > 0.06
-        return self.seconds_taken * (1 - self.progress) / self.progress if known else None
+        """The time that a running job still needs at its pace so far. None until enough is done to tell."""
+        if self.state == RUNNING and self.progress > 0.06:
+            return self.seconds_taken * (1 - self.progress) / self.progress
+        return None
 
     @property
     def is_dead(self) -> bool:
+        """Whether the job is recorded as running although its process is gone."""
         return self.state == RUNNING and self.process() is None
 
     def process(self) -> psutil.Process | None:
-        """The job's own process, if it lives. Its number alone may have passed to another."""
+        """Find the job's process, if it is alive. Its creation time is checked, since process IDs are reused."""
         if self.pid and self.pid_created:
             with suppress(psutil.Error):
                 process = psutil.Process(self.pid)
@@ -87,17 +96,29 @@ class Job:
 
 
 class Queue:
+    """The jobs of a workspace, with their logs and folders. It checks no rights: `Project` does that."""
+
     def __init__(self, database: Database) -> None:
         self.database = database
 
     def add(self, project: str, dataset: str | None, actor: str, kind: str, title: str, spec: str) -> Job:
-        job, now = str(uuid.uuid4()), time.time()
+        """Put a job at the end of the queue. `spec` is the analysis's spec as JSON."""
+        job_id = str(uuid.uuid4())
+        now = time.time()
         self.database.change(
             "INSERT INTO jobs (id, project, dataset, actor, created, queued, kind, title, spec) "
             "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(job, project, dataset, actor, now, now, kind, title, spec),
+            job_id,
+            project,
+            dataset,
+            actor,
+            now,
+            now,
+            kind,
+            title,
+            spec,
         )
-        return self.get(job)
+        return self.get(job_id)
 
     def add_done(
         self,
@@ -109,64 +130,102 @@ class Queue:
         spec: str,
         work: Callable[[Path], None],
     ) -> Job:
-        """`work` fills the run's folder, in this process. Nobody sees the job, or can cancel it, until it is done."""
-        job, now = str(uuid.uuid4()), time.time()
-        work(self._run_folder(project, job))
+        """Do a job in this process, without queueing it, and record it as done.
+
+        `work` is called with the run's folder and fills it. Until then nobody can see or cancel the job.
+        """
+        job_id = str(uuid.uuid4())
+        now = time.time()
+        work(self._run_folder(project, job_id))
         self.database.change(
             "INSERT INTO jobs (id, project, dataset, actor, created, queued, started, finished, kind, title, spec, "
             "state) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            *(job, project, dataset, actor, now, now, now, time.time(), kind, title, spec, DONE),
+            job_id,
+            project,
+            dataset,
+            actor,
+            now,
+            now,
+            now,
+            time.time(),
+            kind,
+            title,
+            spec,
+            DONE,
         )
-        self.log(done := self.get(job), "Done, without a turn in the queue.")
+        done = self.get(job_id)
+        self.log(done, "Done, without a turn in the queue.")
         return done
 
     def _jobs(self, query: str, *values: object) -> list[Job]:
         return [Job(**row) for row in self.database.rows(query, *values)]
 
     def get(self, job: str) -> Job:
+        """Read the job with this ID."""
         return self._jobs("SELECT * FROM jobs WHERE id = ?", job)[0]
 
     def of_project(self, project: str) -> list[Job]:
-        """The newest first."""
+        """List a project's jobs, the newest first. One whose process has died is shown as failed."""
         jobs = self._jobs("SELECT * FROM jobs WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC", project)
-        return [self._as_it_is(job) if job.is_dead else job for job in jobs]
+        return [self._failed_if_dead(job) if job.is_dead else job for job in jobs]
 
-    def _as_it_is(self, job: Job) -> Job:
-        """Failed even where a full disk has kept that from being recorded. It may also have ended just now."""
+    def _failed_if_dead(self, job: Job) -> Job:
+        """Read a job again, since it may have just ended, and show it as failed if its process is gone.
+
+        Nothing is written, because a full disk may be the cause.
+        """
         job = self.get(job.id)
         return replace(job, state=FAILED, error=VANISHED, finished=time.time()) if job.is_dead else job
 
     def in_state(self, state: str) -> list[Job]:
-        """In the order of the queue."""
+        """List the jobs of all projects that are in this state, in the order of the queue."""
         return self._jobs("SELECT * FROM jobs WHERE state = ? ORDER BY queued, rowid", state)
 
     def claim(self, job: Job) -> bool:
-        """Makes the calling process the job's own."""
-        own = psutil.Process()
+        """Mark a queued job as running in the calling process. False if this attempt is no longer queued."""
+        process = psutil.Process()
         return self.database.change(
             "UPDATE jobs SET state = ?, started = ?, pid = ?, pid_created = ? "
             "WHERE id = ? AND attempt = ? AND state = ?",
-            *(RUNNING, time.time(), own.pid, own.create_time(), job.id, job.attempt, QUEUED),
+            RUNNING,
+            time.time(),
+            process.pid,
+            process.create_time(),
+            job.id,
+            job.attempt,
+            QUEUED,
         )
 
     def report(self, job: Job, progress: float, stage: str) -> bool:
-        """False once the job has been cancelled."""
+        """Record a job's progress and stage. False if this attempt has ended, as after a cancellation."""
         return self.database.change(
             "UPDATE jobs SET progress = max(progress, ?), stage = ? WHERE id = ? AND attempt = ? AND state = ?",
-            *(progress, stage, job.id, job.attempt, RUNNING),
+            progress,
+            stage,
+            job.id,
+            job.attempt,
+            RUNNING,
         )
 
     def end(self, job: Job, state: str, error: str = "") -> None:
-        """Does nothing to an attempt that has already ended."""
+        """Free the job's reserve of disk space and record its final state, unless this attempt has already ended."""
         with suppress(OSError):
             (self._scratch(job) / "reserve").unlink()
-        if self.database.change(
+        changed = self.database.change(
             "UPDATE jobs SET state = ?, error = ?, finished = ? WHERE id = ? AND attempt = ? AND state IN (?, ?)",
-            *(state, error, time.time(), job.id, job.attempt, QUEUED, RUNNING),
-        ):
+            state,
+            error,
+            time.time(),
+            job.id,
+            job.attempt,
+            QUEUED,
+            RUNNING,
+        )
+        if changed:
             self.log(job, f"{state.capitalize()}. {error}".strip())
 
     def cancel(self, job: Job) -> None:
+        """Mark a queued or running job as cancelled, and kill its process if it has one."""
         self.end(job, CANCELLED)
         ended = self.get(job.id)
         if ended.state == CANCELLED and (process := ended.process()):
@@ -174,27 +233,36 @@ class Queue:
                 process.kill()
 
     def retry(self, job: Job) -> None:
+        """Queue a failed or cancelled job again, as a new attempt."""
         # A dead job is shown as failed, with its Retry, before anyone has recorded that.
         self.fail_the_dead()
-        if self.database.change(
+        changed = self.database.change(
             "UPDATE jobs SET state = ?, attempt = attempt + 1, queued = ?, started = NULL, finished = NULL, "
             "pid = NULL, progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?)",
-            *(QUEUED, time.time(), job.id, FAILED, CANCELLED),
-        ):
+            QUEUED,
+            time.time(),
+            job.id,
+            FAILED,
+            CANCELLED,
+        )
+        if changed:
             self.log(job, "Queued again.")
 
     def delete(self, job: Job) -> None:
+        """Cancel a job, hide it and remove its unfinished work. The folder of a finished run stays."""
         self.cancel(job)
         self.database.change("UPDATE jobs SET deleted = ? WHERE id = ?", time.time(), job.id)
         self.clear_scratch(job)
 
     def fail_the_dead(self) -> None:
+        """Record as failed every running job whose process is gone, as far as the disk allows."""
         for job in self.in_state(RUNNING):
             if job.is_dead:
                 with suppress(*DISK_FAULTS):
                     self.end(job, FAILED, VANISHED)
 
     def run_folder(self, job: Job) -> Path:
+        """Give the folder that holds the job's result once it is done."""
         return self._run_folder(job.project, job.id)
 
     def _run_folder(self, project: str, job: str) -> Path:
@@ -204,31 +272,39 @@ class Queue:
         return self.database.project_folder(job.project) / "cache" / f"job-{job.id}"
 
     def open_scratch(self, job: Job) -> Path:
-        """A folder for unfinished work, which outlasts an attempt and is never exported."""
-        (folder := self._scratch(job)).mkdir(parents=True, exist_ok=True)
+        """Make the job's folder for unfinished work, with a reserve of disk space in it, and return it.
+
+        The folder outlasts an attempt and is never exported.
+        """
+        folder = self._scratch(job)
+        folder.mkdir(parents=True, exist_ok=True)
         (folder / "reserve").write_bytes(os.urandom(RESERVE_BYTES))
         return folder
 
     def clear_scratch(self, job: Job) -> None:
+        """Remove the job's folder for unfinished work."""
         shutil.rmtree(self._scratch(job), ignore_errors=True)
 
     def _path(self, job: Job, name: str) -> Path:
         return self.database.project_folder(job.project) / "jobs" / job.id / name
 
     def file(self, job: Job, name: str) -> Path:
-        (path := self._path(job, name)).parent.mkdir(parents=True, exist_ok=True)
+        """Give the path for writing one of the job's files, such as its log, and make its folder."""
+        path = self._path(job, name)
+        path.parent.mkdir(parents=True, exist_ok=True)
         return path
 
     def log(self, job: Job, message: str) -> None:
-        """A line that cannot be written is no reason to fail."""
+        """Add a line, with the time, to the job's log. A failure to write it is ignored."""
         with suppress(OSError), self.file(job, "log.txt").open("a", encoding="utf-8") as log:
             log.write(f"{time.strftime('%H:%M:%S')}  {message}\n")
 
     def text(self, job: Job, name: str) -> str:
+        """Read one of the job's text files. Gives an empty string if there is no such file."""
         path = self._path(job, name)
         return path.read_text(encoding="utf-8", errors="replace") if path.exists() else ""
 
     def losses(self, job: Job) -> list[list]:
-        """[curve, epoch, training loss, validation loss] for the network last trained."""
+        """Read rows of [curve, epoch, training loss, validation loss] for the network trained last."""
         whole_lines = self.text(job, "loss.jsonl").split("\n")[:-1]
         return [json.loads(line) for line in whole_lines]

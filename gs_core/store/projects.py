@@ -5,7 +5,6 @@ import time
 import uuid
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -34,10 +33,15 @@ PERSONAL_DRAFTS = ("train", "crosses", "training set", "candidates")
 
 
 def is_personal(stored_name: str) -> bool:
+    """Say whether a stored draft belongs to one signed-in person, and not to the whole project."""
     return stored_name.startswith(tuple(f"{name} of " for name in PERSONAL_DRAFTS))
 
 
 def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
+    """Tidy a name's spaces and return it. Raises InputError if it is empty, too long or taken.
+
+    `kind` is what the error calls the named thing, such as "project".
+    """
     name = " ".join(name.split())
     if not 0 < len(name) <= MAX_NAME:
         raise InputError(Message("name.wrong_length", kind=kind, most=MAX_NAME))
@@ -48,50 +52,78 @@ def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
 
 @dataclass(frozen=True)
 class DataVersion:
+    """One confirmed state of a project's data. Versions are numbered from 1."""
+
     id: str
     number: int
     spec: DataSpec
 
 
 class Workspace:
-    """The projects as one `actor` sees them, who is recorded with whatever they make."""
+    """The projects as one `actor` sees them. The actor is recorded with whatever they make."""
 
     def __init__(self, root: Path | None = None, actor: str = LOCAL) -> None:
-        self.database, self.actor = Database(root or default_root()), actor
+        self.database = Database(root or default_root())
+        self.actor = actor
         self.queue = Queue(self.database)
 
     def projects(self, *, deleted: bool = False) -> list["Project"]:
-        """The newest first. A deleted project is seen by its owner alone."""
+        """List the actor's projects, or their deleted ones, the newest first.
+
+        A deleted project is seen by its owner alone.
+        """
         rows = self.database.rows(
             "SELECT id, name, created, demo FROM projects WHERE (deleted IS NOT NULL) = ? AND (? IN (?, actor) "
             "OR deleted IS NULL AND id IN (SELECT project FROM members WHERE actor = ?)) ORDER BY rowid DESC",
-            *(deleted, self.actor, LOCAL, self.actor),
+            deleted,
+            self.actor,
+            LOCAL,
+            self.actor,
         )
         return [Project(self, **row) for row in rows]
 
     def find(self, project: str | None) -> "Project | None":
+        """Find a project by its ID. None if it is deleted, unknown or not shared with the actor."""
         return next((found for found in self.projects() if found.id == project), None)
 
     def create(self, name: str, demo: str | None = None) -> "Project":
+        """Store a new, empty project that the actor owns."""
         project = Project(self, str(uuid.uuid4()), self.free_name(name), time.time(), demo)
         self.database.change(
             "INSERT INTO projects (id, name, actor, created, demo) VALUES (?, ?, ?, ?, ?)",
-            *(project.id, project.name, self.actor, project.created, demo),
+            project.id,
+            project.name,
+            self.actor,
+            project.created,
+            demo,
         )
         return project
 
     def free_name(self, name: str, owner: str | None = None) -> str:
-        return checked_name(name, "project", [project.name for project in self.projects() if project.id != owner])
+        """Tidy a project name, and raise InputError if it is invalid or another of the actor's projects has it.
+
+        `owner` is the ID of the project that is being renamed, which may keep its name.
+        """
+        taken = [project.name for project in self.projects() if project.id != owner]
+        return checked_name(name, "project", taken)
 
     def name_like(self, name: str) -> str:
-        """With a number after it, if it is taken."""
+        """Give this project name if it is free, or else the name with the first free number after it."""
         taken = {project.name for project in self.projects()}
-        return next(own for n in count(1) if (own := f"{name[: MAX_NAME - 5]} {n}" if n > 1 else name) not in taken)
+        candidate = name
+        number = 1
+        while candidate in taken:
+            number += 1
+            candidate = f"{name[: MAX_NAME - 5]} {number}"
+        return candidate
 
 
 @dataclass(frozen=True)
 class Project:
-    """`demo` names the simulation that a demo project came from."""
+    """A project as the workspace's actor sees it. Its methods check that actor's role.
+
+    `demo` names the simulation that a demo project came from.
+    """
 
     workspace: Workspace
     id: str
@@ -101,23 +133,27 @@ class Project:
 
     @property
     def access(self) -> Access:
+        """The actor's rights in this project."""
         return Access(self.workspace.database, self.id, self.workspace.actor)
 
     @property
     def is_editable(self) -> bool:
+        """Whether the actor is an editor or the owner."""
         return self.access.allows(EDITOR)
 
     @property
     def files(self) -> ProjectFiles:
+        """The project's uploads, with the actor's rights checked."""
         return ProjectFiles(self.workspace.database.project_folder(self.id), self.access)
 
     def rename(self, name: str) -> None:
+        """Give the project a name that none of the actor's other projects has."""
         self.access.require(OWNER)
         name = self.workspace.free_name(name, self.id)
         self.workspace.database.change("UPDATE projects SET name = ? WHERE id = ?", name, self.id)
 
     def delete(self) -> None:
-        """Hides the project and stops its jobs. Its folder stays."""
+        """Cancel the project's jobs and hide it. Its folder stays, so it can be restored."""
         self.access.require(OWNER)
         for job in self.workspace.queue.of_project(self.id):
             self.workspace.queue.cancel(job)
@@ -141,12 +177,13 @@ class Project:
             connection.execute("DELETE FROM projects WHERE id = ?", [self.id])
 
     def restore(self) -> None:
+        """Bring back a deleted project, with a number after its name if that has been taken since."""
         self.access.require(OWNER)
         statement = "UPDATE projects SET deleted = NULL, name = ? WHERE id = ? AND deleted IS NOT NULL"
         self.workspace.database.change(statement, self.workspace.name_like(self.name), self.id)
 
     def _stored_draft(self, name: str) -> tuple[str, str | None]:
-        """The name that it is stored under, and its content."""
+        """Give the name that the actor's draft is stored under, and its JSON if there is any."""
         self.access.require(VIEWER)
         if name in PERSONAL_DRAFTS and self.workspace.actor != LOCAL:
             name = f"{name} of {self.workspace.actor}"
@@ -154,53 +191,82 @@ class Project:
         return name, rows[0]["content"] if rows else None
 
     def draft(self, name: str, kind: type[T]) -> T | None:
-        """Work in progress, which outlasts the browser tab."""
+        """Read a draft, which is work in progress that outlasts the browser tab. None if there is none."""
         _, stored = self._stored_draft(name)
         return from_json(kind, stored) if stored else None
 
     def save_draft(self, name: str, content: object) -> None:
-        """A viewer may try settings out, and they are not kept."""
+        """Store a draft if it has changed. A viewer may try settings out, and those are not stored."""
         name, stored = self._stored_draft(name)
-        if (text := to_json(content)) != stored and self.is_editable:
+        text = to_json(content)
+        if text != stored and self.is_editable:
             self.workspace.database.change("REPLACE INTO drafts VALUES (?, ?, ?)", self.id, name, text)
 
     def data_versions(self) -> list[DataVersion]:
+        """List the confirmed versions of the data, the oldest first."""
         self.access.require(VIEWER)
         rows = self.workspace.database.rows("SELECT id, spec FROM datasets WHERE project = ? ORDER BY rowid", self.id)
-        return [DataVersion(row["id"], at, from_json(DataSpec, row["spec"])) for at, row in enumerate(rows, start=1)]
+        return [
+            DataVersion(row["id"], number, from_json(DataSpec, row["spec"])) for number, row in enumerate(rows, start=1)
+        ]
 
     def data(self) -> DataVersion | None:
-        """The version that new runs use."""
+        """Give the latest version of the data, which new runs use. None if none is confirmed."""
         return next(reversed(self.data_versions()), None)
 
     def confirm_data(self, spec: DataSpec) -> None:
+        """Store the spec as the next version of the data, unless it equals the latest."""
         self.access.require(EDITOR)
-        if (latest := self.data()) is None or latest.spec != spec:
+        latest = self.data()
+        if latest is None or latest.spec != spec:
             self.workspace.database.change(
                 "INSERT INTO datasets VALUES (?, ?, ?, ?, ?)",
-                *(str(uuid.uuid4()), self.id, self.workspace.actor, time.time(), to_json(spec)),
+                str(uuid.uuid4()),
+                self.id,
+                self.workspace.actor,
+                time.time(),
+                to_json(spec),
             )
 
-    def _job_fields(self, spec: Any) -> tuple[str, str | None, str, str, str, str]:
-        self.access.require(EDITOR)
-        versions = [version.id for version in self.data_versions() if version.spec == getattr(spec, "data", None)]
-        dataset = versions[-1] if versions else None
-        return self.id, dataset, self.workspace.actor, analysis_of(spec).kind, spec.title, to_json(spec)
+    def _dataset_of(self, spec: Any) -> str | None:
+        """Find the ID of the latest data version that equals the data of an analysis, if there is one."""
+        data = getattr(spec, "data", None)
+        matching = [version.id for version in self.data_versions() if version.spec == data]
+        return matching[-1] if matching else None
 
     def launch(self, spec: Any) -> Job:
-        job = self.workspace.queue.add(*self._job_fields(spec))
+        """Queue an analysis as a job, and start the worker if none is running."""
+        self.access.require(EDITOR)
+        job = self.workspace.queue.add(
+            project=self.id,
+            dataset=self._dataset_of(spec),
+            actor=self.workspace.actor,
+            kind=analysis_of(spec).kind,
+            title=spec.title,
+            spec=to_json(spec),
+        )
         ensure_worker(self.workspace.queue)
         return job
 
     def run_at_once(self, spec: Any, work: Callable[[], Result]) -> Job:
-        """Past the queue, for work that takes no longer than starting a process for it would."""
+        """Call `work` in this process and store its result as a finished run of the spec.
+
+        This skips the queue, and is for work that takes no longer than starting a process would.
+        """
         with within_quota():
+            self.access.require(EDITOR)
             return self.workspace.queue.add_done(
-                *self._job_fields(spec), lambda folder: save_run(work().encoded(), folder)
+                project=self.id,
+                dataset=self._dataset_of(spec),
+                actor=self.workspace.actor,
+                kind=analysis_of(spec).kind,
+                title=spec.title,
+                spec=to_json(spec),
+                work=lambda folder: save_run(work().encoded(), folder),
             )
 
     def jobs(self) -> list[Job]:
-        """As they stand now, the newest first."""
+        """List the project's jobs, the newest first, after failing dead ones and waking the worker."""
         self.access.require(VIEWER)
         queue = self.workspace.queue
         queue.fail_the_dead()
@@ -208,29 +274,35 @@ class Project:
         return queue.of_project(self.id)
 
     def _queue_for(self, job: Job, role: str) -> Queue:
+        """Give the queue, after checking that the actor has the role and that the job is this project's."""
         self.access.require(role)
         if job.project != self.id:
             raise InputError(Message("job.of_another_project"))
         return self.workspace.queue
 
     def cancel(self, job: Job) -> None:
+        """Stop a queued or running job."""
         self._queue_for(job, EDITOR).cancel(job)
 
     def retry(self, job: Job) -> None:
+        """Queue a failed or cancelled job again."""
         self._queue_for(job, EDITOR).retry(job)
 
     def remove(self, job: Job) -> None:
+        """Stop a job if it is active, and hide it from the project's jobs and runs."""
         self._queue_for(job, EDITOR).delete(job)
 
     def runs(self, kind: str) -> list[Job]:
+        """List the finished runs of one kind of analysis, the newest first."""
         return [job for job in self.jobs() if job.kind == kind and job.state == DONE]
 
     def fitted(self, run: Job) -> FileRef:
-        """A run's models as one file, which a spec can name."""
-        if not (folder := self._queue_for(run, EDITOR).run_folder(run) / "model").exists():
+        """Store a run's fitted models as one zipped upload, and return a reference that a spec can hold."""
+        folder = self._queue_for(run, EDITOR).run_folder(run) / "model"
+        if not folder.exists():
             raise InputError(Message("run.without_model"))
         return self.files.add(zipped("model.zip", model_files(folder)))
 
     def result(self, run: Job, kind: type[R]) -> R:
-        """A finished run's result, without its models."""
+        """Read a finished run's result, without its models."""
         return kind.decoded(load_run(self._queue_for(run, VIEWER).run_folder(run)))

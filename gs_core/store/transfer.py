@@ -26,12 +26,15 @@ from gs_core.store.migrations.exports import convert_manifest, converted_summary
 from gs_core.store.projects import Project, Workspace, checked_name, is_personal
 from gs_core.store.runs import load_run
 
-MANIFEST, MAX_JSON_BYTES, MAX_FILES = "winnow-project.json", 2**28, 200_000
-# Each comes after those that it refers to.
+MANIFEST = "winnow-project.json"
+MAX_JSON_BYTES = 2**28
+MAX_FILES = 200_000
+# Each table comes after those that it refers to.
 TABLES = ("drafts", "datasets", "jobs", "shortlists", "versions")
 ID = re.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Windows takes these names, with any ending, for devices.
 NAME = r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9])\.)[a-z0-9_-]{1,60}"
+# The paths in a project's folder that an export holds and an import accepts.
 CARRIED = re.compile(
     rf"uploads/{HASH.pattern}|{re.escape(TRUE_VALUES)}|jobs/{ID.pattern}/(?:log\.txt|loss\.jsonl)"
     rf"|(?:runs|shortlists)/{ID.pattern}/(?:summary\.json|{NAME}\.parquet|model/model\.json|model/{NAME}\.safetensors)"
@@ -42,18 +45,30 @@ SQL_TYPES = {"TEXT": (str,), "REAL": (float, int), "INTEGER": (int,)}
 
 
 def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> None:
+    """Write a project as a zip of its files and a manifest of its database rows. Personal drafts are left out.
+
+    Without `genotypes`, the uploads that hold genotype calls and the fitted models are left out too.
+    """
     project.access.require(EDITOR)
-    database, folder = project.workspace.database, project.files.folder
-    with database.transaction() as reading:
-        queries = {table: f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid" for table in TABLES}
-        tables = {table: list(map(dict, reading.execute(query, [project.id]))) for table, query in queries.items()}
+    folder = project.files.folder
+    tables = {}
+    with project.workspace.database.transaction() as connection:
+        for table in TABLES:
+            rows = connection.execute(f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid", [project.id])
+            tables[table] = [dict(row) for row in rows]
     tables["drafts"] = [row for row in tables["drafts"] if not is_personal(row["name"])]
+
     specs = [json.loads(row.get("spec") or row["content"]) for rows in tables.values() for row in rows]
-    uses = list(_uploads(specs, has_calls=False))
-    free = {key for key, _ in uses} - {key for key, has_calls in uses if has_calls}
-    names = sorted(filter(CARRIED.fullmatch, (path.relative_to(folder).as_posix() for path in folder.rglob("*"))))
+    uploads = list(_uploads(specs, has_calls=False))
+    with_calls = {sha256 for sha256, has_calls in uploads if has_calls}
+    without_calls = {sha256 for sha256, _ in uploads} - with_calls
+
+    all_names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+    names = sorted(name for name in all_names if CARRIED.fullmatch(name))
     if not genotypes:
-        names = [n for n in names if "/model/" not in n and (not n.startswith("uploads/") or Path(n).name in free)]
+        names = [name for name in names if "/model/" not in name]
+        names = [name for name in names if not name.startswith("uploads/") or Path(name).name in without_calls]
+
     about = {"id": project.id, "name": project.name, "created": project.created, "demo": project.demo}
     with zipfile.ZipFile(target, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(MANIFEST, json.dumps({"format": FORMAT_VERSION, "project": about, "files": names, **tables}))
@@ -62,23 +77,28 @@ def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> N
 
 
 def _uploads(value: Any, *, has_calls: bool) -> Iterator[tuple[str, bool]]:
+    """Yield the hash of each upload that decoded JSON refers to, and whether it is used for genotype calls."""
     if isinstance(value, dict) and value.keys() == {"name", "sha256"}:
         yield value["sha256"], has_calls
     elif isinstance(value, dict | list):
-        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+        items = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, item in items:
             yield from _uploads(item, has_calls=has_calls or key in WITH_CALLS)
 
 
 def import_project(workspace: Workspace, source: Source) -> Project:
-    """As a new project with new keys, whole or not at all. Jobs that were under way arrive cancelled."""
+    """Import an exported zip as a new project with new IDs, whole or not at all.
+
+    Jobs that were queued or running arrive cancelled.
+    """
     try:
         with source.open() as stream, zipfile.ZipFile(stream) as archive:
             listing = archive.infolist()
-            source.check_size(unpacked := sum(member.file_size for member in listing), MAX_BYTES)
+            unpacked = sum(member.file_size for member in listing)
+            source.check_size(unpacked, MAX_BYTES)
             source.check_unpacked(unpacked, source.size)
-            if len(listing) > MAX_FILES or any(
-                own.file_size > MAX_JSON_BYTES for own in listing if ".json" in own.filename
-            ):
+            json_sizes = [member.file_size for member in listing if ".json" in member.filename]
+            if len(listing) > MAX_FILES or any(size > MAX_JSON_BYTES for size in json_sizes):
                 raise ValueError("too large")
             return _unpack(workspace, archive, source.name)
     except InputError:
@@ -90,33 +110,38 @@ def import_project(workspace: Workspace, source: Source) -> Project:
 
 
 def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Project:
+    """Check an archive's manifest, give everything a new ID, and store the files and then the rows."""
     text = archive.read(MANIFEST).decode()
     given = json.loads(text)
     if given["format"] > FORMAT_VERSION:
         raise InputError(Message("import.newer", file=file))
-    keys = [given["project"]["id"], *(row["id"] for table in TABLES[1:] for row in given[table])]
-    foreign = [key for key in keys if not ID.fullmatch(key)]
+    old_ids = [given["project"]["id"], *_row_ids(given)]
+    foreign = [old_id for old_id in old_ids if not ID.fullmatch(old_id)]
     foreign += [name for name in given["files"] if not CARRIED.fullmatch(name)]
     if foreign:
         raise InputError(Message("import.foreign_part", file=file, name=foreign[0]))
     # The first digits name a run in reports and seed a version's field, so they stay.
-    fresh = {key: key[:8] + str(uuid.uuid4())[8:] for key in keys}
+    new_ids = {old_id: old_id[:8] + str(uuid.uuid4())[8:] for old_id in old_ids}
 
-    def rekeyed(text: str) -> str:
-        return ID.sub(lambda found: fresh.get(found[0], found[0]), text)
+    def with_new_ids(text: str) -> str:
+        return ID.sub(lambda found: new_ids.get(found[0], found[0]), text)
 
-    manifest = json.loads(rekeyed(text))
+    manifest = json.loads(with_new_ids(text))
     convert_manifest(manifest)
     about = manifest["project"]
     name = workspace.name_like(checked_name(about["name"], "project", ()))
-    project = Project(workspace, fresh[keys[0]], name, float(about["created"]), about["demo"] and str(about["demo"]))
+    project = Project(
+        workspace, new_ids[old_ids[0]], name, float(about["created"]), about["demo"] and str(about["demo"])
+    )
     with appearing(project.files.folder) as folder:
         folder.mkdir()
         for member in given["files"]:
-            (path := folder / rekeyed(member)).parent.mkdir(parents=True, exist_ok=True)
+            path = folder / with_new_ids(member)
+            path.parent.mkdir(parents=True, exist_ok=True)
             with archive.open(member) as packed, path.open("wb") as copy:
                 if path.name == "summary.json":
-                    copy.write(converted_summary(rekeyed(packed.read().decode()), given["format"]).encode())
+                    summary = with_new_ids(packed.read().decode())
+                    copy.write(converted_summary(summary, given["format"]).encode())
                 else:
                     shutil.copyfileobj(packed, copy, 2**20)
         _check_content(manifest, folder)
@@ -128,7 +153,13 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
     return project
 
 
+def _row_ids(manifest: dict[str, Any]) -> list[str]:
+    """List the IDs of a manifest's rows. Drafts have names and no IDs."""
+    return [row["id"] for table in TABLES if table != "drafts" for row in manifest[table]]
+
+
 def _check_content(manifest: dict[str, Any], folder: Path) -> None:
+    """Raise an error unless every upload matches its hash, and every spec and result can be read."""
     if any(Source.from_path(path).sha256 != path.name for path in folder.glob("uploads/*")):
         raise ValueError("an upload has changed")
     for row in manifest["datasets"]:
@@ -144,18 +175,23 @@ def _check_content(manifest: dict[str, Any], folder: Path) -> None:
 
 
 def _insert(project: Project, manifest: dict[str, Any]) -> None:
+    """Insert the project and the manifest's rows in one transaction, checking each row's references and types."""
     for job in manifest["jobs"]:
-        # A process number from elsewhere would name a stranger here.
-        job.update(pid=None, pid_created=None, state=job["state"] if job["state"] in (DONE, FAILED) else CANCELLED)
-    own = {None, *(row["id"] for table in TABLES[1:] for row in manifest[table])}
+        # A process ID from another computer would name an unrelated process here.
+        job.update(pid=None, pid_created=None)
+        if job["state"] not in (DONE, FAILED):
+            job["state"] = CANCELLED
+    valid_references = {None, *_row_ids(manifest)}
     with project.workspace.database.transaction() as database:
         about = project.id, project.name, project.workspace.actor, project.created, project.demo
         database.execute("INSERT INTO projects (id, name, actor, created, demo) VALUES (?, ?, ?, ?, ?)", about)
         for table in TABLES:
             types = {info["name"]: SQL_TYPES[info["type"]] for info in database.execute(f"PRAGMA table_info({table})")}
-            for row in ({**row, "project": project.id} for row in manifest[table]):
-                if not {row.get("shortlist"), row.get("dataset")} <= own:
+            placeholders = ", ".join("?" for _ in types)
+            for exported_row in manifest[table]:
+                row = {**exported_row, "project": project.id}
+                if not {row.get("shortlist"), row.get("dataset")} <= valid_references:
                     raise ValueError("a row belongs to another project")
                 if any(row[name] is not None and not isinstance(row[name], kinds) for name, kinds in types.items()):
                     raise TypeError("a value is of the wrong kind")
-                database.execute(f"INSERT INTO {table} VALUES ({', '.join('?' * len(types))})", [row[n] for n in types])
+                database.execute(f"INSERT INTO {table} VALUES ({placeholders})", [row[name] for name in types])

@@ -12,7 +12,7 @@ from gs_core.store.jobs import QUEUED, Queue
 
 
 def start_program(module: str, *arguments: object, output: IO[bytes] | int = subprocess.DEVNULL) -> subprocess.Popen:
-    """Apart from the caller's console, so that neither Ctrl+C nor a closed window reaches it."""
+    """Start a module of `gs_core.runtime` as a process that Ctrl+C or a closed console does not reach."""
     flags = 0
     if sys.platform == "win32":
         flags = subprocess.CREATE_NO_WINDOW | subprocess.CREATE_NEW_PROCESS_GROUP
@@ -28,11 +28,15 @@ def start_program(module: str, *arguments: object, output: IO[bytes] | int = sub
 
 
 def worker_lock(queue: Queue) -> FileLock:
+    """Give the file lock that a workspace's worker holds while it runs."""
     return FileLock(queue.database.root / "worker.lock")
 
 
 def ensure_worker(queue: Queue) -> None:
-    """Cheap enough for every look at the queue, which is how a worker that died gets replaced."""
+    """Start a worker if jobs are queued and none is running.
+
+    This is cheap enough to call at every look at the queue, which is how a worker that died gets replaced.
+    """
     if not queue.in_state(QUEUED):
         return
     try:
@@ -41,4 +45,6 @@ def ensure_worker(queue: Queue) -> None:
     except OSError:
         # Held by a worker, or not to be made on a full disk: the next look tries again.
         return
-    threading.Thread(target=start_program("worker", queue.database.root).wait, daemon=True).start()
+    worker = start_program("worker", queue.database.root)
+    # Waiting for the process keeps it from staying behind as a zombie.
+    threading.Thread(target=worker.wait, daemon=True).start()
