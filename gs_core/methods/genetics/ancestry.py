@@ -63,12 +63,12 @@ class Ancestry:
 
 
 def with_strangers(
-    matrix: np.ndarray, lines: pd.Index, others: pd.Index, strange: np.ndarray, self_relationship: float
+    matrix: np.ndarray, lines: pd.Index, others: pd.Index, strange: np.ndarray, own: float
 ) -> np.ndarray:
-    """Set the relationship of each `strange` line with itself, in place, in a matrix of `lines` × `others`."""
+    """Set each `strange` line's relationship with itself to `own`, in place, in a matrix of `lines` × `others`."""
     columns = others.get_indexer(lines)
     on_both_axes = strange & (columns >= 0)
-    matrix[on_both_axes, columns[on_both_axes]] = self_relationship
+    matrix[on_both_axes, columns[on_both_axes]] = own
     return matrix
 
 
