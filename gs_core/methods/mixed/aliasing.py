@@ -1,4 +1,4 @@
-"""Fixed effects that repeat what others already say."""
+"""Aliased fixed effects: columns of a design that are linear combinations of other columns."""
 
 import numpy as np
 from scipy import sparse
@@ -8,18 +8,23 @@ TOLERANCE = 1e-9
 
 
 def independent_columns(factor: sparse.csr_array, others: sparse.csr_array) -> np.ndarray:
-    """Those of `others` that add to the indicator columns `factor` and to the columns before them."""
+    """Return the indexes of the columns of `others` that are not aliased with `factor` or with earlier columns.
+
+    `factor` holds one factor's indicator columns, records × levels. It is absorbed first. A Cholesky factor is then
+    built column by column, skipping each column whose residual sum of squares is negligible.
+    """
     products = (others.T @ others).toarray()
-    lengths = products.diagonal().copy()
+    sums_of_squares = products.diagonal().copy()
     crossed = factor.T @ others
     products -= (crossed.T @ (crossed / factor.sum(axis=0)[:, None])).toarray()
     kept: list[int] = []
-    root = np.zeros_like(products)
-    for column, length in enumerate(lengths):
+    lower = np.zeros_like(products)
+    for column, sum_of_squares in enumerate(sums_of_squares):
         n = len(kept)
-        row = solve_triangular(root[:n, :n], products[kept, column], lower=True, check_finite=False)
-        rest = products[column, column] - row @ row
-        if rest > TOLERANCE * length:
-            root[n, :n], root[n, n] = row, np.sqrt(rest)
+        row = solve_triangular(lower[:n, :n], products[kept, column], lower=True, check_finite=False)
+        unexplained = products[column, column] - row @ row
+        if unexplained > TOLERANCE * sum_of_squares:
+            lower[n, :n] = row
+            lower[n, n] = np.sqrt(unexplained)
             kept.append(column)
     return np.array(kept, int)

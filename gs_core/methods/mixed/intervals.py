@@ -12,4 +12,5 @@ NORMAL_REACH = float(ndtri(0.975))
 
 
 def student_reach(n_free: ArrayLike) -> np.ndarray:
+    """Return the 97.5% quantile of Student's t with `n_free` degrees of freedom."""
     return stdtrit(n_free, 0.975)

@@ -11,15 +11,22 @@ import numpy as np
 import torch
 from torch import Tensor
 
+# The name of a line kernel, and that of an environment kernel.
 Term = tuple[str, str]
 RESIDUAL: Term = ("residual", "")
-PROBES, MAX_ROUNDS, SETTLED = 12, 30, 0.002
+PROBES = 12
+MAX_ROUNDS = 30
+SETTLED = 0.002
 MAX_ITERATIONS = 2000
 
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    """Records, at most one to a cell, and the kernels by name. A line kernel of None is the identity."""
+    """The layout of records on a grid of `shape` lines × environments, with the kernels by name.
+
+    `lines`, `environments` and `weights` have a value for each record, and a cell has at most one record. A line kernel
+    of None is the identity.
+    """
 
     lines: Tensor
     environments: Tensor
@@ -29,20 +36,23 @@ class Grid:
     shape: tuple[int, int]
 
     def centred(self, values: Tensor) -> Tensor:
-        """Records × columns, less their environments' means."""
+        """Subtract each environment's mean from `values`, records × columns."""
         counts = torch.bincount(self.environments, minlength=self.shape[1]).clamp(min=1)
         return values - (self.spread(values).sum(0).T / counts[:, None])[self.environments]
 
     def spread(self, values: Tensor) -> Tensor:
-        """Records × columns as lines × columns × environments."""
+        """Place `values`, records × columns, on a grid of lines × columns × environments. Empty cells are zero."""
         grid = values.new_zeros(self.shape[0], values.shape[1], self.shape[1])
         grid[self.lines, :, self.environments] = values
         return grid
 
     def gather(self, grid: Tensor) -> Tensor:
+        """Read the recorded cells of a lines × columns × environments grid, as records × columns."""
         return grid[self.lines, :, self.environments]
 
     def covariance(self, variances: Mapping[Term, float]) -> Callable[[Tensor], Tensor]:
+        """Return a function that multiplies records × columns by the records' covariance at these `variances`."""
+        # Terms with the same line kernel need only one product with it, so their environment kernels are summed.
         mixtures: dict[str, Tensor] = {}
         for (line, environment), variance in variances.items():
             if (line, environment) != RESIDUAL:
@@ -61,29 +71,38 @@ class Grid:
     def solve(
         self, variances: Mapping[Term, float], right: Tensor, tolerance: float, start: Tensor | None = None
     ) -> Tensor:
-        """P × right, where P is the inverse covariance with the environments' means taken out."""
-        times, right = self.covariance(variances), self.centred(right)
+        """Return P @ right, where P is the inverse covariance with the environments' means projected out.
+
+        `right` is records × columns. Conjugate gradients run from `start` until each column's relative residual is
+        within `tolerance`, or for `MAX_ITERATIONS`.
+        """
+        times = self.covariance(variances)
+        right = self.centred(right)
         solution = torch.zeros_like(right) if start is None else start.clone()
-        direction = rest = right - self.centred(times(solution))
-        size, goal = rest.square().sum(0), tolerance**2 * right.square().sum(0)
+        residual = right - self.centred(times(solution))
+        direction = residual
+        squared_norm = residual.square().sum(0)
+        goal = tolerance**2 * right.square().sum(0)
         for _ in range(MAX_ITERATIONS):
-            if bool((size <= goal).all()):
+            if bool((squared_norm <= goal).all()):
                 break
             image = self.centred(times(direction))
-            length = size / (direction * image).sum(0).clamp(min=1e-30)
-            solution += length * direction
-            rest, before = rest - length * image, size
-            size = rest.square().sum(0)
-            direction = rest + size / before.clamp(min=1e-30) * direction
+            step = squared_norm / (direction * image).sum(0).clamp(min=1e-30)
+            solution += step * direction
+            residual = residual - step * image
+            previous_norm = squared_norm
+            squared_norm = residual.square().sum(0)
+            direction = residual + squared_norm / previous_norm.clamp(min=1e-30) * direction
         return solution
 
 
 def _times(kernel: Tensor | None, grid: Tensor) -> Tensor:
+    """Multiply a grid by a line kernel along its first axis. None is the identity."""
     return grid if kernel is None else (kernel @ grid.flatten(1)).view_as(grid)
 
 
 def _root(kernel: Tensor) -> Tensor:
-    """The symmetric root, which is the same on every device."""
+    """Return a kernel's symmetric square root, computed on the CPU so that it is the same for every device."""
     values, vectors = torch.linalg.eigh(kernel.cpu().double())
     return ((vectors * values.clamp(min=0).sqrt()) @ vectors.T).to(kernel)
 
@@ -91,26 +110,32 @@ def _root(kernel: Tensor) -> Tensor:
 def estimate_variances(
     grid: Grid, y: Tensor, start: Mapping[Term, float], seed: int, progress: Callable[[float], None] = lambda _: None
 ) -> tuple[dict[Term, float], bool]:
-    """REML, and whether it settled. Each round multiplies a variance by y'P V_t P y / trace(P V_t).
+    """Estimate each term's variance by Monte Carlo REML. Returns the variances, and whether they converged.
 
-    The trace is the same quadratic form, averaged over data simulated from the current variances.
+    `y` has a value for each record. Each round multiplies the variance of term t by y'P V_t P y / trace(P V_t), where
+    V_t = G_t ⊗ E_t. The trace is the same quadratic form, averaged over data simulated from the current variances.
     """
-    generator, variances = np.random.default_rng(seed), dict(start)
+    generator = np.random.default_rng(seed)
+    variances = dict(start)
     roots = {name: None if kernel is None else _root(kernel) for name, kernel in grid.line_kernels.items()}
     environment_roots = {name: _root(kernel) for name, kernel in grid.environment_kernels.items()}
 
     def draw(term: Term) -> Tensor:
+        """Simulate one term at unit variance, as records × `PROBES`."""
         noise = torch.from_numpy(generator.standard_normal((grid.shape[0], PROBES, grid.shape[1]), np.float32)).to(y)
         if term == RESIDUAL:
             return grid.gather(noise) / grid.weights[:, None].sqrt()
-        return grid.gather(_times(roots[term[0]], noise) @ environment_roots[term[1]])
+        line_kernel, environment_kernel = term
+        return grid.gather(_times(roots[line_kernel], noise) @ environment_roots[environment_kernel])
 
-    draws, solution = {term: draw(term) for term in variances}, None
-    for at in range(MAX_ROUNDS):
-        progress(at / MAX_ROUNDS)
+    draws = {term: draw(term) for term in variances}
+    solution = None
+    for round_number in range(MAX_ROUNDS):
+        progress(round_number / MAX_ROUNDS)
         simulated = torch.stack([variance**0.5 * draws[term] for term, variance in variances.items()]).sum(0)
         solution = grid.solve(variances, torch.cat([y[:, None], simulated], 1), 3e-3, solution)
-        spread, before = grid.spread(solution), dict(variances)
+        spread = grid.spread(solution)
+        previous = dict(variances)
         products = {name: _times(kernel, spread) for name, kernel in grid.line_kernels.items()}
         for term in variances:
             if term == RESIDUAL:
@@ -119,6 +144,6 @@ def estimate_variances(
                 forms = (products[term[0]] * (spread @ grid.environment_kernels[term[1]])).sum((0, 2))
             variances[term] *= float((forms[0] / forms[1:].mean().clamp(min=1e-12)).clamp(0.2, 5))
         variances[RESIDUAL] = max(variances[RESIDUAL], 0.01)
-        if max(abs(variances[term] - before[term]) for term in variances) < SETTLED:
+        if max(abs(variances[term] - previous[term]) for term in variances) < SETTLED:
             return variances, True
     return variances, False

@@ -1,4 +1,4 @@
-"""Which trials their common entries link."""
+"""The connectivity of trials through the entries that they have in common."""
 
 import numpy as np
 import pandas as pd
@@ -7,11 +7,17 @@ from scipy.sparse.csgraph import connected_components
 
 
 def shared_entries(trials: pd.Series, entries: pd.Series) -> sparse.csr_array:
-    """How many entries each two trials have in common, with trials in order of appearance."""
-    incidence = sparse.csr_array((np.ones(len(trials), int), (pd.factorize(entries)[0], pd.factorize(trials)[0])))
+    """Count the entries that each pair of trials has in common, with trials in order of appearance.
+
+    The two series have a row for each entry of each trial.
+    """
+    entry_codes = pd.factorize(entries)[0]
+    trial_codes = pd.factorize(trials)[0]
+    incidence = sparse.csr_array((np.ones(len(trials), int), (entry_codes, trial_codes)))
     return incidence.T @ incidence
 
 
 def linked_groups(trials: pd.Series, entries: pd.Series) -> np.ndarray:
-    """For each row, from 1: the group of trials that common entries link its trial to."""
-    return connected_components(shared_entries(trials, entries), directed=False)[1][pd.factorize(trials)[0]] + 1
+    """Number the groups of trials that common entries connect, from 1, and return the group of each row."""
+    _, group_of_trial = connected_components(shared_entries(trials, entries), directed=False)
+    return group_of_trial[pd.factorize(trials)[0]] + 1

@@ -18,7 +18,11 @@ NULL = 1e-12
 
 @dataclass(frozen=True, eq=False)
 class MarkerEquations:
-    """C, b and y'y, with the weighted means that were taken out, and the sum of the weights."""
+    """The sufficient statistics of ridge regression on markers.
+
+    `products` is C = Z'Z, `with_values` is b = Z'y, and `squares` is y'y. `marker_means` and `mean` are the weighted
+    means that were subtracted from Z and y.
+    """
 
     products: np.ndarray
     with_values: np.ndarray
@@ -34,26 +38,37 @@ class MarkerEquations:
         return self.n_lines - 1 - len(self.products)
 
     def spectrum(self) -> tuple[Spectrum, bool]:
-        """That of K, and whether it is exact."""
-        own, is_exact = spectrum_of(self.products, self.with_values, np.empty((len(self.products), 0)))
-        kept = own.data_nodes > NULL * own.largest
-        explained = own.data_weights[kept] / own.data_nodes[kept]
-        data = np.append(own.data_nodes[kept], 0), np.append(explained, max(self.squares - explained.sum(), 0))
-        return Spectrum(*data, np.append(own.trace_nodes, 0), np.append(own.trace_weights, self.n_null)), is_exact
+        """Return the spectrum of K = ZZ', derived from that of C, and whether it is exact."""
+        of_products, is_exact = spectrum_of(self.products, self.with_values, np.empty((len(self.products), 0)))
+        kept = of_products.data_nodes > NULL * of_products.largest
+        explained = of_products.data_weights[kept] / of_products.data_nodes[kept]
+        spectrum = Spectrum(
+            data_nodes=np.append(of_products.data_nodes[kept], 0),
+            data_weights=np.append(explained, max(self.squares - explained.sum(), 0)),
+            trace_nodes=np.append(of_products.trace_nodes, 0),
+            trace_weights=np.append(of_products.trace_weights, self.n_null),
+        )
+        return spectrum, is_exact
 
 
 class MarkerSystem:
-    """The equations at one variance ratio."""
+    """The marker effects and y'Py at one variance ratio."""
 
     def __init__(self, equations: MarkerEquations, ratio: Ratio) -> None:
-        self.equations, self.ratio, self.factor = equations, ratio.value, ShiftedFactor(equations.products, ratio)
+        self.equations = equations
+        self.ratio = ratio.value
+        self.factor = ShiftedFactor(equations.products, ratio)
         self.effects = self.factor.solve(equations.with_values)
         # The first term is at least the second, but for rounding.
-        left = max(equations.squares - equations.with_values @ self.effects, self.ratio * self.effects @ self.effects)
-        self.yPy = float(left / self.ratio)
+        penalised_squares = max(
+            equations.squares - equations.with_values @ self.effects, self.ratio * self.effects @ self.effects
+        )
+        self.yPy = float(penalised_squares / self.ratio)
 
     def newton_step(self) -> float:
-        effects, equations = self.effects, self.equations
+        """Return the average-information step in the log ratio. This uses up `factor`."""
+        effects = self.effects
+        equations = self.equations
         yPPy = (self.yPy - effects @ effects) / self.ratio
         yPPPy = (yPPy - effects @ self.factor.solve(effects)) / self.ratio
         trace = equations.n_null / self.ratio + self.factor.trace_of_inverse()
@@ -61,20 +76,27 @@ class MarkerSystem:
 
 
 class MarkerFit:
-    """Answers as a `KernelFit` does, for rows of Z in place of rows of the kernel. It needs more lines than markers."""
+    """REML and BLUP of marker effects (RR-BLUP), for more lines than markers.
+
+    It has the interface of `KernelFit`, with rows of Z in place of rows of the kernel, so `coefficients` are the marker
+    effects. A given `ratio` skips REML.
+    """
 
     def __init__(self, equations: MarkerEquations, ratio: Ratio | None = None) -> None:
         if ratio is None:
             along_mean = equations.total_weight * float(equations.marker_means @ equations.marker_means)
+            spectrum, is_exact = equations.spectrum()
             ratio = settled_ratio(
-                *equations.spectrum(), along_mean, lambda own: MarkerSystem(equations, own).newton_step()
+                spectrum, is_exact, along_mean, lambda tried: MarkerSystem(equations, tried).newton_step()
             )
-        self.ratio, system = ratio, MarkerSystem(equations, ratio)
+        self.ratio = ratio
+        system = MarkerSystem(equations, ratio)
         self.genetic, self.residual = variances_at(ratio, system.yPy / (equations.n_lines - 1))
         self.fixed = np.array([equations.mean - equations.marker_means @ system.effects])
-        self.coefficients, self._factor = system.effects * (self.genetic > 0), system.factor
+        self.coefficients = system.effects * (self.genetic > 0)
+        self._factor = system.factor
 
     def explained(self, rows: np.ndarray) -> np.ndarray:
-        """The variance of the BLUP over the genetic variance."""
+        """Return the variance of each line's BLUP over the genetic variance, for `rows` of Z, lines × markers."""
         lengths = np.einsum("ij,ij->i", rows, rows, dtype=float)
         return np.maximum(lengths - self.ratio.value * self._factor.quadratic_forms(rows), 0)

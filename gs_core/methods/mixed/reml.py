@@ -13,13 +13,21 @@ from scipy import sparse
 
 from gs_core.methods.mixed.equations import Equations, Layout
 
-# Stands for zero: small enough to change nothing, large enough to leave a gradient.
-FLOOR, CEILING = 1e-9, 1e8
-MAX_ITERATIONS, CONVERGED = 200, 1e-8
+# Bounds on a ratio, as multiples of `Problem.units`. The floor stands for zero: it is small enough to change nothing,
+# and large enough to leave a gradient.
+FLOOR = 1e-9
+CEILING = 1e8
+MAX_ITERATIONS = 200
+CONVERGED = 1e-8
 
 
 class Problem:
-    """The `fixed` columns together must have full rank. With `known_residual`, weights are inverse variances."""
+    """The data and design of a linear mixed model, with all that does not depend on the variances.
+
+    `y` and `weights` have a value for each record. `fixed` and `random` hold a design matrix, records × levels, for
+    each term, and `design` is M = [X Z]. The fixed columns together must have full rank. With `known_residual`, the
+    weights are inverse variances and the residual variance is held at 1. `n_free` is the residual degrees of freedom.
+    """
 
     def __init__(
         self,
@@ -32,9 +40,13 @@ class Problem:
     ) -> None:
         ends = np.cumsum([0, *(part.shape[1] for part in (*fixed, *random))])
         terms = [slice(int(start), int(end)) for start, end in pairwise(ends)]
-        self.fixed_terms, self.random_terms = terms[: len(fixed)], terms[len(fixed) :]
-        self.y, self.weights, self.known_residual = y, weights, known_residual
-        self.random, self.design = random, sparse.hstack([*fixed, *random], format="csr")
+        self.fixed_terms = terms[: len(fixed)]
+        self.random_terms = terms[len(fixed) :]
+        self.y = y
+        self.weights = weights
+        self.known_residual = known_residual
+        self.random = random
+        self.design = sparse.hstack([*fixed, *random], format="csr")
         self.n_free = len(y) - int(ends[len(fixed)])
         self.sizes = np.array([part.shape[1] for part in random], int)
         self.layout = Layout(_products(self.design, weights), [term for term in terms if term.stop > term.start])
@@ -43,23 +55,34 @@ class Problem:
 
 
 def _products(design: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array:
-    """M'WM. Columns that are mostly filled, as those of a spline are, are multiplied densely."""
+    """Return M'WM for the design M and weights W. Mostly filled columns, as of a spline, are multiplied densely."""
     scaled = sparse.csc_array(design * np.sqrt(weights)[:, None])
     filled = np.diff(scaled.indptr) > 0.2 * len(weights)
-    full, thin = scaled[:, filled].toarray(), scaled[:, ~filled]
-    across = sparse.csr_array(thin.T @ full)
-    products = sparse.block_array([[thin.T @ thin, across], [across.T, sparse.csr_array(full.T @ full)]], format="csr")
+    dense_columns = scaled[:, filled].toarray()
+    sparse_columns = scaled[:, ~filled]
+    across = sparse.csr_array(sparse_columns.T @ dense_columns)
+    products = sparse.block_array(
+        [[sparse_columns.T @ sparse_columns, across], [across.T, sparse.csr_array(dense_columns.T @ dense_columns)]],
+        format="csr",
+    )
     order = np.argsort(np.argsort(filled, kind="stable"))
     return products[order][:, order]
 
 
 class Solution:
-    """Everything at one set of ratios."""
+    """The mixed-model equations solved at one set of variance ratios, one for each random term.
 
-    converged, iterations = True, 0
+    `effects` holds the BLUEs and then the BLUPs, `residual` is the residual variance, and `deviance` is −2 times the
+    restricted log likelihood. P is the REML projection, in units of the residual variance. `fit_reml` sets `converged`
+    and `iterations`.
+    """
+
+    converged = True
+    iterations = 0
 
     def __init__(self, problem: Problem, ratios: np.ndarray) -> None:
-        self.problem, self.ratios = problem, ratios
+        self.problem = problem
+        self.ratios = ratios
         n_fixed = problem.design.shape[1] - problem.sizes.sum()
         penalties = np.concatenate([np.zeros(n_fixed), np.repeat(1 / ratios, problem.sizes)])
         self.equations = Equations(problem.layout, penalties)
@@ -72,14 +95,17 @@ class Solution:
 
     @property
     def at_zero(self) -> np.ndarray:
+        """Whether each random term's variance is estimated at zero."""
         return self.ratios <= FLOOR * self.problem.units
 
     @property
     def residual_at_zero(self) -> bool:
+        """Whether the residual variance is negligible beside that of some random term."""
         return not self.problem.known_residual and bool((self.ratios >= 0.01 * CEILING * self.problem.units).any())
 
     @property
     def variances(self) -> np.ndarray:
+        """The variance component of each random term."""
         return np.where(self.at_zero, 0, self.ratios * self.residual)
 
     @cached_property
@@ -99,12 +125,16 @@ class Solution:
         return V.T @ weighted - right.T @ self.equations.solve(right), np.array([u @ u for u in scaled])
 
     def newton_step(self) -> tuple[np.ndarray, float]:
-        """The step in the ratios, and twice the fall in deviance that it promises."""
+        """Return the average-information step in the ratios, and twice the fall in deviance that it predicts.
+
+        A ratio at a bound is held there if the gradient points outwards, or if it is at zero and the step is negative.
+        """
         VPV, VPy = self._information
         gradient = self.dimensions / self.ratios - VPy / self.residual
         curvature = VPV if self.problem.known_residual else (VPV - np.outer(VPy, VPy) / self.yPy) / self.residual
         at_top = self.ratios >= CEILING * self.problem.units
-        free, step = ~((self.at_zero & (gradient > 0)) | (at_top & (gradient < 0))), np.zeros(len(gradient))
+        free = ~((self.at_zero & (gradient > 0)) | (at_top & (gradient < 0)))
+        step = np.zeros(len(gradient))
         while free.any():
             # The second part keeps a step finite where the data give a term no effect at all.
             scale = np.sqrt(np.maximum(curvature.diagonal(), 1e-6 * np.abs(gradient) / self.ratios) + 1e-300)[free]
@@ -112,18 +142,25 @@ class Solution:
             np.fill_diagonal(matrix, 1 + 1e-8)
             step[:] = 0
             step[free] = -np.linalg.solve(matrix, gradient[free] / scale) / scale
-            if not (blocked := free & self.at_zero & (step < 0)).any():
+            blocked = free & self.at_zero & (step < 0)
+            if not blocked.any():
                 break
             free &= ~blocked
             step[:] = 0
         return step, float(-gradient @ step)
 
     def standard_errors(self) -> np.ndarray:
-        """Of the variances and, last, the residual. NaN at zero, or if the data cannot tell the terms apart."""
-        problem, errors = self.problem, np.full(len(self.ratios) + 1, np.nan)
+        """Return the standard errors of the variance components, with that of the residual variance last.
+
+        They come from the average information. One is NaN if its variance is zero or known, and all are NaN if the data
+        cannot tell the terms apart.
+        """
+        problem = self.problem
+        errors = np.full(len(self.ratios) + 1, np.nan)
         VPV, VPy = self._information if len(self.ratios) else (np.empty((0, 0)), np.empty(0))
         # In the logarithms of the ratios and of the residual.
-        VPV, VPy = VPV * np.outer(self.ratios, self.ratios), VPy * self.ratios
+        VPV = VPV * np.outer(self.ratios, self.ratios)
+        VPy = VPy * self.ratios
         information = np.block([[VPV, VPy[:, None]], [VPy, self.yPy]]) / (2 * self.residual)
         free = np.append(~self.at_zero, not problem.known_residual)
         information = information[np.ix_(free, free)]
@@ -137,16 +174,18 @@ class Solution:
         return errors
 
     def error_variances(self, term: slice) -> np.ndarray:
-        """Of a term's effects: prediction error variances if it is random."""
+        """Return the error variance of each of a term's effects: the prediction error variance, if it is random."""
         return self.residual * self.equations.inverse_diagonal(term)
 
     def studentised_residuals(self) -> np.ndarray:
-        """Each over its standard error as the other records estimate it. Zero for a record that is fitted exactly."""
+        """Return the externally studentised residuals. That of a record that is fitted exactly is zero."""
         problem = self.problem
-        room = 1 / problem.weights - self.equations.quadratic_forms(problem.design)
+        residual_variances = 1 / problem.weights - self.equations.quadratic_forms(problem.design)
         if self.residual_at_zero or problem.n_free < 2:
-            return np.zeros(len(room))
-        scores = self.residuals / np.sqrt(self.residual * np.where(room * problem.weights > 1e-8, room, np.inf))
+            return np.zeros(len(residual_variances))
+        scores = self.residuals / np.sqrt(
+            self.residual * np.where(residual_variances * problem.weights > 1e-8, residual_variances, np.inf)
+        )
         return scores * np.sqrt((problem.n_free - 1) / np.maximum(problem.n_free - scores**2, 1e-9))
 
     def deviation_variances(self, term: slice) -> np.ndarray:
@@ -158,38 +197,51 @@ class Solution:
 
 
 def fit_reml(problem: Problem, start: Solution | None = None, on_step: Callable[[], None] = lambda: None) -> Solution:
+    """Estimate the variance ratios by average-information REML, and return the solution at them.
+
+    Where a Newton step does not lower the deviance, a fixed-point step is tried. `start` defaults to `first_guess`, and
+    `on_step` is called before each iteration.
+    """
     current = start or first_guess(problem)
     if not len(current.ratios):
         return current
-    converged, iteration = False, 0
+    converged = False
+    iteration = 0
     while not converged and iteration < MAX_ITERATIONS:
         on_step()
-        step, promise = current.newton_step()
-        converged = promise < CONVERGED
+        step, predicted_fall = current.newton_step()
+        converged = predicted_fall < CONVERGED
         if not converged:
-            following = _line_search(current, step) or _line_search(current, _fixed_point_step(current))
-            if following is None:
-                # Only rounding error is left, unless much was still promised.
-                converged = promise < 1e-3
+            improved = _line_search(current, step) or _line_search(current, _fixed_point_step(current))
+            if improved is None:
+                # Only rounding error is left, unless a large fall was still predicted.
+                converged = predicted_fall < 1e-3
                 break
-            current, iteration = following, iteration + 1
+            current = improved
+            iteration = iteration + 1
     # With no residual left, ratios that are held at the ceiling say nothing of each other.
     stuck = np.sum(current.ratios >= CEILING * problem.units) > 1
-    current.converged, current.iterations = bool(converged and not stuck), iteration
+    current.converged = bool(converged and not stuck)
+    current.iterations = iteration
     return current
 
 
 def first_guess(problem: Problem) -> Solution:
+    """Return the starting solution, in which each random term has 0.3 times the variance of the residual."""
     return Solution(problem, 0.3 * problem.units)
 
 
 def _fixed_point_step(current: Solution) -> np.ndarray:
-    """Each variance as its sum of squares over its effective dimension: slow, but always downhill."""
+    """Return the step that sets each variance to its sum of squares over its effective dimension.
+
+    It is slow, but always points downhill.
+    """
     squares = np.array([np.sum(current.effects[term] ** 2) for term in current.problem.random_terms])
     return squares / np.maximum(current.dimensions, 1e-12) / current.residual - current.ratios
 
 
 def _line_search(current: Solution, step: np.ndarray) -> Solution | None:
+    """Shorten `step` until the deviance falls. Returns the solution there, or None if it never falls."""
     units = current.problem.units
     # A ratio falls to zero only from close by, since the way back up is slow.
     least = np.where(current.ratios > 0.01 * units, 0.1 * current.ratios, FLOOR * units)

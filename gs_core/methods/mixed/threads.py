@@ -14,7 +14,7 @@ _granted: ContextVar[int] = ContextVar("cores", default=0)
 
 
 def usable_cores() -> int:
-    """A worker's share, or else all that affinity and a container's quota allow."""
+    """Return the cores granted by `only_cores`, or else all that CPU affinity and a container's quota allow."""
     from joblib import cpu_count
 
     return _granted.get() or cpu_count()
@@ -22,7 +22,7 @@ def usable_cores() -> int:
 
 @contextmanager
 def only_cores(n_cores: int) -> Iterator[None]:
-    """Limits BLAS and OpenMP, and whatever asks `usable_cores`."""
+    """Within this context, limit BLAS, OpenMP and `usable_cores` to `n_cores`."""
     before = _granted.set(n_cores)
     try:
         with threadpool_limits(n_cores):
@@ -32,11 +32,17 @@ def only_cores(n_cores: int) -> Iterator[None]:
 
 
 def within_quota() -> AbstractContextManager:
-    """BLAS starts a thread for every core that it sees, whatever a container's quota."""
+    """Return a context that limits thread pools to `usable_cores`.
+
+    BLAS starts a thread for every core that it sees, whatever a container's quota.
+    """
     started = max((library["num_threads"] for library in _controller().info()), default=1)
     return _controller().limit(limits=usable_cores() if started > usable_cores() else None)
 
 
 def threads_for(n_rows: int) -> AbstractContextManager:
-    """One for small matrices: numpy and scipy each keep a pool, and the idle one spins while the other works."""
+    """Return a context that limits BLAS to one thread if a matrix of `n_rows` is small.
+
+    numpy and scipy each keep a thread pool, and the idle one spins while the other works.
+    """
     return _controller().limit(limits=1 if n_rows < SMALL_MATRIX else None, user_api="blas")

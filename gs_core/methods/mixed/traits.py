@@ -16,7 +16,11 @@ LEAST_RESIDUAL = 1e-6
 
 @dataclass(frozen=True, eq=False)
 class Covariances:
-    """`rows` are the records along the kernel's eigenvectors, and `eigenvalues` their d."""
+    """REML estimates of the genetic and residual covariance matrices, each traits × traits.
+
+    `rows` holds the records rotated onto the kernel's eigenvectors, (lines − 1) × traits, and `eigenvalues` the
+    eigenvalue of each row.
+    """
 
     genetic: np.ndarray
     residual: np.ndarray
@@ -25,6 +29,7 @@ class Covariances:
     rows: np.ndarray
 
     def of_traits(self, kept: np.ndarray) -> "Covariances":
+        """Return the estimates for the `kept` traits only, without refitting."""
         block = np.ix_(kept, kept)
         return replace(self, genetic=self.genetic[block], residual=self.residual[block], rows=self.rows[:, kept])
 
@@ -39,9 +44,10 @@ class Covariances:
 
 @dataclass(frozen=True)
 class Borrowing:
-    """Separate BLUPs times `coefficients` come closest to the multi-trait BLUPs.
+    """A linear map from separately fitted BLUPs to approximate multi-trait BLUPs.
 
-    `errors` is the covariance of that product's errors, in units of the separate BLUPs' standard errors.
+    The separate BLUPs, lines × traits, are multiplied by `coefficients`. `errors` is the covariance of that product's
+    errors, in units of the separate BLUPs' standard errors.
     """
 
     coefficients: list[list[float]]
@@ -49,56 +55,77 @@ class Borrowing:
 
 
 def borrowing(fit: Covariances, groups: Sequence[Sequence[int]], unrelated: Sequence[int] = ()) -> Borrowing:
-    """Each group of traits had a model of its own. That of an `unrelated` trait knew no relationships."""
+    """Regress the multi-trait BLUPs on those of separate models, along the kernel's eigenvectors.
+
+    `groups` lists the traits of each separate model. The model of an `unrelated` trait treated lines as independent. G
+    and R are the genetic and residual covariances of the standardised traits.
+    """
     sd = fit.rows.std(axis=0)
-    G, R, rows = fit.genetic / np.outer(sd, sd), fit.residual / np.outer(sd, sd), fit.rows / sd
-    prior, separate = fit.eigenvalues[:, None, None] * G, np.empty_like(rows)
-    for own in map(list, groups):
-        block = (prior.mean(axis=0, keepdims=True) if own[0] in unrelated else prior)[:, own][:, :, own]
-        separate[:, own] = (block @ np.linalg.solve(block + R[np.ix_(own, own)], rows[:, own, None]))[..., 0]
-    shrinking = prior @ np.linalg.inv(prior + R)
-    joint, unknown = (shrinking @ rows[..., None])[..., 0], (shrinking @ R).mean(axis=0)
+    G = fit.genetic / np.outer(sd, sd)
+    R = fit.residual / np.outer(sd, sd)
+    rows = fit.rows / sd
+    prior = fit.eigenvalues[:, None, None] * G
+    separate = np.empty_like(rows)
+    for group in map(list, groups):
+        assumed = prior.mean(axis=0, keepdims=True) if group[0] in unrelated else prior
+        block = assumed[:, group][:, :, group]
+        separate[:, group] = (block @ np.linalg.solve(block + R[np.ix_(group, group)], rows[:, group, None]))[..., 0]
+    shrinkage = prior @ np.linalg.inv(prior + R)
+    joint = (shrinkage @ rows[..., None])[..., 0]
+    joint_pev = (shrinkage @ R).mean(axis=0)
     coefficients = np.linalg.lstsq(separate, joint)[0]
-    missed = joint - separate @ coefficients
-    before = np.sqrt(np.maximum(unknown.diagonal() + ((joint - separate) ** 2).mean(axis=0), LEAST_RESIDUAL))
-    errors = (unknown + missed.T @ missed / len(rows)) / np.outer(before, before)
+    lack_of_fit = joint - separate @ coefficients
+    separate_pev = joint_pev.diagonal() + ((joint - separate) ** 2).mean(axis=0)
+    separate_se = np.sqrt(np.maximum(separate_pev, LEAST_RESIDUAL))
+    errors = (joint_pev + lack_of_fit.T @ lack_of_fit / len(rows)) / np.outer(separate_se, separate_se)
     return Borrowing((coefficients * sd / sd[:, None]).tolist(), errors.tolist())
 
 
 def trait_covariances(K: np.ndarray, Y: np.ndarray) -> Covariances:
-    """`Y` is lines × traits, with no missing cell and no constant column."""
+    """Estimate G and R by REML in Y = trait means + g + e, with var(g) = G ⊗ K and var(e) = R ⊗ I.
+
+    `K` is the relationship matrix, lines × lines. `Y` is lines × traits, with no missing cell and no constant column.
+    L-BFGS searches over the Cholesky factors of G and R, with traits standardised.
+    """
     n_lines, n_traits = Y.shape
     centred = K - K.mean(axis=0, dtype=float)
     centred -= centred.mean(axis=1)[:, None]
-    size, spread = np.trace(centred) / n_lines, Y.std(axis=0)
+    kernel_scale = np.trace(centred) / n_lines
+    sd = Y.std(axis=0)
     # A negative eigenvalue sets the mean's direction apart from the kernel's own null space.
-    values, vectors = eigh(centred / size - 1 / n_lines, overwrite_a=True, check_finite=False, driver="evd")
-    d, rows = np.maximum(values[1:], 0), vectors[:, 1:].T @ ((Y - Y.mean(axis=0)) / spread)
-    lower, floor = np.tril_indices(n_traits), LEAST_RESIDUAL * np.eye(n_traits)
+    values, vectors = eigh(centred / kernel_scale - 1 / n_lines, overwrite_a=True, check_finite=False, driver="evd")
+    d = np.maximum(values[1:], 0)
+    rows = vectors[:, 1:].T @ ((Y - Y.mean(axis=0)) / sd)
+    lower = np.tril_indices(n_traits)
+    floor = LEAST_RESIDUAL * np.eye(n_traits)
 
     def factors(parameters: np.ndarray) -> np.ndarray:
+        """Unpack the parameters into the lower Cholesky factors of G and R."""
         both = np.zeros((2, n_traits, n_traits))
-        both[:, *lower] = parameters.reshape(2, -1)
+        both[:, lower[0], lower[1]] = parameters.reshape(2, -1)
         return both
 
     def deviance(parameters: np.ndarray) -> tuple[float, np.ndarray]:
+        """Return the REML deviance per row and its gradient, in the basis that diagonalises both G and R."""
         genetic, residual = factors(parameters)
         R = residual @ residual.T + floor
         ratios, basis = eigh(genetic @ genetic.T, R)
-        variances, turned = 1 + d[:, None] * np.maximum(ratios, 0), rows @ basis
-        solved = turned / variances
-        value = len(d) * np.linalg.slogdet(R)[1] + np.log(variances).sum() + (solved * turned).sum()
-        slopes = [
-            (2 * basis @ (np.diag(weight @ (1 / variances)) - (solved.T * weight) @ solved) @ basis.T @ factor)[lower]
-            for weight, factor in ((d, genetic), (np.ones(len(d)), residual))
-        ]
-        return value / len(d), np.concatenate(slopes) / len(d)
+        variances = 1 + d[:, None] * np.maximum(ratios, 0)
+        rotated = rows @ basis
+        solved = rotated / variances
+        value = len(d) * np.linalg.slogdet(R)[1] + np.log(variances).sum() + (solved * rotated).sum()
+        gradients = []
+        for weight, factor in ((d, genetic), (np.ones(len(d)), residual)):
+            in_basis = np.diag(weight @ (1 / variances)) - (solved.T * weight) @ solved
+            gradients.append((2 * basis @ in_basis @ basis.T @ factor)[lower])
+        return value / len(d), np.concatenate(gradients) / len(d)
 
     start = np.linalg.cholesky(0.45 * rows.T @ rows / len(d) + 0.05 * np.eye(n_traits))[lower]
     limits = {"ftol": 1e-13, "gtol": 1e-7, "maxiter": 2000}
-    found = minimize(deviance, np.tile(start, 2), jac=True, method="L-BFGS-B", options=limits)
-    genetic, residual = factors(found.x)
-    units = np.outer(spread, spread)
-    converged = bool(np.abs(found.jac).max() < 1e-3)
-    G, R = genetic @ genetic.T * units / size, (residual @ residual.T + floor) * units
-    return Covariances(G, R, converged, d * size, rows * spread)
+    optimum = minimize(deviance, np.tile(start, 2), jac=True, method="L-BFGS-B", options=limits)
+    genetic, residual = factors(optimum.x)
+    units = np.outer(sd, sd)
+    converged = bool(np.abs(optimum.jac).max() < 1e-3)
+    G = genetic @ genetic.T * units / kernel_scale
+    R = (residual @ residual.T + floor) * units
+    return Covariances(G, R, converged, d * kernel_scale, rows * sd)

@@ -9,7 +9,11 @@ from scipy.sparse.csgraph import connected_components
 
 @dataclass(frozen=True)
 class TwoWayFit:
-    """`groups` numbers, for each environment, the set of environments that shared lines link it to."""
+    """Estimates of line and environment effects.
+
+    `line_weights` is the total weight of each line's records. `groups` numbers, for each environment, the set of
+    environments that shared lines connect it to.
+    """
 
     line_values: np.ndarray
     line_weights: np.ndarray
@@ -18,9 +22,11 @@ class TwoWayFit:
 
 
 def fit_two_way(lines: np.ndarray, environments: np.ndarray, y: np.ndarray, weights: np.ndarray) -> TwoWayFit:
-    """`lines` and `environments` are codes from 0. A line's value is its mean over all environments.
+    """Fit y = line + environment + error by weighted least squares, absorbing the lines.
 
-    Nothing compares groups that share no line, so their lines are given the same mean.
+    All arguments have a value for each record, and `lines` and `environments` are codes from 0. A line's value is its
+    fitted mean over all environments. Groups of environments that share no line cannot be compared, so their lines are
+    given the same mean.
     """
     incidence = sparse.csr_array((weights, (lines, environments)))
     line_weights = incidence.sum(axis=1)
@@ -36,5 +42,6 @@ def fit_two_way(lines: np.ndarray, environments: np.ndarray, y: np.ndarray, weig
         group_of_line[lines] = groups[environments]
         levels = np.bincount(group_of_line, values) / np.bincount(group_of_line)
         levels -= levels[groups].mean()
-        values, effects = values - levels[group_of_line], effects + levels[groups]
+        values = values - levels[group_of_line]
+        effects = effects + levels[groups]
     return TwoWayFit(values, line_weights, effects, groups)

@@ -1,4 +1,4 @@
-"""Variances that allow for what the records leave open.
+"""Posterior means of the variance components, which allow for the uncertainty of their estimates.
 
 A prediction's squared error is linear in the true variances. So error variances that are worked out from the variances'
 posterior means hold on average, where those from the likeliest variances would be too small.
@@ -20,13 +20,14 @@ ANGLES = (np.arange(24) + 0.5) / 24 * np.pi / 2
 
 
 def averaged_over_fits(accounts: Sequence[tuple[Variances, float]]) -> Variances:
-    """The mean of several fits, each weighted by its likelihood and by the prior odds that it comes with."""
+    """Average several fits, each given with its prior odds, with weights of likelihood × prior odds."""
     fits = [fit for fit, _ in accounts]
     weights = softmax([np.log(odds) - fit.deviance / 2 for fit, odds in accounts])
 
     def by_name(of_fits: Sequence[dict[str, float]]) -> dict[str, float]:
-        names = dict.fromkeys(name for own in of_fits for name in own)
-        return {name: float(weights @ [own.get(name, 0) for own in of_fits]) for name in names}
+        """Average each named variance over the fits. A fit that lacks it counts as 0."""
+        names = dict.fromkeys(name for variances in of_fits for name in variances)
+        return {name: float(weights @ [variances.get(name, 0) for variances in of_fits]) for name in names}
 
     noise = Noise(
         by_name([fit.noise.interactions for fit in fits]),
@@ -40,7 +41,7 @@ def averaged_over_fits(accounts: Sequence[tuple[Variances, float]]) -> Variances
 
 
 def averaged_over_heritability(found: Variances, cells: Cells, blocks: Sequence[Block]) -> Variances:
-    """The posterior means of the genetic variance and of the noise, with every heritability as likely beforehand.
+    """The posterior means of the genetic variance and of the noise, under a uniform prior on heritability.
 
     The terms within each of the two keep their proportions. The blocks need the kernels of `found.genetic`.
     """
@@ -49,19 +50,23 @@ def averaged_over_heritability(found: Variances, cells: Cells, blocks: Sequence[
     )
     noise = float(found.noise.of_cells(cells).mean()) + sum(found.noise.interactions.values())
     degrees = len(cells) - cells.n_trials + cells.error_degrees.sum()
-    log_densities, factors = [], []
+    log_densities = []
+    factors = []
     for angle in ANGLES:
-        by = np.array([np.sin(angle) ** 2 / genetic, np.cos(angle) ** 2 / noise])
-        tried = _scaled(found, *by)
+        of_genetic = np.sin(angle) ** 2 / genetic
+        of_noise = np.cos(angle) ** 2 / noise
+        tried = _scaled(found, of_genetic, of_noise)
         at = Likelihood(cells, blocks, tried.genetic, tried.noise)
         # The total variance is integrated out.
         deviance = at.deviance - at.squares + degrees * np.log(at.squares)
         log_densities.append(np.log(np.sin(2 * angle)) - deviance / 2)
-        factors.append(by * at.squares / max(degrees - 2, 1))
-    return _scaled(found, *softmax(log_densities) @ factors)
+        factors.append(np.array([of_genetic, of_noise]) * at.squares / max(degrees - 2, 1))
+    of_genetic, of_noise = softmax(log_densities) @ factors
+    return _scaled(found, of_genetic, of_noise)
 
 
 def _scaled(found: Variances, of_genetic: float, of_noise: float) -> Variances:
+    """Multiply the genetic variances by `of_genetic`, and all the others by `of_noise`."""
     terms = {
         name: float(value * (of_genetic if name in found.genetic else of_noise)) for name, value in found.terms.items()
     }

@@ -6,7 +6,8 @@ from functools import cached_property
 import numpy as np
 from scipy import sparse
 
-YEAR, LOCATION = "line × year", "line × location"
+YEAR = "line × year"
+LOCATION = "line × location"
 # An interaction needs so many lines on each side of the comparison that reveals it.
 FEWEST_LINES = 15
 
@@ -34,18 +35,22 @@ class Cells:
 
     @property
     def n_lines(self) -> int:
+        """The number of lines."""
         return int(self.line[-1]) + 1
 
     @property
     def n_trials(self) -> int:
+        """The number of trials, including any without a cell."""
         return len(self.years)
 
     @cached_property
     def trials_of_line(self) -> np.ndarray:
+        """The number of trials that each line is in."""
         return np.bincount(self.line)
 
     @cached_property
     def lines_in_trial(self) -> np.ndarray:
+        """The number of lines in each trial."""
         return np.bincount(self.trial, minlength=self.n_trials)
 
     @cached_property
@@ -62,10 +67,10 @@ class Cells:
     def by_interaction(self) -> dict[str, sparse.csr_array]:
         """The incidence of cells on each line's years, and on each line's locations."""
         codes = {term: self._within_line(self.labels(term)) for term in (YEAR, LOCATION)}
-        return {term: _incidence(own, own.max() + 1) for term, own in codes.items()}
+        return {term: _incidence(levels, levels.max() + 1) for term, levels in codes.items()}
 
     def labels(self, interaction: str) -> np.ndarray:
-        """Each cell's year or location."""
+        """Return each cell's year code if `interaction` is `YEAR`, and otherwise its location code."""
         return (self.years if interaction == YEAR else self.locations)[self.trial]
 
     def of_lines(self, lines: np.ndarray) -> "Cells":
@@ -86,13 +91,15 @@ class Cells:
         return len(self) - self.n_lines - max(n_linked_trials - 1, 0)
 
     def separable_interactions(self) -> tuple[str, ...]:
-        """Those of line × year and line × location that can be told from the line, from the trial and from each other.
+        """Return which of line × year and line × location can be told from the line, the trial and each other.
 
         Two cells of one line share their year, their location, both or neither. A term is separable if it adds to the
         rank of the kinds of pair that enough lines have.
         """
-        years, locations = self.labels(YEAR), self.labels(LOCATION)
-        same_year, same_location = self._pairs_sharing(years), self._pairs_sharing(locations)
+        years = self.labels(YEAR)
+        locations = self.labels(LOCATION)
+        same_year = self._pairs_sharing(years)
+        same_location = self._pairs_sharing(locations)
         both = self._pairs_sharing(years * self.n_trials + locations)
         every = self.trials_of_line * (self.trials_of_line - 1)
         pairs = {
@@ -104,7 +111,8 @@ class Cells:
         kinds = np.array([kind for kind, counts in pairs.items() if (counts > 0).sum() >= FEWEST_LINES])
         if len(kinds) < 2:
             return ()
-        columns, separable = [0], []
+        columns = [0]
+        separable = []
         for column, term in enumerate((YEAR, LOCATION), start=1):
             if np.linalg.matrix_rank(kinds[:, [*columns, column]]) > len(columns):
                 columns.append(column)
@@ -112,6 +120,7 @@ class Cells:
         return tuple(separable)
 
     def _within_line(self, labels: np.ndarray) -> np.ndarray:
+        """Return a code for each cell's combination of line and label."""
         return np.unique(self.line * (labels.max() + 1) + labels, return_inverse=True)[1]
 
     def _pairs_sharing(self, labels: np.ndarray) -> np.ndarray:
@@ -121,4 +130,5 @@ class Cells:
 
 
 def _incidence(codes: np.ndarray, n_levels: int) -> sparse.csr_array:
+    """Return the indicator matrix of `codes`, records × levels."""
     return sparse.csr_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)), (len(codes), n_levels))

@@ -30,13 +30,17 @@ class Block:
 
 
 class Likelihood:
-    """`deviance` is −2 log likelihood, but for a constant, and `squares` its sum of squares.
+    """The restricted likelihood at the kernels' variances `genetic` and the given noise.
 
-    Every trial must have a cell.
+    `deviance` is −2 log likelihood, up to a constant, and `squares` is its sum of squares. Every trial must have a
+    cell.
     """
 
     def __init__(self, cells: Cells, blocks: Sequence[Block], genetic: dict[str, float], noise: Noise) -> None:
-        self.cells, self.blocks, self.genetic, self.noise = cells, blocks, genetic, noise
+        self.cells = cells
+        self.blocks = blocks
+        self.genetic = genetic
+        self.noise = noise
         self.absorbed = absorbed = Absorbed(cells, noise)
         means = absorbed.line_means()
         self._factors = [self._factor(block) for block in blocks]
@@ -57,6 +61,7 @@ class Likelihood:
         self.deviance = float(determinants + rescaling + self.squares)
 
     def _factor(self, block: Block) -> np.ndarray:
+        """Return the lower Cholesky factor of one block of H."""
         H = np.diag(1 / self.absorbed.precisions[block.lines])
         for name, variance in self.genetic.items():
             if variance:
@@ -71,20 +76,22 @@ class Likelihood:
         )
 
     def _inverse_times(self, vectors: np.ndarray) -> np.ndarray:
+        """Return V⁻¹ times columns over the cells."""
         weights = self.absorbed.weights
         return self.absorbed.within_lines(vectors) + weights @ self._solve(weights.T @ vectors)
 
     @cached_property
     def _inverses(self) -> list[np.ndarray]:
         """The lower triangle of each block of H⁻¹."""
-        return [np.tril(get_lapack_funcs("potri", (own,))(own, lower=True)[0]) for own in self._factors]
+        return [np.tril(get_lapack_funcs("potri", (factor,))(factor, lower=True)[0]) for factor in self._factors]
 
     @cached_property
     def _solved_trials(self) -> np.ndarray:
-        """U."""
+        """U = V⁻¹X, cells × trials."""
         return self._inverse_times(self.cells.by_trial.toarray())
 
     def kernel_times(self, name: str, by_line: np.ndarray) -> np.ndarray:
+        """Return the named kernel times columns over the lines."""
         return np.concatenate([block.kernels[name] @ by_line[block.lines] for block in self.blocks])
 
     def variance_times(self, vectors: np.ndarray) -> np.ndarray:
@@ -107,11 +114,11 @@ class Likelihood:
         for block, inverse in zip(self.blocks, self._inverses, strict=True):
             kernel = block.kernels[name]
             trace += 2 * np.einsum("ij,ij->", inverse, kernel) - inverse.diagonal() @ kernel.diagonal()
-        spread = self.kernel_times(name, self.solved_shares)
-        trace -= np.sum((self.solved_shares.T @ spread) * self.trial_covariance)
+        kernel_shares = self.kernel_times(name, self.solved_shares)
+        trace -= np.sum((self.solved_shares.T @ kernel_shares) * self.trial_covariance)
         coefficients = np.bincount(self.cells.line, self.Py)
-        moved = self.kernel_times(name, coefficients)
-        return float(trace - coefficients @ moved), moved[self.cells.line]
+        variate = self.kernel_times(name, coefficients)
+        return float(trace - coefficients @ variate), variate[self.cells.line]
 
     def effect_slopes(self, incidence: sparse.csr_array) -> np.ndarray:
         """The deviance's slope in the variance of each effect of a term, where an effect belongs to one line."""

@@ -16,9 +16,10 @@ PAIRS_AT_ONCE = 2_000_000
 
 @dataclass(frozen=True, eq=False)
 class Noise:
-    """`interactions` has the variances of line × year and line × location, where they are fitted.
+    """The variances that make up the noise covariance R.
 
-    The arrays are by trial: its scale, and on that scale the variances of line × trial and of a plot's error.
+    `interactions` has those of line × year and line × location, where they are fitted. The arrays are by trial: its
+    scale, and on that scale the variances of line × trial and of a plot's error.
     """
 
     interactions: dict[str, float]
@@ -40,17 +41,19 @@ class Noise:
 
     def inverse(self, cells: Cells) -> tuple[sparse.csr_array, float]:
         """R⁻¹, and the logarithm of R's determinant. Lines with the same number of cells are inverted together."""
-        own = self.of_cells(cells)
+        cell_variances = self.of_cells(cells)
         if not any(self.interactions.values()):
-            return sparse.diags_array(1 / own, format="csr"), float(np.log(own).sum())
+            return sparse.diags_array(1 / cell_variances, format="csr"), float(np.log(cell_variances).sum())
         sizes = cells.trials_of_line
         first_cells = np.cumsum(sizes) - sizes
         row_starts = np.append(0, np.cumsum(sizes[cells.line]))
-        values, columns, log_determinant = np.empty(row_starts[-1]), np.empty(row_starts[-1], np.int32), 0.0
+        values = np.empty(row_starts[-1])
+        columns = np.empty(row_starts[-1], np.int32)
+        log_determinant = 0.0
         labels = {term: cells.labels(term) for term in self.interactions}
         for size in np.unique(sizes):
             members = first_cells[sizes == size, None] + np.arange(size)
-            blocks = own[members][:, :, None] * np.eye(size)
+            blocks = cell_variances[members][:, :, None] * np.eye(size)
             for term, variance in self.interactions.items():
                 shared = labels[term][members]
                 blocks += variance * (shared[:, :, None] == shared[:, None, :])
@@ -63,9 +66,10 @@ class Noise:
 
 @dataclass(frozen=True, eq=False)
 class LineMeans:
-    """values = shares @ trial effects + g + e, with var(e) = 1 / precisions. `shares` is lines × trials.
+    """Each line's weighted mean over its trials, with what the data say of the trial effects.
 
-    Comparisons of a line with itself give the normal equations `links` @ trial effects = `link_totals`.
+    values = shares @ trial effects + g + e, with var(e) = 1 / precisions. `shares` is lines × trials. Comparisons of a
+    line with itself give the normal equations `links` @ trial effects = `link_totals`.
     """
 
     values: np.ndarray
@@ -76,7 +80,11 @@ class LineMeans:
 
 
 class Absorbed:
-    """Cells under one noise. With D = Z'R⁻¹Z, the `weights` are R⁻¹ZD⁻¹: each cell's part in its line's mean."""
+    """The cells' scaled values, with the line effects absorbed under the noise R.
+
+    `inverse` is R⁻¹ and `precisions` is the diagonal of D = Z'R⁻¹Z, where Z is the incidence of cells on lines. The
+    `weights` are R⁻¹ZD⁻¹: each cell's part in its line's mean.
+    """
 
     def __init__(self, cells: Cells, noise: Noise) -> None:
         self.cells = cells
@@ -91,6 +99,7 @@ class Absorbed:
         return self.inverse @ (vectors - self.cells.by_line @ (self.weights.T @ vectors))
 
     def line_means(self) -> LineMeans:
+        """Reduce the cells to one mean for each line."""
         X = self.cells.by_trial
         shares = (self.weights.T @ X).toarray()
         links = (X.T @ self.inverse @ X).toarray() - shares.T @ (self.precisions[:, None] * shares)
@@ -99,7 +108,7 @@ class Absorbed:
 
 
 def line_means(cells: Cells, noise: Noise) -> LineMeans:
-    """Of any number of cells, in batches of lines."""
+    """Reduce any number of cells to one mean for each line, in batches of lines that bound the memory used."""
     batches = np.cumsum(cells.trials_of_line**2) // PAIRS_AT_ONCE
     parts = [Absorbed(cells.of_lines(np.flatnonzero(batches == at)), noise).line_means() for at in np.unique(batches)]
     return LineMeans(

@@ -18,13 +18,16 @@ from gs_core.methods.mixed.series.cells import LOCATION, YEAR, Cells
 from gs_core.methods.mixed.series.likelihood import Block, Likelihood
 from gs_core.methods.mixed.series.noise import Noise
 
-LINE_BY_TRIAL, PLOT_ERROR = "line × environment", "residual"
+LINE_BY_TRIAL = "line × environment"
+PLOT_ERROR = "residual"
 # Smaller trials, and the smallest of very many, keep the usual noise.
-FEWEST_LINES, MOST_TRIALS = 8, 400
+FEWEST_LINES = 8
+MOST_TRIALS = 400
 # The cells' values have a variance near 1, so this bound holds in any unit.
 LEAST_ERROR = 1e-5
 # Trials weigh the same until the data say otherwise.
-USUAL_POWER, POWER_VARIANCE = 2.0, 1.0
+USUAL_POWER = 2.0
+POWER_VARIANCE = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,10 +42,14 @@ class Slopes:
 
 
 class Parameters:
-    """Lays out one vector: the kernels' variances, the noise terms' variances, the trials' departures, the power."""
+    """The layout, bounds and prior of the parameter vector, which the methods call `values`.
+
+    It holds the kernels' variances, the noise terms' variances, the departures of `trials`, and last the power.
+    """
 
     def __init__(self, cells: Cells, blocks: Sequence[Block], noise_terms: Sequence[str], trials_differ: bool) -> None:
-        self.cells, self.kernels = cells, list(blocks[0].kernels)
+        self.cells = cells
+        self.kernels = list(blocks[0].kernels)
         self.terms = [*self.kernels, *noise_terms]
         self.kernel_sizes = np.array([np.mean([block.size_of(name) for block in blocks]) for name in self.kernels])
         largest = np.sort(np.argsort(-cells.lines_in_trial, kind="stable")[:MOST_TRIALS])
@@ -54,13 +61,15 @@ class Parameters:
         self.error_place = self.terms.index(PLOT_ERROR)
         self.lower = np.full(self.size, -np.inf)
         self.lower[: len(self.terms)] = 0
-        self.lower[self.error_place], self.lower[-1] = LEAST_ERROR, 0
+        self.lower[self.error_place] = LEAST_ERROR
+        self.lower[-1] = 0
         self.upper = np.full(self.size, np.inf)
         self.upper[-1] = USUAL_POWER
 
     def start(self) -> np.ndarray:
-        """Each trial is taken for a magnified copy of the others, which is never far off, however they differ."""
-        cells, values = self.cells, np.zeros(self.size)
+        """Return starting values. Each trial is taken for a magnified copy of the others, which is never far off."""
+        cells = self.cells
+        values = np.zeros(self.size)
         spreads = np.bincount(cells.trial, cells.value**2) / np.maximum(cells.lines_in_trial - 1, 1)
         log_spreads = np.log(np.maximum(spreads[self.trials], LEAST_ERROR))
         usual_spread = np.exp(log_spreads.mean()) if len(self.trials) else np.mean(cells.value**2) + LEAST_ERROR
@@ -74,22 +83,27 @@ class Parameters:
         return values
 
     def variances(self, values: np.ndarray) -> dict[str, float]:
+        """Return every term's variance, by name."""
         return dict(zip(self.terms, values.tolist(), strict=False))
 
     def genetic(self, values: np.ndarray) -> dict[str, float]:
+        """Return the kernels' variances, by name."""
         return dict(zip(self.kernels, values.tolist(), strict=False))
 
     def _departures_by_trial(self, values: np.ndarray) -> np.ndarray:
+        """Return the departure of every trial, with 0 for those that are not given one."""
         departures = np.zeros(self.cells.n_trials)
         departures[self.trials] = values[self.departures]
         return departures
 
     def _noise_factors(self, values: np.ndarray) -> np.ndarray:
-        """By trial, on its own scale."""
+        """Return each trial's noise variance, after scaling, as a multiple of the typical one."""
         return np.exp((1 - values[-1]) * self._departures_by_trial(values))
 
     def noise(self, values: np.ndarray) -> Noise:
-        variances, factors = self.variances(values), self._noise_factors(values)
+        """Return the noise R that these parameters describe."""
+        variances = self.variances(values)
+        factors = self._noise_factors(values)
         return Noise(
             {term: variances[term] for term in (YEAR, LOCATION) if term in variances},
             np.exp(values[-1] * self._departures_by_trial(values) / 2),
@@ -106,11 +120,15 @@ class Parameters:
         return float(total)
 
     def penalty_slopes(self, values: np.ndarray, spread: float) -> Slopes:
+        """Return the gradient and curvature of `penalty`."""
         precisions = np.zeros(self.size)
-        precisions[self.departures], precisions[-1] = 1 / spread, 1 / POWER_VARIANCE
-        gradient, curvature = 2 * precisions * values, np.diag(2 * precisions)
+        precisions[self.departures] = 1 / spread
+        precisions[-1] = 1 / POWER_VARIANCE
+        gradient = 2 * precisions * values
+        curvature = np.diag(2 * precisions)
         gradient[-1] -= 2 * USUAL_POWER / POWER_VARIANCE
-        if (n_kernels := len(self.kernels)) > 1:
+        n_kernels = len(self.kernels)
+        if n_kernels > 1:
             variances = values[:n_kernels]
             of_log_shares = np.diag(1 / variances) - self.kernel_sizes / (self.kernel_sizes @ variances)
             gradient[:n_kernels] = -2 * of_log_shares.sum(axis=0)
@@ -118,35 +136,45 @@ class Parameters:
         return Slopes(gradient, curvature)
 
     def slopes(self, values: np.ndarray, at: Likelihood) -> Slopes:
-        """Of the deviance, with the average information for its curvature."""
-        cells, Py = self.cells, at.Py
-        gradient, moves = np.zeros(self.size), np.zeros((len(cells), self.size))
+        """Return the deviance's gradient, and the average information as its curvature.
+
+        `at` is the likelihood at `values`. A parameter's working variate is the derivative of V in it, times Py.
+        """
+        cells = self.cells
+        Py = at.Py
+        gradient = np.zeros(self.size)
+        variates = np.zeros((len(cells), self.size))
         of_cells = at.effect_slopes(sparse.eye_array(len(cells), format="csr"))
         factors = self._noise_factors(values)[cells.trial]
         cell_changes = {PLOT_ERROR: factors / cells.plots, LINE_BY_TRIAL: factors}
         for place, term in enumerate(self.terms):
             if term in self.kernels:
-                gradient[place], moves[:, place] = at.kernel_slope(term)
+                gradient[place], variates[:, place] = at.kernel_slope(term)
             elif term in cell_changes:
-                gradient[place], moves[:, place] = of_cells @ cell_changes[term], Py * cell_changes[term]
+                gradient[place] = of_cells @ cell_changes[term]
+                variates[:, place] = Py * cell_changes[term]
             else:
                 incidence = cells.by_interaction[term]
-                gradient[place], moves[:, place] = at.effect_slopes(incidence).sum(), incidence @ (incidence.T @ Py)
+                gradient[place] = at.effect_slopes(incidence).sum()
+                variates[:, place] = incidence @ (incidence.T @ Py)
         if len(self.trials):
-            in_trial, noise = cells.by_trial[:, self.trials].toarray(), at.noise.of_cells(cells)
+            in_trial = cells.by_trial[:, self.trials].toarray()
+            noise = at.noise.of_cells(cells)
             # In the logarithms of each trial's squared scale, and of its noise on that scale.
             scale_slopes = cells.lines_in_trial[self.trials] - 1 - (at.deviations * Py) @ in_trial
-            scale_moves = (in_trial * at.deviations[:, None] + at.variance_times(in_trial * Py[:, None])) / 2
-            noise_slopes, noise_moves = (of_cells * noise) @ in_trial, in_trial * (Py * noise)[:, None]
-            power, departures = values[-1], values[self.departures]
+            scale_variates = (in_trial * at.deviations[:, None] + at.variance_times(in_trial * Py[:, None])) / 2
+            noise_slopes = (of_cells * noise) @ in_trial
+            noise_variates = in_trial * (Py * noise)[:, None]
+            power = values[-1]
+            departures = values[self.departures]
             gradient[self.departures] = power * scale_slopes + (1 - power) * noise_slopes
-            moves[:, self.departures] = power * scale_moves + (1 - power) * noise_moves
+            variates[:, self.departures] = power * scale_variates + (1 - power) * noise_variates
             gradient[-1] = (scale_slopes - noise_slopes) @ departures
-            moves[:, -1] = (scale_moves - noise_moves) @ departures
-        return Slopes(gradient, at.products(moves)) + self._slopes_within_cells(values, at.noise)
+            variates[:, -1] = (scale_variates - noise_variates) @ departures
+        return Slopes(gradient, at.products(variates)) + self._slopes_within_cells(values, at.noise)
 
     def _slopes_within_cells(self, values: np.ndarray, noise: Noise) -> Slopes:
-        """What the differences between replicates add."""
+        """Return what the differences between replicate plots add to the gradient and the curvature."""
         cells = self.cells
         # How the logarithm of each trial's plot error, in the trait's unit, changes with each parameter.
         changes = np.zeros((cells.n_trials, self.size))

@@ -17,8 +17,11 @@ from gs_core.methods.mixed.series.noise import LineMeans
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """`with_basis` is targets × basis lines. A target that belongs to a tested line has that line's place in `tested`,
-    and its covariance with that line's value in `with_own_line`. Other targets have the place −1."""
+    """The quantities to predict, described by their prior covariances with the tested lines.
+
+    `with_basis` is targets × basis lines. A target that belongs to a tested line has that line's index in `tested`, and
+    its covariance with that line's value in `with_own_line`. Other targets have the index −1.
+    """
 
     with_basis: np.ndarray
     with_own_line: np.ndarray
@@ -38,63 +41,72 @@ class Explained:
 
     @classmethod
     def joined(cls, parts: Sequence["Explained"]) -> "Explained":
-        """Of all the parts' targets, in their order."""
-        gained, lost = np.vstack([part.gained for part in parts]), np.vstack([part.lost for part in parts])
+        """Concatenate the targets of several parts, in order."""
+        gained = np.vstack([part.gained for part in parts])
+        lost = np.vstack([part.lost for part in parts])
         return cls(gained, lost, np.concatenate([part.own for part in parts]))
 
     def variances(self) -> np.ndarray:
+        """Return the variance of each target's BLUP."""
         gained, lost = (np.einsum("ij,ij->i", part, part, dtype=float) for part in (self.gained, self.lost))
         return gained - lost + self.own
 
     def covariances(self, others: "Explained") -> np.ndarray:
-        """Without the `own` part, which no two targets share."""
+        """Return the covariances of these BLUPs with the `others`, without the diagonal part `own`."""
         return self.gained @ others.gained.T - self.lost @ others.lost.T
 
     def combined(self, weights: np.ndarray) -> "Explained":
-        """Of weighted sums of the targets, one for each column, without the `own` part."""
+        """Return the same for weighted sums of the targets, without `own`. `weights` is targets × sums."""
         return Explained(weights.T @ self.gained, weights.T @ self.lost, np.zeros(weights.shape[1]))
 
 
 class Posterior(Protocol):
-    """`centre` holds covariances with the basis, as a row or one for each target, of what the targets deviate from.
+    """The posterior of the genetic values at known variances.
 
-    `coefficients` are Z'Py: the BLUP of any effect is its covariances with the tested lines times these.
+    `coefficients` are Z'Py: the BLUP of any effect is its covariances with the tested lines times these. In the
+    methods, targets are taken as deviations from a reference, and `centre` holds that reference's covariances with the
+    basis: one row, or one for each target.
     """
 
     trial_effects: np.ndarray
     coefficients: np.ndarray
 
-    def values(self, targets: Targets) -> np.ndarray: ...
+    def values(self, targets: Targets) -> np.ndarray:
+        """Return the BLUP of each target."""
 
-    def explained(self, targets: Targets, centre: np.ndarray) -> Explained: ...
+    def explained(self, targets: Targets, centre: np.ndarray) -> Explained:
+        """Return the covariance of the targets' BLUPs, in factored form."""
 
     def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:
-        """Between the BLUPs of the targets and of a few others. It may take far less work than `explained`."""
+        """Return the covariances of the targets' BLUPs with a few `others`, often far faster than `explained`."""
 
 
 class ExactPosterior:
-    """The basis is every tested line. K is overwritten."""
+    """The exact posterior, whose basis is every tested line. K, lines × lines, is overwritten."""
 
     def __init__(self, K: np.ndarray, means: LineMeans) -> None:
         K[np.diag_indices(len(K))] += (1 / means.precisions).astype(K.dtype)
         self._factor = cholesky(K.T, lower=True, overwrite_a=True, check_finite=False)
         self._shares = self._whitened(means.shares.T)
-        shares, values = self._shares.astype(float), self._whitened(means.values[None])[0].astype(float)
+        shares = self._shares.astype(float)
+        values = self._whitened(means.values[None])[0].astype(float)
         self._trial_factor = cholesky(means.links + shares @ shares.T, lower=True)
         self.trial_effects = cho_solve((self._trial_factor, True), means.link_totals + shares @ values)
-        left = (values - self.trial_effects @ shares).astype(K.dtype)
-        self.coefficients = solve_triangular(self._factor, left, trans="T", lower=True, check_finite=False).astype(
-            float
-        )
+        deviations = (values - self.trial_effects @ shares).astype(K.dtype)
+        coefficients = solve_triangular(self._factor, deviations, trans="T", lower=True, check_finite=False)
+        self.coefficients = coefficients.astype(float)
 
     def _whitened(self, rows: np.ndarray) -> np.ndarray:
+        """Multiply each row by the inverse of the Cholesky factor of the line means' covariance."""
         columns = rows.T.astype(self._factor.dtype)
         return solve_triangular(self._factor, columns, lower=True, overwrite_b=True, check_finite=False).T
 
     def values(self, targets: Targets) -> np.ndarray:
+        """Return the BLUP of each target."""
         return np.einsum("ij,j->i", targets.with_basis, self.coefficients, dtype=float)
 
     def explained(self, targets: Targets, centre: np.ndarray) -> Explained:
+        """Return the covariance of the targets' BLUPs, in factored form."""
         centred = targets.with_basis - centre.astype(self._factor.dtype)
         gained = solve_triangular(self._factor, centred.T, lower=True, overwrite_b=True, check_finite=False).T
         # By scipy's BLAS too: numpy's has threads of its own, which would slow the next solve.
@@ -103,6 +115,7 @@ class ExactPosterior:
         return Explained(gained, lost, np.zeros(len(gained)))
 
     def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:
+        """Return the covariances of the targets' BLUPs with a few `others`, with one solve for each of those."""
         through_trials = self._shares.T @ solve_triangular(self._trial_factor, others.lost.T, trans="T", lower=True)
         whitened = (others.gained.T - through_trials).astype(self._factor.dtype)
         by_basis = solve_triangular(self._factor, whitened, trans="T", lower=True, check_finite=False)
@@ -110,20 +123,22 @@ class ExactPosterior:
 
 
 class SampledPosterior:
-    """Lines are related only through the basis, and each keeps the rest of its variance to itself (Snelson and
-    Ghahramani 2006). The work then grows only linearly with the lines.
+    """An approximate posterior, whose work grows only linearly with the lines (Snelson and Ghahramani 2006).
 
-    `with_basis` is tested lines × basis, and is overwritten. `basis` has the places of the basis among the tested
-    lines, and `variances` is K's diagonal.
+    Lines are related only through the basis, and the rest of each line's variance is independent. `with_basis` is
+    tested lines × basis, and is overwritten. `basis` has the indexes of the basis among the tested lines, and
+    `variances` is K's diagonal.
     """
 
-    # Of the basis lines' variance. It keeps their covariance invertible where some are clones.
+    # A share of the basis lines' variance. It keeps their covariance invertible where some are clones.
     JITTER = 1e-4
 
     def __init__(self, with_basis: np.ndarray, basis: np.ndarray, variances: np.ndarray, means: LineMeans) -> None:
         among = with_basis[basis].astype(float) + self.JITTER * np.diag(variances[basis])
         self._basis_factor = cholesky(among, lower=True, overwrite_a=True).astype(with_basis.dtype)
-        self._loadings, self._shares, n_basis = with_basis, means.shares, len(basis)
+        self._loadings = with_basis
+        self._shares = means.shares
+        n_basis = len(basis)
         parts = list(blocks(len(with_basis), n_basis // 4))
         for rows in parts:
             with_basis[rows] = self._loadings_of(with_basis[rows])
@@ -131,7 +146,8 @@ class SampledPosterior:
         self._weights = 1 / (private + 1 / means.precisions)
 
         size = n_basis + means.shares.shape[1]
-        equations, totals = np.zeros((size, size), order="F"), np.append(np.zeros(n_basis), means.link_totals)
+        equations = np.zeros((size, size), order="F")
+        totals = np.append(np.zeros(n_basis), means.link_totals)
         equations[np.diag_indices(n_basis)] = 1
         equations[n_basis:, n_basis:] = means.links
         add_squares = get_blas_funcs("syrk", (equations,))
@@ -142,36 +158,42 @@ class SampledPosterior:
             totals += design.T @ (roots * means.values[rows])
         factor = cholesky(equations, lower=True, overwrite_a=True, check_finite=False)
         solution = cho_solve((factor, True), totals, check_finite=False)
-        self._factor, self._effects = factor.astype(with_basis.dtype), solution[:n_basis]
+        self._factor = factor.astype(with_basis.dtype)
+        self._effects = solution[:n_basis]
         self.trial_effects = solution[n_basis:]
         fitted = np.concatenate([self._design(rows) @ solution for rows in parts])
         self.coefficients = self._weights * (means.values - fitted)
 
     def _design(self, lines: slice | np.ndarray) -> np.ndarray:
+        """Return these lines' rows of the design: loadings on the basis, then shares of the trial effects."""
         return np.hstack([self._loadings[lines], self._shares[lines]])
 
     def _loadings_of(self, with_basis: np.ndarray) -> np.ndarray:
+        """Convert covariances with the basis into loadings on independent effects of unit variance."""
         columns = with_basis.T.astype(self._basis_factor.dtype)
         return solve_triangular(self._basis_factor, columns, lower=True, overwrite_b=True, check_finite=False).T
 
     def _private(self, targets: Targets, loadings: np.ndarray) -> np.ndarray:
-        """What a target shares with its own line beyond the basis."""
+        """Return the part of each target's covariance with its line that does not pass through the basis."""
         through_basis = np.einsum("ij,ij->i", loadings, self._loadings[targets.tested], dtype=float)
         return np.where(targets.tested >= 0, targets.with_own_line - through_basis, 0)
 
     def values(self, targets: Targets) -> np.ndarray:
+        """Return the BLUP of each target."""
         loadings = self._loadings_of(targets.with_basis)
         return loadings @ self._effects + self._private(targets, loadings) * self.coefficients[targets.tested]
 
     def explained(self, targets: Targets, centre: np.ndarray) -> Explained:
+        """Return the covariance of the targets' BLUPs, in factored form."""
         loadings = self._loadings_of(targets.with_basis)
         private = self._private(targets, loadings)
         loadings -= self._loadings_of(np.atleast_2d(centre))
-        own_weights = private * self._weights[targets.tested]
-        unexplained = (-own_weights[:, None] * self._design(targets.tested)).astype(loadings.dtype)
+        private_weights = private * self._weights[targets.tested]
+        unexplained = (-private_weights[:, None] * self._design(targets.tested)).astype(loadings.dtype)
         unexplained[:, : loadings.shape[1]] += loadings
         lost = solve_triangular(self._factor, unexplained.T, lower=True, overwrite_b=True, check_finite=False).T
-        return Explained(loadings, lost, private * own_weights)
+        return Explained(loadings, lost, private * private_weights)
 
     def covariances(self, targets: Targets, centre: np.ndarray, others: Explained) -> np.ndarray:
+        """Return the covariances of the targets' BLUPs with a few `others`."""
         return self.explained(targets, centre).covariances(others)

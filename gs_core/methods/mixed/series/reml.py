@@ -15,20 +15,29 @@ from gs_core.methods.mixed.series.likelihood import Block, Likelihood
 from gs_core.methods.mixed.series.noise import Noise
 from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL, PLOT_ERROR, Parameters, Slopes
 
-# The search ends when a step promises a smaller fall in the deviance. More cells make the same change of a variance
-# count for more, so beyond so many the limit grows with their number.
-MOST_STEPS, SETTLED, SETTLED_CELLS = 60, 2e-3, 2000
-LONGEST_LOG_STEP, MOST_SHRINKING = 1.0, 0.9
-# Without an upper bound, the departures could drift off together while the variances make up for them.
-FIRST_SPREAD, LEAST_SPREAD, MOST_SPREAD, SPREAD_UPDATES = 0.1, 1e-6, 25.0, 10
+MOST_STEPS = 60
+# The search ends when a step predicts a smaller fall in the deviance than this. More cells make the same change of a
+# variance count for more, so beyond `SETTLED_CELLS` the limit grows with their number.
+SETTLED = 2e-3
+SETTLED_CELLS = 2000
+# One step changes a departure by at most this, and takes at most this share from a kernel's variance.
+LONGEST_LOG_STEP = 1.0
+MOST_SHRINKING = 0.9
+# The spread is the variance of the departures. Without an upper bound on it, they could drift off together while the
+# variances make up for them.
+FIRST_SPREAD = 0.1
+LEAST_SPREAD = 1e-6
+MOST_SPREAD = 25.0
+SPREAD_UPDATES = 10
 
 
 @dataclass(frozen=True, eq=False)
 class Variances:
-    """`terms` has every term's variance in a typical trial, and `genetic` those of the kernels.
+    """The variance components of a series of trials.
 
-    `deviance` includes the penalties, and serves to compare sets of kernels. `gain_of_departures` is about how much
-    higher it would be if all trials had the same errors. `of_trials` has the departures, followed by their power.
+    `terms` has every term's variance in a typical trial, and `genetic` those of the kernels. `deviance` includes the
+    penalties, and serves to compare sets of kernels. `gain_of_departures` is about how much higher it would be if all
+    trials had the same errors. `of_trials` has the departures, followed by their power (see `parameters.py`).
     """
 
     terms: dict[str, float]
@@ -48,15 +57,18 @@ def estimate_variances(
     trials_differ: bool = True,
     near: Variances | None = None,
 ) -> Variances:
-    """The cells' values must have a variance near 1 within trials. `noise_terms` must include the plots' error.
+    """Estimate the variances of the kernels in `blocks` and of the `noise_terms` by penalised REML.
 
-    `near` is a fit of the same cells with these kernels or more, from which the search then starts.
+    The cells' values must have a variance near 1 within trials, and `noise_terms` must include the plot error. With
+    `trials_differ`, trials get their own scales and error variances. `near` is a fit of the same cells with these
+    kernels or more, from which the search then starts.
     """
     present = np.flatnonzero(cells.lines_in_trial)
     layout = Parameters(_in_trials(cells, present), blocks, noise_terms, trials_differ)
     search = _Search(layout, blocks, layout.start() if near is None else _start_near(near, layout))
     converged = search.settle()
-    terms, noise = layout.variances(search.values), search.at.noise
+    terms = layout.variances(search.values)
+    noise = search.at.noise
 
     def for_all_trials(values: np.ndarray, typical: float) -> np.ndarray:
         whole = np.full(cells.n_trials, typical)
@@ -70,12 +82,13 @@ def estimate_variances(
         for_all_trials(noise.plot_error, terms[PLOT_ERROR]),
     )
     deviance = search.at.deviance + layout.penalty(search.values, search.spread) + search.cost_of_departures
-    genetic, of_trials = layout.genetic(search.values), search.values[len(terms) :]
+    genetic = layout.genetic(search.values)
+    of_trials = search.values[len(terms) :]
     return Variances(terms, genetic, noise, deviance, search.gain_of_departures, converged, of_trials)
 
 
 def _start_near(near: Variances, layout: Parameters) -> np.ndarray:
-    """The first kernel also takes the variance of the kernels that are left out."""
+    """Return starting values from an earlier fit. The first kernel also takes the variance of those left out."""
     values = layout.start()
     values[: len(layout.terms)] = [near.terms[term] for term in layout.terms]
     values[0] += sum(variance for name, variance in near.genetic.items() if name not in layout.kernels)
@@ -85,8 +98,12 @@ def _start_near(near: Variances, layout: Parameters) -> np.ndarray:
 
 
 class _Search:
+    """Newton's method on the penalised deviance. `values` are the parameters, and `at` the likelihood there."""
+
     def __init__(self, layout: Parameters, blocks: Sequence[Block], start: np.ndarray) -> None:
-        self.layout, self.blocks, self.spread = layout, blocks, FIRST_SPREAD
+        self.layout = layout
+        self.blocks = blocks
+        self.spread = FIRST_SPREAD
         self.values = start
         self.at = self._likelihood(self.values)
 
@@ -95,7 +112,7 @@ class _Search:
         return Likelihood(layout.cells, self.blocks, layout.genetic(values), layout.noise(values))
 
     def settle(self) -> bool:
-        """Steps to the best values, and says whether it reached them."""
+        """Iterate to the minimum, and return whether the search converged."""
         last_move = np.zeros(self.layout.size)
         settled = SETTLED * max(1, len(self.layout.cells) / SETTLED_CELLS)
         for _ in range(MOST_STEPS):
@@ -114,8 +131,9 @@ class _Search:
         return False
 
     def _plan_step(self, of_deviance: Slopes) -> tuple[np.ndarray, np.ndarray]:
-        """Newton's step, and the curvature behind it. The spread is settled first (MacKay 1992)."""
-        layout, departures = self.layout, self.layout.departures
+        """Update the variance of the departures (MacKay 1992), then return Newton's step and the curvature."""
+        layout = self.layout
+        departures = self.layout.departures
         for updates_left in reversed(range(SPREAD_UPDATES if len(layout.trials) else 1)):
             slopes = of_deviance + layout.penalty_slopes(self.values, self.spread)
             step, covariance = _newton_step(layout.lower - self.values, layout.upper - self.values, slopes)
@@ -124,14 +142,16 @@ class _Search:
                 squares = np.sum((self.values + step)[departures] ** 2)
                 self.spread = float(np.clip(squares / max(n_determined, 1e-9), LEAST_SPREAD, MOST_SPREAD))
         # Laplace's term, without which departures that are free to fit chance would seem to explain something.
-        precision, sizes = slopes.curvature[departures, departures] / 2, self.values[departures]
+        precision = slopes.curvature[departures, departures] / 2
+        sizes = self.values[departures]
         self.cost_of_departures = float(np.linalg.slogdet(precision * self.spread)[1])
         self.gain_of_departures = float(sizes @ precision @ sizes) - self.cost_of_departures
         return step, slopes.curvature
 
     def _take(self, step: np.ndarray) -> bool:
-        """Moves along the step as far as lowers the penalised deviance, if any length does."""
-        layout, n_kernels = self.layout, len(self.layout.kernels)
+        """Move along `step`, shortening it until the penalised deviance falls. Returns whether it fell."""
+        layout = self.layout
+        n_kernels = len(self.layout.kernels)
         before = self.at.deviance + layout.penalty(self.values, self.spread)
         step = step * LONGEST_LOG_STEP / np.abs(step[len(layout.terms) :]).max(initial=LONGEST_LOG_STEP)
         if n_kernels > 1:
@@ -143,13 +163,14 @@ class _Search:
             except LinAlgError:
                 continue
             if tried.deviance + layout.penalty(values, self.spread) < before:
-                self.values, self.at = values, tried
+                self.values = values
+                self.at = tried
                 return True
         return False
 
 
 def _newton_step(least: np.ndarray, most: np.ndarray, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
-    """The step, each part of which stops at its `least` or `most`, and the covariance of the estimates."""
+    """Return Newton's step, with each element kept from `least` to `most`, and the covariance of the estimates."""
     # A little is added to the diagonal, so that terms which the data confuse take short steps.
     curvature = slopes.curvature + np.diag(1e-6 * slopes.curvature.diagonal() + 1e-9)
     free = np.where(slopes.gradient > 0, least < 0, most > 0)
@@ -164,11 +185,12 @@ def _newton_step(least: np.ndarray, most: np.ndarray, slopes: Slopes) -> tuple[n
         if not len(crossing):
             return step, covariance
         first = crossing[np.argmin(allowed[crossing] / step[crossing])]
-        step[first], free[first] = allowed[first], False
+        step[first] = allowed[first]
+        free[first] = False
 
 
 def _in_trials(cells: Cells, trials: np.ndarray) -> Cells:
-    """With the other trials, which have no cell, left out."""
+    """Recode the cells to these `trials` only. The other trials must have no cell."""
     return replace(
         cells,
         trial=np.searchsorted(trials, cells.trial),
