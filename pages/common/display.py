@@ -20,31 +20,49 @@ DIRECTIONS = ("More is better", "Less is better")
 
 
 def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tuple[str, DeltaGenerator]:
-    """Tabs of which only the open one is to be drawn."""
-    default = default if default in names else None
-    tabs = list(zip(names, st.tabs(names, default=default, key=key, on_change="rerun"), strict=True))
-    return next((pair for pair in tabs if pair[1].open), tabs[0])
+    """Draw a row of tabs, and return the open tab's name and container, so that only its content need be drawn."""
+    if default not in names:
+        default = None
+    tabs = st.tabs(names, default=default, key=key, on_change="rerun")
+    for name, tab in zip(names, tabs, strict=True):
+        if tab.open:
+            return name, tab
+    return names[0], tabs[0]
 
 
 def share_column(label: str, about: str | None = None) -> Any:
+    """Give the settings of a table column that shows a value from 0 to 1 as a bar."""
     return st.column_config.ProgressColumn(label, format="%.2f", min_value=0, max_value=1, help=about)
 
 
 def explained(columns: Mapping[str, Any]) -> dict[str, Any]:
-    """Each column's settings, with the glossary's entry for its heading unless it has other help."""
-    settings = {name: {"label": own} if isinstance(own, str) else own for name, own in columns.items()}
-    return {name: {**own, "help": own.get("help") or GLOSSARY.get(own["label"])} for name, own in settings.items()}
+    """Give each column's settings, with the glossary's entry for its heading as its help unless it has other help.
+
+    A column is given by its heading, or by Streamlit's settings for it.
+    """
+    explained_columns = {}
+    for name, column in columns.items():
+        settings = {"label": column} if isinstance(column, str) else column
+        explained_columns[name] = {**settings, "help": settings.get("help") or GLOSSARY.get(settings["label"])}
+    return explained_columns
 
 
 def figure_card(place: DeltaGenerator, label: str, value: str, beside: str | None = None, term: str = "") -> None:
-    """`term` is its entry in the glossary, if that is not its label."""
+    """Show one number in a card, with the glossary's entry for `term`, or else for its label, as help."""
     place.metric(label, value, beside, "off", help=explain(term or label), border=True, delta_arrow="off")
 
 
+def _says_nothing(column: pd.Series) -> bool:
+    """Say whether every cell is blank or holds the default entry type, "candidate"."""
+    return bool((column.isna() | column.isin(["", "candidate"])).all())
+
+
 def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 420, *, save_as: str = "") -> None:
-    """The columns named, in order, without those blank throughout. `save_as` is for one that has no `downloads`."""
-    idle = {name for name in columns if len(table) and (table[name].isna() | table[name].isin(["", "candidate"])).all()}
-    shown = table[[name for name in columns if name not in idle]]
+    """Show the named columns of a table, in order, leaving out those that say nothing in any row.
+
+    `save_as` adds a small download button, for a table that is not followed by `downloads`.
+    """
+    shown = table[[name for name in columns if len(table) == 0 or not _says_nothing(table[name])]]
     st.dataframe(
         shown,
         column_config=explained(columns),
@@ -58,7 +76,7 @@ def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 42
 
 
 def save_button(table: pd.DataFrame, what: str) -> None:
-    """Smaller than `downloads`, for a table that is seldom wanted."""
+    """Draw a small button that downloads a table as an Excel file, for a table that is seldom wanted."""
     st.download_button(
         f"Save {what}",
         lambda: excel_bytes({what: table}),
@@ -71,6 +89,7 @@ def save_button(table: pd.DataFrame, what: str) -> None:
 
 
 def template_button(kind: str) -> None:
+    """Draw a button that downloads the template for one kind of upload."""
     (path,) = (ASSETS / "templates").glob(f"{kind}.*")
     label = f"Template for {kind.replace('_', ' ')}"
     st.download_button(
@@ -79,23 +98,31 @@ def template_button(kind: str) -> None:
 
 
 def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:
+    """Draw a Plotly figure. `selecting` holds Streamlit's options for selecting points, and adds the tools for it."""
     # Named one by one, since the setting that hides the tables' unsafe export also takes the camera away.
-    buttons = ["toImage", "zoom2d", "pan2d", *["lasso2d", "select2d"] * bool(selecting), "resetScale2d"]
+    buttons = ["toImage", "zoom2d", "pan2d"]
+    if selecting:
+        buttons += ["lasso2d", "select2d"]
+    buttons.append("resetScale2d")
     config = {"displaylogo": False, "modeBarButtons": [buttons], "toImageButtonOptions": {"filename": key, "scale": 2}}
     return st.plotly_chart(figure, key=key, config=config, height=figure.layout.height, **selecting)
 
 
 def file_stem(*parts: str) -> str:
+    """Join the parts into a safe file name without an extension, of at most 100 characters."""
     return re.sub(r"[^\w-]+", "_", "_".join(parts))[:100]
 
 
 def download(label: str, content: Callable[[], bytes], file_name: str, mime: str) -> None:
-    """`content` is called on the click, on another thread."""
+    """Draw a download button. `content` is called only on the click, and on another thread."""
     st.download_button(label, content, file_name, mime, icon=":material/download:", on_click="ignore")
 
 
 def downloads(table: pd.DataFrame, what: str, *details: str) -> None:
-    """`what` names the table on the buttons, and `details`, which may be users' text, join it in the file's name."""
+    """Draw buttons that download a table as CSV and as Excel.
+
+    `what` names the table on the buttons. `details`, which may be users' text, go only into the file's name.
+    """
     formats = {
         "CSV": (lambda: csv_bytes(table), "csv", "text/csv"),
         "Excel": (lambda: excel_bytes({what: table}), "xlsx", EXCEL_TYPE),
@@ -106,16 +133,23 @@ def downloads(table: pd.DataFrame, what: str, *details: str) -> None:
 
 
 def when(moment: float) -> str:
+    """Format a Unix time as a local date and time."""
     return time.strftime("%d %b %Y, %H:%M", time.localtime(moment))
 
 
 def duration(seconds: float) -> str:
+    """Format a length of time in seconds, minutes or hours, whichever suits it."""
     if seconds < 90:
         return f"{max(seconds, 1):.0f} s"
-    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+    if seconds < 5400:
+        return f"{seconds / 60:.0f} min"
+    return f"{seconds / 3600:.1f} h"
 
 
 def decimals_for(values: pd.Series) -> str:
-    """A format that shows differences of a hundredth of the spread."""
+    """Give a printf format with enough decimals, up to 8, to show about a hundredth of the standard deviation."""
     spread = values.std()
-    return f"%.{next((places for places in range(8) if not spread * 10**places < 50), 8)}f"
+    places = 0
+    while places < 8 and spread * 10**places < 50:
+        places += 1
+    return f"%.{places}f"

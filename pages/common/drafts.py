@@ -8,8 +8,12 @@ CHANGED = "These settings were changed elsewhere, and are shown as they now stan
 
 
 def revision_of(project: Project, name: str, kind: type) -> str:
-    """For the keys of a draft's widgets. It changes when somebody else has changed the draft, and so reloads them."""
-    stored, key = project.draft(name, kind), f"{project.id} {name} seen"
+    """Give a prefix for the keys of a draft's widgets.
+
+    The prefix changes when somebody else has changed the draft, which makes the widgets load the new values.
+    """
+    stored = project.draft(name, kind)
+    key = f"{project.id} {name} seen"
     seen, number = st.session_state.get(key, (stored, 0))
     if stored != seen:
         number += 1
@@ -19,8 +23,9 @@ def revision_of(project: Project, name: str, kind: type) -> str:
 
 
 def keep_draft(project: Project, name: str, content: object) -> None:
-    """Stores it, if it differs from what this visitor last saw."""
-    seen, number = st.session_state.get(key := f"{project.id} {name} seen", (None, 0))
+    """Store a draft if it differs from what this visitor last saw."""
+    key = f"{project.id} {name} seen"
+    seen, number = st.session_state.get(key, (None, 0))
     if content != seen:
         project.save_draft(name, content)
         st.session_state[key] = project.draft(name, type(content)), number

@@ -8,4 +8,5 @@ GLOSSARY: dict[str, str] = tomllib.loads((ASSETS / "glossary.toml").read_text(en
 
 
 def explain(term: str) -> str:
+    """Give the glossary's entry for a term. Raises KeyError if it has none."""
     return GLOSSARY[term]

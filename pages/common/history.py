@@ -19,4 +19,5 @@ SCRIPT = """<script>if (!window.winnowHistory) {
 
 
 def keep_one_entry_per_action() -> None:
+    """Add the script that allows one entry in the browser's history for each click or key press."""
     st.sidebar.html(SCRIPT, unsafe_allow_javascript=True)

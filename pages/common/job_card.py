@@ -15,6 +15,7 @@ LOG_LINES = 300
 
 
 def job_card(project: Project, job: Job) -> None:
+    """Draw a job's state, buttons, progress, loss curve and log."""
     queue = project.workspace.queue
     with st.container(border=True, key=f"job-{job.id}"):
         with st.container(horizontal=True, vertical_alignment="center"):
@@ -26,7 +27,8 @@ def job_card(project: Project, job: Job) -> None:
             _buttons(project, job)
         if job.active:
             _progress(job)
-        if job.state == RUNNING and (losses := queue.losses(job)):
+        losses = queue.losses(job) if job.state == RUNNING else []
+        if losses:
             st.caption("The loss of the network last trained. It keeps the epoch at which the dashed line is lowest.")
             plot(loss_curve(losses), f"loss {job.id}")
         if job.state == FAILED:
@@ -34,17 +36,21 @@ def job_card(project: Project, job: Job) -> None:
         with st.expander("Log", key=f"log {job.id}"):
             log = queue.text(job, "log.txt").splitlines()[-LOG_LINES:]
             st.code("\n".join(log) or "Nothing yet.", language=None, height=200, wrap_lines=True)
-            if job.state == FAILED and (fault := queue.text(job, "fault.txt")):
+            fault = queue.text(job, "fault.txt") if job.state == FAILED else ""
+            if fault:
                 st.download_button("Download details for a bug report", fault, "fault.txt", key=f"fault {job.id}")
 
 
 def _buttons(project: Project, job: Job) -> None:
-    if job.state == DONE and st.button("See results", type="primary", key=f"see {job.id}"):
-        route, parameter = RESULT_PAGES[job.kind]
-        go_to(route, **{parameter: job.id})
+    """Offer a finished job's results. An editor can cancel an active job, and retry or remove any other."""
+    if job.state == DONE:
+        if st.button("See results", type="primary", key=f"see {job.id}"):
+            route, parameter = RESULT_PAGES[job.kind]
+            go_to(route, **{parameter: job.id})
+        return
     actions = {"Cancel": project.cancel} if job.active else {"Retry": project.retry, "Remove": project.remove}
     for label, action in actions.items():
-        if job.state != DONE and project.is_editable and st.button(label, key=f"{label} {job.id}"):
+        if project.is_editable and st.button(label, key=f"{label} {job.id}"):
             action(job)
             st.rerun()
 
@@ -59,13 +65,13 @@ def _progress(job: Job) -> None:
 
 
 def follow_jobs(project: Project, jobs: list[Job]) -> None:
-    """Cards that keep themselves up to date, and redraw the whole page when a job ends."""
+    """Draw a card for each job. The cards refresh themselves, and redraw the whole page when a job ends."""
     active = {job.id for job in jobs if job.active}
 
     @st.fragment(run_every=0.5 if active else None)
     def cards() -> None:
         now = {job.id: job for job in project.jobs()}
-        if any(job not in now or not now[job].active for job in active):
+        if any(job_id not in now or not now[job_id].active for job_id in active):
             st.rerun()
         if active:
             accept_ticks_once_drawn(min(active))

@@ -19,21 +19,21 @@ T = TypeVar("T")
 
 
 def launched(project: Project, kind: type[T]) -> list[T]:
-    """The specs of this kind that have run or are about to, the newest first."""
+    """List the specs of this class whose jobs are done, running or queued, the newest first."""
     jobs = [job for job in project.jobs() if analyses()[job.kind].spec is kind and (job.active or job.state == DONE)]
     return [from_json(kind, job.spec) for job in jobs]
 
 
 def estimate(project: Project, spec: Any) -> str:
-    """What the job will cost, in words. One that would not fit in memory is refused."""
-    cost = once_for(
-        project, ("cost", analysis_of(spec).kind, spec), lambda: analysis_of(spec).cost(spec, RememberedFiles(project))
-    )
+    """Word the time and memory that a job would take. Raises InputError if it would not fit in memory."""
+    analysis = analysis_of(spec)
+    cost = once_for(project, ("cost", analysis.kind, spec), lambda: analysis.cost(spec, RememberedFiles(project)))
     check_fits(cost)
     return f"About {duration(cost.seconds)} on two cores, and {cost.gigabytes:,.1f} GB of memory."
 
 
 def launch_button(project: Project, spec: Any, label: str, about: str = "") -> bool:
+    """Draw the button that launches an analysis, with its estimated cost, and say whether it was clicked."""
     cost = estimate(project, spec)
     with st.container(horizontal=True, vertical_alignment="center"):
         wanted = st.button(label, type="primary", icon=":material/play_arrow:", disabled=not project.is_editable)
@@ -42,17 +42,21 @@ def launch_button(project: Project, spec: Any, label: str, about: str = "") -> b
 
 
 def launch_here(project: Project, spec: Any) -> None:
-    """The page goes on to the new run as soon as it has finished."""
+    """Launch an analysis and put its job in the address, so that the page shows the run once it is done."""
     job = project.launch(spec)
     st.query_params[RESULT_PAGES[job.kind][1]] = job.id
     st.rerun()
 
 
 def show_notes_of(project: Project, spec: Any, check: Callable[[list[str]], object]) -> None:
-    """`check` goes through the data as the job will, and adds to a list of notes."""
+    """Show the notes that an analysis would make about its data, before it is launched.
+
+    `check` goes through the data as the job will, and appends to the list that it is given. Its notes are cached.
+    """
 
     def noted() -> list[str]:
-        check(notes := list[str]())
+        notes: list[str] = []
+        check(notes)
         return notes
 
     show_notes(once_for(project, ("notes", analysis_of(spec).kind, spec), noted))

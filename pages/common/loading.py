@@ -1,4 +1,7 @@
-"""Readings kept between clicks. Keys are specs with content hashes: Streamlit hashes only a sample of an array."""
+"""Cached readings of a project's files and results, which last between clicks.
+
+The cache keys are specs with content hashes, because Streamlit hashes only a sample of a large array.
+"""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -67,32 +70,41 @@ def _reading(folder: str, key: str, _read: Callable[[], Any]) -> Any:
 
 
 class RememberedFiles(ProjectFiles):
+    """A project's files, with each reading kept in Streamlit's cache."""
+
     def __init__(self, project: Project) -> None:
         super().__init__(project.files.folder)
 
     def once(self, spec: object, read: Callable[[], T]) -> T:
+        """Give the cached reading for this spec, and call `read` if there is none."""
         return _reading(str(self.folder), content_key(type(spec).__name__, spec), read)
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
+        """Read a phenotype file through the cache."""
         return _phenotypes(str(self.folder), entry)
 
     def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
+        """Read a further table of this kind, such as weather or a pedigree, through the cache."""
         return _site_table(str(self.folder), kind, entry)
 
 
 @remembered_by_file
 def sheets_of(project: Project, file: FileRef) -> tuple[str, ...]:
+    """List the names of the sheets in an upload."""
     return sheet_names(project.files.source(file))
 
 
 @remembered_by_file
 def cells_of(project: Project, file: FileRef, options: TableOptions, kind: str = "") -> pd.DataFrame:
+    """Read an upload's cells as text, in the layout of this `kind` of table if one is given."""
     source = project.files.source(file)
-    return text_frame(LAYOUTS[kind].table(source, options) if kind else read_table(source, options), [])
+    table = LAYOUTS[kind].table(source, options) if kind else read_table(source, options)
+    return text_frame(table, [])
 
 
 @remembered_by_file
 def records_of(project: Project, file: FileRef, options: TableOptions, stacked: tuple[str, ...]) -> Records:
+    """Read an upload as field records."""
     return read_records(project.files.source(file), options, stacked)
 
 
@@ -102,19 +114,23 @@ def _names(project: Project, spec: DataSpec) -> Names:
 
 
 def names_of(project: Project, spec: DataSpec) -> Names:
+    """Compare the line names in the data's files. Marker rules and repeats are left out of the cache key."""
     return _names(project, replace(spec, markers=MarkerRules(), repeats={}))
 
 
 def dataset_of(project: Project, spec: DataSpec) -> Dataset:
+    """Load the dataset that a spec describes, through the cache."""
     return load_dataset(spec, RememberedFiles(project))
 
 
 def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:
+    """Load a spec's phenotypes without reading its genotypes."""
     return dataset_of(project, spec.records_only).phenotypes
 
 
 @remembered
 def pedigree_in(project: Project, spec: DataSpec) -> pd.DataFrame | None:
+    """Read the spec's pedigree files as one table. None if it has no pedigree."""
     return pedigree_of([project.files.site_table("pedigree", entry) for entry in spec.pedigree], spec.aliases)
 
 
@@ -124,6 +140,7 @@ def _statistics(project: Project, spec: DataSpec) -> pd.DataFrame:
 
 
 def marker_statistics_of(project: Project, spec: DataSpec) -> pd.DataFrame:
+    """Compute each marker's statistics, which are cached apart from the spec's marker rules."""
     return _statistics(project, replace(spec, markers=MarkerRules()))
 
 
@@ -133,7 +150,7 @@ def _result(project: Project, run: Job) -> Any:
 
 
 def result_of(project: Project, run: Job, kind: type[R]) -> R:
-    """A finished run's result, which has to be of this kind."""
+    """Read a finished run's result through the cache. It has to be of this kind."""
     result = _result(project, run)
     assert isinstance(result, kind)
     return result
@@ -145,5 +162,8 @@ def _answer(project: Project, question: str, _work_out: Callable[[], Any]) -> An
 
 
 def once_for(project: Project, question: tuple, work_out: Callable[[], T]) -> T:
-    """For a small answer that is slow to find. `question` has a name, and the specs that the answer depends on."""
+    """Cache a small answer that is slow to find.
+
+    `question` is the cache key: a name, followed by the specs that the answer depends on.
+    """
     return _answer(project, content_key(*question), work_out)

@@ -12,25 +12,34 @@ from gs_core.store.jobs import DISK_FAULTS, disk_advice
 
 SHOWN = (InputError, *DISK_FAULTS)
 COMMAND_LINE_FLAG = re.compile(r' \(--(?:"[^"]*"|[^)"])*\)')
+# A quoted phrase, a word, or a lone quotation mark.
 PIECE = re.compile(r'"[^"]*"|[^\s"]+|"')
+# Punctuation, or a plain word or number, in which Markdown finds no markup.
 HARMLESS = re.compile(r"[(),.;:=]+|\(?-?[^\W_]+(?:[-'][^\W_]+|[.,/][0-9]+)*%?\)?[.,:;]?")
 
 
 def code(text: str) -> str:
-    """A code span, in which nothing is markup."""
+    """Put text on one line in a Markdown code span, in which nothing is markup."""
     text = " ".join(text.split()) or " "
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    longest_backticks = max((len(run) for run in re.findall("`+", text)), default=0)
+    fence = "`" * (longest_backticks + 1)
     return f"{fence} {text} {fence}"
 
 
 def literal(message: str) -> str:
-    """Markdown that shows a message as it is: whatever is not a plain word goes in a code span."""
-    pieces = PIECE.sub(lambda piece: piece[0] if HARMLESS.fullmatch(piece[0]) else f"{code(piece[0])}\u200b", message)
-    return " ".join(pieces.split())
+    """Turn a message into Markdown that shows it as it is: whatever is not a plain word goes in a code span."""
+
+    def escaped(piece: re.Match[str]) -> str:
+        if HARMLESS.fullmatch(piece[0]):
+            return piece[0]
+        # The zero-width space keeps the fences of neighbouring spans apart.
+        return f"{code(piece[0])}\u200b"
+
+    return " ".join(PIECE.sub(escaped, message).split())
 
 
 def for_page(message: object) -> str:
-    """A message or an error as Markdown, with the page's hint in place of the command line's."""
+    """Turn a message or an error into Markdown, with the page's hint in place of the command line's."""
     if isinstance(message, InputError):
         message = message.message
     if isinstance(message, Message):
@@ -39,22 +48,27 @@ def for_page(message: object) -> str:
 
 
 def show_error(message: object) -> None:
-    message = disk_advice(message) if isinstance(message, DISK_FAULTS) else message
+    """Show a message or an error in a red box. A disk fault comes with advice."""
+    if isinstance(message, DISK_FAULTS):
+        message = disk_advice(message)
     st.error(for_page(message), icon=":material/error:")
 
 
 def show_question(question: object) -> None:
+    """Show something that the user has to decide, in a yellow box."""
     st.warning(for_page(question), icon=":material/help:")
 
 
 def show_notes(notes: Iterable[str]) -> None:
-    if shown := [for_page(note) for note in dict.fromkeys(notes)]:
+    """Show the notes in one yellow box, each once. Draws nothing if there are none."""
+    shown = [for_page(note) for note in dict.fromkeys(notes)]
+    if shown:
         st.warning("\n\n".join(shown), icon=":material/info:")
 
 
 @contextmanager
 def guarded(place: AbstractContextManager | None = None) -> Iterator[None]:
-    """Shows bad input or a full disk as a message, and lets the page go on below."""
+    """Catch bad input or a disk fault in the block, show it in `place` if given, and let the page go on."""
     try:
         yield
     except SHOWN as error:
@@ -63,6 +77,7 @@ def guarded(place: AbstractContextManager | None = None) -> Iterator[None]:
 
 
 def report_fault(error: Exception) -> bool:
+    """Show an error that no page caught, without a traceback. Returns True to mark it as handled."""
     if isinstance(error, SHOWN):
         # From a widget's callback, which runs before the page.
         show_error(error)

@@ -10,6 +10,7 @@ from pages.common.visitor import admit
 
 
 def show_chosen_page() -> None:
+    """Draw the menu, check the visitor, open their project, and run the page that the address names."""
     st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")

@@ -1,7 +1,6 @@
 """The options of select boxes: names that are many or alike, and families."""
 
 from collections.abc import Mapping, Sequence
-from itertools import count
 
 import pandas as pd
 import streamlit as st
@@ -10,31 +9,42 @@ MOST_OPTIONS = 200
 
 
 def narrowed(names: pd.Index, key: str, kept: Sequence[str] = ()) -> list[str]:
-    """Thousands of options would slow every click, so a search field narrows them. Those `kept` are always there."""
+    """Give the options for a select box of names, with a search field to narrow them if there are many.
+
+    Thousands of options would slow every click. An exact match comes first, and the names in `kept` are always offered.
+    """
     if len(names) > MOST_OPTIONS:
         label = f"Search all {len(names):,} names: the box below offers {MOST_OPTIONS} at a time"
         text = st.text_input(label, placeholder="Part of a name", key=key).strip()
-        names = names[names == text].append(names[names.str.contains(text, case=False, regex=False)][:MOST_OPTIONS])
+        exact = names[names == text]
+        partial = names[names.str.contains(text, case=False, regex=False)]
+        names = exact.append(partial[:MOST_OPTIONS])
         if names.empty:
             st.caption("No name has that in it.")
     return list(dict.fromkeys([*names, *kept]))
 
 
 def distinct(labels: Mapping[str, str]) -> dict[str, str]:
-    """A select box finds its option by the label, so twins get a number."""
-    found, taken, seen = {}, set(labels.values()), set[str]()
+    """Make labels unique by numbering the repeats, since a select box finds its option by the label."""
+    unique = {}
+    taken = set(labels.values())
+    seen = set()
     for key, label in labels.items():
         if label in seen:
-            taken.add(label := next(own for number in count(2) if (own := f"{label} ({number})") not in taken))
+            number = 2
+            while f"{label} ({number})" in taken:
+                number += 1
+            label = f"{label} ({number})"
+            taken.add(label)
         seen.add(label)
-        found[key] = label
-    return found
+        unique[key] = label
+    return unique
 
 
 def family_choice(
     label: str, families: list[str], earlier: Sequence[str] | None, key: str, about: str | None = None
 ) -> tuple[str, ...] | None:
-    """None stands for all."""
+    """Draw a choice of families, starting from `earlier`. Returns None, meaning all, if none is chosen."""
     chosen = st.multiselect(
         label,
         families,

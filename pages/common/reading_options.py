@@ -25,16 +25,24 @@ ENCODINGS = {
 
 
 def optional_choice(label: str, names: Mapping[Any, str], chosen: Any, key: str, unset: str = "Automatic") -> Any:
-    """One of `names`' keys, or None."""
+    """Draw a select box of the values in `names`, and return the chosen one's key, or None for the `unset` option."""
     options = [None, *names]
-    at = options.index(chosen) if chosen in options else 0
     labels = [unset, *names.values()]
     # A label may go on after its term, with a colon or in brackets.
     about = GLOSSARY.get(label) or GLOSSARY.get(re.split(r":| \(", label)[0])
-    return options[st.selectbox(label, range(len(options)), at, labels.__getitem__, f"{key} {label}", about)]
+    position = st.selectbox(
+        label,
+        range(len(options)),
+        index=options.index(chosen) if chosen in options else 0,
+        format_func=labels.__getitem__,
+        key=f"{key} {label}",
+        help=about,
+    )
+    return options[position]
 
 
 def sheet_choice(project: Project, file: FileRef, options: TableOptions, key: str) -> str | None:
+    """Ask which sheet of a workbook to read. None if the file has at most one, or none is chosen."""
     sheets = sheets_of(project, file)
     if len(sheets) < 2:
         return None
@@ -42,12 +50,12 @@ def sheet_choice(project: Project, file: FileRef, options: TableOptions, key: st
 
 
 def table_options(options: TableOptions, sheet: str | None, key: str, *, with_decimal: bool) -> TableOptions:
+    """Draw the widgets for a table's header row, encoding, decimal mark and missing values, and read them."""
     with st.container(horizontal=True):
         row = st.number_input(
             "Header row",
-            1,
-            None,
-            options.header_row,
+            min_value=1,
+            value=options.header_row,
             placeholder="Automatic",
             help=explain("Header row"),
             key=f"{key} row",
@@ -57,8 +65,8 @@ def table_options(options: TableOptions, sheet: str | None, key: str, *, with_de
         decimal = optional_choice("Decimal mark", marks, options.decimal, key) if with_decimal else None
     missing = st.multiselect(
         "Missing values",
-        options.missing,
-        options.missing,
+        options=options.missing,
+        default=options.missing,
         accept_new_options=True,
         placeholder="Type any further mark, such as 999",
         help=explain("Missing values"),
@@ -68,8 +76,11 @@ def table_options(options: TableOptions, sheet: str | None, key: str, *, with_de
 
 
 def required_area(label: str, before: float | None, key: str, term: str) -> float:
-    """It has no default, since a wrong area would pass unnoticed."""
-    area = st.number_input(label, 0.0, None, before, format="%g", help=explain(term), key=f"{key} area")
+    """Ask for an area in square metres, and raise InputError until one is entered.
+
+    There is no default, since a wrong area would pass unnoticed.
+    """
+    area = st.number_input(label, min_value=0.0, value=before, format="%g", help=explain(term), key=f"{key} area")
     if not area:
         raise InputError("Enter the area in square metres.")
     return area

@@ -15,7 +15,7 @@ ASSETS = PAGES.parent / "assets"
 
 
 def _declared_routes() -> list[tuple[Route, Path]]:
-    """Each folder's routes with their scripts, in the order of the menu."""
+    """Collect each folder's routes with their scripts, in the order of the menu."""
     found = []
     for folder in pkgutil.iter_modules([str(PAGES)]):
         for route in getattr(import_module(f"pages.{folder.name}"), "ROUTES", ()):
@@ -30,16 +30,18 @@ RESULT_PAGES = {kind: (route.name, part) for route in ROUTES.values() for kind, 
 
 
 def page(route: str) -> StreamlitPage:
+    """Make the Streamlit page for the route of this name."""
     icon = f":material/{ROUTES[route].icon}:"
     return st.Page(SCRIPTS[route], title=route.capitalize(), icon=icon, url_path=route, default=route == "home")
 
 
 def go_to(route: str, **query: str) -> NoReturn:
+    """Switch to another page, with `query` as the parameters of its address."""
     st.switch_page(page(route), query_params=query)
 
 
 def nothing_yet(heading: str, advice: str, route: str, button: str) -> NoReturn:
-    """Ends a page that has nothing to show by saying what to do next."""
+    """End a page that has nothing to show, with advice and a button that leads to the page `route`."""
     with st.container(border=True, horizontal_alignment="center"):
         st.space("small")
         st.subheader(f":material/{ROUTES[route].icon}: {heading}", anchor=False, text_alignment="center")

@@ -13,12 +13,13 @@ from pages.common.routes import RESULT_PAGES
 
 
 def _chosen(runs: dict[str, Job], kind: str) -> str:
+    """Give the ID of the run that the address names, or else of the newest."""
     wanted = st.query_params.get(RESULT_PAGES[kind][1], "")
     return wanted if wanted in runs else next(iter(runs))
 
 
 def chosen_run(project: Project, kind: str) -> Job | None:
-    """The run that the picker would show."""
+    """Give the run that `run_picker` would show, without drawing it. None if there is no finished run."""
     runs = {run.id: run for run in project.runs(kind)}
     return runs[_chosen(runs, kind)] if runs else None
 
@@ -26,10 +27,15 @@ def chosen_run(project: Project, kind: str) -> Job | None:
 def run_picker(
     project: Project, kind: str, is_offered: Callable[[Job], bool] = bool, label: str = "Run"
 ) -> tuple[Job, DeltaGenerator] | None:
-    """The newest run unless another is asked for, and a row for further choices. Jobs under way stand above."""
+    """Draw a select box of finished runs, and return the chosen run and a row for further widgets.
+
+    Active jobs, and the newest job if it did not finish, are shown above. If there are only those, the page stops here.
+    Returns None if there is nothing to show at all.
+    """
     jobs = [job for job in project.jobs() if job.kind == kind and is_offered(job)]
     runs = {job.id: job for job in jobs if job.state == DONE}
-    if pending := [job for job in jobs if job.active or (job is jobs[0] and job.state != DONE)]:
+    pending = [job for job in jobs if job.active or (job is jobs[0] and job.state != DONE)]
+    if pending:
         follow_jobs(project, pending)
         if not runs:
             st.stop()
@@ -37,7 +43,9 @@ def run_picker(
         return None
     key = f"{kind} run picker"
     st.session_state[key] = _chosen(runs, kind)
-    labels = {run.id: f"{len(runs) - at}. {run.title} ({when(run.created)})" for at, run in enumerate(runs.values())}
+    labels = {
+        run.id: f"{len(runs) - index}. {run.title} ({when(run.created)})" for index, run in enumerate(runs.values())
+    }
 
     def remember() -> None:
         st.query_params[RESULT_PAGES[kind][1]] = st.session_state[key]

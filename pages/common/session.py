@@ -11,19 +11,24 @@ from pages.common.visitor import workspace
 
 
 def open_project(project: Project) -> None:
-    st.session_state["project"] = st.query_params["project"] = project.id
+    """Make this the visitor's open project, in the session and in the address."""
+    st.session_state["project"] = project.id
+    st.query_params["project"] = project.id
 
 
 def current_project() -> Project | None:
+    """Give the visitor's open project. None if there is none, or they may no longer see it."""
     return workspace().find(st.session_state.get("project"))
 
 
 def project_picker() -> None:
+    """Open the project that the address or the session names, or else the newest, and draw its picker."""
     projects = {project.id: project for project in workspace().projects()}
     wanted = st.query_params.get("project") or st.session_state.get("project")
     if wanted and wanted not in projects:
         # Another project's figures must not stand in for those of a link that has gone stale.
-        st.session_state["project"] = chosen = None
+        st.session_state["project"] = None
+        chosen = None
     else:
         chosen = wanted or next(iter(projects), None)
     if chosen:
@@ -36,7 +41,7 @@ def project_picker() -> None:
         open_project(projects[st.session_state["project picker"]])
 
     st.session_state["project picker"] = chosen
-    # Shared projects may have the names of one's own. The older keeps its name as it is.
+    # Shared projects may have the same names as the visitor's. The older one keeps its name unnumbered.
     names = distinct({key: projects[key].name for key in reversed(projects)})
     st.sidebar.selectbox("Project", projects, format_func=names.__getitem__, key="project picker", on_change=switch)
     if chosen and projects[chosen].demo:
@@ -46,6 +51,7 @@ def project_picker() -> None:
 
 
 def require_project() -> Project:
+    """Give the open project, or end the page with advice if there is none."""
     project = current_project()
     if project is None and st.query_params.get("project"):
         advice = "It may have been deleted, or not be shared with you. Ask its owner."
@@ -57,6 +63,7 @@ def require_project() -> Project:
 
 
 def require_data(project: Project) -> DataVersion:
+    """Give the project's latest data version, or end the page with advice if there is none."""
     data = project.data()
     if data is None:
         nothing_yet("No data yet", "Upload your files, and confirm what was read.", "data", "Go to Data")
@@ -64,6 +71,7 @@ def require_data(project: Project) -> DataVersion:
 
 
 def data_caption(project: Project, data: DataVersion) -> None:
+    """Show which data version and files a page uses, and warn of unconfirmed changes on the Data page."""
     st.caption(f"Data version {data.number}: {', '.join(code(file.name) for file in data.spec.files)}")
     if project.draft("data", DataSpec) not in (None, data.spec):
         st.info(

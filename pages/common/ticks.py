@@ -13,20 +13,27 @@ _request_rerun = AppSession.request_rerun
 
 
 def accept_ticks_once_drawn(key: str) -> None:
-    """Every fragment with a timer needs this hidden widget: a browser sends its state only once it has drawn it."""
-    if context := get_script_run_ctx():
+    """Draw the hidden widget by which a tick shows that the browser has drawn this page.
+
+    Every fragment with a timer needs it. A browser sends a widget's state only once it has drawn the widget.
+    """
+    context = get_script_run_ctx()
+    if context:
         st.checkbox("Drawn", key=f"drawn-{context.page_script_hash}-{key}")
 
 
 def _is_from(page: str, tick: ClientState) -> bool:
+    """Say whether a tick comes from this page, after the browser has drawn it."""
     return tick.page_script_hash == page and any(f"drawn-{page}" in widget.id for widget in tick.widget_states.widgets)
 
 
 def _unless_a_stale_tick(session: AppSession, client_state: ClientState | None) -> None:
+    """Pass a request for a rerun on to Streamlit, unless it is a tick from another or an undrawn page."""
     page = session._pages_manager.current_page_script_hash
     if not (client_state and client_state.is_auto_rerun) or _is_from(page, client_state):
         _request_rerun(session, client_state)
 
 
 def drop_stale_ticks() -> None:
+    """Patch Streamlit's sessions to ignore ticks that do not come from the page now drawn."""
     AppSession.request_rerun = _unless_a_stale_tick  # type: ignore[method-assign, assignment]

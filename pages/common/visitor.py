@@ -21,16 +21,21 @@ FOLLOW_LINK = """<script>{
 
 
 def has_sign_in() -> bool:
+    """Say whether the server's secrets configure sign-in."""
     return st.secrets.load_if_toml_exists() and "auth" in st.secrets
 
 
 def is_local() -> bool:
-    """Only then is the visitor at this machine. Behind a proxy, the address is loopback and the host is not."""
+    """Say whether the visitor must be at this machine: there is no sign-in, and only loopback is served.
+
+    The allowed hosts count too, because behind a proxy the address is loopback and the host is not.
+    """
     hosts = set(st.get_option("server.allowedHosts") or ["*"])
     return {st.get_option("server.address"), *hosts} <= LOOPBACK and not has_sign_in()
 
 
 def actor() -> str:
+    """Give the name that the visitor acts under: `LOCAL` or an email address. Raises InputError if not admitted."""
     if not has_sign_in():
         if is_local() or os.environ.get("WINNOW_TRUSTED_NETWORK") == "1":
             return LOCAL
@@ -43,12 +48,12 @@ def actor() -> str:
 
 
 def workspace() -> Workspace:
-    """As this visitor sees it. Pages reach projects in no other way."""
+    """Open the workspace as this visitor sees it. Pages reach projects in no other way."""
     return Workspace(actor=actor())
 
 
 def admit() -> None:
-    """Ends the page for a visitor who may not come in."""
+    """Draw the sign-in or sign-out controls, and end the page for a visitor who may not come in."""
     if has_sign_in() and not st.user.is_logged_in:
         st.title("Winnow", anchor=False)
         st.write("Sign in to see your projects, and those shared with you.")

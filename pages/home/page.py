@@ -1,3 +1,5 @@
+"""The Home page: the visitor's projects, a form for a new one, and the demos."""
+
 import streamlit as st
 
 from gs_core.features.learning import DEMOS
@@ -15,10 +17,11 @@ st.title("From trial files to a ranking you can defend", anchor=False)
 projects = workspace.projects()
 if not projects:
     st.write("Upload markers and field records, train a model, and see how far its ranking can be trusted.")
-projects.sort(key=lambda own: own.id != st.session_state.get("project"))
+# The open project comes first.
+projects.sort(key=lambda project: project.id != st.session_state.get("project"))
 for project in projects[:RECENT]:
     project_row(project)
-if projects[RECENT:] and st.toggle(f"Show all {len(projects):,} projects"):
+if len(projects) > RECENT and st.toggle(f"Show all {len(projects):,} projects"):
     for project in projects[RECENT:]:
         project_row(project)
 
@@ -40,7 +43,10 @@ for column, (key, demo) in zip(places, DEMOS.items(), strict=False):
         st.space("stretch")
         if st.button("Open demo", key=f"demo {key}", icon=":material/science:"):
             with st.spinner("Simulating..."):
-                open_project(opened := open_demo(workspace, key))
-            go_to(next((RESULT_PAGES[job.kind][0] for job in reversed(opened.jobs())), "data"))
+                opened = open_demo(workspace, key)
+                open_project(opened)
+            jobs = opened.jobs()
+            # The oldest job is the one that the demo started with.
+            go_to(RESULT_PAGES[jobs[-1].kind][0] if jobs else "data")
 import_form(workspace)
 deleted_projects(workspace)

@@ -19,6 +19,7 @@ REMOVED = "no access"
 
 @st.dialog("Rename the project")
 def rename(project: Project) -> None:
+    """Ask for a project's new name, and save it."""
     with st.form("rename", border=False), guarded():
         name = st.text_input("New name", project.name)
         if st.form_submit_button("Save name", type="primary"):
@@ -28,6 +29,7 @@ def rename(project: Project) -> None:
 
 @st.dialog("Delete the project?")
 def delete(project: Project) -> None:
+    """Ask for confirmation, then delete a project and close it if it is open."""
     st.text(project.name)
     st.write("It leaves the list and its jobs stop. You can restore it at the foot of this page.")
     if st.button("Delete project", type="primary"):
@@ -40,6 +42,7 @@ def delete(project: Project) -> None:
 
 @st.dialog("Erase the project for good?")
 def erase(project: Project) -> None:
+    """Ask for confirmation, then remove a deleted project from the disk."""
     st.text(project.name)
     st.write("Its uploads, runs and shortlists are removed from the disk. This cannot be undone.")
     if st.button("Erase project", type="primary"):
@@ -50,16 +53,19 @@ def erase(project: Project) -> None:
 
 @st.dialog("Export the project")
 def export(project: Project) -> None:
+    """Offer a project as a zip file, with or without its genotypes."""
     st.text(project.name)
     st.write("One file with its uploads, runs, shortlists and settings, to import on another computer or to keep.")
-    if not (genotypes := st.toggle("With the genotypes", True)):
+    genotypes = st.toggle("With the genotypes", value=True)
+    if not genotypes:
         st.caption(
             "Genotype files and saved models stay behind. Rankings, marker effects, shortlists and crosses go along. "
             "To score new lines there, upload the same genotype files and train again."
         )
 
     def content() -> bytes:
-        export_project(project, target := io.BytesIO(), genotypes=genotypes)
+        target = io.BytesIO()
+        export_project(project, target, genotypes=genotypes)
         return target.getvalue()
 
     download("Download project", content, f"{file_stem(project.name)}.winnow.zip", "application/zip")
@@ -67,6 +73,7 @@ def export(project: Project) -> None:
 
 @st.dialog("People")
 def people(project: Project) -> None:
+    """List who has which role in a project, with a form that sets a person's role."""
     st.text(project.name)
     st.caption("On a server with sign-in, viewers see everything, and editors can also change it.")
     listing = st.container()
@@ -78,11 +85,14 @@ def people(project: Project) -> None:
     listing.text("\n".join(f"{actor}: {role}" for actor, role in project.access.people().items() if actor != LOCAL))
 
 
+# By button label: the dialog that it opens, and the role that it needs.
 ACTIONS = {"People": (people, OWNER), "Rename": (rename, OWNER), "Export": (export, EDITOR), "Delete": (delete, OWNER)}
 
 
 def deleted_projects(workspace: Workspace) -> None:
-    if not (projects := workspace.projects(deleted=True)):
+    """List the deleted projects, if there are any, with buttons to restore or erase each."""
+    projects = workspace.projects(deleted=True)
+    if not projects:
         return
     with st.expander(f"Deleted projects ({len(projects):,})", icon=":material/delete:"):
         for project in projects:
@@ -94,6 +104,7 @@ def deleted_projects(workspace: Workspace) -> None:
 
 
 def project_row(project: Project) -> None:
+    """Draw a project's name and progress, with buttons for its next step and the visitor's allowed actions."""
     now = standing(project)
     with st.container(border=True, horizontal=True, vertical_alignment="center"):
         with st.container(gap=None):
@@ -108,9 +119,11 @@ def project_row(project: Project) -> None:
 
 
 def import_form(workspace: Workspace) -> None:
+    """Draw the form that imports an exported project and opens it."""
     with st.expander("Import a project", icon=":material/upload:"), guarded():
         given = st.file_uploader("A file that Export wrote", "zip")
         if st.button("Import project", disabled=given is None) and given:
             with st.spinner("Unpacking..."):
-                open_project(imported := import_project(workspace, Source(given.name, given.getvalue())))
+                imported = import_project(workspace, Source(given.name, given.getvalue()))
+                open_project(imported)
             go_to(standing(imported).route)

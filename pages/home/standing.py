@@ -10,7 +10,7 @@ from pages.common.routes import RESULT_PAGES
 
 @dataclass(frozen=True)
 class Standing:
-    """`steps` says of each whether it is done. `action` is the next thing to do, on the page `route`."""
+    """A project's progress: which `steps` are done, and the next `action`, which is on the page `route`."""
 
     steps: dict[str, bool]
     action: str
@@ -18,6 +18,7 @@ class Standing:
 
     @property
     def badges(self) -> str:
+        """The steps as Markdown badges, green for those that are done."""
         return " ".join(
             f":green-badge[:material/check: {step}]" if done else f":gray-badge[{step}, to do]"
             for step, done in self.steps.items()
@@ -25,8 +26,12 @@ class Standing:
 
 
 def standing(project: Project) -> Standing:
-    jobs, data, shortlists = project.jobs(), project.data(), shortlists_of(project)
-    runs, is_shared = [job for job in jobs if job.state == DONE], any(own.versions() for own in shortlists)
+    """Work out a project's progress and next step from its jobs, data and shortlists."""
+    jobs = project.jobs()
+    data = project.data()
+    shortlists = shortlists_of(project)
+    runs = [job for job in jobs if job.state == DONE]
+    is_shared = any(shortlist.versions() for shortlist in shortlists)
     steps = {"Data": bool(data), "Analysis": bool(runs), "Shortlist": bool(shortlists), "Shared version": is_shared}
     if any(job.active for job in jobs):
         return Standing(steps, "Follow the job", "jobs")

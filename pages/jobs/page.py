@@ -1,3 +1,5 @@
+"""The Jobs page: the project's recent and active jobs, with their progress and logs."""
+
 import streamlit as st
 
 from pages.common.job_card import follow_jobs
@@ -13,6 +15,8 @@ if not jobs:
     nothing_yet("No jobs yet", "Work that you launch shows its progress here.", "train", "Go to Train")
 st.caption("Jobs run one at a time, and go on if you close this tab or stop the dashboard.")
 cards = st.container()
-everything = len(jobs) <= RECENT or st.toggle(f"Show all {len(jobs):,} jobs")
+show_all = len(jobs) <= RECENT or st.toggle(f"Show all {len(jobs):,} jobs")
+if not show_all:
+    jobs = jobs[:RECENT] + [job for job in jobs[RECENT:] if job.active]
 with cards:
-    follow_jobs(project, [job for at, job in enumerate(jobs) if everything or at < RECENT or job.active])
+    follow_jobs(project, jobs)
