@@ -5,17 +5,28 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-SITES, N_EXPERIMENTS, N_REPLICATES, N_PLANTS = ("Hills", "Plains"), 7, 4, 10
-N_OWN, N_COMMON, PLOT_AREA = 18, 2, 7.0
-N_DECIDED_FAMILIES, SLIPS = 22, 0.02
+SITES = ("Hills", "Plains")
+N_EXPERIMENTS = 7
+N_REPLICATES = 4
+# In a plot.
+N_PLANTS = 10
+# An experiment has families that stand in no other, and common ones that link all experiments.
+N_UNIQUE = 18
+N_COMMON = 2
+# In square metres.
+PLOT_AREA = 7.0
+N_DECIDED_FAMILIES = 22
+# The share of the breeder's decisions that go against the thresholds.
+SLIPS = 0.02
 GRADES = np.array(["poor", "fair", "good"])
 CLASS_TRAITS = {"stalk_number": "tillering", "diameter_mm": "diameter_class", "height_m": "height_class"}
 
 
 def simulate_plants(merit: np.ndarray, generator: np.random.Generator, slips: float = SLIPS) -> pd.DataFrame:
-    """Traits, and the decision of a breeder who keeps what passes every threshold, apart from a few `slips`.
+    """Simulate plants' traits, and the decisions of a breeder who keeps what passes every threshold.
 
-    `merit` is what a plant's family and plot add, in standard deviations of a plant.
+    `merit` is what a plant's family and plot add, in standard deviations of a plant. A share `slips` of the decisions
+    is reversed.
     """
     n = len(merit)
     growth = merit + generator.normal(0, 0.6, n)
@@ -42,15 +53,16 @@ def simulate_plants(merit: np.ndarray, generator: np.random.Generator, slips: fl
         & (plants["smut"] == 0)
         & (plants["vigour"] >= 3)
     )
-    return plants.assign(decision=np.where(passes != (generator.random(n) < slips), "select", "discard"))
+    slipped = generator.random(n) < slips
+    return plants.assign(decision=np.where(passes != slipped, "select", "discard"))
 
 
 def _field_plan(generator: np.random.Generator) -> pd.DataFrame:
-    """Randomised blocks, one to a field row. The first families stand in every experiment."""
+    """Lay out randomised complete blocks, one to a field row. The column `member` numbers the families."""
     plots = []
     for site in SITES:
         for experiment in range(N_EXPERIMENTS):
-            members = np.r_[:N_COMMON, N_COMMON + N_OWN * experiment + np.arange(N_OWN)]
+            members = np.r_[:N_COMMON, N_COMMON + N_UNIQUE * experiment + np.arange(N_UNIQUE)]
             for replicate in range(N_REPLICATES):
                 row = experiment * N_REPLICATES + replicate + 1
                 for column, member in enumerate(generator.permutation(members), start=1):
@@ -60,37 +72,40 @@ def _field_plan(generator: np.random.Generator) -> pd.DataFrame:
 
 @dataclass(frozen=True)
 class CaneDemo:
+    """A demo of sugarcane families in linked experiments, with scored plants and no markers."""
+
     title: str
     description: str
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
-        """phenotypes by plot; plants of the second site, a few of them decided; true_values in t/ha by family."""
+        """Simulate the tables phenotypes (by plot), plants and true_values (by family, in t/ha).
+
+        The plants are those of the second site, and only some in the best families have the breeder's decision.
+        """
         generator = np.random.default_rng(seed)
         plots = _field_plan(generator)
-        member, n_families = plots.pop("member").to_numpy(), N_COMMON + N_OWN * N_EXPERIMENTS
+        member = plots.pop("member").to_numpy()
+        n_families = N_COMMON + N_UNIQUE * N_EXPERIMENTS
         names = np.array([f"HS{number:03}" for number in range(1, n_families + 1)])
-        site, block = pd.factorize(plots["site"])[0], plots.groupby(["site", "row"]).ngroup().to_numpy()
+        site = pd.factorize(plots["site"])[0]
+        block = plots.groupby(["site", "row"]).ngroup().to_numpy()
         family = generator.normal(0, 0.33, n_families)
-        merit = (
-            family[member]
-            + generator.normal(0, 0.15, (n_families, len(SITES)))[member, site]
-            + generator.normal(0, 0.2, block.max() + 1)[block]
-            + 0.25 * np.sin(plots["column"].to_numpy() / 4 + 2 * site)
-            + generator.normal(0, 0.3, len(plots))
-        )
+        family_by_site = generator.normal(0, 0.15, (n_families, len(SITES)))
+        block_effect = generator.normal(0, 0.2, block.max() + 1)
+        field_trend = 0.25 * np.sin(plots["column"].to_numpy() / 4 + 2 * site)
+        plot_error = generator.normal(0, 0.3, len(plots))
+        merit = family[member] + family_by_site[member, site] + block_effect[block] + field_trend + plot_error
         plants = simulate_plants(np.repeat(merit, N_PLANTS), generator)
         plots["family"] = names[member]
         places = plots.loc[plots.index.repeat(N_PLANTS), ["site", "experiment", "replicate", "plot", "family"]]
         plants = pd.concat([places.reset_index(drop=True).assign(plant=plants.index % N_PLANTS + 1), plants], axis=1)
         plots["stalks"] = plants["stalk_number"].to_numpy().reshape(-1, N_PLANTS).sum(axis=1)
         plots["stalk_weight_kg"] = (0.9 + 0.1 * site + generator.normal(0, 0.06, len(plots))).round(2)
-        plots["pol"] = (14 + generator.normal(0, 0.5, n_families)[member] + generator.normal(0, 0.7, len(plots))).round(
-            1
-        )
+        family_pol = generator.normal(0, 0.5, n_families)
+        plots["pol"] = (14 + family_pol[member] + generator.normal(0, 0.7, len(plots))).round(1)
         best = plots.groupby("family")["stalks"].mean().nlargest(N_DECIDED_FAMILIES).index
-        plants["decision"] = plants["decision"].where(
-            plants["family"].isin(best) & (plants["replicate"] <= 2) & (plants["plant"] <= 7), ""
-        )
+        decided = plants["family"].isin(best) & (plants["replicate"] <= 2) & (plants["plant"] <= 7)
+        plants["decision"] = plants["decision"].where(decided, "")
         # A unit of merit adds 2.7 stalks to each plant, and a stalk weighs 0.95 kg on average.
         truth = family * 2.7 * N_PLANTS * 0.95 * 10 / PLOT_AREA
         return {

@@ -12,11 +12,16 @@ from gs_core.methods.simulation.hybrids import HybridDemo
 from gs_core.methods.simulation.population import observe, simulate_population
 from gs_core.methods.simulation.soybean import SoybeanDemo
 
-UNTESTED_SHARE, LOST_PLOTS, MISSING_CALLS = 0.25, 0.04, 0.02
+# Shares of the candidates, of the plots and of the genotype calls.
+UNTESTED_SHARE = 0.25
+LOST_PLOTS = 0.04
+MISSING_CALLS = 0.02
 
 
 @dataclass(frozen=True)
 class DemoTrait:
+    """An additive trait to simulate. `heritability` is that of a single plot."""
+
     name: str
     mean: float
     genetic_sd: float
@@ -26,6 +31,8 @@ class DemoTrait:
 
 @dataclass(frozen=True)
 class Demo:
+    """A demo of biparental families tried at a few sites. `population` holds options for `simulate_population`."""
+
     title: str
     description: str
     traits: tuple[DemoTrait, ...]
@@ -36,7 +43,7 @@ class Demo:
     further_models: tuple[str, ...] = ()
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
-        """genotypes, phenotypes, a map if `mapped`, and true_values as deviations from the mean."""
+        """Simulate the tables genotypes, phenotypes, map (if `mapped`) and true_values, as deviations."""
         generator = np.random.default_rng(seed)
         population = simulate_population(generator, **self.population)
         lines = population.lines
@@ -52,12 +59,14 @@ class Demo:
             trials.append(trial)
         calls = population.genotypes.to_frame()
         calls = calls.mask(generator.random(calls.shape) < MISSING_CALLS)
-        return {
+        tables = {
             "genotypes": pd.concat([lines["family"], calls], axis=1).reset_index(),
             "phenotypes": pd.concat(trials).reset_index(),
-            **({"map": population.marker_map.rename(columns={"position": "cM"}).round(2)} if self.mapped else {}),
-            "true_values": (truth * [trait.genetic_sd for trait in self.traits]).round(4).reset_index(),
         }
+        if self.mapped:
+            tables["map"] = population.marker_map.rename(columns={"position": "cM"}).round(2)
+        tables["true_values"] = (truth * [trait.genetic_sd for trait in self.traits]).round(4).reset_index()
+        return tables
 
 
 DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo] = {

@@ -9,19 +9,27 @@ import scipy
 from gs_core.methods.simulation.population import simulate_population
 
 SITES = ("Ridge", "Delta", "Plateau", "Lakeside", "Foothill", "Prairie", "Coast", "Basin", "Moor", "Terrace")
-SEASON_DAYS, LAST_YEAR, EARLIER_YEARS, LOST_CELLS = 112, 2026, 4, 0.15
+SEASON_DAYS = 112
+LAST_YEAR = 2026
+# Years of weather before the first trial.
+EARLIER_YEARS = 4
+# The share of line × environment cells without a record.
+LOST_CELLS = 0.15
 # Shares of the variance within an environment; error takes the rest.
-MAIN_SHARE, HEAT_SHARE, LOCAL_SHARE = 0.3, 0.2, 0.1
+MAIN_SHARE = 0.3
+HEAT_SHARE = 0.2
+LOCAL_SHARE = 0.1
 
 
 def simulate_weather(dates: pd.DatetimeIndex, generator: np.random.Generator) -> pd.DataFrame:
-    """One site: its climate, the turn of the year, and spells of a few days."""
+    """Simulate one site's daily weather, from its climate, the seasons and AR(1) spells of a few days."""
 
     def spells(size: float) -> np.ndarray:
         return size * scipy.signal.lfilter([0.6], [1, -0.8], generator.normal(size=len(dates)))
 
     summer = np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 195) / 365)
-    warmth, wetness = 12 + 10 * summer + generator.normal(0, 1) + spells(3.5), generator.normal(0, 0.2) + spells(1)
+    warmth = 12 + 10 * summer + generator.normal(0, 1) + spells(3.5)
+    wetness = generator.normal(0, 0.2) + spells(1)
     swing = np.maximum(11 - wetness + spells(1.5), 2)
     columns = {
         "tmax": warmth + swing / 2,
@@ -35,7 +43,10 @@ def simulate_weather(dates: pd.DatetimeIndex, generator: np.random.Generator) ->
 
 @dataclass(frozen=True)
 class SeriesDemo:
-    """`hot_days` are counted from planting, with both ends included. Stations also recorded some earlier years."""
+    """A demo of trials over sites and years, in which lines differ in their tolerance of heat.
+
+    `hot_days` are the first and last day, counted from planting, on which heat matters.
+    """
 
     title: str
     description: str
@@ -45,20 +56,23 @@ class SeriesDemo:
     population: dict[str, int] = field(default_factory=lambda: {"family_size": 15, "n_markers": 800})
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
-        """genotypes, map, phenotypes, environments, weather by location, soil, and true_values over all trials."""
+        """Simulate the tables genotypes, map, phenotypes, environments, weather, soil and true_values.
+
+        Weather is by location. The true values are the lines' main effects over all trials.
+        """
         generator = np.random.default_rng(seed)
         population = simulate_population(generator, **self.population)
         years = range(LAST_YEAR - self.n_years + 1, LAST_YEAR + 1)
         dates = pd.date_range(f"{years[0] - EARLIER_YEARS}-01-01", f"{LAST_YEAR}-12-31")
-        sites = [*SITES, *(f"Site {at}" for at in range(len(SITES) + 1, self.n_sites + 1))][: self.n_sites]
+        sites = list(SITES[: self.n_sites])
+        sites += [f"Site {number}" for number in range(len(SITES) + 1, self.n_sites + 1)]
         weather = {site: simulate_weather(dates[dates.month.isin(range(4, 10))], generator) for site in sites}
         trials = pd.DataFrame(
             [(f"{site} {year}", site, year) for site in sites for year in years],
             columns=["environment", "location", "year"],
         )
-        planting = pd.to_datetime(trials["year"].astype(str) + "-04-20") + pd.to_timedelta(
-            generator.integers(0, 25, len(trials)), "D"
-        )
+        delays = pd.to_timedelta(generator.integers(0, 25, len(trials)), "D")
+        planting = pd.to_datetime(trials["year"].astype(str) + "-04-20") + delays
         first, last = (pd.Timedelta(days=day - 1) for day in self.hot_days)
         heat = np.array(
             [
@@ -67,7 +81,8 @@ class SeriesDemo:
             ]
         )
         heat = (heat - heat.mean()) / heat.std()
-        merit, tolerance = population.trait(100, generator), population.trait(30, generator)
+        merit = population.trait(100, generator)
+        tolerance = population.trait(30, generator)
         records = []
         for trial, stress in zip(trials.itertuples(), heat, strict=True):
             genetic = (

@@ -8,11 +8,15 @@ import pandas as pd
 from gs_core.methods.simulation.genome import Genome, founders
 from gs_core.methods.simulation.population import observe
 
-N_QTL, HERITABILITY, SITES = 100, 0.5, ("North", "South")
+N_QTL = 100
+HERITABILITY = 0.5
+SITES = ("North", "South")
 
 
 @dataclass(frozen=True)
 class HybridDemo:
+    """A demo of single crosses between `group_size` mothers and as many fathers, with directional dominance."""
+
     title: str
     description: str
     group_size: int = 30
@@ -20,30 +24,36 @@ class HybridDemo:
     n_markers: int = 800
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:
-        """The parents' genotypes, the tested hybrids' phenotypes, and true_values of every cross."""
-        generator, size = np.random.default_rng(seed), self.group_size
+        """Simulate the parents' genotypes, the tested hybrids' phenotypes, and the true_values of every cross."""
+        generator = np.random.default_rng(seed)
+        size = self.group_size
         genome = Genome.random(10, self.n_markers + N_QTL, 120, generator)
-        mothers, fathers = (founders(genome, size, 1, generator, n_ancestors=6)[:, 0] for _ in range(2))
+        mothers = founders(genome, size, 1, generator, n_ancestors=6)[:, 0]
+        fathers = founders(genome, size, 1, generator, n_ancestors=6)[:, 0]
+
         causal = generator.permutation(self.n_markers + N_QTL) < N_QTL
-        doses = (mothers[:, None, causal] + fathers[:, causal]).reshape(size * size, -1)
-        effects = generator.normal(size=N_QTL)
-        values = doses @ effects + (doses == 1) @ (0.7 * np.abs(effects))
-        names = [[f"{group}{at + 1:02}" for at in range(size)] for group in "MF"]
-        crosses = pd.MultiIndex.from_product(names, names=["mother", "father"]).to_frame(index=False)
-        crosses.insert(0, "line", crosses["mother"] + " × " + crosses["father"])
+        dosages = (mothers[:, None, causal] + fathers[:, causal]).reshape(size * size, -1)
+        additive = generator.normal(size=N_QTL)
+        dominance = 0.7 * np.abs(additive)
+        values = dosages @ additive + (dosages == 1) @ dominance
         truth = pd.Series((values - values.mean()) / values.std())
+
+        mother_names = [f"M{number:02}" for number in range(1, size + 1)]
+        father_names = [f"F{number:02}" for number in range(1, size + 1)]
+        pairs = pd.MultiIndex.from_product([mother_names, father_names], names=["mother", "father"])
+        crosses = pairs.to_frame(index=False)
+        crosses.insert(0, "line", crosses["mother"] + " × " + crosses["father"])
         tested = generator.random(len(crosses)) < self.tested_share
-        trials = [
-            crosses.assign(
-                location=site, **{"yield": (10 + at + 0.8 * observe(truth, HERITABILITY, generator)).round(2)}
-            )[tested]
-            for at, site in enumerate(SITES)
-        ]
-        calls = pd.DataFrame(
-            2 * np.vstack([mothers, fathers])[:, ~causal], pd.Index([*names[0], *names[1]], name="line")
-        )
+        trials = []
+        for site_effect, site in enumerate(SITES):
+            trial = crosses.assign(location=site)
+            trial["yield"] = (10 + site_effect + 0.8 * observe(truth, HERITABILITY, generator)).round(2)
+            trials.append(trial[tested])
+
+        parents = pd.Index(mother_names + father_names, name="line")
+        calls = pd.DataFrame(2 * np.vstack([mothers, fathers])[:, ~causal], index=parents)
         return {
-            "genotypes": calls.rename(columns=lambda at: f"SNP{at + 1:05}").reset_index(),
+            "genotypes": calls.rename(columns=lambda column: f"SNP{column + 1:05}").reset_index(),
             "phenotypes": pd.concat(trials, ignore_index=True),
             "true_values": crosses[["line"]].assign(**{"yield": (0.8 * truth).round(4)}),
         }

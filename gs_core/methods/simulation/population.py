@@ -13,7 +13,11 @@ from gs_core.methods.simulation.genome import Genome, cross, doubled_haploids, f
 
 @dataclass(frozen=True, eq=False)
 class Population:
-    """`lines` is indexed by line, with family and entry_type. `causal` has the dosages of unmarked loci."""
+    """Simulated lines with their markers, and the unobserved loci from which traits are made.
+
+    `lines` is indexed by line, with the columns family and entry_type. `causal` holds the dosages, lines × loci, at the
+    loci that are not markers.
+    """
 
     lines: pd.DataFrame
     genotypes: Genotypes
@@ -21,7 +25,7 @@ class Population:
     causal: np.ndarray
 
     def trait(self, n_qtl: int, generator: np.random.Generator) -> pd.Series:
-        """Additive true values, with mean 0 and variance 1."""
+        """Draw an additive trait with `n_qtl` normal effects. Its true values have mean 0 and variance 1."""
         loci = generator.choice(self.causal.shape[1], n_qtl, replace=False)
         values = self.causal[:, loci] @ generator.normal(size=n_qtl)
         return pd.Series((values - values.mean()) / values.std(), index=self.lines.index)
@@ -38,21 +42,28 @@ def simulate_population(
     n_chromosomes: int = 10,
     ploidy: int = 2,
 ) -> Population:
-    """Diploids are doubled haploids of crosses between inbred parents; polyploids are clones of F1 plants."""
+    """Simulate parents and biparental families of them.
+
+    Diploid lines are doubled haploids from crosses between inbred parents. Polyploid lines are clones of F1 plants.
+    """
     genome = Genome.random(n_chromosomes, n_markers + n_causal, 120, generator)
     parents = founders(genome, n_parents, ploidy, generator)
     if ploidy == 2:
         parents[:, 1] = parents[:, 0]
-    individuals, rows = [parents], [(f"P{at + 1:02}", "", PARENT) for at in range(n_parents)]
+    individuals = [parents]
+    rows = [(f"P{number:02}", "", PARENT) for number in range(1, n_parents + 1)]
     pairs = generator.permutation(list(combinations(range(n_parents), 2)))[:n_families]
-    for at, (mother, father) in enumerate(pairs, start=1):
+    for family_number, (mother, father) in enumerate(pairs, start=1):
         progeny = cross(parents[mother], parents[father], family_size, genome, generator)
-        individuals.append(doubled_haploids(progeny[0], family_size, genome, generator) if ploidy == 2 else progeny)
-        rows += [(f"F{at:02}-{number + 1:03}", f"F{at:02}", CANDIDATE) for number in range(family_size)]
+        if ploidy == 2:
+            progeny = doubled_haploids(progeny[0], family_size, genome, generator)
+        individuals.append(progeny)
+        family = f"F{family_number:02}"
+        rows += [(f"{family}-{number:03}", family, CANDIDATE) for number in range(1, family_size + 1)]
     dosages = np.concatenate(individuals).sum(axis=1, dtype=np.int8)
     lines = pd.DataFrame(rows, columns=["line", "family", "entry_type"]).set_index("line")
     marked = generator.permutation(n_markers + n_causal) < n_markers
-    markers = tuple(f"SNP{at + 1:05}" for at in range(n_markers))
+    markers = tuple(f"SNP{number:05}" for number in range(1, n_markers + 1))
     marker_map = pd.DataFrame(
         {"marker": markers, "chromosome": genome.chromosomes[marked], "position": genome.positions[marked]}
     )
@@ -61,5 +72,5 @@ def simulate_population(
 
 
 def observe(true_values: pd.Series, heritability: float, generator: np.random.Generator) -> pd.Series:
-    """One record of each line, for true values of variance 1."""
+    """Simulate one phenotype of each line with this heritability, from true values of variance 1."""
     return true_values + generator.normal(0, np.sqrt(1 / heritability - 1), len(true_values))
