@@ -47,7 +47,7 @@ _RUN: ContextVar[_Run] = ContextVar("run")
 
 @contextmanager
 def running(command: str) -> Iterator[None]:
-    """Names the command to which the files written inside this block are credited."""
+    """Name the command to which the files written inside this block are credited."""
     token = _RUN.set(_Run(command))
     try:
         yield
@@ -60,8 +60,11 @@ def _current_run() -> _Run:
 
 
 class _Bar(Monitor):
+    """A monitor that moves a progress bar, never backwards."""
+
     def __init__(self, display: Progress) -> None:
-        self.display, self.task = display, display.add_task("", total=1)
+        self.display = display
+        self.task = display.add_task("", total=1)
 
     def progress(self, done: float, stage: str) -> None:
         self.display.update(self.task, completed=max(done, self.display.tasks[0].completed), description=stage)
@@ -69,6 +72,7 @@ class _Bar(Monitor):
 
 @contextmanager
 def progress_bar() -> Iterator[Monitor]:
+    """Yield a monitor that draws a progress bar on standard error. The bar is removed if the work fails."""
     columns = (BarColumn(), TaskProgressColumn(), TimeRemainingColumn(), TextColumn("{task.description}", markup=False))
     with Progress(*columns, console=Console(stderr=True)) as display:
         bar = _Bar(display)
@@ -85,6 +89,7 @@ def _is_among(path: Path, inputs: Iterable[Path]) -> bool:
 
 
 def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    """Raise InputError if any of the output paths is one of the input files."""
     given = list(inputs)
     for output in outputs:
         if _is_among(output, given):
@@ -92,7 +97,7 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
 
 
 def _refuse_users_file(record: WrittenFiles, name: str) -> None:
-    """Raises an InputError if writing the file would destroy something that Winnow cannot show it wrote."""
+    """Raise InputError if writing the file would destroy something that Winnow cannot show it wrote."""
     path = record.folder / name
     cure = "Move or delete it, or write somewhere else."
     if path.parent.is_file():
@@ -185,7 +190,10 @@ def _write_drafts(encoded: EncodedResult, drafts: Path) -> list[str]:
 
 
 def _move_into_place(drafts: Path, names: list[str], record: WrittenFiles) -> None:
-    """The record is saved even if a move fails, as it does on Windows for a table that is open in Excel."""
+    """Move the named files from `drafts` into the record's folder, and record them as Winnow's.
+
+    The record is saved even if a move fails, as it does on Windows for a table that is open in Excel.
+    """
     try:
         for name in names:
             path = record.folder / name
@@ -219,5 +227,6 @@ def _remove_earlier_files(record: WrittenFiles, *, keep: list[str]) -> list[str]
 
 
 def show_notes(notes: Iterable[str]) -> None:
+    """Print each note once, on standard error."""
     for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)

@@ -39,7 +39,9 @@ class Summary:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Result:
-    """A subclass narrows `summary`, and adds a field for each table, which is None by default if a run may lack it.
+    """The base class of every analysis's result: a summary, tables and fitted models.
+
+    A subclass narrows `summary`, and adds a field for each table, which is None by default if a run may lack it.
 
     `models` are the fits to save. A result that is read from a project comes without them, since they are large.
     """
@@ -50,12 +52,15 @@ class Result:
     def __post_init__(self) -> None:
         for name, columns in self._declared().items():
             table = getattr(self, name)
-            if table is not None and (absent := [column for column in columns.names if column not in table]):
+            if table is None:
+                continue
+            absent = [column for column in columns.names if column not in table]
+            if absent:
                 raise ValueError(f"the table {name} of {type(self).__name__} lacks the columns {absent}")
 
     @property
     def notes(self) -> list[str]:
-        """All that the user should read."""
+        """The notes to show to the user."""
         return list(self.summary.notes)
 
     @property
@@ -64,12 +69,12 @@ class Result:
         return self._tables(working=False)
 
     def encoded(self) -> EncodedResult:
-        """The result as it is written to files."""
+        """Turn the result into the form in which it is written to files."""
         return EncodedResult(self.tables, encode_summary(self.summary), self.models, self._tables(working=True))
 
     @classmethod
     def decoded(cls, stored: EncodedResult) -> Self:
-        """The result that was written as `stored`."""
+        """Rebuild a result from what `encoded` gave. Tables that the class does not declare are ignored."""
         summary = from_json(typing.get_type_hints(cls)["summary"], stored.summary_json)
         tables: dict[str, Any] = {name: table for name, table in stored.all_tables.items() if name in cls._declared()}
         return cls(summary=summary, models=stored.models, **tables)
@@ -80,5 +85,10 @@ class Result:
 
     @classmethod
     def _declared(cls) -> dict[str, Columns]:
-        marks = {own.name: getattr(own.type, "__metadata__", ()) for own in dataclasses.fields(cls)}
-        return {name: mark for name, own in marks.items() for mark in own if isinstance(mark, Columns)}
+        """Map the name of each table field to the `Columns` in its annotation."""
+        declared = {}
+        for result_field in dataclasses.fields(cls):
+            for annotation in getattr(result_field.type, "__metadata__", ()):
+                if isinstance(annotation, Columns):
+                    declared[result_field.name] = annotation
+        return declared

@@ -10,17 +10,26 @@ import pandas as pd
 FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
 WIDEST_COLUMN = 90
 # Excel's limits. The rows include the header.
-SHEET_ROWS, SHEET_COLUMNS, SHEET_NAME_LENGTH = 1_048_576, 16_384, 31
+SHEET_ROWS = 1_048_576
+SHEET_COLUMNS = 16_384
+SHEET_NAME_LENGTH = 31
 
 
 def decimals(values: pd.Series) -> int:
-    """Enough places to tell the values apart, and to keep a digit or two of the smaller ones."""
+    """Count the decimals, up to 8, that tell the values apart and keep a digit or two of the smaller ones."""
     values = values.dropna().astype(float)
     if (values == values.round()).all():
         return 0
-    spread = values.std() if values.std() > 1e-9 * values.abs().max() else values.abs().max() / 20
-    smallest = values.abs().quantile(0.25, interpolation="higher")
-    return next((places for places in range(8) if spread * 10**places >= 10 and not 0 < smallest * 10**places < 5), 8)
+    largest = values.abs().max()
+    # Values that are all alike have no spread to go by, so a twentieth of their size stands in.
+    spread = values.std() if values.std() > 1e-9 * largest else largest / 20
+    lower_quartile = values.abs().quantile(0.25, interpolation="higher")
+    for places in range(8):
+        shows_spread = spread * 10**places >= 10
+        blurs_small_values = 0 < lower_quartile * 10**places < 5
+        if shows_spread and not blurs_small_values:
+            return places
+    return 8
 
 
 def _is_by_trait(table: pd.DataFrame) -> bool:
@@ -28,7 +37,10 @@ def _is_by_trait(table: pd.DataFrame) -> bool:
 
 
 def rounded_by_trait(table: pd.DataFrame) -> pd.DataFrame:
-    """Where each row is a trait, a column mixes units, so each number keeps its own three or four digits."""
+    """Round a table with a row for each trait to three or four significant digits. Others are unchanged.
+
+    The columns of such a table mix units, so no one number of decimals would suit them.
+    """
     if not _is_by_trait(table):
         return table
     numbers = table.select_dtypes("float").map(lambda cell: float(f"{cell:.4g}" if abs(cell) >= 1 else f"{cell:.3g}"))
@@ -36,13 +48,16 @@ def rounded_by_trait(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def number_formats(table: pd.DataFrame) -> dict[str, str]:
-    """By column of fractions, as `format` takes them."""
+    """Give a format specification, as `format` takes it, for each column of floats."""
     fractions = table.select_dtypes("float").items()
     return {name: ".10g" if _is_by_trait(table) else f".{decimals(cells)}f" for name, cells in fractions}
 
 
 def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
-    """UTF-8 with the mark that Excel needs. Text that a spreadsheet would run gets an apostrophe first."""
+    """Write a table as CSV, by default in UTF-8 with the byte-order mark that Excel needs.
+
+    Text that a spreadsheet would run as a formula gets an apostrophe first.
+    """
     safe = table.rename(columns=_inert)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(_inert)
@@ -50,6 +65,7 @@ def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
 
 
 def _inert(cell: object) -> object:
+    """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
 
 
@@ -61,7 +77,8 @@ def _within_sheet_limits(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.Dat
         if n_rows < SHEET_ROWS and n_columns <= SHEET_COLUMNS:
             sheets[name] = table
             continue
-        tops, lefts = range(0, max(n_rows, 1), SHEET_ROWS - 1), range(1, max(n_columns, 2), SHEET_COLUMNS - 1)
+        tops = range(0, max(n_rows, 1), SHEET_ROWS - 1)
+        lefts = range(1, max(n_columns, 2), SHEET_COLUMNS - 1)
         for number, (top, left) in enumerate(product(tops, lefts), start=1):
             columns = [0, *range(left, min(left + SHEET_COLUMNS - 1, n_columns))]
             ending = f" ({number} of {len(tops) * len(lefts)})"
@@ -70,7 +87,10 @@ def _within_sheet_limits(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.Dat
 
 
 def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
-    """Text is stored as text, so that an ID such as 007 or 1-2 stays as it is. A large table takes several sheets."""
+    """Write tables as the named sheets of an Excel workbook. A very large table takes several sheets.
+
+    Text is stored as text, so that an ID such as 007 or 1-2 stays as it is.
+    """
     import xlsxwriter
 
     content = io.BytesIO()
@@ -78,18 +98,19 @@ def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
         heading = book.add_format({"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6B4A"})
         for name, table in _within_sheet_limits(sheets).items():
             sheet = book.add_worksheet(name)
-            for at, (column, cells) in enumerate(table.items()):
+            for position, (column, cells) in enumerate(table.items()):
                 places = decimals(cells) if cells.dtype.kind == "f" and not _is_by_trait(table) else 0
                 longest = 10 if cells.dtype.kind in "fiub" else max(map(len, map(str, cells.tolist())), default=0)
                 look = {"num_format": f"0.{'0' * places}" if places else "General", "valign": "top"}
                 style = book.add_format(look | {"text_wrap": longest > WIDEST_COLUMN})
-                sheet.set_column(at, at, min(max(longest + 2, len(str(column)) + 4), WIDEST_COLUMN))
-                sheet.write_string(0, at, column, heading)
+                width = max(longest + 2, len(str(column)) + 4)
+                sheet.set_column(position, position, min(width, WIDEST_COLUMN))
+                sheet.write_string(0, position, column, heading)
                 for row, cell in enumerate(cells.tolist(), start=1):
                     if isinstance(cell, str):
-                        sheet.write_string(row, at, cell, style)
+                        sheet.write_string(row, position, cell, style)
                     elif not pd.isna(cell):
-                        sheet.write(row, at, cell, style)
+                        sheet.write(row, position, cell, style)
             sheet.freeze_panes(1, 0)
             sheet.autofilter(0, 0, len(table), len(table.columns) - 1)
             sheet.repeat_rows(0)

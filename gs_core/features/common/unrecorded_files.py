@@ -91,7 +91,7 @@ LONGEST_WRITING_SECONDS = 300
 
 
 def recognised_files(folder: Path) -> dict[str, str]:
-    """The command that wrote each file which can be shown to be Winnow's, by the file's path inside the folder."""
+    """Map each file that can be shown to be Winnow's, by its path in the folder, to its command."""
     summary = _json_object(folder / "summary.json")
     versions = summary.get("versions")
     if "spec" not in summary or not isinstance(versions, dict) or "winnow" not in versions:
@@ -112,6 +112,7 @@ def recognised_files(folder: Path) -> dict[str, str]:
 
 
 def _json_object(path: Path) -> dict[str, Any]:
+    """Read a file as a JSON object. Gives an empty one if the file is missing, damaged or something else."""
     try:
         content = json.loads(path.read_bytes())
     except (OSError, ValueError):
@@ -120,6 +121,7 @@ def _json_object(path: Path) -> dict[str, Any]:
 
 
 def _tables(folder: Path, command: str, *, finished: Path) -> dict[str, str]:
+    """Map to `command` each of its tables that has the right columns and was saved just before `finished`."""
     found = {}
     for table, columns in TABLES.get(command, {}).items():
         path = folder / f"{table}.csv"

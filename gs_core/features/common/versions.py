@@ -22,23 +22,30 @@ def software_versions() -> dict[str, str]:
 
 @cache
 def exact_versions() -> dict[str, str]:
-    """Winnow's has a digest of its code, which changes between releases. Builds of one version count as the same."""
-    package, digest = Path(__file__).resolve().parents[2], hashlib.sha256()
+    """Give the versions of all the software that a fit depends on, to tell whether two fits may be mixed.
+
+    Winnow's version includes a digest of its code. Builds of one library version, such as CPU and CUDA, count as the
+    same.
+    """
+    package = Path(__file__).resolve().parents[2]
+    digest = hashlib.sha256()
     for path in sorted(package.rglob("*.py"), key=lambda path: path.parts):
         if "_dashboard" not in path.relative_to(package).parts:
             digest.update(path.read_text(encoding="utf-8").encode())
-    libraries = {
-        name.removesuffix("-cpu"): found.version.partition("+")[0]
-        for name in LIBRARIES
-        for found in list(metadata.distributions(name=name))[:1]
-    }
+    libraries = {}
+    for name in LIBRARIES:
+        installed = list(metadata.distributions(name=name))
+        if installed:
+            libraries[name.removesuffix("-cpu")] = installed[0].version.partition("+")[0]
     python = f"{sys.version_info.major}.{sys.version_info.minor}"
     return {"Winnow": f"{__version__} (code {digest.hexdigest()[:8]})", "Python": python, **libraries}
 
 
 def require_same(ours: dict[str, str], theirs: dict[str, str], who: str) -> None:
-    for name in (name for name in ours if ours[name] != theirs.get(name)):
-        raise InputError(
-            f"{who} has {name} {theirs.get(name, 'missing')}, and this machine has {ours[name]}, so their results "
-            "could differ. Install the same versions on both, and start the workers again."
-        )
+    """Raise InputError at the first of our software versions that the machine named `who` does not share."""
+    for name, version in ours.items():
+        if version != theirs.get(name):
+            raise InputError(
+                f"{who} has {name} {theirs.get(name, 'missing')}, and this machine has {version}, so their results "
+                "could differ. Install the same versions on both, and start the workers again."
+            )

@@ -20,6 +20,7 @@ class WrittenFile:
 
 
 def content_hash(path: Path) -> str:
+    """Compute a file's SHA-256 hash, in hexadecimal."""
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
@@ -37,9 +38,11 @@ class WrittenFiles:
                 self.add(name, command)
 
     def add(self, name: str, command: str) -> None:
+        """Record a file, with its present content, as written by this command."""
         self.files[name] = WrittenFile(command, content_hash(self.folder / name))
 
     def written_by(self, command: str) -> list[str]:
+        """List the files that this command wrote."""
         return [name for name, file in self.files.items() if file.command == command]
 
     def is_unchanged(self, name: str) -> bool:
@@ -55,6 +58,7 @@ class WrittenFiles:
         return path.is_file() and (path.stat().st_size == 0 or self.is_unchanged(name))
 
     def save(self) -> None:
+        """Write the record into its folder, replacing the earlier one in a single step."""
         entries = {name: asdict(file) for name, file in self.files.items()}
         draft = self.folder / f"{RECORD}.{os.getpid()}"
         draft.write_text(json.dumps(entries, indent=2) + "\n", encoding="utf-8")
@@ -62,7 +66,7 @@ class WrittenFiles:
 
 
 def _read_record(path: Path) -> dict[str, WrittenFile]:
-    """A damaged record proves nothing, and neither does an entry that points outside its folder."""
+    """Read a folder's record. A damaged one counts as empty, and entries outside the folder are dropped."""
     try:
         files = {name: WrittenFile(**entry) for name, entry in json.loads(path.read_bytes()).items()}
     except (ValueError, TypeError, AttributeError):

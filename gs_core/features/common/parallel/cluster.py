@@ -22,67 +22,81 @@ from gs_core.features.common.parallel.relay import Listener, Message
 from gs_core.features.common.parallel.tasks import Pool, perform
 from gs_core.features.common.versions import exact_versions, require_same
 
-CONNECT_SECONDS, WAIT_SECONDS = 10, 600
+CONNECT_SECONDS = 10
+# How long a cluster may be without any worker.
+WAIT_SECONDS = 600
 # Fits set a process's thread counts and torch's seed, so those of one worker take turns.
 _one_at_a_time = threading.Lock()
 
 
 class _Submitting(ParallelBackendBase):
-    """joblib's own backend for Dask never returns from a task that keeps killing its workers, and would send a
-    forest's trees back to the scheduler."""
+    """A joblib backend that submits each task straight to a Dask client.
+
+    joblib's backend for Dask never returns from a task that keeps killing its workers, and would send a forest's trees
+    back to the scheduler.
+    """
 
     supports_retrieve_callback = True
 
     def __init__(self, client: Client) -> None:
         super().__init__(nesting_level=0)
-        self.client, self.waiting = client, set[Future]()
+        self.client = client
+        self.waiting: set[Future] = set()
 
     def effective_n_jobs(self, n_jobs: int) -> int:
-        """Any number above one: all tasks are sent at once, and the scheduler deals them out."""
+        """Give any number above one: all tasks are sent at once, and the scheduler deals them out."""
         return 2
 
     def submit(self, func: Any, callback: Callable[[Future], None]) -> Future:
+        """Send a batch of one task to the cluster, and have `callback` called when it ends."""
         # Dask has to see the arguments, to put the parcel in the place of its future.
         ((function, arguments, _),) = func.items
-        self.waiting.add(future := self.client.submit(function, *arguments, pure=False))
+        future = self.client.submit(function, *arguments, pure=False)
+        self.waiting.add(future)
         future.add_done_callback(callback)
         return future
 
     def retrieve_result_callback(self, future: Future) -> list:
+        """Fetch a finished task's result as a batch of one, and free it on the cluster."""
         self.waiting.discard(future)
         result = future.result()
         future.release()
         return [result]
 
     def cancel(self) -> None:
+        """Cancel all tasks whose results have not been fetched."""
         self.client.cancel(list(self.waiting))
 
 
 @dataclass(frozen=True)
 class ClusterPool(Pool):
-    """`gigabytes` is what a worker needs beside the parcel."""
+    """The Dask cluster whose scheduler is at `address`. A worker needs `gigabytes` beside the parcel."""
 
     address: str
     gigabytes: float
 
     @contextmanager
-    def running(self, parcel: Parcel, places: Sequence[int], listener: Listener) -> Iterator[Iterator[tuple[int, Any]]]:
+    def running(
+        self, parcel: Parcel, indices: Sequence[int], listener: Listener
+    ) -> Iterator[Iterator[tuple[int, Any]]]:
+        """Check the cluster's workers, send them the parcel, and yield (index, result) pairs as they arrive."""
         with self._connected(listener) as client:
             self._check_workers(client, parcel, listener)
             listener.say("Sending the data to the cluster")
-            client.subscribe_topic(topic := f"winnow-{uuid.uuid4()}", lambda event: listener.hear(event[1]))
+            topic = f"winnow-{uuid.uuid4()}"
+            client.subscribe_topic(topic, lambda event: listener.hear(event[1]))
             # Unlike scattered data, a task's result outlives its workers: the scheduler makes it again.
             with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
                 sent = client.submit(Parcel, parcel.stream, parcel.buffers, parcel.versions, pure=False)
             backend = _Submitting(client)
             parallel = Parallel(backend=backend, batch_size=1, pre_dispatch="all", return_as="generator_unordered")
-            results = parallel(delayed(_perform)(sent, at, topic) for at in places)
+            results = parallel(delayed(_perform)(sent, index, topic) for index in indices)
             with listener.listening(backend.cancel), self._watched(client, listener):
                 yield results
 
     @contextmanager
     def _watched(self, client: Client, listener: Listener) -> Iterator[None]:
-        """Dask would wait for ever on a cluster whose workers have all gone."""
+        """Fail the run if the cluster has no workers for `WAIT_SECONDS`, where Dask would wait for ever."""
         ended = threading.Event()
 
         def watch() -> None:
@@ -107,6 +121,7 @@ class ClusterPool(Pool):
 
     @contextmanager
     def _connected(self, listener: Listener) -> Iterator[Client]:
+        """Yield a client of the scheduler, and turn a failed connection or dying workers into an InputError."""
         listener.say("Connecting to the cluster")
         try:
             client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
@@ -130,6 +145,7 @@ class ClusterPool(Pool):
             client.close()
 
     def _check_workers(self, client: Client, parcel: Parcel, listener: Listener) -> None:
+        """Wait for a first worker, and raise InputError if any has other software or too little memory."""
         deadline = time.monotonic() + WAIT_SECONDS
         while not (workers := client.scheduler_info(n_workers=-1)["workers"]):
             if time.monotonic() > deadline:
@@ -138,7 +154,7 @@ class ClusterPool(Pool):
             time.sleep(0.5)
         try:
             found = {"The scheduler": client.run_on_scheduler(exact_versions)}
-            found |= {f"The worker at {address}": own for address, own in client.run(exact_versions).items()}
+            found |= {f"The worker at {address}": versions for address, versions in client.run(exact_versions).items()}
         except ImportError as error:
             raise InputError(
                 f"The scheduler or a worker lacks this Winnow ({error}). Install it on each, and start them again."
@@ -147,14 +163,16 @@ class ClusterPool(Pool):
             require_same(parcel.versions, versions, who)
         needed = START_GIGABYTES + parcel.n_bytes / GIGABYTE + self.gigabytes
         for address, worker in workers.items():
-            if 0 < (limit := (worker["memory_limit"] or 0) / GIGABYTE) < needed:
+            limit = (worker["memory_limit"] or 0) / GIGABYTE
+            if 0 < limit < needed:
                 raise InputError(
                     f"A fit would need about {needed:,.1f} GB of memory, and the worker at {address} may use "
                     f"{limit:,.1f} GB. Start fewer workers with more memory each."
                 )
 
 
-def _perform(parcel: Parcel, at: int, topic: str) -> tuple[int, Any]:
+def _perform(parcel: Parcel, index: int, topic: str) -> tuple[int, Any]:
+    """Run one task on a Dask worker, which reports its progress as events under `topic`."""
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
 
@@ -165,4 +183,4 @@ def _perform(parcel: Parcel, at: int, topic: str) -> tuple[int, Any]:
         worker.log_event(topic, message)
 
     with _one_at_a_time:
-        return perform(parcel, at, send, worker.state.nthreads)
+        return perform(parcel, index, send, worker.state.nthreads)

@@ -28,17 +28,24 @@ DIED = (
     "(--workers), which WINNOW_WORKERS also sets."
 )
 # In a worker, which serves one run: where to report, and the parcel with all that its tasks have worked out.
-_own: dict[str, Any] = {}
+_worker_state: dict[str, Any] = {}
 
 
 @dataclass(frozen=True)
 class LocalPool(Pool):
+    """A pool of `n_workers` processes on this machine, which share its cores equally."""
+
     n_workers: int
 
     @contextmanager
-    def running(self, parcel: Parcel, places: Sequence[int], listener: Listener) -> Iterator[Iterator[tuple[int, Any]]]:
+    def running(
+        self, parcel: Parcel, indices: Sequence[int], listener: Listener
+    ) -> Iterator[Iterator[tuple[int, Any]]]:
+        """Start the workers, yield (index, result) pairs as they arrive, and end the workers afterwards."""
         listener.say(f"Starting {self.n_workers} workers")
-        n_cores, messages, ended = max(1, usable_cores() // self.n_workers), get_context().Queue(), threading.Event()
+        n_cores = max(1, usable_cores() // self.n_workers)
+        messages = get_context().Queue()
+        ended = threading.Event()
 
         def collect() -> None:
             while not ended.is_set():
@@ -51,7 +58,7 @@ class LocalPool(Pool):
         with parallel_config("loky", inner_max_num_threads=n_cores, mmap_mode="c", **start):
             parallel = Parallel(self.n_workers, batch_size=1, return_as="generator_unordered")
         try:
-            results = parallel(delayed(_perform)(parcel, at, n_cores) for at in places)
+            results = parallel(delayed(_perform)(parcel, index, n_cores) for index in indices)
             with listener.listening(_end_workers):
                 yield results
         except BrokenExecutor as error:
@@ -62,19 +69,23 @@ class LocalPool(Pool):
 
 
 def _end_workers() -> None:
-    """joblib would keep them, and their memory, for another run."""
+    """Kill the worker processes, which joblib would keep, with their memory, for another run."""
     executor = get_reusable_executor(reuse=True)
     # Only `terminate` deletes the files that they mapped. Once it has run, loky hands out a plain executor.
-    (executor.terminate if isinstance(executor, MemmappingExecutor) else executor.shutdown)(kill_workers=True)
+    if isinstance(executor, MemmappingExecutor):
+        executor.terminate(kill_workers=True)
+    else:
+        executor.shutdown(kill_workers=True)
 
 
 def _start(messages: Any, parent: int) -> None:
-    _own["messages"] = messages
+    """Set up a new worker to report on the queue `messages`, and to end with the process `parent`."""
+    _worker_state["messages"] = messages
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
 def _end_with(parent: int) -> None:
-    """A job that is killed cannot end its workers."""
+    """Exit this worker once its parent process is gone, since a job that is killed cannot end its workers."""
     with suppress(psutil.Error):
         process = psutil.Process(parent)
         while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
@@ -82,5 +93,6 @@ def _end_with(parent: int) -> None:
     os._exit(1)
 
 
-def _perform(parcel: Parcel, at: int, n_cores: int) -> tuple[int, Any]:
-    return perform(_own.setdefault("parcel", parcel), at, _own["messages"].put, n_cores)
+def _perform(parcel: Parcel, index: int, n_cores: int) -> tuple[int, Any]:
+    """Run one task in a worker. The first parcel that it received is reused, so that it is unpacked once."""
+    return perform(_worker_state.setdefault("parcel", parcel), index, _worker_state["messages"].put, n_cores)

@@ -15,13 +15,16 @@ LARGE_BYTES = 2**20
 
 class _Packer(pickle.Pickler):
     def reducer_override(self, value: Any) -> Any:
-        # numpy would copy a memory map into the stream.
+        """Pickle a memory map as a plain array, so that NumPy does not copy it into the stream."""
         return np.asarray(value).__reduce_ex__(5) if isinstance(value, np.memmap) else NotImplemented
 
 
 @dataclass(frozen=True, eq=False)
 class Parcel:
-    """Large arrays lie in `buffers`, uncopied, so that joblib can share them and Dask can send them as they are."""
+    """Pickled tasks, with the versions of the software that packed them.
+
+    Large arrays lie in `buffers`, uncopied, so that joblib can share them and Dask can send them as they are.
+    """
 
     stream: np.ndarray
     buffers: tuple[np.ndarray, ...]
@@ -29,10 +32,13 @@ class Parcel:
 
     @classmethod
     def of(cls, contents: Any) -> "Parcel":
-        stream, buffers = io.BytesIO(), []
+        """Pack any picklable contents."""
+        stream = io.BytesIO()
+        buffers = []
 
         def stays_in_stream(buffer: pickle.PickleBuffer) -> bool:
-            if is_large := buffer.raw().nbytes >= LARGE_BYTES:
+            is_large = buffer.raw().nbytes >= LARGE_BYTES
+            if is_large:
                 buffers.append(np.frombuffer(buffer.raw(), np.uint8))
             return not is_large
 
@@ -41,13 +47,15 @@ class Parcel:
 
     @cached_property
     def contents(self) -> Any:
+        """The unpacked contents. Raises InputError if this process has other software than the packer."""
         require_same(self.versions, exact_versions(), "A worker")
         return pickle.loads(self.stream.data, buffers=self.buffers)
 
     @property
     def n_bytes(self) -> int:
+        """The size of the packed parcel."""
         return sum(part.nbytes for part in (self.stream, *self.buffers))
 
     def __reduce__(self) -> tuple:
-        """Packed, also when one worker passes it to another."""
+        """Pickle only the packed form, even after this copy has been unpacked."""
         return Parcel, (self.stream, self.buffers, self.versions)

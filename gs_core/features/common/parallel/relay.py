@@ -10,33 +10,41 @@ from typing import Any
 
 from gs_core.domain.context import Context, Monitor
 
-# The task's place, its progress, its stage, and the epochs since its last message.
+# The task's index, its progress, its stage, and the epochs since its last message.
 Message = tuple[int, float, str, list[tuple[str, int, float, float]]]
 REPORT_SECONDS = 0.2
 
 
 class Reporter(Monitor):
-    """In a worker. `send` may raise `Cancelled`."""
+    """The monitor of one task in a worker. It passes progress and losses to `send`, which may raise `Cancelled`."""
 
-    def __init__(self, at: int, send: Callable[[Message], None]) -> None:
-        self.at, self.send = at, send
-        self.done, self.stage, self.sent = 0.0, "", float("-inf")
+    def __init__(self, index: int, send: Callable[[Message], None]) -> None:
+        self.index = index
+        self.send = send
+        self.done = 0.0
+        self.stage = ""
+        self.sent = float("-inf")
         self.epochs: list[tuple[str, int, float, float]] = []
 
     def progress(self, done: float, stage: str) -> None:
-        is_news, self.done, self.stage = stage != self.stage, float(done), stage
-        if is_news or time.monotonic() - self.sent > REPORT_SECONDS:
-            self.send((self.at, self.done, self.stage, self.epochs))
-            self.epochs, self.sent = [], time.monotonic()
+        """Send the progress and any unsent epochs, at each new stage and at intervals within one."""
+        is_new_stage = stage != self.stage
+        self.done = float(done)
+        self.stage = stage
+        if is_new_stage or time.monotonic() - self.sent > REPORT_SECONDS:
+            self.send((self.index, self.done, self.stage, self.epochs))
+            self.epochs = []
+            self.sent = time.monotonic()
 
     def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
+        """Add an epoch's losses to the next message."""
         self.epochs.append((curve, epoch, float(training), float(validation)))
         self.progress(self.done, self.stage)
 
 
 @dataclass
 class _Running:
-    """`epochs` are those of its latest network that the monitor has not heard."""
+    """The state of a running task. `epochs` are those of its latest network that the monitor has not heard."""
 
     done: float = 0.0
     stage: str = ""
@@ -44,28 +52,40 @@ class _Running:
 
 
 class Listener:
-    """The monitor hears the progress of all tasks, and the stage and the losses of the one that began first."""
+    """Tells the run's monitor the progress of all tasks, and the stage and losses of the one that began first.
+
+    `shares` has, by index, each unfinished task's share of the whole run.
+    """
 
     def __init__(self, context: Context, shares: dict[int, float]) -> None:
-        self.context, self.left, self.done = context, dict(shares), 1 - sum(shares.values())
+        self.context = context
+        self.left = dict(shares)
+        self.done = 1 - sum(shares.values())
         self.running: dict[int, _Running] = {}
         self.inbox: SimpleQueue[Any] = SimpleQueue()
 
     def hear(self, message: Message) -> None:
+        """Queue a worker's report for the monitor."""
         self.inbox.put(message)
 
-    def finished(self, at: int) -> None:
-        self.inbox.put(at)
+    def finished(self, index: int) -> None:
+        """Queue the news that the task with this index is done."""
+        self.inbox.put(index)
 
     def fail(self, error: Exception) -> None:
+        """Queue an error, which stops the work and is raised by `listening`."""
         self.inbox.put(error)
 
     def say(self, stage: str) -> None:
+        """Tell the monitor a stage of the run as a whole, such as starting the workers."""
         replace(self.context, stage=stage).progress(self.done)
 
     @contextmanager
     def listening(self, stop_work: Callable[[], object]) -> Iterator[None]:
-        """On a thread, since the caller waits for results. What the monitor raises stops the work, and reaches it."""
+        """Pass queued messages to the monitor on a thread, while the block waits for results.
+
+        If the monitor raises an error, `stop_work` is called and the error is raised when the block ends.
+        """
         raised = []
 
         def relay() -> None:
@@ -76,7 +96,8 @@ class Listener:
                 raised.append(error)
                 stop_work()
 
-        (thread := threading.Thread(target=relay, daemon=True)).start()
+        thread = threading.Thread(target=relay, daemon=True)
+        thread.start()
         try:
             yield
         finally:
@@ -86,21 +107,26 @@ class Listener:
                 raise raised[0] from None
 
     def _pass_on(self, message: Message | int | Exception) -> None:
+        """Take in a report, a finished task's index or an error, and update the monitor."""
         if isinstance(message, Exception):
             raise message
         if isinstance(message, int):
             self.done += self.left.pop(message)
             self.running.pop(message, None)
         elif message[0] in self.left:
-            own = self.running.setdefault(message[0], _Running())
-            _, own.done, own.stage, epochs = message
+            index, done, stage, epochs = message
+            task = self.running.setdefault(index, _Running())
+            task.done = done
+            task.stage = stage
             for epoch in epochs:
-                if epoch[1] == 1:
-                    own.epochs.clear()
-                own.epochs.append(epoch)
-        if first := next(iter(self.running.values()), None):
-            for epoch in first.epochs:
-                self.context.monitor.loss(*epoch)
+                starts_network = epoch[1] == 1
+                if starts_network:
+                    task.epochs.clear()
+                task.epochs.append(epoch)
+        first = next(iter(self.running.values()), None)
+        if first is not None:
+            for curve, number, training, validation in first.epochs:
+                self.context.monitor.loss(curve, number, training, validation)
             first.epochs.clear()
-            begun = sum(self.left[at] * own.done for at, own in self.running.items())
+            begun = sum(self.left[index] * task.done for index, task in self.running.items())
             replace(self.context, stage=first.stage).progress(self.done + begun)

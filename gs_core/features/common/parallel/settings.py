@@ -13,7 +13,7 @@ WORTH_SECONDS = 30
 
 @dataclass(frozen=True)
 class Demand:
-    """Of some tasks: their total `seconds`, the `cores` that one keeps busy, and the memory of the largest."""
+    """What tasks need: their total `seconds`, the `cores` that one keeps busy, and the memory of the largest."""
 
     n_tasks: int
     seconds: float
@@ -23,14 +23,17 @@ class Demand:
 
 @dataclass(frozen=True)
 class Workers:
-    """`most` limits the local processes. A `scheduler` takes their place."""
+    """Where to run tasks: on at most `most` local processes, or on the Dask cluster at `scheduler`."""
 
     most: int | None = None
     scheduler: str | None = None
 
     @classmethod
     def chosen(cls, most: int | None = None, scheduler: str | None = None) -> "Workers":
-        """What is not given comes from the environment. Asking for local workers overrules its scheduler."""
+        """Check the options, and fill in those not given from WINNOW_WORKERS and WINNOW_SCHEDULER.
+
+        Asking for local workers overrules the environment's scheduler.
+        """
         given = str(most) if most is not None else os.environ.get("WINNOW_WORKERS", "").strip()
         if given and not (given.isdecimal() and len(given) < 6 and int(given) > 0):
             raise InputError(
@@ -43,12 +46,18 @@ class Workers:
         return cls(int(given) if given else None, (scheduler or "").strip() or None)
 
     def here(self, demand: Demand, held_gigabytes: float = 0) -> int:
-        """How many processes of this machine share the tasks. With 1, they run in the calling process.
+        """Count the processes of this machine that should share the tasks. 1 means the calling process alone.
 
         A number that was asked for holds even where it does not pay, but never beyond the cores or the free memory.
         """
-        wanted = self.most or (round(usable_cores() / demand.cores) if demand.seconds >= WORTH_SECONDS else 1)
-        if (n_workers := min(wanted, usable_cores(), demand.n_tasks)) <= 1:
+        if self.most:
+            wanted = self.most
+        elif demand.seconds >= WORTH_SECONDS:
+            wanted = round(usable_cores() / demand.cores)
+        else:
+            wanted = 1
+        n_workers = min(wanted, usable_cores(), demand.n_tasks)
+        if n_workers <= 1:
             return 1
         room = (free_gigabytes() - held_gigabytes) // (START_GIGABYTES + demand.gigabytes)
         return max(1, min(n_workers, int(room)))

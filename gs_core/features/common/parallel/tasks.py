@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -28,18 +27,20 @@ class Task:
 
 
 class Pool(ABC):
+    """Worker processes that run tasks side by side."""
+
     @abstractmethod
     def running(
-        self, parcel: Parcel, places: Sequence[int], listener: Listener
+        self, parcel: Parcel, indices: Sequence[int], listener: Listener
     ) -> AbstractContextManager[Iterator[tuple[int, Any]]]:
-        """Has workers `perform` these of the parcel's tasks, and gives their results as they come."""
+        """Have workers `perform` the parcel's tasks at these indices, and yield (index, result) as they arrive."""
 
 
-def perform(parcel: Parcel, at: int, send: Callable[[Message], None], n_cores: int) -> tuple[int, Any]:
-    """What a worker does for one task."""
-    task, context = parcel.contents[at]
+def perform(parcel: Parcel, index: int, send: Callable[[Message], None], n_cores: int) -> tuple[int, Any]:
+    """Run one of the parcel's tasks in a worker, on `n_cores` cores, and return its index and result."""
+    task, context = parcel.contents[index]
     with only_cores(n_cores):
-        return at, _work(task, replace(context, monitor=Reporter(at, send)))
+        return index, _work(task, replace(context, monitor=Reporter(index, send)))
 
 
 def _work(task: Task, context: Context) -> Any:
@@ -49,27 +50,40 @@ def _work(task: Task, context: Context) -> Any:
 
 
 def run_tasks(tasks: Sequence[Task], context: Context, pool_for: Callable[[list[Task]], Pool | None]) -> list[Any]:
-    """In the tasks' order. `pool_for` is shown those that are left to do; with no pool, they run in this process."""
-    monitor, names = context.monitor, [content_key(at, task.key, task.stage) for at, task in enumerate(tasks)]
-    results = {at: result for at, name in enumerate(names) if (result := monitor.recall(name)) is not None}
+    """Run the tasks whose results the monitor has not kept, and return all results in the tasks' order.
+
+    `pool_for` is given the tasks that are left to do. If it returns None, they run in this process.
+    """
+    monitor = context.monitor
+    names = [content_key(index, task.key, task.stage) for index, task in enumerate(tasks)]
+    results = {}
+    for index, name in enumerate(names):
+        kept = monitor.recall(name)
+        if kept is not None:
+            results[index] = kept
     shares = np.array([task.seconds for task in tasks]) / sum(task.seconds for task in tasks)
-    left, done = [at for at in range(len(tasks)) if at not in results], float(shares[list(results)].sum())
+    left = [index for index in range(len(tasks)) if index not in results]
+    done = float(shares[list(results)].sum())
     if results:
         replace(context, stage=f"Resuming, with {len(results):,} of {len(tasks):,} fits done").progress(done)
 
-    def context_of(at: int, whole: Context, start: float, end: float) -> Context:
-        return whole.part(start, end, *tasks[at].key, stage=tasks[at].stage)
+    def context_of(index: int, whole: Context, start: float, end: float) -> Context:
+        return whole.part(start, end, *tasks[index].key, stage=tasks[index].stage)
 
-    if not left or (pool := pool_for([tasks[at] for at in left])) is None:
-        for at in left:
-            results[at] = _work(tasks[at], context_of(at, context, done, done := done + shares[at]))
-            monitor.keep(names[at], results[at])
+    pool = pool_for([tasks[index] for index in left]) if left else None
+    if pool is None:
+        for index in left:
+            results[index] = _work(tasks[index], context_of(index, context, done, done + shares[index]))
+            done += shares[index]
+            monitor.keep(names[index], results[index])
     else:
-        apart = partial(context_of, whole=replace(context, monitor=Monitor(), span=(0, 1)), start=0, end=1)
-        parcel = Parcel.of({at: (tasks[at], apart(at)) for at in left})
-        listener = Listener(context, {at: shares[at] for at in left})
+        # The monitor stays in this process, and each task reports its progress from 0 to 1.
+        detached = replace(context, monitor=Monitor(), span=(0, 1))
+        parcel = Parcel.of({index: (tasks[index], context_of(index, detached, 0, 1)) for index in left})
+        listener = Listener(context, {index: shares[index] for index in left})
         with pool.running(parcel, left, listener) as arriving:
-            for at, results[at] in arriving:
-                monitor.keep(names[at], results[at])
-                listener.finished(at)
-    return [results[at] for at in range(len(tasks))]
+            for index, result in arriving:
+                results[index] = result
+                monitor.keep(names[index], result)
+                listener.finished(index)
+    return [results[index] for index in range(len(tasks))]
