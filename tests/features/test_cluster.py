@@ -73,7 +73,7 @@ def cluster(tmp_path_factory):
         client = stack.enter_context(Client(address, set_as_default=False))
         client.wait_for_workers(2, timeout=60)
         # Otherwise one could finish all the short tasks while the other is still importing.
-        client.run(exec, "import gs_core.analyses.prediction.run, gs_core.models.kernel.gaussian", {})
+        client.run(exec, "import gs_core.features.prediction.run, gs_core.methods.models.kernel.gaussian", {})
         yield Cluster(address, scheduler, workers, client)
 
 
