@@ -15,6 +15,31 @@ settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=
 settings.load_profile("seeded")
 
 
+# What --quick leaves out: the browser, and the files that take ten seconds or more.
+SLOW = {
+    "browser": "*",
+    "cli": "output reference trial_defaults trial_reference",
+    "features": "cluster crosses default_fallback default_validation environments held_out model_kinds scoring "
+    "shortlists workers",
+    "ingest": "formats structure",
+    "methods/association": "scans",
+    "methods/models": "battery combined",
+    "methods/trials": "screening trials",
+    "pages": "crosses_page every_page pages shortlist_page trial_pages",
+    "runtime": "jobs",
+    "store": "transfer",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="leave out the browser and the slowest files")
+
+
+def pytest_ignore_collect(collection_path, config):
+    patterns = [f"tests/{folder}/test_{name}.py" for folder, names in SLOW.items() for name in names.split()]
+    return (config.getoption("quick") and any(map(collection_path.match, patterns))) or None
+
+
 def pytest_configure():
     # Two processes share two cores, where a library's idle threads would only spin. Workers and jobs inherit this.
     os.environ["OMP_NUM_THREADS"] = "1"

@@ -36,7 +36,7 @@ UNLINKED = (
 class Combined(Model):
     """Predicts a line's mean over the trials trained on, as a deviation from the mean of the tested lines.
 
-    `gs_core.mixed.series` has the model. Its genetic values have an additive and a Gaussian kernel on the markers, the
+    `methods.mixed.series` has the model. Its genetic values have an additive and a Gaussian kernel on the markers, the
     pedigree's kernel, and each line's own effect.
     """
 
