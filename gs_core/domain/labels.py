@@ -15,6 +15,11 @@ def keyword(name: str) -> str:
     return re.sub(r"[^a-z0-9]", "", unicodedata.normalize("NFKD", name).casefold())
 
 
+def keywords_in(heading: str) -> list[str]:
+    """Split a heading into keywords, at punctuation and where a capital follows a small letter."""
+    return [keyword(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", heading) if keyword(word)]
+
+
 def spelling_key(label: str) -> str:
     """Give a key that is equal for labels that differ only in case, letter width, spaces or a final dot."""
     return "".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")

@@ -23,8 +23,9 @@ def _declared_routes() -> list[tuple[Route, Path]]:
     return sorted(found, key=lambda pair: pair[0].place)
 
 
-ROUTES = {route.name: route for route, _ in _declared_routes()}
-SCRIPTS = {route.name: script for route, script in _declared_routes()}
+_DECLARED = _declared_routes()
+ROUTES = {route.name: route for route, _ in _DECLARED}
+SCRIPTS = {route.name: script for route, script in _DECLARED}
 # By kind of analysis: the page that shows its runs, and the part of the address that names one.
 RESULT_PAGES = {kind: (route.name, part) for route in ROUTES.values() for kind, part in route.shows.items()}
 

@@ -67,7 +67,7 @@ def names_view(spec: DataSpec, names: Names, change: Change, key: str) -> None:
                     _accept(spec, zip(rows["alias"], rows["line"], strict=True), change)
     title = f"Unmatched names ({len(names.without_genotype):,} without a genotype), and matching by hand"
     box = st.expander(title, key=f"{key} unmatched", on_change="rerun")
-    if (box).open:
+    if box.open:
         with box:
             _unmatched(spec, names, change, key)
     if spec.aliases:

@@ -78,7 +78,6 @@ __all__ = [
     "propose_training_set",
     "remember_parents",
     "run_crosses",
-    "run_mating",
     "run_training_set",
     "shortlist_parents",
     "starting_weights",

@@ -28,11 +28,11 @@ from gs_core.features.data.inspection import (
     trait_problems,
 )
 from gs_core.features.data.reconciling import Names, compare_names, marker_checks
-from gs_core.features.data.settling import open_questions, with_matching_lines
+from gs_core.features.data.settling import with_matching_lines
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.joining import EVERY_LINE, FULLEST
 from gs_core.ingest.genotypes.reading import Known
-from gs_core.ingest.phenotypes.records import join_phenotypes
+from gs_core.ingest.phenotypes.records import join_phenotypes, open_questions
 from gs_core.ingest.phenotypes.same_traits import with_joined_traits
 from gs_core.ingest.source import Source
 from gs_core.methods.genetics.identity import MOST_PAIRS

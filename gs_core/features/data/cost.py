@@ -40,7 +40,7 @@ def imputing_cost(dataset: Dataset, rules: MarkerRules) -> Cost:
 def kept_markers(dataset: Dataset, rules: MarkerRules) -> int:
     """Estimate how many markers pass the filters, from a sample of the calls."""
     genotypes = dataset.genotypes
-    if (genotypes) is None:
+    if genotypes is None:
         return 0
     n_lines, n_markers = genotypes.dosages.shape
     rows = spread_over(n_lines, SAMPLED_LINES)

@@ -107,7 +107,7 @@ def past_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame]
     seasons = {}
     for location, rows in table[table["start"].notna()].sort_values("start").groupby("location"):
         station = daily.get(("location", location))
-        if (station) is not None:
+        if station is not None:
             latest = rows.iloc[-1]
             for year in sorted(set(station.index.year) - set(rows["start"].dt.year))[-MOST_PAST_YEARS:]:
                 shift = year - latest["start"].year

@@ -205,7 +205,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     tested = pd.Index(phenotypes.records["line"].unique())
     genotyped = pd.Index(genotypes.lines if genotypes else [])
     hybrids = hybrids_in(pedigree, tested, genotyped)
-    if (hybrids) is not None and genotypes:
+    if hybrids is not None and genotypes:
         genotypes = with_inferred(genotypes, hybrids, notes)
         genotyped = genotypes.line_index
     omics = omics_of(sites["omics"], tested.union(genotyped), aliases, notes)

@@ -39,7 +39,7 @@ def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
     """Take the files of this kind out of a zip file, and note the others. Any other file is taken as it is."""
     found = sorted_by_kind([source], kind, notes)
     wanted = [member for seeming, member in found if seeming == kind]
-    if not (wanted):
+    if not wanted:
         raise InputError(Message("zip.kind_absent", file=source.name, kind=kind))
     others = [member.name for seeming, member in found if seeming != kind]
     if others:

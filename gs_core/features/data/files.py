@@ -153,11 +153,12 @@ class FilesInMemory(Files):
         self._sources: dict[str, Source] = {}
         self._genotypes: dict[tuple[GenotypeFile, Known], GenotypeReading] = {}
         self._phenotypes: dict[str, PhenotypeReading] = {}
+        self._site_tables: dict[str, SiteReading] = {}
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         """Read a phenotype file, or give its earlier reading."""
         key = to_json(entry)
-        if (key) not in self._phenotypes:
+        if key not in self._phenotypes:
             self._phenotypes[key] = super().phenotypes(entry)
         return self._phenotypes[key]
 
@@ -166,6 +167,13 @@ class FilesInMemory(Files):
         if (entry, known) not in self._genotypes:
             self._genotypes[entry, known] = super().genotypes(entry, known)
         return self._genotypes[entry, known]
+
+    def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
+        """Read a table of any other kind, or give its earlier reading."""
+        key = to_json([kind, entry])
+        if key not in self._site_tables:
+            self._site_tables[key] = super().site_table(kind, entry)
+        return self._site_tables[key]
 
     def add(self, source: Source) -> FileRef:
         """Take in a file, and give the reference by which a spec names it."""

@@ -60,7 +60,7 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
         )
         # Hybrids without markers of their own are matched through their parents.
         hybrids = hybrids_in(parents, pd.Index(recorded), pd.Index(genotyped))
-        if (hybrids) is not None:
+        if hybrids is not None:
             inferred = hybrids[hybrids.index.isin(recorded - genotyped)]
             recorded = recorded.difference(inferred.index).union(inferred.to_numpy().ravel())
     suggestions = suggest_aliases(recorded, genotyped, synonyms)

@@ -31,7 +31,7 @@ def with_recorded_parents(
         notes.append(f"{source}: the parents of {listed(disagreeing)} differ between rows, and are not used.")
     known = [] if pedigree is None else pedigree.index[(pedigree != "").any(axis=1)]
     rows = rows.drop(disagreeing.union(known), errors="ignore")
-    if (rows).empty:
+    if rows.empty:
         return pedigree
     joined = rows if pedigree is None else pd.concat([pedigree.drop(rows.index, errors="ignore"), rows])
     refuse_loops(joined, source)
@@ -89,7 +89,7 @@ def omics_of(
         named = table.index
         table = table[table.index.isin(lines)].dropna(how="all")
         n_known = len(table)
-        if (n_known) < FEWEST_MEASURED or not (table.std() > 0).any():
+        if n_known < FEWEST_MEASURED or not (table.std() > 0).any():
             raise InputError(
                 Message("omics.too_few_lines", file=reading.file, least=FEWEST_MEASURED, lines=lines, named=named)
             )

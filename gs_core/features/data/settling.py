@@ -11,7 +11,7 @@ from gs_core.features.data.dataset import lines_named
 from gs_core.features.data.files import DataSpec, FileRef, Files, PhenotypeFile
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
-from gs_core.ingest.phenotypes.records import join_phenotypes
+from gs_core.ingest.phenotypes.records import open_questions
 from gs_core.ingest.phenotypes.same_traits import are_at_one_level
 from gs_core.ingest.tables.roles import SINGLE_ROLES, Role, having
 from gs_core.ingest.tables.structure import matching_column
@@ -31,13 +31,6 @@ def _concerns(question: Question, traits: list[str]) -> bool:
     if isinstance(question, TraitQuestion):
         return any(find_column(trait, [question.trait, question.column]) for trait in traits)
     return True
-
-
-def open_questions(readings: list[PhenotypeReading]) -> tuple[Question, ...]:
-    """List the questions of each file, and those that the files raise together."""
-    if len(readings) > 1:
-        return join_phenotypes(readings, {})[0].questions
-    return tuple(question for reading in readings for question in reading.questions)
 
 
 def with_matching_lines(spec: DataSpec, files: Files, notes: list[str]) -> DataSpec:

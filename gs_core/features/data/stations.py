@@ -92,7 +92,7 @@ def _listed_names(name: str, kind: str, table: pd.DataFrame) -> list[str]:
         spellings = [listed_as, table.index.to_series(), table["environment"].fillna(""), table["occasion"]]
     for spelling in spellings:
         same = spelling == name
-        if (same).any():
+        if same.any():
             return list(listed_as[same].unique())
     for spelling in spellings:
         alike = spelling.map(spelling_key) == spelling_key(name)

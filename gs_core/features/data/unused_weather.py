@@ -50,7 +50,7 @@ def note_unused_places(
             )
     unused = has_rows & ~table.index.isin(with_weather)
     undated = unused & table["start"].isna()
-    if (undated).any():
+    if undated.any():
         notes.append(
             f"The weather of {listed(table.index[undated], 8)} is not used, for want of a planting date. "
             "Give one in the table of environments."

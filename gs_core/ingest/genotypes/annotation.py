@@ -45,7 +45,7 @@ def read_genes(source: Source) -> pd.DataFrame:
                 chromosome_names[cells[0]] = about["chromosome"]
             continue
         identifier = about.get("ID", "").removeprefix("gene:").removeprefix("gene-") or about.get("Name")
-        if not (identifier):
+        if not identifier:
             raise InputError(Message("genes.no_id", file=source.name, row=number))
         described = next((about[key] for key in ("description", "Note", "product") if key in about), "")
         name = about.get("Name") or identifier

@@ -30,7 +30,7 @@ def read_omics(source: Source, options: SiteOptions) -> SiteReading:
     # Only the first few columns are ever annotations.
     text_columns = [at for at in range(1, min(10, len(table.header))) if not holds_numbers(pd.Series(typed[:, at]))]
     kept = [at for at in range(1, len(table.header)) if at not in text_columns]
-    if not (kept):
+    if not kept:
         raise InputError(Message("omics.no_numbers", file=table.name))
     if text_columns:
         notes.append(

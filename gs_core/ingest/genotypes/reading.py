@@ -102,7 +102,7 @@ def _indexes_counted(grid: Grid, options: GenotypeOptions) -> tuple[Grid, Genoty
         is_missing(cell, options.table.missing) or "." in call for cell, call in zip(grid.spellings, calls, strict=True)
     ]
     odd = (lengths != ploidy) & ~np.array(absent)
-    if (odd).any():
+    if odd.any():
         raise InputError(Message("genotypes.other_ploidy", cell=grid.locate(odd), ploidy=ploidy))
     spellings = ["" if gap else str(ploidy - call.count("0")) for call, gap in zip(calls, absent, strict=True)]
     return replace(grid, spellings=spellings), replace(options, coding="dosage", ploidy=ploidy)

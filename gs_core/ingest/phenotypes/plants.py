@@ -245,7 +245,7 @@ def _one_decision_each(decisions: pd.Series, keys: pd.Series, table: Table) -> p
     """Reduce the decisions of the rows to one for each plant. Rows that disagree are refused."""
     by_plant = decisions.groupby(keys)
     disagree = by_plant.transform("nunique") > 1
-    if (disagree).any():
+    if disagree.any():
         rows = decisions[keys == keys[disagree.idxmax()]].dropna().drop_duplicates().index
         raise InputError(Message("plants.contrary_decisions", file=table.name, row=rows[0], other_row=rows[1]))
     return by_plant.max()

@@ -84,7 +84,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     if options.sheet_is_environment and table.cells.sheet:
         rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
     is_filler = rows["entry_type"] == FILLER
-    if (is_filler).any():
+    if is_filler.any():
         fillers = listed(rows.loc[is_filler, "line"].unique(), 3)
         notes.append(f"{table.name}: {counted(int(is_filler.sum()), 'row')} of fillers ({fillers}) skipped.")
         frame = frame[~is_filler]
@@ -106,7 +106,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
     notes += _origin_notes(table.name, rows, origins, year=year, location=location)
     cycles = having(roles, "cycle")
-    if (cycles) and rows["year"].nunique() > 1:
+    if cycles and rows["year"].nunique() > 1:
         apart = rows.groupby("environment")["year"].nunique().max() == 1
         advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
         found = advice if apart else "A plot's harvests count as one trial, whatever their years."

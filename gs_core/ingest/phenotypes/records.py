@@ -9,6 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import counted, listed
 from gs_core.domain.labels import spelling_key
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
+from gs_core.domain.questions import Question
 from gs_core.ingest import names
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.phenotypes.repeated_rows import without_repeats
@@ -27,10 +28,8 @@ def join_phenotypes(
     `listed_families`, from the genotype files, serve the lines to which the phenotypes give none.
     """
     notes = [note for reading in readings for note in reading.notes]
-    questions = [question for reading in readings for question in reading.questions]
-    if len(readings) > 1:
-        readings = [_dated_by_others(reading, readings, notes) for reading in readings]
-        questions += unjoined_traits(readings, notes)
+    readings = _dated_together(readings, notes)
+    questions = _questions(readings, notes)
     readings = with_joined_traits(readings, notes)
     source = ", ".join(reading.file for reading in readings)
     problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
@@ -80,6 +79,22 @@ def join_phenotypes(
         questions=tuple(questions),
     )
     return phenotypes, notes
+
+
+def open_questions(readings: Sequence[PhenotypeReading]) -> list[Question]:
+    """List the questions of each file, and those that the files raise together, without joining their records."""
+    return _questions(_dated_together(readings, []), [])
+
+
+def _questions(dated: Sequence[PhenotypeReading], notes: list[str]) -> list[Question]:
+    return [*(question for reading in dated for question in reading.questions), *unjoined_traits(dated, notes)]
+
+
+def _dated_together(readings: Sequence[PhenotypeReading], notes: list[str]) -> Sequence[PhenotypeReading]:
+    """Give undated files the years that their trials' names hold when read with the other files' names."""
+    if len(readings) == 1:
+        return readings
+    return [_dated_by_others(reading, readings, notes) for reading in readings]
 
 
 def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> list[str]:

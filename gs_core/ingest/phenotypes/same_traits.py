@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from gs_core.domain.errors import InputError, listed, quoted
-from gs_core.domain.labels import keyword, words_of
+from gs_core.domain.labels import keyword, keywords_in, words_of
 from gs_core.domain.messages import Message
 from gs_core.domain.questions import TraitQuestion
 from gs_core.ingest import names
@@ -46,11 +46,10 @@ class PossibleJoin:
 
 def heading_of(trait: str) -> Heading:
     """Split a trait's heading into meaning and unit: `Yield (t/ha)` and `Rendimiento t/ha` give yield and tha."""
-    words = [keyword(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", trait) if keyword(word)]
-    words = [word for word in words if not re.fullmatch(names.YEAR_VALUE, word)]
+    words = [word for word in keywords_in(trait) if not re.fullmatch(names.YEAR_VALUE, word)]
     for start in range(1, len(words)):
         unit = "".join(words[start:])
-        if (unit) in UNITS:
+        if unit in UNITS:
             stem = "".join(words[:start])
             return Heading(MEANINGS.get(stem, stem), unit)
     stem = keyword(re.sub(r"[(\[].*", "", trait)) if re.search(r"\S\s*[(\[]", trait) else "".join(words)

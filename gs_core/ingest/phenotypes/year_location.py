@@ -45,7 +45,7 @@ def in_one_spelling(cells: pd.DataFrame, roles: Mapping[str, Role], file: str, n
         respelled = {}
         for label in _known(cells[column].value_counts().index.to_series()):
             usual = commonest.setdefault(spelling_key(label), label)
-            if (usual) != label:
+            if usual != label:
                 respelled[label] = usual
         if respelled:
             cells = cells.assign(**{column: cells[column].replace(respelled)})

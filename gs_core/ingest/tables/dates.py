@@ -32,7 +32,7 @@ def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Se
     texts = pd.Series([cell for cell in cells.unique() if not is_missing(cell, table.options.missing)], dtype=str)
     dates = _from_parts(texts.str.extract(YEAR_FIRST).astype(float))
     parts = texts.str.extract(YEAR_LAST).astype(float)
-    if (parts).notna().any(axis=None):
+    if parts.notna().any(axis=None):
         # A year in two digits lies between 1970 and 2069.
         parts[2] = parts[2].mask(parts[2] < 100, 1970 + (parts[2] + 30) % 100)
         unsure = (parts[0] - parts[1]).abs() > 0
@@ -45,7 +45,7 @@ def read_dates(cells: pd.Series, table: Table, order: DateOrder | None) -> pd.Se
             )
         dates = dates.fillna(_from_parts(parts[[2, 1, 0] if order == "day-first" else [2, 0, 1]]))
     named = dates.isna() & texts.str.fullmatch(WITH_MONTH_NAME)
-    if (named).any():
+    if named.any():
         dates[named] = pd.to_datetime(texts[named], format="mixed", errors="coerce").dt.tz_localize(None).dt.normalize()
     unread = texts[~dates.dt.year.between(1900, 2200)]
     if len(unread):

@@ -107,7 +107,7 @@ class SiteTable:
     def require(self, *roles: str) -> str:
         """Give the first of these roles that a column has. Refuse the table if none has, or if it has a blank."""
         role = next((role for role in roles if role in self.column), None)
-        if (role) is None:
+        if role is None:
             raise InputError(
                 Message("table.role_absent", file=self.name, roles=roles, role=roles[0], columns=self.cells.columns)
             )

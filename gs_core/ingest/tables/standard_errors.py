@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gs_core.domain.labels import keyword
+from gs_core.domain.labels import keyword, keywords_in
 from gs_core.ingest.names import HEADINGS, SUMMARIES, UNITS
 from gs_core.ingest.tables.structure import holds_numbers, rough_numbers
 
@@ -25,7 +25,7 @@ def trait_of_error(frame: pd.DataFrame, column: str, traits: Sequence[str]) -> s
         return None
     traits = [trait for trait in traits if _subject(trait) is None and keyword(trait) not in BESIDE_A_MEAN]
     for trait in traits:
-        stem = "".join(word for word in _words(re.sub(r"\s*[(\[].*", "", trait)) if word not in OF_THE_MEAN)
+        stem = "".join(word for word in keywords_in(re.sub(r"\s*[(\[].*", "", trait)) if word not in OF_THE_MEAN)
         if rest and (rest == keyword(trait) or re.fullmatch(f"{rest}({ANY_UNIT})?", stem)):
             return trait
     since_last_error: list[str] = []
@@ -53,14 +53,9 @@ def column_of_means(frame: pd.DataFrame, column: str, candidates: Sequence[str])
     return trait_of_error(frame, column, numeric) or next(reversed(on_its_left), None)
 
 
-def _words(heading: str) -> list[str]:
-    """Split a heading into keywords, at punctuation and where a capital follows a small letter."""
-    return [keyword(word) for word in re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", heading) if keyword(word)]
-
-
 def _subject(heading: str) -> str | None:
     """The keyword of what a heading calls itself the standard error of: "" if it does not say, None if it is none."""
-    words = _words(heading)
+    words = keywords_in(heading)
     for start in range(len(words)):
         for end in range(len(words), start, -1):
             if "".join(words[start:end]) in STANDARD_ERROR:

@@ -83,7 +83,7 @@ def in_usual_unit(values: pd.Series, file: SiteTable, readings: pd.Series) -> pd
     unit = unit_of(column, file.table)
     filled = values.isin(FILL_VALUES)
     filled = filled & (values > 2 * values[~filled].max())
-    if (filled).any():
+    if filled.any():
         file.notes.append(f"{place}: {values[filled].max():g} was read as missing, in {counted(filled.sum(), 'row')}.")
         values = values.mask(filled)
     if role == "humidity" and values.max() <= 1.05:

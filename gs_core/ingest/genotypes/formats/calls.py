@@ -75,7 +75,7 @@ def mixed_ploidy(file: str, lines: Sequence[str]) -> InputError:
 def refuse_mixed_ploidy(file: str, lines: Sequence[str], n_other: np.ndarray, n_usual: np.ndarray) -> None:
     """Refuse the lines that have more calls of another ploidy than of the usual one, stray calls apart."""
     odd = (n_other >= FEWEST_FOR_PLOIDY) & (n_other > n_usual)
-    if (odd).any():
+    if odd.any():
         raise mixed_ploidy(file, list(compress(lines, odd)))
 
 
@@ -88,7 +88,7 @@ def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: 
     positions = pd.Series(places, dtype=object)
     given = given.mask(given.isin(["", "."]), positions)
     shared = given.duplicated(keep=False)
-    if (shared).any():
+    if shared.any():
         notes.append(
             f"{file}: {shared.sum():,} markers share names ({listed(given[shared].unique(), 3)}), and were renamed."
         )

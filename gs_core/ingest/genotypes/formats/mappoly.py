@@ -41,7 +41,7 @@ def _map_columns(header: list[str]) -> tuple[int, int] | None:
 def is_mappoly(header: list[str]) -> bool:
     """Whether the header has MAPpoly's map columns and, unlike a mere map, two parents and some progeny."""
     placed = _map_columns(header)
-    if not (placed):
+    if not placed:
         return False
     others = [cell for at, cell in enumerate(header) if at not in placed and cell.strip()]
     return sum(keyword(cell) not in NO_SAMPLES for cell in others) > FEWEST_SAMPLES

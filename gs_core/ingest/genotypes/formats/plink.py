@@ -108,7 +108,7 @@ def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str
     calls = [_ped_alleles(cell, also_missing) for cell in rows.spellings]
     locate = locator(file, codes, rows.spellings, markers, lines)
     faulty = np.array([len(call) not in (0, 2) for call in calls])
-    if (faulty).any():
+    if faulty.any():
         raise InputError(Message("plink.not_two_alleles", cell=locate(faulty)))
     missing = _missing_alleles(file, calls, also_missing)
     listed_alleles = []

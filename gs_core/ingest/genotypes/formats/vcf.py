@@ -186,7 +186,7 @@ def _dosages(
         np.copyto(values, MISSING if whole else np.nan, where=absent)
         if part.doses is not None:
             known = ~np.isnan(part.doses)
-            if (known).any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
+            if known.any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
                 raise InputError(Message("vcf.dose_above_ploidy", file=file, dose=np.nanmax(part.doses), ploidy=ploidy))
             values[known] = np.minimum(part.doses[known], ploidy)
             n_doses = n_doses + int(known.sum())
