@@ -6,7 +6,8 @@ The words are in the gettext catalogue `gs_core/translations/en.po`, under the I
 - `{name:quoted}` puts a user's text in quotes, and `{name:whole}` does so without shortening it;
 - `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty;
 - `{words:joined or}` puts the word "or" between several;
-- `{messages:lines}` puts each of several messages on a line of its own.
+- `{parts:commas}`, `{parts:semicolons}` and `{parts:lines}` separate several by a comma, a semicolon or a line break.
+  Without a format they are separated by a space, so that an empty collection stands for a sentence that is left out.
 
 An entry with plural forms takes its number from the argument `count`. Where a template has `{hint}`, the entry of the
 same ID under the context "command line" or "page" goes, such as the flag or the widget that puts things right.
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 Place = Literal["command line", "page"]
 LONGEST_QUOTE = 60
 MOST_LISTED = 5
+SEPARATORS = {"commas": ", ", "semicolons": "; ", "lines": "\n"}
 
 
 @dataclass(frozen=True, init=False)
@@ -54,7 +56,13 @@ class Message:
         forms = list(entry.string or ()) if entry.pluralizable else [str(entry.string)]
         template = forms[0] if self.arguments.get("count") == 1 else forms[-1]
         hint = catalogue.get(self.id, context=place)
-        return _Wording(place).format(template.replace("{hint}", str(hint.string) if hint else ""), **self.arguments)
+        template = template.replace("{hint}", str(hint.string) if hint else "")
+        return _Wording(place).vformat(template, (), self.arguments).strip()
+
+
+def verbatim(text: object) -> Message:
+    """Wrap words that are not in the catalogue, such as those of a library's error, as a message."""
+    return Message("verbatim", text=text)
 
 
 def quoted(text: str, limit: int = LONGEST_QUOTE) -> str:
@@ -87,10 +95,10 @@ class _Wording(string.Formatter):
             return quoted(str(value), len(str(value)))
         if name == "listed":
             return listed(value, int(limit or MOST_LISTED))
-        if name == "lines":
-            return "\n".join(self.format_field(part, "") for part in value)
+        if name in SEPARATORS:
+            return SEPARATORS[name].join(self.format_field(part, "") for part in value)
         if name == "joined":
-            return f" {limit} ".join(value)
+            return f" {limit} ".join(self.format_field(part, "") for part in value)
         if isinstance(value, tuple):
             return " ".join(self.format_field(part, format_spec) for part in value)
         return format(value, format_spec)
@@ -110,5 +118,8 @@ def _as_argument(value: object) -> object:
 def _catalogue() -> "Catalog":
     from babel.messages.pofile import read_po
 
-    with resources.files("gs_core").joinpath("translations/en.po").open("rb") as file:
-        return read_po(file, abort_invalid=True)
+    import io
+
+    folder = resources.files("gs_core").joinpath("translations")
+    parts = sorted((path for path in folder.iterdir() if path.name.endswith(".po")), key=lambda path: path.name)
+    return read_po(io.BytesIO(b"\n".join(path.read_bytes() for path in parts)), abort_invalid=True)

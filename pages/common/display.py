@@ -11,6 +11,7 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes
+from gs_core.features.common.wording import worded_table
 from pages.common.glossary import GLOSSARY, explain
 from pages.common.routes import ASSETS
 
@@ -62,6 +63,7 @@ def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 42
 
     `save_as` adds a small download button, for a table that is not followed by `downloads`.
     """
+    table = worded_table(table, "page")
     shown = table[[name for name in columns if len(table) == 0 or not _says_nothing(table[name])]]
     st.dataframe(
         shown,

@@ -19,6 +19,7 @@ from gs_core.domain.errors import InputError
 from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.fitted import save_models
 from gs_core.features.common.result import Result
+from gs_core.features.common.wording import worded_json
 from gs_core.features.common.written_files import WrittenFiles, content_hash
 
 # What each command writes whatever its flags and data, besides summary.json.
@@ -182,7 +183,7 @@ def _write_drafts(encoded: EncodedResult, drafts: Path) -> list[str]:
     """Write a result into an empty folder, and return its files' paths inside that folder."""
     for name, table in encoded.tables.items():
         _write_csv(table, drafts / f"{name}.csv")
-    summary = json.dumps(json.loads(encoded.summary_json), indent=2)
+    summary = json.dumps(worded_json(encoded.summary_json), indent=2)
     (drafts / "summary.json").write_text(summary + "\n", encoding="utf-8")
     if encoded.models:
         save_models(encoded.models, drafts / "model")

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.common.encoded import EncodedResult, encode_summary
 from gs_core.features.common.fitted import FittedModel
@@ -33,7 +34,7 @@ class Summary:
     and a new one needs a default. One that is None by default is left out of the file while it is None.
     """
 
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message | str, ...] = ()
     versions: dict[str, str] = field(default_factory=software_versions)
 
 
@@ -59,7 +60,7 @@ class Result:
                 raise ValueError(f"the table {name} of {type(self).__name__} lacks the columns {absent}")
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message | str]:
         """The notes to show to the user."""
         return list(self.summary.notes)
 

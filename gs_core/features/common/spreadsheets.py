@@ -7,6 +7,8 @@ from itertools import product
 
 import pandas as pd
 
+from gs_core.features.common.wording import worded_table
+
 FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
 WIDEST_COLUMN = 90
 # Excel's limits. The rows include the header.
@@ -58,7 +60,7 @@ def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
 
     Text that a spreadsheet would run as a formula gets an apostrophe first.
     """
-    safe = table.rename(columns=_inert)
+    safe = worded_table(table, "page").rename(columns=_inert)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(_inert)
     return safe.to_csv(index=False, float_format="%.15g", lineterminator="\r\n").encode(encoding)
@@ -98,7 +100,7 @@ def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
         heading = book.add_format({"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6B4A"})
         for name, table in _within_sheet_limits(sheets).items():
             sheet = book.add_worksheet(name)
-            for position, (column, cells) in enumerate(table.items()):
+            for position, (column, cells) in enumerate(worded_table(table, "page").items()):
                 places = decimals(cells) if cells.dtype.kind == "f" and not _is_by_trait(table) else 0
                 longest = 10 if cells.dtype.kind in "fiub" else max(map(len, map(str, cells.tolist())), default=0)
                 look = {"num_format": f"0.{'0' * places}" if places else "General", "valign": "top"}
