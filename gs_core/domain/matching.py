@@ -8,7 +8,7 @@ from itertools import accumulate
 
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 
 PREFIX = re.compile(
     r"^(?:(?:parent|check|chk|line|sample|geno|genotype|entry|clone|cv)[\s_.:-]+|X(?=[0-9]))", re.IGNORECASE
@@ -112,12 +112,9 @@ def _grouped(names: Iterable[str], form: Callable[[str], str]) -> dict[str, list
     return {key: group for key, group in groups.items() if key}
 
 
-def spoilt_names(file: str, names: Iterable[str]) -> list[str]:
+def spoilt_names(file: str, names: Iterable[str]) -> list[Message]:
     """Warn of names that a spreadsheet seems to have made dates or rounded numbers. The list has one note or none."""
     spoilt = [name for name in dict.fromkeys(names) if SPOILT.fullmatch(name)]
     if not spoilt:
         return []
-    return [
-        f"{file}: Excel may have turned {counted(len(spoilt), 'ID')} into dates or rounded numbers "
-        f"({listed(spoilt, 3)}). Type them again in a column formatted as text."
-    ]
+    return [Message("names.spoilt_by_excel", file=file, count=len(spoilt), names=spoilt)]

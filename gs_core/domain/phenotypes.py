@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.questions import Question
 
@@ -50,10 +50,10 @@ class Phenotypes:
         """Whether the rows are plots of a trial, and not values that were already adjusted."""
         return self.has("replicate") or self.has("block") or (self.has("row") and self.has("column"))
 
-    def place(self, record: str, column: str) -> str:
+    def place(self, record: str, column: str) -> Message:
         """Name the file, row and column of a record's cell."""
         row = self.plots.loc[record]
-        return f"{row['file']}, row {row['file_row']}, column {quoted(column)}"
+        return Message("cell.place", file=row["file"], row=row["file_row"], column=column)
 
     def find_trait(self, name: str) -> str:
         """Find a trait by its name in any letter case, or by its ontology ID. An unusable trait is refused."""

@@ -5,6 +5,8 @@ from functools import cached_property
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
+
 PLACE = ["site", "experiment", "replicate", "block", "plot"]
 LABELS = [*PLACE, "family", "line", "plant"]
 
@@ -24,7 +26,7 @@ class Plants:
     decisions: pd.Series
     records: pd.DataFrame
     replicates: pd.Series
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
     def is_measured(self, trait: str) -> bool:
         """Whether the trait holds numbers, and not classes in words."""

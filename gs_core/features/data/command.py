@@ -10,9 +10,10 @@ import typer
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.domain.plain import to_plain
+from gs_core.domain.plain import to_json
 from gs_core.domain.questions import refuse_open
 from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
+from gs_core.features.common.wording import worded_json
 from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
 from gs_core.features.data.file_kinds import Kind, guess_kind
 from gs_core.features.data.file_sorting import sorted_by_kind
@@ -52,7 +53,7 @@ def inspect(
     """Print, as JSON, what was read from each file."""
     refuse_overwriting(filter(None, (export, suggest_aliases)), [*files, *(reading.aliases or ())])
     reading = _for_either_kind(reading)
-    notes: list[str] = []
+    notes: list[Message] = []
     store = FilesInMemory()
     sources = _with_kinds(files, kind, reading, notes)
     spec = with_matching_lines(reading.data_in(store, sources), store, notes)
@@ -67,7 +68,7 @@ def inspect(
     described += [describe_table(table_kind, table) for table_kind, table in tables]
     order = [source.name for _, source in sources]
     described.sort(key=lambda description: order.index(description.file))
-    report: dict[str, Any] = {"files": to_plain(described)}
+    report: dict[str, Any] = {"files": worded_json(to_json(described))}
     questions = open_questions(phenotypes)
     if questions:
         report["questions"] = list(map(str, questions))
@@ -101,7 +102,9 @@ def _for_either_kind(reading: Reading) -> Reading:
     )
 
 
-def _with_kinds(paths: list[Path], kind: Kind | None, reading: Reading, notes: list[str]) -> list[tuple[str, Source]]:
+def _with_kinds(
+    paths: list[Path], kind: Kind | None, reading: Reading, notes: list[Message]
+) -> list[tuple[str, Source]]:
     """Give each distinct file with its kind: the one that the flags state or imply, or else the one that it seems."""
     given = {source.sha256: source for source in map(with_its_set, paths)}
     stated = kind or ("phenotypes" if reading.all_sheets else "")

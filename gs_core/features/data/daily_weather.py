@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.environments import FACTS
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.methods.weather.seasons import SeasonRules, season_of
@@ -85,7 +85,10 @@ def unlisted_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFr
 
 
 def settle_starts(
-    table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame], readings: Sequence[SiteReading], notes: list[str]
+    table: pd.DataFrame,
+    daily: dict[tuple[str, str], pd.DataFrame],
+    readings: Sequence[SiteReading],
+    notes: list[Message],
 ) -> None:
     """Give an undated environment the first and last day of its weather, if that covers one season alone."""
     guessed = []
@@ -95,9 +98,7 @@ def settle_starts(
             table.loc[name, ["start", "days"]] = [rows.index[0], (rows.index[-1] - rows.index[0]).days]
             guessed.append(name)
     if guessed:
-        notes.append(
-            f"With no planting date, the season starts on the first day of the weather for {listed(guessed, 3)}."
-        )
+        notes.append(Message("weather.start_guessed", environments=guessed))
     if table["start"].isna().all():
         raise InputError(Message("weather.no_planting_date", file=readings[0].file))
 

@@ -8,7 +8,7 @@ from itertools import combinations
 import pandas as pd
 
 from gs_core.domain.environments import Environments
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.matching import spoilt_names, suggest_aliases
 from gs_core.domain.messages import Message
@@ -41,7 +41,7 @@ class Dataset:
     genotypes: Genotypes | None
     phenotypes: Phenotypes
     genotype_source: str
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     environments: Environments
     marker_map: pd.DataFrame | None
     pedigree: pd.DataFrame | None = None
@@ -113,7 +113,7 @@ class Dataset:
             return
         named = self.phenotyped if len(self.phenotyped) else self.phenotypes.lines.index
         if not named.isin(self.genotyped).any() and not self._is_linked_by_pedigree(named):
-            cure = self._likely_matches(named) or Message("data.spell_alike")
+            cure = self.match_advice(named) or Message("data.spell_alike")
             raise InputError(
                 Message(
                     "data.no_shared_lines",
@@ -130,11 +130,7 @@ class Dataset:
         related = self.inputs(MarkerRules()).related_lines
         return bool(named.isin(related).any() and self.genotyped.isin(related).any())
 
-    def match_advice(self, recorded: pd.Index) -> str:
-        """A sentence for a note on the recorded names that may be genotyped under another spelling, or ""."""
-        return str(self._likely_matches(recorded) or "")
-
-    def _likely_matches(self, recorded: pd.Index) -> Message | None:
+    def match_advice(self, recorded: pd.Index) -> Message | None:
         """Say how many recorded names may be genotyped under another spelling. None if none may be."""
         found = suggest_aliases(recorded, self.genotyped)
         if found.empty:
@@ -154,7 +150,7 @@ def samples_of(spec: DataSpec, files: Files, known: Known) -> tuple[Samples, lis
 
 
 def genotypes_of(
-    spec: DataSpec, files: Files, known: Known, notes: list[str]
+    spec: DataSpec, files: Files, known: Known, notes: list[Message]
 ) -> tuple[Genotypes, list[GenotypeReading]]:
     """Read and join the genotype files. Give one row for each line, and each file's reading."""
     samples, parts = samples_of(spec, files, known)
@@ -174,7 +170,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         raise InputError(Message("data.no_phenotypes"))
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     refuse_twice_given(readings)
-    notes: list[str] = []
+    notes: list[Message] = []
     aliases = spec.aliases
     genotypes = None
     parts: list[GenotypeReading] = []
@@ -195,9 +191,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
             notes += table.notes
     marker_map = map_of(sites["map"], genotypes, notes) if genotypes else None
     if genotypes and spec.relationship:
-        notes.append(
-            f"{spec.relationship[0].file.name} stands for the pedigree. GBLUP takes its relationships from markers."
-        )
+        notes.append(Message("relationship.stands_for_pedigree", file=spec.relationship[0].file.name))
     source = ", ".join(entry.file.name for entry in spec.genotypes or spec.relationship)
     pedigree = with_recorded_parents(
         pedigree_of(sites["pedigree"], aliases), phenotypes.plots, phenotypes.source, aliases, notes
@@ -259,7 +253,7 @@ def _relationship(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -
     return Relationship(lines, readings[0].rows.to_numpy())
 
 
-def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) -> pd.DataFrame | None:
+def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[Message]) -> pd.DataFrame | None:
     """Join the map files. With none, use the positions that the genotype files give."""
     if not maps:
         return map_in(genotypes)
@@ -268,7 +262,7 @@ def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[str]) 
     if len(unplaced) == len(genotypes.markers):
         raise InputError(Message("map.no_marker_shared", file=maps[0].file, mapped=rows.index, genotyped=unplaced))
     if len(unplaced):
-        notes.append(f"{maps[0].file}: no position for {counted(len(unplaced), 'marker')} ({listed(unplaced, 3)}).")
+        notes.append(Message("map.unplaced", file=maps[0].file, count=len(unplaced), markers=unplaced))
     return rows
 
 
@@ -279,18 +273,15 @@ def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:
             raise InputError(Message("data.same_table_twice", file=first.file, other_file=second.file))
 
 
-def _called(genotypes: Genotypes, source: str, notes: list[str]) -> Genotypes:
+def _called(genotypes: Genotypes, source: str, notes: list[Message]) -> Genotypes:
     """Leave out the lines that have no call: imputed whole, they would be ranked on nothing."""
     rates = genotypes.call_rates
     lines = genotypes.line_index
     few = lines[(rates > 0) & (rates < LOW_CALL_RATE)]
     if len(few):
-        notes.append(
-            f"{source}: more than half of the calls are missing for {counted(len(few), 'line')} ({listed(few, 3)}). "
-            "Their predictions are pulled towards the mean."
-        )
+        notes.append(Message("calls.mostly_missing", file=source, count=len(few), lines=few))
     empty = lines[rates == 0]
     if len(empty):
-        notes.append(f"{source}: no calls at all for {counted(len(empty), 'line')} ({listed(empty, 3)}): left out.")
+        notes.append(Message("calls.lines_left_out", file=source, count=len(empty), lines=empty))
         return genotypes.select(lines[rates > 0])
     return genotypes

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.environments import FACTS, Environments
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data.daily_weather import (
@@ -29,7 +29,7 @@ def join_environments(
     soils: Sequence[SiteReading],
     weathers: Sequence[SiteReading],
     rules: SeasonRules,
-    notes: list[str],
+    notes: list[Message],
 ) -> Environments:
     """Describe each environment by the tables of environments, soil and weather.
 
@@ -51,7 +51,7 @@ def join_environments(
     note_overlaps(weathers, notes)
     settle_starts(table, daily, weathers, notes)
     if rules.days is None and table["days"].isna().all():
-        notes.append(f"With no harvest dates, a season is taken as {USUAL_DAYS} days. Set its length (--season-days).")
+        notes.append(Message("weather.usual_season", days=USUAL_DAYS))
     days = rules.days or int(table["days"].median() if table["days"].notna().any() else USUAL_DAYS)
     edges = window_edges(rules.window, days)
     unlisted = unlisted_seasons(table, daily)
@@ -63,10 +63,7 @@ def join_environments(
     _note_seasons(table, pd.Index(seasons), notes)
     added = unlisted.index.intersection(table.index)
     if len(added):
-        notes.append(
-            f"Only the weather names {listed(added, 8)}: taken as untested, and as planted on the weather's first day. "
-            "If a trial is meant, spell its name as in the phenotypes."
-        )
+        notes.append(Message("weather.only_named_there", environments=added))
     weather, variables = stacked(seasons, table.index, len(edges) - 1)
     note_unused_places(weathers, table, pd.Index(seasons), notes)
     note_unused_variables(daily, table.loc[list(seasons)], variables, notes)
@@ -86,7 +83,7 @@ def _stacked(readings: Sequence[SiteReading], by: str) -> pd.DataFrame:
     return rows
 
 
-def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:
     """Tabulate the place and time of each trial, and of each listed environment that is no trial.
 
     `listed_as` is the name that the other tables use. A trial is found by its name, or by its location and year.
@@ -113,7 +110,7 @@ def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[str]) -> p
     if len(listing) and len(unlisted):
         if len(unlisted) == len(names):
             raise InputError(Message("environments.none_shared", listed=listing.index, tested=names.index))
-        notes.append(f"The table of environments lacks {listed(unlisted)}.")
+        notes.append(Message("environments.not_listed", environments=unlisted))
     tested = listing.reindex(names).set_axis(recorded.index).assign(listed_as=names, tested=True)
     tested["environment"] = recorded["environment"]
     tested["location"] = tested["location"].mask(tested["location"].fillna("") == "", recorded["location"])
@@ -143,25 +140,25 @@ def _soil_rows(table: pd.DataFrame, soil: pd.DataFrame, by: str) -> pd.DataFrame
     return soil.reindex(names if by == "environment" else table["location"]).set_axis(table.index)
 
 
-def _note_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[str]) -> None:
+def _note_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[Message]) -> None:
     """Note the environments whose dates or weather are doubtful or incomplete."""
     ends = table["start"] + pd.to_timedelta(table["days"].astype(float).fillna(365), unit="D")
     outside = (table["year"] < table["start"].dt.year) | (table["year"] > ends.dt.year)
     has_weather = table.index.isin(with_weather)
-    findings = {
-        "The season's dates lie outside the year of {}. The weather follows the dates: check them.": outside,
-        "Over a tenth of the season's weather is missing for {}, and is taken to be the usual.": has_weather
-        & ~table["whole_season"],
-        "Without records or a season's weather, {} cannot be ranked for.": ~has_weather & ~table["tested"],
-    }
-    for sentence, found in findings.items():
-        names = table.index[found & ~table["past_season"]]
-        if len(names):
-            notes.append(sentence.format(listed(names, 8)))
+    is_listed = ~table["past_season"]
+    misdated = table.index[outside & is_listed]
+    with_gaps = table.index[has_weather & ~table["whole_season"] & is_listed]
+    unknown = table.index[~has_weather & ~table["tested"] & is_listed]
+    if len(misdated):
+        notes.append(Message("environments.dates_outside_year", environments=misdated))
+    if len(with_gaps):
+        notes.append(Message("environments.gaps_in_weather", environments=with_gaps))
+    if len(unknown):
+        notes.append(Message("environments.cannot_be_ranked_for", environments=unknown))
 
 
 def _check_matches(
-    readings: Sequence[SiteReading], found: pd.Index, tested: pd.Index, what: Message, notes: list[str]
+    readings: Sequence[SiteReading], found: pd.Index, tested: pd.Index, what: Message, notes: list[Message]
 ) -> None:
     """Refuse soil or weather that no trial has, and note the trials that lack it."""
     lacking = tested.difference(found)
@@ -172,4 +169,4 @@ def _check_matches(
             raise InputError(Message("environments.none_named", file=file, kind=what, places=places))
         raise InputError(Message("environments.none_matched", file=file, kind=what, places=places, tested=tested))
     if len(lacking):
-        notes.append(f"There is no {what} for {counted(len(lacking), 'environment')}: {listed(lacking, 8)}.")
+        notes.append(Message("environments.lacking", kind=what, count=len(lacking), environments=lacking))

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.data.file_kinds import guess_kind
 from gs_core.ingest.archives import SETS, bundled, members
@@ -11,7 +11,7 @@ from gs_core.ingest.tables.cells import sheet_names
 from gs_core.ingest.tables.table import TableOptions
 
 
-def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[str]) -> list[tuple[str, Source]]:
+def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[Message]) -> list[tuple[str, Source]]:
     """Pair each file with its kind: `wanted`, or the kind that it seems if it is one of several in a zip file."""
     found: list[tuple[str, Source]] = []
     set_endings = tuple(endings[0] for endings in SETS)
@@ -29,13 +29,13 @@ def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[str]) -> 
             try:
                 kind = "phenotypes" if len(sheet_names(member)) > 1 else guess_kind(member, TableOptions())
             except InputError as error:
-                notes.append(f"{source.name}: a file in it was skipped. {error}")
+                notes.append(Message("zip.member_skipped", file=source.name, cause=error.message))
             else:
                 found.append((kind, member))
     return found
 
 
-def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
+def of_kind(source: Source, kind: str, notes: list[Message]) -> list[Source]:
     """Take the files of this kind out of a zip file, and note the others. Any other file is taken as it is."""
     found = sorted_by_kind([source], kind, notes)
     wanted = [member for seeming, member in found if seeming == kind]
@@ -44,7 +44,13 @@ def of_kind(source: Source, kind: str, notes: list[str]) -> list[Source]:
     others = [member.name for seeming, member in found if seeming != kind]
     if others:
         notes.append(
-            f"{source.name}: {listed(member.name for member in wanted)} taken as {kind}, and not {listed(others)}."
+            Message(
+                "zip.members_taken",
+                file=source.name,
+                taken=(member.name for member in wanted),
+                kind=kind,
+                others=others,
+            )
         )
     return wanted
 

@@ -76,7 +76,7 @@ class Reading:
 
     def data(self, files: FilesInMemory, **paths: Sequence[Path] | None) -> DataSpec:
         """Make a data set's spec from the paths of each kind of file, and add the files to `files`."""
-        notes: list[str] = []
+        notes: list[Message] = []
         sources = [
             (kind, source)
             for kind, kind_paths in paths.items()

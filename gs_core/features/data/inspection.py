@@ -28,7 +28,7 @@ class GenotypeDescription:
     first_lines: tuple[str, ...]
     first_markers: tuple[str, ...]
     first_counted_alleles: tuple[str, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
 
 @dataclass(frozen=True)
@@ -60,8 +60,8 @@ class PhenotypeDescription:
     location_from: str | None
     traits: dict[str, TraitDescription]
     first_lines: list[str]
-    problems: list[str]
-    notes: tuple[str, ...]
+    problems: list[Message]
+    notes: tuple[Message, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -79,7 +79,7 @@ class TableDescription:
     dates: tuple[str, str] | None = None
     days_with: dict[str, int] | None = None
     first_names: list[str]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
 
 Description = GenotypeDescription | PhenotypeDescription | TableDescription
@@ -122,7 +122,7 @@ def describe_phenotypes(reading: PhenotypeReading) -> PhenotypeDescription:
         location_from=reading.origins.location or None,
         traits={trait: _describe_trait(values) for trait, values in reading.values.items()},
         first_lines=list(rows["line"].unique()[:5]),
-        problems=[str(problem) for problem in trait_problems(reading)],
+        problems=trait_problems(reading),
         notes=reading.notes,
     )
 

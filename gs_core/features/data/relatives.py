@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.messages import Message
 from gs_core.ingest.relatives.parents import SIDES, unknown_parents, without_marks
@@ -16,7 +16,7 @@ FEWEST_MEASURED = 5
 
 
 def with_recorded_parents(
-    pedigree: pd.DataFrame | None, plots: pd.DataFrame, source: str, aliases: Mapping[str, str], notes: list[str]
+    pedigree: pd.DataFrame | None, plots: pd.DataFrame, source: str, aliases: Mapping[str, str], notes: list[Message]
 ) -> pd.DataFrame | None:
     """Add the parents that the phenotypes name, for the lines to which the pedigree gives none."""
     rows = plots[["line", *SIDES]].drop_duplicates().set_index("line").rename_axis("name")
@@ -28,7 +28,7 @@ def with_recorded_parents(
     rows = rows[(rows != "").any(axis=1) & ~rows.eq(rows.index, axis=0).any(axis=1)]
     disagreeing = rows.index[rows.index.duplicated()].unique()
     if len(disagreeing):
-        notes.append(f"{source}: the parents of {listed(disagreeing)} differ between rows, and are not used.")
+        notes.append(Message("pedigree.rows_disagree", file=source, lines=disagreeing))
     known = [] if pedigree is None else pedigree.index[(pedigree != "").any(axis=1)]
     rows = rows.drop(disagreeing.union(known), errors="ignore")
     if rows.empty:
@@ -55,32 +55,26 @@ def hybrids_in(pedigree: pd.DataFrame | None, tested: pd.Index, genotyped: pd.In
     return crosses[crosses.index.isin(tested) | ~crosses.index.isin(crosses.to_numpy().ravel())].rename_axis(None)
 
 
-def with_inferred(genotypes: Genotypes, hybrids: pd.DataFrame, notes: list[str]) -> Genotypes:
+def with_inferred(genotypes: Genotypes, hybrids: pd.DataFrame, notes: list[Message]) -> Genotypes:
     """Add the genotypes of the hybrids that have none, as the mean of their parents'."""
     lacking = hybrids[~hybrids.index.isin(genotypes.line_index)]
     possible = lacking.isin(set(genotypes.lines)).all(axis=1)
     if possible.any() and not possible.all():
         absent = sorted(set(lacking[~possible].to_numpy().ravel()) - set(genotypes.lines))
-        notes.append(
-            f"{counted(int((~possible).sum()), 'hybrid')} have a parent without markers ({listed(absent, 3)})."
-        )
+        notes.append(Message("hybrids.parent_without_markers", count=int((~possible).sum()), parents=absent))
     if not possible.any():
         return genotypes
-    notes.append(
-        f"The genotypes of {counted(int(possible.sum()), 'hybrid')} were inferred as the mean of their parents'."
-    )
+    notes.append(Message("hybrids.inferred", count=int(possible.sum())))
     return with_hybrids(genotypes, lacking[possible])
 
 
 def omics_of(
-    readings: Sequence[SiteReading], lines: pd.Index, aliases: Mapping[str, str], notes: list[str]
+    readings: Sequence[SiteReading], lines: pd.Index, aliases: Mapping[str, str], notes: list[Message]
 ) -> dict[str, pd.DataFrame]:
     """Give each omics file as lines × measurements, whichever way it lies. A line's replicates are averaged.
 
     Other names are dropped: beside genes in rows, a column of their lengths would pass for a line, and swamp the
     scaling.
-
-    Other names go: beside genes in rows, a column of their lengths would pass for a line, and swamp the scaling.
     """
     tables = {}
     for reading in readings:
@@ -95,8 +89,8 @@ def omics_of(
             )
         others = named.difference(lines)
         if len(others):
-            notes.append(f"{reading.file}: not among the lines, and so not used: {listed(others, 3)}.")
+            notes.append(Message("omics.other_names", file=reading.file, names=others))
         if n_known < len(lines):
-            notes.append(f"{reading.file} lacks {counted(len(lines) - n_known, 'line')}, of which it tells nothing.")
+            notes.append(Message("omics.lacks_lines", file=reading.file, count=len(lines) - n_known))
         tables[reading.file] = table.set_axis(range(table.shape[1]), axis=1)
     return tables

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword
+from gs_core.domain.messages import Message
 from gs_core.domain.questions import EntryTypeQuestion, Question, RoleQuestion, TraitQuestion, refuse_open
 from gs_core.features.data.dataset import lines_named
 from gs_core.features.data.files import DataSpec, FileRef, Files, PhenotypeFile
@@ -17,7 +18,7 @@ from gs_core.ingest.tables.roles import SINGLE_ROLES, Role, having
 from gs_core.ingest.tables.structure import matching_column
 
 
-def settled(spec: DataSpec, files: Files, notes: list[str]) -> DataSpec:
+def settled(spec: DataSpec, files: Files, notes: list[Message]) -> DataSpec:
     """Settle a spec for a program, which cannot be asked: match the lines, and refuse an open question."""
     spec = with_matching_lines(spec, files, notes)
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
@@ -33,7 +34,7 @@ def _concerns(question: Question, traits: list[str]) -> bool:
     return True
 
 
-def with_matching_lines(spec: DataSpec, files: Files, notes: list[str]) -> DataSpec:
+def with_matching_lines(spec: DataSpec, files: Files, notes: list[Message]) -> DataSpec:
     """Move a proposed role of line names to the column that holds the names of the data set's other files."""
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     entries = list(spec.phenotypes)
@@ -47,8 +48,7 @@ def with_matching_lines(spec: DataSpec, files: Files, notes: list[str]) -> DataS
             changed: dict[str, Role] = {reading.line_column: "ignore", column: "line"}
             entries[at] = PhenotypeFile(entries[at].file, replace(reading.options, roles=roles | changed))
             notes.append(
-                f"{reading.file}: the column {quoted(column)} was taken for the line names, and not "
-                f"{quoted(reading.line_column)}, since it has the names that the other files have."
+                Message("roles.lines_by_other_files", file=reading.file, column=column, proposed=reading.line_column)
             )
     return replace(spec, phenotypes=tuple(entries))
 

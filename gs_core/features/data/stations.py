@@ -8,7 +8,7 @@ from pathlib import PurePath
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
@@ -18,7 +18,7 @@ NEAR_KM = 50
 KM_A_DEGREE = 111.2
 
 
-def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str]) -> list[SiteReading]:
+def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[Message]) -> list[SiteReading]:
     """Give each station's weather to the places that it is for.
 
     They are found by the name that the user gave, by a name in the file's name or header, by nearness, or for want of
@@ -50,13 +50,13 @@ def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[str
                 Message("weather.place_unclear", file=reading.file, places=kind_of, assignment=reading.file + "=NAME")
             )
         if names != [label]:
-            notes.append(f"{reading.file}: taken as the weather of {listed(names)}.")
+            notes.append(Message("weather.station_placed", file=reading.file, places=names))
         rows = reading.rows.loc[[label]]
         found += [replace(reading, by=kind_of[name], rows=rows.rename(index={label: name})) for name in names]
     return found
 
 
-def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[str]) -> SiteReading:
+def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[Message]) -> SiteReading:
     """Rename the places of a weather file to those of the table. A place that the table lacks keeps its name.
 
     An environment may be named as in the phenotypes, and any place in another letter case or spacing. A file that
@@ -73,7 +73,7 @@ def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[s
     if not renamed:
         return replace(reading, by=kind)
     taken_for = [place for name in renamed for place in matches[name]]
-    notes.append(f"{reading.file}: the weather of {listed(renamed, 3)} is taken as that of {listed(taken_for, 3)}.")
+    notes.append(Message("weather.places_renamed", file=reading.file, names=renamed, places=taken_for))
     parts = [
         reading.rows.loc[[name]].rename(index={name: place})
         for name, found in matches.items()

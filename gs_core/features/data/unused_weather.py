@@ -6,7 +6,7 @@ from itertools import combinations
 import pandas as pd
 
 from gs_core.domain.daylight import DAYLIGHT_FLUX
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.methods.weather.seasons import title_of
 
@@ -15,7 +15,7 @@ PLACE_COLUMN = {"environment": "listed_as", "location": "location"}
 ROUNDING = 0.051
 
 
-def note_overlaps(readings: Sequence[SiteReading], notes: list[str]) -> None:
+def note_overlaps(readings: Sequence[SiteReading], notes: list[Message]) -> None:
     """Name the files that give other values than an earlier file for the same place, day and variable."""
     places = [set(reading.rows.index.unique()) for reading in readings]
     for (first, first_places), (second, second_places) in combinations(zip(readings, places, strict=True), 2):
@@ -26,13 +26,18 @@ def note_overlaps(readings: Sequence[SiteReading], notes: list[str]) -> None:
         if differing.any():
             where = differing.index[differing].unique("name")
             notes.append(
-                f"{first.file} and {second.file} differ on {counted(int(differing.sum()), 'day')} at "
-                f"{listed(where, 3)}. The values of {first.file} are used."
+                Message(
+                    "weather.files_differ",
+                    file=first.file,
+                    other_file=second.file,
+                    count=int(differing.sum()),
+                    places=where,
+                )
             )
 
 
 def note_unused_places(
-    readings: Sequence[SiteReading], table: pd.DataFrame, with_weather: pd.Index, notes: list[str]
+    readings: Sequence[SiteReading], table: pd.DataFrame, with_weather: pd.Index, notes: list[Message]
 ) -> None:
     """Name the places whose weather serves no environment, and the environments that lack only a planting date."""
     unlisted: dict[str, list[str]] = {}
@@ -44,37 +49,25 @@ def note_unused_places(
         has_rows |= places.isin(named)
     for file, names in unlisted.items():
         if names:
-            notes.append(
-                f"{file}: the weather of {listed(names, 8)} is not used, as no environment is known by that name. "
-                "Spell the name as in the phenotypes, or list it with a planting date in the table of environments."
-            )
+            notes.append(Message("weather.unknown_places", file=file, places=names))
     unused = has_rows & ~table.index.isin(with_weather)
     undated = unused & table["start"].isna()
     if undated.any():
-        notes.append(
-            f"The weather of {listed(table.index[undated], 8)} is not used, for want of a planting date. "
-            "Give one in the table of environments."
-        )
+        notes.append(Message("weather.undated", environments=table.index[undated]))
 
 
 def note_unused_variables(
-    daily: Mapping[tuple[str, str], pd.DataFrame], used: pd.DataFrame, variables: Sequence[str], notes: list[str]
+    daily: Mapping[tuple[str, str], pd.DataFrame], used: pd.DataFrame, variables: Sequence[str], notes: list[Message]
 ) -> None:
     """Name the variables that were given and are not among `variables`. `used` has the environments with weather."""
     given = {name for rows in daily.values() for name in rows if rows[name].count()}
     left_out = sorted({title_of(name) for name in given - {DAYLIGHT_FLUX}} - set(variables))
     if left_out:
-        notes.append(
-            f"Weather that does not differ between the seasons, or lies outside them, is not used: "
-            f"{listed(left_out, 8)}."
-        )
+        notes.append(Message("weather.variables_unused", variables=left_out))
     in_daylight = pd.Series(False, used.index)
     for (by, name), rows in daily.items():
         if DAYLIGHT_FLUX in rows and rows[DAYLIGHT_FLUX].count():
             in_daylight |= used[PLACE_COLUMN[by]] == name
     lacking = used.index[in_daylight & used["latitude"].isna() & ~used["past_season"]]
     if len(lacking):
-        notes.append(
-            f"Daymet's radiation is not used for {listed(lacking, 8)}: it needs the day length. Give the latitude in "
-            "the table of environments, or keep Daymet's column dayl."
-        )
+        notes.append(Message("weather.daymet_unused", environments=lacking))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.numbers import is_missing
@@ -30,7 +30,7 @@ def with_classes_as_numbers(
     classes: Mapping[str, tuple[str, ...]],
     roles: Mapping[str, str],
     table: Table,
-    notes: list[str],
+    notes: list[Message],
 ) -> pd.DataFrame:
     """Replace the words of each trait in classes by their ranks, counted from 0.
 
@@ -47,8 +47,8 @@ def with_classes_as_numbers(
         order = orders.get(column) or no_and_yes(cells[column])
         if order:
             coded[column] = _ranks(cells[column], order, table)
-            meanings = ", ".join(f"{quoted(word)} as {at}" for at, word in enumerate(order))
-            notes.append(f"{table.name}, column {quoted(column)}: read with {meanings}.")
+            meanings = [Message("classes.rank", word=word, rank=at) for at, word in enumerate(order)]
+            notes.append(Message("classes.read_as", file=table.name, column=column, meanings=meanings))
     return cells.assign(**coded) if coded else cells
 
 

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.lost_zeros import match_despite_zeros
 from gs_core.domain.messages import Message
@@ -52,8 +52,6 @@ class PlantOptions:
 
     `ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one. `meanings` says
     what the user's own words in the decision column stand for, by their `spelling_key`.
-
-    `meanings` says what the user's own words in the decision column stand for, by their `spelling_key`.
     """
 
     table: TableOptions = field(default_factory=TableOptions)
@@ -137,7 +135,7 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
     if not used.any():
         raise InputError(Message("plants.none_scored", file=table.name))
     if not used.all():
-        notes.append(f"{table.name}: {counted(int((~used).sum()), 'row')} with no score and no decision, skipped.")
+        notes.append(Message("plants.unscored_rows", file=table.name, count=int((~used).sum())))
     labels = pd.DataFrame({role: _labels(cells, column_of.get(role)) for role in LABELS})[used]
     naming = [role for role in ("family", "line", "plant") if role in column_of and (labels[role] != "").any()]
     refuse_unlabelled(labels.rename(columns=column_of), [column_of[role] for role in naming], table)
@@ -151,26 +149,23 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
     decisions = _with_ticks(decisions, options.ticks, table.name, notes)
     n_repeated = keys[keys.duplicated()].nunique()
     if n_repeated:
-        notes.append(f"{table.name}: several records for {counted(n_repeated, 'plant')}. Each plant's are averaged.")
+        notes.append(Message("plants.averaged", file=table.name, count=n_repeated))
     replicates = labels["replicate" if "replicate" in column_of else "block"].set_axis(keys)
     plants = labels.set_axis(keys).groupby(level=0).first()
     return Plants(table.name, plants, decisions, records[used].set_axis(keys), replicates, tuple(notes))
 
 
-def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str, notes: list[str]) -> pd.Series:
+def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str, notes: list[Message]) -> pd.Series:
     """Let the decisions that were ticked in the page overrule the file's."""
     ticks = pd.Series(ticks_by_key(made, decisions.index), dtype=float)
     ticked = ticks.index.intersection(decisions.index)
     if len(ticked):
         against = int(((decisions[ticked] - ticks[ticked]).abs() == 1).sum())
-        notes.append(f"{file}: {counted(len(ticked), 'decision')} ticked in the page, {against:,} against the file.")
+        notes.append(Message("plants.ticked", file=file, count=len(ticked), n_against=against))
     if len(ticked) < len(ticks):
-        notes.append(f"{file}: {counted(len(ticks) - len(ticked), 'tick')} for plants that it no longer has.")
+        notes.append(Message("plants.stale_ticks", file=file, count=len(ticks) - len(ticked)))
         if match_despite_zeros(made, decisions.index).ambiguous:
-            notes.append(
-                f"{file}: some ticked plants differ only in zeros, as 010 and 10 do, and a spreadsheet drops those. "
-                "Type the labels again in a column formatted as text."
-            )
+            notes.append(Message("plants.ticks_differ_in_zeros", file=file))
     decisions = decisions.copy()
     decisions[ticked] = ticks[ticked]
     return decisions
@@ -191,7 +186,7 @@ def _keys(labels: pd.DataFrame) -> pd.Series:
     return pd.Series(list(map("\t".join, rows)), index=labels.index, name="key")
 
 
-def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[Message]) -> pd.Series:
     """Read a trait as numbers if most cells are numbers, and otherwise as classes in lower case."""
     if holds_numbers(cells):
         none = cells.str.casefold() == "none"
@@ -205,7 +200,7 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) ->
     if "-" in absent and cells.str.startswith("+").any():
         absent.remove("-")
     elif "-" in absent:
-        notes.append(f"{table.name}, column {quoted(cells.name)}: a dash was read as not scored.")
+        notes.append(Message("plants.dash_not_scored", file=table.name, column=cells.name))
     codes, texts = pd.factorize(cells)
     meanings = np.array([np.nan if text in absent else " ".join(text.casefold().split()) for text in texts], object)
     classes = pd.Series(meanings[codes], cells.index, object, cells.name)

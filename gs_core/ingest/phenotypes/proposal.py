@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest.phenotypes.classes import with_classes_as_numbers
@@ -19,7 +19,7 @@ from gs_core.ingest.tables.summaries import without_margins
 from gs_core.ingest.tables.table import Table
 
 
-def reviewed(records: Records, options: PhenotypeOptions, notes: list[str]) -> tuple[pd.DataFrame, Review]:
+def reviewed(records: Records, options: PhenotypeOptions, notes: list[Message]) -> tuple[pd.DataFrame, Review]:
     """Keep the rows that are records and pass the filters, and give the columns roles by heading and structure."""
     table = records.table
     chosen = records.roles_with(options.roles)
@@ -58,21 +58,19 @@ def roles_despite_faults(records: Records, options: PhenotypeOptions) -> dict[st
         return {column: chosen.get(column, "ignore") for column in records.cells}
 
 
-def _guess_notes(file: str, roles: dict[str, Role], settled: set[str]) -> list[str]:
+def _guess_notes(file: str, roles: dict[str, Role], settled: set[str]) -> list[Message]:
     """Say which columns got their roles from their values, and not from their headings."""
-    notes = []
-    guessed: dict[Role, str] = {"line": "the line names", "entry-type": "the entry types"}
-    for role, what in guessed.items():
-        for column in having(roles, role):
-            if column not in settled and keyword(column) not in SINGLE_ROLES[role]:
-                notes.append(
-                    f"{file}: the column {quoted(column)} was taken for {what}. "
-                    f"If another holds them, say so (--column {role}=NAME)."
-                )
+
+    def guessed(role: Role) -> list[str]:
+        columns = having(roles, role)
+        return [column for column in columns if column not in settled and keyword(column) not in SINGLE_ROLES[role]]
+
+    notes = [Message("roles.guessed_lines", file=file, column=column) for column in guessed("line")]
+    notes += [Message("roles.guessed_entry_types", file=file, column=column) for column in guessed("entry-type")]
     return notes
 
 
-def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, notes: list[str]) -> pd.DataFrame:
+def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, notes: list[Message]) -> pd.DataFrame:
     """Keep the rows that pass every filter, and note how many each keeps."""
     for condition in filters:
         column = find_column(condition.column, list(frame.columns))
@@ -85,6 +83,8 @@ def _filtered(frame: pd.DataFrame, filters: Sequence[RowFilter], table: Table, n
             raise InputError(
                 Message("filter.no_row_left", file=table.name, filter=str(condition), values=frame[column].unique())
             )
-        notes.append(f"{table.name}: the filter {quoted(str(condition))} keeps {len(kept):,} of {len(frame):,} rows.")
+        notes.append(
+            Message("filter.keeps", file=table.name, filter=str(condition), n_kept=len(kept), n_rows=len(frame))
+        )
         frame = kept
     return frame

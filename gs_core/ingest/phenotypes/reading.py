@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
 from gs_core.domain.matching import spoilt_names
 from gs_core.domain.messages import Message
@@ -53,7 +53,7 @@ class PhenotypeReading:
     values: pd.DataFrame
     errors: pd.DataFrame
     problems: dict[str, Message]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     questions: tuple[Question, ...]
     key: str
     format: str
@@ -85,8 +85,8 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
     is_filler = rows["entry_type"] == FILLER
     if is_filler.any():
-        fillers = listed(rows.loc[is_filler, "line"].unique(), 3)
-        notes.append(f"{table.name}: {counted(int(is_filler.sum()), 'row')} of fillers ({fillers}) skipped.")
+        fillers = rows.loc[is_filler, "line"].unique()
+        notes.append(Message("records.fillers_skipped", file=table.name, count=int(is_filler.sum()), fillers=fillers))
         frame = frame[~is_filler]
         rows = rows[~is_filler]
     values, problems = trait_columns(records, frame, roles, notes)
@@ -108,9 +108,10 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     cycles = having(roles, "cycle")
     if cycles and rows["year"].nunique() > 1:
         apart = rows.groupby("environment")["year"].nunique().max() == 1
-        advice = "Each year is an environment. To join a plot's harvests, name each planting as an experiment."
-        found = advice if apart else "A plot's harvests count as one trial, whatever their years."
-        notes.append(f"{table.name}: {quoted(cycles[0])} holds crop cycles. {found}")
+        if apart:
+            notes.append(Message("cycles.years_apart", file=table.name, column=cycles[0]))
+        else:
+            notes.append(Message("cycles.one_trial", file=table.name, column=cycles[0]))
     return PhenotypeReading(
         file=table.name,
         cells=records.cells,
@@ -180,25 +181,26 @@ def _maturity_groups(frame: pd.DataFrame) -> pd.Series | str:
 
 def _origin_notes(
     file: str, rows: pd.DataFrame, origins: Origins, *, year: str | None, location: str | None
-) -> list[str]:
+) -> list[Message]:
     """Say what was taken from the trials' names unasked, and why years that one might expect are absent."""
     notes = []
-    origin_and_choice = {"year": (origins.year, year), "location": (origins.location, location)}
-    proposed = [role for role, pair in origin_and_choice.items() if pair == (FROM_NAMES, None)]
-    if proposed:
-        flags = " ".join(f"--column {role}=NAME" for role in proposed)
-        what = " and ".join(proposed)
-        notes.append(f"{file}: each trial's {what} came from its name. If that is wrong, choose a column ({flags}).")
+    proposed_year = year is None and origins.year == FROM_NAMES
+    proposed_location = location is None and origins.location == FROM_NAMES
+    if proposed_year and proposed_location:
+        notes.append(Message("years.and_locations_from_names", file=file))
+    elif proposed_year:
+        notes.append(Message("years.from_names", file=file))
+    elif proposed_location:
+        notes.append(Message("locations.from_names", file=file))
     found_no_year = year is None and origins.year == NOWHERE
     undated = undated_few(rows["environment"].unique()) if found_no_year else []
     if undated:
-        notes.append(
-            f"{file}: no years were taken from the environments' names, because none can be read in "
-            f"{listed(undated)}. Rename, or add a column of years."
-        )
+        notes.append(Message("years.undated_names", file=file, names=undated))
     if year and origins.year == NOWHERE:
-        where = "the trials' names" if year == FROM_NAMES else f"the column {quoted(year)}"
-        notes.append(f"{file}: no years could be read from {where}. Write them as 2024, or choose another column.")
+        if year == FROM_NAMES:
+            notes.append(Message("years.none_in_names", file=file))
+        else:
+            notes.append(Message("years.none_in_column", file=file, column=year))
     return notes
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest import names
@@ -29,7 +29,7 @@ class Records:
 
     table: Table
     cells: pd.DataFrame
-    notes: list[str]
+    notes: list[Message]
     format: str = "table"
     roles: dict[str, Role] = field(default_factory=dict)
     covariates: tuple[str, ...] = ()
@@ -87,7 +87,7 @@ def _tassel(records: Records, tags: list[str]) -> Records:
     kind_of = dict(zip(columns, kinds, strict=False))
     covariates = tuple(column for column, kind in kind_of.items() if kind == "covariate")
     if covariates:
-        records.notes.append(f"{table.name}: {listed(covariates)} are covariates, and no model uses them.")
+        records.notes.append(Message("tassel.covariates_unused", file=table.name, columns=covariates))
     roles = {column: TASSEL_ROLES[kind] for column, kind in kind_of.items() if kind in TASSEL_ROLES}
     return replace(records, table=table, roles=roles, covariates=covariates)
 
@@ -145,9 +145,7 @@ def _spread(records: Records, label: str, value: str) -> Records:
             raise InputError(Message("long_table.several_units", file=table.name, trait=trait, units=found))
     again = cells.groupby([*keys, label]).cumcount()
     if again.any():
-        records.notes.append(
-            f"{table.name}: {counted(int((again > 0).sum()), 'repeated measure')}, kept as replicates."
-        )
+        records.notes.append(Message("long_table.repeated_measures", file=table.name, count=int((again > 0).sum())))
     long = pd.DataFrame({"row": cells.index, "trait": cells[label], "cell": cells[value]})
     long["plot"] = long["row"].groupby([*(cells[key] for key in keys), again]).transform("first")
     wide, rows = (long.pivot(index="plot", columns="trait", values=name)[traits] for name in ("cell", "row"))

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed
 from gs_core.domain.labels import spelling_key
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
 from gs_core.domain.questions import Question
 from gs_core.ingest import names
@@ -22,7 +22,7 @@ from gs_core.ingest.tables.structure import levels_of
 
 def join_phenotypes(
     readings: Sequence[PhenotypeReading], listed_families: Mapping[str, str]
-) -> tuple[Phenotypes, list[str]]:
+) -> tuple[Phenotypes, list[Message]]:
     """Join the files' records, and give the notes on them.
 
     `listed_families`, from the genotype files, serve the lines to which the phenotypes give none.
@@ -48,14 +48,7 @@ def join_phenotypes(
     ]
     records = pd.concat(parts or [pd.DataFrame(columns=["line", "environment", "trait", "value"])])
     records = records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)
-    alike = _alike(traits)
-    if alike:
-        notes.append(f"{source}: {listed(alike)} count as different traits. If they are one, spell them alike.")
-    plurals = {"line": "lines", "environment": "environments", "location": "locations", "family": "families"}
-    for column, kind in plurals.items():
-        alike = _alike(rows[column].unique())
-        if alike:
-            notes.append(f"{source}: {listed(alike)} are spelled almost alike, and count as different {kind}.")
+    notes += _spelling_notes(rows, traits, source)
     notes += _duplicate_notes(rows, values, source)
     lines = _lines(rows, source, notes)
     placed = set(rows.loc[rows["family"] != "", "line"])
@@ -86,18 +79,30 @@ def open_questions(readings: Sequence[PhenotypeReading]) -> list[Question]:
     return _questions(_dated_together(readings, []), [])
 
 
-def _questions(dated: Sequence[PhenotypeReading], notes: list[str]) -> list[Question]:
+def _questions(dated: Sequence[PhenotypeReading], notes: list[Message]) -> list[Question]:
     return [*(question for reading in dated for question in reading.questions), *unjoined_traits(dated, notes)]
 
 
-def _dated_together(readings: Sequence[PhenotypeReading], notes: list[str]) -> Sequence[PhenotypeReading]:
+def _dated_together(readings: Sequence[PhenotypeReading], notes: list[Message]) -> Sequence[PhenotypeReading]:
     """Give undated files the years that their trials' names hold when read with the other files' names."""
     if len(readings) == 1:
         return readings
     return [_dated_by_others(reading, readings, notes) for reading in readings]
 
 
-def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> list[str]:
+def _spelling_notes(rows: pd.DataFrame, traits: Sequence[str], source: str) -> list[Message]:
+    """Name the traits, lines, environments, locations and families that are spelled almost alike."""
+    notes = [
+        Message("records.alike_traits", file=source, names=_alike(traits)),
+        Message("records.alike_lines", file=source, names=_alike(rows["line"].unique())),
+        Message("records.alike_environments", file=source, names=_alike(rows["environment"].unique())),
+        Message("records.alike_locations", file=source, names=_alike(rows["location"].unique())),
+        Message("records.alike_families", file=source, names=_alike(rows["family"].unique())),
+    ]
+    return [note for note in notes if note.arguments["names"]]
+
+
+def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> list[Message]:
     """Name the candidates with two values in one plot's place. Checks and parents are repeated on purpose."""
     # In a trial of whole families, the rows of one plot are its plants.
     if (rows["line"] == rows["family"]).all():
@@ -109,24 +114,18 @@ def _duplicate_notes(rows: pd.DataFrame, values: pd.DataFrame, source: str) -> l
     repeated = n_values.index[(n_values > 1).any(axis=1)].get_level_values("line").unique()
     if repeated.empty:
         return []
-    return [
-        f"{source}: duplicate IDs within one environment, for {counted(len(repeated), 'line')} "
-        f"({listed(repeated, 3)}). They are combined as replicates; rename any that are different lines."
-    ]
+    return [Message("records.duplicate_ids", file=source, count=len(repeated), lines=repeated)]
 
 
 def _dated_by_others(
-    reading: PhenotypeReading, readings: Sequence[PhenotypeReading], notes: list[str]
+    reading: PhenotypeReading, readings: Sequence[PhenotypeReading], notes: list[Message]
 ) -> PhenotypeReading:
     """Give an undated file the years that its trials' names show beside those of the other files."""
     rows = dated_by_series(reading.rows, reading.origins, [other.rows for other in readings])
     if rows is None:
         return reading
-    years = ", ".join(f"{year:.0f}" for year in sorted(rows["year"].dropna().unique()))
-    notes.append(
-        f"{reading.file}: its trials' names continue those of the other files, and date it to {years}. If that is "
-        "wrong, choose a column (--column year=NAME)."
-    )
+    years = [int(year) for year in sorted(rows["year"].dropna().unique())]
+    notes.append(Message("years.from_other_files", file=reading.file, years=years))
     return replace(reading, rows=rows)
 
 
@@ -142,7 +141,7 @@ def _rows(reading: PhenotypeReading) -> pd.DataFrame:
     return rows.set_axis([f"{reading.key}:{row}{f'.{n}' if n else ''}" for row, n in again.items()])
 
 
-def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Series:
+def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[Message]) -> pd.Series:
     """Name each row's trial: its environment, split by file and by experiment where it would hold several trials.
 
     Experiments laid out in plots are always trials of their own.
@@ -163,10 +162,7 @@ def _trials(rows: pd.DataFrame, values: pd.DataFrame, notes: list[str]) -> pd.Se
         return trial
     apart = (retested(trial, "part") | _may_be_seasons(rows, values, trial)) & ~rows["one_trial"]
     if apart.any():
-        notes.append(
-            f"{listed(rows.loc[apart, 'file'].unique())} do not show that they are of one trial, so each file "
-            "counts as a trial of its own. If they are parts of one trial, say so (--one-trial)."
-        )
+        notes.append(Message("records.files_are_trials", files=rows.loc[apart, "file"].unique()))
         number = pd.Series(pd.factorize(rows["part"])[0] + 1, index=rows.index).astype(str)
         trial = trial.mask(apart, (trial + " / " + rows["file"] + " (file " + number + ")").str.removeprefix(" / "))
     return trial
@@ -190,7 +186,7 @@ def _environments_by_year(rows: pd.DataFrame) -> pd.Series:
     return environments.mask(in_several & years.notna(), dated)
 
 
-def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
+def _lines(rows: pd.DataFrame, source: str, notes: list[Message]) -> pd.DataFrame:
     """Tabulate each line's family and entry type. A line that is listed in several families gets none."""
     lines = pd.DataFrame({"family": "", "entry_type": CANDIDATE}, index=pd.Index(rows["line"].unique(), name="line"))
     for entry_type in (CHECK, PARENT):
@@ -201,10 +197,7 @@ def _lines(rows: pd.DataFrame, source: str, notes: list[str]) -> pd.DataFrame:
     # A check is often listed under each family that it stood beside.
     in_several = [line for line in pairs.loc[several, "line"].unique() if lines.at[line, "entry_type"] == CANDIDATE]
     if in_several:
-        notes.append(
-            f"{source}: {listed(in_several)} listed in more than one family, and so counted in none. "
-            "Correct the family, or mark checks in an entry-type column."
-        )
+        notes.append(Message("records.several_families", file=source, lines=in_several))
     return lines
 
 

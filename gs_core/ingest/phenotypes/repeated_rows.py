@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed, quoted
+from gs_core.domain.messages import Message
 
 TRIAL_LABELS = ["environment", "experiment", "year", "location", "occasion", "part"]
 # A later file may have corrected some values. Only finely measured traits can show a copy despite that.
@@ -15,7 +15,7 @@ FEWEST_VALUES = 4
 
 
 def without_repeats(
-    rows: pd.DataFrame, values: pd.DataFrame, errors: pd.DataFrame, notes: list[str]
+    rows: pd.DataFrame, values: pd.DataFrame, errors: pd.DataFrame, notes: list[Message]
 ) -> list[pd.DataFrame]:
     """Keep the copy of the file with more rows, or of the later file, and blank its traits in the other's rows.
 
@@ -54,13 +54,21 @@ def without_repeats(
     return [table.drop(emptied).rename(index=new_index) for table in (rows, values, errors)]
 
 
-def _note(old_file: str, new_file: str, environments: pd.Series, n_corrected: int) -> str:
+def _note(old_file: str, new_file: str, environments: pd.Series, n_corrected: int) -> Message:
     """Write the note on rows that stand in two files."""
-    where = f" ({listed(environments.unique(), 3)})" if environments.iloc[0] else ""
-    note = f"{old_file}: {counted(len(environments), 'row')}{where} stand again in {quoted(new_file)}, and count once."
-    if n_corrected:
-        note += f" The values differ in {counted(n_corrected, 'row')}, where those of {quoted(new_file)} are used."
-    return note
+    corrected = [Message("repeats.corrected", count=n_corrected, file=new_file)] if n_corrected else []
+    if environments.iloc[0]:
+        return Message(
+            "repeats.in_environments",
+            file=old_file,
+            count=len(environments),
+            environments=environments.unique(),
+            other_file=new_file,
+            corrected=corrected,
+        )
+    return Message(
+        "repeats.count_once", file=old_file, count=len(environments), other_file=new_file, corrected=corrected
+    )
 
 
 def _at_coarsest_precision(values: pd.Series, trials: pd.Series) -> pd.Series:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, keywords_in, words_of
 from gs_core.domain.messages import Message
 from gs_core.domain.questions import TraitQuestion
@@ -56,7 +56,7 @@ def heading_of(trait: str) -> Heading:
     return Heading(MEANINGS.get(stem, stem), "")
 
 
-def with_joined_traits(readings: Sequence[PhenotypeReading], notes: list[str]) -> list[PhenotypeReading]:
+def with_joined_traits(readings: Sequence[PhenotypeReading], notes: list[Message]) -> list[PhenotypeReading]:
     """Rename and convert the columns that the user joined, or that differ from an earlier file's only in spelling."""
     joined: list[PhenotypeReading] = []
     for reading in readings:
@@ -93,15 +93,19 @@ def possible_joins(readings: Sequence[PhenotypeReading]) -> list[PossibleJoin]:
     return found
 
 
-def unjoined_traits(readings: Sequence[PhenotypeReading], notes: list[str]) -> list[TraitQuestion]:
+def unjoined_traits(readings: Sequence[PhenotypeReading], notes: list[Message]) -> list[TraitQuestion]:
     """Ask about the columns that are likely to be an earlier file's traits, and name the others in a note."""
     unsettled = [possible for possible in possible_joins(readings) if possible.join is None]
     for number, reading in enumerate(readings):
         unasked = [possible for possible in unsettled if possible.file_number == number and not possible.question]
         if unasked:
             notes.append(
-                f"{reading.file}: the earlier files have no {listed(possible.column for possible in unasked)}. If one "
-                f"is their {listed(unasked[0].factors)}, join the two (--same-trait COLUMN=TRAIT)."
+                Message(
+                    "trait.not_in_earlier_files",
+                    file=reading.file,
+                    columns=(possible.column for possible in unasked),
+                    traits=unasked[0].factors,
+                )
             )
     return [possible.question for possible in unsettled if possible.question]
 
@@ -130,7 +134,7 @@ def _spelling(trait: str) -> str:
     return "".join(words_of(trait.replace("%", " percent "))) or trait
 
 
-def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list[str]) -> PhenotypeReading:
+def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list[Message]) -> PhenotypeReading:
     """Rename and convert a file's joined columns, with their standard errors."""
     changes = {column: join for column, join in joins.items() if join != SameTrait(column)}
     if not changes:
@@ -145,8 +149,12 @@ def _renamed(reading: PhenotypeReading, joins: dict[str, SameTrait], notes: list
     if len(twice):
         raise InputError(Message("trait.joined_twice", file=reading.file, trait=twice[0]))
     for column, join in changes.items():
-        times = f", times {join.factor:g}," if join.factor != 1 else ""
-        notes.append(f"{reading.file}: {quoted(column)}{times} is read as {quoted(join.trait)}.")
+        if join.factor == 1:
+            notes.append(Message("trait.joined", file=reading.file, column=column, trait=join.trait))
+        else:
+            notes.append(
+                Message("trait.converted", file=reading.file, column=column, factor=join.factor, trait=join.trait)
+            )
     return replace(reading, values=values, errors=errors)
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.domain.errors import listed, quoted
 from gs_core.domain.keys import natural_order
 from gs_core.domain.labels import keyword, words_of
 from gs_core.domain.messages import Message
@@ -40,7 +39,7 @@ class Review:
 
     roles: dict[str, Role]
     questions: list[RoleQuestion]
-    notes: list[str]
+    notes: list[Message]
 
 
 def review_columns(
@@ -117,9 +116,13 @@ def _use_years_and_treatments(frame: pd.DataFrame, review: Review, open_columns:
         elif (trials.frame[column] != "").all() and trials.tells_records_apart(column):
             review.roles[column] = "environment"
             review.notes.append(
-                f"{file}: the column {quoted(column)} tells a line's records apart, so each of its values "
-                f"({listed(frame[column].unique(), 3)}) is an environment. If it is not, give it another role "
-                f"(--column {quoted('ignore=' + column)})."
+                Message(
+                    "roles.taken_for_environments",
+                    file=file,
+                    column=column,
+                    levels=frame[column].unique(),
+                    assignment="ignore=" + column,
+                )
             )
 
 
@@ -128,14 +131,13 @@ def _review_environments(frame: pd.DataFrame, review: Review, open_columns: list
     traits = having(review.roles, "trait")
     identifiers = [column for column in traits if _is_identifier(frame[column], frame[traits])]
     summaries = summary_columns(frame[[column for column in traits if column not in identifiers]])
-    for kind, columns in (("identifiers or ranks", identifiers), ("summaries", summaries)):
-        left_out = [column for column in columns if column in open_columns]
-        if left_out:
-            review.roles.update(dict.fromkeys(left_out, "ignore"))
-            review.notes.append(
-                f"{file}: {listed(left_out)} left out of the environments, as {kind}. If one is an environment, make "
-                "it a trait column (--column trait=NAME)."
-            )
+    identifiers = [column for column in identifiers if column in open_columns]
+    summaries = [column for column in summaries if column in open_columns]
+    review.roles.update(dict.fromkeys([*identifiers, *summaries], "ignore"))
+    if identifiers:
+        review.notes.append(Message("roles.identifiers_left_out", file=file, columns=identifiers))
+    if summaries:
+        review.notes.append(Message("roles.summaries_left_out", file=file, columns=summaries))
     sizes = frame[having(review.roles, "trait")].apply(rough_numbers).abs().median()
     # Deviations from a mean, and scores that may be near zero, have no scale to compare.
     sizes = sizes[frame[sizes.index].apply(rough_numbers).min() > 0]

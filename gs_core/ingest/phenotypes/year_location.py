@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import listed, quoted
 from gs_core.domain.labels import find_column, keyword, spelling_key
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.phenotypes.dated_names import DatedName, dated_names, is_place, stated_years
 from gs_core.ingest.tables.numbers import is_unknown
@@ -36,7 +36,7 @@ def chosen_origin(choice: str | None, columns: list[str]) -> str | None:
     return find_column(choice, columns)
 
 
-def in_one_spelling(cells: pd.DataFrame, roles: Mapping[str, Role], file: str, notes: list[str]) -> pd.DataFrame:
+def in_one_spelling(cells: pd.DataFrame, roles: Mapping[str, Role], file: str, notes: list[Message]) -> pd.DataFrame:
     """Give each environment and location its commonest spelling, so that `north` among `North` is no further trial."""
     places = [column for column, role in roles.items() if role == "environment"]
     unused = [column for column, role in roles.items() if role == "ignore"]
@@ -49,7 +49,9 @@ def in_one_spelling(cells: pd.DataFrame, roles: Mapping[str, Role], file: str, n
                 respelled[label] = usual
         if respelled:
             cells = cells.assign(**{column: cells[column].replace(respelled)})
-            notes.append(f"{file}, column {quoted(column)}: {listed(respelled)} read as {listed(respelled.values())}.")
+            notes.append(
+                Message("records.respelled", file=file, column=column, spellings=respelled, usual=respelled.values())
+            )
     return cells
 
 
