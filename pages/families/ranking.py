@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.families import (
     CaneYield,
@@ -106,7 +107,7 @@ def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYie
         sugar = optional_choice("Pol or Brix (% of cane)", names, before and before.sugar, key, "(none)")
         area = required_area("Plot area (m²)", before.area if before else None, key, "Plot area")
     if stalks is None or weight is None:
-        raise InputError("Choose the columns of stalk number and stalk weight.")
+        raise InputError(Message("cane.columns_needed"))
     return CaneYield(stalks, weight, area, sugar)
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.domain.plants import Plants
 from gs_core.features.families import (
@@ -28,7 +29,7 @@ from pages.common.display import downloads, plot, show_table
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
 from pages.common.loading import result_of
-from pages.common.messages import code, guarded, show_notes
+from pages.common.messages import code, for_page, guarded, show_notes
 from pages.common.run_picker import run_picker
 
 BY_FOLDS = "Cross-validation"
@@ -47,9 +48,9 @@ number = st.column_config.NumberColumn
 def show_verdict(method: ScoredMethod) -> None:
     """Say whether a method can be trusted, as a warning if it cannot."""
     if method.scores.beats_baseline:
-        st.success(method.verdict, icon=":material/check:")
+        st.success(for_page(method.verdict), icon=":material/check:")
     else:
-        st.warning(method.verdict, icon=":material/warning:")
+        st.warning(for_page(method.verdict), icon=":material/warning:")
 
 
 def selector_step(project: Project, entry: PlantFile, plants: Plants) -> None:
@@ -124,7 +125,7 @@ def _validation(plants: Plants, spec: SelectorSpec, key: str) -> SelectorSpec:
     proposed = propose_replicates(plants, spec.train_replicates)
     replicates = st.multiselect("Replicates to train on", replicates_decided(plants), proposed, key=f"{key} replicates")
     if not replicates:
-        raise InputError("Choose the replicates to train on. The others validate.")
+        raise InputError(Message("selector.no_replicates"))
     return replace(spec, train_replicates=tuple(replicates))
 
 

@@ -3,7 +3,7 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted, quoted
+from gs_core.domain.messages import Message
 from gs_core.features.trials import FitSummary
 from pages.common.display import show_table
 from pages.common.messages import for_page
@@ -16,13 +16,15 @@ def fit_view(fit: FitSummary, save_as: str = "variances") -> None:
     number = st.column_config.NumberColumn
     columns = {"variance": number("Variance", format="%.5g"), "se": number("Standard error", format="%.3g")}
     show_table(table.rename_axis("term").reset_index(), {"term": "Term", **columns}, save_as=save_as)
-    effort = f"{counted(fit.iterations, 'step')}, on {counted(fit.records, 'record')}"
+    steps = Message("reml.steps", count=fit.iterations)
+    records = Message("count.records", count=fit.records)
     remarks = []
     if fit.converged:
-        remarks.append(f"REML converged in {effort}.")
+        remarks.append(Message("reml.converged_in", steps=steps, records=records))
     else:
-        st.warning(f"REML did not converge in {effort}, so the figures are approximate.", icon=":material/warning:")
+        warning = Message("reml.not_converged_in", steps=steps, records=records)
+        st.warning(for_page(warning), icon=":material/warning:")
     if (table["variance"] == 0).any():
-        remarks.append("A variance of zero is a normal result: the data show no such differences.")
-    remarks += [f"Left out: {quoted(term)}, because {reason}." for term, reason in fit.left_out.items()]
-    st.caption(for_page(" ".join(remarks)))
+        remarks.append(Message("reml.zero_is_normal"))
+    remarks += [Message("term.left_out_because", term=term, reason=reason) for term, reason in fit.left_out.items()]
+    st.caption(" ".join(for_page(remark) for remark in remarks))

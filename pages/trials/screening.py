@@ -29,11 +29,11 @@ def changes_view(
         )
         sentences = describe_changes(changes)
         shown = page_of(len(sentences), ROWS_AT_ONCE, f"Show these of the {len(sentences):,}", f"{key} screening page")
-        for record, sentence in sentences.iloc[shown].items():
+        for record, of_record in list(sentences.items())[shown]:
             with st.container(horizontal=True, vertical_alignment="center"):
                 if st.button("Keep", key=f"{key} keep {record}", disabled=locked):
                     wanted = Overruling(kept=(*used.kept, str(record)))
-                st.text(sentence, width="stretch")
+                st.text("\n".join(sentence.worded("page") for sentence in of_record), width="stretch")
         with st.container(horizontal=True, vertical_alignment="center"):
             if len(changes) and st.button("Keep all as typed", key=f"{key} keep all", disabled=locked):
                 wanted = Overruling(screened=False)

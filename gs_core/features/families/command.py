@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.output import progress_bar
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
@@ -33,14 +34,12 @@ def families(
 ) -> None:
     """Rank families by BLUP, and set their quotas by BLUPIS."""
     if best_quota is not None and total is not None:
-        raise InputError("Give either --best-quota or --total.")
+        raise InputError(Message("quotas.best_or_total"))
     if model.design and (model.spatial or model.covariate):
-        raise InputError(
-            "The family model of --design takes neither --spatial nor --covariate. Type its terms instead."
-        )
+        raise InputError(Message("families.design_with_terms"))
     for name in lower_is_better or ():
         if name.strip().casefold() != model.trait.strip().casefold():
-            raise InputError(f"--lower-is-better names {quoted(name)}, and the trait is {quoted(model.trait)}.")
+            raise InputError(Message("families.other_trait_named", named=name, trait=model.trait))
     best_quota = QuotaRule.best_quota if best_quota is None else best_quota
     rule = QuotaRule(top_share=top_share, best_quota=best_quota, total=total, despite_chance=quotas_anyway)
     model.check()

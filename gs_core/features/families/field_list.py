@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
 from gs_core.features.families.result import FamiliesResult
 from gs_core.features.families.ticks import DECISION_NAMES, labels_in_use
@@ -15,12 +15,12 @@ from gs_core.methods.selection.plants.sheet import labelled_as_in_trial
 PICK_COLUMNS = ("probability", "decision", "reason", "close_call")
 
 
-def unscored_notes(scores: pd.DataFrame) -> list[str]:
+def unscored_notes(scores: pd.DataFrame) -> list[Message]:
     """Say how many plants the selector gave no probability, and why. `scores` is from `Selector.score`."""
     doubts = scores.loc[scores["doubt"] != "", "doubt"]
     if doubts.empty:
         return []
-    return [f"No probability for {counted(len(doubts), 'plant')}: {listed(doubts.unique())}. Check their records."]
+    return [Message("picking.unscored", count=len(doubts), doubts=doubts.unique())]
 
 
 def as_in_ranking(plants: Plants, ranking: FamiliesResult) -> Plants:
@@ -33,13 +33,13 @@ def quotas_apply(plants: Plants, quotas: pd.Series) -> bool:
     return bool(pd.Index(plants.labels["family"].unique()).isin(quotas.index).any())
 
 
-def unranked_notes(plants: Plants, quotas: pd.Series) -> list[str]:
+def unranked_notes(plants: Plants, quotas: pd.Series) -> list[Message]:
     """Name the plants' families that are not among those ranked."""
     families = pd.Index(plants.labels["family"].unique())
     unranked = families[~families.isin(quotas.index)]
     if unranked.empty:
         return []
-    return [f"These families were not ranked, and have no quota: {listed(unranked)}. Check how they are spelled."]
+    return [Message("picking.unranked_families", families=unranked)]
 
 
 def rules_for_file(rules: PickingRules, plants: Plants) -> dict[str, CullingRule]:
@@ -51,12 +51,12 @@ def _rules_for_other_files(rules: PickingRules, plants: Plants) -> list[CullingR
     return [rule for rule in rules.culling if rule.trait not in plants.records]
 
 
-def absent_trait_notes(rules: PickingRules, plants: Plants) -> list[str]:
+def absent_trait_notes(rules: PickingRules, plants: Plants) -> list[Message]:
     """Name the traits that have a culling rule and that this file lacks."""
     absent = [rule.trait for rule in _rules_for_other_files(rules, plants)]
     if not absent:
         return []
-    return [f"This file has no {listed(absent)}, so your culling rule on it is not applied."]
+    return [Message("picking.rule_not_applied", traits=absent)]
 
 
 def with_culling(rules: PickingRules, plants: Plants, culling: Sequence[CullingRule]) -> PickingRules:
@@ -80,8 +80,8 @@ class FieldList:
     picks: pd.DataFrame
     balance: pd.DataFrame | None
     n_empty_places: int | None
-    rule_notes: list[str]
-    quota_notes: list[str]
+    rule_notes: list[Message]
+    quota_notes: list[Message]
 
     @property
     def n_picked(self) -> int:
@@ -120,11 +120,11 @@ def make_field_list(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | No
     culling = tuple(rule for rule in applied if rule is not None)
     picks = pick_plants(plants, scores, quotas, replace(rules, culling=culling))
 
-    broken = {rule.trait for rule in culling if rule.faults(plants).str.startswith("culled").any()}
+    broken = {rule.trait for rule in culling if rule.broken_by(plants).any()}
     unbroken = [trait for trait in for_file if trait not in broken]
     rule_notes = []
     if unbroken:
-        rule_notes.append(f"No plant of this file breaks your rule on {listed(unbroken)}. Check its classes or limits.")
+        rule_notes.append(Message("picking.rule_unbroken", traits=unbroken))
     if quotas is None:
         return FieldList(plants, picks, balance=None, n_empty_places=None, rule_notes=rule_notes, quota_notes=[])
     balance = quota_balance(picks, quotas)
@@ -133,14 +133,15 @@ def make_field_list(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | No
     return FieldList(plants, picks, balance, n_empty_places, rule_notes, quota_notes)
 
 
-def _shortfall_notes(balance: pd.DataFrame, *, reallocating: bool) -> list[str]:
+def _shortfall_notes(balance: pd.DataFrame, *, reallocating: bool) -> list[Message]:
     """Name the families whose quotas are not filled."""
     notes = []
     unscored = balance.index[balance["scored"] == 0]
     if len(unscored):
-        notes.append(f"No plant of {listed(unscored)} is in this file, so those quotas stay open.")
+        notes.append(Message("picking.families_absent", families=unscored))
     short = balance.index[(balance["scored"] > 0) & (balance["short"] > 0)]
-    if len(short):
-        advice = "" if reallocating else " They are left short, unless you reallocate their places."
-        notes.append(f"Too few plants pass to fill the quotas of {listed(short)}.{advice}")
+    if len(short) and reallocating:
+        notes.append(Message("picking.quotas_short", families=short))
+    elif len(short):
+        notes.append(Message("picking.quotas_left_short", families=short))
     return notes

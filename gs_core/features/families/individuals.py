@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.families.quotas import Quotas
 from gs_core.methods.trials import blupi
 
@@ -20,7 +21,7 @@ class Individuals:
     plants: pd.DataFrame
     heritability: float
     agreement: blupi.Agreement | None
-    notes: list[str]
+    notes: list[Message]
 
 
 def rank_individuals(quotas: Quotas, sibs: blupi.Sibs) -> Individuals:
@@ -33,13 +34,11 @@ def rank_individuals(quotas: Quotas, sibs: blupi.Sibs) -> Individuals:
     plants = ranking.plants.assign(blup=blupi.individual_blups(ranking.plants, ranking.effects, heritability))
     plants = plants.sort_values("blup", ascending=lower_is_better, kind="stable")
     if heritability == 0:
-        note = "With no family variance, the plants' own genetic differences cannot be measured either."
+        note = Message("individuals.no_variance")
         return Individuals(plants, heritability, agreement=None, notes=[note])
     notes = []
     if heritability > 1:
-        notes.append(
-            f"These families differ more than {sibs} families can, so the heritability within them was set to 1."
-        )
+        notes.append(Message("individuals.heritability_capped", sibs=sibs))
     merit = -plants["blup"] if lower_is_better else plants["blup"]
     agreement = blupi.agreement(plants["family"], merit, quotas.by_family)
     return Individuals(plants, min(heritability, 1), agreement, notes)

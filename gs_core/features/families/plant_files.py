@@ -6,8 +6,9 @@ from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import spelling_key
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
 from gs_core.features.data import FileRef, Files
 from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole, plant_roles, read_plants, usual_meaning
@@ -72,7 +73,7 @@ def roles_by_column(columns_by_role: Mapping[PlantRole, str]) -> dict[str, Plant
     """Turn the column chosen for each role into the role of each column, refusing a column chosen twice."""
     repeated = [column for column, count in Counter(columns_by_role.values()).items() if count > 1]
     if repeated:
-        raise InputError(f"A column can have one role only. Take {listed(repeated)} out of one of them.")
+        raise InputError(Message("plant_file.column_twice", columns=repeated))
     return {column: role for role, column in columns_by_role.items()}
 
 

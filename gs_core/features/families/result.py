@@ -5,6 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.families.spec import FamiliesSpec
 from gs_core.features.trials import SET_ASIDE_COLUMNS
@@ -39,7 +40,7 @@ class FamiliesSummary(Summary, FitSummary):
         return blupis.families_differ(self.p_value)
 
     @property
-    def chance_notes(self) -> list[str]:
+    def chance_notes(self) -> list[Message]:
         """Why there are no quotas, if the families cannot be told apart."""
         return blupis.chance_notes(self.variances[FAMILY], self.p_value)
 

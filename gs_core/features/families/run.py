@@ -6,7 +6,8 @@ from functools import partial
 import pandas as pd
 
 from gs_core.domain.context import Monitor
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.families.result import FamiliesResult, FamiliesSummary
@@ -24,7 +25,9 @@ from gs_core.methods.trials.single import CHECKS, FAMILY, candidate_mean
 from gs_core.methods.trials.transformation import transformation_notes, transformed
 
 
-def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def family_records(
+    spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[Message]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Prepare the records to fit and their values of each trait, adding to `notes`. Bad input is refused here."""
     _check(spec, phenotypes)
     phenotypes, changes = spec.screen(phenotypes)
@@ -34,7 +37,7 @@ def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str])
     total = spec.total(phenotypes)
     n_incomplete = int((total.isna() & values.notna().any(axis=1)).sum())
     if n_incomplete:
-        notes.append(f"Some of the traits are missing for {counted(n_incomplete, 'record')}: left out.")
+        notes.append(Message("families.traits_missing", count=n_incomplete))
     if len(spec.traits) == 1:
         notes += transformation_notes(total, phenotypes.plots["trial"], spec.transformation, spec.label)
 
@@ -42,32 +45,27 @@ def family_records(spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[str])
     plots["family"] = _family_or_check(plots)
     has_family = plots["family"] != ""
     if not has_family.all():
-        notes.append(f"There is no family for {counted(int((~has_family).sum()), 'record')}: left out.")
+        notes.append(Message("families.family_missing", count=int((~has_family).sum())))
     try:
         if not has_family.any():
-            raise InputError(f"no row has a family and a value for {listed(spec.traits)}. Choose other traits.")
+            raise InputError(Message("families.no_values", traits=spec.traits))
         plots = fully_labelled(plots[has_family], notes)
     except InputError as error:
-        raise InputError(f"{phenotypes.source}: {error}") from error
+        raise InputError(Message("about.file", file=phenotypes.source, note=error.message)) from error
 
     n_groups = linked_groups(plots["trial"], plots["family"]).max()
     if n_groups > 1:
-        notes.append(
-            f"The trials fall into {n_groups} groups with no family in common. The groups are taken to be equally "
-            "good on average, so compare families across them with care."
-        )
+        notes.append(Message("families.unlinked_groups", n_groups=n_groups))
     return plots, values.loc[plots.index]
 
 
 def _check(spec: FamiliesSpec, phenotypes: Phenotypes) -> None:
     if not phenotypes.has("family"):
-        raise InputError(
-            f"{phenotypes.source}: no column has the role of family. Say which has (--column family=NAME)."
-        )
+        raise InputError(Message("families.no_column", file=phenotypes.source))
     if not spec.traits:
-        raise InputError("Choose a trait to rank the families on.")
+        raise InputError(Message("families.no_trait"))
     if len(spec.traits) > 1 and spec.transformation != "none":
-        raise InputError("A weighted sum cannot be transformed. Rank on one trait, or leave the transformation out.")
+        raise InputError(Message("families.sum_transformed"))
 
 
 def _family_or_check(plots: pd.DataFrame) -> pd.Series:
@@ -96,7 +94,9 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
             records[name] = one_record_a_plot(plots.assign(value=response), family_plot(plots), notes)
             fits[name] = fit_families(records[name], on_step)
         except InputError as error:
-            raise InputError(f"{dataset.phenotypes.source}, {quoted(name)}: {error}") from error
+            raise InputError(
+                Message("families.not_fitted", file=dataset.phenotypes.source, trait=name, cause=error.message)
+            ) from error
 
     fit = fits[spec.label]
     _, changes = spec.screen(dataset.phenotypes)
@@ -113,7 +113,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     )
 
 
-def _summary(spec: FamiliesSpec, fit: MixedFit, notes: list[str]) -> FamiliesSummary:
+def _summary(spec: FamiliesSpec, fit: MixedFit, notes: list[Message]) -> FamiliesSummary:
     p_value = fit.p_value(FAMILY)
     return FamiliesSummary(
         **vars(replace(fit.summary(), mean=candidate_mean(fit))),

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
 from gs_core.features.families.selector_spec import SelectorSpec
 from gs_core.methods.selection.plants.inputs import Feature
@@ -21,7 +22,7 @@ class SelectorPlan:
     traits: pd.DataFrame
     decisions: pd.Series
     folds: pd.Series
-    notes: list[str]
+    notes: list[Message]
 
     @property
     def held_out_folds(self) -> list[int]:
@@ -33,18 +34,18 @@ def plan_selector(spec: SelectorSpec, plants: Plants) -> SelectorPlan:
     """Check that a selector can be trained and validated on these plants, and say on which."""
     names = list(dict.fromkeys(trait for traits in spec.versions.values() for trait in traits))
     if not names or not set(names) <= set(plants.records):
-        raise InputError(f"Choose the traits to learn from among {listed(plants.records, 20)}.")
+        raise InputError(Message("selector.no_traits", traits=plants.records))
     traits = plants.traits[names][plants.decisions.notna()]
     if len(traits) > MAX_DECIDED:
-        raise InputError(f"{plants.source}: {len(traits):,} plants have a decision, and the limit is {MAX_DECIDED:,}.")
+        raise InputError(Message("selector.too_many_decided", file=plants.source, count=len(traits), most=MAX_DECIDED))
     notes = list(plants.notes)
     incomplete = traits.isna().any(axis=1)
     if incomplete.any():
-        gaps = listed(traits.columns[traits.isna().any()])
-        notes.append(f"Left out of training, for lack of {gaps}: {counted(int(incomplete.sum()), 'decided plant')}.")
+        gaps = traits.columns[traits.isna().any()]
+        notes.append(Message("selector.incomplete", traits=gaps, count=incomplete.sum()))
     traits = traits[~incomplete]
     decisions = plants.decisions[traits.index]
-    _require_both(decisions, f"{plants.source}: among the plants with every trait")
+    _require_both(decisions, Message("selector.among_complete", file=plants.source))
     notes += _trait_notes(traits, plants)
 
     for version_traits in spec.versions.values():
@@ -56,41 +57,42 @@ def plan_selector(spec: SelectorSpec, plants: Plants) -> SelectorPlan:
         folds = _random_folds(spec, plants, decisions)
     plan = SelectorPlan(traits, decisions, folds, notes)
     for fold in plan.held_out_folds:
-        _require_both(decisions[folds != fold], "Among the plants left to train on", least=3)
+        _require_both(decisions[folds != fold], Message("selector.among_training"), least=3)
     return plan
 
 
-def _trait_notes(traits: pd.DataFrame, plants: Plants) -> list[str]:
+def _trait_notes(traits: pd.DataFrame, plants: Plants) -> list[Message]:
     """Note the traits that never vary, and the classes that occur once and may be misspelt."""
     notes = []
     constant = [trait for trait in traits if traits[trait].nunique() < 2]
     if constant:
-        notes.append(f"Every decided plant has the same {listed(constant)}, so nothing can be learned about it.")
+        notes.append(Message("selector.constant_traits", traits=constant))
     for trait in traits:
         if plants.is_measured(trait):
             continue
         counts = traits[trait].value_counts()
         rare = counts.index[counts == 1]
         if len(rare):
-            notes.append(f"{quoted(trait)} is {listed(rare)} for one decided plant only. Check the spelling.")
+            notes.append(Message("selector.rare_classes", trait=trait, classes=rare))
     return notes
 
 
-def _require_both(decisions: pd.Series, where: str, least: int = MIN_OF_EACH) -> None:
+def _require_both(decisions: pd.Series, where: Message, least: int = MIN_OF_EACH) -> None:
     """Refuse decisions with too few plants selected, or too few discarded."""
     n_selected = int(decisions.sum())
     n_discarded = len(decisions) - n_selected
     if min(n_selected, n_discarded) < least:
         raise InputError(
-            f"{where}, {n_selected:,} are selected and {n_discarded:,} discarded, and at least {least} of each are "
-            "needed. A blank means undecided, so mark the discarded plants too."
+            Message(
+                "selector.too_few_of_each", where=where, n_selected=n_selected, n_discarded=n_discarded, least=least
+            )
         )
 
 
 def _folds_by_replicate(spec: SelectorSpec, plants: Plants, decisions: pd.Series) -> pd.Series:
     """Hold out, as one fold, the plants of the replicates that are not trained on."""
     trained = decisions.index.isin(plants.replicates.index[plants.replicates.isin(spec.train_replicates)])
-    _require_both(decisions[~trained], "In the replicates left to validate on", least=2)
+    _require_both(decisions[~trained], Message("selector.among_validation"), least=2)
     return pd.Series(np.where(trained, 0, 1), index=decisions.index)
 
 
@@ -101,6 +103,6 @@ def _random_folds(spec: SelectorSpec, plants: Plants, decisions: pd.Series) -> p
     groups = labels.groupby(["family", name]).ngroup()
     shares = decisions.groupby(groups).mean()
     if not 2 <= spec.n_folds <= len(shares):
-        raise InputError(f"The number of folds must be from 2 to {len(shares):,} for these plants.")
+        raise InputError(Message("selector.bad_folds", most=len(shares)))
     order = np.lexsort([np.random.default_rng(spec.seed).random(len(shares)), shares])
     return groups.map(pd.Series(np.argsort(order) % spec.n_folds + 1, index=shares.index))

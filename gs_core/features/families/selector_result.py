@@ -5,6 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.families.selector_spec import MEASURED, SelectorSpec
 from gs_core.methods.selection.plants.scores import ClassificationScores, verdict
@@ -28,7 +29,7 @@ class ScoredMethod:
         return name if self.version == MEASURED else f"{name} on classes"
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Message:
         """Whether the method can be trusted, in words."""
         return verdict(self.scores, self.title)
 

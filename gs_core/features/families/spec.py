@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 import pandas as pd
 
 from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data import DataSpec
 from gs_core.methods.trials.cane import CaneYield, measured_traits, with_cane_yield
@@ -59,7 +60,7 @@ class FamiliesSpec:
         """Each record's value of what is ranked on: the one trait, or the weighted sum."""
         weights = [self.weight_of(name) for name in self.traits] if len(self.traits) > 1 else [1.0]
         if not any(weights):
-            raise InputError("Every weight is zero. Give at least one trait a weight.")
+            raise InputError(Message("families.zero_weights"))
         values = phenotypes.values[[phenotypes.find_trait(name) for name in self.traits]]
         return (values * weights).sum(axis=1, skipna=False)
 

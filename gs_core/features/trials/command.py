@@ -3,6 +3,7 @@
 from typing import Annotated
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.output import progress_bar
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
@@ -27,7 +28,7 @@ def trial(
 ) -> None:
     """Fit a mixed model to plot records, and predict the entries."""
     if neighbours and (model.spatial or not model.design):
-        raise InputError("--neighbours needs --design, and takes the place of --spatial.")
+        raise InputError(Message("trial_flags.neighbours_misplaced"))
     model.check()
     files = FilesInMemory()
     data = model.designed_data(reading, files, "line")

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import DESIGN
 from gs_core.features.common.output import check_folder, write_result
 from gs_core.features.common.result import Result
@@ -48,16 +49,16 @@ class Model:
             return ()
         axes = tuple(name.strip() for name in self.spatial.split(","))
         if len(axes) != 2 or axes[0] == axes[1]:
-            raise InputError(f"--spatial {quoted(self.spatial)} must name two columns, such as row,col.")
+            raise InputError(Message("trial_flags.bad_spatial", spatial=self.spatial))
         return axes
 
     def check(self) -> None:
         """Refuse flags that contradict each other, and a folder that cannot take the results."""
         check_folder(self.out, [f"{name}.csv" for name in (*TYPED_TABLES, *DESIGN_TABLES)], self.phenotypes)
         if self.design and (self.fixed or self.random or self.weights):
-            raise InputError("--design builds the model itself, so leave out --fixed, --random and --weights.")
+            raise InputError(Message("trial_flags.design_with_terms"))
         if self.entry.casefold() == self.trait.casefold():
-            raise InputError("The trait and the entry must be different columns.")
+            raise InputError(Message("trial_flags.entry_is_trait"))
 
     def designed_data(self, reading: Reading, files: FilesInMemory, entry_role: Role) -> DataSpec | None:
         """The data, if the model is to be built from the design, and None if it is to be that of the typed terms.

@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.result import Columns, Result, Summary
@@ -22,7 +23,7 @@ SET_ASIDE_COLUMNS = Columns(*set_aside.COLUMNS)
 class TrialFit(FitSummary):
     """One fit of one trial, with its notes."""
 
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class TrialsSummary(Summary):
     spec: TrialsSpec
     trait: str
     trials: dict[str, TrialFits]
-    failures: dict[str, str]
+    failures: dict[str, Message]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,11 +1,12 @@
 """Trials by their design: each on its own, then all together."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.trials.result import CombinedSummary, TrialFit, TrialFits, TrialsResult, TrialsSummary
@@ -55,10 +56,10 @@ class _Combination:
     lines: pd.DataFrame
     fit: FitSummary | None
     heritability: float | None
-    notes: list[str]
+    notes: list[Message]
 
 
-def trial_records(spec: TrialsSpec, phenotypes: Phenotypes, notes: list[str]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def trial_records(spec: TrialsSpec, phenotypes: Phenotypes, notes: list[Message]) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Prepare the records to fit and their covariates, adding to `notes`. Bad input is refused before any fit."""
     plots, covariates = corrected_plots(phenotypes, spec.trait, spec.adjustment, notes)
     trait = phenotypes.find_trait(spec.trait)
@@ -121,11 +122,11 @@ def _combine(series: Series[_FittedTrial], trial_entries: pd.DataFrame) -> _Comb
     try:
         across = fit_across(series.blues)
     except InputError as error:
-        note = f"The {counted(len(series.results), 'trial')} could not be combined: {error}"
+        note = Message("trials.not_combined", count=len(series.results), cause=error.message)
         no_lines = pd.DataFrame(index=pd.Index([], dtype=str))
         return _Combination(no_lines, fit=None, heritability=None, notes=[note])
     heritability = across.fit.heritability(ENTRY) if ENTRY in across.fit else None
-    notes = [f"Across trials: {note}" for note in across.notes]
+    notes = [Message("trials.about_combined", note=note) for note in across.notes]
     return _Combination(across.lines, _about_candidates(across.fit), heritability, notes)
 
 
@@ -139,7 +140,7 @@ def _plot_table(series: Series[_FittedTrial], plots: pd.DataFrame) -> pd.DataFra
 
 def _quality_table(series: Series[_FittedTrial], plot_table: pd.DataFrame) -> pd.DataFrame:
     """Each trial's quality, with its numbers of outliers and of excluded records."""
-    table = pd.DataFrame([{"trial": name, **asdict(trial.quality)} for name, trial in series.results.items()])
+    table = pd.DataFrame([{"trial": name, **vars(trial.quality)} for name, trial in series.results.items()])
     counts = plot_table.groupby("trial").agg(outliers=("outlier", "sum"), excluded=("excluded", "sum"))
     return table.join(counts, on="trial")
 

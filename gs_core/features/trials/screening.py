@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.screening import RESCALED
+from gs_core.methods.trials.set_aside import alike_changes
 
 
 @dataclass(frozen=True)
@@ -16,21 +17,37 @@ class Overruling:
     screened: bool = True
 
 
-def describe_changes(changes: pd.DataFrame) -> pd.Series:
+def describe_changes(changes: pd.DataFrame) -> dict[str, list[Message]]:
     """By record key, a sentence for each record set aside, and one for the first record of each trial rescaled."""
-    sentences = {}
+    sentences: dict[str, list[Message]] = {}
     rescaled = changes["action"] == RESCALED
-    for (trait, trial, reason), rows in changes[rescaled].groupby(["trait", "trial", "reason"]):
+    for rows in alike_changes(changes[rescaled], ["trait", "trial"]):
         first = rows.iloc[0]
-        where = f" in {trial}" if trial else ""
-        sentences[first["record"]] = (
-            f"{first['file']}, from row {first['row']}: {counted(len(rows), 'record')} of {trait}{where} are {reason}."
-        )
+        trait = _in_trial(first["trait"], first["trial"])
+        sentences[first["record"]] = [
+            Message(
+                "screening.trial_changed",
+                file=first["file"],
+                row=first["row"],
+                count=len(rows),
+                trait=trait,
+                reason=first["reason"],
+            )
+        ]
     for change in changes[~rescaled].itertuples():
-        entry = f"{change.line} in {change.trial}" if change.trial else change.line
-        sentence = f"{change.file}, row {change.row}: {change.trait} of {entry} is {change.value:g}, {change.reason}."
-        if change.record in sentences:
-            sentences[change.record] += f"\n{sentence}"
-        else:
-            sentences[change.record] = sentence
-    return pd.Series(sentences, dtype=str)
+        sentence = Message(
+            "screening.record_changed",
+            file=change.file,
+            row=change.row,
+            trait=change.trait,
+            entry=_in_trial(change.line, change.trial),
+            value=change.value,
+            reason=change.reason,
+        )
+        sentences.setdefault(change.record, []).append(sentence)
+    return sentences
+
+
+def _in_trial(name: str, trial: str) -> Message | str:
+    """A line's or a trait's name, followed by its trial's if that has one."""
+    return Message("screening.in_trial", name=name, trial=trial) if trial else name

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.trials.result import CombinedSummary, TrialsResult
 from gs_core.methods.trials.model import RESIDUAL
 from gs_core.methods.trials.single import ENTRY
@@ -17,10 +18,7 @@ def trials_as_typed(result: TrialsResult, column: str) -> TrialsResult:
     """
     summary = result.summary
     if not isinstance(summary, CombinedSummary) or result.entries["blup"].isna().all():
-        raise InputError(
-            f"No effects of {quoted(column)} can be predicted, because it has about one plot or one record a level. "
-            "Add replicates or trials, or ask for the adjusted means (--design)."
-        )
+        raise InputError(Message("typed.unreplicated", column=column))
     entries = result.entries.copy()
     entries.insert(3, "pev", (1 - entries["reliability"]) * summary.variances[ENTRY])
     entries.insert(4, "predicted", (summary.mean + entries["blup"]).fillna(entries["blue"]))

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.data import Files, PhenotypeFile, refuse_twice_given, under_aliases
 from gs_core.features.trials.typed_spec import TypedSpec
@@ -35,21 +36,21 @@ class TypedRecords:
     records to it.
     """
 
-    source: str
+    source: Message
     labels: pd.DataFrame
     values: pd.DataFrame
     term_columns: dict[str, list[str]]
     grid_labels: list[str]
     set_aside: pd.DataFrame
     candidates_set_aside: list[str]
-    notes: list[str]
+    notes: list[Message]
 
 
 def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
     """Read the columns that the model names, screen the values, and leave out records that lack any of them."""
     named = [spec.entry, *spec.measured]
     if len({name.casefold() for name in named}) < len(named):
-        raise InputError("The trait, the entry, the covariates and the weights must be different columns.")
+        raise InputError(Message("typed.same_columns"))
     readings = [files.phenotypes(_with_roles(entry, spec)) for entry in spec.data.phenotypes]
     refuse_twice_given(readings)
     joined, notes_on_joining = join_phenotypes(readings, {})
@@ -79,7 +80,7 @@ def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
     values[spec.trait] = transformed(values[spec.trait], spec.transformation, spec.trait)
     complete = _is_complete(spec.trait, values, labels, factor_columns, notes)
     return TypedRecords(
-        source=f"{', '.join(reading.file for reading in readings)}, column {quoted(spec.trait)}",
+        source=Message("typed.source", files=(reading.file for reading in readings), trait=spec.trait),
         labels=labels[complete],
         values=values[complete],
         term_columns=term_columns,
@@ -90,11 +91,11 @@ def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
     )
 
 
-def _open_questions(spec: TypedSpec, phenotypes: Phenotypes) -> list[str]:
+def _open_questions(spec: TypedSpec, phenotypes: Phenotypes) -> list[Message]:
     """The reader's questions about columns, except about those that a typed term uses."""
     terms = [*spec.fixed, *spec.random, *spec.spatial]
     used = [name for term in terms for name in (term, *term.split(":"))]
-    return [str(question) for question in phenotypes.questions if not find_column(question.column, used)]
+    return [question.message for question in phenotypes.questions if not find_column(question.column, used)]
 
 
 def _place_columns(readings: Sequence[PhenotypeReading]) -> list[str]:
@@ -104,7 +105,7 @@ def _place_columns(readings: Sequence[PhenotypeReading]) -> list[str]:
 
 
 def _is_complete(
-    trait: str, values: pd.DataFrame, labels: pd.DataFrame, factor_columns: list[str], notes: list[str]
+    trait: str, values: pd.DataFrame, labels: pd.DataFrame, factor_columns: list[str], notes: list[Message]
 ) -> pd.Series:
     """Whether each record has every label and number. Records with a trait value that do not are noted."""
     complete = values[trait].notna()
@@ -112,7 +113,7 @@ def _is_complete(
     for name, is_blank in blanks:
         n_lost = int((complete & is_blank).sum())
         if n_lost:
-            notes.append(f"{quoted(name)} is missing for {counted(n_lost, 'record')}: left out.")
+            notes.append(Message("trials.column_missing", column=name, count=n_lost))
             complete &= ~is_blank
     return complete
 
@@ -161,13 +162,13 @@ def _column(name: str, reading: PhenotypeReading) -> str:
     """The file's spelling of a column that the user typed."""
     column = find_column(name, list(reading.cells))
     if column is None:
-        raise InputError(f"{reading.file}: there is no column {quoted(name)}. Choose from {listed(reading.cells, 30)}.")
+        raise InputError(Message("typed.no_column", file=reading.file, column=name, columns=reading.cells))
     return column
 
 
 def _columns_of_term(term: str, reading: PhenotypeReading) -> list[str]:
     """The columns of a term. A column's own name may hold a colon."""
     if term == RESIDUAL:
-        raise InputError(f"The name {quoted(term)} is kept for the model's residual. Rename the column.")
+        raise InputError(Message("typed.reserved_name", term=term))
     names = [term] if find_column(term, list(reading.cells)) else term.split(":")
     return [_column(name, reading) for name in names]

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 from gs_core.domain.context import Monitor
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import Files
 from gs_core.features.trials.typed_records import CHECK_COLUMN, TypedRecords, typed_records
 from gs_core.features.trials.typed_result import TypedResult, TypedSummary
@@ -23,7 +24,7 @@ class TypedFit:
     records: TypedRecords
     fit: MixedFit
 
-    def summary(self, further_notes: list[str] | None = None) -> TypedSummary:
+    def summary(self, further_notes: list[Message] | None = None) -> TypedSummary:
         """Summarise the fit. `further_notes` follow those on the records, and precede those on the fit."""
         mean = candidate_mean(self.fit) if self.spec.checks_apart else self.fit.mean
         return TypedSummary(
@@ -51,23 +52,23 @@ def fit_typed(spec: TypedSpec, files: Files, monitor: Monitor) -> TypedFit:
     try:
         fit = _fit(spec, records, monitor)
     except InputError as error:
-        raise InputError(f"{records.source}: {error}") from error
+        raise InputError(Message("typed.not_fitted", source=records.source, cause=error.message)) from error
     return TypedFit(spec, records, fit)
 
 
 def _fit(spec: TypedSpec, records: TypedRecords, monitor: Monitor) -> MixedFit:
     if len(records.values) < 3:
-        raise InputError("fewer than three records have a value and every label. Check the columns named.")
+        raise InputError(Message("typed.too_few_records"))
     fixed, random = _terms(spec, records)
     weights = None
     if spec.weights:
         weights = records.values[spec.weights].to_numpy()
         if weights.min() <= 0:
-            raise InputError(f"the weights must be above zero, and {quoted(spec.weights)} holds {weights.min():g}.")
+            raise InputError(Message("typed.bad_weights", column=spec.weights, lowest=weights.min()))
     on_step = partial(monitor.progress, 0.5, "Fitting the model")
     fit = fit_model(records.values[spec.trait].to_numpy(), fixed, random, weights=weights, on_step=on_step)
     if spec.entry in fit.left_out:
-        raise InputError(f"no effects of {quoted(spec.entry)} can be predicted, because {fit.left_out[spec.entry]}.")
+        raise InputError(Message("typed.entry_left_out", entry=spec.entry, reason=fit.left_out[spec.entry]))
     return fit
 
 
@@ -87,7 +88,7 @@ def _terms(spec: TypedSpec, records: TypedRecords) -> tuple[list[Term], list[Ter
     if spec.spatial:
         position = [name for axis in spec.spatial for name in columns[axis]]
         if len(position) != 2:
-            raise InputError("rows and columns (--spatial) must be one column each.")
+            raise InputError(Message("typed.bad_positions"))
         field = Field.of(labels, position, entry, records.grid_labels)
         plane, smooth = field.surface(labels)
         for axis, column in zip(spec.spatial, position, strict=True):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.links import linked_groups, shared_entries
 from gs_core.methods.trials.model import RESIDUAL, MixedFit, fit_model
 from gs_core.methods.trials.series import error_variances
@@ -22,7 +23,7 @@ class Across:
 
     lines: pd.DataFrame
     fit: MixedFit
-    notes: list[str]
+    notes: list[Message]
 
 
 def fit_across(blues: pd.DataFrame) -> Across:
@@ -30,7 +31,7 @@ def fit_across(blues: pd.DataFrame) -> Across:
 
     `blues` is `Series.blues`. Each is weighted by its error variance, if any trial can measure one.
     """
-    notes: list[str] = []
+    notes: list[Message] = []
     errors = error_variances(blues, notes)
     y = blues["blue"].to_numpy()
     checks, entries = entry_terms(blues, "line", ENTRY)
@@ -40,17 +41,14 @@ def fit_across(blues: pd.DataFrame) -> Across:
         fit = fit_model(y, fixed, random, weights=1 / errors.to_numpy(), known_residual=True)
         noise = errors + fit.variances.get(INTERACTION, 0)
         if blues["se"].isna().any():
-            notes.append("Trials that cannot measure their own error were given the median error of the others.")
+            notes.append(Message("trials.median_error_borrowed"))
     else:
         fit = fit_model(y, fixed, [entries])
         noise = pd.Series(fit.variances[RESIDUAL] if ENTRY in fit else np.nan, index=blues.index)
-        notes.append("No trial measures its own error, so the residual holds both G × E and error.")
+        notes.append(Message("trials.no_error_measured"))
     groups = linked_groups(blues["trial"], blues["line"])
     if groups.max() > 1:
-        notes.append(
-            f"The trials fall into {groups.max()} groups that share no entry. BLUEs can be compared only within a "
-            "group, and the BLUPs take the groups to be equally good."
-        )
+        notes.append(Message("trials.unlinked_groups", n_groups=groups.max()))
     lines = pd.concat([_blues(rows, noise[rows.index]).assign(group=group) for group, rows in blues.groupby(groups)])
     lines = lines.join(fit.blups(ENTRY)) if ENTRY in fit else lines.assign(blup=np.nan, reliability=np.nan)
     return Across(lines[["blue", "se", "blup", "reliability", "group"]], fit, notes + fit.notes)

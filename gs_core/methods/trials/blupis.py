@@ -12,10 +12,11 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 Keep = Literal["share", "above-mean", "picked"]
 MAX_QUOTA = 1_000_000
-NO_VARIANCE = "The family variance is zero: these families cannot be told apart, so none is ranked or given a quota."
+NO_VARIANCE = Message("quotas.no_variance")
 SIGNIFICANCE = 0.05
 
 
@@ -37,10 +38,10 @@ class QuotaRule:
 
     def __post_init__(self) -> None:
         if not 0 < self.top_share <= 1:
-            raise InputError("The share of families to keep (--top-share) must be above 0 and at most 1.")
+            raise InputError(Message("quotas.bad_share"))
         numbers = [self.best_quota] if self.total is None else [self.best_quota, self.total]
         if not all(1 <= number <= MAX_QUOTA for number in numbers):
-            raise InputError(f"A number of plants (--best-quota, --total) must be from 1 to {MAX_QUOTA:,}.")
+            raise InputError(Message("quotas.bad_number", most=MAX_QUOTA))
 
 
 def merits(families: pd.DataFrame, *, lower_is_better: bool) -> pd.Series:
@@ -53,17 +54,13 @@ def families_differ(p_value: float | None) -> bool:
     return p_value is None or p_value < SIGNIFICANCE
 
 
-def chance_notes(variance: float, p_value: float | None) -> list[str]:
+def chance_notes(variance: float, p_value: float | None) -> list[Message]:
     """Why there are no quotas, if the families cannot be told apart."""
     if variance == 0:
         return [NO_VARIANCE]
     if families_differ(p_value):
         return []
-    return [
-        f"These families differ no more than chance would make them (p = {p_value:.2f}), so quotas are set only if "
-        "you ask for them (--quotas-anyway). Choose plants on their own merit from all families, or test "
-        "the families again."
-    ]
+    return [Message("quotas.only_chance", p_value=p_value)]
 
 
 def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True) -> pd.Series:
@@ -81,10 +78,7 @@ def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True) -> pd.Seri
     else:
         remaining = rule.total - int(typed.sum())
         if remaining < 0 or (remaining > 0 and untyped.empty and len(typed)):
-            raise InputError(
-                f"The quotas that you typed add up to {typed.sum():,}, so a total of {rule.total:,} cannot be met. "
-                "Change the total, or clear a typed quota."
-            )
+            raise InputError(Message("quotas.total_unreachable", typed=typed.sum(), total=rule.total))
         quota[untyped.index] = apportion(untyped, remaining)
     quota[typed.index] = typed
     return quota

@@ -4,7 +4,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.methods.trials.corrections import checked_percentages
 
@@ -24,7 +25,7 @@ class CaneYield:
 
     def __post_init__(self) -> None:
         if not 0 < self.area < math.inf:
-            raise InputError("The plot area must be above zero.")
+            raise InputError(Message("cane.bad_area"))
 
 
 def measured_traits(phenotypes: Phenotypes, traits: Sequence[str], cane: CaneYield | None) -> list[str]:
@@ -45,11 +46,10 @@ def with_cane_yield(phenotypes: Phenotypes, cane: CaneYield | None) -> Phenotype
     stalks = phenotypes.values[phenotypes.find_trait(cane.stalks)]
     weights = phenotypes.values[phenotypes.find_trait(cane.stalk_weight)]
     if stalks.name == weights.name:
-        raise InputError("Stalk number and stalk weight must be two different columns.")
+        raise InputError(Message("cane.same_columns"))
     if weights.median() > HEAVIEST_STALK_KG:
         raise InputError(
-            f"{phenotypes.source}, column {quoted(weights.name)}: a stalk does not weigh {weights.median():g} kg. "
-            "Give the mean weight of one stalk, in kg."
+            Message("cane.stalk_too_heavy", file=phenotypes.source, column=weights.name, weight=weights.median())
         )
     # A plot without stalks has none to weigh, and its yield is zero, not missing.
     derived = {CANE: (stalks * weights * 10 / cane.area).mask(stalks == 0, 0)}

@@ -6,16 +6,17 @@ from typing import Literal
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.methods.trials.set_aside import screen_traits, set_aside_notes
-from gs_core.methods.trials.transformation import DESCRIPTIONS, Transformation, transformed
+from gs_core.methods.trials.transformation import Transformation, scale_in_words, transformed
 
 Spatial = Literal["none", "splines", "neighbours"]
-SPATIAL_DESCRIPTIONS: dict[Spatial, str] = {
-    "none": "the design",
-    "splines": "the design and splines",
-    "neighbours": "the design and neighbours",
+SPATIAL_DESCRIPTIONS: dict[Spatial, Message] = {
+    "none": Message("adjustment.design"),
+    "splines": Message("adjustment.splines"),
+    "neighbours": Message("adjustment.neighbours"),
 }
 KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
 # By name: the new unit, and the factor. That of a plot's weight is still to be divided by its area in m².
@@ -41,7 +42,7 @@ class Moisture:
 
     def __post_init__(self) -> None:
         if not 0 <= self.standard < 100:
-            raise InputError("The standard moisture must be from 0 to below 100%.")
+            raise InputError(Message("adjustment.bad_moisture"))
 
 
 @dataclass(frozen=True)
@@ -65,24 +66,29 @@ class Adjustment:
 
     def __post_init__(self) -> None:
         if not 0 < self.factor < math.inf:
-            raise InputError("The factor that converts the unit must be above zero.")
+            raise InputError(Message("adjustment.bad_factor"))
 
     def __str__(self) -> str:
+        return str(self.description)
+
+    @property
+    def description(self) -> Message:
+        """What the values are adjusted for, as in "the design, 13% moisture"."""
         parts = [SPATIAL_DESCRIPTIONS[self.spatial]]
-        parts += [f"covariate {quoted(name)}" for name in self.covariates]
+        parts += [Message("adjustment.covariate", name=name) for name in self.covariates]
         if self.moisture:
-            parts.append(f"{self.moisture.standard:g}% moisture")
+            parts.append(Message("adjustment.moisture", standard=self.moisture.standard))
         if self.factor != 1:
-            parts.append(f"values times {self.factor:g}")
+            parts.append(Message("adjustment.factor", factor=self.factor))
         if self.excluded:
-            parts.append(f"{counted(len(self.excluded), 'record')} excluded")
+            parts.append(Message("adjustment.excluded", count=len(self.excluded)))
         if self.kept and self.screened:
-            parts.append(f"{counted(len(self.kept), 'record')} kept as typed")
+            parts.append(Message("adjustment.kept", count=len(self.kept)))
         if self.transformation != "none":
-            parts.append(f"on the scale of {DESCRIPTIONS[self.transformation]}")
+            parts.append(scale_in_words(self.transformation))
         if not self.screened:
-            parts.append("all records as typed")
-        return ", ".join(parts)
+            parts.append(Message("adjustment.unscreened"))
+        return Message("adjustment.parts", parts=parts)
 
 
 def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
@@ -116,7 +122,7 @@ def screen_inputs(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) ->
 
 
 def corrected_plots(
-    phenotypes: Phenotypes, trait: str, adjustment: Adjustment, notes: list[str]
+    phenotypes: Phenotypes, trait: str, adjustment: Adjustment, notes: list[Message]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Screen and correct a trait. Return its records, with `value`, `se` and `excluded`, and their covariates.
 
@@ -126,7 +132,7 @@ def corrected_plots(
     covariates = list(dict.fromkeys(phenotypes.find_trait(name) for name in adjustment.covariates))
     moisture = phenotypes.find_trait(adjustment.moisture.trait) if adjustment.moisture else None
     if trait in (*covariates, moisture):
-        raise InputError(f"{quoted(trait)} cannot be corrected for itself. Choose another covariate or moisture.")
+        raise InputError(Message("adjustment.for_itself", trait=trait))
     phenotypes, changes = screen_inputs(phenotypes, trait, adjustment)
     notes += set_aside_notes(changes)
     values = phenotypes.values[trait] * adjustment.factor
@@ -134,26 +140,26 @@ def corrected_plots(
         water = checked_percentages(phenotypes, moisture, values.notna())
         n_lacking = int((values.notna() & water.isna()).sum())
         if n_lacking:
-            notes.append(f"{quoted(moisture)} is missing for {counted(n_lacking, 'record')}: left out.")
+            notes.append(Message("trials.column_missing", column=moisture, count=n_lacking))
         values = values * (100 - water) / (100 - adjustment.moisture.standard)
     plots = labelled_values(phenotypes, transformed(values, adjustment.transformation, trait))
     if plots.empty:
-        raise InputError(f"{phenotypes.source}: no row has a value for {quoted(trait)}. Choose another trait.")
+        raise InputError(Message("trials.no_values", file=phenotypes.source, trait=trait))
     plots["se"] = _reported_errors(phenotypes, trait, values[plots.index], adjustment.transformation)
     plots["excluded"] = plots.index.isin(adjustment.excluded)
     notes += _lost_choice_notes(adjustment, phenotypes.plots.index)
     return plots, phenotypes.values.loc[plots.index, covariates]
 
 
-def _lost_choice_notes(adjustment: Adjustment, records: pd.Index) -> list[str]:
+def _lost_choice_notes(adjustment: Adjustment, records: pd.Index) -> list[Message]:
     """Say how many of the records that the user excluded or kept are no longer in the files."""
     notes = []
     n_excluded = len(set(adjustment.excluded).difference(records))
     if n_excluded:
-        notes.append(f"The files have changed, so {counted(n_excluded, 'earlier exclusion')} could not be applied.")
+        notes.append(Message("adjustment.exclusions_lost", count=n_excluded))
     n_kept = len(set(adjustment.kept).difference(records))
     if n_kept:
-        notes.append(f"The files have changed, so {counted(n_kept, 'record')} kept earlier had to be screened afresh.")
+        notes.append(Message("adjustment.kept_lost", count=n_kept))
     return notes
 
 
@@ -176,10 +182,7 @@ def checked_percentages(phenotypes: Phenotypes, trait: str, used: pd.Series) -> 
     impossible = values[(values < 0) | (values >= 100)]
     if len(impossible):
         place = phenotypes.place(str(impossible.index[0]), trait)
-        raise InputError(f"{place}: {impossible.iloc[0]:g} is no percentage from 0 to below 100.")
+        raise InputError(Message("adjustment.not_a_percentage", place=place, value=impossible.iloc[0]))
     if 0 < values.max() < 1:
-        raise InputError(
-            f"{phenotypes.source}, column {quoted(trait)}: every value is below 1, so these look like fractions. "
-            "Give percentages, such as 14 for 14%."
-        )
+        raise InputError(Message("adjustment.fractions", file=phenotypes.source, column=trait))
     return values

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.layout import (
     BLOCK,
     are_complete,
@@ -54,7 +55,7 @@ class Design:
     of a plot together. `plot_codes` numbers each record's plot.
     """
 
-    name: str
+    name: Message
     fixed: list[Term]
     field_terms: list[Term]
     plot_terms: list[Term]
@@ -145,13 +146,14 @@ def repeated_measures(plots: pd.DataFrame, plot_labels: list[str], entry: str, e
     return terms
 
 
-def _name(plots: pd.DataFrame, *, complete: bool, incomplete: bool, gridded: bool) -> str:
+def _name(plots: pd.DataFrame, *, complete: bool, incomplete: bool, gridded: bool) -> Message:
     """Name the design, from its kinds of blocks and the number of plots that its entries have."""
     n_plots = plots.drop_duplicates(["line", *BLOCK, "plot", "row", "column"])["line"].value_counts()
     if n_plots.median() == 1 and (incomplete or gridded):
-        kind = {1: "unreplicated", 2: "partly replicated"}.get(n_plots.max(), "augmented")
+        by_most_plots = {1: Message("design.unreplicated"), 2: Message("design.partly_replicated")}
+        kind = by_most_plots.get(n_plots.max(), Message("design.augmented"))
     elif incomplete:
-        kind = "incomplete blocks in replicates" if complete else "incomplete blocks"
+        kind = Message("design.resolvable") if complete else Message("design.incomplete_blocks")
     else:
-        kind = "complete blocks" if complete else "no blocks"
-    return f"{kind}, rows and columns" if gridded else kind
+        kind = Message("design.complete_blocks") if complete else Message("design.no_blocks")
+    return Message("design.with_rows_and_columns", kind=kind) if gridded else kind

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.trials.design import repeated_measures
 from gs_core.methods.trials.layout import BLOCK, are_complete, has, plot_columns
@@ -23,12 +24,9 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     `plots` has a family for every record. That of a check is its own name.
     """
     if plots.loc[~plots["is_check"], "family"].nunique() < 2:
-        raise InputError("fewer than two families have a value, so there is nothing to rank.")
+        raise InputError(Message("families.too_few"))
     if plots.groupby(SITE)["family"].nunique().max() == 1:
-        raise InputError(
-            "each family stands alone in its environment, so nothing tells a good family from a good field. Add the "
-            "checks' records, or rank the lines with their markers (winnow predict)."
-        )
+        raise InputError(Message("families.each_alone"))
     replicate = "replicate"
     if not has(plots, "replicate") and are_complete(plots, ["experiment", "block"], "family", [SITE]):
         replicate = "block"
@@ -52,10 +50,7 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     fit = fit_model(plots["value"].to_numpy(float), [*fixed, *checks], random, on_step=on_step)
     one_plot_each = bool(plot_labels) and group_codes(plots, plot_labels).max() < plots["family"].nunique()
     if FAMILY not in fit or one_plot_each:
-        raise InputError(
-            "families cannot be told from the plots or sites that they stand in. A family needs several plots, "
-            "beside other families: check the roles of the replicate and environment columns."
-        )
+        raise InputError(Message("families.confounded"))
     return fit
 
 

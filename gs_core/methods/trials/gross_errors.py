@@ -8,11 +8,12 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.usual_range import OCTILE, usual_ranges
 
-ZERO = "a zero far from all other values, as for a lost plot"
-TOO_HIGH = "far above the rest of its trial"
-TOO_LOW = "far below the rest of its trial"
+ZERO = Message("screening.lone_zero")
+TOO_HIGH = Message("screening.too_high")
+TOO_LOW = Message("screening.too_low")
 # Distances from the trial's median, in robust standard deviations. A record near a tenth of the median may have a
 # misplaced decimal point, and is a suspect sooner. Every suspect must also be far once skewness is allowed for.
 FAR = 7
@@ -48,7 +49,7 @@ def gross_errors(records: pd.DataFrame) -> np.ndarray:
     far = _beyond_a_gap(records.drop(zeros.index))
     if len(far):
         errors = _unsupported(far, records)
-        reasons[errors] = np.where(records.loc[errors, "score"] > 0, TOO_HIGH, TOO_LOW)
+        reasons[errors] = [TOO_HIGH if score > 0 else TOO_LOW for score in records.loc[errors, "score"]]
     return reasons
 
 

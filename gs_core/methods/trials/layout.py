@@ -8,8 +8,9 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.terms import group_codes
 
 BLOCK = ["experiment", "replicate", "block"]
@@ -38,8 +39,7 @@ def positions(labels: pd.Series) -> np.ndarray:
     readable = np.isfinite(numbers)
     if readable.any() and not readable.all():
         raise InputError(
-            f"the position {quoted(distinct[~readable].iloc[0])} under {quoted(str(labels.name))} is not a number, "
-            "as others are. Correct it, or leave it blank."
+            Message("layout.position_not_a_number", position=distinct[~readable].iloc[0], column=str(labels.name))
         )
     coordinates = dict(zip(distinct, numbers, strict=True))
     if not readable.any():
@@ -70,10 +70,7 @@ def grid_columns(plots: pd.DataFrame, axes: Sequence[str], entry: str, candidate
         if placed.duplicated([*axes, *grouping]).sum() <= MOST_SHARED_POSITIONS * len(placed):
             return grouping
     row, column = placed.loc[placed.duplicated([*axes, *candidates]).idxmax(), list(axes)]
-    raise SharedPositions(
-        f"many plots share a position, such as row {quoted(row)}, column {quoted(column)}. Say which column tells "
-        "their fields or blocks apart."
-    )
+    raise SharedPositions(Message("layout.shared_positions", row=row, column=column))
 
 
 def plot_columns(plots: pd.DataFrame, entry: str) -> list[str]:
@@ -89,14 +86,14 @@ def plot_columns(plots: pd.DataFrame, entry: str) -> list[str]:
     return []
 
 
-def one_record_a_plot(plots: pd.DataFrame, plot_labels: list[str], notes: list[str]) -> pd.DataFrame:
+def one_record_a_plot(plots: pd.DataFrame, plot_labels: list[str], notes: list[Message]) -> pd.DataFrame:
     """Keep one record of each plot and harvest, if every plot's value was merely copied to each of its plants."""
     if not plot_labels:
         return plots
     harvests = plots["value"].groupby(group_codes(plots, [*plot_labels, "cycle"]))
     if harvests.ngroups == len(plots) or harvests.nunique().max() > 1:
         return plots
-    notes.append("The records of a plot all have the same value, so each plot counts as one record.")
+    notes.append(Message("layout.one_value_a_plot"))
     return plots.drop_duplicates([*plot_labels, "cycle"]).assign(plant="")
 
 
@@ -152,7 +149,7 @@ def blocks_follow_families(plots: pd.DataFrame, blocks: Sequence[str]) -> bool:
     return bool(association - by_chance > 0.5 * (min(counts.shape) - 1))
 
 
-def fully_labelled(plots: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def fully_labelled(plots: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:
     """Leave out records that lack a replicate, block or cycle which the others of their experiment have."""
     for label in ("replicate", "block", "cycle"):
         blank = plots[label] == ""
@@ -161,13 +158,9 @@ def fully_labelled(plots: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
         if not lacking.any():
             continue
         first = plots[lacking].iloc[0]
-        fault = (
-            f"no {label} for {counted(int(lacking.sum()), 'record')}, first in {first['file']}, row {first['file_row']}"
-        )
+        fault = Message("layout.unlabelled", role=label, count=lacking.sum(), file=first["file"], row=first["file_row"])
         if share[lacking].max() > MOST_UNLABELLED:
-            raise InputError(
-                f"there is {fault}. Fill in the cells (merged cells too), or take that role off the column."
-            )
-        notes.append(f"There is {fault}: left out.")
+            raise InputError(Message("layout.many_unlabelled", fault=fault))
+        notes.append(Message("layout.few_unlabelled", fault=fault))
         plots = plots[~lacking]
     return plots

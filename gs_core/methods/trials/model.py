@@ -9,7 +9,8 @@ import pandas as pd
 import scipy
 from scipy import sparse
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.aliasing import independent_columns
 from gs_core.methods.mixed.equations import MAX_DENSE_EQUATIONS
 from gs_core.methods.mixed.reml import Problem, Solution, first_guess, fit_reml
@@ -17,7 +18,7 @@ from gs_core.methods.mixed.threads import threads_for
 from gs_core.methods.trials.terms import Term, factor
 
 RESIDUAL = "residual"
-AMONG_FIXED = "the fixed effects already account for it"
+AMONG_FIXED = Message("term.among_fixed")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +35,7 @@ class FitSummary:
     mean: float
     variances: dict[str, float]
     standard_errors: dict[str, float | None]
-    left_out: dict[str, str]
+    left_out: dict[str, Message]
 
     def with_term_renamed(self, term: str, name: str) -> Self:
         """Give a variance component another name, unless some component has that name already."""
@@ -58,7 +59,7 @@ class MixedFit:
 
     fixed: tuple[Term, ...]
     random: tuple[Term, ...]
-    left_out: dict[str, str]
+    left_out: dict[str, Message]
     solution: Solution
     centre: float
     scale: float
@@ -167,12 +168,12 @@ class MixedFit:
         return float(scipy.special.chdtrc(1, statistic) / 2)
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """What the user should know: terms left out, variances at zero, and a failure to converge."""
-        notes = [f"The term {quoted(name)} was left out: {reason}." for name, reason in self.left_out.items()]
-        notes += [f"The variance of {quoted(name)} is zero." for name, value in self.variances.items() if value == 0]
+        notes = [Message("term.left_out", term=name, reason=reason) for name, reason in self.left_out.items()]
+        notes += [Message("term.zero_variance", term=name) for name, value in self.variances.items() if value == 0]
         if not self.solution.converged:
-            notes.append("REML did not converge, so the figures are approximate.")
+            notes.append(Message("reml.not_converged"))
         return notes
 
     def summary(self) -> FitSummary:
@@ -209,12 +210,12 @@ def fit_model(
     centre = float(y.mean())
     scale = float(y.std())
     if scale <= 1e-12 * abs(centre):
-        raise InputError(f"the trait is constant ({centre:g} in every record), so there is nothing to estimate.")
-    left_out: dict[str, str] = {}
+        raise InputError(Message("reml.constant_trait", value=centre))
+    left_out: dict[str, Message] = {}
     kept_fixed = _full_rank(fixed, leading, len(y), left_out)
     kept_random = _distinct(random, left_out, residual_is_free=not known_residual and np.ptp(weights) == 0)
     if len(y) <= sum(term.size for term in kept_fixed) and not known_residual:
-        raise InputError("the fixed effects use up all the records. Add replicates, or leave out a fixed term.")
+        raise InputError(Message("reml.no_degrees_left"))
     # Random terms that the fixed effects absorb are dropped, until there are none.
     while True:
         X = [term.matrix for term in kept_fixed]
@@ -225,9 +226,7 @@ def fit_model(
             start = first_guess(problem)
             dimensions = start.dimensions
         if start.yPy < 1e-18 * weights.sum() and not known_residual:
-            raise InputError(
-                "the fixed effects explain the trait exactly. Check that none of them is the trait itself."
-            )
+            raise InputError(Message("reml.exact_fit"))
         absorbed = [term for term, dimension in zip(kept_random, dimensions, strict=True) if dimension < 1e-7]
         if not absorbed:
             break
@@ -243,7 +242,7 @@ def fit_model(
     return MixedFit(tuple(kept_fixed), tuple(kept_random), left_out, solution, centre, scale)
 
 
-def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left_out: dict[str, str]) -> list[Term]:
+def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left_out: dict[str, Message]) -> list[Term]:
     """The fixed terms without their aliased columns, led by a factor that covers every record.
 
     A term that loses all its columns is entered in `left_out`.
@@ -255,9 +254,7 @@ def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left
     if not others:
         return [leading]
     if sum(term.size for term in others) > MAX_DENSE_EQUATIONS // 3:
-        raise InputError(
-            f"the limit is {MAX_DENSE_EQUATIONS // 3:,} fixed effects beside the largest factor. Make a term random."
-        )
+        raise InputError(Message("reml.too_many_fixed", most=MAX_DENSE_EQUATIONS // 3))
     columns = independent_columns(leading.matrix, sparse.hstack([term.matrix for term in others], format="csr"))
     kept = [leading]
     start = 0
@@ -267,21 +264,21 @@ def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left
         if len(independent):
             kept.append(replace(term, matrix=term.matrix[:, independent], levels=None, codes=None))
         else:
-            left_out[term.name] = "it adds nothing to the other fixed effects"
+            left_out[term.name] = Message("term.aliased")
     return kept
 
 
-def _distinct(terms: Sequence[Term], left_out: dict[str, str], *, residual_is_free: bool) -> list[Term]:
+def _distinct(terms: Sequence[Term], left_out: dict[str, Message], *, residual_is_free: bool) -> list[Term]:
     """The random terms whose variances can be told apart. The others are entered in `left_out`."""
     kept: list[Term] = []
     for term in terms:
         twin = next((earlier for earlier in kept if earlier.groups_as(term)), None)
         if term.size == 0 or term.matrix.nnz == 0 or (term.codes is not None and term.size == 1):
-            left_out[term.name] = "it has fewer than two levels"
+            left_out[term.name] = Message("term.one_level")
         elif twin:
-            left_out[term.name] = f"it groups the records as {quoted(twin.name)} does"
+            left_out[term.name] = Message("term.same_groups", other=twin.name)
         elif residual_is_free and term.codes is not None and term.size == len(term.codes):
-            left_out[term.name] = "it has one record a level, so it cannot be told from the residual"
+            left_out[term.name] = Message("term.same_as_residual")
         else:
             kept.append(term)
     return kept

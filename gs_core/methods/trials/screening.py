@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.gross_errors import gross_errors
 from gs_core.methods.trials.missing_codes import is_missing_code
 from gs_core.methods.trials.units import unit_factors
 
 SET_ASIDE = "set aside"
 RESCALED = "rescaled"
-CODE = "a code for a missing value"
+CODE = Message("screening.missing_code")
 PLOT_LABELS = ("experiment", "replicate", "block", "plot")
 # A trial with fewer records says too little of its own level, so such trials are screened together.
 FEWEST_RECORDS = 6
@@ -54,7 +55,8 @@ def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
     if present.sum() < FEWEST_RECORDS:
         return Screening.unchanged(typed)
     records = _coded_records(plots[present])
-    reasons = np.where(is_missing_code(records["value"], records["trial"]), CODE, "").astype(object)
+    reasons = np.full(len(records), "", object)
+    reasons[is_missing_code(records["value"], records["trial"])] = CODE
     factors = unit_factors(records.assign(value=records["value"].where(reasons == "")))
     usable = reasons == ""
     reasons[usable] = gross_errors(records.assign(value=records["value"] * factors)[usable])
@@ -69,14 +71,15 @@ def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
     values = typed.copy()
     values[present] = (records["value"] * factors).mask(set_aside).to_numpy()
     columns = {"action": np.where(set_aside, SET_ASIDE, RESCALED), "reason": reasons, "value": typed[present]}
-    findings = pd.DataFrame(columns).astype({"reason": str})
+    findings = pd.DataFrame(columns)
     return Screening(values, findings[set_aside | rescaled])
 
 
-def _other_units(factor: float) -> str:
+def _other_units(factor: float) -> Message:
     """The reason that is given for rescaling a trial by this factor."""
-    change = f"multiplied by {factor:,.0f}" if factor > 1 else f"divided by {1 / factor:,.0f}"
-    return f"in other units than the rest, so {change}"
+    if factor > 1:
+        return Message("screening.multiplied", factor=factor)
+    return Message("screening.divided", divisor=1 / factor)
 
 
 def _coded_records(plots: pd.DataFrame) -> pd.DataFrame:

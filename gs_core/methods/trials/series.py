@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.corrections import Spatial
 from gs_core.methods.trials.single import Trial
 
@@ -29,13 +30,13 @@ class Series(Generic[T]):
 
     blues: pd.DataFrame
     results: dict[str, T]
-    failures: dict[str, str]
-    notes: dict[str, list[str]]
+    failures: dict[str, Message]
+    notes: dict[str, list[Message]]
 
     @property
-    def failure_notes(self) -> list[str]:
+    def failure_notes(self) -> list[Message]:
         """A note for each trial that could not be fitted."""
-        return [f"The trial {quoted(name)} could not be fitted: {cause}" for name, cause in self.failures.items()]
+        return [Message("trials.one_failed", trial=name, cause=cause) for name, cause in self.failures.items()]
 
 
 def fit_series(
@@ -62,16 +63,16 @@ def fit_series(
             results[name] = keep(trial)
             notes[name] = trial.notes
         except InputError as error:
-            failures[name] = str(error)
+            failures[name] = error.message
             continue
         blues.append(table.assign(trial=name, is_check=rows.groupby("line")["is_check"].first()).reset_index())
     if not blues:
         name, cause = next(iter(failures.items()))
-        raise InputError(f"{plots['file'].iloc[0]}: no trial could be fitted. In {quoted(name)}, {cause}")
+        raise InputError(Message("trials.all_failed", file=plots["file"].iloc[0], trial=name, cause=cause))
     return Series(pd.concat(blues, ignore_index=True), results, failures, notes)
 
 
-def error_variances(blues: pd.DataFrame, notes: list[str]) -> pd.Series:
+def error_variances(blues: pd.DataFrame, notes: list[Message]) -> pd.Series:
     """The error variance of each of the trials' BLUEs. They are NaN if no trial can measure its error.
 
     A trial with no estimate of its own borrows the median plot error of the others. So does one in which entries
@@ -82,7 +83,7 @@ def error_variances(blues: pd.DataFrame, notes: list[str]) -> pd.Series:
     genetic = (spread - errors.groupby(blues["trial"]).mean()).dropna()
     flat = spread.index[spread < FLAT * genetic.median()] if len(genetic) > 1 else []
     if len(flat):
-        notes.append(f"Entries barely differ in {listed(flat)}, so the usual error stands in for the small one there.")
+        notes.append(Message("trials.flat", trials=flat))
         errors = errors.mask(blues["trial"].isin(flat))
     plot_errors = (errors * blues["plots"]).groupby(blues["trial"]).mean().dropna()
     if plot_errors.empty:
@@ -90,7 +91,7 @@ def error_variances(blues: pd.DataFrame, notes: list[str]) -> pd.Series:
     return errors.fillna(plot_errors.median() / blues["plots"])
 
 
-def merged_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
+def merged_notes(notes: Mapping[str, Sequence[Message]]) -> list[Message]:
     """Merge the trials' notes, so that each is given once, after the names of the trials that it concerns."""
     trials_by_note = defaultdict(list)
     for trial, trial_notes in notes.items():
@@ -100,6 +101,8 @@ def merged_notes(notes: Mapping[str, Sequence[str]]) -> list[str]:
         return list(trials_by_note)
     merged = []
     for note, trials in trials_by_note.items():
-        concerned = f"All {counted(len(notes), 'trial')}" if len(trials) == len(notes) else listed(trials, 3)
-        merged.append(f"{concerned}: {note}")
+        if len(trials) == len(notes):
+            merged.append(Message("trials.about_all", count=len(trials), note=note))
+        else:
+            merged.append(Message("trials.about_some", trials=trials, note=note))
     return merged

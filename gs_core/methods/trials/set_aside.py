@@ -6,7 +6,8 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.methods.trials.screening import RESCALED, SET_ASIDE, Screening, screen
 
@@ -57,27 +58,35 @@ def set_aside_table(findings: pd.DataFrame, plots: pd.DataFrame, trait: str) -> 
     return table.sort_values(["file", "row", "record"], ignore_index=True)[COLUMNS]
 
 
-def set_aside_notes(table: pd.DataFrame) -> list[str]:
+def set_aside_notes(table: pd.DataFrame) -> list[Message]:
     """A note for each kind of change in a `set_aside_table`, with its first places."""
     notes = []
-    for (trait, reason), rows in table[table["action"] == SET_ASIDE].groupby(["trait", "reason"]):
-        places = [
-            f"{record.file}, row {record.row} ({record.value:g})" for record in rows.head(ROWS_NAMED).itertuples()
-        ]
-        more = f"; and {len(rows) - ROWS_NAMED:,} more" if len(rows) > ROWS_NAMED else ""
-        notes.append(
-            f"Set aside {counted(len(rows), 'record')} of {quoted(str(trait))} as {reason}: {'; '.join(places)}{more}. "
-            "Keep any that is right (--keep FILE:ROW, or --keep-all)."
-        )
-    for (trait, reason), rows in table[table["action"] == RESCALED].groupby(["trait", "reason"]):
-        trials = [name for name in rows["trial"].unique() if name]
-        where = f" in {listed(trials, 3)}" if trials else ""
+    for rows in alike_changes(table[table["action"] == SET_ASIDE], ["trait"]):
         first = rows.iloc[0]
+        places = [
+            Message("screening.place", file=record.file, row=record.row, value=record.value)
+            for record in rows.head(ROWS_NAMED).itertuples()
+        ]
+        if len(rows) > ROWS_NAMED:
+            places.append(Message("screening.more_places", count=len(rows) - ROWS_NAMED))
         notes.append(
-            f"{counted(len(rows), 'record')} of {quoted(str(trait))}{where}, first in {first['file']}, row "
-            f"{first['row']}, are {reason}. Keep one to leave its trial as typed (--keep FILE:ROW, or --keep-all)."
+            Message("screening.set_aside", count=len(rows), trait=first["trait"], reason=first["reason"], places=places)
+        )
+    for rows in alike_changes(table[table["action"] == RESCALED], ["trait"]):
+        first = rows.iloc[0]
+        trials = [name for name in rows["trial"].unique() if name]
+        records = Message("screening.records_of", count=len(rows), trait=first["trait"])
+        if trials:
+            records = Message("screening.records_in_trials", records=records, trials=trials)
+        notes.append(
+            Message("screening.rescaled", records=records, file=first["file"], row=first["row"], reason=first["reason"])
         )
     return notes
+
+
+def alike_changes(table: pd.DataFrame, columns: list[str]) -> list[pd.DataFrame]:
+    """Split a `set_aside_table` by these columns and by reason, in alphabetical order."""
+    return [rows for _, rows in table.groupby([*columns, table["reason"].map(str)])]
 
 
 def records_at(places: Sequence[str], plots: pd.DataFrame) -> tuple[str, ...]:
@@ -94,17 +103,17 @@ def _record_at(place: str, plots: pd.DataFrame) -> str:
     files = list(plots["file"].unique())
     name, _, row = (part.strip() for part in place.rpartition(":"))
     if not row.isdecimal():
-        raise InputError(f"--keep {quoted(place)} is not FILE:ROW. Write it as in {files[0]}:12.")
+        raise InputError(Message("keep.malformed", place=place, file=files[0]))
     in_row = plots[plots["file_row"] == int(row)]
     found = in_row[in_row["file"] + ":" + in_row["trial"] == name]
     if found.empty:
         file = files[0] if not name and len(files) == 1 else PurePath(name).name
         if file not in files:
-            raise InputError(f"--keep {quoted(place)} must name one of the files, as FILE:ROW: {listed(files, 20)}.")
+            raise InputError(Message("keep.unknown_file", place=place, files=files))
         found = in_row[in_row["file"] == file]
     if found.empty:
-        raise InputError(f"--keep {quoted(place)}: there is no record in that row. set_aside.csv lists the rows.")
+        raise InputError(Message("keep.empty_row", place=place))
     if len(found) > 1:
-        choices = listed(found["file"] + ":" + found["trial"] + f":{row}")
-        raise InputError(f"--keep {quoted(place)} fits several records. Name the trial too: {choices}.")
+        choices = found["file"] + ":" + found["trial"] + f":{row}"
+        raise InputError(Message("keep.ambiguous", place=place, choices=choices))
     return str(found.index[0])

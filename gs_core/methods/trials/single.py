@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.corrections import Spatial
 from gs_core.methods.trials.design import Field, design_of
 from gs_core.methods.trials.layout import (
@@ -59,7 +60,7 @@ def _degrees_of_freedom(term: Term) -> int:
 class TrialQuality:
     """How good one trial is. A figure that the trial cannot give is NaN."""
 
-    design: str
+    design: Message
     records: int
     entries: int
     mean: float
@@ -84,14 +85,14 @@ class Trial:
         spatial: Spatial,
         on_step: Callable[[], None] = lambda: None,
     ) -> None:
-        self.notes: list[str] = []
+        self.notes: list[Message] = []
         self.on_step = on_step
         self.plots, covariates = self._usable(plots[~plots["excluded"]], covariates)
         self.y = self.plots["value"].to_numpy(float)
         try:
             design = design_of(self.plots, covariates, splines=spatial == "splines")
         except SharedPositions:
-            self.notes.append("Many plots share a row and column, so rows and columns were not used.")
+            self.notes.append(Message("trials.positions_unused"))
             design = design_of(self.plots.assign(row="", column=""), covariates, splines=False)
         self.design = design
         self.fixed = [*design.fixed, *design.corrections]
@@ -104,7 +105,7 @@ class Trial:
         )
         if design.field is None:
             if spatial != "none":
-                self.notes.append("Without rows and columns, no spatial correction was made.")
+                self.notes.append(Message("trials.no_positions"))
         elif spatial == "neighbours":
             self.fixed.append(self._neighbours(design.field))
         # Where no error is left, the field's terms have taken it for trend.
@@ -117,18 +118,18 @@ class Trial:
         plots = fully_labelled(plots, self.notes)
         plots = one_record_a_plot(plots, plot_columns(plots, "line"), self.notes)
         if replicates_only_count(plots):
-            self.notes.append("The replicates are scattered over the field, so they were taken as mere plot counts.")
+            self.notes.append(Message("trials.scattered_replicates"))
             plots = plots.assign(plot=plots["plot"] + "/" + plots["replicate"], replicate="")
         for name in list(covariates):
             lacking = covariates.loc[plots.index, name].isna()
             if lacking.all():
-                self.notes.append(f"The covariate {quoted(name)} was not recorded here, and was not used.")
+                self.notes.append(Message("trials.covariate_absent", covariate=name))
                 covariates = covariates.drop(columns=name)
             elif lacking.any():
-                self.notes.append(f"{quoted(name)} is missing for {counted(int(lacking.sum()), 'record')}: left out.")
+                self.notes.append(Message("trials.column_missing", column=name, count=int(lacking.sum())))
                 plots = plots[~lacking]
         if plots["line"].nunique() < 2:
-            raise InputError("fewer than two entries have a value, so there is nothing to compare.")
+            raise InputError(Message("trials.too_few_entries"))
         return plots, covariates.loc[plots.index]
 
     def _note_weaknesses(self) -> None:
@@ -136,20 +137,15 @@ class Trial:
         if self.has_reported_errors:
             return
         if not self.has_error:
-            self.notes.append("Too few entries have more than one plot to measure error or heritability.")
+            self.notes.append(Message("trials.unreplicated"))
         if not self.has_blues:
-            self.notes.append("With so little replication, adjusted means, which are not shrunk, stand in for BLUEs.")
+            self.notes.append(Message("trials.means_for_blues"))
         else:
             unlinked = [name for name in BLOCK if self.fixed_fit.left_out.get(name) == AMONG_FIXED]
             if unlinked:
-                self.notes.append(
-                    f"No entry links one {unlinked[0]} to another, so the BLUEs include their differences."
-                )
+                self.notes.append(Message("trials.unlinked_blocks", role=unlinked[0]))
         if self.design.blocks_follow_families:
-            self.notes.append(
-                "Blocks coincide with families, so only checks and replicated entries can tell a good family from a "
-                "good block. Compare families with care. The heritability is that of lines within families."
-            )
+            self.notes.append(Message("trials.blocks_follow_families"))
 
     def _neighbours(self, field: Field) -> Term:
         """Papadakis's covariates: what the plots on either side show once their entries are allowed for."""

@@ -5,10 +5,14 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 Transformation = Literal["none", "sqrt", "log"]
-DESCRIPTIONS: dict[Transformation, str] = {"sqrt": "the square root", "log": "log(1 + value)"}
+DESCRIPTIONS: dict[Transformation, Message] = {
+    "sqrt": Message("transformation.sqrt"),
+    "log": Message("transformation.log"),
+}
 FEWEST_RECORDS = 30
 LEAST_SKEWNESS = 1.0
 HIGHEST_SCORE = 10
@@ -20,15 +24,21 @@ def transformed(values: pd.Series, transformation: Transformation, trait: str) -
         return values
     if values.min() < 0:
         raise InputError(
-            f"{quoted(trait)} has negative values, such as {values.min():g}, so {DESCRIPTIONS[transformation]} "
-            "cannot be taken. Leave the transformation out (--transform)."
+            Message(
+                "transformation.negative_values",
+                trait=trait,
+                lowest=values.min(),
+                transformation=DESCRIPTIONS[transformation],
+            )
         )
     return np.sqrt(values) if transformation == "sqrt" else np.log1p(values)
 
 
-def scale_in_words(transformation: Transformation) -> str:
+def scale_in_words(transformation: Transformation) -> Message:
     """The words that follow a difference, such as "in the trait's unit"."""
-    return "in the trait's unit" if transformation == "none" else f"on the scale of {DESCRIPTIONS[transformation]}"
+    if transformation == "none":
+        return Message("transformation.traits_unit")
+    return Message("transformation.scale", transformation=DESCRIPTIONS[transformation])
 
 
 def proposed_transformation(values: pd.Series, trials: pd.Series) -> Transformation:
@@ -54,14 +64,13 @@ def _skewness(values: pd.Series, trials: pd.Series) -> float:
     return float((values - values.groupby(trials).transform("mean")).skew())
 
 
-def transformation_notes(values: pd.Series, trials: pd.Series, transformation: Transformation, trait: str) -> list[str]:
+def transformation_notes(
+    values: pd.Series, trials: pd.Series, transformation: Transformation, trait: str
+) -> list[Message]:
     """Say which scale the results are on or, for untransformed `values` that are skewed counts, propose one."""
     if transformation != "none":
-        return [f"All results for {quoted(trait)} are on the scale of {DESCRIPTIONS[transformation]}."]
+        return [Message("transformation.applied", trait=trait, transformation=DESCRIPTIONS[transformation])]
     proposal = proposed_transformation(values, trials)
     if proposal == "none":
         return []
-    return [
-        f"{quoted(trait)} looks like a skewed count. Fitting {DESCRIPTIONS[proposal]} gives its largest values less "
-        f"sway: choose that transformation (--transform {proposal})."
-    ]
+    return [Message("transformation.proposed", trait=trait, transformation=DESCRIPTIONS[proposal], name=proposal)]

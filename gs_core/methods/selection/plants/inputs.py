@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 THIRDS = ("low", "middle", "high")
 
@@ -64,17 +65,19 @@ class Feature:
 
     def doubts(self, values: pd.Series) -> pd.Series:
         """Why each value cannot be scored, or "" if it can."""
-        held = "numbers" if values.dtype == float else "text"
-        learned = "text" if self.levels else "numbers"
-        if values.notna().any() and held != learned:
-            raise InputError(f"{quoted(self.trait)} holds {held}, and the selector learned it as {learned}.")
+        holds_numbers = values.dtype == float
+        if values.notna().any() and holds_numbers and self.levels:
+            raise InputError(Message("selector.learned_as_text", trait=self.trait))
+        if values.notna().any() and not holds_numbers and not self.levels:
+            raise InputError(Message("selector.learned_as_numbers", trait=self.trait))
         if self.levels or values.dtype != float:
             unfamiliar = ~values.isin(self.levels)
         else:
             # Over a whole range beyond what was seen: a slip, or another unit.
             unfamiliar = (values - (self.low + self.high) / 2).abs() > 1.5 * (self.high - self.low)
-        doubts = pd.Series("", index=values.index).mask(unfamiliar, f"{self.trait} unlike any trained on")
-        return doubts.mask(values.isna(), f"{self.trait} not scored")
+        doubts = pd.Series("", index=values.index, dtype=object)
+        doubts = doubts.mask(unfamiliar, Message("picking.unfamiliar", trait=self.trait))
+        return doubts.mask(values.isna(), Message("picking.not_scored", trait=self.trait))
 
 
 def thirds(values: pd.Series) -> tuple[float, ...]:

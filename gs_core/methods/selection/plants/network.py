@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import expit, log_expit
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.threads import threads_for
 
 MAX_WEIGHTS = 1500
@@ -39,17 +40,14 @@ class NetworkSettings:
 
     def __post_init__(self) -> None:
         if not (self.hidden and min(self.hidden) > 0 and 0 < self.steps <= MAX_STEPS and 0 < self.starts <= MAX_STARTS):
-            raise InputError(f"A network needs hidden units, 1 to {MAX_STEPS} steps and 1 to {MAX_STARTS} starts.")
+            raise InputError(Message("selector.bad_network", max_steps=MAX_STEPS, max_starts=MAX_STARTS))
 
     def sizes(self, n_inputs: int) -> tuple[int, ...]:
         """The size of every layer, from the inputs to the output. A network with too many weights is refused."""
         sizes = (n_inputs, *self.hidden, 1)
         n_weights = sum((before + 1) * after for before, after in pairwise(sizes))
         if n_weights > MAX_WEIGHTS:
-            raise InputError(
-                f"The network would have {n_weights:,} weights, and the limit is {MAX_WEIGHTS:,}. "
-                "Use fewer traits, layers or units."
-            )
+            raise InputError(Message("selector.too_many_weights", n_weights=n_weights, most=MAX_WEIGHTS))
         return sizes
 
 

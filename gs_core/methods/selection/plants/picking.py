@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import LABELS, Plants
 
 # A call is close if a change of less than this in a probability would reverse it.
 CLOSE = 0.05
-IN_QUOTA = "in the quota"
-REALLOCATED = "reallocated place"
-PASSES = "passes"
+IN_QUOTA = Message("picking.in_quota")
+REALLOCATED = Message("picking.reallocated")
+PASSES = Message("picking.passes")
 
 
 @dataclass(frozen=True)
@@ -30,20 +31,25 @@ class CullingRule:
         rule = replace(self, barred=()) if plants.is_measured(self.trait) else replace(self, least=None, most=None)
         return None if rule == CullingRule(self.trait) else rule
 
-    def faults(self, plants: Plants) -> pd.Series:
-        """Why each plant fails the rule, or "". A plant that was never scored has not shown that it passes."""
+    def broken_by(self, plants: Plants) -> np.ndarray:
+        """Whether each plant has a record beyond the limits, or of a barred class."""
         numeric = self.least is not None or self.most is not None
         if self.trait not in plants.records or plants.is_measured(self.trait) != numeric:
-            raise InputError(f"{plants.source}: the culling rule on {quoted(self.trait)} does not fit its columns.")
+            raise InputError(Message("picking.rule_misfits", file=plants.source, trait=self.trait))
         values = plants.records[self.trait]
         fails = values.isin(self.barred)
         if self.least is not None:
             fails |= values < self.least
         if self.most is not None:
             fails |= values > self.most
-        faults = pd.Series("", index=plants.labels.index)
-        faults = faults.mask(_among(faults.index, values.index[fails]), f"culled for {self.trait}")
-        return faults.where(_among(faults.index, values.index[values.notna()]), f"{self.trait} not scored")
+        return _among(plants.labels.index, values.index[fails])
+
+    def faults(self, plants: Plants) -> pd.Series:
+        """Why each plant fails the rule, or "". A plant that was never scored has not shown that it passes."""
+        faults = pd.Series("", index=plants.labels.index, dtype=object)
+        faults = faults.mask(self.broken_by(plants), Message("picking.culled", trait=self.trait))
+        scored = _among(faults.index, plants.records[self.trait].dropna().index)
+        return faults.where(scored, Message("picking.not_scored", trait=self.trait))
 
 
 def _among(keys: pd.Index, some: pd.Index) -> np.ndarray:
@@ -91,19 +97,20 @@ def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, 
         quota = quotas.reindex(table["family"]).fillna(0).set_axis(table.index)
 
     # A plant is out for the first reason that applies to it. One with no reason is still in the running.
-    reason = pd.Series("", index=table.index).mask(quota == 0, "family has no quota")
+    reason = pd.Series("", index=table.index, dtype=object).mask(quota == 0, Message("picking.no_quota"))
     for rule in rules.culling:
         reason = reason.mask(reason == "", by_position(rule.faults(plants)))
-    reason = reason.mask((reason == "") & discarded, "discarded by you")
+    reason = reason.mask((reason == "") & discarded, Message("picking.discarded"))
     reason = reason.mask((reason == "") & ~selected, by_position(scores["doubt"].reindex(keys)))
     judged_by_probability = (reason == "") & ~selected
-    reason = reason.mask(judged_by_probability & (probability < rules.least_probability), "probability too low")
+    reason = reason.mask(judged_by_probability & (probability < rules.least_probability), Message("picking.improbable"))
 
     # Adding 2 puts the breeder's selections above any probability.
     priority = probability.fillna(0) + np.where(selected, 2, 0)
     priority = priority[reason == ""].sort_values(ascending=False, kind="stable")
     in_quota = priority.groupby(table["family"]).cumcount() < quota[priority.index]
-    reason[priority.index] = np.where(in_quota, PASSES if quotas is None else IN_QUOTA, "quota is full")
+    reason[in_quota.index[in_quota]] = PASSES if quotas is None else IN_QUOTA
+    reason[in_quota.index[~in_quota]] = Message("picking.quota_full")
     if rules.reallocate and quotas is not None:
         # Only families that have been scored give up places.
         n_spare = int(quotas[quotas.index.isin(table["family"].unique())].sum() - in_quota.sum())

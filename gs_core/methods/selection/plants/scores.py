@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 
 CUT_OFF = 0.5
@@ -124,17 +125,19 @@ def roc_curve(selected: pd.Series, probabilities: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"false_select_rate": false_select_rate, "recall": recall})
 
 
-def verdict(scores: ClassificationScores, title: str) -> str:
+def verdict(scores: ClassificationScores, title: str) -> Message:
     """Say in a sentence or two whether the selector of this title can be trusted."""
     mostly_selected = 2 * (scores.true_select + scores.false_discard) > scores.plants
-    baseline = "selecting everything" if mostly_selected else "discarding everything"
-    errors = f"{scores.error_rate:.1%} of {scores.plants:,.0f} plants that it had not seen"
+    baseline = Message("selector.select_all") if mostly_selected else Message("selector.discard_all")
+    errors = Message("selector.errors", error_rate=scores.error_rate, count=scores.plants)
+    baseline_rate = scores.baseline_error_rate
     if scores.beats_baseline:
-        return f"{title} disagrees with you on {errors}, where {baseline} would on {scores.baseline_error_rate:.1%}."
-    finding = (
-        f"{title} is no better than {baseline}, beyond chance: it disagrees with you on {errors}, against "
-        f"{scores.baseline_error_rate:.1%}."
-    )
+        return Message(
+            "selector.beats_baseline", title=title, errors=errors, baseline=baseline, baseline_rate=baseline_rate
+        )
+    advice = Message("selector.do_not_use")
     if scores.auc_low is not None and scores.auc_low > 0.5:
-        return f"{finding} Its probabilities do put the plants in a better order than chance (AUC {scores.auc:.2f})."
-    return f"{finding} Do not pick plants by it."
+        advice = Message("selector.orders_well", auc=scores.auc)
+    return Message(
+        "selector.no_better", title=title, errors=errors, baseline=baseline, baseline_rate=baseline_rate, advice=advice
+    )

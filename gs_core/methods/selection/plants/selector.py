@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
 from gs_core.methods.selection.plants.inputs import Feature, inputs_of
 from gs_core.methods.selection.plants.logistic import Logistic, fit_logistic, profile_intervals
@@ -38,12 +39,9 @@ class Selector:
         columns = {feature.trait: find_column(feature.trait, list(plants.records)) for feature in self.features}
         lacking = [trait for trait, column in columns.items() if column is None]
         if lacking:
-            raise InputError(
-                f"{plants.source}: the selector needs the traits {listed(lacking, 10)}. Add those columns under the "
-                "same names, or train a selector without them."
-            )
+            raise InputError(Message("selector.traits_lacking", file=plants.source, traits=lacking))
         traits = plants.traits[list(columns.values())].set_axis(list(columns), axis=1)
-        table = pd.DataFrame({"probability": np.nan, "doubt": ""}, index=traits.index)
+        table = pd.DataFrame({"probability": np.nan, "doubt": ""}, index=traits.index).astype({"doubt": object})
         for feature in self.features:
             table["doubt"] = table["doubt"].mask(table["doubt"] == "", feature.doubts(traits[feature.trait]))
         scorable = table["doubt"] == ""
@@ -76,7 +74,7 @@ def train_selector(
     features = [Feature.learn(values, in_thirds=trait in in_thirds) for trait, values in traits.items()]
     varying = tuple(feature for feature in features if feature.names)
     if not varying:
-        raise InputError("No trait varies among the plants to train on. Choose other traits, or decide more plants.")
+        raise InputError(Message("selector.nothing_varies"))
     X = inputs_of(varying, traits)
     y = decisions.to_numpy(float)
     return Selector(varying, fit_network(X, y, settings, context.seed, context.progress), fit_logistic(X, y))

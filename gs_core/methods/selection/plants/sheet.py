@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.lost_zeros import match_despite_zeros
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import LABELS, PLACE, Plants
 from gs_core.methods.selection.plants.picking import in_field_order
 
@@ -21,11 +22,11 @@ def scoring_sheet(plots: pd.DataFrame, plants: pd.DataFrame | int, traits: Seque
     """
     taken = [trait for trait in traits if trait.strip().casefold() in (*LABELS, "decision")]
     if taken:
-        raise InputError(f"The sheet has a column {listed(taken)} already. Give the trait another name.")
+        raise InputError(Message("sheet.column_taken", columns=taken))
     places = plots.rename(columns={"environment": "site"})[[*PLACE, "family"]]
     if isinstance(plants, int):
         if len(places) * plants > MAX_ROWS:
-            raise InputError(f"The sheet would have over {MAX_ROWS:,} rows. Choose fewer sites or families.")
+            raise InputError(Message("sheet.too_long", most=MAX_ROWS))
         rows = places.merge(pd.DataFrame({"plant": [str(number + 1) for number in range(plants)]}), how="cross")
     else:
         rows = places.merge(plants.rename(columns={"environment": "site"})[[*places, "plant"]])
@@ -52,14 +53,24 @@ def labelled_as_in_trial(plants: Plants, plots: pd.DataFrame, recorded: pd.DataF
         if matching.matches:
             labels[role] = labels[role].map(matching.matches).fillna(labels[role])
             notes.append(
-                f"{plants.source}: the {role} labels {listed(matching.matches, 3)} were read as the trial's "
-                f"{listed(matching.matches.values(), 3)}, since they differ only in zeros."
+                Message(
+                    "sheet.zeros_restored",
+                    file=plants.source,
+                    role=role,
+                    labels=matching.matches,
+                    matches=matching.matches.values(),
+                )
             )
         if matching.ambiguous:
             label, candidates = next(iter(matching.ambiguous.items()))
             notes.append(
-                f"{plants.source}: a spreadsheet may have dropped zeros from the {role} labels "
-                f"{listed(matching.ambiguous)}, which were left as they are. {quoted(label)} could be any of "
-                f"{listed(candidates)}. Type them again in a column formatted as text."
+                Message(
+                    "sheet.zeros_ambiguous",
+                    file=plants.source,
+                    role=role,
+                    labels=matching.ambiguous,
+                    label=label,
+                    candidates=candidates,
+                )
             )
     return replace(plants, labels=labels, notes=tuple(notes))
