@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeAlias
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -64,7 +65,7 @@ def validate(
     assert metrics is not None and validation is not None
     metrics.attrs["notes"] = notes
     metrics.attrs["scheme"] = validation.scheme
-    metrics.attrs["verdicts"] = {verdict.model: verdict.verdict for verdict in result.summary.verdicts or ()}
+    metrics.attrs["verdicts"] = {verdict.model: str(verdict.verdict) for verdict in result.summary.verdicts or ()}
     return metrics
 
 
@@ -86,7 +87,7 @@ def _run(
     files = FilesInMemory()
     genotype_files = () if genotypes is None else (GenotypeFile(files.add(_source(genotypes, "genotypes"))),)
     phenotype_files = (PhenotypeFile(files.add(_source(phenotypes, "phenotypes"))),)
-    reading_notes: list[str] = []
+    reading_notes: list[Message] = []
     data = settled(DataSpec(genotype_files, phenotype_files).with_traits([trait]), files, reading_notes)
     names = [models] if isinstance(models, str) else models
     spec = PredictionSpec(
@@ -100,7 +101,7 @@ def _run(
     )
     with within_quota():
         result = run_prediction(spec, files)
-    return result, [*reading_notes, *result.notes]
+    return result, [str(note) for note in (*reading_notes, *result.notes)]
 
 
 def _source(table: Table, kind: str) -> "Source":
@@ -113,7 +114,7 @@ def _source(table: Table, kind: str) -> "Source":
     if isinstance(table, str | os.PathLike):
         return with_its_set(Path(table))
     if not isinstance(table, pd.DataFrame):
-        raise InputError(f"The {kind} have to be a path, or a data frame with the lines' IDs.")
+        raise InputError(Message("api.not_a_table", argument=kind))
     return Source(f"{kind}.csv", _with_ids_as_column(table).to_csv(index=False).encode())
 
 

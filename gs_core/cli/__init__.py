@@ -10,6 +10,7 @@ from typer.core import TyperGroup
 from gs_core import __version__
 from gs_core.cli.dashboard import LOOPBACK, Serving, serve
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 
 class LateCommands(TyperGroup):
@@ -62,7 +63,10 @@ def main(arguments: list[str] | None = None) -> None:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
     except OSError as error:
-        print(f"Error: {error.filename or 'The output'} cannot be written ({error.strerror}).", file=sys.stderr)
+        fault = Message(
+            "output.cannot_write", path=error.filename or Message("output.unnamed"), cause=error.strerror or error
+        )
+        print(f"Error: {fault}", file=sys.stderr)
         sys.exit(2)
     except MemoryError:
-        sys.exit("Error: there is not enough memory for this. Use fewer lines or markers.")
+        sys.exit(f"Error: {Message('memory.ran_out')}")

@@ -51,17 +51,17 @@ def _divided_alike(name: str, others: Iterable[str]) -> bool:
 
 
 # From the surest to the least sure: a reason, and the forms of a name that it compares.
-RULES: dict[str, Callable[[str], str]] = {
-    "letter case or spaces": lambda name: " ".join(name.casefold().split()),
-    "punctuation, spaces or accents": lambda name: _spelling(name, zeros=True),
-    "leading zeros": _spelling,
-    "a laboratory's suffix": lambda name: _spelling(SUFFIX.sub("", name)),
-    "a prefix": lambda name: _spelling(PREFIX.sub("", SUFFIX.sub("", name))),
-    "punctuation between numbers": _run_together,
+RULES: dict[Message, Callable[[str], str]] = {
+    Message("names.differ_by_case"): lambda name: " ".join(name.casefold().split()),
+    Message("names.differ_by_punctuation"): lambda name: _spelling(name, zeros=True),
+    Message("names.differ_by_zeros"): _spelling,
+    Message("names.differ_by_suffix"): lambda name: _spelling(SUFFIX.sub("", name)),
+    Message("names.differ_by_prefix"): lambda name: _spelling(PREFIX.sub("", SUFFIX.sub("", name))),
+    Message("names.differ_by_numbers"): _run_together,
 }
 # So many of the first rules are sure enough to match several spellings to one line.
 N_SURE_RULES = 2
-SYNONYM = "a listed synonym"
+SYNONYM = Message("names.differ_by_synonym")
 
 
 def suggest_aliases(

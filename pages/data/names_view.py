@@ -7,6 +7,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import counted
+from gs_core.features.common.wording import worded_table
 from gs_core.features.data import (
     EVERY_LINE,
     FIRST,
@@ -42,7 +43,7 @@ def _accept(spec: DataSpec, pairs: Iterable[tuple[str, str]], change: Change) ->
 
 def _ticked(table: pd.DataFrame, label: str, headings: dict[str, str], key: str) -> pd.DataFrame:
     """Draw a table with a box to tick in each row, and give the rows that are ticked."""
-    shown = table.assign(tick=False)[["tick", *headings]]
+    shown = worded_table(table, "page").assign(tick=False)[["tick", *headings]]
     config: dict = {"tick": TICK(label), **headings}
     edited = pd.DataFrame(
         st.data_editor(shown, column_config=config, disabled=list(headings), hide_index=True, key=key)

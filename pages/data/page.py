@@ -101,8 +101,8 @@ def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, b
 def match_lines(project: Project, spec: DataSpec) -> None:
     """Start over with another column of line names, if the other files show that the proposed one is wrong."""
 
-    def matched() -> tuple[DataSpec, list[str]]:
-        notes: list[str] = []
+    def matched() -> tuple[DataSpec, list[Message]]:
+        notes: list[Message] = []
         return with_matching_lines(spec, RememberedFiles(project), notes), notes
 
     better, notes = once_for(project, ("matching lines", spec), matched)

@@ -74,7 +74,7 @@ def at_path(typed: str) -> Source:
 def _add(project: Project, kind: str, sources: list[Source]) -> None:
     """Store files in the project, and add them to its draft. A phenotype file inherits the earlier ones' options."""
     draft = draft_of(project)
-    notes: list[str] = []
+    notes: list[Message] = []
     held = project.files.held()
     # A season's file may take the place of the last one, which the confirmed data still have.
     confirmed = project.data()
@@ -84,7 +84,10 @@ def _add(project: Project, kind: str, sources: list[Source]) -> None:
         entries = getattr(draft, file_kind)
         # A workbook may come again for another of its sheets.
         if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
-            notes.append(f"{file.name} is {'here already' if file.sha256 in held else 'back in the project'}.")
+            if file.sha256 in held:
+                notes.append(Message("upload.here_already", file=file.name))
+            else:
+                notes.append(Message("upload.back", file=file.name))
         elif file_kind == "phenotypes":
             inherited = inherited_options(earlier, file, RememberedFiles(project))
             draft = with_entries(draft, file_kind, [*entries, PhenotypeFile(file, inherited)])

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset
 from gs_core.features.markers import (
     MAX_PERMUTATIONS,
@@ -67,7 +68,7 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
             key=f"{key} bayes",
         )
     if not traits:
-        raise InputError("Choose a trait.")
+        raise InputError(Message("scan.no_trait"))
     spec = MarkersSpec(
         training=scan_training(data.spec, traits, lower_is_better, latest_adjustments(project)),
         blocks=rules,

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.common.reference import Reference
 from gs_core.features.data import DataSpec, FileRef, Source, samples_of
@@ -115,10 +116,10 @@ def _saved_model(project: Project, run: Job) -> tuple[FileRef, Reference]:
 @remembered
 def _overlap_with_model(
     project: Project, run: Job, data: DataSpec, same_alleles: bool
-) -> tuple[MarkerOverlap, list[str]]:
+) -> tuple[MarkerOverlap, list[Message]]:
     """The markers that the candidates share with the run's model, and the notes on matching them."""
     _, reference = _saved_model(project, run)
-    notes: list[str] = []
+    notes: list[Message] = []
     alignment = align_candidates(data, reference, project.files, notes, same_alleles=same_alleles)
     return marker_overlap(alignment), notes
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 GIGABYTE = 1e9
 # The rest is left to the system and the dashboard.
@@ -13,10 +14,6 @@ USABLE_SHARE = 0.9
 START_SECONDS = 3.0
 START_GIGABYTES = 0.35
 CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
-SMALLER = (
-    "Train on fewer families or seasons, thin the markers, choose a lighter model such as GBLUP, or use a machine "
-    "with more memory."
-)
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,4 @@ def check_fits(cost: Cost) -> None:
     """Raise InputError if the work needs more memory than this machine can give."""
     usable = usable_gigabytes()
     if cost.gigabytes > usable:
-        raise InputError(
-            f"This would need about {cost.gigabytes:,.1f} GB of memory, and this machine can give {usable:,.1f} GB. "
-            f"{SMALLER}"
-        )
+        raise InputError(Message("memory.too_little", needed=cost.gigabytes, usable=usable))

@@ -16,6 +16,7 @@ from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, T
 
 from gs_core.domain.context import Monitor
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.fitted import save_models
 from gs_core.features.common.result import Result
@@ -94,20 +95,19 @@ def refuse_overwriting(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
     given = list(inputs)
     for output in outputs:
         if _is_among(output, given):
-            raise InputError(f"{output} is one of the input files, and would be overwritten. Write somewhere else.")
+            raise InputError(Message("output.is_an_input", path=output))
 
 
 def _refuse_users_file(record: WrittenFiles, name: str) -> None:
     """Raise InputError if writing the file would destroy something that Winnow cannot show it wrote."""
     path = record.folder / name
-    cure = "Move or delete it, or write somewhere else."
     if path.parent.is_file():
-        raise InputError(f"{path.parent} is a file, and Winnow needs a folder of that name. {cure}")
+        raise InputError(Message("output.file_for_folder", path=path.parent))
     if record.may_replace(name):
         return
     if name in record.files:
-        raise InputError(f"{path} has been changed since Winnow wrote it, and would be overwritten. {cure}")
-    raise InputError(f"{path} would be overwritten, and nothing shows that Winnow wrote it. {cure}")
+        raise InputError(Message("output.changed_since", path=path))
+    raise InputError(Message("output.not_ours", path=path))
 
 
 def check_folder(folder: Path, written: Iterable[str], inputs: Iterable[Path]) -> None:
@@ -118,7 +118,7 @@ def check_folder(folder: Path, written: Iterable[str], inputs: Iterable[Path]) -
     """
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir():
-        raise InputError(f"{nearest} is a file, and --out needs a folder. Name another.")
+        raise InputError(Message("output.not_a_folder", path=nearest))
     run = _current_run()
     run.inputs += inputs
     record = WrittenFiles(folder)
@@ -172,7 +172,7 @@ def write_result(result: Result, folder: Path) -> None:
             if not _holds_the_same(folder / name, drafts / name):
                 _refuse_users_file(record, name)
     except InputError as error:
-        raise InputError(f"{error} This run's results are in {drafts}.") from error
+        raise InputError(Message("output.kept_aside", cause=error.message, folder=drafts)) from error
     notes = _remove_earlier_files(record, keep=names)
     _move_into_place(drafts, names, record)
     shutil.rmtree(drafts)
@@ -205,7 +205,7 @@ def _move_into_place(drafts: Path, names: list[str], record: WrittenFiles) -> No
         record.save()
 
 
-def _remove_earlier_files(record: WrittenFiles, *, keep: list[str]) -> list[str]:
+def _remove_earlier_files(record: WrittenFiles, *, keep: list[str]) -> list[Message]:
     """Remove the running command's earlier files, which must not pass for this run's.
 
     One that the user has edited, or that this run read, stays. A note is returned for each.
@@ -219,15 +219,13 @@ def _remove_earlier_files(record: WrittenFiles, *, keep: list[str]) -> list[str]
         if record.is_unchanged(name) and not _is_among(path, run.inputs):
             path.unlink()
         if path.exists():
-            notes.append(
-                f"{path} is from an earlier run. It was kept, because you have changed it or used it as input."
-            )
+            notes.append(Message("output.earlier_file_kept", path=path))
         else:
             del record.files[name]
     return notes
 
 
-def show_notes(notes: Iterable[str]) -> None:
+def show_notes(notes: Iterable[Message]) -> None:
     """Print each note once, on standard error."""
     for note in dict.fromkeys(notes):
         print(f"Note: {note}", file=sys.stderr)

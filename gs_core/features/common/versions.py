@@ -9,6 +9,7 @@ from pathlib import Path
 
 from gs_core import __version__
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "torch", "xgboost", "xgboost-cpu")
 
@@ -41,11 +42,12 @@ def exact_versions() -> dict[str, str]:
     return {"Winnow": f"{__version__} (code {digest.hexdigest()[:8]})", "Python": python, **libraries}
 
 
-def require_same(ours: dict[str, str], theirs: dict[str, str], who: str) -> None:
+def require_same(ours: dict[str, str], theirs: dict[str, str], who: Message) -> None:
     """Raise InputError at the first of our software versions that the machine named `who` does not share."""
     for name, version in ours.items():
-        if version != theirs.get(name):
+        if name not in theirs:
+            raise InputError(Message("cluster.software_lacking", who=who, software=name, ours=version))
+        if version != theirs[name]:
             raise InputError(
-                f"{who} has {name} {theirs.get(name, 'missing')}, and this machine has {version}, so their results "
-                "could differ. Install the same versions on both, and start the workers again."
+                Message("cluster.other_version", who=who, software=name, theirs=theirs[name], ours=version)
             )

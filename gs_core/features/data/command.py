@@ -13,7 +13,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.plain import to_json
 from gs_core.domain.questions import refuse_open
 from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
-from gs_core.features.common.wording import worded_json
+from gs_core.features.common.wording import worded_json, worded_table
 from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
 from gs_core.features.data.file_kinds import Kind, guess_kind
 from gs_core.features.data.file_sorting import sorted_by_kind
@@ -122,7 +122,7 @@ def _with_kinds(
 
 def _rows(table: pd.DataFrame) -> list[dict]:
     """Convert a table to a list of rows that JSON can hold."""
-    return json.loads(table.to_json(orient="records"))
+    return json.loads(worded_table(table, "command line").to_json(orient="records"))
 
 
 def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:

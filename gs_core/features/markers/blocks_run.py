@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.data import DataSpec, Files, genotypes_of, map_of
 from gs_core.features.markers.result import BlocksResult, BlocksSummary
 from gs_core.features.markers.spec import BlocksSpec
@@ -39,7 +39,7 @@ class BlockTables:
 
 def run_blocks(data: DataSpec, rules: BlockRules, files: Files) -> BlocksResult:
     """Read the genotypes and the map, and find the blocks, haplotypes and tag SNPs. No phenotypes are needed."""
-    notes: list[str] = []
+    notes: list[Message] = []
     maps = [files.site_table("map", entry) for entry in data.map]
     known = Known(markers=frozenset(marker for reading in maps for marker in reading.rows.index))
     genotypes, _ = genotypes_of(data, files, known, notes)
@@ -59,17 +59,17 @@ def run_blocks(data: DataSpec, rules: BlockRules, files: Files) -> BlocksResult:
     )
 
 
-def mapped_markers(inputs: Inputs, notes: list[str]) -> Mapped:
+def mapped_markers(inputs: Inputs, notes: list[Message]) -> Mapped:
     """Put the markers that pass quality control in map order, and note how many the map lacks."""
     markers = inputs.markers.panel.markers
     mapped = Mapped.of(inputs.markers.genotypes, markers, inputs.marker_map)
     n_unplaced = len(markers) - len(mapped.places)
     if n_unplaced:
-        notes.append(f"Without a place, and so in no block or plot: {counted(n_unplaced, 'marker')}.")
+        notes.append(Message("blocks.unplaced_markers", count=n_unplaced))
     return mapped
 
 
-def block_tables(mapped: Mapped, rules: BlockRules, notes: list[str]) -> BlockTables:
+def block_tables(mapped: Mapped, rules: BlockRules, notes: list[Message]) -> BlockTables:
     """Find the blocks, tag SNPs and decay of LD, and for diploids the haplotypes."""
     blocks = find_blocks(mapped, rules)
     places = mapped.places.reset_index().assign(block="", tag=False)
@@ -80,5 +80,5 @@ def block_tables(mapped: Mapped, rules: BlockRules, notes: list[str]) -> BlockTa
         haplotypes = haplotype_table(mapped, blocks)
     else:
         haplotypes = NO_HAPLOTYPES
-        notes.append("These are polyploids, so LD is that of the dosages, and there are no haplotypes.")
+        notes.append(Message("blocks.polyploids"))
     return BlockTables(blocks, places, haplotypes, decay(mapped))

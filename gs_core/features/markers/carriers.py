@@ -2,8 +2,9 @@
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.messages import Message
 from gs_core.features.markers.result import MarkersResult
 from gs_core.methods.genetics.haplotypes import haplotype_genotypes
 from gs_core.methods.genetics.ld import Mapped
@@ -21,7 +22,7 @@ LIKELY_CARRIER_COPIES = 0.5
 def require_haplotypes(table: pd.DataFrame | None) -> pd.DataFrame:
     """Return one of a run's tables about blocks, or raise an InputError if the run lacks it."""
     if table is None:
-        raise InputError("This run has no haplotypes: the lines are polyploid, or no markers form a block.")
+        raise InputError(Message("blocks.no_haplotypes"))
     return table
 
 
@@ -71,5 +72,5 @@ def in_letters(alleles: str, genotypes: Genotypes, markers: list[str]) -> str:
 def _at_markers(genotypes: Genotypes, markers: list[str]) -> Genotypes:
     absent = sorted(set(markers) - set(genotypes.markers))
     if absent:
-        raise InputError(f"These lines have no calls at {listed(absent)}, so what they carry there is unknown.")
+        raise InputError(Message("blocks.no_calls", markers=absent))
     return genotypes.at_markers(markers)

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.output import check_folder, progress_bar, write_result
 from gs_core.features.data import KINDS, FilesInMemory
@@ -76,7 +77,7 @@ def blocks(
     data = reading.data(files, genotypes=genotypes, map=map)
     result = run_blocks(replace(data, markers=MarkerRules(min_maf, max_missing)), rules.rules, files)
     _write(result, out)
-    typer.echo(f"Wrote {counted(result.summary.blocks, 'block')} to {out / 'blocks.csv'}")
+    typer.echo(str(Message("blocks.written", count=result.summary.blocks, path=out / "blocks.csv")))
 
 
 @with_flags(training=Scanning, rules=Blocks, reading=Reading)
@@ -92,7 +93,7 @@ def gwas(
 ) -> None:
     """Test each marker in a mixed model."""
     if training.model or training.settings:
-        raise InputError("gwas has one model, so leave out --model and --set.")
+        raise InputError(Message("scan.one_model"))
     with_blocks = haplotypes or permutations != 0
     tables = SCAN_TABLES + BLOCK_TABLES if with_blocks else SCAN_TABLES
     given = [path for kind in KINDS for path in getattr(training, kind) or ()]
@@ -111,7 +112,9 @@ def gwas(
         check_fits(markers_cost(spec, files))
         result = run_markers(spec, files, bar)
     _write(result, training.out)
-    typer.echo(f"Wrote {counted(result.markers['marker'].nunique(), 'marker')} to {training.out / 'markers.csv'}")
+    typer.echo(
+        str(Message("scan.written", count=result.markers["marker"].nunique(), path=training.out / "markers.csv"))
+    )
 
 
 COMMANDS = (blocks, gwas)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
-from gs_core.domain.errors import quoted
+from gs_core.domain.messages import Message
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.markers.blocks_run import BlockTables, block_tables, mapped_markers
 from gs_core.features.markers.result import MarkersResult, MarkersSummary
@@ -34,12 +34,12 @@ def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None)
 
     scanner = Scanner(spec, plan.inputs, mapped, blocks)
     if spec.leave_out and not scanner.leave_out:
-        notes.append("With one chromosome, none can be left out of the kinship.")
+        notes.append(Message("scan.one_chromosome"))
     scans = {}
     trait_contexts = context.part(0.25, 0.98, stage="").members(len(plan.traits), "trait")
     for trait, trait_context in zip(plan.traits, trait_contexts, strict=True):
         scans[trait.trait] = scanner.scan(trait, replace(trait_context, stage=f"Scanning {trait.trait}"))
-        notes += [f"{quoted(trait.trait)}: {note}" for note in scans[trait.trait].notes]
+        notes += [Message("scan.about_trait", trait=trait.trait, note=note) for note in scans[trait.trait].notes]
 
     summary = MarkersSummary(
         spec=spec,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import DataSpec
 from gs_core.features.markers.tested import ScanFilter
 from gs_core.features.prediction import PredictionSpec
@@ -41,9 +42,7 @@ class MarkersSpec:
 
     def __post_init__(self) -> None:
         if self.permutations and not MIN_PERMUTATIONS <= self.permutations <= MAX_PERMUTATIONS:
-            raise InputError(
-                f"The permutations (--permutations) must be 0, or from {MIN_PERMUTATIONS} to {MAX_PERMUTATIONS:,}."
-            )
+            raise InputError(Message("scan.permutations_out_of_range", least=MIN_PERMUTATIONS, most=MAX_PERMUTATIONS))
 
     @property
     def data(self) -> DataSpec:

@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.methods.genetics.qc import CONSTANT, TOO_MANY_MISSING, TOO_RARE, marker_fates
 from gs_core.methods.models.contract import Inputs
@@ -30,7 +31,7 @@ class ScanFilter:
 
     def __post_init__(self) -> None:
         if self.fewest_carriers < MIN_CARRIER_LIMIT:
-            raise InputError(f"The fewest carriers (--min-carriers) must be {MIN_CARRIER_LIMIT} or more.")
+            raise InputError(Message("scan.too_few_carriers", least=MIN_CARRIER_LIMIT))
 
     def applied_to(self, inputs: Inputs) -> Inputs:
         """Return the inputs with every marker that may be tested, whatever its number of carriers."""
@@ -62,13 +63,14 @@ def untested_counts(inputs: Inputs, carriers: pd.Series, limits: ScanFilter) -> 
     return {reason: count for reason, count in counts.items() if count}
 
 
-def untested_note(counts: dict[str, int], limits: ScanFilter) -> str:
-    """Word the `untested_counts` for the user."""
+def untested_note(counts: dict[str, int], limits: ScanFilter) -> Message:
+    """Tell the user of the `untested_counts`."""
     reasons = {
-        TOO_MANY_MISSING: "with too many missing calls (--max-missing)",
-        CONSTANT: "constant",
-        TOO_RARE: "at or under the limit on the minor allele frequency (--min-maf)",
-        TOO_FEW_CARRIERS: f"with fewer than {limits.fewest_carriers} carriers that have records (--min-carriers)",
+        TOO_MANY_MISSING: Message("scan.untested_missing", count=counts.get(TOO_MANY_MISSING, 0)),
+        CONSTANT: Message("scan.untested_constant", count=counts.get(CONSTANT, 0)),
+        TOO_RARE: Message("scan.untested_rare", count=counts.get(TOO_RARE, 0)),
+        TOO_FEW_CARRIERS: Message(
+            "scan.untested_carriers", count=counts.get(TOO_FEW_CARRIERS, 0), least=limits.fewest_carriers
+        ),
     }
-    parts = "; ".join(f"{count:,} {reasons[reason]}" for reason, count in counts.items())
-    return f"No test for {counted(sum(counts.values()), 'marker')}: {parts}."
+    return Message("scan.untested", count=sum(counts.values()), reasons=[reasons[reason] for reason in counts])

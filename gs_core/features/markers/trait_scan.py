@@ -9,6 +9,7 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.features.markers.blocks_run import NO_HAPLOTYPES, BlockTables
 from gs_core.features.markers.result import FamilyEffectSummary, TraitSummary
 from gs_core.features.markers.spec import MarkersSpec
@@ -36,7 +37,7 @@ class TraitScan:
     """One trait's part of a `MarkersResult`."""
 
     summary: TraitSummary
-    notes: list[str]
+    notes: list[Message]
     markers: pd.DataFrame
     windows: pd.DataFrame | None
     block_tests: pd.DataFrame | None
@@ -70,7 +71,7 @@ class Scanner:
         """Test the markers and the blocks for one trait, and add the further analyses that the spec asks for."""
         if len(trait.trained) < MIN_LINES:
             raise InputError(
-                f"A scan needs {MIN_LINES} lines with markers and records, and {trait.trait} has {len(trait.trained)}."
+                Message("scan.too_few_lines", least=MIN_LINES, trait=trait.trait, n_lines=len(trait.trained))
             )
         values = training_values(trait.learned.records, self.inputs, trait.trained).loc[trait.trained]
         null = fit_null_model(self.inputs.markers, values, self.inputs.families if self.spec.leave_out else None)
@@ -149,7 +150,7 @@ class Scanner:
         return table.loc[placed.append(unplaced)].reset_index(names="marker")
 
     def _fit_all_markers(
-        self, null: NullModel, trait: str, context: Context, notes: list[str]
+        self, null: NullModel, trait: str, context: Context, notes: list[Message]
     ) -> tuple[pd.Series, pd.DataFrame]:
         """Fit BayesB, and return each marker's probability of inclusion and each window's share of the variance."""
         markers = self.inputs.markers
@@ -191,11 +192,11 @@ def _family_summary(families: FamilyEffects) -> FamilyEffectSummary:
     )
 
 
-def _family_note(families: FamilyEffects) -> str:
-    groups = "groups of relatives, found from the markers" if families.from_markers else "families"
-    return (
-        f"The tests allow for differences that the kinship does not explain between {len(families.effects)} {groups}."
-    )
+def _family_note(families: FamilyEffects) -> Message:
+    """Say that the tests allow for the families, or for the groups that stand in for them."""
+    if families.from_markers:
+        return Message("scan.allows_for_groups", n_groups=len(families.effects))
+    return Message("scan.allows_for_families", n_families=len(families.effects))
 
 
 def _records_without_families(null: NullModel, trait: str) -> pd.DataFrame:

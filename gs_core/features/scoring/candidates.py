@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 
 from gs_core.domain.alleles import seem_opposed
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.features.common.reference import Reference, with_places
 from gs_core.features.data import (
     DataSpec,
@@ -44,7 +45,7 @@ def alleles_are_stated(reference: Reference, candidates: Iterable[Genotypes]) ->
 
 
 def align_candidates(
-    data: DataSpec, reference: Reference, files: Files, notes: list[str], *, same_alleles: bool
+    data: DataSpec, reference: Reference, files: Files, notes: list[Message], *, same_alleles: bool
 ) -> Alignment:
     """Read the candidates' genotypes and recode them to the model's markers and counted alleles.
 
@@ -58,29 +59,23 @@ def align_candidates(
         candidates = with_places(candidates, map_of(map_tables, candidates, notes))
     if candidates.ploidy != training.ploidy:
         raise InputError(
-            f"{source} has ploidy {candidates.ploidy}, and the model {training.ploidy}. "
-            "If it should not, give the ploidy (--ploidy)."
+            Message("scoring.other_ploidy", file=source, ploidy=candidates.ploidy, model_ploidy=training.ploidy)
         )
     alignment = align(candidates, training)
     _refuse_other_panel(source, candidates, training, alignment)
     if not alignment.used.any():
         raise InputError(
-            f"{source} has none of the model's markers with the same alleles. "
-            f"It names {listed(candidates.markers, 3)}, and the model {listed(training.markers, 3)}. "
-            "Spell them alike, or give both their positions (--map)."
+            Message("scoring.no_shared_marker", file=source, markers=candidates.markers, model_markers=training.markers)
         )
     for reading in readings:
         if reference.coding and not reading.stated and reading.coding != reference.coding:
             raise InputError(
-                f"{source} looks coded {reading.coding}, and the training lines were {reference.coding}. "
-                "State its coding (--coding)."
+                Message("scoring.other_coding", file=source, coding=reading.coding, model_coding=reference.coding)
             )
     if not alleles_are_stated(reference, [candidates]):
         if not same_alleles:
             _refuse_doubtful_alleles(source, candidates, training, alignment)
-        notes.append(
-            f"{source}: without allele letters on both sides, its calls are taken to count the model's alleles."
-        )
+        notes.append(Message("scoring.alleles_assumed", file=source))
     notes += _marker_notes(alignment)
     return alignment
 
@@ -93,49 +88,44 @@ def _refuse_other_panel(source: str, candidates: Genotypes, training: Genotypes,
         return
     example = clashes.iloc[0]
     raise InputError(
-        f"{source}: {len(clashes):,} of the {len(matched):,} markers that it shares with the model have other "
-        f"alleles: {quoted(example['marker'])} is {_alleles(candidates, example['marker_in_file'])} here, and "
-        f"{_alleles(training, example['marker'])} in training. They are other markers, or their "
-        "alleles are named in another way. Export the candidates as the training lines were."
+        Message(
+            "scoring.other_panel",
+            file=source,
+            n_clashes=len(clashes),
+            n_shared=len(matched),
+            marker=example["marker"],
+            alleles=_alleles(candidates, example["marker_in_file"]),
+            model_alleles=_alleles(training, example["marker"]),
+        )
     )
 
 
 def _alleles(genotypes: Genotypes, marker: str) -> str:
-    """One marker's alleles, as "A/G" in quotes."""
+    """One marker's alleles, as in A/G."""
     at_marker = genotypes.at_markers([marker])
     alleles = [allele for allele in (*at_marker.other_alleles, *at_marker.counted_alleles) if allele]
-    return quoted("/".join(alleles))
+    return "/".join(alleles)
 
 
 def _refuse_doubtful_alleles(source: str, candidates: Genotypes, training: Genotypes, alignment: Alignment) -> None:
     """Raise an InputError if calls without allele letters may count the other allele than the model does."""
-    cure = "Export both in a format with allele letters, or confirm that they count the same alleles (--same-alleles)."
     if candidates.counted_alleles or training.counted_alleles:
-        raise InputError(
-            f"{source}: only one of this file and the training genotypes says which alleles it counts. {cure}"
-        )
+        raise InputError(Message("scoring.alleles_on_one_side", file=source))
     if seem_opposed(training, alignment.genotypes):
-        raise InputError(
-            f"{source}: alleles that are common in the training lines are rare here, "
-            f"so the other allele seems to be counted. {cure}"
-        )
+        raise InputError(Message("scoring.alleles_seem_opposed", file=source))
 
 
-def _marker_notes(alignment: Alignment) -> list[str]:
+def _marker_notes(alignment: Alignment) -> list[Message]:
     """Tell of the markers that were turned to the other strand, left out, or used despite an ambiguous strand."""
     report = alignment.report
-    status = report["status"]
-    findings = [
-        (status == OTHER_STRAND, "are on the other strand, and were turned"),
-        (status == CLASH, "have other alleles than in training, and were left out"),
-        (status == UNSURE_STRAND, "are A/T or C/G and were left out, since other markers show a change of strand"),
-        (
-            report["ambiguous_strand"] & alignment.used,
-            "are A/T or C/G, so ambiguous. No marker shows a change of strand, so their letters were trusted",
-        ),
+    turned = report.loc[report["status"] == OTHER_STRAND, "marker"]
+    clashing = report.loc[report["status"] == CLASH, "marker"]
+    unsure = report.loc[report["status"] == UNSURE_STRAND, "marker"]
+    trusted = report.loc[report["ambiguous_strand"] & alignment.used, "marker"]
+    notes = [
+        Message("scoring.strand_turned", count=len(turned), markers=turned),
+        Message("scoring.clashes_left_out", count=len(clashing), markers=clashing),
+        Message("scoring.strand_unsure", count=len(unsure), markers=unsure),
+        Message("scoring.strand_trusted", count=len(trusted), markers=trusted),
     ]
-    return [
-        f"Of the markers, {affected.sum():,} ({listed(report.loc[affected, 'marker'], 3)}) {finding}."
-        for affected, finding in findings
-        if affected.any()
-    ]
+    return [note for note in notes if note.arguments["count"]]

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.fitted import model_files
 from gs_core.features.common.output import check_folder, progress_bar, write_result
@@ -39,8 +40,10 @@ def score(
         result = run_scoring(spec, files, bar)
     write_result(result, out)
     overlap = result.summary.marker_overlap
-    typer.echo(f"Overlap: {overlap.shared:,} of the model's {overlap.in_model:,} markers, {overlap.swapped:,} swapped")
-    typer.echo(f"Wrote {result.summary.candidates:,} lines to {out / 'ranking.csv'}")
+    typer.echo(
+        str(Message("scoring.overlap", shared=overlap.shared, in_model=overlap.in_model, swapped=overlap.swapped))
+    )
+    typer.echo(str(Message("scoring.written", n_lines=result.summary.candidates, path=out / "ranking.csv")))
 
 
 COMMANDS = (score,)

@@ -4,6 +4,7 @@ import json
 from dataclasses import replace
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.data import START, Files
 from gs_core.features.prediction import prediction_cost
@@ -24,7 +25,7 @@ def scoring_cost(spec: ScoringSpec, files: Files) -> Cost:
         markers = reference["markers"] if reference else []
         n_trained = len(reference["trained"]) if reference else 0
     except (KeyError, TypeError, ValueError) as error:
-        raise InputError("The saved model is damaged or incomplete. Train it again.") from error
+        raise InputError(Message("scoring.model_damaged")) from error
 
     known = Known(markers=frozenset(markers))
     matrices = [files.genotypes(entry, known).genotypes.dosages for entry in spec.candidates.genotypes]

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.alignment import SWAPPED, Alignment
 
 # The least share of a model's markers that a score needs.
@@ -59,11 +60,13 @@ def check_overlap(overlap: MarkerOverlap, *, refit: bool) -> None:
         needed = min(FEWEST_FOR_REFIT, needed)
     if overlap.shared >= needed:
         return
-    if overlap.shared >= FEWEST_FOR_REFIT:
-        cure = "Train again on the shared markers"
-    else:
-        cure = "Genotype the candidates on more of them"
+    cure = Message("scoring.refit") if overlap.shared >= FEWEST_FOR_REFIT else Message("scoring.genotype_more")
     raise InputError(
-        f"The candidates have only {overlap.shared:,} of the model's {overlap.in_model:,} markers "
-        f"({overlap.shared / overlap.in_model:.0%}). That overlap is too small for a score to mean anything. {cure}."
+        Message(
+            "scoring.overlap_too_small",
+            shared=overlap.shared,
+            in_model=overlap.in_model,
+            share=overlap.shared / overlap.in_model,
+            cure=cure,
+        )
     )

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.scoring.overlap import MarkerOverlap
 from gs_core.features.scoring.spec import ScoringSpec
@@ -25,7 +26,7 @@ class ScoredFit:
     trait: str
     mean: float
     agreement: float | None
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +58,7 @@ class ScoringResult(Result):
     error_factors: Annotated[pd.DataFrame | None, Columns("line", "trait", "model", working=True)] = None
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """The notes on the run, followed by those on its fits, each once."""
         fit_notes = [note for fit in self.summary.fits for note in fit.notes]
         return list(dict.fromkeys([*self.summary.notes, *fit_notes]))

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Monitor
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.messages import Message
 from gs_core.features.common.error_factors import factor_table
 from gs_core.features.common.fitted import FittedModel, load_models
 from gs_core.features.common.reference import Reference
@@ -44,20 +45,17 @@ def saved_models(fitted: FileRef, files: Files) -> tuple[list[FittedModel], Refe
     models = load_models({member.name: member.whole() for member in members(files.source(fitted))})
     reference = models[0].reference if models else None
     if reference is None:
-        raise InputError("This model was trained without markers, so it cannot score lines from their genotypes.")
+        raise InputError(Message("scoring.no_markers"))
     usable = [model for model in models if find_model(model.name).scores_new_lines]
     if not usable:
-        raise InputError(
-            f"{title_of(models[0].name)} predicts a line from its parents, and not from its own markers. "
-            "Add the new lines to the pedigree and train again, or score them with another model."
-        )
+        raise InputError(Message("scoring.needs_parents", model=title_of(models[0].name)))
     return usable, reference
 
 
 def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None) -> ScoringResult:
     """Align the candidates to a saved model's markers, and rank them with each of its fits."""
     monitor = monitor or Monitor()
-    notes: list[str] = []
+    notes: list[Message] = []
     monitor.progress(0, "Reading the candidates")
     models, reference = saved_models(spec.fitted, files)
     alignment = align_candidates(spec.candidates, reference, files, notes, same_alleles=spec.same_alleles)
@@ -112,7 +110,7 @@ def run_scoring(spec: ScoringSpec, files: Files, monitor: Monitor | None = None)
 
 
 def _score(
-    fitted: FittedModel, model: Model, inputs: Inputs, reference: Reference, missing_share: float, notes: list[str]
+    fitted: FittedModel, model: Model, inputs: Inputs, reference: Reference, missing_share: float, notes: list[Message]
 ) -> _Scores:
     """Score every line of the `inputs`, which lack `missing_share` of the model's markers."""
     assert inputs.genotypes is not None
@@ -121,45 +119,36 @@ def _score(
     if len(unmarked):
         # The fit joined their records to no markers, so a value from their markers would lose those records.
         inputs = replace(inputs, genotypes=inputs.genotypes.select(lines.difference(unmarked)))
-        notes.append(
-            f"Tested without markers, and so valued as in the run: {counted(len(unmarked), 'line')} "
-            f"({listed(unmarked, 3)}). Train again with their genotypes, to use both their records and their markers."
-        )
+        notes.append(Message("scoring.tested_without_markers", count=len(unmarked), lines=unmarked))
     scores = line_scores(model, lines, fitted.trait, inputs, lower_is_better=fitted.lower_is_better)
     scores = scores.reindex(columns=[*SCORE_COLUMNS, *further_columns(scores)])
     factors = factor_table(model, lines, inputs)
     if 1 - missing_share >= FULL_OVERLAP:
         return _Scores(scores, factors)
-    lack = f"The candidates lack {missing_share:.0%} of the model's markers"
     # The models that give error factors are those that allow for missing calls, unless neighbours filled them first.
     if factors is not None and reference.imputation != "knn":
-        notes.append(f"{lack}. The reliabilities and intervals of {title_of(fitted.name)} allow for that.")
+        notes.append(Message("scoring.lack_allowed_for", share=missing_share, model=title_of(fitted.name)))
         return _Scores(scores, factors)
-    notes.append(
-        f"{lack}, so their values by {title_of(fitted.name)} are pulled towards the mean and have no reliabilities. "
-        "A refit on the shared markers does better."
-    )
+    notes.append(Message("scoring.lack_shrinks", share=missing_share, model=title_of(fitted.name)))
     blanks = {name: np.nan for name in scores if name.endswith(UNCERTAINTY_SUFFIXES)}
     return _Scores(scores.assign(**blanks), None)
 
 
-def _candidate_quality(candidates: Genotypes, training: Genotypes, notes: list[str]) -> pd.DataFrame:
+def _candidate_quality(candidates: Genotypes, training: Genotypes, notes: list[Message]) -> pd.DataFrame:
     """Give the call rate and the distance from the training lines of each candidate with enough calls to be scored."""
     quality = pd.DataFrame(
         {"call_rate": candidates.call_rates, "distance": remoteness(candidates, training)}, candidates.line_index
     )
     too_few_calls = quality["call_rate"] < LEAST_OVERLAP
     if too_few_calls.all():
-        raise InputError(f"No candidate has calls at {LEAST_OVERLAP:.0%} of the shared markers. Genotype them again.")
+        raise InputError(Message("scoring.too_few_calls", least=LEAST_OVERLAP))
     quality["unlike_training"] = (quality["distance"] > UNLIKE) & ~too_few_calls
-
-    def note(finding: str, affected: pd.Series) -> None:
-        lines = quality.index[affected]
-        if len(lines):
-            notes.append(f"{finding}: {counted(len(lines), 'line')} ({listed(lines, 3)}).")
-
-    note(f"Not scored, with calls at under {LEAST_OVERLAP:.0%} of the shared markers", too_few_calls)
-    note("Unlike the training lines, so that the validated accuracy does not hold for them", quality["unlike_training"])
+    unscored = quality.index[too_few_calls]
+    if len(unscored):
+        notes.append(Message("scoring.not_scored", least=LEAST_OVERLAP, count=len(unscored), lines=unscored))
+    unlike = quality.index[quality["unlike_training"]]
+    if len(unlike):
+        notes.append(Message("scoring.unlike_training", count=len(unlike), lines=unlike))
     return quality[~too_few_calls]
 
 

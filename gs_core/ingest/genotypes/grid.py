@@ -6,7 +6,7 @@ from itertools import compress, count, islice
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
@@ -53,7 +53,7 @@ class Grid:
     column_numbers: list[int]
     codes: np.ndarray
     spellings: list[str]
-    notes: list[str]
+    notes: list[Message]
     families: dict[str, str]
 
     def locate(self, marked: np.ndarray) -> Message:
@@ -115,7 +115,7 @@ def read_grid(table: Table) -> Grid:
     family_columns = [table.header.index(name) for name in skipped if keyword(name) in names.FAMILY][:1]
     skipped = [name for name in skipped if table.header.index(name) not in family_columns]
     if skipped:
-        notes.append(f"{table.name}: columns that hold no calls were left out: {listed(skipped)}.")
+        notes.append(Message("genotypes.columns_without_calls", file=table.name, columns=skipped))
     first = call_columns[0]
     last = call_columns[-1]
     ploidy_columns = [at for at, name in enumerate(table.header) if keyword(name) == "ploidy"]
@@ -130,7 +130,7 @@ def read_grid(table: Table) -> Grid:
         check_sides(table.name, len(code_rows), len(call_columns))
         if len(cells) <= max(last, id_column):
             if len(cells) == 1:
-                notes.append(f"{table.name}, row {number}: {quoted(cells[0])} stands alone and was skipped.")
+                notes.append(Message("genotypes.lone_cell", file=table.name, row=number, cell=cells[0]))
                 continue
             raise InputError(
                 Message("genotypes.short_row", file=table.name, row=number, n_cells=len(cells), width=len(table.header))
@@ -141,7 +141,7 @@ def read_grid(table: Table) -> Grid:
         if not name:
             raise InputError(Message("genotypes.unnamed_row", file=table.name, row=number))
         if keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate") or (not code_rows and keyword(name) in names.MAP):
-            notes.append(f"{table.name}, row {number}: {quoted(name)} holds no calls and was skipped.")
+            notes.append(Message("genotypes.row_without_calls", file=table.name, row=number, name=name))
             continue
         calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))

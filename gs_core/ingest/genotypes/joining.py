@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.alleles import allele_table, flipped, match_alleles, other_strand, seem_opposed
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, as_floats
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
@@ -38,7 +38,7 @@ class Samples:
     alleles: pd.DataFrame
     table: pd.DataFrame
     overlap: np.ndarray
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
     def calls(self, samples: pd.DataFrame) -> np.ndarray:
         """Give the dosages of some rows of `table` at all the markers, with NaN where a sample has no call."""
@@ -69,7 +69,7 @@ class Samples:
                 )
         return pd.concat(found) if found else self.table.head(0).assign(copy=0, calls=0, concordance=0.0)
 
-    def joined(self, choices: Mapping[str, str], notes: list[str]) -> Genotypes:
+    def joined(self, choices: Mapping[str, str], notes: list[Message]) -> Genotypes:
         """Make one row of dosages for each line.
 
         `choices` settle repeated samples by line, or for `EVERY_LINE`: merge, first, fullest, or a sample's `key`.
@@ -78,7 +78,7 @@ class Samples:
         notes += self.notes
         if len(self.parts) == 1 and len(lines) == len(self.table):
             return replace(self.parts[0], lines=tuple(lines))
-        check_shape(listed(self.table["file"].unique()), len(lines), len(self.markers))
+        check_shape(", ".join(self.table["file"].unique()), len(lines), len(self.markers))
         whole = all(part.dosages.dtype == np.int8 for part in self.parts)
         dosages = np.full((len(lines), len(self.markers)), np.int8(MISSING) if whole else np.float32(np.nan))
         for at, part in enumerate(self.parts):
@@ -93,8 +93,12 @@ class Samples:
         if len(self.repeats):
             worst = self.repeats.sort_values("concordance").iloc[0]
             notes.append(
-                f"The repeated samples of {listed(self.repeats['line'].unique(), 3)} were merged or chosen from. "
-                f"The least alike are those of {quoted(worst['line'])}, which {_agreement(worst['concordance'])}."
+                Message(
+                    "joining.repeats_merged",
+                    lines=self.repeats["line"].unique(),
+                    least_alike=worst["line"],
+                    agreement=_agreement(worst["concordance"]),
+                )
             )
         genotypes = Genotypes(tuple(lines), tuple(self.markers), dosages, self.parts[0].ploidy)
         if not len(self.alleles):
@@ -173,7 +177,7 @@ def gather_samples(readings: Sequence[GenotypeReading], files: Sequence[str], al
         return Samples(parts, pd.Index(parts[0].markers), allele_table(parts[0]), table, overlap)
     _refuse_unlike(readings, table, overlap, files)
     markers = pd.Index([marker for part in parts for marker in part.markers]).unique()
-    notes: list[str] = []
+    notes: list[Message] = []
     parts, alleles = _counting_alike(parts, files, notes)
     return Samples(parts, markers, alleles, table, overlap, tuple(notes))
 
@@ -210,7 +214,7 @@ def _refuse_unlike(
 
 
 def _counting_alike(
-    parts: Sequence[Genotypes], files: Sequence[str], notes: list[str]
+    parts: Sequence[Genotypes], files: Sequence[str], notes: list[Message]
 ) -> tuple[list[Genotypes], pd.DataFrame]:
     """Make every file count the allele that the first file with that marker counts. Give those alleles too."""
     known = allele_table(parts[0]).head(0)
@@ -235,10 +239,7 @@ def _counting_alike(
             part = flipped(part, match.swapped)
         clashing = alleles.index[match.clashes]
         if len(clashing):
-            notes.append(
-                f"{file}: its calls at {counted(len(clashing), 'marker')} ({listed(clashing, 3)}) were left out, since "
-                "their alleles are not those in the earlier genotypes."
-            )
+            notes.append(Message("joining.clashes_left_out", file=file, count=len(clashing), markers=clashing))
             part = part.at_markers(alleles.index[~match.clashes])
         found.append(part)
         agreed = match.alleles[~match.clashes]

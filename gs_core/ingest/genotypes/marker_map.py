@@ -7,8 +7,8 @@ from itertools import islice
 
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.genotypes.formats.positions import DECIMAL
 from gs_core.ingest.source import Source
@@ -82,13 +82,12 @@ def read_map(source: Source, options: SiteOptions) -> SiteReading:
         rows["cm"] = file.numbers("genetic-position")
     on_two_chromosomes = rows.groupby("name")["chromosome"].transform("nunique") > 1
 
-    def note_repeats(is_repeated: pd.Series, outcome: str) -> None:
-        twice = rows.loc[is_repeated, "name"].unique()
-        if len(twice):
-            file.notes.append(f"{file.name}: {counted(len(twice), 'marker')} ({listed(twice, 3)}) listed {outcome}.")
-
-    note_repeats(on_two_chromosomes, "on two chromosomes, and so left unplaced")
-    note_repeats(rows["name"].duplicated() & ~on_two_chromosomes, "at several positions, of which the first is used")
+    unplaced = rows.loc[on_two_chromosomes, "name"].unique()
+    if len(unplaced):
+        file.notes.append(Message("map.on_two_chromosomes", file=file.name, count=len(unplaced), markers=unplaced))
+    repeated = rows.loc[rows["name"].duplicated() & ~on_two_chromosomes, "name"].unique()
+    if len(repeated):
+        file.notes.append(Message("map.at_several_positions", file=file.name, count=len(repeated), markers=repeated))
     rows = rows[~on_two_chromosomes].drop_duplicates("name").set_index("name")
     return SiteReading(file.name, file.roles, "marker", rows, tuple(file.notes))
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
 from gs_core.ingest.source import Source
@@ -33,9 +33,7 @@ def read_omics(source: Source, options: SiteOptions) -> SiteReading:
     if not kept:
         raise InputError(Message("omics.no_numbers", file=table.name))
     if text_columns:
-        notes.append(
-            f"{table.name}: without numbers, and so not used: {listed(table.header[at] for at in text_columns)}."
-        )
+        notes.append(Message("omics.text_columns", file=table.name, columns=(table.header[at] for at in text_columns)))
     codes, distinct = pd.factorize(typed[:, kept].ravel())
     found = read_numbers(distinct, table)
     if found.faults:

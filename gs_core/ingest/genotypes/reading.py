@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, transposed
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
@@ -67,11 +67,11 @@ def read_genotypes(source: Source, options: GenotypeOptions, known: Known | None
     if options.coding is None:
         refuse_bare_scores(source.name, markers, values)
     if grid.table.header[0].casefold() == "<marker>":
-        grid.notes.append(f"{source.name}: TASSEL counts the commoner allele of each file, so its files may disagree.")
+        grid.notes.append(Message("tassel.counts_commoner_allele", file=source.name))
     coding = find_coding(values, counts, name=options.coding, ploidy=options.ploidy, locate=grid.locate)
     beyond = int(counts[(values < coding.bounds[0]) | (values > coding.bounds[1])].sum())
     if beyond:
-        grid.notes.append(f"{source.name}: {counted(beyond, 'dosage')} just outside the range set to its edge.")
+        grid.notes.append(Message("coding.set_to_edge", file=source.name, count=beyond))
     dosages = as_stored(coding.dosages(values))[grid.codes]
     if lines_in == "columns":
         dosages = transposed(dosages)
@@ -126,7 +126,7 @@ def _orientation(grid: Grid, known: Known) -> Orientation:
         return "columns" if like_rows > like_columns else "rows"
     far_wider = not grid.corner and len(grid.column_names) > max(1000, 10 * len(grid.row_names))
     if far_wider or (grid.corner in ("id", "name") and len(grid.column_names) > len(grid.row_names)):
-        grid.notes.append(f"{grid.table.name}: the rows were taken as lines. If they are markers, say so (--lines-in).")
+        grid.notes.append(Message("genotypes.rows_taken_as_lines", file=grid.table.name))
         return "rows"
     raise InputError(
         Message("genotypes.orientation_unclear", file=grid.table.name, rows=grid.row_names, columns=grid.column_names)
@@ -154,7 +154,7 @@ def _values(grid: Grid) -> np.ndarray:
     for code in MISSING_CODES:
         if (values == code).any():
             values[values == code] = np.nan
-            grid.notes.append(f"{grid.table.name}: {code} was read as a missing call.")
+            grid.notes.append(Message("calls.code_missing", file=grid.table.name, code=code))
     if np.isnan(values).all():
         raise InputError(Message("calls.all_missing", file=grid.table.name))
     return values

@@ -5,8 +5,8 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from gs_core.domain.errors import listed
 from gs_core.domain.labels import words_of
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.tables.numbers import is_missing, is_unknown
 
@@ -65,14 +65,14 @@ def unknown_parents(parents: pd.DataFrame, missing: Collection[str] = (), *, fro
     return marks - {line for line in bred if not UNKNOWN_CODE.fullmatch(line) and not is_missing(line, missing)}
 
 
-def without_marks(parents: pd.DataFrame, marks: set[str], file: str, notes: list[str]) -> pd.DataFrame:
+def without_marks(parents: pd.DataFrame, marks: set[str], file: str, notes: list[Message]) -> pd.DataFrame:
     """Blank the `marks` in a table of mothers and fathers, and put the other parent in place of `self`.
 
     The marks that might have been meant as names are listed in a note.
     """
     plain = {mark for mark in marks if is_unknown(mark) or UNKNOWN_CODE.fullmatch(mark) or mark.casefold() == "unknown"}
     if marks - plain:
-        notes.append(f"{file}: read as an unknown parent, and not as one plant: {listed(sorted(marks - plain))}.")
+        notes.append(Message("pedigree.unknown_parents", file=file, marks=sorted(marks - plain)))
     selfed = parents.isin({label for label in set(parents.to_numpy().ravel()) if is_selfed(label)})
     named = parents.mask(parents.isin(marks) | selfed, "")
     return named.mask(selfed.to_numpy(), named[SIDES[::-1]].to_numpy())

@@ -5,7 +5,7 @@ from graphlib import CycleError, TopologicalSorter
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest import names
@@ -77,9 +77,7 @@ def _parents_in_crosses(file: SiteTable, lines: pd.Series) -> pd.DataFrame:
     parents = crosses.map(purdy_parents)
     unread = crosses[parents.isna() & (crosses != "")].unique()
     if len(unread):
-        file.notes.append(
-            f"{file.name}: no two parents could be read from {counted(len(unread), 'pedigree')} ({listed(unread, 3)})."
-        )
+        file.notes.append(Message("pedigree.crosses_unread", file=file.name, count=len(unread), crosses=unread))
     return pd.DataFrame([pair or ("", "") for pair in parents], crosses.index, SIDES)
 
 
@@ -102,10 +100,7 @@ def _by_cross_type(parents: pd.DataFrame, lines: pd.Series, file: SiteTable) -> 
     plants = {*lines, *parents.mask(is_group, "").to_numpy().ravel()}
     groups = set(parents.to_numpy().ravel()) - plants - {""}
     if groups:
-        file.notes.append(
-            f"{file.name}: by the cross type, these are groups of plants, and count as unknown parents: "
-            f"{listed(sorted(groups))}. If one is a single plant, give it a row of its own."
-        )
+        file.notes.append(Message("pedigree.groups_of_plants", file=file.name, groups=sorted(groups)))
     parents = parents.mask(parents.isin(groups), "")
     selfed = file.labels("cross-type").map(is_selfed) & (parents["father"] == "")
     return parents.assign(father=parents["father"].mask(selfed, parents["mother"]))

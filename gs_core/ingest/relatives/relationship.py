@@ -74,7 +74,7 @@ def _numbers(file: str, row: Row, width: int) -> np.ndarray:
         raise InputError(Message("relationship.not_a_number", file=file, row=row[0])) from error
 
 
-def _checked(file: str, values: np.ndarray, lines: list[str], notes: list[str]) -> np.ndarray:
+def _checked(file: str, values: np.ndarray, lines: list[str], notes: list[Message]) -> np.ndarray:
     """Fill in a blank triangle, and check that the matrix is whole, symmetric and positive semi-definite.
 
     Slightly negative eigenvalues, which rounding leaves, are set to zero.
@@ -96,6 +96,6 @@ def _checked(file: str, values: np.ndarray, lines: list[str], notes: list[str]) 
         spectrum, vectors = eigh(values)
         if mean_diagonal <= 0 or spectrum[0] < -NEGATIVE * mean_diagonal:
             raise InputError(Message("relationship.negative_eigenvalue", file=file, eigenvalue=spectrum[0])) from error
-        notes.append(f"{file}: eigenvalues down to {spectrum[0]:.2g}, as rounding leaves, were set to zero.")
+        notes.append(Message("relationship.eigenvalues_zeroed", file=file, eigenvalue=spectrum[0]))
         values = (vectors * spectrum.clip(0)) @ vectors.T
     return values

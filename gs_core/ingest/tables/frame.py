@@ -4,7 +4,7 @@ from itertools import islice
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.table import Table
@@ -14,7 +14,7 @@ MAX_ROWS = 5_000_000
 MAX_CELLS = 50_000_000
 
 
-def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
+def text_frame(table: Table, notes: list[Message]) -> pd.DataFrame:
     """Read the rows below the header as cleaned text, indexed by their row numbers in the file.
 
     Short rows are filled with blanks. A column without a heading is named by its number, or dropped if it is empty.
@@ -31,10 +31,7 @@ def text_frame(table: Table, notes: list[str]) -> pd.DataFrame:
     named_width = max(at + 1 for at, name in enumerate(table.header) if name or at == 0)
     short = [number for number, cells in rows.items() if 1 < len(cells) < named_width]
     if short:
-        notes.append(
-            f"{table.name}: {counted(len(short), 'row')} with fewer cells than the header, first row {short[0]}. "
-            "The cells that they lack at the end were read as blank."
-        )
+        notes.append(Message("table.short_rows", file=table.name, count=len(short), row=short[0]))
     frame = pd.DataFrame([cells + [""] * (width - len(cells)) for cells in rows.values()], list(rows), dtype=object)
     columns: dict[str, pd.Series] = {}
     for at, heading in enumerate(table.header):

@@ -164,5 +164,5 @@ class SiteReading:
     roles: dict[str, str]
     by: str
     rows: pd.DataFrame
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     stations: pd.DataFrame = field(default_factory=pd.DataFrame)

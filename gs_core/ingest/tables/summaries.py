@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import listed
 from gs_core.domain.labels import keyword, words_of
+from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.tables.numbers import is_missing, is_number
 from gs_core.ingest.tables.structure import rough_numbers
@@ -48,7 +48,7 @@ def without_margins(
     line_column: str,
     traits: list[str],
     table: Table,
-    notes: list[str],
+    notes: list[Message],
     *,
     environments: Sequence[str] = (),
     replicates: Sequence[str] = (),
@@ -82,7 +82,7 @@ def without_margins(
                 found.append(label)
                 is_summary |= rows
     if found:
-        notes.append(f"{table.name}: rows named {listed(found, 12)} are summaries and were skipped.")
+        notes.append(Message("table.summaries_skipped", file=table.name, names=found))
     return frame[~is_summary]
 
 
@@ -111,14 +111,14 @@ def summary_columns(frame: pd.DataFrame) -> list[str]:
 
 
 def _without_units(
-    frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[str]
+    frame: pd.DataFrame, line_column: str, traits: list[str], table: Table, notes: list[Message]
 ) -> pd.DataFrame:
     """Leave out a first row that holds units, or only marks for missing values."""
     first = frame.iloc[0]
     units = [cell for cell in first[traits] if not is_missing(cell)]
     unnamed = not first[line_column] or keyword(first[line_column]) in ("unit", "units", *names.LINE)
     if units and unnamed and not any(map(is_number, units)):
-        notes.append(f"{table.name}, row {frame.index[0]}: {listed(units, 3)} taken as units and skipped.")
+        notes.append(Message("table.units_skipped", file=table.name, row=frame.index[0], units=units))
         return frame.iloc[1:]
     if len(frame) > 1 and all(map(is_missing, first)):
         return frame.iloc[1:]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest import names
@@ -46,7 +46,7 @@ class Table:
     header_row: int
     cells: Cells
     options: TableOptions
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     above: tuple[list[str], ...] = ()
 
     def rows(self) -> Iterator[Row]:
@@ -96,9 +96,9 @@ def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
         raise InputError(Message("table.one_column", file=name))
     notes = []
     if at:
-        notes.append(f"{name}: the header is in row {header_row}; {counted(at, 'row')} above it skipped.")
+        notes.append(Message("table.rows_above_header", file=name, row=header_row, count=at))
     if cells.encoding == "cp1252" and not options.encoding:
-        notes.append(f"{name}: read as Western European text. If names look wrong, give its encoding (--encoding).")
+        notes.append(Message("table.western_european", file=name))
     return Table(name, tuple(header), header_row, cells, options, tuple(notes), tuple(row for _, row in sample[:at]))
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.ingest.phenotypes.record_formats import Records
 from gs_core.ingest.tables.numbers import MISSING_CODES, decimal_marks, read_numbers
@@ -14,7 +14,7 @@ from gs_core.ingest.tables.table import Table
 
 
 def trait_columns(
-    records: Records, frame: pd.DataFrame, roles: dict[str, Role], notes: list[str]
+    records: Records, frame: pd.DataFrame, roles: dict[str, Role], notes: list[Message]
 ) -> tuple[pd.DataFrame, dict[str, Message]]:
     """Read the traits as numbers, and say for each other column that might be asked for why it cannot serve."""
     table = records.table
@@ -41,7 +41,7 @@ def trait_columns(
     return pd.DataFrame(values, index=frame.index, dtype=float), problems
 
 
-def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, notes: list[str]) -> pd.DataFrame:
+def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, notes: list[Message]) -> pd.DataFrame:
     """Read the standard errors, with a column for each trait that has them. One not above zero is unknown."""
     traits = having(roles, "trait")
     given = having(roles, "standard-error")
@@ -56,13 +56,13 @@ def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, n
             raise InputError(Message("trait.two_standard_errors", file=table.name, trait=trait))
         numbers = trait_values(frame[column], table, marks, notes)
         errors[trait] = numbers.where(numbers > 0)
-        pairs.append(f"{quoted(trait)} by {quoted(column)}")
+        pairs.append(Message("trait.weighted_by", trait=trait, column=column))
     if pairs:
-        notes.append(f"{table.name}: means are weighted by their standard errors: {', '.join(pairs)}.")
+        notes.append(Message("trait.weighted", file=table.name, pairs=pairs))
     return pd.DataFrame(errors, index=frame.index, dtype=float)
 
 
-def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[str]) -> pd.Series:
+def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[Message]) -> pd.Series:
     """Read a column as numbers, and refuse it if a cell is none.
 
     `marks` are the decimal marks that the file proves. A code such as -999 is missing, unless it could be a value.
@@ -85,8 +85,7 @@ def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[st
         if coded.any() and len(others) and (others.min() >= 0 or code < -3 * np.abs(others).max()):
             values = values.mask(coded)
             notes.append(
-                f"{table.name}, column {quoted(cells.name)}: {code} was read as missing, "
-                f"in {counted(int(coded.sum()), 'row')}."
+                Message("trait.code_missing", file=table.name, column=cells.name, code=code, count=int(coded.sum()))
             )
     return values
 

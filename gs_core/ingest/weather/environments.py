@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest import names
@@ -70,10 +70,7 @@ def read_environments(source: Source, options: SiteOptions) -> SiteReading:
         start = previous.fillna(_crop_starts(file, planting, harvest))
         lost = labels[start.isna() & planting.notna()]
         if len(lost):
-            file.notes.append(
-                f"{file.name}: the harvest before the ratoon {listed(lost)} is not listed, so its season is unknown. "
-                "Add a column previous_harvest."
-            )
+            file.notes.append(Message("environments.ratoon_without_harvest", file=file.name, environments=lost))
     days = (harvest - start).dt.days
     file.refuse((days <= 0) | (days > LONGEST_SEASON), "harvest", Message("environments.harvest_out_of_season"))
     file.refuse(latitude.abs() > 90, "latitude", Message("environments.not_a_latitude"))
@@ -128,7 +125,7 @@ def read_soil(source: Source, options: SiteOptions) -> SiteReading:
     top, bottom = (pd.to_numeric(ends, errors="coerce") for _, ends in file.labels("depth").str.extract(DEPTHS).items())
     thickness = thickness.fillna((bottom - top).abs())
     if thickness.isna().all() and labels.duplicated().any():
-        file.notes.append(f"{file.name}: with no top and bottom depths, the rows of one place count equally.")
+        file.notes.append(Message("soil.no_depths", file=file.name))
     weights = thickness.fillna(thickness.median()).fillna(1).clip(lower=1e-9)
     totals = values.notna().mul(weights, axis=0).groupby(labels).sum().replace(0, np.nan)
     return SiteReading(

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from gs_core.domain.daylight import DAYLIGHT_FLUX, MJ_IN_A_WATT_HOUR, daily_radiation, day_length
-from gs_core.domain.errors import listed, quoted
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteTable
 from gs_core.ingest.tables.roles import named
 from gs_core.ingest.weather.services import is_daymet, stations, unit_of
@@ -31,11 +31,7 @@ def with_daily_radiation(values: pd.DataFrame, file: SiteTable, places: pd.Serie
         if not unit and values["radiation"].max() > MOST_MJ:
             return _from_daylight_flux(values, values["radiation"], file, dates)
     if column == DAYMET_RADIATION:
-        file.notes.append(
-            f"{file.name}, column {quoted(column)}: this may be Daymet's mean over daylight, or a mean over 24 hours. "
-            "It counts as a further variable, and not as radiation. Keep Daymet's other columns beside it or, for a "
-            "mean over 24 hours, head it radiation (W/m2)."
-        )
+        file.notes.append(Message("radiation.maybe_daymet", file=file.name, column=column))
         return values.assign(radiation=values["radiation"] / MJ_IN["W/m²"]).rename(columns={"radiation": column})
     return values if unit else _by_size(values, file, places, dates)
 
@@ -49,16 +45,14 @@ def _from_daylight_flux(values: pd.DataFrame, flux: pd.Series, file: SiteTable, 
     hours = pd.Series(day_length(dates.dt.day_of_year.to_numpy(), latitude), values.index)
     if "day-length" in values:
         hours = values["day-length"].fillna(hours)
-    place = f"{file.name}, column {quoted(file.column['radiation'])}"
+    column = file.column["radiation"]
     if hours.isna().all():
-        file.notes.append(
-            f"{place}: taken as Daymet's mean over daylight. The file gives no day length, so it needs the latitude "
-            "from the table of environments. If it is a mean over 24 hours, head it radiation (W/m2)."
-        )
+        file.notes.append(Message("radiation.needs_latitude", file=file.name, column=column))
         return values.assign(radiation=flux).rename(columns={"radiation": DAYLIGHT_FLUX})
-    if "Daymet" not in str(file.table.above) or "day-length" not in values:
-        origin = "in the file" if "day-length" in values else "at the file's latitude"
-        file.notes.append(f"{place}: taken as Daymet's mean over daylight, and multiplied by the day length {origin}.")
+    if "day-length" not in values:
+        file.notes.append(Message("radiation.by_latitude", file=file.name, column=column))
+    elif "Daymet" not in str(file.table.above):
+        file.notes.append(Message("radiation.by_day_length", file=file.name, column=column))
     return values.assign(radiation=daily_radiation(flux, hours))
 
 
@@ -70,19 +64,14 @@ def _by_size(values: pd.DataFrame, file: SiteTable, places: pd.Series, dates: pd
     unit_at = {place: _unit_shown(place_days, is_power=is_power) for place, place_days in days.groupby(places)}
     factors = places.map(unit_at).map(MJ_IN).astype(float)
     for unit in sorted(set(unit_at.values()) - {"MJ/m²", ""}):
-        file.notes.append(
-            f"{file.name}, column {quoted(column)}: no unit is given. Of POWER's units only {unit} fits the values, "
-            "so they were converted from that."
-        )
+        file.notes.append(Message("radiation.unit_by_size", file=file.name, column=column, unit=unit))
     settled = values.assign(radiation=values["radiation"] * factors)
     unclear = [place for place, unit in unit_at.items() if not unit]
     if unclear:
-        where = f" at {listed(unclear, 3)}" if len(unit_at) > 1 else ""
-        file.notes.append(
-            f"{file.name}, column {quoted(column)}: no unit is given, and the values{where} cannot be taken for "
-            "MJ/m². They count as a further variable, and not as radiation. Put the unit in the heading, as in "
-            "radiation (MJ/m2), (kWh/m2) or (W/m2)."
-        )
+        if len(unit_at) > 1:
+            file.notes.append(Message("radiation.unit_unknown_at", file=file.name, column=column, places=unclear))
+        else:
+            file.notes.append(Message("radiation.unit_unknown", file=file.name, column=column))
         settled[f"{column} (unit unknown)"] = values["radiation"].where(factors.isna())
     return settled.drop(columns="radiation") if unclear and factors.isna().all() else settled
 

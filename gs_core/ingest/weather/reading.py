@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest import names
@@ -101,13 +101,10 @@ def _note_unused(file: SiteTable, readings: pd.DataFrame, daily: pd.DataFrame) -
     """Name the columns of weather that gave no daily value."""
     lost = [file.column.get(name, name) for name in readings if readings[name].count() and not daily[name].count()]
     if lost:
-        file.notes.append(f"{file.name}: not used, as no day has three quarters of its readings: {listed(lost)}.")
+        file.notes.append(Message("weather.too_few_readings", file=file.name, columns=lost))
     unread = passed_over(file.table)
     if unread:
-        file.notes.append(
-            f"{file.name}: only the last table was read, and not {listed(unread, 8)}. "
-            "To use an earlier table too, download it as a file of its own."
-        )
+        file.notes.append(Message("weather.earlier_tables", file=file.name, columns=unread))
 
 
 def _further_name(column: str) -> str:

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import BRACKETS, SiteTable
@@ -79,12 +79,15 @@ def in_usual_unit(values: pd.Series, file: SiteTable, readings: pd.Series) -> pd
     """
     role = str(values.name)
     column = file.column.get(role, role)
-    place = f"{file.name}, column {quoted(column)}"
     unit = unit_of(column, file.table)
     filled = values.isin(FILL_VALUES)
     filled = filled & (values > 2 * values[~filled].max())
     if filled.any():
-        file.notes.append(f"{place}: {values[filled].max():g} was read as missing, in {counted(filled.sum(), 'row')}.")
+        file.notes.append(
+            Message(
+                "weather.code_missing", file=file.name, column=column, code=values[filled].max(), count=filled.sum()
+            )
+        )
         values = values.mask(filled)
     if role == "humidity" and values.max() <= 1.05:
         values = 100 * values
@@ -99,7 +102,7 @@ def in_usual_unit(values: pd.Series, file: SiteTable, readings: pd.Series) -> pd
         if word in HOURLY_RATES:
             values *= (24 / readings).where(readings > 1, 1)
         if factors[word] != 1 or word in ZEROS:
-            file.notes.append(f"{place}: converted from {unit}.")
+            file.notes.append(Message("weather.converted", file=file.name, column=column, unit=unit))
     if role in POSSIBLE:
         least, most, meaning = POSSIBLE[role]
         fault = Message("weather.impossible", quantity=meaning)

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 # Two letters stand for a species, as in Gm19. One is a subgenome, as in A01, and stays.
 SPELLING = re.compile(r"(?:.*[._])??(?:.*?(?:chromosome|chrom|chr|ch)|[a-z]{2})?[ _.-]*([a-z]?)0*([0-9]{1,2})([a-z]?)")
@@ -53,18 +54,13 @@ def chromosome_in(chromosome: str, annotated: pd.Series, mapped: Iterable[str] =
         same_number = [name for name in names if _differ_by_last_letter(chromosome_key(name), key)]
         if len(same_number) == 1:
             return same_number[0]
-    raise InputError(
-        f"No one chromosome of the annotation ({listed(names, 6)}) matches {quoted(chromosome)} of the map. "
-        "Spell them alike."
-    )
+    raise InputError(Message("genes.no_such_chromosome", annotated=names, chromosome=chromosome))
 
 
 def genes_in(genes: pd.DataFrame, places: pd.DataFrame, chromosome: str, start: float, end: float) -> pd.DataFrame:
     """Return the genes that overlap a region, in order. `places` is the map, which has to be in base pairs."""
     if places["position"].max() < max(MIN_BASE_PAIRS, MIN_MAP_COVERAGE * genes["end"].max()):
-        raise InputError(
-            "The map is not in base pairs, so genes cannot be placed on it. Add a physical map on the Data page."
-        )
+        raise InputError(Message("genes.map_not_physical"))
     spelling = chromosome_in(chromosome, genes["chromosome"], places["chromosome"].unique())
     overlaps = (genes["chromosome"] == spelling) & (genes["end"] >= start) & (genes["start"] <= end)
     return genes[overlaps].sort_values("start")
@@ -79,8 +75,7 @@ def enrichment(chosen: pd.Series, genes: pd.DataFrame, terms: pd.DataFrame) -> p
     known = terms[terms["gene"].isin(genes["gene"])]
     if known.empty:
         raise InputError(
-            f"No gene of the GO table ({listed(terms['gene'].unique(), 2)}) is in the annotation "
-            f"({listed(genes['gene'], 2)}). Give both from one assembly."
+            Message("genes.terms_of_other_genes", with_terms=terms["gene"].unique(), annotated=genes["gene"])
         )
     of_chosen = known[known["gene"].isin(chosen)]
     table = of_chosen.groupby("term").agg(name=("name", "first"), genes=("gene", "size"), members=("gene", ", ".join))

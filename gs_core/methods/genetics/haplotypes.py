@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.ld import Mapped
 
 MOST_HAPLOTYPES = 12
@@ -135,7 +136,7 @@ def find_haplotypes(calls: np.ndarray) -> Haplotypes:
 def haplotype_table(mapped: Mapped, blocks: pd.DataFrame) -> pd.DataFrame:
     """Return a row for each haplotype of each block: its name, its alleles as a text of 0 and 1, and its frequency."""
     if mapped.genotypes.ploidy != 2:
-        raise InputError("Haplotypes cannot be told from the unphased dosages of polyploids. Use all SNPs or tag SNPs.")
+        raise InputError(Message("blocks.polyploid_haplotypes"))
     rows = []
     for block in blocks.itertuples():
         found = find_haplotypes(mapped.calls(slice(block.first, block.first + block.n_markers)))

@@ -11,6 +11,7 @@ from scipy import sparse
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 
 # A tag stands for markers up to this many places from it on the map.
 TAG_REACH = 50
@@ -18,7 +19,7 @@ DECAY_PAIRS = 100_000
 DECAY_BINS = 25
 # A figure that lies on a limit must not fall either side of it by rounding.
 ROUNDING = 1e-9
-NO_MAP = "This needs a map of the markers' chromosomes and positions. Add one (--map)."
+NO_MAP = Message("map.needed")
 
 
 def in_map_order(markers: tuple[str, ...], marker_map: pd.DataFrame) -> pd.DataFrame:

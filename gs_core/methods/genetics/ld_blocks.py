@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.ld import ROUNDING, Mapped
 
 BlockMethod = Literal["spine", "windows"]
@@ -30,9 +31,9 @@ class BlockRules:
 
     def __post_init__(self) -> None:
         if not all(0 <= share <= 1 for share in (self.least_d_prime, self.most_recombinants, self.tag_r2)):
-            raise InputError("D′, the recombinants and r² must be from 0 to 1 (--d-prime, --recombinants, --tag-r2).")
+            raise InputError(Message("blocks.shares_out_of_range"))
         if not 2 <= self.window <= LONGEST_BLOCK:
-            raise InputError(f"A window must have from 2 to {LONGEST_BLOCK} markers (--block-markers).")
+            raise InputError(Message("blocks.window_out_of_range", most=LONGEST_BLOCK))
 
 
 def find_blocks(mapped: Mapped, rules: BlockRules) -> pd.DataFrame:

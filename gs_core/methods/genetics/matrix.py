@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import get_blas_funcs
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.panel import MarkerPanel
 
 # Single precision halves time and memory, which matters only above this many lines.
@@ -30,9 +31,9 @@ class MarkerMatrix:
         self.columns = pd.Index(genotypes.markers).get_indexer(pd.Index(panel.markers))
         if (self.columns < 0).any():
             absent = [marker for marker, at in zip(panel.markers, self.columns, strict=True) if at < 0]
-            raise InputError(f"The genotypes lack markers that the model needs: {listed(absent)}.")
+            raise InputError(Message("panel.markers_lacking", markers=absent))
         if genotypes.ploidy != panel.ploidy:
-            raise InputError(f"The genotypes have ploidy {genotypes.ploidy}, and the model {panel.ploidy}.")
+            raise InputError(Message("panel.other_ploidy", ploidy=genotypes.ploidy, model_ploidy=panel.ploidy))
         self.line_index = genotypes.line_index
         self.scale = panel.vanraden_scale
         self.frequent = self.select(sorted(frequent_lines))

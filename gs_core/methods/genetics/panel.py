@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.qc import CONSTANT, KEPT, TOO_MANY_MISSING, TOO_RARE, MarkerRules, marker_fates
 
 
@@ -46,10 +47,13 @@ def choose_panel(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRu
     fates = marker_fates(statistics, rules) if rules else pd.Series(KEPT, statistics.index)
     keep = (fates == KEPT).to_numpy()
     if not keep.any():
-        losses = ", ".join(f"{(fates == fate).sum():,} {fate}" for fate in (TOO_MANY_MISSING, CONSTANT, TOO_RARE))
         raise InputError(
-            f"No marker passes the filters ({losses}). "
-            "Loosen them (--min-maf, --max-missing), or check the genotype file."
+            Message(
+                "panel.no_marker_passes",
+                n_missing=(fates == TOO_MANY_MISSING).sum(),
+                n_constant=(fates == CONSTANT).sum(),
+                n_rare=(fates == TOO_RARE).sum(),
+            )
         )
     kept = statistics[keep]
     missing = kept["missing"].to_numpy()

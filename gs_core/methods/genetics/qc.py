@@ -8,6 +8,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
+from gs_core.domain.messages import Message
 
 Imputation = Literal["mean", "commonest", "knn"]
 KEPT = "kept"
@@ -32,9 +33,9 @@ class MarkerRules:
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_maf < 0.5:
-            raise InputError("The minor allele frequency (--min-maf) must be from 0 to below 0.5; 5% is 0.05.")
+            raise InputError(Message("panel.maf_out_of_range"))
         if not 0 <= self.max_missing <= 1:
-            raise InputError("The share of missing calls (--max-missing) must be from 0 to 1; 30% is 0.3.")
+            raise InputError(Message("panel.missing_out_of_range"))
 
 
 def marker_statistics(genotypes: Genotypes) -> pd.DataFrame:

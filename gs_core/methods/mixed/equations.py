@@ -14,6 +14,7 @@ from scipy.sparse.csgraph import connected_components
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 
 MAX_DENSE_EQUATIONS = 12_000
 # Roughly how many dense operations take the time of one sparse one.
@@ -48,10 +49,7 @@ class Layout:
         self.inner = np.flatnonzero(absorbed)
         self.outer = np.flatnonzero(~absorbed)
         if len(self.outer) > MAX_DENSE_EQUATIONS:
-            raise InputError(
-                f"The model leaves {len(self.outer):,} crossed effects to solve together, and the limit is "
-                f"{MAX_DENSE_EQUATIONS:,}. Leave out a term with many levels, or fit fewer trials at once."
-            )
+            raise InputError(Message("equations.too_many_effects", n_effects=len(self.outer), most=MAX_DENSE_EQUATIONS))
         rows = products[self.inner]
         inner = rows[:, self.inner]
         self.B = rows[:, self.outer]

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.environments import Environments, mean_known
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 # Standardised values are clipped at this many standard deviations.
 FARTHEST = 4
@@ -61,7 +62,7 @@ class Scaling:
         if not self.has_weather or not environments.variables:
             return np.full((len(names), *self.weather_mean.shape), np.nan)
         if (environments.variables, environments.edges) != (self.variables, self.edges):
-            raise InputError(f"The model needs its own windows of weather, with {listed(self.variables, 20)}.")
+            raise InputError(Message("weather.other_windows", variables=self.variables))
         return np.clip((environments.weather_of(names) - self.weather_mean) / self.weather_spread, -FARTHEST, FARTHEST)
 
     def ground(self, environments: Environments, names: pd.Index) -> np.ndarray:

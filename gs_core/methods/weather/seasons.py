@@ -10,6 +10,7 @@ import pandas as pd
 
 from gs_core.domain.environments import mean_known
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.weather.derived import TITLES, with_derived
 
 Window = Literal["daily", "weekly", "monthly", "widening"]
@@ -34,9 +35,9 @@ class SeasonRules:
 
     def __post_init__(self) -> None:
         if self.days is not None and not 7 <= self.days <= MOST_DAYS:
-            raise InputError(f"The season (--season-days) must be from 7 to {MOST_DAYS} days long.")
+            raise InputError(Message("weather.season_out_of_range", most=MOST_DAYS))
         if not -20 <= self.base < self.heat <= 60:
-            raise InputError("The base temperature (--base-temperature) must be below that of heat stress, both in °C.")
+            raise InputError(Message("weather.base_above_heat"))
 
 
 def window_edges(window: Window, days: int) -> tuple[int, ...]:
@@ -80,9 +81,7 @@ def stacked(seasons: Mapping[str, pd.DataFrame], names: pd.Index, n_windows: int
         weather[names.get_loc(name)] = season.reindex(columns=variables)
     varying = (np.abs(weather - mean_known(weather)) > 1e-9).any(axis=(0, 1))
     if varying.sum() > MOST_VARIABLES:
-        raise InputError(
-            f"The weather has {varying.sum()} variables, and the limit is {MOST_VARIABLES}. Leave some out."
-        )
+        raise InputError(Message("weather.too_many_variables", n_variables=varying.sum(), most=MOST_VARIABLES))
     return weather[:, :, varying], tuple(compress(map(title_of, variables), varying))
 
 

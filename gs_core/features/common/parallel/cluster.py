@@ -15,10 +15,11 @@ from distributed.comm import CommClosedError
 from joblib import Parallel, ParallelBackendBase, delayed
 
 from gs_core.domain.context import Cancelled
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.budget import GIGABYTE, START_GIGABYTES
 from gs_core.features.common.parallel.parcel import Parcel
-from gs_core.features.common.parallel.relay import Listener, Message
+from gs_core.features.common.parallel.relay import Listener, Report
 from gs_core.features.common.parallel.tasks import Pool, perform
 from gs_core.features.common.versions import exact_versions, require_same
 
@@ -117,7 +118,7 @@ class ClusterPool(Pool):
             ended.set()
 
     def _no_workers(self) -> InputError:
-        return InputError(f"The scheduler at {quoted(self.address)} has no workers. Start some, and try again.")
+        return InputError(Message("cluster.no_workers", address=self.address))
 
     @contextmanager
     def _connected(self, listener: Listener) -> Iterator[Client]:
@@ -126,21 +127,16 @@ class ClusterPool(Pool):
         try:
             client = Client(self.address, timeout=CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, TypeError) as error:
-            raise InputError(
-                f"No Dask scheduler answers at {quoted(self.address)}. Check that it runs and that its address is "
-                "like tcp://HOST:8786, or leave out the scheduler (--scheduler) and WINNOW_SCHEDULER to work here."
-            ) from error
+            raise InputError(Message("cluster.no_scheduler", address=self.address)) from error
         try:
             yield client
         except KilledWorker as error:
-            raise InputError(
-                "Several of the cluster's workers died on one fit, most likely for lack of memory. Give them more."
-            ) from error
+            raise InputError(Message("cluster.workers_died")) from error
         except Exception as error:
             # Which error a lost connection raises depends on the call that meets it.
             if client.status == "running" and not isinstance(error, CancelledError | CommClosedError):
                 raise
-            raise InputError(f"The scheduler at {quoted(self.address)} was lost. Start it, and try again.") from error
+            raise InputError(Message("cluster.scheduler_lost", address=self.address)) from error
         finally:
             client.close()
 
@@ -153,22 +149,20 @@ class ClusterPool(Pool):
             listener.say("Waiting for the cluster's first worker")
             time.sleep(0.5)
         try:
-            found = {"The scheduler": client.run_on_scheduler(exact_versions)}
-            found |= {f"The worker at {address}": versions for address, versions in client.run(exact_versions).items()}
+            found = {Message("cluster.the_scheduler"): client.run_on_scheduler(exact_versions)}
+            found |= {
+                Message("cluster.the_worker", address=address): versions
+                for address, versions in client.run(exact_versions).items()
+            }
         except ImportError as error:
-            raise InputError(
-                f"The scheduler or a worker lacks this Winnow ({error}). Install it on each, and start them again."
-            ) from error
+            raise InputError(Message("cluster.lacks_winnow", cause=error)) from error
         for who, versions in found.items():
             require_same(parcel.versions, versions, who)
         needed = START_GIGABYTES + parcel.n_bytes / GIGABYTE + self.gigabytes
         for address, worker in workers.items():
             limit = (worker["memory_limit"] or 0) / GIGABYTE
             if 0 < limit < needed:
-                raise InputError(
-                    f"A fit would need about {needed:,.1f} GB of memory, and the worker at {address} may use "
-                    f"{limit:,.1f} GB. Start fewer workers with more memory each."
-                )
+                raise InputError(Message("cluster.too_little_memory", needed=needed, address=address, limit=limit))
 
 
 def _perform(parcel: Parcel, index: int, topic: str) -> tuple[int, Any]:
@@ -176,11 +170,11 @@ def _perform(parcel: Parcel, index: int, topic: str) -> tuple[int, Any]:
     worker = get_worker()
     task = worker.state.tasks[worker.get_current_task()]
 
-    def send(message: Message) -> None:
+    def send(report: Report) -> None:
         # Dask only marks a running task, when it is cancelled or its client is gone.
         if task.state == "cancelled":
             raise Cancelled
-        worker.log_event(topic, message)
+        worker.log_event(topic, report)
 
     with _one_at_a_time:
         return perform(parcel, index, send, worker.state.nthreads)

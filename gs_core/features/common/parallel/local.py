@@ -17,16 +17,14 @@ from joblib.externals.loky import get_reusable_executor
 from joblib.externals.loky.backend import get_context
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.parallel.parcel import Parcel
 from gs_core.features.common.parallel.relay import Listener
 from gs_core.features.common.parallel.tasks import Pool, perform
 from gs_core.methods.mixed.threads import usable_cores
 
 POLL_SECONDS = 0.2
-DIED = (
-    "A worker process died, most likely for lack of memory. Close other programs, or run with fewer workers "
-    "(--workers), which WINNOW_WORKERS also sets."
-)
+DIED = Message("workers.died")
 # In a worker, which serves one run: where to report, and the parcel with all that its tasks have worked out.
 _worker_state: dict[str, Any] = {}
 
@@ -44,16 +42,16 @@ class LocalPool(Pool):
         """Start the workers, yield (index, result) pairs as they arrive, and end the workers afterwards."""
         listener.say(f"Starting {self.n_workers} workers")
         n_cores = max(1, usable_cores() // self.n_workers)
-        messages = get_context().Queue()
+        reports = get_context().Queue()
         ended = threading.Event()
 
         def collect() -> None:
             while not ended.is_set():
                 with suppress(Empty):
-                    listener.hear(messages.get(timeout=POLL_SECONDS))
+                    listener.hear(reports.get(timeout=POLL_SECONDS))
 
         threading.Thread(target=collect, daemon=True).start()
-        start = {"initializer": _start, "initargs": (messages, os.getpid())}
+        start = {"initializer": _start, "initargs": (reports, os.getpid())}
         # joblib writes each large array to a file once, which all workers map.
         with parallel_config("loky", inner_max_num_threads=n_cores, mmap_mode="c", **start):
             parallel = Parallel(self.n_workers, batch_size=1, return_as="generator_unordered")
@@ -78,9 +76,9 @@ def _end_workers() -> None:
         executor.shutdown(kill_workers=True)
 
 
-def _start(messages: Any, parent: int) -> None:
-    """Set up a new worker to report on the queue `messages`, and to end with the process `parent`."""
-    _worker_state["messages"] = messages
+def _start(reports: Any, parent: int) -> None:
+    """Set up a new worker to report on the queue `reports`, and to end with the process `parent`."""
+    _worker_state["reports"] = reports
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
 
 
@@ -95,4 +93,4 @@ def _end_with(parent: int) -> None:
 
 def _perform(parcel: Parcel, index: int, n_cores: int) -> tuple[int, Any]:
     """Run one task in a worker. The first parcel that it received is reused, so that it is unpacked once."""
-    return perform(_worker_state.setdefault("parcel", parcel), index, _worker_state["messages"].put, n_cores)
+    return perform(_worker_state.setdefault("parcel", parcel), index, _worker_state["reports"].put, n_cores)

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.versions import exact_versions, require_same
 
 LARGE_BYTES = 2**20
@@ -48,7 +49,7 @@ class Parcel:
     @cached_property
     def contents(self) -> Any:
         """The unpacked contents. Raises InputError if this process has other software than the packer."""
-        require_same(self.versions, exact_versions(), "A worker")
+        require_same(self.versions, exact_versions(), Message("cluster.a_worker"))
         return pickle.loads(self.stream.data, buffers=self.buffers)
 
     @property

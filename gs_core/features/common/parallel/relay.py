@@ -10,15 +10,15 @@ from typing import Any
 
 from gs_core.domain.context import Context, Monitor
 
-# The task's index, its progress, its stage, and the epochs since its last message.
-Message = tuple[int, float, str, list[tuple[str, int, float, float]]]
+# The task's index, its progress, its stage, and the epochs since its last report.
+Report = tuple[int, float, str, list[tuple[str, int, float, float]]]
 REPORT_SECONDS = 0.2
 
 
 class Reporter(Monitor):
     """The monitor of one task in a worker. It passes progress and losses to `send`, which may raise `Cancelled`."""
 
-    def __init__(self, index: int, send: Callable[[Message], None]) -> None:
+    def __init__(self, index: int, send: Callable[[Report], None]) -> None:
         self.index = index
         self.send = send
         self.done = 0.0
@@ -37,7 +37,7 @@ class Reporter(Monitor):
             self.sent = time.monotonic()
 
     def loss(self, curve: str, epoch: int, training: float, validation: float) -> None:
-        """Add an epoch's losses to the next message."""
+        """Add an epoch's losses to the next report."""
         self.epochs.append((curve, epoch, float(training), float(validation)))
         self.progress(self.done, self.stage)
 
@@ -64,9 +64,9 @@ class Listener:
         self.running: dict[int, _Running] = {}
         self.inbox: SimpleQueue[Any] = SimpleQueue()
 
-    def hear(self, message: Message) -> None:
+    def hear(self, report: Report) -> None:
         """Queue a worker's report for the monitor."""
-        self.inbox.put(message)
+        self.inbox.put(report)
 
     def finished(self, index: int) -> None:
         """Queue the news that the task with this index is done."""
@@ -82,7 +82,7 @@ class Listener:
 
     @contextmanager
     def listening(self, stop_work: Callable[[], object]) -> Iterator[None]:
-        """Pass queued messages to the monitor on a thread, while the block waits for results.
+        """Pass queued reports to the monitor on a thread, while the block waits for results.
 
         If the monitor raises an error, `stop_work` is called and the error is raised when the block ends.
         """
@@ -90,8 +90,8 @@ class Listener:
 
         def relay() -> None:
             try:
-                for message in iter(self.inbox.get, None):
-                    self._pass_on(message)
+                for report in iter(self.inbox.get, None):
+                    self._pass_on(report)
             except Exception as error:
                 raised.append(error)
                 stop_work()
@@ -106,15 +106,15 @@ class Listener:
             if raised:
                 raise raised[0] from None
 
-    def _pass_on(self, message: Message | int | Exception) -> None:
+    def _pass_on(self, report: Report | int | Exception) -> None:
         """Take in a report, a finished task's index or an error, and update the monitor."""
-        if isinstance(message, Exception):
-            raise message
-        if isinstance(message, int):
-            self.done += self.left.pop(message)
-            self.running.pop(message, None)
-        elif message[0] in self.left:
-            index, done, stage, epochs = message
+        if isinstance(report, Exception):
+            raise report
+        if isinstance(report, int):
+            self.done += self.left.pop(report)
+            self.running.pop(report, None)
+        elif report[0] in self.left:
+            index, done, stage, epochs = report
             task = self.running.setdefault(index, _Running())
             task.done = done
             task.stage = stage

@@ -3,7 +3,8 @@
 import os
 from dataclasses import dataclass
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.budget import START_GIGABYTES, free_gigabytes
 from gs_core.methods.mixed.threads import usable_cores
 
@@ -36,11 +37,9 @@ class Workers:
         """
         given = str(most) if most is not None else os.environ.get("WINNOW_WORKERS", "").strip()
         if given and not (given.isdecimal() and len(given) < 6 and int(given) > 0):
-            raise InputError(
-                f"The number of workers (--workers), or WINNOW_WORKERS, must be 1 or more, not {quoted(given)}."
-            )
+            raise InputError(Message("workers.bad_number", given=given))
         if most is not None and scheduler:
-            raise InputError("Give --workers for this machine, or --scheduler for a cluster, but not both.")
+            raise InputError(Message("workers.and_scheduler"))
         if scheduler is None and most is None:
             scheduler = os.environ.get("WINNOW_SCHEDULER")
         return cls(int(given) if given else None, (scheduler or "").strip() or None)

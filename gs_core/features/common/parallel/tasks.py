@@ -11,7 +11,7 @@ import numpy as np
 from gs_core.domain.context import Context, Monitor
 from gs_core.domain.plain import content_key
 from gs_core.features.common.parallel.parcel import Parcel
-from gs_core.features.common.parallel.relay import Listener, Message, Reporter
+from gs_core.features.common.parallel.relay import Listener, Report, Reporter
 from gs_core.methods.mixed.threads import only_cores
 from gs_core.methods.models.nets.devices import memory_advice
 
@@ -36,7 +36,7 @@ class Pool(ABC):
         """Have workers `perform` the parcel's tasks at these indices, and yield (index, result) as they arrive."""
 
 
-def perform(parcel: Parcel, index: int, send: Callable[[Message], None], n_cores: int) -> tuple[int, Any]:
+def perform(parcel: Parcel, index: int, send: Callable[[Report], None], n_cores: int) -> tuple[int, Any]:
     """Run one of the parcel's tasks in a worker, on `n_cores` cores, and return its index and result."""
     task, context = parcel.contents[index]
     with only_cores(n_cores):

@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import CodingName
@@ -41,7 +41,7 @@ class GenotypeReading:
     genotypes: Genotypes
     lines_in: Orientation
     coding: str
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     families: dict[str, str]
     stated: bool = False
     format: str = "numeric table"
@@ -79,7 +79,7 @@ def refuse_mixed_ploidy(file: str, lines: Sequence[str], n_other: np.ndarray, n_
         raise mixed_ploidy(file, list(compress(lines, odd)))
 
 
-def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: list[str]) -> tuple[str, ...]:
+def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: list[Message]) -> tuple[str, ...]:
     """Give each marker a name that no other has.
 
     A marker with no name goes by its place. Markers that share a name are told apart by place, then by number.
@@ -89,9 +89,7 @@ def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: 
     given = given.mask(given.isin(["", "."]), positions)
     shared = given.duplicated(keep=False)
     if shared.any():
-        notes.append(
-            f"{file}: {shared.sum():,} markers share names ({listed(given[shared].unique(), 3)}), and were renamed."
-        )
+        notes.append(Message("calls.markers_renamed", file=file, n_markers=shared.sum(), names=given[shared].unique()))
         given = given.mask(shared & (given != positions), given + "@" + positions)
         numbers = given.groupby(given).cumcount()
         given = given.mask(numbers > 0, given + "#" + (numbers + 1).astype(str))
@@ -99,7 +97,7 @@ def marker_names(file: str, names: Sequence[str], places: Sequence[str], notes: 
 
 
 def reading_of(
-    file: str, format: str, genotypes: Genotypes, lines_in: Orientation, notes: list[str]
+    file: str, format: str, genotypes: Genotypes, lines_in: Orientation, notes: list[Message]
 ) -> GenotypeReading:
     """Check the genotypes from a format that states its coding, and wrap them as a reading."""
     if not genotypes.lines:

@@ -5,8 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from gs_core.domain.errors import counted
 from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, marker_names, reading_of
 from gs_core.ingest.genotypes.formats.letters import UNKNOWN_ALLELES, alleles_in, count_alleles, locator
 from gs_core.ingest.genotypes.formats.marker_rows import MarkerRows, marker_rows, named_width
@@ -31,7 +31,7 @@ def is_hapmap(header: list[str]) -> bool:
 
 def read_hapmap(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:
     """Read a HapMap file. The first of a marker's listed alleles is its reference, if the calls bear that out."""
-    notes: list[str] = []
+    notes: list[Message] = []
     rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
     lines = tuple(map(clean, header[FIXED_COLUMNS : named_width(header)]))
     places = tuple(place_of(cells[2], cells[3]) for cells in rows.about)
@@ -50,7 +50,7 @@ def read_hapmap(file: str, header: list[str], below: Iterable[Row], options: Gen
 
 
 def _with_indel_heterozygotes(
-    file: str, rows: MarkerRows, listed: Sequence[Sequence[str]], also_missing: Sequence[str], notes: list[str]
+    file: str, rows: MarkerRows, listed: Sequence[Sequence[str]], also_missing: Sequence[str], notes: list[Message]
 ) -> MarkerRows:
     """Spell out each 0 as its marker's two alleles, such as A/-. Where those are not plain, it is a missing call."""
     is_zero = np.array([cell.strip() == INDEL_HETEROZYGOTE for cell in rows.spellings])
@@ -76,8 +76,5 @@ def _with_indel_heterozygotes(
             codes = codes.astype(np.min_scalar_type(len(spellings)), copy=False)
         codes[marker, zeros] = spellings.index(heterozygote)
     if n_unclear:
-        notes.append(
-            f"{file}: {counted(n_unclear, 'call')} of 0 read as missing. It is a heterozygote only at a marker of two "
-            "alleles, one of which is + or -."
-        )
+        notes.append(Message("hapmap.zeros_missing", file=file, count=n_unclear))
     return replace(rows, codes=codes, spellings=spellings)

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading, reading_of
@@ -29,7 +29,7 @@ def long_columns(header: list[str]) -> list[int]:
 
 
 def _without_empty_wells(
-    file: str, records: list[list[str]], also_missing: Collection[str], notes: list[str]
+    file: str, records: list[list[str]], also_missing: Collection[str], notes: list[Message]
 ) -> list[list[str]]:
     """Keep those records, each of marker, sample and call, whose sample is a line."""
     calls_of: dict[str, Counter[str]] = defaultdict(Counter)
@@ -45,7 +45,7 @@ def read_long_report(file: str, header: list[str], below: Iterable[Row], options
     """Read a report with a row for each well. A call on which repeated wells disagree is missing."""
     columns = long_columns(header)
     records = []
-    notes: list[str] = []
+    notes: list[Message] = []
     for number, cells in below:
         marker, sample, call = (clean(cells[at]) if at < len(cells) else "" for at in columns)
         if marker and sample:
@@ -69,7 +69,7 @@ def read_long_report(file: str, header: list[str], below: Iterable[Row], options
     disagree = wells.duplicated(["row", "sample"], keep=False) & (wells["meaning"] >= 0)
     if disagree.any():
         n_disagreeing = len(wells[disagree].drop_duplicates(["row", "sample"]))
-        notes.append(f"{file}: repeated wells disagree on {counted(n_disagreeing, 'call')}, read as missing.")
+        notes.append(Message("kasp.wells_disagree", file=file, count=n_disagreeing))
     codes = np.full((len(markers), len(lines)), len(spellings) - 1, np.uint32)
     codes[wells.loc[~disagree, "row"], wells.loc[~disagree, "sample"]] = wells.loc[~disagree, "code"]
     locate = locator(file, codes, spellings, markers, lines)

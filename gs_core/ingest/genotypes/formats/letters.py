@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes, blocks
 from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.coding import MAX_PLOIDY
@@ -99,7 +99,7 @@ def count_alleles(
     calls: Sequence[tuple[str, ...] | None],
     locate: Callable[[np.ndarray], Message],
     ploidy: int | None,
-    notes: list[str],
+    notes: list[Message],
     listed_alleles: Sequence[Sequence[str]] = (),
 ) -> Counted:
     """Count each call's copies of the alleles other than its marker's reference.
@@ -152,10 +152,7 @@ def count_alleles(
         if len(seen) > 2:
             third_alleles[seen[2]] += 1
     if third_alleles:
-        notes.append(
-            f"{file}: more than two alleles at {counted(third_alleles.total(), 'marker')}, where all but one are "
-            f"counted together. The third is {listed(third_alleles)}: if that marks a missing call, say so (--missing)."
-        )
+        notes.append(Message("calls.third_alleles", file=file, count=third_alleles.total(), alleles=third_alleles))
     return Counted(dosages, ploidy, tuple(counted_alleles), tuple(reference_alleles))
 
 
@@ -166,7 +163,7 @@ def _settle_ploidy(
     calls: list[tuple[str, ...]],
     locate: Callable[[np.ndarray], Message],
     ploidy: int | None,
-    notes: list[str],
+    notes: list[Message],
 ) -> tuple[int, np.ndarray]:
     """Find the ploidy, unless it is given, as the commonest length of a call. Mark the calls that do not fit it."""
     uses = np.zeros(len(calls), int)
@@ -193,7 +190,7 @@ def _settle_ploidy(
         refuse_mixed_ploidy(file, lines, count_by_line(unfit), count_by_line(heterozygous & ~unfit))
     if n_unfit > 0.5 * uses[heterozygous].sum():
         raise InputError(Message("calls.other_ploidy", cell=locate(unfit), ploidy=ploidy))
-    notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
+    notes.append(Message("calls.unfit_heterozygotes", file=file, count=n_unfit, ploidy=ploidy))
     return ploidy, unfit
 
 

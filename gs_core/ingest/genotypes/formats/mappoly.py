@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
@@ -47,11 +47,11 @@ def is_mappoly(header: list[str]) -> bool:
     return sum(keyword(cell) not in NO_SAMPLES for cell in others) > FEWEST_SAMPLES
 
 
-def _without_summaries(file: str, rows: Iterable[Row], name: int, notes: list[str]) -> Iterator[Row]:
+def _without_summaries(file: str, rows: Iterable[Row], name: int, notes: list[Message]) -> Iterator[Row]:
     """Skip the rows whose cell in the column `name` is a word such as `Mean`."""
     for number, cells in rows:
         if name < len(cells) and keyword(cells[name]) in names.SUMMARY_ROW:
-            notes.append(f"{file}, row {number}: {quoted(cells[name])} holds no calls and was skipped.")
+            notes.append(Message("genotypes.row_without_calls", file=file, row=number, name=cells[name]))
         else:
             yield number, cells
 
@@ -60,13 +60,13 @@ def read_mappoly(file: str, header: list[str], below: Iterable[Row], options: Ge
     """Read the parents and the progeny as lines, and the sequence and position as the markers' places."""
     width = named_width(header)
     placed = _map_columns(header) or USUAL_MAP_COLUMNS
-    notes: list[str] = []
+    notes: list[Message] = []
     # R's row names may stand first, under no heading.
     unnamed = [] if header[0].strip() or placed == USUAL_MAP_COLUMNS else [0]
     name = next((at for at in range(width) if keyword(header[at]) in names.MARKER), len(unnamed))
     further = [at for at in range(width) if at not in (name, *placed) and keyword(header[at]) in NO_SAMPLES]
     if further:
-        notes.append(f"{file}: columns that hold no calls were left out: {listed(header[at] for at in further)}.")
+        notes.append(Message("genotypes.columns_without_calls", file=file, columns=(header[at] for at in further)))
     about = [name, *placed, *unnamed, *further]
     samples = [at for at in range(width) if at not in about]
 

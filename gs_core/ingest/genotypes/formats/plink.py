@@ -40,11 +40,11 @@ def _fields(file: str, ending: str, parts: Mapping[str, bytes], widths: Iterable
     return rows
 
 
-def line_names(file: str, samples: list[list[str]], notes: list[str]) -> tuple[str, ...]:
+def line_names(file: str, samples: list[list[str]], notes: list[Message]) -> tuple[str, ...]:
     """Name each sample by its IID, the second of its cells, or by FID and IID where the IIDs repeat."""
     names = [cells[1] for cells in samples]
     if len(set(names)) < len(names) == len({(cells[0], cells[1]) for cells in samples}):
-        notes.append(f"{file}: samples share names across families, so each is named by family and sample.")
+        notes.append(Message("plink.named_by_family", file=file))
         return tuple(f"{cells[0]}_{cells[1]}" for cells in samples)
     return tuple(map(clean, names))
 
@@ -55,7 +55,7 @@ def named_allele(code: str) -> str:
 
 
 def _markers(
-    file: str, rows: list[list[str]], position: int, notes: list[str]
+    file: str, rows: list[list[str]], position: int, notes: list[Message]
 ) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Give the markers' names and places, from the rows of a .bim or .map file."""
     places = tuple(place_of(cells[0], cells[position]) for cells in rows)
@@ -66,7 +66,7 @@ def read_bed(file: str, parts: Mapping[str, bytes]) -> GenotypeReading:
     """Read a set of .bed, .bim and .fam files. Dosages count A1, the fifth column of the .bim file."""
     samples = _fields(file, "fam", parts, (5, 6))
     variants = _fields(file, "bim", parts, (6,))
-    notes: list[str] = []
+    notes: list[Message] = []
     check_shape(file, len(samples), len(variants))
     bytes_per_marker = math.ceil(len(samples) / 4)
     if not parts["bed"].startswith(BED_START) or len(parts["bed"]) != len(BED_START) + bytes_per_marker * len(variants):
@@ -95,7 +95,7 @@ def _bed_dosages(bed: bytes, n_samples: int, n_markers: int) -> np.ndarray:
 def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str]) -> GenotypeReading:
     """Read a set of .ped and .map files. A call is two cells, or one of two characters in compound genotypes."""
     variants = _fields(file, "map", parts, (3, 4))
-    notes: list[str] = []
+    notes: list[Message] = []
     compound_width = SAMPLE_COLUMNS + len(variants)
     samples = _fields(file, "ped", parts, (compound_width, compound_width + len(variants)))
     # The first row sets the layout, so that a later row that was cut in half does not pass for compound.
@@ -114,7 +114,7 @@ def read_ped(file: str, parts: Mapping[str, bytes], also_missing: Collection[str
     listed_alleles = []
     calls = [() if missing.intersection(call) else call for call in calls]
     if "0" not in missing:
-        notes.append(f"{file}: the alleles are coded 0 and 1, so 0 was read as an allele, and not as a missing call.")
+        notes.append(Message("plink.zero_is_an_allele", file=file))
         listed_alleles = [("0", "1")] * len(markers)
     found = count_alleles(file, codes, lines, calls, locate, 2, notes, listed_alleles)
     genotypes = found.labelled(lines, markers, places)

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_stored, transposed
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
@@ -24,7 +24,7 @@ FIXED_COLUMNS = 6
 def read_raw(file: str, header: list[str], below: Iterable[Row], also_missing: Collection[str]) -> GenotypeReading:
     """Read a .raw table. The counted allele ends each heading: PLINK 1.9 and PLINK 2 count opposite ones."""
     rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
-    notes: list[str] = []
+    notes: list[Message] = []
     headings = header[FIXED_COLUMNS : named_width(header)]
     # Dominance columns repeat their marker.
     kept = [at for at, name in enumerate(headings) if not name.endswith("_HET")]
@@ -49,7 +49,7 @@ def is_traw(header: list[str]) -> bool:
 def read_traw(file: str, header: list[str], below: Iterable[Row], also_missing: Collection[str]) -> GenotypeReading:
     """Read a .traw table. Dosages count the allele in the column COUNTED."""
     rows = marker_rows(file, below, FIXED_COLUMNS, named_width(header))
-    notes: list[str] = []
+    notes: list[Message] = []
     lines = _traw_lines(file, [clean(cell) for cell in header[FIXED_COLUMNS : named_width(header)]], notes)
     places = tuple(map(place_of, rows.column(0), rows.column(3)))
     markers = marker_names(file, rows.column(1), places, notes)
@@ -60,7 +60,7 @@ def read_traw(file: str, header: list[str], below: Iterable[Row], also_missing: 
     return reading_of(file, "PLINK traw", genotypes, "columns", notes)
 
 
-def _traw_lines(file: str, headings: list[str], notes: list[str]) -> tuple[str, ...]:
+def _traw_lines(file: str, headings: list[str], notes: list[Message]) -> tuple[str, ...]:
     """Name the samples as in PLINK's other files, although each heading joins two IDs as FID_IID."""
     samples = []
     for heading in headings:
@@ -70,10 +70,7 @@ def _traw_lines(file: str, headings: list[str], notes: list[str]) -> tuple[str, 
         elif heading.startswith("0_") or heading.count("_") == 1:
             samples.append(heading.split("_", 1))
         else:
-            notes.append(
-                f"{file}: the samples are named by their whole headings, since it is not plain where the family's "
-                f"name ends in {quoted(heading)}."
-            )
+            notes.append(Message("plink.named_by_headings", file=file, heading=heading))
             return tuple(headings)
     return line_names(file, samples, notes)
 

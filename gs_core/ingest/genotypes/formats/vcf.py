@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes
 from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
@@ -105,7 +105,7 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
         raise InputError(Message("vcf.no_samples", file=file))
     fields: list[str] = []
     parts: list[_Block] = []
-    notes: list[str] = []
+    notes: list[Message] = []
     for block, block_fields in _records(file, lines, chain([rest], pieces), row):
         parts.append(block)
         fields += block_fields
@@ -120,14 +120,14 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
     counted_alleles = tuple("" if alleles == "." else alleles.upper() for alleles in fields[4::5])
     several = sum("," in alleles for alleles in counted_alleles)
     if several:
-        notes.append(f"{file}: several ALT alleles at {counted(several, 'marker')}. They are counted together.")
+        notes.append(Message("vcf.several_alt_alleles", file=file, count=several))
     genotypes = Genotypes(
         lines, marker_names(file, names, places, notes), dosages, ploidy, counted_alleles, others, places
     )
     return reading_of(file, "VCF", genotypes, "columns", notes)
 
 
-def _settle_unread_calls(file: str, parts: list[_Block], notes: list[str]) -> None:
+def _settle_unread_calls(file: str, parts: list[_Block], notes: list[Message]) -> None:
     """Make each 0/0 that rests on no read a missing call, which some versions of GATK write so.
 
     If calls with an ALT allele often lack reads too, the gaps were imputed, and all the calls stay.
@@ -140,16 +140,13 @@ def _settle_unread_calls(file: str, parts: list[_Block], notes: list[str]) -> No
     for part in parts:
         part.counts[part.counts == UNREAD_REFERENCE] = 0 if is_imputed else NOT_CALLED
     if is_imputed:
-        notes.append(
-            f"{file}: {counted(n_reference + n_others, 'call')} with no reads (DP=0) were kept. They are of all "
-            "genotypes, and so seem imputed."
-        )
+        notes.append(Message("vcf.unread_calls_kept", file=file, count=n_reference + n_others))
     else:
-        notes.append(f"{file}: {counted(n_reference, 'call')} of 0/0 with no reads (DP=0), read as missing.")
+        notes.append(Message("vcf.unread_calls_missing", file=file, count=n_reference))
 
 
 def _dosages(
-    file: str, lines: tuple[str, ...], parts: list[_Block], ploidy: int | None, notes: list[str]
+    file: str, lines: tuple[str, ...], parts: list[_Block], ploidy: int | None, notes: list[Message]
 ) -> tuple[np.ndarray, int]:
     """Join the blocks into dosages, as lines × markers, and give the ploidy. `parts` is emptied, to free memory.
 
@@ -193,7 +190,7 @@ def _dosages(
         dosages[:, start : start + part.size] = values.T
         start = start + part.size
     if n_unfit:
-        notes.append(f"{file}: {counted(n_unfit, 'heterozygous call')} not of ploidy {ploidy}, read as missing.")
+        notes.append(Message("calls.unfit_heterozygotes", file=file, count=n_unfit, ploidy=ploidy))
     if n_doses:
-        notes.append(f"{file}: DS stands in for {counted(n_doses, 'missing call')}.")
+        notes.append(Message("vcf.doses_stand_in", file=file, count=n_doses))
     return dosages, ploidy

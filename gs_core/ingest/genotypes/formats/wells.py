@@ -3,8 +3,8 @@
 import re
 from collections.abc import Collection, Iterable, Mapping
 
-from gs_core.domain.errors import listed
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.ingest.genotypes.formats.letters import EMPTY_WELL_CALLS, NO_CALL
 from gs_core.ingest.names import VALUES
 from gs_core.ingest.tables.numbers import is_missing
@@ -43,6 +43,6 @@ def is_empty_well(name: str, calls: Mapping[str, int], also_missing: Collection[
     return n_called == 0 and any(map(marks_empty_well, calls))
 
 
-def wells_note(file: str, names: Iterable[str]) -> str:
+def wells_note(file: str, names: Iterable[str]) -> Message:
     """Write the note that names the wells which were left out."""
-    return f"{file}: empty and control wells are no lines, and were left out: {listed(dict.fromkeys(names))}."
+    return Message("genotypes.wells_left_out", file=file, wells=dict.fromkeys(names))
