@@ -5,6 +5,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError, listed
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.crosses import (
     MAX_PARENTS,
@@ -83,7 +84,7 @@ def _weights(phenotypes: Phenotypes, proposal: CrossesProposal, key: str) -> dic
     """Ask for one trait and its direction, or for several traits and their weights."""
     left, right = st.columns(2)
     if proposal.absent_traits:
-        show_notes([f"Not among the traits of these data, and so left out: {listed(proposal.absent_traits)}."])
+        show_notes([Message("crosses.traits_absent", traits=proposal.absent_traits)])
     traits = left.multiselect(
         "Traits",
         phenotypes.traits,
@@ -93,7 +94,7 @@ def _weights(phenotypes: Phenotypes, proposal: CrossesProposal, key: str) -> dic
         key=f"{key} traits",
     )
     if not traits:
-        raise InputError("Choose a trait.")
+        raise InputError(Message("crosses.no_trait"))
     if len(traits) == 1:
         (trait,) = traits
         direction = right.radio(
@@ -127,13 +128,13 @@ def _named_parents(lines: pd.Index, before: tuple[str, ...], key: str) -> tuple[
     """Ask for the parents by name, among these lines."""
     absent = [name for name in before if name not in lines]
     if absent:
-        show_notes([f"Without a breeding value from these data, and so left out: {listed(absent)}."])
+        show_notes([Message("crosses.parents_absent", parents=absent)])
     present = [name for name in before if name in lines]
     always_offered = [*present, *st.session_state.get(f"{key} named", ())]
     offered = narrowed(pd.Index(sorted(lines, key=natural_order)), f"{key} search", always_offered)
     named = st.multiselect("Parents by name", offered, present, wrap=True, key=f"{key} named")
     if len(named) < 2:
-        raise InputError("Name at least two parents.")
+        raise InputError(Message("crosses.too_few_named"))
     return tuple(named)
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import Message
 from gs_core.features.crosses import PROGENY, CrossesResult, CrossesSpec
 from gs_core.features.crosses.figures import mean_against_sd
 from gs_core.store.projects import DataVersion, Project
@@ -72,7 +73,7 @@ def _show_crosses(result: CrossesResult) -> None:
             _show_parents(result.parents)
             downloads(result.parents, "parents", criterion)
         else:
-            assumptions = ["Genes act additively, so no heterosis is predicted.", *summary.assumptions]
+            assumptions = [Message("crosses.additive"), *summary.assumptions]
             st.markdown("\n".join(f"- {for_page(assumption)}" for assumption in assumptions))
             show_notes(summary.data_notes)
 

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import Message
 from gs_core.features.shortlists import (
     ShortlistResult,
     both_values_of,
@@ -14,7 +15,7 @@ from gs_core.features.shortlists import (
 from gs_core.store.projects import Project
 from pages.common.display import downloads
 from pages.common.loading import pedigree_in, phenotypes_of
-from pages.common.messages import code, literal
+from pages.common.messages import code, for_page, literal
 from pages.common.options import narrowed
 from pages.shortlists.editor import Editor
 from pages.shortlists.library import library_of, pool_of
@@ -63,11 +64,13 @@ def _entry_choice(names: pd.Index, label: str, *, key: str) -> str:
 
 def _standing(row: pd.Series) -> str:
     """Put an entry's decision, reason, rank, family and chance on one line of Markdown."""
-    facts = [":green-badge[In]" if row["selected"] else ":gray-badge[Out]", literal(row["reason"])]
+    reason = row["reason"]
+    facts = [":green-badge[In]" if row["selected"] else ":gray-badge[Out]"]
+    facts.append(for_page(reason) if isinstance(reason, Message) else literal(reason))
     if pd.notna(row["rank"]):
         facts.append(f"rank {row['rank']:,}")
     if row["family"]:
         facts.append(f"family {code(row['family'])}")
     if pd.notna(row["chance"]):
-        facts.append(chance_in_words(row["chance"]))
+        facts.append(for_page(chance_in_words(row["chance"])))
     return " · ".join(facts)

@@ -26,7 +26,7 @@ from gs_core.features.shortlists import (
 )
 from gs_core.store.shortlists import Shortlist
 from pages.common.glossary import explain
-from pages.common.messages import code, guarded, literal
+from pages.common.messages import code, for_page, guarded
 from pages.common.options import narrowed
 from pages.common.run_picker import chosen_run
 from pages.families.quotas import saved_quotas
@@ -102,10 +102,10 @@ def _goal(editor: Editor, trait: str) -> None:
 
 def _requirement(shortlist: Shortlist, requirement: Requirement) -> None:
     """Show a required allele or haplotype, with a button that drops it."""
-    st.caption(f"Must carry {literal(str(requirement))}.")
+    st.caption(f"Must carry {for_page(requirement.description)}.")
     st.button(
         "Drop this rule",
-        key=f"drop {requirement}",
+        key=f"drop {requirement.description}",
         on_click=lambda: shortlist.edit(lambda spec: spec.without_requirement(requirement)),
     )
 
@@ -147,7 +147,7 @@ def _limit(editor: Editor, trait: str, pool: Pool, bounds: Bounds | None) -> Non
         binding = editor.bind_limit(trait, "of_checks")
         st.toggle(f"{code(trait)} in % of the checks", help=explain("Percentage of the checks"), **binding)
     if of_checks and bounds is not None:
-        st.caption(f"That is {bounds}.")
+        st.caption(f"That is {for_page(bounds.description)}.")
 
 
 def _families(editor: Editor, pool: Pool) -> None:

@@ -35,7 +35,7 @@ def source_choice(project: Project, runs: list[Job], key: str, *, run_id: str = 
         "Values from",
         models,
         index=_position(model, models),
-        format_func=models.__getitem__,
+        format_func=lambda name: models[name].worded("page"),
         help=explain("Values from"),
         key=f"{key} {run.id} model",
     )

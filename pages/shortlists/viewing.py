@@ -19,7 +19,7 @@ from gs_core.features.shortlists import (
 from gs_core.features.shortlists.figures import INDEX, groups_of, trait_against_trait
 from pages.common.display import downloads, plot, show_table
 from pages.common.glossary import explain
-from pages.common.messages import code, literal, show_notes
+from pages.common.messages import code, for_page, show_notes
 from pages.common.options import narrowed
 from pages.shortlists.editor import Editor
 from pages.shortlists.overrides import key_until_decision, override_form
@@ -47,7 +47,8 @@ def with_headings(table: pd.DataFrame) -> pd.DataFrame:
 
 def totals(result: ShortlistResult) -> None:
     """Show the list's size and diversity, and the change that it is expected to make in each trait."""
-    st.markdown(f"**{result.summary.size_in_words}** are on the list. {result.summary.diversity_in_words}")
+    summary = result.summary
+    st.markdown(f"**{for_page(summary.size_in_words)}** are on the list. {for_page(summary.diversity_in_words)}")
     numbers_table(gain_table(result), 300, save_as="expected changes")
 
 
@@ -64,7 +65,7 @@ def the_list(result: ShortlistResult, editor: Editor | None, name: str) -> None:
         rows = entry_table(result, selected_only=shown == SELECTED)
     numbers_table(rows)
     if result.summary.kinds:
-        st.caption(literal(result.summary.kinds))
+        st.caption(for_page(result.summary.kinds))
     downloads(rows, "table", name)
     if editor:
         with st.expander("Force in or out", icon=":material/edit:"):
@@ -103,11 +104,11 @@ def lasso_plot(result: ShortlistResult, editor: Editor | None, key: str) -> None
 def accuracy_and_methods(result: ShortlistResult) -> None:
     """Show each trait's accuracy, the runs' notes, the genetic correlations and the methods paragraph."""
     for trait, words in result.summary.accuracy.items():
-        st.markdown(f"{code(trait)} {literal(words)}")
+        st.markdown(f"{code(trait)} {for_page(words)}")
     show_notes(result.summary.cautions)
     correlations = correlation_table(result)
     if correlations is not None:
         st.subheader("Genetic correlations", anchor=False)
         numbers_table(correlations, save_as="correlations")
     st.subheader("Methods", anchor=False)
-    st.text(result.summary.methods)
+    st.text(result.summary.methods.worded("page"))

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_result
@@ -37,9 +38,9 @@ def crosses(
 ) -> None:
     """Predict the mean, SD and usefulness of every cross among the best lines."""
     if parent and (top is not None or rank_family):
-        raise InputError("--parent names the parents, so leave out --top and --rank-family.")
+        raise InputError(Message("crosses.parents_and_top"))
     if len(training.model_choices()) > 1:
-        raise InputError("crosses takes one --model.")
+        raise InputError(Message("crosses.several_models"))
     files = FilesInMemory()
     given = [path for kind in KINDS for path in getattr(training, kind) or ()]
     check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv"], given)
@@ -77,16 +78,15 @@ def _weights(
         try:
             value = float(number)
         except ValueError as error:
-            raise InputError(f"--weight {quoted(pair)} is not TRAIT=NUMBER, with a decimal point.") from error
+            raise InputError(Message("crosses.weight_malformed", pair=pair)) from error
         trait = phenotypes.find_trait(name)
         if trait not in weights:
-            raise InputError(f"--weight names {quoted(name)}, which is not given as a --trait.")
+            raise InputError(Message("crosses.weight_without_trait", name=name))
         weights[trait] = value
         weighted.add(trait)
     unweighted = [trait for trait in weights if trait not in weighted]
     if unweighted and len(weights) > 1:
-        example = quoted(f"{unweighted[0]}=1")
-        raise InputError(f"Several traits make an index, so give each a weight, as in --weight {example}.")
+        raise InputError(Message("crosses.weight_missing", example=f"{unweighted[0]}=1"))
     lower = set(map(phenotypes.find_trait, lower_is_better))
     return {trait: -abs(weight) if trait in lower else weight for trait, weight in weights.items()}
 

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant, with_ties
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.prediction import Plan, line_scores, reach_of
@@ -16,10 +17,7 @@ from gs_core.methods.catalogue.entry import BREEDING_VALUES
 from gs_core.methods.models.combined.kinship import ADDITIVE, PEDIGREE, Kinship
 from gs_core.methods.models.contract import Model
 
-NO_BREEDING_VALUES = (
-    "What a line passes on cannot be told without markers (--genotypes), or a pedigree (--pedigree) or relationship "
-    "matrix that relates the tested lines. Add one."
-)
+NO_BREEDING_VALUES = Message("crosses.no_breeding_values")
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +46,11 @@ def possible_parents(spec: CrossesSpec, plan: Plan) -> pd.Index:
     named = pd.Index([spec.data.aliases.get(name, name) for name in map(clean, spec.parents)], dtype=str).unique()
     unknown = named.difference(known)
     if len(unknown):
-        raise InputError(f"There is no genotype for the parent {listed(unknown)}. The lines are {listed(known, 3)}.")
+        raise InputError(Message("crosses.unknown_parents", parents=unknown, lines=known))
     return named
 
 
-def fit_breeding_values(plan: Plan, lines: pd.Index, context: Context, notes: list[str]) -> BreedingValues:
+def fit_breeding_values(plan: Plan, lines: pd.Index, context: Context, notes: list[Message]) -> BreedingValues:
     """Fit the plan's one model to each trait, and predict the lines. The fits' notes are added to `notes`."""
     (choice,) = plan.models
     values = {}
@@ -68,7 +66,7 @@ def fit_breeding_values(plan: Plan, lines: pd.Index, context: Context, notes: li
         if marker_effects is not None:
             effects[trait.trait] = marker_effects.set_index("marker")["effect"]
         values[trait.trait] = _breeding_values(model, plan, lines, trait.trait, effects.get(trait.trait))
-        notes += [f"{quoted(trait.trait)}: {note}" for note in model.report.notes]
+        notes += [Message("crosses.about_trait", trait=trait.trait, note=note) for note in model.report.notes]
     return BreedingValues(pd.DataFrame(values), means, pd.DataFrame(effects) if effects else None)
 
 
@@ -89,9 +87,9 @@ def _breeding_values(model: Model, plan: Plan, lines: pd.Index, trait: str, effe
 def best_parents(values: pd.Series, direction: float, number: int) -> pd.Series:
     """Return the best `number` of the values, best first. Lines with equal values follow their names."""
     if len(values) < 2:
-        raise InputError("There is only one line to choose from, and a cross needs two.")
+        raise InputError(Message("crosses.one_line"))
     if is_constant(values.to_numpy()):
-        raise InputError("The markers explain no differences between these lines, so their crosses cannot be ranked.")
+        raise InputError(Message("crosses.equal_values"))
     values = values.sort_index()
     return values.iloc[np.argsort(-direction * with_ties(values.to_numpy()), kind="stable")[:number]]
 

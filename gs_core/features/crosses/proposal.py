@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import Dataset, DataSpec
@@ -75,7 +76,7 @@ def propose_crosses(
     Effects are learned as in the newest of the `trained` runs on the same data, or else by the default model.
     """
     if not traits:
-        raise InputError("Choose a trait.")
+        raise InputError(Message("crosses.no_trait"))
     training = next((spec for spec in trained if spec.data == data), PredictionSpec(data, (), DEFAULT_MODELS))
     lower_is_better = frozenset(trait for spec in trained for trait in spec.lower_is_better)
     earlier_weights = starting_weights(draft, trained)

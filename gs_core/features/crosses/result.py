@@ -5,6 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.methods.catalogue import title_of
@@ -25,8 +26,8 @@ class CrossesSummary(Summary):
     lower_is_better: bool
     intensity: float
     progeny: Progeny | None
-    assumptions: tuple[str, ...]
-    data_notes: tuple[str, ...]
+    assumptions: tuple[Message, ...]
+    data_notes: tuple[Message, ...]
 
     @property
     def model_title(self) -> str:

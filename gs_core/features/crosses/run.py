@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.crosses.parents import best_parents, coancestries, fit_breeding_values, possible_parents
 from gs_core.features.crosses.result import CrossesResult, CrossesSummary
@@ -34,7 +35,7 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
     values = best_parents(fit.values @ weights, direction, spec.n_parents)
     names = values.index
     if not spec.parents and len(names) < spec.top:
-        notes.append(f"There are only {len(names):,} lines to choose from, so all of them are parents.")
+        notes.append(Message("crosses.few_lines", count=len(names)))
 
     context.monitor.progress(FITTED, "Predicting the crosses")
     effects = None if fit.effects is None else fit.effects @ weights
@@ -79,13 +80,13 @@ def _weights_and_direction(spec: CrossesSpec, phenotypes: Phenotypes) -> tuple[p
     weights = pd.Series(list(spec.weights.values()), traits)
     repeated = weights.index[weights.index.duplicated()]
     if len(repeated):
-        raise InputError(f"The trait {quoted(repeated[0])} is named twice. Name it once.")
+        raise InputError(Message("crosses.trait_twice", trait=repeated[0]))
     if len(weights) == 1:
         return pd.Series(1, traits, dtype=weights.dtype), float(np.sign(weights.iloc[0]))
     return weights, 1.0
 
 
-def _notes_on_model(spec: CrossesSpec) -> list[str]:
+def _notes_on_model(spec: CrossesSpec) -> list[Message]:
     """Tell the user if the default model stands in for the chosen ones.
 
     Auto needs no note, because its breeding values are the default model's anyway.
@@ -94,4 +95,4 @@ def _notes_on_model(spec: CrossesSpec) -> list[str]:
     if any(map(suits_crosses, spec.training.models)) or any(BREEDING_VALUES in entry.abilities for entry in chosen):
         return []
     used = title_of(spec.additive.models[0].name)
-    return [f"{entry.title} does not give additive marker effects, so {used} was used." for entry in chosen]
+    return [Message("crosses.model_replaced", model=entry.title, used=used) for entry in chosen]

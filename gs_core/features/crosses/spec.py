@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import DataSpec
 from gs_core.features.prediction import ModelChoice, PredictionSpec
 from gs_core.methods.catalogue import DEFAULT, find_model
@@ -44,11 +45,11 @@ class CrossesSpec:
 
     def __post_init__(self) -> None:
         if not any(self.weights.values()) or not all(map(math.isfinite, self.weights.values())):
-            raise InputError("Choose a trait, and give it a weight that is a number other than zero.")
+            raise InputError(Message("crosses.no_weight"))
         if not 2 <= self.n_parents <= MAX_PARENTS:
-            raise InputError(f"Choose from 2 to {MAX_PARENTS} parents (--top, --parent).")
+            raise InputError(Message("crosses.bad_parent_count", most=MAX_PARENTS))
         if not 0 < self.selected_share < 1:
-            raise InputError("The share of progeny selected (--selected-share) must lie between 0 and 1; 10% is 0.1.")
+            raise InputError(Message("crosses.bad_share"))
 
     @property
     def data(self) -> DataSpec:

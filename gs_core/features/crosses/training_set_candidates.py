@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data import Dataset, DataSpec
@@ -34,13 +35,17 @@ def check_sizes(size: int, known: pd.Index, candidates: pd.Index) -> None:
     """Raise an InputError if there are too few candidates to leave a choice, or too many lines to compute with."""
     if len(candidates) <= size:
         raise InputError(
-            f"There is no choice to make: {counted(size, 'line')} are wanted, out of "
-            f"{counted(len(candidates), 'genotyped candidate')} without records. Ask for fewer, or start afresh."
+            Message("training_set.no_choice", wanted=Message("count.lines", count=size), count=len(candidates))
         )
     if len(candidates) > MAX_CANDIDATES or len(known) + len(candidates) > MAX_LINES:
         raise InputError(
-            f"There are {len(candidates):,} candidates and {len(known):,} lines with records. The limits are "
-            f"{MAX_CANDIDATES:,} candidates and {MAX_LINES:,} lines in all. Choose fewer families."
+            Message(
+                "training_set.too_large",
+                n_candidates=len(candidates),
+                n_known=len(known),
+                most_candidates=MAX_CANDIDATES,
+                most_lines=MAX_LINES,
+            )
         )
 
 

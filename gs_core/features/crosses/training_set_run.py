@@ -5,6 +5,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.crosses.training_set_candidates import check_sizes, known_and_candidates
 from gs_core.features.crosses.training_set_result import TrainingSetResult, TrainingSetSummary
 from gs_core.features.crosses.training_set_spec import (
@@ -69,7 +70,9 @@ def run_training_set(spec: TrainingSetSpec, files: Files, monitor: Monitor | Non
     return TrainingSetResult(summary=summary, lines=lines)
 
 
-def _heritability(spec: TrainingSetSpec, dataset: Dataset, files: Files, context: Context, notes: list[str]) -> float:
+def _heritability(
+    spec: TrainingSetSpec, dataset: Dataset, files: Files, context: Context, notes: list[Message]
+) -> float:
     """Return the stated heritability, or else the estimated one, or else the default. A failed estimate is noted."""
     if spec.training is None:
         return spec.heritability or DEFAULT_HERITABILITY
@@ -79,7 +82,7 @@ def _heritability(spec: TrainingSetSpec, dataset: Dataset, files: Files, context
         # Too few records to train on are just the case in which a trial is planned.
         estimate = None
     if estimate is None:
-        notes.append(f"The records give no heritability, so {DEFAULT_HERITABILITY:g} is taken.")
+        notes.append(Message("training_set.default_heritability", heritability=DEFAULT_HERITABILITY))
         return DEFAULT_HERITABILITY
     return estimate
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import DataSpec
 from gs_core.features.prediction import DEFAULT_MODELS, PredictionSpec
 
@@ -31,9 +32,9 @@ class TrainingSetSpec:
 
     def __post_init__(self) -> None:
         if not 2 <= self.size <= MAX_SIZE:
-            raise InputError(f"Choose from 2 to {MAX_SIZE:,} lines to phenotype.")
+            raise InputError(Message("training_set.bad_size", most=MAX_SIZE))
         if self.heritability is not None and not MIN_HERITABILITY <= self.heritability <= MAX_HERITABILITY:
-            raise InputError("The heritability must be from 0.01 to 0.99.")
+            raise InputError(Message("training_set.bad_heritability"))
 
     @property
     def training(self) -> PredictionSpec | None:

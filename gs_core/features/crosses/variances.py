@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import as_floats
 from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
 from gs_core.features.crosses.phase import haplotypes_of
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import DataSpec, Files
@@ -19,10 +20,7 @@ from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny
 
 UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
 UNITS: dict[str, Unit] = {"cm": "cM", "mb": "Mb", "mbp": "Mb", "bp": "bp"}
-SD_OF_PREDICTIONS = (
-    "An SD is that of the progeny's predicted values, so usefulness is the breeding value that selecting them on "
-    "these markers can be expected to reach."
-)
+SD_OF_PREDICTIONS = Message("crosses.sd_of_predictions")
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +33,11 @@ class CrossVariances:
     matrix: np.ndarray
     parent_calls: pd.DataFrame
     progeny: Progeny | None
-    assumptions: tuple[str, ...]
+    assumptions: tuple[Message, ...]
 
 
 def cross_variances(
-    spec: CrossesSpec, plan: Plan, files: Files, names: pd.Index, effects: pd.Series | None, notes: list[str]
+    spec: CrossesSpec, plan: Plan, files: Files, names: pd.Index, effects: pd.Series | None, notes: list[Message]
 ) -> CrossVariances:
     """Predict the progeny variance of each pair of the named parents, from the markers' `effects` on the index.
 
@@ -50,12 +48,9 @@ def cross_variances(
     genotyped = names[is_genotyped]
     ungenotyped = names[~is_genotyped]
     if effects is None:
-        notes.append("Without markers there are no marker effects, so the crosses have means alone.")
+        notes.append(Message("crosses.no_effects"))
     elif len(ungenotyped):
-        notes.append(
-            f"Without markers: {counted(len(ungenotyped), 'parent')} ({listed(ungenotyped, 3)}). Their crosses have "
-            "means alone, and their coancestries come from the pedigree, or are 0 without one."
-        )
+        notes.append(Message("crosses.ungenotyped_parents", count=len(ungenotyped), parents=ungenotyped))
     if effects is None or genotyped.empty:
         return CrossVariances(matrix, pd.DataFrame(index=names), spec.progeny, ())
 
@@ -64,7 +59,7 @@ def cross_variances(
     unit = _unit_in_heading(spec.data, files)
     linkage, map_assumptions = linkage_of(plan.dataset.marker_map, effects.index, spec.map, unit)
     is_valid = has_valid_variance(parents, genotyped, linkage, progeny, notes, rough=spec.rough_sd)
-    assumptions: tuple[str, ...] = ()
+    assumptions: tuple[Message, ...] = ()
     if is_valid.sum() > 1:
         variances = progeny_variances(parents, effects.to_numpy(), linkage, progeny)
         matrix[np.ix_(is_genotyped, is_genotyped)] = np.where(is_valid[:, None] & is_valid, variances, np.nan)
@@ -86,23 +81,20 @@ def _parent_genotypes(names: pd.Index, plan: Plan, data: DataSpec, files: Files)
     )
 
 
-def _assumptions_on_genotypes(parents: Parents, linkage: Linkage) -> list[str]:
+def _assumptions_on_genotypes(parents: Parents, linkage: Linkage) -> list[Message]:
     """List what the variances assume about unplaced markers, phase, missing calls and polyploid meiosis."""
     assumptions = []
     if not linkage.placed.all():
-        assumptions.append(f"{(~linkage.placed).sum():,} markers without a place are taken as unlinked.")
+        assumptions.append(Message("crosses.unplaced_markers", count=(~linkage.placed).sum()))
     if parents.haplotypes is not None:
-        assumptions.append("The phase comes from the VCF.")
+        assumptions.append(Message("crosses.phase_from_vcf"))
     if parents.unphased.any():
-        assumptions.append(
-            f"{parents.unphased.mean():.1%} of the calls of the parents are heterozygous and unphased. Each is taken "
-            "to segregate independently, which makes SDs smaller."
-        )
+        assumptions.append(Message("crosses.unphased_calls", share=parents.unphased.mean()))
     is_missing = np.isnan(parents.calls)
     if is_missing.any():
-        assumptions.append(f"{is_missing.mean():.1%} of the calls of the parents are missing, and were filled.")
+        assumptions.append(Message("crosses.missing_calls", share=is_missing.mean()))
     if parents.ploidy > 2:
-        assumptions.append("Chromosomes pair at random in bivalents, without double reduction.")
+        assumptions.append(Message("crosses.bivalents"))
     return assumptions
 
 
@@ -115,5 +107,5 @@ def _unit_in_heading(data: DataSpec, files: Files) -> Unit | None:
             if role == "position" and ending:
                 units.add(UNITS[ending[0]])
     if len(units) > 1:
-        raise InputError(f"The maps are in different units ({listed(sorted(units))}). Give them all in one.")
+        raise InputError(Message("crosses.mixed_map_units", units=sorted(units)))
     return next(iter(units), None)

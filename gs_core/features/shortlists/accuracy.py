@@ -1,5 +1,6 @@
 """How far a shortlist's values can be trusted, in sentences taken from the runs that gave them."""
 
+from gs_core.domain.messages import Message
 from gs_core.features.families import FamiliesResult, SelectorResult
 from gs_core.features.prediction import PredictionResult
 from gs_core.features.scoring import ScoringResult
@@ -9,10 +10,10 @@ from gs_core.features.shortlists.spec import Column, ShortlistSpec
 from gs_core.features.trials import CombinedSummary, TrialsResult
 from gs_core.methods.selection.plants.scores import ClassificationScores, verdict
 
-UNTESTED = "These values come from the field records, and were not tested on other records."
+UNTESTED = Message("accuracy.untested")
 
 
-def accuracy_in_words(column: Column, library: Library) -> str:
+def accuracy_in_words(column: Column, library: Library) -> Message:
     """Say what is known of the accuracy of one column's values."""
     run = library.run(column.run)
     result = run.result
@@ -22,50 +23,43 @@ def accuracy_in_words(column: Column, library: Library) -> str:
         case FamiliesResult():
             if column.trait != result.summary.trait or column.model:
                 return UNTESTED
-            return _heritability_in_words("family", result.summary.heritability)
+            return Message("accuracy.family_heritability", heritability=result.summary.heritability)
         case TrialsResult():
             if not isinstance(result.summary, CombinedSummary) or result.summary.heritability is None:
                 return UNTESTED
-            return _heritability_in_words("entry", result.summary.heritability)
+            return Message("accuracy.entry_heritability", heritability=result.summary.heritability)
     return _of_predictions(run, column, library)
 
 
-def _of_selector(result: SelectorResult, column: Column, title: str) -> str:
+def _of_selector(result: SelectorResult, column: Column, title: Message) -> Message:
     if column.trait != PROBABILITY:
-        return "These are measurements of single plants, which hold the soil's effects as well as the genes'."
+        return Message("accuracy.single_plants")
     version, method = column.model.split()
     scores = result.metrics.set_index(["version", "method"]).loc[(version, method)]
     return verdict(ClassificationScores.from_row(scores), title)
 
 
-def _heritability_in_words(unit: str, heritability: float) -> str:
-    return (
-        f"The heritability of the {unit} means is {heritability:.2f}. "
-        "That is the model's own estimate, and no test on other records."
-    )
-
-
-def _of_predictions(run: Run, column: Column, library: Library) -> str:
+def _of_predictions(run: Run, column: Column, library: Library) -> Message:
     """Repeat the verdict of the validation, and say where the column differs from what was validated."""
     for validated in library.prediction_behind(run).summary.verdicts or ():
         if validated.model == column.model and validated.trait == column.trait:
             sentences = [validated.verdict]
             if isinstance(run.result, ScoringResult):
-                sentences.append("That was measured on the training lines, not on these.")
+                sentences.append(Message("accuracy.of_training_lines"))
             if column.breeding_values:
-                sentences.append("It is the genetic values that were tested, against the lines' own records.")
-            return " ".join(sentences)
-    return "This run was not validated, so nothing shows how far to trust its ranking."
+                sentences.append(Message("accuracy.of_genetic_values"))
+            return Message("shortlist.sentences", sentences=sentences)
+    return Message("accuracy.not_validated")
 
 
-def cautions(spec: ShortlistSpec, library: Library) -> tuple[str, ...]:
+def cautions(spec: ShortlistSpec, library: Library) -> tuple[Message, ...]:
     """Collect the notes of the shortlist's runs, and of the fits that it uses, each once."""
-    notes: list[str] = []
+    notes: list[Message] = []
     for column in spec.columns:
         result = library.run(column.run).result
         if isinstance(result, PredictionResult | ScoringResult):
             for fit in result.summary.fits:
                 if fit.model == column.model and fit.trait == column.trait:
-                    notes += [f"{column.trait}: {note}" for note in fit.notes]
+                    notes += [Message("about.trait", trait=column.trait, note=note) for note in fit.notes]
         notes += result.summary.notes
     return tuple(dict.fromkeys(notes))

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
 from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values
 from gs_core.features.shortlists.library import Library
@@ -18,15 +19,13 @@ from gs_core.methods.selection.shortlist.pool import Pool, Unit
 N_CLOSEST_RELATIVES = 8
 
 
-def chance_in_words(chance: float) -> str:
+def chance_in_words(chance: float) -> Message:
     """Word an entry's chance of deserving a place, without ever calling it certain."""
     if chance > 0.99:
-        share = "over 99%"
-    elif chance < 0.01:
-        share = "under 1%"
-    else:
-        share = f"{chance:.0%}"
-    return f"{share} chance that its true index is high enough"
+        return Message("card.nearly_certain")
+    if chance < 0.01:
+        return Message("card.nearly_impossible")
+    return Message("card.chance", chance=chance)
 
 
 def predictions_of(entry: str, shortlist: ShortlistResult, pool: Pool) -> pd.DataFrame:
@@ -87,20 +86,20 @@ def records_of(entry: str, phenotypes: Phenotypes, unit: Unit) -> pd.DataFrame:
 
 def relatives_of(entry: str, pool: Pool, pedigree: pd.DataFrame | None) -> pd.DataFrame:
     """List an entry's parents and offspring, then the lines closest to it by markers or, without markers, its sibs."""
-    relations: dict[str, str] = {}
+    relations: dict[str, Message] = {}
     if pedigree is not None:
         parents = pedigree.iloc[:, :2]
         if entry in parents.index:
-            relations |= {parent: "parent" for parent in parents.loc[entry] if parent}
-        relations |= dict.fromkeys(parents.index[(parents == entry).any(axis=1)], "offspring")
+            relations |= {parent: Message("card.parent") for parent in parents.loc[entry] if parent}
+        relations |= dict.fromkeys(parents.index[(parents == entry).any(axis=1)], Message("card.offspring"))
 
     families = pool.entries["family"]
     sibs = families.index[(families == families[entry]) & (families != "")].drop(entry, errors="ignore")
     shared_alleles = _shared_alleles(entry, pool)
     closest = sibs if shared_alleles.empty else shared_alleles.nlargest(N_CLOSEST_RELATIVES).index
     for name in closest:
-        relations.setdefault(name, "same family" if name in sibs else "alike in markers")
-    table = pd.DataFrame({"entry": list(relations), "relation": list(relations.values())}, dtype=str)
+        relations.setdefault(name, Message("card.sib") if name in sibs else Message("card.alike"))
+    table = pd.DataFrame({"entry": pd.Series(list(relations), dtype=str), "relation": list(relations.values())})
     return table.assign(shared_alleles=table["entry"].map(shared_alleles))
 
 

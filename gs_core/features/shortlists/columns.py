@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.families import FamiliesResult, FamiliesSpec, PlantFile, PlantFiles, SelectorResult
 from gs_core.features.prediction import PredictionResult
 from gs_core.features.registry import analyses
@@ -27,23 +28,23 @@ def offers_columns(kind: str) -> bool:
     return analysis is not None and issubclass(analysis.result, SOURCES)
 
 
-def models_of(run: Run) -> dict[str, str]:
+def models_of(run: Run) -> dict[str, Message]:
     """Give a run's choices of `Column.model`, with their titles. The first is the one proposed."""
     result = run.result
     match result:
         case PredictionResult() | ScoringResult():
-            return {fit.model: title_of(fit.model) for fit in result.summary.fits}
+            return {fit.model: Message("source.model", title=title_of(fit.model)) for fit in result.summary.fits}
         case TrialsResult():
-            return {"": "BLUP from the trials"}
+            return {"": Message("source.trials")}
         case FamiliesResult():
-            models = {"": "Family BLUP"}
+            models = {"": Message("source.families")}
             if result.plants is not None:
                 for sibs in blupi.WITHIN_FAMILY:
-                    models[sibs] = f"Individual BLUP of {sibs} plants"
+                    models[sibs] = Message("source.individuals", sibs=sibs)
             return models
     best_first = run.result_as(SelectorResult).metrics.sort_values("error_rate", kind="stable")
     return {
-        f"{row.version} {row.method}": f"{METHODS[row.method]}, traits as {row.version}"
+        f"{row.version} {row.method}": Message("source.selector", method=METHODS[row.method], version=row.version)
         for row in best_first.itertuples()
     }
 
@@ -129,7 +130,7 @@ def offered_traits(source: Column, library: Library) -> dict[str, bool]:
         return traits
     with_breeding_values = traits_with_breeding_values(run, source.model)
     if not with_breeding_values:
-        raise InputError(f"{quoted(run.title)} gives no breeding values apart from its predictions.")
+        raise InputError(Message("shortlist.no_breeding_values", run=run.title))
     return {trait: lower_is_better for trait, lower_is_better in traits.items() if trait in with_breeding_values}
 
 
@@ -162,7 +163,7 @@ def from_another_run(spec: ShortlistSpec, source: Column, library: Library) -> S
     environments = ["", *environments_of(run, source.model)]
     available = [column for column in spec.columns if column.trait in traits and column.environment in environments]
     if not available:
-        raise InputError(f"{quoted(run.title)} has none of this shortlist's traits. Choose another run.")
+        raise InputError(Message("shortlist.no_shared_trait", run=run.title))
     has_breeding_values = bool(traits_with_breeding_values(run, source.model))
 
     def moved(column: Column) -> Column:

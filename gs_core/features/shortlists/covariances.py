@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.domain.plain import content_key
 from gs_core.features.families import FamiliesResult
@@ -38,7 +39,7 @@ class Estimate:
 
     labels: tuple[str, ...] = ()
     matrix: list[list[float]] = field(default_factory=list)
-    source: str = ""
+    source: Message | None = None
     borrowing: Borrowing | None = None
 
 
@@ -136,7 +137,7 @@ def _from_relationships(pool: Pool, traits: list[_Trait], library: Library) -> E
     return Estimate(
         labels=tuple(labels),
         matrix=fit.genetic.tolist(),
-        source=f"multi-trait REML on the adjusted means and relationships of {counted(len(means), 'line')}",
+        source=Message("covariances.by_reml", count=len(means)),
         borrowing=borrowing(fit, pool.groups_of(labels), without_relatives),
     )
 
@@ -176,7 +177,7 @@ def _covariance_between_repeats(repeats: pd.DataFrame) -> Estimate:
     return Estimate(
         labels=tuple(heritable),
         matrix=_bent(genetic.loc[heritable, heritable].to_numpy()).tolist(),
-        source=f"the covariances between repeated records of {counted(len(counts), 'entry', 'entries')}",
+        source=Message("covariances.by_repeats", count=len(counts)),
     )
 
 

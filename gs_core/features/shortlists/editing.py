@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.shortlist.rules import HOLDING, Goal, Limit, Override, Rules
 
 Aim = Literal["more", "less", "hold"]
@@ -72,7 +73,7 @@ def with_overrides(rules: Rules, entries: Iterable[str], *, keep: bool, reason: 
     """Force entries onto the list or off it. Raises InputError if the reason is blank."""
     reason = " ".join(reason.split())
     if not reason:
-        raise InputError("Give a reason. It goes into the report.")
+        raise InputError(Message("override.no_reason"))
     return replace(rules, overrides=rules.overrides | dict.fromkeys(entries, Override(keep, reason, actor)))
 
 

@@ -7,6 +7,7 @@ import plotly.graph_objects as go
 
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.style import BLUE, GREY, ORANGE, VERMILION, new_figure, plain, scatter_type
+from gs_core.features.common.wording import worded_table
 from gs_core.features.shortlists.result import VALUE, ShortlistResult
 
 # Names the index where an axis is named by a trait's label. No trait has an empty label.
@@ -42,7 +43,8 @@ def trait_against_trait(shortlist: ShortlistResult, x: str, y: str, max_points: 
         if max_points and len(rows) > max_points:
             name = f"{group} ({max_points:,} of {len(rows):,})"
             rows = rows.sample(max_points, random_state=0)
-        hover = zip(rows["entry"].tolist(), rows["reason"].tolist(), strict=True)
+        reasons = worded_table(rows[["reason"]], "page")["reason"]
+        hover = zip(rows["entry"].tolist(), reasons.tolist(), strict=True)
         trace = scatter(
             x=rows[_column_of(x)],
             y=rows[_column_of(y)],

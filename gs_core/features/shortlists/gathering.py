@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.messages import Message
 from gs_core.features.data import genotypes_of
 from gs_core.features.markers import MarkersResult, copies_of
 from gs_core.features.prediction import PredictionResult
@@ -18,7 +19,7 @@ from gs_core.features.shortlists.values import Values, values_of
 from gs_core.ingest.genotypes.reading import Known
 from gs_core.methods.genetics.alignment import align
 from gs_core.methods.genetics.imputation import spread_over
-from gs_core.methods.selection.shortlist.pool import PLURALS, Fault, Pool
+from gs_core.methods.selection.shortlist.pool import Fault, Pool, count_of
 
 # Diversity and likeness are measured at this many markers, spread evenly over the genome.
 SAMPLE_MARKERS = 1000
@@ -79,14 +80,14 @@ def _side_by_side(tables: dict[str, pd.DataFrame], name: str) -> pd.DataFrame:
     return pd.DataFrame({label: table[name] for label, table in tables.items()}, dtype=float)
 
 
-def _missing_value_notes(tables: dict[str, pd.DataFrame], first: Values) -> tuple[str, ...]:
+def _missing_value_notes(tables: dict[str, pd.DataFrame], first: Values) -> tuple[Message, ...]:
     """Count, for each column, the entries that have a value in the first column and none in this one."""
     has_first_value = first.table["value"].notna()
     notes = []
     for label, table in tables.items():
         n_missing = int(table.loc[has_first_value, "value"].isna().sum())
         if n_missing:
-            notes.append(f"No value of {quoted(label)} for {counted(n_missing, first.unit, PLURALS[first.unit])}.")
+            notes.append(Message("shortlist.values_missing", trait=label, entries=count_of(first.unit, n_missing)))
     return tuple(notes)
 
 
@@ -111,8 +112,8 @@ def _non_carriers(requirement: Requirement, entries: pd.Index, first_run: Run, l
         genotypes = align(genotypes, scanned).genotypes
     copies = copies_of(scan, genotypes, requirement.name, requirement.kind).reindex(entries)
     return [
-        Fault(copies < requirement.copies, f"lacks {requirement}"),
-        Fault(copies.isna(), f"no call for {requirement.name}"),
+        Fault(copies < requirement.copies, Message("shortlist.lacks_allele", requirement=requirement.description)),
+        Fault(copies.isna(), Message("shortlist.no_call", marker=requirement.name)),
     ]
 
 

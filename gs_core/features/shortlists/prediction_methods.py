@@ -1,6 +1,6 @@
 """The part of a shortlist's methods paragraph that describes a genomic prediction."""
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.data import MarkerRules
 from gs_core.features.prediction import PredictionResult, Validation
 from gs_core.features.shortlists.columns import traits_with_breeding_values
@@ -11,95 +11,117 @@ from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL
 from gs_core.methods.models.combined.kinship import ADDITIVE, GAUSSIAN, OWN, PEDIGREE
 from gs_core.methods.validation.splits import MEANINGS, WITHOUT_FOLDS
 
-FILLS = {"mean": "the marker's mean", "commonest": "the commonest call", "knn": "the mean of the nearest lines"}
-REML = "REML (Patterson and Thompson 1971, Biometrika 58:545)"
+FILLS = {
+    "mean": Message("methods.fill_mean"),
+    "commonest": Message("methods.fill_commonest"),
+    "knn": Message("methods.fill_nearest"),
+}
+REML = Message("methods.reml")
 TERMS = {
-    ADDITIVE: "an additive kernel on the markers",
-    GAUSSIAN: "a Gaussian kernel on the markers",
-    PEDIGREE: "relationships by descent",
-    OWN: "each line's own effect",
+    ADDITIVE: Message("methods.additive_kernel"),
+    GAUSSIAN: Message("methods.gaussian_kernel"),
+    PEDIGREE: Message("methods.pedigree"),
+    OWN: Message("methods.own_effect"),
     YEAR: YEAR,
     LOCATION: LOCATION,
     LINE_BY_TRIAL: LINE_BY_TRIAL,
 }
 
 
-def prediction_in_words(run: Run, model: str, traits: list[str]) -> str:
+def prediction_in_words(run: Run, model: str, traits: list[str]) -> Message:
     """Describe one model of a prediction run for these traits: its training, its markers and its validation."""
     summary = run.result_as(PredictionResult).summary
     trained = [training for training in summary.traits if training.trait in traits]
     fits = [fit for fit in summary.fits if fit.model == model and fit.trait in traits]
 
-    traits_by_size: dict[str, list[str]] = {}
+    traits_by_size: dict[tuple[int, int], list[str]] = {}
     for training in trained:
-        size = f"{counted(training.training_lines, 'line')} in {counted(training.environments, 'environment')}"
-        traits_by_size.setdefault(size, []).append(training.trait)
-    sizes = "; ".join(f"{size} for {', '.join(names)}" for size, names in traits_by_size.items())
-    kind = "Genetic" if any(fit.non_additive for fit in fits) else "Breeding"
+        traits_by_size.setdefault((training.training_lines, training.environments), []).append(training.trait)
+    sizes = [
+        Message(
+            "methods.training_size",
+            lines=Message("count.lines", count=n_lines),
+            environments=Message("count.environments", count=n_environments),
+            traits=names,
+        )
+        for (n_lines, n_environments), names in traits_by_size.items()
+    ]
+    is_additive = not any(fit.non_additive for fit in fits)
     entry = CATALOGUE[model]
-    reference = "; ".join([entry.paper, *settings_in_words(model, fits[0].settings)])
-    software = f"Winnow {summary.versions['winnow']}"
-    sentences = [f"{kind} values were predicted in {software} by {entry.title} [{reference}], trained on {sizes}."]
+    sentences = [
+        Message(
+            "methods.predicted",
+            values=Message("methods.additive_values") if is_additive else Message("methods.genetic_values"),
+            version=summary.versions["winnow"],
+            model=entry.title,
+            reference=[entry.paper, *settings_in_words(model, fits[0].settings)],
+            sizes=sizes,
+        )
+    ]
 
     # Auto starts from the default model, and then gives that model's breeding values.
     is_combined = model == DEFAULT or bool(traits_with_breeding_values(run, model))
     if is_combined:
         has_trials = any(training.environments > 1 for training in trained)
         sentences += _combined_model({fit.trait: fit.variances for fit in fits}, has_trials=has_trials)
-    sentences += [f"For {fit.trait}: {fit.choice}" for fit in fits if fit.choice is not None]
+    sentences += [
+        Message("methods.choice", trait=fit.trait, choice=fit.choice) for fit in fits if fit.choice is not None
+    ]
     if fits[0].predictors is not None:
-        sentences.append(f"The predictors were {fits[0].n_predictors:,} {fits[0].predictors}.")
+        sentences.append(Message("methods.predictors", count=fits[0].n_predictors, predictors=fits[0].predictors))
     adjustments = dict.fromkeys(training.adjusted_for for training in trained if training.adjusted_for)
     if adjustments:
-        sentences.append(f"Plots were first reduced to each trial's BLUEs, adjusted for {' or '.join(adjustments)}.")
+        sentences.append(Message("methods.adjusted", adjustments=adjustments))
     if summary.markers:
         sentences += _marker_filters(summary.markers, summary.spec.data.markers, is_combined=is_combined)
     if summary.spec.validation:
         sentences += _validation(summary.spec.validation, summary.spec.seed)
-    return " ".join(sentences)
+    return Message("shortlist.sentences", sentences=sentences)
 
 
-def _marker_filters(counts: dict[str, int], rules: MarkerRules, *, is_combined: bool) -> list[str]:
+def _marker_filters(counts: dict[str, int], rules: MarkerRules, *, is_combined: bool) -> list[Message]:
     """Say how many markers passed the filters, and how missing calls were filled."""
     sentences = [
-        f"Of {counts['read']:,} markers, {counts['kept']:,} passed the filters (minor allele frequency above "
-        f"{rules.min_maf:g}, at most {rules.max_missing:.0%} missing), and missing calls were filled with "
-        f"{FILLS[rules.imputation]}."
+        Message(
+            "methods.marker_filters",
+            n_read=counts["read"],
+            n_kept=counts["kept"],
+            min_maf=rules.min_maf,
+            max_missing=rules.max_missing,
+            fill=FILLS[rules.imputation],
+        )
     ]
     if is_combined and rules.imputation != "knn":
-        sentences.append(
-            "A line that lacked many calls was filled from the markers' principal components instead, and every "
-            "line's error variance allows for the calls that it lacked."
-        )
+        sentences.append(Message("methods.filled_from_components"))
     return sentences
 
 
-def _validation(validation: Validation, seed: int) -> list[str]:
+def _validation(validation: Validation, seed: int) -> list[Message]:
     """Name the folds or the scheme of the cross-validation, and say what the scheme measures."""
-    opening = "Accuracy was measured by cross-validation under"
     if validation.folds:
-        return [f"{opening} the folds of {validation.folds.name} (seed {seed})."]
-    scheme = f"the scheme {validation.scheme}"
-    if validation.scheme not in WITHOUT_FOLDS:
-        scheme += f" with {validation.n_folds} folds and {counted(validation.repeats, 'repeat')}"
-    return [f"{opening} {scheme} (seed {seed}).", MEANINGS[validation.scheme]]
+        return [Message("methods.given_folds", file=validation.folds.name, seed=seed)]
+    scheme = validation.scheme
+    if scheme in WITHOUT_FOLDS:
+        sentence = Message("methods.scheme", scheme=scheme, seed=seed)
+    else:
+        sentence = Message(
+            "methods.scheme_with_folds", scheme=scheme, n_folds=validation.n_folds, count=validation.repeats, seed=seed
+        )
+    return [sentence, MEANINGS[scheme]]
 
 
-def _combined_model(variances_by_trait: dict[str, dict[str, float]], *, has_trials: bool) -> list[str]:
+def _combined_model(variances_by_trait: dict[str, dict[str, float]], *, has_trials: bool) -> list[Message]:
     """Describe the default model, with the random terms that each trait's data supported."""
-    traits_by_terms: dict[str, list[str]] = {}
+    traits_by_terms: dict[tuple[str, ...], list[str]] = {}
     for trait, variances in variances_by_trait.items():
-        terms = ", ".join(words for term, words in TERMS.items() if variances.get(term, 0) > 0)
+        terms = tuple(term for term in TERMS if variances.get(term, 0) > 0)
         if terms:
             traits_by_terms.setdefault(terms, []).append(trait)
     if not traits_by_terms:
         return []
-    sentences = [f"One mixed model was fitted to all the records of a trait, with variances estimated by {REML}."]
+    sentences = [Message("methods.one_model", reml=REML)]
     if has_trials:
-        sentences.append(
-            "Each trial had a fixed mean, and a scale and an error variance of its own, which were shrunk towards "
-            "those of the others."
-        )
+        sentences.append(Message("methods.trial_terms"))
     for terms, traits in traits_by_terms.items():
-        sentences.append(f"For {', '.join(traits)}, the data supported these random terms beside the error: {terms}.")
+        sentences.append(Message("methods.random_terms", traits=traits, terms=[TERMS[term] for term in terms]))
     return sentences

@@ -6,7 +6,9 @@ from importlib.resources import files
 import pandas as pd
 import plotly.graph_objects as go
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.spreadsheets import excel_bytes, number_formats, rounded_by_trait
+from gs_core.features.common.wording import worded_table
 from gs_core.features.shortlists.figures import INDEX, expected_changes, trait_against_trait
 from gs_core.features.shortlists.result import ShortlistResult
 from gs_core.features.shortlists.tables import entry_table, gain_table
@@ -41,7 +43,9 @@ def html_report(shortlist: ShortlistResult, heading: Heading) -> bytes:
     from plotly.offline import get_plotlyjs
 
     template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    page = Environment(autoescape=True, trim_blocks=True).from_string(template)
+    environment = Environment(autoescape=True, trim_blocks=True)
+    environment.filters["worded"] = lambda message: message.worded("page")
+    page = environment.from_string(template)
     return page.render(
         heading=heading,
         summary=shortlist.summary,
@@ -95,12 +99,15 @@ def _as_text(table: pd.DataFrame) -> dict[str, list]:
 def workbook(shortlist: ShortlistResult, heading: Heading) -> bytes:
     """Write an Excel workbook with the list, its expected changes, all the candidates, and its rules and methods."""
     summary = shortlist.summary
-    about = [
+    about: list[tuple[str, Message | str | None]] = [
         ("Shortlist", f"{heading.name}, version {heading.version}"),
         ("Project", heading.project),
         ("Saved", heading.saved),
         ("Note", heading.note),
-        ("Selected", f"{summary.size_in_words}. {summary.diversity_in_words}"),
+        (
+            "Selected",
+            Message("shortlist.size_and_diversity", size=summary.size_in_words, diversity=summary.diversity_in_words),
+        ),
         ("Values", summary.kinds),
     ]
     about += [(f"Accuracy for {trait}", words) for trait, words in summary.accuracy.items()]
@@ -113,6 +120,6 @@ def workbook(shortlist: ShortlistResult, heading: Heading) -> bytes:
         "Shortlist": entry_table(shortlist, selected_only=True),
         "Expected change": gain_table(shortlist),
         "All candidates": entry_table(shortlist, selected_only=False),
-        "About": pd.DataFrame(filled, columns=["Item", "In this shortlist"]),
+        "About": worded_table(pd.DataFrame(filled, columns=["Item", "In this shortlist"]), "page"),
     }
     return excel_bytes(sheets)

@@ -5,11 +5,11 @@ from typing import Annotated
 
 import pandas as pd
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.shortlists.spec import ShortlistSpec
 from gs_core.methods.selection.shortlist.deciding import Diversity
-from gs_core.methods.selection.shortlist.pool import PLURALS, Unit
+from gs_core.methods.selection.shortlist.pool import Unit, count_of
 from gs_core.methods.selection.shortlist.rules import Bounds
 
 ENTRY_COLUMNS = ["rank", "entry", "family", "entry_type", "selected", "index", "chance", "reliability", "reason"]
@@ -36,30 +36,34 @@ class ShortlistSummary(Summary):
     selected: int
     diversity: Diversity
     bounds: dict[str, Bounds]
-    rules: dict[str, str]
-    kinds: str = ""
-    accuracy: dict[str, str]
-    cautions: tuple[str, ...] = ()
-    methods: str
+    rules: dict[str, Message]
+    kinds: Message | None = None
+    accuracy: dict[str, Message]
+    cautions: tuple[Message, ...] = ()
+    methods: Message
 
     @property
-    def size_in_words(self) -> str:
+    def size_in_words(self) -> Message:
         """How many of the candidates are selected, as in "20 of 144 lines"."""
-        return f"{self.selected:,} of {counted(self.candidates, self.unit, PLURALS[self.unit])}"
+        return Message("shortlist.size", selected=self.selected, candidates=count_of(self.unit, self.candidates))
 
     @property
-    def diversity_in_words(self) -> str:
+    def diversity_in_words(self) -> Message:
         """Sentences on the families and the marker diversity that the list keeps, as far as they are known."""
         diversity = self.diversity
         sentences = []
         if diversity.families:
             sentences.append(
-                f"It draws on {diversity.families:,} of {counted(diversity.of_families, 'family', 'families')}, "
-                f"as evenly as {diversity.effective_families:.1f} families of equal size."
+                Message(
+                    "shortlist.families_kept",
+                    n_families=diversity.families,
+                    count=diversity.of_families,
+                    effective_families=diversity.effective_families,
+                )
             )
         if diversity.heterozygosity_kept is not None:
-            sentences.append(f"It keeps {diversity.heterozygosity_kept:.0%} of the candidates' marker diversity.")
-        return " ".join(sentences)
+            sentences.append(Message("shortlist.diversity_kept", share=diversity.heterozygosity_kept))
+        return Message("shortlist.sentences", sentences=sentences)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.shortlists.accuracy import accuracy_in_words, cautions
 from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.methods import kinds_in_words, methods_in_words, source_in_words
@@ -10,6 +11,7 @@ from gs_core.features.shortlists.result import ENTRY_COLUMNS, ERROR, VALUE, Shor
 from gs_core.features.shortlists.spec import ShortlistSpec
 from gs_core.methods.selection.shortlist.deciding import Decision, decide
 from gs_core.methods.selection.shortlist.pool import Pool
+from gs_core.methods.selection.shortlist.rules import heading_of
 
 
 def make_shortlist(spec: ShortlistSpec, pool: Pool, library: Library) -> ShortlistResult:
@@ -65,16 +67,20 @@ def _genetic_correlations(pool: Pool) -> pd.DataFrame | None:
     return correlations.add_prefix(VALUE).reset_index(names="trait")
 
 
-def _rules_in_words(spec: ShortlistSpec, decision: Decision, library: Library) -> dict[str, str]:
+def _rules_in_words(spec: ShortlistSpec, decision: Decision, library: Library) -> dict[str, Message]:
     """Word all that shapes the list, by name: rules, required alleles, sources of values and forced entries."""
     words = spec.rules.in_words()
     for trait, limit in spec.rules.active_limits.items():
         if limit.of_checks:
-            words[f"Limit on {trait}"] = f"{limit}, which is {decision.bounds[trait]}"
+            words[heading_of(Message("rule.limit_on", trait=trait))] = Message(
+                "rule.relative_limit", limit=limit.description, bounds=decision.bounds[trait].description
+            )
     for requirement in spec.required:
-        words[f"Must carry {requirement.name}"] = str(requirement)
+        words[heading_of(Message("rule.must_carry", name=requirement.name))] = requirement.description
     for column in spec.columns:
-        words[f"Values of {column.label}"] = source_in_words(column, library)
+        words[heading_of(Message("rule.values_of", trait=column.label))] = source_in_words(column, library)
     for entry, override in spec.rules.overrides.items():
-        words[f"Decision on {entry}"] = f"{override.direction}: {override.reason}"
+        words[heading_of(Message("rule.decision_on", entry=entry))] = Message(
+            "rule.decision", direction=override.direction, reason=override.reason
+        )
     return words

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.families import PlantFile
 from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
@@ -49,8 +49,10 @@ class Requirement:
     kind: str
     copies: int = 1
 
-    def __str__(self) -> str:
-        return f"{counted(self.copies, 'copy', 'copies')} of the {self.kind} {self.name}"
+    @property
+    def description(self) -> Message:
+        """What must be carried, as in "2 copies of the haplotype H1"."""
+        return Message("shortlist.requirement", count=self.copies, kind=self.kind, name=self.name)
 
 
 @dataclass(frozen=True)

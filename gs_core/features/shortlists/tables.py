@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gs_core.features.common.wording import worded_table
 from gs_core.features.shortlists.result import ENTRY_COLUMNS, VALUE, ShortlistResult
 
 GAIN_HEADINGS = {
@@ -15,7 +16,7 @@ GAIN_HEADINGS = {
 
 
 def entry_table(shortlist: ShortlistResult, *, selected_only: bool) -> pd.DataFrame:
-    """Give the entries in order of rank, without the columns that are blank for everyone."""
+    """Give the entries in order of rank, with worded reasons, and without the columns that are blank for all."""
     entries = shortlist.entries
     traits = shortlist.summary.traits
     values = [VALUE + trait for trait in traits]
@@ -33,7 +34,7 @@ def entry_table(shortlist: ShortlistResult, *, selected_only: bool) -> pd.DataFr
 
     if selected_only:
         entries = entries[entries["selected"]]
-    return entries[columns].rename(columns=headings)
+    return worded_table(entries[columns], "page").rename(columns=headings)
 
 
 def _is_blank(column: pd.Series) -> bool:

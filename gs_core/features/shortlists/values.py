@@ -6,7 +6,8 @@ from typing import cast
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
 from gs_core.domain.plants import LABELS
 from gs_core.features.common.error_factors import factors_in
@@ -63,7 +64,7 @@ def values_of(column: Column, library: Library) -> Values:
     absent = {name: blank for name, blank in BLANKS.items() if name not in values.table}
     table = values.table.assign(**absent)
     if table["value"].isna().all():
-        raise InputError(f"{quoted(run.title)} has no values of {quoted(column.label)} to select on.")
+        raise InputError(Message("shortlist.empty_column", run=run.title, trait=column.label))
     return replace(values, table=table[list(BLANKS)].fillna({"family": "", "entry_type": CANDIDATE}))
 
 
@@ -146,7 +147,7 @@ def _of_selector(result: SelectorResult, column: Column, files: Files) -> Values
     elif column.trait in plants.records and plants.is_measured(column.trait):
         values = plants.traits[column.trait]
     else:
-        raise InputError(f"{plants.source} has no numbers for {quoted(column.trait)}. Remove that trait.")
+        raise InputError(Message("shortlist.trait_not_measured", file=plants.source, trait=column.trait))
     return Values(plants.labels.assign(value=values).set_axis(_plant_names(plants.labels)), "plant")
 
 

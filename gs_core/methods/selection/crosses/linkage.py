@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 Unit = Literal["cM", "M", "Mb", "bp"]
 # A chromosome has one or two crossovers a gamete whatever its size in bases, so no one rate suits all crops.
@@ -15,6 +16,7 @@ MIN_PLAUSIBLE_CM = 20
 MAX_PLAUSIBLE_CM = 1000
 # A map that names no unit is taken to be in base pairs if a position exceeds this.
 MIN_BASE_PAIRS = 10_000
+MORGANS = Message("linkage.morgans")
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,7 @@ class MapRules:
 
     def __post_init__(self) -> None:
         if self.cm_per_mb is not None and not 0 < self.cm_per_mb <= 1000:
-            raise InputError("The recombination rate (--cm-per-mb) must be above 0 and at most 1,000 cM for each Mb.")
+            raise InputError(Message("linkage.bad_rate"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +57,7 @@ class Linkage:
 
 def linkage_of(
     marker_map: pd.DataFrame | None, markers: pd.Index, rules: MapRules, named_unit: Unit | None = None
-) -> tuple[Linkage, list[str]]:
+) -> tuple[Linkage, list[Message]]:
     """Return the linkage between the markers, and what was assumed about the map.
 
     `named_unit` is the unit in the heading of the map's positions, if it has one.
@@ -63,43 +65,42 @@ def linkage_of(
     if marker_map is None or not markers.isin(marker_map.index).any():
         nowhere = pd.Series(np.nan, markers)
         return Linkage.of(nowhere, nowhere), []
-    assumptions: list[str] = []
+    assumptions: list[Message] = []
     centimorgans = _centimorgans(marker_map, rules, named_unit, assumptions)
     length = _typical_length(centimorgans, marker_map["chromosome"])
     if not MIN_PLAUSIBLE_CM <= length <= MAX_PLAUSIBLE_CM:
-        assumptions.append(
-            f"That makes a chromosome about {length:.3g} cM long, which is unusual. Check the unit (--map-unit)."
-        )
+        assumptions.append(Message("linkage.unusual_length", length=length))
     return Linkage.of(marker_map["chromosome"].reindex(markers), centimorgans.reindex(markers)), assumptions
 
 
-def _centimorgans(marker_map: pd.DataFrame, rules: MapRules, named: Unit | None, assumptions: list[str]) -> pd.Series:
+def _centimorgans(
+    marker_map: pd.DataFrame, rules: MapRules, named: Unit | None, assumptions: list[Message]
+) -> pd.Series:
     """Convert the map's positions to cM, and add what that assumes to `assumptions`."""
     positions = marker_map["position"]
     chromosomes = marker_map["chromosome"]
     # PLINK fills the column with zeros where there is no genetic map.
     if "cm" in marker_map and marker_map["cm"].nunique() > 1 and rules.unit not in ("Mb", "bp"):
         filled = pd.concat([_interpolated_cm(rows) for _, rows in marker_map.groupby("chromosome")])
-        assumptions.append(
-            f"Distances come from the map's genetic positions, in {'morgans' if rules.unit == 'M' else 'cM'}."
-        )
+        assumptions.append(Message("linkage.genetic_positions", unit=MORGANS if rules.unit == "M" else "cM"))
         n_filled = int(filled.count() - marker_map["cm"].count())
         if n_filled:
-            assumptions.append(
-                f"{counted(n_filled, 'marker')} without one got it from their neighbours' physical positions."
-            )
+            assumptions.append(Message("linkage.interpolated", count=n_filled))
         return filled * (100 if rules.unit == "M" else 1)
     unit = rules.unit or named or ("bp" if positions.max() > MIN_BASE_PAIRS else "cM")
-    wording = "are in" if rules.unit or named else "name no unit, and by their size are taken to be in"
-    assumptions.append(f"The map's positions {wording} {'morgans' if unit == 'M' else unit} (--map-unit).")
+    unit_name = MORGANS if unit == "M" else unit
+    if rules.unit or named:
+        assumptions.append(Message("linkage.unit_known", unit=unit_name))
+    else:
+        assumptions.append(Message("linkage.unit_guessed", unit=unit_name))
     if unit in ("cM", "M"):
         return positions * (100 if unit == "M" else 1)
     megabases = positions / (1e6 if unit == "bp" else 1)
     rate = rules.cm_per_mb or TYPICAL_CHROMOSOME_CM / (_typical_length(megabases, chromosomes) or 1)
-    why = "" if rules.cm_per_mb else f", which makes a typical chromosome {TYPICAL_CHROMOSOME_CM} cM long"
-    assumptions.append(
-        f"Without a genetic map, crossovers are taken to fall evenly at {rate:.3g} cM per Mb{why} (--cm-per-mb)."
-    )
+    if rules.cm_per_mb:
+        assumptions.append(Message("linkage.rate_given", rate=rate))
+    else:
+        assumptions.append(Message("linkage.rate_guessed", rate=rate, length=TYPICAL_CHROMOSOME_CM))
     return megabases * rate
 
 

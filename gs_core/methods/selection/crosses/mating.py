@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.crosses.search import Search, Solution
 
 Merit = Literal["usefulness", "mean"]
@@ -36,11 +37,11 @@ class MatingRules:
 
     def __post_init__(self) -> None:
         if not 1 <= self.n_crosses <= MAX_CROSSES:
-            raise InputError(f"A plan has from 1 to {MAX_CROSSES} crosses.")
+            raise InputError(Message("mating.bad_count", most=MAX_CROSSES))
         if self.max_uses < 1 or min(self.uses.values(), default=0) < 0:
-            raise InputError("Allow the parents at least one cross each. A single parent's own limit may be 0.")
+            raise InputError(Message("mating.bad_uses"))
         if not 0 <= self.seconds <= MAX_SECONDS:
-            raise InputError(f"The search can last up to {MAX_SECONDS:,} seconds.")
+            raise InputError(Message("mating.bad_seconds", most=MAX_SECONDS))
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class MatingPlan:
     figures: PlanFigures
     frontier: pd.DataFrame
     unlimited_gain: float
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
 
 def allowed_crosses(crosses: pd.DataFrame, parents: pd.Index, rules: MatingRules) -> tuple[pd.DataFrame, np.ndarray]:
@@ -79,31 +80,36 @@ def allowed_crosses(crosses: pd.DataFrame, parents: pd.Index, rules: MatingRules
     named = {*rules.uses, *rules.male_sterile, *(parent for parent, _ in forbidden)}
     unknown = sorted(named - set(parents))
     if unknown:
-        raise InputError(f"The rules name {listed(unknown)}, which the parents do not include.")
+        raise InputError(Message("mating.unknown_parents", lines=unknown))
 
     max_uses = np.array([rules.uses.get(name, rules.max_uses) for name in parents])
     pairs = crosses[["parent_1", "parent_2"]]
-    excluded = {
-        "without an SD": crosses[rules.merit].isna(),
-        "between male-sterile parents": pairs.isin(rules.male_sterile).all(axis=1),
-        "forbidden": pd.MultiIndex.from_frame(pairs).isin(forbidden),
-        "of a parent that is not to be used": pairs.isin(list(parents[max_uses == 0])).any(axis=1),
-    }
-    allowed = crosses[~np.any(list(excluded.values()), axis=0)].reset_index(drop=True)
+    no_merit = crosses[rules.merit].isna()
+    both_sterile = pairs.isin(rules.male_sterile).all(axis=1)
+    is_forbidden = pd.MultiIndex.from_frame(pairs).isin(forbidden)
+    has_unused_parent = pairs.isin(list(parents[max_uses == 0])).any(axis=1)
+    allowed = crosses[~(no_merit | both_sterile | is_forbidden | has_unused_parent)].reset_index(drop=True)
     if len(allowed) < rules.n_crosses:
-        lost = "".join(f"; {rows.sum():,} {reason}" for reason, rows in excluded.items() if rows.any())
+        counts = [
+            Message("mating.in_all", count=len(crosses)),
+            Message("mating.without_sd", count=no_merit.sum()),
+            Message("mating.both_sterile", count=both_sterile.sum()),
+            Message("mating.forbidden", count=is_forbidden.sum()),
+            Message("mating.unused_parent", count=has_unused_parent.sum()),
+        ]
         raise InputError(
-            f"Only {len(allowed):,} of the crosses can be made ({len(crosses):,} in all{lost}), and the plan needs "
-            f"{rules.n_crosses:,}. Plan fewer, or choose more parents."
+            Message(
+                "mating.too_few_allowed",
+                n_allowed=len(allowed),
+                counts=[part for part in counts if part.arguments["count"]],
+                n_crosses=rules.n_crosses,
+            )
         )
 
     n_partners = pd.concat([allowed["parent_1"], allowed["parent_2"]]).value_counts().reindex(parents, fill_value=0)
     max_uses = np.minimum(max_uses, n_partners.to_numpy())
     if max_uses.sum() < 2 * rules.n_crosses:
-        raise InputError(
-            f"The limits on the parents' use allow at most {counted(max_uses.sum() // 2, 'cross', 'crosses')}, and "
-            f"the plan needs {rules.n_crosses:,}. Raise them, plan fewer crosses, or choose more parents."
-        )
+        raise InputError(Message("mating.too_few_uses", count=max_uses.sum() // 2, n_crosses=rules.n_crosses))
     return allowed, max_uses
 
 
@@ -121,10 +127,7 @@ def plan_matings(
     search = Search(pairs, direction * merit.to_numpy(), coancestry.to_numpy(), max_uses, rules.n_crosses)
     unlimited = search.unlimited()
     if unlimited is None:
-        raise InputError(
-            f"No {rules.n_crosses:,} crosses keep to the limits on use, the male-sterile parents and the forbidden "
-            "pairs together. Allow the fertile parents more crosses, or plan fewer."
-        )
+        raise InputError(Message("mating.infeasible", n_crosses=rules.n_crosses))
     lowest = search.coancestry(search.most_diverse())
     highest = search.coancestry(unlimited)
     limit = (lowest + highest) / 2 if rules.max_coancestry is None else rules.max_coancestry
@@ -153,12 +156,10 @@ def plan_matings(
 
 
 def _limit_too_low(search: Search, limit: float, *, proved: bool) -> InputError:
-    finding = "No plan has" if proved else "In the time allowed, the search found no plan with"
     lowest = np.ceil(1e4 * min(map(search.coancestry, search.plans))) / 1e4
-    return InputError(
-        f"{finding} a coancestry of {limit:g} or less. The lowest found is {lowest:g}. Raise the limit, plan more "
-        "crosses, or choose parents that are less alike."
-    )
+    if proved:
+        return InputError(Message("mating.limit_impossible", limit=limit, lowest=lowest))
+    return InputError(Message("mating.limit_not_reached", limit=limit, lowest=lowest))
 
 
 def _figures(search: Search, limit: float, solution: Solution, merit: pd.Series, direction: float) -> PlanFigures:
@@ -176,13 +177,11 @@ def _figures(search: Search, limit: float, solution: Solution, merit: pd.Series,
     )
 
 
-def _notes_on_missing_merit(merit: pd.Series) -> tuple[str, ...]:
+def _notes_on_missing_merit(merit: pd.Series) -> tuple[Message, ...]:
     n_missing = int(merit.isna().sum())
     if not n_missing:
         return ()
-    return (
-        f"{n_missing:,} of the {len(merit):,} crosses have no SD and were left out. Plan on the mean to include them.",
-    )
+    return (Message("mating.left_out", n_missing=n_missing, n_crosses=len(merit)),)
 
 
 def _with_sexes(crosses: pd.DataFrame, male_sterile: tuple[str, ...]) -> pd.DataFrame:

@@ -13,6 +13,7 @@ from scipy.linalg import cholesky, solve_triangular
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 # The prior variance of the mean, relative to the genetic variance. It makes the mean a fixed effect to five digits,
 # and leaves enough of a float's digits for the rest of the arithmetic.
@@ -41,7 +42,7 @@ class Design:
         deviation_variances = G.diagonal()[new] - 2 * with_mean[new] + with_mean[new].mean()
         differs = deviation_variances > 1e-5 * G.diagonal().mean()
         if not differs.any():
-            raise InputError("The candidates all have the same genotype, so there is nothing to choose between.")
+            raise InputError(Message("training_set.identical_candidates"))
         V = W[:, new] + mean_variance
         W -= with_mean
         # A candidate that does not differ from the mean has no CD, and gets the weight 0.

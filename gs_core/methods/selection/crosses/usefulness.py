@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.crosses.linkage import Linkage
 from gs_core.methods.selection.crosses.variance import Parents, Progeny
 
@@ -14,7 +14,6 @@ MAX_INBRED_HETEROZYGOSITY = 0.15
 MIN_PLACED = 0.9
 MIN_PHASED = 0.9
 MIN_CALLED = 0.8
-ROUGH_SD_HINT = "Rough ones can be asked for (--rough-sd)."
 
 
 def intensity(share: float) -> float:
@@ -29,32 +28,26 @@ def default_progeny(parents: Parents) -> Progeny:
 
 
 def has_valid_variance(
-    parents: Parents, names: pd.Index, linkage: Linkage, progeny: Progeny, notes: list[str], *, rough: bool
+    parents: Parents, names: pd.Index, linkage: Linkage, progeny: Progeny, notes: list[Message], *, rough: bool
 ) -> np.ndarray:
     """Say for each parent whether its crosses have a valid variance, and add the reasons why not to `notes`.
 
     With `rough`, a lack of map, phase or calls is still noted, but does not count against a parent.
     """
     if parents.ploidy > 2 and progeny != "clonal":
-        notes.append(
-            f"Inbred progeny of parents of ploidy {parents.ploidy} have no valid variance here, so the crosses have "
-            "means alone. Choose clonal F1 (--progeny clonal)."
-        )
+        notes.append(Message("crosses.inbred_polyploids", ploidy=parents.ploidy))
         return np.zeros(len(names), bool)
     if parents.ploidy % 2 and progeny == "clonal":
-        notes.append(f"Parents of ploidy {parents.ploidy} have no regular meiosis, so the crosses have means alone.")
+        notes.append(Message("crosses.odd_ploidy", ploidy=parents.ploidy))
         return np.zeros(len(names), bool)
-    if rough:
-        consequence = "have rough SDs, which rank crosses poorly and tend to be too small."
-    else:
-        consequence = f"have means but no SDs. {ROUGH_SD_HINT}"
+    consequence = Message("crosses.rough_sds") if rough else Message("crosses.no_sds")
 
     if linkage.placed.mean() < MIN_PLACED:
         if linkage.placed.any():
-            lack = f"The map places only {linkage.placed.mean():.0%} of the markers"
+            lack = Message("crosses.partial_map", share=linkage.placed.mean())
         else:
-            lack = "There is no map (--map)"
-        notes.append(f"{lack}, and markers without a place have to be taken as unlinked. So the crosses {consequence}")
+            lack = Message("crosses.no_map")
+        notes.append(Message("crosses.unlinked", lack=lack, consequence=consequence))
         if not rough:
             return np.zeros(len(names), bool)
 
@@ -67,13 +60,19 @@ def has_valid_variance(
     lacks_phase = parents.unphased.sum(axis=1) > max_unphased
     lacks_calls = n_called < MIN_CALLED * parents.calls.shape[1]
     for is_affected, reason in (
-        (lacks_phase, "Heterozygous, and without the phase that a phased VCF would give"),
-        (lacks_calls, f"Called at under {MIN_CALLED:.0%} of the markers"),
+        (lacks_phase, Message("crosses.lacks_phase")),
+        (lacks_calls, Message("crosses.lacks_calls", share=MIN_CALLED)),
     ):
         affected = names[is_affected]
         if len(affected):
             notes.append(
-                f"{reason}: {counted(len(affected), 'parent')} ({listed(affected, 3)}). Their crosses {consequence}"
+                Message(
+                    "crosses.parents_affected",
+                    reason=reason,
+                    count=len(affected),
+                    parents=affected,
+                    consequence=consequence,
+                )
             )
     if rough:
         return np.ones(len(names), bool)

@@ -125,7 +125,7 @@ def roc_curve(selected: pd.Series, probabilities: pd.Series) -> pd.DataFrame:
     return pd.DataFrame({"false_select_rate": false_select_rate, "recall": recall})
 
 
-def verdict(scores: ClassificationScores, title: str) -> Message:
+def verdict(scores: ClassificationScores, title: Message | str) -> Message:
     """Say in a sentence or two whether the selector of this title can be trusted."""
     mostly_selected = 2 * (scores.true_select + scores.false_discard) > scores.plants
     baseline = Message("selector.select_all") if mostly_selected else Message("selector.discard_all")

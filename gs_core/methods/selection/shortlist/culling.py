@@ -1,10 +1,13 @@
 """The rules that bar an entry from a shortlist whatever its index: culling levels, reliability and required alleles."""
 
 from collections.abc import Iterable
+from itertools import compress
 
+import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.shortlist.pool import Fault, Pool
 from gs_core.methods.selection.shortlist.rules import Bounds, Limit, Rules
 
@@ -12,7 +15,7 @@ from gs_core.methods.selection.shortlist.rules import Bounds, Limit, Rules
 def bounds_of(pool: Pool, trait: str, limit: Limit, checks: tuple[str, ...]) -> Bounds:
     """Express a limit in the trait's unit. Raises InputError if it is impossible, or the checks give it no level."""
     if limit.least is not None and limit.most is not None and limit.least > limit.most:
-        raise InputError(f"Nothing can be {limit} in {quoted(trait)}. Swap the two limits.")
+        raise InputError(Message("limit.impossible", limit=limit.description, trait=trait))
     if not limit.of_checks:
         return Bounds(limit.least, limit.most)
     check_mean = _check_mean(pool, trait, checks)
@@ -26,43 +29,52 @@ def bounds_of(pool: Pool, trait: str, limit: Limit, checks: tuple[str, ...]) -> 
 def _check_mean(pool: Pool, trait: str, checks: tuple[str, ...]) -> float:
     """Average the checks' adjusted means, provided that a percentage of that has a meaning."""
     if not checks:
-        raise InputError(f"The limit on {quoted(trait)} is a percentage of the checks. Choose the checks.")
+        raise InputError(Message("limit.no_checks", trait=trait))
     means = pool.adjusted.reindex(index=list(checks), columns=[trait])[trait]
     if means.isna().any():
-        raise InputError(
-            f"There is no adjusted mean of {quoted(trait)} for {listed(means.index[means.isna()])}. "
-            "Choose other checks, or give the limit in the trait's unit."
-        )
+        raise InputError(Message("limit.checks_without_means", trait=trait, checks=means.index[means.isna()]))
     values = pool.values[trait]
     if means.mean() <= 0 or values.mean() < values.std():
-        raise InputError(f"{quoted(trait)} lies around or below zero, so a percentage means nothing. Use its unit.")
+        raise InputError(Message("limit.no_true_zero", trait=trait))
     return means.mean()
 
 
 def reasons_to_cull(
     pool: Pool, rules: Rules, index_traits: Iterable[str], bounds: dict[str, Bounds], reliability: pd.Series
 ) -> pd.Series:
-    """Word, by entry, every rule that it breaks. An entry that breaks none has ""."""
-    faults = [Fault(~pool.is_candidate, "a " + pool.entries["entry_type"]), *pool.barred]
+    """Give, by entry, a message with every rule that it breaks. An entry that breaks none has ""."""
+    entry_types = pool.entries["entry_type"]
+    faults = [
+        Fault(entry_types == entry_type, Message("shortlist.entry_type", entry_type=entry_type))
+        for entry_type in entry_types[~pool.is_candidate].unique()
+    ]
+    faults += pool.barred
     for trait in dict.fromkeys([*index_traits, *bounds]):
         values = pool.values[trait]
         limit = bounds.get(trait, Limit())
-        faults.append(Fault(values.isna(), f"no value for {trait}"))
+        faults.append(Fault(values.isna(), Message("shortlist.no_value", trait=trait)))
         if limit.least is not None:
-            faults.append(Fault(values < limit.least, f"{trait} below {limit.least:.5g}"))
+            faults.append(Fault(values < limit.least, Message("shortlist.below", trait=trait, least=limit.least)))
         if limit.most is not None:
-            faults.append(Fault(values > limit.most, f"{trait} above {limit.most:.5g}"))
+            faults.append(Fault(values > limit.most, Message("shortlist.above", trait=trait, most=limit.most)))
     if rules.least_reliability:
         without_reliability = [trait for trait in rules.weights if pool.reliabilities[trait].isna().all()]
         if without_reliability:
-            raise InputError(
-                f"There are no reliabilities for {listed(without_reliability)}. Set the least reliability to 0."
-            )
-        faults.append(Fault(reliability < rules.least_reliability, f"reliability below {rules.least_reliability:g}"))
-        faults.append(Fault(reliability.isna(), "no reliability"))
+            raise InputError(Message("shortlist.no_reliabilities", traits=without_reliability))
+        faults.append(
+            Fault(reliability < rules.least_reliability, Message("shortlist.unreliable", least=rules.least_reliability))
+        )
+        faults.append(Fault(reliability.isna(), Message("shortlist.no_reliability")))
+    return _reasons_by_entry(faults, pool.entries.index)
 
-    reasons = pd.Series("", index=pool.entries.index)
-    for fault in faults:
-        if fault.is_broken.any():
-            reasons = reasons.mask(fault.is_broken, reasons + "; " + fault.reason)
-    return reasons.str.removeprefix("; ")
+
+def _reasons_by_entry(faults: list[Fault], entries: pd.Index) -> pd.Series:
+    """Join each entry's faults. Entries that break the same rules share one message."""
+    broken = pd.DataFrame(np.column_stack([fault.is_broken.reindex(entries) for fault in faults]))
+    pattern_of_entry = broken.groupby(list(broken), sort=False).ngroup()
+    patterns = broken.drop_duplicates().to_numpy()
+    reasons = np.full(len(patterns), "", object)
+    for number, pattern in enumerate(patterns):
+        if pattern.any():
+            reasons[number] = Message("shortlist.faults", faults=[fault.reason for fault in compress(faults, pattern)])
+    return pd.Series(reasons[pattern_of_entry], entries, dtype=object)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import listed
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.shortlist.chances import chances, error_loadings
 from gs_core.methods.selection.shortlist.culling import bounds_of, reasons_to_cull
 from gs_core.methods.selection.shortlist.indices import Index, build_index
@@ -39,7 +39,7 @@ class Decision:
     gains: pd.DataFrame
     diversity: Diversity
     bounds: dict[str, Bounds]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
 
 
 def decide(pool: Pool, rules: Rules) -> Decision:
@@ -63,7 +63,7 @@ def decide(pool: Pool, rules: Rules) -> Decision:
     notes = [*index.notes, *places.notes]
     worsened = [trait for trait, weight in rules.weights.items() if weight * gains.at[trait, "change"] < 0]
     if worsened:
-        notes.append(f"This list is expected to move {listed(worsened)} the wrong way.")
+        notes.append(Message("shortlist.wrong_way", traits=worsened))
     return Decision(entries, gains, _diversity(pool, selected), bounds, tuple(notes))
 
 

@@ -11,15 +11,11 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import eigh, null_space
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.shortlist.joint import Joint, covariance_of, joint_values
 from gs_core.methods.selection.shortlist.pool import Pool
 from gs_core.methods.selection.shortlist.rules import METHODS, Rules
-
-NEEDS_COVARIANCES = (
-    "needs the genetic covariances between the traits, and these data cannot give them: that takes markers or "
-    "repeated records of the same lines, and traits that show genetic variance. Use the weighted sum."
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +29,7 @@ class Index:
     weights: pd.Series
     values: pd.DataFrame
     joint: Joint | None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
     @property
     def uses_joint_values(self) -> bool:
@@ -83,13 +79,15 @@ def eigen_weights(Gamma: np.ndarray, G: np.ndarray, gains: np.ndarray, is_stated
 
 def build_index(pool: Pool, rules: Rules) -> Index:
     """Work out the index that the rules ask for. Raises InputError if these candidates cannot give it."""
+    if not rules.weights and rules.states_gains:
+        raise InputError(Message("index.no_gain"))
     if not rules.weights:
-        raise InputError(f"Give at least one trait a {'desired gain' if rules.states_gains else 'weight'}.")
+        raise InputError(Message("index.no_weight"))
     named = [*rules.weights, *rules.held]
     sd = pool.values[pool.is_candidate].std()
     constant = [trait for trait in named if not sd[trait] > 1e-9 * pool.values[trait].abs().max()]
     if constant:
-        raise InputError(f"The candidates do not differ in {listed(constant)}, so it cannot be selected on or held.")
+        raise InputError(Message("index.constant_traits", traits=constant))
     given = pd.Series(rules.weights, dtype=float).reindex(sd.index, fill_value=0.0)
     with_covariances = [] if pool.genetic is None else list(pool.genetic.index)
 
@@ -113,7 +111,7 @@ def build_index(pool: Pool, rules: Rules) -> Index:
     return Index(per_sd / sd[traits], values, joint, tuple(notes))
 
 
-def _check_covariances(pool: Pool, rules: Rules, named: list[str], with_covariances: list[str]) -> list[str]:
+def _check_covariances(pool: Pool, rules: Rules, named: list[str], with_covariances: list[str]) -> list[Message]:
     """Refuse an index that lacks the genetic covariances that it needs, and note where it does without some."""
     without = [trait for trait in named if trait not in with_covariances]
     if not without:
@@ -121,10 +119,10 @@ def _check_covariances(pool: Pool, rules: Rules, named: list[str], with_covarian
     predicted_together = any(set(named) <= set(group) for group in pool.together)
     has_nothing_to_borrow = len(with_covariances) < 2 and not predicted_together
     if rules.method == "eigen" or (rules.method == "smith-hazel" and has_nothing_to_borrow):
-        raise InputError(f"The {METHODS[rules.method]} {NEEDS_COVARIANCES}")
+        raise InputError(Message("index.needs_covariances", index=METHODS[rules.method]))
     if predicted_together:
         return []
-    return [f"No genetic covariances are known for {listed(without)}, whose values are used as they are."]
+    return [Message("index.without_covariances", traits=without)]
 
 
 def _weights_per_sd(pool: Pool, rules: Rules, values: pd.DataFrame, given: pd.Series, sd: pd.Series) -> np.ndarray:

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.shortlist.pool import Pool
 
 # If a correlation matrix has a smaller eigenvalue, one trait is all but a sum of the others.
@@ -29,7 +30,7 @@ class Joint:
     values: pd.DataFrame
     coefficients: pd.DataFrame
     errors: pd.DataFrame
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
 
 
 def covariance_with_true_values(P: np.ndarray, G: np.ndarray, groups: list[list[int]]) -> np.ndarray:
@@ -68,10 +69,7 @@ def joint_values(pool: Pool) -> Joint:
     C, share = _shrunk(C, P, true_variances)
     notes = []
     if share < 1:
-        notes.append(
-            "The estimated genetic correlations would have the traits explain more than all of each other, so the "
-            f"traits draw on each other only {share:.0%} as much as they call for."
-        )
+        notes.append(Message("index.borrowing_limited", share=share))
 
     joint = _regressed(x, P, C)
     in_units = {trait: means[trait] + sd[trait] * joint[:, column] for column, trait in enumerate(traits)}
@@ -123,12 +121,7 @@ def covariance_of(values: pd.DataFrame) -> np.ndarray:
     """Give the covariance of the complete rows. Raises InputError if they are too few, or the traits collinear."""
     complete = values.dropna()
     if len(complete) < values.shape[1] + SPARE_CANDIDATES:
-        raise InputError(
-            f"Only {len(complete)} candidates have values for all of {listed(values, 10)}: too few for this index. "
-            "Remove a trait, or use the weighted sum."
-        )
+        raise InputError(Message("index.too_few_complete", count=len(complete), traits=values))
     if not (complete.std() > 0).all() or np.linalg.eigvalsh(complete.corr())[0] < MIN_EIGENVALUE:
-        raise InputError(
-            f"One of {listed(values, 10)} follows from the others, so this index cannot tell them apart. Remove it."
-        )
+        raise InputError(Message("index.collinear", traits=values))
     return complete.cov().to_numpy()

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.methods.selection.shortlist.rules import Override, Rules
 
-BY_INDEX = "index high enough"
-IN_QUOTA = "in its family's quota"
-TOO_LOW = "index too low"
+BY_INDEX = Message("shortlist.by_index")
+IN_QUOTA = Message("shortlist.in_quota")
+TOO_LOW = Message("shortlist.too_low")
+FAMILY_IS_FULL = {"cap": Message("shortlist.cap_reached"), "quota": Message("shortlist.quota_reached")}
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +21,7 @@ class Places:
 
     selected: pd.Series
     reasons: pd.Series
-    notes: list[str]
+    notes: list[Message]
 
 
 def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Places:
@@ -40,8 +41,8 @@ def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Place
         allowed = _places_of_family(families, rules)
         position_in_family = is_forced_in.groupby(families).transform("sum") + is_eligible.groupby(families).cumsum()
         selected = is_eligible & (position_in_family <= allowed)
-        reasons[is_eligible & ~selected] = f"its family's {rules.family_mode} is reached"
-        reasons[is_eligible & (allowed == 0)] = "its family has no place"
+        reasons[is_eligible & ~selected] = FAMILY_IS_FULL[rules.family_mode]
+        reasons[is_eligible & (allowed == 0)] = Message("shortlist.family_without_place")
     if rules.family_mode == "quota":
         reasons[selected] = IN_QUOTA
     else:
@@ -66,18 +67,18 @@ def _places_of_family(families: pd.Series, rules: Rules) -> pd.Series:
     return places.where(families != "", np.inf if rules.family_mode == "cap" else 0)
 
 
-def _override_in_words(override: Override, faults: str) -> str:
+def _override_in_words(override: Override, faults: Message | str) -> Message:
     if override.keep and faults:
-        return f"{override} (though {faults})"
-    return str(override)
+        return Message("override.despite", override=override.description, faults=faults)
+    return override.description
 
 
-def _notes(entries: pd.DataFrame, rules: Rules, *, n_selected: int) -> list[str]:
+def _notes(entries: pd.DataFrame, rules: Rules, *, n_selected: int) -> list[Message]:
     """Report overrides and quotas that apply to nobody, and a list that is not of the size asked for."""
     notes = []
     absent = [entry for entry in rules.overrides if entry not in entries.index]
     if absent:
-        notes.append(f"Not among these candidates, so your decision on them has no effect: {listed(absent)}.")
+        notes.append(Message("shortlist.overrides_absent", entries=absent))
     n_wanted = rules.size
     if rules.family_mode == "quota":
         families = entries.loc[entries["entry_type"] == CANDIDATE, "family"].drop_duplicates()
@@ -85,9 +86,9 @@ def _notes(entries: pd.DataFrame, rules: Rules, *, n_selected: int) -> list[str]
         present = set(families)
         empty = [family for family, quota in rules.by_family.items() if quota and family not in present]
         if empty:
-            notes.append(f"These families have a quota and no candidate: {listed(empty)}.")
+            notes.append(Message("shortlist.empty_families", families=empty))
     if n_selected < n_wanted:
-        notes.append(f"Too few pass the rules: {counted(n_wanted - n_selected, 'place')} of {n_wanted:,} left empty.")
+        notes.append(Message("shortlist.places_empty", count=n_wanted - n_selected, n_wanted=n_wanted))
     elif n_selected > n_wanted:
-        notes.append(f"Those that you forced in make the list {n_selected - n_wanted:,} longer than the rules ask.")
+        notes.append(Message("shortlist.overfull", count=n_selected - n_wanted))
     return notes

@@ -7,18 +7,27 @@ from typing import Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.methods.mixed.traits import Borrowing
 
 Unit = Literal["line", "family", "plant"]
-PLURALS: dict[Unit, str] = {"line": "lines", "family": "families", "plant": "plants"}
+
+
+def count_of(unit: Unit, count: int) -> Message:
+    """Give a number of entries with their noun, as in "144 lines"."""
+    if unit == "family":
+        return Message("count.families", count=count)
+    if unit == "plant":
+        return Message("count.plants", count=count)
+    return Message("count.lines", count=count)
 
 
 class Fault(NamedTuple):
-    """A rule that bars entries: by entry whether it is broken, and the reason, which may also differ by entry."""
+    """A rule that bars entries: by entry whether it is broken, and the reason that is given."""
 
     is_broken: pd.Series
-    reason: str | pd.Series
+    reason: Message
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +49,9 @@ class Pool:
     # The genetic covariances of the traits that have them. `genetic_source` says how they were estimated.
     genetic: pd.DataFrame | None = None
     unit: Unit = "line"
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
     known_checks: tuple[str, ...] = ()
-    genetic_source: str = ""
+    genetic_source: Message | None = None
     # The entries that lack a required allele.
     barred: tuple[Fault, ...] = ()
     # What the traits of `genetic` tell of each other, if it was estimated from relationships.

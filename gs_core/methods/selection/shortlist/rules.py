@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from gs_core.domain.errors import counted, listed, quoted
+from gs_core.domain.messages import Message
 
 Method = Literal["weights", "smith-hazel", "restricted", "desired-gains", "eigen"]
 METHODS: dict[Method, str] = {
@@ -44,15 +44,18 @@ class Limit:
         """Whether either level is given."""
         return self.least is not None or self.most is not None
 
-    def __str__(self) -> str:
-        unit = "%" if self.of_checks else ""
+    @property
+    def description(self) -> Message:
+        """The levels, as in "at least 95% of the checks"."""
+        sign = "%" if self.of_checks else ""
         levels = []
         if self.least is not None:
-            levels.append(f"at least {self.least:g}{unit}")
+            levels.append(Message("limit.least", level=self.least, sign=sign))
         if self.most is not None:
-            levels.append(f"at most {self.most:g}{unit}")
-        words = " and ".join(levels)
-        return f"{words} of the checks" if levels and self.of_checks else words
+            levels.append(Message("limit.most", level=self.most, sign=sign))
+        if levels and self.of_checks:
+            return Message("limit.of_checks", levels=levels)
+        return Message("limit.in_units", levels=levels)
 
 
 @dataclass(frozen=True)
@@ -72,14 +75,17 @@ class Override:
     actor: str = ""
 
     @property
-    def direction(self) -> str:
+    def direction(self) -> Message:
         """The word for the decision: "in" or "out"."""
-        return "in" if self.keep else "out"
+        return Message("override.in") if self.keep else Message("override.out")
 
-    def __str__(self) -> str:
+    @property
+    def description(self) -> Message:
+        """The decision with its reason, and with who made it if that is known."""
         # Without sign-in, the actor is no e-mail address and names nobody.
-        by = f" by {self.actor}" if "@" in self.actor else ""
-        return f"forced {self.direction}{by}: {self.reason}"
+        if "@" in self.actor:
+            return Message("override.by", direction=self.direction, actor=self.actor, reason=self.reason)
+        return Message("override.anonymous", direction=self.direction, reason=self.reason)
 
 
 @dataclass(frozen=True)
@@ -131,26 +137,53 @@ class Rules:
         """The limits that have a level, by trait."""
         return {trait: limit for trait, limit in self.limits.items() if limit.is_active}
 
-    def in_words(self) -> dict[str, str]:
-        """Word every rule that has an effect, under its name. Overrides are not included."""
-        unit = "unit" if self.per_unit else "SD"
-        noun = "Desired gain in" if self.states_gains else "Weight of"
-        measure = f"{unit}s" if self.states_gains else f"per {unit}"
-        words = {"Index": METHODS[self.method]}
-        for trait, weight in self.weights.items():
-            words[f"{noun} {trait}"] = f"{weight:+g} {measure}"
+    def in_words(self) -> dict[str, Message]:
+        """Word the index and every rule that has an effect, each under its heading. Overrides are not included."""
+        words = {"Index": Message("rule.index", title=METHODS[self.method])}
+        return words | {heading_of(name): rule for name, rule in self.by_name().items()}
+
+    def by_name(self) -> dict[Message, Message]:
+        """Word every rule that has an effect under its name, such as "at least 5" under "limit on yield"."""
+        words = {self._name_of_goal(trait): self._weight_in_words(weight) for trait, weight in self.weights.items()}
         for trait in self.held:
-            words[f"{noun} {trait}"] = "held unchanged"
+            words[self._name_of_goal(trait)] = Message("rule.held")
         for trait, limit in self.active_limits.items():
-            words[f"Limit on {trait}"] = str(limit)
+            words[Message("rule.limit_on", trait=trait)] = limit.description
         if any(limit.of_checks for limit in self.active_limits.values()):
-            words["Checks"] = listed(self.checks, 50)
+            words[Message("rule.checks")] = Message("rule.check_names", checks=self.checks)
         if self.least_reliability:
-            words["Least reliability"] = f"{self.least_reliability:g}"
+            words[Message("rule.least_reliability")] = Message("rule.reliability", reliability=self.least_reliability)
         if self.family_mode != "quota":
-            words["Size"] = counted(self.size, "place")
+            words[Message("rule.size")] = Message("rule.places", count=self.size)
         if self.family_mode != "free":
-            words[f"Family {self.family_mode}"] = f"{self.per_family:,}"
-            for family, places in self.by_family.items():
-                words[f"{self.family_mode.capitalize()} of {quoted(family)}"] = f"{places:,}"
+            for name, places in self._places_by_name().items():
+                words[name] = Message("rule.family_places", places=places)
         return words
+
+    def _name_of_goal(self, trait: str) -> Message:
+        if self.states_gains:
+            return Message("rule.gain_in", trait=trait)
+        return Message("rule.weight_of", trait=trait)
+
+    def _weight_in_words(self, weight: float) -> Message:
+        if self.states_gains and self.per_unit:
+            return Message("rule.gain_in_units", gain=weight)
+        if self.states_gains:
+            return Message("rule.gain_in_sd", gain=weight)
+        if self.per_unit:
+            return Message("rule.weight_per_unit", weight=weight)
+        return Message("rule.weight_per_sd", weight=weight)
+
+    def _places_by_name(self) -> dict[Message, int]:
+        """Give the usual cap or quota of a family, and then those of the families that have their own."""
+        if self.family_mode == "cap":
+            own = {Message("rule.cap_of", family=family): cap for family, cap in self.by_family.items()}
+            return {Message("rule.family_cap"): self.per_family} | own
+        own = {Message("rule.quota_of", family=family): quota for family, quota in self.by_family.items()}
+        return {Message("rule.family_quota"): self.per_family} | own
+
+
+def heading_of(name: Message) -> str:
+    """Turn a rule's name into the heading of its row in a table."""
+    words = name.worded("page")
+    return words[0].upper() + words[1:]
