@@ -57,7 +57,7 @@ def row(entry: Entry) -> str:
         PredictionSpec(data, traits, models, rank=False, validation=Validation(n_folds=3), fixed_markers=fixed), FILES
     ).tables["leaderboard"]
     own = board[board["model"] == entry.name]
-    signs = own["verdict"].map(lambda verdict: {"better": " ▲", "worse": " ▼"}.get(verdict.split()[0], ""))
+    signs = own["verdict"].map(lambda verdict: {"standing.better": " ▲", "standing.worse": " ▼"}.get(verdict.id, ""))
     gains = ", ".join(
         "" if pd.isna(gain) else f"{gain:+.3f}{sign}" for gain, sign in zip(own["gain"], signs, strict=True)
     )

@@ -25,7 +25,8 @@ def show_lesson(key: str, seed: int, footer: DeltaGenerator) -> None:
     with right:
         finding = EXPERIMENTS[key](np.random.default_rng(seed), **settings)
         plot(finding_figure(finding, height=330), key)
-        st.markdown(finding.sentence)
+        if finding.sentence:
+            st.markdown(finding.sentence.worded("page"))
     with st.container(border=True):
         _question(lesson, f"{key} answer")
     if footer.button(f"Try it on the {lesson.page.capitalize()} page, with a demo", icon=":material/science:"):

@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from gs_core.features.common.wording import worded_table
 from gs_core.features.prediction import (
     SCOPE_TITLES,
     FitResult,
@@ -17,7 +18,7 @@ from gs_core.features.prediction.figures import models_by_fold, observed_against
 from gs_core.features.prediction.model_figures import confusion_matrix
 from pages.common.display import downloads, figure_card, plot
 from pages.common.glossary import explain
-from pages.common.messages import literal
+from pages.common.messages import for_page
 from pages.prediction.replay_view import replay_table
 
 
@@ -27,22 +28,22 @@ def accuracy_summary(fit: FitResult) -> None:
     if verdict:
         separator = "\n\n" if fit.is_replay else " "
         sentences = verdict.sentences or (verdict.verdict,)
-        st.info(separator.join(literal(sentence) for sentence in sentences), icon=":material/lightbulb:")
+        st.info(separator.join(for_page(sentence) for sentence in sentences), icon=":material/lightbulb:")
     if not fit.is_replay:
         _headline_cards(fit)
     among = "Over retested and new lines together, " if fit.is_replay else ""
-    for row in fit.rows(fit.run.leaderboard).dropna(subset="low").itertuples():
+    for row in worded_table(fit.rows(fit.run.leaderboard), "page").dropna(subset="low").itertuples():
         interval = f"95% interval {row.low:+.3f} to {row.high:+.3f}"
         st.caption(f"{among}{title_of(fit.model)} is {row.verdict}: r differs by {row.gain:+.3f} ({interval}).")
     if fit.note_on_other_traits:
-        st.caption(literal(fit.note_on_other_traits))
+        st.caption(for_page(fit.note_on_other_traits))
     if verdict and verdict.weather:
         validation = fit.run.summary.spec.validation
         if validation and validation.past_weather:
             weather = "the mean weather of earlier years"
         else:
             weather = "their own recorded weather, which is not known beforehand"
-        st.caption(f"{verdict.weather.verdict} Held-out trials were predicted from {weather}.")
+        st.caption(f"{verdict.weather.verdict.worded('page')} Held-out trials were predicted from {weather}.")
 
 
 def _headline_cards(fit: FitResult) -> None:
@@ -52,7 +53,7 @@ def _headline_cards(fit: FitResult) -> None:
         interval = f"95% interval {figure.low:.2f} to {figure.high:.2f}" if pd.notna(figure.low) else None
         figure_card(column, figure.title, f"{figure.r:.2f}", interval, glossary_term)
     if shown.caution:
-        st.caption(shown.caution)
+        st.caption(for_page(shown.caution))
 
 
 def accuracy_details(fit: FitResult, key: str) -> None:

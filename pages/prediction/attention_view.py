@@ -70,6 +70,6 @@ def _weather_verdict(comparison: WeatherComparison | None) -> None:
             icon=":material/warning:",
         )
     elif comparison.helped:
-        st.success(comparison.verdict, icon=":material/check:")
+        st.success(comparison.verdict.worded("page"), icon=":material/check:")
     else:
-        st.warning(f"{comparison.verdict} Do not read this map as biology.", icon=":material/warning:")
+        st.warning(f"{comparison.verdict.worded('page')} Do not read this map as biology.", icon=":material/warning:")

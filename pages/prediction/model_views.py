@@ -85,7 +85,7 @@ def genome_map(fit: FitResult) -> None:
     weights = fit.rows(fit.run.marker_weights)
     kind = weights["kind"].iloc[0]
     if fit.verdict and fit.verdict.shortcut:
-        st.info(fit.verdict.shortcut.verdict, icon=":material/lightbulb:")
+        st.info(fit.verdict.shortcut.verdict.worded("page"), icon=":material/lightbulb:")
     plot(figures.along_the_genome(weights, "weight", f"Share of {kind}"), kind)
     if kind == "attention":
         meaning = "how much the other stretches heed a marker's"

@@ -13,7 +13,7 @@ from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import open_tab, plot, show_table
 from pages.common.loading import result_of
-from pages.common.messages import literal, show_notes
+from pages.common.messages import for_page, show_notes
 from pages.common.routes import go_to, nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.session import require_project
@@ -64,11 +64,11 @@ def tabs_for(project: Project, run: Job, fit: FitResult) -> dict[str, Callable[[
 def how_far_to_trust(fit: FitResult) -> None:
     """Show the validation's verdict, what the model was trained on, and the notes on the data."""
     if fit.summary.choice is not None:
-        st.success(fit.summary.choice, icon=":material/auto_awesome:")
+        st.success(fit.summary.choice.worded("page"), icon=":material/auto_awesome:")
     if fit.is_validated:
         accuracy_summary(fit)
     if fit.training.adjusted_for:
-        caption = f"Trained on each trial's BLUEs, adjusted for {literal(fit.training.adjusted_for)}."
+        caption = f"Trained on each trial's BLUEs, adjusted for {for_page(fit.training.adjusted_for)}."
         if fit.is_validated and not fit.is_replay:
             caption += (
                 " That adjustment within a trial uses all of its plots, held-out lines included. Everything else is "

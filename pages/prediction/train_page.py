@@ -25,7 +25,7 @@ from pages.common.display import DIRECTIONS
 from pages.common.glossary import explain
 from pages.common.launching import launch_button
 from pages.common.loading import dataset_of, once_for
-from pages.common.messages import code, guarded, literal, show_notes
+from pages.common.messages import code, for_page, guarded, show_notes
 from pages.common.options import family_choice
 from pages.common.routes import go_to
 from pages.common.session import data_caption, require_data, require_project
@@ -92,7 +92,7 @@ def adjustment_choice(
     if dataset.phenotypes.has_design and use_design:
         latest = latest_adjustments(project)
         adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
-        described = "; ".join(f"{code(trait)} for {literal(str(adjustments[trait]))}" for trait in traits)
+        described = "; ".join(f"{code(trait)} for {for_page(adjustments[trait].description)}" for trait in traits)
         st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
     else:
         adjustments = {
@@ -131,7 +131,7 @@ def with_device_and_seed(spec: PredictionSpec, earlier: PredictionSpec, key: str
         "Seed", min_value=0, max_value=2**31, value=earlier.seed, help=explain("Seed"), key=f"{key} seed"
     )
     if devices.advice:
-        st.info(devices.advice, icon=":material/memory:")
+        st.info(devices.advice.worded("page"), icon=":material/memory:")
     return replace(spec, device=device, seed=seed)
 
 
@@ -180,7 +180,9 @@ def train_page() -> None:
         with set_aside_place:
             offer_to_keep(project, preview.set_aside, key)
         show_notes(preview.notes)
-        about = f"**See the note at the foot of the page.** {preview.about}" if preview.notes else preview.about
+        about = for_page(preview.about)
+        if preview.notes:
+            about = f"**See the note at the foot of the page.** {about}"
         with st.bottom:
             if launch_button(project, spec, "Start training", about):
                 project.launch(spec)

@@ -6,6 +6,7 @@ from typing import cast
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import FileRef, Source
 from gs_core.features.prediction import MAX_FOLDS, MAX_REPEATS, Scheme, Validation, ValidationOffer
 from gs_core.store.projects import Project
@@ -58,10 +59,11 @@ def validation_choice(
 
     scheme = cast(Scheme, option)
     resolved = offer.resolve(scheme)
+    meaning = offer.meaning(scheme).worded("page")
     if resolved is None:
-        st.caption(offer.meaning(scheme))
+        st.caption(meaning)
         return Validation(scheme)
-    st.caption(f"Here that is **{resolved}**. {offer.meaning(scheme)}" if scheme == "auto" else offer.meaning(scheme))
+    st.caption(f"Here that is **{resolved}**. {meaning}" if scheme == "auto" else meaning)
     validation = Validation(scheme, ndcg_k=ndcg_k)
     if offer.allows_past_weather(scheme):
         past_weather = _toggle("Predict from past years' weather", earlier.past_weather, f"{key} past")
@@ -114,7 +116,7 @@ def _folds_file(project: Project, earlier: FileRef | None, key: str) -> FileRef:
     template_button("folds")
     file = project.files.add(Source(upload.name, upload.getvalue())) if upload else earlier
     if file is None:
-        raise InputError("Upload your folds, or choose another scheme.")
+        raise InputError(Message("scheme.no_folds_file"))
     st.text(f"Folds from {file.name}")
     return file
 

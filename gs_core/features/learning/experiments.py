@@ -8,7 +8,7 @@ import pandas as pd
 import scipy
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.learning.engines import SMALL_NETWORK, blups, correlation, gebvs
 from gs_core.features.learning.result import Finding
 from gs_core.methods.selection.plants.selector import METHODS, train_selector
@@ -42,9 +42,12 @@ def breeders_equation(generator: Random, heritability: float, kept: float) -> Fi
     is_kept = records.rank(ascending=False) <= kept / 100 * len(records)
     points = pd.DataFrame({"series": is_kept.map({False: "Discarded", True: "Kept"}), "x": records, "y": truth})
     differential = records[is_kept].mean() - records.mean()
-    sentence = (
-        f"The lines kept looked {differential:.2f} better than the mean. The equation expects {heritability:.2f} of "
-        f"that, or {heritability * differential:.2f}, and they are truly {truth[is_kept].mean():.2f} better."
+    sentence = Message(
+        "lesson.response",
+        differential=differential,
+        heritability=heritability,
+        expected=heritability * differential,
+        realised=truth[is_kept].mean(),
     )
     return Finding("points", points.sort_values("series"), "What the field showed", "True value", sentence)
 
@@ -64,9 +67,8 @@ def shrinkage(generator: Random, few_plots: int, heritability: float) -> Finding
             points.append(("Promised", method, values[top].mean()))
             points.append(("True", method, truth[top].mean()))
         shares_with_few_plots.append(np.mean(np.argsort(-means)[:10] < group_size))
-    sentence = (
-        f"Half of the lines have {counted(few_plots, 'plot')} and half have 12. The first half takes "
-        f"{np.mean(shares_with_few_plots):.0%} of the top ten by plain means."
+    sentence = Message(
+        "lesson.shrinkage", plots=Message("count.plots", count=few_plots), share=np.mean(shares_with_few_plots)
     )
     return Finding("bars", _averaged(points), "Top ten, chosen by", "Their mean, over 12 trials", sentence)
 
@@ -92,7 +94,7 @@ def families_first(generator: Random, heritability: float, plots: int) -> Findin
             points.append(("True gain", "BLUPIS", truth[rank_in_family < quota[:, None]].mean()))
     table = _averaged(points)
     winner = table.loc[table["y"].idxmax(), "x"]
-    sentence = f"Both keep {n_kept} of {n_families * family_size:,} plants. {winner} gains more here."
+    sentence = Message("lesson.family_selection", n_kept=n_kept, n_plants=n_families * family_size, winner=winner)
     return Finding("bars", table, "", "True gain, over 12 trials", sentence)
 
 
@@ -114,10 +116,11 @@ def relatives(generator: Random, markers: int, heritability: float) -> Finding:
         return values - values.groupby(family).transform("mean")
 
     among_sibs = correlation(within_families(by_gblup), within_families(untested_truth))
-    sentence = (
-        f"None of these lines was grown. Their family's mean correlates {correlation(by_family, untested_truth):.2f} "
-        f"with the truth, and GBLUP {correlation(by_gblup, untested_truth):.2f}. Among sibs, of whom that mean says "
-        f"nothing, GBLUP reaches {among_sibs:.2f}."
+    sentence = Message(
+        "lesson.untested_lines",
+        r_family=correlation(by_family, untested_truth),
+        r_gblup=correlation(by_gblup, untested_truth),
+        r_among_sibs=among_sibs,
     )
     return Finding("points", points, "Predicted", "True value", sentence)
 
@@ -158,9 +161,7 @@ def drivers(generator: Random, vary: str) -> Finding:
         for x, scenario in scenarios.items():
             points.append(("Accuracy", x, _accuracy(scenario, generations, truth, noise, shuffled)))
     table = _averaged(points)
-    sentence = (
-        f"From the first setting to the last, accuracy goes from {table['y'].iloc[0]:.2f} to {table['y'].iloc[-1]:.2f}."
-    )
+    sentence = Message("lesson.accuracy", first=table["y"].iloc[0], last=table["y"].iloc[-1])
     return Finding("bars" if vary == "Relatedness" else "lines", table, vary, "Correlation with the truth", sentence)
 
 
@@ -192,10 +193,7 @@ def fooled(generator: Random, family_gap: float, picked: int) -> Finding:
     """Show two ways to overstate accuracy: pooling families, and picking markers with the test lines in view."""
     table = _averaged(_pooling_families(generator, family_gap) + _picking_markers(generator, picked))
     pooled, within_families, leaked, _ = table["y"]
-    sentence = (
-        f"One model scores {pooled:.2f} pooled and {within_families:.2f} among sibs. A trait of pure noise scores "
-        f"{leaked:.2f} when its markers were picked with the test lines in view."
-    )
+    sentence = Message("lesson.flattery", pooled=pooled, within_families=within_families, leaked=leaked)
     return Finding("bars", table, "", "Predictive ability (r)", sentence)
 
 
@@ -254,10 +252,7 @@ def weather_map(generator: Random, trials: int, persistence: float) -> Finding:
         points += [(name, week, share) for week, share in enumerate(explained / explained.sum(), start=1)]
     table = _averaged(points)
     real_peak, shuffled_peak = table.loc[table.groupby("series", sort=False)["y"].idxmax(), "x"]
-    sentence = (
-        f"Only week {HOT_WEEK} matters. The map peaks in week {real_peak}, and with shuffled weather it still peaks, "
-        f"in week {shuffled_peak}."
-    )
+    sentence = Message("lesson.attention", week=HOT_WEEK, real_peak=real_peak, shuffled_peak=shuffled_peak)
     return Finding("lines", table, "Week of the season", "Share of the map", sentence)
 
 
@@ -278,10 +273,7 @@ def networks(generator: Random, plants: int, rule: str) -> Finding:
         points.append(("New plants", title, 100 * is_wrong[plants:].mean()))
     table = _averaged(points)
     network_errors, regression_errors = table.loc[table["series"] == "New plants", "y"]
-    sentence = (
-        f"On new plants, the network gets {network_errors:.0f}% wrong and the regression {regression_errors:.0f}%. "
-        "The breeder's own slips make 8% unavoidable."
-    )
+    sentence = Message("lesson.overfitting", network=network_errors, regression=regression_errors)
     return Finding("bars", table, "", "Wrong decisions (%)", sentence)
 
 

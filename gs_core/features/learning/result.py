@@ -5,6 +5,8 @@ from typing import Literal
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
+
 
 @dataclass(frozen=True, eq=False)
 class Finding:
@@ -14,4 +16,4 @@ class Finding:
     points: pd.DataFrame
     x_title: str
     y_title: str
-    sentence: str = ""
+    sentence: Message | None = None

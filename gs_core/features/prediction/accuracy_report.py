@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.result import rows_where
 from gs_core.methods.catalogue import MAIN_EFFECT
@@ -25,7 +26,9 @@ from gs_core.methods.validation.verdict import REPLAYED
 # The sets of lines within which predictions are compared, the most telling first.
 SCOPE_TITLES = {WITHIN_ENVIRONMENT: "Within environments", WITHIN_FAMILY: "Within families", POOLED: "Pooled"}
 SCOPE_TITLES |= {scope: scope.replace("-", " ").capitalize() for scope in reversed(PARENTS_TESTED)}
-REPLAY_GROUP_TITLES = REPLAYED | {group + GENOTYPED: f"{title}, genotyped" for group, title in REPLAYED.items()}
+REPLAY_GROUP_TITLES = REPLAYED | {
+    group + GENOTYPED: Message("replay.genotyped_lines", lines=title) for group, title in REPLAYED.items()
+}
 MOST_HEADLINE_FIGURES = 3
 
 
@@ -48,7 +51,7 @@ class Headline:
 
     figures: tuple[HeadlineFigure, ...]
     by_parents_tested: bool
-    caution: str | None
+    caution: Message | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +98,7 @@ def headline(fit: FitResult) -> Headline:
     ]
     caution = None
     if (model, POOLED) in titles and (model, WITHIN_FAMILY) not in titles:
-        caution = (
-            f"No family has {MIN_FAMILY_LINES} tested lines to score. If these lines fall into families, "
-            "choosing among siblings will be less accurate than the pooled figure."
-        )
+        caution = Message("verdict.no_family_to_score", fewest=MIN_FAMILY_LINES)
     return Headline(tuple(figures[:MOST_HEADLINE_FIGURES]), by_parents_tested, caution)
 
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.two_way import fit_two_way
 from gs_core.methods.trials.corrections import Spatial
 from gs_core.methods.trials.series import UNNAMED, error_variances, fit_series, merged_notes
@@ -19,7 +20,9 @@ class TrialFits:
         self.spatial = spatial
         self._blues: dict[tuple[str, bytes], pd.DataFrame] = {}
 
-    def blues(self, plots: pd.DataFrame, covariates: pd.DataFrame, context: Context, notes: list[str]) -> pd.DataFrame:
+    def blues(
+        self, plots: pd.DataFrame, covariates: pd.DataFrame, context: Context, notes: list[Message]
+    ) -> pd.DataFrame:
         """Give the BLUEs of the trials that can be fitted, as in `Series.blues`. New fits add to the notes."""
         trials = plots["trial"].replace("", UNNAMED)
         measured = pd.concat([plots["value"], covariates], axis=1, ignore_index=True)
@@ -43,7 +46,7 @@ def _fingerprint(values: pd.DataFrame) -> bytes:
     return hashlib.sha256(pd.util.hash_pandas_object(values).to_numpy()).digest()
 
 
-def blue_records(blues: pd.DataFrame, trait: str, notes: list[str]) -> pd.DataFrame:
+def blue_records(blues: pd.DataFrame, trait: str, notes: list[Message]) -> pd.DataFrame:
     """Turn BLUEs into training records, one for each line in each trial, weighted by their precision.
 
     `error_variance` is the trial's, or NaN where it cannot measure one, and `plots` counts the plots behind a record.

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.lines import LineSets
@@ -18,85 +19,93 @@ FEW_LINES = 50
 
 
 def checked_values(
-    trait: str, records: pd.DataFrame, dataset: Dataset, sets: LineSets, entries: Sequence[Entry], notes: list[str]
+    trait: str, records: pd.DataFrame, dataset: Dataset, sets: LineSets, entries: Sequence[Entry], notes: list[Message]
 ) -> tuple[LineValues, pd.Index]:
     """Return the line means of a trait's records, and the phenotyped lines that every chosen model can predict.
 
     Raises an InputError if those lines are too few or do not differ. Lesser faults are added to the notes.
     """
-    place = f"{dataset.phenotypes.source}, column {quoted(trait)}"
+    file = dataset.phenotypes.source
     phenotyped = pd.Index(records["line"].unique())
     trained = phenotyped[phenotyped.isin(sets.predicted_by_all)]
     unpredictable = phenotyped[~phenotyped.isin(sets.predicted_by_any)]
     n_predicted_by_some = len(phenotyped) - len(trained) - len(unpredictable)
     if n_predicted_by_some:
         notes.append(
-            f"{quoted(trait)}: only some models can predict {counted(n_predicted_by_some, 'tested line')}, "
-            "which none is scored on."
+            Message(
+                "prediction.predicted_by_some",
+                trait=trait,
+                n_lines=Message("prediction.tested_lines", count=n_predicted_by_some),
+            )
         )
     if len(trained) < MIN_TRAINING_LINES:
-        have = "have a value" if len(trained) == len(phenotyped) else "have both a value and a genotype"
-        raise InputError(
-            f"{place}: too few lines to train on. Only {len(trained)} {have}, and at "
-            f"least {MIN_TRAINING_LINES} are needed. Add lines or families, or check that the IDs match."
-        )
-    values = line_values(records)
-    _check_variation(place, records, values, trained)
+        raise InputError(_too_few_lines(file, trait, len(trained), len(phenotyped)))
 
-    def note_lines_without_genotype(lines: pd.Index, consequence: str) -> None:
-        notes.append(
-            f"{quoted(trait)}: no genotype for {counted(len(lines), 'phenotyped line')} "
-            f"({listed(lines, 3)}), so {consequence}. {dataset.match_advice(phenotyped)}".strip()
-        )
+    values = line_values(records)
+    _check_variation(file, trait, records, values, trained)
 
     unrelated = phenotyped.difference(sets.related)
     if len(unpredictable):
-        note_lines_without_genotype(unpredictable, "neither trained on nor ranked")
-    elif len(dataset.genotyped) and len(unrelated):
-        note_lines_without_genotype(unrelated, "judged on their own records alone")
-    if len(trained) < FEW_LINES:
+        advice = dataset.match_advice(phenotyped) or ()
         notes.append(
-            f"{quoted(trait)}: with only {len(trained)} lines to train on, the accuracy is low and only roughly known."
+            Message(
+                "prediction.ungenotyped_left_out",
+                trait=trait,
+                count=len(unpredictable),
+                lines=unpredictable,
+                advice=advice,
+            )
         )
+    elif len(dataset.genotyped) and len(unrelated):
+        advice = dataset.match_advice(phenotyped) or ()
+        notes.append(
+            Message(
+                "prediction.ungenotyped_on_own_records",
+                trait=trait,
+                count=len(unrelated),
+                lines=unrelated,
+                advice=advice,
+            )
+        )
+    if len(trained) < FEW_LINES:
+        notes.append(Message("prediction.few_lines", trait=trait, n_lines=len(trained)))
     n_groups = values.environments["group"].nunique()
     if n_groups > 1:
         how = _how_groups_are_compared(entries, are_related=bool(trained.isin(sets.related).any()))
-        notes.append(f"{quoted(trait)}: the environments fall into {n_groups} groups that share no line. {how}")
+        notes.append(Message("prediction.unlinked_groups", trait=trait, n_groups=n_groups, how=how))
     return values, trained
 
 
-def check_environments(entries: Sequence[Entry], records: pd.DataFrame, dataset: Dataset, notes: list[str]) -> None:
+def check_environments(entries: Sequence[Entry], records: pd.DataFrame, dataset: Dataset, notes: list[Message]) -> None:
     """Raise an InputError if a model needs several environments, or weather, and these records lack them."""
     tested = pd.Index(records["environment"].unique())
     without_weather = tested.difference(dataset.environments.with_weather)
     for entry in entries:
         if "environments" in entry.needs and len(tested) < 2:
-            raise InputError(
-                f"{entry.title} needs records from several environments. Name the column that holds them "
-                "(--column environment=NAME), or choose another model."
-            )
+            raise InputError(Message("prediction.needs_environments", model=entry.title))
         if "weather" in entry.needs and len(without_weather) == len(tested):
-            raise InputError(f"{entry.title} needs the trials' weather. Add it (--weather), or choose another model.")
+            raise InputError(Message("prediction.needs_weather", model=entry.title))
         if USES_WEATHER in entry.abilities and 0 < len(without_weather) < len(tested):
-            notes.append(
-                f"{entry.title} has no weather for {listed(without_weather, 8)}, and takes it there to be the usual."
-            )
+            notes.append(Message("prediction.weather_missing", model=entry.title, environments=without_weather))
 
 
-def check_pedigree(entries: Sequence[Entry], trait: str, trained: pd.Index, inputs: Inputs, notes: list[str]) -> None:
+def check_pedigree(
+    entries: Sequence[Entry], trait: str, trained: pd.Index, inputs: Inputs, notes: list[Message]
+) -> None:
     """If a model needs the pedigree, note the training lines that it lacks. Raise an InputError if it lacks all."""
     if not any("pedigree" in entry.needs for entry in entries):
         return
     absent = trained.difference(inputs.related_lines)
     if len(absent) == len(trained):
-        raise InputError(
-            f"The pedigree ({listed(inputs.related_lines, 3)}) has none of the lines to train on "
-            f"({listed(trained, 3)}). Spell the IDs alike in both."
-        )
+        raise InputError(Message("prediction.pedigree_unmatched", related=inputs.related_lines, trained=trained))
     if len(absent):
         notes.append(
-            f"{quoted(trait)}: the pedigree lacks {counted(len(absent), 'tested line')} ({listed(absent, 3)}), "
-            "which only the markers relate."
+            Message(
+                "prediction.pedigree_lacks_lines",
+                trait=trait,
+                n_lines=Message("prediction.tested_lines", count=len(absent)),
+                lines=absent,
+            )
         )
 
 
@@ -104,35 +113,34 @@ def check_scorable(splits: Sequence[Split], records: pd.DataFrame, dataset: Data
     """Raise an InputError if there are splits, and none of the records that they hold out has a value."""
     if splits and not any(records.loc[split.tested, "value"].notna().any() for split in splits):
         raise InputError(
-            f"{dataset.phenotypes.source}, column {quoted(records['trait'].iloc[0])}: every record that is held out is "
-            "set aside, or stands in a trial that cannot be fitted. Correct those records, or choose another scheme."
+            Message("prediction.nothing_to_score", file=dataset.phenotypes.source, trait=records["trait"].iloc[0])
         )
 
 
-def _check_variation(place: str, records: pd.DataFrame, values: LineValues, trained: pd.Index) -> None:
+def _too_few_lines(file: str, trait: str, n_trained: int, n_phenotyped: int) -> Message:
+    """Say whether it is values or genotypes that too few lines have."""
+    if n_trained == n_phenotyped:
+        return Message(
+            "prediction.too_few_phenotyped", file=file, trait=trait, n_lines=n_trained, fewest=MIN_TRAINING_LINES
+        )
+    return Message("prediction.too_few_genotyped", file=file, trait=trait, n_lines=n_trained, fewest=MIN_TRAINING_LINES)
+
+
+def _check_variation(file: str, trait: str, records: pd.DataFrame, values: LineValues, trained: pd.Index) -> None:
     """Raise an InputError if the training lines do not differ, before or after environment effects are removed."""
     if is_constant(records.loc[records["line"].isin(trained), "value"]):
         constant = records.loc[records["line"] == trained[0], "value"].iloc[0]
-        raise InputError(
-            f"{place}: the trait is constant ({constant:g} for every line), so there is nothing to rank on. "
-            "Choose another trait, or correct the column."
-        )
+        raise InputError(Message("prediction.constant_trait", file=file, trait=trait, value=constant))
     means = values.table["value"]
     if is_constant(means[trained]) or means.std() < 1e-10 * records["value"].std():
-        raise InputError(
-            f"{place}: the trait is constant once environment effects are removed, so there is nothing to rank "
-            "on. Check that each environment holds several lines, and which columns name the environment."
-        )
+        raise InputError(Message("prediction.constant_within_environments", file=file, trait=trait))
 
 
-def _how_groups_are_compared(entries: Sequence[Entry], *, are_related: bool) -> str:
+def _how_groups_are_compared(entries: Sequence[Entry], *, are_related: bool) -> Message:
     """Say how lines are compared across groups of environments that have no line in common."""
     if not are_related:
-        return "Without markers or a pedigree to link them, a line's value is its lead within its group."
+        return Message("prediction.groups_apart")
     for entry in entries:
         if ON_PLAIN_MEANS in entry.abilities:
-            return (
-                f"{entry.title} takes the groups to be equally good on average. "
-                "The default model links them by kinship."
-            )
-    return "Lines are compared across them through their markers or pedigree."
+            return Message("prediction.groups_taken_as_equal", model=entry.title)
+    return Message("prediction.groups_linked_by_kinship")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from gs_core.domain.context import Monitor
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.common.encoded import EncodedResult, encode_summary
 from gs_core.features.prediction.held_out import HeldOut
@@ -16,7 +17,7 @@ from gs_core.features.prediction.summary import FitSummary
 class _FoldSummary:
     """The part of a `HeldOut` that is not a table. Parquet cannot hold `masked_columns`, which have two levels."""
 
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     seconds: float
     secondary: bool
     masked_columns: tuple[tuple[str, str], ...]

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.prediction.defaults import requested_validation
@@ -62,7 +63,7 @@ def predict(
 ) -> None:
     """Fit a model and rank the lines."""
     if len(training.model_choices()) > 1:
-        raise InputError("predict takes one --model. Compare several with `winnow validate`.")
+        raise InputError(Message("prediction.one_model_only"))
     files = FilesInMemory()
     spec = predicting.applied_to(training.spec(reading, files))
     spec = replace(spec, rank_families=tuple(rank_family) if rank_family else None)
@@ -94,7 +95,7 @@ def validate(
 ) -> None:
     """Measure how well one or more models rank lines whose records they have not seen."""
     if folds and (scheme not in (None, "kfold") or n_folds is not None or repeats not in (None, 1)):
-        raise InputError("--folds fixes the folds, so leave out --scheme, --n-folds and --repeats.")
+        raise InputError(Message("prediction.folds_fixed"))
     files = FilesInMemory()
     validation = replace(
         requested_validation("kfold" if folds else scheme, n_folds, repeats),
@@ -122,7 +123,7 @@ def _print_verdicts(result: PredictionResult, chosen: list[str]) -> None:
     for verdict in result.summary.verdicts or ():
         if verdict.model not in chosen:
             continue
-        typer.echo(f"{verdict.trait}: " + "\n  ".join(verdict.sentences))
+        typer.echo(f"{verdict.trait}: " + "\n  ".join(str(sentence) for sentence in verdict.sentences))
         for comparison in (verdict.weather, verdict.shortcut):
             if comparison:
                 typer.echo(f"  {comparison.verdict}")

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset, DataSpec
 from gs_core.features.prediction.inputs import inputs_for
 from gs_core.features.prediction.lines import LineSets, line_sets
@@ -24,10 +25,7 @@ DEFAULT_MODELS = (ModelChoice(DEFAULT),)
 UNRECORDED_SHARE = 0.1
 # A few ranked families are scored alone only if they have this many tested lines.
 FEWEST_TO_SCORE_ALONE = 20
-NOTHING_TO_VALIDATE = (
-    "No validation can judge this ranking: that takes a second year or trial of ten of the ranked lines, or markers "
-    "and other tested lines of the kind that is ranked."
-)
+NOTHING_TO_VALIDATE = Message("scheme.none_suits")
 
 
 def proposed_spec(data: DataSpec, dataset: Dataset) -> PredictionSpec:
@@ -51,7 +49,7 @@ def requested_validation(scheme: Scheme | None, n_folds: int | None, repeats: in
     if scheme is None:
         scheme = "auto" if n_folds is None and repeats is None else "kfold"
     if scheme != "auto" and scheme not in MEANINGS:
-        raise InputError(f"There is no scheme {quoted(str(scheme))}. Choose from {listed(['auto', *MEANINGS], 20)}.")
+        raise InputError(Message("scheme.unknown", scheme=str(scheme), known=["auto", *MEANINGS]))
     default = Validation()
     return Validation(
         scheme,
@@ -75,7 +73,7 @@ def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec
     if spec.validation is None or spec.validation.scheme != "auto":
         return spec
     if not spec.traits or not spec.models:
-        raise InputError("Choose at least one trait and one model.")
+        raise InputError(Message("prediction.nothing_chosen"))
     inputs = inputs_for(spec, dataset, [find_model(choice.name) for choice in spec.models])
     sets = line_sets(spec, dataset, inputs)
     screened = [_screened_records(spec, dataset, sets, name) for name in spec.traits]
@@ -104,7 +102,7 @@ def with_scheme_for_records(
     scheme = _scheme_for(spec, dataset, traits)
     if scheme is None:
         if not spec.rank:
-            raise InputError(f"{NOTHING_TO_VALIDATE} To hold lines out anyway, name a scheme (--scheme).")
+            raise InputError(Message("scheme.must_be_named", reason=NOTHING_TO_VALIDATE))
         return replace(spec, validation=None)
     n_folds = validation.n_folds
     if scheme == "new-families":

@@ -1,24 +1,32 @@
 """Describes what a fit was made from, and how, for a methods section."""
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.fit_result import FitResult
 from gs_core.features.prediction.spec import Validation
 from gs_core.methods.catalogue import settings_in_words
 from gs_core.methods.validation.splits import WITHOUT_FOLDS
 
+NONE = Message("record.none")
 
-def run_record(result: FitResult) -> dict[str, str]:
-    """Give the data, settings, estimates and software versions of one fit, as text under a title for each."""
+
+def run_record(result: FitResult) -> dict[str, str | Message]:
+    """Give the data, settings, estimates and software versions of one fit, under a title for each."""
     run = result.run.summary
     spec = run.spec
     fit = result.summary
     training = result.training
     filters = [str(condition) for entry in spec.data.phenotypes for condition in entry.options.filters]
-    record = {
+    record: dict[str, str | Message] = {
         "Files": ", ".join(file.name for file in spec.data.files),
-        "Row filters": "; ".join(filters) or "none",
-        "Trained on": f"{counted(training.training_lines, 'line')}, in {counted(training.environments, 'environment')}",
-        "Families trained on": ", ".join(spec.train_families or ["all"]),
+        "Row filters": "; ".join(filters) or NONE,
+        "Trained on": Message(
+            "record.trained_on",
+            lines=Message("count.lines", count=training.training_lines),
+            environments=Message("count.environments", count=training.environments),
+        ),
+        "Families trained on": ", ".join(spec.train_families)
+        if spec.train_families
+        else Message("record.all_families"),
         "Markers": _markers_in_words(run.markers),
     }
     if fit.predictors is not None:
@@ -29,7 +37,7 @@ def run_record(result: FitResult) -> dict[str, str]:
     record["Mean"] = f"{fit.mean:.6g}"
     for name, variance in fit.variances.items():
         record[f"Variance: {name}"] = f"{variance:.5g}"
-    record["Settings"] = ", ".join(settings_in_words(fit.model, fit.settings)) or "none"
+    record["Settings"] = ", ".join(settings_in_words(fit.model, fit.settings)) or NONE
     for name, value in (fit.tuned or {}).items():
         record[f"Tuned: {name}"] = f"{value:.4g}"
     record["Device"] = fit.device or "CPU"
@@ -38,17 +46,17 @@ def run_record(result: FitResult) -> dict[str, str]:
     return record
 
 
-def _markers_in_words(counts: dict[str, int] | None) -> str:
+def _markers_in_words(counts: dict[str, int] | None) -> Message:
     if not counts:
-        return "none"
-    return f"{counts['kept']:,} of {counts['read']:,} kept, {counts['calls imputed']:,} calls imputed"
+        return NONE
+    return Message("record.markers", n_kept=counts["kept"], n_read=counts["read"], n_imputed=counts["calls imputed"])
 
 
-def _validation_in_words(validation: Validation | None) -> str:
+def _validation_in_words(validation: Validation | None) -> str | Message:
     if validation is None:
-        return "none"
+        return NONE
     if validation.folds:
-        return f"folds from {validation.folds.name}"
+        return Message("record.own_folds", file=validation.folds.name)
     if validation.scheme in WITHOUT_FOLDS:
         return validation.scheme
-    return f"{validation.scheme}, {validation.n_folds} folds, {counted(validation.repeats, 'repeat')}"
+    return Message("record.drawn_folds", scheme=validation.scheme, n_folds=validation.n_folds, count=validation.repeats)

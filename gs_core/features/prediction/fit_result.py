@@ -5,6 +5,7 @@ from functools import cached_property
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.summary import FitSummary, TraitSummary, Verdict
@@ -73,7 +74,7 @@ class FitResult:
         return self.run.replay is not None
 
     @property
-    def note_on_other_traits(self) -> str | None:
+    def note_on_other_traits(self) -> Message | None:
         """What the validation knew of the held-out lines' other traits, if this model uses other traits."""
         return self.run.summary.other_traits if SEVERAL_TRAITS in self.key.entry.abilities else None
 

@@ -8,7 +8,8 @@ from typing import Annotated
 import typer
 
 from gs_core.domain.context import Device
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_result
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.data import KINDS, SITE_READERS, DataSpec, FilesInMemory, load_dataset, settled
@@ -78,7 +79,7 @@ class Training:
             model, _, key = path.strip().rpartition(".")
             key = key.replace("-", "_")
             if not equals_sign or (model and find_model(model) not in entries):
-                raise InputError(f"--set {quoted(assignment)} is not KEY=VALUE, or MODEL.KEY=VALUE for a chosen model.")
+                raise InputError(Message("prediction.setting_malformed", text=assignment))
             if model:
                 targets = [find_model(model)]
             else:
@@ -115,7 +116,7 @@ class Training:
         if reading.columns:
             sites = [files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind)]
         reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], sites=sites)
-        notes: list[str] = []
+        notes: list[Message] = []
         data = settled(data, files, notes)
         show_notes(notes)
         return data

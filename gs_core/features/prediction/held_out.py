@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.methods.catalogue import ModelKey
 from gs_core.methods.catalogue.entry import ATTENTION, USES_WEATHER
@@ -29,7 +30,7 @@ class HeldOut:
 
     rows: pd.DataFrame
     masked: pd.DataFrame | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
     seconds: float = 0.0
     secondary: bool = False
 
@@ -62,7 +63,7 @@ def held_out_predictions(plan: Plan, trait: TraitPlan, key: ModelKey, split: Spl
         if model.used_weather and ATTENTION in key.entry.abilities and key.predictors is None:
             masked = _predict_with_weather_masked(model, cells, inputs)
         if key.can_be_chosen and USES_WEATHER in key.entry.abilities:
-            notes = [f"{key.title}, in one or more folds: {note}" for note in model.report.notes]
+            notes = [Message("prediction.in_some_folds", model=key.title, note=note) for note in model.report.notes]
     else:
         rows = predict_lines(model, trait.records, split, inputs)
         observed = rows["line"].map(trait.observed.table["value"])

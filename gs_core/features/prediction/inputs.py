@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.catalogue.entry import FIXED_MARKERS, UNGENOTYPED, Entry
@@ -14,12 +15,6 @@ from gs_core.methods.genetics.ld import NO_MAP
 from gs_core.methods.models.contract import Inputs
 
 MOST_CROSSES = 250_000
-# For each need of a model, the words that complete "It needs ...".
-HOW_TO_MEET = {
-    "pedigree": "a pedigree. Add one (--pedigree)",
-    "parents": "hybrids, each with its two parents. Name their columns (--column mother=NAME --column father=NAME)",
-    "omics": "a table of omics. Add one (--omics)",
-}
 
 
 def reach_of(entry: Entry, dataset: Dataset, inputs: Inputs) -> pd.Index:
@@ -47,19 +42,26 @@ def inputs_for(spec: PredictionSpec, dataset: Dataset, entries: Sequence[Entry])
         dataset.require_shared_lines()
     inputs = dataset.inputs(spec.data.markers)
     for entry in entries:
-        unmet = [need for need in entry.needs if need in HOW_TO_MEET and need not in inputs.offers]
-        if unmet:
-            raise InputError(f"{entry.title} needs {HOW_TO_MEET[unmet[0]]}, or choose another model.")
+        _check_needs(entry, inputs)
     _check_predictors(spec, inputs, entries)
     inputs = replace(inputs, fixed_markers=spec.fixed_markers)
     if "parents" not in needs or inputs.hybrids is None:
         return inputs
     n_crosses = inputs.hybrids["mother"].nunique() * inputs.hybrids["father"].nunique()
     if n_crosses > MOST_CROSSES:
-        raise InputError(
-            f"These parents make {n_crosses:,} crosses, and the limit is {MOST_CROSSES:,}. Filter the rows."
-        )
+        raise InputError(Message("prediction.too_many_crosses", n_crosses=n_crosses, most=MOST_CROSSES))
     return replace(inputs, hybrids=every_cross(inputs.hybrids))
+
+
+def _check_needs(entry: Entry, inputs: Inputs) -> None:
+    """Raise an InputError if a model needs a pedigree, hybrids' parents or omics that the inputs lack."""
+    unmet = set(entry.needs) - inputs.offers
+    if "pedigree" in unmet:
+        raise InputError(Message("prediction.needs_pedigree", model=entry.title))
+    if "parents" in unmet:
+        raise InputError(Message("prediction.needs_parents", model=entry.title))
+    if "omics" in unmet:
+        raise InputError(Message("prediction.needs_omics", model=entry.title))
 
 
 def _check_predictors(spec: PredictionSpec, inputs: Inputs, entries: Sequence[Entry]) -> None:
@@ -68,17 +70,15 @@ def _check_predictors(spec: PredictionSpec, inputs: Inputs, entries: Sequence[En
     on_all_snps = spec.predictors.kind == "snps"
     with_fixed_markers = [entry for entry in entries if FIXED_MARKERS in entry.abilities]
     if compares_predictors and not on_all_snps:
-        raise InputError("A comparison of predictors (--compare-predictors) starts from all SNPs, so choose those.")
+        raise InputError(Message("prediction.comparison_needs_snps"))
     if compares_predictors or not on_all_snps:
         if inputs.genotypes is None or inputs.marker_map is None:
             raise InputError(NO_MAP)
         if with_fixed_markers:
-            raise InputError(f"{with_fixed_markers[0].title} works on all SNPs (--predictors).")
+            raise InputError(Message("prediction.fixed_needs_snps", model=with_fixed_markers[0].title))
     if bool(with_fixed_markers) != bool(spec.fixed_markers):
-        raise InputError(
-            "Name the markers to fix (--fixed-marker), and choose GBLUP with fixed markers (--model gblup-fixed)."
-        )
+        raise InputError(Message("prediction.fixed_markers_unpaired"))
     if with_fixed_markers:
         absent = sorted(set(spec.fixed_markers) - set(inputs.markers.panel.markers))
         if absent:
-            raise InputError(f"{listed(absent)} cannot be fixed: no marker that passes the filters has that name.")
+            raise InputError(Message("prediction.fixed_markers_unknown", markers=absent))

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.replaying import in_cells_of
 from gs_core.methods.catalogue import MAIN_EFFECT, PHENOTYPES_ALONE, STANDARD, ModelKey
 from gs_core.methods.validation.comparing import gain_over, standing
@@ -45,7 +46,7 @@ def leaderboard(predictions: pd.DataFrame, metrics: pd.DataFrame, seconds: pd.Se
                 "r": r.at[label, "value"],
                 "se": r.at[label, "se"],
                 "against": against.label,
-                "verdict": "the reference",
+                "verdict": Message("standing.reference"),
                 "seconds": seconds[label, trait],
             }
             if model != against:
@@ -61,8 +62,9 @@ def _is_listed(model: ModelKey) -> bool:
 
 def _gain_and_verdict(rows: pd.DataFrame, reference: pd.DataFrame, title: str, scope: str) -> dict[str, object]:
     """Compare predictions with a reference's. If that could rank only the genotyped lines, compare on those."""
+    against: str | Message = title
     if len(reference) < len(rows):
         rows = in_cells_of(rows, reference)
-        title = f"{title} on the genotyped lines"
+        against = Message("standing.on_genotyped_lines", model=title)
     gain = gain_over(rows, reference, scope)
-    return {**gain, "verdict": standing(gain, title)}
+    return {**gain, "verdict": standing(gain, against)}

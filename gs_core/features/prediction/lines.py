@@ -6,8 +6,9 @@ from functools import cached_property, reduce
 
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.inputs import reach_of
@@ -90,18 +91,18 @@ def line_sets(spec: PredictionSpec, dataset: Dataset, inputs: Inputs) -> LineSet
     table = line_table(dataset, predicted_by_any)
     sets = LineSets(
         table=table,
-        learned=_in_families(table, spec.train_families, "train on"),
-        rankable=_in_families(table, spec.rank_families, "rank"),
+        learned=_in_families(table, spec.train_families, for_training=True),
+        rankable=_in_families(table, spec.rank_families, for_training=False),
         predicted_by_all=reduce(pd.Index.intersection, predictable),
         predicted_by_any=predicted_by_any,
         related=dataset.genotyped.union(inputs.related_lines),
     )
     if sets.rankable.intersection(sets.predicted_by_all).empty:
-        raise InputError("No line of the families to rank is genotyped. Choose other families.")
+        raise InputError(Message("prediction.nothing_to_rank"))
     return sets
 
 
-def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose: str) -> pd.Index:
+def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, *, for_training: bool) -> pd.Index:
     """Select the lines of these families, or all lines for None.
 
     Checks and parents always stay: they link the trials, and are what candidates are compared with.
@@ -112,6 +113,8 @@ def _in_families(lines: pd.DataFrame, families: tuple[str, ...] | None, purpose:
     unknown = [family for family in families if family not in known]
     if unknown:
         names = sorted(known - {""}, key=natural_order)
-        cure = f"Choose from {listed(names, 10)}." if names else "The data name no families."
-        raise InputError(f"There is no family {listed(unknown)} to {purpose}. {cure}")
+        cure = Message("prediction.choose_family", known=names) if names else Message("prediction.no_families")
+        if for_training:
+            raise InputError(Message("prediction.unknown_family_to_train", families=unknown, cure=cure))
+        raise InputError(Message("prediction.unknown_family_to_rank", families=unknown, cure=cure))
     return lines.index[lines["family"].isin(families) | (lines["entry_type"] != CANDIDATE)]

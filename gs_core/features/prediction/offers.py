@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from gs_core.domain.context import Device
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.lines import families_of_candidates, line_table
@@ -13,7 +14,7 @@ from gs_core.methods.catalogue import ENTRIES, GROUPS, find_model, recommended
 from gs_core.methods.catalogue.entry import SEVERAL_TRAITS, Entry
 from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.models.classes import has_classes
-from gs_core.methods.models.nets.devices import CUDA_ADVICE, CUDA_COMMAND, available_devices, has_idle_card
+from gs_core.methods.models.nets.devices import CUDA_COMMAND, available_devices, has_idle_card
 from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.trials.transformation import proposed_transformation
 
@@ -41,7 +42,7 @@ class DeviceOffer:
     """The `names` of the devices that networks can train on, and `advice` if a graphics card cannot be used yet."""
 
     names: dict[Device, str]
-    advice: str | None
+    advice: Message | None
 
 
 def proposed_traits(dataset: Dataset, earlier: Sequence[str]) -> list[str]:
@@ -103,5 +104,5 @@ def training_adjustments(
 def device_offer() -> DeviceOffer:
     """Look for this computer's devices. It is slow the first time, since it imports torch."""
     devices = available_devices()
-    advice = f"{CUDA_ADVICE} `{CUDA_COMMAND}` and start Winnow again." if has_idle_card(devices) else None
+    advice = Message("device.idle_card", command=CUDA_COMMAND) if has_idle_card(devices) else None
     return DeviceOffer({device.kind: device.name for device in devices}, advice)

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.lines import families_of_candidates
@@ -73,7 +74,7 @@ class Plan:
     rankable: pd.Index
     models: tuple[ModelChoice, ...]
     traits: tuple[TraitPlan, ...]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     helpers: tuple[LearnedRecords, ...]
     set_aside: pd.DataFrame
     twins: pd.Series

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data import Dataset, Files
 from gs_core.features.prediction.checking import check_environments, check_pedigree, check_scorable, checked_values
@@ -42,7 +43,7 @@ class _CheckedTrait:
 def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Context | None = None) -> Plan:
     """Screen the records, fit the trials' designs and draw the folds. Raises an InputError if the run cannot work."""
     if not spec.traits or not spec.models:
-        raise InputError("Choose at least one trait and one model.")
+        raise InputError(Message("prediction.nothing_chosen"))
     context = context or Context()
     spec = with_scheme_chosen(spec, dataset)
     choices = {find_model(choice.name): choice for choice in spec.models}
@@ -61,7 +62,7 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     sets = line_sets(spec, dataset, inputs)
     notes = list(dataset.notes)
     if spec.fixed_markers and spec.validation:
-        notes.append("If the fixed markers were chosen from these same records, the validation flatters that model.")
+        notes.append(Message("prediction.fixed_markers_flatter"))
     classifies = any(entry.classifies(choice.settings) for entry, choice in zip(entries, models, strict=True))
 
     checked = []
@@ -114,9 +115,9 @@ def _as_spelled_in(phenotypes: Phenotypes, traits: Sequence[str]) -> list[str]:
 
 def _check_helpers(helpers: list[str], entries: Sequence[Entry], validation: Validation) -> None:
     if helpers and not any(SEVERAL_TRAITS in entry.abilities for entry in entries):
-        raise InputError("Helper traits (--helper) serve only a model of several traits, such as multitrait-gblup.")
+        raise InputError(Message("prediction.helpers_unused"))
     if validation.helpers_known and not helpers:
-        raise InputError("Name the helper traits that would be known (--helper). They cannot be traits to predict.")
+        raise InputError(Message("prediction.no_helpers"))
 
 
 def _learned_records(
@@ -125,7 +126,7 @@ def _learned_records(
     phenotypes: Phenotypes,
     sets: LineSets,
     context: Context,
-    notes: list[str],
+    notes: list[Message],
     *,
     classifies: bool,
 ) -> LearnedRecords:
@@ -133,7 +134,7 @@ def _learned_records(
     by_design = spec.use_design and (phenotypes.has_design or trait in phenotypes.reported_errors)
     if by_design and classifies and has_classes(phenotypes.records_of(trait)):
         by_design = False
-        notes.append(f"{quoted(trait)} is in classes, so its records are used as they are, without the trial design.")
+        notes.append(Message("prediction.classes_without_design", trait=trait))
     source = TraitRecords(phenotypes, trait, spec.adjustments.get(trait, Adjustment()), by_design=by_design)
     cells = source.cells["line"].isin(sets.learned).to_numpy()
     return LearnedRecords(source, cells, source.records(cells, context, notes))
@@ -147,7 +148,7 @@ def _usable_cells(learned: LearnedRecords, validation: Validation) -> np.ndarray
 
 
 def _plan_trait(
-    trait: _CheckedTrait, splitter: Splitter, files: Files, notes: list[str], *, lower_is_better: bool
+    trait: _CheckedTrait, splitter: Splitter, files: Files, notes: list[Message], *, lower_is_better: bool
 ) -> tuple[TraitPlan, list[pd.DataFrame]]:
     """Draw a trait's folds and make the records to score against. Also returns tables of the plots set aside."""
     learned = trait.learned

@@ -5,6 +5,7 @@ from importlib.util import find_spec
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.common.parallel.tasks import Pool
 from gs_core.features.prediction.plan import Plan
@@ -16,7 +17,7 @@ from gs_core.methods.models.nets.devices import find_device
 def check_workers(workers: Workers) -> None:
     """Raise an InputError if a cluster is asked for and Dask is not installed."""
     if workers.scheduler and find_spec("distributed") is None:
-        raise InputError('A cluster needs Dask, which is not installed. Install it: pip install "winnow-gs[cluster]"')
+        raise InputError(Message("prediction.needs_dask"))
 
 
 def pool_for(

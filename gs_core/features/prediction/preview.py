@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from gs_core.domain.errors import counted
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset, Files
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import PredictionSpec
@@ -19,8 +19,8 @@ class Preview:
     `notes` leave out those on reading the files, and those that `set_aside` lists in full.
     """
 
-    about: str
-    notes: list[str]
+    about: Message
+    notes: list[Message]
     set_aside: pd.DataFrame
 
 
@@ -35,7 +35,7 @@ def preview_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Preview:
             corrected_plots(dataset.phenotypes, trait, adjustment, notes)
             set_aside = set_aside[(set_aside["trait"] != trait) | ~set_aside["record"].isin(adjustment.excluded)]
     said_elsewhere = {*dataset.notes, *set_aside_notes(plan.set_aside), *set_aside_notes(set_aside)}
-    trained = " and ".join(dict.fromkeys(f"{len(trait.trained):,}" for trait in plan.traits))
+    trained = dict.fromkeys(Message("count.lines", count=len(trait.trained)) for trait in plan.traits)
     n_ranked = max(len(plan.ranked_by(choice.name)) for choice in spec.models)
-    about = f"Trains on {trained} lines, and ranks {counted(n_ranked, 'line')}."
+    about = Message("prediction.preview", trained=trained, ranked=Message("count.lines", count=n_ranked))
     return Preview(about, [note for note in notes if note not in said_elsewhere], set_aside)

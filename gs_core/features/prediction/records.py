@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.rounding import is_constant
 from gs_core.features.prediction.blues import TrialFits, blue_records
@@ -56,7 +57,7 @@ class TraitRecords:
         self._screenings: dict[bytes, tuple[pd.DataFrame, pd.DataFrame]] = {}
 
     def records(
-        self, cells: np.ndarray, context: Context | None = None, notes: list[str] | None = None
+        self, cells: np.ndarray, context: Context | None = None, notes: list[Message] | None = None
     ) -> pd.DataFrame:
         """Give the line, environment, trait, value and weight of these cells, except those that are set aside."""
         plot_mask = cells[self._cell_of_plot]
@@ -65,13 +66,13 @@ class TraitRecords:
         if not self.by_design:
             values = transformed(self._screened(plot_mask)[self.trait], self.adjustment.transformation, self.trait)
             return self.cells[cells].assign(value=values.to_numpy(), weight=1.0).dropna(subset="value")
-        trial_notes: list[str] = []
+        trial_notes: list[Message] = []
         blues = self._blues(plot_mask, context or Context(), trial_notes)
         wanted = self.cells[cells].rename(columns={"environment": "trial"}).reset_index(names="cell")
         blues_by_cell = wanted.merge(blues).set_index("cell").rename_axis(None)
         records = blue_records(blues_by_cell, self.trait, trial_notes)
         if notes is not None:
-            notes += [f"{quoted(self.trait)}: {note}" for note in trial_notes]
+            notes += [Message("prediction.about_trait", trait=self.trait, note=note) for note in trial_notes]
         return records
 
     def set_aside(self, cells: np.ndarray) -> pd.DataFrame:
@@ -88,7 +89,7 @@ class TraitRecords:
             return False
         return bool(self._screened(cells[self._cell_of_plot])[self.trait].min() >= 0)
 
-    def scale_notes(self, cells: np.ndarray) -> list[str]:
+    def scale_notes(self, cells: np.ndarray) -> list[Message]:
         """Say which scale the records are on or, for a skewed count, propose one."""
         plot_mask = cells[self._cell_of_plot]
         values = self._screened(plot_mask)[self.trait]
@@ -116,7 +117,7 @@ class TraitRecords:
         values.loc[changed.index] = changed
         return values
 
-    def _blues(self, plot_mask: np.ndarray, context: Context, notes: list[str]) -> pd.DataFrame:
+    def _blues(self, plot_mask: np.ndarray, context: Context, notes: list[Message]) -> pd.DataFrame:
         """Fit the trials that these plots lie in, and give their BLUEs."""
         values = self._with_rest_of_trials(plot_mask).reindex(self.phenotypes.plots.index)
         # The values are screened already, and must not be screened a second time.
@@ -125,8 +126,7 @@ class TraitRecords:
         try:
             return self._fits.blues(plots, covariates, context, notes)
         except InputError as error:
-            cure = "Or train without the trial design (--no-design)."
-            raise InputError(f"{quoted(self.trait)} in {error} {cure}") from error
+            raise InputError(Message("prediction.design_unfit", trait=self.trait, cause=error.message)) from error
 
     def _with_rest_of_trials(self, plot_mask: np.ndarray) -> pd.DataFrame:
         """Give the screened values of these plots and, on the same scale, those of the other plots in their trials."""

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result
 from gs_core.features.prediction.summary import PredictionSummary
 
@@ -89,7 +90,7 @@ class PredictionResult(Result):
     curves: Annotated[pd.DataFrame | None, Columns(*FIT, "axis", "size", "scope", "r", "se")] = None
 
     @property
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Message]:
         """The notes on the run, followed by those on its fits, each once."""
         fit_notes = [note for fit in self.summary.fits for note in fit.notes]
         return list(dict.fromkeys([*self.summary.notes, *fit_notes]))

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
-from gs_core.domain.errors import listed
+from gs_core.domain.messages import Message
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.fitted import FittedModel
 from gs_core.features.common.parallel.settings import Workers
@@ -124,16 +124,13 @@ def _models_to_save(plan: Plan, rankings: list[Ranking]) -> tuple[FittedModel, .
     return tuple(replace(ranking.fitted, reference=reference) for ranking in rankings)
 
 
-def _note_on_other_traits(plan: Plan) -> str | None:
+def _note_on_other_traits(plan: Plan) -> Message | None:
     """Say what the validation knew of the held-out lines' other traits. None if the run has a single trait."""
     if len(plan.traits) + len(plan.helpers) == 1:
         return None
     if plan.validation.helpers_known:
-        return (
-            f"The held-out lines kept their records of {listed(plan.spec.helpers)}, so the accuracy holds for lines "
-            "with such records. Errors that they share with this trait on the same plots can flatter the figure."
-        )
-    return "The held-out lines' records of every trait were hidden, so the accuracy holds for lines with markers alone."
+        return Message("verdict.helpers_known", helpers=plan.spec.helpers)
+    return Message("verdict.other_traits_hidden")
 
 
 def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> PredictionSummary:
@@ -149,7 +146,11 @@ def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> Predi
         markers = marker_counts(plan.inputs.marker_statistics, plan.spec.data.markers, len(dataset.genotyped))
     weather = None
     if dataset.environments.variables:
-        used = "the mean of earlier years" if plan.validation.past_weather else "as recorded"
+        used = (
+            Message("prediction.weather_of_earlier_years")
+            if plan.validation.past_weather
+            else Message("prediction.weather_as_recorded")
+        )
         weather = WeatherUse(windows=tuple(dataset.environments.windows), of_held_out_trials=used)
 
     traits = [
@@ -159,7 +160,7 @@ def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> Predi
             training_lines=len(trait.trained),
             records=len(trait.learned.records),
             environments=len(trait.values.environments),
-            adjusted_for=str(trait.adjustment) if trait.adjustment else None,
+            adjusted_for=trait.adjustment.description if trait.adjustment else None,
         )
         for trait in plan.traits
     ]

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import DataSpec, FileRef
 from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
@@ -62,17 +63,15 @@ class Validation:
 
     def __post_init__(self) -> None:
         if self.past_weather and self.scheme != "forward":
-            raise InputError("Past years' weather (--past-weather) goes with the scheme forward.")
+            raise InputError(Message("scheme.past_weather_needs_forward"))
         if self.helpers_known and self.scheme == "replay":
-            raise InputError(
-                "A replay uses nothing of the year that it scores, so helper traits cannot be known (--helpers-known)."
-            )
+            raise InputError(Message("scheme.replay_knows_no_helpers"))
         if not 2 <= self.n_folds <= MAX_FOLDS:
-            raise InputError(f"The number of folds (--n-folds) must be from 2 to {MAX_FOLDS:,}.")
+            raise InputError(Message("scheme.bad_folds", most=MAX_FOLDS))
         if not 1 <= self.repeats <= MAX_REPEATS:
-            raise InputError(f"The number of repeats (--repeats) must be from 1 to {MAX_REPEATS}.")
+            raise InputError(Message("scheme.bad_repeats", most=MAX_REPEATS))
         if self.ndcg_k is not None and self.ndcg_k < 1:
-            raise InputError("The k of nDCG (--ndcg-k) must be 1 or more.")
+            raise InputError(Message("scheme.bad_ndcg_k"))
 
 
 @dataclass(frozen=True)

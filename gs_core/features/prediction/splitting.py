@@ -7,9 +7,9 @@ from weakref import WeakKeyDictionary
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset, Files
-from gs_core.features.prediction.inputs import HOW_TO_MEET
 from gs_core.features.prediction.lines import LineSets, RankedLines
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.ingest.phenotypes.folds import read_folds
@@ -126,7 +126,7 @@ class Splitter:
         """The number of named families that may be held out."""
         return self.families[self.families != ""].nunique()
 
-    def splits(self, files: Files, notes: list[str]) -> list[Split]:
+    def splits(self, files: Files, notes: list[Message]) -> list[Split]:
         """Draw the scheme's splits, or read the user's folds. Raises an InputError if they do not suit the data."""
         validation = self.validation
         if validation.folds:
@@ -136,12 +136,13 @@ class Splitter:
         try:
             splits = [split for repeat in range(1, n_repeats + 1) for split in self._drawn(repeat)]
         except InputError as error:
-            place = f"{self.dataset.phenotypes.source}, column {quoted(self.cells['trait'].iloc[0])}"
-            raise InputError(f"{place}: {error}") from error
+            file = self.dataset.phenotypes.source
+            trait = self.cells["trait"].iloc[0]
+            raise InputError(Message("scheme.unsuited", file=file, trait=trait, cause=error.message)) from error
         if validation.scheme == "replay":
             undated = self.facts.index[self.facts["year"].isna()]
             if len(undated):
-                notes.append(f"No year is known for {listed(undated, 3)}, which the replay leaves out.")
+                notes.append(Message("replay.undated", environments=undated))
         if len(self._twins):
             splits = [without_twins(split, self.cells, self._twins) for split in splits]
         return self._within_learned(splits)
@@ -163,7 +164,7 @@ class Splitter:
         """Remove from each split's training cells the families that are not trained on."""
         return [replace(split, training=split.training & self.learned) for split in splits]
 
-    def _from_file(self, listed_folds: pd.Series, file: str, notes: list[str]) -> list[Split]:
+    def _from_file(self, listed_folds: pd.Series, file: str, notes: list[Message]) -> list[Split]:
         folds, unmatched = own_folds(listed_folds, self.scorable, file)
         notes += unmatched
         twins = twins_in(self.dataset)
@@ -189,7 +190,7 @@ class Splitter:
         if scheme == "new-parents":
             hybrids = self.dataset.hybrids
             if hybrids is None:
-                raise InputError(f"the scheme new-parents needs {HOW_TO_MEET['parents']}, or use kfold.")
+                raise InputError(Message("scheme.needs_hybrids"))
             parents = hybrids[hybrids.index.isin(self.families.index)].apply(genotype_names, args=(self._twins,))
             return parent_splits(self.cells, parents, n_folds, seed, repeat)
         if self.validation.by_environment:
@@ -200,19 +201,18 @@ class Splitter:
         folds = draw_folds(self.families, scheme, n_folds, seed, repeat, self._twins)
         return split_records(self.cells, folds, repeat)
 
-    def _why_no_replay(self) -> str:
+    def _why_no_replay(self) -> Message:
         """Explain why no year can be replayed, and what to do about it."""
-        which = "" if self.spec.rank_families is None else " from families that are both trained on and ranked"
-        needs = f"the scheme replay needs a trial of {FEWEST_LINES} lines or more{which}, and as many in earlier years."
+        if self.spec.rank_families is None:
+            needs = Message("replay.needs_lines", fewest=FEWEST_LINES)
+        else:
+            needs = Message("replay.needs_ranked_lines", fewest=FEWEST_LINES)
         lost = self.cells.loc[self.learned & ~self.in_usable_trials, "environment"].unique()
         if len(lost):
-            return (
-                f"{needs} It cannot use {listed(lost, 3)}, where the values are all the same, are set aside or cannot "
-                "be fitted. Correct those records, or choose another scheme."
-            )
+            return Message("replay.trials_unusable", needs=needs, trials=lost)
         if self.facts["year"].nunique() < 2:
-            return f"{needs} Name the column that holds the year (--column year=NAME), or choose another scheme."
-        return f"{needs} Choose another scheme."
+            return Message("replay.no_years", needs=needs)
+        return Message("replay.impossible", needs=needs)
 
     def _over_all_cells(self, split: Split) -> Split:
         """Widen a split over the cells `in_usable_trials` to one over all cells."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from gs_core.domain.messages import Message
 from gs_core.features.common.result import Summary
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.catalogue.settings import Settings
@@ -33,7 +34,7 @@ class FitSummary:
     settings: Settings
     mean: float
     variances: dict[str, float]
-    notes: tuple[str, ...]
+    notes: tuple[Message, ...]
     non_additive: bool
 
     # Mixed models.
@@ -55,7 +56,7 @@ class FitSummary:
     agreement: dict[str, AttentionAgreement] | None = None
     # Ensembles: each member's weight, and a sentence on what was chosen.
     blend: dict[str, float] | None = None
-    choice: str | None = None
+    choice: Message | None = None
     # Models on tag SNPs or haplotypes.
     predictors: str | None = None
     n_predictors: int | None = None
@@ -70,7 +71,7 @@ class TraitSummary:
     training_lines: int
     records: int
     environments: int
-    adjusted_for: str | None
+    adjusted_for: Message | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,7 +81,7 @@ class Comparison:
     gain: float | None
     low: float | None
     high: float | None
-    verdict: str
+    verdict: Message
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +101,8 @@ class Verdict:
 
     model: str
     trait: str
-    verdict: str
-    sentences: tuple[str, ...] = ()
+    verdict: Message
+    sentences: tuple[Message, ...] = ()
     small_families: bool
     shortcut: Comparison | None = None
     weather: WeatherComparison | None = None
@@ -112,7 +113,7 @@ class WeatherUse:
     """The windows of days in which weather was averaged, and which weather the held-out trials were given."""
 
     windows: tuple[str, ...]
-    of_held_out_trials: str
+    of_held_out_trials: Message
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,7 +141,7 @@ class PredictionSummary(Summary):
     fits: tuple[FitSummary, ...]
     traits: tuple[TraitSummary, ...]
     verdicts: tuple[Verdict, ...] | None = None
-    other_traits: str | None = None
+    other_traits: Message | None = None
     markers: dict[str, int] | None = None
     weather: WeatherUse | None = None
     lines: LineCounts

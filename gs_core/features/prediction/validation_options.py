@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.defaults import NOTHING_TO_VALIDATE, suited_scheme
 from gs_core.features.prediction.offers import candidate_families
@@ -30,7 +31,7 @@ class ValidationOffer:
         """Give the scheme that would run. None if it is `auto` and no scheme suits."""
         return self.suited if scheme == "auto" else scheme
 
-    def meaning(self, scheme: Scheme) -> str:
+    def meaning(self, scheme: Scheme) -> Message:
         """Say in a sentence what the scheme tests."""
         resolved = self.resolve(scheme)
         return NOTHING_TO_VALIDATE if resolved is None else MEANINGS[resolved]

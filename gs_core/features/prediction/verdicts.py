@@ -2,8 +2,8 @@
 
 import pandas as pd
 
-from gs_core.domain.errors import listed, quoted
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.baselines import weakly_linked_sets
 from gs_core.features.prediction.leaderboard import leading_scope
 from gs_core.features.prediction.plan import Plan
@@ -36,7 +36,7 @@ def verdicts(
         if replay is not None:
             sentences = _replay_sentences(replay, model, trait, transformations[trait])
             if len(plan.dataset.genotyped) and (ModelKey(STANDARD), trait) not in predictions_of:
-                sentences.append("Too few of the replayed lines have a genotype to compare with GBLUP.")
+                sentences.append(Message("replay.no_gblup"))
         else:
             sentences = [verdict(scores, model.title, transformations[trait], small_families=small_families)]
             sentences += _ranked_family_sentences(rows, scores) or _unranked_line_sentences(rows, plan)
@@ -52,7 +52,7 @@ def verdicts(
             Verdict(
                 model=model.label,
                 trait=trait,
-                verdict=" ".join(sentences),
+                verdict=Message("verdict.sentences", sentences=sentences),
                 sentences=tuple(sentences),
                 small_families=small_families,
                 shortcut=shortcut,
@@ -62,20 +62,21 @@ def verdicts(
     return tuple(found)
 
 
-def weak_link_notes(plan: Plan) -> list[str]:
+def weak_link_notes(plan: Plan) -> list[Message]:
     """Make a note for each trait whose pooled figures compare lines only within sets of trials."""
     notes = []
     for trait in plan.traits:
         sets = weakly_linked_sets(plan, trait)
         if sets is not None:
             notes.append(
-                f"{quoted(trait.trait)}: the trials fall into {sets[trait.scorable].nunique():,} sets that share few "
-                "lines, so the pooled accuracy compares lines only within a set."
+                Message("prediction.weakly_linked_sets", trait=trait.trait, n_sets=sets[trait.scorable].nunique())
             )
     return notes
 
 
-def _replay_sentences(replay: pd.DataFrame, model: ModelKey, trait: str, transformation: Transformation) -> list[str]:
+def _replay_sentences(
+    replay: pd.DataFrame, model: ModelKey, trait: str, transformation: Transformation
+) -> list[Message]:
     """Say how a model's replayed rankings did, beside those from phenotypes alone and from GBLUP."""
     rows_of = {ModelKey.from_label(label): rows for label, rows in replay[replay["trait"] == trait].groupby("model")}
     baselines = {
@@ -86,27 +87,29 @@ def _replay_sentences(replay: pd.DataFrame, model: ModelKey, trait: str, transfo
     return replay_verdicts(rows_of[model], baselines, model.title, transformation)
 
 
-def _ranked_family_sentences(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[str]:
+def _ranked_family_sentences(predictions: pd.DataFrame, metrics: pd.DataFrame) -> list[Message]:
     """Say which families the verdict is about, where some of the ranked families are not trained on."""
     within_trained = metrics[metrics["scope"] == TRAINED_FAMILIES].set_index("metric")["value"]
     r = within_trained.reindex([SAME_FOLD, "r"]).dropna()
     sentences = []
     if (predictions["fold"] == OWN_RECORDS).all():
         families = sorted(set(predictions["family"]) - {""}, key=natural_order)
-        named = f" ({listed(families, 3)})" if families else ""
-        sentences.append(f"That is for the ranked families that were not trained on{named}, against their own records.")
+        if families:
+            sentences.append(Message("verdict.for_untrained_families", families=families))
+        else:
+            sentences.append(Message("verdict.for_untrained_lines"))
     elif len(r):
-        sentences.append("That is for the ranked families with no records, judged by holding other families out whole.")
+        sentences.append(Message("verdict.for_unrecorded_families"))
     if len(r):
-        sentences.append(f"Within the ranked families that were trained on, r = {r.iloc[0]:.2f}.")
+        sentences.append(Message("verdict.within_trained_families", r=r.iloc[0]))
     return sentences
 
 
-def _unranked_line_sentences(predictions: pd.DataFrame, plan: Plan) -> list[str]:
+def _unranked_line_sentences(predictions: pd.DataFrame, plan: Plan) -> list[Message]:
     """Warn if the verdict also covers lines outside the families to rank."""
     if predictions["line"].isin(plan.rankable).all():
         return []
-    return ["That is for the tested lines as a whole, and not for the ranked families alone."]
+    return [Message("verdict.for_all_tested_lines")]
 
 
 def _weather_comparison(with_weather: pd.DataFrame, without_weather: pd.DataFrame) -> WeatherComparison:

@@ -5,7 +5,8 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.catalogue.effort import Effort
 from gs_core.methods.catalogue.settings import Setting, Settings, SettingValue
 from gs_core.methods.composite.inner_folds import Member
@@ -76,8 +77,9 @@ class Entry:
         known = {setting.name: setting for setting in self.settings}
         unknown = [name for name in given if name not in known]
         if unknown:
-            advice = f"Choose from {listed(known, 20)}." if known else "It has none."
-            raise InputError(f"The model {self.name} has no setting {quoted(unknown[0])}. {advice}")
+            if not known:
+                raise InputError(Message("model.has_no_settings", model=self.name, setting=unknown[0]))
+            raise InputError(Message("model.unknown_setting", model=self.name, setting=unknown[0], known=known))
         return {name: setting.check(given.get(name, setting.default), self.name) for name, setting in known.items()}
 
     def build(self, given: Mapping[str, SettingValue] | None = None) -> Model:

@@ -3,7 +3,8 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.catalogue import bayesian, ensembles, environments, learners, networks, relationships
 from gs_core.methods.catalogue.entry import Entry
 from gs_core.methods.catalogue.settings import Settings, shown
@@ -61,7 +62,7 @@ MOST_RECOMMENDED = 5
 def find_model(name: str) -> Entry:
     """Look up a model by a name that a user gave, in any case. Raises an InputError if there is none."""
     if name.casefold() not in CATALOGUE:
-        raise InputError(f"There is no model {quoted(name)}. Choose from {listed(CATALOGUE, 100)}.")
+        raise InputError(Message("model.unknown", name=name, known=CATALOGUE))
     return CATALOGUE[name.casefold()]
 
 

@@ -4,7 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import ClassVar, get_args
 
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.models.choices import YesOrNo
 
 SettingValue = int | float | str
@@ -30,8 +31,14 @@ class WholeNumber:
         value = _as_number(given)
         if not (self.low <= value <= self.high and value.is_integer()):
             raise InputError(
-                f"{model}.{self.name} must be a whole number from {self.low:g} to {self.high:g}, "
-                f"not {quoted(str(given))}."
+                Message(
+                    "model.setting_not_whole",
+                    model=model,
+                    setting=self.name,
+                    low=self.low,
+                    high=self.high,
+                    given=str(given),
+                )
             )
         return int(value)
 
@@ -54,7 +61,14 @@ class RealNumber:
         value = _as_number(given)
         if not self.low <= value <= self.high:
             raise InputError(
-                f"{model}.{self.name} must be a number from {self.low:g} to {self.high:g}, not {quoted(str(given))}."
+                Message(
+                    "model.setting_out_of_range",
+                    model=model,
+                    setting=self.name,
+                    low=self.low,
+                    high=self.high,
+                    given=str(given),
+                )
             )
         return value
 
@@ -80,7 +94,11 @@ class Choice:
         for position, choice in enumerate(self.choices):
             if word in (choice, str(position)):
                 return choice
-        raise InputError(f"{model}.{self.name} must be one of {listed(self.choices)}, not {quoted(str(given))}.")
+        raise InputError(
+            Message(
+                "model.setting_not_a_choice", model=model, setting=self.name, choices=self.choices, given=str(given)
+            )
+        )
 
 
 Setting = WholeNumber | RealNumber | Choice

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant
 from gs_core.methods.composite.blends import Blend, fitted_members, members_state, restored_members
 from gs_core.methods.composite.inner_folds import INNER_FOLDS, HeldOut, Member, held_out
@@ -46,19 +47,20 @@ class Auto(Model):
         validation = None
         too_slow: list[str] = []
         if inputs.genotypes is None:
-            choice = f"The other models need markers, so Auto is {default_title}."
+            choice = Message("auto.no_markers", default=default_title)
         else:
             affordable, too_slow = self._split_by_time(records, inputs)
             if len(affordable) == 1:
-                choice = f"Auto is {default_title}."
+                choice = Message("auto.default_alone", default=default_title)
             elif _enough_lines_differ(records, inputs):
                 candidates = {name: self.members[name] for name in affordable}
                 validation = held_out(candidates, records, inputs, context.part(0, 0.8))
                 choice = self._choose(validation.within(_comparison_groups(records, inputs)))
             else:
-                choice = f"Too few lines differ to compare models on, so Auto is {default_title}."
+                choice = Message("auto.too_few_differ", default=default_title)
         if too_slow:
-            choice += f" There was no time for {', '.join(self.members[name].title for name in too_slow)}."
+            titles = [self.members[name].title for name in too_slow]
+            choice = Message("auto.out_of_time", choice=choice, models=titles)
 
         names = dict.fromkeys([self.default_name, *self.weights])
         self.others = fitted_members(
@@ -91,20 +93,25 @@ class Auto(Model):
                 too_slow.append(name)
         return affordable, too_slow
 
-    def _choose(self, compared: HeldOut) -> str:
-        """Set the members' `weights` and the table of those `tried`. Returns what was chosen, and why, in words."""
+    def _choose(self, compared: HeldOut) -> Message:
+        """Set the members' `weights` and the table of those `tried`. Returns what was chosen, and why."""
         default_title = self.members[self.default_name].title
         if len(compared.observed) < FEWEST_LINES or is_constant(compared.observed):
-            return f"Too few lines share a family or a trial to compare models on, so Auto is {default_title}."
+            return Message("auto.too_few_in_groups", default=default_title)
         gain, error = _gain_of_blending(compared)
-        how = f"{abs(gain):.1%} {'less' if gain > 0 else 'more'} squared error than {default_title} (± {error:.1%})"
-        where = "Among training lines of one family or trial"
-        choice = f"Auto chose {default_title}: nothing was clearly better. {where}, a blend had {how}."
+        if gain > 0:
+            change = Message("auto.less_error", share=gain, default=default_title, error=error)
+        else:
+            change = Message("auto.more_error", share=abs(gain), default=default_title, error=error)
+        choice = Message("auto.kept_default", default=default_title, change=change)
         if gain > STANDARD_ERRORS * error:
             weights = zip(compared.predicted, compared.best_weights().tolist(), strict=True)
             self.weights = {str(name): weight for name, weight in weights if weight}
-            parts = [f"{weight:.0%} {self.members[name].title}" for name, weight in self.weights.items()]
-            choice = f"Auto chose {', '.join(parts)}. {where}, that had {how}."
+            parts = [
+                Message("auto.member", weight=weight, model=self.members[name].title)
+                for name, weight in self.weights.items()
+            ]
+            choice = Message("auto.chose_blend", parts=parts, change=change)
         names = list(compared.predicted)
         scores = pd.DataFrame([measure(compared.observed, compared.predicted[name].to_numpy()) for name in names])
         shares = [self.weights.get(str(name), 0.0) for name in names]

@@ -7,6 +7,7 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.svm import SVR
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.methods.composite.blends import Blend
 from gs_core.methods.composite.inner_folds import held_out
 from gs_core.methods.models.contract import FitReport, Inputs, State
@@ -41,7 +42,7 @@ class EnsembleBagging(Blend):
         )
         self.combiner.fit((predicted - self.mean) / self.sd, (observed - self.mean) / self.sd)
         title = list(self.members.values())[best].title
-        choice = f"{title} did best alone, and combines the three."
+        choice = Message("model.bagging_combiner", model=title)
         self.report = FitReport(self.report.mean, details={"choice": choice})
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:

@@ -10,6 +10,7 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.haplotypes import haplotype_genotypes, haplotype_table
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.ld import Mapped, tag_markers
@@ -41,9 +42,7 @@ class Predictors:
 
     def __post_init__(self) -> None:
         if self.top_blocks is not None and (self.kind != "haplotypes" or self.top_blocks < 1):
-            raise InputError(
-                "A number of blocks (--top-blocks) must be 1 or more, and goes with haplotypes (--predictors)."
-            )
+            raise InputError(Message("model.bad_top_blocks"))
 
 
 def block_importances(

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 MOST_CLASSES, CUTS = 6, (0.3, 0.7)
 THIRDS = ("bottom 30%", "middle 40%", "top 30%")
@@ -40,7 +41,7 @@ class Classes:
     def learn(cls, records: pd.DataFrame, values: pd.Series, *, is_measured: bool) -> "Classes":
         found = classes_of(records, values, is_measured=is_measured)
         if found.nunique() < 2:
-            raise InputError(f"All the lines left to train on are in one class of {quoted(records['trait'].iloc[0])}.")
+            raise InputError(Message("model.one_class", trait=records["trait"].iloc[0]))
         return cls(found.cat.codes.to_numpy(), values.groupby(found, observed=True).mean())
 
     def table(self, probabilities: np.ndarray) -> pd.DataFrame:

@@ -11,6 +11,8 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.environments import Environments
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
+from gs_core.domain.plain import from_plain, to_plain
 from gs_core.domain.relationship import Relationship
 from gs_core.methods.genetics.ancestry import everyone_in
 from gs_core.methods.genetics.imputation import filled_from_neighbours
@@ -124,8 +126,17 @@ class FitReport:
 
     mean: float
     variances: dict[str, float] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
+    notes: tuple[Message, ...] = ()
     details: dict[str, Any] = field(default_factory=dict)
+
+    def to_facts(self) -> dict[str, Any]:
+        """Write the report as JSON values for a model's `State`, with each note as its ID and arguments."""
+        return to_plain(self)
+
+    @classmethod
+    def from_facts(cls, facts: dict[str, Any]) -> "FitReport":
+        """Rebuild a report that `to_facts` wrote. Its notes are messages again, and its `details` stay JSON values."""
+        return from_plain(cls, facts)
 
 
 class Model(ABC):

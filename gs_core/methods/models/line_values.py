@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.two_way import fit_two_way
 
 MIN_TRAINING_LINES = 5
@@ -25,10 +26,7 @@ class LineValues:
 
 def check_environments(n_environments: int) -> None:
     if n_environments > MAX_ENVIRONMENTS:
-        raise InputError(
-            f"The records have {n_environments:,} environments, and the limit is {MAX_ENVIRONMENTS:,}. "
-            "Check which columns have the role of environment."
-        )
+        raise InputError(Message("model.too_many_environments", n_environments=n_environments, most=MAX_ENVIRONMENTS))
 
 
 def line_values(records: pd.DataFrame) -> LineValues:

@@ -1,7 +1,6 @@
 """Models that are saved as their training data and seed, and fitted again on loading: they have no safe format."""
 
 from abc import abstractmethod
-from dataclasses import asdict
 from typing import Any
 
 import pandas as pd
@@ -40,7 +39,7 @@ class Refitted(Model):
             "line_values": {trait: table.to_dict("split") for trait, table in self.values_by_trait.items()},
             "seed": self.seed,
             "learned": self.learned,
-            "report": asdict(self.report),
+            "report": self.report.to_facts(),
         }
         arrays = {name: self.records[name].to_numpy(float) for name in ("value", "weight")}
         return State(facts, arrays) | inputs_state(self.inputs, self.lines_used())
@@ -51,7 +50,7 @@ class Refitted(Model):
         self.inputs, self.seed, self.learned = restore_inputs(state), facts["seed"], facts["learned"]
         self.values_by_trait = _saved_values(state, self.records)
         self.learn(Context(self.seed, "cpu"))
-        self.report = FitReport(**facts["report"] | {"notes": tuple(facts["report"]["notes"])})
+        self.report = FitReport.from_facts(facts["report"])
 
 
 def _saved_values(state: State, records: pd.DataFrame) -> dict[str, pd.DataFrame]:

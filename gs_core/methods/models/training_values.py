@@ -5,7 +5,8 @@ import hashlib
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant
 from gs_core.methods.models.combined.model import Combined
 from gs_core.methods.models.contract import Inputs
@@ -52,15 +53,9 @@ def adjusted_values(records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
 def checked_for_training(table: pd.DataFrame, records: pd.DataFrame, lines: pd.Index) -> pd.DataFrame:
     """The rows of these `lines` in a table of line values from the `records`, if they are enough to train on."""
     table = table[table.index.isin(lines)]
-    trait = quoted(records["trait"].iloc[0])
+    trait = records["trait"].iloc[0]
     if len(table) < MIN_TRAINING_LINES:
-        raise InputError(
-            f"Only {len(table)} lines are left to train on for {trait}, and at least "
-            f"{MIN_TRAINING_LINES} are needed. Add lines, or use more folds so that fewer are held out."
-        )
+        raise InputError(Message("model.too_few_lines", n_lines=len(table), trait=trait, fewest=MIN_TRAINING_LINES))
     if is_constant(table["value"]):
-        raise InputError(
-            f"{trait} is constant among the lines left to train on, so there is nothing to learn. "
-            "Choose a trait in which more lines differ, or other folds."
-        )
+        raise InputError(Message("model.constant_trait", trait=trait))
     return table

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.validation.gains import environment_correlations, paired_gain, years_of_occasions
 from gs_core.methods.validation.scoring import (
@@ -44,21 +45,20 @@ def gain_over(rows: pd.DataFrame, others: pd.DataFrame, scope: str) -> dict[str,
     return {"gain": gain, "low": gain - reach, "high": gain + reach}
 
 
-def standing(gain: dict[str, float | None], reference: str) -> str:
+def standing(gain: dict[str, float | None], reference: str | Message) -> Message:
     """The words that complete "The model is …"."""
     low, high, size = gain["low"], gain["high"], abs(gain["gain"] or 0)
     if low is None or high is None:
-        return f"scored in too few environments to compare with {reference}"
+        return Message("standing.unknown", reference=reference)
     if low > 0 and size >= TRIVIAL:
-        return f"better than {reference}"
-    return f"worse than {reference}" if high < 0 and size >= TRIVIAL else f"not clearly better than {reference}"
+        return Message("standing.better", reference=reference)
+    if high < 0 and size >= TRIVIAL:
+        return Message("standing.worse", reference=reference)
+    return Message("standing.not_clearly_better", reference=reference)
 
 
-def shortcut_verdict(gain: dict[str, float | None]) -> str:
-    found = f"r differs by {gain['gain']:+.3f}"
+def shortcut_verdict(gain: dict[str, float | None]) -> Message:
+    """Say whether a model clearly beats one that sees only how related the lines are, given its gain over that."""
     if gain["low"] is not None and gain["low"] > 0:
-        return f"It beats a model that sees only how related the lines are ({found}), so it uses particular markers."
-    return (
-        f"It does not clearly beat a model that sees only how related the lines are ({found}). It may have learned "
-        "relatedness as a shortcut, so do not read its map as genes."
-    )
+        return Message("verdict.beats_relatedness", gain=gain["gain"])
+    return Message("verdict.may_be_relatedness", gain=gain["gain"])

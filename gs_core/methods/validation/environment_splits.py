@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import seed_for
+from gs_core.domain.messages import Message
 from gs_core.methods.validation.splits import Scheme, Split, draw_folds
 from gs_core.methods.validation.twins import NO_TWINS
 
@@ -23,10 +24,7 @@ def environment_splits(
 ) -> list[Split]:
     """`facts` has each environment's year and occasion. Only `candidates` are tested, and `twins` share a fold."""
     if len(facts) < 2:
-        raise InputError(
-            f"the scheme {scheme} needs several environments. Name the column that holds them "
-            "(--column environment=NAME), or use kfold."
-        )
+        raise InputError(Message("scheme.needs_environments", scheme=scheme))
     generator, testable = np.random.default_rng(seed_for(seed, "folds", repeat)), records["line"].isin(candidates)
     if scheme in ("gaps", "new-lines", "new-environments"):
         if scheme == "gaps":
@@ -41,7 +39,7 @@ def environment_splits(
         masks = list(_by_year(records["environment"].map(_years(facts, scheme)), lines, forward=scheme == "forward"))
     splits = [Split(repeat, fold, (held & testable).to_numpy(), kept.to_numpy()) for fold, held, kept in masks]
     if not (splits := [split for split in splits if split.tested.any()]):
-        raise InputError(f"the scheme {scheme} finds no record to test. Choose another scheme.")
+        raise InputError(Message("scheme.nothing_to_test", scheme=scheme))
     return splits
 
 
@@ -56,7 +54,7 @@ def _cell_folds(records: pd.DataFrame, n_folds: int, generator: np.random.Genera
     """A line's cells are dealt to different folds, so that it is still known from its other environments."""
     cells = records[["line", "environment"]].drop_duplicates().sort_values(["line", "environment"])
     if not cells["line"].duplicated().any():
-        raise InputError("the scheme gaps needs lines that stand in several environments. Use new-lines.")
+        raise InputError(Message("scheme.no_gaps"))
     lines = pd.factorize(cells["line"])[0]
     cells = cells.iloc[np.lexsort([generator.random(len(cells)), generator.permutation(lines.max() + 1)[lines]])]
     folds = pd.Series(np.arange(len(cells)) % n_folds + 1, index=pd.MultiIndex.from_frame(cells))
@@ -68,20 +66,15 @@ def _environment_folds(facts: pd.DataFrame, n_folds: int, generator: np.random.G
     facts = facts.sort_index()
     groups = pd.factorize(facts["occasion"])[0]
     if groups.max() + 1 < n_folds:
-        raise InputError(
-            f"there are fewer environments ({groups.max() + 1}) than folds ({n_folds}). Use fewer folds (--n-folds)."
-        )
+        raise InputError(Message("scheme.too_few_environments", n_environments=groups.max() + 1, n_folds=n_folds))
     return pd.Series(generator.permutation(groups.max() + 1)[groups] % n_folds + 1, index=facts.index)
 
 
 def _years(facts: pd.DataFrame, scheme: Scheme) -> pd.Series:
     if len(undated := facts.index[facts["year"].isna()]):
-        raise InputError(
-            f"the scheme {scheme} needs the year of every environment, and there is none for {listed(undated, 3)}. "
-            "Add a column year to the phenotypes, or to a table of environments."
-        )
+        raise InputError(Message("scheme.needs_years", scheme=scheme, undated=undated))
     if facts["year"].nunique() < 2:
-        raise InputError(f"the scheme {scheme} needs trials from two years or more. Use new-environments.")
+        raise InputError(Message("scheme.needs_two_years", scheme=scheme))
     return facts["year"]
 
 

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.intervals import student_reach
 from gs_core.methods.validation.scoring import MIN_FAMILY_LINES
 
@@ -43,12 +44,10 @@ def paired_gain(differences: pd.Series, years: pd.Series | None = None) -> dict[
     return {"gain": mean, "low": mean - reach, "high": mean + reach}
 
 
-def weather_verdict(gain: dict[str, float | None]) -> tuple[bool, str]:
+def weather_verdict(gain: dict[str, float | None]) -> tuple[bool, Message]:
+    """Decide whether weather helped, from a model's gain over itself without weather, and say so in a sentence."""
     if gain["low"] is None:
-        return False, "There were too few environments to tell whether weather helped."
-    found = (
-        f"r within environments changed by {gain['gain']:+.3f} (95% interval {gain['low']:+.3f} to {gain['high']:+.3f})"
-    )
+        return False, Message("verdict.weather_untested")
     if round(gain["low"], 3) > 0:
-        return True, f"Weather helped out of sample: beside the same model without it, {found}."
-    return False, f"Weather showed no benefit beyond chance: beside the same model without it, {found}."
+        return True, Message("verdict.weather_helped", gain=gain["gain"], low=gain["low"], high=gain["high"])
+    return False, Message("verdict.weather_did_not_help", gain=gain["gain"], low=gain["low"], high=gain["high"])

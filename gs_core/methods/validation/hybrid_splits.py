@@ -5,6 +5,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.keys import seed_for
+from gs_core.domain.messages import Message
 from gs_core.methods.validation.splits import Split
 
 PARENTS_TESTED = ("no-parent-tested", "one-parent-tested", "two-parents-tested")
@@ -24,9 +25,7 @@ def parent_splits(records: pd.DataFrame, hybrids: pd.DataFrame, n_folds: int, se
         [*generator.permutation(hybrids["mother"].unique()), *generator.permutation(hybrids["father"].unique())]
     ).unique()
     if not 3 <= n_folds <= len(parents):
-        raise InputError(
-            f"the scheme new-parents needs from 3 folds to one for each of the {len(parents)} parents (--n-folds)."
-        )
+        raise InputError(Message("scheme.parent_folds", n_parents=len(parents)))
     sides = np.column_stack([parents.get_indexer(own) % n_folds for _, own in hybrids.items()])
     is_parents = (sides[:, :, None] == np.arange(n_folds)).any(axis=1)
     with_both_tested = (sides[:, 0] != sides[:, 1]) & (generator.random(len(sides)) < 1 / 3)

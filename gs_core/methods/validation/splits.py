@@ -7,31 +7,32 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, counted, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order, seed_for
+from gs_core.domain.messages import Message
 from gs_core.methods.validation.twins import NO_TWINS, genotype_names, with_twins
 
 Scheme = Literal[
     "auto", "kfold", "within-family", "new-families", "ranked-families", "new-parents",
     "gaps", "new-lines", "new-environments", "new-years", "new-both", "forward", "replay",
 ]  # fmt: skip
-SCHEMES: dict[Scheme, str] = {
-    "kfold": "Lines are held out at random.",
-    "within-family": "The same share of every family is held out, so each line is predicted from its siblings.",
-    "new-families": "Whole families are held out, so each line is predicted with no sibling tested.",
-    "ranked-families": "The families to rank are scored, and those that are not trained on are judged apart.",
+SCHEMES: dict[Scheme, Message] = {
+    "kfold": Message("scheme.meaning_kfold"),
+    "within-family": Message("scheme.meaning_within_family"),
+    "new-families": Message("scheme.meaning_new_families"),
+    "ranked-families": Message("scheme.meaning_ranked_families"),
 }
-HYBRID_SCHEMES: dict[Scheme, str] = {
-    "new-parents": "Parents are held out, so that hybrids are predicted with two, one or no parents tested.",
+HYBRID_SCHEMES: dict[Scheme, Message] = {
+    "new-parents": Message("scheme.meaning_new_parents"),
 }
-ENVIRONMENT_SCHEMES: dict[Scheme, str] = {
-    "gaps": "Lines are held out in some environments, and known from the others (CV2).",
-    "new-lines": "Lines are held out everywhere, and predicted in environments that were tested (CV1).",
-    "new-environments": "Whole environments are held out, and the lines are known from the others (CV0).",
-    "new-years": "Each year is held out in turn, and the lines are known from the other years (CV0).",
-    "new-both": "Each year is held out in turn, and so are the lines predicted in it (CV00).",
-    "forward": "Each year is predicted from the years before it alone.",
-    "replay": "For each year, the lines are ranked from the years before it, and scored in that year's trials.",
+ENVIRONMENT_SCHEMES: dict[Scheme, Message] = {
+    "gaps": Message("scheme.meaning_gaps"),
+    "new-lines": Message("scheme.meaning_new_lines"),
+    "new-environments": Message("scheme.meaning_new_environments"),
+    "new-years": Message("scheme.meaning_new_years"),
+    "new-both": Message("scheme.meaning_new_both"),
+    "forward": Message("scheme.meaning_forward"),
+    "replay": Message("scheme.meaning_replay"),
 }
 MEANINGS = SCHEMES | HYBRID_SCHEMES | ENVIRONMENT_SCHEMES
 # These hold out whole years, and draw nothing at random.
@@ -61,19 +62,13 @@ def draw_folds(
     families = families.sort_index()
     generator = np.random.default_rng(seed_for(seed, "folds", repeat))
     if scheme != "kfold" and (families == "").all():
-        raise InputError(
-            f"the scheme {scheme} needs families, and no line has one. "
-            "Name the column that holds them (--column family=NAME), or use kfold."
-        )
+        raise InputError(Message("scheme.needs_families", scheme=scheme))
     if scheme == "new-families":
         return _whole_families(families[families != ""], n_folds, generator)
     genotypes = genotype_names(families.index.to_series(), twins)
     distinct = families.groupby(genotypes).first()
     if len(distinct) < n_folds:
-        raise InputError(
-            f"there are fewer lines ({len(distinct)}) than folds ({n_folds}). Use fewer folds (--n-folds), "
-            "or add lines that are both genotyped and phenotyped."
-        )
+        raise InputError(Message("scheme.too_few_lines", n_lines=len(distinct), n_folds=n_folds))
     shuffled = distinct.iloc[generator.permutation(len(distinct))]
     if scheme == "within-family":
         shuffled = shuffled.sort_values(kind="stable")
@@ -84,24 +79,20 @@ def draw_folds(
 def _whole_families(families: pd.Series, n_folds: int, generator: np.random.Generator) -> pd.Series:
     names = sorted(families.unique())
     if len(names) < n_folds:
-        raise InputError(
-            f"there are fewer families ({len(names)}) than folds ({n_folds}). "
-            "Use fewer folds (--n-folds), or another scheme."
-        )
+        raise InputError(Message("scheme.too_few_families", n_families=len(names), n_folds=n_folds))
     folds = generator.permutation(len(names)) % n_folds + 1
     return families.map(dict(zip(names, map(str, folds), strict=True)))
 
 
-def own_folds(folds: pd.Series, lines: pd.Index, file: str) -> tuple[pd.Series, list[str]]:
+def own_folds(folds: pd.Series, lines: pd.Index, file: str) -> tuple[pd.Series, list[Message]]:
     """A user's folds for the lines that can be tested, and notes on what did not match."""
     usable = folds[folds.index.isin(lines)]
     if usable.nunique() < 2:
-        raise InputError(
-            f"{file}: fewer than two folds hold lines that are genotyped and phenotyped. The file names "
-            f"{listed(folds.index, 3)}, and the data {listed(lines, 3)}. Check the names and the fold column."
-        )
+        raise InputError(Message("scheme.own_folds_unmatched", file=file, listed=folds.index, lines=lines))
     unlisted = lines.difference(usable.index)
-    note = f"{file}: no fold for {counted(len(unlisted), 'line')} ({listed(unlisted, 3)}): always trained on."
+    note = Message(
+        "scheme.lines_without_fold", file=file, n_lines=Message("count.lines", count=len(unlisted)), lines=unlisted
+    )
     return usable, [note] if len(unlisted) else []
 
 

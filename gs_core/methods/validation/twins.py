@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 import pandas as pd
 
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 
 NO_TWINS = pd.Series(dtype=str)
 
@@ -26,7 +26,7 @@ def with_twins(lines: Collection[str], twins: pd.Series) -> pd.Index:
     return named.union(twins.index[twins.isin(groups)])
 
 
-def parted_twins_note(folds: pd.Series, twins: pd.Series, file: str) -> str | None:
+def parted_twins_note(folds: pd.Series, twins: pd.Series, file: str) -> Message | None:
     """A note on the groups of twins that a user's folds hold out at different times, if there are any."""
     fold_of_twin = folds.reindex(twins.index, fill_value="")
     n_folds = fold_of_twin.groupby(twins).nunique()
@@ -34,8 +34,4 @@ def parted_twins_note(folds: pd.Series, twins: pd.Series, file: str) -> str | No
     if parted.empty:
         return None
     example = twins.index[twins == parted[0]]
-    return (
-        f"{file}: these folds part {counted(len(parted), 'group')} of lines with near-identical genotypes, such as "
-        f"{listed(example, 3)}. A held-out line is then predicted from itself under another name, which overstates "
-        "the accuracy. Give such lines one fold, or let Winnow draw the folds."
-    )
+    return Message("scheme.twins_parted", file=file, count=len(parted), example=example)

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.line_values import MIN_TRAINING_LINES
 
@@ -53,10 +54,7 @@ def cells_of(records: pd.DataFrame, inputs: Inputs) -> Cells:
     deviations = table["value"].to_numpy() - means[columns]
     squares = np.bincount(columns, deviations**2)
     if len(lines) < MIN_TRAINING_LINES or squares.sum() <= 1e-20 * np.sum(table["value"] ** 2):
-        raise InputError(
-            f"Too little of {quoted(trait)} is left to train on: at least {MIN_TRAINING_LINES} lines are needed, and "
-            "they must differ within an environment. Add lines, or hold fewer out."
-        )
+        raise InputError(Message("model.too_few_cells", trait=trait, fewest=MIN_TRAINING_LINES))
     spreads = np.sqrt((squares + PRIOR_LINES * squares.sum() / degrees.sum()) / (degrees + PRIOR_LINES))
     weights = (table["weight"] / by_environment["weight"].transform("mean")).to_numpy()
     return Cells(lines, environments, rows, columns, deviations / spreads[columns], weights, means, spreads)

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.methods.models.across.cells import Cells, cells_of
 from gs_core.methods.models.across.line_features import LineFeatures
 from gs_core.methods.models.across.reaction_norm import Targets, WithoutCovariates
@@ -45,8 +46,10 @@ class Learned(Model):
         enough = inputs.environments.facts(cells.environments)["occasion"].nunique() >= MIN_ENVIRONMENTS
         self.has_learned = enough and (scaling.has_weather or scaling.has_ground)
         if not self.has_learned:
-            cause = "no weather or soil that differs" if enough else f"under {MIN_ENVIRONMENTS} environments"
-            note = f"With {cause} to learn from, only the kernels were fitted, without weather and soil."
+            if enough:
+                note = Message("model.no_weather_differs")
+            else:
+                note = Message("model.too_few_environments", fewest=MIN_ENVIRONMENTS)
             self.report = replace(self.kernels.report, notes=(note,))
             return
         self.features = LineFeatures.learn(self.kernels.lines, inputs, context.seed, by_region=self.by_region)

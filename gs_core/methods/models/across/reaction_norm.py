@@ -10,6 +10,7 @@ import torch
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.kronecker import RESIDUAL, Grid, Term, estimate_variances
 from gs_core.methods.models.across.cells import Cells, cells_of
 from gs_core.methods.models.across.likeness import (
@@ -69,8 +70,13 @@ class ReactionNorm(Model):
         """Makes the kernels and estimates the variances."""
         if len(cells.lines) > MAX_LINES or len(cells.lines) * len(cells.environments) > MAX_CELLS:
             raise InputError(
-                f"There are {len(cells.lines):,} lines in {len(cells.environments):,} environments. This model "
-                f"takes {MAX_LINES:,} lines and {MAX_CELLS:,} combinations. Train on fewer families or seasons."
+                Message(
+                    "model.too_many_cells",
+                    n_lines=len(cells.lines),
+                    n_environments=len(cells.environments),
+                    most_lines=MAX_LINES,
+                    most_cells=MAX_CELLS,
+                )
             )
         self.lines = LineLikeness.learn(cells.lines, inputs)
         self.places = EnvironmentLikeness.learn(cells.environments, inputs.environments)

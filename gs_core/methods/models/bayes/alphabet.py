@@ -8,6 +8,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.keys import seed_for
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.matrix import MarkerRows
 from gs_core.methods.mixed.threads import usable_cores
 from gs_core.methods.models.bayes.design import Design
@@ -75,7 +76,7 @@ class Sampled(Linear):
         self.diagnostics = pd.DataFrame(rows, columns=["figure", "mean", "sd", "r_hat", "effective_draws"]).dropna()
         notes = []
         if (worst := self.diagnostics["r_hat"][:2].max()) > WORST_R_HAT:
-            notes.append(f"The chains disagree on the variances (R-hat {worst:.2f}). Train again with more iterations.")
+            notes.append(Message("model.chains_disagree", r_hat=worst))
         variances = {"genetic": float(kept[0].mean()), "residual": float(kept[1].mean())}
         self.report = FitReport(design.mean_with(effects), variances, tuple(notes), {"burn_in": first})
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.matrix import MarkerRows
 from gs_core.methods.models.bayes.design import Design
 from gs_core.methods.models.bayes.sweeps import average_effects
@@ -43,7 +44,7 @@ class Mixture(Linear):
             if settled := (weighted - before).std() <= SETTLED * (design.y * design.weights - weighted).std():
                 break
             context.progress(at / MOST_PASSES)
-        notes = [] if settled else [f"The effects had not settled after {MOST_PASSES} passes, so they are approximate."]
+        notes = [] if settled else [Message("model.effects_unsettled", passes=MOST_PASSES)]
         self.effects = design.in_units(effects)
         self.report = FitReport(design.mean_with(effects), notes=tuple(notes), details={"passes": at + 1})
 

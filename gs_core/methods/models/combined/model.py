@@ -1,12 +1,12 @@
 """Combined BLUP under the model contract."""
 
-from dataclasses import asdict, fields
+from dataclasses import fields
 
 import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import counted, listed
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MarkerMatrix
 from gs_core.methods.mixed.series.noise import LineMeans
@@ -22,15 +22,6 @@ from gs_core.methods.models.saved_inputs import inputs_state, restore_inputs
 
 # A trial is named in a note if it weighs less than this, beside the median trial.
 LIGHT_TRIAL = 0.2
-NO_GENETIC = "The genetic variance was estimated as zero: the lines differ no more than error would make them."
-NO_ERRORS = (
-    "Nothing in these data tells genetic differences from error, so the records are taken at face value, without "
-    "reliabilities or intervals. Replicates, further trials or tested relatives would give them."
-)
-UNLINKED = (
-    "No shared line, marker or pedigree links some trials to the others, so nothing measures how their lines compare "
-    "with the rest. Left without reliabilities or intervals: {}."
-)
 
 
 class Combined(Model):
@@ -77,15 +68,15 @@ class Combined(Model):
     def _report(self, found: Estimate) -> FitReport:
         notes = []
         if not self.has_variance:
-            notes.append(NO_GENETIC)
+            notes.append(Message("model.lines_do_not_differ"))
         elif not found.knows_errors:
-            notes.append(NO_ERRORS)
+            notes.append(Message("model.errors_unknown"))
         elif len(self.unlinked):
-            notes.append(UNLINKED.format(counted(len(self.unlinked), "line")))
+            notes.append(Message("model.unlinked_trials", count=len(self.unlinked)))
         if not found.converged:
-            notes.append("REML did not converge, so the variances and reliabilities are approximate.")
+            notes.append(Message("model.not_converged"))
         if len(light := self.trials.loc[self.trials["weight"] < LIGHT_TRIAL, "environment"]):
-            notes.append(f"Far noisier than the other trials, and so given little weight: {listed(light)}.")
+            notes.append(Message("model.noisy_trials", trials=light))
         variances = {term: variance * self.unit**2 for term, variance in found.terms.items()}
         return FitReport(float(self.trials["mean"].mean()), variances, tuple(notes), {"converged": found.converged})
 
@@ -200,7 +191,7 @@ class Combined(Model):
             "unit": self.unit,
             "knows_errors": self.knows_errors,
             "has_variance": self.has_variance,
-            "report": asdict(self.report),
+            "report": self.report.to_facts(),
         }
         arrays = {f"means/{field.name}": getattr(solution.means, field.name) for field in fields(LineMeans)}
         return State(facts, arrays) | inputs_state(self.inputs, kinship.tested.names.union(kinship.anchor_names))
@@ -211,7 +202,7 @@ class Combined(Model):
         self.solution = Solution(kinship, facts["genetic"], LineMeans(**state.arrays_under("means/")))
         self.unit, self.knows_errors, self.has_variance = facts["unit"], facts["knows_errors"], facts["has_variance"]
         self.unlinked, self.trials = pd.Index(facts["unlinked"], dtype=str), pd.DataFrame()
-        self.report = FitReport(**facts["report"] | {"notes": tuple(facts["report"]["notes"])})
+        self.report = FitReport.from_facts(facts["report"])
 
 
 class PhenotypesAlone(Combined):

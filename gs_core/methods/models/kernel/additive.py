@@ -8,6 +8,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.matrix import MarkerRows, precision_for
 from gs_core.methods.mixed.kernel import KernelFit, Ratio
 from gs_core.methods.mixed.markers import MarkerEquations, MarkerFit
@@ -23,11 +24,6 @@ from gs_core.methods.models.training_values import checked_for_training
 # The share of a fixed marker's variance that those before it must leave, and the training lines that each needs.
 LEAST_NEW, LINES_FOR_EACH = 0.1, 5
 LINES_A_MARKER = 2
-FEW_MARKERS = (
-    "The lines far outnumber the markers. Reliabilities and intervals cover only the part of a line's value that these "
-    "markers can see, and what they miss may be the larger error: expect the truth outside its interval more often "
-    "than one time in twenty."
-)
 
 
 class GBLUP(KernelModel):
@@ -58,7 +54,7 @@ class GBLUP(KernelModel):
         super()._solve(lines, values, weights, ratio)
         has_intervals = self.knows_errors and not self.solution.ratio.at_zero
         if has_intervals and isinstance(lines, MarkerRows) and len(lines) >= LINES_A_MARKER * lines.n_markers:
-            self.report = replace(self.report, notes=(*self.report.notes, FEW_MARKERS))
+            self.report = replace(self.report, notes=(*self.report.notes, Message("model.few_markers")))
 
     def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
         lines = self.training
@@ -155,7 +151,7 @@ class FixedMarkers(Linear):
             if np.mean((dosages - X @ np.linalg.lstsq(X, dosages)[0]) ** 2) > LEAST_NEW * self.panel.variances[column]:
                 X, kept = np.hstack([X, dosages]), [*kept, column]
         if len(kept) > len(lines) / LINES_FOR_EACH:
-            raise InputError(f"{len(kept)} fixed markers need {LINES_FOR_EACH} training lines each. Fix fewer.")
+            raise InputError(Message("model.too_many_fixed", n_markers=len(kept), lines_for_each=LINES_FOR_EACH))
         with threads_for(len(lines)):
             fit = KernelFit(GBLUP().kernel(lines, lines), values, weights, X)
         self.effects = lines.transposed_times(fit.coefficients) / lines.matrix.scale

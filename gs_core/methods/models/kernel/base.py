@@ -10,6 +10,7 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, blocks
+from gs_core.domain.messages import Message
 from gs_core.domain.relationship import RelatedRows, Relationship
 from gs_core.methods.genetics.matrix import MarkerMatrix, MarkerRows
 from gs_core.methods.mixed.kernel import KernelFit, Ratio
@@ -24,11 +25,8 @@ Rows = MarkerRows | RelatedRows | Lines
 MAX_TRAINING_LINES = 30_000
 TARGETS_AT_ONCE = 2000
 NOTES = {
-    "genetic": "The genetic variance was estimated as zero: the markers explain none of the differences "
-    "between these lines, so they cannot be ranked.",
-    "residual": "The residual variance was estimated as zero, so the records are taken as free of error. That is "
-    "seldom true, so reliabilities and intervals are left out. It happens with few lines, or with values that "
-    "are already predictions.",
+    "genetic": Message("model.no_genetic_variance"),
+    "residual": Message("model.no_residual_variance"),
 }
 
 
@@ -56,16 +54,13 @@ class KernelModel(Model):
         self.solution = fit = self._solution(ratio)
         notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
         if not fit.ratio.converged:
-            notes.append("REML did not converge, so the variances and reliabilities are approximate.")
+            notes.append(Message("model.not_converged"))
         variances = {"genetic": fit.genetic, "residual": fit.residual}
         self.report = FitReport(float(fit.fixed[0]), variances, tuple(notes), {"converged": fit.ratio.converged})
 
     def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
         if (n_lines := len(self.training)) > MAX_TRAINING_LINES:
-            raise InputError(
-                f"There are {n_lines:,} lines to train on, and the limit for this model is {MAX_TRAINING_LINES:,}. "
-                "Train on fewer families or seasons, or use GBLUP with fewer markers than lines."
-            )
+            raise InputError(Message("model.too_many_lines", n_lines=n_lines, most=MAX_TRAINING_LINES))
         K = self.kernel(self.training, self.training)
         self.mean_row = K.mean(axis=0, dtype=float)
         with threads_for(n_lines):

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.ancestry import is_diallel
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.kernel.base import TARGETS_AT_ONCE
@@ -45,7 +46,7 @@ class Parents:
 
     def of(self, lines: Lines) -> np.ndarray:
         if (rows := self.hybrids.index.get_indexer(lines.lines)).min(initial=0) < 0:
-            raise InputError(f"{listed(lines.lines[rows < 0])} are not among the crosses of this model's parents.")
+            raise InputError(Message("model.unknown_crosses", lines=lines.lines[rows < 0]))
         return self.codes[:, rows]
 
 

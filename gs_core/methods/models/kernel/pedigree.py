@@ -6,6 +6,7 @@ from scipy.linalg import cho_factor, cho_solve
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.models.choices import YesOrNo
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.kernel.additive import GBLUP
@@ -102,10 +103,7 @@ class SingleStep(PedigreeBLUP):
     def kernels(self, lines: Lines, values: pd.DataFrame) -> list[Kernel]:
         genotyped = self.inputs.markers.line_index.intersection(self.lines_used()).sort_values()
         if len(genotyped) > MOST_GENOTYPED:
-            raise InputError(
-                f"Single-step takes {MOST_GENOTYPED:,} genotyped lines with a pedigree or records, and there are "
-                f"{len(genotyped):,}. Leave the youngest out, and score them afterwards."
-            )
+            raise InputError(Message("model.too_many_genotyped", most=MOST_GENOTYPED, n_lines=len(genotyped)))
         return [Joined(ancestry_in(self.inputs, inbred=self.inbred), lines.matrix.select(genotyped), self.share)]
 
 
@@ -140,7 +138,7 @@ class TwoStep(GBLUP):
         weights += pd.Series(first.weights, trained.lines).reindex(names, fill_value=0).to_numpy()
         kept = weights > LEAST_INFORMATION
         if kept.sum() < MIN_TRAINING_LINES:
-            raise InputError("Too few genotyped lines have records or tested relatives. Use single-step.")
+            raise InputError(Message("model.too_few_deregressed"))
         blups = first.kernel(lines[kept], trained) @ first.solution.coefficients
         undone = np.linalg.solve(A[np.ix_(kept, kept)] + JITTER * np.eye(kept.sum()), blups) * ratio / weights[kept]
         return self._solve(inputs.markers.select(names[kept]), first.report.mean + blups + undone, weights[kept])

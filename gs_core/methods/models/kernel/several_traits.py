@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, listed
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant
 from gs_core.methods.genetics.matrix import MarkerRows
 from gs_core.methods.mixed.components import Components, fit_components
@@ -67,10 +68,7 @@ class MultiTraitGBLUP(Refitted):
         table = pd.concat(tables, axis=1).sort_index()
         values, weights = (table.xs(name, axis=1, level=1).to_numpy(float) for name in ("value", "weight"))
         if (n_cells := int((~np.isnan(values)).sum())) > MOST_CELLS:
-            raise InputError(
-                f"Lines × traits make {n_cells:,} values, and the limit for this model is {MOST_CELLS:,}. "
-                "Use fewer traits or families."
-            )
+            raise InputError(Message("model.too_many_values", n_values=n_cells, most=MOST_CELLS))
         self.traits, self.lead, self.lines = list(tables), list(tables).index(lead), markers.select(table.index)
         if not self.learned:
             found = _covariances(self.lines, values, weights)
@@ -82,11 +80,13 @@ class MultiTraitGBLUP(Refitted):
         )
         self._solve(values, weights, self.R + np.diag(LEAST_VARIANCE * spread))
         self.has_variance = np.array([self.G.diagonal(), self.R.diagonal()]) > LEAST_VARIANCE * spread
-        notes = [f"Too few lines have {listed(left_out)} for it to help, so it was left out."] * bool(left_out)
+        notes = []
+        if left_out:
+            notes.append(Message("model.helper_left_out", traits=left_out))
         if not self.learned["converged"]:
-            notes.append("REML did not converge, so the covariances and reliabilities are approximate.")
+            notes.append(Message("model.covariances_not_converged"))
         if not self.has_variance[:, self.lead].all():
-            notes.append("A variance of this trait was estimated as zero, so reliabilities are left out.")
+            notes.append(Message("model.trait_variance_zero"))
         variances = {"genetic": self.G[self.lead, self.lead], "residual": self.R[self.lead, self.lead]}
         details = {"converged": self.learned["converged"], "traits": self.traits}
         details |= {"genetic_covariances": self.learned["G"], "residual_covariances": self.learned["R"]}

@@ -9,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, listed, quoted
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.components import are_distinct, fit_components
 from gs_core.methods.mixed.kernel import Ratio
 from gs_core.methods.models.contract import Inputs
@@ -69,23 +70,18 @@ class KernelSum(Refitted, KernelModel):
         ratio = Ratio(**learned["ratio"]) if "ratio" in learned else None
         self._solve(lines, values["value"].to_numpy(), values["weight"].to_numpy(), ratio)
         if not self.uses_markers and self._relates_all_alike(lines):
-            raise InputError(
-                f"By their parents, the lines left to train on for {quoted(self.records['trait'].iloc[0])} are all "
-                "unrelated or all one family, so their merit cannot be told from error. Use a model with markers."
-            )
+            raise InputError(Message("model.pedigree_uninformative", trait=self.records["trait"].iloc[0]))
         learned["ratio"], self.is_non_additive = asdict(self.solution.ratio), not self.total.is_additive
         if len(self.parts) > 1:
             shares, left_out = zip(self.parts, learned["weights"], strict=True), learned.get("left_out", [])
             variances = {
                 kernel.name: weight * self.solution.genetic for kernel, weight in shares if kernel.name not in left_out
             }
-            notes = ["REML did not converge on the kernels' weights, so they are approximate."] * (
-                not learned["converged"]
-            )
+            notes = []
+            if not learned["converged"]:
+                notes.append(Message("model.kernel_weights_not_converged"))
             if left_out:
-                notes.append(
-                    f"Left out, since these lines cannot tell it from error or another term: {listed(left_out)}."
-                )
+                notes.append(Message("model.kernels_left_out", kernels=left_out))
             variances["residual"] = self.solution.residual
             self.report = replace(self.report, variances=variances, notes=(*self.report.notes, *notes))
 
@@ -121,7 +117,7 @@ class Dominance(KernelSum):
     def learn(self, context: Context) -> None:
         super().learn(context)
         if len(self.parts) == 1:
-            note = "The training lines have hardly any heterozygous calls, so dominance cannot show, and this is GBLUP."
+            note = Message("model.no_heterozygotes")
             self.report = replace(self.report, notes=(*self.report.notes, note))
 
 

@@ -10,6 +10,7 @@ from sklearn.model_selection import KFold
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.matrix import MarkerRows
 from gs_core.methods.models.choices import YesOrNo
 from gs_core.methods.models.classes import Classes
@@ -26,8 +27,7 @@ def inner_folds(seed: int) -> KFold:
 def dense(lines: MarkerRows) -> np.ndarray:
     if len(lines) * lines.n_markers > MOST_CELLS:
         raise InputError(
-            f"{len(lines):,} lines × {lines.n_markers:,} markers are over this model's limit of {MOST_CELLS:,} calls. "
-            "Thin the markers, or use GBLUP or a Bayesian model."
+            Message("model.too_many_calls", n_lines=len(lines), n_markers=lines.n_markers, most=MOST_CELLS)
         )
     return lines.centred()
 

@@ -13,6 +13,7 @@ from sklearn.svm import SVC, SVR
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MarkerRows
 from gs_core.methods.models.kernel.kernels import gaussian
@@ -38,9 +39,7 @@ class SupportVectors(Learner):
 
     def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
         if self.classify and np.bincount(y).min() < INNER_FOLDS:
-            raise InputError(
-                f"A support vector machine needs {INNER_FOLDS} training lines in each class. Join rare classes."
-            )
+            raise InputError(Message("model.rare_class", fewest=INNER_FOLDS))
         machine = SVC(kernel="precomputed") if self.classify else SVR(kernel="precomputed", epsilon=EPSILON)
         folds = (
             StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.seed)

@@ -8,13 +8,9 @@ from dataclasses import dataclass
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.mixed.threads import usable_cores
 
-OUT_OF_MEMORY = (
-    "The GPU ran out of memory. Close other programs that use it, train on fewer lines or a smaller network, or choose "
-    "the CPU as the device (--device cpu)."
-)
-CUDA_ADVICE = "An NVIDIA card is present, but this build of torch cannot use it. To get one that can, run"
 CUDA_COMMAND = "python run.py setup --cuda"
 
 
@@ -63,12 +59,13 @@ def memory_advice() -> Iterator[None]:
     except RuntimeError as error:
         if "out of memory" not in str(error):
             raise
-        raise InputError(OUT_OF_MEMORY) from error
+        raise InputError(Message("device.out_of_memory")) from error
 
 
 def find_device(wanted: Device) -> DeviceInfo:
     for device in available_devices():
         if wanted in ("auto", device.kind):
             return device
-    cure = f" For an NVIDIA card, run: {CUDA_COMMAND}" if wanted == "cuda" else ""
-    raise InputError(f"The device {wanted} is not available on this machine. Choose auto or cpu (--device).{cure}")
+    if wanted == "cuda":
+        raise InputError(Message("device.no_cuda", command=CUDA_COMMAND))
+    raise InputError(Message("device.unavailable", device=wanted))

@@ -9,8 +9,9 @@ import torch
 from torch import Tensor, nn
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError, quoted
+from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import Message
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.ld import in_map_order
 from gs_core.methods.genetics.matrix import MarkerRows
@@ -54,9 +55,7 @@ class MarkerNetworks(Model):
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         if self.poisson and records["value"].min() < 0:
-            raise InputError(
-                f"The Poisson loss is for counts, and {quoted(records['trait'].iloc[0])} has values below 0."
-            )
+            raise InputError(Message("model.negative_counts", trait=records["trait"].iloc[0]))
         values, device = training_values(records, inputs), find_device(context.device)
         self.panel, lines = inputs.markers.panel, inputs.markers.select(values.index)
         self.marker_map = inputs.marker_map

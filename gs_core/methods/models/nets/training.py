@@ -10,6 +10,7 @@ from torch import Tensor, nn
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 
 SMALL_NETWORK, SMALLEST_BATCH = 300_000, 4
 
@@ -81,7 +82,7 @@ def _train(
             losses = [loss_of(batch) * len(batch) for batch in stopping.split(4 * schedule.batch_size)]
             stopping_loss = torch.stack(losses).sum().item() / len(stopping)
         if not math.isfinite(stopping_loss):
-            raise InputError("The network's loss grew without bound. Lower its learning rate.")
+            raise InputError(Message("model.loss_diverged"))
         context.monitor.loss(context.stage, epoch, total.item() / len(training), stopping_loss)
         if stopping_loss < best_loss:
             best_loss, best_epoch = stopping_loss, epoch
