@@ -14,7 +14,7 @@ import pytest
 from distributed import Client
 
 from gs_core.domain.context import Cancelled, Context
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.parallel import cluster as module
 from gs_core.features.common.parallel import parcel
 from gs_core.features.common.parallel.cluster import ClusterPool
@@ -23,6 +23,7 @@ from gs_core.features.common.parallel.tasks import Task, run_tasks
 from gs_core.features.common.versions import exact_versions
 from gs_core.features.prediction import pools
 from gs_core.features.prediction.spec import Validation
+from tests.refusals import refused
 from tests.support import ROOT, Recorder, analyse, assert_same_outcome, eventually, small_files, winnow
 from tests.tasks import deadly, endless, threads_here
 
@@ -104,14 +105,14 @@ def test_losses_arrive_and_cancelling_frees_the_workers(cluster):
 
 
 def test_other_versions_and_small_workers_are_refused(cluster, monkeypatch):
-    with pytest.raises(InputError, match=r"may use 4\.0 GB"):
+    with refused("cluster.too_little_memory", limit=4.0):
         cluster.run([threads_here], gigabytes=5)
     monkeypatch.setattr(parcel, "exact_versions", lambda: exact_versions() | {"numpy": "1.0"})
-    with pytest.raises(InputError, match=r"has numpy .*, and this machine has 1\.0"):
+    with refused("cluster.other_version", software="numpy", ours="1.0"):
         cluster.run([threads_here])
     packed = parcel.Parcel.of("for a worker that joins later")
     monkeypatch.undo()
-    with pytest.raises(InputError, match="A worker has numpy"):
+    with refused("cluster.other_version", who=Message("cluster.a_worker"), software="numpy"):
         _ = packed.contents
 
 
@@ -130,10 +131,10 @@ def test_a_worker_killed_halfway_changes_nothing(cluster):
 
 def test_a_fit_that_kills_its_workers_and_a_lost_scheduler_are_messages(cluster, monkeypatch):
     cluster.client.run_on_scheduler(lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", 0))
-    with pytest.raises(InputError, match="workers died on one fit"):
+    with refused("cluster.workers_died"):
         cluster.run([deadly])
     monkeypatch.setattr(module, "WAIT_SECONDS", 0)
-    with pytest.raises(InputError, match="has no workers"):
+    with refused("cluster.no_workers"):
         cluster.run([threads_here])
 
     class Killer(Recorder):
@@ -143,11 +144,11 @@ def test_a_fit_that_kills_its_workers_and_a_lost_scheduler_are_messages(cluster,
                 threading.Timer(0.3, cluster.scheduler.kill).start()
 
     monkeypatch.setattr(ClusterPool, "_check_workers", lambda *_: None)
-    with pytest.raises(InputError, match="has no workers"):
+    with refused("cluster.no_workers"):
         cluster.run([threads_here])
     monkeypatch.setattr(module, "WAIT_SECONDS", 600)
     monkeypatch.setattr(module, "CONNECT_SECONDS", 1)
-    with pytest.raises(InputError, match="was lost"):
+    with refused("cluster.scheduler_lost"):
         cluster.run([threads_here], Killer())
 
 

@@ -6,7 +6,6 @@ from functools import cache, partial
 import numpy as np
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.features.common import budget
 from gs_core.features.common.budget import Cost, check_fits
 from gs_core.features.common.parallel.settings import Workers
@@ -27,6 +26,7 @@ from gs_core.features.scoring.run import ScoringSpec
 from gs_core.features.trials.run import TrialsSpec
 from gs_core.methods.catalogue import CATALOGUE, ENTRIES
 from gs_core.methods.simulation.cane import simulate_plants
+from tests.refusals import refused
 from tests.support import data_spec, finished, series_tables, source, winnow
 
 
@@ -45,7 +45,7 @@ def test_every_kind_of_job_has_an_estimate(project, mapped):
         cost = analysis_of(spec).cost(spec, files)
         assert 1 < cost.seconds < 60 and 0.1 < cost.gigabytes < 1
     assert cost_of(replace(scoring, refit=training), files).seconds > analysis_of(scoring).cost(scoring, files).seconds
-    with pytest.raises(InputError, match="damaged"):
+    with refused("scoring.model_damaged"):
         cost_of(replace(scoring, fitted=plants), files)
 
 
@@ -92,7 +92,7 @@ def test_every_model_says_what_its_memory_grows_with():
 
 def test_what_cannot_fit_is_refused_with_advice(tables, tmp_path, monkeypatch, capsys):
     check_fits(Cost(1e9, 0.1))
-    with pytest.raises(InputError, match=r"need about 1,000,000\.0 GB .* fewer families"):
+    with refused("memory.too_little", needed=1e6):
         check_fits(Cost(1, 1e6))
     (tmp_path / "memory.max").write_text("110000000\n")
     monkeypatch.setattr(budget, "CONTAINER_LIMIT", tmp_path / "memory.max")

@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.features import markers
 from gs_core.features.data import FilesInMemory, MarkerRules, load_dataset
 from gs_core.features.markers import BlockRules, MarkersResult, MarkersSpec, Predictors, TraitFindings
 from gs_core.features.prediction import Adjustment, ModelChoice, PredictionSpec
+from tests.refusals import refused
 from tests.support import data_spec, small_files
 
 FILES = FilesInMemory()
@@ -72,7 +72,7 @@ def test_important_blocks_are_those_above_the_threshold_of_any_trait(result):
 
 
 def test_a_run_without_haplotypes_says_so(result):
-    with pytest.raises(InputError, match="no haplotypes"):
+    with refused("blocks.no_haplotypes"):
         TraitFindings(replace(result, block_tests=None), "yield").important_blocks()
 
 

@@ -18,7 +18,7 @@ from gs_core.ingest.relatives.aliases import resolved_aliases
 from gs_core.methods.genetics.identity import MOST_PAIRS
 from gs_core.methods.genetics.imputation import filled_from_neighbours, imputation_errors
 from gs_core.methods.genetics.qc import MarkerRules, marker_statistics
-from tests.refusals import refused
+from tests.refusals import refused, said
 from tests.support import analyse, data_spec, dosages_in, gebv_of, source, winnow
 from tests.writers import WRITERS, hapmap, swapped, vcf, with_letters
 
@@ -53,15 +53,14 @@ def loaded(tables, *further, **choices):
         ("33-16", "X33.16", "prefix"),
         ("1-11", "11-2", None),
         ("1-11", "11-1", None),
-        ("TMS-30-572", "TMS30572", "between numbers"),
+        ("TMS-30-572", "TMS30572", "numbers"),
         ("L7", "L70", None),
     ],
 )
 def test_suggested_matches(recorded, sample, reason):
     found = suggest_aliases([recorded], [sample])
-    assert [(alias, line, reason in why) for alias, line, why in found.to_numpy()] == [(sample, recorded, True)] * bool(
-        reason
-    )
+    expected = [(sample, recorded, f"names.differ_by_{reason}")] if reason else []
+    assert [(alias, line, why.id) for alias, line, why in found.to_numpy()] == expected
 
 
 def test_unmatched_names_are_listed_and_merged_only_once_accepted(tables, tmp_path, capsys):
@@ -100,7 +99,9 @@ def test_a_known_synonym_is_suggested_and_its_alias_serves_a_later_upload():
         files,
         {"genotypes": "line,m1,m2\nOld,0,2\nB,2,1\n", "phenotypes": 'line,synonyms,yield\nA,"Old,Older",1\nB,,2\n'},
     )
-    assert compare_names(spec, files).suggestions.to_numpy().tolist() == [["Old", "A", "a listed synonym"]]
+    assert compare_names(spec, files).suggestions.to_numpy().tolist() == [
+        ["Old", "A", Message("names.differ_by_synonym")]
+    ]
     later = PhenotypeFile(files.add(source("line,year,yield\nOld,2027,5\nB,2027,6\n", "2027.csv")))
     dataset = load_dataset(replace(spec, phenotypes=(*spec.phenotypes, later), aliases={"Old": "A"}), files)
     assert dataset.phenotypes.records["line"].tolist() == ["A", "B", "A", "B"]
@@ -115,10 +116,8 @@ def test_aliases_lead_to_one_name_and_never_in_a_circle():
 
 
 def test_ids_that_excel_has_spoilt_are_named():
-    assert (
-        '3 IDs into dates or rounded numbers ("9.01E+11", "3-Mar", "2026-01-02")'
-        in spoilt_names("f", ["9.01E+11", "33-16", "3-Mar", "2026-01-02", "Marco-1"])[0]
-    )
+    notes = spoilt_names("f", ["9.01E+11", "33-16", "3-Mar", "2026-01-02", "Marco-1"])
+    assert said(notes, "names.spoilt_by_excel", count=3, names=["9.01E+11", "3-Mar", "2026-01-02"])
 
 
 def test_a_renamed_line_and_a_wrong_parent_are_flagged():
@@ -237,7 +236,7 @@ def test_a_later_batch_with_another_allele_at_one_marker_loses_only_those_calls(
     expected.iloc[-2:, 0] = np.nan
     pd.testing.assert_frame_equal(found.genotypes.to_frame(), expected)
     assert found.genotypes.counted_alleles == truth.counted_alleles
-    assert any("calls at 1 marker" in note for note in found.notes)
+    assert said(found.notes, "joining.clashes_left_out", count=1)
     turned = {name: tuple(map(COMPLEMENT.get, getattr(later, name))) for name in ("counted_alleles", "other_alleles")}
     with refused("joining.other_strand"):
         loaded({"phenotypes": RECORDS}, vcf(first), vcf(replace(later, **turned)))

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.alleles import COMPLEMENT
-from gs_core.domain.errors import InputError
 from gs_core.features.common.fitted import model_files, save_models
 from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.prediction.run import run_prediction
@@ -15,6 +14,7 @@ from gs_core.ingest.archives import zipped
 from gs_core.methods.catalogue import CATALOGUE
 from gs_core.methods.composite.predictors import Predictors
 from gs_core.methods.genetics.qc import MarkerRules
+from tests.refusals import refused, said
 from tests.support import (
     FilesReadOnce,
     data_spec,
@@ -69,7 +69,7 @@ def test_every_model_scores_shuffled_and_swapped_markers_as_it_ranked_them(model
 
 def test_a_model_of_the_pedigree_alone_scores_no_markers(tmp_path):
     trained = Trained(files_for("pedigree-blup")(), tmp_path, "pedigree-blup")
-    with pytest.raises(InputError, match="from its parents"):
+    with refused("scoring.needs_parents"):
         trained.score(vcf(trained.calls))
 
 
@@ -90,7 +90,7 @@ def test_markers_under_other_names_are_found_by_position(trained):
     outcome = trained.score(vcf(renamed))
     np.testing.assert_allclose(gebv_of(outcome), trained.gebv, atol=1e-6)
     assert set(outcome.tables["markers"]["matched_by"]) == {"position"}
-    assert any("ambiguous" in note for note in outcome.summary.notes)
+    assert said(outcome.summary.notes, "scoring.strand_trusted")
 
 
 def test_on_the_other_strand_ambiguous_markers_are_left_out(trained):
@@ -114,7 +114,7 @@ def test_another_panel_shows_its_overlap_and_a_refit_does_better(trained):
     assert (gebv_of(refitted) - trained.gebv).std() < (gebv_of(plain) - trained.gebv).std()
     assert plain.tables["ranking"]["reliability"].isna().all()
     assert refitted.tables["ranking"]["reliability"].notna().all()
-    with pytest.raises(InputError, match="overlap is too small"):
+    with refused("scoring.overlap_too_small"):
         trained.score(vcf(trained.calls.at_markers(trained.calls.markers[::10])))
 
 
@@ -129,12 +129,12 @@ def test_strangers_are_flagged_and_lines_with_hardly_a_call_are_not_scored(train
 
 def test_numbers_that_may_count_other_alleles_are_refused_until_confirmed(tables, trained, tmp_path):
     numbers = source(tables["genotypes"])
-    with pytest.raises(InputError, match="--same-alleles"):
+    with refused("scoring.alleles_on_one_side"):
         trained.score(numbers)
     np.testing.assert_allclose(gebv_of(trained.score(numbers, same_alleles=True)), trained.gebv, atol=1e-6)
     numeric, calls = Trained(tables, tmp_path, letters=False), trained.calls.to_frame()
-    for frame, message in ((2 - calls, "other allele"), (calls.clip(upper=1), "--coding")):
-        with pytest.raises(InputError, match=message):
+    for frame, message in ((2 - calls, "scoring.alleles_seem_opposed"), (calls.clip(upper=1), "scoring.other_coding")):
+        with refused(message):
             numeric.score(source(frame.reset_index()))
 
 
@@ -171,9 +171,9 @@ def test_one_inbred_line_on_the_other_strand_is_recognised(trained):
 
 
 def test_another_panel_under_the_same_marker_names_is_refused(tables, trained):
-    with pytest.raises(InputError, match="They are other markers"):
+    with refused("scoring.other_panel"):
         trained.score(vcf(with_letters(dosages_in(tables), seed=5)))
-    with pytest.raises(InputError, match='"Alt/Ref" here'):
+    with refused("scoring.other_panel", alleles="Alt/Ref"):
         trained.score(WRITERS["dartag"](trained.calls))
 
 
@@ -243,7 +243,7 @@ def test_in_other_models_a_line_tested_without_markers_keeps_its_records(tables,
     outcome = trained.score(vcf(calls.select(late) if alone else calls))
     scores = scores_of(outcome).loc[late]
     np.testing.assert_allclose(scores["gebv"], trained.gebv[late], atol=1e-4)
-    assert scores["phenotyped"].all() and any("valued as in the run" in note for note in outcome.notes)
+    assert scores["phenotyped"].all() and said(outcome.notes, "scoring.tested_without_markers")
 
 
 def test_on_a_smaller_panel_the_default_model_keeps_its_spread_and_widens_its_intervals(tables, tmp_path):

@@ -9,7 +9,6 @@ import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 from gs_core.domain.context import Cancelled, Context
-from gs_core.domain.errors import InputError
 from gs_core.features.common.parallel import local, settings
 from gs_core.features.common.parallel.relay import Listener
 from gs_core.features.common.parallel.settings import Demand, Workers
@@ -17,6 +16,7 @@ from gs_core.features.common.parallel.tasks import Task, run_tasks
 from gs_core.features.prediction import models_command as models
 from gs_core.features.prediction.spec import Validation
 from gs_core.methods.mixed import threads
+from tests.refusals import refused
 from tests.support import Recorder, analyse, assert_same_outcome, eventually, winnow
 from tests.tasks import deadly, endless, threads_here, total_of
 
@@ -67,7 +67,7 @@ def test_no_copy_of_a_large_array_outlives_its_run(tmp_path, monkeypatch):
 
 
 def test_a_worker_that_dies_is_a_message():
-    with pytest.raises(InputError, match="worker process died"):
+    with refused("workers.died"):
         on_workers([deadly] * 2, Recorder())
 
 
@@ -108,7 +108,7 @@ def test_flags_overrule_the_environment(monkeypatch):
     assert (Workers.chosen(), Workers.chosen(3)) == (Workers(1, "tcp://127.0.0.1:1"), Workers(3))
     for wrong in ("0", "-2", "two", "1.5"):
         monkeypatch.setenv("WINNOW_WORKERS", wrong)
-        with pytest.raises(InputError, match="must be 1 or more"):
+        with refused("workers.bad_number"):
             Workers.chosen()
 
 

@@ -13,7 +13,7 @@ from gs_core.ingest.weather.environments import read_environments, read_soil
 from gs_core.ingest.weather.reading import read_weather
 from gs_core.methods.weather.derived import with_derived
 from gs_core.methods.weather.seasons import window_edges
-from tests.refusals import refused
+from tests.refusals import refused, said
 from tests.support import data_spec, series_tables, source
 
 
@@ -78,7 +78,7 @@ def test_only_a_cycle_that_follows_another_starts_at_its_harvest(cycles, starts)
     text = "env,site,cycle,planted,harvested\nA,N,{},2024-03-01,2025-07-01\nB,N,{},2024-03-01,2026-02-01\n"
     reading = read_environments(source(text.format(*cycles)), SiteOptions())
     assert reading.rows["start"].dt.strftime("%F").fillna("unknown").tolist() == starts
-    assert ("previous_harvest" in "".join(reading.notes)) == ("unknown" in starts)
+    assert bool(said(reading.notes, "environments.ratoon_without_harvest")) == ("unknown" in starts)
 
 
 def test_depths_written_as_ranges_weight_the_horizons():
@@ -112,8 +112,9 @@ def test_tables_that_name_environments_differently_join_and_doubts_are_noted():
     found, notes = environments_of(tables)
     assert found.ground["clay"].dropna().to_dict() == {"N24": 10, "N25": 20}
     assert len(set(found.variables)) == 3
-    for words in ('outside the year of "N25"', 'missing for "N25"', '"Far" cannot be ranked for'):
-        assert any(words in note for note in notes)
+    assert said(notes, "environments.dates_outside_year", environments=["N25"])
+    assert said(notes, "environments.gaps_in_weather", environments=["N25"])
+    assert said(notes, "environments.cannot_be_ranked_for", environments=["Far"])
 
 
 def test_horizons_are_averaged_by_thickness():
@@ -174,7 +175,7 @@ def test_seasons_cross_new_year_and_differ_in_length():
     found, notes = environments_of(tables)
     rain = found.weather_of(pd.Index(["N", "S"]))[:, :, 0]
     np.testing.assert_array_equal(rain, [[57, 64, 71, 78], [3, 10, np.nan, np.nan]])
-    assert any('no weather in season for 1 environment: "W"' in note for note in notes)
+    assert said(notes, "environments.lacking", kind=Message("environments.weather_in_season"), environments=["W"])
 
 
 def test_weather_by_environment_equals_weather_by_location_and_the_past_is_kept():
@@ -204,7 +205,7 @@ def two_trials(*weather):
     entries = tuple(SiteFile(files.add(source(table, f"w{at}.csv"))) for at, table in enumerate(weather))
     dataset = load_dataset(replace(data_spec(files, tables), weather=entries), files)
     found = dataset.environments
-    return pd.DataFrame(found.weather[:, 0], found.table.index, found.variables), "\n".join(dataset.notes)
+    return pd.DataFrame(found.weather[:, 0], found.table.index, found.variables), dataset.notes
 
 
 @pytest.mark.parametrize(
@@ -226,7 +227,7 @@ def test_weather_finds_its_trial_under_any_of_its_names(column, names):
 def test_a_season_that_only_the_weather_names_is_an_untested_environment():
     weather, notes = two_trials(rain_in_may("env", {"E1": 1, "E2": 2, "New": 3}))
     assert weather["Rain"].to_dict() == {"N25": 1, "S25": 2, "New": 3}
-    assert 'Only the weather names "New"' in notes
+    assert said(notes, "weather.only_named_there", environments=["New"])
 
 
 @pytest.mark.parametrize(("column", "names"), [("env", ("E1", "E2")), ("site", ("North", "South"))])
@@ -234,7 +235,7 @@ def test_unlisted_weather_that_shows_no_season_is_named(column, names):
     rain_at = dict(zip((*names, "Far"), (1, 2, 3), strict=True))
     weather, notes = two_trials(rain_in_may(column, rain_at, "2025-01-01", "2025-12-31"))
     assert list(weather.index) == ["N25", "S25"]
-    assert 'w0.csv: the weather of "Far" is not used' in notes
+    assert said(notes, "weather.unknown_places", file="w0.csv", places=["Far"])
 
 
 def test_an_unlisted_trials_weather_is_said_to_lack_a_planting_date():
@@ -243,7 +244,7 @@ def test_an_unlisted_trials_weather_is_said_to_lack_a_planting_date():
         "environments": "site,sown,harvest\nN,2025-05-01,2025-05-29\nS,2025-05-01,2025-05-29\n",
         "weather": rain_in_may("site", {"N": 1, "S": 2, "W": 3}),
     }
-    assert any('"W" is not used, for want of a planting date' in note for note in environments_of(tables)[1])
+    assert said(environments_of(tables)[1], "weather.undated", environments=["W"])
 
 
 def test_a_locations_weather_fills_what_the_environments_own_lacks():
@@ -256,5 +257,5 @@ def test_overruled_and_constant_weather_is_named():
     first = rain_in_may("env", {"E1": 1, "E2": 2}).assign(wind=4)
     weather, notes = two_trials(first, rain_in_may("env", {"E1": 1, "E2": 5}))
     assert weather.to_dict("list") == {"Rain": [1, 2]}
-    assert 'w0.csv and w1.csv differ on 29 days at "E2"' in notes
-    assert 'is not used: "wind"' in notes
+    assert said(notes, "weather.files_differ", file="w0.csv", other_file="w1.csv", count=29, places=["E2"])
+    assert said(notes, "weather.variables_unused", variables=["wind"])

@@ -25,7 +25,7 @@ from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.tables.table import TableOptions
 from gs_core.store import files as stored
 from tests import support
-from tests.refusals import refused
+from tests.refusals import refused, said
 from tests.support import source
 
 NA = np.nan
@@ -118,14 +118,14 @@ def test_a_reference_call_with_no_reads_is_missing_unless_it_was_imputed(record,
 
 
 def n_noted_as_unread(reading):
-    (note,) = [note for note in reading.notes if "DP=0" in note]
-    return int(note.split()[1])
+    (note,) = said(reading.notes, "vcf.unread_calls_missing")
+    return note.arguments["count"]
 
 
 def test_calls_with_no_reads_all_stay_in_a_file_where_they_are_of_every_genotype():
     reading = read(vcf_of(*["GT:DP 0/0:0 0/1:0 1/1:0 0/0:7"] * 10))
     assert by_marker(reading).tolist() == [[0, 1, 2, 0]] * 10
-    assert "seem imputed" in reading.notes[0]
+    assert said(reading.notes[0], "vcf.unread_calls_kept")
 
 
 @pytest.mark.parametrize(
@@ -213,7 +213,8 @@ def test_empty_and_control_wells_are_no_lines(text):
     reading = read(text)
     assert reading.genotypes.lines == ("a", "NTC-12", "Blanco")
     np.testing.assert_array_equal(by_marker(reading), [[0, 1, 2], [1, 2, 0], [NA, 0, 2]])
-    assert any("wells" in note and "H12" in note for note in reading.notes)
+    (note,) = said(reading.notes, "genotypes.wells_left_out")
+    assert any("H12" in well for well in note.arguments["wells"])
 
 
 def test_a_line_that_one_assay_left_unused_stays():

@@ -124,7 +124,8 @@ def test_the_files_of_a_zip_are_sorted_by_their_content():
     kinds = [kind for kind, _ in sorted_by_kind([source(content.getvalue(), "all.zip")], "genotypes", notes)]
     assert kinds == ["genotypes", "phenotypes", "pedigree", "weather", "environments", "soil", "map", "relationship"]
     assert len(notes) == 1
-    assert "README" in notes[0]
+    assert notes[0].id == "zip.member_skipped"
+    assert "README" in notes[0].arguments["cause"].arguments["file"]
 
 
 @pytest.mark.parametrize("piece_bytes", [1, 70, 2**21])

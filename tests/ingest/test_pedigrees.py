@@ -7,6 +7,7 @@ from gs_core.ingest.relatives.pedigree import read_pedigree
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.tables.table import TableOptions
 from gs_core.methods.genetics.ancestry import Ancestry
+from tests.refusals import said
 from tests.support import data_spec, source, winnow
 
 MARKS = [
@@ -80,7 +81,7 @@ def test_open_pollinated_lines_of_one_mother_are_half_sibs_and_the_mark_is_noted
     reading = read_pedigree(source("line,mother,father\nL1,A,O.P.\nL2,A,O.P.\nL3,B,O.P.\n"), SiteOptions())
     lines = pd.Index(["L1", "L2", "L3"])
     assert Ancestry(reading.rows).between(lines, lines)[0] == pytest.approx([1, 0.25, 0])
-    assert '"O.P."' in reading.notes[0]
+    assert said(reading.notes[0], "pedigree.unknown_parents", marks=["O.P."])
 
 
 @pytest.mark.parametrize("word", ["self", "Autofecundação", "⊗"])
@@ -97,7 +98,8 @@ def test_a_group_of_plants_in_a_breedbase_cross_is_no_parent():
     )
     expected = [("A", ""), ("A", ""), ("A", "B"), ("", "B"), ("", ""), ("", ""), ("A", "D")]
     assert list(parents_in(text).values()) == expected
-    assert '"Field7", "Nursery", "Pop1", "Pop2"' in read_pedigree(source(text), SiteOptions()).notes[0]
+    notes = read_pedigree(source(text), SiteOptions()).notes
+    assert said(notes[0], "pedigree.groups_of_plants", groups=["Field7", "Nursery", "Pop1", "Pop2"])
     assert parents_in("line,mother,father,type\nC1,A,Reds,bulk\nC2,A,B,biparental\n")["C1"] == ("A", "")
 
 

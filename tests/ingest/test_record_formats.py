@@ -14,7 +14,7 @@ from gs_core.ingest.relatives.relationship import read_relationship
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.weather.reading import read_weather
 from gs_core.methods.catalogue import DEFAULT
-from tests.refusals import refused
+from tests.refusals import refused, said
 from tests.support import analyse, data_spec, dosages_in, gebv_of, source, winnow
 
 
@@ -196,4 +196,4 @@ def test_a_slip_in_an_environments_name_is_mended_and_pointed_out(slip):
     files = FilesInMemory()
     dataset = load_dataset(data_spec(files, {"phenotypes": f"line,site,yield\na,North,1\nb,{slip},2\n"}), files)
     assert set(dataset.phenotypes.records["environment"]) == {"North"}
-    assert any(f'"{slip}" read as "North"' in note for note in dataset.notes)
+    assert said(dataset.notes, "records.respelled", spellings=[slip], usual=["North"])

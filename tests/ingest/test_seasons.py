@@ -8,6 +8,7 @@ from gs_core.features.data.files import FilesInMemory
 from gs_core.features.data.settling import inherited_options
 from gs_core.ingest.phenotypes.options import SameTrait
 from gs_core.ingest.phenotypes.reading import read_phenotypes
+from tests.refusals import said
 from tests.support import source
 from tests.trial_files import asked, field_trial, seasons, seasons_spec
 
@@ -55,7 +56,7 @@ def test_a_cumulative_file_brings_its_corrections_and_loses_nothing():
         records(dataset).query("trait == 'yield'").reset_index(drop=True), records(seasons(corrected))
     )
     assert len(dataset.phenotypes.records_of("protein")) == len(FIRST)
-    assert any("differ in 1 row" in note for note in dataset.notes)
+    assert said(dataset.notes, "repeats.corrected", count=1)
 
 
 def test_rows_keep_their_identity_when_a_cumulative_file_repeats_them():
@@ -98,13 +99,13 @@ def test_headings_that_differ_only_in_spelling_are_one_trait():
 def test_traits_that_are_known_to_differ_draw_a_note_and_no_question():
     dataset = seasons(FIRST, SECOND.rename(columns={"yield": "height"}))
     assert not dataset.phenotypes.questions
-    assert any('"height"' in note for note in dataset.notes)
+    assert said(dataset.notes, "trait.not_in_earlier_files", columns=["height"])
 
 
-def after(earlier, later, **said):
+def after(earlier, later, **choices):
     """The later file as it is read in a project whose user said this of the earlier."""
     files = FilesInMemory()
-    entries, file = seasons_spec(files, earlier, **said).phenotypes, files.add(source(later))
+    entries, file = seasons_spec(files, earlier, **choices).phenotypes, files.add(source(later))
     return read_phenotypes(files.source(file), inherited_options(entries, file, files))
 
 
@@ -113,8 +114,8 @@ def test_the_next_file_inherits_what_the_user_said_and_no_mere_default():
         table = rows.rename(columns={"rep": "fnord"}).assign(kind=np.where(rows["line"] == "L09", "padrinho", "test"))
         return pd.concat([table.assign(wub=level) for level in water])
 
-    said = {"roles": {"fnord": "replicate", "kind": "entry-type"}, "entry_types": {"padrinho": "check"}}
-    reading = after(season(FIRST, ["wet"]), season(SECOND, ["wet", "dry"]), **said)
+    choices = {"roles": {"fnord": "replicate", "kind": "entry-type"}, "entry_types": {"padrinho": "check"}}
+    reading = after(season(FIRST, ["wet"]), season(SECOND, ["wet", "dry"]), **choices)
     assert (reading.roles["fnord"], reading.entry_types["padrinho"]) == ("replicate", "check")
     assert asked(reading) == ["wub"]
 
@@ -145,6 +146,6 @@ def test_what_was_said_of_one_file_is_not_forced_on_an_unlike_one():
     assert after(marked, typed, entry_types={"T": "check"}).entry_types == {"C": "check", "T": "candidate"}
     numbered = SECOND.assign(Entry=SECOND["line"].rank(method="dense").astype(int))
     assert after(FIRST.rename(columns={"line": "Entry"}), numbered).line_column == "line"
-    in_tonnes, said = FIRST.assign(Prod=FIRST["yield"] / 1000), {"same_traits": {"Prod": SameTrait("kg", 1000)}}
-    assert after(in_tonnes, SECOND.assign(Prod=SECOND["yield"] / 1000), **said).options.same_traits
-    assert not after(in_tonnes, SECOND.assign(Prod=SECOND["yield"]), **said).options.same_traits
+    in_tonnes, choices = FIRST.assign(Prod=FIRST["yield"] / 1000), {"same_traits": {"Prod": SameTrait("kg", 1000)}}
+    assert after(in_tonnes, SECOND.assign(Prod=SECOND["yield"] / 1000), **choices).options.same_traits
+    assert not after(in_tonnes, SECOND.assign(Prod=SECOND["yield"]), **choices).options.same_traits

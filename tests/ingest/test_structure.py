@@ -15,7 +15,7 @@ from gs_core.ingest.tables.filters import RowFilter
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.tables.summaries import names_a_summary
 from gs_core.ingest.tables.table import TableOptions
-from tests.refusals import refused
+from tests.refusals import refused, said
 from tests.support import data_spec, source
 from tests.trial_files import asked, field_trial, read, seasons, seasons_spec
 
@@ -81,7 +81,7 @@ def test_a_treatment_that_tells_records_apart_names_the_environment(heading, lev
     table = table.rename(columns={"year": heading})
     reading = read(table)
     assert set(reading.rows["environment"]) == {f"{level} / North" for level in levels}
-    assert heading in reading.notes[0]
+    assert said(reading.notes[0], "roles.taken_for_environments", column=heading)
     alone = read(table, filters=(RowFilter(heading, "=", (str(levels[0]),)),))
     assert set(alone.rows["environment"]) == {"North"}
 
@@ -127,7 +127,7 @@ def test_entry_types_fillers_and_unknown_words():
 def test_repeated_checks_are_no_duplicate_ids():
     table = "line,check,yield\nA,0,1\nB,0,2\nC,1,3\nC,1,4\n"
     assert not seasons(table).notes
-    assert "duplicate IDs" in seasons(table + "A,0,5\n").notes[0]
+    assert said(seasons(table + "A,0,5\n").notes[0], "records.duplicate_ids", lines=["A"])
 
 
 def test_a_factor_or_a_parent_is_not_taken_for_the_lines():
@@ -157,7 +157,7 @@ def test_the_column_with_the_genotypes_names_holds_the_lines(tables):
     files, notes = FilesInMemory(), []
     spec = settled(data_spec(files, tables | {"phenotypes": records}), files, notes)
     assert files.phenotypes(spec.phenotypes[0]).line_column == "Lab code"
-    assert "Lab code" in notes[0]
+    assert said(notes[0], "roles.lines_by_other_files", column="Lab code")
 
 
 def test_a_count_of_plants_is_no_family():
@@ -240,7 +240,8 @@ def test_a_last_row_of_means_is_skipped_under_any_name():
 def test_summaries_and_identifiers_are_no_environments(heading, make):
     reading = read(wide_table().assign(**{heading: make}).reset_index(), one_trait="yield")
     assert set(reading.rows["environment"]) == {"North", "SE", "West"}
-    assert heading in reading.notes[0]
+    assert reading.notes[0].id in ("roles.summaries_left_out", "roles.identifiers_left_out")
+    assert reading.notes[0].arguments["columns"] == (heading,)
 
 
 def test_a_column_on_another_scale_is_asked_about():

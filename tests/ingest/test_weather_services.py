@@ -9,6 +9,7 @@ from gs_core.features.data.files import FilesInMemory
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.tables.table import TableOptions
 from gs_core.ingest.weather.reading import read_weather
+from tests.refusals import said
 from tests.support import data_spec, source
 
 INMET = (
@@ -84,13 +85,13 @@ def test_daymets_radiation_without_a_day_length_waits_for_the_environments_latit
         assert radiation == pytest.approx([DAYMET_MJ, DAYMET_MJ / 2], rel=0.01)
     else:
         assert not any("radiation" in variable.casefold() for variable in found.variables)
-        assert any('radiation is not used for "N", "S"' in note for note in dataset.notes)
+        assert said(dataset.notes, "weather.daymet_unused", environments=["N", "S"])
 
 
 def test_daymets_heading_alone_is_not_taken_for_either_mean():
     reading = read("date,srad (W/m^2)\n2000-01-01,310.4\n")
     assert reading.rows.drop(columns="date").iloc[0].to_dict() == pytest.approx({"srad (W/m^2)": 310.4})
-    assert "over daylight" in reading.notes[-1]
+    assert said(reading.notes[-1], "radiation.maybe_daymet")
 
 
 def test_hourly_amounts_are_summed_and_states_are_averaged():
@@ -112,11 +113,11 @@ def test_rain_per_hour_read_every_three_hours():
 def test_weather_that_gives_no_daily_value_is_named():
     tables = "time,soil_moisture (m³/m³)\n2026-05-01T00:00,0.3\n\ntime,rain_sum (mm)\n2026-05-01,3\n"
     reading = read(OPEN_METEO + tables)
-    assert 'not "soil_moisture (m³/m³)"' in reading.notes[-1]
+    assert said(reading.notes[-1], "weather.earlier_tables", columns=["soil_moisture (m³/m³)"])
     assert reading.stations["latitude"].tolist() == [52.5]
     hours = pd.date_range("2026-05-01", periods=48, freq="h")
     table = pd.DataFrame({"time": hours, "temp": 20, "wind": np.where(hours.hour < 6, 3, np.nan)})
-    assert 'readings: "wind"' in read(table).notes[-1]
+    assert said(read(table).notes[-1], "weather.too_few_readings", columns=["wind"])
 
 
 @pytest.mark.parametrize(
@@ -140,7 +141,7 @@ def test_radiation_without_a_unit_is_right_or_is_kept_apart(heading, per_mj, n_d
         assert reading.rows["radiation"].to_numpy() == pytest.approx(megajoules)
     else:
         assert list(reading.rows) == ["date", "tmean", f"{heading} (unit unknown)"]
-        assert "Put the unit in the heading" in reading.notes[-1]
+        assert said(reading.notes[-1], "radiation.unit_unknown", column=heading)
 
 
 def test_a_dark_winters_radiation_stays_in_megajoules():

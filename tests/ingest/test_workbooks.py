@@ -14,7 +14,7 @@ from gs_core.ingest.phenotypes.reading import read_phenotypes
 from gs_core.ingest.tables import formatted_cells
 from gs_core.ingest.tables.filters import RowFilter
 from gs_core.ingest.tables.table import TableOptions, read_table
-from gs_core.store.migrations.format_1 import converted
+from gs_core.migrations.format_1 import converted
 from tests.refusals import refused
 from tests.support import source
 

@@ -16,6 +16,7 @@ from gs_core.ingest.phenotypes.year_location import FROM_NAMES, NOWHERE
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.weather.environments import read_environments
 from gs_core.methods.weather.seasons import SeasonRules
+from tests.refusals import said
 from tests.support import source, winnow
 
 
@@ -192,7 +193,7 @@ def test_a_slip_in_a_locations_spelling_makes_no_further_trial(slip):
 @pytest.mark.parametrize("odd", ["greenhouse", "Trial12"])
 def test_a_name_that_keeps_the_others_from_giving_years_is_pointed_out(dated, odd):
     reading = read_phenotypes(source(table(env=[*dated, odd])), PhenotypeOptions())
-    assert any(f'none can be read in "{odd}"' in note for note in reading.notes)
+    assert said(reading.notes, "years.undated_names", names=[odd])
 
 
 def test_a_table_of_environments_corrects_what_names_suggest():

@@ -14,6 +14,7 @@ from gs_core.methods.association.scan import fit_null_model, scan
 from gs_core.methods.association.shrinkage import shrunk_effects
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.simulation.population import simulate_population
+from tests.refusals import said
 from tests.support import data_spec, winnow
 
 NO_FAMILIES = pd.Series(dtype=str)
@@ -138,7 +139,7 @@ def test_a_rare_allele_is_found_and_what_was_dropped_is_said(rare_allele):
     assert (best["marker"], best["chromosome"]) == ("m0", "1")
     assert best["p_value"] < 1e-6 and best["effect"] == pytest.approx(1.5, abs=0.5)
     assert outcome.summary.traits["yield"].untested == {"constant": 1, "too few carriers": 1}
-    assert any("No test for 2 markers" in note for note in outcome.notes)
+    assert said(outcome.notes, "scan.untested", count=2)
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 from scipy.stats import fisher_exact
 
-from gs_core.domain.errors import InputError
 from gs_core.ingest.genotypes.annotation import read_genes, read_terms, terms_in
 from gs_core.methods.association.genes import chromosome_in, enrichment, genes_in
 from tests.refusals import refused
@@ -39,7 +38,7 @@ def test_chromosome_spellings_are_matched(ours, theirs):
 
 @pytest.mark.parametrize("ours", ["3", "1", "19"])
 def test_a_chromosome_is_never_guessed(ours):
-    with pytest.raises(InputError, match="No one chromosome"):
+    with refused("genes.no_such_chromosome"):
         chromosome_in(ours, pd.Series(["chr3A", "chr3B", "chr12", "scaffold_19"]))
 
 
@@ -50,7 +49,7 @@ def test_genes_are_read_and_found_by_overlap(content):
         ["A", "kinase, putative"]
     ]
     assert list(genes_in(genes, places, "19", 0, 500)["gene"]) == ["A", "B"] and len(terms_in(genes)) == 2
-    with pytest.raises(InputError, match="not in base pairs"):
+    with refused("genes.map_not_physical"):
         genes_in(genes, places.assign(position=100), "19", 0, 5)
 
 
@@ -85,12 +84,16 @@ def test_enrichment_is_fishers_one_sided_test():
 
 @pytest.mark.parametrize(
     ("chromosomes", "position", "message"),
-    [(["1B", "1A"], 4e7, "No one chromosome"), (["CM000835.1"], 4e7, "No one chromosome"), (["1"], 4e4, "base pairs")],
+    [
+        (["1B", "1A"], 4e7, "genes.no_such_chromosome"),
+        (["CM000835.1"], 4e7, "genes.no_such_chromosome"),
+        (["1"], 4e4, "genes.map_not_physical"),
+    ],
 )
 def test_subgenomes_accessions_and_kilobases_get_no_genes(chromosomes, position, message):
     genes = pd.DataFrame({"chromosome": ["1", "2"], "start": [100, 5e7], "end": [200, 5e7]})
     places = pd.DataFrame({"chromosome": chromosomes, "position": position})
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         genes_in(genes, places, chromosomes[0], 0, 500)
 
 

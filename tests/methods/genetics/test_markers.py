@@ -5,11 +5,11 @@ from hypothesis import strategies as st
 from scipy.spatial.distance import cdist
 
 from gs_core.domain import genotypes as storage
-from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_stored
 from gs_core.methods.genetics.matrix import MarkerMatrix
 from gs_core.methods.genetics.panel import choose_panel
 from gs_core.methods.genetics.qc import MarkerRules, marker_counts, marker_fates, marker_statistics
+from tests.refusals import refused
 
 
 def genotypes(calls, ploidy=2):
@@ -39,7 +39,7 @@ def test_a_single_dose_marker_of_a_polyploid_survives():
 
 def test_filters_that_leave_nothing_say_why():
     calls = genotypes([[0, 1], [0, 1]])
-    with pytest.raises(InputError, match="2 constant"):
+    with refused("panel.no_marker_passes", n_constant=2):
         choose_panel(calls, marker_statistics(calls), MarkerRules())
 
 

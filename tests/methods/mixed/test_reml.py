@@ -5,9 +5,10 @@ import pandas as pd
 import pytest
 from scipy.optimize import minimize
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.model import fit_model
 from gs_core.methods.trials.terms import covariate, factor
+from tests.refusals import refused
 
 
 def random_design(seed):
@@ -75,9 +76,9 @@ def test_a_variance_of_zero_is_a_normal_result():
     fit = fit_model(np.tile([1.0, 2, 4], 8), [], [factor("g", labels, ["g"])])
     assert (fit.variances["g"], fit.solution.converged) == (0, True)
     assert (fit.blups("g")[["blup", "reliability"]] == 0).all(axis=None)
-    assert fit.notes == ['The variance of "g" is zero.']
+    assert fit.notes == [Message("term.zero_variance", term="g")]
 
 
 def test_a_constant_trait_is_refused():
-    with pytest.raises(InputError, match="constant"):
+    with refused("reml.constant_trait", value=2.5):
         fit_model(np.full(6, 2.5), [], [])
