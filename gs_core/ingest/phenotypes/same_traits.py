@@ -118,18 +118,18 @@ def are_at_one_level(first: PhenotypeReading, second: PhenotypeReading, column: 
 
 def _joins(reading: PhenotypeReading, earlier_traits: list[str]) -> dict[str, SameTrait]:
     """Find the trait that each column joins: by the user's word, or by a spelling like an earlier trait's."""
-    by_spelling = {_spelling(trait): trait for trait in earlier_traits if trait not in reading.values}
-    chosen = {_spelling(column): join for column, join in reading.options.same_traits.items()}
+    by_spelling = {trait_spelling(trait): trait for trait in earlier_traits if trait not in reading.values}
+    chosen = {trait_spelling(column): join for column, join in reading.options.same_traits.items()}
     joins = {}
     for column in reading.values:
-        if column in reading.options.same_traits or _spelling(column) in chosen:
-            joins[column] = reading.options.same_traits.get(column) or chosen[_spelling(column)]
-        elif column not in earlier_traits and _spelling(column) in by_spelling:
-            joins[column] = SameTrait(by_spelling[_spelling(column)])
+        if column in reading.options.same_traits or trait_spelling(column) in chosen:
+            joins[column] = reading.options.same_traits.get(column) or chosen[trait_spelling(column)]
+        elif column not in earlier_traits and trait_spelling(column) in by_spelling:
+            joins[column] = SameTrait(by_spelling[trait_spelling(column)])
     return joins
 
 
-def _spelling(trait: str) -> str:
+def trait_spelling(trait: str) -> str:
     """The same for headings that differ only in letter case, accents, spaces and punctuation."""
     return "".join(words_of(trait.replace("%", " percent "))) or trait
 

@@ -11,10 +11,10 @@ from gs_core.domain.messages import Message
 from gs_core.domain.questions import RoleQuestion
 from gs_core.ingest import names
 from gs_core.ingest.names import HEADINGS
+from gs_core.ingest.tables.design import Trials
 from gs_core.ingest.tables.roles import ABOUT_A_LINE, NO_TRAIT, Role, entry_column, having
 from gs_core.ingest.tables.standard_errors import column_of_means, may_be_error_of
 from gs_core.ingest.tables.structure import (
-    Trials,
     holds_whole_numbers,
     holds_years,
     is_constant_within,

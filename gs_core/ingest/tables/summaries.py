@@ -25,6 +25,8 @@ MOST_CHANCE = 1e-4
 # In standard deviations from the records' mean: a mean lies nearer than the first, an LSD further than the second.
 LIKE_A_MEAN = 0.1
 UNLIKE_A_RECORD = 4.0
+# Turns the median absolute deviation of normal values into their standard deviation.
+MAD_TO_SD = 1.48
 
 
 def names_a_summary(label: str, statistics: frozenset[str] = STATISTICS) -> bool:
@@ -32,14 +34,17 @@ def names_a_summary(label: str, statistics: frozenset[str] = STATISTICS) -> bool
     if keyword(label) in statistics and label.isascii():
         return True
     without_brackets = re.sub(r"\(.*?\)|\[.*?\]", " ", label)
-    words = words_of(re.sub(r"\b([A-Z])\.", r"\1", without_brackets))
+    without_dots = re.sub(r"\b([A-Z])\.", r"\1", without_brackets)
+    words = words_of(without_dots)
     found = statistics.intersection(words)
     if not found:
         return False
     others = [word for word in words if word not in statistics | QUALIFIERS | DOUBTFUL_STATISTICS]
     numbers = [word for word in others if is_number(word)]
-    if found <= CODES_OF_LINES | DOUBTFUL_STATISTICS and len(words) == len(found) + len(numbers):
-        numbers = [word for word in numbers if SIGNIFICANCE_LEVEL.fullmatch(word)]
+    has_qualifier = len(words) != len(found) + len(numbers)
+    may_be_a_line = found <= CODES_OF_LINES | DOUBTFUL_STATISTICS and not has_qualifier
+    if may_be_a_line:
+        return all(is_number(word) and SIGNIFICANCE_LEVEL.fullmatch(word) for word in others)
     return len(numbers) == len(others)
 
 
@@ -59,6 +64,64 @@ def without_margins(
     """
     frame = _without_units(frame, line_column, traits, table, notes)
     row_names = frame[line_column].where(frame[line_column] != "", frame.iloc[:, 0])
+    is_summary = _summaries_among_lines(frame, row_names, traits, environments, replicates)
+    found = list(row_names[is_summary].unique())
+    for column in (*environments, *replicates):
+        is_named = _are_summaries(frame[column]) & ~is_summary
+        # A table may hold nothing but means, and say so in one of these columns.
+        if is_named.sum() == (~is_summary).sum():
+            continue
+        for label in frame.loc[is_named, column].unique():
+            rows = is_named & (frame[column] == label)
+            if column in environments and _may_be_a_place(label):
+                keys = [line_column, *(other for other in environments if other != column)]
+                if not _summarise_lines(frame[~is_summary], rows[~is_summary], keys, traits):
+                    continue
+            found.append(label)
+            is_summary |= rows
+    if found:
+        notes.append(Message("table.summaries_skipped", file=table.name, names=found))
+    return frame[~is_summary]
+
+
+def summary_columns(frame: pd.DataFrame) -> list[str]:
+    """List the columns that are a total, a mean, a rank or the like, among those of one trait's environments."""
+    numbers = frame.apply(rough_numbers)
+    found = _headed_as_summaries(numbers)
+    for column in frame:
+        if column not in found and _summarises_columns(numbers.drop(columns=found), column):
+            found.append(column)
+    return found if len(found) < len(frame.columns) else []
+
+
+def _headed_as_summaries(numbers: pd.DataFrame) -> list[str]:
+    """List the columns whose headings name a statistic, unless they may as well be environments."""
+    with_statistic = [column for column in numbers if _has_a_statistic(column)]
+    # Every environment may be headed like `North mean`.
+    found = with_statistic if len(with_statistic) < len(numbers.columns) / 2 else []
+    found += [column for column in numbers if _heads_a_summary(column) and column not in found]
+    # SD, SE and Somme are places too, and are taken for those if their values are as large as the other columns'.
+    sizes = numbers.abs().median()
+    is_like_the_others = (sizes / sizes.median()).between(1 / 3, 3)
+    may_be_places = [column for column in found if len(keyword(column)) <= 2 or keyword(column) == "somme"]
+    return [column for column in found if column not in may_be_places or not is_like_the_others[column]]
+
+
+def _summarises_columns(numbers: pd.DataFrame, column: str) -> bool:
+    """Whether a column is the mean or the total of all the others, or of the first or the last of those before it."""
+    others = [other for other in numbers if other != column]
+    before = list(numbers.columns[: numbers.columns.get_loc(column)])
+    runs = [others]
+    runs += [before[start:] for start in range(len(before))]
+    runs += [before[:end] for end in range(len(before))]
+    values = numbers[column].to_numpy()
+    return any(_summarises(values, numbers[run].to_numpy()) for run in runs if len(run) > 1)
+
+
+def _summaries_among_lines(
+    frame: pd.DataFrame, row_names: pd.Series, traits: list[str], environments: Sequence[str], replicates: Sequence[str]
+) -> pd.Series:
+    """Mark the summary rows that stand in the place of a line, by their names and their values."""
     is_summary = _are_summaries(row_names)
     if is_summary.any() or _are_summaries(row_names, DOUBTFUL_STATISTICS).any():
         values = frame[traits].apply(rough_numbers)
@@ -68,46 +131,12 @@ def without_margins(
     records = frame.loc[~is_summary, traits]
     if len(records) > 4 and traits and _closes_with_summary(records):
         is_summary[records.index[-1]] = True
-    found = list(row_names[is_summary].unique())
-    for column in (*environments, *replicates):
-        is_named = _are_summaries(frame[column]) & ~is_summary
-        # A table may hold nothing but means, and say so in one of these columns.
-        if is_named.sum() == (~is_summary).sum():
-            continue
-        for label in frame.loc[is_named, column].unique():
-            rows = is_named & (frame[column] == label)
-            kept = [line_column, *(other for other in environments if other != column)]
-            may_be_a_place = column in environments and label.isascii() and NAMES_OF_LINES.intersection(words_of(label))
-            if not may_be_a_place or _summarise_lines(frame[~is_summary], rows[~is_summary], kept, traits):
-                found.append(label)
-                is_summary |= rows
-    if found:
-        notes.append(Message("table.summaries_skipped", file=table.name, names=found))
-    return frame[~is_summary]
+    return is_summary
 
 
-def summary_columns(frame: pd.DataFrame) -> list[str]:
-    """List the columns that are a total, a mean, a rank or the like, among those of one trait's environments."""
-    numbers = frame.apply(rough_numbers)
-    sizes = numbers.abs().median()
-    is_like_the_others = (sizes / sizes.median()).between(1 / 3, 3)
-    with_statistic = [column for column in frame if _has_a_statistic(column)]
-    # Every environment may be headed like `North mean`, and SD, SE and Somme are places too.
-    found = with_statistic if len(with_statistic) < len(frame.columns) / 2 else []
-    found += [column for column in frame if _heads_a_summary(column) and column not in found]
-    may_be_places = [column for column in found if len(keyword(column)) <= 2 or keyword(column) == "somme"]
-    found = [column for column in found if column not in may_be_places or not is_like_the_others[column]]
-    for column in [column for column in frame if column not in found]:
-        others = [other for other in frame if other != column and other not in found]
-        before = [other for other in frame.columns[: frame.columns.get_loc(column)] if other in others]
-        runs = [
-            others,
-            *(before[start:] for start in range(len(before))),
-            *(before[:end] for end in range(len(before))),
-        ]
-        if any(len(run) > 1 and _summarises(numbers[column].to_numpy(), numbers[run].to_numpy()) for run in runs):
-            found.append(column)
-    return found if len(found) < len(frame.columns) else []
+def _may_be_a_place(label: str) -> bool:
+    """Whether the name of a summary has a word that is also used as a name, as `SE` is."""
+    return label.isascii() and not NAMES_OF_LINES.isdisjoint(words_of(label))
 
 
 def _without_units(
@@ -134,7 +163,8 @@ def _heads_a_summary(heading: str) -> bool:
 
 def _has_a_statistic(label: str) -> bool:
     """Whether one of a label's words is a statistic, as in `South avg` and `Top 10 average`, and no mere code."""
-    return not (STATISTICS - NAMES_OF_LINES | {"avg"}).isdisjoint(words_of(label)) or "média" in label.casefold()
+    sure_statistics = (STATISTICS - NAMES_OF_LINES) | {"avg"}
+    return not sure_statistics.isdisjoint(words_of(label)) or "média" in label.casefold()
 
 
 def _are_summaries(labels: pd.Series, statistics: frozenset[str] = STATISTICS) -> pd.Series:
@@ -144,9 +174,11 @@ def _are_summaries(labels: pd.Series, statistics: frozenset[str] = STATISTICS) -
 
 def _distances(values: pd.DataFrame, is_record: pd.Series, labels: pd.DataFrame) -> pd.Series:
     """How far each row lies from the mean of the records with its labels, in robust standard deviations."""
-    groups = labels.groupby(list(labels), sort=False).ngroup() if len(labels.columns) else pd.Series(0, labels.index)
+    groups = pd.Series(0, labels.index)
+    if len(labels.columns):
+        groups = labels.groupby(list(labels), sort=False).ngroup()
     records = values[is_record].reindex(values.index)
-    spread = 1.48 * (records - records.groupby(groups).transform("median")).abs().median()
+    spread = MAD_TO_SD * (records - records.groupby(groups).transform("median")).abs().median()
     means = records.groupby(groups).transform("mean").fillna(records.mean())
     return ((values - means).abs() / spread.where(spread > 0)).median(axis=1)
 
@@ -166,13 +198,14 @@ def _are_lines_after_all(
 def _with_neighbouring_rows(labels: pd.Series, is_summary: pd.Series, distances: pd.Series) -> pd.Series:
     """Add rows such as `Max`, `Top 10 average` or one far off the records' scale, where they stand among summaries."""
     doubtful = _are_summaries(labels, DOUBTFUL_STATISTICS)
-    worded = labels.isin([label for label in labels.unique() if _has_a_statistic(label)])
-    may_be_summary = doubtful | worded | (distances > UNLIKE_A_RECORD)
+    has_statistic = labels.isin([label for label in labels.unique() if _has_a_statistic(label)])
+    may_be_summary = doubtful | has_statistic | (distances > UNLIKE_A_RECORD)
+    # Each sure record starts a new run, so a run holds the summaries and possible ones that stand together.
     runs = (~(may_be_summary | is_summary)).cumsum()
     follows_a_summary = is_summary.groupby(runs).cumsum() > 0
     spelled_out = labels.where(doubtful & (labels.str.len() > 2))
     has_company = doubtful & (spelled_out.groupby(runs).transform("nunique") > 1)
-    has_company |= worded & is_summary.groupby(runs).transform("any")
+    has_company |= has_statistic & is_summary.groupby(runs).transform("any")
     is_always_among_them = (follows_a_summary | has_company).groupby(labels).transform("all")
     return is_summary | (may_be_summary & is_always_among_them)
 
@@ -203,9 +236,7 @@ def _summarises(values: np.ndarray, parts: np.ndarray) -> bool:
     parts = parts[known]
     if not len(values):
         return False
-    last_digit = next(
-        (10.0**-places for places in range(9) if np.allclose(values, values.round(places), 0, 1e-10)), 1e-9
-    )
+    last_digit = _last_digit(values)
     is_mean = (np.abs(values - np.nanmean(parts, axis=1)) <= last_digit).all()
     is_total = (np.abs(values - np.nansum(parts, axis=1)) <= last_digit).all()
     if not is_mean and not is_total:
@@ -215,3 +246,11 @@ def _summarises(values: np.ndarray, parts: np.ndarray) -> bool:
         return True
     chances = last_digit / np.maximum(np.nanstd(parts, axis=1), last_digit)
     return bool(np.log(chances).sum() < np.log(MOST_CHANCE))
+
+
+def _last_digit(values: np.ndarray) -> float:
+    """Give the size of the last decimal place that the values use, such as 0.01 for 4.25."""
+    for places in range(9):
+        if np.allclose(values, values.round(places), rtol=0, atol=1e-10):
+            return 10.0**-places
+    return 1e-9

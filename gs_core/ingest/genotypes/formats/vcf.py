@@ -14,9 +14,15 @@ from gs_core.ingest.genotypes.coding import MAX_PLOIDY, OVERSHOOT
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading, marker_names, reading_of, refuse_mixed_ploidy
 from gs_core.ingest.genotypes.formats.positions import place_of
 from gs_core.ingest.genotypes.formats.vcf_scan import (
+    ALT_END,
+    CHROM_START,
     CUT_SHORT,
     FIXED_COLUMNS,
+    HAS_DOSES,
     MOST_COPIES,
+    N_LABELS,
+    N_UNREAD_OTHERS,
+    N_UNREAD_REFERENCE,
     NOT_CALLED,
     SOUND,
     UNREAD_REFERENCE,
@@ -46,8 +52,9 @@ class _Block:
         self.counts = counts.copy()
         self.size = len(counts)
         self.doses = None
-        self.n_unread_reference, self.n_unread_others = labels[:, 3:].sum(axis=0).tolist()
-        has_doses = labels[:, 2] > 0
+        self.n_unread_reference = int(labels[:, N_UNREAD_REFERENCE].sum())
+        self.n_unread_others = int(labels[:, N_UNREAD_OTHERS].sum())
+        has_doses = labels[:, HAS_DOSES] > 0
         if copies.min() == copies.max():
             self.copies = np.broadcast_to(copies[:1, :1].copy(), copies.shape)
             self.lengths = np.zeros(MOST_COPIES + 1, int)
@@ -75,12 +82,12 @@ def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, 
 
 def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
     """Yield a block of calls for each piece, with the first five fields of all its records in one list."""
-    labels = np.empty((0, 5), int)
+    labels = np.empty((0, N_LABELS), int)
     for piece in pieces:
         # A record has a tab for each sample, so no piece holds more than this.
         most = len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1
         if len(labels) < most:
-            labels = np.empty((2 * most, 5), int)
+            labels = np.empty((2 * most, N_LABELS), int)
             counts = np.empty((2 * most, len(lines)), np.int8)
             copies = np.empty_like(counts)
             doses = np.empty_like(counts, np.float32)
@@ -93,7 +100,7 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
         if fault != SOUND:
             raise InputError(Message("vcf.not_a_call", file=file, row=row + 1, sample=lines[sample]))
         if size:
-            fields = b"\t".join(piece[start:end] for start, end in labels[:size, :2].tolist())
+            fields = b"\t".join(piece[start:end] for start, end in labels[:size, [CHROM_START, ALT_END]].tolist())
             block = _Block(counts[:size], copies[:size], doses[:size], labels[:size])
             yield block, decode(file, fields)[0].split("\t")
 
