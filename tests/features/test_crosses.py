@@ -6,13 +6,14 @@ import pandas as pd
 import pytest
 
 from benchmarks.crosses_truth import Case, Simulation
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.crosses import TrainingSetSpec, run_training_set
 from gs_core.features.crosses.run import run_crosses
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data.files import FilesInMemory, GenotypeFile
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.ingest.genotypes.formats.vcf_phase import read_haplotypes
+from tests.refusals import refused, said
 from tests.support import analyse, data_spec, dosages_in, gebv_of, source, with_relatives
 
 
@@ -52,7 +53,7 @@ def test_an_index_has_the_variance_of_its_summed_effects(mapped):
 def test_a_non_additive_model_gives_way(mapped):
     result = predicted(mapped, model="rkhs")
     assert result.crosses.equals(predicted(mapped, model="combined").crosses)
-    assert "so Combined BLUP was used" in result.summary.notes[0]
+    assert said(result.summary.notes[0], "crosses.model_replaced", used="Combined BLUP")
 
 
 def with_own_effects(tables):
@@ -85,7 +86,7 @@ def test_a_parent_without_markers_has_crosses_with_means_and_coancestries_from_t
     of_genotyped = by_pair(predicted(mapped, model="combined", parents=(sibs[1], *others)))
     assert list(crosses["sd"].dropna()) == pytest.approx(list(of_genotyped["sd"]))
     assert crosses.at[" ".join(sibs), "coancestry"] > crosses.at[f"{sibs[0]} {others[0]}", "coancestry"] + 0.1
-    assert crosses["mean"].notna().all() and "Without markers: 1 parent" in result.summary.notes[0]
+    assert crosses["mean"].notna().all() and said(result.summary.notes[0], "crosses.ungenotyped_parents", count=1)
     assert np.linalg.eigvalsh(result.coancestry)[0] > 0
     everyone = predicted(mapped, model="combined", top=500).parents["line"]
     assert sibs[0] in set(everyone) and "F01m" not in set(everyone)
@@ -97,7 +98,7 @@ def test_a_pedigree_alone_gives_means_and_records_alone_are_refused(tables):
     are_sibs = crosses["parent_1"].str[:3] == crosses["parent_2"].str[:3]
     assert list(crosses["coancestry"]) == pytest.approx(list(0.25 * are_sibs))
     assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
-    with pytest.raises(InputError, match="--genotypes"):
+    with refused("crosses.no_breeding_values"):
         predicted(records, model="combined")
 
 
@@ -106,25 +107,25 @@ def test_the_order_and_the_columns_of_the_map_do_not_matter(mapped):
     mapped["map"] = places.assign(position_bp=(places["cM"] ** 2 * 1e4).round()).rename(columns={"cM": "Position (cM)"})
     assert list(by_pair(predicted(mapped))["sd"]) == pytest.approx(list(clean["sd"]))
     mapped["map"] = places.rename(columns={"cM": "Mb"})
-    assert "Without a genetic map" in " ".join(predicted(mapped).summary.assumptions)
+    assert said(predicted(mapped).summary.assumptions, "linkage.rate_guessed")
 
 
 def test_means_stand_alone_without_a_map_unless_rough_sds_are_wanted(tables):
     result, rough = predicted(tables), predicted(tables, rough_sd=True)
     assert result.crosses[["sd", "usefulness"]].isna().all(axis=None)
     assert result.crosses["mean"].is_monotonic_decreasing
-    assert "There is no map" in result.summary.notes[0]
+    assert said(result.summary.notes[0], "crosses.no_map")
     assert (rough.crosses["sd"] > 0).all()
-    assert "too small" in rough.summary.notes[0]
+    assert said(rough.summary.notes[0], "crosses.rough_sds")
 
 
-@pytest.mark.parametrize(("call", "note"), [(1, "Heterozygous"), (np.nan, "Called at under")])
+@pytest.mark.parametrize(("call", "note"), [(1, "crosses.lacks_phase"), (np.nan, "crosses.lacks_calls")])
 def test_only_the_crosses_of_a_doubtful_parent_lose_their_sd(mapped, call, note):
     calls = mapped["genotypes"]
     calls.loc[calls["line"] == "P01", calls.columns[2::3]] = call
     result = predicted(mapped, parents=("P01", "P02", "P03"))
     assert list(by_pair(result)["sd"].dropna().index) == ["P02 P03"]
-    assert result.summary.notes[0].startswith(note)
+    assert said(result.summary.notes[0], note)
 
 
 @pytest.mark.parametrize("model", ["gblup", "combined"])
@@ -148,17 +149,17 @@ def simulated(case, edit=None, **choices):
 @pytest.mark.parametrize(
     ("case", "edit", "progeny", "note"),
     [
-        (Case("clonal", 0), None, None, "without the phase"),
-        (Case("clonal", 0, phased=True), lambda text: text.replace("|", "/"), None, "without the phase"),
-        (Case("clonal", 0, phased=True), lambda text: text.replace("1|0", "0|1"), None, "without the phase"),
-        (Case("clonal", 0, 4, phased=True), None, "dh", "ploidy 4"),
+        (Case("clonal", 0), None, None, Message("crosses.lacks_phase")),
+        (Case("clonal", 0, phased=True), lambda text: text.replace("|", "/"), None, Message("crosses.lacks_phase")),
+        (Case("clonal", 0, phased=True), lambda text: text.replace("1|0", "0|1"), None, Message("crosses.lacks_phase")),
+        (Case("clonal", 0, 4, phased=True), None, "dh", Message("crosses.inbred_polyploids", ploidy=4)),
     ],
 )
 def test_heterozygous_parents_need_their_phase(case, edit, progeny, note):
     result = simulated(case, edit, progeny=progeny)
     assert result.summary.progeny == (progeny or "clonal")
     assert result.crosses["sd"].isna().all()
-    assert note in result.summary.notes[0]
+    assert said(result.summary.notes[0], note.id, **note.arguments)
 
 
 def with_further_fields(text):
@@ -196,7 +197,7 @@ def test_lines_to_phenotype_are_untested_and_beat_random_ones(tables):
     assert (
         result.summary.start < lines["random_low"].iloc[-1] < lines["random_high"].iloc[-1] < lines["cdmean"].iloc[-1]
     )
-    with pytest.raises(InputError, match="no choice to make"):
+    with refused("training_set.no_choice"):
         run_training_set(replace(spec, size=100), files)
 
 

@@ -5,11 +5,11 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.features import crosses
 from gs_core.features.crosses import CrossesResult, CrossesSpec, MatingRules
 from gs_core.features.data import DataSpec, FilesInMemory, load_dataset
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, ModelChoice, PredictionSpec
+from tests.refusals import refused
 from tests.support import data_spec, shortlist_spec, small_files, worked_out
 
 FILES = FilesInMemory()
@@ -65,7 +65,7 @@ def test_proposed_rules_keep_what_is_known_of_these_parents_and_can_be_run(predi
     rules = crosses.propose_rules(predicted, known)
     assert rules == MatingRules(2, male_sterile=("P01",), forbidden={"P02": ("P03",)})
     crosses.check_rules(predicted, rules)
-    with pytest.raises(InputError, match="P09"):
+    with refused("mating.unknown_parents", lines=["P09"]):
         crosses.check_rules(predicted, known)
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features import families
 from gs_core.features.data import DataSpec, FilesInMemory
 from gs_core.features.families import (
@@ -27,6 +27,7 @@ from gs_core.features.families import (
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.methods.simulation.cane import simulate_plants
 from tests.fields import families_of, field
+from tests.refusals import refused, said
 from tests.support import source
 
 PLANTS = """family,rep,plant,height,smut,decision
@@ -146,7 +147,7 @@ def test_the_method_that_errs_least_is_proposed_with_the_scores_of_that_choice()
 
 def test_a_column_has_one_role():
     assert families.roles_by_column({"family": "cross", "plot": "no"}) == {"cross": "family", "no": "plot"}
-    with pytest.raises(InputError, match='"no"'):
+    with refused("plant_file.column_twice", columns=["no"]):
         families.roles_by_column({"plant": "no", "plot": "no"})
 
 
@@ -172,13 +173,17 @@ def test_a_field_list_applies_the_rules_that_fit_its_file_and_says_what_is_short
     quotas = pd.Series({"A": 2, "B": 1, "C": 3})
     field_list = families.make_field_list(plants, scores, quotas, PickingRules(culling))
     assert field_list.picked()[["family", "plant", "height"]].to_numpy().tolist() == [["A", "1", 2.5], ["B", "1", 3.0]]
-    assert set(field_list.left_out()["reason"]) == {"culled for smut", "discarded by you", "quota is full"}
+    assert set(field_list.left_out()["reason"]) == {
+        Message("picking.culled", trait="smut"),
+        Message("picking.discarded"),
+        Message("picking.quota_full"),
+    }
     assert (field_list.n_picked, field_list.n_empty_places) == (2, 4)
     (unbroken,) = field_list.rule_notes
-    assert '"height"' in unbroken
+    assert said(unbroken, "picking.rule_unbroken", traits=["height"])
     unscored, short = field_list.quota_notes
-    assert '"C"' in unscored
-    assert '"A"' in short
+    assert said(unscored, "picking.families_absent", families=["C"])
+    assert said(short, "picking.quotas_left_short", families=["A"])
     without_quotas = families.make_field_list(plants, scores, None, PickingRules(culling))
     assert (without_quotas.n_picked, without_quotas.balance) == (3, None)
 
@@ -190,10 +195,10 @@ def test_rules_and_classes_that_a_file_lacks_are_kept_for_other_files(plants):
     assert families.rules_for_file(rules, plants) == {"smut": smut}
     assert families.with_culling(rules, plants, []).culling == (brix,)
     assert families.classes_to_bar(smut, plants) == ["none", "severe", "some"]
-    assert '"brix"' in families.absent_trait_notes(rules, plants)[0]
+    assert said(families.absent_trait_notes(rules, plants), "picking.rule_not_applied", traits=["brix"])
 
 
 def test_quotas_apply_if_any_family_was_ranked(plants):
     assert families.quotas_apply(plants, pd.Series({"A": 0}))
     assert not families.quotas_apply(plants, pd.Series({"C": 3}))
-    assert '"B"' in families.unranked_notes(plants, pd.Series({"A": 0}))[0]
+    assert said(families.unranked_notes(plants, pd.Series({"A": 0})), "picking.unranked_families", families=["B"])

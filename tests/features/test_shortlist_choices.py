@@ -6,13 +6,14 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features import shortlists
 from gs_core.features.shortlists import Column, Requirement, ShortlistResult, ShortlistSpec, editing
 from gs_core.features.shortlists.field import FieldOptions, field_of_version
 from gs_core.features.shortlists.spec import MAX_TRAITS
 from gs_core.methods.selection.shortlist.rules import Goal, Limit, Override, Rules
 from gs_core.store.shortlists import create_shortlist, shortlists_of
+from tests.refusals import refused
 from tests.support import library_of, shortlist_spec, worked_out
 
 YIELD = Column("yield", "run", "yield")
@@ -80,7 +81,7 @@ def test_the_quotas_of_a_ranking_leave_other_families_no_place():
 
 
 def test_an_override_needs_a_reason_and_can_be_lifted():
-    with pytest.raises(InputError):
+    with refused("override.no_reason"):
         editing.with_overrides(Rules(), ["L1"], keep=True, reason=" \n", actor="me")
     rules = editing.with_overrides(Rules(), ["L1", "L2"], keep=False, reason=" it\n lodged ", actor="me")
     assert editing.without_overrides(rules, ["L1"]).overrides == {"L2": Override(False, "it lodged", "me")}
@@ -91,9 +92,16 @@ def test_a_choice_keeps_what_somebody_else_added_or_removed():
     assert merged == ["b", "theirs", "mine"]
 
 
-@pytest.mark.parametrize(("chance", "start"), [(0.999, "over 99%"), (0.001, "under 1%"), (0.42, "42%")])
-def test_a_chance_is_never_called_certain(chance, start):
-    assert shortlists.chance_in_words(chance).startswith(start)
+@pytest.mark.parametrize(
+    ("chance", "message"),
+    [
+        (0.999, Message("card.nearly_certain")),
+        (0.001, Message("card.nearly_impossible")),
+        (0.42, Message("card.chance", chance=0.42)),
+    ],
+)
+def test_a_chance_is_never_called_certain(chance, message):
+    assert shortlists.chance_in_words(chance) == message
 
 
 def test_an_added_trait_takes_its_runs_direction_and_no_weight(project, spec):

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
@@ -28,6 +28,7 @@ from gs_core.methods.selection.shortlist.rules import Goal, Limit
 from gs_core.runtime import demos
 from gs_core.runtime.job_process import run_job
 from gs_core.store import projects
+from tests.refusals import refused, said
 from tests.support import data_spec, finished, library_of, series_tables, shortlist_spec, source, worked_out
 
 
@@ -45,11 +46,14 @@ def test_a_limit_in_per_cent_of_a_check_that_has_no_markers(project, tables):
     level, chosen = check["height"].mean(), entries_of(shortlist).query("selected")
     assert shortlist.summary.bounds["height"].most == pytest.approx(level)
     assert len(chosen) == 20 and chosen["value of height"].between(0.95 * level, level).all()
-    assert shortlist.summary.rules["Limit on height"].endswith(f"at most {level:g}")
-    assert "Within families" in shortlist.summary.accuracy["yield"]
-    assert all(
-        words in shortlist.summary.methods for words in ("VanRaden", "5 folds", "95%", '"Old"', "Of 150 markers")
-    )
+    assert said(shortlist.summary.rules["Limit on height"], "limit.most", level=shortlist.summary.bounds["height"].most)
+    assert said(shortlist.summary.accuracy["yield"], "verdict.within_families")
+    methods = shortlist.summary.methods
+    assert "VanRaden" in str(methods)
+    assert said(methods, "methods.scheme_with_folds", n_folds=5)
+    assert said(methods, "limit.least", level=95, sign="%")
+    assert said(methods, "rule.check_names", checks=["Old"])
+    assert said(methods, "methods.marker_filters", n_read=150)
 
 
 @pytest.mark.parametrize("markers", [True, False])
@@ -148,7 +152,10 @@ def test_a_card_has_a_lines_records_and_relatives(project, tables):
     assert list(records["Environment"]) == ["A", "B", "C"] and records["height"].iloc[-1] == own["height"]
     pedigree = pd.DataFrame({"female": ["Mother"], "male": [""]}, [own["line"]])
     relatives = relatives_of(own["line"], gather(spec.columns, library), pedigree)
-    assert list(relatives["relation"][:2]) == ["parent", "same family"] and relatives["shared_alleles"][1] > 0.7
+    assert (
+        list(relatives["relation"][:2]) == [Message("card.parent"), Message("card.sib")]
+        and relatives["shared_alleles"][1] > 0.7
+    )
 
 
 def test_a_well_measured_trait_changes_as_its_true_values_do_among_a_few_families(project, tables):
@@ -256,11 +263,11 @@ def test_a_list_of_parents_ranks_on_breeding_values_and_says_so(project, tables)
     )
     report = html_report(lists["breeding_value"], Heading("List", "Project", 1, "today")).decode()
     assert "passes on as a parent: yield, height" in report and "each line&#39;s own effect" in report
-    assert "as a variety: yield, height" in lists["gebv"].summary.kinds
+    assert said(lists["gebv"].summary.kinds, "shortlist.for_varieties", traits=["yield", "height"])
 
 
 def test_a_run_with_one_kind_of_value_offers_no_other(project, tables):
     spec, library = shortlist_spec(project, tables), library_of(project)
-    assert worked_out(project, spec).summary.kinds == "" and both_values(spec.columns, library) == {}
-    with pytest.raises(InputError, match="no breeding values"):
+    assert worked_out(project, spec).summary.kinds is None and both_values(spec.columns, library) == {}
+    with refused("shortlist.no_breeding_values"):
         starting_from(replace(spec.columns[0], breeding_values=True), library)

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import FilesInMemory, load_dataset
 from gs_core.features.trials import (
     Adjustment,
@@ -19,6 +20,7 @@ from gs_core.features.trials import (
     unit_conversion,
 )
 from tests.fields import field, plot_data, trials_of
+from tests.refusals import said
 
 
 def test_the_last_choices_are_proposed_as_far_as_the_data_allow():
@@ -52,8 +54,9 @@ def test_outliers_and_records_searched_for_are_reviewed_and_gross_errors_describ
     result = trials_of(plots)
     assert result.records_to_review()["file_row"].tolist() == [5]
     assert set(result.records_to_review("l039")["line"]) == {plots.at[3, "line"], "L039"}
-    (sentence,) = describe_changes(result.set_aside)
-    assert sentence.startswith(f"plots.csv, row 9: yield of {plots.at[7, 'line']} in A is 9999")
+    (sentences,) = describe_changes(result.set_aside).values()
+    entry = Message("screening.in_trial", name=plots.at[7, "line"], trial="A")
+    assert said(sentences, "screening.record_changed", file="plots.csv", row=9, trait="yield", entry=entry, value=9999)
 
 
 def test_a_combined_fit_is_read_back_as_it_was_written():
@@ -71,7 +74,7 @@ def test_an_unknown_heritability_is_written_as_null():
 
 def test_trials_that_cannot_be_combined_keep_their_own_fits(monkeypatch):
     def refuse(blues):
-        raise InputError("the fixed effects use up all the records.")
+        raise InputError(Message("reml.no_degrees_left"))
 
     monkeypatch.setattr(run, "fit_across", refuse)
     result = trials_of(field(sites=("A", "B"))[0])

@@ -6,9 +6,10 @@ from hypothesis import strategies as st
 
 from benchmarks.crosses_truth import GIVEN, Simulation
 from gs_core.domain import genotypes
-from gs_core.methods.selection.crosses.linkage import Linkage, MapRules, linkage_of
+from gs_core.methods.selection.crosses.linkage import MORGANS, Linkage, MapRules, linkage_of
 from gs_core.methods.selection.crosses.usefulness import intensity
 from gs_core.methods.selection.crosses.variance import Parents, progeny_variances
+from tests.refusals import said
 
 
 @pytest.mark.parametrize("name", GIVEN)
@@ -58,20 +59,27 @@ def test_intensities_are_the_textbooks():
 
 
 @pytest.mark.parametrize(
-    ("columns", "rules", "named", "gaps", "said"),
+    ("columns", "rules", "named", "gaps", "id", "values"),
     [
-        ({"position": [0, 20, 100]}, MapRules(), None, [0.2, 0.8], "taken to be in cM"),
-        ({"position": [0, 0.2, 1]}, MapRules("M"), None, [0.2, 0.8], "are in morgans"),
-        ({"position": [0, 0.2, 1]}, MapRules(), None, [0.002, 0.008], "Check the unit"),
-        ({"position": [0, 2e6, 1e7]}, MapRules(), None, [0.3, 1.2], "15 cM per Mb"),
-        ({"position": [0, 20, 100]}, MapRules(cm_per_mb=2), "Mb", [0.4, 1.6], "2 cM per Mb"),
-        ({"position": [0, 2e6, 1e7], "cm": [0, None, 50]}, MapRules(), "bp", [0.1, 0.4], "1 marker without"),
-        ({"position": [0, 2e6, 1e7], "cm": [0, 0, 0]}, MapRules(), None, [0.3, 1.2], "Without a genetic map"),
+        ({"position": [0, 20, 100]}, MapRules(), None, [0.2, 0.8], "linkage.unit_guessed", {"unit": "cM"}),
+        ({"position": [0, 0.2, 1]}, MapRules("M"), None, [0.2, 0.8], "linkage.unit_known", {"unit": MORGANS}),
+        ({"position": [0, 0.2, 1]}, MapRules(), None, [0.002, 0.008], "linkage.unusual_length", {"length": 1}),
+        ({"position": [0, 2e6, 1e7]}, MapRules(), None, [0.3, 1.2], "linkage.rate_guessed", {"rate": 15}),
+        ({"position": [0, 20, 100]}, MapRules(cm_per_mb=2), "Mb", [0.4, 1.6], "linkage.rate_given", {"rate": 2}),
+        (
+            {"position": [0, 2e6, 1e7], "cm": [0, None, 50]},
+            MapRules(),
+            "bp",
+            [0.1, 0.4],
+            "linkage.interpolated",
+            {"count": 1},
+        ),
+        ({"position": [0, 2e6, 1e7], "cm": [0, 0, 0]}, MapRules(), None, [0.3, 1.2], "linkage.rate_guessed", {}),
     ],
 )
-def test_a_map_in_any_unit_gives_morgans_and_says_how(columns, rules, named, gaps, said):
+def test_a_map_in_any_unit_gives_morgans_and_says_how(columns, rules, named, gaps, id, values):
     marker_map = pd.DataFrame({"chromosome": "1H", **columns}, list("abc"))
     linkage, notes = linkage_of(marker_map, pd.Index(list("cab")), rules, named)
     assert list(linkage.order) == [1, 2, 0]
     assert linkage.gaps == pytest.approx([np.inf, *gaps])
-    assert said in " ".join(notes)
+    assert said(notes, id, **values)

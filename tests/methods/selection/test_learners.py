@@ -5,7 +5,9 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.stats import binomtest
 from sklearn import metrics
 
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.plants import logistic, network, scores
+from tests.refusals import said
 
 
 def test_the_jacobian_is_the_derivative_of_the_log_odds():
@@ -75,6 +77,6 @@ def test_scores_of_a_small_case_counted_in_full():
 
 def test_a_selector_that_selects_nothing_is_no_better_than_discarding_everything():
     found = scores.classification_scores(np.arange(50) < 10, np.full(50, 0.2))
-    assert "no better than discarding everything" in scores.verdict(found, "It")
+    assert said(scores.verdict(found, "It"), "selector.no_better", baseline=Message("selector.discard_all"))
     assert (found.precision, found.mcc) == (None, None)
     assert scores.ClassificationScores.from_row(pd.Series(found.as_row())) == found

@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.selection.crosses.mating import MatingRules, plan_matings
 from gs_core.methods.selection.crosses.search import Search
+from tests.refusals import refused, said
 
 
 def case(seed, n_parents=7, n_markers=12):
@@ -65,7 +66,7 @@ def test_the_plan_and_its_frontier_are_those_of_brute_force(seed, swaps, monkeyp
 def test_a_limit_just_below_the_least_coancestry_is_proved_impossible():
     (crosses, K), rules = case(1), MatingRules(3, 2, seconds=600)
     least = min(coancestry for _, coancestry in every_plan(crosses, K, rules).values())
-    with pytest.raises(InputError, match="No plan has a coancestry"):
+    with refused("mating.limit_impossible"):
         plan_matings(crosses, K, replace(rules, max_coancestry=0.999 * least), 1, Context())
     found = plan_matings(crosses, K, replace(rules, max_coancestry=1.001 * least), 1, Context())
     assert found.figures.coancestry == pytest.approx(least)
@@ -77,21 +78,25 @@ def test_without_time_nothing_is_claimed_and_the_bound_holds():
     best = max(gain for gain, coancestry in every_plan(crosses, K, rules).values() if coancestry <= found.limit)
     assert not found.proved
     assert found.gain - 1e-9 <= best <= found.bound
-    with pytest.raises(InputError, match="In the time allowed"):
+    with refused("mating.limit_not_reached"):
         plan_matings(crosses, K, replace(rules, max_coancestry=0), 1, Context())
 
 
 @pytest.mark.parametrize(
-    ("rules", "message"),
+    ("rules", "id", "values"),
     [
-        (MatingRules(21, 9, forbidden={"P1": ("P0",)}), "Only 20 of the crosses .* 1 forbidden"),
-        (MatingRules(4, 1), "at most 3 crosses"),
-        (MatingRules(3, 1, male_sterile=("P0", "P1", "P2", "P3", "P4")), "fertile parents"),
-        (MatingRules(3, male_sterile=("Q",)), "do not include"),
+        (
+            MatingRules(21, 9, forbidden={"P1": ("P0",)}),
+            "mating.too_few_allowed",
+            {"n_allowed": 20, "counts": [Message("mating.in_all", count=21), Message("mating.forbidden", count=1)]},
+        ),
+        (MatingRules(4, 1), "mating.too_few_uses", {"count": 3}),
+        (MatingRules(3, 1, male_sterile=("P0", "P1", "P2", "P3", "P4")), "mating.infeasible", {}),
+        (MatingRules(3, male_sterile=("Q",)), "mating.unknown_parents", {"lines": ["Q"]}),
     ],
 )
-def test_rules_that_cannot_be_kept_are_named(rules, message):
-    with pytest.raises(InputError, match=message):
+def test_rules_that_cannot_be_kept_are_named(rules, id, values):
+    with refused(id, **values):
         plan_matings(*case(0), rules, 1, Context())
 
 
@@ -100,4 +105,4 @@ def test_crosses_without_an_sd_are_left_out_and_counted():
     crosses.loc[crosses["parent_1"] == "P0", "usefulness"] = np.nan
     found = plan_matings(crosses, K, MatingRules(3, seconds=0), 1, Context())
     assert "P0" not in found.crosses[["female", "male"]].to_numpy()
-    assert found.notes[0].startswith("6 of the 21")
+    assert said(found.notes[0], "mating.left_out", n_missing=6, n_crosses=21)

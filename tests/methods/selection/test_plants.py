@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes
 from gs_core.features.data.files import FilesInMemory
@@ -14,6 +13,7 @@ from gs_core.features.families import (
     SelectorResult,
     SelectorSpec,
     run_selector,
+    unscored_notes,
 )
 from gs_core.features.families.selector_run import scores_of_choice
 from gs_core.ingest.phenotypes.plants import PlantOptions, plant_roles, read_plants
@@ -21,7 +21,7 @@ from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS, labelled_as_in_trial, scoring_sheet
 from gs_core.methods.simulation.cane import simulate_plants
-from tests.refusals import refused
+from tests.refusals import refused, said
 from tests.support import source
 
 
@@ -100,7 +100,11 @@ def test_a_sheet_that_lost_its_zeros_matches_its_families_plots_and_ticks():
     assert plants.labels.to_numpy().tolist() == intact.labels.to_numpy().tolist()
     scores = pd.DataFrame({"probability": 0.9, "doubt": ""}, index=plants.labels.index)
     picks = pick_plants(plants, scores, pd.Series({"010": 1, "100": 0, "007": 1}), PickingRules())
-    assert picks["reason"].tolist() == ["in the quota", "family has no quota", "discarded by you"]
+    assert picks["reason"].tolist() == [
+        Message("picking.in_quota"),
+        Message("picking.no_quota"),
+        Message("picking.discarded"),
+    ]
 
 
 @pytest.mark.parametrize(
@@ -118,14 +122,14 @@ def test_families_that_differ_in_zeros_are_never_guessed(in_trial, in_file, is_a
     plants = read(pd.DataFrame({"family": in_file, "plant": 1, "height": 2.5}))
     plants = labelled_as_in_trial(plants, trial_plots(in_trial, ""), None)
     assert plants.labels["family"].tolist() == in_file
-    assert ['"10" could be any of' in note for note in plants.notes] == ([True] if is_ambiguous else [])
+    assert len(plants.notes) == len(said(plants.notes, "sheet.zeros_ambiguous", label="10")) == int(is_ambiguous)
 
 
 def test_a_tick_that_fits_two_plants_is_not_applied():
     before = read("id,height\n010,2\n0010,3\n")
     plants = read("id,height\n10,2\n11,3\n", ticks=dict(zip(before.labels.index, [True, False], strict=True)))
     assert plants.decisions.isna().all()
-    assert any("differ only in zeros" in note for note in plants.notes)
+    assert said(plants.notes, "plants.ticks_differ_in_zeros")
 
 
 def test_usual_words_for_decisions_are_read_under_any_heading():
@@ -172,7 +176,7 @@ def test_a_plants_records_stay_together_and_the_undecided_stay_out(seedlings):
 
 
 def test_only_selections_are_not_enough(seedlings):
-    with pytest.raises(InputError, match="A blank means undecided"):
+    with refused("selector.too_few_of_each"):
         trained(seedlings.replace({"decision": {"discard": ""}}))
 
 
@@ -186,14 +190,15 @@ def test_a_stored_selector_scores_next_seasons_plants(seedlings):
     selector = SelectorResult.decoded(result.encoded()).summary.selectors["measured"]
     scores = selector.score(read(new[new.columns[::-1]].rename(columns=str.upper)), "logistic")
     assert scores["doubt"].tolist()[:4] == [
-        "height_m unlike any trained on",
-        "bud unlike any trained on",
-        "vigour not scored",
+        Message("picking.unfamiliar", trait="height_m"),
+        Message("picking.unfamiliar", trait="bud"),
+        Message("picking.not_scored", trait="vigour"),
         "",
     ]
     assert scores["probability"].isna().sum() == 3
+    assert said(unscored_notes(scores), "picking.unscored", count=3)
     assert np.mean((scores["probability"].to_numpy() > 0.5) == (new["decision"] == "select")) > 0.72
-    with pytest.raises(InputError, match='needs the traits "smut"'):
+    with refused("selector.traits_lacking", traits=["smut"]):
         selector.score(read(new.drop(columns="smut")), "network")
 
 
@@ -205,8 +210,15 @@ def test_quotas_are_filled_by_probability_and_never_with_a_bad_plant():
     quotas, culling = pd.Series({"A": 3, "B": 2, "C": 0, "D": 5}), (CullingRule("smut", most=0),)
     picks = pick_plants(plants, scores, quotas, PickingRules(culling))
     assert picks["reason"].tolist() == [
-        *("culled for smut", "in the quota", "probability too low", "probability too low"),
-        *("in the quota", "in the quota", "quota is full", "smut not scored", "family has no quota"),
+        Message("picking.culled", trait="smut"),
+        Message("picking.in_quota"),
+        Message("picking.improbable"),
+        Message("picking.improbable"),
+        Message("picking.in_quota"),
+        Message("picking.in_quota"),
+        Message("picking.quota_full"),
+        Message("picking.not_scored", trait="smut"),
+        Message("picking.no_quota"),
     ]
     assert picks.loc[picks["close_call"], "plant"].tolist() == ["3", "5", "6"]
     assert quota_balance(picks, quotas)["short"].to_dict() == {"A": 2, "B": 0, "D": 5}

@@ -8,13 +8,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.linalg import null_space
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message, verbatim
 from gs_core.methods.selection.shortlist.chances import chances
 from gs_core.methods.selection.shortlist.changes import changed_rules, moves
 from gs_core.methods.selection.shortlist.deciding import decide
 from gs_core.methods.selection.shortlist.indices import build_index
 from gs_core.methods.selection.shortlist.pool import Pool
 from gs_core.methods.selection.shortlist.rules import Goal, Limit, Override, Rules
+from tests.refusals import refused, said
 
 TRAITS, UNITS = ["a", "b", "c"], np.array([100, 1, 0.01])
 G = np.array([[1, -0.5, 0.3], [-0.5, 1, 0.2], [0.3, 0.2, 1]]) * np.outer(UNITS, UNITS)
@@ -90,7 +91,7 @@ def test_correlations_that_cannot_be_true_are_damped():
     pool = simulated(500)[0]
     twins = pool.values.assign(b=pool.values["a"] / 100 + pool.values["b"] / 50)
     decision = decide(replace(pool, values=twins), Rules({"a": Goal(1)}, "smith-hazel"))
-    assert "explain more than all" in decision.notes[0] and decision.gains.at["a", "in_sd"] < 5
+    assert said(decision.notes[0], "index.borrowing_limited") and decision.gains.at["a", "in_sd"] < 5
 
 
 @pytest.mark.parametrize("goals", [{"a": Goal(1)}, {"a": Goal(1), "b": Goal(1)}])
@@ -129,17 +130,17 @@ def test_diversity_is_expected_heterozygosity():
 
 
 @pytest.mark.parametrize(
-    ("changes", "message"),
+    ("changes", "id"),
     [
-        ({"goals": {"a": Goal(0)}}, "at least one trait a weight"),
-        ({"limits": {"b": Limit(2, 1)}}, "Swap"),
-        ({"limits": {"b": Limit(95, of_checks=True)}}, "Choose the checks"),
-        ({"limits": {"b": Limit(95, of_checks=True)}, "checks": ("X",)}, "no adjusted mean"),
-        ({"method": "smith-hazel"}, "needs the genetic covariances"),
+        ({"goals": {"a": Goal(0)}}, "index.no_weight"),
+        ({"limits": {"b": Limit(2, 1)}}, "limit.impossible"),
+        ({"limits": {"b": Limit(95, of_checks=True)}}, "limit.no_checks"),
+        ({"limits": {"b": Limit(95, of_checks=True)}, "checks": ("X",)}, "limit.checks_without_means"),
+        ({"method": "smith-hazel"}, "index.needs_covariances"),
     ],
 )
-def test_rules_that_cannot_be_applied_are_refused(changes, message):
-    with pytest.raises(InputError, match=message):
+def test_rules_that_cannot_be_applied_are_refused(changes, id):
+    with refused(id):
         decide(replace(simulated(60)[0], genetic=None), replace(Rules({"a": Goal(1)}), **changes))
 
 
@@ -149,21 +150,40 @@ def test_a_comparison_says_who_moved_and_why():
     second = replace(first, overrides={best[0]: Override(False, "lodged")}, least_reliability=0.1)
     moved = moves(*(decide(pool, rules).entries.reset_index() for rules in (first, second)))
     assert moved[["entry", "move", "reason_after"]].to_numpy().tolist() == [
-        [best[5], "entered", "index high enough"],
-        [best[0], "left", "forced out: lodged"],
+        [best[5], "entered", Message("shortlist.by_index")],
+        [best[0], "left", Message("override.anonymous", direction=Message("override.out"), reason="lodged")],
     ]
     assert changed_rules(first.in_words(), second.in_words()).to_numpy().tolist() == [
-        ["Least reliability", "none", "0.1"]
+        ["Least reliability", Message("rule.absent"), Message("rule.reliability", reliability=0.1)]
     ]
+
+
+def test_rules_and_reasons_that_were_saved_as_plain_words_can_be_compared():
+    pool, rules = simulated(60)[0], Rules({"a": Goal(1)}, size=5)
+    saved_rules = {heading: verbatim(rule) for heading, rule in rules.in_words().items()}
+    assert changed_rules(saved_rules, rules.in_words()).empty
+    now = decide(pool, rules).entries.reset_index()
+    saved = now.assign(reason=now["reason"].map(str)).iloc[1:]
+    assert moves(saved, now)["reason_before"].tolist() == [Message("shortlist.absent")]
+
+
+def test_an_entry_is_given_every_rule_that_it_breaks():
+    pool = simulated(60)[0]
+    limits = {trait: Limit(least=pool.values[trait].median()) for trait in ("a", "b")}
+    reasons = decide(pool, Rules({"a": Goal(1)}, limits=limits)).entries["reason"]
+    for trait, limit in limits.items():
+        is_named = reasons.map(lambda reason, trait=trait: bool(said(reason, "shortlist.below", trait=trait)))
+        assert is_named.to_dict() == (pool.values[trait] < limit.least).to_dict()
 
 
 def test_a_list_that_differs_from_what_the_rules_ask_says_so():
     pool, goals = simulated(60)[0], {"a": Goal(1)}
     forced = dict.fromkeys(pool.entries.index[:3], Override(True, "why"))
-    assert "1 longer" in decide(pool, Rules(goals, size=2, overrides=forced)).notes[0]
+    assert said(decide(pool, Rules(goals, size=2, overrides=forced)).notes[0], "shortlist.overfull", count=1)
     quotas = Rules(goals, family_mode="quota", per_family=0, by_family={"F0": 2, "gone": 3}, limits={"a": Limit(1e9)})
     absent, empty = decide(pool, quotas).notes
-    assert '"gone"' in absent and "2 places of 2" in empty
+    assert said(absent, "shortlist.empty_families", families=["gone"])
+    assert said(empty, "shortlist.places_empty", count=2, n_wanted=2)
 
 
 @pytest.mark.parametrize("n_places", [1, 10])

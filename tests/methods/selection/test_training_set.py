@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError
 from gs_core.methods.selection.crosses import training_set
 from gs_core.methods.selection.crosses.training_set import Design
+from tests.refusals import refused
 
 
 def relationships(seed, n_lines):
@@ -46,5 +46,5 @@ def test_no_exchange_helps_and_brute_force_does_hardly_better(seed, n_known, mon
 
 
 def test_identical_candidates_are_refused():
-    with pytest.raises(InputError, match="same genotype"):
+    with refused("training_set.identical_candidates"):
         Design.of(np.ones((5, 5)), 0, 1.0)

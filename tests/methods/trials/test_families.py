@@ -4,12 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.simulation.demos import DEMOS
 from gs_core.methods.trials import blupi
 from gs_core.methods.trials.blupis import NO_VARIANCE, QuotaRule, expected_gain, merits, quotas, spread_over_plots
 from gs_core.methods.trials.cane import CANE, SUGAR, CaneYield
 from tests.fields import families_of, field
+from tests.refusals import refused
 
 MERIT = pd.Series([8.0, 5.25, 3.0, 0.1, 0.0, -4.0, -12.35], list("abcdefg"))
 
@@ -47,7 +48,7 @@ def test_a_total_is_met_exactly_and_fairly(effects, total):
 
 
 def test_typed_quotas_above_the_total_are_refused():
-    with pytest.raises(InputError, match="add up to 9"):
+    with refused("quotas.total_unreachable", typed=9):
         quotas(MERIT, QuotaRule(total=5, typed={"a": 9}))
 
 
@@ -74,7 +75,7 @@ def test_families_that_cannot_be_told_apart():
 
 
 def test_one_plot_a_family_is_refused_however_many_plants_it_has():
-    with pytest.raises(InputError, match="several plots"):
+    with refused("families.not_fitted", cause=Message("families.confounded")):
         families_of(family_field().rename(columns={"rep": "plant"}))
 
 

@@ -2,9 +2,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.methods.trials.corrections import CONVERSIONS, Moisture
 from tests.fields import field, trials_of
+from tests.refusals import refused, said
 
 
 def entries(plots, **adjustment):
@@ -18,7 +19,7 @@ def test_complete_blocks_agree_with_the_analysis_of_variance():
     error = (table.sub(means, axis=0) - table.mean() + means.mean()).pow(2).sum().sum() / (39 * 2)
     heritability = 1 - error / (3 * means.var())
     quality, found = trials_of(plots).trials.iloc[0], entries(plots)
-    assert quality["design"] == "complete blocks"
+    assert quality["design"] == Message("design.complete_blocks")
     expected = [heritability, heritability**0.5, 100 * error**0.5 / means.mean()]
     assert quality[["heritability", "accuracy", "cv_percent"]].tolist() == pytest.approx(expected, rel=1e-4)
     assert found["blue"].to_numpy() == pytest.approx(means.to_numpy())
@@ -50,7 +51,7 @@ def test_an_augmented_design_is_corrected_by_its_checks():
     plots["yield"] += 50 + generator.normal(0, 3, 10)[plots["block"]] + generator.normal(0, 0.4, 200)
     result = trials_of(plots)
     found = result.entries.set_index("entry")
-    assert result.trials.loc[0, "design"] == "augmented"
+    assert result.trials.loc[0, "design"] == Message("design.augmented")
     assert found["blue"].corr(truth) > 0.88
     assert found.loc["C0":"C0", "blup"].isna().all()
     assert result.summary.variances["entry"] == pytest.approx(1, abs=0.35)
@@ -69,7 +70,7 @@ def test_blocks_that_are_families_are_warned_of_and_keep_the_families_apart():
     plots, _ = field(n_lines=120, n_reps=1, noise=0.2)
     plots = plots.assign(block=plots["row"], family=plots["row"]).drop(columns=["row", "col", "rep"])
     plots["yield"] += 3 * plots["family"]
-    assert any("coincide with families" in note for note in trials_of(plots).summary.notes)
+    assert said(trials_of(plots).summary.notes, "trials.blocks_follow_families")
     assert entries(plots)["blue"].to_numpy() == pytest.approx(plots.sort_values("line")["yield"].to_numpy())
 
 
@@ -89,7 +90,7 @@ def test_moisture_units_and_covariates():
     pd.testing.assert_frame_equal(entries(wet, moisture=Moisture("water", 13), factor=4), entries(plots), rtol=1e-4)
     thin = plots.assign(**{"yield": plots["yield"] + stand}, stand=stand)
     assert (entries(thin, covariates=("stand",))["blue"] - entries(plots)["blue"]).std() < 0.15
-    with pytest.raises(InputError, match="fractions"):
+    with refused("adjustment.fractions"):
         entries(wet.assign(water=water / 100), moisture=Moisture("water"))
     assert CONVERSIONS["bu/acre of 60 lb (wheat, soybean) to kg/ha"][1] == pytest.approx(67.25, abs=0.01)
 
@@ -121,15 +122,17 @@ def test_trials_with_no_entry_in_common_are_told_apart(n_reps):
     plots = field(sites="ABCD", n_reps=n_reps)[0]
     plots["line"] += plots["site"].map({"A": "x", "B": "x", "C": "y", "D": "z"})
     result = trials_of(plots)
-    assert any("3 groups that share no entry" in note for note in result.summary.notes)
+    assert said(result.summary.notes, "trials.unlinked_groups", n_groups=3)
     assert result.entries.groupby("group").size().tolist() == [40, 40, 40]
 
 
 def test_merged_cells_are_named():
     plots = field()[0]
     plots["rep"] = plots["rep"].mask(plots["rep"].duplicated())
-    with pytest.raises(InputError, match=r"no replicate for 117 records.*merged cells"):
+    with refused("trials.all_failed") as raised:
         trials_of(plots)
+    assert said(raised.value.message, "layout.many_unlabelled")
+    assert said(raised.value.message, "layout.unlabelled", role="replicate", count=117)
 
 
 def test_the_order_of_rows_changes_nothing():
@@ -142,7 +145,7 @@ def test_the_order_of_rows_changes_nothing():
 def test_positions_that_many_plots_share_are_not_used():
     plots = field()[0]
     muddled = plots.assign(row=plots["row"] % 2)
-    assert any("share a row and column" in note for note in trials_of(muddled).summary.notes)
+    assert said(trials_of(muddled).summary.notes, "trials.positions_unused")
     pd.testing.assert_frame_equal(entries(muddled), entries(plots.drop(columns=["row", "col"])))
 
 
@@ -150,7 +153,7 @@ def test_a_few_repeated_plots_do_not_estimate_a_surface():
     plots = field(n_lines=100, n_reps=2, trend=1)[0].drop(columns="rep").head(110)
     result = trials_of(plots, spatial="splines")
     assert result.summary.trials["A"].fixed is None
-    assert any("adjusted means" in note for note in result.summary.notes)
+    assert said(result.summary.notes, "trials.means_for_blues")
 
 
 def test_a_plots_value_copied_to_its_plants_counts_once():
