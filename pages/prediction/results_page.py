@@ -8,12 +8,14 @@ import streamlit as st
 
 from gs_core.features.prediction import FitResult, PredictionResult, run_record, title_of
 from gs_core.features.prediction.figures import gebv_by_family, histogram
+from gs_core.features.trials import fitted_unit
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import open_tab, plot, show_table
+from pages.common.display import downloads, open_tab, plot, show_table
+from pages.common.facts import facts_of
 from pages.common.loading import result_of
-from pages.common.messages import for_page, show_notes
+from pages.common.messages import code, for_page, show_notes
 from pages.common.routes import go_to, nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.session import require_project
@@ -90,7 +92,11 @@ def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
         if st.button("Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable):
             go_to("shortlists", start=run.id, model=fit.model)
         direction = "Less" if fit.lower_is_better else "More"
-        st.caption(f"{direction} is better. Values are deviations from the mean of {round(fit.summary.mean, 9):.5g}.")
+        mean = f"{round(fit.summary.mean, 9):.5g}"
+        unit = fitted_unit(facts_of(project).unit(fit.trait), fit.run.summary.spec.adjustments.get(fit.trait))
+        if unit:
+            mean += f" {code(unit)}"
+        st.caption(f"{direction} is better. Values are deviations from the mean of {mean}.")
     truth = true_values(project, fit.run.summary.spec.data)
     if truth is not None and fit.trait in truth:
         compare_with_truth(fit, truth[fit.trait])
@@ -122,6 +128,8 @@ def record_tab(fit: FitResult) -> None:
     """Show what the fit was made from, and how."""
     table = pd.DataFrame(run_record(fit).items(), columns=["Item", "In this run"])
     show_table(table, {name: name for name in table}, 2000, save_as="this record")
+    if fit.run.blues is not None:
+        downloads(fit.run.blues, "BLUEs by trial", fit.trait)
 
 
 def results_page() -> None:

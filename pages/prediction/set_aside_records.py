@@ -1,5 +1,7 @@
 """How a prediction treats the records: which are set aside or rescaled, and on which scale a count is fitted."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
@@ -7,6 +9,7 @@ from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.prediction import Adjustment, offers_transformation
 from gs_core.store.projects import Project
 from pages.common.display import show_table
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.trials.screening import changes_view
 from pages.trials.settings import transformation_choice
@@ -16,7 +19,8 @@ DRAFT = "kept records"
 
 def kept_records(project: Project) -> Adjustment:
     """Load the choices made on the Train page of which records to keep as typed."""
-    return project.draft(DRAFT, Adjustment) or Adjustment()
+    chosen = project.draft(DRAFT, Adjustment) or Adjustment()
+    return replace(chosen, kept=facts_of(project).carried_if_unchanged(chosen.kept))
 
 
 def offer_to_keep(project: Project, set_aside: pd.DataFrame, key: str) -> None:

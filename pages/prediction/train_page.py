@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.features.data import Dataset
+from gs_core.features.data import Dataset, DataSpec
 from gs_core.features.prediction import (
     Adjustment,
     ModelChoice,
@@ -21,7 +21,7 @@ from gs_core.features.prediction import (
     with_scheme_chosen,
 )
 from gs_core.store.projects import Project
-from pages.common.display import DIRECTIONS
+from pages.common.facts import direction_choice, facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launch_button
 from pages.common.loading import dataset_of, once_for
@@ -33,13 +33,15 @@ from pages.markers.choices import predictor_choice
 from pages.prediction.model_choice import model_choices
 from pages.prediction.set_aside_records import kept_records, offer_to_keep, plain_adjustment
 from pages.prediction.validation_choice import validation_choice
-from pages.trials.settings import latest_adjustments
+from pages.trials.settings import latest_adjustments, show_changed_exclusions
 
 Families = tuple[str, ...] | None
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(device_offer)
 
 
-def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[tuple[str, ...], tuple[str, ...]]:
+def trait_choice(
+    project: Project, data: DataSpec, dataset: Dataset, earlier: PredictionSpec, key: str
+) -> tuple[tuple[str, ...], tuple[str, ...]]:
     """Ask for the traits. Returns them, and those of them of which less is better."""
     left, right = st.columns(2)
     traits = left.multiselect(
@@ -50,20 +52,12 @@ def trait_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[t
         help=explain("Traits to predict"),
         key=f"{key} traits",
     )
-    more_is_better, less_is_better = DIRECTIONS
     lower_is_better = []
-    for trait in traits:
-        before = less_is_better if trait in earlier.lower_is_better else more_is_better
-        direction = right.radio(
-            code(trait),
-            DIRECTIONS,
-            index=DIRECTIONS.index(before),
-            horizontal=True,
-            help=explain("Direction"),
-            key=f"{key} way {trait}",
-        )
-        if direction == less_is_better:
-            lower_is_better.append(trait)
+    with right:
+        for trait in traits:
+            usual = trait in earlier.lower_is_better
+            if direction_choice(project, data, trait, code(trait), f"{key} way {trait}", usual=usual):
+                lower_is_better.append(trait)
     return tuple(traits), tuple(lower_is_better)
 
 
@@ -94,6 +88,7 @@ def adjustment_choice(
         adjustments = {trait: latest.get(trait, Adjustment()) for trait in traits}
         described = "; ".join(f"{code(trait)} for {for_page(adjustments[trait].description)}" for trait in traits)
         st.caption(f"Adjusted as on the Trials page, and weighted by their precision: {described}.")
+        show_changed_exclusions(project, traits)
     else:
         adjustments = {
             trait: plain_adjustment(dataset.phenotypes, trait, earlier.adjustments.get(trait, Adjustment()), key)
@@ -143,9 +138,10 @@ def train_page() -> None:
     dataset = dataset_of(project, data.spec)
     key = f"train {data.id}"
     earlier = project.draft("train", PredictionSpec) or proposed_spec(data.spec, dataset)
+    earlier = earlier.with_traits_renamed(facts_of(project).trait_name)
     data_caption(project, data)
 
-    traits, lower_is_better = trait_choice(dataset, earlier, key)
+    traits, lower_is_better = trait_choice(project, data.spec, dataset, earlier, key)
     train_families, rank_families = families_choice(dataset, earlier, key)
     use_design, adjustments = adjustment_choice(project, dataset, traits, earlier, key)
     set_aside_place = st.container()

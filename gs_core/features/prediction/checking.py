@@ -16,6 +16,7 @@ from gs_core.methods.validation.splits import Split
 
 # With fewer training lines, the user is warned that the accuracy is low.
 FEW_LINES = 50
+NAMES_SHOWN = 3
 
 
 def checked_values(
@@ -52,7 +53,7 @@ def checked_values(
                 "prediction.ungenotyped_left_out",
                 trait=trait,
                 count=len(unpredictable),
-                lines=unpredictable,
+                lines=_first_names(unpredictable),
                 advice=advice,
             )
         )
@@ -63,7 +64,7 @@ def checked_values(
                 "prediction.ungenotyped_on_own_records",
                 trait=trait,
                 count=len(unrelated),
-                lines=unrelated,
+                lines=_first_names(unrelated),
                 advice=advice,
             )
         )
@@ -104,7 +105,7 @@ def check_pedigree(
                 "prediction.pedigree_lacks_lines",
                 trait=trait,
                 n_lines=Message("prediction.tested_lines", count=len(absent)),
-                lines=absent,
+                lines=_first_names(absent),
             )
         )
 
@@ -144,3 +145,10 @@ def _how_groups_are_compared(entries: Sequence[Entry], *, are_related: bool) -> 
         if ON_PLAIN_MEANS in entry.abilities:
             return Message("prediction.groups_taken_as_equal", model=entry.title)
     return Message("prediction.groups_linked_by_kinship")
+
+
+def _first_names(lines: pd.Index) -> Message:
+    """Name the first few lines and count the rest, so that a stored note does not hold thousands of names."""
+    if len(lines) <= NAMES_SHOWN:
+        return Message("prediction.names", names=lines)
+    return Message("prediction.first_names", names=lines[:NAMES_SHOWN], n_more=len(lines) - NAMES_SHOWN)

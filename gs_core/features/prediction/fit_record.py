@@ -24,9 +24,7 @@ def run_record(result: FitResult) -> dict[str, str | Message]:
             lines=Message("count.lines", count=training.training_lines),
             environments=Message("count.environments", count=training.environments),
         ),
-        "Families trained on": ", ".join(spec.train_families)
-        if spec.train_families
-        else Message("record.all_families"),
+        "Families trained on": ", ".join(spec.train_families or ()) or Message("record.all_families"),
         "Markers": _markers_in_words(run.markers),
     }
     if fit.predictors is not None:

@@ -46,6 +46,9 @@ class PredictionResult(Result):
     set_aside: Annotated[
         pd.DataFrame | None, Columns("file", "row", "line", "trial", "trait", "value", "action", "reason", "record")
     ] = None
+    blues: Annotated[
+        pd.DataFrame | None, Columns("trait", "trial", "line", "blue", "se", "weight", "plots", working=True)
+    ] = None
     error_factors: Annotated[pd.DataFrame | None, Columns(*FIT, "line", working=True)] = None
     trial_weights: Annotated[
         pd.DataFrame | None, Columns(*FIT, "environment", "lines", "mean", "scale", "error_sd", "weight")

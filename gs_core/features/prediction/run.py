@@ -87,6 +87,8 @@ def _result(
     tables["set_aside"] = plan.set_aside
     if rankings:
         tables["adjusted_means"] = _adjusted_means(plan)
+    if rankings and plan.traits[0].adjustment:
+        tables["blues"] = _blues(plan)
     if "attention" in tables:
         tables["weather_by_window"] = weather_table(plan)
     if plan.spec.validation:
@@ -114,6 +116,13 @@ def _adjusted_means(plan: Plan) -> pd.DataFrame:
     """Each line's mean for each trait, adjusted for the environments that it was tested in."""
     means = [trait.values.table.reset_index().assign(trait=trait.trait) for trait in plan.traits]
     return pd.concat(means, ignore_index=True).join(plan.lines["entry_type"], on="line")
+
+
+def _blues(plan: Plan) -> pd.DataFrame:
+    """Each line's BLUE in each trial, with its standard error and weight, as the ranking was trained on it."""
+    records = pd.concat([trait.learned.records for trait in plan.traits], ignore_index=True)
+    blues = records.rename(columns={"environment": "trial", "value": "blue"})
+    return blues.assign(se=blues["error_variance"] ** 0.5)[["trait", "trial", "line", "blue", "se", "weight", "plots"]]
 
 
 def _models_to_save(plan: Plan, rankings: list[Ranking]) -> tuple[FittedModel, ...]:

@@ -1,5 +1,6 @@
 """All that a user chooses before a prediction run."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.context import Device
@@ -111,6 +112,16 @@ class PredictionSpec:
         if self.predictors.kind != "snps":
             return f"{title}, on {PREDICTORS[self.predictors.kind]}"
         return title
+
+    def with_traits_renamed(self, present_name: Callable[[str], str]) -> "PredictionSpec":
+        """Call each trait by the name that it has in a later version of the data."""
+        return replace(
+            self,
+            traits=tuple(dict.fromkeys(map(present_name, self.traits))),
+            lower_is_better=tuple(map(present_name, self.lower_is_better)),
+            helpers=tuple(dict.fromkeys(map(present_name, self.helpers))),
+            adjustments={present_name(trait): adjustment for trait, adjustment in self.adjustments.items()},
+        )
 
     def with_one_model(self, model: ModelChoice) -> "PredictionSpec":
         """Make a copy for a single model, on all SNPs, without validation or the choices that it cannot use."""
