@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.prediction.defaults import DEFAULT_MODELS, suited_scheme
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.methods.catalogue import DEFAULT
 from gs_core.methods.trials.corrections import Adjustment
+from tests.refusals import refused, said
 from tests.support import FilesReadOnce, analyse, data_spec
 from tests.years import programme
 
@@ -60,8 +60,9 @@ def test_ranked_families_that_are_too_few_to_replay_get_the_next_scheme():
     tables["phenotypes"] = tables["phenotypes"].query("family != 'F01' or year == 2020")
     outcome = analyse(tables, rank=False, validation=AUTO, rank_families=("F01", "F02"))
     assert scheme_of(outcome) == "ranked-families" and scored_families(outcome) == {"F01", "F02"}
-    with pytest.raises(InputError, match="both trained on and ranked"):
+    with refused("scheme.unsuited", trait="yield") as raised:
         analyse(tables, rank=False, validation=Validation("replay"), rank_families=("F01", "F02"))
+    assert said(raised.value.message, "replay.needs_ranked_lines")
 
 
 def test_held_out_trials_score_the_families_to_rank_unless_the_scheme_is_named():
@@ -69,10 +70,10 @@ def test_held_out_trials_score_the_families_to_rank_unless_the_scheme_is_named()
     choices = {"rank": False, "rank_families": ("F01",)}
     chosen = analyse(tables, DEFAULT, validation=AUTO, **choices)
     assert scheme_of(chosen) == "new-environments" and scored_families(chosen) == {"F01"}
-    assert "as a whole" not in chosen.summary.verdicts[0].verdict
+    assert not said(chosen.summary.verdicts[0].verdict, "verdict.for_all_tested_lines")
     named = analyse(tables, DEFAULT, validation=Validation("new-environments", 2), **choices)
     assert scored_families(named) == {"F01", "F02"}
-    assert "not for the ranked families alone" in named.summary.verdicts[0].verdict
+    assert said(named.summary.verdicts[0].verdict, "verdict.for_all_tested_lines")
 
 
 @pytest.mark.parametrize("replicates", [1, 2])
@@ -82,8 +83,10 @@ def test_a_year_of_constant_values_is_not_replayed(replicates):
     records.loc[records["year"] == 2021, "yield"] = 50.0
     scheme = scheme_of(analyse(tables, rank=False, validation=AUTO))
     assert scheme == scheme_on_train_page(tables) != "replay"
-    with pytest.raises(InputError, match=r"cannot use .*2021.* all the same"):
+    with refused("scheme.unsuited", trait="yield") as raised:
         analyse(tables, rank=False, validation=Validation("replay"))
+    (cause,) = said(raised.value.message, "replay.trials_unusable")
+    assert "2021" in cause.arguments["trials"][0]
 
 
 def test_a_trial_that_cannot_be_fitted_takes_no_fold_and_makes_no_second_year():
@@ -91,8 +94,9 @@ def test_a_trial_that_cannot_be_fitted_takes_no_fold_and_makes_no_second_year():
     records.loc[records["year"] == 2021, "yield"] = 50.0
     outcome = analyse({"phenotypes": records}, DEFAULT, rank=False, validation=AUTO)
     assert outcome.tables["predictions"].groupby("fold")["environment"].nunique().tolist() == [1, 1]
-    with pytest.raises(InputError, match="two years or more"):
+    with refused("scheme.unsuited", trait="yield") as raised:
         analyse(tables, rank=False, validation=Validation("forward"))
+    assert said(raised.value.message, "scheme.needs_two_years", scheme="forward")
 
 
 def test_a_year_whose_replicates_are_copies_is_found_unfit_after_the_replay_was_chosen():
@@ -100,7 +104,7 @@ def test_a_year_whose_replicates_are_copies_is_found_unfit_after_the_replay_was_
     late = records[records["year"] == 2021]
     records.loc[late.index, "yield"] = late.groupby("line")["yield"].transform("first")
     outcome = analyse(tables, rank=False, validation=replace(AUTO, scheme="replay", by_default=True))
-    assert any("could not be fitted" in note for note in outcome.summary.notes)
+    assert said(outcome.summary.notes, "trials.one_failed")
     assert scheme_of(outcome) != "replay" and len(outcome.tables["metrics"])
 
 

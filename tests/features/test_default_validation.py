@@ -5,10 +5,11 @@ import pandas as pd
 import pytest
 
 import gs_core
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.spec import Validation
 from gs_core.methods.catalogue import DEFAULT
 from gs_core.methods.trials.corrections import Adjustment
+from tests.refusals import refused, said
 from tests.support import analyse, gebv_of, winnow
 from tests.years import CHECKS, programme
 
@@ -36,7 +37,10 @@ def written(tables, folder):
 def test_several_years_are_replayed_beside_phenotypes_alone_and_gblup(tmp_path, capsys):
     tables = programme()
     assert winnow("validate", *written(tables, tmp_path)) == 0
-    said, replay = capsys.readouterr().out, pd.read_csv(tmp_path / "out" / "replay.csv").set_index(["model", "lines"])
+    printed, replay = (
+        capsys.readouterr().out,
+        pd.read_csv(tmp_path / "out" / "replay.csv").set_index(["model", "lines"]),
+    )
     assert set(replay.index.unique("model")) == {DEFAULT, "phenotypes-alone", "gblup"}
     assert (replay.groupby("lines")[["trials", "n_lines"]].nunique() == 1).all(axis=None)
     assert np.isnan(replay.at[("phenotypes-alone", "new"), "r"]) and replay.at[(DEFAULT, "retested"), "r"] > 0.5
@@ -47,7 +51,10 @@ def test_several_years_are_replayed_beside_phenotypes_alone_and_gblup(tmp_path, 
     best = rows.sort_values("predicted").groupby("environment").tail(2)["observed"].mean()
     checks = records[records["line"].isin(CHECKS) & (records["year"] > 2020)]["yield"].mean()
     assert replay.at[(DEFAULT, "retested"), "percent"] == pytest.approx(100 * best / checks)
-    assert said.index("Retested lines") < said.index(f"{100 * best / checks:.1f}% of the checks") < said.index("New ")
+    percent = Message("replay.percent_of_reference", percent=100 * best / checks, reference=Message("replay.checks"))
+    in_order = [Message("replay.retested_lines"), percent, Message("replay.new_lines")]
+    retested_at, percent_at, new_at = (printed.index(str(message)) for message in in_order)
+    assert retested_at < percent_at < new_at
 
 
 @pytest.mark.parametrize("flags", [["--scheme", "kfold"], ["--n-folds", 5], ["--repeats", 1]])
@@ -58,7 +65,8 @@ def test_folds_that_are_asked_for_are_random_folds_of_lines(flags, tmp_path):
 
 def test_the_function_chooses_the_scheme_too_and_needs_no_genotypes():
     metrics = gs_core.validate(None, programme()["phenotypes"], trait="yield")
-    assert metrics.attrs["scheme"] == "replay" and metrics.attrs["verdicts"][DEFAULT].startswith("Retested lines")
+    assert metrics.attrs["scheme"] == "replay"
+    assert metrics.attrs["verdicts"][DEFAULT].startswith(str(Message("replay.retested_lines")))
     assert set(metrics["model"]) == {DEFAULT} and "Phenotypes alone" not in metrics.attrs["verdicts"][DEFAULT]
 
 
@@ -79,7 +87,7 @@ def test_one_year_has_random_folds_and_one_trial_without_markers_has_none(tables
     assert scheme_of(analyse(unmarked, DEFAULT, rank=False, validation=AUTO)) == "new-environments"
     one_trial = {"phenotypes": tables["phenotypes"].query("location == 'A'")}
     assert "metrics" not in analyse(one_trial, DEFAULT, validation=AUTO).tables
-    with pytest.raises(InputError, match="No validation can judge"):
+    with refused("scheme.must_be_named", reason=Message("scheme.none_suits")):
         analyse(one_trial, DEFAULT, rank=False, validation=AUTO)
 
 
@@ -90,7 +98,7 @@ def test_families_that_are_not_trained_on_are_scored_against_their_own_records(t
     records = records.assign(gebv=records["line"].map(gebv_of(outcome))).query("family in ['F05', 'F06']")
     by_hand = [family["gebv"].corr(family["yield"]) for _, family in records.groupby("family")]
     assert r_of(outcome, "within-family") == pytest.approx(np.mean(by_hand))
-    assert '("F05", "F06"), against their own records' in outcome.summary.verdicts[0].verdict
+    assert said(outcome.summary.verdicts[0].verdict, "verdict.for_untrained_families", families=["F05", "F06"])
 
 
 def test_families_without_records_are_judged_by_holding_whole_families_out(tables):
@@ -101,7 +109,7 @@ def test_families_without_records_are_judged_by_holding_whole_families_out(table
     siblings = analyse(tables, rank=False, validation=Validation())
     assert r_of(both, "within-family") == r_of(only_new, "within-family")
     assert r_of(both, "trained-families") == r_of(siblings, "within-family")
-    assert "ranked families with no records" in both.summary.verdicts[0].verdict
+    assert said(both.summary.verdicts[0].verdict, "verdict.for_unrecorded_families")
 
 
 def test_a_few_trained_families_to_rank_are_scored_alone(tables):
@@ -154,12 +162,14 @@ def test_one_tested_family_is_validated_although_others_have_only_genotypes(tabl
     assert scheme_of(analyse(tables, rank=False, validation=AUTO)) == "kfold"
 
 
-@pytest.mark.parametrize(("model", "words"), [(DEFAULT, "through their markers"), ("gblup", "equally good")])
-def test_the_note_on_unlinked_trials_says_what_the_model_does(tables, model, words):
+@pytest.mark.parametrize(
+    ("model", "how"), [(DEFAULT, "prediction.groups_linked_by_kinship"), ("gblup", "prediction.groups_taken_as_equal")]
+)
+def test_the_note_on_unlinked_trials_says_what_the_model_does(tables, model, how):
     records = tables["phenotypes"].query("location == 'A'").dropna(subset="family")
     tables["phenotypes"] = records.assign(location=np.where(records["family"] < "F04", "North", "South"))
-    (note,) = (note for note in analyse(tables, model).summary.notes if "share no line" in note)
-    assert words in note
+    (note,) = said(analyse(tables, model).summary.notes, "prediction.unlinked_groups", n_groups=2)
+    assert said(note, how)
 
 
 def test_predict_writes_the_weight_of_each_trial(tmp_path):
@@ -182,5 +192,5 @@ def test_a_replay_also_gives_curves_and_takes_a_k_for_ndcg(tmp_path):
 
 def test_the_family_mean_stays_a_baseline_where_weakly_linked_years_each_hold_several_families():
     outcome = analyse(programme(), rank=False, validation=Validation())
-    assert any("sets that share few lines" in note for note in outcome.summary.notes)
+    assert said(outcome.summary.notes, "prediction.weakly_linked_sets")
     assert 0 < r_of(outcome, "pooled", "family-mean") < r_of(outcome, "pooled")

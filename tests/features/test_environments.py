@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data.files import FilesInMemory
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
@@ -10,6 +10,7 @@ from gs_core.methods.selection.stability import finlay_wilkinson, gge
 from gs_core.methods.simulation.environments import SeriesDemo
 from gs_core.methods.validation.environment_splits import environment_splits
 from gs_core.methods.validation.splits import ENVIRONMENT_SCHEMES
+from tests.refusals import refused, said
 from tests.support import analyse, data_spec, series_tables, winnow
 
 
@@ -48,7 +49,7 @@ def test_the_map_finds_the_hot_window_and_shuffled_weather_shows_no_benefit():
     assert outcome.summary.verdicts[0].weather.helped
     sites = tables["weather"]["location"].unique()
     tables["weather"]["location"] = tables["weather"]["location"].map(dict(zip(sites, np.roll(sites, 1), strict=True)))
-    assert "no benefit" in run().summary.verdicts[0].weather.verdict
+    assert said(run().summary.verdicts[0].weather.verdict, "verdict.weather_did_not_help")
 
 
 def test_the_headline_is_the_mean_correlation_within_environments_beside_its_baselines():
@@ -80,7 +81,7 @@ def test_rankings_for_each_environment_an_untested_one_and_one_without_weather()
     weather = tables["weather"]
     tables["weather"] = weather[(weather["location"] != "Delta") | (weather["date"].dt.year != 2025)]
     outcome = analyse(tables, "reaction-norm")
-    assert any('Reaction norm has no weather for "Delta 2025"' in note for note in outcome.summary.notes)
+    assert said(outcome.summary.notes, "prediction.weather_missing", model="Reaction norm", environments=["Delta 2025"])
     cells = outcome.tables["by_environment"]
     assert (
         set(cells.loc[~cells["tested"], "environment"])
@@ -107,16 +108,17 @@ def test_experiments_of_one_environment_are_held_out_together_and_too_few_test_n
     rows = outcome.tables["predictions"]
     assert (rows["environment"].nunique(), rows["occasion"].nunique()) == (8, 4)
     assert rows.groupby("occasion")["fold"].nunique().max() == 1
-    assert "too few environments" in outcome.summary.verdicts[0].weather.verdict
+    assert said(outcome.summary.verdicts[0].weather.verdict, "verdict.weather_untested")
     assert "masking" not in outcome.tables
-    assert any("only the kernels were fitted" in note for note in outcome.summary.notes)
+    assert said(outcome.summary.notes, "model.too_few_environments")
 
 
 def test_what_is_lacking_is_named(tables):
-    with pytest.raises(InputError, match="needs the trials' weather"):
+    with refused("prediction.needs_weather", model="Dual attention"):
         analyse(tables, "dual-attention")
-    with pytest.raises(InputError, match="needs the year of every environment"):
+    with refused("scheme.unsuited", trait="yield") as raised:
         analyse(tables, validation=Validation("new-years"))
+    assert said(raised.value.message, "scheme.needs_years", scheme="new-years")
 
 
 def test_stability_and_the_biplot_recover_a_table_made_from_them():
@@ -137,7 +139,7 @@ def test_the_command_line_takes_weather_and_names_its_columns(tmp_path, capsys):
         tables[kind].to_csv(tmp_path / f"{kind}.csv", index=False)
         flags += [f"--{kind}", tmp_path / f"{kind}.csv"]
     assert winnow("validate", *flags, "--scheme", "forward") == 2
-    assert "no planting date" in capsys.readouterr().err
+    assert str(Message("weather.no_planting_date", file="weather.csv")) in capsys.readouterr().err
     assert winnow("validate", *flags, "--scheme", "forward", "--column", "planting=drilled", "--window", "monthly") == 0
     assert "weather" in capsys.readouterr().out.lower()
     assert "within-environment" in set(pd.read_csv(tmp_path / "out/metrics.csv")["scope"])

@@ -7,11 +7,12 @@ import pandas as pd
 import pytest
 from sklearn import metrics
 
-from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.spec import Validation
 from gs_core.methods.models.learners.naive_bayes import information_gain
 from gs_core.methods.validation.classifying import class_scores
 from gs_core.methods.validation.comparing import gain_over
+from tests.refusals import refused, said
 from tests.support import analyse, gebv_of, small_hybrids, winnow
 
 pytestmark = pytest.mark.usefixtures("quick_members")
@@ -60,7 +61,7 @@ def test_a_cross_is_the_sum_of_its_combining_abilities(diallel):
 
 def test_hybrids_get_their_parents_mean_genotype_and_are_judged_by_parents_tested():
     outcome = analyse(hybrids(), "hybrid", validation=Validation("new-parents", 3, 2))
-    assert any("inferred as the mean" in note for note in outcome.summary.notes)
+    assert said(outcome.summary.notes, "hybrids.inferred")
     for model in ("hybrid", "gblup"):
         assert r_of(outcome, model, "two-parents-tested") > r_of(outcome, model, "no-parent-tested")
     rows = outcome.tables["predictions"].query("model == 'hybrid'")
@@ -68,10 +69,15 @@ def test_hybrids_get_their_parents_mean_genotype_and_are_judged_by_parents_teste
 
 
 @pytest.mark.parametrize(
-    ("model", "message"), [("hybrid", "its two parents"), ("single-step", "a pedigree"), ("gblup-omics", "omics")]
+    ("model", "message"),
+    [
+        ("hybrid", "prediction.needs_parents"),
+        ("single-step", "prediction.needs_pedigree"),
+        ("gblup-omics", "prediction.needs_omics"),
+    ],
 )
 def test_a_model_names_the_file_that_it_lacks(tables, model, message):
-    with pytest.raises(InputError, match=message):
+    with refused(message):
         analyse(tables, model)
 
 
@@ -83,7 +89,8 @@ def test_a_cheap_trait_helps_only_where_it_is_known(tables):
         for own in (False, True)
     )
     assert r_of(known, "multitrait-gblup") > r_of(hidden, "multitrait-gblup") + 0.02
-    assert "hidden" in hidden.summary.other_traits and "kept their records" in known.summary.other_traits
+    assert said(hidden.summary.other_traits, "verdict.other_traits_hidden")
+    assert said(known.summary.other_traits, "verdict.helpers_known")
     assert known.tables["correlations"]["genetic"].item() > 0.9 and set(known.tables["ranking"]["trait"]) == {"yield"}
 
 
@@ -144,7 +151,8 @@ def test_class_metrics_and_information_gain_are_scikit_learns(n_classes):
 def test_the_leaderboard_curves_and_shortcut_check(tables):
     outcome = analyse(tables, "rrblup", "decision-tree", "mlp", validation=Validation(n_folds=3, curves=True))
     board = outcome.tables["leaderboard"].set_index("model")
-    assert board.loc["rrblup", "verdict"] == "not clearly better than GBLUP" and board.at["decision-tree", "gain"] < 0
+    assert board.loc["rrblup", "verdict"] == Message("standing.not_clearly_better", reference="GBLUP")
+    assert board.at["decision-tree", "gain"] < 0
     assert board["gain"].dropna().to_numpy() == pytest.approx((board["r"] - board.at["gblup", "r"]).drop("gblup"))
     curve = outcome.tables["curves"].query("model == 'rrblup'").groupby("axis")["r"]
     assert curve.last()["training lines"] > curve.first()["training lines"]

@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.features.prediction.spec import Validation
+from gs_core.methods.trials.corrections import Adjustment
+from tests.refusals import refused, said
 from tests.support import analyse
 
 
@@ -61,7 +62,7 @@ def test_families_to_train_on_and_to_rank(tables):
     assert set(before.loc[before["family"] == "", "entry_type"]) == {"parent"}
     tables["phenotypes"].loc[tables["phenotypes"]["family"] == "F04", "yield"] += 100
     assert ranking(tables, **choices)["gebv"].equals(before["gebv"])
-    with pytest.raises(InputError, match='no family "F99"'):
+    with refused("prediction.unknown_family_to_train", families=["F99"]):
         ranking(tables, train_families=("F99",))
 
 
@@ -100,7 +101,7 @@ def test_no_genetic_variance_leaves_ranks_and_reliabilities_blank(tables):
     tables["phenotypes"] = pd.DataFrame({"line": tables["genotypes"]["line"], "yield": np.r_[values, -values]})
     outcome = analyse(tables)
     assert outcome.tables["ranking"][["rank", "reliability"]].isna().all().all()
-    assert "estimated as zero" in outcome.summary.fits[0].notes[0]
+    assert said(outcome.summary.fits[0].notes[0], "model.no_genetic_variance")
 
 
 def test_a_line_without_calls_is_left_out_and_a_wild_value_is_named(tables):
@@ -108,8 +109,8 @@ def test_a_line_without_calls_is_left_out_and_a_wild_value_is_named(tables):
     tables["phenotypes"].loc[30, "yield"] = 5000
     outcome = analyse(tables)
     assert tables["genotypes"]["line"][10] not in set(outcome.tables["ranking"]["line"])
-    assert "no calls at all" in " ".join(outcome.summary.notes)
-    assert "phenotypes.csv, row 32 (5000)" in " ".join(outcome.summary.notes)
+    assert said(outcome.summary.notes, "calls.lines_left_out", count=1)
+    assert said(outcome.summary.notes, "screening.place", file="phenotypes.csv", row=32, value=5000)
     assert outcome.tables["set_aside"][["row", "value"]].to_numpy().tolist() == [[32, 5000]]
 
 
@@ -126,4 +127,11 @@ def test_plot_data_train_on_blues_weighted_by_their_precision(tables):
     plots = in_replicates(tables, {"A": 1, "B": 1, "C": 60})
     assert ranking(plots)["gebv"].corr(before) > 0.97
     assert ranking(plots, use_design=False)["gebv"].corr(before) < 0.94
-    assert analyse(plots).summary.traits[0].adjusted_for == "the design"
+    assert analyse(plots).summary.traits[0].adjusted_for == Adjustment().description
+
+
+def test_a_note_names_three_of_the_lines_without_a_genotype_and_counts_the_rest(tables):
+    ungenotyped = list(tables["phenotypes"]["line"].unique()[-8:])
+    tables["genotypes"] = tables["genotypes"][~tables["genotypes"]["line"].isin(ungenotyped)]
+    (note,) = said(analyse(tables).summary.notes, "prediction.ungenotyped_left_out", trait="yield", count=8)
+    assert said(note, "prediction.first_names", names=sorted(ungenotyped)[:3], n_more=5)

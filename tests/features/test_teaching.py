@@ -47,7 +47,7 @@ def test_families_first_pays_only_where_plants_are_hard_to_judge():
 def test_markers_beat_the_family_mean():
     for seed in range(3):
         points = (finding := experiments.relatives(np.random.default_rng(seed), 210, 0.4)).points
-        assert float(finding.sentence.split()[-1].rstrip(".")) > 0.3
+        assert finding.sentence.arguments["r_among_sibs"] > 0.3
         r = points.groupby("series").apply(lambda own: own["x"].corr(own["y"]))
         assert r["GBLUP"] > r["Family mean"] + 0.05
 

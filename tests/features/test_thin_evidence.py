@@ -4,12 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory
 from gs_core.features.prediction.curves import MARKERS, curve_points
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
+from tests.refusals import refused, said
 from tests.support import analyse, data_spec, dosages_in, gebv_of, small_hybrids, with_relatives
 
 
@@ -25,7 +25,8 @@ def test_sca_needs_markers_and_two_testers(one_tester):
         tables["phenotypes"] = records[records["father"] == records["father"].mode()[0]]
     outcome = analyse(tables, "hybrid")
     fit = outcome.summary.fits[0]
-    assert "SCA" not in fit.variances and fit.variances["GCA of mothers"] > 0 and "SCA" in fit.notes[-1]
+    assert "SCA" not in fit.variances and fit.variances["GCA of mothers"] > 0
+    assert said(fit.notes[-1], "model.kernels_left_out") and "SCA" in fit.notes[-1].arguments["kernels"]
     assert (outcome.tables["hybrids"]["sca"] == 0).all()
 
 
@@ -33,12 +34,13 @@ def test_a_pedigree_that_tells_nothing_is_named(tables):
     lines = tables["genotypes"]["line"]
     strangers = pd.DataFrame({"line": "x" + lines, "mother": "a", "father": "b"})
     fit = analyse(tables | {"pedigree": strangers}, "multikernel").summary.fits[0]
-    assert "pedigree" not in fit.variances and "pedigree" in fit.notes[-1]
-    with pytest.raises(InputError, match="has none of the lines"):
+    assert "pedigree" not in fit.variances
+    assert said(fit.notes[-1], "model.kernels_left_out") and "pedigree" in fit.notes[-1].arguments["kernels"]
+    with refused("prediction.pedigree_unmatched"):
         analyse(tables | {"pedigree": strangers}, "single-step")
     unrelated = pd.DataFrame({"line": lines, "mother": lines + "m", "father": lines + "f"})
     for pedigree in (unrelated, strangers.assign(line=lines)):
-        with pytest.raises(InputError, match="unrelated or all one family"):
+        with refused("model.pedigree_uninformative", trait="yield"):
             analyse(tables | {"pedigree": pedigree}, "pedigree-blup")
 
 
@@ -46,7 +48,8 @@ def test_inbred_lines_show_no_dominance(tables):
     """In one trial, where both models train on the same values."""
     tables["phenotypes"] = tables["phenotypes"].query("location == 'A'")
     outcome = analyse(tables, "gblup-dominance")
-    assert "dominance" not in outcome.summary.variances and "cannot show" in outcome.summary.fits[0].notes[0]
+    assert "dominance" not in outcome.summary.variances
+    assert said(outcome.summary.fits[0].notes[0], "model.no_heterozygotes")
     assert gebv_of(outcome).to_numpy() == pytest.approx(gebv_of(analyse(tables)), abs=1e-4)
 
 
@@ -64,7 +67,8 @@ def test_a_column_about_the_genes_is_no_line():
         analyse(tables | {"omics": own.reset_index()}, "gblup-omics")
         for own in (by_gene, by_gene.assign(length=np.geomspace(1e3, 1e5, len(by_gene))))
     )
-    assert gebv_of(annotated).equals(gebv_of(plain)) and any("length" in note for note in annotated.summary.notes)
+    assert gebv_of(annotated).equals(gebv_of(plain))
+    assert said(annotated.summary.notes, "omics.other_names", names=["length"])
 
 
 def test_a_fold_without_a_scores_rare_seventh_value_keeps_the_classes(tables):

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 
+from gs_core.domain.messages import Message
 from gs_core.features.prediction.spec import Validation
 from gs_core.methods.catalogue import DEFAULT
 from gs_core.methods.trials.corrections import Adjustment
+from tests.refusals import said
 from tests.support import analyse
 from tests.years import programme
 
@@ -21,16 +23,20 @@ def mean_r(rows):
     return np.mean([trial["predicted"].corr(trial["observed"]) for _, trial in rows.groupby("environment")])
 
 
-@pytest.mark.parametrize(("transformation", "scale"), [("log", "log(1 + value)"), ("sqrt", "the square root")])
+@pytest.mark.parametrize(
+    ("transformation", "scale"), [("log", Message("transformation.log")), ("sqrt", Message("transformation.sqrt"))]
+)
 def test_a_transformed_trait_has_its_scale_named_and_no_per_cent(transformation, scale):
     choices = {"rank": False, "adjustments": {"yield": Adjustment(transformation=transformation)}}
     replayed = analyse(programme(), validation=AUTO, **choices)
-    assert replayed.tables["replay"]["percent"].isna().all() and "% of" not in verdict_of(replayed)
+    assert replayed.tables["replay"]["percent"].isna().all()
+    assert not said(verdict_of(replayed), "replay.percent_of_reference")
     tables = programme()
     tables["phenotypes"] = tables["phenotypes"].drop(columns="family")
     tables["genotypes"] = tables["genotypes"].drop(columns="family", errors="ignore")
     for outcome in (replayed, analyse(tables, validation=Validation(), **choices)):
-        assert f"on the scale of {scale}" in verdict_of(outcome) and "unit" not in verdict_of(outcome)
+        assert said(verdict_of(outcome), "transformation.scale", transformation=scale)
+        assert not said(verdict_of(outcome), "transformation.traits_unit")
 
 
 def test_a_yes_or_no_trait_has_a_per_cent_although_some_blues_are_negative():
@@ -55,9 +61,9 @@ def test_a_trait_with_negative_values_has_no_per_cent_and_its_gain_is_said_once(
     outcome = analyse(tables, rank=False, validation=AUTO)
     replay = outcome.tables["replay"]
     assert replay["percent"].isna().all() and np.allclose(replay["lead"], replay["gain"])
-    assert "average of these lines, in the trait's unit. " in verdict_of(outcome)
+    assert said(verdict_of(outcome), "replay.verdict", scale=Message("transformation.traits_unit"), lead=())
     verdicts = outcome.tables["leaderboard"].set_index("model")["verdict"]
-    assert verdicts["phenotypes-alone"] == "scored in too few environments to compare with GBLUP"
+    assert verdicts["phenotypes-alone"] == Message("standing.unknown", reference="GBLUP")
 
 
 def test_gblup_is_compared_on_the_lines_that_have_a_genotype():
@@ -70,12 +76,12 @@ def test_gblup_is_compared_on_the_lines_that_have_a_genotype():
     ours, theirs = (shared[shared["model"] == model] for model in (DEFAULT, "gblup"))
     board = outcome.tables["leaderboard"].set_index("model")
     assert board.at[DEFAULT, "gain"] == pytest.approx(mean_r(ours) - mean_r(theirs))
-    assert board.at[DEFAULT, "verdict"].endswith("GBLUP on the genotyped lines")
+    assert said(board.at[DEFAULT, "verdict"], "standing.on_genotyped_lines", model="GBLUP")
 
     r = outcome.tables["replay"].set_index(["model", "lines"])["r"]
     assert r[DEFAULT, "retested-genotyped"] == pytest.approx(mean_r(ours[ours["retested"]]))
     assert set(r["gblup"].index) == {"retested-genotyped", "new-genotyped", "all-genotyped"}
-    assert "compared on 33 of these 42 lines" in verdict_of(outcome)
+    assert said(verdict_of(outcome), "replay.on_genotyped_lines", baseline="GBLUP", n_genotyped=33, n_lines=42)
     assert "gblup" not in set(outcome.tables["metrics"]["model"])
 
 
@@ -84,5 +90,5 @@ def test_gblup_gets_no_verdict_where_no_trial_holds_ten_genotyped_lines():
     tables["genotypes"] = tables["genotypes"][tables["genotypes"]["line"].str.contains("F0[12].*1[0-6]$|^P")]
     tables["genotypes"] = tables["genotypes"][~tables["genotypes"]["line"].str.contains("F01.*1[0-1]$")]
     outcome = analyse(tables, DEFAULT, rank=False, validation=AUTO)
-    assert verdict_of(outcome).endswith("Too few of the replayed lines have a genotype to compare with GBLUP.")
+    assert outcome.summary.verdicts[0].sentences[-1] == Message("replay.no_gblup")
     assert "gblup" not in set(outcome.tables["leaderboard"]["against"])

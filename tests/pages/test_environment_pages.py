@@ -3,7 +3,8 @@ from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.runtime.job_process import run_job
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import press
-from tests.support import data_spec, quick, series_tables
+from tests.refusals import said
+from tests.support import data_spec, quick, series_tables, stored_result
 
 
 def test_with_weather_train_adds_a_model_across_environments(project):
@@ -34,4 +35,6 @@ def test_results_across_environments_and_a_map_that_weather_did_not_earn(project
     for tab in ("Accuracy", "About this run", "Attention"):
         press(page, page, {"results_tab": tab})
     press(page, labelled(page.selectbox, "Rows").select("region"), {"results_tab": "Attention"})
-    assert "no benefit" in labelled(page.tabs, "Attention").warning[0].value
+    verdict = stored_result(project, project.jobs()[0]).summary.verdicts[0].weather.verdict
+    assert said(verdict, "verdict.weather_did_not_help")
+    assert verdict.worded("page") in labelled(page.tabs, "Attention").warning[0].value

@@ -1,5 +1,6 @@
 import pytest
 
+from gs_core.domain.messages import Message, verbatim
 from gs_core.domain.plain import from_json
 from gs_core.features.data.files import DataSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
@@ -9,6 +10,7 @@ from gs_core.runtime.demos import open_demo
 from gs_core.runtime.job_process import run_job
 from gs_core.store.jobs import FAILED
 from gs_core.store.projects import Workspace
+from pages.common.messages import for_page
 from pages.common.routes import ROUTES
 from tests.pages.driver import every_tab, labelled, upload, visit
 from tests.support import data_spec, quick, stored_result
@@ -97,7 +99,7 @@ def test_train_launches_what_was_chosen(ready):
     labelled(page.multiselect, "Families to rank").select("F02")
     labelled(page.selectbox, "Who is held out").select("new-families").run()
     labelled(page.number_input, "Folds").set_value(9).run()
-    assert "fewer families" in page.error[0].value
+    assert for_page(Message("scheme.too_few_families", n_families=6, n_folds=9)) in page.error[0].value
     labelled(page.number_input, "Folds").set_value(3).run()
     page = visit("train")
     assert "CPU" in labelled(page.selectbox, "Device").options[-1]
@@ -136,7 +138,8 @@ def test_results_of_a_replay_on_every_tab(project):
     spec = PredictionSpec(data, ("yield",), (quick(DEFAULT),), ("yield",), validation=Validation("replay", curves=True))
     run_job(project.workspace.queue, project.launch(spec))
     page = visit("results")
-    assert page.info[0].value.startswith("Retested lines") and "breeding_value" in page.dataframe[0].value
+    assert page.info[0].value.startswith(for_page(Message("replay.retested_lines")))
+    assert "breeding_value" in page.dataframe[0].value
     assert '"label": "Value as a variety"' in page.dataframe[0].proto.columns
     assert all(not page.error for page in every_tab("results"))
     trials = visit("results", tab="Trial weights").dataframe[0].value
@@ -149,7 +152,7 @@ def test_cancel_and_retry(ready):
     page = visit("jobs")
     labelled(page.button, "Cancel").click().run()
     labelled(page.button, "Retry").click().run()
-    ready.workspace.queue.end(ready.workspace.queue.get(job.id), FAILED, "The cause.")
+    ready.workspace.queue.end(ready.workspace.queue.get(job.id), FAILED, verbatim("The cause."))
     assert page.run().error[0].value == "The cause."
 
 

@@ -15,6 +15,7 @@ from gs_core.methods.catalogue import CATALOGUE
 from gs_core.methods.composite.inner_folds import HeldOut, held_out
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.simulation.population import observe, simulate_population
+from tests.refusals import said
 from tests.series import targets
 from tests.support import records_from
 
@@ -40,7 +41,7 @@ def fitted(name, records, inputs):
 def test_with_many_small_genes_auto_is_the_default_model():
     records, inputs, truth = programme(300)
     auto, default = (fitted(name, records, inputs) for name in ("auto", "combined"))
-    assert "nothing was clearly better" in auto.report.details["choice"]
+    assert said(auto.report.details["choice"], "auto.kept_default")
     pd.testing.assert_frame_equal(*(model.predict(targets(truth.index), inputs) for model in (auto, default)))
     assert auto.tables()["tried"]["weight"].tolist() == [1, 0, 0, 0]
 
@@ -48,7 +49,7 @@ def test_with_many_small_genes_auto_is_the_default_model():
 def test_with_few_large_genes_auto_ranks_tested_and_new_lines_better_and_keeps_reliabilities():
     records, inputs, truth = programme(3)
     auto, default = (fitted(name, records, inputs) for name in ("auto", "combined"))
-    assert "less squared error" in auto.report.details["choice"]
+    assert said(auto.report.details["choice"], "auto.less_error")
     found, usual = (model.predict(targets(truth.index), inputs) for model in (auto, default))
     for lines in (truth.index[::5], records["line"]):
         assert found.loc[lines, "predicted"].corr(truth) > usual.loc[lines, "predicted"].corr(truth) + 0.01

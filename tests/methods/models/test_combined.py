@@ -20,6 +20,7 @@ from gs_core.methods.models.combined.kinship import Kinship
 from gs_core.methods.models.combined.model import Combined
 from gs_core.methods.models.combined.records import series_of
 from gs_core.methods.models.training_values import training_values
+from tests.refusals import said
 from tests.series import noise_patterns, projection, series, targets
 
 
@@ -212,7 +213,7 @@ def test_with_nothing_to_tell_merit_from_error_the_records_stand_without_interva
     plots, inputs = plots[plots["environment"] == "A2021"], replace(inputs, genotypes=None, rules=MarkerRules())
     model = fitted(plots, inputs)
     found = model.predict(targets(pd.Index(plots["line"])), inputs)
-    assert list(found) == ["predicted"] and "face value" in model.report.notes[0]
+    assert list(found) == ["predicted"] and said(model.report.notes[0], "model.errors_unknown")
     assert found["predicted"].to_numpy() == pytest.approx(plots["value"], abs=1e-3)
 
 

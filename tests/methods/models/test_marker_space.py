@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import MISSING, Genotypes
 from gs_core.methods.genetics import matrix
 from gs_core.methods.genetics.qc import MarkerRules
@@ -14,6 +13,7 @@ from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.kernel import base
 from gs_core.methods.models.kernel.additive import GBLUP
 from gs_core.methods.simulation.population import simulate_population
+from tests.refusals import refused, said
 from tests.support import records_from
 
 
@@ -87,7 +87,7 @@ def test_a_variance_at_zero_is_found_as_among_the_lines(monkeypatch, exact_lines
 def test_the_limit_on_lines_holds_only_among_the_lines_and_a_saved_fit_reloads(monkeypatch):
     monkeypatch.setattr(base, "MAX_TRAINING_LINES", 200)
     records, inputs = problem()
-    with pytest.raises(InputError, match="limit for this model is 200"):
+    with refused("model.too_many_lines", most=200):
         answers(AmongLines(), records, inputs)
     expected, again = answers(model := GBLUP(), records, inputs), GBLUP()
     again.restore(model.state())
@@ -99,4 +99,4 @@ def test_the_limit_on_lines_holds_only_among_the_lines_and_a_saved_fit_reloads(m
 @pytest.mark.parametrize("n_trained", [150, 300])
 def test_far_more_lines_than_markers_bring_a_warning_about_the_intervals(n_trained):
     (model := GBLUP()).fit(*problem(n_trained=n_trained), Context())
-    assert ("outside its interval" in " ".join(model.report.notes)) == (n_trained == 300)
+    assert bool(said(model.report.notes, "model.few_markers")) == (n_trained == 300)

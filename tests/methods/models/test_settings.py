@@ -4,14 +4,14 @@ import json
 
 import pytest
 
-from gs_core.domain.errors import InputError
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.fitted import FittedModel, load_models, model_files, save_models
 from gs_core.features.prediction import ModelChoice
 from gs_core.methods.catalogue import CATALOGUE, ENTRIES
 from gs_core.methods.catalogue.settings import Choice, RealNumber, WholeNumber
 from gs_core.methods.models.contract import State
-from gs_core.store.migrations.format_1 import CHOICES, converted
+from gs_core.migrations.format_1 import CHOICES, converted
+from tests.refusals import refused
 
 MLP = CATALOGUE["mlp"]
 SETTINGS = [setting for entry in ENTRIES for setting in entry.settings]
@@ -34,10 +34,17 @@ def test_text_is_read_as_the_type_of_its_setting(name, given, value):
 
 
 @pytest.mark.parametrize(
-    ("name", "given"), [("encoding", "3"), ("poisson", "maybe"), ("layers", 2.5), ("layers", "inf"), ("dropout", "nan")]
+    ("name", "given", "message"),
+    [
+        ("encoding", "3", "model.setting_not_a_choice"),
+        ("poisson", "maybe", "model.setting_not_a_choice"),
+        ("layers", 2.5, "model.setting_not_whole"),
+        ("layers", "inf", "model.setting_not_whole"),
+        ("dropout", "nan", "model.setting_out_of_range"),
+    ],
 )
-def test_a_value_that_is_not_allowed_is_refused(name, given):
-    with pytest.raises(InputError, match=f"mlp.{name}"):
+def test_a_value_that_is_not_allowed_is_refused(name, given, message):
+    with refused(message, model="mlp", setting=name, given=str(given)):
         MLP.complete({name: given})
 
 

@@ -4,13 +4,13 @@ import pytest
 import torch
 
 from gs_core.domain.context import Context
-from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.methods.catalogue import CATALOGUE
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.nets.devices import memory_advice
 from gs_core.methods.models.nets.training import Schedule, train
 from gs_core.methods.simulation.population import simulate_population
+from tests.refusals import refused
 from tests.support import quick, records_from
 
 
@@ -31,7 +31,7 @@ def train_within(room):
 
 def test_running_out_of_memory_halves_the_batch_and_then_gives_advice():
     assert train_within(20) == [64, 32, 16, 16, 16, 16]
-    with pytest.raises(InputError, match="choose the CPU"):
+    with refused("device.out_of_memory"):
         train_within(1)
 
 

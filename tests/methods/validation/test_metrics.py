@@ -10,6 +10,7 @@ from gs_core.methods.validation.gains import paired_gain
 from gs_core.methods.validation.metrics import measure
 from gs_core.methods.validation.scoring import POOLED, WITHIN_FAMILY, score
 from gs_core.methods.validation.verdict import verdict
+from tests.refusals import said
 
 
 @given(st.integers(0, 10_000), st.integers(1, 30))
@@ -72,15 +73,18 @@ def test_the_pooled_error_is_near_that_of_theory():
 def test_predictions_that_vary_only_by_fold_get_no_correlation():
     table = rows(0.5).assign(predicted=lambda t: t["fold"] * 1.0)
     assert set(scored(table, POOLED)["metric"]) == {"rmse", "mae", "r2"}
-    assert "could not tell" in verdict(scored(table, POOLED), "M")
+    assert said(verdict(scored(table, POOLED), "M"), "verdict.no_ranking", model="M")
 
 
-@pytest.mark.parametrize(("signal", "words"), [(0, "not rank"), (0.4, "useful guide"), (1.5, "strong guide")])
-def test_the_verdict_is_not_taken_in_by_a_high_pooled_figure(signal, words):
+@pytest.mark.parametrize(
+    ("signal", "message"),
+    [(0, "verdict.like_chance"), (0.4, "verdict.useful_with_advice"), (1.5, "verdict.strong_with_advice")],
+)
+def test_the_verdict_is_not_taken_in_by_a_high_pooled_figure(signal, message):
     table = rows(signal)
     both = pd.concat([scored(table, POOLED), scored(table, WITHIN_FAMILY)])
     assert both.query("metric == 'r'")["value"].iloc[0] > 0.95
-    assert words in verdict(both, "M")
+    assert said(verdict(both, "M"), message)
 
 
 @pytest.mark.parametrize("signal", [0, 0.5])

@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from gs_core.domain.errors import InputError
 from gs_core.methods.validation.splits import SCHEMES, draw_folds
+from tests.refusals import refused
 
 sizes = st.lists(st.integers(1, 20), min_size=4, max_size=8)
 
@@ -35,7 +35,10 @@ def test_repeats_differ():
     assert draw_folds(lines, "kfold", 5, 0, 1).to_dict() != draw_folds(lines, "kfold", 5, 0, 2).to_dict()
 
 
-@pytest.mark.parametrize(("scheme", "words"), [("kfold", r"fewer lines \(4\)"), ("new-families", r"families \(2\)")])
-def test_too_many_folds(scheme, words):
-    with pytest.raises(InputError, match=words):
+@pytest.mark.parametrize(
+    ("scheme", "message", "found"),
+    [("kfold", "scheme.too_few_lines", {"n_lines": 4}), ("new-families", "scheme.too_few_families", {"n_families": 2})],
+)
+def test_too_many_folds(scheme, message, found):
+    with refused(message, n_folds=5, **found):
         draw_folds(families([2, 2]), scheme, 5, 0, 1)

@@ -8,6 +8,7 @@ from gs_core.features.data.files import FilesInMemory
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.methods.genetics.identity import MOST_PAIRS, twin_groups
+from tests.refusals import said
 from tests.support import analyse, data_spec, source
 from tests.years import programme
 
@@ -87,4 +88,4 @@ def test_a_users_folds_that_part_twins_get_a_note(parted):
     validation = Validation(folds=files.add(source(folds, "folds.csv")))
     spec = PredictionSpec(data_spec(files, tables), ("yield",), (ModelChoice("gblup"),), validation=validation)
     notes = make_plan(spec, load_dataset(spec.data, files), files).notes
-    assert any('"F01-001", "F01-001b"' in note for note in notes) == parted
+    assert bool(said(notes, "scheme.twins_parted", example=["F01-001", "F01-001b"])) == parted
