@@ -18,6 +18,7 @@ from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.kernel.additive import gblup_fit
 from gs_core.methods.simulation.population import simulate_population
 from gs_core.methods.simulation.soybean import SoybeanDemo
+from tests.refusals import said
 from tests.support import analyse, data_spec, finished, gebv_of, library_of, shortlist_spec, winnow, worked_out
 
 
@@ -180,7 +181,9 @@ def test_a_shortlist_takes_only_carriers(project):
         "genotypes"
     ].set_index("line")[marker].eq(0)
     assert carries.any() and entries["selected"].to_dict() == carries.to_dict()
-    assert entries.loc[~entries["selected"], "reason"].str.contains("lacks|no call").all()
+    reasons = entries.loc[~entries["selected"], "reason"]
+    assert len(reasons)
+    assert all(said(reason, "shortlist.lacks_allele") or said(reason, "shortlist.no_call") for reason in reasons)
 
 
 def test_a_marker_that_varies_only_among_untested_lines_is_not_tested():
