@@ -9,16 +9,17 @@ from dataclasses import replace
 import psutil
 from playwright.sync_api import expect
 
+from gs_core.atomic import UNFINISHED
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
-from gs_core.store.atomic import UNFINISHED
 from gs_core.store.jobs import DONE, FAILED, QUEUED
 from gs_core.store.projects import Workspace
 from gs_core.store.runs import load_run
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.machine import new_visitor
 from tests.browser.steps import open_tab, settle
+from tests.refusals import said
 from tests.support import assert_same_outcome, eventually, finished, quick, shortlist_spec, small_files, stored_result
 
 # What is under way, and what is killed.
@@ -114,7 +115,7 @@ class Soak:
         eventually(lambda: not self.project.jobs()[0].active)
         self.check()
         if (ended := queue.get(job.id)).state != DONE:
-            assert victim != "worker" and ended.state == FAILED and "process died" in ended.error
+            assert victim != "worker" and ended.state == FAILED and said(ended.error, "job.vanished")
             self.project.retry(job)
             eventually(lambda: not self.project.jobs()[0].active)
             self.n_resumed += "Resuming" in queue.text(job, "log.txt")

@@ -8,7 +8,7 @@ __all__ = ["InputError", "counted", "listed", "quoted"]
 class InputError(ValueError):
     """Something that the user can put right. The message names the place and the cure, in plain text."""
 
-    def __init__(self, message: Message | str) -> None:
+    def __init__(self, message: Message) -> None:
         super().__init__(message)
         self.message = message
 

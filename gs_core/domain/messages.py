@@ -118,8 +118,5 @@ def _as_argument(value: object) -> object:
 def _catalogue() -> "Catalog":
     from babel.messages.pofile import read_po
 
-    import io
-
-    folder = resources.files("gs_core").joinpath("translations")
-    parts = sorted((path for path in folder.iterdir() if path.name.endswith(".po")), key=lambda path: path.name)
-    return read_po(io.BytesIO(b"\n".join(path.read_bytes() for path in parts)), abort_invalid=True)
+    with resources.files("gs_core").joinpath("translations/en.po").open("rb") as file:
+        return read_po(file, abort_invalid=True)

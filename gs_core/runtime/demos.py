@@ -6,6 +6,7 @@ import pandas as pd
 import pyarrow.csv
 from filelock import FileLock
 
+from gs_core.atomic import appearing
 from gs_core.domain.phenotypes import PARENT
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.data import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
@@ -23,7 +24,6 @@ from gs_core.methods.simulation.soybean import SoybeanDemo
 from gs_core.methods.trials.cane import CANE, CaneYield
 from gs_core.methods.validation.splits import Scheme
 from gs_core.store.access import OWNER
-from gs_core.store.atomic import appearing
 from gs_core.store.files import TRUE_VALUES
 from gs_core.store.projects import Project, Workspace
 

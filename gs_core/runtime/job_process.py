@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 from gs_core.domain.context import Cancelled, Monitor
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key, from_json
 from gs_core.features.common.budget import check_fits
 from gs_core.features.registry import analyses
@@ -91,14 +92,14 @@ def run_job(queue: Queue, job: Job) -> None:
     except Cancelled:
         pass
     except InputError as error:
-        queue.end(job, FAILED, str(error))
+        queue.end(job, FAILED, error.message)
     except MemoryError:
-        queue.end(job, FAILED, "The computer ran out of memory. Close other programs, or use fewer lines or markers.")
+        queue.end(job, FAILED, Message("job.out_of_memory"))
     except DISK_FAULTS as error:
         queue.end(job, FAILED, disk_advice(error))
     except Exception as error:
         traceback.print_exc()
-        queue.end(job, FAILED, f"Winnow met a fault of its own ({type(error).__name__}: {error}).")
+        queue.end(job, FAILED, Message("job.fault", kind=type(error).__name__, cause=error))
     else:
         queue.clear_scratch(job)
         queue.end(job, DONE)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from filelock import Timeout
 
+from gs_core.domain.messages import Message
 from gs_core.store.database import Database
 from gs_core.store.jobs import FAILED, QUEUED, RUNNING, VANISHED, Queue, disk_advice
 from gs_core.store.waking import start_program, worker_lock
@@ -39,7 +40,7 @@ def _drain(queue: Queue) -> None:
             queue.end(job, FAILED, disk_advice(error))
             continue
         if status:
-            queue.end(job, FAILED, f"{VANISHED} Its exit status was {status}.")
+            queue.end(job, FAILED, Message("job.exit_status", cause=VANISHED, status=status))
 
 
 if __name__ == "__main__":

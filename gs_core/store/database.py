@@ -8,7 +8,7 @@ from pathlib import Path
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.store.migrations.workspaces import convert_workspace
+from gs_core.migrations.workspaces import convert_workspace
 
 FILE_NAME = "workspace.sqlite"
 FORMAT_VERSION = 2
@@ -42,6 +42,10 @@ CREATE TABLE IF NOT EXISTS shortlists (
 CREATE TABLE IF NOT EXISTS versions (
     id TEXT PRIMARY KEY, project TEXT NOT NULL REFERENCES projects, shortlist TEXT NOT NULL REFERENCES shortlists,
     actor TEXT NOT NULL, created REAL NOT NULL, note TEXT NOT NULL, spec TEXT NOT NULL
+);
+CREATE TABLE IF NOT EXISTS facts (
+    project TEXT NOT NULL REFERENCES projects, dataset TEXT NOT NULL REFERENCES datasets, actor TEXT NOT NULL,
+    created REAL NOT NULL, kind TEXT NOT NULL, content TEXT NOT NULL
 );
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;

@@ -9,22 +9,22 @@ from pathlib import Path
 import numpy as np
 
 from gs_core import __version__
+from gs_core.atomic import appearing
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.messages import Message
-from gs_core.domain.plain import content_key
+from gs_core.domain.plain import content_key, from_plain, to_json
 from gs_core.features.data import FileRef, Files, GenotypeFile
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.reading import Known
 from gs_core.ingest.source import Source
 from gs_core.store.access import EDITOR, VIEWER, Access
-from gs_core.store.atomic import appearing
 
 # What a demo project knows of its lines, beside its uploads.
 TRUE_VALUES = "true_values.parquet"
 HASH = re.compile("[0-9a-f]{64}")
 # Raise this whenever some genotype file comes to be read differently, so that stored readings are made anew.
-READERS_REVISION = 2
+READERS_REVISION = 3
 NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 
@@ -89,7 +89,7 @@ def _store(reading: GenotypeReading, folder: Path) -> None:
     genotypes = reading.genotypes
     np.save(folder / "dosages.npy", genotypes.dosages)
     names = {name: getattr(genotypes, name) for name in (*NAME_LISTS, "ploidy")}
-    (folder / "reading.json").write_text(json.dumps({**vars(reading), "genotypes": names}), encoding="utf-8")
+    (folder / "reading.json").write_text(to_json({**vars(reading), "genotypes": names}), encoding="utf-8")
 
 
 def _open(folder: Path) -> GenotypeReading:
@@ -98,4 +98,5 @@ def _open(folder: Path) -> GenotypeReading:
     names = {name: tuple(stored["genotypes"].get(name, ())) for name in NAME_LISTS}
     dosages = np.load(folder / "dosages.npy", mmap_mode="r")
     genotypes = Genotypes(dosages=dosages, ploidy=stored["genotypes"]["ploidy"], **names)
-    return replace(GenotypeReading(**stored), genotypes=genotypes, notes=tuple(stored["notes"]))
+    notes = tuple(from_plain(Message, note) for note in stored["notes"])
+    return replace(GenotypeReading(**stored), genotypes=genotypes, notes=notes)

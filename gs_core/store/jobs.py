@@ -13,6 +13,8 @@ from pathlib import Path
 
 import psutil
 
+from gs_core.domain.messages import Message
+from gs_core.domain.plain import from_json, to_json
 from gs_core.store.database import Database
 
 QUEUED = "queued"
@@ -22,20 +24,21 @@ FAILED = "failed"
 CANCELLED = "cancelled"
 # A process's creation time moves a little when the system clock is corrected.
 CLOCK_SLACK = 3
-VANISHED = (
-    "The worker process died before the job was done. The computer may have been restarted or have run out of "
-    "memory or disk space, or the process was ended by hand."
-)
+VANISHED = Message("job.vanished")
 # What a full or failing disk raises.
 DISK_FAULTS = (OSError, sqlite3.OperationalError)
 # Set aside while a job runs, so that its end can be recorded on a disk that it has filled.
 RESERVE_BYTES = 2**18
 
 
-def disk_advice(error: Exception) -> str:
-    """Word a disk fault for the user, with what to do about it."""
-    cause = getattr(error, "strerror", None) or error
-    return f"The workspace could not be read or written ({cause}). If its disk is full, make room and retry."
+def disk_advice(error: Exception) -> Message:
+    """Tell the user of a disk fault, with what to do about it."""
+    return Message("workspace.disk_fault", cause=getattr(error, "strerror", None) or error)
+
+
+def error_in(stored: str) -> Message | None:
+    """Read the `error` column of a job's row, which is empty unless the job failed."""
+    return from_json(Message, stored) if stored else None
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ class Job:
     pid_created: float | None
     progress: float
     stage: str
-    error: str
+    error: Message | None
 
     @property
     def active(self) -> bool:
@@ -158,7 +161,8 @@ class Queue:
         return done
 
     def _jobs(self, query: str, *values: object) -> list[Job]:
-        return [Job(**row) for row in self.database.rows(query, *values)]
+        rows = self.database.rows(query, *values)
+        return [replace(Job(**row), error=error_in(row["error"])) for row in rows]
 
     def get(self, job: str) -> Job:
         """Read the job with this ID."""
@@ -207,14 +211,14 @@ class Queue:
             RUNNING,
         )
 
-    def end(self, job: Job, state: str, error: str = "") -> None:
+    def end(self, job: Job, state: str, error: Message | None = None) -> None:
         """Free the job's reserve of disk space and record its final state, unless this attempt has already ended."""
         with suppress(OSError):
             (self._scratch(job) / "reserve").unlink()
         changed = self.database.change(
             "UPDATE jobs SET state = ?, error = ?, finished = ? WHERE id = ? AND attempt = ? AND state IN (?, ?)",
             state,
-            error,
+            to_json(error) if error else "",
             time.time(),
             job.id,
             job.attempt,
@@ -222,7 +226,7 @@ class Queue:
             RUNNING,
         )
         if changed:
-            self.log(job, f"{state.capitalize()}. {error}".strip())
+            self.log(job, f"{state.capitalize()}. {error or ''}".strip())
 
     def cancel(self, job: Job) -> None:
         """Mark a queued or running job as cancelled, and kill its process if it has one."""

@@ -17,11 +17,11 @@ from gs_core.features.data import DataSpec, FileRef
 from gs_core.features.registry import analysis_of
 from gs_core.ingest.archives import zipped
 from gs_core.methods.mixed.threads import within_quota
+from gs_core.migrations.workspaces import BACKUP
 from gs_core.store.access import EDITOR, LOCAL, OWNER, VIEWER, Access
 from gs_core.store.database import Database, default_root
 from gs_core.store.files import ProjectFiles
 from gs_core.store.jobs import DONE, Job, Queue
-from gs_core.store.migrations.workspaces import BACKUP
 from gs_core.store.runs import load_run, save_run
 from gs_core.store.waking import ensure_worker
 
@@ -172,7 +172,7 @@ class Project:
             if folder.exists():
                 shutil.rmtree(folder)
         with database.transaction() as connection:
-            for table in ("versions", "shortlists", "jobs", "datasets", "drafts", "members"):
+            for table in ("facts", "versions", "shortlists", "jobs", "datasets", "drafts", "members"):
                 connection.execute(f"DELETE FROM {table} WHERE project = ?", [self.id])
             connection.execute("DELETE FROM projects WHERE id = ?", [self.id])
 

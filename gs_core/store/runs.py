@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pandas as pd
 
+from gs_core.atomic import appearing
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.encoded import EncodedResult
 from gs_core.features.common.fitted import save_models
 from gs_core.features.common.wording import message_columns
-from gs_core.store.atomic import appearing
 
 # The key, in a Parquet file's metadata, of the names of the columns whose cells are messages or text written as JSON.
 MESSAGE_COLUMNS = "message_columns"

@@ -10,19 +10,20 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from gs_core.atomic import appearing
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
-from gs_core.features.data import DataSpec
+from gs_core.features.data import FACT_KINDS, DataSpec
 from gs_core.features.registry import analyses
 from gs_core.features.shortlists import ShortlistSpec
 from gs_core.ingest.source import DAMAGED, MAX_BYTES, Source
+from gs_core.migrations.exports import convert_manifest, imported_summary
 from gs_core.store.access import EDITOR
-from gs_core.store.atomic import appearing
 from gs_core.store.database import FORMAT_VERSION
 from gs_core.store.files import HASH, TRUE_VALUES
-from gs_core.store.jobs import CANCELLED, DONE, FAILED
-from gs_core.store.migrations.exports import convert_manifest, converted_summary
+from gs_core.store.history import load_snapshot
+from gs_core.store.jobs import CANCELLED, DONE, FAILED, error_in
 from gs_core.store.projects import Project, Workspace, checked_name, is_personal
 from gs_core.store.runs import load_run
 
@@ -30,7 +31,7 @@ MANIFEST = "winnow-project.json"
 MAX_JSON_BYTES = 2**28
 MAX_FILES = 200_000
 # Each table comes after those that it refers to.
-TABLES = ("drafts", "datasets", "jobs", "shortlists", "versions")
+TABLES = ("drafts", "datasets", "jobs", "shortlists", "versions", "facts")
 ID = re.compile("[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 # Windows takes these names, with any ending, for devices.
 NAME = r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9])\.)[a-z0-9_-]{1,60}"
@@ -38,6 +39,7 @@ NAME = r"(?!(?:con|prn|aux|nul|com[0-9]|lpt[0-9])\.)[a-z0-9_-]{1,60}"
 CARRIED = re.compile(
     rf"uploads/{HASH.pattern}|{re.escape(TRUE_VALUES)}|jobs/{ID.pattern}/(?:log\.txt|loss\.jsonl)"
     rf"|(?:runs|shortlists)/{ID.pattern}/(?:summary\.json|{NAME}\.parquet|model/model\.json|model/{NAME}\.safetensors)"
+    rf"|snapshots/{ID.pattern}/(?:plots\.parquet|values\.parquet|register\.json)"
 )
 # In a spec, the fields whose files hold calls. A saved model keeps those of its training lines.
 WITH_CALLS = ("genotypes", "fitted")
@@ -141,7 +143,7 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
             with archive.open(member) as packed, path.open("wb") as copy:
                 if path.name == "summary.json":
                     summary = with_new_ids(packed.read().decode())
-                    copy.write(converted_summary(summary, given["format"]).encode())
+                    copy.write(imported_summary(summary, path.parents[1].name, given["format"]).encode())
                 else:
                     shutil.copyfileobj(packed, copy, 2**20)
         _check_content(manifest, folder)
@@ -154,8 +156,8 @@ def _unpack(workspace: Workspace, archive: zipfile.ZipFile, file: str) -> Projec
 
 
 def _row_ids(manifest: dict[str, Any]) -> list[str]:
-    """List the IDs of a manifest's rows. Drafts have names and no IDs."""
-    return [row["id"] for table in TABLES if table != "drafts" for row in manifest[table]]
+    """List the IDs of a manifest's rows. Drafts and facts have none."""
+    return [row["id"] for table in TABLES if table not in ("drafts", "facts") for row in manifest[table]]
 
 
 def _check_content(manifest: dict[str, Any], folder: Path) -> None:
@@ -164,12 +166,17 @@ def _check_content(manifest: dict[str, Any], folder: Path) -> None:
         raise ValueError("an upload has changed")
     for row in manifest["datasets"]:
         from_json(DataSpec, row["spec"])
+    for snapshot in folder.glob("snapshots/*"):
+        load_snapshot(snapshot)
+    for row in manifest["facts"]:
+        from_json(FACT_KINDS[row["kind"]], row["content"])
     for row in (*manifest["shortlists"], *manifest["versions"]):
         from_json(ShortlistSpec, row["spec"])
     for row in manifest["versions"]:
         load_run(folder / "shortlists" / row["id"])
     for row in manifest["jobs"]:
         from_json(analyses()[row["kind"]].spec, row["spec"])
+        error_in(row["error"])
         if row["state"] == DONE:
             load_run(folder / "runs" / row["id"])
 

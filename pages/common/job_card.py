@@ -31,7 +31,7 @@ def job_card(project: Project, job: Job) -> None:
         if losses:
             st.caption("The loss of the network last trained. It keeps the epoch at which the dashed line is lowest.")
             plot(loss_curve(losses), f"loss {job.id}")
-        if job.state == FAILED:
+        if job.error:
             show_error(job.error)
         with st.expander("Log", key=f"log {job.id}"):
             log = queue.text(job, "log.txt").splitlines()[-LOG_LINES:]

@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.common.budget import check_fits
 from gs_core.features.registry import analyses, analysis_of
@@ -48,14 +49,14 @@ def launch_here(project: Project, spec: Any) -> None:
     st.rerun()
 
 
-def show_notes_of(project: Project, spec: Any, check: Callable[[list[str]], object]) -> None:
+def show_notes_of(project: Project, spec: Any, check: Callable[[list[Message]], object]) -> None:
     """Show the notes that an analysis would make about its data, before it is launched.
 
     `check` goes through the data as the job will, and appends to the list that it is given. Its notes are cached.
     """
 
-    def noted() -> list[str]:
-        notes: list[str] = []
+    def noted() -> list[Message]:
+        notes: list[Message] = []
         check(notes)
         return notes
 

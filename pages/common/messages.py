@@ -11,7 +11,6 @@ from gs_core.domain.messages import Message
 from gs_core.store.jobs import DISK_FAULTS, disk_advice
 
 SHOWN = (InputError, *DISK_FAULTS)
-COMMAND_LINE_FLAG = re.compile(r' \(--(?:"[^"]*"|[^)"])*\)')
 # A quoted phrase, a word, or a lone quotation mark.
 PIECE = re.compile(r'"[^"]*"|[^\s"]+|"')
 # Punctuation, or a plain word or number, in which Markdown finds no markup.
@@ -38,28 +37,28 @@ def literal(message: str) -> str:
     return " ".join(PIECE.sub(escaped, message).split())
 
 
-def for_page(message: object) -> str:
-    """Turn a message or an error into Markdown, with the page's hint in place of the command line's."""
-    if isinstance(message, InputError):
-        message = message.message
-    if isinstance(message, Message):
-        return literal(message.worded("page"))
-    return literal(COMMAND_LINE_FLAG.sub("", str(message)))
+def for_page(message: Message) -> str:
+    """Turn a message into Markdown, with the page's hint in place of the command line's."""
+    return literal(message.worded("page"))
 
 
-def show_error(message: object) -> None:
-    """Show a message or an error in a red box. A disk fault comes with advice."""
-    if isinstance(message, DISK_FAULTS):
-        message = disk_advice(message)
+def show_error(error: Message | Exception) -> None:
+    """Show a message, or one of the errors in `SHOWN`, in a red box. A disk fault comes with advice."""
+    if isinstance(error, InputError):
+        message = error.message
+    elif isinstance(error, Exception):
+        message = disk_advice(error)
+    else:
+        message = error
     st.error(for_page(message), icon=":material/error:")
 
 
-def show_question(question: object) -> None:
+def show_question(question: Message) -> None:
     """Show something that the user has to decide, in a yellow box."""
     st.warning(for_page(question), icon=":material/help:")
 
 
-def show_notes(notes: Iterable[str]) -> None:
+def show_notes(notes: Iterable[Message]) -> None:
     """Show the notes in one yellow box, each once. Draws nothing if there are none."""
     shown = [for_page(note) for note in dict.fromkeys(notes)]
     if shown:

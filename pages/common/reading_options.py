@@ -7,6 +7,7 @@ from typing import Any
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.data import FileRef, TableOptions
 from gs_core.store.projects import Project
 from pages.common.glossary import GLOSSARY, explain
@@ -82,5 +83,5 @@ def required_area(label: str, before: float | None, key: str, term: str) -> floa
     """
     area = st.number_input(label, min_value=0.0, value=before, format="%g", help=explain(term), key=f"{key} area")
     if not area:
-        raise InputError("Enter the area in square metres.")
+        raise InputError(Message("area.missing"))
     return area

@@ -19,16 +19,16 @@ from gs_core.features.crosses import (
     predictable_lines,
     propose_crosses,
 )
-from gs_core.features.data import Dataset
+from gs_core.features.data import Dataset, DataSpec
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
-from pages.common.display import DIRECTIONS
+from pages.common.facts import direction_choice, facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.loading import dataset_of
 from pages.common.messages import code, literal, show_notes
 from pages.common.options import family_choice, narrowed
-from pages.trials.settings import latest_adjustments
+from pages.trials.settings import latest_adjustments, show_changed_exclusions
 
 BEST_LINES = "The best lines"
 NAMED_LINES = "Those I name"
@@ -42,8 +42,10 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     key = f"crosses {data.id}"
     draft = project.draft("crosses", CrossesSpec)
     proposal = propose_crosses(data.spec, dataset.phenotypes.traits, draft, launched(project, PredictionSpec))
+    proposal = proposal.with_directions(facts_of(project), dataset.phenotypes.traits)
     proposed = proposal.spec
-    weights = _weights(dataset.phenotypes, proposal, key)
+    weights = _weights(project, data.spec, dataset.phenotypes, proposal, key)
+    show_changed_exclusions(project, weights)
 
     lines = predictable_lines(proposed, dataset)
     parents: tuple[str, ...] = ()
@@ -80,7 +82,9 @@ def families_among(
     return family_choice(label, families, before, key) if len(families) > 1 else None
 
 
-def _weights(phenotypes: Phenotypes, proposal: CrossesProposal, key: str) -> dict[str, float]:
+def _weights(
+    project: Project, data: DataSpec, phenotypes: Phenotypes, proposal: CrossesProposal, key: str
+) -> dict[str, float]:
     """Ask for one trait and its direction, or for several traits and their weights."""
     left, right = st.columns(2)
     if proposal.absent_traits:
@@ -97,15 +101,10 @@ def _weights(phenotypes: Phenotypes, proposal: CrossesProposal, key: str) -> dic
         raise InputError(Message("crosses.no_trait"))
     if len(traits) == 1:
         (trait,) = traits
-        direction = right.radio(
-            "Direction",
-            DIRECTIONS,
-            index=1 if proposal.direction(trait) < 0 else 0,
-            horizontal=True,
-            help=explain("Direction"),
-            key=f"{key} way {trait}",
-        )
-        return {trait: -1.0 if direction == DIRECTIONS[1] else 1.0}
+        usual = proposal.direction(trait) < 0
+        with right:
+            is_less_better = direction_choice(project, data, trait, "Direction", f"{key} way {trait}", usual=usual)
+        return {trait: -1.0 if is_less_better else 1.0}
 
     st.caption(
         "A weight is what one unit of the trait is worth. Make it negative where less is better. A trait that you "

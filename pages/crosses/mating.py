@@ -12,6 +12,7 @@ from gs_core.features.crosses import (
     mating_sources,
     propose_rules,
     remember_parents,
+    under_names,
 )
 from gs_core.features.crosses.figures import gain_against_coancestry
 from gs_core.features.data import FileRef
@@ -19,6 +20,7 @@ from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import downloads, figure_card, open_tab, plot, show_table, when
 from pages.common.drafts import keep_draft, revision_of
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here
 from pages.common.loading import remembered, result_of
@@ -62,7 +64,7 @@ def mating_plan(project: Project, data: DataVersion) -> None:
 def _launch_form(project: Project, run: Job, predicted: CrossesResult) -> None:
     """Ask for the rules, keep them as a draft, and offer to make the plan."""
     draft = f"mating {run.id}"
-    facts = project.draft(PARENT_FACTS, MatingRules)
+    facts = under_names(project.draft(PARENT_FACTS, MatingRules), predicted.parent_names, facts_of(project).line_name)
     before = project.draft(draft, MatingRules) or propose_rules(predicted, facts)
     rules = mating_choices(predicted, before, revision_of(project, draft, MatingRules))
     keep_draft(project, draft, rules)

@@ -19,12 +19,14 @@ from gs_core.features.data import (
 from gs_core.store.projects import Project
 from pages.common.display import figure_card
 from pages.common.drafts import keep_draft, revision_of
+from pages.common.facts import history_of
 from pages.common.loading import RememberedFiles, dataset_of, marker_statistics_of, names_of, once_for, sheets_of
 from pages.common.messages import code, guarded, show_notes
 from pages.common.routes import go_to
 from pages.common.session import require_project
 from pages.common.visitor import is_local
 from pages.data.genotype_file import genotype_file
+from pages.data.identities_view import changes_view, traits_view
 from pages.data.marker_filters import marker_filters
 from pages.data.names_view import names_view, repeat_choices
 from pages.data.phenotype_file import phenotype_file
@@ -149,6 +151,13 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     show_notes(dataset.notes)
     if not dataset.phenotypes.traits:
         raise InputError(Message("data.no_usable_trait", file=dataset.phenotypes.source))
+    confirmed = project.data()
+    if confirmed and confirmed.spec.records_only == spec.records_only:
+        st.header("Traits", anchor=False)
+        traits_view(project, confirmed, dataset.phenotypes)
+    elif confirmed:
+        st.header(f"Changes since version {confirmed.number}", anchor=False)
+        changes_view(project, confirmed, spec)
     st.header("Checks", anchor=False)
     quality_view(project, spec, dataset, key)
     return spec
@@ -199,6 +208,7 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
     ):
         spec = spelled_out(spec, RememberedFiles(project))
         project.confirm_data(spec)
+        history_of(project).take_missing_snapshots()
         start_over_from(project, spec)
         if spec.can_train:
             go_to("train")

@@ -20,6 +20,7 @@ from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
+from pages.common.facts import direction_choice, facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched, show_notes_of
 from pages.common.loading import phenotypes_of, result_of
@@ -44,7 +45,8 @@ def rank_families(project: Project) -> None:
     data_caption(project, data)
     with st.expander("What to rank on", expanded=not earlier, key=f"rank {len(earlier)}"), guarded():
         last = earlier[0] if earlier else FamiliesSpec(data.spec, ())
-        spec = _choices(data, phenotypes, last, f"families {data.id}")
+        last = last.carried(facts_of(project))
+        spec = _choices(project, data, phenotypes, last, f"families {data.id}")
         show_notes_of(project, spec, lambda notes: family_records(spec, phenotypes, notes))
         if launch_button(project, spec, "Rank families"):
             launch_here(project, spec)
@@ -54,7 +56,9 @@ def rank_families(project: Project) -> None:
         _ranking(project, run)
 
 
-def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, key: str) -> FamiliesSpec:
+def _choices(
+    project: Project, data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, key: str
+) -> FamiliesSpec:
     """Ask for the traits, their weights and the direction, starting from the `earlier` ranking."""
     cane = None
     if st.toggle(
@@ -70,14 +74,8 @@ def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, k
     traits = left.multiselect(
         "Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits {known}"
     )
-    direction = right.radio(
-        "Direction",
-        DIRECTIONS,
-        int(earlier.lower_is_better),
-        horizontal=True,
-        help=explain("Direction"),
-        key=f"{key} way",
-    )
+    with right:
+        lower_is_better = _is_less_better(project, data, traits, earlier, key)
     weights = {}
     if len(traits) > 1:
         st.caption("A weight is what one unit of the trait is worth. Make it negative where less is better.")
@@ -94,7 +92,18 @@ def _choices(data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, k
     if len(traits) == 1:
         with left:
             spec = replace(spec, transformation=transformation_choice(spec.transformation, f"{key} {traits}"))
-    return replace(spec, lower_is_better=direction == DIRECTIONS[1])
+    return replace(spec, lower_is_better=lower_is_better)
+
+
+def _is_less_better(project: Project, data: DataVersion, traits: list[str], earlier: FamiliesSpec, key: str) -> bool:
+    """Ask for the direction of one trait, which the project remembers, or for that of a weighted sum."""
+    usual = earlier.lower_is_better and earlier.traits == tuple(traits)
+    if len(traits) == 1:
+        return direction_choice(project, data.spec, traits[0], "Direction", f"{key} way {traits}", usual=usual)
+    direction = st.radio(
+        "Direction", DIRECTIONS, int(usual), horizontal=True, help=explain("Direction"), key=f"{key} way"
+    )
+    return direction == DIRECTIONS[1]
 
 
 def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYield:

@@ -15,10 +15,12 @@ from gs_core.features.markers import (
 )
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
+from pages.common.facts import direction_choice
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here
+from pages.common.messages import code
 from pages.markers.choices import block_rules
-from pages.trials.settings import latest_adjustments
+from pages.trials.settings import latest_adjustments, show_changed_exclusions
 
 
 def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: MarkersSpec | None) -> None:
@@ -28,14 +30,13 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     before = propose_markers(data.spec, all_traits, earlier, project.draft("train", PredictionSpec))
     left, right = st.columns(2)
     traits = left.multiselect("Traits", all_traits, before.training.traits, wrap=True, key=f"{key} traits")
-    lower_is_better = right.multiselect(
-        "Less is better for",
-        traits,
-        [trait for trait in before.training.lower_is_better if trait in traits],
-        placeholder="None",
-        help=explain("Direction"),
-        key=f"{key} lower {traits}",
-    )
+    lower_is_better = []
+    with right:
+        for trait in traits:
+            usual = trait in before.training.lower_is_better
+            if direction_choice(project, data.spec, trait, code(trait), f"{key} way {trait}", usual=usual):
+                lower_is_better.append(trait)
+    show_changed_exclusions(project, traits)
     rules = block_rules(before.blocks, key)
     with st.container(horizontal=True, vertical_alignment="bottom"):
         permutations = st.number_input(

@@ -27,7 +27,7 @@ def accuracy_summary(fit: FitResult) -> None:
     verdict = fit.verdict
     if verdict:
         separator = "\n\n" if fit.is_replay else " "
-        sentences = verdict.sentences or (verdict.verdict,)
+        sentences = verdict.sentences
         st.info(separator.join(for_page(sentence) for sentence in sentences), icon=":material/lightbulb:")
     if not fit.is_replay:
         _headline_cards(fit)

@@ -12,7 +12,7 @@ from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker
 from pages.common.session import data_caption, require_data, require_project
 from pages.trials.screening import changes_view
-from pages.trials.settings import latest_adjustments, trial_settings
+from pages.trials.settings import latest_adjustments, show_changed_exclusions, trial_settings
 from pages.trials.views import across_view, entries_view, maps_view, outliers_view, quality_view
 
 st.title("Trials", anchor=False)
@@ -27,6 +27,7 @@ if not phenotypes.has_design:
         "If your file has them, give them their roles under **Trial design** on the Data page.",
         icon=":material/info:",
     )
+show_changed_exclusions(project, earlier)
 
 with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.jobs())}"), guarded():
     st.caption("Each trial gets the model that its columns call for, and the trials are then combined.")
@@ -62,6 +63,6 @@ if picked:
         elif name == "Outliers":
             outliers_view(project, result, run.id)
         elif name == "Entries":
-            entries_view(result, run.id)
+            entries_view(project, result, run.id)
         elif result.links is not None:
             across_view(result, result.links)

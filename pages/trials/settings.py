@@ -1,6 +1,6 @@
 """The choices before trials are fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -21,8 +21,10 @@ from gs_core.features.trials import (
     unit_conversion,
 )
 from gs_core.store.projects import Project
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launched
+from pages.common.messages import show_notes
 from pages.common.reading_options import optional_choice, required_area
 
 SPATIAL: dict[Spatial, str] = {
@@ -36,7 +38,13 @@ TYPED_FACTOR = "By a factor of my own"
 
 def latest_adjustments(project: Project) -> dict[str, Adjustment]:
     """The adjustment with which each trait was last fitted on the Trials page. The trait fitted last comes last."""
-    return adjustments_by_trait(launched(project, TrialsSpec))
+    return adjustments_by_trait(launched(project, TrialsSpec), facts_of(project))
+
+
+def show_changed_exclusions(project: Project, traits: Iterable[str]) -> None:
+    """Tell of these traits' excluded plots that have a new value in the latest data, or are no longer there."""
+    facts = facts_of(project)
+    show_notes(note for trait in traits for note in facts.excluded(trait).notes)
 
 
 def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: str) -> tuple[str, Adjustment]:

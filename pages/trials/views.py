@@ -4,10 +4,12 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.keys import natural_order
-from gs_core.features.trials import CombinedSummary, TrialsResult
+from gs_core.features.data import Exclusions
+from gs_core.features.trials import CombinedSummary, TrialsResult, fitted_unit
 from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
+from pages.common.facts import facts_of, state
 from pages.common.glossary import explain
 from pages.common.launching import estimate, launch_here
 from pages.common.messages import code
@@ -76,7 +78,8 @@ def outliers_view(project: Project, result: TrialsResult, key: str) -> None:
     spec = result.summary.spec
     st.caption(
         "A record is flagged if chance alone would give so large a residual in fewer than one trial in twenty. "
-        "Unlike a gross error, it may be true, so it stays until you exclude it. Train uses your latest exclusions."
+        "Unlike a gross error, it may be true, so it stays until you exclude it. An exclusion stays with its plot."
+        " Train uses it, also after you correct the file."
     )
     search = st.text_input("Find other records", placeholder="Part of an entry's name", key=f"{key} find")
     rows = result.records_to_review(search.strip())
@@ -103,19 +106,22 @@ def outliers_view(project: Project, result: TrialsResult, key: str) -> None:
                 if st.form_submit_button(
                     label, type="primary" if excluded is ticks else "secondary", disabled=not project.is_editable
                 ):
-                    launch_here(project, spec.excluding(excluded.index[excluded]))
+                    records = tuple(excluded.index[excluded])
+                    state(project, Exclusions(result.summary.trait, records), spec.data)
+                    launch_here(project, spec.excluding(records))
         st.caption(f"Each fits the trials again. {estimate(project, spec)}")
     save_button(shown, "these records")
 
 
-def entries_view(result: TrialsResult, key: str) -> None:
+def entries_view(project: Project, result: TrialsResult, key: str) -> None:
     """Show the entries' BLUPs and BLUEs over all trials."""
     entries = result.entries
     summary = result.summary
     if isinstance(summary, CombinedSummary):
         mean = f"{summary.mean:.5g}"
-        if summary.spec.adjustment.unit:
-            mean += f" {code(summary.spec.adjustment.unit)}"
+        unit = fitted_unit(facts_of(project).unit(summary.trait), summary.spec.adjustment)
+        if unit:
+            mean += f" {code(unit)}"
         places = decimals_for(entries["blue"])
         st.caption(
             "A BLUE is an entry's mean, corrected for the field. A BLUP is its deviation from the candidates' mean of "

@@ -6,7 +6,7 @@ import pytest
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.data import FilesInMemory, load_dataset
+from gs_core.features.data import Facts, FilesInMemory, load_dataset
 from gs_core.features.trials import (
     Adjustment,
     CombinedSummary,
@@ -35,7 +35,7 @@ def test_the_last_choices_are_proposed_as_far_as_the_data_allow():
         TrialsSpec(data, "yield"),
         TrialsSpec(data, "height"),
     ]
-    earlier = adjustments_by_trait(newest_first)
+    earlier = adjustments_by_trait(newest_first, Facts([], 1, None))
     assert list(earlier) == ["yield", "height", "oil"]
     assert propose_trait(phenotypes, earlier) == "height"
     assert propose_trait(phenotypes, {}) == "yield"

@@ -9,6 +9,7 @@ from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Valida
 from gs_core.methods.mixed.threads import usable_cores
 from gs_core.store.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING
 from gs_core.store.projects import Workspace
+from tests.refusals import said
 from tests.support import analyse, data_spec, eventually, stored_result
 
 ENDLESS = ModelChoice("mlp", {"members": 50, "max_epochs": 5000, "patience": 500})
@@ -33,7 +34,7 @@ def reaches(project, job, state):
 def test_jobs_run_in_turn_and_bad_input_fails_only_its_own(project, tables, home):
     bad, good = launch(project, tables, trait="nope"), launch(project, tables)
     run = reaches(project, good, DONE)
-    assert 'no trait "nope"' in reaches(project, bad, FAILED).error
+    assert said(reaches(project, bad, FAILED).error, "trait.unknown", trait="nope")
     reopened = stored_result(Workspace().find(project.id), run)
     pd.testing.assert_frame_equal(reopened.tables["ranking"], analyse(tables).tables["ranking"])
     assert "GBLUP, yield, all lines" in project.workspace.queue.text(run, "log.txt")
@@ -69,10 +70,10 @@ def test_a_killed_job_fails_with_a_cause_and_can_be_retried(project, tables, wor
     if worker_too:
         process.parent().kill()
     process.kill()
-    assert "process died" in reaches(project, job, FAILED).error
+    assert said(reaches(project, job, FAILED).error, "job.vanished")
     project.workspace.queue.retry(job)
     again = reaches(project, job, RUNNING)
-    assert (again.attempt, again.error) == (2, "")
+    assert (again.attempt, again.error) == (2, None)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
+from gs_core.domain.messages import verbatim
 from gs_core.domain.plain import to_json
 from gs_core.features.common import budget
 from gs_core.features.prediction.checkpoints import decode_fit, encode_fit
@@ -18,6 +19,7 @@ from gs_core.runtime.finished_fits import FinishedFits
 from gs_core.runtime.job_process import run_job
 from gs_core.store.database import Database
 from gs_core.store.jobs import DONE, FAILED, RUNNING, Queue
+from tests.refusals import said
 from tests.support import assert_same_outcome, data_spec, finished, quick, stored_result
 
 FULL = OSError(errno.ENOSPC, "No space left on device")
@@ -49,7 +51,7 @@ def filled_at(stage, project, spec):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(pd.DataFrame, "to_parquet", to_parquet)
         job = attempt(queue, job)
-    assert job.state == FAILED and "No space left" in job.error and "make room" in job.error
+    assert job.state == FAILED and said(job.error, "workspace.disk_fault", cause="No space left on device")
     assert not queue.run_folder(job).exists()
     return job
 
@@ -82,12 +84,12 @@ def test_a_fold_with_hidden_weather_comes_back_as_it_was(tmp_path):
     rows = pd.DataFrame({"line": ["007", "b"], "predicted": [0.1, float("nan")], "used_weather": [True, False]})
     masked = pd.DataFrame({("window", "1-14"): [0.2, 0.3], ("variable", "rain"): [0.4, 0.5]})
     fits = FinishedFits(tmp_path)
-    fits.keep("fold", encode_fit(HeldOut(rows, masked, ("a note",), 1.5, secondary=True)))
+    fits.keep("fold", encode_fit(HeldOut(rows, masked, (verbatim("a note"),), 1.5, secondary=True)))
     found = decode_fit(fits.recall("fold"))
     assert found.secondary
     pd.testing.assert_frame_equal(found.rows, rows)
     pd.testing.assert_frame_equal(found.masked, masked)
-    assert (found.notes, found.seconds, fits.recall("another")) == (("a note",), 1.5, None)
+    assert (found.notes, found.seconds, fits.recall("another")) == ((verbatim("a note"),), 1.5, None)
 
 
 def test_damaged_fits_and_those_of_other_versions_are_made_again(project, spec, monkeypatch):
@@ -105,7 +107,9 @@ def test_damaged_fits_and_those_of_other_versions_are_made_again(project, spec, 
 def test_a_job_that_cannot_fit_is_refused_before_any_fit(project, spec, monkeypatch):
     monkeypatch.setattr(budget, "usable_gigabytes", lambda: 0.1)
     job = attempt(queue := project.workspace.queue, added(project, spec))
-    assert job.state == FAILED and "this machine can give 0.1 GB" in job.error
+    assert (
+        job.state == FAILED and job.error.id == "memory.too_little" and round(job.error.arguments["usable"], 1) == 0.1
+    )
     assert "fold" not in queue.text(job, "log.txt")
 
 
@@ -113,7 +117,7 @@ def test_a_full_disk_fails_a_job_that_cannot_even_start(project, spec, monkeypat
     queue, job = project.workspace.queue, added(project, spec)
     monkeypatch.setattr(Queue, "file", lambda *_: fail(FULL))
     worker.work(queue)
-    assert queue.get(job.id).state == FAILED and "No space left" in queue.get(job.id).error
+    assert queue.get(job.id).state == FAILED and said(queue.get(job.id).error, "workspace.disk_fault")
 
 
 def test_a_dead_job_shows_as_failed_while_nothing_can_be_written(project, spec, monkeypatch):
@@ -121,6 +125,6 @@ def test_a_dead_job_shows_as_failed_while_nothing_can_be_written(project, spec, 
     queue.database.change("UPDATE jobs SET state = ?", RUNNING)
     with monkeypatch.context() as patch:
         patch.setattr(Database, "change", lambda *_: fail(sqlite3.OperationalError("database or disk is full")))
-        assert [(own.state, "disk space" in own.error) for own in project.jobs()] == [(FAILED, True)]
+        assert [(job.state, job.error.id) for job in project.jobs()] == [(FAILED, "job.vanished")]
     project.jobs()
     assert queue.get(job.id).state == FAILED

@@ -10,6 +10,7 @@ from gs_core.store.access import EDITOR, OWNER, ROLES, VIEWER, person
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist, finished_run, shortlists_of
 from gs_core.store.transfer import export_project
+from tests.refusals import refused
 from tests.support import shortlist_spec, source, stored_result, worked_out
 
 FIRST, SECOND = "first@example.org", "second@example.org"
@@ -84,7 +85,7 @@ def test_a_viewers_drafts_are_not_kept_and_forms_are_personal(owned):
 
 
 def test_a_project_always_has_one_owner(owned):
-    with pytest.raises(InputError, match="needs an owner"):
+    with refused("access.owner_needed"):
         owned.access.share({SECOND: VIEWER, FIRST: None})
     assert owned.access.people() == {FIRST: OWNER}
     owned.access.share({f" {SECOND.upper()} ": OWNER})
@@ -95,7 +96,7 @@ def test_a_project_made_without_sign_in_is_hidden_until_handed_over(project):
     assert not seen_by(FIRST, project)
     project.access.share({FIRST: OWNER})
     assert seen_by(FIRST, project).access.people() == {FIRST: OWNER}
-    with pytest.raises(InputError, match="not an e-mail"):
+    with refused("access.no_address"):
         person("local")
 
 

@@ -15,9 +15,9 @@ from gs_core.features.data.files import DataSpec
 from gs_core.features.registry import analyses
 from gs_core.features.scoring.run import ScoringSpec
 from gs_core.ingest.source import Source
+from gs_core.migrations import workspaces
+from gs_core.migrations.format_1 import converted_cell, converted_summary
 from gs_core.store import database, transfer
-from gs_core.store.migrations import workspaces
-from gs_core.store.migrations.format_1 import converted
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import shortlists_of
 from pages.common.routes import ROUTES
@@ -42,7 +42,7 @@ def test_all_that_was_stored_is_there(stored, home):
             table = stored_result(stored, run).encoded().all_tables[name][columns]
             assert (len(table), table.select_dtypes("number").abs().sum().sum()) == (n_rows, pytest.approx(total))
     (shortlist,) = shortlists_of(stored)
-    assert str(shortlist.spec.rules.overrides["F01-001"]) == "forced in by editor@example.org: a parent"
+    assert str(shortlist.spec.rules.overrides["F01-001"].description) == "forced in by editor@example.org: a parent"
     (version,) = shortlist.versions()
     then, now = (result.entries for result in (version.result(), worked_out(stored, version.spec)))
     assert list(then.query("selected")["entry"]) == list(now.query("selected")["entry"])
@@ -73,13 +73,17 @@ def test_a_conversion_that_is_cut_short_loses_nothing_and_is_finished_later(tmp_
     Workspace(undisturbed)
     calls = count()
 
-    def converted_until_killed(text):
-        if next(calls) == n_conversions:
-            raise KeyboardInterrupt
-        return converted(text)
+    def until_killed(convert):
+        def converted(*arguments):
+            if next(calls) == n_conversions:
+                raise KeyboardInterrupt
+            return convert(*arguments)
+
+        return converted
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(workspaces, "converted", converted_until_killed)
+        patch.setattr(workspaces, "converted_summary", until_killed(converted_summary))
+        patch.setattr(workspaces, "converted_cell", until_killed(converted_cell))
         Workspace(cut_short)
     Workspace(cut_short)
     assert contents(cut_short) == contents(undisturbed) != contents(original)
@@ -91,6 +95,7 @@ def test_readings_and_kept_covariances_survive_conversion_and_an_export_of_forma
     with monkeypatch.context() as patch:
         patch.setattr(database, "convert_workspace", lambda path: None)
         patch.setattr(transfer, "FORMAT_VERSION", 1)
+        patch.setattr(transfer, "TABLES", transfer.TABLES[:-1])
         (old,) = Workspace(tmp_path / "old").projects()
         transfer.export_project(old, exported := io.BytesIO(), genotypes=True)
     imported = transfer.import_project(Workspace(), Source("old.zip", exported.getvalue()))

@@ -14,6 +14,7 @@ from gs_core.ingest.source import Source
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from gs_core.store.transfer import MANIFEST, export_project, import_project
+from tests.refusals import refused, said
 from tests.support import shortlist_spec, stored_result, worked_out
 
 
@@ -66,9 +67,9 @@ def test_covariances_found_without_the_genotypes_give_way_when_those_are_back(pr
     create_shortlist(project, "List", shortlist_spec(project, tables))
     copy = import_project(project.workspace, Source("p.zip", exported(project, genotypes=False)))
     spec = shortlists_of(copy)[0].spec
-    assert "repeated records" in worked_out(copy, spec).summary.methods
+    assert said(worked_out(copy, spec).summary.methods, "covariances.by_repeats")
     copy.files.add(project.files.source(project.data().spec.genotypes[0].file))
-    assert "multi-trait REML" in worked_out(copy, spec).summary.methods
+    assert said(worked_out(copy, spec).summary.methods, "covariances.by_reml")
 
 
 def test_a_job_under_way_arrives_cancelled_and_without_its_process(full):
@@ -83,14 +84,14 @@ def test_an_import_writes_only_a_projects_own_files(full, tmp_path, name):
     parts, workspace = members(exported(full)) | {name: b"x"}, Workspace(tmp_path / "a" / "b")
     manifest = json.loads(parts[MANIFEST])
     listing = json.dumps(manifest | {"files": [*manifest["files"], name]}).encode()
-    with pytest.raises(InputError, match="no part of a project"):
+    with refused("import.foreign_part"):
         import_project(workspace, zipped("p.zip", parts | {MANIFEST: listing}))
     import_project(workspace, zipped("p.zip", parts))
     assert not [*tmp_path.rglob("outside.txt"), *tmp_path.rglob("*.py")]
 
 
 def test_a_spec_cannot_name_a_file_outside_the_uploads(full):
-    with pytest.raises(InputError, match="not in the workspace"):
+    with refused("workspace.upload_missing"):
         full.files.source(FileRef("x", "../../../workspace.sqlite"))
 
 

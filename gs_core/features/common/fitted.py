@@ -8,14 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.features.common.reference import Reference
 from gs_core.methods.catalogue import find_model
+from gs_core.methods.catalogue.entry import as_members
 from gs_core.methods.catalogue.settings import Settings
+from gs_core.methods.composite.blends import Blend
 from gs_core.methods.composite.predictors import OnPredictors, Predictors
 from gs_core.methods.models.contract import Model, State
+from gs_core.migrations.saved_models import converted_fit
 
-# Format 2 adds the line values of the models that are refitted on loading, and Auto's moves from the default model.
-# It holds a setting's choice by name.
 FORMAT_VERSION = 2
 
 
@@ -41,11 +43,19 @@ class FittedModel:
         return "coding" in self.state.facts
 
     def restore(self) -> Model:
-        """Rebuild the model, ready to predict."""
+        """Rebuild the model, ready to predict.
+
+        A fit with the fact `blend_of` is the weighted mean of the models named there, whatever its own name.
+        """
         model = find_model(self.name).build(self.settings)
+        if "blend_of" in self.state.facts:
+            model = Blend(members=as_members(tuple(map(find_model, self.state.facts["blend_of"]))))
         if self.is_on_other_predictors:
             model = OnPredictors(model, Predictors())
         model.restore(self.state)
+        if "blend_of" in self.state.facts and isinstance(model, Blend) and len(model.fitted) == 1:
+            # A lone model has reliabilities, which a blend has not.
+            return next(iter(model.fitted.values()))
         return model
 
 
@@ -77,7 +87,7 @@ def save_models(models: Sequence[FittedModel], folder: Path) -> None:
 def model_files(folder: Path) -> dict[str, bytes]:
     """Read the files of a saved model's folder, by name."""
     if not (folder / "model.json").is_file():
-        raise InputError(f"{folder} holds no model. Give the folder model that winnow predict wrote (--fitted).")
+        raise InputError(Message("saved_model.absent", folder=folder))
     paths = [folder / "model.json", *sorted(folder.glob("*.safetensors"))]
     return {path.name: path.read_bytes() for path in paths}
 
@@ -91,22 +101,14 @@ def load_models(files: Mapping[str, bytes]) -> list[FittedModel]:
         if stored["format"] <= FORMAT_VERSION:
             return _fits_in(stored, files)
     except (KeyError, TypeError, ValueError, SafetensorError) as error:
-        raise InputError(
-            "The saved model is damaged or incomplete. Copy its whole folder, or train it again."
-        ) from error
-    raise InputError("The model was saved by a newer Winnow. Upgrade to open it.")
+        raise InputError(Message("saved_model.damaged")) from error
+    raise InputError(Message("saved_model.newer"))
 
 
 def _save_arrays(state: State, path: Path) -> None:
     from safetensors.numpy import save
 
     path.write_bytes(save({name: np.ascontiguousarray(array) for name, array in state.arrays.items()}))
-
-
-def _choices_by_name(model: str, settings: Settings) -> Settings:
-    """Name the choices among the settings of a fit of format 1, which held each as its position."""
-    checked = find_model(model).complete(settings)
-    return {name: checked[name] for name in settings}
 
 
 def _fits_in(stored: dict, files: Mapping[str, bytes]) -> list[FittedModel]:
@@ -116,15 +118,19 @@ def _fits_in(stored: dict, files: Mapping[str, bytes]) -> list[FittedModel]:
     reference = None
     if stored.get("reference"):
         reference = Reference.restore(State(stored["reference"], load(files["reference.safetensors"])))
-    return [
-        FittedModel(
-            name=fit["model"],
-            settings=_choices_by_name(fit["model"], fit["settings"]) if stored["format"] == 1 else fit["settings"],
-            trait=fit["trait"],
-            lower_is_better=fit["lower_is_better"],
-            state=State(fit["facts"], load(files[f"fit-{number}.safetensors"])),
-            reference=reference,
-            unmarked=tuple(fit.get("unmarked", ())),
+    models = []
+    for number, stored_fit in enumerate(stored["fits"]):
+        arrays = load(files[f"fit-{number}.safetensors"])
+        fit = converted_fit(stored_fit, arrays, stored["format"])
+        models.append(
+            FittedModel(
+                name=fit["model"],
+                settings=fit["settings"],
+                trait=fit["trait"],
+                lower_is_better=fit["lower_is_better"],
+                state=State(fit["facts"], arrays),
+                reference=reference,
+                unmarked=tuple(fit["unmarked"]),
+            )
         )
-        for number, fit in enumerate(stored["fits"])
-    ]
+    return models

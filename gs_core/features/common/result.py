@@ -34,7 +34,7 @@ class Summary:
     and a new one needs a default. One that is None by default is left out of the file while it is None.
     """
 
-    notes: tuple[Message | str, ...] = ()
+    notes: tuple[Message, ...] = ()
     versions: dict[str, str] = field(default_factory=software_versions)
 
 
@@ -60,7 +60,7 @@ class Result:
                 raise ValueError(f"the table {name} of {type(self).__name__} lacks the columns {absent}")
 
     @property
-    def notes(self) -> list[Message | str]:
+    def notes(self) -> list[Message]:
         """The notes to show to the user."""
         return list(self.summary.notes)
 

@@ -10,6 +10,7 @@ from gs_core.features.crosses.mating_rules import (
     check_rules,
     propose_rules,
     remember_parents,
+    under_names,
 )
 from gs_core.features.crosses.mating_run import run_mating
 from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
@@ -81,4 +82,5 @@ __all__ = [
     "run_training_set",
     "shortlist_parents",
     "starting_weights",
+    "under_names",
 ]

@@ -4,7 +4,7 @@ Male sterility and forbidden partners are facts about the lines themselves. A pr
 as a `MatingRules` of which only those two fields count.
 """
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 import pandas as pd
 
@@ -39,6 +39,22 @@ def propose_rules(predicted: CrossesResult, remembered: MatingRules | None) -> M
         male_sterile=tuple(parent for parent in parents if parent in remembered.male_sterile),
         forbidden=forbidden,
     )
+
+
+def under_names(
+    remembered: MatingRules | None, parents: Collection[str], name_now: Callable[[str], str]
+) -> MatingRules:
+    """Call each remembered line by its name among these `parents`, if it has since been renamed or given an alias."""
+    remembered = remembered or MatingRules()
+    parent_by_present_name = {name_now(parent): parent for parent in parents}
+
+    def as_parent(line: str) -> str:
+        return line if line in parents else parent_by_present_name.get(name_now(line), line)
+
+    forbidden: dict[str, tuple[str, ...]] = {}
+    for line, partners in remembered.forbidden.items():
+        forbidden[as_parent(line)] = (*forbidden.get(as_parent(line), ()), *map(as_parent, partners))
+    return MatingRules(male_sterile=tuple(map(as_parent, remembered.male_sterile)), forbidden=forbidden)
 
 
 def remember_parents(remembered: MatingRules | None, rules: MatingRules, parents: Collection[str]) -> MatingRules:

@@ -10,7 +10,7 @@ from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.data import Dataset, DataSpec
+from gs_core.features.data import Dataset, DataSpec, Facts
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionSpec, line_table, reach_of
 from gs_core.methods.catalogue import find_model
 from gs_core.methods.models.line_values import line_values
@@ -32,6 +32,17 @@ class CrossesProposal:
     def absent_traits(self) -> list[str]:
         """The traits that were chosen before and are not in the data."""
         return [trait for trait in self.earlier_weights if trait not in self.spec.weights]
+
+    def with_directions(self, facts: Facts, traits: Sequence[str]) -> "CrossesProposal":
+        """Let the directions that the user has stated for these traits overrule those of earlier runs."""
+        stated = {trait: facts.direction(trait) for trait in traits}
+        less = {trait for trait, direction in stated.items() if direction == "less"}
+        more = {trait for trait, direction in stated.items() if direction == "more"}
+        weights = self.earlier_weights
+        # The weights of an index are the user's own, and may go against a trait's direction on purpose.
+        if len(weights) == 1 and weights.keys() <= less | more:
+            weights = {trait: -1.0 if trait in less else 1.0 for trait in weights}
+        return replace(self, earlier_weights=weights, lower_is_better=(self.lower_is_better - more) | less)
 
     def direction(self, trait: str) -> float:
         """Return −1 if less of the trait is better, and otherwise 1. An earlier weight counts before a ranking."""

@@ -12,6 +12,16 @@ from gs_core.features.data.dataset import (
     samples_of,
     under_aliases,
 )
+from gs_core.features.data.facts import (
+    FACT_KINDS,
+    ExcludedPlots,
+    Exclusions,
+    Fact,
+    Facts,
+    Statement,
+    TraitDirection,
+    TraitUnit,
+)
 from gs_core.features.data.file_sorting import genotypes_and_maps, sorted_by_kind
 from gs_core.features.data.files import (
     KINDS,
@@ -25,10 +35,14 @@ from gs_core.features.data.files import (
     PhenotypeFile,
     SiteFile,
 )
+from gs_core.features.data.identities.changes import DataChanges, changes_between
+from gs_core.features.data.identities.records import PlotRecords
+from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
 from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
 from gs_core.features.data.reconciling import Names, compare_names, marker_checks
 from gs_core.features.data.settling import inherited_options, settled, spelled_out, with_matching_lines
+from gs_core.features.data.traits import traits_in
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.coding import CODINGS, MAX_PLOIDY
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
@@ -74,6 +88,7 @@ __all__ = [
     "CODINGS",
     "CONSTANT",
     "EVERY_LINE",
+    "FACT_KINDS",
     "FIRST",
     "FROM_NAMES",
     "FULLEST",
@@ -98,8 +113,13 @@ __all__ = [
     "TOO_RARE",
     "UNITS",
     "Comparison",
+    "DataChanges",
     "DataSpec",
     "Dataset",
+    "ExcludedPlots",
+    "Exclusions",
+    "Fact",
+    "Facts",
     "FileRef",
     "Files",
     "FilesInMemory",
@@ -113,8 +133,10 @@ __all__ = [
     "PhenotypeFile",
     "PhenotypeOptions",
     "PhenotypeReading",
+    "PlotRecords",
     "PossibleJoin",
     "Records",
+    "Register",
     "Role",
     "RowFilter",
     "SameTrait",
@@ -122,11 +144,16 @@ __all__ = [
     "SiteFile",
     "SiteOptions",
     "SiteReading",
+    "Snapshot",
     "Source",
+    "Statement",
     "Structure",
     "TableOptions",
+    "TraitDirection",
+    "TraitUnit",
     "Window",
     "adjusting_cost",
+    "changes_between",
     "choose_panel",
     "compare_names",
     "dated_environments",
@@ -165,12 +192,15 @@ __all__ = [
     "spelled_out",
     "spread_over",
     "structure",
+    "take_snapshot",
     "text_frame",
     "tidy_phenotypes",
     "trait_correlations",
     "trait_problems",
+    "traits_in",
     "under_aliases",
     "with_its_set",
     "with_matching_lines",
+    "without_plots",
     "words_in",
 ]

@@ -8,7 +8,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.features.data import DataSpec
+from gs_core.features.data import DataSpec, Facts
 from gs_core.methods.trials.cane import CaneYield, measured_traits, with_cane_yield
 from gs_core.methods.trials.set_aside import screen_traits
 from gs_core.methods.trials.transformation import DESCRIPTIONS, Transformation
@@ -67,6 +67,11 @@ class FamiliesSpec:
     def weight_of(self, trait: str) -> float:
         """A trait's weight in a sum, which is 1 unless it was set."""
         return self.weights.get(trait, 1.0)
+
+    def carried(self, facts: Facts) -> "FamiliesSpec":
+        """Put this spec's traits and kept records in the names and keys of the data to which the `facts` apply."""
+        traits = tuple(dict.fromkeys(map(facts.trait_name, self.traits)))
+        return replace(self, traits=traits, kept=facts.carried_if_unchanged(self.kept))
 
     def for_traits(self, traits: Sequence[str]) -> "FamiliesSpec":
         """The spec from which to start a ranking on these traits.

@@ -95,14 +95,14 @@ class WeatherComparison(Comparison):
 class Verdict:
     """What the validation found for one model and trait.
 
-    `verdict` is the `sentences` joined. Runs stored by release a20bf13 have only the joined form.
+    `verdict` is the `sentences` joined.
     `shortcut` compares the model with one that sees only how related the lines are.
     """
 
     model: str
     trait: str
     verdict: Message
-    sentences: tuple[Message, ...] = ()
+    sentences: tuple[Message, ...]
     small_families: bool
     shortcut: Comparison | None = None
     weather: WeatherComparison | None = None

@@ -8,6 +8,7 @@ from gs_core.features.trials.screening import Overruling, describe_changes
 from gs_core.features.trials.spec import (
     TrialsSpec,
     adjustments_by_trait,
+    fitted_unit,
     has_positions,
     propose_adjustment,
     propose_trait,
@@ -41,6 +42,7 @@ __all__ = [
     "adjustments_by_trait",
     "describe_changes",
     "fit_typed",
+    "fitted_unit",
     "has_positions",
     "propose_adjustment",
     "propose_trait",

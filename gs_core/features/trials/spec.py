@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.features.data import DataSpec
+from gs_core.features.data import DataSpec, Facts
 from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment
 
 
@@ -27,12 +27,37 @@ class TrialsSpec:
         return replace(self, adjustment=replace(self.adjustment, excluded=tuple(records)))
 
 
-def adjustments_by_trait(newest_first: Sequence[TrialsSpec]) -> dict[str, Adjustment]:
-    """The adjustment with which each trait was last fitted. The trait fitted last comes last."""
+def adjustments_by_trait(newest_first: Sequence[TrialsSpec], facts: Facts) -> dict[str, Adjustment]:
+    """Give the adjustment with which each trait was last fitted, for the data to which the `facts` apply.
+
+    It has the project's present exclusions. The trait fitted last comes last.
+    """
     latest: dict[str, Adjustment] = {}
     for spec in newest_first:
-        latest.setdefault(spec.trait, spec.adjustment)
+        trait = facts.trait_name(spec.trait)
+        if trait not in latest:
+            latest[trait] = _carried(spec, facts)
+    for trait in facts.traits_with_exclusions():
+        latest[trait] = replace(latest.get(trait, Adjustment()), excluded=facts.excluded(trait).records)
     return dict(reversed(latest.items()))
+
+
+def _carried(spec: TrialsSpec, facts: Facts) -> Adjustment:
+    """Put a fit's adjustment in the present names of its traits and records, without its exclusions."""
+    earlier = spec.adjustment
+    adjustment = replace(
+        earlier,
+        covariates=tuple(map(facts.trait_name, earlier.covariates)),
+        excluded=(),
+        kept=facts.carried_if_unchanged(earlier.kept),
+    )
+    if earlier.moisture:
+        moisture = replace(earlier.moisture, trait=facts.trait_name(earlier.moisture.trait))
+        adjustment = replace(adjustment, moisture=moisture)
+    if facts.trait_name(spec.trait) != spec.trait:
+        # A new heading may stand for a new unit, which must not be converted a second time.
+        adjustment = replace(adjustment, factor=1.0, unit="")
+    return adjustment
 
 
 def propose_trait(phenotypes: Phenotypes, earlier: Mapping[str, Adjustment]) -> str:
@@ -54,6 +79,14 @@ def propose_adjustment(phenotypes: Phenotypes, trait: str, earlier: Mapping[str,
         spatial=last.spatial if has_positions(phenotypes) else "none",
         covariates=tuple(name for name in last.covariates if name in phenotypes.traits and name != trait),
     )
+
+
+def fitted_unit(unit_in_files: str, adjustment: Adjustment | None) -> str:
+    """Give the unit of a fit's values, or "" if that is unknown or they are transformed."""
+    adjustment = adjustment or Adjustment()
+    if adjustment.transformation != "none":
+        return ""
+    return unit_in_files if adjustment.factor == 1 else adjustment.unit
 
 
 def unit_conversion(name: str, plot_area: float = 1.0) -> tuple[float, str]:

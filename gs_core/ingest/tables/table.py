@@ -25,8 +25,7 @@ HEADER_AFTER = {"<trait>": 0, "<marker>": 0, "<phenotype>": 2, "-end header-": 1
 class TableOptions:
     """What the user has settled about a file. None leaves a choice to the reader.
 
-    `raw_numbers` is set only on options that were stored without it. Their user confirmed a reading in which a
-    workbook's formats were ignored and fewer cells such as 1.234 were questioned, and that reading is kept.
+    With `raw_numbers`, a workbook's cells are read as the bare numbers that they store, whatever their formats.
     """
 
     sheet: str | None = None

@@ -36,7 +36,6 @@ def trait_columns(
             if column in traits:
                 values[column] = numbers
         except InputError as problem:
-            assert isinstance(problem.message, Message)
             problems[column] = problem.message
     return pd.DataFrame(values, index=frame.index, dtype=float), problems
 

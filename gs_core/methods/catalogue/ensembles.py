@@ -38,7 +38,6 @@ ENTRIES = (
         ),
         effort=Effort(member_fits=4.5),
         members=_members("combined", "multikernel", "bayes-fast", "random-forest"),
-        saved_members=_members("gblup", "single-step"),
     ),
     Entry(
         name="mean",

@@ -48,7 +48,7 @@ class Entry:
 
     `implementation` is the path of its class under `gs_core.methods`. `needs` may hold genotypes, relationships
     (genotypes or a ready matrix), pedigree (or such a matrix), parents (of hybrids), omics, environments (several) and
-    weather. An ensemble has `members`, and its `saved_members` are found only in saved fits of format 1.
+    weather. An ensemble has `members`.
     """
 
     name: str
@@ -61,7 +61,6 @@ class Entry:
     settings: tuple[Setting, ...] = ()
     effort: Effort = field(default_factory=Effort)
     members: tuple["Entry", ...] = ()
-    saved_members: tuple["Entry", ...] = ()
 
     @property
     def scores_new_lines(self) -> bool:
@@ -86,9 +85,7 @@ class Entry:
         """Make an unfitted model with the given settings. Its module, which may need torch, is imported only now."""
         arguments: dict[str, object] = dict(self.complete(given or {}))
         if self.members:
-            arguments["members"] = _as_members(self.members)
-        if self.saved_members:
-            arguments["saved_members"] = _as_members(self.saved_members)
+            arguments["members"] = as_members(self.members)
         module_name, _, class_name = self.implementation.rpartition(".")
         module = importlib.import_module(f"gs_core.methods.{module_name}")
         return getattr(module, class_name)(**arguments)
@@ -159,7 +156,7 @@ class Entry:
         return n_lines
 
 
-def _as_members(entries: tuple[Entry, ...]) -> dict[str, Member]:
+def as_members(entries: tuple[Entry, ...]) -> dict[str, Member]:
     """Describe these models, by name, in the form that an ensemble takes."""
     return {
         entry.name: Member(

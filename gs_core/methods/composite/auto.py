@@ -9,7 +9,7 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant
-from gs_core.methods.composite.blends import Blend, fitted_members, members_state, restored_members
+from gs_core.methods.composite.blends import fitted_members, members_state, restored_members
 from gs_core.methods.composite.inner_folds import INNER_FOLDS, HeldOut, Member, held_out
 from gs_core.methods.models.combined.model import Combined
 from gs_core.methods.models.contract import Inputs, Model, State
@@ -27,15 +27,12 @@ class Auto(Model):
     """The default model, moved to a blend of the `members` if that is better on inner folds by a standard error.
 
     The first member is the default model. It gives the reliabilities and the breeding values.
-
-    A fit saved in format 1 is a plain blend, which may hold the `saved_members` too.
     """
 
     is_non_additive = True
 
-    def __init__(self, *, members: Mapping[str, Member], saved_members: Mapping[str, Member], minutes: float) -> None:
+    def __init__(self, *, members: Mapping[str, Member], minutes: float) -> None:
         self.members = members
-        self.saved_members = saved_members
         self.budget_seconds = 60 * minutes
         self.default_name = next(iter(members))
         self.tried: pd.DataFrame | None = None
@@ -175,16 +172,9 @@ class Auto(Model):
 
     def restore(self, state: State) -> None:
         self.weights = state.facts["weights"]
-        self.moves_of_tested = pd.Series(state.facts.get("moves_of_tested", {}), dtype=float)
-        if "moves_of_tested" in state.facts:
-            self.others = restored_members(self.members, state)
-            self.default = self.others.pop(self.default_name)
-        else:
-            # The fit was saved in format 1.
-            blend = Blend(members={**self.members, **self.saved_members})
-            blend.restore(state)
-            self.default = next(iter(blend.fitted.values())) if len(blend.fitted) == 1 else blend
-            self.others = {}
+        self.moves_of_tested = pd.Series(state.facts["moves_of_tested"], dtype=float)
+        self.others = restored_members(self.members, state)
+        self.default = self.others.pop(self.default_name)
         self.report = self.default.report
 
 

@@ -7,7 +7,6 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.methods.models.contract import FitReport, Inputs, Model, State
-from gs_core.methods.models.line_values import line_values
 from gs_core.methods.models.saved_inputs import inputs_state, restore_inputs
 from gs_core.methods.models.training_values import adjusted_values, checked_for_training
 
@@ -48,14 +47,11 @@ class Refitted(Model):
         facts, arrays = state.facts, state.arrays
         self.records = pd.DataFrame(facts["records"] | {name: arrays[name] for name in ("value", "weight")})
         self.inputs, self.seed, self.learned = restore_inputs(state), facts["seed"], facts["learned"]
-        self.values_by_trait = _saved_values(state, self.records)
+        self.values_by_trait = _saved_values(state)
         self.learn(Context(self.seed, "cpu"))
         self.report = FitReport.from_facts(facts["report"])
 
 
-def _saved_values(state: State, records: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """A model of format 1 kept only its records, and was trained on their least-squares means."""
-    if "line_values" not in state.facts:
-        return {str(trait): line_values(own).table for trait, own in records.groupby("trait")}
+def _saved_values(state: State) -> dict[str, pd.DataFrame]:
     saved = sorted(state.facts["line_values"].items())
     return {trait: pd.DataFrame(**table).rename_axis("line") for trait, table in saved}

@@ -12,9 +12,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gs_core.store.atomic import appearing
-from gs_core.store.migrations.covariances import new_draft_names
-from gs_core.store.migrations.format_1 import JSON_COLUMNS, converted
+from gs_core.atomic import appearing
+from gs_core.migrations.covariances import new_draft_names
+from gs_core.migrations.facts import FACTS_TABLE, fact_rows
+from gs_core.migrations.format_1 import JSON_COLUMNS, converted_cell, converted_error, converted_summary
 
 BACKUP = "backup-format-1"
 SUMMARIES = "projects/*/*/*/summary.json"
@@ -31,24 +32,31 @@ def convert_workspace(database: Path) -> None:
         _back_up(database)
         for summary in _summaries(root):
             _convert_file(root / BACKUP / summary.relative_to(root), summary)
-        _rename_drafts(connection)
+        connection.row_factory = sqlite3.Row
+        connection.execute(FACTS_TABLE)
+        for (project,) in connection.execute("SELECT id FROM projects").fetchall():
+            _convert_project(connection, project)
         for table, column in JSON_COLUMNS.items():
-            for row, text in connection.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
-                connection.execute(f"UPDATE {table} SET {column} = ? WHERE rowid = ?", [converted(text), row])
+            for row in connection.execute(f"SELECT rowid, * FROM {table}").fetchall():
+                statement = f"UPDATE {table} SET {column} = ? WHERE rowid = ?"
+                connection.execute(statement, [converted_cell(row, table), row["rowid"]])
         connection.execute("PRAGMA user_version = 2")
         connection.execute("COMMIT")
 
 
-def _rename_drafts(connection: sqlite3.Connection) -> None:
-    connection.row_factory = sqlite3.Row
-    for (project,) in connection.execute("SELECT id FROM projects").fetchall():
-        jobs, shortlists, versions = (
-            list(map(dict, connection.execute(f"SELECT * FROM {table} WHERE project = ?", [project])))
-            for table in ("jobs", "shortlists", "versions")
-        )
-        for old_name, name in new_draft_names(jobs, [*shortlists, *versions]).items():
-            statement = "UPDATE OR IGNORE drafts SET name = ? WHERE project = ? AND name = ?"
-            connection.execute(statement, [name, project, old_name])
+def _convert_project(connection: sqlite3.Connection, project: str) -> None:
+    """Rename a project's drafts of covariances, state its facts, and turn its jobs' errors into messages."""
+    jobs, drafts, shortlists, versions = (
+        list(map(dict, connection.execute(f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid", [project])))
+        for table in ("jobs", "drafts", "shortlists", "versions")
+    )
+    for old_name, name in new_draft_names(jobs, [*shortlists, *versions]).items():
+        statement = "UPDATE OR IGNORE drafts SET name = ? WHERE project = ? AND name = ?"
+        connection.execute(statement, [name, project, old_name])
+    statement = "INSERT INTO facts VALUES (:project, :dataset, :actor, :created, :kind, :content)"
+    connection.executemany(statement, fact_rows(jobs, drafts))
+    for job in jobs:
+        connection.execute("UPDATE jobs SET error = ? WHERE id = ?", [converted_error(job["error"]), job["id"]])
 
 
 def _summaries(root: Path) -> list[Path]:
@@ -73,7 +81,7 @@ def _back_up(database: Path) -> None:
 def _convert_file(original: Path, target: Path) -> None:
     """A summary that was damaged before stays as it is, and does not keep the other runs from opening."""
     try:
-        text = converted(original.read_text(encoding="utf-8"))
+        text = converted_summary(original.read_text(encoding="utf-8"), target.parents[1].name)
     except ValueError:
         return
     with appearing(target, replace=True) as draft:

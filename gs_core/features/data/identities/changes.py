@@ -1,0 +1,63 @@
+"""What differs between two versions of the data, told by identity and not by file and row."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.features.data.identities.snapshot import Snapshot
+
+VALUE_COLUMNS = ["record", "file", "row", "line", "trial", "trait", "before", "now"]
+
+
+@dataclass(frozen=True, eq=False)
+class DataChanges:
+    """The plots that a new version keeps, adds and lacks, and what it calls by a new name, from old name to new.
+
+    `values` has the `VALUE_COLUMNS` of each value that differs in a plot and trait that both versions have.
+    """
+
+    n_kept: int
+    n_added: int
+    n_removed: int
+    values: pd.DataFrame
+    renamed_trials: dict[str, str]
+    renamed_lines: dict[str, str]
+    renamed_traits: dict[str, str]
+
+
+def changes_between(old: Snapshot, new: Snapshot) -> DataChanges:
+    """Compare a version with an earlier one."""
+    n_kept = int(new.ids["plot_id"].isin(old.ids["plot_id"]).sum())
+    trials = pd.concat({"old": old.trials, "new": new.trials}, axis=1, join="inner")
+    return DataChanges(
+        n_kept=n_kept,
+        n_added=len(new.plots) - n_kept,
+        n_removed=len(old.plots) - n_kept,
+        values=changed_values(old, new),
+        renamed_trials={before: now for before, now in trials.itertuples(index=False) if before != now},
+        renamed_lines={line: new.line(line) for line in old.plots.labels["line"].unique() if new.line(line) != line},
+        renamed_traits={trait: new.trait(trait) for trait in old.plots.values if new.trait(trait) != trait},
+    )
+
+
+def changed_values(old: Snapshot, new: Snapshot) -> pd.DataFrame:
+    """List the values that were corrected, filled in or blanked, under the new version's record keys."""
+    records = pd.concat({"old": old.records, "new": new.records}, axis=1, join="inner")
+    labels = new.plots.labels.loc[records["new"], ["file", "file_row", "line", "trial"]]
+    labels = labels.rename(columns={"file_row": "row"}).assign(record=labels.index)
+    tables = []
+    for old_trait in old.plots.values:
+        trait = new.trait(old_trait)
+        if trait not in new.plots.values:
+            continue
+        before = old.plots.values.loc[records["old"], old_trait].to_numpy()
+        now = new.plots.values.loc[records["new"], trait].to_numpy()
+        differs = ~np.isclose(before, now, rtol=1e-9, atol=0, equal_nan=True)
+        if sum(new.trait(other) == trait for other in old.plots.values) > 1:
+            # Each of several columns that were joined was blank in the others' plots.
+            differs &= ~np.isnan(before)
+        tables.append(labels.assign(trait=trait, before=before, now=now)[differs])
+    if not tables:
+        return pd.DataFrame(columns=VALUE_COLUMNS)
+    return pd.concat(tables, ignore_index=True)[VALUE_COLUMNS]
