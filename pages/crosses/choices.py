@@ -22,13 +22,13 @@ from gs_core.features.crosses import (
 from gs_core.features.data import Dataset, DataSpec
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
+from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.facts import direction_choice, facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.loading import dataset_of
 from pages.common.messages import code, literal, show_notes
 from pages.common.options import family_choice, narrowed
-from pages.trials.settings import latest_adjustments, show_changed_exclusions
 
 BEST_LINES = "The best lines"
 NAMED_LINES = "Those I name"

@@ -1,3 +1,5 @@
+"""The Data page: upload files, see what was read, and confirm it."""
+
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -8,10 +10,12 @@ from gs_core.domain.errors import InputError, counted
 from gs_core.domain.messages import Message
 from gs_core.features.data import (
     BMS_SHEETS,
+    INPUT_KINDS,
     KINDS,
     SITE_READERS,
     DataSpec,
     choose_panel,
+    first_analysis,
     lines_named,
     spelled_out,
     with_matching_lines,
@@ -44,18 +48,6 @@ from pages.data.uploads import (
     with_entries,
 )
 from pages.data.weather_view import season_rules, weather_view
-
-ABOUT = {
-    "genotypes": "VCF, HapMap, PLINK (choose a set's files together), DArT, KASP, Flapjack, or a table of calls.",
-    "phenotypes": "A long or wide table, or from Breedbase, Field Book, BMS or TASSEL. A zip may hold any mix.",
-    "environments": "A row for each: its name, location, year, planting and harvest dates, and management.",
-    "weather": "NASA POWER, Open-Meteo, Daymet, INMET, or a row for each day or hour, by environment or location.",
-    "soil": "A row for each environment, location or horizon.",
-    "map": "Each marker's chromosome and position.",
-    "pedigree": "Each line with its mother and father, or with its cross in Purdy's notation.",
-    "relationship": "A ready square matrix, with which GBLUP needs no markers. Beside them, it is the pedigree.",
-    "omics": "Transcripts, metabolites, spectra or crop-model outputs: a number for each line and measurement.",
-}
 
 
 def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
@@ -171,12 +163,13 @@ key = f"{revision_of(project, 'data', DataSpec)} {st.session_state.get('data rev
 
 places = [*st.columns(2)]
 with st.expander("Environments, weather, soil, a map and more (optional)", key=f"{project.id} further files"):
-    places += [*st.columns(3), *st.columns(4)]
+    n_further = len(INPUT_KINDS) - len(places)
+    places += [*st.columns(n_further // 2), *st.columns(n_further - n_further // 2)]
     if is_local():
         path_form(project)
-for column, (kind, about) in zip(places, ABOUT.items(), strict=True):
+for column, kind in zip(places, INPUT_KINDS.values(), strict=True):
     with column:
-        uploader(project, kind, about)
+        uploader(project, kind.name, kind.about.worded("page"))
 upload_messages()
 if ask_about_namesakes(project, draft):
     st.stop()
@@ -210,13 +203,7 @@ with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         project.confirm_data(spec)
         history_of(project).take_missing_snapshots()
         start_over_from(project, spec)
-        if spec.can_train:
-            go_to("train")
-        lines = dataset_of(project, spec).phenotypes.plots
-        whole_families = (lines["family"] != "").any() and (
-            lines["line"].is_unique or lines["line"].equals(lines["family"])
-        )
-        go_to("families" if whole_families else "trials")
+        go_to(first_analysis(spec, dataset_of(project, spec).phenotypes))
     if spec.phenotypes and not ready:
         st.caption("A message on this page says what has to be settled first.")
     elif ready and dataset_of(project, spec).notes:

@@ -7,7 +7,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.plain import content_key
-from gs_core.features.data import IGNORE, LAYOUTS, PLACE_WORDS, TITLES, UNITS, Layout, SiteFile
+from gs_core.features.data import IGNORE, INPUT_KINDS, LAYOUTS, PLACE_WORDS, TITLES, UNITS, Layout, SiteFile
 from gs_core.store.projects import Project
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of
@@ -30,9 +30,7 @@ def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[S
     try:
         with box:
             roles_place = st.container()
-            dates = (
-                optional_choice("Dates", ORDERS, options.dates, key) if kind in ("environments", "weather") else None
-            )
+            dates = optional_choice("Dates", ORDERS, options.dates, key) if INPUT_KINDS[kind].has_dates else None
             options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True), dates=dates)
         with roles_place:
             if kind in LAYOUTS:

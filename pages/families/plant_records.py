@@ -29,9 +29,9 @@ from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of, remembered
 from pages.common.messages import code, guarded, show_notes
+from pages.common.paging import page_of
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
 from pages.families.decision_words import ask_meanings
-from pages.trials.paging import page_of
 
 # A table that can be ticked is sent to the browser whole.
 ROWS_AT_ONCE = 5000

@@ -19,8 +19,10 @@ from gs_core.features.families.figures import family_effects
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
+from pages.common.adjustments import transformation_choice
 from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
 from pages.common.facts import direction_choice, facts_of
+from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched, show_notes_of
 from pages.common.loading import phenotypes_of, result_of
@@ -28,10 +30,8 @@ from pages.common.messages import code, guarded, show_notes
 from pages.common.reading_options import optional_choice, required_area
 from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
+from pages.common.screening import changes_view
 from pages.common.session import data_caption, require_data
-from pages.trials.fit_view import fit_view
-from pages.trials.screening import changes_view
-from pages.trials.settings import transformation_choice
 
 
 def rank_families(project: Project) -> None:

@@ -15,12 +15,12 @@ from gs_core.features.markers import (
 )
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
+from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.facts import direction_choice
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here
 from pages.common.messages import code
 from pages.markers.choices import block_rules
-from pages.trials.settings import latest_adjustments, show_changed_exclusions
 
 
 def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: MarkersSpec | None) -> None:

@@ -8,11 +8,11 @@ import streamlit as st
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.prediction import Adjustment, offers_transformation
 from gs_core.store.projects import Project
+from pages.common.adjustments import transformation_choice
 from pages.common.display import show_table
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
-from pages.trials.screening import changes_view
-from pages.trials.settings import transformation_choice
+from pages.common.screening import changes_view
 
 DRAFT = "kept records"
 

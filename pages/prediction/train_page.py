@@ -21,6 +21,7 @@ from gs_core.features.prediction import (
     with_scheme_chosen,
 )
 from gs_core.store.projects import Project
+from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.facts import direction_choice, facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launch_button
@@ -33,7 +34,6 @@ from pages.markers.choices import predictor_choice
 from pages.prediction.model_choice import model_choices
 from pages.prediction.set_aside_records import kept_records, offer_to_keep, plain_adjustment
 from pages.prediction.validation_choice import validation_choice
-from pages.trials.settings import latest_adjustments, show_changed_exclusions
 
 Families = tuple[str, ...] | None
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(device_offer)

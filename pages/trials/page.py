@@ -5,14 +5,15 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.features.trials import TrialsResult, TrialsSpec, trial_records
+from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.display import open_tab
 from pages.common.launching import launch_button, launch_here, show_notes_of
 from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker
+from pages.common.screening import changes_view
 from pages.common.session import data_caption, require_data, require_project
-from pages.trials.screening import changes_view
-from pages.trials.settings import latest_adjustments, show_changed_exclusions, trial_settings
+from pages.trials.settings import trial_settings
 from pages.trials.views import across_view, entries_view, maps_view, outliers_view, quality_view
 
 st.title("Trials", anchor=False)

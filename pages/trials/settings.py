@@ -1,6 +1,6 @@
 """The choices before trials are fitted."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import streamlit as st
@@ -12,19 +12,13 @@ from gs_core.features.trials import (
     Adjustment,
     Moisture,
     Spatial,
-    Transformation,
-    TrialsSpec,
-    adjustments_by_trait,
     has_positions,
     propose_adjustment,
     propose_trait,
     unit_conversion,
 )
-from gs_core.store.projects import Project
-from pages.common.facts import facts_of
+from pages.common.adjustments import transformation_choice
 from pages.common.glossary import explain
-from pages.common.launching import launched
-from pages.common.messages import show_notes
 from pages.common.reading_options import optional_choice, required_area
 
 SPATIAL: dict[Spatial, str] = {
@@ -32,19 +26,7 @@ SPATIAL: dict[Spatial, str] = {
     "splines": "Smooth surface (P-splines)",
     "neighbours": "Nearest neighbours",
 }
-TRANSFORMATIONS: dict[Transformation, str] = {"none": "None", "sqrt": "Square root", "log": "Log(1 + value)"}
 TYPED_FACTOR = "By a factor of my own"
-
-
-def latest_adjustments(project: Project) -> dict[str, Adjustment]:
-    """The adjustment with which each trait was last fitted on the Trials page. The trait fitted last comes last."""
-    return adjustments_by_trait(launched(project, TrialsSpec), facts_of(project))
-
-
-def show_changed_exclusions(project: Project, traits: Iterable[str]) -> None:
-    """Tell of these traits' excluded plots that have a new value in the latest data, or are no longer there."""
-    facts = facts_of(project)
-    show_notes(note for trait in traits for note in facts.excluded(trait).notes)
 
 
 def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: str) -> tuple[str, Adjustment]:
@@ -84,18 +66,6 @@ def trial_settings(phenotypes: Phenotypes, earlier: dict[str, Adjustment], key: 
         factor=factor,
         unit=unit,
         transformation=transformation,
-    )
-
-
-def transformation_choice(before: Transformation, key: str) -> Transformation:
-    """Ask which scale the trait is to be fitted on."""
-    return st.selectbox(
-        "Transformation",
-        TRANSFORMATIONS,
-        list(TRANSFORMATIONS).index(before),
-        TRANSFORMATIONS.__getitem__,
-        help=explain("Transformation"),
-        key=f"{key} transformation",
     )
 
 

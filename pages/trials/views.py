@@ -10,10 +10,10 @@ from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
 from pages.common.facts import facts_of, state
+from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.launching import estimate, launch_here
 from pages.common.messages import code
-from pages.trials.fit_view import fit_view
 
 number = st.column_config.NumberColumn
 MAPS = {"value": "Values", "trend": "Field trend", "residual": "Residuals"}

@@ -10,7 +10,8 @@ import streamlit as st
 
 from gs_core.features.common import budget
 from gs_core.features.data.dataset import load_dataset
-from gs_core.features.data.files import KINDS, SITE_READERS, DataSpec, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.input_kinds import KINDS, SITE_READERS
 from gs_core.features.families import PlantFile
 from gs_core.ingest.genotypes.annotation import read_genes, read_terms
 from gs_core.ingest.phenotypes.folds import read_folds

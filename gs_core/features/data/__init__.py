@@ -23,21 +23,12 @@ from gs_core.features.data.facts import (
     TraitUnit,
 )
 from gs_core.features.data.file_sorting import genotypes_and_maps, sorted_by_kind
-from gs_core.features.data.files import (
-    KINDS,
-    LAYOUTS,
-    SITE_READERS,
-    DataSpec,
-    FileRef,
-    Files,
-    FilesInMemory,
-    GenotypeFile,
-    PhenotypeFile,
-    SiteFile,
-)
+from gs_core.features.data.files import DataSpec, FileRef, Files, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.first_step import first_analysis
 from gs_core.features.data.identities.changes import DataChanges, changes_between
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
+from gs_core.features.data.input_kinds import INPUT_KINDS, KINDS, LAYOUTS, SITE_READERS
 from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
 from gs_core.features.data.reconciling import Names, compare_names, marker_checks
@@ -93,6 +84,7 @@ __all__ = [
     "FROM_NAMES",
     "FULLEST",
     "IGNORE",
+    "INPUT_KINDS",
     "KEPT",
     "KINDS",
     "KINSHIP_LINES",
@@ -158,6 +150,7 @@ __all__ = [
     "compare_names",
     "dated_environments",
     "entry_type",
+    "first_analysis",
     "genotypes_and_maps",
     "genotypes_of",
     "having",

@@ -17,8 +17,9 @@ from gs_core.features.common.wording import worded_json, worded_table
 from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
 from gs_core.features.data.file_kinds import Kind, guess_kind
 from gs_core.features.data.file_sorting import sorted_by_kind
-from gs_core.features.data.files import KINDS, SITE_READERS, DataSpec, FilesInMemory
+from gs_core.features.data.files import DataSpec, FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
+from gs_core.features.data.input_kinds import KINDS, SITE_READERS
 from gs_core.features.data.inspection import (
     Description,
     describe_genotypes,

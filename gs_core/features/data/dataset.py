@@ -15,7 +15,8 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.relationship import Relationship
 from gs_core.features.data.environments import join_environments
-from gs_core.features.data.files import SITE_READERS, DataSpec, Files
+from gs_core.features.data.files import DataSpec, Files
+from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.data.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.joining import Samples, gather_samples

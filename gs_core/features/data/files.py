@@ -7,34 +7,18 @@ from typing import TypeVar
 
 from gs_core.domain.labels import find_column
 from gs_core.domain.plain import to_json
+from gs_core.features.data.input_kinds import KINDS, SITE_READERS
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading
-from gs_core.ingest.genotypes.marker_map import MAP, read_map
-from gs_core.ingest.genotypes.omics import read_omics
 from gs_core.ingest.genotypes.reading import Known, read_genotypes
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.reading import PhenotypeReading, read_phenotypes
-from gs_core.ingest.relatives.pedigree import PEDIGREE, read_pedigree
-from gs_core.ingest.relatives.relationship import read_relationship
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.roled_table import SiteOptions, SiteReading
 from gs_core.ingest.tables.roles import Role
-from gs_core.ingest.weather.environments import ENVIRONMENTS, SOIL, read_environments, read_soil
-from gs_core.ingest.weather.reading import WEATHER, read_weather
 from gs_core.methods.genetics.qc import MarkerRules
 from gs_core.methods.weather.seasons import SeasonRules
 
 T = TypeVar("T")
-SITE_READERS = {
-    "environments": read_environments,
-    "weather": read_weather,
-    "soil": read_soil,
-    "map": read_map,
-    "pedigree": read_pedigree,
-    "relationship": read_relationship,
-    "omics": read_omics,
-}
-LAYOUTS = {"environments": ENVIRONMENTS, "weather": WEATHER, "soil": SOIL, "map": MAP, "pedigree": PEDIGREE}
-KINDS = ("genotypes", "phenotypes", *SITE_READERS)
 
 
 @dataclass(frozen=True)

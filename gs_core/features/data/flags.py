@@ -16,7 +16,8 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, FILLER
 from gs_core.features.common.output import running, show_notes
 from gs_core.features.data.file_sorting import of_kind
-from gs_core.features.data.files import KINDS, LAYOUTS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.input_kinds import KINDS, LAYOUTS
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.coding import CodingName
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, Orientation

@@ -27,4 +27,4 @@ def markers_cost(spec: MarkersSpec, files: Files) -> Cost:
         trait_seconds += 1e-8 * (1 + spec.permutations) * n_lines * n_markers
         block_seconds = 2 + 2e-7 * len(dataset.genotyped) * n_markers
         gigabytes += 12 * n_lines * n_markers / GIGABYTE
-    return fits.own + Cost(fits.demand.seconds + block_seconds + len(spec.training.traits) * trait_seconds, gigabytes)
+    return fits.local + Cost(fits.demand.seconds + block_seconds + len(spec.training.traits) * trait_seconds, gigabytes)

@@ -9,7 +9,7 @@ from gs_core.features.trials import Adjustment, Overruling, describe_changes
 from gs_core.store.projects import Project
 from pages.common.display import save_button
 from pages.common.glossary import explain
-from pages.trials.paging import page_of
+from pages.common.paging import page_of
 
 ROWS_AT_ONCE = 10
 
