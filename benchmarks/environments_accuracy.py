@@ -6,7 +6,8 @@ Name models as arguments to run only those.
 import sys
 
 from benchmarks.common import DATA, conclude, measured
-from gs_core.features.data.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.ingest.source import Source

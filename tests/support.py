@@ -13,14 +13,13 @@ import pytest
 from gs_core.cli import main
 from gs_core.domain.context import Monitor
 from gs_core.domain.plain import content_key, to_json
-from gs_core.features.data.dataset import load_dataset
-from gs_core.features.data.files import SITE_READERS, DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.features.registry import analyses, analysis_of
 from gs_core.features.shortlists.columns import starting_from
 from gs_core.features.shortlists.gathering import gather
-from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.run import make_shortlist
 from gs_core.features.shortlists.spec import Column
 from gs_core.ingest.source import Source
@@ -30,7 +29,7 @@ from gs_core.methods.simulation.demos import Demo, DemoTrait
 from gs_core.methods.simulation.environments import SeriesDemo
 from gs_core.methods.simulation.hybrids import HybridDemo
 from gs_core.runtime.job_process import run_job
-from gs_core.store.shortlists import finished_run
+from gs_core.store.shortlists import stored_library
 
 ROOT = Path(__file__).resolve().parents[1]
 QUICK = {"members": 2, "units": 16, "max_epochs": 25, "learning_rate": 0.003}
@@ -249,7 +248,7 @@ def stored_result(project, run):
 
 def library_of(project):
     """Give what shortlists can read of a project."""
-    return Library(partial(finished_run, project), project.files, partial(load_dataset, files=project.files), project)
+    return stored_library(project)
 
 
 def shortlist_spec(project, tables, model="gblup", traits=("yield", "height"), **choices):

@@ -43,11 +43,11 @@ N_OTHER_PREDICTORS = 2
 class Workload:
     """What a prediction run asks of the computer.
 
-    `own` is the cost to the calling process, wherever the fits run, and `demand` that of the fits. The gigabytes of
+    `local` is the cost to the calling process, wherever the fits run, and `demand` that of the fits. The gigabytes of
     `data` are sent to the workers. Those `shared` are the marker products among the training lines, which all fits use.
     """
 
-    own: Cost
+    local: Cost
     data: float
     shared: float
     demand: Demand
@@ -61,15 +61,15 @@ class Workload:
         """Estimate the run on these workers. For a cluster, it is the time and memory that this machine would need."""
         demand = self.demand
         if workers.scheduler:
-            return self.own + Cost(demand.seconds, self.data)
-        n_workers = workers.here(demand, self.own.gigabytes + self.held_for_workers)
+            return self.local + Cost(demand.seconds, self.data)
+        n_workers = workers.here(demand, self.local.gigabytes + self.held_for_workers)
         if n_workers == 1:
-            return self.own + Cost(demand.seconds, self.shared + demand.gigabytes)
+            return self.local + Cost(demand.seconds, self.shared + demand.gigabytes)
         share_of_busiest = math.ceil(demand.n_tasks / n_workers) / demand.n_tasks
         slowdown = max(1, min(demand.cores, 2) * n_workers / usable_cores())
         seconds = START_SECONDS + demand.seconds * share_of_busiest * slowdown
         gigabytes = self.held_for_workers + n_workers * (START_GIGABYTES + demand.gigabytes)
-        return self.own + Cost(seconds, gigabytes)
+        return self.local + Cost(seconds, gigabytes)
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,7 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
     local_cost += Cost(SECONDS_A_ROW * n_predictions, (BYTES_A_ROW * n_predictions + model_bytes) / GIGABYTE)
     genotype_bytes = dataset.genotypes.dosages.nbytes if dataset.genotypes else 0
     return Workload(
-        own=local_cost,
+        local=local_cost,
         data=genotype_bytes / GIGABYTE,
         shared=_product_gigabytes(batches, most_lines, validation),
         demand=_demand(batches),

@@ -55,20 +55,21 @@ class Ancestry:
         """Return the block of A for `lines` × `others`. A line outside the pedigree is related only to itself."""
         rows = self.line_index.get_indexer(lines)
         columns = self.line_index.get_indexer(others)
-        return with_strangers((self.root[rows] @ self.root[columns].T).toarray(), lines, others, rows < 0, self.founder)
+        relationships = (self.root[rows] @ self.root[columns].T).toarray()
+        return set_unrelated_variances(relationships, lines, others, rows < 0, self.founder)
 
     def diagonal(self, lines: pd.Index) -> np.ndarray:
         """Return the diagonal of A for these lines: 1 plus the inbreeding coefficient."""
         return self._diagonal[self.line_index.get_indexer(lines)]
 
 
-def with_strangers(
-    matrix: np.ndarray, lines: pd.Index, others: pd.Index, strange: np.ndarray, own: float
+def set_unrelated_variances(
+    matrix: np.ndarray, lines: pd.Index, others: pd.Index, is_unrelated: np.ndarray, variance: float
 ) -> np.ndarray:
-    """Set each `strange` line's relationship with itself to `own`, in place, in a matrix of `lines` × `others`."""
+    """Give each line that `is_unrelated` this `variance`, in place, in a matrix of `lines` × `others`."""
     columns = others.get_indexer(lines)
-    on_both_axes = strange & (columns >= 0)
-    matrix[on_both_axes, columns[on_both_axes]] = own
+    on_both_axes = is_unrelated & (columns >= 0)
+    matrix[on_both_axes, columns[on_both_axes]] = variance
     return matrix
 
 

@@ -46,7 +46,7 @@ class Inputs:
 
     @property
     def offers(self) -> set[str]:
-        """Those of the catalogue's needs that are met, apart from several environments."""
+        """The needs of catalogue entries that these inputs meet, apart from the need for several environments."""
         facts = {
             "genotypes": self.genotypes is not None,
             "relationships": bool(self.genotypes or self.relationship),
@@ -59,18 +59,18 @@ class Inputs:
 
     @cached_property
     def related_lines(self) -> pd.Index:
-        """Those of the ready matrix or else of the pedigree, parents included."""
+        """The lines of the uploaded relationship matrix or, without one, of the pedigree, parents included."""
         if self.relationship:
             return self.relationship.line_index
         return pd.Index([], dtype=str) if self.pedigree is None else everyone_in(self.pedigree)
 
     @cached_property
     def adjusted_by_records(self) -> dict[bytes, pd.DataFrame]:
-        """Line values that were worked out with these inputs, by a hash of the records behind them."""
+        """A cache of the line values computed with these inputs, keyed by a hash of the records behind them."""
         return {}
 
     def in_environments(self, environments: Environments) -> "Inputs":
-        """With other weather, and the work on the markers kept."""
+        """Return a copy with other environments, which shares the marker matrix so that it is not built again."""
         other = replace(self, environments=environments)
         if self.genotypes is not None:
             vars(other).update(markers=self.markers)
@@ -84,10 +84,12 @@ class Inputs:
 
     @cached_property
     def marker_statistics(self) -> pd.DataFrame:
+        """The quality-control statistics of every marker."""
         return marker_statistics(self._genotypes)
 
     @cached_property
     def markers(self) -> MarkerMatrix:
+        """The dosages at the markers that pass quality control, with missing calls imputed as `rules` ask."""
         panel = choose_panel(self._genotypes, self.marker_statistics, self.rules)
         if self.rules.imputation != "knn":
             return MarkerMatrix(self._genotypes, panel, self.frequent_lines)
@@ -96,11 +98,11 @@ class Inputs:
 
     @property
     def relatives(self) -> MarkerMatrix | Relationship:
-        """A ready matrix serves only where there are no markers."""
+        """The source of relationships between lines: the markers or, without any, the uploaded matrix."""
         return self.relationship if self.genotypes is None and self.relationship else self.markers
 
     def markers_on(self, panel: MarkerPanel) -> MarkerMatrix:
-        """The genotypes as a fitted model codes them."""
+        """Return the genotypes coded by a fitted model's panel: its markers, counted alleles and means."""
         if "markers" in vars(self) and self.markers.panel is panel:
             return self.markers
         return MarkerMatrix(self._genotypes, panel)
@@ -117,12 +119,13 @@ class State:
         return State(self.facts | other.facts, self.arrays | other.arrays)
 
     def arrays_under(self, prefix: str) -> dict[str, np.ndarray]:
+        """Return the arrays whose names start with `prefix`, with the prefix removed."""
         return {name.removeprefix(prefix): array for name, array in self.arrays.items() if name.startswith(prefix)}
 
 
 @dataclass(frozen=True)
 class FitReport:
-    """`mean` is what a genetic value is a deviation from. `details` go into the summary as they are."""
+    """How a fit went. Genetic values are deviations from `mean`, and `details` go into the summary unchanged."""
 
     mean: float
     variances: dict[str, float] = field(default_factory=dict)
@@ -140,69 +143,91 @@ class FitReport:
 
 
 class Model(ABC):
-    """Settings go in the constructor and data in `fit`, which starts afresh each time."""
+    """A predictor of one trait. Settings go in the constructor and data in `fit`, which starts afresh each time."""
 
     report: FitReport
-    # Otherwise a line gets the same prediction in every environment.
+    # Whether a line's prediction can differ between environments.
     knows_environments = False
-    # For a model that is so only with some data. The catalogue says which always are.
+    # Set by models whose data decide whether they are non-additive. The catalogue lists those that always are.
     is_non_additive = False
 
     @abstractmethod
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        """`records` has line, environment, trait, value and weight. BLUEs also have plots and error_variance."""
+        """Fit the model to `records`, which have line, environment, trait, value and weight.
+
+        Records that are BLUEs also have plots and error_variance.
+        """
 
     @abstractmethod
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        """For each row of `targets` (line, environment, trait), under the same index: `predicted`, in the
-        trait's unit, and where the model has them `error_variance`, `reliability` and classes' probabilities.
-        An environment of "" stands for the mean of those trained on."""
+        """Predict each row of `targets` (line, environment, trait), under the same index.
+
+        The result has `predicted`, in the trait's unit, and where the model has them `error_variance`, `reliability`
+        and the probabilities of classes. An environment of "" stands for the mean of the training environments.
+        """
 
     def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        """The same, where error variances and reliabilities may be left out to save time."""
+        """Predict as `predict` does, but leave out error variances and reliabilities if that saves time."""
         return self.predict(targets, inputs)
 
     @abstractmethod
-    def state(self) -> State: ...
+    def state(self) -> State:
+        """Return all that is needed to predict again, in a form that can be saved."""
 
     @abstractmethod
-    def restore(self, state: State) -> None: ...
+    def restore(self, state: State) -> None:
+        """Load a fit from its `state`, into a model that was built with the same settings."""
 
     @property
     def used_weather(self) -> bool:
+        """Whether the fit made use of weather data."""
         return False
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
-        """By line: the reliability of its deviation from its family's mean."""
+        """Return the reliability of each line's deviation from its family's mean, if the model has one."""
         return None
 
     def breeding_values(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        """By line, where that differs from its prediction: what it passes on as a parent, as `breeding_value`, a
-        deviation from the report's mean, with `breeding_value_reliability`."""
+        """Return `breeding_value` and `breeding_value_reliability` by line, if they differ from the predictions.
+
+        A breeding value is the additive part of the genetic value, as a deviation from the report's mean.
+        """
         return None
 
     def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        """Lines × factors, F. The covariance between two lines' prediction errors is about their entry in FF'."""
+        """Return F, lines × factors, such that FF' approximates the prediction error covariances, if it is known."""
         return None
 
     def marker_effects(self) -> pd.DataFrame | None:
+        """Return the table of `effects_table`, if the model has additive marker effects."""
         return None
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        """Whatever else a fit has to show, by name."""
+        """Return any further tables that the fit has to show, by name."""
         return {}
 
     def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
-        """member, environment, axis (variable or region), item, window and weight, which sums to 1 over a map."""
+        """Return a network's attention maps, or None if the model has none.
+
+        The columns are member, environment, axis (variable or region), item, window and weight. The weights of one map
+        sum to 1.
+        """
         return None
 
 
 def panel_state(panel: MarkerPanel) -> State:
+    """Write a marker panel as part of a model's state."""
     facts = {"markers": list(panel.markers), "counted_alleles": list(panel.counted_alleles), "ploidy": panel.ploidy}
     return State(facts, {"marker_means": panel.means, "marker_variances": panel.variances, "fills": panel.fills})
 
 
 def restore_panel(state: State) -> MarkerPanel:
-    facts, arrays = state.facts, state.arrays
-    names = tuple(facts["markers"]), tuple(facts["counted_alleles"])
-    return MarkerPanel(*names, facts["ploidy"], arrays["marker_means"], arrays["marker_variances"], arrays["fills"])
+    """Rebuild the marker panel that `panel_state` wrote."""
+    return MarkerPanel(
+        tuple(state.facts["markers"]),
+        tuple(state.facts["counted_alleles"]),
+        state.facts["ploidy"],
+        state.arrays["marker_means"],
+        state.arrays["marker_variances"],
+        state.arrays["fills"],
+    )

@@ -10,7 +10,7 @@ FAMILY_MEAN = "family-mean"
 
 
 class FamilyMean(Model):
-    """A line of an untested family, or of none, gets the mean of all lines."""
+    """Predicts the mean of a line's tested siblings. A line without any gets the mean of all tested lines."""
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         values = line_values(records).table["value"]
@@ -25,4 +25,5 @@ class FamilyMean(Model):
         return State({"means": self.means, "mean": self.report.mean}, {})
 
     def restore(self, state: State) -> None:
-        self.means, self.report = state.facts["means"], FitReport(state.facts["mean"])
+        self.means = state.facts["means"]
+        self.report = FitReport(state.facts["mean"])

@@ -15,9 +15,10 @@ MAX_ENVIRONMENTS = 5000
 
 @dataclass(frozen=True)
 class LineValues:
-    """`table` is indexed by line, in order of name, with value, weight and records.
+    """The fixed effects of lines and environments.
 
-    `environments` is indexed by environment, with effect and group: groups share no line with each other.
+    `table` is indexed by line, in order of name, with value, weight and records. `environments` is indexed by
+    environment, with effect and group: groups share no line with each other.
     """
 
     table: pd.DataFrame
@@ -25,12 +26,13 @@ class LineValues:
 
 
 def check_environments(n_environments: int) -> None:
+    """Refuse more environments than the dense equations can hold."""
     if n_environments > MAX_ENVIRONMENTS:
         raise InputError(Message("model.too_many_environments", n_environments=n_environments, most=MAX_ENVIRONMENTS))
 
 
 def line_values(records: pd.DataFrame) -> LineValues:
-    """Least-squares means of one trait with environment effects removed, weighted by the records behind them."""
+    """Fit value = line + environment + error to one trait's records by weighted least squares."""
     lines, line_names = pd.factorize(records["line"], sort=True)
     environments, environment_names = pd.factorize(records["environment"], sort=True)
     check_environments(len(environment_names))

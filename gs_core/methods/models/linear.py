@@ -13,14 +13,17 @@ from gs_core.methods.models.training_values import training_values
 
 
 class Linear(Model):
+    """prediction = mean + Z × effects, with Z the centred dosages. Subclasses estimate the effects."""
+
     effects: np.ndarray
 
     @abstractmethod
     def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
-        """Sets `effects`, and a `report` whose mean is the value of a line with average dosages."""
+        """Set `effects`, by marker, and a `report` whose mean is the value of a line with average dosages."""
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        values, self.panel = training_values(records, inputs), inputs.markers.panel
+        values = training_values(records, inputs)
+        self.panel = inputs.markers.panel
         self.estimate(
             inputs.markers.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy(), context
         )
@@ -30,6 +33,7 @@ class Linear(Model):
         return self.for_lines(inputs.markers_on(self.panel).select(names)).iloc[codes].set_axis(targets.index)
 
     def for_lines(self, lines: MarkerRows) -> pd.DataFrame:
+        """Return the predictions for these lines, a row each."""
         return pd.DataFrame({"predicted": self.report.mean + lines.times(self.effects)})
 
     def marker_effects(self) -> pd.DataFrame:
@@ -39,8 +43,6 @@ class Linear(Model):
         return panel_state(self.panel) | State({"mean": self.report.mean}, {"effects": self.effects})
 
     def restore(self, state: State) -> None:
-        self.panel, self.effects, self.report = (
-            restore_panel(state),
-            state.arrays["effects"],
-            FitReport(state.facts["mean"]),
-        )
+        self.panel = restore_panel(state)
+        self.effects = state.arrays["effects"]
+        self.report = FitReport(state.facts["mean"])

@@ -12,24 +12,32 @@ from gs_core.methods.models.training_values import adjusted_values, checked_for_
 
 
 class Refitted(Model):
-    """`learned` keeps, as JSON values, what was slow to find, so that `learn` can skip it the second time."""
+    """A model that is restored by fitting it again.
+
+    `learned` keeps, as JSON values, whatever was slow to find, such as tuned settings, so that `learn` can skip the
+    search the second time.
+    """
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        self.records, self.inputs, self.seed = records, inputs, context.seed
-        self.values_by_trait = {str(trait): adjusted_values(own, inputs) for trait, own in records.groupby("trait")}
+        self.records = records
+        self.inputs = inputs
+        self.seed = context.seed
+        self.values_by_trait = {
+            str(trait): adjusted_values(trait_records, inputs) for trait, trait_records in records.groupby("trait")
+        }
         self.learned: dict[str, Any] = {}
         self.learn(context)
 
     @abstractmethod
     def learn(self, context: Context) -> None:
-        """From `values_by_trait`, `records` and `inputs`."""
+        """Fit the model to `values_by_trait`, `records` and `inputs`, and set `report`."""
 
     def lead_values(self, lines: pd.Index) -> pd.DataFrame:
-        """The values and weights of the tested among these lines, for the trait of the first record."""
+        """Return the value and weight of each tested line among `lines`, for the trait of the first record."""
         return checked_for_training(self.values_by_trait[self.records["trait"].iloc[0]], self.records, lines)
 
     def lines_used(self) -> pd.Index:
-        """Those whose markers `learn` looks at."""
+        """Return the lines whose markers `learn` reads, and which therefore have to be saved."""
         return pd.Index(self.records["line"].unique())
 
     def state(self) -> State:
@@ -44,14 +52,18 @@ class Refitted(Model):
         return State(facts, arrays) | inputs_state(self.inputs, self.lines_used())
 
     def restore(self, state: State) -> None:
-        facts, arrays = state.facts, state.arrays
+        facts = state.facts
+        arrays = state.arrays
         self.records = pd.DataFrame(facts["records"] | {name: arrays[name] for name in ("value", "weight")})
-        self.inputs, self.seed, self.learned = restore_inputs(state), facts["seed"], facts["learned"]
+        self.inputs = restore_inputs(state)
+        self.seed = facts["seed"]
+        self.learned = facts["learned"]
         self.values_by_trait = _saved_values(state)
         self.learn(Context(self.seed, "cpu"))
         self.report = FitReport.from_facts(facts["report"])
 
 
 def _saved_values(state: State) -> dict[str, pd.DataFrame]:
+    """Read each trait's table of line values from a saved state."""
     saved = sorted(state.facts["line_values"].items())
     return {trait: pd.DataFrame(**table).rename_axis("line") for trait, table in saved}

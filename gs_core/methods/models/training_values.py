@@ -19,39 +19,42 @@ WEIGHT_DECIMALS = 9
 
 
 def training_values(records: pd.DataFrame, inputs: Inputs, lines: pd.Index | None = None) -> pd.DataFrame:
-    """`adjusted_values` of the `lines`, by default the genotyped. The others still help to link the trials."""
+    """Return the `adjusted_values` of the `lines`, by default those with markers or uploaded relationships.
+
+    The records of other lines still help to link the trials.
+    """
     table = adjusted_values(records, inputs)
     return checked_for_training(table, records, inputs.relatives.line_index if lines is None else lines)
 
 
 def adjusted_values(records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-    """By tested line, in order of name: its `value` for one trait, and that value's `weight`.
+    """Return each tested line's `value` for one trait, and that value's `weight`, in order of name.
 
     The trials are treated as in Combined BLUP, which estimates their means, scales and errors with the markers' help.
     The values are not shrunk, and the weights average 1. Records of one balanced trial need no such fit.
     """
-    plain = line_values(records).table[["value", "weight"]]
-    is_one_balanced_trial = records["environment"].nunique() == 1 and is_constant(plain["weight"])
-    if is_one_balanced_trial or len(plain) < MIN_TRAINING_LINES:
-        return plain.assign(weight=plain["weight"] / plain["weight"].mean())
-    if is_constant(plain["value"]):
-        return plain.assign(weight=1.0)
+    least_squares = line_values(records).table[["value", "weight"]]
+    is_one_balanced_trial = records["environment"].nunique() == 1 and is_constant(least_squares["weight"])
+    if is_one_balanced_trial or len(least_squares) < MIN_TRAINING_LINES:
+        return least_squares.assign(weight=least_squares["weight"] / least_squares["weight"].mean())
+    if is_constant(least_squares["value"]):
+        return least_squares.assign(weight=1.0)
 
-    remembered = inputs.adjusted_by_records
+    cache = inputs.adjusted_by_records
     key = hashlib.sha256(pd.util.hash_pandas_object(records, index=False).to_numpy().tobytes()).digest()
-    if key not in remembered:
-        if len(remembered) >= MOST_REMEMBERED:
-            del remembered[next(iter(remembered))]
+    if key not in cache:
+        if len(cache) >= MOST_REMEMBERED:
+            del cache[next(iter(cache))]
         model = Combined()
         model.fit(records, inputs, Context())
         table = model.line_values()
         weights = 1 / table["variance_beyond_relatives"]
-        remembered[key] = table[["value"]].assign(weight=(weights / weights.mean()).round(WEIGHT_DECIMALS))
-    return remembered[key].copy()
+        cache[key] = table[["value"]].assign(weight=(weights / weights.mean()).round(WEIGHT_DECIMALS))
+    return cache[key].copy()
 
 
 def checked_for_training(table: pd.DataFrame, records: pd.DataFrame, lines: pd.Index) -> pd.DataFrame:
-    """The rows of these `lines` in a table of line values from the `records`, if they are enough to train on."""
+    """Select these `lines` from a table of line values, and refuse too few of them or a constant trait."""
     table = table[table.index.isin(lines)]
     trait = records["trait"].iloc[0]
     if len(table) < MIN_TRAINING_LINES:

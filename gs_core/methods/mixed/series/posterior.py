@@ -30,33 +30,33 @@ class Targets:
 
 @dataclass(frozen=True, eq=False)
 class Explained:
-    """The covariance of the targets' BLUPs, as `gained` @ `gained`.T − `lost` @ `lost`.T + diag(`own`).
+    """The covariance of the targets' BLUPs, as `gained` @ `gained`.T − `lost` @ `lost`.T + diag(`diagonal`).
 
     Taken from the targets' prior covariance, it leaves the covariance of their errors.
     """
 
     gained: np.ndarray
     lost: np.ndarray
-    own: np.ndarray
+    diagonal: np.ndarray
 
     @classmethod
     def joined(cls, parts: Sequence["Explained"]) -> "Explained":
         """Concatenate the targets of several parts, in order."""
         gained = np.vstack([part.gained for part in parts])
         lost = np.vstack([part.lost for part in parts])
-        return cls(gained, lost, np.concatenate([part.own for part in parts]))
+        return cls(gained, lost, np.concatenate([part.diagonal for part in parts]))
 
     def variances(self) -> np.ndarray:
         """Return the variance of each target's BLUP."""
         gained, lost = (np.einsum("ij,ij->i", part, part, dtype=float) for part in (self.gained, self.lost))
-        return gained - lost + self.own
+        return gained - lost + self.diagonal
 
     def covariances(self, others: "Explained") -> np.ndarray:
-        """Return the covariances of these BLUPs with the `others`, without the diagonal part `own`."""
+        """Return the covariances of these BLUPs with the `others`, without the diagonal part `diagonal`."""
         return self.gained @ others.gained.T - self.lost @ others.lost.T
 
     def combined(self, weights: np.ndarray) -> "Explained":
-        """Return the same for weighted sums of the targets, without `own`. `weights` is targets × sums."""
+        """Return the same for weighted sums of the targets, without `diagonal`. `weights` is targets × sums."""
         return Explained(weights.T @ self.gained, weights.T @ self.lost, np.zeros(weights.shape[1]))
 
 

@@ -11,16 +11,25 @@ Arguments = tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, np.ndarray, np
 
 
 class Design:
-    """Values are standardised, and effects are per step until `in_units` turns them back."""
+    """Standardised values `y`, weights that average 1, and the dosages as bytes.
+
+    `calls` is markers × lines, in steps, of which `per_copy` make one copy of the counted allele. `centres` are the
+    markers' weighted means, and `squares` their weighted sums of squares about those. Effects are per step and in
+    standard deviations of the trait, until `in_units` converts them.
+    """
 
     def __init__(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> None:
         panel = lines.matrix.panel
-        self.per_copy, self.means = STEPS // panel.ploidy, panel.means
-        self.mean, self.sd = float(np.average(values, weights=weights)), float(values.std())
-        self.y, self.weights = (values - self.mean) / self.sd, (weights / weights.mean()).astype(np.float32)
+        self.per_copy = STEPS // panel.ploidy
+        self.means = panel.means
+        self.mean = float(np.average(values, weights=weights))
+        self.sd = float(values.std())
+        self.y = (values - self.mean) / self.sd
+        self.weights = (weights / weights.mean()).astype(np.float32)
         self.mean_weight = float(weights.mean())
         self.calls = np.empty((lines.n_markers, len(lines)), np.int8)
-        self.centres, self.squares = np.empty(lines.n_markers, np.float32), np.empty(lines.n_markers)
+        self.centres = np.empty(lines.n_markers, np.float32)
+        self.squares = np.empty(lines.n_markers)
         for markers in blocks(lines.n_markers, len(lines)):
             steps = lines.centred(markers)
             steps += panel.means[markers].astype(np.float32)
@@ -36,13 +45,15 @@ class Design:
         return max(float(self.squares.sum()) / len(self.y), 1.0)
 
     def start(self) -> tuple[Arguments, np.ndarray, np.ndarray]:
-        """The loops' first arguments, and among them the weighted residuals and the effects."""
-        weighted, effects = (self.y * self.weights).astype(np.float32), np.zeros(len(self.squares))
+        """Start at zero effects. Return the loops' first arguments, and of those the weighted residuals and effects."""
+        weighted = (self.y * self.weights).astype(np.float32)
+        effects = np.zeros(len(self.squares))
         return (self.calls, self.centres, self.squares, self.weights, weighted, effects), weighted, effects
 
     def in_units(self, effects: np.ndarray) -> np.ndarray:
+        """Convert effects to the trait's unit per copy of the counted allele."""
         return effects * self.per_copy * self.sd
 
     def mean_with(self, effects: np.ndarray) -> float:
-        """The value of a line with the panel's average dosages."""
+        """Return the value, under these effects, of a line with the panel's average dosages."""
         return float(self.mean + self.in_units(effects) @ (self.means - self.centres / self.per_copy))

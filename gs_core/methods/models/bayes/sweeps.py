@@ -1,7 +1,8 @@
-"""The compiled loops. Dosages are bytes, stored by marker and centred on the fly, and residuals are float32.
+"""The compiled passes over the markers. Dosages are bytes, centred on the fly, and residuals are float32.
 
-A marker's effect is a mixture of normals, whose variances are the `multiples` of its own variance. `weighted` holds
-each line's residual times its weight.
+A marker's effect is a mixture of normals, whose variances are the `multiples` of that marker's variance. `weighted`
+holds each line's residual times its weight. `Design` describes the other arrays. In the docstrings, x is a marker's
+centred dosages, W the diagonal matrix of weights, and r the residuals.
 """
 
 import numpy as np
@@ -10,6 +11,7 @@ from numba import njit
 
 @njit(cache=True, nogil=True, fastmath=True)
 def _dot(calls: np.ndarray, centre: np.float32, weighted: np.ndarray) -> float:
+    """Return x'Wr for one marker."""
     total = np.float32(0)
     for line in range(len(calls)):
         total += (np.float32(calls[line]) - centre) * weighted[line]
@@ -17,25 +19,39 @@ def _dot(calls: np.ndarray, centre: np.float32, weighted: np.ndarray) -> float:
 
 
 @njit(cache=True, nogil=True, fastmath=True)
-def _move(calls: np.ndarray, centre: np.float32, change: np.float32, weights: np.ndarray, weighted: np.ndarray) -> None:
+def _update_residuals(
+    calls: np.ndarray, centre: np.float32, change: np.float32, weights: np.ndarray, weighted: np.ndarray
+) -> None:
+    """Update the weighted residuals in place, after one marker's effect has moved by `change`."""
     for line in range(len(calls)):
         weighted[line] -= change * weights[line] * (np.float32(calls[line]) - centre)
 
 
 @njit(cache=True, nogil=True)
-def _posterior(
-    score: float, precision: float, variance: float, multiples: np.ndarray, shares: np.ndarray, odds: np.ndarray
+def _component_probabilities(
+    score: float,
+    precision: float,
+    variance: float,
+    multiples: np.ndarray,
+    shares: np.ndarray,
+    probabilities: np.ndarray,
 ) -> None:
-    """Fills `odds` with each component's probability. `score` is x'Wr / residual, and `precision` x'Wx / residual."""
+    """Fill `probabilities` with the posterior probability of each mixture component.
+
+    `score` is x'Wr / residual, with the marker's effect left in r, and `precision` is x'Wx / residual.
+    """
+    # The largest exponent, which is subtracted so that none overflows.
     highest = 0.5 * score * score / (precision + 1 / (variance * multiples[-1]))
     total = 0.0
-    for part in range(len(multiples)):
-        prior = variance * multiples[part]
+    for component in range(len(multiples)):
+        prior = variance * multiples[component]
         widening = 1 + prior * precision
-        odds[part] = shares[part] * np.exp(0.5 * score * score * prior / widening - highest) / np.sqrt(widening)
-        total += odds[part]
-    for part in range(len(multiples)):
-        odds[part] /= total
+        probabilities[component] = (
+            shares[component] * np.exp(0.5 * score * score * prior / widening - highest) / np.sqrt(widening)
+        )
+        total += probabilities[component]
+    for component in range(len(multiples)):
+        probabilities[component] /= total
 
 
 @njit(cache=True, nogil=True)
@@ -46,7 +62,7 @@ def draw_effects(
     weights: np.ndarray,
     weighted: np.ndarray,
     effects: np.ndarray,
-    parts: np.ndarray,
+    components: np.ndarray,
     variances: np.ndarray,
     multiples: np.ndarray,
     shares: np.ndarray,
@@ -54,24 +70,25 @@ def draw_effects(
     uniforms: np.ndarray,
     normals: np.ndarray,
 ) -> None:
-    """One Gibbs pass. Each marker's component is drawn with its effect integrated out, and then the effect."""
-    odds = np.ones(len(multiples))
+    """Make one Gibbs pass: draw each marker's component with its effect integrated out, and then the effect."""
+    probabilities = np.ones(len(multiples))
     for marker in range(len(effects)):
         precision = squares[marker] / residual
         score = _dot(calls[marker], centres[marker], weighted) / residual + precision * effects[marker]
-        part = 0
+        component = 0
         if len(multiples) > 1:
-            _posterior(score, precision, variances[marker], multiples, shares, odds)
-            left = uniforms[marker] - odds[0]
-            while left > 0 and part < len(multiples) - 1:
-                part += 1
-                left -= odds[part]
-        prior = variances[marker] * multiples[part]
-        spread = prior / (1 + prior * precision)
-        new = spread * score + np.sqrt(spread) * normals[marker]
+            _component_probabilities(score, precision, variances[marker], multiples, shares, probabilities)
+            remainder = uniforms[marker] - probabilities[0]
+            while remainder > 0 and component < len(multiples) - 1:
+                component += 1
+                remainder -= probabilities[component]
+        prior = variances[marker] * multiples[component]
+        posterior_variance = prior / (1 + prior * precision)
+        new = posterior_variance * score + np.sqrt(posterior_variance) * normals[marker]
         if new != effects[marker]:
-            _move(calls[marker], centres[marker], np.float32(new - effects[marker]), weights, weighted)
-        effects[marker], parts[marker] = new, part
+            _update_residuals(calls[marker], centres[marker], np.float32(new - effects[marker]), weights, weighted)
+        effects[marker] = new
+        components[marker] = component
 
 
 @njit(cache=True, nogil=True)
@@ -88,16 +105,16 @@ def average_effects(
     residual: float,
     order: np.ndarray,
 ) -> None:
-    """One pass of mean-field updates: each effect becomes its posterior mean, given the means of the others."""
-    odds = np.ones(len(multiples))
+    """Make one mean-field pass: each effect becomes its posterior mean, given the means of the others."""
+    probabilities = np.ones(len(multiples))
     for marker in order:
         precision = squares[marker] / residual
         score = _dot(calls[marker], centres[marker], weighted) / residual + precision * effects[marker]
         if len(multiples) > 1:
-            _posterior(score, precision, variances[marker], multiples, shares, odds)
+            _component_probabilities(score, precision, variances[marker], multiples, shares, probabilities)
         new = 0.0
-        for part in range(len(multiples)):
-            prior = variances[marker] * multiples[part]
-            new += odds[part] * score * prior / (1 + prior * precision)
-        _move(calls[marker], centres[marker], np.float32(new - effects[marker]), weights, weighted)
+        for component in range(len(multiples)):
+            prior = variances[marker] * multiples[component]
+            new += probabilities[component] * score * prior / (1 + prior * precision)
+        _update_residuals(calls[marker], centres[marker], np.float32(new - effects[marker]), weights, weighted)
         effects[marker] = new

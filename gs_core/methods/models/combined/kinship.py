@@ -12,14 +12,17 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
-from gs_core.methods.genetics.ancestry import with_strangers
+from gs_core.methods.genetics.ancestry import set_unrelated_variances
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MarkerMatrix, precision_for
 from gs_core.methods.models.combined.calls import Calls, Filler
 from gs_core.methods.models.contract import Inputs
-from gs_core.methods.models.kernel.kernels import Known, Lines, ancestry_in, is_heterozygous
+from gs_core.methods.models.kernel.kernels import LinePool, Lines, ancestry_in, is_heterozygous
 
-ADDITIVE, GAUSSIAN, PEDIGREE, OWN = "additive", "Gaussian", "pedigree", "line"
+ADDITIVE = "additive"
+GAUSSIAN = "Gaussian"
+PEDIGREE = "pedigree"
+OWN = "line"
 BANDWIDTH = 2.0
 MOST_ANCHORS = 3000
 # Clones and inbred sibs of one parent make the pedigree's matrix singular.
@@ -142,7 +145,8 @@ class Kinship:
     def marker_effects(self, coefficients: np.ndarray, weights: Weights) -> np.ndarray:
         """From the tested lines' Z'Py. Lines without markers speak through the anchors."""
         assert self.markers is not None
-        tested, totals = self.tested, np.zeros(len(self.markers.columns))
+        tested = self.tested
+        totals = np.zeros(len(self.markers.columns))
         if tested.calls:
             totals += tested.calls.transposed_times(coefficients[tested.is_genotyped])
         if tested.regressions.size:
@@ -170,7 +174,8 @@ class Kinship:
         self, sums: list[np.ndarray], lines: Group, others: Group, weightings: Sequence[Weights]
     ) -> None:
         """For groups of which some lines lack markers."""
-        rows, columns = lines.is_genotyped, others.is_genotyped
+        rows = lines.is_genotyped
+        columns = others.is_genotyped
         if lines.calls and others.calls:
             for total, part in zip(sums, self._by_markers(lines.calls, others.calls, weightings), strict=True):
                 total[np.ix_(rows, columns)] = part
@@ -201,7 +206,7 @@ class Kinship:
     def _by_pedigree(self, names: pd.Index, others: pd.Index) -> np.ndarray:
         if self.ancestry:
             return self.ancestry.between(_as_lines(names), _as_lines(others))
-        return with_strangers(np.zeros((len(names), len(others))), names, others, np.ones(len(names), bool), 1)
+        return set_unrelated_variances(np.zeros((len(names), len(others))), names, others, np.ones(len(names), bool), 1)
 
     @cached_property
     def _anchors(self) -> Calls:
@@ -226,7 +231,7 @@ def _anchors(genotyped: pd.Index, related: pd.Index, pedigree: pd.DataFrame | No
 
 
 def _as_lines(names: pd.Index) -> Lines:
-    return Known(names, None).select(names)
+    return LinePool(names, None).select(names)
 
 
 def _same_lines(names: pd.Index, others: pd.Index) -> tuple[np.ndarray, np.ndarray]:

@@ -24,7 +24,7 @@ def error_factors(solution: Solution, lines: pd.Index, markers: MarkerMatrix | N
 
     explained = Explained.joined([whole.explained(part) for part in sample])
     among = np.vstack([before_records(part) for part in sample])
-    among = among - explained.covariances(explained) - np.diag(explained.own)
+    among = among - explained.covariances(explained) - np.diag(explained.diagonal)
     sizes, axes = np.linalg.eigh(among)
     kept = np.flatnonzero(sizes > 1e-6 * sizes[-1])[::-1][:MOST_FACTORS]
     to_factors = axes[:, kept] / np.sqrt(sizes[kept])

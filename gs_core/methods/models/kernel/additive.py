@@ -21,21 +21,25 @@ from gs_core.methods.models.linear import Linear
 from gs_core.methods.models.marker_effects import effects_table
 from gs_core.methods.models.training_values import checked_for_training
 
-# The share of a fixed marker's variance that those before it must leave, and the training lines that each needs.
-LEAST_NEW, LINES_FOR_EACH = 0.1, 5
+# A marker is fitted as fixed only if the fixed markers before it leave this share of its variance unexplained.
+LEAST_NEW = 0.1
+# The training lines needed for each fixed marker.
+LINES_FOR_EACH = 5
+# With this many training lines for each marker, a note says that the markers are few.
 LINES_A_MARKER = 2
 
 
 class GBLUP(KernelModel):
-    """The kernel is ZZ' / (ploidy × sum of p(1 − p)), with Z the centred dosages (VanRaden 2008), or is given.
+    """Genomic BLUP, with the kernel G = ZZ' / (ploidy × sum of p(1 − p)) or an uploaded matrix (VanRaden 2008).
 
-    When the training lines outnumber the markers, the same model is solved for the markers' effects.
+    Z has the centred dosages, lines × markers, and p the allele frequencies. When the training lines outnumber the
+    markers, the same model is solved `in_markers`, for the markers' effects.
     """
 
     in_markers = False
 
     def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        """The textbook's least-squares means, so that the results equal those of other programs."""
+        """Return the lines' least-squares means, so that the results equal those of other programs."""
         return checked_for_training(line_values(records).table, records, inputs.relatives.line_index)
 
     def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
@@ -46,9 +50,9 @@ class GBLUP(KernelModel):
 
     def diagonal(self, lines: Rows) -> np.ndarray:
         assert not isinstance(lines, Lines)
-        return (
-            cast(MarkerRows, lines).summed_squares if self.in_markers else lines.squared_lengths
-        ) / lines.matrix.scale
+        if self.in_markers:
+            return cast(MarkerRows, lines).summed_squares / lines.matrix.scale
+        return lines.squared_lengths / lines.matrix.scale
 
     def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
         super()._solve(lines, values, weights, ratio)
@@ -82,14 +86,15 @@ class GBLUP(KernelModel):
     def marker_effects(self) -> pd.DataFrame | None:
         if not isinstance(self.training, MarkerRows):
             return None
-        matrix, coefficients = self.training.matrix, self.solution.coefficients
+        matrix = self.training.matrix
+        coefficients = self.solution.coefficients
         if self.in_markers:
             return effects_table(matrix.panel, coefficients / matrix.scale**0.5)
         return effects_table(matrix.panel, self.training.transposed_times(coefficients) / matrix.scale)
 
 
 class RRBLUP(GBLUP):
-    """Every marker has a random effect of one common variance, which makes the predictions GBLUP's."""
+    """Ridge-regression BLUP: marker effects are random with one variance. Its predictions equal GBLUP's."""
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         super().fit(records, inputs, context)
@@ -98,8 +103,10 @@ class RRBLUP(GBLUP):
 
 
 def marker_equations(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> MarkerEquations:
-    """For the dosages over the root of VanRaden's divisor, so that the variances are the kernel's."""
-    mean, total, scale = float(np.average(values, weights=weights)), float(weights.sum()), lines.matrix.scale
+    """Build the ridge equations on dosages over the root of VanRaden's divisor, so that variances are GBLUP's."""
+    mean = float(np.average(values, weights=weights))
+    total = float(weights.sum())
+    scale = lines.matrix.scale
     means, with_values = lines.transposed_times(np.column_stack([weights / total, weights * (values - mean)])).T
     products = lines.marker_products(weights / scale, means)
     squares = float(weights @ (values - mean) ** 2)
@@ -107,57 +114,65 @@ def marker_equations(lines: MarkerRows, values: np.ndarray, weights: np.ndarray)
 
 
 def gblup_fit(lines: MarkerRows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> KernelFit:
+    """Fit GBLUP with a mean as the only fixed effect. A given variance `ratio` skips REML."""
     K = GBLUP().kernel(lines, lines)
     with threads_for(len(lines)):
         return KernelFit(K, values, weights, np.ones((len(lines), 1)), ratio)
 
 
 def gblup_effects(lines: MarkerRows, values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Fit GBLUP, and back-solve it for the marker effects."""
     return lines.transposed_times(gblup_fit(lines, values, weights).coefficients) / lines.matrix.scale
 
 
 class BaggedGBLUP(Linear):
-    """Every sample keeps the variance ratio of all the lines."""
+    """The mean of GBLUP fits to bootstrap samples of the lines, all at the variance ratio of the whole data."""
 
     def __init__(self, *, bags: int) -> None:
         self.bags = bags
 
     def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
-        ratio, generator = gblup_fit(lines, values, weights).ratio, np.random.default_rng(context.seed)
-        coefficients, means = np.zeros(len(lines)), []
-        for at, counts in enumerate(generator.multinomial(len(lines), np.full(len(lines), 1 / len(lines)), self.bags)):
-            context.progress(at / self.bags)
+        ratio = gblup_fit(lines, values, weights).ratio
+        generator = np.random.default_rng(context.seed)
+        coefficients = np.zeros(len(lines))
+        means = []
+        times_drawn = generator.multinomial(len(lines), np.full(len(lines), 1 / len(lines)), self.bags)  # bags × lines
+        for bag, counts in enumerate(times_drawn):
+            context.progress(bag / self.bags)
             drawn = counts > 0
             fit = gblup_fit(lines.matrix.select(lines.lines[drawn]), values[drawn], (weights * counts)[drawn], ratio)
             coefficients[drawn] += fit.coefficients / self.bags
             means.append(fit.fixed[0])
-        self.effects, self.report = (
-            lines.transposed_times(coefficients) / lines.matrix.scale,
-            FitReport(float(np.mean(means))),
-        )
+        self.effects = lines.transposed_times(coefficients) / lines.matrix.scale
+        self.report = FitReport(float(np.mean(means)))
 
 
 class FixedMarkers(Linear):
-    """A marker that repeats those before it adds nothing, and is left out."""
+    """GBLUP with named markers as fixed effects. One that is nearly collinear with earlier ones is left out."""
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         self.columns = pd.Index(inputs.markers.panel.markers).get_indexer(pd.Index(inputs.fixed_markers))
         super().fit(records, inputs, context)
 
     def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
-        X, kept = np.ones((len(lines), 1)), list[int]()
+        design = np.ones((len(lines), 1))
+        kept: list[int] = []
         for column in self.columns[self.columns >= 0]:
             dosages = lines.centred(np.array([column]), np.float64)
-            if np.mean((dosages - X @ np.linalg.lstsq(X, dosages)[0]) ** 2) > LEAST_NEW * self.panel.variances[column]:
-                X, kept = np.hstack([X, dosages]), [*kept, column]
+            residuals = dosages - design @ np.linalg.lstsq(design, dosages)[0]
+            if np.mean(residuals**2) > LEAST_NEW * self.panel.variances[column]:
+                design = np.hstack([design, dosages])
+                kept.append(column)
         if len(kept) > len(lines) / LINES_FOR_EACH:
             raise InputError(Message("model.too_many_fixed", n_markers=len(kept), lines_for_each=LINES_FOR_EACH))
         with threads_for(len(lines)):
-            fit = KernelFit(GBLUP().kernel(lines, lines), values, weights, X)
+            fit = KernelFit(GBLUP().kernel(lines, lines), values, weights, design)
         self.effects = lines.transposed_times(fit.coefficients) / lines.matrix.scale
         self.effects[kept] += fit.fixed[1:]
         details = {
-            "fixed_effects": {self.panel.markers[at]: float(own) for at, own in zip(kept, fit.fixed[1:], strict=True)}
+            "fixed_effects": {
+                self.panel.markers[column]: float(effect) for column, effect in zip(kept, fit.fixed[1:], strict=True)
+            }
         }
         self.report = FitReport(
             float(fit.fixed[0]), {"genetic": fit.genetic, "residual": fit.residual}, details=details

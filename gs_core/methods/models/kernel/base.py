@@ -17,7 +17,7 @@ from gs_core.methods.mixed.kernel import KernelFit, Ratio
 from gs_core.methods.mixed.markers import MarkerFit
 from gs_core.methods.mixed.threads import threads_for
 from gs_core.methods.models.contract import FitReport, Inputs, Model, State, panel_state, restore_panel
-from gs_core.methods.models.kernel.kernels import Known, Lines
+from gs_core.methods.models.kernel.kernels import LinePool, Lines
 from gs_core.methods.models.training_values import training_values
 
 # All the rows that one fit sees are of one kind.
@@ -33,16 +33,19 @@ NOTES = {
 class KernelModel(Model):
     """value = mean + g + e, with var(g) = genetic × kernel and var(e) = residual / weight, fitted by REML."""
 
-    # Not where the kernel or the values were made from the same records, which would make errors look too small.
+    # False where the kernel or the values were derived from the records, which would make errors look too small.
     knows_errors = True
 
     @abstractmethod
-    def kernel(self, lines: Rows, others: Rows) -> np.ndarray: ...
+    def kernel(self, lines: Rows, others: Rows) -> np.ndarray:
+        """Return the kernel between two sets of lines, as a new array of `lines` × `others`."""
 
     @abstractmethod
-    def diagonal(self, lines: Rows) -> np.ndarray: ...
+    def diagonal(self, lines: Rows) -> np.ndarray:
+        """Return each line's kernel value with itself."""
 
     def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """Return the `value` and `weight` of each training line."""
         return training_values(records, inputs)
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
@@ -50,7 +53,10 @@ class KernelModel(Model):
         self._solve(inputs.relatives.select(values.index), values["value"].to_numpy(), values["weight"].to_numpy())
 
     def _solve(self, lines: Rows, values: np.ndarray, weights: np.ndarray, ratio: Ratio | None = None) -> None:
-        self.training, self.values, self.weights = lines, values, weights
+        """Solve the model for these training lines, and set `report`. A given variance `ratio` skips REML."""
+        self.training = lines
+        self.values = values
+        self.weights = weights
         self.solution = fit = self._solution(ratio)
         notes = [NOTES[fit.ratio.at_zero]] if fit.ratio.at_zero else []
         if not fit.ratio.converged:
@@ -67,45 +73,51 @@ class KernelModel(Model):
             return KernelFit(K, self.values, self.weights, np.ones((n_lines, 1)), ratio)
 
     def _rows(self, lines: Rows) -> np.ndarray:
-        """What the solution knows lines by, as a new array."""
+        """Return a new array that gives the lines' BLUPs when multiplied by the solution's coefficients."""
         return self.kernel(lines, self.training)
 
     def _mean_kernel(self, lines: Rows) -> np.ndarray:
-        """Each line's mean covariance with all of them."""
+        """Return each line's mean kernel value with all of `lines`."""
         parts = blocks(len(lines), len(lines))
         return np.hstack([self.kernel(lines[part], lines).mean(axis=1, dtype=float) for part in parts])
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         codes, names = pd.factorize(targets["line"])
-        lines = self._as_trained(inputs).select(names)
+        lines = self._lines_as_trained(inputs).select(names)
         parts = [self._predict(lines[at : at + TARGETS_AT_ONCE]) for at in range(0, len(lines), TARGETS_AT_ONCE)]
         return pd.concat(parts).iloc[codes].set_axis(targets.index)
 
     def predict_values(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        (without_errors := copy(self)).knows_errors = False
+        without_errors = copy(self)
+        without_errors.knows_errors = False
         return without_errors.predict(targets, inputs)
 
-    def _as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship | Known:
-        own = self.training.matrix
-        return inputs.markers_on(own.panel) if isinstance(own, MarkerMatrix) else inputs.relationship or own
+    def _lines_as_trained(self, inputs: Inputs) -> MarkerMatrix | Relationship | LinePool:
+        """Return the lines of `inputs`, coded in the way that the training lines were."""
+        trained_on = self.training.matrix
+        if isinstance(trained_on, MarkerMatrix):
+            return inputs.markers_on(trained_on.panel)
+        return inputs.relationship or trained_on
 
     def _predict(self, lines: Rows) -> pd.DataFrame:
+        """Predict one batch of lines, with error variances and reliabilities where the model has them."""
         rows = self._rows(lines)
         table = pd.DataFrame({"predicted": self.report.mean + rows @ self.solution.coefficients})
         if self.solution.ratio.at_zero or not self.knows_errors:
             return table
-        prior, usual = self.diagonal(lines), self.diagonal(self.training).mean()
+        prior = self.diagonal(lines)
+        typical_prior = self.diagonal(self.training).mean()
         if self.is_non_additive:
             # Much of such a kernel is common to all lines, and says nothing of how sure their differences are.
             prior = prior - 2 * rows.mean(axis=1, dtype=float) + self.mean_row.mean()
             rows = rows - self.mean_row.astype(rows.dtype)
         explained = np.minimum(self.solution.explained(rows), prior)
         table["error_variance"] = self.solution.genetic * (prior - explained)
-        table["reliability"] = _share(explained, prior, usual)
+        table["reliability"] = _reliability(explained, prior, typical_prior)
         return table
 
     def reliability_within_families(self, inputs: Inputs) -> pd.Series | None:
-        matrix = self._as_trained(inputs)
+        matrix = self._lines_as_trained(inputs)
         families = inputs.families[inputs.families.index.isin(matrix.line_index)]
         families = families[families.duplicated(keep=False)].sort_values(kind="stable")
         if self.solution.ratio.at_zero or families.empty or not self.knows_errors:
@@ -113,20 +125,22 @@ class KernelModel(Model):
         sizes = families.groupby(families, sort=False).size()
         # Whole families share a batch, because each batch costs a pass over the training lines' markers.
         batches = families.map(sizes.cumsum() // TARGETS_AT_ONCE)
-        return pd.concat([self._within(batch, matrix) for _, batch in families.groupby(batches)])
+        return pd.concat([self._reliability_within(batch, matrix) for _, batch in families.groupby(batches)])
 
-    def _within(self, families: pd.Series, matrix: MarkerMatrix | Relationship | Known) -> pd.Series:
+    def _reliability_within(self, families: pd.Series, matrix: MarkerMatrix | Relationship | LinePool) -> pd.Series:
+        """Return the reliability of each line's deviation from its family's mean, for a batch of whole families."""
         lines = matrix.select(families.index)
-        rows, prior = self._rows(lines), self.diagonal(lines).copy()
+        rows = self._rows(lines)
+        prior = self.diagonal(lines).copy()
         for members in families.groupby(families).indices.values():
             with_family = self._mean_kernel(matrix.select(lines.lines[members]))
             prior[members] += with_family.mean() - 2 * with_family
             rows[members] -= rows[members].mean(axis=0)
-        usual = self.diagonal(self.training).mean()
-        return pd.Series(_share(self.solution.explained(rows), prior, usual), index=families.index)
+        typical_prior = self.diagonal(self.training).mean()
+        return pd.Series(_reliability(self.solution.explained(rows), prior, typical_prior), index=families.index)
 
     def state(self) -> State:
-        """The training data and the variance ratio, which are far smaller than the equations' factor."""
+        """Save the training data and the variance ratio, which are far smaller than the factorised equations."""
         lines = self.training
         assert not isinstance(lines, Lines)
         facts = {"lines": list(lines.lines), "ratio": asdict(self.solution.ratio)}
@@ -136,7 +150,8 @@ class KernelModel(Model):
         return state | panel_state(lines.matrix.panel) | State({}, {"dosages": lines.dosages()})
 
     def restore(self, state: State) -> None:
-        lines, arrays = tuple(state.facts["lines"]), state.arrays
+        lines = tuple(state.facts["lines"])
+        arrays = state.arrays
         matrix: MarkerMatrix | Relationship
         if "relationships" in arrays:
             matrix = Relationship(pd.Index(lines), arrays["relationships"])
@@ -147,6 +162,6 @@ class KernelModel(Model):
         self._solve(matrix.select(lines), arrays["values"], arrays["weights"], Ratio(**state.facts["ratio"]))
 
 
-def _share(explained: np.ndarray, prior: np.ndarray, usual_prior: float) -> np.ndarray:
-    """Absent where the markers leave no variance to explain, as among identical siblings."""
-    return np.minimum(explained / np.where(prior > 1e-5 * usual_prior, prior, np.nan), 1)
+def _reliability(explained: np.ndarray, prior: np.ndarray, typical_prior: float) -> np.ndarray:
+    """Divide the BLUPs' variances by the prior variances. NaN where there is none, as among identical siblings."""
+    return np.minimum(explained / np.where(prior > 1e-5 * typical_prior, prior, np.nan), 1)

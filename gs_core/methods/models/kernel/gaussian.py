@@ -8,6 +8,8 @@ from gs_core.methods.models.kernel.kernels import gaussian
 
 
 class RKHS(KernelModel):
+    """The kernel is exp(−bandwidth × D / mean D), with D the squared distance between two lines' dosages."""
+
     def __init__(self, *, bandwidth: float) -> None:
         self.bandwidth = bandwidth
 

@@ -18,17 +18,19 @@ from gs_core.methods.models.training_values import training_values
 MOST_GENOTYPED = 10_000
 # Clones and inbred sibs of one parent make the pedigree's matrix singular.
 JITTER = 1e-8
-# Beside the average tested line: one with less to tell is left out of the second step.
+# A deregressed record is left out of the second step below this weight. The average tested line weighs 1.
 LEAST_INFORMATION = 0.05
 
 
 class PedigreeBLUP(KernelSum):
+    """The animal model: genetic values covary as the pedigree's relationships, A, or as an uploaded matrix."""
+
     uses_markers = False
 
     def __init__(self, *, inbred: YesOrNo) -> None:
         self.inbred = inbred == "yes"
 
-    def reach(self, inputs: Inputs) -> pd.Index:
+    def predictable_lines(self, inputs: Inputs) -> pd.Index:
         known = self.inputs.related_lines
         return known.union(inputs.genotypes.line_index) if inputs.genotypes else known
 
@@ -37,6 +39,8 @@ class PedigreeBLUP(KernelSum):
 
 
 class Blended(KernelSum):
+    """GBLUP with the kernel (1 − pedigree_share) × G + pedigree_share × A."""
+
     def __init__(self, *, inbred: YesOrNo, pedigree_share: float) -> None:
         self.inbred = inbred == "yes"
         self.share = pedigree_share
@@ -46,51 +50,75 @@ class Blended(KernelSum):
 
 
 class Joined(Kernel):
-    """H (Legarra, Aguilar and Misztal 2009): a line without markers is its regression on the `genotyped`, by
-    pedigree, plus a rest that only the pedigree relates. G is blended with A, then tuned to A's means."""
+    """The single-step relationship matrix, H (Legarra, Aguilar and Misztal 2009).
+
+    A line without markers is its regression, by pedigree, on the `genotyped` lines, plus a residual that only the
+    pedigree relates. G is blended with a `share` of A, and then tuned to `level` + `slope` × G, which has the mean
+    diagonal and the overall mean of A. `excess` is the tuned G minus A, among the genotyped lines.
+    """
 
     name = "genetic"
 
     def __init__(self, ancestry: Kernel, genotyped: Lines, share: float) -> None:
-        self.ancestry, self.genotyped = ancestry, genotyped
+        self.ancestry = ancestry
+        self.genotyped = genotyped
         self.blend = Sum([Additive(), ancestry], [1 - share, share])
-        A, G = ancestry.between(genotyped, genotyped), self.blend.between(genotyped, genotyped)
+        A = ancestry.between(genotyped, genotyped)
+        G = self.blend.between(genotyped, genotyped)
         self.slope = (A.diagonal().mean() - A.mean()) / (G.diagonal().mean(dtype=float) - G.mean(dtype=float))
         self.level = A.mean() - self.slope * G.mean(dtype=float)
         self.factor = cho_factor(A + JITTER * np.eye(len(A)))
         self.excess = self.level + self.slope * G - A
 
     def _genomic(self, lines: Lines, others: Lines) -> np.ndarray:
+        """Return the blended and tuned G between genotyped lines."""
         return self.level + self.slope * self.blend.between(lines, others)
 
     def _split(self, lines: Lines) -> tuple[np.ndarray, Lines, np.ndarray]:
-        """Which have markers; the others; and their regressions, as genotyped × others."""
+        """Return a mask of the genotyped `lines`, the ungenotyped ones, and their regressions on `self.genotyped`.
+
+        The regressions are genotyped × ungenotyped lines.
+        """
         markers = lines.matrix.markers
-        marked = lines.lines.isin(markers.line_index if markers else [])
-        return marked, lines[~marked], cho_solve(self.factor, self.ancestry.between(self.genotyped, lines[~marked]))
+        is_genotyped = lines.lines.isin(markers.line_index if markers else [])
+        ungenotyped = lines[~is_genotyped]
+        return is_genotyped, ungenotyped, cho_solve(self.factor, self.ancestry.between(self.genotyped, ungenotyped))
 
     def between(self, lines: Lines, others: Lines) -> np.ndarray:
-        (rows, rest, ours), (columns, other_rest, theirs) = self._split(lines), self._split(others)
+        (genotyped_rows, ungenotyped, regressions) = self._split(lines)
+        (genotyped_columns, other_ungenotyped, other_regressions) = self._split(others)
         H = np.empty((len(lines), len(others)))
-        H[np.ix_(~rows, ~columns)] = self.ancestry.between(rest, other_rest) + ours.T @ self.excess @ theirs
-        if rows.any() and columns.any():
-            H[np.ix_(rows, columns)] = self._genomic(lines[rows], others[columns])
-        if rows.any() and len(other_rest):
-            H[np.ix_(rows, ~columns)] = self._genomic(lines[rows], self.genotyped) @ theirs
-        if columns.any() and len(rest):
-            H[np.ix_(~rows, columns)] = (self._genomic(others[columns], self.genotyped) @ ours).T
+        H[np.ix_(~genotyped_rows, ~genotyped_columns)] = (
+            self.ancestry.between(ungenotyped, other_ungenotyped) + regressions.T @ self.excess @ other_regressions
+        )
+        if genotyped_rows.any() and genotyped_columns.any():
+            H[np.ix_(genotyped_rows, genotyped_columns)] = self._genomic(
+                lines[genotyped_rows], others[genotyped_columns]
+            )
+        if genotyped_rows.any() and len(other_ungenotyped):
+            H[np.ix_(genotyped_rows, ~genotyped_columns)] = (
+                self._genomic(lines[genotyped_rows], self.genotyped) @ other_regressions
+            )
+        if genotyped_columns.any() and len(ungenotyped):
+            H[np.ix_(~genotyped_rows, genotyped_columns)] = (
+                self._genomic(others[genotyped_columns], self.genotyped) @ regressions
+            ).T
         return H
 
     def diagonal(self, lines: Lines) -> np.ndarray:
-        marked, rest, regressions = self._split(lines)
-        found = np.empty(len(lines))
-        found[~marked] = self.ancestry.diagonal(rest) + (regressions * (self.excess @ regressions)).sum(axis=0)
-        if marked.any():
-            found[marked] = self.level + self.slope * self.blend.diagonal(lines[marked])
-        return found
+        is_genotyped, ungenotyped, regressions = self._split(lines)
+        variances = np.empty(len(lines))
+        variances[~is_genotyped] = self.ancestry.diagonal(ungenotyped) + (
+            regressions * (self.excess @ regressions)
+        ).sum(axis=0)
+        if is_genotyped.any():
+            variances[is_genotyped] = self.level + self.slope * self.blend.diagonal(lines[is_genotyped])
+        return variances
 
 
 class SingleStep(PedigreeBLUP):
+    """Single-step GBLUP: one model of genotyped and ungenotyped lines, with the kernel H."""
+
     uses_markers = True
 
     def __init__(self, *, inbred: YesOrNo, pedigree_share: float) -> None:
@@ -108,37 +136,57 @@ class SingleStep(PedigreeBLUP):
 
 
 class TwoStep(GBLUP):
-    """GBLUP on the records that would have given the genotyped lines their pedigree BLUPs, had they stood alone."""
+    """Pedigree BLUP of all lines, and then GBLUP of the genotyped lines' deregressed values.
+
+    Those are the records that would have given the genotyped lines their pedigree BLUPs, had they stood alone. If no
+    ungenotyped relative has records, or the first step finds a variance of zero, it is plain GBLUP.
+    """
 
     knows_errors = False
 
     def __init__(self, *, inbred: YesOrNo) -> None:
-        self.first = PedigreeBLUP(inbred=inbred)
+        self.first_step = PedigreeBLUP(inbred=inbred)
 
     def values_to_train_on(self, records: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         return training_values(records, inputs)
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
-        first, ungenotyped = self.first, inputs.related_lines.difference(inputs.markers.line_index)
-        if not records["line"].isin(ungenotyped).any():
-            return super().fit(records, inputs, context)
-        first.fit(records, inputs, context)
-        trained, ratio = first.training, first.solution.ratio.value
-        marked = trained.lines.isin(inputs.markers.line_index)
-        if first.solution.ratio.at_zero:
-            return super().fit(records, inputs, context)
+        ungenotyped = inputs.related_lines.difference(inputs.markers.line_index)
+        if records["line"].isin(ungenotyped).any():
+            self.first_step.fit(records, inputs, context)
+            if not self.first_step.solution.ratio.at_zero:
+                names, values, weights = self._deregressed(inputs)
+                self._solve(inputs.markers.select(names), values, weights)
+                return
+        super().fit(records, inputs, context)
+
+    def _deregressed(self, inputs: Inputs) -> tuple[pd.Index, np.ndarray, np.ndarray]:
+        """Return the genotyped lines with enough information, their deregressed values, and the weights of those.
+
+        A is the pedigree's matrix among genotyped lines. A weight is that of the line's records, plus what the
+        records of its ungenotyped relatives tell about it.
+        """
+        first_step = self.first_step
+        trained = first_step.training
         assert isinstance(trained, Lines)
+        ratio = first_step.solution.ratio.value
+        is_ungenotyped = ~trained.lines.isin(inputs.markers.line_index)
         names = inputs.markers.line_index.intersection(inputs.related_lines.union(trained.lines)).sort_values()
-        lines, rest = trained.matrix.select(names), trained[~marked]
-        A, with_rest = first.kernel(lines, lines), first.kernel(lines, rest)
-        factor = cho_factor(A + JITTER * np.eye(len(A)))
-        regressions = cho_solve(factor, with_rest)
-        noise = first.kernel(rest, rest) - with_rest.T @ regressions + np.diag(ratio / first.weights[~marked])
+        genotyped = trained.matrix.select(names)
+        ungenotyped = trained[is_ungenotyped]
+
+        A = first_step.kernel(genotyped, genotyped)
+        with_ungenotyped = first_step.kernel(genotyped, ungenotyped)
+        regressions = cho_solve(cho_factor(A + JITTER * np.eye(len(A))), with_ungenotyped)
+        # The covariance of the ungenotyped lines' records, given the genotyped lines' values.
+        noise = first_step.kernel(ungenotyped, ungenotyped) - with_ungenotyped.T @ regressions
+        noise += np.diag(ratio / first_step.weights[is_ungenotyped])
         weights = ratio * (regressions * np.linalg.solve(noise, regressions.T).T).sum(axis=1)
-        weights += pd.Series(first.weights, trained.lines).reindex(names, fill_value=0).to_numpy()
+        weights += pd.Series(first_step.weights, trained.lines).reindex(names, fill_value=0).to_numpy()
+
         kept = weights > LEAST_INFORMATION
         if kept.sum() < MIN_TRAINING_LINES:
             raise InputError(Message("model.too_few_deregressed"))
-        blups = first.kernel(lines[kept], trained) @ first.solution.coefficients
-        undone = np.linalg.solve(A[np.ix_(kept, kept)] + JITTER * np.eye(kept.sum()), blups) * ratio / weights[kept]
-        return self._solve(inputs.markers.select(names[kept]), first.report.mean + blups + undone, weights[kept])
+        blups = first_step.kernel(genotyped[kept], trained) @ first_step.solution.coefficients
+        shrinkage = np.linalg.solve(A[np.ix_(kept, kept)] + JITTER * np.eye(kept.sum()), blups) * ratio / weights[kept]
+        return names[kept], first_step.report.mean + blups + shrinkage, weights[kept]
