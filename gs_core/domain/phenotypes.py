@@ -79,3 +79,13 @@ class Phenotypes:
         """Family by line, for candidates only: checks and parents stay out of family means."""
         lines = self.lines
         return lines.loc[(lines["entry_type"] == CANDIDATE) & (lines["family"] != ""), "family"]
+
+
+def long_records(plots: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Stack the plots' values, trait after trait, in the form of `Phenotypes.records`."""
+    parts = [
+        pd.DataFrame({"line": plots["line"], "environment": plots["trial"], "trait": trait, "value": values[trait]})
+        for trait in values
+    ]
+    records = pd.concat(parts or [pd.DataFrame(columns=["line", "environment", "trait", "value"])])
+    return records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)

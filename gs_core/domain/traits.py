@@ -3,18 +3,47 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Direction = Literal["more", "less"]
+import pandas as pd
+
+Direction = Literal["more", "less", "optimum"]
 Scale = Literal["continuous", "whole numbers", "classes"]
 
 
 @dataclass(frozen=True)
-class Trait:
-    """A trait with its unit, or "" if that is unknown, and its scale.
+class Target:
+    """What is wanted of a trait: more, less, or a value near an `optimum`, which is in the unit of the files."""
 
-    `direction` says whether more or less of it is better. It is None until the user has said.
-    """
+    direction: Direction = "more"
+    optimum: float | None = None
+
+    def __post_init__(self) -> None:
+        if (self.direction == "optimum") != (self.optimum is not None):
+            raise ValueError("an optimum needs a value, and no other direction takes one")
+
+    @classmethod
+    def of(cls, *, lower_is_better: bool, optimum: float | None = None) -> "Target":
+        """Make the target that a spec describes by these two fields. An optimum overrules the direction."""
+        if optimum is not None:
+            return cls("optimum", optimum)
+        return cls("less" if lower_is_better else "more")
+
+    @property
+    def lower_is_better(self) -> bool:
+        """Whether less of the trait is always better."""
+        return self.direction == "less"
+
+    def merits(self, values: pd.Series) -> pd.Series:
+        """Score values so that more is better. With an optimum, the score is minus the distance from it."""
+        if self.optimum is not None:
+            return -(values - self.optimum).abs()
+        return -values if self.lower_is_better else values
+
+
+@dataclass(frozen=True)
+class Trait:
+    """A trait with its unit, or "" if that is unknown, and its scale. `target` is None until the user has said."""
 
     name: str
     unit: str = ""
     scale: Scale = "continuous"
-    direction: Direction | None = None
+    target: Target | None = None

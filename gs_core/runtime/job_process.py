@@ -19,7 +19,9 @@ from gs_core.runtime.finished_fits import FinishedFits
 from gs_core.store.database import Database
 from gs_core.store.files import ProjectFiles
 from gs_core.store.jobs import DISK_FAULTS, DONE, FAILED, Job, Queue, disk_advice
+from gs_core.store.projects import Workspace
 from gs_core.store.runs import save_run
+from gs_core.store.updating import continue_update
 
 T = TypeVar("T")
 REPORT_SECONDS = 0.4
@@ -103,6 +105,14 @@ def run_job(queue: Queue, job: Job) -> None:
     else:
         queue.clear_scratch(job)
         queue.end(job, DONE)
+        _go_on_updating(queue, job)
+
+
+def _go_on_updating(queue: Queue, job: Job) -> None:
+    """Take the next steps of an update that may have waited for this job, with the rights of whoever launched it."""
+    project = Workspace(queue.database.root, job.actor).find(job.project)
+    if project and project.is_editable:
+        continue_update(project)
 
 
 if __name__ == "__main__":

@@ -18,6 +18,7 @@ from gs_core.features.data import (
     Facts,
     Files,
     PlotRecords,
+    Present,
     Register,
     Snapshot,
     Statement,
@@ -64,7 +65,7 @@ class DataHistory:
 
     def _taken(self, spec: DataSpec, number: int) -> Snapshot:
         try:
-            phenotypes = load_dataset(spec.records_only, self.files).phenotypes
+            phenotypes = load_dataset(DataSpec(phenotypes=spec.phenotypes, aliases=spec.aliases), self.files).phenotypes
         except InputError:
             # One unreadable version must not cut the later ones off from those before it.
             return without_plots(self.snapshot(number - 1).register if number > 1 else Register())
@@ -85,10 +86,16 @@ class DataHistory:
         ]
         return Facts(statements, len(self.versions), self.snapshot)
 
+    def present(self, facts: Facts | None = None) -> Present:
+        """Give the project as it now stands. `facts` may be passed if they are at hand already."""
+        facts = facts or self.facts()
+        files = self.versions[facts.version - 1].spec if facts.version else DataSpec()
+        return Present(facts.applied_to(files), facts, self.project)
+
     def state(self, fact: Fact, data: DataSpec) -> None:
         """Record a fact, which names traits and records as the latest version with these data does."""
         self.project.access.require(EDITOR)
-        matching = [version for version in self.versions if version.spec == data]
+        matching = [version for version in self.versions if version.spec == data.as_confirmed]
         version = (matching or self.versions)[-1]
         (kind,) = [name for name, fact_class in FACT_KINDS.items() if isinstance(fact, fact_class)]
         self.project.workspace.database.change(

@@ -24,6 +24,8 @@ FAILED = "failed"
 CANCELLED = "cancelled"
 # A process's creation time moves a little when the system clock is corrected.
 CLOCK_SLACK = 3
+# The start of a job is mostly reading, so its pace says nothing of the rest until this share is done.
+LEAST_PROGRESS_TO_TIME = 0.06
 VANISHED = Message("job.vanished")
 # What a full or failing disk raises.
 DISK_FAULTS = (OSError, sqlite3.OperationalError)
@@ -78,7 +80,7 @@ class Job:
     @property
     def seconds_left(self) -> float | None:
         """The time that a running job still needs at its pace so far. None until enough is done to tell."""
-        if self.state == RUNNING and self.progress > 0.06:
+        if self.state == RUNNING and self.progress > LEAST_PROGRESS_TO_TIME:
             return self.seconds_taken * (1 - self.progress) / self.progress
         return None
 
@@ -168,6 +170,15 @@ class Queue:
         """Read the job with this ID."""
         return self._jobs("SELECT * FROM jobs WHERE id = ?", job)[0]
 
+    def find(self, project: str, job: str) -> Job | None:
+        """Read a project's job with this ID, even if it was deleted. None if the project has no such job."""
+        found = self._jobs("SELECT * FROM jobs WHERE id = ? AND project = ?", job, project)
+        return found[0] if found else None
+
+    def rename(self, job: Job, title: str) -> None:
+        """Change a job's title."""
+        self.database.change("UPDATE jobs SET title = ? WHERE id = ?", title, job.id)
+
     def of_project(self, project: str) -> list[Job]:
         """List a project's jobs, the newest first. One whose process has died is shown as failed."""
         jobs = self._jobs("SELECT * FROM jobs WHERE project = ? AND deleted IS NULL ORDER BY rowid DESC", project)
@@ -238,11 +249,12 @@ class Queue:
 
     def retry(self, job: Job) -> None:
         """Queue a failed or cancelled job again, as a new attempt."""
-        # A dead job is shown as failed, with its Retry, before anyone has recorded that.
+        # The page offers Retry for a dead job whose row still says running, so its failure is recorded first.
         self.fail_the_dead()
         changed = self.database.change(
             "UPDATE jobs SET state = ?, attempt = attempt + 1, queued = ?, started = NULL, finished = NULL, "
-            "pid = NULL, progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?)",
+            "pid = NULL, progress = 0, stage = '', error = '' WHERE id = ? AND state IN (?, ?) "
+            "AND deleted IS NULL",
             QUEUED,
             time.time(),
             job.id,
@@ -254,7 +266,8 @@ class Queue:
 
     def delete(self, job: Job) -> None:
         """Cancel a job, hide it and remove its unfinished work. The folder of a finished run stays."""
-        self.cancel(job)
+        # Somebody may have retried the job since it was read, and it is the latest attempt that has to stop.
+        self.cancel(self.get(job.id))
         self.database.change("UPDATE jobs SET deleted = ? WHERE id = ?", time.time(), job.id)
         self.clear_scratch(job)
 

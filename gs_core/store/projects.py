@@ -1,9 +1,11 @@
 """Projects, and everything that a page does with one."""
 
 import shutil
+import sqlite3
 import time
 import uuid
 from collections.abc import Callable, Collection
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,13 +15,13 @@ from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.fitted import model_files
 from gs_core.features.common.result import Result
-from gs_core.features.data import DataSpec, FileRef
+from gs_core.features.data import DataSpec, FileRef, TrialSet
 from gs_core.features.registry import analysis_of
 from gs_core.ingest.archives import zipped
 from gs_core.methods.mixed.threads import within_quota
 from gs_core.migrations.workspaces import BACKUP
 from gs_core.store.access import EDITOR, LOCAL, OWNER, VIEWER, Access
-from gs_core.store.database import Database, default_root
+from gs_core.store.database import FILE_NAME, Database, default_root
 from gs_core.store.files import ProjectFiles
 from gs_core.store.jobs import DONE, Job, Queue
 from gs_core.store.runs import load_run, save_run
@@ -48,6 +50,28 @@ def checked_name(name: str, kind: str, taken: Collection[str]) -> str:
     if name in taken:
         raise InputError(Message("name.taken", kind=kind, name=name))
     return name
+
+
+def _erase_rows(connection: sqlite3.Connection, project: str) -> None:
+    """Delete a project's rows from a database of any format, and overwrite the space that they took."""
+    connection.execute("PRAGMA secure_delete = ON")
+    tables = {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+    for table in ("facts", "versions", "shortlists", "jobs", "datasets", "drafts", "members"):
+        if table in tables:
+            connection.execute(f"DELETE FROM {table} WHERE project = ?", [project])
+    connection.execute("DELETE FROM projects WHERE id = ?", [project])
+
+
+def trial_set_of(spec: Any) -> TrialSet | None:
+    """Give the set of trials to which an analysis is limited, if it is."""
+    data = getattr(spec, "data", None)
+    return data.trial_set if data else None
+
+
+def usual_title(spec: Any) -> str:
+    """Give the title that a run has until the user names it."""
+    trial_set = trial_set_of(spec)
+    return f"{spec.title} [{trial_set.name}]" if trial_set else spec.title
 
 
 @dataclass(frozen=True)
@@ -171,10 +195,12 @@ class Project:
         for folder in (database.project_folder(self.id), database.root / BACKUP / "projects" / self.id):
             if folder.exists():
                 shutil.rmtree(folder)
+        backup = database.root / BACKUP / FILE_NAME
+        if backup.exists():
+            with closing(sqlite3.connect(backup)) as connection, connection:
+                _erase_rows(connection, self.id)
         with database.transaction() as connection:
-            for table in ("facts", "versions", "shortlists", "jobs", "datasets", "drafts", "members"):
-                connection.execute(f"DELETE FROM {table} WHERE project = ?", [self.id])
-            connection.execute("DELETE FROM projects WHERE id = ?", [self.id])
+            _erase_rows(connection, self.id)
 
     def restore(self) -> None:
         """Bring back a deleted project, with a number after its name if that has been taken since."""
@@ -217,6 +243,7 @@ class Project:
     def confirm_data(self, spec: DataSpec) -> None:
         """Store the spec as the next version of the data, unless it equals the latest."""
         self.access.require(EDITOR)
+        spec = spec.as_confirmed
         latest = self.data()
         if latest is None or latest.spec != spec:
             self.workspace.database.change(
@@ -231,18 +258,18 @@ class Project:
     def _dataset_of(self, spec: Any) -> str | None:
         """Find the ID of the latest data version that equals the data of an analysis, if there is one."""
         data = getattr(spec, "data", None)
-        matching = [version.id for version in self.data_versions() if version.spec == data]
+        matching = [version.id for version in self.data_versions() if data and version.spec == data.as_confirmed]
         return matching[-1] if matching else None
 
-    def launch(self, spec: Any) -> Job:
-        """Queue an analysis as a job, and start the worker if none is running."""
+    def launch(self, spec: Any, name: str = "") -> Job:
+        """Queue an analysis as a job, under its usual title or this name, and start the worker if none is running."""
         self.access.require(EDITOR)
         job = self.workspace.queue.add(
             project=self.id,
             dataset=self._dataset_of(spec),
             actor=self.workspace.actor,
             kind=analysis_of(spec).kind,
-            title=spec.title,
+            title=name or usual_title(spec),
             spec=to_json(spec),
         )
         ensure_worker(self.workspace.queue)
@@ -260,7 +287,7 @@ class Project:
                 dataset=self._dataset_of(spec),
                 actor=self.workspace.actor,
                 kind=analysis_of(spec).kind,
-                title=spec.title,
+                title=usual_title(spec),
                 spec=to_json(spec),
                 work=lambda folder: save_run(work().encoded(), folder),
             )
@@ -291,6 +318,15 @@ class Project:
     def remove(self, job: Job) -> None:
         """Stop a job if it is active, and hide it from the project's jobs and runs."""
         self._queue_for(job, EDITOR).delete(job)
+
+    def name_run(self, run: Job, name: str) -> None:
+        """Give a run a name in place of its title."""
+        self._queue_for(run, EDITOR).rename(run, checked_name(name, "run", taken=()))
+
+    def job(self, job_id: str) -> Job | None:
+        """Find one of the project's jobs by its ID, even one that was deleted."""
+        self.access.require(VIEWER)
+        return self.workspace.queue.find(self.id, job_id)
 
     def runs(self, kind: str) -> list[Job]:
         """List the finished runs of one kind of analysis, the newest first."""

@@ -4,15 +4,18 @@ import time
 import uuid
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from pathlib import Path
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
+from gs_core.features.data import load_dataset
 from gs_core.features.registry import analyses
-from gs_core.features.shortlists import Run, ShortlistResult, ShortlistSpec
+from gs_core.features.shortlists import Library, Run, ShortlistResult, ShortlistSpec
 from gs_core.store.access import EDITOR, VIEWER
-from gs_core.store.jobs import DONE, Job
+from gs_core.store.history import DataHistory
+from gs_core.store.jobs import DONE
 from gs_core.store.projects import Project, checked_name
 from gs_core.store.runs import load_run, save_run
 
@@ -143,9 +146,18 @@ def create_shortlist(project: Project, name: str, spec: ShortlistSpec) -> Shortl
 
 def finished_run(project: Project, run_id: str) -> Run:
     """Read a finished run, even one that was deleted since, so that the shortlists made from it stay whole."""
-    query = "SELECT * FROM jobs WHERE id = ? AND project = ? AND state = ?"
-    rows = project.workspace.database.rows(query, run_id, project.id, DONE)
-    if not rows:
+    job = project.job(run_id)
+    if job is None or job.state != DONE:
         raise InputError(Message("shortlist.run_missing"))
-    job = Job(**rows[0])
     return Run(job.id, job.title, project.result(job, analyses()[job.kind].result))
+
+
+def stored_library(project: Project) -> Library:
+    """Give what a shortlist can read of a project, straight from the store."""
+    return Library(
+        run=cache(partial(finished_run, project)),
+        files=project.files,
+        dataset=partial(load_dataset, files=project.files),
+        drafts=project,
+        facts=DataHistory(project).facts(),
+    )

@@ -29,3 +29,15 @@ def keep_draft(project: Project, name: str, content: object) -> None:
     if content != seen:
         project.save_draft(name, content)
         st.session_state[key] = project.draft(name, type(content)), number
+
+
+def keep_edits(project: Project, name: str, content: object, form: str) -> None:
+    """Store a form's content as a draft, but only once the visitor has changed it. Looking stores nothing.
+
+    `form` names all that the form was drawn for, such as its run, so that the form of another run is no edit.
+    """
+    key = f"{project.id} {name} drawn"
+    drawn_for, drawn = st.session_state.get(key, (None, None))
+    st.session_state[key] = form, content
+    if drawn_for == form and content != drawn:
+        project.save_draft(name, content)

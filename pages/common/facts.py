@@ -1,15 +1,19 @@
-"""What the user has said once of a trait or a plot, as each page reads it and adds to it."""
-
-from functools import partial
+"""What the user has said once of a trait, a plot, a line or a trial, as each page reads it and adds to it."""
 
 import streamlit as st
 
-from gs_core.features.data import DataSpec, Fact, Facts, TraitDirection
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+from gs_core.domain.traits import Direction, Target
+from gs_core.features.data import DataSpec, Fact, Facts, Present, TraitDirection
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Project
 from pages.common.display import DIRECTIONS
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, once_for
+from pages.common.messages import code
+
+TARGETS: dict[str, Direction] = {DIRECTIONS[0]: "more", DIRECTIONS[1]: "less", "An optimum": "optimum"}
 
 
 def history_of(project: Project) -> DataHistory:
@@ -23,27 +27,45 @@ def facts_of(project: Project) -> Facts:
     return once_for(project, ("facts", facts.version, len(facts.statements)), lambda: facts)
 
 
+def present_of(project: Project) -> Present:
+    """Give the project as it now stands: its latest data under all that the user has stated."""
+    return history_of(project).present(facts_of(project))
+
+
 def state(project: Project, fact: Fact, data: DataSpec) -> None:
     """Record a fact about these data. A viewer may try settings out, and those are not recorded."""
     if project.is_editable:
         history_of(project).state(fact, data)
 
 
-def direction_choice(project: Project, data: DataSpec, trait: str, label: str, key: str, *, usual: bool) -> bool:
-    """Ask whether more or less of a trait is better, and say whether less is. The answer holds for the whole project.
+def target_choice(project: Project, data: DataSpec, trait: str, label: str, key: str, usual: Target) -> Target:
+    """Ask whether more of a trait is better, or less, or an optimum. The answer holds for the whole project.
 
-    `usual` is the answer to start from while the user has given none.
+    `usual` is the answer to start from while the user has given none. An optimum without a value is refused.
     """
-    more_is_better, less_is_better = DIRECTIONS
-    stated = facts_of(project).direction(trait)
-    is_less = usual if stated is None else stated == "less"
-    if key not in st.session_state or (stated and project.is_editable):
-        st.session_state[key] = less_is_better if is_less else more_is_better
-    record = partial(_state_direction, project, data, trait, key)
-    chosen = st.radio(label, DIRECTIONS, horizontal=True, help=explain("Direction"), key=key, on_change=record)
-    return chosen == less_is_better
+    shown = facts_of(project).target(trait) or usual
+    # The widgets start afresh whenever the stated target changes, on any page and by anybody.
+    key = f"{key} {shown}"
 
+    def record() -> None:
+        direction = TARGETS[st.session_state[key]]
+        optimum = st.session_state.get(f"{key} optimum") if direction == "optimum" else None
+        if direction != "optimum" or optimum is not None:
+            state(project, TraitDirection(trait, direction, optimum), data)
 
-def _state_direction(project: Project, data: DataSpec, trait: str, key: str) -> None:
-    _, less_is_better = DIRECTIONS
-    state(project, TraitDirection(trait, "less" if st.session_state[key] == less_is_better else "more"), data)
+    position = list(TARGETS.values()).index(shown.direction)
+    chosen = st.radio(label, TARGETS, position, horizontal=True, help=explain("Direction"), key=key, on_change=record)
+    if TARGETS[chosen] != "optimum":
+        return Target(TARGETS[chosen])
+    optimum = st.number_input(
+        f"Optimum of {code(trait)}",
+        value=shown.optimum,
+        format="%g",
+        help=explain("Optimum"),
+        width=220,
+        key=f"{key} optimum",
+        on_change=record,
+    )
+    if optimum is None:
+        raise InputError(Message("target.optimum_needed", trait=trait))
+    return Target("optimum", optimum)

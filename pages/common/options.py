@@ -1,9 +1,12 @@
 """The options of select boxes: names that are many or alike, and families."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any
 
 import pandas as pd
 import streamlit as st
+
+from pages.common.glossary import GLOSSARY
 
 MOST_OPTIONS = 200
 
@@ -56,3 +59,37 @@ def family_choice(
         key=f"{key} {label}",
     )
     return tuple(chosen) or None
+
+
+def choice_in_address(
+    label: str,
+    options: Collection[str],
+    parameter: str,
+    placeholder: str | None = None,
+    format_func: Callable[[str], str] = str,
+) -> Any:
+    """Draw a select box whose choice is kept in the address under `parameter`, so that a reload or a link finds it.
+
+    It starts at the first option or, with a `placeholder`, at None.
+    """
+    key = f"address {parameter}"
+    default = None if placeholder else next(iter(options))
+    wanted = st.query_params.get(parameter)
+    st.session_state[key] = wanted if wanted in options else default
+
+    def remember() -> None:
+        if st.session_state[key] is None:
+            st.query_params.pop(parameter, None)
+        else:
+            st.query_params[parameter] = st.session_state[key]
+
+    return st.selectbox(
+        label,
+        options,
+        index=None if placeholder else 0,
+        format_func=format_func,
+        placeholder=placeholder,
+        help=GLOSSARY.get(label),
+        key=key,
+        on_change=remember,
+    )

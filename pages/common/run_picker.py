@@ -1,4 +1,4 @@
-"""Choosing among a project's finished runs. The address holds the choice."""
+"""Choosing among a project's finished runs, and naming or deleting one. The address holds the choice."""
 
 from collections.abc import Callable
 
@@ -7,21 +7,33 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project
+from gs_core.store.updating import finished_successor, latest_update
 from pages.common.display import when
 from pages.common.job_card import follow_jobs
+from pages.common.messages import guarded
 from pages.common.routes import RESULT_PAGES
+from pages.common.staleness import FOLLOWED, mark_out_of_date, show_what_moved, staleness_of
 
 
-def _chosen(runs: dict[str, Job], kind: str) -> str:
-    """Give the ID of the run that the address names, or else of the newest."""
-    wanted = st.query_params.get(RESULT_PAGES[kind][1], "")
+def _chosen(project: Project, runs: dict[str, Job], kind: str) -> str:
+    """Give the ID of the run that the address names, or else of the newest.
+
+    If this visitor had that run brought up to date, the address moves on to its successor.
+    """
+    parameter = RESULT_PAGES[kind][1]
+    wanted = st.query_params.get(parameter, "")
+    if wanted in st.session_state.get(FOLLOWED, ()):
+        successor = finished_successor(project, latest_update(project), wanted)
+        if successor:
+            st.session_state[FOLLOWED].remove(wanted)
+            wanted = st.query_params[parameter] = successor.id
     return wanted if wanted in runs else next(iter(runs))
 
 
 def chosen_run(project: Project, kind: str) -> Job | None:
     """Give the run that `run_picker` would show, without drawing it. None if there is no finished run."""
     runs = {run.id: run for run in project.runs(kind)}
-    return runs[_chosen(runs, kind)] if runs else None
+    return runs[_chosen(project, runs, kind)] if runs else None
 
 
 def run_picker(
@@ -30,7 +42,7 @@ def run_picker(
     """Draw a select box of finished runs, and return the chosen run and a row for further widgets.
 
     Active jobs, and the newest job if it did not finish, are shown above. If there are only those, the page stops here.
-    Returns None if there is nothing to show at all.
+    A run that is out of date is marked. Returns None if there is nothing to show at all.
     """
     jobs = [job for job in project.jobs() if job.kind == kind and is_offered(job)]
     runs = {job.id: job for job in jobs if job.state == DONE}
@@ -42,14 +54,39 @@ def run_picker(
     if not runs:
         return None
     key = f"{kind} run picker"
-    st.session_state[key] = _chosen(runs, kind)
+    parameter = RESULT_PAGES[kind][1]
+    st.session_state[key] = _chosen(project, runs, kind)
+    staleness = staleness_of(project)
+    reasons = {run.id: staleness.reasons(run) for run in runs.values()}
     labels = {
-        run.id: f"{len(runs) - index}. {run.title} ({when(run.created)})" for index, run in enumerate(runs.values())
+        run.id: f"{len(runs) - index}. {run.title} ({when(run.created)}{', out of date' if reasons[run.id] else ''})"
+        for index, run in enumerate(runs.values())
     }
 
     def remember() -> None:
-        st.query_params[RESULT_PAGES[kind][1]] = st.session_state[key]
+        st.query_params[parameter] = st.session_state[key]
+        # A run that the visitor picks on purpose is shown, even if it has a successor.
+        st.session_state.get(FOLLOWED, set()).discard(st.session_state[key])
 
     left, right = st.columns(2)
-    chosen = left.selectbox(label, labels, format_func=labels.__getitem__, key=key, on_change=remember)
-    return runs[chosen], right.container(horizontal=True)
+    with left, st.container(horizontal=True, vertical_alignment="bottom"):
+        run = runs[st.selectbox(label, labels, format_func=labels.__getitem__, key=key, on_change=remember)]
+        if project.is_editable:
+            with st.popover("Edit", key=f"{run.id} naming"), guarded():
+                _name_or_delete(project, run, parameter)
+    mark_out_of_date(project, reasons[run.id], run.id, run)
+    show_what_moved(project, run)
+    return run, right.container(horizontal=True)
+
+
+def _name_or_delete(project: Project, run: Job, parameter: str) -> None:
+    """Offer to name a run and to delete it. `parameter` is the part of the address that names it."""
+    name = st.text_input("Name of the run", run.title, key=f"{run.id} name")
+    if st.button("Save name", key=f"{run.id} save name"):
+        project.name_run(run, name)
+        st.rerun()
+    is_sure = st.checkbox("I want to delete it. Shortlists that use it stay whole.", key=f"{run.id} sure")
+    if st.button("Delete run", disabled=not is_sure, key=f"{run.id} delete"):
+        project.remove(run)
+        st.query_params.pop(parameter, None)
+        st.rerun()

@@ -1,11 +1,14 @@
 """Which project a visitor has open. The address holds it too, so that a reload or a link finds it."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from gs_core.features.data import DataSpec
 from gs_core.store.projects import DataVersion, Project
+from pages.common.facts import facts_of
 from pages.common.messages import code
-from pages.common.options import distinct
+from pages.common.options import choice_in_address, distinct
 from pages.common.routes import nothing_yet
 from pages.common.visitor import workspace
 
@@ -62,18 +65,30 @@ def require_project() -> Project:
     return project
 
 
-def require_data(project: Project) -> DataVersion:
-    """Give the project's latest data version, or end the page with advice if there is none."""
+def current_data(project: Project) -> DataVersion | None:
+    """Give the project's latest data version, with the user's checks and exclusions. None if there are no data."""
     data = project.data()
+    return replace(data, spec=facts_of(project).applied_to(data.spec)) if data else None
+
+
+def require_data(project: Project) -> DataVersion:
+    """Give the project's `current_data`, or end the page with advice if there are none."""
+    data = current_data(project)
     if data is None:
         nothing_yet("No data yet", "Upload your files, and confirm what was read.", "data", "Go to Data")
     return data
 
 
-def data_caption(project: Project, data: DataVersion) -> None:
-    """Show which data version and files a page uses, and warn of unconfirmed changes on the Data page."""
-    st.caption(f"Data version {data.number}: {', '.join(code(file.name) for file in data.spec.files)}")
-    if project.draft("data", DataSpec) not in (None, data.spec):
+def data_for_new_runs(project: Project) -> DataVersion:
+    """Say which data new runs will use, ask for a set of trials if the project has any, and return those data."""
+    data = require_data(project)
+    trial_sets = facts_of(project).trial_sets
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        name = choice_in_address("Trials to use", trial_sets, "trial_set", "All trials") if trial_sets else None
+        files = ", ".join(code(file.name) for file in data.spec.files)
+        st.caption(f"New runs use data version {data.number}: {files}")
+    if project.draft("data", DataSpec) not in (None, data.spec.as_confirmed):
         st.info(
             "The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:"
         )
+    return replace(data, spec=replace(data.spec, trial_set=trial_sets[name])) if name else data

@@ -7,6 +7,7 @@ from gs_core.domain.errors import InputError, listed
 from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
+from gs_core.domain.traits import Target
 from gs_core.features.crosses import (
     MAX_PARENTS,
     PROGENY,
@@ -23,7 +24,7 @@ from gs_core.features.data import Dataset, DataSpec
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
-from pages.common.facts import direction_choice, facts_of
+from pages.common.facts import facts_of, target_choice
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.loading import dataset_of
@@ -101,10 +102,10 @@ def _weights(
         raise InputError(Message("crosses.no_trait"))
     if len(traits) == 1:
         (trait,) = traits
-        usual = proposal.direction(trait) < 0
+        usual = Target.of(lower_is_better=proposal.direction(trait) < 0)
         with right:
-            is_less_better = direction_choice(project, data, trait, "Direction", f"{key} way {trait}", usual=usual)
-        return {trait: -1.0 if is_less_better else 1.0}
+            target = target_choice(project, data, trait, "Direction", f"{key} way {trait}", usual)
+        return {trait: -1.0 if target.lower_is_better else 1.0}
 
     st.caption(
         "A weight is what one unit of the trait is worth. Make it negative where less is better. A trait that you "

@@ -4,7 +4,7 @@ import streamlit as st
 
 from pages.common.display import open_tab
 from pages.common.routes import nothing_yet
-from pages.common.session import data_caption, require_data, require_project
+from pages.common.session import data_for_new_runs, require_project
 from pages.crosses.mating import mating_plan, planned_run
 from pages.crosses.predicting import predict_crosses
 from pages.crosses.training_set import lines_to_phenotype
@@ -13,10 +13,9 @@ STEPS = {"crosses": "Predict crosses", "plan": "Mating plan", "set": "Lines to p
 
 st.title("Crosses", anchor=False)
 project = require_project()
-data = require_data(project)
+data = data_for_new_runs(project)
 if not data.spec.genotypes and not data.spec.relationship:
     nothing_yet("No genotypes yet", "Crosses are predicted from the parents' markers. Add them.", "data", "Go to Data")
-data_caption(project, data)
 origin = planned_run(project)
 if origin and "run" not in st.query_params:
     st.query_params["run"] = origin

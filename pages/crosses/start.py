@@ -8,11 +8,12 @@ from gs_core.store.projects import Project
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.routes import go_to
+from pages.common.session import current_data
 
 
 def offer_crosses(project: Project, shortlist: ShortlistResult) -> None:
     """Show a button that opens the Crosses page with the shortlist's lines and index, if they can be crossed."""
-    data = project.data()
+    data = current_data(project)
     if data is None or not shortlist_parents(shortlist, data.spec):
         return
     if st.button(

@@ -29,7 +29,7 @@ def ask_meanings(cells: pd.Series, options: PlantOptions, key: str) -> PlantOpti
                     f"{code(word.spelling)} in {counted(word.n_rows, 'row')}",
                     MEANINGS,
                     list(MEANINGS).index(before) if before else None,
-                    MEANINGS.__getitem__,
+                    format_func=MEANINGS.__getitem__,
                     placeholder="Say what it means",
                     key=f"{key} word {word.key} {word.usual}",
                     width=220,

@@ -7,6 +7,7 @@ import streamlit as st
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
+from gs_core.domain.traits import Target
 from gs_core.features.families import (
     CaneYield,
     FamiliesResult,
@@ -21,7 +22,7 @@ from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import transformation_choice
 from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
-from pages.common.facts import direction_choice, facts_of
+from pages.common.facts import facts_of, target_choice
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched, show_notes_of
@@ -31,18 +32,17 @@ from pages.common.reading_options import optional_choice, required_area
 from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.screening import changes_view
-from pages.common.session import data_caption, require_data
+from pages.common.session import data_for_new_runs
 
 
 def rank_families(project: Project) -> None:
     """Ask what to rank the families on, and show the ranking chosen."""
-    data = require_data(project)
+    data = data_for_new_runs(project)
     phenotypes = phenotypes_of(project, data.spec)
     earlier = launched(project, FamiliesSpec)
     if not phenotypes.has("family") and not earlier:
-        advice = "Give the role **Family** to the column that names them. No markers are needed."
+        advice = "Give the role **Family** to the column that names them, or add a pedigree. No markers are needed."
         nothing_yet("No families yet", advice, "data", "Go to Data")
-    data_caption(project, data)
     with st.expander("What to rank on", expanded=not earlier, key=f"rank {len(earlier)}"), guarded():
         last = earlier[0] if earlier else FamiliesSpec(data.spec, ())
         last = last.carried(facts_of(project))
@@ -99,7 +99,8 @@ def _is_less_better(project: Project, data: DataVersion, traits: list[str], earl
     """Ask for the direction of one trait, which the project remembers, or for that of a weighted sum."""
     usual = earlier.lower_is_better and earlier.traits == tuple(traits)
     if len(traits) == 1:
-        return direction_choice(project, data.spec, traits[0], "Direction", f"{key} way {traits}", usual=usual)
+        before = Target.of(lower_is_better=usual)
+        return target_choice(project, data.spec, traits[0], "Direction", f"{key} way {traits}", before).lower_is_better
     direction = st.radio(
         "Direction", DIRECTIONS, int(usual), horizontal=True, help=explain("Direction"), key=f"{key} way"
     )

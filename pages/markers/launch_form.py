@@ -16,7 +16,7 @@ from gs_core.features.markers import (
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
-from pages.common.facts import direction_choice
+from pages.common.facts import target_choice
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here
 from pages.common.messages import code
@@ -33,8 +33,8 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     lower_is_better = []
     with right:
         for trait in traits:
-            usual = trait in before.training.lower_is_better
-            if direction_choice(project, data.spec, trait, code(trait), f"{key} way {trait}", usual=usual):
+            usual = before.training.target(trait)
+            if target_choice(project, data.spec, trait, code(trait), f"{key} way {trait}", usual).lower_is_better:
                 lower_is_better.append(trait)
     show_changed_exclusions(project, traits)
     rules = block_rules(before.blocks, key)

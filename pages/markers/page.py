@@ -9,7 +9,7 @@ from pages.common.loading import dataset_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
-from pages.common.session import data_caption, require_data, require_project
+from pages.common.session import data_for_new_runs, require_project
 from pages.markers import blocks, genes, scans
 from pages.markers.comparison import offer_comparison
 from pages.markers.launch_form import launch_form
@@ -27,9 +27,8 @@ TABS = {
 
 st.title("Markers", anchor=False)
 project = require_project()
-data = require_data(project)
+data = data_for_new_runs(project)
 earlier = launched(project, MarkersSpec)
-data_caption(project, data)
 with guarded():
     dataset = dataset_of(project, data.spec)
     if dataset.genotypes is not None and dataset.marker_map is not None:

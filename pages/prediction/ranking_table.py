@@ -1,23 +1,54 @@
-"""The ranking: search, filters and downloads."""
+"""The ranking: pinned checks, search, filters and downloads."""
 
 import pandas as pd
 import streamlit as st
 
 from gs_core.domain.keys import natural_order
-from gs_core.features.prediction import FitResult
+from gs_core.domain.messages import Message
+from gs_core.domain.phenotypes import CHECK
+from gs_core.features.prediction import FitResult, ranking_as_read
+from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, share_column, show_table
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
+from pages.common.loading import dataset_of
+from pages.common.messages import for_page
 
+STILL_THERE = "Lines that still exist"
 ALL_LINES = "All lines"
 PHENOTYPED = "Phenotyped"
 NOT_PHENOTYPED = "Not phenotyped"
+# More checks than this would push the ranking off the screen, so they get a table of their own.
+MOST_PINNED = 6
 number = st.column_config.NumberColumn
 
 
-def ranking_table(fit: FitResult, key: str) -> None:
-    """Show a fit's ranking under a row of filters, with downloads of the lines shown."""
-    ranking = fit.ranking
-    shown = _filtered(ranking, key)
+def ranking_table(project: Project, fit: FitResult, key: str) -> None:
+    """Show a fit's ranking under its checks and a row of filters, with downloads of the lines shown."""
+    ranking = ranking_as_read(fit, dataset_of(project, fit.run.summary.spec.data.records_only), facts_of(project))
+    is_check = ranking["entry_type"] == CHECK
+    checks = ranking[is_check]
+    others = _filtered(ranking[~is_check], key)
+    shown = pd.concat([checks, others]).drop(columns="is_available")
+    columns = _columns(fit, ranking)
+    if len(checks) > MOST_PINNED:
+        show_table(checks, columns, 180)
+        show_table(others, columns)
+    else:
+        show_table(shown, columns)
+    if len(checks):
+        st.caption(for_page(Message("ranking.against_checks", count=len(checks), checks=checks["line"])))
+    if fit.has_breeding_values:
+        st.caption(
+            f"Advance lines on **{fit.value_name}**, which is how the line itself will do. Choose parents on "
+            "**Breeding value**, the part that its progeny inherit."
+        )
+    st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
+    downloads(shown, "ranking", fit.trait, fit.model)
+
+
+def _columns(fit: FitResult, ranking: pd.DataFrame) -> dict:
+    """Give the headings and formats of those columns of the ranking that are shown."""
     decimals = decimals_for(ranking["gebv"])
     columns: dict = {
         "rank": number("Rank", format="%d"),
@@ -25,6 +56,7 @@ def ranking_table(fit: FitResult, key: str) -> None:
         "family": "Family",
         "entry_type": "Type",
         "gebv": number(fit.value_name, format=decimals),
+        "over_checks": number("Over the checks", format=decimals),
         "gebv_low": number("95% from", format=decimals),
         "gebv_high": number("to", format=decimals),
         "reliability": share_column("Reliability"),
@@ -33,18 +65,14 @@ def ranking_table(fit: FitResult, key: str) -> None:
     if "breeding_value" in ranking:
         columns["breeding_value"] = number("Breeding value", format=decimals)
         columns["breeding_value_reliability"] = number("Reliability as a parent", format="%.2f")
+    if not ranking["is_available"].all():
+        columns["status"] = "Status"
+        columns["last_year"] = number("Last grown", format="%d")
     columns["phenotyped"] = "Phenotyped"
     columns["observed"] = number("Observed", format=decimals, help=explain("Observed"))
     for name in fit.class_columns:
         columns[name] = share_column(name.capitalize())
-    show_table(shown, columns)
-    if fit.has_breeding_values:
-        st.caption(
-            f"Advance lines on **{fit.value_name}**, which is how the line itself will do. Choose parents on "
-            "**Breeding value**, the part that its progeny inherit."
-        )
-    st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
-    downloads(shown, "ranking", fit.trait, fit.model)
+    return columns
 
 
 def _filtered(ranking: pd.DataFrame, key: str) -> pd.DataFrame:
@@ -61,8 +89,13 @@ def _filtered(ranking: pd.DataFrame, key: str) -> pd.DataFrame:
             if chosen:
                 rows = rows[rows["family"].isin(chosen)]
 
-        which = st.selectbox("Show", (ALL_LINES, PHENOTYPED, NOT_PHENOTYPED), key=f"{key} testing")
-        if which == PHENOTYPED:
+        groups = [ALL_LINES, PHENOTYPED, NOT_PHENOTYPED]
+        if not ranking["is_available"].all():
+            groups.insert(0, STILL_THERE)
+        which = st.selectbox("Show", groups, key=f"{key} testing {len(groups)}")
+        if which == STILL_THERE:
+            rows = rows[rows["is_available"]]
+        elif which == PHENOTYPED:
             rows = rows[rows["phenotyped"]]
         elif which == NOT_PHENOTYPED:
             rows = rows[~rows["phenotyped"]]

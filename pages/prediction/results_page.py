@@ -16,6 +16,7 @@ from pages.common.display import downloads, open_tab, plot, show_table
 from pages.common.facts import facts_of
 from pages.common.loading import result_of
 from pages.common.messages import code, for_page, show_notes
+from pages.common.options import choice_in_address
 from pages.common.routes import go_to, nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.session import require_project
@@ -87,7 +88,7 @@ def how_far_to_trust(fit: FitResult) -> None:
 
 def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
     """Show the ranking, the button that starts a shortlist from it and, in a demo, how near it is to the truth."""
-    ranking_table(fit, run.id)
+    ranking_table(project, fit, run.id)
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable):
             go_to("shortlists", start=run.id, model=fit.model)
@@ -147,8 +148,9 @@ def results_page() -> None:
     result = result_of(project, run, PredictionResult)
     traits = [trait.trait for trait in result.summary.traits]
     models = list(dict.fromkeys(fit.model for fit in result.summary.fits))
-    trait = choices.selectbox("Trait", traits, key=f"{run.id} trait")
-    model = choices.selectbox("Model", models, format_func=title_of, key=f"{run.id} model")
+    with choices:
+        trait = choice_in_address("Trait", traits, "trait")
+        model = choice_in_address("Model", models, "model", format_func=title_of)
     fit = FitResult(result, trait, model)
 
     show_notes(fit.summary.notes)

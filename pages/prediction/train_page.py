@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.features.data import Dataset, DataSpec
+from gs_core.domain.traits import Target
+from gs_core.features.data import Dataset, DataSpec, lost_trait_notes
 from gs_core.features.prediction import (
     Adjustment,
     ModelChoice,
@@ -22,14 +23,15 @@ from gs_core.features.prediction import (
 )
 from gs_core.store.projects import Project
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
-from pages.common.facts import direction_choice, facts_of
+from pages.common.drafts import keep_edits
+from pages.common.facts import facts_of, target_choice
 from pages.common.glossary import explain
 from pages.common.launching import launch_button
 from pages.common.loading import dataset_of, once_for
 from pages.common.messages import code, for_page, guarded, show_notes
 from pages.common.options import family_choice
 from pages.common.routes import go_to
-from pages.common.session import data_caption, require_data, require_project
+from pages.common.session import data_for_new_runs, require_project
 from pages.markers.choices import predictor_choice
 from pages.prediction.model_choice import model_choices
 from pages.prediction.set_aside_records import kept_records, offer_to_keep, plain_adjustment
@@ -41,8 +43,9 @@ devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(device_off
 
 def trait_choice(
     project: Project, data: DataSpec, dataset: Dataset, earlier: PredictionSpec, key: str
-) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """Ask for the traits. Returns them, and those of them of which less is better."""
+) -> dict[str, Target]:
+    """Ask for the traits, and return each with its target. An earlier trait that the data no longer give is named."""
+    show_notes(lost_trait_notes(dataset.phenotypes, earlier.traits))
     left, right = st.columns(2)
     traits = left.multiselect(
         "Traits to predict",
@@ -52,13 +55,11 @@ def trait_choice(
         help=explain("Traits to predict"),
         key=f"{key} traits",
     )
-    lower_is_better = []
     with right:
-        for trait in traits:
-            usual = trait in earlier.lower_is_better
-            if direction_choice(project, data, trait, code(trait), f"{key} way {trait}", usual=usual):
-                lower_is_better.append(trait)
-    return tuple(traits), tuple(lower_is_better)
+        return {
+            trait: target_choice(project, data, trait, code(trait), f"{key} way {trait}", earlier.target(trait))
+            for trait in traits
+        }
 
 
 def families_choice(dataset: Dataset, earlier: PredictionSpec, key: str) -> tuple[Families, Families]:
@@ -134,14 +135,14 @@ def train_page() -> None:
     """Gather a prediction spec, keep it as the user's draft, show what it would do, and offer to launch it."""
     st.title("Train", anchor=False)
     project = require_project()
-    data = require_data(project)
+    data = data_for_new_runs(project)
     dataset = dataset_of(project, data.spec)
     key = f"train {data.id}"
     earlier = project.draft("train", PredictionSpec) or proposed_spec(data.spec, dataset)
     earlier = earlier.with_traits_renamed(facts_of(project).trait_name)
-    data_caption(project, data)
 
-    traits, lower_is_better = trait_choice(project, data.spec, dataset, earlier, key)
+    targets = trait_choice(project, data.spec, dataset, earlier, key)
+    traits = tuple(targets)
     train_families, rank_families = families_choice(dataset, earlier, key)
     use_design, adjustments = adjustment_choice(project, dataset, traits, earlier, key)
     set_aside_place = st.container()
@@ -154,7 +155,6 @@ def train_page() -> None:
         data=data.spec,
         traits=traits,
         models=models,
-        lower_is_better=lower_is_better,
         train_families=train_families,
         rank_families=rank_families,
         use_design=use_design,
@@ -162,7 +162,7 @@ def train_page() -> None:
         helpers=helpers,
         predictors=predictors,
         fixed_markers=fixed_markers,
-    )
+    ).with_targets(targets)
 
     st.subheader("Validation", anchor=False)
     with guarded(st.bottom):
@@ -170,7 +170,7 @@ def train_page() -> None:
         validation = validation_choice(project, offer, earlier.validation, key)
         draft = with_device_and_seed(replace(unvalidated, validation=validation), earlier, key)
         # The draft keeps the scheme auto, so that it goes on following the data and the families chosen.
-        project.save_draft("train", draft)
+        keep_edits(project, "train", draft, key)
         spec = once_for(project, ("chosen", draft), lambda: with_scheme_chosen(draft, dataset))
         preview = once_for(project, ("preview", spec), lambda: preview_of(spec, dataset, project.files))
         with set_aside_place:
@@ -181,6 +181,7 @@ def train_page() -> None:
             about = f"**See the note at the foot of the page.** {about}"
         with st.bottom:
             if launch_button(project, spec, "Start training", about):
+                project.save_draft("train", draft)
                 project.launch(spec)
                 go_to("jobs")
 

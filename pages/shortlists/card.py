@@ -17,6 +17,7 @@ from pages.common.display import downloads
 from pages.common.loading import pedigree_in, phenotypes_of
 from pages.common.messages import code, for_page, literal
 from pages.common.options import narrowed
+from pages.common.session import current_data
 from pages.shortlists.editor import Editor
 from pages.shortlists.library import library_of, pool_of
 from pages.shortlists.overrides import override_form
@@ -38,7 +39,7 @@ def line_card(project: Project, result: ShortlistResult, editor: Editor | None) 
     if editor:
         override_form(editor, [entry])
 
-    data = project.data()
+    data = current_data(project)
     relatives = relatives_of(entry, pool, pedigree_in(project, data.spec) if data else None)
     if not relatives.empty:
         st.subheader("Relatives", anchor=False)

@@ -7,6 +7,7 @@ from gs_core.features.shortlists.figures import predicted_against_realised
 from gs_core.store.shortlists import Shortlist, Version, shortlists_of
 from pages.common.display import downloads, plot
 from pages.common.loading import phenotypes_of
+from pages.common.session import current_data
 from pages.shortlists.library import library_of, saved_result, worked_out
 from pages.shortlists.lists import version_title
 from pages.shortlists.sources import source_choice, usable_runs
@@ -73,7 +74,7 @@ def next_season(shortlist: Shortlist, version: Version | None) -> None:
     """Show the gains that a version, or else the latest one, realised in the records added since its runs."""
     project = shortlist.project
     version = version or shortlist.latest_version()
-    data = project.data()
+    data = current_data(project)
     if version is None or data is None:
         advice = "Save a version under **Share**. Once later records are added on the Data page, they test it here."
         st.info(advice, icon=":material/info:")

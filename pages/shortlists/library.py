@@ -15,6 +15,7 @@ from gs_core.features.shortlists import (
 )
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import Version, finished_run
+from pages.common.facts import facts_of
 from pages.common.loading import KEYS, RememberedFiles, dataset_of
 
 CACHE_KEYS = KEYS | {Column: to_json, Requirement: to_json, Version: lambda version: str(version.folder)}
@@ -28,6 +29,7 @@ def library_of(project: Project) -> Library:
         files=RememberedFiles(project),
         dataset=lambda data: dataset_of(project, data),
         drafts=project,
+        facts=facts_of(project),
     )
 
 

@@ -12,15 +12,14 @@ from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker
 from pages.common.screening import changes_view
-from pages.common.session import data_caption, require_data, require_project
+from pages.common.session import data_for_new_runs, require_project
 from pages.trials.settings import trial_settings
 from pages.trials.views import across_view, entries_view, maps_view, outliers_view, quality_view
 
 st.title("Trials", anchor=False)
 project = require_project()
-data = require_data(project)
-data_caption(project, data)
-phenotypes = phenotypes_of(project, data.spec)
+data = data_for_new_runs(project)
+phenotypes = phenotypes_of(project, replace(data.spec, excluded={}))
 earlier = latest_adjustments(project)
 if not phenotypes.has_design:
     st.info(

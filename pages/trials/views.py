@@ -5,11 +5,11 @@ import streamlit as st
 
 from gs_core.domain.keys import natural_order
 from gs_core.features.data import Exclusions
-from gs_core.features.trials import CombinedSummary, TrialsResult, fitted_unit
+from gs_core.features.trials import CombinedSummary, TrialsResult, fitted_unit, updated_trials
 from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
-from pages.common.facts import facts_of, state
+from pages.common.facts import facts_of, present_of, state
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.launching import estimate, launch_here
@@ -106,9 +106,10 @@ def outliers_view(project: Project, result: TrialsResult, key: str) -> None:
                 if st.form_submit_button(
                     label, type="primary" if excluded is ticks else "secondary", disabled=not project.is_editable
                 ):
-                    records = tuple(excluded.index[excluded])
-                    state(project, Exclusions(result.summary.trait, records), spec.data)
-                    launch_here(project, spec.excluding(records))
+                    restored = tuple(rows.index[rows["excluded"] & ~excluded])
+                    added = tuple(rows.index[excluded & ~rows["excluded"]])
+                    state(project, Exclusions(result.summary.trait, added, restored), spec.data)
+                    launch_here(project, updated_trials(spec, present_of(project)))
         st.caption(f"Each fits the trials again. {estimate(project, spec)}")
     save_button(shown, "these records")
 

@@ -127,8 +127,8 @@ def test_the_data_page_lists_the_traits_and_then_what_a_corrected_file_changes(p
     history.state(TraitDirection("yield", "more"), project.data().spec)
     project.launch(TrialsSpec(project.data().spec, "yield"))
     labelled(visit("data").button, "Confirm").click().run()
-    (traits,) = [table.value for table in visit("data").dataframe if "direction" in table.value]
-    assert traits.to_numpy().tolist() == [["yield", "Continuous", "dt/ha", DIRECTIONS[0]]]
+    (traits,) = [table.value for table in visit("data", tab="Traits").dataframe]
+    assert traits.drop(columns="optimum").to_numpy().tolist() == [["yield", "Continuous", "dt/ha", DIRECTIONS[0]]]
 
     plots.loc[5, "yield"] = 49.0
     project.save_draft("data", plot_data(pd.concat([plots[1:], field(sites="C")[0]]), project.files))

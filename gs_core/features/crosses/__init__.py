@@ -34,14 +34,17 @@ from gs_core.features.crosses.training_set_spec import (
     MIN_HERITABILITY,
     TrainingSetSpec,
 )
+from gs_core.features.crosses.updating import CROSSES_UPDATING, MATING_UPDATING, TRAINING_SET_UPDATING
 from gs_core.methods.selection.crosses.linkage import MapRules, Unit
 from gs_core.methods.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRules
 from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
 
 ANALYSES = (
-    Analysis("crosses", CrossesSpec, CrossesResult, crosses_cost, run_crosses),
-    Analysis("mating", MatingSpec, MatingResult, mating_cost, run_mating),
-    Analysis("training set", TrainingSetSpec, TrainingSetResult, training_set_cost, run_training_set),
+    Analysis("crosses", CrossesSpec, CrossesResult, crosses_cost, run_crosses, CROSSES_UPDATING),
+    Analysis("mating", MatingSpec, MatingResult, mating_cost, run_mating, MATING_UPDATING),
+    Analysis(
+        "training set", TrainingSetSpec, TrainingSetResult, training_set_cost, run_training_set, TRAINING_SET_UPDATING
+    ),
 )
 
 __all__ = [

@@ -35,7 +35,7 @@ class CrossesProposal:
 
     def with_directions(self, facts: Facts, traits: Sequence[str]) -> "CrossesProposal":
         """Let the directions that the user has stated for these traits overrule those of earlier runs."""
-        stated = {trait: facts.direction(trait) for trait in traits}
+        stated = {trait: target.direction for trait in traits if (target := facts.target(trait))}
         less = {trait for trait, direction in stated.items() if direction == "less"}
         more = {trait for trait, direction in stated.items() if direction == "more"}
         weights = self.earlier_weights

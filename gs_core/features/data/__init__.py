@@ -18,22 +18,50 @@ from gs_core.features.data.facts import (
     Exclusions,
     Fact,
     Facts,
+    LineStatus,
+    NamedChecks,
     Statement,
     TraitDirection,
     TraitUnit,
 )
 from gs_core.features.data.file_sorting import genotypes_and_maps, sorted_by_kind
-from gs_core.features.data.files import DataSpec, FileRef, Files, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data.files import (
+    DataSpec,
+    FileRef,
+    Files,
+    FilesInMemory,
+    GenotypeFile,
+    PhenotypeFile,
+    SiteFile,
+    TrialSet,
+)
 from gs_core.features.data.first_step import first_analysis
 from gs_core.features.data.identities.changes import DataChanges, changes_between
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
 from gs_core.features.data.input_kinds import INPUT_KINDS, KINDS, LAYOUTS, SITE_READERS
 from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
+from gs_core.features.data.present import Present, carried_adjustment
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
 from gs_core.features.data.reconciling import Names, compare_names, marker_checks
-from gs_core.features.data.settling import inherited_options, settled, spelled_out, with_matching_lines
-from gs_core.features.data.traits import traits_in
+from gs_core.features.data.settling import (
+    inherited_options,
+    refuse_unknown_checks,
+    settled,
+    spelled_out,
+    with_matching_lines,
+)
+from gs_core.features.data.stated import is_in_set, with_checks
+from gs_core.features.data.statuses import (
+    AVAILABLE,
+    DROPPED_STATUS,
+    KEPT_STATUS,
+    StatedStatus,
+    likely_checks,
+    line_register,
+    line_statuses,
+)
+from gs_core.features.data.traits import lost_trait_notes, traits_in
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.coding import CODINGS, MAX_PLOIDY
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
@@ -75,9 +103,11 @@ from gs_core.methods.weather.scaling import resemblance
 from gs_core.methods.weather.seasons import MOST_DAYS, SeasonRules, Window
 
 __all__ = [
+    "AVAILABLE",
     "BMS_SHEETS",
     "CODINGS",
     "CONSTANT",
+    "DROPPED_STATUS",
     "EVERY_LINE",
     "FACT_KINDS",
     "FIRST",
@@ -86,6 +116,7 @@ __all__ = [
     "IGNORE",
     "INPUT_KINDS",
     "KEPT",
+    "KEPT_STATUS",
     "KINDS",
     "KINSHIP_LINES",
     "LAYOUTS",
@@ -120,13 +151,16 @@ __all__ = [
     "Imputation",
     "Known",
     "Layout",
+    "LineStatus",
     "MarkerRules",
+    "NamedChecks",
     "Names",
     "PhenotypeFile",
     "PhenotypeOptions",
     "PhenotypeReading",
     "PlotRecords",
     "PossibleJoin",
+    "Present",
     "Records",
     "Register",
     "Role",
@@ -138,13 +172,16 @@ __all__ = [
     "SiteReading",
     "Snapshot",
     "Source",
+    "StatedStatus",
     "Statement",
     "Structure",
     "TableOptions",
     "TraitDirection",
     "TraitUnit",
+    "TrialSet",
     "Window",
     "adjusting_cost",
+    "carried_adjustment",
     "changes_between",
     "choose_panel",
     "compare_names",
@@ -158,10 +195,15 @@ __all__ = [
     "imputation_errors",
     "imputing_cost",
     "inherited_options",
+    "is_in_set",
     "kept_markers",
+    "likely_checks",
     "line_quality",
+    "line_register",
+    "line_statuses",
     "lines_named",
     "load_dataset",
+    "lost_trait_notes",
     "map_of",
     "marker_checks",
     "marker_counts",
@@ -175,6 +217,7 @@ __all__ = [
     "read_table",
     "reading_cost",
     "refuse_twice_given",
+    "refuse_unknown_checks",
     "resemblance",
     "resolved_aliases",
     "roles_despite_faults",
@@ -192,6 +235,7 @@ __all__ = [
     "trait_problems",
     "traits_in",
     "under_aliases",
+    "with_checks",
     "with_its_set",
     "with_matching_lines",
     "without_plots",

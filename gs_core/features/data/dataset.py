@@ -18,6 +18,8 @@ from gs_core.features.data.environments import join_environments
 from gs_core.features.data.files import DataSpec, Files
 from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.data.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
+from gs_core.features.data.sibships import with_full_sib_families
+from gs_core.features.data.stated import in_trial_set, with_checks, without_excluded
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.joining import Samples, gather_samples
 from gs_core.ingest.genotypes.marker_map import map_in
@@ -36,7 +38,9 @@ LOW_CALL_RATE = 0.5
 class Dataset:
     """All the files of a data set, read and joined.
 
-    `coding` is that of the genotypes, if they were numbers whose coding had to be found.
+    `coding` is that of the genotypes, if they were numbers whose coding had to be found. `last_years` has, for every
+    line that was ever in a trial, the last year in which it was, or NaN if none of its trials has a year. It counts
+    all trials, even where the phenotypes are limited to a set of them.
     """
 
     genotypes: Genotypes | None
@@ -50,6 +54,7 @@ class Dataset:
     coding: str = ""
     hybrids: pd.DataFrame | None = None
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
+    last_years: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
 
     def inputs(self, rules: MarkerRules) -> Inputs:
         """Gather what a model may know apart from the phenotypes, with the markers under these rules."""
@@ -163,7 +168,23 @@ def genotypes_of(
 
 def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     """Read the files together. The marker filters play no part, so a change of them has nothing read again."""
-    return files.once(replace(spec, markers=MarkerRules()), lambda: _read_dataset(spec, files))
+    spec = replace(spec, markers=MarkerRules())
+    as_read = files.once(spec.as_confirmed, lambda: _read_dataset(spec, files))
+    if spec == spec.as_confirmed:
+        return as_read
+    return files.once(spec, lambda: _as_stated(as_read, spec))
+
+
+def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
+    """Apply the spec's checks, exclusions and set of trials to the data as they were read."""
+    phenotypes = dataset.phenotypes
+    if spec.checks:
+        phenotypes = with_checks(phenotypes, spec.checks, dataset.genotyped)
+    if spec.excluded:
+        phenotypes = without_excluded(phenotypes, spec.excluded)
+    if spec.trial_set:
+        phenotypes = in_trial_set(phenotypes, spec.trial_set)
+    return replace(dataset, phenotypes=phenotypes)
 
 
 def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
@@ -200,6 +221,8 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     tested = pd.Index(phenotypes.records["line"].unique())
     genotyped = pd.Index(genotypes.lines if genotypes else [])
     hybrids = hybrids_in(pedigree, tested, genotyped)
+    if pedigree is not None and hybrids is None:
+        phenotypes = with_full_sib_families(phenotypes, pedigree)
     if hybrids is not None and genotypes:
         genotypes = with_inferred(genotypes, hybrids, notes)
         genotyped = genotypes.line_index
@@ -217,6 +240,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         coding=coding,
         hybrids=hybrids,
         omics=omics,
+        last_years=phenotypes.plots.groupby("line")["year"].max().astype(float),
     )
 
 

@@ -1,34 +1,39 @@
-"""What the user has said of a project's plots and traits, and what that means for any version of its data.
+"""What the user has said of a project's plots, trials, lines and traits, and what it means for any version of the data.
 
 A fact is stated in the names and record keys of the version that the user was looking at. Facts are only ever added,
 and a later one overrules an earlier one.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeVar
 
 from gs_core.domain.messages import Message
-from gs_core.domain.traits import Direction, Trait
-from gs_core.features.data.identities.changes import changed_values
+from gs_core.domain.traits import Direction, Target, Trait
+from gs_core.features.data.files import DataSpec, TrialSet
+from gs_core.features.data.identities.changes import changed_values, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
+from gs_core.features.data.statuses import StatedStatus
 from gs_core.features.data.traits import unit_in_heading
 
 
 @dataclass(frozen=True)
 class Exclusions:
-    """Of the plots in one version of the data, exactly these `records` are to be left out for this trait."""
+    """These `records` are to be left out for this trait, and those `restored` are to count again."""
 
     trait: str
     records: tuple[str, ...]
+    restored: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class TraitDirection:
-    """More or less of this trait is better."""
+    """More or less of this trait is better, or a value near its `optimum`."""
 
     trait: str
     direction: Direction
+    optimum: float | None = None
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,35 @@ class TraitUnit:
     unit: str
 
 
-Fact = Exclusions | TraitDirection | TraitUnit
+@dataclass(frozen=True)
+class NamedChecks:
+    """These lines are checks or, without `are_checks`, what the files say that they are."""
+
+    lines: tuple[str, ...]
+    are_checks: bool = True
+
+
+@dataclass(frozen=True)
+class LineStatus:
+    """These lines are kept or dropped, whatever the trials suggest. With no `status`, the trials decide again."""
+
+    lines: tuple[str, ...]
+    status: StatedStatus | None
+
+
+# A `TrialSet` replaces any earlier one of its name, and an empty one removes that.
+Fact = Exclusions | TraitDirection | TraitUnit | NamedChecks | LineStatus | TrialSet
 # The names under which facts are stored.
-FACT_KINDS: dict[str, type[Fact]] = {"exclusions": Exclusions, "direction": TraitDirection, "unit": TraitUnit}
+FACT_KINDS: dict[str, type[Fact]] = {
+    "exclusions": Exclusions,
+    "direction": TraitDirection,
+    "unit": TraitUnit,
+    "checks": NamedChecks,
+    "status": LineStatus,
+    "trial set": TrialSet,
+}
 F = TypeVar("F", bound=Fact)
+TraitFact = TypeVar("TraitFact", Exclusions, TraitDirection, TraitUnit)
 
 
 @dataclass(frozen=True)
@@ -84,18 +114,74 @@ class Facts:
         """Give the present name of a line, from its name in this or any earlier version."""
         return self.snapshot_of(self.version).line(name) if self.version > 1 else name
 
-    def _about(self, trait: str, kind: type[F]) -> list[tuple[F, int]]:
-        """List the facts of one kind about a trait, each with the version in which it was stated."""
+    def _of_kind(self, kind: type[F]) -> list[tuple[F, int]]:
+        """List the facts of one kind, each with the version in which it was stated."""
         return [
-            (statement.fact, statement.version)
-            for statement in self.statements
-            if isinstance(statement.fact, kind) and self.trait_name(statement.fact.trait) == trait
+            (statement.fact, statement.version) for statement in self.statements if isinstance(statement.fact, kind)
         ]
 
-    def direction(self, trait: str) -> Direction | None:
-        """Say whether more or less of a trait is better. None if the user has not said."""
+    def _about(self, trait: str, kind: type[TraitFact]) -> list[tuple[TraitFact, int]]:
+        """List the facts of one kind about a trait, each with the version in which it was stated."""
+        return [(fact, version) for fact, version in self._of_kind(kind) if self.trait_name(fact.trait) == trait]
+
+    def applied_to(self, data: DataSpec) -> DataSpec:
+        """Add the checks and the exclusions to this version's files, so that every analysis of them obeys those."""
+        excluded = {trait: self.excluded(trait).records for trait in self.traits_with_exclusions()}
+        return replace(data, checks=self.checks, excluded={trait: keys for trait, keys in excluded.items() if keys})
+
+    @cached_property
+    def checks(self) -> tuple[str, ...]:
+        """The lines that the user has named as checks, in the order of their names."""
+        is_check = {
+            self.line_name(line): fact.are_checks for fact, _ in self._of_kind(NamedChecks) for line in fact.lines
+        }
+        return tuple(sorted(line for line in is_check if is_check[line]))
+
+    @cached_property
+    def statuses(self) -> dict[str, StatedStatus]:
+        """The status of each line that the user has marked as kept or dropped."""
+        latest = {self.line_name(line): fact.status for fact, _ in self._of_kind(LineStatus) for line in fact.lines}
+        return {line: status for line, status in latest.items() if status}
+
+    def statuses_of(self, lines: Iterable[str]) -> dict[str, StatedStatus]:
+        """Give the stated statuses of those of the lines that have one. They may be named as in any version."""
+        if not self.statuses:
+            return {}
+        return {line: self.statuses[name] for line in lines if (name := self.line_name(line)) in self.statuses}
+
+    @cached_property
+    def trial_sets(self) -> dict[str, TrialSet]:
+        """The named sets of trials, by name, without those that were removed."""
+        latest = {fact.name: fact for fact, _ in self._of_kind(TrialSet)}
+        return {name: self.trial_set_now(fact) for name, fact in latest.items() if not fact.is_empty}
+
+    def trial_set_now(self, earlier: TrialSet) -> TrialSet:
+        """Give a set as it was last defined, even if it was removed since, under its trials' present names."""
+        definitions = [
+            (fact, version)
+            for fact, version in self._of_kind(TrialSet)
+            if fact.name == earlier.name and not fact.is_empty
+        ]
+        if not definitions:
+            return earlier
+        fact, version = definitions[-1]
+        if version == self.version or not fact.trials:
+            return fact
+        names_then = self.snapshot_of(version).trials
+        names_now = self.snapshot_of(self.version).trials.reindex(names_then.index)
+        present_names = dict(zip(names_then, names_now.fillna(names_then), strict=True))
+        return replace(fact, trials=tuple(present_names.get(trial, trial) for trial in fact.trials))
+
+    def target(self, trait: str) -> Target | None:
+        """Say what is wanted of a trait. None if the user has not said."""
         stated = self._about(trait, TraitDirection)
-        return stated[-1][0].direction if stated else None
+        if not stated:
+            return None
+        fact, version = stated[-1]
+        if fact.optimum is None or version == self.version:
+            return Target(fact.direction, fact.optimum)
+        factor = unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), fact.trait)
+        return Target(fact.direction, float(f"{fact.optimum * factor:.12g}"))
 
     def unit(self, heading: str) -> str:
         """Give the unit of the trait that has or had this heading, or "" if that is unknown.
@@ -107,7 +193,7 @@ class Facts:
 
     def described(self, trait: Trait) -> Trait:
         """Add what the user has said to a trait as the files describe it."""
-        return replace(trait, unit=self.unit(trait.name), direction=self.direction(trait.name))
+        return replace(trait, unit=self.unit(trait.name), target=self.target(trait.name))
 
     def traits_with_exclusions(self) -> list[str]:
         """List the traits for which the user has ever excluded or restored a plot."""
@@ -127,8 +213,7 @@ class Facts:
         plot_ids: set[int] = set()
         for fact, version in stated:
             snapshot = self.snapshot_of(version)
-            measured = snapshot.plots.values.reindex(columns=[fact.trait])[fact.trait].notna()
-            plot_ids -= set(snapshot.ids.loc[measured, "plot_id"].tolist())
+            plot_ids -= snapshot.plot_ids(fact.restored)
             plot_ids |= snapshot.plot_ids(fact.records)
         now = self.snapshot_of(self.version)
         records = tuple(now.ids.index[now.ids["plot_id"].isin(plot_ids)])

@@ -61,10 +61,27 @@ class SiteFile:
 
 
 @dataclass(frozen=True)
+class TrialSet:
+    """A named set of trials, such as a region: these `trials`, and every trial of any year at these `locations`."""
+
+    name: str
+    trials: tuple[str, ...] = ()
+    locations: tuple[str, ...] = ()
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether the set names no trial and no location."""
+        return not self.trials and not self.locations
+
+
+@dataclass(frozen=True)
 class DataSpec:
     """The files of a data set, and all that the user has settled about them.
 
     `aliases` lead from a name in any file to its line. `repeats` settles repeated samples: see `Samples.joined`.
+
+    The last three fields hold what the user has said of the files' content. `checks` are checks whatever the files
+    say. `excluded` has, by trait, the keys of the records to leave out. A `trial_set` leaves out all other trials.
     """
 
     genotypes: tuple[GenotypeFile, ...] = ()
@@ -80,11 +97,30 @@ class DataSpec:
     aliases: dict[str, str] = field(default_factory=dict)
     repeats: dict[str, str] = field(default_factory=dict)
     omics: tuple[SiteFile, ...] = ()
+    checks: tuple[str, ...] = ()
+    excluded: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    trial_set: TrialSet | None = None
 
     @property
     def records_only(self) -> "DataSpec":
-        """The same data with only the phenotypes and the aliases."""
-        return DataSpec(phenotypes=self.phenotypes, aliases=self.aliases)
+        """The same data with no files but the phenotypes and the pedigree, which gives the lines their families."""
+        return DataSpec(
+            phenotypes=self.phenotypes,
+            pedigree=self.pedigree,
+            aliases=self.aliases,
+            checks=self.checks,
+            excluded=self.excluded,
+            trial_set=self.trial_set,
+        )
+
+    @property
+    def as_confirmed(self) -> "DataSpec":
+        """The files as a version of a project's data has them: without named checks, exclusions or a set of trials."""
+        return replace(self, checks=(), excluded={}, trial_set=None)
+
+    def without_exclusions_of(self, trait: str) -> "DataSpec":
+        """The same data with all records of one trait, for an analysis that lists the excluded ones itself."""
+        return replace(self, excluded={name: records for name, records in self.excluded.items() if name != trait})
 
     def with_traits(self, traits: Sequence[str]) -> "DataSpec":
         """Make traits of the columns of these names, in any letter case, unless the user gave them another role."""

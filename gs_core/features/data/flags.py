@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.labels import find_column
+from gs_core.domain.labels import clean, find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, FILLER
 from gs_core.features.common.output import running, show_notes
@@ -50,6 +50,7 @@ class Reading:
 
     column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLE_NAMES)}.", metavar="ROLE=NAME")] = None
     where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
+    check: Annotated[list[str] | None, flag("A line that is a check.", metavar="NAME")] = None
     check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
     parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
     candidate_value: Annotated[list[str] | None, flag("An entry type that marks candidates.")] = None
@@ -110,7 +111,8 @@ class Reading:
             pair for path in self.aliases or () for pair in read_aliases(Source.from_path(path), options)
         )
         repeats: dict[str, str] = {EVERY_LINE: self.repeated_samples} if self.repeated_samples else {}
-        return DataSpec(**entries, aliases=aliases, repeats=repeats)
+        checks = tuple(aliases.get(name, name) for name in map(clean, self.check or ()))
+        return DataSpec(**entries, aliases=aliases, repeats=repeats, checks=checks)
 
     @property
     def table(self) -> TableOptions:

@@ -24,7 +24,18 @@ def settled(spec: DataSpec, files: Files, notes: list[Message]) -> DataSpec:
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     named_traits = [trait for entry in spec.phenotypes for trait in having(entry.options.roles, "trait")]
     refuse_open([question for question in open_questions(readings) if _concerns(question, named_traits)])
+    refuse_unknown_checks(spec, files, readings)
     return spec
+
+
+def refuse_unknown_checks(spec: DataSpec, files: Files, readings: list[PhenotypeReading]) -> None:
+    """Refuse a check whose name is in none of the phenotypes' `readings`, and in no other file."""
+    if not spec.checks:
+        return
+    known = _known_lines(spec, files, readings, 0) | lines_named(readings).lines
+    unknown = [name for name in spec.checks if name not in known]
+    if unknown:
+        raise InputError(Message("checks.unknown", count=len(unknown), names=unknown))
 
 
 def _concerns(question: Question, traits: list[str]) -> bool:

@@ -1,10 +1,12 @@
 """What the files say of each trait: its unit and its scale."""
 
 import re
+from collections.abc import Iterable
 
 import pandas as pd
 
 from gs_core.domain.labels import keywords_in
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.traits import Scale, Trait
 from gs_core.features.data.files import DataSpec
@@ -19,6 +21,17 @@ def traits_in(spec: DataSpec, phenotypes: Phenotypes) -> list[Trait]:
             name, unit_in_heading(name), "classes" if name.casefold() in in_words else _scale(phenotypes.values[name])
         )
         for name in phenotypes.traits
+    ]
+
+
+def lost_trait_notes(phenotypes: Phenotypes, chosen: Iterable[str]) -> list[Message]:
+    """Say of each trait that was chosen before, and that these data cannot give, why they cannot."""
+    return [
+        Message("trait.now_unusable", trait=trait, cause=phenotypes.problems[trait])
+        if trait in phenotypes.problems
+        else Message("trait.now_absent", trait=trait)
+        for trait in chosen
+        if trait not in phenotypes.traits
     ]
 
 

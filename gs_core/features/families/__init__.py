@@ -48,6 +48,7 @@ from gs_core.features.families.ticks import (
     with_ticks,
     without_ticks,
 )
+from gs_core.features.families.updating import FAMILIES_UPDATING, SELECTOR_UPDATING
 from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole
 from gs_core.methods.selection.plants.network import MAX_STARTS, MAX_STEPS, NetworkSettings
 from gs_core.methods.selection.plants.picking import CullingRule, PickingRules
@@ -56,8 +57,8 @@ from gs_core.methods.trials.blupis import MAX_QUOTA, Keep, QuotaRule
 from gs_core.methods.trials.cane import CaneYield
 
 ANALYSES = (
-    Analysis("families", FamiliesSpec, FamiliesResult, families_cost, run_families),
-    Analysis("selector", SelectorSpec, SelectorResult, selector_cost, run_selector),
+    Analysis("families", FamiliesSpec, FamiliesResult, families_cost, run_families, FAMILIES_UPDATING),
+    Analysis("selector", SelectorSpec, SelectorResult, selector_cost, run_selector, SELECTOR_UPDATING),
 )
 
 __all__ = [

@@ -28,10 +28,13 @@ from gs_core.methods.trials.transformation import transformation_notes, transfor
 def family_records(
     spec: FamiliesSpec, phenotypes: Phenotypes, notes: list[Message]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Prepare the records to fit and their values of each trait, adding to `notes`. Bad input is refused here."""
+    """Give the records to fit, with the response in `value`, and their untransformed values of each trait.
+
+    Remarks are added to `notes`. Bad input is refused here.
+    """
     _check(spec, phenotypes)
-    phenotypes, changes = spec.screen(phenotypes)
-    notes += set_aside_notes(changes)
+    phenotypes, screening_log = spec.screen(phenotypes)
+    notes += set_aside_notes(screening_log)
     phenotypes = with_cane_yield(phenotypes, spec.cane)
     values = phenotypes.values[[phenotypes.find_trait(name) for name in spec.traits]]
     total = spec.total(phenotypes)
@@ -99,8 +102,8 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
             ) from error
 
     fit = fits[spec.label]
-    _, changes = spec.screen(dataset.phenotypes)
-    families = _ranking(spec, fits, records[spec.label], _families_set_aside(changes, dataset.phenotypes))
+    _, screening_log = spec.screen(dataset.phenotypes)
+    families = _ranking(spec, fits, records[spec.label], _families_set_aside(screening_log, dataset.phenotypes))
     values_by_trait = [_values(fits[name], records[name]).assign(trait=name) for name in fits]
     return FamiliesResult(
         summary=_summary(spec, fit, notes),
@@ -109,7 +112,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
         variances=fit.variance_table(),
         values=pd.concat(values_by_trait).rename_axis("family").reset_index(),
         plants=plant_table(records[spec.label], fit),
-        set_aside=changes,
+        set_aside=screening_log,
     )
 
 
@@ -136,15 +139,18 @@ def _ranking(spec: FamiliesSpec, fits: dict[str, MixedFit], plots: pd.DataFrame,
     return families
 
 
-def _families_set_aside(changes: pd.DataFrame, phenotypes: Phenotypes) -> list[str]:
+def _families_set_aside(screening_log: pd.DataFrame, phenotypes: Phenotypes) -> list[str]:
     """The families of the candidates' records that were set aside."""
-    rows = phenotypes.plots.loc[changes.loc[changes["action"] == SET_ASIDE, "record"]]
+    rows = phenotypes.plots.loc[screening_log.loc[screening_log["action"] == SET_ASIDE, "record"]]
     candidates = rows["line"].map(phenotypes.lines["entry_type"]) == CANDIDATE
     return list(rows.loc[candidates & (rows["family"] != ""), "family"])
 
 
 def _values(fit: MixedFit, plots: pd.DataFrame) -> pd.DataFrame:
-    """The families' BLUPs in the trait's unit and, where they were fitted apart, the checks' adjusted means."""
+    """Give the families' BLUPs in the trait's unit and, if checks were fixed effects, their adjusted means.
+
+    A check's fixed effect is its difference from the candidates' mean, as a family's BLUP is.
+    """
     families = fit.blups(FAMILY).rename(columns={"blup": "value"})
     checks = pd.Series(fit.contribution([CHECKS]), plots.index).groupby(plots["family"]).first()
     table = pd.concat([families, checks.drop(families.index).to_frame("value")])

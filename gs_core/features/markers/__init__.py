@@ -18,13 +18,14 @@ from gs_core.features.markers.result import MarkersResult
 from gs_core.features.markers.run import run_markers
 from gs_core.features.markers.spec import MAX_PERMUTATIONS, MarkersSpec
 from gs_core.features.markers.tested import MIN_CARRIER_LIMIT
+from gs_core.features.markers.updating import UPDATING
 from gs_core.ingest.source import Source
 from gs_core.methods.association.genes import enrichment
 from gs_core.methods.association.scan import Thresholds
 from gs_core.methods.composite.predictors import Predictors
 from gs_core.methods.genetics.ld_blocks import LONGEST_BLOCK, BlockMethod, BlockRules
 
-ANALYSES = (Analysis("markers", MarkersSpec, MarkersResult, markers_cost, run_markers),)
+ANALYSES = (Analysis("markers", MarkersSpec, MarkersResult, markers_cost, run_markers, UPDATING),)
 
 __all__ = [
     "ANALYSES",

@@ -10,6 +10,7 @@ from gs_core.features.prediction.accuracy_report import (
     scopes_in,
 )
 from gs_core.features.prediction.attention_report import AttentionReport
+from gs_core.features.prediction.candidates import ranked_statuses, ranking_as_read
 from gs_core.features.prediction.cost import prediction_cost
 from gs_core.features.prediction.defaults import DEFAULT_MODELS, proposed_spec, requested_validation, with_scheme_chosen
 from gs_core.features.prediction.environment_report import EnvironmentReport
@@ -35,6 +36,7 @@ from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.run import predict_dataset, run_prediction
 from gs_core.features.prediction.spec import MAX_FOLDS, MAX_REPEATS, ModelChoice, PredictionSpec, Validation
 from gs_core.features.prediction.summary import AttentionAgreement, WeatherComparison
+from gs_core.features.prediction.updating import UPDATING, ranking_standings, updated_prediction
 from gs_core.features.prediction.validation_options import ValidationOffer, validation_offer
 from gs_core.features.prediction.workload import workload_of
 from gs_core.methods.catalogue import title_of
@@ -43,7 +45,7 @@ from gs_core.methods.catalogue.settings import Choice, Setting, Settings, Settin
 from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.validation.splits import Scheme
 
-ANALYSES = (Analysis("prediction", PredictionSpec, PredictionResult, prediction_cost, run_prediction),)
+ANALYSES = (Analysis("prediction", PredictionSpec, PredictionResult, prediction_cost, run_prediction, UPDATING),)
 
 __all__ = [
     "ANALYSES",
@@ -89,6 +91,9 @@ __all__ = [
     "preview_of",
     "proposed_spec",
     "proposed_traits",
+    "ranked_statuses",
+    "ranking_as_read",
+    "ranking_standings",
     "reach_of",
     "replay_report",
     "requested_validation",
@@ -98,6 +103,7 @@ __all__ = [
     "scopes_in",
     "title_of",
     "training_adjustments",
+    "updated_prediction",
     "validation_offer",
     "with_scheme_chosen",
     "workload_of",

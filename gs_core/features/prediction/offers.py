@@ -46,9 +46,9 @@ class DeviceOffer:
 
 
 def proposed_traits(dataset: Dataset, earlier: Sequence[str]) -> list[str]:
-    """Propose the traits chosen earlier that these data still have, or else the data's first trait."""
+    """Propose the traits chosen earlier that these data still have. The first trait never stands in for one of them."""
     traits = list(dataset.phenotypes.traits)
-    return [trait for trait in earlier if trait in traits] or traits[:1]
+    return [trait for trait in earlier if trait in traits] if earlier else traits[:1]
 
 
 def candidate_families(dataset: Dataset) -> list[str]:

@@ -9,6 +9,7 @@ from gs_core.domain.context import Context
 from gs_core.domain.rounding import is_constant, with_ties
 from gs_core.features.common.error_factors import ERROR_FACTORS, factor_table
 from gs_core.features.common.fitted import FittedModel
+from gs_core.features.data import line_statuses
 from gs_core.features.prediction.attention import attention_agreement, attention_maps, attention_table
 from gs_core.features.prediction.by_environment import environment_tables
 from gs_core.features.prediction.inputs import reach_of
@@ -120,6 +121,7 @@ def _ranking_table(model: Model, name: str, lines: pd.Index, plan: Plan, trait: 
         "call_rate": pd.Series(genotypes.call_rates, genotypes.line_index) if genotypes else np.nan,
         "model": name,
         **scores[further_columns(scores)],
+        **line_statuses(plan.dataset, lines, plan.dataset.genotyped)[["status", "last_year"]],
     }
     table = pd.DataFrame(columns, index=lines).reset_index(drop=True)
     return table.sort_values(["rank", "line"], ignore_index=True)

@@ -1,11 +1,12 @@
 """All that a user chooses before a prediction run."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 from gs_core.features.data import DataSpec, FileRef
 from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
@@ -80,7 +81,7 @@ class PredictionSpec:
     """The data, traits and models of a run, which ranks the lines if `rank` and is validated if it has a `validation`.
 
     Families of None mean all, and "" stands for the lines that have no family. `helpers` are traits that only serve
-    the models of several traits.
+    the models of several traits. A trait in `optima` is ranked by its nearness to that value, in the files' unit.
 
     With `use_design`, plot data are first turned into each trial's BLUEs, by the trait's entry in `adjustments`.
     With or without a design, that entry says which records to keep as typed, and how to transform the trait.
@@ -102,6 +103,7 @@ class PredictionSpec:
     helpers: tuple[str, ...] = ()
     predictors: Predictors = field(default_factory=Predictors)
     fixed_markers: tuple[str, ...] = ()
+    optima: dict[str, float] = field(default_factory=dict)
 
     @property
     def title(self) -> str:
@@ -113,6 +115,18 @@ class PredictionSpec:
             return f"{title}, on {PREDICTORS[self.predictors.kind]}"
         return title
 
+    def target(self, trait: str) -> Target:
+        """Say what is wanted of one of the traits."""
+        return Target.of(lower_is_better=trait in self.lower_is_better, optimum=self.optima.get(trait))
+
+    def with_targets(self, targets: Mapping[str, Target]) -> "PredictionSpec":
+        """Rank the traits by these targets, one for each. The spec stays equal if it has them already."""
+        lower_is_better = tuple(trait for trait, target in targets.items() if target.lower_is_better)
+        if set(lower_is_better) == set(self.lower_is_better) & set(targets):
+            lower_is_better = self.lower_is_better
+        optima = {trait: target.optimum for trait, target in targets.items() if target.optimum is not None}
+        return replace(self, lower_is_better=lower_is_better, optima=optima)
+
     def with_traits_renamed(self, present_name: Callable[[str], str]) -> "PredictionSpec":
         """Call each trait by the name that it has in a later version of the data."""
         return replace(
@@ -121,6 +135,7 @@ class PredictionSpec:
             lower_is_better=tuple(map(present_name, self.lower_is_better)),
             helpers=tuple(dict.fromkeys(map(present_name, self.helpers))),
             adjustments={present_name(trait): adjustment for trait, adjustment in self.adjustments.items()},
+            optima={present_name(trait): optimum for trait, optimum in self.optima.items()},
         )
 
     def with_one_model(self, model: ModelChoice) -> "PredictionSpec":

@@ -7,8 +7,9 @@ from gs_core.features.scoring.overlap import MarkerOverlap, check_overlap, marke
 from gs_core.features.scoring.result import ScoringResult
 from gs_core.features.scoring.run import run_scoring, saved_models
 from gs_core.features.scoring.spec import ScoringSpec
+from gs_core.features.scoring.updating import UPDATING
 
-ANALYSES = (Analysis("scoring", ScoringSpec, ScoringResult, scoring_cost, run_scoring),)
+ANALYSES = (Analysis("scoring", ScoringSpec, ScoringResult, scoring_cost, run_scoring, UPDATING),)
 
 __all__ = [
     "ANALYSES",

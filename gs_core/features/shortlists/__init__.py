@@ -37,6 +37,7 @@ from gs_core.features.shortlists.result import ShortlistResult
 from gs_core.features.shortlists.run import make_shortlist
 from gs_core.features.shortlists.spec import MAX_PLACES, Column, Requirement, ShortlistSpec
 from gs_core.features.shortlists.tables import correlation_table, entries_named, entry_table, forced_entries, gain_table
+from gs_core.features.shortlists.updating import updated_shortlist
 from gs_core.methods.selection.shortlist.pool import Pool
 from gs_core.methods.selection.shortlist.rules import METHODS, Bounds, Rules
 
@@ -85,6 +86,7 @@ __all__ = [
     "relatives_of",
     "starting_from",
     "traits_with_breeding_values",
+    "updated_shortlist",
     "with_aim",
     "with_excepted_families",
     "with_family_places",

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Protocol, TypeVar
 
 from gs_core.features.common.result import Result
-from gs_core.features.data import Dataset, DataSpec, Files
+from gs_core.features.data import Dataset, DataSpec, Facts, Files
 from gs_core.features.families import FamiliesResult, SelectorResult
 from gs_core.features.prediction import PredictionResult
 from gs_core.features.scoring import ScoringResult
@@ -45,12 +45,13 @@ class Drafts(Protocol):
 
 @dataclass(frozen=True)
 class Library:
-    """A project's runs by ID, its files, a reader of its data, and a place to keep estimates."""
+    """A project's runs by ID, its files, a reader of its data, a place to keep estimates, and the user's facts."""
 
     run: Callable[[str], Run]
     files: Files
     dataset: Callable[[DataSpec], Dataset]
     drafts: Drafts
+    facts: Facts
 
     def training_run(self, run: Run) -> Run:
         """Give the run whose records stand behind a run's values. For scores it is the run that trained the model."""

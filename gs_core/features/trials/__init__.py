@@ -17,11 +17,12 @@ from gs_core.features.trials.spec import (
 from gs_core.features.trials.typed_result import TypedSummary
 from gs_core.features.trials.typed_run import fit_typed
 from gs_core.features.trials.typed_spec import TypedSpec
+from gs_core.features.trials.updating import UPDATING, updated_trials
 from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment, Moisture, Spatial
 from gs_core.methods.trials.model import FitSummary
 from gs_core.methods.trials.transformation import Transformation
 
-ANALYSES = (Analysis("trials", TrialsSpec, TrialsResult, trials_cost, run_trials),)
+ANALYSES = (Analysis("trials", TrialsSpec, TrialsResult, trials_cost, run_trials, UPDATING),)
 
 __all__ = [
     "ANALYSES",
@@ -49,4 +50,5 @@ __all__ = [
     "run_trials",
     "trial_records",
     "unit_conversion",
+    "updated_trials",
 ]

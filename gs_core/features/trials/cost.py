@@ -7,7 +7,7 @@ from gs_core.features.trials.spec import TrialsSpec
 
 def trials_cost(spec: TrialsSpec, files: Files) -> Cost:
     """Estimate the time and memory of fitting and combining the trials."""
-    dataset = load_dataset(spec.data.records_only, files)
+    dataset = load_dataset(spec.records, files)
     one_fit = adjusting_cost(dataset.phenotypes, spec.trait, spec.adjustment)
     # Each trial is fitted with entries fixed and with entries random, and then all are fitted together.
     n_plots = len(dataset.phenotypes.plots)

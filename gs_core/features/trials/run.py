@@ -71,7 +71,8 @@ def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -
     """Fit each trial by its design, and combine the trials' BLUEs into a BLUP for each entry."""
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
-    dataset = load_dataset(spec.data.records_only, files)
+    spec = spec.with_exclusions
+    dataset = load_dataset(spec.records, files)
     notes = list(dataset.notes)
     plots, covariates = trial_records(spec, dataset.phenotypes, notes)
     series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), _FittedTrial.of)

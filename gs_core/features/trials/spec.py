@@ -1,10 +1,10 @@
 """What to fit on the Trials page, and what is proposed when the user has chosen nothing."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.features.data import DataSpec, Facts
+from gs_core.features.data import DataSpec, Facts, carried_adjustment
 from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment
 
 
@@ -22,9 +22,16 @@ class TrialsSpec:
         """The name of the run in lists."""
         return f"Trials of {self.trait}: {self.adjustment}"
 
-    def excluding(self, records: Collection[str]) -> "TrialsSpec":
-        """The same fit without exactly these records."""
-        return replace(self, adjustment=replace(self.adjustment, excluded=tuple(records)))
+    @property
+    def records(self) -> DataSpec:
+        """The data to fit. They hold the trait's excluded records too, which the adjustment leaves out and lists."""
+        return self.data.records_only.without_exclusions_of(self.trait)
+
+    @property
+    def with_exclusions(self) -> "TrialsSpec":
+        """The same fit, with the records that its data exclude also named in its adjustment."""
+        excluded = dict.fromkeys([*self.adjustment.excluded, *self.data.excluded.get(self.trait, ())])
+        return replace(self, adjustment=replace(self.adjustment, excluded=tuple(excluded)))
 
 
 def adjustments_by_trait(newest_first: Sequence[TrialsSpec], facts: Facts) -> dict[str, Adjustment]:
@@ -36,28 +43,10 @@ def adjustments_by_trait(newest_first: Sequence[TrialsSpec], facts: Facts) -> di
     for spec in newest_first:
         trait = facts.trait_name(spec.trait)
         if trait not in latest:
-            latest[trait] = _carried(spec, facts)
+            latest[trait] = carried_adjustment(spec.trait, spec.adjustment, facts)
     for trait in facts.traits_with_exclusions():
         latest[trait] = replace(latest.get(trait, Adjustment()), excluded=facts.excluded(trait).records)
     return dict(reversed(latest.items()))
-
-
-def _carried(spec: TrialsSpec, facts: Facts) -> Adjustment:
-    """Put a fit's adjustment in the present names of its traits and records, without its exclusions."""
-    earlier = spec.adjustment
-    adjustment = replace(
-        earlier,
-        covariates=tuple(map(facts.trait_name, earlier.covariates)),
-        excluded=(),
-        kept=facts.carried_if_unchanged(earlier.kept),
-    )
-    if earlier.moisture:
-        moisture = replace(earlier.moisture, trait=facts.trait_name(earlier.moisture.trait))
-        adjustment = replace(adjustment, moisture=moisture)
-    if facts.trait_name(spec.trait) != spec.trait:
-        # A new heading may stand for a new unit, which must not be converted a second time.
-        adjustment = replace(adjustment, factor=1.0, unit="")
-    return adjustment
 
 
 def propose_trait(phenotypes: Phenotypes, earlier: Mapping[str, Adjustment]) -> str:

@@ -9,7 +9,14 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
-from gs_core.features.data import Files, PhenotypeFile, refuse_twice_given, under_aliases
+from gs_core.features.data import (
+    Files,
+    PhenotypeFile,
+    refuse_twice_given,
+    refuse_unknown_checks,
+    under_aliases,
+    with_checks,
+)
 from gs_core.features.trials.typed_spec import TypedSpec
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.phenotypes.records import join_phenotypes
@@ -53,7 +60,9 @@ def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
         raise InputError(Message("typed.same_columns"))
     readings = [files.phenotypes(_with_roles(entry, spec)) for entry in spec.data.phenotypes]
     refuse_twice_given(readings)
+    refuse_unknown_checks(spec.data, files, readings)
     joined, notes_on_joining = join_phenotypes(readings, {})
+    joined = with_checks(joined, spec.data.checks, genotyped=pd.Index([]))
     notes = notes_on_joining if len(readings) > 1 else list(readings[0].notes)
     notes += _open_questions(spec, joined)
 
@@ -62,7 +71,7 @@ def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
     factor_columns = [name for term in factors for name in term_columns[term]]
     place_columns = _place_columns(readings) if spec.spatial else []
     label_columns = [name for columns in term_columns.values() for name in columns] + place_columns
-    labels = pd.concat([_labels(reading, label_columns) for reading in readings], ignore_index=True)
+    labels = pd.concat([_labels(reading, label_columns, spec.data.checks) for reading in readings], ignore_index=True)
     labels = labels.iloc[joined.plots["position"]].reset_index(drop=True)
     entry = term_columns[spec.entry][0]
     labels[entry] = under_aliases(labels[entry], spec.data.aliases)
@@ -125,14 +134,14 @@ def _candidates_set_aside(plots: pd.DataFrame, changes: pd.DataFrame) -> list[st
     return sorted(set(lost["line"]) - {"", *checks})
 
 
-def _labels(reading: PhenotypeReading, names: Sequence[str]) -> pd.DataFrame:
+def _labels(reading: PhenotypeReading, names: Sequence[str], checks: Sequence[str]) -> pd.DataFrame:
     """These columns of one file, with unknown labels blank, and with a column that marks the checks."""
     rows = reading.rows
     cells = pd.DataFrame({name: reading.cells.loc[rows.index, _column(name, reading)] for name in names})
     unknown = [label for name in cells for label in cells[name].unique() if is_unknown(label)]
     labels = cells.mask(cells.isin(unknown), "")
     if CHECK_COLUMN not in labels:
-        labels[CHECK_COLUMN] = rows["line"].isin(rows.loc[rows["entry_type"] != CANDIDATE, "line"])
+        labels[CHECK_COLUMN] = rows["line"].isin([*rows.loc[rows["entry_type"] != CANDIDATE, "line"], *checks])
     return labels
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from gs_core.domain.labels import spelling_key
 from gs_core.domain.messages import Message
-from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes
+from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes, long_records
 from gs_core.domain.questions import Question
 from gs_core.ingest import names
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
@@ -42,12 +42,6 @@ def join_phenotypes(
         rows, values, errors = without_repeats(rows, values, errors, notes)
         rows["environment"] = _environments_by_year(rows)
     rows["trial"] = _trials(rows, values, notes)
-    parts = [
-        pd.DataFrame({"line": rows["line"], "environment": rows["trial"], "trait": trait, "value": values[trait]})
-        for trait in traits
-    ]
-    records = pd.concat(parts or [pd.DataFrame(columns=["line", "environment", "trait", "value"])])
-    records = records.dropna(subset="value").assign(weight=1.0).reset_index(drop=True)
     notes += _spelling_notes(rows, traits, source)
     notes += _duplicate_notes(rows, values, source)
     lines = _lines(rows, source, notes)
@@ -61,7 +55,7 @@ def join_phenotypes(
         if trait in traits
     }
     phenotypes = Phenotypes(
-        records=records,
+        records=long_records(rows, values),
         lines=lines.rename_axis("line"),
         traits=traits,
         problems=problems,

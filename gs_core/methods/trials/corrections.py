@@ -72,6 +72,11 @@ class Adjustment:
         return str(self.description)
 
     @property
+    def further_traits(self) -> tuple[str, ...]:
+        """The other traits whose values go into the correction: the covariates, and then the moisture."""
+        return (*self.covariates, self.moisture.trait) if self.moisture else self.covariates
+
+    @property
     def description(self) -> Message:
         """What the values are adjusted for, as in "the design, 13% moisture"."""
         parts = [SPATIAL_DESCRIPTIONS[self.spatial]]
@@ -110,9 +115,7 @@ def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
 
 def screen_inputs(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> tuple[Phenotypes, pd.DataFrame]:
     """Screen the trait, its covariates and its moisture. Return the screened phenotypes, and what changed."""
-    names = [trait, *adjustment.covariates]
-    if adjustment.moisture:
-        names.append(adjustment.moisture.trait)
+    names = [trait, *adjustment.further_traits]
     traits = list(dict.fromkeys(phenotypes.find_trait(name) for name in names))
     screened, table = screen_traits(phenotypes, traits, kept=adjustment.kept, screened=adjustment.screened)
     # A record that the user excluded keeps its value, so that it can be listed and restored.

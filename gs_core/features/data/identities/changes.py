@@ -61,3 +61,15 @@ def changed_values(old: Snapshot, new: Snapshot) -> pd.DataFrame:
     if not tables:
         return pd.DataFrame(columns=VALUE_COLUMNS)
     return pd.concat(tables, ignore_index=True)[VALUE_COLUMNS]
+
+
+def unit_factor(old: Snapshot, new: Snapshot, old_trait: str) -> float:
+    """Find the factor by which a trait's values were converted between two versions. It is 1 if most are unchanged."""
+    trait = new.trait(old_trait)
+    if old_trait not in old.plots.values or trait not in new.plots.values:
+        return 1.0
+    records = pd.concat({"old": old.records, "new": new.records}, axis=1, join="inner")
+    before = old.plots.values.loc[records["old"], old_trait].reset_index(drop=True)
+    now = new.plots.values.loc[records["new"], trait].reset_index(drop=True)
+    factor = (now / before.where(before != 0)).median()
+    return float(factor) if factor > 0 else 1.0

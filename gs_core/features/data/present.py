@@ -1,0 +1,77 @@
+"""A project as it now stands, against which an earlier run's spec is brought up to date."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Protocol, TypeVar
+
+from gs_core.domain.traits import Target
+from gs_core.features.data.facts import Facts
+from gs_core.features.data.files import DataSpec
+from gs_core.methods.trials.corrections import Adjustment
+
+T = TypeVar("T")
+
+
+class DraftReader(Protocol):
+    """The place in which a project keeps work in progress by name."""
+
+    def draft(self, name: str, kind: type[T]) -> T | None:
+        """Give what was kept under this name, or None."""
+
+
+@dataclass(frozen=True)
+class Present:
+    """The latest `data` with the `facts` applied to them, and the project's `drafts`."""
+
+    data: DataSpec
+    facts: Facts
+    drafts: DraftReader
+
+    def data_for(
+        self,
+        earlier: DataSpec,
+        traits: Iterable[str],
+        adjustments: Mapping[str, Adjustment] | None = None,
+        *,
+        records_only: bool = False,
+    ) -> DataSpec:
+        """Give the data for a new run of these traits, which are the `earlier` ones if nothing that it uses differs.
+
+        `adjustments` are the earlier run's. They may exclude records themselves, and name further traits that it uses.
+        With `records_only`, the run reads no file but the phenotypes and the pedigree.
+        """
+        adjustments = adjustments or {}
+        trial_set = self.facts.trial_set_now(earlier.trial_set) if earlier.trial_set else None
+        now = replace(self.data, trial_set=trial_set)
+        used = {*traits, *(trait for adjustment in adjustments.values() for trait in adjustment.further_traits)}
+        for trait in used:
+            excluded = {*earlier.excluded.get(trait, ()), *adjustments.get(trait, Adjustment()).excluded}
+            if excluded != set(now.excluded.get(trait, ())):
+                return now
+        same_exclusions = replace(now, excluded=earlier.excluded)
+        if records_only:
+            return earlier if same_exclusions.records_only == earlier.records_only else now
+        return earlier if same_exclusions == earlier else now
+
+    def target(self, trait: str, earlier: Target) -> Target:
+        """Give the target of a trait, by its name in any version, or the `earlier` one if the user has stated none."""
+        return self.facts.target(self.facts.trait_name(trait)) or earlier
+
+
+def carried_adjustment(trait: str, earlier: Adjustment, facts: Facts) -> Adjustment:
+    """Put a trait's adjustment in the present names of its traits and records, with the present exclusions."""
+    name = facts.trait_name(trait)
+    excluded = facts.excluded(name).records
+    adjustment = replace(
+        earlier,
+        covariates=tuple(map(facts.trait_name, earlier.covariates)),
+        excluded=earlier.excluded if set(earlier.excluded) == set(excluded) else excluded,
+        kept=facts.carried_if_unchanged(earlier.kept),
+    )
+    if earlier.moisture:
+        moisture = replace(earlier.moisture, trait=facts.trait_name(earlier.moisture.trait))
+        adjustment = replace(adjustment, moisture=moisture)
+    if name != trait:
+        # A new heading may stand for a new unit, which must not be converted a second time.
+        adjustment = replace(adjustment, factor=1.0, unit="")
+    return adjustment

@@ -1,0 +1,52 @@
+"""How family rankings and selectors follow the project's changes."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from gs_core.domain.traits import Target
+from gs_core.features.analysis import Updating, standings_of
+from gs_core.features.data import Present
+from gs_core.features.families.plant_files import PlantFiles
+from gs_core.features.families.result import FamiliesResult
+from gs_core.features.families.selector_result import SelectorResult
+from gs_core.features.families.selector_spec import SelectorSpec
+from gs_core.features.families.spec import FamiliesSpec
+
+
+def updated_families(spec: FamiliesSpec, present: Present) -> FamiliesSpec:
+    """Give the same ranking on the present data. That of a single trait follows the trait's direction."""
+    traits = list(spec.traits)
+    if spec.cane:
+        traits += filter(None, (spec.cane.stalks, spec.cane.stalk_weight, spec.cane.sugar))
+    data = present.data_for(spec.data, traits, records_only=True)
+    if data != spec.data:
+        spec = replace(spec.carried(present.facts), data=data)
+    if len(spec.traits) > 1:
+        return spec
+    target = present.target(spec.label, Target.of(lower_is_better=spec.lower_is_better))
+    return replace(spec, lower_is_better=target.lower_is_better)
+
+
+def updated_selector(spec: SelectorSpec, present: Present) -> SelectorSpec:
+    """Give the same selector, trained on its file of plants as that now stands."""
+    uploaded = present.drafts.draft("plants", PlantFiles) or PlantFiles()
+    namesakes = [entry for entry in uploaded.files if entry.file.name == spec.plants.file.name]
+    return replace(spec, plants=namesakes[0]) if namesakes else spec
+
+
+def _family_standings(result: FamiliesResult) -> pd.DataFrame:
+    return standings_of(result.summary.trait, result.families["family"], result.families["effect"])
+
+
+def _selector_standings(result: SelectorResult) -> pd.DataFrame:
+    best_first = result.metrics.sort_values("error_rate", kind="stable")
+    return standings_of("error rate", best_first["method"] + ", " + best_first["version"], best_first["error_rate"])
+
+
+FAMILIES_UPDATING: Updating[FamiliesSpec, FamiliesResult] = Updating(
+    updated_families, lambda spec: frozenset(spec.traits), _family_standings
+)
+SELECTOR_UPDATING: Updating[SelectorSpec, SelectorResult] = Updating(
+    updated_selector, lambda spec: spec.plants.file.name, _selector_standings
+)

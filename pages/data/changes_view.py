@@ -1,0 +1,45 @@
+"""What new files change in the data that were confirmed."""
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.messages import Message
+from gs_core.features.data import DataChanges, DataSpec, changes_between
+from gs_core.store.projects import DataVersion, Project
+from pages.common.display import figure_card, show_table
+from pages.common.facts import history_of
+from pages.common.loading import once_for
+from pages.common.messages import for_page
+
+
+def changes_view(project: Project, confirmed: DataVersion, spec: DataSpec) -> None:
+    """Show which plots of the confirmed data these files keep, and which values and names differ."""
+
+    def compare() -> DataChanges:
+        history = history_of(project)
+        return changes_between(history.snapshot(confirmed.number), history.snapshot_if_confirmed(spec))
+
+    changes = once_for(project, ("changes", confirmed.id, spec.records_only), compare)
+    counts = {
+        "Plots recognised": changes.n_kept,
+        "Plots added": changes.n_added,
+        "Plots gone": changes.n_removed,
+        "Values changed": len(changes.values),
+    }
+    for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
+        figure_card(column, label, f"{count:,}", term="Changes to the data")
+    if len(changes.values):
+        columns = {name: name.capitalize() for name in changes.values if name != "record"}
+        show_table(changes.values, columns, 250, save_as="changed values")
+    renamed = [
+        {"kind": kind, "before": before, "now": now}
+        for kind, names in (
+            ("Trial", changes.renamed_trials),
+            ("Line", changes.renamed_lines),
+            ("Trait", changes.renamed_traits),
+        )
+        for before, now in names.items()
+    ]
+    if renamed:
+        st.caption(for_page(Message("identities.renamed", count=len(renamed))))
+        show_table(pd.DataFrame(renamed), {"kind": "What", "before": "Name before", "now": "Name now"}, 250)

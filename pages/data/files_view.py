@@ -1,0 +1,212 @@
+"""The files of a project: upload them, see what was read, and confirm it."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
+from gs_core.features.data import (
+    BMS_SHEETS,
+    INPUT_KINDS,
+    KINDS,
+    SITE_READERS,
+    DataSpec,
+    choose_panel,
+    first_analysis,
+    lines_named,
+    spelled_out,
+    with_matching_lines,
+)
+from gs_core.store.projects import Project
+from pages.common.display import figure_card
+from pages.common.drafts import keep_draft, revision_of
+from pages.common.facts import history_of
+from pages.common.loading import RememberedFiles, dataset_of, marker_statistics_of, names_of, once_for, sheets_of
+from pages.common.messages import code, guarded, show_notes
+from pages.common.routes import go_to
+from pages.common.visitor import is_local
+from pages.data.changes_view import changes_view
+from pages.data.genotype_file import genotype_file
+from pages.data.marker_filters import marker_filters
+from pages.data.names_view import names_view, repeat_choices
+from pages.data.phenotype_file import phenotype_file
+from pages.data.quality_view import quality_view
+from pages.data.seasons import season_choices
+from pages.data.site_file import site_file
+from pages.data.uploads import (
+    ask_about_namesakes,
+    draft_of,
+    path_form,
+    redraw_if_asked,
+    start_over_from,
+    upload_messages,
+    uploader,
+    with_entries,
+)
+from pages.data.weather_view import season_rules, weather_view
+
+
+def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
+    """Draw the frame of one file, with its name and buttons, and give it for the file's widgets to go into."""
+    entries = getattr(draft, kind)
+    card = st.container(border=True)
+    with card, st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{kind.capitalize()}** {code(entries[at].file.name)}", width="stretch")
+        sheets = sheets_of(project, entries[at].file) if kind == "phenotypes" else ()
+        if len(sheets) > 1 and entries[at].options.table.sheet is None and not BMS_SHEETS.issubset(sheets):
+            each = with_entries(draft, kind, entries[:at] + entries[at].for_sheets(sheets) + entries[at + 1 :])
+            st.button(
+                "Take every sheet, each as an environment",
+                key=f"sheets {at}",
+                on_click=start_over_from,
+                args=(project, each),
+            )
+        without = with_entries(draft, kind, entries[:at] + entries[at + 1 :])
+        st.button("Remove", key=f"remove {kind} {at}", on_click=start_over_from, args=(project, without))
+    return card
+
+
+def read_files(project: Project, draft: DataSpec, key: str) -> tuple[DataSpec, bool]:
+    """Draw every file. Give the draft as the widgets now have it, and whether every file can be read."""
+    cards = {kind: [file_card(project, draft, kind, at) for at in range(len(getattr(draft, kind)))] for kind in KINDS}
+    phenotypes = []
+    genotypes = []
+    for at, (card, records) in enumerate(zip(cards["phenotypes"], draft.phenotypes, strict=True)):
+        with card:
+            phenotypes.append(phenotype_file(project, records, f"{key} phenotypes {at} {records.file.sha256}"))
+    readings = [reading for _, reading in phenotypes if reading]
+    for at, (card, calls) in enumerate(zip(cards["genotypes"], draft.genotypes, strict=True)):
+        with card:
+            file_key = f"{key} genotypes {at} {calls.file.sha256}"
+            genotypes.append(genotype_file(project, calls, lines_named(readings), file_key))
+    found: dict[str, list] = {"genotypes": genotypes, "phenotypes": phenotypes, **{kind: [] for kind in SITE_READERS}}
+    for kind in SITE_READERS:
+        for at, (card, table) in enumerate(zip(cards[kind], getattr(draft, kind), strict=True)):
+            with card:
+                found[kind].append(site_file(project, kind, table, f"{key} {kind} {at} {table.file.sha256}"))
+    entries: dict = {kind: tuple(entry for entry, _ in pairs) for kind, pairs in found.items()}
+    return replace(draft, **entries), all(read for pairs in found.values() for _, read in pairs)
+
+
+def match_lines(project: Project, spec: DataSpec) -> None:
+    """Start over with another column of line names, if the other files show that the proposed one is wrong."""
+
+    def matched() -> tuple[DataSpec, list[Message]]:
+        notes: list[Message] = []
+        return with_matching_lines(spec, RememberedFiles(project), notes), notes
+
+    better, notes = once_for(project, ("matching lines", spec), matched)
+    if notes and project.is_editable:
+        st.session_state["upload notes"] = notes
+        start_over_from(project, better)
+        st.rerun()
+
+
+def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
+    """Draw what the files hold together, and give the spec as it is now set. Data that cannot be used are refused."""
+    if len(spec.phenotypes) > 1:
+        st.header("Seasons", anchor=False)
+        spec = season_choices(spec, [RememberedFiles(project).phenotypes(entry) for entry in spec.phenotypes], key)
+        keep_draft(project, "data", spec)
+    if spec.genotypes or spec.relationship:
+        st.header("Names", anchor=False)
+        names = names_of(project, spec)
+        names_view(spec, names, partial(start_over_from, project), key)
+        if len(names.repeats):
+            spec = replace(spec, repeats=repeat_choices(names.repeats, spec.repeats, key))
+            keep_draft(project, "data", spec)
+    if spec.weather:
+        st.header("Weather", anchor=False)
+        spec = replace(spec, seasons=season_rules(spec.seasons, key))
+        keep_draft(project, "data", spec)
+    dataset = dataset_of(project, spec)
+    if spec.weather:
+        weather_view(dataset.environments, key)
+    if spec.relationship:
+        dataset.require_shared_lines()
+    if spec.genotypes:
+        genotypes = dataset.require_genotypes()
+        statistics = marker_statistics_of(project, spec)
+        st.header("Marker filters", anchor=False)
+        spec = replace(spec, markers=marker_filters(genotypes, statistics, spec.markers, key))
+        keep_draft(project, "data", spec)
+        n_kept = len(choose_panel(genotypes, statistics, spec.markers).markers)
+    st.header("Together", anchor=False)
+    counts = {f"Lines {name}": n for name, n in dataset.line_counts.items() if name != "both"}
+    counts |= {"Lines with both": dataset.line_counts["both"], "Markers kept": n_kept if spec.genotypes else 0}
+    for column, (label, count) in zip(st.columns(len(counts)), counts.items(), strict=True):
+        figure_card(column, label, f"{count:,}")
+    show_notes(dataset.notes)
+    if not dataset.phenotypes.traits:
+        raise InputError(Message("data.no_usable_trait", file=dataset.phenotypes.source))
+    confirmed = project.data()
+    if confirmed and (confirmed.spec.phenotypes, confirmed.spec.aliases) != (spec.phenotypes, spec.aliases):
+        st.header(f"Changes since version {confirmed.number}", anchor=False)
+        changes_view(project, confirmed, spec)
+    st.header("Quality", anchor=False)
+    quality_view(project, spec, dataset, key)
+    return spec
+
+
+def files_view(project: Project) -> None:
+    """Take uploads, show what was read, and offer to confirm it."""
+    draft = draft_of(project)
+    confirmed = project.data()
+    key = f"{revision_of(project, 'data', DataSpec)} {st.session_state.get('data revision', 0)}"
+
+    places = [*st.columns(2)]
+    with st.expander("Environments, weather, soil, a map and more (optional)", key=f"{project.id} further files"):
+        n_further = len(INPUT_KINDS) - len(places)
+        places += [*st.columns(n_further // 2), *st.columns(n_further - n_further // 2)]
+        if is_local():
+            path_form(project)
+    for column, kind in zip(places, INPUT_KINDS.values(), strict=True):
+        with column:
+            uploader(project, kind.name, kind.about.worded("page"))
+    upload_messages()
+    if ask_about_namesakes(project, draft):
+        st.stop()
+
+    if draft.files:
+        st.header("What was read", anchor=False)
+    spec, readable = read_files(project, draft, key)
+    if spec != draft:
+        keep_draft(project, "data", spec)
+    redraw_if_asked(project, spec)
+    ready = False
+    if not spec.phenotypes:
+        st.info("Add a phenotype file. You will see what was read before anything is used.", icon=":material/upload:")
+    elif readable:
+        with guarded():
+            match_lines(project, spec)
+            spec = review(project, spec, key)
+            is_confirmed = confirmed is not None and spec == confirmed.spec
+            ready = is_confirmed or not dataset_of(project, spec).phenotypes.questions
+        if not (spec.genotypes or spec.relationship or spec.pedigree):
+            st.info(
+                "Trials and Families need no markers. To predict from markers, add a genotype file.",
+                icon=":material/upload:",
+            )
+
+    with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
+        if spec.files and st.button(
+            "Confirm and go on", type="primary", disabled=not (ready and project.is_editable), icon=":material/check:"
+        ):
+            spec = spelled_out(spec, RememberedFiles(project))
+            project.confirm_data(spec)
+            history_of(project).take_missing_snapshots()
+            start_over_from(project, spec)
+            go_to(first_analysis(spec, dataset_of(project, spec).phenotypes))
+        if spec.phenotypes and not ready:
+            st.caption("A message on this page says what has to be settled first.")
+        elif ready and dataset_of(project, spec).notes:
+            notes = dataset_of(project, spec).notes
+            st.caption(f"First read the {counted(len(notes), 'note')} under **Together**, and look at the **Quality**.")
+        if confirmed and spec != confirmed.spec:
+            st.button("Discard changes", on_click=start_over_from, args=(project, confirmed.spec))
+            st.caption(
+                f"Until you confirm, new runs use version {confirmed.number} of the data. Earlier runs keep theirs."
+            )

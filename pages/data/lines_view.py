@@ -1,0 +1,119 @@
+"""The project's lines: which are checks, and which still exist."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.messages import listed
+from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.features.data import (
+    DROPPED_STATUS,
+    KEPT_STATUS,
+    DataSpec,
+    LineStatus,
+    NamedChecks,
+    StatedStatus,
+    likely_checks,
+    line_register,
+)
+from gs_core.store.projects import DataVersion, Project
+from pages.common.display import downloads, show_table
+from pages.common.facts import facts_of, state
+from pages.common.glossary import explain
+from pages.common.loading import dataset_of
+from pages.common.messages import literal
+from pages.common.options import MOST_OPTIONS, narrowed
+
+MARKS: dict[str, StatedStatus | None] = {
+    "Mark as kept": KEPT_STATUS,
+    "Mark as dropped": DROPPED_STATUS,
+    "Let the trials decide": None,
+}
+COLUMNS = {
+    "line": "Line",
+    "family": "Family",
+    "entry_type": "Type",
+    "status": "Status",
+    "last_year": st.column_config.NumberColumn("Last grown", format="%d"),
+    "years": "Years",
+    "trials": "Trials",
+}
+
+
+def lines_view(project: Project, data: DataVersion) -> None:
+    """Ask for the checks, and list every line with its status, which an editor can overrule."""
+    lines = line_register(dataset_of(project, data.spec), facts_of(project).statuses)
+    st.subheader("Checks", anchor=False)
+    _check_choice(project, data.spec, lines)
+    st.subheader("Which lines still exist", anchor=False)
+    counts = ", ".join(f"{count:,} {status}" for status, count in lines["status"].value_counts().items())
+    st.caption(
+        f"{counts}. Every year's records inform the models. Current, new and kept lines are the candidates for "
+        "shortlists and crosses.",
+        help=explain("Status"),
+    )
+    _status_table(project, data.spec, lines)
+
+
+def _check_choice(project: Project, data: DataSpec, lines: pd.DataFrame) -> None:
+    """Ask which lines are checks, beside those that the files mark as such."""
+    named = list(data.checks)
+    likely = likely_checks(lines)
+    key = f"{project.id} named checks"
+    st.session_state[key] = named.copy()
+
+    def record() -> None:
+        chosen = st.session_state[key]
+        added = tuple(line for line in chosen if line not in named)
+        removed = tuple(line for line in named if line not in chosen)
+        if added:
+            state(project, NamedChecks(added), data)
+        if removed:
+            state(project, NamedChecks(removed, are_checks=False), data)
+
+    candidates = lines.index[lines["entry_type"] == CANDIDATE]
+    options = dict.fromkeys([*named, *likely, *narrowed(candidates, f"{key} search")])
+    st.multiselect(
+        "Checks",
+        options,
+        placeholder="None named",
+        help=explain("Checks"),
+        disabled=not project.is_editable,
+        key=key,
+        on_change=record,
+        wrap=True,
+    )
+    in_files = lines.index[lines["entry_type"] != CANDIDATE].difference(named)
+    if len(in_files):
+        st.caption(literal(f"Your files already mark these as checks or parents: {listed(in_files)}."))
+    if likely:
+        st.caption(literal(f"These stood in every trial, as checks do, and are offered first: {listed(likely)}."))
+
+
+def _status_table(project: Project, data: DataSpec, lines: pd.DataFrame) -> None:
+    """List the lines under a search and a filter, with buttons that mark the ones chosen."""
+    with st.container(horizontal=True):
+        text = st.text_input("Search lines", placeholder="Part of a name", key="register search").strip()
+        statuses = st.multiselect("Status", sorted(set(lines["status"])), placeholder="All", help=explain("Status"))
+    shown = lines[lines.index.str.contains(text, case=False, regex=False)]
+    if statuses:
+        shown = shown[shown["status"].isin(statuses)]
+    table = shown.reset_index()[list(COLUMNS)]
+    show_table(table, COLUMNS, 320)
+    downloads(table, "lines")
+    if not project.is_editable:
+        return
+    key = f"{project.id} lines to mark"
+    options = dict.fromkeys([*shown.index[:MOST_OPTIONS], *st.session_state.get(key, ())])
+    label = "Lines to mark" if len(shown) <= MOST_OPTIONS else "Lines to mark (search above for those not offered)"
+    chosen = st.multiselect(label, options, placeholder="None", help=explain("Status"), key=key, wrap=True)
+    with st.container(horizontal=True):
+        for label, status in MARKS.items():
+            st.button(label, disabled=not chosen, on_click=partial(_mark, project, data, key, status))
+
+
+def _mark(project: Project, data: DataSpec, key: str, status: StatedStatus | None) -> None:
+    """Record the status of the lines chosen in the widget with this key, and empty that."""
+    state(project, LineStatus(tuple(st.session_state[key]), status), data)
+    st.session_state[key] = []
