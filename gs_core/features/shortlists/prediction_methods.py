@@ -8,7 +8,7 @@ from gs_core.features.shortlists.library import Run
 from gs_core.methods.catalogue import CATALOGUE, DEFAULT, settings_in_words
 from gs_core.methods.mixed.series.cells import LOCATION, YEAR
 from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL
-from gs_core.methods.models.combined.kinship import ADDITIVE, GAUSSIAN, OWN, PEDIGREE
+from gs_core.methods.models.combined.kinship import ADDITIVE, GAUSSIAN, LINE_EFFECT, PEDIGREE
 from gs_core.methods.validation.splits import MEANINGS, WITHOUT_FOLDS
 
 FILLS = {
@@ -21,7 +21,7 @@ TERMS = {
     ADDITIVE: Message("methods.additive_kernel"),
     GAUSSIAN: Message("methods.gaussian_kernel"),
     PEDIGREE: Message("methods.pedigree"),
-    OWN: Message("methods.own_effect"),
+    LINE_EFFECT: Message("methods.own_effect"),
     YEAR: YEAR,
     LOCATION: LOCATION,
     LINE_BY_TRIAL: LINE_BY_TRIAL,

@@ -20,34 +20,54 @@ from gs_core.methods.validation.scoring import (
 TRIVIAL = 0.002
 
 
-def _r(group: Group, lines: np.ndarray | slice = slice(None)) -> float:
-    """Averaged over repeats. Predictions that do not differ rank no better than chance."""
-    x, y = (own[lines] - own[lines].mean(axis=0) for own in (group.predicted, group.observed))
+def _mean_correlation(group: Group, lines: np.ndarray | slice = slice(None)) -> float:
+    """Return r among these lines, averaged over repeats. Predictions that do not differ count as r = 0."""
+    if not group.has_ranking:
+        return 0.0
+    x = group.predicted[lines] - group.predicted[lines].mean(axis=0)
+    y = group.observed[lines] - group.observed[lines].mean(axis=0)
     lengths = np.linalg.norm(x, axis=0) * np.linalg.norm(y)
-    return float(np.mean(y @ x / np.where(lengths > 0, lengths, np.inf))) * group.ranks
+    return float(np.mean(y @ x / np.where(lengths > 0, lengths, np.inf)))
 
 
 def gain_over(rows: pd.DataFrame, others: pd.DataFrame, scope: str) -> dict[str, float | None]:
-    """In r, with its 95% interval: over environments, over families if there are enough, and else over lines."""
+    """Return the gain in r of one model's held-out `rows` over the `others`, with its 95% interval.
+
+    The interval is taken over environments, over families if there are enough, and otherwise over lines.
+    """
     if scope == WITHIN_ENVIRONMENT:
-        ours, theirs = (environment_correlations(own, own[["predicted"]])["predicted"] for own in (rows, others))
-        return paired_gain(ours - theirs, years_of_occasions(rows))
-    parts = ([own] if scope == POOLED else groups_in(own, scope) for own in (rows, others))
-    pairs = [(group_of(first), group_of(second)) for first, second in zip(*parts, strict=True)]
-    differences = pd.Series([_r(first) - _r(second) for first, second in pairs])
+        model_r = environment_correlations(rows, rows[["predicted"]])["predicted"]
+        reference_r = environment_correlations(others, others[["predicted"]])["predicted"]
+        return paired_gain(model_r - reference_r, years_of_occasions(rows))
+    if scope == POOLED:
+        tables = [(rows, others)]
+    else:
+        tables = list(zip(groups_in(rows, scope), groups_in(others, scope), strict=True))
+    pairs = [(group_of(first), group_of(second)) for first, second in tables]
+    differences = pd.Series([_mean_correlation(first) - _mean_correlation(second) for first, second in pairs])
     if len(pairs) >= MIN_FAMILIES_FOR_SPREAD:
         return paired_gain(differences)
-    generator, draws = np.random.default_rng(0), np.zeros(RESAMPLES)
+    gain = float(differences.mean())
+    half_width = float(NORMAL_REACH * _bootstrap_gains(pairs).std(ddof=1))
+    return {"gain": gain, "low": gain - half_width, "high": gain + half_width}
+
+
+def _bootstrap_gains(pairs: list[tuple[Group, Group]]) -> np.ndarray:
+    """Resample the lines of each pair of groups, and return the mean difference in r of every draw."""
+    generator = np.random.default_rng(0)
+    draws = np.zeros(RESAMPLES)
     for first, second in pairs:
         samples = generator.integers(len(first.observed), size=(RESAMPLES, len(first.observed)))
-        draws += [(_r(first, lines) - _r(second, lines)) / len(pairs) for lines in samples]
-    gain, reach = float(differences.mean()), float(NORMAL_REACH * draws.std(ddof=1))
-    return {"gain": gain, "low": gain - reach, "high": gain + reach}
+        for draw, lines in enumerate(samples):
+            draws[draw] += (_mean_correlation(first, lines) - _mean_correlation(second, lines)) / len(pairs)
+    return draws
 
 
 def standing(gain: dict[str, float | None], reference: str | Message) -> Message:
-    """The words that complete "The model is …"."""
-    low, high, size = gain["low"], gain["high"], abs(gain["gain"] or 0)
+    """Say how a model stands against a reference, in words that complete "The model is …"."""
+    low = gain["low"]
+    high = gain["high"]
+    size = abs(gain["gain"] or 0)
     if low is None or high is None:
         return Message("standing.unknown", reference=reference)
     if low > 0 and size >= TRIVIAL:

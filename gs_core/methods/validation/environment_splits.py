@@ -1,4 +1,4 @@
-"""Who is held out when lines are predicted in each environment."""
+"""The validation schemes for predictions of lines in each environment."""
 
 from collections.abc import Iterator
 
@@ -22,10 +22,14 @@ def environment_splits(
     repeat: int,
     twins: pd.Series = NO_TWINS,
 ) -> list[Split]:
-    """`facts` has each environment's year and occasion. Only `candidates` are tested, and `twins` share a fold."""
+    """Make the splits of one repeat of a scheme across environments.
+
+    `facts` has each environment's year and occasion. Only `candidates` are tested, and `twins` share a fold.
+    """
     if len(facts) < 2:
         raise InputError(Message("scheme.needs_environments", scheme=scheme))
-    generator, testable = np.random.default_rng(seed_for(seed, "folds", repeat)), records["line"].isin(candidates)
+    generator = np.random.default_rng(seed_for(seed, "folds", repeat))
+    testable = records["line"].isin(candidates)
     if scheme in ("gaps", "new-lines", "new-environments"):
         if scheme == "gaps":
             folds = _cell_folds(records[testable], n_folds, generator).reindex(records.index)
@@ -36,9 +40,14 @@ def environment_splits(
         masks = [(str(fold), folds == fold, folds != fold) for fold in range(1, n_folds + 1)]
     else:
         lines = _line_folds(records, candidates, n_folds, seed, repeat, twins) if scheme == "new-both" else None
-        masks = list(_by_year(records["environment"].map(_years(facts, scheme)), lines, forward=scheme == "forward"))
-    splits = [Split(repeat, fold, (held & testable).to_numpy(), kept.to_numpy()) for fold, held, kept in masks]
-    if not (splits := [split for split in splits if split.tested.any()]):
+        years = records["environment"].map(_years(facts, scheme))
+        masks = list(_by_year(years, lines, forward=scheme == "forward"))
+    splits = []
+    for fold, held_out, training in masks:
+        tested = (held_out & testable).to_numpy()
+        if tested.any():
+            splits.append(Split(repeat, fold, tested, training.to_numpy()))
+    if not splits:
         raise InputError(Message("scheme.nothing_to_test", scheme=scheme))
     return splits
 
@@ -46,12 +55,13 @@ def environment_splits(
 def _line_folds(
     records: pd.DataFrame, candidates: pd.Index, n_folds: int, seed: int, repeat: int, twins: pd.Series
 ) -> pd.Series:
+    """Return each record's fold, with all the records of a line in one."""
     folds = draw_folds(pd.Series("", index=candidates), "kfold", n_folds, seed, repeat, twins)
     return records["line"].map(folds.astype(int))
 
 
 def _cell_folds(records: pd.DataFrame, n_folds: int, generator: np.random.Generator) -> pd.Series:
-    """A line's cells are dealt to different folds, so that it is still known from its other environments."""
+    """Return each record's fold. A line's cells go to different folds, so it is known from its other environments."""
     cells = records[["line", "environment"]].drop_duplicates().sort_values(["line", "environment"])
     if not cells["line"].duplicated().any():
         raise InputError(Message("scheme.no_gaps"))
@@ -62,7 +72,7 @@ def _cell_folds(records: pd.DataFrame, n_folds: int, generator: np.random.Genera
 
 
 def _environment_folds(facts: pd.DataFrame, n_folds: int, generator: np.random.Generator) -> pd.Series:
-    """The trials of one occasion are held out together."""
+    """Return each environment's fold. The trials of one occasion are held out together."""
     facts = facts.sort_index()
     groups = pd.factorize(facts["occasion"])[0]
     if groups.max() + 1 < n_folds:
@@ -71,7 +81,9 @@ def _environment_folds(facts: pd.DataFrame, n_folds: int, generator: np.random.G
 
 
 def _years(facts: pd.DataFrame, scheme: Scheme) -> pd.Series:
-    if len(undated := facts.index[facts["year"].isna()]):
+    """Return each environment's year, and refuse data with undated environments or only one year."""
+    undated = facts.index[facts["year"].isna()]
+    if len(undated):
         raise InputError(Message("scheme.needs_years", scheme=scheme, undated=undated))
     if facts["year"].nunique() < 2:
         raise InputError(Message("scheme.needs_two_years", scheme=scheme))
@@ -79,10 +91,15 @@ def _years(facts: pd.DataFrame, scheme: Scheme) -> pd.Series:
 
 
 def _by_year(years: pd.Series, lines: pd.Series | None, *, forward: bool) -> Iterator[tuple[str, pd.Series, pd.Series]]:
-    for year in sorted(set(years))[forward:]:
-        kept = years < year if forward else years != year
+    """Yield the name, held-out mask and training mask of each year, or of each year × fold of `lines`."""
+    tested_years = sorted(set(years))
+    if forward:
+        # The first year has nothing before it to train on.
+        tested_years = tested_years[1:]
+    for year in tested_years:
+        training = years < year if forward else years != year
         if lines is None:
-            yield f"{year:.0f}", years == year, kept
+            yield f"{year:.0f}", years == year, training
         else:
             for fold in sorted(lines.dropna().unique()):
-                yield f"{year:.0f}/{fold:.0f}", (years == year) & (lines == fold), kept & (lines != fold)
+                yield f"{year:.0f}/{fold:.0f}", (years == year) & (lines == fold), training & (lines != fold)

@@ -10,10 +10,10 @@ from gs_core.methods.validation.splits import Split
 
 
 def predict_lines(model: Model, records: pd.DataFrame, split: Split, inputs: Inputs) -> pd.DataFrame:
-    """Of the held-out records, the model is shown only the names."""
+    """Predict each held-out line. Of the held-out records, the model is shown only the names."""
     targets = records.loc[split.tested, ["line", "trait"]].drop_duplicates().sort_values("line").assign(environment="")
-    found = model.predict_values(targets, inputs)
-    return targets.join(found[["predicted", *probability_columns(found)]])
+    predictions = model.predict_values(targets, inputs)
+    return targets.join(predictions[["predicted", *probability_columns(predictions)]])
 
 
 def observed_cells(records: pd.DataFrame) -> pd.Series:
@@ -38,12 +38,12 @@ class HeldOutCells:
     def __init__(self, records: pd.DataFrame, split: Split, lines: pd.Index, training: pd.DataFrame) -> None:
         self.training = training
         self.observed = observed_cells(records[split.tested])
-        beside = records["environment"].isin(self.observed.index.unique("environment")) & records["line"].isin(lines)
-        targets = records.loc[beside, ["line", "environment", "trait"]].drop_duplicates()
+        is_target = records["environment"].isin(self.observed.index.unique("environment")) & records["line"].isin(lines)
+        targets = records.loc[is_target, ["line", "environment", "trait"]].drop_duplicates()
         self.targets = targets.set_axis(pd.MultiIndex.from_frame(targets[["line", "environment"]]).set_names([0, 1]))
 
     def predict(self, model: Model, inputs: Inputs) -> pd.DataFrame:
-        """`predicted` is the deviation from `offset`, the mean prediction for all the lines of that environment.
+        """Predict the held-out cells as deviations from `offset`, the mean prediction in their environment.
 
         Holding out good lines lowers that mean. Left in, it would count against a model when folds are scored together.
         """
@@ -57,10 +57,10 @@ class HeldOutCells:
 
 
 def level_offset(training: pd.DataFrame, everything: LineValues) -> float:
-    """What brings a fold's predictions to the level of the observed values.
+    """Return the shift that brings a fold's predictions to the level of the observed values.
 
-    Line values are means over all environments. A fold that takes whole environments with it moves that
-    level, which says nothing about the model. The offset serves scoring only.
+    Line values are means over all environments. A fold that takes whole environments with it moves that level, which
+    says nothing about the model. The offset serves scoring only.
     """
     if training["environment"].nunique() == len(everything.environments):
         return 0.0

@@ -13,9 +13,13 @@ FEWEST_YEARS = 5
 
 
 def environment_correlations(rows: pd.DataFrame, predicted: pd.DataFrame) -> pd.DataFrame:
-    """Occasions × the columns of `predicted`: r with `rows`' observed values, averaged over trials and repeats."""
+    """Correlate each column of `predicted` with the observed values, within environments.
+
+    The result is occasions × columns, averaged over trials and repeats.
+    """
     groups = [rows["occasion"], rows["environment"], rows["repeat"]]
-    x, y = (part - part.groupby(groups).transform("mean") for part in (predicted, rows["observed"]))
+    x = predicted - predicted.groupby(groups).transform("mean")
+    y = rows["observed"] - rows["observed"].groupby(groups).transform("mean")
     squares = (x**2).groupby(groups).sum().mul((y**2).groupby(groups).sum(), axis=0)
     # Predictions that do not differ rank no better than chance.
     r = (x.mul(y, axis=0).groupby(groups).sum() / np.sqrt(squares.where(squares > 0))).fillna(0)
@@ -28,20 +32,21 @@ def years_of_occasions(rows: pd.DataFrame) -> pd.Series | None:
 
 
 def paired_gain(differences: pd.Series, years: pd.Series | None = None) -> dict[str, float | None]:
-    """The mean over environments, with its 95% interval if there are enough of them.
+    """Return the mean of the differences by environment, with its 95% interval if there are enough of them.
 
-    Environments of one year share its weather and its lines. So with five `years` or more, the interval is at least
-    as wide as the one from the years' means.
+    Environments of one year share its weather and its lines. So with five `years` or more, the interval is at least as
+    wide as the one from the years' means.
     """
-    n, mean = len(differences), float(differences.mean()) if len(differences) else None
+    n = len(differences)
+    mean = float(differences.mean()) if len(differences) else None
     if mean is None or n < MIN_ENVIRONMENTS:
         return {"gain": mean, "low": None, "high": None}
-    reach = float(student_reach(n - 1) * differences.sem())
+    half_width = float(student_reach(n - 1) * differences.sem())
     if years is not None:
         by_year = differences.groupby(years.reindex(differences.index)).mean()
         if len(by_year) >= FEWEST_YEARS:
-            reach = max(reach, float(student_reach(len(by_year) - 1) * by_year.sem()))
-    return {"gain": mean, "low": mean - reach, "high": mean + reach}
+            half_width = max(half_width, float(student_reach(len(by_year) - 1) * by_year.sem()))
+    return {"gain": mean, "low": mean - half_width, "high": mean + half_width}
 
 
 def weather_verdict(gain: dict[str, float | None]) -> tuple[bool, Message]:

@@ -5,15 +5,16 @@ import pandas as pd
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
-FIRM_LINES, FIRM_SHARE = 20, 0.5
+FIRM_LINES = 20
+FIRM_SHARE = 0.5
 
 
 def comparable_sets(records: pd.DataFrame) -> pd.Series:
-    """By line: the number of the set of firmly linked trials in which it has most of its records.
+    """Number the sets of firmly linked trials, and give each line the set that has most of its records.
 
     Two trials are firmly linked if they share 20 lines, or half the lines of the smaller one. Where only a few checks
-    link them, the errors of those checks' plots shift a whole trial. That shift is in the training lines' values and
-    in the held-out lines' alike, so a comparison across such trials would count it as accuracy.
+    link them, the errors of those checks' plots shift a whole trial. That shift is in the training lines' values and in
+    the held-out lines' alike, so a comparison across such trials would count it as accuracy.
     """
     cells = records[["line", "environment"]].drop_duplicates()
     lines, line_names = pd.factorize(cells["line"], sort=True)
@@ -28,7 +29,7 @@ def comparable_sets(records: pd.DataFrame) -> pd.Series:
 
 
 def without_levels(rows: pd.DataFrame, sets: pd.Series) -> pd.DataFrame:
-    """Held-out rows, each as a deviation from the observed and the predicted mean of its set."""
+    """Express held-out rows as deviations from the observed and the predicted mean of their set."""
     groups = [rows["model"], rows["repeat"], sets]
     observed_level = rows["observed"].groupby(groups).transform("mean")
     predicted_level = (rows["predicted"] + rows["offset"]).groupby(groups).transform("mean")

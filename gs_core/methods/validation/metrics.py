@@ -22,13 +22,17 @@ ERROR_METRICS = ("rmse", "mae", "r2")
 
 
 def top_count(n_lines: int) -> int:
+    """Return the number of lines in the top 10%, rounded up."""
     return math.ceil(round(TOP_SHARE * n_lines, 9))
 
 
 def measure(
     observed: np.ndarray, predicted: np.ndarray, *, lower_is_better: bool = False, k: int | None = None
 ) -> dict[str, float]:
-    """NaN for what is undefined. nDCG looks at the best `k` lines, by default the top 10%."""
+    """Return the `METRICS` of one group of lines, with NaN for those that are undefined.
+
+    nDCG looks at the best `k` lines, by default the top 10%.
+    """
     errors = observed - predicted
     scores = dict.fromkeys(METRICS, math.nan)
     scores.update(rmse=math.sqrt(np.mean(errors**2)), mae=np.mean(np.abs(errors)))
@@ -38,41 +42,47 @@ def measure(
     if is_constant(predicted):
         return scores
     sign = -1 if lower_is_better else 1
-    merit, forecast = sign * with_ties(observed), sign * with_ties(predicted)
-    r, n_top = correlation(observed, predicted), top_count(len(observed))
+    merit = sign * with_ties(observed)
+    forecast = sign * with_ties(predicted)
+    r = correlation(observed, predicted)
+    n_top = top_count(len(observed))
     is_top = np.arange(len(observed)) < n_top
-    true_places, places = Places(merit), Places(forecast)
-    picked = places.worth(is_top)
+    true_ranking = Ranking(merit)
+    ranking = Ranking(forecast)
+    picked = ranking.share_out(is_top)
     scores.update(
         r=r,
-        spearman=correlation(true_places.ranks, places.ranks),
+        spearman=correlation(true_ranking.ranks, ranking.ranks),
         slope=r * observed.std() / predicted.std(),
-        ndcg=_ndcg(merit - merit.min(), places, k or n_top),
-        top10_found=picked @ true_places.worth(is_top) / n_top,
+        ndcg=_ndcg(merit - merit.min(), ranking, k or n_top),
+        top10_found=picked @ true_ranking.share_out(is_top) / n_top,
         top10_gain=picked @ merit / n_top - merit.mean(),
     )
     return scores
 
 
 def correlation(first: np.ndarray, second: np.ndarray) -> float:
-    first, second = first - first.mean(), second - second.mean()
+    """Return Pearson's correlation of two arrays that both vary."""
+    first = first - first.mean()
+    second = second - second.mean()
     return float(np.clip(first @ second / np.linalg.norm(first) / np.linalg.norm(second), -1, 1))
 
 
-class Places:
-    """The highest score first. Tied lines share their places evenly."""
+class Ranking:
+    """Lines ranked with the highest score first. Tied lines get the mean of their ranks."""
 
     def __init__(self, scores: np.ndarray) -> None:
         _, self.tie, self.counts = np.unique(-scores, return_inverse=True, return_counts=True)
         self.starts = self.counts.cumsum() - self.counts
         self.ranks = (self.starts + (self.counts + 1) / 2)[self.tie]
 
-    def worth(self, by_place: np.ndarray) -> np.ndarray:
-        """What each line's place is worth."""
-        return (np.add.reduceat(by_place.astype(float), self.starts) / self.counts)[self.tie]
+    def share_out(self, by_rank: np.ndarray) -> np.ndarray:
+        """Give each line the value of its rank. Tied lines share the values of their ranks evenly."""
+        return (np.add.reduceat(by_rank.astype(float), self.starts) / self.counts)[self.tie]
 
 
-def _ndcg(gains: np.ndarray, places: Places, k: int) -> float:
-    at = np.arange(len(gains))
-    discounts = (at < k) / np.log2(at + 2)
-    return float(places.worth(discounts) @ gains / (discounts @ np.sort(gains)[::-1]))
+def _ndcg(gains: np.ndarray, ranking: Ranking, k: int) -> float:
+    """Return the normalised discounted cumulative gain of the first `k` ranks."""
+    positions = np.arange(len(gains))
+    discounts = (positions < k) / np.log2(positions + 2)
+    return float(ranking.share_out(discounts) @ gains / (discounts @ np.sort(gains)[::-1]))

@@ -12,10 +12,13 @@ from gs_core.methods.validation.scoring import MIN_FAMILIES_FOR_SPREAD, RESAMPLE
 from gs_core.methods.validation.splits import Split
 from gs_core.methods.validation.twins import with_twins
 
-RETESTED, NEW, ALL = "retested", "new", "all"
+RETESTED = "retested"
+NEW = "new"
+ALL = "all"
 # Ends the name of a group that is cut to the lines that GBLUP can rank.
 GENOTYPED = "-genotyped"
-CHECKS, TRIAL_MEAN = "checks", "trial mean"
+CHECKS = "checks"
+TRIAL_MEAN = "trial mean"
 # A best tenth needs ten lines.
 FEWEST_LINES = 10
 # A ranking from less than this share of the records says little about the ranking from all of them.
@@ -35,22 +38,25 @@ def replay_splits(
     usable: np.ndarray,
     fewest_trials: int = 1,
 ) -> list[Split]:
-    """One split for each year that has a trial to score, and enough before it to train on. There may be none.
+    """Make a split for each year that has a trial to score and enough earlier records. There may be none.
 
     `years` is by environment, and a trial without one takes no part. A year's `candidates` are scored if they have an
     earlier record, or are `related` to others by markers or a pedigree. The earlier years need ten `trainable` lines,
     `fewest_trials`, and a tenth of all the records. Only the `usable` records count towards any of these numbers.
     """
-    lines, year_of_record = records["line"], records["environment"].map(years)
+    lines = records["line"]
+    year_of_record = records["environment"].map(years)
     starts_cell = (~records[usable].duplicated(["line", "environment"])).reindex(records.index, fill_value=False)
-    is_candidate, is_related, is_trainable = lines.isin(candidates), lines.isin(related), lines.isin(trainable)
+    is_candidate = lines.isin(candidates)
+    is_related = lines.isin(related)
+    is_trainable = lines.isin(trainable)
     splits = []
     for year in sorted(year_of_record.dropna().unique()):
         earlier = year_of_record < year
-        learned = records[earlier & is_trainable & starts_cell]
-        if learned["line"].nunique() < FEWEST_LINES or learned["environment"].nunique() < fewest_trials:
+        training_cells = records[earlier & is_trainable & starts_cell]
+        if training_cells["line"].nunique() < FEWEST_LINES or training_cells["environment"].nunique() < fewest_trials:
             continue
-        if len(learned) < LEAST_SHARE * (is_trainable & starts_cell).sum():
+        if len(training_cells) < LEAST_SHARE * (is_trainable & starts_cell).sum():
             continue
         tested = (year_of_record == year) & is_candidate & (is_related | lines.isin(lines[earlier & usable].unique()))
         trial_sizes = records.loc[tested & starts_cell, "environment"].value_counts()
@@ -67,7 +73,10 @@ def were_tested(lines: pd.Series, records: pd.DataFrame, split: Split, twins: pd
 
 @dataclass(frozen=True, eq=False)
 class TrialScores:
-    """Trials × draws, of which the first is the data as they are. `best` is the observed mean of the best tenth."""
+    """Scores as trials × bootstrap draws, where the first draw is the data as they are.
+
+    `best` is the observed mean of the best tenth, and `mean` that of all the lines.
+    """
 
     r: np.ndarray
     best: np.ndarray
@@ -77,7 +86,7 @@ class TrialScores:
 def replay_scores(
     rows: pd.DataFrame, levels: pd.DataFrame, *, lower_is_better: bool, has_true_zero: bool = True
 ) -> pd.DataFrame:
-    """A row each for the retested lines, the new lines and all, where some trial holds ten of them.
+    """Score the retested lines, the new lines and all lines: a row each, if some trial holds ten of them.
 
     `rows` has fold (the year), environment, line, retested, observed and predicted, for one model and trait. `levels`
     has, by environment, the mean of the `checks`, NaN without any, and the `trial mean`.
@@ -89,16 +98,17 @@ def replay_scores(
     levels = levels.loc[rows["environment"].unique()]
     reference = CHECKS if levels[CHECKS].notna().mean() >= 0.5 else TRIAL_MEAN
     groups = {RETESTED: rows[rows["retested"]], NEW: rows[~rows["retested"]], ALL: rows}
-    found = []
+    results = []
     for name, group in groups.items():
         group = group[group.groupby("environment")["line"].transform("size") >= FEWEST_LINES]
         if len(group):
             figures = _figures(group, levels[reference], -1 if lower_is_better else 1, has_true_zero=has_true_zero)
-            found.append({"lines": name, "reference": reference, **figures})
-    return pd.DataFrame(found, columns=COLUMNS)
+            results.append({"lines": name, "reference": reference, **figures})
+    return pd.DataFrame(results, columns=COLUMNS)
 
 
 def _figures(rows: pd.DataFrame, reference: pd.Series, sign: int, *, has_true_zero: bool) -> dict[str, float]:
+    """Return the counts, r, gain, lead and percent of one group of lines, each estimate with its interval."""
     years = rows.groupby("environment")["fold"].first()
     scores = _trial_scores(rows, sign)
     figures = {"years": years.nunique(), "trials": len(years), "n_lines": rows["line"].nunique()}
@@ -110,7 +120,8 @@ def _figures(rows: pd.DataFrame, reference: pd.Series, sign: int, *, has_true_ze
     has_level = reference[years.index].notna().to_numpy()
     if not has_level.any():
         return figures
-    level, years = reference[years.index].to_numpy()[has_level, None], years[has_level]
+    level = reference[years.index].to_numpy()[has_level, None]
+    years = years[has_level]
     best = scores.best[has_level]
     figures |= _with_interval("lead", sign * (best - level), years)
     if has_true_zero and level.mean() > 0:
@@ -121,21 +132,25 @@ def _figures(rows: pd.DataFrame, reference: pd.Series, sign: int, *, has_true_ze
 
 
 def _trial_scores(rows: pd.DataFrame, sign: int) -> TrialScores:
-    """The later draws are a Bayesian bootstrap of the lines, in which a line has one weight in all its trials."""
+    """Score each trial under a Bayesian bootstrap of the lines, in which a line has one weight in all its trials."""
     codes, names = pd.factorize(rows["line"], sort=True)
     weights = np.random.default_rng(0).exponential(size=(len(names), 1 + RESAMPLES))
     weights[:, 0] = 1
-    observed, predicted = rows["observed"].to_numpy(), rows["predicted"].to_numpy()
-    r, best, mean = [], [], []
-    for _, at in sorted(rows.groupby("environment").indices.items()):
-        shares = weights[codes[at]] / weights[codes[at]].sum(axis=0)
-        r.append(_correlations(observed[at], predicted[at], shares))
-        best.append(_best_tenth(observed[at], sign * with_ties(predicted[at]), shares))
-        mean.append(observed[at] @ shares)
+    observed = rows["observed"].to_numpy()
+    predicted = rows["predicted"].to_numpy()
+    r = []
+    best = []
+    mean = []
+    for _, members in sorted(rows.groupby("environment").indices.items()):
+        shares = weights[codes[members]] / weights[codes[members]].sum(axis=0)
+        r.append(_correlations(observed[members], predicted[members], shares))
+        best.append(_best_tenth(observed[members], sign * with_ties(predicted[members]), shares))
+        mean.append(observed[members] @ shares)
     return TrialScores(np.array(r), np.array(best), np.array(mean))
 
 
 def _correlations(observed: np.ndarray, predicted: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Return the weighted correlation under each column of `shares`, or NaN if either variable is constant."""
     if is_constant(observed) or is_constant(predicted):
         return np.full(shares.shape[1], np.nan)
     x = predicted[:, None] - predicted @ shares
@@ -161,9 +176,10 @@ def _with_interval(name: str, by_trial: np.ndarray, years: pd.Series) -> dict[st
     Trials share their lines and their year, so the spread between trials alone would give too narrow an interval.
     """
     values = pd.Series(by_trial[:, 0], years.index)
-    reaches = [NORMAL_REACH * by_trial[:, 1:].mean(axis=0).std(ddof=1)]
+    half_widths = [NORMAL_REACH * by_trial[:, 1:].mean(axis=0).std(ddof=1)]
     for units in (values, values.groupby(years).mean()):
         if len(units) >= MIN_FAMILIES_FOR_SPREAD:
-            reaches.append(student_reach(len(units) - 1) * units.sem())
-    mean, reach = float(values.mean()), float(max(reaches))
-    return {name: mean, f"{name}_low": mean - reach, f"{name}_high": mean + reach}
+            half_widths.append(student_reach(len(units) - 1) * units.sem())
+    mean = float(values.mean())
+    half_width = float(max(half_widths))
+    return {name: mean, f"{name}_low": mean - half_width, f"{name}_high": mean + half_width}

@@ -1,4 +1,4 @@
-"""Who is held out when."""
+"""The validation schemes, and the folds of those that hold out whole lines."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
@@ -55,7 +55,7 @@ class Split:
 def draw_folds(
     families: pd.Series, scheme: Scheme, n_folds: int, seed: int, repeat: int, twins: pd.Series = NO_TWINS
 ) -> pd.Series:
-    """The fold of each line, from 1. `families` lists the lines that may be held out, with "" for no family.
+    """Draw each line's fold, from 1. `families` lists the lines that may be held out, with "" for no family.
 
     Near-identical lines, to which `twins` gives one name, share a fold unless whole families are drawn.
     """
@@ -77,6 +77,7 @@ def draw_folds(
 
 
 def _whole_families(families: pd.Series, n_folds: int, generator: np.random.Generator) -> pd.Series:
+    """Deal whole families into folds, and return the fold by line."""
     names = sorted(families.unique())
     if len(names) < n_folds:
         raise InputError(Message("scheme.too_few_families", n_families=len(names), n_folds=n_folds))
@@ -85,7 +86,7 @@ def _whole_families(families: pd.Series, n_folds: int, generator: np.random.Gene
 
 
 def own_folds(folds: pd.Series, lines: pd.Index, file: str) -> tuple[pd.Series, list[Message]]:
-    """A user's folds for the lines that can be tested, and notes on what did not match."""
+    """Return a user's folds for the lines that can be tested, and notes on what did not match."""
     usable = folds[folds.index.isin(lines)]
     if usable.nunique() < 2:
         raise InputError(Message("scheme.own_folds_unmatched", file=file, listed=folds.index, lines=lines))
@@ -97,10 +98,13 @@ def own_folds(folds: pd.Series, lines: pd.Index, file: str) -> tuple[pd.Series, 
 
 
 def split_records(records: pd.DataFrame, folds: pd.Series, repeat: int) -> list[Split]:
-    """All records of a line go together."""
+    """Make a split for each fold, which holds out all the records of the fold's lines."""
     fold_of_record = records["line"].map(folds)
-    names = sorted(folds.unique(), key=natural_order)
-    return [Split(repeat, fold, held := (fold_of_record == fold).to_numpy(), ~held) for fold in names]
+    splits = []
+    for fold in sorted(folds.unique(), key=natural_order):
+        tested = (fold_of_record == fold).to_numpy()
+        splits.append(Split(repeat, fold, tested, ~tested))
+    return splits
 
 
 def with_siblings(lines: Collection[str], families: pd.Series) -> pd.Index:
@@ -109,12 +113,18 @@ def with_siblings(lines: Collection[str], families: pd.Series) -> pd.Index:
 
 
 def without_siblings(split: Split, records: pd.DataFrame, families: pd.Series) -> Split:
-    """Siblings that cannot be tested, for want of markers, would still teach a model that has a pedigree."""
-    barred = with_siblings(records.loc[split.tested, "line"].unique(), families)
-    return replace(split, training=split.training & ~records["line"].isin(barred).to_numpy())
+    """Remove the tested lines' siblings from the training records.
+
+    Siblings that cannot be tested, for want of markers, would still teach a model that has a pedigree.
+    """
+    excluded = with_siblings(records.loc[split.tested, "line"].unique(), families)
+    return replace(split, training=split.training & ~records["line"].isin(excluded).to_numpy())
 
 
 def without_twins(split: Split, records: pd.DataFrame, twins: pd.Series) -> Split:
-    """A tested line's twin may stand outside its fold: as a check, or in another family. It is not trained on."""
-    barred = with_twins(records.loc[split.tested, "line"].unique(), twins)
-    return replace(split, training=split.training & ~records["line"].isin(barred).to_numpy())
+    """Remove the tested lines' near-identical twins from the training records.
+
+    A twin may stand outside its line's fold: as a check, or in another family.
+    """
+    excluded = with_twins(records.loc[split.tested, "line"].unique(), twins)
+    return replace(split, training=split.training & ~records["line"].isin(excluded).to_numpy())

@@ -26,7 +26,10 @@ USEFUL_R = 0.25
 def verdict(
     metrics: pd.DataFrame, title: str, transformation: Transformation = "none", *, small_families: bool = False
 ) -> Message:
-    """`metrics` are those of one model and trait. Selection is mostly among siblings, so they come first."""
+    """Sum up the `metrics` of one model and trait in a sentence.
+
+    Selection is mostly among siblings, so accuracy within families comes before pooled accuracy.
+    """
     scope = next(scope for scope in WORDS if (metrics["scope"] == scope).any())
     scores = metrics[metrics["scope"] == scope].set_index("metric")
     where, mean = WORDS[scope]
@@ -136,7 +139,8 @@ def _compared(group: str, title: str, scores: pd.DataFrame, baseline: str, basel
     genotyped = group + GENOTYPED
     if genotyped not in baseline_scores.index:
         return Message("replay.too_few_genotyped", baseline=baseline)
-    ours, theirs = scores.loc[genotyped], baseline_scores.loc[genotyped]
+    ours = scores.loc[genotyped]
+    theirs = baseline_scores.loc[genotyped]
     n_lines = scores.at[group, "n_lines"]
     if theirs["n_lines"] == n_lines:
         return _beside(baseline, theirs)

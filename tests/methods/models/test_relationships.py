@@ -29,7 +29,7 @@ def pedigree_in(table):
 
 
 def lines_of(inputs, names):
-    return kernels.Known(pd.Index(names), inputs.markers if inputs.genotypes else None).select(names)
+    return kernels.LinePool(pd.Index(names), inputs.markers if inputs.genotypes else None).select(names)
 
 
 @given(st.lists(st.tuples(st.integers(-1, 30), st.integers(-1, 30)), min_size=2, max_size=14), st.booleans())

@@ -9,23 +9,26 @@ from gs_core.methods.models.across.cells import Cells
 from gs_core.methods.models.across.learned import Learned
 from gs_core.methods.models.contract import Inputs, State
 
-LINE_COMPONENTS, SEASON_PARTS = 30, 4
+LINE_COMPONENTS = 30
+SEASON_PARTS = 4
 
 
 class Boosting(Learned):
-    """Trees have no safe format, so it stores what it was trained on and grows them again from its seed."""
+    """Boosted trees. They have no safe file format, so a saved model grows them again from its data and seed."""
 
     def __init__(self, *, trees: int, learning_rate: float, depth: int) -> None:
         self.settings = {"max_iter": trees, "learning_rate": learning_rate, "max_depth": depth}
 
     def _features(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
+        """Return the lines' leading components, and the environments' soil and mean weather in parts of the season."""
         weather, ground = self.covariates(environments, inputs)
-        parts = [
-            part.mean(axis=1) for part in np.array_split(np.nan_to_num(weather), SEASON_PARTS, axis=1) if part.size
-        ]
+        periods = np.array_split(np.nan_to_num(weather), SEASON_PARTS, axis=1)
+        parts = [period.mean(axis=1) for period in periods if period.size]
         return self.features.components(lines, inputs)[:, :LINE_COMPONENTS], np.hstack([*parts, ground])
 
-    def learn(self, cells: Cells, left: np.ndarray, records: pd.DataFrame, inputs: Inputs, context: Context) -> dict:
+    def learn(
+        self, cells: Cells, residuals: np.ndarray, records: pd.DataFrame, inputs: Inputs, context: Context
+    ) -> dict:
         lines, places = self._features(cells.lines, cells.environments, inputs)
         self.seed = context.seed
         self.data = {
@@ -33,7 +36,7 @@ class Boosting(Learned):
             "places": places,
             "rows": cells.rows,
             "columns": cells.columns,
-            "y": left,
+            "y": residuals,
             "weights": cells.weights,
         }
         self._grow()
@@ -58,5 +61,6 @@ class Boosting(Learned):
         return State({"seed": self.seed}, {f"data.{name}": values for name, values in self.data.items()})
 
     def restore_learned(self, state: State) -> None:
-        self.seed, self.data = state.facts["seed"], state.arrays_under("data.")
+        self.seed = state.facts["seed"]
+        self.data = state.arrays_under("data.")
         self._grow()

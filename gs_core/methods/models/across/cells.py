@@ -16,7 +16,10 @@ PRIOR_LINES = 5
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """`rows` and `columns` place each cell. `means` and `spreads` are by environment, and weights average 1 in each."""
+    """A trait's standardised values `y`, in the cells given by `rows` (lines) and `columns` (environments).
+
+    `means` and `spreads` are by environment, and the `weights` average 1 in each.
+    """
 
     lines: pd.Index
     environments: pd.Index
@@ -28,11 +31,12 @@ class Cells:
     spreads: np.ndarray
 
     def environment_means(self, values: np.ndarray) -> np.ndarray:
+        """Average values by cell within each environment."""
         return np.bincount(self.columns, values) / np.bincount(self.columns)
 
 
 def cell_means(records: pd.DataFrame) -> pd.DataFrame:
-    """By line and environment: the weighted mean value, and the sum of the weights."""
+    """Return the weighted mean value and the sum of the weights, by line and environment."""
     sums = (
         records.assign(value=records["value"] * records["weight"])
         .groupby(["line", "environment"])[["value", "weight"]]
@@ -42,15 +46,17 @@ def cell_means(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def cells_of(records: pd.DataFrame, inputs: Inputs) -> Cells:
-    """Of the first record's trait and, where there are genotypes, of the genotyped lines."""
+    """Build the cells of the first record's trait. Where there are genotypes, only genotyped lines are kept."""
     trait = records["trait"].iloc[0]
     records = records[records["trait"] == trait]
     if inputs.genotypes is not None:
         records = records[records["line"].isin(inputs.genotypes.line_index)]
     table = cell_means(records).reset_index()
-    (rows, lines), (columns, environments) = (pd.factorize(table[name], sort=True) for name in ("line", "environment"))
+    rows, lines = pd.factorize(table["line"], sort=True)
+    columns, environments = pd.factorize(table["environment"], sort=True)
     by_environment = table.groupby("environment")
-    means, degrees = by_environment["value"].mean().to_numpy(), by_environment.size().to_numpy() - 1
+    means = by_environment["value"].mean().to_numpy()
+    degrees = by_environment.size().to_numpy() - 1
     deviations = table["value"].to_numpy() - means[columns]
     squares = np.bincount(columns, deviations**2)
     if len(lines) < MIN_TRAINING_LINES or squares.sum() <= 1e-20 * np.sum(table["value"] ** 2):

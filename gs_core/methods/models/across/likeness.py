@@ -13,30 +13,39 @@ from gs_core.methods.models.kernel.additive import GBLUP
 from gs_core.methods.models.kernel.gaussian import RKHS
 from gs_core.methods.weather.scaling import Scaling
 
-ADDITIVE, GAUSSIAN, LINE = "additive", "gaussian", "line"
-MAIN, ENVIRONMENT, LOCATION, YEAR, WEATHER, GROUND = "main", "environment", "location", "year", "weather", "soil"
+ADDITIVE = "additive"
+GAUSSIAN = "gaussian"
+LINE = "line"
+MAIN = "main"
+ENVIRONMENT = "environment"
+LOCATION = "location"
+YEAR = "year"
+WEATHER = "weather"
+GROUND = "soil"
 OCCASION = "place and time"
 MARKER_KERNELS = {ADDITIVE: GBLUP(), GAUSSIAN: RKHS(bandwidth=2)}
 
 
 @dataclass(frozen=True, eq=False)
-class LineLikeness:
-    """Without markers, a line resembles itself alone."""
+class LineKernels:
+    """Kernels with the training lines. Without markers, a line resembles itself alone."""
 
     names: pd.Index
     markers: MarkerRows | None
 
     @classmethod
-    def learn(cls, names: pd.Index, inputs: Inputs) -> "LineLikeness":
+    def learn(cls, names: pd.Index, inputs: Inputs) -> "LineKernels":
         return cls(names, None if inputs.genotypes is None else inputs.markers.select(names))
 
     def rows_for(self, names: pd.Index, inputs: Inputs) -> MarkerRows | None:
+        """Return these lines' genotypes on the training panel, or None if the model has no markers."""
         return None if self.markers is None else inputs.markers_on(self.markers.matrix.panel).select(names)
 
     def kernel(self, kind: str, lines: MarkerRows | None) -> np.ndarray:
-        """Lines × training lines. On the diagonal, each averages about 1."""
+        """Return a kernel as lines × training lines, scaled so that its diagonal averages about 1."""
         assert self.markers is not None and lines is not None
-        panel, kernel = self.markers.matrix.panel, MARKER_KERNELS[kind].kernel(lines, self.markers)
+        panel = self.markers.matrix.panel
+        kernel = MARKER_KERNELS[kind].kernel(lines, self.markers)
         if kind == ADDITIVE:
             kernel *= panel.vanraden_scale / panel.variances.sum()
         return kernel
@@ -48,7 +57,7 @@ class LineLikeness:
         return State({**panel.facts, "lines": list(self.names)}, {**panel.arrays, "dosages": self.markers.dosages()})
 
     @classmethod
-    def restore(cls, state: State) -> "LineLikeness":
+    def restore(cls, state: State) -> "LineKernels":
         lines = tuple(state.facts["lines"])
         if "dosages" not in state.arrays:
             return cls(pd.Index(lines), None)
@@ -58,8 +67,11 @@ class LineLikeness:
 
 
 @dataclass(frozen=True, eq=False)
-class EnvironmentLikeness:
-    """`labels` and `features` are those of the training environments, by kernel. A label of "" is unknown."""
+class EnvironmentKernels:
+    """Kernels with the training environments.
+
+    `labels` and `features` are those of the training environments, by kernel. A label of "" is unknown.
+    """
 
     names: pd.Index
     scaling: Scaling
@@ -67,53 +79,57 @@ class EnvironmentLikeness:
     features: dict[str, np.ndarray]
 
     @classmethod
-    def learn(cls, names: pd.Index, environments: Environments) -> "EnvironmentLikeness":
+    def learn(cls, names: pd.Index, environments: Environments) -> "EnvironmentKernels":
         scaling = Scaling.learn(environments, names)
         return cls(names, scaling, _labels(names, environments), _features(names, environments, scaling))
 
     @property
     def kinds(self) -> list[str]:
         """The kernels that can be told apart from the main effect and from each other."""
-        several = len(self.names) > 1
-        grouped = [
-            kind
-            for kind in (LOCATION, YEAR, OCCASION)
-            if len(groups := set(self.labels[kind]) - {""}) > 1 and len(groups) < sum(map(bool, self.labels[kind]))
-        ]
-        return [MAIN, *[ENVIRONMENT] * several, *grouped, *(kind for kind, own in self.features.items() if own.any())]
+        kinds = [MAIN]
+        if len(self.names) > 1:
+            kinds.append(ENVIRONMENT)
+        for kind in (LOCATION, YEAR, OCCASION):
+            known = [label for label in self.labels[kind] if label]
+            if 1 < len(set(known)) < len(known):
+                kinds.append(kind)
+        return kinds + [kind for kind, values in self.features.items() if values.any()]
 
     def kernels(self, names: pd.Index, environments: Environments) -> dict[str, np.ndarray]:
-        """Environments × training environments. The name "" stands for the mean of those."""
-        own = self.among_training()
+        """Return each kernel as environments × training environments. The name "" stands for the mean of those."""
+        trained = self.among_training()
         given = self._kernels(_labels(names, environments), _features(names, environments, self.scaling))
-        return {kind: np.where((names == "")[:, None], own[kind].mean(axis=0), rows) for kind, rows in given.items()}
+        return {
+            kind: np.where((names == "")[:, None], trained[kind].mean(axis=0), rows) for kind, rows in given.items()
+        }
 
     def among_training(self) -> dict[str, np.ndarray]:
         return self._kernels(self.labels, self.features)
 
     def _kernels(self, labels: dict[str, list[str]], features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         kernels = {MAIN: np.ones((len(labels[ENVIRONMENT]), len(self.names)))}
-        for kind, own in self.labels.items():
-            kernels[kind] = (
-                (np.array(labels[kind], object)[:, None] == np.array(own, object)) * (np.array(own) != "") * 1.0
-            )
+        for kind, trained in self.labels.items():
+            is_same = np.array(labels[kind], object)[:, None] == np.array(trained, object)
+            kernels[kind] = (is_same & (np.array(trained) != "")).astype(float)
         for kind, known in self.features.items():
             kernels[kind] = features[kind] @ known.T / (np.sum(known**2) / len(known) or 1)
         return {kind: kernels[kind] for kind in self.kinds}
 
     def state(self) -> State:
         scaling = asdict(self.scaling)
-        arrays = {
-            f"scaling.{name}": scaling.pop(name) for name in list(scaling) if isinstance(scaling[name], np.ndarray)
-        }
+        arrays = {}
+        for name in list(scaling):
+            if isinstance(scaling[name], np.ndarray):
+                arrays[f"scaling.{name}"] = scaling.pop(name)
         arrays |= {f"features.{kind}": values for kind, values in self.features.items()}
         return State({"labels": self.labels, "scaling": scaling}, arrays)
 
     @classmethod
-    def restore(cls, state: State) -> "EnvironmentLikeness":
+    def restore(cls, state: State) -> "EnvironmentKernels":
         named: dict = {name: tuple(values) for name, values in state.facts["scaling"].items()}
         named |= state.arrays_under("scaling.")
-        scaling, labels = Scaling(**named), state.facts["labels"]
+        scaling = Scaling(**named)
+        labels = state.facts["labels"]
         features = state.arrays_under("features.")
         return cls(pd.Index(labels[ENVIRONMENT]), scaling, labels, {kind: features[kind] for kind in (WEATHER, GROUND)})
 

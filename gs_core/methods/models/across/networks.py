@@ -1,5 +1,7 @@
 """An ensemble of networks across environments, of any architecture."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 import torch
@@ -13,36 +15,60 @@ from gs_core.methods.models.across.line_features import clusters, nearest
 from gs_core.methods.models.contract import Inputs, State
 from gs_core.methods.models.nets import attention, surveyed
 from gs_core.methods.models.nets.devices import find_device, torch_threads
-from gs_core.methods.models.nets.encoders import Across, Seen
+from gs_core.methods.models.nets.encoders import Architecture, Features
 from gs_core.methods.models.nets.training import Schedule, train
 
-STOPPING_PARTS, ZONES, EARLIER_YEARS = 5, 4, 3
+STOPPING_PARTS = 5
+ZONES = 4
+EARLIER_YEARS = 3
 # An environment's mean is one figure among many cells, and must not decide when training stops.
 LEVEL_WEIGHT = 0.02
 MANY_CELLS = 20_000
 
 
-class Networks(Learned):
-    """Each member starts from its own seed, and stops early on another fifth of the training environments."""
+@dataclass(frozen=True, eq=False)
+class _TrainingData:
+    """The training cells on the device. `y` and `weights` are cells × traits, and `levels` is by environment."""
 
-    architecture: type[Across]
+    features: Features
+    rows: Tensor
+    columns: Tensor
+    y: Tensor
+    weights: Tensor
+    levels: Tensor
+
+
+class Networks(Learned):
+    """An ensemble in which each member has its own seed, and stops early on another fifth of the environments."""
+
+    architecture: type[Architecture]
     several_traits = False
 
     def __init__(self, *, members: int, units: int, shrinkage: float, noise: float, **schedule: float) -> None:
-        self.n_members, self.units, self.shrinkage, self.noise = members, units, shrinkage, noise
+        self.n_members = members
+        self.units = units
+        self.shrinkage = shrinkage
+        self.noise = noise
         self.schedule = Schedule(**schedule)  # type: ignore[arg-type]
 
-    def _seen(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> Seen:
-        components, (weather, ground) = self.features.components(lines, inputs), self.covariates(environments, inputs)
-        places, facts = self.kernels.places, inputs.environments.facts(environments)
-        own = pd.Series(places.labels["location"], places.names)
-        locations = facts["location"].mask(facts["location"] == "", own.reindex(environments)).to_numpy(object)
-        known, weather = ~np.isnan(weather).all(axis=2), np.nan_to_num(weather)
+    def _network_input(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> Features:
+        """Gather what a network is given about these lines and environments."""
+        components = self.features.components(lines, inputs)
+        weather, ground = self.covariates(environments, inputs)
+        places = self.kernels.places
+        facts = inputs.environments.facts(environments)
+        trained_locations = pd.Series(places.labels["location"], places.names)
+        locations = (
+            facts["location"].mask(facts["location"] == "", trained_locations.reindex(environments)).to_numpy(object)
+        )
+        known = ~np.isnan(weather).all(axis=2)
+        weather = np.nan_to_num(weather)
         if not places.scaling.has_weather:
-            known, weather = np.zeros((len(environments), 1)), np.zeros((len(environments), 1, 1))
+            known = np.zeros((len(environments), 1))
+            weather = np.zeros((len(environments), 1, 1))
         widths = np.diff(places.scaling.edges) if places.scaling.has_weather else np.ones(1)
         earlier = self._earlier(locations, facts["year"].to_numpy(float))
-        trained = np.zeros((len(own) + 1, *weather.shape[1:]))
+        trained = np.zeros((len(trained_locations) + 1, *weather.shape[1:]))
         if places.scaling.has_weather:
             trained[:-1] = places.features["weather"].reshape(trained[:-1].shape)
         arrays = {
@@ -52,109 +78,128 @@ class Networks(Learned):
             "weather": weather,
             "known": known,
             "ground": ground,
-            "location": locations[:, None] == np.array(sorted(set(own) - {""}), object),
+            "location": locations[:, None] == np.array(sorted(set(trained_locations) - {""}), object),
             "zone": np.eye(len(self.zones))[nearest(_climate(weather, ground), self.zones)],
             "past_weather": trained[earlier],
             "past_levels": np.append(self.levels, 0)[earlier],
             "widths": widths / widths.sum(),
         }
-        return Seen(
+        return Features(
             **{name: torch.tensor(np.asarray(values, np.float32), device="cpu") for name, values in arrays.items()}
         )
 
     def _earlier(self, locations: np.ndarray, years: np.ndarray) -> np.ndarray:
-        """For each environment, the latest training environments of its location's earlier years; -1 for none."""
+        """Return, for each environment, the latest training environments of earlier years at its location, or -1."""
         labels = self.kernels.places.labels
-        own_locations, own_years = (
-            np.array(labels["location"]),
-            np.array([float(year or "nan") for year in labels["year"]]),
+        trained_locations = np.array(labels["location"])
+        trained_years = np.array([float(year or "nan") for year in labels["year"]])
+        order = np.argsort(trained_years, kind="stable")
+        earlier = np.full((len(years), EARLIER_YEARS), -1)
+        for row, (location, year) in enumerate(zip(locations, years, strict=True)):
+            if location == "":
+                continue
+            is_earlier = (trained_locations[order] == location) & (trained_years[order] < year)
+            latest = order[is_earlier][-EARLIER_YEARS:]
+            earlier[row, EARLIER_YEARS - len(latest) :] = latest
+        return earlier
+
+    def learn(
+        self, cells: Cells, residuals: np.ndarray, records: pd.DataFrame, inputs: Inputs, context: Context
+    ) -> dict:
+        device = find_device(context.device).kind
+        self._learn_environments(cells, inputs, context.seed)
+        other_traits = _other_traits(records, cells) if self.several_traits else []
+        targets = np.column_stack([residuals, *other_traits])
+        self.n_traits = targets.shape[1]
+        self.example = self._network_input(cells.lines[:1], cells.environments[:1], inputs)
+
+        def on_device(values: np.ndarray) -> Tensor:
+            return torch.tensor(np.nan_to_num(values), dtype=torch.float32, device=device)
+
+        data = _TrainingData(
+            features=self._network_input(cells.lines, cells.environments, inputs).to(device),
+            rows=torch.tensor(cells.rows, device=device),
+            columns=torch.tensor(cells.columns, device=device),
+            y=on_device(targets),
+            weights=on_device(np.where(np.isnan(targets), 0, cells.weights[:, None])),
+            levels=on_device(self.levels),
         )
-        order, found = np.argsort(own_years, kind="stable"), np.full((len(years), EARLIER_YEARS), -1)
-        for at, (location, year) in enumerate(zip(locations, years, strict=True)):
-            latest = order[(own_locations[order] == location) & (own_years[order] < year) & (location != "")][
-                -EARLIER_YEARS:
-            ]
-            found[at, EARLIER_YEARS - len(latest) :] = latest
-        return found
-
-    def learn(self, cells: Cells, left: np.ndarray, records: pd.DataFrame, inputs: Inputs, context: Context) -> dict:
-        device, (weather, ground) = find_device(context.device).kind, self.covariates(cells.environments, inputs)
-        self.level_mean, self.level_spread = float(cells.means.mean()), float(cells.means.std()) or 1.0
-        self.levels = (cells.means - self.level_mean) / self.level_spread
-        has_weather = self.kernels.places.scaling.has_weather
-        climate = _climate(np.nan_to_num(weather) if has_weather else np.zeros((len(ground), 1, 1)), ground)
-        self.zones = clusters(climate, ZONES, context.seed)
-        targets = np.column_stack([left, *(_other_traits(records, cells) if self.several_traits else ())])
-        self.n_traits, self.example = targets.shape[1], self._seen(cells.lines[:1], cells.environments[:1], inputs)
-        seen, weights = (
-            self._seen(cells.lines, cells.environments, inputs).to(device),
-            cells.weights[:, None] * ~np.isnan(targets),
-        )
-        y, weights, levels = (
-            torch.tensor(np.nan_to_num(values), dtype=torch.float32, device=device)
-            for values in (targets, weights, self.levels)
-        )
-        rows, columns = (torch.tensor(codes, device=device) for codes in (cells.rows, cells.columns))
-
-        def train_member(stops: Tensor, context: Context) -> tuple[Across, int]:
-            torch.manual_seed(context.seed)
-            network, training, stopping = self._network().to(device), torch.where(~stops)[0], torch.where(stops)[0]
-
-            def loss_of(batch: Tensor) -> Tensor:
-                shown = seen.jittered(self.noise) if network.training else seen
-                errors = weights[batch] * (network(shown, rows[batch], columns[batch]) - y[batch]).square()
-                loss = errors.mean() if network.training else errors[:, 0].mean()
-                if (predicted := network.levels(shown)) is not None:
-                    loss = loss + LEVEL_WEIGHT * (predicted - levels)[columns[batch]].square().mean()
-                if network.training:
-                    loss = loss + self.shrinkage * network.penalty() / len(training) + network.side_loss(seen)
-                return loss
-
-            epoch = train(network, loss_of, training, stopping, self.schedule, context)
-            return network.cpu(), epoch
-
         occasions = pd.factorize(inputs.environments.facts(cells.environments)["occasion"])[0]
         parts = np.random.default_rng(context.seed).permutation(occasions.max() + 1)[occasions] % STOPPING_PARTS
-        trained = []
-        with torch_threads(small=len(left) < MANY_CELLS):
-            for member, own in enumerate(context.members(self.n_members, "network")):
-                trained.append(
-                    train_member(torch.tensor(parts[cells.columns] == member % STOPPING_PARTS, device=device), own)
-                )
-        self.members = [network for network, _ in trained]
-        return {"best_epochs": [epoch for _, epoch in trained]}
+        self.members = []
+        best_epochs = []
+        with torch_threads(small=len(residuals) < MANY_CELLS):
+            for member, member_context in enumerate(context.members(self.n_members, "network")):
+                is_stopping = torch.tensor(parts[cells.columns] == member % STOPPING_PARTS, device=device)
+                network, best_epoch = self._train_member(data, is_stopping, member_context)
+                self.members.append(network.cpu())
+                best_epochs.append(best_epoch)
+        return {"best_epochs": best_epochs}
 
-    def _network(self) -> Across:
+    def _learn_environments(self, cells: Cells, inputs: Inputs, seed: int) -> None:
+        """Standardise the training environments' means, and cluster the environments by climate and soil."""
+        self.level_mean = float(cells.means.mean())
+        self.level_spread = float(cells.means.std()) or 1.0
+        self.levels = (cells.means - self.level_mean) / self.level_spread
+        weather, ground = self.covariates(cells.environments, inputs)
+        if not self.kernels.places.scaling.has_weather:
+            weather = np.zeros((len(ground), 1, 1))
+        self.zones = clusters(_climate(np.nan_to_num(weather), ground), ZONES, seed)
+
+    def _train_member(self, data: _TrainingData, is_stopping: Tensor, context: Context) -> tuple[Architecture, int]:
+        """Train one network, stopping early on the cells marked `is_stopping`. Return it with its best epoch."""
+        torch.manual_seed(context.seed)
+        network = self._network().to(data.y.device)
+        training = torch.where(~is_stopping)[0]
+        stopping = torch.where(is_stopping)[0]
+
+        def loss_of(batch: Tensor) -> Tensor:
+            features = data.features.jittered(self.noise) if network.training else data.features
+            predicted = network(features, data.rows[batch], data.columns[batch])
+            errors = data.weights[batch] * (predicted - data.y[batch]).square()
+            # Helper traits guide the training, but only the first trait decides when it stops.
+            loss = errors.mean() if network.training else errors[:, 0].mean()
+            levels = network.levels(features)
+            if levels is not None:
+                loss = loss + LEVEL_WEIGHT * (levels - data.levels)[data.columns[batch]].square().mean()
+            if network.training:
+                loss = loss + self.shrinkage * network.penalty() / len(training) + network.side_loss(data.features)
+            return loss
+
+        return network, train(network, loss_of, training, stopping, self.schedule, context)
+
+    def _network(self) -> Architecture:
         with torch.device("cpu"):
             return self.architecture(self.example, self.units, self.n_traits)
 
     @torch.no_grad()
     def departures(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> np.ndarray:
-        found = np.zeros((len(lines), len(environments)))
+        effects = np.zeros((len(lines), len(environments)))
         for part in blocks(len(lines), 16 * self.units * len(environments)):
-            seen = self._seen(lines[part], environments, inputs)
-            rows, columns = (torch.from_numpy(codes.ravel()) for codes in np.indices(found[part].shape))
+            features = self._network_input(lines[part], environments, inputs)
+            rows, columns = (torch.from_numpy(codes.ravel()) for codes in np.indices(effects[part].shape))
             with torch_threads(small=True):
                 for member in self.members:
-                    found[part] += member(seen, rows, columns)[:, 0].numpy().reshape(found[part].shape)
-        return found / len(self.members)
+                    effects[part] += member(features, rows, columns)[:, 0].numpy().reshape(effects[part].shape)
+        return effects / len(self.members)
 
     @torch.no_grad()
     def new_levels(self, environments: pd.Index, inputs: Inputs) -> np.ndarray | None:
-        if type(self.members[0]).levels is Across.levels:
+        if type(self.members[0]).levels is Architecture.levels:
             return None
-        seen = self._seen(self.kernels.lines.names[:0], environments, inputs)
-        levels = np.mean([np.asarray(member.levels(seen)) for member in self.members], axis=0)
+        features = self._network_input(self.kernels.lines.names[:0], environments, inputs)
+        levels = np.mean([np.asarray(member.levels(features)) for member in self.members], axis=0)
         return np.where(environments == "", self.kernels.report.mean, self.level_mean + self.level_spread * levels)
 
     @torch.no_grad()
     def attention(self, environments: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
         if not self.used_weather:
             return None
-        seen, parts = self._seen(self.kernels.lines.names, environments, inputs), []
+        features = self._network_input(self.kernels.lines.names, environments, inputs)
+        parts = []
         items = {"variable": self.kernels.places.scaling.variables, "region": self.features.region_names}
         for member, network in enumerate(self.members):
-            for axis, weights in network.maps(seen).items():
+            for axis, weights in network.maps(features).items():
                 labels = {"environment": environments, "item": items[axis], "window": range(weights.shape[2])}
                 table = pd.MultiIndex.from_product(list(labels.values()), names=list(labels)).to_frame(index=False)
                 parts.append(table.assign(member=member, axis=axis, weight=weights.flatten().double().numpy()))
@@ -169,17 +214,18 @@ class Networks(Learned):
         return State(facts | {"shapes": shapes}, arrays | {"standard_levels": self.levels, "zones": self.zones})
 
     def restore_learned(self, state: State) -> None:
-        facts, self.levels, self.zones = state.facts, state.arrays["standard_levels"], state.arrays["zones"]
-        self.level_mean, self.level_spread, self.n_traits = (
-            facts["level_mean"],
-            facts["level_spread"],
-            facts["n_traits"],
-        )
-        self.example = Seen(**{name: torch.zeros(shape) for name, shape in facts["shapes"].items()})
+        facts = state.facts
+        self.levels = state.arrays["standard_levels"]
+        self.zones = state.arrays["zones"]
+        self.level_mean = facts["level_mean"]
+        self.level_spread = facts["level_spread"]
+        self.n_traits = facts["n_traits"]
+        self.example = Features(**{name: torch.zeros(shape) for name, shape in facts["shapes"].items()})
         self.members = [self._network().eval() for _ in range(self.n_members)]
-        ensemble, weights = nn.ModuleList(self.members), state.arrays_under("weights.")
+        ensemble = nn.ModuleList(self.members)
+        weights = state.arrays_under("weights.")
         ensemble.load_state_dict(
-            {name: torch.tensor(weights[name]).view_as(own) for name, own in ensemble.state_dict().items()}
+            {name: torch.tensor(weights[name]).view_as(tensor) for name, tensor in ensemble.state_dict().items()}
         )
 
 
@@ -188,14 +234,15 @@ def _climate(weather: np.ndarray, ground: np.ndarray) -> np.ndarray:
 
 
 def _other_traits(records: pd.DataFrame, cells: Cells) -> list[np.ndarray]:
-    """Each standardised within environments and less its line's mean, by cell. NaN where it was not measured."""
-    wanted, found = pd.MultiIndex.from_arrays([cells.lines[cells.rows], cells.environments[cells.columns]]), []
+    """Return each helper trait by cell: standardised within environments, less its line's mean, NaN if missing."""
+    wanted = pd.MultiIndex.from_arrays([cells.lines[cells.rows], cells.environments[cells.columns]])
+    effects = []
     for _, rows in records[records["trait"] != records["trait"].iloc[0]].groupby("trait"):
         values = cell_means(rows)["value"]
         by_place = values.groupby("environment")
         values = (values - by_place.transform("mean")) / by_place.transform("std").replace(0, np.nan)
-        found.append((values - values.groupby("line").transform("mean")).reindex(wanted).to_numpy())
-    return found
+        effects.append((values - values.groupby("line").transform("mean")).reindex(wanted).to_numpy())
+    return effects
 
 
 class DualAttention(Networks):
@@ -203,11 +250,13 @@ class DualAttention(Networks):
 
 
 class CrossAttention(Networks):
-    architecture, by_region = attention.CrossAttention, True
+    architecture = attention.CrossAttention
+    by_region = True
 
 
 class MultiTraitMLP(Networks):
-    architecture, several_traits = surveyed.MultiTraitMLP, True
+    architecture = surveyed.MultiTraitMLP
+    several_traits = True
 
 
 class ResidualMLP(Networks):
@@ -235,8 +284,10 @@ class ConvolutionMLP(Networks):
 
 
 class Performer(Networks):
-    architecture, by_region = surveyed.Performer, True
+    architecture = surveyed.Performer
+    by_region = True
 
 
 class StageLSTM(Networks):
-    architecture, several_traits = surveyed.StageLSTM, True
+    architecture = surveyed.StageLSTM
+    several_traits = True

@@ -24,13 +24,14 @@ from gs_core.methods.models.across.likeness import (
     OCCASION,
     WEATHER,
     YEAR,
-    EnvironmentLikeness,
-    LineLikeness,
+    EnvironmentKernels,
+    LineKernels,
 )
 from gs_core.methods.models.contract import FitReport, Inputs, Model, State
 from gs_core.methods.models.nets.devices import find_device, torch_threads
 
-MAX_LINES, MAX_CELLS = 20_000, 20_000_000
+MAX_LINES = 20_000
+MAX_CELLS = 20_000_000
 # Variances are estimated on a sample of the lines, if lines² × environments would be more than this.
 ESTIMATION_WORK = 3e7
 
@@ -46,12 +47,16 @@ class Targets:
 
     @classmethod
     def of(cls, targets: pd.DataFrame) -> "Targets":
-        (rows, lines), (columns, environments) = (pd.factorize(targets[name]) for name in ("line", "environment"))
+        rows, lines = pd.factorize(targets["line"])
+        columns, environments = pd.factorize(targets["environment"])
         return cls(lines, environments, rows, columns)
 
 
 class ReactionNorm(Model):
-    """Values are standardised within environments, so its variances are shares of the variance within one."""
+    """A mixed model whose terms are products of a line kernel and an environment kernel.
+
+    Values are standardised within environments, so its variances are shares of the variance within one.
+    """
 
     knows_environments = True
     line_kinds: Sequence[str] = (ADDITIVE, GAUSSIAN, LINE)
@@ -67,20 +72,12 @@ class ReactionNorm(Model):
         self.solve(grid, cells, cells.y)
 
     def prepare(self, cells: Cells, inputs: Inputs, context: Context) -> Grid:
-        """Makes the kernels and estimates the variances."""
-        if len(cells.lines) > MAX_LINES or len(cells.lines) * len(cells.environments) > MAX_CELLS:
-            raise InputError(
-                Message(
-                    "model.too_many_cells",
-                    n_lines=len(cells.lines),
-                    n_environments=len(cells.environments),
-                    most_lines=MAX_LINES,
-                    most_cells=MAX_CELLS,
-                )
-            )
-        self.lines = LineLikeness.learn(cells.lines, inputs)
-        self.places = EnvironmentLikeness.learn(cells.environments, inputs.environments)
-        device, terms = find_device(context.device), self._terms()
+        """Build the kernels and estimate the variances, and return the grid for `solve`."""
+        _check_size(len(cells.lines), len(cells.environments))
+        self.lines = LineKernels.learn(cells.lines, inputs)
+        self.places = EnvironmentKernels.learn(cells.environments, inputs.environments)
+        device = find_device(context.device)
+        terms = self._terms()
 
         def on_device(values: np.ndarray) -> torch.Tensor:
             return torch.tensor(
@@ -89,36 +86,41 @@ class ReactionNorm(Model):
 
         kinds = dict.fromkeys(kind for kind, _ in terms)
         grid = Grid(
-            *(on_device(cells.rows), on_device(cells.columns), on_device(cells.weights)),
+            on_device(cells.rows),
+            on_device(cells.columns),
+            on_device(cells.weights),
             {kind: None if kind == LINE else on_device(self.lines.kernel(kind, self.lines.markers)) for kind in kinds},
             {kind: on_device(kernel) for kind, kernel in self.places.among_training().items()},
             (len(cells.lines), len(cells.environments)),
         )
-        n_main = sum(kind == MAIN for _, kind in terms)
-        start = {term: 0.25 / (n_main if term[1] == MAIN else len(terms) - n_main) for term in terms} | {RESIDUAL: 0.5}
+        start = _starting_variances(terms)
         sample, kept = _sampled(grid, context.seed)
         with torch_threads(small=sample.shape[0] ** 2 * sample.shape[1] < 5e6):
-            self.variances, settled = estimate_variances(
+            self.variances, converged = estimate_variances(
                 sample, on_device(cells.y)[kept], start, context.seed, context.progress
             )
-        shown = {
-            kind if place in (MAIN, "") else f"{kind} × {place}": value
-            for (kind, place), value in self.variances.items()
-        }
-        details = {"device": device.name, "converged": settled, "lines_for_variances": sample.shape[0]}
+        shown = {}
+        for (kind, place), variance in self.variances.items():
+            label = kind if place in (MAIN, "") else f"{kind} × {place}"
+            shown[label] = variance
+        details = {"device": device.name, "converged": converged, "lines_for_variances": sample.shape[0]}
         self.report = FitReport(0.0, shown, details=details)
         return grid
 
     def _terms(self) -> list[Term]:
+        """List the pairs of a line kernel and an environment kernel that the data can separate."""
         places = [kind for kind in self.places.kinds if kind in self.environment_kinds]
         if self.lines.markers is None:
             return [(LINE, place) for place in places if place != ENVIRONMENT]
         # With one environment, what markers leave of a line cannot be told from error.
-        own = (MAIN, LOCATION) if ENVIRONMENT in places else ()
-        return [(kind, place) for kind in self.line_kinds for place in places if kind != LINE or place in own]
+        with_line_effect = (MAIN, LOCATION) if ENVIRONMENT in places else ()
+        terms = []
+        for kind in self.line_kinds:
+            terms += [(kind, place) for place in places if kind != LINE or place in with_line_effect]
+        return terms
 
     def solve(self, grid: Grid, cells: Cells, y: np.ndarray) -> np.ndarray:
-        """Fits y, which is the cells' own or what another model leaves of it. Returns the main effects by cell."""
+        """Fit y, the cells' values or what another model leaves of them, and return the main effects by cell."""
         right = grid.weights.new_tensor(y[:, None])
         with torch_threads(small=grid.shape[0] ** 2 * grid.shape[1] < 5e7):
             solution = grid.solve(self.variances, right, 1e-4)
@@ -128,30 +130,39 @@ class ReactionNorm(Model):
         self.coefficients = grid.spread(solution)[:, 0].cpu().numpy()
         # An environment's mean also reflects which lines stood in it.
         errors = cells.environment_means(cells.weights * (y - fitted))
-        self.levels, self.spreads = cells.means + cells.spreads * errors, cells.spreads
+        self.levels = cells.means + cells.spreads * errors
+        self.spreads = cells.spreads
         self.report = replace(self.report, mean=float(self.levels.mean()))
         return main_effects
 
     def standardised(self, targets: Targets, inputs: Inputs) -> np.ndarray:
-        """The targets' lines × environments, in units of an environment's spread."""
+        """Predict the targets' lines × environments, in units of an environment's spread."""
         kernels = self.places.kernels(targets.environments, inputs.environments)
-        found = np.zeros((len(targets.lines), len(targets.environments)))
-        markers, known = self.lines.rows_for(targets.lines, inputs), self.lines.names.get_indexer(targets.lines)
+        values = np.zeros((len(targets.lines), len(targets.environments)))
+        markers = self.lines.rows_for(targets.lines, inputs)
+        known = self.lines.names.get_indexer(targets.lines)
         for kind in dict.fromkeys(kind for kind, place in self.variances if place):
-            mixture = sum(value * kernels[place] for (own, place), value in self.variances.items() if own == kind)
+            mixture = sum(
+                value * kernels[place] for (line_kind, place), value in self.variances.items() if line_kind == kind
+            )
             effects = self.coefficients @ np.transpose(mixture)
             if kind == LINE:
-                found[known >= 0] += effects[known[known >= 0]]
+                values[known >= 0] += effects[known[known >= 0]]
             elif markers is not None:
                 for part in blocks(len(markers), len(effects)):
-                    found[part] += self.lines.kernel(kind, markers[part]) @ effects
-        return found
+                    values[part] += self.lines.kernel(kind, markers[part]) @ effects
+        return values
 
     def in_units(self, grid: np.ndarray, targets: Targets, new_levels: np.ndarray | None = None) -> np.ndarray:
-        """An untested environment gets the mean level and spread of the tested ones, unless its level is given."""
-        at = self.places.names.get_indexer(targets.environments)
-        levels = np.where(at >= 0, self.levels[at], self.levels.mean() if new_levels is None else new_levels)
-        spreads = np.where(at >= 0, self.spreads[at], self.spreads.mean())
+        """Convert standardised predictions to the trait's unit, one for each target.
+
+        An untested environment gets the mean level and spread of the tested ones, unless its level is given.
+        """
+        positions = self.places.names.get_indexer(targets.environments)
+        levels = np.where(
+            positions >= 0, self.levels[positions], self.levels.mean() if new_levels is None else new_levels
+        )
+        spreads = np.where(positions >= 0, self.spreads[positions], self.spreads.mean())
         return (levels + spreads * grid)[targets.rows, targets.columns]
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
@@ -166,30 +177,57 @@ class ReactionNorm(Model):
         return State({"variances": variances}, arrays) | self.lines.state() | self.places.state()
 
     def restore(self, state: State) -> None:
-        self.lines, self.places = LineLikeness.restore(state), EnvironmentLikeness.restore(state)
+        self.lines = LineKernels.restore(state)
+        self.places = EnvironmentKernels.restore(state)
         self.variances = {(kind, place): value for kind, place, value in state.facts["variances"]}
-        self.coefficients, self.levels, self.spreads = (
-            state.arrays[name] for name in ("coefficients", "levels", "spreads")
-        )
+        self.coefficients = state.arrays["coefficients"]
+        self.levels = state.arrays["levels"]
+        self.spreads = state.arrays["spreads"]
         self.report = FitReport(float(self.levels.mean()))
 
 
 class MarkerByEnvironment(ReactionNorm):
     """Each marker has an effect common to all environments, and one of its own in each (Lopez-Cruz et al. 2015)."""
 
-    line_kinds, environment_kinds = (ADDITIVE,), (MAIN, ENVIRONMENT)
+    line_kinds = (ADDITIVE,)
+    environment_kinds = (MAIN, ENVIRONMENT)
 
 
 class MainEffect(ReactionNorm):
     """GBLUP on values standardised within environments: one ranking for all of them."""
 
-    line_kinds, environment_kinds = (ADDITIVE,), (MAIN,)
+    line_kinds = (ADDITIVE,)
+    environment_kinds = (MAIN,)
 
 
 class WithoutCovariates(ReactionNorm):
-    """All that needs no weather or soil. The networks and the trees learn what it leaves."""
+    """The reaction norm without weather or soil. The networks and the trees learn what it leaves."""
 
     environment_kinds = (MAIN, ENVIRONMENT, LOCATION, YEAR, OCCASION)
+
+
+def _check_size(n_lines: int, n_environments: int) -> None:
+    """Refuse a grid of lines × environments that is too large to solve."""
+    if n_lines > MAX_LINES or n_lines * n_environments > MAX_CELLS:
+        raise InputError(
+            Message(
+                "model.too_many_cells",
+                n_lines=n_lines,
+                n_environments=n_environments,
+                most_lines=MAX_LINES,
+                most_cells=MAX_CELLS,
+            )
+        )
+
+
+def _starting_variances(terms: list[Term]) -> dict[Term, float]:
+    """Give a quarter of the variance to the main effects, a quarter to the interactions and half to the residual."""
+    n_main = sum(place == MAIN for _, place in terms)
+    variances = {}
+    for kind, place in terms:
+        n_sharing = n_main if place == MAIN else len(terms) - n_main
+        variances[kind, place] = 0.25 / n_sharing
+    return variances | {RESIDUAL: 0.5}
 
 
 def _sampled(grid: Grid, seed: int) -> tuple[Grid, torch.Tensor]:

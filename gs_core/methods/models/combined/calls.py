@@ -14,7 +14,10 @@ from gs_core.methods.mixed.threads import threads_for
 
 # A line is filled from the components if it lacks this much more of its markers than the median tested line.
 MANY_MORE_MISSING = 0.05
-MOST_REFERENCE_LINES, MOST_COMPONENTS, LINES_A_COMPONENT, MOST_PROBES = 1000, 150, 3, 50
+MOST_REFERENCE_LINES = 1000
+MOST_COMPONENTS = 150
+LINES_A_COMPONENT = 3
+MOST_PROBES = 50
 # Of a marker's variance: the least that the components are taken to leave.
 LEAST_UNEXPLAINED = 0.05
 
@@ -37,6 +40,7 @@ class Calls:
         return len(self.rows)
 
     def at(self, places: np.ndarray) -> "Calls":
+        """Select the lines at these positions."""
         among_refilled = pd.Index(self.refilled).get_indexer(pd.Index(places))
         refilled = np.flatnonzero(among_refilled >= 0)
         rows = MarkerRows(self.rows.matrix, self.rows.lines[places], self.rows.rows[places])
@@ -50,7 +54,7 @@ class Calls:
 
     @cached_property
     def squared_lengths(self) -> np.ndarray:
-        """The expected sum of squares of a line's true, centred dosages."""
+        """The expected sum of squares of each line's true, centred dosages."""
         lengths = self.rows.squared_lengths.copy()
         lengths[self.refilled] = np.einsum("ij,ij->i", self.filled, self.filled, dtype=float)
         return lengths + self.hidden
@@ -66,14 +70,15 @@ class Calls:
 
     def _with_refilled(self, others: "Calls") -> np.ndarray:
         """Z times the Z' of the others' refilled lines. A source keeps these products, unless it has too many lines."""
-        (whole, places), (their_whole, their_places) = self._origin, others._origin
-        if whole is not their_whole or len(whole) > MOST_KEPT_LINES:
+        whole, places = self._origin
+        other_whole, other_places = others._origin
+        if whole is not other_whole or len(whole) > MOST_KEPT_LINES:
             return self.times(others.filled.T)
-        columns = np.searchsorted(whole.refilled, their_places[others.refilled])
-        return whole._with_own_refilled[np.ix_(places, columns)]
+        columns = np.searchsorted(whole.refilled, other_places[others.refilled])
+        return whole._products_with_refilled[np.ix_(places, columns)]
 
     @cached_property
-    def _with_own_refilled(self) -> np.ndarray:
+    def _products_with_refilled(self) -> np.ndarray:
         return self.times(self.filled.T)
 
     def times(self, effects: np.ndarray) -> np.ndarray:
@@ -97,29 +102,33 @@ class Filler:
 
     def __init__(self, tested: MarkerRows) -> None:
         self._sample = tested.matrix.select(tested.lines[spread_over(len(tested), MOST_REFERENCE_LINES)])
-        self._variances, self._dtype = tested.matrix.panel.variances, precision_for(len(tested))
+        self._variances = tested.matrix.panel.variances
+        self._dtype = precision_for(len(tested))
         self._missing_shares = self._missing_variances(self._sample) / self._variances.sum()
         self._most_missing = float(np.median(self._missing_shares)) + MANY_MORE_MISSING
 
     def calls(self, rows: MarkerRows) -> Calls:
+        """Refill the poorly called lines, and work out the variance that each line's missing calls hide."""
         hidden = self._missing_variances(rows)
         refilled = np.flatnonzero(hidden > self._most_missing * self._variances.sum())
         filled: np.ndarray = np.empty((len(refilled), rows.n_markers), self._dtype)
         if len(refilled):
-            poor = rows.matrix.select(rows.lines[refilled])
-            filled[:] = poor.centred(dtype=self._dtype)
-            gaps = _are_missing(poor.dosages())
-            alike: dict[bytes, list[int]] = {}
+            poorly_called = rows.matrix.select(rows.lines[refilled])
+            filled[:] = poorly_called.centred(dtype=self._dtype)
+            gaps = _are_missing(poorly_called.dosages())
+            by_pattern: dict[bytes, list[int]] = {}
             for place, pattern in enumerate(gaps):
-                alike.setdefault(pattern.tobytes(), []).append(place)
+                by_pattern.setdefault(pattern.tobytes(), []).append(place)
             components = self._components
             with threads_for(0):
-                for places in alike.values():
+                for places in by_pattern.values():
                     filled[places], hidden[refilled[places]] = components.fill(filled[places], gaps[places[0]])
         return Calls(rows, refilled, filled, hidden)
 
     def _missing_variances(self, rows: MarkerRows) -> np.ndarray:
-        variances, total = self._variances.astype(np.float32), np.zeros(len(rows))
+        """Sum, for each line, the variances of the markers that it lacks."""
+        variances = self._variances.astype(np.float32)
+        total = np.zeros(len(rows))
         for markers in blocks(rows.n_markers, len(rows)):
             total += np.einsum("ij,j->i", _are_missing(rows.dosages(markers)), variances[markers])
         return total
@@ -132,7 +141,9 @@ class Filler:
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """`loadings` are markers × components, and `unexplained` is the variance that they leave of each marker.
+    """Principal components of the dosages, for imputation.
+
+    `loadings` are markers × components, and `unexplained` is the variance that they leave of each marker.
 
     `probes` are markers × lines: the centred dosages of lines that had no part in them, on which a fill's error is
     measured.
@@ -144,20 +155,22 @@ class Components:
 
     @classmethod
     def of(cls, centred: np.ndarray, variances: np.ndarray) -> "Components":
+        """Learn the components from centred dosages, with some lines set aside as probes."""
         is_probe = np.zeros(len(centred), bool)
         is_probe[spread_over(len(centred), min(MOST_PROBES, len(centred) // 5 + 1))] = True
         Z = centred[~is_probe] if len(centred) > 1 else centred
-        sizes, scores = np.linalg.eigh(Z @ Z.T)
+        eigenvalues, scores = np.linalg.eigh(Z @ Z.T)
         n_kept = max(min(MOST_COMPONENTS, min(Z.shape) // LINES_A_COMPONENT), 1)
         # A component as small as the largest of those left out is taken for chance.
-        trust = np.sqrt(np.clip(1 - sizes[-n_kept - 1 :][0] / np.maximum(sizes[-n_kept:], 1e-12), 0, 1))
-        loadings = Z.T @ scores[:, -n_kept:] * trust / np.sqrt(len(Z))
+        shrinkage = np.sqrt(np.clip(1 - eigenvalues[-n_kept - 1 :][0] / np.maximum(eigenvalues[-n_kept:], 1e-12), 0, 1))
+        loadings = Z.T @ scores[:, -n_kept:] * shrinkage / np.sqrt(len(Z))
         unexplained = variances - np.einsum("ij,ij->i", loadings, loadings)
         return cls(loadings, np.maximum(unexplained, LEAST_UNEXPLAINED * variances + 1e-9), centred[is_probe].T.copy())
 
     def fill(self, centred: np.ndarray, gaps: np.ndarray) -> tuple[np.ndarray, float]:
-        """For lines that lack the same markers: their dosages, and the sum of squares that stays hidden."""
-        of_gaps, probes_in_gaps = self.loadings[gaps], self.probes[gaps]
+        """Impute lines that lack the same markers. Return their dosages, and the expected squared error of a line."""
+        of_gaps = self.loadings[gaps]
+        probes_in_gaps = self.probes[gaps]
         weighted_gaps = of_gaps / self.unexplained[gaps, None]
         # What all the markers would tell, less what these gaps keep back.
         precision = cho_factor(self._precision - of_gaps.T @ weighted_gaps, check_finite=False)
@@ -174,7 +187,7 @@ class Components:
 
     @cached_property
     def _precision(self) -> np.ndarray:
-        """Of the scores of a line that has every call."""
+        """The posterior precision of the scores of a line that has every call."""
         return np.eye(self.loadings.shape[1]) + self.loadings.T @ self._weighted
 
     @cached_property

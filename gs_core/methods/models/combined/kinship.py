@@ -22,7 +22,7 @@ from gs_core.methods.models.kernel.kernels import LinePool, Lines, ancestry_in, 
 ADDITIVE = "additive"
 GAUSSIAN = "Gaussian"
 PEDIGREE = "pedigree"
-OWN = "line"
+LINE_EFFECT = "line"
 BANDWIDTH = 2.0
 MOST_ANCHORS = 3000
 # Clones and inbred sibs of one parent make the pedigree's matrix singular.
@@ -44,6 +44,7 @@ class Group:
         return len(self.names)
 
     def at(self, places: np.ndarray) -> "Group":
+        """Select the lines at these positions."""
         is_genotyped = self.is_genotyped[places]
         among_genotyped = (np.cumsum(self.is_genotyped) - 1)[places[is_genotyped]]
         among_others = (np.cumsum(~self.is_genotyped) - 1)[places[~is_genotyped]]
@@ -52,7 +53,7 @@ class Group:
 
 
 class Kinship:
-    """Learned from the `tested` lines' markers and pedigree. Without `uses_relatives`, only a line's own term is left.
+    """The kernels, learned from the `tested` lines. Without `uses_relatives`, lines are independent.
 
     The anchors are the genotyped lines through which the pedigree joins the others to the markers.
     """
@@ -76,7 +77,7 @@ class Kinship:
         return [*names, PEDIGREE] if self.ancestry else names
 
     def group(self, names: pd.Index, markers: MarkerMatrix | None) -> Group:
-        """`markers` are these lines' genotypes, on the model's panel."""
+        """Prepare the named lines for the kernels. `markers` are their genotypes, on the model's panel."""
         places = self.tested.names.get_indexer(names)
         if markers is self.markers and (places >= 0).all():
             return self.tested.at(places)
@@ -94,20 +95,20 @@ class Kinship:
         return Group(names, is_genotyped, calls, regressions)
 
     def additive_part(self, weights: Weights) -> dict[str, float]:
-        """The kernels of what parents pass on. The Gaussian kernel holds an additive term, the first of its series."""
-        passed_on = {name: weights[name] for name in (ADDITIVE, PEDIGREE) if name in weights}
+        """Return the weights of the additive kernels, with the linear term of the Gaussian kernel's series."""
+        additive = {name: weights[name] for name in (ADDITIVE, PEDIGREE) if name in weights}
         if self.markers and GAUSSIAN in weights:
             per_product = 2 * BANDWIDTH / self.markers.panel.mean_squared_distance
             first_term = float(weights[GAUSSIAN] * np.exp(-BANDWIDTH) * per_product * self.markers.scale)
-            passed_on[ADDITIVE] = passed_on.get(ADDITIVE, 0) + first_term
-        return passed_on
+            additive[ADDITIVE] = additive.get(ADDITIVE, 0) + first_term
+        return additive
 
     def between(self, lines: Group, others: Group, *weightings: Weights) -> list[np.ndarray]:
-        """A new matrix, lines × others, for each weighted sum of the kernels."""
+        """Return a new matrix, lines × others, for each weighted sum of the kernels."""
         dtype = precision_for(len(self.tested))
         if lines.calls and others.calls and lines.is_genotyped.all() and others.is_genotyped.all():
             sums: list[np.ndarray] = [
-                own.astype(dtype, copy=False) for own in self._by_markers(lines.calls, others.calls, weightings)
+                part.astype(dtype, copy=False) for part in self._by_markers(lines.calls, others.calls, weightings)
             ]
         else:
             sums = [np.zeros((len(lines), len(others)), dtype) for _ in weightings]
@@ -118,14 +119,14 @@ class Kinship:
         if any(PEDIGREE in weights for weights in weightings):
             by_pedigree = self._by_pedigree(lines.names, others.names)
         for total, weights in zip(sums, weightings, strict=True):
-            total[rows, columns] += weights.get(OWN, 0)
+            total[rows, columns] += weights.get(LINE_EFFECT, 0)
             if by_pedigree is not None:
                 total += weights.get(PEDIGREE, 0) * by_pedigree
         return sums
 
     def variances(self, lines: Group, weights: Weights) -> np.ndarray:
-        """The diagonal of one weighted sum."""
-        variances = np.full(len(lines), weights.get(OWN, 0.0))
+        """Return the diagonal of one weighted sum of the kernels."""
+        variances = np.full(len(lines), weights.get(LINE_EFFECT, 0.0))
         if self.ancestry:
             variances += weights.get(PEDIGREE, 0) * self.ancestry.diagonal(_as_lines(lines.names))
         if self.markers and lines.calls:
@@ -143,7 +144,7 @@ class Kinship:
         return variances
 
     def marker_effects(self, coefficients: np.ndarray, weights: Weights) -> np.ndarray:
-        """From the tested lines' Z'Py. Lines without markers speak through the anchors."""
+        """Back-solve marker effects as Z'Py. Lines without markers contribute through the anchors."""
         assert self.markers is not None
         tested = self.tested
         totals = np.zeros(len(self.markers.columns))
@@ -154,6 +155,7 @@ class Kinship:
         return totals * self.additive_part(weights).get(ADDITIVE, 0) / self.markers.scale
 
     def _by_markers(self, lines: Calls, others: Calls, weightings: Sequence[Weights]) -> list[np.ndarray]:
+        """Return each weighted sum of the additive and Gaussian kernels, between genotyped lines."""
         assert self.markers is not None
         products = lines.products(others)
         rows, columns = _same_lines(lines.rows.lines, others.rows.lines)
@@ -173,7 +175,7 @@ class Kinship:
     def _fill_by_markers(
         self, sums: list[np.ndarray], lines: Group, others: Group, weightings: Sequence[Weights]
     ) -> None:
-        """For groups of which some lines lack markers."""
+        """Write the marker kernels into `sums`, for groups in which some lines lack markers."""
         rows = lines.is_genotyped
         columns = others.is_genotyped
         if lines.calls and others.calls:
@@ -197,7 +199,7 @@ class Kinship:
             total[np.ix_(~rows, ~columns)] = part + self._rest_weight(weights) * rest
 
     def _rest_weight(self, weights: Weights) -> float:
-        """What gives a line without markers or relatives the variance that genotyped lines have."""
+        """Return the weight that gives a line without markers or relatives the variance of a genotyped line."""
         assert self.markers is not None
         additive = self.markers.panel.variances.sum() / self.markers.scale
         variance = weights.get(ADDITIVE, 0) * additive + weights.get(GAUSSIAN, 0) * (1 - np.exp(-BANDWIDTH))

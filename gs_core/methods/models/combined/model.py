@@ -11,7 +11,7 @@ from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MarkerMatrix
 from gs_core.methods.mixed.series.noise import LineMeans
 from gs_core.methods.mixed.threads import threads_for
-from gs_core.methods.models.combined.kinship import OWN, Kinship
+from gs_core.methods.models.combined.kinship import LINE_EFFECT, Kinship
 from gs_core.methods.models.combined.records import Series, series_of, unlinked_lines
 from gs_core.methods.models.combined.shared_errors import error_factors
 from gs_core.methods.models.combined.solution import LINES_AT_ONCE, Part, Solution
@@ -39,19 +39,25 @@ class Combined(Model):
         kinship = Kinship(series.lines, inputs, uses_relatives=self.uses_relatives)
         context.progress(0.1)
         with threads_for(0):
-            found = estimate(series, kinship, inputs.families)
+            estimated = estimate(series, kinship, inputs.families)
         context.progress(0.6)
-        self.inputs, self.solution = inputs, Solution(kinship, found.genetic, found.means)
+        self.inputs = inputs
+        self.solution = Solution(kinship, estimated.genetic, estimated.means)
         # The trait's unit in one unit of the cells, in the average trial.
-        self.unit = series.unit * float(found.noise.scales.mean())
-        self.knows_errors, self.has_variance = found.knows_errors, sum(found.genetic.values()) > LEAST_GENETIC
+        self.unit = series.unit * float(estimated.noise.scales.mean())
+        self.knows_errors = estimated.knows_errors
+        self.has_variance = sum(estimated.genetic.values()) > LEAST_GENETIC
         self.unlinked = unlinked_lines(series, kinship.is_related)
-        self.trials = self._trial_table(series, found)
-        self.report = self._report(found)
+        self.trials = self._trial_table(series, estimated)
+        self.report = self._report(estimated)
 
-    def _trial_table(self, series: Series, found: Estimate) -> pd.DataFrame:
-        """`mean` is what the average tested line would have given in a trial, and `weight` is beside the median's."""
-        cells, noise = series.cells, found.noise
+    def _trial_table(self, series: Series, estimated: Estimate) -> pd.DataFrame:
+        """Tabulate each trial's size, mean, scale, error SD and weight.
+
+        `mean` is what the average tested line would have given there, and `weight` is relative to the median trial's.
+        """
+        cells = series.cells
+        noise = estimated.noise
         scales = series.unit * noise.scales
         errors = np.bincount(cells.trial, noise.of_cells(cells)) / cells.lines_in_trial
         weights = 1 / (errors * scales)
@@ -60,54 +66,64 @@ class Combined(Model):
             "lines": cells.lines_in_trial,
             "mean": series.trial_means + scales * (self.solution.posterior.trial_effects + self.solution.whole.mean),
             "scale": scales / self.unit,
-            "error_sd": scales * np.sqrt(errors) if found.knows_errors else np.nan,
+            "error_sd": scales * np.sqrt(errors) if estimated.knows_errors else np.nan,
             "weight": weights / np.median(weights),
         }
         return pd.DataFrame(table)
 
-    def _report(self, found: Estimate) -> FitReport:
+    def _report(self, estimated: Estimate) -> FitReport:
         notes = []
         if not self.has_variance:
             notes.append(Message("model.lines_do_not_differ"))
-        elif not found.knows_errors:
+        elif not estimated.knows_errors:
             notes.append(Message("model.errors_unknown"))
         elif len(self.unlinked):
             notes.append(Message("model.unlinked_trials", count=len(self.unlinked)))
-        if not found.converged:
+        if not estimated.converged:
             notes.append(Message("model.not_converged"))
-        if len(light := self.trials.loc[self.trials["weight"] < LIGHT_TRIAL, "environment"]):
+        light = self.trials.loc[self.trials["weight"] < LIGHT_TRIAL, "environment"]
+        if len(light):
             notes.append(Message("model.noisy_trials", trials=light))
-        variances = {term: variance * self.unit**2 for term, variance in found.terms.items()}
-        return FitReport(float(self.trials["mean"].mean()), variances, tuple(notes), {"converged": found.converged})
+        variances = {term: variance * self.unit**2 for term, variance in estimated.terms.items()}
+        return FitReport(float(self.trials["mean"].mean()), variances, tuple(notes), {"converged": estimated.converged})
 
     def line_values(self) -> pd.DataFrame:
-        """By tested line: the `value` of its records, free of the trials' effects and not shrunk, and their `error`
-        variance. `variance_beyond_relatives` adds the variance of the line's own effect to that."""
-        means, solution = self.solution.means, self.solution
+        """Return each tested line's unshrunk `value`, free of the trials' effects, and its `error` variance.
+
+        `variance_beyond_relatives` adds the variance of the line's independent genetic effect to the error's.
+        """
+        means = self.solution.means
+        solution = self.solution
         deviations = means.values - means.shares @ solution.posterior.trial_effects - solution.whole.mean
         errors = self.unit**2 / means.precisions
-        own = self.unit**2 * solution.genetic.get(OWN, 0)
+        line_variance = self.unit**2 * solution.genetic.get(LINE_EFFECT, 0)
         table = {
             "value": self.report.mean + self.unit * deviations,
             "error": errors,
-            "variance_beyond_relatives": errors + own,
+            "variance_beyond_relatives": errors + line_variance,
         }
         return pd.DataFrame(table, solution.kinship.tested.names.rename("line"))
 
     def _markers(self, inputs: Inputs) -> MarkerMatrix | None:
-        own = self.solution.kinship.markers
-        return inputs.markers_on(own.panel) if own and inputs.genotypes else None
+        """Return the inputs' genotypes on the model's panel, if both have markers."""
+        trained = self.solution.kinship.markers
+        return inputs.markers_on(trained.panel) if trained and inputs.genotypes else None
+
+    def _in_trait_unit(self, effects: np.ndarray) -> np.ndarray:
+        """Convert genetic effects from the scale of the cells. They are zero if the lines do not differ."""
+        scale = self.unit if self.has_variance else 0.0
+        return scale * effects
 
     def _estimates(self, part: Part, lines: pd.Index, inputs: Inputs, *, with_errors: bool) -> pd.DataFrame:
-        """By line: value, and if wanted and known, error_variance and reliability."""
+        """Return the `value` by line and, if they are wanted and known, its `error_variance` and `reliability`."""
         tables = []
         for group in self.solution.groups(lines, self._markers(inputs)):
             deviations = part.deviations(group)
-            table = pd.DataFrame({"value": self.unit * part.values(deviations) * self.has_variance}, group.names)
+            table = pd.DataFrame({"value": self._in_trait_unit(part.values(deviations))}, group.names)
             if with_errors and self._gives_errors:
                 explained = part.explained(deviations).variances().clip(0, deviations.variances)
                 table["error_variance"] = self.unit**2 * (deviations.variances - explained)
-                table["reliability"] = self._share(explained, deviations.variances)
+                table["reliability"] = self._reliability(explained, deviations.variances)
                 table.loc[group.names.intersection(self.unlinked), ["error_variance", "reliability"]] = np.nan
             tables.append(table)
         return pd.concat(tables).loc[lines]
@@ -116,8 +132,8 @@ class Combined(Model):
     def _gives_errors(self) -> bool:
         return self.knows_errors and self.has_variance
 
-    def _share(self, explained: np.ndarray, variances: np.ndarray) -> np.ndarray:
-        """Absent where there is no variance to explain, as among identical siblings."""
+    def _reliability(self, explained: np.ndarray, variances: np.ndarray) -> np.ndarray:
+        """Return the explained share of each variance, or NaN where there is none, as among identical siblings."""
         least = 1e-5 * sum(self.solution.genetic.values())
         return np.clip(explained / np.where(variances > least, variances, np.nan), 0, 1)
 
@@ -150,12 +166,17 @@ class Combined(Model):
             return None
         # Whole families share a batch, because each batch costs a pass over the tested lines' markers.
         batches = families.map(families.groupby(families).size().cumsum() // LINES_AT_ONCE)
-        return pd.concat([self._within(batch, self._markers(inputs)) for _, batch in families.groupby(batches)])
+        return pd.concat(
+            [self._reliability_within(batch, self._markers(inputs)) for _, batch in families.groupby(batches)]
+        )
 
-    def _within(self, families: pd.Series, markers: MarkerMatrix | None) -> pd.Series:
-        solution, group = self.solution, self.solution.kinship.group(families.index, markers)
+    def _reliability_within(self, families: pd.Series, markers: MarkerMatrix | None) -> pd.Series:
+        """Return the reliability of each line's deviation from its family's mean, for a batch of whole families."""
+        solution = self.solution
+        group = self.solution.kinship.group(families.index, markers)
         targets = solution.whole.deviations(group).targets
-        variances, family_rows = targets.with_own_line.copy(), np.empty_like(targets.with_basis)
+        variances = targets.with_own_line.copy()
+        family_rows = np.empty_like(targets.with_basis)
         for members in families.groupby(families).indices.values():
             siblings = group.at(members[spread_over(len(members), LINES_AT_ONCE)])
             (among,) = solution.kinship.between(group.at(members), siblings, solution.genetic)
@@ -164,7 +185,7 @@ class Combined(Model):
             family_rows[members] = targets.with_basis[members].mean(axis=0)
         with threads_for(len(solution.basis)):
             explained = solution.posterior.explained(targets, family_rows).variances()
-        return pd.Series(self._share(explained, variances), families.index)
+        return pd.Series(self._reliability(explained, variances), families.index)
 
     def error_factors(self, lines: pd.Index, inputs: Inputs) -> pd.DataFrame | None:
         if not self._gives_errors:
@@ -172,18 +193,20 @@ class Combined(Model):
         return self.unit * error_factors(self.solution, lines, self._markers(inputs))
 
     def marker_effects(self) -> pd.DataFrame | None:
-        solution, kinship = self.solution, self.solution.kinship
+        solution = self.solution
+        kinship = self.solution.kinship
         if kinship.markers is None:
             return None
         effects = kinship.marker_effects(solution.posterior.coefficients, solution.genetic)
-        return effects_table(kinship.markers.panel, self.unit * effects * self.has_variance)
+        return effects_table(kinship.markers.panel, self._in_trait_unit(effects))
 
     def tables(self) -> dict[str, pd.DataFrame]:
         return {"trial_weights": self.trials} if len(self.trials) > 1 else {}
 
     def state(self) -> State:
-        """The lines' means and the variances, which are far smaller than the equations' factor."""
-        solution, kinship = self.solution, self.solution.kinship
+        """Save the lines' means and the variances, which are far smaller than the factorised equations."""
+        solution = self.solution
+        kinship = self.solution.kinship
         facts = {
             "tested": list(kinship.tested.names),
             "genetic": dict(solution.genetic),
@@ -197,15 +220,19 @@ class Combined(Model):
         return State(facts, arrays) | inputs_state(self.inputs, kinship.tested.names.union(kinship.anchor_names))
 
     def restore(self, state: State) -> None:
-        facts, self.inputs = state.facts, restore_inputs(state)
+        facts = state.facts
+        self.inputs = restore_inputs(state)
         kinship = Kinship(pd.Index(facts["tested"]), self.inputs, uses_relatives=self.uses_relatives)
         self.solution = Solution(kinship, facts["genetic"], LineMeans(**state.arrays_under("means/")))
-        self.unit, self.knows_errors, self.has_variance = facts["unit"], facts["knows_errors"], facts["has_variance"]
-        self.unlinked, self.trials = pd.Index(facts["unlinked"], dtype=str), pd.DataFrame()
+        self.unit = facts["unit"]
+        self.knows_errors = facts["knows_errors"]
+        self.has_variance = facts["has_variance"]
+        self.unlinked = pd.Index(facts["unlinked"], dtype=str)
+        self.trials = pd.DataFrame()
         self.report = FitReport.from_facts(facts["report"])
 
 
 class PhenotypesAlone(Combined):
-    """The same treatment of the trials, with every line unrelated to the others."""
+    """Combined BLUP with every line unrelated to the others."""
 
     uses_relatives = False

@@ -16,7 +16,7 @@ MOST_OUTSIDE = 0.1
 
 @dataclass(frozen=True, eq=False)
 class Series:
-    """The `cells` hold deviations from the `trial_means`, divided by `unit`, the SD in a typical trial."""
+    """One trait's trials. The `cells` hold deviations from the `trial_means`, divided by `unit`, a typical SD."""
 
     cells: Cells
     lines: pd.Index
@@ -26,7 +26,7 @@ class Series:
 
 
 def series_of(records: pd.DataFrame, environments: Environments) -> Series:
-    """`records` are plain values, or else BLUEs, which come with their `plots` and `error_variance`."""
+    """Build the series from plain values, or from BLUEs, which come with their `plots` and `error_variance`."""
     line, lines = pd.factorize(records["line"], sort=True)
     trial, trials = pd.factorize(records["environment"], sort=True)
     check_environments(len(trials))
@@ -53,7 +53,7 @@ def series_of(records: pd.DataFrame, environments: Environments) -> Series:
 
 
 def unlinked_lines(series: Series, is_related: np.ndarray) -> pd.Index:
-    """The lines whose level beside the others is not measured: all, unless one linked group holds nearly all.
+    """Return the lines that cannot be compared with the others: all, unless one linked group holds nearly all.
 
     Trials are linked by a line that they share, or by each having lines that are `is_related` by markers or pedigree.
     """
@@ -67,8 +67,9 @@ def unlinked_lines(series: Series, is_related: np.ndarray) -> pd.Index:
 
 
 def _from_plain_records(records: pd.DataFrame) -> pd.DataFrame:
-    """The records of a line in a trial are its replicates."""
-    cell, weights = [records["line"], records["trial"]], records["weight"]
+    """Return each cell's mean, plots, and error sum of squares and degrees of freedom, from its replicates."""
+    cell = [records["line"], records["trial"]]
+    weights = records["weight"]
     plots = weights.groupby(cell).transform("sum")
     means = (weights * records["value"]).groupby(cell).transform("sum") / plots
     rows = pd.DataFrame({"value": means, "plots": plots, "squares": weights * (records["value"] - means) ** 2})
@@ -84,7 +85,7 @@ def _from_plain_records(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def _from_blues(blues: pd.DataFrame) -> pd.DataFrame:
-    """A BLUE is worth as many plots as its error variance shows, beside that of a plot in its trial."""
+    """Return a cell for each BLUE, with the effective number of plots that its error variance implies."""
     errors = blues["error_variance"].where(blues["error_variance"] > 0)
     plot_error = (errors * blues["plots"]).groupby(blues["trial"]).transform("mean")
     degrees = (blues["plots"] - 1).where(plot_error.notna(), 0)
@@ -95,7 +96,7 @@ def _from_blues(blues: pd.DataFrame) -> pd.DataFrame:
 
 
 def _codes(labels: pd.Series) -> np.ndarray:
-    """From 0. A trial without a label shares its code with no other."""
+    """Number the labels from 0. A trial without a label shares its code with no other."""
     codes, known = pd.factorize(labels, sort=True)
     codes[codes < 0] = len(known) + np.arange((codes < 0).sum())
     return codes

@@ -8,39 +8,44 @@ import pandas as pd
 from gs_core.methods.mixed.components import are_distinct
 from gs_core.methods.mixed.series.likelihood import Block
 from gs_core.methods.mixed.series.parameters import MOST_TRIALS
-from gs_core.methods.models.combined.kinship import OWN, Group, Kinship, Weights
+from gs_core.methods.models.combined.kinship import LINE_EFFECT, Group, Kinship, Weights
 from gs_core.methods.models.combined.records import Series
 
 # Up to the first number of lines, REML is exact. More are dealt into blocks, of which a sample is taken.
-EXACT_LINES, MOST_LINES = 1500, 10_000
+EXACT_LINES = 1500
+MOST_LINES = 10_000
 # The lines in a block, and the relatives that go into it together. Without repeated records, only the likeness of close
 # relatives shows what the markers miss, so more of them stay together.
-BLOCKS, BLOCKS_WITHOUT_REPEATS = (800, 20), (1500, 75)
+BLOCKS = (800, 20)
+BLOCKS_WITHOUT_REPEATS = (1500, 75)
 # Further bounds on that sample: pairs of cells of one line, and cells × trials.
-MOST_PAIRS, MOST_CELLS_BY_TRIALS = 3_000_000, 10_000_000
+MOST_PAIRS = 3_000_000
+MOST_CELLS_BY_TRIALS = 10_000_000
 
 
 class Sample:
-    """`cells` are those of the sampled lines, block after block. `first_block` has the lines of one."""
+    """The lines for REML. `cells` holds their cells, block after block, and `first_block` the lines of one."""
 
     def __init__(self, series: Series, kinship: Kinship, families: pd.Series, *, has_repeats: bool) -> None:
-        places = _dealt(series, families, *(BLOCKS if has_repeats else BLOCKS_WITHOUT_REPEATS))
+        block_lines, run_of_relatives = BLOCKS if has_repeats else BLOCKS_WITHOUT_REPEATS
+        places = _deal_into_blocks(series, families, block_lines, run_of_relatives)
         self.cells = series.cells.of_lines(np.concatenate(places))
         self.is_exact = len(places) == 1 and len(places[0]) == series.cells.n_lines
         self.first_block = kinship.tested.at(places[0])
-        self._kernels = [_kernels_among(kinship.tested.at(own), kinship) for own in places]
+        self._kernels = [_kernels_among(kinship.tested.at(block), kinship) for block in places]
 
     def distinct_kernels(self) -> list[str]:
-        """Those that relate some lines more than others, and otherwise than the kernels before them do."""
-        names = [name for name in self._kernels[0] if name != OWN]
-        found = np.any([are_distinct([block[name] for name in names]) for block in self._kernels], axis=0)
-        return [name for name, is_distinct in zip(names, found, strict=True) if is_distinct]
+        """Name the kernels that relate some lines more than others, and do not repeat an earlier kernel."""
+        names = [name for name in self._kernels[0] if name != LINE_EFFECT]
+        distinct = np.any([are_distinct([block[name] for name in names]) for block in self._kernels], axis=0)
+        return [name for name, is_distinct in zip(names, distinct, strict=True) if is_distinct]
 
     def blocks(self, names: list[str]) -> list[Block]:
+        """Return the blocks with the named kernels."""
         return [Block(lines, {name: among[name] for name in names}) for lines, among in self._by_block()]
 
     def summed_blocks(self, name: str, weights: Weights) -> list[Block]:
-        """With one kernel of that name, which is a weighted sum of the kernels."""
+        """Return the blocks with a single kernel called `name`, which is a weighted sum of the kernels."""
         return [
             Block(lines, {name: sum(weight * among[part] for part, weight in weights.items())})  # type: ignore[dict-item]
             for lines, among in self._by_block()
@@ -49,12 +54,12 @@ class Sample:
     def _by_block(self) -> Iterator[tuple[slice, dict[str, np.ndarray]]]:
         start = 0
         for among in self._kernels:
-            yield slice(start, start + len(among[OWN])), among
-            start += len(among[OWN])
+            yield slice(start, start + len(among[LINE_EFFECT])), among
+            start += len(among[LINE_EFFECT])
 
 
-def _dealt(series: Series, families: pd.Series, block_lines: int, run_of_relatives: int) -> list[np.ndarray]:
-    """The places of the lines in each block.
+def _deal_into_blocks(series: Series, families: pd.Series, block_lines: int, run_of_relatives: int) -> list[np.ndarray]:
+    """Deal the lines, or a sample of them, into blocks, and return the positions of each block's lines.
 
     Lines are dealt in runs of one family, or of similar names. A block then compares both siblings and many families,
     as the whole data do. Blocks of a few whole families would miss what the markers explain across families.
@@ -82,6 +87,6 @@ def _dealt(series: Series, families: pd.Series, block_lines: int, run_of_relativ
 
 
 def _kernels_among(group: Group, kinship: Kinship) -> dict[str, np.ndarray]:
-    names = [*kinship.kernel_names, OWN]
+    names = [*kinship.kernel_names, LINE_EFFECT]
     matrices = kinship.between(group, group, *({name: 1.0} for name in names))
     return {name: matrix.astype(float, copy=False) for name, matrix in zip(names, matrices, strict=True)}

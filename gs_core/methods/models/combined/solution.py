@@ -14,7 +14,8 @@ from gs_core.methods.mixed.threads import threads_for
 from gs_core.methods.models.combined.kinship import Group, Kinship, Weights
 
 # Beyond the first number of tested lines, they are related through a sample of the second.
-MOST_EXACT_LINES, BASIS_LINES = 25_000, 6000
+MOST_EXACT_LINES = 25_000
+BASIS_LINES = 6000
 LINES_AT_ONCE = 2000
 
 
@@ -29,14 +30,17 @@ class Deviations:
 
 
 class Part:
-    """A weighted sum of the kernels that is predicted: the whole genetic value, or what parents pass on."""
+    """A weighted sum of the kernels that is predicted: the whole genetic value, or the breeding value."""
 
     def __init__(self, solution: "Solution", weights: Weights, mean_row: np.ndarray) -> None:
         """`mean_row` has the covariances of the basis's mean with each basis line."""
-        self.solution, self.weights, self.mean_row = solution, weights, mean_row
+        self.solution = solution
+        self.weights = weights
+        self.mean_row = mean_row
         self.mean = float(solution.posterior.values(Targets(mean_row[None], np.zeros(1), np.array([-1])))[0])
 
     def deviations(self, group: Group) -> Deviations:
+        """Return the prior covariances of these lines' deviations from the mean of the basis."""
         solution = self.solution
         (with_basis,) = solution.kinship.between(group, solution.basis, self.weights)
         variances = solution.kinship.variances(group, self.weights)
@@ -45,21 +49,27 @@ class Part:
         return Deviations(group, targets, with_mean, variances - 2 * with_mean + self.mean_row.mean())
 
     def values(self, lines: Deviations) -> np.ndarray:
+        """Return the BLUPs of the deviations."""
         return self.solution.posterior.values(lines.targets) - self.mean
 
     def explained(self, lines: Deviations) -> Explained:
+        """Return the part of the deviations' covariance that the records explain."""
         with threads_for(len(self.mean_row)):
             return self.solution.posterior.explained(lines.targets, self.mean_row)
 
     def covariances(self, lines: Deviations, others: Deviations) -> np.ndarray:
-        """Before any record is seen."""
+        """Return the prior covariances between two sets of deviations."""
         (covariances,) = self.solution.kinship.between(lines.group, others.group, self.weights)
         return covariances - lines.with_mean[:, None] - others.with_mean + self.mean_row.mean()
 
 
 class Solution:
+    """The solved mixed model. Its `basis` is the tested lines or, if they are too many, a sample of them."""
+
     def __init__(self, kinship: Kinship, genetic: Weights, means: LineMeans) -> None:
-        self.kinship, self.genetic, self.means = kinship, genetic, means
+        self.kinship = kinship
+        self.genetic = genetic
+        self.means = means
         tested = kinship.tested
         is_exact = len(tested) <= MOST_EXACT_LINES
         places = spread_over(len(tested), len(tested) if is_exact else BASIS_LINES)
@@ -68,8 +78,8 @@ class Solution:
         with_basis: np.ndarray = np.empty((len(tested), len(places)), precision_for(len(tested)))
         additive_row = np.zeros(len(places))
         for rows in _batches(len(tested)):
-            with_basis[rows], passed_on = kinship.between(tested.at(rows), self.basis, genetic, additive)
-            additive_row += np.einsum("ij,i->j", passed_on, np.isin(rows, places) / len(places))
+            with_basis[rows], additive_covariances = kinship.between(tested.at(rows), self.basis, genetic, additive)
+            additive_row += np.einsum("ij,i->j", additive_covariances, np.isin(rows, places) / len(places))
         whole_row = np.einsum("ij,i->j", with_basis, np.isin(np.arange(len(tested)), places) / len(places))
         self.posterior: Posterior
         with threads_for(len(places)):
@@ -77,14 +87,15 @@ class Solution:
                 self.posterior = ExactPosterior(with_basis, means)
             else:
                 self.posterior = SampledPosterior(with_basis, places, kinship.variances(tested, genetic), means)
-        self.whole, self.additive = Part(self, genetic, whole_row), Part(self, additive, additive_row)
+        self.whole = Part(self, genetic, whole_row)
+        self.additive = Part(self, additive, additive_row)
 
     def groups(self, names: pd.Index, markers: MarkerMatrix | None) -> Iterator[Group]:
-        """In batches. Tested lines come apart from the others, since the products of their markers are at hand."""
+        """Yield the lines in batches. Tested lines come apart from the others, as their marker products are known."""
         is_tested = self.kinship.tested.names.get_indexer(names) >= 0
-        for alike in (names[is_tested], names[~is_tested]):
-            for places in _batches(len(alike)):
-                yield self.kinship.group(alike[places], markers)
+        for subset in (names[is_tested], names[~is_tested]):
+            for places in _batches(len(subset)):
+                yield self.kinship.group(subset[places], markers)
 
 
 def _batches(n_lines: int) -> list[np.ndarray]:

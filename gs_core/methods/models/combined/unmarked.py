@@ -10,19 +10,25 @@ from scipy.optimize import minimize_scalar
 
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MarkerRows
-from gs_core.methods.models.combined.kinship import ADDITIVE, BANDWIDTH, GAUSSIAN, OWN
+from gs_core.methods.models.combined.kinship import ADDITIVE, BANDWIDTH, GAUSSIAN, LINE_EFFECT
 
-MOST_LINES, MOST_LEFT_OUT, ONE_IN = 800, 200, 10
+MOST_LINES = 800
+MOST_LEFT_OUT = 200
+ONE_IN = 10
 # The Gaussian kernel's shares of the two kernels' variance that are tried.
 GAUSSIAN_SHARES = (0.0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9)
 # Bounds on the own effect's variance, beside the kernels'.
-LEAST_OWN, MOST_OWN = 1e-4, 100.0
+LEAST_LINE_VARIANCE = 1e-4
+MOST_LINE_VARIANCE = 100.0
 # Markers that leave more than this share of a gene to the own effect are not linked, and say nothing of other genes.
 UNLINKED = 0.7
 
 
 def variances_of_a_gene(tested: MarkerRows) -> dict[str, float] | None:
-    """Of the additive kernel, the Gaussian and the lines' own effects, in proportion. None if markers cannot tell."""
+    """Split an unmarked gene's variance among the additive kernel, the Gaussian and independent line effects.
+
+    The variances are in proportion only. The result is None if the markers cannot tell.
+    """
     if min(len(tested), tested.n_markers) < 2 * ONE_IN:
         return None
     lines = tested.matrix.select(tested.lines[spread_over(len(tested), MOST_LINES)])
@@ -35,15 +41,21 @@ def variances_of_a_gene(tested: MarkerRows) -> dict[str, float] | None:
     if not genes.any() or min(sizes) < 1e-9:
         return None
 
-    least_deviance, best_share, best_own = np.inf, 0.0, 0.0
+    least_deviance = np.inf
+    best_share = 0.0
+    best_line_variance = 0.0
     for share in GAUSSIAN_SHARES:
-        deviance, own = _fit_own_effect((1 - share) * additive / sizes[0] + share * gaussian / sizes[1], genes)
+        deviance, line_variance = _fit_line_effect(
+            (1 - share) * additive / sizes[0] + share * gaussian / sizes[1], genes
+        )
         if deviance > least_deviance:
             break
-        least_deviance, best_share, best_own = deviance, share, own
-    if best_own / (1 + best_own) > UNLINKED:
+        least_deviance = deviance
+        best_share = share
+        best_line_variance = line_variance
+    if best_line_variance / (1 + best_line_variance) > UNLINKED:
         return None
-    return {ADDITIVE: (1 - best_share) / sizes[0], GAUSSIAN: best_share / sizes[1], OWN: best_own}
+    return {ADDITIVE: (1 - best_share) / sizes[0], GAUSSIAN: best_share / sizes[1], LINE_EFFECT: best_line_variance}
 
 
 def _kernels_without(lines: MarkerRows, left_out: np.ndarray, genes: np.ndarray) -> list[np.ndarray]:
@@ -56,16 +68,17 @@ def _kernels_without(lines: MarkerRows, left_out: np.ndarray, genes: np.ndarray)
     return [K - K.mean(axis=0) - K.mean(axis=1)[:, None] + K.mean() for K in kernels]
 
 
-def _fit_own_effect(K: np.ndarray, genes: np.ndarray) -> tuple[float, float]:
+def _fit_line_effect(K: np.ndarray, genes: np.ndarray) -> tuple[float, float]:
     """The least deviance of the genes under K plus an own effect, and that effect's variance."""
-    sizes, axes = np.linalg.eigh(K + 1)
+    sizes, eigenvectors = np.linalg.eigh(K + 1)
     # The mean, which adding 1 gave an axis of its own, is no part of the genes' variance.
-    is_contrast = np.abs(axes.sum(axis=0)) < np.sqrt(len(K)) / 2
-    sizes, squares = sizes[is_contrast].clip(0), ((axes.T @ genes) ** 2).sum(axis=1)[is_contrast]
+    is_contrast = np.abs(eigenvectors.sum(axis=0)) < np.sqrt(len(K)) / 2
+    sizes = sizes[is_contrast].clip(0)
+    squares = ((eigenvectors.T @ genes) ** 2).sum(axis=1)[is_contrast]
 
     def deviance(log_variance: float) -> float:
         variances = sizes + np.exp(log_variance)
         return float(np.log(variances).sum() + len(sizes) * np.log(squares @ (1 / variances)))
 
-    found = minimize_scalar(deviance, bounds=np.log([LEAST_OWN, MOST_OWN]))
-    return float(found.fun), float(np.exp(found.x))
+    optimum = minimize_scalar(deviance, bounds=np.log([LEAST_LINE_VARIANCE, MOST_LINE_VARIANCE]))
+    return float(optimum.fun), float(np.exp(optimum.x))

@@ -65,7 +65,8 @@ class KernelModel(Model):
         self.report = FitReport(float(fit.fixed[0]), variances, tuple(notes), {"converged": fit.ratio.converged})
 
     def _solution(self, ratio: Ratio | None) -> KernelFit | MarkerFit:
-        if (n_lines := len(self.training)) > MAX_TRAINING_LINES:
+        n_lines = len(self.training)
+        if n_lines > MAX_TRAINING_LINES:
             raise InputError(Message("model.too_many_lines", n_lines=n_lines, most=MAX_TRAINING_LINES))
         K = self.kernel(self.training, self.training)
         self.mean_row = K.mean(axis=0, dtype=float)

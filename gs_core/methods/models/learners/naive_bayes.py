@@ -13,10 +13,15 @@ from gs_core.methods.models.learners.base import Learner, dense
 
 
 def information_gain(calls: np.ndarray, classes: np.ndarray) -> np.ndarray:
-    """By marker, in nats. scikit-learn's own takes one marker at a time, which is far slower."""
+    """Return each marker's mutual information with the classes, in nats.
+
+    scikit-learn's function takes one marker at a time, which is far slower.
+    """
     members = np.eye(classes.max() + 1, dtype=np.float32)[classes]
     joint = np.array([members.T @ (calls == dose) for dose in range(calls.max() + 1)], float) / len(classes)
-    return entr(joint.sum(axis=0)).sum(axis=0) + entr(joint.sum(axis=1)).sum(axis=0) - entr(joint).sum(axis=(0, 1))
+    class_entropy = entr(joint.sum(axis=0)).sum(axis=0)
+    marker_entropy = entr(joint.sum(axis=1)).sum(axis=0)
+    return class_entropy + marker_entropy - entr(joint).sum(axis=(0, 1))
 
 
 class NaiveBayes(Learner):

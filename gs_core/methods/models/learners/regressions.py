@@ -15,15 +15,20 @@ from gs_core.methods.models.contract import FitReport
 from gs_core.methods.models.learners.base import Learner, dense, inner_folds
 from gs_core.methods.models.linear import Linear
 
-PENALTIES, MOST_COMPONENTS = 15, 20
+PENALTIES = 15
+MOST_COMPONENTS = 20
+INVERSE_PENALTIES = (0.3, 1.0, 3.0, 10.0, 30.0)
 
 
 class ElasticNet(Linear):
+    """The elastic net, with its penalty tuned on inner folds. A `lasso_share` of 1 gives the lasso."""
+
     def __init__(self, *, lasso_share: float = 1.0) -> None:
         self.lasso_share = lasso_share
 
     def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
-        mean, sd = values.mean(), values.std()
+        mean = values.mean()
+        sd = values.std()
         path = {"l1_ratio": self.lasso_share, "alphas": PENALTIES, "eps": 0.02, "tol": 1e-3, "precompute": False}
         # The weakest penalties need not converge: they are never the best.
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
@@ -34,21 +39,25 @@ class ElasticNet(Linear):
 
 
 class PLS(Linear):
-    """It takes no weights."""
+    """Partial least squares, with the number of components tuned on inner folds. It takes no weights."""
 
     def estimate(self, lines: MarkerRows, values: np.ndarray, weights: np.ndarray, context: Context) -> None:
-        X, errors = dense(lines), np.zeros(max(1, min(MOST_COMPONENTS, len(lines) // 3, lines.n_markers)))
+        X = dense(lines)
+        errors = np.zeros(max(1, min(MOST_COMPONENTS, len(lines) // 3, lines.n_markers)))
         with warnings.catch_warnings(action="ignore"):
             for training, tested in inner_folds(context.seed).split(X):
                 fit = PLSRegression(len(errors), scale=False).fit(X[training], values[training])
                 predicted = values[training].mean() + np.cumsum(fit.transform(X[tested]) * fit.y_loadings_, axis=1)
                 errors += ((values[tested, None] - predicted) ** 2).sum(axis=0)
             fit = PLSRegression(int(np.nanargmin(errors)) + 1, scale=False).fit(X, values)
-        self.effects, mean = fit.coef_.ravel().astype(float), fit.predict(np.zeros_like(X[:1])).item()
+        self.effects = fit.coef_.ravel().astype(float)
+        mean = fit.predict(np.zeros_like(X[:1])).item()
         self.report = FitReport(float(mean), details={"tuned": {"components": fit.n_components}})
 
 
 class Logistic(Learner):
+    """Logistic regression with a ridge penalty that is tuned on inner folds."""
+
     def __init__(self) -> None:
         super().__init__(classify="yes")
 
@@ -57,13 +66,13 @@ class Logistic(Learner):
 
     def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
         def loss(strength: float) -> float:
-            found = cross_val_predict(
+            probabilities = cross_val_predict(
                 LogisticRegression(C=strength), X, y, cv=inner_folds(self.seed), method="predict_proba"
             )
-            return -np.log(found[np.arange(len(y)), y] + 1e-9).mean()
+            return -np.log(probabilities[np.arange(len(y)), y] + 1e-9).mean()
 
         if "C" not in self.learned:
             # A rare class may be absent from a fold, or alone in it.
             with warnings.catch_warnings(action="ignore"):
-                self.learned["C"] = min((0.3, 1.0, 3.0, 10.0, 30.0), key=loss) if np.bincount(y).min() > 3 else 1.0
+                self.learned["C"] = min(INVERSE_PENALTIES, key=loss) if np.bincount(y).min() > 3 else 1.0
         return LogisticRegression(C=self.learned["C"], max_iter=500).fit(X, y, weights)

@@ -1,4 +1,4 @@
-"""Learners that see a line through its likeness to the training lines."""
+"""Learners that see a line through its similarity to the training lines."""
 
 import warnings
 from typing import Any
@@ -19,15 +19,18 @@ from gs_core.methods.genetics.matrix import MarkerRows
 from gs_core.methods.models.kernel.kernels import gaussian
 from gs_core.methods.models.learners.base import INNER_FOLDS, Learner, inner_folds
 
-LINES_FOR_TUNING, EPSILON, SELF_TRAINED_WEIGHT = 1500, 0.2, 0.25
+LINES_FOR_TUNING = 1500
+EPSILON = 0.2
+SELF_TRAINED_WEIGHT = 0.25
 MOST_SELF_TRAINED = 2.5
 COSTS = (0.03, 0.1, 0.3, 1.0, 3.0)
+CLASSIFIER_COSTS = (0.3, 1.0, 3.0)
 
 
 class SupportVectors(Learner):
-    """Its cost C is tuned."""
+    """A support vector machine on a linear, polynomial or Gaussian kernel. Its cost C is tuned."""
 
-    def likeness(self, lines: MarkerRows, others: MarkerRows) -> np.ndarray:
+    def similarity(self, lines: MarkerRows, others: MarkerRows) -> np.ndarray:
         products = lines.products(others).astype(float)
         if "bandwidth" in self.settings:
             return gaussian(products, lines, others, self.settings["bandwidth"])
@@ -35,25 +38,29 @@ class SupportVectors(Learner):
         return ((1 + products) / 2) ** self.settings["degree"] if "degree" in self.settings else products
 
     def features(self, lines: MarkerRows) -> np.ndarray:
-        return self.likeness(lines, self.training)
+        return self.similarity(lines, self.training)
 
     def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
-        if self.classify and np.bincount(y).min() < INNER_FOLDS:
+        if not self.classify:
+            regressor = SVR(kernel="precomputed", epsilon=EPSILON)
+            self._tune_cost(regressor, X, y, COSTS, inner_folds(self.seed), "neg_mean_squared_error")
+            return regressor.fit(X, y, weights)
+        if np.bincount(y).min() < INNER_FOLDS:
             raise InputError(Message("model.rare_class", fewest=INNER_FOLDS))
-        machine = SVC(kernel="precomputed") if self.classify else SVR(kernel="precomputed", epsilon=EPSILON)
-        folds = (
-            StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.seed)
-            if self.classify
-            else inner_folds(self.seed)
-        )
+        classifier = SVC(kernel="precomputed")
+        folds = StratifiedKFold(INNER_FOLDS, shuffle=True, random_state=self.seed)
+        self._tune_cost(classifier, X, y, CLASSIFIER_COSTS, folds, "accuracy")
+        return CalibratedClassifierCV(classifier, cv=folds, ensemble=False).fit(X, y, weights)
+
+    def _tune_cost(
+        self, machine: SVC | SVR, X: np.ndarray, y: np.ndarray, costs: tuple[float, ...], folds: Any, scoring: str
+    ) -> None:
+        """Set the machine's C by a grid search on a sample of the lines, unless a saved model already has it."""
         if "C" not in self.learned:
-            rows, scoring = spread_over(len(y), LINES_FOR_TUNING), None if self.classify else "neg_mean_squared_error"
-            search = GridSearchCV(machine, {"C": COSTS[2 * self.classify :]}, scoring=scoring, cv=folds, refit=False)
+            rows = spread_over(len(y), LINES_FOR_TUNING)
+            search = GridSearchCV(machine, {"C": costs}, scoring=scoring, cv=folds, refit=False)
             self.learned |= search.fit(X[np.ix_(rows, rows)], y[rows]).best_params_
         machine.set_params(**self.learned)
-        return (CalibratedClassifierCV(machine, cv=folds, ensemble=False) if self.classify else machine).fit(
-            X, y, weights
-        )
 
 
 class SelfTraining(SupportVectors):
@@ -64,16 +71,20 @@ class SelfTraining(SupportVectors):
 
     def learn(self, context: Context) -> None:
         super().learn(context)
-        markers, labelled = self.inputs.markers, self.training.lines
+        markers = self.inputs.markers
+        labelled = self.training.lines
         others = markers.line_index.difference(labelled)
-        if len(others := others[spread_over(len(others), int(MOST_SELF_TRAINED * len(labelled)))]):
+        others = others[spread_over(len(others), int(MOST_SELF_TRAINED * len(labelled)))]
+        if len(others):
             guesses = self.estimator.predict(self.features(markers.select(others)))
-            y, weights = np.append(self.y, guesses), np.append(self.weights, np.full(len(others), SELF_TRAINED_WEIGHT))
+            y = np.append(self.y, guesses)
+            weights = np.append(self.weights, np.full(len(others), SELF_TRAINED_WEIGHT))
             self.training = markers.select(labelled.append(others))
             self.estimator = super().train(self.features(self.training), y, weights)
 
     def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
-        self.y, self.weights = y, weights
+        self.y = y
+        self.weights = weights
         return super().train(X, y, weights)
 
 
@@ -99,8 +110,11 @@ class RadialBasis(Learner):
 
 
 class _Parzen:
+    """A kernel density classifier. `votes` is training lines × classes, and `sharpness` narrows the kernel."""
+
     def __init__(self, votes: np.ndarray, sharpness: float) -> None:
-        self.votes, self.sharpness = votes, sharpness
+        self.votes = votes
+        self.sharpness = sharpness
 
     def predict_proba(self, closeness: np.ndarray) -> np.ndarray:
         densities = (closeness / closeness.max(axis=1, keepdims=True)) ** self.sharpness @ self.votes

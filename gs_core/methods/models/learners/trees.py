@@ -1,5 +1,6 @@
 """Decision trees, alone, averaged and boosted."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -9,16 +10,18 @@ from sklearn import ensemble, tree
 from gs_core.methods.mixed.threads import usable_cores
 from gs_core.methods.models.learners.base import Learner
 
-ROTATED_MARKERS, GROUP = 200, 10
+ROTATED_MARKERS = 200
+MARKERS_PER_GROUP = 10
 
 
 class Trees(Learner):
-    """`kind` is the start of the library's class names."""
+    """A tree model from `library`, whose class is named `kind` followed by Classifier or Regressor."""
 
     library: Any = ensemble
     kind: str
 
     def arguments(self) -> dict[str, Any]:
+        """Return the settings under the library's names."""
         names = {
             "trees": "n_estimators",
             "leaf_lines": "min_samples_leaf",
@@ -38,7 +41,8 @@ class Trees(Learner):
 
 
 class DecisionTree(Trees):
-    library, kind = tree, "DecisionTree"
+    library = tree
+    kind = "DecisionTree"
 
 
 class RandomForest(Trees):
@@ -53,9 +57,8 @@ class AdaBoost(Trees):
 
     def arguments(self) -> dict[str, Any]:
         given = super().arguments()
-        return {
-            "estimator": self.one_tree(max_depth=given.pop("max_depth"), max_features=given.pop("max_features"))
-        } | given
+        estimator = self.one_tree(max_depth=given.pop("max_depth"), max_features=given.pop("max_features"))
+        return {"estimator": estimator} | given
 
 
 class GradientBoosting(Trees):
@@ -86,7 +89,9 @@ class _Rotated:
         self.members = members
 
     def _mean(self, X: np.ndarray, method: str) -> np.ndarray:
-        return np.mean([getattr(own, method)(X[:, at] @ turn) for at, turn, own in self.members], axis=0)
+        return np.mean(
+            [getattr(member, method)(X[:, columns] @ rotation) for columns, rotation, member in self.members], axis=0
+        )
 
     def predict(self, X: np.ndarray) -> np.ndarray:
         return self._mean(X, "predict")
@@ -97,12 +102,15 @@ class _Rotated:
 
 class RotationForest(Trees):
     def train(self, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
-        generator, members = np.random.default_rng(self.seed), []
-        for at in range(self.settings["trees"]):
+        generator = np.random.default_rng(self.seed)
+        members = []
+        for tree_seed in range(self.settings["trees"]):
             columns = generator.permutation(X.shape[1])[:ROTATED_MARKERS]
             sample = X[np.ix_(generator.integers(len(X), size=max(2, 3 * len(X) // 4)), columns)].astype(float)
-            groups = np.array_split(sample - sample.mean(axis=0), -(-len(columns) // GROUP), axis=1)
-            turn = block_diag(*(np.linalg.eigh(group.T @ group)[1] for group in groups))
-            own = self.one_tree(min_samples_leaf=self.settings["leaf_lines"], max_features=0.3, random_state=at)
-            members.append((columns, turn, own.fit(X[:, columns] @ turn, y, sample_weight=weights)))
+            groups = np.array_split(sample - sample.mean(axis=0), math.ceil(len(columns) / MARKERS_PER_GROUP), axis=1)
+            rotation = block_diag(*(np.linalg.eigh(group.T @ group)[1] for group in groups))
+            member = self.one_tree(
+                min_samples_leaf=self.settings["leaf_lines"], max_features=0.3, random_state=tree_seed
+            )
+            members.append((columns, rotation, member.fit(X[:, columns] @ rotation, y, sample_weight=weights)))
         return _Rotated(members)

@@ -21,7 +21,7 @@ class DeviceInfo:
 
 
 def available_devices() -> list[DeviceInfo]:
-    """The best first."""
+    """List the devices that torch can use, the fastest first."""
     import torch
 
     devices = []
@@ -34,13 +34,16 @@ def available_devices() -> list[DeviceInfo]:
 
 
 def has_idle_card(devices: list[DeviceInfo]) -> bool:
-    """NVIDIA's driver installs nvidia-smi."""
+    """Tell whether an NVIDIA driver is installed although torch has no CUDA device."""
     return shutil.which("nvidia-smi") is not None and all(device.kind != "cuda" for device in devices)
 
 
 @contextmanager
 def torch_threads(*, small: bool) -> Iterator[None]:
-    """Small work gains little from threads, and crawls if one of them has to wait for a busy core."""
+    """Limit torch's threads: to one for `small` work, and otherwise to the usable cores.
+
+    Small work gains little from threads, and crawls if one of them has to wait for a busy core.
+    """
     import torch
 
     usual = torch.get_num_threads()
@@ -53,7 +56,10 @@ def torch_threads(*, small: bool) -> Iterator[None]:
 
 @contextmanager
 def memory_advice() -> Iterator[None]:
-    """CUDA and MPS both say "out of memory" in a RuntimeError."""
+    """Turn a GPU's out-of-memory error into advice for the user.
+
+    CUDA and MPS both say "out of memory" in a RuntimeError.
+    """
     try:
         yield
     except RuntimeError as error:
@@ -63,6 +69,7 @@ def memory_advice() -> Iterator[None]:
 
 
 def find_device(wanted: Device) -> DeviceInfo:
+    """Return the wanted device, or the fastest for "auto". Raise an `InputError` if it is not available."""
     for device in available_devices():
         if wanted in ("auto", device.kind):
             return device

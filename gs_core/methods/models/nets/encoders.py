@@ -7,8 +7,8 @@ from torch import Tensor, nn
 
 
 @dataclass(frozen=True, eq=False)
-class Seen:
-    """What a network is shown. Whatever is unknown is 0, which is the usual, or the code of no place."""
+class Features:
+    """A network's input. Values are centred, so an unknown one is 0, as is the indicator of an unknown place."""
 
     lines: Tensor  # L × components of the markers
     regions: Tensor  # L × regions × components
@@ -22,31 +22,36 @@ class Seen:
     past_levels: Tensor  # E × earlier years
     widths: Tensor  # W, summing to 1
 
-    def to(self, device: str) -> "Seen":
-        return Seen(**{field.name: getattr(self, field.name).to(device) for field in fields(self)})
+    def to(self, device: str) -> "Features":
+        return Features(**{field.name: getattr(self, field.name).to(device) for field in fields(self)})
 
-    def jittered(self, noise: float) -> "Seen":
-        """With few environments, a network would otherwise tell them apart by any quirk of their weather."""
-        weather, ground = (values + noise * torch.randn_like(values) for values in (self.weather, self.ground))
+    def jittered(self, noise: float) -> "Features":
+        """Return a copy with normal noise added to the weather and the soil.
+
+        With few environments, a network would otherwise tell them apart by any quirk of their weather.
+        """
+        weather = self.weather + noise * torch.randn_like(self.weather)
+        ground = self.ground + noise * torch.randn_like(self.ground)
         return replace(self, weather=weather * self.known[:, :, None], ground=ground)
 
 
-class Across(nn.Module):
+class Architecture(nn.Module):
     """Predicts what an environment's weather and soil add to a line, for cells given by row and column."""
 
-    def forward(self, seen: Seen, rows: Tensor, columns: Tensor) -> Tensor:
-        """Cells × traits."""
+    def forward(self, features: Features, rows: Tensor, columns: Tensor) -> Tensor:
+        """Return the G×E effects as cells × traits."""
         raise NotImplementedError
 
-    def levels(self, seen: Seen) -> Tensor | None:
-        """By environment: its standardised mean."""
+    def levels(self, features: Features) -> Tensor | None:
+        """Return each environment's standardised mean, if the architecture predicts it."""
         return None
 
-    def side_loss(self, seen: Seen) -> Tensor | float:
+    def side_loss(self, features: Features) -> Tensor | float:
+        """Return the loss of any auxiliary task, which training adds to the main loss."""
         return 0.0
 
-    def maps(self, seen: Seen) -> dict[str, Tensor]:
-        """By axis: E × items × W."""
+    def maps(self, features: Features) -> dict[str, Tensor]:
+        """Return the attention maps by axis, each as E × items × W."""
         return {}
 
     def penalty(self) -> Tensor:
@@ -55,7 +60,7 @@ class Across(nn.Module):
 
 
 def linear(n_inputs: int, n_outputs: int, *, zero: bool = False) -> nn.Module:
-    """Without a bias, so that the usual maps to nothing. It also takes no inputs at all."""
+    """Return a linear layer without a bias, so that average input maps to zero. `n_inputs` may be 0."""
     return _Linear(torch.randn(n_inputs, n_outputs) * (0 if zero else max(n_inputs, 1) ** -0.5))
 
 
@@ -69,12 +74,12 @@ class _Linear(nn.Module):
 
 
 def attend(scores: Tensor, known: Tensor) -> Tensor:
-    """Weights over the last axis, which leave out windows with no weather."""
+    """Turn scores into attention weights over the last axis, leaving out windows with no weather."""
     return (scores - 30 * (1 - known)).softmax(-1)
 
 
 def unit_length(weights: Tensor) -> Tensor:
-    """Scaled so that sharper attention does not by itself give a larger output."""
+    """Scale attention weights to unit length, so that sharper attention does not by itself give a larger output."""
     return weights / weights.norm(dim=-1, keepdim=True)
 
 
@@ -94,19 +99,25 @@ class Joined(nn.Module):
 
     def __init__(self, n_features: int, n_embedded: int, body: nn.Module, units: int, n_outputs: int = 1) -> None:
         super().__init__()
-        self.loadings, self.places, self.body = linear(n_features, units, zero=True), linear(n_embedded, units), body
+        self.loadings = linear(n_features, units, zero=True)
+        self.places = linear(n_embedded, units)
+        self.body = body
         self.output = linear(units, n_outputs)
 
     def forward(self, lines: Tensor, embedding: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
-        own, places = self.loadings(lines), self.places(embedding)
+        by_line = self.loadings(lines)
+        places = self.places(embedding)
         # What a line or an environment gives alone is left to the kernels.
-        alone = self.body(own)[rows] + self.body(places)[columns] - self.body(torch.zeros_like(own[:1]))
-        return self.output(self.body(own[rows] + places[columns]) - alone)
+        alone = self.body(by_line)[rows] + self.body(places)[columns] - self.body(torch.zeros_like(by_line[:1]))
+        return self.output(self.body(by_line[rows] + places[columns]) - alone)
 
 
 def dense(units: int, layers: int) -> nn.Module:
-    steps = [step for _ in range(layers - 1) for step in (nn.Linear(units, units), nn.SiLU())]
-    return nn.Sequential(nn.SiLU(), *steps)
+    """Return the rest of a perceptron of this many layers, whose first linear layer is the caller's."""
+    steps: list[nn.Module] = [nn.SiLU()]
+    for _ in range(layers - 1):
+        steps += [nn.Linear(units, units), nn.SiLU()]
+    return nn.Sequential(*steps)
 
 
 class Recurrent(nn.Module):
@@ -119,16 +130,14 @@ class Recurrent(nn.Module):
 
     def forward(self, weather: Tensor, known: Tensor) -> Tensor:
         # The last row is the usual season, whose embedding is taken away.
-        weather, known = (
-            torch.cat([weather, torch.zeros_like(weather[:1])]),
-            torch.cat([known, torch.ones_like(known[:1])]),
-        )
+        weather = torch.cat([weather, torch.zeros_like(weather[:1])])
+        known = torch.cat([known, torch.ones_like(known[:1])])
         states = self.lstm(weather)[0]
-        summary = (
-            states[:, -1]
-            if self.score is None
-            else (attend(self.score(states)[..., 0], known)[..., None] * states).sum(1)
-        )
+        if self.score is None:
+            summary = states[:, -1]
+        else:
+            weights = attend(self.score(states)[..., 0], known)
+            summary = (weights[..., None] * states).sum(1)
         return 4 * (summary[:-1] - summary[-1:])
 
 
@@ -137,8 +146,10 @@ class Convolution(nn.Module):
 
     def __init__(self, n_variables: int, units: int) -> None:
         super().__init__()
-        first, second = (nn.Conv1d(n, units, 3, padding=1, bias=False) for n in (n_variables, units))
-        self.layers, self.output = nn.Sequential(first, nn.Tanh(), second, nn.Tanh()), linear(3 * units, units)
+        first = nn.Conv1d(n_variables, units, 3, padding=1, bias=False)
+        second = nn.Conv1d(units, units, 3, padding=1, bias=False)
+        self.layers = nn.Sequential(first, nn.Tanh(), second, nn.Tanh())
+        self.output = linear(3 * units, units)
 
     def forward(self, weather: Tensor) -> Tensor:
         thirds = self.layers(weather.transpose(1, 2)).tensor_split(3, dim=2)
@@ -152,14 +163,18 @@ class RandomFeatureAttention(nn.Module):
 
     def __init__(self, n_tokens: int, units: int) -> None:
         super().__init__()
-        self.place, self.parts = nn.Parameter(0.1 * torch.randn(n_tokens, units)), linear(units, 3 * units)
+        self.place = nn.Parameter(0.1 * torch.randn(n_tokens, units))
+        self.parts = linear(units, 3 * units)
         self.register_buffer("directions", torch.randn(units, 2 * units))
+
+    def _random_features(self, vectors: Tensor) -> Tensor:
+        """Map queries or keys to positive features, whose products approximate the softmax kernel."""
+        x = vectors * vectors.shape[-1] ** -0.25
+        return (x @ self.directions - x.square().sum(-1, keepdim=True) / 2).clamp(-20, 10).exp()
 
     def forward(self, tokens: Tensor) -> Tensor:
         queries, keys, _ = self.parts(tokens + self.place).chunk(3, -1)
-        scaled = (part * tokens.shape[-1] ** -0.25 for part in (queries, keys))
-        queries, keys = (
-            (x @ self.directions - x.square().sum(-1, keepdim=True) / 2).clamp(-20, 10).exp() for x in scaled
-        )
+        queries = self._random_features(queries)
+        keys = self._random_features(keys)
         mixed = queries @ (keys.transpose(1, 2) @ self.parts(tokens).chunk(3, -1)[2])
         return tokens + mixed / (queries @ keys.sum(1)[..., None])

@@ -12,11 +12,12 @@ from torch.nn import functional
 from gs_core.methods.genetics.panel import MarkerPanel
 from gs_core.methods.models.choices import Encoding
 
-MOST_TOKENS, PRETRAINING_EPOCHS = 64, 10
+MOST_TOKENS = 64
+PRETRAINING_EPOCHS = 10
 
 
 class Encoder(nn.Module):
-    """Takes centred dosages. A dosage between two whole ones is encoded as a mixture of both."""
+    """Encodes centred dosages for a network. A dosage between two whole ones is a mixture of both."""
 
     order: Tensor
     means: Tensor
@@ -25,7 +26,8 @@ class Encoder(nn.Module):
     def __init__(self, panel: MarkerPanel, order: np.ndarray, encoding: Encoding) -> None:
         super().__init__()
         # One scale for all markers: each its own would blow rare alleles up.
-        self.encoding, self.scale = encoding, float(np.sqrt(panel.variances.mean()))
+        self.encoding = encoding
+        self.scale = float(np.sqrt(panel.variances.mean()))
         self.n_channels = panel.ploidy + 1 if encoding == "one-hot" else 1
         expected = binom.pmf(np.arange(panel.ploidy + 1)[:, None], panel.ploidy, panel.frequencies[order].clip(0, 1))
         self.register_buffer("order", torch.tensor(order), persistent=False)
@@ -44,21 +46,25 @@ class Encoder(nn.Module):
 
 
 class Body(nn.Module):
+    """The layers after the encoder, which give one value for each line."""
+
     def prepare(self, encoder: Encoder, centred: Tensor) -> None:
-        """Learns what it can from the training lines' markers alone."""
+        """Pretrain on the training lines' markers alone, if the architecture does so."""
 
     def objective(self, loss: Tensor, n_lines: int) -> Tensor:
+        """Return what training minimises, given the mean loss of a batch and the number of training lines."""
         return loss
 
     def attention(self, encoded: Tensor) -> Tensor | None:
-        """By marker, averaged over the lines."""
+        """Return the attention by marker, averaged over the lines, if the architecture has any."""
         return None
 
 
 class Network(nn.Module):
     def __init__(self, encoder: Encoder, body: Body) -> None:
         super().__init__()
-        self.encoder, self.body = encoder, body
+        self.encoder = encoder
+        self.body = body
 
     def forward(self, centred: Tensor) -> Tensor:
         return self.body(self.encoder(centred))
@@ -72,6 +78,8 @@ class Stack(Body):
 
 
 class Dense(Stack):
+    """A multilayer perceptron with ReLU units and dropout."""
+
     def __init__(self, n_inputs: int, *, layers: int, units: int, dropout: float) -> None:
         super().__init__()
         steps: list[nn.Module] = [nn.Flatten(), nn.Dropout(dropout)]
@@ -81,13 +89,17 @@ class Dense(Stack):
 
 
 class Bayesian(Body):
-    """A few tanh units whose weights have a normal prior. Variational Bayes learns their uncertainty, the prior's
-    variance and the noise from the training lines, in place of MacKay's evidence approximation."""
+    """A few tanh units whose weights have a normal prior.
+
+    Variational Bayes learns their uncertainty, the prior's variance and the noise from the training lines, in place of
+    MacKay's evidence approximation.
+    """
 
     def __init__(self, n_inputs: int, *, units: int) -> None:
         super().__init__()
         self.means = nn.Parameter(0.1 * torch.randn(n_inputs, units))
-        self.log_sds, self.bias = nn.Parameter(torch.full((n_inputs, units), -1.5)), nn.Parameter(torch.zeros(units))
+        self.log_sds = nn.Parameter(torch.full((n_inputs, units), -1.5))
+        self.bias = nn.Parameter(torch.zeros(units))
         self.output = nn.Parameter(torch.full((units,), units**-0.5))
         self.level = nn.Parameter(torch.zeros(()))
 
@@ -111,28 +123,36 @@ class Belief(Stack):
     def __init__(self, n_inputs: int, *, units: int, dropout: float) -> None:
         super().__init__()
         self.machines = [nn.Linear(*sizes) for sizes in pairwise((n_inputs, units, units, units))]
-        layers = [step for machine in self.machines for step in (machine, nn.Tanh())]
+        layers: list[nn.Module] = []
+        for machine in self.machines:
+            layers += [machine, nn.Tanh()]
         self.steps = nn.Sequential(nn.Flatten(), nn.Dropout(dropout), *layers, nn.Linear(units, 1))
 
     @torch.no_grad()
     def prepare(self, encoder: Encoder, centred: Tensor) -> None:
-        for at, machine in enumerate(self.machines):
-            rate = 0.5 / machine.in_features
+        for depth, machine in enumerate(self.machines):
             for _ in range(PRETRAINING_EPOCHS):
                 for batch in torch.randperm(len(centred), device=centred.device).split(64):
-                    seen = encoder(centred[batch]).flatten(1)
-                    for earlier in self.machines[:at]:
-                        seen = earlier(seen).tanh()
-                    # Units are −1 or 1, so that tanh is their mean.
-                    hidden = machine(seen).tanh()
-                    dreamt = (2 * torch.bernoulli((1 + hidden) / 2) - 1) @ machine.weight
-                    dreamt = dreamt.tanh() if at else dreamt
-                    again = machine(dreamt).tanh()
-                    machine.weight.add_(rate * (hidden.T @ seen - again.T @ dreamt) / len(batch))
-                    machine.bias.add_(rate * (hidden - again).mean(0))
+                    visible = encoder(centred[batch]).flatten(1)
+                    for earlier in self.machines[:depth]:
+                        visible = earlier(visible).tanh()
+                    _contrastive_divergence(machine, visible, normal_inputs=depth == 0)
+
+
+def _contrastive_divergence(machine: nn.Linear, visible: Tensor, *, normal_inputs: bool) -> None:
+    """Update a restricted Boltzmann machine by one step on a batch. Units are −1 or 1, so tanh gives their mean."""
+    rate = 0.5 / machine.in_features
+    hidden = machine(visible).tanh()
+    reconstructed = (2 * torch.bernoulli((1 + hidden) / 2) - 1) @ machine.weight
+    if not normal_inputs:
+        reconstructed = reconstructed.tanh()
+    hidden_again = machine(reconstructed).tanh()
+    machine.weight.add_(rate * (hidden.T @ visible - hidden_again.T @ reconstructed) / len(visible))
+    machine.bias.add_(rate * (hidden - hidden_again).mean(0))
 
 
 def _convolution(n_inputs: int, n_outputs: int, width: int) -> nn.Module:
+    """Return a convolution that is padded to keep the number of markers."""
     return nn.Sequential(nn.ConstantPad1d(((width - 1) // 2, width // 2), 0), nn.Conv1d(n_inputs, n_outputs, width))
 
 
@@ -171,11 +191,14 @@ class Transformer(Body):
 
     def __init__(self, n_channels: int, n_markers: int, *, dropout: float, units: int) -> None:
         super().__init__()
-        self.n_markers, self.width = n_markers, math.ceil(n_markers / MOST_TOKENS)
-        self.n_tokens, n_inputs = math.ceil(n_markers / self.width), n_channels * self.width
+        self.n_markers = n_markers
+        self.width = math.ceil(n_markers / MOST_TOKENS)
+        self.n_tokens = math.ceil(n_markers / self.width)
+        n_inputs = n_channels * self.width
         self.embedding = nn.Parameter(0.3 * torch.randn(self.n_tokens, n_inputs, units) / math.sqrt(n_inputs))
         self.places = nn.Parameter(0.1 * torch.randn(self.n_tokens, units))
-        self.dropout, self.attend = nn.Dropout(dropout), nn.MultiheadAttention(units, 1, batch_first=True)
+        self.dropout = nn.Dropout(dropout)
+        self.attend = nn.MultiheadAttention(units, 1, batch_first=True)
         self.feed = nn.Sequential(nn.Linear(units, 2 * units), nn.GELU(), nn.Linear(2 * units, units))
         self.output = nn.Linear(self.n_tokens * units, 1)
 

@@ -22,11 +22,12 @@ from gs_core.methods.models.nets.devices import find_device, torch_threads
 from gs_core.methods.models.nets.training import Schedule, is_small, train
 from gs_core.methods.models.training_values import training_values
 
-STOPPING_PARTS, LINES_FOR_MAPS = 5, 200
+STOPPING_PARTS = 5
+LINES_FOR_MAPS = 200
 
 
 def genome_order(markers: tuple[str, ...], marker_map: pd.DataFrame | None) -> np.ndarray:
-    """Markers without a place come last, in the file's order."""
+    """Return the markers' positions in map order. Unmapped markers come last, in the file's order."""
     if marker_map is None:
         return np.arange(len(markers))
     placed = pd.Index(markers).get_indexer(in_map_order(markers, marker_map).index)
@@ -34,7 +35,7 @@ def genome_order(markers: tuple[str, ...], marker_map: pd.DataFrame | None) -> n
 
 
 class MarkerNetworks(Model):
-    """Each member starts from its own seed and stops early on another fifth of the training lines.
+    """An ensemble in which each member has its own seed, and stops early on another fifth of the lines.
 
     With `poisson`, a network gives the logarithm of a count over the mean count.
     """
@@ -56,40 +57,43 @@ class MarkerNetworks(Model):
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         if self.poisson and records["value"].min() < 0:
             raise InputError(Message("model.negative_counts", trait=records["trait"].iloc[0]))
-        values, device = training_values(records, inputs), find_device(context.device)
-        self.panel, lines = inputs.markers.panel, inputs.markers.select(values.index)
+        values = training_values(records, inputs)
+        device = find_device(context.device)
+        self.panel = inputs.markers.panel
+        lines = inputs.markers.select(values.index)
         self.marker_map = inputs.marker_map
         self.order = genome_order(self.panel.markers, inputs.marker_map)
         y = values["value"].clip(lower=0 if self.poisson else None)
-        mean, self.scale = float(np.average(y, weights=values["weight"])), float(y.std())
+        mean = float(np.average(y, weights=values["weight"]))
+        self.scale = float(y.std())
         features = torch.from_numpy(lines.centred()).to(device.kind)
-        targets, weights = (
-            torch.tensor(column.to_numpy(np.float32), device=device.kind)
-            for column in (
-                y / mean if self.poisson else (y - mean) / self.scale,
-                values["weight"] / values["weight"].mean(),
-            )
-        )
+        scaled = y / mean if self.poisson else (y - mean) / self.scale
+        relative_weights = values["weight"] / values["weight"].mean()
+        targets = torch.tensor(scaled.to_numpy(np.float32), device=device.kind)
+        weights = torch.tensor(relative_weights.to_numpy(np.float32), device=device.kind)
         parts = np.random.default_rng(context.seed).permutation(len(values)) % STOPPING_PARTS
-        self.members, epochs = [], []
-        for member, own in enumerate(context.members(self.n_members, "network")):
-            stops = torch.tensor(parts == member % STOPPING_PARTS, device=device.kind)
-            network, best_epoch = self._train_member(features, targets, weights, stops, own)
+        self.members = []
+        epochs = []
+        for member, member_context in enumerate(context.members(self.n_members, "network")):
+            is_stopping = torch.tensor(parts == member % STOPPING_PARTS, device=device.kind)
+            network, best_epoch = self._train_member(features, targets, weights, is_stopping, member_context)
             self.members.append(network.cpu())
             epochs.append(best_epoch)
         self.shown = inputs.markers.select(values.index[spread_over(len(values), LINES_FOR_MAPS)])
         self.report = FitReport(mean, details={"device": device.name, "best_epochs": epochs})
 
     def _train_member(
-        self, features: Tensor, targets: Tensor, weights: Tensor, stops: Tensor, context: Context
+        self, features: Tensor, targets: Tensor, weights: Tensor, is_stopping: Tensor, context: Context
     ) -> tuple[genome.Network, int]:
         torch.manual_seed(context.seed)
         network = self._network().to(features.device)
-        training, stopping = torch.where(~stops)[0], torch.where(stops)[0]
+        training = torch.where(~is_stopping)[0]
+        stopping = torch.where(is_stopping)[0]
 
         def loss_of(lines: Tensor) -> Tensor:
-            found, wanted = network(features[lines]).float(), targets[lines]
-            losses = 2 * (found.exp() - wanted * found) if self.poisson else (found - wanted) ** 2
+            output = network(features[lines]).float()
+            observed = targets[lines]
+            losses = 2 * (output.exp() - observed * output) if self.poisson else (output - observed) ** 2
             return network.body.objective((weights[lines] * losses).mean(), len(training))
 
         with torch_threads(small=is_small(network)):
@@ -98,28 +102,33 @@ class MarkerNetworks(Model):
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
         codes, names = pd.factorize(targets["line"])
-        lines, predicted = inputs.markers_on(self.panel).select(names), np.empty(len(names))
+        lines = inputs.markers_on(self.panel).select(names)
+        predicted = np.empty(len(names))
         with torch.no_grad(), torch_threads(small=is_small(self.members[0])):
             for part in blocks(len(lines), 10 * lines.n_markers):
                 features = torch.from_numpy(lines[part].centred())
-                found = torch.stack([member(features) for member in self.members]).double()
-                predicted[part] = (
-                    self.report.mean * found.exp() if self.poisson else self.report.mean + self.scale * found
-                ).mean(0)
+                output = torch.stack([member(features) for member in self.members]).double()
+                if self.poisson:
+                    predicted[part] = (self.report.mean * output.exp()).mean(0)
+                else:
+                    predicted[part] = (self.report.mean + self.scale * output).mean(0)
         return pd.DataFrame({"predicted": predicted[codes]}, index=targets.index)
 
-    def _map(self, member: genome.Network, lines: MarkerRows) -> np.ndarray:
-        """By marker: its attention if the network has any, and else its saliency, the mean size of its gradient."""
+    def _marker_weights(self, member: genome.Network, lines: MarkerRows) -> np.ndarray:
+        """Return each marker's share of the attention or, without any, of the mean absolute gradient (saliency)."""
         encoded = member.encoder(torch.from_numpy(lines.centred())).requires_grad_()
-        if (weights := member.body.attention(encoded)) is None:
+        weights = member.body.attention(encoded)
+        if weights is None:
             weights = torch.autograd.grad(member.body(encoded).sum(), encoded)[0].abs().mean((0, 1))
         return (weights / weights.sum().clamp(min=1e-30)).detach().numpy()[np.argsort(self.order)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
         batches = list(blocks(len(self.shown), 10 * self.shown.n_markers))
-        maps = np.array(
-            [np.mean([self._map(member, self.shown[part]) for part in batches], axis=0) for member in self.members]
-        )
+        by_member = []
+        for member in self.members:
+            by_batch = [self._marker_weights(member, self.shown[part]) for part in batches]
+            by_member.append(np.mean(by_batch, axis=0))
+        maps = np.array(by_member)
         kind = "attention" if isinstance(self.members[0].body, genome.Transformer) else "saliency"
         columns = {
             "marker": self.panel.markers,
@@ -128,11 +137,9 @@ class MarkerNetworks(Model):
             "sd_of_networks": maps.std(axis=0),
         }
         table = pd.DataFrame(columns).iloc[self.order]
-        return {
-            "marker_weights": table
-            if self.marker_map is None
-            else table.join(self.marker_map[["chromosome", "position"]], on="marker")
-        }
+        if self.marker_map is not None:
+            table = table.join(self.marker_map[["chromosome", "position"]], on="marker")
+        return {"marker_weights": table}
 
     def state(self) -> State:
         weights = {name: tensor.numpy() for name, tensor in nn.ModuleList(self.members).state_dict().items()}
@@ -141,7 +148,9 @@ class MarkerNetworks(Model):
         )
 
     def restore(self, state: State) -> None:
-        self.panel, self.scale, self.order = restore_panel(state), state.facts["scale"], state.arrays["order"]
+        self.panel = restore_panel(state)
+        self.scale = state.facts["scale"]
+        self.order = state.arrays["order"]
         self.report = FitReport(state.facts["mean"])
         self.members = [self._network().eval() for _ in range(self.n_members)]
         ensemble = nn.ModuleList(self.members)

@@ -12,7 +12,8 @@ from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 
-SMALL_NETWORK, SMALLEST_BATCH = 300_000, 4
+SMALL_NETWORK = 300_000
+SMALLEST_BATCH = 4
 
 
 @dataclass(frozen=True)
@@ -36,21 +37,32 @@ def train(
     schedule: Schedule,
     context: Context,
 ) -> int:
-    """Leaves the network as it was after its best epoch on `stopping`, and returns that epoch.
+    """Train the network, leave it as it was after its best epoch on `stopping`, and return that epoch.
 
     `training` and `stopping` index the examples, on the device; `loss_of` gives the mean loss of some. If the device
     runs out of memory, training starts again with half the batch.
     """
-    first_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+    first_weights = _copy_of_weights(network)
     batch_size = min(schedule.batch_size, len(training))
     while True:
         try:
             return _train(network, loss_of, training, stopping, replace(schedule, batch_size=batch_size), context)
         except RuntimeError as error:
-            if "out of memory" not in str(error) or (batch_size := batch_size // 2) < SMALLEST_BATCH:
+            batch_size //= 2
+            if "out of memory" not in str(error) or batch_size < SMALLEST_BATCH:
                 raise
         network.load_state_dict(first_weights)
         (torch.mps if training.is_mps else torch.cuda).empty_cache()
+
+
+def _copy_of_weights(network: nn.Module) -> dict[str, Tensor]:
+    return {name: tensor.clone() for name, tensor in network.state_dict().items()}
+
+
+@torch.no_grad()
+def _mean_loss(loss_of: Callable[[Tensor], Tensor], examples: Tensor, batch_size: int) -> float:
+    losses = [loss_of(batch) * len(batch) for batch in examples.split(batch_size)]
+    return torch.stack(losses).sum().item() / len(examples)
 
 
 def _train(
@@ -62,31 +74,34 @@ def _train(
     context: Context,
 ) -> int:
     # Half precision pays only in large products, and bfloat16 needs no scaling of the loss.
-    mixed = training.is_cuda and not is_small(network) and torch.cuda.is_bf16_supported(including_emulation=False)
+    mixed_precision = (
+        training.is_cuda and not is_small(network) and torch.cuda.is_bf16_supported(including_emulation=False)
+    )
     optimiser = torch.optim.AdamW(
         network.parameters(), lr=schedule.learning_rate, weight_decay=schedule.weight_decay, fused=True
     )
-    best_loss, best_epoch, best_weights = math.inf, 0, {}
+    best_loss = math.inf
+    best_epoch = 0
+    best_weights = {}
     for epoch in range(1, schedule.max_epochs + 1):
         network.train()
         total = torch.zeros((), device=training.device)
         for batch in training[torch.randperm(len(training), device=training.device)].split(schedule.batch_size):
             optimiser.zero_grad()
-            with torch.autocast("cuda", torch.bfloat16) if mixed else nullcontext():
+            with torch.autocast("cuda", torch.bfloat16) if mixed_precision else nullcontext():
                 loss = loss_of(batch)
             loss.backward()
             optimiser.step()
             total += loss.detach() * len(batch)
         network.eval()
-        with torch.no_grad():
-            losses = [loss_of(batch) * len(batch) for batch in stopping.split(4 * schedule.batch_size)]
-            stopping_loss = torch.stack(losses).sum().item() / len(stopping)
+        stopping_loss = _mean_loss(loss_of, stopping, 4 * schedule.batch_size)
         if not math.isfinite(stopping_loss):
             raise InputError(Message("model.loss_diverged"))
         context.monitor.loss(context.stage, epoch, total.item() / len(training), stopping_loss)
         if stopping_loss < best_loss:
-            best_loss, best_epoch = stopping_loss, epoch
-            best_weights = {name: tensor.clone() for name, tensor in network.state_dict().items()}
+            best_loss = stopping_loss
+            best_epoch = epoch
+            best_weights = _copy_of_weights(network)
         if epoch - best_epoch >= schedule.patience:
             break
         context.progress(epoch / min(schedule.max_epochs, best_epoch + 2 * schedule.patience))
