@@ -12,7 +12,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from gs_core.atomic import appearing
+from gs_core.atomic import UNFINISHED, appearing
 from gs_core.migrations.covariances import new_draft_names
 from gs_core.migrations.facts import FACTS_TABLE, fact_rows
 from gs_core.migrations.format_1 import JSON_COLUMNS, converted_cell, converted_error, converted_summary
@@ -31,6 +31,7 @@ def convert_workspace(database: Path) -> None:
             return
         _back_up(database)
         for summary in _summaries(root):
+            _remove_unfinished(summary.parent)
             _convert_file(root / BACKUP / summary.relative_to(root), summary)
         connection.row_factory = sqlite3.Row
         connection.execute(FACTS_TABLE)
@@ -76,6 +77,12 @@ def _back_up(database: Path) -> None:
     for summary in _summaries(root):
         with appearing(root / BACKUP / summary.relative_to(root)) as copy:
             shutil.copyfile(summary, copy)
+
+
+def _remove_unfinished(folder: Path) -> None:
+    """Remove what a killed conversion left in the folder of a run or a version, which nothing else would ever clear."""
+    for unfinished in folder.glob(f"{UNFINISHED}*"):
+        shutil.rmtree(unfinished, ignore_errors=True)
 
 
 def _convert_file(original: Path, target: Path) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from gs_core.atomic import UNFINISHED
 from gs_core.domain.plain import from_json
 from gs_core.features.data.files import DataSpec
 from gs_core.features.registry import analyses
@@ -88,6 +89,17 @@ def test_a_conversion_that_is_cut_short_loses_nothing_and_is_finished_later(tmp_
     Workspace(cut_short)
     assert contents(cut_short) == contents(undisturbed) != contents(original)
     assert contents(cut_short / workspaces.BACKUP) == contents(original)
+
+
+def test_a_summary_that_a_killed_conversion_half_wrote_is_removed(tmp_path):
+    shutil.unpack_archive(Path(__file__).with_name("format_1.zip"), tmp_path)
+    run_folder = next(tmp_path.glob("projects/*/runs/*"))
+    stored_paths = set(run_folder.iterdir())
+    unfinished = run_folder / f"{UNFINISHED}killed"
+    unfinished.mkdir()
+    (unfinished / "summary.json").write_text('{"notes": [')
+    Workspace(tmp_path)
+    assert set(run_folder.iterdir()) == stored_paths
 
 
 def test_readings_and_kept_covariances_survive_conversion_and_an_export_of_format_1(tmp_path, home, monkeypatch):
