@@ -237,7 +237,7 @@ def test_a_marker_network_makes_no_tensor_on_another_device(name, dataset):
 @pytest.mark.parametrize("name", [name for name, entry in CATALOGUE.items() if ".networks." in entry.implementation])
 def test_a_network_makes_no_tensor_on_another_device(name, dataset):
     model, inputs = fitted_once(name)
-    seen = model._seen(dataset.genotyped, dataset.environments.table.index, inputs).to("meta").jittered(1)
+    seen = model._network_input(dataset.genotyped, dataset.environments.table.index, inputs).to("meta").jittered(1)
     network, cells = deepcopy(model.members[0]).to("meta"), torch.zeros(4, dtype=torch.long, device="meta")
     outputs = [network(seen, cells, cells), network.levels(seen), network.penalty(), *network.maps(seen).values()]
     assert {output.device.type for output in outputs if output is not None} == {"meta"}
