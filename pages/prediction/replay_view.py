@@ -42,7 +42,7 @@ def replay_table(replay: pd.DataFrame) -> None:
     show_table(table, columns)
     st.caption("Means over the trials, with 95% intervals. Each year was ranked from the years before it alone.")
     if not report.has_checks:
-        st.caption("To compare with checks in place of the trial mean, mark them under Entry type on the Data page.")
+        st.caption("To compare with checks in place of the trial mean, name them under Lines and checks on Data.")
     downloads(replay, "replay", replay["trait"].iloc[0])
 
 

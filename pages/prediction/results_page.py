@@ -92,12 +92,11 @@ def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable):
             go_to("shortlists", start=run.id, model=fit.model)
-        direction = "Less" if fit.lower_is_better else "More"
         mean = f"{round(fit.summary.mean, 9):.5g}"
         unit = fitted_unit(facts_of(project).unit(fit.trait), fit.run.summary.spec.adjustments.get(fit.trait))
         if unit:
             mean += f" {code(unit)}"
-        st.caption(f"{direction} is better. Values are deviations from the mean of {mean}.")
+        st.caption(f"{for_page(fit.training.target.description)} Values are deviations from the mean of {mean}.")
     truth = true_values(project, fit.run.summary.spec.data)
     if truth is not None and fit.trait in truth:
         compare_with_truth(fit, truth[fit.trait])
@@ -120,7 +119,7 @@ def spread_tab(fit: FitResult) -> None:
     """Plot the lines' values by family, or as a histogram if there are no families."""
     label = f"{fit.value_name} for {fit.trait}"
     if fit.has_families:
-        plot(gebv_by_family(fit.ranking, label, lower_is_better=fit.lower_is_better), "gebv_by_family")
+        plot(gebv_by_family(fit.ranking, label, fit.gebv_target), "gebv_by_family")
     else:
         plot(histogram(fit.ranking["gebv"], label, "Lines"), "gebv_spread")
 

@@ -4,6 +4,7 @@ import io
 import pandas as pd
 from python_calamine import CalamineWorkbook
 
+from gs_core.domain.traits import Target
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes
 from gs_core.features.prediction.figures import gebv_by_family
 
@@ -25,6 +26,6 @@ def test_a_workbook_holds_names_as_they_are():
 
 def test_tags_in_names_are_escaped_in_plots():
     ranking = pd.DataFrame({"line": ["<b>"], "family": ["<i>"], "entry_type": "candidate", "gebv": [1.0]})
-    figure = gebv_by_family(ranking, "<u>", lower_is_better=False)
+    figure = gebv_by_family(ranking, "<u>", Target())
     shown = figure.data[0].x[0], figure.data[0].text[0], figure.layout.yaxis.title.text
     assert shown == ("&lt;i&gt;", "&lt;b&gt;", "&lt;u&gt;")

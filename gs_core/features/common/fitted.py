@@ -9,6 +9,7 @@ import numpy as np
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 from gs_core.features.common.reference import Reference
 from gs_core.methods.catalogue import find_model
 from gs_core.methods.catalogue.entry import as_members
@@ -36,6 +37,12 @@ class FittedModel:
     state: State
     reference: Reference | None = None
     unmarked: tuple[str, ...] = ()
+    optimum: float | None = None
+
+    @property
+    def target(self) -> Target:
+        """What is wanted of the trait, on the scale of the predictions."""
+        return Target.of(lower_is_better=self.lower_is_better, optimum=self.optimum)
 
     @property
     def is_on_other_predictors(self) -> bool:
@@ -72,6 +79,7 @@ def save_models(models: Sequence[FittedModel], folder: Path) -> None:
                 "trait": model.trait,
                 "unmarked": model.unmarked,
                 "lower_is_better": model.lower_is_better,
+                "optimum": model.optimum,
                 "facts": model.state.facts,
             }
         )
@@ -131,6 +139,7 @@ def _fits_in(stored: dict, files: Mapping[str, bytes]) -> list[FittedModel]:
                 state=State(fit["facts"], arrays),
                 reference=reference,
                 unmarked=tuple(fit["unmarked"]),
+                optimum=fit.get("optimum"),
             )
         )
     return models

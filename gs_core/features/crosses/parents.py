@@ -78,7 +78,7 @@ def _breeding_values(model: Model, plan: Plan, lines: pd.Index, trait: str, effe
             raise InputError(NO_BREEDING_VALUES)
         return predicted["breeding_value"]
     if effects is None or not lines.isin(plan.dataset.genotyped).all():
-        return line_scores(model, lines, trait, plan.inputs, lower_is_better=False)["gebv"]
+        return line_scores(model, lines, trait, plan.inputs)["gebv"]
     # The model's own prediction would spend most of its time on reliabilities.
     blocks = plan.inputs.markers.select(lines).centred_blocks()
     return pd.Series(sum(Z @ effects.to_numpy()[columns] for columns, Z in blocks), lines)

@@ -27,6 +27,8 @@ from gs_core.methods.validation.scoring import (
 )
 
 # Hybrids with a given number of tested parents are scored apart only if a repeat has this many of them.
+# These judge the selection of the highest or lowest lines, and say nothing where an optimum is best.
+DIRECTED_METRICS = ("ndcg", "top10_found", "top10_gain")
 FEWEST_HYBRIDS = 10
 METRIC_COLUMNS = ["model", "trait", "scope", "metric", "value", "se", "low", "high", "n"]
 FOLD_METRIC_COLUMNS = ["model", "trait", "repeat", "fold", "scope", "r"]
@@ -114,7 +116,8 @@ def _scores(
     """Score one model's predictions: in each scope, on its secondary folds, and by hybrids' tested parents."""
 
     def score_in(scope: str, predictions: pd.DataFrame) -> pd.DataFrame:
-        return score(predictions, scope, lower_is_better=trait.lower_is_better, k=ndcg_k)
+        scores = score(predictions, scope, lower_is_better=trait.lower_is_better, k=ndcg_k)
+        return scores if trait.target.optimum is None else scores[~scores["metric"].isin(DIRECTED_METRICS)]
 
     tables = [score_in(scope, rows).assign(scope=scope) for scope in scopes]
     if secondary:

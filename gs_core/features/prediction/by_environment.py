@@ -29,7 +29,9 @@ def environment_tables(model: Model, plan: Plan, trait: TraitPlan, *, knows_leve
     rows = rows.rename_axis(["environment", "line"]).reset_index()
     rows["tested"] = rows["environment"].isin(tested)
     rows["predicted"] = rows["predicted"].where(rows["tested"] | knows_levels)
-    ranks = rows.groupby("environment")["gebv"].rank(method="first", ascending=trait.lower_is_better).astype(int)
+    # An optimum is for the mean over environments, so each environment's lies as far from its own mean.
+    merits = trait.target.about(model.report.mean).merits(rows["gebv"])
+    ranks = merits.groupby(rows["environment"]).rank(method="first", ascending=False).astype(int)
     tables = {"by_environment": rows.assign(rank=ranks).sort_values(["environment", "rank"], ignore_index=True)}
 
     means_differ = means[tested].std() > 1e-6 * predicted.std().mean()

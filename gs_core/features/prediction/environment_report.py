@@ -17,7 +17,7 @@ class EnvironmentReport:
         self.cells = fit.rows(fit.run.by_environment)
         self.sites = fit.rows(fit.run.by_site)
         self.stability = fit.rows(fit.run.stability)
-        self.lower_is_better = fit.lower_is_better
+        self.target = fit.gebv_target
 
     @cached_property
     def is_tested(self) -> dict[str, bool]:
@@ -62,11 +62,13 @@ class EnvironmentReport:
 
     @cached_property
     def _merits(self) -> pd.DataFrame:
-        """Lines × tested environments, signed so that more is better."""
-        values = self.cells[self.cells["tested"]].pivot(index="line", columns="environment", values="gebv")
-        return -values if self.lower_is_better else values
+        """Lines × tested environments, scored so that more is better."""
+        tested = self.cells[self.cells["tested"]]
+        merits = tested.assign(merit=self.target.merits(tested["gebv"]))
+        return merits.pivot(index="line", columns="environment", values="merit")
 
     def _ranked(self, table: pd.DataFrame) -> pd.DataFrame:
-        table = table.sort_values(["gebv", "line"], ascending=[self.lower_is_better, True], ignore_index=True)
+        table = table.assign(merit=self.target.merits(table["gebv"]))
+        table = table.sort_values(["merit", "line"], ascending=[False, True], ignore_index=True).drop(columns="merit")
         table.insert(0, "rank", table.index + 1)
         return table

@@ -5,6 +5,7 @@ import pandas as pd
 import plotly.graph_objects as go
 
 from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.domain.traits import Target
 from gs_core.features.common.style import BLUE, GREY, ORANGE, PALETTE, SYMBOLS, new_figure, plain, scatter_type
 from gs_core.methods.catalogue import title_of
 from gs_core.methods.validation.scoring import GROUPED_BY
@@ -58,10 +59,10 @@ def models_by_fold(fold_metrics: pd.DataFrame) -> go.Figure:
     return figure.update_yaxes(rangemode="tozero")
 
 
-def gebv_by_family(ranking: pd.DataFrame, label: str, *, lower_is_better: bool) -> go.Figure:
+def gebv_by_family(ranking: pd.DataFrame, label: str, target: Target) -> go.Figure:
     """Draw a box plot of the candidates' GEBVs for each family, the best family first."""
     rows = ranking[(ranking["family"] != "") & (ranking["entry_type"] == CANDIDATE)]
-    order = rows.groupby("family")["gebv"].mean().sort_values(ascending=lower_is_better).index
+    order = target.merits(rows.groupby("family")["gebv"].mean()).sort_values(ascending=False).index
     rows = rows[rows["family"].isin(order[:MOST_FAMILIES])]
     axis_title = "Family, best first"
     if len(order) > MOST_FAMILIES:

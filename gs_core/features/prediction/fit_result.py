@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.domain.traits import Target
 from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.summary import FitSummary, TraitSummary, Verdict
 from gs_core.methods.catalogue import ModelKey
@@ -54,6 +55,11 @@ class FitResult:
     def lower_is_better(self) -> bool:
         """Whether the trait is ranked from low to high."""
         return self.training.lower_is_better
+
+    @property
+    def gebv_target(self) -> Target:
+        """What is wanted of the GEBVs, which are deviations from the mean."""
+        return self.training.target.about(self.summary.mean)
 
     @property
     def verdict(self) -> Verdict | None:

@@ -1,5 +1,6 @@
 """The flags that say what to train on and how, for every command that fits a model to lines."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -56,6 +57,7 @@ class Training:
     model: Annotated[list[str] | None, flag(f"A name from `winnow models`. [default: {DEFAULT}]")] = None
     settings: Annotated[list[str] | None, flag("A model's setting.", "--set", metavar="[MODEL.]KEY=VALUE")] = None
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None
+    optimum: Annotated[list[str] | None, flag("Rank by nearness to this value.", metavar="TRAIT=VALUE")] = None
     train_family: Annotated[list[str] | None, flag("Train on this family only; may repeat.")] = None
     min_maf: Annotated[float, typer.Option(help="Drop markers this rare or rarer.")] = MarkerRules.min_maf
     max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing
@@ -98,6 +100,7 @@ class Training:
             traits=tuple(self.trait),
             models=models,
             lower_is_better=tuple(self.lower_is_better or ()),
+            optima=dict(map(_optimum, self.optimum or ())),
             train_families=tuple(self.train_family) if self.train_family else None,
             seed=self.seed,
             device=self.device,
@@ -146,3 +149,11 @@ class Training:
             result = run_prediction(spec, files, bar, workers)
         write_result(result, self.out)
         return result
+
+
+def _optimum(typed: str) -> tuple[str, float]:
+    """Read TRAIT=VALUE."""
+    match = re.fullmatch(r"(.+)=\s*([-+]?[0-9]*\.?[0-9]+)\s*", typed)
+    if not match:
+        raise InputError(Message("flag.optimum_malformed", text=typed))
+    return match[1].strip(), float(match[2])

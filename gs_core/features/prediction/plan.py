@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.lines import families_of_candidates
@@ -25,7 +26,7 @@ from gs_core.methods.validation.twins import with_twins
 
 @dataclass(frozen=True, eq=False)
 class TraitPlan:
-    """One trait's records and folds.
+    """One trait's records and folds, and its `target` on the scale on which it is fitted.
 
     For training: `learned` has the records that the ranking is trained on, `values` their line means, and `trained`
     the lines among them that every chosen model can predict.
@@ -37,7 +38,7 @@ class TraitPlan:
     """
 
     trait: str
-    lower_is_better: bool
+    target: Target
     learned: LearnedRecords
     values: LineValues
     trained: pd.Index
@@ -45,6 +46,11 @@ class TraitPlan:
     observed: LineValues
     scorable: pd.Index
     splits: tuple[Split, ...]
+
+    @property
+    def lower_is_better(self) -> bool:
+        """Whether the trait is ranked from low to high."""
+        return self.target.lower_is_better
 
     @property
     def adjustment(self) -> Adjustment | None:

@@ -10,6 +10,7 @@ from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
+from gs_core.domain.traits import Target
 from gs_core.features.data import Dataset, Files
 from gs_core.features.prediction.checking import check_environments, check_pedigree, check_scorable, checked_values
 from gs_core.features.prediction.defaults import with_scheme_chosen, with_scheme_for_records
@@ -58,6 +59,7 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     validation = spec.validation or Validation()
     _check_helpers(helper_names, entries, validation)
     lower_is_better = _as_spelled_in(phenotypes, spec.lower_is_better)
+    optima = {phenotypes.find_trait(name): optimum for name, optimum in spec.optima.items()}
     inputs = inputs_for(spec, dataset, entries)
     sets = line_sets(spec, dataset, inputs)
     notes = list(dataset.notes)
@@ -81,9 +83,8 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     changes = []
     for trait in checked:
         splitter = Splitter(spec, dataset, sets, trait.learned.source.cells, _usable_cells(trait.learned, validation))
-        trait_plan, trait_changes = _plan_trait(
-            trait, splitter, files, notes, lower_is_better=trait.trait in lower_is_better
-        )
+        target = Target.of(lower_is_better=trait.trait in lower_is_better, optimum=optima.get(trait.trait))
+        trait_plan, trait_changes = _plan_trait(trait, target, splitter, files, notes)
         traits.append(trait_plan)
         changes += trait_changes
     helpers = [
@@ -148,7 +149,7 @@ def _usable_cells(learned: LearnedRecords, validation: Validation) -> np.ndarray
 
 
 def _plan_trait(
-    trait: _CheckedTrait, splitter: Splitter, files: Files, notes: list[Message], *, lower_is_better: bool
+    trait: _CheckedTrait, target: Target, splitter: Splitter, files: Files, notes: list[Message]
 ) -> tuple[TraitPlan, list[pd.DataFrame]]:
     """Draw a trait's folds and make the records to score against. Also returns tables of the plots set aside."""
     learned = trait.learned
@@ -167,7 +168,7 @@ def _plan_trait(
     check_scorable(splits, by_cell, splitter.dataset)
     plan = TraitPlan(
         trait=trait.trait,
-        lower_is_better=lower_is_better,
+        target=source.adjustment.fitted_target(target, trait.trait),
         learned=learned,
         values=trait.values,
         trained=trait.trained,

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.rounding import is_constant, with_ties
+from gs_core.domain.traits import MORE, Target
 from gs_core.features.common.error_factors import ERROR_FACTORS, factor_table
 from gs_core.features.common.fitted import FittedModel
 from gs_core.features.data import line_statuses
@@ -71,13 +72,14 @@ def rank_lines(plan: Plan, trait: TraitPlan, key: ModelKey, context: Context) ->
         settings=key.settings,
         trait=trait.trait,
         lower_is_better=trait.lower_is_better,
+        optimum=trait.target.optimum,
         state=model.state(),
         unmarked=tuple(training_lines.difference(plan.dataset.genotyped)) if plan.dataset.genotypes else (),
     )
     return Ranking({"ranking": ranking, **tables}, summary, fitted)
 
 
-def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lower_is_better: bool) -> pd.DataFrame:
+def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, target: Target = MORE) -> pd.DataFrame:
     """Predict lines with a fitted model. Returns, by line, the rank and the GEBV with its reliability and 95% interval.
 
     Class probabilities and breeding values are added where the model gives them.
@@ -88,7 +90,7 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, *, lo
     scores = targets.join(predictions.reindex(columns=columns))
     gebv = scores["predicted"] - model.report.mean
     half_width = NORMAL_REACH * np.sqrt(scores["error_variance"])
-    ranks = _ranks(gebv, lower_is_better=lower_is_better)
+    ranks = _ranks(gebv, target.about(model.report.mean))
     scores = scores.assign(rank=ranks, gebv=gebv, gebv_low=gebv - half_width, gebv_high=gebv + half_width)
     breeding_values = model.breeding_values(lines, inputs)
     if breeding_values is None:
@@ -104,7 +106,7 @@ def further_columns(scores: pd.DataFrame) -> list[str]:
 
 def _ranking_table(model: Model, name: str, lines: pd.Index, plan: Plan, trait: TraitPlan) -> pd.DataFrame:
     """The lines' scores beside their families, phenotypes and call rates, the best line first."""
-    scores = line_scores(model, lines, trait.trait, plan.inputs, lower_is_better=trait.lower_is_better)
+    scores = line_scores(model, lines, trait.trait, plan.inputs, trait.target)
     within_family = model.reliability_within_families(plan.inputs)
     genotypes = plan.dataset.genotypes
     phenotyped = plan.dataset.phenotypes.records_of(trait.trait)["line"].unique()
@@ -135,9 +137,9 @@ def _with_intervals(breeding_values: pd.DataFrame) -> pd.DataFrame:
     return table.assign(breeding_value_low=values - half_width, breeding_value_high=values + half_width)
 
 
-def _ranks(gebv: pd.Series, *, lower_is_better: bool) -> pd.Series:
+def _ranks(gebv: pd.Series, target: Target) -> pd.Series:
     """Rank the lines from 1, with ties in the order of their names. The ranks are blank if all values are equal."""
     if len(gebv) > 1 and is_constant(gebv.to_numpy()):
         return pd.Series(pd.NA, index=gebv.index, dtype="Int64")
     by_name = pd.Series(with_ties(gebv.to_numpy()), index=gebv.index).sort_index()
-    return by_name.rank(method="first", ascending=lower_is_better).astype("Int64")
+    return target.merits(by_name).rank(method="first", ascending=False).astype("Int64")

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from gs_core.domain.phenotypes import CHECK
@@ -59,7 +60,11 @@ def replay_table(predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
             if compares_genotyped and model != PHENOTYPES_ALONE:
                 scores = score(in_cells_of(rows, by_model[STANDARD]))
                 parts.append(scores.assign(trait=trait.trait, model=model, lines=scores["lines"] + GENOTYPED))
-    return pd.concat(parts, ignore_index=True)[["trait", "model", *COLUMNS]]
+    table = pd.concat(parts, ignore_index=True)[["trait", "model", *COLUMNS]]
+    # The best tenth is that of the highest or lowest lines, which are not the best where a trait has an optimum.
+    has_optimum = table["trait"].isin([trait.trait for trait in plan.traits if trait.target.optimum is not None])
+    table.loc[has_optimum, [name for name in COLUMNS if name.startswith(("gain", "lead", "percent"))]] = np.nan
+    return table
 
 
 def _trial_levels(plan: Plan, trait: TraitPlan) -> pd.DataFrame:

@@ -166,6 +166,7 @@ def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> Predi
         TraitSummary(
             trait=trait.trait,
             lower_is_better=trait.lower_is_better,
+            optimum=trait.target.optimum,
             training_lines=len(trait.trained),
             records=len(trait.learned.records),
             environments=len(trait.values.environments),

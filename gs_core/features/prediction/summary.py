@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 from gs_core.features.common.result import Summary
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.catalogue.settings import Settings
@@ -64,14 +65,23 @@ class FitSummary:
 
 @dataclass(frozen=True, kw_only=True)
 class TraitSummary:
-    """What one trait was trained on. `adjusted_for` describes the trials' model, or is None for plain records."""
+    """What one trait was trained on. `adjusted_for` describes the trials' model, or is None for plain records.
+
+    A trait with an `optimum`, which is on the scale of the predictions, is ranked by its nearness to that.
+    """
 
     trait: str
     lower_is_better: bool
+    optimum: float | None = None
     training_lines: int
     records: int
     environments: int
     adjusted_for: Message | None
+
+    @property
+    def target(self) -> Target:
+        """What is wanted of the trait."""
+        return Target.of(lower_is_better=self.lower_is_better, optimum=self.optimum)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -120,7 +120,7 @@ def _score(
         # The fit joined their records to no markers, so a value from their markers would lose those records.
         inputs = replace(inputs, genotypes=inputs.genotypes.select(lines.difference(unmarked)))
         notes.append(Message("scoring.tested_without_markers", count=len(unmarked), lines=unmarked))
-    scores = line_scores(model, lines, fitted.trait, inputs, lower_is_better=fitted.lower_is_better)
+    scores = line_scores(model, lines, fitted.trait, inputs, fitted.target)
     scores = scores.reindex(columns=[*SCORE_COLUMNS, *further_columns(scores)])
     factors = factor_table(model, lines, inputs)
     if 1 - missing_share >= FULL_OVERLAP:
@@ -169,7 +169,7 @@ def _agreement(model: Model, trait: str, reference: Reference, is_shared: np.nda
 
     def scores_from(genotypes: Genotypes) -> pd.DataFrame:
         inputs = _model_inputs(genotypes, with_mean_imputation)
-        return line_scores(model, genotypes.line_index, trait, inputs, lower_is_better=False)
+        return line_scores(model, genotypes.line_index, trait, inputs)
 
     from_all = scores_from(complete)
     from_shared = scores_from(thinned)

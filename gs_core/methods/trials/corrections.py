@@ -9,6 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.domain.traits import Target
 from gs_core.methods.trials.set_aside import screen_traits, set_aside_notes
 from gs_core.methods.trials.transformation import Transformation, scale_in_words, transformed
 
@@ -75,6 +76,13 @@ class Adjustment:
     def further_traits(self) -> tuple[str, ...]:
         """The other traits whose values go into the correction: the covariates, and then the moisture."""
         return (*self.covariates, self.moisture.trait) if self.moisture else self.covariates
+
+    def fitted_target(self, target: Target, trait: str) -> Target:
+        """Put a target, whose optimum is in the unit of the files, on the scale on which the trait is fitted."""
+        if target.optimum is None:
+            return target
+        (optimum,) = transformed(pd.Series([target.optimum * self.factor]), self.transformation, trait)
+        return Target("optimum", float(optimum))
 
     @property
     def description(self) -> Message:

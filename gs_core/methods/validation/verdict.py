@@ -44,7 +44,7 @@ def verdict(
         return Message("verdict.like_chance", where=where, model=title, r=r["value"])
     # Within environments the lines may be known from elsewhere, so nothing follows about untested lines.
     guide = _guide(r["value"]) if scope == WITHIN_ENVIRONMENT else _guide_with_advice(r["value"])
-    if small_families:
+    if small_families or "top10_gain" not in scores.index:
         return Message("verdict.guide", where=where, model=title, guide=guide, r=r["value"])
     gain = _better_or_worse(scores.loc["top10_gain", "value"])
     return Message(
@@ -100,21 +100,33 @@ def replay_verdicts(
             remarks.append(Message("replay.like_chance"))
         for baseline, table in others.items():
             remarks.append(_compared(group, title, by_group, baseline, table.set_index("lines")))
-        verdicts.append(
-            Message(
-                "replay.verdict",
-                where=where,
-                model=title,
-                gain=_better_or_worse(row["gain"]),
-                scale=scale_in_words(transformation),
-                lead=_against_reference(row) or (),
-                r=row["r"],
-                low=row["r_low"],
-                high=row["r_high"],
-                remarks=remarks,
-            )
-        )
+        verdicts.append(_replay_verdict(row, where, title, transformation, remarks))
     return verdicts
+
+
+def _replay_verdict(
+    row: pd.Series, where: Message, title: str, transformation: Transformation, remarks: list[Message]
+) -> Message:
+    """Word one group's row of a replay. A trait with an optimum has no gain, and is judged by its r alone."""
+    r = row["r"]
+    low = row["r_low"]
+    high = row["r_high"]
+    if pd.isna(row["gain"]):
+        return Message(
+            "replay.verdict_without_gain", where=where, model=title, r=r, low=low, high=high, remarks=remarks
+        )
+    return Message(
+        "replay.verdict",
+        where=where,
+        model=title,
+        gain=_better_or_worse(row["gain"]),
+        scale=scale_in_words(transformation),
+        lead=_against_reference(row) or (),
+        r=r,
+        low=low,
+        high=high,
+        remarks=remarks,
+    )
 
 
 def _against_reference(row: pd.Series) -> Message | None:
@@ -157,6 +169,8 @@ def _beside(title: str, row: pd.Series) -> Message:
     """One model's figures in brief, to stand beside another's."""
     if pd.isna(row["r"]):
         return Message("replay.brief_no_ranking", model=title)
+    if pd.isna(row["gain"]):
+        return Message("replay.brief_without_gain", model=title, r=row["r"])
     gain = _better_or_worse(row["gain"])
     if pd.isna(row["percent"]):
         return Message("replay.brief", model=title, gain=gain, r=row["r"])
