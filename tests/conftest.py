@@ -25,7 +25,7 @@ SLOW = {
     "methods/association": "scans",
     "methods/models": "battery combined",
     "methods/trials": "screening trials",
-    "pages": "crosses_page every_page pages shortlist_page trial_pages",
+    "pages": "crosses_page every_page pages shortlist_page trial_pages whole_project",
     "runtime": "jobs",
     "store": "transfer",
 }

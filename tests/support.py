@@ -241,6 +241,13 @@ def finished(project, spec):
     return job
 
 
+def run_queued(project):
+    """Run the queued jobs in this process, as the worker would, and any that they queue in turn."""
+    queue = project.workspace.queue
+    while waiting := queue.in_state("queued"):
+        run_job(queue, waiting[0])
+
+
 def stored_result(project, run):
     """Read a finished job's result, as the type that its analysis declares."""
     return project.result(run, analyses()[run.kind].result)

@@ -20,6 +20,7 @@ from pages.common.messages import for_page, show_error
 from pages.common.ticks import accept_ticks_once_drawn
 
 UPDATE = "Bring everything up to date"
+WHAT_MOVED = "What the update moved"
 # The key, in the session, of the runs whose successors this visitor is waiting to see.
 FOLLOWED = "runs being updated"
 number = st.column_config.NumberColumn
@@ -73,20 +74,18 @@ def _follow(project: Project, drawn: Progress, key: str) -> None:
     bar()
 
 
-def show_what_moved(project: Project, run: Job, *, expanded: bool = False) -> None:
+def show_what_moved(project: Project, run: Job, label: str = WHAT_MOVED) -> None:
     """Compare a run with the one that it replaced in the latest update, if it replaced any."""
     earlier = project.job(latest_update(project).predecessor(run.id))
     if earlier is None:
         return
-    section = st.expander(
-        "What the update moved", expanded, icon=":material/swap_vert:", key=f"moved {run.id}", on_change="rerun"
-    )
+    section = st.expander(label, icon=":material/swap_vert:", key=f"moved {run.id}", on_change="rerun")
     if section.open:
         with section:
-            moves_view(project, earlier, run)
+            _moves_view(project, earlier, run)
 
 
-def moves_view(project: Project, earlier: Job, run: Job) -> None:
+def _moves_view(project: Project, earlier: Job, run: Job) -> None:
     """Show how each of a run's rankings differs from that of an earlier run."""
     standings = analyses()[run.kind].updating.standings
     before = standings(result_of(project, earlier, Result))

@@ -6,6 +6,7 @@ from gs_core.store.jobs import DONE, FAILED
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import shortlists_of
 from pages.common.routes import RESULT_PAGES
+from pages.common.staleness import staleness_of
 
 
 @dataclass(frozen=True)
@@ -15,14 +16,18 @@ class Standing:
     steps: dict[str, bool]
     action: str
     route: str
+    is_out_of_date: bool = False
 
     @property
     def badges(self) -> str:
         """The steps as Markdown badges, green for those that are done."""
-        return " ".join(
+        badges = [
             f":green-badge[:material/check: {step}]" if done else f":gray-badge[{step}, to do]"
             for step, done in self.steps.items()
-        )
+        ]
+        if self.is_out_of_date:
+            badges.append(":orange-badge[:material/history: Results are out of date]")
+        return " ".join(badges)
 
 
 def standing(project: Project) -> Standing:
@@ -37,6 +42,8 @@ def standing(project: Project) -> Standing:
         return Standing(steps, "Follow the job", "jobs")
     if jobs and jobs[0].state == FAILED:
         return Standing(steps, "See why the job failed", "jobs")
+    if runs and staleness_of(project).runs_to_update():
+        return Standing(steps, "Bring it up to date", "jobs", is_out_of_date=True)
     if shortlists:
         return Standing(steps, "Open the shortlist" if is_shared else "Finish the shortlist", "shortlists")
     if runs:

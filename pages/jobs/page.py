@@ -5,6 +5,7 @@ import streamlit as st
 from pages.common.job_card import follow_jobs
 from pages.common.routes import nothing_yet
 from pages.common.session import require_project
+from pages.jobs.update_view import update_view
 
 RECENT = 15
 
@@ -13,6 +14,7 @@ project = require_project()
 jobs = project.jobs()
 if not jobs:
     nothing_yet("No jobs yet", "Work that you launch shows its progress here.", "train", "Go to Train")
+update_view(project)
 st.caption("Jobs run one at a time, and go on if you close this tab or stop the dashboard.")
 cards = st.container()
 show_all = len(jobs) <= RECENT or st.toggle(f"Show all {len(jobs):,} jobs")

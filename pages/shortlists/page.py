@@ -6,6 +6,7 @@ from gs_core.domain.errors import InputError
 from pages.common.display import open_tab
 from pages.common.messages import guarded, show_error, show_notes
 from pages.common.session import require_project
+from pages.common.staleness import mark_out_of_date, staleness_of
 from pages.crosses.start import offer_crosses
 from pages.shortlists import comparing, viewing
 from pages.shortlists.card import line_card
@@ -14,10 +15,15 @@ from pages.shortlists.library import saved_result, worked_out
 from pages.shortlists.lists import chosen_shortlist
 from pages.shortlists.rules_panel import rules_panel
 from pages.shortlists.share import share
+from pages.shortlists.updated import show_shortlist_moves
 
 st.title("Shortlists", anchor=False)
 project = require_project()
 shortlist, version = chosen_shortlist(project)
+if version is None:
+    mark_out_of_date(project, staleness_of(project).shortlist_reasons(shortlist.spec), shortlist.id)
+elif staleness_of(project).shortlist_reasons(version.spec):
+    st.info("This version was made on earlier data or facts. A version never changes.", icon=":material/history:")
 editor = None
 if version is None and project.is_editable:
     editor = Editor(shortlist)
@@ -39,6 +45,8 @@ if result is None:
     st.stop()
 
 with results_side:
+    if version is None:
+        show_shortlist_moves(shortlist)
     viewing.totals(result)
     show_notes(result.notes)
     name, tab = open_tab(["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"], "shortlist tab")

@@ -36,9 +36,9 @@ def upload(page, at, name, table):
     assert not page.exception
 
 
-def every_tab(route):
+def every_tab(route, **query):
     """The page with each of its tabs open in turn, and each tab within those."""
-    yield from _opening(visit(route), {})
+    yield from _opening(visit(route, **query), {})
 
 
 def _opening(page, opened):
