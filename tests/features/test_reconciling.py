@@ -211,6 +211,12 @@ def test_neighbours_fill_calls_as_a_slow_twin_does_and_beat_the_mean_among_relat
     assert errors["mean"] == pytest.approx(np.sqrt(calls.var().mean()), rel=0.1)
 
 
+def test_a_line_that_shares_no_call_with_any_donor_is_filled_with_the_marker_means():
+    calls = pd.DataFrame([[0.0, 2.0]] * 5 + [[2.0, 0.0]] * 15 + [[np.nan, np.nan]], columns=["m1", "m2"])
+    filled = filled_from_neighbours(with_letters(calls.rename(index="L{}".format)))
+    np.testing.assert_allclose(filled.dosages[-1], [1.5, 0.5])
+
+
 def test_quality_figures_agree_with_plain_arithmetic(calls):
     genotypes = with_letters(calls)
     np.testing.assert_allclose(

@@ -1,4 +1,4 @@
-"""Missing calls filled from the most similar lines, and how far off each way of filling is."""
+"""Imputes missing calls from the most similar lines, and measures the error of each imputation method."""
 
 from dataclasses import replace
 
@@ -7,10 +7,13 @@ import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 
+# A missing call is the mean of this many neighbours' calls, sought among the `CONSIDERED` nearest donors.
 NEIGHBOURS = 5
 CONSIDERED = 20
+# Larger data are thinned evenly to this many donors, and to this many markers for the distances.
 MOST_DONORS = 5000
 SAMPLE_MARKERS = 3000
+# The methods are tested by masking this share of the calls of this many lines.
 TESTED_LINES = 500
 MASKED_SHARE = 0.05
 
@@ -24,7 +27,7 @@ def distances(calls: np.ndarray, others: np.ndarray) -> np.ndarray:
     """Return the mean squared difference in dosage between each row of `calls` and each row of `others`.
 
     Both are lines × markers, with NaN for missing calls. The mean is over the markers called in both lines, and is
-    infinite if there are none.
+    infinite if the lines share no called marker.
     """
     if calls.shape[1] and not (np.isnan(calls).any() or np.isnan(others).any()):
         lengths = (calls**2).sum(axis=1)[:, None] + (others**2).sum(axis=1)
@@ -41,8 +44,11 @@ def distances(calls: np.ndarray, others: np.ndarray) -> np.ndarray:
 def filled_from_neighbours(genotypes: Genotypes, donors: Genotypes | None = None) -> Genotypes:
     """Impute missing calls from the k nearest neighbours.
 
-    Each gets the mean dosage of the five nearest donors that have the call, among the twenty nearest. If fewer have it,
-    the marker's mean stands in for the rest. `donors` must have the same markers, and default to `genotypes`.
+    A missing call gets the mean dosage of the five nearest donors that are called at its marker, among the twenty
+    nearest donors. If there are fewer than five, the marker's mean replaces each lacking donor. A donor that shares no
+    called marker with a line, among the markers sampled for the distances, is not its neighbour.
+
+    `donors` must have the same markers, and default to `genotypes`.
     """
     incomplete = np.flatnonzero(genotypes.call_rates < 1)
     if not len(incomplete):
@@ -57,13 +63,24 @@ def filled_from_neighbours(genotypes: Genotypes, donors: Genotypes | None = None
     for part in blocks(len(incomplete), max(len(chosen), len(columns))):
         rows = incomplete[part]
         to_donors = distances(calls[np.ix_(rows, columns)], compared)
-        for row, nearest in zip(rows, np.argsort(to_donors, axis=1, kind="stable")[:, :CONSIDERED], strict=True):
+        for row, distance in zip(rows, to_donors, strict=True):
+            nearest = np.argsort(distance, kind="stable")[:CONSIDERED]
+            nearest = nearest[np.isfinite(distance[nearest])]
             gaps = np.flatnonzero(np.isnan(calls[row]))
-            neighbour_calls = donor_calls[np.ix_(nearest, gaps)]
-            taken = ~np.isnan(neighbour_calls) & (np.cumsum(~np.isnan(neighbour_calls), axis=0) <= NEIGHBOURS)
-            total = np.where(taken, neighbour_calls, 0).sum(axis=0) + (NEIGHBOURS - taken.sum(axis=0)) * means[gaps]
-            calls[row, gaps] = total / NEIGHBOURS
+            calls[row, gaps] = _mean_of_nearest(donor_calls[np.ix_(nearest, gaps)], means[gaps])
     return replace(genotypes, dosages=calls)
+
+
+def _mean_of_nearest(neighbour_calls: np.ndarray, marker_means: np.ndarray) -> np.ndarray:
+    """Average the first `NEIGHBOURS` known calls of each marker, made up to that number with the marker's mean.
+
+    `neighbour_calls` is neighbours × markers, with the nearest neighbour first.
+    """
+    is_called = ~np.isnan(neighbour_calls)
+    is_used = is_called & (np.cumsum(is_called, axis=0) <= NEIGHBOURS)
+    n_lacking = NEIGHBOURS - is_used.sum(axis=0)
+    total = np.where(is_used, neighbour_calls, 0).sum(axis=0) + n_lacking * marker_means
+    return np.asarray(total / NEIGHBOURS)
 
 
 def imputation_errors(genotypes: Genotypes, seed: int = 0) -> pd.DataFrame:
