@@ -424,3 +424,18 @@ def test_names_in_a_vcf_or_gff3_keep_their_accents_in_a_western_encoding():
         reading = read_genotypes(source(calls.encode(encoding)), GenotypeOptions(), Known())
         assert reading.genotypes.markers == ("gène1",)
         assert list(read_genes(source(genes.encode(encoding)))["description"]) == ["protéine"]
+
+
+def vcf_of_one_record(keys, calls):
+    rows = ["##fileformat=VCFv4.2", "#CHROM POS ID REF ALT QUAL FILTER INFO FORMAT a b"]
+    text = "\n".join([*rows, f"1 1 m1 A G . . . {keys} {calls}", ""]).replace(" ", "\t")
+    return read_genotypes(Source("calls.vcf", text.encode()), GenotypeOptions()).genotypes.to_frame()["m1"]
+
+
+@pytest.mark.parametrize(
+    ("dose", "expected"),
+    [("15e-1", 1.5), ("0.1E+1", 1), (".25,5e-1", 0.75), ("2.", 2)]
+    + [(malformed, np.nan) for malformed in ("1+2", "1e", "1e0.1", "1e1-", "1.0.0", "1,", "-1")],
+)
+def test_a_vcf_dose_that_is_not_a_number_leaves_the_call_missing(dose, expected):
+    np.testing.assert_array_equal(vcf_of_one_record("GT:DS", f"./.:{dose} 0/1:1"), [expected, 1])

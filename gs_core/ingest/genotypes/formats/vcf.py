@@ -20,13 +20,13 @@ from gs_core.ingest.genotypes.formats.vcf_scan import (
     FIXED_COLUMNS,
     HAS_DOSES,
     MOST_COPIES,
-    N_LABELS,
-    N_UNREAD_OTHERS,
-    N_UNREAD_REFERENCE,
+    N_INFO_COLUMNS,
+    N_ZERO_DEPTH_ALT,
+    N_ZERO_DEPTH_REFERENCE,
     NOT_CALLED,
     SOUND,
-    UNREAD_REFERENCE,
     WRONG_WIDTH,
+    ZERO_DEPTH_REFERENCE,
     scan_records,
 )
 from gs_core.ingest.genotypes.limits import check_shape
@@ -34,7 +34,7 @@ from gs_core.ingest.text import decode
 
 # A spreadsheet puts quotation marks around the rows of metadata that hold commas.
 HEADER = re.compile(rb"^(?!(?:\xef\xbb\xbf)?\x22?##).*\S.*\n?", re.MULTILINE)
-# A file was imputed if, among its calls that rest on no read, this many and this share have an ALT allele.
+# A file was imputed if, among its calls with zero read depth, at least this many and this share have an ALT allele.
 FEWEST_IMPUTED = 20
 LEAST_IMPUTED_SHARE = 0.05
 
@@ -45,16 +45,16 @@ class _Block:
     `counts` has each call's ALT alleles, and `copies` all its alleles. `lengths` counts the calls of each length.
     `doses` has DS, or is None if there is none.
 
-    Of the calls that rest on no read, `n_unread_reference` are homozygous for REF and `n_unread_others` are not.
+    Of the calls with zero read depth, `n_zero_depth_reference` have only REF and `n_zero_depth_alt` have an ALT allele.
     """
 
-    def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, labels: np.ndarray) -> None:
+    def __init__(self, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray, record_info: np.ndarray) -> None:
         self.counts = counts.copy()
         self.size = len(counts)
         self.doses = None
-        self.n_unread_reference = int(labels[:, N_UNREAD_REFERENCE].sum())
-        self.n_unread_others = int(labels[:, N_UNREAD_OTHERS].sum())
-        has_doses = labels[:, HAS_DOSES] > 0
+        self.n_zero_depth_reference = int(record_info[:, N_ZERO_DEPTH_REFERENCE].sum())
+        self.n_zero_depth_alt = int(record_info[:, N_ZERO_DEPTH_ALT].sum())
+        has_doses = record_info[:, HAS_DOSES] > 0
         if copies.min() == copies.max():
             self.copies = np.broadcast_to(copies[:1, :1].copy(), copies.shape)
             self.lengths = np.zeros(MOST_COPIES + 1, int)
@@ -82,16 +82,16 @@ def _samples(file: str, pieces: Iterator[bytes]) -> tuple[tuple[str, ...], int, 
 
 def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int) -> Iterator[tuple[_Block, list[str]]]:
     """Yield a block of calls for each piece, with the first five fields of all its records in one list."""
-    labels = np.empty((0, N_LABELS), int)
+    record_info = np.empty((0, N_INFO_COLUMNS), int)
     for piece in pieces:
         # A record has a tab for each sample, so no piece holds more than this.
         most = len(piece) // (len(lines) + FIXED_COLUMNS - 1) + 1
-        if len(labels) < most:
-            labels = np.empty((2 * most, N_LABELS), int)
+        if len(record_info) < most:
+            record_info = np.empty((2 * most, N_INFO_COLUMNS), int)
             counts = np.empty((2 * most, len(lines)), np.int8)
             copies = np.empty_like(counts)
             doses = np.empty_like(counts, np.float32)
-        fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), labels, counts, copies, doses)
+        fault, size, n_rows, sample = scan_records(np.frombuffer(piece, np.uint8), record_info, counts, copies, doses)
         row += n_rows
         if fault == CUT_SHORT:
             raise InputError(Message("vcf.cut_short", file=file, row=row + 1))
@@ -100,8 +100,8 @@ def _records(file: str, lines: Sequence[str], pieces: Iterable[bytes], row: int)
         if fault != SOUND:
             raise InputError(Message("vcf.not_a_call", file=file, row=row + 1, sample=lines[sample]))
         if size:
-            fields = b"\t".join(piece[start:end] for start, end in labels[:size, [CHROM_START, ALT_END]].tolist())
-            block = _Block(counts[:size], copies[:size], doses[:size], labels[:size])
+            fields = b"\t".join(piece[start:end] for start, end in record_info[:size, [CHROM_START, ALT_END]].tolist())
+            block = _Block(counts[:size], copies[:size], doses[:size], record_info[:size])
             yield block, decode(file, fields)[0].split("\t")
 
 
@@ -119,7 +119,7 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
         check_shape(file, len(lines), len(fields) // 5)
     if not parts:
         raise InputError(Message("vcf.no_records", file=file))
-    _settle_unread_calls(file, parts, notes)
+    _settle_zero_depth_calls(file, parts, notes)
     dosages, ploidy = _dosages(file, lines, parts, ploidy, notes)
     names = fields[2::5]
     places = tuple(map(place_of, fields[::5], fields[1::5]))
@@ -134,20 +134,20 @@ def read_vcf(file: str, pieces: Iterator[bytes], ploidy: int | None) -> Genotype
     return reading_of(file, "VCF", genotypes, "columns", notes)
 
 
-def _settle_unread_calls(file: str, parts: list[_Block], notes: list[Message]) -> None:
-    """Make each 0/0 that rests on no read a missing call, which some versions of GATK write so.
+def _settle_zero_depth_calls(file: str, parts: list[_Block], notes: list[Message]) -> None:
+    """Turn each 0/0 with zero read depth into a missing call, which is what some versions of GATK mean by it.
 
-    If calls with an ALT allele often lack reads too, the gaps were imputed, and all the calls stay.
+    If zero-depth calls often have an ALT allele too, the file was imputed, and all its calls are kept.
     """
-    n_reference = sum(part.n_unread_reference for part in parts)
-    n_others = sum(part.n_unread_others for part in parts)
+    n_reference = sum(part.n_zero_depth_reference for part in parts)
+    n_alt = sum(part.n_zero_depth_alt for part in parts)
     if not n_reference:
         return
-    is_imputed = n_others >= max(FEWEST_IMPUTED, LEAST_IMPUTED_SHARE * (n_reference + n_others))
+    is_imputed = n_alt >= max(FEWEST_IMPUTED, LEAST_IMPUTED_SHARE * (n_reference + n_alt))
     for part in parts:
-        part.counts[part.counts == UNREAD_REFERENCE] = 0 if is_imputed else NOT_CALLED
+        part.counts[part.counts == ZERO_DEPTH_REFERENCE] = 0 if is_imputed else NOT_CALLED
     if is_imputed:
-        notes.append(Message("vcf.unread_calls_kept", file=file, count=n_reference + n_others))
+        notes.append(Message("vcf.unread_calls_kept", file=file, count=n_reference + n_alt))
     else:
         notes.append(Message("vcf.unread_calls_missing", file=file, count=n_reference))
 
@@ -157,37 +157,28 @@ def _dosages(
 ) -> tuple[np.ndarray, int]:
     """Join the blocks into dosages, as lines × markers, and give the ploidy. `parts` is emptied, to free memory.
 
-    A homozygous call serves at any ploidy, and a heterozygous one only at its own.
+    The ploidy is the commonest number of alleles in a call, haploid calls aside. A call with another number of alleles
+    is scaled to the ploidy if it is homozygous, and is missing if it is heterozygous. DS fills missing calls.
     """
-    lengths = np.sum([part.lengths for part in parts], axis=0)
-    usual = int(lengths[2:].argmax()) + 2 if lengths[2:].any() else 2
-    if ploidy not in (None, usual) and lengths[2:].any():
-        raise InputError(Message("vcf.other_ploidy", file=file, found=usual, given=ploidy))
-    ploidy = ploidy or usual
-    if not 1 <= (ploidy) <= MAX_PLOIDY:
-        raise InputError(Message("calls.ploidy_out_of_range", file=file, ploidy=ploidy, most=MAX_PLOIDY))
-    if lengths[2:].sum() > lengths[ploidy]:
-        n_other = np.sum(
-            [((part.copies > 1) & (part.copies != ploidy) & (part.counts >= 0)).sum(axis=0) for part in parts], axis=0
-        )
-        n_usual = np.sum([((part.copies == ploidy) & (part.counts >= 0)).sum(axis=0) for part in parts], axis=0)
-        refuse_mixed_ploidy(file, lines, n_other, n_usual)
-    whole = all(part.doses is None for part in parts)
+    ploidy = _settle_ploidy(file, lines, parts, ploidy)
+    are_integers = all(part.doses is None for part in parts)
     start = 0
     n_unfit = 0
     n_doses = 0
-    dosages = np.empty((parts[0].counts.shape[1], sum(part.size for part in parts)), np.int8 if whole else np.float32)
+    dosages = np.empty(
+        (parts[0].counts.shape[1], sum(part.size for part in parts)), np.int8 if are_integers else np.float32
+    )
     while parts:
         part = parts.pop(0)
         values = part.counts.astype(dosages.dtype)
         absent = part.counts == NOT_CALLED
         if part.lengths[ploidy] < part.counts.size:
-            other = (part.copies != ploidy) & (part.counts > 0)
-            unfit = other & (part.counts < part.copies)
-            values[other] = ploidy
-            absent = absent | unfit
-            n_unfit = n_unfit + int(unfit.sum())
-        np.copyto(values, MISSING if whole else np.nan, where=absent)
+            needs_scaling = (part.copies != ploidy) & (part.counts > 0)
+            is_unfit_heterozygote = needs_scaling & (part.counts < part.copies)
+            values[needs_scaling] = ploidy
+            absent = absent | is_unfit_heterozygote
+            n_unfit += int(is_unfit_heterozygote.sum())
+        np.copyto(values, MISSING if are_integers else np.nan, where=absent)
         if part.doses is not None:
             known = ~np.isnan(part.doses)
             if known.any() and np.nanmax(part.doses) > ploidy + OVERSHOOT:
@@ -201,3 +192,24 @@ def _dosages(
     if n_doses:
         notes.append(Message("vcf.doses_stand_in", file=file, count=n_doses))
     return dosages, ploidy
+
+
+def _settle_ploidy(file: str, lines: tuple[str, ...], parts: list[_Block], given: int | None) -> int:
+    """Return the file's ploidy. Refuse a `given` ploidy that the calls contradict, and lines of another ploidy."""
+    n_calls_by_length = np.sum([part.lengths for part in parts], axis=0)
+    n_non_haploid = n_calls_by_length[2:].sum()
+    commonest = int(n_calls_by_length[2:].argmax()) + 2 if n_non_haploid else 2
+    if n_non_haploid and given not in (None, commonest):
+        raise InputError(Message("vcf.other_ploidy", file=file, found=commonest, given=given))
+    ploidy = given or commonest
+    if not 1 <= ploidy <= MAX_PLOIDY:
+        raise InputError(Message("calls.ploidy_out_of_range", file=file, ploidy=ploidy, most=MAX_PLOIDY))
+    if n_non_haploid > n_calls_by_length[ploidy]:
+        n_other_ploidy = np.zeros(len(lines), int)
+        n_same_ploidy = np.zeros(len(lines), int)
+        for part in parts:
+            is_called = part.counts >= 0
+            n_other_ploidy += (is_called & (part.copies > 1) & (part.copies != ploidy)).sum(axis=0)
+            n_same_ploidy += (is_called & (part.copies == ploidy)).sum(axis=0)
+        refuse_mixed_ploidy(file, lines, n_other_ploidy, n_same_ploidy)
+    return ploidy

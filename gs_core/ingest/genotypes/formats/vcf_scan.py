@@ -1,37 +1,42 @@
-"""The compiled loop that reads the calls of VCF records from their bytes."""
+"""The compiled loop that reads the calls of VCF records from their bytes.
+
+`text` is an array of bytes, and `at` an offset into it. A zero-depth call is a genotype that no sequencing read
+supports, as `_has_zero_depth` defines.
+"""
 
 import numpy as np
 from numba import njit
 
 TAB, COLON, COMMA, DOT, SLASH, BAR, ZERO, NINE, SPACE, NEWLINE = b"\t:,./|09 \n"
+SMALL_E, CAPITAL_E, PLUS, MINUS = b"eE+-"
 MOST_COPIES = 127
 FIXED_COLUMNS = 9
-# In place of a count of alleles: no call, and a call such as 0/0 that rests on no read.
+# Codes that stand in for a count of ALT alleles: a missing call, and a zero-depth call that is homozygous for REF.
 NOT_CALLED = -1
-UNREAD_REFERENCE = -2
-# What reading a record came to.
+ZERO_DEPTH_REFERENCE = -2
+# The outcomes of reading a record.
 SOUND = 0
 WRONG_WIDTH = 1
 NOT_A_CALL = 2
 CUT_SHORT = 3
-# The places of two of the fixed columns.
+# The indexes of two of the fixed columns.
 ALT_COLUMN = 4
 FORMAT_COLUMN = 8
-# The columns of `labels`: where CHROM starts and ALT ends in the text, whether the record has DS, and how many of its
-# calls rest on no read: those with only REF, and those with an ALT allele.
+# The columns of `record_info`: where CHROM starts and ALT ends in the text, whether the record has DS, and its numbers
+# of zero-depth calls with only REF and with an ALT allele.
 CHROM_START = 0
 ALT_END = 1
 HAS_DOSES = 2
-N_UNREAD_REFERENCE = 3
-N_UNREAD_OTHERS = 4
-N_LABELS = 5
+N_ZERO_DEPTH_REFERENCE = 3
+N_ZERO_DEPTH_ALT = 4
+N_INFO_COLUMNS = 5
 # A plain call takes this many bytes with the tab after it, as 0/1 does.
 PLAIN_WIDTH = 4
 
 
 @njit(cache=True, nogil=True)
 def scan_records(
-    text: np.ndarray, labels: np.ndarray, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray
+    text: np.ndarray, record_info: np.ndarray, counts: np.ndarray, copies: np.ndarray, doses: np.ndarray
 ) -> tuple[int, int, int, int]:
     """Read the records in `text`, and fill a row of each array for each.
 
@@ -51,15 +56,15 @@ def scan_records(
             return CUT_SHORT, record, row, 0
         keys = text[tabs[FORMAT_COLUMN - 1] + 1 : tabs[FORMAT_COLUMN]]
         first_call = tabs[FORMAT_COLUMN] + 1
-        has_doses = _place_of(keys, ord("D"), ord("S")) >= 0
-        labels[record, CHROM_START] = start
-        labels[record, ALT_END] = tabs[ALT_COLUMN]
-        labels[record, HAS_DOSES] = has_doses
-        labels[record, N_UNREAD_REFERENCE] = 0
-        labels[record, N_UNREAD_OTHERS] = 0
+        has_doses = _key_index(keys, ord("D"), ord("S")) >= 0
+        record_info[record, CHROM_START] = start
+        record_info[record, ALT_END] = tabs[ALT_COLUMN]
+        record_info[record, HAS_DOSES] = has_doses
+        record_info[record, N_ZERO_DEPTH_REFERENCE] = 0
+        record_info[record, N_ZERO_DEPTH_ALT] = 0
 
         plain_end = first_call + PLAIN_WIDTH * counts.shape[1] - 1
-        has_only_gt = len(keys) == 2 and _place_of(keys, ord("G"), ord("T")) == 0
+        has_only_gt = len(keys) == 2 and _key_index(keys, ord("G"), ord("T")) == 0
         may_be_plain = has_only_gt and plain_end < len(text) and _is_blank_line(text, plain_end)
         if may_be_plain and _read_plain_calls(text[first_call : plain_end + 1], counts[record]):
             copies[record] = 2
@@ -71,7 +76,15 @@ def scan_records(
             n_alleles = _count_alleles(text[tabs[ALT_COLUMN - 1] + 1 : tabs[ALT_COLUMN]])
             end = _content_end(text, first_call, line_end)
             fault, sample = _read_samples(
-                text, first_call, end, n_alleles, keys, counts[record], copies[record], doses[record], labels[record]
+                text,
+                first_call,
+                end,
+                n_alleles,
+                keys,
+                counts[record],
+                copies[record],
+                doses[record],
+                record_info[record],
             )
             if fault != SOUND:
                 return fault, record, row, sample
@@ -93,7 +106,7 @@ def _is_blank_line(text: np.ndarray, at: int) -> bool:
 
 @njit(cache=True, nogil=True)
 def _find_fixed_tabs(text: np.ndarray, at: int, tabs: np.ndarray) -> bool:
-    """Fill `tabs` with the place of the tab after each fixed column, and tell whether the line has them all."""
+    """Fill `tabs` with the offset of the tab after each fixed column, and tell whether the line has them all."""
     n_tabs = 0
     while at < len(text) and text[at] != NEWLINE and n_tabs < FIXED_COLUMNS:
         if text[at] == TAB:
@@ -105,7 +118,10 @@ def _find_fixed_tabs(text: np.ndarray, at: int, tabs: np.ndarray) -> bool:
 
 @njit(cache=True, nogil=True)
 def _count_alleles(alt: np.ndarray) -> int:
-    """Count a record's alleles, with REF, from the bytes of its ALT field."""
+    """Count a record's alleles, with REF, from the bytes of its ALT field.
+
+    An ALT of "." counts as one unnamed allele, since a valid test file of the VCF specification calls allele 1 there.
+    """
     n_alleles = 2
     for byte in alt:
         if byte == COMMA:
@@ -130,15 +146,15 @@ def _content_end(text: np.ndarray, start: int, end: int) -> int:
 
 
 @njit(cache=True, nogil=True)
-def _place_of(keys: np.ndarray, first: int, second: int) -> int:
-    """Find the position of a two-letter key among FORMAT's keys, or -1."""
-    place = 0
+def _key_index(keys: np.ndarray, first: int, second: int) -> int:
+    """Find the index among FORMAT's keys of the key with these two letters, or -1 if it is absent."""
+    index = 0
     start = 0
     for at in range(len(keys) + 1):
         if at == len(keys) or keys[at] == COLON:
             if at - start == 2 and keys[start] == first and keys[start + 1] == second:
-                return place
-            place += 1
+                return index
+            index += 1
             start = at + 1
     return -1
 
@@ -177,28 +193,30 @@ def _read_samples(
     counts: np.ndarray,
     copies: np.ndarray,
     doses: np.ndarray,
-    labels: np.ndarray,
+    record_info: np.ndarray,
 ) -> tuple[int, int]:
     """Read the samples of one record, in text[at:end], whose fields are named by FORMAT's `keys`.
 
-    By sample, `counts` gets the alleles that are not the reference, `copies` the alleles in all, and `doses` the sum of
-    DS where the call is missing. The record's `labels` gain the calls that rest on no read.
+    For each sample, `counts` gets the number of ALT alleles, NOT_CALLED or ZERO_DEPTH_REFERENCE, and `copies` the
+    number of all alleles. Where GT is missing, `doses` gets the sum of DS. Zero-depth calls are counted in
+    `record_info`.
 
-    Returns a fault, or SOUND, and the sample at which it stopped.
+    Returns a fault, or SOUND, and the sample at which reading stopped.
     """
-    has_gt = _place_of(keys, ord("G"), ord("T")) == 0
-    ds = _place_of(keys, ord("D"), ord("S"))
-    dp = _place_of(keys, ord("D"), ord("P"))
-    ad = _place_of(keys, ord("A"), ord("D"))
-    gp = _place_of(keys, ord("G"), ord("P"))
+    has_gt = _key_index(keys, ord("G"), ord("T")) == 0
+    ds = _key_index(keys, ord("D"), ord("S"))
+    dp = _key_index(keys, ord("D"), ord("P"))
+    ad = _key_index(keys, ord("A"), ord("D"))
+    gp = _key_index(keys, ord("G"), ord("P"))
     depth = dp if dp >= 0 else ad
     for sample in range(len(counts)):
         if at > end:
             return WRONG_WIDTH, sample
-        n_other = 0
+        n_alt = 0
         n_all = 0
         missing = not has_gt
-        # GT: an allele or a dot at each turn, and the slash or bar after it.
+        # Read GT: an allele or a dot at each turn, and then the slash or bar after it. This loop is written in place
+        # because a function call for each sample slows the scan.
         while has_gt:
             if at < end and text[at] == DOT:
                 missing = True
@@ -211,7 +229,7 @@ def _read_samples(
                 if allele >= n_alleles:
                     return NOT_A_CALL, sample
                 if allele > 0:
-                    n_other += 1
+                    n_alt += 1
             elif n_all == 0 and at < end and (text[at] == SLASH or text[at] == BAR):
                 # VCF 4.4 may put a slash or bar before the first allele too.
                 at += 1
@@ -224,9 +242,10 @@ def _read_samples(
             if (text[at] != SLASH and text[at] != BAR) or n_all == MOST_COPIES:
                 return NOT_A_CALL, sample
             at += 1
-        counts[sample] = NOT_CALLED if missing else n_other
+        counts[sample] = NOT_CALLED if missing else n_alt
         copies[sample] = n_all
-        # The further fields. Where bytes are only passed over, branches are avoided for speed.
+        # Pass over the other fields, reading DS if it is needed. Any digit from 1 to 9 in the depth field shows that
+        # the call has reads. The bitwise operators avoid branches, for speed.
         call_end = at
         field = 0
         has_reads = depth < 0
@@ -238,22 +257,23 @@ def _read_samples(
                 has_reads |= (field == depth) & (text[at] > ZERO) & (text[at] <= NINE)
                 field += text[at] == COLON
                 at += 1
-        # Most calls have shown reads by now, and are spared the closer look.
-        if not missing and not has_reads and _rests_on_no_read(text, call_end, end, dp, ad, ds, gp):
-            if n_other == 0:
-                counts[sample] = UNREAD_REFERENCE
-                labels[N_UNREAD_REFERENCE] += 1
+        # `has_reads` spares most calls the slower, exact test.
+        if not missing and not has_reads and _has_zero_depth(text, call_end, end, dp, ad, ds, gp):
+            if n_alt == 0:
+                counts[sample] = ZERO_DEPTH_REFERENCE
+                record_info[N_ZERO_DEPTH_REFERENCE] += 1
             else:
-                labels[N_UNREAD_OTHERS] += 1
+                record_info[N_ZERO_DEPTH_ALT] += 1
         at += 1
     return (SOUND if at > end else WRONG_WIDTH), len(counts)
 
 
 @njit(cache=True, nogil=True)
-def _rests_on_no_read(text: np.ndarray, at: int, end: int, dp: int, ad: int, ds: int, gp: int) -> bool:
+def _has_zero_depth(text: np.ndarray, at: int, end: int, dp: int, ad: int, ds: int, gp: int) -> bool:
     """Whether the sample whose GT ends at `at` has a DP of 0 or, with no DP, an AD of only zeros.
 
-    The last four arguments are the places of those fields in FORMAT, or -1. A call with a DS or GP rests on that.
+    The last four arguments are the indexes of those fields in FORMAT, or -1. A call that has a DS or GP value never
+    counts as zero-depth, since that value supports it.
     """
     field = 0
     depth_at = -1
@@ -275,37 +295,43 @@ def _rests_on_no_read(text: np.ndarray, at: int, end: int, dp: int, ad: int, ds:
 
 @njit(cache=True, nogil=True)
 def _sum_of_numbers(text: np.ndarray, at: int, end: int) -> tuple[float, int]:
-    """Add up a field such as 0.3,1e-2, and find its end. The sum is NaN if the field holds anything but numbers."""
+    """Add up the comma-separated numbers of a field such as 0.3,1e-2. Returns the sum and where the field ends.
+
+    The sum is NaN if the field holds anything but unsigned numbers. The bytes are read in a single loop, for speed.
+    """
     total = 0.0
-    # Of the number being read: `scale` is 0 until its decimal point, and `sign` is 0 until its exponent.
-    digits = 0
-    value = 0.0
-    scale = 0.0
-    exponent = 0.0
-    sign = 0.0
+    # The current number is mantissa / divisor × 10^exponent: 1.25e-2 has the mantissa 125 and the divisor 100.
+    mantissa = exponent = 0.0
+    divisor = exponent_sign = 1.0
+    after_point = in_exponent = False
+    # Whether the part being read, mantissa or exponent, has a digit yet.
+    has_digit = False
+    previous = COLON
     while True:
         byte = text[at] if at < end else TAB
-        if ZERO <= byte <= NINE and sign:
-            exponent = 10 * exponent + byte - ZERO
-        elif ZERO <= byte <= NINE:
-            value = 10 * value + byte - ZERO
-            scale = 10 * scale
-            digits += 1
-        elif byte == DOT and not scale:
-            scale = 1.0
-        elif (byte == ord("e") or byte == ord("E") or byte == ord("+")) and digits:
-            sign = 1.0
-        elif byte == ord("-") and sign:
-            sign = -1.0
+        if ZERO <= byte <= NINE:
+            has_digit = True
+            if in_exponent:
+                exponent = 10 * exponent + (byte - ZERO)
+            else:
+                mantissa = 10 * mantissa + (byte - ZERO)
+                divisor *= 10 if after_point else 1
+        elif byte == DOT and not after_point and not in_exponent:
+            after_point = True
         elif byte in (COMMA, COLON, TAB):
-            total += value / max(scale, 1.0) * 10.0 ** (sign * exponent) if digits else np.nan
+            number = mantissa / divisor if has_digit else np.nan
+            total += number * 10.0 ** (exponent_sign * exponent) if in_exponent else number
             if byte != COMMA:
                 return total, at
-            digits = 0
-            value = 0.0
-            scale = 0.0
-            exponent = 0.0
-            sign = 0.0
+            mantissa = exponent = 0.0
+            divisor = exponent_sign = 1.0
+            after_point = in_exponent = has_digit = False
+        elif byte in (SMALL_E, CAPITAL_E) and has_digit and not in_exponent:
+            in_exponent = True
+            has_digit = False
+        elif byte in (PLUS, MINUS) and previous in (SMALL_E, CAPITAL_E):
+            exponent_sign = -1.0 if byte == MINUS else 1.0
         else:
             total = np.nan
+        previous = byte
         at += 1
