@@ -1,11 +1,13 @@
 """One table of environments, weather or soil, a map, a pedigree or a relationship matrix, on the Data page."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.data import IGNORE, INPUT_KINDS, LAYOUTS, PLACE_WORDS, TITLES, UNITS, Layout, SiteFile
 from gs_core.store.projects import Project
@@ -14,82 +16,117 @@ from pages.common.loading import RememberedFiles, cells_of
 from pages.common.messages import show_error
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
 
-REST = {"management": "Management", "other": "Further variables", "property": "Soil properties"}
-ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
-IN_A_ROW = 5
+# The roles that any number of columns may have, with the label of the widget that chooses those columns.
+MULTI_COLUMN_ROLES = {"management": "Management", "other": "Further variables", "property": "Soil properties"}
+DATE_ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
+SITE_LABEL = "The location or environment that this is for"
+ROLES_PER_ROW = 5
 PREVIEW_ROWS = 200
 PREVIEW_COLUMNS = 50
 
 
 def site_file(project: Project, kind: str, entry: SiteFile, key: str) -> tuple[SiteFile, bool]:
-    """Draw a table's options and preview. Give the entry as it is now set, and whether it can be read."""
+    """Draw a table's reading options, and its preview or the error that stops it from being read.
+
+    Returns the entry with the options that the widgets now show, and whether the file can be read with those options.
+    """
     options = entry.options
     sheet = sheet_choice(project, entry.file, options.table, key)
-    body = st.container()
-    box = st.expander("Columns and reading options")
+    preview_area = st.container()
+    options_area = st.expander("Columns and reading options")
     try:
-        with box:
-            roles_place = st.container()
-            dates = optional_choice("Dates", ORDERS, options.dates, key) if INPUT_KINDS[kind].has_dates else None
+        with options_area:
+            # The roles are shown first but drawn last, since the reading options decide which columns there are.
+            roles_area = st.container()
+            dates = None
+            if INPUT_KINDS[kind].has_dates:
+                dates = optional_choice("Dates", DATE_ORDERS, options.dates, key)
             options = replace(options, table=table_options(options.table, sheet, key, with_decimal=True), dates=dates)
-        with roles_place:
-            if kind in LAYOUTS:
+        if kind in LAYOUTS:
+            layout = LAYOUTS[kind]
+            with roles_area:
                 cells = cells_of(project, entry.file, options.table, kind)
-                roles = _roles(cells, LAYOUTS[kind], options.roles, f"{key} {content_key(list(cells))}")
-                options = replace(options, roles=roles)
-        if kind == "weather" and (options.place or not PLACE_WORDS.keys() & LAYOUTS[kind].roles(cells, roles).values()):
-            place = body.text_input(
-                "The location or environment that this is for",
-                options.place or "",
-                help=explain("The location or environment that this is for"),
-                key=f"{key} place",
-                placeholder="Automatic",
-            )
-            options = replace(options, place=place.strip() or None)
+                roles = _choose_roles(cells, layout, options.roles, f"{key} {content_key(list(cells))}")
+            options = replace(options, roles=roles)
+            if kind == "weather" and (options.place or not _has_site_column(layout.roles(cells, roles))):
+                with preview_area:
+                    options = replace(options, place=_ask_site(options.place, key))
         reading = RememberedFiles(project).site_table(kind, SiteFile(entry.file, options))
     except InputError as error:
-        with body:
+        with preview_area:
             show_error(error)
         return SiteFile(entry.file, options), False
-    unused = [column for column, role in reading.roles.items() if role == IGNORE]
-    facts = [counted(reading.rows.index.nunique(), reading.by)]
-    shown = reading.rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
+    with preview_area:
+        _show_preview(kind, reading.rows, reading.by, reading.roles)
+    return SiteFile(entry.file, options), True
+
+
+def _has_site_column(roles: dict[str, str]) -> bool:
+    """Whether some column names the location or the environment of each row."""
+    return any(role in PLACE_WORDS for role in roles.values())
+
+
+def _ask_site(saved: str | None, key: str) -> str | None:
+    """Ask which location or environment a weather file is for. Returns None if the answer is left blank."""
+    name = st.text_input(SITE_LABEL, saved or "", help=explain(SITE_LABEL), key=f"{key} place", placeholder="Automatic")
+    return name.strip() or None
+
+
+def _show_preview(kind: str, rows: pd.DataFrame, indexed_by: str, roles: dict[str, str]) -> None:
+    """Show a one-line summary of the table that was read, and its first rows and columns."""
+    summary = [counted(rows.index.nunique(), indexed_by)]
+    shown = rows.iloc[:PREVIEW_ROWS, :PREVIEW_COLUMNS]
     if kind == "weather":
-        facts.append(f"{reading.rows['date'].min():%Y-%m-%d} to {reading.rows['date'].max():%Y-%m-%d}")
+        summary.append(f"{rows['date'].min():%Y-%m-%d} to {rows['date'].max():%Y-%m-%d}")
         titles = {role: f"{TITLES[role]} ({unit})" for role, unit in UNITS.items()}
         shown = shown.round(dict.fromkeys(shown.columns.drop("date"), 2)).rename(columns=titles)
+    unused = [column for column, role in roles.items() if role == IGNORE]
     if unused:
-        facts.append(f"not used: {', '.join(unused)}")
-    body.text(" · ".join(facts))
-    body.dataframe(
-        shown.rename_axis(reading.by).rename(columns=TITLES),
+        summary.append(f"not used: {', '.join(unused)}")
+    st.text(" · ".join(summary))
+    st.dataframe(
+        shown.rename_axis(indexed_by).rename(columns=TITLES),
         hide_index=not any(shown.index),
         height=177,
         placeholder="missing",
         column_config=dict.fromkeys(("date", "start"), st.column_config.DateColumn(format="iso8601")),
     )
-    return SiteFile(entry.file, options), True
 
 
-def _roles(cells: pd.DataFrame, layout: Layout, before: dict[str, str], key: str) -> dict[str, str]:
-    """Draw the widgets for the columns' roles. If they equal the proposal none is given, so looking changes nothing."""
-    roles = layout.roles(cells, before)
-    columns = {column: column for column in cells}
-    given = {}
-    single = list(layout.words)
-    for start in range(0, len(single), IN_A_ROW):
-        for place, role in zip(st.columns(IN_A_ROW), single[start:], strict=False):
-            with place:
-                label = TITLES.get(role, role.replace("-", " ").capitalize())
-                now = [column for column in roles if roles[column] == role]
-                column = optional_choice(label, columns, next(iter(now), None), key, "(none)")
-                if column:
-                    given[column] = role
-    if layout.rest in REST:
-        free = [column for column in columns if column not in given]
-        usual = [column for column in free if roles[column] == layout.rest]
-        given |= dict.fromkeys(
-            st.multiselect(REST[layout.rest], free, usual, wrap=True, key=f"{key} rest {free}"), layout.rest
-        )
-    chosen = {column: given.get(column, IGNORE) for column in columns}
-    return {} if chosen == layout.roles(cells, {}) else chosen
+def _choose_roles(cells: pd.DataFrame, layout: Layout, saved: dict[str, str], key: str) -> dict[str, str]:
+    """Draw the widgets for the columns' roles, and return the role of each column.
+
+    If the choices equal the automatic proposal, the result is empty, so that merely opening the page changes no
+    setting. Raises InputError if one column is chosen for two roles.
+    """
+    current = layout.roles(cells, saved)
+    column_by_role = _choose_single_columns(list(layout.words), current, key)
+    chosen = {column: role for role, column in column_by_role.items()}
+    if layout.rest in MULTI_COLUMN_ROLES:
+        free = [column for column in cells if column not in chosen]
+        default = [column for column in free if current[column] == layout.rest]
+        picked = st.multiselect(MULTI_COLUMN_ROLES[layout.rest], free, default, wrap=True, key=f"{key} rest {free}")
+        chosen |= dict.fromkeys(picked, layout.rest)
+    chosen_twice = [column for column, n_roles in Counter(column_by_role.values()).items() if n_roles > 1]
+    if chosen_twice:
+        raise InputError(Message("roles.column_twice", columns=chosen_twice))
+    roles = {column: chosen.get(column, IGNORE) for column in cells}
+    return {} if roles == layout.roles(cells, {}) else roles
+
+
+def _choose_single_columns(roles: list[str], current: dict[str, str], key: str) -> dict[str, str]:
+    """Draw a select box for each role that takes one column, and return the column of each role that was given one.
+
+    `current` has the present role of every column.
+    """
+    columns = {column: column for column in current}
+    column_by_role = {}
+    for start in range(0, len(roles), ROLES_PER_ROW):
+        for slot, role in zip(st.columns(ROLES_PER_ROW), roles[start:], strict=False):
+            label = TITLES.get(role, role.replace("-", " ").capitalize())
+            default = next((column for column in current if current[column] == role), None)
+            with slot:
+                column = optional_choice(label, columns, default, key, "(none)")
+            if column:
+                column_by_role[role] = column
+    return column_by_role

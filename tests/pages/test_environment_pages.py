@@ -1,6 +1,8 @@
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.runtime.job_process import run_job
+from pages.common.messages import for_page
 from tests.pages.driver import labelled, visit
 from tests.pages.test_trial_pages import press
 from tests.refusals import said
@@ -38,3 +40,12 @@ def test_results_across_environments_and_a_map_that_weather_did_not_earn(project
     verdict = stored_result(project, project.jobs()[0]).summary.verdicts[0].weather.verdict
     assert said(verdict, "verdict.weather_did_not_help")
     assert verdict.worded("page") in labelled(page.tabs, "Attention").warning[0].value
+
+
+def test_one_column_chosen_for_two_roles_is_refused(project):
+    project.confirm_data(data_spec(project.files, series_tables()))
+    page = visit("data")
+    latitude = labelled(page.selectbox, "Latitude")
+    labelled(page.selectbox, "Longitude").set_value(latitude.value).run()
+    refusal = for_page(Message("roles.column_twice", columns=["latitude"]))
+    assert [error.value for error in page.error] == [refusal]
