@@ -13,10 +13,11 @@ from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.reading import read_phenotypes
 from gs_core.ingest.phenotypes.records import join_phenotypes
 from gs_core.ingest.phenotypes.year_location import FROM_NAMES, NOWHERE
+from gs_core.ingest.source import Source
 from gs_core.ingest.tables.roled_table import SiteOptions
 from gs_core.ingest.weather.environments import read_environments
 from gs_core.methods.weather.seasons import SeasonRules
-from tests.refusals import said
+from tests.refusals import refused, said
 from tests.support import source, winnow
 
 
@@ -215,3 +216,15 @@ def test_inspect_shows_the_roles_and_what_they_gave(tmp_path, capsys):
     assert (about["roles"]["campaign"], about["roles"]["farm"]) == ("year", "location")
     assert (about["years"], about["locations"]) == ([2014, 2015], ["FL", "GA"])
     assert winnow("inspect", path, "--kind", "phenotypes", "--column", "year=campain") == 2
+
+
+def test_an_environment_described_twice_is_refused_with_only_the_files_that_describe_it():
+    phenotypes, _ = join_phenotypes(
+        [read_phenotypes(source("line,env,yield\nA,E1,1\nB,E1,2\n"), PhenotypeOptions())], {}
+    )
+    tables = [
+        read_environments(Source(file, f"environment,year\n{name},2026\n".encode()), SiteOptions())
+        for file, name in [("a.csv", "E1"), ("b.csv", "E2"), ("c.csv", "E1")]
+    ]
+    with refused("environments.in_several_files", files=["a.csv", "c.csv"], name="E1"):
+        join_environments(phenotypes, tables, [], [], SeasonRules(), [])

@@ -1,4 +1,8 @@
-"""The daily weather of each place, and the seasons that it gives the environments."""
+"""The daily weather of each location or environment, and the seasons that are cut from it.
+
+`table` is the table of environments that the module `environments` describes. `daily` maps ("location", name) or
+("environment", name) to a table of dates × weather variables.
+"""
 
 from collections.abc import Sequence
 
@@ -12,9 +16,9 @@ from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.methods.weather.seasons import SeasonRules, season_of
 
 MOST_PAST_YEARS = 30
-# Sunny days differ less than this between places; W/m² and MJ/m² differ elevenfold.
-UNLIKE_UNITS = 6
-# The shares of a season's windows that make it usable, and as good as whole.
+# Radiation on sunny days differs by less than this factor between places, whereas W/m² and MJ/m² differ elevenfold.
+MOST_RADIATION_RATIO = 6
+# The share of a season's windows that must have weather for the season to be used, and to count as complete.
 ENOUGH_WEATHER = 0.5
 WHOLE_SEASON = 0.9
 # Weather of fewer days than this is that of one season.
@@ -24,16 +28,19 @@ ONE_SEASON_DAYS = 300
 def seasons_in_windows(
     table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame], edges: tuple[int, ...], rules: SeasonRules
 ) -> dict[str, pd.DataFrame]:
-    """Cut each dated environment's weather into windows, if it has enough. Sets `whole_season` in the table."""
+    """Return the weather of each dated environment as windows × variables, and set `whole_season` in the table.
+
+    An environment is left out unless half of its windows up to harvest have weather. A past season needs 90%.
+    """
     seasons = {}
     for name, facts in table[table["start"].notna()].iterrows():
         rows = _weather_at(facts, daily)
         if rows is None:
             continue
         season = season_of(rows, facts, edges, rules)
-        grown = ~(np.array(edges[1:]) > facts["days"])
-        measured = season.drop(columns="day-length").notna().any(axis=1)
-        share = measured.sum() / max(1, grown.sum())
+        is_after_harvest = np.array(edges[1:]) > facts["days"]
+        has_weather = season.drop(columns="day-length").notna().any(axis=1)
+        share = has_weather.sum() / max(1, (~is_after_harvest).sum())
         if share >= (WHOLE_SEASON if facts["past_season"] else ENOUGH_WEATHER):
             seasons[name] = season
             table.loc[name, "whole_season"] = share >= WHOLE_SEASON
@@ -41,25 +48,33 @@ def seasons_in_windows(
 
 
 def daily_weather(readings: Sequence[SiteReading]) -> dict[tuple[str, str], pd.DataFrame]:
-    """Gather the days of each place, by its kind and name. Of two values for one day, the first file's stands."""
+    """Merge the weather files into `daily`. If two files have a value for the same day, the first file's is kept."""
+    _refuse_mixed_radiation_units(readings)
+    # The leading space keeps this column's name distinct from those of the weather variables.
     rows = pd.concat([reading.rows.assign(**{" by": reading.by}) for reading in readings])
-    if "radiation" in rows:
-        peaks = pd.concat(r.rows["radiation"].groupby("name").quantile(0.95) for r in readings if "radiation" in r.rows)
-        if peaks.max() > UNLIKE_UNITS * peaks.min():
-            raise InputError(
-                Message(
-                    "weather.unlike_radiation",
-                    highest=peaks.max(),
-                    highest_at=peaks.idxmax(),
-                    lowest=peaks.min(),
-                    lowest_at=peaks.idxmin(),
-                )
-            )
     return {key: part.drop(columns=" by").groupby("date").first() for key, part in rows.groupby([" by", "name"])}
 
 
+def _refuse_mixed_radiation_units(readings: Sequence[SiteReading]) -> None:
+    """Raise InputError if the 95th percentile of radiation differs too much between places to be in one unit."""
+    radiation = [reading.rows["radiation"] for reading in readings if "radiation" in reading.rows]
+    if not radiation:
+        return
+    peaks = pd.concat([values.groupby("name").quantile(0.95) for values in radiation])
+    if peaks.max() > MOST_RADIATION_RATIO * peaks.min():
+        raise InputError(
+            Message(
+                "weather.unlike_radiation",
+                highest=peaks.max(),
+                highest_at=peaks.idxmax(),
+                lowest=peaks.min(),
+                lowest_at=peaks.idxmin(),
+            )
+        )
+
+
 def _weather_at(facts: pd.Series, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame | None:
-    """Give an environment's own weather, with its location's for the days and variables that this lacks."""
+    """Give an environment's own daily weather, with its gaps filled from the weather of its location."""
     specific = daily.get(("environment", facts["listed_as"]))
     local = daily.get(("location", facts["location"]))
     if specific is None:
@@ -68,19 +83,19 @@ def _weather_at(facts: pd.Series, daily: dict[tuple[str, str], pd.DataFrame]) ->
 
 
 def _is_one_season(rows: pd.DataFrame) -> bool:
-    """Whether daily weather is short enough to be that of one season, and is not merely a year's start."""
+    """Whether daily weather spans fewer than `ONE_SEASON_DAYS` and does not start on 1 January."""
     return (rows.index[-1] - rows.index[0]).days < ONE_SEASON_DAYS and rows.index[0].day_of_year > 1
 
 
 def unlisted_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
-    """Make an untested environment of each that only the weather names, if that covers one season alone."""
+    """Make table rows for the environments that only a weather file names, if their weather spans a single season."""
     seasons = {}
     for (by, name), rows in daily.items():
         if by == "environment" and name not in {*table.index, *table["listed_as"]} and _is_one_season(rows):
             first = rows.index[0]
             last = rows.index[-1]
             dated = {"start": first, "days": (last - first).days, "year": last.year}
-            seasons[name] = {**FACTS, **dated, "listed_as": name, "occasion": name, "ground_of": name, "tested": False}
+            seasons[name] = {**FACTS, **dated, "listed_as": name, "occasion": name, "soil_from": name, "tested": False}
     return pd.DataFrame.from_dict(seasons, orient="index") if seasons else table.head(0)
 
 
@@ -90,7 +105,10 @@ def settle_starts(
     readings: Sequence[SiteReading],
     notes: list[Message],
 ) -> None:
-    """Give an undated environment the first and last day of its weather, if that covers one season alone."""
+    """Set `start` and `days` of each undated environment from its own weather, if that spans a single season.
+
+    Raises InputError if no environment has a start date even then.
+    """
     guessed = []
     for name, listed_as in table.loc[table["start"].isna(), "listed_as"].items():
         rows = daily.get(("environment", listed_as))
@@ -104,7 +122,10 @@ def settle_starts(
 
 
 def past_seasons(table: pd.DataFrame, daily: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFrame:
-    """Make a season of each other year at a station, as if planted on the day of its latest environment."""
+    """Make a table row for each year in which a location has weather but no environment, up to `MOST_PAST_YEARS`.
+
+    Each row copies the location's latest environment, with the planting date moved to that year.
+    """
     seasons = {}
     for location, rows in table[table["start"].notna()].sort_values("start").groupby("location"):
         station = daily.get(("location", location))

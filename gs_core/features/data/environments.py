@@ -1,4 +1,18 @@
-"""Joins the phenotypes' environments to the tables of environments, soil and weather."""
+"""Joins the phenotypes' environments to the tables of environments, soil and weather.
+
+The functions here and in `stations`, `daily_weather` and `unused_weather` share one `table`, with a row for each
+environment. `_environment_table` makes it with all its columns:
+
+- `location`, `year`, `latitude`, `longitude`, and a column for each management factor.
+- `start` and `days`: the first day and the length of the season.
+- `tested`: whether the environment is a trial of the phenotypes.
+- `environment`: a trial's environment as the phenotype file names it.
+- `listed_as`: the name by which the tables of environments, soil and weather know the environment.
+- `occasion`: a label for the location-year, which trials at the same location in the same year share.
+- `soil_from`: the environment whose soil and management apply. It is the row itself, except in a past season.
+- `past_season`: whether the row is just a location's weather in a year without a trial.
+- `whole_season`: whether the weather covers nearly all of the season.
+"""
 
 from collections.abc import Sequence
 
@@ -16,7 +30,7 @@ from gs_core.features.data.daily_weather import (
     settle_starts,
     unlisted_seasons,
 )
-from gs_core.features.data.stations import placed
+from gs_core.features.data.stations import assign_to_places
 from gs_core.features.data.unused_weather import note_overlaps, note_unused_places, note_unused_variables
 from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.ingest.weather.environments import MANAGED
@@ -36,137 +50,211 @@ def join_environments(
     The trials come first, under their names in the phenotypes, and then the untested environments.
     """
     notes += [note for reading in (*tables, *soils, *weathers) for note in reading.notes]
-    table = _facts(phenotypes, _stacked(tables, "environment"), notes)
-    tested = table.index[table["tested"]]
-    soil = pd.concat([_soil_rows(table, _stacked(soils, by), by) for by in ("environment", "location")], axis=1)
-    soil = soil.T.groupby(level=0).first().T
-    if soils:
-        _check_matches(soils, soil.dropna(how="all").index, tested, Message("environments.soil"), notes)
-    ground = pd.concat([soil, table.loc[:, table.columns.str.startswith(MANAGED)]], axis=1).astype(float)
-    ground = ground.loc[:, ground.nunique() > 1]
+    table = _environment_table(phenotypes, _combined_rows(tables, "environment"), notes)
+    covariates = _soil_and_management(table, soils, notes)
     if not weathers:
-        return Environments(table[list(FACTS)], ground, np.empty((len(table), 0, 0)))
-    weathers = placed(weathers, table, notes)
+        return Environments(table[list(FACTS)], covariates, np.empty((len(table), 0, 0)))
+    return _with_weather(table, covariates, assign_to_places(weathers, table, notes), rules, notes)
+
+
+def _soil_and_management(table: pd.DataFrame, soils: Sequence[SiteReading], notes: list[Message]) -> pd.DataFrame:
+    """Tabulate the soil properties and management factors that vary between environments.
+
+    An environment's own soil value takes precedence over that of its location.
+    """
+    own_soil = _soil_of_environments(table, _combined_rows(soils, "environment"))
+    local_soil = _combined_rows(soils, "location").reindex(table["location"]).set_axis(table.index)
+    # Where both have a property, its first known value is kept.
+    soil = pd.concat([own_soil, local_soil], axis=1).T.groupby(level=0).first().T
+    if soils:
+        _check_coverage(soils, soil.dropna(how="all").index, table, Message("environments.soil"), notes)
+    management = table.loc[:, table.columns.str.startswith(MANAGED)]
+    covariates = pd.concat([soil, management], axis=1).astype(float)
+    return covariates.loc[:, covariates.nunique() > 1]
+
+
+def _with_weather(
+    table: pd.DataFrame,
+    covariates: pd.DataFrame,
+    weathers: Sequence[SiteReading],
+    rules: SeasonRules,
+    notes: list[Message],
+) -> Environments:
+    """Describe the environments with their weather in windows, and note the weather that is lacking or unused.
+
+    Two kinds of untested environment are added if they have enough weather: those that only a weather file names, and
+    the past seasons of each location.
+    """
     daily = daily_weather(weathers)
     note_overlaps(weathers, notes)
     settle_starts(table, daily, weathers, notes)
-    if rules.days is None and table["days"].isna().all():
-        notes.append(Message("weather.usual_season", days=USUAL_DAYS))
-    days = rules.days or int(table["days"].median() if table["days"].notna().any() else USUAL_DAYS)
-    edges = window_edges(rules.window, days)
-    unlisted = unlisted_seasons(table, daily)
-    table = pd.concat([table, unlisted, past_seasons(table, daily)])
+    edges = window_edges(rules.window, _season_days(table, rules, notes))
+
+    weather_only = unlisted_seasons(table, daily)
+    table = pd.concat([table, weather_only, past_seasons(table, daily)])
     seasons = seasons_in_windows(table, daily, edges, rules)
-    from_weather = table["past_season"] | table.index.isin(unlisted.index)
-    table = table[~from_weather | table.index.isin(seasons)]
-    _check_matches(weathers, pd.Index(seasons), tested, Message("environments.weather_in_season"), notes)
-    _note_seasons(table, pd.Index(seasons), notes)
-    added = unlisted.index.intersection(table.index)
-    if len(added):
-        notes.append(Message("weather.only_named_there", environments=added))
+    with_weather = pd.Index(seasons)
+    is_added = table["past_season"] | table.index.isin(weather_only.index)
+    table = table[~is_added | table.index.isin(with_weather)]
+
+    _check_coverage(weathers, with_weather, table, Message("environments.weather_in_season"), notes)
+    _note_doubtful_seasons(table, with_weather, notes)
+    kept_weather_only = weather_only.index.intersection(table.index)
+    if len(kept_weather_only):
+        notes.append(Message("weather.only_named_there", environments=kept_weather_only))
     weather, variables = stacked(seasons, table.index, len(edges) - 1)
-    note_unused_places(weathers, table, pd.Index(seasons), notes)
+    note_unused_places(weathers, table, with_weather, notes)
     note_unused_variables(daily, table.loc[list(seasons)], variables, notes)
-    ground = ground.reindex(table["ground_of"]).set_axis(table.index)
-    return Environments(table[list(FACTS)], ground, weather, variables, edges)
+    covariates = covariates.reindex(table["soil_from"]).set_axis(table.index)
+    return Environments(table[list(FACTS)], covariates, weather, variables, edges)
 
 
-def _stacked(readings: Sequence[SiteReading], by: str) -> pd.DataFrame:
-    """Stack the rows of the tables that are by environment, or by location. A name in two of them is refused."""
-    parts = [reading.rows for reading in readings if reading.by == by]
-    rows = pd.concat(parts) if parts else pd.DataFrame(index=pd.Index([], dtype=str))
+def _season_days(table: pd.DataFrame, rules: SeasonRules, notes: list[Message]) -> int:
+    """Return the days that the windows span: the user's choice, else the median season, else `USUAL_DAYS`."""
+    if rules.days:
+        return rules.days
+    if table["days"].notna().any():
+        return int(table["days"].median())
+    if rules.days is None:
+        notes.append(Message("weather.usual_season", days=USUAL_DAYS))
+    return USUAL_DAYS
+
+
+def _combined_rows(readings: Sequence[SiteReading], by: str) -> pd.DataFrame:
+    """Concatenate the tables whose rows are `by` environment, or `by` location. A name in two tables is refused."""
+    matching = [reading for reading in readings if reading.by == by]
+    if not matching:
+        return pd.DataFrame(index=pd.Index([], dtype=str))
+    rows = pd.concat([reading.rows for reading in matching])
     if rows.index.has_duplicates:
         name = rows.index[rows.index.duplicated()][0]
-        raise InputError(
-            Message("environments.in_several_files", files=(reading.file for reading in readings), name=name)
-        )
+        files = [reading.file for reading in matching if name in reading.rows.index]
+        raise InputError(Message("environments.in_several_files", files=files, name=name))
     return rows
 
 
-def _facts(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:
-    """Tabulate the place and time of each trial, and of each listed environment that is no trial.
+def _environment_table(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:
+    """Make the table that the module describes: the trials, and then the other environments of the `listing`.
 
-    `listed_as` is the name that the other tables use. A trial is found by its name, or by its location and year.
+    `listing` has the rows of the user's tables of environments.
     """
     listing = listing.assign(**{name: blank for name, blank in FACTS.items() if name not in listing})
-    trials = phenotypes.plots[phenotypes.plots["trial"] != ""].groupby("trial")
-    labels = trials[["environment", "location", "year"]]
-    recorded = labels.first().where(labels.nunique() == 1).fillna({"location": ""})
-    by_place = listing[listing["location"] != ""].drop_duplicates(["location", "year"], keep=False)
-    places = dict(zip(zip(by_place["location"], by_place["year"], strict=True), by_place.index, strict=True))
-    only_places = listing.index[(listing["location"] == listing.index) & listing["start"].isna()]
+    trials = _trial_labels(phenotypes)
+    listed_as = _names_in_listing(trials, listing)
+    unlisted = listed_as.index[~listed_as.isin(listing.index)]
+    if len(listing) and len(unlisted):
+        if len(unlisted) == len(trials):
+            raise InputError(Message("environments.none_shared", listed=listing.index, tested=trials.index))
+        notes.append(Message("environments.not_listed", environments=unlisted))
+    untested = listing[~listing.index.isin(listed_as)]
+    untested = untested.assign(listed_as=untested.index, tested=False)
+    table = pd.concat([_tested_rows(trials, listing, listed_as), untested])
+    table = table.assign(occasion=_occasions(table), soil_from=table.index, past_season=False, whole_season=False)
+    return table.astype({"start": "datetime64[ns]", "tested": bool})
+
+
+def _trial_labels(phenotypes: Phenotypes) -> pd.DataFrame:
+    """Tabulate each trial's `environment`, `location`, `year` and `year_is_inferred`, as its plots record them.
+
+    A label on which a trial's plots disagree is unknown.
+    """
+    plots_by_trial = phenotypes.plots[phenotypes.plots["trial"] != ""].groupby("trial")
+    labels = plots_by_trial[["environment", "location", "year"]]
+    agreed = labels.first().where(labels.nunique() == 1).fillna({"location": ""})
+    return agreed.assign(year_is_inferred=plots_by_trial["year_is_inferred"].any())
+
+
+def _names_in_listing(trials: pd.DataFrame, listing: pd.DataFrame) -> pd.Series:
+    """Find each trial's row in the listing, and return the row's name. An unlisted trial gets its environment's name.
+
+    The row is sought by the trial's name, then by its environment's name, then as the only row of its location and
+    year, and last as an undated row that is named after its location.
+    """
+    located = listing[listing["location"] != ""].drop_duplicates(["location", "year"], keep=False)
+    by_location_year = dict(zip(zip(located["location"], located["year"], strict=True), located.index, strict=True))
+    undated_locations = listing.index[(listing["location"] == listing.index) & listing["start"].isna()]
 
     def listed_as(trial: str, environment: str, location: str, year: float) -> str:
         if trial in listing.index:
             return trial
         if environment in listing.index:
             return environment
-        if (location, year) in places:
-            return places[location, year]
-        return location if location in only_places else environment
+        if (location, year) in by_location_year:
+            return by_location_year[location, year]
+        return location if location in undated_locations else environment
 
-    names = pd.Series([listed_as(*row) for row in recorded.itertuples()], index=recorded.index, dtype=object)
-    unlisted = names.index[~names.isin(listing.index)]
-    if len(listing) and len(unlisted):
-        if len(unlisted) == len(names):
-            raise InputError(Message("environments.none_shared", listed=listing.index, tested=names.index))
-        notes.append(Message("environments.not_listed", environments=unlisted))
-    tested = listing.reindex(names).set_axis(recorded.index).assign(listed_as=names, tested=True)
-    tested["environment"] = recorded["environment"]
-    tested["location"] = tested["location"].mask(tested["location"].fillna("") == "", recorded["location"])
-    # A year that was only inferred, from a name or from two digits, yields to the table's.
-    inferred = trials["year_is_inferred"].any()
-    years = recorded["year"].astype(float)
-    tested["year"] = years.mask(inferred).fillna(tested["year"].astype(float)).fillna(years)
-    untested = listing[~listing.index.isin(names)]
-    table = pd.concat([tested, untested.assign(listed_as=untested.index, tested=False)])
-    shared = (
-        recorded["environment"].mask(recorded["environment"] == "").reindex(table.index).fillna(table.index.to_series())
-    )
-    placed = (table["location"] != "") & table["year"].notna()
-    table = table.assign(occasion=_place_and_year(table).where(placed, shared), ground_of=table.index)
-    return table.assign(past_season=False, whole_season=False).astype({"start": "datetime64[ns]", "tested": bool})
+    names = [listed_as(*row) for row in trials[["environment", "location", "year"]].itertuples()]
+    return pd.Series(names, index=trials.index, dtype=object)
 
 
-def _place_and_year(table: pd.DataFrame) -> pd.Series:
+def _tested_rows(trials: pd.DataFrame, listing: pd.DataFrame, listed_as: pd.Series) -> pd.DataFrame:
+    """Give each trial its row of the listing, completed by the labels of its plots.
+
+    Where both give a location, the listing's is kept. Where both give a year, that of the plots is kept, unless it was
+    only inferred from a name or from two digits.
+    """
+    rows = listing.reindex(listed_as).set_axis(trials.index).assign(listed_as=listed_as, tested=True)
+    rows["environment"] = trials["environment"]
+    lacks_location = rows["location"].fillna("") == ""
+    rows["location"] = rows["location"].mask(lacks_location, trials["location"])
+    plot_years = trials["year"].astype(float)
+    stated_years = plot_years.mask(trials["year_is_inferred"])
+    rows["year"] = stated_years.fillna(rows["year"].astype(float)).fillna(plot_years)
+    return rows
+
+
+def _occasions(table: pd.DataFrame) -> pd.Series:
+    """Label each row by its location and year. If either is unknown, its `environment` or else its name is used."""
+    environments = table["environment"].mask(table["environment"] == "")
+    fallback = environments.fillna(table.index.to_series())
+    has_location_and_year = (table["location"] != "") & table["year"].notna()
+    return _location_year_names(table).where(has_location_and_year, fallback)
+
+
+def _location_year_names(table: pd.DataFrame) -> pd.Series:
     """Name each environment by its location and year."""
     pairs = zip(table["location"], table["year"], strict=True)
     return pd.Series([f"{location} / {year:.0f}" for location, year in pairs], table.index, dtype=str)
 
 
-def _soil_rows(table: pd.DataFrame, soil: pd.DataFrame, by: str) -> pd.DataFrame:
-    """Give each environment its row of a soil table that is by environment, or by location."""
-    names = table["listed_as"].where(table["listed_as"].isin(soil.index), _place_and_year(table))
-    return soil.reindex(names if by == "environment" else table["location"]).set_axis(table.index)
+def _soil_of_environments(table: pd.DataFrame, soil: pd.DataFrame) -> pd.DataFrame:
+    """Give each environment its row of a soil table, found by its `listed_as` or else as "location / year"."""
+    is_named_in_soil = table["listed_as"].isin(soil.index)
+    soil_names = table["listed_as"].where(is_named_in_soil, _location_year_names(table))
+    return soil.reindex(soil_names).set_axis(table.index)
 
 
-def _note_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[Message]) -> None:
-    """Note the environments whose dates or weather are doubtful or incomplete."""
+def _note_doubtful_seasons(table: pd.DataFrame, with_weather: pd.Index, notes: list[Message]) -> None:
+    """Note seasons that lie outside their stated year, gaps in the weather, and untested environments with no weather.
+
+    Past seasons get no note. A season of unknown length is taken to last a year.
+    """
     ends = table["start"] + pd.to_timedelta(table["days"].astype(float).fillna(365), unit="D")
-    outside = (table["year"] < table["start"].dt.year) | (table["year"] > ends.dt.year)
+    is_outside_year = (table["year"] < table["start"].dt.year) | (table["year"] > ends.dt.year)
     has_weather = table.index.isin(with_weather)
-    is_listed = ~table["past_season"]
-    misdated = table.index[outside & is_listed]
-    with_gaps = table.index[has_weather & ~table["whole_season"] & is_listed]
-    unknown = table.index[~has_weather & ~table["tested"] & is_listed]
+    is_past = table["past_season"]
+    misdated = table.index[is_outside_year & ~is_past]
+    with_gaps = table.index[has_weather & ~table["whole_season"] & ~is_past]
+    untested_without_weather = table.index[~has_weather & ~table["tested"] & ~is_past]
     if len(misdated):
         notes.append(Message("environments.dates_outside_year", environments=misdated))
     if len(with_gaps):
         notes.append(Message("environments.gaps_in_weather", environments=with_gaps))
-    if len(unknown):
-        notes.append(Message("environments.cannot_be_ranked_for", environments=unknown))
+    if len(untested_without_weather):
+        notes.append(Message("environments.cannot_be_ranked_for", environments=untested_without_weather))
 
 
-def _check_matches(
-    readings: Sequence[SiteReading], found: pd.Index, tested: pd.Index, what: Message, notes: list[Message]
+def _check_coverage(
+    readings: Sequence[SiteReading], covered: pd.Index, table: pd.DataFrame, kind: Message, notes: list[Message]
 ) -> None:
-    """Refuse soil or weather that no trial has, and note the trials that lack it."""
-    lacking = tested.difference(found)
+    """Note the trials that are not `covered` by this kind of data, soil or weather. Refuse it if it covers no trial."""
+    tested = table.index[table["tested"].astype(bool)]
+    lacking = tested.difference(covered)
     if len(lacking) == len(tested):
         file = readings[0].file
         places = readings[0].rows.index.unique()
         if tested.empty:
-            raise InputError(Message("environments.none_named", file=file, kind=what, places=places))
-        raise InputError(Message("environments.none_matched", file=file, kind=what, places=places, tested=tested))
+            raise InputError(Message("environments.none_named", file=file, kind=kind, places=places))
+        raise InputError(Message("environments.none_matched", file=file, kind=kind, places=places, tested=tested))
     if len(lacking):
-        notes.append(Message("environments.lacking", kind=what, count=len(lacking), environments=lacking))
+        notes.append(Message("environments.lacking", kind=kind, count=len(lacking), environments=lacking))

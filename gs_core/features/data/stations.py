@@ -1,4 +1,7 @@
-"""Says which place weather is for, when its file names none, or names it otherwise than the other tables do."""
+"""Assigns weather to places, when its file names no place or spells the name differently from the other tables.
+
+A place is a location or an environment. `table` is the table of environments that the module `environments` describes.
+"""
 
 import re
 from collections.abc import Sequence
@@ -18,42 +21,58 @@ NEAR_KM = 50
 KM_A_DEGREE = 111.2
 
 
-def placed(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[Message]) -> list[SiteReading]:
-    """Give each station's weather to the places that it is for.
+def assign_to_places(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[Message]) -> list[SiteReading]:
+    """Return the weather readings with their rows indexed by the table's names of locations or environments.
 
-    They are found by the name that the user gave, by a name in the file's name or header, by nearness, or for want of
-    another place.
+    A weather station's rows are copied to each place that the station serves. A station that serves none is refused.
     """
-    located = table["location"] != ""
-    places = table.assign(by=np.where(located, "location", "environment"))
-    places = places.assign(name=table["location"].where(located, table["listed_as"]))
-    kind_of = dict.fromkeys(table["listed_as"], "environment") | dict.fromkeys(
-        table.loc[located, "location"], "location"
-    )
-    found = [_under_listed_names(reading, table, notes) for reading in readings if reading.by != STATION]
+    has_location = table["location"] != ""
+    kind_of = dict.fromkeys(table["listed_as"], "environment")
+    kind_of |= dict.fromkeys(table.loc[has_location, "location"], "location")
+    assigned = [_under_listed_names(reading, table, notes) for reading in readings if reading.by != STATION]
     stations = [
         (reading, label) for reading in readings if reading.by == STATION for label in reading.rows.index.unique()
     ]
-    distances = [_distances(reading.stations.reindex([label]).iloc[0], places) for reading, label in stations]
+    distances = [_distances(reading.stations.reindex([label]).iloc[0], table) for reading, label in stations]
     for (reading, label), distance in zip(stations, distances, strict=True):
-        names = [name for name in kind_of if name == label]
-        if not names and len(reading.stations) == 1:
-            titles = [PurePath(reading.file).stem, *reading.stations["name"]]
-            names = _named_in(titles, list(kind_of))
+        names = _places_by_name(reading, label, list(kind_of))
         if not names:
-            nearest = (distance <= NEAR_KM) & (distance <= np.fmin.reduce(distances))
-            names = list(places.loc[nearest, "name"].unique())
-        if not names and table["location"].nunique() == 1 and not (distance > NEAR_KM).any():
-            names = list(places["name"].unique())
-        if not names or (label and label not in reading.stations.index and names != [label]):
+            names = _places_by_distance(table, distance, np.fmin.reduce(distances))
+        # A label that is none of the file's stations is the user's name for the place, and must match exactly.
+        is_named_by_user = bool(label) and label not in reading.stations.index
+        if not names or (is_named_by_user and names != [label]):
             raise InputError(
                 Message("weather.place_unclear", file=reading.file, places=kind_of, assignment=reading.file + "=NAME")
             )
         if names != [label]:
             notes.append(Message("weather.station_placed", file=reading.file, places=names))
         rows = reading.rows.loc[[label]]
-        found += [replace(reading, by=kind_of[name], rows=rows.rename(index={label: name})) for name in names]
-    return found
+        assigned += [replace(reading, by=kind_of[name], rows=rows.rename(index={label: name})) for name in names]
+    return assigned
+
+
+def _places_by_name(reading: SiteReading, label: str, places: list[str]) -> list[str]:
+    """Find the place in a station's label or, if its file has only that station, in the file's or station's name."""
+    if label in places:
+        return [label]
+    if len(reading.stations) == 1:
+        return _named_in([PurePath(reading.file).stem, *reading.stations["name"]], places)
+    return []
+
+
+def _places_by_distance(table: pd.DataFrame, distance: np.ndarray, least_distance: np.ndarray) -> list[str]:
+    """Find the places within `NEAR_KM` of a station that have no nearer station.
+
+    The distances are from each environment to this station and to its nearest station. If no place qualifies and the
+    table has just one location, the station serves every place, unless some place is known to be too far away.
+    """
+    names = table["location"].where(table["location"] != "", table["listed_as"])
+    is_served = (distance <= NEAR_KM) & (distance <= least_distance)
+    if is_served.any():
+        return list(names[is_served].unique())
+    if table["location"].nunique() == 1 and not (distance > NEAR_KM).any():
+        return list(names.unique())
+    return []
 
 
 def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[Message]) -> SiteReading:
@@ -83,7 +102,10 @@ def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[M
 
 
 def _listed_names(name: str, kind: str, table: pd.DataFrame) -> list[str]:
-    """Find the locations, or the environments by their `listed_as`, that a name in a weather file means."""
+    """Find the locations, or the environments by their `listed_as`, that a name in a weather file means.
+
+    An exact match is preferred. A match that ignores letter case and spacing counts only if it is unambiguous.
+    """
     if kind == "location":
         listed_as = table["location"]
         spellings = [table["location"]]
@@ -101,18 +123,30 @@ def _listed_names(name: str, kind: str, table: pd.DataFrame) -> list[str]:
     return []
 
 
-def _distances(station: pd.Series, places: pd.DataFrame) -> np.ndarray:
-    """Give the distance of each place from a station, in km."""
-    north, east = (places[axis].to_numpy(float) - float(station[axis]) for axis in ("latitude", "longitude"))
-    return KM_A_DEGREE * np.hypot(north, ((east + 180) % 360 - 180) * np.cos(np.radians(float(station["latitude"]))))
+def _distances(station: pd.Series, table: pd.DataFrame) -> np.ndarray:
+    """Give each environment's distance from a station in km, by the equirectangular approximation. NaN if unknown."""
+    degrees_north = table["latitude"].to_numpy(float) - float(station["latitude"])
+    degrees_east = table["longitude"].to_numpy(float) - float(station["longitude"])
+    shorter_way_east = (degrees_east + 180) % 360 - 180
+    return KM_A_DEGREE * np.hypot(degrees_north, shorter_way_east * np.cos(np.radians(float(station["latitude"]))))
 
 
 def _named_in(titles: list[str], names: list[str]) -> list[str]:
-    """The longest name that stands in a title as whole words, if only one does."""
+    """Find the name that occurs in a title as whole words, as a list of one, or [] if no name or several do.
 
-    def words(text: str) -> str:
-        return f" {' '.join(map(keyword, re.findall(r'[^ _.,/-]+', text)))} "
+    A name that is part of a longer name found, as `Ames` is of `Ames North`, does not count.
+    """
 
-    found = [name for name in names if keyword(name) and any(words(name) in words(title) for title in titles)]
-    found = [name for name in found if not any(name != other and words(name) in words(other) for other in found)]
+    found = [name for name in names if keyword(name) and any(_has_words(title, name) for title in titles)]
+    found = [name for name in found if not any(other != name and _has_words(other, name) for other in found)]
     return found if len(found) == 1 else []
+
+
+def _has_words(text: str, words: str) -> bool:
+    """Whether `words` occur in `text` as consecutive whole words, whatever their case and the marks between them."""
+
+    def spaced(phrase: str) -> str:
+        keywords = map(keyword, re.findall(r"[^ _.,/-]+", phrase))
+        return f" {' '.join(keywords)} "
+
+    return spaced(words) in spaced(text)
