@@ -1,7 +1,7 @@
 """The roles of a phenotype file's columns, the meanings of its entry types, and the questions about both.
 
-The widgets show the proposal, and the options keep only what the user changes. So the rest is proposed afresh when a
-filter, another role or another file changes what the structure shows.
+The widgets show the proposal, and the options keep only what the user changes. All other roles are proposed
+afresh whenever a filter, another role or another file changes the structure of the data.
 """
 
 from collections import Counter
@@ -61,17 +61,20 @@ ANSWERS: dict[Role, str] = {
 
 
 def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], DeltaGenerator]:
-    """Draw the widgets for the columns' roles. Give the roles, and the place on the page for year and location."""
+    """Draw the widgets for the columns' roles.
+
+    Returns the role of each column, and an empty container for the widgets of year and location.
+    """
     columns = list(roles)
 
-    def one(label: str, role: Role) -> list[str]:
+    def choose_column(label: str, role: Role) -> list[str]:
         before = next(iter(having(roles, role)), None)
         column = optional_choice(label, {column: column for column in columns}, before, key, "(none)")
         return [column] if column else []
 
     st.caption("Check the role proposed for each column. Columns with no role are not used.")
     with st.container(horizontal=True):
-        chosen = {role: one(label, role) for role, label in LINE_LABELS.items()}
+        chosen = {role: choose_column(label, role) for role, label in LINE_LABELS.items()}
     places, traits = st.columns([1, 2])
     chosen["environment"] = places.multiselect(
         "Environment",
@@ -91,7 +94,7 @@ def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], Del
         labels = list(DESIGN_LABELS.items())
         for row in (labels[:4], labels[4:]):
             with st.container(horizontal=True):
-                chosen |= {role: one(label, role) for role, label in row}
+                chosen |= {role: choose_column(label, role) for role, label in row}
         chosen["standard-error"] = st.multiselect(
             "Standard errors",
             columns,
@@ -101,16 +104,21 @@ def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], Del
             placeholder="(none)",
             key=f"{key} errors",
         )
+    return _role_of_each_column(chosen, columns), beside_environment
+
+
+def _role_of_each_column(chosen: dict[Role, list[str]], columns: list[str]) -> dict[str, Role]:
+    """Invert the columns chosen for each role. Refuse a column with two roles, or no column of lines or families."""
     if not chosen["line"] and not chosen["family"]:
         raise InputError(Message("roles.no_line"))
     # Half-sib families go by their mother's name, and that column then serves as the family.
-    chosen |= {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
+    chosen = chosen | {role: [] for role in PARENT_WORDS if chosen[role] == chosen["family"]}
     uses = Counter(column for named in chosen.values() for column in named)
     twice = [column for column, n in uses.items() if n > 1]
     if twice:
         raise InputError(Message("roles.column_twice", columns=twice))
     given = {column: role for role, named in chosen.items() for column in named}
-    return {column: given.get(column, "ignore") for column in columns}, beside_environment
+    return {column: given.get(column, "ignore") for column in columns}
 
 
 def with_changed_roles(options: PhenotypeOptions, before: dict[str, Role], now: dict[str, Role]) -> PhenotypeOptions:

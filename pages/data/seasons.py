@@ -32,7 +32,10 @@ def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: st
 
 
 def _join(possible: PossibleJoin, file: str, key: str) -> SameTrait | None:
-    """Ask what one column is. None while a question is unanswered, or if nothing was asked or chosen."""
+    """Ask whether a column is a trait of its own or the same trait as another, and by which factor to convert it.
+
+    Returns None if the answer is incomplete, or if the column stays a trait of its own and there was nothing to decide.
+    """
     column = possible.column
     before = possible.join
     traits = list(dict.fromkeys([column, *possible.factors, *([before.trait] if before else [])]))

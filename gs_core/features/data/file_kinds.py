@@ -35,9 +35,10 @@ USUAL_CALLS = frozenset(["-1", "0", "1", "2", "3", "4", *map(str, MISSING_CODES)
 
 
 def guess_kind(source: Source, options: TableOptions) -> Kind:
-    """Tell what a file holds, from its format, its headings and its first rows.
+    """Tell what a file holds, from its format, its headings and its first 100 rows.
 
-    Genotypes are many columns of small numbers, or a few with the names of markers or the usual calls.
+    Known genotype formats are tried first, and then the tables that are neither genotypes nor phenotypes. Between those
+    two, the headings and names decide if they can, and otherwise `_cells_look_like_calls` does.
     """
     found = recognise(source, GenotypeOptions(options))
     if not isinstance(found, Cells):
@@ -60,15 +61,26 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
         return "genotypes"
     if words[0] not in names.LINE and _are_marker_names([cells[0] for cells in rows]):
         return "genotypes"
+    return "genotypes" if _cells_look_like_calls(rows, len(words), options) else "phenotypes"
+
+
+def _cells_look_like_calls(rows: list[list[str]], n_columns: int, options: TableOptions) -> bool:
+    """Whether the cells after the first column look like genotype calls rather than measurements.
+
+    Calls in letters always do. In a wide table, so do cells that are mostly text, or numbers of which 90% could be
+    dosages. A narrow table needs more than three columns, and 95% of its numbers among the `USUAL_CALLS`.
+    """
     cells = pd.Series([cell.strip() for row in rows for cell in row[1:] if not is_missing(cell, options.missing)])
     if len(cells) and look_like_letters(list(cells)) and not cells.map(is_number).any():
-        return "genotypes"
+        return True
     numbers = cells[cells.map(is_number)] if len(cells) else cells
-    if len(words) > MANY_COLUMNS:
-        small = pd.to_numeric(numbers.str.replace(",", "."), errors="coerce").between(-1.25, 12)
-        return "genotypes" if len(numbers) < len(cells) / 2 or small.mean() > 0.9 else "phenotypes"
-    usual = len(numbers) and numbers.str.replace(r"[.,]0+$", "", regex=True).isin(USUAL_CALLS).mean() > 0.95
-    return "genotypes" if usual and len(words) > 3 else "phenotypes"
+    if n_columns > MANY_COLUMNS:
+        could_be_dosage = pd.to_numeric(numbers.str.replace(",", "."), errors="coerce").between(-1.25, 12)
+        return bool(len(numbers) < len(cells) / 2 or could_be_dosage.mean() > 0.9)
+    if numbers.empty or n_columns <= 3:
+        return False
+    is_usual_call = numbers.str.replace(r"[.,]0+$", "", regex=True).isin(USUAL_CALLS)
+    return bool(is_usual_call.mean() > 0.95)
 
 
 def _are_marker_names(labels: Sequence[str]) -> bool:
@@ -77,7 +89,10 @@ def _are_marker_names(labels: Sequence[str]) -> bool:
 
 
 def _repeats_its_lines(rows: list[list[str]]) -> bool:
-    """Whether a column of names has most of them on several rows, as a field book has and genotypes do not."""
+    """Whether most names in some column occur on several rows, as lines do in a field book and not in genotypes.
+
+    The answer is no if another column of text names each row uniquely.
+    """
     table = pd.DataFrame(list(zip_longest(*rows, fillvalue=""))).T
     for _, cells in table.items():
         sizes = cells[cells.str.len() > 1].value_counts()
@@ -88,7 +103,7 @@ def _repeats_its_lines(rows: list[list[str]]) -> bool:
 
 
 def _awaits_a_trait(table: Table, rows: list[list[str]]) -> bool:
-    """Whether a column is still blank, and one is headed as a trait or as a mark for checks, as in a field book."""
+    """Whether a table looks like an unfilled field book: it has a blank column, and a trait or entry-type heading."""
     field_words = {*names.ENTRY_TYPE, *(word for words in names.TRAITS.values() for word in words)}
     has_blank_column = any(not any(cells) for cells in zip_longest(*rows, fillvalue=""))
     return has_blank_column and not field_words.isdisjoint(map(keyword, table.header))
@@ -113,7 +128,7 @@ def _is_bare_map(cells: Cells) -> bool:
 
 
 def _further_kind(table: Table, rows: list[list[str]]) -> Kind | None:
-    """Tell the kinds other than genotypes and phenotypes, from a table's first rows. None if it is none of them."""
+    """Recognise a table of any kind but genotypes and phenotypes from its first rows, or else return None."""
     if _is_relationship(table.header, rows):
         return "relationship"
     width = len(table.header)
@@ -146,7 +161,7 @@ def _proposed_roles(layout: Layout, cells: pd.DataFrame) -> set[str]:
 
 
 def _site_kind(cells: pd.DataFrame) -> Kind | None:
-    """Tell weather, environments and soil, none of which has a column of lines."""
+    """Recognise a table of weather, environments or soil, or else return None. Such tables have no column of lines."""
     words = {keyword(column) for column in cells}
     line_words = words.intersection(names.LINE)
     if line_words - {"id", "name"}:
@@ -163,7 +178,7 @@ def _site_kind(cells: pd.DataFrame) -> Kind | None:
 
 
 def _is_map(cells: pd.DataFrame) -> bool:
-    """Whether a table has markers with their places, and no column of calls beside them."""
+    """Whether a table has markers with their chromosomes and positions, and no column of calls beside them."""
     if not _proposed_roles(MAP, cells) >= {"marker", "chromosome", "position"}:
         return False
     about_markers = {*names.MAP, *names.QUALITY, *MAP.words["marker"], "reference", "alternate"}

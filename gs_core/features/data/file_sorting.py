@@ -12,7 +12,11 @@ from gs_core.ingest.tables.table import TableOptions
 
 
 def sorted_by_kind(sources: Sequence[Source], wanted: str, notes: list[Message]) -> list[tuple[str, Source]]:
-    """Pair each file with its kind: `wanted`, or the kind that it seems if it is one of several in a zip file."""
+    """Unpack any zip files, and pair each file with its kind.
+
+    A file that comes alone is of the `wanted` kind. In a zip file of several members each member's kind is guessed, and
+    a member that cannot be read is skipped with a note.
+    """
     found: list[tuple[str, Source]] = []
     set_endings = tuple(endings[0] for endings in SETS)
     for source in bundled(sources):

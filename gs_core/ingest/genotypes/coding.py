@@ -88,7 +88,12 @@ def find_coding(
 def _polyploid_level(
     values: np.ndarray, counts: np.ndarray, high: float, locate: Callable[[np.ndarray], Message]
 ) -> int:
-    """Find an even ploidy whose dosages are all in use. Anything else may be a diploid with a missing code."""
+    """Infer the ploidy of dosages that exceed 2 from the highest dosage, `high`, or raise InputError.
+
+    The ploidy must be even, every dosage from 2 up to it must occur, and over 0.5% of the calls must exceed 2.
+    Otherwise the data may be diploid, with a number as the code for a missing call. `counts` says how often each value
+    occurs.
+    """
     called = ~np.isnan(values)
     level = math.ceil(high)
     seen = set(np.rint(values[called]))

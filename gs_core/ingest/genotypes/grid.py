@@ -109,7 +109,12 @@ def without_empty_wells(grid: Grid, lines_in: Orientation) -> Grid:
 
 
 def read_grid(table: Table) -> Grid:
-    """Read the rows of a table, and set aside the rows and columns that hold no calls."""
+    """Read a table's calls, leaving out the rows and columns that hold none, with a note on each.
+
+    Annotation columns, rows of summary statistics and leading rows of map positions are left out. A family column gives
+    `families`. A row that is too short or has calls but no name is refused, and so are differing values in a ploidy
+    column.
+    """
     id_column, call_columns, skipped = _columns(table)
     notes = list(table.notes)
     family_columns = [table.header.index(name) for name in skipped if keyword(name) in names.FAMILY][:1]
@@ -120,7 +125,8 @@ def read_grid(table: Table) -> Grid:
     last = call_columns[-1]
     ploidy_columns = [at for at, name in enumerate(table.header) if keyword(name) == "ploidy"]
     ploidies: set[str] = set()
-    unbroken = last - first + 1 == len(call_columns)
+    calls_are_adjacent = last - first + 1 == len(call_columns)
+    # Each new spelling gets the next integer as its code.
     code_of: dict[str, int] = defaultdict(count().__next__)
     row_names = []
     row_numbers = []
@@ -140,10 +146,12 @@ def read_grid(table: Table) -> Grid:
             continue
         if not name:
             raise InputError(Message("genotypes.unnamed_row", file=table.name, row=number))
-        if keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate") or (not code_rows and keyword(name) in names.MAP):
+        is_summary_row = keyword(name) in (*names.SUMMARY_ROW, "maf", "callrate")
+        is_leading_map_row = not code_rows and keyword(name) in names.MAP
+        if is_summary_row or is_leading_map_row:
             notes.append(Message("genotypes.row_without_calls", file=table.name, row=number, name=name))
             continue
-        calls = cells[first : last + 1] if unbroken else [cells[column] for column in call_columns]
+        calls = cells[first : last + 1] if calls_are_adjacent else [cells[column] for column in call_columns]
         codes = np.fromiter(map(code_of.__getitem__, calls), np.uint32, len(calls))
         code_rows.append(codes.astype(np.min_scalar_type(len(code_of))))
         for family in _known_cells(cells, family_columns):
@@ -177,18 +185,12 @@ def _known_cells(cells: list[str], columns: list[int]) -> list[str]:
 def _columns(table: Table) -> tuple[int, list[int], list[str]]:
     """Find the column of names, the columns of calls, and the headings of annotation columns."""
     words = [keyword(name) for name in table.header]
-    ids = [column for column, word in enumerate(words) if word in ID_WORDS]
     sample = [cells for _, cells in islice(table.rows(), 200)]
-    # Row numbers, or an annotation, may stand before the names.
-    firsts = [cells[0].strip() for cells in sample]
-    counts_rows = any(firsts == [str(start + at) for at in range(len(firsts))] for start in (0, 1))
-    numbered = counts_rows or (not words[0] and ids[:1] == [1])
-    displaced = words[0] not in ID_WORDS and (numbered or words[0] in ANNOTATIONS or ids == [len(words) - 1])
-    id_column = ids[0] if ids and displaced else 0
+    id_column, has_row_numbers = _name_column(words, sample)
     calls = []
     skipped = []
     for column, name in enumerate(table.header):
-        if column == id_column or (column == 0 and numbered):
+        if column == id_column or (column == 0 and has_row_numbers):
             continue
         if words[column] in ANNOTATIONS:
             skipped.append(name)
@@ -201,3 +203,18 @@ def _columns(table: Table) -> tuple[int, list[int], list[str]]:
     if not calls:
         raise InputError(Message("genotypes.no_call_columns", file=table.name))
     return id_column, calls, skipped
+
+
+def _name_column(words: list[str], sample: list[list[str]]) -> tuple[int, bool]:
+    """Find the column of the rows' names, and tell whether the first column merely numbers the rows.
+
+    `words` are the headings' keywords. The names are in the first column, unless a later column is headed like an ID
+    and either the first holds row numbers or an annotation, or the only ID heading is the last.
+    """
+    id_columns = [column for column, word in enumerate(words) if word in ID_WORDS]
+    first_cells = [cells[0].strip() for cells in sample]
+    counts_up = any(first_cells == [str(start + at) for at in range(len(sample))] for start in (0, 1))
+    is_unheaded_before_ids = not words[0] and id_columns[:1] == [1]
+    has_row_numbers = counts_up or is_unheaded_before_ids
+    names_come_later = has_row_numbers or words[0] in ANNOTATIONS or id_columns == [len(words) - 1]
+    return (id_columns[0] if id_columns and names_come_later else 0), has_row_numbers

@@ -112,7 +112,7 @@ class Samples:
         )
 
     def _places(self) -> tuple[str, ...]:
-        """Each marker's place in the first file that gives it one. Empty if no file gives places."""
+        """Give each marker's map position from the first file that has it. Empty if no file has positions."""
         places: dict[str, str] = {}
         for part in reversed(self.parts):
             places.update(zip(part.markers, part.places, strict=False))

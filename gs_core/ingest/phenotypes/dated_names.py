@@ -56,12 +56,12 @@ def dated_names(labels: Collection[str], *, known_years: Mapping[str, float] | N
 
 
 def stated_years(labels: Collection[str]) -> dict[str, DatedName]:
-    """The year in each label that the user says holds one, in four digits or two, if every label does."""
+    """Find the four-digit or two-digit year in labels that the user says hold years. Empty if any label lacks one."""
     return _split_all(labels, FULL_YEAR) or _split_all(labels, SHORT_YEAR)
 
 
 def undated_few(labels: Collection[str]) -> list[str]:
-    """The names that keep the others from giving their years, if most names hold one."""
+    """List the labels without a year, if most labels hold a year. These few stop the years from being read."""
     dated = [label for label in labels if FULL_YEAR.search(label)]
     if 2 * len(dated) <= len(labels):
         dated = list(dated_names([label for label in labels if _has_place_and_short_year(label)]))
@@ -99,7 +99,7 @@ def _in_full(year: int) -> int:
 
 
 def _is_numbered(label: str) -> bool:
-    """Whether four digits follow straight on a word that counts, as in `E2001` or `Trial2001`, but not `Y2001`."""
+    """Whether a label's four digits are a serial number, as in `E2001` or `Trial2001`, and not a year as in `Y2001`."""
     match = re.fullmatch(r"([^\W\d_]+)\d{4}", label)
     return match is not None and not is_place(match[1]) and keyword(match[1]) not in ("y", *names.YEAR)
 
@@ -110,10 +110,12 @@ def _short_years_are_safe(found: Collection[DatedName]) -> bool:
     places_by_year = Counter(year for year, _ in pairs)
     if not all(year % 100 in LIKELY_SHORT_YEARS for year in places_by_year):
         return False
-    if max(places_by_year.values(), default=0) > 1 and all(is_place(place) and place.isalpha() for _, place in pairs):
+    places_share_a_year = max(places_by_year.values(), default=0) > 1
+    if places_share_a_year and all(is_place(place) and place.isalpha() for _, place in pairs):
         return True
     years_by_place = Counter(place for _, place in pairs)
-    return max(years_by_place.values(), default=0) > 1 and all(_is_place_name(name.rest) for name in found)
+    a_place_has_several_years = max(years_by_place.values(), default=0) > 1
+    return a_place_has_several_years and all(_is_place_name(name.rest) for name in found)
 
 
 def _is_place_name(text: str) -> bool:

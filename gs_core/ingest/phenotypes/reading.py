@@ -105,13 +105,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         values = _in_one_column(values, options.one_trait)
     rows, origins = with_years_and_locations(rows, frame.loc[rows.index], roles, year=year, location=location)
     notes += _origin_notes(table.name, rows, origins, year=year, location=location)
-    cycles = having(roles, "cycle")
-    if cycles and rows["year"].nunique() > 1:
-        apart = rows.groupby("environment")["year"].nunique().max() == 1
-        if apart:
-            notes.append(Message("cycles.years_apart", file=table.name, column=cycles[0]))
-        else:
-            notes.append(Message("cycles.one_trial", file=table.name, column=cycles[0]))
+    notes += _cycle_notes(table.name, rows, having(roles, "cycle"))
     return PhenotypeReading(
         file=table.name,
         cells=records.cells,
@@ -235,3 +229,13 @@ def _in_each_environment(rows: pd.DataFrame, environments: list[str]) -> pd.Data
 def _in_one_column(values: pd.DataFrame, trait: str) -> pd.DataFrame:
     """Stack the columns one below the other, as one trait."""
     return pd.concat([column for _, column in values.items()]).to_frame(trait)
+
+
+def _cycle_notes(file: str, rows: pd.DataFrame, cycle_columns: list[str]) -> list[Message]:
+    """Say whether the crop cycles of several years were read as a trial for each year, or as one trial."""
+    if not cycle_columns or rows["year"].nunique() <= 1:
+        return []
+    has_one_year_per_environment = rows.groupby("environment")["year"].nunique().max() == 1
+    if has_one_year_per_environment:
+        return [Message("cycles.years_apart", file=file, column=cycle_columns[0])]
+    return [Message("cycles.one_trial", file=file, column=cycle_columns[0])]

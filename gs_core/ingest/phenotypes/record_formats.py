@@ -123,7 +123,11 @@ def _describes_a_measurement(cells: pd.Series) -> bool:
 
 
 def _spread(records: Records, label: str, value: str) -> Records:
-    """Make a long table wide. Rows that differ only in what belongs to one measurement are one plot."""
+    """Pivot a long table, with trait names in the column `label` and values in `value`, to one column for each trait.
+
+    Rows are one plot if they agree in all other columns, leaving aside those that describe a single measurement, such
+    as its unit. A repeated measurement of a trait starts another row. A trait in several units is refused.
+    """
     cells = records.cells
     table = records.table
     lacks_trait = (cells[label] == "") & ~cells[value].map(is_missing)
@@ -143,11 +147,13 @@ def _spread(records: Records, label: str, value: str) -> Records:
             trait = mixed.index[0]
             found = mixed.iloc[0]
             raise InputError(Message("long_table.several_units", file=table.name, trait=trait, units=found))
-    again = cells.groupby([*keys, label]).cumcount()
-    if again.any():
-        records.notes.append(Message("long_table.repeated_measures", file=table.name, count=int((again > 0).sum())))
+    repeat_number = cells.groupby([*keys, label]).cumcount()
+    if repeat_number.any():
+        records.notes.append(
+            Message("long_table.repeated_measures", file=table.name, count=int((repeat_number > 0).sum()))
+        )
     long = pd.DataFrame({"row": cells.index, "trait": cells[label], "cell": cells[value]})
-    long["plot"] = long["row"].groupby([*(cells[key] for key in keys), again]).transform("first")
+    long["plot"] = long["row"].groupby([*(cells[key] for key in keys), repeat_number]).transform("first")
     wide, rows = (long.pivot(index="plot", columns="trait", values=name)[traits] for name in ("cell", "row"))
     spread = pd.concat([cells.loc[wide.index, keys], wide.fillna("")], axis=1).rename_axis(index=None, columns=None)
     roles: dict[str, Role] = {trait: "trait" if holds_numbers(spread[trait]) else "ignore" for trait in traits}

@@ -72,7 +72,11 @@ class _Records:
             notes.append(_note(old_file, new_file, rows.loc[repeated, "environment"], n_corrected))
 
     def _blank(self, records: pd.Index, traits: pd.Index, copies: dict[str, str]) -> None:
-        """Blank these traits of the records. `copies` leads from a record to its unchanged copy, if it has one."""
+        """Set these traits of the records to missing, and remember the records that are left with no value.
+
+        `copies` maps a record to its unchanged copy in another file. The copy of an emptied record takes over its
+        index.
+        """
         self.values.loc[records, traits] = np.nan
         empty = records[self.values.loc[records].isna().all(axis=1)]
         self.emptied += list(empty)
@@ -152,7 +156,7 @@ def _is_copy(rows: pd.DataFrame, values: pd.DataFrame, old: pd.Index, new: pd.In
 
 
 def _equal_rows(lines: pd.Series, values: pd.DataFrame, old: pd.Index, new: pd.Index) -> dict[str, str]:
-    """From each old record to a new one of its line with the same values, if it has one."""
+    """Map old records to the new records with the same line and values. An old record without a copy is left out."""
     old_keys = _content_keys(lines, values, old)
     new_keys = _content_keys(lines, values, new)
     pairs = old_keys.merge(new_keys, on=["content", "copy"], suffixes=("_old", "_new"))

@@ -45,9 +45,11 @@ class Review:
 def review_columns(
     frame: pd.DataFrame, roles: dict[str, Role], settled: Collection[str], file: str, *, one_trait: bool
 ) -> Review:
-    """Judge each column that is proposed as a trait or as unused, and is not `settled` by the user or the format.
+    """Look for design factors among the columns that are proposed as traits or as unused, and raise questions on them.
 
-    With `one_trait`, the trait columns are to be that trait's environments.
+    Columns that the user or the format has `settled` are skipped, and so is a file of fewer than four records. A column
+    with an open question is ignored until the user answers. With `one_trait`, the trait columns are one trait's
+    environments.
     """
     review = Review(dict(roles), [], [])
     open_columns = [column for column in having(roles, "trait", "ignore") if column not in settled]
@@ -74,7 +76,7 @@ def _question(frame: pd.DataFrame, column: str, evidence: Message, file: str) ->
 
 
 def _evidence(trials: Trials, column: str) -> Message | None:
-    """Say why the column seems to belong to the design. None if it does not."""
+    """Say why a column seems to belong to the trial's design, or return None if nothing suggests that it does."""
     heading = keyword(column)
     traits = having(trials.roles, "trait")
     if heading in names.REMARKS or traits == [column]:

@@ -66,7 +66,7 @@ def unknown_parents(parents: pd.DataFrame, missing: Collection[str] = (), *, fro
 
 
 def without_marks(parents: pd.DataFrame, marks: set[str], file: str, notes: list[Message]) -> pd.DataFrame:
-    """Blank the `marks` in a table of mothers and fathers, and put the other parent in place of `self`.
+    """Blank the `marks` for an unknown parent among mothers and fathers, and replace `self` by the other parent.
 
     The marks that might have been meant as names are listed in a note.
     """
@@ -75,4 +75,5 @@ def without_marks(parents: pd.DataFrame, marks: set[str], file: str, notes: list
         notes.append(Message("pedigree.unknown_parents", file=file, marks=sorted(marks - plain)))
     selfed = parents.isin({label for label in set(parents.to_numpy().ravel()) if is_selfed(label)})
     named = parents.mask(parents.isin(marks) | selfed, "")
-    return named.mask(selfed.to_numpy(), named[SIDES[::-1]].to_numpy())
+    other_parent = named[SIDES[::-1]].to_numpy()
+    return named.mask(selfed.to_numpy(), other_parent)

@@ -135,6 +135,11 @@ def _sole_sheet(source: Source, workbook: "CalamineWorkbook") -> str:
 
 
 def _workbook_cells(source: Source, content: bytes, sheet: str | None, *, raw_numbers: bool) -> Cells:
+    """Read the rows of one sheet of a workbook as text, skipping blank rows.
+
+    If no `sheet` is named, `_sole_sheet` chooses it. Unless `raw_numbers` is set, numbers are spelt as their cell
+    formats show them, as percentages or IDs.
+    """
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:

@@ -61,7 +61,11 @@ class Trials:
         self._deviations: dict[str, pd.Series] = {}
 
     def is_new_factor(self, column: str) -> bool:
-        """Whether the column sorts the records into few levels, in a way that no column with a role does."""
+        """Whether a column is a design factor that no column with a role already expresses.
+
+        It must have a few repeated levels that cover 90% of the records, must vary within replicates, and must not
+        group the records as the column of lines, families, entry types or a design label does.
+        """
         cells = self.frame[column]
         if not _has_repeated_levels(cells):
             return False
@@ -181,7 +185,7 @@ class Trials:
         return _combined(np.zeros(len(self.frame), int), *codes)
 
     def _describes_lines(self, cells: pd.Series) -> bool:
-        """Whether lines are repeated and keep one value, as no measurement does."""
+        """Whether a column is constant within each line, unlike a measurement. At least five lines must be repeated."""
         n_repeated_lines = (np.bincount(self.lines) > 1).sum()
         return n_repeated_lines >= 5 and is_constant_within(cells, self.lines)
 
@@ -278,7 +282,11 @@ def _chance_of_even_sizes(sizes: pd.Series) -> float:
 
 
 def _marks_checks(value: str, by_line: pd.DataFrame) -> bool:
-    """Whether the lines with this value look like checks. `by_line` has each line's `value` and its `records`."""
+    """Whether the lines with this value look like checks. `by_line` has each line's `value` and number of `records`.
+
+    The lines must be few and replicated, and show one further sign: more plots than the other lines, names of another
+    pattern, a one-character mark in a column of two values, or blank cells for all other lines.
+    """
     marked = by_line[by_line["value"] == value]
     others = by_line.drop(marked.index)
     are_few = len(marked) <= min(MOST_CHECKS, len(by_line) / 3)

@@ -36,9 +36,10 @@ def holds_entry_types(cells: pd.Series, lines: pd.Series) -> bool:
 
 
 def unclear_entry_types(cells: pd.Series, lines: pd.Series, meanings: dict[str, str | None]) -> list[str]:
-    """List the values to ask about. The commonest value is how the file says candidate, and is not among them.
+    """List the values of an entry-type column whose meaning the user must be asked for.
 
-    They are those without a meaning and, if the column would otherwise set no line apart, marks such as `T`.
+    These are the values with no known meaning. If the column would otherwise make every line a candidate, ambiguous
+    marks such as `T` are listed too. The value that most lines have is taken to mean candidate, and is never listed.
     """
     rarer = lines.groupby(cells).nunique().sort_values(ascending=False, kind="stable").index[1:]
     marks_nothing = set(meanings.values()) <= {CANDIDATE, None}

@@ -39,6 +39,7 @@ def formatted_cells(content: bytes, sheet: str) -> Iterator[FormattedCell]:
 
 
 def _in_xls(content: bytes, sheet: str) -> Iterator[FormattedCell]:
+    """Yield the formatted cells of an .xls sheet, by looking up each cell's style among the workbook's formats."""
     import xlrd
 
     book = xlrd.open_workbook(
@@ -62,6 +63,7 @@ def _in_xls(content: bytes, sheet: str) -> Iterator[FormattedCell]:
 
 
 def _in_xlsx(archive: zipfile.ZipFile, sheet: str) -> Iterator[FormattedCell]:
+    """Yield the formatted cells of an .xlsx sheet. Its XML is streamed, and only if some style has such a format."""
     styles = fromstring(archive.read("xl/styles.xml"))
     custom_codes = {code.get("numFmtId"): code.get("formatCode", "") for code in styles.iterfind("{*}numFmts/*")}
     codes = BUILT_IN_PERCENTAGES | custom_codes
@@ -107,6 +109,7 @@ def _column_index(address: str) -> int:
 
 
 def _in_ods(archive: zipfile.ZipFile, sheet: str) -> Iterator[FormattedCell]:
+    """Yield the formatted cells of an .ods sheet. Its XML is streamed, and only if some style has such a format."""
     parts = {"styles.xml", "content.xml"}.intersection(archive.namelist())
     if not any(ODS_TELLING_STYLE.search(archive.open(part).read(ODS_STYLES_WITHIN_BYTES)) for part in parts):
         return

@@ -105,7 +105,10 @@ class SiteTable:
         self.marks = decimal_marks(cell for column in numeric for cell in cells[column].unique())
 
     def require(self, *roles: str) -> str:
-        """Give the first of these roles that a column has. Refuse the table if none has, or if it has a blank."""
+        """Return the first of these roles that some column has.
+
+        Raises InputError if no column has any of the roles, or if the column found has a blank cell.
+        """
         role = next((role for role in roles if role in self.column), None)
         if role is None:
             raise InputError(

@@ -110,7 +110,7 @@ def assign_roles(
 
 
 def _unheaded(columns: Sequence[str], roles: Mapping[str, Role]) -> list[str]:
-    """The columns with no role, and with a heading that suggests none."""
+    """List the columns that have no role yet, and whose heading is not known as that of a non-trait column."""
     known = NO_TRAIT | ABOUT_A_LINE | set(HEADINGS["management"])
     return [column for column in columns if column not in roles and keyword(column) not in known]
 
@@ -145,12 +145,19 @@ def _doubt_proposals(frame: pd.DataFrame, roles: dict[str, Role], settled: set[s
 
 
 def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> None:
-    """Find the line names where no heading gives them, or where it gives entry numbers and names stand beside."""
+    """Give the role "line" in `roles` to the column that most likely holds the line names.
+
+    A column headed as the lines keeps the role, unless it has entry numbers and another column has the names. Without
+    such a heading, the candidates are columns of text, numbered treatments and the first column. A text column is
+    preferred if, with the design labels, it identifies 90% of the records. Otherwise the candidate with the most
+    distinct values is taken. Raises InputError if there is no candidate and no column of families.
+    """
     columns = list(frame.columns)
     design = having(roles, *TRIAL_AND_DESIGN)
     free = _unheaded(columns, roles)
     texts = [column for column in free if not holds_numbers(frame[column]) and len(levels_of(frame[column])) > 1]
-    texts = [column for column in texts if not frame[column].str.contains("[0-9][-/.][0-9]+[-/.][0-9]{2}").all()]
+    date_pattern = "[0-9][-/.][0-9]+[-/.][0-9]{2}"
+    texts = [column for column in texts if not frame[column].str.contains(date_pattern).all()]
     texts.sort(key=lambda column: _unlikeness_to_names(frame[column]))
     if having(roles, "line"):
         headed = having(roles, "line")[0]
@@ -203,9 +210,10 @@ def _better_than_heading(frame: pd.DataFrame, headed: str, others: list[str], ro
 
 
 def _doubt_counts(frame: pd.DataFrame, roles: dict[str, Role], settled: set[str]) -> None:
-    """Make traits of columns that only seem to name trials.
+    """Change to "trait" the role of columns whose headings suggest trial labels, but which hold counts or ranks.
 
-    With one row a line, numbers headed `Years` or `Reps` count what its mean rests on, and `Place` ranks it.
+    This applies only to a table with one row per line. There, integers headed `Years` or `Reps` count the observations
+    behind a line's mean, and `Place` is its rank. The `settled` columns keep their roles.
     """
     if not frame[entry_column(roles)].is_unique:
         return
@@ -244,7 +252,11 @@ def _naming_environments(
 def _environment_columns(
     frame: pd.DataFrame, taken: Mapping[str, Role], location: str | None, chosen: list[str]
 ) -> list[str]:
-    """The `chosen` columns, and those of place and time, each if it tells apart rows that the earlier do not."""
+    """List the columns that together name an environment: the `chosen` columns, and those headed by a place or a time.
+
+    A column of place or time is added only if it separates trials that the columns before it do not, and if it does not
+    have a different value in nearly every row.
+    """
     columns = list(frame.columns)
     # The harvests of one plot fall in different years, and are still one trial, unless there were several plantings.
     words = PLACE_AND_TIME

@@ -54,7 +54,10 @@ def column_of_means(frame: pd.DataFrame, column: str, candidates: Sequence[str])
 
 
 def _subject(heading: str) -> str | None:
-    """The keyword of what a heading calls itself the standard error of: "" if it does not say, None if it is none."""
+    """Return the keyword of the trait whose standard error a heading names: "yield" for `Yield SE`.
+
+    Returns "" for a standard error that names no trait, and None for a heading that is not a standard error.
+    """
     words = keywords_in(heading)
     for start in range(len(words)):
         for end in range(len(words), start, -1):

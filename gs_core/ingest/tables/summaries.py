@@ -135,7 +135,7 @@ def _summaries_among_lines(
 
 
 def _may_be_a_place(label: str) -> bool:
-    """Whether the name of a summary has a word that is also used as a name, as `SE` is."""
+    """Whether a label that looks like a summary statistic has a word that is also used as a name, such as `SE`."""
     return label.isascii() and not NAMES_OF_LINES.isdisjoint(words_of(label))
 
 

@@ -102,7 +102,11 @@ def table_in(name: str, cells: Cells, options: TableOptions) -> Table:
 
 
 def _lacks_first_heading(header: list[str], below: list[list[str]]) -> bool:
-    """Whether the first column has no cell in the header, as the row names from R's write.table have none."""
+    """Whether the header omits the heading of the first column, as R's write.table does above its row names.
+
+    The rows `below` are then one cell longer than the header. Rows of uneven length count too, if each starts with a
+    row number and the first has a name next.
+    """
     if not header[-1]:
         return False
     is_one_short = all(len(row) == len(header) + 1 for row in below) and any(row[-1].strip() for row in below)
@@ -153,10 +157,11 @@ def _header_position(sample: list[Row]) -> int:
 
 
 def _is_a_record(at: int, rows: list[list[str]]) -> bool:
-    """Whether a row with a word such as `self` or `hybrid` is one of the records under an earlier header.
+    """Whether a row that looks like a header, for a word such as `self` or `hybrid`, is really a row of data.
 
-    It is if a row above is mostly known headings, and has more of them, or if that word is its only known heading and
-    its cells recur in their columns, which headings do not.
+    It is data if an earlier row consists mostly of known headings, and has more of them. It is also data if it has at
+    most one known heading and one of its words recurs in the same column, since headings do not recur. Only the first
+    30 columns are examined.
     """
     cells = rows[at][:30]
     above = [row[:30] for row in rows[:at] if len(row) >= len(cells)]

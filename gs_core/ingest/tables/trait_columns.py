@@ -62,9 +62,10 @@ def standard_errors(frame: pd.DataFrame, roles: dict[str, Role], table: Table, n
 
 
 def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[Message]) -> pd.Series:
-    """Read a column as numbers, and refuse it if a cell is none.
+    """Read a column as numbers, and raise InputError if a cell is neither a number nor a mark for a missing value.
 
-    `marks` are the decimal marks that the file proves. A code such as -999 is missing, unless it could be a value.
+    `marks` are the decimal marks that the file proves. A code such as -999 becomes missing, with a note, if no other
+    value is negative or if the code is more than three times as far from zero as every other value.
     """
     numbers = read_numbers(cells, table, marks)
     faulty = cells[cells.isin(list(numbers.faults))]
@@ -80,8 +81,11 @@ def trait_values(cells: pd.Series, table: Table, marks: set[str], notes: list[Me
     others = values[~values.isin(MISSING_CODES)].dropna()
     for code in MISSING_CODES:
         coded = values == code
+        if not coded.any() or others.empty:
+            continue
         # Among deviations from a mean, -9 is a value like any other.
-        if coded.any() and len(others) and (others.min() >= 0 or code < -3 * np.abs(others).max()):
+        is_implausible = others.min() >= 0 or code < -3 * np.abs(others).max()
+        if is_implausible:
             values = values.mask(coded)
             notes.append(
                 Message("trait.code_missing", file=table.name, column=cells.name, code=code, count=int(coded.sum()))

@@ -57,7 +57,10 @@ def _from_daylight_flux(values: pd.DataFrame, flux: pd.Series, file: SiteTable, 
 
 
 def _by_size(values: pd.DataFrame, file: SiteTable, places: pd.Series, dates: pd.Series) -> pd.DataFrame:
-    """Convert each place's radiation from the unit that its size shows, and keep it apart where that shows none."""
+    """Convert each place's radiation to MJ/m², inferring its unit from the size of the values.
+
+    Where the unit cannot be inferred, the values move to a separate column whose name ends in "(unit unknown)".
+    """
     column = file.column["radiation"]
     is_power = keyword(column) == POWER_RADIATION
     days = values.assign(date=dates).dropna(subset="radiation")

@@ -108,7 +108,7 @@ def _note_unused(file: SiteTable, readings: pd.DataFrame, daily: pd.DataFrame) -
 
 
 def _further_name(column: str) -> str:
-    """Keep a further variable apart from a known one of the same name."""
+    """Name an extra weather variable by its heading, adding "(as given)" if a built-in variable has that name."""
     return f"{column} (as given)" if column in (*names.WEATHER, "gdd", "kdd") else column
 
 
@@ -144,10 +144,13 @@ def _dates(file: SiteTable) -> pd.Series:
 def _daily(
     values: pd.DataFrame, places: pd.Series, dates: pd.Series, clock: pd.Series, amounts: list[str]
 ) -> pd.DataFrame:
-    """Add up each day's readings of the `amounts`, and average the others.
+    """Reduce sub-daily readings to one row for each place and day.
 
-    A day with under three quarters of its place's usual readings is a gap. A manned station reads its rain gauge and
-    its extreme thermometers once a day, at a fixed hour, and that one reading is the day's.
+    The `amounts` are summed, `tmax` and `tmin` take the day's extreme, and other variables are averaged. If the file
+    lacks `tmax` or `tmin`, it is derived from the readings of `tmean`.
+
+    A day with under three quarters of its place's median number of readings is NaN. The exception is a variable that is
+    read once a day at a fixed hour of the `clock`, as a manned station reads its rain gauge.
     """
     days = values.groupby([places, dates])
     daily = days.mean()
@@ -163,6 +166,7 @@ def _daily(
             full[role] = full["tmean"] & (readings > 1)
     for name in values:
         counts = days[name].count()
-        if counts.max() == 1 and counts.sum() > 1 and clock[values[name].notna()].nunique() == 1:
+        is_read_once_a_day = counts.max() == 1 and counts.sum() > 1
+        if is_read_once_a_day and clock[values[name].notna()].nunique() == 1:
             full[name] = counts == 1
     return daily.where(full)

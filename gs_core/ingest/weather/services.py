@@ -61,7 +61,10 @@ def passed_over(table: Table) -> list[str]:
 
 
 def stations(table: Table) -> pd.DataFrame:
-    """The latitude, longitude and name of each station, by its label in the table, or under "" if there is none."""
+    """Tabulate the latitude, longitude and name of each weather station, from the rows above the table's header.
+
+    The index is the station's label in the table, or "" if the table does not label its stations.
+    """
     preface = list(takewhile(lambda row: not _is_open_meteo_header(row), table.cells.preface))
     if preface:
         places = pd.DataFrame([dict(zip(preface[0], row, strict=False)) for row in preface[1:]])

@@ -159,6 +159,11 @@ class _Whitening:
         return fits
 
     def _fit(self, ZZ: np.ndarray, Zy: np.ndarray, groups: np.ndarray, *, from_markers: bool) -> FamilyEffects:
+        """Estimate the ratio of family variance by REML, and return the BLUPs of the family effects at that ratio.
+
+        `ZZ` and `Zy` are Z'Z and Z'y for the families' design Z. One eigendecomposition of Z'Z serves every ratio
+        tried.
+        """
         eigenvalues, vectors = np.linalg.eigh(ZZ)
         eigenvalues = eigenvalues.clip(min=0)
         projections = vectors.T @ Zy

@@ -31,7 +31,8 @@ def chromosome_key(name: str) -> str:
 def _differ_by_last_letter(first: str, second: str) -> bool:
     """Whether one key is the other with a letter added, as 1h is to 1."""
     shorter, longer = sorted([first, second], key=len)
-    return longer[:-1] == shorter and not (first[-1:] + second[-1:]).isdigit()
+    both_end_in_digits = (first[-1:] + second[-1:]).isdigit()
+    return longer[:-1] == shorter and not both_end_in_digits
 
 
 def chromosome_in(chromosome: str, annotated: pd.Series, mapped: Iterable[str] = ()) -> str:

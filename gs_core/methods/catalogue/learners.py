@@ -35,6 +35,7 @@ def _depth(splits: int) -> Setting:
 
 
 def _marker_share(share: float) -> Setting:
+    """Make the setting for the share of markers that a tree model samples, with `share` as its default."""
     return RealNumber(
         "marker_share",
         "Share of markers",

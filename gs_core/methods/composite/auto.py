@@ -38,6 +38,11 @@ class Auto(Model):
         self.tried: pd.DataFrame | None = None
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        """Choose weights for the member models by inner cross-validation, and fit the chosen members to all records.
+
+        The default model is used alone if there are no markers, if no other member fits the time budget, or if too few
+        lines differ. The default model is always fitted, and its report gains the weights and the reason for them.
+        """
         default_title = self.members[self.default_name].title
         self.weights = {self.default_name: 1.0}
         self.tried = None

@@ -151,6 +151,7 @@ class OnPredictors(Model):
         self._last_coded: Inputs | None = None
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
+        """Recode the markers as the chosen predictors, keep only the top blocks if asked, and fit the inner model."""
         self.coding, coded_inputs = coded(inputs, self.predictors)
         if self.predictors.top_blocks:
             coded_inputs = self._in_top_blocks(records, coded_inputs, context.part(0, 0.3))

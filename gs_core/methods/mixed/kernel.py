@@ -188,7 +188,7 @@ def settled_ratio(spectrum: Spectrum, is_exact: bool, along_fixed: float, step_a
 
 
 def _bounded(value: float, spectrum: Spectrum, largest: float) -> Ratio:
-    """Clip a ratio to the spectrum's bounds, and record which variance is zero if it reaches one."""
+    """Clip a variance ratio to the spectrum's bounds. At a bound, record which of the two variances is zero."""
     low, high = spectrum.bounds
     at_zero = None
     if value <= low:

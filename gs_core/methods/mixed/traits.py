@@ -35,7 +35,7 @@ class Covariances:
 
     @property
     def evidence(self) -> np.ndarray:
-        """By trait, the root of the likelihood ratio statistic for its genetic variance, against none."""
+        """For each trait, the square root of the likelihood ratio statistic against a genetic variance of zero."""
         shares = np.linspace(0, 0.99, 100)[:, None]
         variances = shares * self.eigenvalues / self.eigenvalues.mean() + 1 - shares
         deviances = len(self.rows) * np.log(1 / variances @ self.rows**2) + np.log(variances).sum(axis=1)[:, None]

@@ -1,4 +1,7 @@
-"""Weather and ground as departures from the environments that a model was trained on."""
+"""Standardises weather, soil and management by the environments that a model was trained on.
+
+`ground` stands for the soil properties and management factors, as in `Environments.ground`.
+"""
 
 from dataclasses import dataclass
 
@@ -15,7 +18,7 @@ FARTHEST = 4
 
 @dataclass(frozen=True, eq=False)
 class Scaling:
-    """The means and standard deviations that standardise weather and ground properties.
+    """The means and standard deviations that standardise weather, soil and management.
 
     `weather_mean` is windows × variables. A variable has one standard deviation, pooled over windows, since one for
     each window would exaggerate a rare frost or storm. That of a constant variable is NaN.
@@ -54,7 +57,7 @@ class Scaling:
 
     @property
     def has_ground(self) -> bool:
-        """Whether any ground property varies among the training environments."""
+        """Whether any soil property or management factor varies among the training environments."""
         return not np.isnan(self.ground_spread).all()
 
     def weather(self, environments: Environments, names: pd.Index) -> np.ndarray:
@@ -66,7 +69,7 @@ class Scaling:
         return np.clip((environments.weather_of(names) - self.weather_mean) / self.weather_spread, -FARTHEST, FARTHEST)
 
     def ground(self, environments: Environments, names: pd.Index) -> np.ndarray:
-        """Return standardised ground properties, environments × properties, with 0 (the mean) where unknown."""
+        """Return standardised soil and management, environments × properties, with 0 (the mean) where unknown."""
         values = environments.ground.reindex(index=names, columns=list(self.properties)).to_numpy(float)
         return np.nan_to_num(np.clip((values - self.ground_mean) / self.ground_spread, -FARTHEST, FARTHEST))
 

@@ -86,7 +86,7 @@ def stacked(seasons: Mapping[str, pd.DataFrame], names: pd.Index, n_windows: int
 
 
 def title_of(variable: str) -> str:
-    """Give a known variable its title, and keep a further variable's name apart from those titles."""
+    """Return a weather variable's title. An extra variable keeps its name, marked "(as given)" if that is a title."""
     if variable in TITLES:
         return TITLES[variable]
     return f"{variable} (as given)" if variable in TITLES.values() else variable

@@ -101,6 +101,7 @@ class ClusterPool(Pool):
         ended = threading.Event()
 
         def watch() -> None:
+            """Fail the run if the cluster has had no worker for `WAIT_SECONDS`."""
             last_seen = time.monotonic()
             # A lost scheduler is reported by the run itself.
             with suppress(Exception):

@@ -89,6 +89,7 @@ class Listener:
         raised = []
 
         def relay() -> None:
+            """Pass on reports until None arrives. If that raises an error, keep the error and stop the work."""
             try:
                 for report in iter(self.inbox.get, None):
                     self._pass_on(report)

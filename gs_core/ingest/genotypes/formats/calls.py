@@ -73,7 +73,7 @@ def mixed_ploidy(file: str, lines: Sequence[str]) -> InputError:
 
 
 def refuse_mixed_ploidy(file: str, lines: Sequence[str], n_other: np.ndarray, n_usual: np.ndarray) -> None:
-    """Refuse the lines that have more calls of another ploidy than of the usual one, stray calls apart."""
+    """Refuse the lines with more calls of another ploidy than of the file's ploidy. A few stray calls are allowed."""
     odd = (n_other >= FEWEST_FOR_PLOIDY) & (n_other > n_usual)
     if odd.any():
         raise mixed_ploidy(file, list(compress(lines, odd)))

@@ -27,10 +27,10 @@ WHICH_CODING = Message("dart.which_coding")
 
 def is_dart(header: list[str], above: list[list[str]]) -> bool:
     """Whether a row is the header of a DArT report. `above` has the rows before it."""
-    starred = bool(above) and above[-1][0].strip() == "*"
-    return keyword(header[0]) in FIRST_COLUMNS and (
-        starred or any(keyword(cell) in LAST_COLUMNS for cell in header[:80])
-    )
+    if keyword(header[0]) not in FIRST_COLUMNS:
+        return False
+    follows_starred_row = bool(above) and above[-1][0].strip() == "*"
+    return follows_starred_row or any(keyword(cell) in LAST_COLUMNS for cell in header[:80])
 
 
 def refuse_bare_scores(file: str, markers: Sequence[str], values: np.ndarray) -> None:
@@ -42,7 +42,11 @@ def refuse_bare_scores(file: str, markers: Sequence[str], values: np.ndarray) ->
 def read_dart(
     file: str, above: list[list[str]], header: list[str], below: Iterable[Row], options: GenotypeOptions
 ) -> GenotypeReading:
-    """Read a DArT report: one-row or two-row SNPs, SilicoDArT, or DArTag doses."""
+    """Read a DArT report: one-row or two-row SNPs, SilicoDArT, or DArTag doses.
+
+    A first heading of `MarkerID` means DArTag doses. A report without a `SNP` column is SilicoDArT, whose presence and
+    absence become 2 and 0. If only every second row has a SNP, each marker has a row for each of its two alleles.
+    """
     width = named_width(header)
     first_call = _first_call(header, above)
     rows = marker_rows(file, below, min(first_call, width), width)
@@ -111,7 +115,9 @@ def _refuse_unpaired(file: str, rows: MarkerRows, snps: list[str]) -> None:
     A reference row is known by the two dashes in its ID, or by its blank SNP.
     """
     for at, name in enumerate(rows.column(0)):
-        if re.search(r"\|F\|0--.*>", name) or (snps and not snps[at] and any(snps[at : at + 2])):
+        has_reference_id = re.search(r"\|F\|0--.*>", name)
+        is_blank_above_a_snp = snps and not snps[at] and any(snps[at : at + 2])
+        if has_reference_id or is_blank_above_a_snp:
             raise InputError(Message("dart.unpaired", file=file, row=rows.numbers[at]))
 
 

@@ -20,13 +20,11 @@ INDELS = frozenset("+-")
 
 
 def is_hapmap(header: list[str]) -> bool:
-    """Whether a row is the header of a HapMap file."""
+    """Whether a row is the header of a HapMap file: `alleles` comes second, and `assembly` sixth or `QCcode` 11th."""
+    if len(header) <= FIXED_COLUMNS:
+        return False
     words = [keyword(cell) for cell in header[:FIXED_COLUMNS]]
-    return (
-        len(header) > FIXED_COLUMNS
-        and words[1] == "alleles"
-        and (words[10] == "qccode" or words[5].startswith("assembly"))
-    )
+    return words[1] == "alleles" and (words[5].startswith("assembly") or words[10] == "qccode")
 
 
 def read_hapmap(file: str, header: list[str], below: Iterable[Row], options: GenotypeOptions) -> GenotypeReading:

@@ -57,7 +57,7 @@ def look_like_letters(spellings: Collection[str]) -> bool:
 def alleles_in(
     spellings: Sequence[str], also_missing: Collection[str], *, hapmap: bool = False
 ) -> list[tuple[str, ...] | None]:
-    """Split each spelling into its alleles. A missing call has none, and what is no call gives None.
+    """Split each spelling into its alleles. A missing call gives (), and a spelling that is not a call gives None.
 
     A dash is a deletion in HapMap, in KASP's `-:-`, and wherever some call pairs it with another allele.
     """
@@ -74,12 +74,11 @@ def alleles_in(
     deletions = any(re.fullmatch(r"-[/|]?[ACGT+]+|[ACGT+]+[/|]?-", cell) for cell in cells)
 
     def alleles(cell: str, typed: str) -> tuple[str, ...] | None:
-        dashed = hapmap or ":" in cell or (deletions and cell != "-")
-        if (
-            typed.strip() in also_missing
-            or cell.casefold() in NO_CALL
-            or (is_missing(cell) and not (dashed and "-" in cell))
-        ):
+        """Split one call. `typed` is its spelling in the file, and `cell` is that spelling in capitals."""
+        dash_is_deletion = hapmap or ":" in cell or (deletions and cell != "-")
+        has_deletion = dash_is_deletion and "-" in cell
+        is_no_call = typed.strip() in also_missing or cell.casefold() in NO_CALL
+        if is_no_call or (is_missing(cell) and not has_deletion):
             return ()
         if SEPARATED.fullmatch(cell):
             found = tuple(re.split("[/:| ]", cell))
@@ -87,7 +86,8 @@ def alleles_in(
             found = tuple(pairs.get(cell, cell))
         else:
             return None
-        return () if unknown.intersection(found) or ("-" in found and not dashed) else found
+        has_unknown_allele = bool(unknown.intersection(found)) or ("-" in found and not dash_is_deletion)
+        return () if has_unknown_allele else found
 
     return [alleles(cell, typed) for cell, typed in zip(cells, spellings, strict=True)]
 
@@ -115,7 +115,7 @@ def count_alleles(
     known = [call or () for call in calls]
     ploidy, unfit = _settle_ploidy(file, codes, lines, known, locate, ploidy, notes)
     names = sorted({allele for call in known for allele in call}.difference(ONE_OF_EACH))
-    one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
+    is_one_of_each = np.array([call == ONE_OF_EACH for call in known]) & ~unfit
     # Calls × alleles. A homozygous call of any length has all the copies.
     copies = np.array([[call.count(name) * ploidy // max(len(call), 1) for name in names] for call in known], int)
     copies = copies.reshape(len(known), len(names))
@@ -129,23 +129,19 @@ def count_alleles(
         stated = listed_alleles[marker] if listed_alleles else usual_alleles
         uses = np.bincount(row, minlength=len(known))
         marker_copies = copies
-        # A dash beside two other alleles is a failed call, even in a file that has deletions.
         if "-" in names and "-" not in stated:
+            # Even in a file that has deletions, a dash is a failed call if the marker has two other alleles, or if the
+            # file lists the marker's alleles without it.
             has_dash = copies[:, [names.index("-")]] > 0
-            undashed = np.where(has_dash, 0, copies)
-            if listed_alleles or np.count_nonzero(uses @ undashed) > 1:
-                marker_copies = undashed
+            copies_without_dash = np.where(has_dash, 0, copies)
+            if listed_alleles or np.count_nonzero(uses @ copies_without_dash) > 1:
+                marker_copies = copies_without_dash
         totals = uses @ marker_copies
         seen = [names[at] for at in np.argsort(-totals, kind="stable") if totals[at]]
-        if stated and set(seen) <= set(stated):
-            alleles = list(stated)
-        elif seen:
-            alleles = sorted(seen[:2]) + seen[2:]
-        else:
-            alleles = [""]
+        alleles = _reference_first(seen, stated)
         reference_copies = marker_copies[:, names.index(alleles[0])] if alleles[0] in names else 0
         dosage_of_call = np.where(marker_copies.any(axis=1), ploidy - reference_copies, MISSING)
-        dosage_of_call[one_of_each] = 1
+        dosage_of_call[is_one_of_each] = 1
         dosages[:, marker] = dosage_of_call[row]
         counted_alleles.append(",".join(alleles[1:]))
         reference_alleles.append(alleles[0])
@@ -154,6 +150,18 @@ def count_alleles(
     if third_alleles:
         notes.append(Message("calls.third_alleles", file=file, count=third_alleles.total(), alleles=third_alleles))
     return Counted(dosages, ploidy, tuple(counted_alleles), tuple(reference_alleles))
+
+
+def _reference_first(seen: list[str], stated: Sequence[str]) -> list[str]:
+    """Order a marker's alleles with the reference first. `seen` has the alleles of its calls, commonest first.
+
+    The `stated` alleles are used if they include all that were seen. A marker without calls or stated alleles has [""].
+    """
+    if stated and set(seen) <= set(stated):
+        return list(stated)
+    if seen:
+        return sorted(seen[:2]) + seen[2:]
+    return [""]
 
 
 def _settle_ploidy(
@@ -165,7 +173,11 @@ def _settle_ploidy(
     ploidy: int | None,
     notes: list[Message],
 ) -> tuple[int, np.ndarray]:
-    """Find the ploidy, unless it is given, as the commonest length of a call. Mark the calls that do not fit it."""
+    """Return the ploidy, and a mask of the `calls` that are heterozygous and of another length, which become missing.
+
+    Unless it is given, the ploidy is the commonest length of a call with several alleles. The file is refused if whole
+    lines, or most heterozygous calls, have another ploidy.
+    """
     uses = np.zeros(len(calls), int)
     for part in blocks(*codes.shape):
         uses += np.bincount(codes[part].ravel(), minlength=len(calls))
