@@ -24,7 +24,7 @@ from gs_core.store.access import EDITOR, VIEWER, Access
 TRUE_VALUES = "true_values.parquet"
 HASH = re.compile("[0-9a-f]{64}")
 # Raise this whenever some genotype file comes to be read differently, so that stored readings are made anew.
-READERS_REVISION = 3
+READERS_REVISION = 4
 NAME_LISTS = ("lines", "markers", "counted_alleles", "other_alleles", "places")
 
 

@@ -4,17 +4,23 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.features.trials import TrialsResult, TrialsSpec, trial_records
+from gs_core.features.data import lost_trait_notes
+from gs_core.features.trials import TrialsResult, TrialsSpec, for_all_traits, trial_records, updated_trials
+from gs_core.store.staleness import spec_of
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.display import open_tab
+from pages.common.facts import present_of
 from pages.common.launching import launch_button, launch_here, show_notes_of
 from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
+from pages.common.options import choice_in_address
 from pages.common.run_picker import run_picker
 from pages.common.screening import changes_view
 from pages.common.session import data_for_new_runs, require_project
+from pages.trials.entries import all_traits_view, entries_view
+from pages.trials.outliers import outliers_view
 from pages.trials.settings import trial_settings
-from pages.trials.views import across_view, entries_view, maps_view, outliers_view, quality_view
+from pages.trials.views import across_view, maps_view, quality_view
 
 st.title("Trials", anchor=False)
 project = require_project()
@@ -31,23 +37,38 @@ show_changed_exclusions(project, earlier)
 
 with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.jobs())}"), guarded():
     st.caption("Each trial gets the model that its columns call for, and the trials are then combined.")
+    show_notes(lost_trait_notes(phenotypes, list(earlier)[-1:]))
     trait, adjustment = trial_settings(phenotypes, earlier, f"trials {data.id}")
     spec = TrialsSpec(data.spec, trait, adjustment)
     show_notes_of(project, spec, lambda notes: trial_records(spec, phenotypes, notes))
     if launch_button(project, spec, "Fit trials"):
         launch_here(project, spec)
+    if len(phenotypes.traits) > 1:
+        all_traits = for_all_traits(spec, phenotypes, earlier)
+        about = "The other traits are adjusted as they last were, and all go into one table."
+        if launch_button(project, all_traits, f"Fit all {len(phenotypes.traits)} traits", about):
+            launch_here(project, all_traits)
 
 picked = run_picker(project, "trials")
 if picked:
-    run, _ = picked
-    result = result_of(project, run, TrialsResult)
-    fitted = result.summary.spec
+    run, choices = picked
+    job_spec = spec_of(run)
+    whole = result_of(project, run, TrialsResult)
+    result = whole
+    if whole.further:
+        with choices:
+            result = whole.by_trait[choice_in_address("Trait shown", whole.by_trait, "trait")]
+    trait = result.summary.trait
+    key = f"{run.id} {trait}"
     show_notes(result.notes)
-    overruling = changes_view(project, result.set_aside, fitted.adjustment, run.id)
+    adjustment = result.summary.spec.adjustment
+    overruling = changes_view(project, result.set_aside, adjustment, key)
     if overruling:
-        adjustment = replace(fitted.adjustment, kept=overruling.kept, screened=overruling.screened)
-        launch_here(project, replace(fitted, adjustment=adjustment))
+        overruled = {trait: replace(adjustment, kept=overruling.kept, screened=overruling.screened)}
+        again = TrialsSpec.of_traits(job_spec.data, job_spec.adjustments | overruled)
+        launch_here(project, updated_trials(again, present_of(project)))
     offered = {
+        "All traits": bool(whole.further),
         "Quality": True,
         "Field maps": result.has_field_maps,
         "Outliers": True,
@@ -56,13 +77,15 @@ if picked:
     }
     name, tab = open_tab([name for name, wanted in offered.items() if wanted], "trials tab")
     with tab:
-        if name == "Quality":
-            quality_view(result, run.id)
+        if name == "All traits":
+            all_traits_view(project, whole, run.id)
+        elif name == "Quality":
+            quality_view(result, key)
         elif name == "Field maps":
-            maps_view(result, run.id)
+            maps_view(result, key)
         elif name == "Outliers":
-            outliers_view(project, result, run.id)
+            outliers_view(project, job_spec, result, key)
         elif name == "Entries":
-            entries_view(project, result, run.id)
+            entries_view(project, result, key)
         elif result.links is not None:
             across_view(result, result.links)

@@ -4,16 +4,11 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.keys import natural_order
-from gs_core.features.data import Exclusions
-from gs_core.features.trials import CombinedSummary, TrialsResult, fitted_unit, updated_trials
+from gs_core.features.trials import CombinedSummary, TrialsResult
 from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
-from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, explained, plot, save_button, share_column, show_table
-from pages.common.facts import facts_of, present_of, state
+from pages.common.display import downloads, plot, share_column, show_table
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
-from pages.common.launching import estimate, launch_here
-from pages.common.messages import code
 
 number = st.column_config.NumberColumn
 MAPS = {"value": "Values", "trend": "Field trend", "residual": "Residuals"}
@@ -71,82 +66,6 @@ def maps_view(result: TrialsResult, key: str) -> None:
     st.caption(
         "The trend is all that was removed as the field's. Residuals should look like noise. × marks an outlier."
     )
-
-
-def outliers_view(project: Project, result: TrialsResult, key: str) -> None:
-    """List the outliers, and fit again without those that the user ticks."""
-    spec = result.summary.spec
-    st.caption(
-        "A record is flagged if chance alone would give so large a residual in fewer than one trial in twenty. "
-        "Unlike a gross error, it may be true, so it stays until you exclude it. An exclusion stays with its plot."
-        " Train uses it, also after you correct the file."
-    )
-    search = st.text_input("Find other records", placeholder="Part of an entry's name", key=f"{key} find")
-    rows = result.records_to_review(search.strip())
-    if rows.empty:
-        st.success("No record is flagged or excluded.", icon=":material/check:")
-        return
-    columns = {"excluded": "Exclude", "trial": "Trial", "line": "Entry"}
-    columns |= {name: name.capitalize() for name in ("replicate", "block", "row", "column") if (rows[name] != "").any()}
-    figures = {"value": number("Value", format="%.5g"), "score": number("Residual in SDs", format="%.1f")}
-    config: dict = columns | figures | {"file": "File", "file_row": "Row in file"}
-    with st.form(f"{key} exclusions", border=False):
-        shown = rows[list(config)]
-        locked = [name for name in config if name != "excluded"]
-        ticks = st.data_editor(
-            shown, column_config=explained(config), hide_index=True, disabled=locked, placeholder=""
-        )["excluded"]
-        choices = {
-            "Refit with these ticks": ticks,
-            "Exclude all flagged": rows["excluded"] | rows["outlier"],
-            "Restore all": pd.Series(False, index=rows.index),
-        }
-        with st.container(horizontal=True):
-            for label, excluded in choices.items():
-                if st.form_submit_button(
-                    label, type="primary" if excluded is ticks else "secondary", disabled=not project.is_editable
-                ):
-                    restored = tuple(rows.index[rows["excluded"] & ~excluded])
-                    added = tuple(rows.index[excluded & ~rows["excluded"]])
-                    state(project, Exclusions(result.summary.trait, added, restored), spec.data)
-                    launch_here(project, updated_trials(spec, present_of(project)))
-        st.caption(f"Each fits the trials again. {estimate(project, spec)}")
-    save_button(shown, "these records")
-
-
-def entries_view(project: Project, result: TrialsResult, key: str) -> None:
-    """Show the entries' BLUPs and BLUEs over all trials."""
-    entries = result.entries
-    summary = result.summary
-    if isinstance(summary, CombinedSummary):
-        mean = f"{summary.mean:.5g}"
-        unit = fitted_unit(facts_of(project).unit(summary.trait), summary.spec.adjustment)
-        if unit:
-            mean += f" {code(unit)}"
-        places = decimals_for(entries["blue"])
-        st.caption(
-            "A BLUE is an entry's mean, corrected for the field. A BLUP is its deviation from the candidates' mean of "
-            f"{mean}, shrunk by how little is known of it. "
-            "Select on BLUPs. Checks and parents have BLUEs only."
-        )
-        columns = {
-            "entry": "Entry",
-            "family": "Family",
-            "entry_type": "Type",
-            "blup": number("BLUP", format=places),
-            "reliability": share_column("Reliability"),
-            "blue": number("BLUE", format=places),
-            "se": number("Standard error", format=places),
-            "weight": number("Weight", format="%.3g", help=explain("Weight of a BLUE")),
-            "trials": "Trials",
-            "plots": "Plots",
-        }
-        if entries["group"].max() > 1:
-            columns["group"] = "Group of trials"
-        text = st.text_input("Search entries", placeholder="Part of a name", key=f"{key} search", width=400).strip()
-        show_table(entries[entries["entry"].str.contains(text, case=False, regex=False)], columns)
-        downloads(entries, "entries", summary.trait)
-    downloads(result.trial_entries, "entries by trial", summary.trait)
 
 
 def across_view(result: TrialsResult, links: pd.DataFrame) -> None:

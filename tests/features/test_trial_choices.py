@@ -52,8 +52,8 @@ def test_outliers_and_records_searched_for_are_reviewed_and_gross_errors_describ
     plots.loc[3, "yield"] += 9
     plots.loc[7, "yield"] = 9999
     result = trials_of(plots)
-    assert result.records_to_review()["file_row"].tolist() == [5]
-    assert set(result.records_to_review("l039")["line"]) == {plots.at[3, "line"], "L039"}
+    assert result.records_to_review(())["file_row"].tolist() == [5]
+    assert set(result.records_to_review((), "l039")["line"]) == {plots.at[3, "line"], "L039"}
     (sentences,) = describe_changes(result.set_aside).values()
     entry = Message("screening.in_trial", name=plots.at[7, "line"], trial="A")
     assert said(sentences, "screening.record_changed", file="plots.csv", row=9, trait="yield", entry=entry, value=9999)

@@ -1,3 +1,5 @@
+import json
+
 from streamlit.testing.v1 import AppTest
 
 
@@ -51,3 +53,14 @@ def _opening(page, opened):
     for container in further[:1]:
         for label in [tab.label for tab in container.children.values()]:
             yield from _opening(page, opened | {container.key: label})
+
+
+def edit_cell(page, editor, row, column, value, **state):
+    """Change one cell of a data editor as the browser would, for which AppTest has no method."""
+    for key, label in state.items():
+        page.session_state[key] = label
+    widgets = page._tree.get_widget_states()
+    edits = {"edited_rows": {str(row): {column: value}}, "added_rows": [], "deleted_rows": []}
+    widgets.widgets.add(id=editor.proto.id, string_value=json.dumps(edits))
+    page._run(widgets)
+    assert not page.exception

@@ -2,6 +2,7 @@
 
 from gs_core.features.analysis import Analysis
 from gs_core.features.trials.cost import trials_cost
+from gs_core.features.trials.entries import OVER_CHECKS, VALUE, all_traits_table, entries_as_read
 from gs_core.features.trials.result import SET_ASIDE_COLUMNS, CombinedSummary, TrialsResult
 from gs_core.features.trials.run import run_trials, trial_records
 from gs_core.features.trials.screening import Overruling, describe_changes
@@ -9,6 +10,7 @@ from gs_core.features.trials.spec import (
     TrialsSpec,
     adjustments_by_trait,
     fitted_unit,
+    for_all_traits,
     has_positions,
     propose_adjustment,
     propose_trait,
@@ -27,8 +29,10 @@ ANALYSES = (Analysis("trials", TrialsSpec, TrialsResult, trials_cost, run_trials
 __all__ = [
     "ANALYSES",
     "CONVERSIONS",
+    "OVER_CHECKS",
     "PER_PLOT",
     "SET_ASIDE_COLUMNS",
+    "VALUE",
     "Adjustment",
     "CombinedSummary",
     "FitSummary",
@@ -41,9 +45,12 @@ __all__ = [
     "TypedSpec",
     "TypedSummary",
     "adjustments_by_trait",
+    "all_traits_table",
     "describe_changes",
+    "entries_as_read",
     "fit_typed",
     "fitted_unit",
+    "for_all_traits",
     "has_positions",
     "propose_adjustment",
     "propose_trait",

@@ -1,6 +1,7 @@
 """The result of trials analysed by their design."""
 
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Annotated, Self
 
@@ -63,7 +64,10 @@ class CombinedSummary(TrialsSummary, FitSummary):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrialsResult(Result):
-    """`summary` is a `CombinedSummary` unless the trials could not be combined. One trial alone has no `links`."""
+    """`summary` is a `CombinedSummary` unless the trials could not be combined. One trial alone has no `links`.
+
+    The summary and the tables are of one trait. A job of several traits has the results of the others in `further`.
+    """
 
     summary: TrialsSummary
     entries: Annotated[
@@ -81,24 +85,55 @@ class TrialsResult(Result):
     ]
     links: Annotated[pd.DataFrame | None, Columns("trial", "other", "shared", "r")] = None
     set_aside: Annotated[pd.DataFrame | None, SET_ASIDE_COLUMNS] = None
+    further: tuple["TrialsResult", ...] = ()
+
+    def encoded(self) -> EncodedResult:
+        """Write each further trait's summary into the first's, and its tables under names that end in its number."""
+        first = super().encoded()
+        if not self.further:
+            return first
+        tables = dict(first.tables)
+        summaries = []
+        for number, result in enumerate(self.further):
+            encoded = result.encoded()
+            summaries.append(json.loads(encoded.summary_json))
+            tables |= {f"{name}-{number}": table for name, table in encoded.tables.items()}
+        return EncodedResult(tables, json.dumps(json.loads(first.summary_json) | {"further": summaries}))
 
     @classmethod
     def decoded(cls, stored: EncodedResult) -> Self:
         """The result that was written as `stored`, with the combined fit if it has one."""
-        result = super().decoded(stored)
-        if "model" not in json.loads(stored.summary_json):
+        summary = json.loads(stored.summary_json)
+        further = []
+        for number, further_summary in enumerate(summary.get("further", ())):
+            ending = f"-{number}"
+            tables = {
+                name.removesuffix(ending): table for name, table in stored.tables.items() if name.endswith(ending)
+            }
+            further.append(cls.decoded(EncodedResult(tables, json.dumps(further_summary))))
+        result = replace(super().decoded(stored), further=tuple(further))
+        if "model" not in summary:
             return result
         return replace(result, summary=from_json(CombinedSummary, stored.summary_json))
+
+    @property
+    def by_trait(self) -> dict[str, "TrialsResult"]:
+        """The result of each trait that was fitted."""
+        return {result.summary.trait: result for result in (self, *self.further)}
 
     @property
     def has_field_maps(self) -> bool:
         """Whether any trial's plots have positions, which are the columns `x` and `y` of `plots`."""
         return "x" in self.plots
 
-    def records_to_review(self, search: str = "") -> pd.DataFrame:
-        """By record key: the outliers, the excluded records, and those whose entry's name contains `search`."""
+    def records_to_review(self, excluded: Collection[str], search: str = "") -> pd.DataFrame:
+        """By record key: the outliers, the records excluded then or now, and those whose entry contains `search`.
+
+        The column `excluded` marks the records that are `excluded` now, whether or not they were in this fit.
+        """
         plots = self.plots.set_index("record")
-        wanted = plots["outlier"] | plots["excluded"]
+        is_excluded = plots.index.isin(excluded)
+        wanted = plots["outlier"] | plots["excluded"] | is_excluded
         if search:
             wanted |= plots["line"].str.contains(search, case=False, regex=False)
-        return plots[wanted]
+        return plots.assign(excluded=is_excluded)[wanted]

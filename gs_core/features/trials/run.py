@@ -68,8 +68,27 @@ def trial_records(spec: TrialsSpec, phenotypes: Phenotypes, notes: list[Message]
 
 
 def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -> TrialsResult:
-    """Fit each trial by its design, and combine the trials' BLUEs into a BLUP for each entry."""
+    """Fit each trait of the spec. Of several, one that cannot be fitted gets a note, and does not stop the others."""
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
+    single_traits = spec.single_traits()
+    results = []
+    failures = {}
+    for number, single in enumerate(single_traits):
+        share = context.part(number / len(single_traits), (number + 1) / len(single_traits))
+        try:
+            results.append(_fit_trait(single, files, share))
+        except InputError as error:
+            failures[single.trait] = error
+    if not results:
+        raise failures[spec.trait]
+    first, *further = results
+    notes = [Message("trials.trait_failed", trait=trait, cause=error.message) for trait, error in failures.items()]
+    summary = replace(first.summary, notes=(*first.summary.notes, *notes))
+    return replace(first, summary=summary, further=tuple(further))
+
+
+def _fit_trait(spec: TrialsSpec, files: Files, context: Context) -> TrialsResult:
+    """Fit one trait in each trial by its design, and combine the trials' BLUEs into a BLUP for each entry."""
     context.progress(0)
     spec = spec.with_exclusions
     dataset = load_dataset(spec.records, files)

@@ -10,16 +10,37 @@ from gs_core.methods.trials.corrections import CONVERSIONS, PER_PLOT, Adjustment
 
 @dataclass(frozen=True)
 class TrialsSpec:
-    """One trait, to be fitted in each trial by its design and then across the trials."""
+    """A trait, to be fitted in each trial by its design and then across the trials.
+
+    Any `further` traits are fitted in the same job, each on its own and with the adjustment given for it.
+    """
 
     data: DataSpec
     trait: str
     adjustment: Adjustment = field(default_factory=Adjustment)
     version: int = 1
+    further: dict[str, Adjustment] = field(default_factory=dict)
+
+    @classmethod
+    def of_traits(cls, data: DataSpec, adjustments: Mapping[str, Adjustment]) -> "TrialsSpec":
+        """Make the spec that fits each of these traits with its adjustment."""
+        trait, *others = adjustments
+        return cls(data, trait, adjustments[trait], further={other: adjustments[other] for other in others})
+
+    @property
+    def adjustments(self) -> dict[str, Adjustment]:
+        """Every trait of the job, with its adjustment."""
+        return {self.trait: self.adjustment} | self.further
+
+    def single_traits(self) -> list["TrialsSpec"]:
+        """Split the job into a spec for each trait."""
+        return [TrialsSpec(self.data, trait, adjustment) for trait, adjustment in self.adjustments.items()]
 
     @property
     def title(self) -> str:
         """The name of the run in lists."""
+        if self.further:
+            return f"Trials of {len(self.adjustments)} traits"
         return f"Trials of {self.trait}: {self.adjustment}"
 
     @property
@@ -41,9 +62,9 @@ def adjustments_by_trait(newest_first: Sequence[TrialsSpec], facts: Facts) -> di
     """
     latest: dict[str, Adjustment] = {}
     for spec in newest_first:
-        trait = facts.trait_name(spec.trait)
-        if trait not in latest:
-            latest[trait] = carried_adjustment(spec.trait, spec.adjustment, facts)
+        for trait, adjustment in spec.adjustments.items():
+            if facts.trait_name(trait) not in latest:
+                latest[facts.trait_name(trait)] = carried_adjustment(trait, adjustment, facts)
     for trait in facts.traits_with_exclusions():
         latest[trait] = replace(latest.get(trait, Adjustment()), excluded=facts.excluded(trait).records)
     return dict(reversed(latest.items()))
@@ -68,6 +89,19 @@ def propose_adjustment(phenotypes: Phenotypes, trait: str, earlier: Mapping[str,
         spatial=last.spatial if has_positions(phenotypes) else "none",
         covariates=tuple(name for name in last.covariates if name in phenotypes.traits and name != trait),
     )
+
+
+def for_all_traits(spec: TrialsSpec, phenotypes: Phenotypes, earlier: Mapping[str, Adjustment]) -> TrialsSpec:
+    """Extend the spec of one trait to every trait of the data.
+
+    Each other trait is adjusted as it last was. One that was never fitted gets the spec's spatial correction.
+    """
+    adjustments = {spec.trait: spec.adjustment}
+    for trait in phenotypes.traits:
+        if trait not in adjustments:
+            usual = {trait: Adjustment(spatial=spec.adjustment.spatial)}
+            adjustments[trait] = propose_adjustment(phenotypes, trait, usual | dict(earlier))
+    return TrialsSpec.of_traits(spec.data, adjustments)
 
 
 def fitted_unit(unit_in_files: str, adjustment: Adjustment | None) -> str:

@@ -1,7 +1,5 @@
 """How an analysis of trials follows the project's changes."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from gs_core.features.analysis import Updating, standings_of
@@ -11,17 +9,27 @@ from gs_core.features.trials.spec import TrialsSpec
 
 
 def updated_trials(spec: TrialsSpec, present: Present) -> TrialsSpec:
-    """Give the same fit on the present data, with the trait's present name and exclusions."""
-    data = present.data_for(spec.data, [spec.trait], {spec.trait: spec.adjustment}, records_only=True)
+    """Give the same fit on the present data, with the traits' present names and exclusions."""
+    facts = present.facts
+    data = present.data_for(spec.data, spec.adjustments, spec.adjustments, records_only=True)
     if data == spec.data:
         return spec
-    adjustment = carried_adjustment(spec.trait, spec.adjustment, present.facts)
-    return replace(spec, data=data, trait=present.facts.trait_name(spec.trait), adjustment=adjustment)
+    adjustments = {
+        facts.trait_name(trait): carried_adjustment(trait, adjustment, facts)
+        for trait, adjustment in spec.adjustments.items()
+    }
+    return TrialsSpec.of_traits(data, adjustments)
 
 
 def _standings(result: TrialsResult) -> pd.DataFrame:
-    candidates = result.entries.dropna(subset="blup")
-    return standings_of(result.summary.trait, candidates["entry"], candidates["blup"])
+    """Rank the candidates on each trait's BLUPs, from high to low."""
+    standings = []
+    for trait, of_trait in result.by_trait.items():
+        candidates = of_trait.entries.dropna(subset="blup")
+        standings.append(standings_of(f"{trait}, highest first", candidates["entry"], candidates["blup"]))
+    return pd.concat(standings)
 
 
-UPDATING: Updating[TrialsSpec, TrialsResult] = Updating(updated_trials, lambda spec: spec.trait, _standings)
+UPDATING: Updating[TrialsSpec, TrialsResult] = Updating(
+    updated_trials, lambda spec: frozenset(spec.adjustments), _standings
+)

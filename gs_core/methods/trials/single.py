@@ -31,6 +31,9 @@ MIN_ERROR_DEGREES = 3
 # With entries fixed, only replicated plots tell of the field. Below this share of them, they tell too little.
 MIN_REPLICATED_SHARE = 0.05
 FALSE_ALARM = 0.05
+# Outliers are tested again without the worst of them, at most this often, in trials of up to this many records.
+MOST_RETESTS = 3
+LARGEST_TO_RETEST = 10_000
 # The fewest plots that give a standard error. It lends the error of a reported mean one degree of freedom.
 PLOTS_IN_A_REPORTED_MEAN = 2
 
@@ -88,6 +91,8 @@ class Trial:
         self.notes: list[Message] = []
         self.on_step = on_step
         self.plots, covariates = self._usable(plots[~plots["excluded"]], covariates)
+        self.covariates = covariates
+        self.spatial = spatial
         self.y = self.plots["value"].to_numpy(float)
         try:
             design = design_of(self.plots, covariates, splines=spatial == "splines")
@@ -244,15 +249,33 @@ class Trial:
         trend = fit.contribution(
             term.name for term in (*self.fixed, *self.design.field_terms) if term.name not in corrections
         )
-        scores = fit.solution.studentised_residuals()
-        degrees = fit.solution.problem.n_free - 1
-        limit = scipy.stats.t.isf(FALSE_ALARM / 2 / len(scores), max(degrees, 1))
-        columns = {"trend": trend - trend.mean(), "residual": fit.residuals, "score": scores}
-        table = pd.DataFrame(columns | {"outlier": np.abs(scores) > limit}, index=self.plots.index)
+        table = pd.DataFrame({"trend": trend - trend.mean(), "residual": fit.residuals}, index=self.plots.index)
+        table = table.join(self._outlier_tests(MOST_RETESTS if len(table) <= LARGEST_TO_RETEST else 0))
         field = self.design.field
         if field is None:
             return table
         return table.assign(y=field.rows, x=field.columns, grid=self._grid_names(field))
+
+    def _outlier_tests(self, n_retests: int) -> pd.DataFrame:
+        """Give each record's studentised residual as `score`, and whether it is an `outlier`.
+
+        One gross error bends the field's trend and its entry's effect, and so makes sound records look wrong. Where
+        several are flagged, the others are therefore tested again in a fit without the worst.
+        """
+        solution = self.random_fit.solution
+        scores = solution.studentised_residuals()
+        limit = scipy.stats.t.isf(FALSE_ALARM / 2 / len(scores), max(solution.problem.n_free - 1, 1))
+        tests = pd.DataFrame({"score": scores, "outlier": np.abs(scores) > limit}, index=self.plots.index)
+        if tests["outlier"].sum() < 2 or n_retests == 0:
+            return tests
+        others = self.plots.drop(tests["score"].abs().idxmax())
+        try:
+            retests = Trial(others, self.covariates, self.spatial, self.on_step)._outlier_tests(n_retests - 1)
+        except InputError:
+            return tests
+        flagged = retests.index.intersection(tests.index[tests["outlier"]])
+        tests.loc[flagged] = retests.loc[flagged]
+        return tests
 
     def _grid_names(self, field: Field) -> pd.Series | str:
         """Each record's grid, as in "replicate 1, block 2", or "" if the field is one grid."""

@@ -1,0 +1,84 @@
+"""The entries' values over all trials: for one trait, and for all traits of a job side by side."""
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.features.trials import (
+    OVER_CHECKS,
+    VALUE,
+    CombinedSummary,
+    TrialsResult,
+    all_traits_table,
+    entries_as_read,
+    fitted_unit,
+)
+from gs_core.store.projects import Project
+from pages.common.display import decimals_for, downloads, share_column, show_table
+from pages.common.facts import facts_of
+from pages.common.glossary import explain
+from pages.common.loading import dataset_of
+from pages.common.messages import code
+
+number = st.column_config.NumberColumn
+LABELS = {"entry": "Entry", "family": "Family", "entry_type": "Type"}
+
+
+def entries_view(project: Project, result: TrialsResult, key: str) -> None:
+    """Show the entries' BLUPs and BLUEs of one trait over all trials."""
+    summary = result.summary
+    if isinstance(summary, CombinedSummary):
+        facts = facts_of(project)
+        entries = entries_as_read(result, dataset_of(project, summary.spec.data.records_only), facts)
+        mean = f"{summary.mean:.5g}"
+        unit = fitted_unit(facts.unit(summary.trait), summary.spec.adjustment)
+        if unit:
+            mean += f" {code(unit)}"
+        places = decimals_for(entries["blue"])
+        st.caption(
+            "A BLUE is an entry's mean, corrected for the field. A BLUP is its deviation from the candidates' mean of "
+            f"{mean}, shrunk by how little is known of it. Select on BLUPs. Checks and parents have BLUEs only. "
+            "Checks come first, and then the best for the trait's direction."
+        )
+        columns = LABELS | {
+            "blup": number("BLUP", format=places),
+            "over_checks": number("Over the checks", format=places),
+            "reliability": share_column("Reliability"),
+            "blue": number("BLUE", format=places),
+            "se": number("Standard error", format=places),
+            "weight": number("Weight", format="%.3g", help=explain("Weight of a BLUE")),
+            "trials": "Trials",
+            "plots": "Plots",
+        }
+        if entries["group"].max() > 1:
+            columns["group"] = "Group of trials"
+        show_table(_searched(entries, key), columns | _status_columns(entries))
+        downloads(entries, "entries", summary.trait)
+    downloads(result.trial_entries, "entries by trial", summary.trait)
+
+
+def all_traits_view(project: Project, result: TrialsResult, key: str) -> None:
+    """Show every entry's value of every trait of a job, or its difference from the checks."""
+    table = all_traits_table(result, dataset_of(project, result.summary.spec.data.records_only), facts_of(project))
+    st.caption(
+        "A candidate's value is its BLUP plus the candidates' mean, and a check's is its BLUE. The download also has "
+        "the reliabilities."
+    )
+    has_checks = table[[OVER_CHECKS + trait for trait in result.by_trait]].notna().any(axis=None)
+    against_checks = has_checks and st.toggle("As differences from the checks", help=explain("Over the checks"))
+    prefix = OVER_CHECKS if against_checks else VALUE
+    columns = {prefix + trait: number(trait, format=decimals_for(table[VALUE + trait])) for trait in result.by_trait}
+    show_table(_searched(table, key), LABELS | columns | _status_columns(table))
+    downloads(table, "all traits")
+
+
+def _searched(entries: pd.DataFrame, key: str) -> pd.DataFrame:
+    """Draw a search field, and give the entries that it finds."""
+    text = st.text_input("Search entries", placeholder="Part of a name", key=f"{key} search", width=400).strip()
+    return entries[entries["entry"].str.contains(text, case=False, regex=False)]
+
+
+def _status_columns(entries: pd.DataFrame) -> dict:
+    """Give the columns of status and last year, unless all entries have one status."""
+    if entries["status"].nunique() < 2:
+        return {}
+    return {"status": "Status", "last_year": number("Last grown", format="%d")}

@@ -1,0 +1,83 @@
+"""A fit's outliers, and the plots that the user excludes. Each tick is kept at once, for the whole project."""
+
+from functools import partial
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.plain import content_key
+from gs_core.features.data import Exclusions
+from gs_core.features.trials import TrialsResult, TrialsSpec, updated_trials
+from gs_core.store.projects import Project
+from pages.common.display import explained, save_button
+from pages.common.facts import present_of, state
+from pages.common.launching import estimate, launch_here
+
+number = st.column_config.NumberColumn
+
+
+def outliers_view(project: Project, job_spec: TrialsSpec, result: TrialsResult, key: str) -> None:
+    """List one trait's outliers and excluded records for the user to tick, and offer to run `job_spec` again."""
+    st.caption(
+        "A record is flagged if chance alone would give so large a residual in fewer than one trial in twenty. "
+        "Unlike a gross error, it may be true, so it stays until you exclude it. A tick is kept at once. It leaves "
+        "the plot out of every analysis of this trait, also after you correct the file."
+    )
+    present = present_of(project)
+    trait = result.summary.trait
+    has_present_files = job_spec.data.phenotypes == present.data.phenotypes
+    if has_present_files:
+        excluded = present.data.excluded.get(trait, ())
+    else:
+        st.info("This run is of earlier files. Bring it up to date to exclude plots.", icon=":material/info:")
+        excluded = result.summary.spec.adjustment.excluded
+    search = st.text_input("Find other records", placeholder="Part of an entry's name", key=f"{key} find")
+    rows = result.records_to_review(excluded, search.strip())
+    if rows.empty:
+        st.success("No record is flagged or excluded.", icon=":material/check:")
+        return
+    is_locked = not (has_present_files and project.is_editable)
+    shown = _tick_table(project, trait, rows, key, is_locked=is_locked)
+
+    changes = {
+        "Refit with these ticks": None,
+        "Exclude all flagged": Exclusions(trait, tuple(rows.index[rows["outlier"]])),
+        "Restore all": Exclusions(trait, (), restored=tuple(rows.index[rows["excluded"]])),
+    }
+    with st.container(horizontal=True):
+        for label, change in changes.items():
+            if st.button(label, type="secondary" if change else "primary", disabled=is_locked):
+                if change:
+                    state(project, change, present.data)
+                launch_here(project, updated_trials(job_spec, present_of(project)))
+    st.caption(f"Each fits the trials again. {estimate(project, job_spec)}")
+    save_button(shown, "these records")
+
+
+def _tick_table(project: Project, trait: str, rows: pd.DataFrame, key: str, *, is_locked: bool) -> pd.DataFrame:
+    """Draw the records with a box to tick for each, and return the columns shown."""
+    columns: dict = {"excluded": "Exclude", "trial": "Trial", "line": "Entry"}
+    columns |= {name: name.capitalize() for name in ("replicate", "block", "row", "column") if (rows[name] != "").any()}
+    columns |= {"value": number("Value", format="%.5g"), "score": number("Residual in SDs", format="%.1f")}
+    columns |= {"file": "File", "file_row": "Row in file"}
+    shown = rows[list(columns)]
+    # The table remembers its ticks by position, so it starts afresh when its rows or the stored ticks change.
+    key = f"{key} ticks {content_key(rows['excluded'].to_dict())}"
+    st.data_editor(
+        shown,
+        column_config=explained(columns),
+        hide_index=True,
+        disabled=is_locked or [name for name in columns if name != "excluded"],
+        placeholder="",
+        key=key,
+        on_change=partial(_state_ticks, project, trait, rows.index, key),
+    )
+    return shown
+
+
+def _state_ticks(project: Project, trait: str, records: pd.Index, key: str) -> None:
+    """Record the boxes that were just ticked or cleared in the table with this key."""
+    ticks = {records[int(row)]: cells["excluded"] for row, cells in st.session_state[key]["edited_rows"].items()}
+    ticked = tuple(record for record in ticks if ticks[record])
+    cleared = tuple(record for record in ticks if not ticks[record])
+    state(project, Exclusions(trait, ticked, cleared), present_of(project).data)
