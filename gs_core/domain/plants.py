@@ -9,16 +9,20 @@ from gs_core.domain.messages import Message
 
 PLACE = ["site", "experiment", "replicate", "block", "plot"]
 LABELS = [*PLACE, "family", "line", "plant"]
+POSITION = ["row", "column"]
+# All that says where a plant stands and which it is, in the order in which one walks the field.
+FIELD_LABELS = [*PLACE, *POSITION, "family", "line", "plant"]
 
 
 @dataclass(frozen=True, eq=False)
 class Plants:
     """The records of single plants.
 
-    `labels` has a row for each plant, indexed by a key made of its labels, and `decisions` is 1, 0 or NaN for each.
+    `labels` has each plant's `FIELD_LABELS`, indexed by a key made of them, and `decisions` is 1, 0 or NaN for each.
+    Unless the plants `are_labelled` with a name or a number, their rows in the file stand for their numbers.
 
     `records` has the traits, as numbers or as lower-case text, with a row for each record under its plant's key.
-    `replicates` has, in the same way, the replicate or block of each record.
+    `replicates` has, in the same way, the replicate or block of each record, and `file_rows` its row in the file.
     """
 
     source: str
@@ -26,6 +30,8 @@ class Plants:
     decisions: pd.Series
     records: pd.DataFrame
     replicates: pd.Series
+    file_rows: pd.Series
+    are_labelled: bool
     notes: tuple[Message, ...] = ()
 
     def is_measured(self, trait: str) -> bool:

@@ -15,6 +15,7 @@ from filelock import FileLock
 from gs_core.atomic import UNFINISHED, appearing
 from gs_core.migrations.covariances import new_draft_names
 from gs_core.migrations.facts import FACTS_TABLE, fact_rows
+from gs_core.migrations.families import family_drafts
 from gs_core.migrations.format_1 import JSON_COLUMNS, converted_cell, converted_error, converted_summary
 
 BACKUP = "backup-format-1"
@@ -46,7 +47,7 @@ def convert_workspace(database: Path) -> None:
 
 
 def _convert_project(connection: sqlite3.Connection, project: str) -> None:
-    """Rename a project's drafts of covariances, state its facts, and turn its jobs' errors into messages."""
+    """Convert a project's drafts, state its facts, and turn its jobs' errors into messages."""
     jobs, drafts, shortlists, versions = (
         list(map(dict, connection.execute(f"SELECT * FROM {table} WHERE project = ? ORDER BY rowid", [project])))
         for table in ("jobs", "drafts", "shortlists", "versions")
@@ -54,6 +55,8 @@ def _convert_project(connection: sqlite3.Connection, project: str) -> None:
     for old_name, name in new_draft_names(jobs, [*shortlists, *versions]).items():
         statement = "UPDATE OR IGNORE drafts SET name = ? WHERE project = ? AND name = ?"
         connection.execute(statement, [name, project, old_name])
+    for name, content in family_drafts(jobs, drafts).items():
+        connection.execute("REPLACE INTO drafts VALUES (?, ?, ?)", [project, name, content])
     statement = "INSERT INTO facts VALUES (:project, :dataset, :actor, :created, :kind, :content)"
     connection.executemany(statement, fact_rows(jobs, drafts))
     for job in jobs:

@@ -1,68 +1,90 @@
 """Step 3, last part: apply a selector and the culling rules, fill the quotas, and list the plants to cut."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
 from gs_core.features.families import (
-    CullingRule,
     FamiliesResult,
     FieldList,
     Method,
-    PickingRules,
     PlantFile,
     SelectorResult,
-    absent_trait_notes,
     as_in_ranking,
-    classes_to_bar,
     labels_in_use,
     make_field_list,
     quotas_apply,
-    rules_for_file,
     unranked_notes,
     unscored_notes,
-    with_culling,
 )
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import downloads, figure_card, share_column, show_table, when
-from pages.common.drafts import keep_draft, revision_of
-from pages.common.glossary import explain
+from pages.common.display import downloads, figure_card, share_column, show_table
 from pages.common.loading import RememberedFiles, remembered, result_of
-from pages.common.messages import code, show_notes
-from pages.common.options import distinct
-from pages.common.run_picker import chosen_run
-from pages.families.quotas import saved_quotas
+from pages.common.messages import guarded, show_notes
+from pages.families.field_list_sources import ChoicesForm, mark_stale_sources
+from pages.families.picking_rules import picking_rules
+from pages.families.quotas import quotas_of
 from pages.families.selector import show_verdict
 
 
 def field_list_step(project: Project, entry: PlantFile, plants: Plants) -> None:
     """Ask for the selector, the quotas and the rules, and show the plants that they pick."""
+    form = ChoicesForm(project)
+    mark_place = st.container()
     left, right = st.columns([2, 1])
     with left:
-        choice = _selector_choice(project)
-    if choice is None:
+        selector = form.selector()
+    if selector is None:
         return
-    owner, run = choice
-    result = result_of(owner, run, SelectorResult)
-    offered = result.offered
-    proposed = list(offered).index(result.proposed.title)
-    method = offered[right.selectbox("Method", list(offered), proposed, help=explain("Selector method"), width=400)]
+    owner, run = selector
+    with right:
+        method = form.method(result_of(owner, run, SelectorResult))
     show_verdict(method)
     show_notes(plants.notes)
-    scores = _scores(owner, run, method.version, method.method, project, entry)
-    show_notes(unscored_notes(scores))
+    sources = [selector]
+    with guarded():
+        ranking, fills_quotas = _ranking(form, entry)
+        quotas = None
+        if ranking:
+            plants = _as_in_ranking(project, ranking, entry)
+            show_notes(plants.notes)
+        if ranking and fills_quotas:
+            sources.append((project, ranking))
+            ruled = quotas_of(project, ranking)
+            show_notes([*ruled.ranking.summary.chance_notes, *ruled.misfit_notes])
+            quotas = ruled.by_family
+            show_notes(unranked_notes(plants, quotas))
+        scores = _scores(owner, run, method.version, method.method, project, entry)
+        show_notes(unscored_notes(scores))
+        rules = picking_rules(project, entry, plants, has_quotas=quotas is not None)
+        _show(make_field_list(plants, scores, quotas, rules))
+    with mark_place:
+        mark_stale_sources(sources)
 
-    ranking = chosen_run(project, "families")
-    if ranking:
-        plants = _as_in_ranking(project, ranking, entry)
-        show_notes(plants.notes)
-    quotas = _quotas(project, ranking, plants)
-    key = f"{revision_of(project, 'picking', PickingRules)} {entry.file.sha256}"
-    rules = _rules(project, plants, has_quotas=quotas is not None, key=key)
-    _show(make_field_list(plants, scores, quotas, rules))
+
+def _ranking(form: ChoicesForm, entry: PlantFile) -> tuple[Job | None, bool]:
+    """Ask for the ranking, and whether to fill its quotas. No list is made for quotas whose ranking is gone."""
+    project = form.project
+    runs = project.runs("families")
+    if not runs:
+        st.caption("No families have been ranked, so there are no quotas: every plant that passes is listed.")
+        return None, False
+    left, right = st.columns([2, 1], vertical_alignment="bottom")
+    with left:
+        run = form.ranking(runs)
+    usual = True
+    if run:
+        usual = quotas_apply(_as_in_ranking(project, run, entry), result_of(project, run, FamiliesResult).effects)
+    with right:
+        fills_quotas = form.fills_quotas(usual=usual)
+    if not fills_quotas:
+        st.caption("Without quotas, every plant that passes is listed.")
+    elif run is None:
+        raise InputError(Message("field_list.ranking_gone"))
+    return run, fills_quotas
 
 
 @remembered
@@ -75,92 +97,6 @@ def _scores(owner: Project, run: Job, version: str, method: Method, project: Pro
 @remembered
 def _as_in_ranking(project: Project, ranking: Job, entry: PlantFile) -> Plants:
     return as_in_ranking(entry.read(RememberedFiles(project)), result_of(project, ranking, FamiliesResult))
-
-
-def _selector_choice(project: Project) -> tuple[Project, Job] | None:
-    """Ask which selector to use. Those of other projects are offered too, since each season may have its own."""
-    owners = [project, *(other for other in project.workspace.projects() if other.id != project.id)]
-    runs = {run.id: (owner, run) for owner in owners for run in owner.runs("selector")}
-    if not runs:
-        st.info("Train a selector under **Selector** first.", icon=":material/info:")
-        return None
-    labels = distinct({key: f"{run.title} ({owner.name}, {when(run.created)})" for key, (owner, run) in runs.items()})
-    current = chosen_run(project, "selector")
-    index = list(runs).index(current.id) if current else None
-    chosen = st.selectbox("Selector", labels, index, labels.__getitem__, placeholder="Choose one from another project")
-    return runs[chosen] if chosen else None
-
-
-def _quotas(project: Project, run: Job | None, plants: Plants) -> pd.Series | None:
-    """Ask whether to fill the quotas of a ranking, and return them if so."""
-    if run is None:
-        st.caption("No families have been ranked, so there are no quotas: every plant that passes is listed.")
-        return None
-    quotas = saved_quotas(project, run)
-    label = f"Fill the quotas of step 2, from {code(run.title)}"
-    if not st.toggle(label, quotas_apply(plants, quotas), help=explain("Quota")):
-        st.caption("Without quotas, every plant that passes is listed.")
-        return None
-    show_notes(unranked_notes(plants, quotas))
-    return quotas
-
-
-def _rules(project: Project, plants: Plants, *, has_quotas: bool, key: str) -> PickingRules:
-    """Ask for the rules of picking, and keep them as the project's draft."""
-    before = project.draft("picking", PickingRules) or PickingRules()
-    show_notes(absent_trait_notes(before, plants))
-    earlier = rules_for_file(before, plants)
-    left, right = st.columns([2, 1])
-    culled = left.multiselect(
-        "Cull on",
-        list(plants.records),
-        list(earlier),
-        placeholder="No culling rule",
-        help=explain("Cull on"),
-        key=f"{key} cull",
-    )
-    least = right.number_input(
-        "Least probability",
-        0.0,
-        1.0,
-        before.least_probability,
-        0.05,
-        help=explain("Least probability"),
-        key=f"{key} least",
-    )
-    culling = [_culling_rule(plants, earlier.get(trait, CullingRule(trait)), f"{key} {trait}") for trait in culled]
-    with st.container(horizontal=True):
-        keep = st.toggle(
-            "Keep my own decisions", before.keep_decisions, help=explain("Keep my own decisions"), key=f"{key} keep"
-        )
-        reallocate = st.toggle(
-            "Reallocate empty places",
-            before.reallocate,
-            help=explain("Reallocate empty places"),
-            disabled=not has_quotas,
-            key=f"{key} move",
-        )
-    rules = replace(
-        with_culling(before, plants, culling), least_probability=least, keep_decisions=keep, reallocate=reallocate
-    )
-    keep_draft(project, "picking", rules)
-    return rules
-
-
-def _culling_rule(plants: Plants, before: CullingRule, key: str) -> CullingRule:
-    """Ask for the classes to cull or, for a measured trait, the limits."""
-    trait = code(before.trait)
-    if not plants.is_measured(before.trait):
-        barred = st.multiselect(f"Cull where {trait} is", classes_to_bar(before, plants), before.barred, key=key)
-        return replace(before, barred=tuple(barred))
-    left, middle, _ = st.columns(3)
-    least = left.number_input(
-        f"Cull if {trait} is below", value=before.least, format="%g", placeholder="No limit", key=f"{key} below"
-    )
-    most = middle.number_input(
-        f"Cull if {trait} is above", value=before.most, format="%g", placeholder="No limit", key=f"{key} above"
-    )
-    return replace(before, least=least, most=most)
 
 
 def _show(field_list: FieldList) -> None:

@@ -5,7 +5,8 @@ import streamlit as st
 from pages.common.display import open_tab
 from pages.common.session import require_project
 from pages.families.field_list import field_list_step
-from pages.families.plant_records import plant_records, plants_in_hand
+from pages.families.plant_records import plant_records
+from pages.families.plant_uploads import plants_in_hand
 from pages.families.quotas import set_quotas
 from pages.families.ranking import rank_families
 from pages.families.selector import selector_step

@@ -1,4 +1,4 @@
-"""Step 3, first part: files of plant records, their columns' roles, and decisions ticked in the page."""
+"""Step 3, first part: the roles of a plant file's columns, and the decisions ticked in the page."""
 
 from dataclasses import replace
 
@@ -8,7 +8,7 @@ import streamlit as st
 from gs_core.domain.keys import natural_order
 from gs_core.domain.plain import content_key
 from gs_core.domain.plants import Plants
-from gs_core.features.data import FileRef, Source, TableOptions
+from gs_core.features.data import FileRef, TableOptions
 from gs_core.features.families import (
     DECISION_NAMES,
     PlantFile,
@@ -22,9 +22,10 @@ from gs_core.features.families import (
     ticks_made,
     with_ticks,
     without_ticks,
+    without_unplaced_ticks,
 )
 from gs_core.store.projects import Project
-from pages.common.display import downloads, template_button
+from pages.common.display import downloads, save_button
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, cells_of, remembered
@@ -32,6 +33,7 @@ from pages.common.messages import code, guarded, show_notes
 from pages.common.paging import page_of
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
 from pages.families.decision_words import ask_meanings
+from pages.families.plant_uploads import CHANGES, DRAFT, file_choice, saved_files
 
 # A table that can be ticked is sent to the browser whole.
 ROWS_AT_ONCE = 5000
@@ -45,73 +47,50 @@ ROLE_LABELS: dict[PlantRole, str] = {
     "replicate": "Replicate",
     "block": "Block",
     "plot": "Plot",
+    "row": "Row",
+    "column": "Column",
 }
-
-
-def _saved(project: Project) -> PlantFiles:
-    return project.draft("plants", PlantFiles) or PlantFiles()
-
-
-def plants_in_hand(project: Project) -> tuple[PlantFile, Plants] | None:
-    """The file in hand and its plants. If there is none, the user is told to upload one."""
-    files = _saved(project).files
-    if not files:
-        st.info("Upload your plants under **Plant records** first.", icon=":material/upload:")
-        return None
-    return files[0], files[0].read(RememberedFiles(project))
-
-
-def _take_upload(project: Project, key: str) -> None:
-    """Store the uploaded file, put it in hand, and empty the uploader."""
-    upload = st.session_state[key]
-    if not upload:
-        return
-    file = project.files.add(Source(upload.name, upload.getvalue()))
-    saved = _saved(project)
-    entry = saved.entry_for(file)
-    keep_draft(project, "plants", saved.led_by(entry))
-    if entry.options.ticks:
-        st.toast("It replaces the file of that name, and keeps your ticks. Clear them for new plants.", duration="long")
-    st.session_state["plant uploads"] = st.session_state.get("plant uploads", 0) + 1
 
 
 def plant_records(project: Project) -> None:
     """Take uploads, ask how to read the file in hand, and show its plants to tick."""
-    revision = f"{revision_of(project, 'plants', PlantFiles)} {st.session_state.get('plant uploads', 0)}"
-    saved = _saved(project)
-    locked = not project.is_editable
-    left, right = st.columns(2)
-    left.file_uploader("Plant records", key=revision, on_change=_take_upload, args=(project, revision), disabled=locked)
-    left.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
-    with left:
-        template_button("plant_records")
-    if not saved.files:
+    revision = f"{revision_of(project, DRAFT, PlantFiles)} {st.session_state.get(CHANGES, 0)}"
+    entry = file_choice(project, revision)
+    if entry is None:
         return
-    by_name = {entry.file.name: entry for entry in saved.files}
-    names = sorted(by_name, key=natural_order)
-    in_hand = names.index(saved.files[0].file.name)
-    name = right.selectbox("File in hand", names, in_hand, help=explain("File in hand"), key=f"{revision} file")
-    entry = by_name[name]
     key = f"{revision} {content_key(entry.file)}"
     with guarded():
-        try:
-            with st.expander("Columns", expanded=not entry.options.roles, key=f"{key} columns"):
-                sheet = sheet_choice(project, entry.file, entry.options.table, key)
-                roles_place = st.container()
-                table = table_options(entry.options.table, sheet, key, with_decimal=True)
-                entry = replace(entry, options=replace(entry.options, table=table))
-                with roles_place:
-                    cells = cells_of(project, entry.file, table)
-                    roles = _roles(cells, entry.options.roles, key)
-                entry = replace(entry, options=replace(entry.options, roles=roles))
-            decision_column = _column_with("decision", roles)
-            if decision_column is not None:
-                entry = replace(entry, options=ask_meanings(cells[decision_column], entry.options, key))
-            saved = saved.learning_from(entry, _proposed_roles(project, entry.file, table))
-        finally:
-            # The choices so far are kept even if a later one is refused.
-            keep_draft(project, "plants", saved.led_by(entry))
+        entry = _reading(project, entry, key)
         _decisions(project, entry, entry.read(RememberedFiles(project)), key)
+
+
+def _reading(project: Project, entry: PlantFile, key: str) -> PlantFile:
+    """Ask how to read a file. Only what the user changes is stored, so that no selector goes out of date by a look."""
+    options = entry.options
+    saved = saved_files(project)
+    try:
+        with st.expander("Columns", expanded=not options.roles and not entry.n_ticks, key=f"{key} columns"):
+            sheet = sheet_choice(project, entry.file, options.table, key)
+            roles_place = st.container()
+            table = table_options(options.table, sheet, key, with_decimal=True)
+            options = replace(options, table=table)
+            with roles_place:
+                cells = cells_of(project, entry.file, table)
+                shown = propose_roles(cells, options.roles)
+                roles = _roles(cells, shown, key)
+            if roles != shown:
+                options = replace(options, roles=roles)
+        decision_column = _column_with("decision", roles)
+        if decision_column is not None:
+            options = ask_meanings(cells[decision_column], options, key)
+        if options != entry.options:
+            saved = saved.learning_from(replace(entry, options=options), _proposed_roles(project, entry.file, table))
+    finally:
+        # The choices so far are kept even if a later one is refused.
+        if options != entry.options:
+            entry = entry.corrected(entry.file, options)
+            keep_draft(project, DRAFT, saved.led_by(entry))
+    return entry
 
 
 @remembered
@@ -123,13 +102,12 @@ def _column_with(role: PlantRole, roles: dict[str, PlantRole]) -> str | None:
     return next((column for column in roles if roles[column] == role), None)
 
 
-def _roles(cells: pd.DataFrame, before: dict[str, PlantRole], key: str) -> dict[str, PlantRole]:
+def _roles(cells: pd.DataFrame, proposed: dict[str, PlantRole], key: str) -> dict[str, PlantRole]:
     """Ask which column has each role, and which of the rest are traits."""
-    proposed = propose_roles(cells, before)
     columns = {column: column for column in cells}
     key = f"{key} {content_key(list(cells))}"
     chosen: dict[PlantRole, str] = {}
-    for row in (list(ROLE_LABELS)[:4], list(ROLE_LABELS)[4:]):
+    for row in (list(ROLE_LABELS)[:4], list(ROLE_LABELS)[4:8], list(ROLE_LABELS)[8:]):
         with st.container(horizontal=True):
             for role in row:
                 column = optional_choice(ROLE_LABELS[role], columns, _column_with(role, proposed), key, "(none)")
@@ -151,6 +129,7 @@ def _plants_to_tick(project: Project, entry: PlantFile) -> pd.DataFrame:
 def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> None:
     """Show how many plants are decided, and the table in which to tick them."""
     show_notes(plants.notes)
+    _unplaced_ticks(project, entry)
     decisions = plants.decisions
     counts = {
         "Selected": (decisions == 1).sum(),
@@ -169,18 +148,35 @@ def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> 
     rows = rows.iloc[page_of(len(rows), ROWS_AT_ONCE, f"Show these of the {len(rows):,} plants")]
     before = tick_boxes(plants).loc[rows.index]
     locked = not project.is_editable
-    with st.form(f"{key} {content_key(entry.options.ticks)}", border=False):
+    with st.form(f"{key} {content_key(entry)}", border=False):
         after = st.data_editor(before.join(rows), hide_index=True, disabled=list(rows), height=350, placeholder="")
-        with st.container(horizontal=True):
-            if st.form_submit_button("Save ticks", type="primary", disabled=locked):
-                _save(project, with_ticks(entry, plants, ticks_made(before, after[list(before)])))
-            if entry.options.ticks and st.form_submit_button("Clear all ticks", disabled=locked):
+        if st.form_submit_button("Save ticks", type="primary", disabled=locked):
+            _save(project, with_ticks(entry, plants, ticks_made(before, after[list(before)])))
+    if entry.n_ticks and not locked:
+        with st.popover("Clear all ticks"):
+            st.write("This cannot be undone. The file's own decisions stay.")
+            if st.button("Clear them", key=f"{key} clear"):
                 _save(project, without_ticks(entry))
     st.caption(f"Ticks overrule {code(entry.file.name)}, which stays as it is. Save them before you leave this table.")
     downloads(everything.assign(decision=decisions.map(DECISION_NAMES)), "plant records")
 
 
+def _unplaced_ticks(project: Project, entry: PlantFile) -> None:
+    """List the plants that were ticked before a correction, and that were not found again."""
+    unplaced = entry.carried_ticks(RememberedFiles(project)).unplaced
+    if len(unplaced):
+        with st.expander(f"Ticks that could not be carried ({len(unplaced):,})"):
+            st.caption(
+                "These plants are as they stood when you ticked them. Tick again any that are in the table below."
+            )
+            st.dataframe(unplaced, hide_index=True, placeholder="")
+            with st.container(horizontal=True):
+                save_button(unplaced, "these ticks")
+                if project.is_editable and st.button("Forget these ticks", type="tertiary", icon=":material/delete:"):
+                    _save(project, without_unplaced_ticks(entry, RememberedFiles(project)))
+
+
 def _save(project: Project, entry: PlantFile) -> None:
     """Keep the file in hand as it now stands, and draw the page again."""
-    keep_draft(project, "plants", _saved(project).led_by(entry))
+    keep_draft(project, DRAFT, saved_files(project).led_by(entry))
     st.rerun()

@@ -5,9 +5,10 @@ from dataclasses import replace
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.plain import content_key
 from gs_core.features.families import (
+    GAIN_OVER_CHECKS,
     MAX_QUOTA,
-    PROPOSED_PLANTS_IN_A_PLOT,
     PROPOSED_TOTAL,
     PROPOSED_TYPED_QUOTA,
     SIB_KINDS,
@@ -15,12 +16,15 @@ from gs_core.features.families import (
     Keep,
     QuotaRule,
     Quotas,
+    SheetChoices,
     rank_individuals,
+    with_checks_pinned,
 )
 from gs_core.features.families.figures import plants_by_method
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
-from pages.common.display import decimals_for, downloads, open_tab, plot, share_column, show_table
+from gs_core.store.quotas import carried_quota_rule, quota_draft, quota_rule_of
+from pages.common.display import decimals_for, downloads, figure_card, open_tab, plot, share_column, show_table
 from pages.common.drafts import keep_draft, revision_of
 from pages.common.glossary import explain
 from pages.common.loading import result_of
@@ -30,17 +34,26 @@ from pages.common.run_picker import run_picker
 KEEP: dict[Keep, str] = {"share": "The top share", "above-mean": "All above the mean", "picked": "Those I pick"}
 BY_BEST = "Plants from the best family"
 BY_TOTAL = "Plants in all"
-PLACES = {"environment": "Site", "experiment": "Experiment", "replicate": "Replicate", "block": "Block", "plot": "Plot"}
+PLACES = {
+    "environment": "Site",
+    "experiment": "Experiment",
+    "replicate": "Replicate",
+    "block": "Block",
+    "plot": "Plot",
+    "row": "Row",
+    "column": "Column",
+}
 number = st.column_config.NumberColumn
 
 
-def _saved_rule(project: Project, run: Job) -> QuotaRule:
-    return project.draft(f"quotas {run.id}", QuotaRule) or QuotaRule()
+def quotas_of(project: Project, run: Job) -> Quotas:
+    """A ranking's quotas, by the rule that was last chosen for it or that it has taken over."""
+    return Quotas(result_of(project, run, FamiliesResult), quota_rule_of(project, run))
 
 
 def saved_quotas(project: Project, run: Job) -> pd.Series:
-    """Each family's quota in a ranking, by the rule that was last chosen for it."""
-    return Quotas(result_of(project, run, FamiliesResult), _saved_rule(project, run)).by_family
+    """Each family's quota in a ranking, as the field list fills it."""
+    return quotas_of(project, run).by_family
 
 
 def set_quotas(project: Project) -> None:
@@ -52,21 +65,34 @@ def set_quotas(project: Project) -> None:
     run, _ = picked
     ranking = result_of(project, run, FamiliesResult)
     show_notes(ranking.summary.chance_notes)
-    draft = f"quotas {run.id}"
-    rule = _rule(ranking, _saved_rule(project, run), revision_of(project, draft, QuotaRule))
-    keep_draft(project, draft, rule)
-
+    draft = quota_draft(run)
+    carried = carried_quota_rule(project, run)
+    before = quota_rule_of(project, run)
+    rule = _rule(ranking, before, f"{revision_of(project, draft, QuotaRule)} {content_key(carried)}")
+    if rule != before:
+        keep_draft(project, draft, rule)
+    elif rule == carried != QuotaRule():
+        st.caption("These settings are carried over from an earlier ranking.")
     quotas = Quotas(ranking, rule)
+    show_notes(quotas.misfit_notes)
+    with guarded():
+        _show(project, quotas, run.id)
+
+
+def _show(project: Project, quotas: Quotas, key: str) -> None:
+    """Show the totals of the quotas, and their tables."""
     gain = quotas.expected_gain
     if quotas.passed_over:
         shown = ", ".join(map(code, quotas.passed_over))
-        st.info(f"At or below the mean, so given no plants unless you type a quota: {shown}.", icon=":material/info:")
+        st.info(
+            f"No better than the mean, so given no plants unless you type a quota: {shown}.", icon=":material/info:"
+        )
     if gain is None:
         st.info("No family has a quota yet.", icon=":material/info:")
         return
     _totals(quotas, gain)
     names = ["Quotas", "Where to look", "Individual BLUP", "Scoring sheet"]
-    if ranking.plants is None:
+    if quotas.ranking.plants is None:
         names.remove("Individual BLUP")
     name, tab = open_tab(names, "quotas tab")
     with tab, guarded():
@@ -75,9 +101,9 @@ def set_quotas(project: Project) -> None:
         elif name == "Where to look":
             _plot_table(quotas)
         elif name == "Individual BLUP":
-            _individuals(quotas, run.id)
+            _individuals(project, quotas)
         else:
-            _sheet(quotas, run.id)
+            _sheet(project, quotas, key)
 
 
 def _rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
@@ -106,10 +132,12 @@ def _rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
                 help=explain("Families to keep"),
                 key=f"{key} share",
             )
-            rule = replace(rule, top_share=share / 100)
+            if share != 100 * rule.top_share:
+                rule = replace(rule, top_share=share / 100)
         rule = _size(rule, key)
-    families = list(ranking.effects.index)
-    picked = []
+    # Families that this ranking lacks stay on offer, so that they are kept until the user takes them out.
+    families = list(dict.fromkeys([*ranking.effects.index, *rule.picked, *rule.typed]))
+    picked = list(rule.picked)
     if keep == "picked":
         picked = st.multiselect("Families, best first", families, rule.picked, wrap=True, key=f"{key} picked")
     to_type = st.multiselect(
@@ -142,24 +170,38 @@ def _size(rule: QuotaRule, key: str) -> QuotaRule:
 
 def _totals(quotas: Quotas, gain: float) -> None:
     quota = quotas.by_family
-    left, middle, right = st.columns(3)
+    over_checks = quotas.gain_over_checks
+    left, middle, right, *further = st.columns(3 if over_checks is None else 4)
     left.metric("Families kept", f"{(quota > 0).sum():,} of {len(quota):,}", help=explain("Families kept"), border=True)
     middle.metric("Plants to take", f"{quota.sum():,}", help=explain("Plants to take"), border=True)
     relative = "" if quotas.relative_gain is None else f" ({quotas.relative_gain:+.1%})"
     right.metric("Expected gain", f"{gain:+.4g}{relative}", help=explain("Expected gain"), border=True)
+    if over_checks is not None:
+        figure_card(further[0], "Gain over checks", f"{over_checks:+.4g}")
+
+
+def _present(columns: dict, table: pd.DataFrame) -> dict:
+    """Keep the settings of the columns that a table has."""
+    return {name: column for name, column in columns.items() if name in table}
 
 
 def _quota_table(quotas: Quotas) -> None:
-    table = quotas.table
+    table = with_checks_pinned(quotas.ranking, quotas.table)
+    places = decimals_for(quotas.ranking.effects)
     columns = {
         "rank": "Rank",
         "family": "Family",
+        "entry_type": "Entry type",
         "quota": "Quota",
-        "effect": number("Effect", format=decimals_for(table["effect"]), help=explain("Family effect")),
+        "effect": number("Effect", format=places, help=explain("Family effect")),
+        GAIN_OVER_CHECKS: number("Gain over checks", format=places),
         "reliability": share_column("Reliability"),
     }
-    show_table(table[table["quota"] > 0], columns)
-    st.caption("Each family's quota is the best one's, times its effect over the best one's, rounded half up.")
+    show_table(table[table["quota"].isna() | (table["quota"] > 0)], _present(columns, table))
+    if quotas.ranking.summary.spec.optimum is None:
+        st.caption("Each family's quota is the best one's, times its effect over the best one's, rounded half up.")
+    else:
+        st.caption("Quotas are in proportion to how much nearer to the optimum a family lies than the average one.")
     downloads(table, "quotas", quotas.ranking.summary.trait)
 
 
@@ -169,15 +211,25 @@ def _plot_table(quotas: Quotas) -> None:
         "plot's effect is soil, so take this as where to look first."
     )
     effect = number("Plot effect", format=decimals_for(quotas.plots["effect"]))
-    show_table(quotas.plots, {"family": "Family", **PLACES, "effect": effect, "plants": "Plants"})
+    show_table(
+        quotas.plots, _present({"family": "Family", **PLACES, "effect": effect, "plants": "Plants"}, quotas.plots)
+    )
     downloads(quotas.plots, "plots", quotas.ranking.summary.trait)
 
 
-def _individuals(quotas: Quotas, key: str) -> None:
+def _individuals(project: Project, quotas: Quotas) -> None:
     """Show the plants' individual BLUPs, and how far the best of them agree with the quotas."""
+    before = project.draft("sibs", str) or SIB_KINDS[0]
     sibs = st.radio(
-        "The families are", SIB_KINDS, horizontal=True, help=explain("Full or half sibs"), key=f"{key} sibs"
+        "The families are",
+        SIB_KINDS,
+        SIB_KINDS.index(before),
+        horizontal=True,
+        help=explain("Full or half sibs"),
+        key=revision_of(project, "sibs", str),
     )
+    if sibs != before:
+        keep_draft(project, "sibs", sibs)
     individuals = rank_individuals(quotas, sibs)
     show_notes(individuals.notes)
     agreement = individuals.agreement
@@ -192,29 +244,40 @@ def _individuals(quotas: Quotas, key: str) -> None:
     plot(plants_by_method(agreement.counts), "blupi_and_blupis")
     plants = individuals.plants
     figures = {"value": number("Value", format="%.5g"), "blup": number("BLUP", format=decimals_for(plants["blup"]))}
-    show_table(plants, {"family": "Family", "plant": "Plant", **PLACES, **figures})
+    show_table(plants, _present({"family": "Family", "plant": "Plant", **PLACES, **figures}, plants))
     downloads(plants, "individual BLUPs", quotas.ranking.summary.trait)
 
 
-def _sheet(quotas: Quotas, key: str) -> None:
+def _sheet(project: Project, quotas: Quotas, key: str) -> None:
     """Ask for the sites and traits of a scoring sheet, and offer it."""
     st.caption("Score the plants, write *select* or *discard* for some of them, and upload the sheet in step 3.")
-    sites = []
-    plants_in_a_plot = PROPOSED_PLANTS_IN_A_PLOT
+    before = project.draft("scoring sheet", SheetChoices) or SheetChoices()
+    key = f"{revision_of(project, 'scoring sheet', SheetChoices)} {key}"
+    choices = before
+    sites = [site for site in before.sites if site in quotas.sites]
     with st.container(horizontal=True):
         if len(quotas.sites) > 1:
-            sites = st.multiselect("Sites", quotas.sites, placeholder="All", key=f"{key} sites")
+            chosen = st.multiselect("Sites", quotas.sites, sites, placeholder="All", key=f"{key} {quotas.sites}")
+            if chosen != sites:
+                choices = replace(choices, sites=tuple(chosen))
+            sites = chosen
         if quotas.ranking.plants is None:
-            plants_in_a_plot = st.number_input("Plants in a plot", 1, 1000, plants_in_a_plot, key=f"{key} plants")
+            n_plants = st.number_input("Plants in a plot", 1, 1000, before.plants_in_a_plot, key=f"{key} plants")
+            choices = replace(choices, plants_in_a_plot=n_plants)
+    usual = quotas.proposed_traits if before.traits is None else before.traits
     traits = st.multiselect(
         "Traits to score",
-        quotas.offered_traits,
-        quotas.proposed_traits,
+        list(dict.fromkeys([*quotas.offered_traits, *usual])),
+        usual,
         accept_new_options=True,
         help=explain("Traits to score"),
         wrap=True,
         key=f"{key} score",
     )
-    sheet = quotas.scoring_sheet(traits, sites, plants_in_a_plot)
+    if tuple(traits) != usual:
+        choices = replace(choices, traits=tuple(traits))
+    if choices != before:
+        keep_draft(project, "scoring sheet", choices)
+    sheet = quotas.scoring_sheet(traits, sites, choices.plants_in_a_plot)
     st.dataframe(sheet, hide_index=True, height=280, placeholder="")
     downloads(sheet, "scoring sheet")

@@ -7,27 +7,35 @@ import streamlit as st
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.domain.traits import Target
+from gs_core.domain.plain import content_key
+from gs_core.domain.traits import MORE, Target
 from gs_core.features.families import (
+    GAIN_OVER_CHECKS,
     CaneYield,
     FamiliesResult,
     FamiliesSpec,
+    check_rows,
+    exclusion_notes,
     family_records,
+    lost_choice_notes,
     propose_traits,
+    propose_weight,
     rankable_traits,
+    weight_notes,
+    with_checks_pinned,
 )
 from gs_core.features.families.figures import family_effects
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
-from pages.common.adjustments import transformation_choice
+from pages.common.adjustments import show_changed_exclusions, transformation_choice
 from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
 from pages.common.facts import facts_of, target_choice
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched, show_notes_of
 from pages.common.loading import phenotypes_of, result_of
-from pages.common.messages import code, guarded, show_notes
+from pages.common.messages import code, for_page, guarded, show_notes
 from pages.common.reading_options import optional_choice, required_area
 from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
@@ -43,10 +51,15 @@ def rank_families(project: Project) -> None:
     if not phenotypes.has("family") and not earlier:
         advice = "Give the role **Family** to the column that names them, or add a pedigree. No markers are needed."
         nothing_yet("No families yet", advice, "data", "Go to Data")
-    with st.expander("What to rank on", expanded=not earlier, key=f"rank {len(earlier)}"), guarded():
-        last = earlier[0] if earlier else FamiliesSpec(data.spec, ())
-        last = last.carried(facts_of(project))
-        spec = _choices(project, data, phenotypes, last, f"families {data.id}")
+    facts = facts_of(project)
+    last = (earlier[0] if earlier else FamiliesSpec(data.spec, ())).carried(facts)
+    lost = lost_choice_notes(last, phenotypes)
+    show_notes(lost)
+    form = st.expander("What to rank on", expanded=not earlier or bool(lost), key=f"rank {len(earlier)} {bool(lost)}")
+    with form, guarded():
+        spec = _choices(project, data, phenotypes, last, f"families {data.id} {content_key(data.spec.trial_set)}")
+        show_notes(weight_notes(spec, facts))
+        _exclusions(project, spec)
         show_notes_of(project, spec, lambda notes: family_records(spec, phenotypes, notes))
         if launch_button(project, spec, "Rank families"):
             launch_here(project, spec)
@@ -75,15 +88,16 @@ def _choices(
         "Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits {known}"
     )
     with right:
-        lower_is_better = _is_less_better(project, data, traits, earlier, key)
+        target = _target(project, data, traits, earlier, key)
     weights = {}
     if len(traits) > 1:
         st.caption("A weight is what one unit of the trait is worth. Make it negative where less is better.")
         with st.container(horizontal=True):
             for trait in traits:
+                proposed = propose_weight(trait, earlier, facts_of(project), lower_is_better=target.lower_is_better)
                 weights[trait] = st.number_input(
                     f"Weight of {code(trait)}",
-                    value=earlier.weight_of(trait),
+                    value=proposed,
                     format="%g",
                     help=explain("Trait weight"),
                     key=f"{key} weight {trait}",
@@ -92,19 +106,24 @@ def _choices(
     if len(traits) == 1:
         with left:
             spec = replace(spec, transformation=transformation_choice(spec.transformation, f"{key} {traits}"))
-    return replace(spec, lower_is_better=lower_is_better)
+    return spec.with_target(target)
 
 
-def _is_less_better(project: Project, data: DataVersion, traits: list[str], earlier: FamiliesSpec, key: str) -> bool:
-    """Ask for the direction of one trait, which the project remembers, or for that of a weighted sum."""
-    usual = earlier.lower_is_better and earlier.traits == tuple(traits)
+def _target(project: Project, data: DataVersion, traits: list[str], earlier: FamiliesSpec, key: str) -> Target:
+    """Ask for the target of one trait, which the project remembers, or for the direction of a weighted sum."""
     if len(traits) == 1:
-        before = Target.of(lower_is_better=usual)
-        return target_choice(project, data.spec, traits[0], "Direction", f"{key} way {traits}", before).lower_is_better
-    direction = st.radio(
-        "Direction", DIRECTIONS, int(usual), horizontal=True, help=explain("Direction"), key=f"{key} way"
-    )
-    return direction == DIRECTIONS[1]
+        usual = earlier.target if earlier.traits == tuple(traits) else MORE
+        return target_choice(project, data.spec, traits[0], "Direction", f"{key} way {traits}", usual)
+    index = int(len(earlier.traits) > 1 and earlier.lower_is_better)
+    direction = st.radio("Direction", DIRECTIONS, index, horizontal=True, help=explain("Direction"), key=f"{key} way")
+    return Target.of(lower_is_better=direction == DIRECTIONS[1])
+
+
+def _exclusions(project: Project, spec: FamiliesSpec) -> None:
+    """Say how many plots of the ranked traits the user has excluded."""
+    if spec.data.excluded:
+        for note in exclusion_notes(spec, phenotypes_of(project, spec.data)):
+            st.caption(for_page(note))
 
 
 def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYield:
@@ -127,30 +146,38 @@ def _ranking(project: Project, run: Job) -> None:
     summary = result.summary
     spec = summary.spec
     families = result.families
-    show_notes(result.notes)
+    table = with_checks_pinned(result, families)
+    facts = facts_of(project)
+    show_notes([*result.notes, *weight_notes(spec, facts)])
+    _exclusions(project, spec)
+    show_changed_exclusions(project, spec.carried(facts).measured_traits)
     overruling = changes_view(project, result.set_aside, spec, run.id)
     if overruling:
         launch_here(project, replace(spec, kept=overruling.kept, screened=overruling.screened))
     if summary.can_rank:
         st.caption(
-            f"{DIRECTIONS[spec.lower_is_better]}. Effects are deviations from the mean of {summary.mean:.5g}, with "
-            f"95% intervals. The heritability of family means is {summary.heritability:.2f}."
+            f"{for_page(spec.target.description)} Effects are deviations from the mean of {summary.mean:.5g}, "
+            f"with 95% intervals. The heritability of family means is {summary.heritability:.2f}."
         )
-        plot(family_effects(families, spec.label), "family_effects")
+        figure = family_effects(families, spec.label, check_rows(result), summary.target_of_effects.optimum)
+        plot(figure, "family_effects")
         number = st.column_config.NumberColumn
         places = decimals_for(families["effect"])
         columns = {
             "rank": "Rank",
             "family": "Family",
+            "entry_type": "Entry type",
             "effect": number("Effect", format=places, help=explain("Family effect")),
+            GAIN_OVER_CHECKS: number("Gain over checks", format=places),
             "low": number("95% from", format=places),
             "high": number("to", format=places),
             "reliability": share_column("Reliability"),
             "records": "Records",
             "sites": "Sites",
         }
-        show_table(families, columns | {name: number(format="%.4g") for name in families if name not in columns})
-        downloads(families, "family effects", spec.label)
+        columns = {name: column for name, column in columns.items() if name in table}
+        show_table(table, columns | {name: number(format="%.4g") for name in table if name not in columns})
+        downloads(table, "family effects", spec.label)
         truth = true_values(project, spec.data)
         r = None if truth is None else result.accuracy(truth)
         if r is not None:

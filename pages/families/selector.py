@@ -18,6 +18,7 @@ from gs_core.features.families import (
     SelectorResult,
     SelectorSpec,
     can_validate_by_replicate,
+    lost_selector_notes,
     plan_selector,
     propose_replicates,
     propose_selector,
@@ -58,8 +59,9 @@ def selector_step(project: Project, entry: PlantFile, plants: Plants) -> None:
     earlier = launched(project, SelectorSpec)
     with st.expander("Train a selector", expanded=not earlier, key=f"selector {len(earlier)}"), guarded():
         key = f"selector {content_key(entry.file, entry.options.roles)}"
-        proposed = propose_selector(entry, plants, earlier[0] if earlier else None)
-        spec = _choices(plants, proposed, key)
+        last = earlier[0] if earlier else None
+        show_notes(lost_selector_notes(plants, last))
+        spec = _choices(plants, propose_selector(entry, plants, last), key)
         plan = plan_selector(spec, plants)
         show_notes(note for note in plan.notes if note not in plants.notes)
         learns = f"Learns from {counted(len(plan.decisions), 'decided plant')} in {code(entry.file.name)}."

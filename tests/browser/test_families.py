@@ -44,3 +44,13 @@ def test_from_the_demo_to_a_field_list(page):
     assert listed["vigour"].min() == 4
     assert listed.loc[listed["decision"].isna(), "probability"].min() >= 0.5
     assert listed.equals(listed.sort_values(["site", "experiment", "replicate", "plot", "plant"]))
+    assert listed[["row", "column"]].notna().all(axis=None)
+
+    page.get_by_text("Fill the quotas of step 2").click()
+    settle(page)
+    page.reload()
+    settle(page)
+    open_tab(page, "3. Pick plants")
+    open_tab(page, "Field list")
+    expect(page.get_by_text("Without quotas, every plant that passes is listed.")).to_be_visible()
+    expect(page.get_by_text("Out of date")).to_have_count(0)

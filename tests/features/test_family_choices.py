@@ -65,7 +65,7 @@ def ranking():
 def test_a_ranking_starts_from_the_last_but_forgets_what_was_said_of_other_traits():
     last = FamiliesSpec(DataSpec(), ("brix",), lower_is_better=True, kept=("a",), screened=False, transformation="log")
     assert families.propose_traits(["stalks", "brix"], None, last) == ["brix"]
-    assert families.propose_traits(["stalks"], None, last) == ["stalks"]
+    assert families.propose_traits(["stalks"], None, last) == []
     assert families.propose_traits(["cane", "brix"], CaneYield("stalks", "weight", 5), last) == ["cane"]
     assert last.for_traits(["brix"]) == last
     assert last.for_traits(["stalks"]) == FamiliesSpec(DataSpec(), ("stalks",), lower_is_better=True)
@@ -179,7 +179,8 @@ def test_a_field_list_applies_the_rules_that_fit_its_file_and_says_what_is_short
         Message("picking.quota_full"),
     }
     assert (field_list.n_picked, field_list.n_empty_places) == (2, 4)
-    (unbroken,) = field_list.rule_notes
+    absent, unbroken = field_list.rule_notes
+    assert said(absent, "picking.rule_not_applied", traits=["brix"])
     assert said(unbroken, "picking.rule_unbroken", traits=["height"])
     unscored, short = field_list.quota_notes
     assert said(unscored, "picking.families_absent", families=["C"])
@@ -192,10 +193,8 @@ def test_rules_and_classes_that_a_file_lacks_are_kept_for_other_files(plants):
     brix = CullingRule("brix", least=18)
     smut = CullingRule("smut", barred=("severe",))
     rules = PickingRules((brix, smut))
-    assert families.rules_for_file(rules, plants) == {"smut": smut}
-    assert families.with_culling(rules, plants, []).culling == (brix,)
+    assert families.traits_to_cull_on(rules, plants) == ["height", "smut", "brix"]
     assert families.classes_to_bar(smut, plants) == ["none", "severe", "some"]
-    assert said(families.absent_trait_notes(rules, plants), "picking.rule_not_applied", traits=["brix"])
 
 
 def test_quotas_apply_if_any_family_was_ranked(plants):

@@ -1,30 +1,45 @@
 """Families ranked and given quotas, and the plants chosen within them."""
 
 from gs_core.features.analysis import Analysis
+from gs_core.features.families.checks import GAIN_OVER_CHECKS, check_rows, with_checks_pinned
 from gs_core.features.families.cost import families_cost, selector_cost
+from gs_core.features.families.culling import classes_to_bar, traits_to_cull_on
 from gs_core.features.families.field_list import (
     FieldList,
-    absent_trait_notes,
+    FieldListChoices,
+    RunChoice,
     as_in_ranking,
-    classes_to_bar,
     make_field_list,
     quotas_apply,
-    rules_for_file,
     unranked_notes,
     unscored_notes,
-    with_culling,
 )
 from gs_core.features.families.individuals import SIB_KINDS, rank_individuals
+from gs_core.features.families.plant_file import PlantFile
 from gs_core.features.families.plant_files import (
     MOST_DECISION_WORDS,
-    PlantFile,
     PlantFiles,
     decision_words,
     propose_roles,
     roles_by_column,
     with_meanings,
 )
-from gs_core.features.families.quotas import PROPOSED_PLANTS_IN_A_PLOT, PROPOSED_TOTAL, PROPOSED_TYPED_QUOTA, Quotas
+from gs_core.features.families.proposal import (
+    exclusion_notes,
+    lost_choice_notes,
+    propose_traits,
+    propose_weight,
+    rankable_traits,
+    weight_notes,
+)
+from gs_core.features.families.quotas import (
+    PROPOSED_PLANTS_IN_A_PLOT,
+    PROPOSED_TOTAL,
+    PROPOSED_TYPED_QUOTA,
+    Quotas,
+    SheetChoices,
+    rule_to_carry,
+)
 from gs_core.features.families.result import FamiliesResult
 from gs_core.features.families.run import family_records, run_families
 from gs_core.features.families.selector_plan import plan_selector
@@ -34,11 +49,12 @@ from gs_core.features.families.selector_spec import (
     MEASURED,
     SelectorSpec,
     can_validate_by_replicate,
+    lost_selector_notes,
     propose_replicates,
     propose_selector,
     replicates_decided,
 )
-from gs_core.features.families.spec import FamiliesSpec, propose_traits, rankable_traits
+from gs_core.features.families.spec import FamiliesSpec
 from gs_core.features.families.ticks import (
     DECISION_NAMES,
     labels_in_use,
@@ -47,6 +63,7 @@ from gs_core.features.families.ticks import (
     ticks_made,
     with_ticks,
     without_ticks,
+    without_unplaced_ticks,
 )
 from gs_core.features.families.updating import FAMILIES_UPDATING, SELECTOR_UPDATING
 from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole
@@ -64,6 +81,7 @@ ANALYSES = (
 __all__ = [
     "ANALYSES",
     "DECISION_NAMES",
+    "GAIN_OVER_CHECKS",
     "MAX_QUOTA",
     "MAX_STARTS",
     "MAX_STEPS",
@@ -79,6 +97,7 @@ __all__ = [
     "FamiliesResult",
     "FamiliesSpec",
     "FieldList",
+    "FieldListChoices",
     "Keep",
     "Method",
     "NetworkSettings",
@@ -89,16 +108,21 @@ __all__ = [
     "PlantRole",
     "QuotaRule",
     "Quotas",
+    "RunChoice",
     "ScoredMethod",
     "SelectorResult",
     "SelectorSpec",
-    "absent_trait_notes",
+    "SheetChoices",
     "as_in_ranking",
     "can_validate_by_replicate",
+    "check_rows",
     "classes_to_bar",
     "decision_words",
+    "exclusion_notes",
     "family_records",
     "labels_in_use",
+    "lost_choice_notes",
+    "lost_selector_notes",
     "make_field_list",
     "plan_selector",
     "plants_to_tick",
@@ -106,20 +130,24 @@ __all__ = [
     "propose_roles",
     "propose_selector",
     "propose_traits",
+    "propose_weight",
     "quotas_apply",
     "rank_individuals",
     "rankable_traits",
     "replicates_decided",
     "roles_by_column",
-    "rules_for_file",
+    "rule_to_carry",
     "run_families",
     "run_selector",
     "tick_boxes",
     "ticks_made",
+    "traits_to_cull_on",
     "unranked_notes",
     "unscored_notes",
-    "with_culling",
+    "weight_notes",
+    "with_checks_pinned",
     "with_meanings",
     "with_ticks",
     "without_ticks",
+    "without_unplaced_ticks",
 ]

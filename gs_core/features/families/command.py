@@ -1,5 +1,6 @@
 """`winnow families`."""
 
+import re
 from dataclasses import replace
 from typing import Annotated
 
@@ -7,6 +8,7 @@ import typer
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 from gs_core.features.common.output import progress_bar
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
@@ -28,6 +30,7 @@ def families(
     best_quota: Annotated[int | None, flag("Plants from the best family. [default: 16]")] = None,
     total: Annotated[int | None, flag("Plants in all, in place of --best-quota.")] = None,
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None,
+    optimum: Annotated[str | None, flag("Rank by nearness to this value.", metavar="[TRAIT=]VALUE")] = None,
     quotas_anyway: Annotated[bool, flag("Set quotas even if the families do not differ.", "--quotas-anyway")] = False,
     keeping: Keeping,
     reading: Reading,
@@ -37,9 +40,7 @@ def families(
         raise InputError(Message("quotas.best_or_total"))
     if model.design and (model.spatial or model.covariate):
         raise InputError(Message("families.design_with_terms"))
-    for name in lower_is_better or ():
-        if name.strip().casefold() != model.trait.strip().casefold():
-            raise InputError(Message("families.other_trait_named", named=name, trait=model.trait))
+    target = _target(model.trait, lower_is_better or [], optimum)
     best_quota = QuotaRule.best_quota if best_quota is None else best_quota
     rule = QuotaRule(top_share=top_share, best_quota=best_quota, total=total, despite_chance=quotas_anyway)
     model.check()
@@ -49,20 +50,38 @@ def families(
     with progress_bar() as bar:
         if data is None:
             typed = replace(model.typed(reading, files, keeping), checks_apart=True)
-            result = run_typed_families(typed, rule, files, bar, lower_is_better=bool(lower_is_better))
+            result = run_typed_families(typed, rule, target, files, bar)
         else:
             spec = FamiliesSpec(
                 data,
                 (model.trait,),
-                lower_is_better=bool(lower_is_better),
                 kept=keeping.records(data, files),
                 screened=not keeping.keep_all,
                 transformation=model.transform,
             )
-            result = with_quotas(run_families(spec, files, bar), rule)
+            result = with_quotas(run_families(spec.with_target(target), files, bar), rule)
             if not model.design:
                 result = replace(result, summary=result.summary.with_term_renamed(FAMILY, model.entry))
     model.write(result, "families", len(result.families))
+
+
+def _target(trait: str, lower_is_better: list[str], optimum: str | None) -> Target:
+    """Read --lower-is-better and --optimum, which may name no trait but the one that is ranked."""
+    for name in lower_is_better:
+        if not _is_same_name(name, trait):
+            raise InputError(Message("families.other_trait_named", named=name, trait=trait))
+    if optimum is None:
+        return Target.of(lower_is_better=bool(lower_is_better))
+    if lower_is_better:
+        raise InputError(Message("families.optimum_and_direction"))
+    name, _, number = optimum.rpartition("=")
+    if not _is_same_name(name or trait, trait) or not re.fullmatch(r"\s*[-+]?[0-9]*\.?[0-9]+\s*", number):
+        raise InputError(Message("families.optimum_of_other_trait", trait=trait, typed=optimum))
+    return Target("optimum", float(number))
+
+
+def _is_same_name(name: str, trait: str) -> bool:
+    return name.strip().casefold() == trait.strip().casefold()
 
 
 COMMANDS = (families,)

@@ -6,10 +6,11 @@ from typing import Annotated
 import pandas as pd
 
 from gs_core.domain.context import Monitor
+from gs_core.domain.traits import Target
 from gs_core.features.common.result import Columns, Result
 from gs_core.features.data import Files
 from gs_core.features.families.result import FAMILY_COLUMNS, FamiliesResult, FamiliesSummary
-from gs_core.features.trials import SET_ASIDE_COLUMNS, TypedSpec, TypedSummary, fit_typed
+from gs_core.features.trials import SET_ASIDE_COLUMNS, Adjustment, TypedSpec, TypedSummary, fit_typed
 from gs_core.methods.trials import blupis
 from gs_core.methods.trials.blupis import QuotaRule
 from gs_core.methods.trials.families import family_table
@@ -17,7 +18,7 @@ from gs_core.methods.trials.families import family_table
 
 @dataclass(frozen=True, kw_only=True)
 class QuotaTotals:
-    """The number of plants to take, and their mean family effect, which is None if there are none."""
+    """The number of plants to take, and their expected gain, which is None if there are none."""
 
     plants: int
     expected_gain: float | None
@@ -47,20 +48,21 @@ class TypedFamiliesResult(Result):
 def with_quotas(result: FamiliesResult, rule: QuotaRule) -> FamiliesResult:
     """Add the quotas to a ranking's table of families, and their totals to its summary."""
     summary = result.summary
-    families, totals = _set_quotas(result.families, rule, summary.p_value, lower_is_better=summary.spec.lower_is_better)
+    families, totals = _set_quotas(result.families, rule, summary.p_value, summary.target_of_effects)
     return replace(result, summary=QuotasSummary(**vars(summary), **vars(totals)), families=families)
 
 
 def run_typed_families(
-    spec: TypedSpec, rule: QuotaRule, files: Files, monitor: Monitor, *, lower_is_better: bool
+    spec: TypedSpec, rule: QuotaRule, target: Target, files: Files, monitor: Monitor
 ) -> TypedFamiliesResult:
     """Rank a typed model's entries as families, test whether they differ, and set their quotas."""
     typed = fit_typed(spec, files, monitor)
     p_value = typed.fit.p_value(spec.entry)
     summary = typed.summary(blupis.chance_notes(typed.fit.variances[spec.entry], p_value))
     set_aside = typed.records.candidates_set_aside
-    ranked = family_table(typed.fit, spec.entry, lower_is_better=lower_is_better, set_aside=set_aside)
-    families, totals = _set_quotas(ranked, rule, p_value, lower_is_better=lower_is_better)
+    of_effects = Adjustment(transformation=spec.transformation).fitted_target(target, spec.trait).about(summary.mean)
+    ranked = family_table(typed.fit, spec.entry, of_effects, set_aside)
+    families, totals = _set_quotas(ranked, rule, p_value, of_effects)
     return TypedFamiliesResult(
         summary=TypedQuotasSummary(**vars(summary), **vars(totals), p_value=p_value),
         families=families,
@@ -69,12 +71,13 @@ def run_typed_families(
 
 
 def _set_quotas(
-    ranked: pd.DataFrame, rule: QuotaRule, p_value: float | None, *, lower_is_better: bool
+    ranked: pd.DataFrame, rule: QuotaRule, p_value: float | None, target: Target
 ) -> tuple[pd.DataFrame, QuotaTotals]:
-    """The table of families with the column `quota`, and the totals."""
-    merits = blupis.merits(ranked, lower_is_better=lower_is_better)
+    """The table of families with the column `quota`, and the totals. Any optimum is a deviation from the mean."""
+    effects = ranked.set_index("family")["effect"]
+    merits = blupis.merits(effects, target)
     quotas = blupis.quotas(merits, rule, differ=blupis.families_differ(p_value))
     families = ranked.copy()
     families.insert(4, "quota", quotas.to_numpy())
-    gain = blupis.expected_gain(families["effect"], families["quota"])
+    gain = blupis.expected_gain(effects, quotas, target)
     return families, QuotaTotals(plants=int(quotas.sum()), expected_gain=gain)

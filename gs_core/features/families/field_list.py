@@ -1,18 +1,40 @@
 """The plants to cut: a selector's probabilities and the culling rules, applied within the families' quotas."""
 
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass, replace
 
 import pandas as pd
 
 from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
+from gs_core.features.families.culling import rule_notes, rules_that_empty
 from gs_core.features.families.result import FamiliesResult
 from gs_core.features.families.ticks import DECISION_NAMES, labels_in_use
-from gs_core.methods.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
-from gs_core.methods.selection.plants.sheet import labelled_as_in_trial
+from gs_core.methods.selection.plants.picking import QUOTA_FULL, PickingRules, pick_plants, quota_balance
+from gs_core.methods.selection.plants.sheet import labelled_as_in_trial, placed_as_in_trial
 
 PICK_COLUMNS = ("probability", "decision", "reason", "close_call")
+
+
+@dataclass(frozen=True)
+class RunChoice:
+    """A run that the user chose, by its ID, and when they did, in Unix time."""
+
+    run: str
+    when: float
+
+
+@dataclass(frozen=True)
+class FieldListChoices:
+    """What the user has chosen for a project's field list. None leaves the choice to Winnow.
+
+    `method` is the title of one of the selector's methods, and `ranking` is the run whose quotas are filled.
+    """
+
+    selector: RunChoice | None = None
+    method: str | None = None
+    ranking: RunChoice | None = None
+    fills_quotas: bool | None = None
 
 
 def unscored_notes(scores: pd.DataFrame) -> list[Message]:
@@ -24,13 +46,14 @@ def unscored_notes(scores: pd.DataFrame) -> list[Message]:
 
 
 def as_in_ranking(plants: Plants, ranking: FamiliesResult) -> Plants:
-    """The plants under the labels of the ranked trial, where a spreadsheet has dropped zeros from them."""
-    return labelled_as_in_trial(plants, ranking.plots, ranking.plants)
+    """The plants with their labels spelled as in the ranked trial, and with its rows and columns if they have none."""
+    labelled = labelled_as_in_trial(plants, ranking.plots, ranking.plants)
+    return placed_as_in_trial(labelled, ranking.plots, ranking.plants)
 
 
-def quotas_apply(plants: Plants, quotas: pd.Series) -> bool:
-    """Whether to fill the quotas unless the user says otherwise: they apply if any of the families was ranked."""
-    return bool(pd.Index(plants.labels["family"].unique()).isin(quotas.index).any())
+def quotas_apply(plants: Plants, ranked: pd.Series) -> bool:
+    """Whether to fill the quotas unless the user says otherwise: they apply if any of the families is `ranked`."""
+    return bool(pd.Index(plants.labels["family"].unique()).isin(ranked.index).any())
 
 
 def unranked_notes(plants: Plants, quotas: pd.Series) -> list[Message]:
@@ -40,33 +63,6 @@ def unranked_notes(plants: Plants, quotas: pd.Series) -> list[Message]:
     if unranked.empty:
         return []
     return [Message("picking.unranked_families", families=unranked)]
-
-
-def rules_for_file(rules: PickingRules, plants: Plants) -> dict[str, CullingRule]:
-    """By trait, the culling rules on traits that this file has."""
-    return {rule.trait: rule for rule in rules.culling if rule.trait in plants.records}
-
-
-def _rules_for_other_files(rules: PickingRules, plants: Plants) -> list[CullingRule]:
-    return [rule for rule in rules.culling if rule.trait not in plants.records]
-
-
-def absent_trait_notes(rules: PickingRules, plants: Plants) -> list[Message]:
-    """Name the traits that have a culling rule and that this file lacks."""
-    absent = [rule.trait for rule in _rules_for_other_files(rules, plants)]
-    if not absent:
-        return []
-    return [Message("picking.rule_not_applied", traits=absent)]
-
-
-def with_culling(rules: PickingRules, plants: Plants, culling: Sequence[CullingRule]) -> PickingRules:
-    """Replace the culling rules on this file's traits. Those on other traits are kept for the files that have them."""
-    return replace(rules, culling=(*culling, *_rules_for_other_files(rules, plants)))
-
-
-def classes_to_bar(rule: CullingRule, plants: Plants) -> list[str]:
-    """The classes that a rule can bar: those in this file, and those that it bars already for other files."""
-    return sorted({*plants.records[rule.trait].dropna(), *rule.barred})
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,22 +111,30 @@ def make_field_list(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | No
 
     Without quotas, every plant that passes is picked.
     """
-    for_file = rules_for_file(rules, plants)
-    applied = [rule.as_it_applies(plants) for rule in for_file.values()]
-    culling = tuple(rule for rule in applied if rule is not None)
-    picks = pick_plants(plants, scores, quotas, replace(rules, culling=culling))
-
-    broken = {rule.trait for rule in culling if rule.broken_by(plants).any()}
-    unbroken = [trait for trait in for_file if trait not in broken]
-    rule_notes = []
-    if unbroken:
-        rule_notes.append(Message("picking.rule_unbroken", traits=unbroken))
+    applied = [rule.as_it_applies(plants) for rule in rules.culling]
+    for_file = replace(rules, culling=tuple(rule for rule in applied if rule is not None))
+    picks = pick_plants(plants, scores, quotas, for_file)
+    notes = rule_notes(rules.culling, plants)
+    if not picks["picked"].any():
+        notes.append(_why_empty(plants, scores, quotas, for_file))
     if quotas is None:
-        return FieldList(plants, picks, balance=None, n_empty_places=None, rule_notes=rule_notes, quota_notes=[])
+        return FieldList(plants, picks, balance=None, n_empty_places=None, rule_notes=notes, quota_notes=[])
     balance = quota_balance(picks, quotas)
     n_empty_places = int(quotas.sum() - picks["picked"].sum())
     quota_notes = _shortfall_notes(balance, reallocating=rules.reallocate)
-    return FieldList(plants, picks, balance, n_empty_places, rule_notes, quota_notes)
+    return FieldList(plants, picks, balance, n_empty_places, notes, quota_notes)
+
+
+def _why_empty(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, rules: PickingRules) -> Message:
+    """Name the culling rules that empty a list or, if it is empty without them too, count the other reasons."""
+    without_culling = pick_plants(plants, scores, quotas, replace(rules, culling=()))
+    could_be_picked = without_culling["picked"] | (without_culling["reason"] == QUOTA_FULL)
+    to_blame = rules_that_empty(rules.culling, plants, without_culling.index[could_be_picked])
+    if to_blame:
+        return Message("picking.emptied_by_rules", count=len(to_blame), traits=[rule.trait for rule in to_blame])
+    counts = Counter(without_culling["reason"]).most_common()
+    reasons = [Message("picking.reason_count", reason=reason, n_plants=n_plants) for reason, n_plants in counts]
+    return Message("picking.empty", reasons=reasons)
 
 
 def _shortfall_notes(balance: pd.DataFrame, *, reallocating: bool) -> list[Message]:

@@ -14,17 +14,24 @@ MOST_BINS = 25
 MOST_FAMILIES = 150
 
 
-def family_effects(families: pd.DataFrame, label: str) -> go.Figure:
-    """Draw the best families' effects with their 95% intervals."""
+def family_effects(families: pd.DataFrame, label: str, checks: pd.DataFrame, optimum: float | None) -> go.Figure:
+    """Draw the best families' effects with their 95% intervals, after the checks. `optimum` is a deviation too."""
     rows = families.head(MOST_FAMILIES)
     axis_title = "Family, best first"
     if len(rows) < len(families):
         axis_title = f"The best {MOST_FAMILIES} of {len(families):,} families"
     figure = new_figure(axis_title, f"Effect on {label}")
     error_bars = {"array": rows["high"] - rows["effect"], "color": GREY, "thickness": 1, "width": 0}
+    if len(checks):
+        marker = {"color": ORANGE, "symbol": "diamond", "size": 9}
+        names = checks["family"].map(plain)
+        figure.add_scatter(x=names, y=checks["effect"], mode="markers", marker=marker, name="Checks and parents")
+    names = rows["family"].map(plain)
     figure.add_scatter(
-        x=rows["family"].map(plain), y=rows["effect"], error_y=error_bars, mode="markers", marker_color=BLUE, name=""
+        x=names, y=rows["effect"], error_y=error_bars, mode="markers", marker_color=BLUE, name="Families"
     )
+    if optimum is not None:
+        figure.add_hline(optimum, line={"color": ORANGE, "dash": "dash", "width": 1}, annotation_text="Optimum")
     figure.add_hline(0, line={"color": GREY, "dash": "dot", "width": 1})
     return figure.update_xaxes(type="category").update_yaxes(hoverformat=".4g")
 

@@ -29,16 +29,15 @@ def rank_individuals(quotas: Quotas, sibs: blupi.Sibs) -> Individuals:
     ranking = quotas.ranking
     if ranking.plants is None:
         raise ValueError("individual BLUPs need records of single plants")
-    lower_is_better = ranking.summary.spec.lower_is_better
+    target = ranking.summary.target_of_effects
     heritability = blupi.within_family_heritability(ranking.summary.variances, sibs)
     plants = ranking.plants.assign(blup=blupi.individual_blups(ranking.plants, ranking.effects, heritability))
-    plants = plants.sort_values("blup", ascending=lower_is_better, kind="stable")
+    plants = plants.sort_values("blup", key=target.merits, ascending=False, kind="stable")
     if heritability == 0:
         note = Message("individuals.no_variance")
         return Individuals(plants, heritability, agreement=None, notes=[note])
     notes = []
     if heritability > 1:
         notes.append(Message("individuals.heritability_capped", sibs=sibs))
-    merit = -plants["blup"] if lower_is_better else plants["blup"]
-    agreement = blupi.agreement(plants["family"], merit, quotas.by_family)
+    agreement = blupi.agreement(plants["family"], target.merits(plants["blup"]), quotas.by_family)
     return Individuals(plants, min(heritability, 1), agreement, notes)

@@ -1,5 +1,6 @@
 """A project's files of plant records, and what the user has said about their columns and words."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -9,29 +10,22 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import spelling_key
 from gs_core.domain.messages import Message
-from gs_core.domain.plants import Plants
-from gs_core.features.data import FileRef, Files
-from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole, plant_roles, read_plants, usual_meaning
+from gs_core.features.data import FileRef
+from gs_core.features.families.plant_file import PlantFile
+from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole, plant_roles, usual_meaning
 
 # More values than this are names or scores, in a column that was chosen by mistake.
 MOST_DECISION_WORDS = 30
-
-
-@dataclass(frozen=True)
-class PlantFile:
-    """An uploaded file of plant records, and how to read it."""
-
-    file: FileRef
-    options: PlantOptions = field(default_factory=PlantOptions)
-
-    def read(self, files: Files) -> Plants:
-        """Read the plants, with the user's ticks in place of the file's decisions."""
-        return files.once(self, lambda: read_plants(files.source(self.file), self.options))
+# A file's name: its stem, any number such as a browser gives to a second download, and its ending.
+FILE_NAME = re.compile(r"(?P<stem>.*?)(?: ?\([0-9]+\))?(?P<ending>(?:\.[^.]+)?(?:\.(?:gz|bz2|xz|zip))?)", re.DOTALL)
 
 
 @dataclass(frozen=True)
 class PlantFiles:
     """A project's files of plants. The first is the one in hand.
+
+    A name stands for one season's plants: a correction keeps it, and no other file gets it, even after a removal.
+    `removed` files can be restored. `waiting` is an upload of which the user has yet to say whether it is a correction.
 
     `roles` and `meanings` have the user's corrections to the proposals for any file, and a new file starts from them.
     """
@@ -39,29 +33,79 @@ class PlantFiles:
     files: tuple[PlantFile, ...] = ()
     roles: dict[str, PlantRole] = field(default_factory=dict)
     meanings: dict[str, Decision] = field(default_factory=dict)
+    removed: tuple[PlantFile, ...] = ()
+    waiting: FileRef | None = None
 
     def led_by(self, entry: PlantFile) -> "PlantFiles":
-        """Put a file in hand, in place of any other of the same name."""
-        others = (other for other in self.files if other.file.name != entry.file.name)
-        return replace(self, files=(entry, *others))
+        """Put a file in hand, in place of its former state. If it was removed, this restores it."""
+        return replace(self, files=(entry, *_others(self.files, entry)), removed=_others(self.removed, entry))
+
+    def without(self, entry: PlantFile) -> "PlantFiles":
+        """Remove a file. It is kept aside with its ticks."""
+        return replace(self, files=_others(self.files, entry), removed=(entry, *self.removed))
+
+    def namesakes(self, upload: FileRef) -> list[PlantFile]:
+        """The files, removed or not, that have an upload's name, apart from its case and a number in brackets."""
+        return [entry for entry in (*self.files, *self.removed) if _plain_name(entry.file) == _plain_name(upload)]
+
+    def with_upload(self, upload: FileRef) -> "PlantFiles":
+        """Put an upload in hand or, if another file has its name, let it wait for the user to say what it is."""
+        namesakes = self.namesakes(upload)
+        for entry in namesakes:
+            if entry.file.sha256 == upload.sha256:
+                return self.led_by(entry)
+        waiting = replace(self, waiting=upload)
+        return waiting if namesakes else waiting.with_new_season()
+
+    def with_new_season(self) -> "PlantFiles":
+        """Put the waiting upload in hand as a file of its own, without ticks and under a name that no other has."""
+        assert self.waiting is not None
+        taken = {entry.file.name.casefold() for entry in (*self.files, *self.removed)}
+        stem, ending = _name_parts(self.waiting)
+        name = self.waiting.name
+        number = 1
+        while name.casefold() in taken:
+            number += 1
+            name = f"{stem} ({number}){ending}"
+        options = PlantOptions(roles=self.roles, meanings=self.meanings)
+        return self.without_upload().led_by(PlantFile(replace(self.waiting, name=name), options))
+
+    def with_correction_of(self, entry: PlantFile) -> "PlantFiles":
+        """Put the waiting upload in the place of this file, to be read as that was and with its ticks."""
+        assert self.waiting is not None
+        options = replace(entry.options, meanings=self.meanings | entry.options.meanings)
+        return self.without_upload().led_by(entry.corrected(replace(self.waiting, name=entry.file.name), options))
+
+    def without_upload(self) -> "PlantFiles":
+        """Forget the waiting upload."""
+        return replace(self, waiting=None)
 
     def learning_from(self, entry: PlantFile, proposed: dict[str, PlantRole]) -> "PlantFiles":
         """Remember where the roles of a file differ from those `proposed` for it, and what its words mean."""
         before = next(other.options for other in self.files if other.file.name == entry.file.name)
         now = entry.options
-        changed = {column for column, role in now.roles.items() if role != before.roles.get(column)}
-        roles = {column: role for column, role in self.roles.items() if column not in changed}
-        roles |= {column: role for column, role in now.roles.items() if role != proposed[column]}
+        roles = self.roles
+        if now.roles != before.roles:
+            changed = {column for column, role in now.roles.items() if role != before.roles.get(column)}
+            roles = {column: role for column, role in roles.items() if column not in changed}
+            roles |= {column: role for column, role in now.roles.items() if role != proposed[column]}
         withdrawn = before.meanings.keys() - now.meanings.keys()
         meanings = {word: meaning for word, meaning in self.meanings.items() if word not in withdrawn}
         return replace(self, roles=roles, meanings=meanings | now.meanings)
 
-    def entry_for(self, file: FileRef) -> PlantFile:
-        """How to read an upload: as the file of its name that it replaces, or else with the user's corrections."""
-        for entry in self.files:
-            if entry.file.name == file.name:
-                return PlantFile(file, replace(entry.options, meanings=self.meanings | entry.options.meanings))
-        return PlantFile(file, PlantOptions(roles=self.roles, meanings=self.meanings))
+
+def _others(entries: Sequence[PlantFile], entry: PlantFile) -> tuple[PlantFile, ...]:
+    return tuple(other for other in entries if other.file.name != entry.file.name)
+
+
+def _name_parts(file: FileRef) -> tuple[str, str]:
+    parts = FILE_NAME.fullmatch(file.name)
+    assert parts is not None
+    return parts["stem"], parts["ending"]
+
+
+def _plain_name(file: FileRef) -> str:
+    return "".join(_name_parts(file)).casefold()
 
 
 def propose_roles(cells: pd.DataFrame, earlier: dict[str, PlantRole]) -> dict[str, PlantRole]:
@@ -108,6 +152,8 @@ def with_meanings(
     """Record the meaning chosen for each word. Only meanings that are not the word's usual one are kept."""
     meanings = dict(options.meanings)
     for word, meaning in zip(words, chosen, strict=True):
+        if meaning == meanings.get(word.key, word.usual):
+            continue
         if meaning is None or meaning == word.usual:
             meanings.pop(word.key, None)
         else:

@@ -7,7 +7,10 @@ from functools import cached_property
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
+from gs_core.features.families.checks import gains_over_checks
 from gs_core.features.families.result import FamiliesResult
+from gs_core.features.families.spec import FamiliesSpec
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS, scoring_sheet
 from gs_core.methods.trials import blupis
 from gs_core.methods.trials.blupis import QuotaRule
@@ -17,6 +20,30 @@ from gs_core.methods.trials.families import SITE
 PROPOSED_TOTAL = 100
 PROPOSED_TYPED_QUOTA = 1
 PROPOSED_PLANTS_IN_A_PLOT = 10
+
+
+def rule_to_carry(spec: FamiliesSpec, earlier: Sequence[tuple[FamiliesSpec, QuotaRule]]) -> QuotaRule:
+    """The rule for a new ranking, from the `earlier` rankings that have one, the newest first.
+
+    It is that of the last ranking of the same traits and set of trials, or else that of the last ranking of all.
+    """
+    for other, rule in earlier:
+        if _subject(other) == _subject(spec):
+            return rule
+    return earlier[0][1] if earlier else QuotaRule()
+
+
+def _subject(spec: FamiliesSpec) -> tuple[set[str], str]:
+    return set(spec.traits), spec.data.trial_set.name if spec.data.trial_set else ""
+
+
+@dataclass(frozen=True)
+class SheetChoices:
+    """The sites and traits of a scoring sheet. No sites stands for all, and None for the proposed traits."""
+
+    sites: tuple[str, ...] = ()
+    traits: tuple[str, ...] | None = None
+    plants_in_a_plot: int = PROPOSED_PLANTS_IN_A_PLOT
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,29 +67,57 @@ class Quotas:
     def passed_over(self) -> list[str]:
         """The families that the user picked, and that get no plants because they are not above the mean."""
         merits = self.ranking.merits
-        return [family for family in self.rule.picked if merits[family] <= 0 and family not in self.rule.typed]
+        picked = self.rule.picked if self.rule.keep == "picked" else ()
+        return [family for family in picked if merits.get(family, 1) <= 0 and family not in self.rule.typed]
+
+    @property
+    def misfit_notes(self) -> list[Message]:
+        """Name the picks and typed quotas that do not fit this ranking, as may happen when they were set on another."""
+        merits = self.ranking.merits
+        picked = self.rule.picked if self.rule.keep == "picked" else ()
+        typed = {family: quota for family, quota in self.rule.typed.items() if quota and family in merits}
+        absent = [family for family in dict.fromkeys([*picked, *self.rule.typed]) if family not in merits]
+        below_mean = [family for family in typed if merits[family] <= 0]
+        notes = []
+        if absent:
+            notes.append(Message("quotas.families_absent", families=absent))
+        if below_mean and self.ranking.summary.can_rank:
+            notes.append(Message("quotas.typed_below_mean", families=below_mean))
+        if self.ranking.plants is not None:
+            on_record = self.ranking.plants["family"].value_counts()
+            too_many = [family for family, quota in typed.items() if quota > on_record.get(family, 0)]
+            if too_many:
+                notes.append(Message("quotas.typed_above_plants", families=too_many))
+        return notes
 
     @property
     def expected_gain(self) -> float | None:
-        """The mean family effect of the plants to take, or None if there are none."""
-        return blupis.expected_gain(self.ranking.effects, self.by_family)
+        """The mean family effect of the plants to take, or their nearness to an optimum. None if there are none."""
+        return blupis.expected_gain(self.ranking.effects, self.by_family, self.ranking.summary.target_of_effects)
+
+    @property
+    def gain_over_checks(self) -> float | None:
+        """The mean gain over the checks of the families of the plants to take. None without checks or plants."""
+        gains = gains_over_checks(self.ranking, self.ranking.effects)
+        n_plants = self.by_family.sum()
+        return float(gains @ self.by_family / n_plants) if gains is not None and n_plants else None
 
     @property
     def relative_gain(self) -> float | None:
-        """The gain as a share of the mean. None for a sum, a transformed trait, or a mean near zero."""
+        """The gain as a share of the mean. None for a sum, a transformed trait, an optimum or a mean near zero."""
         summary = self.ranking.summary
         gain = self.expected_gain
         in_traits_unit = len(summary.spec.traits) == 1 and summary.spec.transformation == "none"
-        if gain is None or not in_traits_unit or summary.mean <= abs(gain):
+        if gain is None or not in_traits_unit or summary.spec.optimum is not None or summary.mean <= abs(gain):
             return None
         return gain / summary.mean
 
     @cached_property
     def plots(self) -> pd.DataFrame:
         """The chosen families' plots, best first, with the number of `plants` to look for in each."""
-        lower_is_better = self.ranking.summary.spec.lower_is_better
+        ranking = self.ranking
         return blupis.spread_over_plots(
-            self.ranking.plots, self.ranking.merits, self.by_family, lower_is_better=lower_is_better
+            ranking.plots, ranking.effects, self.by_family, ranking.summary.target_of_effects
         )
 
     @property

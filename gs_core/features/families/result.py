@@ -6,9 +6,10 @@ from typing import Annotated
 import pandas as pd
 
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.families.spec import FamiliesSpec
-from gs_core.features.trials import SET_ASIDE_COLUMNS
+from gs_core.features.trials import SET_ASIDE_COLUMNS, Adjustment
 from gs_core.methods.trials import blupis
 from gs_core.methods.trials.families import PLOT_LABELS
 from gs_core.methods.trials.model import FitSummary
@@ -30,6 +31,16 @@ class FamiliesSummary(Summary, FitSummary):
     p_value: float | None = None
 
     @property
+    def fitted_target(self) -> Target:
+        """The target, with any optimum on the scale on which the trait was fitted."""
+        return Adjustment(transformation=self.spec.transformation).fitted_target(self.spec.target, self.trait)
+
+    @property
+    def target_of_effects(self) -> Target:
+        """The target, with any optimum as a deviation from the mean, as the effects are."""
+        return self.fitted_target.about(self.mean)
+
+    @property
     def can_rank(self) -> bool:
         """Whether there is any variance between families, without which they have no order."""
         return self.variances[FAMILY] > 0
@@ -49,7 +60,8 @@ class FamiliesSummary(Summary, FitSummary):
 class FamiliesResult(Result):
     """`families` has the best first, and `values` has families and checks in each trait's unit.
 
-    There is a table of `plants` only where the records are of single plants.
+    There is a table of `plants` only where the records are of single plants. It and `plots` have a `row` and
+    a `column` where the trial has them, and `values` an `entry_type`. A stored run may lack these.
     """
 
     summary: FamiliesSummary
@@ -67,8 +79,8 @@ class FamiliesResult(Result):
 
     @property
     def merits(self) -> pd.Series:
-        """The `effects`, signed so that more is better."""
-        return blupis.merits(self.families, lower_is_better=self.summary.spec.lower_is_better)
+        """How much better each family is than the average one, by the target."""
+        return blupis.merits(self.effects, self.summary.target_of_effects)
 
     def accuracy(self, truth: pd.DataFrame) -> float | None:
         """The correlation of the effects with simulated true values, if `truth` has this trait for every family."""

@@ -67,6 +67,8 @@ def _check(spec: FamiliesSpec, phenotypes: Phenotypes) -> None:
         raise InputError(Message("families.no_column", file=phenotypes.source))
     if not spec.traits:
         raise InputError(Message("families.no_trait"))
+    if len(spec.traits) > 1 and spec.optimum is not None:
+        raise InputError(Message("families.optimum_in_sum", traits=spec.traits))
     if len(spec.traits) > 1 and spec.transformation != "none":
         raise InputError(Message("families.sum_transformed"))
 
@@ -103,10 +105,11 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
 
     fit = fits[spec.label]
     _, screening_log = spec.screen(dataset.phenotypes)
-    families = _ranking(spec, fits, records[spec.label], _families_set_aside(screening_log, dataset.phenotypes))
-    values_by_trait = [_values(fits[name], records[name]).assign(trait=name) for name in fits]
+    summary = _summary(spec, fit, notes)
+    families = _ranking(summary, fits, records[spec.label], _families_set_aside(screening_log, dataset.phenotypes))
+    values_by_trait = [_values(fits[name], records[name], dataset.phenotypes).assign(trait=name) for name in fits]
     return FamiliesResult(
-        summary=_summary(spec, fit, notes),
+        summary=summary,
         families=families,
         plots=plot_table(records[spec.label], fit),
         variances=fit.variance_table(),
@@ -128,13 +131,15 @@ def _summary(spec: FamiliesSpec, fit: MixedFit, notes: list[Message]) -> Familie
     )
 
 
-def _ranking(spec: FamiliesSpec, fits: dict[str, MixedFit], plots: pd.DataFrame, set_aside: list[str]) -> pd.DataFrame:
+def _ranking(
+    summary: FamiliesSummary, fits: dict[str, MixedFit], plots: pd.DataFrame, set_aside: list[str]
+) -> pd.DataFrame:
     """The families, best first, with their numbers of records and sites, and their effects on each trait of a sum."""
-    families = family_table(fits[spec.label], FAMILY, lower_is_better=spec.lower_is_better, set_aside=set_aside)
+    families = family_table(fits[summary.trait], FAMILY, summary.target_of_effects, set_aside)
     counts = plots.groupby("family").agg(records=("value", "size"), sites=(SITE, "nunique"))
     families = families.join(counts.reindex(families["family"], fill_value=0), on="family")
     for trait, fit in fits.items():
-        if trait != spec.label:
+        if trait != summary.trait:
             families[f"effect on {trait}"] = families["family"].map(fit.blups(FAMILY)["blup"])
     return families
 
@@ -146,7 +151,7 @@ def _families_set_aside(screening_log: pd.DataFrame, phenotypes: Phenotypes) -> 
     return list(rows.loc[candidates & (rows["family"] != ""), "family"])
 
 
-def _values(fit: MixedFit, plots: pd.DataFrame) -> pd.DataFrame:
+def _values(fit: MixedFit, plots: pd.DataFrame, phenotypes: Phenotypes) -> pd.DataFrame:
     """Give the families' BLUPs in the trait's unit and, if checks were fixed effects, their adjusted means.
 
     A check's fixed effect is its difference from the candidates' mean, as a family's BLUP is.
@@ -155,4 +160,5 @@ def _values(fit: MixedFit, plots: pd.DataFrame) -> pd.DataFrame:
     checks = pd.Series(fit.contribution([CHECKS]), plots.index).groupby(plots["family"]).first()
     table = pd.concat([families, checks.drop(families.index).to_frame("value")])
     is_check = plots.groupby("family")["is_check"].first()
-    return table.assign(value=table["value"] + candidate_mean(fit), is_check=is_check)
+    entry_types = plots["line"].map(phenotypes.lines["entry_type"]).groupby(plots["family"]).first()
+    return table.assign(value=table["value"] + candidate_mean(fit), is_check=is_check, entry_type=entry_types)

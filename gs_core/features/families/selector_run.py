@@ -7,7 +7,7 @@ from gs_core.domain.context import Context, Monitor
 from gs_core.features.data import Files
 from gs_core.features.families.selector_plan import SelectorPlan, plan_selector
 from gs_core.features.families.selector_result import SelectorResult, SelectorSummary
-from gs_core.features.families.selector_spec import CLASSED, SelectorSpec
+from gs_core.features.families.selector_spec import CLASSED, SelectorSpec, respelled_selector
 from gs_core.methods.selection.plants.inputs import THIRDS, thirds
 from gs_core.methods.selection.plants.scores import CUT_OFF, ClassificationScores, classification_scores
 from gs_core.methods.selection.plants.selector import METHODS, Selector, train_selector
@@ -15,11 +15,13 @@ from gs_core.methods.selection.plants.selector import METHODS, Selector, train_s
 PARTS_OF_ONE_SET = 5
 
 
-def run_selector(spec: SelectorSpec, files: Files, monitor: Monitor | None = None) -> SelectorResult:
+def run_selector(asked: SelectorSpec, files: Files, monitor: Monitor | None = None) -> SelectorResult:
     """For each version of the traits, validate a selector fold by fold, and then train it on all decided plants."""
-    context = Context(spec.seed, monitor=monitor or Monitor(), stage="Reading the plants")
+    context = Context(asked.seed, monitor=monitor or Monitor(), stage="Reading the plants")
     context.progress(0)
-    plan = plan_selector(spec, spec.plants.read(files))
+    plants = asked.plants.read(files)
+    spec = respelled_selector(asked, list(plants.records))
+    plan = plan_selector(spec, plants)
     # The fold None holds nothing out.
     tasks = [(version, fold) for version in spec.versions for fold in [*plan.held_out_folds, None]]
     predictions = []
@@ -42,7 +44,7 @@ def run_selector(spec: SelectorSpec, files: Files, monitor: Monitor | None = Non
 
     held_out = pd.concat(predictions, ignore_index=True)
     summary = SelectorSummary(
-        spec=spec,
+        spec=asked,
         selectors=selectors,
         decided=len(plan.decisions),
         scores_of_choice=scores_of_choice(held_out),

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field, replace
 
 from gs_core.domain.errors import counted
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
-from gs_core.features.families.plant_files import PlantFile
+from gs_core.domain.spelling import spelled_alike
+from gs_core.features.families.plant_file import PlantFile
 from gs_core.methods.selection.plants.network import NetworkSettings
 
 MEASURED = "measured"
@@ -61,10 +63,25 @@ def propose_replicates(plants: Plants, earlier: Sequence[str]) -> tuple[str, ...
     return tuple([name for name in earlier if name in decided] or decided[:1])
 
 
+def lost_selector_notes(plants: Plants, earlier: SelectorSpec | None) -> list[Message]:
+    """Name the traits that the last selector learned from, and that this file lacks."""
+    chosen = earlier.traits if earlier else ()
+    in_file = spelled_alike(chosen, plants.records.columns)
+    return [Message("trait.now_absent", trait=trait) for trait in chosen if trait not in in_file]
+
+
+def respelled_selector(spec: SelectorSpec, columns: Sequence[str]) -> SelectorSpec:
+    """The same selector, with its traits spelled as in these columns. One that they lack keeps its name."""
+    names = spelled_alike([*spec.traits, *spec.classes.values()], columns)
+    traits = tuple(dict.fromkeys(names.get(trait, trait) for trait in spec.traits))
+    classes = {names.get(trait, trait): names.get(column, column) for trait, column in spec.classes.items()}
+    return replace(spec, traits=traits, classes=classes)
+
+
 def propose_selector(entry: PlantFile, plants: Plants, earlier: SelectorSpec | None) -> SelectorSpec:
     """The last selector's choices as far as this file allows them, or else all traits and cross-validation."""
-    last = earlier or SelectorSpec(entry, ())
     known = list(plants.records)
+    last = respelled_selector(earlier or SelectorSpec(entry, ()), known)
     traits = [trait for trait in last.traits if trait in known] or known
     classes = {}
     for trait, column in last.classes.items():

@@ -1,4 +1,4 @@
-"""What to rank families on, and what is proposed when the user has chosen nothing."""
+"""What to rank families on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -8,8 +8,9 @@ import pandas as pd
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
+from gs_core.domain.traits import Target
 from gs_core.features.data import DataSpec, Facts
-from gs_core.methods.trials.cane import CaneYield, measured_traits, with_cane_yield
+from gs_core.methods.trials.cane import CaneYield, source_traits
 from gs_core.methods.trials.set_aside import screen_traits
 from gs_core.methods.trials.transformation import DESCRIPTIONS, Transformation
 
@@ -21,7 +22,7 @@ class FamiliesSpec:
     """What to rank families on: one trait, or the sum of several, each times its weight.
 
     `lower_is_better` holds for the sum. `kept` and `screened` are as in `Adjustment`. The `transformation` is for one
-    trait alone.
+    trait alone, and so is the `optimum`, which is in the unit of the files and overrules the direction.
     """
 
     data: DataSpec
@@ -32,6 +33,7 @@ class FamiliesSpec:
     kept: tuple[str, ...] = ()
     screened: bool = True
     transformation: Transformation = "none"
+    optimum: float | None = None
     version: int = 1
 
     @property
@@ -40,9 +42,25 @@ class FamiliesSpec:
         return self.traits[0] if len(self.traits) == 1 else INDEX
 
     @property
+    def target(self) -> Target:
+        """What is wanted of the one trait, or of the sum. An optimum is in the unit of the files."""
+        return Target.of(lower_is_better=self.lower_is_better, optimum=self.optimum)
+
+    @property
+    def measured_traits(self) -> list[str]:
+        """The columns of the files that the traits are, or are derived from."""
+        return source_traits(self.traits, self.cane)
+
+    def with_target(self, target: Target) -> "FamiliesSpec":
+        """The same ranking, by this target."""
+        return replace(self, lower_is_better=target.lower_is_better, optimum=target.optimum)
+
+    @property
     def title(self) -> str:
         """The name of the run in lists."""
         parts = [f"Families by {', '.join(self.traits)}"]
+        if self.optimum is not None:
+            parts.append(f"nearest to {self.optimum:g}")
         if self.transformation != "none":
             parts.append(f"on the scale of {DESCRIPTIONS[self.transformation]}")
         if not self.screened:
@@ -53,7 +71,7 @@ class FamiliesSpec:
 
     def screen(self, phenotypes: Phenotypes) -> tuple[Phenotypes, pd.DataFrame]:
         """Screen the measured traits, before anything is derived from them, and list what changed."""
-        traits = measured_traits(phenotypes, self.traits, self.cane)
+        traits = list(dict.fromkeys(map(phenotypes.find_trait, self.measured_traits)))
         return screen_traits(phenotypes, traits, kept=self.kept, screened=self.screened)
 
     def total(self, phenotypes: Phenotypes) -> pd.Series:
@@ -69,9 +87,14 @@ class FamiliesSpec:
         return self.weights.get(trait, 1.0)
 
     def carried(self, facts: Facts) -> "FamiliesSpec":
-        """Put this spec's traits and kept records in the names and keys of the data to which the `facts` apply."""
-        traits = tuple(dict.fromkeys(map(facts.trait_name, self.traits)))
-        return replace(self, traits=traits, kept=facts.carried_if_unchanged(self.kept))
+        """Put this spec's traits, weights, cane columns and kept records in the names and keys of the `facts`' data."""
+        return replace(
+            self,
+            traits=tuple(dict.fromkeys(map(facts.trait_name, self.traits))),
+            weights={facts.trait_name(trait): weight for trait, weight in self.weights.items()},
+            cane=self.cane.renamed(facts.trait_name) if self.cane else None,
+            kept=facts.carried_if_unchanged(self.kept),
+        )
 
     def for_traits(self, traits: Sequence[str]) -> "FamiliesSpec":
         """The spec from which to start a ranking on these traits.
@@ -80,17 +103,4 @@ class FamiliesSpec:
         """
         if tuple(traits) == self.traits:
             return self
-        return replace(self, traits=tuple(traits), kept=(), screened=True, transformation="none")
-
-
-def rankable_traits(phenotypes: Phenotypes, cane: CaneYield | None) -> tuple[str, ...]:
-    """The traits that families can be ranked on: any derived yields, and then those of the files."""
-    return with_cane_yield(phenotypes, cane).traits
-
-
-def propose_traits(rankable: Sequence[str], cane: CaneYield | None, earlier: FamiliesSpec) -> list[str]:
-    """The traits of the last ranking, or else the first. Turning the derived yields on or off starts afresh."""
-    still_there = [trait for trait in earlier.traits if trait in rankable]
-    if still_there and (cane is None) == (earlier.cane is None):
-        return still_there
-    return list(rankable[:1])
+        return replace(self, traits=tuple(traits), kept=(), screened=True, transformation="none", optimum=None)

@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.plants import LABELS, Plants
-from gs_core.features.families.plant_files import PlantFile
+from gs_core.domain.plants import FIELD_LABELS, Plants
+from gs_core.features.data import Files
+from gs_core.features.families.plant_file import PlantFile
 from gs_core.ingest.phenotypes.plants import ticks_by_key
 from gs_core.methods.selection.plants.picking import in_field_order
 
@@ -16,7 +17,7 @@ DECISION_NAMES = {1: "select", 0: "discard"}
 
 def labels_in_use(plants: Plants) -> list[str]:
     """The labels, such as site and plot, that any plant has."""
-    return [name for name in LABELS if (plants.labels[name] != "").any()]
+    return [name for name in FIELD_LABELS if (plants.labels[name] != "").any()]
 
 
 def plants_to_tick(plants: Plants) -> pd.DataFrame:
@@ -49,6 +50,12 @@ def with_ticks(entry: PlantFile, plants: Plants, made: dict[str, bool | None]) -
     return replace(entry, options=replace(entry.options, ticks=ticks))
 
 
+def without_unplaced_ticks(entry: PlantFile, files: Files) -> PlantFile:
+    """The file with the ticks that have found their plants, and without its earlier versions."""
+    ticks = entry.carried_ticks(files).ticks | entry.options.ticks
+    return PlantFile(entry.file, replace(entry.options, ticks=ticks))
+
+
 def without_ticks(entry: PlantFile) -> PlantFile:
-    """The file with its own decisions only."""
-    return replace(entry, options=replace(entry.options, ticks={}))
+    """The file with its own decisions only, and none that was ticked in it or in an earlier version."""
+    return PlantFile(entry.file, replace(entry.options, ticks={}))

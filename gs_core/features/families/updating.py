@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import pandas as pd
 
-from gs_core.domain.traits import Target
 from gs_core.features.analysis import Updating, standings_of
 from gs_core.features.data import Present
 from gs_core.features.families.plant_files import PlantFiles
@@ -15,17 +14,14 @@ from gs_core.features.families.spec import FamiliesSpec
 
 
 def updated_families(spec: FamiliesSpec, present: Present) -> FamiliesSpec:
-    """Give the same ranking on the present data. That of a single trait follows the trait's direction."""
-    traits = list(spec.traits)
-    if spec.cane:
-        traits += filter(None, (spec.cane.stalks, spec.cane.stalk_weight, spec.cane.sugar))
+    """Give the same ranking on the present data. That of a single trait follows the trait's target."""
+    traits = [*spec.traits, *(spec.cane.columns if spec.cane else ())]
     data = present.data_for(spec.data, traits, records_only=True)
     if data != spec.data:
         spec = replace(spec.carried(present.facts), data=data)
     if len(spec.traits) > 1:
         return spec
-    target = present.target(spec.label, Target.of(lower_is_better=spec.lower_is_better))
-    return replace(spec, lower_is_better=target.lower_is_better)
+    return spec.with_target(present.target(spec.label, spec.target))
 
 
 def updated_selector(spec: SelectorSpec, present: Present) -> SelectorSpec:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -12,7 +12,8 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.lost_zeros import match_despite_zeros
 from gs_core.domain.messages import Message
-from gs_core.domain.plants import LABELS, PLACE, Plants
+from gs_core.domain.plants import FIELD_LABELS, PLACE, POSITION, Plants
+from gs_core.domain.spelling import spelled_alike
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.frame import text_frame
@@ -24,7 +25,8 @@ from gs_core.ingest.tables.table import Table, TableOptions, read_table
 from gs_core.ingest.tables.trait_columns import refuse_unlabelled, trait_values
 
 PlantRole = Literal[
-    "site", "experiment", "replicate", "block", "plot", "family", "line", "plant", "decision", "trait", "ignore"
+    "site", "experiment", "replicate", "block", "plot", "row", "column", "family", "line", "plant",
+    "decision", "trait", "ignore",
 ]  # fmt: skip
 WORDS: dict[PlantRole, tuple[str, ...]] = {
     "decision": names.DECISION,
@@ -36,6 +38,10 @@ WORDS: dict[PlantRole, tuple[str, ...]] = {
     "family": names.FAMILY,
     "plant": names.ROW_LABELS["plant"],
     "line": names.LINE,
+}
+POSITION_WORDS: dict[PlantRole, tuple[str, ...]] = {
+    "row": names.ROW_LABELS["row"],
+    "column": names.ROW_LABELS["column"],
 }
 Decision = Literal["select", "discard", "undecided"]
 DECISION_VALUES: dict[Decision, float] = {"select": 1.0, "discard": 0.0, "undecided": np.nan}
@@ -63,11 +69,11 @@ class PlantOptions:
 def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[str, PlantRole]:
     """Give every column a role: the user's choice where there is one, and otherwise a proposal.
 
-    The choices may have been made for another file, whose headings differ in letter case or spaces.
+    The choices may have been made for another file, whose headings differ in letter case or spelling marks.
     """
     columns = list(cells.columns)
-    by_spelling = {spelling_key(column): column for column in cells}
-    chosen = {name if name in cells else by_spelling.get(spelling_key(name), name): chosen[name] for name in chosen}
+    headings = spelled_alike(chosen, columns)
+    chosen = {headings.get(name, name): role for name, role in chosen.items()}
     roles = {name: role for name, role in chosen.items() if name in cells}
     for role, words in WORDS.items():
         if role not in roles.values():
@@ -75,6 +81,10 @@ def plant_roles(cells: pd.DataFrame, chosen: Mapping[str, PlantRole]) -> dict[st
     for column in columns:
         if "decision" not in roles.values() and column not in roles and _holds_decisions(cells[column]):
             roles[column] = "decision"
+    # These come after the decisions, whose column may be headed "pass", as a field's columns may.
+    for role, words in POSITION_WORDS.items():
+        if role not in roles.values():
+            roles.update(dict.fromkeys(named(words, columns, roles)[:1], role))
     column_of = {role: column for column, role in roles.items()}
     line = column_of.get("line")
     family = column_of.get("family")
@@ -136,27 +146,39 @@ def read_plants(source: Source, options: PlantOptions) -> Plants:
         raise InputError(Message("plants.none_scored", file=table.name))
     if not used.all():
         notes.append(Message("plants.unscored_rows", file=table.name, count=int((~used).sum())))
-    labels = pd.DataFrame({role: _labels(cells, column_of.get(role)) for role in LABELS})[used]
+    labels = pd.DataFrame({role: _labels(cells, column_of.get(role)) for role in FIELD_LABELS})[used]
     naming = [role for role in ("family", "line", "plant") if role in column_of and (labels[role] != "").any()]
     refuse_unlabelled(labels.rename(columns=column_of), [column_of[role] for role in naming], table)
-    if "line" in naming or "plant" in naming:
+    are_labelled = "line" in naming or "plant" in naming
+    if are_labelled:
         keys = _keys(labels)
     else:
         # In another version of the file, a row may be another plant.
         labels["plant"] = "row " + labels.index.astype(str)
         keys = _keys(labels) + f"\t{source.sha256}"
     decisions = _one_decision_each(decisions[used], keys, table)
-    decisions = _with_ticks(decisions, options.ticks, table.name, notes)
     n_repeated = keys[keys.duplicated()].nunique()
     if n_repeated:
         notes.append(Message("plants.averaged", file=table.name, count=n_repeated))
     replicates = labels["replicate" if "replicate" in column_of else "block"].set_axis(keys)
-    plants = labels.set_axis(keys).groupby(level=0).first()
-    return Plants(table.name, plants, decisions, records[used].set_axis(keys), replicates, tuple(notes))
+    plants = Plants(
+        source=table.name,
+        labels=labels.set_axis(keys).groupby(level=0).first(),
+        decisions=decisions,
+        records=records[used].set_axis(keys),
+        replicates=replicates,
+        file_rows=pd.Series(labels.index, index=keys),
+        are_labelled=are_labelled,
+        notes=tuple(notes),
+    )
+    return ticked_plants(plants, options.ticks)
 
 
-def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str, notes: list[Message]) -> pd.Series:
-    """Let the decisions that were ticked in the page overrule the file's."""
+def ticked_plants(plants: Plants, made: Mapping[str, bool | None]) -> Plants:
+    """Let the decisions that were ticked in the page overrule the file's, and note how many there are."""
+    file = plants.source
+    notes = list(plants.notes)
+    decisions = plants.decisions.copy()
     ticks = pd.Series(ticks_by_key(made, decisions.index), dtype=float)
     ticked = ticks.index.intersection(decisions.index)
     if len(ticked):
@@ -166,9 +188,8 @@ def _with_ticks(decisions: pd.Series, made: Mapping[str, bool | None], file: str
         notes.append(Message("plants.stale_ticks", file=file, count=len(ticks) - len(ticked)))
         if match_despite_zeros(made, decisions.index).ambiguous:
             notes.append(Message("plants.ticks_differ_in_zeros", file=file))
-    decisions = decisions.copy()
     decisions[ticked] = ticks[ticked]
-    return decisions
+    return replace(plants, decisions=decisions, notes=tuple(notes))
 
 
 def _labels(cells: pd.DataFrame, column: str | None) -> pd.Series:
@@ -179,9 +200,17 @@ def _labels(cells: pd.DataFrame, column: str | None) -> pd.Series:
 
 
 def _keys(labels: pd.DataFrame) -> pd.Series:
-    """Make each row's plant key. A plant's name identifies it anywhere, and a number only within its plot."""
-    numbered = (labels["plant"] != "").any()
-    parts = labels[[*PLACE, "family", "line", "plant"] if numbered else ["family", "line"]]
+    """Make each row's plant key. A plant's name identifies it anywhere, and a number only within its plot.
+
+    Row and column are part of the key where they alone tell plots apart.
+    """
+    naming = ["family", "line"]
+    if (labels["plant"] != "").any():
+        naming = [*PLACE, "family", "line", "plant"]
+        placed = labels[(labels[POSITION] != "").any(axis=1)]
+        if placed.duplicated(naming).sum() > placed.duplicated([*naming, *POSITION]).sum():
+            naming += POSITION
+    parts = labels[naming]
     rows = zip(*(column.tolist() for _, column in parts.items()), strict=True)
     return pd.Series(list(map("\t".join, rows)), index=labels.index, name="key")
 

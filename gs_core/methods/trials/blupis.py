@@ -2,6 +2,9 @@
 
 n_k = n_j × g_k / g_j, where g is a family's effect as a deviation and j is the best family kept. Brasileiro et al.
 (2015) print a division by n_j, which is a misprint.
+
+With an optimum, g is how much nearer to it a family lies than the average family does. Where the optimum lies beyond
+every family, that is the effect again.
 """
 
 import math
@@ -13,6 +16,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 
 Keep = Literal["share", "above-mean", "picked"]
 MAX_QUOTA = 1_000_000
@@ -44,9 +48,14 @@ class QuotaRule:
             raise InputError(Message("quotas.bad_number", most=MAX_QUOTA))
 
 
-def merits(families: pd.DataFrame, *, lower_is_better: bool) -> pd.Series:
-    """Each family's effect, signed so that more is better."""
-    return families.set_index("family")["effect"] * (-1 if lower_is_better else 1)
+def merits(effects: pd.Series, target: Target) -> pd.Series:
+    """How much better each family is than the average one. Any optimum is a deviation, as the effects are."""
+    return target.merits(effects) - _average_merit(effects, target)
+
+
+def _average_merit(effects: pd.Series, target: Target) -> float:
+    """The families' mean merit by the target. Without an optimum it is zero, since effects are deviations."""
+    return 0.0 if target.optimum is None else float(target.merits(effects).mean())
 
 
 def families_differ(p_value: float | None) -> bool:
@@ -104,19 +113,24 @@ def apportion(shares: pd.Series, total: int) -> pd.Series:
     return whole + rounded_up.astype(int)
 
 
-def expected_gain(effects: pd.Series, quota: pd.Series) -> float | None:
-    """The mean family effect of the plants taken. Choosing well within families adds to it."""
-    return float(effects @ quota / quota.sum()) if quota.sum() else None
+def expected_gain(effects: pd.Series, quota: pd.Series, target: Target) -> float | None:
+    """The mean family effect of the plants taken or, with an optimum, their families' mean merit.
+
+    Choosing well within families adds to it.
+    """
+    gains = effects if target.optimum is None else merits(effects, target)
+    return float(gains @ quota / quota.sum()) if quota.sum() else None
 
 
-def spread_over_plots(
-    plots: pd.DataFrame, merit: pd.Series, quota: pd.Series, *, lower_is_better: bool
-) -> pd.DataFrame:
-    """The chosen families' plots, best first, with each quota shared in proportion to family plus plot effect."""
+def spread_over_plots(plots: pd.DataFrame, effects: pd.Series, quota: pd.Series, target: Target) -> pd.DataFrame:
+    """The chosen families' plots, best first, with each quota shared by the merit of family plus plot effect.
+
+    `effects` are the families', the best first.
+    """
     rows = plots[plots["family"].map(quota) > 0]
     rows = rows.assign(
-        family_rank=rows["family"].map(pd.Series(range(len(merit)), index=merit.index)),
-        plot_merit=rows["family"].map(merit) + rows["effect"] * (-1 if lower_is_better else 1),
+        family_rank=rows["family"].map(pd.Series(range(len(effects)), index=effects.index)),
+        plot_merit=target.merits(rows["family"].map(effects) + rows["effect"]) - _average_merit(effects, target),
         plants=0,
     ).sort_values(["family_rank", "plot_merit"], ascending=[True, False])
     for family, plot_merit in rows.groupby("family")["plot_merit"]:

@@ -1,7 +1,7 @@
 """Cane and sugar yields, derived from what is counted and weighed in a plot."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from gs_core.domain.errors import InputError
@@ -27,16 +27,25 @@ class CaneYield:
         if not 0 < self.area < math.inf:
             raise InputError(Message("cane.bad_area"))
 
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The columns that the yields are derived from."""
+        return (self.stalks, self.stalk_weight, self.sugar) if self.sugar else (self.stalks, self.stalk_weight)
 
-def measured_traits(phenotypes: Phenotypes, traits: Sequence[str], cane: CaneYield | None) -> list[str]:
+    def renamed(self, name_of: Callable[[str], str]) -> "CaneYield":
+        """The same derivation, with each column under the name that `name_of` gives it."""
+        sugar = name_of(self.sugar) if self.sugar else None
+        return CaneYield(name_of(self.stalks), name_of(self.stalk_weight), self.area, sugar)
+
+
+def source_traits(traits: Sequence[str], cane: CaneYield | None) -> list[str]:
     """The columns of the files that these traits are, or are derived from."""
     sources: dict[str, list[str]] = {}
     if cane:
         sources[CANE] = [cane.stalks, cane.stalk_weight]
     if cane and cane.sugar:
         sources[SUGAR] = [*sources[CANE], cane.sugar]
-    names = [name for trait in traits for name in sources.get(trait, [trait])]
-    return list(dict.fromkeys(phenotypes.find_trait(name) for name in names))
+    return list(dict.fromkeys(name for trait in traits for name in sources.get(trait, [trait])))
 
 
 def with_cane_yield(phenotypes: Phenotypes, cane: CaneYield | None) -> Phenotypes:

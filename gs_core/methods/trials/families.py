@@ -7,6 +7,8 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.plants import POSITION
+from gs_core.domain.traits import Target
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.trials.design import repeated_measures
 from gs_core.methods.trials.layout import BLOCK, are_complete, has, plot_columns
@@ -64,10 +66,11 @@ def family_plot(plots: pd.DataFrame) -> list[str]:
     return plot_columns(plots, "family")
 
 
-def family_table(fit: MixedFit, term: str, *, lower_is_better: bool, set_aside: Collection[str] = ()) -> pd.DataFrame:
+def family_table(fit: MixedFit, term: str, target: Target, set_aside: Collection[str] = ()) -> pd.DataFrame:
     """The families' effects with 95% limits, best first. With no variance between families there are no ranks.
 
-    `set_aside` names families that lost records to the screening. One that has none left is predicted at the mean.
+    Any optimum of the `target` is a deviation, as the effects are. `set_aside` names families that lost records to the
+    screening. One that has none left is predicted at the mean.
     """
     blups = fit.blups(term)
     unknown = {"blup": 0.0, "pev": fit.variances[term] or np.nan, "reliability": 0.0}
@@ -77,17 +80,29 @@ def family_table(fit: MixedFit, term: str, *, lower_is_better: bool, set_aside: 
     columns = {"family": blups.index, "effect": effect, "reliability": blups["reliability"]}
     table = pd.DataFrame(columns | {"low": effect - half_width, "high": effect + half_width}).reset_index(drop=True)
     # Rounded, so that equal families follow their names and not the last digit.
-    merit = (table["effect"] / fit.scale).round(10)
-    ranks = merit.rank(method="first", ascending=lower_is_better).where(np.full(len(table), fit.variances[term] > 0))
+    merit = (target.merits(table["effect"]) / fit.scale).round(10)
+    ranks = merit.rank(method="first", ascending=False).where(np.full(len(table), fit.variances[term] > 0))
     table.insert(0, "rank", ranks.astype("Int64"))
     return table.sort_values("rank", kind="stable", ignore_index=True)
 
 
 def plot_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame:
-    """Each plot's effect: its BLUP or, where a plot has one record, its residual."""
+    """Each plot's effect: its BLUP or, where a plot has one record, its residual.
+
+    If the trial has rows and columns, a plot has those that all its records share.
+    """
     effects = fit.contribution(["plot"]) if "plot" in fit else fit.residuals
     rows = plots.assign(effect=effects)[~plots["is_check"]]
-    return rows.groupby(PLOT_LABELS, as_index=False).agg(effect=("effect", "mean"), records=("effect", "size"))
+    by_plot = rows.groupby(PLOT_LABELS)
+    table = by_plot.agg(effect=("effect", "mean"), records=("effect", "size"))
+    for axis in _axes(rows):
+        table[axis] = by_plot[axis].first().where(by_plot[axis].nunique() == 1, "")
+    return table.reset_index()
+
+
+def _axes(plots: pd.DataFrame) -> list[str]:
+    """Those of row and column that the trial has."""
+    return [axis for axis in POSITION if has(plots, axis)]
 
 
 def plant_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame | None:
@@ -103,7 +118,7 @@ def plant_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame | None:
         names = rows["line"]
     else:
         names = rows["plant"].mask(rows["plant"] == "", "row " + rows["file_row"].astype(str))
-    return rows.assign(plant=names)[[*PLOT_LABELS, "plant", "value", "deviation"]].reset_index(drop=True)
+    return rows.assign(plant=names)[[*PLOT_LABELS, "plant", "value", "deviation", *_axes(rows)]].reset_index(drop=True)
 
 
 def _are_of_plants(rows: pd.DataFrame, fit: MixedFit, *, lines_name_plants: bool) -> bool:

@@ -152,7 +152,7 @@ def test_the_next_file_starts_from_corrections_and_not_from_ticks_or_blank_colum
         first, PlantOptions(roles=proposed | {"Voto": "decision"}, ticks={"\ta": True}, meanings=meanings)
     )
     saved = PlantFiles((PlantFile(first),)).learning_from(entry, proposed).led_by(entry)
-    plants = saved.entry_for(files.add(source("id,smut,VOTO\na,1,Ruim\nb,0,bom\n", "next.csv"))).read(files)
+    plants = saved.with_upload(files.add(source("id,smut,VOTO\na,1,Ruim\nb,0,bom\n", "next.csv"))).files[0].read(files)
     assert (plants.decisions.tolist(), list(plants.records)) == ([0, 1], ["smut"])
 
 

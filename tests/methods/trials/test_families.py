@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import MORE, Target
 from gs_core.methods.simulation.demos import DEMOS
 from gs_core.methods.trials import blupi
 from gs_core.methods.trials.blupis import NO_VARIANCE, QuotaRule, expected_gain, merits, quotas, spread_over_plots
@@ -56,11 +57,12 @@ def test_less_is_better_mirrors_more_is_better():
     plots, found = family_field(sites="AB"), []
     for sign in (1, -1):
         tables = families_of(plots.assign(**{"yield": sign * plots["yield"]}), lower_is_better=sign < 0).tables
-        merit = merits(tables["families"], lower_is_better=sign < 0)
-        quota = quotas(merit, QuotaRule())
-        spread = spread_over_plots(tables["plots"], merit, quota, lower_is_better=sign < 0)
+        effects = tables["families"].set_index("family")["effect"]
+        target = Target.of(lower_is_better=sign < 0)
+        quota = quotas(merits(effects, target), QuotaRule())
+        spread = spread_over_plots(tables["plots"], effects, quota, target)
         assert spread.groupby("family")["plants"].sum().to_dict() == quota[quota > 0].to_dict()
-        gain = expected_gain(tables["families"].set_index("family")["effect"], quota)
+        gain = expected_gain(effects, quota, target)
         found.append((quota.to_dict(), spread["replicate"].tolist(), round(sign * gain, 6)))
     assert found[0] == found[1]
 
@@ -71,7 +73,7 @@ def test_families_that_cannot_be_told_apart():
     result = families_of(plots)
     assert NO_VARIANCE in result.summary.notes
     assert result.families["rank"].isna().all()
-    assert quotas(merits(result.families, lower_is_better=False), QuotaRule(total=9)).sum() == 0
+    assert quotas(merits(result.effects, MORE), QuotaRule(total=9)).sum() == 0
 
 
 def test_one_plot_a_family_is_refused_however_many_plants_it_has():

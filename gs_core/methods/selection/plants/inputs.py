@@ -8,6 +8,7 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.spelling import spelled_alike
 
 THIRDS = ("low", "middle", "high")
 
@@ -52,6 +53,12 @@ class Feature:
         if self.cuts:
             return 2 / len(self.cuts)
         return 2 / (self.high - self.low)
+
+    def respelled(self, values: pd.Series) -> pd.Series:
+        """The values, with each class spelled as it was among the plants trained on."""
+        if values.dtype == float:
+            return values
+        return values.replace(spelled_alike(values.dropna().unique(), self.levels))
 
     def inputs(self, values: pd.Series) -> np.ndarray:
         """Plants × inputs. Each level but the commonest is an input of 1 or -1, and a number is scaled to its range."""

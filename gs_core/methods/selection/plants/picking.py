@@ -1,6 +1,6 @@
 """Fills the families' quotas from scored plants, and says of each plant why it is in or out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -8,12 +8,14 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
-from gs_core.domain.plants import LABELS, Plants
+from gs_core.domain.plants import FIELD_LABELS, Plants
+from gs_core.domain.spelling import plain_spelling, spelled_alike
 
 # A call is close if a change of less than this in a probability would reverse it.
 CLOSE = 0.05
 IN_QUOTA = Message("picking.in_quota")
 REALLOCATED = Message("picking.reallocated")
+QUOTA_FULL = Message("picking.quota_full")
 PASSES = Message("picking.passes")
 
 
@@ -26,15 +28,34 @@ class CullingRule:
     most: float | None = None
     barred: tuple[str, ...] = ()
 
+    @property
+    def has_limits(self) -> bool:
+        """Whether the rule has a lower or an upper limit."""
+        return self.least is not None or self.most is not None
+
+    def column_in(self, plants: Plants) -> str | None:
+        """The file's spelling of the rule's trait, or None if the file lacks it."""
+        return spelled_alike([self.trait], plants.records.columns).get(self.trait)
+
     def as_it_applies(self, plants: Plants) -> "CullingRule | None":
-        """Keep the limits if the file has numbers, or the classes if it has text. None if that leaves no rule."""
-        rule = replace(self, barred=()) if plants.is_measured(self.trait) else replace(self, least=None, most=None)
-        return None if rule == CullingRule(self.trait) else rule
+        """The rule in the file's spelling: its limits if the file has numbers, or its classes if it has text.
+
+        None if that leaves no rule.
+        """
+        column = self.column_in(plants)
+        if column is None:
+            return None
+        if plants.is_measured(column):
+            return CullingRule(column, self.least, self.most) if self.has_limits else None
+        if not self.barred:
+            return None
+        spellings = set(map(plain_spelling, self.barred))
+        in_file = [name for name in plants.records[column].dropna().unique() if plain_spelling(name) in spellings]
+        return CullingRule(column, barred=tuple(dict.fromkeys([*self.barred, *in_file])))
 
     def broken_by(self, plants: Plants) -> np.ndarray:
         """Whether each plant has a record beyond the limits, or of a barred class."""
-        numeric = self.least is not None or self.most is not None
-        if self.trait not in plants.records or plants.is_measured(self.trait) != numeric:
+        if self.trait not in plants.records or plants.is_measured(self.trait) != self.has_limits:
             raise InputError(Message("picking.rule_misfits", file=plants.source, trait=self.trait))
         values = plants.records[self.trait]
         fails = values.isin(self.barred)
@@ -110,7 +131,7 @@ def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, 
     priority = priority[reason == ""].sort_values(ascending=False, kind="stable")
     in_quota = priority.groupby(table["family"]).cumcount() < quota[priority.index]
     reason[in_quota.index[in_quota]] = PASSES if quotas is None else IN_QUOTA
-    reason[in_quota.index[~in_quota]] = Message("picking.quota_full")
+    reason[in_quota.index[~in_quota]] = QUOTA_FULL
     if rules.reallocate and quotas is not None:
         # Only families that have been scored give up places.
         n_spare = int(quotas[quotas.index.isin(table["family"].unique())].sum() - in_quota.sum())
@@ -130,7 +151,7 @@ def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
         ordered = pd.Index(sorted(names.tolist(), key=natural_order), dtype=names.dtype)
         return pd.Series(ordered.get_indexer(names)[codes], labels.index)
 
-    return plants.sort_values(LABELS, key=ranks)
+    return plants.sort_values(FIELD_LABELS, key=ranks)
 
 
 def _close_calls(priority: pd.Series, picked: pd.Series, families: pd.Series, near_least: pd.Series) -> pd.Series:

@@ -9,9 +9,9 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
-from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
+from gs_core.domain.spelling import spelled_alike
 from gs_core.methods.selection.plants.inputs import Feature, inputs_of
 from gs_core.methods.selection.plants.logistic import Logistic, fit_logistic, profile_intervals
 from gs_core.methods.selection.plants.network import Network, NetworkSettings, fit_network
@@ -36,13 +36,14 @@ class Selector:
 
     def score(self, plants: Plants, method: Method) -> pd.DataFrame:
         """Score any file's plants: each gets a `probability` or, where it cannot, the `doubt` that prevents it."""
-        columns = {feature.trait: find_column(feature.trait, list(plants.records)) for feature in self.features}
-        lacking = [trait for trait, column in columns.items() if column is None]
+        columns = spelled_alike([feature.trait for feature in self.features], plants.records.columns)
+        lacking = [feature.trait for feature in self.features if feature.trait not in columns]
         if lacking:
             raise InputError(Message("selector.traits_lacking", file=plants.source, traits=lacking))
         traits = plants.traits[list(columns.values())].set_axis(list(columns), axis=1)
         table = pd.DataFrame({"probability": np.nan, "doubt": ""}, index=traits.index).astype({"doubt": object})
         for feature in self.features:
+            traits[feature.trait] = feature.respelled(traits[feature.trait])
             table["doubt"] = table["doubt"].mask(table["doubt"] == "", feature.doubts(traits[feature.trait]))
         scorable = table["doubt"] == ""
         if scorable.any():

@@ -1,0 +1,126 @@
+"""Step 3: uploading, choosing, removing and restoring the project's files of plant records."""
+
+from contextlib import suppress
+
+import streamlit as st
+
+from gs_core.domain.errors import InputError, counted
+from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
+from gs_core.domain.plants import Plants
+from gs_core.features.data import FileRef, Source
+from gs_core.features.families import PlantFile, PlantFiles
+from gs_core.store.projects import Project
+from pages.common.display import template_button
+from pages.common.drafts import keep_draft
+from pages.common.glossary import explain
+from pages.common.loading import RememberedFiles
+from pages.common.messages import code, for_page, show_question
+
+DRAFT = "plants"
+# The key, in the session, of a count that empties the uploader and renews the widgets of the file in hand.
+CHANGES = "plant uploads"
+
+
+def saved_files(project: Project) -> PlantFiles:
+    """The project's files of plants."""
+    return project.draft(DRAFT, PlantFiles) or PlantFiles()
+
+
+def plants_in_hand(project: Project) -> tuple[PlantFile, Plants] | None:
+    """The file in hand and its plants. If there is none, the user is told to upload one."""
+    saved = saved_files(project)
+    if saved.waiting:
+        advice = f"{code(saved.waiting.name)} is not used until you say what it is, under **Plant records**."
+        st.info(advice, icon=":material/help:")
+    if not saved.files:
+        st.info("Upload your plants under **Plant records** first.", icon=":material/upload:")
+        return None
+    return saved.files[0], saved.files[0].read(RememberedFiles(project))
+
+
+def file_choice(project: Project, key: str) -> PlantFile | None:
+    """Take uploads, ask about one whose name is taken, and return the file in hand, if there is any."""
+    saved = saved_files(project)
+    left, right = st.columns(2)
+    with left:
+        locked = not project.is_editable or saved.waiting is not None
+        st.file_uploader("Plant records", key=key, on_change=_take_upload, args=(project, key), disabled=locked)
+        st.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
+        template_button("plant_records")
+    with right:
+        entry = _file_in_hand(project, saved, key) if saved.files else None
+        if saved.removed and project.is_editable:
+            _removed_files(project, saved, key)
+    if saved.waiting and project.is_editable:
+        _ask_what_it_is(project, saved, saved.waiting, key)
+    return entry
+
+
+def _keep(project: Project, files: PlantFiles) -> None:
+    keep_draft(project, DRAFT, files)
+    st.session_state[CHANGES] = st.session_state.get(CHANGES, 0) + 1
+
+
+def _take_upload(project: Project, key: str) -> None:
+    upload = st.session_state[key]
+    if upload:
+        file = project.files.add(Source(upload.name, upload.getvalue()))
+        _keep(project, saved_files(project).with_upload(file))
+
+
+def _file_in_hand(project: Project, saved: PlantFiles, key: str) -> PlantFile:
+    """Ask which file to work on, and offer to remove it."""
+    by_name = {entry.file.name: entry for entry in saved.files}
+    names = sorted(by_name, key=natural_order)
+    in_hand = names.index(saved.files[0].file.name)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        entry = by_name[st.selectbox("File in hand", names, in_hand, help=explain("File in hand"), key=f"{key} file")]
+        about = "It can be restored, with its ticks."
+        if project.is_editable and st.button("Remove", help=about, key=f"{key} remove", icon=":material/delete:"):
+            _keep(project, saved.without(entry))
+            st.rerun()
+    if entry != saved.files[0]:
+        keep_draft(project, DRAFT, saved.led_by(entry))
+    return entry
+
+
+def _removed_files(project: Project, saved: PlantFiles, key: str) -> None:
+    """List the removed files, each with a button that brings it back."""
+    with st.expander(f"Removed files ({len(saved.removed)})"):
+        for entry in saved.removed:
+            with st.container(horizontal=True, vertical_alignment="center"):
+                st.text(f"{entry.file.name}, with {counted(entry.n_ticks, 'tick')}", width="stretch")
+                if st.button("Restore", key=f"{key} restore {entry.file.name}"):
+                    _keep(project, saved.led_by(entry))
+                    st.rerun()
+
+
+def _ask_what_it_is(project: Project, saved: PlantFiles, upload: FileRef, key: str) -> None:
+    """Ask whether an upload corrects a file of its name, or has the plants of a new season."""
+    namesakes = saved.namesakes(upload)
+    if namesakes:
+        show_question(Message("plant_file.same_name", names=[entry.file.name for entry in namesakes]))
+    answers = {"A new season: keep both": saved.with_new_season()}
+    for entry in namesakes:
+        corrected = saved.with_correction_of(entry)
+        answers[f"A correction of {code(entry.file.name)}"] = corrected
+        _say_what_would_carry(project, corrected.files[0])
+    answers["Cancel the upload"] = saved.without_upload()
+    with st.container(horizontal=True):
+        for label, files in answers.items():
+            if st.button(label, key=f"{key} {label}"):
+                _keep(project, files)
+                st.rerun()
+
+
+def _say_what_would_carry(project: Project, corrected: PlantFile) -> None:
+    if not corrected.n_ticks:
+        return
+    # A file that cannot be read yet gets its error, and the means to put it right, once it is in hand.
+    with suppress(InputError):
+        carried = corrected.carried_ticks(RememberedFiles(project))
+        n_carried = len(carried.ticks) + len(corrected.options.ticks)
+        n_ticks = n_carried + len(carried.unplaced)
+        note = Message("plant_file.ticks_would_carry", file=corrected.file.name, n_carried=n_carried, n_ticks=n_ticks)
+        st.caption(for_page(note))
