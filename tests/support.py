@@ -18,7 +18,7 @@ from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.prediction.run import run_prediction
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.features.registry import analyses, analysis_of
-from gs_core.features.shortlists.columns import starting_from
+from gs_core.features.shortlists import starting_from
 from gs_core.features.shortlists.gathering import gather
 from gs_core.features.shortlists.run import make_shortlist
 from gs_core.features.shortlists.spec import Column
@@ -270,4 +270,4 @@ def worked_out(project, spec, **rules):
     """Make the shortlist of a spec, with these rules changed."""
     library = library_of(project)
     spec = replace(spec, rules=replace(spec.rules, **rules))
-    return make_shortlist(spec, gather(spec.columns, library, spec.required), library)
+    return make_shortlist(spec, gather(spec, library), library)

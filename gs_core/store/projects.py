@@ -15,7 +15,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.fitted import model_files
 from gs_core.features.common.result import Result
-from gs_core.features.data import DataSpec, FileRef, TrialSet
+from gs_core.features.data import DataSpec, FileRef, Source, TrialSet
 from gs_core.features.registry import analysis_of
 from gs_core.ingest.archives import zipped
 from gs_core.methods.mixed.threads import within_quota
@@ -332,12 +332,16 @@ class Project:
         """List the finished runs of one kind of analysis, the newest first."""
         return [job for job in self.jobs() if job.kind == kind and job.state == DONE]
 
-    def fitted(self, run: Job) -> FileRef:
-        """Store a run's fitted models as one zipped upload, and return a reference that a spec can hold."""
+    def zipped_models(self, run: Job) -> Source:
+        """Give a run's fitted models as one zip file."""
         folder = self._queue_for(run, EDITOR).run_folder(run) / "model"
         if not folder.exists():
             raise InputError(Message("run.without_model"))
-        return self.files.add(zipped("model.zip", model_files(folder)))
+        return zipped("model.zip", model_files(folder))
+
+    def fitted(self, run: Job) -> FileRef:
+        """Store a run's fitted models as one zipped upload, and return a reference that a spec can hold."""
+        return self.files.add(self.zipped_models(run))
 
     def result(self, run: Job, kind: type[R]) -> R:
         """Read a finished run's result, without its models."""

@@ -1,6 +1,6 @@
 """Pages that launch an analysis and show its outcome in the same place."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 import streamlit as st
@@ -8,6 +8,7 @@ import streamlit as st
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.common.budget import check_fits
+from gs_core.features.data import Source
 from gs_core.features.registry import analyses, analysis_of
 from gs_core.store.jobs import DONE
 from gs_core.store.projects import Project
@@ -25,20 +26,27 @@ def launched(project: Project, kind: type[T]) -> list[T]:
     return [from_json(kind, job.spec) for job in jobs]
 
 
-def estimate(project: Project, spec: Any) -> str:
+def estimate(project: Project, spec: Any, unsaved: Sequence[Source] = ()) -> str:
     """Word the time and memory that a job would take. Raises InputError if it would not fit in memory."""
     analysis = analysis_of(spec)
-    cost = once_for(project, ("cost", analysis.kind, spec), lambda: analysis.cost(spec, RememberedFiles(project)))
+    files = RememberedFiles(project, unsaved)
+    cost = once_for(project, ("cost", analysis.kind, spec), lambda: analysis.cost(spec, files))
     check_fits(cost)
     return f"About {duration(cost.seconds)} on two cores, and {cost.gigabytes:,.1f} GB of memory."
 
 
-def launch_button(project: Project, spec: Any, label: str, about: str = "") -> bool:
-    """Draw the button that launches an analysis, with its estimated cost, and say whether it was clicked."""
-    cost = estimate(project, spec)
+def launch_button(project: Project, spec: Any, label: str, about: str = "", unsaved: Sequence[Source] = ()) -> bool:
+    """Draw the button that launches an analysis, with its estimated cost, and say whether it was clicked.
+
+    `unsaved` are files that the spec names and the project does not hold yet. The click stores them.
+    """
+    cost = estimate(project, spec, unsaved)
     with st.container(horizontal=True, vertical_alignment="center"):
         wanted = st.button(label, type="primary", icon=":material/play_arrow:", disabled=not project.is_editable)
         st.caption(f"{about} {cost}")
+    if wanted:
+        for source in unsaved:
+            project.files.add(source)
     return wanted
 
 

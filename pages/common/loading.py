@@ -3,7 +3,7 @@
 The cache keys are specs with content hashes, because Streamlit hashes only a sample of a large array.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
@@ -27,6 +27,7 @@ from gs_core.features.data import (
     Records,
     SiteFile,
     SiteReading,
+    Source,
     TableOptions,
     compare_names,
     load_dataset,
@@ -70,10 +71,18 @@ def _reading(folder: str, key: str, _read: Callable[[], Any]) -> Any:
 
 
 class RememberedFiles(ProjectFiles):
-    """A project's files, with each reading kept in Streamlit's cache."""
+    """A project's files, with each reading kept in Streamlit's cache.
 
-    def __init__(self, project: Project) -> None:
+    `unsaved` are further files, which the project will store only if a job is launched on them.
+    """
+
+    def __init__(self, project: Project, unsaved: Sequence[Source] = ()) -> None:
         super().__init__(project.files.folder)
+        self.unsaved = {source.sha256: source for source in unsaved}
+
+    def source(self, file: FileRef) -> Source:
+        """Open an unsaved file, or else a stored upload."""
+        return self.unsaved.get(file.sha256) or super().source(file)
 
     def once(self, spec: object, read: Callable[[], T]) -> T:
         """Give the cached reading for this spec, and call `read` if there is none."""

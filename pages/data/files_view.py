@@ -167,7 +167,7 @@ def files_view(project: Project) -> None:
         with column:
             uploader(project, kind.name, kind.about.worded("page"))
     upload_messages()
-    if ask_about_namesakes(project, draft):
+    if ask_about_namesakes(draft, partial(start_over_from, project)):
         st.stop()
 
     if draft.files:

@@ -56,7 +56,7 @@ def _set_form(project: Project, data: DataSpec, plots: pd.DataFrame, shown: Tria
 
 
 def _names_choice(label: str, names: pd.Series, chosen: tuple[str, ...], key: str) -> tuple[str, ...]:
-    """Ask for some of the names. Those chosen before stay on offer while their files are away."""
+    """Ask for some of the names. A location that was chosen before stays on offer while its files are away."""
     options = sorted({*names.unique(), *chosen} - {""}, key=natural_order)
     hint = explain("Trials to use")
     return tuple(st.multiselect(label, options, chosen, placeholder="None", help=hint, wrap=True, key=f"{key} {label}"))

@@ -1,6 +1,6 @@
 """Files on their way into the draft of a data set: uploaded, named by a path, or packed in a zip file."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations, count
 from pathlib import Path
@@ -139,8 +139,11 @@ def upload_messages() -> None:
     show_notes(st.session_state.pop("upload notes", ()))
 
 
-def ask_about_namesakes(project: Project, draft: DataSpec) -> bool:
-    """Ask whether a file under an earlier one's name is further data or a correction. True if there is such a file."""
+def ask_about_namesakes(draft: DataSpec, store: Callable[[DataSpec], None]) -> bool:
+    """Ask whether a file under an earlier one's name is further data or a correction. True if there is such a file.
+
+    `store` is given the draft as the answer leaves it.
+    """
     for kind in KINDS:
         entries = getattr(draft, kind)
         for earlier, later in combinations(entries, 2):
@@ -157,7 +160,7 @@ def ask_about_namesakes(project: Project, draft: DataSpec) -> bool:
             st.warning(f"There is already a file named {code(later.file.name)}.", icon=":material/help:")
             with st.container(horizontal=True):
                 for label, kept in answers.items():
-                    st.button(label, on_click=start_over_from, args=(project, with_entries(draft, kind, kept)))
+                    st.button(label, on_click=store, args=[with_entries(draft, kind, kept)])
             return True
     return False
 

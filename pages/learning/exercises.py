@@ -6,16 +6,20 @@ import streamlit as st
 from gs_core.features.learning import (
     BUDGET,
     CYCLES,
+    FEWEST_PARENTS,
     GENOTYPING_COST,
     LINE_COST,
     METHODS,
+    MOST_PARENTS,
     PLOT_COST,
     Cycle,
     Finding,
     picking_gains,
     plants_to_pick,
+    read_cycles,
     run_programme,
     spending,
+    written_cycles,
 )
 from gs_core.features.learning.figures import finding_figure
 from pages.common.display import downloads, plot
@@ -44,7 +48,7 @@ def pick_plants(seed: int) -> None:
         plot(finding_figure(Finding("bars", points, "", GAIN), height=300), "picking")
         st.caption("Nobody reaches the best possible: a plant's looks hold its luck as well as its genes.")
         table = plants.assign(you_picked=plants.index.isin(picked), your_gain=gains["You"])
-        downloads(table.reset_index(), "result", str(seed))
+        downloads(table.reset_index(), "picked plants", str(seed))
 
 
 def programme_exercise(seed: int) -> None:
@@ -54,23 +58,25 @@ def programme_exercise(seed: int) -> None:
         f"markers {GENOTYPING_COST} and a plot {PLOT_COST}. Few parents gain fast, and use up the diversity that later "
         "gain needs."
     )
-    cycles = st.session_state.setdefault(f"programme {seed}", [])
+    cycles = _cycles_so_far(seed)
     titles = {}
     for method, title in METHODS.items():
         n_lines, n_plots = spending(method)
         titles[method] = f"{title}: {n_lines} lines, {n_plots} plots"
     with st.container(horizontal=True, vertical_alignment="bottom"):
         method = st.selectbox("Select", titles, help=explain("Selection method"), format_func=titles.__getitem__)
-        n_parents = st.slider("Parents to keep", min_value=3, max_value=30, value=10, help=explain("Parents to keep"))
+        n_parents = st.slider(
+            "Parents to keep", FEWEST_PARENTS, MOST_PARENTS, value=10, help=explain("Parents to keep")
+        )
         st.button(
             f"Run cycle {min(len(cycles) + 1, CYCLES)}",
             type="primary",
             disabled=len(cycles) >= CYCLES,
-            on_click=cycles.append,
-            args=[Cycle(method, n_parents)],
+            on_click=_remember,
+            args=(seed, [*cycles, Cycle(method, n_parents)]),
         )
-        st.button("Start again", disabled=not cycles, on_click=cycles.clear)
-    history = run_programme(seed, cycles[:CYCLES])
+        st.button("Start again", disabled=not cycles, on_click=_remember, args=(seed, []))
+    history = run_programme(seed, cycles)
     left, right = st.columns(2)
     with left:
         _plot_by_cycle(history, "gain", GAIN)
@@ -82,7 +88,23 @@ def programme_exercise(seed: int) -> None:
             f"After cycle {last['cycle']}, you have gained **{last['gain']:.2f}** and kept "
             f"**{last['diversity']:.0%}** of the diversity."
         )
-        downloads(history, "result", str(seed))
+        downloads(history, "programme", str(seed))
+
+
+def _cycles_so_far(seed: int) -> list[Cycle]:
+    """Give the cycles that were run with this seed. The address holds them, and so does the session."""
+    linked_seed, _, written = st.query_params.get("cycles", "").partition("_")
+    if linked_seed != str(seed):
+        written = st.session_state.get(f"programme {seed}", "")
+    cycles = read_cycles(written)
+    _remember(seed, cycles)
+    return cycles
+
+
+def _remember(seed: int, cycles: list[Cycle]) -> None:
+    """Put a seed's cycles into the session and the address."""
+    st.session_state[f"programme {seed}"] = written_cycles(cycles)
+    st.query_params["cycles"] = f"{seed}_{written_cycles(cycles)}"
 
 
 def _plot_by_cycle(history: pd.DataFrame, column: str, label: str) -> None:

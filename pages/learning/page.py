@@ -3,11 +3,13 @@
 import streamlit as st
 
 from pages.common.glossary import explain
+from pages.common.options import choice_in_address
 from pages.learning.exercises import pick_plants, programme_exercise
 from pages.learning.lessons import LESSONS, show_lesson
 from pages.learning.terms import glossary_view
 
 SEED_DIGITS = 6
+LAST_SEED = "last class seed"
 
 st.title("Learn", anchor=False)
 titles = {key: f"{number}. {lesson.title}" for number, (key, lesson) in enumerate(LESSONS.items(), start=1)}
@@ -17,15 +19,21 @@ titles["glossary"] = "Glossary"
 keys = list(titles)
 
 # The address holds the lesson and the seed, so that a trainer's link gives a class the same lesson and plants.
-linked_lesson = st.query_params.get("lesson", "")
+# The session holds the seed too, since the address loses it on a visit to another page.
 linked_seed = st.query_params.get("seed", "")
-is_valid_seed = linked_seed.isdecimal() and len(linked_seed) <= SEED_DIGITS
-st.session_state.setdefault("lesson", linked_lesson if linked_lesson in titles else keys[0])
-st.session_state.setdefault("class seed", int(linked_seed) if is_valid_seed else 1)
+if linked_seed.isdecimal() and len(linked_seed) <= SEED_DIGITS:
+    st.session_state[LAST_SEED] = int(linked_seed)
+st.session_state["class seed"] = st.session_state.get(LAST_SEED, 1)
 with st.container(horizontal=True):
-    chosen = st.selectbox("Lesson", titles, format_func=titles.__getitem__, key="lesson")
+    chosen = choice_in_address("Lesson", titles, "lesson", format_func=titles.__getitem__)
     seed = st.number_input(
-        "Class number", 0, 10**SEED_DIGITS - 1, help=explain("Class number"), width=160, key="class seed"
+        "Class number",
+        0,
+        10**SEED_DIGITS - 1,
+        help=explain("Class number"),
+        width=160,
+        key="class seed",
+        on_change=lambda: st.query_params.update(seed=str(st.session_state["class seed"])),
     )
 st.query_params.update(lesson=chosen, seed=str(seed))
 
@@ -43,6 +51,6 @@ if chosen != keys[-1]:
     footer.button(
         f"Next: {titles[following]}",
         icon=":material/arrow_forward:",
-        on_click=st.session_state.update,
+        on_click=st.query_params.update,
         args=[{"lesson": following}],
     )

@@ -49,7 +49,8 @@ def one_block(view: View) -> None:
         plot(haplotype_effects(estimated, view.trait), "haplotype_effects")
 
     best_first = estimated.sort_values("effect", ascending=view.findings.summary.lower_is_better)
-    haplotype = st.selectbox("Haplotype, the best first", best_first["haplotype"], width=400)
+    label = "Haplotype, the highest first" if view.findings.has_optimum else "Haplotype, the best first"
+    haplotype = st.selectbox(label, best_first["haplotype"], width=400)
     carriers = carriers_of(copies[haplotype], dataset_of(view.project, view.spec.data).phenotypes.lines["family"])
     st.markdown(f"{counted(len(carriers), 'line')} carry {code(haplotype)}, or are likely to.")
     show_table(carriers, {"line": "Line", "family": "Family", "copies": number("Copies", format="%g")}, 250)

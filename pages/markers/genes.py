@@ -17,6 +17,8 @@ from pages.markers.blocks import block_choice
 from pages.markers.scans import REGION_COLUMNS, ROWS_SHOWN, TEST_COLUMNS, number
 from pages.markers.view import View
 
+REMOVALS = "annotation removals"
+
 
 @remembered
 def _read(project: Project, genes: FileRef, terms: FileRef | None) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -26,14 +28,14 @@ def _read(project: Project, genes: FileRef, terms: FileRef | None) -> tuple[pd.D
 def _annotation(project: Project) -> Annotation:
     """Ask for the genes and then for their GO terms, and return the files in use."""
     kept = project.draft("annotation", Annotation) or Annotation()
-    key = revision_of(project, "annotation", Annotation)
+    key = f"{revision_of(project, 'annotation', Annotation)} {st.session_state.get(REMOVALS, 0)}"
     with st.expander("Annotation", kept.genes is None):
         left, right = st.columns(2)
         with left:
             genes = _upload(project, "Genes: a GFF3 file, of the map's assembly", f"{key} genes")
             template_button("genes")
             if kept.genes:
-                st.text(f"In use: {kept.genes.name}")
+                _in_use(project, kept.genes, "Remove the genes", without=Annotation(None, kept.terms))
         with right:
             terms = None
             if kept.genes:
@@ -42,12 +44,24 @@ def _annotation(project: Project) -> Annotation:
                 st.caption("Once the genes are here, you can add their GO terms.")
             template_button("GO_terms")
             if kept.terms:
-                st.text(f"In use: {kept.terms.name}")
+                _in_use(project, kept.terms, "Remove the GO terms", without=Annotation(kept.genes))
         if genes and genes != kept.genes:
             _keep_if_readable(project, genes, kept.terms)
         if kept.genes and terms and terms != kept.terms:
             _keep_if_readable(project, kept.genes, terms)
     return kept
+
+
+def _in_use(project: Project, file: FileRef, label: str, without: Annotation) -> None:
+    """Name a file that is in use, beside a button that leaves the annotation `without` it."""
+
+    def remove() -> None:
+        keep_draft(project, "annotation", without)
+        # New keys empty the uploaders, which would otherwise bring the file back.
+        st.session_state[REMOVALS] = st.session_state.get(REMOVALS, 0) + 1
+
+    st.text(f"In use: {file.name}")
+    st.button(label, on_click=remove, disabled=not project.is_editable)
 
 
 def _upload(project: Project, label: str, key: str) -> FileRef | None:

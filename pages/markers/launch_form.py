@@ -1,10 +1,12 @@
 """The choices that make a `MarkersSpec`."""
 
+from dataclasses import replace
+
 import streamlit as st
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.data import Dataset
+from gs_core.features.data import Dataset, lost_trait_notes
 from gs_core.features.markers import (
     MAX_PERMUTATIONS,
     MIN_CARRIER_LIMIT,
@@ -16,10 +18,10 @@ from gs_core.features.markers import (
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
-from pages.common.facts import target_choice
+from pages.common.facts import facts_of, target_choice
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here
-from pages.common.messages import code
+from pages.common.messages import code, show_notes
 from pages.markers.choices import block_rules
 
 
@@ -27,15 +29,22 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     """Ask for the traits and the settings of blocks and scans, and offer to start the run."""
     key = f"markers {data.id}"
     all_traits = dataset.phenotypes.traits
-    before = propose_markers(data.spec, all_traits, earlier, project.draft("train", PredictionSpec))
+    trait_name = facts_of(project).trait_name
+    draft = project.draft("train", PredictionSpec)
+    if earlier:
+        earlier = replace(earlier, training=earlier.training.with_traits_renamed(trait_name))
+    if draft:
+        draft = draft.with_traits_renamed(trait_name)
+    last = earlier.training if earlier else draft
+    show_notes(lost_trait_notes(dataset.phenotypes, last.traits if last else ()))
+    before = propose_markers(data.spec, all_traits, earlier, draft)
     left, right = st.columns(2)
     traits = left.multiselect("Traits", all_traits, before.training.traits, wrap=True, key=f"{key} traits")
-    lower_is_better = []
+    targets = {}
     with right:
         for trait in traits:
             usual = before.training.target(trait)
-            if target_choice(project, data.spec, trait, code(trait), f"{key} way {trait}", usual).lower_is_better:
-                lower_is_better.append(trait)
+            targets[trait] = target_choice(project, data.spec, trait, code(trait), f"{key} way {trait}", usual)
     show_changed_exclusions(project, traits)
     rules = block_rules(before.blocks, key)
     with st.container(horizontal=True, vertical_alignment="bottom"):
@@ -71,7 +80,7 @@ def launch_form(project: Project, data: DataVersion, dataset: Dataset, earlier: 
     if not traits:
         raise InputError(Message("scan.no_trait"))
     spec = MarkersSpec(
-        training=scan_training(data.spec, traits, lower_is_better, latest_adjustments(project)),
+        training=scan_training(data.spec, targets, latest_adjustments(project)),
         blocks=rules,
         leave_out=leave_out,
         permutations=permutations,

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import counted
-from gs_core.features.markers import COUNTED, Thresholds
+from gs_core.features.markers import COUNTED, OTHER, Thresholds
 from gs_core.features.markers.figures import manhattan, minus_log, quantiles
 from pages.common.display import decimals_for, downloads, plot, show_table
 from pages.common.glossary import explain
@@ -60,8 +60,13 @@ def _marker_tests(view: View, thresholds: Thresholds) -> None:
     show_table(best, columns, 280)
     downloads(markers, "marker tests", view.trait)
     marker = st.selectbox("Marker to use", best["marker"], width=400)
-    allele = view.findings.better_allele(marker)
-    st.caption(f"At {code(marker)}, the better allele is {'the' if allele == COUNTED else 'not the'} counted one.")
+    if view.findings.has_optimum:
+        st.caption("This trait has an optimum, so neither allele is better in every line.")
+        alleles = {COUNTED: "The counted allele", OTHER: "The other allele"}
+        allele = st.radio("Allele to use", alleles, format_func=alleles.__getitem__, horizontal=True)
+    else:
+        allele = view.findings.better_allele(marker)
+        st.caption(f"At {code(marker)}, the better allele is {'the' if allele == COUNTED else 'not the'} counted one.")
     put_to_use(view, [marker], marker, allele)
 
 

@@ -26,7 +26,7 @@ def accuracy_summary(fit: FitResult) -> None:
     """Show a validated fit's verdict, its main figures, and how it compares with the baselines."""
     verdict = fit.verdict
     if verdict:
-        separator = "\n\n" if fit.is_replay else " "
+        separator = "\n\n" if fit.is_replay or headline(fit).by_parents_tested else " "
         sentences = verdict.sentences
         st.info(separator.join(for_page(sentence) for sentence in sentences), icon=":material/lightbulb:")
     if not fit.is_replay:

@@ -7,12 +7,13 @@ from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.prediction import FitResult, ranking_as_read
+from gs_core.features.trials import fitted_unit
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, share_column, show_table
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of
-from pages.common.messages import for_page
+from pages.common.messages import code, for_page
 
 STILL_THERE = "Lines that still exist"
 ALL_LINES = "All lines"
@@ -45,6 +46,15 @@ def ranking_table(project: Project, fit: FitResult, key: str) -> None:
         )
     st.caption(f"{len(shown):,} of {len(ranking):,} lines. Downloads hold the lines shown, with further columns.")
     downloads(shown, "ranking", fit.trait, fit.model)
+
+
+def scale_of(project: Project, fit: FitResult, mean: float) -> str:
+    """Say in Markdown what is better, and from which mean a fit's values are deviations."""
+    level = f"{round(mean, 9):.5g}"
+    unit = fitted_unit(facts_of(project).unit(fit.trait), fit.run.summary.spec.adjustments.get(fit.trait))
+    if unit:
+        level += f" {code(unit)}"
+    return f"{for_page(fit.training.target.description)} Values are deviations from the mean of {level}."
 
 
 def _columns(fit: FitResult, ranking: pd.DataFrame) -> dict:

@@ -8,14 +8,12 @@ import streamlit as st
 
 from gs_core.features.prediction import FitResult, PredictionResult, run_record, title_of
 from gs_core.features.prediction.figures import gebv_by_family, histogram
-from gs_core.features.trials import fitted_unit
 from gs_core.runtime.demos import true_values
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import downloads, open_tab, plot, show_table
-from pages.common.facts import facts_of
 from pages.common.loading import result_of
-from pages.common.messages import code, for_page, show_notes
+from pages.common.messages import for_page, show_notes
 from pages.common.options import choice_in_address
 from pages.common.routes import go_to, nothing_yet
 from pages.common.run_picker import run_picker
@@ -24,7 +22,7 @@ from pages.prediction import model_views
 from pages.prediction.accuracy_view import accuracy_details, accuracy_summary
 from pages.prediction.attention_view import attention_view
 from pages.prediction.environment_results import environment_results
-from pages.prediction.ranking_table import ranking_table
+from pages.prediction.ranking_table import ranking_table, scale_of
 from pages.prediction.set_aside_records import set_aside_list
 from pages.scoring.view import scored_run, scoring_view
 
@@ -92,11 +90,7 @@ def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable):
             go_to("shortlists", start=run.id, model=fit.model)
-        mean = f"{round(fit.summary.mean, 9):.5g}"
-        unit = fitted_unit(facts_of(project).unit(fit.trait), fit.run.summary.spec.adjustments.get(fit.trait))
-        if unit:
-            mean += f" {code(unit)}"
-        st.caption(f"{for_page(fit.training.target.description)} Values are deviations from the mean of {mean}.")
+        st.caption(scale_of(project, fit, fit.summary.mean))
     truth = true_values(project, fit.run.summary.spec.data)
     if truth is not None and fit.trait in truth:
         compare_with_truth(fit, truth[fit.trait])

@@ -1,15 +1,17 @@
 """The form that takes new candidates' genotypes, shows how they match a saved model, and launches their scoring."""
 
 from dataclasses import replace
+from functools import partial
 
 import streamlit as st
 
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.common.reference import Reference
-from gs_core.features.data import DataSpec, FileRef, Source, samples_of
+from gs_core.features.data import DataSpec, FileRef, FilesInMemory, GenotypeFile, SiteFile, Source, samples_of
 from gs_core.features.prediction import PredictionSpec
 from gs_core.features.scoring import (
+    DRAFT,
     MarkerOverlap,
     ScoringSpec,
     align_candidates,
@@ -23,6 +25,7 @@ from gs_core.features.scoring import (
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import figure_card, template_button
+from pages.common.drafts import keep_edits
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here
 from pages.common.loading import remembered
@@ -30,37 +33,40 @@ from pages.common.messages import code, show_notes
 from pages.common.visitor import is_local
 from pages.data.genotype_file import genotype_file
 from pages.data.names_view import repeat_choices
-from pages.data.uploads import at_path
-
-DRAFT = "candidates"
+from pages.data.uploads import ask_about_namesakes, at_path, with_entries
 
 
 def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None:
     """Gather the candidates' files and the choices for scoring them with a `run`, whose spec is `trained`."""
     data = _uploaded_files(project)
-    fitted, reference = _saved_model(project, run)
+    if ask_about_namesakes(data, partial(project.save_draft, DRAFT)):
+        return
+    models, reference = _saved_model(project, run)
     known = known_markers(reference)
+    form = content_key(data.files)
     entries = []
     all_readable = True
     for given in data.genotypes:
-        st.markdown(f"**Candidates** {code(given.file.name)}")
+        _file_heading(project, data, "genotypes", given)
         entry, is_readable = genotype_file(project, given, known, f"candidates {given.file.sha256}")
         entries.append(entry)
         all_readable = all_readable and is_readable
     for table in data.map:
-        st.markdown(f"**Map** {code(table.file.name)}")
+        _file_heading(project, data, "map", table)
     version = project.data()
     aliases = version.spec.aliases if version else trained.data.aliases
     data = replace(data, genotypes=tuple(entries), aliases=aliases)
-    project.save_draft(DRAFT, data)
     if not entries or not all_readable:
+        keep_edits(project, DRAFT, data, form)
         return
 
-    key = f"{run.id} {content_key([entry.file for entry in data.genotypes])}"
-    samples, readings = samples_of(data, project.files, known)
-    if len(samples.repeats):
-        data = replace(data, repeats=repeat_choices(samples.repeats, data.repeats, key))
-        project.save_draft(DRAFT, data)
+    key = f"{run.id} {form}"
+    try:
+        samples, readings = samples_of(data, project.files, known)
+        if len(samples.repeats):
+            data = replace(data, repeats=repeat_choices(samples.repeats, data.repeats, key))
+    finally:
+        keep_edits(project, DRAFT, data, form)
     same_alleles = False
     if not alleles_are_stated(reference, [reading.genotypes for reading in readings]):
         same_alleles = st.checkbox(
@@ -76,10 +82,21 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
         label = "Refit on the shared markers"
         refit = st.toggle(label, help=explain(label), key=f"{key} refit")
     check_overlap(overlap, refit=refit)
+    fitted = FileRef(models.name, models.sha256)
     spec = ScoringSpec(fitted, data, same_alleles, refit=trained if refit else None, origin=run.id)
-    if launch_button(project, spec, "Score candidates"):
+    if launch_button(project, spec, "Score candidates", unsaved=[models]):
         st.query_params["run"] = run.id
         launch_here(project, spec)
+
+
+def _file_heading(project: Project, data: DataSpec, kind: str, entry: GenotypeFile | SiteFile) -> None:
+    """Name one of the candidates' files, beside a button that removes it. Scores already made from it stay."""
+    without = with_entries(data, kind, [other for other in getattr(data, kind) if other != entry])
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"**{'Map' if kind == 'map' else 'Candidates'}** {code(entry.file.name)}", width="stretch")
+        st.button(
+            "Remove", key=f"remove {kind} {entry.file.sha256}", on_click=project.save_draft, args=(DRAFT, without)
+        )
 
 
 def _uploaded_files(project: Project) -> DataSpec:
@@ -106,11 +123,12 @@ def _uploaded_files(project: Project) -> DataSpec:
 
 
 @remembered
-def _saved_model(project: Project, run: Job) -> tuple[FileRef, Reference]:
+def _saved_model(project: Project, run: Job) -> tuple[Source, Reference]:
     """The run's models as one file, and their reference genotypes."""
-    fitted = project.fitted(run)
-    _, reference = saved_models(fitted, project.files)
-    return fitted, reference
+    models = project.zipped_models(run)
+    files = FilesInMemory()
+    _, reference = saved_models(files.add(models), files)
+    return models, reference
 
 
 @remembered

@@ -2,16 +2,19 @@
 
 import streamlit as st
 
+from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.plain import from_json
-from gs_core.features.prediction import FitResult
-from gs_core.features.scoring import ScoringResult, ScoringSpec
+from gs_core.features.prediction import FitResult, ranking_as_read
+from gs_core.features.scoring import ScoringResult, ScoringSpec, accuracy_for_new_lines, scores_with_checks
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, share_column, show_table
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
-from pages.common.loading import result_of
-from pages.common.messages import guarded, show_notes
+from pages.common.loading import dataset_of, result_of
+from pages.common.messages import for_page, guarded, show_notes
 from pages.common.run_picker import run_picker
+from pages.prediction.ranking_table import scale_of
 from pages.scoring.candidates import candidates_form
 
 number = st.column_config.NumberColumn
@@ -41,10 +44,11 @@ def scoring_view(project: Project, run: Job, fit: FitResult) -> None:
     picked = run_picker(project, "scoring", used_this_run, "Scores")
     if picked:
         scoring_run, _ = picked
-        _scores(result_of(project, scoring_run, ScoringResult), fit)
+        _scores(project, result_of(project, scoring_run, ScoringResult), fit)
 
 
-def _scores(result: ScoringResult, fit: FitResult) -> None:
+def _scores(project: Project, result: ScoringResult, fit: FitResult) -> None:
+    """Show one fit's scores under its checks, with its accuracy, direction and mean."""
     summary = result.summary
     scored = summary.fit(fit.trait, fit.model)
     show_notes([*summary.notes, *scored.notes])
@@ -57,12 +61,19 @@ def _scores(result: ScoringResult, fit: FitResult) -> None:
         )
     st.caption(caption)
 
-    ranking = fit.rows(result.ranking)
+    st.info(for_page(accuracy_for_new_lines(result, fit)), icon=":material/lightbulb:")
+
+    trained = ranking_as_read(fit, dataset_of(project, fit.run.summary.spec.data.records_only), facts_of(project))
+    ranking = scores_with_checks(result, fit, trained[trained["entry_type"] == CHECK])
+    text = st.text_input("Search scored lines", placeholder="Part of a name", width=400).strip()
+    ranking = ranking[ranking["line"].str.contains(text, case=False, regex=False) | (ranking["entry_type"] == CHECK)]
     decimals = decimals_for(ranking["gebv"])
     columns = {
         "rank": number("Rank", format="%d"),
         "line": "Line",
+        "entry_type": "Type",
         "gebv": number(fit.value_name, format=decimals),
+        "over_checks": number("Over the checks", format=decimals),
         "gebv_low": number("95% from", format=decimals),
         "gebv_high": number("to", format=decimals),
         "reliability": share_column("Reliability"),
@@ -74,6 +85,7 @@ def _scores(result: ScoringResult, fit: FitResult) -> None:
     }
     rows = ranking.assign(note=ranking["unlike_training"].map({True: "Unlike the training lines", False: ""}))
     show_table(rows, {name: column for name, column in columns.items() if name in rows})
+    st.caption(scale_of(project, fit, scored.mean))
     downloads(ranking, "scores", fit.trait, fit.model)
     if len(result.doubtful_markers):
         downloads(result.doubtful_markers, "unused or ambiguous markers")

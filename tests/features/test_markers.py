@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from gs_core.domain.traits import Target
 from gs_core.features import markers
 from gs_core.features.data import FilesInMemory, MarkerRules, load_dataset
 from gs_core.features.markers import BlockRules, MarkersResult, MarkersSpec, Predictors, TraitFindings
@@ -45,7 +46,7 @@ def test_a_scan_starts_from_the_last_scan_or_else_from_the_draft_for_training(da
 def test_a_scan_takes_a_raised_limit_on_frequency_and_its_own_traits_adjustments(data):
     assert not markers.scan_filter(data, 5).by_frequency
     assert markers.scan_filter(replace(data, markers=MarkerRules(min_maf=0.2)), 5).by_frequency
-    training = markers.scan_training(data, ["height"], [], dict.fromkeys(TRAITS, Adjustment()))
+    training = markers.scan_training(data, {"height": Target()}, dict.fromkeys(TRAITS, Adjustment()))
     assert list(training.adjustments) == ["height"]
 
 

@@ -20,3 +20,13 @@ def test_a_programme_ends_after_five_cycles():
         labelled(page.button, "Run cycle").click().run()
     assert labelled(page.button, "Run cycle").disabled and any("After cycle 5" in own.value for own in page.markdown)
     assert labelled(page.number_input, "Class").value == 7
+
+
+def test_a_programmes_cycles_outlast_a_reload_and_a_spoilt_link_runs_only_what_it_can():
+    page = visit("learn", lesson="programme", seed="7")
+    labelled(page.button, "Run cycle").click().run()
+    labelled(page.button, "Run cycle").click().run()
+    reloaded = visit("learn", **page.query_params)
+    assert reloaded.markdown[-1].value == page.markdown[-1].value and "After cycle 2" in page.markdown[-1].value
+    spoilt = visit("learn", lesson="programme", seed="7", cycles="7_genomic-10.genomic-99999")
+    assert "After cycle 1" in spoilt.markdown[-1].value

@@ -59,3 +59,14 @@ def test_a_run_without_blocks_shows_its_windows_and_an_unreadable_annotation_is_
     assert upload_genes("good.gff3", "##gff-version 3\n1\t.\tgene\t10\t90\t.\t+\t.\tID=g1\n") == "good.gff3"
     assert upload_genes("bad.gff3", "no genes here\n") == "good.gff3"
     assert "bad" in page.error[0].value
+
+    page.file_uploader[1].upload("terms.csv", b"gene,term\ng1,GO:0000001\n", "text/csv")
+    kept = []
+    for button in (None, "Remove the GO terms", "Remove the genes"):
+        if button:
+            labelled(page.button, button).click()
+        page.session_state["markers tab"] = "Genes"
+        page.run()
+        annotation = project.draft("annotation", Annotation)
+        kept.append((bool(annotation.genes), bool(annotation.terms)))
+    assert kept == [(True, True), (True, False), (False, False)]

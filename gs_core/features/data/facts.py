@@ -168,9 +168,9 @@ class Facts:
         if version == self.version or not fact.trials:
             return fact
         names_then = self.snapshot_of(version).trials
-        names_now = self.snapshot_of(self.version).trials.reindex(names_then.index)
-        present_names = dict(zip(names_then, names_now.fillna(names_then), strict=True))
-        return replace(fact, trials=tuple(present_names.get(trial, trial) for trial in fact.trials))
+        trial_ids = names_then.index[names_then.isin(fact.trials)]
+        # A trial whose file is away is left out for now, since another trial may have its name.
+        return replace(fact, trials=tuple(self.snapshot_of(self.version).trials.reindex(trial_ids).dropna()))
 
     def target(self, trait: str) -> Target | None:
         """Say what is wanted of a trait. None if the user has not said."""

@@ -6,13 +6,17 @@ from gs_core.features.learning.picking import picking_gains, plants_to_pick
 from gs_core.features.learning.programme import (
     BUDGET,
     CYCLES,
+    FEWEST_PARENTS,
     GENOTYPING_COST,
     LINE_COST,
     METHODS,
+    MOST_PARENTS,
     PLOT_COST,
     Cycle,
+    read_cycles,
     run_programme,
     spending,
+    written_cycles,
 )
 from gs_core.features.learning.result import Finding
 from gs_core.methods.simulation.demos import DEMOS
@@ -22,9 +26,11 @@ __all__ = [
     "CYCLES",
     "DEMOS",
     "EXPERIMENTS",
+    "FEWEST_PARENTS",
     "GENOTYPING_COST",
     "LINE_COST",
     "METHODS",
+    "MOST_PARENTS",
     "PLOT_COST",
     "Control",
     "Cycle",
@@ -32,7 +38,9 @@ __all__ = [
     "Lesson",
     "picking_gains",
     "plants_to_pick",
+    "read_cycles",
     "read_lessons",
     "run_programme",
     "spending",
+    "written_cycles",
 ]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import Literal
 
 import numpy as np
@@ -14,6 +15,8 @@ Method = Literal["phenotypic", "family", "genomic"]
 METHODS: dict[Method, str] = {"phenotypic": "On each line's own plot", "family": "Families first", "genomic": "Genomic"}
 N_FOUNDERS = 20
 CYCLES = 5
+FEWEST_PARENTS = 3
+MOST_PARENTS = 30
 # In coins: what one cycle may spend, and the prices.
 BUDGET = 1200
 LINE_COST = 1
@@ -32,6 +35,18 @@ class Cycle:
 
     method: Method
     parents: int
+
+
+def written_cycles(cycles: Sequence[Cycle]) -> str:
+    """Write the cycles for a link, as in "genomic-10.family-5"."""
+    return ".".join(f"{cycle.method}-{cycle.parents}" for cycle in cycles)
+
+
+def read_cycles(written: str) -> list[Cycle]:
+    """Read what `written_cycles` wrote, up to the first cycle that the exercise would not allow."""
+    allowed = [Cycle(method, parents) for method in METHODS for parents in range(FEWEST_PARENTS, MOST_PARENTS + 1)]
+    by_text = {written_cycles([cycle]): cycle for cycle in allowed}
+    return [by_text[text] for text in takewhile(by_text.__contains__, written.split(".")[:CYCLES])]
 
 
 def spending(method: Method) -> tuple[int, int]:

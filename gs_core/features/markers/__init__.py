@@ -2,7 +2,15 @@
 
 from gs_core.features.analysis import Analysis
 from gs_core.features.markers.annotation import Annotation, genes_around
-from gs_core.features.markers.carriers import COUNTED, HAPLOTYPE, carriers_of, copies_of, haplotype_copies, markers_of
+from gs_core.features.markers.carriers import (
+    COUNTED,
+    HAPLOTYPE,
+    OTHER,
+    carriers_of,
+    copies_of,
+    haplotype_copies,
+    markers_of,
+)
 from gs_core.features.markers.cost import markers_cost
 from gs_core.features.markers.findings import TraitFindings
 from gs_core.features.markers.for_prediction import (
@@ -34,6 +42,7 @@ __all__ = [
     "LONGEST_BLOCK",
     "MAX_PERMUTATIONS",
     "MIN_CARRIER_LIMIT",
+    "OTHER",
     "Annotation",
     "BlockMethod",
     "BlockRules",

@@ -47,6 +47,11 @@ class TraitFindings:
         markers = self.markers
         return markers[markers["chromosome"].isin(self.places["chromosome"])].nsmallest(1, "p_value").iloc[0]
 
+    @property
+    def has_optimum(self) -> bool:
+        """Whether a value in between is best, so that no allele is the better one for every line."""
+        return self.trait in self.result.summary.spec.training.optima
+
     def better_allele(self, marker: str) -> str:
         """Return `COUNTED` or `OTHER`: the marker's allele that moves the trait in the better direction."""
         counted_lowers = self.markers.set_index("marker").at[marker, "effect"] < 0

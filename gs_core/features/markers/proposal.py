@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from gs_core.domain.traits import Target
 from gs_core.features.data import DataSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.markers.tested import ScanFilter
@@ -15,20 +16,21 @@ def propose_markers(
 ) -> MarkersSpec:
     """Propose the choices of the `earlier` scan, or else the defaults for the traits of the draft for training.
 
-    Only those traits are kept that are among the data's `traits`. If none is, the data's first trait is proposed.
+    Only those traits are kept that are among the data's `traits`. With no earlier choice, the first is proposed.
     """
     before = earlier or MarkersSpec(training_draft or PredictionSpec(data, (), ()))
-    kept = [trait for trait in before.training.traits if trait in traits] or traits[:1]
-    training = PredictionSpec(data, tuple(kept), (), before.training.lower_is_better)
+    kept = [trait for trait in before.training.traits if trait in traits]
+    proposed = kept if before.training.traits else traits[:1]
+    training = PredictionSpec(data, tuple(proposed), (), before.training.lower_is_better, optima=before.training.optima)
     return replace(before, training=training, with_blocks=True, tested=scan_filter(data, before.tested.fewest_carriers))
 
 
 def scan_training(
-    data: DataSpec, traits: Sequence[str], lower_is_better: Sequence[str], adjustments: Mapping[str, Adjustment]
+    data: DataSpec, targets: Mapping[str, Target], adjustments: Mapping[str, Adjustment]
 ) -> PredictionSpec:
-    """Return the `training` of a scan of these traits, with those `adjustments` that are for them."""
-    used = {trait: adjustment for trait, adjustment in adjustments.items() if trait in traits}
-    return PredictionSpec(data, tuple(traits), (), tuple(lower_is_better), adjustments=used)
+    """Return the `training` of a scan of the traits in `targets`, with those `adjustments` that are for them."""
+    used = {trait: adjustment for trait, adjustment in adjustments.items() if trait in targets}
+    return PredictionSpec(data, tuple(targets), (), adjustments=used).with_targets(targets)
 
 
 def scan_filter(data: DataSpec, fewest_carriers: int) -> ScanFilter:

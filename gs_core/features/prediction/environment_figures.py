@@ -8,12 +8,15 @@ import plotly.graph_objects as go
 import scipy
 from plotly.subplots import make_subplots
 
+from gs_core.features.common.labels import label_positions
 from gs_core.features.common.style import BLUE, DIVERGING, GREY, ORANGE, VERMILION, new_figure, plain, scatter_type
 from gs_core.methods.selection.stability import Biplot
 
 DAYS = "Days from planting"
 # The height in pixels of each panel beneath an attention map.
 PANEL_HEIGHT = 130
+# The width and the height that the points of a biplot span on a small screen.
+BIPLOT_PIXELS = np.array([800, 400])
 MOST_LABELLED_ENVIRONMENTS = 15
 
 
@@ -93,30 +96,44 @@ def gge_biplot(biplot: Biplot) -> go.Figure:
     environments = biplot.environments
     figure = new_figure(f"Axis 1 ({biplot.shares[0]:.0%})", f"Axis 2 ({biplot.shares[1]:.0%})", 560)
     figure.add_trace(_line_points(lines[0], lines[1], lines.index))
+    labelled = environments if len(environments) <= MOST_LABELLED_ENVIRONMENTS else environments[:0]
     spans_a_plane = len(lines) > 2 and np.linalg.matrix_rank(lines - lines.mean(), rtol=1e-4) == 2
     if spans_a_plane:
-        vertices = scipy.spatial.ConvexHull(lines.to_numpy()).vertices
-        corners = lines.iloc[np.append(vertices, vertices[0])]
+        corners = lines.iloc[scipy.spatial.ConvexHull(lines.to_numpy()).vertices]
+        polygon = pd.concat([corners, corners[:1]])
+        outline = {"color": GREY, "width": 1}
         figure.add_scatter(
-            x=corners[0],
-            y=corners[1],
-            text=corners.index.map(plain),
-            name="Outermost lines",
-            mode="lines+text",
-            textposition="top center",
-            line={"color": GREY, "width": 1},
+            x=polygon[0], y=polygon[1], name="Outermost lines", mode="lines", line=outline, hoverinfo="skip"
         )
+        labelled = pd.concat([corners, labelled])
     figure.add_scatter(
         x=environments[0],
         y=environments[1],
         text=environments.index.map(plain),
         name="Environments",
-        mode="markers+text" if len(environments) <= MOST_LABELLED_ENVIRONMENTS else "markers",
-        textposition="bottom center",
+        mode="markers",
         marker={"color": ORANGE, "symbol": "diamond", "size": 9},
         hoverinfo="text",
     )
+    figure.add_trace(_labels(labelled, pd.concat([lines, environments])))
     return figure.update_xaxes(zeroline=True).update_yaxes(zeroline=True, scaleanchor="x")
+
+
+def _labels(labelled: pd.DataFrame, all_points: pd.DataFrame) -> go.Scatter:
+    """Write the names of some points of a biplot, except those that find no room."""
+    extent = (all_points.max() - all_points.min()).to_numpy()
+    pixels_per_unit = 1 / max((extent / BIPLOT_PIXELS).max(), np.finfo(float).tiny)
+    positions = pd.Series(label_positions(labelled, pixels_per_unit), dtype=object)
+    shown = labelled[positions.notna().to_numpy()]
+    return go.Scatter(
+        x=shown[0],
+        y=shown[1],
+        text=shown.index.map(plain),
+        mode="text",
+        textposition=list(positions.dropna()),
+        hoverinfo="skip",
+        showlegend=False,
+    )
 
 
 def _heatmap(table: pd.DataFrame, **style: object) -> go.Heatmap:

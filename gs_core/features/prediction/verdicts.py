@@ -15,7 +15,7 @@ from gs_core.methods.trials.transformation import Transformation
 from gs_core.methods.validation.comparing import gain_over, shortcut_verdict
 from gs_core.methods.validation.gains import environment_correlations, paired_gain, weather_verdict, years_of_occasions
 from gs_core.methods.validation.scoring import SAME_FOLD, TRAINED_FAMILIES, has_small_families
-from gs_core.methods.validation.verdict import replay_verdicts, verdict
+from gs_core.methods.validation.verdict import hybrid_verdicts, replay_verdicts, verdict
 
 
 def verdicts(
@@ -37,6 +37,8 @@ def verdicts(
             sentences = _replay_sentences(replay, model, trait, transformations[trait])
             if len(plan.dataset.genotyped) and (ModelKey(STANDARD), trait) not in predictions_of:
                 sentences.append(Message("replay.no_gblup"))
+        elif by_parents := hybrid_verdicts(scores, model.title, transformations[trait]):
+            sentences = by_parents
         else:
             sentences = [verdict(scores, model.title, transformations[trait], small_families=small_families)]
             sentences += _ranked_family_sentences(rows, scores) or _unranked_line_sentences(rows, plan)

@@ -1,6 +1,7 @@
 """Reads new candidates and aligns them to a saved model's markers, or says why that would mislead."""
 
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from gs_core.domain.alleles import seem_opposed
 from gs_core.domain.errors import InputError
@@ -26,12 +27,19 @@ MOST_CLASHES = 0.25
 
 
 def with_uploads(candidates: DataSpec, uploads: Sequence[Source], store: Callable[[Source], FileRef]) -> DataSpec:
-    """Store new uploads, and make them the candidates' files. If they are only maps, the earlier genotypes stay."""
+    """Store new uploads, and add them to the candidates' files. A file that is there already is passed over."""
     genotype_sources, map_sources = genotypes_and_maps(uploads)
-    genotype_files = dict.fromkeys(store(source) for source in genotype_sources)
-    map_files = dict.fromkeys(store(source) for source in map_sources)
-    genotypes = tuple(GenotypeFile(file) for file in genotype_files)
-    return DataSpec(genotypes or candidates.genotypes, map=tuple(SiteFile(file) for file in map_files))
+    held = {file.sha256 for file in candidates.files}
+
+    def new_files(sources: Sequence[Source]) -> list[FileRef]:
+        by_content = {source.sha256: source for source in sources if source.sha256 not in held}
+        return [store(source) for source in by_content.values()]
+
+    return replace(
+        candidates,
+        genotypes=(*candidates.genotypes, *map(GenotypeFile, new_files(genotype_sources))),
+        map=(*candidates.map, *map(SiteFile, new_files(map_sources))),
+    )
 
 
 def known_markers(reference: Reference) -> Known:

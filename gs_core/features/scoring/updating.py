@@ -3,15 +3,21 @@
 from dataclasses import replace
 
 from gs_core.features.analysis import Origin, Updating
-from gs_core.features.data import Present
+from gs_core.features.data import DataSpec, Present
 from gs_core.features.prediction import PredictionResult, ranking_standings
 from gs_core.features.scoring.result import ScoringResult
 from gs_core.features.scoring.spec import ScoringSpec
 
+# The draft that holds the files of candidates.
+DRAFT = "candidates"
+
 
 def updated_scoring(spec: ScoringSpec, present: Present) -> ScoringSpec:
-    """Give the same scoring, with the candidates under the project's present aliases."""
-    return replace(spec, candidates=replace(spec.candidates, aliases=present.data.aliases))
+    """Give the same scoring under the project's present aliases, with any file of candidates that was corrected."""
+    uploaded = present.drafts.draft(DRAFT, DataSpec) or DataSpec()
+    by_name = {entry.file.name: entry.file for entry in reversed(uploaded.genotypes)}
+    genotypes = [replace(entry, file=by_name.get(entry.file.name, entry.file)) for entry in spec.candidates.genotypes]
+    return replace(spec, candidates=replace(spec.candidates, genotypes=tuple(genotypes), aliases=present.data.aliases))
 
 
 def _on_origin(spec: ScoringSpec, origin: Origin) -> ScoringSpec:

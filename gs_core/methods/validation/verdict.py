@@ -4,6 +4,7 @@ import pandas as pd
 
 from gs_core.domain.messages import Message
 from gs_core.methods.trials.transformation import Transformation, scale_in_words
+from gs_core.methods.validation.hybrid_splits import PARENTS_TESTED
 from gs_core.methods.validation.replay import ALL, CHECKS, GENOTYPED, NEW, RETESTED
 from gs_core.methods.validation.scoring import POOLED, SAME_FOLD, WITHIN_ENVIRONMENT, WITHIN_FAMILY
 
@@ -12,6 +13,11 @@ WORDS = {
     WITHIN_ENVIRONMENT: (Message("verdict.within_environments"), Message("verdict.environment_mean")),
     WITHIN_FAMILY: (Message("verdict.within_families"), Message("verdict.family_mean")),
     POOLED: (Message("verdict.overall"), Message("verdict.overall_mean")),
+}
+HYBRID_WORDS = {
+    PARENTS_TESTED[2]: (Message("verdict.two_parents_tested"), Message("verdict.their_mean")),
+    PARENTS_TESTED[1]: (Message("verdict.one_parent_tested"), Message("verdict.their_mean")),
+    PARENTS_TESTED[0]: (Message("verdict.no_parent_tested"), Message("verdict.their_mean")),
 }
 REPLAYED = {
     RETESTED: Message("replay.retested_lines"),
@@ -31,8 +37,26 @@ def verdict(
     Selection is mostly among siblings, so accuracy within families comes before pooled accuracy.
     """
     scope = next(scope for scope in WORDS if (metrics["scope"] == scope).any())
+    return _verdict_in(scope, metrics, title, transformation, small_families=small_families)
+
+
+def hybrid_verdicts(metrics: pd.DataFrame, title: str, transformation: Transformation) -> list[Message]:
+    """Give a sentence for each number of tested parents that hybrids were scored by, since accuracy depends on it.
+
+    There are none unless there are several such groups, or if the hybrids were scored within environments.
+    """
+    scopes = [scope for scope in HYBRID_WORDS if ((metrics["scope"] == scope) & (metrics["metric"] == "r")).any()]
+    if len(scopes) < 2 or (metrics["scope"] == WITHIN_ENVIRONMENT).any():
+        return []
+    return [_verdict_in(scope, metrics, title, transformation, small_families=False) for scope in scopes]
+
+
+def _verdict_in(
+    scope: str, metrics: pd.DataFrame, title: str, transformation: Transformation, *, small_families: bool
+) -> Message:
+    """Sum up the metrics of one scope in a sentence."""
     scores = metrics[metrics["scope"] == scope].set_index("metric")
-    where, mean = WORDS[scope]
+    where, mean = (WORDS | HYBRID_WORDS)[scope]
     if "r" not in scores.index:
         return Message("verdict.no_ranking", where=where, model=title)
     if small_families and SAME_FOLD not in scores.index:
