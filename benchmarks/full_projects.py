@@ -11,7 +11,7 @@ from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec
-from gs_core.features.shortlists.columns import starting_from
+from gs_core.features.shortlists.proposals import starting_from
 from gs_core.features.shortlists.spec import Column
 from gs_core.features.trials.run import TrialsSpec
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS

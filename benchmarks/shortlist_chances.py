@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.common import conclude
-from gs_core.features.shortlists.columns import starting_from
 from gs_core.features.shortlists.gathering import gather
+from gs_core.features.shortlists.proposals import starting_from
 from gs_core.methods.selection.shortlist.deciding import decide
 from gs_core.methods.selection.shortlist.rules import Goal, Rules
 from gs_core.methods.simulation.population import observe, simulate_population
@@ -39,7 +39,7 @@ def one_programme(project: Project, seed: int) -> pd.DataFrame:
     cases = {"one trait": (spec, 1), "two traits": (spec, 2), "breeding values": (for_parents, 1)}
     found = []
     for case, (case_spec, n_traits) in cases.items():
-        pool = gather(case_spec.columns, library)
+        pool = gather(case_spec, library)
         rules = Rules({column.label: Goal(1) for column in case_spec.columns[:n_traits]}, size=PLACES)
         if pool.error_variances.isna().any(axis=None):
             continue

@@ -9,6 +9,7 @@ from hypothesis import settings
 from gs_core.methods.catalogue.entry import Entry
 from gs_core.methods.validation import comparing, scoring
 from gs_core.store.projects import Workspace
+from tests.seasons import seasons, stored_seasons  # noqa: F401
 from tests.support import ROOT, missing, quick, small_files
 
 settings.register_profile("seeded", derandomize=True, max_examples=40, deadline=None, database=None)

@@ -3,16 +3,17 @@
 import time
 import uuid
 from collections.abc import Callable
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
-from gs_core.features.data import load_dataset
+from gs_core.features.data import Dataset, DataSpec, load_dataset
 from gs_core.features.registry import analyses
-from gs_core.features.shortlists import Library, Run, ShortlistResult, ShortlistSpec
+from gs_core.features.shortlists import Library, Run, ShortlistResult, ShortlistSpec, gather, make_shortlist
 from gs_core.store.access import EDITOR, VIEWER
 from gs_core.store.history import DataHistory
 from gs_core.store.jobs import DONE
@@ -51,8 +52,16 @@ class Shortlist:
         self.project.access.require(EDITOR)
         with self.project.workspace.database.transaction() as database:
             (stored,) = database.execute("SELECT spec FROM shortlists WHERE id = ?", [self.id]).fetchone()
-            changed = change(from_json(ShortlistSpec, stored))
+            before = from_json(ShortlistSpec, stored)
+            changed = change(before)
             database.execute("UPDATE shortlists SET spec = ? WHERE id = ?", [to_json(changed), self.id])
+        if (changed.columns, changed.required) != (before.columns, before.required):
+            keep_estimates(self.project, changed)
+
+    def result(self) -> ShortlistResult:
+        """Make the list that `spec` gives under the project's present facts."""
+        library = stored_library(self.project)
+        return make_shortlist(self.spec, gather(self.spec, library), library)
 
     def rename(self, name: str) -> None:
         """Give the shortlist a name that no other in the project has."""
@@ -90,7 +99,7 @@ class Shortlist:
         return versions[-1] if versions else None
 
     def current_version(self) -> Version | None:
-        """Give the latest version if the working copy is the same as it, and so needs no saving to be shared."""
+        """Give the latest version if it has the spec of the working copy. The facts may have changed since."""
         latest = self.latest_version()
         return latest if latest is not None and latest.spec == self.spec else None
 
@@ -114,6 +123,15 @@ class Shortlist:
             " ".join(note.split()),
             to_json(result.summary.spec),
         )
+
+    def save_as_seen(
+        self, seen: ShortlistResult, note: str, work_out: Callable[[ShortlistSpec], ShortlistResult]
+    ) -> None:
+        """Save the list that a user has seen. Refuses if `work_out` makes another of the working copy as it now is."""
+        specs = [other.spec for other in shortlists_of(self.project) if other.id == self.id]
+        if specs != [seen.summary.spec] or work_out(specs[0]).fingerprint != seen.fingerprint:
+            raise InputError(Message("shortlist.changed_elsewhere"))
+        self.save_version(seen, note)
 
     def _folder(self, version_id: str) -> Path:
         return self.project.files.folder / "shortlists" / version_id
@@ -141,7 +159,27 @@ def create_shortlist(project: Project, name: str, spec: ShortlistSpec) -> Shortl
         name,
         to_json(spec),
     )
+    keep_estimates(project, spec)
     return shortlist
+
+
+def keep_estimates(project: Project, spec: ShortlistSpec) -> None:
+    """Store what a spec takes from the genotypes, so that its list stays the same in a project without them.
+
+    That is the traits' genetic covariances, and the carriers of required alleles. A spec that gives no pool has none.
+    """
+    if len(spec.columns) > 1 or spec.required:
+        with suppress(InputError):
+            gather(spec, replace(stored_library(project), keep=project.save_draft))
+
+
+def keep_all_estimates(project: Project) -> None:
+    """Store the estimates of every working copy and version that lacks them, before the genotypes are left behind."""
+    specs = []
+    for shortlist in shortlists_of(project):
+        specs += [shortlist.spec, *(version.spec for version in shortlist.versions())]
+    for spec in {to_json(spec.without_rules): spec for spec in specs}.values():
+        keep_estimates(project, spec)
 
 
 def finished_run(project: Project, run_id: str) -> Run:
@@ -153,11 +191,21 @@ def finished_run(project: Project, run_id: str) -> Run:
 
 
 def stored_library(project: Project) -> Library:
-    """Give what a shortlist can read of a project, straight from the store."""
+    """Give what a shortlist can read of a project, straight from the store. It writes nothing."""
+    datasets: dict[str, Dataset] = {}
+
+    def dataset(spec: DataSpec) -> Dataset:
+        key = to_json(spec)
+        if key not in datasets:
+            datasets[key] = load_dataset(spec, project.files)
+        return datasets[key]
+
+    latest = project.data()
     return Library(
         run=cache(partial(finished_run, project)),
         files=project.files,
-        dataset=partial(load_dataset, files=project.files),
+        dataset=dataset,
         drafts=project,
         facts=DataHistory(project).facts(),
+        data=latest.spec if latest else None,
     )

@@ -26,6 +26,7 @@ from gs_core.store.history import load_snapshot
 from gs_core.store.jobs import CANCELLED, DONE, FAILED, error_in
 from gs_core.store.projects import Project, Workspace, checked_name, is_personal
 from gs_core.store.runs import load_run
+from gs_core.store.shortlists import keep_all_estimates
 
 MANIFEST = "winnow-project.json"
 MAX_JSON_BYTES = 2**28
@@ -52,6 +53,8 @@ def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> N
     Without `genotypes`, the uploads that hold genotype calls and the fitted models are left out too.
     """
     project.access.require(EDITOR)
+    if not genotypes:
+        keep_all_estimates(project)
     folder = project.files.folder
     tables = {}
     with project.workspace.database.transaction() as connection:

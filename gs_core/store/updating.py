@@ -15,7 +15,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.analysis import Origin
 from gs_core.features.registry import analyses
-from gs_core.features.shortlists import gather, make_shortlist, updated_shortlist
+from gs_core.features.shortlists import updated_shortlist
 from gs_core.store.access import EDITOR
 from gs_core.store.history import DataHistory
 from gs_core.store.jobs import DONE, Job
@@ -68,11 +68,8 @@ def start_update(project: Project, also: Job | None = None) -> None:
 def _saved_as_it_stands(shortlist: Shortlist) -> str:
     """Save a shortlist's working copy if need be, and give that version's ID. "" if its rules give no list."""
     if shortlist.current_version() is None:
-        library = stored_library(shortlist.project)
-        spec = shortlist.spec
         with suppress(InputError):
-            result = make_shortlist(spec, gather(spec.columns, library, spec.required), library)
-            shortlist.save_version(result, Message("update.version_note").worded("page"))
+            shortlist.save_version(shortlist.result(), Message("update.version_note").worded("page"))
     version = shortlist.current_version()
     return version.id if version else ""
 
@@ -94,7 +91,7 @@ def continue_update(project: Project) -> None:
                 if successor:
                     update = replace(update, successors=update.successors | {run.id: successor.id})
         waiting = [shortlist for shortlist in shortlists_of(project) if shortlist.id in update.waiting_shortlists]
-        still_waiting = [shortlist.id for shortlist in waiting if not _move(shortlist, update, staleness)]
+        still_waiting = [shortlist.id for shortlist in waiting if not _move(shortlist, update)]
         project.save_draft(DRAFT, replace(update, waiting_shortlists=tuple(still_waiting)))
 
 
@@ -123,7 +120,7 @@ def _successor(run: Job, update: Update, staleness: Staleness) -> Job | None:
     return project.launch(spec, run.title if was_named else "")
 
 
-def _move(shortlist: Shortlist, update: Update, staleness: Staleness) -> bool:
+def _move(shortlist: Shortlist, update: Update) -> bool:
     """Move a shortlist to its runs' successors if all of them have finished, and say whether they have."""
     successors = {}
     for run_id in {column.run for column in shortlist.spec.columns}.intersection(update.runs):
@@ -131,7 +128,8 @@ def _move(shortlist: Shortlist, update: Update, staleness: Staleness) -> bool:
         if successor is None:
             return False
         successors[run_id] = successor.id
-    shortlist.edit(lambda spec: updated_shortlist(spec, successors, staleness.present))
+    library = stored_library(shortlist.project)
+    shortlist.edit(lambda spec: updated_shortlist(spec, successors, library))
     return True
 
 

@@ -6,6 +6,7 @@ import streamlit as st
 from gs_core.domain.messages import Message
 from gs_core.features.shortlists import (
     ShortlistResult,
+    ShortlistSpec,
     both_values_of,
     chance_in_words,
     predictions_of,
@@ -29,7 +30,8 @@ def line_card(project: Project, result: ShortlistResult, editor: Editor | None) 
     spec = result.summary.spec
     entries = result.entries.set_index("entry")
     entry = _entry_choice(entries.index, result.summary.unit.capitalize(), key=f"card {spec.columns[0].run}")
-    pool = pool_of(project, spec)
+    # A version's card has to open even if its rules would now give no list.
+    pool = pool_of(project, spec if editor else ShortlistSpec(spec.columns))
     st.markdown(_standing(entries.loc[entry]))
     numbers_table(predictions_of(entry, result, pool), save_as="predictions")
     both_values = both_values_of(entry, spec.columns, library_of(project))
@@ -64,7 +66,7 @@ def _entry_choice(names: pd.Index, label: str, *, key: str) -> str:
 
 
 def _standing(row: pd.Series) -> str:
-    """Put an entry's decision, reason, rank, family and chance on one line of Markdown."""
+    """Put an entry's decision, reason, rank, family, status, place and chance on one line of Markdown."""
     reason = row["reason"]
     facts = [":green-badge[In]" if row["selected"] else ":gray-badge[Out]"]
     facts.append(for_page(reason) if isinstance(reason, Message) else literal(reason))
@@ -72,6 +74,11 @@ def _standing(row: pd.Series) -> str:
         facts.append(f"rank {row['rank']:,}")
     if row["family"]:
         facts.append(f"family {code(row['family'])}")
+    if "status" in row:
+        facts.append(literal(row["status"]))
+    if pd.notna(row.get("last_year")):
+        facts.append(f"last grown in {row['last_year']}")
+    facts += [f"{name} {code(row[name])}" for name in ("row", "column") if row.get(name)]
     if pd.notna(row["chance"]):
         facts.append(for_page(chance_in_words(row["chance"])))
     return " · ".join(facts)

@@ -2,13 +2,15 @@
 
 import streamlit as st
 
+from gs_core.domain.messages import Message
 from gs_core.features.shortlists import ShortlistResult, compare_shortlists, from_another_run, realised_gains
 from gs_core.features.shortlists.figures import predicted_against_realised
 from gs_core.store.shortlists import Shortlist, Version, shortlists_of
 from pages.common.display import downloads, plot
 from pages.common.loading import phenotypes_of
+from pages.common.messages import show_notes
 from pages.common.session import current_data
-from pages.shortlists.library import library_of, saved_result, worked_out
+from pages.shortlists.library import is_twin, library_of, saved_result, worked_out
 from pages.shortlists.lists import version_title
 from pages.shortlists.sources import source_choice, usable_runs
 from pages.shortlists.viewing import numbers_table, with_headings
@@ -38,10 +40,10 @@ def _compare_with_version(shortlist: Shortlist, shown_version: Version | None, s
     versions = {}
     for other in this_list_first:
         for version in reversed(other.versions()):
-            if version != shown_version:
+            if version != shown_version and not is_twin(version, shown):
                 versions[f"{other.name}, {version_title(version)}"] = version
     if not versions:
-        st.info("There is no other version yet. Save one under **Share**.", icon=":material/info:")
+        st.info("No saved version differs from this list. Versions are saved under **Share**.", icon=":material/info:")
         return
     title = st.selectbox("From this version to the list shown", versions)
     _show_changes(before=saved_result(versions[title]), after=shown, name=shortlist.name)
@@ -92,7 +94,9 @@ def next_season(shortlist: Shortlist, version: Version | None) -> None:
         "entries less that of the others. The interval allows for differences among entries, and not among seasons."
     )
     table = with_headings(gains.rename(columns=GAIN_HEADINGS))
-    numbers_table(table)
+    cautioned = gains[gains["caution"] != ""]
+    show_notes(Message("about.trait", trait=row.trait, note=row.caution) for row in cautioned.itertuples())
+    numbers_table(table.drop(columns="Caution"))
     downloads(table, "realised gain", shortlist.name)
     trait = st.selectbox("Trait", gains["trait"].unique(), key="realised trait")
     plot(predicted_against_realised(pairs, trait), "realised_gain")

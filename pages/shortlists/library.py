@@ -2,45 +2,48 @@
 
 import streamlit as st
 
+from gs_core.domain.errors import InputError
 from gs_core.domain.plain import to_json
 from gs_core.features.shortlists import (
-    Column,
     Library,
     Pool,
-    Requirement,
     ShortlistResult,
     ShortlistSpec,
     gather,
     make_shortlist,
+    with_gone_notes,
 )
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import Version, finished_run
 from pages.common.facts import facts_of
 from pages.common.loading import KEYS, RememberedFiles, dataset_of
 
-CACHE_KEYS = KEYS | {Column: to_json, Requirement: to_json, Version: lambda version: str(version.folder)}
+CACHE_KEYS = KEYS | {ShortlistSpec: to_json, Version: lambda version: str(version.folder)}
 _run = st.cache_resource(hash_funcs=KEYS, max_entries=24, show_spinner="Reading...")(finished_run)
 
 
 def library_of(project: Project) -> Library:
     """Give the project's library, which remembers the runs and the data that it has read."""
+    latest = project.data()
     return Library(
         run=lambda run_id: _run(project, run_id),
         files=RememberedFiles(project),
         dataset=lambda data: dataset_of(project, data),
         drafts=project,
         facts=facts_of(project),
+        data=latest.spec if latest else None,
     )
 
 
 @st.cache_resource(hash_funcs=CACHE_KEYS, max_entries=8, show_spinner="Gathering the candidates...")
-def _pool(project: Project, columns: tuple[Column, ...], required: tuple[Requirement, ...], n_uploads: int) -> Pool:
-    return gather(columns, library_of(project), required)
+def _pool(project: Project, spec: ShortlistSpec, revision: tuple[int, ...]) -> Pool:
+    return gather(spec, library_of(project))
 
 
 def pool_of(project: Project, spec: ShortlistSpec) -> Pool:
-    """Give a spec's candidates. They are gathered anew after an upload, which may bring genotypes that were absent."""
-    return _pool(project, spec.columns, spec.required, len(project.files.held()))
+    """Give a spec's candidates. They are gathered anew after a new fact, version of the data or upload."""
+    facts = facts_of(project)
+    return _pool(project, spec.without_rules, (facts.version, len(facts.statements), len(project.files.held())))
 
 
 def worked_out(project: Project, spec: ShortlistSpec) -> ShortlistResult:
@@ -52,3 +55,18 @@ def worked_out(project: Project, spec: ShortlistSpec) -> ShortlistResult:
 def saved_result(version: Version) -> ShortlistResult:
     """Read the shortlist that a version holds."""
     return version.result()
+
+
+def shown_version(project: Project, version: Version) -> ShortlistResult:
+    """Read a version for the page and its reports, which say how many of its lines no longer exist."""
+    saved = saved_result(version)
+    try:
+        return with_gone_notes(saved, library_of(project))
+    except InputError:
+        # A version needs no run or file to open.
+        return saved
+
+
+def is_twin(version: Version, shown: ShortlistResult) -> bool:
+    """Say whether a version holds the very list that is shown."""
+    return version.spec == shown.summary.spec and saved_result(version).fingerprint == shown.fingerprint

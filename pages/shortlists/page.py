@@ -9,9 +9,10 @@ from pages.common.session import require_project
 from pages.common.staleness import mark_out_of_date, staleness_of
 from pages.crosses.start import offer_crosses
 from pages.shortlists import comparing, viewing
+from pages.shortlists.candidates_panel import mark_changed_plants
 from pages.shortlists.card import line_card
 from pages.shortlists.editor import Editor
-from pages.shortlists.library import saved_result, worked_out
+from pages.shortlists.library import shown_version, worked_out
 from pages.shortlists.lists import chosen_shortlist
 from pages.shortlists.rules_panel import rules_panel
 from pages.shortlists.share import share
@@ -22,6 +23,7 @@ project = require_project()
 shortlist, version = chosen_shortlist(project)
 if version is None:
     mark_out_of_date(project, staleness_of(project).shortlist_reasons(shortlist.spec), shortlist.id)
+    mark_changed_plants(shortlist)
 elif staleness_of(project).shortlist_reasons(version.spec):
     st.info("This version was made on earlier data or facts. A version never changes.", icon=":material/history:")
 editor = None
@@ -34,7 +36,7 @@ else:
 result = None
 with results_side:
     try:
-        result = saved_result(version) if version else worked_out(project, shortlist.spec)
+        result = shown_version(project, version) if version else worked_out(project, shortlist.spec)
     except InputError as error:
         show_error(error)
 # The rules are drawn even if they give no list, so that they can be mended.
@@ -48,6 +50,8 @@ with results_side:
     if version is None:
         show_shortlist_moves(shortlist)
     viewing.totals(result)
+    if version is None:
+        viewing.offer_to_name_checks(result)
     show_notes(result.notes)
     name, tab = open_tab(["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"], "shortlist tab")
     with tab, guarded():

@@ -1,36 +1,39 @@
 """The widgets for the rules of a working copy: its index, limits, families and traits."""
 
-from dataclasses import replace
-
 import streamlit as st
 
+from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
+from gs_core.domain.messages import Message
+from gs_core.features.families import FieldListChoices
 from gs_core.features.shortlists import (
     MAX_PLACES,
     METHODS,
-    Aim,
     Bounds,
     Pool,
     Requirement,
-    aim_of,
+    can_take_field_list,
     goal_for_added,
-    offered_aims,
+    heading_of_trait,
     offered_environments,
     offered_traits,
-    with_aim,
+    ranks_lines,
+    with_checks,
     with_excepted_families,
     with_family_places,
     with_limited_traits,
     with_quotas,
-    with_weight,
 )
+from gs_core.store.field_list import run_in_use
 from gs_core.store.shortlists import Shortlist
 from pages.common.glossary import explain
 from pages.common.messages import code, for_page, guarded
 from pages.common.options import narrowed
-from pages.common.run_picker import chosen_run
+from pages.common.staleness import staleness_of
 from pages.families.quotas import saved_quotas
+from pages.shortlists.candidates_panel import candidates_choice, take_field_list
 from pages.shortlists.editor import Editor
+from pages.shortlists.goals_panel import goals_panel
 from pages.shortlists.library import library_of, pool_of
 from pages.shortlists.sources import kind_choice, source_choice, usable_runs
 
@@ -42,14 +45,15 @@ ABOUT_METHODS = {
     "eigen": "Gains in the proportions that you state, by the most accurate index. Traits left at 0 may move far.",
 }
 FAMILY_MODES = {"free": "No rule", "cap": "At most", "quota": "A quota each"}
-AIMS: dict[str, Aim] = {"More": "more", "Less": "less", "Hold": "hold"}
-SLIDER_END = 10.0
 
 
 def rules_panel(editor: Editor, bounds: dict[str, Bounds]) -> None:
     """Draw all the rules. `bounds` are the limits in the traits' units, and empty if the rules gave no list."""
     rules = editor.rules
     spec = editor.shortlist.spec
+    with guarded():
+        if ranks_lines(spec.columns[0], library_of(editor.shortlist.project)):
+            candidates_choice(editor.shortlist)
     with st.container(horizontal=True):
         st.selectbox(
             "Index",
@@ -59,50 +63,45 @@ def rules_panel(editor: Editor, bounds: dict[str, Bounds]) -> None:
             help=explain("Index"),
             **editor.bind_field("method"),
         )
-        by_quota = rules.family_mode == "quota"
         st.number_input(
-            "Places", 1, MAX_PLACES, disabled=by_quota, width=85, help=explain("Places"), **editor.bind_field("size")
+            "Places",
+            1,
+            MAX_PLACES,
+            disabled=not rules.has_size,
+            width=85,
+            help=explain("Places"),
+            **editor.bind_field("size"),
         )
     st.caption(ABOUT_METHODS[rules.method])
-    for trait in spec.labels:
-        _goal(editor, trait)
-    st.toggle("In the traits' own units", help=explain("In the traits' own units"), **editor.bind_field("per_unit"))
-    for requirement in spec.required:
-        _requirement(editor.shortlist, requirement)
     with guarded():
-        pool = pool_of(editor.shortlist.project, spec)
+        goals_panel(editor)
+    st.toggle("In the traits' own units", help=explain("In the traits' own units"), **editor.bind_field("per_unit"))
+    pool = _pool_if_any(editor)
+    alleles = pool.required_alleles if pool else [requirement.description for requirement in spec.required]
+    for requirement, allele in zip(spec.required, alleles, strict=True):
+        _requirement(editor.shortlist, requirement, allele)
+    if pool:
         with st.expander("Limits", expanded=bool(rules.active_limits), key="limits open"):
             _limits(editor, pool, bounds)
-        if pool.families:
-            with st.expander("Families", expanded=rules.family_mode != "free", key="families open"):
+        if pool.families or pool.unit == "plant":
+            with st.expander("Families", expanded=rules.family_mode != "free", key="families open"), guarded():
                 _families(editor, pool)
     with st.expander("Add or remove traits"), guarded():
         _add_trait(editor.shortlist)
         _remove_trait(editor.shortlist)
 
 
-def _goal(editor: Editor, trait: str) -> None:
-    """Ask for one trait's weight or desired gain, and its aim."""
-    rules = editor.rules
-    weight = rules.goal(trait).weight
-    aim = aim_of(rules, trait)
-    is_held = aim == "hold"
-    label = f"{'Gain in' if rules.states_gains else 'Weight of'} {code(trait)}"
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        binding = editor.bind(f"goals weight {trait}", weight, lambda now, new: with_weight(now, trait, new))
-        hint = explain("Trait weight")
-        if rules.per_unit or weight > SLIDER_END:
-            st.number_input(label, 0.0, format="%g", disabled=is_held, help=hint, **binding)
-        else:
-            st.slider(label, 0.0, SLIDER_END, step=0.1, format="%g", disabled=is_held, help=hint, **binding)
-        titles = {offered: title for title, offered in AIMS.items() if offered in offered_aims(rules)}
-        binding = editor.bind(f"aim {trait}", titles[aim], lambda now, title: with_aim(now, trait, AIMS[title]))
-        st.selectbox(f"Aim for {code(trait)}", list(titles.values()), label_visibility="collapsed", width=90, **binding)
+def _pool_if_any(editor: Editor) -> Pool | None:
+    """Give the working copy's pool, or None if its spec gives none. The results' side of the page then says why."""
+    try:
+        return pool_of(editor.shortlist.project, editor.shortlist.spec)
+    except InputError:
+        return None
 
 
-def _requirement(shortlist: Shortlist, requirement: Requirement) -> None:
+def _requirement(shortlist: Shortlist, requirement: Requirement, description: Message) -> None:
     """Show a required allele or haplotype, with a button that drops it."""
-    st.caption(f"Must carry {for_page(requirement.description)}.")
+    st.caption(f"Must carry {for_page(description)}.")
     st.button(
         "Drop this rule",
         key=f"drop {requirement.description}",
@@ -125,10 +124,9 @@ def _limits(editor: Editor, pool: Pool, bounds: dict[str, Bounds]) -> None:
     if pool.has_adjusted_means or rules.checks:
         likely_checks = [*rules.checks, *sorted(pool.known_checks, key=natural_order)]
         names = narrowed(pool.adjusted.index, "checks search", likely_checks)
-        binding = editor.bind_choices(
-            "checks", lambda now: now.checks, lambda now, new: replace(now, checks=tuple(new))
-        )
-        st.multiselect("Checks", names, help=explain("Checks"), placeholder="None", **binding)
+        binding = editor.bind_choices("checks", lambda now: now.checks, with_checks)
+        placeholder = "The project's checks" if pool.checks else "None"
+        st.multiselect("Checks", names, help=explain("Checks of this list"), placeholder=placeholder, **binding)
     if pool.has_reliabilities or rules.least_reliability:
         binding = editor.bind_field("least_reliability")
         st.number_input("Least reliability", 0.0, 1.0, step=0.05, help=explain("Least reliability"), **binding)
@@ -137,13 +135,15 @@ def _limits(editor: Editor, pool: Pool, bounds: dict[str, Bounds]) -> None:
 def _limit(editor: Editor, trait: str, pool: Pool, bounds: Bounds | None) -> None:
     """Ask for one trait's culling levels, and whether they are relative to the checks."""
     lowest, highest = pool.range_of(trait)
-    st.caption(f"{code(trait)} runs from {lowest:.5g} to {highest:.5g}.")
+    name = code(heading_of_trait(trait, pool.deviations))
+    scale = " on a transformed scale" if trait in pool.transformed else ""
+    st.caption(f"{name} runs from {lowest:.5g} to {highest:.5g}{scale}.")
     row = st.container(horizontal=True, vertical_alignment="bottom")
     for side in ("least", "most"):
         binding = editor.bind_limit(trait, side)
-        row.number_input(f"{code(trait)} at {side}", value=None, format="%g", placeholder="None", width=110, **binding)
+        row.number_input(f"{name} at {side}", value=None, format="%g", placeholder="None", width=110, **binding)
     of_checks = editor.rules.limit(trait).of_checks
-    if pool.has_adjusted_means or of_checks:
+    if (pool.has_adjusted_means and pool.has_ratios(trait)) or of_checks:
         binding = editor.bind_limit(trait, "of_checks")
         st.toggle(f"{code(trait)} in % of the checks", help=explain("Percentage of the checks"), **binding)
     if of_checks and bounds is not None:
@@ -151,26 +151,40 @@ def _limit(editor: Editor, trait: str, pool: Pool, bounds: Bounds | None) -> Non
 
 
 def _families(editor: Editor, pool: Pool) -> None:
-    """Ask for a cap or a quota for each family, and offer the quotas of the Families page."""
+    """Ask for a cap or a quota for each family, and offer the field list or the quotas of the Families page."""
     rules = editor.rules
-    project = editor.shortlist.project
     hint = explain("From each family")
-    binding = editor.bind_field("family_mode")
-    st.selectbox("From each family", FAMILY_MODES, format_func=FAMILY_MODES.__getitem__, help=hint, **binding)
-    family_run = chosen_run(project, "families")
-    if family_run:
-        quotas = saved_quotas(project, family_run)
-        st.button(
-            "Take the quotas of the Families page",
-            on_click=lambda: editor.change(lambda now: with_quotas(now, quotas)),
-        )
-    if rules.family_mode == "free":
+    modes = dict(FAMILY_MODES)
+    if rules.field_list or rules.family_mode == "field list":
+        modes["field list"] = "As on the field list"
+    st.selectbox(
+        "From each family", modes, format_func=modes.__getitem__, help=hint, **editor.bind_field("family_mode")
+    )
+    _offer_families_page(editor)
+    if rules.family_mode not in ("cap", "quota"):
         return
     st.number_input("Places for a family", 0, MAX_PLACES, help=hint, **editor.bind_field("per_family"))
     families = sorted({*pool.families, *rules.by_family}, key=natural_order)
     binding = editor.bind_choices("excepted", lambda now: now.by_family, with_excepted_families)
     for family in st.multiselect("Except for", families, placeholder="No family", **binding):
         _family_places(editor, family)
+
+
+def _offer_families_page(editor: Editor) -> None:
+    """Offer a list of scored plants the field list, and any other list the quotas that the field list fills."""
+    shortlist = editor.shortlist
+    project = shortlist.project
+    if can_take_field_list(shortlist.spec, library_of(project)):
+        label = "Take the field list of the Families page"
+        st.button(label, help=explain("Take the field list"), on_click=take_field_list, args=[shortlist])
+        return
+    choices = project.draft("field list", FieldListChoices) or FieldListChoices()
+    ranking = run_in_use(staleness_of(project), "families", choices.ranking)
+    if ranking:
+        st.button(
+            "Take the quotas of the Families page",
+            on_click=lambda: editor.change(lambda now: with_quotas(now, saved_quotas(project, ranking))),
+        )
 
 
 def _family_places(editor: Editor, family: str) -> None:
@@ -194,8 +208,11 @@ def _add_trait(shortlist: Shortlist) -> None:
     if environments:
         environment = st.selectbox("In", environments, index=None, placeholder="All environments")
     column = source.of_trait(trait, environment or "")
-    goal = goal_for_added(column, library)
-    st.button("Add trait", on_click=lambda: shortlist.edit(lambda spec: spec.with_column(column, goal)))
+
+    def add() -> None:
+        shortlist.edit(lambda spec: spec.with_column(column, goal_for_added(column, spec.rules, library)))
+
+    st.button("Add trait", on_click=add)
 
 
 def _remove_trait(shortlist: Shortlist) -> None:

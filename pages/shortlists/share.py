@@ -1,5 +1,6 @@
 """Saving a version, and the files and the link that are made from one."""
 
+from functools import partial
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -18,16 +19,22 @@ from gs_core.features.shortlists.report import Heading, html_report, workbook
 from gs_core.store.shortlists import Shortlist, Version
 from pages.common.display import EXCEL_TYPE, download, file_stem, when
 from pages.common.glossary import explain
+from pages.common.messages import SHOWN, show_error
 from pages.common.visitor import has_sign_in
-from pages.shortlists.library import saved_result
+from pages.shortlists.library import is_twin, saved_result, shown_version, worked_out
+
+SAVING_ERROR = "error of saving a version"
 
 
 def share(shortlist: Shortlist, version: Version | None, shown: ShortlistResult) -> None:
     """Offer a version's files and link. A working copy that differs from the latest version is saved first."""
-    version = version or shortlist.current_version()
+    if SAVING_ERROR in st.session_state:
+        show_error(st.session_state.pop(SAVING_ERROR))
     if version is None:
-        _save_form(shortlist, shown)
-        return
+        version = shortlist.latest_version()
+        if version is None or not is_twin(version, shown):
+            _save_form(shortlist, shown)
+            return
     stem = file_stem(shortlist.name[:80], f"v{version.number}")
     _files(shortlist, version, stem)
     _link(shortlist, version)
@@ -35,18 +42,30 @@ def share(shortlist: Shortlist, version: Version | None, shown: ShortlistResult)
 
 
 def _save_form(shortlist: Shortlist, shown: ShortlistResult) -> None:
+    note_key = f"{shortlist.id} note"
+
+    # A callback still has the list that was on show, whereas the next drawing has whatever is stored by then.
+    def save() -> None:
+        try:
+            shortlist.save_as_seen(shown, st.session_state[note_key], partial(worked_out, shortlist.project))
+        except SHOWN as error:
+            st.session_state[SAVING_ERROR] = error
+
     st.write("What you share is a saved version, which never changes.")
     with st.form("save version", border=False):
-        note = st.text_input("Note", placeholder="What this version is for, or what changed", max_chars=300)
-        label = f"Save as version {len(shortlist.versions()) + 1}"
-        is_editable = shortlist.project.is_editable
-        if st.form_submit_button(label, type="primary", icon=":material/save:", disabled=not is_editable):
-            shortlist.save_version(shown, note)
-            st.rerun()
+        st.text_input("Note", placeholder="What this version is for, or what changed", max_chars=300, key=note_key)
+        st.form_submit_button(
+            f"Save as version {len(shortlist.versions()) + 1}",
+            key=f"{shortlist.id} save",
+            on_click=save,
+            type="primary",
+            icon=":material/save:",
+            disabled=not shortlist.project.is_editable,
+        )
 
 
 def _files(shortlist: Shortlist, version: Version, stem: str) -> None:
-    result = saved_result(version)
+    result = shown_version(shortlist.project, version)
     heading = Heading(shortlist.name, shortlist.project.name, version.number, when(version.created), version.note)
     st.write(f"This is version {version.number}, saved {heading.saved}.")
     with st.container(horizontal=True):

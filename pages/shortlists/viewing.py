@@ -10,6 +10,7 @@ from gs_core.domain.plain import content_key
 from gs_core.features.common.spreadsheets import number_formats, rounded_by_trait
 from gs_core.features.shortlists import (
     ShortlistResult,
+    checks_in_words,
     correlation_table,
     entries_named,
     entry_table,
@@ -21,6 +22,7 @@ from pages.common.display import downloads, plot, show_table
 from pages.common.glossary import explain
 from pages.common.messages import code, for_page, show_notes
 from pages.common.options import narrowed
+from pages.common.routes import go_to
 from pages.shortlists.editor import Editor
 from pages.shortlists.overrides import key_until_decision, override_form
 
@@ -49,7 +51,18 @@ def totals(result: ShortlistResult) -> None:
     """Show the list's size and diversity, and the change that it is expected to make in each trait."""
     summary = result.summary
     st.markdown(f"**{for_page(summary.size_in_words)}** are on the list. {for_page(summary.diversity_in_words)}")
+    about = [for_page(sentence) for sentence in (summary.scope, checks_in_words(result)) if sentence]
+    if about:
+        st.caption(" ".join(about))
     numbers_table(gain_table(result), 300, save_as="expected changes")
+
+
+def offer_to_name_checks(result: ShortlistResult) -> None:
+    """Lead to the Data page if a list of lines has no checks to state its gains against."""
+    if result.summary.unit != "line" or result.has_chosen_checks:
+        return
+    if st.button("No checks are named. Name them on Data", icon=":material/push_pin:", type="tertiary"):
+        go_to("data", tab="Lines and checks")
 
 
 def the_list(result: ShortlistResult, editor: Editor | None, name: str) -> None:
@@ -77,7 +90,7 @@ def the_list(result: ShortlistResult, editor: Editor | None, name: str) -> None:
 
 def lasso_plot(result: ShortlistResult, editor: Editor | None, key: str) -> None:
     """Plot one trait against another and, with an editor, offer to force the points that are picked in or out."""
-    axes = {trait: trait for trait in result.summary.traits} | {INDEX: "The index"}
+    axes = {trait: result.summary.heading_of(trait) for trait in result.summary.traits} | {INDEX: "The index"}
     left, right = st.columns(2)
     x = left.selectbox("Across", axes, index=0, format_func=axes.__getitem__, key=f"{key} Across {len(axes)}")
     y = right.selectbox("Up", axes, index=1, format_func=axes.__getitem__, key=f"{key} Up {len(axes)}")
@@ -86,13 +99,13 @@ def lasso_plot(result: ShortlistResult, editor: Editor | None, key: str) -> None
         plot(figure, "traits")
         return
     # Points are known by their position, so a selection must not outlive the figure that it was made on.
-    name = f"traits {content_key(x, y, result.summary.spec)[:8]}"
+    name = f"traits {content_key(x, y, result.fingerprint)[:8]}"
     event = plot(figure.update_layout(dragmode="lasso"), name, on_select="rerun")
-    traces = list(groups_of(result.entries).values())
+    traces = list(groups_of(result).values())
     points = event["selection"]["points"]
     picked = [traces[point["curve_number"]]["entry"].iloc[point["point_index"]] for point in points]
     if not picked:
-        st.caption("Draw around points to force them in or out. Dashed lines are your limits.")
+        st.caption("Draw around points to force them in or out. Dashed lines are limits, and dotted ones optima.")
         return
     names = ", ".join(code(entry) for entry in picked[:MAX_NAMES_SHOWN])
     if len(picked) > MAX_NAMES_SHOWN:

@@ -1,9 +1,12 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from gs_core.features.data import NamedChecks
 from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
+from gs_core.features.trials import TrialsSpec
 from gs_core.ingest.source import Source
+from gs_core.store.history import DataHistory
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.steps import choose, click, download, go, open_tab, settle, upload
 from tests.support import dosages_in, eventually, finished, shortlist_spec, source, stored_result
@@ -120,3 +123,21 @@ def test_from_seedlings_on_a_smaller_panel_to_crosses_of_the_best_parents(page, 
     crosses = pd.read_csv(download(page, "Download crosses (CSV)"))
     assert {*crosses["parent_1"], *crosses["parent_2"]} == set(listed["Line"])
     expect(page.get_by_text("Breeding values (Combined BLUP)")).to_be_visible()
+
+
+def test_the_2019_potato_list_holds_only_that_years_entries_under_its_checks(page, shared, project):
+    folder = shared / "data" / "potato_wisconsin"
+    plots = pd.read_csv(folder / "plots_2015_2019.csv")
+    data = DataSpec(phenotypes=(PhenotypeFile(project.files.add(Source.from_path(folder / "plots_2015_2019.csv"))),))
+    project.confirm_data(data)
+    finished(project, TrialsSpec(data, "total.yield"))
+    page.goto("/shortlists")
+    click(page, "Start shortlist")
+    expect(page.get_by_role("button", name="No checks are named")).to_be_visible()
+    checks = plots.groupby("id")["env"].nunique().nlargest(3).index
+    DataHistory(project).state(NamedChecks(tuple(checks)), data)
+    page.reload()
+    expect(page.get_by_text("no longer grown")).to_be_visible()
+    listed = pd.read_csv(download(page, "Download table (CSV)"))
+    assert set(listed["Line"][:3]) == set(checks) and len(listed) == 23
+    assert listed["Line"][3:].isin(plots.query("env == 'Hancock19'")["id"]).all()

@@ -32,8 +32,8 @@ def test_names_stay_text_in_the_report_and_the_workbook(shortlist):
     content = io.BytesIO(workbook(shortlist, heading))
     sheets = pd.read_excel(content, None, engine="calamine")
     chosen = shortlist.entries.query("selected")
-    assert list(sheets["Shortlist"]["Line"]) == list(chosen["entry"]) and set(NAMES) < set(chosen["entry"])
-    assert sheets["Shortlist"]["Rank (trait)"].to_numpy() == pytest.approx(chosen["value of Rank"])
+    assert list(sheets["Shortlist"]["Line"]) == ["P01", *chosen["entry"]] and set(NAMES) < set(chosen["entry"])
+    assert sheets["Shortlist"]["Rank (trait)"].to_numpy()[1:] == pytest.approx(chosen["value of Rank"])
     archive = zipfile.ZipFile(content)
     assert not any(b"<f>" in archive.read(name) for name in archive.namelist())
 

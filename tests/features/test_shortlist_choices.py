@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import MORE
 from gs_core.features import shortlists
 from gs_core.features.shortlists import Column, Requirement, ShortlistResult, ShortlistSpec, editing
 from gs_core.features.shortlists.field import FieldOptions, field_of_version
@@ -57,13 +58,13 @@ def test_only_runs_with_values_are_offered():
 
 def test_a_held_trait_keeps_its_direction_for_an_index_that_cannot_hold_it():
     rules = Rules({"height": Goal(2, lower_is_better=True)}, "restricted")
-    held = editing.with_aim(rules, "height", "hold")
+    held = editing.with_aim(rules, "height", "hold", MORE, 90)
     assert editing.aim_of(held, "height") == "hold"
     assert "hold" in editing.offered_aims(held)
     weighted_sum = replace(held, method="weights")
     assert editing.aim_of(weighted_sum, "height") == "less"
-    assert editing.offered_aims(weighted_sum) == ["more", "less"]
-    assert editing.with_aim(held, "height", "more").weights == {"height": 2}
+    assert editing.offered_aims(weighted_sum) == ["more", "less", "optimum"]
+    assert editing.with_aim(held, "height", "more", MORE, 90).weights == {"height": 2}
     assert editing.with_weight(rules, "yield", 3).weights == {"height": -2, "yield": 3}
 
 
@@ -104,9 +105,14 @@ def test_a_chance_is_never_called_certain(chance, message):
     assert shortlists.chance_in_words(chance) == message
 
 
-def test_an_added_trait_takes_its_runs_direction_and_no_weight(project, spec):
+def test_an_added_trait_takes_its_runs_direction_and_a_weight_that_counts(project, spec):
     library = library_of(project)
-    assert shortlists.goal_for_added(spec.columns[1], library) == Goal(0, lower_is_better=True)
+    height = spec.columns[1]
+    assert shortlists.goal_for_added(height, spec.rules, library) == Goal(1, True, follows_project=True)
+    sd = worked_out(project, spec).entries.query("is_candidate")["value of height"].std()
+    for method, weight in (("weights", 1 / sd), ("desired-gains", sd)):
+        goal = shortlists.goal_for_added(height, Rules(method=method, per_unit=True), library)
+        assert goal.weight == pytest.approx(weight, rel=0.01)
     assert shortlists.offered_environments(spec.columns[1], library) == []
     assert shortlists.plant_files_for(library.run(spec.columns[0].run), None) == ()
 
@@ -133,7 +139,7 @@ def test_searches_overrides_and_comparisons_name_the_right_entries(project, spec
 def test_a_card_repeats_the_intervals_of_the_run(project, spec):
     library = library_of(project)
     result = worked_out(project, spec)
-    pool = shortlists.gather(spec.columns, library)
+    pool = shortlists.gather(spec, library)
     entry = result.selected_entries[5]
     card = shortlists.predictions_of(entry, result, pool).set_index("Trait").loc["yield"]
     ranking = library.run(spec.columns[0].run).result.ranking

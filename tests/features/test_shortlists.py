@@ -15,9 +15,10 @@ from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import Validation
 from gs_core.features.scoring import ScoringResult, ScoringSpec
 from gs_core.features.shortlists.card import both_values, records_of, relatives_of
-from gs_core.features.shortlists.columns import PROBABILITY, models_of, starting_from
+from gs_core.features.shortlists.columns import PROBABILITY, models_of
 from gs_core.features.shortlists.covariances import with_covariances
 from gs_core.features.shortlists.gathering import gather
+from gs_core.features.shortlists.proposals import starting_from
 from gs_core.features.shortlists.realised import realised_gains
 from gs_core.features.shortlists.report import Heading, html_report
 from gs_core.features.shortlists.spec import Column, ShortlistSpec
@@ -72,7 +73,7 @@ def test_genetic_correlations_are_told_from_those_of_the_errors(project, markers
         data = data_spec(project.files, tables)
         columns = [Column(trait, finished(project, TrialsSpec(data, trait)).id, trait) for trait in ("yield", "height")]
     library = library_of(project)
-    genetic = gather(columns, library).genetic.to_numpy()
+    genetic = gather(ShortlistSpec(tuple(columns)), library).genetic.to_numpy()
     assert genetic[0, 1] / np.sqrt(genetic.diagonal().prod()) == pytest.approx(np.corrcoef(truth.T)[0, 1], abs=0.15)
 
 
@@ -124,7 +125,7 @@ def test_families_and_plants_can_be_shortlisted_together(monkeypatch):
 
     # The demo's stalk weights are pure noise.
     parts = finished(project, FamiliesSpec(project.data().spec, ("stalks", "pol", "stalk_weight_kg")))
-    assert list(gather(starting_from(Column("", parts.id, ""), library).columns, library).genetic) == ["stalks", "pol"]
+    assert list(gather(starting_from(Column("", parts.id, ""), library), library).genetic) == ["stalks", "pol"]
 
 
 @pytest.mark.parametrize("cumulative", [True, False])
@@ -151,7 +152,7 @@ def test_a_card_has_a_lines_records_and_relatives(project, tables):
     records = records_of(own["line"], library.dataset(project.data().spec).phenotypes, "line")
     assert list(records["Environment"]) == ["A", "B", "C"] and records["height"].iloc[-1] == own["height"]
     pedigree = pd.DataFrame({"female": ["Mother"], "male": [""]}, [own["line"]])
-    relatives = relatives_of(own["line"], gather(spec.columns, library), pedigree)
+    relatives = relatives_of(own["line"], gather(spec, library), pedigree)
     assert (
         list(relatives["relation"][:2]) == [Message("card.parent"), Message("card.sib")]
         and relatives["shared_alleles"][1] > 0.7
@@ -182,7 +183,7 @@ def test_a_trait_without_genetic_variance_has_no_correlations_and_no_expected_ch
     noise = pd.Series(np.random.default_rng(0).normal(5, 1, len(records)), records.index)
     records["noise"] = noise - noise.groupby(records["family"]).transform("mean").fillna(5) + 5
     spec, library = shortlist_spec(project, tables, traits=("yield", "height", "noise")), library_of(project)
-    pool = gather(spec.columns, library)
+    pool = gather(spec, library)
     barely = replace(pool, values=pool.values.assign(noise=noise.to_numpy()[: len(pool.values)]), genetic=None)
     assert list(with_covariances(barely, spec.columns, library).genetic) == ["yield", "height"]
     gains = decide(replace(pool, values=pool.values.assign(noise=4.96)), spec.rules).gains
@@ -228,7 +229,7 @@ def test_chances_match_draws_from_the_whole_covariance_of_the_errors(project, ta
         (job,), candidates = project.runs("prediction"), DataSpec(trained.result.summary.spec.data.genotypes)
         scores = finished(project, ScoringSpec(project.fitted(job), candidates, origin=job.id))
         spec = starting_from(Column("", scores.id, "", "combined"), library)
-    pool = gather(spec.columns, library)
+    pool = gather(spec, library)
     covariance = dense_error_covariance(trained, project, pool.entries.index)
     true = np.random.default_rng(0).multivariate_normal(pool.values["yield"], covariance, 20_000)
     ranks = pd.DataFrame(true, columns=pool.entries.index).loc[:, pool.is_candidate].rank(axis=1, ascending=False)

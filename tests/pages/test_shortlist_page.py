@@ -2,11 +2,13 @@ import pytest
 
 from gs_core.domain.plain import from_json
 from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.data import LineStatus, NamedChecks, TraitDirection
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.selection.shortlist.rules import METHODS
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from pages.common import options
 from tests.pages.driver import labelled, visit
+from tests.seasons import new_list, state
 from tests.support import finished, shortlist_spec, worked_out
 
 TABS = ["List", "Plot", "Card", "Accuracy", "Compare", "Next season", "Share"]
@@ -125,3 +127,69 @@ def test_a_list_of_parents_shows_breeding_values_on_every_tab_and_hands_its_trai
             assert any({"Genetic value", "Breeding value"} <= set(table.value) for table in page.dataframe)
     labelled(visit("shortlists").button, "Plan crosses").click().run()
     assert list(project.draft("crosses", CrossesSpec).weights) == ["yield"]
+
+
+def on_tab(page, tab):
+    page.session_state["shortlist tab"] = tab
+    assert not page.run().exception
+    return page
+
+
+def test_the_page_follows_the_facts_and_the_choice_of_candidates(seasons):
+    create_shortlist(seasons, "List", new_list(seasons))
+    page = visit("shortlists")
+    first = listed(page)
+    assert set(first["Status"]) <= {"current", "new"} and labelled(page.button, "No checks are named")
+    state(seasons, NamedChecks((first["Line"].iloc[5],)))
+    state(seasons, TraitDirection("yield", "less"))
+    rows = listed(page.run())
+    assert (rows["Line"].iloc[0], rows["Why"].iloc[0], len(rows)) == (first["Line"].iloc[5], "a check", 21)
+    assert rows["yield"][1:].is_monotonic_increasing and labelled(page.selectbox, "Aim for ` yield").value == "Less"
+
+    labelled(page.selectbox, "Aim for ` yield").select("Optimum").run()
+    labelled(page.number_input, "Optimum of ` yield").set_value(52.0).run()
+    assert (listed(page)["yield"][1:] - 52).abs().is_monotonic_increasing
+    assert listed(labelled(page.button, "Follow the project").click().run()).equals(rows)
+    labelled(page.selectbox, "Choose among").select("All lines").run()
+    assert "no longer grown" in set(listed(page)["Status"])
+    assert any("on this list are no longer grown" in warning.value for warning in page.warning)
+
+
+@pytest.mark.parametrize("change", ["rules", "facts"])
+def test_a_list_that_another_tab_has_changed_is_not_saved_unseen(seasons, change):
+    shortlist = create_shortlist(seasons, "List", new_list(seasons))
+    page = on_tab(visit("shortlists"), "Share")
+    if change == "rules":
+        labelled(visit("shortlists").number_input, "Places").set_value(5).run()
+    else:
+        state(seasons, TraitDirection("yield", "less"))
+    labelled(page.text_input, "Note").set_value("mine")
+    labelled(page.button, "Save as version 1").click()
+    assert "another tab" in on_tab(page, "Share").error[0].value and shortlist.versions() == []
+    labelled(page.button, "Save as version 1").click()
+    assert not on_tab(page, "Share").error
+    (version,) = shortlist.versions()
+    assert version.note == "mine"
+    assert version.result().selected_entries == shortlists_of(seasons)[0].result().selected_entries
+
+
+def test_compare_passes_over_a_twin_and_a_new_fact_needs_a_new_version(seasons):
+    shortlist = create_shortlist(seasons, "List", spec := new_list(seasons))
+    shortlist.save_version(worked_out(seasons, spec, size=5), "")
+    shortlist.save_version(shortlist.result(), "")
+    page = on_tab(visit("shortlists"), "Compare")
+    assert "Version 1" in labelled(page.selectbox, "From this version").value
+    assert not [button for button in on_tab(page, "Share").button if button.label.startswith("Save as")]
+    state(seasons, LineStatus(shortlist.result().selected_entries[:1], "dropped"))
+    assert labelled(on_tab(page, "Share").button, "Save as version 3")
+
+
+def test_looking_at_a_list_without_kept_covariances_stores_none(seasons):
+    create_shortlist(seasons, "List", new_list(seasons))
+    kept = shortlists_of(seasons)[0].result().gains
+    assert seasons.workspace.database.change("DELETE FROM drafts WHERE name LIKE 'covariances %'")
+    page = visit("shortlists")
+    for tab in TABS:
+        assert not on_tab(page, tab).error
+    assert seasons.workspace.database.rows("SELECT name FROM drafts") == []
+    assert shortlists_of(seasons)[0].result().gains.equals(kept)

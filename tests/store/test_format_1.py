@@ -47,6 +47,7 @@ def test_all_that_was_stored_is_there(stored, home):
     (version,) = shortlist.versions()
     then, now = (result.entries for result in (version.result(), worked_out(stored, version.spec)))
     assert list(then.query("selected")["entry"]) == list(now.query("selected")["entry"])
+    assert now["index"].to_numpy() == pytest.approx(then["index"].to_numpy(), nan_ok=True)
 
 
 def test_its_model_scores_and_its_pages_open(stored):

@@ -64,8 +64,12 @@ def test_no_call_travels_without_the_genotypes(full):
 
 
 def test_covariances_found_without_the_genotypes_give_way_when_those_are_back(project, tables):
-    create_shortlist(project, "List", shortlist_spec(project, tables))
+    both = shortlist_spec(project, tables)
+    create_shortlist(project, "List", both.without_column("height"))
     copy = import_project(project.workspace, Source("p.zip", exported(project, genotypes=False)))
+    (shortlist,) = shortlists_of(copy)
+    height = shortlist.spec.columns[0].of_trait("height")
+    shortlist.edit(lambda spec: spec.with_column(height, both.rules.goal("height")))
     spec = shortlists_of(copy)[0].spec
     assert said(worked_out(copy, spec).summary.methods, "covariances.by_repeats")
     copy.files.add(project.files.source(project.data().spec.genotypes[0].file))

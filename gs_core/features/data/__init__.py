@@ -36,7 +36,7 @@ from gs_core.features.data.files import (
     TrialSet,
 )
 from gs_core.features.data.first_step import first_analysis
-from gs_core.features.data.identities.changes import DataChanges, changes_between
+from gs_core.features.data.identities.changes import DataChanges, changes_between, unit_factor
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
 from gs_core.features.data.input_kinds import INPUT_KINDS, KINDS, LAYOUTS, SITE_READERS
@@ -235,6 +235,7 @@ __all__ = [
     "trait_problems",
     "traits_in",
     "under_aliases",
+    "unit_factor",
     "with_checks",
     "with_its_set",
     "with_matching_lines",

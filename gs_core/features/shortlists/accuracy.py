@@ -2,7 +2,7 @@
 
 from gs_core.domain.messages import Message
 from gs_core.features.families import FamiliesResult, SelectorResult
-from gs_core.features.prediction import PredictionResult
+from gs_core.features.prediction import PredictionResult, rows_where
 from gs_core.features.scoring import ScoringResult
 from gs_core.features.shortlists.columns import PROBABILITY, models_of
 from gs_core.features.shortlists.library import Library, Run
@@ -11,6 +11,9 @@ from gs_core.features.trials import CombinedSummary, TrialsResult
 from gs_core.methods.selection.plants.scores import ClassificationScores, verdict
 
 UNTESTED = Message("accuracy.untested")
+# The validation schemes that test predictions in an environment that has records, and in one that has none.
+OF_TESTED_ENVIRONMENTS = ("gaps", "new-lines")
+OF_UNTESTED_ENVIRONMENTS = ("new-environments", "new-years", "new-both", "forward")
 
 
 def accuracy_in_words(column: Column, library: Library) -> Message:
@@ -25,9 +28,10 @@ def accuracy_in_words(column: Column, library: Library) -> Message:
                 return UNTESTED
             return Message("accuracy.family_heritability", heritability=result.summary.heritability)
         case TrialsResult():
-            if not isinstance(result.summary, CombinedSummary) or result.summary.heritability is None:
+            summary = result.by_trait[column.trait].summary
+            if not isinstance(summary, CombinedSummary) or summary.heritability is None:
                 return UNTESTED
-            return Message("accuracy.entry_heritability", heritability=result.summary.heritability)
+            return Message("accuracy.entry_heritability", heritability=summary.heritability)
     return _of_predictions(run, column, library)
 
 
@@ -43,6 +47,8 @@ def _of_predictions(run: Run, column: Column, library: Library) -> Message:
     """Repeat the verdict of the validation, and say where the column differs from what was validated."""
     for validated in library.prediction_behind(run).summary.verdicts or ():
         if validated.model == column.model and validated.trait == column.trait:
+            if column.environment:
+                return _of_environment(run.result_as(PredictionResult), column, validated.verdict)
             sentences = [validated.verdict]
             if isinstance(run.result, ScoringResult):
                 sentences.append(Message("accuracy.of_training_lines"))
@@ -50,6 +56,17 @@ def _of_predictions(run: Run, column: Column, library: Library) -> Message:
                 sentences.append(Message("accuracy.of_genetic_values"))
             return Message("shortlist.sentences", sentences=sentences)
     return Message("accuracy.not_validated")
+
+
+def _of_environment(result: PredictionResult, column: Column, verdict: Message) -> Message:
+    """Give a run's verdict only if its validation tested predictions for environments like the column's."""
+    rows = rows_where(result.by_environment, trait=column.trait, model=column.model, environment=column.environment)
+    is_tested = rows["tested"].any()
+    schemes = OF_TESTED_ENVIRONMENTS if is_tested else OF_UNTESTED_ENVIRONMENTS
+    validation = result.summary.spec.validation
+    if validation and not validation.folds and validation.scheme in schemes:
+        return Message("accuracy.over_environments", verdict=verdict)
+    return Message("accuracy.not_in_one_trial") if is_tested else Message("accuracy.not_in_new_environments")
 
 
 def cautions(spec: ShortlistSpec, library: Library) -> tuple[Message, ...]:
@@ -61,5 +78,7 @@ def cautions(spec: ShortlistSpec, library: Library) -> tuple[Message, ...]:
             for fit in result.summary.fits:
                 if fit.model == column.model and fit.trait == column.trait:
                     notes += [Message("about.trait", trait=column.trait, note=note) for note in fit.notes]
+        if isinstance(result, TrialsResult):
+            result = result.by_trait[column.trait]
         notes += result.summary.notes
     return tuple(dict.fromkeys(notes))

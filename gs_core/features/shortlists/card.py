@@ -29,22 +29,25 @@ def chance_in_words(chance: float) -> Message:
 
 
 def predictions_of(entry: str, shortlist: ShortlistResult, pool: Pool) -> pd.DataFrame:
-    """Give a row for each trait: the entry's value, 95% interval, reliability, percentile and adjusted mean."""
+    """Give a row for each trait: the entry's value and interval, how it stands, and its adjusted mean."""
     row = shortlist.entries.set_index("entry").loc[entry]
     traits = pd.Index(shortlist.summary.traits)
     values = row[VALUE + traits].set_axis(traits).astype(float)
     margins = NORMAL_REACH * row[ERROR + traits].set_axis(traits).astype(float)
-    candidates = pool.values[pool.is_candidate]
+    candidates = shortlist.entries.loc[shortlist.is_candidate, VALUE + traits].set_axis(traits, axis=1)
     percentiles = 100 * (candidates < values).sum() / candidates.count()
+    checks = shortlist.checks[shortlist.checks["chosen"]]
     columns = {
         "Value": values,
         "95% from": values - margins,
         "to": values + margins,
+        "Over the checks": values - checks[VALUE + traits].mean().set_axis(traits),
         "Reliability": pool.reliabilities.loc[entry],
         "Above this % of candidates": percentiles.round().where(values.notna()),
         "Adjusted mean of its records": pool.adjusted.reindex([entry]).iloc[0],
     }
-    return pd.DataFrame(columns, index=traits).rename_axis("Trait").reset_index()
+    table = pd.DataFrame(columns, index=traits).rename(index=shortlist.summary.heading_of)
+    return table.rename_axis("Trait").reset_index()
 
 
 def both_values(columns: Sequence[Column], library: Library) -> dict[str, pd.DataFrame]:

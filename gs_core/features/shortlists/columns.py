@@ -5,7 +5,8 @@ from dataclasses import replace
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.families import FamiliesResult, FamiliesSpec, PlantFile, PlantFiles, SelectorResult
+from gs_core.domain.traits import MORE, Target
+from gs_core.features.families import FamiliesResult, PlantFile, PlantFiles, SelectorResult
 from gs_core.features.prediction import PredictionResult
 from gs_core.features.registry import analyses
 from gs_core.features.scoring import ScoringResult
@@ -14,7 +15,6 @@ from gs_core.features.shortlists.spec import Column, ShortlistSpec
 from gs_core.features.trials import TrialsResult
 from gs_core.methods.catalogue import title_of
 from gs_core.methods.selection.plants.selector import METHODS
-from gs_core.methods.selection.shortlist.rules import Goal
 from gs_core.methods.trials import blupi
 
 PROBABILITY = "probability of selection"
@@ -26,6 +26,11 @@ def offers_columns(kind: str) -> bool:
     """Say whether a finished job of this kind has values that a shortlist can select on."""
     analysis = analyses().get(kind)
     return analysis is not None and issubclass(analysis.result, SOURCES)
+
+
+def ranks_lines(column: Column, library: Library) -> bool:
+    """Say whether a column's entries are lines, and not families or plants."""
+    return isinstance(library.run(column.run).result, PredictionResult | ScoringResult | TrialsResult)
 
 
 def models_of(run: Run) -> dict[str, Message]:
@@ -61,28 +66,29 @@ def plant_files_for(run: Run, uploaded: PlantFiles | None) -> tuple[PlantFile, .
     return (run.result.summary.spec.plants,)
 
 
-def traits_of(run: Run, model: str, library: Library) -> dict[str, bool]:
-    """Give the traits that one model of a run has values of, each with whether less is better."""
+def traits_of(run: Run, model: str, library: Library) -> dict[str, Target]:
+    """Give the traits that one model of a run has values of, each with the target that the run gave it."""
     result = run.result
     match result:
         case SelectorResult():
             measured = result.distributions["trait"].unique()
-            return dict.fromkeys([PROBABILITY, *measured], False)
+            return dict.fromkeys([PROBABILITY, *measured], MORE)
         case FamiliesResult():
-            return _family_traits(result.summary.spec, of_plants=bool(model))
+            return _family_traits(result, of_plants=bool(model))
         case TrialsResult():
-            return {result.summary.trait: False}
-    return {summary.trait: summary.lower_is_better for summary in library.prediction_behind(run).summary.traits}
+            return dict.fromkeys(result.by_trait, MORE)
+    return {summary.trait: summary.target for summary in library.prediction_behind(run).summary.traits}
 
 
-def _family_traits(spec: FamiliesSpec, *, of_plants: bool) -> dict[str, bool]:
+def _family_traits(result: FamiliesResult, *, of_plants: bool) -> dict[str, Target]:
     """Give the ranked trait. If it is a weighted sum, families also have values of the traits in it."""
-    traits = {spec.label: spec.lower_is_better}
+    spec = result.summary.spec
+    traits = {spec.label: result.summary.fitted_target}
     if of_plants or len(spec.traits) == 1:
         return traits
     for trait in spec.traits:
         has_negative_weight = spec.weights.get(trait, 1) < 0
-        traits[trait] = has_negative_weight != spec.lower_is_better
+        traits[trait] = Target.of(lower_is_better=has_negative_weight != spec.lower_is_better)
     return traits
 
 
@@ -119,33 +125,19 @@ def offered_environments(source: Column, library: Library) -> list[str]:
     return environments_of(library.run(source.run), source.model)
 
 
-def offered_traits(source: Column, library: Library) -> dict[str, bool]:
-    """Give the traits that a source has values of, each with whether less is better.
+def offered_traits(source: Column, library: Library) -> list[str]:
+    """List the traits that a source has values of.
 
     A source is a column that names a run, a model and a kind of value, and as yet no trait.
     """
     run = library.run(source.run)
     traits = traits_of(run, source.model, library)
     if not source.breeding_values:
-        return traits
+        return list(traits)
     with_breeding_values = traits_with_breeding_values(run, source.model)
     if not with_breeding_values:
         raise InputError(Message("shortlist.no_breeding_values", run=run.title))
-    return {trait: lower_is_better for trait, lower_is_better in traits.items() if trait in with_breeding_values}
-
-
-def starting_from(source: Column, library: Library) -> ShortlistSpec:
-    """Propose a shortlist with every trait of the source's run and model, and all the weight on the first."""
-    spec = ShortlistSpec(())
-    for trait, lower_is_better in offered_traits(source, library).items():
-        weight = 0.0 if spec.columns else 1.0
-        spec = spec.with_column(source.of_trait(trait), Goal(weight, lower_is_better))
-    return spec
-
-
-def goal_for_added(column: Column, library: Library) -> Goal:
-    """Give the goal that an added trait starts with: its run's direction, and no weight, so that the list stays."""
-    return Goal(weight=0.0, lower_is_better=offered_traits(column, library)[column.trait])
+    return [trait for trait in traits if trait in with_breeding_values]
 
 
 def proposed_name(taken: Collection[str]) -> str:

@@ -67,7 +67,7 @@ def with_covariances(pool: Pool, columns: Sequence[Column], library: Library) ->
 
 def _eligible_traits(pool: Pool, columns: Sequence[Column], library: Library) -> list[_Trait]:
     """Take each trait's first column that rests on field records, covers all environments, and varies."""
-    varies = pool.values[pool.is_candidate].nunique() > 1
+    varies = pool.values[pool.is_under_test].nunique() > 1
     traits: dict[str, _Trait] = {}
     for column in columns:
         training = library.training_result(column.run)
@@ -95,7 +95,8 @@ def _kept_estimate(pool: Pool, traits: list[_Trait], library: Library) -> Estima
         return _from_repeated_records(pool, traits, library)
     if estimate is None:
         estimate = _from_repeated_records(pool, traits, library)
-    library.drafts.save_draft(key, estimate)
+    if library.keep:
+        library.keep(key, estimate)
     return estimate
 
 

@@ -8,30 +8,46 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
+from gs_core.features.shortlists.targets import following
 from gs_core.methods.selection.shortlist.rules import HOLDING, Goal, Limit, Override, Rules
 
-Aim = Literal["more", "less", "hold"]
+Aim = Literal["more", "less", "optimum", "hold"]
 
 
 def offered_aims(rules: Rules) -> list[Aim]:
     """Give the aims that a trait can have. Only some indices can hold a trait unchanged."""
     if rules.method in HOLDING:
-        return ["more", "less", "hold"]
-    return ["more", "less"]
+        return ["more", "less", "optimum", "hold"]
+    return ["more", "less", "optimum"]
 
 
 def aim_of(rules: Rules, trait: str) -> Aim:
-    """Say whether the rules want more of a trait, less of it, or no change."""
-    if trait in rules.held:
-        return "hold"
-    return "less" if rules.goal(trait).lower_is_better else "more"
+    """Say whether the rules want more of a trait, less of it, a value near an optimum, or no change."""
+    return "hold" if trait in rules.held else rules.goal(trait).target.direction
 
 
-def with_aim(rules: Rules, trait: str, aim: Aim) -> Rules:
-    """Set a trait's aim. A held trait keeps its direction and weight, which apply again under another index."""
+def with_target(rules: Rules, trait: str, target: Target, usual: Target) -> Rules:
+    """Set what is wanted of a trait. If that is the project's `usual` target, the trait follows the project again."""
+    goal = following(replace(rules.goal(trait), held=False), target)
+    return _with_goal(rules, trait, replace(goal, follows_project=target == usual))
+
+
+def with_aim(rules: Rules, trait: str, aim: Aim, usual: Target, mean: float) -> Rules:
+    """Set a trait's aim. An optimum starts at that of the project's `usual` target, or else at the trait's `mean`.
+
+    A held trait keeps its target and weight, which apply again under another index.
+    """
     if aim == "hold":
         return _with_goal(rules, trait, replace(rules.goal(trait), held=True))
-    return _with_goal(rules, trait, replace(rules.goal(trait), held=False, lower_is_better=aim == "less"))
+    if aim == usual.direction:
+        return with_target(rules, trait, usual, usual)
+    return with_target(rules, trait, Target(aim, float(f"{mean:.3g}") if aim == "optimum" else None), usual)
+
+
+def with_checks(rules: Rules, checks: Iterable[str]) -> Rules:
+    """Choose the checks that take the place of the project's. They count by their predictions, if they have any."""
+    return replace(rules, checks=tuple(checks), checks_by_records=False)
 
 
 def with_weight(rules: Rules, trait: str, weight: float) -> Rules:

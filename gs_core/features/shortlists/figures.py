@@ -1,7 +1,5 @@
 """Figures for a shortlist."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 import plotly.graph_objects as go
 
@@ -13,32 +11,36 @@ from gs_core.features.shortlists.result import VALUE, ShortlistResult
 # Names the index where an axis is named by a trait's label. No trait has an empty label.
 INDEX = ""
 GROUP_MARKERS = {
+    "Not candidates": {"color": GREY, "size": 4, "opacity": 0.3, "symbol": "x-thin-open"},
     "Left out": {"color": GREY, "size": 5, "opacity": 0.45},
     "Checks and parents": {"color": ORANGE, "size": 8, "symbol": "diamond"},
     "Shortlist": {"color": BLUE, "size": 8},
 }
 LIMIT_LINE = {"color": VERMILION, "dash": "dash", "width": 1.5}
+OPTIMUM_LINE = {"color": BLUE, "dash": "dot", "width": 1.5}
 
 
-def groups_of(entries: pd.DataFrame) -> dict[str, pd.DataFrame]:
+def groups_of(shortlist: ShortlistResult) -> dict[str, pd.DataFrame]:
     """Split the entries into the traces of `trait_against_trait`, in the order in which they are drawn."""
-    is_selected = entries["selected"]
-    is_candidate = entries["entry_type"] == CANDIDATE
+    entries = shortlist.entries
+    is_out = ~entries["selected"]
+    is_under_test = entries["entry_type"] == CANDIDATE
     return {
-        "Left out": entries[~is_selected & is_candidate],
-        "Checks and parents": entries[~is_selected & ~is_candidate],
-        "Shortlist": entries[is_selected],
+        "Not candidates": entries[is_out & is_under_test & ~shortlist.is_candidate],
+        "Left out": entries[is_out & shortlist.is_candidate],
+        "Checks and parents": entries[is_out & ~is_under_test],
+        "Shortlist": entries[~is_out],
     }
 
 
 def trait_against_trait(shortlist: ShortlistResult, x: str, y: str, max_points: int | None = None) -> go.Figure:
-    """Plot the entries on two axes, each a trait or `INDEX`, with the limits as dashed lines.
+    """Plot the entries on two axes, each a trait or `INDEX`, with limits dashed and optima dotted.
 
     With `max_points`, a random sample stands for any larger group.
     """
-    figure = new_figure(x or "Index", y or "Index", 460)
+    figure = new_figure(shortlist.summary.heading_of(x) or "Index", shortlist.summary.heading_of(y) or "Index", 460)
     scatter = go.Scatter if max_points else scatter_type(len(shortlist.entries))
-    for group, rows in groups_of(shortlist.entries).items():
+    for group, rows in groups_of(shortlist).items():
         name = group
         if max_points and len(rows) > max_points:
             name = f"{group} ({max_points:,} of {len(rows):,})"
@@ -55,10 +57,10 @@ def trait_against_trait(shortlist: ShortlistResult, x: str, y: str, max_points: 
             hovertemplate="%{customdata[0]}<br>%{x:.5g}, %{y:.5g}<br>%{customdata[1]}<extra></extra>",
         )
         figure.add_trace(trace)
-    for limit in _limits_on(x, shortlist):
-        figure.add_shape(type="line", line=LIMIT_LINE, x0=limit, x1=limit, y0=0, y1=1, yref="paper")
-    for limit in _limits_on(y, shortlist):
-        figure.add_shape(type="line", line=LIMIT_LINE, y0=limit, y1=limit, x0=0, x1=1, xref="paper")
+    for level, line in _lines_on(x, shortlist):
+        figure.add_shape(type="line", line=line, x0=level, x1=level, y0=0, y1=1, yref="paper")
+    for level, line in _lines_on(y, shortlist):
+        figure.add_shape(type="line", line=line, y0=level, y1=level, x0=0, x1=1, xref="paper")
     return figure.update_layout(showlegend=True)
 
 
@@ -66,18 +68,24 @@ def _column_of(axis: str) -> str:
     return "index" if axis == INDEX else VALUE + axis
 
 
-def _limits_on(axis: str, shortlist: ShortlistResult) -> list[float]:
+def _lines_on(axis: str, shortlist: ShortlistResult) -> list[tuple[float, dict]]:
+    """List the limits and the optimum of an axis, each with the style of its line."""
     bounds = shortlist.summary.bounds.get(axis)
-    if bounds is None:
-        return []
-    return [limit for limit in (bounds.least, bounds.most) if limit is not None]
+    limits = (bounds.least, bounds.most) if bounds else ()
+    lines = [(limit, LIMIT_LINE) for limit in limits if limit is not None]
+    if axis in shortlist.optima:
+        lines.append((shortlist.optima[axis], OPTIMUM_LINE))
+    return lines
 
 
-def expected_changes(gains: pd.DataFrame, weighted: Sequence[str]) -> go.Figure:
-    """Draw a bar for each trait's expected change, coloured by whether it goes the way that was wanted."""
+def expected_changes(shortlist: ShortlistResult) -> go.Figure:
+    """Draw a bar for each trait's expected change, coloured by whether the list is better for it than the rest."""
+    gains = shortlist.gains
     figure = new_figure("Expected change, in standard deviations of the candidates", "", 110 + 34 * len(gains))
     improves = (gains["change"] < 0) == gains["lower_is_better"]
-    has_weight = gains["trait"].isin(weighted)
+    if "progress" in gains:
+        improves = gains["progress"] >= 0
+    has_weight = gains["trait"].isin(shortlist.summary.weighted)
     kinds = {
         "As wanted": (BLUE, has_weight & improves),
         "The wrong way": (VERMILION, has_weight & ~improves),

@@ -8,43 +8,47 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.domain.messages import Message
-from gs_core.features.data import genotypes_of
-from gs_core.features.markers import MarkersResult, copies_of
-from gs_core.features.prediction import PredictionResult
-from gs_core.features.scoring import ScoringResult
+from gs_core.domain.phenotypes import CHECK
+from gs_core.domain.plants import POSITION
+from gs_core.features.shortlists.alleles import carriers_for, genotypes_behind
+from gs_core.features.shortlists.candidates import with_candidates
 from gs_core.features.shortlists.covariances import with_covariances
-from gs_core.features.shortlists.library import Library, Run
-from gs_core.features.shortlists.spec import Column, Requirement
-from gs_core.features.shortlists.values import Values, values_of
-from gs_core.ingest.genotypes.reading import Known
-from gs_core.methods.genetics.alignment import align
+from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.spec import Column, ShortlistSpec
+from gs_core.features.shortlists.values import Values, adjustment_of, values_of
 from gs_core.methods.genetics.imputation import spread_over
-from gs_core.methods.selection.shortlist.pool import Fault, Pool, count_of
+from gs_core.methods.selection.shortlist.pool import Pool, count_of
 
 # Diversity and likeness are measured at this many markers, spread evenly over the genome.
 SAMPLE_MARKERS = 1000
 
 
-def gather(columns: Sequence[Column], library: Library, required: Sequence[Requirement] = ()) -> Pool:
+def gather(spec: ShortlistSpec, library: Library) -> Pool:
     """Collect every column's values for the entries of the first, with their markers and genetic covariances.
 
-    If the entries are lines or plants, a family's value stands for each of its members.
+    If the entries are lines or plants, a family's value stands for each of its members. The spec's rules play no part.
     """
+    columns = spec.columns
     by_label = {column.label: values_of(column, library) for column in columns}
     first = by_label[columns[0].label]
-    entries = first.table[["family", "entry_type"]].rename_axis("entry")
+    entries = first.table.filter(["family", "entry_type", *POSITION]).rename_axis("entry")
     tables = {label: _aligned(values, first, entries) for label, values in by_label.items()}
+    standards = {name: kind for values in by_label.values() for name, kind in values.standards.items()}
+    checks = [*entries.index[entries["entry_type"] == CHECK], *(name for name in standards if standards[name] == CHECK)]
 
     barred = []
-    for requirement in required:
-        barred += _non_carriers(requirement, entries.index, library.run(columns[0].run), library)
+    required_alleles = []
+    for requirement in spec.required:
+        carriers = carriers_for(requirement, library.run(columns[0].run), library)
+        barred += carriers.faults(entries.index, requirement.name)
+        required_alleles.append(carriers.description)
     error_factors = {
         label: values.error_factors.reindex(entries.index)
         for label, values in by_label.items()
         if values.error_factors is not None
     }
     pool = Pool(
-        entries=entries,
+        entries=entries.assign(entry_type=entries["entry_type"].mask(entries.index.isin(checks), CHECK)),
         values=_side_by_side(tables, "value"),
         error_variances=_side_by_side(tables, "error_variance"),
         reliabilities=_side_by_side(tables, "reliability"),
@@ -53,12 +57,19 @@ def gather(columns: Sequence[Column], library: Library, required: Sequence[Requi
         together=_predicted_together(columns, by_label),
         unit=first.unit,
         notes=_missing_value_notes(tables, first),
-        known_checks=tuple(dict.fromkeys(name for values in by_label.values() for name in values.checks)),
+        known_checks=tuple(standards),
+        checks=tuple(dict.fromkeys(checks)),
         barred=tuple(barred),
+        required_alleles=tuple(required_alleles),
+        transformed=tuple(
+            column.label for column in columns if adjustment_of(column, library).transformation != "none"
+        ),
+        deviations=tuple(label for label, values in by_label.items() if values.are_deviations),
+        breeding_values=tuple(column.label for column in columns if column.breeding_values),
         error_factors=error_factors,
     )
     of_the_entries = [column for column in columns if not _stands_for_members(by_label[column.label], first)]
-    return with_covariances(pool, of_the_entries, library)
+    return with_candidates(with_covariances(pool, of_the_entries, library), spec, library)
 
 
 def _stands_for_members(values: Values, first: Values) -> bool:
@@ -100,39 +111,11 @@ def _predicted_together(columns: Sequence[Column], by_label: dict[str, Values]) 
     return tuple(tuple(labels) for labels in by_fit.values())
 
 
-def _non_carriers(requirement: Requirement, entries: pd.Index, first_run: Run, library: Library) -> list[Fault]:
-    """Find the entries with too few copies of a required allele, and those with no call for it.
-
-    The candidates' calls are first matched to the alleles of the marker run.
-    """
-    scan = library.run(requirement.run).result_as(MarkersResult)
-    scanned = library.dataset(scan.summary.spec.data).require_genotypes()
-    genotypes = _genotypes_behind(first_run, library) or scanned
-    if genotypes is not scanned:
-        genotypes = align(genotypes, scanned).genotypes
-    copies = copies_of(scan, genotypes, requirement.name, requirement.kind).reindex(entries)
-    return [
-        Fault(copies < requirement.copies, Message("shortlist.lacks_allele", requirement=requirement.description)),
-        Fault(copies.isna(), Message("shortlist.no_call", marker=requirement.name)),
-    ]
-
-
-def _genotypes_behind(run: Run, library: Library) -> Genotypes | None:
-    """Read the genotypes of the lines that a run predicted or scored, if it had any."""
-    result = run.result
-    if isinstance(result, ScoringResult):
-        markers = Known(markers=frozenset(result.markers["marker"]))
-        return genotypes_of(result.summary.spec.candidates, library.files, markers, [])[0]
-    if isinstance(result, PredictionResult):
-        return library.dataset(result.summary.spec.data).genotypes
-    return None
-
-
 def _allele_frequencies(columns: Sequence[Column], entries: pd.Index, library: Library) -> pd.DataFrame | None:
     """Give `Pool.frequencies` from the genotypes of the first column that has any."""
     for column in columns:
         try:
-            genotypes = _genotypes_behind(library.run(column.run), library)
+            genotypes = genotypes_behind(library.run(column.run), library)
         except InputError:
             # A project may have been imported without its genotypes.
             return None

@@ -34,24 +34,26 @@ class Run:
 
 
 class Drafts(Protocol):
-    """A place in the project where estimates are kept by name."""
+    """The place in which a project keeps estimates and work in progress by name."""
 
     def draft(self, name: str, kind: type[T]) -> T | None:
         """Give what was kept under this name, or None."""
 
-    def save_draft(self, name: str, content: object) -> None:
-        """Keep the content under this name."""
-
 
 @dataclass(frozen=True)
 class Library:
-    """A project's runs by ID, its files, a reader of its data, a place to keep estimates, and the user's facts."""
+    """A project's runs by ID, its files, a reader of data, its drafts, the user's facts, and its latest `data`.
+
+    `keep` stores, as a draft, what a shortlist has worked out from genotypes. Without it, nothing is written.
+    """
 
     run: Callable[[str], Run]
     files: Files
     dataset: Callable[[DataSpec], Dataset]
     drafts: Drafts
     facts: Facts
+    data: DataSpec | None
+    keep: Callable[[str, object], None] | None = None
 
     def training_run(self, run: Run) -> Run:
         """Give the run whose records stand behind a run's values. For scores it is the run that trained the model."""
@@ -69,3 +71,8 @@ class Library:
         if isinstance(result, PredictionResult | TrialsResult | FamiliesResult):
             return result
         return None
+
+    def records_behind(self, run_id: str) -> Dataset | None:
+        """Give the data, without genotypes, on which the run with this ID rests. A selector has none."""
+        training = self.training_result(run_id)
+        return self.dataset(training.summary.spec.data.records_only) if training else None

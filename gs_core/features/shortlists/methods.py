@@ -5,6 +5,7 @@ from typing import cast
 from gs_core.domain.messages import Message
 from gs_core.features.families import FamiliesResult, SelectorResult
 from gs_core.features.scoring import ScoringResult
+from gs_core.features.shortlists.candidates import scope_in_words
 from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values, models_of
 from gs_core.features.shortlists.library import Library, Run
 from gs_core.features.shortlists.prediction_methods import REML, prediction_in_words
@@ -12,6 +13,7 @@ from gs_core.features.shortlists.spec import Column, ShortlistSpec
 from gs_core.features.trials import TrialsResult
 from gs_core.methods.selection.plants.selector import METHODS
 from gs_core.methods.selection.plants.selector import Method as SelectorMethod
+from gs_core.methods.selection.shortlist.pool import Pool
 from gs_core.methods.selection.shortlist.rules import Method
 
 INDICES: dict[Method, Message] = {
@@ -52,7 +54,7 @@ def kinds_in_words(spec: ShortlistSpec, library: Library) -> Message | None:
     return Message("shortlist.sentences", sentences=sentences) if sentences else None
 
 
-def methods_in_words(spec: ShortlistSpec, library: Library, covariance_source: Message | None) -> Message:
+def methods_in_words(spec: ShortlistSpec, pool: Pool, library: Library) -> Message:
     """Write the methods paragraph: how each run made its values, and how the list was made from them."""
     traits_by_fit: dict[tuple[str, str], list[str]] = {}
     for column in spec.columns:
@@ -66,13 +68,16 @@ def methods_in_words(spec: ShortlistSpec, library: Library, covariance_source: M
     for_parents = [column.trait for column in spec.columns if column.breeding_values]
     if for_parents:
         sentences.append(Message("methods.breeding_values", traits=for_parents))
+    scope = scope_in_words(spec, pool, library)
+    if scope:
+        sentences.append(scope)
     rules = spec.rules
     sentences.append(Message("methods.index", index=INDICES[rules.method]))
-    if covariance_source:
-        sentences.append(Message("methods.covariances", source=covariance_source))
+    if pool.genetic_source:
+        sentences.append(Message("methods.covariances", source=pool.genetic_source))
     clauses = [Message("methods.rule", name=name, rule=rule) for name, rule in rules.by_name().items()]
     sentences.append(Message("methods.rules", rules=clauses))
-    sentences += [Message("methods.requirement", requirement=requirement.description) for requirement in spec.required]
+    sentences += [Message("methods.requirement", requirement=allele) for allele in pool.required_alleles]
     if rules.overrides:
         sentences.append(Message("methods.overrides", count=len(rules.overrides)))
     return Message("shortlist.sentences", sentences=sentences)
@@ -103,14 +108,7 @@ def _run_in_words(run: Run, model: str, traits: list[str], library: Library) -> 
                 return families
             return Message("methods.individuals", families=families, sibs=model)
         case TrialsResult():
-            return Message(
-                "methods.trials",
-                traits=traits,
-                trials=Message("count.trials", count=len(result.summary.trials)),
-                version=version,
-                reml=REML,
-                adjustment=result.summary.spec.adjustment.description,
-            )
+            return Message("shortlist.sentences", sentences=_trials_in_words(result, traits))
         case ScoringResult():
             training = prediction_in_words(library.training_run(run), model, traits)
             count = result.summary.candidates
@@ -118,3 +116,22 @@ def _run_in_words(run: Run, model: str, traits: list[str], library: Library) -> 
                 return Message("methods.scored_after_refit", training=training, count=count)
             return Message("methods.scored", training=training, count=count)
     return prediction_in_words(run, model, traits)
+
+
+def _trials_in_words(result: TrialsResult, traits: list[str]) -> list[Message]:
+    """Describe the fits of these traits, with one sentence for all that had as many trials and the same adjustment."""
+    traits_by_fit: dict[tuple[int, Message], list[str]] = {}
+    for trait in traits:
+        summary = result.by_trait[trait].summary
+        traits_by_fit.setdefault((len(summary.trials), summary.spec.adjustment.description), []).append(trait)
+    return [
+        Message(
+            "methods.trials",
+            traits=names,
+            trials=Message("count.trials", count=n_trials),
+            version=result.summary.versions["winnow"],
+            reml=REML,
+            adjustment=adjustment,
+        )
+        for (n_trials, adjustment), names in traits_by_fit.items()
+    ]

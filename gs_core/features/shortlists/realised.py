@@ -9,6 +9,7 @@ import pandas as pd
 import scipy
 
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.families import FamiliesResult, FamiliesSpec
 from gs_core.features.shortlists.library import Library
@@ -18,11 +19,16 @@ from gs_core.methods.models.line_values import line_values
 from gs_core.methods.trials.cane import with_cane_yield
 
 COLUMNS = ["trait", "against", "predicted", "realised", "low", "high", "selected", "others", "environments", "r"]
+# A mean of fewer entries than this says more about those entries than about the list.
+FEW_ENTRIES = 5
 MIN_ENTRIES_TO_CORRELATE = 10
 
 
 class RealisedGains(NamedTuple):
-    """`gains` has the `COLUMNS`. `pairs` has each retested entry's predicted and observed value in each comparison."""
+    """`gains` has the `COLUMNS` and a `caution`, which is "" where there is none.
+
+    `pairs` has each retested entry's predicted and observed value in each comparison.
+    """
 
     gains: pd.DataFrame
     pairs: pd.DataFrame
@@ -42,7 +48,7 @@ def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library
         selected = predicted.index[entries.loc[predicted.index, "selected"]]
         if records is None or not records["line"].isin(selected).any():
             continue
-        is_candidate = entries.loc[predicted.index, "entry_type"] == CANDIDATE
+        is_candidate = shortlist.is_candidate.set_axis(entries.index)[predicted.index]
         baselines = {"other candidates": predicted[is_candidate], "checks": _check_means(shortlist, column)}
         for against, baseline in baselines.items():
             others = baseline.drop(selected, errors="ignore")
@@ -53,9 +59,22 @@ def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library
             pairs = pd.DataFrame({"predicted": pd.concat([predicted[selected], others]), "observed": observed}).dropna()
             pairs["selected"] = pairs.index.isin(selected)
             comparison = {"trait": column.label, "against": against}
-            gains.append(comparison | _gain(pairs) | {"environments": linked["environment"].nunique()})
+            support = {"environments": linked["environment"].nunique(), "caution": _caution(pairs, against, selected)}
+            gains.append(comparison | _gain(pairs) | support)
             all_pairs.append(pairs.reset_index(names="entry").assign(**comparison))
-    return RealisedGains(pd.DataFrame(gains, columns=COLUMNS), pd.concat(all_pairs) if all_pairs else pd.DataFrame())
+    table = pd.DataFrame(gains, columns=[*COLUMNS, "caution"])
+    return RealisedGains(table, pd.concat(all_pairs) if all_pairs else pd.DataFrame())
+
+
+def _caution(pairs: pd.DataFrame, against: str, selected: pd.Index) -> Message | str:
+    """Say so if too few entries were retested for a gain to speak for the list. Checks are few by design."""
+    n_selected = int(pairs["selected"].sum())
+    n_others = len(pairs) - n_selected
+    if n_selected < FEW_ENTRIES or n_selected < len(selected) / 2:
+        return Message("realised.few_selected", n=n_selected, n_listed=len(selected))
+    if against != "checks" and n_others < FEW_ENTRIES:
+        return Message("realised.few_others", count=n_others)
+    return ""
 
 
 def _new_records_of(column: Column, now: Phenotypes, library: Library, *, by_family: bool) -> pd.DataFrame | None:
@@ -100,7 +119,7 @@ def _new_plots(now: Phenotypes, before: Phenotypes, trait: str) -> pd.DataFrame:
 
 
 def _check_means(shortlist: ShortlistResult, column: Column) -> pd.Series:
-    """Give the adjusted means of the chosen checks or, if none were chosen, of all."""
+    """Give the values of the chosen checks or, if none were chosen, of all."""
     checks = shortlist.checks.set_index("entry")
     if shortlist.has_chosen_checks:
         checks = checks[checks["chosen"]]

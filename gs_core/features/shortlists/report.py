@@ -11,7 +11,7 @@ from gs_core.features.common.spreadsheets import excel_bytes, number_formats, ro
 from gs_core.features.common.wording import worded_table
 from gs_core.features.shortlists.figures import INDEX, expected_changes, trait_against_trait
 from gs_core.features.shortlists.result import ShortlistResult
-from gs_core.features.shortlists.tables import entry_table, gain_table
+from gs_core.features.shortlists.tables import checks_in_words, entry_table, gain_table, rows_of
 
 MAX_POINTS = 5000
 MAX_SCATTER_PLOTS = 4
@@ -23,6 +23,9 @@ CHANCE = (
 EXPECTED = (
     "In the true values. Where genetic covariances are known, it also counts what the other traits tell of this one, "
     "so it can differ from the gap between the two means."
+)
+DISTANCE = (
+    "A distance is how far the predicted values lie from the optimum, on average. The true values lie further from it."
 )
 
 
@@ -51,7 +54,9 @@ def html_report(shortlist: ShortlistResult, heading: Heading) -> bytes:
         summary=shortlist.summary,
         size=shortlist.summary.size_in_words,
         diversity=shortlist.summary.diversity_in_words,
+        checks=checks_in_words(shortlist),
         chance=CHANCE,
+        distance=DISTANCE,
         expected=EXPECTED,
         selected=_as_text(entry_table(shortlist, selected_only=True)),
         near=_as_text(_near_misses(shortlist)),
@@ -65,7 +70,7 @@ def _figures(shortlist: ShortlistResult) -> list[go.Figure]:
     """Draw the expected changes, and the first weighted trait against the next few traits or else the index."""
     summary = shortlist.summary
     first, *others = dict.fromkeys([*summary.weighted, *summary.bounds, *summary.traits])
-    figures = [expected_changes(shortlist.gains, summary.weighted)]
+    figures = [expected_changes(shortlist)]
     for other in others[:MAX_SCATTER_PLOTS] or [INDEX]:
         figures.append(trait_against_trait(shortlist, first, other, MAX_POINTS))
     return figures
@@ -77,8 +82,8 @@ def _near_misses(shortlist: ShortlistResult) -> pd.DataFrame:
     left_out = shortlist.entries[is_left_out]
     is_forced_out = left_out["entry"].isin(list(shortlist.summary.spec.rules.overrides))
     is_near = (left_out["rank"].rank() <= N_NEAR_MISSES).fillna(False)
-    table = entry_table(shortlist, selected_only=False)[is_left_out]
-    return table[is_forced_out | is_near].drop(columns="Selected")
+    is_wanted = (is_forced_out | is_near).reindex(shortlist.entries.index, fill_value=False)
+    return rows_of(shortlist, is_wanted).drop(columns="Selected")
 
 
 def _as_text(table: pd.DataFrame) -> dict[str, list]:
@@ -108,6 +113,8 @@ def workbook(shortlist: ShortlistResult, heading: Heading) -> bytes:
             "Selected",
             Message("shortlist.size_and_diversity", size=summary.size_in_words, diversity=summary.diversity_in_words),
         ),
+        ("Candidates", summary.scope),
+        ("Checks", checks_in_words(shortlist)),
         ("Values", summary.kinds),
     ]
     about += [(f"Accuracy for {trait}", words) for trait, words in summary.accuracy.items()]

@@ -6,7 +6,10 @@ from typing import Annotated
 import pandas as pd
 
 from gs_core.domain.messages import Message
+from gs_core.domain.phenotypes import CANDIDATE, CHECK
+from gs_core.domain.plain import content_key
 from gs_core.features.common.result import Columns, Result, Summary
+from gs_core.features.data import AVAILABLE
 from gs_core.features.shortlists.spec import ShortlistSpec
 from gs_core.methods.selection.shortlist.deciding import Diversity
 from gs_core.methods.selection.shortlist.pool import Unit, count_of
@@ -19,13 +22,19 @@ VALUE = "value of "
 ERROR = "standard error of "
 
 
+def heading_of_trait(trait: str, deviations: tuple[str, ...]) -> str:
+    """Give a column's label, marked if it is among the columns that hold deviations."""
+    return f"{trait} (deviation)" if trait in deviations else trait
+
+
 @dataclass(frozen=True, kw_only=True)
 class ShortlistSummary(Summary):
     """The counts of a shortlist, and its rules, accuracy and methods in words.
 
     `traits` are the columns' labels, and `weighted` those that have a weight or a desired gain. `bounds` are the
     limits in the traits' units. `kinds` says which columns hold genetic values and which breeding values. `accuracy`
-    is by label. `cautions` are the notes of the runs that gave the values.
+    is by label. `cautions` are the notes of the runs that gave the values. `scope` says who the candidates are.
+    `deviations` are the columns whose values lack their mean.
     """
 
     spec: ShortlistSpec
@@ -41,6 +50,12 @@ class ShortlistSummary(Summary):
     accuracy: dict[str, Message]
     cautions: tuple[Message, ...] = ()
     methods: Message
+    scope: Message | None = None
+    deviations: tuple[str, ...] = ()
+
+    def heading_of(self, trait: str) -> str:
+        """Give the words that stand for a column in tables and plots."""
+        return heading_of_trait(trait, self.deviations)
 
     @property
     def size_in_words(self) -> Message:
@@ -68,10 +83,13 @@ class ShortlistSummary(Summary):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class ShortlistResult(Result):
-    """Every entry in order of rank, the expected change in each trait, and the checks' adjusted means.
+    """Every entry in order of rank, the expected change in each trait, and the checks' values.
 
     `entries` has a `VALUE` and an `ERROR` column for each trait. `checks` and `genetic_correlations` have `VALUE`
     columns. In `gains`, `own_weight` is the weight that gives the index from the single-trait values.
+    It leaves out a trait's distance from its optimum. The `chosen` checks are those that gains are stated against.
+
+    A saved version may lack any column that is not declared here.
     """
 
     summary: ShortlistSummary
@@ -87,5 +105,37 @@ class ShortlistResult(Result):
 
     @property
     def has_chosen_checks(self) -> bool:
-        """Whether the rules name any checks."""
+        """Whether there are checks to state gains against."""
         return bool(self.checks["chosen"].any())
+
+    @property
+    def is_candidate(self) -> pd.Series:
+        """For each row of `entries`, whether it competed for a place."""
+        return self.entries.get("is_candidate", self.entries["entry_type"] == CANDIDATE)
+
+    @property
+    def pinned_checks(self) -> list[str]:
+        """The checks that head the list's tables: all that are known, and any other line that serves as one."""
+        is_pinned = self.checks["chosen"] | self.checks.get("is_check", False)
+        ranked = self.entries.loc[self.entries["entry_type"] == CHECK, "entry"]
+        return list(dict.fromkeys([*ranked, *self.checks.loc[is_pinned, "entry"]]))
+
+    @property
+    def optima(self) -> dict[str, float]:
+        """The optimum of each trait that has one, on the scale of its values."""
+        return self.gains.set_index("trait").reindex(columns=["optimum"])["optimum"].dropna().to_dict()
+
+    @property
+    def fingerprint(self) -> str:
+        """A key that two results share if they are the same list, by the same rules and under the same facts."""
+        selected = self.entries[self.entries["selected"]]
+        gone = selected.loc[~selected["status"].isin(AVAILABLE), "entry"] if "status" in selected else ()
+        return content_key(
+            self.summary.spec,
+            self.selected_entries,
+            list(gone),
+            sorted(self.entries.loc[self.is_candidate, "entry"]),
+            sorted(self.pinned_checks),
+            self.gains["lower_is_better"].tolist(),
+            self.optima,
+        )

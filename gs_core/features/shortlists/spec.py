@@ -1,6 +1,7 @@
 """All that defines a shortlist: the runs that its values come from, its rules, and the alleles that it requires."""
 
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 from gs_core.domain.messages import Message
 from gs_core.features.families import PlantFile
@@ -8,6 +9,8 @@ from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
 MAX_PLACES = 1_000_000
 MAX_TRAITS = 30
+# Which lines compete: all, those that still exist, or the entries of a set of trials.
+Candidates = Literal["all", "existing", "trial set"]
 
 
 @dataclass(frozen=True)
@@ -51,18 +54,29 @@ class Requirement:
 
     @property
     def description(self) -> Message:
-        """What must be carried, as in "2 copies of the haplotype H1"."""
+        """What must be carried, as in "2 copies of the haplotype H1". It does not spell an allele."""
         return Message("shortlist.requirement", count=self.copies, kind=self.kind, name=self.name)
 
 
 @dataclass(frozen=True)
 class ShortlistSpec:
-    """A shortlist's columns, rules and required alleles. The candidates are the entries of the first column."""
+    """A shortlist's columns, rules and required alleles.
+
+    Its entries are those of the first column. If they are lines, `candidates` says which compete, and `trial_set`
+    names the set of trials for that.
+    """
 
     columns: tuple[Column, ...]
     rules: Rules = field(default_factory=Rules)
     version: int = 1
     required: tuple[Requirement, ...] = ()
+    candidates: Candidates = "all"
+    trial_set: str = ""
+
+    @property
+    def without_rules(self) -> "ShortlistSpec":
+        """The part of the spec that decides its pool of candidates."""
+        return replace(self, rules=Rules())
 
     @property
     def labels(self) -> list[str]:

@@ -2,8 +2,10 @@
 
 import pandas as pd
 
+from gs_core.domain.messages import Message
+from gs_core.domain.phenotypes import CHECK
 from gs_core.features.common.wording import worded_table
-from gs_core.features.shortlists.result import ENTRY_COLUMNS, VALUE, ShortlistResult
+from gs_core.features.shortlists.result import VALUE, ShortlistResult
 
 GAIN_HEADINGS = {
     "trait": "Trait",
@@ -12,50 +14,88 @@ GAIN_HEADINGS = {
     "change": "Expected change",
     "per_cent": "In %",
     "in_sd": "In SD",
+    "checks": "Checks",
+    "over_checks": "Over the checks",
+    "per_cent_of_checks": "% of the checks",
+    "optimum": "Optimum",
+    "distance_of_candidates": "Candidates' distance",
+    "distance_of_selected": "List's distance",
 }
+# The columns that stand before the traits, and those that follow them.
+LEADING = ["rank", "entry", "family", "row", "column", "status", "last_year", "selected", "index"]
+TRAILING = ["reliability", "chance", "reason"]
 
 
 def entry_table(shortlist: ShortlistResult, *, selected_only: bool) -> pd.DataFrame:
-    """Give the entries in order of rank, with worded reasons, and without the columns that are blank for all."""
+    """Give the checks and then the entries in order of rank, without the columns that are blank for all."""
+    rows = _with_pinned_checks(shortlist)
+    if selected_only:
+        rows = rows[rows["selected"] | rows["entry"].isin(shortlist.pinned_checks)]
+    return _under_headings(rows, shortlist, with_selected=not selected_only)
+
+
+def _with_pinned_checks(shortlist: ShortlistResult) -> pd.DataFrame:
+    """Put the checks that are not on the list first, each with the values that gains are stated against."""
     entries = shortlist.entries
-    traits = shortlist.summary.traits
-    values = [VALUE + trait for trait in traits]
-    columns = ["rank", "entry", "family", "selected", "index", *values, "reliability", "chance", "reason"]
-    if selected_only:
+    checks = shortlist.checks.set_index("entry").filter(like=VALUE)
+    is_pinned = entries["entry"].isin(shortlist.pinned_checks) & ~entries["selected"]
+    ranked = entries[is_pinned].set_index("entry", drop=False).fillna(checks)
+    is_unranked = checks.index.isin(shortlist.pinned_checks) & ~checks.index.isin(entries["entry"])
+    unranked = checks[is_unranked].dropna(how="all").reset_index()
+    unranked = unranked.assign(
+        family="", entry_type=CHECK, selected=False, reason=Message("shortlist.check_by_records")
+    )
+    parts = [part for part in (ranked, unranked, entries[~is_pinned]) if len(part)]
+    return pd.concat(parts, ignore_index=True)
+
+
+def _under_headings(rows: pd.DataFrame, shortlist: ShortlistResult, *, with_selected: bool = True) -> pd.DataFrame:
+    """Word some of a shortlist's rows, and give their columns headings that no trait's label can clash with."""
+    summary = shortlist.summary
+    entries = shortlist.entries
+    columns = [*LEADING, *(VALUE + trait for trait in summary.traits), *TRAILING]
+    if not with_selected:
         columns.remove("selected")
-    columns = [name for name in columns if not _is_blank(entries[name])]
+    columns = [name for name in columns if name in entries and not _is_blank(entries[name])]
 
-    headings = {name: name.capitalize() for name in ENTRY_COLUMNS}
-    headings["entry"] = shortlist.summary.unit.capitalize()
-    headings["reason"] = "Why"
+    headings = {name: name.capitalize() for name in (*LEADING, *TRAILING)}
+    headings |= {"entry": summary.unit.capitalize(), "last_year": "Last grown", "reason": "Why"}
     taken = {headings[name].casefold() for name in columns if name in headings}
-    for trait in traits:
-        headings[VALUE + trait] = f"{trait} (trait)" if trait.casefold() in taken else trait
-
-    if selected_only:
-        entries = entries[entries["selected"]]
-    return worded_table(entries[columns], "page").rename(columns=headings)
+    for trait in summary.traits:
+        headings[VALUE + trait] = f"{trait} (trait)" if trait.casefold() in taken else summary.heading_of(trait)
+    return worded_table(rows[columns], "page").rename(columns=headings)
 
 
 def _is_blank(column: pd.Series) -> bool:
     return bool((column.isna() | column.isin([""])).all())
 
 
+def rows_of(shortlist: ShortlistResult, is_wanted: pd.Series) -> pd.DataFrame:
+    """Give the wanted rows of the shortlist's `entries` under the headings of `entry_table`, with nothing pinned."""
+    return _under_headings(shortlist.entries[is_wanted], shortlist)
+
+
 def entries_named(shortlist: ShortlistResult, text: str) -> pd.DataFrame:
-    """Give the rows of `entry_table` whose name contains the text in any case, on the list or not."""
-    matches = shortlist.entries["entry"].str.contains(text, case=False, regex=False)
-    return entry_table(shortlist, selected_only=False)[matches]
+    """Give the entries whose name contains the text in any case, on the list or not."""
+    return rows_of(shortlist, shortlist.entries["entry"].str.contains(text, case=False, regex=False))
 
 
 def forced_entries(shortlist: ShortlistResult) -> pd.DataFrame:
-    """Give the rows of `entry_table` that the breeder forced in or out."""
-    is_forced = shortlist.entries["entry"].isin(list(shortlist.summary.spec.rules.overrides))
-    return entry_table(shortlist, selected_only=False)[is_forced]
+    """Give the entries that the breeder forced in or out."""
+    return rows_of(shortlist, shortlist.entries["entry"].isin(list(shortlist.summary.spec.rules.overrides)))
 
 
 def gain_table(shortlist: ShortlistResult) -> pd.DataFrame:
-    """Give each trait's means and expected change, without the columns that are blank for all traits."""
-    return shortlist.gains[list(GAIN_HEADINGS)].dropna(axis=1, how="all").rename(columns=GAIN_HEADINGS)
+    """Give each trait's means and gains, without the columns that are blank for all traits."""
+    gains = shortlist.gains.reindex(columns=list(GAIN_HEADINGS)).dropna(axis=1, how="all")
+    return gains.assign(trait=gains["trait"].map(shortlist.summary.heading_of)).rename(columns=GAIN_HEADINGS)
+
+
+def checks_in_words(shortlist: ShortlistResult) -> Message | None:
+    """Name the checks that the gains are stated against. None if the list states no such gain."""
+    if "over_checks" not in shortlist.gains or shortlist.gains["checks"].isna().all():
+        return None
+    return Message("shortlist.against_checks", checks=shortlist.checks.loc[shortlist.checks["chosen"], "entry"])
 
 
 def correlation_table(shortlist: ShortlistResult) -> pd.DataFrame | None:

@@ -9,7 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
-from gs_core.domain.plants import LABELS
+from gs_core.domain.plants import POSITION
 from gs_core.features.common.error_factors import factors_in
 from gs_core.features.data import Files
 from gs_core.features.families import FamiliesResult, Method, SelectorResult
@@ -24,25 +24,30 @@ from gs_core.methods.catalogue.entry import SEVERAL_TRAITS
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.selection.shortlist.pool import Unit
 from gs_core.methods.trials import blupi
+from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.trials.single import ENTRY
 
 # The columns of `Values.table`, each with what it holds where a run does not give it.
 BLANKS = {"value": np.nan, "error_variance": np.nan, "reliability": np.nan, "family": "", "entry_type": CANDIDATE}
+# What a plant's name is made of. Stored decisions go by these names, so the list must not change.
+NAME_PARTS = ["site", "experiment", "replicate", "block", "plot", "family", "line", "plant"]
 
 
 @dataclass(frozen=True, eq=False)
 class Values:
-    """One column's values. `table` is by entry, with the columns of `BLANKS`.
+    """One column's values. `table` is by entry, with the columns of `BLANKS` and any `POSITION` of plants.
 
-    `adjusted` has the adjusted means of all that has records, the `checks` included. `is_joint` says that the model
-    predicted its traits together. `error_factors` are as in `Pool`.
+    `adjusted` has the adjusted means of all that has records, and `standards` the entry type of each check and
+    parent among those. `is_joint` says that the model predicted its traits together, and `are_deviations` that the
+    values lack their mean. `error_factors` are as in `Pool`.
     """
 
     table: pd.DataFrame
     unit: Unit
     adjusted: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
-    checks: tuple[str, ...] = ()
+    standards: dict[str, str] = field(default_factory=dict)
     is_joint: bool = False
+    are_deviations: bool = False
     error_factors: pd.DataFrame | None = None
 
 
@@ -56,7 +61,9 @@ def values_of(column: Column, library: Library) -> Values:
         case PredictionResult() | ScoringResult():
             values = _of_ranking(result, library.prediction_behind(run), column)
         case TrialsResult():
-            values = _of_trials(result)
+            if column.trait not in result.by_trait:
+                raise InputError(Message("shortlist.empty_column", run=run.title, trait=column.label))
+            values = _of_trials(result.by_trait[column.trait])
         case FamiliesResult():
             values = _of_families(result, column)
         case _:
@@ -65,11 +72,31 @@ def values_of(column: Column, library: Library) -> Values:
     table = values.table.assign(**absent)
     if table["value"].isna().all():
         raise InputError(Message("shortlist.empty_column", run=run.title, trait=column.label))
-    return replace(values, table=table[list(BLANKS)].fillna({"family": "", "entry_type": CANDIDATE}))
+    position = [name for name in POSITION if values.unit == "plant" and name in table]
+    return replace(values, table=table[[*BLANKS, *position]].fillna({"family": "", "entry_type": CANDIDATE}))
 
 
-def _checks(rows: pd.DataFrame) -> tuple[str, ...]:
-    return tuple(rows.index[rows["entry_type"] != CANDIDATE])
+def adjustment_of(column: Column, library: Library) -> Adjustment:
+    """Give the conversion and the transformation that lie between the files' values and a column's."""
+    training = library.training_result(column.run)
+    match training:
+        case PredictionResult() | TrialsResult():
+            return training.summary.spec.adjustments.get(column.trait, Adjustment())
+        case FamiliesResult():
+            return Adjustment(transformation=training.summary.spec.transformation)
+    return Adjustment()
+
+
+def environment_mean(column: Column, library: Library) -> float | None:
+    """Give the mean that the values of a column of one environment include. None if they are deviations."""
+    result = library.run(column.run).result_as(PredictionResult)
+    rows = rows_where(result.by_environment, trait=column.trait, model=column.model, environment=column.environment)
+    means = (rows["predicted"] - rows["gebv"]).dropna()
+    return float(means.mean()) if len(means) else None
+
+
+def _standards(rows: pd.DataFrame) -> dict[str, str]:
+    return dict(rows.loc[rows["entry_type"] != CANDIDATE, "entry_type"].items())
 
 
 def _of_environment(result: PredictionResult, column: Column) -> Values:
@@ -78,8 +105,9 @@ def _of_environment(result: PredictionResult, column: Column) -> Values:
     lines = rows_where(result.ranking, **fit).set_index("line")
     local = rows_where(result.by_environment, environment=column.environment, **fit).set_index("line")
     # The mean of an untested environment is unknown, so its values stay deviations.
-    values = local["predicted"].fillna(local["gebv"])
-    return Values(lines[["family", "entry_type"]].assign(value=values), "line")
+    are_deviations = bool(local["predicted"].isna().all())
+    table = lines[["family", "entry_type"]].assign(value=local["gebv" if are_deviations else "predicted"])
+    return Values(table, "line", standards=_standards(lines), are_deviations=are_deviations)
 
 
 def _of_ranking(result: PredictionResult | ScoringResult, training: PredictionResult, column: Column) -> Values:
@@ -95,7 +123,7 @@ def _of_ranking(result: PredictionResult | ScoringResult, training: PredictionRe
         table=rows.assign(value=rows["predicted"], error_variance=error_variances),
         unit="line",
         adjusted=adjusted["value"],
-        checks=_checks(adjusted),
+        standards=_standards(adjusted),
         is_joint=SEVERAL_TRAITS in CATALOGUE[column.model].abilities,
         error_factors=factors_in(result.error_factors, column.trait, column.model),
     )
@@ -121,7 +149,7 @@ def _of_trials(result: TrialsResult) -> Values:
     check_blues = rows["blue"].where(rows["entry_type"] != CANDIDATE)
     values = (rows["blup"] + mean).fillna(check_blues)
     table = rows.assign(value=values, error_variance=error_variances)
-    return Values(table, "line", adjusted=rows["blue"], checks=_checks(rows))
+    return Values(table, "line", adjusted=rows["blue"], standards=_standards(rows))
 
 
 def _of_families(result: FamiliesResult, column: Column) -> Values:
@@ -130,12 +158,12 @@ def _of_families(result: FamiliesResult, column: Column) -> Values:
     entry_types = families["is_check"].map({True: CHECK, False: CANDIDATE})
     families = families.assign(error_variance=families["pev"], entry_type=entry_types)
     if not column.model:
-        return Values(families, "family", adjusted=families["value"], checks=_checks(families))
+        return Values(families, "family", adjusted=families["value"], standards=_standards(families))
     assert result.plants is not None
     heritability = blupi.within_family_heritability(result.summary.variances, cast(blupi.Sibs, column.model))
     values = blupi.individual_blups(result.plants, families["value"], heritability)
-    plants = result.plants.assign(value=values).set_axis(_plant_names(result.plants))
-    return Values(plants, "plant", adjusted=families["value"], checks=_checks(families))
+    plants = result.plants.assign(value=values).set_axis(plant_names(result.plants))
+    return Values(plants, "plant", adjusted=families["value"], standards=_standards(families))
 
 
 def _of_selector(result: SelectorResult, column: Column, files: Files) -> Values:
@@ -148,18 +176,18 @@ def _of_selector(result: SelectorResult, column: Column, files: Files) -> Values
         values = plants.traits[column.trait]
     else:
         raise InputError(Message("shortlist.trait_not_measured", file=plants.source, trait=column.trait))
-    return Values(plants.labels.assign(value=values).set_axis(_plant_names(plants.labels)), "plant")
+    return Values(plants.labels.assign(value=values).set_axis(plant_names(plants.labels)), "plant")
 
 
-def _plant_names(plants: pd.DataFrame) -> pd.Index:
+def plant_names(plants: pd.DataFrame) -> pd.Index:
     """Name the plants by their line or plant labels if those are unique, and otherwise by where they stand."""
-    labels = plants.rename(columns={"environment": "site"}).reindex(columns=LABELS, fill_value="")
+    labels = plants.rename(columns={"environment": "site"}).reindex(columns=NAME_PARTS, fill_value="")
     for given in (labels["line"], labels["plant"]):
         are_row_numbers = given.str.startswith("row ").all()
         if given.is_unique and (given != "").all() and not are_row_numbers:
             return pd.Index(given)
     names = labels["family"]
-    for label in LABELS:
+    for label in NAME_PARTS:
         if label != "family" and labels[label].nunique() > 1:
             prefix = "" if label in ("site", "line") else f"{label} "
             names = names + " / " + prefix + labels[label]

@@ -13,7 +13,7 @@ from gs_core.methods.selection.shortlist.chances import chances
 from gs_core.methods.selection.shortlist.changes import changed_rules, moves
 from gs_core.methods.selection.shortlist.deciding import decide
 from gs_core.methods.selection.shortlist.indices import build_index
-from gs_core.methods.selection.shortlist.pool import Pool
+from gs_core.methods.selection.shortlist.pool import Fault, Pool
 from gs_core.methods.selection.shortlist.rules import Goal, Limit, Override, Rules
 from tests.refusals import refused, said
 
@@ -181,7 +181,7 @@ def test_a_list_that_differs_from_what_the_rules_ask_says_so():
     forced = dict.fromkeys(pool.entries.index[:3], Override(True, "why"))
     assert said(decide(pool, Rules(goals, size=2, overrides=forced)).notes[0], "shortlist.overfull", count=1)
     quotas = Rules(goals, family_mode="quota", per_family=0, by_family={"F0": 2, "gone": 3}, limits={"a": Limit(1e9)})
-    absent, empty = decide(pool, quotas).notes
+    absent, empty, _ = decide(pool, quotas).notes
     assert said(absent, "shortlist.empty_families", families=["gone"])
     assert said(empty, "shortlist.places_empty", count=2, n_wanted=2)
 
@@ -211,3 +211,64 @@ def test_an_error_that_all_entries_share_changes_no_chance():
         return decide(replace(pool, error_variances=errors, error_factors=factors), rules).entries["chance"].to_numpy()
 
     assert chances_with(3 * spread) == pytest.approx(decide(pool, rules).entries["chance"].to_numpy(), abs=0.01)
+
+
+@pytest.mark.parametrize("method", ["weights", "smith-hazel"])
+def test_an_optimum_brings_the_true_values_nearer_and_its_chances_come_true(method):
+    pool, truth, _ = simulated(4000)
+    truth = truth + 10 * UNITS
+    rules = Rules({"a": Goal(0.01), "b": Goal(2, optimum=10.3)}, method, per_unit=True, size=400)
+    decision = decide(pool, rules)
+    entries = decision.entries
+    selected = entries.index[entries["selected"]]
+    distances = (truth["b"] - 10.3).abs()
+    assert distances[selected].mean() < 0.65 * distances.mean()
+    gains = decision.gains.loc["b"]
+    assert gains["change"] == pytest.approx(truth.loc[selected, "b"].mean() - truth["b"].mean(), abs=0.08)
+    assert gains["distance_of_selected"] == pytest.approx((pool.values.loc[selected, "b"] - 10.3).abs().mean())
+    assert gains["progress"] > 0 and not said(decision.notes, "shortlist.wrong_way")
+
+    deserves = (0.01 * truth["a"] - 2 * distances).rank(ascending=False) <= 400
+    bands = pd.cut(entries["chance"], [-1, 0.05, 0.15, 0.3, 1])
+    stated = entries["chance"].groupby(bands).mean()
+    assert deserves.groupby(bands).mean().to_numpy() == pytest.approx(stated.to_numpy(), abs=0.05)
+    assert entries["chance"].sum() == pytest.approx(400)
+
+
+def test_an_optimum_beyond_every_value_is_the_same_as_more():
+    pool = simulated(300)[0]
+    more, far = (decide(pool, Rules({"a": Goal(1), "b": goal})).entries for goal in (Goal(2), Goal(2, optimum=1000.0)))
+    assert far["index"].to_numpy() == pytest.approx(more["index"].to_numpy())
+    assert far["chance"].to_numpy() == pytest.approx(more["chance"].to_numpy(), abs=0.03)
+
+
+@pytest.mark.parametrize("method", ["restricted", "desired-gains", "eigen"])
+def test_an_index_of_linear_gains_refuses_an_optimum_unless_the_trait_is_held(method):
+    pool = simulated(300)[0]
+    with refused("index.takes_no_optimum", traits=["b"]):
+        decide(pool, Rules({"a": Goal(1), "b": Goal(1, optimum=10.0)}, method))
+    held = decide(pool, Rules({"a": Goal(1), "b": Goal(1, held=True, optimum=10.0)}, method))
+    assert held.entries["selected"].sum() == 20
+
+
+def test_an_empty_list_says_which_rules_empty_it():
+    pool = simulated(300)[0]
+    a, b = pool.values["a"], pool.values["b"]
+    limits = {"a": Limit(least=a.nlargest(3).min()), "b": Limit(least=b[a.nlargest(3).index].max() + 1e-6)}
+    decision = decide(pool, Rules({"a": Goal(1)}, limits=limits))
+    assert not decision.entries["selected"].any()
+    culls = {
+        cull.arguments["reason"].arguments["trait"]: cull.arguments["n"]
+        for cull in said(decision.notes, "shortlist.cull")
+    }
+    assert culls == {"a": 297, "b": (b < limits["b"].least).sum()}
+
+
+def test_joint_values_do_not_depend_on_who_else_is_a_candidate():
+    pool = simulated(300)[0]
+    is_gone = pool.values["a"].rank() > 8
+    few = replace(pool, passed_over=(Fault(is_gone, verbatim("gone")),))
+    rules = Rules({"a": Goal(0.02), "b": Goal(1)}, "smith-hazel", per_unit=True, size=3)
+    pd.testing.assert_series_equal(scores(few, rules), scores(pool, rules))
+    entries = decide(few, rules).entries
+    assert set(entries.index[entries["selected"]]) == set(scores(pool, rules)[~is_gone].nlargest(3).index)

@@ -5,12 +5,14 @@ matters less among sibs and more between families than independent errors would.
 """
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
 from scipy.special import ndtr
 
+from gs_core.methods.selection.shortlist.indices import Index
 from gs_core.methods.selection.shortlist.pool import Pool
 
 # Entries × draws is kept to this, within the bounds on the draws, so that moving a weight stays quick.
@@ -20,6 +22,46 @@ MAX_DRAWS = 20_000
 VALUES_PER_BATCH = 500_000
 # At least this share of an entry's error variance is independent of all other entries' errors.
 MIN_SPECIFIC_SHARE = 1e-4
+
+
+class TraitErrors(NamedTuple):
+    """The `expected` true values of an index's traits, as entries × traits, and how far they may be out.
+
+    An entry's errors have the traits × traits `covariance`, multiplied on each side by its row of `scales`.
+    """
+
+    expected: pd.DataFrame
+    scales: pd.DataFrame
+    covariance: pd.DataFrame
+
+
+def chances_of_entries(pool: Pool, index: Index, passing: pd.Index, n_places: int) -> pd.Series:
+    """Give each entry's chance that its true index is among the best `n_places` of the `passing` entries."""
+    errors = _trait_errors(pool, index)
+    if errors is None:
+        return pd.Series(np.nan, pool.entries.index)
+    loadings = error_loadings(pool, index.weights)
+    if index.optima:
+        return chances_with_optima(index, errors, loadings, passing, n_places)
+    scaled = errors.scales * index.weights
+    variances = (scaled @ errors.covariance * scaled).sum(axis=1, skipna=False)
+    return chances(errors.expected @ index.weights, np.sqrt(variances.abs()), loadings, passing, n_places)
+
+
+def _trait_errors(pool: Pool, index: Index) -> TraitErrors | None:
+    """Describe the errors of an index's traits. None for several traits whose errors' covariances are unknown."""
+    traits = index.weights.index
+    error_variances = pool.error_variances[traits]
+    joint = index.joint
+    if len(traits) == 1 and not index.uses_joint_values:
+        joint = None
+    if joint is not None and traits.isin(joint.errors.index).all():
+        # `joint.errors` is for an average entry, so each entry's are scaled by the size of its own errors.
+        scales = np.sqrt(error_variances / error_variances[pool.is_under_test].mean())
+        return TraitErrors(joint.values[traits], scales, joint.errors.loc[traits, traits])
+    if len(traits) > 1:
+        return None
+    return TraitErrors(pool.values[traits], np.sqrt(error_variances), pd.DataFrame(1.0, traits, traits))
 
 
 def error_loadings(pool: Pool, weights: pd.Series) -> pd.DataFrame | None:
@@ -107,9 +149,45 @@ def _with_shared_errors(
     return total / n_draws
 
 
-def _drawn_errors(factors: np.ndarray, specific_sd: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def chances_with_optima(
+    index: Index, errors: TraitErrors, loadings: pd.DataFrame | None, passing: pd.Index, n_places: int
+) -> pd.Series:
+    """Give the chances under an index with optima, whose error is not normal, by drawing each trait's true value.
+
+    The other arguments, and where the chances are NaN, are as in `chances`.
+    """
+    entries = errors.expected.index.sort_values()
+    if not 0 < n_places < len(passing) or errors.scales.loc[passing].isna().any(axis=None):
+        return pd.Series(np.nan, entries)
+    expected = errors.expected.loc[entries].to_numpy()
+    scales = errors.scales.loc[entries].to_numpy()
+    factors = np.zeros((len(entries), 0)) if loadings is None else loadings.loc[entries].to_numpy()
+    specific_sd = np.sqrt(np.maximum(1 - np.sum(factors**2, axis=1), MIN_SPECIFIC_SHARE))
+    eigenvalues, eigenvectors = np.linalg.eigh(errors.covariance.to_numpy())
+    root = eigenvectors * np.sqrt(np.maximum(eigenvalues, 0))
+    passes = entries.isin(passing)
+
+    n_wins = np.zeros(len(entries))
+    n_draws = 0
+    streams = [_drawn_errors(factors, specific_sd, seed) for seed in range(len(index.weights))]
+    for batches in zip(*streams, strict=True):
+        independent = np.stack([shared + specific for shared, specific in batches], axis=-1)
+        true = expected + independent @ root.T * scales  # draws × entries × traits
+        for position, trait in enumerate(index.weights.index):
+            if trait in index.optima:
+                true[..., position] = np.abs(true[..., position] - index.optima[trait])
+        merits = true @ index.weights.to_numpy()
+        last_in = -np.partition(-merits[:, passes], n_places - 1, axis=1)[:, [n_places - 1]]
+        n_wins += (merits >= last_in).sum(axis=0)
+        n_draws += len(merits)
+    return pd.Series(n_wins / n_draws, entries).where(np.isfinite(expected + scales).all(axis=1))
+
+
+def _drawn_errors(
+    factors: np.ndarray, specific_sd: np.ndarray, seed: int = 0
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """Yield batches of shared and of specific errors, as draws × entries, each followed by its antithetic batch."""
-    generator = np.random.default_rng(0)
+    generator = np.random.default_rng(seed)
     n_entries, n_factors = factors.shape
     n_pairs = int(np.clip(MAX_VALUES // n_entries, MIN_DRAWS, MAX_DRAWS)) // 2
     batch_size = max(VALUES_PER_BATCH // n_entries, 1)

@@ -5,7 +5,7 @@ Gamma b.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
@@ -15,7 +15,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.methods.selection.shortlist.joint import Joint, covariance_of, joint_values
 from gs_core.methods.selection.shortlist.pool import Pool
-from gs_core.methods.selection.shortlist.rules import METHODS, Rules
+from gs_core.methods.selection.shortlist.rules import METHODS, WITH_OPTIMA, Rules
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,13 +23,20 @@ class Index:
     """An entry's index is `weights` times its `values`, as deviations from the candidates' means.
 
     `values` are the pool's, or those of `joint`. An index on the pool's values may still have `joint`, from which the
-    expected changes are worked out.
+    expected changes are worked out. The weight of a trait in `optima` applies to its distance from the optimum.
     """
 
     weights: pd.Series
     values: pd.DataFrame
     joint: Joint | None
     notes: tuple[Message, ...] = ()
+    optima: dict[str, float] = field(default_factory=dict)
+
+    @property
+    def terms(self) -> pd.DataFrame:
+        """Entries × weighted traits: what the weights multiply."""
+        distances = {trait: (self.values[trait] - optimum).abs() for trait, optimum in self.optima.items()}
+        return self.values[self.weights.index].assign(**distances)
 
     @property
     def uses_joint_values(self) -> bool:
@@ -38,8 +45,8 @@ class Index:
 
     @property
     def single_trait_weights(self) -> pd.Series:
-        """The weights that give the same index from the pool's values."""
-        weights = self.weights.reindex(self.values.columns, fill_value=0.0)
+        """The weights that give the same index from the pool's values, without its terms for optima."""
+        weights = self.weights.drop(list(self.optima)).reindex(self.values.columns, fill_value=0.0)
         if self.joint and self.uses_joint_values:
             weights.update(self.joint.coefficients @ weights[self.joint.coefficients.columns])
         # Rounding errors must not give a weight to a trait that has none.
@@ -98,8 +105,10 @@ def build_index(pool: Pool, rules: Rules) -> Index:
             with suppress(InputError):
                 joint = joint_values(pool)
         per_unit = given if rules.per_unit else given / sd
-        return Index(per_unit[named], pool.values, joint)
+        return Index(per_unit[named], pool.values, joint, optima=rules.optima)
 
+    if rules.optima and rules.method not in WITH_OPTIMA:
+        raise InputError(Message("index.takes_no_optimum", index=METHODS[rules.method], traits=rules.optima))
     notes = _check_covariances(pool, rules, named, with_covariances)
     values = pool.values
     if with_covariances:
@@ -108,7 +117,7 @@ def build_index(pool: Pool, rules: Rules) -> Index:
         notes += joint.notes
     traits = with_covariances if rules.method == "eigen" else named
     per_sd = _weights_per_sd(pool, rules, values, given[traits], sd[traits])
-    return Index(per_sd / sd[traits], values, joint, tuple(notes))
+    return Index(per_sd / sd[traits], values, joint, tuple(notes), rules.optima)
 
 
 def _check_covariances(pool: Pool, rules: Rules, named: list[str], with_covariances: list[str]) -> list[Message]:

@@ -2,7 +2,8 @@
 
 With x the predictions, P = var(x) and C = cov(x, true values), these joint values are C' inv(P) x, and their
 covariance is Gamma = C' inv(P) C. Where relationships are known, the multi-trait fit gives inv(P) C itself.
-G is the genetic covariance. All of these are in standard deviations of the candidates' predictions.
+G is the genetic covariance. All of these are in standard deviations of the predictions. They are taken over all
+entries under test, as G is, so an entry's joint values do not depend on who else is a candidate.
 """
 
 from dataclasses import dataclass
@@ -24,7 +25,7 @@ SPARE_CANDIDATES = 10
 class Joint:
     """The joint `values`, shaped as the pool's. As deviations, they are the pool's values times `coefficients`.
 
-    `errors` is the covariance between the traits' errors for an average candidate. All are in the traits' units.
+    `errors` is the covariance between the traits' errors for an average entry. All are in the traits' units.
     """
 
     values: pd.DataFrame
@@ -51,20 +52,20 @@ def joint_values(pool: Pool) -> Joint:
     assert pool.genetic is not None
     traits = list(pool.genetic.index)
     predictions = pool.values[traits]
-    means = predictions[pool.is_candidate].mean()
-    sd = predictions[pool.is_candidate].std()
+    means = predictions[pool.is_under_test].mean()
+    sd = predictions[pool.is_under_test].std()
     sd_products = np.outer(sd, sd)
     sd_ratios = np.outer(sd, 1 / sd)
 
     x = ((predictions - means) / sd).to_numpy()
-    P = covariance_of(pd.DataFrame(x, predictions.index, traits)[pool.is_candidate])
+    P = covariance_of(pd.DataFrame(x, predictions.index, traits)[pool.is_under_test])
     G = pool.genetic.to_numpy() / sd_products
     if pool.borrowing:
         # Among relatives P rests on a few families, and its chance departures from G must not pass for information.
         C = P @ (np.array(pool.borrowing.coefficients) * sd_ratios)
     else:
         C = covariance_with_true_values(P, G, pool.groups_of(traits))
-    pev = (pool.error_variances.loc[pool.is_candidate, traits].mean() / sd**2).to_numpy()
+    pev = (pool.error_variances.loc[pool.is_under_test, traits].mean() / sd**2).to_numpy()
     true_variances = np.where(np.isnan(pev), np.maximum(G.diagonal(), P.diagonal()), P.diagonal() + pev)
     C, share = _shrunk(C, P, true_variances)
     notes = []

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.messages import Message
-from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.methods.selection.shortlist.rules import Override, Rules
 
 BY_INDEX = Message("shortlist.by_index")
@@ -17,15 +16,19 @@ FAMILY_IS_FULL = {"cap": Message("shortlist.cap_reached"), "quota": Message("sho
 
 @dataclass(frozen=True, eq=False)
 class Places:
-    """By entry, whether it is selected and why, with notes on rules that could not be met."""
+    """By entry, whether it is selected and why, with notes on rules that could not be met.
+
+    `is_short` says that places were left empty.
+    """
 
     selected: pd.Series
     reasons: pd.Series
     notes: list[Message]
+    is_short: bool
 
 
 def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Places:
-    """Select from `entries`, which are in order of rank. Entries that are forced in take their places first.
+    """Select from `entries`, which are in order of rank and have `is_candidate`. Those forced in come first.
 
     `faults` words the rules that each entry breaks, and is "" for one that may be selected.
     """
@@ -37,7 +40,7 @@ def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Place
 
     selected = is_eligible
     reasons = faults.copy()
-    if rules.family_mode != "free":
+    if rules.family_mode in FAMILY_IS_FULL:
         allowed = _places_of_family(families, rules)
         position_in_family = is_forced_in.groupby(families).transform("sum") + is_eligible.groupby(families).cumsum()
         selected = is_eligible & (position_in_family <= allowed)
@@ -45,6 +48,8 @@ def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Place
         reasons[is_eligible & (allowed == 0)] = Message("shortlist.family_without_place")
     if rules.family_mode == "quota":
         reasons[selected] = IN_QUOTA
+    elif rules.family_mode == "field list":
+        reasons[selected] = Message("shortlist.on_field_list")
     else:
         n_ahead = is_forced_in.sum() + selected.cumsum() - selected
         list_is_full = n_ahead >= rules.size
@@ -58,7 +63,17 @@ def fill_places(entries: pd.DataFrame, faults: pd.Series, rules: Rules) -> Place
         ]
 
     selected = selected | is_forced_in
-    return Places(selected, reasons, _notes(entries, rules, n_selected=int(selected.sum())))
+    n_selected = int(selected.sum())
+    notes = _notes(entries, rules, n_selected=n_selected)
+    return Places(selected, reasons, notes, is_short=n_selected < _n_places(entries, rules))
+
+
+def _n_places(entries: pd.DataFrame, rules: Rules) -> int:
+    """Count the places that the rules ask for."""
+    if rules.family_mode == "quota":
+        families = entries.loc[entries["is_candidate"], "family"].drop_duplicates()
+        return int(_places_of_family(families, rules).sum())
+    return rules.size if rules.has_size else len(rules.field_list)
 
 
 def _places_of_family(families: pd.Series, rules: Rules) -> pd.Series:
@@ -79,11 +94,9 @@ def _notes(entries: pd.DataFrame, rules: Rules, *, n_selected: int) -> list[Mess
     absent = [entry for entry in rules.overrides if entry not in entries.index]
     if absent:
         notes.append(Message("shortlist.overrides_absent", entries=absent))
-    n_wanted = rules.size
+    n_wanted = _n_places(entries, rules)
     if rules.family_mode == "quota":
-        families = entries.loc[entries["entry_type"] == CANDIDATE, "family"].drop_duplicates()
-        n_wanted = int(_places_of_family(families, rules).sum())
-        present = set(families)
+        present = set(entries.loc[entries["is_candidate"], "family"])
         empty = [family for family, quota in rules.by_family.items() if quota and family not in present]
         if empty:
             notes.append(Message("shortlist.empty_families", families=empty))

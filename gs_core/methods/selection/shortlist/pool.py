@@ -1,5 +1,6 @@
 """The candidates, with all that is known of them. It is gathered once, so that a change of rules costs little."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -34,7 +35,7 @@ class Fault(NamedTuple):
 class Pool:
     """The entries that a shortlist is chosen from, which are lines, families or plants by `unit`."""
 
-    # By entry: family and entry_type.
+    # By entry: family and entry_type. Lines may have status and last_year, and plants row and column.
     entries: pd.DataFrame
     # These three are entries × traits, in the traits' units, with NaN where unknown.
     values: pd.DataFrame
@@ -50,10 +51,20 @@ class Pool:
     genetic: pd.DataFrame | None = None
     unit: Unit = "line"
     notes: tuple[Message, ...] = ()
+    # The checks and the parents, of which `checks` are the checks.
     known_checks: tuple[str, ...] = ()
+    checks: tuple[str, ...] = ()
     genetic_source: Message | None = None
     # The entries that lack a required allele.
     barred: tuple[Fault, ...] = ()
+    # What each required allele is, in words.
+    required_alleles: tuple[Message, ...] = ()
+    # The entries that are no candidates although they are under test, such as lines that are no longer grown.
+    passed_over: tuple[Fault, ...] = ()
+    # The traits whose values are on a transformed scale, are deviations from an unknown mean, or are breeding values.
+    transformed: tuple[str, ...] = ()
+    deviations: tuple[str, ...] = ()
+    breeding_values: tuple[str, ...] = ()
     # What the traits of `genetic` tell of each other, if it was estimated from relationships.
     borrowing: Borrowing | None = None
     # For some traits, entries × factors F, such that FF' is the covariance between the entries' errors.
@@ -67,9 +78,30 @@ class Pool:
         return groups + [[position] for position in range(len(traits)) if position not in grouped]
 
     @cached_property
-    def is_candidate(self) -> pd.Series:
-        """By entry, whether it is a candidate, and not a check or a parent."""
+    def is_under_test(self) -> pd.Series:
+        """By entry, whether it is neither a check nor a parent."""
         return self.entries["entry_type"] == CANDIDATE
+
+    @cached_property
+    def is_candidate(self) -> pd.Series:
+        """By entry, whether it competes for a place: it is under test, and not passed over."""
+        is_candidate = self.is_under_test
+        for fault in self.passed_over:
+            is_candidate = is_candidate & ~fault.is_broken
+        return is_candidate
+
+    def check_values(self, checks: Sequence[str]) -> pd.DataFrame:
+        """Give checks × traits: each check's value as a candidate would have it, or else its adjusted mean.
+
+        An adjusted mean does not stand in for a breeding value.
+        """
+        adjusted = self.adjusted.drop(columns=list(self.breeding_values), errors="ignore")
+        values = self.values.reindex(list(checks))
+        return values.fillna(adjusted.reindex_like(values).astype(float))
+
+    def has_ratios(self, trait: str) -> bool:
+        """Say whether a percentage of the trait's values has a meaning, as far as their scale goes."""
+        return trait not in self.transformed and trait not in self.deviations
 
     @cached_property
     def families(self) -> set[str]:
@@ -78,7 +110,7 @@ class Pool:
 
     @property
     def has_adjusted_means(self) -> bool:
-        """Whether anything has an adjusted mean, without which no limit can be relative to checks."""
+        """Whether anything has an adjusted mean, and so could serve as a check."""
         return len(self.adjusted) > 0
 
     @property

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
 
 Method = Literal["weights", "smith-hazel", "restricted", "desired-gains", "eigen"]
 METHODS: dict[Method, str] = {
@@ -16,7 +17,9 @@ METHODS: dict[Method, str] = {
 # The methods that read a trait's weight as its desired gain, and those that can hold a trait unchanged.
 BY_GAINS = ("desired-gains", "eigen")
 HOLDING = ("restricted", "desired-gains", "eigen")
-FamilyMode = Literal["free", "cap", "quota"]
+# The methods that can rank on the distance from an optimum. The others solve for gains that are linear in the weights.
+WITH_OPTIMA = ("weights", "smith-hazel")
+FamilyMode = Literal["free", "cap", "quota", "field list"]
 
 
 @dataclass(frozen=True)
@@ -24,11 +27,20 @@ class Goal:
     """What is wanted of one trait.
 
     `weight` is a desired gain under the methods of `BY_GAINS`. `held` counts only under those of `HOLDING`.
+    An `optimum`, on the scale of the trait's values, overrules `lower_is_better`. With `follows_project`, both give
+    way to the project's target for the trait, if it has one.
     """
 
     weight: float = 0.0
     lower_is_better: bool = False
     held: bool = False
+    optimum: float | None = None
+    follows_project: bool = False
+
+    @property
+    def target(self) -> Target:
+        """Whether more is wanted, or less, or a value near the optimum."""
+        return Target.of(lower_is_better=self.lower_is_better, optimum=self.optimum)
 
 
 @dataclass(frozen=True)
@@ -93,7 +105,10 @@ class Rules:
     """The selection index, the size of the list, the culling levels, the rules on families, and the overrides.
 
     Weights are per standard deviation of the candidates' values, unless `per_unit`. A family's cap or quota is its
-    entry in `by_family`, or else `per_family`. Quotas take the place of `size`.
+    entry in `by_family`, or else `per_family`. Quotas take the place of `size`, and so do the plants of a `field_list`.
+
+    `checks` take the place of the pool's. With `checks_by_records`, limits rest on these checks' adjusted means, and
+    not on their predictions.
     """
 
     goals: dict[str, Goal] = field(default_factory=dict)
@@ -107,6 +122,8 @@ class Rules:
     per_family: int = 5
     by_family: dict[str, int] = field(default_factory=dict)
     overrides: dict[str, Override] = field(default_factory=dict)
+    checks_by_records: bool = True
+    field_list: tuple[str, ...] = ()
 
     def goal(self, trait: str) -> Goal:
         """Give a trait's goal, which has no weight if none was set."""
@@ -128,9 +145,24 @@ class Rules:
 
     @property
     def weights(self) -> dict[str, float]:
-        """The weights of the traits that are to change, negative where less is better."""
+        """The weights of the traits that are to change, negative where less is better.
+
+        A trait with an optimum has a negative weight, which applies to the distance from that.
+        """
         changing = {trait: goal for trait, goal in self.goals.items() if goal.weight and trait not in self.held}
-        return {trait: -goal.weight if goal.lower_is_better else goal.weight for trait, goal in changing.items()}
+        return {
+            trait: goal.weight if goal.target.direction == "more" else -goal.weight for trait, goal in changing.items()
+        }
+
+    @property
+    def optima(self) -> dict[str, float]:
+        """The optimum of each trait that has one and a weight."""
+        return {trait: optimum for trait in self.weights if (optimum := self.goals[trait].optimum) is not None}
+
+    @property
+    def has_size(self) -> bool:
+        """Whether `size` sets the length of the list."""
+        return self.family_mode in ("free", "cap")
 
     @property
     def active_limits(self) -> dict[str, Limit]:
@@ -145,17 +177,22 @@ class Rules:
     def by_name(self) -> dict[Message, Message]:
         """Word every rule that has an effect under its name, such as "at least 5" under "limit on yield"."""
         words = {self._name_of_goal(trait): self._weight_in_words(weight) for trait, weight in self.weights.items()}
+        for trait, optimum in self.optima.items():
+            name = self._name_of_goal(trait)
+            words[name] = Message("rule.on_distance", weight=words[name], optimum=optimum)
         for trait in self.held:
             words[self._name_of_goal(trait)] = Message("rule.held")
         for trait, limit in self.active_limits.items():
             words[Message("rule.limit_on", trait=trait)] = limit.description
-        if any(limit.of_checks for limit in self.active_limits.values()):
+        if self.checks and any(limit.of_checks for limit in self.active_limits.values()):
             words[Message("rule.checks")] = Message("rule.check_names", checks=self.checks)
         if self.least_reliability:
             words[Message("rule.least_reliability")] = Message("rule.reliability", reliability=self.least_reliability)
-        if self.family_mode != "quota":
+        if self.has_size:
             words[Message("rule.size")] = Message("rule.places", count=self.size)
-        if self.family_mode != "free":
+        if self.family_mode == "field list":
+            words[Message("rule.size")] = Message("rule.field_list", count=len(self.field_list))
+        elif self.family_mode != "free":
             for name, places in self._places_by_name().items():
                 words[name] = Message("rule.family_places", places=places)
         return words

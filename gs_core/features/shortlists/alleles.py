@@ -1,0 +1,99 @@
+"""Which lines carry the alleles and haplotypes that a shortlist requires."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.messages import Message
+from gs_core.domain.plain import content_key
+from gs_core.features.data import genotypes_of
+from gs_core.features.markers import COUNTED, HAPLOTYPE, MarkersResult, copies_of
+from gs_core.features.prediction import PredictionResult
+from gs_core.features.scoring import ScoringResult
+from gs_core.features.shortlists.library import Library, Run
+from gs_core.features.shortlists.spec import Requirement
+from gs_core.ingest.genotypes.reading import Known
+from gs_core.methods.genetics.alignment import align
+from gs_core.methods.selection.shortlist.pool import Fault
+
+
+@dataclass(frozen=True)
+class Carriers:
+    """The lines that meet a requirement and those that fall short. Any other has no call.
+
+    `description` says what is required, with the allele spelled as in the genotype file.
+    """
+
+    description: Message
+    enough: tuple[str, ...]
+    too_few: tuple[str, ...]
+
+    def faults(self, entries: pd.Index, marker: str) -> list[Fault]:
+        """Bar the entries that have too few copies, and those that have no call."""
+        too_few = pd.Series(entries.isin(self.too_few), entries)
+        uncalled = ~too_few & ~entries.isin(self.enough)
+        return [
+            Fault(too_few, Message("shortlist.lacks_allele", requirement=self.description)),
+            Fault(uncalled, Message("shortlist.no_call", marker=marker)),
+        ]
+
+
+def carriers_for(requirement: Requirement, run: Run, library: Library) -> Carriers:
+    """Find which lines of a run meet a requirement, unless the project has kept the answer.
+
+    It is kept so that the list stays the same where the project is imported without genotypes.
+    """
+    # An import keeps only the first eight digits of a run's ID.
+    asked = run.id[:8], requirement.run[:8], requirement.name, requirement.kind, requirement.copies
+    key = "carriers " + content_key(*asked)
+    carriers = library.drafts.draft(key, Carriers)
+    if carriers is not None:
+        return carriers
+    try:
+        carriers = _from_genotypes(requirement, run, library)
+    except InputError as error:
+        raise InputError(Message("shortlist.allele_unknown", name=requirement.name, cause=error.message)) from error
+    if library.keep:
+        library.keep(key, carriers)
+    return carriers
+
+
+def _from_genotypes(requirement: Requirement, run: Run, library: Library) -> Carriers:
+    """Count each line's copies, after matching its calls to the alleles of the marker run."""
+    scan = library.run(requirement.run).result_as(MarkersResult)
+    scanned = library.dataset(scan.summary.spec.data).require_genotypes()
+    genotypes = genotypes_behind(run, library) or scanned
+    if genotypes is not scanned:
+        genotypes = align(genotypes, scanned).genotypes
+    copies = copies_of(scan, genotypes, requirement.name, requirement.kind)
+    return Carriers(
+        description=_spelled(requirement, scanned),
+        enough=tuple(copies.index[copies >= requirement.copies]),
+        too_few=tuple(copies.index[copies < requirement.copies]),
+    )
+
+
+def _spelled(requirement: Requirement, scanned: Genotypes) -> Message:
+    """Name the required allele by its letter or, where the file has only numbers, by the dosage of its homozygote."""
+    if requirement.kind == HAPLOTYPE:
+        return requirement.description
+    marker = scanned.at_markers([requirement.name])
+    is_counted = requirement.kind == COUNTED
+    letters = marker.counted_alleles if is_counted else marker.other_alleles
+    if any(letters):
+        return Message("shortlist.lettered_allele", count=requirement.copies, allele=letters[0], name=requirement.name)
+    dosage = scanned.ploidy if is_counted else 0
+    return Message("shortlist.numbered_allele", count=requirement.copies, dosage=dosage, name=requirement.name)
+
+
+def genotypes_behind(run: Run, library: Library) -> Genotypes | None:
+    """Read the genotypes of the lines that a run predicted or scored, if it had any."""
+    result = run.result
+    if isinstance(result, ScoringResult):
+        markers = Known(markers=frozenset(result.markers["marker"]))
+        return genotypes_of(result.summary.spec.candidates, library.files, markers, [])[0]
+    if isinstance(result, PredictionResult):
+        return library.dataset(result.summary.spec.data).genotypes
+    return None
