@@ -56,7 +56,7 @@ def field_list_step(project: Project, entry: PlantFile, plants: Plants) -> None:
             ruled = quotas_of(project, ranking)
             show_notes([*ruled.ranking.summary.chance_notes, *ruled.misfit_notes])
             quotas = ruled.by_family
-            show_notes(unranked_notes(plants, quotas))
+            show_notes(unranked_notes(plants, ruled.ranking))
         scores = _scores(owner, run, method.version, method.method, project, entry)
         show_notes(unscored_notes(scores))
         rules = picking_rules(project, entry, plants, has_quotas=quotas is not None)

@@ -109,8 +109,13 @@ def mark_stale_sources(sources: list[tuple[Project, Job]]) -> None:
         staleness = staleness_of(owner)
         stale = [run for other, run in sources if other.id == owner.id and staleness.reasons(run)]
         if stale:
-            named = [Message("field_list.stale_source", run=run.title) for run in stale]
-            reasons = list(dict.fromkeys(reason for run in stale for reason in staleness.reasons(run)))
+            reasons = [_reason(run, staleness.reasons(run)) for run in stale]
             updated_anyway = {run.id for run in staleness.runs_to_update()}
             older_try = next((run for run in stale if run.id not in updated_anyway), None)
-            mark_out_of_date(owner, [*named, *reasons], f"field list {owner.id}", older_try)
+            mark_out_of_date(owner, reasons, f"field list {owner.id}", older_try)
+
+
+def _reason(run: Job, changes: list[Message]) -> Message:
+    if run.kind == "selector":
+        return Message("field_list.stale_selector")
+    return Message("field_list.stale_ranking", run=run.title, reasons=changes)

@@ -197,7 +197,8 @@ def test_rules_and_classes_that_a_file_lacks_are_kept_for_other_files(plants):
     assert families.classes_to_bar(smut, plants) == ["none", "severe", "some"]
 
 
-def test_quotas_apply_if_any_family_was_ranked(plants):
+def test_quotas_apply_if_any_family_was_ranked(plants, ranking):
     assert families.quotas_apply(plants, pd.Series({"A": 0}))
     assert not families.quotas_apply(plants, pd.Series({"C": 3}))
-    assert said(families.unranked_notes(plants, pd.Series({"A": 0})), "picking.unranked_families", families=["B"])
+    with_check = replace(ranking, values=ranking.values.replace({"family": {"L000": "A"}}))
+    assert said(families.unranked_notes(plants, with_check), "picking.unranked_families", families=["B"])

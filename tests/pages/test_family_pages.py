@@ -21,7 +21,7 @@ from gs_core.methods.simulation.cane import simulate_plants
 from gs_core.store import projects
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
-from gs_core.store.quotas import quota_draft, quota_rule_of
+from gs_core.store.quotas import hand_over_quota_rule, quota_draft, quota_rule_of
 from gs_core.store.staleness import spec_of
 from gs_core.store.updating import start_update
 from pages.common.staleness import UPDATE
@@ -133,7 +133,10 @@ def test_a_ranking_takes_the_rule_of_its_own_trait_or_else_the_last_even_if_that
     assert quota_rule_of(project, of_smut) == RULE
     project.save_draft(quota_draft(of_smut), QuotaRule(best_quota=3))
     project.remove(first)
-    assert quota_rule_of(project, finished(project, spec_of(first))) == RULE
+    newest = finished(project, spec_of(first))
+    assert quota_rule_of(project, newest) == RULE
+    hand_over_quota_rule(project, newest, of_smut)
+    assert quota_rule_of(project, of_smut) == RULE
 
 
 def test_a_chosen_selector_is_kept_follows_an_update_and_is_not_swapped_when_deleted(project):
@@ -177,7 +180,7 @@ def test_next_seasons_sheet_draws_a_question_and_a_file_can_be_removed_and_resto
 
     def upload(table):
         page.file_uploader[0].upload("scoring_sheet.csv", table.to_csv(index=False).encode(), "text/csv")
-        assert warned(shown(page, RECORDS), "Is the new file a correction")
+        assert warned(shown(page, RECORDS), "whether the new file is a correction")
 
     def undecided_after(label):
         labelled(page.button, label).click()

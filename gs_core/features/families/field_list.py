@@ -56,10 +56,10 @@ def quotas_apply(plants: Plants, ranked: pd.Series) -> bool:
     return bool(pd.Index(plants.labels["family"].unique()).isin(ranked.index).any())
 
 
-def unranked_notes(plants: Plants, quotas: pd.Series) -> list[Message]:
-    """Name the plants' families that are not among those ranked."""
+def unranked_notes(plants: Plants, ranking: FamiliesResult) -> list[Message]:
+    """Name the plants' families that are neither ranked nor checks of the trial."""
     families = pd.Index(plants.labels["family"].unique())
-    unranked = families[~families.isin(quotas.index)]
+    unranked = families[~families.isin([*ranking.effects.index, *ranking.values["family"]])]
     if unranked.empty:
         return []
     return [Message("picking.unranked_families", families=unranked)]
