@@ -22,7 +22,7 @@ from gs_core.features.data import (
 )
 from gs_core.store.projects import Project
 from pages.common.display import figure_card
-from pages.common.drafts import keep_draft, revision_of
+from pages.common.drafts import revision_of
 from pages.common.facts import history_of
 from pages.common.loading import RememberedFiles, dataset_of, marker_statistics_of, names_of, once_for, sheets_of
 from pages.common.messages import code, guarded, show_notes
@@ -39,6 +39,7 @@ from pages.data.site_file import site_file
 from pages.data.uploads import (
     ask_about_namesakes,
     draft_of,
+    keep_changes,
     path_form,
     redraw_if_asked,
     start_over_from,
@@ -110,18 +111,18 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     if len(spec.phenotypes) > 1:
         st.header("Seasons", anchor=False)
         spec = season_choices(spec, [RememberedFiles(project).phenotypes(entry) for entry in spec.phenotypes], key)
-        keep_draft(project, "data", spec)
+        keep_changes(project, spec)
     if spec.genotypes or spec.relationship:
         st.header("Names", anchor=False)
         names = names_of(project, spec)
         names_view(spec, names, partial(start_over_from, project), key)
         if len(names.repeats):
             spec = replace(spec, repeats=repeat_choices(names.repeats, spec.repeats, key))
-            keep_draft(project, "data", spec)
+            keep_changes(project, spec)
     if spec.weather:
         st.header("Weather", anchor=False)
         spec = replace(spec, seasons=season_rules(spec.seasons, key))
-        keep_draft(project, "data", spec)
+        keep_changes(project, spec)
     dataset = dataset_of(project, spec)
     if spec.weather:
         weather_view(dataset.environments, key)
@@ -132,7 +133,7 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
         statistics = marker_statistics_of(project, spec)
         st.header("Marker filters", anchor=False)
         spec = replace(spec, markers=marker_filters(genotypes, statistics, spec.markers, key))
-        keep_draft(project, "data", spec)
+        keep_changes(project, spec)
         n_kept = len(choose_panel(genotypes, statistics, spec.markers).markers)
     st.header("Together", anchor=False)
     counts = {f"Lines {name}": n for name, n in dataset.line_counts.items() if name != "both"}
@@ -174,7 +175,7 @@ def files_view(project: Project) -> None:
         st.header("What was read", anchor=False)
     spec, readable = read_files(project, draft, key)
     if spec != draft:
-        keep_draft(project, "data", spec)
+        keep_changes(project, spec)
     redraw_if_asked(project, spec)
     ready = False
     if not spec.phenotypes:

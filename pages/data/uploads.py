@@ -35,6 +35,12 @@ def draft_of(project: Project) -> DataSpec:
     return project.draft("data", DataSpec) or (confirmed.spec if confirmed else DataSpec())
 
 
+def keep_changes(project: Project, spec: DataSpec) -> None:
+    """Store the data as the page's widgets now have them, unless that is what the page started from."""
+    if spec != draft_of(project):
+        keep_draft(project, "data", spec)
+
+
 def start_over_from(project: Project, spec: DataSpec) -> None:
     """Store a draft, and give every widget a new key, so that it takes its value from the draft."""
     keep_draft(project, "data", spec)

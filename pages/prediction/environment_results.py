@@ -2,22 +2,26 @@
 
 from functools import partial
 
+import pandas as pd
 import streamlit as st
 
-from gs_core.features.prediction import EnvironmentReport, FitResult
+from gs_core.features.prediction import EnvironmentReport, FitResult, under_checks
 from gs_core.features.prediction.environment_figures import gge_biplot, stability_plot
+from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, open_tab, plot, show_table
 from pages.common.glossary import explain
+from pages.prediction.ranking_table import STILL_THERE, ranking_of
 
 number = st.column_config.NumberColumn
 
 
-def environment_results(fit: FitResult, key: str) -> None:
+def environment_results(project: Project, fit: FitResult, key: str) -> None:
     """Show a tab for each view across environments that this fit has the data for."""
     report = EnvironmentReport(fit)
-    views = {"Chosen environments": partial(_chosen_environments, report, fit.trait, key)}
+    ranking = ranking_of(project, fit)
+    views = {"Chosen environments": partial(_chosen_environments, report, ranking, fit.trait, key)}
     if len(report.sites):
-        views["A site next year"] = partial(_site_next_year, report, fit.trait, key)
+        views["A site next year"] = partial(_site_next_year, report, ranking, fit.trait, key)
     if len(report.stability):
         views["Stability"] = partial(_stability, report, fit.trait)
     if report.has_biplot:
@@ -27,7 +31,19 @@ def environment_results(fit: FitResult, key: str) -> None:
         views[name]()
 
 
-def _chosen_environments(report: EnvironmentReport, trait: str, key: str) -> None:
+def _show_under_checks(table: pd.DataFrame, columns: dict, ranking: pd.DataFrame) -> pd.DataFrame:
+    """Show these columns of a table of lines, with the checks first, and return the rows shown."""
+    has_former_lines = not ranking["is_available"].all()
+    only_available = has_former_lines and st.toggle(STILL_THERE, value=True, help=explain("Status"))
+    table = under_checks(table, ranking, only_available=only_available)
+    further = {"over_checks": number("Over the checks", format=decimals_for(table["gebv"])), "entry_type": "Type"}
+    if has_former_lines:
+        further["status"] = "Status"
+    show_table(table, columns | further)
+    return table
+
+
+def _chosen_environments(report: EnvironmentReport, ranking: pd.DataFrame, trait: str, key: str) -> None:
     names = list(report.is_tested)
     picked = st.multiselect(
         "Environments",
@@ -45,7 +61,7 @@ def _chosen_environments(report: EnvironmentReport, trait: str, key: str) -> Non
     if len(chosen) > 1:
         columns["low"] = number("Lowest", format=decimals)
         columns["high"] = number("Highest", format=decimals)
-    show_table(table, columns)
+    table = _show_under_checks(table, columns, ranking)
     st.caption(
         "Deviations from the training lines' mean in each environment, averaged over those chosen. To rank for an "
         "untested site or year, list it among the environments on the Data page, with its weather, and train again."
@@ -54,7 +70,7 @@ def _chosen_environments(report: EnvironmentReport, trait: str, key: str) -> Non
     downloads(report.cells, "every environment", trait)
 
 
-def _site_next_year(report: EnvironmentReport, trait: str, key: str) -> None:
+def _site_next_year(report: EnvironmentReport, ranking: pd.DataFrame, trait: str, key: str) -> None:
     location = st.selectbox("Location", report.locations, key=f"{key} site", width=400)
     table = report.ranking_at(location)
     decimals = decimals_for(table["gebv"])
@@ -66,9 +82,9 @@ def _site_next_year(report: EnvironmentReport, trait: str, key: str) -> None:
         "low": number("Lowest", format=decimals),
         "high": number("Highest", format=decimals),
     }
-    show_table(table, columns)
+    table = _show_under_checks(table, columns, ranking)
     st.caption(
-        f"Next year's weather is unknown, so each line is predicted under the {table['seasons'].iloc[0]} seasons "
+        f"Next year's weather is unknown, so each line is predicted under the {table['seasons'].max()} seasons "
         "on record here. The spread is the weather's part alone, and not the error of the prediction."
     )
     downloads(table, "site ranking", trait, location)

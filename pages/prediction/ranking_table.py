@@ -24,9 +24,14 @@ MOST_PINNED = 6
 number = st.column_config.NumberColumn
 
 
+def ranking_of(project: Project, fit: FitResult) -> pd.DataFrame:
+    """Give a fit's ranking with the project's checks and statuses."""
+    return ranking_as_read(fit, dataset_of(project, fit.run.summary.spec.data.records_only), facts_of(project))
+
+
 def ranking_table(project: Project, fit: FitResult, key: str) -> None:
     """Show a fit's ranking under its checks and a row of filters, with downloads of the lines shown."""
-    ranking = ranking_as_read(fit, dataset_of(project, fit.run.summary.spec.data.records_only), facts_of(project))
+    ranking = ranking_of(project, fit)
     is_check = ranking["entry_type"] == CHECK
     checks = ranking[is_check]
     others = _filtered(ranking[~is_check], key)
@@ -66,9 +71,9 @@ def _columns(fit: FitResult, ranking: pd.DataFrame) -> dict:
         "family": "Family",
         "entry_type": "Type",
         "gebv": number(fit.value_name, format=decimals),
-        "over_checks": number("Over the checks", format=decimals),
         "gebv_low": number("95% from", format=decimals),
         "gebv_high": number("to", format=decimals),
+        "over_checks": number("Over the checks", format=decimals),
         "reliability": share_column("Reliability"),
         "reliability_within_family": number("Within family", format="%.2f", help=explain("Within family")),
     }

@@ -43,7 +43,7 @@ def tabs_for(project: Project, run: Job, fit: FitResult) -> dict[str, Callable[[
     if len(fit.rows(result.trial_weights)):
         tabs["Trial weights"] = partial(model_views.trial_weights, fit)
     if fit.ranks_by_environment:
-        tabs["Environments"] = partial(environment_results, fit, run.id)
+        tabs["Environments"] = partial(environment_results, project, fit, run.id)
     if fit.summary.agreement is not None:
         tabs["Attention"] = partial(attention_view, fit, run.id)
     if len(fit.rows(result.marker_effects)):

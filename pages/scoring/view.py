@@ -4,17 +4,16 @@ import streamlit as st
 
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.plain import from_json
-from gs_core.features.prediction import FitResult, ranking_as_read
+from gs_core.features.prediction import FitResult
 from gs_core.features.scoring import ScoringResult, ScoringSpec, accuracy_for_new_lines, scores_with_checks
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, share_column, show_table
-from pages.common.facts import facts_of
 from pages.common.glossary import explain
-from pages.common.loading import dataset_of, result_of
+from pages.common.loading import result_of
 from pages.common.messages import for_page, guarded, show_notes
 from pages.common.run_picker import run_picker
-from pages.prediction.ranking_table import scale_of
+from pages.prediction.ranking_table import ranking_of, scale_of
 from pages.scoring.candidates import candidates_form
 
 number = st.column_config.NumberColumn
@@ -63,7 +62,7 @@ def _scores(project: Project, result: ScoringResult, fit: FitResult) -> None:
 
     st.info(for_page(accuracy_for_new_lines(result, fit)), icon=":material/lightbulb:")
 
-    trained = ranking_as_read(fit, dataset_of(project, fit.run.summary.spec.data.records_only), facts_of(project))
+    trained = ranking_of(project, fit)
     ranking = scores_with_checks(result, fit, trained[trained["entry_type"] == CHECK])
     text = st.text_input("Search scored lines", placeholder="Part of a name", width=400).strip()
     ranking = ranking[ranking["line"].str.contains(text, case=False, regex=False) | (ranking["entry_type"] == CHECK)]
@@ -73,9 +72,9 @@ def _scores(project: Project, result: ScoringResult, fit: FitResult) -> None:
         "line": "Line",
         "entry_type": "Type",
         "gebv": number(fit.value_name, format=decimals),
-        "over_checks": number("Over the checks", format=decimals),
         "gebv_low": number("95% from", format=decimals),
         "gebv_high": number("to", format=decimals),
+        "over_checks": number("Over the checks", format=decimals),
         "reliability": share_column("Reliability"),
         "breeding_value": number("Breeding value", format=decimals),
         "breeding_value_reliability": number("Reliability as a parent", format="%.2f"),

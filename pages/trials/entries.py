@@ -3,6 +3,8 @@
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.phenotypes import CHECK
+from gs_core.features.data import AVAILABLE
 from gs_core.features.trials import (
     OVER_CHECKS,
     VALUE,
@@ -72,8 +74,12 @@ def all_traits_view(project: Project, result: TrialsResult, key: str) -> None:
 
 
 def _searched(entries: pd.DataFrame, key: str) -> pd.DataFrame:
-    """Draw a search field, and give the entries that it finds."""
-    text = st.text_input("Search entries", placeholder="Part of a name", key=f"{key} search", width=400).strip()
+    """Draw a search field and, if some entries are gone, a switch that hides those. Give the entries that pass."""
+    is_wanted = entries["status"].isin(AVAILABLE) | (entries["entry_type"] == CHECK)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        text = st.text_input("Search entries", placeholder="Part of a name", key=f"{key} search", width=400).strip()
+        if not is_wanted.all() and st.toggle("Lines that still exist", value=True, help=explain("Status")):
+            entries = entries[is_wanted]
     return entries[entries["entry"].str.contains(text, case=False, regex=False)]
 
 

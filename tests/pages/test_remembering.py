@@ -4,13 +4,13 @@ import re
 
 import pytest
 
-from gs_core.features.data import DataSpec, NamedChecks, TrialSet
+from gs_core.features.data import DataSpec, LineStatus, NamedChecks, TrialSet
 from gs_core.features.prediction import DEFAULT_MODELS, ModelChoice, PredictionSpec, Validation
 from gs_core.store.history import DataHistory
 from gs_core.store.staleness import spec_of
 from pages.common.staleness import UPDATE
 from tests.pages.driver import edit_cell, labelled, upload, visit
-from tests.support import data_spec, finished, run_queued, small_hybrids, stored_result
+from tests.support import data_spec, finished, run_queued, small_hybrids, small_series, stored_result
 from tests.years import CHECKS, programme
 
 pytestmark = pytest.mark.usefixtures("few_resamples")
@@ -154,3 +154,17 @@ def test_the_sentences_on_hybrids_give_the_figures_of_their_cards(project):
     page = visit("results")
     cards = [card.value for card in page.metric]
     assert len(cards) > 1 and re.findall(r"r = (-?[0-9.]+[0-9])", page.info[0].value) == cards
+
+
+def test_a_ranking_in_one_environment_has_the_checks_first_and_no_dropped_line(project):
+    project.confirm_data(data_spec(project.files, small_series()))
+    cells = stored_result(project, trained(project, models=(ModelChoice("reaction-norm"),))).by_environment
+    check, dropped = cells["line"].iloc[[-1, 0]]
+    for fact in (NamedChecks((check,)), LineStatus((dropped,), "dropped")):
+        DataHistory(project).state(fact, project.data().spec)
+    page = visit("results", tab="Environments")
+    shown = page.dataframe[0].value.set_index("line")
+    checks = shown.index[shown["entry_type"] == "check"]
+    assert check in checks and list(shown.index[: len(checks)]) == list(checks) and dropped not in shown.index
+    values = cells[cells["environment"] == page.multiselect[0].value[0]].set_index("line")["gebv"]
+    assert shown["over_checks"].to_numpy() == pytest.approx(values[shown.index] - values[checks].mean())

@@ -10,7 +10,7 @@ from gs_core.features.prediction.accuracy_report import (
     scopes_in,
 )
 from gs_core.features.prediction.attention_report import AttentionReport
-from gs_core.features.prediction.candidates import ranked_statuses, ranking_as_read
+from gs_core.features.prediction.candidates import ranked_statuses, ranking_as_read, under_checks
 from gs_core.features.prediction.cost import prediction_cost
 from gs_core.features.prediction.defaults import DEFAULT_MODELS, proposed_spec, requested_validation, with_scheme_chosen
 from gs_core.features.prediction.environment_report import EnvironmentReport
@@ -103,6 +103,7 @@ __all__ = [
     "scopes_in",
     "title_of",
     "training_adjustments",
+    "under_checks",
     "updated_prediction",
     "validation_offer",
     "with_scheme_chosen",

@@ -30,3 +30,15 @@ def ranking_as_read(fit: FitResult, records: Dataset, facts: Facts) -> pd.DataFr
     ranking["entry_type"] = ranking["entry_type"].mask(is_named, CHECK)
     ranking["over_checks"] = ranking["gebv"] - ranking.loc[ranking["entry_type"] == CHECK, "gebv"].mean()
     return ranking
+
+
+def under_checks(table: pd.DataFrame, ranking: pd.DataFrame, *, only_available: bool) -> pd.DataFrame:
+    """Put the checks first in another table of a fit's lines and their `gebv`, such as that of one environment.
+
+    The table gains `over_checks`, and each line's `entry_type` and `status` from the fit's `ranking_as_read`.
+    """
+    table = table.join(ranking.set_index("line")[["entry_type", "status", "is_available"]], on="line")
+    is_check = table["entry_type"] == CHECK
+    table["over_checks"] = table["gebv"] - table.loc[is_check, "gebv"].mean()
+    others = table[~is_check & table["is_available"]] if only_available else table[~is_check]
+    return pd.concat([table[is_check], others]).drop(columns="is_available")
