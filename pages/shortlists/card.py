@@ -29,7 +29,8 @@ def line_card(project: Project, result: ShortlistResult, editor: Editor | None) 
     """Ask for an entry, and show all that is known of it. With an editor, it can be forced in or out."""
     spec = result.summary.spec
     entries = result.entries.set_index("entry")
-    entry = _entry_choice(entries.index, result.summary.unit.capitalize(), key=f"card {spec.columns[0].run}")
+    listed_first = entries.sort_values("selected", ascending=False, kind="stable").index
+    entry = _entry_choice(listed_first, result.summary.unit.capitalize(), key=f"card {spec.columns[0].run}")
     # A version's card has to open even if its rules would now give no list.
     pool = pool_of(project, spec if editor else ShortlistSpec(spec.columns))
     st.markdown(_standing(entries.loc[entry]))
@@ -81,4 +82,4 @@ def _standing(row: pd.Series) -> str:
     facts += [f"{name} {code(row[name])}" for name in ("row", "column") if row.get(name)]
     if pd.notna(row["chance"]):
         facts.append(for_page(chance_in_words(row["chance"])))
-    return " · ".join(facts)
+    return " · ".join(dict.fromkeys(facts))

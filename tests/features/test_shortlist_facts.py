@@ -77,6 +77,7 @@ def test_a_new_list_holds_the_lines_that_still_exist_and_counts_the_others(seaso
     }
     assert left_out == {"dropped": 1, "no longer grown": (~exists).sum() - 1}
     table = shortlists.entry_table(shortlist, selected_only=False).set_index("Line")
+    assert set(table.index[-(~exists).sum() :]) == set(values.index[~exists])
     assert table.loc[["F02-002", "F02-005", "F02-009"], "Status"].tolist() == ["current", "no longer grown", "new"]
     assert table.loc[["F02-002", "F02-005", "F05-005"], "Last grown"].tolist() == [2023, 2022, 2021]
 

@@ -71,7 +71,7 @@ def test_a_shortlist_hands_its_lines_and_weights_to_the_crosses(project, tables)
     labelled(page.button, "Plan crosses").click().run()
     page = visit("crosses")
     assert labelled(page.multiselect, "Parents by name").value == lines
-    assert labelled(page.radio, "Direction").value == "Less is better"
+    assert list(page.dataframe[0].value["target"]) == ["Less is better."]
 
 
 def test_parents_from_a_shortlist_hide_the_crosses_of_earlier_parents(project, tables):
@@ -126,7 +126,7 @@ def test_a_list_of_parents_shows_breeding_values_on_every_tab_and_hands_its_trai
         if tab == "Card":
             assert any({"Genetic value", "Breeding value"} <= set(table.value) for table in page.dataframe)
     labelled(visit("shortlists").button, "Plan crosses").click().run()
-    assert list(project.draft("crosses", CrossesSpec).weights) == ["yield"]
+    assert {column.trait for column in project.draft("crosses", CrossesSpec).columns} == {"yield"}
 
 
 def on_tab(page, tab):

@@ -79,13 +79,15 @@ def decide(pool: Pool, rules: Rules) -> Decision:
 
 
 def _ranked(pool: Pool, index: Index, reliability: pd.Series) -> pd.DataFrame:
-    """Sort the entries by their index, the best first. Only candidates that have an index get a rank."""
+    """Sort the entries by their index, the best first and the passed over last. Only candidates get a rank."""
     terms = index.terms
     deviations = terms - terms[pool.is_candidate].mean()
     scores = (deviations * index.weights).sum(axis=1, skipna=False)
     table = pool.entries.assign(index=scores, reliability=reliability, is_candidate=pool.is_candidate).sort_index()
     # Rounded, so that equal entries follow their names and not the last digit.
     table = table.sort_values("index", ascending=False, kind="stable", key=lambda x: (x / x.std()).round(10))
+    is_passed_over = (pool.is_under_test & ~pool.is_candidate)[table.index]
+    table = table.iloc[np.argsort(is_passed_over.to_numpy(), kind="stable")]
     is_ranked = table["is_candidate"] & table["index"].notna()
     table.insert(0, "rank", is_ranked.cumsum().where(is_ranked).astype("Int64"))
     return table
