@@ -3,6 +3,7 @@
 from typing import Any
 
 from gs_core.migrations.covariances import new_draft_names
+from gs_core.migrations.crosses import mating_drafts
 from gs_core.migrations.facts import fact_rows
 from gs_core.migrations.families import family_drafts
 from gs_core.migrations.format_1 import JSON_COLUMNS, converted_cell, converted_error, converted_summary
@@ -15,7 +16,7 @@ def convert_manifest(manifest: dict[str, Any]) -> None:
     names = new_draft_names(manifest["jobs"], [*manifest["shortlists"], *manifest["versions"]])
     for draft in manifest["drafts"]:
         draft["name"] = names.get(draft["name"], draft["name"])
-    changed = family_drafts(manifest["jobs"], manifest["drafts"])
+    changed = family_drafts(manifest["jobs"], manifest["drafts"]) | mating_drafts(manifest["drafts"])
     manifest["drafts"] = [draft for draft in manifest["drafts"] if draft["name"] not in changed]
     manifest["drafts"] += [{"name": name, "content": content} for name, content in changed.items()]
     manifest["facts"] = fact_rows(manifest["jobs"], manifest["drafts"])

@@ -4,6 +4,8 @@ import json
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from gs_core.migrations.crosses import with_all_lines
+
 TABLE_OPTIONS = {"sheet", "header_row", "encoding", "decimal", "missing"}
 # The columns of the database that hold JSON.
 JSON_COLUMNS = {"drafts": "content", "datasets": "spec", "jobs": "spec", "shortlists": "spec", "versions": "spec"}
@@ -45,6 +47,8 @@ def converted_summary(text: str, folder: str) -> str:
     """A summary of format 1, in format 2. `folder` is "runs" or "shortlists", as in a project's folder."""
     summary = json.loads(converted(text))
     as_messages(summary, SHORTLIST_SENTENCES if folder == "shortlists" else RUN_SENTENCES)
+    if "spec" in summary:
+        summary["spec"] = with_all_lines(summary["spec"])
     for verdict in summary.get("verdicts") or ():
         verdict["sentences"] = [verdict["verdict"]]
     return json.dumps(summary)
@@ -55,6 +59,8 @@ def converted_cell(row: Mapping[str, Any], table: str) -> str:
     content = json.loads(converted(row[JSON_COLUMNS[table]]))
     if table == "drafts" and row["name"].startswith("covariances "):
         as_messages(content, ["source"])
+    if table == "jobs":
+        content = with_all_lines(content)
     return json.dumps(content)
 
 

@@ -14,6 +14,7 @@ from filelock import FileLock
 
 from gs_core.atomic import UNFINISHED, appearing
 from gs_core.migrations.covariances import new_draft_names
+from gs_core.migrations.crosses import mating_drafts
 from gs_core.migrations.facts import FACTS_TABLE, fact_rows
 from gs_core.migrations.families import family_drafts
 from gs_core.migrations.format_1 import JSON_COLUMNS, converted_cell, converted_error, converted_summary
@@ -55,7 +56,7 @@ def _convert_project(connection: sqlite3.Connection, project: str) -> None:
     for old_name, name in new_draft_names(jobs, [*shortlists, *versions]).items():
         statement = "UPDATE OR IGNORE drafts SET name = ? WHERE project = ? AND name = ?"
         connection.execute(statement, [name, project, old_name])
-    for name, content in family_drafts(jobs, drafts).items():
+    for name, content in (family_drafts(jobs, drafts) | mating_drafts(drafts)).items():
         connection.execute("REPLACE INTO drafts VALUES (?, ?, ?)", [project, name, content])
     statement = "INSERT INTO facts VALUES (:project, :dataset, :actor, :created, :kind, :content)"
     connection.executemany(statement, fact_rows(jobs, drafts))

@@ -1,78 +1,83 @@
 """The choices that make a `CrossesSpec`."""
 
+from dataclasses import replace
+
 import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import InputError, listed
 from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
-from gs_core.domain.phenotypes import Phenotypes
-from gs_core.domain.traits import Target
+from gs_core.domain.plain import content_key
 from gs_core.features.crosses import (
     MAX_PARENTS,
     PROGENY,
-    CrossesProposal,
     CrossesSpec,
     MapRules,
     Progeny,
     Unit,
     candidate_families,
+    gone_lines,
+    lost_family_notes,
     predictable_lines,
     propose_crosses,
+    under_facts,
 )
-from gs_core.features.data import Dataset, DataSpec
+from gs_core.features.data import Dataset
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
-from pages.common.adjustments import latest_adjustments, show_changed_exclusions
-from pages.common.facts import facts_of, target_choice
+from pages.common.adjustments import latest_adjustments
+from pages.common.drafts import keep_edits
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.loading import dataset_of
-from pages.common.messages import code, literal, show_notes
+from pages.common.messages import literal, show_notes
 from pages.common.options import family_choice, narrowed
+from pages.crosses.trait_choices import show_shortlist_index, trait_choices
 
-BEST_LINES = "The best lines"
+BEST_EXISTING = "The best lines that still exist"
+BEST_OF_ALL = "The best of all lines"
 NAMED_LINES = "Those I name"
 UNITS: dict[Unit | None, str] = {None: "As the map shows", "cM": "cM", "M": "Morgans", "Mb": "Mb", "bp": "Base pairs"}
 PROGENY_CHOICES: dict[Progeny | None, str] = {None: "To suit the parents"} | PROGENY
 
 
 def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
-    """Ask for the traits, the parents, the progeny and the map's settings."""
-    dataset = dataset_of(project, data.spec)
-    key = f"crosses {data.id}"
+    """Ask for the traits, the parents, the progeny and the map's settings, and keep any edit as a draft."""
     draft = project.draft("crosses", CrossesSpec)
-    proposal = propose_crosses(data.spec, dataset.phenotypes.traits, draft, launched(project, PredictionSpec))
-    proposal = proposal.with_directions(facts_of(project), dataset.phenotypes.traits)
-    proposed = proposal.spec
-    weights = _weights(project, data.spec, dataset.phenotypes, proposal, key)
-    show_changed_exclusions(project, weights)
-
-    lines = predictable_lines(proposed, dataset)
-    parents: tuple[str, ...] = ()
-    top = proposed.top
-    families = None
-    left, middle, right = st.columns(3)
-    source = left.selectbox(
-        "Parents",
-        (BEST_LINES, NAMED_LINES),
-        index=1 if proposed.parents else 0,
-        help=explain("Parents"),
-        key=f"{key} parents",
-    )
-    if source == BEST_LINES:
-        top = middle.number_input("How many", 2, MAX_PARENTS, top, key=f"{key} top")
-        with right:
-            families = families_among("From families", dataset, lines, proposed.training.rank_families, key)
-    else:
-        parents = _named_parents(lines, proposed.parents, key)
-
-    progeny, selected_share = _progeny_and_share(proposed, key)
-    map_rules, rough_sd = _map_and_phase(proposed, key)
-    training = proposal.training_for(weights, families, latest_adjustments(project))
-    if training.train_families:
-        st.caption(literal(f"As in your latest run, effects are learned from {listed(training.train_families)} only."))
-    return CrossesSpec(training, weights, parents, top, progeny, selected_share, map_rules, rough_sd)
+    facts = facts_of(project)
+    trained = launched(project, PredictionSpec)
+    columns = draft.columns if draft else ()
+    key = f"crosses {data.id} {content_key(columns, st.query_params.get('after'))}"
+    # A spec that differs only because the project has changed is no edit.
+    form = content_key(key, data.spec, len(facts.statements), len(trained), latest_adjustments(project))
+    try:
+        if draft and columns:
+            dataset = dataset_of(project, draft.data)
+            spec = under_facts(draft, facts)
+            show_shortlist_index(project, spec, draft)
+            spec = _with_named_parents(project, spec, dataset, key)
+        else:
+            dataset = dataset_of(project, data.spec)
+            proposal = propose_crosses(data.spec, dataset.phenotypes.traits, draft, trained, facts)
+            spec = trait_choices(project, data.spec, dataset.phenotypes, proposal, key)
+            spec = _with_parents(project, spec, dataset, key)
+    except InputError:
+        # The form is unfinished, so the choice that completes it has to count as an edit.
+        if draft:
+            keep_edits(project, "crosses", draft, form)
+        raise
+    if dataset.genotypes:
+        progeny, selected_share = _progeny_and_share(spec, key)
+        map_rules, rough_sd = _map_and_phase(spec, key)
+        spec = replace(spec, progeny=progeny, selected_share=selected_share, map=map_rules, rough_sd=rough_sd)
+    if spec.training.train_families and not columns:
+        families = listed(spec.training.train_families)
+        st.caption(literal(f"As in your latest run, effects are learned from {families} only."))
+    spec = under_facts(spec, facts)
+    keep_edits(project, "crosses", spec, form)
+    return spec
 
 
 def families_among(
@@ -80,62 +85,44 @@ def families_among(
 ) -> tuple[str, ...] | None:
     """Ask for some of the families that these lines belong to, if there are several. None means all."""
     families = candidate_families(dataset, lines)
+    show_notes(lost_family_notes(before, families))
     return family_choice(label, families, before, key) if len(families) > 1 else None
 
 
-def _weights(
-    project: Project, data: DataSpec, phenotypes: Phenotypes, proposal: CrossesProposal, key: str
-) -> dict[str, float]:
-    """Ask for one trait and its direction, or for several traits and their weights."""
-    left, right = st.columns(2)
-    if proposal.absent_traits:
-        show_notes([Message("crosses.traits_absent", traits=proposal.absent_traits)])
-    traits = left.multiselect(
-        "Traits",
-        phenotypes.traits,
-        list(proposal.spec.weights),
-        help=explain("Several traits"),
-        wrap=True,
-        key=f"{key} traits",
-    )
-    if not traits:
-        raise InputError(Message("crosses.no_trait"))
-    if len(traits) == 1:
-        (trait,) = traits
-        usual = Target.of(lower_is_better=proposal.direction(trait) < 0)
-        with right:
-            target = target_choice(project, data, trait, "Direction", f"{key} way {trait}", usual)
-        return {trait: -1.0 if target.lower_is_better else 1.0}
-
-    st.caption(
-        "A weight is what one unit of the trait is worth. Make it negative where less is better. A trait that you "
-        "add starts with the weight that makes its standard deviation count as 1."
-    )
-    weights = {}
-    with st.container(horizontal=True):
-        for trait in traits:
-            weights[trait] = st.number_input(
-                f"Weight of {code(trait)}",
-                value=proposal.index_weight(trait, phenotypes),
-                format="%g",
-                help=explain("Trait weight"),
-                key=f"{key} weight {trait}",
-            )
-    return weights
+def _with_parents(project: Project, spec: CrossesSpec, dataset: Dataset, key: str) -> CrossesSpec:
+    """Ask for a number of the best lines, or for the parents by name."""
+    sources = (BEST_EXISTING, BEST_OF_ALL, NAMED_LINES)
+    before = BEST_OF_ALL if spec.all_lines else BEST_EXISTING
+    if spec.parents:
+        before = NAMED_LINES
+    left, middle, right = st.columns(3)
+    source = left.selectbox("Parents", sources, sources.index(before), help=explain("Parents"), key=f"{key} parents")
+    if source == NAMED_LINES:
+        spec = replace(spec, training=replace(spec.training, rank_families=None), all_lines=False)
+        return _with_named_parents(project, spec, dataset, key)
+    top = middle.number_input("How many", 2, MAX_PARENTS, spec.top, key=f"{key} top")
+    with right:
+        lines = predictable_lines(spec, dataset)
+        families = families_among("From families", dataset, lines, spec.training.rank_families, key)
+    training = replace(spec.training, rank_families=families)
+    return replace(spec, training=training, parents=(), top=top, all_lines=source == BEST_OF_ALL)
 
 
-def _named_parents(lines: pd.Index, before: tuple[str, ...], key: str) -> tuple[str, ...]:
-    """Ask for the parents by name, among these lines."""
-    absent = [name for name in before if name not in lines]
+def _with_named_parents(project: Project, spec: CrossesSpec, dataset: Dataset, key: str) -> CrossesSpec:
+    """Ask for the parents by name. A shortlist's lines are offered even if they are not in the data, as seedlings."""
+    lines = predictable_lines(spec, dataset)
+    present = [name for name in spec.parents if spec.columns or name in lines]
+    absent = [name for name in spec.parents if name not in present]
     if absent:
         show_notes([Message("crosses.parents_absent", parents=absent)])
-    present = [name for name in before if name in lines]
     always_offered = [*present, *st.session_state.get(f"{key} named", ())]
     offered = narrowed(pd.Index(sorted(lines, key=natural_order)), f"{key} search", always_offered)
     named = st.multiselect("Parents by name", offered, present, wrap=True, key=f"{key} named")
     if len(named) < 2:
         raise InputError(Message("crosses.too_few_named"))
-    return tuple(named)
+    genotyped = dataset.genotyped.union(pd.Index(named).difference(lines))
+    show_notes(gone_lines(pd.Index(named), dataset, genotyped, facts_of(project)))
+    return replace(spec, parents=tuple(named))
 
 
 def _progeny_and_share(before: CrossesSpec, key: str) -> tuple[Progeny | None, float]:

@@ -8,29 +8,32 @@ from gs_core.features.crosses import (
     MatingResult,
     MatingRules,
     MatingSpec,
+    among_parents,
     check_rules,
-    mating_sources,
-    propose_rules,
-    remember_parents,
-    under_names,
+    drafts_after_edit,
+    plan_spec,
+    rules_of_run,
 )
 from gs_core.features.crosses.figures import gain_against_coancestry
-from gs_core.features.data import FileRef
 from gs_core.store.jobs import DONE, Job
-from gs_core.store.projects import DataVersion, Project
+from gs_core.store.projects import Project
 from pages.common.display import downloads, figure_card, open_tab, plot, show_table, when
-from pages.common.drafts import keep_draft, revision_of
-from pages.common.facts import facts_of
+from pages.common.drafts import CHANGED
+from pages.common.facts import present_of
 from pages.common.glossary import explain
-from pages.common.launching import launch_button, launch_here
-from pages.common.loading import remembered, result_of
+from pages.common.launching import launch_button, launch_here, launched
+from pages.common.loading import result_of
 from pages.common.messages import guarded, literal, show_notes
 from pages.common.run_picker import chosen_run, run_picker
+from pages.common.staleness import mark_out_of_date, staleness_of
 from pages.crosses.mating_choices import mating_choices
 from pages.crosses.predicting import cross_columns
 
-# The draft with the male sterility and forbidden partners of every line that was ever a parent.
-PARENT_FACTS = "mating"
+GAIN_LABELS = {
+    "usefulness": "Mean usefulness",
+    "mean": "Mean of the crosses",
+    "distance": "Mean distance from the optimum",
+}
 
 
 def planned_run(project: Project) -> str | None:
@@ -41,7 +44,7 @@ def planned_run(project: Project) -> str | None:
     return None
 
 
-def mating_plan(project: Project, data: DataVersion) -> None:
+def mating_plan(project: Project) -> None:
     """Show the rules of a plan for the chosen run of crosses, and the plans already made from it."""
     run = chosen_run(project, "crosses")
     if run is None:
@@ -55,55 +58,80 @@ def mating_plan(project: Project, data: DataVersion) -> None:
     plans = [job for job in project.jobs() if job.kind == "mating" and is_from_run(job)]
     needs_plan = not plans or not (plans[0].active or plans[0].state == DONE)
     st.caption(f"From: {literal(run.title)} ({when(run.created)}).")
+    if not any(plan.state == DONE for plan in plans):
+        mark_out_of_date(project, staleness_of(project).reasons(run), run.id, run)
     with st.expander("Rules of the plan", needs_plan, key=f"mating {run.id} {len(plans)} {needs_plan}"), guarded():
         _launch_form(project, run, predicted)
     if picked := run_picker(project, "mating", is_from_run, "Plan"):
-        _show_plan(result_of(project, picked[0], MatingResult), predicted.summary.spec.criterion)
+        plan = picked[0]
+        is_current = not staleness_of(project).reasons(plan)
+        _show_plan(result_of(project, plan, MatingResult), predicted.summary.spec.criterion, is_current=is_current)
 
 
 def _launch_form(project: Project, run: Job, predicted: CrossesResult) -> None:
-    """Ask for the rules, keep them as a draft, and offer to make the plan."""
-    draft = f"mating {run.id}"
-    facts = under_names(project.draft(PARENT_FACTS, MatingRules), predicted.parent_names, facts_of(project).line_name)
-    before = project.draft(draft, MatingRules) or propose_rules(predicted, facts)
-    rules = mating_choices(predicted, before, revision_of(project, draft, MatingRules))
-    keep_draft(project, draft, rules)
-    project.save_draft(PARENT_FACTS, remember_parents(facts, rules, predicted.parent_names))
+    """Ask for the rules, store any edit of them, and offer to make the plan."""
+    present = present_of(project)
+    name_now = present.facts.line_name
+    parents = predicted.parent_names
+    project_rules = rules_of_run(run.id, predicted, launched(project, MatingSpec), present)
+    shown = among_parents(project_rules, parents, name_now)
+    rules = among_parents(mating_choices(predicted, shown, _form_key(run, shown)), parents)
+    if rules != shown and project.is_editable:
+        for name, content in drafts_after_edit(run.id, predicted, project_rules, rules, present).items():
+            project.save_draft(name, content)
+        project_rules = rules_of_run(run.id, predicted, launched(project, MatingSpec), present)
+        _mark_as_seen(run, among_parents(project_rules, parents, name_now))
     check_rules(predicted, rules)
-    if not project.is_editable:
-        return
-    crosses, coancestry = _stored_tables(project, run)
-    spec = MatingSpec(crosses, coancestry, predicted.summary.lower_is_better, rules, run.id)
-    if launch_button(project, spec, "Make the plan"):
+    spec, sources = plan_spec(predicted, run.id, project_rules, name_now)
+    if launch_button(project, spec, "Make the plan", unsaved=sources):
         st.query_params["run"] = run.id
         launch_here(project, spec)
 
 
-@remembered
-def _stored_tables(project: Project, run: Job) -> list[FileRef]:
-    """Store the run's crosses and coancestries among the project's files, where a job can read them."""
-    return [project.files.add(source) for source in mating_sources(result_of(project, run, CrossesResult))]
+def _form_key(run: Job, stored: MatingRules) -> str:
+    """Give a prefix for the keys of the rules' widgets, which changes when the rules were changed elsewhere.
+
+    The widgets then load the stored rules, so that what they held before is never taken for an edit.
+    """
+    seen, revision = st.session_state.get(f"mating {run.id} seen", (stored, 0))
+    if stored != seen:
+        revision += 1
+        st.toast(CHANGED, icon=":material/group:", duration="long")
+    st.session_state[f"mating {run.id} seen"] = stored, revision
+    return f"mating {run.id} rules {revision}"
 
 
-def _show_plan(result: MatingResult, criterion: str) -> None:
+def _mark_as_seen(run: Job, stored: MatingRules) -> None:
+    """Record that the rules now stored are this visitor's own."""
+    _, revision = st.session_state[f"mating {run.id} seen"]
+    st.session_state[f"mating {run.id} seen"] = stored, revision
+
+
+def _show_plan(result: MatingResult, criterion: str, *, is_current: bool) -> None:
     summary = result.summary
     show_notes(result.notes)
-    gain_label = "Mean usefulness" if summary.spec.rules.merit == "usefulness" else "Mean of the crosses"
+    gain_label = GAIN_LABELS[summary.spec.rules.merit]
     _show_figures(result, gain_label)
-    name, tab = open_tab(["Crosses to make", "Gain and diversity", "Use of parents"], "mating tab")
+    if is_current:
+        _show_proof(result)
+    tabs = ["Crosses to make", "Gain and diversity", "Use of parents"]
+    if summary.limit is None:
+        tabs.remove("Gain and diversity")
+    name, tab = open_tab(tabs, "mating tab")
     with tab:
         if name == "Crosses to make":
             reversible = st.column_config.CheckboxColumn("Either way round", help=explain("Either way round"))
             columns = {"female": "Female", "male": "Male", "reversible": reversible, **cross_columns(result.plan)}
             show_table(result.plan, columns)
             downloads(result.plan, "mating plan", criterion)
-        elif name == "Gain and diversity":
+        elif name == "Gain and diversity" and summary.limit is not None:
             frontier = result.frontier
             plot(gain_against_coancestry(frontier, summary.limit, f"{gain_label}, {criterion}"), "frontier")
-            st.caption(
-                f"Of these {len(frontier)} plans, {frontier['proved'].sum()} were proved the best under their limits. "
-                "To have another of them, make a plan with its coancestry, rounded up, as the limit."
-            )
+            if is_current:
+                st.caption(
+                    f"Of these {len(frontier)} plans, {frontier['proved'].sum()} were proved the best under their "
+                    "limits. To have another of them, make a plan with its coancestry, rounded up, as the limit."
+                )
             downloads(frontier, "frontier", criterion)
         else:
             show_table(result.uses, {"line": "Parent", "crosses": "Crosses"})
@@ -111,14 +139,24 @@ def _show_plan(result: MatingResult, criterion: str) -> None:
 
 
 def _show_figures(result: MatingResult, gain_label: str) -> None:
-    """Show the plan's gain, coancestry and number of parents, and whether it was proved the best."""
+    """Show the plan's gain, coancestry and number of parents."""
     summary = result.summary
     left, middle, right = st.columns(3)
-    unlimited = f"{summary.unlimited_gain:+.4g} with no limit on coancestry"
-    figure_card(left, gain_label, f"{summary.gain:+.4g}", unlimited, "Mean of the plan")
-    figure_card(middle, "Coancestry", f"{summary.coancestry:.4f}", f"the limit is {summary.limit:.4f}", "Coancestry")
+    digits = ".4g" if summary.spec.rules.merit == "distance" else "+.4g"
+    if summary.coancestry is None:
+        figure_card(left, gain_label, f"{summary.gain:{digits}}", None, "Mean of the plan")
+        figure_card(middle, "Coancestry", "Unknown")
+    else:
+        unlimited = f"{summary.unlimited_gain:{digits}} with no limit on coancestry"
+        figure_card(left, gain_label, f"{summary.gain:{digits}}", unlimited, "Mean of the plan")
+        figure_card(middle, "Coancestry", f"{summary.coancestry:.4f}", f"the limit is {summary.limit:.4f}")
     most_used = f"in up to {result.uses['crosses'].max()} of the crosses"
     figure_card(right, "Parents used", f"{summary.parents:,}", most_used, "Parents used")
+
+
+def _show_proof(result: MatingResult) -> None:
+    """Say whether the plan was proved the best. That holds only while the plan is up to date."""
+    summary = result.summary
     if summary.proved:
         st.caption("The search proved that no plan under these rules is better.")
     else:

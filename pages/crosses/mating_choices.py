@@ -36,7 +36,8 @@ def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> M
             value=before.max_coancestry,
             step=0.01,
             format="%g",
-            placeholder="Halfway",
+            placeholder="Halfway" if predicted.knows_kinship else "Kinship unknown",
+            disabled=not predicted.knows_kinship,
             help=explain("Limit on coancestry"),
             key=f"{key} limit",
         )
@@ -61,6 +62,7 @@ def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> M
         forbidden = _forbidden_partners(parents, before, key)
     with right:
         uses = _limits_by_parent(parents, before, key)
+    st.caption("Male sterility and forbidden partners hold for every plan of this project.")
     return MatingRules(n_crosses, max_uses, max_coancestry, merit, uses, male_sterile, forbidden, seconds)
 
 

@@ -3,7 +3,6 @@
 import streamlit as st
 
 from pages.common.display import open_tab
-from pages.common.routes import nothing_yet
 from pages.common.session import data_for_new_runs, require_project
 from pages.crosses.mating import mating_plan, planned_run
 from pages.crosses.predicting import predict_crosses
@@ -14,8 +13,6 @@ STEPS = {"crosses": "Predict crosses", "plan": "Mating plan", "set": "Lines to p
 st.title("Crosses", anchor=False)
 project = require_project()
 data = data_for_new_runs(project)
-if not data.spec.genotypes and not data.spec.relationship:
-    nothing_yet("No genotypes yet", "Crosses are predicted from the parents' markers. Add them.", "data", "Go to Data")
 origin = planned_run(project)
 if origin and "run" not in st.query_params:
     st.query_params["run"] = origin
@@ -30,6 +27,6 @@ with tab:
     if step == "crosses":
         predict_crosses(project, data)
     elif step == "plan":
-        mating_plan(project, data)
+        mating_plan(project)
     else:
         lines_to_phenotype(project, data)

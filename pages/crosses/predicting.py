@@ -7,14 +7,14 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.messages import Message
-from gs_core.features.crosses import PROGENY, CrossesResult, CrossesSpec
+from gs_core.features.crosses import CrossesResult, CrossesSpec, crosses_in_words
 from gs_core.features.crosses.figures import mean_against_sd
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import decimals_for, downloads, open_tab, plot, show_table
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
 from pages.common.loading import result_of
-from pages.common.messages import code, for_page, guarded, show_notes
+from pages.common.messages import for_page, guarded, show_notes
 from pages.common.run_picker import run_picker
 from pages.crosses.choices import crosses_choices
 
@@ -29,8 +29,8 @@ def predict_crosses(project: Project, data: DataVersion) -> None:
     is_open = from_shortlist or not earlier
     with st.expander("Parents and traits", is_open, key=f"crosses choices {len(earlier)}"), guarded():
         spec = crosses_choices(project, data)
-        project.save_draft("crosses", spec)
         if launch_button(project, spec, "Predict crosses"):
+            project.save_draft("crosses", spec)
             st.query_params.pop("after", None)
             launch_here(project, spec)
     if not from_shortlist and (picked := run_picker(project, "crosses")):
@@ -40,13 +40,16 @@ def predict_crosses(project: Project, data: DataVersion) -> None:
 def cross_columns(crosses: pd.DataFrame) -> dict[str, Any]:
     """Return the headings and formats of the numbers in a table of crosses."""
     places = decimals_for(crosses["mean"]) if crosses["mean"].nunique() > 1 else "%.4g"
-    return {
+    columns = {
         "mean": number("Mean", format=places, help=explain("Mean of a cross")),
+        "distance": number("From the optimum", format=places),
+        "over_checks": number("Over the checks", format=places),
         "sd": number("SD", format=places, help=explain("SD of a cross")),
         "usefulness": number("Usefulness", format=places, help=explain("Usefulness")),
         "coancestry": number("Coancestry", format="%.2f", help=explain("Coancestry")),
         **_by_trait(crosses, "mean_"),
     }
+    return {column: heading for column, heading in columns.items() if column in crosses}
 
 
 def _by_trait(columns: Iterable[str], prefix: str) -> dict[str, Any]:
@@ -57,7 +60,7 @@ def _show_crosses(result: CrossesResult) -> None:
     summary = result.summary
     criterion = summary.spec.criterion
     show_notes(result.notes)
-    st.caption(_caption(result))
+    st.caption(" ".join(map(for_page, crosses_in_words(result))))
     tabs = ["All crosses", "Mean and spread", "Parents", "Assumptions"]
     if not result.n_with_sd:
         tabs.remove("Mean and spread")
@@ -70,7 +73,11 @@ def _show_crosses(result: CrossesResult) -> None:
         elif name == "Mean and spread":
             plot(mean_against_sd(result.crosses, criterion), "crosses")
         elif name == "Parents":
-            _show_parents(result.parents)
+            if result.checks is not None:
+                st.caption("Checks")
+                _show_lines(result.checks, result)
+                st.caption("Parents")
+            _show_lines(result.parents, result)
             downloads(result.parents, "parents", criterion)
         else:
             assumptions = [Message("crosses.additive"), *summary.assumptions]
@@ -78,32 +85,21 @@ def _show_crosses(result: CrossesResult) -> None:
             show_notes(summary.data_notes)
 
 
-def _caption(result: CrossesResult) -> str:
-    """Say what the numbers of the crosses are."""
-    summary = result.summary
-    spec = summary.spec
-    if len(spec.weights) > 1:
-        terms = " ".join(f"{weight:+g} × {code(trait)}" for trait, weight in spec.weights.items())
-        subject = f"the index {terms}"
-    else:
-        subject = code(spec.criterion)
-    better = "less" if summary.lower_is_better else "more"
-    caption = f"Breeding values ({summary.model_title}) of {subject}, as deviations from the mean; {better} is better."
-    if summary.progeny and result.n_with_sd:
-        caption += (
-            f" {PROGENY[summary.progeny]}: the best {100 * spec.selected_share:g}% lie {summary.intensity:.2f} "
-            "SD from their cross's mean. The SDs are those of predicted values, on which progeny are selected."
-        )
-    return caption
-
-
-def _show_parents(parents: pd.DataFrame) -> None:
+def _show_lines(lines: pd.DataFrame, result: CrossesResult) -> None:
+    """Show a table of parents or of checks."""
+    places = decimals_for(result.parents["value"])
+    value = "Breeding value" if result.summary.are_breeding_values else "Genetic value"
     columns = {
         "line": "Line",
         "family": "Family",
-        "value": number("Breeding value", format=decimals_for(parents["value"])),
+        "status": "Status",
+        "last_year": number("Last grown", format="%d"),
+        "value": number(value, format=places),
+        "genetic_value": number("Genetic value", format=places, help=explain("Value on the list")),
+        "distance": number("From the optimum", format=places),
+        "over_checks": number("Over the checks", format=places),
         "heterozygosity": number("Heterozygous", format="percent"),
         "call_rate": number("Call rate", format="percent"),
-        **_by_trait(parents, "gebv_"),
+        **_by_trait(lines, "gebv_"),
     }
-    show_table(parents, {column: heading for column, heading in columns.items() if column in parents})
+    show_table(lines, {column: heading for column, heading in columns.items() if column in lines})

@@ -2,9 +2,12 @@
 
 from dataclasses import replace
 
+import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.errors import InputError, counted
+from gs_core.domain.messages import Message
+from gs_core.domain.plain import content_key
 from gs_core.features.crosses import (
     DEFAULT_HERITABILITY,
     MAX_HERITABILITY,
@@ -14,60 +17,91 @@ from gs_core.features.crosses import (
     TrainingSetResult,
     TrainingSetSpec,
     check_sizes,
+    gone_lines,
     known_and_candidates,
+    preferred_traits,
     propose_training_set,
-    starting_weights,
 )
 from gs_core.features.crosses.figures import cdmean_by_size
-from gs_core.features.data import Dataset
+from gs_core.features.data import Dataset, lost_trait_notes
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import downloads, plot, show_table
+from pages.common.drafts import keep_edits
+from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
 from pages.common.loading import dataset_of, once_for, result_of
-from pages.common.messages import guarded
+from pages.common.messages import guarded, show_notes
+from pages.common.routes import nothing_yet
 from pages.common.run_picker import run_picker
 from pages.crosses.choices import families_among
+
+AFRESH = "(none: start afresh)"
 
 
 def lines_to_phenotype(project: Project, data: DataVersion) -> None:
     """Show the choices for a training set, and the lines of a finished run."""
     earlier = launched(project, TrainingSetSpec)
+    if not data.spec.genotypes and not data.spec.relationship and not earlier:
+        advice = "The lines to phenotype are chosen by their markers. Add them."
+        nothing_yet("No genotypes yet", advice, "data", "Go to Data")
+    facts = facts_of(project)
     with st.expander("The trial to plan", not earlier, key=f"training set {len(earlier)}"), guarded():
         dataset = dataset_of(project, data.spec)
-        before = project.draft("training set", TrainingSetSpec) or _proposal(project, data, dataset)
-        spec = _choices(dataset, replace(before, data=data.spec), f"training set {data.id}")
-        project.save_draft("training set", spec)
+        spec = _edited_spec(project, data, dataset)
         known, candidates = once_for(project, ("candidates", spec), lambda: known_and_candidates(spec, dataset))
         check_sizes(spec.size, known, candidates)
         among = f"Among {counted(len(candidates), 'candidate')}, beside {counted(len(known), 'line')} with records."
         if launch_button(project, spec, "Choose lines", among):
+            project.save_draft("training set", spec)
             launch_here(project, spec)
     if picked := run_picker(project, "training set"):
-        _show_lines(result_of(project, picked[0], TrainingSetResult))
+        result = result_of(project, picked[0], TrainingSetResult)
+        chosen = pd.Index(result.lines["line"])
+        with guarded():
+            records = dataset_of(project, result.summary.spec.data.records_only)
+            show_notes(gone_lines(chosen, records, chosen, facts))
+        _show_lines(result)
 
 
-def _proposal(project: Project, data: DataVersion, dataset: Dataset) -> TrainingSetSpec:
-    weights = starting_weights(project.draft("crosses", CrossesSpec), launched(project, PredictionSpec))
-    return propose_training_set(data.spec, dataset, preferred_traits=weights)
+def _edited_spec(project: Project, data: DataVersion, dataset: Dataset) -> TrainingSetSpec:
+    """Draw the choices, starting from the draft or a proposal, and keep any edit of them."""
+    facts = facts_of(project)
+    draft = project.draft("training set", TrainingSetSpec)
+    preferred = preferred_traits(project.draft("crosses", CrossesSpec), launched(project, PredictionSpec))
+    if draft is None:
+        before = propose_training_set(data.spec, dataset, map(facts.trait_name, preferred), facts.statuses)
+    else:
+        trait = facts.trait_name(draft.trait) if draft.trait else None
+        before = replace(draft, data=data.spec, trait=trait, statuses=facts.statuses)
+    # A spec that differs only because the project has changed is no edit.
+    form = content_key(data.spec, facts.statuses, preferred)
+    spec = _choices(dataset, before, f"training set {data.id}")
+    keep_edits(project, "training set", spec or before, form)
+    if spec is None:
+        raise InputError(Message("crosses.no_trait"))
+    return spec
 
 
-def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSetSpec:
+def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSetSpec | None:
+    """Ask for the trial's size, trait and families. None while a trait that the data have lost is not replaced."""
     st.caption("Finds the lines whose records would tell most about all the candidates, good and poor alike.")
-    traits = [None, *dataset.phenotypes.traits]
+    show_notes(lost_trait_notes(dataset.phenotypes, [before.trait] if before.trait else []))
+    traits = [AFRESH, *dataset.phenotypes.traits]
+    shown = before.trait or AFRESH
     with st.container(horizontal=True):
         size = st.number_input(
             "Lines to phenotype", 2, MAX_SIZE, before.size, 10, help=explain("Lines to phenotype"), key=f"{key} size"
         )
-        trait = st.selectbox(
+        chosen = st.selectbox(
             "Add to the records of",
             traits,
-            traits.index(before.trait) if before.trait in traits else 0,
-            lambda trait: trait or "(none: start afresh)",
+            traits.index(shown) if shown in traits else None,
             help=explain("Add to the records of"),
             key=f"{key} trait",
         )
+        trait = None if chosen == AFRESH else chosen
         heritability = st.number_input(
             "Heritability",
             min_value=MIN_HERITABILITY,
@@ -79,6 +113,8 @@ def _choices(dataset: Dataset, before: TrainingSetSpec, key: str) -> TrainingSet
             key=f"{key} h",
         )
         families = families_among("Candidate families", dataset, dataset.genotyped, before.families, key)
+    if chosen is None:
+        return None
     return replace(before, size=size, trait=trait, heritability=heritability, families=families)
 
 

@@ -33,12 +33,38 @@ def test_named_parents_on_an_index(crosses, tmp_path):
     assert json.loads((tmp_path / "out" / "summary.json").read_text())["progeny"] == "ril"
 
 
+def test_an_optimum_ranks_the_crosses_by_their_nearness(crosses, tmp_path):
+    assert crosses("--top", 4, "--optimum", "Yield=53", "--model", "gblup") == 0
+    table = pd.read_csv(tmp_path / "out" / "crosses.csv")
+    mean = json.loads((tmp_path / "out" / "summary.json").read_text())["trait_means"]["yield"]
+    assert list(table["distance"]) == pytest.approx(list((mean + table["mean"] - 53).abs()), abs=1e-4)
+    assert table["distance"].is_monotonic_increasing and table["distance"].max() < 0.5
+
+
+def test_the_potato_parents_were_all_grown_in_the_last_year_unless_all_lines_are_wanted(shared, tmp_path):
+    folder = shared / "data" / "potato_wisconsin"
+    plots = pd.read_csv(folder / "plots_2015_2019.csv")
+    plots["year"] = 2000 + plots["env"].str[-2:].astype(int)
+    plots[["env", "year", "id", "total.yield"]].to_csv(tmp_path / "plots.csv", index=False)
+    last_years = plots.groupby("id")["year"].max()
+    flags = "--phenotypes", tmp_path / "plots.csv", "--trait", "total.yield", "--out", tmp_path / "out"
+    assert winnow("crosses", *flags) == 0
+    parents = pd.read_csv(tmp_path / "out" / "parents.csv")
+    assert list(last_years[parents["line"]]) == list(parents["last_year"]) == [2019] * 20
+    assert winnow("crosses", *flags, "--all-lines") == 0
+    parents = pd.read_csv(tmp_path / "out" / "parents.csv")
+    is_gone = last_years[parents["line"]] < 2019
+    assert is_gone.any() and list(parents["status"] == "no longer grown") == list(is_gone)
+
+
 @pytest.mark.parametrize(
     ("flags", "message"),
     [
         (["--top", 1], "from 2 to 500"),
         (["--top", 501], "from 2 to 500"),
         (["--parent", "P01", "--parent", "nobody"], 'no genotype for the parent "nobody"'),
+        (["--parent", "P01", "--parent", "P02", "--all-lines"], "leave out --all-lines"),
+        (["--optimum", "height=90"], "not given as a --trait"),
         (["--parent", "P01", "--top", 3], "leave out --top"),
         (["--trait", "height"], "give each a weight"),
         (["--weight", "yield=1,5"], "decimal point"),

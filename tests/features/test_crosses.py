@@ -92,14 +92,12 @@ def test_a_parent_without_markers_has_crosses_with_means_and_coancestries_from_t
     assert sibs[0] in set(everyone) and "F01m" not in set(everyone)
 
 
-def test_a_pedigree_alone_gives_means_and_records_alone_are_refused(tables):
+def test_a_pedigree_alone_gives_means_and_coancestries(tables):
     records = {"phenotypes": tables["phenotypes"]}
     crosses = predicted(records | {"pedigree": with_relatives()["pedigree"]}, model="combined").crosses
     are_sibs = crosses["parent_1"].str[:3] == crosses["parent_2"].str[:3]
     assert list(crosses["coancestry"]) == pytest.approx(list(0.25 * are_sibs))
     assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
-    with refused("crosses.no_breeding_values"):
-        predicted(records, model="combined")
 
 
 def test_the_order_and_the_columns_of_the_map_do_not_matter(mapped):

@@ -2,28 +2,27 @@
 
 from gs_core.features.analysis import Analysis
 from gs_core.features.crosses.cost import crosses_cost, mating_cost, training_set_cost
+from gs_core.features.crosses.description import crosses_in_words, source_in_words
 from gs_core.features.crosses.from_shortlist import crosses_from_shortlist, shortlist_parents
+from gs_core.features.crosses.mating_drafts import drafts_after_edit, rules_of_run
 from gs_core.features.crosses.mating_result import MatingResult
-from gs_core.features.crosses.mating_rules import (
-    DEFAULT_PARENT_LIMIT,
-    available_merits,
-    check_rules,
-    propose_rules,
-    remember_parents,
-    under_names,
-)
+from gs_core.features.crosses.mating_rules import DEFAULT_PARENT_LIMIT, among_parents, available_merits, check_rules
 from gs_core.features.crosses.mating_run import run_mating
-from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
+from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources, plan_spec
+from gs_core.features.crosses.parents import gone_lines
 from gs_core.features.crosses.proposal import (
     CrossesProposal,
     candidate_families,
+    lost_family_notes,
     predictable_lines,
+    preferred_traits,
     propose_crosses,
-    starting_weights,
+    without_shortlist,
 )
 from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.run import run_crosses
 from gs_core.features.crosses.spec import MAX_PARENTS, CrossesSpec
+from gs_core.features.crosses.targets import signed
 from gs_core.features.crosses.training_set_candidates import check_sizes, known_and_candidates, propose_training_set
 from gs_core.features.crosses.training_set_result import TrainingSetResult
 from gs_core.features.crosses.training_set_run import run_training_set
@@ -34,7 +33,7 @@ from gs_core.features.crosses.training_set_spec import (
     MIN_HERITABILITY,
     TrainingSetSpec,
 )
-from gs_core.features.crosses.updating import CROSSES_UPDATING, MATING_UPDATING, TRAINING_SET_UPDATING
+from gs_core.features.crosses.updating import CROSSES_UPDATING, MATING_UPDATING, TRAINING_SET_UPDATING, under_facts
 from gs_core.methods.selection.crosses.linkage import MapRules, Unit
 from gs_core.methods.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRules
 from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
@@ -69,21 +68,29 @@ __all__ = [
     "TrainingSetResult",
     "TrainingSetSpec",
     "Unit",
+    "among_parents",
     "available_merits",
     "candidate_families",
     "check_rules",
     "check_sizes",
     "crosses_from_shortlist",
+    "crosses_in_words",
+    "drafts_after_edit",
+    "gone_lines",
     "known_and_candidates",
+    "lost_family_notes",
     "mating_sources",
+    "plan_spec",
     "predictable_lines",
+    "preferred_traits",
     "propose_crosses",
-    "propose_rules",
     "propose_training_set",
-    "remember_parents",
+    "rules_of_run",
     "run_crosses",
     "run_training_set",
     "shortlist_parents",
-    "starting_weights",
-    "under_names",
+    "signed",
+    "source_in_words",
+    "under_facts",
+    "without_shortlist",
 ]

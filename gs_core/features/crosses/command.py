@@ -28,6 +28,7 @@ def crosses(
     top: Annotated[int | None, flag(f"Cross the best N lines. [default: {CrossesSpec.top}]", metavar="N")] = None,
     parent: Annotated[list[str] | None, flag("A parent by name, in place of --top; repeat it.", metavar="LINE")] = None,
     rank_family: Annotated[list[str] | None, flag("Take the best lines from this family only; may repeat.")] = None,
+    all_lines: Annotated[bool, flag("Also take parents that are no longer grown.", "--all-lines")] = False,
     weight: Annotated[list[str] | None, flag("What one unit is worth in an index.", metavar="TRAIT=NUMBER")] = None,
     progeny: Annotated[Progeny | None, flag("[default: dh for inbred parents, else clonal]")] = None,
     selected_share: Annotated[float, typer.Option(help="The share of progeny kept.")] = CrossesSpec.selected_share,
@@ -36,25 +37,33 @@ def crosses(
     rough_sd: Annotated[bool, flag("Give SDs even without a map, phase or enough calls.", "--rough-sd")] = False,
     reading: Reading,
 ) -> None:
-    """Predict the mean, SD and usefulness of every cross among the best lines."""
+    """Predict the mean, SD and usefulness of every cross among the best lines that still exist."""
     if parent and (top is not None or rank_family):
         raise InputError(Message("crosses.parents_and_top"))
+    if parent and all_lines:
+        raise InputError(Message("crosses.parents_and_all_lines"))
     if len(training.model_choices()) > 1:
         raise InputError(Message("crosses.several_models"))
     files = FilesInMemory()
     given = [path for kind in KINDS for path in getattr(training, kind) or ()]
-    check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv"], given)
+    check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv", "checks.csv"], given)
     trained = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
     phenotypes = load_dataset(trained.data.records_only, files).phenotypes
+    weights = _weights(phenotypes, training.trait, weight or (), training.lower_is_better or ())
+    optima = {phenotypes.find_trait(name): optimum for name, optimum in trained.optima.items()}
+    unused = [trait for trait in optima if trait not in weights]
+    if unused:
+        raise InputError(Message("crosses.optimum_without_trait", name=unused[0]))
     spec = CrossesSpec(
-        training=trained,
-        weights=_weights(phenotypes, training.trait, weight or (), training.lower_is_better or ()),
+        training=replace(trained, optima=optima),
+        weights=weights,
         parents=tuple(parent or ()),
         top=CrossesSpec.top if top is None else top,
         progeny=progeny,
         selected_share=selected_share,
         map=MapRules(map_unit, cm_per_mb),
         rough_sd=rough_sd,
+        all_lines=all_lines,
     )
     with progress_bar() as bar:
         check_fits(crosses_cost(spec, files))
@@ -62,7 +71,7 @@ def crosses(
     write_result(result, training.out)
     summary = result.summary
     show_notes([*summary.data_notes, *summary.assumptions])
-    if summary.progeny and summary.assumptions:
+    if summary.progeny and result.n_with_usefulness:
         typer.echo(f"{PROGENY[summary.progeny]}, of which the best {100 * selected_share:g}% are kept")
     typer.echo(f"Wrote {counted(len(result.crosses), 'cross', 'crosses')} to {training.out / 'crosses.csv'}")
 

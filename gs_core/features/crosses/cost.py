@@ -1,13 +1,17 @@
 """The time and memory of a job, before it starts. Rates are for two cores; `benchmarks/estimates.py` checks them."""
 
+from dataclasses import replace
+
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.common.parallel.settings import Workers
+from gs_core.features.crosses.list_evaluation import distinct_fits
 from gs_core.features.crosses.mating_spec import MatingSpec
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.training_set_candidates import MAX_CANDIDATES, MAX_LINES
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data import START, Files, kept_markers, load_dataset, reading_cost
 from gs_core.features.prediction import workload_of
+from gs_core.features.scoring import scoring_cost
 from gs_core.methods.catalogue import DEFAULT, find_model
 
 
@@ -16,7 +20,14 @@ def crosses_cost(spec: CrossesSpec, files: Files) -> Cost:
     dataset = load_dataset(spec.data, files)
     calls = spec.n_parents * kept_markers(dataset, spec.data.markers)
     crossing = Cost(2e-9 * spec.n_parents * calls, 100 * calls / GIGABYTE)
-    return workload_of(spec.additive, dataset, files).cost(Workers(most=1)) + crossing
+    if not spec.columns:
+        return workload_of(spec.additive, dataset, files).cost(Workers(most=1)) + crossing
+    cost = crossing
+    for column in distinct_fits(spec.columns).values():
+        cost += workload_of(column.training, load_dataset(column.training.data, files), files).cost(Workers(most=1))
+        if column.scoring:
+            cost += scoring_cost(replace(column.scoring, refit=None), files)
+    return cost
 
 
 def mating_cost(spec: MatingSpec, files: Files) -> Cost:

@@ -9,12 +9,13 @@ MOST_USEFUL = 10
 
 
 def mean_against_sd(crosses: pd.DataFrame, label: str) -> go.Figure:
-    """Plot each cross's SD against its mean, and highlight the most useful. `crosses` come best first."""
+    """Plot each cross's SD against its mean, and highlight the best. `crosses` come best first."""
     figure = new_figure(f"Mean of the cross, {label}", "SD among its progeny")
     rows = crosses.dropna(subset="sd")
+    merit, best = ("distance", "Nearest the optimum") if "distance" in rows else ("usefulness", "Most useful")
     for name, group, marker in (
         ("Other crosses", rows[MOST_USEFUL:], {"color": BLUE, "size": 6 if len(rows) < 1500 else 4, "opacity": 0.5}),
-        ("Most useful", rows[:MOST_USEFUL], {"color": ORANGE, "size": 10, "symbol": "diamond"}),
+        (best, rows[:MOST_USEFUL], {"color": ORANGE, "size": 10, "symbol": "diamond"}),
     ):
         figure.add_trace(
             scatter_type(len(rows))(
@@ -23,9 +24,10 @@ def mean_against_sd(crosses: pd.DataFrame, label: str) -> go.Figure:
                 mode="markers",
                 name=name,
                 marker=marker,
-                customdata=group[["parent_1", "parent_2"]].map(plain).assign(usefulness=group["usefulness"]),
+                customdata=group[["parent_1", "parent_2"]].map(plain).assign(merit=group[merit]),
                 hovertemplate="%{customdata[0]} × %{customdata[1]}<br>mean %{x:.4g}, SD %{y:.4g}<br>"
-                "usefulness %{customdata[2]:.4g}<extra></extra>",
+                + merit
+                + " %{customdata[2]:.4g}<extra></extra>",
             )
         )
     return figure

@@ -1,39 +1,146 @@
-"""The hand-over from a shortlist: its selected lines become the parents, and its index gives the weights."""
+"""The hand-over from a shortlist: its selected lines become the parents, and its columns give their values."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+from gs_core.domain.traits import Target
+from gs_core.features.crosses.list_column import ListColumn
 from gs_core.features.crosses.spec import MAX_PARENTS, CrossesSpec
-from gs_core.features.data import DataSpec
-from gs_core.features.prediction import PredictionSpec
-from gs_core.features.shortlists import ShortlistResult
+from gs_core.features.data import DataSpec, carried_adjustment
+from gs_core.features.families import FamiliesResult
+from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionResult, PredictionSpec, rows_where
+from gs_core.features.scoring import ScoringResult
+from gs_core.features.shortlists import Column, Library, ShortlistResult
+from gs_core.features.trials import TrialsResult
+from gs_core.methods.catalogue import find_model
+from gs_core.methods.catalogue.entry import SEVERAL_TRAITS
 
 
-def shortlist_parents(shortlist: ShortlistResult, data: DataSpec) -> tuple[str, ...]:
-    """Return the selected entries if they can be crossed, and otherwise none.
-
-    They can if they are lines, there are from 2 to `MAX_PARENTS` of them, and the data have genotypes.
-    """
+def shortlist_parents(shortlist: ShortlistResult) -> tuple[str, ...]:
+    """Return the selected entries if they are lines, and from 2 to `MAX_PARENTS` of them, and otherwise none."""
     selected = shortlist.selected_entries
-    if data.genotypes and shortlist.summary.unit == "line" and 2 <= len(selected) <= MAX_PARENTS:
+    if shortlist.summary.unit == "line" and 2 <= len(selected) <= MAX_PARENTS:
         return selected
     return ()
 
 
-def crosses_from_shortlist(shortlist: ShortlistResult, data: DataSpec, draft: CrossesSpec | None) -> CrossesSpec:
-    """Return the `draft`, or the default spec, with the shortlist's lines as parents and its index as weights."""
-    parents = shortlist_parents(shortlist, data)
-    weights = _trait_weights(shortlist)
+def crosses_from_shortlist(
+    shortlist: ShortlistResult, library: Library, data: DataSpec, draft: CrossesSpec | None
+) -> CrossesSpec:
+    """Give the spec that crosses a shortlist's lines on its own index, with the `draft`'s choices of progeny and map.
+
+    `data` are the project's present data. They serve the columns that do not come from a trained model.
+    """
+    spec = shortlist.summary.spec
+    gains = shortlist.gains.set_index("trait")
+    columns = []
+    weights = {}
+    for column in spec.columns:
+        linear_weight = float(gains["own_weight"][column.label])
+        optimum = shortlist.optima.get(column.label)
+        distance_weight = 0.0 if optimum is None else abs(float(gains["index_weight"][column.label]))
+        if not linear_weight and not distance_weight:
+            continue
+        source = _source_of(column, spec.columns, library, data)
+        follows_project = spec.rules.goal(column.label).follows_project
+        if optimum is not None and distance_weight:
+            target = Target("optimum", _over_all_environments(optimum, column, library))
+            columns.append(replace(source, target=target, follows_project=follows_project))
+            weights[column.label] = distance_weight
+        if linear_weight:
+            # An index that borrows between traits also uses a trait with an optimum to predict the others.
+            label = f"{column.label} (as a predictor)" if distance_weight else column.label
+            target = Target.of(lower_is_better=bool(gains["lower_is_better"][column.label]))
+            follows_project = follows_project and optimum is None
+            columns.append(replace(source, label=label, target=target, follows_project=follows_project))
+            weights[label] = linear_weight
+
+    # The first column supplies the parents' genotypes, so a stand-in comes after those that may have candidates.
+    columns.sort(key=lambda column: column.stands_in)
+    parents = shortlist_parents(shortlist)
+    handed = CrossesSpec(columns[0].training, weights, parents, columns=tuple(columns))
     if draft is None:
-        return CrossesSpec(PredictionSpec(data, (), ()), weights, parents)
-    return replace(draft, weights=weights, parents=parents)
+        return handed
+    return replace(
+        handed,
+        top=draft.top,
+        progeny=draft.progeny,
+        selected_share=draft.selected_share,
+        map=draft.map,
+        rough_sd=draft.rough_sd,
+    )
 
 
-def _trait_weights(shortlist: ShortlistResult) -> dict[str, float]:
-    """Sum the index weights of the columns that measure each trait, each rounded to four digits."""
-    by_label = shortlist.gains.set_index("trait")["own_weight"]
-    weights: dict[str, float] = {}
-    for column in shortlist.summary.spec.columns:
-        weight = by_label[column.label]
-        if weight:
-            weights[column.trait] = weights.get(column.trait, 0) + float(f"{weight:.4g}")
-    return weights
+def _source_of(column: Column, all_columns: Sequence[Column], library: Library, data: DataSpec) -> ListColumn:
+    """Describe how a column's values come about."""
+    run = library.run(column.run)
+    if not isinstance(run.result, PredictionResult | ScoringResult):
+        return _stand_in(column, library, data)
+    scoring = run.result.summary.spec if isinstance(run.result, ScoringResult) else None
+    training = scoring.refit if scoring and scoring.refit else library.prediction_behind(run).summary.spec
+    traits = {other.trait for other in all_columns if (other.run, other.model) == (column.run, column.model)}
+    return ListColumn(
+        label=column.label,
+        trait=column.trait,
+        training=_for_one_model(training, column.model, traits),
+        environment=column.environment,
+        scoring=scoring,
+        breeding_values=column.breeding_values,
+    )
+
+
+def _for_one_model(training: PredictionSpec, model: str, traits: set[str]) -> PredictionSpec:
+    """Cut a training down to what gives one model's values of these traits, for the lines of every family.
+
+    A classifier stays beside the model, since it decides how a trait in classes is adjusted for all of them.
+    """
+    choice = next(choice for choice in training.models if choice.name == model)
+    classifiers = [
+        other for other in training.models if other != choice and find_model(other.name).classifies(other.settings)
+    ]
+    # A joint fit needs the other traits, and their lines are among those that missing calls are imputed from.
+    needs_all_traits = SEVERAL_TRAITS in find_model(model).abilities or training.data.markers.imputation == "knn"
+    folded = {trait.casefold() for trait in traits}
+    return replace(
+        training.with_one_model(choice),
+        models=(choice, *classifiers),
+        traits=tuple(trait for trait in training.traits if needs_all_traits or trait.casefold() in folded),
+        predictors=training.predictors,
+        rank=True,
+        rank_families=None,
+        lower_is_better=(),
+        optima={},
+    )
+
+
+def _stand_in(column: Column, library: Library, data: DataSpec) -> ListColumn:
+    """Describe the default model's fit of a column from trials or families, on the same set of trials."""
+    result = library.training_result(column.run)
+    trait = library.facts.trait_name(column.trait)
+    if result is None or trait not in library.dataset(data.records_only).phenotypes.traits:
+        raise InputError(Message("crosses.column_not_a_trait", trait=column.label))
+    adjustments = {}
+    if isinstance(result, TrialsResult):
+        adjustments[trait] = carried_adjustment(
+            column.trait, result.summary.spec.adjustments[column.trait], library.facts
+        )
+    elif isinstance(result, FamiliesResult):
+        ranked = result.summary.spec
+        adjustment = Adjustment(kept=ranked.kept, screened=ranked.screened, transformation=ranked.transformation)
+        adjustments[trait] = carried_adjustment(column.trait, adjustment, library.facts)
+    same_trials = replace(data, trial_set=result.summary.spec.data.trial_set)
+    training = PredictionSpec(same_trials, (trait,), DEFAULT_MODELS, adjustments=adjustments)
+    return ListColumn(column.label, trait, training, stands_in=True)
+
+
+def _over_all_environments(optimum: float, column: Column, library: Library) -> float:
+    """Move a column's optimum from its environment's mean, or from 0 if that is unknown, to the overall mean."""
+    if not column.environment:
+        return optimum
+    result = library.run(column.run).result_as(PredictionResult)
+    fit = next(fit for fit in result.summary.fits if (fit.trait, fit.model) == (column.trait, column.model))
+    rows = rows_where(result.by_environment, trait=column.trait, model=column.model, environment=column.environment)
+    local_mean = (rows["predicted"] - rows["gebv"]).fillna(0).mean()
+    return optimum - float(local_mean) + fit.mean

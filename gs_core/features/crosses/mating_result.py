@@ -14,12 +14,13 @@ class MatingSummary(Summary):
     """The plan's mean merit (`gain`), its coancestry under the `limit`, and the number of `parents` that it uses.
 
     No plan under the rules gains more than `bound`, and `proved` says that this plan reaches it. `unlimited_gain` is
-    the gain of the best plan with no limit on coancestry.
+    the gain of the best plan with no limit on coancestry. If nothing relates the parents, the coancestry and its limit
+    are None.
     """
 
     spec: MatingSpec
-    limit: float
-    coancestry: float
+    limit: float | None
+    coancestry: float | None
     gain: float
     parents: int
     proved: bool

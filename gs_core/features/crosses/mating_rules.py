@@ -1,10 +1,10 @@
-"""The rules that a mating plan starts with, and those that carry over from one plan to the next.
+"""A mating plan's rules: those that it starts with, and how a project's rules apply to one run's parents.
 
-Male sterility and forbidden partners are facts about the lines themselves. A project remembers them across plans,
-as a `MatingRules` of which only those two fields count.
+A project's rules name lines by their present names, and may name lines that are no parents in a given run.
 """
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import replace
 
 import pandas as pd
 
@@ -13,63 +13,90 @@ from gs_core.methods.selection.crosses.mating import MatingRules, Merit, allowed
 
 # The most crosses of a parent that has just been given a limit of its own.
 DEFAULT_PARENT_LIMIT = 1
+# Gives a line's present name, from its name in any version of the data.
+NameNow = Callable[[str], str]
 
 
 def available_merits(predicted: CrossesResult) -> list[Merit]:
-    """List what a plan can maximise. Usefulness needs crosses with a standard deviation."""
-    return ["usefulness", "mean"] if predicted.n_with_sd else ["mean"]
+    """List what a plan can be ranked on. One trait with an optimum has only the distance from that."""
+    if "distance" in predicted.crosses:
+        return ["distance"]
+    return ["usefulness", "mean"] if predicted.n_with_usefulness else ["mean"]
 
 
-def propose_rules(predicted: CrossesResult, remembered: MatingRules | None) -> MatingRules:
-    """Give the default rules for a plan, with what is `remembered` of these parents.
-
-    The plan takes at most a third of the crosses, and goes by usefulness if more than half of them have one.
-    """
-    remembered = remembered or MatingRules()
-    parents = predicted.parent_names
+def default_rules(predicted: CrossesResult) -> MatingRules:
+    """Give rules that take at most a third of the crosses, and go by usefulness if more than half of them have one."""
     n_predicted = len(predicted.crosses)
-    forbidden = {
-        parent: tuple(partner for partner in parents if partner in remembered.forbidden[parent])
-        for parent in parents
-        if parent in remembered.forbidden
-    }
-    return MatingRules(
+    rules = MatingRules(
         n_crosses=max(1, min(MatingRules.n_crosses, n_predicted // 3)),
-        merit="usefulness" if predicted.n_with_sd > n_predicted / 2 else "mean",
-        male_sterile=tuple(parent for parent in parents if parent in remembered.male_sterile),
-        forbidden=forbidden,
+        merit="usefulness" if predicted.n_with_usefulness > n_predicted / 2 else "mean",
+    )
+    return suited_to(predicted, rules)
+
+
+def suited_to(predicted: CrossesResult, rules: MatingRules) -> MatingRules:
+    """Replace a merit that these crosses lack, and drop the limit on coancestry if that is unknown."""
+    merits = available_merits(predicted)
+    if rules.merit not in merits:
+        rules = replace(rules, merit=merits[0])
+    return rules if predicted.knows_kinship else replace(rules, max_coancestry=None)
+
+
+def renamed(rules: MatingRules, name_of: Callable[[str], str]) -> MatingRules:
+    """Call each line of the rules by another name. Lines that get the same name share their rules."""
+    forbidden: dict[str, tuple[str, ...]] = {}
+    for line, partners in rules.forbidden.items():
+        forbidden[name_of(line)] = _unique([*forbidden.get(name_of(line), ()), *map(name_of, partners)])
+    uses: dict[str, int] = {}
+    for line, limit in rules.uses.items():
+        uses[name_of(line)] = min(limit, uses.get(name_of(line), limit))
+    return replace(rules, uses=uses, male_sterile=_unique(map(name_of, rules.male_sterile)), forbidden=forbidden)
+
+
+def among_parents(rules: MatingRules, parents: Collection[str], name_now: NameNow = str) -> MatingRules:
+    """Keep what the rules say of these parents, under the names that those have in their run."""
+    name_in_run = {name_now(parent): parent for parent in parents}
+    rules = renamed(rules, lambda line: line if line in parents else name_in_run.get(name_now(line), line))
+    forbidden = {
+        parent: tuple(partner for partner in parents if partner in rules.forbidden[parent])
+        for parent in parents
+        if parent in rules.forbidden
+    }
+    return replace(
+        rules,
+        uses={parent: rules.uses[parent] for parent in parents if parent in rules.uses},
+        male_sterile=tuple(parent for parent in parents if parent in rules.male_sterile),
+        forbidden={parent: partners for parent, partners in forbidden.items() if partners},
     )
 
 
-def under_names(
-    remembered: MatingRules | None, parents: Collection[str], name_now: Callable[[str], str]
-) -> MatingRules:
-    """Call each remembered line by its name among these `parents`, if it has since been renamed or given an alias."""
-    remembered = remembered or MatingRules()
-    parent_by_present_name = {name_now(parent): parent for parent in parents}
-
-    def as_parent(line: str) -> str:
-        return line if line in parents else parent_by_present_name.get(name_now(line), line)
-
-    forbidden: dict[str, tuple[str, ...]] = {}
-    for line, partners in remembered.forbidden.items():
-        forbidden[as_parent(line)] = (*forbidden.get(as_parent(line), ()), *map(as_parent, partners))
-    return MatingRules(male_sterile=tuple(map(as_parent, remembered.male_sterile)), forbidden=forbidden)
+def with_edit(project_rules: MatingRules, edited: MatingRules, parents: Collection[str]) -> MatingRules:
+    """Take the `edited` rules for these parents, and keep all that the project's rules say of any other line."""
+    other_sterile = [line for line in project_rules.male_sterile if line not in parents]
+    other_uses = {line: limit for line, limit in project_rules.uses.items() if line not in parents}
+    forbidden = {line: partners for line, partners in edited.forbidden.items() if partners}
+    for line, partners in project_rules.forbidden.items():
+        outside_run = [partner for partner in partners if line not in parents or partner not in parents]
+        if outside_run:
+            forbidden[line] = (*forbidden.get(line, ()), *outside_run)
+    return replace(
+        edited, uses=other_uses | edited.uses, male_sterile=(*other_sterile, *edited.male_sterile), forbidden=forbidden
+    )
 
 
-def remember_parents(remembered: MatingRules | None, rules: MatingRules, parents: Collection[str]) -> MatingRules:
-    """Update the remembered male sterility and forbidden pairs with the `rules` of a plan among these `parents`.
+def are_same_rules(first: MatingRules, second: MatingRules, name_now: NameNow = str) -> bool:
+    """Whether two sets of rules allow the same plans and rank them alike. The time to search plays no part."""
+    return _essence(renamed(first, name_now)) == _essence(renamed(second, name_now))
 
-    The rules replace what was remembered of these parents. What concerns any other line is kept.
-    """
-    remembered = remembered or MatingRules()
-    other_sterile = [line for line in remembered.male_sterile if line not in parents]
-    forbidden = dict(rules.forbidden)
-    for line, partners in remembered.forbidden.items():
-        outside_plan = [partner for partner in partners if line not in parents or partner not in parents]
-        if outside_plan:
-            forbidden[line] = (*forbidden.get(line, ()), *outside_plan)
-    return MatingRules(male_sterile=(*other_sterile, *rules.male_sterile), forbidden=forbidden)
+
+def _essence(rules: MatingRules) -> tuple:
+    pairs = {frozenset((line, partner)) for line, partners in rules.forbidden.items() for partner in partners}
+    uses = {line: limit for line, limit in rules.uses.items() if limit != rules.max_uses}
+    return rules.n_crosses, rules.max_uses, rules.max_coancestry, rules.merit, uses, set(rules.male_sterile), pairs
+
+
+def _unique(names: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(names))
 
 
 def check_rules(predicted: CrossesResult, rules: MatingRules) -> None:

@@ -6,6 +6,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
 from gs_core.features.crosses.mating_result import MatingResult, MatingSummary
+from gs_core.features.crosses.mating_rules import among_parents
 from gs_core.features.crosses.mating_spec import MatingSpec
 from gs_core.features.data import FileRef, Files
 from gs_core.methods.selection.crosses.mating import plan_matings
@@ -15,9 +16,10 @@ def run_mating(spec: MatingSpec, files: Files, monitor: Monitor | None = None) -
     """Search for the crosses with the most gain that keep to the spec's rules."""
     crosses = _read_table(spec.crosses, files)
     coancestry = _read_table(spec.coancestry, files)
-    direction = -1 if spec.lower_is_better else 1
+    rules = among_parents(spec.rules, list(coancestry.columns))
+    direction = -1 if spec.lower_is_better or rules.merit == "distance" else 1
     context = Context(monitor=monitor or Monitor(), stage="Searching")
-    plan = plan_matings(crosses, coancestry.set_axis(coancestry.columns), spec.rules, direction, context)
+    plan = plan_matings(crosses, coancestry.set_axis(coancestry.columns), rules, direction, context)
 
     summary = MatingSummary(
         spec=spec,

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from gs_core.domain.errors import counted
+from gs_core.features.crosses.mating_rules import NameNow, among_parents
 from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.data import FileRef
 from gs_core.ingest.source import Source
@@ -13,7 +14,11 @@ from gs_core.methods.selection.crosses.mating import MatingRules
 class MatingSpec:
     """The rules of a plan, and the predicted crosses to choose from.
 
-    `crosses` and `coancestry` are those two tables, as Parquet files, of the run whose ID is `origin`.
+    `crosses` and `coancestry` are those two tables, as Parquet files, of the run whose ID is `origin`. `parents` are
+    that run's, and are empty in a stored spec that does not list them.
+
+    `project_rules` are the `rules` together with what the project says of other lines. That has no bearing on this
+    plan, so it plays no part in comparing specs, but it carries to a plan among other parents.
     """
 
     crosses: FileRef
@@ -22,6 +27,8 @@ class MatingSpec:
     rules: MatingRules = field(default_factory=MatingRules)
     origin: str = ""
     version: int = 1
+    parents: tuple[str, ...] = ()
+    project_rules: MatingRules | None = field(default=None, compare=False)
 
     @property
     def title(self) -> str:
@@ -38,3 +45,21 @@ def mating_sources(predicted: CrossesResult) -> list[Source]:
         Source("crosses.parquet", predicted.crosses.to_parquet()),
         Source("coancestry.parquet", predicted.coancestry.to_parquet()),
     ]
+
+
+def plan_spec(
+    predicted: CrossesResult, origin: str, project_rules: MatingRules, name_now: NameNow = str
+) -> tuple[MatingSpec, list[Source]]:
+    """Give the spec of a plan from the run `origin`, and the files that have to be stored before it is launched."""
+    sources = mating_sources(predicted)
+    crosses, coancestry = (FileRef(source.name, source.sha256) for source in sources)
+    spec = MatingSpec(
+        crosses=crosses,
+        coancestry=coancestry,
+        lower_is_better=predicted.summary.lower_is_better,
+        rules=among_parents(project_rules, predicted.parent_names, name_now),
+        origin=origin,
+        parents=tuple(predicted.parent_names),
+        project_rules=project_rules,
+    )
+    return spec, sources

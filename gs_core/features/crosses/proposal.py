@@ -9,7 +9,9 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.domain.traits import MORE, Target
 from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.crosses.targets import following_targets, signed
 from gs_core.features.data import Dataset, DataSpec, Facts
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionSpec, line_table, reach_of
 from gs_core.methods.catalogue import find_model
@@ -18,99 +20,120 @@ from gs_core.methods.models.line_values import line_values
 
 @dataclass(frozen=True)
 class CrossesProposal:
-    """A spec to start from, and the weights for any traits that the user adds to it.
+    """A spec to start from, and the target of each trait of the data.
 
-    `earlier_weights` are those chosen before, which may be for traits that the data no longer have.
-    `lower_is_better` has the traits that were ranked from low to high in any prediction run.
+    The spec has the traits that were chosen before, even those that the data can no longer give.
     """
 
     spec: CrossesSpec
-    earlier_weights: dict[str, float]
-    lower_is_better: frozenset[str]
+    targets: dict[str, Target]
 
     @property
-    def absent_traits(self) -> list[str]:
-        """The traits that were chosen before and are not in the data."""
-        return [trait for trait in self.earlier_weights if trait not in self.spec.weights]
-
-    def with_directions(self, facts: Facts, traits: Sequence[str]) -> "CrossesProposal":
-        """Let the directions that the user has stated for these traits overrule those of earlier runs."""
-        stated = {trait: target.direction for trait in traits if (target := facts.target(trait))}
-        less = {trait for trait, direction in stated.items() if direction == "less"}
-        more = {trait for trait, direction in stated.items() if direction == "more"}
-        weights = self.earlier_weights
-        # The weights of an index are the user's own, and may go against a trait's direction on purpose.
-        if len(weights) == 1 and weights.keys() <= less | more:
-            weights = {trait: -1.0 if trait in less else 1.0 for trait in weights}
-        return replace(self, earlier_weights=weights, lower_is_better=(self.lower_is_better - more) | less)
-
-    def direction(self, trait: str) -> float:
-        """Return −1 if less of the trait is better, and otherwise 1. An earlier weight counts before a ranking."""
-        if trait in self.earlier_weights:
-            return -1.0 if self.earlier_weights[trait] < 0 else 1.0
-        return -1.0 if trait in self.lower_is_better else 1.0
+    def traits(self) -> list[str]:
+        """The chosen traits that the data have. No other trait takes the place of a lost one, so there may be none."""
+        return [trait for trait in self.spec.weights if trait in self.targets]
 
     def index_weight(self, trait: str, phenotypes: Phenotypes) -> float:
         """Return the trait's weight in the earlier index, or else the one that makes its SD among lines count as 1."""
-        if trait in self.earlier_weights and len(self.earlier_weights) > 1:
-            return float(self.earlier_weights[trait])
+        if trait in self.spec.weights and len(self.spec.weights) > 1:
+            return float(self.spec.weights[trait])
         sd = line_values(phenotypes.records_of(trait)).table["value"].std()
         per_sd = float(f"{1 / sd:.2g}") if sd > 0 else 1.0
-        return self.direction(trait) * per_sd
+        return signed(per_sd, self.targets[trait].direction)
 
-    def training_for(
-        self, traits: Collection[str], families: tuple[str, ...] | None, adjustments: Mapping[str, Adjustment]
-    ) -> PredictionSpec:
-        """Return the training that takes parents from `families`, with those `adjustments` that are for `traits`."""
-        used = {trait: adjustment for trait, adjustment in adjustments.items() if trait in traits}
-        return replace(self.spec.training, rank_families=families, adjustments=used)
+    def for_traits(
+        self, weights: Mapping[str, float], targets: Mapping[str, Target], adjustments: Mapping[str, Adjustment]
+    ) -> CrossesSpec:
+        """Give the spec for these weights, with the `targets` and `adjustments` of their traits."""
+        optima = {trait: optimum for trait in weights if (optimum := targets[trait].optimum) is not None}
+        used = {trait: adjustment for trait, adjustment in adjustments.items() if trait in weights}
+        return replace(
+            self.spec,
+            training=replace(self.spec.training, optima=optima, adjustments=used),
+            weights=dict(weights),
+            directions={trait: targets[trait].direction for trait in weights},
+        )
 
 
-def starting_weights(draft: CrossesSpec | None, trained: Sequence[PredictionSpec]) -> dict[str, float]:
-    """Return the draft's weights, or else ±1 for the first trait of the newest prediction run, or else none.
-
-    `trained` has the project's prediction runs, the newest first.
-    """
+def preferred_traits(draft: CrossesSpec | None, trained: Sequence[PredictionSpec]) -> list[str]:
+    """List the draft's traits, or else the first of the newest prediction run. `trained` has the newest first."""
     if draft is not None:
-        return draft.weights
-    if not trained:
-        return {}
-    trait = trained[0].traits[0]
-    return {trait: -1.0 if trait in trained[0].lower_is_better else 1.0}
+        return [column.trait for column in draft.columns] or list(draft.weights)
+    return [trained[0].traits[0]] if trained else []
 
 
 def propose_crosses(
-    data: DataSpec, traits: Sequence[str], draft: CrossesSpec | None, trained: Sequence[PredictionSpec]
+    data: DataSpec, traits: Sequence[str], draft: CrossesSpec | None, trained: Sequence[PredictionSpec], facts: Facts
 ) -> CrossesProposal:
     """Propose the choices of the `draft`, or the defaults, for data that have these `traits`.
 
-    Effects are learned as in the newest of the `trained` runs on the same data, or else by the default model.
+    Effects are learned as in the newest of the `trained` runs on the same files and set of trials, or else by the
+    default model. A trait has the project's target, or else the draft's, or else that of the newest run that had it.
     """
     if not traits:
         raise InputError(Message("crosses.no_trait"))
-    training = next((spec for spec in trained if spec.data == data), PredictionSpec(data, (), DEFAULT_MODELS))
-    lower_is_better = frozenset(trait for spec in trained for trait in spec.lower_is_better)
-    earlier_weights = starting_weights(draft, trained)
-    weights = {trait: weight for trait, weight in earlier_weights.items() if trait in traits}
-    if not any(weights.values()):
-        first = next(iter(weights), traits[0])
-        weights[first] = -1.0 if first in lower_is_better else 1.0
-
+    targets = dict.fromkeys(traits, MORE) | _earlier_targets(draft, trained, facts)
+    targets = {trait: facts.target(trait) or targets[trait] for trait in traits}
+    training = _training_like(trained, data)
     if draft is None:
-        spec = CrossesSpec(training, weights)
-    else:
-        training = replace(training, rank_families=draft.training.rank_families)
-        spec = replace(draft, training=training, weights=weights)
-    return CrossesProposal(spec, earlier_weights, lower_is_better)
+        trait = facts.trait_name(trained[0].traits[0]) if trained else traits[0]
+        weight = signed(1.0, targets.get(trait, MORE).direction)
+        return CrossesProposal(CrossesSpec(training, {trait: weight}), targets)
+
+    name_now = facts.trait_name
+    optima = {name_now(trait): optimum for trait, optimum in draft.training.optima.items()}
+    spec = replace(
+        draft,
+        training=replace(training, rank_families=draft.training.rank_families, optima=optima),
+        weights={name_now(trait): weight for trait, weight in draft.weights.items()},
+        directions={name_now(trait): direction for trait, direction in draft.directions.items()},
+        parents=tuple(dict.fromkeys(map(facts.line_name, draft.parents))),
+    )
+    return CrossesProposal(following_targets(spec, facts.target), targets)
+
+
+def without_shortlist(draft: CrossesSpec) -> CrossesSpec:
+    """Keep a handed-over spec's parents and the traits of its columns, but not their models or environments."""
+    weights: dict[str, float] = {}
+    for column in draft.columns:
+        weights[column.trait] = weights.get(column.trait, 0) + float(f"{draft.weights[column.label]:.4g}")
+    if not any(weights.values()):
+        weights = dict.fromkeys(weights, 1.0)
+    return replace(draft, weights=weights, columns=())
+
+
+def _training_like(trained: Sequence[PredictionSpec], data: DataSpec) -> PredictionSpec:
+    """Give the newest training on the same files and set of trials, with the present checks and exclusions."""
+    for spec in trained:
+        if spec.data.as_confirmed == data.as_confirmed and spec.data.trial_set == data.trial_set:
+            return replace(spec, data=data)
+    return PredictionSpec(data, (), DEFAULT_MODELS)
+
+
+def _earlier_targets(draft: CrossesSpec | None, trained: Sequence[PredictionSpec], facts: Facts) -> dict[str, Target]:
+    """Give each trait, by its present name, the target that it had in the draft or else in its newest run."""
+    targets = {facts.trait_name(trait): spec.target(trait) for spec in reversed(trained) for trait in spec.traits}
+    if draft is not None:
+        for trait, weight in draft.weights.items():
+            is_less = (draft.direction_of(trait) or ("less" if weight < 0 else "more")) == "less"
+            optimum = draft.training.optima.get(trait)
+            targets[facts.trait_name(trait)] = Target.of(lower_is_better=is_less, optimum=optimum)
+    return targets
 
 
 def predictable_lines(spec: CrossesSpec, dataset: Dataset) -> pd.Index:
-    """Return the lines to which the spec's model can give a breeding value, and which can so be named as parents."""
-    model = find_model(spec.additive.models[0].name)
-    return reach_of(model, dataset, dataset.inputs(spec.data.markers))
+    """Return the lines of the data to which the spec's model can give a value, and which can so be named as parents."""
+    model = spec.columns[0].model if spec.columns else spec.additive.models[0].name
+    return reach_of(find_model(model), dataset, dataset.inputs(spec.data.markers))
 
 
 def candidate_families(dataset: Dataset, lines: pd.Index) -> list[str]:
     """List the families of those of the lines that are selection candidates, in natural order."""
     table = line_table(dataset, lines).loc[lines]
     return sorted(set(table.loc[table["entry_type"] == CANDIDATE, "family"]), key=natural_order)
+
+
+def lost_family_notes(chosen: Collection[str] | None, families: Collection[str]) -> list[Message]:
+    """Name the families that were chosen before, and that the data no longer have."""
+    lost = [family for family in chosen or () if family not in families]
+    return [Message("crosses.families_absent", families=lost)] if lost else []

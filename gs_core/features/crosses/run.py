@@ -4,22 +4,19 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
-from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.domain.phenotypes import Phenotypes
-from gs_core.features.crosses.parents import best_parents, coancestries, fit_breeding_values, possible_parents
+from gs_core.domain.rounding import with_ties
+from gs_core.features.crosses.evaluation import Evaluation, evaluate_training
+from gs_core.features.crosses.list_evaluation import evaluate_list
+from gs_core.features.crosses.parents import best_parents, gone_notes, statuses_of
 from gs_core.features.crosses.result import CrossesResult, CrossesSummary
-from gs_core.features.crosses.spec import CrossesSpec, suits_crosses
+from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.variances import cross_variances
-from gs_core.features.data import Files, load_dataset
-from gs_core.features.prediction import make_plan
-from gs_core.methods.catalogue import find_model, title_of
-from gs_core.methods.catalogue.entry import BREEDING_VALUES
+from gs_core.features.data import Files
+from gs_core.features.prediction import line_table
 from gs_core.methods.selection.crosses.usefulness import cross_table, intensity
 
-# The share of the work that is done after each stage.
-READ = 0.05
-PLANNED = 0.4
+# The share of the work that is done once the lines have their values.
 FITTED = 0.9
 
 
@@ -27,72 +24,89 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
     """Fit breeding values, pick the parents, and predict the mean, SD and usefulness of each pair's progeny."""
     context = Context(spec.training.seed, spec.training.device, monitor or Monitor(), "Reading the data")
     context.progress(0)
-    dataset = load_dataset(spec.data, files)
-    weights, direction = _weights_and_direction(spec, dataset.phenotypes)
-    plan = make_plan(spec.additive, dataset, files, context.part(READ, PLANNED))
-    notes = _notes_on_model(spec)
-    fit = fit_breeding_values(plan, possible_parents(spec, plan), context.part(PLANNED, FITTED), notes)
-    values = best_parents(fit.values @ weights, direction, spec.n_parents)
+    notes: list[Message] = []
+    evaluate = evaluate_list if spec.columns else evaluate_training
+    evaluation = evaluate(spec, files, context.part(0, FITTED), notes)
+    population = evaluation.population
+    index = evaluation.index
+    values = best_parents(index.values(evaluation.values.loc[evaluation.possible]), index, spec.n_parents)
     names = values.index
     if not spec.parents and len(names) < spec.top:
         notes.append(Message("crosses.few_lines", count=len(names)))
 
     context.monitor.progress(FITTED, "Predicting the crosses")
-    effects = None if fit.effects is None else fit.effects @ weights
-    variances = cross_variances(spec, plan, files, names, effects, notes)
-    coancestry = coancestries(names, plan)
-    crosses = cross_table(values, variances.matrix, spec.selected_share, direction)
-    first = names.get_indexer(crosses["parent_1"])
-    second = names.get_indexer(crosses["parent_2"])
-    crosses["coancestry"] = coancestry[first, second]
-    parents = pd.concat([values.rename("value"), plan.lines["family"], variances.parent_calls], axis=1).loc[names]
-    if len(weights) > 1:
-        for trait in weights.index:
-            gebvs = fit.values.loc[names, trait].to_numpy()
-            crosses[f"mean_{trait}"] = (gebvs[first] + gebvs[second]) / 2
-            parents[f"gebv_{trait}"] = gebvs
+    variances = cross_variances(spec, population, files, names, evaluation.effects, notes)
+    coancestry = population.coancestries(names, notes)
+    crosses = _crosses(values, variances.matrix, coancestry, evaluation, spec.selected_share)
+    statuses = statuses_of(names, spec, population)
+    parents = _lines(names, evaluation, variances.parent_calls).join(statuses[["status", "last_year"]], on="line")
+    checks = _lines(evaluation.checks, evaluation, pd.DataFrame())
+    if len(checks):
+        crosses["over_checks"] = crosses["mean"] - checks["value"].mean()
+        parents["over_checks"] = parents["value"] - checks["value"].mean()
+    if index.optima:
+        notes.append(Message("crosses.on_nearness") if index.is_one_trait else Message("crosses.optimum_in_index"))
+    notes += gone_notes(statuses)
 
     summary = CrossesSummary(
         spec=spec,
-        model=plan.models[0].name,
-        trait_means=fit.means,
-        lower_is_better=direction < 0,
+        model=spec.columns[0].model if spec.columns else spec.additive.models[0].name,
+        trait_means={name: trait.mean for name, trait in evaluation.traits.items() if trait.mean is not None},
+        lower_is_better=index.direction < 0,
         intensity=intensity(spec.selected_share),
         progeny=variances.progeny,
         assumptions=variances.assumptions,
-        notes=tuple(notes),
-        data_notes=tuple(plan.notes),
+        notes=tuple(dict.fromkeys(notes)),
+        data_notes=evaluation.data_notes,
+        optima=index.optima,
+        are_breeding_values=all(trait.is_additive for trait in evaluation.traits.values()),
     )
     return CrossesResult(
         summary=summary,
         crosses=crosses,
-        parents=parents.rename_axis("line").reset_index(),
+        parents=parents,
         coancestry=pd.DataFrame(coancestry, columns=names),
+        checks=checks if len(checks) else None,
     )
 
 
-def _weights_and_direction(spec: CrossesSpec, phenotypes: Phenotypes) -> tuple[pd.Series, float]:
-    """Return the weights, by trait as the data spell it, and −1 if a lower weighted sum is better, otherwise 1.
+def _crosses(
+    values: pd.Series, variances: np.ndarray, coancestry: np.ndarray, evaluation: Evaluation, selected_share: float
+) -> pd.DataFrame:
+    """Tabulate every pair of the parents, whose `values` these are, the best cross first."""
+    index = evaluation.index
+    crosses = cross_table(values, variances, selected_share, index.direction)
+    first = values.index.get_indexer(crosses["parent_1"])
+    second = values.index.get_indexer(crosses["parent_2"])
+    crosses["coancestry"] = coancestry[first, second]
+    by_trait = evaluation.values.loc[values.index]
+    means = pd.DataFrame((by_trait.to_numpy()[first] + by_trait.to_numpy()[second]) / 2, columns=by_trait.columns)
+    if not index.is_one_trait:
+        crosses = crosses.join(means.add_prefix("mean_"))
+    if not index.optima:
+        return crosses
 
-    A single trait keeps its unit and its sign: its weight becomes 1, and the weight's sign becomes the direction.
-    """
-    traits = [phenotypes.find_trait(name) for name in spec.weights]
-    weights = pd.Series(list(spec.weights.values()), traits)
-    repeated = weights.index[weights.index.duplicated()]
-    if len(repeated):
-        raise InputError(Message("crosses.trait_twice", trait=repeated[0]))
-    if len(weights) == 1:
-        return pd.Series(1, traits, dtype=weights.dtype), float(np.sign(weights.iloc[0]))
-    return weights, 1.0
+    # Parents on opposite sides of an optimum make a cross that is better than either.
+    crosses["mean"] = index.values(means)
+    crosses["usefulness"] = np.nan
+    if index.is_one_trait:
+        crosses["distance"] = index.distances(crosses["mean"])
+    merits = with_ties(index.merits(crosses["mean"]).to_numpy())
+    return crosses.iloc[np.argsort(-merits, kind="stable")].reset_index(drop=True)
 
 
-def _notes_on_model(spec: CrossesSpec) -> list[Message]:
-    """Tell the user if the default model stands in for the chosen ones.
-
-    Auto needs no note, because its breeding values are the default model's anyway.
-    """
-    chosen = [find_model(model.name) for model in spec.training.models]
-    if any(map(suits_crosses, spec.training.models)) or any(BREEDING_VALUES in entry.abilities for entry in chosen):
-        return []
-    used = title_of(spec.additive.models[0].name)
-    return [Message("crosses.model_replaced", model=entry.title, used=used) for entry in chosen]
+def _lines(lines: pd.Index, evaluation: Evaluation, calls: pd.DataFrame) -> pd.DataFrame:
+    """Tabulate the values and families of parents or checks, with what `calls` says of their genotypes."""
+    index = evaluation.index
+    by_trait = evaluation.values.loc[lines]
+    table = pd.DataFrame({"value": index.values(by_trait)})
+    table["family"] = line_table(evaluation.population.dataset, lines)["family"]
+    table = table.join(calls)
+    if not index.is_one_trait:
+        table = table.join(by_trait.add_prefix("gebv_"))
+    elif index.optima:
+        table["distance"] = index.distances(table["value"])
+    on_list = {name: trait.on_list[lines] for name, trait in evaluation.traits.items() if trait.on_list is not None}
+    if on_list:
+        table["genetic_value"] = index.values(by_trait.assign(**on_list))
+    return table.rename_axis("line").reset_index()

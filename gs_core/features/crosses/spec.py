@@ -5,7 +5,9 @@ from dataclasses import dataclass, field, replace
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.data import DataSpec
+from gs_core.domain.traits import Direction
+from gs_core.features.crosses.list_column import ListColumn
+from gs_core.features.data import DataSpec, StatedStatus
 from gs_core.features.prediction import ModelChoice, PredictionSpec
 from gs_core.methods.catalogue import DEFAULT, find_model
 from gs_core.methods.catalogue.entry import BREEDING_VALUES, CHOOSES, MARKER_EFFECTS, NON_ADDITIVE
@@ -27,10 +29,18 @@ def suits_crosses(model: ModelChoice) -> bool:
 class CrossesSpec:
     """The traits, parents and progeny of a prediction of crosses.
 
-    `weights` say what one more unit of each trait is worth. For a single trait, only the sign counts.
-    `training` gives the data and how to learn from them; its traits and directions give way to the weights.
-    Without named `parents`, the best `top` of the lines that it ranks are taken.
-    If `progeny` is None, it is doubled haploids for inbred parents, and otherwise a clonal F1.
+    `weights` say what one more unit of each trait is worth. For a single trait, only the sign counts. `directions`
+    are those that the traits of an index had when their weights were set.
+
+    `training` gives the data and how to learn from them. Its traits and directions give way to the weights, but its
+    `optima` hold: the weight of such a trait is what one unit of distance from the optimum costs.
+
+    With the `columns` of a shortlist, those give the values and the targets. The weights are then by their labels,
+    and `training` is the first column's.
+
+    Without named `parents`, the best `top` of the ranked lines that still exist are taken, or of `all_lines`.
+    `statuses` are those that the user has stated. If `progeny` is None, it is doubled haploids for inbred parents, and
+    otherwise a clonal F1.
     """
 
     training: PredictionSpec
@@ -42,6 +52,10 @@ class CrossesSpec:
     map: MapRules = field(default_factory=MapRules)
     rough_sd: bool = False
     version: int = 1
+    all_lines: bool = False
+    statuses: dict[str, StatedStatus] = field(default_factory=dict)
+    directions: dict[str, Direction] = field(default_factory=dict)
+    columns: tuple[ListColumn, ...] = ()
 
     def __post_init__(self) -> None:
         if not any(self.weights.values()) or not all(map(math.isfinite, self.weights.values())):
@@ -66,6 +80,14 @@ class CrossesSpec:
         """The training that is run: the first chosen model that suits crosses, or else the default model."""
         model = next(filter(suits_crosses, self.training.models), ModelChoice(DEFAULT))
         return replace(self.training.with_one_model(model), traits=tuple(self.weights), lower_is_better=())
+
+    def direction_of(self, trait: str) -> Direction | None:
+        """Say what was wanted of one of the training's traits. None if only its weight in an index is known."""
+        if trait in self.training.optima:
+            return "optimum"
+        if len(self.weights) > 1:
+            return self.directions.get(trait)
+        return "less" if self.weights[trait] < 0 else "more"
 
     @property
     def criterion(self) -> str:

@@ -1,10 +1,10 @@
 """All that a user chooses before the next lines to phenotype are picked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.data import DataSpec
+from gs_core.features.data import DataSpec, StatedStatus
 from gs_core.features.prediction import DEFAULT_MODELS, PredictionSpec
 
 MAX_SIZE = 1000
@@ -18,8 +18,10 @@ class TrainingSetSpec:
     """How many lines to phenotype, and among which.
 
     Lines with records of `trait` are in the training set already; without a trait, none is. The other lines of
-    `families` are the candidates. `heritability` is the narrow-sense heritability of a line's mean, old or new. If it
-    is None, the default model estimates it from the records of `trait`.
+    `families` that still exist, by the trials and the stated `statuses`, are the candidates.
+
+    `heritability` is the narrow-sense heritability of a line's mean, old or new. If it is None, the default model
+    estimates it from the records of `trait`.
     """
 
     data: DataSpec
@@ -29,6 +31,7 @@ class TrainingSetSpec:
     heritability: float | None = None
     seed: int = 0
     version: int = 1
+    statuses: dict[str, StatedStatus] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 2 <= self.size <= MAX_SIZE:

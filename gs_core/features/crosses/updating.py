@@ -4,40 +4,93 @@ from dataclasses import replace
 
 import pandas as pd
 
+from gs_core.features import scoring
 from gs_core.features.analysis import Origin, Updating, standings_of
+from gs_core.features.crosses.list_column import ListColumn
+from gs_core.features.crosses.mating_drafts import rules_of_plan
 from gs_core.features.crosses.mating_result import MatingResult
-from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
+from gs_core.features.crosses.mating_rules import among_parents, are_same_rules, suited_to
+from gs_core.features.crosses.mating_spec import MatingSpec, plan_spec
 from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.spec import CrossesSpec
+from gs_core.features.crosses.targets import following_targets
 from gs_core.features.crosses.training_set_result import TrainingSetResult
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
-from gs_core.features.data import Present
-from gs_core.features.prediction import updated_prediction
+from gs_core.features.data import Facts, Present
+from gs_core.features.prediction import PredictionSpec, updated_prediction
 
 
 def updated_crosses(spec: CrossesSpec, present: Present) -> CrossesSpec:
-    """Give the same prediction of crosses on the present data."""
+    """Give the same prediction of crosses on the present data, under the present targets and statuses."""
+    moved = _columns_on_present_data(spec, present) if spec.columns else _traits_on_present_data(spec, present)
+    if moved.data != spec.data:
+        moved = replace(moved, parents=tuple(map(present.facts.line_name, spec.parents)))
+    return under_facts(moved, present.facts)
+
+
+def under_facts(spec: CrossesSpec, facts: Facts) -> CrossesSpec:
+    """Give a spec the project's targets, and the stated statuses of the lines that can be its parents."""
+    spec = following_targets(spec, lambda trait: facts.target(facts.trait_name(trait)))
+    return replace(spec, statuses=facts.statuses_of(spec.parents) if spec.parents else facts.statuses)
+
+
+def _traits_on_present_data(spec: CrossesSpec, present: Present) -> CrossesSpec:
     training = updated_prediction(replace(spec.training, traits=tuple(spec.weights)), present)
     if training.data == spec.data:
         return spec
-    weights = {present.facts.trait_name(trait): weight for trait, weight in spec.weights.items()}
-    return replace(spec, training=training, weights=weights, parents=tuple(map(present.facts.line_name, spec.parents)))
+    name_now = present.facts.trait_name
+    return replace(
+        spec,
+        training=replace(training, optima={name_now(trait): value for trait, value in spec.training.optima.items()}),
+        weights={name_now(trait): weight for trait, weight in spec.weights.items()},
+        directions={name_now(trait): direction for trait, direction in spec.directions.items()},
+    )
+
+
+def _columns_on_present_data(spec: CrossesSpec, present: Present) -> CrossesSpec:
+    columns = tuple(_column_on_present_data(column, present) for column in spec.columns)
+    return replace(spec, training=columns[0].training, columns=columns)
+
+
+def _column_on_present_data(column: ListColumn, present: Present) -> ListColumn:
+    """Move a column's training and candidates to the present files. Its label stays."""
+    training = _without_targets(updated_prediction(column.training, present))
+    if training.data != column.training.data:
+        column = replace(column, training=training, trait=present.facts.trait_name(column.trait))
+    if column.scoring is None:
+        return column
+    (analysis,) = scoring.ANALYSES
+    candidates = analysis.updating.updated(column.scoring, present).candidates
+    return replace(column, scoring=replace(column.scoring, candidates=candidates))
+
+
+def _without_targets(training: PredictionSpec) -> PredictionSpec:
+    return replace(training, lower_is_better=(), optima={})
 
 
 def updated_mating(spec: MatingSpec, present: Present) -> MatingSpec:
-    """Give the plan under the present rules."""
-    return spec
+    """Give the plan under the present rules for its run of crosses. It stays equal if those ask the same of it."""
+    project_rules = rules_of_plan(spec, present)
+    name_now = present.facts.line_name
+    rules = among_parents(project_rules, spec.parents, name_now) if spec.parents else project_rules
+    if are_same_rules(rules, spec.rules, name_now):
+        rules = spec.rules
+    return replace(spec, rules=rules, project_rules=project_rules)
 
 
 def _mating_on_origin(spec: MatingSpec, origin: Origin) -> MatingSpec:
-    """Make a plan under the same rules from another prediction of crosses."""
+    """Make a plan under the same rules from another prediction of crosses, whose parents may be other lines."""
     assert isinstance(origin.result, CrossesResult)
-    crosses, coancestry = map(origin.add_file, mating_sources(origin.result))
-    return MatingSpec(crosses, coancestry, origin.result.summary.lower_is_better, spec.rules, origin.id)
+    project_rules = suited_to(origin.result, spec.project_rules or spec.rules)
+    moved, sources = plan_spec(origin.result, origin.id, project_rules)
+    for source in sources:
+        origin.add_file(source)
+    return moved
 
 
 def updated_training_set(spec: TrainingSetSpec, present: Present) -> TrainingSetSpec:
-    """Give the same choice of lines to phenotype, on the present data."""
+    """Give the same choice of lines to phenotype, on the present data and under the present statuses."""
+    spec = replace(spec, statuses=present.facts.statuses)
     if spec.trait is None:
         return replace(spec, data=present.data_for(spec.data, []))
     return replace(spec, data=present.data_for(spec.data, [spec.trait]), trait=present.facts.trait_name(spec.trait))

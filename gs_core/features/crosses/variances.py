@@ -11,9 +11,9 @@ from gs_core.domain.genotypes import as_floats
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
 from gs_core.features.crosses.phase import haplotypes_of
+from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import DataSpec, Files
-from gs_core.features.prediction import Plan
 from gs_core.methods.selection.crosses.linkage import Linkage, Unit, linkage_of
 from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance
 from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances
@@ -37,27 +37,30 @@ class CrossVariances:
 
 
 def cross_variances(
-    spec: CrossesSpec, plan: Plan, files: Files, names: pd.Index, effects: pd.Series | None, notes: list[Message]
+    spec: CrossesSpec,
+    population: Population,
+    files: Files,
+    names: pd.Index,
+    effects: pd.Series | None,
+    notes: list[Message],
 ) -> CrossVariances:
     """Predict the progeny variance of each pair of the named parents, from the markers' `effects` on the index.
 
-    The reasons why crosses lack a variance are added to `notes`.
+    Without effects there is none. Any other reason why crosses lack a variance is added to `notes`.
     """
     matrix = np.full((len(names), len(names)), np.nan)
-    is_genotyped = names.isin(plan.dataset.genotyped)
+    is_genotyped = names.isin(population.genotyped)
     genotyped = names[is_genotyped]
     ungenotyped = names[~is_genotyped]
-    if effects is None:
-        notes.append(Message("crosses.no_effects"))
-    elif len(ungenotyped):
+    if population.dataset.genotypes and len(ungenotyped):
         notes.append(Message("crosses.ungenotyped_parents", count=len(ungenotyped), parents=ungenotyped))
     if effects is None or genotyped.empty:
         return CrossVariances(matrix, pd.DataFrame(index=names), spec.progeny, ())
 
-    parents = _parent_genotypes(genotyped, plan, spec.data, files)
+    parents = _parent_genotypes(genotyped, population, files)
     progeny = spec.progeny or default_progeny(parents)
     unit = _unit_in_heading(spec.data, files)
-    linkage, map_assumptions = linkage_of(plan.dataset.marker_map, effects.index, spec.map, unit)
+    linkage, map_assumptions = linkage_of(population.dataset.marker_map, effects.index, spec.map, unit)
     is_valid = has_valid_variance(parents, genotyped, linkage, progeny, notes, rough=spec.rough_sd)
     assumptions: tuple[Message, ...] = ()
     if is_valid.sum() > 1:
@@ -69,15 +72,14 @@ def cross_variances(
     return CrossVariances(matrix, parent_calls, progeny, assumptions)
 
 
-def _parent_genotypes(names: pd.Index, plan: Plan, data: DataSpec, files: Files) -> Parents:
+def _parent_genotypes(names: pd.Index, population: Population, files: Files) -> Parents:
     """Gather the parents' calls, imputed dosages and phase at the markers that the model used."""
-    markers = plan.inputs.markers
-    genotypes = plan.dataset.require_genotypes().select(names).at_markers(markers.panel.markers)
+    genotypes = population.calls(names)
     return Parents(
-        dosages=markers.select(names).centred(),
+        dosages=population.markers(names).select(names).centred(),
         calls=as_floats(genotypes.dosages),
         ploidy=genotypes.ploidy,
-        haplotypes=haplotypes_of(genotypes, data, files),
+        haplotypes=haplotypes_of(genotypes, population.data, files),
     )
 
 

@@ -1,6 +1,6 @@
 """A mating plan: the crosses with the most gain under limits on coancestry and on each parent's use."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, fields
 from typing import Literal
 
 import numpy as np
@@ -11,7 +11,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.methods.selection.crosses.search import Search, Solution
 
-Merit = Literal["usefulness", "mean"]
+Merit = Literal["usefulness", "mean", "distance"]
 MAX_CROSSES = 200
 MAX_SECONDS = 3600
 FRONTIER_STEPS = 8
@@ -23,7 +23,7 @@ class MatingRules:
 
     Without `max_coancestry`, the limit lies halfway between the most diverse plan and the one of most gain.
     A parent is in at most `max_uses` crosses, unless `uses` gives it another limit. `forbidden` lists the partners
-    that a parent must not have.
+    that a parent must not have. The merit `distance` is that of a cross's mean from an optimum.
     """
 
     n_crosses: int = 10
@@ -48,11 +48,12 @@ class MatingRules:
 class PlanFigures:
     """The coancestry, mean merit and number of parents of the best plan found under a `limit` on coancestry.
 
-    No plan under that limit gains more than `bound`, and `proved` says that this plan reaches it.
+    No plan under that limit gains more than `bound`, and `proved` says that this plan reaches it. The limit and
+    the coancestry are None if the parents' kinship is unknown.
     """
 
-    limit: float
-    coancestry: float
+    limit: float | None
+    coancestry: float | None
     gain: float
     parents: int
     proved: bool
@@ -118,16 +119,32 @@ def plan_matings(
 ) -> MatingPlan:
     """Choose the crosses with the best mean merit under the rules, and trace gain against coancestry.
 
-    `coancestry` is parents × parents, and `direction` is −1 where less is better.
+    `coancestry` is parents × parents, and `direction` is −1 where less is better. If the coancestries are unknown,
+    which NaN stands for, the plan keeps to the other rules and has no frontier.
     """
     parents = coancestry.index
     allowed, max_uses = allowed_crosses(crosses, parents, rules)
     merit = allowed[rules.merit]
     pairs = np.column_stack([parents.get_indexer(allowed[column]) for column in ("parent_1", "parent_2")])
-    search = Search(pairs, direction * merit.to_numpy(), coancestry.to_numpy(), max_uses, rules.n_crosses)
+    knows_kinship = bool(coancestry.notna().to_numpy().all())
+    if not knows_kinship and rules.max_coancestry is not None:
+        raise InputError(Message("mating.limit_needs_kinship"))
+    search = Search(pairs, direction * merit.to_numpy(), coancestry.fillna(0).to_numpy(), max_uses, rules.n_crosses)
     unlimited = search.unlimited()
     if unlimited is None:
         raise InputError(Message("mating.infeasible", n_crosses=rules.n_crosses))
+    unlimited_gain = float(merit.iloc[unlimited].mean())
+    notes = _notes_on_missing_merit(crosses[rules.merit])
+    if not knows_kinship:
+        n_parents = int(np.count_nonzero(search.uses(unlimited)))
+        return MatingPlan(
+            crosses=_plan_table(allowed.iloc[unlimited], rules, direction),
+            figures=PlanFigures(None, None, unlimited_gain, n_parents, proved=True, bound=unlimited_gain),
+            frontier=pd.DataFrame(columns=[figure.name for figure in fields(PlanFigures)], dtype=float),
+            unlimited_gain=unlimited_gain,
+            notes=(*notes, Message("mating.kinship_unknown")),
+        )
+
     lowest = search.coancestry(search.most_diverse())
     highest = search.coancestry(unlimited)
     limit = (lowest + highest) / 2 if rules.max_coancestry is None else rules.max_coancestry
@@ -145,14 +162,19 @@ def plan_matings(
     solutions[limit] = chosen
 
     figures = {step: _figures(search, step, solutions[step], merit, direction) for step in sorted(solutions)}
-    best_first = allowed.iloc[chosen.plan].sort_values(rules.merit, ascending=direction < 0, ignore_index=True)
     return MatingPlan(
-        crosses=_with_sexes(best_first, rules.male_sterile),
+        crosses=_plan_table(allowed.iloc[chosen.plan], rules, direction),
         figures=_figures(search, limit, chosen, merit, direction),
         frontier=pd.DataFrame([asdict(row) for row in figures.values()]),
-        unlimited_gain=float(merit.iloc[unlimited].mean()),
-        notes=_notes_on_missing_merit(crosses[rules.merit]),
+        unlimited_gain=unlimited_gain,
+        notes=notes,
     )
+
+
+def _plan_table(chosen: pd.DataFrame, rules: MatingRules, direction: float) -> pd.DataFrame:
+    """List the chosen crosses, the best first, each with its female and male."""
+    best_first = chosen.sort_values(rules.merit, ascending=direction < 0, ignore_index=True)
+    return _with_sexes(best_first, rules.male_sterile)
 
 
 def _limit_too_low(search: Search, limit: float, *, proved: bool) -> InputError:

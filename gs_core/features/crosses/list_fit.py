@@ -1,0 +1,103 @@
+"""Repeats the training and the scoring behind a shortlist's column, by the code that first made its values."""
+
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pandas as pd
+
+from gs_core.domain.context import Context, Monitor
+from gs_core.domain.messages import Message
+from gs_core.features.common.fitted import FittedModel, model_files, save_models
+from gs_core.features.common.parallel.settings import Workers
+from gs_core.features.common.reference import Reference
+from gs_core.features.crosses.population import Population, ScoredLines
+from gs_core.features.data import Dataset, FileRef, Files, Source, load_dataset
+from gs_core.features.prediction import PredictionResult, PredictionSpec, predict_dataset
+from gs_core.features.scoring import ScoringSpec, align_candidates, run_scoring
+from gs_core.ingest.archives import zipped
+from gs_core.methods.genetics.alignment import Alignment
+
+
+@dataclass(frozen=True, eq=False)
+class ListFit:
+    """A training's `prediction`. `ranking` has its lines and the scored candidates, whose scores count first."""
+
+    prediction: PredictionResult
+    ranking: pd.DataFrame
+    population: Population
+    scoring_notes: tuple[Message, ...] = ()
+
+
+class _ProgressOnly(Monitor):
+    """Passes progress on, and keeps no checkpoints, since two trainings of one job may name their fits alike."""
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
+
+    def progress(self, done: float, stage: str) -> None:
+        replace(self.context, stage=stage).progress(done)
+
+
+class _WithFile(Files):
+    """Some files, and one more that is held in memory."""
+
+    def __init__(self, files: Files, further: Source) -> None:
+        self.files = files
+        self.further = further
+
+    def source(self, file: FileRef) -> Source:
+        return self.further if file.sha256 == self.further.sha256 else self.files.source(file)
+
+
+def fit_again(training: PredictionSpec, scoring: ScoringSpec | None, files: Files, context: Context) -> ListFit:
+    """Train the model, and score the candidates with it if there are any."""
+    dataset = load_dataset(training.data, files)
+    if scoring and scoring.refit:
+        dataset = _on_shared_markers(dataset, training, scoring, files)
+    prediction = predict_dataset(training, dataset, files, _ProgressOnly(context), Workers(most=1))
+    assert prediction.ranking is not None and prediction.adjusted_means is not None
+    trained = pd.Index(prediction.adjusted_means["line"].unique())
+    population = Population(training.data, dataset, dataset.inputs(training.data.markers), trained)
+    if scoring is None:
+        return ListFit(prediction, prediction.ranking, population)
+
+    saved = _saved(prediction.models)
+    scores = run_scoring(
+        replace(scoring, fitted=FileRef(saved.name, saved.sha256), refit=None), _WithFile(files, saved)
+    )
+    reference = prediction.models[0].reference
+    assert reference is not None
+    alignment = _aligned(scoring, reference, files)
+    scored = ScoredLines(
+        genotypes=alignment.genotypes.select(scores.ranking["line"].unique()),
+        is_shared=alignment.used,
+        donors=reference.genotypes if reference.imputation == "knn" else None,
+    )
+    data = replace(
+        training.data,
+        genotypes=(*scoring.candidates.genotypes, *training.data.genotypes),
+        aliases=training.data.aliases | scoring.candidates.aliases,
+    )
+    ranking = pd.concat([scores.ranking, prediction.ranking]).drop_duplicates(["line", "trait", "model"])
+    return ListFit(prediction, ranking, replace(population, data=data, scored=scored), scores.summary.notes)
+
+
+def _aligned(scoring: ScoringSpec, reference: Reference, files: Files) -> Alignment:
+    return align_candidates(scoring.candidates, reference, files, [], same_alleles=scoring.same_alleles)
+
+
+def _on_shared_markers(dataset: Dataset, training: PredictionSpec, scoring: ScoringSpec, files: Files) -> Dataset:
+    """Keep those of the model's markers that the candidates have."""
+    tested = tuple(dataset.genotyped.intersection(dataset.phenotyped))
+    inputs = replace(dataset.inputs(training.data.markers), frequent_lines=tested)
+    alignment = _aligned(scoring, Reference.of(inputs, dataset.coding), files)
+    shared = alignment.report.loc[alignment.used, "marker"]
+    return replace(dataset, genotypes=dataset.require_genotypes().at_markers(shared))
+
+
+def _saved(models: tuple[FittedModel, ...]) -> Source:
+    """Write fits as the zip that scoring reads."""
+    with tempfile.TemporaryDirectory() as folder:
+        save_models(models, Path(folder))
+        return zipped("model.zip", model_files(Path(folder)))
