@@ -84,7 +84,7 @@ class DataHistory:
             # Somebody may have confirmed a further version since these were listed.
             if (number := numbers.get(row["dataset"]))
         ]
-        return Facts(statements, len(self.versions), self.snapshot)
+        return Facts(statements, len(self.versions), self.snapshot, [version.spec for version in self.versions])
 
     def present(self, facts: Facts | None = None) -> Present:
         """Give the project as it now stands. `facts` may be passed if they are at hand already."""

@@ -28,9 +28,3 @@ def carried_quota_rule(project: Project, run: Job) -> QuotaRule:
 def quota_rule_of(project: Project, run: Job) -> QuotaRule:
     """Give a ranking's own rule, or else the one that it takes over."""
     return project.draft(quota_draft(run), QuotaRule) or carried_quota_rule(project, run)
-
-
-def hand_over_quota_rule(project: Project, run: Job, successor: Job) -> None:
-    """Give a ranking's rule to its successor, if that is an older run, as it is after a change has been undone."""
-    if run.kind == "families" and successor.created < run.created:
-        project.save_draft(quota_draft(successor), quota_rule_of(project, run))

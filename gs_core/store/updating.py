@@ -114,6 +114,9 @@ def _successor(run: Job, update: Update, staleness: Staleness) -> Job | None:
         result = project.result(new_origin, analyses()[new_origin.kind].result)
         spec = on_origin(spec, Origin(new_origin.id, result, partial(project.fitted, new_origin), project.files.add))
     for job in project.jobs():
+        # An older run is not taken up again, since the stale one would then stay the newest on its subject.
+        if job.id == run.id or job.created < run.created:
+            break
         if job.kind == run.kind and (job.active or job.state == DONE) and spec_of(job) == spec:
             return job
     was_named = run.title != usual_title(spec_of(run))

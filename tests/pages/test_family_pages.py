@@ -21,7 +21,7 @@ from gs_core.methods.simulation.cane import simulate_plants
 from gs_core.store import projects
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
-from gs_core.store.quotas import hand_over_quota_rule, quota_draft, quota_rule_of
+from gs_core.store.quotas import quota_draft, quota_rule_of
 from gs_core.store.staleness import spec_of
 from gs_core.store.updating import start_update
 from pages.common.staleness import UPDATE
@@ -135,8 +135,6 @@ def test_a_ranking_takes_the_rule_of_its_own_trait_or_else_the_last_even_if_that
     project.remove(first)
     newest = finished(project, spec_of(first))
     assert quota_rule_of(project, newest) == RULE
-    hand_over_quota_rule(project, newest, of_smut)
-    assert quota_rule_of(project, of_smut) == RULE
 
 
 def test_a_chosen_selector_is_kept_follows_an_update_and_is_not_swapped_when_deleted(project):

@@ -66,7 +66,7 @@ def correct_the_files(project):
     """Change one yield in the phenotypes, and drop one plant from the file of plants."""
     data = project.data().spec
     plots = pd.read_csv(project.files.source(data.phenotypes[0].file).open())
-    plots.loc[plots["family"] == "F02", "yield"] += 8
+    plots.loc[plots["family"] == "F02", "yield"] += 15
     project.confirm_data(replace(data, phenotypes=(PhenotypeFile(project.files.add(source(plots, "phenotypes.csv"))),)))
     plants = pd.read_csv(project.files.source(project.draft("plants", PlantFiles).files[0].file).open())
     project.save_draft("plants", PlantFiles((PlantFile(project.files.add(source(plants[1:], "plants.csv"))),)))

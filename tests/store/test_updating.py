@@ -8,6 +8,7 @@ import pytest
 
 from gs_core.features.common.moves import moves_between
 from gs_core.features.data import Exclusions, NamedChecks, Source, TraitDirection, TrialSet
+from gs_core.features.families import FamiliesSpec
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionSpec
 from gs_core.features.shortlists import Column, starting_from
 from gs_core.features.trials import TrialsSpec
@@ -165,3 +166,21 @@ def test_moves_count_the_newcomers_among_the_best():
     (moves,) = moves_between(standings(old), standings(["new", *reversed(old[1:])]))
     assert (moves.n_top, moves.n_entered, moves.rank_correlation) == (20, 11, pytest.approx(-1))
     assert moves.table["entry"].iloc[[0, -1]].tolist() == ["new", "L0"]
+
+
+def test_an_update_after_a_change_was_undone_leaves_nothing_stale_in_use(project, plots):
+    trained(project)
+    for are_checks in (True, False):
+        state(project, NamedChecks(("P01",), are_checks))
+        start_update(project)
+        run_queued(project)
+    assert Staleness(project, DataHistory(project).present()).runs_to_update() == []
+
+
+def test_a_weighted_sum_of_families_stays_the_same_when_a_trait_changes_its_unit(project, plots):
+    run = finished(project, FamiliesSpec(present_data(project), ("yield", "height"), {"yield": 2}))
+    confirm(project, plots.assign(height=plots["height"] / 100))
+    start_update(project)
+    run_queued(project)
+    after = stored_result(project, project.jobs()[0]).effects
+    pd.testing.assert_series_equal(after, stored_result(project, run).effects, rtol=1e-5)

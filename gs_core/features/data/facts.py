@@ -97,12 +97,20 @@ class Facts:
     """A project's statements, the oldest first, as they apply to one `version` of its data.
 
     `snapshot_of` gives any version's snapshot by its number. It is called only when that version is needed.
+    `files_by_version` has the files of every version, the oldest first.
     """
 
-    def __init__(self, statements: Sequence[Statement], version: int, snapshot_of: Callable[[int], Snapshot]) -> None:
+    def __init__(
+        self,
+        statements: Sequence[Statement],
+        version: int,
+        snapshot_of: Callable[[int], Snapshot],
+        files_by_version: Sequence[DataSpec] = (),
+    ) -> None:
         self.statements = statements
         self.version = version
         self.snapshot_of = snapshot_of
+        self.files_by_version = files_by_version
         self._excluded: dict[str, ExcludedPlots] = {}
         self._carried: dict[tuple[str, ...], tuple[str, ...]] = {}
 
@@ -182,6 +190,16 @@ class Facts:
             return Target(fact.direction, fact.optimum)
         factor = unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), fact.trait)
         return Target(fact.direction, float(f"{fact.optimum * factor:.12g}"))
+
+    def unit_factor_since(self, data: DataSpec, trait: str) -> float:
+        """Give the factor by which a trait of some earlier data has since been converted. It is 1 if it has not."""
+        for version in range(len(self.files_by_version), 0, -1):
+            if self.files_by_version[version - 1].phenotypes != data.phenotypes:
+                continue
+            if version == self.version:
+                break
+            return unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), trait)
+        return 1.0
 
     def unit(self, heading: str) -> str:
         """Give the unit of the trait that has or had this heading, or "" if that is unknown.

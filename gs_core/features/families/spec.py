@@ -87,11 +87,19 @@ class FamiliesSpec:
         return self.weights.get(trait, 1.0)
 
     def carried(self, facts: Facts) -> "FamiliesSpec":
-        """Put this spec's traits, weights, cane columns and kept records in the names and keys of the `facts`' data."""
+        """Put this spec's traits, weights, cane columns and kept records in the names and keys of the `facts`' data.
+
+        The weight of a trait that was converted to another unit is converted too, so that the sum stays the same.
+        """
+        weights = {}
+        for trait in dict.fromkeys([*self.traits, *self.weights]):
+            factor = facts.unit_factor_since(self.data, trait)
+            if trait in self.weights or (factor != 1 and len(self.traits) > 1):
+                weights[facts.trait_name(trait)] = self.weight_of(trait) / factor
         return replace(
             self,
             traits=tuple(dict.fromkeys(map(facts.trait_name, self.traits))),
-            weights={facts.trait_name(trait): weight for trait, weight in self.weights.items()},
+            weights=weights,
             cane=self.cane.renamed(facts.trait_name) if self.cane else None,
             kept=facts.carried_if_unchanged(self.kept),
         )
