@@ -11,7 +11,7 @@ from pages.data.lines_view import lines_view
 from pages.data.traits_view import traits_view
 from pages.data.trial_sets_view import trial_sets_view
 
-TABS = ("Files", "Lines and checks", "Traits", "Sets of trials")
+TABS = ("Files", "Lines and checks", "Units and targets", "Sets of trials")
 
 st.title("Data", anchor=False)
 project = require_project()
@@ -25,7 +25,7 @@ with tab, guarded():
         files_view(project)
     elif name == "Lines and checks":
         lines_view(project, data)
-    elif name == "Traits":
+    elif name == "Units and targets":
         traits_view(project, data, phenotypes_of(project, data.spec))
     else:
         trial_sets_view(project, data, phenotypes_of(project, data.spec).plots)

@@ -9,7 +9,7 @@ from gs_core.features.trials import TrialsResult, TrialsSpec, for_all_traits, tr
 from gs_core.store.staleness import spec_of
 from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.display import open_tab
-from pages.common.facts import present_of
+from pages.common.facts import facts_of, present_of
 from pages.common.launching import launch_button, launch_here, show_notes_of
 from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
@@ -33,7 +33,7 @@ if not phenotypes.has_design:
         "If your file has them, give them their roles under **Trial design** on the Data page.",
         icon=":material/info:",
     )
-show_changed_exclusions(project, earlier)
+show_changed_exclusions(project, facts_of(project).traits_with_exclusions())
 
 with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.jobs())}"), guarded():
     st.caption("Each trial gets the model that its columns call for, and the trials are then combined.")

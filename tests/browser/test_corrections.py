@@ -18,13 +18,15 @@ def test_an_exclusion_and_a_unit_outlast_a_corrected_file(page, tmp_path):
     click(page, "Exclude all flagged")
 
     go(page, "Data")
+    open_tab(page, "Units and targets")
     traits = page.locator("[class*=st-key-traits-]").get_by_test_id("stDataFrame")
     traits.scroll_into_view_if_needed()
-    traits.dblclick(position={"x": traits.bounding_box()["width"] * 0.6, "y": 52})
+    traits.dblclick(position={"x": traits.bounding_box()["width"] * 0.5, "y": 52})
     page.locator("#portal textarea").fill("dt/ha")
     page.keyboard.press("Enter")
     settle(page)
 
+    open_tab(page, "Files")
     plots.loc[5, "yield"] -= 9
     plots.sort_values("line").to_csv(tmp_path / "plots.csv", index=False)
     page.locator("input[type=file]").nth(1).set_input_files(tmp_path / "plots.csv")

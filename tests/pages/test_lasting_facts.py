@@ -127,7 +127,7 @@ def test_the_data_page_lists_the_traits_and_then_what_a_corrected_file_changes(p
     history.state(TraitDirection("yield", "more"), project.data().spec)
     project.launch(TrialsSpec(project.data().spec, "yield"))
     labelled(visit("data").button, "Confirm").click().run()
-    (traits,) = [table.value for table in visit("data", tab="Traits").dataframe]
+    (traits,) = [table.value for table in visit("data", tab="Units and targets").dataframe]
     assert traits.drop(columns="optimum").to_numpy().tolist() == [["yield", "Continuous", "dt/ha", DIRECTIONS[0]]]
 
     plots.loc[5, "yield"] = 49.0

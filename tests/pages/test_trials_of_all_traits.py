@@ -28,6 +28,7 @@ def test_all_traits_are_fitted_in_one_job_as_each_would_be_alone(project, plots)
     page = finish(project, visit("trials"), "Fit all 3 traits")
     (run,) = project.jobs()
     assert said(stored_result(project, run).notes, "trials.trait_failed", trait="rust")
+    assert list(stored_result(project, run).summary.spec.adjustments) == ["yield", "height"]
 
     table = page.dataframe[0].value.set_index("entry")
     assert table.index[0] == "L007"

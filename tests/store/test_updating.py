@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 from gs_core.features.common.moves import moves_between
-from gs_core.features.data import Exclusions, NamedChecks, Source, TraitDirection, TrialSet
+from gs_core.features.data import Exclusions, NamedChecks, Source, TraitDirection, TrialSet, load_dataset
 from gs_core.features.families import FamiliesSpec
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionSpec
-from gs_core.features.shortlists import Column, starting_from
+from gs_core.features.shortlists import Column, realised_gains, starting_from
 from gs_core.features.trials import TrialsSpec
 from gs_core.store import projects
 from gs_core.store.access import VIEWER
@@ -21,7 +21,7 @@ from gs_core.store.staleness import Staleness, spec_of
 from gs_core.store.transfer import export_project, import_project
 from gs_core.store.updating import latest_update, progress_of, start_update
 from tests.refusals import refused
-from tests.support import data_spec, finished, library_of, run_queued, stored_result
+from tests.support import data_spec, finished, library_of, run_queued, stored_result, worked_out
 from tests.years import programme
 
 
@@ -184,3 +184,20 @@ def test_a_weighted_sum_of_families_stays_the_same_when_a_trait_changes_its_unit
     run_queued(project)
     after = stored_result(project, project.jobs()[0]).effects
     pd.testing.assert_series_equal(after, stored_result(project, run).effects, rtol=1e-5)
+
+
+def test_a_regions_shortlist_is_tested_on_that_regions_next_season_alone(project, plots):
+    state(project, region := TrialSet("North", locations=("A",)))
+    run = trained(project, trial_set=region)
+    listed = worked_out(project, starting_from(Column("", run.id, "", DEFAULT_MODELS[0].name), library_of(project)))
+
+    def gains():
+        return realised_gains(
+            listed, load_dataset(present_data(project), project.files).phenotypes, library_of(project)
+        )[0]
+
+    assert gains().empty
+    confirm(
+        project, pd.concat([plots, plots.query("year == 2023 and location == 'B'").assign(year=2024, location="A")])
+    )
+    assert len(gains())

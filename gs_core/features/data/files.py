@@ -118,7 +118,7 @@ class DataSpec:
         """The files as a version of a project's data has them: without named checks, exclusions or a set of trials."""
         return replace(self, checks=(), excluded={}, trial_set=None)
 
-    def without_exclusions_of(self, trait: str) -> "DataSpec":
+    def with_all_records_of(self, trait: str) -> "DataSpec":
         """The same data with all records of one trait, for an analysis that lists the excluded ones itself."""
         return replace(self, excluded={name: records for name, records in self.excluded.items() if name != trait})
 

@@ -11,6 +11,7 @@ import scipy
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.features.data import is_in_set
 from gs_core.features.families import FamiliesResult, FamiliesSpec
 from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.result import VALUE, ShortlistResult
@@ -82,13 +83,17 @@ def _new_records_of(column: Column, now: Phenotypes, library: Library, *, by_fam
     training = library.training_result(column.run)
     if training is None or column.environment:
         return None
-    before = library.dataset(training.summary.spec.data.records_only).phenotypes
+    data = training.summary.spec.data
+    before = library.dataset(data.records_only).phenotypes
     if isinstance(training, FamiliesResult):
         before = _with_derived_traits(before, training.summary.spec)
         now = _with_derived_traits(now, training.summary.spec)
     if column.trait not in now.traits:
         return None
     plots = _new_plots(now, before, column.trait)
+    if data.trial_set:
+        # Other regions' trials were unknown to the run too, but the list was not made for them.
+        plots = plots[is_in_set(plots, library.facts.trial_set_now(data.trial_set))]
     names = plots["line"]
     if by_family:
         is_candidate = names.map(now.lines["entry_type"]) == CANDIDATE

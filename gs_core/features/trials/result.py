@@ -66,7 +66,8 @@ class CombinedSummary(TrialsSummary, FitSummary):
 class TrialsResult(Result):
     """`summary` is a `CombinedSummary` unless the trials could not be combined. One trial alone has no `links`.
 
-    The summary and the tables are of one trait. A job of several traits has the results of the others in `further`.
+    The summary and the tables are of one trait. A job of several traits has the results of the others in `further`,
+    and its summary's spec names them all.
     """
 
     summary: TrialsSummary

@@ -83,7 +83,10 @@ def run_trials(spec: TrialsSpec, files: Files, monitor: Monitor | None = None) -
         raise failures[spec.trait]
     first, *further = results
     notes = [Message("trials.trait_failed", trait=trait, cause=error.message) for trait, error in failures.items()]
-    summary = replace(first.summary, notes=(*first.summary.notes, *notes))
+    adjustments = {result.summary.spec.trait: result.summary.spec.adjustment for result in results}
+    summary = replace(
+        first.summary, spec=TrialsSpec.of_traits(spec.data, adjustments), notes=(*first.summary.notes, *notes)
+    )
     return replace(first, summary=summary, further=tuple(further))
 
 

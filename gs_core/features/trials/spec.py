@@ -45,28 +45,26 @@ class TrialsSpec:
 
     @property
     def records(self) -> DataSpec:
-        """The data to fit. They hold the trait's excluded records too, which the adjustment leaves out and lists."""
-        return self.data.records_only.without_exclusions_of(self.trait)
+        """The data with this trait's excluded records put back. The fit drops them itself, so that it can list them."""
+        return self.data.records_only.with_all_records_of(self.trait)
 
     @property
     def with_exclusions(self) -> "TrialsSpec":
-        """The same fit, with the records that its data exclude also named in its adjustment."""
+        """This spec with the data's exclusions of the trait copied into the adjustment."""
         excluded = dict.fromkeys([*self.adjustment.excluded, *self.data.excluded.get(self.trait, ())])
         return replace(self, adjustment=replace(self.adjustment, excluded=tuple(excluded)))
 
 
 def adjustments_by_trait(newest_first: Sequence[TrialsSpec], facts: Facts) -> dict[str, Adjustment]:
-    """Give the adjustment with which each trait was last fitted, for the data to which the `facts` apply.
+    """Give each fitted trait's latest adjustment, under the trait's present name and with its present exclusions.
 
-    It has the project's present exclusions. The trait fitted last comes last.
+    The traits are in the order in which they were last fitted, the oldest first.
     """
     latest: dict[str, Adjustment] = {}
     for spec in newest_first:
         for trait, adjustment in spec.adjustments.items():
             if facts.trait_name(trait) not in latest:
                 latest[facts.trait_name(trait)] = carried_adjustment(trait, adjustment, facts)
-    for trait in facts.traits_with_exclusions():
-        latest[trait] = replace(latest.get(trait, Adjustment()), excluded=facts.excluded(trait).records)
     return dict(reversed(latest.items()))
 
 
