@@ -18,3 +18,11 @@ def test_from_the_demo_to_a_mating_plan(page):
     plan = pd.read_csv(download(page, "Download mating plan (CSV)"))
     assert len(plan) == 10
     assert sterile in set(plan["female"]) - set(plan["male"])
+
+    page.get_by_text("Rules of the plan").click()
+    choose(page, "Male-sterile parents", male := plan.at[0, "male"])
+    page.keyboard.press("Escape")
+    expect(page.get_by_text("Out of date.")).to_be_visible()
+    click(page, "Bring everything up to date")
+    expect(page.get_by_text("Out of date.")).to_have_count(0, timeout=120_000)
+    assert not {sterile, male} & set(pd.read_csv(download(page, "Download mating plan (CSV)"))["male"])

@@ -238,6 +238,18 @@ def test_a_male_sterile_line_stays_so_under_a_new_name(project, stored):
     assert list(crosses["female"]).count("Atlas") == 2
 
 
+def test_an_index_stays_the_same_when_a_trait_changes_its_unit(project, stored, tables):
+    run = finished(project, with_training(replace(stored, weights={"yield": 1, "height": 2}), optima={"height": 90.0}))
+    records = tables["phenotypes"]
+    in_metres = records.assign(height=records["height"] / 100)
+    project.confirm_data(data_spec(project.files, tables | {"phenotypes": in_metres}))
+    start_update(project)
+    run_queued(project)
+    before, after = (project.result(job, CrossesResult).crosses for job in (run, project.jobs()[0]))
+    assert list(after["mean_height"]) == pytest.approx(list(before["mean_height"] / 100), rel=1e-4)
+    assert list(after["mean"]) == pytest.approx(list(before["mean"]), rel=1e-4)
+
+
 def test_a_run_of_format_1_chose_among_all_lines_and_its_draft_takes_the_default(spec):
     stored = json.loads(to_json(spec))
     for name in ("all_lines", "statuses", "directions", "columns"):

@@ -76,6 +76,7 @@ def test_each_column_keeps_its_environment(project):
     listed, result = handed_over(project, there)
     assert_agree(listed, result, f"yield in {first}")
     assert result.n_with_sd == 0 and said(result.notes, "crosses.column_without_effects")
+    assert result.checks is None and "over_checks" not in result.crosses
 
     optimum = float(listed[f"value of yield in {first}"].min())
     both = there.with_column(spec.columns[0].of_trait("yield", second), Goal(0.5))
@@ -122,6 +123,16 @@ def test_a_model_without_breeding_values_keeps_its_own_and_follows_the_projects_
     assert said(result.notes, "crosses.whole_values") and result.n_with_sd == 0
     DataHistory(project).state(TraitDirection("yield", "less"), project.data().spec)
     assert updated_crosses(result.summary.spec, DataHistory(project).present()).weights["yield"] < 0
+
+
+def test_a_lists_own_optimum_and_weights_follow_a_trait_into_another_unit(project, mapped):
+    spec = shortlist_spec(project, mapped)
+    _, before = handed_over(project, spec, goals={"yield": Goal(1.0), "height": Goal(1.0, optimum=88)})
+    in_metres = mapped["phenotypes"].assign(height=mapped["phenotypes"]["height"] / 100)
+    project.confirm_data(data_spec(project.files, mapped | {"phenotypes": in_metres}))
+    after = run_crosses(updated_crosses(before.summary.spec, DataHistory(project).present()), project.files)
+    assert after.summary.trait_means["height"] + after.summary.optima["height"] == pytest.approx(0.88)
+    assert list(after.crosses["mean"]) == pytest.approx(list(before.crosses["mean"]), abs=1e-4)
 
 
 def test_a_list_from_trials_is_crossed_by_the_default_model_and_says_so(project, mapped):

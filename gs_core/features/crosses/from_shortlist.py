@@ -8,7 +8,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.traits import Target
 from gs_core.features.crosses.list_column import ListColumn
 from gs_core.features.crosses.spec import MAX_PARENTS, CrossesSpec
-from gs_core.features.data import DataSpec, carried_adjustment
+from gs_core.features.data import DataSpec
 from gs_core.features.families import FamiliesResult
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionResult, PredictionSpec, rows_where
 from gs_core.features.scoring import ScoringResult
@@ -31,7 +31,7 @@ def crosses_from_shortlist(
 ) -> CrossesSpec:
     """Give the spec that crosses a shortlist's lines on its own index, with the `draft`'s choices of progeny and map.
 
-    `data` are the project's present data. They serve the columns that do not come from a trained model.
+    `data` are the project's present data. They give genotypes to the columns that come from no trained model.
     """
     spec = shortlist.summary.spec
     gains = shortlist.gains.set_index("trait")
@@ -116,23 +116,33 @@ def _for_one_model(training: PredictionSpec, model: str, traits: set[str]) -> Pr
 
 
 def _stand_in(column: Column, library: Library, data: DataSpec) -> ListColumn:
-    """Describe the default model's fit of a column from trials or families, on the same set of trials."""
+    """Describe the default model's fit to the records behind a column from trials or families.
+
+    Those analyses read no markers, so the genotypes and the other files are taken from the present `data`.
+    """
     result = library.training_result(column.run)
-    trait = library.facts.trait_name(column.trait)
-    if result is None or trait not in library.dataset(data.records_only).phenotypes.traits:
+    if result is None:
         raise InputError(Message("crosses.column_not_a_trait", trait=column.label))
-    adjustments = {}
+    records = result.summary.spec.data
+    if column.trait not in library.dataset(records.records_only).phenotypes.traits:
+        raise InputError(Message("crosses.column_not_a_trait", trait=column.label))
+    adjustment = Adjustment()
     if isinstance(result, TrialsResult):
-        adjustments[trait] = carried_adjustment(
-            column.trait, result.summary.spec.adjustments[column.trait], library.facts
-        )
+        adjustment = result.summary.spec.adjustments[column.trait]
     elif isinstance(result, FamiliesResult):
         ranked = result.summary.spec
         adjustment = Adjustment(kept=ranked.kept, screened=ranked.screened, transformation=ranked.transformation)
-        adjustments[trait] = carried_adjustment(column.trait, adjustment, library.facts)
-    same_trials = replace(data, trial_set=result.summary.spec.data.trial_set)
-    training = PredictionSpec(same_trials, (trait,), DEFAULT_MODELS, adjustments=adjustments)
-    return ListColumn(column.label, trait, training, stands_in=True)
+    same_records = replace(
+        data,
+        phenotypes=records.phenotypes,
+        pedigree=records.pedigree,
+        aliases=records.aliases,
+        checks=records.checks,
+        excluded=records.excluded,
+        trial_set=records.trial_set,
+    )
+    training = PredictionSpec(same_records, (column.trait,), DEFAULT_MODELS, adjustments={column.trait: adjustment})
+    return ListColumn(column.label, column.trait, training, stands_in=True)
 
 
 def _over_all_environments(optimum: float, column: Column, library: Library) -> float:

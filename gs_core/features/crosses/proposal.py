@@ -12,6 +12,7 @@ from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.domain.traits import MORE, Target
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.targets import following_targets, signed
+from gs_core.features.crosses.units import in_present_terms
 from gs_core.features.data import Dataset, DataSpec, Facts
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionSpec, line_table, reach_of
 from gs_core.methods.catalogue import find_model
@@ -72,6 +73,7 @@ def propose_crosses(
     """
     if not traits:
         raise InputError(Message("crosses.no_trait"))
+    draft = in_present_terms(draft, facts) if draft else None
     targets = dict.fromkeys(traits, MORE) | _earlier_targets(draft, trained, facts)
     targets = {trait: facts.target(trait) or targets[trait] for trait in traits}
     training = _training_like(trained, data)
@@ -80,13 +82,9 @@ def propose_crosses(
         weight = signed(1.0, targets.get(trait, MORE).direction)
         return CrossesProposal(CrossesSpec(training, {trait: weight}), targets)
 
-    name_now = facts.trait_name
-    optima = {name_now(trait): optimum for trait, optimum in draft.training.optima.items()}
     spec = replace(
         draft,
-        training=replace(training, rank_families=draft.training.rank_families, optima=optima),
-        weights={name_now(trait): weight for trait, weight in draft.weights.items()},
-        directions={name_now(trait): direction for trait, direction in draft.directions.items()},
+        training=replace(training, rank_families=draft.training.rank_families, optima=draft.training.optima),
         parents=tuple(dict.fromkeys(map(facts.line_name, draft.parents))),
     )
     return CrossesProposal(following_targets(spec, facts.target), targets)
@@ -117,7 +115,7 @@ def _earlier_targets(draft: CrossesSpec | None, trained: Sequence[PredictionSpec
         for trait, weight in draft.weights.items():
             is_less = (draft.direction_of(trait) or ("less" if weight < 0 else "more")) == "less"
             optimum = draft.training.optima.get(trait)
-            targets[facts.trait_name(trait)] = Target.of(lower_is_better=is_less, optimum=optimum)
+            targets[trait] = Target.of(lower_is_better=is_less, optimum=optimum)
     return targets
 
 

@@ -100,7 +100,7 @@ def _lines(lines: pd.Index, evaluation: Evaluation, calls: pd.DataFrame) -> pd.D
     index = evaluation.index
     by_trait = evaluation.values.loc[lines]
     table = pd.DataFrame({"value": index.values(by_trait)})
-    table["family"] = line_table(evaluation.population.dataset, lines)["family"]
+    table["family"] = line_table(evaluation.population.dataset, lines).loc[lines, "family"]
     table = table.join(calls)
     if not index.is_one_trait:
         table = table.join(by_trait.add_prefix("gebv_"))

@@ -16,6 +16,7 @@ from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.targets import following_targets
 from gs_core.features.crosses.training_set_result import TrainingSetResult
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
+from gs_core.features.crosses.units import in_present_terms, present_target, present_weight
 from gs_core.features.data import Facts, Present
 from gs_core.features.prediction import PredictionSpec, updated_prediction
 
@@ -38,25 +39,25 @@ def _traits_on_present_data(spec: CrossesSpec, present: Present) -> CrossesSpec:
     training = updated_prediction(replace(spec.training, traits=tuple(spec.weights)), present)
     if training.data == spec.data:
         return spec
-    name_now = present.facts.trait_name
-    return replace(
-        spec,
-        training=replace(training, optima={name_now(trait): value for trait, value in spec.training.optima.items()}),
-        weights={name_now(trait): weight for trait, weight in spec.weights.items()},
-        directions={name_now(trait): direction for trait, direction in spec.directions.items()},
-    )
+    restated = in_present_terms(spec, present.facts)
+    return replace(restated, training=replace(training, optima=restated.training.optima))
 
 
 def _columns_on_present_data(spec: CrossesSpec, present: Present) -> CrossesSpec:
+    weights = {
+        column.label: present_weight(spec.weights[column.label], column.trait, column.training, present.facts)
+        for column in spec.columns
+    }
     columns = tuple(_column_on_present_data(column, present) for column in spec.columns)
-    return replace(spec, training=columns[0].training, columns=columns)
+    return replace(spec, training=columns[0].training, weights=weights, columns=columns)
 
 
 def _column_on_present_data(column: ListColumn, present: Present) -> ListColumn:
     """Move a column's training and candidates to the present files. Its label stays."""
     training = _without_targets(updated_prediction(column.training, present))
     if training.data != column.training.data:
-        column = replace(column, training=training, trait=present.facts.trait_name(column.trait))
+        trait = present.facts.trait_name(column.trait)
+        column = replace(column, training=training, trait=trait, target=present_target(column, present.facts))
     if column.scoring is None:
         return column
     (analysis,) = scoring.ANALYSES
