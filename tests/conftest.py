@@ -20,8 +20,8 @@ settings.load_profile("seeded")
 SLOW = {
     "browser": "*",
     "cli": "output reference trial_defaults trial_reference",
-    "features": "cluster crosses default_fallback default_validation environments held_out model_kinds scoring "
-    "shortlists workers",
+    "features": "cluster crosses crosses_hand_over default_fallback default_validation environments held_out "
+    "model_kinds scoring shortlists workers",
     "ingest": "formats structure",
     "methods/association": "scans",
     "methods/models": "battery combined",
