@@ -106,6 +106,24 @@ def test_a_trial_of_one_name_and_year_is_the_same_even_if_all_its_values_were_wo
     assert ids[0] == ids[1]
 
 
+def with_height(seed):
+    table = trials(seed)
+    return table.assign(height=np.random.default_rng(seed + 50).integers(70, 80, len(table)))
+
+
+def test_plots_keep_their_ids_when_the_most_varied_trait_is_deleted_and_another_is_added():
+    before = with_height(1)
+    after = before.drop(columns="yield").assign(protein=np.random.default_rng(9).normal(12, 1, len(before)).round(2))
+    _, (old, new) = versions(before, after)
+    assert new == old
+
+
+@pytest.mark.parametrize("season", [trials, with_height])
+def test_next_seasons_plots_are_new_even_if_the_most_varied_trait_has_another_heading(season):
+    _, (old, new) = versions(season(1), season(2).rename(columns={"yield": "grain"}))
+    assert not set(old.values()) & set(new.values())
+
+
 def test_two_replicates_that_cannot_be_told_apart_are_not_guessed_at():
     table = trials(1, n_replicates=2).drop(columns="rep")
     twins = table.index[(table["line"] == "L05") & (table["environment"] == "North")]

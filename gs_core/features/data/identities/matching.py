@@ -10,8 +10,9 @@ any other case where two plots fit equally well, neither is paired.
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Container, Hashable, Iterable, Mapping
 
+import numpy as np
 import pandas as pd
 
 from gs_core.domain.phenotypes import DESIGN
@@ -42,10 +43,8 @@ def match_plots(old: PlotRecords, new: PlotRecords) -> dict[str, str]:
     new_trials = new_left.by_trial()
     matched_old = set(matches.values())
     for old_name, new_name in _possible_pairs(old_left, new_left):
-        old_trial = old_trials[old_name]
-        new_trial = new_trials[new_name]
-        old_trial = old_trial.where(~old_trial.labels.index.map(matched_old.__contains__).to_numpy(bool))
-        new_trial = new_trial.where(~new_trial.labels.index.map(matches.__contains__).to_numpy(bool))
+        old_trial = _unmatched(old_trials[old_name], matched_old)
+        new_trial = _unmatched(new_trials[new_name], matches)
         if not len(old_trial) or not len(new_trial):
             continue
         pairs = match_in_trial(old_trial, new_trial)
@@ -62,26 +61,37 @@ def match_in_trial(old: PlotRecords, new: PlotRecords) -> dict[str, str]:
     labels, then only in their line, then only in their trait values, and last if they share just their field position
     (plot number, or row and column).
     """
+    # The design labels, such as replicate and plot, that both versions have.
     design = [label for label in DESIGN if (old.labels[label] != "").any() and (new.labels[label] != "").any()]
     new_heading_of = _unchanged_traits(old.values, new.values)
     traits = [f"value {trait}" for trait in new_heading_of]
     old_table = _with_values(old, list(new_heading_of), traits)
     new_table = _with_values(new, list(new_heading_of.values()), traits)
     matches: dict[str, str] = {}
-    steps = []
+
+    def pair_by(columns: list[str]) -> None:
+        """Pair the plots that are still unpaired, and that these columns identify in both versions."""
+        _match_unique(_signatures(old_table[columns]), _signatures(new_table[columns]), matches)
+
     if traits:
         everything = ["line", *design, *traits]
         _match_unique(
             _numbered(_signatures(old_table[everything])), _numbered(_signatures(new_table[everything])), matches
         )
-        steps.append(["line", *traits])
-        steps.append([*(design or ["file_row"]), *traits])
-    steps.append(["line", *design])
+        pair_by(["line", *traits])  # A design label was corrected.
+        # Equal values alone may be chance, so without design labels the row in the file must agree too.
+        position = design or ["file_row"]
+        pair_by([*position, *traits])  # The line's name was corrected.
+    pair_by(["line", *design])  # A trait value was corrected.
     if "plot" in design or {"row", "column"} <= set(design):
-        steps.append(design)
-    for columns in steps:
-        _match_unique(_signatures(old_table[columns]), _signatures(new_table[columns]), matches)
+        pair_by(design)  # Both the name and a value were corrected.
     return matches
+
+
+def _unmatched(plots: PlotRecords, matched: Container[str]) -> PlotRecords:
+    """Keep the plots whose keys are not in `matched`."""
+    # `Index.isin` would copy all the matched keys again for every trial.
+    return plots.where(np.array([key not in matched for key in plots.labels.index.tolist()], bool))
 
 
 def _signatures(table: pd.DataFrame) -> dict[str, Hashable]:
@@ -185,13 +195,18 @@ def _is_same_trial(old: PlotRecords, new: PlotRecords, pairs: Mapping[str, str])
     n_plots_of_common_lines = min(old_lines.isin(new_lines).sum(), new_lines.isin(old_lines).sum())
     if not pairs or len(pairs) < LEAST_PAIRED_SHARE * n_plots_of_common_lines:
         return False
-    return _have_same_measurements(old.values.loc[list(pairs.values())], new.values.loc[list(pairs)])
+    old_keys = list(pairs.values())
+    return _have_same_measurements(old.values.loc[old_keys], new.values.loc[list(pairs)], old_lines.loc[old_keys])
 
 
-def _have_same_measurements(old: pd.DataFrame, new: pd.DataFrame) -> bool:
+def _have_same_measurements(old: pd.DataFrame, new: pd.DataFrame, lines: pd.Series) -> bool:
     """Whether paired plots, row by row, agree in the old trait with the most distinct values, even if it was renamed.
 
     Other traits do not count, because one such as flower colour is the same in every trial of the same lines.
+
+    If that trait is gone and no added column is a copy of it, then either it was deleted or this is another season with
+    another heading. The most varied of the remaining traits decides, provided that it differs between the replicates of
+    a line, as flower colour would not. `lines` names the line of each old plot.
     """
     added_headings = [trait for trait in new if trait not in old]
     comparable = [trait for trait in old if trait in new or added_headings]
@@ -199,4 +214,18 @@ def _have_same_measurements(old: pd.DataFrame, new: pd.DataFrame) -> bool:
         return False
     most_varied = str(old[comparable].nunique().idxmax())
     counterparts = [most_varied] if most_varied in new else added_headings
-    return any(are_copies(old[most_varied].to_numpy(), new[trait].to_numpy()) for trait in counterparts)
+    if any(are_copies(old[most_varied].to_numpy(), new[trait].to_numpy()) for trait in counterparts):
+        return True
+    if most_varied in new:
+        return False
+    remaining = [trait for trait in old if trait in new and _differs_between_replicates(old[trait], lines)]
+    if not remaining:
+        return False
+    next_most_varied = str(old[remaining].nunique().idxmax())
+    return are_copies(old[next_most_varied].to_numpy(), new[next_most_varied].to_numpy())
+
+
+def _differs_between_replicates(values: pd.Series, lines: pd.Series) -> bool:
+    """Whether most of the lines that were measured in several plots have different values in them."""
+    by_line = values.groupby(lines)
+    return bool((by_line.nunique() > 1).sum() > (by_line.count() > 1).sum() / 2)
