@@ -1,10 +1,13 @@
 """Simulated individual BLUP (BLUPIS; Resende and Barbosa 2006): how many plants to take from each family.
 
-n_k = n_j × g_k / g_j, where g is a family's effect as a deviation and j is the best family kept. Brasileiro et al.
-(2015) print a division by n_j, which is a misprint.
+Family k gets the quota n_k = n_j × g_k / g_j. Here j is the best family kept, n_j is its quota, which the user chooses,
+and g is a family's merit. (Brasileiro et al. 2015 misprint the formula with a division by n_j.)
 
-With an optimum, g is how much nearer to it a family lies than the average family does. Where the optimum lies beyond
-every family, that is the effect again.
+A family's effect is its BLUP, as a deviation from the mean. Its merit is that effect, with the sign reversed if lower
+is better. If the trait has an optimum, merit is the families' mean distance from the optimum less this family's
+distance. Only families of positive merit get a computed quota.
+
+A `typed` quota is one that the user entered by hand for a family, in place of the computed one.
 """
 
 import math
@@ -28,8 +31,10 @@ SIGNIFICANCE = 0.05
 class QuotaRule:
     """Which families to keep, and how many plants to take.
 
-    A `total` takes the place of `best_quota`. `typed` quotas stand as they are, and count towards it. Families that
-    differ no more than chance would make them get only typed quotas, unless `despite_chance` is set.
+    `keep` chooses the best `top_share` of the families, all above the mean, or those `picked` by name. The best family
+    kept gets `best_quota` plants, unless a `total` for all families is given instead. `typed` maps families to quotas
+    entered by hand, which are never changed and count towards the total. If the family variance is not significant,
+    only the typed quotas are given, unless `despite_chance` is set.
     """
 
     keep: Keep = "share"
@@ -46,10 +51,16 @@ class QuotaRule:
         numbers = [self.best_quota] if self.total is None else [self.best_quota, self.total]
         if not all(1 <= number <= MAX_QUOTA for number in numbers):
             raise InputError(Message("quotas.bad_number", most=MAX_QUOTA))
+        for family, quota in self.typed.items():
+            if not 0 <= quota <= MAX_QUOTA:
+                raise InputError(Message("quotas.bad_typed_quota", family=family, most=MAX_QUOTA))
 
 
 def merits(effects: pd.Series, target: Target) -> pd.Series:
-    """How much better each family is than the average one. Any optimum is a deviation, as the effects are."""
+    """Turn family effects into merits, which are positive for families that are better than the average family.
+
+    If the target has an optimum, the caller must give it on the scale of the effects, as a deviation from the mean.
+    """
     return target.merits(effects) - _average_merit(effects, target)
 
 
@@ -59,7 +70,7 @@ def _average_merit(effects: pd.Series, target: Target) -> float:
 
 
 def families_differ(p_value: float | None) -> bool:
-    """Whether the family variance is significant. A stored run that has no p-value keeps its quotas."""
+    """Whether the family variance is significant. Runs stored without a p-value count as significant."""
     return p_value is None or p_value < SIGNIFICANCE
 
 
@@ -73,9 +84,11 @@ def chance_notes(variance: float, p_value: float | None) -> list[Message]:
 
 
 def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True) -> pd.Series:
-    """The number of plants to take from each family, in proportion to its `merit`, which has the best first.
+    """Return the number of plants to take from each family, in proportion to its merit.
 
-    `differ` is whether the family variance is significant.
+    `merit` must be sorted with the best family first. `differ` is whether the family variance is significant. Without a
+    total, quotas are scaled to the best family kept, even if its own quota is typed, and rounded half up. With a total,
+    the plants left after the typed quotas are apportioned among the other families kept.
     """
     kept = _kept_families(merit, rule) & (differ or rule.despite_chance)
     typed = pd.Series(rule.typed, dtype=int).reindex(merit.index).dropna().astype(int)
@@ -114,18 +127,21 @@ def apportion(shares: pd.Series, total: int) -> pd.Series:
 
 
 def expected_gain(effects: pd.Series, quota: pd.Series, target: Target) -> float | None:
-    """The mean family effect of the plants taken or, with an optimum, their families' mean merit.
+    """Return the quota-weighted mean of the family effects or, with an optimum, of the merits. None without quotas.
 
-    Choosing well within families adds to it.
+    Gain from selection within families is not included.
     """
     gains = effects if target.optimum is None else merits(effects, target)
     return float(gains @ quota / quota.sum()) if quota.sum() else None
 
 
 def spread_over_plots(plots: pd.DataFrame, effects: pd.Series, quota: pd.Series, target: Target) -> pd.DataFrame:
-    """The chosen families' plots, best first, with each quota shared by the merit of family plus plot effect.
+    """Divide each family's quota among its plots, and return those plots with the number to take in `plants`.
 
-    `effects` are the families', the best first.
+    `plots` has each plot's `family` and plot `effect`. `effects` has the family effects, sorted with the best first. A
+    plot's share is proportional to the merit of its family effect plus its plot effect, and is zero if that merit is
+    negative. If no plot of a family has a positive merit, its plots share equally. Families without a quota are left
+    out, and the rows are sorted by family and then by plot, the best first.
     """
     rows = plots[plots["family"].map(quota) > 0]
     rows = rows.assign(

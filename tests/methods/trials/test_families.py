@@ -53,6 +53,12 @@ def test_typed_quotas_above_the_total_are_refused():
         quotas(MERIT, QuotaRule(total=5, typed={"a": 9}))
 
 
+@pytest.mark.parametrize("quota", [-1, 1_000_001])
+def test_a_typed_quota_out_of_range_is_refused(quota):
+    with refused("quotas.bad_typed_quota", family="b"):
+        QuotaRule(typed={"a": 0, "b": quota})
+
+
 def test_less_is_better_mirrors_more_is_better():
     plots, found = family_field(sites="AB"), []
     for sign in (1, -1):
