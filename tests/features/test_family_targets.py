@@ -61,7 +61,7 @@ def test_an_optimum_is_in_the_unit_of_the_files_and_orders_the_individual_blups(
     assert (ranking.summary.mean + blups - 7).abs().is_monotonic_increasing
 
 
-@pytest.mark.parametrize("flags", [("--optimum", "49.5"), ("--optimum", "Yield=49.5", "--fixed", "rep")])
+@pytest.mark.parametrize("flags", [("--optimum", "49.5"), ("--optimum", "Yield=4.95e1", "--fixed", "rep")])
 def test_the_command_ranks_by_an_optimum(ranking, tmp_path, flags):
     PLOTS.to_csv(tmp_path / "plots.csv", index=False)
     given = ["families", "--phenotypes", tmp_path / "plots.csv", "--trait", "yield", "--entry", "family"]
@@ -69,7 +69,12 @@ def test_the_command_ranks_by_an_optimum(ranking, tmp_path, flags):
     assert winnow(*given, *flags) == 0
     nearest_first = (values_by_hand(ranking) - 49.5).abs().sort_values().index
     assert pd.read_csv(tmp_path / "out" / "families.csv")["family"].tolist() == list(nearest_first)
-    for wrong in (["--optimum", "height=3"], ["--optimum", "4,5"], [*flags, "--lower-is-better", "yield"]):
+    for wrong in (
+        ["--optimum", "height=3"],
+        ["--optimum", "4,5"],
+        ["--optimum", "nan"],
+        [*flags, "--lower-is-better", "yield"],
+    ):
         assert winnow(*given, *wrong) != 0
 
 

@@ -129,13 +129,15 @@ def test_an_optimum_also_orders_the_lines_in_each_environment():
     assert all(rows["gebv"].abs().is_monotonic_increasing for _, rows in nearest_first.groupby("environment"))
 
 
-def test_the_command_line_takes_checks_and_an_optimum(tmp_path, plots):
+@pytest.mark.parametrize("fifty", ["50", "50.", "5e1"])
+def test_the_command_line_takes_checks_and_an_optimum(tmp_path, plots, fifty):
     plots.drop(columns="entry_type").to_csv(tmp_path / "plots.csv", index=False)
     given = ["--phenotypes", tmp_path / "plots.csv", "--trait", "yield", "--out", tmp_path / "out"]
-    assert winnow("predict", *given, "--check", "P01", "--optimum", "Yield=50") == 0
+    assert winnow("predict", *given, "--check", "P01", "--optimum", f"Yield={fifty}") == 0
     ranking = pd.read_csv(tmp_path / "out" / "ranking.csv").set_index("line")
     assert list(ranking.index[ranking["entry_type"] == "check"]) == ["P01"]
     assert (ranking["predicted"] - 50).abs().is_monotonic_increasing
     assert ranking["last_year"].to_dict() == plots.groupby("line")["year"].max().to_dict()
     assert winnow("predict", *given, "--check", "P99") == 2
     assert winnow("predict", *given, "--optimum", "yield=high") == 2
+    assert winnow("predict", *given, "--optimum", "yield=inf") == 2

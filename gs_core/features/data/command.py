@@ -46,8 +46,10 @@ def inspect(
     *,
     files: Annotated[list[Path], typer.Argument(metavar="FILE...", help="Files of any kind.")],
     export: Annotated[Path | None, flag("Write the data as read, in one tidy table.", metavar="CSV")] = None,
-    kind: Annotated[Kind | None, flag("What the files hold, if that is not plain.")] = None,
-    suggest_aliases: Annotated[Path | None, flag("Write the suggested matches, for --aliases.", metavar="CSV")] = None,
+    kind: Annotated[Kind | None, flag("The kind of data in the files. [default: detected]")] = None,
+    suggest_aliases: Annotated[
+        Path | None, flag("Write suggested matches of line names, for --aliases.", metavar="CSV")
+    ] = None,
     check_markers: Annotated[bool, flag("Look for near-identical lines and wrong parents.", "--check-markers")] = False,
     reading: Reading,
 ) -> None:

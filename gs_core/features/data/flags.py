@@ -2,6 +2,7 @@
 
 import functools
 import inspect
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
@@ -44,37 +45,63 @@ def flag(text: str, *names: str, metavar: str | None = None) -> Any:
     return typer.Option(*names, help=text, metavar=metavar, show_default=False)
 
 
+def finite_number(text: str) -> float | None:
+    """Read a flag's number, such as 4.5 or 1e3. Return None for any other text, including nan and inf."""
+    try:
+        number = float(text)
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
 @dataclass(frozen=True)
 class Reading:
     """The flags that say how files are read, as a group for `with_flags`."""
 
     column: Annotated[list[str] | None, flag(f"A column's role: {', '.join(ROLE_NAMES)}.", metavar="ROLE=NAME")] = None
     where: Annotated[list[str] | None, flag("Keep rows by =, !=, >= or <=.", metavar="COLUMN=VALUE")] = None
-    check: Annotated[list[str] | None, flag("A line that is a check.", metavar="NAME")] = None
+    check: Annotated[list[str] | None, flag("The name of a check line; may repeat.", metavar="NAME")] = None
     check_value: Annotated[list[str] | None, flag("An entry type that marks checks.")] = None
     parent_value: Annotated[list[str] | None, flag("An entry type that marks parents.")] = None
     candidate_value: Annotated[list[str] | None, flag("An entry type that marks candidates.")] = None
     filler_value: Annotated[list[str] | None, flag("An entry type that marks fillers, which are skipped.")] = None
-    same_trait: Annotated[list[str] | None, flag("Join and convert.", metavar="COLUMN=TRAIT[*FACTOR]")] = None
-    one_trial: Annotated[bool, flag("The files are parts of one trial, and no seasons.", "--one-trial")] = False
-    lines_in: Annotated[Orientation | None, flag("Which way the genotypes lie.")] = None
-    coding: Annotated[CodingName | None, flag("0 to the ploidy, -1/0/1, 0/1, or DArT's 0/2/1.")] = None
-    ploidy: Annotated[int | None, flag("Chromosome copies.")] = None
-    missing: Annotated[list[str] | None, flag("A further mark for a missing value.")] = None
-    genotype_missing: Annotated[list[str] | None, flag("The same, for the genotypes alone.")] = None
+    same_trait: Annotated[
+        list[str] | None, flag("Treat COLUMN as TRAIT, with its values times FACTOR.", metavar="COLUMN=TRAIT[*FACTOR]")
+    ] = None
+    one_trial: Annotated[bool, flag("The files are parts of one trial, not separate seasons.", "--one-trial")] = False
+    lines_in: Annotated[Orientation | None, flag("Whether lines are the genotype file's rows or columns.")] = None
+    coding: Annotated[
+        CodingName | None, flag("The genotype coding: 0 to the ploidy, -1/0/1, 0/1, or DArT's 0/2/1.")
+    ] = None
+    ploidy: Annotated[int | None, flag("The number of copies of each chromosome.")] = None
+    missing: Annotated[list[str] | None, flag("An extra code for a missing value, in all files.")] = None
+    genotype_missing: Annotated[
+        list[str] | None, flag("An extra code for a missing value, in genotype files only.")
+    ] = None
     decimal: Annotated[Literal["point", "comma"] | None, flag("The phenotypes' decimal mark.")] = None
-    sheet: Annotated[list[str] | None, flag("The phenotype workbook's sheet; several are environments.")] = None
+    sheet: Annotated[
+        list[str] | None, flag("The phenotype workbook's sheet. If repeated, each sheet is an environment.")
+    ] = None
     all_sheets: Annotated[bool, flag("Take every sheet, each as an environment.", "--all-sheets")] = False
-    one_trait: Annotated[str | None, flag("The trait columns are environments of this trait.", metavar="NAME")] = None
-    classes: Annotated[list[str] | None, flag("A trait's words, from the lowest.", metavar="TRAIT=A,B,C")] = None
+    one_trait: Annotated[
+        str | None, flag("Each value column holds this trait in another environment.", metavar="NAME")
+    ] = None
+    classes: Annotated[
+        list[str] | None, flag("The classes of a trait scored in words, from lowest to highest.", metavar="TRAIT=A,B,C")
+    ] = None
     genotype_sheet: Annotated[str | None, flag("The genotype workbook's sheet.")] = None
-    header_row: Annotated[int | None, flag("The phenotypes' header row, from 1.")] = None
-    genotype_header_row: Annotated[int | None, flag("The genotypes' header row, from 1.")] = None
-    dates: Annotated[DateOrder | None, flag("How a date such as 03/04/2026 is meant.")] = None
+    header_row: Annotated[int | None, flag("The phenotypes' header row, counted from 1.")] = None
+    genotype_header_row: Annotated[int | None, flag("The genotypes' header row, counted from 1.")] = None
+    dates: Annotated[DateOrder | None, flag("The order of day and month in a date such as 03/04/2026.")] = None
     encoding: Annotated[str | None, flag("The text encoding, such as cp1250.")] = None
     place: Annotated[list[str] | None, flag("The place that a weather file is for.", metavar="FILE=NAME")] = None
-    aliases: Annotated[list[Path] | None, flag("Accepted matches: columns alias and line.", metavar="FILE")] = None
-    repeated_samples: Annotated[Literal["merge", "first", "fullest"] | None, flag("For lines genotyped twice.")] = None
+    aliases: Annotated[
+        list[Path] | None, flag("A table of other names for lines, with columns alias and line.", metavar="FILE")
+    ] = None
+    repeated_samples: Annotated[
+        Literal["merge", "first", "fullest"] | None,
+        flag("For a line genotyped twice: merge the samples, or keep the first or the most complete."),
+    ] = None
 
     def data(self, files: FilesInMemory, **paths: Sequence[Path] | None) -> DataSpec:
         """Make a data set's spec from the paths of each kind of file, and add the files to `files`."""

@@ -14,8 +14,12 @@ from gs_core.methods.trials.set_aside import records_at
 class Keeping:
     """The flags that keep records from being set aside, as a group for `with_flags`."""
 
-    keep: Annotated[list[str] | None, flag("Use this record as typed; may repeat.", metavar="FILE:ROW")] = None
-    keep_all: Annotated[bool, flag("Set no record aside, and rescale no trial.", "--keep-all")] = False
+    keep: Annotated[
+        list[str] | None, flag("Exempt this record from screening for errors; may repeat.", metavar="FILE:ROW")
+    ] = None
+    keep_all: Annotated[bool, flag("Skip screening for errors: drop no record, rescale no trial.", "--keep-all")] = (
+        False
+    )
 
     def records(self, data: DataSpec, files: Files) -> tuple[str, ...]:
         """The keys of the records that --keep names."""

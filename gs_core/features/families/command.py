@@ -1,6 +1,5 @@
 """`winnow families`."""
 
-import re
 from dataclasses import replace
 from typing import Annotated
 
@@ -11,7 +10,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.traits import Target
 from gs_core.features.common.output import progress_bar
 from gs_core.features.data import FilesInMemory
-from gs_core.features.data.flags import Reading, flag, with_flags
+from gs_core.features.data.flags import Reading, finite_number, flag, with_flags
 from gs_core.features.data.screening_flags import Keeping
 from gs_core.features.families.command_results import TypedFamiliesResult, run_typed_families, with_quotas
 from gs_core.features.families.result import FamiliesResult
@@ -27,11 +26,13 @@ def families(
     *,
     model: Model,
     top_share: Annotated[float, typer.Option(help="The share of families to keep; 1 keeps all above the mean.")] = 0.1,
-    best_quota: Annotated[int | None, flag("Plants from the best family. [default: 16]")] = None,
-    total: Annotated[int | None, flag("Plants in all, in place of --best-quota.")] = None,
+    best_quota: Annotated[int | None, flag("The number of plants from the best family. [default: 16]")] = None,
+    total: Annotated[int | None, flag("The total number of plants, in place of --best-quota.")] = None,
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None,
     optimum: Annotated[str | None, flag("Rank by nearness to this value.", metavar="[TRAIT=]VALUE")] = None,
-    quotas_anyway: Annotated[bool, flag("Set quotas even if the families do not differ.", "--quotas-anyway")] = False,
+    quotas_anyway: Annotated[
+        bool, flag("Set quotas even if the family variance is not significant.", "--quotas-anyway")
+    ] = False,
     keeping: Keeping,
     reading: Reading,
 ) -> None:
@@ -49,6 +50,7 @@ def families(
     result: TypedFamiliesResult | FamiliesResult
     with progress_bar() as bar:
         if data is None:
+            # The model has the terms given by flags, and not those of a design found in the file.
             typed = replace(model.typed(reading, files, keeping), checks_apart=True)
             result = run_typed_families(typed, rule, target, files, bar)
         else:
@@ -75,9 +77,10 @@ def _target(trait: str, lower_is_better: list[str], optimum: str | None) -> Targ
     if lower_is_better:
         raise InputError(Message("families.optimum_and_direction"))
     name, _, number = optimum.rpartition("=")
-    if not _is_same_name(name or trait, trait) or not re.fullmatch(r"\s*[-+]?[0-9]*\.?[0-9]+\s*", number):
+    value = finite_number(number)
+    if not _is_same_name(name or trait, trait) or value is None:
         raise InputError(Message("families.optimum_of_other_trait", trait=trait, typed=optimum))
-    return Target("optimum", float(number))
+    return Target("optimum", value)
 
 
 def _is_same_name(name: str, trait: str) -> bool:

@@ -31,9 +31,11 @@ SCAN_TABLES = ("markers", "block_tests", "haplotype_effects", "windows")
 class Scanning(Training):
     """The training flags for a scan, which has no limit on the allele frequency unless one is given."""
 
-    min_maf: Annotated[float | None, flag("Drop markers this rare or rarer. [default: by carriers]")] = None  # type: ignore[assignment]
+    min_maf: Annotated[
+        float | None, flag("Drop markers with this minor allele frequency or less. [default: use --min-carriers]")
+    ] = None  # type: ignore[assignment]
     min_carriers: Annotated[
-        int | None, flag(f"Test markers with N carriers. [default: {DEFAULT_CARRIER_LIMIT}]", metavar="N")
+        int | None, flag(f"Test only markers with at least N carriers. [default: {DEFAULT_CARRIER_LIMIT}]", metavar="N")
     ] = None
 
     @property
@@ -66,8 +68,12 @@ def blocks(
     genotypes: Annotated[list[Path], flag("A genotype file; may repeat.", metavar="FILE")],
     out: Annotated[Path, flag("The folder to write to.", metavar="DIR")],
     map: Annotated[list[Path] | None, flag("Each marker's chromosome and position.", metavar="FILE")] = None,
-    min_maf: Annotated[float, typer.Option(help="Drop markers this rare or rarer.")] = MarkerRules.min_maf,
-    max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing,
+    min_maf: Annotated[
+        float, typer.Option(help="Drop markers with this minor allele frequency or less.")
+    ] = MarkerRules.min_maf,
+    max_missing: Annotated[
+        float, typer.Option(help="Drop markers with a larger share of missing calls than this.")
+    ] = MarkerRules.max_missing,
     rules: Blocks,
     reading: Reading,
 ) -> None:
@@ -84,10 +90,14 @@ def blocks(
 def gwas(
     *,
     training: Scanning,
-    whole_kinship: Annotated[bool, flag("One kinship, and no family effect.", "--whole-kinship")] = False,
+    whole_kinship: Annotated[
+        bool, flag("Use one kinship from all chromosomes, and no family effect.", "--whole-kinship")
+    ] = False,
     haplotypes: Annotated[bool, flag("Also test the haplotype blocks.", "--haplotypes")] = False,
-    permutations: Annotated[int, typer.Option(help="For block importance, which 0 leaves out.")] = 0,
-    bayes: Annotated[bool, flag("Also fit all markers at once, for windows and inclusion.", "--bayes")] = False,
+    permutations: Annotated[int, typer.Option(help="The number of permutations for block importance; 0 skips it.")] = 0,
+    bayes: Annotated[
+        bool, flag("Also fit all markers jointly, for window variances and inclusion probabilities.", "--bayes")
+    ] = False,
     rules: Blocks,
     reading: Reading,
 ) -> None:

@@ -81,16 +81,20 @@ def validate(
     training: Training,
     where: Where,
     predicting: Predicting,
-    scheme: Annotated[Scheme | None, flag("Who is held out. [default: auto]")] = None,
-    rank_family: Annotated[list[str] | None, flag("Judge a ranking of this family; may repeat.")] = None,
-    n_folds: Annotated[int | None, flag("[default: 5]")] = None,
-    repeats: Annotated[int | None, flag("[default: 1]")] = None,
+    scheme: Annotated[Scheme | None, flag("The validation scheme. [default: auto]")] = None,
+    rank_family: Annotated[list[str] | None, flag("Measure accuracy for this family; may repeat.")] = None,
+    n_folds: Annotated[int | None, flag("The number of folds. [default: 5]")] = None,
+    repeats: Annotated[int | None, flag("The number of rounds of cross-validation. [default: 1]")] = None,
     folds: Annotated[Path | None, flag("Your own folds: columns line and fold.", metavar="FILE")] = None,
     ndcg_k: Annotated[int | None, flag("The k of nDCG@k. [default: the top 10%]")] = None,
-    past_weather: Annotated[bool, flag("With forward, predict from earlier years' weather.", "--past-weather")] = False,
-    helpers_known: Annotated[bool, flag("Held-out lines keep their helper traits.", "--helpers-known")] = False,
+    past_weather: Annotated[
+        bool, flag("With --scheme forward, predict from earlier years' weather.", "--past-weather")
+    ] = False,
+    helpers_known: Annotated[
+        bool, flag("Let models use the held-out lines' helper traits.", "--helpers-known")
+    ] = False,
     compare_predictors: Annotated[bool, flag("Also try tag SNPs and haplotypes.", "--compare-predictors")] = False,
-    curves: Annotated[bool, flag("Also train on fewer lines, and on fewer markers.", "--curves")] = False,
+    curves: Annotated[bool, flag("Also measure accuracy with fewer lines, and fewer markers.", "--curves")] = False,
     reading: Reading,
 ) -> None:
     """Measure how well one or more models rank lines whose records they have not seen."""

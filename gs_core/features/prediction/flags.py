@@ -1,6 +1,5 @@
 """The flags that say what to train on and how, for every command that fits a model to lines."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,7 +13,7 @@ from gs_core.domain.messages import Message
 from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_result
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.data import KINDS, SITE_READERS, DataSpec, FilesInMemory, load_dataset, settled
-from gs_core.features.data.flags import Reading, flag
+from gs_core.features.data.flags import Reading, finite_number, flag
 from gs_core.features.data.screening_flags import Keeping
 from gs_core.features.prediction.result import PredictionResult
 from gs_core.features.prediction.run import run_prediction
@@ -30,7 +29,9 @@ from gs_core.methods.weather.seasons import SeasonRules, Window
 class Where:
     """The flags that say where the fits run."""
 
-    workers: Annotated[int | None, flag("Processes for the fits. [default: as many as pay]", metavar="N")] = None
+    workers: Annotated[
+        int | None, flag("The number of processes. [default: chosen from the work, cores and memory]", metavar="N")
+    ] = None
     scheduler: Annotated[str | None, flag("A Dask scheduler to run the fits on.", metavar="ADDRESS")] = None
 
 
@@ -47,27 +48,45 @@ class Training:
     soil: Annotated[list[Path] | None, flag("Soil, by environment or by horizon.", metavar="FILE")] = None
     map: Annotated[list[Path] | None, flag("Each marker's chromosome and position.", metavar="FILE")] = None
     pedigree: Annotated[list[Path] | None, flag("Each line's parents.", metavar="FILE")] = None
-    relationship: Annotated[list[Path] | None, flag("A ready matrix, such as a pedigree's.", metavar="FILE")] = None
+    relationship: Annotated[list[Path] | None, flag("A relationship matrix computed elsewhere.", metavar="FILE")] = None
     omics: Annotated[list[Path] | None, flag("Transcripts, metabolites or spectra.", metavar="FILE")] = None
-    helper: Annotated[list[str] | None, flag("A trait that only helps the others.", metavar="TRAIT")] = None
-    window: Annotated[Window, typer.Option(help="The windows that weather is averaged in.")] = SeasonRules.window
-    season_days: Annotated[int | None, flag("The season's length. [default: the median]")] = None
-    base_temperature: Annotated[float, typer.Option(help="Growth starts at this, in °C.")] = SeasonRules.base
-    heat_temperature: Annotated[float, typer.Option(help="Heat stress starts at this, in °C.")] = SeasonRules.heat
+    helper: Annotated[
+        list[str] | None, flag("A trait that helps predict the others, and is not ranked.", metavar="TRAIT")
+    ] = None
+    window: Annotated[Window, typer.Option(help="The periods over which daily weather is averaged.")] = (
+        SeasonRules.window
+    )
+    season_days: Annotated[int | None, flag("The season's length in days. [default: the median season's]")] = None
+    base_temperature: Annotated[float, typer.Option(help="The base temperature for growing degree days, in °C.")] = (
+        SeasonRules.base
+    )
+    heat_temperature: Annotated[float, typer.Option(help="The temperature at which heat stress starts, in °C.")] = (
+        SeasonRules.heat
+    )
     model: Annotated[list[str] | None, flag(f"A name from `winnow models`. [default: {DEFAULT}]")] = None
     settings: Annotated[list[str] | None, flag("A model's setting.", "--set", metavar="[MODEL.]KEY=VALUE")] = None
     lower_is_better: Annotated[list[str] | None, flag("Rank this trait from low to high.", metavar="TRAIT")] = None
     optimum: Annotated[list[str] | None, flag("Rank by nearness to this value.", metavar="TRAIT=VALUE")] = None
     train_family: Annotated[list[str] | None, flag("Train on this family only; may repeat.")] = None
-    min_maf: Annotated[float, typer.Option(help="Drop markers this rare or rarer.")] = MarkerRules.min_maf
-    max_missing: Annotated[float, typer.Option(help="Drop markers that lack more.")] = MarkerRules.max_missing
-    impute: Annotated[Imputation, typer.Option(help="What fills a missing call.")] = MarkerRules.imputation
-    no_design: Annotated[bool, flag("Train on plain records, not on each trial's BLUEs.", "--no-design")] = False
-    keep: Annotated[list[str] | None, flag("Use this record as typed; may repeat.", metavar="FILE:ROW")] = None
-    keep_all: Annotated[bool, flag("Set no record aside, and rescale no trial.", "--keep-all")] = False
-    transform: Annotated[Transformation, typer.Option(help="A scale for skewed counts.")] = "none"
-    seed: Annotated[int, typer.Option(help="Seeds the folds and the networks.")] = 0
-    device: Annotated[Device, typer.Option(help="Where networks train.")] = "auto"
+    min_maf: Annotated[float, typer.Option(help="Drop markers with this minor allele frequency or less.")] = (
+        MarkerRules.min_maf
+    )
+    max_missing: Annotated[float, typer.Option(help="Drop markers with a larger share of missing calls than this.")] = (
+        MarkerRules.max_missing
+    )
+    impute: Annotated[Imputation, typer.Option(help="How missing genotype calls are imputed.")] = MarkerRules.imputation
+    no_design: Annotated[bool, flag("Train on unadjusted records, not on each trial's BLUEs.", "--no-design")] = False
+    keep: Annotated[
+        list[str] | None, flag("Exempt this record from screening for errors; may repeat.", metavar="FILE:ROW")
+    ] = None
+    keep_all: Annotated[bool, flag("Skip screening for errors: drop no record, rescale no trial.", "--keep-all")] = (
+        False
+    )
+    transform: Annotated[
+        Transformation, typer.Option(help="For skewed counts: fit the square root, or log(1 + value).")
+    ] = "none"
+    seed: Annotated[int, typer.Option(help="The seed of all random draws.")] = 0
+    device: Annotated[Device, typer.Option(help="The CPU or GPU on which networks are trained.")] = "auto"
 
     def model_choices(self) -> tuple[ModelChoice, ...]:
         """Give the models of `--model`, with the settings of `--set`.
@@ -94,7 +113,7 @@ class Training:
     def spec(self, reading: Reading, files: FilesInMemory) -> PredictionSpec:
         """Read the files into `files`, and make the spec that these flags describe."""
         models = self.model_choices()
-        data = self._data(reading, files)
+        data = self._read_data(reading, files)
         return PredictionSpec(
             data=data,
             traits=tuple(self.trait),
@@ -109,17 +128,24 @@ class Training:
             helpers=tuple(self.helper or ()),
         )
 
-    def _data(self, reading: Reading, files: FilesInMemory) -> DataSpec:
-        """Read the files, check the columns that the user named, and print the notes on how they were read."""
+    def _read_data(self, reading: Reading, files: FilesInMemory) -> DataSpec:
+        """Read the files into `files`, and return the data's spec with its traits, marker filters and weather rules.
+
+        Notes on how the files were read are printed. What the dashboard would ask the user about is an InputError here.
+        """
         markers = MarkerRules(self.min_maf, self.max_missing, self.impute)
         seasons = SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature)
-        data = reading.data(files, **{kind: getattr(self, kind) for kind in KINDS})
+        # Each kind of file, such as genotypes or weather, has a flag of the same name.
+        paths_by_kind = {kind: getattr(self, kind) for kind in KINDS}
+        data = reading.data(files, **paths_by_kind)
         data = replace(data.with_traits([*self.trait, *(self.helper or ())]), markers=markers, seasons=seasons)
+        # A column named by `--column` may be in a phenotype file, or in a file about the sites, such as the weather.
         sites = []
         if reading.columns:
             sites = [files.site_table(kind, entry) for kind in SITE_READERS for entry in getattr(data, kind)]
         reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], sites=sites)
         notes: list[Message] = []
+        # Match the lines' names across the files, and refuse unanswered questions and unknown checks.
         data = settled(data, files, notes)
         show_notes(notes)
         return data
@@ -151,9 +177,10 @@ class Training:
         return result
 
 
-def _optimum(typed: str) -> tuple[str, float]:
-    """Read TRAIT=VALUE."""
-    match = re.fullmatch(r"(.+)=\s*([-+]?[0-9]*\.?[0-9]+)\s*", typed)
-    if not match:
-        raise InputError(Message("flag.optimum_malformed", text=typed))
-    return match[1].strip(), float(match[2])
+def _optimum(text: str) -> tuple[str, float]:
+    """Read the TRAIT=VALUE of an `--optimum` flag."""
+    trait, _, number = text.rpartition("=")
+    optimum = finite_number(number)
+    if not trait.strip() or optimum is None:
+        raise InputError(Message("flag.optimum_malformed", text=text))
+    return trait.strip(), optimum

@@ -15,15 +15,19 @@ from gs_core.methods.genetics.ld_blocks import BlockMethod, BlockRules
 class Blocks:
     """The flags that define haplotype blocks and tag SNPs."""
 
-    block_method: Annotated[BlockMethod, typer.Option(help="The solid spine of LD, or fixed windows.")] = (
-        BlockRules.method
-    )
-    d_prime: Annotated[float, typer.Option(help="The least D' along a spine.")] = BlockRules.least_d_prime
-    recombinants: Annotated[float, typer.Option(help="The most between its ends.")] = BlockRules.most_recombinants
-    block_markers: Annotated[int, typer.Option(help="The markers in a fixed window.")] = BlockRules.window
-    tag_r2: Annotated[float, typer.Option("--tag-r2", help="A tag stands for markers with this r2.")] = (
-        BlockRules.tag_r2
-    )
+    block_method: Annotated[
+        BlockMethod, typer.Option(help="Define blocks by a solid spine of LD, or as fixed windows.")
+    ] = BlockRules.method
+    d_prime: Annotated[
+        float, typer.Option(help="The minimum D' between a spine block's end markers and its other markers.")
+    ] = BlockRules.least_d_prime
+    recombinants: Annotated[
+        float, typer.Option(help="The maximum share of haplotypes recombinant between a spine block's ends.")
+    ] = BlockRules.most_recombinants
+    block_markers: Annotated[int, typer.Option(help="The number of markers in a fixed window.")] = BlockRules.window
+    tag_r2: Annotated[
+        float, typer.Option("--tag-r2", help="The minimum r2 between a tag SNP and the markers it represents.")
+    ] = BlockRules.tag_r2
 
     @property
     def rules(self) -> BlockRules:
@@ -35,9 +39,15 @@ class Blocks:
 class Predicting(Blocks):
     """The flags that choose between SNPs, tag SNPs and haplotypes, and that name markers to fix."""
 
-    predictors: Annotated[PredictorKind, typer.Option(help="What the models learn from.")] = "snps"
-    top_blocks: Annotated[int | None, flag("With haplotypes, use only the most important blocks.", metavar="N")] = None
-    fixed_marker: Annotated[list[str] | None, flag("A fixed effect in gblup-fixed; may repeat.", metavar="NAME")] = None
+    predictors: Annotated[PredictorKind, typer.Option(help="Fit the models to all SNPs, tag SNPs or haplotypes.")] = (
+        "snps"
+    )
+    top_blocks: Annotated[int | None, flag("With haplotypes, use only the N most important blocks.", metavar="N")] = (
+        None
+    )
+    fixed_marker: Annotated[
+        list[str] | None, flag("A marker to fit as fixed in gblup-fixed; may repeat.", metavar="NAME")
+    ] = None
 
     def applied_to(self, spec: PredictionSpec) -> PredictionSpec:
         """Put these predictors and fixed markers in a spec."""

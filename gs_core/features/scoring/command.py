@@ -20,11 +20,13 @@ from gs_core.ingest.archives import zipped
 @with_flags(reading=Reading)
 def score(
     *,
-    fitted: Annotated[Path, flag("The folder model that winnow predict wrote.", metavar="DIR")],
+    fitted: Annotated[Path, flag("The model/ folder that winnow predict wrote.", metavar="DIR")],
     genotypes: Annotated[list[Path], flag("The candidates' genotypes; may repeat.", metavar="FILE")],
     out: Annotated[Path, flag("The folder to write to.", metavar="DIR")],
-    marker_map: Annotated[list[Path] | None, flag("Positions of their markers.", "--map", metavar="FILE")] = None,
-    same_alleles: Annotated[bool, flag("Calls in numbers count the model's alleles.", "--same-alleles")] = False,
+    marker_map: Annotated[list[Path] | None, flag("A map of the candidates' markers.", "--map", metavar="FILE")] = None,
+    same_alleles: Annotated[
+        bool, flag("Confirm that numeric calls count the same alleles as the model's.", "--same-alleles")
+    ] = False,
     reading: Reading,
 ) -> None:
     """Rank new candidates with a saved model."""
