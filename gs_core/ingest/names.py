@@ -1,12 +1,18 @@
-"""The vocabulary of words.toml, as tuples with the most telling word first."""
+"""The words by which column headings and cell values are recognised, read from words.toml.
+
+Each constant is a tuple of the words for one meaning, with the surest sign of that meaning first.
+"""
 
 import re
 import tomllib
 from importlib import resources
 
 
-def _spelled_out(rows: list[str]) -> tuple[str, ...]:
-    """List each word of the rows, alone and with each of the endings that follow a + in its row."""
+def _with_endings(rows: list[str]) -> tuple[str, ...]:
+    """Expand rows of the form "stems + endings" into words. A row without a + has only stems.
+
+    "line clone + id" gives line, lineid, clone and cloneid, in that order.
+    """
     words = []
     for row in rows:
         stems, _, endings = row.partition("+")
@@ -16,7 +22,7 @@ def _spelled_out(rows: list[str]) -> tuple[str, ...]:
 
 def _section(name: str) -> dict[str, tuple[str, ...]]:
     """Read one section of the vocabulary, as the words for each meaning."""
-    return {meaning: _spelled_out(rows) for meaning, rows in _VOCABULARY[name].items()}
+    return {meaning: _with_endings(rows) for meaning, rows in _VOCABULARY[name].items()}
 
 
 _VOCABULARY = tomllib.loads(resources.files(__package__).joinpath("words.toml").read_text(encoding="utf-8"))
@@ -55,7 +61,8 @@ NO_MEASURE = HEADINGS["no_measure"]
 SOIL_TOP = HEADINGS["soil_top"]
 SOIL_BOTTOM = HEADINGS["soil_bottom"]
 SOIL_DEPTH = HEADINGS["soil_depth"]
-DESIGN = HEADINGS["bookkeeping"] + REMARKS
+# Headings of columns that describe a record and are never traits, such as rep, plot, date, mother and notes.
+BOOKKEEPING = HEADINGS["bookkeeping"] + REMARKS
 ABOUT_A_MEASUREMENT = HEADINGS["about_a_measurement"] + REMARKS
 ROW_LABELS = {
     role: HEADINGS[role] for role in ("experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle")

@@ -6,7 +6,7 @@ from pages.common.display import open_tab
 from pages.common.session import require_project
 from pages.families.field_list import field_list_step
 from pages.families.plant_records import plant_records
-from pages.families.plant_uploads import plants_in_hand
+from pages.families.plant_uploads import current_plants
 from pages.families.quotas import set_quotas
 from pages.families.ranking import rank_families
 from pages.families.selector import selector_step
@@ -33,9 +33,9 @@ with tab:
             if part == PICKING[0]:
                 plant_records(project)
             else:
-                in_hand = plants_in_hand(project)
-                if in_hand is not None:
-                    entry, plants = in_hand
+                current = current_plants(project)
+                if current is not None:
+                    entry, plants = current
                     if part == PICKING[1]:
                         selector_step(project, entry, plants)
                     else:

@@ -57,7 +57,10 @@ def picking_rules(project: Project, entry: PlantFile, plants: Plants, *, has_quo
 
 
 def _culling_rule(plants: Plants, before: CullingRule, key: str) -> CullingRule:
-    """Ask for the classes to cull or, for a measured trait, the limits. A rule for other files stays as it is."""
+    """Ask for the classes to cull or, for a measured trait, the limits.
+
+    A rule on a trait that this file lacks is returned unchanged, since it may be meant for another file.
+    """
     column = before.column_in(plants)
     if column is None:
         return before

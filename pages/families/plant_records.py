@@ -1,4 +1,8 @@
-"""Step 3, first part: the roles of a plant file's columns, and the decisions ticked in the page."""
+"""Step 3, first part: the roles of a plant file's columns, and the decisions ticked in the page.
+
+A tick is a decision to select or discard a plant that the user makes in the page's table. It overrules the file.
+`entry` is the current file with its reading options and ticks, and `key` is the prefix of the widgets' keys.
+"""
 
 from dataclasses import replace
 
@@ -33,10 +37,11 @@ from pages.common.messages import code, guarded, show_notes
 from pages.common.paging import page_of
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
 from pages.families.decision_words import ask_meanings
-from pages.families.plant_uploads import CHANGES, DRAFT, file_choice, saved_files
+from pages.families.plant_uploads import DRAFT, WIDGET_VERSION, file_choice, saved_files
 
-# A table that can be ticked is sent to the browser whole.
+# An editable table is sent to the browser whole, so a longer one is shown in pages.
 ROWS_AT_ONCE = 5000
+ROLES_IN_A_ROW = 4
 ROLE_LABELS: dict[PlantRole, str] = {
     "decision": "Decision",
     "family": "Family",
@@ -53,48 +58,58 @@ ROLE_LABELS: dict[PlantRole, str] = {
 
 
 def plant_records(project: Project) -> None:
-    """Take uploads, ask how to read the file in hand, and show its plants to tick."""
-    revision = f"{revision_of(project, DRAFT, PlantFiles)} {st.session_state.get(CHANGES, 0)}"
+    """Take uploads, ask how to read the current file, and show its plants to tick."""
+    revision = f"{revision_of(project, DRAFT, PlantFiles)} {st.session_state.get(WIDGET_VERSION, 0)}"
     entry = file_choice(project, revision)
     if entry is None:
         return
     key = f"{revision} {content_key(entry.file)}"
     with guarded():
-        entry = _reading(project, entry, key)
-        _decisions(project, entry, entry.read(RememberedFiles(project)), key)
+        entry = _ask_reading_options(project, entry, key)
+        _show_decisions(project, entry, entry.read(RememberedFiles(project)), key)
 
 
-def _reading(project: Project, entry: PlantFile, key: str) -> PlantFile:
-    """Ask how to read a file. Only what the user changes is stored, so that no selector goes out of date by a look."""
+def _ask_reading_options(project: Project, entry: PlantFile, key: str) -> PlantFile:
+    """Ask for a file's sheet, format, column roles and decision words, and return the file with the answers.
+
+    Proposed roles are stored only once the user changes one. Storing them unchanged would alter the file's options, and
+    so mark the selectors trained on it as out of date merely because the page was opened.
+    """
     options = entry.options
     saved = saved_files(project)
     try:
         with st.expander("Columns", expanded=not options.roles and not entry.n_ticks, key=f"{key} columns"):
             sheet = sheet_choice(project, entry.file, options.table, key)
+            # The roles are drawn above the format options, but can be worked out only after those are known.
             roles_place = st.container()
             table = table_options(options.table, sheet, key, with_decimal=True)
             options = replace(options, table=table)
             with roles_place:
                 cells = cells_of(project, entry.file, table)
                 shown = propose_roles(cells, options.roles)
-                roles = _roles(cells, shown, key)
+                roles = _ask_roles(cells, shown, key)
             if roles != shown:
                 options = replace(options, roles=roles)
         decision_column = _column_with("decision", roles)
         if decision_column is not None:
             options = ask_meanings(cells[decision_column], options, key)
         if options != entry.options:
-            saved = saved.learning_from(replace(entry, options=options), _proposed_roles(project, entry.file, table))
+            # The project's next file starts from these choices.
+            saved = saved.with_choices_remembered(
+                replace(entry, options=options), _proposed_roles(project, entry.file, table)
+            )
     finally:
-        # The choices so far are kept even if a later one is refused.
+        # The choices so far are saved even if a later one raises an InputError.
         if options != entry.options:
+            # Other options may give the plants other keys, so the ticks are carried over as for a corrected file.
             entry = entry.corrected(entry.file, options)
-            keep_draft(project, DRAFT, saved.led_by(entry))
+            keep_draft(project, DRAFT, saved.with_current(entry))
     return entry
 
 
 @remembered
 def _proposed_roles(project: Project, file: FileRef, table: TableOptions) -> dict[str, PlantRole]:
+    """Return the roles that Winnow would propose for a file's columns without any choice by the user."""
     return propose_roles(cells_of(project, file, table), {})
 
 
@@ -102,21 +117,26 @@ def _column_with(role: PlantRole, roles: dict[str, PlantRole]) -> str | None:
     return next((column for column in roles if roles[column] == role), None)
 
 
-def _roles(cells: pd.DataFrame, proposed: dict[str, PlantRole], key: str) -> dict[str, PlantRole]:
-    """Ask which column has each role, and which of the rest are traits."""
+def _ask_roles(cells: pd.DataFrame, proposed: dict[str, PlantRole], key: str) -> dict[str, PlantRole]:
+    """Ask which column has each role, and which of the other columns are traits. The widgets start from `proposed`.
+
+    Returns every column's role, which is "ignore" for a column that was not chosen.
+    """
     columns = {column: column for column in cells}
     key = f"{key} {content_key(list(cells))}"
     chosen: dict[PlantRole, str] = {}
-    for row in (list(ROLE_LABELS)[:4], list(ROLE_LABELS)[4:8], list(ROLE_LABELS)[8:]):
+    for start in range(0, len(ROLE_LABELS), ROLES_IN_A_ROW):
         with st.container(horizontal=True):
-            for role in row:
+            for role in list(ROLE_LABELS)[start : start + ROLES_IN_A_ROW]:
                 column = optional_choice(ROLE_LABELS[role], columns, _column_with(role, proposed), key, "(none)")
                 if column:
                     chosen[role] = column
     roles = roles_by_column(chosen)
-    free = [column for column in columns if column not in roles]
-    usual = [column for column in free if proposed[column] == "trait"]
-    traits = st.multiselect("Traits", free, usual, wrap=True, help=explain("Traits"), key=f"{key} traits {free}")
+    without_role = [column for column in columns if column not in roles]
+    proposed_traits = [column for column in without_role if proposed[column] == "trait"]
+    traits = st.multiselect(
+        "Traits", without_role, proposed_traits, wrap=True, help=explain("Traits"), key=f"{key} traits {without_role}"
+    )
     roles |= dict.fromkeys(traits, "trait")
     return {column: roles.get(column, "ignore") for column in columns}
 
@@ -126,10 +146,10 @@ def _plants_to_tick(project: Project, entry: PlantFile) -> pd.DataFrame:
     return plants_to_tick(entry.read(RememberedFiles(project)))
 
 
-def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> None:
+def _show_decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> None:
     """Show how many plants are decided, and the table in which to tick them."""
     show_notes(plants.notes)
-    _unplaced_ticks(project, entry)
+    _show_unplaced_ticks(project, entry)
     decisions = plants.decisions
     counts = {
         "Selected": (decisions == 1).sum(),
@@ -161,7 +181,7 @@ def _decisions(project: Project, entry: PlantFile, plants: Plants, key: str) -> 
     downloads(everything.assign(decision=decisions.map(DECISION_NAMES)), "plant records")
 
 
-def _unplaced_ticks(project: Project, entry: PlantFile) -> None:
+def _show_unplaced_ticks(project: Project, entry: PlantFile) -> None:
     """List the plants that were ticked before a correction, and that were not found again."""
     unplaced = entry.carried_ticks(RememberedFiles(project)).unplaced
     if len(unplaced):
@@ -177,6 +197,6 @@ def _unplaced_ticks(project: Project, entry: PlantFile) -> None:
 
 
 def _save(project: Project, entry: PlantFile) -> None:
-    """Keep the file in hand as it now stands, and draw the page again."""
-    keep_draft(project, DRAFT, saved_files(project).led_by(entry))
+    """Store `entry` as the current file, and draw the page again."""
+    keep_draft(project, DRAFT, saved_files(project).with_current(entry))
     st.rerun()

@@ -1,4 +1,9 @@
-"""Step 3: uploading, choosing, removing and restoring the project's files of plant records."""
+"""Step 3: uploading, choosing, removing and restoring the project's files of plant records.
+
+The current file, labelled "File in hand", is the one that the rest of step 3 works on. A tick is a decision to select
+or discard a plant that the user made in the page. When a file is corrected, its ticks are carried over: each is moved
+to the same plant in the new version.
+"""
 
 from contextlib import suppress
 
@@ -18,8 +23,9 @@ from pages.common.loading import RememberedFiles
 from pages.common.messages import code, for_page, show_question
 
 DRAFT = "plants"
-# The key, in the session, of a count that empties the uploader and renews the widgets of the file in hand.
-CHANGES = "plant uploads"
+# The session key of a counter that is part of the widgets' keys. Raising it makes Streamlit build those widgets anew,
+# which empties the uploader and shows the current file's settings.
+WIDGET_VERSION = "plant uploads"
 
 
 def saved_files(project: Project) -> PlantFiles:
@@ -27,8 +33,8 @@ def saved_files(project: Project) -> PlantFiles:
     return project.draft(DRAFT, PlantFiles) or PlantFiles()
 
 
-def plants_in_hand(project: Project) -> tuple[PlantFile, Plants] | None:
-    """The file in hand and its plants. If there is none, the user is told to upload one."""
+def current_plants(project: Project) -> tuple[PlantFile, Plants] | None:
+    """Return the current file and its plants. If there is no file, tell the user to upload one."""
     saved = saved_files(project)
     if saved.waiting:
         advice = f"{code(saved.waiting.name)} is not used until you say what it is, under **Plant records**."
@@ -36,11 +42,11 @@ def plants_in_hand(project: Project) -> tuple[PlantFile, Plants] | None:
     if not saved.files:
         st.info("Upload your plants under **Plant records** first.", icon=":material/upload:")
         return None
-    return saved.files[0], saved.files[0].read(RememberedFiles(project))
+    return saved.current, saved.current.read(RememberedFiles(project))
 
 
 def file_choice(project: Project, key: str) -> PlantFile | None:
-    """Take uploads, ask about one whose name is taken, and return the file in hand, if there is any."""
+    """Draw the uploader and the choice of file, and return the current file, or None if there is no file."""
     saved = saved_files(project)
     left, right = st.columns(2)
     with left:
@@ -49,39 +55,41 @@ def file_choice(project: Project, key: str) -> PlantFile | None:
         st.caption("A row for each plant, such as the scoring sheet of step 2. A blank decision means undecided.")
         template_button("plant_records")
     with right:
-        entry = _file_in_hand(project, saved, key) if saved.files else None
+        entry = _choose_current_file(project, saved, key) if saved.files else None
         if saved.removed and project.is_editable:
             _removed_files(project, saved, key)
     if saved.waiting and project.is_editable:
-        _ask_what_it_is(project, saved, saved.waiting, key)
+        _ask_correction_or_new_season(project, saved, saved.waiting, key)
     return entry
 
 
-def _keep(project: Project, files: PlantFiles) -> None:
+def _save_and_reset_widgets(project: Project, files: PlantFiles) -> None:
+    """Store the project's files of plants, and have the widgets built anew on the next run of the page."""
     keep_draft(project, DRAFT, files)
-    st.session_state[CHANGES] = st.session_state.get(CHANGES, 0) + 1
+    st.session_state[WIDGET_VERSION] = st.session_state.get(WIDGET_VERSION, 0) + 1
 
 
 def _take_upload(project: Project, key: str) -> None:
+    """Add the uploader's file to the project. Streamlit calls this when the uploader changes."""
     upload = st.session_state[key]
     if upload:
         file = project.files.add(Source(upload.name, upload.getvalue()))
-        _keep(project, saved_files(project).with_upload(file))
+        _save_and_reset_widgets(project, saved_files(project).with_upload(file))
 
 
-def _file_in_hand(project: Project, saved: PlantFiles, key: str) -> PlantFile:
+def _choose_current_file(project: Project, saved: PlantFiles, key: str) -> PlantFile:
     """Ask which file to work on, and offer to remove it."""
     by_name = {entry.file.name: entry for entry in saved.files}
     names = sorted(by_name, key=natural_order)
-    in_hand = names.index(saved.files[0].file.name)
+    position = names.index(saved.current.file.name)
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        entry = by_name[st.selectbox("File in hand", names, in_hand, help=explain("File in hand"), key=f"{key} file")]
+        entry = by_name[st.selectbox("File in hand", names, position, help=explain("File in hand"), key=f"{key} file")]
         about = "It can be restored, with its ticks."
         if project.is_editable and st.button("Remove", help=about, key=f"{key} remove", icon=":material/delete:"):
-            _keep(project, saved.without(entry))
+            _save_and_reset_widgets(project, saved.without(entry))
             st.rerun()
-    if entry != saved.files[0]:
-        keep_draft(project, DRAFT, saved.led_by(entry))
+    if entry != saved.current:
+        keep_draft(project, DRAFT, saved.with_current(entry))
     return entry
 
 
@@ -92,11 +100,11 @@ def _removed_files(project: Project, saved: PlantFiles, key: str) -> None:
             with st.container(horizontal=True, vertical_alignment="center"):
                 st.text(f"{entry.file.name}, with {counted(entry.n_ticks, 'tick')}", width="stretch")
                 if st.button("Restore", key=f"{key} restore {entry.file.name}"):
-                    _keep(project, saved.led_by(entry))
+                    _save_and_reset_widgets(project, saved.with_current(entry))
                     st.rerun()
 
 
-def _ask_what_it_is(project: Project, saved: PlantFiles, upload: FileRef, key: str) -> None:
+def _ask_correction_or_new_season(project: Project, saved: PlantFiles, upload: FileRef, key: str) -> None:
     """Ask whether an upload corrects a file of its name, or has the plants of a new season."""
     namesakes = saved.namesakes(upload)
     if namesakes:
@@ -105,19 +113,20 @@ def _ask_what_it_is(project: Project, saved: PlantFiles, upload: FileRef, key: s
     for entry in namesakes:
         corrected = saved.with_correction_of(entry)
         answers[f"A correction of {code(entry.file.name)}"] = corrected
-        _say_what_would_carry(project, corrected.files[0])
+        _show_ticks_carried_over(project, corrected.current)
     answers["Cancel the upload"] = saved.without_upload()
     with st.container(horizontal=True):
         for label, files in answers.items():
             if st.button(label, key=f"{key} {label}"):
-                _keep(project, files)
+                _save_and_reset_widgets(project, files)
                 st.rerun()
 
 
-def _say_what_would_carry(project: Project, corrected: PlantFile) -> None:
+def _show_ticks_carried_over(project: Project, corrected: PlantFile) -> None:
+    """Say how many of a file's ticks would find their plants again, if the user accepts this correction of it."""
     if not corrected.n_ticks:
         return
-    # A file that cannot be read yet gets its error, and the means to put it right, once it is in hand.
+    # Say nothing if the upload cannot be read. Its error and reading options are shown once it is the current file.
     with suppress(InputError):
         carried = corrected.carried_ticks(RememberedFiles(project))
         n_carried = len(carried.ticks) + len(corrected.options.ticks)

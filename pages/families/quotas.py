@@ -1,4 +1,8 @@
-"""Step 2: how many plants to take from each family, and where to look for them."""
+"""Step 2: how many plants to take from each family, and where to look for them.
+
+A ranking is a finished run of step 1. A typed quota is one that the user entered by hand. Until a ranking has a quota
+rule of its own, it uses the rule of an earlier ranking, which is called `carried` here.
+"""
 
 from dataclasses import replace
 
@@ -47,7 +51,7 @@ number = st.column_config.NumberColumn
 
 
 def quotas_of(project: Project, run: Job) -> Quotas:
-    """A ranking's quotas, by the rule that was last chosen for it or that it has taken over."""
+    """Return a ranking's quotas, by its own rule or else by the rule inherited from an earlier ranking."""
     return Quotas(result_of(project, run, FamiliesResult), quota_rule_of(project, run))
 
 
@@ -68,7 +72,7 @@ def set_quotas(project: Project) -> None:
     draft = quota_draft(run)
     carried = carried_quota_rule(project, run)
     before = quota_rule_of(project, run)
-    rule = _rule(ranking, before, f"{revision_of(project, draft, QuotaRule)} {content_key(carried)}")
+    rule = _ask_rule(ranking, before, f"{revision_of(project, draft, QuotaRule)} {content_key(carried)}")
     if rule != before:
         keep_draft(project, draft, rule)
     elif rule == carried != QuotaRule():
@@ -90,7 +94,7 @@ def _show(project: Project, quotas: Quotas, key: str) -> None:
     if gain is None:
         st.info("No family has a quota yet.", icon=":material/info:")
         return
-    _totals(quotas, gain)
+    _show_totals(quotas, gain)
     names = ["Quotas", "Where to look", "Individual BLUP", "Scoring sheet"]
     if quotas.ranking.plants is None:
         names.remove("Individual BLUP")
@@ -106,7 +110,7 @@ def _show(project: Project, quotas: Quotas, key: str) -> None:
             _sheet(project, quotas, key)
 
 
-def _rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
+def _ask_rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
     """Ask which families to keep, how many plants to take, and for any quotas to be typed."""
     if ranking.summary.can_rank and not ranking.summary.families_differ:
         label = "Set quotas anyway"
@@ -134,7 +138,7 @@ def _rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
             )
             if share != 100 * rule.top_share:
                 rule = replace(rule, top_share=share / 100)
-        rule = _size(rule, key)
+        rule = _ask_size(rule, key)
     # Families that this ranking lacks stay on offer, so that they are kept until the user takes them out.
     families = list(dict.fromkeys([*ranking.effects.index, *rule.picked, *rule.typed]))
     picked = list(rule.picked)
@@ -156,7 +160,7 @@ def _rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
     return replace(rule, keep=keep, picked=tuple(picked), typed=typed)
 
 
-def _size(rule: QuotaRule, key: str) -> QuotaRule:
+def _ask_size(rule: QuotaRule, key: str) -> QuotaRule:
     """Ask for the best family's quota, or for the total."""
     index = 0 if rule.total is None else 1
     set_by = st.selectbox("Set by", (BY_BEST, BY_TOTAL), index, help=explain("Set by"), key=f"{key} by")
@@ -168,7 +172,7 @@ def _size(rule: QuotaRule, key: str) -> QuotaRule:
     return replace(rule, total=total)
 
 
-def _totals(quotas: Quotas, gain: float) -> None:
+def _show_totals(quotas: Quotas, gain: float) -> None:
     quota = quotas.by_family
     over_checks = quotas.gain_over_checks
     left, middle, right, *further = st.columns(3 if over_checks is None else 4)
@@ -180,7 +184,7 @@ def _totals(quotas: Quotas, gain: float) -> None:
         figure_card(further[0], "Gain over checks", f"{over_checks:+.4g}")
 
 
-def _present(columns: dict, table: pd.DataFrame) -> dict:
+def _present_in(columns: dict, table: pd.DataFrame) -> dict:
     """Keep the settings of the columns that a table has."""
     return {name: column for name, column in columns.items() if name in table}
 
@@ -197,7 +201,7 @@ def _quota_table(quotas: Quotas) -> None:
         GAIN_OVER_CHECKS: number("Gain over checks", format=places),
         "reliability": share_column("Reliability"),
     }
-    show_table(table[table["quota"].isna() | (table["quota"] > 0)], _present(columns, table))
+    show_table(table[table["quota"].isna() | (table["quota"] > 0)], _present_in(columns, table))
     if quotas.ranking.summary.spec.optimum is None:
         st.caption("Each family's quota is the best one's, times its effect over the best one's, rounded half up.")
     else:
@@ -212,7 +216,7 @@ def _plot_table(quotas: Quotas) -> None:
     )
     effect = number("Plot effect", format=decimals_for(quotas.plots["effect"]))
     show_table(
-        quotas.plots, _present({"family": "Family", **PLACES, "effect": effect, "plants": "Plants"}, quotas.plots)
+        quotas.plots, _present_in({"family": "Family", **PLACES, "effect": effect, "plants": "Plants"}, quotas.plots)
     )
     downloads(quotas.plots, "plots", quotas.ranking.summary.trait)
 
@@ -244,7 +248,7 @@ def _individuals(project: Project, quotas: Quotas) -> None:
     plot(plants_by_method(agreement.counts), "blupi_and_blupis")
     plants = individuals.plants
     figures = {"value": number("Value", format="%.5g"), "blup": number("BLUP", format=decimals_for(plants["blup"]))}
-    show_table(plants, _present({"family": "Family", "plant": "Plant", **PLACES, **figures}, plants))
+    show_table(plants, _present_in({"family": "Family", "plant": "Plant", **PLACES, **figures}, plants))
     downloads(plants, "individual BLUPs", quotas.ranking.summary.trait)
 
 

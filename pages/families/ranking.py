@@ -52,24 +52,25 @@ def rank_families(project: Project) -> None:
         advice = "Give the role **Family** to the column that names them, or add a pedigree. No markers are needed."
         nothing_yet("No families yet", advice, "data", "Go to Data")
     facts = facts_of(project)
+    # The form starts from the newest ranking, which is the first, updated to the present data's trait names.
     last = (earlier[0] if earlier else FamiliesSpec(data.spec, ())).carried(facts)
     lost = lost_choice_notes(last, phenotypes)
     show_notes(lost)
     form = st.expander("What to rank on", expanded=not earlier or bool(lost), key=f"rank {len(earlier)} {bool(lost)}")
     with form, guarded():
-        spec = _choices(project, data, phenotypes, last, f"families {data.id} {content_key(data.spec.trial_set)}")
+        spec = _ask_spec(project, data, phenotypes, last, f"families {data.id} {content_key(data.spec.trial_set)}")
         show_notes(weight_notes(spec, facts))
-        _exclusions(project, spec)
+        _show_exclusions(project, spec)
         show_notes_of(project, spec, lambda notes: family_records(spec, phenotypes, notes))
         if launch_button(project, spec, "Rank families"):
             launch_here(project, spec)
     picked = run_picker(project, "families")
     if picked:
         run, _ = picked
-        _ranking(project, run)
+        _show_ranking(project, run)
 
 
-def _choices(
+def _ask_spec(
     project: Project, data: DataVersion, phenotypes: Phenotypes, earlier: FamiliesSpec, key: str
 ) -> FamiliesSpec:
     """Ask for the traits, their weights and the direction, starting from the `earlier` ranking."""
@@ -80,7 +81,7 @@ def _choices(
         help=explain("Deriving cane and sugar"),
         key=f"{key} cane",
     ):
-        cane = _cane(phenotypes, earlier.cane, key)
+        cane = _ask_cane_columns(phenotypes, earlier.cane, key)
     known = rankable_traits(phenotypes, cane)
     usual = propose_traits(known, cane, earlier)
     left, right = st.columns(2)
@@ -88,7 +89,7 @@ def _choices(
         "Traits", known, usual, help=explain("Several traits"), wrap=True, key=f"{key} traits {known}"
     )
     with right:
-        target = _target(project, data, traits, earlier, key)
+        target = _ask_target(project, data, traits, earlier, key)
     weights = {}
     if len(traits) > 1:
         st.caption("A weight is what one unit of the trait is worth. Make it negative where less is better.")
@@ -109,7 +110,7 @@ def _choices(
     return spec.with_target(target)
 
 
-def _target(project: Project, data: DataVersion, traits: list[str], earlier: FamiliesSpec, key: str) -> Target:
+def _ask_target(project: Project, data: DataVersion, traits: list[str], earlier: FamiliesSpec, key: str) -> Target:
     """Ask for the target of one trait, which the project remembers, or for the direction of a weighted sum."""
     if len(traits) == 1:
         usual = earlier.target if earlier.traits == tuple(traits) else MORE
@@ -119,14 +120,14 @@ def _target(project: Project, data: DataVersion, traits: list[str], earlier: Fam
     return Target.of(lower_is_better=direction == DIRECTIONS[1])
 
 
-def _exclusions(project: Project, spec: FamiliesSpec) -> None:
+def _show_exclusions(project: Project, spec: FamiliesSpec) -> None:
     """Say how many plots of the ranked traits the user has excluded."""
     if spec.data.excluded:
         for note in exclusion_notes(spec, phenotypes_of(project, spec.data)):
             st.caption(for_page(note))
 
 
-def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYield:
+def _ask_cane_columns(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYield:
     """Ask for the columns and the plot area from which cane and sugar yields are derived."""
     names = {trait: trait for trait in phenotypes.traits}
     st.caption("Cane is stalk number × mean stalk weight × 10 / area. Brix in place of Pol gives all soluble solids.")
@@ -140,7 +141,7 @@ def _cane(phenotypes: Phenotypes, before: CaneYield | None, key: str) -> CaneYie
     return CaneYield(stalks, weight, area, sugar)
 
 
-def _ranking(project: Project, run: Job) -> None:
+def _show_ranking(project: Project, run: Job) -> None:
     """Show a run's family effects and its fit."""
     result = result_of(project, run, FamiliesResult)
     summary = result.summary
@@ -149,8 +150,9 @@ def _ranking(project: Project, run: Job) -> None:
     table = with_checks_pinned(result, families)
     facts = facts_of(project)
     show_notes([*result.notes, *weight_notes(spec, facts)])
-    _exclusions(project, spec)
+    _show_exclusions(project, spec)
     show_changed_exclusions(project, spec.carried(facts).measured_traits)
+    # This lists what the screening changed. If the user overrules it, the ranking is run again.
     overruling = changes_view(project, result.set_aside, spec, run.id)
     if overruling:
         launch_here(project, replace(spec, kept=overruling.kept, screened=overruling.screened))

@@ -1,4 +1,7 @@
-"""Step 3, second part: train a selector on the breeder's decisions, and see how well it repeats them."""
+"""Step 3, second part: train a selector on the breeder's decisions, and see how well it repeats them.
+
+A selector is a classifier of plants into select and discard. Lists of earlier runs have the newest first.
+"""
 
 from dataclasses import replace
 
@@ -55,13 +58,13 @@ def show_verdict(method: ScoredMethod) -> None:
 
 
 def selector_step(project: Project, entry: PlantFile, plants: Plants) -> None:
-    """Ask how to train a selector on the file in hand, and show the run chosen."""
+    """Ask how to train a selector on the current plant file, and show the run chosen."""
     earlier = launched(project, SelectorSpec)
     with st.expander("Train a selector", expanded=not earlier, key=f"selector {len(earlier)}"), guarded():
         key = f"selector {content_key(entry.file, entry.options.roles)}"
         last = earlier[0] if earlier else None
         show_notes(lost_selector_notes(plants, last))
-        spec = _choices(plants, propose_selector(entry, plants, last), key)
+        spec = _ask_spec(plants, propose_selector(entry, plants, last), key)
         plan = plan_selector(spec, plants)
         show_notes(note for note in plan.notes if note not in plants.notes)
         learns = f"Learns from {counted(len(plan.decisions), 'decided plant')} in {code(entry.file.name)}."
@@ -70,10 +73,10 @@ def selector_step(project: Project, entry: PlantFile, plants: Plants) -> None:
     picked = run_picker(project, "selector")
     if picked:
         run, _ = picked
-        _results(result_of(project, run, SelectorResult), run.id)
+        _show_results(result_of(project, run, SelectorResult), run.id)
 
 
-def _choices(plants: Plants, proposed: SelectorSpec, key: str) -> SelectorSpec:
+def _ask_spec(plants: Plants, proposed: SelectorSpec, key: str) -> SelectorSpec:
     """Ask for the traits, the validation scheme and the network, starting from those proposed."""
     traits = st.multiselect(
         "Traits to learn from",
@@ -83,15 +86,18 @@ def _choices(plants: Plants, proposed: SelectorSpec, key: str) -> SelectorSpec:
         help=explain("Traits to learn from"),
         key=f"{key} traits",
     )
-    spec = replace(proposed, traits=tuple(traits), classes=_classes(plants, traits, proposed.classes, key))
+    spec = replace(proposed, traits=tuple(traits), classes=_ask_classes(plants, traits, proposed.classes, key))
     with st.container(horizontal=True):
-        spec = _validation(plants, spec, key)
+        spec = _ask_validation(plants, spec, key)
     with st.popover("Network settings"):
-        return _network(spec, key)
+        return _ask_network(spec, key)
 
 
-def _classes(plants: Plants, traits: list[str], before: dict[str, str], key: str) -> dict[str, str]:
-    """Ask which measured traits to compare with their classes, and which column has the classes of each."""
+def _ask_classes(plants: Plants, traits: list[str], before: dict[str, str], key: str) -> dict[str, str]:
+    """Ask which measured traits to compare with their classes, and which column has the classes of each.
+
+    In the result, "" in place of a column means that the trait is cut into thirds.
+    """
     measured = [trait for trait in traits if plants.is_measured(trait)]
     compared = st.multiselect(
         "Compare with classes of",
@@ -116,7 +122,7 @@ def _classes(plants: Plants, traits: list[str], before: dict[str, str], key: str
     return classes
 
 
-def _validation(plants: Plants, spec: SelectorSpec, key: str) -> SelectorSpec:
+def _ask_validation(plants: Plants, spec: SelectorSpec, key: str) -> SelectorSpec:
     """Ask for the number of folds, or for the replicates to train on."""
     schemes = [BY_FOLDS, BY_REPLICATES] if can_validate_by_replicate(plants) else [BY_FOLDS]
     index = schemes.index(BY_REPLICATES if spec.train_replicates else BY_FOLDS)
@@ -131,7 +137,7 @@ def _validation(plants: Plants, spec: SelectorSpec, key: str) -> SelectorSpec:
     return replace(spec, train_replicates=tuple(replicates))
 
 
-def _network(spec: SelectorSpec, key: str) -> SelectorSpec:
+def _ask_network(spec: SelectorSpec, key: str) -> SelectorSpec:
     """Ask for the network's size, its training and the seed."""
     network = spec.network
     layers = st.number_input(
@@ -146,7 +152,7 @@ def _network(spec: SelectorSpec, key: str) -> SelectorSpec:
     return replace(spec, network=NetworkSettings((units,) * layers, steps, starts), seed=seed)
 
 
-def _results(result: SelectorResult, key: str) -> None:
+def _show_results(result: SelectorResult, key: str) -> None:
     """Show the verdict, each method's scores and ROC curve, and the decided plants' traits."""
     summary = result.summary
     methods = {method.title: method for method in result.methods}
@@ -173,12 +179,12 @@ def _results(result: SelectorResult, key: str) -> None:
     with left:
         plot(roc_curves({title: result.predictions_of(method) for title, method in methods.items()}), "roc")
     with right:
-        _details(result, methods[st.selectbox("Details of", list(methods), key=f"{key} details")])
-    _histograms(result.distributions, key)
+        _show_details(result, methods[st.selectbox("Details of", list(methods), key=f"{key} details")])
+    _show_histograms(result.distributions, key)
     downloads(result.metrics, "selector scores")
 
 
-def _details(result: SelectorResult, method: ScoredMethod) -> None:
+def _show_details(result: SelectorResult, method: ScoredMethod) -> None:
     """Show one method's confusion matrix, and the odds ratios of its version of the traits."""
     scores = method.scores
     matrix = [[scores.true_select, scores.false_discard], [scores.false_select, scores.true_discard]]
@@ -197,7 +203,7 @@ def _details(result: SelectorResult, method: ScoredMethod) -> None:
     st.caption("From logistic regression: how the odds of selection multiply with one unit more, or with a class.")
 
 
-def _histograms(distributions: pd.DataFrame, key: str) -> None:
+def _show_histograms(distributions: pd.DataFrame, key: str) -> None:
     """Show a measured trait's histogram by decision and, if it has classes, by class."""
     if distributions.empty:
         return

@@ -54,7 +54,7 @@ class Uploads:
 
     def tick(self, by_position):
         made = {self.plants.file_rows.index[at]: tick for at, tick in by_position.items()}
-        self.saved = self.saved.led_by(families.with_ticks(self.saved.files[0], self.plants, made))
+        self.saved = self.saved.with_current(families.with_ticks(self.saved.files[0], self.plants, made))
 
     def decisions(self):
         """The decisions in the order of the file, with -1 for none."""
@@ -83,7 +83,7 @@ def test_a_removed_file_keeps_its_ticks_and_its_name():
     uploads.saved = uploads.saved.without(entry)
     assert not uploads.saved.files
     uploads.upload(SHEET.assign(height=3.0))
-    uploads.saved = uploads.saved.with_new_season().led_by(entry)
+    uploads.saved = uploads.saved.with_new_season().with_current(entry)
     assert [other.file.name for other in uploads.saved.files] == ["sheet.csv", "sheet (2).csv"]
     assert not uploads.saved.removed and uploads.decisions() == [1, -1, -1, -1]
 
@@ -133,7 +133,7 @@ def test_ticks_follow_a_change_of_the_columns_roles():
     uploads = Uploads(SHEET, {0: True, 3: False})
     (entry,) = uploads.saved.files
     changed = entry.corrected(entry.file, replace(entry.options, roles={"plant": "ignore"}))
-    uploads.saved = uploads.saved.led_by(changed)
+    uploads.saved = uploads.saved.with_current(changed)
     assert uploads.decisions() == [1, -1, -1, 0]
     assert changed.corrected(entry.file, entry.options) == entry
 

@@ -145,7 +145,7 @@ def test_a_chosen_selector_is_kept_follows_an_update_and_is_not_swapped_when_del
     shown(page, FIELD_LIST)
     saved = project.draft("plants", PlantFiles)
     plants = saved.files[0].read(project.files)
-    project.save_draft("plants", saved.led_by(with_ticks(saved.files[0], plants, {plants.labels.index[0]: None})))
+    project.save_draft("plants", saved.with_current(with_ticks(saved.files[0], plants, {plants.labels.index[0]: None})))
     page = opened(FIELD_LIST)
     assert labelled(page.selectbox, "Selector").value == first.id and warned(page, "Out of date")
     labelled(page.button, UPDATE).click()
@@ -173,7 +173,7 @@ def test_next_seasons_sheet_draws_a_question_and_a_file_can_be_removed_and_resto
     saved = project.draft("plants", PlantFiles)
     plants = saved.files[0].read(project.files)
     ticked = with_ticks(saved.files[0], plants, dict.fromkeys(plants.labels.index[:5]))
-    project.save_draft("plants", saved.led_by(ticked))
+    project.save_draft("plants", saved.with_current(ticked))
     page = opened(RECORDS)
 
     def upload(table):

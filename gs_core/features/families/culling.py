@@ -71,9 +71,9 @@ def _crossed_limit_notes(rule: CullingRule) -> list[Message]:
 
 
 def rules_that_empty(culling: Sequence[CullingRule], plants: Plants, candidates: pd.Index) -> list[CullingRule]:
-    """Some rules that no candidate passes together, and of which none is needless. Empty if a candidate passes all.
+    """Find a minimal set of rules that together cull every candidate. It is empty if some candidate passes all.
 
-    The rules are as they apply to these plants, and `candidates` has the keys of those that could be picked.
+    The rules must come from `CullingRule.as_it_applies`. `candidates` has the keys of the plants that could be picked.
     """
     passes = {rule: (rule.faults(plants) == "")[candidates] for rule in culling}
 

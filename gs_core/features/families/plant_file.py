@@ -1,4 +1,9 @@
-"""One file of plant records, with the decisions that the user has ticked in it and in the versions that it corrects."""
+"""One file of plant records, with the user's ticks.
+
+A tick is a decision that the user made in the page: True to select, False to discard, None for undecided. Ticks are
+stored by plant key. A correction of the file may change the keys, so the ticks of earlier versions are carried over:
+each is moved to the key that its plant has now.
+"""
 
 from dataclasses import dataclass, field, replace
 
@@ -47,7 +52,10 @@ class PlantFile:
         return files.once(self, lambda: self._ticked(files))
 
     def corrected(self, file: FileRef, options: PlantOptions) -> "PlantFile":
-        """The same plants in another file, or read in another way. The ticks made so far follow their plants."""
+        """Return this entry with a corrected file or other reading options. A version with ticks moves to `earlier`.
+
+        Going back to the file and options of the last earlier version restores that version.
+        """
         earlier = (*self.earlier, replace(self, earlier=())) if self.options.ticks else self.earlier
         options = replace(options, ticks={})
         if earlier and earlier[-1].file == file and replace(earlier[-1].options, ticks={}) == options:
@@ -56,14 +64,16 @@ class PlantFile:
 
     def carried_ticks(self, files: Files) -> CarriedTicks:
         """Find the plants that were ticked in the earlier versions. A later tick overrules an earlier one."""
-        return files.once(("carried ticks", self.earlier, self.file, self._reading), lambda: self._carry(files))
+        return files.once(
+            ("carried ticks", self.earlier, self.file, self._options_without_ticks), lambda: self._carry(files)
+        )
 
     @property
-    def _reading(self) -> PlantOptions:
+    def _options_without_ticks(self) -> PlantOptions:
         return replace(self.options, ticks={})
 
     def _unticked(self, files: Files) -> Plants:
-        unticked = PlantFile(self.file, self._reading)
+        unticked = PlantFile(self.file, self._options_without_ticks)
         return files.once(unticked, lambda: read_plants(files.source(self.file), unticked.options))
 
     def _ticked(self, files: Files) -> Plants:
@@ -76,6 +86,7 @@ class PlantFile:
         return replace(plants, notes=(*plants.notes, note))
 
     def _carry(self, files: Files) -> CarriedTicks:
+        """Match each earlier version's plants with the present ones, and move its ticks to the present keys."""
         plants = self._unticked(files)
         ticks: dict[str, bool | None] = {}
         unplaced = []
@@ -83,13 +94,14 @@ class PlantFile:
             try:
                 before = version._unticked(files)
             except InputError:
-                # Without the plants of that version, its ticks can only go by their keys.
+                # That version can no longer be read, so its ticks are matched by key alone.
                 ticks |= ticks_by_key(version.options.ticks, plants.labels.index)
                 continue
             is_same_table = version.file == self.file and version.options.table.sheet == self.options.table.sheet
             matches = plants_of_same_rows(before, plants) if is_same_table else same_plants(before, plants)
             lost = {}
             for key, tick in ticks_by_key(version.options.ticks, before.labels.index).items():
+                # A tick that had no plant even in its own version keeps its key, which a present plant may have.
                 if key in matches or key not in before.labels.index:
                     ticks[matches.get(key, key)] = tick
                 else:

@@ -1,4 +1,7 @@
-"""A project's files of plant records, and what the user has said about their columns and words."""
+"""A project's files of plant records, and what the user has said about their columns and decision words.
+
+A tick is a decision to select or discard a plant that the user made in the page, and not in the file.
+"""
 
 import re
 from collections import Counter
@@ -22,12 +25,14 @@ FILE_NAME = re.compile(r"(?P<stem>.*?)(?: ?\([0-9]+\))?(?P<ending>(?:\.[^.]+)?(?
 
 @dataclass(frozen=True)
 class PlantFiles:
-    """A project's files of plants. The first is the one in hand.
+    """A project's files of plants. The first of `files` is the current one, which the Families page works on.
 
-    A name stands for one season's plants: a correction keeps it, and no other file gets it, even after a removal.
-    `removed` files can be restored. `waiting` is an upload of which the user has yet to say whether it is a correction.
+    A file name stands for one season's plants: a corrected upload keeps the name, and no other file gets it, even after
+    a removal. `removed` files can be restored. `waiting` is an upload whose name is taken, until the user says whether
+    it is a correction or a new season.
 
-    `roles` and `meanings` have the user's corrections to the proposals for any file, and a new file starts from them.
+    `roles` has the column roles that the user chose against Winnow's proposal, in any file, and `meanings` has what the
+    user said that each decision word means. A new file starts from both.
     """
 
     files: tuple[PlantFile, ...] = ()
@@ -36,12 +41,17 @@ class PlantFiles:
     removed: tuple[PlantFile, ...] = ()
     waiting: FileRef | None = None
 
-    def led_by(self, entry: PlantFile) -> "PlantFiles":
-        """Put a file in hand, in place of its former state. If it was removed, this restores it."""
+    @property
+    def current(self) -> PlantFile:
+        """The file that the page works on. There must be at least one file."""
+        return self.files[0]
+
+    def with_current(self, entry: PlantFile) -> "PlantFiles":
+        """Make `entry` the current file. It replaces any file of its name, including a removed one."""
         return replace(self, files=(entry, *_others(self.files, entry)), removed=_others(self.removed, entry))
 
     def without(self, entry: PlantFile) -> "PlantFiles":
-        """Remove a file. It is kept aside with its ticks."""
+        """Move a file, with its ticks, to `removed`."""
         return replace(self, files=_others(self.files, entry), removed=(entry, *self.removed))
 
     def namesakes(self, upload: FileRef) -> list[PlantFile]:
@@ -49,16 +59,19 @@ class PlantFiles:
         return [entry for entry in (*self.files, *self.removed) if _plain_name(entry.file) == _plain_name(upload)]
 
     def with_upload(self, upload: FileRef) -> "PlantFiles":
-        """Put an upload in hand or, if another file has its name, let it wait for the user to say what it is."""
+        """Make an upload the current file or, if its name is taken, keep it `waiting`.
+
+        If a file of that name has the same content, that file becomes the current one instead.
+        """
         namesakes = self.namesakes(upload)
         for entry in namesakes:
             if entry.file.sha256 == upload.sha256:
-                return self.led_by(entry)
+                return self.with_current(entry)
         waiting = replace(self, waiting=upload)
         return waiting if namesakes else waiting.with_new_season()
 
     def with_new_season(self) -> "PlantFiles":
-        """Put the waiting upload in hand as a file of its own, without ticks and under a name that no other has."""
+        """Make the waiting upload the current file, as a new file without ticks and with a name of its own."""
         assert self.waiting is not None
         taken = {entry.file.name.casefold() for entry in (*self.files, *self.removed)}
         stem, ending = _name_parts(self.waiting)
@@ -68,20 +81,24 @@ class PlantFiles:
             number += 1
             name = f"{stem} ({number}){ending}"
         options = PlantOptions(roles=self.roles, meanings=self.meanings)
-        return self.without_upload().led_by(PlantFile(replace(self.waiting, name=name), options))
+        return self.without_upload().with_current(PlantFile(replace(self.waiting, name=name), options))
 
     def with_correction_of(self, entry: PlantFile) -> "PlantFiles":
-        """Put the waiting upload in the place of this file, to be read as that was and with its ticks."""
+        """Replace `entry` by the waiting upload, which inherits its name, reading options and ticks."""
         assert self.waiting is not None
         options = replace(entry.options, meanings=self.meanings | entry.options.meanings)
-        return self.without_upload().led_by(entry.corrected(replace(self.waiting, name=entry.file.name), options))
+        return self.without_upload().with_current(entry.corrected(replace(self.waiting, name=entry.file.name), options))
 
     def without_upload(self) -> "PlantFiles":
         """Forget the waiting upload."""
         return replace(self, waiting=None)
 
-    def learning_from(self, entry: PlantFile, proposed: dict[str, PlantRole]) -> "PlantFiles":
-        """Remember where the roles of a file differ from those `proposed` for it, and what its words mean."""
+    def with_choices_remembered(self, entry: PlantFile, proposed: dict[str, PlantRole]) -> "PlantFiles":
+        """Update `roles` and `meanings`, from which the next file starts, with the user's latest choices for a file.
+
+        `entry` has the new choices, and the file of its name in `files` has the previous ones. A role is remembered
+        only if it differs from the one that Winnow `proposed`. A choice that the user has taken back is forgotten.
+        """
         before = next(other.options for other in self.files if other.file.name == entry.file.name)
         now = entry.options
         roles = self.roles
@@ -109,7 +126,7 @@ def _plain_name(file: FileRef) -> str:
 
 
 def propose_roles(cells: pd.DataFrame, earlier: dict[str, PlantRole]) -> dict[str, PlantRole]:
-    """A role for each column. The `earlier` roles stand as they are if they are for exactly these columns."""
+    """Return the `earlier` roles if they cover exactly these columns. Otherwise propose roles, starting from them."""
     return earlier if earlier.keys() == set(cells) else plant_roles(cells, earlier)
 
 

@@ -31,9 +31,10 @@ def lost_choice_notes(earlier: FamiliesSpec, phenotypes: Phenotypes) -> list[Mes
 
 
 def propose_weight(trait: str, earlier: FamiliesSpec, facts: Facts, *, lower_is_better: bool) -> float:
-    """A trait's weight in the last sum, or else 1 with the sign that its direction calls for, and 0 for an optimum.
+    """Propose a trait's weight in a sum whose direction is `lower_is_better`.
 
-    `lower_is_better` is the direction of the new sum.
+    A trait of the last sum keeps its weight. Otherwise the weight is 1, or -1 if the trait's own direction is the
+    opposite of the sum's, or 0 if the trait has an optimum.
     """
     if len(earlier.traits) > 1 and trait in earlier.traits:
         return earlier.weight_of(trait)

@@ -1,4 +1,7 @@
-"""How many plants to take from each ranked family, where to look for them, and what to score on them."""
+"""How many plants to take from each ranked family, where to look for them, and what to score on them.
+
+A typed quota is one that the user entered by hand. The `picked` families are those that the user chose by name.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,30 +19,30 @@ from gs_core.methods.trials import blupis
 from gs_core.methods.trials.blupis import QuotaRule
 from gs_core.methods.trials.families import SITE
 
-# Where a choice starts when the user first makes it.
+# The initial values of the page's inputs.
 PROPOSED_TOTAL = 100
 PROPOSED_TYPED_QUOTA = 1
 PROPOSED_PLANTS_IN_A_PLOT = 10
 
 
 def rule_to_carry(spec: FamiliesSpec, earlier: Sequence[tuple[FamiliesSpec, QuotaRule]]) -> QuotaRule:
-    """The rule for a new ranking, from the `earlier` rankings that have one, the newest first.
+    """Choose the quota rule that a new ranking inherits. `earlier` has the rankings with a rule, the newest first.
 
-    It is that of the last ranking of the same traits and set of trials, or else that of the last ranking of all.
+    The rule comes from the newest ranking of the same traits and set of trials, or else from the newest of all.
     """
     for other, rule in earlier:
-        if _subject(other) == _subject(spec):
+        if _traits_and_trials(other) == _traits_and_trials(spec):
             return rule
     return earlier[0][1] if earlier else QuotaRule()
 
 
-def _subject(spec: FamiliesSpec) -> tuple[set[str], str]:
+def _traits_and_trials(spec: FamiliesSpec) -> tuple[set[str], str]:
     return set(spec.traits), spec.data.trial_set.name if spec.data.trial_set else ""
 
 
 @dataclass(frozen=True)
 class SheetChoices:
-    """The sites and traits of a scoring sheet. No sites stands for all, and None for the proposed traits."""
+    """The sites and traits of a scoring sheet. Empty `sites` means all, and `traits` of None means those proposed."""
 
     sites: tuple[str, ...] = ()
     traits: tuple[str, ...] | None = None

@@ -11,13 +11,14 @@ from gs_core.domain.plants import Plants
 from gs_core.features.families.selector_spec import SelectorSpec
 from gs_core.methods.selection.plants.inputs import Feature
 
+# A selector needs at least this many selected plants, and as many discarded ones.
 MIN_OF_EACH = 5
 MAX_DECIDED = 50_000
 
 
 @dataclass(frozen=True, eq=False)
 class SelectorPlan:
-    """The plants that have a decision and every trait. `folds` is from 1, and 0 for those never held out."""
+    """The plants that have a decision and every trait. `folds` counts from 1, and 0 means never held out."""
 
     traits: pd.DataFrame
     decisions: pd.Series
@@ -97,12 +98,13 @@ def _folds_by_replicate(spec: SelectorSpec, plants: Plants, decisions: pd.Series
 
 
 def _random_folds(spec: SelectorSpec, plants: Plants, decisions: pd.Series) -> pd.Series:
-    """Draw folds with like shares of selected plants. What may be one plant, met twice, stays in one fold."""
+    """Draw folds, stratified by decision. Plants of one family and name, which may be one plant, share a fold."""
     labels = plants.labels.loc[decisions.index]
     name = "line" if (labels["line"] != "").any() else "plant"
     groups = labels.groupby(["family", name]).ngroup()
     shares = decisions.groupby(groups).mean()
     if not 2 <= spec.n_folds <= len(shares):
         raise InputError(Message("selector.bad_folds", most=len(shares)))
+    # Sort the groups by their share selected, breaking ties at random, and deal them out to the folds in turn.
     order = np.lexsort([np.random.default_rng(spec.seed).random(len(shares)), shares])
     return groups.map(pd.Series(np.argsort(order) % spec.n_folds + 1, index=shares.index))

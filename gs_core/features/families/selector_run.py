@@ -1,4 +1,8 @@
-"""Learns the breeder's decisions on plants, and measures on other plants how well."""
+"""Trains a selector on the breeder's decisions, and measures how well it repeats them on held-out plants.
+
+A `version` is one coding of the traits: as measured, or with some in classes. In `spec.classes`, a trait maps to the
+column that holds its classes, or to "" if it is to be cut into thirds.
+"""
 
 import numpy as np
 import pandas as pd
@@ -12,6 +16,7 @@ from gs_core.methods.selection.plants.inputs import THIRDS, thirds
 from gs_core.methods.selection.plants.scores import CUT_OFF, ClassificationScores, classification_scores
 from gs_core.methods.selection.plants.selector import METHODS, Selector, train_selector
 
+# A single validation set is divided into this many parts in `scores_of_choice`.
 PARTS_OF_ONE_SET = 5
 
 
@@ -76,10 +81,10 @@ def _metrics(held_out: pd.DataFrame) -> pd.DataFrame:
 
 
 def scores_of_choice(held_out: pd.DataFrame) -> ClassificationScores:
-    """The scores of "take the selector that errs least", with no plant helping to choose the one that scores it.
+    """Score the procedure of choosing the version and method with the fewest errors, without selection bias.
 
-    The least of several error rates is too hopeful. So each fold is scored by the selector that errs least on the
-    other folds. A single set of held-out plants is dealt into parts for this.
+    The lowest of several error rates is optimistic. So each fold is scored by the selector that makes the fewest errors
+    on the other folds. A single set of held-out plants is divided into parts for this.
     """
     plants = held_out.drop_duplicates("plant").set_index("plant")
     probabilities = held_out.pivot(index="plant", columns=["version", "method"], values="probability").loc[plants.index]

@@ -87,9 +87,10 @@ class FamiliesSpec:
         return self.weights.get(trait, 1.0)
 
     def carried(self, facts: Facts) -> "FamiliesSpec":
-        """Put this spec's traits, weights, cane columns and kept records in the names and keys of the `facts`' data.
+        """Update this spec to the project's present data, in which traits may be renamed and records have new keys.
 
-        The weight of a trait that was converted to another unit is converted too, so that the sum stays the same.
+        This covers the traits, weights, cane columns and kept records. The weight of a trait that was converted to
+        another unit is converted too, so that the sum stays the same.
         """
         weights = {}
         for trait in dict.fromkeys([*self.traits, *self.weights]):
@@ -107,7 +108,7 @@ class FamiliesSpec:
     def for_traits(self, traits: Sequence[str]) -> "FamiliesSpec":
         """The spec from which to start a ranking on these traits.
 
-        What was decided about some traits' records and scale says nothing of other traits, and is then forgotten.
+        If the traits differ from this spec's, its kept records, screening, transformation and optimum are reset.
         """
         if tuple(traits) == self.traits:
             return self

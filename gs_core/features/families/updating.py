@@ -1,4 +1,4 @@
-"""How family rankings and selectors follow the project's changes."""
+"""Brings the specs of family rankings and selectors up to date with the project's present data and targets."""
 
 from dataclasses import replace
 

@@ -17,7 +17,7 @@ from gs_core.domain.spelling import spelled_alike
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.frame import text_frame
-from gs_core.ingest.tables.numbers import decimal_marks, is_missing, is_unknown
+from gs_core.ingest.tables.numbers import decimal_marks, is_missing, is_number, is_unknown
 from gs_core.ingest.tables.roles import NO_TRAIT, named
 from gs_core.ingest.tables.structure import holds_numbers, numbers_plants
 from gs_core.ingest.tables.summaries import without_margins
@@ -48,13 +48,15 @@ DECISION_VALUES: dict[Decision, float] = {"select": 1.0, "discard": 0.0, "undeci
 MAX_CLASSES = 12
 # Shorter words, such as yes, no and false, are as likely to score a trait as to give a decision.
 SHORTEST_TELLING_WORD = 6
+# A measurement with its unit in the cell. Other words after a number, as in "1 low", may name a class.
+NUMBER_WITH_UNIT = re.compile(r"[-+]?[0-9]*[.,]?[0-9]+\s*(?:[mcd]?m|[mk]?g|in|ft|lb|oz|[°º]? ?(?:brix|bx))\.?", re.I)
 # What a CSV download puts before a name that a spreadsheet would run.
 GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 
 @dataclass(frozen=True)
 class PlantOptions:
-    """What the user has settled about a file of plants.
+    """What the user has chosen for a file of plants.
 
     `ticks` are decisions made in the page, by plant key. They overrule the file's, and None undoes one. `meanings` says
     what the user's own words in the decision column stand for, by their `spelling_key`.
@@ -224,6 +226,7 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[Message]
                 Message("plants.none_among_numbers", file=table.name, row=none.idxmax(), column=cells.name)
             )
         return trait_values(cells, table, marks, notes)
+    _refuse_units(cells, table)
     # "None" is a class of cracks or of disease, not a missing score.
     absent = [cell for cell in cells.unique() if is_unknown(cell) or cell in table.options.missing]
     if "-" in absent and cells.str.startswith("+").any():
@@ -244,6 +247,18 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[Message]
             )
         )
     return classes
+
+
+def _refuse_units(cells: pd.Series, table: Table) -> None:
+    """Refuse a column of measurements such as 2.6 m, which would otherwise be read as unordered classes."""
+    filled = [cell for cell in cells.unique() if not is_missing(cell, table.options.missing)]
+    with_unit = [cell for cell in filled if NUMBER_WITH_UNIT.fullmatch(cell.strip())]
+    # Classes such as "under 2 m", "2 m" and "over 2 m" are not measurements.
+    if with_unit and cells.isin([*with_unit, *filter(is_number, filled)]).sum() > cells.isin(filled).sum() / 2:
+        cell = with_unit[0]
+        row = cells.eq(cell).idxmax()
+        fault = Message("number.with_unit")
+        raise InputError(Message("cell.faulty", file=table.name, row=row, column=cells.name, cell=cell, fault=fault))
 
 
 def _decisions(cells: pd.Series, meanings: Mapping[str, Decision], table: Table) -> pd.Series:

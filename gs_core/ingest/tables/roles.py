@@ -42,7 +42,7 @@ SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
 PARENT_WORDS: dict[Role, tuple[str, ...]] = {"mother": names.MOTHER, "father": names.FATHER}
 MOST_CYCLES = 20
 PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
-NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.DESIGN)
+NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.BOOKKEEPING)
 ABOUT_A_LINE = frozenset(
     HEADINGS["about_a_line"] + names.MOTHER + names.FATHER + names.SYNONYMS + names.MATURITY_GROUP + names.REMARKS
 )

@@ -59,12 +59,19 @@ def test_a_blank_is_undecided_and_ticks_overrule_the_file():
         ("a,1,-1\nb,2,1", "plants.unclear_decision", {"cell": "-1"}),
         ("a,1,0\na,2,1", "plants.contrary_decisions", {"row": 2, "other_row": 3}),
         ("a,1,0\nb,2o,1\nc,3,1", "cell.faulty", {"cell": "2o", "fault": Message("number.unreadable")}),
+        ("a,,0\nb,2.6 m,1\nc,3m,1", "cell.faulty", {"row": 3, "cell": "2.6 m", "fault": Message("number.with_unit")}),
+        ("a,2,0\nb,260 CM,1", "cell.faulty", {"cell": "260 CM", "fault": Message("number.with_unit")}),
         ("a,1,0\n,2,1", "cell.blank_label", {"row": 3, "column": "id"}),
     ],
 )
 def test_unclear_records_are_refused(rows, id, values):
     with refused(id, **values):
         read(f"id,height,decision\n{rows}\n")
+
+
+@pytest.mark.parametrize("classes", [["1 low", "2 medium", "3 high"], ["under 2 m", "2 m", "over 2 m"]])
+def test_classes_with_numbers_in_their_names_stay_classes(classes):
+    assert read(pd.DataFrame({"id": list("abc"), "height": classes})).traits["height"].tolist() == classes
 
 
 @pytest.mark.parametrize("save", [csv_bytes, lambda table: excel_bytes({"sheet": table})])
@@ -151,7 +158,7 @@ def test_the_next_file_starts_from_corrections_and_not_from_ticks_or_blank_colum
     entry = PlantFile(
         first, PlantOptions(roles=proposed | {"Voto": "decision"}, ticks={"\ta": True}, meanings=meanings)
     )
-    saved = PlantFiles((PlantFile(first),)).learning_from(entry, proposed).led_by(entry)
+    saved = PlantFiles((PlantFile(first),)).with_choices_remembered(entry, proposed).with_current(entry)
     plants = saved.with_upload(files.add(source("id,smut,VOTO\na,1,Ruim\nb,0,bom\n", "next.csv"))).files[0].read(files)
     assert (plants.decisions.tolist(), list(plants.records)) == ([0, 1], ["smut"])
 
