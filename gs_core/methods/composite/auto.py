@@ -1,4 +1,7 @@
-"""Starts from the default model, and moves towards a blend only if that ranks lines better within their groups."""
+"""Auto: the default model, replaced by a blend of models if that predicts better within families and trials.
+
+A tested line is one with records. A line's `move` is the blend's prediction less the default model's.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -19,7 +22,7 @@ from gs_core.methods.validation.metrics import measure
 FEWEST_LINES = 50
 # Lines of a smaller family are compared with the other lines of their trial.
 FEWEST_SIBLINGS = 5
-# What a blend has to gain, in standard errors of the paired difference.
+# A blend is chosen if it reduces the squared error by more than this many standard errors of that reduction.
 STANDARD_ERRORS = 1.0
 
 
@@ -123,8 +126,9 @@ class Auto(Model):
     def _moves_of_tested(self, validation: HeldOut, trait: str, inputs: Inputs) -> pd.Series:
         """Work out how far the blend moves each tested line from the default model's value.
 
-        A BLUP is a weighted mean of a line's records and of what its relatives predict. The blend improves on the
-        second alone, so its held-out prediction replaces the default's, with the weight that the records leave to it.
+        A BLUP is w × (the line's own records) + (1 − w) × (the prediction from its relatives), where w is the BLUP's
+        error variance over that of the records. The blend improves only the prediction from relatives. So the move is 1
+        − w times the difference between the blend's and the default's held-out predictions.
         """
         assert isinstance(self.default, Combined)
         lines = validation.predicted.index
@@ -138,7 +142,7 @@ class Auto(Model):
         return moves * (1 - weight_of_records.clip(0, 1))
 
     def _moved(self, table: pd.DataFrame, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
-        """Move the default model's predictions in `table` to the blend's. Lines without markers stay where they are."""
+        """Add each line's move to the default model's predictions in `table`. Lines without markers do not move."""
         if not self.others or inputs.genotypes is None:
             return table
         moves = targets["line"].map(self.moves_of_tested).fillna(0).to_numpy(float, copy=True)
@@ -201,7 +205,7 @@ def _comparison_groups(records: pd.DataFrame, inputs: Inputs) -> pd.Series:
 def _gain_of_blending(validation: HeldOut) -> tuple[float, float]:
     """Estimate the share of the first member's squared error that a blend saves, with its standard error.
 
-    Each fold is blended by weights from the other folds, so that choosing the weights earns nothing.
+    Each fold is blended by weights from the other folds, so that fitting the weights does not inflate the gain.
     """
     predicted = validation.predicted.to_numpy()
     blended = np.empty(len(validation.observed))

@@ -1,4 +1,7 @@
-"""The ensemble bagging of Yoosefzadeh-Najafabadi et al. (2022): the best of three learners combines all three."""
+"""The ensemble bagging of Yoosefzadeh-Najafabadi et al. (2022).
+
+Three learners predict the lines. A bagged learner of the same kind as the most accurate one combines their predictions.
+"""
 
 import numpy as np
 import pandas as pd

@@ -18,7 +18,7 @@ INNER_FOLDS = 5
 
 @dataclass(frozen=True)
 class Member:
-    """A model that a blend may hold. `seconds` is the rough time of a fit, for so many lines and markers."""
+    """A candidate model for a blend. `seconds(n_lines, n_markers)` estimates the time of one fit."""
 
     title: str
     build: Callable[[], Model]
@@ -39,9 +39,10 @@ class HeldOut:
     folds: np.ndarray
 
     def best_weights(self, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Weigh the members by non-negative least squares on these rows. The weights sum to 1.
+        """Find the members' weights by non-negative least squares on these rows. The weights sum to 1.
 
-        Members predict much alike, which makes such weights unsteady. So those above zero are moved half way to equal.
+        The members' predictions are highly correlated, which makes such weights unstable. So the positive weights are
+        shrunk half way towards equal weights.
         """
         root_weights = np.sqrt(self.weights[rows])
         errors = (self.predicted.to_numpy()[rows] - self.observed[rows, None]) * root_weights[:, None]
@@ -54,7 +55,8 @@ class HeldOut:
     def within(self, groups: pd.Series) -> "HeldOut":
         """Centre all values within each group and fold, and leave out a line that is alone in its group and fold.
 
-        `groups` is by line. Only predictions from one fit are compared, since holding a line out shifts the others'.
+        `groups` has each line's group. Folds are centred separately because each has its own fit, whose mean is biased
+        away from the lines that were held out.
         """
         lines = self.predicted.index
         group_codes, _ = pd.factorize(groups[lines])

@@ -1,4 +1,4 @@
-"""Any model on tag markers or haplotype alleles in place of all markers, and on the most important blocks alone."""
+"""Fits any model to tag SNPs or haplotype alleles in place of all markers, optionally in the top blocks only."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -68,6 +68,7 @@ def block_importances(
 
     sample = spread_over(len(y), LINES_FOR_RATIO)
     fit = gblup_fit(lines.matrix.select(lines.lines[sample]), y[sample], weights[sample])
+    # Convert GBLUP's variance ratio to one of residual over total marker variance, for a record of mean weight.
     ratio = fit.ratio.value * lines.matrix.scale / lines.matrix.panel.variances.sum() / np.mean(weights)
 
     for code in np.unique(family):
@@ -89,7 +90,7 @@ def block_importances(
 
 @dataclass(frozen=True, eq=False)
 class Coding:
-    """How SNPs become predictors. The markers of `places` are used as they are, or joined into any `haplotypes`."""
+    """How SNPs become predictors. `places` is the map of the markers used, which `haplotypes`, if given, combines."""
 
     places: pd.DataFrame
     haplotypes: pd.DataFrame | None = None

@@ -14,7 +14,7 @@ SEASON_PARTS = 4
 
 
 class Boosting(Learned):
-    """Boosted trees. They have no safe file format, so a saved model grows them again from its data and seed."""
+    """Boosted trees. scikit-learn can only pickle them, so a saved model refits them from its data and seed."""
 
     def __init__(self, *, trees: int, learning_rate: float, depth: int) -> None:
         self.settings = {"max_iter": trees, "learning_rate": learning_rate, "max_depth": depth}
@@ -43,6 +43,7 @@ class Boosting(Learned):
         return {}
 
     def _grow(self) -> None:
+        """Fit the trees to a row for each cell: its line's components, then its environment's covariates."""
         data = self.data
         self.trees = HistGradientBoostingRegressor(
             **self.settings, min_samples_leaf=40, max_features=0.3, early_stopping=False, random_state=self.seed

@@ -10,15 +10,16 @@ from gs_core.domain.messages import Message
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.line_values import MIN_TRAINING_LINES
 
-# An environment's spread is pulled towards the common one as if by this many more lines.
+# An environment's variance is shrunk towards the pooled variance, which gets this many degrees of freedom.
 PRIOR_LINES = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """A trait's standardised values `y`, in the cells given by `rows` (lines) and `columns` (environments).
+    """One trait's standardised values `y`, with an entry for each observed pair of a line and an environment (a cell).
 
-    `means` and `spreads` are by environment, and the `weights` average 1 in each.
+    `rows` and `columns` give each cell's position in `lines` and in `environments`. `means` and `spreads` are the
+    environments' means and SDs, so that y = (value − mean) / spread. The `weights` average 1 in each environment.
     """
 
     lines: pd.Index
@@ -31,7 +32,7 @@ class Cells:
     spreads: np.ndarray
 
     def environment_means(self, values: np.ndarray) -> np.ndarray:
-        """Average values by cell within each environment."""
+        """Average `values`, which has one for each cell, within each environment."""
         return np.bincount(self.columns, values) / np.bincount(self.columns)
 
 

@@ -1,7 +1,14 @@
-"""What the networks and the trees across environments share.
+"""What the networks and the boosted trees across environments share.
 
-A few dozen environments cannot teach a flexible model everything. So kernels fit each line's main effect, the learner
-fits how weather and soil move lines away from it, and kernels then fit what is left in each environment and location.
+A few dozen environments are too few for a flexible model to learn everything from. So the fit has three steps:
+
+1. A kernel model without weather or soil estimates each line's main effect.
+2. The learner (networks or trees) fits what remains, from markers, weather and soil. Its predictions are the
+  `departures`.
+3. The kernel model is solved again, on the data less those departures.
+
+A prediction is the sum of steps 2 and 3. With too few environments, or no weather or soil that varies among them, only
+the kernel model is used. An `occasion` is a location in one season, and `ground` is soil and management.
 """
 
 from abc import abstractmethod
@@ -17,6 +24,7 @@ from gs_core.methods.models.across.line_features import LineFeatures
 from gs_core.methods.models.across.reaction_norm import Targets, WithoutCovariates
 from gs_core.methods.models.contract import Inputs, Model, State
 
+# The learner needs this many location-seasons: one for each early-stopping fold of the networks.
 MIN_ENVIRONMENTS = 5
 
 
@@ -30,11 +38,11 @@ class Learned(Model):
     def learn(
         self, cells: Cells, residuals: np.ndarray, records: pd.DataFrame, inputs: Inputs, context: Context
     ) -> dict:
-        """Learn from the `residuals`, which main effects leave of each cell, and return details for the report."""
+        """Fit the `residuals`, each cell's value less its line's main effect, and return details for the report."""
 
     @abstractmethod
     def departures(self, lines: pd.Index, environments: pd.Index, inputs: Inputs) -> np.ndarray:
-        """Return the learned G×E effects as lines × environments, in units of an environment's spread."""
+        """Return the learned G×E effects as lines × environments, in within-environment SDs."""
 
     @property
     def used_weather(self) -> bool:
@@ -69,6 +77,7 @@ class Learned(Model):
         self.report = replace(self.kernels.report, details=self.kernels.report.details | details)
 
     def predict(self, targets: pd.DataFrame, inputs: Inputs) -> pd.DataFrame:
+        """Predict each target. For the environment "", G×E is averaged over the training environments."""
         wanted = Targets.of(targets)
         levels = None
         grid = self.kernels.standardised(wanted, inputs)
@@ -83,14 +92,15 @@ class Learned(Model):
         return pd.DataFrame({"predicted": self.kernels.in_units(grid, wanted, levels)}, index=targets.index)
 
     def covariates(self, names: pd.Index, inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
-        """Return the environments' weather, NaN where unknown, and their soil.
+        """Return standardised weather, environments × windows × variables, and soil, environments × properties.
 
-        A training environment that the inputs lack keeps the values that it was trained with.
+        Unknown weather is NaN. A training environment that `inputs` lacks keeps the values that it had in training.
         """
         places = self.kernels.places
         environments = inputs.environments
         weather = places.scaling.weather(environments, names)
         ground = places.scaling.ground(environments, names)
+        # The position in training of each environment whose values must come from there, and -1 for the others.
         positions = np.where(names.isin(environments.table.index), -1, places.names.get_indexer(names))
         weather[positions >= 0] = places.features["weather"][positions[positions >= 0]].reshape(
             (positions >= 0).sum(), *weather.shape[1:]

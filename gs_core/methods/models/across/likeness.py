@@ -1,4 +1,9 @@
-"""Kernels between any lines or environments and those that a model was trained on."""
+"""Kernels between any lines or environments and those that a model was trained on.
+
+Environment kernels are of two sorts. MAIN is all ones, and ENVIRONMENT, LOCATION, YEAR and OCCASION (the location in
+one season) are 1 where two environments share that label. WEATHER and GROUND (soil and management) are linear kernels
+of standardised covariates. Of the line kernels, LINE is the identity.
+"""
 
 from dataclasses import asdict, dataclass
 
@@ -28,7 +33,7 @@ MARKER_KERNELS = {ADDITIVE: GBLUP(), GAUSSIAN: RKHS(bandwidth=2)}
 
 @dataclass(frozen=True, eq=False)
 class LineKernels:
-    """Kernels with the training lines. Without markers, a line resembles itself alone."""
+    """Kernels with the training lines, `names`. Without `markers`, all lines are unrelated."""
 
     names: pd.Index
     markers: MarkerRows | None
@@ -85,7 +90,10 @@ class EnvironmentKernels:
 
     @property
     def kinds(self) -> list[str]:
-        """The kernels that can be told apart from the main effect and from each other."""
+        """The kernels that can be told apart from the main effect and from each other.
+
+        A label gets a kernel only if it has at least two values, and some environments share a value.
+        """
         kinds = [MAIN]
         if len(self.names) > 1:
             kinds.append(ENVIRONMENT)
@@ -96,7 +104,10 @@ class EnvironmentKernels:
         return kinds + [kind for kind, values in self.features.items() if values.any()]
 
     def kernels(self, names: pd.Index, environments: Environments) -> dict[str, np.ndarray]:
-        """Return each kernel as environments × training environments. The name "" stands for the mean of those."""
+        """Return each kernel as the named environments × training environments.
+
+        The name "" stands for the average training environment, and gets the mean of the training environments' rows.
+        """
         trained = self.among_training()
         given = self._kernels(_labels(names, environments), _features(names, environments, self.scaling))
         return {
@@ -107,11 +118,13 @@ class EnvironmentKernels:
         return self._kernels(self.labels, self.features)
 
     def _kernels(self, labels: dict[str, list[str]], features: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+        """Build the kernels of some environments with the training environments, from their labels and covariates."""
         kernels = {MAIN: np.ones((len(labels[ENVIRONMENT]), len(self.names)))}
         for kind, trained in self.labels.items():
             is_same = np.array(labels[kind], object)[:, None] == np.array(trained, object)
             kernels[kind] = (is_same & (np.array(trained) != "")).astype(float)
         for kind, known in self.features.items():
+            # Scaled so that the diagonal averages 1 among the training environments.
             kernels[kind] = features[kind] @ known.T / (np.sum(known**2) / len(known) or 1)
         return {kind: kernels[kind] for kind in self.kinds}
 
@@ -136,7 +149,7 @@ class EnvironmentKernels:
 
 def _labels(names: pd.Index, environments: Environments) -> dict[str, list[str]]:
     facts = environments.facts(names)
-    # A past season's weather stands for a year to come, which shares nothing else with that past year.
+    # A past season is a weather scenario for a future year, so it must not share the past year's effect.
     years = ["" if np.isnan(year) else f"{year:.0f}" for year in facts["year"].mask(facts["past_season"].eq(True))]
     return {ENVIRONMENT: list(names), LOCATION: list(facts["location"]), YEAR: years, OCCASION: list(facts["occasion"])}
 

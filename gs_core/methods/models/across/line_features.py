@@ -14,8 +14,10 @@ from gs_core.methods.models.across.likeness import ADDITIVE, GAUSSIAN, LineKerne
 from gs_core.methods.models.contract import Inputs, State
 
 COMPONENTS = 128
+# Components are learned on a random sample of at most this many training lines, the landmarks.
 LANDMARKS = 1000
 CLUSTERS = 12
+# The genome is cut into about REGIONS regions. A map with many chromosomes gives more, up to MOST_REGIONS.
 REGIONS = 20
 MOST_REGIONS = 60
 REGION_COMPONENTS = 8
@@ -52,9 +54,9 @@ def clusters(points: np.ndarray, most: int, seed: int) -> np.ndarray:
 
 @dataclass(frozen=True, eq=False)
 class LineFeatures:
-    """Principal components of the additive and Gaussian kernels together, learned on a sample of `landmarks`.
+    """Principal components of the sum of the additive and Gaussian kernels, learned on a sample of lines (landmarks).
 
-    Without markers, each training line has a code of its own, and a new line has none.
+    Without markers, each training line gets a random vector, its `code`, in place of components. A new line gets zeros.
     """
 
     likeness: LineKernels
@@ -112,7 +114,7 @@ class LineFeatures:
         return scores
 
     def groups(self, names: pd.Index, components: np.ndarray, inputs: Inputs) -> np.ndarray:
-        """Return indicators of cluster and maturity group. Without markers, a line's code stands for its cluster."""
+        """Return each line's indicators of cluster (without markers, its code instead) and of maturity group."""
         centres = self.arrays.get("clusters")
         cluster = components if centres is None else np.eye(len(centres))[nearest(components, centres)]
         group_of_line = inputs.maturity_groups.reindex(names).to_numpy(object)
@@ -144,7 +146,11 @@ def _kernel_components(kernel: np.ndarray) -> dict[str, np.ndarray]:
 
 
 def _regions(lines: MarkerRows, marker_map: pd.DataFrame | None) -> tuple[np.ndarray, list[str]]:
-    """Each marker's region, and the regions' names. Chromosomes are cut into parts with equally many markers."""
+    """Each marker's region, and the regions' names. Chromosomes are cut into parts with equally many markers.
+
+    Without a map, the markers are cut in file order. Markers that the map lacks, and those on the chromosomes that have
+    the fewest markers if there are too many chromosomes, form the region "unplaced".
+    """
     markers = pd.Index(lines.matrix.panel.markers)
     if marker_map is None:
         regions = np.arange(len(markers)) * min(REGIONS, len(markers)) // len(markers)

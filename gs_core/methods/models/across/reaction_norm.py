@@ -1,4 +1,8 @@
-"""Reaction norms (Jarquín et al. 2014): lines that are alike respond alike to environments that are alike."""
+"""Reaction norms (Jarquín et al. 2014): similar lines respond similarly to similar environments.
+
+A term is a pair (line kernel, environment kernel), called (`kind`, `place`) here, whose covariance is the product of
+the two. A cell is one line in one environment. An environment's `level` is its mean, and its `spread` is its SD.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -38,7 +42,7 @@ ESTIMATION_WORK = 3e7
 
 @dataclass(frozen=True, eq=False)
 class Targets:
-    """The distinct lines and environments of some targets, and where each target lies among them."""
+    """The distinct lines and environments to predict. `rows` and `columns` give each target's position in them."""
 
     lines: pd.Index
     environments: pd.Index
@@ -56,6 +60,8 @@ class ReactionNorm(Model):
     """A mixed model whose terms are products of a line kernel and an environment kernel.
 
     Values are standardised within environments, so its variances are shares of the variance within one.
+
+    `line_kinds` and `environment_kinds` list the kernels that may be used, and subclasses narrow them.
     """
 
     knows_environments = True
@@ -112,7 +118,7 @@ class ReactionNorm(Model):
         places = [kind for kind in self.places.kinds if kind in self.environment_kinds]
         if self.lines.markers is None:
             return [(LINE, place) for place in places if place != ENVIRONMENT]
-        # With one environment, what markers leave of a line cannot be told from error.
+        # With one environment, a line's non-marker effect is confounded with the error.
         with_line_effect = (MAIN, LOCATION) if ENVIRONMENT in places else ()
         terms = []
         for kind in self.line_kinds:
@@ -120,7 +126,11 @@ class ReactionNorm(Model):
         return terms
 
     def solve(self, grid: Grid, cells: Cells, y: np.ndarray) -> np.ndarray:
-        """Fit y, the cells' values or what another model leaves of them, and return the main effects by cell."""
+        """Solve the model for `y`, which has a value for each cell, and return the main effect of each cell's line.
+
+        `y` is the standardised data, or the data less another model's predictions. This sets `coefficients`, which is
+        V⁻¹y as lines × environments, and the environments' `levels` and `spreads`.
+        """
         right = grid.weights.new_tensor(y[:, None])
         with torch_threads(small=grid.shape[0] ** 2 * grid.shape[1] < 5e7):
             solution = grid.solve(self.variances, right, 1e-4)
@@ -128,7 +138,7 @@ class ReactionNorm(Model):
             main = {term: value for term, value in self.variances.items() if term[1] == MAIN} | {RESIDUAL: 0.0}
             main_effects = grid.covariance(main)(solution)[:, 0].cpu().numpy()
         self.coefficients = grid.spread(solution)[:, 0].cpu().numpy()
-        # An environment's mean also reflects which lines stood in it.
+        # A raw mean also reflects which lines were grown, so it is corrected by the environment's mean residual.
         errors = cells.environment_means(cells.weights * (y - fitted))
         self.levels = cells.means + cells.spreads * errors
         self.spreads = cells.spreads
@@ -136,11 +146,15 @@ class ReactionNorm(Model):
         return main_effects
 
     def standardised(self, targets: Targets, inputs: Inputs) -> np.ndarray:
-        """Predict the targets' lines × environments, in units of an environment's spread."""
+        """Predict the targets' lines × environments, in within-environment SDs.
+
+        Each term adds its variance × (line kernel) @ `coefficients` @ (environment kernel)ᵀ.
+        """
         kernels = self.places.kernels(targets.environments, inputs.environments)
         values = np.zeros((len(targets.lines), len(targets.environments)))
         markers = self.lines.rows_for(targets.lines, inputs)
         known = self.lines.names.get_indexer(targets.lines)
+        # The residual is the one term whose `place` is "".
         for kind in dict.fromkeys(kind for kind, place in self.variances if place):
             mixture = sum(
                 value * kernels[place] for (line_kind, place), value in self.variances.items() if line_kind == kind
@@ -154,9 +168,10 @@ class ReactionNorm(Model):
         return values
 
     def in_units(self, grid: np.ndarray, targets: Targets, new_levels: np.ndarray | None = None) -> np.ndarray:
-        """Convert standardised predictions to the trait's unit, one for each target.
+        """Convert a standardised `grid` of lines × environments to the trait's unit, and pick out each target's value.
 
-        An untested environment gets the mean level and spread of the tested ones, unless its level is given.
+        An untested environment gets the tested environments' average SD. Its mean comes from `new_levels` if that is
+        given, and is otherwise their average mean.
         """
         positions = self.places.names.get_indexer(targets.environments)
         levels = np.where(
@@ -231,7 +246,10 @@ def _starting_variances(terms: list[Term]) -> dict[Term, float]:
 
 
 def _sampled(grid: Grid, seed: int) -> tuple[Grid, torch.Tensor]:
-    """The grid of the lines on which variances are estimated, and which records those have."""
+    """Sample the lines on which variances are estimated. Return their grid, and a mask of their cells in the full grid.
+
+    The sample is as large as ESTIMATION_WORK allows, but from 200 to 2,000 lines if there are that many.
+    """
     n_lines = min(grid.shape[0], max(200, min(2000, int((ESTIMATION_WORK / grid.shape[1]) ** 0.5))))
     chosen = torch.from_numpy(np.sort(np.random.default_rng(seed).permutation(grid.shape[0])[:n_lines])).to(grid.lines)
     kept = torch.isin(grid.lines, chosen)

@@ -1,4 +1,8 @@
-"""What missing calls hide of a line: a better fill where many are missing, and the variance that no fill recovers."""
+"""Missing genotype calls: better imputation for lines that lack many, and the variance that imputation cannot recover.
+
+Z is the centred dosages, lines × markers. A line is `refilled` if it is imputed from principal components, in place of
+the panel's usual imputation.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,22 +16,22 @@ from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MOST_KEPT_LINES, MarkerRows, precision_for
 from gs_core.methods.mixed.threads import threads_for
 
-# A line is filled from the components if it lacks this much more of its markers than the median tested line.
+# A line is refilled if its share of missing markers, weighted by variance, exceeds the median line's by this much.
 MANY_MORE_MISSING = 0.05
 MOST_REFERENCE_LINES = 1000
 MOST_COMPONENTS = 150
 LINES_A_COMPONENT = 3
 MOST_PROBES = 50
-# Of a marker's variance: the least that the components are taken to leave.
+# At least this share of each marker's variance is taken to be unexplained by the components.
 LEAST_UNEXPLAINED = 0.05
 
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """Some genotyped lines. Those at the places `refilled` have the centred dosages `filled` in place of their own.
+    """The dosages of some genotyped lines. The lines at the positions `refilled` use the rows of `filled` instead.
 
-    `hidden` is, by line, the expected sum of squares of the difference between its true dosages and those used. Lines
-    that were taken from a larger set have it as their `source`, with their places in it.
+    `hidden` is each line's expected sum of squared imputation errors. For a subset made by `at`, `source` has the full
+    set and the subset's positions in it, so that cached products can be reused.
     """
 
     rows: MarkerRows
@@ -69,7 +73,7 @@ class Calls:
         return products
 
     def _with_refilled(self, others: "Calls") -> np.ndarray:
-        """Z times the Z' of the others' refilled lines. A source keeps these products, unless it has too many lines."""
+        """Return Z times the Z' of the refilled lines of `others`. Subsets of one small source share a cache."""
         whole, places = self._origin
         other_whole, other_places = others._origin
         if whole is not other_whole or len(whole) > MOST_KEPT_LINES:
@@ -95,9 +99,10 @@ class Calls:
 
 
 class Filler:
-    """Fills from the principal components of the well-called `tested` lines (Tipping and Bishop 1999).
+    """Imputes from the principal components of the well-called `tested` lines (Tipping and Bishop 1999).
 
-    The mean would pull a line with few calls towards the middle, although linkage lets those calls speak for the rest.
+    Mean imputation would shrink a line with few calls towards the average, although linkage lets its known calls
+    predict the missing ones.
     """
 
     def __init__(self, tested: MarkerRows) -> None:
@@ -143,10 +148,8 @@ class Filler:
 class Components:
     """Principal components of the dosages, for imputation.
 
-    `loadings` are markers × components, and `unexplained` is the variance that they leave of each marker.
-
-    `probes` are markers × lines: the centred dosages of lines that had no part in them, on which a fill's error is
-    measured.
+    `loadings` is markers × components, and `unexplained` is each marker's residual variance. `probes` is markers ×
+    lines: the centred dosages of lines that were held out of the PCA, on which the imputation error is measured.
     """
 
     loadings: np.ndarray
@@ -161,7 +164,7 @@ class Components:
         Z = centred[~is_probe] if len(centred) > 1 else centred
         eigenvalues, scores = np.linalg.eigh(Z @ Z.T)
         n_kept = max(min(MOST_COMPONENTS, min(Z.shape) // LINES_A_COMPONENT), 1)
-        # A component as small as the largest of those left out is taken for chance.
+        # The largest eigenvalue left out measures the noise, and is subtracted from each one that is kept.
         shrinkage = np.sqrt(np.clip(1 - eigenvalues[-n_kept - 1 :][0] / np.maximum(eigenvalues[-n_kept:], 1e-12), 0, 1))
         loadings = Z.T @ scores[:, -n_kept:] * shrinkage / np.sqrt(len(Z))
         unexplained = variances - np.einsum("ij,ij->i", loadings, loadings)
@@ -172,7 +175,7 @@ class Components:
         of_gaps = self.loadings[gaps]
         probes_in_gaps = self.probes[gaps]
         weighted_gaps = of_gaps / self.unexplained[gaps, None]
-        # What all the markers would tell, less what these gaps keep back.
+        # The scores' precision with every marker, less the contribution of the missing markers.
         precision = cho_factor(self._precision - of_gaps.T @ weighted_gaps, check_finite=False)
         scores = cho_solve(precision, self._weighted.T @ np.where(gaps, 0, centred).T, check_finite=False)
         probe_scores = cho_solve(precision, self._probe_totals - weighted_gaps.T @ probes_in_gaps, check_finite=False)

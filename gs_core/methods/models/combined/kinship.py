@@ -1,7 +1,8 @@
 """The kernels of the default model, for any line that has markers, a pedigree or neither.
 
-A line without markers is its regression, by pedigree, on genotyped relatives, plus a rest that only the pedigree
-relates, as in single-step GBLUP (Fernando, Dekkers and Garrick 2014). With no pedigree it is like no other line.
+As in single-step GBLUP (Fernando, Dekkers and Garrick 2014), the genetic value of a line without markers is a pedigree
+regression on genotyped relatives, the anchors, plus a residual (`rest`) whose covariances come from the pedigree alone.
+A line with neither markers nor a pedigree is unrelated to all others. The tested lines are those with records.
 """
 
 from collections.abc import Mapping, Sequence
@@ -33,7 +34,10 @@ Weights = Mapping[str, float]
 
 @dataclass(frozen=True, eq=False)
 class Group:
-    """Some lines. `calls` are those of the genotyped. The others have `regressions` on the anchors, a column each."""
+    """Some lines, prepared for computing kernels.
+
+    `calls` has the dosages of the genotyped lines. `regressions` is anchors × the lines without markers.
+    """
 
     names: pd.Index
     is_genotyped: np.ndarray
@@ -95,7 +99,7 @@ class Kinship:
         return Group(names, is_genotyped, calls, regressions)
 
     def additive_part(self, weights: Weights) -> dict[str, float]:
-        """Return the weights of the additive kernels, with the linear term of the Gaussian kernel's series."""
+        """Return the weights of the additive kernels, counting the linear term of the Gaussian's Taylor series."""
         additive = {name: weights[name] for name in (ADDITIVE, PEDIGREE) if name in weights}
         if self.markers and GAUSSIAN in weights:
             per_product = 2 * BANDWIDTH / self.markers.panel.mean_squared_distance
@@ -159,9 +163,11 @@ class Kinship:
         assert self.markers is not None
         products = lines.products(others)
         rows, columns = _same_lines(lines.rows.lines, others.rows.lines)
+        # A line's product with itself also includes the variance of its missing calls, which imputation leaves out.
         products[rows, columns] += np.minimum(lines.hidden[rows], others.hidden[columns])
         sums = [products * float(weights.get(ADDITIVE, 0) / self.markers.scale) for weights in weightings]
         if any(GAUSSIAN in weights for weights in weightings):
+            # In place, turn the cross-products into −BANDWIDTH × squared distance / mean squared distance.
             products *= 2
             products -= lines.squared_lengths[:, None].astype(products.dtype)
             products -= others.squared_lengths.astype(products.dtype)
@@ -175,7 +181,11 @@ class Kinship:
     def _fill_by_markers(
         self, sums: list[np.ndarray], lines: Group, others: Group, weightings: Sequence[Weights]
     ) -> None:
-        """Write the marker kernels into `sums`, for groups in which some lines lack markers."""
+        """Write the marker kernels into `sums`, for groups in which some lines lack markers.
+
+        With B the regressions, K a marker kernel and A the pedigree matrix, the block of genotyped × other lines is K
+        B. That of other × other lines is B' K B plus a multiple of A − B' A B, the residual's covariance.
+        """
         rows = lines.is_genotyped
         columns = others.is_genotyped
         if lines.calls and others.calls:
@@ -222,7 +232,10 @@ class Kinship:
 
 
 def _anchors(genotyped: pd.Index, related: pd.Index, pedigree: pd.DataFrame | None) -> pd.Index:
-    """The genotyped lines of the pedigree. Of too many, parents come first. None if every relative has markers."""
+    """Choose the anchors: the genotyped lines of the pedigree, up to MOST_ANCHORS with parents first.
+
+    The result is empty if every line of the pedigree has markers.
+    """
     names = genotyped.intersection(related).sort_values()
     if len(names) == len(related):
         return names[:0]
@@ -237,6 +250,6 @@ def _as_lines(names: pd.Index) -> Lines:
 
 
 def _same_lines(names: pd.Index, others: pd.Index) -> tuple[np.ndarray, np.ndarray]:
-    """The places, in each, of the lines that are in both."""
+    """For the lines that are in both, return their positions in `names` and in `others`."""
     columns = others.get_indexer(names)
     return np.flatnonzero(columns >= 0), columns[columns >= 0]

@@ -1,4 +1,8 @@
-"""Combined BLUP under the model contract."""
+"""Combined BLUP, the default model, as a `Model`.
+
+A cell is one line's mean in one trial. The model is fitted to standardised cells, and `unit` converts its results back
+to the trait's unit. The tested lines are those with records.
+"""
 
 from dataclasses import fields
 
@@ -20,15 +24,15 @@ from gs_core.methods.models.contract import FitReport, Inputs, Model, State
 from gs_core.methods.models.marker_effects import effects_table
 from gs_core.methods.models.saved_inputs import inputs_state, restore_inputs
 
-# A trial is named in a note if it weighs less than this, beside the median trial.
+# A note names each trial whose weight is less than this share of the median trial's.
 LIGHT_TRIAL = 0.2
 
 
 class Combined(Model):
-    """Predicts a line's mean over the trials trained on, as a deviation from the mean of the tested lines.
+    """Predicts a line's mean over the training trials. Genetic values are deviations from the tested lines' mean.
 
-    `methods.mixed.series` has the model. Its genetic values have an additive and a Gaussian kernel on the markers, the
-    pedigree's kernel, and each line's own effect.
+    `methods.mixed.series` states the model. A genetic value is the sum of terms with an additive marker kernel, a
+    Gaussian marker kernel and the pedigree's kernel, and of an independent effect of the line.
     """
 
     uses_relatives = True
@@ -43,7 +47,7 @@ class Combined(Model):
         context.progress(0.6)
         self.inputs = inputs
         self.solution = Solution(kinship, estimated.genetic, estimated.means)
-        # The trait's unit in one unit of the cells, in the average trial.
+        # One unit of the standardised cells equals this many of the trait's units, in the average trial.
         self.unit = series.unit * float(estimated.noise.scales.mean())
         self.knows_errors = estimated.knows_errors
         self.has_variance = sum(estimated.genetic.values()) > LEAST_GENETIC
@@ -115,7 +119,10 @@ class Combined(Model):
         return scale * effects
 
     def _estimates(self, part: Part, lines: pd.Index, inputs: Inputs, *, with_errors: bool) -> pd.DataFrame:
-        """Return the `value` by line and, if they are wanted and known, its `error_variance` and `reliability`."""
+        """Return each line's `value` and, if they are wanted and known, its `error_variance` and `reliability`.
+
+        `part` is the whole genetic value or its additive part. Lines of unlinked trials get NaN for the last two.
+        """
         tables = []
         for group in self.solution.groups(lines, self._markers(inputs)):
             deviations = part.deviations(group)
@@ -130,10 +137,11 @@ class Combined(Model):
 
     @property
     def _gives_errors(self) -> bool:
+        """Whether prediction error variances and reliabilities can be given."""
         return self.knows_errors and self.has_variance
 
     def _reliability(self, explained: np.ndarray, variances: np.ndarray) -> np.ndarray:
-        """Return the explained share of each variance, or NaN where there is none, as among identical siblings."""
+        """Return the explained share of each variance, or NaN where the variance is about 0, as in identical sibs."""
         least = 1e-5 * sum(self.solution.genetic.values())
         return np.clip(explained / np.where(variances > least, variances, np.nan), 0, 1)
 
@@ -181,6 +189,7 @@ class Combined(Model):
             siblings = group.at(members[spread_over(len(members), LINES_AT_ONCE)])
             (among,) = solution.kinship.between(group.at(members), siblings, solution.genetic)
             with_family = among.mean(axis=1, dtype=float)
+            # Var(g − family mean) = Var(g) − 2 Cov(g, family mean) + Var(family mean).
             variances[members] += with_family.mean() - 2 * with_family
             family_rows[members] = targets.with_basis[members].mean(axis=0)
         with threads_for(len(solution.basis)):

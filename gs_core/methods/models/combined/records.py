@@ -1,4 +1,4 @@
-"""One trait's records as the cells of a series of trials."""
+"""One trait's records as a series of trials, with a cell for each line's mean in each trial."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,8 @@ from gs_core.methods.mixed.links import linked_groups
 from gs_core.methods.mixed.series.cells import Cells
 from gs_core.methods.models.line_values import check_environments
 
-# Values are deviations from the mean of all tested lines, which so small a share of unlinked ones hardly moves.
+# If at most this share of the lines is unlinked to the rest, the overall mean is hardly affected, and the other lines'
+# values can still be compared with it.
 MOST_OUTSIDE = 0.1
 
 
@@ -53,9 +54,9 @@ def series_of(records: pd.DataFrame, environments: Environments) -> Series:
 
 
 def unlinked_lines(series: Series, is_related: np.ndarray) -> pd.Index:
-    """Return the lines that cannot be compared with the others: all, unless one linked group holds nearly all.
+    """Return the lines outside the largest linked group of trials or, if those are over a tenth, all the lines.
 
-    Trials are linked by a line that they share, or by each having lines that are `is_related` by markers or pedigree.
+    Two trials are linked if they share a line, or if both have lines with markers or a pedigree (`is_related`).
     """
     cells = series.cells
     # All the related lines count as one entry.
@@ -85,7 +86,10 @@ def _from_plain_records(records: pd.DataFrame) -> pd.DataFrame:
 
 
 def _from_blues(blues: pd.DataFrame) -> pd.DataFrame:
-    """Return a cell for each BLUE, with the effective number of plots that its error variance implies."""
+    """Return a cell for each BLUE, with the effective number of plots that its error variance implies.
+
+    A trial's plot error variance is estimated as its mean of (a BLUE's error variance × its number of plots).
+    """
     errors = blues["error_variance"].where(blues["error_variance"] > 0)
     plot_error = (errors * blues["plots"]).groupby(blues["trial"]).transform("mean")
     degrees = (blues["plots"] - 1).where(plot_error.notna(), 0)

@@ -1,4 +1,4 @@
-"""The lines from which the variances are estimated, in blocks that REML can afford."""
+"""The lines from which variances are estimated, in blocks that REML treats as unrelated to save time."""
 
 from collections.abc import Iterator
 
@@ -11,11 +11,11 @@ from gs_core.methods.mixed.series.parameters import MOST_TRIALS
 from gs_core.methods.models.combined.kinship import LINE_EFFECT, Group, Kinship, Weights
 from gs_core.methods.models.combined.records import Series
 
-# Up to the first number of lines, REML is exact. More are dealt into blocks, of which a sample is taken.
+# Up to EXACT_LINES lines form one block, so REML is exact. Beyond MOST_LINES, only a sample of the blocks is used.
 EXACT_LINES = 1500
 MOST_LINES = 10_000
-# The lines in a block, and the relatives that go into it together. Without repeated records, only the likeness of close
-# relatives shows what the markers miss, so more of them stay together.
+# Each pair is (lines in a block, consecutive relatives that go into the same block). Without repeated records, only
+# close relatives show what the markers miss, so more of them are kept together.
 BLOCKS = (800, 20)
 BLOCKS_WITHOUT_REPEATS = (1500, 75)
 # Further bounds on that sample: pairs of cells of one line, and cells × trials.
@@ -24,7 +24,7 @@ MOST_CELLS_BY_TRIALS = 10_000_000
 
 
 class Sample:
-    """The lines for REML. `cells` holds their cells, block after block, and `first_block` the lines of one."""
+    """The lines for REML. `cells` holds their cells, block after block, and `first_block` the lines of the first."""
 
     def __init__(self, series: Series, kinship: Kinship, families: pd.Series, *, has_repeats: bool) -> None:
         block_lines, run_of_relatives = BLOCKS if has_repeats else BLOCKS_WITHOUT_REPEATS
@@ -70,6 +70,7 @@ def _deal_into_blocks(series: Series, families: pd.Series, block_lines: int, run
         np.sum(cells.trials_of_line**2) / MOST_PAIRS,
         len(cells) * min(cells.n_trials, MOST_TRIALS) / MOST_CELLS_BY_TRIALS,
     )
+    # The factor by which the data exceed the tightest limit. Only 1 / thinning of the lines are kept.
     thinning = max(1, *sizes)
     if cells.n_lines <= EXACT_LINES and thinning == 1:
         return [np.arange(cells.n_lines)]
@@ -82,6 +83,7 @@ def _deal_into_blocks(series: Series, families: pd.Series, block_lines: int, run
     n_kept = int(np.ceil(n_blocks / thinning))
     generator = np.random.default_rng(0)
     chosen = [kept[place] for place in np.sort(generator.permutation(n_blocks)[:n_kept])]
+    # The number of blocks was rounded up, so each is cut to this share of its lines, but not below 50 lines.
     share = n_blocks / thinning / n_kept
     return [np.sort(generator.permutation(block)[: max(int(share * len(block)), 50)]) for block in chosen]
 

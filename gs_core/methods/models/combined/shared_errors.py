@@ -1,4 +1,4 @@
-"""The part of their prediction errors that lines share, as a few factors."""
+"""A low-rank approximation to the covariances between the prediction errors of lines."""
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,10 @@ SAMPLED_LINES = 600
 
 
 def error_factors(solution: Solution, lines: pd.Index, markers: MarkerMatrix | None) -> pd.DataFrame:
-    """Lines × factors, F, such that FF' is near the covariance between two lines' errors, on the scale of the cells.
+    """Return F, lines × factors, such that FF' approximates the prediction error covariances of standardised values.
 
-    The factors are the principal components of the errors of a sample of the lines.
+    The factors are the principal components of the error covariance of a sample of the lines. The other lines are
+    projected on them (the Nyström method).
     """
     whole = solution.whole
     sampled = lines[np.sort(np.random.default_rng(0).permutation(len(lines))[:SAMPLED_LINES])]

@@ -1,4 +1,8 @@
-"""The default model at known variances: values, and their errors, for any lines."""
+"""The default model at known variances: BLUPs and their errors for any lines.
+
+The basis is the tested lines (those with records) or, if they are too many, a sample of them. Genetic values are given
+as deviations from the mean genetic value of the basis.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -13,7 +17,7 @@ from gs_core.methods.mixed.series.posterior import ExactPosterior, Explained, Po
 from gs_core.methods.mixed.threads import threads_for
 from gs_core.methods.models.combined.kinship import Group, Kinship, Weights
 
-# Beyond the first number of tested lines, they are related through a sample of the second.
+# With more tested lines than MOST_EXACT_LINES, the basis is a sample of BASIS_LINES, and the solution is approximate.
 MOST_EXACT_LINES = 25_000
 BASIS_LINES = 6000
 LINES_AT_ONCE = 2000
@@ -21,7 +25,11 @@ LINES_AT_ONCE = 2000
 
 @dataclass(frozen=True, eq=False)
 class Deviations:
-    """Some lines' deviations from the mean of the basis. `with_mean` is their covariance with that mean."""
+    """The prior covariances of some lines' deviations from the mean of the basis.
+
+    `targets` describes the lines' genetic values, `with_mean` has each value's covariance with the mean of the basis,
+    and `variances` has the variances of the deviations.
+    """
 
     group: Group
     targets: Targets
@@ -37,6 +45,7 @@ class Part:
         self.solution = solution
         self.weights = weights
         self.mean_row = mean_row
+        # The BLUP of the mean of the basis, as a target that belongs to no tested line (index -1).
         self.mean = float(solution.posterior.values(Targets(mean_row[None], np.zeros(1), np.array([-1])))[0])
 
     def deviations(self, group: Group) -> Deviations:
@@ -76,6 +85,7 @@ class Solution:
         self.basis = tested if is_exact else tested.at(places)
         additive = kinship.additive_part(genetic)
         with_basis: np.ndarray = np.empty((len(tested), len(places)), precision_for(len(tested)))
+        # `additive_row` and `whole_row` are the covariances of each basis line with the mean of the basis.
         additive_row = np.zeros(len(places))
         for rows in _batches(len(tested)):
             with_basis[rows], additive_covariances = kinship.between(tested.at(rows), self.basis, genetic, additive)
@@ -91,7 +101,7 @@ class Solution:
         self.additive = Part(self, additive, additive_row)
 
     def groups(self, names: pd.Index, markers: MarkerMatrix | None) -> Iterator[Group]:
-        """Yield the lines in batches. Tested lines come apart from the others, as their marker products are known."""
+        """Yield the lines in batches. Tested lines get their own batches, to reuse their marker products."""
         is_tested = self.kinship.tested.names.get_indexer(names) >= 0
         for subset in (names[is_tested], names[~is_tested]):
             for places in _batches(len(subset)):

@@ -1,8 +1,8 @@
-"""How a gene that is off the panel looks to the kernels, where no repeated record can measure it.
+"""Estimates how the variance of a QTL that is not a marker divides among the kernels.
 
-With one record of each line, a line's own effect and its error look alike. But a gene that is off the panel is, to the
-panel, like any marker that was left out of it. So some markers are left out and treated as traits without error. How
-the kernels of the other markers share out their variance is how they would share out that of such genes.
+With one record a line, a line's independent genetic effect cannot be separated from error. But an unobserved QTL
+behaves like a marker that was left out of the panel. So some markers are left out and treated as traits without error
+(`genes`), and the kernels of the remaining markers are fitted to them. The resulting split is assumed to hold for QTL.
 """
 
 import numpy as np
@@ -14,13 +14,14 @@ from gs_core.methods.models.combined.kinship import ADDITIVE, BANDWIDTH, GAUSSIA
 
 MOST_LINES = 800
 MOST_LEFT_OUT = 200
+# One marker in this many is left out.
 ONE_IN = 10
 # The Gaussian kernel's shares of the two kernels' variance that are tried.
 GAUSSIAN_SHARES = (0.0, 0.05, 0.15, 0.3, 0.5, 0.7, 0.9)
-# Bounds on the own effect's variance, beside the kernels'.
+# Bounds on the variance of the independent line effect, relative to that of the kernels.
 LEAST_LINE_VARIANCE = 1e-4
 MOST_LINE_VARIANCE = 100.0
-# Markers that leave more than this share of a gene to the own effect are not linked, and say nothing of other genes.
+# If the independent line effect takes more than this share, the markers are too weakly linked to say anything of QTL.
 UNLINKED = 0.7
 
 
@@ -69,9 +70,9 @@ def _kernels_without(lines: MarkerRows, left_out: np.ndarray, genes: np.ndarray)
 
 
 def _fit_line_effect(K: np.ndarray, genes: np.ndarray) -> tuple[float, float]:
-    """The least deviance of the genes under K plus an own effect, and that effect's variance."""
+    """Fit the covariance K + vI to the `genes`, lines × left-out markers. Return the least deviance and its v."""
     sizes, eigenvectors = np.linalg.eigh(K + 1)
-    # The mean, which adding 1 gave an axis of its own, is no part of the genes' variance.
+    # Adding 1 makes the constant vector an eigenvector. Dropping that one removes the mean, as REML does.
     is_contrast = np.abs(eigenvectors.sum(axis=0)) < np.sqrt(len(K)) / 2
     sizes = sizes[is_contrast].clip(0)
     squares = ((eigenvectors.T @ genes) ** 2).sum(axis=1)[is_contrast]

@@ -1,4 +1,9 @@
-"""Chooses the terms that the data can support, and estimates their variances."""
+"""Chooses the terms that the data can support, and estimates their variances.
+
+Several REML fits with different kernels are averaged, by their likelihoods and prior odds. `repeats` counts the degrees
+of freedom from repeated records of the same lines, within and between trials. A gene "off the panel" is a QTL that is
+not itself a marker: see `unmarked`.
+"""
 
 from dataclasses import dataclass, replace
 
@@ -16,31 +21,34 @@ from gs_core.methods.models.combined.records import Series
 from gs_core.methods.models.combined.sample import Sample
 from gs_core.methods.models.combined.unmarked import variances_of_a_gene
 
-# Degrees of freedom: the least that measure a variance at all, and enough to split a line's own effect from its error.
+# Degrees of freedom: the fewest to estimate a variance from, and enough to separate a line's independent effect from
+# error however many lines there are.
 FEWEST_DEGREES = 10
 PLENTY_OF_DEGREES = 200
-# In deviance. Trials keep errors of their own if that gains the first, a 5% test of a variance at its bound. A fit
-# that gains less than the second is already that of equal errors.
+# Trials get separate error variances if that lowers the deviance by more than this: a 5% test at a boundary.
 TRIALS_DIFFER = 2.71
+# If it lowers the deviance by less than this, the fit already has equal errors and need not be repeated.
 NO_GAIN = 1e-3
-# Prior odds, against the first kernel alone. No panel catches every gene.
+# Prior odds of each fit, against the fit of the first kernel alone. ALL_KERNELS is for repeated records, and
+# OFF_THE_PANEL for kernels in the proportions that a gene off the panel would give.
 ALL_KERNELS = 2.0
 OFF_THE_PANEL = 2.0
-# With one record a line, free shares of the kernels mostly fit chance. Beside genes off the panel they would stand for
-# epistasis alone, and their Gaussian kernel takes up error, so they need still more evidence.
+# Prior odds of a free variance for each kernel, with one record a line, where such a fit mostly follows noise. If the
+# off-panel fit is also a candidate, free variances add only epistasis, and the Gaussian kernel tends to absorb error,
+# so the odds are lower still.
 FREE_SHARES = 0.5
 FREE_SHARES_FOR_EPISTASIS = 0.05
-# Of the variance within trials. A smaller genetic variance counts as none, and a smaller error as unknown.
+# Shares of the variance within trials. A smaller genetic variance counts as zero, and a smaller error as unknown.
 LEAST_GENETIC = 1e-4
 LEAST_KNOWN_ERROR = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
 class Estimate:
-    """Estimated variances on the scale of the cells.
+    """Estimated variances, on the scale of the standardised cells.
 
-    `genetic` has the kernels' variances, and `terms` has those and the noise's. Without `knows_errors`, nothing in the
-    data tells genetic differences from error.
+    `genetic` has the kernels' variances, and `terms` has those and the non-genetic ones. `knows_errors` is False if the
+    data cannot separate genetic differences from error.
     """
 
     genetic: dict[str, float]
@@ -71,7 +79,7 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
 
 
 class _Fits:
-    """REML fits of one sample. The first settles whether the trials have errors of their own."""
+    """REML fits of one sample. The first fit decides, for all later ones, whether trials differ in error variance."""
 
     def __init__(self, sample: Sample, noise_terms: list[str]) -> None:
         self.sample = sample
@@ -128,7 +136,7 @@ class _Fits:
         kernel_shares = {name: gene[name] for name in (ADDITIVE, GAUSSIAN)}
         fit = self._fit(self.sample.summed_blocks(ADDITIVE, kernel_shares), near)
         genetic = {name: float(fit.genetic[ADDITIVE] * share) for name, share in gene.items()}
-        # The fit took the own effect for error.
+        # The fit counted the line's independent effect as error. Move that variance over, up to half of the error.
         error = fit.terms[PLOT_ERROR]
         genetic[LINE_EFFECT] = min(genetic[LINE_EFFECT], error / 2)
         terms = fit.terms | genetic | {PLOT_ERROR: error - genetic[LINE_EFFECT]}

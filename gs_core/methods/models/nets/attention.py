@@ -1,7 +1,10 @@
-"""The two networks whose attention is shown as a map.
+"""The two networks whose attention is shown as a map. Shapes are as in `encoders`, and R counts regions of the genome.
 
-In both, a window's weather reaches the output only through that window's own weight. Recurrent and convolutional
-layers help to set the weights but carry no values, or the map would credit one window with what another holds.
+In both, a window's weather reaches the output only through that window's attention weight. Recurrent and convolutional
+layers only help to set the weights. If they also passed values on, the map would credit one window with the weather of
+another.
+
+An attention score is a part common to all environments (`usual`), plus a `shift` that depends on the weather.
 """
 
 import torch
@@ -9,7 +12,7 @@ from torch import Tensor, nn
 
 from gs_core.methods.models.nets.encoders import Architecture, Features, Product, attend, linear, unit_length
 
-# Where to look is learned faster than the rest, and how that shifts with the season's own weather more slowly.
+# A gain multiplies a term, and so sets how fast it is learned: fast for the common part, slowly for the shift.
 FIXED_GAIN = 4.0
 SHIFT_GAIN = 0.25
 

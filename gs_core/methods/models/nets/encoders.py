@@ -1,4 +1,10 @@
-"""The parts of the networks across environments. L counts lines, E environments, W windows, V variables."""
+"""The building blocks of the networks across environments.
+
+In shapes, L counts lines, E environments, W weather windows and V weather variables. A cell is one line in one
+environment: `rows` gives each cell's line, and `columns` its environment. An embedding is a vector that summarises an
+environment, and a line's loadings are its sensitivities to that vector. Inputs are centred, so zeros stand for the
+average line or season.
+"""
 
 from dataclasses import dataclass, fields, replace
 
@@ -8,19 +14,19 @@ from torch import Tensor, nn
 
 @dataclass(frozen=True, eq=False)
 class Features:
-    """A network's input. Values are centred, so an unknown one is 0, as is the indicator of an unknown place."""
+    """A network's input. An unknown value is 0, which is the mean. An unknown location has all its indicators 0."""
 
     lines: Tensor  # L × components of the markers
     regions: Tensor  # L × regions × components
     groups: Tensor  # L × (clusters + maturity groups)
     weather: Tensor  # E × W × V
-    known: Tensor  # E × W
-    ground: Tensor  # E × properties
+    known: Tensor  # E × W, 1 where the window has weather
+    ground: Tensor  # E × properties of soil and management
     location: Tensor  # E × locations
     zone: Tensor  # E × clusters of environments
     past_weather: Tensor  # E × earlier years × W × V
-    past_levels: Tensor  # E × earlier years
-    widths: Tensor  # W, summing to 1
+    past_levels: Tensor  # E × earlier years, the standardised means of the location's earlier trials
+    widths: Tensor  # W, each window's share of the season
 
     def to(self, device: str) -> "Features":
         return Features(**{field.name: getattr(self, field.name).to(device) for field in fields(self)})
@@ -36,7 +42,7 @@ class Features:
 
 
 class Architecture(nn.Module):
-    """Predicts what an environment's weather and soil add to a line, for cells given by row and column."""
+    """A network that predicts the G×E effect of each cell, from its line and its environment's weather and soil."""
 
     def forward(self, features: Features, rows: Tensor, columns: Tensor) -> Tensor:
         """Return the G×E effects as cells × traits."""
@@ -55,7 +61,7 @@ class Architecture(nn.Module):
         return {}
 
     def penalty(self) -> Tensor:
-        """The sum of squares of the weights that markers enter by."""
+        """The sum of squares of all parameters with "loadings" in their name, which are the weights on the markers."""
         return torch.stack([w.square().sum() for name, w in self.named_parameters() if "loadings" in name]).sum()
 
 
@@ -75,6 +81,7 @@ class _Linear(nn.Module):
 
 def attend(scores: Tensor, known: Tensor) -> Tensor:
     """Turn scores into attention weights over the last axis, leaving out windows with no weather."""
+    # Subtracting 30 makes a weight negligible. Unlike -inf, it gives no NaN if every window is unknown.
     return (scores - 30 * (1 - known)).softmax(-1)
 
 
@@ -84,7 +91,7 @@ def unit_length(weights: Tensor) -> Tensor:
 
 
 class Product(nn.Module):
-    """Each line's loadings times the environment's embedding. It starts at zero."""
+    """The inner product of a line's loadings and an environment's embedding, as cells × 1. It is 0 before training."""
 
     def __init__(self, n_features: int, units: int) -> None:
         super().__init__()
@@ -95,7 +102,10 @@ class Product(nn.Module):
 
 
 class Joined(nn.Module):
-    """Dense layers on a line and an embedding side by side, less what they give the line in the usual environment."""
+    """Dense layers on a line and an environment's embedding together, of which only the interaction is kept.
+
+    With f for the layers, the output is linear in f(line, environment) − f(line, 0) − f(0, environment) + f(0, 0).
+    """
 
     def __init__(self, n_features: int, n_embedded: int, body: nn.Module, units: int, n_outputs: int = 1) -> None:
         super().__init__()
@@ -107,7 +117,7 @@ class Joined(nn.Module):
     def forward(self, lines: Tensor, embedding: Tensor, rows: Tensor, columns: Tensor) -> Tensor:
         by_line = self.loadings(lines)
         places = self.places(embedding)
-        # What a line or an environment gives alone is left to the kernels.
+        # The main effects of lines and environments are left to the kernel model.
         alone = self.body(by_line)[rows] + self.body(places)[columns] - self.body(torch.zeros_like(by_line[:1]))
         return self.output(self.body(by_line[rows] + places[columns]) - alone)
 
@@ -129,7 +139,8 @@ class Recurrent(nn.Module):
         self.score = nn.Linear(units, 1) if attention else None
 
     def forward(self, weather: Tensor, known: Tensor) -> Tensor:
-        # The last row is the usual season, whose embedding is taken away.
+        """Turn weather, E × W × V, into an embedding, E × units. The factor 4 is a fixed gain on the output."""
+        # Append an average season. Its summary is subtracted from the others, so that average weather gives zero.
         weather = torch.cat([weather, torch.zeros_like(weather[:1])])
         known = torch.cat([known, torch.ones_like(known[:1])])
         states = self.lstm(weather)[0]
@@ -152,6 +163,7 @@ class Convolution(nn.Module):
         self.output = linear(3 * units, units)
 
     def forward(self, weather: Tensor) -> Tensor:
+        """Turn weather, E × W × V, into an embedding, E × units. The factor 3 is a fixed gain on the output."""
         thirds = self.layers(weather.transpose(1, 2)).tensor_split(3, dim=2)
         return 3 * self.output(torch.cat([part.sum(2) / max(part.shape[2], 1) for part in thirds], 1))
 
@@ -173,6 +185,8 @@ class RandomFeatureAttention(nn.Module):
         return (x @ self.directions - x.square().sum(-1, keepdim=True) / 2).clamp(-20, 10).exp()
 
     def forward(self, tokens: Tensor) -> Tensor:
+        """Add to each token its attention-weighted mean of the values. `tokens` is batch × tokens × units."""
+        # `place` encodes position. It enters the queries and keys but not the values, so zero input gives zero.
         queries, keys, _ = self.parts(tokens + self.place).chunk(3, -1)
         queries = self._random_features(queries)
         keys = self._random_features(keys)

@@ -17,7 +17,14 @@ PRETRAINING_EPOCHS = 10
 
 
 class Encoder(nn.Module):
-    """Encodes centred dosages for a network. A dosage between two whole ones is a mixture of both."""
+    """Encodes centred dosages, lines × markers, as lines × channels × markers in the map's `order`.
+
+    - dosage: one channel, the centred dosage over the markers' pooled SD.
+    - one-hot: a channel for each dosage, its indicator less its `expected` Hardy–Weinberg frequency.
+    - otherwise: one channel, the Hardy–Weinberg frequency of the line's genotype, centred.
+
+    A fractional dosage is a mixture of the two whole dosages around it. The factors 2 and 4 are fixed gains.
+    """
 
     order: Tensor
     means: Tensor
@@ -25,8 +32,8 @@ class Encoder(nn.Module):
 
     def __init__(self, panel: MarkerPanel, order: np.ndarray, encoding: Encoding) -> None:
         super().__init__()
-        # One scale for all markers: each its own would blow rare alleles up.
         self.encoding = encoding
+        # One scale for all markers, since standardising each would inflate the rare alleles.
         self.scale = float(np.sqrt(panel.variances.mean()))
         self.n_channels = panel.ploidy + 1 if encoding == "one-hot" else 1
         expected = binom.pmf(np.arange(panel.ploidy + 1)[:, None], panel.ploidy, panel.frequencies[order].clip(0, 1))
@@ -71,6 +78,8 @@ class Network(nn.Module):
 
 
 class Stack(Body):
+    """A body whose layers, `steps`, are applied in order."""
+
     steps: nn.Sequential
 
     def forward(self, encoded: Tensor) -> Tensor:
@@ -107,10 +116,17 @@ class Bayesian(Body):
         x = encoded.flatten(1) / math.sqrt(len(self.means))
         hidden = x @ self.means + self.bias
         if self.training:
+            # Draw the hidden units' inputs from the distribution that the uncertain weights give them.
             hidden = hidden + torch.randn_like(hidden) * (x**2 @ (2 * self.log_sds).exp() + 1e-12).sqrt()
         return hidden.tanh() @ self.output + self.level
 
     def objective(self, loss: Tensor, n_lines: int) -> Tensor:
+        """Return the variational objective in training, and the plain loss otherwise.
+
+        loss / loss.detach() has the gradient of log(loss), which is the likelihood with the noise variance profiled
+        out. The second term is the Kullback–Leibler divergence of the weights from their prior, at the best prior
+        variance.
+        """
         if not self.training:
             return loss
         prior = (self.means**2 + (2 * self.log_sds).exp()).mean()

@@ -22,7 +22,8 @@ from gs_core.methods.models.nets.devices import find_device, torch_threads
 from gs_core.methods.models.nets.training import Schedule, is_small, train
 from gs_core.methods.models.training_values import training_values
 
-STOPPING_PARTS = 5
+STOPPING_FOLDS = 5
+# Marker weights (saliency or attention) are averaged over at most this many training lines.
 LINES_FOR_MAPS = 200
 
 
@@ -35,9 +36,10 @@ def genome_order(markers: tuple[str, ...], marker_map: pd.DataFrame | None) -> n
 
 
 class MarkerNetworks(Model):
-    """An ensemble in which each member has its own seed, and stops early on another fifth of the lines.
+    """An ensemble in which each member has its own seed, and stops early on a different fifth of the lines.
 
-    With `poisson`, a network gives the logarithm of a count over the mean count.
+    The lines are dealt at random into five folds, and member m holds out fold m mod 5. A network predicts the
+    standardised value or, with `poisson`, log(count / mean count).
     """
 
     def __init__(self, *, members: int, encoding: Encoding, poisson: YesOrNo, **settings: Any) -> None:
@@ -71,15 +73,15 @@ class MarkerNetworks(Model):
         relative_weights = values["weight"] / values["weight"].mean()
         targets = torch.tensor(scaled.to_numpy(np.float32), device=device.kind)
         weights = torch.tensor(relative_weights.to_numpy(np.float32), device=device.kind)
-        parts = np.random.default_rng(context.seed).permutation(len(values)) % STOPPING_PARTS
+        fold_of_line = np.random.default_rng(context.seed).permutation(len(values)) % STOPPING_FOLDS
         self.members = []
         epochs = []
         for member, member_context in enumerate(context.members(self.n_members, "network")):
-            is_stopping = torch.tensor(parts == member % STOPPING_PARTS, device=device.kind)
+            is_stopping = torch.tensor(fold_of_line == member % STOPPING_FOLDS, device=device.kind)
             network, best_epoch = self._train_member(features, targets, weights, is_stopping, member_context)
             self.members.append(network.cpu())
             epochs.append(best_epoch)
-        self.shown = inputs.markers.select(values.index[spread_over(len(values), LINES_FOR_MAPS)])
+        self.lines_for_maps = inputs.markers.select(values.index[spread_over(len(values), LINES_FOR_MAPS)])
         self.report = FitReport(mean, details={"device": device.name, "best_epochs": epochs})
 
     def _train_member(
@@ -93,6 +95,7 @@ class MarkerNetworks(Model):
         def loss_of(lines: Tensor) -> Tensor:
             output = network(features[lines]).float()
             observed = targets[lines]
+            # The Poisson deviance, without the terms that do not depend on the output, or else the squared error.
             losses = 2 * (output.exp() - observed * output) if self.poisson else (output - observed) ** 2
             return network.body.objective((weights[lines] * losses).mean(), len(training))
 
@@ -123,10 +126,10 @@ class MarkerNetworks(Model):
         return (weights / weights.sum().clamp(min=1e-30)).detach().numpy()[np.argsort(self.order)]
 
     def tables(self) -> dict[str, pd.DataFrame]:
-        batches = list(blocks(len(self.shown), 10 * self.shown.n_markers))
+        batches = list(blocks(len(self.lines_for_maps), 10 * self.lines_for_maps.n_markers))
         by_member = []
         for member in self.members:
-            by_batch = [self._marker_weights(member, self.shown[part]) for part in batches]
+            by_batch = [self._marker_weights(member, self.lines_for_maps[part]) for part in batches]
             by_member.append(np.mean(by_batch, axis=0))
         maps = np.array(by_member)
         kind = "attention" if isinstance(self.members[0].body, genome.Transformer) else "saliency"

@@ -1,4 +1,7 @@
-"""Further networks from the survey of Jubair and Domaratzki (2023). docs/environments.md says how each departs."""
+"""Further networks from the survey of Jubair and Domaratzki (2023).
+
+docs/environments.md says how each differs from its paper. Shapes and terms are as in `encoders`.
+"""
 
 import torch
 from torch import Tensor, nn
@@ -16,6 +19,7 @@ from gs_core.methods.models.nets.encoders import (
 )
 
 RESIDUAL_BLOCKS = 10
+# A window's weather is forecast from this many windows before it.
 FORECAST_FROM = 4
 
 
@@ -62,6 +66,8 @@ class ResidualMLP(Architecture):
         return (torch.einsum("...vw,vwu->...vu", before, self.first).tanh() * self.second).sum(-1)
 
     def side_loss(self, features: Features) -> Tensor:
+        """Return the forecaster's mean squared error, with no error counted for windows whose weather is unknown."""
+        # E × W × V × FORECAST_FROM: the windows before each window, with zeros before the season's start.
         before = nn.functional.pad(features.weather, (0, 0, FORECAST_FROM, 0))[:, :-1].unfold(1, FORECAST_FROM, 1)
         return ((self._forecast(before) - features.weather).square() * features.known[..., None]).mean()
 
@@ -87,7 +93,7 @@ class ClusterLSTM(Architecture):
 
 
 class _WithLevel(Architecture):
-    """An environment's embedding gives its mean and, by each line's loadings, the line's departure from that."""
+    """A network that predicts from one embedding both an environment's mean (its level) and each line's G×E effect."""
 
     def __init__(self, features: Features, units: int) -> None:
         super().__init__()
@@ -105,7 +111,7 @@ class _WithLevel(Architecture):
 
 
 class _Heads(nn.Module):
-    """An output layer for each place, as a departure from a common one. An unknown place gets the common one."""
+    """A gain and an offset on the embedding for each location or zone. An unknown one leaves it unchanged."""
 
     def __init__(self, n_places: int, units: int) -> None:
         super().__init__()
@@ -157,6 +163,7 @@ class ConvolutionRNN(_WithLevel):
         embedded = (
             self.season(seasons.flatten(0, 1)).unflatten(0, seasons.shape[:2]) + self.ground(features.ground)[:, None]
         )
+        # The last season is the one to predict, so its mean is unknown and is given as 0.
         levels = nn.functional.pad(features.past_levels, (0, 1))
         return self.years(torch.cat([embedded, levels[..., None]], 2), torch.ones_like(levels))
 
@@ -208,7 +215,13 @@ class StageLSTM(Architecture):
         self.scale = nn.Parameter(torch.ones(()))
 
     def _times(self, features: Features, thresholds: Tensor) -> Tensor:
-        """Return the share of the season before each stage, less that in an average season: thresholds × E × stages."""
+        """Return the time to each stage, less that in an average season, as lines × E × stages.
+
+        `thresholds` is lines × stages, on the logit scale. Time is the share of the season spent in windows where
+        cumulative development is still below the threshold. A steep sigmoid makes that comparison differentiable, and
+        the result is multiplied by a fixed gain of 20.
+        """
+        # The appended row of zeros is the average season.
         weather = torch.cat([features.weather, torch.zeros_like(features.weather[:1])])
         pace = self.pace(self.lstm(weather)[0])[..., 0].exp() * features.widths
         ahead = thresholds.sigmoid()[:, None, :, None] - (pace.cumsum(1) - pace / 2)[None, :, None]
@@ -216,6 +229,7 @@ class StageLSTM(Architecture):
         return 20 * (times[:, :-1] - times[:, -1:])
 
     def forward(self, features: Features, rows: Tensor, columns: Tensor) -> Tensor:
+        # The appended row is the average line, whose times are subtracted so that only G×E remains.
         times = self._times(
             features, torch.cat([self.loadings(features.lines), self.thresholds[None] * 0]) + self.thresholds
         )

@@ -12,12 +12,15 @@ from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 
+# A network with fewer parameters than this counts as small.
 SMALL_NETWORK = 300_000
 SMALLEST_BATCH = 4
 
 
 @dataclass(frozen=True)
 class Schedule:
+    """AdamW's settings. Training stops after `patience` epochs without a lower loss on the early-stopping examples."""
+
     learning_rate: float
     weight_decay: float
     batch_size: int
@@ -37,10 +40,11 @@ def train(
     schedule: Schedule,
     context: Context,
 ) -> int:
-    """Train the network, leave it as it was after its best epoch on `stopping`, and return that epoch.
+    """Train the network, restore the weights of its best epoch, and return that epoch.
 
-    `training` and `stopping` index the examples, on the device; `loss_of` gives the mean loss of some. If the device
-    runs out of memory, training starts again with half the batch.
+    `training` and `stopping` hold the positions of the examples, on the device. The best epoch has the lowest loss on
+    `stopping`. `loss_of` gives the mean loss of a batch of positions. If the device runs out of memory, training starts
+    again with half the batch size.
     """
     first_weights = _copy_of_weights(network)
     batch_size = min(schedule.batch_size, len(training))
@@ -73,7 +77,7 @@ def _train(
     schedule: Schedule,
     context: Context,
 ) -> int:
-    # Half precision pays only in large products, and bfloat16 needs no scaling of the loss.
+    # Half precision is faster only for large matrices, and bfloat16 needs no scaling of the loss.
     mixed_precision = (
         training.is_cuda and not is_small(network) and torch.cuda.is_bf16_supported(including_emulation=False)
     )
