@@ -1,4 +1,8 @@
-"""The tables of accuracy, made from the held-out predictions of all folds."""
+"""The tables of accuracy, made from the held-out predictions of all folds.
+
+A scope is the set of comparisons that a metric covers, such as within families or pooled. A replay predicts each year
+from the years before it.
+"""
 
 from collections.abc import Sequence
 
@@ -26,9 +30,9 @@ from gs_core.methods.validation.scoring import (
     score,
 )
 
-# Hybrids with a given number of tested parents are scored apart only if a repeat has this many of them.
 # These judge the selection of the highest or lowest lines, and say nothing where an optimum is best.
 DIRECTED_METRICS = ("ndcg", "top10_found", "top10_gain")
+# Hybrids with a given number of tested parents are scored separately only if a repeat has this many of them.
 FEWEST_HYBRIDS = 10
 METRIC_COLUMNS = ["model", "trait", "scope", "metric", "value", "se", "low", "high", "n"]
 FOLD_METRIC_COLUMNS = ["model", "trait", "repeat", "fold", "scope", "r"]
@@ -76,10 +80,10 @@ def accuracy_tables(folds: Sequence[HeldOut], plan: Plan) -> dict[str, pd.DataFr
 
 
 def comparable_rows(predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    """Remove from the predictions those differences in level that the validation cannot judge.
+    """Remove from the predictions the differences between group means that the validation cannot judge.
 
-    In a replay they are the trials' means, which a ranking does not predict. Elsewhere they are the differences
-    between sets of trials that too few lines link.
+    In a replay the groups are the trials, whose means a ranking does not predict. Otherwise they are sets of trials
+    that share too few lines to be compared.
     """
     traits = {trait.trait: trait for trait in plan.traits}
     parts = []

@@ -97,9 +97,10 @@ def _compares_families(plan: Plan, trait: TraitPlan) -> bool:
 
 
 def weakly_linked_sets(plan: Plan, trait: TraitPlan) -> pd.Series | None:
-    """Give each line the set of trials within which the pooled figures compare it. None if they compare all lines.
+    """Give each line the set of trials within which the pooled metrics compare it. None if they compare all lines.
 
-    A family that is held out whole takes the errors of its trial's level with it, so those cannot flatter the figures.
+    Errors in the means of weakly linked trials are shared by training and held-out lines, and would inflate a pooled
+    correlation. That cannot happen when whole families are held out, and schemes by environment need no such sets.
     """
     if plan.validation.by_environment or plan.validation.scheme == "new-families":
         return None

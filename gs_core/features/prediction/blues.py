@@ -73,7 +73,7 @@ def blue_records(blues: pd.DataFrame, trait: str, notes: list[Message]) -> pd.Da
 def _line_by_trial_variance(blues: pd.DataFrame, errors: pd.Series) -> float:
     """Estimate the line × trial variance by the method of moments, from what lines, trials and errors leave over.
 
-    Cooperators' standard errors differ manyfold. Without this variance, the most precise trial would outweigh the rest.
+    Reported standard errors can differ manyfold. Without this variance, the most precise trial would outweigh the rest.
     """
     lines, _ = pd.factorize(blues["line"])
     trials, _ = pd.factorize(blues["trial"])

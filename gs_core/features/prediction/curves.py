@@ -39,10 +39,10 @@ def curve_points(plan: Plan, trait: TraitPlan, seed: int) -> Iterator[CurvePoint
     generator = np.random.default_rng(seed_for(seed, "curves"))
     splits = _first_repeat(trait)
     line_codes, lines = pd.factorize(trait.records["line"], sort=True)
-    # Each line gets a random place between 0 and 1, and a share takes the lines below it.
-    line_places = (generator.permutation(len(lines)) / len(lines))[line_codes]
+    # Each line gets a random number from 0 to 1, and a subset has the lines whose number is below its share.
+    line_quantiles = (generator.permutation(len(lines)) / len(lines))[line_codes]
     for share in LINE_SHARES:
-        thinned = tuple(replace(split, training=split.training & (line_places < share)) for split in splits)
+        thinned = tuple(replace(split, training=split.training & (line_quantiles < share)) for split in splits)
         size = _mean_training_size(plan, trait, thinned)
         if size >= SMALLEST_SIZE and min(_training_sizes(plan, trait, thinned)) >= SMALLEST_SIZE / 2:
             yield CurvePoint(LINES, size, plan, thinned)

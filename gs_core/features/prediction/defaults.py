@@ -1,4 +1,8 @@
-"""The model and the validation that a user gets without choosing, on the page, the command line and from Python."""
+"""The model and the validation that a user gets without choosing, on the page, the command line and from Python.
+
+A replay predicts each year from the years before it. An occasion is a location in one season. In the functions that
+choose a scheme, each `trait` is that trait's `Splitter`.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -21,9 +25,10 @@ from gs_core.methods.validation.replay import FEWEST_LINES
 from gs_core.methods.validation.splits import MEANINGS, Scheme
 
 DEFAULT_MODELS = (ModelChoice(DEFAULT),)
-# Where the user chose no families, those without records decide the scheme once they hold this share of the lines.
+# If the user chose no families, the scheme tests new families once more than this share of the ranked candidates have
+# no sibling in training.
 UNRECORDED_SHARE = 0.1
-# A few ranked families are scored alone only if they have this many tested lines.
+# Validation is limited to the families to rank only if they have this many training lines.
 FEWEST_TO_SCORE_ALONE = 20
 NOTHING_TO_VALIDATE = Message("scheme.none_suits")
 
@@ -65,9 +70,9 @@ def suited_scheme(spec: PredictionSpec, dataset: Dataset) -> Scheme | None:
 
 
 def with_scheme_chosen(spec: PredictionSpec, dataset: Dataset) -> PredictionSpec:
-    """Replace a spec's scheme `auto` with the one that is nearest to the use of its ranking.
+    """Replace the scheme `auto` with the scheme that best mimics how the spec's ranking will be used.
 
-    The validation becomes None if no scheme would say anything of that ranking. The records are screened, but no
+    The validation becomes None if no scheme would measure that ranking's accuracy. The records are screened, but no
     trial's design is fitted.
     """
     if spec.validation is None or spec.validation.scheme != "auto":
@@ -121,7 +126,7 @@ def _scheme_for(spec: PredictionSpec, dataset: Dataset, traits: list[Splitter]) 
     helpers_known = spec.validation is not None and spec.validation.helpers_known
     chose_new_families = chose_families and bool(with_new_families)
     if not chose_new_families and not helpers_known and all(trait.replay() for trait in traits):
-        # A map of the weather can be trusted only if hiding that weather costs accuracy, which a replay does not test.
+        # An attention map is checked by the accuracy lost when weather is masked, which a replay does not measure.
         draws_maps = has_weather and any(ATTENTION in entry.abilities for entry in entries)
         is_dated = all(trait.facts["year"].notna().all() for trait in traits)
         return "new-years" if draws_maps and is_dated else "replay"

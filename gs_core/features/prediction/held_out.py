@@ -90,6 +90,7 @@ def _inputs_for_fold(plan: Plan, key: ModelKey, split: Split) -> Inputs:
     if not key.weather:
         return plan.inputs.in_environments(environments.without_weather())
     if plan.validation.past_weather and environments.variables:
+        # Past weather is used when whole years are held out, and each fold is then named by its year.
         held_out_year = float(split.fold)
         return plan.inputs.in_environments(environments.as_expected_before(held_out_year))
     return plan.inputs

@@ -23,6 +23,7 @@ def reach_of(entry: Entry, dataset: Dataset, inputs: Inputs) -> pd.Index:
         return inputs.hybrids.index
     if UNGENOTYPED not in entry.abilities:
         return dataset.predictable
+    # A model that needs no particular kind of data predicts from whatever a line has.
     if not entry.needs:
         return inputs.related_lines.union(dataset.genotyped).union(dataset.phenotyped)
     if "genotypes" in entry.needs:

@@ -61,7 +61,7 @@ def _is_listed(model: ModelKey) -> bool:
 
 
 def _gain_and_verdict(rows: pd.DataFrame, reference: pd.DataFrame, title: str, scope: str) -> dict[str, object]:
-    """Compare predictions with a reference's. If that could rank only the genotyped lines, compare on those."""
+    """Compare predictions with a reference's, on the genotyped lines alone if the reference ranked no others."""
     against: str | Message = title
     if len(reference) < len(rows):
         rows = in_cells_of(rows, reference)

@@ -1,4 +1,8 @@
-"""The plan of a prediction run: its checked data and its folds, and the records that each fit may see."""
+"""The plan of a prediction run: its checked data and its folds, and the records that each fit may see.
+
+A cell is a possible training record: a plot, or a line's BLUE in a trial. A helper is a trait that helps to predict the
+others, and is not ranked. Twins are lines with near-identical genotypes.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -102,7 +106,7 @@ class Plan:
 
     @cached_property
     def ranked(self) -> pd.Index:
-        """The lines that are ranked by a model that needs a line's markers or records."""
+        """The lines to rank that are in `Dataset.predictable`. `ranked_by` gives those of a particular model."""
         return self.rankable.intersection(self.dataset.predictable)
 
     def ranked_by(self, model: str) -> pd.Index:
@@ -140,6 +144,7 @@ class Plan:
         else:
             others += self.helpers
 
+        # Hide from the other traits what is held out of this one: the same cells, or else the same whole lines.
         holds_out = (trait.learned.cells & ~training).any()
         if BY_ENVIRONMENT in abilities or (holds_out and self.validation.by_environment):
             training_cells = pd.MultiIndex.from_frame(trait.records.loc[training, CELL])
@@ -151,7 +156,7 @@ class Plan:
         return pd.concat([records, *other_records, *known_in_full], ignore_index=True)
 
     def _hidden_lines(self, trait: TraitPlan, training: np.ndarray) -> pd.Index:
-        """The held-out lines, with their twins and siblings that have records only of other traits."""
+        """The lines whose other traits are hidden: those held out, their twins and, for new families, their sibs."""
         lines = trait.records["line"]
         hidden = pd.Index(lines[trait.learned.cells].unique()).difference(lines[training].unique())
         if self.validation.scheme == "new-families":

@@ -1,4 +1,8 @@
-"""Checks a spec against its data and makes its plan, so that bad input is refused before any model is fitted."""
+"""Checks a spec against its data and makes its plan, so that bad input is refused before any model is fitted.
+
+A cell is a possible training record: a plot, or a line's BLUE in a trial. `learned` records are those of the families
+to train on. A helper is a trait that helps to predict the others, and is not ranked.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

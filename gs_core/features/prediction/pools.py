@@ -36,6 +36,7 @@ def pool_for(
     if n_workers == 1:
         return None
     uses_gpu = any(GPU in key.entry.abilities for key in plan.chosen)
+    # Fits on a GPU stay in this process, unless the user asked for a number of workers.
     if uses_gpu and not workers.most and find_device(device).kind != "cpu":
         return None
     if workload.shared:

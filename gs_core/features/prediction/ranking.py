@@ -83,6 +83,8 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, targe
     """Predict lines with a fitted model. Returns, by line, the rank and the GEBV with its reliability and 95% interval.
 
     Class probabilities and breeding values are added where the model gives them.
+
+    The lines are predicted for the environment "", which stands for the average training environment.
     """
     targets = pd.DataFrame({"line": lines, "environment": "", "trait": trait}, index=lines)
     predictions = model.predict(targets, inputs)

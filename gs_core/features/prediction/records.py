@@ -1,4 +1,4 @@
-"""From a trait's plots to the records that a model is given, made afresh from whichever plots it may learn from."""
+"""Turns a trait's plots into training records, anew for each subset of plots that a model may learn from."""
 
 import hashlib
 from dataclasses import dataclass, replace
@@ -81,7 +81,7 @@ class TraitRecords:
         return findings
 
     def has_true_zero(self, cells: np.ndarray) -> bool:
-        """Whether a per cent means anything: the trait is not transformed, and none of these plots is negative.
+        """Whether percentages are meaningful: the trait is not transformed, and none of these plots is negative.
 
         The plots decide, because the BLUEs of a count or a 0/1 trait can fall a little below zero.
         """
@@ -129,7 +129,11 @@ class TraitRecords:
             raise InputError(Message("prediction.design_unfit", trait=self.trait, cause=error.message)) from error
 
     def _with_rest_of_trials(self, plot_mask: np.ndarray) -> pd.DataFrame:
-        """Give the screened values of these plots and, on the same scale, those of the other plots in their trials."""
+        """Give the screened values of these plots and, on the same scale, those of the other plots in their trials.
+
+        Screening whole trials may rescale a trial differently from screening these plots alone. The other plots are
+        therefore multiplied by the trial's median ratio between the two screenings.
+        """
         values = self._screened(plot_mask)
         trials = self._plots["environment"]
         whole_trials = self._screened(trials.isin(trials[plot_mask].unique()).to_numpy())

@@ -1,4 +1,7 @@
-"""The table of a replay: how each model's ranking would have done in the next year's trials."""
+"""The table of a replay: how each model's ranking would have done in the next year's trials.
+
+A replay predicts each year's lines from the records of earlier years alone.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -61,7 +64,7 @@ def replay_table(predictions: pd.DataFrame, plan: Plan) -> pd.DataFrame:
                 scores = score(in_cells_of(rows, by_model[STANDARD]))
                 parts.append(scores.assign(trait=trait.trait, model=model, lines=scores["lines"] + GENOTYPED))
     table = pd.concat(parts, ignore_index=True)[["trait", "model", *COLUMNS]]
-    # The best tenth is that of the highest or lowest lines, which are not the best where a trait has an optimum.
+    # The gain figures select the highest or lowest tenth of the lines, which is meaningless with an optimum.
     has_optimum = table["trait"].isin([trait.trait for trait in plan.traits if trait.target.optimum is not None])
     table.loc[has_optimum, [name for name in COLUMNS if name.startswith(("gain", "lead", "percent"))]] = np.nan
     return table

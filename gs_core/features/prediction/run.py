@@ -30,7 +30,7 @@ from gs_core.features.prediction.verdicts import verdicts, weak_link_notes
 from gs_core.features.prediction.workload import workload_of
 from gs_core.methods.genetics.qc import marker_counts
 
-# Where each stage ends on the progress bar.
+# The fraction of the progress bar at which each stage ends.
 READING_ENDS = 0.05
 TRIAL_FITS_END = 0.25
 MODEL_FITS_END = 0.97

@@ -1,4 +1,9 @@
-"""Lays a validation scheme over one trait's cells. It sees which lines stood where, and none of their values."""
+"""Draws a validation scheme's splits of one trait's records, from their lines and environments and never their values.
+
+A cell is a possible training record: a plot, or a line's BLUE in a trial. An occasion is a location in one season,
+which several trials may share. Twins are lines with near-identical genotypes. In a `Split`, the `tested` cells are the
+ones held out and scored.
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -103,9 +108,11 @@ class Splitter:
 
     @cached_property
     def scorable(self) -> pd.Index:
-        """The trained lines on which the models are scored.
+        """The training lines on which the models are scored.
 
-        With neither markers nor a pedigree, a line that is held out whole is beyond any model, and would not be ranked.
+        Lines with neither markers nor a pedigree are left out, since no model can predict them once all their records
+        are held out. They stay in a replay, if too few other lines would remain, or if they are the majority and the
+        scheme leaves a held-out line its records in other trials.
         """
         validation = self.validation
         lines = self.trained_and_ranked if validation.by_default and validation.by_environment else self.trained
@@ -148,7 +155,7 @@ class Splitter:
         return self._within_learned(splits)
 
     def replay(self) -> list[Split]:
-        """Make a split for each year in which the candidates to rank can be replayed. There may be none."""
+        """Make a split for each year whose candidates can be predicted from earlier years. There may be none."""
         needs_several = any("environments" in find_model(choice.name).needs for choice in self.spec.models)
         candidates = self.trained.intersection(self.sets.ranked_candidates)
         years = self.facts["year"]
@@ -165,6 +172,7 @@ class Splitter:
         return [replace(split, training=split.training & self.learned) for split in splits]
 
     def _from_file(self, listed_folds: pd.Series, file: str, notes: list[Message]) -> list[Split]:
+        """Make the splits from the user's folds, and note unmatched lines and twins in different folds."""
         folds, unmatched = own_folds(listed_folds, self.scorable, file)
         notes += unmatched
         twins = twins_in(self.dataset)

@@ -43,6 +43,7 @@ def verdicts(
             sentences = [verdict(scores, model.title, transformations[trait], small_families=small_families)]
             sentences += _ranked_family_sentences(rows, scores) or _unranked_line_sentences(rows, plan)
 
+        # A model that reads the marker map is compared with a baseline that knows only the lines' relatedness.
         shortcut = None
         if (ModelKey(RELATEDNESS), trait) in predictions_of and MARKER_MAP in model.entry.abilities:
             gain = gain_over(rows, predictions_of[ModelKey(RELATEDNESS), trait], leading_scope(scores))

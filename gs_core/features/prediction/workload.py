@@ -1,4 +1,4 @@
-"""The time and memory of a prediction, from the sizes of its data alone, which is quick enough for every click."""
+"""Estimates a prediction's time and memory from the sizes of its data alone, fast enough to redo on every click."""
 
 import math
 from dataclasses import dataclass
@@ -43,8 +43,9 @@ N_OTHER_PREDICTORS = 2
 class Workload:
     """What a prediction run asks of the computer.
 
-    `local` is the cost to the calling process, wherever the fits run, and `demand` that of the fits. The gigabytes of
-    `data` are sent to the workers. Those `shared` are the marker products among the training lines, which all fits use.
+    `local` is the cost to the calling process, wherever the fits run, and `demand` is the cost of the fits. `data` is
+    the gigabytes of genotypes sent to the workers. `shared` is the gigabytes of the marker cross-products among the
+    training lines, which all fits use.
     """
 
     local: Cost
@@ -126,7 +127,7 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
     chosen = [ModelKey(find_model(choice.name).name, choice.settings) for choice in spec.models]
     models = chosen + _further_models(chosen, validation, dataset)
     folds = _folds(validation, dataset, files)
-    fits_a_model = folds.number + 1 if spec.rank else folds.number
+    fits_per_model = folds.number + 1 if spec.rank else folds.number
 
     local_cost = reading_cost(dataset)
     batches = []
@@ -136,7 +137,7 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
         size = _trait_size(spec, dataset, trait)
         if size.n_environments > 1 and any(_starts_from_default_model(model) for model in chosen):
             # All the models of a fold share that fit, so it is not a task.
-            local_cost += Cost(fits_a_model * entry_of(DEFAULT).seconds(size.n_lines, n_markers, size.n_records))
+            local_cost += Cost(fits_per_model * entry_of(DEFAULT).seconds(size.n_lines, n_markers, size.n_records))
         for position, model in enumerate(models):
             n_lines = size.lines_for(model)
             most_lines = max(most_lines, n_lines)
@@ -184,9 +185,9 @@ def _batches_of_model(full_fit: _FitBatch, spec: PredictionSpec, folds: _Folds, 
         fold_fits = full_fit.scaled(folds.number, line_share=folds.training_share)
         batches.append(fold_fits)
         if spec.validation.curves and is_chosen:
-            folds_a_repeat = folds.number / spec.validation.repeats
-            batches += [fold_fits.scaled(folds_a_repeat, line_share=share) for share in LINE_SHARES]
-            batches += [fold_fits.scaled(folds_a_repeat, marker_share=share) for share in MARKER_SHARES]
+            folds_per_repeat = folds.number / spec.validation.repeats
+            batches += [fold_fits.scaled(folds_per_repeat, line_share=share) for share in LINE_SHARES]
+            batches += [fold_fits.scaled(folds_per_repeat, marker_share=share) for share in MARKER_SHARES]
     return batches
 
 

@@ -13,7 +13,8 @@ from scipy.linalg import LinAlgError, block_diag, cholesky, get_lapack_funcs
 from gs_core.methods.mixed.threads import threads_for
 
 MOST_STEPS = 60
-SETTLED = 1e-5
+# The search has converged when twice the predicted fall in the deviance is below this.
+TOLERANCE = 1e-5
 # On the scale of standardised traits. It keeps the variance invertible when a residual goes to zero.
 JITTER = 1e-7
 ROUNDING = 1e-9
@@ -123,6 +124,7 @@ def fit_components(terms: Sequence[np.ndarray], y: np.ndarray, traits: np.ndarra
     used = sizes > 1e-9 * np.array([term.diagonal().mean() for term in terms])
     scaled = [term / size for term, size, keep in zip(terms, sizes, used, strict=True) if keep]
     likelihood = _Likelihood(scaled, (y - means[traits]) / sd[traits], traits)
+    # Start with uncorrelated traits, half of the variance in the residual, and the other half shared equally.
     shares = np.append(np.full(len(scaled) - 1, 0.5 / max(len(scaled) - 1, 1)), 0.5)
     parameters = np.outer(np.sqrt(shares), np.eye(n_traits)[likelihood.lower]).ravel()
     with threads_for(len(y)):
@@ -138,9 +140,10 @@ def _minimise(likelihood: _Likelihood, parameters: np.ndarray) -> tuple[np.ndarr
     deviance, P = likelihood.at(parameters)
     for _ in range(MOST_STEPS):
         gradient, hessian = likelihood.gradient_and_hessian(parameters, P)
+        # Taking absolute eigenvalues makes the step go downhill even where the Hessian is indefinite.
         values, vectors = np.linalg.eigh(hessian)
         step = -vectors @ (vectors.T @ gradient / np.maximum(np.abs(values), 1e-3))
-        if -gradient @ step < SETTLED:
+        if -gradient @ step < TOLERANCE:
             return parameters, True
         step /= max(1, np.abs(step).max() / 0.3)
         for _ in range(12):

@@ -65,8 +65,10 @@ def _cost(products: sparse.csr_array, absorbed: np.ndarray) -> float:
     _, labels = connected_components(rows[:, np.flatnonzero(absorbed)], directed=False)
     sizes = np.bincount(labels).astype(float)
     membership = sparse.csr_array((np.ones(len(labels)), (labels, np.arange(len(labels)))))
+    # For each block of A, the number of outer equations that it is connected to.
     neighbours = np.diff((membership @ abs(rows[:, np.flatnonzero(~absorbed)])).indptr).astype(float)
     n_outer = float((~absorbed).sum())
+    # The cost of forming B'A^-1 B, by sparse or dense products, whichever is less.
     crossing = min(SPARSE_COST * sizes @ neighbours**2, 4 * len(labels) * n_outer**2)
     return n_outer**3 + crossing + SPARSE_COST * sizes**2 @ (neighbours + 5) + 3 * np.sum(sizes**3)
 

@@ -163,10 +163,10 @@ def estimate_ratio(K: np.ndarray, X: np.ndarray, y: np.ndarray) -> Ratio:
     y = y - basis @ (basis.T @ y)
     along_fixed = float(np.max(basis.T @ (K @ basis.astype(K.dtype))))
     spectrum, is_exact = spectrum_of(K, y, basis)
-    return settled_ratio(spectrum, is_exact, along_fixed, lambda ratio: KernelSystem(K, X, y, ratio).newton_step())
+    return refined_ratio(spectrum, is_exact, along_fixed, lambda ratio: KernelSystem(K, X, y, ratio).newton_step())
 
 
-def settled_ratio(spectrum: Spectrum, is_exact: bool, along_fixed: float, step_at: Callable[[Ratio], float]) -> Ratio:
+def refined_ratio(spectrum: Spectrum, is_exact: bool, along_fixed: float, step_at: Callable[[Ratio], float]) -> Ratio:
     """Return the REML ratio of a spectrum, refined by Newton's method unless the spectrum is exact.
 
     `along_fixed` is the size of the kernel along the fixed effects. `step_at` gives the Newton step in the log ratio.
@@ -174,6 +174,7 @@ def settled_ratio(spectrum: Spectrum, is_exact: bool, along_fixed: float, step_a
     # Where the fixed effects take most of K, as the mean does of a Gaussian kernel, they set the condition.
     largest = max(spectrum.largest, along_fixed)
     if spectrum.largest <= 1e-6 * largest or largest == 0:
+        # Nothing is left of K once the fixed effects are projected out, so the genetic variance is zero.
         return Ratio(1e5 * largest or 1.0, 1.0, "genetic")
     ratio = _bounded(spectrum.best_ratio(), spectrum, largest)
     if is_exact:

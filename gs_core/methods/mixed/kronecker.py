@@ -14,9 +14,11 @@ from torch import Tensor
 # The name of a line kernel, and that of an environment kernel.
 Term = tuple[str, str]
 RESIDUAL: Term = ("residual", "")
+# The number of simulated data sets from which each trace is estimated.
 PROBES = 12
 MAX_ROUNDS = 30
-SETTLED = 0.002
+# REML has converged when no variance changes by this much in a round. `y` must have a variance near 1.
+VARIANCE_TOLERANCE = 0.002
 MAX_ITERATIONS = 2000
 
 
@@ -142,8 +144,9 @@ def estimate_variances(
                 forms = (solution.square() / grid.weights[:, None]).sum(0)
             else:
                 forms = (products[term[0]] * (spread @ grid.environment_kernels[term[1]])).sum((0, 2))
+            # Column 0 is the real data, and the others are simulated. One round changes a variance at most fivefold.
             variances[term] *= float((forms[0] / forms[1:].mean().clamp(min=1e-12)).clamp(0.2, 5))
         variances[RESIDUAL] = max(variances[RESIDUAL], 0.01)
-        if max(abs(variances[term] - previous[term]) for term in variances) < SETTLED:
+        if max(abs(variances[term] - previous[term]) for term in variances) < VARIANCE_TOLERANCE:
             return variances, True
     return variances, False

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from gs_core.methods.mixed.kernel import Ratio, ShiftedFactor, bounded_step, settled_ratio, spectrum_of, variances_at
+from gs_core.methods.mixed.kernel import Ratio, ShiftedFactor, bounded_step, refined_ratio, spectrum_of, variances_at
 from gs_core.methods.mixed.spectrum import Spectrum
 
-# As a share of the largest: smaller eigenvalues are zeros that rounding has moved.
+# Eigenvalues below this share of the largest are zero but for rounding.
 NULL = 1e-12
 
 
@@ -34,7 +34,7 @@ class MarkerEquations:
 
     @property
     def n_null(self) -> int:
-        """The degrees of freedom that no marker can reach."""
+        """The residual degrees of freedom beyond the number of markers, each a zero eigenvalue of K."""
         return self.n_lines - 1 - len(self.products)
 
     def spectrum(self) -> tuple[Spectrum, bool]:
@@ -86,7 +86,7 @@ class MarkerFit:
         if ratio is None:
             along_mean = equations.total_weight * float(equations.marker_means @ equations.marker_means)
             spectrum, is_exact = equations.spectrum()
-            ratio = settled_ratio(
+            ratio = refined_ratio(
                 spectrum, is_exact, along_mean, lambda tried: MarkerSystem(equations, tried).newton_step()
             )
         self.ratio = ratio

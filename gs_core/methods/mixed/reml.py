@@ -65,6 +65,7 @@ def _products(design: sparse.csr_array, weights: np.ndarray) -> sparse.csr_array
         [[sparse_columns.T @ sparse_columns, across], [across.T, sparse.csr_array(dense_columns.T @ dense_columns)]],
         format="csr",
     )
+    # The sparse columns now come first. Restore the order of the design.
     order = np.argsort(np.argsort(filled, kind="stable"))
     return products[order][:, order]
 
@@ -136,7 +137,7 @@ class Solution:
         free = ~((self.at_zero & (gradient > 0)) | (at_top & (gradient < 0)))
         step = np.zeros(len(gradient))
         while free.any():
-            # The second part keeps a step finite where the data give a term no effect at all.
+            # Scale to a unit diagonal. The gradient term keeps the step finite where a curvature is zero.
             scale = np.sqrt(np.maximum(curvature.diagonal(), 1e-6 * np.abs(gradient) / self.ratios) + 1e-300)[free]
             matrix = curvature[np.ix_(free, free)] / np.outer(scale, scale)
             np.fill_diagonal(matrix, 1 + 1e-8)
@@ -167,6 +168,7 @@ class Solution:
         lengths = np.sqrt(np.abs(information.diagonal())) + 1e-300
         if not free.any() or np.linalg.eigvalsh(information / np.outer(lengths, lengths))[0] < 1e-7:
             return errors
+        # The delta method, with variance = ratio × residual.
         to_variances = np.eye(len(free))
         to_variances[:, -1] = 1
         to_variances = (to_variances * np.append(self.variances, self.residual)[:, None])[np.ix_(free, free)]
@@ -219,7 +221,7 @@ def fit_reml(problem: Problem, start: Solution | None = None, on_step: Callable[
                 break
             current = improved
             iteration = iteration + 1
-    # With no residual left, ratios that are held at the ceiling say nothing of each other.
+    # If several ratios are at the ceiling, the residual is zero and their proportions are not estimated.
     stuck = np.sum(current.ratios >= CEILING * problem.units) > 1
     current.converged = bool(converged and not stuck)
     current.iterations = iteration
@@ -243,7 +245,7 @@ def _fixed_point_step(current: Solution) -> np.ndarray:
 def _line_search(current: Solution, step: np.ndarray) -> Solution | None:
     """Shorten `step` until the deviance falls. Returns the solution there, or None if it never falls."""
     units = current.problem.units
-    # A ratio falls to zero only from close by, since the way back up is slow.
+    # Unless a ratio is already small, one step lowers it at most tenfold, since it recovers from zero slowly.
     least = np.where(current.ratios > 0.01 * units, 0.1 * current.ratios, FLOOR * units)
     for share in (1, 0.5, 0.2, 0.05, 0.005):
         ratios = np.clip(current.ratios + share * step, least, CEILING * units)

@@ -36,6 +36,7 @@ class Covariances:
     @property
     def evidence(self) -> np.ndarray:
         """For each trait, the square root of the likelihood ratio statistic against a genetic variance of zero."""
+        # A grid of heritabilities. `deviances` is grid × traits, and its first row has no genetic variance.
         shares = np.linspace(0, 0.99, 100)[:, None]
         variances = shares * self.eigenvalues / self.eigenvalues.mean() + 1 - shares
         deviances = len(self.rows) * np.log(1 / variances @ self.rows**2) + np.log(variances).sum(axis=1)[:, None]

@@ -8,9 +8,9 @@ import pandas as pd
 SITES = ("Hills", "Plains")
 N_EXPERIMENTS = 7
 N_REPLICATES = 4
-# In a plot.
+# The number of plants in a plot.
 N_PLANTS = 10
-# An experiment has families that stand in no other, and common ones that link all experiments.
+# Each experiment has N_UNIQUE families of its own, and the N_COMMON families that link all experiments.
 N_UNIQUE = 18
 N_COMMON = 2
 # In square metres.

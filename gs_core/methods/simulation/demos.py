@@ -12,7 +12,7 @@ from gs_core.methods.simulation.hybrids import HybridDemo
 from gs_core.methods.simulation.population import observe, simulate_population
 from gs_core.methods.simulation.soybean import SoybeanDemo
 
-# Shares of the candidates, of the plots and of the genotype calls.
+# The shares of candidates without records, of plots without a value, and of genotype calls that are missing.
 UNTESTED_SHARE = 0.25
 LOST_PLOTS = 0.04
 MISSING_CALLS = 0.02
@@ -39,7 +39,7 @@ class Demo:
     sites: tuple[str, ...]
     population: dict[str, int] = field(default_factory=dict)
     mapped: bool = False
-    # These run beside the default model.
+    # Models that the demo fits besides the default model.
     further_models: tuple[str, ...] = ()
 
     def tables(self, seed: int = 1) -> dict[str, pd.DataFrame]:

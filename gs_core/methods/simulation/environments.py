@@ -15,7 +15,8 @@ LAST_YEAR = 2026
 EARLIER_YEARS = 4
 # The share of line × environment cells without a record.
 LOST_CELLS = 0.15
-# Shares of the variance within an environment; error takes the rest.
+# Shares of the variance within an environment: lines' main effects, their response to heat, and other G×E. Error takes
+# the rest.
 MAIN_SHARE = 0.3
 HEAT_SHARE = 0.2
 LOCAL_SHARE = 0.1
@@ -27,13 +28,14 @@ def simulate_weather(dates: pd.DatetimeIndex, generator: np.random.Generator) ->
     def spells(size: float) -> np.ndarray:
         return size * scipy.signal.lfilter([0.6], [1, -0.8], generator.normal(size=len(dates)))
 
+    # 1 in mid-July (day 195), and -1 in mid-January.
     summer = np.cos(2 * np.pi * (dates.day_of_year.to_numpy() - 195) / 365)
     warmth = 12 + 10 * summer + generator.normal(0, 1) + spells(3.5)
     wetness = generator.normal(0, 0.2) + spells(1)
-    swing = np.maximum(11 - wetness + spells(1.5), 2)
+    daily_range = np.maximum(11 - wetness + spells(1.5), 2)
     columns = {
-        "tmax": warmth + swing / 2,
-        "tmin": warmth - swing / 2,
+        "tmax": warmth + daily_range / 2,
+        "tmin": warmth - daily_range / 2,
         "rain": np.maximum(wetness + generator.normal(-0.6, 0.8, len(dates)), 0) * 9,
         "radiation": np.maximum(14 + 8 * summer - 1.5 * wetness + spells(2), 1),
         "humidity": np.clip(65 + 6 * wetness + spells(6), 15, 100),
@@ -91,6 +93,7 @@ class SeriesDemo:
                 + LOCAL_SHARE**0.5 * population.trait(50, generator)
             )
             error = generator.normal(0, (1 - MAIN_SHARE - HEAT_SHARE - LOCAL_SHARE) ** 0.5, len(merit))
+            # Mean yield is 6.5, and falls by 0.6 for each SD of heat. The SD within an environment is about 0.6.
             values = 6.5 - 0.6 * stress + generator.normal(0, 0.5) + 0.6 * (genetic + error)
             rows = population.lines.assign(environment=trial.environment, **{"yield": values.round(2)})
             records.append(rows[generator.random(len(rows)) > LOST_CELLS])

@@ -37,6 +37,7 @@ def founders(genome: Genome, n: int, ploidy: int, generator: np.random.Generator
     n_loci = len(genome.positions)
     ancestors = generator.random((n_ancestors, n_loci)) < generator.beta(1.5, 1.5, n_loci)
     shape = (n, ploidy, n_loci)
+    # At a switch the ancestor is drawn anew, by a random step modulo their number. Five generations set the rate.
     switches = generator.random(shape) < 2 * genome.recombination(generations=5)
     ancestry = np.cumsum(switches * generator.integers(n_ancestors, size=shape), axis=2) % n_ancestors
     return ancestors[ancestry, np.arange(n_loci)].astype(np.int8)

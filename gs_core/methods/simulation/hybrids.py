@@ -27,11 +27,13 @@ class HybridDemo:
         """Simulate the parents' genotypes, the tested hybrids' phenotypes, and the true_values of every cross."""
         generator = np.random.default_rng(seed)
         size = self.group_size
-        genome = Genome.random(10, self.n_markers + N_QTL, 120, generator)
+        genome = Genome.random(n_chromosomes=10, n_loci=self.n_markers + N_QTL, length=120, generator=generator)
+        # Each inbred parent is one haplotype. The two groups descend from different ancestors.
         mothers = founders(genome, size, 1, generator, n_ancestors=6)[:, 0]
         fathers = founders(genome, size, 1, generator, n_ancestors=6)[:, 0]
 
         causal = generator.permutation(self.n_markers + N_QTL) < N_QTL
+        # Crosses × QTL, with all the fathers for the first mother, then for the second, and so on.
         dosages = (mothers[:, None, causal] + fathers[:, causal]).reshape(size * size, -1)
         additive = generator.normal(size=N_QTL)
         dominance = 0.7 * np.abs(additive)

@@ -10,6 +10,8 @@ from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.phenotypes import CANDIDATE, PARENT
 from gs_core.methods.simulation.genome import Genome, cross, doubled_haploids, founders
 
+CHROMOSOME_CENTIMORGANS = 120
+
 
 @dataclass(frozen=True, eq=False)
 class Population:
@@ -46,9 +48,10 @@ def simulate_population(
 
     Diploid lines are doubled haploids from crosses between inbred parents. Polyploid lines are clones of F1 plants.
     """
-    genome = Genome.random(n_chromosomes, n_markers + n_causal, 120, generator)
+    genome = Genome.random(n_chromosomes, n_markers + n_causal, CHROMOSOME_CENTIMORGANS, generator)
     parents = founders(genome, n_parents, ploidy, generator)
     if ploidy == 2:
+        # The array is parents × haplotypes × loci. Copying the first haplotype over the second makes each inbred.
         parents[:, 1] = parents[:, 0]
     individuals = [parents]
     rows = [(f"P{number:02}", "", PARENT) for number in range(1, n_parents + 1)]
@@ -56,19 +59,22 @@ def simulate_population(
     for family_number, (mother, father) in enumerate(pairs, start=1):
         progeny = cross(parents[mother], parents[father], family_size, genome, generator)
         if ploidy == 2:
-            progeny = doubled_haploids(progeny[0], family_size, genome, generator)
+            # Inbred parents give identical F1 plants, so the first stands for all.
+            f1 = progeny[0]
+            progeny = doubled_haploids(f1, family_size, genome, generator)
         individuals.append(progeny)
         family = f"F{family_number:02}"
         rows += [(f"{family}-{number:03}", family, CANDIDATE) for number in range(1, family_size + 1)]
     dosages = np.concatenate(individuals).sum(axis=1, dtype=np.int8)
     lines = pd.DataFrame(rows, columns=["line", "family", "entry_type"]).set_index("line")
-    marked = generator.permutation(n_markers + n_causal) < n_markers
+    # A random `n_markers` of the loci are markers. The others are the unobserved loci that may become QTL.
+    is_marker = generator.permutation(n_markers + n_causal) < n_markers
     markers = tuple(f"SNP{number:05}" for number in range(1, n_markers + 1))
     marker_map = pd.DataFrame(
-        {"marker": markers, "chromosome": genome.chromosomes[marked], "position": genome.positions[marked]}
+        {"marker": markers, "chromosome": genome.chromosomes[is_marker], "position": genome.positions[is_marker]}
     )
-    genotypes = Genotypes(tuple(lines.index), markers, np.ascontiguousarray(dosages[:, marked]), ploidy)
-    return Population(lines, genotypes, marker_map, dosages[:, ~marked])
+    genotypes = Genotypes(tuple(lines.index), markers, np.ascontiguousarray(dosages[:, is_marker]), ploidy)
+    return Population(lines, genotypes, marker_map, dosages[:, ~is_marker])
 
 
 def observe(true_values: pd.Series, heritability: float, generator: np.random.Generator) -> pd.Series:

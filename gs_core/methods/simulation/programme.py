@@ -11,6 +11,7 @@ from gs_core.methods.simulation.genome import Genome, doubled_haploids, founders
 N_CHROMOSOMES = 7
 N_MARKERS = 420
 N_QTL = 100
+CHROMOSOME_CENTIMORGANS = 140
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,7 +32,8 @@ class Generation:
     @classmethod
     def of_founders(cls, n_lines: int, generator: np.random.Generator) -> "Generation":
         """Simulate unrelated founders, and a trait whose genetic variance among them is 1."""
-        genome = Genome.random(N_CHROMOSOMES, N_MARKERS + N_QTL, 140, generator)
+        genome = Genome.random(N_CHROMOSOMES, N_MARKERS + N_QTL, CHROMOSOME_CENTIMORGANS, generator)
+        # One haplotype describes an inbred line, so the founders are simulated as haploids.
         alleles = founders(genome, n_lines, 1, generator)[:, 0]
         n_loci = len(genome.positions)
         effects = generator.normal(size=n_loci)
@@ -46,6 +48,7 @@ class Generation:
         `parents` are row numbers in `alleles`.
         """
         ring = generator.permutation(parents)
+        # Crosses × 2 × loci: the two parents' haplotypes are the F1 plant.
         pairs = self.alleles[np.column_stack([ring, np.roll(ring, 1)])]
         alleles = np.vstack([doubled_haploids(pair, family_size, self.genome, generator)[:, 0] for pair in pairs])
         return replace(self, alleles=alleles, families=np.arange(len(ring)).repeat(family_size), cycle=self.cycle + 1)

@@ -112,9 +112,11 @@ def _block(groups: np.ndarray, generator: np.random.Generator) -> tuple[np.ndarr
     branches = np.array([[1, 0, 0, 0], [0, 1, 0, 0], [1, 1, 0, 0], [0, 0, 1, 0]])[:, :n_haplotypes]
     further_markers = generator.integers(4, size=generator.integers(1, 7))
     branch_of_marker = generator.permutation([0, 1, 2, 3, *further_markers])
+    # At random, the counted allele is the mutant or the ancestral one.
     flipped = generator.integers(2, size=(len(branch_of_marker), 1))
     alleles = (branches[branch_of_marker] ^ flipped).T
     frequencies = generator.dirichlet(np.full(len(alleles), 4.0), N_GROUPS)[groups]
+    # Draw each line's haplotype from its group's cumulative frequencies.
     haplotypes = (generator.random((len(groups), 1)) > frequencies.cumsum(axis=1)[:, :-1]).sum(axis=1)
     return alleles, haplotypes
 

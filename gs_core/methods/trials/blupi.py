@@ -1,7 +1,7 @@
 """Individual BLUP (BLUPI) from a family model, for families of unrelated, non-inbred parents.
 
-A plant's own additive deviation from its family is one part of what the family model leaves to the plant. Its BLUP is
-therefore that deviation times the part's share of the variance, exactly as an individual model would have it.
+A plant's residual in the family model includes its additive deviation from its family. The BLUP of that additive
+deviation is the residual times the within-family heritability, exactly as in an individual model.
 """
 
 from collections.abc import Mapping

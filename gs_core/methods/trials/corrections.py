@@ -20,7 +20,7 @@ SPATIAL_DESCRIPTIONS: dict[Spatial, Message] = {
     "neighbours": Message("adjustment.neighbours"),
 }
 KG_HA_IN_LB_ACRE = 0.45359237 / 0.40468564224
-# By name: the new unit, and the factor. That of a plot's weight is still to be divided by its area in m².
+# Each conversion's new unit and factor. The PER_PLOT factors must still be divided by the plot's area in m².
 PER_PLOT = {"kg a plot to t/ha": ("t/ha", 10.0), "g a plot to kg/ha": ("kg/ha", 10.0)}
 CONVERSIONS = {
     **PER_PLOT,
@@ -50,9 +50,9 @@ class Moisture:
 class Adjustment:
     """How a trait's plot values are corrected before and during the fit of their trial.
 
-    Values are multiplied by `factor`, which puts them in `unit`, and are then transformed. `excluded` and `kept` name
-    rows of `Phenotypes.plots`: those to leave out, and those that the screening for gross errors and other units must
-    leave as typed. With `screened` off it leaves them all.
+    Values are multiplied by `factor`, which puts them in `unit`, and are then transformed. `excluded` has the keys of
+    the records to leave out. `kept` has those of the records that the screening for gross errors and wrong units must
+    not change. If `screened` is False, there is no screening.
     """
 
     spatial: Spatial = "none"
@@ -107,7 +107,8 @@ class Adjustment:
 def labelled_values(phenotypes: Phenotypes, values: pd.Series) -> pd.DataFrame:
     """The records that have a value, with `value` and `is_check`. Parents count as checks.
 
-    They are sorted by their labels, so that no result depends on the order of the file.
+    Without a column of plots, row and column name the plot, unless they seem to be the positions of single plants. The
+    records are sorted by their labels, so that no result depends on the order of the file.
     """
     plots = phenotypes.plots.assign(value=values).dropna(subset="value")
     plots["is_check"] = plots["line"].map(phenotypes.lines["entry_type"]) != CANDIDATE
@@ -177,13 +178,17 @@ def _lost_choice_notes(adjustment: Adjustment, records: pd.Index) -> list[Messag
 def _reported_errors(
     phenotypes: Phenotypes, trait: str, values: pd.Series, transformation: Transformation
 ) -> pd.Series:
-    """The standard errors that came with the means, rescaled as those were to give `values`, and then transformed."""
+    """Put the standard errors that the file gave with its means on the scale of the fit.
+
+    Each error is multiplied by the ratio of the corrected value in `values` to the file's value. It is then
+    transformed, as the change in the transformed value over one standard error.
+    """
     if trait not in phenotypes.reported_errors:
         return pd.Series(math.nan, values.index)
-    typed = phenotypes.reported_errors[trait].reindex(values.index)
-    scales = (values / typed["value"].where(typed["value"] != 0)).abs()
+    reported = phenotypes.reported_errors[trait].reindex(values.index)
+    scales = (values / reported["value"].where(reported["value"] != 0)).abs()
     scales = scales.fillna(scales.groupby(phenotypes.plots["trial"]).transform("median"))
-    one_error_higher = values + typed["se"] * scales
+    one_error_higher = values + reported["se"] * scales
     return transformed(one_error_higher, transformation, trait) - transformed(values, transformation, trait)
 
 

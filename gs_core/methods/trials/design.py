@@ -81,6 +81,8 @@ def design_of(plots: pd.DataFrame, covariates: pd.DataFrame, *, splines: bool) -
         field = Field.of(plots, ["row", "column"], "line", BLOCK)
     name = _name(plots, complete=bool(fixed), incomplete=bool(field_terms), gridded=field is not None)
 
+    # Rows and columns are nested in grids and replicates. A spline surface spans replicates, so with splines they are
+    # nested in grids only.
     nested_in = list(field.within) if field else []
     if not (splines and field):
         nested_in += ["experiment", "replicate"]

@@ -124,7 +124,7 @@ def plant_table(plots: pd.DataFrame, fit: MixedFit) -> pd.DataFrame | None:
 def _are_of_plants(rows: pd.DataFrame, fit: MixedFit, *, lines_name_plants: bool) -> bool:
     """Whether the records are of single plants that can be told apart."""
     if has(rows, "plant"):
-        # One number a plot, which a family's plots repeat, is a count of plants and names none.
+        # If each plot has one number, and a family's plots repeat it, the column counts plants instead of naming them.
         repeats = rows["plant"].nunique() > 1 and rows.duplicated([SITE, "family", "plant"]).any()
         return "plot" in fit or not repeats
     if rows["cycle"].nunique() > 1:

@@ -1,7 +1,11 @@
-"""Finds records that no field could have produced: slips of the pen, and lost plots typed as 0.
+"""Finds gross errors: typing errors, and lost plots entered as 0.
 
-A record is first judged against its trial, by medians and quantiles, which other errors cannot mask. A suspect is
-then judged against its line's other plots, because a true extreme repeats and an error does not.
+A record is first compared with its trial, by medians and quantiles, which other errors cannot mask. A suspect is then
+compared with its line's other plots, because a true extreme repeats and an error does not. Plots that agree with a
+suspect "bear it out".
+
+A record's `score` is its signed distance from the trial's median in robust SDs, and its `ratio` is its value over that
+median. `usual_ranges` supplies the other columns that describe its trial.
 """
 
 import numpy as np
@@ -26,6 +30,10 @@ MOST_STRETCH = 6
 GAP = 1.5
 # Records of a line bear each other out if errors would coincide so in fewer than this share of data sets.
 CHANCE = 0.05
+# Another plot agrees with a zero if it is below this share of its trial's median.
+FAILED_RATIO = 0.4
+# Another plot agrees with a far record if it lies on the same side, and more than this share as far out.
+AGREEING_SHARE = 0.35
 
 
 def gross_errors(records: pd.DataFrame) -> np.ndarray:
@@ -61,7 +69,9 @@ def _beyond_a_gap(records: pd.DataFrame) -> pd.DataFrame:
     previous = tails["distance"].groupby(sides).shift(fill_value=0)
     limit = np.where(tails["ratio"].between(0.05, 0.15), FAR_IF_A_TENTH, FAR)
     after_gap = (tails["distance"] > limit) & (tails["distance"] >= GAP * previous)
+    # Each tail is sorted outwards, so `cummax` also takes every record beyond the first gap.
     far = tails[after_gap.groupby(sides).cummax()]
+    # An amount, such as a yield or a count, is (almost) never negative.
     is_amount = (records["value"] < 0).mean() < 0.02
     return far[_distance_if_skewed(far, is_amount=is_amount) > FAR_IF_SKEWED]
 
@@ -82,7 +92,7 @@ def _distance_if_skewed(far: pd.DataFrame, *, is_amount: bool) -> pd.Series:
 def _lost_plots(zeros: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
     """The zeros that are not borne out by failures of the same line elsewhere."""
     pairs = _other_plots(zeros, records)
-    evidence = _evidence(zeros, pairs.assign(agrees=pairs["other_ratio"] < 0.4), records)
+    evidence = _evidence(zeros, pairs.assign(agrees=pairs["other_ratio"] < FAILED_RATIO), records)
     true_failure = evidence["unanimous"] | evidence["beyond_chance"]
     contradicted = ~true_failure & evidence["has_others"]
     uncheckable = ~true_failure & ~evidence["has_others"] & zeros["zero_is_remote"]
@@ -93,9 +103,9 @@ def _lost_plots(zeros: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
 
 
 def _unsupported(far: pd.DataFrame, records: pd.DataFrame) -> pd.Index:
-    """The far records that neither their line nor a group of like lines bears out."""
+    """Return the far records that are errors: neither their line's other plots nor a group of lines bears them out."""
     pairs = _other_plots(far, records)
-    evidence = _evidence(far, pairs.assign(agrees=pairs["other_score"] / pairs["score"] > 0.35), records)
+    evidence = _evidence(far, pairs.assign(agrees=pairs["other_score"] / pairs["score"] > AGREEING_SHARE), records)
     wrong_magnitude = (far["distance"] > VERY_FAR) & ~far["ratio"].between(0.2, 4)
     borne_out = evidence["beyond_chance"] | (evidence["unanimous"] & ~wrong_magnitude)
     # Many lines out on one side are a group, such as the carriers of a major gene.

@@ -79,7 +79,7 @@ def plot_columns(plots: pd.DataFrame, entry: str) -> list[str]:
     if not has(plots, "plant"):
         plot_labels += ["row", "column"]
     repeated = has(plots, "plant") or has(plots, "cycle")
-    # With no word of plants, an entry's records are taken for one plot only where a block shows that they lie together.
+    # Without plant or cycle labels, an entry's records count as one plot only if they share a label of place.
     placed = any(has(plots, label) for label in ("replicate", "block", "plot", "row"))
     if repeated or (placed and np.median(np.bincount(group_codes(plots, plot_labels))) > 1):
         return plot_labels
@@ -98,9 +98,10 @@ def one_record_a_plot(plots: pd.DataFrame, plot_labels: list[str], notes: list[M
 
 
 def replicates_only_count(plots: pd.DataFrame) -> bool:
-    """Whether the replicate is just an entry's first, second or later plot, and no part of the field.
+    """Whether the replicate label merely numbers each entry's plots, instead of naming a part of the field.
 
-    With positions, such replicates lie scattered. Without, the second is small, and so is its share of each block.
+    With rows and columns, the sign is that the replicates form many scattered patches. Without them, it is that the
+    second-largest replicate has at most half as many records as the largest, both in all and in a typical block.
     """
     sizes = plots["replicate"].value_counts()
     if len(sizes) < 2:

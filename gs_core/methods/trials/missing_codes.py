@@ -6,15 +6,16 @@ import scipy
 
 NINES = (99, 99.9, 99.99, 999, 999.9, 999.99, 9999, 9999.9, 9999.99, 99999, 999999, 9999999)
 CODES = (*NINES, -9, -9.9, -9.99, *(-code for code in NINES))
-# A code lies this many times as far from the median as nearly all other values do.
+# A value is a code if it lies this many times as far from its trial's median as 95% of the other values do.
 TIMES_AS_FAR = 3
+# The significance level of the Poisson test that a value is too frequent.
 CHANCE = 0.001
 
 
 def is_missing_code(values: pd.Series, trials: pd.Series) -> np.ndarray:
-    """Whether each value is a row of nines that cannot be a measurement of this trait.
+    """Whether each value is a number such as 999 or -9 that cannot be a measurement of this trait.
 
-    The other values alone are the yardstick, so codes are found however many of them there are.
+    Such numbers are compared only with the other values, so they are found however many there are.
     """
     nines = values.isin(CODES)
     others = values.mask(nines)

@@ -1,4 +1,4 @@
-"""A mixed model of named terms. It fits what the data can support, and says what that was."""
+"""A mixed model of named terms. Terms that the data cannot support are dropped, and the reasons are reported."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -68,7 +68,7 @@ class MixedFit:
         return any(term.name == name for term in (*self.fixed, *self.random))
 
     def _find(self, name: str) -> tuple[Term, slice]:
-        """A term, and its place among the effects. Of a fixed and a random term of one name, it is the random."""
+        """Return a term and its slice of the effects. If a fixed and a random term share the name, the random one."""
         places = self.solution.problem.fixed_terms + self.solution.problem.random_terms
         terms = zip((*self.fixed, *self.random), places, strict=True)
         return {term.name: (term, place) for term, place in terms}[name]
@@ -116,7 +116,7 @@ class MixedFit:
         return total * self.scale
 
     def blups(self, name: str) -> pd.DataFrame:
-        """The blup, pev and reliability of each level of a random factor. With no variance, nothing is reliable."""
+        """The blup, pev and reliability of each level of a random factor. At zero variance, reliabilities are 0."""
         term, place = self._find(name)
         variance = self.variances[name]
         table = pd.DataFrame({"blup": 0.0, "pev": np.nan, "reliability": 0.0}, index=term.levels)
@@ -129,8 +129,8 @@ class MixedFit:
     def blues(self, name: str) -> pd.DataFrame:
         """The blue and se of each level of the leading fixed factor, at the mean of the other fixed effects.
 
-        The squared errors of two levels add up to about that of their difference. What all levels share,
-        such as the mean of the random blocks, is no error in a comparison and is left out.
+        The squared standard errors of two levels add up to about that of their difference. Error that is common to all
+        levels, such as that of the mean block effect, cancels in comparisons and is left out.
         """
         term, place = self._find(name)
         others = self.contribution(other.name for other in self.fixed[1:]).mean()
@@ -204,7 +204,7 @@ def fit_model(
     """Fit a mixed model by REML, leaving out the terms that the data cannot support.
 
     `weights` are inverse relative error variances or, with `known_residual`, inverse error variances. `leading` is a
-    fixed factor to keep whole. Of two terms that say the same, the earlier stays.
+    fixed factor to keep whole. Of two confounded terms, the earlier is kept.
     """
     weights = np.ones(len(y)) if weights is None else weights
     centre = float(y.mean())
@@ -227,6 +227,7 @@ def fit_model(
             dimensions = start.dimensions
         if start.yPy < 1e-18 * weights.sum() and not known_residual:
             raise InputError(Message("reml.exact_fit"))
+        # A term whose effective dimension is zero lies within the span of the fixed effects.
         absorbed = [term for term, dimension in zip(kept_random, dimensions, strict=True) if dimension < 1e-7]
         if not absorbed:
             break
@@ -235,7 +236,7 @@ def fit_model(
     with threads_for(len(problem.layout.outer)):
         solution = fit_reml(problem, start, on_step)
         if known_residual and kept_random:
-            # Very unequal errors can make a second optimum near zero, so a start of the trait's own size is tried too.
+            # Very unequal errors can make a second optimum near zero. So also start each variance at 0.3 of the data's.
             other = fit_reml(problem, Solution(problem, np.full(len(kept_random), 0.3)), on_step)
             if other.deviance < solution.deviance - 1e-6:
                 solution = other
@@ -246,6 +247,9 @@ def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left
     """The fixed terms without their aliased columns, led by a factor that covers every record.
 
     A term that loses all its columns is entered in `left_out`.
+
+    Without a `leading` factor, the largest factor that covers every record leads, or else a plain mean. The leading
+    factor keeps all its columns, and so serves as the intercept.
     """
     complete = [term for term in terms if term.codes is not None and term.codes.min() >= 0 and term.size > 1]
     mean = factor("mean", pd.DataFrame(index=range(n_records)), [])
@@ -269,7 +273,11 @@ def _full_rank(terms: Sequence[Term], leading: Term | None, n_records: int, left
 
 
 def _distinct(terms: Sequence[Term], left_out: dict[str, Message], *, residual_is_free: bool) -> list[Term]:
-    """The random terms whose variances can be told apart. The others are entered in `left_out`."""
+    """Return the random terms whose variances can be told apart. The others are entered in `left_out`.
+
+    `residual_is_free` means that the residual has one unknown variance for all records. A term with a level for each
+    record is then confounded with it.
+    """
     kept: list[Term] = []
     for term in terms:
         twin = next((earlier for earlier in kept if earlier.groups_as(term)), None)

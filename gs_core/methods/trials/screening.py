@@ -15,7 +15,7 @@ SET_ASIDE = "set aside"
 RESCALED = "rescaled"
 CODE = Message("screening.missing_code")
 PLOT_LABELS = ("experiment", "replicate", "block", "plot")
-# A trial with fewer records says too little of its own level, so such trials are screened together.
+# Smaller trials give no reliable median of their own, so they are screened together.
 FEWEST_RECORDS = 6
 
 
@@ -23,7 +23,7 @@ FEWEST_RECORDS = 6
 class Screening:
     """One trait's screened `values`: NaN where set aside, and on the common scale where the trial was rescaled.
 
-    `findings` has a row for each record changed, by record key: `action`, `reason` and the `value` as typed.
+    `findings` has a row for each record changed, by record key: `action`, `reason` and the file's `value`.
     """
 
     values: pd.Series
@@ -36,7 +36,7 @@ class Screening:
 
     @classmethod
     def unchanged(cls, values: pd.Series) -> "Screening":
-        """The result of leaving every record as typed."""
+        """The result of leaving every record unchanged."""
         none = values.iloc[:0]
         return cls(values, pd.DataFrame({"action": none.astype(str), "reason": none.astype(str), "value": none}))
 
@@ -47,13 +47,13 @@ def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
     `plots` is indexed by record key and has `line`, `trial` and `value`. Design columns and `family`, where present,
     tell which records share a plot, a crop cycle or their parents. The order of the rows does not matter.
 
-    `kept` names records to leave as typed. A kept record that would be set aside is restored, on the scale of its
-    trial. Any other kept record of a rescaled trial leaves the whole of that trial as typed.
+    `kept` names records to leave unchanged. A kept record that would be set aside is restored, on the scale of its
+    trial. Any other kept record of a rescaled trial leaves the whole of that trial unchanged.
     """
-    typed = plots["value"].astype(float)
-    present = typed.notna().to_numpy()
+    original = plots["value"].astype(float)
+    present = original.notna().to_numpy()
     if present.sum() < FEWEST_RECORDS:
-        return Screening.unchanged(typed)
+        return Screening.unchanged(original)
     records = _coded_records(plots[present])
     reasons = np.full(len(records), "", object)
     reasons[is_missing_code(records["value"], records["trial"])] = CODE
@@ -62,15 +62,15 @@ def screen(plots: pd.DataFrame, kept: Collection[str] = ()) -> Screening:
     reasons[usable] = gross_errors(records.assign(value=records["value"] * factors)[usable])
 
     is_kept = plots.index[present].isin(list(kept))
-    trials_as_typed = records.loc[is_kept & (reasons == "") & (factors != 1), "trial"]
-    factors = factors.mask(records["trial"].isin(trials_as_typed), 1.0)
+    unchanged_trials = records.loc[is_kept & (reasons == "") & (factors != 1), "trial"]
+    factors = factors.mask(records["trial"].isin(unchanged_trials), 1.0)
     set_aside = (reasons != "") & ~is_kept
     rescaled = (factors != 1).to_numpy() & ~set_aside
     reasons[rescaled] = factors[rescaled].map({factor: _other_units(factor) for factor in factors.unique()})
 
-    values = typed.copy()
+    values = original.copy()
     values[present] = (records["value"] * factors).mask(set_aside).to_numpy()
-    columns = {"action": np.where(set_aside, SET_ASIDE, RESCALED), "reason": reasons, "value": typed[present]}
+    columns = {"action": np.where(set_aside, SET_ASIDE, RESCALED), "reason": reasons, "value": original[present]}
     findings = pd.DataFrame(columns)
     return Screening(values, findings[set_aside | rescaled])
 
@@ -83,10 +83,10 @@ def _other_units(factor: float) -> Message:
 
 
 def _coded_records(plots: pd.DataFrame) -> pd.DataFrame:
-    """The values, with whole numbers for their line, cycle, trial, replicate and plot.
+    """Return the values, with integer codes for their line, cycle, trial, replicate and plot.
 
-    Each cycle of a trial counts as a trial. Trials too small to be judged alone share the number -1. A line with one
-    plot takes its family's number, since only its sibs can speak for it, and is marked `by_family`.
+    Each crop cycle of a trial counts as a trial. Trials too small to be judged alone share the code -1. A line with
+    only one plot can be compared only with its sibs, so it gets a code for its family and is marked `by_family`.
     """
     cycle = _codes(plots, ["cycle"])
     field = _codes(plots, ["trial"])
@@ -94,23 +94,29 @@ def _coded_records(plots: pd.DataFrame) -> pd.DataFrame:
     trial = _combined([field, cycle])
     trial = np.where(np.bincount(trial)[trial] < FEWEST_RECORDS, -1, trial)
     replicate = _combined([trial, _codes(plots, ["experiment", "replicate"])])
-    place = _combined([field, _places(plots)])
+    plot_code = _combined([field, _plot_codes(plots)])
     by_family = np.zeros(len(plots), bool)
     if "family" in plots:
-        one_plot = pd.Series(place).groupby(line).transform("nunique").to_numpy() == 1
+        one_plot = pd.Series(plot_code).groupby(line).transform("nunique").to_numpy() == 1
         by_family = one_plot & ((plots["family"] != "") & (plots["family"] != plots["line"])).to_numpy()
         line = np.where(by_family, line.max() + 1 + _codes(plots, ["family"]), line)
-    columns = {"line": line, "cycle": cycle, "trial": trial, "replicate": replicate, "plot": _combined([place, line])}
+    columns = {
+        "line": line,
+        "cycle": cycle,
+        "trial": trial,
+        "replicate": replicate,
+        "plot": _combined([plot_code, line]),
+    }
     return pd.DataFrame(columns | {"by_family": by_family, "value": plots["value"].to_numpy(float)})
 
 
-def _places(plots: pd.DataFrame) -> np.ndarray:
+def _plot_codes(plots: pd.DataFrame) -> np.ndarray:
     """A number that the records of a line in a trial share if they come from one plot."""
-    place = _codes(plots, PLOT_LABELS)
-    if not place.any():
-        place = _codes(plots, ["row", "column"])
-    if place.any() or _codes(plots, ["plant", "cycle"]).any():
-        return place
+    plot_code = _codes(plots, PLOT_LABELS)
+    if not plot_code.any():
+        plot_code = _codes(plots, ["row", "column"])
+    if plot_code.any() or _codes(plots, ["plant", "cycle"]).any():
+        return plot_code
     return np.arange(len(plots))
 
 

@@ -42,9 +42,9 @@ class Series(Generic[T]):
 def fit_series(
     plots: pd.DataFrame, covariates: pd.DataFrame, spatial: Spatial, context: Context, keep: Callable[[Trial], T]
 ) -> Series[T]:
-    """Fit each trial, and record why any fails. It is an error only if all do.
+    """Fit each trial, and record why any fails. An error is raised only if all of them fail.
 
-    `keep` takes what is wanted of a trial, since its fits are too large to hold for all.
+    `keep` extracts each fitted trial's entry in `results`, since the fits are too large to hold all at once.
     """
     groups = dict(list(plots.groupby(plots["trial"].replace("", UNNAMED))))
     blues = []
@@ -76,7 +76,7 @@ def error_variances(blues: pd.DataFrame, notes: list[Message]) -> pd.Series:
     """The error variance of each of the trials' BLUEs. They are NaN if no trial can measure its error.
 
     A trial with no estimate of its own borrows the median plot error of the others. So does one in which entries
-    barely differ, as scores do without disease: its tiny error would drown the rest.
+    barely differ, as scores do without disease: its tiny error would give it nearly all the weight.
     """
     errors = blues["se"] ** 2
     spread = blues.groupby("trial")["blue"].var()

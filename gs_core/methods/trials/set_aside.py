@@ -1,4 +1,7 @@
-"""The screening as the user meets it: which records were changed, by file and row, and which are to be kept."""
+"""Reports what the screening changed, by file and row, and finds the records that the user wants kept.
+
+A record that is set aside is left out of the analysis. A kept record is exempt from the screening.
+"""
 
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -35,21 +38,21 @@ def screen_traits(
 
 
 def _screenings(phenotypes: Phenotypes, traits: Sequence[str], kept: set[str]) -> dict[str, Screening]:
-    """Screen each trait, keeping in it those of the `kept` records that are not set aside only in other traits."""
-    typed = {trait: phenotypes.plots.assign(value=phenotypes.values[trait]) for trait in traits}
-    screenings = {trait: screen(plots) for trait, plots in typed.items()}
+    """Screen each trait. A `kept` record that is set aside only in other traits does not count as kept in this one."""
+    plots_by_trait = {trait: phenotypes.plots.assign(value=phenotypes.values[trait]) for trait in traits}
+    screenings = {trait: screen(plots) for trait, plots in plots_by_trait.items()}
     if not kept:
         return screenings
     aside = {trait: set(screening.set_aside) for trait, screening in screenings.items()}
     aside_anywhere = set().union(*aside.values())
-    for trait, plots in typed.items():
+    for trait, plots in plots_by_trait.items():
         aside_only_elsewhere = aside_anywhere - aside[trait]
         screenings[trait] = screen(plots, kept - aside_only_elsewhere)
     return screenings
 
 
 def set_aside_table(findings: pd.DataFrame, plots: pd.DataFrame, trait: str) -> pd.DataFrame:
-    """The findings of `screen` in order of file and row, with each value as typed.
+    """The findings of `screen` in order of file and row, with each value as the file has it.
 
     `plots` is `Phenotypes.plots`, or any part of it that holds the records found. `record` is the key to keep one by.
     """

@@ -28,20 +28,21 @@ ENTRY = "entry"
 CHECKS = "checks"
 FAMILY = "family"
 MIN_ERROR_DEGREES = 3
-# With entries fixed, only replicated plots tell of the field. Below this share of them, they tell too little.
+# With entries fixed, only repeat plots inform on field effects. BLUEs need at least this share of them.
 MIN_REPLICATED_SHARE = 0.05
+# The family-wise error rate of a trial's outlier tests.
 FALSE_ALARM = 0.05
 # Outliers are tested again without the worst of them, at most this often, in trials of up to this many records.
 MOST_RETESTS = 3
 LARGEST_TO_RETEST = 10_000
-# The fewest plots that give a standard error. It lends the error of a reported mean one degree of freedom.
+# A mean with a reported standard error is assumed to have two plots, and so one degree of freedom for error.
 PLOTS_IN_A_REPORTED_MEAN = 2
 
 
 def entry_terms(table: pd.DataFrame, entry: str, name: str) -> tuple[list[Term], Term]:
     """Split the entries into a fixed term of the checks, if there are any, and a random term of the candidates.
 
-    Checks are no sample of the candidates' population. With fewer than two candidates, all entries are random.
+    Checks are not drawn from the candidates' population. With fewer than two candidates, all entries are random.
     """
     checks = table["is_check"]
     if not checks.any() or table.loc[~checks, entry].nunique() < 2:
@@ -55,7 +56,7 @@ def candidate_mean(fit: MixedFit) -> float:
 
 
 def _degrees_of_freedom(term: Term) -> int:
-    """Those that a fixed term uses up: one for each column of a covariate, and one less than a factor's levels."""
+    """The degrees of freedom of a fixed term: a covariate's number of columns, or a factor's levels less one."""
     return term.size if term.codes is None else term.size - 1
 
 
@@ -113,7 +114,7 @@ class Trial:
                 self.notes.append(Message("trials.no_positions"))
         elif spatial == "neighbours":
             self.fixed.append(self._neighbours(design.field))
-        # Where no error is left, the field's terms have taken it for trend.
+        # A plot error of zero means that the field's terms have absorbed it, and then the BLUEs cannot be trusted.
         self.has_blues = replicated and self._plot_error(self.fixed_fit) > 0
         self.has_reported_errors = not self.has_error and "se" in self.plots and self.plots["se"].notna().any()
         self._note_weaknesses()
@@ -153,7 +154,7 @@ class Trial:
             self.notes.append(Message("trials.blocks_follow_families"))
 
     def _neighbours(self, field: Field) -> Term:
-        """Papadakis's covariates: what the plots on either side show once their entries are allowed for."""
+        """Papadakis's covariates: the neighbouring plots' mean deviations from their entries' predicted values."""
         fit = self._fit_random()
         deviations = fit.residuals + fit.contribution(["plot", "row", "column"])
         return covariate("neighbours", neighbour_means(deviations, field.rows, field.columns, field.grids))
@@ -224,14 +225,14 @@ class Trial:
         return nuisance - nuisance.mean()
 
     @property
-    def _predicts(self) -> bool:
+    def _has_blups(self) -> bool:
         """Whether the trial can give BLUPs and a heritability."""
         return ENTRY in self.random_fit and self._plot_error(self.random_fit) > 0
 
     def blups(self) -> pd.DataFrame:
         """Each candidate's blup as a deviation, and its reliability. Empty if the trial cannot give them."""
         fit = self.random_fit
-        if not self._predicts:
+        if not self._has_blups:
             return pd.DataFrame(columns=["blup", "reliability"], dtype=float)
         table = fit.blups(ENTRY)[["blup", "reliability"]]
         if FAMILY not in fit:
@@ -287,7 +288,7 @@ class Trial:
     def quality(self) -> TrialQuality:
         """The trial's design, size, heritability and coefficient of variation."""
         fit = self.random_fit
-        heritability = fit.heritability(ENTRY) if self._predicts else np.nan
+        heritability = fit.heritability(ENTRY) if self._has_blups else np.nan
         error = np.nan
         if self.has_error:
             error = self._plot_error(self.fixed_fit if self.has_blues else fit)

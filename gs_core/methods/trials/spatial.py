@@ -37,8 +37,9 @@ def spline_terms(rows: np.ndarray, columns: np.ndarray, grids: np.ndarray) -> tu
         if matrix.count_nonzero():
             terms.append(Term(name, matrix / np.sqrt((matrix * matrix).sum() / placed.sum())))
     if len(plots_by_grid) > 1:
-        # Among many small grids, a fixed plane for each would eat the differences between entries.
+        # Among many small grids, a fixed plane for each would absorb the differences between entries.
         return [], terms
+    # The first term is the plane.
     return terms[:1], terms[1:]
 
 

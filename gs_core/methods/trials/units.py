@@ -1,4 +1,8 @@
-"""Finds trials, or replicates of one, that were recorded in other units than the rest."""
+"""Finds trials, or replicates of one, that were recorded in other units than the rest.
+
+A part is a trial or one of its replicates. Its `level` is its median absolute value, and its `spread` is a robust SD. A
+trait is steady if its coefficient of variation is below MOST_STEADY_CV.
+"""
 
 import numpy as np
 import pandas as pd
@@ -6,8 +10,9 @@ import pandas as pd
 from gs_core.methods.trials.usual_range import OCTILE
 
 FEWEST_RECORDS = 6
-# Good and bad seasons differ severalfold. Trials are on one scale while no wider gap than this parts them.
+# Seasons differ severalfold. Sorted by level, parts are on one scale until a level jumps by more than this factor.
 WIDEST_NATURAL_GAP = 5
+# The least ratio between two scales' levels that is taken for a change of unit.
 LEAST_RATIO = 7.5
 # Counts, disease and deviations from a mean have no steady level, and differ far more between trials.
 LEAST_RATIO_IF_UNSTEADY = 200
@@ -38,7 +43,7 @@ def unit_factors(records: pd.DataFrame) -> pd.Series:
             "whole_numbers": (records["value"] % 1 == 0).groupby(part).all(),
         }
     )
-    # A small count is what it is, however large the counts of other trials are.
+    # Small, variable counts are never rescaled, however large the counts of other trials are.
     small_count = parts["whole_numbers"] & (parts["level"] < 20) & (parts["spread"] > MOST_STEADY_CV * parts["level"])
     parts = parts[(parts["spread"] > 0) & ~small_count]
     factors = [_factors(of_cycle) for _, of_cycle in parts.groupby("cycle")]
@@ -52,7 +57,7 @@ def _factors(parts: pd.DataFrame) -> pd.Series:
     parts = parts.sort_values("level", kind="stable")
     scale = (parts["level"] / parts["level"].shift() > WIDEST_NATURAL_GAP).cumsum()
     factors = pd.Series(1.0, parts.index)
-    # The common scale is that of most trials. A tie goes to the first by name, which no choice of lines can change.
+    # The common scale is that of most trials, whose parts share one vote. A tie goes to the first trial by name.
     votes = 1 / parts.groupby("trial")["trial"].transform("size")
     support = votes.groupby(scale).transform("sum").round(6).sort_index()
     common = scale[support.idxmax()]
@@ -74,6 +79,7 @@ def _differ_in_unit(first: pd.Series, second: pd.Series) -> bool:
     if level_ratio >= LEAST_RATIO_IF_UNSTEADY:
         return bool(spread_ratio >= np.sqrt(level_ratio))
     steady = all(group["spread"] < MOST_STEADY_CV * group["level"] for group in (small, large))
-    # Drought lowers the spread less than the level. Near a tenth, only a close match tells the two apart.
+    # A change of unit scales level and spread equally, whereas drought lowers the spread less than the level. A tenfold
+    # fall could be drought, so there the two ratios must match closely.
     leeway = 1.5 if level_ratio < 30 else 4
     return bool(steady and level_ratio >= LEAST_RATIO and 1 / leeway < spread_ratio / level_ratio < leeway)

@@ -5,10 +5,11 @@ import pandas as pd
 
 # An eighth of a normal distribution lies beyond this many standard deviations.
 OCTILE = 1.15
-# A score has at most this many steps, and a count stays below this number.
+# A trait is taken for a score if its values span at most SCORE_STEPS steps from zero, and for a count if they are whole
+# numbers below HIGHEST_COUNT. A step is the median gap between distinct values.
 SCORE_STEPS = 20
 HIGHEST_COUNT = 200
-# The share of zeros that is many: in one trial, and in all trials of a count.
+# Zeros count as many above these shares: of one trial's records, and of all the records of a count.
 MANY_ZEROS = 0.1
 MANY_ZEROS_IN_ALL = 0.06
 
@@ -46,7 +47,7 @@ def _spreads(table: pd.DataFrame, step: float, highest_usual: float) -> pd.DataF
     below = (table["median"] - table["low"]) / OCTILE
     both = (above + below) / 2
     least = both.clip(lower=max(both.median(), 2 * step if highest_usual <= SCORE_STEPS * step else step))
-    # Ties make any spread look small, so there it is tied to the highest usual value of the trait.
+    # Many equal values make a spread look small, so it is then at least two steps, and 15% of the 98th percentile.
     least = least.mask(table["mostly_tied"], least.clip(lower=max(2 * step, 0.15 * highest_usual)))
     # A spread from few records may be too small by chance.
     allowance = 1 + 2 / table["size"] + 6 / table["size"].sum()

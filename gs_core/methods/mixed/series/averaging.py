@@ -19,10 +19,10 @@ from gs_core.methods.mixed.series.reml import Variances
 ANGLES = (np.arange(24) + 0.5) / 24 * np.pi / 2
 
 
-def averaged_over_fits(accounts: Sequence[tuple[Variances, float]]) -> Variances:
+def averaged_over_fits(fits_with_odds: Sequence[tuple[Variances, float]]) -> Variances:
     """Average several fits, each given with its prior odds, with weights of likelihood × prior odds."""
-    fits = [fit for fit, _ in accounts]
-    weights = softmax([np.log(odds) - fit.deviance / 2 for fit, odds in accounts])
+    fits = [fit for fit, _ in fits_with_odds]
+    weights = softmax([np.log(odds) - fit.deviance / 2 for fit, odds in fits_with_odds])
 
     def by_name(of_fits: Sequence[dict[str, float]]) -> dict[str, float]:
         """Average each named variance over the fits. A fit that lacks it counts as 0."""
@@ -53,27 +53,29 @@ def averaged_over_heritability(found: Variances, cells: Cells, blocks: Sequence[
     log_densities = []
     factors = []
     for angle in ANGLES:
-        of_genetic = np.sin(angle) ** 2 / genetic
-        of_noise = np.cos(angle) ** 2 / noise
-        tried = _scaled(found, of_genetic, of_noise)
+        genetic_factor = np.sin(angle) ** 2 / genetic
+        noise_factor = np.cos(angle) ** 2 / noise
+        tried = _scaled(found, genetic_factor, noise_factor)
         at = Likelihood(cells, blocks, tried.genetic, tried.noise)
         # The total variance is integrated out.
         deviance = at.deviance - at.squares + degrees * np.log(at.squares)
+        # sin(2 × angle) is the Jacobian that makes the prior uniform in the heritability, sin²(angle).
         log_densities.append(np.log(np.sin(2 * angle)) - deviance / 2)
-        factors.append(np.array([of_genetic, of_noise]) * at.squares / max(degrees - 2, 1))
-    of_genetic, of_noise = softmax(log_densities) @ factors
-    return _scaled(found, of_genetic, of_noise)
+        factors.append(np.array([genetic_factor, noise_factor]) * at.squares / max(degrees - 2, 1))
+    genetic_factor, noise_factor = softmax(log_densities) @ factors
+    return _scaled(found, genetic_factor, noise_factor)
 
 
-def _scaled(found: Variances, of_genetic: float, of_noise: float) -> Variances:
-    """Multiply the genetic variances by `of_genetic`, and all the others by `of_noise`."""
+def _scaled(found: Variances, genetic_factor: float, noise_factor: float) -> Variances:
+    """Multiply the genetic variances by `genetic_factor`, and all the others by `noise_factor`."""
     terms = {
-        name: float(value * (of_genetic if name in found.genetic else of_noise)) for name, value in found.terms.items()
+        name: float(value * (genetic_factor if name in found.genetic else noise_factor))
+        for name, value in found.terms.items()
     }
     noise = Noise(
         {term: terms[term] for term in found.noise.interactions},
         found.noise.scales,
-        of_noise * found.noise.line_by_trial,
-        of_noise * found.noise.plot_error,
+        noise_factor * found.noise.line_by_trial,
+        noise_factor * found.noise.plot_error,
     )
     return replace(found, terms=terms, genetic={name: terms[name] for name in found.genetic}, noise=noise)

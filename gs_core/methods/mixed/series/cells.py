@@ -8,17 +8,18 @@ from scipy import sparse
 
 YEAR = "line × year"
 LOCATION = "line × location"
-# An interaction needs so many lines on each side of the comparison that reveals it.
+# A kind of pair of cells (see `separable_interactions`) counts only if this many lines have it.
 FEWEST_LINES = 15
 
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """Each line's mean in each of its trials, in order of line. Lines and trials are codes from 0.
+    """Each line's mean in each of its trials (a cell), sorted by line. Lines and trials are codes from 0.
 
-    `plots` is the number of plots that a mean is worth. The other arrays are by trial: codes of its year and location,
-    which it shares with no other trial if they are unknown, and the degrees of freedom and sum of squares of its plots'
-    errors, which are zero without replicates.
+    `line`, `trial`, `value` and `plots` have an entry for each cell, and `plots` is the mean's effective number of
+    plots. The other arrays have an entry for each trial. `years` and `locations` are codes, and an unknown year or
+    location gets a code of its own. `error_degrees` and `error_squares` are the degrees of freedom and sum of squares
+    of the plot errors, which are zero without replicates.
     """
 
     line: np.ndarray
@@ -102,6 +103,7 @@ class Cells:
         same_location = self._pairs_sharing(locations)
         both = self._pairs_sharing(years * self.n_trials + locations)
         every = self.trials_of_line * (self.trials_of_line - 1)
+        # A key marks the variances in such a pair's covariance: (line, line × year, line × location).
         pairs = {
             (1, 1, 1): both,
             (1, 1, 0): same_year - both,

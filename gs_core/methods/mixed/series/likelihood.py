@@ -25,7 +25,7 @@ class Block:
     kernels: dict[str, np.ndarray]
 
     def size_of(self, name: str) -> float:
-        """The variance between these lines that one unit of a kernel gives."""
+        """The variance among these lines per unit of a kernel's variance: its mean diagonal less its mean."""
         return float(self.kernels[name].diagonal().mean() - self.kernels[name].mean())
 
 
@@ -121,7 +121,10 @@ class Likelihood:
         return float(trace - coefficients @ variate), variate[self.cells.line]
 
     def effect_slopes(self, incidence: sparse.csr_array) -> np.ndarray:
-        """The deviance's slope in the variance of each effect of a term, where an effect belongs to one line."""
+        """Return the deviance's derivative in the variance of each effect, z'Pz − (z'Py)², for its column z.
+
+        `incidence` is cells × effects, and each effect must belong to a single line.
+        """
         absorbed = self.absorbed
         of_means = np.concatenate([inverse.diagonal() for inverse in self._inverses]) - absorbed.precisions
         traces = (incidence * (absorbed.inverse @ incidence)).sum(axis=0)

@@ -1,7 +1,8 @@
-"""The noise R of a series, and the cells reduced through it to one mean for each line.
+"""The noise covariance R of a series, and the reduction of the cells to one mean for each line.
 
-R joins only the cells of one line. So all that a line's cells say of its genetic value is in their mean weighted by
-R⁻¹, and what is left compares trials with each other. The genetic equations then have a row a line, not a row a cell.
+R is block diagonal by line. So a line's mean, weighted by R⁻¹, holds all the information on its genetic value, and the
+contrasts within a line inform only on the trial effects. The genetic equations then need one row for each line, instead
+of one for each cell.
 """
 
 from dataclasses import dataclass
@@ -46,12 +47,14 @@ class Noise:
             return sparse.diags_array(1 / cell_variances, format="csr"), float(np.log(cell_variances).sum())
         sizes = cells.trials_of_line
         first_cells = np.cumsum(sizes) - sizes
+        # R⁻¹ is built in CSR form. A cell's row has an entry for each cell of the same line.
         row_starts = np.append(0, np.cumsum(sizes[cells.line]))
         values = np.empty(row_starts[-1])
         columns = np.empty(row_starts[-1], np.int32)
         log_determinant = 0.0
         labels = {term: cells.labels(term) for term in self.interactions}
         for size in np.unique(sizes):
+            # The cells of the lines that have `size` cells, as lines × size. `blocks` is lines × size × size.
             members = first_cells[sizes == size, None] + np.arange(size)
             blocks = cell_variances[members][:, :, None] * np.eye(size)
             for term, variance in self.interactions.items():

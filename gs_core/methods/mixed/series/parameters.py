@@ -1,11 +1,13 @@
-"""What REML varies in a series, what is expected of it beforehand, and the slopes of the deviance in it.
+"""The parameters that REML estimates in a series, their prior, and the derivatives of the deviance.
 
-Beside each term's variance, a trial has a departure u: its own noise variance, in the trait's unit, is exp(u) times
-the usual. Its scale is exp(power × u / 2), with one power for the series. At a power of 0, a wide trial is only
-noisier, and weighs less. At 1 it is a magnified copy of the others. At 2 all trials weigh the same.
+Besides each term's variance, each trial has a departure u: its noise variance, in the trait's unit, is exp(u) times the
+typical one. The trial's scale is exp(power × u / 2), with one power for the whole series. At a power of 0, a trial with
+more variance is only noisier, and gets less weight. At 1, its genetic effects and noise are magnified alike. At 2, all
+trials have the same weight.
 
-Kernels are much alike, so REML alone often gives one of them all the genetic variance, by chance. Their shares have a
-Dirichlet(2, ..., 2) prior, which keeps each off zero, as Chung et al. (2013) keep a single variance.
+The kernels are highly correlated, so plain REML often gives one of them all the genetic variance, by chance. Their
+shares therefore have a Dirichlet(2, ..., 2) prior, which keeps each above zero, as Chung et al. (2013) do for a single
+variance.
 """
 
 from collections.abc import Sequence
@@ -20,12 +22,12 @@ from gs_core.methods.mixed.series.noise import Noise
 
 LINE_BY_TRIAL = "line × environment"
 PLOT_ERROR = "residual"
-# Smaller trials, and the smallest of very many, keep the usual noise.
+# Only trials with at least FEWEST_LINES get a departure, and of those only the MOST_TRIALS largest.
 FEWEST_LINES = 8
 MOST_TRIALS = 400
 # The cells' values have a variance near 1, so this bound holds in any unit.
 LEAST_ERROR = 1e-5
-# Trials weigh the same until the data say otherwise.
+# The mean and variance of the power's normal prior. The mean, 2, is also its upper bound.
 USUAL_POWER = 2.0
 POWER_VARIANCE = 1.0
 
@@ -67,7 +69,11 @@ class Parameters:
         self.upper[-1] = USUAL_POWER
 
     def start(self) -> np.ndarray:
-        """Return starting values. Each trial is taken for a magnified copy of the others, which is never far off."""
+        """Return starting values, with a power of 1 and departures from the trials' observed variances.
+
+        The terms other than the plot error share half of the typical variance equally. The plot error starts from the
+        replicates or, without any, at the other half.
+        """
         cells = self.cells
         values = np.zeros(self.size)
         spreads = np.bincount(cells.trial, cells.value**2) / np.maximum(cells.lines_in_trial - 1, 1)
@@ -160,7 +166,7 @@ class Parameters:
         if len(self.trials):
             in_trial = cells.by_trial[:, self.trials].toarray()
             noise = at.noise.of_cells(cells)
-            # In the logarithms of each trial's squared scale, and of its noise on that scale.
+            # Derivatives with respect to log(scale²) of each trial, and to the log of its noise variance after scaling.
             scale_slopes = cells.lines_in_trial[self.trials] - 1 - (at.deviations * Py) @ in_trial
             scale_variates = (in_trial * at.deviations[:, None] + at.variance_times(in_trial * Py[:, None])) / 2
             noise_slopes = (of_cells * noise) @ in_trial

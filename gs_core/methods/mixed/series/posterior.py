@@ -174,13 +174,14 @@ class SampledPosterior:
         return solve_triangular(self._basis_factor, columns, lower=True, overwrite_b=True, check_finite=False).T
 
     def _private(self, targets: Targets, loadings: np.ndarray) -> np.ndarray:
-        """Return the part of each target's covariance with its line that does not pass through the basis."""
+        """Return the part of each target's covariance with its own line that the basis does not explain."""
         through_basis = np.einsum("ij,ij->i", loadings, self._loadings[targets.tested], dtype=float)
         return np.where(targets.tested >= 0, targets.with_own_line - through_basis, 0)
 
     def values(self, targets: Targets) -> np.ndarray:
         """Return the BLUP of each target."""
         loadings = self._loadings_of(targets.with_basis)
+        # An untested target's index, -1, picks the last line, but is multiplied by a private part of 0.
         return loadings @ self._effects + self._private(targets, loadings) * self.coefficients[targets.tested]
 
     def explained(self, targets: Targets, centre: np.ndarray) -> Explained:

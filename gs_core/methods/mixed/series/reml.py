@@ -1,7 +1,8 @@
-"""The variances of a series, by REML with steps on the average information (Gilmour, Thompson and Cullis 1995).
+"""The variances of a series, by average-information REML (Gilmour, Thompson and Cullis 1995).
 
-The variance of the trials' departures is estimated too, by Laplace's approximation, so that trials which do not differ
-are given none.
+A trial's departure is the logarithm of its noise variance over the typical one (see `parameters.py`). The departures
+are random effects, whose variance `spread` is estimated too, by Laplace's approximation. If the trials do not differ,
+the departures therefore shrink to zero. `layout` describes the parameter vector `values`.
 """
 
 from collections.abc import Sequence
@@ -16,11 +17,12 @@ from gs_core.methods.mixed.series.noise import Noise
 from gs_core.methods.mixed.series.parameters import LINE_BY_TRIAL, PLOT_ERROR, Parameters, Slopes
 
 MOST_STEPS = 60
-# The search ends when a step predicts a smaller fall in the deviance than this. More cells make the same change of a
-# variance count for more, so beyond `SETTLED_CELLS` the limit grows with their number.
-SETTLED = 2e-3
-SETTLED_CELLS = 2000
-# One step changes a departure by at most this, and takes at most this share from a kernel's variance.
+# The search ends when a step predicts a smaller fall in the deviance than this. The deviance grows with the number of
+# cells, so beyond TOLERANCE_CELLS the tolerance grows in proportion.
+TOLERANCE = 2e-3
+TOLERANCE_CELLS = 2000
+# One step changes a departure or the power by at most LONGEST_LOG_STEP. With several kernels, it removes at most the
+# share MOST_SHRINKING of a kernel's variance.
 LONGEST_LOG_STEP = 1.0
 MOST_SHRINKING = 0.9
 # The spread is the variance of the departures. Without an upper bound on it, they could drift off together while the
@@ -66,7 +68,7 @@ def estimate_variances(
     present = np.flatnonzero(cells.lines_in_trial)
     layout = Parameters(_in_trials(cells, present), blocks, noise_terms, trials_differ)
     search = _Search(layout, blocks, layout.start() if near is None else _start_near(near, layout))
-    converged = search.settle()
+    converged = search.minimise()
     terms = layout.variances(search.values)
     noise = search.at.noise
 
@@ -111,14 +113,14 @@ class _Search:
         layout = self.layout
         return Likelihood(layout.cells, self.blocks, layout.genetic(values), layout.noise(values))
 
-    def settle(self) -> bool:
+    def minimise(self) -> bool:
         """Iterate to the minimum, and return whether the search converged."""
         last_move = np.zeros(self.layout.size)
-        settled = SETTLED * max(1, len(self.layout.cells) / SETTLED_CELLS)
+        tolerance = TOLERANCE * max(1, len(self.layout.cells) / TOLERANCE_CELLS)
         for _ in range(MOST_STEPS):
             step, curvature = self._plan_step(self.layout.slopes(self.values, self.at))
-            promised = step @ curvature @ step / 2
-            if promised < settled:
+            predicted_fall = step @ curvature @ step / 2
+            if predicted_fall < tolerance:
                 return True
             # A step that turns back shows that the last went too far, and by how much.
             turning = step @ curvature @ last_move
@@ -126,7 +128,8 @@ class _Search:
                 step /= 1 + min(-turning / (last_move @ curvature @ last_move), 1)
             before = self.values
             if not self._take(step):
-                return bool(promised < 100 * settled)
+                # No step lowers the deviance. That counts as converged if little was left to gain.
+                return bool(predicted_fall < 100 * tolerance)
             last_move = self.values - before
         return False
 
@@ -138,10 +141,11 @@ class _Search:
             slopes = of_deviance + layout.penalty_slopes(self.values, self.spread)
             step, covariance = _newton_step(layout.lower - self.values, layout.upper - self.values, slopes)
             if updates_left:
+                # The effective number of departures that the data determine.
                 n_determined = np.sum(1 - covariance.diagonal()[departures] / self.spread)
                 squares = np.sum((self.values + step)[departures] ** 2)
                 self.spread = float(np.clip(squares / max(n_determined, 1e-9), LEAST_SPREAD, MOST_SPREAD))
-        # Laplace's term, without which departures that are free to fit chance would seem to explain something.
+        # Laplace's log-determinant term. It penalises the departures for their freedom to fit noise.
         precision = slopes.curvature[departures, departures] / 2
         sizes = self.values[departures]
         self.cost_of_departures = float(np.linalg.slogdet(precision * self.spread)[1])
@@ -170,8 +174,11 @@ class _Search:
 
 
 def _newton_step(least: np.ndarray, most: np.ndarray, slopes: Slopes) -> tuple[np.ndarray, np.ndarray]:
-    """Return Newton's step, with each element kept from `least` to `most`, and the covariance of the estimates."""
-    # A little is added to the diagonal, so that terms which the data confuse take short steps.
+    """Return Newton's step, with each element kept from `least` to `most`, and the covariance of the estimates.
+
+    The first element to cross its bound is fixed there, and the others are solved again, until none crosses.
+    """
+    # A little is added to the diagonal, so that confounded terms take short steps.
     curvature = slopes.curvature + np.diag(1e-6 * slopes.curvature.diagonal() + 1e-9)
     free = np.where(slopes.gradient > 0, least < 0, most > 0)
     step = np.zeros(len(free))

@@ -12,9 +12,10 @@ NAMES = ["line", "plant"]
 
 
 def same_plants(before: Plants, after: Plants) -> dict[str, str]:
-    """Lead from the key of each plant `before` a correction to its key `after` it.
+    """Map the key of each plant `before` a correction to its key `after` it.
 
-    Two plants are the same if they fit one description, and no other plant of either file fits it.
+    A description is a plant's values of some labels and traits. Two plants are the same if they share a description
+    that no other plant of either file has. Several descriptions are tried in turn, the strictest first.
     """
     matches: dict[str, str] = {}
     for labels, traits in _descriptions(before, after):
@@ -39,7 +40,7 @@ def plants_of_same_rows(before: Plants, after: Plants) -> dict[str, str]:
 
 
 def _descriptions(before: Plants, after: Plants) -> Iterator[tuple[list[str], list[str]]]:
-    """The labels and the traits by which to recognise a plant, the most telling first."""
+    """Yield each description to try, as (labels, traits), the strictest first."""
     shared = _shared_labels(before, after)
     traits = _shared_traits(before, after)
     names = [label for label in shared if label in NAMES]
@@ -62,7 +63,7 @@ def _descriptions(before: Plants, after: Plants) -> Iterator[tuple[list[str], li
 
 
 def _shared_labels(before: Plants, after: Plants) -> list[str]:
-    """The labels that both files give. A row of the file is none, since sorting changes it."""
+    """The labels that both files give. Plant names made from row numbers do not count, as sorting changes them."""
     labels = FIELD_LABELS
     if not (before.are_labelled and after.are_labelled):
         labels = [label for label in FIELD_LABELS if label not in NAMES]
@@ -81,7 +82,7 @@ def _have_own_positions(plants: Plants, labels: list[str]) -> bool:
 
 
 def _is_in_same_order(before: Plants, after: Plants) -> bool:
-    """Whether both files have the same labels and scores in every row, so that even twins can be told apart."""
+    """Whether both files agree in labels and scores row by row, so that identical plants match by their rows."""
     labels = _shared_labels(before, after)
     traits = _shared_traits(before, after)
     if not traits or before.file_rows.tolist() != after.file_rows.tolist():
@@ -103,7 +104,7 @@ def _joined(table: pd.DataFrame) -> pd.Series:
 
 
 def _unique_matches(before: pd.Series, after: pd.Series) -> dict[str, str]:
-    """Match the keys whose descriptions are the same and unique, or are so but for spelling and dropped zeros."""
+    """Match the keys whose descriptions are equal and unique: exactly, or else despite spelling and lost zeros."""
     matches = _equal_once(before, after)
     if len(matches) == min(len(before), len(after)):
         return matches
@@ -116,6 +117,7 @@ def _unique_matches(before: pd.Series, after: pd.Series) -> dict[str, str]:
 
 
 def _equal_once(before: pd.Series, after: pd.Series) -> dict[str, str]:
+    """Map old keys to new keys, for the descriptions that occur exactly once in each file."""
     keys_after = {text: key for key, text in after.drop_duplicates(keep=False).items()}
     return {key: keys_after[text] for key, text in before.drop_duplicates(keep=False).items() if text in keys_after}
 

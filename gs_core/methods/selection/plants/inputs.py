@@ -1,4 +1,4 @@
-"""From a plant's traits to the inputs of a selector, each in [-1, 1]."""
+"""Codes a plant's traits as the inputs of a selector, scaled so that the training plants span -1 to 1."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -80,7 +80,7 @@ class Feature:
         if self.levels or values.dtype != float:
             unfamiliar = ~values.isin(self.levels)
         else:
-            # Over a whole range beyond what was seen: a slip, or another unit.
+            # A value more than one training range outside that range is probably a typing error, or in another unit.
             unfamiliar = (values - (self.low + self.high) / 2).abs() > 1.5 * (self.high - self.low)
         doubts = pd.Series("", index=values.index, dtype=object)
         doubts = doubts.mask(unfamiliar, Message("picking.unfamiliar", trait=self.trait))

@@ -20,9 +20,9 @@ BRACKETS = (0, 2, 3, 5, 9, 17, 33)
 
 @dataclass(frozen=True)
 class Logistic:
-    """A fitted regression. `used` numbers the inputs that do not repeat others.
+    """A fitted regression. `used` has the positions of the inputs that are not collinear with others.
 
-    `coefficients` start with the intercept, and then follow `used`.
+    `coefficients` has the intercept, and then one for each input in `used`.
     """
 
     used: tuple[int, ...]

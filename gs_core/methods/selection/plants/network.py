@@ -2,8 +2,8 @@
 
 It minimises −log likelihood + alpha × Σ weight² / 2. Each step moves alpha towards gamma / Σ weight², where gamma =
 Σ c / (c + alpha), over the eigenvalues c of the Gauss-Newton curvature, is the effective number of parameters.
-On noisy decisions that alone ends in a hard boundary around the noise, so each start also sets a fifth of the plants
-aside, and keeps the step that predicts them best.
+That regularisation alone overfits noisy decisions. So each random start also holds out a fifth of the plants, and keeps
+the weights of the step that predicts those plants best.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -20,13 +20,13 @@ from gs_core.methods.mixed.threads import threads_for
 MAX_WEIGHTS = 1500
 MAX_STEPS = 500
 MAX_STARTS = 20
-# Set from an untrained network, alpha would drive every weight to zero. So it is held for the first steps.
+# Estimated from an untrained network, alpha would drive every weight to zero. So it is fixed for HELD_STEPS steps.
 FIRST_ALPHA = 0.1
 HELD_STEPS = 10
 MIN_ALPHA = 1e-4
 MAX_ALPHA = 1e4
-# Each start sets one of this many parts of the plants aside, and stops after this many steps that do not help them.
-PARTS = 5
+# Each start holds out one of STOPPING_FOLDS folds, and stops after PATIENCE steps without a lower error on it.
+STOPPING_FOLDS = 5
 PATIENCE = 60
 
 
@@ -87,15 +87,15 @@ def fit_network(
     """Train a network from several random starts. X is plants × inputs in [-1, 1], and y is 1 to select, else 0."""
     sizes = settings.sizes(X.shape[1])
     generator = np.random.default_rng(seed)
-    # Dealt in order of decision, and at random within it, so that the parts have like shares of selected plants.
-    parts = np.argsort(np.lexsort([generator.random(len(y)), y])) % PARTS
+    # Stratified folds: sort the plants by decision, breaking ties at random, and deal them out in turn.
+    folds = np.argsort(np.lexsort([generator.random(len(y)), y])) % STOPPING_FOLDS
     starts = []
     with threads_for(0):
         for number in range(settings.starts):
             progress(number / settings.starts)
-            aside = parts == number % PARTS
-            steps = training_steps(X[~aside], y[~aside], first_weights(sizes, generator), sizes)
-            starts.append(_best_step(islice(steps, settings.steps + 1), X[aside], y[aside], sizes))
+            is_held_out = folds == number % STOPPING_FOLDS
+            steps = training_steps(X[~is_held_out], y[~is_held_out], first_weights(sizes, generator), sizes)
+            starts.append(_best_step(islice(steps, settings.steps + 1), X[is_held_out], y[is_held_out], sizes))
     return Network(sizes, tuple(starts))
 
 
@@ -156,7 +156,7 @@ def jacobian(X: np.ndarray, weights: np.ndarray, sizes: Sequence[int]) -> tuple[
 def training_steps(
     X: np.ndarray, y: np.ndarray, weights: np.ndarray, sizes: Sequence[int]
 ) -> Iterator[tuple[np.ndarray, float]]:
-    """Train by Levenberg-Marquardt. Yield the weights and gamma as given and after each step, until none helps."""
+    """Train by Levenberg-Marquardt until no step lowers the cost. Yield (weights, gamma) before each step."""
     alpha = FIRST_ALPHA
     damping = 1.0
 
@@ -172,6 +172,7 @@ def training_steps(
         gamma = float(np.sum(curvatures / (curvatures + alpha)))
         yield weights, gamma
         if step >= HELD_STEPS:
+            # Move half way, on the log scale, to MacKay's estimate.
             alpha = np.clip(np.sqrt(alpha * gamma / (weights @ weights + 1e-12)), MIN_ALPHA, MAX_ALPHA)
         current_cost = cost(weights)
         descent = axes.T @ (J.T @ (y - p) - alpha * weights)

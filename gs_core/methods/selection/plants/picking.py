@@ -1,4 +1,4 @@
-"""Fills the families' quotas from scored plants, and says of each plant why it is in or out."""
+"""Fills the families' quotas from scored plants, and gives the reason why each plant is picked or not."""
 
 from dataclasses import dataclass
 
@@ -66,7 +66,7 @@ class CullingRule:
         return _among(plants.labels.index, values.index[fails])
 
     def faults(self, plants: Plants) -> pd.Series:
-        """Why each plant fails the rule, or "". A plant that was never scored has not shown that it passes."""
+        """Return the reason why each plant fails the rule, or "" if it passes. An unscored plant fails."""
         faults = pd.Series("", index=plants.labels.index, dtype=object)
         faults = faults.mask(self.broken_by(plants), Message("picking.culled", trait=self.trait))
         scored = _among(faults.index, plants.records[self.trait].dropna().index)
@@ -74,8 +74,8 @@ class CullingRule:
 
 
 def _among(keys: pd.Index, some: pd.Index) -> np.ndarray:
-    """Whether each of the `keys` is among `some` of them."""
-    # Index.isin goes through Arrow's strings one by one.
+    """Whether each of the `keys` is in `some`, all of which must be among the keys."""
+    # Index.isin is slow on Arrow strings.
     found = np.zeros(len(keys), bool)
     found[keys.get_indexer(some)] = True
     return found
@@ -133,7 +133,7 @@ def pick_plants(plants: Plants, scores: pd.DataFrame, quotas: pd.Series | None, 
     reason[in_quota.index[in_quota]] = PASSES if quotas is None else IN_QUOTA
     reason[in_quota.index[~in_quota]] = QUOTA_FULL
     if rules.reallocate and quotas is not None:
-        # Only families that have been scored give up places.
+        # Unfilled places are reallocated only from families that have plants in the file.
         n_spare = int(quotas[quotas.index.isin(table["family"].unique())].sum() - in_quota.sum())
         reason[in_quota.index[~in_quota][:n_spare]] = REALLOCATED
 
@@ -155,9 +155,11 @@ def in_field_order(plants: pd.DataFrame) -> pd.DataFrame:
 
 
 def _close_calls(priority: pd.Series, picked: pd.Series, families: pd.Series, near_least: pd.Series) -> pd.Series:
-    """Whether a slightly different probability would have put each plant on the other side.
+    """Whether a change of less than CLOSE in its probability would reverse each plant's outcome.
 
-    `near_least` marks the plants whose probability is close to the least that passes.
+    A plant can be close to its family's cut-off, between the last plant picked and the first left out. Or it can be
+    `near_least`, close to the least probability that passes, which matters only if it was picked or no plant of its
+    family is waiting for a place. `priority` is NaN for plants that a rule excludes.
     """
     waiting = priority.where(~picked)
     last_in = priority.where(picked).groupby(families).transform("min")

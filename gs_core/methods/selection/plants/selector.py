@@ -18,6 +18,7 @@ from gs_core.methods.selection.plants.network import Network, NetworkSettings, f
 
 Method = Literal["network", "logistic"]
 METHODS: dict[Method, str] = {"network": "Neural network", "logistic": "Logistic regression"}
+# exp() overflows a little beyond this.
 LARGEST_LOG_ODDS = 700
 
 
@@ -35,7 +36,7 @@ class Selector:
         return model.probabilities(inputs_of(self.features, traits))
 
     def score(self, plants: Plants, method: Method) -> pd.DataFrame:
-        """Score any file's plants: each gets a `probability` or, where it cannot, the `doubt` that prevents it."""
+        """Give each plant its `probability` of selection or, if it cannot be scored, NaN and the reason in `doubt`."""
         columns = spelled_alike([feature.trait for feature in self.features], plants.records.columns)
         lacking = [feature.trait for feature in self.features if feature.trait not in columns]
         if lacking:

@@ -1,4 +1,4 @@
-"""A sheet on which to score the plants of the chosen families. Filled in, it is read back as it is."""
+"""A sheet on which to score the plants of the chosen families. Once filled in, it can be uploaded as plant records."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,8 +19,8 @@ MAX_ROWS = 500_000
 def scoring_sheet(plots: pd.DataFrame, plants: pd.DataFrame | int, traits: Sequence[str]) -> pd.DataFrame:
     """Make a row for each plant of the plots, with blank columns for the traits and the decision.
 
-    `plants` is the table of the plants on record, or else the number of plants in a plot. The sheet has the rows
-    and columns of the plants on record, or else of their plots.
+    `plants` is the trial's table of individual plants, or else the number of plants in a plot. Field rows and columns
+    are copied from that table, or else from the plots.
     """
     taken = [trait for trait in traits if trait.strip().casefold() in (*FIELD_LABELS, "decision")]
     if taken:
@@ -102,9 +102,10 @@ def _respellings(labels: pd.Series, in_trial: pd.Series) -> dict[str, str]:
 
 
 def placed_as_in_trial(plants: Plants, plots: pd.DataFrame, recorded: pd.DataFrame | None) -> Plants:
-    """Give plants that have no row or column those of the same plant, or else of the same plot, in the trial.
+    """Fill in missing field rows and columns from the same plant in the trial, or else from the same plot.
 
-    The plants have to be labelled as in the trial. `plots` and `recorded` are as in `labelled_as_in_trial`.
+    The plants must already have the trial's spelling of labels. `plots` and `recorded` are as in
+    `labelled_as_in_trial`.
     """
     labels = plants.labels.copy()
     tables = [(plots, ["family"])] if recorded is None else [(recorded, ["family", "plant"]), (plots, ["family"])]
@@ -119,8 +120,9 @@ def placed_as_in_trial(plants: Plants, plots: pd.DataFrame, recorded: pd.DataFra
 def _positions(labels: pd.DataFrame, in_trial: pd.DataFrame, naming: list[str]) -> pd.DataFrame:
     """Look up each plant's row and column by its place and the labels in `naming`. Blank unless the match is certain.
 
-    The file has to name the plot if the trial does, and else every label that varies in the trial. A family alone
-    could be that of any season.
+    If the trial has several plot numbers, the file must give the plot, and the site if there are several. Otherwise it
+    must give every label of place that varies in the trial. The family alone is not enough, since the file could be
+    from another season.
     """
     shared = [label for label in PLACE if (labels[label] != "").any() and (in_trial[label] != "").any()]
     needed = [label for label in PLACE if in_trial[label].nunique() > 1]
