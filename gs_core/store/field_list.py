@@ -3,7 +3,6 @@
 from gs_core.features.families import RunChoice
 from gs_core.store.jobs import Job
 from gs_core.store.staleness import Staleness, spec_of
-from gs_core.store.updating import latest_update
 
 
 def run_in_use(staleness: Staleness, kind: str, choice: RunChoice | None) -> Job | None:
@@ -15,8 +14,7 @@ def run_in_use(staleness: Staleness, kind: str, choice: RunChoice | None) -> Job
     project = staleness.project
     runs = project.runs(kind)
     if choice is None:
-        successors = set(latest_update(project).successors.values())
-        start = next((run for run in runs if run.id not in successors), runs[0] if runs else None)
+        start = runs[0] if runs else None
     else:
         start = project.job(choice.run)
         runs = [run for run in runs if run.id == choice.run or run.created > choice.when]

@@ -30,6 +30,7 @@ from gs_core.store.waking import ensure_worker
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
 MAX_NAME = 100
+SUCCESSIONS = "successions"
 # Forms that only lead to a launch. Each person has their own, where the other drafts are the project's.
 PERSONAL_DRAFTS = ("train", "crosses", "training set", "candidates")
 
@@ -72,6 +73,17 @@ def usual_title(spec: Any) -> str:
     """Give the title that a run has until the user names it."""
     trial_set = trial_set_of(spec)
     return f"{spec.title} [{trial_set.name}]" if trial_set else spec.title
+
+
+@dataclass(frozen=True)
+class Succession:
+    """Says of a job that an update launched it to replace the run `predecessor`.
+
+    `asked` is the time at which the user launched the first run of that chain.
+    """
+
+    predecessor: str
+    asked: float
 
 
 @dataclass(frozen=True)
@@ -328,9 +340,30 @@ class Project:
         self.access.require(VIEWER)
         return self.workspace.queue.find(self.id, job_id)
 
+    def successions(self) -> dict[str, Succession]:
+        """Give, by its ID, the succession of every job that an update has launched."""
+        return self.draft(SUCCESSIONS, dict[str, Succession]) or {}
+
+    def record_succession(self, run: Job, successor: Job) -> None:
+        """Record that an update launched `successor` to replace `run`."""
+        successions = self.successions()
+        asked = successions[run.id].asked if run.id in successions else run.created
+        if successor.id in successions and successions[successor.id].asked > asked:
+            # Of several runs with one successor, it continues the one that the user asked for last.
+            return
+        self.save_draft(SUCCESSIONS, successions | {successor.id: Succession(run.id, asked)})
+
+    def jobs_as_asked(self) -> list[Job]:
+        """List the jobs with the one that the user asked for last first, so that an update changes nobody's latest try.
+
+        A job that an update launched stands just before the run that it replaced.
+        """
+        asked = {job_id: succession.asked for job_id, succession in self.successions().items()}
+        return sorted(self.jobs(), key=lambda job: -asked.get(job.id, job.created))
+
     def runs(self, kind: str) -> list[Job]:
-        """List the finished runs of one kind of analysis, the newest first."""
-        return [job for job in self.jobs() if job.kind == kind and job.state == DONE]
+        """List the finished runs of one kind of analysis, in the order of `jobs_as_asked`."""
+        return [job for job in self.jobs_as_asked() if job.kind == kind and job.state == DONE]
 
     def zipped_models(self, run: Job) -> Source:
         """Give a run's fitted models as one zip file."""

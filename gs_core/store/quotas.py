@@ -2,7 +2,6 @@
 
 from gs_core.domain.plain import from_json
 from gs_core.features.families import FamiliesSpec, QuotaRule, rule_to_carry
-from gs_core.store.access import VIEWER
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 
@@ -13,8 +12,14 @@ def quota_draft(run: Job) -> str:
 
 
 def carried_quota_rule(project: Project, run: Job) -> QuotaRule:
-    """Give the rule that a ranking takes over from those made before it, even from ones that were deleted since."""
-    project.access.require(VIEWER)
+    """Give the rule that a ranking takes over: that of the run which it replaces, or else one of those before it.
+
+    Runs that were deleted since count too.
+    """
+    succession = project.successions().get(run.id)
+    predecessor = project.job(succession.predecessor) if succession else None
+    if predecessor:
+        return quota_rule_of(project, predecessor)
     rows = project.workspace.database.rows(
         "SELECT spec, content FROM jobs JOIN drafts ON drafts.project = jobs.project AND name = 'quotas ' || jobs.id "
         "WHERE jobs.project = ? AND jobs.rowid < (SELECT rowid FROM jobs WHERE id = ?) ORDER BY jobs.rowid DESC",

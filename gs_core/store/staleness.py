@@ -63,22 +63,19 @@ class Staleness:
         return [shortlist for shortlist in shortlists_of(self.project) if self.stale_sources(shortlist.spec)]
 
     def runs_to_update(self, also: Job | None = None) -> list[Job]:
-        """List the stale runs that are still in use, each after the run that it starts from.
+        """List the stale runs that are still in use, in the order in which the user asked for them.
 
         In use are the newest run on each subject, the runs behind the shortlists, and `also`. Older tries are left.
         """
         newest: dict[Hashable, Job] = {}
-        for run in self.project.jobs():
+        for run in self.project.jobs_as_asked():
             if run.state == DONE:
                 newest.setdefault(self._subject(run), run)
-        in_use = [*reversed(newest.values()), *([also] if also else [])]
+        in_use = [*newest.values(), *([also] if also else [])]
         in_use += [run for shortlist in self.stale_shortlists for run in self.stale_sources(shortlist.spec)]
-        ordered = {}
-        for run in in_use:
-            for step in (self.origin(run), run):
-                if step and self.reasons(step):
-                    ordered[step.id] = step
-        return list(ordered.values())
+        stale = {step.id: step for run in in_use for step in (self.origin(run), run) if step and self.reasons(step)}
+        asked = {job_id: succession.asked for job_id, succession in self.project.successions().items()}
+        return sorted(stale.values(), key=lambda run: asked.get(run.id, run.created))
 
     def _subject(self, run: Job) -> Hashable:
         """Identify the question that a run answers, in the present names."""

@@ -113,14 +113,27 @@ def _successor(run: Job, update: Update, staleness: Staleness) -> Job | None:
             return None
         result = project.result(new_origin, analyses()[new_origin.kind].result)
         spec = on_origin(spec, Origin(new_origin.id, result, partial(project.fitted, new_origin), project.files.add))
+    successor = _newer_job_of(spec, run, project)
+    if successor and successor.id not in project.successions():
+        # The user has repeated the run already.
+        return successor
+    was_named = run.title != usual_title(spec_of(run))
+    successor = successor or project.launch(spec, run.title if was_named else "")
+    project.record_succession(run, successor)
+    return successor
+
+
+def _newer_job_of(spec: object, run: Job, project: Project) -> Job | None:
+    """Find a job with this spec that is done or under way, and newer than the run.
+
+    An older one will not do, since the stale run would then stay the newest on its subject.
+    """
     for job in project.jobs():
-        # An older run is not taken up again, since the stale one would then stay the newest on its subject.
         if job.id == run.id or job.created < run.created:
             break
         if job.kind == run.kind and (job.active or job.state == DONE) and spec_of(job) == spec:
             return job
-    was_named = run.title != usual_title(spec_of(run))
-    return project.launch(spec, run.title if was_named else "")
+    return None
 
 
 def _move(shortlist: Shortlist, update: Update) -> bool:

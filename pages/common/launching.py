@@ -21,8 +21,12 @@ T = TypeVar("T")
 
 
 def launched(project: Project, kind: type[T]) -> list[T]:
-    """List the specs of this class whose jobs are done, running or queued, the newest first."""
-    jobs = [job for job in project.jobs() if analyses()[job.kind].spec is kind and (job.active or job.state == DONE)]
+    """List the specs of this class whose jobs are done, running or queued, the user's latest first."""
+    jobs = [
+        job
+        for job in project.jobs_as_asked()
+        if analyses()[job.kind].spec is kind and (job.active or job.state == DONE)
+    ]
     return [from_json(kind, job.spec) for job in jobs]
 
 

@@ -45,7 +45,7 @@ def run_picker(
     A run that is out of date is marked. Returns None if there is nothing to show at all.
     """
     jobs = [job for job in project.jobs() if job.kind == kind and is_offered(job)]
-    runs = {job.id: job for job in jobs if job.state == DONE}
+    runs = {run.id: run for run in project.runs(kind) if is_offered(run)}
     pending = [job for job in jobs if job.active or (job is jobs[0] and job.state != DONE)]
     if pending:
         follow_jobs(project, pending)

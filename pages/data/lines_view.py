@@ -16,13 +16,14 @@ from gs_core.features.data import (
     StatedStatus,
     likely_checks,
     line_register,
+    undated_notes,
 )
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import downloads, show_table
 from pages.common.facts import facts_of, state
 from pages.common.glossary import explain
 from pages.common.loading import dataset_of
-from pages.common.messages import literal
+from pages.common.messages import literal, show_notes
 from pages.common.options import MOST_OPTIONS, narrowed
 
 MARKS: dict[str, StatedStatus | None] = {
@@ -53,6 +54,7 @@ def lines_view(project: Project, data: DataVersion) -> None:
         "shortlists and crosses.",
         help=explain("Status"),
     )
+    show_notes(undated_notes(dataset_of(project, data.spec).phenotypes))
     _status_table(project, data.spec, lines)
 
 

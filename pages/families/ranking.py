@@ -21,6 +21,7 @@ from gs_core.features.families import (
     propose_traits,
     propose_weight,
     rankable_traits,
+    updated_families,
     weight_notes,
     with_checks_pinned,
 )
@@ -30,7 +31,7 @@ from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import show_changed_exclusions, transformation_choice
 from pages.common.display import DIRECTIONS, decimals_for, downloads, plot, share_column, show_table
-from pages.common.facts import facts_of, target_choice
+from pages.common.facts import facts_of, present_of, target_choice
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched, show_notes_of
@@ -155,7 +156,8 @@ def _show_ranking(project: Project, run: Job) -> None:
     # This lists what the screening changed. If the user overrules it, the ranking is run again.
     overruling = changes_view(project, result.set_aside, spec, run.id)
     if overruling:
-        launch_here(project, replace(spec, kept=overruling.kept, screened=overruling.screened))
+        overruled = replace(spec, kept=overruling.kept, screened=overruling.screened)
+        launch_here(project, updated_families(overruled, present_of(project)))
     if summary.can_rank:
         st.caption(
             f"{for_page(spec.target.description)} Effects are deviations from the mean of {summary.mean:.5g}, "

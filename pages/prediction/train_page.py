@@ -139,7 +139,7 @@ def train_page() -> None:
     dataset = dataset_of(project, data.spec)
     key = f"train {data.id}"
     earlier = project.draft("train", PredictionSpec) or proposed_spec(data.spec, dataset)
-    earlier = earlier.with_traits_renamed(facts_of(project).trait_name)
+    earlier = earlier.in_present_names(facts_of(project))
 
     targets = trait_choice(project, data.spec, dataset, earlier, key)
     traits = tuple(targets)

@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.plain import content_key
-from gs_core.features.data import Exclusions
+from gs_core.features.data import DataSpec, Exclusions
 from gs_core.features.trials import TrialsResult, TrialsSpec, updated_trials
 from gs_core.store.projects import Project
 from pages.common.display import explained, save_button
@@ -37,7 +37,7 @@ def outliers_view(project: Project, job_spec: TrialsSpec, result: TrialsResult, 
         st.success("No record is flagged or excluded.", icon=":material/check:")
         return
     is_locked = not (has_present_files and project.is_editable)
-    shown = _tick_table(project, trait, rows, key, is_locked=is_locked)
+    shown = _tick_table(project, present.data, trait, rows, key, is_locked=is_locked)
 
     changes = {
         "Refit with these ticks": None,
@@ -54,7 +54,9 @@ def outliers_view(project: Project, job_spec: TrialsSpec, result: TrialsResult, 
     save_button(shown, "these records")
 
 
-def _tick_table(project: Project, trait: str, rows: pd.DataFrame, key: str, *, is_locked: bool) -> pd.DataFrame:
+def _tick_table(
+    project: Project, data: DataSpec, trait: str, rows: pd.DataFrame, key: str, *, is_locked: bool
+) -> pd.DataFrame:
     """Draw the records with a box to tick for each, and return the columns shown."""
     columns: dict = {"excluded": "Exclude", "trial": "Trial", "line": "Entry"}
     columns |= {name: name.capitalize() for name in ("replicate", "block", "row", "column") if (rows[name] != "").any()}
@@ -70,14 +72,14 @@ def _tick_table(project: Project, trait: str, rows: pd.DataFrame, key: str, *, i
         disabled=is_locked or [name for name in columns if name != "excluded"],
         placeholder="",
         key=key,
-        on_change=partial(_state_ticks, project, trait, rows.index, key),
+        on_change=partial(_state_ticks, project, data, trait, rows.index, key),
     )
     return shown
 
 
-def _state_ticks(project: Project, trait: str, records: pd.Index, key: str) -> None:
-    """Record the boxes that were just ticked or cleared in the table with this key."""
+def _state_ticks(project: Project, data: DataSpec, trait: str, records: pd.Index, key: str) -> None:
+    """Record the boxes that were just ticked or cleared in the table with this key, which was drawn for `data`."""
     ticks = {records[int(row)]: cells["excluded"] for row, cells in st.session_state[key]["edited_rows"].items()}
     ticked = tuple(record for record in ticks if ticks[record])
     cleared = tuple(record for record in ticks if not ticks[record])
-    state(project, Exclusions(trait, ticked, cleared), present_of(project).data)
+    state(project, Exclusions(trait, ticked, cleared), data)

@@ -7,15 +7,17 @@ import pandas as pd
 import pytest
 
 from gs_core.features.common.moves import moves_between
-from gs_core.features.data import Exclusions, NamedChecks, Source, TraitDirection, TrialSet, load_dataset
-from gs_core.features.families import FamiliesSpec
+from gs_core.features.data import Exclusions, NamedChecks, Source, TraitDirection, TraitUnit, TrialSet, load_dataset
+from gs_core.features.families import FamiliesSpec, QuotaRule
 from gs_core.features.prediction import DEFAULT_MODELS, Adjustment, PredictionSpec
 from gs_core.features.shortlists import Column, realised_gains, starting_from
 from gs_core.features.trials import TrialsSpec
 from gs_core.store import projects
 from gs_core.store.access import VIEWER
+from gs_core.store.field_list import run_in_use
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
+from gs_core.store.quotas import quota_draft, quota_rule_of
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from gs_core.store.staleness import Staleness, spec_of
 from gs_core.store.transfer import export_project, import_project
@@ -201,3 +203,68 @@ def test_a_regions_shortlist_is_tested_on_that_regions_next_season_alone(project
         project, pd.concat([plots, plots.query("year == 2023 and location == 'B'").assign(year=2024, location="A")])
     )
     assert len(gains())
+
+
+def bring_up_to_date(project, also=None):
+    start_update(project, also)
+    run_queued(project)
+
+
+def test_the_users_last_try_stays_the_latest_through_several_updates(project, plots):
+    listed = finished(project, TrialsSpec(present_data(project), "yield"))
+    create_shortlist(project, "List", starting_from(Column("", listed.id, "", ""), library_of(project)))
+    finished(project, TrialsSpec(present_data(project), "yield", Adjustment(covariates=("height",))))
+    for n_lost in (1, 2):
+        confirm(project, plots[n_lost:])
+        bring_up_to_date(project)
+        latest = project.runs("trials")[0]
+        assert spec_of(latest).adjustment.covariates == ("height",) and reasons(project, latest) == []
+
+
+def test_an_update_changes_neither_the_field_lists_ranking_nor_any_rankings_quotas(project, plots):
+    specs = [FamiliesSpec(present_data(project), (trait,)) for trait in ("height", "yield")]
+    of_height, of_yield = [finished(project, spec) for spec in specs]
+    logged = finished(project, replace(specs[1], transformation="log"))
+    for run, total in ((of_yield, 57), (logged, 20)):
+        project.save_draft(quota_draft(run), QuotaRule(total=total))
+    for record in DataHistory(project).snapshot(1).ids.index[:2]:
+        state(project, Exclusions("height", (record,)))
+        bring_up_to_date(project)
+        assert run_in_use(Staleness(project, DataHistory(project).present()), "families", None) == logged
+    state(project, Exclusions("yield", (first_record(project),)))
+    bring_up_to_date(project, of_yield)
+    successors = [project.job(latest_update(project).successors[run.id]) for run in (of_yield, logged)]
+    assert [quota_rule_of(project, run).total for run in successors] == [57, 20] and reasons(project, of_height)
+
+
+def test_a_region_and_chosen_families_follow_corrected_names(project, plots):
+    state(project, region := TrialSet("North", locations=("A", "B")))
+    data = replace(present_data(project), trial_set=region)
+    finished(project, PredictionSpec(data, ("yield",), DEFAULT_MODELS, train_families=("F05", "F07")))
+    confirm(project, plots.replace({"location": {"A": "Arlington"}, "family": {"F07": "Cross7"}}))
+    bring_up_to_date(project)
+    spec = spec_of(project.runs("prediction")[0])
+    assert (spec.data.trial_set.locations, spec.train_families) == (("Arlington", "B"), ("F05", "Cross7"))
+
+
+@pytest.mark.parametrize(("heading", "factor", "unit"), [("Grain", 1, "dt/ha"), ("Grain", 0.1, ""), ("yield", 0.1, "")])
+def test_a_conversion_gives_the_same_values_after_the_file_is_retitled_or_converted(
+    project, plots, heading, factor, unit
+):
+    state(project, TraitUnit("yield", "dt/ha"))
+    run = finished(project, TrialsSpec(present_data(project), "yield", Adjustment(factor=0.1, unit="t/ha")))
+    confirm(project, plots.assign(**{"yield": plots["yield"] * factor}).rename(columns={"yield": heading}))
+    bring_up_to_date(project)
+    assert stored_result(project, project.jobs()[0]).summary.mean == pytest.approx(
+        stored_result(project, run).summary.mean
+    )
+    assert DataHistory(project).facts().unit(heading) == unit
+
+
+def test_a_plot_excluded_outside_a_region_does_not_mark_its_runs(project, plots):
+    state(project, region := TrialSet("South", locations=("B",)))
+    run = trained(project, trial_set=region)
+    state(project, Exclusions("yield", (first_record(project),)))
+    assert reasons(project, run) == []
+    state(project, Exclusions("yield", (DataHistory(project).snapshot(1).ids.index[-1],)))
+    assert reasons(project, run) == ["stale.exclusions"]

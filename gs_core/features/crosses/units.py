@@ -49,7 +49,7 @@ def present_target(column: ListColumn, facts: Facts) -> Target:
 def _factor_since(trait: str, training: PredictionSpec, facts: Facts) -> float:
     """Give the factor between a trait's adjusted values now and in an earlier training, before any transformation."""
     before = training.adjustments.get(trait, Adjustment())
-    now = carried_adjustment(trait, before, facts)
+    now = carried_adjustment(trait, before, training.data, facts)
     return facts.unit_factor_since(training.data, trait) * now.factor / before.factor
 
 

@@ -60,6 +60,7 @@ from gs_core.features.data.statuses import (
     likely_checks,
     line_register,
     line_statuses,
+    undated_notes,
 )
 from gs_core.features.data.traits import lost_trait_notes, traits_in
 from gs_core.ingest.archives import with_its_set
@@ -234,6 +235,7 @@ __all__ = [
     "trait_correlations",
     "trait_problems",
     "traits_in",
+    "undated_notes",
     "under_aliases",
     "unit_factor",
     "with_checks",

@@ -19,7 +19,7 @@ from gs_core.features.data.files import DataSpec, Files
 from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.data.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
 from gs_core.features.data.sibships import with_full_sib_families
-from gs_core.features.data.stated import in_trial_set, with_checks, without_excluded
+from gs_core.features.data.stated import absent_location_notes, in_trial_set, with_checks, without_excluded
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.joining import Samples, gather_samples
 from gs_core.ingest.genotypes.marker_map import map_in
@@ -178,13 +178,15 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
 def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
     """Apply the spec's checks, exclusions and set of trials to the data as they were read."""
     phenotypes = dataset.phenotypes
+    notes = dataset.notes
     if spec.checks:
         phenotypes = with_checks(phenotypes, spec.checks, dataset.genotyped)
     if spec.excluded:
         phenotypes = without_excluded(phenotypes, spec.excluded)
     if spec.trial_set:
+        notes += absent_location_notes(phenotypes.plots, spec.trial_set)
         phenotypes = in_trial_set(phenotypes, spec.trial_set)
-    return replace(dataset, phenotypes=phenotypes)
+    return replace(dataset, phenotypes=phenotypes, notes=notes)
 
 
 def _read_dataset(spec: DataSpec, files: Files) -> Dataset:

@@ -12,7 +12,7 @@ from typing import TypeVar
 from gs_core.domain.messages import Message
 from gs_core.domain.traits import Direction, Target, Trait
 from gs_core.features.data.files import DataSpec, TrialSet
-from gs_core.features.data.identities.changes import changed_values, unit_factor
+from gs_core.features.data.identities.changes import changed_values, renamed_labels, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
 from gs_core.features.data.statuses import StatedStatus
 from gs_core.features.data.traits import unit_in_heading
@@ -173,12 +173,36 @@ class Facts:
         if not definitions:
             return earlier
         fact, version = definitions[-1]
-        if version == self.version or not fact.trials:
+        if version == self.version:
             return fact
-        names_then = self.snapshot_of(version).trials
-        trial_ids = names_then.index[names_then.isin(fact.trials)]
+        then = self.snapshot_of(version)
+        now = self.snapshot_of(self.version)
+        trial_ids = then.trials.index[then.trials.isin(fact.trials)]
         # A trial whose file is away is left out for now, since another trial may have its name.
-        return replace(fact, trials=tuple(self.snapshot_of(self.version).trials.reindex(trial_ids).dropna()))
+        trials = now.trials.reindex(trial_ids).dropna()
+        locations = self._present_labels(fact.locations, "location", version)
+        return replace(fact, trials=tuple(trials), locations=locations)
+
+    def _present_labels(self, names: Sequence[str], label: str, version: int) -> tuple[str, ...]:
+        """Follow the names of locations or families from one version through every later one."""
+        for earlier in range(version, self.version):
+            present = set(self.snapshot_of(earlier + 1).plots.labels[label])
+            if not present.issuperset(names):
+                renamed = renamed_labels(self.snapshot_of(earlier), self.snapshot_of(earlier + 1), label)
+                names = [renamed.get(name, name) for name in names]
+        return tuple(dict.fromkeys(names))
+
+    def family_names(self, data: DataSpec, families: tuple[str, ...] | None) -> tuple[str, ...] | None:
+        """Give the present names of some families of earlier data. None stands for all, and stays None."""
+        if families is None:
+            return None
+        return self._present_labels(families, "family", self._version_of(data))
+
+    def _version_of(self, data: DataSpec) -> int:
+        """Find the latest version that has these data's phenotypes. It is the present one if none has."""
+        numbers = range(len(self.files_by_version), 0, -1)
+        matching = (number for number in numbers if self.files_by_version[number - 1].phenotypes == data.phenotypes)
+        return next(matching, self.version)
 
     def target(self, trait: str) -> Target | None:
         """Say what is wanted of a trait. None if the user has not said."""
@@ -186,28 +210,33 @@ class Facts:
         if not stated:
             return None
         fact, version = stated[-1]
-        if fact.optimum is None or version == self.version:
-            return Target(fact.direction, fact.optimum)
-        factor = unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), fact.trait)
+        if fact.optimum is None:
+            return Target(fact.direction)
+        factor = self._unit_factor(version, fact.trait)
         return Target(fact.direction, float(f"{fact.optimum * factor:.12g}"))
 
     def unit_factor_since(self, data: DataSpec, trait: str) -> float:
         """Give the factor by which a trait of some earlier data has since been converted. It is 1 if it has not."""
-        for version in range(len(self.files_by_version), 0, -1):
-            if self.files_by_version[version - 1].phenotypes != data.phenotypes:
-                continue
-            if version == self.version:
-                break
-            return unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), trait)
-        return 1.0
+        return self._unit_factor(self._version_of(data), trait)
+
+    def _unit_factor(self, version: int, trait: str) -> float:
+        if version == self.version:
+            return 1.0
+        return unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), trait)
 
     def unit(self, heading: str) -> str:
         """Give the unit of the trait that has or had this heading, or "" if that is unknown.
 
-        A unit that was stated under one heading does not hold under another, which may stand for converted values.
+        A stated unit lapses when the trait's values are converted, and yields to one that a new heading names.
         """
-        stated = [fact for fact, _ in self._about(self.trait_name(heading), TraitUnit) if fact.trait == heading]
-        return stated[-1].unit if stated else unit_in_heading(heading)
+        for fact, version in reversed(self._about(self.trait_name(heading), TraitUnit)):
+            is_former_heading = heading != self.trait_name(heading)
+            if fact.trait == heading and is_former_heading:
+                return fact.unit
+            is_overruled = fact.trait != heading and bool(unit_in_heading(heading))
+            if not is_former_heading and not is_overruled and self._unit_factor(version, fact.trait) == 1:
+                return fact.unit
+        return unit_in_heading(heading)
 
     def described(self, trait: Trait) -> Trait:
         """Add what the user has said to a trait as the files describe it."""

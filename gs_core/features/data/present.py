@@ -6,7 +6,8 @@ from typing import Protocol, TypeVar
 
 from gs_core.domain.traits import Target
 from gs_core.features.data.facts import Facts
-from gs_core.features.data.files import DataSpec
+from gs_core.features.data.files import DataSpec, TrialSet
+from gs_core.features.data.stated import is_in_set
 from gs_core.methods.trials.corrections import Adjustment
 
 T = TypeVar("T")
@@ -46,20 +47,26 @@ class Present:
         used = {*traits, *(trait for adjustment in adjustments.values() for trait in adjustment.further_traits)}
         for trait in used:
             excluded = {*earlier.excluded.get(trait, ()), *adjustments.get(trait, Adjustment()).excluded}
-            if excluded != set(now.excluded.get(trait, ())):
+            differing = excluded.symmetric_difference(now.excluded.get(trait, ()))
+            if differing and (trial_set is None or self._has_any_of(trial_set, differing)):
                 return now
         same_exclusions = replace(now, excluded=earlier.excluded)
         if records_only:
             return earlier if same_exclusions.records_only == earlier.records_only else now
         return earlier if same_exclusions == earlier else now
 
+    def _has_any_of(self, trial_set: TrialSet, records: set[str]) -> bool:
+        """Whether any of these records of the latest data lies in the set's trials."""
+        labels = self.facts.snapshot_of(self.facts.version).plots.labels
+        return bool(is_in_set(labels[labels.index.isin(records)], trial_set).any())
+
     def target(self, trait: str, earlier: Target) -> Target:
         """Give the target of a trait, by its name in any version, or the `earlier` one if the user has stated none."""
         return self.facts.target(self.facts.trait_name(trait)) or earlier
 
 
-def carried_adjustment(trait: str, earlier: Adjustment, facts: Facts) -> Adjustment:
-    """Put a trait's adjustment in the present names of its traits and records, with the present exclusions."""
+def carried_adjustment(trait: str, earlier: Adjustment, data: DataSpec, facts: Facts) -> Adjustment:
+    """Carry a trait's adjustment from earlier `data` to the present names, records, exclusions and unit."""
     name = facts.trait_name(trait)
     excluded = facts.excluded(name).records
     adjustment = replace(
@@ -71,7 +78,7 @@ def carried_adjustment(trait: str, earlier: Adjustment, facts: Facts) -> Adjustm
     if earlier.moisture:
         moisture = replace(earlier.moisture, trait=facts.trait_name(earlier.moisture.trait))
         adjustment = replace(adjustment, moisture=moisture)
-    if name != trait:
-        # A new heading may stand for a new unit, which must not be converted a second time.
-        adjustment = replace(adjustment, factor=1.0, unit="")
+    if earlier.factor != 1 and (converted_by := facts.unit_factor_since(data, trait)) != 1:
+        # Values that the files now convert themselves must not be converted a second time.
+        adjustment = replace(adjustment, factor=float(f"{earlier.factor / converted_by:.12g}"))
     return adjustment

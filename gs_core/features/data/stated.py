@@ -43,6 +43,12 @@ def in_trial_set(phenotypes: Phenotypes, trial_set: TrialSet) -> Phenotypes:
     return replace(_with_values(phenotypes, values), problems=phenotypes.problems | unmeasured)
 
 
+def absent_location_notes(plots: pd.DataFrame, trial_set: TrialSet) -> tuple[Message, ...]:
+    """Name the locations of a set at which the data have no trial."""
+    absent = sorted(set(trial_set.locations).difference(plots["location"].unique()))
+    return (Message("trial_set.locations_absent", name=trial_set.name, locations=absent),) if absent else ()
+
+
 def is_in_set(plots: pd.DataFrame, trial_set: TrialSet) -> pd.Series:
     """Mark the plots that belong to a set of trials."""
     return plots["trial"].isin(trial_set.trials) | plots["location"].isin(trial_set.locations)

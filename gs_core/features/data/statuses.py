@@ -5,7 +5,8 @@ from typing import Literal
 
 import pandas as pd
 
-from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.domain.messages import Message
+from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.data.dataset import Dataset
 
 CURRENT = "current"
@@ -78,3 +79,11 @@ def likely_checks(register: pd.DataFrame) -> list[str]:
     """List the candidates of a `line_register` that stood in every trial, provided that few did."""
     everywhere = register.index[register["is_in_every_trial"] & (register["entry_type"] == CANDIDATE)]
     return list(everywhere) if len(everywhere) <= MOST_LIKELY_CHECKS else []
+
+
+def undated_notes(phenotypes: Phenotypes) -> list[Message]:
+    """Name the files whose trials have no year beside others that have, since one of them may be the latest season."""
+    is_undated = phenotypes.plots["year"].isna()
+    if is_undated.all() or not is_undated.any():
+        return []
+    return [Message("statuses.undated", files=phenotypes.plots.loc[is_undated, "file"].unique())]

@@ -65,7 +65,7 @@ from gs_core.features.families.ticks import (
     without_ticks,
     without_unplaced_ticks,
 )
-from gs_core.features.families.updating import FAMILIES_UPDATING, SELECTOR_UPDATING
+from gs_core.features.families.updating import FAMILIES_UPDATING, SELECTOR_UPDATING, updated_families
 from gs_core.ingest.phenotypes.plants import Decision, PlantOptions, PlantRole
 from gs_core.methods.selection.plants.network import MAX_STARTS, MAX_STEPS, NetworkSettings
 from gs_core.methods.selection.plants.picking import CullingRule, PickingRules
@@ -144,6 +144,7 @@ __all__ = [
     "traits_to_cull_on",
     "unranked_notes",
     "unscored_notes",
+    "updated_families",
     "weight_notes",
     "with_checks_pinned",
     "with_meanings",

@@ -7,7 +7,7 @@ from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.traits import Target
-from gs_core.features.data import DataSpec, FileRef
+from gs_core.features.data import DataSpec, Facts, FileRef
 from gs_core.methods.catalogue import ModelKey, find_model
 from gs_core.methods.catalogue.entry import FIXED_MARKERS, SEVERAL_TRAITS
 from gs_core.methods.catalogue.settings import Settings
@@ -136,6 +136,14 @@ class PredictionSpec:
             helpers=tuple(dict.fromkeys(map(present_name, self.helpers))),
             adjustments={present_name(trait): adjustment for trait, adjustment in self.adjustments.items()},
             optima={present_name(trait): optimum for trait, optimum in self.optima.items()},
+        )
+
+    def in_present_names(self, facts: Facts) -> "PredictionSpec":
+        """Call the traits and families by their names in the data to which the `facts` apply."""
+        return replace(
+            self.with_traits_renamed(facts.trait_name),
+            train_families=facts.family_names(self.data, self.train_families),
+            rank_families=facts.family_names(self.data, self.rank_families),
         )
 
     def with_one_model(self, model: ModelChoice) -> "PredictionSpec":

@@ -17,9 +17,10 @@ def updated_prediction(spec: PredictionSpec, present: Present) -> PredictionSpec
     data = present.data_for(spec.data, (*spec.traits, *spec.helpers), spec.adjustments)
     if data != spec.data:
         adjustments = {
-            trait: carried_adjustment(trait, adjustment, facts) for trait, adjustment in spec.adjustments.items()
+            facts.trait_name(trait): carried_adjustment(trait, adjustment, spec.data, facts)
+            for trait, adjustment in spec.adjustments.items()
         }
-        spec = replace(spec, data=data, adjustments=adjustments).with_traits_renamed(facts.trait_name)
+        spec = replace(spec.in_present_names(facts), data=data, adjustments=adjustments)
     return spec.with_targets({trait: present.target(trait, spec.target(trait)) for trait in spec.traits})
 
 

@@ -64,7 +64,7 @@ def adjustments_by_trait(newest_first: Sequence[TrialsSpec], facts: Facts) -> di
     for spec in newest_first:
         for trait, adjustment in spec.adjustments.items():
             if facts.trait_name(trait) not in latest:
-                latest[facts.trait_name(trait)] = carried_adjustment(trait, adjustment, facts)
+                latest[facts.trait_name(trait)] = carried_adjustment(trait, adjustment, spec.data, facts)
     return dict(reversed(latest.items()))
 
 

@@ -15,7 +15,7 @@ def updated_trials(spec: TrialsSpec, present: Present) -> TrialsSpec:
     if data == spec.data:
         return spec
     adjustments = {
-        facts.trait_name(trait): carried_adjustment(trait, adjustment, facts)
+        facts.trait_name(trait): carried_adjustment(trait, adjustment, spec.data, facts)
         for trait, adjustment in spec.adjustments.items()
     }
     return TrialsSpec.of_traits(data, adjustments)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from gs_core.features.data.identities.records import TOLERANCE
 from gs_core.features.data.identities.snapshot import Snapshot
 
 VALUE_COLUMNS = ["record", "file", "row", "line", "trial", "trait", "before", "now"]
@@ -72,4 +73,19 @@ def unit_factor(old: Snapshot, new: Snapshot, old_trait: str) -> float:
     before = old.plots.values.loc[records["old"], old_trait].reset_index(drop=True)
     now = new.plots.values.loc[records["new"], trait].reset_index(drop=True)
     factor = (now / before.where(before != 0)).median()
-    return float(factor) if factor > 0 else 1.0
+    if not factor > 0:
+        return 1.0
+    # Files that are saved again may round their values, which must not pass for another unit.
+    power_of_ten = 10.0 ** round(np.log10(factor))
+    return power_of_ten if np.isclose(factor, power_of_ten, rtol=TOLERANCE, atol=0) else float(factor)
+
+
+def renamed_labels(old: Snapshot, new: Snapshot, label: str) -> dict[str, str]:
+    """Find the locations or families, as `label` says, that are gone and whose plots now all carry one other name."""
+    records = pd.concat({"old": old.records, "new": new.records}, axis=1, join="inner")
+    old_names = old.plots.labels.loc[records["old"], label].to_numpy()
+    new_names = new.plots.labels.loc[records["new"], label].to_numpy()
+    pairs = pd.DataFrame({"old": old_names, "new": new_names}).drop_duplicates()
+    is_gone = ~pairs["old"].isin(new.plots.labels[label])
+    renamed = pairs[is_gone & ~pairs["old"].duplicated(keep=False) & (pairs != "").all(axis=1)]
+    return dict(zip(renamed["old"], renamed["new"], strict=True))

@@ -8,7 +8,7 @@ import pandas as pd
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
 
 # `part` is the key of a file's content and sheet.
-LABELS = ["part", "file", "file_row", "environment", "trial", "year", "line", *DESIGN]
+LABELS = ["part", "file", "file_row", "environment", "trial", "year", "location", "family", "line", *DESIGN]
 # Values count as equal within this share of their size, since a file that is saved again may round them.
 TOLERANCE = 1e-3
 # Two columns are copies if they differ in no more than this share of the plots in which unrelated columns would.
