@@ -38,7 +38,7 @@ class Model:
     spatial: Annotated[str | None, flag("Add splines, and random rows and columns.", metavar="ROW,COL")] = None
     design: Annotated[
         bool | None,
-        flag("Build the model from the columns' roles. [default: if no term is typed]", "--design/--no-design"),
+        flag("Build the model from the columns' roles. [default: yes, unless you name terms]", "--design/--no-design"),
     ] = None
     transform: Annotated[Transformation, typer.Option(help="For counts: the square root, or log(1 + value).")] = "none"
 

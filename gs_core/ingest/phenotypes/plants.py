@@ -226,7 +226,9 @@ def _trait(cells: pd.Series, table: Table, marks: set[str], notes: list[Message]
                 Message("plants.none_among_numbers", file=table.name, row=none.idxmax(), column=cells.name)
             )
         return trait_values(cells, table, marks, notes)
-    _refuse_units(cells, table)
+    # A file that was confirmed with raw numbers may have selectors that were trained on such classes.
+    if not table.options.raw_numbers:
+        _refuse_units(cells, table)
     # "None" is a class of cracks or of disease, not a missing score.
     absent = [cell for cell in cells.unique() if is_unknown(cell) or cell in table.options.missing]
     if "-" in absent and cells.str.startswith("+").any():

@@ -17,6 +17,7 @@ from gs_core.features.families import (
 )
 from gs_core.features.families.selector_run import scores_of_choice
 from gs_core.ingest.phenotypes.plants import PlantOptions, plant_roles, read_plants
+from gs_core.ingest.tables.table import TableOptions
 from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.picking import CullingRule, PickingRules, pick_plants, quota_balance
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS, labelled_as_in_trial, scoring_sheet
@@ -248,3 +249,8 @@ def test_the_scores_of_the_best_selector_are_not_flattered_by_choosing_it():
         allowed_for.append(scores_of_choice(pd.concat(guesses)).error_rate)
     assert np.mean(least) < 0.45
     assert np.mean(allowed_for) == pytest.approx(0.5, abs=0.03)
+
+
+def test_a_stored_file_whose_measurements_were_read_as_classes_keeps_that_reading():
+    plants = read("id,height,decision\na,2 m,0\nb,3 m,1\n", table=TableOptions(raw_numbers=True))
+    assert list(plants.traits["height"]) == ["2 m", "3 m"]
