@@ -11,10 +11,16 @@ LABEL_ROLES = ("site", "experiment", "replicate", "block", "plot", "family", "li
 def family_drafts(jobs: Sequence[Row], drafts: Sequence[Row]) -> dict[str, str]:
     """Give, by name, the drafts of one project that are to be added or replaced. All rows are of format 1."""
     stored = {draft["name"]: draft["content"] for draft in drafts}
-    changed = _usual_quota_rules(jobs, stored)
+    changed = _usual_quota_rules(jobs, stored) | _rules_over_all_seasons(stored)
     if "plants" in stored:
         changed["plants"] = _without_proposed_roles(stored["plants"], jobs)
     return changed
+
+
+def _rules_over_all_seasons(stored: Mapping[str, str]) -> dict[str, str]:
+    """State in each quota rule that the families of all seasons take part, as they did in format 1."""
+    rules = {name: json.loads(text) for name, text in stored.items() if name.startswith("quotas ")}
+    return {name: json.dumps(rule | {"all_seasons": True}) for name, rule in rules.items()}
 
 
 def _usual_quota_rules(jobs: Sequence[Row], stored: Mapping[str, str]) -> dict[str, str]:

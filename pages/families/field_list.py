@@ -54,7 +54,7 @@ def field_list_step(project: Project, entry: PlantFile, plants: Plants) -> None:
         if ranking and fills_quotas:
             sources.append((project, ranking))
             ruled = quotas_of(project, ranking)
-            show_notes([*ruled.ranking.summary.chance_notes, *ruled.misfit_notes])
+            show_notes([*ruled.ranking.summary.chance_notes, *ruled.misfit_notes, *ruled.season_notes])
             quotas = ruled.by_family
             show_notes(unranked_notes(plants, ruled.ranking))
         scores = _scores(owner, run, method.version, method.method, project, entry)

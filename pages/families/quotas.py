@@ -80,6 +80,7 @@ def set_quotas(project: Project) -> None:
     quotas = Quotas(ranking, rule)
     show_notes(quotas.misfit_notes)
     with guarded():
+        show_notes(quotas.season_notes)
         _show(project, quotas, run.id)
 
 
@@ -116,6 +117,10 @@ def _ask_rule(ranking: FamiliesResult, rule: QuotaRule, key: str) -> QuotaRule:
         label = "Set quotas anyway"
         anyway = st.toggle(label, rule.despite_chance, help=explain(label), key=f"{key} anyway")
         rule = replace(rule, despite_chance=anyway)
+    if ranking.has_earlier_seasons:
+        label = "Take all seasons"
+        all_seasons = st.toggle(label, rule.all_seasons, help=explain(label), key=f"{key} seasons")
+        rule = replace(rule, all_seasons=all_seasons)
     with st.container(horizontal=True):
         keep = st.selectbox(
             "Families to keep",
@@ -176,7 +181,12 @@ def _show_totals(quotas: Quotas, gain: float) -> None:
     quota = quotas.by_family
     over_checks = quotas.gain_over_checks
     left, middle, right, *further = st.columns(3 if over_checks is None else 4)
-    left.metric("Families kept", f"{(quota > 0).sum():,} of {len(quota):,}", help=explain("Families kept"), border=True)
+    left.metric(
+        "Families kept",
+        f"{(quota > 0).sum():,} of {quotas.n_taking_part:,}",
+        help=explain("Families kept"),
+        border=True,
+    )
     middle.metric("Plants to take", f"{quota.sum():,}", help=explain("Plants to take"), border=True)
     relative = "" if quotas.relative_gain is None else f" ({quotas.relative_gain:+.1%})"
     right.metric("Expected gain", f"{gain:+.4g}{relative}", help=explain("Expected gain"), border=True)
@@ -196,6 +206,8 @@ def _quota_table(quotas: Quotas) -> None:
         "rank": "Rank",
         "family": "Family",
         "entry_type": "Entry type",
+        "status": "Status",
+        "last_year": number("Last grown", format="%d"),
         "quota": "Quota",
         "effect": number("Effect", format=places, help=explain("Family effect")),
         GAIN_OVER_CHECKS: number("Gain over checks", format=places),

@@ -171,6 +171,8 @@ def _show_ranking(project: Project, run: Job) -> None:
             "rank": "Rank",
             "family": "Family",
             "entry_type": "Entry type",
+            "status": "Status",
+            "last_year": number("Last grown", format="%d"),
             "effect": number("Effect", format=places, help=explain("Family effect")),
             GAIN_OVER_CHECKS: number("Gain over checks", format=places),
             "low": number("95% from", format=places),

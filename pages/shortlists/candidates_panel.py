@@ -10,18 +10,20 @@ from gs_core.domain.errors import InputError
 from gs_core.features.shortlists import candidate_choices, with_field_list, with_present_plants
 from gs_core.store.picked_plants import picked_plants
 from gs_core.store.shortlists import Shortlist
-from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.staleness import staleness_of
 from pages.shortlists.library import library_of
 
 
 def candidates_choice(shortlist: Shortlist) -> None:
-    """Ask whether the lines that still exist compete, or all lines, or the entries of a set of trials."""
+    """Ask which entries compete: those that still exist, all, or those of a set of trials."""
     spec = shortlist.spec
-    choices = candidate_choices(spec, facts_of(shortlist.project).trial_sets)
+    choices = candidate_choices(spec, library_of(shortlist.project))
+    if not choices:
+        return
     key = f"{shortlist.id} candidates"
-    st.session_state[key] = next(title for title in choices if choices[title] == (spec.candidates, spec.trial_set))
+    titles = {choice: title for title, choice in choices.items()}
+    st.session_state[key] = titles.get((spec.candidates, spec.trial_set), titles["existing", ""])
 
     def store() -> None:
         candidates, trial_set = choices[st.session_state[key]]

@@ -75,7 +75,7 @@ def _standing(row: pd.Series) -> str:
         facts.append(f"rank {row['rank']:,}")
     if row["family"]:
         facts.append(f"family {code(row['family'])}")
-    if "status" in row:
+    if pd.notna(row.get("status")):
         facts.append(literal(row["status"]))
     if pd.notna(row.get("last_year")):
         facts.append(f"last grown in {row['last_year']}")

@@ -17,7 +17,6 @@ from gs_core.features.shortlists import (
     heading_of_trait,
     offered_environments,
     offered_traits,
-    ranks_lines,
     with_checks,
     with_excepted_families,
     with_family_places,
@@ -52,8 +51,7 @@ def rules_panel(editor: Editor, bounds: dict[str, Bounds]) -> None:
     rules = editor.rules
     spec = editor.shortlist.spec
     with guarded():
-        if ranks_lines(spec.columns[0], library_of(editor.shortlist.project)):
-            candidates_choice(editor.shortlist)
+        candidates_choice(editor.shortlist)
     with st.container(horizontal=True):
         st.selectbox(
             "Index",

@@ -1,7 +1,11 @@
 import pandas as pd
 from playwright.sync_api import expect
 
+from gs_core.features.data import DataSpec, PhenotypeFile, SiteFile
+from gs_core.features.families import FamiliesSpec
+from gs_core.ingest.source import Source
 from tests.browser.steps import choose, click, create_project, download, open_demo_named, open_tab, settle, upload
+from tests.support import finished
 
 
 def test_from_the_douglas_fir_file_to_its_quotas(page, shared):
@@ -54,3 +58,29 @@ def test_from_the_demo_to_a_field_list(page):
     open_tab(page, "Field list")
     expect(page.get_by_text("Without quotas, every plant that passes is listed.")).to_be_visible()
     expect(page.get_by_text("Out of date")).to_have_count(0)
+
+
+def test_the_potato_quotas_and_shortlist_are_of_the_families_of_2019(page, shared, project):
+    folder = shared / "data" / "potato_wisconsin"
+    plots = project.files.add(Source.from_path(folder / "plots_2015_2019.csv"))
+    pedigree = project.files.add(Source.from_path(folder / "pedigree.csv"))
+    project.confirm_data(data := DataSpec(phenotypes=(PhenotypeFile(plots),), pedigree=(SiteFile(pedigree),)))
+    finished(project, FamiliesSpec(data, ("total.yield",)))
+    page.goto("/families")
+    ranking = pd.read_csv(download(page, "Download family effects (CSV)"))
+    assert ranking.loc[0, ["status", "last_year"]].tolist() == ["no longer grown", 2016]
+    best_current = ranking.query("last_year == 2019")["family"].iloc[0]
+    open_tab(page, "2. Set quotas")
+    open_tab(page, "Where to look")
+    to_search = pd.read_csv(download(page, "Download plots (CSV)"))
+    assert set(to_search["environment"]) == {"Hancock19"}
+    assert to_search.groupby("family")["plants"].sum().idxmax() == best_current
+    page.get_by_text("Take all seasons", exact=True).click()
+    expect(page.get_by_text("have quotas, but are no longer grown")).to_be_visible()
+
+    page.goto("/shortlists")
+    click(page, "Start shortlist")
+    listed = pd.read_csv(download(page, "Download table (CSV)"))
+    assert listed.at[0, "Family"] == best_current and set(listed["Last grown"]) == {2019}
+    choose(page, "Choose among", "All seasons")
+    expect(page.get_by_text("on this list are no longer grown")).to_be_visible()

@@ -11,6 +11,12 @@ from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.steps import choose, click, download, go, open_tab, settle, upload
 from tests.support import dosages_in, eventually, finished, shortlist_spec, source, stored_result
 
+LINES_OF_TEXT = """cells => cells.map(cell => {
+    const text = document.createRange();
+    text.selectNodeContents(cell);
+    return text.getClientRects().length;
+})"""
+
 
 def enter(page, label, text):
     page.get_by_label(label).last.fill(text)
@@ -59,6 +65,8 @@ def test_a_soybean_shortlist_with_a_protein_limit_opens_offline(page, browser, s
         expect(reader.locator("#near")).to_contain_text("forced out: <b>lodged</b>")
         expect(reader.locator(".scatterlayer .point")).to_have_count(len(values))
         expect(reader.locator("#methods")).to_contain_text(f"limit on protein, at least {least:g}")
+        reader.set_viewport_size({"width": 320, "height": 640})
+        assert reader.locator("#selected tbody td:nth-child(2)").evaluate_all(LINES_OF_TEXT) == [1] * 20
         assert trouble == []
     page.goto(link)
     expect(page.get_by_text(f"20 of {len(values)} lines")).to_be_visible()

@@ -104,7 +104,9 @@ def test_the_candidates_can_be_the_entries_of_a_set_and_a_run_on_a_set_says_so(s
     state(seasons, north := TrialSet("North", locations=("B",)))
     shortlist = worked_out(seasons, replace(new_list(seasons), candidates="trial set", trial_set="North"))
     in_b = set(plots_of_three_years().query("location == 'B' and entry_type == 'candidate'")["line"])
-    assert set(shortlist.entries.query("is_candidate")["entry"]) == in_b
+    still_grown = {line for line in in_b if line.endswith(("1", "2", "3"))}
+    assert set(shortlist.entries.query("is_candidate")["entry"]) == still_grown != in_b
+    assert said(shortlist.summary.scope, "shortlist.n_left_out", n=len(in_b - still_grown))
     assert not said(shortlist.summary.scope, "shortlist.from_set")
     finished(seasons, PredictionSpec(replace(seasons.data().spec, trial_set=north), ("yield",), (quick("gblup"),)))
     regional = worked_out(seasons, new_list(seasons))

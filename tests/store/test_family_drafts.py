@@ -10,7 +10,8 @@ from gs_core.migrations.families import family_drafts
 def test_a_ranking_that_had_the_usual_quotas_keeps_them():
     jobs = [{"id": name, "kind": "families", "state": "done"} for name in "abc"]
     changed = family_drafts(jobs, [{"name": "quotas b", "content": '{"total": 57}'}])
-    assert {name: from_json(QuotaRule, text) for name, text in changed.items()} == {"quotas c": QuotaRule()}
+    rules = {name: from_json(QuotaRule, text) for name, text in changed.items()}
+    assert rules == {"quotas b": QuotaRule(total=57, all_seasons=True), "quotas c": QuotaRule()}
 
 
 def test_roles_that_only_a_look_stored_are_forgotten_and_corrected_ones_are_not():

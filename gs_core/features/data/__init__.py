@@ -54,8 +54,10 @@ from gs_core.features.data.settling import (
 from gs_core.features.data.stated import is_in_set, with_checks
 from gs_core.features.data.statuses import (
     AVAILABLE,
+    CURRENT,
     DROPPED_STATUS,
     KEPT_STATUS,
+    NO_LONGER_GROWN,
     StatedStatus,
     likely_checks,
     line_register,
@@ -108,6 +110,7 @@ __all__ = [
     "BMS_SHEETS",
     "CODINGS",
     "CONSTANT",
+    "CURRENT",
     "DROPPED_STATUS",
     "EVERY_LINE",
     "FACT_KINDS",
@@ -126,6 +129,7 @@ __all__ = [
     "MOST_DAYS",
     "MOST_PAIRS",
     "NOWHERE",
+    "NO_LONGER_GROWN",
     "PARENT_WORDS",
     "PLACE_WORDS",
     "SAMPLE_MARKERS",

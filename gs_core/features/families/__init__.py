@@ -42,6 +42,7 @@ from gs_core.features.families.quotas import (
 )
 from gs_core.features.families.result import FamiliesResult
 from gs_core.features.families.run import family_records, run_families
+from gs_core.features.families.seasons import SEASON_COLUMNS, with_seasons
 from gs_core.features.families.selector_plan import plan_selector
 from gs_core.features.families.selector_result import ScoredMethod, SelectorResult
 from gs_core.features.families.selector_run import run_selector
@@ -90,6 +91,7 @@ __all__ = [
     "PROPOSED_PLANTS_IN_A_PLOT",
     "PROPOSED_TOTAL",
     "PROPOSED_TYPED_QUOTA",
+    "SEASON_COLUMNS",
     "SIB_KINDS",
     "CaneYield",
     "CullingRule",
@@ -148,6 +150,7 @@ __all__ = [
     "weight_notes",
     "with_checks_pinned",
     "with_meanings",
+    "with_seasons",
     "with_ticks",
     "without_ticks",
     "without_unplaced_ticks",

@@ -33,6 +33,9 @@ def families(
     quotas_anyway: Annotated[
         bool, flag("Set quotas even if the family variance is not significant.", "--quotas-anyway")
     ] = False,
+    all_seasons: Annotated[
+        bool, flag("Also give quotas to families that are no longer grown.", "--all-seasons")
+    ] = False,
     keeping: Keeping,
     reading: Reading,
 ) -> None:
@@ -43,7 +46,9 @@ def families(
         raise InputError(Message("families.design_with_terms"))
     target = _target(model.trait, lower_is_better or [], optimum)
     best_quota = QuotaRule.best_quota if best_quota is None else best_quota
-    rule = QuotaRule(top_share=top_share, best_quota=best_quota, total=total, despite_chance=quotas_anyway)
+    rule = QuotaRule(
+        top_share=top_share, best_quota=best_quota, total=total, despite_chance=quotas_anyway, all_seasons=all_seasons
+    )
     model.check()
     files = FilesInMemory()
     data = model.designed_data(reading, files, "family")

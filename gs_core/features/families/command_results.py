@@ -9,7 +9,9 @@ from gs_core.domain.context import Monitor
 from gs_core.domain.traits import Target
 from gs_core.features.common.result import Columns, Result
 from gs_core.features.data import Files
+from gs_core.features.families.quotas import family_quotas, season_notes
 from gs_core.features.families.result import FAMILY_COLUMNS, FamiliesResult, FamiliesSummary
+from gs_core.features.families.seasons import stands_of, with_statuses
 from gs_core.features.trials import SET_ASIDE_COLUMNS, Adjustment, TypedSpec, TypedSummary, fit_typed
 from gs_core.methods.trials import blupis
 from gs_core.methods.trials.blupis import QuotaRule
@@ -47,7 +49,7 @@ class TypedFamiliesResult(Result):
 
 def with_quotas(result: FamiliesResult, rule: QuotaRule) -> FamiliesResult:
     """Add the quotas to a ranking's table of families, and their totals to its summary."""
-    summary = result.summary
+    summary = replace(result.summary, notes=(*result.summary.notes, *season_notes(result.families, rule)))
     families, totals = _set_quotas(result.families, rule, summary.p_value, summary.target_of_effects)
     return replace(result, summary=QuotasSummary(**vars(summary), **vars(totals)), families=families)
 
@@ -62,6 +64,11 @@ def run_typed_families(
     set_aside = typed.records.candidates_set_aside
     of_effects = Adjustment(transformation=spec.transformation).fitted_target(target, spec.trait).about(summary.mean)
     ranked = family_table(typed.fit, spec.entry, of_effects, set_aside)
+    plots = typed.records.plots
+    stands = stands_of(plots.assign(family=plots["line"]), plots["year"].astype(float).max())
+    if not stands["is_current"].all():
+        ranked = with_statuses(ranked, stands, ["family"])
+    summary = replace(summary, notes=(*summary.notes, *season_notes(ranked, rule)))
     families, totals = _set_quotas(ranked, rule, p_value, of_effects)
     return TypedFamiliesResult(
         summary=TypedQuotasSummary(**vars(summary), **vars(totals), p_value=p_value),
@@ -76,7 +83,7 @@ def _set_quotas(
     """The table of families with the column `quota`, and the totals. Any optimum is a deviation from the mean."""
     effects = ranked.set_index("family")["effect"]
     merits = blupis.merits(effects, target)
-    quotas = blupis.quotas(merits, rule, differ=blupis.families_differ(p_value))
+    quotas = family_quotas(ranked, merits, rule, differ=blupis.families_differ(p_value))
     families = ranked.copy()
     families.insert(4, "quota", quotas.to_numpy())
     gain = blupis.expected_gain(effects, quotas, target)

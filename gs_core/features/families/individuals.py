@@ -25,13 +25,13 @@ class Individuals:
 
 
 def rank_individuals(quotas: Quotas, sibs: blupi.Sibs) -> Individuals:
-    """Rank single plants by their own BLUPs. The ranking behind the quotas has to have a table of plants."""
+    """Rank the plants that can be taken by their own BLUPs. The quotas' ranking must have a table of plants."""
     ranking = quotas.ranking
-    if ranking.plants is None:
+    if quotas.plants is None:
         raise ValueError("individual BLUPs need records of single plants")
     target = ranking.summary.target_of_effects
     heritability = blupi.within_family_heritability(ranking.summary.variances, sibs)
-    plants = ranking.plants.assign(blup=blupi.individual_blups(ranking.plants, ranking.effects, heritability))
+    plants = quotas.plants.assign(blup=blupi.individual_blups(quotas.plants, ranking.effects, heritability))
     plants = plants.sort_values("blup", key=target.merits, ascending=False, kind="stable")
     if heritability == 0:
         note = Message("individuals.no_variance")

@@ -13,6 +13,7 @@ from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.features.families.checks import gains_over_checks
 from gs_core.features.families.result import FamiliesResult
+from gs_core.features.families.seasons import current_rows, taking_part
 from gs_core.features.families.spec import FamiliesSpec
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS, scoring_sheet
 from gs_core.methods.trials import blupis
@@ -40,6 +41,19 @@ def _traits_and_trials(spec: FamiliesSpec) -> tuple[set[str], str]:
     return set(spec.traits), spec.data.trial_set.name if spec.data.trial_set else ""
 
 
+def family_quotas(families: pd.DataFrame, merits: pd.Series, rule: QuotaRule, *, differ: bool) -> pd.Series:
+    """Give every family of a ranking's table its quota. `differ` is whether the family variance is significant."""
+    return blupis.quotas(merits, rule, differ=differ, among=taking_part(families, all_seasons=rule.all_seasons))
+
+
+def season_notes(families: pd.DataFrame, rule: QuotaRule) -> list[Message]:
+    """Say how many families of a ranking's table get no quota because they are no longer grown."""
+    n_gone = len(families) - len(taking_part(families, all_seasons=rule.all_seasons))
+    if n_gone == len(families):
+        return [Message("quotas.no_current_family")]
+    return [Message("quotas.families_gone", count=n_gone, n_families=len(families))] if n_gone else []
+
+
 @dataclass(frozen=True)
 class SheetChoices:
     """The sites and traits of a scoring sheet. Empty `sites` means all, and `traits` of None means those proposed."""
@@ -59,7 +73,42 @@ class Quotas:
     @cached_property
     def by_family(self) -> pd.Series:
         """The number of plants to take from every family, the best first."""
-        return blupis.quotas(self.ranking.merits, self.rule, differ=self.ranking.summary.families_differ)
+        ranking = self.ranking
+        return family_quotas(ranking.families, ranking.merits, self.rule, differ=ranking.summary.families_differ)
+
+    @property
+    def n_taking_part(self) -> int:
+        """The number of families that the rule chooses among, or that have a typed quota."""
+        competing = taking_part(self.ranking.families, all_seasons=self.rule.all_seasons)
+        return int((self.by_family.index.isin(competing) | (self.by_family > 0)).sum())
+
+    @property
+    def plants(self) -> pd.DataFrame | None:
+        """The plants on record that can be taken. None unless the records are of single plants."""
+        return None if self.ranking.plants is None else self._in_season(self.ranking.plants)
+
+    def _in_season(self, table: pd.DataFrame) -> pd.DataFrame:
+        return table if self.rule.all_seasons else current_rows(table)
+
+    @property
+    def season_notes(self) -> list[Message]:
+        """Say which families are left out as no longer grown, and which have a quota but no plots to take it from."""
+        families = self.ranking.families
+        notes = season_notes(families, self.rule)
+        gone = families["family"].drop(current_rows(families).index)
+        chosen = self.by_family.index[self.by_family > 0]
+        gone_with_quota = list(chosen[chosen.isin(gone)])
+        if gone_with_quota:
+            notes.append(Message("quotas.gone_with_quota", count=len(gone_with_quota), families=gone_with_quota))
+        if self.rule.all_seasons or not self.ranking.has_earlier_seasons:
+            return notes
+        picked_gone = [family for family in gone if family in self.rule.picked and family not in self.rule.typed]
+        if picked_gone and self.rule.keep == "picked":
+            notes.append(Message("quotas.picked_gone", count=len(picked_gone), families=picked_gone))
+        without_plots = list(chosen[~chosen.isin(self.plots["family"])])
+        if without_plots:
+            notes.append(Message("quotas.without_plots", families=without_plots))
+        return notes
 
     @property
     def table(self) -> pd.DataFrame:
@@ -86,8 +135,8 @@ class Quotas:
             notes.append(Message("quotas.families_absent", families=absent))
         if below_mean and self.ranking.summary.can_rank:
             notes.append(Message("quotas.typed_below_mean", families=below_mean))
-        if self.ranking.plants is not None:
-            on_record = self.ranking.plants["family"].value_counts()
+        if self.plants is not None:
+            on_record = self.plants["family"].value_counts()
             too_many = [family for family, quota in typed.items() if quota > on_record.get(family, 0)]
             if too_many:
                 notes.append(Message("quotas.typed_above_plants", families=too_many))
@@ -120,7 +169,7 @@ class Quotas:
         """The chosen families' plots, best first, with the number of `plants` to look for in each."""
         ranking = self.ranking
         return blupis.spread_over_plots(
-            ranking.plots, ranking.effects, self.by_family, ranking.summary.target_of_effects
+            self._in_season(ranking.plots), ranking.effects, self.by_family, ranking.summary.target_of_effects
         )
 
     @property
@@ -147,5 +196,5 @@ class Quotas:
         `plants_in_a_plot` is used only where the trial has no records of single plants.
         """
         plots = self.plots[self.plots[SITE].isin(sites or self.sites)]
-        recorded = self.ranking.plants
+        recorded = self.plants
         return scoring_sheet(plots, plants_in_a_plot if recorded is None else recorded, traits)

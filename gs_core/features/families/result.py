@@ -62,6 +62,7 @@ class FamiliesResult(Result):
 
     There is a table of `plants` only where the records are of single plants. It and `plots` have a `row` and
     a `column` where the trial has them, and `values` an `entry_type`. A stored run may lack these.
+    If some plots are of an earlier season, `families`, `plots` and `plants` have a `status` and a `last_year`.
     """
 
     summary: FamiliesSummary
@@ -76,6 +77,11 @@ class FamiliesResult(Result):
     def effects(self) -> pd.Series:
         """Each family's BLUP as a deviation, the best first."""
         return self.families.set_index("family")["effect"]
+
+    @property
+    def has_earlier_seasons(self) -> bool:
+        """Whether some of the records are of plots that no longer stand."""
+        return "status" in self.families
 
     @property
     def merits(self) -> pd.Series:

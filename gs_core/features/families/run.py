@@ -11,6 +11,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.data import Files, load_dataset
 from gs_core.features.families.result import FamiliesResult, FamiliesSummary
+from gs_core.features.families.seasons import with_seasons
 from gs_core.features.families.spec import FamiliesSpec
 from gs_core.methods.mixed.links import linked_groups
 from gs_core.methods.trials.blupis import chance_notes
@@ -108,7 +109,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     summary = _summary(spec, fit, notes)
     families = _ranking(summary, fits, records[spec.label], _families_set_aside(screening_log, dataset.phenotypes))
     values_by_trait = [_values(fits[name], records[name], dataset.phenotypes).assign(trait=name) for name in fits]
-    return FamiliesResult(
+    ranking = FamiliesResult(
         summary=summary,
         families=families,
         plots=plot_table(records[spec.label], fit),
@@ -117,6 +118,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
         plants=plant_table(records[spec.label], fit),
         set_aside=screening_log,
     )
+    return with_seasons(ranking, dataset)
 
 
 def _summary(spec: FamiliesSpec, fit: MixedFit, notes: list[Message]) -> FamiliesSummary:

@@ -10,7 +10,6 @@ from gs_core.features.shortlists.columns import (
     offers_columns,
     plant_files_for,
     proposed_name,
-    ranks_lines,
     traits_with_breeding_values,
 )
 from gs_core.features.shortlists.comparison import compare_shortlists
@@ -101,7 +100,6 @@ __all__ = [
     "plant_files_for",
     "predictions_of",
     "proposed_name",
-    "ranks_lines",
     "realised_gains",
     "records_of",
     "relatives_of",

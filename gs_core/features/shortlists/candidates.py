@@ -1,6 +1,5 @@
 """Which of a shortlist's entries compete, by what the user has said of checks, statuses and sets of trials."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 
 import pandas as pd
@@ -8,21 +7,28 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
-from gs_core.features.data import AVAILABLE, DROPPED_STATUS, TrialSet, is_in_set, line_statuses
+from gs_core.features.data import AVAILABLE, TrialSet, is_in_set, line_statuses
+from gs_core.features.families import SEASON_COLUMNS, FamiliesResult, with_seasons
 from gs_core.features.prediction import PredictionResult, ranked_statuses
+from gs_core.features.shortlists.columns import ranks_lines
 from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.result import ShortlistResult
-from gs_core.features.shortlists.spec import Candidates, ShortlistSpec
-from gs_core.methods.selection.shortlist.pool import Fault, Pool, count_of
+from gs_core.features.shortlists.spec import Candidates, Column, ShortlistSpec
+from gs_core.features.shortlists.values import plant_names
+from gs_core.methods.selection.shortlist.pool import Fault, Pool, Unit, count_of
 
 
 def with_candidates(pool: Pool, spec: ShortlistSpec, library: Library) -> Pool:
-    """Mark the project's checks and the lines' statuses in a pool, and pass over the lines that do not compete."""
+    """Mark the project's checks and the entries' statuses in a pool, and pass over the entries that do not compete."""
     pool = _with_named_checks(pool, library)
-    if pool.unit != "line":
+    if pool.unit == "line":
+        statuses: pd.DataFrame | None = _statuses(pool.entries.index, spec, library)
+    else:
+        statuses = _seasons(spec.columns[0], library)
+    if statuses is None:
         return pool
-    statuses = _statuses(pool.entries.index, spec, library)
-    passed_over = _passed_over(statuses["status"][pool.is_under_test], spec, library)
+    statuses = statuses.reindex(pool.entries.index)
+    passed_over = _passed_over(statuses["status"][pool.is_under_test].dropna(), spec, library)
     pool = replace(
         pool,
         entries=pool.entries.join(statuses[["status", "last_year"]]),
@@ -62,19 +68,33 @@ def _statuses(lines: pd.Index, spec: ShortlistSpec, library: Library) -> pd.Data
     return line_statuses(records, lines, lines, library.facts.statuses_of(lines))
 
 
+def _seasons(column: Column, library: Library) -> pd.DataFrame | None:
+    """Give the status and last year of a column's families or plants. None if they are all of the latest season."""
+    result = library.run(column.run).result
+    records = library.records_behind(column.run)
+    if not isinstance(result, FamiliesResult) or records is None:
+        return None
+    ranking = with_seasons(result, records)
+    if not ranking.has_earlier_seasons:
+        return None
+    if column.model and ranking.plants is not None:
+        return ranking.plants[SEASON_COLUMNS].set_axis(plant_names(ranking.plants))
+    return ranking.families.set_index("family")[SEASON_COLUMNS]
+
+
 def _passed_over(statuses: pd.Series, spec: ShortlistSpec, library: Library) -> list[Fault]:
-    """Find the lines that the spec's choice of candidates leaves out, each for one reason."""
+    """Find the entries that the spec's choice of candidates leaves out, each for one reason."""
     if spec.candidates == "all":
         return []
-    if spec.candidates == "existing":
-        gone = sorted(set(statuses).difference(AVAILABLE))
-        return [Fault(statuses == status, Message("shortlist.status", status=status)) for status in gone]
-    present_names = statuses.index.to_series().map(library.facts.line_name)
-    is_entry = present_names.isin(_entries_of(spec.trial_set, library))
-    return [
-        Fault(~is_entry, Message("shortlist.outside_set", name=spec.trial_set)),
-        Fault(is_entry & (statuses == DROPPED_STATUS), Message("shortlist.status", status=DROPPED_STATUS)),
-    ]
+    faults = []
+    is_entry = pd.Series(True, statuses.index)
+    if spec.candidates == "trial set" and ranks_lines(spec.columns[0], library):
+        present_names = statuses.index.to_series().map(library.facts.line_name)
+        is_entry = present_names.isin(_entries_of(spec.trial_set, library))
+        faults.append(Fault(~is_entry, Message("shortlist.outside_set", name=spec.trial_set)))
+    for status in sorted(set(statuses).difference(AVAILABLE)):
+        faults.append(Fault(is_entry & (statuses == status), Message("shortlist.status", status=status)))
+    return faults
 
 
 def _entries_of(name: str, library: Library) -> list[str]:
@@ -90,26 +110,35 @@ def _left_out(pool: Pool) -> list[Message]:
     return [Message("shortlist.n_left_out", n=n, reason=reason) for reason, n in counts.items() if n]
 
 
-def candidate_choices(spec: ShortlistSpec, trial_sets: Iterable[str]) -> dict[str, tuple[Candidates, str]]:
-    """Give the `candidates` and `trial_set` that a spec can have, by title. Its own set is always one."""
+def candidate_choices(spec: ShortlistSpec, library: Library) -> dict[str, tuple[Candidates, str]]:
+    """Give the `candidates` and `trial_set` that a spec can have, by title. Empty if all its entries always compete."""
+    first = spec.columns[0]
+    if not ranks_lines(first, library):
+        if _seasons(first, library) is None:
+            return {}
+        return {"The latest season": ("existing", ""), "All seasons": ("all", "")}
     choices: dict[str, tuple[Candidates, str]] = {"Lines that still exist": ("existing", ""), "All lines": ("all", "")}
-    for name in filter(None, [*trial_sets, spec.trial_set]):
+    for name in filter(None, [*library.facts.trial_sets, spec.trial_set]):
         choices[f"Entries of {name}"] = ("trial set", name)
     return choices
 
 
-def candidates_in_words(spec: ShortlistSpec) -> Message:
-    """Say which lines compete, as in "the lines that still exist"."""
+def candidates_in_words(spec: ShortlistSpec, unit: Unit) -> Message:
+    """Say which entries compete, as in "the lines that still exist"."""
+    if unit != "line":
+        if spec.candidates == "all":
+            return Message("shortlist.all_entries")
+        return Message("shortlist.current_families") if unit == "family" else Message("shortlist.current_plants")
     if spec.candidates == "trial set":
         return Message("shortlist.entries_of_set", name=spec.trial_set)
     return Message("shortlist.all_lines") if spec.candidates == "all" else Message("shortlist.existing_lines")
 
 
 def scope_in_words(spec: ShortlistSpec, pool: Pool, library: Library) -> Message | None:
-    """Say which lines compete, how many were left out and why, and which values rest on a set of trials alone."""
+    """Say which entries compete, how many were left out and why, and which values rest on a set of trials alone."""
     sentences = []
-    if pool.unit == "line":
-        sentences.append(Message("shortlist.candidates_are", candidates=candidates_in_words(spec)))
+    if "status" in pool.entries:
+        sentences.append(Message("shortlist.candidates_are", candidates=candidates_in_words(spec, pool.unit)))
     left_out = _left_out(pool)
     if left_out:
         sentences.append(Message("shortlist.left_out", left_out=left_out))
@@ -123,10 +152,10 @@ def scope_in_words(spec: ShortlistSpec, pool: Pool, library: Library) -> Message
     return Message("shortlist.sentences", sentences=sentences) if sentences else None
 
 
-def gone_notes(statuses: pd.Series) -> list[Message]:
-    """Count the lines on a list, which have these statuses, that no longer exist."""
+def gone_notes(statuses: pd.Series, unit: Unit) -> list[Message]:
+    """Count the entries on a list, which have these statuses, that no longer exist."""
     counts = statuses[~statuses.isin(AVAILABLE)].value_counts()
-    on_list = count_of("line", len(statuses))
+    on_list = count_of(unit, len(statuses))
     return [Message("shortlist.gone", count=n, lines=on_list, status=status) for status, n in counts.items()]
 
 
@@ -136,4 +165,4 @@ def with_gone_notes(shortlist: ShortlistResult, library: Library) -> ShortlistRe
     if summary.unit != "line" or "status" in shortlist.entries:
         return shortlist
     statuses = _statuses(pd.Index(shortlist.selected_entries), summary.spec, library)["status"]
-    return replace(shortlist, summary=replace(summary, notes=(*summary.notes, *gone_notes(statuses))))
+    return replace(shortlist, summary=replace(summary, notes=(*summary.notes, *gone_notes(statuses, summary.unit))))

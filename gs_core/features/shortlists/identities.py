@@ -1,4 +1,4 @@
-"""Follows a run's units, environments and families into the project's latest data."""
+"""Follows a run's units, plots, environments and families into the project's latest data."""
 
 import pandas as pd
 
@@ -24,6 +24,15 @@ def unit_factor_since(column: Column, library: Library) -> float:
     return unit_factor(then, facts.snapshot_of(facts.version), column.trait) if then else 1.0
 
 
+def present_records(records: Dataset, facts: Facts) -> pd.Series:
+    """Give each of a run's records the key that its plot has in the latest data. A plot that is gone keeps its key."""
+    keys = records.phenotypes.plots.index.to_series()
+    then = _snapshot_with(records, facts) if facts.version > 1 else None
+    if then is None:
+        return keys
+    return then.ids.loc[keys.index, "plot_id"].map(facts.snapshot_of(facts.version).records).fillna(keys)
+
+
 def present_labels(run_id: str, label: str, library: Library) -> dict[str, str]:
     """Give the new names of a run's environments or families. `label` is that column of the plots.
 
@@ -31,13 +40,12 @@ def present_labels(run_id: str, label: str, library: Library) -> dict[str, str]:
     """
     facts = library.facts
     records = library.records_behind(run_id)
-    then = _snapshot_with(records, facts) if records else None
-    if records is None or then is None or library.data is None:
+    if records is None or library.data is None:
         return {}
     old_names = records.phenotypes.plots[label]
     new_names = library.dataset(library.data.records_only).phenotypes.plots[label]
-    present_records = then.ids.loc[old_names.index, "plot_id"].map(facts.snapshot_of(facts.version).records)
-    pairs = pd.DataFrame({"old": old_names, "new": present_records.map(new_names)}).dropna().drop_duplicates()
+    names_of_same_plots = present_records(records, facts).map(new_names)
+    pairs = pd.DataFrame({"old": old_names, "new": names_of_same_plots}).dropna().drop_duplicates()
     is_renamed = ~pairs["old"].duplicated(keep=False) & ~pairs["old"].isin(new_names) & ~pairs["new"].isin(old_names)
     renamed = pairs[is_renamed & (pairs != "").all(axis=1)]
     return dict(zip(renamed["old"], renamed["new"], strict=True))

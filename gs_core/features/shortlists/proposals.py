@@ -12,7 +12,7 @@ from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
 
 def starting_from(source: Column, library: Library) -> ShortlistSpec:
-    """Propose a shortlist of the lines that still exist, with every trait of the source's run and model.
+    """Propose a shortlist of the entries that still exist, with every trait of the source's run and model.
 
     All the weight is on the first trait, and every trait follows the project's target.
     """

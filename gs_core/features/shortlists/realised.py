@@ -1,23 +1,19 @@
 """A shortlist's predicted gain against the gain seen in records that its runs did not have."""
 
-from contextlib import suppress
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import scipy
 
-from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
-from gs_core.features.data import is_in_set
-from gs_core.features.families import FamiliesResult, FamiliesSpec
+from gs_core.features.shortlists.identities import present_labels
 from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.new_records import new_plots_of
 from gs_core.features.shortlists.result import VALUE, ShortlistResult
 from gs_core.features.shortlists.spec import Column
 from gs_core.methods.models.line_values import line_values
-from gs_core.methods.trials.cane import with_cane_yield
 
 COLUMNS = ["trait", "against", "predicted", "realised", "low", "high", "selected", "others", "environments", "r"]
 # A mean of fewer entries than this says more about those entries than about the list.
@@ -38,13 +34,14 @@ class RealisedGains(NamedTuple):
 def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library) -> RealisedGains:
     """Compare the selected entries with the other candidates and with the checks, in the records that are new.
 
-    A gain is a difference of two means. The predicted and the realised gain are over the same retested entries.
+    A gain is a difference of two means. The predicted and the realised gain are over the same retested entries, and on
+    the scale of the list's values.
     """
     entries = shortlist.entries.set_index("entry")
     gains = []
     all_pairs = []
     for column in shortlist.summary.spec.columns:
-        records = _new_records_of(column, now, library, by_family=shortlist.summary.unit == "family")
+        records = _new_records_of(column, now, shortlist, library)
         predicted = entries[VALUE + column.label].dropna()
         selected = predicted.index[entries.loc[predicted.index, "selected"]]
         if records is None or not records["line"].isin(selected).any():
@@ -78,49 +75,21 @@ def _caution(pairs: pd.DataFrame, against: str, selected: pd.Index) -> Message |
     return ""
 
 
-def _new_records_of(column: Column, now: Phenotypes, library: Library, *, by_family: bool) -> pd.DataFrame | None:
-    """Give the records of a column's trait that its run did not have. None if records cannot test the column."""
-    training = library.training_result(column.run)
-    if training is None or column.environment:
+def _new_records_of(
+    column: Column, now: Phenotypes, shortlist: ShortlistResult, library: Library
+) -> pd.DataFrame | None:
+    """Give the records that a column's run did not have, under the shortlist's names of its entries and checks."""
+    plots = new_plots_of(column, now, library)
+    if plots is None:
         return None
-    data = training.summary.spec.data
-    before = library.dataset(data.records_only).phenotypes
-    if isinstance(training, FamiliesResult):
-        before = _with_derived_traits(before, training.summary.spec)
-        now = _with_derived_traits(now, training.summary.spec)
-    if column.trait not in now.traits:
-        return None
-    plots = _new_plots(now, before, column.trait)
-    if data.trial_set:
-        # Other regions' trials were unknown to the run too, but the list was not made for them.
-        plots = plots[is_in_set(plots, library.facts.trial_set_now(data.trial_set))]
-    names = plots["line"]
-    if by_family:
-        is_candidate = names.map(now.lines["entry_type"]) == CANDIDATE
-        names = plots["family"].where(is_candidate, names)
+    listed = [*shortlist.entries["entry"], *shortlist.checks["entry"]]
+    listed_lines = {library.facts.line_name(name): name for name in listed}
+    names = plots["line"].map(listed_lines).fillna(plots["line"])
+    if shortlist.summary.unit == "family":
+        renamed = present_labels(shortlist.summary.spec.columns[0].run, "family", library)
+        families = plots["family"].replace({new: old for old, new in renamed.items()})
+        names = families.where(plots["line"].map(now.lines["entry_type"]) == CANDIDATE, names)
     return pd.DataFrame({"line": names, "environment": plots["trial"], "value": plots["value"], "weight": 1.0})
-
-
-def _with_derived_traits(phenotypes: Phenotypes, spec: FamiliesSpec) -> Phenotypes:
-    """Add the cane yields and the weighted sum that a families run works out, as far as the records allow."""
-    with suppress(InputError):
-        phenotypes = with_cane_yield(phenotypes, spec.cane)
-        if len(spec.traits) > 1:
-            values = phenotypes.values.assign(**{spec.label: spec.total(phenotypes)})
-            return replace(phenotypes, traits=(*phenotypes.traits, spec.label), values=values)
-    return phenotypes
-
-
-def _new_plots(now: Phenotypes, before: Phenotypes, trait: str) -> pd.DataFrame:
-    """Give the plots with a `value` of the trait, except old records and those of a line in its old environment."""
-    plots = now.plots.assign(value=now.values[trait]).dropna(subset="value")
-    old = before.plots[before.values[trait].notna()] if trait in before.traits else before.plots[:0]
-    line_in_trial = ["line", "environment", "experiment"]
-    was_tested_there = plots.set_index(line_in_trial).index.isin(old.set_index(line_in_trial).index)
-    # Records without a named environment count as new only while the old file still stands beside theirs.
-    if old.index.isin(plots.index).all():
-        was_tested_there &= plots["environment"] != ""
-    return plots[~plots.index.isin(old.index) & ~was_tested_there]
 
 
 def _check_means(shortlist: ShortlistResult, column: Column) -> pd.Series:

@@ -67,7 +67,7 @@ def _notes(spec: ShortlistSpec, pool: Pool, decision: Decision, library: Library
     """Collect the warnings: of the pool and the decision, of lines that are gone, of deviations and of own aims."""
     notes = [*pool.notes, *decision.notes]
     if "status" in decision.entries:
-        notes += gone_notes(decision.entries.loc[decision.entries["selected"], "status"])
+        notes += gone_notes(decision.entries.loc[decision.entries["selected"], "status"].dropna(), pool.unit)
     if pool.deviations:
         notes.append(Message("shortlist.deviations", traits=pool.deviations))
     notes += [note for label, note in differing_aims(spec, library).items() if label in spec.rules.weights]
@@ -95,8 +95,8 @@ def _genetic_correlations(pool: Pool) -> pd.DataFrame | None:
 def _rules_in_words(spec: ShortlistSpec, pool: Pool, decision: Decision, library: Library) -> dict[str, Message]:
     """Word all that shapes the list, by name: rules, required alleles, sources of values and forced entries."""
     words = spec.rules.in_words()
-    if pool.unit == "line" and spec.candidates != "all":
-        words[heading_of(Message("rule.candidates"))] = candidates_in_words(spec)
+    if "status" in pool.entries and spec.candidates != "all":
+        words[heading_of(Message("rule.candidates"))] = candidates_in_words(spec, pool.unit)
     for trait, limit in spec.rules.active_limits.items():
         if limit.of_checks:
             words[heading_of(Message("rule.limit_on", trait=trait))] = Message(

@@ -9,7 +9,7 @@ from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
 MAX_PLACES = 1_000_000
 MAX_TRAITS = 30
-# Which lines compete: all, those that still exist, or the entries of a set of trials.
+# Which entries compete: all, those that still exist, or those of a set of trials that still exist.
 Candidates = Literal["all", "existing", "trial set"]
 
 
@@ -62,8 +62,8 @@ class Requirement:
 class ShortlistSpec:
     """A shortlist's columns, rules and required alleles.
 
-    Its entries are those of the first column. If they are lines, `candidates` says which compete, and `trial_set`
-    names the set of trials for that.
+    Its entries are those of the first column. `candidates` says which of them compete, and `trial_set` names the
+    set of trials for that, which only lines can have.
     """
 
     columns: tuple[Column, ...]

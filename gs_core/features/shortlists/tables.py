@@ -92,10 +92,20 @@ def gain_table(shortlist: ShortlistResult) -> pd.DataFrame:
 
 
 def checks_in_words(shortlist: ShortlistResult) -> Message | None:
-    """Name the checks that the gains are stated against. None if the list states no such gain."""
+    """Name the checks that the gains are stated against, and those without a prediction. None without such gains."""
     if "over_checks" not in shortlist.gains or shortlist.gains["checks"].isna().all():
         return None
-    return Message("shortlist.against_checks", checks=shortlist.checks.loc[shortlist.checks["chosen"], "entry"])
+    values = shortlist.checks[shortlist.checks["chosen"]].set_index("entry").filter(like=VALUE).dropna(how="all")
+    sentences = [Message("shortlist.against_checks", checks=values.index)]
+    ranked = shortlist.entries.set_index("entry").reindex(index=values.index, columns=values.columns)
+    by_records = values.index[(values.notna() & ranked.isna()).any(axis=1)]
+    if len(by_records):
+        sentences.append(Message("shortlist.checks_by_records", count=len(by_records), checks=by_records))
+    for heading, of_trait in values.items():
+        lacking = values.index[of_trait.isna()]
+        if 0 < len(lacking) < len(values):
+            sentences.append(Message("shortlist.checks_lacking", trait=heading.removeprefix(VALUE), checks=lacking))
+    return Message("shortlist.sentences", sentences=sentences)
 
 
 def correlation_table(shortlist: ShortlistResult) -> pd.DataFrame | None:

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from gs_core.features.families import PlantFiles
-from gs_core.features.shortlists.identities import present_labels, unit_factor_since
+from gs_core.features.shortlists.identities import present_labels
 from gs_core.features.shortlists.library import Library
+from gs_core.features.shortlists.rescaling import rescaled
 from gs_core.features.shortlists.spec import Column, ShortlistSpec
-from gs_core.features.shortlists.values import adjustment_of, environment_mean, values_of
+from gs_core.features.shortlists.values import values_of
 from gs_core.methods.selection.shortlist.rules import Rules
 
 
@@ -29,9 +30,7 @@ def updated_shortlist(spec: ShortlistSpec, successors: Mapping[str, str], librar
         if moved.label in labels:
             moved = replace(moved, label=column.label)
         labels.add(moved.label)
-        rules = _rescaled(
-            rules, column.label, _scale_change(column, moved, library), _mean_gained(column, moved, library)
-        )
+        rules = rescaled(rules, column, moved, library)
         rules = _relabelled(rules, column.label, moved.label)
         columns.append(moved)
     return with_present_plants(replace(spec, columns=tuple(columns), rules=rules), library)
@@ -74,41 +73,6 @@ def _in_present_names(rules: Rules, first: Column, library: Library) -> Rules:
         checks=tuple(dict.fromkeys(map(line_name, rules.checks))),
         by_family={families.get(family, family): places for family, places in rules.by_family.items()},
     )
-
-
-def _scale_change(old: Column, new: Column, library: Library) -> float:
-    """Give the factor between two columns' units. It is 1 on a transformed scale, which has no such factor."""
-    before = adjustment_of(old, library)
-    after = adjustment_of(new, library)
-    if before.transformation != "none":
-        return 1.0
-    return unit_factor_since(old, library) * after.factor / before.factor
-
-
-def _mean_gained(old: Column, new: Column, library: Library) -> float:
-    """Give the mean that a column of deviations has gained, where its environment has since been tested. Else 0."""
-    if not old.environment or environment_mean(old, library) is not None:
-        return 0.0
-    return environment_mean(new, library) or 0.0
-
-
-def _rescaled(rules: Rules, label: str, factor: float, shift: float) -> Rules:
-    """Convert what the rules state in a trait's unit: its limit, its optimum, and a weight or gain per unit."""
-    if factor == 1 and shift == 0:
-        return rules
-
-    def converted(level: float | None) -> float | None:
-        return None if level is None else float(f"{level * factor + shift:.12g}")
-
-    goal = rules.goal(label)
-    weight = goal.weight
-    if rules.per_unit:
-        weight = weight * factor if rules.states_gains else weight / factor
-    goals = rules.goals | {label: replace(goal, weight=weight, optimum=converted(goal.optimum))}
-    limits = dict(rules.limits)
-    if label in limits and not limits[label].of_checks:
-        limits[label] = replace(limits[label], least=converted(limits[label].least), most=converted(limits[label].most))
-    return replace(rules, goals=goals, limits=limits)
 
 
 def _relabelled(rules: Rules, old: str, new: str) -> Rules:

@@ -40,7 +40,7 @@ class TypedRecords:
 
     `term_columns` gives the columns of each term, and `grid_labels` those that may tell a field's grids apart.
     `set_aside` lists what the screening changed, and `candidates_set_aside` the entries, other than checks, that lost
-    records to it.
+    records to it. `plots` has every row of the files, with its entry as its `line`.
     """
 
     source: Message
@@ -50,6 +50,7 @@ class TypedRecords:
     grid_labels: list[str]
     set_aside: pd.DataFrame
     candidates_set_aside: list[str]
+    plots: pd.DataFrame
     notes: list[Message]
 
 
@@ -96,6 +97,7 @@ def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
         grid_labels=factor_columns + place_columns,
         set_aside=changes,
         candidates_set_aside=_candidates_set_aside(records.plots, changes),
+        plots=joined.plots.assign(line=labels[entry].to_numpy()),
         notes=notes,
     )
 

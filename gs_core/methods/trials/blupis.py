@@ -34,7 +34,8 @@ class QuotaRule:
     `keep` chooses the best `top_share` of the families, all above the mean, or those `picked` by name. The best family
     kept gets `best_quota` plants, unless a `total` for all families is given instead. `typed` maps families to quotas
     entered by hand, which are never changed and count towards the total. If the family variance is not significant,
-    only the typed quotas are given, unless `despite_chance` is set.
+    only the typed quotas are given, unless `despite_chance` is set. Only the families and plots of the latest season
+    take part, unless `all_seasons` is set.
     """
 
     keep: Keep = "share"
@@ -44,6 +45,7 @@ class QuotaRule:
     total: int | None = None
     typed: dict[str, int] = field(default_factory=dict)
     despite_chance: bool = False
+    all_seasons: bool = False
 
     def __post_init__(self) -> None:
         if not 0 < self.top_share <= 1:
@@ -83,14 +85,16 @@ def chance_notes(variance: float, p_value: float | None) -> list[Message]:
     return [Message("quotas.only_chance", p_value=p_value)]
 
 
-def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True) -> pd.Series:
+def quotas(merit: pd.Series, rule: QuotaRule, *, differ: bool = True, among: pd.Series | None = None) -> pd.Series:
     """Return the number of plants to take from each family, in proportion to its merit.
 
     `merit` must be sorted with the best family first. `differ` is whether the family variance is significant. Without a
     total, quotas are scaled to the best family kept, even if its own quota is typed, and rounded half up. With a total,
-    the plants left after the typed quotas are apportioned among the other families kept.
+    the plants left after the typed quotas are apportioned among the other families kept. With `among`, only the
+    families that it names can be kept, and the rule's share is a share of those.
     """
-    kept = _kept_families(merit, rule) & (differ or rule.despite_chance)
+    competing = merit if among is None else merit[merit.index.isin(among)]
+    kept = _kept_families(competing, rule).reindex(merit.index, fill_value=False) & (differ or rule.despite_chance)
     typed = pd.Series(rule.typed, dtype=int).reindex(merit.index).dropna().astype(int)
     untyped = merit[kept & ~merit.index.isin(typed.index)]
     quota = pd.Series(0, index=merit.index)

@@ -35,7 +35,7 @@ class Fault(NamedTuple):
 class Pool:
     """The entries that a shortlist is chosen from, which are lines, families or plants by `unit`."""
 
-    # By entry: family and entry_type. Lines may have status and last_year, and plants row and column.
+    # By entry: family and entry_type. There may be status and last_year, and for plants row and column.
     entries: pd.DataFrame
     # These three are entries × traits, in the traits' units, with NaN where unknown.
     values: pd.DataFrame
