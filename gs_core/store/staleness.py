@@ -1,14 +1,18 @@
 """Which of a project's runs and shortlists are out of date, and why. Nothing here changes the store."""
 
 from collections.abc import Hashable
+from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
+from gs_core.features.crosses import CrossesSpec
 from gs_core.features.data import DataSpec, Present
 from gs_core.features.registry import analyses
 from gs_core.features.shortlists import ShortlistSpec
+from gs_core.store.hand_over import following_shortlist
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project, trial_set_of
 from gs_core.store.shortlists import Shortlist, shortlists_of
@@ -29,24 +33,55 @@ class Staleness:
 
     def updated_spec(self, run: Job) -> Any:
         """Give the spec that asks a run's question of the present project. It still names the same origin, if any."""
+        with suppress(InputError):
+            return self.successor_spec(run)
+        return self._on_present(run)
+
+    def successor_spec(self, run: Job) -> Any:
+        """Give the `updated_spec`, but raise InputError for crosses whose shortlist no longer gives any parents."""
+        spec = self._on_present(run)
+        shortlist = self.shortlist_behind(spec)
+        return following_shortlist(spec, shortlist, self.present) if shortlist else spec
+
+    def _on_present(self, run: Job) -> Any:
+        """Move a run's spec to the present data and facts, whatever has become of any shortlist behind it."""
         if run.id not in self._updated:
             self._updated[run.id] = analyses()[run.kind].updating.updated(spec_of(run), self.present)
         return self._updated[run.id]
 
+    def shortlist_behind(self, spec: object) -> Shortlist | None:
+        """Give the shortlist that a spec of crosses follows. None for any other spec, or if the list was deleted."""
+        if isinstance(spec, CrossesSpec) and spec.shortlist:
+            return self._shortlists.get(spec.shortlist)
+        return None
+
+    @cached_property
+    def _shortlists(self) -> dict[str, Shortlist]:
+        return {shortlist.id: shortlist for shortlist in shortlists_of(self.project)}
+
     def origin(self, run: Job) -> Job | None:
         """Give the run that this one started from, if there is one."""
-        return self.project.job(getattr(self.updated_spec(run), "origin", ""))
+        return self.project.job(getattr(self._on_present(run), "origin", ""))
 
     def reasons(self, run: Job) -> list[Message]:
         """Say what has changed since a run was made. Nothing has if the list is empty."""
         origin = self.origin(run)
         reasons = self.reasons(origin) if origin else []
         then = spec_of(run)
-        now = self.updated_spec(run)
+        now = self._on_present(run)
         if then != now:
             data_changes = _data_changes(then.data, now.data, self.present) if hasattr(then, "data") else []
             reasons += data_changes or [Message("stale.choices")]
+        if shortlist := self.shortlist_behind(now):
+            reasons += self.shortlist_reasons(shortlist.spec) or self._hand_over_changes(now, shortlist)
         return list(dict.fromkeys(reasons))
+
+    def _hand_over_changes(self, spec: CrossesSpec, shortlist: Shortlist) -> list[Message]:
+        """Say if a shortlist would now hand over other lines, values, weights or targets than these."""
+        with suppress(InputError):
+            if following_shortlist(spec, shortlist, self.present) == spec:
+                return []
+        return [Message("stale.shortlist", name=shortlist.name)]
 
     def stale_sources(self, spec: ShortlistSpec) -> list[Job]:
         """List the stale runs from which a shortlist takes values."""
@@ -60,7 +95,7 @@ class Staleness:
     @cached_property
     def stale_shortlists(self) -> list[Shortlist]:
         """The shortlists whose working copies rest on a stale run."""
-        return [shortlist for shortlist in shortlists_of(self.project) if self.stale_sources(shortlist.spec)]
+        return [shortlist for shortlist in self._shortlists.values() if self.stale_sources(shortlist.spec)]
 
     def runs_to_update(self, also: Job | None = None) -> list[Job]:
         """List the stale runs that are still in use, in the order in which the user asked for them.

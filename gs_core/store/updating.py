@@ -14,11 +14,13 @@ from filelock import FileLock
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.analysis import Origin
+from gs_core.features.data import Present
 from gs_core.features.registry import analyses
-from gs_core.features.shortlists import updated_shortlist
+from gs_core.features.shortlists import ShortlistSpec, updated_shortlist, with_field_list, with_present_plants
 from gs_core.store.access import EDITOR
 from gs_core.store.history import DataHistory
 from gs_core.store.jobs import DONE, Job
+from gs_core.store.picked_plants import picked_plants
 from gs_core.store.projects import Project, usual_title
 from gs_core.store.shortlists import Shortlist, shortlists_of, stored_library
 from gs_core.store.staleness import Staleness, spec_of
@@ -26,6 +28,8 @@ from gs_core.store.staleness import Staleness, spec_of
 DRAFT = "update"
 # After a job of an update has finished, the worker has this long to take the next step before it counts as stopped.
 HAND_OVER_SECONDS = 60
+# The kinds of run that a field list is made from.
+FIELD_LIST_KINDS = ("families", "selector")
 
 
 @dataclass(frozen=True)
@@ -43,6 +47,11 @@ class Update:
     waiting_shortlists: tuple[str, ...] = ()
     failures: dict[str, Message] = field(default_factory=dict)
 
+    @property
+    def unlaunched(self) -> list[str]:
+        """The runs that are still to get a successor."""
+        return [run for run in self.runs if run not in self.successors and run not in self.failures]
+
     def predecessor(self, run_id: str) -> str:
         """Give the run that this one replaced, or "" if it replaced none."""
         return next((old for old, new in reversed(self.successors.items()) if new == run_id), "")
@@ -54,15 +63,45 @@ def latest_update(project: Project) -> Update:
 
 
 def start_update(project: Project, also: Job | None = None) -> None:
-    """Bring up to date the runs that are in use, and `also`, and then every shortlist that rests on them."""
+    """Bring up to date the runs that are in use, and `also`, with every shortlist that rests on them."""
     project.access.require(EDITOR)
     staleness = Staleness(project, DataHistory(project).present())
     runs = tuple(run.id for run in staleness.runs_to_update(also))
     if not runs:
         return
-    versions = {shortlist.id: _saved_as_it_stands(shortlist) for shortlist in staleness.stale_shortlists}
+    shortlists = [shortlist for shortlist in shortlists_of(project) if _has_to_follow(shortlist, runs, staleness)]
+    versions = {shortlist.id: _saved_as_it_stands(shortlist) for shortlist in shortlists}
     project.save_draft(DRAFT, Update(runs, versions_before=versions, waiting_shortlists=tuple(versions)))
     continue_update(project)
+
+
+def _has_to_follow(shortlist: Shortlist, runs: tuple[str, ...], staleness: Staleness) -> bool:
+    """Whether an update of these runs moves a shortlist: to their successors, or to the present plants."""
+    if _runs_behind(shortlist, runs):
+        return True
+    return _on_present_plants(shortlist.spec, staleness) != shortlist.spec
+
+
+def _runs_behind(shortlist: Shortlist, runs: tuple[str, ...]) -> set[str]:
+    """Pick out those of the runs that give a shortlist its values, or may give it its field list."""
+    behind = {column.run for column in shortlist.spec.columns}
+    if shortlist.spec.rules.family_mode == "field list":
+        behind |= {job.id for job in shortlist.project.jobs() if job.kind in FIELD_LIST_KINDS}
+    return behind.intersection(runs)
+
+
+def _on_present_plants(spec: ShortlistSpec, staleness: Staleness) -> ShortlistSpec:
+    """Give a list of plants its present file, or the present field list if it was filled from one."""
+    if not any(column.plants for column in spec.columns):
+        return spec
+    library = stored_library(staleness.project)
+    if spec.rules.family_mode != "field list":
+        return with_present_plants(spec, library)
+    try:
+        return with_field_list(spec, picked_plants(staleness, library), library)
+    except InputError:
+        # Where there is no longer any field list, the plants that were taken still stand.
+        return spec
 
 
 def _saved_as_it_stands(shortlist: Shortlist) -> str:
@@ -78,21 +117,28 @@ def continue_update(project: Project) -> None:
     """Launch the successors that can now start, and move the shortlists whose runs are all up to date."""
     with FileLock(project.workspace.database.root / "update.lock"):
         update = latest_update(project)
-        unlaunched = [run for run in update.runs if run not in update.successors and run not in update.failures]
-        if not unlaunched and not update.waiting_shortlists:
+        if not update.unlaunched and not update.waiting_shortlists:
             return
-        staleness = Staleness(project, DataHistory(project).present())
-        for run in filter(None, map(project.job, unlaunched)):
-            try:
-                successor = _successor(run, update, staleness)
-            except InputError as error:
-                update = replace(update, failures=update.failures | {run.id: error.message})
-            else:
-                if successor:
-                    update = replace(update, successors=update.successors | {run.id: successor.id})
+        present = DataHistory(project).present()
+        update = _with_successors(update, Staleness(project, present))
         waiting = [shortlist for shortlist in shortlists_of(project) if shortlist.id in update.waiting_shortlists]
-        still_waiting = [shortlist.id for shortlist in waiting if not _move(shortlist, update)]
-        project.save_draft(DRAFT, replace(update, waiting_shortlists=tuple(still_waiting)))
+        still_waiting = [shortlist.id for shortlist in waiting if not _move(shortlist, update, present)]
+        update = replace(update, waiting_shortlists=tuple(still_waiting))
+        # The crosses of a shortlist that has just moved can start now.
+        project.save_draft(DRAFT, _with_successors(update, Staleness(project, present)))
+
+
+def _with_successors(update: Update, staleness: Staleness) -> Update:
+    """Give a successor to each run that has none and need not wait, or record why it can have none."""
+    for run in filter(None, map(staleness.project.job, update.unlaunched)):
+        try:
+            successor = _successor(run, update, staleness)
+        except InputError as error:
+            update = replace(update, failures=update.failures | {run.id: error.message})
+        else:
+            if successor:
+                update = replace(update, successors=update.successors | {run.id: successor.id})
+    return update
 
 
 def finished_successor(project: Project, update: Update, run_id: str) -> Job | None:
@@ -102,17 +148,21 @@ def finished_successor(project: Project, update: Update, run_id: str) -> Job | N
 
 
 def _successor(run: Job, update: Update, staleness: Staleness) -> Job | None:
-    """Find or launch the job that replaces a run. None while the run that it starts from is still being replaced."""
+    """Find or launch the job that replaces a run. None while the run or shortlist that it starts from has to wait."""
     project = staleness.project
-    spec = staleness.updated_spec(run)
+    shortlist = staleness.shortlist_behind(spec_of(run))
+    if shortlist and shortlist.id in update.waiting_shortlists:
+        return None
+    spec = staleness.successor_spec(run)
     origin = staleness.origin(run)
-    on_origin = analyses()[run.kind].updating.on_origin
-    if on_origin and origin and origin.id in update.runs:
+    updating = analyses()[run.kind].updating
+    if updating.on_origin and origin and origin.id in update.runs:
         new_origin = finished_successor(project, update, origin.id)
         if new_origin is None:
             return None
         result = project.result(new_origin, analyses()[new_origin.kind].result)
-        spec = on_origin(spec, Origin(new_origin.id, result, partial(project.fitted, new_origin), project.files.add))
+        moved_to = Origin(new_origin.id, result, partial(project.fitted, new_origin), project.files.add)
+        spec = updating.updated(updating.on_origin(spec, moved_to), staleness.present)
     successor = _newer_job_of(spec, run, project)
     if successor and successor.id not in project.successions():
         # The user has repeated the run already.
@@ -136,16 +186,17 @@ def _newer_job_of(spec: object, run: Job, project: Project) -> Job | None:
     return None
 
 
-def _move(shortlist: Shortlist, update: Update) -> bool:
+def _move(shortlist: Shortlist, update: Update, present: Present) -> bool:
     """Move a shortlist to its runs' successors if all of them have finished, and say whether they have."""
     successors = {}
-    for run_id in {column.run for column in shortlist.spec.columns}.intersection(update.runs):
+    for run_id in _runs_behind(shortlist, update.runs):
         successor = finished_successor(shortlist.project, update, run_id)
         if successor is None:
             return False
         successors[run_id] = successor.id
     library = stored_library(shortlist.project)
-    shortlist.edit(lambda spec: updated_shortlist(spec, successors, library))
+    staleness = Staleness(shortlist.project, present)
+    shortlist.edit(lambda spec: _on_present_plants(updated_shortlist(spec, successors, library), staleness))
     return True
 
 

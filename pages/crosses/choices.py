@@ -22,9 +22,11 @@ from gs_core.features.crosses import (
     predictable_lines,
     propose_crosses,
     under_facts,
+    updated_crosses,
 )
 from gs_core.features.data import Dataset
 from gs_core.features.prediction import PredictionSpec
+from gs_core.store.hand_over import following_shortlist
 from gs_core.store.projects import DataVersion, Project
 from pages.common.adjustments import latest_adjustments
 from pages.common.drafts import keep_edits
@@ -32,8 +34,9 @@ from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.launching import launched
 from pages.common.loading import dataset_of
-from pages.common.messages import literal, show_notes
+from pages.common.messages import code, literal, show_error, show_notes
 from pages.common.options import family_choice, narrowed
+from pages.common.staleness import staleness_of
 from pages.crosses.trait_choices import show_shortlist_index, trait_choices
 
 BEST_EXISTING = "The best lines that still exist"
@@ -48,16 +51,20 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     draft = project.draft("crosses", CrossesSpec)
     facts = facts_of(project)
     trained = launched(project, PredictionSpec)
+    if draft and draft.columns:
+        draft = _present_hand_over(project, draft)
     columns = draft.columns if draft else ()
-    key = f"crosses {data.id} {content_key(columns, st.query_params.get('after'))}"
+    list_state = draft.shortlist_state if draft else ""
+    key = f"crosses {data.id} {content_key(columns, list_state, st.query_params.get('after'))}"
     # A spec that differs only because the project has changed is no edit.
     form = content_key(key, data.spec, len(facts.statements), len(trained), latest_adjustments(project))
     try:
         if draft and columns:
             dataset = dataset_of(project, draft.data)
-            spec = under_facts(draft, facts)
-            show_shortlist_index(project, spec, draft)
-            spec = _with_named_parents(project, spec, dataset, key)
+            show_shortlist_index(project, draft)
+            spec = _with_named_parents(project, draft, dataset, key)
+            if shortlist := staleness_of(project).shortlist_behind(spec):
+                st.caption(f"These crosses follow the shortlist {code(shortlist.name)} until you change the parents.")
         else:
             dataset = dataset_of(project, data.spec)
             proposal = propose_crosses(data.spec, dataset.phenotypes.traits, draft, trained, facts)
@@ -78,6 +85,17 @@ def crosses_choices(project: Project, data: DataVersion) -> CrossesSpec:
     spec = under_facts(spec, facts)
     keep_edits(project, "crosses", spec, form)
     return spec
+
+
+def _present_hand_over(project: Project, draft: CrossesSpec) -> CrossesSpec:
+    """Move a draft from a shortlist to the present data, and to what that list now hands over if it follows one."""
+    staleness = staleness_of(project)
+    if shortlist := staleness.shortlist_behind(draft):
+        try:
+            return following_shortlist(draft, shortlist, staleness.present)
+        except InputError as error:
+            show_error(error)
+    return replace(updated_crosses(draft, staleness.present), shortlist="")
 
 
 def families_among(
@@ -122,7 +140,7 @@ def _with_named_parents(project: Project, spec: CrossesSpec, dataset: Dataset, k
         raise InputError(Message("crosses.too_few_named"))
     genotyped = dataset.genotyped.union(pd.Index(named).difference(lines))
     show_notes(gone_lines(pd.Index(named), dataset, genotyped, facts_of(project)))
-    return replace(spec, parents=tuple(named))
+    return spec.with_parents(tuple(named))
 
 
 def _progeny_and_share(before: CrossesSpec, key: str) -> tuple[Progeny | None, float]:

@@ -1,7 +1,11 @@
 """Step 2: which of the predicted crosses to make."""
 
+from dataclasses import replace
+
+import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
 from gs_core.features.crosses import (
     CrossesResult,
@@ -11,7 +15,10 @@ from gs_core.features.crosses import (
     among_parents,
     check_rules,
     drafts_after_edit,
+    gone_notes,
     plan_spec,
+    plan_with_statuses,
+    present_statuses,
     rules_of_run,
 )
 from gs_core.features.crosses.figures import gain_against_coancestry
@@ -22,8 +29,8 @@ from pages.common.drafts import CHANGED
 from pages.common.facts import present_of
 from pages.common.glossary import explain
 from pages.common.launching import launch_button, launch_here, launched
-from pages.common.loading import result_of
-from pages.common.messages import guarded, literal, show_notes
+from pages.common.loading import dataset_of, result_of
+from pages.common.messages import for_page, guarded, literal, show_notes
 from pages.common.run_picker import chosen_run, run_picker
 from pages.common.staleness import mark_out_of_date, staleness_of
 from pages.crosses.mating_choices import mating_choices
@@ -65,7 +72,12 @@ def mating_plan(project: Project) -> None:
     if picked := run_picker(project, "mating", is_from_run, "Plan"):
         plan = picked[0]
         is_current = not staleness_of(project).reasons(plan)
-        _show_plan(result_of(project, plan, MatingResult), predicted.summary.spec.criterion, is_current=is_current)
+        result = result_of(project, plan, MatingResult)
+        present = present_of(project)
+        with guarded():
+            records = dataset_of(project, present.data.records_only)
+            statuses = present_statuses(pd.Index(result.uses["line"]), predicted, records, present.facts)
+            _show_plan(result, statuses, predicted.summary.spec.criterion, is_current=is_current)
 
 
 def _launch_form(project: Project, run: Job, predicted: CrossesResult) -> None:
@@ -81,8 +93,11 @@ def _launch_form(project: Project, run: Job, predicted: CrossesResult) -> None:
             project.save_draft(name, content)
         project_rules = rules_of_run(run.id, predicted, launched(project, MatingSpec), present)
         _mark_as_seen(run, among_parents(project_rules, parents, name_now))
-    check_rules(predicted, rules)
     spec, sources = plan_spec(predicted, run.id, project_rules, name_now)
+    spec = spec.without_dropped(present.facts)
+    if spec.dropped:
+        st.caption(for_page(Message("mating.dropped_left_out", count=len(spec.dropped), lines=spec.dropped)))
+    check_rules(predicted, replace(spec, rules=rules).binding_rules)
     if launch_button(project, spec, "Make the plan", unsaved=sources):
         st.query_params["run"] = run.id
         launch_here(project, spec)
@@ -107,9 +122,10 @@ def _mark_as_seen(run: Job, stored: MatingRules) -> None:
     st.session_state[f"mating {run.id} seen"] = stored, revision
 
 
-def _show_plan(result: MatingResult, criterion: str, *, is_current: bool) -> None:
+def _show_plan(result: MatingResult, statuses: pd.DataFrame, criterion: str, *, is_current: bool) -> None:
+    """Show a plan, with the present `statuses` of its parents."""
     summary = result.summary
-    show_notes(result.notes)
+    show_notes([*result.notes, *gone_notes(statuses)])
     gain_label = GAIN_LABELS[summary.spec.rules.merit]
     _show_figures(result, gain_label)
     if is_current:
@@ -122,8 +138,11 @@ def _show_plan(result: MatingResult, criterion: str, *, is_current: bool) -> Non
         if name == "Crosses to make":
             reversible = st.column_config.CheckboxColumn("Either way round", help=explain("Either way round"))
             columns = {"female": "Female", "male": "Male", "reversible": reversible, **cross_columns(result.plan)}
-            show_table(result.plan, columns)
-            downloads(result.plan, "mating plan", criterion)
+            if not statuses["is_available"].all():
+                columns |= {"female_status": "Female's status", "male_status": "Male's status"}
+            plan = plan_with_statuses(result.plan, statuses)
+            show_table(plan, columns)
+            downloads(plan, "mating plan", criterion)
         elif name == "Gain and diversity" and summary.limit is not None:
             frontier = result.frontier
             plot(gain_against_coancestry(frontier, summary.limit, f"{gain_label}, {criterion}"), "frontier")
@@ -134,8 +153,10 @@ def _show_plan(result: MatingResult, criterion: str, *, is_current: bool) -> Non
                 )
             downloads(frontier, "frontier", criterion)
         else:
-            show_table(result.uses, {"line": "Parent", "crosses": "Crosses"})
-            downloads(result.uses, "use of parents", criterion)
+            uses = result.uses.join(statuses[["status", "last_year"]], on="line")
+            last_year = st.column_config.NumberColumn("Last grown", format="%d")
+            show_table(uses, {"line": "Parent", "crosses": "Crosses", "status": "Status", "last_year": last_year})
+            downloads(uses, "use of parents", criterion)
 
 
 def _show_figures(result: MatingResult, gain_label: str) -> None:

@@ -1,7 +1,5 @@
 """The choice of what crosses are ranked on: traits with their targets and weights, or a shortlist's index."""
 
-from dataclasses import replace
-
 import pandas as pd
 import streamlit as st
 
@@ -63,9 +61,9 @@ def trait_choices(
     return spec
 
 
-def show_shortlist_index(project: Project, spec: CrossesSpec, draft: CrossesSpec) -> None:
+def show_shortlist_index(project: Project, spec: CrossesSpec) -> None:
     """Show the columns that a shortlist handed over, and offer to choose traits in their place."""
-    st.caption("The values are the shortlist's: from its own models, data, environments and candidates.")
+    st.caption("The values come from the shortlist's own models, environments and candidates, on the present data.")
     rows = [
         {
             "trait": column.label,
@@ -78,5 +76,5 @@ def show_shortlist_index(project: Project, spec: CrossesSpec, draft: CrossesSpec
     weight = st.column_config.NumberColumn("Weight", format="%.4g", help=explain("Trait weight"))
     show_table(pd.DataFrame(rows), {"trait": "Trait", "target": "Direction", "weight": weight, "source": "Values from"})
     if st.button("Choose other traits", help=explain("Choose other traits"), disabled=not project.is_editable):
-        project.save_draft("crosses", without_shortlist(replace(draft, weights=spec.weights)))
+        project.save_draft("crosses", without_shortlist(spec))
         st.rerun()

@@ -3,13 +3,14 @@
 from gs_core.features.analysis import Analysis
 from gs_core.features.crosses.cost import crosses_cost, mating_cost, training_set_cost
 from gs_core.features.crosses.description import crosses_in_words, source_in_words
-from gs_core.features.crosses.from_shortlist import crosses_from_shortlist, shortlist_parents
+from gs_core.features.crosses.from_shortlist import crosses_from_shortlist, following_hand_over, shortlist_parents
 from gs_core.features.crosses.mating_drafts import drafts_after_edit, rules_of_run
 from gs_core.features.crosses.mating_result import MatingResult
 from gs_core.features.crosses.mating_rules import DEFAULT_PARENT_LIMIT, among_parents, available_merits, check_rules
 from gs_core.features.crosses.mating_run import run_mating
 from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources, plan_spec
-from gs_core.features.crosses.parents import gone_lines
+from gs_core.features.crosses.mating_statuses import plan_with_statuses, present_statuses
+from gs_core.features.crosses.parents import gone_lines, gone_notes
 from gs_core.features.crosses.proposal import (
     CrossesProposal,
     candidate_families,
@@ -33,7 +34,13 @@ from gs_core.features.crosses.training_set_spec import (
     MIN_HERITABILITY,
     TrainingSetSpec,
 )
-from gs_core.features.crosses.updating import CROSSES_UPDATING, MATING_UPDATING, TRAINING_SET_UPDATING, under_facts
+from gs_core.features.crosses.updating import (
+    CROSSES_UPDATING,
+    MATING_UPDATING,
+    TRAINING_SET_UPDATING,
+    under_facts,
+    updated_crosses,
+)
 from gs_core.methods.selection.crosses.linkage import MapRules, Unit
 from gs_core.methods.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRules
 from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
@@ -76,13 +83,17 @@ __all__ = [
     "crosses_from_shortlist",
     "crosses_in_words",
     "drafts_after_edit",
+    "following_hand_over",
     "gone_lines",
+    "gone_notes",
     "known_and_candidates",
     "lost_family_notes",
     "mating_sources",
     "plan_spec",
+    "plan_with_statuses",
     "predictable_lines",
     "preferred_traits",
+    "present_statuses",
     "propose_crosses",
     "propose_training_set",
     "rules_of_run",
@@ -92,5 +103,6 @@ __all__ = [
     "signed",
     "source_in_words",
     "under_facts",
+    "updated_crosses",
     "without_shortlist",
 ]

@@ -1,5 +1,6 @@
 """The hand-over from a shortlist: its selected lines become the parents, and its columns give their values."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -33,6 +34,9 @@ def crosses_from_shortlist(
 
     `data` are the project's present data. They give genotypes to the columns that come from no trained model.
     """
+    parents = shortlist_parents(shortlist)
+    if not parents:
+        raise InputError(Message("crosses.list_without_parents", most=MAX_PARENTS))
     spec = shortlist.summary.spec
     gains = shortlist.gains.set_index("trait")
     columns = []
@@ -59,10 +63,27 @@ def crosses_from_shortlist(
 
     # The first column supplies the parents' genotypes, so a stand-in comes after those that may have candidates.
     columns.sort(key=lambda column: column.stands_in)
-    parents = shortlist_parents(shortlist)
     handed = CrossesSpec(columns[0].training, weights, parents, columns=tuple(columns))
-    if draft is None:
-        return handed
+    return _with_choices_of(draft, handed) if draft else handed
+
+
+def following_hand_over(spec: CrossesSpec, handed: CrossesSpec) -> CrossesSpec:
+    """Take the parents, columns and weights of a list's new hand-over. The spec stays equal if they are its own."""
+    if set(spec.parents) == set(handed.parents) and spec.columns == handed.columns and _weigh_alike(spec, handed):
+        return spec
+    return replace(_with_choices_of(spec, handed), shortlist=spec.shortlist)
+
+
+def _weigh_alike(first: CrossesSpec, second: CrossesSpec) -> bool:
+    """Whether two specs of the same columns have the same weights. Of a single weight, only the sign counts."""
+    pairs = [(weight, second.weights[label]) for label, weight in first.weights.items()]
+    if len(pairs) == 1:
+        return math.prod(pairs[0]) > 0
+    return all(math.isclose(one, other, rel_tol=1e-6) for one, other in pairs)
+
+
+def _with_choices_of(draft: CrossesSpec, handed: CrossesSpec) -> CrossesSpec:
+    """Give a hand-over those choices of a draft that no shortlist makes."""
     return replace(
         handed,
         top=draft.top,

@@ -5,6 +5,7 @@ import io
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
+from gs_core.domain.messages import Message
 from gs_core.features.crosses.mating_result import MatingResult, MatingSummary
 from gs_core.features.crosses.mating_rules import among_parents
 from gs_core.features.crosses.mating_spec import MatingSpec
@@ -16,10 +17,13 @@ def run_mating(spec: MatingSpec, files: Files, monitor: Monitor | None = None) -
     """Search for the crosses with the most gain that keep to the spec's rules."""
     crosses = _read_table(spec.crosses, files)
     coancestry = _read_table(spec.coancestry, files)
-    rules = among_parents(spec.rules, list(coancestry.columns))
+    rules = among_parents(spec.binding_rules, list(coancestry.columns))
     direction = -1 if spec.lower_is_better or rules.merit == "distance" else 1
     context = Context(monitor=monitor or Monitor(), stage="Searching")
     plan = plan_matings(crosses, coancestry.set_axis(coancestry.columns), rules, direction, context)
+    notes = list(plan.notes)
+    if spec.dropped:
+        notes.append(Message("mating.dropped_left_out", count=len(spec.dropped), lines=spec.dropped))
 
     summary = MatingSummary(
         spec=spec,
@@ -30,7 +34,7 @@ def run_mating(spec: MatingSpec, files: Files, monitor: Monitor | None = None) -
         proved=plan.figures.proved,
         bound=plan.figures.bound,
         unlimited_gain=plan.unlimited_gain,
-        notes=plan.notes,
+        notes=tuple(notes),
     )
     counts = pd.concat([plan.crosses["female"], plan.crosses["male"]]).value_counts()
     uses = counts.rename_axis("line").reset_index(name="crosses")

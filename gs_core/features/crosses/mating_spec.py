@@ -1,11 +1,11 @@
 """All that a user chooses before a mating plan is made."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from gs_core.domain.errors import counted
 from gs_core.features.crosses.mating_rules import NameNow, among_parents
 from gs_core.features.crosses.result import CrossesResult
-from gs_core.features.data import FileRef
+from gs_core.features.data import DROPPED_STATUS, Facts, FileRef
 from gs_core.ingest.source import Source
 from gs_core.methods.selection.crosses.mating import MatingRules
 
@@ -15,7 +15,7 @@ class MatingSpec:
     """The rules of a plan, and the predicted crosses to choose from.
 
     `crosses` and `coancestry` are those two tables, as Parquet files, of the run whose ID is `origin`. `parents` are
-    that run's, and are empty in a stored spec that does not list them.
+    that run's, and are empty in a stored spec that does not list them. The `dropped` ones are in no cross.
 
     `project_rules` are the `rules` together with what the project says of other lines. That has no bearing on this
     plan, so it plays no part in comparing specs, but it carries to a plan among other parents.
@@ -29,6 +29,17 @@ class MatingSpec:
     version: int = 1
     parents: tuple[str, ...] = ()
     project_rules: MatingRules | None = field(default=None, compare=False)
+    dropped: tuple[str, ...] = ()
+
+    @property
+    def binding_rules(self) -> MatingRules:
+        """The rules that the plan keeps to, in which a dropped parent is allowed no cross."""
+        return replace(self.rules, uses=self.rules.uses | dict.fromkeys(self.dropped, 0))
+
+    def without_dropped(self, facts: Facts) -> "MatingSpec":
+        """Leave out the parents that the user has marked as dropped, and no others."""
+        statuses = facts.statuses_of(self.parents)
+        return replace(self, dropped=tuple(line for line in statuses if statuses[line] == DROPPED_STATUS))
 
     @property
     def title(self) -> str:

@@ -97,7 +97,7 @@ def without_shortlist(draft: CrossesSpec) -> CrossesSpec:
         weights[column.trait] = weights.get(column.trait, 0) + float(f"{draft.weights[column.label]:.4g}")
     if not any(weights.values()):
         weights = dict.fromkeys(weights, 1.0)
-    return replace(draft, weights=weights, columns=())
+    return replace(draft, weights=weights, columns=(), shortlist="", shortlist_state="")
 
 
 def _training_like(trained: Sequence[PredictionSpec], data: DataSpec) -> PredictionSpec:

@@ -36,7 +36,8 @@ class CrossesSpec:
     `optima` hold: the weight of such a trait is what one unit of distance from the optimum costs.
 
     With the `columns` of a shortlist, those give the values and the targets. The weights are then by their labels,
-    and `training` is the first column's.
+    and `training` is the first column's. `shortlist` is the ID of the list that the parents and columns follow, if
+    any. `shortlist_state` is a key to the state of that list when they were last taken from it.
 
     Without named `parents`, the best `top` of the ranked lines that still exist are taken, or of `all_lines`.
     `statuses` are those that the user has stated. If `progeny` is None, it is doubled haploids for inbred parents, and
@@ -56,6 +57,8 @@ class CrossesSpec:
     statuses: dict[str, StatedStatus] = field(default_factory=dict)
     directions: dict[str, Direction] = field(default_factory=dict)
     columns: tuple[ListColumn, ...] = ()
+    shortlist: str = ""
+    shortlist_state: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if not any(self.weights.values()) or not all(map(math.isfinite, self.weights.values())):
@@ -80,6 +83,12 @@ class CrossesSpec:
         """The training that is run: the first chosen model that suits crosses, or else the default model."""
         model = next(filter(suits_crosses, self.training.models), ModelChoice(DEFAULT))
         return replace(self.training.with_one_model(model), traits=tuple(self.weights), lower_is_better=())
+
+    def with_parents(self, parents: tuple[str, ...]) -> "CrossesSpec":
+        """Name the parents by hand. If those are other lines, the crosses no longer follow a shortlist."""
+        if set(parents) == set(self.parents):
+            return self
+        return replace(self, parents=parents, shortlist="")
 
     def direction_of(self, trait: str) -> Direction | None:
         """Say what was wanted of one of the training's traits. None if only its weight in an index is known."""

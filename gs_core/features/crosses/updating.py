@@ -1,5 +1,6 @@
 """How predicted crosses, mating plans and the lines to phenotype follow the project's changes."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pandas as pd
@@ -17,7 +18,7 @@ from gs_core.features.crosses.targets import following_targets
 from gs_core.features.crosses.training_set_result import TrainingSetResult
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.crosses.units import in_present_terms, present_target, present_weight
-from gs_core.features.data import Facts, Present
+from gs_core.features.data import DROPPED_STATUS, Facts, Present, StatedStatus
 from gs_core.features.prediction import PredictionSpec, updated_prediction
 
 
@@ -26,7 +27,24 @@ def updated_crosses(spec: CrossesSpec, present: Present) -> CrossesSpec:
     moved = _columns_on_present_data(spec, present) if spec.columns else _traits_on_present_data(spec, present)
     if moved.data != spec.data:
         moved = replace(moved, parents=tuple(map(present.facts.line_name, spec.parents)))
-    return under_facts(moved, present.facts)
+    updated = under_facts(moved, present.facts)
+    takes_existing_lines = not spec.parents and not spec.all_lines
+    if takes_existing_lines and moved.data == spec.data and _leave_same_lines(spec.statuses, present.facts):
+        return replace(updated, statuses=spec.statuses)
+    return updated
+
+
+def _leave_same_lines(earlier: Mapping[str, StatedStatus], facts: Facts) -> bool:
+    """Whether the `earlier` statuses differ from the present ones only in drops of lines that are no longer grown."""
+    changed = set(earlier.items()).symmetric_difference(facts.statuses.items())
+    if not changed:
+        return True
+    if any(status != DROPPED_STATUS for _, status in changed):
+        return False
+    plots = facts.snapshot_of(facts.version).plots
+    last_years = pd.to_numeric(plots.labels["year"], errors="coerce").groupby(plots.labels["line"]).max()
+    no_longer_grown = last_years.index[last_years < last_years.max()]
+    return all(line in no_longer_grown for line, _ in changed)
 
 
 def under_facts(spec: CrossesSpec, facts: Facts) -> CrossesSpec:
@@ -76,7 +94,7 @@ def updated_mating(spec: MatingSpec, present: Present) -> MatingSpec:
     rules = among_parents(project_rules, spec.parents, name_now) if spec.parents else project_rules
     if are_same_rules(rules, spec.rules, name_now):
         rules = spec.rules
-    return replace(spec, rules=rules, project_rules=project_rules)
+    return replace(spec, rules=rules, project_rules=project_rules).without_dropped(present.facts)
 
 
 def _mating_on_origin(spec: MatingSpec, origin: Origin) -> MatingSpec:
@@ -91,10 +109,10 @@ def _mating_on_origin(spec: MatingSpec, origin: Origin) -> MatingSpec:
 
 def updated_training_set(spec: TrainingSetSpec, present: Present) -> TrainingSetSpec:
     """Give the same choice of lines to phenotype, on the present data and under the present statuses."""
-    spec = replace(spec, statuses=present.facts.statuses)
-    if spec.trait is None:
-        return replace(spec, data=present.data_for(spec.data, []))
-    return replace(spec, data=present.data_for(spec.data, [spec.trait]), trait=present.facts.trait_name(spec.trait))
+    data = present.data_for(spec.data, [spec.trait] if spec.trait else [])
+    if data != spec.data or not _leave_same_lines(spec.statuses, present.facts):
+        spec = replace(spec, data=data, statuses=present.facts.statuses)
+    return replace(spec, trait=present.facts.trait_name(spec.trait)) if spec.trait else spec
 
 
 def _crosses_standings(result: CrossesResult) -> pd.DataFrame:
@@ -117,7 +135,7 @@ def _training_set_standings(result: TrainingSetResult) -> pd.DataFrame:
 
 
 CROSSES_UPDATING: Updating[CrossesSpec, CrossesResult] = Updating(
-    updated_crosses, lambda spec: frozenset(spec.weights), _crosses_standings
+    updated_crosses, lambda spec: (frozenset(spec.weights), spec.shortlist), _crosses_standings
 )
 MATING_UPDATING: Updating[MatingSpec, MatingResult] = Updating(
     updated_mating, lambda spec: None, _mating_standings, _mating_on_origin
