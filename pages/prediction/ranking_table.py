@@ -36,6 +36,8 @@ def ranking_table(project: Project, fit: FitResult, key: str) -> None:
     checks = ranking[is_check]
     others = _filtered(ranking[~is_check], key)
     shown = pd.concat([checks, others]).drop(columns="is_available")
+    if checks.empty:
+        shown = shown.drop(columns="over_checks")
     columns = _columns(fit, ranking)
     if len(checks) > MOST_PINNED:
         show_table(checks, columns, 180)
@@ -87,6 +89,8 @@ def _columns(fit: FitResult, ranking: pd.DataFrame) -> dict:
     columns["observed"] = number("Observed", format=decimals, help=explain("Observed"))
     for name in fit.class_columns:
         columns[name] = share_column(name.capitalize())
+    if ranking["over_checks"].isna().all():
+        del columns["over_checks"]
     return columns
 
 

@@ -43,6 +43,8 @@ def test_from_a_zip_with_unmatched_names_to_next_seasons_scores(page, tables, tm
         if refit:
             page.get_by_text("Candidates to score").click()
         page.locator("input[type=file]").set_input_files(tmp_path / "new.txt")
+        if refit:
+            click(page, "Replace it")
         expect(page.get_by_text(f"{len(markers)} markers")).to_be_visible()
         settle(page)
         if refit:

@@ -26,6 +26,7 @@ def test_from_four_years_of_plots_to_a_replay_and_a_ranking_with_nothing_chosen(
         expect(verdict).to_contain_text(words)
     expect(page.get_by_text("Records set aside or rescaled (1)")).to_be_visible()
     settle(page)
+    choose(page, "Show", "All lines")
     downloaded = {"ranking": download(page, "Download ranking (CSV)")}
     open_tab(page, "Accuracy")
     downloaded["replay"] = download(page, "Download replay (CSV)")
@@ -33,7 +34,11 @@ def test_from_four_years_of_plots_to_a_replay_and_a_ranking_with_nothing_chosen(
     for command, name in (("predict", "ranking"), ("validate", "replay")):
         assert winnow(command, *flags, "--out", tmp_path / command) == 0
         theirs = pd.read_csv(tmp_path / command / f"{name}.csv")
-        pd.testing.assert_frame_equal(pd.read_csv(downloaded[name]), theirs, rtol=1e-4, atol=1e-4)
+        ours = pd.read_csv(downloaded[name])[theirs.columns]
+        if name == "ranking":
+            # The page has the checks first.
+            ours = ours.sort_values("rank", ignore_index=True)
+        pd.testing.assert_frame_equal(ours, theirs, rtol=1e-4, atol=1e-4)
     assert pd.read_csv(downloaded["ranking"])["breeding_value"].notna().all()
 
 

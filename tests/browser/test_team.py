@@ -1,7 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from gs_core.domain.traits import Target
 from gs_core.features.prediction.spec import PredictionSpec
+from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.browser.machine import Server, new_visitor
@@ -62,7 +64,7 @@ def test_sign_in_keeps_a_cold_deep_link_and_roles_hold(browser, team, tables):
     colleague.get_by_label("Reason").fill("lodged")
     click(colleague, "Force out")
     forced = eventually(lambda: shortlists_of(project)[0].spec.rules.overrides)
-    assert list(map(str, forced.values())) == [f"forced out by {COLLEAGUE}: lodged"]
+    assert [(made.keep, made.actor, made.reason) for made in forced.values()] == [(False, COLLEAGUE, "lodged")]
     go(colleague, "Data")
     colleague.get_by_text("Environments, weather, soil, a map and more").click()
     expect(colleague.get_by_text("Template for omics")).to_be_visible()
@@ -92,11 +94,11 @@ def test_ten_visitors_with_five_queued_jobs_see_only_their_own(browser, server, 
         expect(page.get_by_role("button", name="Make a shortlist" if at < 5 else "Start training")).to_be_visible()
     for page in visitors[5::2]:
         page.get_by_text("Less is better").click()
-    eventually(lambda: all(project.draft("train", PredictionSpec).lower_is_better for project in projects[5::2]))
+    eventually(lambda: all(DataHistory(project).facts().statements for project in projects[5::2]))
     for at, (page, project) in enumerate(zip(visitors, projects, strict=True)):
         settle(page)
         expect(page.get_by_role("combobox", name="Project")).to_have_value(project.name)
         expect(page.get_by_test_id("stAlertContentError")).to_have_count(0)
         assert [other for other in range(10) if f"trait{other}" in page.content()] == [at]
-        assert at < 5 or project.draft("train", PredictionSpec).lower_is_better == (f"trait{at}",) * (at % 2)
+        assert DataHistory(project).facts().target(f"trait{at}") == (Target("less") if at in (5, 7, 9) else None)
         page.context.close()

@@ -54,7 +54,8 @@ def test_models_are_offered_once_and_only_where_the_data_meet_their_needs():
 def test_traits_and_helpers_follow_the_data_and_the_models():
     spec, dataset = spec_and_dataset(small_files())
     assert proposed_traits(dataset, ["gone", "height"]) == ["height"]
-    assert proposed_traits(dataset, ["gone"]) == ["yield"]
+    assert proposed_traits(dataset, ["gone"]) == []
+    assert proposed_traits(dataset, []) == ["yield"]
     assert helper_offer(dataset, ["yield"], spec.models) is None
     assert helper_offer(dataset, ["yield"], [ModelChoice("multitrait-gblup")]) == ["height"]
 

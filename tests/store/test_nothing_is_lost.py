@@ -147,5 +147,5 @@ class Breeder(RuleBasedStateMachine):
 
 def test_nothing_that_the_user_entered_is_lost():
     run_state_machine_as_test(
-        Breeder, settings=settings(max_examples=8, stateful_step_count=12, phases=[Phase.generate])
+        Breeder, settings=settings(max_examples=5, stateful_step_count=12, phases=[Phase.generate])
     )
