@@ -9,8 +9,8 @@ The words are in the gettext catalogue `gs_core/translations/en.po`, under the I
 - `{parts:commas}`, `{parts:semicolons}` and `{parts:lines}` separate several by a comma, a semicolon or a line break.
   Without a format they are separated by a space, so that an empty collection stands for a sentence that is left out.
 
-An entry with plural forms takes its number from the argument `count`. Where a template has `{hint}`, the entry of the
-same ID under the context "command line" or "page" goes, such as the flag or the widget that puts things right.
+An entry with plural forms takes its number from the argument `count`. `{hint}` in a template is replaced by the entry
+with the same ID under the context "command line" or "page". It names the flag or the widget that puts things right.
 """
 
 import string
@@ -88,17 +88,17 @@ class _Wording(string.Formatter):
         """Write one argument. A nested message is worded for the same place."""
         if isinstance(value, Message):
             return value.worded(self.place)
-        name, _, limit = format_spec.partition(" ")
+        name, _, option = format_spec.partition(" ")
         if name == "quoted":
             return quoted(str(value))
         if name == "whole":
             return quoted(str(value), len(str(value)))
         if name == "listed":
-            return listed(value, int(limit or MOST_LISTED))
+            return listed(value, int(option or MOST_LISTED))
         if name in SEPARATORS:
             return SEPARATORS[name].join(self.format_field(part, "") for part in value)
         if name == "joined":
-            return f" {limit} ".join(self.format_field(part, "") for part in value)
+            return f" {option} ".join(self.format_field(part, "") for part in value)
         if isinstance(value, tuple):
             return " ".join(self.format_field(part, format_spec) for part in value)
         return format(value, format_spec)
