@@ -1,5 +1,6 @@
 """What a user does, in Playwright's terms."""
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 
@@ -46,9 +47,18 @@ def open_tab(page, name):
 
 def choose(page, label, option):
     box = page.get_by_role("combobox", name=label).first
-    box.click()
-    box.fill(option)
-    page.get_by_role("option", name=option, exact=True).click()
+    wanted = page.get_by_role("option", name=option, exact=True)
+    # A list closes if the page moves under it, as it does while a section unfolds.
+    for timeout in (3000, None):
+        box.click()
+        box.fill(option)
+        try:
+            wanted.click(timeout=timeout)
+            break
+        except PlaywrightTimeout:
+            if timeout is None:
+                raise
+            page.keyboard.press("Escape")
     settle(page)
 
 
