@@ -15,10 +15,12 @@ FEATURES = (
     "prediction",
     "scoring",
     "trials",
+    "seasons",
     "families",
     "crosses",
     "markers",
     "shortlists",
+    "advancement",
     "learning",
 )
 

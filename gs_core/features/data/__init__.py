@@ -12,6 +12,7 @@ from gs_core.features.data.dataset import (
     samples_of,
     under_aliases,
 )
+from gs_core.features.data.decisions import Decision, Meeting, Stages
 from gs_core.features.data.facts import (
     FACT_KINDS,
     ExcludedPlots,
@@ -146,6 +147,7 @@ __all__ = [
     "DataChanges",
     "DataSpec",
     "Dataset",
+    "Decision",
     "ExcludedPlots",
     "Exclusions",
     "Fact",
@@ -160,6 +162,7 @@ __all__ = [
     "Layout",
     "LineStatus",
     "MarkerRules",
+    "Meeting",
     "NamedChecks",
     "Names",
     "PhenotypeFile",
@@ -179,6 +182,7 @@ __all__ = [
     "SiteReading",
     "Snapshot",
     "Source",
+    "Stages",
     "StatedStatus",
     "Statement",
     "Structure",

@@ -11,6 +11,7 @@ from typing import TypeVar
 
 from gs_core.domain.messages import Message
 from gs_core.domain.traits import Direction, Target, Trait
+from gs_core.features.data.decisions import Meeting, Stages
 from gs_core.features.data.files import DataSpec, TrialSet
 from gs_core.features.data.identities.changes import changed_values, renamed_labels, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
@@ -59,9 +60,14 @@ class LineStatus:
     lines: tuple[str, ...]
     status: StatedStatus | None
 
+    @property
+    def statuses(self) -> dict[str, StatedStatus | None]:
+        """The status of each of the lines."""
+        return dict.fromkeys(self.lines, self.status)
+
 
 # A `TrialSet` replaces any earlier one of its name, and an empty one removes that.
-Fact = Exclusions | TraitDirection | TraitUnit | NamedChecks | LineStatus | TrialSet
+Fact = Exclusions | TraitDirection | TraitUnit | NamedChecks | LineStatus | TrialSet | Stages | Meeting
 # The names under which facts are stored.
 FACT_KINDS: dict[str, type[Fact]] = {
     "exclusions": Exclusions,
@@ -70,6 +76,8 @@ FACT_KINDS: dict[str, type[Fact]] = {
     "checks": NamedChecks,
     "status": LineStatus,
     "trial set": TrialSet,
+    "stages": Stages,
+    "meeting": Meeting,
 }
 F = TypeVar("F", bound=Fact)
 TraitFact = TypeVar("TraitFact", Exclusions, TraitDirection, TraitUnit)
@@ -147,8 +155,11 @@ class Facts:
 
     @cached_property
     def statuses(self) -> dict[str, StatedStatus]:
-        """The status of each line that the user has marked as kept or dropped."""
-        latest = {self.line_name(line): fact.status for fact, _ in self._of_kind(LineStatus) for line in fact.lines}
+        """The status of each line that the user has marked as kept or dropped, in a meeting or outside one."""
+        latest: dict[str, StatedStatus | None] = {}
+        for statement in self.statements:
+            if isinstance(statement.fact, LineStatus | Meeting):
+                latest |= {self.line_name(line): status for line, status in statement.fact.statuses.items()}
         return {line: status for line, status in latest.items() if status}
 
     def statuses_of(self, lines: Iterable[str]) -> dict[str, StatedStatus]:

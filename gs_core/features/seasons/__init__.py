@@ -1,0 +1,1 @@
+"""A programme over its years and locations."""
