@@ -22,9 +22,9 @@ class Phenotypes:
 
     `records` has line, environment, trait, value and weight, and no missing values.
 
-    `lines` is indexed by line, with family and entry_type. An unknown family or environment is "". `problems` says why
-    a column cannot serve as a trait. It is raised only when that column is asked for, so that one spoilt column does
-    not block the others.
+    `lines` is indexed by line, with family, entry_type and the year in which it was `released`, or NaN. An unknown
+    family or environment is "". `problems` says why a column cannot serve as a trait. It is raised only when that
+    column is asked for, so that one spoilt column does not block the others.
 
     `plots` has every row of the files, with line, family, entry_type, environment, trial and the `DESIGN` labels, and
     `values` the traits of those rows. Their index names a row for good, by content hash and number. `reported_errors`

@@ -37,6 +37,7 @@ LINE_LABELS: dict[Role, str] = {
     "entry-type": "Entry type (checks, parents)",
     "mother": "Mother",
     "father": "Father",
+    "released": "Year of release",
 }
 DESIGN_LABELS: dict[Role, str] = {
     "experiment": "Experiment",
@@ -54,6 +55,7 @@ ANSWERS: dict[Role, str] = {
     "family": LINE_LABELS["family"],
     "entry-type": LINE_LABELS["entry-type"],
     "line": LINE_LABELS["line"],
+    "released": LINE_LABELS["released"],
     "standard-error": "The standard error of the trait on its left",
     "trait": "A trait",
     "ignore": "Nothing: leave it out",
@@ -170,10 +172,10 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
             answer_key = f"{key} role of {question.column}"
             role = st.selectbox(label, free, None, ANSWERS.__getitem__, answer_key)
             if role:
-                released: dict[str, Role] = dict.fromkeys(
+                freed: dict[str, Role] = dict.fromkeys(
                     having(reading.roles, "line") if role == "line" else (), "ignore"
                 )
-                options = replace(options, roles=options.roles | released | {question.column: role})
+                options = replace(options, roles=options.roles | freed | {question.column: role})
         elif isinstance(question, EntryTypeQuestion):
             kinds = [CANDIDATE, CHECK, PARENT, FILLER]
             label = f"Lines of the type {code(question.value)} are"

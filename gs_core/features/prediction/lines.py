@@ -74,7 +74,7 @@ def line_table(dataset: Dataset, further: Iterable[str] = ()) -> pd.DataFrame:
 
     A line of which the files say nothing is a candidate without a family.
     """
-    lines = dataset.phenotypes.lines
+    lines = dataset.phenotypes.lines[["family", "entry_type"]]
     everyone = lines.index.union(dataset.genotyped).union(pd.Index(list(further), dtype=str))
     return lines.reindex(everyone).fillna({"family": "", "entry_type": CANDIDATE})
 

@@ -30,6 +30,7 @@ from gs_core.ingest.phenotypes.year_location import (
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.entry_types import names_a_filler, unclear_entry_types
 from gs_core.ingest.tables.numbers import is_unknown
+from gs_core.ingest.tables.release_years import release_years
 from gs_core.ingest.tables.roles import Role, entry_column, having, named
 from gs_core.ingest.tables.table import Table
 from gs_core.ingest.tables.trait_columns import standard_errors, trait_columns
@@ -41,8 +42,8 @@ class PhenotypeReading:
 
     `cells` is its table before filters, and `rows` what was understood of the rows kept.
 
-    `rows` has line, environment, year, location, family, entry_type and the design's labels. `values` has a column for
-    each trait, and `errors` one for each trait whose standard errors the file gives.
+    `rows` has line, environment, year, location, family, entry_type, released and the design's labels. `values` has a
+    column for each trait, and `errors` one for each trait whose standard errors the file gives.
     """
 
     file: str
@@ -81,6 +82,9 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
     _refuse_mixed_levels(frame, table)
     entry_types, unclear = _entry_types(records.cells, frame, roles, options, table.name)
     rows = _labelled_rows(frame, roles, entry_types, options.table.missing)
+    rows["released"] = float("nan")
+    for column in having(roles, "released"):
+        rows["released"] = release_years(frame[column], table.name, notes)
     if options.sheet_is_environment and table.cells.sheet:
         rows["environment"] = (rows["environment"] + " / " + table.cells.sheet).str.removeprefix(" / ")
     is_filler = rows["entry_type"] == FILLER

@@ -38,6 +38,8 @@ def join_phenotypes(
     rows["position"] = range(len(rows))
     values = pd.concat([reading.values for reading in readings]).set_axis(rows.index).reindex(columns=list(traits))
     errors = pd.concat([reading.errors for reading in readings]).set_axis(rows.index)
+    released = _release_years(rows, source, notes)
+    rows = rows.drop(columns="released")
     if len(readings) > 1 and traits:
         rows, values, errors = without_repeats(rows, values, errors, notes)
         rows["environment"] = _environments_by_year(rows)
@@ -49,6 +51,7 @@ def join_phenotypes(
     further = pd.Series({line: family for line, family in listed_families.items() if line not in placed}, dtype=str)
     lines = lines.reindex(lines.index.union(further.index, sort=False)).fillna({"entry_type": CANDIDATE})
     lines.loc[further.index, "family"] = further
+    lines["released"] = released.reindex(lines.index)
     reported = {
         trait: pd.DataFrame({"value": values[trait], "se": errors[trait]}).dropna()
         for trait in errors
@@ -193,6 +196,17 @@ def _lines(rows: pd.DataFrame, source: str, notes: list[Message]) -> pd.DataFram
     if in_several:
         notes.append(Message("records.several_families", file=source, lines=in_several))
     return lines
+
+
+def _release_years(rows: pd.DataFrame, source: str, notes: list[Message]) -> pd.Series:
+    """Give the year of release by line. One row may give it for all, and a line with several years gets none."""
+    pairs = rows[["line", "released"]].dropna().drop_duplicates()
+    several = pairs["line"].duplicated(keep=False)
+    if several.any():
+        lines = pairs.loc[several, "line"].unique()
+        years = sorted(pairs.loc[pairs["line"] == lines[0], "released"].astype(int))
+        notes.append(Message("released.several", file=source, count=len(lines), lines=lines, years=years))
+    return pairs[~several].set_index("line")["released"]
 
 
 def _alike(labels: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.names import HEADINGS
 from gs_core.ingest.tables.entry_types import MOST_ENTRY_TYPES, holds_entry_types
+from gs_core.ingest.tables.release_years import holds_release_years
 from gs_core.ingest.tables.standard_errors import trait_of_error
 from gs_core.ingest.tables.structure import (
     FEW_LEVELS,
@@ -30,13 +31,14 @@ from gs_core.ingest.tables.structure import (
 
 Role = Literal[
     "line", "family", "entry-type", "environment", "trait", "standard-error", "ignore",
-    "experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle", "mother", "father",
+    "experiment", "replicate", "block", "row", "column", "plot", "plant", "cycle", "mother", "father", "released",
 ]  # fmt: skip
 ROLES: tuple[Role, ...] = get_args(Role)
 SINGLE_ROLES: dict[Role, tuple[str, ...]] = {
     "line": names.LINE,
     "family": names.FAMILY,
     "entry-type": names.ENTRY_TYPE,
+    "released": names.RELEASED,
     **{role: names.ROW_LABELS[role] for role in ROLES if role in names.ROW_LABELS},
 }
 PARENT_WORDS: dict[Role, tuple[str, ...]] = {"mother": names.MOTHER, "father": names.FATHER}
@@ -45,7 +47,7 @@ PLACE_AND_TIME = names.ENVIRONMENT + names.LOCATION + names.YEAR
 NO_TRAIT = frozenset(names.LINE + names.FAMILY + names.ENTRY_TYPE + PLACE_AND_TIME + names.TRIAL + names.BOOKKEEPING)
 ABOUT_A_LINE = frozenset(
     HEADINGS["about_a_line"] + names.MOTHER + names.FATHER + names.SYNONYMS + names.MATURITY_GROUP + names.REMARKS
-)
+).union(names.RELEASED)
 TRIAL_AND_DESIGN = ("environment", "experiment", "replicate", "block", "plant", "cycle")
 
 
@@ -142,6 +144,9 @@ def _doubt_proposals(frame: pd.DataFrame, roles: dict[str, Role], settled: set[s
     for column in having(roles, "entry-type"):
         if column not in settled and holds_numbers(frame[column]) and frame[column].nunique() > MOST_ENTRY_TYPES:
             roles[column] = "trait"
+    for column in having(roles, "released"):
+        if column not in settled and not holds_release_years(frame[column]):
+            del roles[column]
 
 
 def _propose_lines(frame: pd.DataFrame, roles: dict[str, Role], file: str) -> None:

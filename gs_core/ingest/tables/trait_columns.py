@@ -22,7 +22,7 @@ def trait_columns(
     marks = decimal_marks(cell for trait in traits for cell in records.cells[trait].unique())
     values = {}
     problems = {}
-    for column in [*traits, *having(roles, "ignore", "standard-error")]:
+    for column in [*traits, *having(roles, "ignore", "standard-error", "released")]:
         try:
             if column not in traits and holds_numbers(frame[column]):
                 raise InputError(
