@@ -124,8 +124,11 @@ def _data_changes(then: DataSpec, now: DataSpec, present: Present) -> list[Messa
     changes = []
     if then.as_confirmed != now.as_confirmed:
         changes.append(Message("stale.files", version=present.facts.version))
-    elif then.excluded != now.excluded:
-        changes.append(Message("stale.exclusions"))
+    else:
+        if then.excluded != now.excluded:
+            changes.append(Message("stale.exclusions"))
+        if then.left_out != now.left_out:
+            changes.append(Message("stale.left_out"))
     if then.checks != now.checks:
         changes.append(Message("stale.checks"))
     if now.trial_set and then.trial_set != now.trial_set:

@@ -11,6 +11,7 @@ from pages.common.adjustments import latest_adjustments, show_changed_exclusions
 from pages.common.display import open_tab
 from pages.common.facts import facts_of, present_of
 from pages.common.launching import launch_button, launch_here, show_notes_of
+from pages.common.left_out_trials import left_out_trials_form
 from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.options import choice_in_address
@@ -26,6 +27,10 @@ st.title("Trials", anchor=False)
 project = require_project()
 data = data_for_new_runs(project)
 phenotypes = phenotypes_of(project, replace(data.spec, excluded={}))
+if data.spec.left_out and not phenotypes.traits:
+    show_notes(phenotypes.problems[trait] for trait in phenotypes_of(project, data.spec.as_confirmed).traits[:1])
+    left_out_trials_form(project, data.spec, [], "")
+    st.stop()
 earlier = latest_adjustments(project)
 if not phenotypes.has_design:
     st.info(
@@ -80,7 +85,7 @@ if picked:
         if name == "All traits":
             all_traits_view(project, whole, run.id)
         elif name == "Quality":
-            quality_view(result, key)
+            quality_view(project, job_spec.data, result, key)
         elif name == "Field maps":
             maps_view(result, key)
         elif name == "Outliers":

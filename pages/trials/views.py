@@ -4,18 +4,21 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.keys import natural_order
+from gs_core.features.data import DataSpec
 from gs_core.features.trials import CombinedSummary, TrialsResult
 from gs_core.features.trials.figures import MOST_TRIALS, field_map, trial_links
+from gs_core.store.projects import Project
 from pages.common.display import downloads, plot, share_column, show_table
 from pages.common.fit_view import fit_view
 from pages.common.glossary import explain
+from pages.common.left_out_trials import left_out_trials_form
 
 number = st.column_config.NumberColumn
 MAPS = {"value": "Values", "trend": "Field trend", "residual": "Residuals"}
 
 
-def quality_view(result: TrialsResult, key: str) -> None:
-    """Show each trial's quality, and the fits of the trial chosen."""
+def quality_view(project: Project, data: DataSpec, result: TrialsResult, key: str) -> None:
+    """Show each trial's quality, offer to leave poor ones out, and show the fits of the trial chosen."""
     trials = result.trials
     columns = {
         "trial": "Trial",
@@ -31,6 +34,8 @@ def quality_view(result: TrialsResult, key: str) -> None:
     }
     show_table(trials, columns)
     downloads(trials, "trials", result.summary.trait)
+    least_heritable_first = trials.sort_values("heritability", na_position="first", kind="stable")["trial"]
+    left_out_trials_form(project, data, [*result.summary.failures, *least_heritable_first], result.summary.trait)
     fits = result.summary.trials[_trial_choice(list(trials["trial"]), key)]
     left, right = st.columns(2)
     with left:

@@ -32,6 +32,7 @@ from gs_core.features.data.files import (
     Files,
     FilesInMemory,
     GenotypeFile,
+    LeftOut,
     PhenotypeFile,
     SiteFile,
     TrialSet,
@@ -42,6 +43,7 @@ from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
 from gs_core.features.data.input_kinds import INPUT_KINDS, KINDS, LAYOUTS, SITE_READERS
 from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
+from gs_core.features.data.left_out import LONGEST_REASON, LeftOutTrial, TrialsLeftOut, leaving_out
 from gs_core.features.data.present import Present, carried_adjustment
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
 from gs_core.features.data.reconciling import Names, compare_names, marker_checks
@@ -126,6 +128,7 @@ __all__ = [
     "KINDS",
     "KINSHIP_LINES",
     "LAYOUTS",
+    "LONGEST_REASON",
     "MAX_PLOIDY",
     "MERGE",
     "MOST_DAYS",
@@ -160,6 +163,8 @@ __all__ = [
     "Imputation",
     "Known",
     "Layout",
+    "LeftOut",
+    "LeftOutTrial",
     "LineStatus",
     "MarkerRules",
     "Meeting",
@@ -190,6 +195,7 @@ __all__ = [
     "TraitDirection",
     "TraitUnit",
     "TrialSet",
+    "TrialsLeftOut",
     "Window",
     "adjusting_cost",
     "carried_adjustment",
@@ -208,6 +214,7 @@ __all__ = [
     "inherited_options",
     "is_in_set",
     "kept_markers",
+    "leaving_out",
     "likely_checks",
     "line_quality",
     "line_register",

@@ -1,6 +1,7 @@
 """What a data set's files hold together."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import combinations
@@ -19,7 +20,14 @@ from gs_core.features.data.files import DataSpec, Files
 from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.data.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
 from gs_core.features.data.sibships import with_full_sib_families
-from gs_core.features.data.stated import absent_location_notes, in_trial_set, with_checks, without_excluded
+from gs_core.features.data.stated import (
+    absent_location_notes,
+    in_trial_set,
+    left_out_notes,
+    with_checks,
+    without_excluded,
+    without_left_out,
+)
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.joining import Samples, gather_samples
 from gs_core.ingest.genotypes.marker_map import map_in
@@ -40,7 +48,8 @@ class Dataset:
 
     `coding` is that of the genotypes, if they were numbers whose coding had to be found. `last_years` has, for every
     line that was ever in a trial, the last year in which it was, or NaN if none of its trials has a year. It counts
-    all trials, even where the phenotypes are limited to a set of them.
+    all trials, even where the phenotypes are limited to a set of them, and those that are left out. `traits_of_notes`
+    has those of the `notes` that concern only some traits, each with those traits.
     """
 
     genotypes: Genotypes | None
@@ -55,6 +64,16 @@ class Dataset:
     hybrids: pd.DataFrame | None = None
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
     last_years: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    traits_of_notes: dict[Message, set[str]] = field(default_factory=dict)
+
+    def notes_on(self, traits: Iterable[str]) -> list[Message]:
+        """Give the notes for an analysis of these traits, without those that concern only other traits."""
+        used = set()
+        for trait in traits:
+            # The analysis itself refuses a trait that it cannot have.
+            with suppress(InputError):
+                used.add(self.phenotypes.find_trait(trait))
+        return [note for note in self.notes if note not in self.traits_of_notes or used & self.traits_of_notes[note]]
 
     def inputs(self, rules: MarkerRules) -> Inputs:
         """Gather what a model may know apart from the phenotypes, with the markers under these rules."""
@@ -176,7 +195,7 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
 
 
 def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
-    """Apply the spec's checks, exclusions and set of trials to the data as they were read."""
+    """Apply the spec's checks, exclusions, set of trials and left-out trials to the data as they were read."""
     phenotypes = dataset.phenotypes
     notes = dataset.notes
     if spec.checks:
@@ -186,7 +205,11 @@ def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
     if spec.trial_set:
         notes += absent_location_notes(phenotypes.plots, spec.trial_set)
         phenotypes = in_trial_set(phenotypes, spec.trial_set)
-    return replace(dataset, phenotypes=phenotypes, notes=notes)
+    trait_notes: dict[Message, set[str]] = {}
+    if spec.left_out:
+        trait_notes |= left_out_notes(phenotypes, spec.left_out)
+        phenotypes = without_left_out(phenotypes, spec.left_out)
+    return replace(dataset, phenotypes=phenotypes, notes=(*notes, *trait_notes), traits_of_notes=trait_notes)
 
 
 def _read_dataset(spec: DataSpec, files: Files) -> Dataset:

@@ -15,6 +15,7 @@ from gs_core.features.data.decisions import Meeting, Stages
 from gs_core.features.data.files import DataSpec, TrialSet
 from gs_core.features.data.identities.changes import changed_values, renamed_labels, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
+from gs_core.features.data.left_out import LeftOutTrial, TrialsLeftOut, still_left_out
 from gs_core.features.data.statuses import StatedStatus
 from gs_core.features.data.traits import unit_in_heading
 
@@ -67,7 +68,7 @@ class LineStatus:
 
 
 # A `TrialSet` replaces any earlier one of its name, and an empty one removes that.
-Fact = Exclusions | TraitDirection | TraitUnit | NamedChecks | LineStatus | TrialSet | Stages | Meeting
+Fact = Exclusions | TraitDirection | TraitUnit | NamedChecks | LineStatus | TrialSet | Stages | Meeting | TrialsLeftOut
 # The names under which facts are stored.
 FACT_KINDS: dict[str, type[Fact]] = {
     "exclusions": Exclusions,
@@ -78,6 +79,7 @@ FACT_KINDS: dict[str, type[Fact]] = {
     "trial set": TrialSet,
     "stages": Stages,
     "meeting": Meeting,
+    "left out": TrialsLeftOut,
 }
 F = TypeVar("F", bound=Fact)
 TraitFact = TypeVar("TraitFact", Exclusions, TraitDirection, TraitUnit)
@@ -141,9 +143,19 @@ class Facts:
         return [(fact, version) for fact, version in self._of_kind(kind) if self.trait_name(fact.trait) == trait]
 
     def applied_to(self, data: DataSpec) -> DataSpec:
-        """Add the checks and the exclusions to this version's files, so that every analysis of them obeys those."""
+        """Add what the user has said of their records to this version's files, so that every analysis obeys it."""
         excluded = {trait: self.excluded(trait).records for trait in self.traits_with_exclusions()}
-        return replace(data, checks=self.checks, excluded={trait: keys for trait, keys in excluded.items() if keys})
+        return replace(
+            data,
+            checks=self.checks,
+            excluded={trait: keys for trait, keys in excluded.items() if keys},
+            left_out=tuple(entry.in_spec for entry in self.left_out_trials),
+        )
+
+    @cached_property
+    def left_out_trials(self) -> tuple[LeftOutTrial, ...]:
+        """The trials that are left out, under their present names, in the order in which the user said so."""
+        return still_left_out(self)
 
     @cached_property
     def checks(self) -> tuple[str, ...]:

@@ -75,13 +75,23 @@ class TrialSet:
 
 
 @dataclass(frozen=True)
+class LeftOut:
+    """A trial that counts in no analysis of one `trait` or, if that is None, of any."""
+
+    trial: str
+    trait: str | None
+    reason: str
+
+
+@dataclass(frozen=True)
 class DataSpec:
     """The files of a data set, and all that the user has settled about them.
 
     `aliases` lead from a name in any file to its line. `repeats` settles repeated samples: see `Samples.joined`.
 
-    The last three fields hold what the user has said of the files' content. `checks` are checks whatever the files
-    say. `excluded` has, by trait, the keys of the records to leave out. A `trial_set` leaves out all other trials.
+    The fields from `checks` on hold what the user has said of the files' content. `checks` are checks whatever the
+    files say. `excluded` has, by trait, the keys of the records to leave out. A `trial_set` leaves out all other
+    trials. The trials that are `left_out` keep their plots and lose their values.
     """
 
     genotypes: tuple[GenotypeFile, ...] = ()
@@ -100,23 +110,30 @@ class DataSpec:
     checks: tuple[str, ...] = ()
     excluded: dict[str, tuple[str, ...]] = field(default_factory=dict)
     trial_set: TrialSet | None = None
+    left_out: tuple[LeftOut, ...] = ()
 
     @property
     def records_only(self) -> "DataSpec":
         """The same data with no files but the phenotypes and the pedigree, which gives the lines their families."""
-        return DataSpec(
-            phenotypes=self.phenotypes,
-            pedigree=self.pedigree,
-            aliases=self.aliases,
-            checks=self.checks,
-            excluded=self.excluded,
-            trial_set=self.trial_set,
+        return DataSpec().with_records_of(self)
+
+    def with_records_of(self, other: "DataSpec") -> "DataSpec":
+        """These data with the phenotypes and pedigree of `other`, and with all that it says of them."""
+        return replace(
+            self,
+            phenotypes=other.phenotypes,
+            pedigree=other.pedigree,
+            aliases=other.aliases,
+            checks=other.checks,
+            excluded=other.excluded,
+            trial_set=other.trial_set,
+            left_out=other.left_out,
         )
 
     @property
     def as_confirmed(self) -> "DataSpec":
-        """The files as a version of a project's data has them: without named checks, exclusions or a set of trials."""
-        return replace(self, checks=(), excluded={}, trial_set=None)
+        """The files as a version of a project's data has them: without what the user has said of their content."""
+        return replace(self, checks=(), excluded={}, trial_set=None, left_out=())
 
     def with_all_records_of(self, trait: str) -> "DataSpec":
         """The same data with all records of one trait, for an analysis that lists the excluded ones itself."""

@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 from gs_core.domain.traits import Target
 from gs_core.features.data.facts import Facts
 from gs_core.features.data.files import DataSpec, TrialSet
-from gs_core.features.data.stated import is_in_set
+from gs_core.features.data.stated import is_in_set, trials_left_out
 from gs_core.methods.trials.corrections import Adjustment
 
 T = TypeVar("T")
@@ -50,10 +50,28 @@ class Present:
             differing = excluded.symmetric_difference(now.excluded.get(trait, ()))
             if differing and (trial_set is None or self._has_any_of(trial_set, differing)):
                 return now
-        same_exclusions = replace(now, excluded=earlier.excluded)
+        if self._left_out_differs(earlier, now, used):
+            return now
+        but_for_unused = replace(now, excluded=earlier.excluded, left_out=earlier.left_out)
         if records_only:
-            return earlier if same_exclusions.records_only == earlier.records_only else now
-        return earlier if same_exclusions == earlier else now
+            return earlier if but_for_unused.records_only == earlier.records_only else now
+        return earlier if but_for_unused == earlier else now
+
+    def _left_out_differs(self, earlier: DataSpec, now: DataSpec, traits: Iterable[str]) -> bool:
+        """Whether a trial of the set in use, which measured one of the traits, is left out in only one of two specs."""
+        for trait in traits:
+            trials = trials_left_out(earlier.left_out, trait) ^ trials_left_out(now.left_out, trait)
+            if not trials:
+                continue
+            plots = self.facts.snapshot_of(self.facts.version).plots
+            is_affected = plots.labels["trial"].isin(trials)
+            if now.trial_set:
+                is_affected &= is_in_set(plots.labels, now.trial_set)
+            if trait in plots.values:
+                is_affected &= plots.values[trait].notna()
+            if is_affected.any():
+                return True
+        return False
 
     def _has_any_of(self, trial_set: TrialSet, records: set[str]) -> bool:
         """Whether any of these records of the latest data lies in the set's trials."""

@@ -1,5 +1,6 @@
 """Applies what the user has said of the records: which lines are checks, which plots are out, which trials count."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -8,7 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK, Phenotypes, long_records
-from gs_core.features.data.files import TrialSet
+from gs_core.features.data.files import LeftOut, TrialSet
 
 
 def with_checks(phenotypes: Phenotypes, checks: Sequence[str], genotyped: pd.Index) -> Phenotypes:
@@ -27,7 +28,40 @@ def without_excluded(phenotypes: Phenotypes, excluded: Mapping[str, Sequence[str
     values = phenotypes.values.copy()
     for trait in values.columns.intersection(list(excluded)):
         values[trait] = values[trait].mask(values.index.isin(excluded[trait]))
-    return _with_values(phenotypes, values)
+    return with_values(phenotypes, values)
+
+
+def without_left_out(phenotypes: Phenotypes, left_out: Sequence[LeftOut]) -> Phenotypes:
+    """Blank the values of the trials that are left out. A trait that no other trial measured becomes unusable."""
+    values = phenotypes.values.copy()
+    for trait in values:
+        values[trait] = values[trait].mask(phenotypes.plots["trial"].isin(trials_left_out(left_out, trait)))
+    emptied = values.columns[values.isna().all() & phenotypes.values.notna().any()]
+    problems = {trait: Message("left_out.trait_unmeasured", trait=trait) for trait in emptied}
+    return replace(with_values(phenotypes, values.drop(columns=emptied)), problems=phenotypes.problems | problems)
+
+
+def trials_left_out(left_out: Sequence[LeftOut], trait: str) -> set[str]:
+    """Name the trials that are left out for this trait, alone or with all others."""
+    return {entry.trial for entry in left_out if entry.trait in (None, trait)}
+
+
+def left_out_notes(phenotypes: Phenotypes, left_out: Sequence[LeftOut]) -> dict[Message, set[str]]:
+    """Say which of the phenotypes' trials are left out and why. Each note comes with the traits that it concerns."""
+    is_measured = phenotypes.values.notna().groupby(phenotypes.plots["trial"]).any()
+    trials_by_cause = defaultdict(list)
+    for entry in left_out:
+        if entry.trial in is_measured.index:
+            trials_by_cause[entry.trait, entry.reason].append(entry.trial)
+    notes = {}
+    for (trait, reason), trials in trials_by_cause.items():
+        if trait is None:
+            note = Message("left_out.all_traits", count=len(trials), trials=trials, reason=reason)
+            notes[note] = set(is_measured.columns[is_measured.loc[trials].any()])
+        else:
+            note = Message("left_out.one_trait", count=len(trials), trials=trials, trait=trait, reason=reason)
+            notes[note] = {trait}
+    return notes
 
 
 def in_trial_set(phenotypes: Phenotypes, trial_set: TrialSet) -> Phenotypes:
@@ -40,7 +74,7 @@ def in_trial_set(phenotypes: Phenotypes, trial_set: TrialSet) -> Phenotypes:
         for trait in phenotypes.traits
         if trait not in values
     }
-    return replace(_with_values(phenotypes, values), problems=phenotypes.problems | unmeasured)
+    return replace(with_values(phenotypes, values), problems=phenotypes.problems | unmeasured)
 
 
 def absent_location_notes(plots: pd.DataFrame, trial_set: TrialSet) -> tuple[Message, ...]:
@@ -54,7 +88,7 @@ def is_in_set(plots: pd.DataFrame, trial_set: TrialSet) -> pd.Series:
     return plots["trial"].isin(trial_set.trials) | plots["location"].isin(trial_set.locations)
 
 
-def _with_values(phenotypes: Phenotypes, values: pd.DataFrame) -> Phenotypes:
+def with_values(phenotypes: Phenotypes, values: pd.DataFrame) -> Phenotypes:
     """Keep the plots and traits of this table, with its values."""
     plots = phenotypes.plots.loc[values.index]
     errors = {

@@ -86,7 +86,7 @@ def run_families(spec: FamiliesSpec, files: Files, monitor: Monitor | None = Non
     monitor = monitor or Monitor()
     monitor.progress(0, "Reading the data")
     dataset = load_dataset(spec.data.records_only, files)
-    notes = list(dataset.notes)
+    notes = dataset.notes_on(spec.measured_traits)
     plots, values = family_records(spec, dataset.phenotypes, notes)
     responses = {spec.label: plots["value"]}
     if len(spec.traits) > 1:

@@ -66,7 +66,8 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     optima = {phenotypes.find_trait(name): optimum for name, optimum in spec.optima.items()}
     inputs = inputs_for(spec, dataset, entries)
     sets = line_sets(spec, dataset, inputs)
-    notes = list(dataset.notes)
+    further = [name for adjustment in spec.adjustments.values() for name in adjustment.further_traits]
+    notes = dataset.notes_on([*trait_names, *helper_names, *further])
     if spec.fixed_markers and spec.validation:
         notes.append(Message("prediction.fixed_markers_flatter"))
     classifies = any(entry.classifies(choice.settings) for entry, choice in zip(entries, models, strict=True))

@@ -95,7 +95,7 @@ def _fit_trait(spec: TrialsSpec, files: Files, context: Context) -> TrialsResult
     context.progress(0)
     spec = spec.with_exclusions
     dataset = load_dataset(spec.records, files)
-    notes = list(dataset.notes)
+    notes = dataset.notes_on([spec.trait, *spec.adjustment.further_traits])
     plots, covariates = trial_records(spec, dataset.phenotypes, notes)
     series = fit_series(plots, covariates, spec.adjustment.spatial, context.part(0.05, 0.9), _FittedTrial.of)
 
@@ -186,5 +186,5 @@ def _entry_table(lines: pd.DataFrame, series: Series[_FittedTrial], phenotypes: 
     table = lines.reindex(columns=["blup", "reliability", "blue", "se", "group"])
     counts = series.blues.groupby("line").agg(trials=("trial", "size"), plots=("plots", "sum"))
     table.insert(4, "weight", 1 / table["se"] ** 2)
-    table = table.join(counts).join(phenotypes.lines).rename_axis("entry").reset_index()
+    table = table.join(counts).join(phenotypes.lines[["family", "entry_type"]]).rename_axis("entry").reset_index()
     return table.sort_values(["blup", "blue", "entry"], ascending=[False, False, True], ignore_index=True)
