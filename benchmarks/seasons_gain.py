@@ -25,6 +25,7 @@ SCENARIOS = {
     "tested once": Design(stages=(Stage(60, 4, 2),)),
     "checks not named": Design(named_checks=False),
     "no checks": Design(n_checks=0),
+    "selection on markers too": Design(insight=1),
     "declining checks": Design(check_decay=0.25),
 }
 LARGE = Design(stages=(Stage(1000, 30, 1), Stage(130, 30, 1), Stage(30, 30, 2)))

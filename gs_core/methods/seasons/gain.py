@@ -191,9 +191,22 @@ def _slopes(whole: _Cohorts, variances: Variances, on_step: Callable[[], None]) 
     return slopes
 
 
+def _disagree(slopes: dict[str, Slope]) -> bool:
+    """Whether the checks and the retested lines differ by more than chance allows, taking them as independent."""
+    if "controls" not in slopes or "retests" not in slopes:
+        return False
+    controls = slopes["controls"]
+    retests = slopes["retests"]
+    return bool(abs(controls.value - retests.value) > np.hypot(controls.margin, retests.margin))
+
+
 def _range(slopes: dict[str, Slope]) -> tuple[float, float]:
-    """Span every slope and its interval. Of `retests`, which is often far less precise, only the slope counts."""
-    margins = np.array([0.0 if method == "retests" else slope.margin for method, slope in slopes.items()])
+    """Span every slope, and the intervals of the estimators that use all results.
+
+    The other two are less precise, and their intervals count only if they disagree, since one must then be misled.
+    """
+    with_interval = slopes if _disagree(slopes) else ("cohorts", "two_slopes")
+    margins = np.array([slope.margin if method in with_interval else 0.0 for method, slope in slopes.items()])
     values = np.array([slope.value for slope in slopes.values()])
     return float(np.min(values - margins)), float(np.max(values + margins))
 
@@ -223,9 +236,6 @@ def _warnings(slopes: dict[str, Slope], whole: _Cohorts, links: pd.DataFrame, *,
         notes.append(Message("realised.no_controls"))
     elif "retests" not in slopes:
         notes.append(Message("realised.controls_alone"))
-    else:
-        controls = slopes["controls"]
-        retests = slopes["retests"]
-        if abs(controls.value - retests.value) > np.hypot(controls.margin, retests.margin):
-            notes.append(Message("realised.estimators_differ"))
+    elif _disagree(slopes):
+        notes.append(Message("realised.estimators_differ"))
     return notes

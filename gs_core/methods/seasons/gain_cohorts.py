@@ -64,8 +64,9 @@ def connected(cells: pd.DataFrame) -> pd.DataFrame:
 
 
 def _is_old(cells: pd.DataFrame) -> pd.Series:
-    """Mark the cells of checks, and of varieties released before their first test."""
-    return cells["is_check"] | (cells["released"] < cells.groupby("line")["year"].transform("min"))
+    """Mark the cells of checks, and of varieties released before their first test or tested in unknown years."""
+    first_tested = cells.groupby("line")["year"].transform("min")
+    return cells["is_check"] | (cells["released"] < first_tested) | (first_tested < 0)
 
 
 def _stands_in(cells: pd.DataFrame) -> pd.Series:

@@ -26,6 +26,7 @@ class Design:
 
     A cohort enters the first of the `stages` each year, and its best lines by their mean so far go on. Cohort means
     rise by `gain` a year and scatter by `cohort_sd`. All trials rise by `year_trend` a year for other reasons.
+    `insight` is the weight in selection of a line's true value, as markers or the breeder's eye would add to the plots.
 
     With `running_start`, the first year also holds the later stages of older cohorts. All stages share one trial at a
     location in a year, unless `trial_per_stage`. Every `check_turnover` years the oldest check gives way to a new one.
@@ -39,6 +40,7 @@ class Design:
     n_years: int = 10
     first_year: int = 2015
     stages: tuple[Stage, ...] = (Stage(100, 2, 2), Stage(20, 4, 2), Stage(6, 6, 3))
+    insight: float = 0.0
     running_start: bool = True
     trial_per_stage: bool = False
     n_checks: int = 3
@@ -121,10 +123,10 @@ def simulate_seasons(generator: np.random.Generator, design: Design | None = Non
     plots = []
     trials = []
     entries: list[pd.Index] = []
-    total_lead = pd.Series(0.0, lines.index)
+    merit = design.insight * lines["value"]
     for year in years:
         promoted = [
-            total_lead[tested].nlargest(stage.n_lines).index
+            merit[tested].nlargest(stage.n_lines).index
             for tested, stage in zip(entries, design.stages[1:], strict=False)
         ]
         entries = [lines.index[lines["cohort"] == year], *promoted]
@@ -139,7 +141,7 @@ def simulate_seasons(generator: np.random.Generator, design: Design | None = Non
         for tested in entries:
             own = year_plots[year_plots["line"].isin(tested)]
             lead = own[TRAIT] - own.groupby("trial")[TRAIT].transform("mean")
-            total_lead[tested] += lead.groupby(own["line"]).mean().reindex(tested).fillna(0)
+            merit[tested] += lead.groupby(own["line"]).mean().reindex(tested).fillna(0)
         if year >= design.first_year:
             plots.append(year_plots)
             trials.append(year_trials)
