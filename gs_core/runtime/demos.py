@@ -9,7 +9,16 @@ from filelock import FileLock
 from gs_core.atomic import appearing
 from gs_core.domain.phenotypes import PARENT
 from gs_core.features.common.parallel.settings import Workers
-from gs_core.features.data import SITE_READERS, DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile
+from gs_core.features.data import (
+    SITE_READERS,
+    DataSpec,
+    FileRef,
+    GenotypeFile,
+    PhenotypeFile,
+    SiteFile,
+    TraitDirection,
+    TrialSet,
+)
 from gs_core.features.families import FamiliesSpec, PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.markers import Annotation, MarkersSpec
 from gs_core.features.prediction import ModelChoice, PredictionSpec, Validation, run_prediction
@@ -17,6 +26,7 @@ from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.source import Source
 from gs_core.methods.catalogue import DEFAULT
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
+from gs_core.methods.simulation.barley import REGIONS, TRAITS, BarleyDemo
 from gs_core.methods.simulation.cane import CLASS_TRAITS, PLOT_AREA, CaneDemo
 from gs_core.methods.simulation.demos import DEMOS, Demo
 from gs_core.methods.simulation.hybrids import HybridDemo
@@ -25,6 +35,7 @@ from gs_core.methods.trials.cane import CANE, CaneYield
 from gs_core.methods.validation.splits import Scheme
 from gs_core.store.access import OWNER
 from gs_core.store.files import TRUE_VALUES
+from gs_core.store.history import DataHistory
 from gs_core.store.projects import Project, Workspace
 
 
@@ -62,6 +73,9 @@ def _fill(project: Project, name: str) -> None:
     options = PhenotypeOptions(roles=project.files.phenotypes(PhenotypeFile(files["phenotypes"])).roles)
     if isinstance(demo, CaneDemo):
         _start_families(project, files, options)
+        return
+    if isinstance(demo, BarleyDemo):
+        _start_seasons(project, files, options)
         return
     data = _confirmed(project, files, options)
     if isinstance(demo, Demo):
@@ -115,6 +129,19 @@ def _start_families(project: Project, files: dict[str, FileRef], options: Phenot
     families = FamiliesSpec(data, (CANE,), cane=CaneYield("stalks", "stalk_weight_kg", PLOT_AREA, "pol"))
     for spec in (families, SelectorSpec(plants, CANE_TRAITS, CLASS_TRAITS)):
         project.launch(spec)
+
+
+def _start_seasons(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:
+    """Confirm the barley demo's data, and state its regions and its traits' directions."""
+    records = PhenotypeFile(files["phenotypes"], options)
+    data = DataSpec((GenotypeFile(files["genotypes"]),), (records,), pedigree=(SiteFile(files["pedigree"]),))
+    project.confirm_data(data)
+    history = DataHistory(project)
+    if not history.facts().statements:
+        for region, locations in REGIONS.items():
+            history.state(TrialSet(region, locations=locations), data)
+        for name, trait in TRAITS.items():
+            history.state(TraitDirection(name, trait.direction), data)
 
 
 def true_values(project: Project, data: DataSpec) -> pd.DataFrame | None:

@@ -35,9 +35,9 @@ with st.form("new project"), guarded():
     row.page_link(page("learn"), label="New to this? Take the lessons", icon=":material/school:")
 
 st.header("Or try a demo, on simulated plants", anchor=False)
-places = [place for _ in range(0, len(DEMOS), 3) for place in st.columns(3, border=True)]
+places = [place for _ in range(0, len(DEMOS), 4) for place in st.columns(4)]
 for column, (key, demo) in zip(places, DEMOS.items(), strict=False):
-    with column, st.container(height="stretch", gap="xsmall"):
+    with column, st.container(border=True, height="stretch", gap="xsmall"):
         st.markdown(f"**{demo.title}** :orange-badge[Simulated]")
         st.write(demo.description)
         st.space("stretch")

@@ -33,6 +33,16 @@ def test_gain_is_heritability_times_the_lead(heritability):
     assert gain == pytest.approx(heritability * lead, abs=0.07)
 
 
+@pytest.mark.parametrize(("locations", "year_share"), [(2, 50), (20, 0), (20, 100)])
+def test_a_winner_keeps_the_heritable_part_of_its_lead(locations, year_share):
+    leads = found(experiments.winners, lines=100, locations=locations, year_share=year_share).droplevel("series")
+    heritability = 1 / (1 + year_share / 100 + 2 / locations)
+    # The largest of 100 standard normal values is 2.508 on average.
+    assert leads["The year it won"] == pytest.approx(2.508 / heritability**0.5, abs=0.07)
+    assert leads["The next year"] == pytest.approx(2.508 * heritability**0.5, abs=0.1)
+    assert leads["Its true lead"] == pytest.approx(2.508 * heritability**0.5, abs=0.07)
+
+
 def test_blup_keeps_its_promise_and_plain_means_do_not():
     means = found(experiments.shrinkage, few_plots=2, heritability=0.2)
     assert means["Promised", "Plain means"] > 1.5 * means["True", "Plain means"]

@@ -73,6 +73,36 @@ def shrinkage(generator: Random, few_plots: int, heritability: float) -> Finding
     return Finding("bars", _averaged(points), "Top ten, chosen by", "Their mean, over 12 trials", sentence)
 
 
+def winners(generator: Random, lines: int, locations: int, year_share: float) -> Finding:
+    """Grow the same lines in two years, in many programmes, and follow the winner of the first year.
+
+    `year_share` is the variance of line × year in per cent of the genetic variance. A line's result at a location also
+    has noise of twice the genetic variance.
+    """
+    n_programmes = 400
+    noise_sd = np.sqrt(year_share / 100 + 2 / locations)
+    truth = generator.normal(size=(n_programmes, lines))
+    first, second = generator.normal(truth, noise_sd, (2, n_programmes, lines))
+    winner = first.argmax(axis=1)
+    first_lead, second_lead, true_lead = (
+        float((values[np.arange(n_programmes), winner] - values.mean(axis=1)).mean())
+        for values in (first, second, truth)
+    )
+    points: list[Point] = [
+        ("Seen in the field", "The year it won", first_lead),
+        ("Seen in the field", "The next year", second_lead),
+        ("True", "Its true lead", true_lead),
+    ]
+    sentence = Message(
+        "lesson.winners",
+        first=first_lead,
+        second=second_lead,
+        again=np.mean(second.argmax(axis=1) == winner),
+        best=np.mean(truth.argmax(axis=1) == winner),
+    )
+    return Finding("bars", _averaged(points), "", f"The winner's lead, over {n_programmes} programmes", sentence)
+
+
 def families_first(generator: Random, heritability: float, plots: int) -> Finding:
     """Compare mass selection on single plants' looks with BLUPIS, which first weighs each family in `plots` plots."""
     n_families = 60
@@ -280,6 +310,7 @@ def networks(generator: Random, plants: int, rule: str) -> Finding:
 EXPERIMENTS: dict[str, Callable[..., Finding]] = {
     "breeders_equation": breeders_equation,
     "shrinkage": shrinkage,
+    "winners": winners,
     "families_first": families_first,
     "relatives": relatives,
     "drivers": drivers,

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.phenotypes import CANDIDATE
+from gs_core.methods.simulation.barley import BarleyDemo
 from gs_core.methods.simulation.cane import CaneDemo
 from gs_core.methods.simulation.environments import SeriesDemo
 from gs_core.methods.simulation.hybrids import HybridDemo
@@ -69,7 +70,7 @@ class Demo:
         return tables
 
 
-DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo] = {
+DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo | BarleyDemo] = {
     "inbred": Demo(
         "Inbred cereal",
         "Twelve families of doubled haploids, tried at three sites. A quarter of the lines have markers only.",
@@ -100,5 +101,9 @@ DEMOS: dict[str, Demo | CaneDemo | SeriesDemo | HybridDemo | SoybeanDemo] = {
     "weather": SeriesDemo(
         "Weather and G × E",
         "Eight sites in five years. Heat on days 57 to 70 decides which lines win: see whether the network finds it.",
+    ),
+    "programme": BarleyDemo(
+        "Six years of barley",
+        "Three stages, three checks and six sites in two regions. Find the poor trial, and see what six years gained.",
     ),
 }
