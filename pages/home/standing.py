@@ -2,9 +2,12 @@
 
 from dataclasses import dataclass
 
+from gs_core.features.advancement import standing_records
 from gs_core.store.jobs import DONE, FAILED
+from gs_core.store.meetings import meeting_version, open_meetings
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import shortlists_of
+from pages.common.facts import facts_of
 from pages.common.routes import RESULT_PAGES
 from pages.common.staleness import staleness_of
 
@@ -31,19 +34,27 @@ class Standing:
 
 
 def standing(project: Project) -> Standing:
-    """Work out a project's progress and next step from its jobs, data and shortlists."""
+    """Work out a project's progress and next step from its jobs, data, shortlists and meetings."""
     jobs = project.jobs()
     data = project.data()
     shortlists = shortlists_of(project)
     runs = [job for job in jobs if job.state == DONE]
     is_shared = any(shortlist.versions() for shortlist in shortlists)
     steps = {"Data": bool(data), "Analysis": bool(runs), "Shortlist": bool(shortlists), "Shared version": is_shared}
+    facts = facts_of(project)
+    is_meeting_open = bool(open_meetings(project, facts))
+    if is_meeting_open or standing_records(facts):
+        steps["Decisions"] = not is_meeting_open
     if any(job.active for job in jobs):
         return Standing(steps, "Follow the job", "jobs")
     if jobs and jobs[0].state == FAILED:
         return Standing(steps, "See why the job failed", "jobs")
+    if is_meeting_open:
+        return Standing(steps, "Finish the meeting", "advancement")
     if runs and staleness_of(project).runs_to_update():
         return Standing(steps, "Bring it up to date", "jobs", is_out_of_date=True)
+    if shortlists and meeting_version(shortlists[0], facts):
+        return Standing(steps, "Open the minutes", "advancement")
     if shortlists:
         return Standing(steps, "Open the shortlist" if is_shared else "Finish the shortlist", "shortlists")
     if runs:

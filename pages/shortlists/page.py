@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from pages.advancement.start import mark_meeting, offer_meeting, version_to_test
 from pages.common.display import open_tab
 from pages.common.messages import guarded, show_error, show_notes
 from pages.common.session import require_project
@@ -49,6 +50,7 @@ if result is None:
 with results_side:
     if version is None:
         show_shortlist_moves(shortlist)
+        mark_meeting(shortlist, result)
     viewing.totals(result)
     if version is None:
         viewing.offer_to_name_checks(result)
@@ -57,7 +59,9 @@ with results_side:
     with tab, guarded():
         if name == "List":
             viewing.the_list(result, editor, shortlist.name)
-            offer_crosses(project, result)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                offer_meeting(shortlist, version, result)
+                offer_crosses(project, result)
         elif name == "Plot":
             viewing.lasso_plot(result, editor, shortlist.id)
         elif name == "Card":
@@ -67,6 +71,6 @@ with results_side:
         elif name == "Compare":
             comparing.compare(shortlist, version, result)
         elif name == "Next season":
-            comparing.next_season(shortlist, version)
+            comparing.next_season(shortlist, version or version_to_test(shortlist))
         else:
             share(shortlist, version, result)

@@ -1,13 +1,13 @@
 """A saved shortlist as files for colleagues: an HTML report and a workbook."""
 
 from dataclasses import dataclass
-from importlib.resources import files
 
 import pandas as pd
 import plotly.graph_objects as go
 
 from gs_core.domain.messages import Message
-from gs_core.features.common.spreadsheets import excel_bytes, number_formats, rounded_by_trait
+from gs_core.features.common.html_pages import html_page, table_as_text
+from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.common.wording import worded_table
 from gs_core.features.shortlists.figures import INDEX, expected_changes, trait_against_trait
 from gs_core.features.shortlists.result import ShortlistResult
@@ -42,14 +42,10 @@ class Heading:
 
 def html_report(shortlist: ShortlistResult, heading: Heading) -> bytes:
     """Write the report as one file with Plotly inside. Its content security policy forbids any use of the network."""
-    from jinja2 import Environment
     from plotly.offline import get_plotlyjs
 
-    template = files(__package__).joinpath("report.html").read_text(encoding="utf-8")
-    environment = Environment(autoescape=True, trim_blocks=True)
-    environment.filters["worded"] = lambda message: message.worded("page")
-    page = environment.from_string(template)
-    return page.render(
+    return html_page(
+        "shortlists/report.html",
         heading=heading,
         summary=shortlist.summary,
         size=shortlist.summary.size_in_words,
@@ -58,12 +54,12 @@ def html_report(shortlist: ShortlistResult, heading: Heading) -> bytes:
         chance=CHANCE,
         distance=DISTANCE,
         expected=EXPECTED,
-        selected=_as_text(entry_table(shortlist, selected_only=True)),
-        near=_as_text(_near_misses(shortlist)),
-        gains=_as_text(gain_table(shortlist)),
+        selected=table_as_text(entry_table(shortlist, selected_only=True)),
+        near=table_as_text(_near_misses(shortlist)),
+        gains=table_as_text(gain_table(shortlist)),
         figures=[figure.update_layout(template="plotly_white").to_json() for figure in _figures(shortlist)],
         plotly=get_plotlyjs(),
-    ).encode()
+    )
 
 
 def _figures(shortlist: ShortlistResult) -> list[go.Figure]:
@@ -84,21 +80,6 @@ def _near_misses(shortlist: ShortlistResult) -> pd.DataFrame:
     is_near = (left_out["rank"].rank() <= N_NEAR_MISSES).fillna(False)
     is_wanted = (is_forced_out | is_near).reindex(shortlist.entries.index, fill_value=False)
     return rows_of(shortlist, is_wanted).drop(columns="Selected")
-
-
-def _as_text(table: pd.DataFrame) -> dict[str, list]:
-    """Format a table for the template: its headings, which columns are numeric, and its rows as text."""
-    numeric = table.select_dtypes("number")
-    formats = number_formats(table)
-    columns = [
-        ["" if pd.isna(cell) else format(cell, formats.get(name, "")) for cell in cells]
-        for name, cells in rounded_by_trait(table).items()
-    ]
-    return {
-        "headings": list(table),
-        "numeric": [name in numeric for name in table],
-        "rows": list(zip(*columns, strict=True)),
-    }
 
 
 def workbook(shortlist: ShortlistResult, heading: Heading) -> bytes:

@@ -1,0 +1,221 @@
+"""An open meeting: marking its lines, one by one or many at once, and recording it."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.domain.plain import content_key
+from gs_core.features.advancement import (
+    MAX_LINE_NOTE,
+    Record,
+    all_steps,
+    check_sheet,
+    lines_named,
+    sheet,
+    tally,
+    with_marks,
+)
+from gs_core.features.common.spreadsheets import number_formats
+from gs_core.features.data import Meeting
+from gs_core.features.shortlists import ShortlistResult
+from gs_core.store.meetings import discard_marks, edit_meeting, record_meeting
+from gs_core.store.projects import MAX_NAME, Project
+from pages.common.display import explained, show_table
+from pages.common.facts import facts_of
+from pages.common.messages import SHOWN, for_page, show_error, show_notes
+
+ERROR = "error of a meeting"
+# The field of a decision that each editable column holds.
+FIELDS = {"Decision": "action", "Parent": "is_parent", "Stage": "stage", "Note": "note"}
+MARKS: dict[str, dict[str, Any]] = {
+    "Advance": {"action": "advance"},
+    "Repeat": {"action": "repeat"},
+    "Drop": {"action": "drop"},
+    "Undecided": {"action": ""},
+    "Parent": {"is_parent": True},
+    "No parent": {"is_parent": False},
+}
+# Each view shows the rows that have this value under this heading.
+VIEWS: dict[str, tuple[str, object]] = {
+    "On the list": ("On the list", True),
+    "Not on the list": ("On the list", False),
+    "To advance": ("Decision", "advance"),
+    "To repeat": ("Decision", "repeat"),
+    "To drop": ("Decision", "drop"),
+    "Undecided": ("Decision", ""),
+    "Parents": ("Parent", True),
+}
+MAX_TEXT = 5000
+
+
+def attempt(action: Callable[..., None], *arguments: object) -> None:
+    """Run a widget's action, and keep any refusal for `show_refusal`."""
+    try:
+        action(*arguments)
+    except SHOWN as error:
+        st.session_state[ERROR] = error
+
+
+def show_refusal() -> None:
+    """Show why the last action was refused, if it was."""
+    if ERROR in st.session_state:
+        show_error(st.session_state.pop(ERROR))
+
+
+def open_meeting(project: Project, meeting: Meeting, evidence: ShortlistResult, record: Record | None) -> None:
+    """Show a meeting that is not yet recorded, or the amendment of a `record`. An editor can mark its lines."""
+    show_refusal()
+    is_amendment = record is not None and not record.meeting.is_withdrawn
+    start = "You are amending the recorded decisions." if is_amendment else "The marks start from the list's choice."
+    st.write(f"{start} They are saved as you go, and change nothing in the project until you record them.")
+    show_notes(evidence.notes)
+    table = sheet(meeting, evidence, facts_of(project))
+    columns = _columns(table, meeting)
+    checks = check_sheet(evidence)
+    if len(checks):
+        show_table(checks, {name: columns[name] for name in checks} | {"Line": "Check"}, 220)
+    shown = _narrowed(table, meeting.id)
+    if project.is_editable:
+        _mark_many(project, meeting, shown["Line"].tolist())
+    _editor(project, meeting, shown, columns)
+    _texts(project, meeting)
+    if project.is_editable:
+        _closing_buttons(project, meeting, is_amendment=is_amendment)
+
+
+def _columns(table: pd.DataFrame, meeting: Meeting) -> dict[str, Any]:
+    """Give the settings of the columns, leaving out any that is blank for all lines and cannot be edited."""
+    config = st.column_config
+    is_blank = (table.isna() | table.isin([""])).all()
+    columns: dict[str, Any] = {name: name for name in table}
+    columns |= {name: config.NumberColumn(name, format=f"%{spec}") for name, spec in number_formats(table).items()}
+    columns |= {
+        "Rank": config.NumberColumn("Rank", pinned=True, width=55),
+        "Line": config.TextColumn("Line", pinned=True),
+        "Stage": config.SelectboxColumn("Stage", options=all_steps(meeting.stages), required=True),
+        "Decision": config.SelectboxColumn("Decision", options=["advance", "repeat", "drop"]),
+        "Parent": config.CheckboxColumn("Parent"),
+        "Chance": config.NumberColumn("Chance", format="%.2f"),
+        "Note": config.TextColumn("Note", max_chars=MAX_LINE_NOTE, width=180),
+    }
+    optional = ("Chance", "Family", "Earlier decisions")
+    return {name: column for name, column in columns.items() if not (name in optional and is_blank[name])}
+
+
+def _narrowed(table: pd.DataFrame, key: str) -> pd.DataFrame:
+    """Ask which lines to show: by their marks, names, families and ranks."""
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        view = st.selectbox("Show", VIEWS, None, placeholder="All lines", key=f"{key} view", width=170)
+        text = st.text_input("Search", placeholder="Part of a name, or a pasted list of names", key=f"{key} search")
+        families = sorted(set(table["Family"]) - {""})
+        family = None
+        if len(families) > 1:
+            family = st.selectbox("Family", families, None, placeholder="All", key=f"{key} family", width=170)
+        first = st.number_input("From rank", 1, value=None, key=f"{key} first", width=110)
+        last = st.number_input("To rank", 1, value=None, key=f"{key} last", width=110)
+    table = table[lines_named(text, table["Line"])]
+    if view:
+        heading, value = VIEWS[view]
+        table = table[table[heading] == value]
+    if family:
+        table = table[table["Family"] == family]
+    if first or last:
+        table = table[table["Rank"].astype(float).between(first or 1, last or float("inf"))]
+    return table.reset_index(drop=True)
+
+
+def _mark_many(project: Project, meeting: Meeting, lines: list[str]) -> None:
+    """Offer to give one mark, or one stage, to all the lines that are shown."""
+
+    def mark(fields: dict[str, Any]) -> None:
+        attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=dict.fromkeys(lines, fields)))
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(f"Mark the **{counted(len(lines), 'line')}** shown:", width="content")
+        for label, fields in MARKS.items():
+            st.button(label, key=f"mark {label}", disabled=not lines, on_click=mark, args=[fields])
+        with st.popover("Present stage", disabled=not lines):
+            stage = st.selectbox("They are now at", all_steps(meeting.stages), 1)
+            st.button("Set stage", on_click=mark, args=[{"stage": stage}])
+
+
+def _editor(project: Project, meeting: Meeting, shown: pd.DataFrame, columns: dict[str, Any]) -> None:
+    """Show the lines in a table that stores each changed cell, and no other."""
+    # The table remembers its edits, so it starts afresh whenever the marks have changed in any other way.
+    seen_key = f"{meeting.id} marks seen"
+    seen, revision = st.session_state.get(seen_key, (meeting.decisions, 0))
+    if seen != meeting.decisions:
+        revision += 1
+    st.session_state[seen_key] = meeting.decisions, revision
+    key = f"{meeting.id} marks {revision} {content_key(shown['Line'].tolist())[:8]}"
+
+    def store() -> None:
+        marks: dict[str, dict[str, Any]] = {}
+        for row, cells in st.session_state[key]["edited_rows"].items():
+            drawn = shown.iloc[int(row)]
+            for heading, cell in cells.items():
+                value = bool(cell) if heading == "Parent" else cell or ""
+                if value != drawn[heading] and (value or heading != "Stage"):
+                    marks.setdefault(drawn["Line"], {})[FIELDS[heading]] = value
+        st.session_state[seen_key] = with_marks(meeting, marks).decisions, revision
+        attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=marks))
+
+    st.data_editor(
+        shown[list(columns)],
+        column_config=explained(columns),
+        disabled=[name for name in columns if name not in FIELDS] if project.is_editable else True,
+        hide_index=True,
+        height=460 if len(shown) > 12 else "content",
+        placeholder="",
+        key=key,
+        on_change=store,
+    )
+
+
+def _texts(project: Project, meeting: Meeting) -> None:
+    """Ask for the meeting's title, who was present, and a general note."""
+
+    def bound(field: str) -> dict[str, Any]:
+        key = f"{meeting.id} {field}"
+        st.session_state[key] = getattr(meeting, field)
+
+        def store() -> None:
+            attempt(edit_meeting, project, meeting.id, lambda stored: replace(stored, **{field: st.session_state[key]}))
+
+        return {"key": key, "on_change": store, "disabled": not project.is_editable}
+
+    left, right = st.columns(2)
+    left.text_input("Title", max_chars=MAX_NAME, **bound("title"))
+    left.text_input("Who was present", max_chars=MAX_TEXT, **bound("attendees"))
+    right.text_area("General note", max_chars=MAX_TEXT, height=124, **bound("note"))
+
+
+def _closing_buttons(project: Project, meeting: Meeting, *, is_amendment: bool) -> None:
+    """Offer to record the marks, in a button that says what they do, or to discard them."""
+
+    def discard() -> None:
+        attempt(discard_marks, project, meeting.id)
+        if not is_amendment:
+            st.query_params.pop("meeting", None)
+
+    with st.container(horizontal=True):
+        st.button(
+            f"Record: {for_page(tally(meeting))}",
+            key="record meeting",
+            type="primary",
+            icon=":material/gavel:",
+            on_click=attempt,
+            args=[record_meeting, project, meeting],
+        )
+        with st.popover("Discard"):
+            st.write("The marks that are not recorded will be lost, also those of other editors.")
+            st.button("Discard the amendment" if is_amendment else "Discard the meeting", on_click=discard)
+    st.caption(
+        "Dropped lines stop being candidates for shortlists and crosses, and their records still inform the models. "
+        "Parents and released lines are kept. You can amend or withdraw a recorded meeting."
+    )

@@ -1,0 +1,81 @@
+"""How a meeting's decisions turned out."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.messages import Message
+from gs_core.features.advancement import UNDATED, Outcomes, Record, TraitOutcome, later_years, outcomes_of
+from gs_core.features.advancement.figures import expected_against_result
+from gs_core.features.common.spreadsheets import decimals
+from gs_core.features.shortlists import ShortlistResult
+from gs_core.store.projects import Project
+from pages.common.display import downloads, plot, show_table
+from pages.common.facts import facts_of
+from pages.common.loading import once_for, phenotypes_of
+from pages.common.messages import for_page, show_notes
+from pages.common.session import require_data
+from pages.shortlists.library import library_of
+
+FIGURES = {"expected": "Expected then", "result": "Realised", "standard_error": "Standard error"}
+
+
+def show_outcomes(project: Project, record: Record, evidence: ShortlistResult) -> None:
+    """Show what one later year's trials say of the decisions, a trait at a time."""
+    facts = facts_of(project)
+    now = phenotypes_of(project, require_data(project).spec)
+    years = later_years(record, now, facts)
+    if not years:
+        advice = "No trials have been added since this meeting. Add next season's records on the Data page."
+        st.info(advice, icon=":material/info:")
+        return
+    choices = st.container(horizontal=True)
+    year = choices.selectbox(
+        "Trials of", years, format_func=lambda year: "No known year" if year == UNDATED else str(year), width=170
+    )
+    question = ("outcomes", record.meeting.id, year, facts.version, len(facts.statements))
+    outcomes = once_for(project, question, lambda: outcomes_of(record, evidence, year, now, library_of(project)))
+    show_notes(outcomes.notes)
+    if outcomes.traits:
+        trait = choices.selectbox("Trait", outcomes.traits, width=300)
+        _of_trait(outcomes.traits[trait], f"{record.meeting.title} {year}")
+    _planting(outcomes, record.meeting.title)
+
+
+def _of_trait(outcome: TraitOutcome, name: str) -> None:
+    for finding in outcome.findings:
+        st.markdown(for_page(finding))
+    show_notes(outcome.cautions)
+    baseline = (
+        Message("outcome.against_checks", checks=outcome.checks) if outcome.checks else Message("outcome.no_checks")
+    )
+    places = decimals(outcome.lines["result"])
+    figures: dict[str, Any] = {
+        column: st.column_config.NumberColumn(heading, format=f"%.{places}f") for column, heading in FIGURES.items()
+    }
+    st.subheader("By decision", anchor=False)
+    st.caption(for_page(baseline))
+    counts = {"decision": "Decision", "decided": "Lines decided", "retested": "Lines retested"}
+    show_table(outcome.kinds, counts | figures, save_as="results by decision")
+    plot(expected_against_result(outcome), "decisions_realised")
+    st.subheader("By line", anchor=False)
+    show_table(outcome.lines, {"line": "Line", "decision": "Decision", "trials": "New trials"} | figures)
+    downloads(outcome.lines, "results by line", name, outcome.trait)
+
+
+def _planting(outcomes: Outcomes, name: str) -> None:
+    """Name the lines whose planting went against the decisions."""
+    st.subheader("What was planted", anchor=False)
+    absent = outcomes.not_planted
+    planted = outcomes.dropped_but_planted
+    if not absent and not planted:
+        st.write("Every advanced or repeated line was planted, and no dropped line was.")
+        return
+    if absent:
+        st.markdown(for_page(Message("outcome.not_planted", count=len(absent), lines=absent)))
+    if planted:
+        st.markdown(for_page(Message("outcome.dropped_planted", count=len(planted), lines=planted)))
+    rows = [(line, "went on, but was not planted") for line in absent]
+    rows += [(line, "was dropped, but planted") for line in planted]
+    downloads(pd.DataFrame(rows, columns=["line", "exception"]), "exceptions", name)

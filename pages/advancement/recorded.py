@@ -1,0 +1,92 @@
+"""A recorded meeting: its minutes, its entry list and its history."""
+
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.features.advancement import (
+    Record,
+    check_sheet,
+    decided_sheet,
+    entry_list,
+    history,
+    tally,
+    with_selection,
+)
+from gs_core.features.advancement.report import Minutes, html_minutes, minutes_workbook
+from gs_core.features.data import Meeting
+from gs_core.features.shortlists import ShortlistResult
+from gs_core.store.meetings import amend_meeting, withdraw_meeting
+from gs_core.store.projects import Project
+from pages.advancement.marking import attempt, show_refusal
+from pages.advancement.outcomes import show_outcomes
+from pages.common.display import EXCEL_TYPE, download, downloads, file_stem, open_tab, show_table, when
+from pages.common.facts import facts_of
+from pages.common.messages import code, for_page, guarded
+from pages.crosses.start import offer_crosses
+from pages.shortlists.viewing import numbers_table
+
+
+def recorded_meeting(project: Project, record: Record, evidence: ShortlistResult, source: str) -> None:
+    """Show a meeting that was recorded, and perhaps withdrawn since. `source` names its evidence."""
+    show_refusal()
+    meeting = record.meeting
+    by = f" by {code(record.held.who)}" if record.held.who else ""
+    st.markdown(f"Recorded{by} on {when(record.held.created)}: **{for_page(tally(meeting))}**.")
+    tabs = ["Minutes", "Entry list", "How it turned out", "History"]
+    if meeting.is_withdrawn:
+        st.warning("This meeting was withdrawn. None of its decisions stands.", icon=":material/undo:")
+        tabs = ["Minutes", "History"]
+    name, tab = open_tab(tabs, f"meeting tab {len(tabs)}")
+    with tab, guarded():
+        if name == "Minutes":
+            _minutes(Minutes(record, evidence, facts_of(project), project.name, source))
+            _further_steps(project, record, evidence)
+        elif name == "Entry list":
+            _entry_list(project, meeting, evidence)
+        elif name == "How it turned out":
+            show_outcomes(project, record, evidence)
+        else:
+            numbers_table(history(record), save_as="history")
+
+
+def _minutes(minutes: Minutes) -> None:
+    meeting = minutes.record.meeting
+    if meeting.attendees:
+        st.text(f"Present: {meeting.attendees}")
+    if meeting.note:
+        st.text(meeting.note)
+    checks = check_sheet(minutes.shortlist)
+    if len(checks):
+        st.caption("Checks")
+        numbers_table(checks, 220)
+    numbers_table(decided_sheet(meeting, minutes.shortlist, minutes.facts))
+    stem = file_stem("minutes", meeting.title)
+    with st.container(horizontal=True):
+        download("Download minutes (HTML)", lambda: html_minutes(minutes), f"{stem}.html", "text/html")
+        download("Download minutes (Excel)", lambda: minutes_workbook(minutes), f"{stem}.xlsx", EXCEL_TYPE)
+
+
+def _further_steps(project: Project, record: Record, evidence: ShortlistResult) -> None:
+    """Offer to cross the meeting's parents, and to amend or withdraw it."""
+    if not project.is_editable:
+        return
+    meeting = record.meeting
+    with st.container(horizontal=True):
+        label = "Open it again" if meeting.is_withdrawn else "Amend"
+        st.button(label, icon=":material/edit:", on_click=attempt, args=[amend_meeting, project, meeting.id])
+        if meeting.is_withdrawn:
+            return
+        with st.popover("Withdraw", icon=":material/undo:"):
+            st.write("Its lines get back the statuses and stages that they would have had. The minutes stay.")
+            st.button("Withdraw the decisions", on_click=attempt, args=[withdraw_meeting, project, record])
+        parents = [decision.line for decision in meeting.decisions if decision.is_parent]
+        offer_crosses(project, with_selection(evidence, parents))
+
+
+def _entry_list(project: Project, meeting: Meeting, evidence: ShortlistResult) -> None:
+    entries = entry_list(meeting, evidence, facts_of(project))
+    counts = [f"{n:,} at {code(stage)}" for stage, n in entries["stage"].value_counts(sort=False).items() if stage]
+    counts.append(counted(int((entries["stage"] == "").sum()), "check"))
+    st.markdown(f"Next season has **{counted(len(entries), 'entry', 'entries')}**: {', '.join(counts)}.")
+    show_table(entries, {name: name.capitalize() for name in entries})
+    downloads(entries, "entry list", meeting.title)
