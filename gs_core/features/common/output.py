@@ -29,6 +29,10 @@ ALWAYS_WRITTEN = {
     "validate": ("predictions.csv", "metrics.csv", "fold_metrics.csv", "leaderboard.csv"),
     "score": ("ranking.csv", "markers.csv"),
     "trial": ("entries.csv",),
+    "seasons": (
+        *("trials.csv", "means.csv", "lines.csv", "years.csv", "against_checks.csv", "locations.csv"),
+        *("correlations.csv", "stability.csv", "regions.csv", "gain.csv", "cohorts.csv", "year_links.csv"),
+    ),
     "families": ("families.csv",),
     "crosses": ("crosses.csv", "parents.csv", "coancestry.csv"),
     "blocks": ("blocks.csv", "places.csv", "haplotypes.csv", "decay.csv"),

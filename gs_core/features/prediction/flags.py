@@ -119,7 +119,7 @@ class Training:
             traits=tuple(self.trait),
             models=models,
             lower_is_better=tuple(self.lower_is_better or ()),
-            optima=dict(map(_optimum, self.optimum or ())),
+            optima=dict(map(optimum_in, self.optimum or ())),
             train_families=tuple(self.train_family) if self.train_family else None,
             seed=self.seed,
             device=self.device,
@@ -177,7 +177,7 @@ class Training:
         return result
 
 
-def _optimum(text: str) -> tuple[str, float]:
+def optimum_in(text: str) -> tuple[str, float]:
     """Read the TRAIT=VALUE of an `--optimum` flag."""
     trait, _, number = text.rpartition("=")
     optimum = finite_number(number)

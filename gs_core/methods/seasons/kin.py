@@ -1,0 +1,87 @@
+"""What makes lines alike before their own records are seen: their cohort, and their markers or pedigree.
+
+Either is written as columns Q over the lines, so that the lines' covariance is QQ'.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.linalg import eigh
+
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.models.combined.kinship import ADDITIVE, PEDIGREE, Kinship
+from gs_core.methods.models.contract import Inputs
+from gs_core.methods.seasons.means import Means
+
+# Prior standard deviations, as multiples of that of the means within a trial: of the gain in one year, of a cohort's
+# departure from that trend, and of the difference between the checks and the candidates. They are meant to be wide.
+GAIN_A_YEAR = 0.2
+COHORT = 0.2
+CHECKS = 1.5
+# Relationships are traced through at most this many lines, and by at most this many principal components.
+MOST_BASIS_LINES = 2000
+MOST_COMPONENTS = 1000
+# With fewer lines that have markers or a pedigree, relationships are not used.
+FEWEST_RELATED = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Relatives:
+    """Additive relationships among some lines, as QQ' + diag(`rest`) with a mean diagonal of 1.
+
+    `components` is Q, lines × principal components. `has_markers` is False if only a pedigree is behind them.
+    """
+
+    components: pd.DataFrame
+    rest: pd.Series
+    has_markers: bool
+
+
+def first_years(cells: pd.DataFrame) -> pd.Series:
+    """Give each line the year of its first trial, or NaN if none of its trials has a year."""
+    return cells.groupby("line")["year"].min()
+
+
+def group_columns(means: Means, *, with_cohorts: bool) -> np.ndarray:
+    """Give a column for the checks and, `with_cohorts`, for each year of first test and for a trend over those years.
+
+    Without cohorts, later and better lines would be shrunk towards old ones, and their gain put down to the years.
+    """
+    is_check = means.table.groupby("line")["is_check"].any().reindex(means.lines)
+    cohorts = first_years(means.table).reindex(means.lines).mask(is_check)
+    columns = [np.empty((len(means.lines), 0))]
+    if with_cohorts and cohorts.nunique() > 1:
+        columns.append(GAIN_A_YEAR * (cohorts - cohorts.mean()).fillna(0).to_numpy()[:, None])
+        columns.append(COHORT * pd.get_dummies(cohorts).to_numpy(float))
+    if is_check.nunique() > 1:
+        columns.append(CHECKS * is_check.to_numpy(float)[:, None])
+    return np.hstack(columns)
+
+
+def relatives_among(lines: pd.Index, inputs: Inputs) -> Relatives | None:
+    """Relate the lines by their markers and, where they lack those, by the pedigree. None if too few have either.
+
+    The principal components of a sample of the lines are extended to the others (the Nyström method). What they miss of
+    a line is its `rest`. Up to `MOST_COMPONENTS` lines, nothing is missed.
+    """
+    genotyped = inputs.genotypes.line_index if inputs.genotypes else lines[:0]
+    if lines.isin(genotyped.union(inputs.related_lines)).sum() < FEWEST_RELATED:
+        return None
+    kinship = Kinship(lines, inputs)
+    related = np.flatnonzero(kinship.is_related)
+    if len(related) < FEWEST_RELATED:
+        return None
+    kernel = {ADDITIVE if kinship.markers else PEDIGREE: 1.0}
+    basis = related[spread_over(len(related), MOST_BASIS_LINES)]
+    (with_basis,) = kinship.between(kinship.tested, kinship.tested.at(basis), kernel)
+    eigenvalues, eigenvectors = eigh(with_basis[basis].astype(float))
+    kept = np.flatnonzero(eigenvalues > 1e-6 * eigenvalues[-1])[-MOST_COMPONENTS:]
+    components = with_basis @ (eigenvectors[:, kept] / np.sqrt(eigenvalues[kept]))
+    rest = np.maximum(kinship.variances(kinship.tested, kernel) - (components**2).sum(axis=1), 0)
+    # What all lines have in common is part of the trials' means.
+    components -= components.mean(axis=0)
+    size = np.mean((components**2).sum(axis=1) + rest)
+    return Relatives(
+        pd.DataFrame(components / np.sqrt(size), lines), pd.Series(rest / size, lines), kinship.markers is not None
+    )

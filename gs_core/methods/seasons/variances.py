@@ -1,0 +1,144 @@
+"""The variances of line, line × year, line × location and their product, with every location alike."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+from gs_core.methods.seasons.kin import Relatives, group_columns
+from gs_core.methods.seasons.likelihood import Covariance, Likelihood
+from gs_core.methods.seasons.means import LINE, LOCATION, PRODUCT, TRIAL, YEAR, Means
+from gs_core.methods.seasons.search import FLOOR, Optimum, minimise
+
+# The part of the lines' variance that follows their relationships. The parameter `LINE` is the part that does not.
+ADDITIVE = "additive"
+
+
+@dataclass(frozen=True, eq=False)
+class VarianceFit:
+    """The fitted model, in which a line has one value for all locations.
+
+    `variances` and their `standard_errors` are by term, in the square of the trait's unit. A term that the data cannot
+    separate is absent, and its variance is then part of the others. A variance of zero has no standard error.
+    `additive_share` is the share of the lines' variance that follows their relationships.
+    """
+
+    at: Likelihood
+    variances: dict[str, float]
+    standard_errors: dict[str, float]
+    additive_share: float
+    n_group_columns: int
+    n_parameters: int
+    converged: bool
+
+    @property
+    def aic(self) -> float:
+        """Akaike's criterion, of the restricted likelihood."""
+        return self.at.deviance + 2 * self.n_parameters
+
+    @property
+    def genetic_covariance(self) -> np.ndarray:
+        """The covariance of a line's effects at the locations, as locations × locations."""
+        return self.variances[LINE] + self.variances.get(LOCATION, 0) * np.eye(len(self.at.means.locations))
+
+    @property
+    def variance_in_a_trial(self) -> float:
+        """The variance of a line's mean in one new trial about its true value. The trial has the median error."""
+        interactions = sum(variance for term, variance in self.variances.items() if term != LINE)
+        means = self.at.means
+        errors_of_trials = pd.Series(means.error).groupby(means.trial).median()
+        return float(interactions + errors_of_trials.median() * means.unit**2)
+
+
+class _Variances:
+    """The parameters of the model, which are one variance for each of the `terms`."""
+
+    def __init__(self, means: Means, relatives: Relatives | None, groups: np.ndarray) -> None:
+        self.means = means
+        self.terms = [*means.separable_terms, TRIAL, *([ADDITIVE] if relatives else [])]
+        self.lower = np.full(len(self.terms), FLOOR)
+        self.groups = groups
+        n_lines = len(means.lines)
+        self.components = relatives.components.loc[means.lines].to_numpy() if relatives else np.empty((n_lines, 0))
+        self.rest = relatives.rest[means.lines].to_numpy() if relatives else np.zeros(n_lines)
+
+    def covariance(self, values: np.ndarray) -> Covariance:
+        variances = dict(zip(self.terms, values, strict=True))
+        additive = variances.get(ADDITIVE, 0)
+        n_locations = len(self.means.locations)
+        return Covariance(
+            loadings=np.ones((n_locations, 1)),
+            specific=np.full(n_locations, variances.get(LOCATION, 0.0)),
+            interactions={term: variances[term] for term in (YEAR, PRODUCT, TRIAL) if term in variances},
+            own=variances[LINE] + additive * self.rest,
+            shared=np.hstack([self.groups, np.sqrt(additive) * self.components]),
+        )
+
+    def gradient(self, values: np.ndarray, at: Likelihood) -> np.ndarray:
+        gradient = at.gradient
+        by_term = gradient.interactions | {LINE: gradient.own.sum(), LOCATION: gradient.specific.sum()}
+        if ADDITIVE in self.terms:
+            through_components = gradient.shared[self.groups.shape[1] :].sum() / values[self.terms.index(ADDITIVE)]
+            by_term[ADDITIVE] = through_components + gradient.own @ self.rest
+        return np.array([by_term[term] for term in self.terms])
+
+    def variates(self, at: Likelihood) -> np.ndarray:
+        means = self.means
+        totals = means.by_line @ at.Py
+        by_term = {term: means.shared_sums(term, at.Py) for term in means.labels}
+        by_term[LINE] = totals[means.line]
+        by_term[ADDITIVE] = (self.components @ (self.components.T @ totals) + self.rest * totals)[means.line]
+        return np.column_stack([by_term[term] for term in self.terms])
+
+
+def fit_variances(
+    means: Means,
+    relatives: Relatives | None = None,
+    *,
+    with_cohorts: bool = True,
+    on_step: Callable[[], None] = lambda: None,
+) -> VarianceFit:
+    """Estimate the variances by REML. Data in which too few lines stand in two trials are refused.
+
+    With neither relatives nor cohorts, this is the textbook model, in which the lines are independent and alike.
+    """
+    if LINE not in means.separable_terms:
+        raise InputError(Message("seasons.no_repeated_lines"))
+    parameters = _Variances(means, relatives, group_columns(means, with_cohorts=with_cohorts))
+    terms = parameters.terms
+    start = np.array([0.2 if term in (LINE, ADDITIVE, TRIAL) else 0.05 for term in terms])
+    optimum = minimise(parameters, start, on_step)
+    estimates = np.where(optimum.values > 2 * FLOOR, optimum.values, 0)
+    errors = _error_covariance(optimum, estimates > 0)
+
+    parts_of_term = {term: [term] for term in terms if term != ADDITIVE} | {LINE: [LINE, ADDITIVE]}
+    if PRODUCT not in terms:
+        parts_of_term[PRODUCT] = parts_of_term.pop(TRIAL)
+    variances = {}
+    standard_errors = {}
+    for term, parts in parts_of_term.items():
+        weights = np.isin(terms, parts) * means.unit**2
+        variances[term] = float(weights @ estimates)
+        if variances[term] > 0:
+            standard_errors[term] = float(np.sqrt(weights @ errors @ weights))
+    additive = estimates[np.isin(terms, ADDITIVE)].sum() * means.unit**2
+    return VarianceFit(
+        at=optimum.at,
+        variances=variances,
+        standard_errors=standard_errors,
+        additive_share=float(additive / variances[LINE]) if variances[LINE] else 0.0,
+        n_group_columns=parameters.groups.shape[1],
+        n_parameters=len(terms),
+        converged=optimum.converged,
+    )
+
+
+def _error_covariance(optimum: Optimum, is_free: np.ndarray) -> np.ndarray:
+    """Give the covariance of the estimates' errors, with those that lie at a bound taken as known."""
+    errors = np.zeros_like(optimum.information)
+    free = np.ix_(is_free, is_free)
+    errors[free] = 2 * np.linalg.pinv(optimum.information[free], hermitian=True)
+    return errors
