@@ -24,7 +24,7 @@ from gs_core.features.data import Facts, Meeting, load_dataset
 from gs_core.features.shortlists import ShortlistSpec
 from gs_core.store.access import EDITOR, VIEWER
 from gs_core.store.history import DataHistory
-from gs_core.store.projects import Project, checked_name
+from gs_core.store.projects import Project
 from gs_core.store.shortlists import Shortlist, Version
 
 DRAFT = "meetings"
@@ -97,17 +97,19 @@ def discard_marks(project: Project, meeting_id: str) -> None:
 
 
 def record_meeting(project: Project, seen: Meeting) -> None:
-    """Record the open meeting that a user has seen. Refuses if it has changed since."""
+    """Record the open meeting that a user has seen. Refuses if its marks or stages have changed since."""
     with _lock(project):
         facts = DataHistory(project).facts()
         meeting = open_meetings(project, facts).get(seen.id)
         if meeting is None:
             raise InputError(Message("meeting.closed_elsewhere"))
-        if meeting != seen:
+        if (meeting.decisions, meeting.stages) != (seen.decisions, seen.stages):
             raise InputError(Message("meeting.changed_elsewhere"))
         if not any(decision.is_taken for decision in meeting.decisions):
             raise InputError(Message("meeting.nothing_to_record"))
-        meeting = replace(meeting, title=checked_name(meeting.title, "meeting", ()))
+        meeting = replace(meeting, title=" ".join(meeting.title.split()))
+        if not meeting.title:
+            raise InputError(Message("meeting.no_title"))
         record = records_of(facts).get(meeting.id)
         if record is None or _reopened(record) != meeting or record.meeting.is_withdrawn:
             _state(project, meeting, facts)

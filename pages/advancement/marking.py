@@ -24,7 +24,7 @@ from gs_core.features.common.spreadsheets import number_formats
 from gs_core.features.data import Meeting
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.meetings import discard_marks, edit_meeting, record_meeting
-from gs_core.store.projects import MAX_NAME, Project
+from gs_core.store.projects import Project
 from pages.common.display import explained, show_table
 from pages.common.facts import facts_of
 from pages.common.messages import SHOWN, for_page, show_error, show_notes
@@ -50,7 +50,10 @@ VIEWS: dict[str, tuple[str, object]] = {
     "Undecided": ("Decision", ""),
     "Parents": ("Parent", True),
 }
+MAX_TITLE = 200
 MAX_TEXT = 5000
+# The key under which a session keeps what its last marking of many lines replaced.
+UNDO = "{} marks before"
 
 
 def attempt(action: Callable[..., None], *arguments: object) -> None:
@@ -130,9 +133,15 @@ def _narrowed(table: pd.DataFrame, key: str) -> pd.DataFrame:
 
 
 def _mark_many(project: Project, meeting: Meeting, lines: list[str]) -> None:
-    """Offer to give one mark, or one stage, to all the lines that are shown."""
+    """Offer to give one mark, or one stage, to all the lines that are shown, and to undo the last such step."""
+    undo_key = UNDO.format(meeting.id)
+
+    def undo() -> None:
+        attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=st.session_state.pop(undo_key, {})))
 
     def mark(fields: dict[str, Any]) -> None:
+        decisions = {decision.line: decision for decision in meeting.decisions}
+        st.session_state[undo_key] = {line: {name: getattr(decisions[line], name) for name in fields} for line in lines}
         attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=dict.fromkeys(lines, fields)))
 
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -142,6 +151,8 @@ def _mark_many(project: Project, meeting: Meeting, lines: list[str]) -> None:
         with st.popover("Present stage", disabled=not lines):
             stage = st.selectbox("They are now at", all_steps(meeting.stages), 1)
             st.button("Set stage", on_click=mark, args=[{"stage": stage}])
+        if undo_key in st.session_state:
+            st.button("Undo", icon=":material/undo:", type="tertiary", on_click=undo)
 
 
 def _editor(project: Project, meeting: Meeting, shown: pd.DataFrame, columns: dict[str, Any]) -> None:
@@ -190,7 +201,7 @@ def _texts(project: Project, meeting: Meeting) -> None:
         return {"key": key, "on_change": store, "disabled": not project.is_editable}
 
     left, right = st.columns(2)
-    left.text_input("Title", max_chars=MAX_NAME, **bound("title"))
+    left.text_input("Title", max_chars=MAX_TITLE, **bound("title"))
     left.text_input("Who was present", max_chars=MAX_TEXT, **bound("attendees"))
     right.text_area("General note", max_chars=MAX_TEXT, height=124, **bound("note"))
 
@@ -198,8 +209,12 @@ def _texts(project: Project, meeting: Meeting) -> None:
 def _closing_buttons(project: Project, meeting: Meeting, *, is_amendment: bool) -> None:
     """Offer to record the marks, in a button that says what they do, or to discard them."""
 
+    def close(action: Callable[..., None], subject: object) -> None:
+        st.session_state.pop(UNDO.format(meeting.id), None)
+        attempt(action, project, subject)
+
     def discard() -> None:
-        attempt(discard_marks, project, meeting.id)
+        close(discard_marks, meeting.id)
         if not is_amendment:
             st.query_params.pop("meeting", None)
 
@@ -209,8 +224,8 @@ def _closing_buttons(project: Project, meeting: Meeting, *, is_amendment: bool) 
             key="record meeting",
             type="primary",
             icon=":material/gavel:",
-            on_click=attempt,
-            args=[record_meeting, project, meeting],
+            on_click=close,
+            args=[record_meeting, meeting],
         )
         with st.popover("Discard"):
             st.write("The marks that are not recorded will be lost, also those of other editors.")

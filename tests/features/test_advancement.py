@@ -122,13 +122,19 @@ def test_a_later_meeting_outranks_the_amendment_of_an_earlier_one_and_never_adva
 
 def test_next_years_stage_follows_the_decision_through_new_names_of_lines_and_stages(project):
     meeting = started(project)
-    best = lines_of(meeting)[0]
-    recorded(project, meeting, {best: {"stage": "T2"}})
+    best = RETESTED[0]
+    unplanted, parent, *_ = (line for line in lines_of(meeting) if line not in set(PLOTS.query("year == 2023")["line"]))
+    marks = {line: {"action": "drop"} for line in lines_of(meeting)}
+    marks |= {line: {"action": "advance", "stage": "T2"} for line in (best, unplanted)}
+    recorded(project, meeting, marks | {parent: {"action": "drop", "stage": "T1", "is_parent": True}})
     confirm(project, PLOTS.replace({best: "Ada"}), GENOTYPES.replace({best: "Ada"}))
     state(project, Stages(("a", "b", "c")))
+    shortlists_of(project)[0].edit(lambda spec: replace(spec, rules=replace(spec.rules, size=100)))
     later = second_meeting(project)
-    row = advancement.sheet(later, evidence(project, later), facts(project)).set_index("Line").loc[best]
-    assert row[["Stage", "Decision", "Earlier decisions"]].tolist() == ["c", "repeat", "2022: advance T2 → T3"]
+    rows = advancement.sheet(later, evidence(project, later), facts(project)).set_index("Line")
+    assert rows.loc[[best, unplanted, parent], "Stage"].tolist() == ["c", "b", "a"]
+    assert rows.at[best, "Earlier decisions"] == "2022: advance T2 → T3"
+    assert rows.at[best, "Decision"] == "repeat" and rows.at[parent, "Decision"] == ""
 
 
 def test_two_editors_lose_no_mark_and_record_only_what_they_saw(project):

@@ -27,6 +27,11 @@ def test_a_meeting_starts_in_one_click_takes_marks_from_two_editors_and_hands_it
     labelled(visit("shortlists").button, "Hold a meeting").click().run()
     assert standing(project).action == "Finish the meeting" and len(shortlists_of(project)[0].versions()) == 1
     first, second = visit("advancement"), visit("advancement")
+    proposed = marks(project)
+    labelled(first.button, "Drop").click().run()
+    assert {decision.action for decision in marks(project)} == {"drop"}
+    labelled(first.button, "Undo").click().run()
+    assert marks(project) == proposed
     labelled(first.number_input, "To rank").set_value(2).run()
     labelled(first.button, "Parent").click().run()
     edit_cell(second, second.dataframe[-1], 6, "Decision", "repeat")

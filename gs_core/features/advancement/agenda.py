@@ -9,7 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK, Phenotypes
-from gs_core.features.advancement.records import standing_records
+from gs_core.features.advancement.records import Record, standing_records
 from gs_core.features.advancement.stages import RELEASED, next_stage, stage_after_years, stage_now, stages_of
 from gs_core.features.data import AVAILABLE, CURRENT, Decision, Facts, Meeting
 from gs_core.features.shortlists import ShortlistResult
@@ -33,8 +33,9 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
     season = int(tested["year"].max()) if tested["year"].notna().any() else None
     # A line whose trials have no year has been tested once at least.
     n_years = tested.groupby("line")["year"].nunique().clip(lower=1).to_dict()
+    last_years = tested.groupby("line")["year"].max().to_dict()
     stages = stages_of(facts)
-    known_stages = _stages_by_meetings(season, facts)
+    last_decisions = _last_decisions(facts)
     entries = shortlist.entries
     entries = entries[(shortlist.is_candidate | entries["selected"]) & (entries["entry_type"] != CHECK)]
     statuses = entries["status"] if "status" in entries else [CURRENT] * len(entries)
@@ -43,35 +44,52 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
         present_name = facts.line_name(line)
         if present_name in facts.checks:
             continue
-        stage = known_stages.get(present_name) or stage_after_years(n_years.get(present_name, 0), stages)
+        stage = stage_after_years(n_years.get(present_name, 0), stages)
+        has_left_trials = False
+        if present_name in last_decisions:
+            earlier, record = last_decisions[present_name]
+            is_retested = _is_retested(last_years.get(present_name), record, facts)
+            stage = stage_now(_stage_after(earlier, record, is_retested=is_retested), record.meeting.stages, stages)
+            has_left_trials = stage == RELEASED or (earlier.action in ("drop", "") and not is_retested)
         decision = Decision(line, stage)
         if shortlist.summary.spec.is_for_parents:
             decision = replace(decision, is_parent=bool(is_selected))
-        elif is_selected and stage != RELEASED:
+        elif is_selected and not has_left_trials:
             # A release is never proposed, since it takes a line out of the trials.
             decision = replace(decision, action="repeat" if stage == stages[-1] else "advance")
         elif not is_selected and status in AVAILABLE and present_name not in facts.statuses:
             decision = replace(decision, action="drop")
         decisions.append(decision)
-    title = f"{name}, {season}" if season else name
+    title = f"{name}, {season}" if season and str(season) not in name else name
     return Meeting(meeting_id, title, stages, tuple(decisions), season)
 
 
-def _stages_by_meetings(season: int | None, facts: Facts) -> dict[str, str]:
-    """Give the stage at which the recorded meetings have left each line, by its present name.
+def _last_decisions(facts: Facts) -> dict[str, tuple[Decision, Record]]:
+    """Give the latest decision on each line with its meeting, by the line's present name."""
+    return {
+        facts.line_name(decision.line): (decision, record)
+        for record in standing_records(facts)
+        for decision in record.meeting.decisions
+        if decision.is_taken
+    }
 
-    A meeting of this same season has not moved its lines yet, so that no line advances twice on one season's trials.
+
+def _is_retested(last_year: float | None, record: Record, facts: Facts) -> bool:
+    """Say whether a line with records up to this year was tested after a meeting. None is for a line without records.
+
+    Where years are unknown, any later version of the data counts as a new season.
     """
-    stages = stages_of(facts)
-    known = {}
-    for record in standing_records(facts):
-        meeting = record.meeting
-        is_this_season = meeting.season == season if season else record.held.data_version == facts.version
-        for decision in meeting.decisions:
-            if decision.is_taken:
-                stage = decision.stage if is_this_season else next_stage(decision, meeting.stages) or decision.stage
-                known[facts.line_name(decision.line)] = stage_now(stage, meeting.stages, stages)
-    return known
+    if last_year is None:
+        return False
+    if record.meeting.season is None or pd.isna(last_year):
+        return record.held.data_version < facts.version
+    return last_year > record.meeting.season
+
+
+def _stage_after(decision: Decision, record: Record, *, is_retested: bool) -> str:
+    """Give a line's stage after a decision. It has moved only once it was retested, so that it skips no stage."""
+    stage = next_stage(decision, record.meeting.stages)
+    return stage if stage == RELEASED or (stage and is_retested) else decision.stage
 
 
 def with_marks(meeting: Meeting, marks: Mapping[str, Mapping[str, Any]]) -> Meeting:

@@ -124,6 +124,9 @@ def _of_trait(
     cautions = []
     if n_unlinked := int(kinds.index.isin(records["line"]).sum()) - len(retested):
         cautions.append(Message("outcome.unlinked", count=n_unlinked))
+    n_went_on = int(kinds.isin(GOING_ON).sum())
+    if (n_retested := int(retested.isin(GOING_ON).sum())) < n_went_on / 2:
+        cautions.append(Message("outcome.few_retested", n=n_retested, n_went_on=n_went_on))
     if lines["standard_error"].isna().all():
         cautions.append(Message("outcome.no_errors"))
     elif not fit.covers_interaction:

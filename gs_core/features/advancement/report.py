@@ -54,8 +54,8 @@ def html_minutes(minutes: Minutes) -> bytes:
     """Write the minutes as one file that needs no network, with a table for each kind of decision."""
     meeting = minutes.record.meeting
     decided = decided_sheet(meeting, minutes.shortlist, minutes.facts)
-    # The notes come last, where they may wrap.
-    decided = decided[[*decided.columns.drop("Note"), "Note"]]
+    # The notes come last, where they may wrap. The list's reasons would not fit on paper.
+    decided = decided[[*decided.columns.drop(["Note", "Why"]), "Note"]]
     sections = {
         SECTIONS[kind]: table_as_text(_without_blanks(rows.drop(columns="Decision")), like=decided)
         for kind, rows in decided.groupby("Decision", sort=False)

@@ -22,8 +22,7 @@ def with_status_changes(meeting: Meeting, facts: Facts) -> Meeting:
         if later.meeting.id != meeting.id:
             changed -= _implied(later.meeting, facts).keys()
     statuses = _applied(after, _without(meeting.id, facts))
-    changes = {line: statuses.get(line) for line in sorted(changed) if statuses.get(line) != facts.statuses.get(line)}
-    return replace(meeting, status_changes=changes)
+    return replace(meeting, status_changes={line: statuses.get(line) for line in sorted(changed)})
 
 
 def _implied(meeting: Meeting, facts: Facts) -> Statuses:

@@ -6,13 +6,14 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
 from gs_core.features.advancement.records import KINDS, Record, kind_of, standing_records, tally
 from gs_core.features.advancement.stages import RELEASED, next_stage
+from gs_core.features.common.wording import worded_table
 from gs_core.features.data import AVAILABLE, DROPPED_STATUS, Decision, Facts, Meeting
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.features.shortlists.result import VALUE
 
 # The headings of a `sheet` that stand before the traits, and those that follow them.
 LEADING = ["Rank", "Line", "Stage", "Decision", "Parent", "Next stage"]
-TRAILING = ["Chance", "Note", "Family", "Earlier decisions", "On the list"]
+TRAILING = ["Chance", "Note", "Family", "Earlier decisions", "On the list", "Why"]
 
 
 def evidence(shortlist: ShortlistResult) -> pd.DataFrame:
@@ -43,11 +44,12 @@ def sheet(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd.Data
         "Decision": [decision.action for decision in meeting.decisions],
         "Parent": [decision.is_parent for decision in meeting.decisions],
         "Next stage": [next_stage(decision, meeting.stages) for decision in meeting.decisions],
-        "Chance": entries["chance"],
+        "Chance": entries["chance"].astype(float).round(2),
         "Note": [decision.note for decision in meeting.decisions],
         "Family": entries["family"],
         "Earlier decisions": ["; ".join(earlier.get(facts.line_name(line), ())) for line in lines],
         "On the list": entries["selected"],
+        "Why": worded_table(entries[["reason"]], "page")["reason"],
     }
     values = _under_headings(evidence(shortlist), shortlist)
     table = pd.DataFrame(marks, entries.index).join(values)
