@@ -36,7 +36,7 @@ titles = distinct(titles)
 if st.query_params.get("meeting", next(iter(titles))) not in titles:
     # Another meeting must not stand in for that of a link that has gone stale.
     st.error("The meeting of this link is not in the project. It may have been discarded.", icon=":material/error:")
-    st.button("Show the project's meetings", on_click=st.query_params.pop, args=["meeting"])
+    st.button("Show the project's meetings", on_click=st.query_params.clear)
     st.stop()
 
 with st.container(horizontal=True, vertical_alignment="bottom"):

@@ -7,13 +7,16 @@ from functools import partial
 import pandas as pd
 import pytest
 
+from gs_core.domain.errors import InputError
 from gs_core.features import advancement
 from gs_core.features.advancement.report import Minutes, html_minutes, minutes_workbook
 from gs_core.features.data import LineStatus, Source, Stages
+from gs_core.features.shortlists import Column, starting_from
+from gs_core.features.trials import TrialsSpec
 from gs_core.store import meetings
 from gs_core.store.access import VIEWER
 from gs_core.store.projects import Workspace
-from gs_core.store.shortlists import shortlists_of
+from gs_core.store.shortlists import create_shortlist, shortlists_of
 from gs_core.store.transfer import export_project, import_project
 from tests.meetings import (  # noqa: F401
     GENOTYPES,
@@ -28,7 +31,7 @@ from tests.meetings import (  # noqa: F401
 )
 from tests.refusals import refused, said
 from tests.seasons import state
-from tests.support import library_of
+from tests.support import data_spec, finished, library_of
 from tests.years import CHECKS
 
 RETESTED = sorted(set(PLOTS.query("year == 2023")["line"]) & set(PLOTS.query("year == 2022")["line"]) - set(CHECKS))
@@ -120,6 +123,33 @@ def test_a_later_meeting_outranks_the_amendment_of_an_earlier_one_and_never_adva
     assert facts(project).statuses[best.line] == "dropped"
 
 
+def test_a_second_meeting_of_a_season_proposes_to_drop_no_entry_of_the_first_but_may_overrule_it(project):
+    meeting = started(project)
+    sixth = lines_of(meeting)[5]
+    first = recorded(project, meeting, {sixth: {"action": "repeat"}}).meeting
+    second = second_meeting(project)
+    assert [decision.action for decision in second.decisions if decision.line == sixth] == [""]
+    assert sixth in set(advancement.entry_list(first, evidence(project, first), facts(project))["line"])
+    recorded(project, second, {sixth: {"action": "drop"}})
+    assert sixth not in set(advancement.entry_list(first, evidence(project, first), facts(project))["line"])
+
+
+def test_trials_without_years_checks_or_markers_can_have_a_meeting_and_outcomes(project):
+    plots = PLOTS.query("year >= 2022").assign(
+        location=lambda rows: rows["location"] + (rows["year"] - 2022).astype(str)
+    )
+    plots = plots.drop(columns=["year", "entry_type", "family"])
+    project.confirm_data(data := data_spec(project.files, {"phenotypes": plots[plots["location"].str.endswith("0")]}))
+    run = finished(project, TrialsSpec(data, "yield"))
+    create_shortlist(project, "Bare", starting_from(Column("", run.id, ""), library_of(project)))
+    record = recorded(project, second_meeting(project))
+    minutes = Minutes(record, evidence(project, record.meeting), facts(project), "p", "Bare, version 1")
+    assert b"Advanced (20)" in html_minutes(minutes) and minutes_workbook(minutes)
+    project.confirm_data(data_spec(project.files, {"phenotypes": plots}))
+    lines = outcomes(project, record)[advancement.UNDATED].traits["yield"].lines
+    assert set(lines["line"]) == {*RETESTED, *CHECKS} and (lines["trials"] == 2).all()
+
+
 def test_next_years_stage_follows_the_decision_through_new_names_of_lines_and_stages(project):
     meeting = started(project)
     best = RETESTED[0]
@@ -155,7 +185,7 @@ def test_a_viewer_cannot_start_a_meeting_and_a_list_of_families_has_none(project
     with refused("meeting.only_lines"):
         advancement.propose_meeting("id", "n", families, None, facts(project))
     project.access.share({"viewer@example.org": VIEWER})
-    with pytest.raises(meetings.InputError):
+    with pytest.raises(InputError):
         started(Workspace(actor="viewer@example.org").find(project.id))
     assert meetings.open_meetings(project, facts(project)) == {}
 

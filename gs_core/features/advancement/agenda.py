@@ -46,18 +46,21 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
             continue
         stage = stage_after_years(n_years.get(present_name, 0), stages)
         has_left_trials = False
+        is_spoken_for = present_name in facts.statuses or status not in AVAILABLE
         if present_name in last_decisions:
             earlier, record = last_decisions[present_name]
             is_retested = _is_retested(last_years.get(present_name), record, facts)
             stage = stage_now(_stage_after(earlier, record, is_retested=is_retested), record.meeting.stages, stages)
             has_left_trials = stage == RELEASED or (earlier.action in ("drop", "") and not is_retested)
+            # Another list's meeting, as for another region, may have entered the line for next season.
+            is_spoken_for |= record.meeting.season == season and not is_retested
         decision = Decision(line, stage)
         if shortlist.summary.spec.is_for_parents:
             decision = replace(decision, is_parent=bool(is_selected))
         elif is_selected and not has_left_trials:
             # A release is never proposed, since it takes a line out of the trials.
             decision = replace(decision, action="repeat" if stage == stages[-1] else "advance")
-        elif not is_selected and status in AVAILABLE and present_name not in facts.statuses:
+        elif not is_selected and not is_spoken_for:
             decision = replace(decision, action="drop")
         decisions.append(decision)
     title = f"{name}, {season}" if season and str(season) not in name else name

@@ -57,7 +57,7 @@ class Record:
 
     def last_changes(self) -> dict[str, Revision]:
         """Give, for each line, the revision that made its decision what it now is."""
-        changes = {}
+        changes: dict[str, Revision] = {}
         before: set[Decision] = set()
         for revision in self.revisions:
             changes |= {decision.line: revision for decision in revision.meeting.decisions if decision not in before}
@@ -88,6 +88,11 @@ def standing_records(facts: Facts, before: str = "") -> list[Record]:
         if not record.meeting.is_withdrawn:
             records.append(record)
     return records
+
+
+def later_records(facts: Facts, meeting_id: str) -> list[Record]:
+    """List the standing meetings that were held after this one. There are none after a meeting that does not stand."""
+    return standing_records(facts)[len(standing_records(facts, before=meeting_id)) + 1 :]
 
 
 def kind_of(decision: Decision, stages: tuple[str, ...]) -> str:

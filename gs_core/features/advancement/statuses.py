@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from gs_core.features.advancement.records import kind_of, records_of, standing_records
+from gs_core.features.advancement.records import kind_of, later_records, records_of, standing_records
 from gs_core.features.data import DROPPED_STATUS, KEPT_STATUS, Facts, LineStatus, Meeting, StatedStatus
 
 Statuses = dict[str, StatedStatus | None]
@@ -18,9 +18,8 @@ def with_status_changes(meeting: Meeting, facts: Facts) -> Meeting:
     before = _implied(record.meeting, facts) if record else {}
     after = _implied(meeting, facts)
     changed = {line for line, _ in before.items() ^ after.items()}
-    for later in standing_records(facts)[len(standing_records(facts, before=meeting.id)) :]:
-        if later.meeting.id != meeting.id:
-            changed -= _implied(later.meeting, facts).keys()
+    for later in later_records(facts, meeting.id):
+        changed -= _implied(later.meeting, facts).keys()
     statuses = _applied(after, _without(meeting.id, facts))
     return replace(meeting, status_changes={line: statuses.get(line) for line in sorted(changed)})
 

@@ -4,8 +4,8 @@ import pandas as pd
 
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK
-from gs_core.features.advancement.records import KINDS, Record, kind_of, standing_records, tally
-from gs_core.features.advancement.stages import RELEASED, next_stage
+from gs_core.features.advancement.records import KINDS, Record, kind_of, later_records, standing_records, tally
+from gs_core.features.advancement.stages import RELEASED, next_stage, stage_now
 from gs_core.features.common.wording import worded_table
 from gs_core.features.data import AVAILABLE, DROPPED_STATUS, Decision, Facts, Meeting
 from gs_core.features.shortlists import ShortlistResult
@@ -26,7 +26,9 @@ def evidence(shortlist: ShortlistResult) -> pd.DataFrame:
 def _under_headings(values: pd.DataFrame, shortlist: ShortlistResult) -> pd.DataFrame:
     """Give the traits' columns headings that cannot clash with the others of a `sheet`."""
     headings = {
-        trait: f"{trait} (trait)" if trait in (*LEADING, *TRAILING) else shortlist.summary.heading_of(trait)
+        trait: f"{trait} (trait)"
+        if trait in (*LEADING, *TRAILING, "Chance (%)")
+        else shortlist.summary.heading_of(trait)
         for trait in values
     }
     return values.rename(columns=headings)
@@ -44,7 +46,7 @@ def sheet(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd.Data
         "Decision": [decision.action for decision in meeting.decisions],
         "Parent": [decision.is_parent for decision in meeting.decisions],
         "Next stage": [next_stage(decision, meeting.stages) for decision in meeting.decisions],
-        "Chance": entries["chance"].astype(float).round(2),
+        "Chance": entries["chance"].astype(float),
         "Note": [decision.note for decision in meeting.decisions],
         "Family": entries["family"],
         "Earlier decisions": ["; ".join(earlier.get(facts.line_name(line), ())) for line in lines],
@@ -87,6 +89,8 @@ def decided_sheet(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) ->
     """Give the `sheet` for reading: in the order of the `KINDS` of decision, with words in the place of ticks."""
     table = sheet(meeting, shortlist, facts)
     table["Decision"] = [kind_of(decision, meeting.stages) or "undecided" for decision in meeting.decisions]
+    table["Chance"] = (100 * table["Chance"]).round().astype("Int64")
+    table = table.rename(columns={"Chance": "Chance (%)"})
     for heading in ("Parent", "On the list"):
         table[heading] = table[heading].map({True: "yes", False: ""})
     order = {kind: position for position, kind in enumerate([*KINDS, "undecided"])}
@@ -97,14 +101,11 @@ def entry_list(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd
     """List next season's entries under their present names, with `line`, `type`, `stage` and `family`.
 
     The checks that still exist come first. Then come the advanced and repeated lines, by stage and then by rank.
+    Where a later meeting of the same season has decided on one of them, its word holds.
     """
     entries = shortlist.entries.set_index("entry")
     families = {facts.line_name(line): family for line, family in entries["family"].items()}
-    going_on = {
-        facts.line_name(decision.line): next_stage(decision, meeting.stages)
-        for decision in meeting.decisions
-        if next_stage(decision, meeting.stages) not in ("", RELEASED)
-    }
+    going_on = _going_on(meeting, facts)
     statuses = entries["status"].dropna().to_dict() if "status" in entries else {}
     gone = {facts.line_name(line) for line, status in statuses.items() if status not in AVAILABLE}
     gone = (gone - facts.statuses.keys()) | {
@@ -117,6 +118,21 @@ def entry_list(meeting: Meeting, shortlist: ShortlistResult, facts: Facts) -> pd
     rows = [(line, CHECK, "", "") for line in checks]
     rows += [(line, CANDIDATE, going_on[line], families[line]) for line in candidates]
     return pd.DataFrame(rows, columns=["line", "type", "stage", "family"])
+
+
+def _going_on(meeting: Meeting, facts: Facts) -> dict[str, str]:
+    """Give the next stage of each line that a meeting enters in next season's trials, by its present name."""
+    stages = {facts.line_name(decision.line): next_stage(decision, meeting.stages) for decision in meeting.decisions}
+    for record in later_records(facts, meeting.id):
+        later = record.meeting
+        if meeting.season is None or later.season != meeting.season:
+            continue
+        for decision in later.decisions:
+            line = facts.line_name(decision.line)
+            if decision.action and stages.get(line):
+                stage = next_stage(decision, later.stages)
+                stages[line] = stage and stage_now(stage, later.stages, meeting.stages)
+    return {line: stage for line, stage in stages.items() if stage not in ("", RELEASED)}
 
 
 def history(record: Record) -> pd.DataFrame:
