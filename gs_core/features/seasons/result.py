@@ -1,4 +1,4 @@
-"""The result of an analysis over the seasons. Every table holds all the traits, and says which in its column `trait`."""
+"""The result of an analysis over the seasons. Every table holds all the traits, named in its column `trait`."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -61,14 +61,17 @@ class TraitSummary:
     gain: GainSummary | None = None
     trial_notes: tuple[Message, ...] = ()
     line_notes: tuple[Message, ...] = ()
+    variance_notes: tuple[Message, ...] = ()
     location_notes: tuple[Message, ...] = ()
+    region_notes: tuple[Message, ...] = ()
     gain_notes: tuple[Message, ...] = ()
 
     @property
     def notes(self) -> tuple[Message, ...]:
         """All that the user should know of this trait."""
         failures = (self.failure,) if self.failure else ()
-        return (*self.trial_notes, *failures, *self.line_notes, *self.location_notes, *self.gain_notes)
+        of_places = (*self.variance_notes, *self.location_notes, *self.region_notes)
+        return (*self.trial_notes, *failures, *self.line_notes, *of_places, *self.gain_notes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,7 +141,7 @@ class SeasonsResult(Result):
             ]
             table = pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(columns=[*columns.names, "trait"])
             stacked[name] = table[[*columns.names, *table.columns.drop(list(columns.names))]]
-        return cls(summary=summary, **stacked)  # type: ignore[arg-type]
+        return cls(summary=summary, **stacked)
 
     @property
     def notes(self) -> list[Message]:

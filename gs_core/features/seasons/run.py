@@ -14,6 +14,7 @@ from gs_core.features.seasons.line_tables import against_checks, checks_among, l
 from gs_core.features.seasons.places import Places, compare_locations, region_table
 from gs_core.features.seasons.result import GainSummary, SeasonsResult, SeasonsSummary, TraitSummary, error_table
 from gs_core.features.seasons.spec import SeasonsSpec
+from gs_core.features.seasons.tables import TERMS
 from gs_core.features.trials import TrialsSpec
 from gs_core.methods.mixed.threads import threads_for
 from gs_core.methods.seasons.gain import realised_gain
@@ -33,7 +34,7 @@ class _Analysed:
 
 
 def run_seasons(spec: SeasonsSpec, files: Files, monitor: Monitor | None = None) -> SeasonsResult:
-    """Analyse each trait of the spec. Of several, one that cannot be fitted gets a note, and does not stop the others."""
+    """Analyse each trait of the spec. Of several, one that cannot be fitted gets a note and stops no other."""
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
     programme = _Programme(spec, load_dataset(spec.used(spec.data), files))
@@ -95,7 +96,12 @@ class _Programme:
         textbook = fit_variances(means, with_cohorts=False, on_step=on_step)
         fit = fit_variances(means, self.relatives, on_step=on_step)
         variances = dict.fromkeys((LINE, YEAR, LOCATION, PRODUCT)) | textbook.variances
-        summary = replace(described, variances=variances, standard_errors=textbook.standard_errors)
+        summary = replace(
+            described,
+            variances=variances,
+            standard_errors=textbook.standard_errors,
+            variance_notes=tuple(_variance_notes(textbook)),
+        )
         tables = {"trials": trial_overview(stage, agreement(fit))}
         if not fit.variances[LINE]:
             return _Analysed(replace(summary, failure=Message("seasons.no_line_variance")), tables)
@@ -113,7 +119,8 @@ class _Programme:
         if spec.factors:
             places = compare_locations(fit, self.relatives, spec.factors, location_notes, on_step)
         tables |= places.tables
-        tables["regions"] = region_table(spec.regions, fit, places.preferred, lines, target, location_notes)
+        region_notes: list[Message] = []
+        tables["regions"] = region_table(spec.regions, fit, places.preferred, lines, target, region_notes)
 
         on_step = partial(context.part(0.9, 1, stage=f"Estimating the gain in {trait}").progress, 0)
         gain = realised_gain(stage.cells, self.dataset.phenotypes.lines["released"], on_step)
@@ -128,16 +135,16 @@ class _Programme:
             ),
             line_notes=tuple(_line_notes(fit, lines)),
             location_notes=tuple(location_notes),
+            region_notes=tuple(region_notes),
             gain_notes=gain.notes,
         )
         if self.relatives:
-            source = "markers" if self.relatives.has_markers else "pedigree"
-            summary = replace(summary, relatives=source, additive_share=fit.additive_share)
+            summary = replace(summary, relatives=self.relatives.source, additive_share=fit.additive_share)
         return _Analysed(summary, tables)
 
 
 def _line_notes(fit: VarianceFit, lines: pd.DataFrame) -> list[Message]:
-    """Say what limits the reading of the lines' values and of the variances."""
+    """Say what limits the reading of the lines' values."""
     cells = fit.at.means.table
     notes = []
     if not fit.converged:
@@ -148,10 +155,17 @@ def _line_notes(fit: VarianceFit, lines: pd.DataFrame) -> list[Message]:
         notes.append(Message("seasons.one_year"))
     elif cells["location"].nunique() == 1 and cells["location"].iloc[0]:
         notes.append(Message("seasons.one_location"))
-    elif inseparable := [term.replace(":", " × ") for term in (YEAR, LOCATION) if term not in fit.variances]:
-        notes.append(Message("seasons.terms_inseparable", terms=inseparable))
-    if cells["error"].isna().all():
-        notes.append(Message("seasons.errors_unknown"))
     if not checks_among(lines):
         notes.append(Message("seasons.no_checks"))
+    return notes
+
+
+def _variance_notes(fit: VarianceFit) -> list[Message]:
+    """Say what the variances include besides what their names say."""
+    notes = []
+    inseparable = [TERMS[term].lower() for term in (YEAR, LOCATION) if term not in fit.variances]
+    if inseparable:
+        notes.append(Message("seasons.terms_inseparable", terms=inseparable))
+    if fit.at.means.table["error"].isna().all():
+        notes.append(Message("seasons.errors_unknown"))
     return notes

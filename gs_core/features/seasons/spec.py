@@ -81,6 +81,6 @@ def propose_traits(phenotypes: Phenotypes, earlier: Sequence[str]) -> list[str]:
 def propose_seasons(
     data: DataSpec, phenotypes: Phenotypes, traits: Sequence[str], facts: Facts, adjusted: Mapping[str, Adjustment]
 ) -> SeasonsSpec:
-    """Make the spec for these traits, with all that the user has stated and each trait's trials `adjusted` as before."""
+    """Make the spec for these traits, with all that the user has stated, and the trials `adjusted` as before."""
     adjustments = {trait: propose_adjustment(phenotypes, trait, adjusted) for trait in traits}
     return SeasonsSpec(data, adjustments, stated_targets(traits, facts), stated_regions(facts))

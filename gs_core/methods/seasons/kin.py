@@ -4,6 +4,7 @@ Either is written as columns Q over the lines, so that the lines' covariance is 
 """
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -30,12 +31,12 @@ FEWEST_RELATED = 30
 class Relatives:
     """Additive relationships among some lines, as QQ' + diag(`rest`) with a mean diagonal of 1.
 
-    `components` is Q, lines × principal components. `has_markers` is False if only a pedigree is behind them.
+    `components` is Q, lines × principal components. The `source` is "markers" even if a pedigree helped.
     """
 
     components: pd.DataFrame
     rest: pd.Series
-    has_markers: bool
+    source: Literal["markers", "pedigree"]
 
 
 def first_years(cells: pd.DataFrame) -> pd.Series:
@@ -83,5 +84,7 @@ def relatives_among(lines: pd.Index, inputs: Inputs) -> Relatives | None:
     components -= components.mean(axis=0)
     size = np.mean((components**2).sum(axis=1) + rest)
     return Relatives(
-        pd.DataFrame(components / np.sqrt(size), lines), pd.Series(rest / size, lines), kinship.markers is not None
+        pd.DataFrame(components / np.sqrt(size), lines),
+        pd.Series(rest / size, lines),
+        "markers" if kinship.markers else "pedigree",
     )

@@ -1,7 +1,7 @@
 """How far each trial can be trusted: by its own error, its missing plots, and its agreement with the others."""
 
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,9 @@ import pandas as pd
 from gs_core.domain.messages import Message
 from gs_core.methods.seasons.variances import VarianceFit
 
-Verdict = Literal["good", "fair", "doubtful", "poor", "unjudged"]
+# From the worst to the best. A trial is unusable if it could not be fitted at all.
+Verdict = Literal["unusable", "poor", "doubtful", "unjudged", "fair", "good"]
+VERDICTS = get_args(Verdict)
 POOR_HERITABILITY = 0.2
 GOOD_HERITABILITY = 0.5
 POOR_MISSING_SHARE = 0.5
@@ -83,8 +85,8 @@ def _from_other_trials(fit: VarianceFit, observed: np.ndarray) -> np.ndarray:
 def judge(trial: pd.Series) -> tuple[Verdict, Message]:
     """Give a trial's verdict and the reason for it.
 
-    `trial` has lines, missing_share, heritability, agreement, disagrees, and relative_error, which is the error variance
-    of its means over that of the median trial's. What is unknown is NaN.
+    `trial` has lines, missing_share, heritability, agreement, disagrees, and relative_error, which is the error
+    variance of its means over that of the median trial's. What is unknown is NaN.
     """
     heritability = trial["heritability"]
     is_noisy = trial["relative_error"] >= NOISY

@@ -1,0 +1,152 @@
+"""The whole programme as files for colleagues: one HTML report and one workbook."""
+
+from dataclasses import dataclass, field
+
+import pandas as pd
+import plotly.graph_objects as go
+
+from gs_core.domain.messages import Message
+from gs_core.features.common.html_pages import html_page, table_as_text
+from gs_core.features.common.spreadsheets import excel_bytes
+from gs_core.features.common.wording import worded_table
+from gs_core.features.seasons import figures, tables
+from gs_core.features.seasons.against import MEASURES, against_table
+from gs_core.features.seasons.result import SeasonsResult
+
+# The report shows this many rows of a table of lines. The workbook has them all.
+MOST_ROWS = 30
+MOST_POINTS = 3000
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    """All that the files are written from.
+
+    `about` has what is said of the run as a whole, by heading. `checks` has each trait's checks. `further` has the
+    tables that the project adds to the run's, such as its decisions, each under a heading of up to 31 characters.
+    """
+
+    result: SeasonsResult
+    project: str
+    about: dict[str, str]
+    checks: dict[str, list[str]]
+    further: dict[str, pd.DataFrame] = field(default_factory=dict)
+
+    def against_checks(self) -> dict[str, pd.DataFrame]:
+        """Give the table of lines × traits in each measure that says anything, by the measure's heading."""
+        if not self.checks:
+            return {}
+        first_trait = next(iter(self.checks))
+        by_heading = {
+            heading: against_table(self.result, self.checks, measure, first_trait)
+            for measure, heading in MEASURES.items()
+        }
+        n_traits = len(self.checks)
+        return {heading: table for heading, table in by_heading.items() if table.iloc[:, -n_traits:].count().any()}
+
+    @property
+    def described(self) -> dict[str, str]:
+        """What is said of the run as a whole, with each trait's checks."""
+        checks = {f"Checks for {trait}": ", ".join(lines) for trait, lines in self.checks.items() if lines}
+        return {"Project": self.project} | self.about | checks
+
+
+def html_report(report: Report) -> bytes:
+    """Write the report as one file with Plotly inside, which needs no network."""
+    from plotly.offline import get_plotlyjs
+
+    result = report.result
+    against = report.against_checks()
+    return html_page(
+        "seasons/report.html",
+        project=report.project,
+        about=report.described,
+        notes=result.summary.notes,
+        most_rows=MOST_ROWS,
+        against={heading: _text(_leading(table, result)) for heading, table in against.items()},
+        traits={trait: _chapter(result.of_trait(trait)) for trait in result.summary.traits},
+        further={heading: _text(table) for heading, table in report.further.items()},
+        methods=Message("seasons.methods"),
+        plotly=get_plotlyjs(),
+    )
+
+
+def _chapter(result: SeasonsResult) -> dict[str, object]:
+    """Gather one trait's sentences, tables and figures for the template."""
+    ((trait, summary),) = result.summary.traits.items()
+    regions = tables.region_sheet(result).groupby("Region", sort=False)
+    stability = tables.of_latest_year(tables.stability_sheet(result), result).dropna(subset="Instability")
+    gain = tables.gain_in_words(result)
+    return {
+        "summary": summary,
+        "target": result.summary.spec.target(trait).description,
+        "adjusted": result.summary.spec.adjustments[trait].description,
+        "overview": tables.verdicts_in_words(result),
+        "grid": _json(figures.trial_grid(result)),
+        "trials": _text(tables.trial_sheet(result)),
+        "variances": _text(tables.variance_sheet(result)),
+        "model": tables.model_in_words(result),
+        "lines": _text(_leading(tables.line_sheet(result), result)),
+        "correlations": _json(figures.correlation_map(result)) if summary.locations else None,
+        "about_locations": tables.locations_in_words(summary.locations) if summary.locations else None,
+        "locations": _text(tables.location_sheet(result)),
+        "stability": _json(figures.performance_and_stability(stability[:MOST_POINTS])) if len(stability) else None,
+        "regions": {name: _text(_leading(rows.drop(columns="Region"), result)) for name, rows in regions},
+        "gain": gain,
+        "cohorts": _json(figures.cohort_means(result)) if gain else None,
+        "estimates": _text(tables.gain_sheet(result)),
+        "links": _text(tables.link_sheet(result)),
+    }
+
+
+def _leading(sheet: pd.DataFrame, result: SeasonsResult) -> pd.DataFrame:
+    """Give the first rows of a table of lines, among the checks and the lines of the latest year."""
+    return tables.of_latest_year(sheet, result).head(MOST_ROWS)
+
+
+def _text(table: pd.DataFrame) -> dict[str, list]:
+    """Format a table for the template, without the columns that say nothing."""
+    table = worded_table(table, "page")
+    says_nothing = (table.isna() | table.isin(["", "candidate"])).all()
+    return table_as_text(table.loc[:, ~says_nothing] if len(table) else table)
+
+
+def _json(figure: go.Figure) -> str:
+    return figure.update_layout(template="plotly_white").to_json()
+
+
+def workbook(report: Report) -> bytes:
+    """Write every table in full as an Excel workbook. The traits' rows of one kind share a sheet."""
+    result = report.result
+    by_trait = {trait: result.of_trait(trait) for trait in result.summary.traits}
+    about: list[tuple[str, Message | str | None]] = list(report.described.items())
+    for trait, of_trait in by_trait.items():
+        about.append((f"Target of {trait}", result.summary.spec.target(trait).description))
+        about.append((f"{trait} is adjusted for", result.summary.spec.adjustments[trait].description))
+        about.append((f"Gain in {trait}", tables.gain_in_words(of_trait)))
+    about += [("Note", note) for note in result.notes]
+    about.append(("Methods", Message("seasons.methods")))
+
+    sheets = {"About": pd.DataFrame([row for row in about if row[1]], columns=["Item", "In this analysis"])}
+    sheets |= report.against_checks()
+    for name, sheet_of in {
+        "Trials": tables.trial_sheet,
+        "Variances": tables.variance_sheet,
+        "Lines": tables.line_sheet,
+        "Locations": tables.location_sheet,
+        "Correlations": tables.correlation_sheet,
+        "Stability": tables.stability_sheet,
+        "Regions": tables.region_sheet,
+        "Gain": tables.gain_sheet,
+        "Links between years": tables.link_sheet,
+    }.items():
+        stacked = pd.concat({trait: sheet_of(of_trait) for trait, of_trait in by_trait.items()}, names=["Of trait"])
+        sheets[name] = stacked.reset_index("Of trait")
+    for name, table in {
+        "Cohorts": result.cohorts,
+        "Head to head with checks": result.against_checks,
+        "Lines by year": result.years,
+        "Lines in each trial": result.means,
+    }.items():
+        sheets[name] = table.rename(columns=lambda column: column.replace("_", " ").capitalize())
+    return excel_bytes({name: table for name, table in (sheets | report.further).items() if len(table)})
