@@ -18,10 +18,12 @@ from gs_core.features.data import (
     SiteFile,
     TraitDirection,
     TrialSet,
+    load_dataset,
 )
 from gs_core.features.families import FamiliesSpec, PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.markers import Annotation, MarkersSpec
 from gs_core.features.prediction import ModelChoice, PredictionSpec, Validation, run_prediction
+from gs_core.features.seasons import propose_seasons
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.source import Source
 from gs_core.methods.catalogue import DEFAULT
@@ -132,7 +134,7 @@ def _start_families(project: Project, files: dict[str, FileRef], options: Phenot
 
 
 def _start_seasons(project: Project, files: dict[str, FileRef], options: PhenotypeOptions) -> None:
-    """Confirm the barley demo's data, and state its regions and its traits' directions."""
+    """Confirm the barley demo's data, state its regions and its traits' directions, and queue its analysis."""
     records = PhenotypeFile(files["phenotypes"], options)
     data = DataSpec((GenotypeFile(files["genotypes"]),), (records,), pedigree=(SiteFile(files["pedigree"]),))
     project.confirm_data(data)
@@ -142,6 +144,8 @@ def _start_seasons(project: Project, files: dict[str, FileRef], options: Phenoty
             history.state(TrialSet(region, locations=locations), data)
         for name, trait in TRAITS.items():
             history.state(TraitDirection(name, trait.direction), data)
+    phenotypes = load_dataset(data.records_only, project.files).phenotypes
+    project.launch(propose_seasons(data, phenotypes, list(TRAITS), history.facts(), {}))
 
 
 def true_values(project: Project, data: DataSpec) -> pd.DataFrame | None:
