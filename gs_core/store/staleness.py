@@ -122,13 +122,15 @@ class Staleness:
 def _data_changes(then: DataSpec, now: DataSpec, present: Present) -> list[Message]:
     """Say how the data that a new run would get differ from those of an earlier one."""
     changes = []
-    if then.as_confirmed != now.as_confirmed:
+    if then.as_analysed != now.as_analysed:
         changes.append(Message("stale.files", version=present.facts.version))
     else:
         if then.excluded != now.excluded:
             changes.append(Message("stale.exclusions"))
         if then.left_out != now.left_out:
             changes.append(Message("stale.left_out"))
+        if any(now.derivation_of(trait) != then.derivation_of(trait) for trait in then.derived):
+            changes.append(Message("stale.formulas"))
     if then.checks != now.checks:
         changes.append(Message("stale.checks"))
     if now.trial_set and then.trial_set != now.trial_set:

@@ -29,6 +29,7 @@ from pages.common.messages import code, guarded, show_notes
 from pages.common.routes import go_to
 from pages.common.visitor import is_local
 from pages.data.changes_view import changes_view
+from pages.data.genes_view import genes_view
 from pages.data.genotype_file import genotype_file
 from pages.data.marker_filters import marker_filters
 from pages.data.names_view import names_view, repeat_choices
@@ -43,6 +44,7 @@ from pages.data.uploads import (
     path_form,
     redraw_if_asked,
     start_over_from,
+    title_of_kind,
     upload_messages,
     uploader,
     with_entries,
@@ -55,7 +57,7 @@ def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
     entries = getattr(draft, kind)
     card = st.container(border=True)
     with card, st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{kind.capitalize()}** {code(entries[at].file.name)}", width="stretch")
+        st.markdown(f"**{title_of_kind(kind)}** {code(entries[at].file.name)}", width="stretch")
         sheets = sheets_of(project, entries[at].file) if kind == "phenotypes" else ()
         if len(sheets) > 1 and entries[at].options.table.sheet is None and not BMS_SHEETS.issubset(sheets):
             each = with_entries(draft, kind, entries[:at] + entries[at].for_sheets(sheets) + entries[at + 1 :])
@@ -135,6 +137,9 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
         spec = replace(spec, markers=marker_filters(genotypes, statistics, spec.markers, key))
         keep_changes(project, spec)
         n_kept = len(choose_panel(genotypes, statistics, spec.markers).markers)
+    if spec.known_genes:
+        st.header("Known genes", anchor=False)
+        genes_view(dataset.known_genes)
     st.header("Together", anchor=False)
     counts = {f"Lines {name}": n for name, n in dataset.line_counts.items() if name != "both"}
     counts |= {"Lines with both": dataset.line_counts["both"], "Markers kept": n_kept if spec.genotypes else 0}

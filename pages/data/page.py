@@ -6,12 +6,13 @@ from pages.common.display import open_tab
 from pages.common.loading import phenotypes_of
 from pages.common.messages import guarded
 from pages.common.session import current_data, require_project
+from pages.data.derived_view import derived_view
 from pages.data.files_view import files_view
 from pages.data.lines_view import lines_view
 from pages.data.traits_view import traits_view
 from pages.data.trial_sets_view import trial_sets_view
 
-TABS = ("Files", "Lines and checks", "Units and targets", "Sets of trials")
+TABS = ("Files", "Lines and checks", "Units and targets", "Derived traits", "Sets of trials")
 
 st.title("Data", anchor=False)
 project = require_project()
@@ -27,5 +28,7 @@ with tab, guarded():
         lines_view(project, data)
     elif name == "Units and targets":
         traits_view(project, data, phenotypes_of(project, data.spec))
+    elif name == "Derived traits":
+        derived_view(project, data, phenotypes_of(project, data.spec))
     else:
         trial_sets_view(project, data, phenotypes_of(project, data.spec).plots)

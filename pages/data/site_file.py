@@ -1,4 +1,4 @@
-"""One table of environments, weather or soil, a map, a pedigree or a relationship matrix, on the Data page."""
+"""One table that holds neither genotypes nor phenotypes, such as weather, a pedigree or genes, on the Data page."""
 
 from collections import Counter
 from dataclasses import replace
@@ -17,7 +17,12 @@ from pages.common.messages import show_error
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
 
 # The roles that any number of columns may have, with the label of the widget that chooses those columns.
-MULTI_COLUMN_ROLES = {"management": "Management", "other": "Further variables", "property": "Soil properties"}
+MULTI_COLUMN_ROLES = {
+    "management": "Management",
+    "other": "Further variables",
+    "property": "Soil properties",
+    "calls": "Columns of laboratory calls",
+}
 DATE_ORDERS = {"day-first": "Day first: 31/05/2026", "month-first": "Month first: 05/31/2026"}
 SITE_LABEL = "The location or environment that this is for"
 ROLES_PER_ROW = 5

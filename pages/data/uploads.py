@@ -64,6 +64,11 @@ def with_entries(spec: DataSpec, kind: str, entries: Sequence[object]) -> DataSp
     return replace(spec, **{kind: tuple(entries)})  # type: ignore[arg-type]
 
 
+def title_of_kind(kind: str) -> str:
+    """Name a kind of file for a label."""
+    return kind.replace("_", " ").capitalize()
+
+
 def uploaded(key: str) -> list[Source]:
     """Give the files that the uploader with this key holds."""
     return [Source(upload.name, upload.getvalue()) for upload in st.session_state[key]]
@@ -116,7 +121,7 @@ def uploader(project: Project, kind: str, about: str) -> None:
             st.session_state["upload error"] = error
         st.session_state[turn] = st.session_state.get(turn, 0) + 1
 
-    st.file_uploader(kind.capitalize(), None, True, key, on_change=take, disabled=not project.is_editable)
+    st.file_uploader(title_of_kind(kind), None, True, key, on_change=take, disabled=not project.is_editable)
     st.caption(about)
     template_button(kind)
 
@@ -127,7 +132,7 @@ def path_form(project: Project) -> None:
         typed = st.text_input(
             "Or the path of a file on this computer", help=explain("Or the path of a file on this computer")
         )
-        kind = st.selectbox("It holds", KINDS, format_func=str.capitalize, width=180)
+        kind = st.selectbox("It holds", KINDS, format_func=title_of_kind, width=180)
         if st.form_submit_button("Add") and typed.strip():
             try:
                 with st.spinner("Copying..."):

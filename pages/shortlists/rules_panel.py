@@ -32,6 +32,7 @@ from pages.common.staleness import staleness_of
 from pages.families.quotas import saved_quotas
 from pages.shortlists.candidates_panel import candidates_choice, take_field_list
 from pages.shortlists.editor import Editor
+from pages.shortlists.genes_panel import genes_panel
 from pages.shortlists.goals_panel import goals_panel
 from pages.shortlists.library import library_of, pool_of
 from pages.shortlists.sources import kind_choice, source_choice, usable_runs
@@ -84,6 +85,9 @@ def rules_panel(editor: Editor, bounds: dict[str, Bounds]) -> None:
         if pool.families or pool.unit == "plant":
             with st.expander("Families", expanded=rules.family_mode != "free", key="families open"), guarded():
                 _families(editor, pool)
+        if pool.unit == "line":
+            with guarded():
+                genes_panel(editor.shortlist)
     with st.expander("Add or remove traits"), guarded():
         _add_trait(editor.shortlist)
         _remove_trait(editor.shortlist)
@@ -98,7 +102,7 @@ def _pool_if_any(editor: Editor) -> Pool | None:
 
 
 def _requirement(shortlist: Shortlist, requirement: Requirement, description: Message) -> None:
-    """Show a required allele or haplotype, with a button that drops it."""
+    """Show a required allele, haplotype or gene, with a button that drops it."""
     st.caption(f"Must carry {for_page(description)}.")
     st.button(
         "Drop this rule",

@@ -14,7 +14,7 @@ from gs_core.features.common.output import check_folder, progress_bar, show_note
 from gs_core.features.crosses.cost import crosses_cost
 from gs_core.features.crosses.run import run_crosses
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.data import KINDS, FilesInMemory, load_dataset
+from gs_core.features.data import ANALYSED_KINDS, FilesInMemory, load_dataset
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.prediction.flags import Training
 from gs_core.methods.selection.crosses.linkage import MapRules, Unit
@@ -45,7 +45,7 @@ def crosses(
     if len(training.model_choices()) > 1:
         raise InputError(Message("crosses.several_models"))
     files = FilesInMemory()
-    given = [path for kind in KINDS for path in getattr(training, kind) or ()]
+    given = [path for kind in ANALYSED_KINDS for path in getattr(training, kind) or ()]
     check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv", "checks.csv"], given)
     trained = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
     phenotypes = load_dataset(trained.data.records_only, files).phenotypes

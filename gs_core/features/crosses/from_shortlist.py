@@ -153,7 +153,7 @@ def _stand_in(column: Column, library: Library, data: DataSpec) -> ListColumn:
     elif isinstance(result, FamiliesResult):
         ranked = result.summary.spec
         adjustment = Adjustment(kept=ranked.kept, screened=ranked.screened, transformation=ranked.transformation)
-    same_records = data.with_records_of(records)
+    same_records = data.as_analysed.with_records_of(records)
     training = PredictionSpec(same_records, (column.trait,), DEFAULT_MODELS, adjustments={column.trait: adjustment})
     return ListColumn(column.label, column.trait, training, stands_in=True)
 

@@ -103,7 +103,7 @@ def without_shortlist(draft: CrossesSpec) -> CrossesSpec:
 def _training_like(trained: Sequence[PredictionSpec], data: DataSpec) -> PredictionSpec:
     """Give the newest training on the same files and set of trials, with the present checks and exclusions."""
     for spec in trained:
-        if spec.data.as_confirmed == data.as_confirmed and spec.data.trial_set == data.trial_set:
+        if spec.data.as_analysed == data.as_analysed and spec.data.trial_set == data.trial_set:
             return replace(spec, data=data)
     return PredictionSpec(data, (), DEFAULT_MODELS)
 

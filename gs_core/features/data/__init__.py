@@ -1,8 +1,11 @@
 """A data set: its files, what they hold together, and the checks on them."""
 
+from gs_core.domain.formula_words import LONGEST_FORMULA
 from gs_core.features.data.cost import START, adjusting_cost, imputing_cost, kept_markers, reading_cost
 from gs_core.features.data.dataset import (
     Dataset,
+    data_for_genes,
+    gene_calls,
     genotypes_of,
     lines_named,
     load_dataset,
@@ -13,6 +16,16 @@ from gs_core.features.data.dataset import (
     under_aliases,
 )
 from gs_core.features.data.decisions import Decision, Meeting, Stages
+from gs_core.features.data.derived import (
+    LONGEST_TRAIT_NAME,
+    DerivedTrait,
+    deriving,
+    first_derived_rows,
+    new_trait_name,
+    removing,
+    with_derived,
+)
+from gs_core.features.data.derived_values import Derivation
 from gs_core.features.data.facts import (
     FACT_KINDS,
     ExcludedPlots,
@@ -41,8 +54,9 @@ from gs_core.features.data.first_step import first_analysis
 from gs_core.features.data.identities.changes import DataChanges, changes_between, unit_factor
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
-from gs_core.features.data.input_kinds import INPUT_KINDS, KINDS, LAYOUTS, SITE_READERS
+from gs_core.features.data.input_kinds import ANALYSED_KINDS, INPUT_KINDS, KINDS, LAYOUTS, SITE_READERS
 from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
+from gs_core.features.data.known_genes import CARRIES, LACKS, UNCALLED, KnownGenes
 from gs_core.features.data.left_out import LONGEST_REASON, LeftOutTrial, TrialsLeftOut, leaving_out
 from gs_core.features.data.present import Present, carried_adjustment
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
@@ -60,6 +74,7 @@ from gs_core.features.data.statuses import (
     CURRENT,
     DROPPED_STATUS,
     KEPT_STATUS,
+    NEW,
     NO_LONGER_GROWN,
     ONLY_IN_PEDIGREE,
     StatedStatus,
@@ -110,8 +125,10 @@ from gs_core.methods.weather.scaling import resemblance
 from gs_core.methods.weather.seasons import MOST_DAYS, SeasonRules, Window
 
 __all__ = [
+    "ANALYSED_KINDS",
     "AVAILABLE",
     "BMS_SHEETS",
+    "CARRIES",
     "CODINGS",
     "CONSTANT",
     "CURRENT",
@@ -127,12 +144,16 @@ __all__ = [
     "KEPT_STATUS",
     "KINDS",
     "KINSHIP_LINES",
+    "LACKS",
     "LAYOUTS",
+    "LONGEST_FORMULA",
     "LONGEST_REASON",
+    "LONGEST_TRAIT_NAME",
     "MAX_PLOIDY",
     "MERGE",
     "MOST_DAYS",
     "MOST_PAIRS",
+    "NEW",
     "NOWHERE",
     "NO_LONGER_GROWN",
     "ONLY_IN_PEDIGREE",
@@ -145,12 +166,15 @@ __all__ = [
     "TITLES",
     "TOO_MANY_MISSING",
     "TOO_RARE",
+    "UNCALLED",
     "UNITS",
     "Comparison",
     "DataChanges",
     "DataSpec",
     "Dataset",
     "Decision",
+    "Derivation",
+    "DerivedTrait",
     "ExcludedPlots",
     "Exclusions",
     "Fact",
@@ -162,6 +186,7 @@ __all__ = [
     "GenotypeOptions",
     "Imputation",
     "Known",
+    "KnownGenes",
     "Layout",
     "LeftOut",
     "LeftOutTrial",
@@ -202,9 +227,13 @@ __all__ = [
     "changes_between",
     "choose_panel",
     "compare_names",
+    "data_for_genes",
     "dated_environments",
+    "deriving",
     "entry_type",
     "first_analysis",
+    "first_derived_rows",
+    "gene_calls",
     "genotypes_and_maps",
     "genotypes_of",
     "having",
@@ -227,6 +256,7 @@ __all__ = [
     "marker_counts",
     "marker_fates",
     "marker_statistics",
+    "new_trait_name",
     "no_and_yes",
     "pedigree_of",
     "possible_joins",
@@ -236,6 +266,7 @@ __all__ = [
     "reading_cost",
     "refuse_twice_given",
     "refuse_unknown_checks",
+    "removing",
     "resemblance",
     "resolved_aliases",
     "roles_despite_faults",
@@ -256,6 +287,7 @@ __all__ = [
     "under_aliases",
     "unit_factor",
     "with_checks",
+    "with_derived",
     "with_its_set",
     "with_matching_lines",
     "without_plots",

@@ -14,7 +14,7 @@ from gs_core.domain.plain import to_json
 from gs_core.domain.questions import refuse_open
 from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
 from gs_core.features.common.wording import worded_json, worded_table
-from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
+from gs_core.features.data.dataset import lines_named, load_dataset, pedigree_of, samples_of, under_aliases
 from gs_core.features.data.file_kinds import Kind, guess_kind
 from gs_core.features.data.file_sorting import sorted_by_kind
 from gs_core.features.data.files import DataSpec, FilesInMemory
@@ -87,6 +87,8 @@ def inspect(
         report |= _name_report(names, spec)
         if suggest_aliases:
             write_table(names.suggestions, suggest_aliases)
+    if spec.derived:
+        report["derived"] = _derived_report(spec, store)
     if check_markers and spec.genotypes:
         report |= _marker_report(spec, store, known)
     if export:
@@ -143,6 +145,23 @@ def _name_report(names: Names, spec: DataSpec) -> dict[str, Any]:
     return report
 
 
+def _derived_report(spec: DataSpec, store: FilesInMemory) -> dict[str, Any]:
+    """Report each derived trait's values, and how its formula was read. Refuse one that cannot be derived."""
+    dataset = load_dataset(spec.records_only, store)
+    report = {}
+    for name in spec.derived:
+        values = dataset.phenotypes.values[dataset.phenotypes.find_trait(name)].dropna()
+        notes = [str(note) for note, traits in dataset.traits_of_notes.items() if name in traits]
+        report[name] = {
+            "n": len(values),
+            "mean": values.mean(),
+            "min": values.min(),
+            "max": values.max(),
+            "notes": notes,
+        }
+    return report
+
+
 def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[str, Any]:
     """Report the lines that are nearly identical, and the parents that the markers contradict."""
     genotypes = samples_of(spec, store, known)[0].joined({EVERY_LINE: FULLEST} | spec.repeats, [])
@@ -175,6 +194,9 @@ def _exported(spec: DataSpec, store: FilesInMemory, known: Known) -> pd.DataFram
     table = pd.concat(map(tidy_phenotypes, with_joined_traits(readings, [])), ignore_index=True)
     if len(readings) > 1:
         table = table.iloc[join_phenotypes(readings, {})[0].plots["position"]]
+    if spec.derived:
+        derived = load_dataset(spec.records_only, store).phenotypes.values[list(spec.derived)]
+        table = table.assign(**{name: derived[name].to_numpy() for name in spec.derived})
     return table.assign(line=under_aliases(table["line"], spec.aliases))
 
 

@@ -15,9 +15,11 @@ from gs_core.domain.matching import spoilt_names, suggest_aliases
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.relationship import Relationship
+from gs_core.features.data.derived_values import Derivation
 from gs_core.features.data.environments import join_environments
 from gs_core.features.data.files import DataSpec, Files
 from gs_core.features.data.input_kinds import SITE_READERS
+from gs_core.features.data.known_genes import KnownGenes, join_known_genes
 from gs_core.features.data.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
 from gs_core.features.data.sibships import with_full_sib_families
 from gs_core.features.data.stated import (
@@ -25,8 +27,6 @@ from gs_core.features.data.stated import (
     in_trial_set,
     left_out_notes,
     with_checks,
-    without_excluded,
-    without_left_out,
 )
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.joining import Samples, gather_samples
@@ -64,6 +64,7 @@ class Dataset:
     hybrids: pd.DataFrame | None = None
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
     last_years: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
+    known_genes: KnownGenes = field(default_factory=KnownGenes)
     traits_of_notes: dict[Message, set[str]] = field(default_factory=dict)
 
     def notes_on(self, traits: Iterable[str]) -> list[Message]:
@@ -163,6 +164,20 @@ class Dataset:
         return Message("data.names_may_match", count=len(found), alias=found.at[0, "alias"], line=found.at[0, "line"])
 
 
+def gene_calls(dataset: Dataset, lines: Iterable[str] | None = None) -> pd.DataFrame:
+    """Tabulate the `KnownGenes.calls` of these lines, or of every line of the data. Empty without known genes."""
+    genes = dataset.known_genes
+    every_line = dataset.phenotypes.lines.index.union(dataset.genotyped).union(genes.least.index)
+    return genes.calls(every_line if lines is None else pd.Index(list(lines)))
+
+
+def data_for_genes(spec: DataSpec, files: Files) -> DataSpec:
+    """Give the part of a spec that `gene_calls` needs. It has genotypes only if a gene is read from a marker."""
+    if any(files.site_table("known_genes", entry).by == "gene" for entry in spec.known_genes):
+        return spec.as_confirmed
+    return replace(spec.as_confirmed.records_only, known_genes=spec.known_genes)
+
+
 def lines_named(readings: Sequence[PhenotypeReading]) -> Known:
     """Gather the lines that the phenotypes name before filters, so that a new filter has no genotypes read again."""
     return Known(frozenset(line for reading in readings for line in reading.cells[reading.line_column].unique()))
@@ -195,21 +210,22 @@ def load_dataset(spec: DataSpec, files: Files) -> Dataset:
 
 
 def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
-    """Apply the spec's checks, exclusions, set of trials and left-out trials to the data as they were read."""
+    """Apply all that the spec says of the records to the data as they were read."""
     phenotypes = dataset.phenotypes
     notes = dataset.notes
     if spec.checks:
         phenotypes = with_checks(phenotypes, spec.checks, dataset.genotyped)
-    if spec.excluded:
-        phenotypes = without_excluded(phenotypes, spec.excluded)
     if spec.trial_set:
         notes += absent_location_notes(phenotypes.plots, spec.trial_set)
         phenotypes = in_trial_set(phenotypes, spec.trial_set)
-    trait_notes: dict[Message, set[str]] = {}
-    if spec.left_out:
-        trait_notes |= left_out_notes(phenotypes, spec.left_out)
-        phenotypes = without_left_out(phenotypes, spec.left_out)
-    return replace(dataset, phenotypes=phenotypes, notes=(*notes, *trait_notes), traits_of_notes=trait_notes)
+    derivation = Derivation(spec, phenotypes)
+    on_traits = left_out_notes(phenotypes, spec.left_out) | derivation.notes
+    return replace(
+        dataset,
+        phenotypes=derivation.phenotypes,
+        notes=(*notes, *on_traits),
+        traits_of_notes={note: derivation.concerned_by(traits) for note, traits in on_traits.items()},
+    )
 
 
 def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
@@ -248,6 +264,9 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     hybrids = hybrids_in(pedigree, tested, genotyped)
     if pedigree is not None and hybrids is None:
         phenotypes = with_full_sib_families(phenotypes, pedigree)
+    codings = {part.coding for part in parts if not part.genotypes.counted_alleles}
+    named = phenotypes.lines.index.union(genotyped).union(pedigree.index if pedigree is not None else [])
+    known_genes = join_known_genes(sites["known_genes"], genotypes, codings, aliases, named, hybrids)
     if hybrids is not None and genotypes:
         genotypes = with_inferred(genotypes, hybrids, notes)
         genotyped = genotypes.line_index
@@ -265,6 +284,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         coding=coding,
         hybrids=hybrids,
         omics=omics,
+        known_genes=known_genes,
         last_years=phenotypes.plots.groupby("line")["year"].max().astype(float),
     )
 

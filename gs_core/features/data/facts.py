@@ -12,6 +12,7 @@ from typing import TypeVar
 from gs_core.domain.messages import Message
 from gs_core.domain.traits import Direction, Target, Trait
 from gs_core.features.data.decisions import Meeting, Stages
+from gs_core.features.data.derived import DerivedTrait, present_derived_traits, with_derived
 from gs_core.features.data.files import DataSpec, TrialSet
 from gs_core.features.data.identities.changes import changed_values, renamed_labels, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
@@ -68,7 +69,18 @@ class LineStatus:
 
 
 # A `TrialSet` replaces any earlier one of its name, and an empty one removes that.
-Fact = Exclusions | TraitDirection | TraitUnit | NamedChecks | LineStatus | TrialSet | Stages | Meeting | TrialsLeftOut
+Fact = (
+    Exclusions
+    | TraitDirection
+    | TraitUnit
+    | NamedChecks
+    | LineStatus
+    | TrialSet
+    | Stages
+    | Meeting
+    | TrialsLeftOut
+    | DerivedTrait
+)
 # The names under which facts are stored.
 FACT_KINDS: dict[str, type[Fact]] = {
     "exclusions": Exclusions,
@@ -80,6 +92,7 @@ FACT_KINDS: dict[str, type[Fact]] = {
     "stages": Stages,
     "meeting": Meeting,
     "left out": TrialsLeftOut,
+    "derived trait": DerivedTrait,
 }
 F = TypeVar("F", bound=Fact)
 TraitFact = TypeVar("TraitFact", Exclusions, TraitDirection, TraitUnit)
@@ -145,12 +158,24 @@ class Facts:
     def applied_to(self, data: DataSpec) -> DataSpec:
         """Add what the user has said of their records to this version's files, so that every analysis obeys it."""
         excluded = {trait: self.excluded(trait).records for trait in self.traits_with_exclusions()}
-        return replace(
+        stated = replace(
             data,
             checks=self.checks,
             excluded={trait: keys for trait, keys in excluded.items() if keys},
             left_out=tuple(entry.in_spec for entry in self.left_out_trials),
+            derived={},
         )
+        return with_derived(stated, self.derived_traits)
+
+    @cached_property
+    def derived_traits(self) -> list[DerivedTrait]:
+        """The derived traits, with formulas over the present names and units of their inputs."""
+        return present_derived_traits(self)
+
+    @property
+    def derived(self) -> dict[str, str]:
+        """The formula of each derived trait."""
+        return {trait.name: trait.formula for trait in self.derived_traits}
 
     @cached_property
     def left_out_trials(self) -> tuple[LeftOutTrial, ...]:
@@ -235,14 +260,15 @@ class Facts:
         fact, version = stated[-1]
         if fact.optimum is None:
             return Target(fact.direction)
-        factor = self._unit_factor(version, fact.trait)
+        factor = self.unit_factor_from(version, fact.trait)
         return Target(fact.direction, float(f"{fact.optimum * factor:.12g}"))
 
     def unit_factor_since(self, data: DataSpec, trait: str) -> float:
         """Give the factor by which a trait of some earlier data has since been converted. It is 1 if it has not."""
-        return self._unit_factor(self._version_of(data), trait)
+        return self.unit_factor_from(self._version_of(data), trait)
 
-    def _unit_factor(self, version: int, trait: str) -> float:
+    def unit_factor_from(self, version: int, trait: str) -> float:
+        """Give the factor by which a trait of an earlier version has since been converted. It is 1 if it has not."""
         if version == self.version:
             return 1.0
         return unit_factor(self.snapshot_of(version), self.snapshot_of(self.version), trait)
@@ -257,7 +283,7 @@ class Facts:
             if fact.trait == heading and is_former_heading:
                 return fact.unit
             is_overruled = fact.trait != heading and bool(unit_in_heading(heading))
-            if not is_former_heading and not is_overruled and self._unit_factor(version, fact.trait) == 1:
+            if not is_former_heading and not is_overruled and self.unit_factor_from(version, fact.trait) == 1:
                 return fact.unit
         return unit_in_heading(heading)
 

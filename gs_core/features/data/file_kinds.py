@@ -11,6 +11,7 @@ from gs_core.ingest import names
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.formats.letters import look_like_letters
 from gs_core.ingest.genotypes.formats.recognition import recognise
+from gs_core.ingest.genotypes.known_genes import KNOWN_GENES
 from gs_core.ingest.genotypes.marker_map import MAP
 from gs_core.ingest.genotypes.reading import MARKER_NAME
 from gs_core.ingest.relatives.pedigree import PEDIGREE
@@ -25,7 +26,18 @@ from gs_core.ingest.tables.table import Table, TableOptions, table_in
 from gs_core.ingest.weather.environments import ENVIRONMENTS
 from gs_core.ingest.weather.reading import WEATHER
 
-Kind = Literal["genotypes", "phenotypes", "environments", "weather", "soil", "map", "pedigree", "relationship", "omics"]
+Kind = Literal[
+    "genotypes",
+    "phenotypes",
+    "environments",
+    "weather",
+    "soil",
+    "map",
+    "pedigree",
+    "relationship",
+    "omics",
+    "known_genes",
+]
 MANY_COLUMNS = 40
 MAP_COLUMNS = 12
 LAYOUT_WORDS = (word for role in ("replicate", "block", "plot") for word in names.ROW_LABELS[role] if word != "set")
@@ -139,6 +151,8 @@ def _further_kind(table: Table, rows: list[list[str]]) -> Kind | None:
     site_kind = _site_kind(cells)
     if site_kind:
         return site_kind
+    if width <= MAP_COLUMNS and _is_gene_list(cells):
+        return "known_genes"
     if width <= MAP_COLUMNS and _is_map(cells):
         return "map"
     return "pedigree" if _is_pedigree(cells) else None
@@ -175,6 +189,15 @@ def _site_kind(cells: pd.DataFrame) -> Kind | None:
     if as_environments & {"planting", "harvest", "latitude"}:
         return "environments"
     return "soil" if any(names.SOIL_PROPERTY.search(word) for word in words) else None
+
+
+def _is_gene_list(cells: pd.DataFrame) -> bool:
+    """Whether a table has genes with their markers, and one allele of each."""
+    column_of = {role: column for column, role in KNOWN_GENES.roles(cells, {}).items()}
+    if not column_of.keys() >= {"gene", "marker", "favourable-allele"}:
+        return False
+    # A genotype file may have a column of genes too, and gives both alleles.
+    return not cells[column_of["favourable-allele"]].str.contains("/").all()
 
 
 def _is_map(cells: pd.DataFrame) -> bool:

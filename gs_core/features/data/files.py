@@ -54,7 +54,7 @@ class PhenotypeFile:
 
 @dataclass(frozen=True)
 class SiteFile:
-    """A table of environments, weather or soil, a map, a pedigree, a relationship matrix or omics."""
+    """A table of environments, weather or soil, a map, a pedigree, a relationship matrix, omics or known genes."""
 
     file: FileRef
     options: SiteOptions = field(default_factory=SiteOptions)
@@ -91,7 +91,8 @@ class DataSpec:
 
     The fields from `checks` on hold what the user has said of the files' content. `checks` are checks whatever the
     files say. `excluded` has, by trait, the keys of the records to leave out. A `trial_set` leaves out all other
-    trials. The trials that are `left_out` keep their plots and lose their values.
+    trials. The trials that are `left_out` keep their plots and lose their values. `derived` has the formula of each
+    trait that is worked out from others, and `derived_as_typed` names those whose inputs are not screened.
     """
 
     genotypes: tuple[GenotypeFile, ...] = ()
@@ -107,10 +108,13 @@ class DataSpec:
     aliases: dict[str, str] = field(default_factory=dict)
     repeats: dict[str, str] = field(default_factory=dict)
     omics: tuple[SiteFile, ...] = ()
+    known_genes: tuple[SiteFile, ...] = ()
     checks: tuple[str, ...] = ()
     excluded: dict[str, tuple[str, ...]] = field(default_factory=dict)
     trial_set: TrialSet | None = None
     left_out: tuple[LeftOut, ...] = ()
+    derived: dict[str, str] = field(default_factory=dict)
+    derived_as_typed: tuple[str, ...] = ()
 
     @property
     def records_only(self) -> "DataSpec":
@@ -128,12 +132,23 @@ class DataSpec:
             excluded=other.excluded,
             trial_set=other.trial_set,
             left_out=other.left_out,
+            derived=other.derived,
+            derived_as_typed=other.derived_as_typed,
         )
 
     @property
     def as_confirmed(self) -> "DataSpec":
         """The files as a version of a project's data has them: without what the user has said of their content."""
-        return replace(self, checks=(), excluded={}, trial_set=None, left_out=())
+        return replace(self, checks=(), excluded={}, trial_set=None, left_out=(), derived={}, derived_as_typed=())
+
+    @property
+    def as_analysed(self) -> "DataSpec":
+        """The confirmed files without the known genes, which change no fit."""
+        return replace(self.as_confirmed, known_genes=())
+
+    def derivation_of(self, trait: str) -> tuple[str | None, bool]:
+        """Give a trait's formula, or None if it is not derived, and whether its inputs are taken as typed."""
+        return self.derived.get(trait), trait in self.derived_as_typed
 
     def with_all_records_of(self, trait: str) -> "DataSpec":
         """The same data with all records of one trait, for an analysis that lists the excluded ones itself."""

@@ -16,6 +16,7 @@ from gs_core.domain.labels import clean, find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, FILLER
 from gs_core.features.common.output import running, show_notes
+from gs_core.features.data.derived import MOST_DERIVED, DerivedTrait, checked_trait_name, with_derived
 from gs_core.features.data.file_sorting import of_kind
 from gs_core.features.data.files import DataSpec, FilesInMemory, GenotypeFile, PhenotypeFile, SiteFile
 from gs_core.features.data.input_kinds import KINDS, LAYOUTS
@@ -68,6 +69,10 @@ class Reading:
     same_trait: Annotated[
         list[str] | None, flag("Treat COLUMN as TRAIT, with its values times FACTOR.", metavar="COLUMN=TRAIT[*FACTOR]")
     ] = None
+    derive: Annotated[
+        list[str] | None, flag("A trait to work out from others, plot by plot; may repeat.", metavar="NAME=FORMULA")
+    ] = None
+    derive_as_typed: Annotated[bool, flag("Do not screen the inputs of --derive.", "--derive-as-typed")] = False
     one_trial: Annotated[bool, flag("The files are parts of one trial, not separate seasons.", "--one-trial")] = False
     lines_in: Annotated[Orientation | None, flag("Whether lines are the genotype file's rows or columns.")] = None
     coding: Annotated[
@@ -139,7 +144,21 @@ class Reading:
         )
         repeats: dict[str, str] = {EVERY_LINE: self.repeated_samples} if self.repeated_samples else {}
         checks = tuple(aliases.get(name, name) for name in map(clean, self.check or ()))
-        return DataSpec(**entries, aliases=aliases, repeats=repeats, checks=checks)
+        derived = [DerivedTrait(name, formula, self.derive_as_typed) for name, formula in self.formulas.items()]
+        return with_derived(DataSpec(**entries, aliases=aliases, repeats=repeats, checks=checks), derived)
+
+    @property
+    def formulas(self) -> dict[str, str]:
+        """The formula of each derived trait, as typed."""
+        formulas = {}
+        for pair in self.derive or ():
+            name, _, formula = pair.partition("=")
+            if not formula.strip() or checked_trait_name(name) in formulas:
+                raise InputError(Message("flag.derive_malformed", text=pair))
+            formulas[checked_trait_name(name)] = formula
+        if len(formulas) > MOST_DERIVED:
+            raise InputError(Message("derived.too_many", most=MOST_DERIVED))
+        return formulas
 
     @property
     def table(self) -> TableOptions:

@@ -1,12 +1,13 @@
 """The kinds of file that a user can upload, each registered once.
 
-A kind's name is also that of its field in `DataSpec`, of its flag, and of its template in `assets/templates`.
+A kind's name is also that of its field in `DataSpec`, of any flag, and of its template in `assets/templates`.
 """
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from gs_core.domain.messages import Message
+from gs_core.ingest.genotypes.known_genes import KNOWN_GENES, read_known_genes
 from gs_core.ingest.genotypes.marker_map import MAP, read_map
 from gs_core.ingest.genotypes.omics import read_omics
 from gs_core.ingest.relatives.pedigree import PEDIGREE, read_pedigree
@@ -44,8 +45,11 @@ INPUT_KINDS = {
         InputKind("pedigree", Message("upload.pedigree"), read_pedigree, PEDIGREE),
         InputKind("relationship", Message("upload.relationship"), read_relationship),
         InputKind("omics", Message("upload.omics"), read_omics),
+        InputKind("known_genes", Message("upload.known_genes"), read_known_genes, KNOWN_GENES),
     )
 }
 KINDS = tuple(INPUT_KINDS)
+# The kinds that a fit can use, each of which has a flag.
+ANALYSED_KINDS = tuple(kind for kind in KINDS if kind != "known_genes")
 SITE_READERS = {name: kind.read for name, kind in INPUT_KINDS.items() if kind.read}
 LAYOUTS = {name: kind.layout for name, kind in INPUT_KINDS.items() if kind.layout}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 from gs_core.domain.traits import Target
+from gs_core.features.data.derived import with_inputs
 from gs_core.features.data.facts import Facts
 from gs_core.features.data.files import DataSpec, TrialSet
 from gs_core.features.data.stated import is_in_set, trials_left_out
@@ -45,6 +46,9 @@ class Present:
         trial_set = self.facts.trial_set_now(earlier.trial_set) if earlier.trial_set else None
         now = replace(self.data, trial_set=trial_set)
         used = {*traits, *(trait for adjustment in adjustments.values() for trait in adjustment.further_traits)}
+        used = with_inputs(used, earlier.derived)
+        if any(earlier.derivation_of(trait) != now.derivation_of(trait) for trait in used):
+            return now
         for trait in used:
             excluded = {*earlier.excluded.get(trait, ()), *adjustments.get(trait, Adjustment()).excluded}
             differing = excluded.symmetric_difference(now.excluded.get(trait, ()))
@@ -52,7 +56,14 @@ class Present:
                 return now
         if self._left_out_differs(earlier, now, used):
             return now
-        but_for_unused = replace(now, excluded=earlier.excluded, left_out=earlier.left_out)
+        but_for_unused = replace(
+            now,
+            excluded=earlier.excluded,
+            left_out=earlier.left_out,
+            derived=earlier.derived,
+            derived_as_typed=earlier.derived_as_typed,
+            known_genes=earlier.known_genes,
+        )
         if records_only:
             return earlier if but_for_unused.records_only == earlier.records_only else now
         return earlier if but_for_unused == earlier else now
@@ -67,8 +78,8 @@ class Present:
             is_affected = plots.labels["trial"].isin(trials)
             if now.trial_set:
                 is_affected &= is_in_set(plots.labels, now.trial_set)
-            if trait in plots.values:
-                is_affected &= plots.values[trait].notna()
+            measured = plots.values.filter(list(with_inputs([trait], now.derived)))
+            is_affected &= measured.notna().any(axis=1)
             if is_affected.any():
                 return True
         return False

@@ -23,7 +23,9 @@ def settled(spec: DataSpec, files: Files, notes: list[Message]) -> DataSpec:
     spec = with_matching_lines(spec, files, notes)
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     named_traits = [trait for entry in spec.phenotypes for trait in having(entry.options.roles, "trait")]
-    refuse_open([question for question in open_questions(readings) if _concerns(question, named_traits)])
+    questions = open_questions(readings)
+    # Any trait may be an input of a formula.
+    refuse_open([question for question in questions if spec.derived or _concerns(question, named_traits)])
     refuse_unknown_checks(spec, files, readings)
     return spec
 

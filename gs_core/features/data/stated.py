@@ -9,7 +9,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK, Phenotypes, long_records
-from gs_core.features.data.files import LeftOut, TrialSet
+from gs_core.features.data.files import DataSpec, LeftOut, TrialSet
 
 
 def with_checks(phenotypes: Phenotypes, checks: Sequence[str], genotyped: pd.Index) -> Phenotypes:
@@ -21,6 +21,15 @@ def with_checks(phenotypes: Phenotypes, checks: Sequence[str], genotyped: pd.Ind
     plots = phenotypes.plots.copy()
     plots.loc[plots["line"].isin(checks), "entry_type"] = CHECK
     return replace(phenotypes, lines=lines, plots=plots)
+
+
+def with_values_that_count(phenotypes: Phenotypes, spec: DataSpec) -> Phenotypes:
+    """Blank the plots that the spec excludes, and the trials that it leaves out."""
+    if spec.excluded:
+        phenotypes = without_excluded(phenotypes, spec.excluded)
+    if spec.left_out:
+        phenotypes = without_left_out(phenotypes, spec.left_out)
+    return phenotypes
 
 
 def without_excluded(phenotypes: Phenotypes, excluded: Mapping[str, Sequence[str]]) -> Phenotypes:
@@ -48,6 +57,8 @@ def trials_left_out(left_out: Sequence[LeftOut], trait: str) -> set[str]:
 
 def left_out_notes(phenotypes: Phenotypes, left_out: Sequence[LeftOut]) -> dict[Message, set[str]]:
     """Say which of the phenotypes' trials are left out and why. Each note comes with the traits that it concerns."""
+    if not left_out:
+        return {}
     is_measured = phenotypes.values.notna().groupby(phenotypes.plots["trial"]).any()
     trials_by_cause = defaultdict(list)
     for entry in left_out:

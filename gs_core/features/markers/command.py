@@ -10,7 +10,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.output import check_folder, progress_bar, write_result
-from gs_core.features.data import KINDS, FilesInMemory
+from gs_core.features.data import ANALYSED_KINDS, FilesInMemory
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.markers.blocks_run import run_blocks
 from gs_core.features.markers.cost import markers_cost
@@ -106,7 +106,7 @@ def gwas(
         raise InputError(Message("scan.one_model"))
     with_blocks = haplotypes or permutations != 0
     tables = SCAN_TABLES + BLOCK_TABLES if with_blocks else SCAN_TABLES
-    given = [path for kind in KINDS for path in getattr(training, kind) or ()]
+    given = [path for kind in ANALYSED_KINDS for path in getattr(training, kind) or ()]
     check_folder(training.out, [f"{name}.csv" for name in tables], given)
     files = FilesInMemory()
     spec = MarkersSpec(

@@ -12,7 +12,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.common.output import check_folder, progress_bar, show_notes, write_result
 from gs_core.features.common.parallel.settings import Workers
-from gs_core.features.data import KINDS, SITE_READERS, DataSpec, FilesInMemory, load_dataset, settled
+from gs_core.features.data import ANALYSED_KINDS, SITE_READERS, DataSpec, FilesInMemory, load_dataset, settled
 from gs_core.features.data.flags import Reading, finite_number, flag
 from gs_core.features.data.screening_flags import Keeping
 from gs_core.features.prediction.result import PredictionResult
@@ -136,7 +136,7 @@ class Training:
         markers = MarkerRules(self.min_maf, self.max_missing, self.impute)
         seasons = SeasonRules(self.window, self.season_days, self.base_temperature, self.heat_temperature)
         # Each kind of file, such as genotypes or weather, has a flag of the same name.
-        paths_by_kind = {kind: getattr(self, kind) for kind in KINDS}
+        paths_by_kind = {kind: getattr(self, kind) for kind in ANALYSED_KINDS}
         data = reading.data(files, **paths_by_kind)
         data = replace(data.with_traits([*self.trait, *(self.helper or ())]), markers=markers, seasons=seasons)
         # A column named by `--column` may be in a phenotype file, or in a file about the sites, such as the weather.
@@ -168,7 +168,7 @@ class Training:
 
         The folder is checked first, so that none of the `tables` would overwrite an input or one of `also_read`.
         """
-        inputs = [path for kind in KINDS for path in getattr(self, kind) or ()]
+        inputs = [path for kind in ANALYSED_KINDS for path in getattr(self, kind) or ()]
         check_folder(self.out, [f"{name}.csv" for name in tables], [*inputs, *also_read])
         workers = Workers.chosen(where.workers, where.scheduler)
         with progress_bar() as bar:

@@ -1,5 +1,6 @@
 """Shortlists: finished runs and rules in, a list with its reasons and its methods out."""
 
+from gs_core.features.shortlists.alleles import known_genes_of
 from gs_core.features.shortlists.candidates import candidate_choices, with_gone_notes
 from gs_core.features.shortlists.card import both_values_of, chance_in_words, predictions_of, records_of, relatives_of
 from gs_core.features.shortlists.columns import (
@@ -89,6 +90,7 @@ __all__ = [
     "gather",
     "goal_for_added",
     "heading_of_trait",
+    "known_genes_of",
     "make_shortlist",
     "mean_of",
     "merged_choice",

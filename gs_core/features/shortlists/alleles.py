@@ -1,4 +1,4 @@
-"""Which lines carry the alleles and haplotypes that a shortlist requires."""
+"""Which lines carry the alleles, haplotypes and known genes that a shortlist requires."""
 
 from dataclasses import dataclass
 
@@ -8,12 +8,12 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
-from gs_core.features.data import genotypes_of
+from gs_core.features.data import DataSpec, KnownGenes, data_for_genes, genotypes_of
 from gs_core.features.markers import COUNTED, HAPLOTYPE, MarkersResult, copies_of
 from gs_core.features.prediction import PredictionResult
 from gs_core.features.scoring import ScoringResult
 from gs_core.features.shortlists.library import Library, Run
-from gs_core.features.shortlists.spec import Requirement
+from gs_core.features.shortlists.spec import GENE, Requirement
 from gs_core.ingest.genotypes.reading import Known
 from gs_core.methods.genetics.alignment import align
 from gs_core.methods.selection.shortlist.pool import Fault
@@ -47,17 +47,52 @@ def carriers_for(requirement: Requirement, run: Run, library: Library) -> Carrie
     """
     # An import keeps only the first eight digits of a run's ID.
     asked = run.id[:8], requirement.run[:8], requirement.name, requirement.kind, requirement.copies
-    key = "carriers " + content_key(*asked)
+    is_gene = requirement.kind == GENE
+    # The calls of known genes follow the project's latest files.
+    key = "carriers " + (content_key(*asked, library.data) if is_gene else content_key(*asked))
     carriers = library.drafts.draft(key, Carriers)
     if carriers is not None:
         return carriers
     try:
-        carriers = _from_genotypes(requirement, run, library)
+        carriers = (_from_known_genes if is_gene else _from_genotypes)(requirement, run, library)
     except InputError as error:
         raise InputError(Message("shortlist.allele_unknown", name=requirement.name, cause=error.message)) from error
     if library.keep:
         library.keep(key, carriers)
     return carriers
+
+
+def known_genes_of(library: Library) -> KnownGenes:
+    """Give the known genes of the project's latest data, with each line's copies."""
+    if library.data is None or not library.data.known_genes:
+        return KnownGenes()
+    return library.dataset(data_for_genes(library.data, library.files)).known_genes
+
+
+def _from_known_genes(requirement: Requirement, run: Run, library: Library) -> Carriers:
+    """Look up each line's copies of a gene, under its present name and every former one.
+
+    Candidates that were scored bring genotypes of their own, which are first matched to the alleles of the project's.
+    """
+    gene = requirement.name
+    genes = known_genes_of(library)
+    if gene not in genes.least:
+        raise InputError(genes.problems.get(gene, Message("genes.unknown")))
+    if isinstance(run.result, ScoringResult) and genes.markers_of(gene):
+        project_genotypes = library.dataset(library.data or DataSpec()).require_genotypes()
+        candidates = genotypes_behind(run, library) or project_genotypes
+        genes = genes.with_lines_of(align(candidates, project_genotypes).genotypes)
+    former_names = library.facts.snapshot_of(library.facts.version).register.lines
+
+    def named(is_chosen: pd.Series) -> tuple[str, ...]:
+        lines = is_chosen.index[is_chosen]
+        return (*lines, *(former for former, present in former_names.items() if present in lines))
+
+    return Carriers(
+        description=requirement.description,
+        enough=named(genes.least[gene] >= requirement.copies),
+        too_few=named(genes.most[gene] < requirement.copies),
+    )
 
 
 def _from_genotypes(requirement: Requirement, run: Run, library: Library) -> Carriers:

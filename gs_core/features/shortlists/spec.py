@@ -9,6 +9,7 @@ from gs_core.methods.selection.shortlist.rules import Goal, Rules
 
 MAX_PLACES = 1_000_000
 MAX_TRAITS = 30
+GENE = "gene"
 # Which entries compete: all, those that still exist, or those of a set of trials that still exist.
 Candidates = Literal["all", "existing", "trial set"]
 
@@ -42,9 +43,10 @@ class Column:
 
 @dataclass(frozen=True)
 class Requirement:
-    """The least number of copies that a line must carry of a haplotype or allele from a marker run.
+    """The least number of copies that a line must carry of a haplotype or allele from a marker run, or of a gene.
 
-    `name` is the haplotype or the marker. `kind` says whether it is a haplotype, or which allele is meant.
+    `name` is the haplotype, the marker or the gene. `kind` says whether it is a haplotype, or which allele is meant. A
+    known gene is of the kind `GENE`, and has no `run`.
     """
 
     run: str
@@ -52,9 +54,16 @@ class Requirement:
     kind: str
     copies: int = 1
 
+    @classmethod
+    def of_gene(cls, gene: str, copies: int = 1) -> "Requirement":
+        """Require one of the project's known genes."""
+        return cls("", gene, GENE, copies)
+
     @property
     def description(self) -> Message:
         """What must be carried, as in "2 copies of the haplotype H1". It does not spell an allele."""
+        if self.kind == GENE:
+            return Message("shortlist.gene", count=self.copies, name=self.name)
         return Message("shortlist.requirement", count=self.copies, kind=self.kind, name=self.name)
 
 
@@ -113,7 +122,7 @@ class ShortlistSpec:
         return replace(self, columns=columns, rules=replace(self.rules, goals=goals, limits=limits))
 
     def with_requirement(self, requirement: Requirement) -> "ShortlistSpec":
-        """Add a requirement. It replaces any earlier one on the same marker or haplotype."""
+        """Add a requirement. It replaces any earlier one on the same marker, haplotype or gene."""
         others = [earlier for earlier in self.required if earlier.name != requirement.name]
         return replace(self, required=(*others, requirement))
 

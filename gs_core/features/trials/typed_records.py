@@ -10,6 +10,7 @@ from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.features.data import (
+    Derivation,
     Files,
     PhenotypeFile,
     refuse_twice_given,
@@ -66,6 +67,9 @@ def typed_records(spec: TypedSpec, files: Files) -> TypedRecords:
     joined = with_checks(joined, spec.data.checks, genotyped=pd.Index([]))
     notes = notes_on_joining if len(readings) > 1 else list(readings[0].notes)
     notes += _open_questions(spec, joined)
+    derivation = Derivation(spec.data, joined)
+    joined = derivation.phenotypes
+    notes += derivation.notes
 
     factors = (spec.entry, *spec.fixed, *spec.random)
     term_columns = {term: _columns_of_term(term, readings[0]) for term in (*factors, *spec.spatial)}

@@ -1,0 +1,92 @@
+"""Traits that are worked out from others by a formula."""
+
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.domain.phenotypes import Phenotypes
+from gs_core.features.data import (
+    LONGEST_FORMULA,
+    LONGEST_TRAIT_NAME,
+    DataSpec,
+    DerivedTrait,
+    deriving,
+    first_derived_rows,
+    new_trait_name,
+    removing,
+    with_derived,
+)
+from gs_core.store.projects import DataVersion, Project
+from pages.common.facts import facts_of, state
+from pages.common.glossary import explain
+from pages.common.loading import dataset_of
+from pages.common.messages import code, guarded, show_notes
+
+
+def derived_view(project: Project, data: DataVersion, phenotypes: Phenotypes) -> None:
+    """List the project's derived traits, each in a form that changes it, and offer to add one."""
+    facts = facts_of(project)
+    st.caption(
+        "A derived trait is worked out for each plot, also in later seasons' files, and is offered wherever a trait "
+        "is. Give it a unit and a direction under **Units and targets**."
+    )
+    key = f"derived {data.id} {len(facts.statements)}"
+    for trait in facts.derived_traits:
+        with st.expander(f"{code(trait.name)} = {code(trait.formula)}", expanded=trait.name in phenotypes.problems):
+            _trait_form(project, data.spec, phenotypes, trait, f"{key} {trait.name}")
+    if project.is_editable:
+        st.subheader("A new trait", anchor=False)
+        st.caption("Your traits: " + ", ".join(map(code, phenotypes.traits)))
+        _trait_form(project, data.spec, phenotypes, None, key)
+
+
+def _trait_form(project: Project, data: DataSpec, phenotypes: Phenotypes, saved: DerivedTrait | None, key: str) -> None:
+    """Ask for one trait's formula, or with None for a new trait, and show what it gives before it is saved."""
+    facts = facts_of(project)
+    with st.form(f"{key} form", border=False):
+        with st.container(horizontal=True):
+            if saved:
+                name = saved.name
+            else:
+                name = st.text_input(
+                    "Name of the trait", "", LONGEST_TRAIT_NAME, f"{key} name", placeholder="Sugar (t/ha)", width=260
+                )
+            typed = st.text_input(
+                "Formula",
+                saved.formula if saved else "",
+                LONGEST_FORMULA,
+                f"{key} formula",
+                help=explain("Formula"),
+                placeholder="Cane yield × Brix / 100",
+            )
+        label = "Take the inputs as typed"
+        as_typed = st.checkbox(label, bool(saved and saved.as_typed), f"{key} as typed", explain(label))
+        with st.container(horizontal=True):
+            is_tried = st.form_submit_button("Preview")
+            is_saved = st.form_submit_button("Save trait", type="primary", disabled=not project.is_editable)
+            is_removed = saved is not None and st.form_submit_button("Remove trait", disabled=not project.is_editable)
+    with guarded():
+        if is_removed:
+            state(project, removing(name, facts), data)
+            st.rerun()
+        shown = saved
+        if is_tried or is_saved:
+            name = name if saved else new_trait_name(name, phenotypes, facts)
+            shown = deriving(name, typed, phenotypes, facts, as_typed=as_typed)
+        if shown:
+            _preview(project, data, shown)
+        if shown and is_saved:
+            state(project, shown, data)
+            st.rerun()
+
+
+def _preview(project: Project, data: DataSpec, trait: DerivedTrait) -> None:
+    """Show how a formula was read, and its first values beside its inputs. Refuse one that gives no value."""
+    dataset = dataset_of(project, with_derived(data.records_only, [trait]))
+    rows = first_derived_rows(dataset.phenotypes, trait)
+    values = dataset.phenotypes.values[trait.name].dropna()
+    st.caption(
+        f"{counted(len(values), 'value')} from {values.min():.4g} to {values.max():.4g}, "
+        f"with a mean of {values.mean():.4g}. The first are:"
+    )
+    st.dataframe(rows, hide_index=True, placeholder="missing", width="content")
+    show_notes(note for note, traits in dataset.traits_of_notes.items() if trait.name in traits)
