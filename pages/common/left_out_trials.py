@@ -12,6 +12,7 @@ from pages.common.facts import facts_of, present_of, state
 from pages.common.glossary import explain
 from pages.common.loading import phenotypes_of
 from pages.common.messages import code, guarded
+from pages.common.visitor import is_local
 
 UNNAMED = "The trial without a name"
 
@@ -41,7 +42,7 @@ def _left_out_row(project: Project, entry: LeftOutTrial, key: str) -> None:
     about, action = st.columns([5, 1], vertical_alignment="center")
     with about, st.container(gap=None):
         st.text(f"{entry.trial or UNNAMED}, for {entry.trait or 'all traits'}: {entry.reason}")
-        by_whom = f" by {code(entry.actor)}" if entry.actor else ""
+        by_whom = "" if is_local() else f" by {code(entry.actor)}"
         st.caption(f"Left out{by_whom}, {when(entry.created)}")
     if action.button("Put back", key=key, disabled=not project.is_editable):
         state(project, entry.putting_back, present_of(project).data)
@@ -63,7 +64,7 @@ def _leave_out_form(project: Project, data: DataSpec, trials: Sequence[str], tra
             key=f"{key} trials",
         )
         left_out_for = scopes[scope.selectbox("Leave out for", scopes, key=f"{key} scope")]
-        reason = why.text_input("Reason", max_chars=LONGEST_REASON, placeholder="Hail in July", key=f"{key} reason")
+        reason = why.text_input("Reason", max_chars=LONGEST_REASON, placeholder="Such as hail", key=f"{key} reason")
         if st.form_submit_button("Leave out"):
             counting = replace(data, trial_set=None, left_out=present_of(project).data.left_out)
             state(project, leaving_out(chosen, left_out_for, reason, phenotypes_of(project, counting)), data)

@@ -75,7 +75,7 @@ def role_choices(roles: dict[str, Role], key: str) -> tuple[dict[str, Role], Del
         return [column] if column else []
 
     st.caption("Check the role proposed for each column. Columns with no role are not used.")
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="bottom"):
         chosen = {role: choose_column(label, role) for role, label in LINE_LABELS.items()}
     places, traits = st.columns([1, 2])
     chosen["environment"] = places.multiselect(

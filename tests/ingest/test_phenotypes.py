@@ -77,4 +77,4 @@ def test_retests_in_another_file_or_trial_are_not_replicates():
 
 def test_the_usual_spellings_of_checks_and_a_family_named_nd():
     found = read("line,family,entry type,yield\na,ND,Non-check,1\nb,ND,Local check,2\nc,ND,Parent1,3\nCV%,,,9")
-    assert found.lines.to_numpy().tolist() == [["ND", "candidate"], ["ND", "check"], ["ND", "parent"]]
+    assert found.lines.iloc[:, :2].to_numpy().tolist() == [["ND", "candidate"], ["ND", "check"], ["ND", "parent"]]

@@ -8,7 +8,7 @@ from gs_core.features.data import DataSpec, FilesInMemory, PhenotypeFile, Phenot
 from tests.refusals import refused, said
 from tests.support import source, winnow
 
-YEARS = {"Purple": "1863", "Federation": "1901", "Gabo": "1945", "Gutha": "1982", "Line 7": ""}
+YEARS = {"Purple": "1863", "Federation": "1901", "Gabo": "1,945", "Gutha": "1982", "Line 7": ""}
 
 
 def trial(heading="yor", years=YEARS):

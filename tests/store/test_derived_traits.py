@@ -75,7 +75,9 @@ def test_no_slip_code_exclusion_or_left_out_trial_of_an_input_leaks(project, plo
     is_out = plots.index.isin(range(3, 8)) | ((plots["location"] == "B") & (plots["year"] == 2023))
     np.testing.assert_allclose(values_of(project), bulk(plots).mask(is_out))
     notes = dataset_of(project).notes_on(["bulk"])
-    assert said(notes, "derived.input_set_aside", row=5) and said(notes, "left_out.one_trait", reason="hail")
+    assert said(notes, "derived.input_records", trait="yield", row=5) and said(
+        notes, "left_out.one_trait", reason="hail"
+    )
     assert not said(dataset_of(project).notes_on(["height"]), "derived.formula")
 
 

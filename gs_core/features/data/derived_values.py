@@ -89,8 +89,9 @@ class Derivation:
             self._note(note, name)
         if len(undefined):
             first = self.phenotypes.plots.loc[undefined[0]]
-            place = {"file": first["file"], "row": first["file_row"]}
-            self._note(Message("derived.undefined", trait=name, count=len(undefined), **place), name)
+            count = len(undefined)
+            note = Message("derived.undefined", trait=name, count=count, file=first["file"], row=first["file_row"])
+            self._note(note, name)
         return values
 
     def _with_column_of_files(self, name: str, values: pd.Series, inputs: list[str]) -> pd.Series:
@@ -129,12 +130,12 @@ def _screening_notes(trait: str, changes: pd.DataFrame) -> list[Message]:
     """Say what the screening changed in the inputs of a derived trait."""
     notes = []
     for rows in alike_changes(changes, ["trait", "action"]):
-        first = rows.iloc[0]
-        where = {"input": first["trait"], "count": len(rows), "file": first["file"], "row": first["row"]}
-        if first["action"] == SET_ASIDE:
-            notes.append(Message("derived.input_set_aside", trait=trait, reason=first["reason"], **where))
-        elif first["action"] == RESCALED:
-            notes.append(Message("derived.input_rescaled", trait=trait, reason=first["reason"], **where))
+        source, action, reason, file, row = rows.iloc[0][["trait", "action", "reason", "file", "row"]]
+        records = Message("derived.input_records", count=len(rows), trait=source, file=file, row=row)
+        if action == SET_ASIDE:
+            notes.append(Message("derived.input_set_aside", trait=trait, records=records, reason=reason))
+        elif action == RESCALED:
+            notes.append(Message("derived.input_rescaled", trait=trait, records=records, reason=reason))
     return notes
 
 

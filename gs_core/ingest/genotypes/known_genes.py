@@ -114,8 +114,9 @@ def _laboratory_calls(table: SiteTable) -> pd.DataFrame:
     for column in columns:
         faulty = cells.loc[cells[column].map(_call_of).isna(), column]
         if len(faulty):
-            place = {"file": table.name, "row": faulty.index[0], "column": column}
-            raise InputError(Message("cell.faulty", **place, cell=faulty.iloc[0], fault=Message("genes.not_a_call")))
+            row, cell = next(iter(faulty.items()))
+            fault = Message("genes.not_a_call")
+            raise InputError(Message("cell.faulty", file=table.name, row=row, column=column, cell=cell, fault=fault))
     typed = cells[columns].set_axis(list(cells[names_column]))
     if "gene" in table.column:
         typed = typed.T
