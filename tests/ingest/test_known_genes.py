@@ -116,6 +116,7 @@ def test_calls_that_contradict_each_other_give_none():
     ("table", "cause"),
     [
         ("line,Lr1\nL1,R\nL2,S\nL3,MR\n", "cell.faulty"),
+        ("line,Lr1\nL1,R\n,S\nL3,R\n", "cell.blank_label"),
         ("line,Lr1\nL1,S\nL2,N\n", "genes.s_unclear"),
         ("line,Lr1\nL1,AA\nL2,AG\n", "genes.no_calls"),
         ("line,gene,call\nL1,Lr1,+\nL2,Lr1,-\n", "genes.long_table"),

@@ -12,6 +12,7 @@ from gs_core.ingest.source import Source
 from gs_core.ingest.tables.numbers import is_missing
 from gs_core.ingest.tables.roled_table import IGNORE, Layout, SiteOptions, SiteReading, SiteTable
 from gs_core.ingest.tables.roles import ABOUT_A_LINE, NO_TRAIT
+from gs_core.ingest.tables.trait_columns import refuse_unlabelled
 
 MOST_GENES = 500
 MOST_COPIES = 8
@@ -109,6 +110,7 @@ def _laboratory_calls(table: SiteTable) -> pd.DataFrame:
     unused = [column for column, role in table.roles.items() if role == IGNORE and column != names_column]
     if unused:
         table.notes.append(Message("genes.columns_unused", file=table.name, columns=unused))
+    refuse_unlabelled(table.cells[(table.cells[columns] != "").any(axis=1)], [names_column], table.table)
     cells = table.cells[table.cells[names_column] != ""]
     cells = cells.mask(cells.isin(list(table.options.table.missing)), "")
     for column in columns:
