@@ -279,3 +279,12 @@ def test_a_clear_difference_is_judged_by_the_traits_direction(project, lower_is_
     library = library_of(project)
     found = advancement.outcomes_of(record, shortlist, 2023, library.dataset(library.data).phenotypes, library)
     assert len(said(found.traits["yield"].findings, verdict)) == 2
+
+
+def test_a_drop_lapses_when_the_line_is_planted_in_a_later_year_unless_it_is_dropped_again(project):
+    with_seven_advanced(project)
+    dropped = set(facts(project).statuses)
+    confirm(project, PLOTS)
+    assert set(facts(project).statuses) == dropped - set(PLOTS.query("year == 2023")["line"]) != dropped
+    state(project, LineStatus((RETESTED[-1],), "dropped"))
+    assert facts(project).statuses[RETESTED[-1]] == "dropped"

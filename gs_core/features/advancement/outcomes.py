@@ -12,8 +12,7 @@ from gs_core.features.advancement.records import KINDS, Record, kind_of
 from gs_core.features.advancement.stages import RELEASED, next_stage
 from gs_core.features.advancement.tables import evidence
 from gs_core.features.data import Facts
-from gs_core.features.shortlists import Library, ShortlistResult
-from gs_core.features.shortlists.new_records import new_plots_of
+from gs_core.features.shortlists import Library, ShortlistResult, new_plots_of
 from gs_core.methods.selection.retest import Retest, fit_retest, linked_sets
 
 GOING_ON = ("release", "advance", "repeat")

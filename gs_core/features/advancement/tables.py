@@ -8,8 +8,7 @@ from gs_core.features.advancement.records import KINDS, Record, kind_of, later_r
 from gs_core.features.advancement.stages import RELEASED, next_stage, stage_now
 from gs_core.features.common.wording import worded_table
 from gs_core.features.data import AVAILABLE, DROPPED_STATUS, Decision, Facts, Meeting
-from gs_core.features.shortlists import ShortlistResult
-from gs_core.features.shortlists.result import VALUE
+from gs_core.features.shortlists import VALUE, ShortlistResult
 
 # The headings of a `sheet` that stand before the traits, and those that follow them.
 LEADING = ["Rank", "Line", "Stage", "Decision", "Parent", "Next stage"]

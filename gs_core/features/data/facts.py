@@ -17,7 +17,7 @@ from gs_core.features.data.files import DataSpec, TrialSet
 from gs_core.features.data.identities.changes import changed_values, renamed_labels, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
 from gs_core.features.data.left_out import LeftOutTrial, TrialsLeftOut, still_left_out
-from gs_core.features.data.statuses import StatedStatus
+from gs_core.features.data.statuses import DROPPED_STATUS, StatedStatus
 from gs_core.features.data.traits import unit_in_heading
 
 
@@ -192,12 +192,25 @@ class Facts:
 
     @cached_property
     def statuses(self) -> dict[str, StatedStatus]:
-        """The status of each line that the user has marked as kept or dropped, in a meeting or outside one."""
+        """The status of each line that the user has marked as kept or dropped, in a meeting or outside one.
+
+        A meeting's drop lapses once the line stands in a trial of a later year.
+        """
         latest: dict[str, StatedStatus | None] = {}
         for statement in self.statements:
             if isinstance(statement.fact, LineStatus | Meeting):
                 latest |= {self.line_name(line): status for line, status in statement.fact.statuses.items()}
+            if isinstance(statement.fact, Meeting):
+                latest |= dict.fromkeys(self._planted_after_drop(statement.fact))
         return {line: status for line, status in latest.items() if status}
+
+    def _planted_after_drop(self, meeting: Meeting) -> set[str]:
+        """Name the lines that a meeting dropped, but that stand in a trial of a year after its season."""
+        if meeting.season is None or self.version == 1:
+            return set()
+        dropped = {self.line_name(line) for line, status in meeting.statuses.items() if status == DROPPED_STATUS}
+        plots = self.snapshot_of(self.version).plots.labels
+        return dropped.intersection(plots.loc[plots["year"] > meeting.season, "line"])
 
     def statuses_of(self, lines: Iterable[str]) -> dict[str, StatedStatus]:
         """Give the stated statuses of those of the lines that have one. They may be named as in any version."""

@@ -35,9 +35,10 @@ from gs_core.features.shortlists.field import MAX_REPLICATES, MAX_ROW_LENGTH, Fi
 from gs_core.features.shortlists.from_field_list import PickedPlants, can_take_field_list, with_field_list
 from gs_core.features.shortlists.gathering import gather
 from gs_core.features.shortlists.library import Library, Run
+from gs_core.features.shortlists.new_records import new_plots_of
 from gs_core.features.shortlists.proposals import goal_for_added, mean_of, starting_from
 from gs_core.features.shortlists.realised import realised_gains
-from gs_core.features.shortlists.result import ShortlistResult, heading_of_trait
+from gs_core.features.shortlists.result import VALUE, ShortlistResult, heading_of_trait
 from gs_core.features.shortlists.run import make_shortlist
 from gs_core.features.shortlists.spec import MAX_PLACES, Column, Requirement, ShortlistSpec
 from gs_core.features.shortlists.tables import (
@@ -58,6 +59,7 @@ __all__ = [
     "MAX_REPLICATES",
     "MAX_ROW_LENGTH",
     "METHODS",
+    "VALUE",
     "Aim",
     "Bounds",
     "Column",
@@ -95,6 +97,7 @@ __all__ = [
     "mean_of",
     "merged_choice",
     "models_of",
+    "new_plots_of",
     "offered_aims",
     "offered_environments",
     "offered_traits",
