@@ -84,7 +84,9 @@ def trial_overview(stage: FirstStage, agreement: pd.DataFrame | None) -> pd.Data
     table["agreement"] = np.nan if agreement is None else agreement["agreement"]
 
     errors = (cells["se"] ** 2).groupby(cells["trial"]).median()
+    is_new = ~(cells["year"] > of_line["year"].transform("min"))
     evidence = table.assign(
+        new_lines=is_new.groupby(cells["trial"]).sum(),
         missing_share=table["missing"] / table["plots"],
         relative_error=errors / errors.dropna().median(),
         disagrees=agreement is not None and table.index.isin(agreement.index[agreement["disagrees"].eq(True)]),

@@ -10,7 +10,7 @@ from gs_core.features.common.html_pages import html_page, table_as_text
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.common.wording import worded_table
 from gs_core.features.seasons import figures, tables
-from gs_core.features.seasons.against import MEASURES, against_table
+from gs_core.features.seasons.against import MEASURES, Measure, against_table, propose_measure
 from gs_core.features.seasons.result import SeasonsResult
 
 # The report shows this many rows of a table of lines. The workbook has them all.
@@ -32,14 +32,13 @@ class Report:
     checks: dict[str, list[str]]
     further: dict[str, pd.DataFrame] = field(default_factory=dict)
 
-    def against_checks(self) -> dict[str, pd.DataFrame]:
-        """Give the table of lines × traits in each measure that says anything, by the measure's heading."""
+    def against_checks(self, measures: list[Measure]) -> dict[str, pd.DataFrame]:
+        """Give the table of lines × traits in each of the measures that says anything, by its heading."""
         if not self.checks:
             return {}
         first_trait = next(iter(self.checks))
         by_heading = {
-            heading: against_table(self.result, self.checks, measure, first_trait)
-            for measure, heading in MEASURES.items()
+            MEASURES[measure]: against_table(self.result, self.checks, measure, first_trait) for measure in measures
         }
         n_traits = len(self.checks)
         return {heading: table for heading, table in by_heading.items() if table.iloc[:, -n_traits:].count().any()}
@@ -56,7 +55,7 @@ def html_report(report: Report) -> bytes:
     from plotly.offline import get_plotlyjs
 
     result = report.result
-    against = report.against_checks()
+    against = report.against_checks([propose_measure(result, report.checks), "chance_better"])
     return html_page(
         "seasons/report.html",
         project=report.project,
@@ -128,7 +127,7 @@ def workbook(report: Report) -> bytes:
     about.append(("Methods", Message("seasons.methods")))
 
     sheets = {"About": pd.DataFrame([row for row in about if row[1]], columns=["Item", "In this analysis"])}
-    sheets |= report.against_checks()
+    sheets |= report.against_checks(list(MEASURES))
     for name, sheet_of in {
         "Trials": tables.trial_sheet,
         "Variances": tables.variance_sheet,

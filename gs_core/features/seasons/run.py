@@ -38,7 +38,9 @@ def run_seasons(spec: SeasonsSpec, files: Files, monitor: Monitor | None = None)
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
     programme = _Programme(spec, load_dataset(spec.used(spec.data), files))
-    traits = list(spec.adjustments)
+    # A stored spec has its traits in the order of the alphabet.
+    in_files = [trait for trait in programme.dataset.phenotypes.traits if trait in spec.adjustments]
+    traits = list(dict.fromkeys([*in_files, *spec.adjustments]))
     analysed = {}
     failures = {}
     for number, trait in enumerate(traits):

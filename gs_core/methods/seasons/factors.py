@@ -121,7 +121,8 @@ class _Factors:
 def fit_factors(alike: VarianceFit, n_factors: int, on_step: Callable[[], None] = lambda: None) -> FactorFit:
     """Fit one factor after another by REML, starting from the model in which all locations are `alike`.
 
-    Cohorts and relationships keep the shares of the scores' variance that they have of the lines' in that model.
+    Cohorts and relationships keep the shares of the scores' variance that they have of the lines' in that model, and
+    what relatives share of line × year keeps its variance.
     """
     means = alike.at.means
     start = _one_factor(alike)

@@ -85,7 +85,7 @@ def realised_gain(
         cells = cells[~is_undated]
     all_years = set(cells["cohort"].dropna())
     if len(all_years) < FEWEST_POINTS:
-        return no_answer(Message("realised.few_releases" if by_release else "realised.few_cohorts"))
+        return no_answer(Message("realised.few_releases") if by_release else Message("realised.few_cohorts"))
     cells = connected(_coded(cells))
     if cells["cohort"].nunique() < FEWEST_POINTS:
         return no_answer(Message("realised.unlinked"))

@@ -23,6 +23,8 @@ CHECKS = 1.5
 # Relationships are traced through at most this many lines, and by at most this many principal components.
 MOST_BASIS_LINES = 2000
 MOST_COMPONENTS = 1000
+# The years together get at most this many columns for the line × year effects that relatives share.
+MOST_YEAR_COLUMNS = 400
 # With fewer lines that have markers or a pedigree, relationships are not used.
 FEWEST_RELATED = 30
 
@@ -88,3 +90,24 @@ def relatives_among(lines: pd.Index, inputs: Inputs) -> Relatives | None:
         pd.Series(rest / size, lines),
         "markers" if kinship.markers else "pedigree",
     )
+
+
+def year_columns(means: Means, components: np.ndarray) -> dict[float, np.ndarray]:
+    """Give each year the columns along which its lines are more alike than unrelated lines would be.
+
+    A year that suits a line tends to suit its relatives. Without these columns, that would pass for the relatives'
+    lasting merit, and with too small an error. They are the leading principal components of the year's lines, each
+    less the eigenvalue of 1 that unrelated lines have. A single year gets none, since it cannot be told from the merit.
+    """
+    lines_by_year = pd.Series(means.line).groupby(means.table["year"]).unique()
+    if len(lines_by_year) < 2 or not components.size:
+        return {}
+    n_columns = max(MOST_YEAR_COLUMNS // len(lines_by_year), 1)
+    columns = {}
+    for year, lines in lines_by_year.items():
+        directions, sizes, _ = np.linalg.svd(components[lines] - components[lines].mean(axis=0), full_matrices=False)
+        kept = np.flatnonzero(sizes > 1)[:n_columns]
+        if len(kept):
+            columns[year] = np.zeros((len(means.lines), len(kept)))
+            columns[year][lines] = directions[:, kept] * np.sqrt(sizes[kept] ** 2 - 1)
+    return columns

@@ -119,7 +119,8 @@ def accuracy_by_network(fit: FactorFit | VarianceFit, locations: pd.Index) -> tu
     interactions = fit.at.covariance.interactions
     of_one_trial = sum(variance for term, variance in interactions.items() if term != YEAR)
     errors = pd.Series(means.error).groupby(means.location).median()[places].to_numpy()
-    V = G + interactions.get(YEAR, 0) + np.diag(of_one_trial + errors)
+    of_the_year = interactions.get(YEAR, 0) + fit.at.covariance.variance_shared_in_year
+    V = G + of_the_year + np.diag(of_one_trial + errors)
     with_aim = G.mean(axis=1)
 
     def accuracy(is_open: np.ndarray) -> float:

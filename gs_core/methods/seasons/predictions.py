@@ -111,9 +111,10 @@ def _predicted(
 
     # How far each line's prediction would move with each of the outer effects.
     slopes = [-sparse.csr_array((weights, (means.line, means.trial))).toarray()]
-    for weight, loadings in zip(of_scores, at.loadings.T, strict=True):
-        from_records = means.by_line @ (weights * loadings)
-        slopes.append(Q * (weight * is_counted - from_records[:, None]))
+    through_records = (means.by_line * weights) @ at.weights
+    for part, columns in enumerate(at.columns):
+        in_target = of_scores[part] * is_counted if part < at.n_factors else 0
+        slopes.append(columns * (in_target - through_records[:, [part]]))
     factors = solve_triangular(at.factor, np.hstack(slopes).T, lower=True, overwrite_b=True, check_finite=False).T
     return Predictions(
         pd.Series(values * means.unit, means.lines),

@@ -8,13 +8,15 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.methods.seasons.kin import Relatives, group_columns
+from gs_core.methods.seasons.kin import Relatives, group_columns, year_columns
 from gs_core.methods.seasons.likelihood import Covariance, Likelihood
 from gs_core.methods.seasons.means import LINE, LOCATION, PRODUCT, TRIAL, YEAR, Means
 from gs_core.methods.seasons.search import FLOOR, Optimum, minimise
 
 # The part of the lines' variance that follows their relationships. The parameter `LINE` is the part that does not.
 ADDITIVE = "additive"
+# The line × year effects that relatives share.
+RELATIVES_IN_YEAR = "relatives:year"
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,8 +51,8 @@ class VarianceFit:
         """The variance of a line's mean in one new trial about its true value. The trial has the median error."""
         interactions = sum(variance for term, variance in self.variances.items() if term != LINE)
         means = self.at.means
-        errors_of_trials = pd.Series(means.error).groupby(means.trial).median()
-        return float(interactions + errors_of_trials.median() * means.unit**2)
+        median_error = pd.Series(means.error).groupby(means.trial).median().median()
+        return float(interactions + (self.at.covariance.variance_shared_in_year + median_error) * means.unit**2)
 
 
 class _Variances:
@@ -58,12 +60,17 @@ class _Variances:
 
     def __init__(self, means: Means, relatives: Relatives | None, groups: np.ndarray) -> None:
         self.means = means
-        self.terms = [*means.separable_terms, TRIAL, *([ADDITIVE] if relatives else [])]
-        self.lower = np.full(len(self.terms), FLOOR)
         self.groups = groups
         n_lines = len(means.lines)
         self.components = relatives.components.loc[means.lines].to_numpy() if relatives else np.empty((n_lines, 0))
         self.rest = relatives.rest[means.lines].to_numpy() if relatives else np.zeros(n_lines)
+        self.year_columns = year_columns(means, self.components)
+        self.terms = [*means.separable_terms, TRIAL]
+        if relatives:
+            self.terms.append(ADDITIVE)
+        if self.year_columns:
+            self.terms.append(RELATIVES_IN_YEAR)
+        self.lower = np.full(len(self.terms), FLOOR)
 
     def covariance(self, values: np.ndarray) -> Covariance:
         variances = dict(zip(self.terms, values, strict=True))
@@ -75,6 +82,7 @@ class _Variances:
             interactions={term: variances[term] for term in (YEAR, PRODUCT, TRIAL) if term in variances},
             own=variances[LINE] + additive * self.rest,
             shared=np.hstack([self.groups, np.sqrt(additive) * self.components]),
+            shared_in_year={year: np.sqrt(variances[RELATIVES_IN_YEAR]) * Q for year, Q in self.year_columns.items()},
         )
 
     def gradient(self, values: np.ndarray, at: Likelihood) -> np.ndarray:
@@ -83,6 +91,8 @@ class _Variances:
         if ADDITIVE in self.terms:
             through_components = gradient.shared[self.groups.shape[1] :].sum() / values[self.terms.index(ADDITIVE)]
             by_term[ADDITIVE] = through_components + gradient.own @ self.rest
+        if RELATIVES_IN_YEAR in self.terms:
+            by_term[RELATIVES_IN_YEAR] = gradient.shared_in_year / values[self.terms.index(RELATIVES_IN_YEAR)]
         return np.array([by_term[term] for term in self.terms])
 
     def variates(self, at: Likelihood) -> np.ndarray:
@@ -91,6 +101,10 @@ class _Variances:
         by_term = {term: means.shared_sums(term, at.Py) for term in means.labels}
         by_term[LINE] = totals[means.line]
         by_term[ADDITIVE] = (self.components @ (self.components.T @ totals) + self.rest * totals)[means.line]
+        by_term[RELATIVES_IN_YEAR] = np.zeros(len(means))
+        for Q, is_in_year in zip(self.year_columns.values(), at.weights[:, 1:].T, strict=True):
+            totals_in_year = means.by_line @ (is_in_year * at.Py)
+            by_term[RELATIVES_IN_YEAR] += is_in_year * (Q @ (Q.T @ totals_in_year))[means.line]
         return np.column_stack([by_term[term] for term in self.terms])
 
 
@@ -114,7 +128,7 @@ def fit_variances(
     estimates = np.where(optimum.values > 2 * FLOOR, optimum.values, 0)
     errors = _error_covariance(optimum, estimates > 0)
 
-    parts_of_term = {term: [term] for term in terms if term != ADDITIVE} | {LINE: [LINE, ADDITIVE]}
+    parts_of_term = {term: [term] for term in (*means.separable_terms, TRIAL)} | {LINE: [LINE, ADDITIVE]}
     if PRODUCT not in terms:
         parts_of_term[PRODUCT] = parts_of_term.pop(TRIAL)
     variances = {}

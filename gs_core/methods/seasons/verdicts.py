@@ -18,7 +18,7 @@ POOR_MISSING_SHARE = 0.5
 FAIR_MISSING_SHARE = 0.2
 # A trial is noisy if its means have this many times the error variance of the median trial's.
 NOISY = 2.0
-# A trial of fewer lines may have a low heritability by chance, or because they are all good.
+# A trial with fewer new lines may have a low heritability by chance, or because its lines were all chosen as good.
 FEW_LINES = 20
 # Agreement is measured on at least this many lines. A trial disagrees if its lines differ by less than LEAST_SLOPE of
 # what the other trials predict, and if that falls short of the prediction by SHORTFALL_ERRORS standard errors.
@@ -85,8 +85,8 @@ def _from_other_trials(fit: VarianceFit, observed: np.ndarray) -> np.ndarray:
 def judge(trial: pd.Series) -> tuple[Verdict, Message]:
     """Give a trial's verdict and the reason for it.
 
-    `trial` has lines, missing_share, heritability, agreement, disagrees, and relative_error, which is the error
-    variance of its means over that of the median trial's. What is unknown is NaN.
+    `trial` has new_lines, which had no trial in an earlier year, missing_share, heritability, agreement, disagrees, and
+    relative_error, which is the error variance of its means over that of the median trial's. What is unknown is NaN.
     """
     heritability = trial["heritability"]
     is_noisy = trial["relative_error"] >= NOISY
@@ -94,7 +94,7 @@ def judge(trial: pd.Series) -> tuple[Verdict, Message]:
         return "poor", Message("trial_verdict.plots_missing", share=trial["missing_share"])
     if heritability < POOR_HERITABILITY and is_noisy:
         return "poor", Message("trial_verdict.noisy", heritability=heritability, times=np.sqrt(trial["relative_error"]))
-    if heritability < POOR_HERITABILITY and trial["lines"] >= FEW_LINES:
+    if heritability < POOR_HERITABILITY and trial["new_lines"] >= FEW_LINES:
         return "poor", Message("trial_verdict.lines_alike", heritability=heritability)
     if trial["disagrees"]:
         return "doubtful", Message("trial_verdict.disagrees", r=trial["agreement"])
