@@ -2,7 +2,7 @@
 
 import re
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 import pandas as pd
@@ -10,9 +10,10 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes
+from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
 from gs_core.features.common.wording import worded_table
 from pages.common.glossary import GLOSSARY, explain
+from pages.common.line_buttons import LINE_COLUMNS, open_card, with_line_buttons
 from pages.common.routes import ASSETS
 
 EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -58,23 +59,61 @@ def _says_nothing(column: pd.Series) -> bool:
     return bool((column.isna() | column.isin(["", "candidate"])).all())
 
 
-def show_table(table: pd.DataFrame, columns: Mapping[str, Any], height: int = 420, *, save_as: str = "") -> None:
+def show_table(
+    table: pd.DataFrame,
+    columns: Mapping[str, Any],
+    height: int = 420,
+    *,
+    save_as: str = "",
+    lines: Collection[str] = (),
+    on_line: Callable[[str], None] = open_card,
+) -> None:
     """Show the named columns of a table, in order, leaving out those that say nothing in any row.
 
-    `save_as` adds a small download button, for a table that is not followed by `downloads`.
+    `save_as` adds a small download button, for a table that is not followed by `downloads`. A click on a line's name
+    opens its card, or calls `on_line`. `lines` names any columns of lines beside the usual `LINE_COLUMNS`.
     """
     table = worded_table(table, "page")
     shown = table[[name for name in columns if len(table) == 0 or not _says_nothing(table[name])]]
+    is_lazy = len(table) > ROWS_SENT_AT_ONCE
+    cells, settings = shown, explained(columns)
+    # Streamlit cannot sort a table that has buttons and is sent in parts.
+    if not is_lazy:
+        cells, settings = with_line_buttons(shown, settings, lines, on_line)
     st.dataframe(
-        shown,
-        column_config=explained(columns),
+        cells,
+        column_config=settings,
         hide_index=True,
         height=height if len(table) > height / 35 else "content",
         placeholder="",
-        lazy=len(table) > ROWS_SENT_AT_ONCE,
+        lazy=is_lazy,
     )
+    if is_lazy and shown.columns.isin([*LINE_COLUMNS, *lines]).any():
+        st.caption(f"Names open cards in tables of up to {ROWS_SENT_AT_ONCE:,} rows. Here, use **Find a line**.")
     if save_as:
         save_button(shown, save_as)
+
+
+def numbers_table(
+    table: pd.DataFrame,
+    height: int = 420,
+    *,
+    save_as: str = "",
+    lines: Collection[str] = (),
+    on_line: Callable[[str], None] = open_card,
+) -> None:
+    """Show a whole table as `show_table` does, with each column of numbers rounded to the places that suit it."""
+    table = rounded_by_trait(table)
+    columns: dict[str, Any] = {name: name for name in table}
+    for name, number_format in number_formats(table).items():
+        hint = explain("Mean of the list") if name == "Shortlist" else None
+        columns[name] = st.column_config.NumberColumn(name, format=f"%{number_format}", help=hint)
+    show_table(table, columns, height, save_as=save_as, lines=lines, on_line=on_line)
+
+
+def with_headings(table: pd.DataFrame) -> pd.DataFrame:
+    """Turn a table's column names into headings, as `rank_before` into "Rank before"."""
+    return table.rename(columns=lambda name: name.replace("_", " ").capitalize())
 
 
 def save_button(table: pd.DataFrame, what: str) -> None:

@@ -1,12 +1,14 @@
-"""What stands around every page: the menu, sign-in and the open project."""
+"""What stands around every page: the menu, sign-in, the open project and the search for a line."""
 
 import streamlit as st
 
 from pages.common.history import keep_one_entry_per_action
+from pages.common.line_buttons import start_numbering
 from pages.common.messages import guarded
 from pages.common.routes import ASSETS, ROUTES, page
 from pages.common.session import project_picker
 from pages.common.visitor import admit
+from pages.lines.finder import line_finder
 
 
 def show_chosen_page() -> None:
@@ -19,5 +21,8 @@ def show_chosen_page() -> None:
     admit()
     with guarded():
         project_picker()
+        start_numbering()
+        with st.sidebar:
+            line_finder()
         keep_one_entry_per_action()
         chosen.run()

@@ -106,5 +106,5 @@ def _who_wins_where(report: EnvironmentReport) -> None:
     with right:
         lead = number("Lead", format=decimals_for(report.cells["gebv"]), help=explain("Lead"))
         columns = {"environment": "Environment", "best": "Best", "next": "Next", "lead": lead}
-        show_table(report.winners(), columns, 560, save_as="winners")
+        show_table(report.winners(), columns, 560, save_as="winners", lines=["best", "next"])
     st.caption("A GGE biplot of the predictions. Environments that lie in one direction rank the lines alike.")

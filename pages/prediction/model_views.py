@@ -170,7 +170,7 @@ def hybrids(fit: FitResult) -> None:
             "gca": number("GCA", format=decimals),
             "hybrids_tested": "Tested",
         }
-        show_table(parents, columns)
+        show_table(parents, columns, lines=["parent"])
         _downloads(fit, parents, "GCA")
 
 

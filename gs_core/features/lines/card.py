@@ -1,0 +1,209 @@
+"""All that a project knows of one line. Each part is worked out when it is asked for."""
+
+from functools import cached_property
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.domain.messages import Message
+from gs_core.features.data import gene_calls
+from gs_core.features.lines.over_seasons import OverSeasons
+from gs_core.features.lines.predicted import first_fit, predictions_of
+from gs_core.features.lines.records import beside_checks, trial_sheet
+from gs_core.features.lines.relatives import crosses_in, parents_of, relations_of
+from gs_core.features.lines.sources import Run, Sources
+
+DECISION_HEADINGS = {
+    "season": "Season",
+    "decision": "Decision",
+    "parent": "Used as a parent",
+    "from_stage": "From stage",
+    "to_stage": "To stage",
+    "note": "Note",
+    "meeting": "Meeting",
+    "date": "Date",
+    "who": "Who",
+}
+
+
+class Card:
+    """The card of the line that has or had this `name`. A name that the project does not know is refused.
+
+    Traits are asked for by their present names.
+    """
+
+    def __init__(self, name: str, sources: Sources) -> None:
+        line = sources.directory.present_name(name)
+        if line is None:
+            raise InputError(Message("line.unknown", line=name))
+        self.line = line
+        self.sources = sources
+
+    @cached_property
+    def about(self) -> dict[str, str]:
+        """Who the line is, by heading. What is unknown is left out."""
+        dataset = self.sources.dataset
+        own = self.sources.directory.lines.loc[self.line]
+        plots = self.sources.plots.as_typed.plots
+        years = plots.loc[plots["line"] == self.line, "year"].dropna()
+        span = dict.fromkeys(f"{year:.0f}" for year in (years.min(), years.max())) if len(years) else ()
+        about = {
+            "Status": own["status"],
+            "Type": own["entry_type"] if own["trials"] else "",
+            "Other names": ", ".join(self.sources.directory.other_names_of(self.line)),
+            "Family": own["family"],
+            "Parents": crosses_in(dataset.pedigree).get(self.line, ""),
+            "Trials": f"{own['trials']:,}",
+            "Years": " to ".join(span),
+        }
+        if dataset.genotypes:
+            about["Markers"] = "yes" if self.line in dataset.genotyped else "no"
+        return {heading: str(text) for heading, text in about.items() if text}
+
+    @cached_property
+    def traits(self) -> list[str]:
+        """The traits of which the line has records, with those of a Seasons run first."""
+        typed = self.sources.plots.as_typed
+        is_recorded = typed.values[typed.plots["line"] == self.line].notna().any()
+        recorded = [trait for trait in typed.traits if is_recorded[trait]]
+        return list(dict.fromkeys([*(trait for trait in self.seasons if trait in recorded), *recorded]))
+
+    @cached_property
+    def seasons(self) -> dict[str, OverSeasons]:
+        """What each trait's newest Seasons run says of the line."""
+        runs = self.sources.seasons
+        in_order_asked = dict.fromkeys(trait for run in runs.values() for trait in run.result.summary.traits)
+        return {
+            self.sources.facts.trait_name(trait): OverSeasons(self.line, trait, runs[trait], self.sources)
+            for trait in in_order_asked
+            if trait in runs
+        }
+
+    def values(self) -> pd.DataFrame:
+        """Give a row for each trait in which a Seasons run gives the line a value."""
+        return pd.DataFrame([{"Trait": trait, **own.overall()} for trait, own in self.seasons.items() if own.has_value])
+
+    @cached_property
+    def predictions(self) -> tuple[pd.DataFrame, list[Run]]:
+        """The line's genomic predictions by trait, and the runs behind them."""
+        return predictions_of(self.line, self.sources)
+
+    def plot_means(self, trait: str) -> pd.DataFrame:
+        """Give the line's unadjusted mean in each trial, beside the checks'. Excluded plots are in no mean."""
+        plots = self.sources.plots
+        trials = plots.trials_of(self.line, trait)
+        checks = {*self.sources.directory.checks, *self.sources.check_choice.by_trait.get(trait, ())}
+        results = beside_checks(
+            plots.means(trait, trials.index),
+            self.line,
+            checks,
+            self.sources.facts.target(trait),
+            has_true_zero=bool(plots.as_typed.values[trait].min() >= 0),
+        )
+        return trial_sheet(results, trials)
+
+    def adjusted_means(self, trait: str) -> pd.DataFrame:
+        """Give the line's adjusted mean in each trial, beside the checks'. Empty if no Seasons run has any.
+
+        A trial that the run lacks has a row with a note and no numbers.
+        """
+        if trait not in self.seasons or self.seasons[trait].name is None:
+            return pd.DataFrame()
+        results = self.seasons[trait].trials()
+        trials = self.sources.plots.trials_of(self.line, trait)
+        is_lacking = trials["counts"] & ~trials.index.isin(results.index)
+        notes = [
+            Message("line.not_in_run") if lacks else note
+            for note, lacks in zip(trials["note"], is_lacking, strict=True)
+        ]
+        only_in_run = results.loc[~results.index.isin(trials.index), ["year", "location"]].assign(note="")
+        trials = pd.concat([trials.assign(note=pd.Series(notes, trials.index, dtype=object)), only_in_run])
+        return trial_sheet(results.drop(columns=["year", "location"]), trials)
+
+    def has_every_trial_adjusted(self, trait: str) -> bool:
+        """Say whether a Seasons run has an adjusted mean for each of the line's trials that counts."""
+        if trait not in self.seasons or self.seasons[trait].name is None:
+            return False
+        trials = self.sources.plots.trials_of(self.line, trait)
+        return bool(trials.index[trials["counts"].astype(bool)].isin(self.seasons[trait].trials().index).all())
+
+    def plots(self) -> pd.DataFrame:
+        """Give the line's plots as they were typed, with a note on those that do not count."""
+        return self.sources.plots.of_line(self.line)
+
+    @property
+    def parents(self) -> list[str]:
+        """The line's known parents, each once."""
+        return list(dict.fromkeys(filter(None, parents_of(self.line, self.sources.dataset.pedigree))))
+
+    def relatives(self) -> pd.DataFrame:
+        """List the line and then its relatives, each with its values. Empty if it has none.
+
+        A trait's values are those of its Seasons run or, without one, the genomic predictions.
+        """
+        dataset = self.sources.dataset
+        relations = relations_of(self.line, dataset.pedigree, dataset.phenotypes.families)
+        if not relations:
+            return pd.DataFrame()
+        names = pd.Index([self.line, *relations], dtype=str)
+        about = self.sources.directory.lines.reindex(names)
+        table = pd.DataFrame({"Line": names, "Relation": [Message("line.itself"), *relations.values()]}, names)
+        table["Its parents"] = crosses_in(dataset.pedigree).reindex(names).fillna("")
+        table["Status"] = about["status"]
+        table["Trials"] = about["trials"]
+        for trait, own in self.seasons.items():
+            table[f"{trait} (value)"] = own.values_of(names)
+        for trait, run in self.sources.predictions.items():
+            present = self.sources.facts.trait_name(trait)
+            if present not in self.seasons and (fit := first_fit(run.result, trait)):
+                gebv = fit.ranking.set_index("line")["gebv"]
+                in_run = [self.sources.directory.name_among(name, gebv.index) for name in names]
+                table[f"{present} (predicted)"] = gebv.reindex(in_run).to_numpy()
+        return table.reset_index(drop=True)
+
+    def genes(self) -> pd.DataFrame:
+        """Give the line's call of each known gene, beside those of its parents."""
+        if not self.sources.dataset.known_genes.names:
+            return pd.DataFrame()
+        calls = gene_calls(self.sources.dataset, [self.line, *self.parents]).set_index("gene")
+        own = calls[calls["line"] == self.line]
+        table = pd.DataFrame({"Call": own["state"], "Copies carried": own["copies"], "For": own["trait"]})
+        for parent in self.parents:
+            table[f"{parent} (parent)"] = calls.loc[calls["line"] == parent, "state"]
+        return table.assign(Remark=own["remark"]).reset_index(names="Gene")
+
+    def decisions(self) -> pd.DataFrame:
+        """Give the decisions that meetings have taken on the line, the latest first."""
+        decisions = self.sources.decisions
+        own = decisions.loc[decisions["line"] == self.line, list(DECISION_HEADINGS)]
+        own = own.assign(date=own["date"].dt.strftime("%d %b %Y"))
+        return own.iloc[::-1].rename(columns=DECISION_HEADINGS).reset_index(drop=True)
+
+    def sheets(self) -> dict[str, pd.DataFrame]:
+        """Give the whole card as the sheets of a workbook, without those that would be empty."""
+        predictions, runs = self.predictions
+        about: list[tuple[str, str | Message]] = [("Line", self.line), *self.about.items()]
+        about += [(f"Values of {trait}", own.run.citation) for trait, own in self.seasons.items()]
+        about += [("Predictions", run.citation) for run in runs]
+        sheets = {
+            "Line": pd.DataFrame(about, columns=["What", "Is"]),
+            "Values": self.values(),
+            "By year": _stacked({trait: own.years() for trait, own in self.seasons.items()}),
+            "Against checks": _stacked({trait: own.against_each_check() for trait, own in self.seasons.items()}),
+            "Predictions": predictions,
+            "Adjusted means": _stacked({trait: self.adjusted_means(trait) for trait in self.traits}),
+            "Unadjusted plot means": _stacked({trait: self.plot_means(trait) for trait in self.traits}),
+            "Plots": self.plots(),
+            "Relatives": self.relatives(),
+            "Genes": self.genes(),
+            "Decisions": self.decisions(),
+        }
+        return {name: table for name, table in sheets.items() if len(table)}
+
+
+def _stacked(by_trait: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    """Put the traits' tables under each other, with the trait in a first column."""
+    filled = {trait: table for trait, table in by_trait.items() if len(table)}
+    if not filled:
+        return pd.DataFrame()
+    return pd.concat(filled, names=["Trait"]).drop(columns="Trait", errors="ignore").reset_index("Trait")

@@ -1,0 +1,65 @@
+"""A line's newest genomic predictions."""
+
+from typing import Any
+
+import pandas as pd
+
+from gs_core.domain.phenotypes import CHECK
+from gs_core.features.lines.sources import Run, Sources
+from gs_core.features.prediction import FitResult, PredictionResult, rows_where, title_of
+
+HEADINGS = {
+    "gebv": "Predicted value",
+    "gebv_low": "95% from",
+    "gebv_high": "to",
+    "reliability": "Reliability",
+    "breeding_value": "Breeding value",
+}
+
+
+def first_fit(result: PredictionResult, trait: str) -> FitResult | None:
+    """Give the fit of a trait that the Results page opens with. None if the run ranked no lines for it."""
+    models = [fit.model for fit in result.summary.fits if fit.trait == trait]
+    return FitResult(result, trait, models[0]) if models and result.ranking is not None else None
+
+
+def predictions_of(line: str, sources: Sources) -> tuple[pd.DataFrame, list[Run]]:
+    """Give a row for each trait that has a prediction of the line, and the runs behind them.
+
+    A trait's newest training run is used or, if that lacks the line, the newest scores that have it.
+    """
+    rows: dict[str, dict[str, Any]] = {}
+    used: list[Run] = []
+
+    def add(trait: str, ranking: pd.DataFrame, run: Run) -> None:
+        trait = sources.facts.trait_name(trait)
+        row = None if trait in rows else _row(line, ranking.set_index("line"), sources)
+        if row:
+            rows[trait] = {"Trait": trait, **row}
+            used.append(run)
+
+    for trait, run in sources.predictions.items():
+        if fit := first_fit(run.result, trait):
+            add(trait, fit.ranking, run)
+    for scores in sources.scores:
+        for scored in scores.result.summary.fits:
+            add(scored.trait, rows_where(scores.result.ranking, trait=scored.trait, model=scored.model), scores)
+    table = pd.DataFrame(list(rows.values())).dropna(axis=1, how="all")
+    return table, list({run.citation: run for run in used}.values())
+
+
+def _row(line: str, ranking: pd.DataFrame, sources: Sources) -> dict[str, Any] | None:
+    """Read a line's figures from a ranking that is indexed by line. None if it lacks the line."""
+    name = sources.directory.name_among(line, ranking.index)
+    if name is None:
+        return None
+    own = ranking[ranking.index == name].iloc[0]
+    row = {heading: own.get(column) for column, heading in HEADINGS.items()}
+    if "entry_type" in ranking:
+        is_check = (ranking["entry_type"] == CHECK) | ranking.index.map(sources.facts.line_name).isin(
+            sources.facts.checks
+        )
+        row["Over the checks"] = own["gebv"] - ranking.loc[is_check, "gebv"].mean()
+    row["Rank"] = "" if pd.isna(own["rank"]) else f"{own['rank']:,.0f} of {len(ranking):,}"
+    row["Model"] = title_of(own["model"])
+    return row
