@@ -14,7 +14,8 @@ from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec
-from gs_core.features.trials.run import TrialsSpec
+from gs_core.features.seasons import SeasonsSpec
+from gs_core.features.trials import Adjustment, TrialsSpec
 from gs_core.methods.selection.crosses.mating import MatingRules
 from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
@@ -45,6 +46,7 @@ def with_every_kind_of_run(project):
     with_genomic_runs(project, tables | {"phenotypes": pd.concat([first, second])}, validation=Validation(n_folds=3))
     data, families = project.data().spec, sorted(set(first["family"]) - {""})
     finished(project, TrialsSpec(data.records_only, "yield"))
+    finished(project, SeasonsSpec(data, {"yield": Adjustment()}))
     finished(project, FamiliesSpec(data.records_only, ("yield",)))
     finished(project, MarkersSpec(PredictionSpec(data, ("yield",), ()), permutations=0))
     records = simulate_plants(np.full(120, 0.4), generator).assign(family=families * 20, plant=range(120))

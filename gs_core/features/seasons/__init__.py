@@ -69,6 +69,7 @@ __all__ = [
     "propose_traits",
     "region_sheet",
     "run_seasons",
+    "seasons_cost",
     "stability_sheet",
     "trial_sheet",
     "variance_sheet",
