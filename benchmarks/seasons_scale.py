@@ -25,7 +25,7 @@ CASES = {"staged": (STAGED, 0), "staged, 5,000 markers": (STAGED, 5000), "every 
 def write_files(folder: Path, stages: tuple[Stage, ...], n_markers: int) -> dict[str, list[Path]]:
     """Simulate a programme in three regions. Its markers, of families of 50, have nothing to do with the trait."""
     generator = np.random.default_rng(0)
-    programme = simulate_seasons(generator, Design(stages=stages, running_start=False, n_regions=3, line_region_sd=1.5))
+    programme = simulate_seasons(generator, Design(stages=stages, n_regions=3, line_region_sd=1.5))
     plots = programme.plots
     plots.drop(columns="trial").to_csv(folder / "plots.csv", index=False)
     print(f"{plots['line'].nunique():,} lines, {plots['trial'].nunique()} trials, {len(plots):,} plots")

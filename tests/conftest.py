@@ -19,14 +19,14 @@ settings.load_profile("seeded")
 # What --quick leaves out: the browser, and the files that take ten seconds or more.
 SLOW = {
     "browser": "*",
-    "cli": "output reference trial_defaults trial_reference",
-    "features": "cluster crosses crosses_hand_over default_fallback default_validation environments held_out "
-    "model_kinds scoring shortlists workers",
+    "cli": "output reference seasons_command trial_defaults trial_reference",
+    "features": "advancement cluster crosses crosses_hand_over default_fallback default_validation environments "
+    "held_out model_kinds scoring seasons shortlists workers",
     "ingest": "formats structure",
     "methods/association": "scans",
     "methods/models": "battery combined",
     "methods/trials": "screening trials",
-    "pages": "crosses_page every_page pages shortlist_page trial_pages whole_project",
+    "pages": "advancement_page crosses_page every_page pages seasons_page shortlist_page trial_pages whole_project",
     "runtime": "jobs",
     "store": "transfer",
 }

@@ -21,6 +21,14 @@ from pages.shortlists.library import library_of
 FIGURES = {"expected": "Expected then", "result": "Realised", "standard_error": "Standard error"}
 
 
+def outcomes_in(project: Project, record: Record, evidence: ShortlistResult, year: int) -> Outcomes:
+    """Test a meeting on one later year's trials. The answer is cached until the data or the facts change."""
+    facts = facts_of(project)
+    now = phenotypes_of(project, require_data(project).spec)
+    question = ("outcomes", record.meeting.id, year, facts.version, len(facts.statements))
+    return once_for(project, question, lambda: outcomes_of(record, evidence, year, now, library_of(project)))
+
+
 def show_outcomes(project: Project, record: Record, evidence: ShortlistResult) -> None:
     """Show what one later year's trials say of the decisions, a trait at a time."""
     facts = facts_of(project)
@@ -34,8 +42,7 @@ def show_outcomes(project: Project, record: Record, evidence: ShortlistResult) -
     year = choices.selectbox(
         "Trials of", years, format_func=lambda year: "No known year" if year == UNDATED else str(year), width=170
     )
-    question = ("outcomes", record.meeting.id, year, facts.version, len(facts.statements))
-    outcomes = once_for(project, question, lambda: outcomes_of(record, evidence, year, now, library_of(project)))
+    outcomes = outcomes_in(project, record, evidence, year)
     show_notes(outcomes.notes)
     if outcomes.traits:
         trait = choices.selectbox("Trait", outcomes.traits, width=300)

@@ -16,13 +16,12 @@ from gs_core.features.seasons import (
 )
 from gs_core.features.seasons.figures import head_to_head
 from gs_core.store.projects import Project
-from pages.common.display import downloads, plot
+from pages.common.display import downloads, numbers_table, plot
 from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.messages import code
 from pages.common.options import narrowed
 from pages.seasons.line_sheets import lines_to_show
-from pages.shortlists.viewing import numbers_table
 
 DRAFT = "checks by trait"
 CAPTIONS = {

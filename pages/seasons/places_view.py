@@ -12,12 +12,11 @@ from gs_core.features.seasons import (
     variance_sheet,
 )
 from gs_core.features.seasons.figures import correlation_map, performance_and_stability
-from pages.common.display import downloads, plot, save_button
+from pages.common.display import downloads, numbers_table, plot, save_button
 from pages.common.messages import for_page, show_notes
 from pages.common.options import choice_in_address
 from pages.common.routes import go_to
 from pages.seasons.line_sheets import lines_to_show
-from pages.shortlists.viewing import numbers_table
 
 
 def locations_view(result: SeasonsResult, trait: str) -> None:

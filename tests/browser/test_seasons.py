@@ -53,6 +53,22 @@ def assert_outcomes_are_those_of_2020(page, entries, plots):
     )
 
 
+def assert_report_tells_the_whole_story(page):
+    """One click analyses the six years, and the report has them with the meeting and how it turned out."""
+    go(page, "Seasons")
+    click(page, "Analyse seasons")
+    expect(page.get_by_text("7 trials of 1,318 lines")).to_be_visible(timeout=120_000)
+    open_tab(page, "Report")
+    report = download(page, "Download report (HTML)").read_text(encoding="utf-8")
+    for words in (
+        "Per cent of the checks",
+        "New lines change by",
+        "Decisions",
+        "that went on differed from the checks",
+    ):
+        assert words in report
+
+
 def test_the_potatoes_go_from_a_shortlist_and_a_meeting_in_2019_to_their_results_in_2020(page, shared):
     folder = shared / "data" / "potato_wisconsin"
     create_project(page, "Potatoes")
@@ -84,3 +100,4 @@ def test_the_potatoes_go_from_a_shortlist_and_a_meeting_in_2019_to_their_results
     settle(page)
     expect(page.get_by_text("Out of date.")).to_have_count(0)
     assert_list_is_of(page, 20, folder, "plots_2020.csv", kept=listed[:3])
+    assert_report_tells_the_whole_story(page)

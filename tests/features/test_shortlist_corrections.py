@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 from gs_core.features import shortlists
-from gs_core.features.data import NamedChecks
+from gs_core.features.data import DerivedTrait, NamedChecks
 from gs_core.features.families import FamiliesSpec
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.features.shortlists import Column, starting_from
 from gs_core.features.trials import Adjustment
 from gs_core.methods.selection.shortlist.rules import Goal, Limit
+from gs_core.store.history import DataHistory
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from gs_core.store.updating import start_update
 from tests.refusals import said
@@ -38,7 +39,9 @@ def list_of_lines(project, data, **adjustment):
 
 def realised(project, shortlist):
     library = library_of(project)
-    return shortlists.realised_gains(shortlist, library.dataset(library.data).phenotypes, library).gains
+    return shortlists.realised_gains(
+        shortlist, library.dataset(library.facts.applied_to(library.data)).phenotypes, library
+    ).gains
 
 
 def with_next_season(plots):
@@ -66,6 +69,17 @@ def test_a_realised_gain_is_on_the_lists_scale_whatever_the_files_now_call_thing
     means = np.sqrt(10 * new.set_index("line")["yield"]).groupby(is_selected).mean()
     assert found["realised"] == pytest.approx(means[True] - means[False])
     assert (found["selected"], found["environments"]) == (len(retested), 1)
+
+
+def test_a_derived_trait_is_not_realised_by_another_formula(project):
+    confirm(project, PLOTS)
+    state(project, DerivedTrait("bulk", '"yield" * "height"'))
+    run = finished(project, PredictionSpec(DataHistory(project).present().data, ("bulk",), (quick("gblup"),)))
+    shortlist = worked_out(project, starting_from(Column("", run.id, "", "gblup"), library_of(project)))
+    confirm(project, with_next_season(PLOTS)[1])
+    assert len(realised(project, shortlist))
+    state(project, DerivedTrait("bulk", '"yield" + "height"'))
+    assert realised(project, shortlist).empty
 
 
 def test_a_weighted_sum_of_families_is_realised_in_the_units_of_its_run(project):

@@ -29,8 +29,12 @@ def crosses(
     parent: Annotated[list[str] | None, flag("A parent by name, in place of --top; repeat it.", metavar="LINE")] = None,
     rank_family: Annotated[list[str] | None, flag("Take the best lines from this family only; may repeat.")] = None,
     all_lines: Annotated[bool, flag("Also take parents that are no longer grown.", "--all-lines")] = False,
-    weight: Annotated[list[str] | None, flag("What one unit is worth in an index.", metavar="TRAIT=NUMBER")] = None,
-    progeny: Annotated[Progeny | None, flag("[default: dh for inbred parents, else clonal]")] = None,
+    weight: Annotated[
+        list[str] | None, flag("The index weight of one unit of this trait.", metavar="TRAIT=NUMBER")
+    ] = None,
+    progeny: Annotated[
+        Progeny | None, flag("Doubled haploids, inbred lines or clones. [default: dh for inbred parents, else clonal]")
+    ] = None,
     selected_share: Annotated[float, typer.Option(help="The share of progeny kept.")] = CrossesSpec.selected_share,
     map_unit: Annotated[Unit | None, flag("The unit of the map's positions. [default: as the map shows]")] = None,
     cm_per_mb: Annotated[float | None, flag("The recombination rate, for a physical map.")] = None,

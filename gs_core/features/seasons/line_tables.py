@@ -26,6 +26,8 @@ def line_table(fit: VarianceFit, overall: Predictions, described: pd.DataFrame, 
     cells = fit.at.means.table
     table = cells.groupby("line").agg(first_year=("year", "min"), trials=("trial", "size"), last_year=("year", "max"))
     table = table.astype("Int64").join(described[["family", "entry_type"]])
+    if described["released"].notna().any():
+        table["released"] = described["released"].astype("Int64")
     table["value"] = overall.values
     table["se"] = overall.error_variances**0.5
     table["reliability"] = reliabilities(fit)

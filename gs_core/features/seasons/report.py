@@ -13,8 +13,9 @@ from gs_core.features.seasons import figures, tables
 from gs_core.features.seasons.against import MEASURES, Measure, against_table, propose_measure
 from gs_core.features.seasons.result import SeasonsResult
 
-# The report shows this many rows of a table of lines. The workbook has them all.
+# The report shows this many rows of a table of lines, and of one of the project's. The workbook has them all.
 MOST_ROWS = 30
+MOST_FURTHER_ROWS = 100
 MOST_POINTS = 3000
 
 
@@ -64,7 +65,8 @@ def html_report(report: Report) -> bytes:
         most_rows=MOST_ROWS,
         against={heading: _text(_leading(table, result)) for heading, table in against.items()},
         traits={trait: _chapter(result.of_trait(trait)) for trait in result.summary.traits},
-        further={heading: _text(table) for heading, table in report.further.items()},
+        further={heading: _text(table.head(MOST_FURTHER_ROWS)) for heading, table in report.further.items()},
+        further_rows={heading: len(table) for heading, table in report.further.items()},
         methods=Message("seasons.methods"),
         plotly=get_plotlyjs(),
     )

@@ -3,6 +3,7 @@
 from contextlib import suppress
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
@@ -40,6 +41,8 @@ def new_plots_of(column: Column, now: Phenotypes, library: Library) -> pd.DataFr
         now = _with_traits_of_run(now, (column.trait, *adjustment.further_traits), column, library)
     if column.trait not in now.traits or column.trait not in before.traits:
         return None
+    if column.trait in data.derived and _is_redefined(column.trait, records, now, library.facts):
+        return None
     plots = now.plots.assign(value=_on_fitted_scale(now.values, column.trait, adjustment)).dropna(subset="value")
     old = _as_now_labelled(before.plots[before.values[column.trait].notna()], records, now, library.facts)
     plots = _without_old(plots, old)
@@ -47,6 +50,13 @@ def new_plots_of(column: Column, now: Phenotypes, library: Library) -> pd.DataFr
         # Other regions' trials were unknown to the run too, but the list was not made for them.
         plots = plots[is_in_set(plots, library.facts.trial_set_now(data.trial_set))]
     return plots
+
+
+def _is_redefined(trait: str, records: Dataset, now: Phenotypes, facts: Facts) -> bool:
+    """Whether a derived trait has another meaning than in a run, to judge by most of the run's own plots."""
+    then = records.phenotypes.values[trait]
+    in_both = pd.DataFrame({"then": then, "now": present_records(records, facts).map(now.values[trait])}).dropna()
+    return len(in_both) > 2 * np.isclose(in_both["then"], in_both["now"], rtol=1e-6, atol=0).sum()
 
 
 def _with_traits_of_run(now: Phenotypes, traits: tuple[str, ...], column: Column, library: Library) -> Phenotypes:
