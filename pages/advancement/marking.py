@@ -27,6 +27,7 @@ from gs_core.store.meetings import discard_marks, edit_meeting, record_meeting
 from gs_core.store.projects import Project
 from pages.common.display import explained, show_table
 from pages.common.facts import facts_of
+from pages.common.line_buttons import with_line_buttons
 from pages.common.messages import SHOWN, for_page, show_error, show_notes
 
 ERROR = "error of a meeting"
@@ -176,9 +177,10 @@ def _editor(project: Project, meeting: Meeting, shown: pd.DataFrame, columns: di
         st.session_state[seen_key] = with_marks(meeting, marks).decisions, revision
         attempt(edit_meeting, project, meeting.id, partial(with_marks, marks=marks))
 
+    cells, settings = with_line_buttons(shown[list(columns)], explained(columns))
     st.data_editor(
-        shown[list(columns)],
-        column_config=explained(columns),
+        cells,
+        column_config=settings,
         disabled=[name for name in columns if name not in FIELDS] if project.is_editable else True,
         hide_index=True,
         height=460 if len(shown) > 12 else "content",

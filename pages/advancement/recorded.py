@@ -19,11 +19,10 @@ from gs_core.store.meetings import amend_meeting, withdraw_meeting
 from gs_core.store.projects import Project
 from pages.advancement.marking import attempt, show_refusal
 from pages.advancement.outcomes import show_outcomes
-from pages.common.display import EXCEL_TYPE, download, downloads, file_stem, open_tab, show_table, when
+from pages.common.display import EXCEL_TYPE, download, downloads, file_stem, numbers_table, open_tab, show_table, when
 from pages.common.facts import facts_of
 from pages.common.messages import code, for_page, guarded
 from pages.crosses.start import offer_crosses
-from pages.shortlists.viewing import numbers_table
 
 
 def recorded_meeting(project: Project, record: Record, evidence: ShortlistResult, source: str) -> None:

@@ -51,7 +51,10 @@ def with_line_buttons(
 
 
 def _are_families(names: pd.Series, table: pd.DataFrame) -> bool:
-    return any((table[column] == names).all() for column in ("family", "Family") if column in table)
+    """Say whether every entry that has a family is named as that family, and some have one."""
+    families = table.get("family", table.get("Family", pd.Series("", table.index)))
+    has_family = families.fillna("") != ""
+    return bool(has_family.any() and (names == families)[has_family].all())
 
 
 def _button_column(column: Mapping[str, Any], on_click: Callable[[str], None]) -> Any:

@@ -89,7 +89,8 @@ def _unmatched(spec: DataSpec, names: Names, change: Change, key: str) -> None:
         "Genotyped, but with no records": names.without_records,
     }
     for column, (label, lines) in zip(st.columns(2), lacking.items(), strict=True):
-        column.dataframe(pd.DataFrame({f"{label} ({len(lines):,})": lines}, dtype=str), hide_index=True, height=212)
+        with column:
+            show_table(pd.DataFrame({"line": lines}, dtype=str), {"line": f"{label} ({len(lines):,})"}, 212)
     alias_key = f"{key} This name"
     line_key = f"{key} Is this line"
     chosen = [st.session_state[widget] for widget in (alias_key, line_key) if st.session_state.get(widget)]

@@ -167,6 +167,7 @@ def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool)
                 "markers": "Markers",
             },
             250,
+            lines=["other"],
         )
         downloads(pairs, "identical pairs")
     st.caption(

@@ -4,17 +4,18 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.messages import Message
+from gs_core.features.lines import records_of
 from gs_core.features.shortlists import (
     ShortlistResult,
     ShortlistSpec,
     both_values_of,
     chance_in_words,
     predictions_of,
-    records_of,
     relatives_of,
 )
 from gs_core.store.projects import Project
-from pages.common.display import downloads
+from pages.common.display import downloads, numbers_table, with_headings
+from pages.common.line_buttons import open_card
 from pages.common.loading import pedigree_in, phenotypes_of
 from pages.common.messages import code, for_page, literal
 from pages.common.options import narrowed
@@ -22,7 +23,6 @@ from pages.common.session import current_data
 from pages.shortlists.editor import Editor
 from pages.shortlists.library import library_of, pool_of
 from pages.shortlists.overrides import override_form
-from pages.shortlists.viewing import numbers_table, with_headings
 
 
 def line_card(project: Project, result: ShortlistResult, editor: Editor | None) -> None:
@@ -34,6 +34,10 @@ def line_card(project: Project, result: ShortlistResult, editor: Editor | None) 
     # A version's card has to open even if its rules would now give no list.
     pool = pool_of(project, spec if editor else ShortlistSpec(spec.columns))
     st.markdown(_standing(entries.loc[entry]))
+    is_line = result.summary.unit == "line"
+    if is_line:
+        label = "Trials beside the checks, years, genes and decisions"
+        st.button(label, icon=":material/id_card:", on_click=open_card, args=[entry])
     numbers_table(predictions_of(entry, result, pool), save_as="predictions")
     both_values = both_values_of(entry, spec.columns, library_of(project))
     if not both_values.empty:
@@ -47,10 +51,11 @@ def line_card(project: Project, result: ShortlistResult, editor: Editor | None) 
     if not relatives.empty:
         st.subheader("Relatives", anchor=False)
         relatives = relatives.join(entries[["family", "rank", "reason"]], on="entry").rename(columns={"reason": "why"})
-        numbers_table(with_headings(relatives), 330, save_as="relatives")
+        numbers_table(with_headings(relatives), 330, save_as="relatives", lines=["Entry"] if is_line else [])
 
     st.subheader("Records", anchor=False)
-    records = records_of(entry, phenotypes_of(project, data.spec), result.summary.unit) if data else pd.DataFrame()
+    is_family = result.summary.unit == "family"
+    records = records_of(entry, phenotypes_of(project, data.spec), is_family=is_family) if data else pd.DataFrame()
     if records.empty:
         st.caption("The project's phenotypes hold no record under this name.")
     else:

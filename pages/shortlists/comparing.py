@@ -6,14 +6,13 @@ from gs_core.domain.messages import Message
 from gs_core.features.shortlists import ShortlistResult, compare_shortlists, from_another_run, realised_gains
 from gs_core.features.shortlists.figures import predicted_against_realised
 from gs_core.store.shortlists import Shortlist, Version, shortlists_of
-from pages.common.display import downloads, plot
+from pages.common.display import downloads, numbers_table, plot, with_headings
 from pages.common.loading import phenotypes_of
 from pages.common.messages import show_notes
 from pages.common.session import current_data
 from pages.shortlists.library import is_twin, library_of, saved_result, worked_out
 from pages.shortlists.lists import version_title
 from pages.shortlists.sources import source_choice, usable_runs
-from pages.shortlists.viewing import numbers_table, with_headings
 
 WITH_VERSION = "A saved version"
 WITH_RUN = "The same rules on another run"
@@ -65,7 +64,7 @@ def _show_changes(*, before: ShortlistResult, after: ShortlistResult, name: str)
     st.markdown(f"**{changes.n_entered:,}** entered, **{changes.n_left:,}** left, and **{changes.n_stayed:,}** stayed.")
     if not changes.moves.empty:
         moves = with_headings(changes.moves)
-        numbers_table(moves)
+        numbers_table(moves, lines=["Entry"] if after.summary.unit == "line" else [])
         downloads(moves, "changes", name)
     if not changes.changed_rules.empty:
         st.subheader("What was changed", anchor=False)

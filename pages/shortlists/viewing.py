@@ -1,13 +1,10 @@
 """A shortlist on the page: its totals, its entries, the plot to pick from, and its accuracy."""
 
-from typing import Any
-
 import pandas as pd
 import streamlit as st
 
 from gs_core.domain.errors import counted
 from gs_core.domain.plain import content_key
-from gs_core.features.common.spreadsheets import number_formats, rounded_by_trait
 from gs_core.features.shortlists import (
     ShortlistResult,
     checks_in_words,
@@ -18,8 +15,7 @@ from gs_core.features.shortlists import (
     gain_table,
 )
 from gs_core.features.shortlists.figures import INDEX, groups_of, trait_against_trait
-from pages.common.display import downloads, plot, show_table
-from pages.common.glossary import explain
+from pages.common.display import downloads, numbers_table, plot
 from pages.common.messages import code, for_page, show_notes
 from pages.common.options import narrowed
 from pages.common.routes import go_to
@@ -30,21 +26,6 @@ SELECTED = "On the list"
 EVERYONE = "Everyone"
 FORCED = "Forced in or out"
 MAX_NAMES_SHOWN = 8
-
-
-def numbers_table(table: pd.DataFrame, height: int = 420, *, save_as: str = "") -> None:
-    """Show a table, with each column of numbers rounded to the places that suit it."""
-    table = rounded_by_trait(table)
-    columns: dict[str, Any] = {name: name for name in table}
-    for name, number_format in number_formats(table).items():
-        hint = explain("Mean of the list") if name == "Shortlist" else None
-        columns[name] = st.column_config.NumberColumn(name, format=f"%{number_format}", help=hint)
-    show_table(table, columns, height, save_as=save_as)
-
-
-def with_headings(table: pd.DataFrame) -> pd.DataFrame:
-    """Turn a table's column names into headings, as `rank_before` into "Rank before"."""
-    return table.rename(columns=lambda name: name.replace("_", " ").capitalize())
 
 
 def totals(result: ShortlistResult) -> None:

@@ -53,7 +53,7 @@ def entries_view(project: Project, result: TrialsResult, key: str) -> None:
         }
         if entries["group"].max() > 1:
             columns["group"] = "Group of trials"
-        show_table(_searched(entries, key), columns | _status_columns(entries))
+        show_table(_searched(entries, key), columns | _status_columns(entries), lines=["entry"])
         downloads(entries, "entries", summary.trait)
     downloads(result.trial_entries, "entries by trial", summary.trait)
 
@@ -69,7 +69,7 @@ def all_traits_view(project: Project, result: TrialsResult, key: str) -> None:
     against_checks = has_checks and st.toggle("As differences from the checks", help=explain("Over the checks"))
     prefix = OVER_CHECKS if against_checks else VALUE
     columns = {prefix + trait: number(trait, format=decimals_for(table[VALUE + trait])) for trait in result.by_trait}
-    show_table(_searched(table, key), LABELS | columns | _status_columns(table))
+    show_table(_searched(table, key), LABELS | columns | _status_columns(table), lines=["entry"])
     downloads(table, "all traits")
 
 

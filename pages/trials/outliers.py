@@ -12,6 +12,7 @@ from gs_core.store.projects import Project
 from pages.common.display import explained, save_button
 from pages.common.facts import present_of, state
 from pages.common.launching import estimate, launch_here
+from pages.common.line_buttons import with_line_buttons
 
 number = st.column_config.NumberColumn
 
@@ -65,9 +66,10 @@ def _tick_table(
     shown = rows[list(columns)]
     # The table remembers its ticks by position, so it starts afresh when its rows or the stored ticks change.
     key = f"{key} ticks {content_key(rows['excluded'].to_dict())}"
+    cells, settings = with_line_buttons(shown, explained(columns))
     st.data_editor(
-        shown,
-        column_config=explained(columns),
+        cells,
+        column_config=settings,
         hide_index=True,
         disabled=is_locked or [name for name in columns if name != "excluded"],
         placeholder="",

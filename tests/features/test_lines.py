@@ -11,7 +11,7 @@ from gs_core.domain.errors import InputError
 from gs_core.features.advancement import decision_table
 from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.common.wording import worded_table
-from gs_core.features.data import Exclusions, NamedChecks, TraitDirection, load_dataset
+from gs_core.features.data import DerivedTrait, Exclusions, NamedChecks, TraitDirection, load_dataset
 from gs_core.features.data.decisions import Decision, Meeting
 from gs_core.features.data.left_out import TrialsLeftOut
 from gs_core.features.lines import Card, Directory, Plots, Run, Sources, newest_by_trait
@@ -93,6 +93,16 @@ def test_plot_means_are_those_of_the_file_and_mark_what_does_not_count(programme
     listed = card.plots()
     assert sorted(listed["yield"]) == sorted(PLOTS.query("line == 'A-1'")["yield"])
     assert (listed["Note"] != "").sum() == 3
+
+
+def test_a_derived_trait_loses_the_plots_that_are_excluded_for_its_input(programme):
+    plots = sources(programme).dataset.phenotypes.plots
+    records = plots.query("line == 'A-1' and year == 2021 and location == 'North'").index
+    state(programme, DerivedTrait("double", '2 * "yield"'), Exclusions("yield", tuple(records)))
+    card = Card("A-1", sources(programme))
+    double = by_trial(card.plot_means("double"))
+    assert np.allclose(double["Mean"], 2 * by_trial(card.plot_means("yield"))["Mean"], equal_nan=True)
+    assert double["Note"].iloc[0] == "2 plots are excluded." and pd.isna(double["Mean"].iloc[0])
 
 
 def test_a_check_is_not_compared_with_itself(programme):

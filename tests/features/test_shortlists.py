@@ -10,11 +10,12 @@ from gs_core.domain.plain import from_json
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, GenotypeFile, PhenotypeFile
 from gs_core.features.families import FamiliesResult, FamiliesSpec
+from gs_core.features.lines import records_of
 from gs_core.features.prediction import PredictionResult
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import Validation
 from gs_core.features.scoring import ScoringResult, ScoringSpec
-from gs_core.features.shortlists.card import both_values, records_of, relatives_of
+from gs_core.features.shortlists.card import both_values, relatives_of
 from gs_core.features.shortlists.columns import PROBABILITY, models_of
 from gs_core.features.shortlists.covariances import with_covariances
 from gs_core.features.shortlists.gathering import gather
@@ -149,9 +150,9 @@ def test_realised_gain_uses_only_the_new_season(project, tables, cumulative):
 def test_a_card_has_a_lines_records_and_relatives(project, tables):
     spec, library = shortlist_spec(project, tables), library_of(project)
     own = tables["phenotypes"].iloc[-1]
-    records = records_of(own["line"], library.dataset(project.data().spec).phenotypes, "line")
+    records = records_of(own["line"], library.dataset(project.data().spec).phenotypes)
     assert list(records["Environment"]) == ["A", "B", "C"] and records["height"].iloc[-1] == own["height"]
-    pedigree = pd.DataFrame({"female": ["Mother"], "male": [""]}, [own["line"]])
+    pedigree = pd.DataFrame({"mother": ["Mother"], "father": [""]}, [own["line"]])
     relatives = relatives_of(own["line"], gather(spec, library), pedigree)
     assert (
         list(relatives["relation"][:2]) == [Message("card.parent"), Message("card.sib")]

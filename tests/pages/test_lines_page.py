@@ -6,6 +6,7 @@ from streamlit.testing.v1 import AppTest
 
 from gs_core.features.data import NamedChecks, load_dataset
 from gs_core.features.prediction import ModelChoice, PredictionSpec
+from gs_core.features.scoring import ScoringSpec
 from gs_core.features.seasons import propose_seasons
 from gs_core.store.history import DataHistory
 from tests.lines import CHECKS, FILES
@@ -42,6 +43,13 @@ def test_a_card_takes_the_newest_runs_and_says_when_they_are_out_of_date(program
     page = visit("lines", line="Only marked")
     assert not page.warning
     assert page.dataframe[0].value.at[0, "Predicted value"] == pytest.approx(ranking.at["Only marked", "gebv"], 0.01)
+
+    (run,) = programme.runs("prediction")
+    twin = FILES["genotypes"].query("line == 'A-1'").assign(line="Twin of A-1")
+    candidates = data_spec(programme.files, {"genotypes": twin})
+    finished(programme, ScoringSpec(programme.fitted(run), candidates, True, origin=run.id))
+    scored = visit("lines", line="Twin of A-1").dataframe[0].value
+    assert scored.at[0, "Predicted value"] == pytest.approx(ranking.at["A-1", "gebv"], 0.01)
 
     history.state(NamedChecks(CHECKS), data)
     warnings = [[warning.value for warning in page.warning] for page in every_tab("lines", line="A-1")]

@@ -6,11 +6,12 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.pedigree import parents_of
 from gs_core.features.data import gene_calls
 from gs_core.features.lines.over_seasons import OverSeasons
 from gs_core.features.lines.predicted import first_fit, predictions_of
 from gs_core.features.lines.records import beside_checks, trial_sheet
-from gs_core.features.lines.relatives import crosses_in, parents_of, relations_of
+from gs_core.features.lines.relatives import crosses_in, relations_of
 from gs_core.features.lines.sources import Run, Sources
 
 DECISION_HEADINGS = {
@@ -57,7 +58,8 @@ class Card:
             "Years": " to ".join(span),
         }
         if dataset.genotypes:
-            about["Markers"] = "yes" if self.line in dataset.genotyped else "no"
+            was_scored = any((run.result.ranking["line"] == self.line).any() for run in self.sources.scores)
+            about["Markers"] = "yes" if self.line in dataset.genotyped or was_scored else "no"
         return {heading: str(text) for heading, text in about.items() if text}
 
     @cached_property

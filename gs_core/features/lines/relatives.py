@@ -3,20 +3,7 @@
 import pandas as pd
 
 from gs_core.domain.messages import Message
-
-
-def parents_of(line: str, pedigree: pd.DataFrame | None) -> tuple[str, str]:
-    """Give a line's mother and father, with "" for one that is unknown."""
-    if pedigree is None or line not in pedigree.index:
-        return "", ""
-    return str(pedigree.at[line, "mother"]), str(pedigree.at[line, "father"])
-
-
-def progeny_of(line: str, pedigree: pd.DataFrame | None) -> list[str]:
-    """List the lines of which this one is a parent."""
-    if pedigree is None:
-        return []
-    return list(pedigree.index[(pedigree["mother"] == line) | (pedigree["father"] == line)])
+from gs_core.domain.pedigree import parents_of, progeny_of
 
 
 def crosses_in(pedigree: pd.DataFrame | None) -> pd.Series:

@@ -2,7 +2,7 @@
 
 from gs_core.features.shortlists.alleles import known_genes_of
 from gs_core.features.shortlists.candidates import candidate_choices, with_gone_notes
-from gs_core.features.shortlists.card import both_values_of, chance_in_words, predictions_of, records_of, relatives_of
+from gs_core.features.shortlists.card import both_values_of, chance_in_words, predictions_of, relatives_of
 from gs_core.features.shortlists.columns import (
     from_another_run,
     models_of,
@@ -106,7 +106,6 @@ __all__ = [
     "predictions_of",
     "proposed_name",
     "realised_gains",
-    "records_of",
     "relatives_of",
     "starting_from",
     "target_of",

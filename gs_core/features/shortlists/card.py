@@ -1,4 +1,4 @@
-"""What is known of one entry beyond its place on a list: its predictions, its records and its relatives."""
+"""What is known of one entry beyond its place on a list: its predictions and its relatives."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.messages import Message
-from gs_core.domain.phenotypes import DESIGN, Phenotypes
+from gs_core.domain.pedigree import parents_of, progeny_of
 from gs_core.features.shortlists.columns import BREEDING_VALUE, GENETIC_VALUE, kind_of_values
 from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.result import ERROR, VALUE, ShortlistResult
 from gs_core.features.shortlists.spec import Column
 from gs_core.features.shortlists.values import values_of
 from gs_core.methods.mixed.intervals import NORMAL_REACH
-from gs_core.methods.selection.shortlist.pool import Pool, Unit
+from gs_core.methods.selection.shortlist.pool import Pool
 
 N_CLOSEST_RELATIVES = 8
 
@@ -74,27 +74,10 @@ def both_values_of(entry: str, columns: Sequence[Column], library: Library) -> p
     return pd.DataFrame(by_trait).T.rename_axis("Trait").reset_index()
 
 
-def records_of(entry: str, phenotypes: Phenotypes, unit: Unit) -> pd.DataFrame:
-    """Give an entry's records as they were read, without blank columns. A family has those of all its lines."""
-    if unit == "family":
-        plots = phenotypes.plots[phenotypes.plots["family"] == entry]
-        labels = plots[["line", "environment", *DESIGN, "file"]]
-    else:
-        plots = phenotypes.plots[phenotypes.plots["line"] == entry]
-        labels = plots[["environment", *DESIGN, "file"]]
-    labels = labels.loc[:, (labels != "").any()].rename(columns=str.capitalize)
-    values = phenotypes.values.loc[plots.index].dropna(axis=1, how="all")
-    return labels.join(values.rename(columns=lambda name: f"{name} (trait)" if name in labels else name))
-
-
 def relatives_of(entry: str, pool: Pool, pedigree: pd.DataFrame | None) -> pd.DataFrame:
     """List an entry's parents and offspring, then the lines closest to it by markers or, without markers, its sibs."""
-    relations: dict[str, Message] = {}
-    if pedigree is not None:
-        parents = pedigree.iloc[:, :2]
-        if entry in parents.index:
-            relations |= {parent: Message("card.parent") for parent in parents.loc[entry] if parent}
-        relations |= dict.fromkeys(parents.index[(parents == entry).any(axis=1)], Message("card.offspring"))
+    relations = dict.fromkeys(filter(None, parents_of(entry, pedigree)), Message("card.parent"))
+    relations |= dict.fromkeys(progeny_of(entry, pedigree), Message("card.offspring"))
 
     families = pool.entries["family"]
     sibs = families.index[(families == families[entry]) & (families != "")].drop(entry, errors="ignore")
