@@ -3,7 +3,7 @@
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.data import Dataset, Files, adjusting_cost, load_dataset, reading_cost
 from gs_core.features.seasons.spec import SeasonsSpec
-from gs_core.methods.seasons.kin import MOST_BASIS_LINES, MOST_COMPONENTS
+from gs_core.methods.seasons.kin import MOST_BASIS_LINES, MOST_COMPONENTS, MOST_COMPONENTS_OF_FACTORS
 from gs_core.methods.seasons.locations import MOST_LOCATIONS
 from gs_core.methods.seasons.means import count_pairs, refuse_too_many_pairs
 
@@ -52,7 +52,10 @@ def _combining_cost(spec: SeasonsSpec, dataset: Dataset, trait: str) -> Cost:
     n_locations = min(dataset.environments.table["location"].nunique(), MOST_LOCATIONS)
     n_factors = spec.factors if n_locations > 2 else 0
     n_variates = len(cells) * n_locations * (n_factors + 1)
-    n_outer = cells["environment"].nunique() + _n_components(spec, dataset) * max(n_factors, 1)
+    n_components = _n_components(spec, dataset)
+    n_outer = cells["environment"].nunique() + max(
+        n_components, min(n_components, MOST_COMPONENTS_OF_FACTORS) * n_factors
+    )
     n_products = len(trials_of_line) * n_outer
     a_step = 0.01 + 1.2e-7 * n_pairs + 3e-8 * n_variates + 4e-11 * n_outer * (n_products + n_outer**2)
     n_bytes = 32 * n_pairs + 24 * n_variates + 32 * n_products + 1000 * len(cells)

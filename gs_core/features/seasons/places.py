@@ -12,7 +12,7 @@ from gs_core.domain.traits import Target
 from gs_core.features.seasons.line_tables import ranks
 from gs_core.features.seasons.result import LocationsSummary
 from gs_core.methods.seasons.factors import FactorFit, fit_factors, most_factors
-from gs_core.methods.seasons.kin import Relatives
+from gs_core.methods.seasons.kin import MOST_COMPONENTS_OF_FACTORS, Relatives
 from gs_core.methods.seasons.locations import (
     FEWEST_LINKING_LINES,
     accuracy_by_network,
@@ -53,11 +53,14 @@ def compare_locations(
     if most < n_factors:
         notes.append(Message("seasons.fewer_factors", n_locations=len(locations), count=most))
     is_used = cells["location"].isin(locations)
-    alike = fit
     if not is_used.all():
         omitted = cells["location"].where(cells["location"] != "", cells["trial"])[~is_used]
         notes.append(Message("seasons.locations_omitted", locations=omitted.unique(), lines=FEWEST_LINKING_LINES))
-        alike = fit_variances(Means.of(cells[is_used]), relatives, on_step=on_step)
+    # The factors are compared with the plain model of just the same cells and relationships.
+    alike = fit
+    if relatives or not is_used.all():
+        fewer = relatives.leading(MOST_COMPONENTS_OF_FACTORS) if relatives else None
+        alike = fit_variances(Means.of(cells[is_used]), fewer, on_step=on_step)
     factors = fit_factors(alike, min(n_factors, most), on_step)
 
     is_preferred = factors.aic < alike.aic

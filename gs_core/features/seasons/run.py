@@ -83,7 +83,7 @@ class _Programme:
         described = TraitSummary(has_true_zero=stage.has_true_zero, trial_notes=tuple(stage.notes))
         means = stage.cells.drop(columns="error").astype({"year": "Int64", "plots": "Int64"})
         try:
-            with threads_for(relatives.components.shape[1] * 2 if relatives else 0):
+            with threads_for(len(relatives.rest) // 2 if relatives else 0):
                 combined = self._combine(trait, stage, described, context)
         except InputError as error:
             combined = _Analysed(replace(described, failure=error.message), {"trials": trial_overview(stage, None)})

@@ -23,6 +23,8 @@ CHECKS = 1.5
 # Relationships are traced through at most this many lines, and by at most this many principal components.
 MOST_BASIS_LINES = 2000
 MOST_COMPONENTS = 1000
+# The factor-analytic model has equations for each component of each factor, and takes many more steps.
+MOST_COMPONENTS_OF_FACTORS = 250
 # The years together get at most this many columns for the line × year effects that relatives share.
 MOST_YEAR_COLUMNS = 400
 # With fewer lines that have markers or a pedigree, relationships are not used.
@@ -39,6 +41,12 @@ class Relatives:
     components: pd.DataFrame
     rest: pd.Series
     source: Literal["markers", "pedigree"]
+
+    def leading(self, n_components: int) -> "Relatives":
+        """Keep only the largest components, and count the others as part of each line's rest."""
+        sizes = (self.components**2).sum().sort_values(ascending=False)
+        dropped = self.components[sizes.index[n_components:]]
+        return Relatives(self.components[sizes.index[:n_components]], self.rest + (dropped**2).sum(axis=1), self.source)
 
 
 def first_years(cells: pd.DataFrame) -> pd.Series:

@@ -149,8 +149,10 @@ class Likelihood:
             lines_by_trials = sparse.csr_array((solved_weights[:, part], (means.line, means.trial)))
             C[rows, trials] = (lines_by_trials.T @ Q).T
             with_parts = (means.by_line * solved_weights[:, part]) @ self.weights
+            lines = _lines_in(Q)
             for other in range(part + 1):
-                C[rows, self.equations[other]] += (with_parts[:, [other]] * Q).T @ self.columns[other]
+                weighted = with_parts[lines, other, None] * Q[lines]
+                C[rows, self.equations[other]] += weighted.T @ self.columns[other][lines]
         return C
 
     def _outer_totals(self, by_cell: np.ndarray) -> np.ndarray:
@@ -223,11 +225,19 @@ class Likelihood:
         of_parts = np.empty_like(self.weights)
         parts = list(zip(self.columns, self.equations, strict=True))
         for part, (Q, rows) in enumerate(parts):
-            with_all = Q @ errors[rows]
-            of_trial[:, part] = with_all[means.line, means.trial]
-            with_parts = np.column_stack([np.einsum("ij,ij->i", with_all[:, place], other) for other, place in parts])
+            of_trial[:, part] = (Q @ errors[rows, : self.n_trials])[means.line, means.trial]
+            lines = _lines_in(Q)
+            with_parts = np.zeros((len(Q), len(parts)))
+            for other, (other_Q, columns) in enumerate(parts):
+                with_parts[lines, other] = np.einsum("ij,ij->i", Q[lines] @ errors[rows, columns], other_Q[lines])
             of_parts[:, part] = np.einsum("ij,ij->i", with_parts[means.line], self.weights)
         return of_trial, of_trial + of_parts
+
+
+def _lines_in(Q: np.ndarray) -> np.ndarray | slice:
+    """Select the lines that have a share in a part. Those of one year are few, which saves most of the work."""
+    has_share = Q.any(axis=1)
+    return slice(None) if has_share.all() else np.flatnonzero(has_share)
 
 
 def _sums_by_pair(blocks: np.ndarray, codes: np.ndarray, n_codes: int) -> np.ndarray:
