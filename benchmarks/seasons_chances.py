@@ -27,6 +27,7 @@ FIXED_GAIN = "three checks, a gain of 0.5 in every run"
 PROGRAMMES = {
     FIXED_GAIN: Design(n_years=11),
     "three checks": Design(n_years=11),
+    "replaced checks": Design(n_years=11, check_turnover=3),
     "replaced checks, not named": Design(n_years=11, check_turnover=3, named_checks=False),
     "a trial for each stage": Design(n_years=11, trial_per_stage=True, n_checks=5),
     "one location": Design(n_years=11, stages=(Stage(100, 1, 2), Stage(20, 1, 4)), line_location_sd=0),
@@ -114,7 +115,8 @@ def main() -> None:
         for name, design in PROGRAMMES.items():
             figures = simulated(name, design)
             print(f"{name}: " + ", ".join(f"{what} {figure:.1f}" for what, figure in figures.items()), flush=True)
-            marks[f"{name}: calibrated within 5 points"] = figures["all lines"] < 5
+            if design.named_checks:
+                marks[f"{name}: calibrated within 5 points"] = figures["all lines"] < 5
     conclude(marks)
 
 

@@ -21,6 +21,8 @@ from pages.common.ticks import accept_ticks_once_drawn
 
 UPDATE = "Bring everything up to date"
 WHAT_MOVED = "What the update moved"
+# The kinds of run whose entries are lines, and so have cards.
+RANKING_LINES = ("prediction", "scoring", "seasons", "trials", "training set")
 # The key, in the session, of the runs whose successors this visitor is waiting to see.
 FOLLOWED = "runs being updated"
 number = st.column_config.NumberColumn
@@ -103,4 +105,4 @@ def _moves_view(project: Project, earlier: Job, run: Job) -> None:
             "value_before": number("Value before", format=places),
             "value": number("Value now", format=places),
         }
-        show_table(moves.table, columns, 250)
+        show_table(moves.table, columns, 250, lines=["entry"] if run.kind in RANKING_LINES else [])

@@ -57,7 +57,7 @@ def assert_report_tells_the_whole_story(page):
     """One click analyses the six years, and the report has them with the meeting and how it turned out."""
     go(page, "Seasons")
     click(page, "Analyse seasons")
-    expect(page.get_by_text("7 trials of 1,318 lines")).to_be_visible(timeout=120_000)
+    expect(page.get_by_text("7 trials of 1,294 lines")).to_be_visible(timeout=120_000)
     open_tab(page, "Report")
     report = download(page, "Download report (HTML)").read_text(encoding="utf-8")
     for words in (

@@ -49,25 +49,27 @@ class Relatives:
         return Relatives(self.components[sizes.index[:n_components]], self.rest + (dropped**2).sum(axis=1), self.source)
 
 
-def first_years(cells: pd.DataFrame) -> pd.Series:
-    """Give each line the year of its first trial, or NaN if none of its trials has a year."""
-    return cells.groupby("line")["year"].min()
-
-
 def group_columns(means: Means, *, with_cohorts: bool) -> np.ndarray:
     """Give a column for the checks and, `with_cohorts`, for each year of first test and for a trend over those years.
 
     Without cohorts, later and better lines would be shrunk towards old ones, and their gain put down to the years.
+    The checks get a trend of their own, since newer checks tend to be better too.
     """
     is_check = means.table.groupby("line")["is_check"].any().reindex(means.lines)
-    cohorts = first_years(means.table).reindex(means.lines).mask(is_check)
+    first_years = means.table.groupby("line")["year"].min().reindex(means.lines)
+    cohorts = first_years.mask(is_check)
     columns = [np.empty((len(means.lines), 0))]
     if with_cohorts and cohorts.nunique() > 1:
-        columns.append(GAIN_A_YEAR * (cohorts - cohorts.mean()).fillna(0).to_numpy()[:, None])
+        columns += [_trend(cohorts), _trend(first_years.where(is_check))]
         columns.append(COHORT * pd.get_dummies(cohorts).to_numpy(float))
     if is_check.nunique() > 1:
         columns.append(CHECKS * is_check.to_numpy(float)[:, None])
     return np.hstack(columns)
+
+
+def _trend(years: pd.Series) -> np.ndarray:
+    """Give the column for a trend over some lines' years. A line with no year takes no part in it."""
+    return GAIN_A_YEAR * (years - years.mean()).fillna(0).to_numpy()[:, None]
 
 
 def relatives_among(lines: pd.Index, inputs: Inputs) -> Relatives | None:

@@ -17,7 +17,7 @@ MOST_STEPS = 200
 # The search ends when a step lowers the deviance by less than this. The deviance grows with the number of cells, so
 # beyond TOLERANCE_CELLS the tolerance grows in proportion.
 TOLERANCE = 1e-4
-TOLERANCE_CELLS = 1000
+TOLERANCE_CELLS = 200
 # Damping adds this share to the diagonal of the information (Marquardt 1963).
 FIRST_DAMPING = 1e-2
 LEAST_DAMPING = 1e-6
