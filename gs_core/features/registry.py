@@ -21,6 +21,7 @@ FEATURES = (
     "markers",
     "shortlists",
     "advancement",
+    "clones",
     "lines",
     "learning",
 )

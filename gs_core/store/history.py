@@ -17,8 +17,10 @@ from gs_core.features.data import (
     Fact,
     Facts,
     Files,
+    Origin,
     PlotRecords,
     Present,
+    Promotion,
     Register,
     Snapshot,
     Statement,
@@ -64,27 +66,35 @@ class DataHistory:
                 _save_snapshot(self._taken(version.spec, version.number), self._folder(version.number))
 
     def _taken(self, spec: DataSpec, number: int) -> Snapshot:
+        records = DataSpec(phenotypes=spec.phenotypes, aliases=spec.aliases, clones=self._clones_before(number))
         try:
-            phenotypes = load_dataset(DataSpec(phenotypes=spec.phenotypes, aliases=spec.aliases), self.files).phenotypes
+            phenotypes = load_dataset(records, self.files).phenotypes
         except InputError:
             # One unreadable version must not cut the later ones off from those before it.
             return without_plots(self.snapshot(number - 1).register if number > 1 else Register())
         earlier = (self.snapshot(before) for before in range(number - 1, 0, -1))
         return take_snapshot(phenotypes, spec.aliases, earlier)
 
+    def _clones_before(self, number: int) -> tuple[Origin, ...]:
+        """List the clones that were promoted before a version, so that its snapshot spells them as analyses do."""
+        earlier = [statement.fact for statement in self._statements() if statement.version < number]
+        return tuple(Origin(clone.number) for fact in earlier if isinstance(fact, Promotion) for clone in fact.clones)
+
     def facts(self) -> Facts:
         """Give all that the user has stated, as it applies to the latest version of the data."""
+        return Facts(self._statements(), len(self.versions), self.snapshot, [version.spec for version in self.versions])
+
+    def _statements(self) -> list[Statement]:
         numbers = {version.id: version.number for version in self.versions}
         rows = self.project.workspace.database.rows(
             "SELECT * FROM facts WHERE project = ? ORDER BY rowid", self.project.id
         )
-        statements = [
+        return [
             Statement(from_json(FACT_KINDS[row["kind"]], row["content"]), number, row["actor"], row["created"])
             for row in rows
             # Somebody may have confirmed a further version since these were listed.
             if (number := numbers.get(row["dataset"]))
         ]
-        return Facts(statements, len(self.versions), self.snapshot, [version.spec for version in self.versions])
 
     def present(self, facts: Facts | None = None) -> Present:
         """Give the project as it now stands. `facts` may be passed if they are at hand already."""

@@ -131,6 +131,8 @@ def _data_changes(then: DataSpec, now: DataSpec, present: Present) -> list[Messa
             changes.append(Message("stale.left_out"))
         if any(now.derivation_of(trait) != then.derivation_of(trait) for trait in then.derived):
             changes.append(Message("stale.formulas"))
+        if not changes and then.clones != now.clones:
+            changes.append(Message("stale.clones"))
     if then.checks != now.checks:
         changes.append(Message("stale.checks"))
     if now.trial_set and then.trial_set != now.trial_set:

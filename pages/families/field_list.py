@@ -6,6 +6,7 @@ import streamlit as st
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plants import Plants
+from gs_core.features.clones import ChosenPlants
 from gs_core.features.families import (
     FamiliesResult,
     FieldList,
@@ -21,6 +22,7 @@ from gs_core.features.families import (
 )
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
+from pages.clones.promotion import promotion_form
 from pages.common.display import downloads, figure_card, share_column, show_table
 from pages.common.loading import RememberedFiles, remembered, result_of
 from pages.common.messages import guarded, show_notes
@@ -60,7 +62,7 @@ def field_list_step(project: Project, entry: PlantFile, plants: Plants) -> None:
         scores = _scores(owner, run, method.version, method.method, project, entry)
         show_notes(unscored_notes(scores))
         rules = picking_rules(project, entry, plants, has_quotas=quotas is not None)
-        _show(make_field_list(plants, scores, quotas, rules))
+        _show(project, entry, make_field_list(plants, scores, quotas, rules))
     with mark_place:
         mark_stale_sources(sources)
 
@@ -99,7 +101,7 @@ def _as_in_ranking(project: Project, ranking: Job, entry: PlantFile) -> Plants:
     return as_in_ranking(entry.read(RememberedFiles(project)), result_of(project, ranking, FamiliesResult))
 
 
-def _show(field_list: FieldList) -> None:
+def _show(project: Project, entry: PlantFile, field_list: FieldList) -> None:
     show_notes(field_list.rule_notes)
     left, middle, right = st.columns(3)
     figure_card(left, "Plants picked", f"{field_list.n_picked:,}", term="Plants picked")
@@ -112,6 +114,9 @@ def _show(field_list: FieldList) -> None:
             show_table(field_list.balance.reset_index(), columns, save_as="quotas filled")
     st.subheader("Field list", anchor=False)
     _plant_table(field_list.picked(), field_list.plants, "field list")
+    picks = field_list.picks
+    keys = tuple(picks.index[picks["picked"]])
+    promotion_form(project, ChosenPlants(field_list.plants.labels, keys, entry.file.name, entry))
     others = st.expander("Close calls, and why the other plants are out", key="others", on_change="rerun")
     if others.open:
         with others:

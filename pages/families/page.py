@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.common.display import open_tab
+from pages.common.routes import page
 from pages.common.session import require_project
 from pages.families.field_list import field_list_step
 from pages.families.plant_records import plant_records
@@ -16,6 +17,7 @@ PICKING = ("Plant records", "Selector", "Field list")
 
 st.title("Families", anchor=False)
 project = require_project()
+st.page_link(page("clones"), label="Clones, what went on, and the parents' combining ability")
 to_selector = "selector" in st.query_params
 step, tab = open_tab(STEPS, "families step", STEPS[2] if to_selector else None)
 with tab:

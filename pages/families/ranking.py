@@ -47,7 +47,7 @@ from pages.common.session import data_for_new_runs
 def rank_families(project: Project) -> None:
     """Ask what to rank the families on, and show the ranking chosen."""
     data = data_for_new_runs(project)
-    phenotypes = phenotypes_of(project, data.spec)
+    phenotypes = phenotypes_of(project, data.spec.at_family_stage)
     earlier = launched(project, FamiliesSpec)
     if not phenotypes.has("family") and not earlier:
         advice = "Give the role **Family** to the column that names them, or add a pedigree. No markers are needed."

@@ -18,7 +18,7 @@ from gs_core.features.advancement.records import (
     standing_records,
     tally,
 )
-from gs_core.features.advancement.stages import all_steps, stages_in, stages_of, under_stages
+from gs_core.features.advancement.stages import all_steps, next_stage, stages_in, stages_of, under_stages
 from gs_core.features.advancement.statuses import with_status_changes
 from gs_core.features.advancement.tables import check_sheet, decided_sheet, entry_list, history, sheet
 
@@ -38,6 +38,7 @@ __all__ = [
     "history",
     "later_years",
     "lines_named",
+    "next_stage",
     "outcomes_of",
     "propose_meeting",
     "records_of",

@@ -44,7 +44,10 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
         present_name = facts.line_name(line)
         if present_name in facts.checks:
             continue
-        stage = stage_after_years(n_years.get(present_name, 0), stages)
+        n_tests = n_years.get(present_name, 0)
+        is_clone = present_name in facts.clones
+        # A clone passed the first stage as a plant of its family.
+        stage = stage_after_years(max(n_tests, 1) + 1 if is_clone else n_tests, stages)
         has_left_trials = False
         is_spoken_for = present_name in facts.statuses or status not in AVAILABLE
         if present_name in last_decisions:
@@ -58,8 +61,9 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
         if shortlist.summary.spec.is_for_parents:
             decision = replace(decision, is_parent=bool(is_selected))
         elif is_selected and not has_left_trials:
-            # A release is never proposed, since it takes a line out of the trials.
-            decision = replace(decision, action="repeat" if stage == stages[-1] else "advance")
+            # A release is never proposed, since it takes a line out of the trials. Nor does a clone skip a stage.
+            stays = stage == stages[-1] or (is_clone and not n_tests)
+            decision = replace(decision, action="repeat" if stays else "advance")
         elif not is_selected and not is_spoken_for:
             decision = replace(decision, action="drop")
         decisions.append(decision)

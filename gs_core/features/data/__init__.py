@@ -46,6 +46,7 @@ from gs_core.features.data.files import (
     FilesInMemory,
     GenotypeFile,
     LeftOut,
+    Origin,
     PhenotypeFile,
     SiteFile,
     TrialSet,
@@ -58,7 +59,9 @@ from gs_core.features.data.input_kinds import ANALYSED_KINDS, INPUT_KINDS, KINDS
 from gs_core.features.data.inspection import dated_environments, tidy_phenotypes, trait_problems
 from gs_core.features.data.known_genes import CARRIES, LACKS, UNCALLED, KnownGenes
 from gs_core.features.data.left_out import LONGEST_REASON, LeftOutTrial, TrialsLeftOut, leaving_out
+from gs_core.features.data.origins import number_key, parents_of_families
 from gs_core.features.data.present import Present, carried_adjustment
+from gs_core.features.data.promotions import Clone, ClonesWithdrawn, Promotion, Series, withdrawn_numbers
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
 from gs_core.features.data.reconciling import Names, compare_names, marker_checks
 from gs_core.features.data.settling import (
@@ -68,6 +71,7 @@ from gs_core.features.data.settling import (
     spelled_out,
     with_matching_lines,
 )
+from gs_core.features.data.stages_apart import family_stage, whole_family_plots
 from gs_core.features.data.stated import is_in_set, with_checks
 from gs_core.features.data.statuses import (
     AVAILABLE,
@@ -168,6 +172,8 @@ __all__ = [
     "TOO_RARE",
     "UNCALLED",
     "UNITS",
+    "Clone",
+    "ClonesWithdrawn",
     "Comparison",
     "DataChanges",
     "DataSpec",
@@ -195,18 +201,21 @@ __all__ = [
     "Meeting",
     "NamedChecks",
     "Names",
+    "Origin",
     "PhenotypeFile",
     "PhenotypeOptions",
     "PhenotypeReading",
     "PlotRecords",
     "PossibleJoin",
     "Present",
+    "Promotion",
     "Records",
     "Register",
     "Role",
     "RowFilter",
     "SameTrait",
     "SeasonRules",
+    "Series",
     "SiteFile",
     "SiteOptions",
     "SiteReading",
@@ -231,6 +240,7 @@ __all__ = [
     "dated_environments",
     "deriving",
     "entry_type",
+    "family_stage",
     "first_analysis",
     "first_derived_rows",
     "gene_calls",
@@ -258,6 +268,8 @@ __all__ = [
     "marker_statistics",
     "new_trait_name",
     "no_and_yes",
+    "number_key",
+    "parents_of_families",
     "pedigree_of",
     "possible_joins",
     "read_aliases",
@@ -286,10 +298,12 @@ __all__ = [
     "undated_notes",
     "under_aliases",
     "unit_factor",
+    "whole_family_plots",
     "with_checks",
     "with_derived",
     "with_its_set",
     "with_matching_lines",
+    "withdrawn_numbers",
     "without_plots",
     "words_in",
 ]

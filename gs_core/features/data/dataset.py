@@ -20,8 +20,10 @@ from gs_core.features.data.environments import join_environments
 from gs_core.features.data.files import DataSpec, Files
 from gs_core.features.data.input_kinds import SITE_READERS
 from gs_core.features.data.known_genes import KnownGenes, join_known_genes
+from gs_core.features.data.origins import respelled_numbers, with_origins
 from gs_core.features.data.relatives import hybrids_in, omics_of, with_inferred, with_recorded_parents
 from gs_core.features.data.sibships import with_full_sib_families
+from gs_core.features.data.stages_apart import at_one_stage, clone_stage
 from gs_core.features.data.stated import (
     absent_location_notes,
     in_trial_set,
@@ -203,10 +205,11 @@ def genotypes_of(
 def load_dataset(spec: DataSpec, files: Files) -> Dataset:
     """Read the files together. The marker filters play no part, so a change of them has nothing read again."""
     spec = replace(spec, markers=MarkerRules())
-    as_read = files.once(spec.as_confirmed, lambda: _read_dataset(spec, files))
-    if spec == spec.as_confirmed:
+    to_read = replace(spec.as_confirmed, clones=spec.clones)
+    as_read = files.once(to_read, lambda: _read_dataset(spec, files))
+    if spec == to_read and not spec.clones:
         return as_read
-    return files.once(spec, lambda: _as_stated(as_read, spec))
+    return files.once(("as stated", spec), lambda: _as_stated(as_read, spec))
 
 
 def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
@@ -215,14 +218,24 @@ def _as_stated(dataset: Dataset, spec: DataSpec) -> Dataset:
     notes = dataset.notes
     if spec.checks:
         phenotypes = with_checks(phenotypes, spec.checks, dataset.genotyped)
+    last_years = dataset.last_years
+    if spec.for_families:
+        # A later trial of clones does not end the season of the families.
+        plots = phenotypes.plots[~clone_stage(phenotypes, spec.clone_names)]
+        last_years = plots.groupby("line")["year"].max().astype(float)
     if spec.trial_set:
         notes += absent_location_notes(phenotypes.plots, spec.trial_set)
         phenotypes = in_trial_set(phenotypes, spec.trial_set)
     derivation = Derivation(spec, phenotypes)
     on_traits = left_out_notes(phenotypes, spec.left_out) | derivation.notes
+    phenotypes = derivation.phenotypes
+    if spec.clones:
+        phenotypes, on_stages = at_one_stage(phenotypes, spec.clone_names, for_families=spec.for_families)
+        on_traits |= on_stages
     return replace(
         dataset,
-        phenotypes=derivation.phenotypes,
+        phenotypes=phenotypes,
+        last_years=last_years,
         notes=(*notes, *on_traits),
         traits_of_notes={note: derivation.concerned_by(traits) for note, traits in on_traits.items()},
     )
@@ -234,6 +247,8 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     readings = [files.phenotypes(entry) for entry in spec.phenotypes]
     refuse_twice_given(readings)
     notes: list[Message] = []
+    if spec.clones:
+        spec = replace(spec, aliases=spec.aliases | respelled_numbers(readings, spec.clones, spec.aliases, notes))
     aliases = spec.aliases
     genotypes = None
     parts: list[GenotypeReading] = []
@@ -261,7 +276,9 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     )
     tested = pd.Index(phenotypes.records["line"].unique())
     genotyped = pd.Index(genotypes.lines if genotypes else [])
-    hybrids = hybrids_in(pedigree, tested, genotyped)
+    if spec.clones:
+        phenotypes, pedigree = with_origins(phenotypes, pedigree, spec.clones, aliases, genotyped, notes)
+    hybrids = None if tested.isin(spec.clone_names).any() else hybrids_in(pedigree, tested, genotyped)
     if pedigree is not None and hybrids is None:
         phenotypes = with_full_sib_families(phenotypes, pedigree)
     codings = {part.coding for part in parts if not part.genotypes.counted_alleles}

@@ -13,10 +13,11 @@ from gs_core.domain.messages import Message
 from gs_core.domain.traits import Direction, Target, Trait
 from gs_core.features.data.decisions import Meeting, Stages
 from gs_core.features.data.derived import DerivedTrait, present_derived_traits, with_derived
-from gs_core.features.data.files import DataSpec, TrialSet
+from gs_core.features.data.files import DataSpec, Origin, TrialSet
 from gs_core.features.data.identities.changes import changed_values, renamed_labels, unit_factor
 from gs_core.features.data.identities.snapshot import Snapshot
 from gs_core.features.data.left_out import LeftOutTrial, TrialsLeftOut, still_left_out
+from gs_core.features.data.promotions import ClonesWithdrawn, Promotion, withdrawn_numbers
 from gs_core.features.data.statuses import DROPPED_STATUS, StatedStatus
 from gs_core.features.data.traits import unit_in_heading
 
@@ -80,6 +81,8 @@ Fact = (
     | Meeting
     | TrialsLeftOut
     | DerivedTrait
+    | Promotion
+    | ClonesWithdrawn
 )
 # The names under which facts are stored.
 FACT_KINDS: dict[str, type[Fact]] = {
@@ -93,6 +96,8 @@ FACT_KINDS: dict[str, type[Fact]] = {
     "meeting": Meeting,
     "left out": TrialsLeftOut,
     "derived trait": DerivedTrait,
+    "promotion": Promotion,
+    "clones withdrawn": ClonesWithdrawn,
 }
 F = TypeVar("F", bound=Fact)
 TraitFact = TypeVar("TraitFact", Exclusions, TraitDirection, TraitUnit)
@@ -164,8 +169,35 @@ class Facts:
             excluded={trait: keys for trait, keys in excluded.items() if keys},
             left_out=tuple(entry.in_spec for entry in self.left_out_trials),
             derived={},
+            clones=self._origins(before=self.version),
         )
         return with_derived(stated, self.derived_traits)
+
+    @cached_property
+    def clones(self) -> dict[str, Origin]:
+        """The clones that were promoted and not withdrawn, by their present names."""
+        return {clone.line: clone for clone in self._origins(before=self.version + 1) if not clone.is_withdrawn}
+
+    def _origins(self, before: int) -> tuple[Origin, ...]:
+        """List the clones that were promoted before a version of the data, with all names as they now are.
+
+        No clone takes the name of an existing line, so the data in which it was promoted cannot name it.
+        """
+        withdrawn = withdrawn_numbers(statement.fact for statement in self.statements)
+        origins = []
+        for promotion, version in self._of_kind(Promotion):
+            if version >= before:
+                continue
+            families = self.present_families(list(promotion.scored), version)
+            for clone in promotion.clones:
+                line, mother, father = map(self.line_name, (clone.number, clone.mother, clone.father))
+                family = families.get(clone.family, clone.family)
+                origins.append(Origin(line, family, mother, father, clone.number in withdrawn))
+        return tuple(origins)
+
+    def present_families(self, families: Sequence[str], version: int) -> dict[str, str]:
+        """Lead from the names that some families had in a version to their present ones."""
+        return dict(zip(families, self._followed_labels(families, "family", version), strict=True))
 
     @cached_property
     def derived_traits(self) -> list[DerivedTrait]:
@@ -245,13 +277,17 @@ class Facts:
         return replace(fact, trials=tuple(trials), locations=locations)
 
     def _present_labels(self, names: Sequence[str], label: str, version: int) -> tuple[str, ...]:
+        """Give the present names of some locations or families of a version, each once."""
+        return tuple(dict.fromkeys(self._followed_labels(names, label, version)))
+
+    def _followed_labels(self, names: Sequence[str], label: str, version: int) -> Sequence[str]:
         """Follow the names of locations or families from one version through every later one."""
         for earlier in range(version, self.version):
             present = set(self.snapshot_of(earlier + 1).plots.labels[label])
             if not present.issuperset(names):
                 renamed = renamed_labels(self.snapshot_of(earlier), self.snapshot_of(earlier + 1), label)
                 names = [renamed.get(name, name) for name in names]
-        return tuple(dict.fromkeys(names))
+        return names
 
     def family_names(self, data: DataSpec, families: tuple[str, ...] | None) -> tuple[str, ...] | None:
         """Give the present names of some families of earlier data. None stands for all, and stays None."""

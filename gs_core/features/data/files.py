@@ -84,6 +84,17 @@ class LeftOut:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """The family and parents that the register gives a clone. One that `is_withdrawn` gets neither."""
+
+    line: str
+    family: str = ""
+    mother: str = ""
+    father: str = ""
+    is_withdrawn: bool = False
+
+
+@dataclass(frozen=True)
 class DataSpec:
     """The files of a data set, and all that the user has settled about them.
 
@@ -93,6 +104,9 @@ class DataSpec:
     files say. `excluded` has, by trait, the keys of the records to leave out. A `trial_set` leaves out all other
     trials. The trials that are `left_out` keep their plots and lose their values. `derived` has the formula of each
     trait that is worked out from others, and `derived_as_typed` names those whose inputs are not screened.
+
+    `clones` were promoted before these files were confirmed, so the files may name them. Trials of clones and of whole
+    families are never ranked together, and `for_families` says which of the two are wanted.
     """
 
     genotypes: tuple[GenotypeFile, ...] = ()
@@ -115,6 +129,8 @@ class DataSpec:
     left_out: tuple[LeftOut, ...] = ()
     derived: dict[str, str] = field(default_factory=dict)
     derived_as_typed: tuple[str, ...] = ()
+    clones: tuple[Origin, ...] = ()
+    for_families: bool = False
 
     @property
     def records_only(self) -> "DataSpec":
@@ -134,12 +150,25 @@ class DataSpec:
             left_out=other.left_out,
             derived=other.derived,
             derived_as_typed=other.derived_as_typed,
+            clones=other.clones,
+            for_families=other.for_families,
         )
 
     @property
     def as_confirmed(self) -> "DataSpec":
         """The files as a version of a project's data has them: without what the user has said of their content."""
-        return replace(self, checks=(), excluded={}, trial_set=None, left_out=(), derived={}, derived_as_typed=())
+        unstated = replace(self, checks=(), excluded={}, trial_set=None, left_out=(), derived={}, derived_as_typed=())
+        return replace(unstated, clones=(), for_families=False)
+
+    @property
+    def at_family_stage(self) -> "DataSpec":
+        """The same data for a ranking of families, which leaves out the trials of their clones."""
+        return replace(self, for_families=bool(self.clones))
+
+    @property
+    def clone_names(self) -> set[str]:
+        """The names that the records give the clones."""
+        return {self.aliases.get(clone.line, clone.line) for clone in self.clones}
 
     @property
     def as_analysed(self) -> "DataSpec":

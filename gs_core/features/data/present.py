@@ -56,8 +56,12 @@ class Present:
                 return now
         if self._left_out_differs(earlier, now, used):
             return now
+        if self._clones_differ(earlier, now, with_untested=bool(now.genotypes) and not records_only):
+            return now
         but_for_unused = replace(
             now,
+            clones=earlier.clones,
+            for_families=earlier.for_families,
             excluded=earlier.excluded,
             left_out=earlier.left_out,
             derived=earlier.derived,
@@ -67,6 +71,16 @@ class Present:
         if records_only:
             return earlier if but_for_unused.records_only == earlier.records_only else now
         return earlier if but_for_unused == earlier else now
+
+    def _clones_differ(self, earlier: DataSpec, now: DataSpec, *, with_untested: bool) -> bool:
+        """Whether two specs give another origin to a clone that a run would use. A ranking of families uses none."""
+        differing = {clone.line for clone in set(earlier.clones) ^ set(now.clones)}
+        if not differing or earlier.for_families:
+            return False
+        plots = self.facts.snapshot_of(self.facts.version).plots.labels
+        if now.trial_set:
+            plots = plots[is_in_set(plots, now.trial_set)]
+        return with_untested or bool(plots["line"].isin(differing).any())
 
     def _left_out_differs(self, earlier: DataSpec, now: DataSpec, traits: Iterable[str]) -> bool:
         """Whether a trial of the set in use, which measured one of the traits, is left out in only one of two specs."""

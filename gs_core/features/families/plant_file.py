@@ -69,11 +69,16 @@ class PlantFile:
         )
 
     @property
+    def unticked(self) -> "PlantFile":
+        """The same file and reading options, without the ticks of this or any earlier version."""
+        return PlantFile(self.file, self._options_without_ticks)
+
+    @property
     def _options_without_ticks(self) -> PlantOptions:
         return replace(self.options, ticks={})
 
     def _unticked(self, files: Files) -> Plants:
-        unticked = PlantFile(self.file, self._options_without_ticks)
+        unticked = self.unticked
         return files.once(unticked, lambda: read_plants(files.source(self.file), unticked.options))
 
     def _ticked(self, files: Files) -> Plants:

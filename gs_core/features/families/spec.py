@@ -36,6 +36,10 @@ class FamiliesSpec:
     optimum: float | None = None
     version: int = 1
 
+    def __post_init__(self) -> None:
+        # Here, so that whatever reads a ranking's data gets them without the trials of clones.
+        object.__setattr__(self, "data", self.data.at_family_stage)
+
     @property
     def label(self) -> str:
         """The name of what is ranked on."""

@@ -1,0 +1,5 @@
+"""The register of clones, the funnel through the stages, and the parents' combining abilities."""
+
+from pages.common.route import Route
+
+ROUTES = (Route("clones", 35, "filter_alt"),)
