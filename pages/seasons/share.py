@@ -14,6 +14,7 @@ from gs_core.features.seasons import (
     outcome_sheet,
 )
 from gs_core.features.seasons.report import Report, html_report, workbook
+from gs_core.store.clones import clone_tables
 from gs_core.store.jobs import Job
 from gs_core.store.meetings import evidence_of
 from gs_core.store.projects import Project
@@ -53,6 +54,7 @@ def _project_sheets(project: Project, result: SeasonsResult) -> dict[str, pd.Dat
     sheets = {
         "Decisions": decision_sheet(facts),
         "How the decisions turned out": outcome_sheet(_all_outcomes(project)),
+        **clone_tables(project, RememberedFiles(project)),
         "Derived traits": formula_sheet(facts),
     }
     if data.known_genes:

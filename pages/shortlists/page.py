@@ -4,6 +4,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError
 from pages.advancement.start import mark_meeting, offer_meeting, version_to_test
+from pages.clones.promotion import shortlist_promotion_form
 from pages.common.display import open_tab
 from pages.common.messages import guarded, show_error, show_notes
 from pages.common.session import require_project
@@ -62,6 +63,7 @@ with results_side:
             with st.container(horizontal=True, vertical_alignment="center"):
                 offer_meeting(shortlist, version, result)
                 offer_crosses(project, result)
+            shortlist_promotion_form(project, result)
         elif name == "Plot":
             viewing.lasso_plot(result, editor, shortlist.id)
         elif name == "Card":

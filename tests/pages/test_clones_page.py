@@ -1,5 +1,6 @@
 """The Clones page at each stage of a project, and the withdrawal of a promotion."""
 
+from gs_core.features.clones import origins
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
 from tests.clones import PLOTS, promoted
@@ -22,3 +23,12 @@ def test_a_promotion_is_withdrawn_with_a_reason():
     labelled(page.button, "Withdraw").click().run()
     assert not DataHistory(project).facts().clones
     assert set(page.dataframe[0].value["Withdrawn"]) == {"wrong season"}
+
+
+def test_a_clone_has_a_card_before_its_first_trial():
+    project = Workspace().create("p")
+    project.confirm_data(data_spec(project.files, {"phenotypes": PLOTS}))
+    promoted(project, "family == 'FAB'")
+    first = origins(DataHistory(project).facts())[0]
+    about = " ".join(text.value for text in visit("lines", line=first.line).markdown)
+    assert "Mother plant" in about and "FAB" in about

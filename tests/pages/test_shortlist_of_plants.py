@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from gs_core.features.clones import origins
 from gs_core.features.families import (
     CullingRule,
     FamiliesSpec,
@@ -19,6 +20,7 @@ from gs_core.features.families import (
 from gs_core.features.shortlists import Column, models_of, starting_from
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.methods.simulation.cane import simulate_plants
+from gs_core.store.history import DataHistory
 from gs_core.store.quotas import quota_draft
 from gs_core.store.shortlists import create_shortlist, shortlists_of
 from tests.fields import field, plot_data
@@ -82,3 +84,14 @@ def test_a_corrected_file_of_plants_marks_the_list_until_it_is_taken(project, sh
     page = visit("shortlists")
     assert best not in listed(labelled(page.button, "Take the present file").click().run()).index
     assert {column.plants.file for column in shortlists_of(project)[0].spec.columns} == {corrected}
+
+
+def test_the_listed_plants_are_promoted_to_clones(project, shortlist):
+    page = visit("shortlists")
+    plants = listed(page).index
+    page.session_state["promote shortlist"] = True
+    labelled(page.run().button, f"Promote {len(plants)} plants").click()
+    page.session_state["promote shortlist"] = True
+    assert not page.run().exception
+    clones = origins(DataHistory(project).facts())
+    assert {clone.plant["plant"] for clone in clones} == set(plants)

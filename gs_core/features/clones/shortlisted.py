@@ -5,8 +5,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.plants import FIELD_LABELS
 from gs_core.features.clones.numbering import ChosenPlants
 from gs_core.features.families import FamiliesResult, SelectorResult, as_in_ranking
-from gs_core.features.shortlists import Library, ShortlistResult
-from gs_core.features.shortlists.values import plant_names
+from gs_core.features.shortlists import Library, ShortlistResult, plant_names
 
 
 def plants_of_shortlist(shortlist: ShortlistResult, library: Library, ranking: FamiliesResult | None) -> ChosenPlants:

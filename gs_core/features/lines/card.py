@@ -7,6 +7,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.pedigree import parents_of
+from gs_core.features.clones import origin_of
 from gs_core.features.data import gene_calls
 from gs_core.features.lines.over_seasons import OverSeasons
 from gs_core.features.lines.predicted import first_fit, predictions_of
@@ -57,6 +58,11 @@ class Card:
             "Trials": f"{own['trials']:,}",
             "Years": " to ".join(span),
         }
+        if clone := origin_of(self.line, self.sources.facts):
+            parents = f"{clone.mother or '?'} × {clone.father or '?'}" if clone.mother or clone.father else ""
+            about["Parents"] = about["Parents"] or parents
+            about["Mother plant"] = clone.place
+            about["Withdrawn as a clone"] = clone.withdrawn
         if dataset.genotypes:
             was_scored = any((run.result.ranking["line"] == self.line).any() for run in self.sources.scores)
             about["Markers"] = "yes" if self.line in dataset.genotyped or was_scored else "no"

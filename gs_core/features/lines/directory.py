@@ -9,6 +9,7 @@ import pandas as pd
 from gs_core.domain.keys import natural_order
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.spelling import plain_spelling
+from gs_core.features.clones import origins
 from gs_core.features.data import Dataset, Facts, line_register, line_statuses
 
 MARKS = re.compile(r"[\W_]+")
@@ -28,7 +29,7 @@ def _bare(name: str) -> str:
 
 
 class Directory:
-    """The lines of the phenotypes, genotypes, pedigree and gene calls, and any that were `scored` with a saved model.
+    """The lines of the phenotypes, genotypes, pedigree and gene calls, promoted clones, and any that were `scored`.
 
     `lines` is the `line_register`, with the lines that it lacks added. `other_names` leads from each alias and each
     former name to the line's present name.
@@ -39,10 +40,12 @@ class Directory:
         self.other_names = {other: line for other, line in {**former, **aliases}.items() if other != line}
         register = line_register(dataset, facts.statuses)
         parents = [] if dataset.pedigree is None else dataset.pedigree.to_numpy().ravel()
-        named = pd.Index([*parents, *dataset.known_genes.least.index, *scored], dtype=str).unique()
+        clones = pd.Series({clone.line: clone.family for clone in origins(facts)}, dtype=str)
+        named = pd.Index([*parents, *dataset.known_genes.least.index, *clones.index, *scored], dtype=str).unique()
         further = named.difference([*register.index, *self.other_names, ""])
         statuses = line_statuses(dataset, further, dataset.genotyped, facts.statuses)
-        self.lines = pd.concat([register, statuses.assign(family="", entry_type="", years=0, trials=0)])
+        families = clones.reindex(further, fill_value="")
+        self.lines = pd.concat([register, statuses.assign(family=families, entry_type="", years=0, trials=0)])
 
     @property
     def checks(self) -> list[str]:

@@ -51,6 +51,7 @@ from gs_core.features.shortlists.tables import (
 )
 from gs_core.features.shortlists.targets import applied_rules, differing_aims, target_of
 from gs_core.features.shortlists.updating import updated_shortlist, with_present_plants
+from gs_core.features.shortlists.values import plant_names
 from gs_core.methods.selection.shortlist.pool import Pool
 from gs_core.methods.selection.shortlist.rules import METHODS, Bounds, Rules
 
@@ -103,6 +104,7 @@ __all__ = [
     "offered_traits",
     "offers_columns",
     "plant_files_for",
+    "plant_names",
     "predictions_of",
     "proposed_name",
     "realised_gains",
