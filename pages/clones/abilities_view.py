@@ -3,6 +3,7 @@
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.errors import InputError
 from gs_core.features.clones import Abilities, with_markers
 from gs_core.features.clones.figures import MOST_PARENTS, best_parents
 from gs_core.features.prediction import PredictionResult
@@ -11,7 +12,7 @@ from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, plot, share_column, show_table
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, once_for, result_of
-from pages.common.messages import guarded, show_notes
+from pages.common.messages import for_page, guarded, show_notes
 from pages.common.routes import go_to
 from pages.common.staleness import mark_out_of_date, staleness_of
 
@@ -29,10 +30,15 @@ def abilities_view(project: Project) -> None:
     progeny = offered[st.selectbox("Trait and progeny", list(offered), help=explain("Trait and progeny"), width=420)]
     staleness = staleness_of(project)
     mark_out_of_date(project, staleness.reasons(progeny.run), "combining ability", progeny.run)
-    with guarded():
+    try:
         with st.spinner("Estimating combining abilities..."):
             question = ("combining ability", progeny.run.id, progeny.trait)
             abilities = once_for(project, question, lambda: abilities_of(project, progeny, RememberedFiles(project)))
+    except InputError as reason:
+        # Many projects have no pedigree, which is no fault.
+        st.info(for_page(reason.message), icon=":material/info:")
+        return
+    with guarded():
         if prediction := prediction_beside(staleness, progeny):
             abilities = with_markers(abilities, result_of(project, prediction, PredictionResult))
         _show(abilities)

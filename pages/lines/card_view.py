@@ -26,7 +26,7 @@ def card_view(card: Card, key: str, on_line: Callable[[str], None], buttons: Cal
         buttons()
         name = f"{file_stem('card', card.line)}.xlsx"
         download("Download card (Excel)", lambda: excel_bytes(card.sheets()), name, EXCEL_TYPE)
-    st.markdown(" · ".join(f":gray[{heading}] {_as_written(text)}" for heading, text in card.about.items()))
+    st.markdown(" · ".join(f":gray[{heading}] {literal(text)}" for heading, text in card.about.items()))
 
     views: dict[str, Callable[[], None]] = {
         "Values": lambda: _values(card, key, on_line),
@@ -41,11 +41,6 @@ def card_view(card: Card, key: str, on_line: Callable[[str], None], buttons: Cal
     name, tab = open_tab(list(views), f"{key} tab {len(views)}")
     with tab:
         views[name]()
-
-
-def _as_written(text: str) -> str:
-    """Turn text into Markdown that shows it as it is, with the sign of a cross in the usual type."""
-    return " × ".join(map(literal, text.split(" × ")))
 
 
 def _cite(card: Card, traits: Iterable[str]) -> None:
