@@ -55,7 +55,7 @@ def checks_view(project: Project, result: SeasonsResult, by_trait: str, key: str
 
 def _checks_choice(project: Project, result: SeasonsResult, key: str) -> dict[str, list[str]]:
     """Ask for each trait's checks. An editor's choice is kept for the project, and so for its report."""
-    checks = checks_in_use(result, check_choice_of(project))
+    checks = checks_in_use(result, check_choice_of(project).as_in(result, facts_of(project)))
 
     def keep(trait: str, box: str) -> None:
         chosen = check_choice_of(project).by_trait | {trait: tuple(st.session_state[box])}

@@ -30,15 +30,15 @@ if picked:
     result = whole.of_trait(trait)
     summary = whole.summary.traits[trait]
     show_notes([*whole.summary.notes, *filter(None, [summary.failure])])
-    has_lines = summary.failure is None
+    is_combined = bool(summary.variances)
     offered = {
         "Trials": True,
-        "Lines": has_lines,
-        "Against checks": not whole.lines.empty,
+        "Lines": summary.failure is None,
+        "Against checks": whole.lines["value"].notna().any(),
         "Head to head": True,
-        "Locations": bool(summary.variances),
-        "Regions": has_lines,
-        "Gain": has_lines,
+        "Locations": is_combined,
+        "Regions": is_combined,
+        "Gain": is_combined,
         "Report": True,
     }
     name, tab = open_tab([name for name, wanted in offered.items() if wanted], "seasons tab")

@@ -11,7 +11,7 @@ from gs_core.features.seasons import (
     decision_sheet,
     formula_sheet,
     gene_sheet,
-    outcome_sheet,
+    outcome_sheets,
 )
 from gs_core.features.seasons.report import Report, html_report, workbook
 from gs_core.store.clones import clone_tables
@@ -37,7 +37,7 @@ def share_view(project: Project, run: Job, result: SeasonsResult) -> None:
     }
     if staleness_of(project).reasons(run):
         about["Out of date"] = "The project's data or facts have changed since this analysis."
-    checks = checks_in_use(result, check_choice_of(project))
+    checks = checks_in_use(result, check_choice_of(project).as_in(result, facts_of(project)))
     report = Report(result, project.name, about, checks, _project_sheets(project, result))
     stem = file_stem(project.name[:80], "seasons")
     st.write("Both files hold every trait of this run, with the project's decisions and how they turned out.")
@@ -53,9 +53,9 @@ def _project_sheets(project: Project, result: SeasonsResult) -> dict[str, pd.Dat
     data = require_data(project).spec
     sheets = {
         "Decisions": decision_sheet(facts),
-        "How the decisions turned out": outcome_sheet(_all_outcomes(project)),
+        **outcome_sheets(_all_outcomes(project)),
         **clone_tables(project, RememberedFiles(project)),
-        "Derived traits": formula_sheet(facts),
+        "Derived traits": formula_sheet(result.summary.spec),
     }
     if data.known_genes:
         dataset = dataset_of(project, data_for_genes(data, RememberedFiles(project)))

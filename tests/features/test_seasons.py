@@ -173,3 +173,34 @@ def test_data_past_the_limit_are_refused_before_any_fit(monkeypatch):
     with pytest.raises(InputError) as refusal:
         seasons_cost(SeasonsSpec(data_spec(files, {"phenotypes": plots()}), {"yield": Adjustment()}), files)
     assert refusal.value.message.id == "seasons.too_many_pairs"
+
+
+def test_regions_that_rank_lines_in_opposite_orders_are_ranked_though_the_whole_is_not():
+    generator = np.random.default_rng(0)
+    table = plots().query("year == 2016 and location == 'Site01'").drop(columns=["year", "location"])
+    table = table.merge(pd.DataFrame({"year": [2016, 2017]}), "cross")
+    table = table.merge(pd.DataFrame({"location": list("ABCD"), "side": [1, 1, -1, -1]}), "cross")
+    merit = pd.Series(generator.normal(0, 3, table["line"].nunique()), table["line"].unique())
+    table["yield"] = 50 + table.pop("side") * table["line"].map(merit) + generator.normal(0, 1, len(table))
+    result = analysed(table, regions={"North": ("A", "B"), "South": ("C", "D")})
+    assert result.summary.traits["yield"].failure.id == "seasons.no_line_variance"
+    assert result.lines["value"].isna().all() and result.against_checks.empty
+    by_region = result.regions.pivot(index="line", columns="region", values="value").corrwith(merit)
+    assert by_region["North"] > 0.95 and by_region["South"] < -0.95
+    assert b"Ranking for South" in html_report(Report(result, "", {}, checks_in_use(result, CheckChoice())))
+
+
+def test_gain_is_not_taken_for_line_by_year():
+    design = Design(n_years=6, gain=2, stages=(Stage(50, 2, 2), Stage(12, 2, 2)), error_sd=2)
+    result = analysed(simulate_seasons(np.random.default_rng(0), design).plots.drop(columns="trial"), factors=0)
+    assert "seasons.within_cohorts" in note_ids(result)
+    assert result.summary.variances["line"] > 6 and result.summary.variances["line:year"] < 3
+
+
+def test_a_small_trial_of_varieties_is_ranked_and_a_check_at_zero_gives_no_per_cent():
+    table = plots().query("year == 2016 and location != 'Site03'")
+    table = table[table["line"].isin(table["line"].drop_duplicates().sort_values()[:9])]
+    table["rust"] = np.where(table["line"] == "Check1", 0, (table["yield"] - 35).clip(0).round() / 3)
+    result = analysed(table, ("rust",))
+    against = result.against_checks.query("check == 'Check1'")
+    assert len(against) == 8 and against["percent"].isna().all() and (against["difference"] > 0).all()

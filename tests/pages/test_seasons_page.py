@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 
 from gs_core.features.data import NamedChecks, SiteFile, TraitDirection, TrialSet
@@ -43,7 +44,12 @@ def test_one_click_analyses_the_programme_and_the_checks_chosen_are_kept():
     labelled(page.multiselect, "Checks for").set_value(["Check2"])
     with_tab("Against checks", page)
     first = with_tab("Against checks").dataframe[0].value.iloc[0]
-    assert (first["Line"], first["Type"], first["yield"]) == ("Check2", "check", 100)
+    assert (first["Line"], first["Type"], first["yield"]) == ("Check2", "check", pytest.approx(100))
+
+    plots = pd.read_csv(project.files.source(project.data().spec.phenotypes[0].file).open())
+    corrected = plots.replace({"Check2": "Aurora"}).rename(columns={"yield": "Grain"})
+    project.confirm_data(data_spec(project.files, {"phenotypes": corrected}))
+    assert with_tab("Against checks").dataframe[0].value.iloc[0].equals(first)
 
 
 def test_what_the_project_is_told_reaches_the_run_by_one_update():

@@ -15,7 +15,7 @@ from gs_core.features.seasons.against import (
 )
 from gs_core.features.seasons.cost import seasons_cost
 from gs_core.features.seasons.line_tables import checks_among
-from gs_core.features.seasons.project_sheets import decision_sheet, formula_sheet, gene_sheet, outcome_sheet
+from gs_core.features.seasons.project_sheets import decision_sheet, formula_sheet, gene_sheet, outcome_sheets
 from gs_core.features.seasons.result import SeasonsResult, TraitSummary
 from gs_core.features.seasons.run import run_seasons
 from gs_core.features.seasons.spec import MOST_FACTORS, SeasonsSpec, propose_seasons, propose_traits
@@ -66,7 +66,7 @@ __all__ = [
     "locations_in_words",
     "model_in_words",
     "of_latest_year",
-    "outcome_sheet",
+    "outcome_sheets",
     "pairing_of",
     "propose_measure",
     "propose_pair",

@@ -7,6 +7,7 @@ from typing import Literal
 import pandas as pd
 
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.data import Facts
 from gs_core.features.seasons.line_tables import checks_among, comparable_with
 from gs_core.features.seasons.result import SeasonsResult
 from gs_core.methods.seasons.comparisons import chances_against, percent_of, shared_trials
@@ -31,9 +32,16 @@ class CheckChoice:
         """Give the same choice under the present names of traits and lines."""
         return CheckChoice({trait_name(trait): tuple(map(line_name, lines)) for trait, lines in self.by_trait.items()})
 
+    def as_in(self, result: SeasonsResult, facts: Facts) -> "CheckChoice":
+        """Give a choice that has the present names under those of a run, whose files may have been corrected since."""
+        in_run = {facts.line_name(line): line for line in result.lines["line"].unique()}
+        chosen = {trait: self.by_trait.get(facts.trait_name(trait), ()) for trait in result.summary.traits}
+        return CheckChoice({trait: tuple(in_run.get(line, line) for line in chosen[trait]) for trait in chosen})
+
 
 def _lines_of(result: SeasonsResult, trait: str) -> pd.DataFrame:
-    return result.lines[result.lines["trait"] == trait]
+    """Give the lines that have a value of this trait."""
+    return result.lines[result.lines["trait"] == trait].dropna(subset="value")
 
 
 def check_options(result: SeasonsResult, trait: str) -> pd.Index:
@@ -49,7 +57,7 @@ def checks_in_use(result: SeasonsResult, choice: CheckChoice) -> dict[str, list[
     Unless the user has chosen others, they are the named checks that were grown last in the largest group of trials.
     """
     checks = {}
-    for trait, lines in result.lines.groupby("trait", sort=False):
+    for trait, lines in result.lines.dropna(subset="value").groupby("trait", sort=False):
         chosen = [line for line in choice.by_trait.get(str(trait), ()) if (lines["line"] == line).any()]
         named = lines[(lines["entry_type"] == CHECK) & (lines["group"] == lines["group"].mode()[0])]
         is_retired = (named["last_year"] < named["last_year"].max()).fillna(False)
@@ -61,7 +69,12 @@ def propose_measure(result: SeasonsResult, checks: dict[str, list[str]]) -> Meas
     """Propose the first measure that every trait can give."""
     if not all(checks.values()):
         return "value"
-    return "percent" if all(result.summary.traits[trait].has_true_zero for trait in checks) else "difference"
+    for trait, of_trait in checks.items():
+        values = _lines_of(result, trait).set_index("line")["value"]
+        # Per cents of resistant checks' scores, which lie near zero, would run into the hundreds.
+        if not result.summary.traits[trait].has_true_zero or values[of_trait].mean() < 2 * values.std():
+            return "difference"
+    return "percent"
 
 
 def propose_pair(result: SeasonsResult, trait: str) -> tuple[str, str]:

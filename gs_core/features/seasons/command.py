@@ -18,7 +18,7 @@ from gs_core.features.prediction.flags import optimum_in
 from gs_core.features.seasons.cost import seasons_cost
 from gs_core.features.seasons.run import run_seasons
 from gs_core.features.seasons.spec import DEFAULT_FACTORS, SeasonsSpec
-from gs_core.features.trials import Adjustment
+from gs_core.features.trials import Adjustment, Transformation
 
 Paths = list[Path] | None
 
@@ -39,6 +39,7 @@ def seasons(
     lower_is_better: Annotated[list[str] | None, flag("Less of this trait is better.", metavar="TRAIT")] = None,
     optimum: Annotated[list[str] | None, flag("A value near this is best.", metavar="TRAIT=VALUE")] = None,
     spatial: Annotated[bool, flag("Fit a smooth trend over each trial's rows and columns.", "--spatial")] = False,
+    transform: Annotated[Transformation, typer.Option(help="Fit the square root, or log(1 + value).")] = "none",
     keeping: Keeping,
     reading: Reading,
 ) -> None:
@@ -55,11 +56,12 @@ def seasons(
 
     dataset = load_dataset(data, files)
     find_trait = dataset.phenotypes.find_trait
-    adjustment = keeping.applied_to(Adjustment("splines" if spatial else "none"), data, files)
+    adjustment = keeping.applied_to(Adjustment("splines" if spatial else "none", transformation=transform), data, files)
     targets = {find_trait(name): Target("less") for name in lower_is_better or ()}
     targets |= {find_trait(name): Target("optimum", value) for name, value in map(optimum_in, optimum or ())}
     regions = dict(_region(text, dataset) for text in region or ())
-    spec = SeasonsSpec(data, dict.fromkeys(map(find_trait, trait), adjustment), targets, regions, factors)
+    adjustments = dict.fromkeys(map(find_trait, trait), adjustment)
+    spec = SeasonsSpec(data, adjustments, targets, regions, factors, first_trait=find_trait(trait[0]))
     with progress_bar() as bar:
         check_fits(seasons_cost(spec, files))
         result = run_seasons(spec, files, bar)
@@ -67,7 +69,13 @@ def seasons(
         if not any(of_trait.variances for of_trait in result.summary.traits.values()):
             raise InputError(failures[0])
     write_result(result, out)
-    typer.echo(str(Message("seasons.written", count=result.lines["line"].nunique(), path=out / "lines.csv")))
+    typer.echo(
+        str(
+            Message(
+                "seasons.written", count=result.lines.dropna(subset="value")["line"].nunique(), path=out / "lines.csv"
+            )
+        )
+    )
 
 
 def _region(text: str, dataset: Dataset) -> tuple[str, tuple[str, ...]]:

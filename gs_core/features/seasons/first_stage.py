@@ -13,6 +13,8 @@ from gs_core.methods.seasons.verdicts import heritability_of_means, judge
 from gs_core.methods.trials.series import UNNAMED, Series, error_variances, fit_series, merged_notes
 from gs_core.methods.trials.single import Trial, TrialQuality
 
+SIGNIFICANT_DIGITS = 10
+
 
 @dataclass(frozen=True, eq=False)
 class FirstStage:
@@ -39,6 +41,8 @@ def fit_trials(dataset: Dataset, spec: TrialsSpec, context: Context) -> FirstSta
     notes += [*series.failure_notes, *merged_notes(series.notes)]
     layout = _layout(dataset, plots[~plots["excluded"]])
     cells = series.blues.assign(error=error_variances(series.blues, notes)).rename(columns={"blue": "value"})
+    # The fits' rounding errors would break ties, and turn a zero into a tiny number to divide by.
+    cells["value"] = cells["value"].round(SIGNIFICANT_DIGITS - int(np.log10(cells["value"].abs().max() + 1e-300)))
     if "is_reported" in cells:
         # How many plots lie behind a reported mean is unknown.
         cells["plots"] = cells["plots"].mask(cells.pop("is_reported").eq(True))

@@ -38,6 +38,13 @@ def line_table(fit: VarianceFit, overall: Predictions, described: pd.DataFrame, 
     return table.loc[order].reset_index()
 
 
+def without_values(lines: pd.DataFrame) -> pd.DataFrame:
+    """Blank all that would rank the lines of a `line_table`, and put them in the order of their names."""
+    nothing = float("nan")
+    blank = lines.assign(value=nothing, se=nothing, reliability=nothing, rank=pd.Series(pd.NA, lines.index, "Int64"))
+    return blank.sort_values("line")
+
+
 def year_table(fit: VarianceFit, lines: pd.DataFrame, target: Target) -> pd.DataFrame:
     """Give each line's mean in each of its years, with its `rank` among that year's candidate `lines`."""
     described = lines.set_index("line")

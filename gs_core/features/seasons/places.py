@@ -50,6 +50,9 @@ def compare_locations(
     if not most:
         notes.append(Message("seasons.few_locations", lines=FEWEST_LINKING_LINES))
         return Places()
+    if LOCATION not in fit.variances and cells["error"].isna().all():
+        notes.append(Message("seasons.locations_or_errors"))
+        return Places()
     if most < n_factors:
         notes.append(Message("seasons.fewer_factors", n_locations=len(locations), count=most))
     is_used = cells["location"].isin(locations)
@@ -60,7 +63,7 @@ def compare_locations(
     alike = fit
     if relatives or not is_used.all():
         fewer = relatives.leading(MOST_COMPONENTS_OF_FACTORS) if relatives else None
-        alike = fit_variances(Means.of(cells[is_used]), fewer, on_step=on_step)
+        alike = fit_variances(Means.of(cells[is_used]), fewer, on_step)
     factors = fit_factors(alike, min(n_factors, most), on_step)
 
     is_preferred = factors.aic < alike.aic

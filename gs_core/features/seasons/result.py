@@ -42,12 +42,12 @@ class GainSummary:
 
 @dataclass(frozen=True, kw_only=True)
 class TraitSummary:
-    """One trait's numbers. If its trials could not be combined, `failure` says why, and only they are described.
+    """One trait's numbers. If the lines get no overall values, `failure` says why.
 
-    `variances` are those of the textbook model. One is None if the data cannot separate it, and it is then part of the
-    others. `relatives` says what related the lines, and `additive_share` how much of their variance follows that.
-    `variance_in_a_trial` is that of a line's mean in one new trial. Per cents are given only if it `has_true_zero`.
-    The notes are divided by what they concern.
+    `variances` are by plain REML, and are within cohorts if those differ. One is None if the data cannot separate it,
+    and it is then part of the others. `relatives` says what related the lines, and `additive_share` how much of their
+    variance follows that. `variance_in_a_trial` is that of a line's mean in one new trial. Per cents are given only if
+    it `has_true_zero`. The notes are divided by what they concern.
     """
 
     failure: Message | None = None

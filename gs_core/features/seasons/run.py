@@ -1,5 +1,6 @@
 """The analysis over the seasons: each trial by its design, and then all of them together, one trait after another."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,7 +11,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset, Files, load_dataset
 from gs_core.features.seasons.first_stage import FirstStage, fit_trials, trial_overview
-from gs_core.features.seasons.line_tables import against_checks, checks_among, line_table, year_table
+from gs_core.features.seasons.line_tables import against_checks, checks_among, line_table, without_values, year_table
 from gs_core.features.seasons.places import Places, compare_locations, region_table
 from gs_core.features.seasons.result import GainSummary, SeasonsResult, SeasonsSummary, TraitSummary, error_table
 from gs_core.features.seasons.spec import SeasonsSpec
@@ -21,8 +22,11 @@ from gs_core.methods.seasons.gain import realised_gain
 from gs_core.methods.seasons.kin import Relatives, relatives_among
 from gs_core.methods.seasons.means import LINE, LOCATION, PRODUCT, YEAR, Means
 from gs_core.methods.seasons.predictions import overall_values
-from gs_core.methods.seasons.variances import VarianceFit, fit_variances
+from gs_core.methods.seasons.variances import VarianceFit, fit_plain, fit_variances
 from gs_core.methods.seasons.verdicts import agreement
+
+# With a lower mean reliability, the order of the lines is as good as chance.
+LEAST_RELIABILITY = 0.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,8 +43,8 @@ def run_seasons(spec: SeasonsSpec, files: Files, monitor: Monitor | None = None)
     context.progress(0)
     programme = _Programme(spec, load_dataset(spec.used(spec.data), files))
     # A stored spec has its traits in the order of the alphabet.
-    in_files = [trait for trait in programme.dataset.phenotypes.traits if trait in spec.adjustments]
-    traits = list(dict.fromkeys([*in_files, *spec.adjustments]))
+    ordered = dict.fromkeys([spec.first_trait, *programme.dataset.phenotypes.traits, *spec.adjustments])
+    traits = [trait for trait in ordered if trait in spec.adjustments]
     analysed = {}
     failures = {}
     for number, trait in enumerate(traits):
@@ -95,25 +99,20 @@ class _Programme:
         target = spec.target(trait)
         means = Means.of(stage.cells)
         on_step = partial(context.part(0.6, 0.7, stage=f"Combining the trials of {trait}").progress, 0)
-        textbook = fit_variances(means, with_cohorts=False, on_step=on_step)
-        fit = fit_variances(means, self.relatives, on_step=on_step)
-        variances = dict.fromkeys((LINE, YEAR, LOCATION, PRODUCT)) | textbook.variances
-        summary = replace(
-            described,
-            variances=variances,
-            standard_errors=textbook.standard_errors,
-            variance_notes=tuple(_variance_notes(textbook)),
-        )
-        tables = {"trials": trial_overview(stage, agreement(fit))}
-        if not fit.variances[LINE]:
-            return _Analysed(replace(summary, failure=Message("seasons.no_line_variance")), tables)
-
+        summary = _with_variances(described, means, on_step)
+        fit = fit_variances(means, self.relatives, on_step)
         overall = overall_values(fit)
         lines = line_table(fit, overall, self.dataset.phenotypes.lines, target)
-        tables |= {"lines": lines, "years": year_table(fit, lines, target), "errors": error_table(overall)}
-        tables["against_checks"] = against_checks(fit, overall, lines, target)
-        if not stage.has_true_zero:
-            tables["against_checks"]["percent"] = float("nan")
+        tables = {"trials": trial_overview(stage, agreement(fit)), "years": year_table(fit, lines, target)}
+        if lines["reliability"].mean() < LEAST_RELIABILITY:
+            # Lines that do not differ overall may still differ in each region.
+            summary = replace(summary, failure=Message("seasons.no_line_variance"))
+            tables["lines"] = without_values(lines)
+        else:
+            tables |= {"lines": lines, "errors": error_table(overall)}
+            tables["against_checks"] = against_checks(fit, overall, lines, target)
+            if not stage.has_true_zero:
+                tables["against_checks"]["percent"] = float("nan")
 
         on_step = partial(context.part(0.7, 0.9, stage=f"Comparing the locations for {trait}").progress, 0)
         location_notes: list[Message] = []
@@ -157,17 +156,28 @@ def _line_notes(fit: VarianceFit, lines: pd.DataFrame) -> list[Message]:
         notes.append(Message("seasons.one_year"))
     elif cells["location"].nunique() == 1 and cells["location"].iloc[0]:
         notes.append(Message("seasons.one_location"))
+    if cells["year"].isna().any() and cells["year"].notna().any():
+        notes.append(Message("seasons.undated_trials", trials=cells.loc[cells["year"].isna(), "trial"].unique()))
     if not checks_among(lines):
         notes.append(Message("seasons.no_checks"))
     return notes
 
 
-def _variance_notes(fit: VarianceFit) -> list[Message]:
-    """Say what the variances include besides what their names say."""
-    notes = []
+def _with_variances(summary: TraitSummary, means: Means, on_step: Callable[[], None]) -> TraitSummary:
+    """Add the textbook model's variances or, if the data show that cohorts differ, those within cohorts.
+
+    In a programme that gains, the textbook model would take much of the lines' variance for line × year.
+    """
+    textbook = fit_plain(means, with_cohorts=False, on_step=on_step)
+    within_cohorts = fit_plain(means, with_cohorts=True, on_step=on_step)
+    fit = within_cohorts if within_cohorts.at.deviance < textbook.at.deviance else textbook
+    notes = [Message("seasons.within_cohorts")] if fit is within_cohorts else []
     inseparable = [TERMS[term].lower() for term in (YEAR, LOCATION) if term not in fit.variances]
     if inseparable:
         notes.append(Message("seasons.terms_inseparable", terms=inseparable))
-    if fit.at.means.table["error"].isna().all():
+    if means.table["error"].isna().all():
         notes.append(Message("seasons.errors_unknown"))
-    return notes
+    if fit.variances[LINE] <= 2 * fit.standard_errors.get(LINE, 0):
+        notes.append(Message("seasons.variances_rough"))
+    variances = dict.fromkeys((LINE, YEAR, LOCATION, PRODUCT)) | fit.variances
+    return replace(summary, variances=variances, standard_errors=fit.standard_errors, variance_notes=tuple(notes))

@@ -22,7 +22,8 @@ class SeasonsSpec:
 
     More is better of a trait that has none of the `targets`. `regions` has the locations of each of the breeder's
     regions. A trial whose location is unknown stands there under its own name. With no `factors`, the model over the
-    locations is not fitted. Markers and the pedigree relate the lines if the spec `uses_relatives`.
+    locations is not fitted. Markers and the pedigree relate the lines if the spec `uses_relatives`. The
+    result has the `first_trait` first, and the others in the files' order.
     """
 
     data: DataSpec
@@ -31,6 +32,7 @@ class SeasonsSpec:
     regions: dict[str, tuple[str, ...]] = field(default_factory=dict)
     factors: int = DEFAULT_FACTORS
     uses_relatives: bool = True
+    first_trait: str = ""
 
     def __post_init__(self) -> None:
         if not self.adjustments:
@@ -83,4 +85,6 @@ def propose_seasons(
 ) -> SeasonsSpec:
     """Make the spec for these traits, with all that the user has stated, and the trials `adjusted` as before."""
     adjustments = {trait: propose_adjustment(phenotypes, trait, adjusted) for trait in traits}
-    return SeasonsSpec(data, adjustments, stated_targets(traits, facts), stated_regions(facts))
+    return SeasonsSpec(
+        data, adjustments, stated_targets(traits, facts), stated_regions(facts), first_trait=next(iter(traits), "")
+    )

@@ -20,7 +20,12 @@ def updated_seasons(spec: SeasonsSpec, present: Present) -> SeasonsSpec:
             facts.trait_name(trait): carried_adjustment(trait, adjustment, spec.data, facts)
             for trait, adjustment in spec.adjustments.items()
         }
-        spec = replace(spec, data=replace(present.data, trial_set=now.trial_set), adjustments=adjustments)
+        spec = replace(
+            spec,
+            data=replace(present.data, trial_set=now.trial_set),
+            adjustments=adjustments,
+            first_trait=facts.trait_name(spec.first_trait),
+        )
     return replace(spec, targets=stated_targets(list(spec.adjustments), facts), regions=stated_regions(facts))
 
 

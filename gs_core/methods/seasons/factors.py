@@ -10,9 +10,10 @@ from functools import cached_property
 import numpy as np
 
 from gs_core.methods.seasons.likelihood import Covariance, Likelihood
-from gs_core.methods.seasons.means import LINE, LOCATION, TRIAL, Means
+from gs_core.methods.seasons.means import LINE, LOCATION, TRIAL, YEAR, Means
 from gs_core.methods.seasons.search import FLOOR, Optimum, minimise
 from gs_core.methods.seasons.variances import VarianceFit
+from gs_core.methods.seasons.year_share import Penalty, year_share_penalty
 
 # The likelihood can have several optima. So a further factor is started in this many directions, if cells are few.
 N_STARTS = 3
@@ -101,6 +102,16 @@ class _Factors:
     def gradient(self, values: np.ndarray, at: Likelihood) -> np.ndarray:
         return self._packed(at.gradient.loadings, at.gradient.specific, at.gradient.interactions)
 
+    def penalty(self, values: np.ndarray) -> Penalty:
+        if YEAR not in self.terms:
+            return Penalty.none(len(values))
+        places = np.arange(len(values))
+        loadings = np.where(places < self.n_loadings, values, 0)
+        of_year = (places == self.n_loadings + self.n_locations + self.terms.index(YEAR)).astype(float)
+        # Lasting merit is what the factors explain at the average location.
+        merit = loadings @ loadings / self.n_locations
+        return year_share_penalty(merit, 2 * loadings / self.n_locations, of_year @ values, of_year)
+
     def variates(self, at: Likelihood) -> np.ndarray:
         means = self.means
         cells = np.arange(len(means))
@@ -138,7 +149,7 @@ def fit_factors(alike: VarianceFit, n_factors: int, on_step: Callable[[], None] 
 
     optimum = fitted_from(start)
     for _ in range(1, n_factors):
-        optimum = min(map(fitted_from, _with_further_factor(optimum.at)), key=lambda found: found.at.deviance)
+        optimum = min(map(fitted_from, _with_further_factor(optimum.at)), key=lambda found: found.deviance)
     covariance = optimum.at.covariance
     rotated = Likelihood(means, replace(covariance, loadings=_on_principal_axes(covariance.loadings)))
     # G takes the place of two variances: that of the line, and that of line × location or of the trial.

@@ -62,6 +62,10 @@ def group_columns(means: Means, *, with_cohorts: bool) -> np.ndarray:
     if with_cohorts and cohorts.nunique() > 1:
         columns += [_trend(cohorts), _trend(first_years.where(is_check))]
         columns.append(COHORT * pd.get_dummies(cohorts).to_numpy(float))
+    is_undated = first_years.isna() & ~is_check
+    if with_cohorts and is_undated.any() and cohorts.notna().any():
+        # Lines whose trials have no year may be of any age.
+        columns.append(CHECKS * is_undated.to_numpy(float)[:, None])
     if is_check.nunique() > 1:
         columns.append(CHECKS * is_check.to_numpy(float)[:, None])
     return np.hstack(columns)

@@ -65,7 +65,7 @@ class Gradient:
 
     `shared` has, for each column of Q, that in the logarithm of its variance, and `shared_in_year` the same for all the
     years' columns together. `between_locations` is locations × locations, with that in a further covariance between a
-    line's effects at two locations.
+    line's effects at two locations. `errors` has that in each cell's error variance.
     """
 
     loadings: np.ndarray
@@ -75,6 +75,7 @@ class Gradient:
     shared: np.ndarray
     shared_in_year: float
     between_locations: np.ndarray
+    errors: np.ndarray
 
 
 class Likelihood:
@@ -187,6 +188,7 @@ class Likelihood:
         interactions = dict.fromkeys(covariance.interactions, 0.0)
         between_locations = np.zeros((n_locations, n_locations))
         M_loadings = np.empty_like(self.loadings)
+        M_diagonal = np.empty(len(means))
         for batch, inverses in zip(means.batches, self._inverses, strict=True):
             trials = means.trial[batch]
             weights = self.weights[batch]
@@ -196,6 +198,7 @@ class Likelihood:
             fitted_errors += fitted_with_parts[batch] @ weights.mT + weights @ trial_with_parts[batch].mT
             M = inverses - inverses @ fitted_errors @ inverses - Py[:, :, None] * Py[:, None, :]
             M_loadings[batch] = M @ self.loadings[batch]
+            M_diagonal[batch] = np.diagonal(M, axis1=1, axis2=2)
             between_locations += _sums_by_pair(M, means.location[batch], n_locations)
             for term in interactions:
                 interactions[term] += float(M[means.are_alike(term, batch)].sum())
@@ -213,6 +216,7 @@ class Likelihood:
             shared=self._by_factor(by_equation).sum(axis=1),
             shared_in_year=sum(by_equation[place].sum() for place in self.equations[self.n_factors :]),
             between_locations=between_locations,
+            errors=M_diagonal,
         )
 
     def _part_errors(self, errors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

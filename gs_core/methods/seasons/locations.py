@@ -16,8 +16,9 @@ FEWEST_LINKING_LINES = 10
 MOST_LOCATIONS = 100
 # Any two locations of a group have at least this genetic correlation.
 ALIKE = 0.8
-# Overall performance needs this share of the first loadings to be positive.
-POSITIVE_SHARE = 0.9
+# Overall performance is absent if over MOST_OPPOSITE of the first loadings are below −OPPOSITE times their mean size.
+MOST_OPPOSITE = 0.1
+OPPOSITE = 0.2
 # The stability of a line that few locations have seen is shrunk to nothing, so it would pass for the most stable.
 FEWEST_LOCATIONS_FOR_STABILITY = 3
 # A location whose genetic variance is under this share of the mean has no correlations.
@@ -90,7 +91,7 @@ def performance_and_stability(fit: FactorFit) -> pd.DataFrame | None:
     """
     means = fit.at.means
     first_loadings = fit.loadings[:, 0]
-    if np.mean(first_loadings > 0) < POSITIVE_SHARE:
+    if np.mean(first_loadings < -OPPOSITE * np.abs(first_loadings).mean()) > MOST_OPPOSITE:
         return None
     # As in the trials' means, the average cell is the origin.
     scores = fit.at.scores - fit.at.scores[means.line].mean(axis=0)

@@ -17,8 +17,10 @@ PRODUCT = "line:location:year"
 # What is left of a cell after the other terms. Unless lines share several trials of one location and year, it cannot be
 # told from the product, and is reported as that.
 TRIAL = "line:trial"
-# A kind of pair of trials (see `separable_terms`) counts only if it has this many degrees of freedom.
-FEWEST_DEGREES = 10
+# A kind of pair of trials (see `separable_terms`) counts only if it gives this many comparisons of a line with itself.
+# The line's own variance needs fewer, of any kinds.
+FEWEST_COMPARISONS = 10
+FEWEST_FOR_THE_LINE = 4
 # The pairs of cells of the same line, for each of which a fit holds two numbers.
 MOST_PAIRS = 100_000_000
 PAIRS_AT_ONCE = 1_000_000
@@ -61,6 +63,11 @@ class Means:
 
     def __len__(self) -> int:
         return len(self.line)
+
+    @cached_property
+    def is_measured(self) -> np.ndarray:
+        """Whether each cell's error was measured in its own trial. A table without `se` has no borrowed errors."""
+        return self.table["se" if "se" in self.table else "error"].notna().to_numpy()
 
     @cached_property
     def by_line(self) -> sparse.csr_array:
@@ -124,10 +131,10 @@ class Means:
         for term in (YEAR, LOCATION, PRODUCT):
             pairs[term] = self.labels[term][first_cells] == self.labels[term][second_cells]
         # One of the lines that two trials share only gives the difference between the trials' means.
-        degrees = pairs.assign(degrees=shared_lines.data - 1).groupby(list(pairs))["degrees"].sum()
-        kinds = degrees[degrees >= FEWEST_DEGREES].index.to_frame().astype(float)
+        comparisons = pairs.assign(count=shared_lines.data - 1).groupby(list(pairs))["count"].sum()
+        kinds = comparisons[comparisons >= FEWEST_COMPARISONS].index.to_frame().astype(float)
         if kinds.empty:
-            return (LINE,) if degrees.sum() >= FEWEST_DEGREES else ()
+            return (LINE,) if comparisons.sum() >= FEWEST_FOR_THE_LINE else ()
         separable: list[str] = []
         for term in kinds:
             if np.linalg.matrix_rank(kinds[[*separable, term]].to_numpy()) > len(separable):

@@ -94,8 +94,11 @@ def _predicted(
 ) -> Predictions:
     """Predict, for each line, a weighted sum of its scores and of its specific effects at the locations.
 
-    The first `n_skipped_columns` of the scores' shared part are left out of the sum. Given the outer effects, the lines
-    are independent, which gives each its own error. The outer effects' errors give the factors.
+    `of_scores` and `of_locations` are the weights. The first `n_skipped_columns` of Q are left out of the sum.
+
+    A line's sum is t = u + q'b, where u is the line's own part, b are the outer effects, and q is its row for them.
+    With g = cov(its cells, u) and h = R⁻¹g, the BLUP of t is g'Py + q'b. Its error has the variance var(u) − g'h, which
+    is the line's own, plus s'C⁻¹s with the slopes s = q − W'h, through which the lines' errors covary.
     """
     means = at.means
     covariance = at.covariance

@@ -10,6 +10,7 @@ from scipy.optimize import lsq_linear
 
 from gs_core.methods.seasons.likelihood import Covariance, Likelihood
 from gs_core.methods.seasons.means import Means
+from gs_core.methods.seasons.year_share import Penalty
 
 # A variance of zero, for standardised means. It is small enough to change nothing, and keeps the blocks invertible.
 FLOOR = 1e-6
@@ -36,46 +37,54 @@ class Parameters(Protocol):
     def gradient(self, values: np.ndarray, at: Likelihood) -> np.ndarray:
         """Give the deviance's derivative in each parameter."""
 
+    def penalty(self, values: np.ndarray) -> Penalty:
+        """Give what a prior on these parameters adds to the deviance."""
+
     def variates(self, at: Likelihood) -> np.ndarray:
         """Give the working variates, cells × parameters: the derivative of V in each parameter, times Py."""
 
 
 @dataclass(frozen=True, eq=False)
 class Optimum:
-    """The REML estimates, with the likelihood at them and their average information."""
+    """The estimates, with the likelihood at them, the deviance with its penalty, and their average information."""
 
     values: np.ndarray
     at: Likelihood
+    deviance: float
     information: np.ndarray
     converged: bool
 
 
 def minimise(parameters: Parameters, start: np.ndarray, on_step: Callable[[], None]) -> Optimum:
-    """Find the parameters with the least deviance. `on_step` is called before each step."""
+    """Find the parameters with the least penalised deviance. `on_step` is called before each step."""
     means = parameters.means
     tolerance = TOLERANCE * max(1, len(means) / TOLERANCE_CELLS)
     values = np.maximum(start, parameters.lower)
     at = Likelihood(means, parameters.covariance(values))
+    deviance = at.deviance + parameters.penalty(values).value
     damping = FIRST_DAMPING
     for _ in range(MOST_STEPS):
         on_step()
-        gradient = parameters.gradient(values, at)
-        information = at.products(parameters.variates(at))
+        penalty = parameters.penalty(values)
+        gradient = parameters.gradient(values, at) + penalty.gradient
+        information = at.products(parameters.variates(at)) + penalty.curvature
         while True:
             step = _bounded_step(gradient, information, damping, parameters.lower - values)
             predicted_fall = -(gradient @ step + step @ information @ step / 2)
             if predicted_fall < tolerance or damping > MOST_DAMPING:
-                return Optimum(values, at, information, converged=damping <= MOST_DAMPING)
+                return Optimum(values, at, deviance, information, converged=damping <= MOST_DAMPING)
             tried_values = np.maximum(values + step, parameters.lower)
             tried = _likelihood_at(parameters, tried_values)
-            if tried is not None and tried.deviance < at.deviance:
+            tried_deviance = np.inf if tried is None else tried.deviance + parameters.penalty(tried_values).value
+            if tried is not None and tried_deviance < deviance:
                 break
             damping = max(10 * damping, FIRST_DAMPING)
-        was_well_predicted = at.deviance - tried.deviance > predicted_fall / 2
+        was_well_predicted = deviance - tried_deviance > predicted_fall / 2
         damping = max(damping / 5, LEAST_DAMPING) if was_well_predicted else 2 * damping
         values = tried_values
         at = tried
-    return Optimum(values, at, information, converged=False)
+        deviance = tried_deviance
+    return Optimum(values, at, deviance, information, converged=False)
 
 
 def _likelihood_at(parameters: Parameters, values: np.ndarray) -> Likelihood | None:

@@ -98,6 +98,8 @@ def judge(trial: pd.Series) -> tuple[Verdict, Message]:
         return "poor", Message("trial_verdict.lines_alike", heritability=heritability)
     if trial["disagrees"]:
         return "doubtful", Message("trial_verdict.disagrees", r=trial["agreement"])
+    if heritability < POOR_HERITABILITY:
+        return "fair", Message("trial_verdict.few_close_lines", heritability=heritability)
     if heritability < GOOD_HERITABILITY:
         return "fair", Message("trial_verdict.modest_heritability", heritability=heritability)
     if trial["missing_share"] > FAIR_MISSING_SHARE:

@@ -18,7 +18,7 @@ from gs_core.methods.seasons.locations import accuracy_by_network, correlations,
 from gs_core.methods.seasons.locations import performance_and_stability as stability_of
 from gs_core.methods.seasons.means import LINE, LOCATION, PRODUCT, TRIAL, YEAR, Means
 from gs_core.methods.seasons.predictions import Predictions, overall_values, regional_values, reliabilities
-from gs_core.methods.seasons.variances import fit_variances
+from gs_core.methods.seasons.variances import fit_plain, fit_variances
 from gs_core.methods.simulation.seasons import Design, Stage, simulate_seasons
 
 
@@ -120,17 +120,18 @@ def test_a_general_optimiser_finds_no_better_factors_and_some_specific_variance_
 
     def deviance(values):
         at = Likelihood(means, parameters.covariance(values))
-        return at.deviance, parameters.gradient(values, at)
+        penalty = parameters.penalty(values)
+        return at.deviance + penalty.value, parameters.gradient(values, at) + penalty.gradient
 
     start = np.append(np.random.default_rng(0).normal(0.3, 0.2, 10), np.full(7, 0.1))
     found = minimize(deviance, start, jac=True, bounds=[(least, None) for least in parameters.lower])
-    assert fit.at.deviance == pytest.approx(found.fun, abs=0.01)
+    assert deviance(parameters.values_of(fit.at.covariance))[0] == pytest.approx(found.fun, abs=0.01)
     assert (fit.specific == 0).any() and location_table(fit)["explained"].max() == 1
 
 
 def test_the_variances_are_those_of_lme4():
     # lme4 1.1-31: lmer(value ~ trial + (1|line) + (1|line:year) + (1|line:location)) on these cells.
-    fit = fit_variances(Means.of(small_cells().assign(error=np.nan, is_check=False)), with_cohorts=False)
+    fit = fit_plain(Means.of(small_cells().assign(error=np.nan, is_check=False)), with_cohorts=False)
     assert fit.variances == pytest.approx(
         {LINE: 3.98905, YEAR: 0.787332, LOCATION: 1.432023, PRODUCT: 1.54866}, rel=2e-3
     )
@@ -266,3 +267,42 @@ def test_closing_one_of_equal_sites_loses_what_the_textbook_formula_says():
     for n_sites, found in ((5, of_all), (4, without["C"])):
         of_mean = line + year + (location + product + 0.8) / n_sites
         assert found == pytest.approx(np.sqrt((line + location / 5) / of_mean), rel=1e-4)
+
+
+def test_a_noisy_site_without_replicates_counts_for_little():
+    generator = np.random.default_rng(0)
+    programme = simulate_seasons(generator, Design(n_years=2, stages=(Stage(60, 6, 1), Stage(60, 6, 1)), error_sd=2))
+    cells = programme.cells().assign(error=np.nan)
+    is_noisy = cells["location"] == "Site01"
+    cells["value"] += is_noisy * generator.normal(0, 10, len(cells))
+    alike = fit_variances(Means.of(cells))
+    without_site = overall_values(fit_variances(Means.of(cells[~is_noisy]))).values
+    assert overall_values(alike).values.corr(without_site) > 0.99
+    fit = fit_factors(alike, 1)
+    assert accuracy_by_network(fit, fit.at.means.locations)[1].idxmax() == "Site01"
+    assert location_table(fit).at["Site01", "genetic_variance"] < 25
+
+
+def test_years_that_only_checks_link_still_rank_their_lines():
+    for seed in range(15):
+        cells = simulate_seasons(np.random.default_rng(seed), Design(n_years=2, stages=(Stage(30, 4, 2),))).cells()
+        assert 0.3 < reliabilities(fit_variances(Means.of(cells))).median() < 0.85
+
+
+def test_lines_whose_trials_have_no_year_keep_their_lead():
+    cells = simulate_seasons(np.random.default_rng(0), Design(n_years=5, gain=2, stages=(Stage(30, 3, 2),))).cells()
+    newest = cells.loc[(cells["year"] == 2019) & ~cells["is_check"], "line"].unique()
+    dated, undated = (
+        overall_values(fit_variances(Means.of(cells.assign(year=years)))).values[newest].mean()
+        for years in (cells["year"], cells["year"].mask(cells["year"] == 2019))
+    )
+    assert undated == pytest.approx(dated, abs=0.5)
+
+
+def test_a_site_where_lines_do_not_differ_is_not_taken_to_reverse_them():
+    fit = small_fits(False)[1]
+    loadings = fit.at.covariance.loadings.copy()
+    for first_loading, has_stability in ((-0.01, True), (-0.5, False)):
+        loadings[0, 0] = first_loading
+        changed = replace(fit, at=Likelihood(fit.at.means, replace(fit.at.covariance, loadings=loadings)))
+        assert (stability_of(changed) is not None) == has_stability
