@@ -16,16 +16,17 @@ from pages.common.facts import facts_of
 from pages.common.loading import once_for, phenotypes_of
 from pages.common.messages import for_page, show_notes
 from pages.common.session import require_data
+from pages.prediction.set_aside_records import kept_records
 from pages.shortlists.library import library_of
 
 FIGURES = {"expected": "Expected then", "result": "Realised", "standard_error": "Standard error"}
 
 
 def outcomes_in(project: Project, record: Record, evidence: ShortlistResult, year: int) -> Outcomes:
-    """Test a meeting on one later year's trials. The answer is cached until the data or the facts change."""
+    """Test a meeting on one later year's trials. The answer is cached until data, facts or kept records change."""
     facts = facts_of(project)
     now = phenotypes_of(project, require_data(project).spec)
-    question = ("outcomes", record.meeting.id, year, facts.version, len(facts.statements))
+    question = ("outcomes", record.meeting.id, year, facts.version, len(facts.statements), kept_records(project).kept)
     return once_for(project, question, lambda: outcomes_of(record, evidence, year, now, library_of(project)))
 
 

@@ -1,15 +1,19 @@
 """The Advancement page: an open meeting's marks, or a recorded meeting's minutes, entry list and outcomes."""
 
+from functools import partial
+
 import streamlit as st
 
-from gs_core.features.advancement import records_of
+from gs_core.domain.messages import Message
+from gs_core.features.advancement import lost_lines, records_of
 from gs_core.store.meetings import evidence_of, open_meetings
 from pages.advancement.marking import open_meeting
 from pages.advancement.recorded import recorded_meeting
 from pages.advancement.regrown import offer_to_take_back
 from pages.advancement.stages import stage_names
 from pages.common.facts import facts_of
-from pages.common.messages import code
+from pages.common.loading import dataset_of, once_for
+from pages.common.messages import code, show_notes
 from pages.common.options import choice_in_address, distinct
 from pages.common.routes import nothing_yet
 from pages.common.session import require_project
@@ -46,6 +50,11 @@ st.query_params["meeting"] = meeting_id
 shortlist, version = evidence_of(project, meeting_id)
 st.caption(f"The evidence is version {version.number} of the shortlist {code(shortlist.name)}, which never changes.")
 offer_to_take_back(project)
+if meeting_id in records:
+    question = ("lost lines", meeting_id, facts.version, len(facts.statements))
+    lost = once_for(project, question, lambda: lost_lines(records[meeting_id], facts, partial(dataset_of, project)))
+    if lost:
+        show_notes([Message("meeting.lost_lines", count=len(lost), lines=lost)])
 
 evidence = saved_result(version)
 if meeting_id in unrecorded and (project.is_editable or meeting_id not in records):

@@ -80,7 +80,8 @@ def next_season(shortlist: Shortlist, version: Version | None) -> None:
         advice = "Save a version under **Share**. Once later records are added on the Data page, they test it here."
         st.info(advice, icon=":material/info:")
         return
-    gains, pairs = realised_gains(saved_result(version), phenotypes_of(project, data.spec), library_of(project))
+    gains, pairs, notes = realised_gains(saved_result(version), phenotypes_of(project, data.spec), library_of(project))
+    show_notes(notes)
     if gains.empty:
         st.info(
             f"No new records test version {version.number} yet. Add them on the Data page and confirm them. They need "

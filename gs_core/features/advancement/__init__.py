@@ -9,6 +9,7 @@ from gs_core.features.advancement.agenda import (
     with_selection,
 )
 from gs_core.features.advancement.later_trials import UNDATED, later_years, regrown_lines
+from gs_core.features.advancement.lost import lost_lines
 from gs_core.features.advancement.outcomes import Outcomes, TraitOutcome, outcomes_of
 from gs_core.features.advancement.records import (
     Record,
@@ -38,6 +39,7 @@ __all__ = [
     "history",
     "later_years",
     "lines_named",
+    "lost_lines",
     "next_stage",
     "outcomes_of",
     "propose_meeting",

@@ -15,6 +15,8 @@ from gs_core.features.data import AVAILABLE, CURRENT, Decision, Facts, Meeting
 from gs_core.features.shortlists import ShortlistResult
 
 MAX_LINE_NOTE = 300
+# The faults that bar a line from a list for want of data, and say nothing against the line.
+UNKNOWNS = ("shortlist.no_call", "shortlist.no_value", "shortlist.no_reliability")
 
 
 def can_hold_meeting(shortlist: ShortlistResult) -> bool:
@@ -29,7 +31,9 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
     """
     if not can_hold_meeting(shortlist):
         raise InputError(Message("meeting.only_lines"))
-    tested = now.plots[now.values.notna().any(axis=1)]
+    # The files' own values tell what was grown, since `now` lacks those that are excluded or left out.
+    typed = facts.snapshot_of(facts.version).plots.values
+    tested = now.plots[typed.reindex(now.plots.index).notna().any(axis=1)]
     season = int(tested["year"].max()) if tested["year"].notna().any() else None
     # A line whose trials have no year has been tested once at least.
     n_years = tested.groupby("line")["year"].nunique().clip(lower=1).to_dict()
@@ -39,6 +43,7 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
     entries = shortlist.entries
     entries = entries[(shortlist.is_candidate | entries["selected"]) & (entries["entry_type"] != CHECK)]
     statuses = entries["status"] if "status" in entries else [CURRENT] * len(entries)
+    unjudged = set(entries.loc[entries["reason"].map(_lacks_only_data).astype(bool), "entry"])
     decisions = []
     for line, is_selected, status in zip(entries["entry"], entries["selected"], statuses, strict=True):
         present_name = facts.line_name(line)
@@ -64,11 +69,17 @@ def propose_meeting(meeting_id: str, name: str, shortlist: ShortlistResult, now:
             # A release is never proposed, since it takes a line out of the trials. Nor does a clone skip a stage.
             stays = stage == stages[-1] or (is_clone and not n_tests)
             decision = replace(decision, action="repeat" if stays else "advance")
-        elif not is_selected and not is_spoken_for:
+        elif not is_selected and not is_spoken_for and line not in unjudged:
             decision = replace(decision, action="drop")
         decisions.append(decision)
     title = f"{name}, {season}" if season and str(season) not in name else name
     return Meeting(meeting_id, title, stages, tuple(decisions), season)
+
+
+def _lacks_only_data(reason: Message | str) -> bool:
+    """Say whether a list's reason for passing over a line names nothing but calls or values that are missing."""
+    faults = reason.arguments.get("faults") if isinstance(reason, Message) else None
+    return isinstance(faults, tuple) and all(isinstance(fault, Message) and fault.id in UNKNOWNS for fault in faults)
 
 
 def _last_decisions(facts: Facts) -> dict[str, tuple[Decision, Record]]:

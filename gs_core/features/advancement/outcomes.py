@@ -18,6 +18,7 @@ from gs_core.methods.selection.retest import Retest, fit_retest, linked_sets
 GOING_ON = ("release", "advance", "repeat")
 # A mean of fewer lines than this says more about those lines than about the decisions.
 FEW_LINES = 5
+FEWEST_TO_CORRELATE = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,28 +63,33 @@ def outcomes_of(record: Record, shortlist: ShortlistResult, year: int, now: Phen
     expected = expected[~expected.index.duplicated()]
     checks = _checks_of(shortlist, facts)
     traits = {}
+    notes: list[Message] = []
+    explained = []
     for column in shortlist.summary.spec.columns:
-        new = new_plots_of(column, now, library)
-        if new is None:
+        new = new_plots_of(column, now, library, among=plots.index)
+        notes += new.notes
+        if new.obstacle:
+            notes.append(new.obstacle)
+            explained.append(column.label)
+        records = new.plots
+        if records.empty:
             continue
         values = expected[column.label].dropna()
-        records = new[new.index.isin(plots.index)]
         decided = kinds[kinds.index.isin(values.index) & ~kinds.index.isin(checks)]
         if records["line"].isin(decided.index).any():
             traits[column.label] = _of_trait(column.label, records, decided, values, checks, shortlist)
 
     planted = set(plots["line"])
     entered = [line for line, own in taken.items() if next_stage(own, meeting.stages) not in ("", RELEASED)]
-    notes = []
     if any(revision.data_version > record.held.data_version for revision in record.last_changes().values()):
         notes.append(Message("outcome.amended_later"))
-    if untested := [label for label in shortlist.summary.traits if label not in traits]:
+    if untested := [label for label in shortlist.summary.traits if label not in (*traits, *explained)]:
         notes.append(Message("outcome.untested_traits", traits=untested))
     return Outcomes(
         traits=traits,
         not_planted=tuple(line for line in entered if line not in planted),
         dropped_but_planted=tuple(line for line in kinds.index[kinds == "drop"] if line in planted),
-        notes=tuple(notes),
+        notes=tuple(dict.fromkeys(notes)),
     )
 
 
@@ -131,7 +137,7 @@ def _of_trait(
     elif not fit.covers_interaction:
         cautions.append(Message("outcome.plot_errors_only"))
     by_kind = _by_kind(kinds, retested, expected, baseline, fit)
-    findings = _findings(trait, retested, expected, checks, fit, shortlist)
+    findings = _findings(trait, retested, expected, checks, fit, shortlist) or [_among_themselves(lines)]
     return TraitOutcome(trait, tuple(checks), lines, by_kind, tuple(findings), tuple(cautions))
 
 
@@ -195,6 +201,20 @@ def _findings(
             sentences.append(Message("outcome.few_lines") if is_few else Message("outcome.dropped_no_sample"))
         findings.append(Message("shortlist.sentences", sentences=sentences))
     return findings
+
+
+def _among_themselves(lines: pd.DataFrame) -> Message:
+    """Word what the retested lines show when there are no two groups to compare."""
+    went_on = lines["decision"].isin(GOING_ON).any()
+    sentences = [Message("outcome.no_rivals") if went_on else Message("outcome.none_went_on")]
+    results = lines.set_index("line")["result"]
+    if results.nunique() > 1:
+        extremes = {"highest": results.idxmax(), "lowest": results.idxmin()}
+        gap = _rounded(results.max() - results.min())
+        sentences.append(Message("outcome.extremes", n=len(lines), gap=gap, **extremes))
+        if len(lines) >= FEWEST_TO_CORRELATE and lines["expected"].nunique() > 1:
+            sentences.append(Message("outcome.correlation", r=lines["expected"].corr(lines["result"])))
+    return Message("shortlist.sentences", sentences=sentences)
 
 
 def _rounded(number: float) -> float:

@@ -226,22 +226,23 @@ class Facts:
     def statuses(self) -> dict[str, StatedStatus]:
         """The status of each line that the user has marked as kept or dropped, in a meeting or outside one.
 
-        A meeting's drop lapses once the line stands in a trial of a later year.
+        A meeting's drop lapses once the line gets a new plot in a later year.
         """
         latest: dict[str, StatedStatus | None] = {}
         for statement in self.statements:
             if isinstance(statement.fact, LineStatus | Meeting):
                 latest |= {self.line_name(line): status for line, status in statement.fact.statuses.items()}
             if isinstance(statement.fact, Meeting):
-                latest |= dict.fromkeys(self._planted_after_drop(statement.fact))
+                latest |= dict.fromkeys(self._planted_after_drop(statement.fact, statement.version))
         return {line: status for line, status in latest.items() if status}
 
-    def _planted_after_drop(self, meeting: Meeting) -> set[str]:
-        """Name the lines that a meeting dropped, but that stand in a trial of a year after its season."""
-        if meeting.season is None or self.version == 1:
+    def _planted_after_drop(self, meeting: Meeting, version: int) -> set[str]:
+        """Name the lines that a meeting dropped in a version, but that have since got plots in a later year."""
+        if meeting.season is None or self.version == version:
             return set()
         dropped = {self.line_name(line) for line, status in meeting.statuses.items() if status == DROPPED_STATUS}
-        plots = self.snapshot_of(self.version).plots.labels
+        now = self.snapshot_of(self.version)
+        plots = now.plots.labels[~now.ids["plot_id"].isin(self.snapshot_of(version).ids["plot_id"])]
         return dropped.intersection(plots.loc[plots["year"] > meeting.season, "line"])
 
     def statuses_of(self, lines: Iterable[str]) -> dict[str, StatedStatus]:

@@ -24,11 +24,13 @@ MIN_ENTRIES_TO_CORRELATE = 10
 class RealisedGains(NamedTuple):
     """`gains` has the `COLUMNS` and a `caution`, which is "" where there is none.
 
-    `pairs` has each retested entry's predicted and observed value in each comparison.
+    `pairs` has each retested entry's predicted and observed value in each comparison. `notes` say what the screening
+    changed in the new records, and why a trait cannot be tested.
     """
 
     gains: pd.DataFrame
     pairs: pd.DataFrame
+    notes: tuple[Message, ...]
 
 
 def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library) -> RealisedGains:
@@ -40,11 +42,16 @@ def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library
     entries = shortlist.entries.set_index("entry")
     gains = []
     all_pairs = []
+    notes: list[Message] = []
     for column in shortlist.summary.spec.columns:
-        records = _new_records_of(column, now, shortlist, library)
+        new = new_plots_of(column, now, library)
+        notes += [*new.notes, new.obstacle] if new.obstacle else new.notes
+        if new.plots.empty:
+            continue
+        records = _as_listed(new.plots, now, shortlist, library)
         predicted = entries[VALUE + column.label].dropna()
         selected = predicted.index[entries.loc[predicted.index, "selected"]]
-        if records is None or not records["line"].isin(selected).any():
+        if not records["line"].isin(selected).any():
             continue
         is_candidate = shortlist.is_candidate.set_axis(entries.index)[predicted.index]
         baselines = {"other candidates": predicted[is_candidate], "checks": _check_means(shortlist, column)}
@@ -61,7 +68,7 @@ def realised_gains(shortlist: ShortlistResult, now: Phenotypes, library: Library
             gains.append(comparison | _gain(pairs) | support)
             all_pairs.append(pairs.reset_index(names="entry").assign(**comparison))
     table = pd.DataFrame(gains, columns=[*COLUMNS, "caution"])
-    return RealisedGains(table, pd.concat(all_pairs) if all_pairs else pd.DataFrame())
+    return RealisedGains(table, pd.concat(all_pairs) if all_pairs else pd.DataFrame(), tuple(dict.fromkeys(notes)))
 
 
 def _caution(pairs: pd.DataFrame, against: str, selected: pd.Index) -> Message | str:
@@ -75,13 +82,8 @@ def _caution(pairs: pd.DataFrame, against: str, selected: pd.Index) -> Message |
     return ""
 
 
-def _new_records_of(
-    column: Column, now: Phenotypes, shortlist: ShortlistResult, library: Library
-) -> pd.DataFrame | None:
-    """Give the records that a column's run did not have, under the shortlist's names of its entries and checks."""
-    plots = new_plots_of(column, now, library)
-    if plots is None:
-        return None
+def _as_listed(plots: pd.DataFrame, now: Phenotypes, shortlist: ShortlistResult, library: Library) -> pd.DataFrame:
+    """Give new plots as records under the shortlist's names of its entries and checks."""
     listed = [*shortlist.entries["entry"], *shortlist.checks["entry"]]
     listed_lines = {library.facts.line_name(name): name for name in listed}
     names = plots["line"].map(listed_lines).fillna(plots["line"])
