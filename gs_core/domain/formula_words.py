@@ -46,19 +46,20 @@ class Word:
         return self.kind in ("trait", "number") or self == Word("sign", ")")
 
 
-def words_in_formula(typed: str, traits: Sequence[str]) -> tuple[Word, ...]:
+def words_in_formula(typed: str, traits: Sequence[str], own_name: str = "") -> tuple[Word, ...]:
     """Split a formula over these traits into its words. Raises InputError for whatever is unknown or ambiguous.
 
     A trait's name needs no quotes, whatever signs it holds, because the longest name that fits is taken. Letter case
     and accents do not count, and a unit in brackets may be left off. A name in quotes may be that of no trait.
+    `own_name` is that of the trait which the formula gives. It is recognised, but never suggested.
     """
     if len(typed) > LONGEST_FORMULA:
         raise InputError(Message("formula.too_long", letters=LONGEST_FORMULA, words=MOST_WORDS))
     rest = clean(typed).removeprefix("=").strip()
-    spellings = _spellings(traits)
+    spellings = _spellings([*traits, own_name] if own_name else traits)
     words: list[Word] = []
     while rest:
-        found, length = _next_words(rest, words, spellings, commas_part_values=";" not in typed)
+        found, length = _next_words(rest, words, spellings, own_name, commas_part_values=";" not in typed)
         words += found
         rest = rest[length:].lstrip()
         if len(words) > MOST_WORDS:
@@ -67,7 +68,7 @@ def words_in_formula(typed: str, traits: Sequence[str]) -> tuple[Word, ...]:
 
 
 def _next_words(
-    rest: str, before: Sequence[Word], spellings: dict[str, list[str]], *, commas_part_values: bool
+    rest: str, before: Sequence[Word], spellings: dict[str, list[str]], own_name: str, *, commas_part_values: bool
 ) -> tuple[list[Word], int]:
     """Read the start of what is left of a formula. Give its words, and the number of letters that they take."""
     if quoted := QUOTED.match(rest):
@@ -89,7 +90,7 @@ def _next_words(
     if sign := next((sign for sign in SIGNS if rest.startswith(sign)), None):
         return [Word("sign", SIGNS[sign])], len(sign)
     if unknown := UNKNOWN_NAME.match(rest):
-        traits = dict.fromkeys(trait for alike in spellings.values() for trait in alike)
+        traits = dict.fromkeys(trait for alike in spellings.values() for trait in alike if trait != own_name)
         functions = dict.fromkeys(FUNCTIONS.values())
         raise InputError(Message("formula.unknown_name", name=unknown[0].strip(), traits=traits, functions=functions))
     raise InputError(Message("formula.unknown_sign", sign=rest[0]))

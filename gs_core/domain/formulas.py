@@ -40,9 +40,12 @@ class Formula:
     words: tuple[Word, ...]
 
     @classmethod
-    def read(cls, typed: str, traits: Sequence[str] = ()) -> "Formula":
-        """Read a formula over these traits, or raise InputError. One that `str` wrote needs no list of traits."""
-        formula = cls(words_in_formula(typed, traits))
+    def read(cls, typed: str, traits: Sequence[str] = (), own_name: str = "") -> "Formula":
+        """Read a formula over these traits, or raise InputError. One that `str` wrote needs no list of traits.
+
+        `own_name` is that of the trait which the formula gives.
+        """
+        formula = cls(words_in_formula(typed, traits, own_name))
         if not formula.inputs:
             raise InputError(Message("formula.no_trait"))
         if formula.words.count(OPENING) != formula.words.count(CLOSING):

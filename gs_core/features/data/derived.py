@@ -56,7 +56,7 @@ def new_trait_name(typed: str, phenotypes: Phenotypes, facts: "Facts") -> str:
 
 def deriving(name: str, typed: str, phenotypes: Phenotypes, facts: "Facts", *, as_typed: bool = False) -> DerivedTrait:
     """Make the fact that gives a trait this formula. Refuse a faulty one, and one that leads back to the trait."""
-    formula = Formula.read(typed, [*phenotypes.traits, name, *phenotypes.problems])
+    formula = Formula.read(typed, [*phenotypes.traits, *phenotypes.problems], name)
     if name in with_inputs(formula.inputs, facts.derived):
         raise InputError(Message("derived.loop", trait=name))
     for trait in formula.inputs:

@@ -55,7 +55,8 @@ class Derivation:
         self._started.add(name)
         sources = {name}
         try:
-            formula = Formula.read(self.formulas[name], [*self.as_read.traits, *self.formulas, *self.as_read.problems])
+            traits = [*self.as_read.traits, *self.formulas, *self.as_read.problems]
+            formula = Formula.read(self.formulas[name], traits, name)
             for trait in formula.inputs:
                 if trait in self.formulas:
                     self._add(trait)
