@@ -34,6 +34,9 @@ class ChoicesForm:
         project = self.project
         owners = [project, *(other for other in project.workspace.projects() if other.id != project.id)]
         runs = {run.id: (owner, run) for owner in owners for run in owner.runs("selector")}
+        if not runs and any(job.kind == "selector" and job.active for job in project.jobs()):
+            st.info("The selector is still being trained. Follow it under **Selector**.", icon=":material/schedule:")
+            return None
         if not runs:
             st.info("Train a selector under **Selector** first.", icon=":material/info:")
             return None

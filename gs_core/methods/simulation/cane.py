@@ -13,6 +13,10 @@ N_PLANTS = 10
 # Each experiment has N_UNIQUE families of its own, and the N_COMMON families that link all experiments.
 N_UNIQUE = 18
 N_COMMON = 2
+# Each mother stood in several polycrosses, and has a family from each.
+N_MOTHERS = 32
+# The share of the variance among families that is due to their mothers.
+MOTHERS_SHARE = 0.7
 # In square metres.
 PLOT_AREA = 7.0
 N_DECIDED_FAMILIES = 22
@@ -70,6 +74,19 @@ def _field_plan(generator: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame(plots, columns=["site", "experiment", "replicate", "plot", "row", "column", "member"])
 
 
+def _mothers(family_values: np.ndarray, generator: np.random.Generator) -> np.ndarray:
+    """Name each family's mother, so that mothers differ in their general combining ability.
+
+    A polycross is simulated as its mother's combining ability plus the effect of its pollen. The best polycross is the
+    best family, and so on down.
+    """
+    mothers = np.arange(len(family_values)) % N_MOTHERS
+    abilities = generator.normal(0, np.sqrt(MOTHERS_SHARE), N_MOTHERS)
+    polycrosses = abilities[mothers] + generator.normal(0, np.sqrt(1 - MOTHERS_SHARE), len(mothers))
+    family_ranks = family_values.argsort().argsort()
+    return np.array([f"M{mother + 1:02}" for mother in mothers[polycrosses.argsort()][family_ranks]])
+
+
 @dataclass(frozen=True)
 class CaneDemo:
     """A demo of sugarcane families in linked experiments, with scored plants and no markers."""
@@ -106,6 +123,9 @@ class CaneDemo:
         best = plots.groupby("family")["stalks"].mean().nlargest(N_DECIDED_FAMILIES).index
         decided = plants["family"].isin(best) & (plants["replicate"] <= 2) & (plants["plant"] <= 7)
         plants["decision"] = plants["decision"].where(decided, "")
+        after_family = list(plots).index("family") + 1
+        plots.insert(after_family, "mother", _mothers(family, generator)[member])
+        plots.insert(after_family + 1, "father", "unknown")
         # A unit of merit adds 2.7 stalks to each plant, and a stalk weighs 0.95 kg on average.
         truth = family * 2.7 * N_PLANTS * 0.95 * 10 / PLOT_AREA
         return {
