@@ -10,7 +10,7 @@ from gs_core.features.common.spreadsheets import excel_bytes
 from gs_core.features.lines import Card
 from gs_core.features.lines.figures import by_year
 from pages.common.display import EXCEL_TYPE, download, file_stem, numbers_table, open_tab, plot
-from pages.common.messages import code, for_page, literal
+from pages.common.messages import code, for_page, literal, show_notes
 
 # The key, in the session, of the trait that a card last showed.
 TRAIT = "trait last on a card"
@@ -77,7 +77,8 @@ def _values(card: Card, key: str, on_line: Callable[[str], None]) -> None:
         _one_trait(card, _trait_choice(list(values["Trait"]), key), key, on_line)
     predictions, runs = card.predictions
     if len(predictions):
-        st.markdown("**Genomic predictions**, as deviations from the training mean")
+        heading = "Genomic predictions" if card.has_genomic_predictions else "Predictions"
+        st.markdown(f"**{heading}**, as deviations from the training mean")
         numbers_table(predictions)
         for run in runs:
             _say(run.citation, is_warning=bool(run.changes))
@@ -157,6 +158,7 @@ def _genes(card: Card) -> None:
         st.caption("The project has no known genes. Add a table of them on the Data page.")
     else:
         numbers_table(genes)
+        show_notes(card.gene_notes())
 
 
 def _decisions(card: Card) -> None:

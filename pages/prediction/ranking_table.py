@@ -6,6 +6,7 @@ import streamlit as st
 from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.data import unit_in_run
 from gs_core.features.prediction import FitResult, ranking_as_read
 from gs_core.features.trials import fitted_unit
 from gs_core.store.projects import Project
@@ -58,7 +59,8 @@ def ranking_table(project: Project, fit: FitResult, key: str) -> None:
 def scale_of(project: Project, fit: FitResult, mean: float) -> str:
     """Say in Markdown what is better, and from which mean a fit's values are deviations."""
     level = f"{round(mean, 9):.5g}"
-    unit = fitted_unit(facts_of(project).unit(fit.trait), fit.run.summary.spec.adjustments.get(fit.trait))
+    spec = fit.run.summary.spec
+    unit = fitted_unit(unit_in_run(facts_of(project), spec.data, fit.trait), spec.adjustments.get(fit.trait))
     if unit:
         level += f" {code(unit)}"
     return f"{for_page(fit.training.target.description)} Values are deviations from the mean of {level}."

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.features.data import unit_in_run
 from gs_core.features.seasons import (
     SeasonsResult,
     gain_in_words,
@@ -44,7 +45,8 @@ def trials_view(project: Project, result: SeasonsResult, trait: str) -> None:
 
 def _in_unit(project: Project, result: SeasonsResult, trait: str) -> str:
     """Give the Markdown for a sentence on the unit of a trait's values, or "" if that is unknown."""
-    unit = fitted_unit(facts_of(project).unit(trait), result.summary.spec.adjustments[trait])
+    spec = result.summary.spec
+    unit = fitted_unit(unit_in_run(facts_of(project), spec.data, trait), spec.adjustments[trait])
     return f"The unit is {code(unit)}." if unit else ""
 
 

@@ -4,7 +4,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.phenotypes import CHECK
-from gs_core.features.data import AVAILABLE
+from gs_core.features.data import AVAILABLE, unit_in_run
 from gs_core.features.trials import (
     OVER_CHECKS,
     VALUE,
@@ -32,7 +32,7 @@ def entries_view(project: Project, result: TrialsResult, key: str) -> None:
         facts = facts_of(project)
         entries = entries_as_read(result, dataset_of(project, summary.spec.data.records_only), facts)
         mean = f"{summary.mean:.5g}"
-        unit = fitted_unit(facts.unit(summary.trait), summary.spec.adjustment)
+        unit = fitted_unit(unit_in_run(facts, summary.spec.data, summary.trait), summary.spec.adjustment)
         if unit:
             mean += f" {code(unit)}"
         places = decimals_for(entries["blue"])

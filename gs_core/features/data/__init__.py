@@ -24,8 +24,10 @@ from gs_core.features.data.derived import (
     new_trait_name,
     removing,
     with_derived,
+    with_inputs,
 )
 from gs_core.features.data.derived_values import Derivation
+from gs_core.features.data.earlier_runs import renamed_trials, unit_in_run
 from gs_core.features.data.facts import (
     FACT_KINDS,
     ExcludedPlots,
@@ -279,6 +281,7 @@ __all__ = [
     "refuse_twice_given",
     "refuse_unknown_checks",
     "removing",
+    "renamed_trials",
     "resemblance",
     "resolved_aliases",
     "roles_despite_faults",
@@ -298,9 +301,11 @@ __all__ = [
     "undated_notes",
     "under_aliases",
     "unit_factor",
+    "unit_in_run",
     "whole_family_plots",
     "with_checks",
     "with_derived",
+    "with_inputs",
     "with_its_set",
     "with_matching_lines",
     "withdrawn_numbers",

@@ -1,6 +1,6 @@
 """What a data set's files hold together."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -166,9 +166,14 @@ class Dataset:
         return Message("data.names_may_match", count=len(found), alias=found.at[0, "alias"], line=found.at[0, "line"])
 
 
-def gene_calls(dataset: Dataset, lines: Iterable[str] | None = None) -> pd.DataFrame:
-    """Tabulate the `KnownGenes.calls` of these lines, or of every line of the data. Empty without known genes."""
-    genes = dataset.known_genes
+def gene_calls(
+    dataset: Dataset, lines: Iterable[str] | None = None, name_now: Callable[[str], str] = str
+) -> pd.DataFrame:
+    """Tabulate the `KnownGenes.calls` of these lines, or of every line of the data. Empty without known genes.
+
+    In a project, `name_now` is `Facts.line_name`, so that a line keeps the calls that stand under a former name.
+    """
+    genes = dataset.known_genes.renamed(name_now)
     every_line = dataset.phenotypes.lines.index.union(dataset.genotyped).union(genes.least.index)
     return genes.calls(every_line if lines is None else pd.Index(list(lines)))
 

@@ -1,6 +1,6 @@
 """Which lines carry the genes that the user has listed, by their markers and by laboratory calls."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -36,6 +36,7 @@ class KnownGenes:
 
     Both are NaN for a line without a call, or whose calls contradict each other. `evidence` has a row for each call of
     each file. `about` has each gene's trait and remark, and `problems` says why a gene's marker cannot be used.
+    `unmatched` are the names that have laboratory calls, and are in no other file.
     """
 
     least: pd.DataFrame = field(default_factory=pd.DataFrame)
@@ -45,6 +46,7 @@ class KnownGenes:
     about: pd.DataFrame = field(default_factory=lambda: pd.DataFrame(columns=["trait", "remark"]))
     problems: dict[str, Message] = field(default_factory=dict)
     notes: tuple[Message, ...] = ()
+    unmatched: tuple[str, ...] = ()
 
     @property
     def names(self) -> list[str]:
@@ -96,6 +98,15 @@ class KnownGenes:
         """Add the calls of further lines, whose genotypes have the same markers and count the same alleles."""
         return self.with_evidence(pd.concat([self.evidence, _marker_evidence(self.markers, genotypes)]), self.names)
 
+    def renamed(self, name_now: Callable[[str], str]) -> "KnownGenes":
+        """Put the calls under the lines' present names. Those under several names of one line have to agree."""
+        present = {line: name_now(line) for line in self.evidence["line"].unique()}
+        if all(line == name for line, name in present.items()):
+            return self
+        unmatched = tuple(line for line in self.unmatched if name_now(line) == line)
+        evidence = self.evidence.assign(line=self.evidence["line"].map(present))
+        return replace(self, unmatched=unmatched).with_evidence(evidence, self.names)
+
     def with_evidence(self, evidence: pd.DataFrame, genes: Sequence[str]) -> "KnownGenes":
         """Give each line the copies of these genes that all its calls allow, and note where they allow none."""
         bounds = evidence.groupby(["line", "gene"]).agg(least=("least", "max"), most=("most", "min"))
@@ -105,7 +116,9 @@ class KnownGenes:
             for gene, rows in bounds[~agree].reset_index().groupby("gene")
         ]
         least, most = (bounds.loc[agree, side].unstack().reindex(columns=list(genes)) for side in ("least", "most"))
-        return replace(self, least=least, most=most, evidence=evidence, notes=(*self.notes, *notes))
+        return replace(
+            self, least=least, most=most, evidence=evidence, notes=tuple(dict.fromkeys([*self.notes, *notes]))
+        )
 
 
 def join_known_genes(
@@ -126,12 +139,14 @@ def join_known_genes(
     notes = [note for reading in readings for note in reading.notes]
     evidence = [_no_evidence()]
     genes: list[str] = []
+    unmatched: list[str] = []
     for reading in readings:
         if reading.by == "line":
             calls = reading.rows.rename(index=aliases)
             evidence.append(_laboratory_evidence(calls))
             genes += list(calls.columns)
             unknown = calls.index.difference(known_lines)
+            unmatched += list(unknown)
             if len(unknown):
                 notes.append(Message("genes.lines_unknown", file=reading.file, count=len(unknown), lines=unknown))
     no_rows = pd.DataFrame(columns=["marker", "allele", "trait", "remark"], dtype=str)
@@ -146,6 +161,7 @@ def join_known_genes(
             notes.append(Message("genes.strand_unchecked", count=len(unchecked), genes=unchecked))
     about = listed[["trait", "remark"]].replace("", None).groupby(level=0).first().fillna("")
     known = KnownGenes(markers=tuple(markers), about=about, problems=problems, notes=tuple(notes))
+    known = replace(known, unmatched=tuple(dict.fromkeys(unmatched)))
     return known.with_evidence(pd.concat(evidence), list(dict.fromkeys(genes)))
 
 

@@ -14,6 +14,7 @@ from gs_core.features.lines.predicted import first_fit, predictions_of
 from gs_core.features.lines.records import beside_checks, trial_sheet
 from gs_core.features.lines.relatives import crosses_in, relations_of
 from gs_core.features.lines.sources import Run, Sources
+from gs_core.features.prediction import PredictionResult
 
 DECISION_HEADINGS = {
     "season": "Season",
@@ -93,8 +94,18 @@ class Card:
 
     @cached_property
     def predictions(self) -> tuple[pd.DataFrame, list[Run]]:
-        """The line's genomic predictions by trait, and the runs behind them."""
-        return predictions_of(self.line, self.sources)
+        """The line's predictions by trait, and the runs behind them. The checks are those of its `values`."""
+        checks = dict(self.sources.check_choice.by_trait)
+        for trait, own in self.seasons.items():
+            if own.checks:
+                checks[trait] = tuple(map(self.sources.facts.line_name, own.checks))
+        return predictions_of(self.line, self.sources, checks)
+
+    @property
+    def has_genomic_predictions(self) -> bool:
+        """Whether the runs behind the line's predictions all had markers."""
+        trained = [run.result for run in self.predictions[1] if isinstance(run.result, PredictionResult)]
+        return all(result.summary.spec.data.genotypes for result in trained)
 
     def plot_means(self, trait: str) -> pd.DataFrame:
         """Give the line's unadjusted mean in each trial, beside the checks'. Excluded plots are in no mean."""
@@ -173,12 +184,22 @@ class Card:
         """Give the line's call of each known gene, beside those of its parents."""
         if not self.sources.dataset.known_genes.names:
             return pd.DataFrame()
-        calls = gene_calls(self.sources.dataset, [self.line, *self.parents]).set_index("gene")
+        name_now = self.sources.facts.line_name
+        lines = dict.fromkeys([self.line, *map(name_now, self.parents)])
+        calls = gene_calls(self.sources.dataset, lines, name_now).set_index("gene")
         own = calls[calls["line"] == self.line]
         table = pd.DataFrame({"Call": own["state"], "Copies carried": own["copies"], "For": own["trait"]})
         for parent in self.parents:
-            table[f"{parent} (parent)"] = calls.loc[calls["line"] == parent, "state"]
+            table[f"{parent} (parent)"] = calls.loc[calls["line"] == name_now(parent), "state"]
         return table.assign(Remark=own["remark"]).reset_index(names="Gene")
+
+    def gene_notes(self) -> list[Message]:
+        """Name the calls that match no line, if this line lacks a call and they may therefore be its own."""
+        genes = self.sources.dataset.known_genes.renamed(self.sources.facts.line_name)
+        unmatched = [name for name in genes.unmatched if name != self.line]
+        if not unmatched or genes.least.reindex([self.line]).notna().all(axis=None):
+            return []
+        return [Message("line.calls_unmatched", count=len(unmatched), lines=unmatched)]
 
     def decisions(self) -> pd.DataFrame:
         """Give the decisions that meetings have taken on the line, the latest first."""

@@ -6,6 +6,7 @@ from typing import Any
 import pandas as pd
 
 from gs_core.domain.messages import Message
+from gs_core.features.data import renamed_trials, unit_in_run
 from gs_core.features.lines.records import beside_checks
 from gs_core.features.lines.sources import Run, Sources
 from gs_core.features.seasons import CheckChoice, Measure, SeasonsResult, against_table, checks_in_use, pairing_of
@@ -40,7 +41,8 @@ class OverSeasons:
     @property
     def unit(self) -> str:
         """The unit of the run's values, or "" if that is unknown or they are transformed."""
-        return fitted_unit(self.sources.facts.unit(self.trait), self.result.summary.spec.adjustments[self.trait])
+        spec = self.result.summary.spec
+        return fitted_unit(unit_in_run(self.sources.facts, spec.data, self.trait), spec.adjustments[self.trait])
 
     @property
     def adjustment(self) -> Message:
@@ -105,12 +107,15 @@ class OverSeasons:
         return {*self.checks, *filter(None, named)}
 
     def trials(self) -> pd.DataFrame:
-        """Give, by trial, the line's adjusted mean `beside_checks`, with the trial's year and location."""
+        """Give, by each trial's present name, the line's adjusted mean `beside_checks`, and the year and location."""
         means = self.result.means
         has_true_zero = self.result.summary.traits[self.trait].has_true_zero
         table = beside_checks(means, self.name or "", self._every_check, self.target, has_true_zero=has_true_zero)
         places = means[means["line"] == self.name].set_index("trial")[["year", "location"]]
-        return table.join(places).rename(index={UNNAMED: ""})
+        renamed = renamed_trials(self.sources.facts, self.result.summary.spec.data)
+        # A trial that is gone may have left its name to another.
+        gone = {name: f"{name} (former)" for name in renamed.values() if name not in renamed}
+        return table.join(places).rename(index={UNNAMED: ""}).rename(index=gone | renamed)
 
     def values_of(self, lines: pd.Index) -> pd.Series:
         """Give these lines' values, by their present names. Any that no trials link to this line is blank."""

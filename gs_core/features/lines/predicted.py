@@ -1,10 +1,12 @@
-"""A line's newest genomic predictions."""
+"""A line's newest predictions."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 
 from gs_core.domain.phenotypes import CHECK
+from gs_core.features.data import whole_family_plots
 from gs_core.features.lines.sources import Run, Sources
 from gs_core.features.prediction import FitResult, PredictionResult, rows_where, title_of
 
@@ -23,17 +25,18 @@ def first_fit(result: PredictionResult, trait: str) -> FitResult | None:
     return FitResult(result, trait, models[0]) if models and result.ranking is not None else None
 
 
-def predictions_of(line: str, sources: Sources) -> tuple[pd.DataFrame, list[Run]]:
+def predictions_of(line: str, sources: Sources, checks: Mapping[str, Sequence[str]]) -> tuple[pd.DataFrame, list[Run]]:
     """Give a row for each trait that has a prediction of the line, and the runs behind them.
 
-    A trait's newest training run is used or, if that lacks the line, the newest scores that have it.
+    A trait's newest training run is used or, if that lacks the line, the newest scores that have it. `checks` has,
+    by trait, those to compare with, in present names. Any other trait takes all named checks.
     """
     rows: dict[str, dict[str, Any]] = {}
     used: list[Run] = []
 
     def add(trait: str, ranking: pd.DataFrame, run: Run) -> None:
         trait = sources.facts.trait_name(trait)
-        row = None if trait in rows else _row(line, ranking.set_index("line"), sources)
+        row = None if trait in rows else _row(line, ranking.set_index("line"), sources, checks.get(trait, ()))
         if row:
             rows[trait] = {"Trait": trait, **row}
             used.append(run)
@@ -48,18 +51,42 @@ def predictions_of(line: str, sources: Sources) -> tuple[pd.DataFrame, list[Run]
     return table, list({run.citation: run for run in used}.values())
 
 
-def _row(line: str, ranking: pd.DataFrame, sources: Sources) -> dict[str, Any] | None:
+def _row(line: str, ranking: pd.DataFrame, sources: Sources, checks: Sequence[str]) -> dict[str, Any] | None:
     """Read a line's figures from a ranking that is indexed by line. None if it lacks the line."""
     name = sources.directory.name_among(line, ranking.index)
     if name is None:
         return None
     own = ranking[ranking.index == name].iloc[0]
     row = {heading: own.get(column) for column, heading in HEADINGS.items()}
-    if "entry_type" in ranking:
+    if checks:
+        in_run = [sources.directory.name_among(check, ranking.index) for check in checks]
+        # The mean of only some of the checks would be another yardstick.
+        row["Over the checks"] = own["gebv"] - ranking["gebv"].reindex(in_run).mean(skipna=False)
+    elif "entry_type" in ranking:
         is_check = (ranking["entry_type"] == CHECK) | ranking.index.map(sources.facts.line_name).isin(
             sources.facts.checks
         )
         row["Over the checks"] = own["gebv"] - ranking.loc[is_check, "gebv"].mean()
-    row["Rank"] = "" if pd.isna(own["rank"]) else f"{own['rank']:,.0f} of {len(ranking):,}"
+    row["Rank"] = _rank(name, ranking["rank"].dropna(), sources)
     row["Model"] = title_of(own["model"])
     return row
+
+
+def _rank(name: str, ranks: pd.Series, sources: Sources) -> str:
+    """Give a line's place among the ranked lines, or a whole family's among the families.
+
+    A pedigree also predicts ancestors that have neither plots nor markers. They take no place.
+    """
+    dataset = sources.dataset
+    plots = sources.plots.as_typed.plots
+    lines = ranks.index.map(sources.facts.line_name)
+    is_unmarked = ~lines.isin(dataset.genotyped)
+    is_family = is_unmarked & lines.isin(plots.loc[whole_family_plots(sources.plots.as_typed), "line"])
+    parents = [] if dataset.pedigree is None else dataset.pedigree.to_numpy().ravel()
+    is_ancestor = is_unmarked & lines.isin(parents) & ~lines.isin(plots["line"])
+    of_families = name in ranks.index[is_family]
+    rivals = ranks[is_family] if of_families else ranks[~is_family & ~is_ancestor]
+    if name not in rivals.index:
+        return ""
+    place = f"{(rivals < rivals[name]).sum() + 1:,} of {len(rivals):,}"
+    return f"{place} families" if of_families else place

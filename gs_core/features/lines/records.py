@@ -9,7 +9,7 @@ from gs_core.domain.keys import natural_order
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import DESIGN, Phenotypes
 from gs_core.domain.traits import Target
-from gs_core.features.data import DataSpec, Files, load_dataset
+from gs_core.features.data import DataSpec, Files, load_dataset, with_inputs
 
 # Of more checks than this, a table of trials shows only the mean.
 MOST_CHECK_COLUMNS = 6
@@ -32,54 +32,76 @@ def records_of(entry: str, phenotypes: Phenotypes, *, is_family: bool = False) -
 class Plots:
     """All the plots of the `data`: with every value `as_typed`, and `without_excluded` values.
 
-    Both have the trials that are left out, so that a card can show them.
+    `unscreened` is as typed too, but also has the derived values whose inputs are set aside as gross errors. All three
+    have the trials that are left out, so that a card can show them.
     """
 
     data: DataSpec
     as_typed: Phenotypes
     without_excluded: Phenotypes
+    unscreened: Phenotypes
 
     @classmethod
     def read(cls, data: DataSpec, files: Files) -> "Plots":
         """Read the plots of these data, without their genotypes."""
         every_trial = replace(data.records_only, left_out=(), trial_set=None)
-        as_typed = load_dataset(replace(every_trial, excluded={}), files).phenotypes
-        return cls(data, as_typed, load_dataset(every_trial, files).phenotypes)
+        as_typed = replace(every_trial, excluded={})
+        unscreened = replace(as_typed, derived_as_typed=tuple(data.derived))
+        return cls(data, *(load_dataset(spec, files).phenotypes for spec in (as_typed, every_trial, unscreened)))
 
     def of_line(self, line: str) -> pd.DataFrame:
         """Give a line's `records_of`, with a note on each plot that does not count for some trait."""
         records = records_of(line, self.as_typed)
         trials = self.as_typed.plots.loc[records.index, "trial"]
-        excluded = {trait: set(keys) for trait, keys in self.data.excluded.items()}
+        lost = {trait: self._lost(trait, records.index) for trait in self.unscreened.traits}
         notes = []
         for record, trial in trials.items():
-            traits = [trait for trait, keys in excluded.items() if record in keys]
-            parts = [Message("line.plot_excluded", traits=traits)] if traits else []
+            parts = []
+            if traits := [trait for trait, why in lost.items() if why.at[record, "excluded"]]:
+                parts.append(Message("line.plot_excluded", traits=traits))
+            if traits := [trait for trait, why in lost.items() if why.at[record, "set_aside"]]:
+                parts.append(Message("line.input_set_aside", traits=traits))
             notes.append(_joined([*parts, *self._left_out_notes(trial)]))
         return records.assign(Note=pd.Series(notes, records.index, dtype=object))
 
+    def _lost(self, trait: str, records: pd.Index) -> pd.DataFrame:
+        """Mark the records that have lost a trait's value: as `excluded`, for it or an input, or as `set_aside`."""
+        is_lost = self._is_recorded(trait).reindex(records) & self._values(trait).reindex(records).isna()
+        excluded = [key for name in with_inputs([trait], self.data.derived) for key in self.data.excluded.get(name, ())]
+        is_excluded = records.isin(excluded)
+        return pd.DataFrame({"excluded": is_lost & is_excluded, "set_aside": is_lost & ~is_excluded})
+
+    def _is_recorded(self, trait: str) -> pd.Series:
+        """Mark the plots that have a trait in the files, or all the inputs to work it out."""
+        values = self.unscreened.values.reindex(self.as_typed.plots.index, columns=[trait])
+        return values[trait].notna()
+
     def _left_out_notes(self, trial: str, trait: str | None = None) -> list[Message]:
-        """Say why a trial is left out for this trait or, if that is None, for any."""
+        """Say why a trial is left out for this trait or one of its inputs or, if the trait is None, for any."""
+        used = with_inputs([trait], self.data.derived) if trait else set()
         notes = []
         for entry in self.data.left_out:
             if entry.trial == trial and entry.trait is None:
                 notes.append(Message("line.trial_left_out", reason=entry.reason))
-            elif entry.trial == trial and trait in (None, entry.trait):
+            elif entry.trial == trial and (trait is None or entry.trait in used):
                 notes.append(Message("line.trial_left_out_for", trait=entry.trait, reason=entry.reason))
         return notes
 
     def trials_of(self, line: str, trait: str) -> pd.DataFrame:
         """Give, by trial, the `year` and `location` of a line's records, whether any `counts`, and a `note`."""
         plots = self.as_typed.plots
-        own = plots[(plots["line"] == line) & self.as_typed.values[trait].notna()]
-        is_excluded = self._values(trait).reindex(own.index).isna()
+        own = plots[(plots["line"] == line) & self._is_recorded(trait)]
+        lost = self._lost(trait, own.index)
         rows = []
         for trial, of_trial in own.groupby("trial"):
-            n_excluded = int(is_excluded[of_trial.index].sum())
-            left_out = self._left_out_notes(str(trial), trait)
-            excluded = [Message("line.plots_excluded", count=n_excluded)] if n_excluded else []
-            counts = not left_out and n_excluded < len(of_trial)
-            rows.append((trial, *of_trial[["year", "location"]].iloc[0], counts, _joined([*left_out, *excluded])))
+            n_excluded, n_set_aside = map(int, lost.loc[of_trial.index].sum())
+            notes = self._left_out_notes(str(trial), trait)
+            counts = not notes and n_excluded + n_set_aside < len(of_trial)
+            if n_excluded:
+                notes.append(Message("line.plots_excluded", count=n_excluded))
+            if n_set_aside:
+                notes.append(Message("line.inputs_set_aside", count=n_set_aside))
+            rows.append((trial, *of_trial[["year", "location"]].iloc[0], counts, _joined(notes)))
         return pd.DataFrame(rows, columns=["trial", "year", "location", "counts", "note"]).set_index("trial")
 
     def _values(self, trait: str) -> pd.Series:

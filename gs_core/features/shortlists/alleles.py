@@ -63,10 +63,11 @@ def carriers_for(requirement: Requirement, run: Run, library: Library) -> Carrie
 
 
 def known_genes_of(library: Library) -> KnownGenes:
-    """Give the known genes of the project's latest data, with each line's copies."""
+    """Give the known genes of the project's latest data, with each line's copies under its present name."""
     if library.data is None or not library.data.known_genes:
         return KnownGenes()
-    return library.dataset(data_for_genes(library.data, library.files)).known_genes
+    genes = library.dataset(data_for_genes(library.data, library.files)).known_genes
+    return genes.renamed(library.facts.line_name)
 
 
 def _from_known_genes(requirement: Requirement, run: Run, library: Library) -> Carriers:
@@ -81,7 +82,7 @@ def _from_known_genes(requirement: Requirement, run: Run, library: Library) -> C
     if isinstance(run.result, ScoringResult) and genes.markers_of(gene):
         project_genotypes = library.dataset(library.data or DataSpec()).require_genotypes()
         candidates = genotypes_behind(run, library) or project_genotypes
-        genes = genes.with_lines_of(align(candidates, project_genotypes).genotypes)
+        genes = genes.with_lines_of(align(candidates, project_genotypes).genotypes).renamed(library.facts.line_name)
     former_names = library.facts.snapshot_of(library.facts.version).register.lines
 
     def named(is_chosen: pd.Series) -> tuple[str, ...]:
