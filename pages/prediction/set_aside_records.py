@@ -6,7 +6,7 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.features.prediction import Adjustment, offers_transformation
+from gs_core.features.prediction import KEPT_RECORDS, Adjustment, offers_transformation
 from gs_core.store.projects import Project
 from pages.common.adjustments import transformation_choice
 from pages.common.display import show_table
@@ -14,12 +14,10 @@ from pages.common.facts import facts_of
 from pages.common.glossary import explain
 from pages.common.screening import changes_view
 
-DRAFT = "kept records"
-
 
 def kept_records(project: Project) -> Adjustment:
     """Load the choices made on the Train page of which records to keep as typed."""
-    chosen = project.draft(DRAFT, Adjustment) or Adjustment()
+    chosen = project.draft(KEPT_RECORDS, Adjustment) or Adjustment()
     return replace(chosen, kept=facts_of(project).carried_if_unchanged(chosen.kept))
 
 
@@ -27,7 +25,7 @@ def offer_to_keep(project: Project, set_aside: pd.DataFrame, key: str) -> None:
     """List the records that training would change, each with a button to keep it as typed."""
     wanted = changes_view(project, set_aside, kept_records(project), key)
     if wanted:
-        project.save_draft(DRAFT, Adjustment(kept=wanted.kept, screened=wanted.screened))
+        project.save_draft(KEPT_RECORDS, Adjustment(kept=wanted.kept, screened=wanted.screened))
         st.rerun()
 
 

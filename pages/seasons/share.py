@@ -62,7 +62,7 @@ def _project_sheets(project: Project, result: SeasonsResult) -> dict[str, pd.Dat
         best_first = dict.fromkeys(
             map(facts.line_name, [*result.lines["line"].unique(), *result.means["line"].unique()])
         )
-        sheets["Known genes"] = gene_sheet(gene_calls(dataset, best_first))
+        sheets["Known genes"] = gene_sheet(gene_calls(dataset, best_first, facts.line_name))
     return {heading: sheet for heading, sheet in sheets.items() if len(sheet)}
 
 

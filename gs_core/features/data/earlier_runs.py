@@ -42,7 +42,7 @@ def _is_derived_otherwise(facts: Facts, data: DataSpec, trait: str) -> bool:
 
 def renamed_trials(facts: Facts, data: DataSpec) -> dict[str, str]:
     """Lead from the names that trials had in earlier data to their present ones, for those that have changed."""
-    version = facts._version_of(data)
+    version = facts.version_of(data)
     if version == facts.version:
         return {}
     then = facts.snapshot_of(version).trials

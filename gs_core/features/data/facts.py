@@ -294,9 +294,9 @@ class Facts:
         """Give the present names of some families of earlier data. None stands for all, and stays None."""
         if families is None:
             return None
-        return self._present_labels(families, "family", self._version_of(data))
+        return self._present_labels(families, "family", self.version_of(data))
 
-    def _version_of(self, data: DataSpec) -> int:
+    def version_of(self, data: DataSpec) -> int:
         """Find the latest version that has these data's phenotypes. It is the present one if none has."""
         numbers = range(len(self.files_by_version), 0, -1)
         matching = (number for number in numbers if self.files_by_version[number - 1].phenotypes == data.phenotypes)
@@ -315,7 +315,7 @@ class Facts:
 
     def unit_factor_since(self, data: DataSpec, trait: str) -> float:
         """Give the factor by which a trait of some earlier data has since been converted. It is 1 if it has not."""
-        return self.unit_factor_from(self._version_of(data), trait)
+        return self.unit_factor_from(self.version_of(data), trait)
 
     def unit_factor_from(self, version: int, trait: str) -> float:
         """Give the factor by which a trait of an earlier version has since been converted. It is 1 if it has not."""

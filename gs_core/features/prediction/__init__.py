@@ -34,7 +34,14 @@ from gs_core.features.prediction.preview import preview_of
 from gs_core.features.prediction.ranking import further_columns, line_scores
 from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.run import predict_dataset, run_prediction
-from gs_core.features.prediction.spec import MAX_FOLDS, MAX_REPEATS, ModelChoice, PredictionSpec, Validation
+from gs_core.features.prediction.spec import (
+    KEPT_RECORDS,
+    MAX_FOLDS,
+    MAX_REPEATS,
+    ModelChoice,
+    PredictionSpec,
+    Validation,
+)
 from gs_core.features.prediction.summary import AttentionAgreement, WeatherComparison
 from gs_core.features.prediction.updating import UPDATING, ranking_standings, updated_prediction
 from gs_core.features.prediction.validation_options import ValidationOffer, validation_offer
@@ -50,6 +57,7 @@ ANALYSES = (Analysis("prediction", PredictionSpec, PredictionResult, prediction_
 __all__ = [
     "ANALYSES",
     "DEFAULT_MODELS",
+    "KEPT_RECORDS",
     "MAX_FOLDS",
     "MAX_REPEATS",
     "SCOPE_TITLES",

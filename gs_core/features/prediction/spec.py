@@ -17,6 +17,8 @@ from gs_core.methods.validation.splits import ENVIRONMENT_SCHEMES, Scheme
 
 MAX_FOLDS = 1000
 MAX_REPEATS = 100
+# The draft with the records that the user has chosen to keep as typed when training.
+KEPT_RECORDS = "kept records"
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data import Dataset, Facts, is_in_set, with_inputs
 from gs_core.features.families import FamiliesResult, FamiliesSpec
+from gs_core.features.prediction import KEPT_RECORDS
 from gs_core.features.shortlists.identities import present_records, unit_factor_since
 from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.new_screening import Screened, screened_like_run
@@ -22,8 +23,6 @@ from gs_core.methods.trials.set_aside import screen_traits
 from gs_core.methods.trials.transformation import transformed
 
 LINE_IN_TRIAL = ["line", "environment", "experiment"]
-# The draft with the records that the user has chosen to keep as typed when training.
-KEPT_RECORDS = "kept records"
 
 
 @dataclass(frozen=True, eq=False)
