@@ -1,3 +1,5 @@
+import re
+
 import pandas as pd
 from playwright.sync_api import expect
 
@@ -12,6 +14,6 @@ def test_years_in_names_are_proposed_and_can_be_corrected(page, tables, tmp_path
     upload(page, 1, tmp_path / "trials.csv")
     expect(page.get_by_text("3 environments · 2 locations · 2 years")).to_be_visible()
     open_tab(page, "Years and locations")
-    choose(page, "Year", "(none)")
+    choose(page, re.compile("Year(?! of release)"), "(none)")
     expect(page.get_by_text("3 environments · 2 locations")).to_be_visible()
     expect(page.get_by_text("2 years")).to_have_count(0)

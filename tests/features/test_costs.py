@@ -23,6 +23,8 @@ from gs_core.features.prediction.tasks import tasks_of
 from gs_core.features.prediction.workload import workload_of
 from gs_core.features.registry import analyses, analysis_of
 from gs_core.features.scoring.run import ScoringSpec
+from gs_core.features.seasons import SeasonsSpec
+from gs_core.features.trials import Adjustment
 from gs_core.features.trials.run import TrialsSpec
 from gs_core.methods.catalogue import CATALOGUE, ENTRIES
 from gs_core.methods.simulation.cane import simulate_plants
@@ -39,6 +41,7 @@ def test_every_kind_of_job_has_an_estimate(project, mapped):
         *(training, scoring, TrialsSpec(data, "yield"), FamiliesSpec(data, ("yield",)), MarkersSpec(training)),
         *(CrossesSpec(training, {"yield": 1}), MatingSpec(plants, plants, False), TrainingSetSpec(data)),
         SelectorSpec(PlantFile(plants), ("vigour",)),
+        SeasonsSpec(data, {"yield": Adjustment()}),
     ]
     assert {analysis_of(spec).kind for spec in specs} == set(analyses())
     for spec in specs:

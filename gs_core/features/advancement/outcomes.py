@@ -209,9 +209,10 @@ def _among_themselves(lines: pd.DataFrame) -> Message:
     sentences = [Message("outcome.no_rivals") if went_on else Message("outcome.none_went_on")]
     results = lines.set_index("line")["result"]
     if results.nunique() > 1:
-        extremes = {"highest": results.idxmax(), "lowest": results.idxmin()}
         gap = _rounded(results.max() - results.min())
-        sentences.append(Message("outcome.extremes", n=len(lines), gap=gap, **extremes))
+        sentences.append(
+            Message("outcome.extremes", n=len(lines), gap=gap, highest=results.idxmax(), lowest=results.idxmin())
+        )
         if len(lines) >= FEWEST_TO_CORRELATE and lines["expected"].nunique() > 1:
             sentences.append(Message("outcome.correlation", r=lines["expected"].corr(lines["result"])))
     return Message("shortlist.sentences", sentences=sentences)

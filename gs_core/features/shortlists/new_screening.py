@@ -27,8 +27,17 @@ class Screened:
             powers = _powers_of_ten(self.phenotypes.values.loc[records, trait], self.typed.loc[records, trait])
             for power in sorted(set(powers) - {0}):
                 plots = self.phenotypes.plots.loc[powers.index[powers == power]]
-                place = {"file": plots["file"].iloc[0], "row": plots["file_row"].iloc[0]}
-                notes.append(Message("new_records.rescaled", count=len(plots), trait=trait, factor=10**power, **place))
+                first = plots.iloc[0]
+                notes.append(
+                    Message(
+                        "new_records.rescaled",
+                        count=len(plots),
+                        trait=trait,
+                        factor=10**power,
+                        file=first["file"],
+                        row=first["file_row"],
+                    )
+                )
         return notes
 
 
