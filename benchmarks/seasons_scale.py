@@ -12,8 +12,7 @@ import psutil
 from benchmarks.common import conclude, measured
 from gs_core.features.data import FilesInMemory
 from gs_core.features.data.flags import Reading
-from gs_core.features.seasons import SeasonsSpec
-from gs_core.features.seasons.cost import seasons_cost
+from gs_core.features.seasons import SeasonsSpec, seasons_cost
 from gs_core.features.trials import Adjustment
 from gs_core.methods.simulation.seasons import Design, Stage, simulate_seasons
 
