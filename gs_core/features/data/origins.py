@@ -10,6 +10,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
 from gs_core.domain.spelling import plain_spelling
 from gs_core.features.data.files import Origin
+from gs_core.features.data.sibships import with_families
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.relatives.parents import CROSS_SIGN, SIDES, is_unknown_mark
 from gs_core.ingest.relatives.pedigree import refuse_loops
@@ -112,25 +113,12 @@ def with_origins(
         numbers = register.index[differs]
         notes.append(Message("clones.other_family", numbers=numbers, given=given[line], family=in_register))
     register = register[~differs]
-    phenotypes = _in_families(phenotypes, register.loc[register["family"] != "", "family"])
+    phenotypes = with_families(phenotypes, register.loc[register["family"] != "", "family"])
     return phenotypes, _with_parents(pedigree, register[SIDES], phenotypes.source, notes)
 
 
 def _without(lines: pd.Index, phenotypes: Phenotypes) -> Phenotypes:
     return replace(phenotypes, lines=phenotypes.lines.drop(lines, errors="ignore"))
-
-
-def _in_families(phenotypes: Phenotypes, families: pd.Series) -> Phenotypes:
-    """Put these lines in these families, as a column of families would."""
-    if families.empty:
-        return phenotypes
-    names = phenotypes.lines.index.union(families.index, sort=False).rename("line")
-    lines = phenotypes.lines.reindex(names).fillna({"entry_type": CANDIDATE})
-    lines.loc[families.index, "family"] = families
-    plots = phenotypes.plots
-    return replace(
-        phenotypes, lines=lines, plots=plots.assign(family=plots["line"].map(families).fillna(plots["family"]))
-    )
 
 
 def _with_parents(

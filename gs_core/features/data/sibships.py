@@ -21,6 +21,11 @@ def with_full_sib_families(phenotypes: Phenotypes, pedigree: pd.DataFrame) -> Ph
     # A line that the files list in several families has none, and is not given another.
     listed_in_a_family = phenotypes.plots.loc[phenotypes.plots["family"] != "", "line"]
     families = families[~families.index.isin(given.dropna().index) & ~families.index.isin(listed_in_a_family)]
+    return with_families(phenotypes, families)
+
+
+def with_families(phenotypes: Phenotypes, families: pd.Series) -> Phenotypes:
+    """Put these lines in these families, as a column of families would."""
     if families.empty:
         return phenotypes
     names = phenotypes.lines.index.union(families.index, sort=False).rename("line")
