@@ -41,7 +41,7 @@ from gs_core.features.crosses.updating import (
     under_facts,
     updated_crosses,
 )
-from gs_core.methods.selection.crosses.linkage import MapRules, Unit
+from gs_core.methods.genetics.linkage import MapRules, Unit
 from gs_core.methods.selection.crosses.mating import MAX_CROSSES, MAX_SECONDS, MatingRules
 from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
 

@@ -17,7 +17,7 @@ from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import ANALYSED_KINDS, FilesInMemory, load_dataset
 from gs_core.features.data.flags import Reading, flag, with_flags
 from gs_core.features.prediction.flags import Training
-from gs_core.methods.selection.crosses.linkage import MapRules, Unit
+from gs_core.methods.genetics.linkage import MapRules, Unit
 from gs_core.methods.selection.crosses.variance import PROGENY, Progeny
 
 

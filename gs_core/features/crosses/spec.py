@@ -11,7 +11,7 @@ from gs_core.features.data import DataSpec, StatedStatus
 from gs_core.features.prediction import ModelChoice, PredictionSpec
 from gs_core.methods.catalogue import DEFAULT, find_model
 from gs_core.methods.catalogue.entry import BREEDING_VALUES, CHOOSES, MARKER_EFFECTS, NON_ADDITIVE
-from gs_core.methods.selection.crosses.linkage import MapRules
+from gs_core.methods.genetics.linkage import MapRules
 from gs_core.methods.selection.crosses.variance import Progeny
 
 MAX_PARENTS = 500

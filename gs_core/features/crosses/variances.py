@@ -1,25 +1,20 @@
 """The variance among each cross's progeny, from a project's genotypes and map, with what had to be assumed."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import as_floats
-from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
 from gs_core.features.crosses.phase import haplotypes_of
 from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.data import DataSpec, Files
-from gs_core.methods.selection.crosses.linkage import Linkage, Unit, linkage_of
+from gs_core.features.data import Files, map_unit_in_heading
+from gs_core.methods.genetics.linkage import Linkage, linkage_of
 from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance
 from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances
 
-UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
-UNITS: dict[str, Unit] = {"cm": "cM", "mb": "Mb", "mbp": "Mb", "bp": "bp"}
 SD_OF_PREDICTIONS = Message("crosses.sd_of_predictions")
 
 
@@ -59,7 +54,7 @@ def cross_variances(
 
     parents = _parent_genotypes(genotyped, population, files)
     progeny = spec.progeny or default_progeny(parents)
-    unit = _unit_in_heading(spec.data, files)
+    unit = map_unit_in_heading(spec.data, files)
     linkage, map_assumptions = linkage_of(population.dataset.marker_map, effects.index, spec.map, unit)
     is_valid = has_valid_variance(parents, genotyped, linkage, progeny, notes, rough=spec.rough_sd)
     assumptions: tuple[Message, ...] = ()
@@ -98,16 +93,3 @@ def _assumptions_on_genotypes(parents: Parents, linkage: Linkage) -> list[Messag
     if parents.ploidy > 2:
         assumptions.append(Message("crosses.bivalents"))
     return assumptions
-
-
-def _unit_in_heading(data: DataSpec, files: Files) -> Unit | None:
-    """Return the unit that the map files name in the heading of their positions, or None if they name none."""
-    units: set[Unit] = set()
-    for entry in data.map:
-        for column, role in files.site_table("map", entry).roles.items():
-            ending = UNIT_ENDING.search(keyword(column))
-            if role == "position" and ending:
-                units.add(UNITS[ending[0]])
-    if len(units) > 1:
-        raise InputError(Message("crosses.mixed_map_units", units=sorted(units)))
-    return next(iter(units), None)

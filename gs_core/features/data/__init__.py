@@ -54,6 +54,7 @@ from gs_core.features.data.files import (
     TrialSet,
 )
 from gs_core.features.data.first_step import first_analysis
+from gs_core.features.data.genotype_set import GenotypeSet, load_genotype_set, map_unit_in_heading
 from gs_core.features.data.identities.changes import DataChanges, changes_between, unit_factor
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
@@ -192,6 +193,7 @@ __all__ = [
     "FilesInMemory",
     "GenotypeFile",
     "GenotypeOptions",
+    "GenotypeSet",
     "Imputation",
     "Known",
     "KnownGenes",
@@ -262,8 +264,10 @@ __all__ = [
     "line_statuses",
     "lines_named",
     "load_dataset",
+    "load_genotype_set",
     "lost_trait_notes",
     "map_of",
+    "map_unit_in_heading",
     "marker_checks",
     "marker_counts",
     "marker_fates",

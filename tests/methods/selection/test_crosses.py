@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from benchmarks.crosses_truth import GIVEN, Simulation
 from gs_core.domain import genotypes
-from gs_core.methods.selection.crosses.linkage import MORGANS, Linkage, MapRules, linkage_of
+from gs_core.methods.genetics.linkage import MORGANS, Linkage, MapRules, linkage_of
 from gs_core.methods.selection.crosses.usefulness import intensity
 from gs_core.methods.selection.crosses.variance import Parents, progeny_variances
 from tests.refusals import said

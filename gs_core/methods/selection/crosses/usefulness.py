@@ -5,7 +5,7 @@ import pandas as pd
 import scipy
 
 from gs_core.domain.messages import Message
-from gs_core.methods.selection.crosses.linkage import Linkage
+from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.selection.crosses.variance import Parents, Progeny
 
 # A line selfed to F4 keeps 12.5% of its F1's heterozygosity, and an outbred plant has twice that or more.

@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from gs_core.domain.genotypes import blocks
-from gs_core.methods.selection.crosses.linkage import Linkage
+from gs_core.methods.genetics.linkage import Linkage
 
 Progeny = Literal["dh", "ril", "clonal"]
 PROGENY: dict[Progeny, str] = {"dh": "Doubled haploids", "ril": "Recombinant inbred lines", "clonal": "Clonal F1"}

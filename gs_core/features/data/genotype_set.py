@@ -1,0 +1,73 @@
+"""A data set's genotypes with their map and pedigree, for work that needs no phenotypes."""
+
+import re
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.labels import keyword
+from gs_core.domain.messages import Message
+from gs_core.features.data.dataset import genotypes_of, lines_named, load_dataset, map_of, pedigree_of
+from gs_core.features.data.files import DataSpec, Files
+from gs_core.methods.genetics.linkage import Linkage, MapRules, Unit, linkage_of
+
+UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
+UNITS: dict[str, Unit] = {"cm": "cM", "mb": "Mb", "mbp": "Mb", "bp": "bp"}
+
+
+@dataclass(frozen=True, eq=False)
+class GenotypeSet:
+    """The calls of all genotype files, with a gap wherever a line's panel lacks a marker.
+
+    `map_unit` is the unit in the heading of the map's positions. `pedigree` has a mother and a father by line, and
+    includes the parents that phenotype files name.
+    """
+
+    genotypes: Genotypes
+    marker_map: pd.DataFrame | None
+    map_unit: Unit | None
+    pedigree: pd.DataFrame | None
+    notes: tuple[Message, ...]
+
+    def linkage(self) -> Linkage:
+        """Give the genetic distances between the markers. Without a map, no marker is placed."""
+        return linkage_of(self.marker_map, pd.Index(self.genotypes.markers), MapRules(), self.map_unit)[0]
+
+
+def load_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
+    """Read the genotypes, the map and the pedigree together. Refuse data that have no genotypes."""
+    if not spec.genotypes:
+        raise InputError(Message("data.no_genotypes"))
+    records = replace(spec.as_confirmed.records_only, clones=spec.clones)
+    used = replace(records, genotypes=spec.genotypes, map=spec.map, repeats=spec.repeats)
+    return files.once(("genotype set", used), lambda: _read_genotype_set(used, files))
+
+
+def _read_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
+    notes: list[Message] = []
+    known = lines_named([files.phenotypes(entry) for entry in spec.phenotypes])
+    genotypes, _ = genotypes_of(spec, files, known, notes)
+    maps = [files.site_table("map", entry) for entry in spec.map]
+    pedigrees = [files.site_table("pedigree", entry) for entry in spec.pedigree]
+    notes += [note for table in (*maps, *pedigrees) for note in table.notes]
+    if spec.phenotypes:
+        pedigree = load_dataset(spec.records_only, files).pedigree
+    else:
+        pedigree = pedigree_of(pedigrees, spec.aliases)
+    marker_map = map_of(maps, genotypes, notes)
+    return GenotypeSet(genotypes, marker_map, map_unit_in_heading(spec, files), pedigree, tuple(notes))
+
+
+def map_unit_in_heading(data: DataSpec, files: Files) -> Unit | None:
+    """Return the unit that the map files name in the heading of their positions, or None if they name none."""
+    units: set[Unit] = set()
+    for entry in data.map:
+        for column, role in files.site_table("map", entry).roles.items():
+            ending = UNIT_ENDING.search(keyword(column))
+            if role == "position" and ending:
+                units.add(UNITS[ending[0]])
+    if len(units) > 1:
+        raise InputError(Message("crosses.mixed_map_units", units=sorted(units)))
+    return next(iter(units), None)

@@ -1,0 +1,1 @@
+"""Fills the gaps between marker panels from linkage, and phases heterozygous lines."""
