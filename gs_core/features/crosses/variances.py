@@ -7,10 +7,9 @@ import pandas as pd
 
 from gs_core.domain.genotypes import as_floats
 from gs_core.domain.messages import Message
-from gs_core.features.crosses.phase import haplotypes_of
 from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
-from gs_core.features.data import Files, map_unit_in_heading
+from gs_core.features.data import Files, haplotypes_of, map_unit_in_heading
 from gs_core.methods.genetics.linkage import Linkage, linkage_of
 from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance
 from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances

@@ -76,6 +76,7 @@ from gs_core.features.data.settling import (
 )
 from gs_core.features.data.stages_apart import family_stage, whole_family_plots
 from gs_core.features.data.stated import is_in_set, with_checks
+from gs_core.features.data.stated_phase import haplotypes_of
 from gs_core.features.data.statuses import (
     AVAILABLE,
     CURRENT,
@@ -250,6 +251,7 @@ __all__ = [
     "gene_calls",
     "genotypes_and_maps",
     "genotypes_of",
+    "haplotypes_of",
     "having",
     "holds_numbers",
     "imputation_errors",

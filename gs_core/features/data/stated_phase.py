@@ -7,7 +7,8 @@ import pandas as pd
 
 from gs_core.domain.alleles import allele_table, match_alleles
 from gs_core.domain.genotypes import Genotypes
-from gs_core.features.data import DataSpec, Files, GenotypeFile, lines_named
+from gs_core.features.data.dataset import lines_named
+from gs_core.features.data.files import DataSpec, Files, GenotypeFile
 from gs_core.ingest.genotypes.formats.recognition import VCF_START
 from gs_core.ingest.genotypes.formats.vcf_phase import read_haplotypes
 
