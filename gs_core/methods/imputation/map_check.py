@@ -1,0 +1,216 @@
+"""Checks a map against the LD in the calls, and takes off it the markers whose places the calls contradict.
+
+A marker is tested if it is in strong LD with any other. It contradicts the map if that partner is far away and its own
+neighbours are in much weaker LD with it. Markers without strong LD count neither for the map nor against it.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.messages import Message
+from gs_core.methods.genetics.linkage import Linkage
+from gs_core.methods.imputation.call_patterns import call_patterns, lines_covering
+from gs_core.methods.imputation.map_evidence import NEIGHBOURS, Evidence, evidence_of
+
+FEWEST_LINES = 20
+# A panel is tested in at most this many lines, and in fewer, down to half, if it would have more calls than this.
+MOST_LINES = 400
+MOST_CALLS = 10_000_000
+# A partner is far beyond this share of the chromosome's markers, and neighbours are weak below this share of its r².
+FAR_SHARE = 0.1
+WEAK_SHARE = 0.7
+# The shares of tested markers that contradict a right and a wrong map, and the log odds that decide between the two.
+CONTRADICTING_IF_RIGHT = 0.15
+CONTRADICTING_IF_WRONG = 0.6
+DECISIVE = 7.0
+# A stretch is this many tested markers, and is wrong if this share of them contradict it.
+STRETCH = 40
+CONTRADICTING_IN_STRETCH = 0.7
+# A map is wrong only if this share of all common markers contradict it, since a few may be in LD for other reasons.
+LEAST_CONTRADICTING = 0.1
+# A marker is misplaced with this r² elsewhere, if it has under this share of that where the map has it.
+MISPLACED_R2 = 0.5
+MISPLACED_SHARE = 0.3
+MISPLACED_MORGANS = 0.5
+# A marker is put beside a partner with this r², if no other chromosome has this share of that.
+MOVED_R2 = 0.8
+RIVAL_SHARE = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class MapCheck:
+    """The linkage to use, and for each marker what the calls say of its place.
+
+    `distrusted` markers are on a stretch or chromosome whose order the calls contradict, and `misplaced` ones are in
+    strong LD with another place only. Both are unplaced in `linkage`, but for those `moved` beside a marker in strong
+    LD, as markers that the map lacks may be too. `checked` markers are the placed ones that the calls could test.
+    """
+
+    linkage: Linkage
+    distrusted: np.ndarray
+    misplaced: np.ndarray
+    moved: np.ndarray
+    checked: np.ndarray
+    notes: tuple[Message, ...]
+
+
+def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
+    """Test the map in each panel's lines. A marker is judged in the smallest panel that can test it."""
+    chromosomes, morgans = _positions(linkage)
+    is_common, checked, contradicts, misplaced = np.zeros((4, len(chromosomes)), bool)
+    judged_in = np.full(len(chromosomes), -1)
+    anchors = np.full(len(chromosomes), -1)
+    in_order = linkage.order[np.argsort(~linkage.placed[linkage.order], kind="stable")]
+    panels = _evidence_by_panel(genotypes, in_order, chromosomes) if linkage.placed.any() else []
+    for panel, evidence in enumerate(panels):
+        markers = evidence.markers
+        is_common[markers] = True
+        tested, against = _votes(evidence, chromosomes[markers])
+        fresh = ~checked[markers]
+        judged_in[markers[fresh & (tested | (judged_in[markers] < 0))]] = panel
+        checked[markers[fresh]] = tested[fresh]
+        contradicts[markers[fresh]] = against[fresh]
+        elsewhere, is_sure = _belonging_elsewhere(evidence, chromosomes[markers], morgans[markers])
+        misplaced[markers[fresh & elsewhere]] = True
+        anchors[markers[is_sure]] = markers[evidence.partner[is_sure]]
+    distrusted = _distrusted(in_order[: linkage.placed.sum()], chromosomes, judged_in, checked, contradicts)
+    misplaced &= ~distrusted
+    kept = linkage.placed & ~distrusted & ~misplaced
+    moved = ~kept & ~distrusted & (anchors >= 0) & kept[anchors]
+    if distrusted.any() or misplaced.any() or moved.any():
+        beside = np.where(moved, anchors, np.arange(len(anchors)))
+        centimorgans = np.where(kept | moved, 100 * morgans[beside], np.nan)
+        linkage = _rebuilt(linkage, chromosomes[beside], centimorgans, beside)
+    notes = _notes(chromosomes, distrusted, misplaced, moved)
+    return MapCheck(linkage, distrusted, misplaced, moved, checked, notes)
+
+
+def _positions(linkage: Linkage) -> tuple[np.ndarray, np.ndarray]:
+    """Return each marker's chromosome as a number, or -1 if it is unplaced, and morgans that rise along it."""
+    starts = np.isinf(linkage.gaps)
+    chromosomes = np.empty(len(starts), int)
+    morgans = np.empty(len(starts))
+    chromosomes[linkage.order] = np.cumsum(starts & linkage.placed[linkage.order]) - 1
+    morgans[linkage.order] = np.cumsum(np.where(starts, 0, linkage.gaps))
+    return np.where(linkage.placed, chromosomes, -1), morgans
+
+
+def _rebuilt(linkage: Linkage, chromosomes: np.ndarray, centimorgans: np.ndarray, beside: np.ndarray) -> Linkage:
+    """Return the linkage of new positions. Markers at one position keep their order, and follow those they are `beside`."""
+    order = np.argsort(np.argsort(linkage.order)[beside], kind="stable")
+    ordered = Linkage.of(pd.Series(chromosomes[order]), pd.Series(centimorgans[order]))
+    return Linkage(order[ordered.order], ordered.gaps, ~np.isnan(centimorgans))
+
+
+def _evidence_by_panel(genotypes: Genotypes, in_order: np.ndarray, chromosomes: np.ndarray) -> list[Evidence]:
+    """Measure LD in each panel that has enough lines, from the smallest panel to the largest."""
+    patterns = call_patterns(genotypes.dosages)
+    found = []
+    for pattern in reversed(patterns):
+        markers = in_order[pattern.has[in_order]]
+        most = int(np.clip(MOST_CALLS // max(len(markers), 1), MOST_LINES // 2, MOST_LINES))
+        rows = lines_covering(patterns, pattern.has, most)
+        if len(rows) >= FEWEST_LINES:
+            calls = as_floats(np.array([genotypes.dosages[row][markers] for row in rows]))
+            found.append(evidence_of(calls, markers, chromosomes[markers], genotypes.ploidy))
+    return [evidence for evidence in found if evidence is not None]
+
+
+def _votes(evidence: Evidence, chromosomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the markers that can be tested, and those that contradict the map."""
+    tested = (evidence.best >= evidence.strong) & (chromosomes >= 0)
+    n_on_chromosome = np.bincount(chromosomes + 1)[chromosomes + 1]
+    steps = np.abs(evidence.partner - np.arange(len(chromosomes)))
+    is_far = (chromosomes[evidence.partner] != chromosomes) | (
+        steps > np.maximum(FAR_SHARE * n_on_chromosome, NEIGHBOURS)
+    )
+    return tested, tested & is_far & (evidence.neighbours < WEAK_SHARE * evidence.best)
+
+
+def _belonging_elsewhere(
+    evidence: Evidence, chromosomes: np.ndarray, morgans: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Mark the misplaced markers, and those that can be put beside their partner. The partner must fit its own place."""
+    partner = evidence.partner
+    fits = evidence.surroundings >= np.maximum(evidence.strong, MISPLACED_SHARE * evidence.best)
+    is_tied = fits[partner] & (evidence.best >= np.maximum(1.25 * evidence.strong, MISPLACED_R2))
+    is_far = (chromosomes[partner] != chromosomes) | (np.abs(morgans[partner] - morgans) > MISPLACED_MORGANS)
+    is_unique = evidence.rival < RIVAL_SHARE * evidence.best
+    elsewhere = is_tied & is_far & is_unique & (evidence.surroundings < MISPLACED_SHARE * evidence.best)
+    return elsewhere & (chromosomes >= 0), is_tied & is_unique & (evidence.best >= MOVED_R2)
+
+
+def _log_odds_of_wrong(checked: np.ndarray, contradicts: np.ndarray) -> float:
+    """Return the log likelihood ratio of a wrong to a right map, for some common markers."""
+    against = np.log(CONTRADICTING_IF_WRONG / CONTRADICTING_IF_RIGHT)
+    in_favour = np.log((1 - CONTRADICTING_IF_WRONG) / (1 - CONTRADICTING_IF_RIGHT))
+    log_odds = float(contradicts.sum() * against + (checked & ~contradicts).sum() * in_favour)
+    return log_odds if contradicts.sum() >= LEAST_CONTRADICTING * len(checked) else min(log_odds, 0)
+
+
+def _distrusted(
+    in_order: np.ndarray, chromosomes: np.ndarray, judged_in: np.ndarray, checked: np.ndarray, contradicts: np.ndarray
+) -> np.ndarray:
+    """Mark the markers on the chromosomes and stretches that the calls contradict, panel by panel.
+
+    If a panel contradicts the map as a whole, a chromosome needs evidence in its favour to be kept. Markers that no
+    panel judged share the fate of most of those on their chromosome.
+    """
+    distrusted = np.zeros(len(chromosomes), bool)
+    by_chromosome = np.split(in_order, np.flatnonzero(np.diff(chromosomes[in_order])) + 1)
+    is_wrong = {
+        panel: _log_odds_of_wrong(checked[own], contradicts[own]) > DECISIVE
+        for panel in np.unique(judged_in[judged_in >= 0])
+        for own in [(judged_in == panel) & (chromosomes >= 0)]
+    }
+    for markers in by_chromosome:
+        is_decided = np.zeros(len(markers), bool)
+        for panel, is_wrong_overall in is_wrong.items():
+            is_own = judged_in[markers] == panel
+            own = markers[is_own]
+            log_odds = _log_odds_of_wrong(checked[own], contradicts[own])
+            if log_odds > (-DECISIVE if is_wrong_overall else DECISIVE):
+                distrusted[own] = True
+            else:
+                distrusted[own] = _in_wrong_stretch(checked[own], contradicts[own])
+            is_decided[is_own] = is_wrong_overall or abs(log_odds) > DECISIVE / 2
+        distrusted[markers] = _spread(distrusted[markers], is_decided, bool(is_wrong) and all(is_wrong.values()))
+    return distrusted
+
+
+def _spread(distrusted: np.ndarray, is_decided: np.ndarray, default: bool) -> np.ndarray:
+    """Give a chromosome's undecided markers the verdict of the decided ones on both sides, or else the default."""
+    if not is_decided.any():
+        return distrusted | default
+    return distrusted | (np.interp(np.arange(len(distrusted)), np.flatnonzero(is_decided), distrusted[is_decided]) == 1)
+
+
+def _in_wrong_stretch(checked: np.ndarray, contradicts: np.ndarray) -> np.ndarray:
+    """Mark the markers, of some in map order, that lie in a run of tested ones that mostly contradict the map."""
+    wrong = np.zeros(len(checked), bool)
+    tested = np.flatnonzero(checked)
+    if len(tested) >= STRETCH:
+        counts = np.convolve(contradicts[tested], np.ones(STRETCH), "valid")
+        for start in np.flatnonzero(counts >= CONTRADICTING_IN_STRETCH * STRETCH):
+            run = tested[start : start + STRETCH]
+            against = run[contradicts[run]]
+            wrong[against[0] : against[-1] + 1] = True
+    return wrong
+
+
+def _notes(
+    chromosomes: np.ndarray, distrusted: np.ndarray, misplaced: np.ndarray, moved: np.ndarray
+) -> tuple[Message, ...]:
+    """Say what was done to the map."""
+    notes = []
+    if distrusted.any():
+        total = int((chromosomes >= 0).sum())
+        notes.append(Message("map_check.distrusted", count=int(distrusted.sum()), total=total))
+    if misplaced.any():
+        notes.append(Message("map_check.misplaced", count=int(misplaced.sum())))
+    if moved.any():
+        notes.append(Message("map_check.moved", count=int(moved.sum())))
+    return tuple(notes)

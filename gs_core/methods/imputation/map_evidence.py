@@ -1,0 +1,126 @@
+"""Measures, for each marker of a panel, its LD with its neighbours on the map and with its best partner anywhere."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import entr
+
+from gs_core.domain.genotypes import blocks
+from gs_core.methods.genetics.imputation import spread_over
+
+# Markers rarer than this say little by their LD, and are not tested.
+LEAST_FREQUENCY = 0.05
+# The largest principal components of the lines are cut down to the size of the next: at most this many.
+MOST_COMPONENTS = 20
+# A marker that keeps less than this share of the usual variance after that only tells populations apart.
+LEAST_VARIANCE_KEPT = 0.3
+# LD is strong from this r², if chance would give a marker such a partner less often than this.
+STRONG_R2 = 0.3
+CHANCE = 0.01
+# A marker's neighbours are this many on either side, and its surroundings this many.
+NEIGHBOURS = 2
+SURROUNDINGS = 25
+# The search for best partners is thinned to this many pairs of markers.
+MOST_PAIRS = 2_500_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """The r² of a panel's common `markers`, which are in map order, after allowing for population structure.
+
+    `partner` is the place among them of each one's best partner, and `best` the r² with it. `rival` is the highest r² on
+    any other chromosome than the partner's. `strong` is the r² from which a marker's LD is strong and not by chance.
+    """
+
+    markers: np.ndarray
+    partner: np.ndarray
+    best: np.ndarray
+    rival: np.ndarray
+    neighbours: np.ndarray
+    surroundings: np.ndarray
+    strong: np.ndarray
+
+
+def evidence_of(calls: np.ndarray, markers: np.ndarray, chromosomes: np.ndarray, ploidy: int) -> Evidence | None:
+    """Measure LD in calls (lines × `markers`, NaN for a gap), or return None if it can show nothing.
+
+    `chromosomes` numbers the chromosome of each of `markers`, in order, with -1 for the unplaced ones, which come last.
+    """
+    gaps = np.isnan(calls)
+    n_calls = len(calls) - gaps.sum(axis=0)
+    calls = np.where(gaps, 0, calls)
+    means = (calls.sum(axis=0) / n_calls.clip(1)).astype(np.float32)
+    calls = np.where(gaps, 0, calls - means)
+    lengths = np.linalg.norm(calls, axis=0)
+    frequencies = np.minimum(means, ploidy - means) / ploidy
+    common = np.flatnonzero((frequencies >= LEAST_FREQUENCY) & (lengths**2 >= 0.05 * n_calls) & (n_calls > 1))
+    if len(common) < 2 * NEIGHBOURS + 2:
+        return None
+    scores, n_effective = _without_structure(calls[:, common] / lengths[common])
+    variances = np.einsum("ij,ij->i", scores, scores)
+    kept = variances >= LEAST_VARIANCE_KEPT * np.median(variances)
+    common = common[kept]
+    scores = scores[kept] / np.sqrt(variances[kept, None])
+    # Two markers agree by chance with a probability near exp(-lines × entropy × r²), as in a G-test.
+    entropy = entr(frequencies[common]) + entr(1 - frequencies[common])
+    information = 0.8 * entropy * n_effective * n_calls[common] / len(calls)
+    strong = np.maximum(np.log(len(common) / CHANCE) / information, STRONG_R2)
+    if strong.min() > 1:
+        return None
+    neighbours, surroundings = _nearby(scores, chromosomes[common])
+    searched = np.flatnonzero(strong <= 1)
+    searched = searched[spread_over(len(searched), MOST_PAIRS // len(common))]
+    partner, best, rival = _best_partners(scores, chromosomes[common], searched)
+    return Evidence(markers[common], partner, best, rival, neighbours, surroundings, strong)
+
+
+def _without_structure(scores: np.ndarray) -> tuple[np.ndarray, float]:
+    """Cut down the lines' largest principal components, since families and populations put distant markers in LD.
+
+    Takes lines × markers. Returns markers × lines, and the number of unrelated lines that the lines are worth.
+    """
+    variances, components = np.linalg.eigh(scores @ scores.T)
+    n_cut = max(1, min(MOST_COMPONENTS, len(scores) // 5, scores.shape[1] // 15))
+    capped = variances.clip(1e-9, max(variances[-n_cut - 1], 1e-9))
+    largest = components[:, -n_cut:]
+    removed = 1 - np.sqrt(capped[-n_cut:] / variances[-n_cut:].clip(1e-9))
+    adjusted = scores.T - (scores.T @ largest * removed) @ largest.T
+    return np.ascontiguousarray(adjusted), float(capped.sum() ** 2 / (capped**2).sum())
+
+
+def _nearby(scores: np.ndarray, chromosomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Return each marker's highest r² with its neighbours, and with its surroundings."""
+    neighbours, surroundings = np.zeros((2, len(scores)), np.float32)
+    for start in range(0, len(scores), 128):
+        rows = np.arange(start, min(start + 128, len(scores)))
+        around = np.arange(max(start - SURROUNDINGS, 0), min(rows[-1] + SURROUNDINGS + 1, len(scores)))
+        steps = np.abs(rows[:, None] - around)
+        linked = (chromosomes[rows, None] == chromosomes[around]) & (chromosomes[around] >= 0) & (steps > 0)
+        r2 = (scores[rows] @ scores[around].T) ** 2 * linked
+        neighbours[rows] = (r2 * (steps <= NEIGHBOURS)).max(axis=1)
+        surroundings[rows] = (r2 * (steps <= SURROUNDINGS)).max(axis=1)
+    return neighbours, surroundings
+
+
+def _best_partners(
+    scores: np.ndarray, chromosomes: np.ndarray, searched: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the `partner`, `best` and `rival` of `Evidence`, among placed markers. Those not searched have r² of 0."""
+    partner = np.arange(len(scores))
+    best, rival = np.zeros((2, len(scores)), np.float32)
+    n_placed = int((chromosomes >= 0).sum())
+    if not n_placed:
+        return partner, best, rival
+    starts = np.flatnonzero(np.diff(chromosomes[:n_placed], prepend=-1))
+    for part in blocks(len(searched), max(n_placed // 3, 16_000)):
+        rows = searched[part]
+        correlations = scores[rows] @ scores[:n_placed].T
+        np.abs(correlations, out=correlations)
+        placed = np.flatnonzero(rows < n_placed)
+        correlations[placed, rows[placed]] = 0
+        partner[rows] = correlations.argmax(axis=1)
+        by_chromosome = np.sort(np.maximum.reduceat(correlations, starts, axis=1), axis=1)
+        best[rows] = by_chromosome[:, -1] ** 2
+        if len(starts) > 1:
+            rival[rows] = by_chromosome[:, -2] ** 2
+    return partner, best, rival
