@@ -7,7 +7,7 @@ import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 
-MAX_PROGENY = 60
+MAX_PROGENY = 40
 # The lines that are phased beside the wanted ones and their parents, to serve as templates.
 MAX_OTHERS = 400
 MAX_SAMPLE_MARKERS = 2000
@@ -30,6 +30,11 @@ class Relatives:
     pool: np.ndarray
     parents: np.ndarray
     progeny: list[np.ndarray]
+
+    def parents_in_pool(self) -> list[np.ndarray]:
+        """Give for each line the places of its parents in the pool, where they have one."""
+        places = pd.Index(self.pool).get_indexer(self.parents.ravel()).reshape(-1, 2)
+        return [own[own >= 0] for own in places]
 
 
 def relatives_of(genotypes: Genotypes, wanted: np.ndarray, pedigree: pd.DataFrame | None) -> Relatives:

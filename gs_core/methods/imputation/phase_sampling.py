@@ -2,53 +2,82 @@
 
 Three things weigh a line's phase. Its parents' calls, or a stated phase, anchor single calls. Its progeny's calls are
 those of gametes with few crossovers. And each of its haplotypes is a mosaic of other lines' (Li and Stephens 2003).
-Alleles, calls and signs are coded as in `phase_kernels`.
+Alleles, calls, signs and leans are coded as in `phase_kernels`.
 """
 
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes, as_floats
-from gs_core.methods.imputation.phase_kernels import UNCALLED, gather_templates, resample_line
+from gs_core.methods.devices.threads import usable_cores
+from gs_core.methods.imputation.phase_kernels import SURE, UNCALLED, sweep
 from gs_core.methods.imputation.phase_relatives import UNKNOWN, Relatives
+from gs_core.methods.imputation.phase_runs import compared
 
 N_SWEEPS = 12
 N_FULL_SWEEPS = 2
-MAX_TEMPLATE_LINES = 64
-MAX_SCAFFOLD_MARKERS = 300
+# Lines that copy each other settle on one phase far sooner if each leans towards its likeliest.
+SHARPNESS = 4
+MAX_SCAFFOLD_MARKERS = 200
 CALL_ERROR = 0.01
 STATED_LOG_ODDS = 60.0
 # Jumps between templates in a morgan.
 FIRST_RATE = 10.0
 RATE_LIMITS = (1.0, 1000.0)
+MAX_TEMPLATE_LINES = 64
+N_WINDOWS = 6
+# Beside one opposite homozygote in a window, what counts against a template: a call at which it is a twin, a call that
+# it lacks, and its faults on the whole chromosome.
+TWIN_FAULT = 0.3
+UNCALLED_FAULT = 0.07
+CHROMOSOME_WEIGHT = 0.2
 
 
 @dataclass(frozen=True, eq=False)
 class Chromosome:
     """What is known of the pool at some markers of one chromosome, which lie at `positions` in morgans.
 
-    `calls` and `anchors` are lines × markers, and an anchor is the log odds of a positive sign. Each line's `gametes`
-    are markers × progeny, from −1 where the progeny surely got the other allele to 1 where it got the counted one.
+    `calls` and `anchors` are lines × markers, and an anchor is the log odds of a positive sign. `gametes` has the leans
+    of progeny × markers, and each line's progeny begin at its row in `first_gametes`.
     """
 
     positions: np.ndarray
     calls: np.ndarray
     anchors: np.ndarray
-    gametes: list[np.ndarray]
+    gametes: np.ndarray
+    first_gametes: np.ndarray
+
+    @property
+    def gaps(self) -> np.ndarray:
+        """The morgans before each marker."""
+        return np.diff(self.positions, prepend=self.positions[0])
 
     def at(self, markers: np.ndarray) -> "Chromosome":
         """Keep only these markers."""
-        calls = self.calls.take(markers, axis=1)
-        anchors = self.anchors.take(markers, axis=1)
-        return Chromosome(self.positions[markers], calls, anchors, [gametes[markers] for gametes in self.gametes])
+        calls, anchors, gametes = (table.take(markers, axis=1) for table in (self.calls, self.anchors, self.gametes))
+        return Chromosome(self.positions[markers], calls, anchors, gametes, self.first_gametes)
 
     def first_haplotypes(self) -> np.ndarray:
-        """Give lines × 2 × markers of the alleles that the calls and anchors alone show."""
-        alleles = np.where(self.calls == UNCALLED, 0, self.calls)
-        signs = np.where(self.calls == 0, np.sign(self.anchors), 0)
-        return np.stack([alleles + signs, alleles - signs], axis=1).astype(np.int8)
+        """Give markers × lines × 2 of the alleles that the calls and anchors alone show."""
+        alleles = np.where(self.calls == UNCALLED, 0, self.calls).T
+        signs = np.where(self.calls == 0, np.sign(self.anchors), 0).astype(np.int8).T
+        return np.ascontiguousarray(np.stack([alleles + signs, alleles - signs], axis=2))
+
+
+@dataclass(frozen=True, eq=False)
+class TemplateChoice:
+    """The `lines` whose haplotypes each line copies, as pool × slots.
+
+    `is_twin` is pool × scaffold markers × slots. A twin shares both of a line's haplotypes there, and would only hand
+    its mistakes back, so its phase is hidden. `twin_places` has the scaffold marker that stands for each marker.
+    """
+
+    lines: np.ndarray
+    is_twin: np.ndarray
+    twin_places: np.ndarray
 
 
 def chromosome_of(
@@ -56,99 +85,114 @@ def chromosome_of(
 ) -> Chromosome:
     """Gather the pool's calls and those of its relatives. `stated` has the known signs of the pool's first lines."""
 
-    def dosages(rows: np.ndarray) -> np.ndarray:
-        whole = np.rint(as_floats(genotypes.dosages[np.ix_(rows, columns)]))
+    def dosages(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
+        whole = np.rint(as_floats(genotypes.dosages[np.ix_(rows, at)]))
         whole[rows == UNKNOWN] = np.nan
         return whole
 
-    def passed_on(rows: np.ndarray) -> np.ndarray:
+    def passed_on(rows: np.ndarray, at: np.ndarray) -> np.ndarray:
         """Give the chance that a gamete of each line has the counted allele."""
-        return np.clip(np.nan_to_num(dosages(rows) / 2, nan=0.5), CALL_ERROR, 1 - CALL_ERROR)
+        distinct, places = np.unique(rows, return_inverse=True)
+        return np.clip(np.nan_to_num(dosages(distinct, at) / 2, nan=0.5), CALL_ERROR, 1 - CALL_ERROR)[places]
 
-    calls = np.nan_to_num(dosages(relatives.pool) - 1, nan=UNCALLED).astype(np.int8)
-    from_mother = passed_on(relatives.parents[:, 0])
-    from_father = passed_on(relatives.parents[:, 1])
+    calls = np.nan_to_num(dosages(relatives.pool, columns) - 1, nan=UNCALLED).astype(np.int8)
+    from_mother = passed_on(relatives.parents[:, 0], columns)
+    from_father = passed_on(relatives.parents[:, 1], columns)
     anchors = np.log(from_mother * (1 - from_father) / (from_father * (1 - from_mother)))
     # A stated phase need not put the mother's copy first.
     has_stated = np.flatnonzero(stated.any(axis=1))
     anchors[has_stated] = STATED_LOG_ODDS * stated[has_stated]
 
-    gametes = []
-    for progeny in relatives.progeny:
-        of_progeny = dosages(progeny[:, 0])
-        leans = np.where(of_progeny == 1, 1 - 2 * passed_on(progeny[:, 1]), (of_progeny - 1) * (1 - 2 * CALL_ERROR))
-        gametes.append(np.ascontiguousarray(np.nan_to_num(leans).T))
-    return Chromosome(positions, calls, anchors, gametes)
+    first_gametes = np.cumsum([0, *map(len, relatives.progeny)])
+    gametes = np.zeros((first_gametes[-1], len(columns)), np.int8)
+    for line in np.flatnonzero(np.diff(first_gametes)):
+        progeny, mates = relatives.progeny[line].T
+        heterozygous = np.flatnonzero(calls[line] == 0)
+        of_progeny = dosages(progeny, columns[heterozygous])
+        from_mates = passed_on(mates, columns[heterozygous])
+        leans = np.where(of_progeny == 1, 1 - 2 * from_mates, (of_progeny - 1) * (1 - 2 * CALL_ERROR))
+        gametes[first_gametes[line] : first_gametes[line + 1], heterozygous] = np.rint(SURE * np.nan_to_num(leans))
+    return Chromosome(positions, calls, anchors, gametes, first_gametes)
 
 
-def draw_signs(chromosome: Chromosome, n_wanted: int, n_draws: int, generator: np.random.Generator) -> np.ndarray:
-    """Return draws × lines × markers of the signs of the pool's first lines, with 0 at calls that are not heterozygous.
+def draw_signs(
+    chromosome: Chromosome, kin: list[np.ndarray], n_wanted: int, seeds: list[np.random.Generator]
+) -> np.ndarray:
+    """Return draws × lines × markers of the signs of the pool's first lines, with 0 where they are homozygous.
 
-    Each draw ends a chain of its own, since relatives that copy each other would keep one chain from showing its doubt.
-    The chains run on a scaffold of markers, and take in the others at their end.
+    Each seed starts a chain of its own, since relatives that copy each other would keep one chain from showing its
+    doubt. The chains run on a scaffold of markers, and take in the others at their end. Each line copies its `kin`,
+    which are places in the pool, among others.
     """
-    chosen = _scaffold_markers(chromosome)
+    runs = np.array_split(np.arange(len(chromosome.positions)), min(len(chromosome.positions), MAX_SCAFFOLD_MARKERS))
+    worth = (chromosome.calls == 0).sum(axis=0) + np.count_nonzero(chromosome.gametes, axis=0)
+    chosen = np.array([run[worth[run].argmax()] for run in runs])
     scaffold = chromosome.at(chosen)
-    templates = _template_lines(scaffold.calls)
-    draws = np.empty((n_draws, n_wanted, len(chromosome.positions)), np.int8)
-    for draw in draws:
-        haplotypes = scaffold.first_haplotypes()
-        rates = np.full(len(haplotypes), FIRST_RATE)
+    # A line with no heterozygous call is a template as it stands.
+    lines = np.flatnonzero((chromosome.calls == 0).any(axis=1))
+    templates = _chosen_templates(scaffold, lines, kin)
+    full_templates = replace(templates, twin_places=templates.twin_places.repeat([len(run) for run in runs]))
+    unswept = chromosome.first_haplotypes()
+
+    def chain(generator: np.random.Generator) -> np.ndarray:
+        haplotypes = unswept[chosen]
+        rate = FIRST_RATE
         for _ in range(N_SWEEPS):
-            _sweep(scaffold, haplotypes, templates, rates, len(haplotypes), generator)
-        if len(chosen) < len(chromosome.positions):
+            rate = _swept(haplotypes, lines, scaffold, templates, rate, generator)
+        if len(chosen) < len(unswept):
             on_scaffold = haplotypes
-            haplotypes = chromosome.first_haplotypes()
-            haplotypes[:, :, chosen] = on_scaffold
+            haplotypes = unswept.copy()
+            haplotypes[chosen] = on_scaffold
             for _ in range(N_FULL_SWEEPS):
-                _sweep(chromosome, haplotypes, templates, rates, n_wanted, generator)
-        draw[:] = haplotypes[:n_wanted, 0] * (chromosome.calls[:n_wanted] == 0)
-    return draws
+                _swept(haplotypes, lines[lines < n_wanted], chromosome, full_templates, rate, generator)
+        return (haplotypes[:, :n_wanted, 0] - haplotypes[:, :n_wanted, 1]).T // 2
+
+    with ThreadPoolExecutor(usable_cores()) as threads:
+        return np.array(list(threads.map(chain, seeds)))
 
 
-def _sweep(
-    chromosome: Chromosome,
+def _swept(
     haplotypes: np.ndarray,
-    templates: list[np.ndarray],
-    rates: np.ndarray,
-    n_lines: int,
+    lines: np.ndarray,
+    chromosome: Chromosome,
+    templates: TemplateChoice,
+    rate: float,
     generator: np.random.Generator,
-) -> None:
-    """Draw the first lines' haplotypes anew, in random order, and bring their rates nearer to the jumps they show."""
-    gaps = np.diff(chromosome.positions, prepend=0)
-    for line in generator.permutation(n_lines):
-        shown, expected = resample_line(
-            haplotypes[line],
-            chromosome.calls[line],
-            gather_templates(haplotypes, templates[line]),
-            chromosome.gametes[line],
-            chromosome.anchors[line],
-            gaps,
-            rates[line],
-            generator.random((2, len(gaps))),
-        )
-        rates[line] = min(max(rates[line] * (shown + 0.5) / (expected + 0.5), RATE_LIMITS[0]), RATE_LIMITS[1])
-
-
-def _scaffold_markers(chromosome: Chromosome) -> np.ndarray:
-    """Choose from each run of neighbouring markers the one that is most often heterozygous or seen in a gamete."""
-    worth = (chromosome.calls == 0).sum(axis=0)
-    for calls, gametes in zip(chromosome.calls, chromosome.gametes, strict=True):
-        worth += (calls == 0) * np.count_nonzero(gametes, axis=1)
-    runs = np.array_split(np.arange(len(worth)), min(len(worth), MAX_SCAFFOLD_MARKERS))
-    return np.array([run[worth[run].argmax()] for run in runs])
-
-
-def _template_lines(calls: np.ndarray) -> list[np.ndarray]:
-    """Choose for each line those with which it has the fewest opposite homozygotes, in windows of the chromosome."""
-    n_lines = len(calls)
-    scores = []
-    for window in np.array_split(calls, 6, axis=1):
-        opposite = (window == 1).astype(np.float32) @ (window == -1).astype(np.float32).T
-        scores.append(opposite + opposite.T)
-    whole = sum(scores)
-    np.fill_diagonal(whole, np.inf)
-    ranked = np.stack(
-        [np.argsort(score + 0.2 * whole, axis=1, kind="stable")[:, : n_lines - 1] for score in scores], axis=2
+) -> float:
+    """Draw these lines' haplotypes anew, in random order. Return the rate of jumps that they show."""
+    shown = sweep(
+        haplotypes,
+        generator.permutation(lines),
+        chromosome.calls,
+        chromosome.anchors,
+        chromosome.gametes,
+        chromosome.first_gametes,
+        templates.lines,
+        templates.is_twin,
+        templates.twin_places,
+        chromosome.gaps,
+        rate,
+        SHARPNESS,
+        generator,
     )
-    return [pd.unique(ranks[:MAX_TEMPLATE_LINES].ravel())[:MAX_TEMPLATE_LINES] for ranks in ranked]
+    return float(np.clip(shown, *RATE_LIMITS))
+
+
+def _chosen_templates(scaffold: Chromosome, lines: np.ndarray, kin: list[np.ndarray]) -> TemplateChoice:
+    """Choose for each of these lines its kin, and then the lines that may share one haplotype with it in some window."""
+    n_pool, n_markers = scaffold.calls.shape
+    n_slots = min(n_pool - 1, MAX_TEMPLATE_LINES)
+    chosen = np.zeros((n_pool, n_slots), np.int64)
+    is_twin = np.zeros((n_pool, n_markers, n_slots), bool)
+    by_marker = np.ascontiguousarray(scaffold.calls.T)
+    gaps = scaffold.gaps
+    uncalled = UNCALLED_FAULT * (scaffold.calls == UNCALLED).sum(axis=1)
+    for line in lines:
+        twins, opposite, twinned = compared(by_marker, line, gaps, N_WINDOWS)
+        faults = opposite + TWIN_FAULT * twinned + uncalled / N_WINDOWS
+        faults += CHROMOSOME_WEIGHT * faults.sum(axis=0)
+        faults[:, line] = np.inf
+        best_first = np.argsort(faults, axis=1, kind="stable")[:, :n_slots]
+        chosen[line] = pd.unique(np.r_[kin[line], best_first.T.ravel()])[:n_slots]
+        is_twin[line] = twins[:, chosen[line]]
+    return TemplateChoice(chosen, is_twin, np.arange(n_markers))

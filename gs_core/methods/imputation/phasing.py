@@ -7,6 +7,7 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.context import Context
 from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.imputation.phase_relatives import relatives_of
@@ -21,8 +22,9 @@ class Phase:
     """The phase of some lines, at markers in the genotypes' own order.
 
     `dosages` are lines × markers, with NaN at a missing call. `draws` are draws × lines × markers, each a phase that
-    fits the data: +1 where the first copy has the counted allele of a heterozygous call, −1 where the second has it, and
-    0 at other calls and at those of which nothing is known. Which copy is the first may differ between draws.
+    fits the data: +1 where only the first copy has the counted allele, and −1 where only the second has it. They are 0
+    at homozygous calls and at those of which nothing is known. Missing calls are drawn too, and which copy is the
+    first may differ between draws.
     """
 
     dosages: np.ndarray
@@ -31,22 +33,24 @@ class Phase:
 
     @cached_property
     def leans(self) -> np.ndarray:
-        """Lines × markers: the draws' consensus, from −1 to 1, and 0 where they agree no more than by chance.
+        """Lines × markers: the draws' consensus on each call, from −1 to 1, and 0 if they agree only by chance.
 
         It holds among neighbouring calls. A doubtful switch between two long stretches does not weaken either.
         """
-        from gs_core.methods.imputation.phase_kernels import turns_to_match
+        from gs_core.methods.imputation.phase_runs import followed
 
         n_draws = len(self.draws)
-        leans = np.zeros(self.dosages.shape, np.float32)
+        is_heterozygous = np.rint(self.dosages) == 1
+        leans = (self.draws[0] * is_heterozygous).astype(np.float32)
         for columns in _chromosomes(self.linkage):
-            for line in range(len(leans)):
-                known = columns[self.draws[0, line, columns] != 0]
-                signs = self.draws[:, line, known].astype(float)
-                reference = signs[np.abs(signs @ signs.T).sum(axis=1).argmax()]
-                mean = np.mean([draw * turns_to_match(draw * reference, SWITCH_PENALTY) for draw in signs], axis=0)
+            for line in np.flatnonzero(is_heterozygous[:, columns].any(axis=1)):
+                heterozygous = columns[is_heterozygous[line, columns]]
+                signs = np.ascontiguousarray(self.draws[:, line, heterozygous].T, np.float32)
+                most_typical = signs[:, [np.abs(signs.T @ signs).sum(axis=0).argmax()]]
+                is_in_step = followed(signs * most_typical, np.float32(SWITCH_PENALTY), np.float32(0))
+                mean = np.where(is_in_step, signs, -signs).mean(axis=1)
                 agreement = (n_draws * mean**2 - 1) / (n_draws - 1)
-                leans[line, known] = np.sign(mean) * np.maximum(agreement, 0)
+                leans[line, heterozygous] = np.sign(mean) * np.maximum(agreement, 0)
         return leans
 
     @cached_property
@@ -55,26 +59,26 @@ class Phase:
         spread = self.leans * (1 - np.abs(self.dosages - 1))
         return np.stack([self.dosages + spread, self.dosages - spread], axis=1) / np.float32(2)
 
-    @cached_property
-    def confidence(self) -> np.ndarray:
-        """For each line, how well two draws agree on which linked calls are in coupling: 0 by chance, and 1 at best.
+    def confidence(self, weights: np.ndarray) -> np.ndarray:
+        """Say for each line how well two draws agree on which linked calls are in coupling: 0 by chance, 1 at best.
 
-        A pair of heterozygous calls d morgans apart weighs exp(−4d), as it does in the doubt about a cross's variance.
+        Two heterozygous calls d morgans apart count by exp(−4d) times their markers' `weights`. With squared effects
+        as weights, that is their part in the doubt about the variance of the line's gametes.
         """
-        pairs = np.array(list(combinations(range(len(self.draws)), 2))).T
+        first, second = np.array(list(combinations(range(len(self.draws)), 2))).T
         is_heterozygous = np.rint(self.dosages) == 1
         # The last row counts the pairs of calls, and each of the others compares two draws.
-        decayed = np.zeros((pairs.shape[1] + 1, len(self.dosages)))
+        decayed = np.zeros((len(first) + 1, len(self.dosages)))
         sums = np.zeros_like(decayed)
         for column, decay in zip(self.linkage.order, np.exp(-4 * self.linkage.gaps), strict=True):
             signs = self.draws[:, :, column]
-            here = np.vstack([signs[pairs[0]] * signs[pairs[1]], is_heterozygous[:, column]])
+            agreements = np.vstack([signs[first] * signs[second], np.ones_like(signs[0])])
+            here = agreements * (is_heterozygous[:, column] * weights[column])
             decayed *= decay
             sums += decayed * here
             decayed += here
-        return np.clip(
-            np.divide(sums[:-1].mean(axis=0), sums[-1], np.ones(len(self.dosages)), where=sums[-1] > 0), 0, 1
-        )
+        shares = np.divide(sums[:-1].mean(axis=0), sums[-1], out=np.ones(len(self.dosages)), where=sums[-1] > 0)
+        return np.clip(shares, 0, 1)
 
 
 def phased(
@@ -83,14 +87,16 @@ def phased(
     linkage: Linkage,
     pedigree: pd.DataFrame | None,
     stated: np.ndarray | None = None,
+    context: Context | None = None,
 ) -> Phase:
     """Phase some of the diploid `genotypes` from their parents, their progeny and the other lines.
 
     `stated` is a phase that is taken as given: lines × 2 × markers, with 1 on the copy that has the counted allele of a
-    phased heterozygous call. The same input always gives the same result.
+    phased heterozygous call. The `context` gives the seed, and takes the progress.
     """
     from gs_core.methods.imputation.phase_sampling import chromosome_of, draw_signs
 
+    context = context or Context()
     wanted = genotypes.rows_of(lines)
     dosages = as_floats(genotypes.dosages[wanted])
     stated_signs = np.zeros(dosages.shape, np.int8) if stated is None else stated[:, 0] - stated[:, 1]
@@ -101,14 +107,17 @@ def phased(
     relatives = relatives_of(genotypes, wanted, pedigree)
     if len(relatives.pool) < 2:
         return Phase(dosages, draws, linkage)
-    generator = np.random.default_rng(0)
+
+    generator = np.random.default_rng(context.seed)
+    kin = relatives.parents_in_pool()
     gaps = np.empty_like(linkage.gaps)
     gaps[linkage.order] = linkage.gaps
-    for columns in _chromosomes(linkage):
-        if is_open[:, columns].any():
-            positions = np.r_[0, np.cumsum(gaps[columns[1:]])]
-            chromosome = chromosome_of(genotypes, relatives, columns, positions, stated_signs[:, columns])
-            draws[:, :, columns] = draw_signs(chromosome, len(wanted), N_DRAWS, generator)
+    chromosomes = [columns for columns in _chromosomes(linkage) if is_open[:, columns].any()]
+    for n_done, columns in enumerate(chromosomes):
+        context.progress(n_done / len(chromosomes))
+        positions = np.r_[0, np.cumsum(gaps[columns[1:]])]
+        chromosome = chromosome_of(genotypes, relatives, columns, positions, stated_signs[:, columns])
+        draws[:, :, columns] = draw_signs(chromosome, kin, len(wanted), generator.spawn(N_DRAWS))
     return Phase(dosages, draws, linkage)
 
 
