@@ -2,23 +2,28 @@
 
 import numpy as np
 
-from gs_core.domain.genotypes import Genotypes, as_floats, blocks
-from gs_core.methods.imputation.call_patterns import CallPattern, call_patterns, lines_covering
-from gs_core.methods.imputation.ld_regression import FEWEST_LINES, LDRegression, Reference
+from gs_core.domain.genotypes import Genotypes, as_floats, blocks, transposed
+from gs_core.methods.imputation.call_patterns import SPARSE_SHARE, CallPattern, call_patterns, lines_covering
+from gs_core.methods.imputation.ld_reference import Reference
+from gs_core.methods.imputation.ld_regression import FEWEST_LINES, LDRegression, fill_gaps
 
 # A panel is learned from at most this many lines, and from fewer if all panels would hold more calls than this.
 MOST_LINES = 1500
 MOST_CALLS = 50_000_000
 # A line that shares less than this with every known panel, as a share of the markers of either, may be of a new one.
 LEAST_OVERLAP = 0.7
-MOST_NEW_PANELS = 12
+MOST_NEW_PANELS = 6
+# A panel's gaps at other markers than the targets are imputed too, if it has at most this many markers a target.
+MOST_MARKERS_A_TARGET = 4
 # A marker's variance is shrunk towards that of all markers, as if by this many lines.
 PRIOR_LINES = 2
 SMALLEST_ERROR = 1e-4
+# An expected error is at most this many times that of the mean.
+LARGEST_ERROR = 2
 
 
 class LocalLD:
-    """Predicts missing calls from the markers in highest LD with them and from kinship: see `ld_regression`.
+    """Predicts missing calls from the markers in highest LD with them and from kinship: see `ld_ridge`.
 
     The panels are told from the pattern of missing calls. A line's scattered gaps are predicted from the rest of its
     panel. The markers of another panel are predicted from those that the two share, as learned in the other's lines.
@@ -37,6 +42,7 @@ class LocalLD:
         self._references: dict[int, Reference] = {}
         self._regressions: dict[tuple[int, int], LDRegression | None] = {}
         self._means, self._mean_errors = _means_with_errors(genotypes, self._patterns)
+        self._largest_errors = np.minimum(LARGEST_ERROR * self._mean_errors, genotypes.ploidy**2)
 
     def predict(self, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return dosages and their expected squared errors, as lines × targets.
@@ -50,51 +56,59 @@ class LocalLD:
         panel_of_line = self._panels_of(calls)
         for panel in np.unique(panel_of_line[panel_of_line >= 0]):
             lines = np.flatnonzero(panel_of_line == panel)
-            for part in blocks(len(lines), calls.shape[1]):
+            columns = np.flatnonzero(self._panels[panel] | self._is_target)
+            wanted = np.searchsorted(columns, self._targets)
+            for part in blocks(len(lines), len(columns)):
                 rows = lines[part]
-                predicted, expected = self._predict_panel(int(panel), calls[rows])
-                dosages[rows] = predicted[self._targets].T
-                errors[rows] = expected[self._targets].T
+                predicted, expected = self._predict_panel(int(panel), columns, calls.T[np.ix_(columns, rows)])
+                dosages[rows] = transposed(predicted[wanted])
+                errors[rows] = transposed(expected[wanted])
         return dosages, errors
 
-    def _predict_panel(self, panel: int, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Return dosages and errors, as all markers × lines, for lines of one panel."""
-        dosages = np.repeat(self._means[:, None], len(calls), axis=1)
-        errors = np.repeat(self._mean_errors[:, None], len(calls), axis=1)
-        is_wanted = np.isnan(calls).any(axis=0) & self._is_target
-        least_error = np.full(len(self._means), np.inf)
-        for source in {panel, *range(len(self._patterns))}:
-            if not (self._taught(panel, source) & is_wanted).any():
-                continue
-            regression = self._regression(panel, source)
+    def _predict_panel(self, panel: int, columns: np.ndarray, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return dosages and errors for lines of one panel. Like `calls`, they are `columns` × lines.
+
+        The panel's own gaps come first and are predicted twice, so that the rest is predicted from whole lines. A marker
+        that several other panels have is predicted by the one that is expected to do best.
+        """
+        dosages = np.repeat(self._means[columns, None], calls.shape[1], axis=1)
+        errors = np.repeat(self._mean_errors[columns, None], calls.shape[1], axis=1)
+        gaps = np.isnan(calls)
+        has_gaps = gaps.any(axis=1)
+        least_error = np.full(len(columns), np.inf)
+        others = [source for source in range(len(self._patterns)) if source != panel]
+        for source in [panel, panel, *others]:
+            predictors = np.flatnonzero((self._panels[panel] & self._panels[source])[columns])
+            targets = np.flatnonzero(self._taught(panel, source)[columns])
+            regression = self._regression(panel, source) if has_gaps[targets].any() else None
             if regression is None:
                 continue
-            columns = np.flatnonzero(self._panels[source])
-            known = calls[:, columns[regression.panel]].T
-            better = regression.errors < least_error[columns[regression.targets]]
-            markers = columns[regression.targets[better]]
-            least_error[markers] = regression.errors[better]
-            dosages[markers] = regression.predict(known)[better]
-            errors[markers] = regression.errors[better, None]
-        return dosages, errors.clip(SMALLEST_ERROR, self._genotypes.ploidy)
+            is_gap = gaps[predictors]
+            known = np.where(is_gap, dosages[predictors], calls[predictors])
+            predicted, expected = regression.predict(known, errors[predictors] * is_gap)
+            better = regression.errors <= least_error[targets]
+            least_error[targets[better]] = regression.errors[better]
+            dosages[targets[better]] = predicted[better]
+            errors[targets[better]] = expected[better]
+        return dosages, errors.clip(SMALLEST_ERROR, self._largest_errors[columns, None])
 
     def _taught(self, panel: int, source: int) -> np.ndarray:
-        """Mark the targets that the lines of `source` teach to predict in lines of `panel`."""
-        markers = self._panels[source] & self._is_target
-        return markers if source == panel else markers & ~self._panels[panel]
+        """Mark the markers that the lines of `source` teach to predict in lines of `panel`."""
+        markers = self._panels[source]
+        if source != panel:
+            return np.asarray(markers & self._is_target & ~self._panels[panel])
+        return markers if markers.sum() <= MOST_MARKERS_A_TARGET * len(self._targets) else markers & self._is_target
 
     def _regression(self, panel: int, source: int) -> LDRegression | None:
-        """Return what the lines of `source` teach about lines of `panel`, or None if they are too few or share nothing."""
+        """Return what the lines of `source` teach of lines of `panel`, or None if they are too few or share nothing."""
         if (panel, source) not in self._regressions:
             has = self._panels[source]
-            reference = self._reference(source)
-            predictors = np.flatnonzero(self._panels[panel][has] & (reference.sds > 0))
+            predictors = np.flatnonzero(self._panels[panel][has])
             targets = np.flatnonzero(self._taught(panel, source)[has])
-            can_learn = len(predictors) > 1 and reference.scores.shape[1] >= FEWEST_LINES
-            ploidy = self._genotypes.ploidy
-            self._regressions[panel, source] = (
-                LDRegression(reference, predictors, targets, ploidy) if can_learn else None
-            )
+            regression = None
+            if len(predictors) and len(lines_covering(self._patterns, has, FEWEST_LINES)) == FEWEST_LINES:
+                regression = LDRegression(self._reference(source), predictors, targets, self._genotypes.ploidy)
+            self._regressions[panel, source] = regression
         return self._regressions[panel, source]
 
     def _reference(self, panel: int) -> Reference:
@@ -106,6 +120,7 @@ class LocalLD:
             for part in blocks(len(rows), len(has)):
                 calls[:, part] = as_floats(self._genotypes.dosages[rows[part]][:, has]).T
             self._references[panel] = Reference.of(calls)
+            fill_gaps(self._references[panel], np.flatnonzero(self._taught(panel, panel)[has]), self._genotypes.ploidy)
         return self._references[panel]
 
     def _panels_of(self, calls: np.ndarray) -> np.ndarray:
@@ -115,7 +130,10 @@ class LocalLD:
         strangers = has_calls & (_overlaps(called, self._panels).max(axis=1) < LEAST_OVERLAP)
         for pattern in call_patterns(calls[strangers]):
             is_new = _overlaps(pattern.has[None], self._panels).max() < LEAST_OVERLAP
-            if is_new and len(self._panels) < len(self._patterns) + MOST_NEW_PANELS:
+            # One poor sample makes no panel.
+            is_sparse = pattern.has.sum() < SPARSE_SHARE * self._panels[0].sum()
+            is_panel = is_sparse or len(pattern.rows) >= FEWEST_LINES
+            if is_new and is_panel and len(self._panels) < len(self._patterns) + MOST_NEW_PANELS:
                 self._panels.append(pattern.has)
         return np.where(has_calls, _overlaps(called, self._panels).argmax(axis=1), -1)
 
@@ -147,4 +165,4 @@ def _means_with_errors(genotypes: Genotypes, patterns: list[CallPattern]) -> tup
     freedom = (n_calls - 1).clip(0)
     typical = deviations.sum() / freedom.sum() if freedom.any() else ploidy**2 / 8
     errors = (deviations + PRIOR_LINES * typical) / (freedom + PRIOR_LINES) * (1 + 1 / n_calls.clip(1))
-    return means.astype(np.float32), errors.clip(SMALLEST_ERROR, ploidy).astype(np.float32)
+    return means.astype(np.float32), errors.clip(SMALLEST_ERROR).astype(np.float32)

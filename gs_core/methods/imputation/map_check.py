@@ -21,23 +21,24 @@ MOST_LINES = 400
 MOST_CALLS = 10_000_000
 # A partner is far beyond this share of the chromosome's markers, and neighbours are weak below this share of its r².
 FAR_SHARE = 0.1
-WEAK_SHARE = 0.7
-# The shares of tested markers that contradict a right and a wrong map, and the log odds that decide between the two.
-CONTRADICTING_IF_RIGHT = 0.15
-CONTRADICTING_IF_WRONG = 0.6
+WEAK_SHARE = 0.85
+# The share of tested markers that contradict a wrong map is measured by shuffling the map, and kept within these bounds.
+# A right map is allowed this part of that share. These log odds decide between the two.
+CONTRADICTING_IF_WRONG = (0.25, 0.6)
+RIGHT_TO_WRONG = 0.25
 DECISIVE = 7.0
 # A stretch is this many tested markers, and is wrong if this share of them contradict it.
 STRETCH = 40
 CONTRADICTING_IN_STRETCH = 0.7
 # A map is wrong only if this share of all common markers contradict it, since a few may be in LD for other reasons.
-LEAST_CONTRADICTING = 0.1
+LEAST_CONTRADICTING = 0.06
 # A marker is misplaced with this r² elsewhere, if it has under this share of that where the map has it.
-MISPLACED_R2 = 0.5
-MISPLACED_SHARE = 0.3
+MISPLACED_R2 = 0.35
+MISPLACED_SHARE = 0.4
 MISPLACED_MORGANS = 0.5
 # A marker is put beside a partner with this r², if no other chromosome has this share of that.
 MOVED_R2 = 0.8
-RIVAL_SHARE = 0.6
+RIVAL_SHARE = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,15 +61,15 @@ class MapCheck:
 def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
     """Test the map in each panel's lines. A marker is judged in the smallest panel that can test it."""
     chromosomes, morgans = _positions(linkage)
-    is_common, checked, contradicts, misplaced = np.zeros((4, len(chromosomes)), bool)
+    checked, contradicts, misplaced = np.zeros((3, len(chromosomes)), bool)
     judged_in = np.full(len(chromosomes), -1)
     anchors = np.full(len(chromosomes), -1)
     in_order = linkage.order[np.argsort(~linkage.placed[linkage.order], kind="stable")]
     panels = _evidence_by_panel(genotypes, in_order, chromosomes) if linkage.placed.any() else []
+    if_wrong = [_contradicting_if_wrong(evidence, chromosomes, morgans) for evidence in panels]
     for panel, evidence in enumerate(panels):
         markers = evidence.markers
-        is_common[markers] = True
-        tested, against = _votes(evidence, chromosomes[markers])
+        tested, against = _votes(evidence, chromosomes[markers], morgans[markers])
         fresh = ~checked[markers]
         judged_in[markers[fresh & (tested | (judged_in[markers] < 0))]] = panel
         checked[markers[fresh]] = tested[fresh]
@@ -76,7 +77,7 @@ def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
         elsewhere, is_sure = _belonging_elsewhere(evidence, chromosomes[markers], morgans[markers])
         misplaced[markers[fresh & elsewhere]] = True
         anchors[markers[is_sure]] = markers[evidence.partner[is_sure]]
-    distrusted = _distrusted(in_order[: linkage.placed.sum()], chromosomes, judged_in, checked, contradicts)
+    distrusted = _distrusted(in_order[: linkage.placed.sum()], chromosomes, judged_in, checked, contradicts, if_wrong)
     misplaced &= ~distrusted
     kept = linkage.placed & ~distrusted & ~misplaced
     moved = ~kept & ~distrusted & (anchors >= 0) & kept[anchors]
@@ -119,14 +120,18 @@ def _evidence_by_panel(genotypes: Genotypes, in_order: np.ndarray, chromosomes: 
     return [evidence for evidence in found if evidence is not None]
 
 
-def _votes(evidence: Evidence, chromosomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _votes(evidence: Evidence, chromosomes: np.ndarray, morgans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Mark the markers that can be tested, and those that contradict the map."""
-    tested = (evidence.best >= evidence.strong) & (chromosomes >= 0)
-    n_on_chromosome = np.bincount(chromosomes + 1)[chromosomes + 1]
-    steps = np.abs(evidence.partner - np.arange(len(chromosomes)))
-    is_far = (chromosomes[evidence.partner] != chromosomes) | (
-        steps > np.maximum(FAR_SHARE * n_on_chromosome, NEIGHBOURS)
-    )
+    partner = evidence.partner
+    positions = pd.Series(morgans).groupby(chromosomes)
+    n_on_chromosome = positions.transform("size").to_numpy()
+    length = (positions.transform("max") - positions.transform("min")).to_numpy()
+    # A small scaffold may well continue on another.
+    on_chromosome = (chromosomes >= 0) & (n_on_chromosome > 2 * NEIGHBOURS)
+    tested = (evidence.best >= evidence.strong) & on_chromosome & on_chromosome[partner]
+    many_between = np.abs(partner - np.arange(len(partner))) > np.maximum(FAR_SHARE * n_on_chromosome, NEIGHBOURS)
+    is_far = many_between & (np.abs(morgans[partner] - morgans) > FAR_SHARE * length)
+    is_far |= chromosomes[partner] != chromosomes
     return tested, tested & is_far & (evidence.neighbours < WEAK_SHARE * evidence.best)
 
 
@@ -143,16 +148,27 @@ def _belonging_elsewhere(
     return elsewhere & (chromosomes >= 0), is_tied & is_unique & (evidence.best >= MOVED_R2)
 
 
-def _log_odds_of_wrong(checked: np.ndarray, contradicts: np.ndarray) -> float:
+def _contradicting_if_wrong(evidence: Evidence, chromosomes: np.ndarray, morgans: np.ndarray) -> float:
+    """Return the share of a panel's tested markers that would contradict a map shuffled within chromosomes."""
+    tested, against = _votes(evidence.if_shuffled(), chromosomes[evidence.markers], morgans[evidence.markers])
+    return float(np.clip(against.sum() / max(tested.sum(), 1), *CONTRADICTING_IF_WRONG))
+
+
+def _log_odds_of_wrong(checked: np.ndarray, contradicts: np.ndarray, if_wrong: float) -> float:
     """Return the log likelihood ratio of a wrong to a right map, for some common markers."""
-    against = np.log(CONTRADICTING_IF_WRONG / CONTRADICTING_IF_RIGHT)
-    in_favour = np.log((1 - CONTRADICTING_IF_WRONG) / (1 - CONTRADICTING_IF_RIGHT))
+    against = -np.log(RIGHT_TO_WRONG)
+    in_favour = np.log((1 - if_wrong) / (1 - RIGHT_TO_WRONG * if_wrong))
     log_odds = float(contradicts.sum() * against + (checked & ~contradicts).sum() * in_favour)
     return log_odds if contradicts.sum() >= LEAST_CONTRADICTING * len(checked) else min(log_odds, 0)
 
 
 def _distrusted(
-    in_order: np.ndarray, chromosomes: np.ndarray, judged_in: np.ndarray, checked: np.ndarray, contradicts: np.ndarray
+    in_order: np.ndarray,
+    chromosomes: np.ndarray,
+    judged_in: np.ndarray,
+    checked: np.ndarray,
+    contradicts: np.ndarray,
+    if_wrong: list[float],
 ) -> np.ndarray:
     """Mark the markers on the chromosomes and stretches that the calls contradict, panel by panel.
 
@@ -161,17 +177,17 @@ def _distrusted(
     """
     distrusted = np.zeros(len(chromosomes), bool)
     by_chromosome = np.split(in_order, np.flatnonzero(np.diff(chromosomes[in_order])) + 1)
-    is_wrong = {
-        panel: _log_odds_of_wrong(checked[own], contradicts[own]) > DECISIVE
-        for panel in np.unique(judged_in[judged_in >= 0])
-        for own in [(judged_in == panel) & (chromosomes >= 0)]
-    }
+    is_wrong = {}
+    for panel in np.unique(judged_in[checked]):
+        own = in_order[judged_in[in_order] == panel]
+        is_wrong[panel] = _log_odds_of_wrong(checked[own], contradicts[own], if_wrong[panel]) > DECISIVE
     for markers in by_chromosome:
         is_decided = np.zeros(len(markers), bool)
         for panel, is_wrong_overall in is_wrong.items():
             is_own = judged_in[markers] == panel
             own = markers[is_own]
-            log_odds = _log_odds_of_wrong(checked[own], contradicts[own])
+            share = CONTRADICTING_IF_WRONG[0] if is_wrong_overall else if_wrong[panel]
+            log_odds = _log_odds_of_wrong(checked[own], contradicts[own], share)
             if log_odds > (-DECISIVE if is_wrong_overall else DECISIVE):
                 distrusted[own] = True
             else:

@@ -1,6 +1,6 @@
 """Measures, for each marker of a panel, its LD with its neighbours on the map and with its best partner anywhere."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.special import entr
@@ -12,8 +12,9 @@ from gs_core.methods.genetics.imputation import spread_over
 LEAST_FREQUENCY = 0.05
 # The largest principal components of the lines are cut down to the size of the next: at most this many.
 MOST_COMPONENTS = 20
-# A marker that keeps less than this share of the usual variance after that only tells populations apart.
-LEAST_VARIANCE_KEPT = 0.3
+# A marker that still has more than this share of its variance in them only tells populations apart.
+MOST_STRUCTURED = 0.8
+MEDIAN_CHI_SQUARE = 0.455
 # LD is strong from this r², if chance would give a marker such a partner less often than this.
 STRONG_R2 = 0.3
 CHANCE = 0.01
@@ -30,6 +31,7 @@ class Evidence:
 
     `partner` is the place among them of each one's best partner, and `best` the r² with it. `rival` is the highest r² on
     any other chromosome than the partner's. `strong` is the r² from which a marker's LD is strong and not by chance.
+    `shuffled` puts the markers in a random order within chromosomes, in which they have `shuffled_neighbours`.
     """
 
     markers: np.ndarray
@@ -39,6 +41,16 @@ class Evidence:
     neighbours: np.ndarray
     surroundings: np.ndarray
     strong: np.ndarray
+    shuffled: np.ndarray
+    shuffled_neighbours: np.ndarray
+
+    def if_shuffled(self) -> "Evidence":
+        """Return the partners and neighbours that the same calls would show on the shuffled map."""
+        order = self.shuffled
+        partner = np.argsort(order)[self.partner[order]]
+        return replace(
+            self, partner=partner, best=self.best[order], strong=self.strong[order], neighbours=self.shuffled_neighbours
+        )
 
 
 def evidence_of(calls: np.ndarray, markers: np.ndarray, chromosomes: np.ndarray, ploidy: int) -> Evidence | None:
@@ -56,14 +68,12 @@ def evidence_of(calls: np.ndarray, markers: np.ndarray, chromosomes: np.ndarray,
     common = np.flatnonzero((frequencies >= LEAST_FREQUENCY) & (lengths**2 >= 0.05 * n_calls) & (n_calls > 1))
     if len(common) < 2 * NEIGHBOURS + 2:
         return None
-    scores, n_effective = _without_structure(calls[:, common] / lengths[common])
-    variances = np.einsum("ij,ij->i", scores, scores)
-    kept = variances >= LEAST_VARIANCE_KEPT * np.median(variances)
-    common = common[kept]
-    scores = scores[kept] / np.sqrt(variances[kept, None])
-    # Two markers agree by chance with a probability near exp(-lines × entropy × r²), as in a G-test.
-    entropy = entr(frequencies[common]) + entr(1 - frequencies[common])
-    information = 0.8 * entropy * n_effective * n_calls[common] / len(calls)
+    scores, structured = _without_structure(calls[:, common] / lengths[common])
+    common = common[structured <= MOST_STRUCTURED]
+    scores = scores[structured <= MOST_STRUCTURED]
+    if len(common) < 2 * NEIGHBOURS + 2:
+        return None
+    information = _information(scores, frequencies[common]) * n_calls[common] / len(calls)
     strong = np.maximum(np.log(len(common) / CHANCE) / information, STRONG_R2)
     if strong.min() > 1:
         return None
@@ -71,21 +81,41 @@ def evidence_of(calls: np.ndarray, markers: np.ndarray, chromosomes: np.ndarray,
     searched = np.flatnonzero(strong <= 1)
     searched = searched[spread_over(len(searched), MOST_PAIRS // len(common))]
     partner, best, rival = _best_partners(scores, chromosomes[common], searched)
-    return Evidence(markers[common], partner, best, rival, neighbours, surroundings, strong)
+    in_map_order = np.where(chromosomes[common] < 0, chromosomes.max() + 1, chromosomes[common])
+    shuffled = np.lexsort((np.random.default_rng(0).random(len(common)), in_map_order))
+    by_chance = _nearby(scores[shuffled], chromosomes[common])[0]
+    return Evidence(markers[common], partner, best, rival, neighbours, surroundings, strong, shuffled, by_chance)
 
 
-def _without_structure(scores: np.ndarray) -> tuple[np.ndarray, float]:
+def _without_structure(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cut down the lines' largest principal components, since families and populations put distant markers in LD.
 
-    Takes lines × markers. Returns markers × lines, and the number of unrelated lines that the lines are worth.
+    Takes lines × markers. Returns markers × lines with rows of length 1, and each row's share in those components.
     """
     variances, components = np.linalg.eigh(scores @ scores.T)
-    n_cut = max(1, min(MOST_COMPONENTS, len(scores) // 5, scores.shape[1] // 15))
-    capped = variances.clip(1e-9, max(variances[-n_cut - 1], 1e-9))
+    rank = int((variances > 1e-5 * variances[-1]).sum())
+    n_cut = max(1, min(MOST_COMPONENTS, rank // 5, scores.shape[1] // 15))
     largest = components[:, -n_cut:]
-    removed = 1 - np.sqrt(capped[-n_cut:] / variances[-n_cut:].clip(1e-9))
-    adjusted = scores.T - (scores.T @ largest * removed) @ largest.T
-    return np.ascontiguousarray(adjusted), float(capped.sum() ** 2 / (capped**2).sum())
+    kept = np.sqrt(variances[-n_cut - 1].clip(0) / variances[-n_cut:])
+    loadings = scores.T @ largest
+    adjusted = np.ascontiguousarray(scores.T - (loadings * (1 - kept)) @ largest.T)
+    lengths = np.linalg.norm(adjusted, axis=1).clip(1e-6)
+    structured = np.where(lengths > 1e-3, ((loadings * kept) ** 2).sum(axis=1) / lengths**2, 1)
+    return adjusted / lengths[:, None], structured
+
+
+def _information(scores: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
+    """Return for each marker the I at which an unlinked marker reaches an r² with probability exp(-I r²) or less.
+
+    As in a G-test, it is about the number of lines times the entropy of the alleles. Related lines count as fewer, by
+    the median r² between markers. A marker whose variance lies in a few lines counts as a rare one.
+    """
+    sample = scores[spread_over(len(scores), 300)]
+    usual_r2 = float(np.median((sample @ sample.T)[np.triu_indices(len(sample), 1)] ** 2))
+    n_lines = min(MEDIAN_CHI_SQUARE / max(usual_r2, 1e-9), scores.shape[1])
+    carriers = 1 / ((scores**2) ** 2).sum(axis=1)
+    frequencies = np.minimum(frequencies, carriers / scores.shape[1])
+    return np.asarray(0.8 * n_lines * (entr(frequencies) + entr(1 - frequencies)))
 
 
 def _nearby(scores: np.ndarray, chromosomes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
