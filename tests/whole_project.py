@@ -12,6 +12,7 @@ from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.markers.spec import MarkersSpec
+from gs_core.features.parentage import ParentageSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
 from gs_core.features.scoring.run import ScoringSpec
 from gs_core.features.seasons import SeasonsSpec
@@ -47,6 +48,7 @@ def with_every_kind_of_run(project):
     data, families = project.data().spec, sorted(set(first["family"]) - {""})
     finished(project, TrialsSpec(data.records_only, "yield"))
     finished(project, SeasonsSpec(data, {"yield": Adjustment()}))
+    finished(project, ParentageSpec(data))
     finished(project, FamiliesSpec(data.records_only, ("yield",)))
     finished(project, MarkersSpec(PredictionSpec(data, ("yield",), ()), permutations=0))
     records = simulate_plants(np.full(120, 0.4), generator).assign(family=families * 20, plant=range(120))

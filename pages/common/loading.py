@@ -37,6 +37,7 @@ from gs_core.features.data import (
     read_table,
     sheet_names,
     text_frame,
+    with_corrected_parents,
 )
 from gs_core.features.registry import analyses
 from gs_core.store.files import ProjectFiles
@@ -139,8 +140,9 @@ def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:
 
 @remembered
 def pedigree_in(project: Project, spec: DataSpec) -> pd.DataFrame | None:
-    """Read the spec's pedigree files as one table. None if it has no pedigree."""
-    return pedigree_of([project.files.site_table("pedigree", entry) for entry in spec.pedigree], spec.aliases)
+    """Read the spec's pedigree files as one table, with its corrections. None if it has no pedigree."""
+    tables = [project.files.site_table("pedigree", entry) for entry in spec.pedigree]
+    return with_corrected_parents(pedigree_of(tables, spec.aliases), spec)
 
 
 @remembered

@@ -17,10 +17,11 @@ from gs_core.features.data import (
     DataSpec,
     MarkerRules,
     Structure,
+    checked_parents,
     imputation_errors,
     line_quality,
-    marker_checks,
     marker_fates,
+    nearly_identical,
     spread_over,
     structure,
     trait_correlations,
@@ -28,7 +29,7 @@ from gs_core.features.data import (
 from gs_core.features.data.figures import components_by_family, distribution, likeness_map, marker_density
 from gs_core.store.projects import Project
 from pages.common.display import downloads, open_tab, plot, show_table
-from pages.common.loading import dataset_of, marker_statistics_of, once_for, remembered
+from pages.common.loading import RememberedFiles, dataset_of, marker_statistics_of, once_for, remembered
 from pages.data.marker_filters import IMPUTATIONS
 
 MOST_TRAITS = 12
@@ -38,8 +39,8 @@ number = st.column_config.NumberColumn
 @remembered
 def _checks(project: Project, spec: DataSpec) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Find the nearly identical pairs, and check the parents."""
-    dataset = dataset_of(project, spec)
-    return marker_checks(dataset.require_genotypes(), marker_statistics_of(project, spec), dataset.pedigree)
+    pairs = nearly_identical(dataset_of(project, spec).require_genotypes(), marker_statistics_of(project, spec))
+    return pairs, checked_parents(spec, RememberedFiles(project))
 
 
 @remembered
@@ -189,9 +190,12 @@ def _identity(pairs: pd.DataFrame, parents: pd.DataFrame, *, has_pedigree: bool)
                 "line": "Line",
                 "parents": "Parents checked",
                 "against": number("Markers against", format="percent", step=0.001),
-                "markers": "Informative markers",
+                "markers": "Markers compared",
             },
             250,
         )
         downloads(wrong, "contradicted parents")
-    st.caption("A line is listed if over 5% of the informative markers could not have come from its genotyped parents.")
+    st.caption(
+        "A line is listed if it has more Mendelian errors than wrong calls explain, or is a self. "
+        "**Check parents**, on the Genotypes page, finds the true parents and corrects the pedigree."
+    )

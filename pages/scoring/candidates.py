@@ -54,8 +54,8 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
     for table in data.map:
         _file_heading(project, data, "map", table)
     version = project.data()
-    aliases = version.spec.aliases if version else trained.data.aliases
-    data = replace(data, genotypes=tuple(entries), aliases=aliases)
+    settled = version.spec if version else trained.data
+    data = replace(data, genotypes=tuple(entries), aliases=settled.aliases, swaps=settled.swaps)
     if not entries or not all_readable:
         keep_edits(project, DRAFT, data, form)
         return

@@ -13,10 +13,11 @@ from gs_core.domain.messages import Message
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import FilesInMemory, GenotypeFile, PhenotypeFile
 from gs_core.features.data.quality import line_quality, structure
-from gs_core.features.data.reconciling import compare_names, marker_checks
+from gs_core.features.data.reconciling import compare_names, nearly_identical
 from gs_core.ingest.relatives.aliases import resolved_aliases
 from gs_core.methods.genetics.identity import MOST_PAIRS
 from gs_core.methods.genetics.imputation import filled_from_neighbours, imputation_errors
+from gs_core.methods.genetics.parentage import parent_checks
 from gs_core.methods.genetics.qc import MarkerRules, marker_statistics
 from tests.refusals import refused, said
 from tests.support import analyse, data_spec, dosages_in, gebv_of, source, winnow
@@ -130,7 +131,8 @@ def test_a_renamed_line_and_a_wrong_parent_are_flagged():
     pedigree = pd.DataFrame([(f"L{at}", f"L{at + 10}") for at in range(10)], calls.index[20:30])
     pedigree.loc["L23", 1], pedigree.loc["L24", 1] = "L19", "Ungenotyped"
     genotypes = with_letters(calls)
-    pairs, checked = marker_checks(genotypes, marker_statistics(genotypes), pedigree)
+    pairs = nearly_identical(genotypes, marker_statistics(genotypes))
+    checked = parent_checks(genotypes, pedigree.set_axis(["mother", "father"], axis=1))
     assert pairs[["line", "other"]].to_numpy().tolist() == [["L25", "Renamed"]]
     assert (len(checked), checked.loc[checked["contradicted"], "line"].tolist()) == (9, ["L23"])
 

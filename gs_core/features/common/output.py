@@ -36,6 +36,7 @@ ALWAYS_WRITTEN = {
     "families": ("families.csv",),
     "crosses": ("crosses.csv", "parents.csv", "coancestry.csv"),
     "blocks": ("blocks.csv", "places.csv", "haplotypes.csv", "decay.csv"),
+    "parents": ("parents.csv", "swaps.csv", "doubted_parents.csv"),
     "gwas": ("markers.csv",),
 }
 

@@ -1,6 +1,7 @@
 """A data set: its files, what they hold together, and the checks on them."""
 
 from gs_core.domain.formula_words import LONGEST_FORMULA
+from gs_core.features.data.corrections import swap_of, with_corrected_parents
 from gs_core.features.data.cost import START, adjusting_cost, imputing_cost, kept_markers, reading_cost
 from gs_core.features.data.dataset import (
     Dataset,
@@ -42,6 +43,7 @@ from gs_core.features.data.facts import (
 )
 from gs_core.features.data.file_sorting import genotypes_and_maps, sorted_by_kind
 from gs_core.features.data.files import (
+    CorrectedParents,
     DataSpec,
     FileRef,
     Files,
@@ -66,7 +68,7 @@ from gs_core.features.data.origins import number_key, parents_of_families
 from gs_core.features.data.present import Present, carried_adjustment
 from gs_core.features.data.promotions import Clone, ClonesWithdrawn, Promotion, Series, withdrawn_numbers
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
-from gs_core.features.data.reconciling import Names, compare_names, marker_checks
+from gs_core.features.data.reconciling import Names, checked_parents, compare_names, nearly_identical
 from gs_core.features.data.settling import (
     inherited_options,
     refuse_unknown_checks,
@@ -179,6 +181,7 @@ __all__ = [
     "Clone",
     "ClonesWithdrawn",
     "Comparison",
+    "CorrectedParents",
     "DataChanges",
     "DataSpec",
     "Dataset",
@@ -239,6 +242,7 @@ __all__ = [
     "adjusting_cost",
     "carried_adjustment",
     "changes_between",
+    "checked_parents",
     "choose_panel",
     "compare_names",
     "data_for_genes",
@@ -270,10 +274,10 @@ __all__ = [
     "lost_trait_notes",
     "map_of",
     "map_unit_in_heading",
-    "marker_checks",
     "marker_counts",
     "marker_fates",
     "marker_statistics",
+    "nearly_identical",
     "new_trait_name",
     "no_and_yes",
     "number_key",
@@ -298,6 +302,7 @@ __all__ = [
     "spelled_out",
     "spread_over",
     "structure",
+    "swap_of",
     "take_snapshot",
     "text_frame",
     "tidy_phenotypes",
@@ -310,6 +315,7 @@ __all__ = [
     "unit_in_run",
     "whole_family_plots",
     "with_checks",
+    "with_corrected_parents",
     "with_derived",
     "with_inputs",
     "with_its_set",

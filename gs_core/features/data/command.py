@@ -14,7 +14,7 @@ from gs_core.domain.plain import to_json
 from gs_core.domain.questions import refuse_open
 from gs_core.features.common.output import refuse_overwriting, show_notes, write_table
 from gs_core.features.common.wording import worded_json, worded_table
-from gs_core.features.data.dataset import lines_named, load_dataset, pedigree_of, samples_of, under_aliases
+from gs_core.features.data.dataset import lines_named, load_dataset, samples_of, under_aliases
 from gs_core.features.data.file_kinds import Kind, guess_kind
 from gs_core.features.data.file_sorting import sorted_by_kind
 from gs_core.features.data.files import DataSpec, FilesInMemory
@@ -29,7 +29,7 @@ from gs_core.features.data.inspection import (
     tidy_table,
     trait_problems,
 )
-from gs_core.features.data.reconciling import Names, compare_names, marker_checks
+from gs_core.features.data.reconciling import Names, checked_parents, compare_names, nearly_identical
 from gs_core.features.data.settling import with_matching_lines
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.joining import EVERY_LINE, FULLEST
@@ -164,9 +164,10 @@ def _derived_report(spec: DataSpec, store: FilesInMemory) -> dict[str, Any]:
 
 def _marker_report(spec: DataSpec, store: FilesInMemory, known: Known) -> dict[str, Any]:
     """Report the lines that are nearly identical, and the parents that the markers contradict."""
-    genotypes = samples_of(spec, store, known)[0].joined({EVERY_LINE: FULLEST} | spec.repeats, [])
-    pedigree = pedigree_of([store.site_table("pedigree", entry) for entry in spec.pedigree], spec.aliases)
-    pairs, parents = marker_checks(genotypes, marker_statistics(genotypes), pedigree)
+    spec = replace(spec, repeats={EVERY_LINE: FULLEST} | spec.repeats)
+    genotypes = samples_of(spec, store, known)[0].joined(spec.repeats, [])
+    pairs = nearly_identical(genotypes, marker_statistics(genotypes))
+    parents = checked_parents(spec, store)
     return {
         "near_identical": _rows(pairs),
         "near_identical_complete": len(pairs) < MOST_PAIRS,

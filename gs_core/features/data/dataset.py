@@ -15,6 +15,7 @@ from gs_core.domain.matching import spoilt_names, suggest_aliases
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.relationship import Relationship
+from gs_core.features.data.corrections import sample_names, with_corrected_families, with_corrected_parents
 from gs_core.features.data.derived_values import Derivation
 from gs_core.features.data.environments import join_environments
 from gs_core.features.data.files import DataSpec, Files
@@ -193,7 +194,11 @@ def lines_named(readings: Sequence[PhenotypeReading]) -> Known:
 def samples_of(spec: DataSpec, files: Files, known: Known) -> tuple[Samples, list[GenotypeReading]]:
     """Read the genotype files. Give their samples together, and each file's reading."""
     parts = [files.genotypes(entry, known) for entry in spec.genotypes]
-    return gather_samples(parts, [entry.file.name for entry in spec.genotypes], spec.aliases), parts
+    named = [
+        replace(part, genotypes=replace(part.genotypes, lines=sample_names(part.genotypes, entry, spec)))
+        for entry, part in zip(spec.genotypes, parts, strict=True)
+    ]
+    return gather_samples(named, [entry.file.name for entry in spec.genotypes], spec.aliases), parts
 
 
 def genotypes_of(
@@ -283,6 +288,9 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     genotyped = pd.Index(genotypes.lines if genotypes else [])
     if spec.clones:
         phenotypes, pedigree = with_origins(phenotypes, pedigree, spec.clones, aliases, genotyped, notes)
+    pedigree = with_corrected_parents(pedigree, spec)
+    if pedigree is not None and spec.corrected_parents:
+        phenotypes = with_corrected_families(phenotypes, pedigree, spec)
     hybrids = None if tested.isin(spec.clone_names).any() else hybrids_in(pedigree, tested, genotyped)
     if pedigree is not None and hybrids is None:
         phenotypes = with_full_sib_families(phenotypes, pedigree)

@@ -95,10 +95,39 @@ class Origin:
 
 
 @dataclass(frozen=True)
+class CorrectedParents:
+    """The parents that the markers gave a line, in place of those that the files recorded at the time."""
+
+    line: str
+    mother: str
+    father: str
+    recorded_mother: str = ""
+    recorded_father: str = ""
+
+
+@dataclass(frozen=True)
+class SampleSwap:
+    """Two lines whose samples were in each other's place, in the genotype `files` with these hashes.
+
+    `under_line` and `under_other` are the dosages that stood under each name, at some `markers` where they differ.
+    They count the `alleles`, which are empty where the files name none.
+    """
+
+    line: str
+    other: str
+    files: tuple[str, ...]
+    markers: tuple[str, ...]
+    alleles: tuple[str, ...]
+    under_line: tuple[int, ...]
+    under_other: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class DataSpec:
     """The files of a data set, and all that the user has settled about them.
 
     `aliases` lead from a name in any file to its line. `repeats` settles repeated samples: see `Samples.joined`.
+    `corrected_parents` and `swaps` were accepted from a check of parents, and overrule the files.
 
     The fields from `checks` on hold what the user has said of the files' content. `checks` are checks whatever the
     files say. `excluded` has, by trait, the keys of the records to leave out. A `trial_set` leaves out all other
@@ -123,6 +152,8 @@ class DataSpec:
     repeats: dict[str, str] = field(default_factory=dict)
     omics: tuple[SiteFile, ...] = ()
     known_genes: tuple[SiteFile, ...] = ()
+    corrected_parents: tuple[CorrectedParents, ...] = ()
+    swaps: tuple[SampleSwap, ...] = ()
     checks: tuple[str, ...] = ()
     excluded: dict[str, tuple[str, ...]] = field(default_factory=dict)
     trial_set: TrialSet | None = None
@@ -144,6 +175,7 @@ class DataSpec:
             phenotypes=other.phenotypes,
             pedigree=other.pedigree,
             aliases=other.aliases,
+            corrected_parents=other.corrected_parents,
             checks=other.checks,
             excluded=other.excluded,
             trial_set=other.trial_set,
@@ -153,6 +185,10 @@ class DataSpec:
             clones=other.clones,
             for_families=other.for_families,
         )
+
+    def with_corrections_of(self, other: "DataSpec") -> "DataSpec":
+        """These data with the corrected parents and the exchanged samples of `other`."""
+        return replace(self, corrected_parents=other.corrected_parents, swaps=other.swaps)
 
     @property
     def as_confirmed(self) -> "DataSpec":

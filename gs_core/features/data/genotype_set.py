@@ -9,6 +9,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.labels import keyword
 from gs_core.domain.messages import Message
+from gs_core.features.data.corrections import with_corrected_parents
 from gs_core.features.data.dataset import genotypes_of, lines_named, load_dataset, map_of, pedigree_of
 from gs_core.features.data.files import DataSpec, Files
 from gs_core.methods.genetics.linkage import Linkage, MapRules, Unit, linkage_of
@@ -41,7 +42,7 @@ def load_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
     if not spec.genotypes:
         raise InputError(Message("data.no_genotypes"))
     records = replace(spec.as_confirmed.records_only, clones=spec.clones)
-    used = replace(records, genotypes=spec.genotypes, map=spec.map, repeats=spec.repeats)
+    used = replace(records, genotypes=spec.genotypes, map=spec.map, repeats=spec.repeats, swaps=spec.swaps)
     return files.once(("genotype set", used), lambda: _read_genotype_set(used, files))
 
 
@@ -55,7 +56,7 @@ def _read_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
     if spec.phenotypes:
         pedigree = load_dataset(spec.records_only, files).pedigree
     else:
-        pedigree = pedigree_of(pedigrees, spec.aliases)
+        pedigree = with_corrected_parents(pedigree_of(pedigrees, spec.aliases), spec)
     marker_map = map_of(maps, genotypes, notes)
     return GenotypeSet(genotypes, marker_map, map_unit_in_heading(spec, files), pedigree, tuple(notes))
 

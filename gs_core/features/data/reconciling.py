@@ -1,6 +1,6 @@
 """Where a data set's files disagree about who a line is: by their names, and by their markers."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -9,8 +9,10 @@ from gs_core.domain.keys import natural_order
 from gs_core.domain.matching import suggest_aliases
 from gs_core.features.data.dataset import lines_named, pedigree_of, samples_of, under_aliases
 from gs_core.features.data.files import DataSpec, Files
+from gs_core.features.data.genotype_set import load_genotype_set
 from gs_core.features.data.relatives import hybrids_in, with_recorded_parents
-from gs_core.methods.genetics.identity import near_identical, parent_checks
+from gs_core.methods.genetics.identity import near_identical
+from gs_core.methods.genetics.parentage import parent_checks
 from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates
 
 
@@ -72,12 +74,12 @@ def compare_names(spec: DataSpec, files: Files) -> Names:
     return Names(recorded, genotyped, suggestions, repeats)
 
 
-def marker_checks(
-    genotypes: Genotypes, statistics: pd.DataFrame, pedigree: pd.DataFrame | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Find nearly identical pairs of lines, and check lines against their parents.
+def nearly_identical(genotypes: Genotypes, statistics: pd.DataFrame) -> pd.DataFrame:
+    """Find nearly identical pairs of lines. Only common markers are used, since rare ones make all lines look alike."""
+    return near_identical(genotypes.at_markers(statistics.index[marker_fates(statistics, MarkerRules()) == KEPT]))
 
-    Only common markers are used, since rare ones would make all lines look alike.
-    """
-    common = genotypes.at_markers(statistics.index[marker_fates(statistics, MarkerRules()) == KEPT])
-    return near_identical(common), parent_checks(common, pd.DataFrame() if pedigree is None else pedigree)
+
+def checked_parents(spec: DataSpec, files: Files) -> pd.DataFrame:
+    """Check the genotyped lines against their recorded parents, on the same data as `winnow parents` does."""
+    loaded = load_genotype_set(replace(spec, map=()), files)
+    return parent_checks(loaded.genotypes, loaded.pedigree)

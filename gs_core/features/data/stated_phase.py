@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.alleles import allele_table, match_alleles
 from gs_core.domain.genotypes import Genotypes
+from gs_core.features.data.corrections import sample_names
 from gs_core.features.data.dataset import lines_named
 from gs_core.features.data.files import DataSpec, Files, GenotypeFile
 from gs_core.ingest.genotypes.formats.recognition import VCF_START
@@ -39,7 +40,7 @@ def _phased_samples(
     """Yield the parent's row and the ploidy × markers haplotypes of each sample of a parent in one VCF file."""
     phenotyped = lines_named([files.phenotypes(table) for table in data.phenotypes])
     in_file = files.genotypes(entry, phenotyped).genotypes
-    rows = parents.line_index.get_indexer([data.aliases.get(name, name) for name in in_file.lines])
+    rows = parents.line_index.get_indexer([data.aliases.get(name, name) for name in sample_names(in_file, entry, data)])
     samples = np.flatnonzero(rows >= 0)
     if not len(samples):
         return

@@ -17,7 +17,8 @@ def updated_scoring(spec: ScoringSpec, present: Present) -> ScoringSpec:
     uploaded = present.drafts.draft(DRAFT, DataSpec) or DataSpec()
     by_name = {entry.file.name: entry.file for entry in reversed(uploaded.genotypes)}
     genotypes = [replace(entry, file=by_name.get(entry.file.name, entry.file)) for entry in spec.candidates.genotypes]
-    return replace(spec, candidates=replace(spec.candidates, genotypes=tuple(genotypes), aliases=present.data.aliases))
+    candidates = replace(spec.candidates, genotypes=tuple(genotypes), aliases=present.data.aliases)
+    return replace(spec, candidates=replace(candidates, swaps=present.data.swaps))
 
 
 def _on_origin(spec: ScoringSpec, origin: Origin) -> ScoringSpec:

@@ -1,4 +1,4 @@
-"""Lines that the markers show to be the same, to be misparented, or to be unlike the training lines."""
+"""Lines that the markers show to be the same, or to be unlike the training lines."""
 
 from collections.abc import Iterator
 
@@ -18,12 +18,6 @@ SCREENED_MARKERS = 300
 SCREENED_PERCENT = 93
 TWIN_MARKERS = 2000
 NEARLY_FIXED = 0.95
-# Parentage is contradicted by Mendelian errors at more than this share of the informative markers.
-CONTRADICTED = 0.05
-FEWEST_INFORMATIVE = 20
-# If the median offspring opposes a parent at under this share of markers, offspring are of the first generation.
-DIRECT_OFFSPRING = 0.025
-FEWEST_OFFSPRING = 5
 # A candidate whose `remoteness` is above this is unlike the training lines.
 UNLIKE = 1.25
 
@@ -105,37 +99,6 @@ def _varying_calls(genotypes: Genotypes, lines: pd.Index) -> np.ndarray:
     counts = dose_counts(sampled, genotypes.ploidy)
     calls = as_floats(sampled.compress(counts.max(axis=0) < NEARLY_FIXED * counts.sum(axis=0), axis=1))
     return np.rint(calls, out=calls)
-
-
-def parent_checks(genotypes: Genotypes, pedigree: pd.DataFrame) -> pd.DataFrame:
-    """Check recorded parents against the markers. Returns each checkable line's share of Mendelian errors.
-
-    In any generation, a line cannot carry an allele that both parents lack. One parent alone can be checked only in
-    the first, since an inbred line may have none of that parent's alleles at a marker.
-    """
-    known = set(genotypes.lines)
-    ploidy = genotypes.ploidy
-    found = []
-    for line, *named in pedigree[pedigree.index.isin(known)].itertuples():
-        parents = [parent for parent in named if parent in known]
-        if not parents:
-            continue
-        child, *parent_calls = np.rint(as_floats(genotypes.dosages[genotypes.rows_of([line, *parents])]))
-        # A marker is informative where the genotyped parents are homozygous for the same allele.
-        informative = np.isin(parent_calls[0], (0, ploidy)) & (parent_calls[0] == parent_calls[-1])
-        if len(parents) > 1:
-            informative &= ~np.isnan(child)
-        else:
-            informative &= np.isin(child, (0, ploidy))
-        if informative.sum() >= FEWEST_INFORMATIVE:
-            error_rate = float((child != parent_calls[0])[informative].mean())
-            found.append((line, " × ".join(parents), len(parents) == 2, error_rate, int(informative.sum())))
-    table = pd.DataFrame(found, columns=["line", "parents", "both", "against", "markers"]).astype({"both": bool})
-    single = table.loc[~table["both"], "against"]
-    if len(single) < FEWEST_OFFSPRING or single.median() > DIRECT_OFFSPRING:
-        table = table[table["both"]]
-    table = table.assign(contradicted=table["against"] > CONTRADICTED).drop(columns="both")
-    return table.sort_values("against", ascending=False, kind="stable", ignore_index=True)
 
 
 def remoteness(candidates: Genotypes, training: Genotypes) -> np.ndarray:

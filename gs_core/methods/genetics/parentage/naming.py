@@ -1,0 +1,83 @@
+"""From ranked pairs to names: a parent is named only if no close rival does without it."""
+
+import numpy as np
+import pandas as pd
+
+from gs_core.methods.genetics.parentage.fitting import exceed
+from gs_core.methods.genetics.parentage.recorded import NOBODY, SIDES
+from gs_core.methods.genetics.parentage.search import Search
+
+# A pair is named if it leads by this LOD.
+CLEAR_MARGIN = 2.0
+# A pair with no family and no record must also have fewer errors than any rival, by this share of the allowance.
+CLEAR_ERRORS = 0.75
+
+
+def named_parents(search: Search, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Name each line's `mother` and `father` by their rows, or as `NOBODY`, from the pairs of `Search.ranked_pairs`.
+
+    The table also has the pair's `error` rate, whether the line is `direct` offspring, the `margin` in LOD to the pair
+    `next_mother` and `next_father`, and `is_tied` where pairs fit and the markers cannot choose among them.
+    """
+    records, verdicts, allowance = search.records, search.verdicts, search.noise.allowance
+    best = pairs[pairs["fits"]].drop_duplicates("line")
+    rivals = pairs.drop(best.index).merge(best, on="line", suffixes=("", "_best"))
+    best = best.set_index("line")
+    rivals["margin"] = rivals["score_best"] - rivals["score"]
+    is_close = (rivals["margin"] < CLEAR_MARGIN) & (rivals["fits"] | ~rivals["is_established_best"])
+    has_as_few_errors = rivals["error"] < rivals["error_best"] + CLEAR_ERRORS * allowance
+    close = rivals[(is_close | (has_as_few_errors & ~rivals["is_established_best"])) & ~rivals["is_recorded_best"]]
+
+    is_self = best["mother"].to_numpy() == verdicts.table["self_of"].to_numpy()[best.index]
+    is_certain = best["is_recorded"] | (is_self & (best["mother"] == best["father"]))
+    is_credible = best["is_established"] | (best["is_clean"] & best["stands_out"])
+    # A pair that rules out little lets in strangers. Their errors are few, but many for the markers that can show any.
+    testable = best["testable_direct"].where(best["direct"], best["testable_later"])
+    is_credible &= best["is_clean"] | ~exceed(best["errors"], testable, 1.5 * best["noise"], 2 * allowance)
+    named = best[[*SIDES, "error", "direct", "is_established"]].copy()
+    for side, other in (SIDES, SIDES[::-1]):
+        lacks_it = (close["mother"] != close[f"{side}_best"]) & (close["father"] != close[f"{side}_best"])
+        is_doubted = best.index.isin(close.loc[lacks_it, "line"])
+        # In direct offspring, the parent must also be likelier than a plant that was never genotyped.
+        alone = records.calls.lod_of_one_parent(best.index.to_numpy(), best[other].to_numpy(), best[side].to_numpy())
+        is_doubted |= best["direct"] & (best["lod_direct"] < alone + np.where(best["is_established"], 0, CLEAR_MARGIN))
+        is_doubted |= search.is_twin[best[side]]
+        named[side] = best[side].where(is_certain | (is_credible & ~is_doubted), NOBODY)
+    is_partial = (named[SIDES] == NOBODY).any(axis=1)
+    named.loc[is_partial & ~best["is_established"], SIDES] = NOBODY
+    named["error"] = named["error"].mask(is_partial)
+    has_twin = search.is_twin[best[SIDES].to_numpy()].any(axis=1)
+    named["is_tied"] = is_partial & is_credible & best["is_established"] & (best.index.isin(close["line"]) | has_twin)
+
+    runner_up = (
+        rivals.sort_values(["fits", "margin"], ascending=[False, True]).drop_duplicates("line").set_index("line")
+    )
+    runner_up = runner_up[runner_up.index.isin(named.index[~is_partial | named["is_tied"]])]
+    named[["next_mother", "next_father", "margin"]] = runner_up[[*SIDES, "margin"]]
+    named = named.reindex(range(len(records.names)))
+    for column in (*SIDES, "next_mother", "next_father"):
+        named[column] = named[column].fillna(NOBODY).astype(int)
+    for column in ("direct", "is_established", "is_tied"):
+        named[column] = named[column].eq(True)
+
+    # A parent that the markers uphold by itself stays, though its mate is not found.
+    is_alone = verdicts.table["upheld"] & (named[SIDES] == NOBODY).all(axis=1)
+    named.loc[is_alone, SIDES] = records.parents[is_alone]
+    named[SIDES] = _in_roles(named[SIDES].to_numpy(), records.parents)
+    named[["next_mother", "next_father"]] = _in_roles(
+        named[["next_mother", "next_father"]].to_numpy(), named[SIDES].to_numpy()
+    )
+    return named
+
+
+def _in_roles(pairs: np.ndarray, own: np.ndarray) -> np.ndarray:
+    """Order each pair so that a parent in `own` keeps its role. Others take the role that they mostly have there."""
+    n_lines = len(own)
+    as_mother, as_father = (np.bincount(rows[rows != NOBODY], minlength=n_lines + 1) for rows in own.T)
+    maternal = (as_mother - as_father) / np.maximum(as_mother + as_father, 1)
+    is_named = pairs != NOBODY
+    n_kept = (is_named & (pairs == own)).sum(axis=1)
+    n_kept_if_turned = (is_named[:, ::-1] & (pairs[:, ::-1] == own)).sum(axis=1)
+    is_usually_turned = maternal[pairs[:, 1]] > maternal[pairs[:, 0]]
+    turn = (n_kept_if_turned > n_kept) | ((n_kept_if_turned == n_kept) & is_usually_turned)
+    return np.where(turn[:, None], pairs[:, ::-1], pairs)

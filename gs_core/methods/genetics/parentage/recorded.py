@@ -1,0 +1,232 @@
+"""Whether the markers bear out the recorded parents. This is the one verdict, wherever Winnow shows one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.genotypes import Genotypes
+from gs_core.methods.genetics.parentage.calls import Calls
+from gs_core.methods.genetics.parentage.fitting import (
+    DIRECT_HETEROZYGOSITY,
+    FEWEST_MARKERS,
+    GAVE_NOTHING,
+    Noise,
+    are_lopsided,
+    are_too_many,
+    exceed,
+    noise_of,
+    share_given,
+)
+from gs_core.methods.genetics.parentage.screening import N_MATES, Screen, lowest
+
+FITS = "fits"
+CONTRADICTED = "contradicted"
+UNKNOWN = "unknown"
+SIDES = ["mother", "father"]
+NOBODY = -1
+FEWEST_SIBS = 3
+# Among direct offspring, a line with under this share of the expected heterozygosity is of a later generation.
+INBRED_AMONG_DIRECT = 0.7
+# So many markers that tell the parents apart settle whether a line is a self: among F1s, and among inbred lines.
+FEWEST_FOR_F1 = 5
+FEWEST_FOR_INBRED = 12
+# Lines are direct offspring of one parent if their median is opposed to it at under this share of the markers.
+DIRECT_OFFSPRING = 0.015
+# Parents with errors within the allowance are still contradicted by other parents that are likelier by this LOD.
+FAR_LIKELIER = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Records:
+    """The genotyped lines with the `names` of their recorded parents, a row for each row of the calls."""
+
+    calls: Calls
+    names: pd.DataFrame
+
+    @classmethod
+    def of(cls, genotypes: Genotypes, pedigree: pd.DataFrame | None) -> "Records":
+        """Join the genotypes to a pedigree, which has a mother and a father by line."""
+        known = pd.DataFrame(columns=SIDES) if pedigree is None else pedigree[SIDES]
+        return cls(Calls.of(genotypes), known.reindex(genotypes.line_index).fillna(""))
+
+    @cached_property
+    def parents(self) -> np.ndarray:
+        """The rows of each line's mother and father, with `NOBODY` for one that is not recorded or not genotyped."""
+        return np.column_stack([self.names.index.get_indexer(pd.Index(self.names[side])) for side in SIDES])
+
+    @cached_property
+    def is_parent(self) -> np.ndarray:
+        """Whether each line is a recorded parent of a genotyped line."""
+        return np.isin(np.arange(len(self.names)), self.parents)
+
+    @cached_property
+    def screen(self) -> Screen:
+        """The quick screen of these lines."""
+        return Screen(self.calls)
+
+    def pair_keys(self, first: np.ndarray | pd.Series, second: np.ndarray | pd.Series) -> np.ndarray:
+        """Number pairs of lines, whichever of the two comes first."""
+        return np.minimum(first, second) * len(self.names) + np.maximum(first, second)
+
+
+@dataclass(frozen=True, eq=False)
+class Verdicts:
+    """The `table` has a row for each line: its `verdict`, the `error` rate, and the `markers` compared.
+
+    It also says whether the line is taken as `direct` offspring, the parent of which it is a self (`self_of`), and
+    whether its only genotyped parent is `upheld`. `crosses` are the recorded pairs that some line fits, by their keys,
+    each with whether its lines are direct offspring.
+    """
+
+    table: pd.DataFrame
+    noise: Noise
+    crosses: pd.Series
+
+
+def judge_records(records: Records) -> Verdicts:
+    """Judge every line's recorded parents."""
+    table = pd.DataFrame(
+        {"verdict": UNKNOWN, "error": np.nan, "markers": 0, "direct": False, "self_of": NOBODY, "upheld": False},
+        index=range(len(records.names)),
+    )
+    trios, noise = _judge_pairs(records)
+    singles = _judge_single_parents(records, noise)
+    for judged in (trios, singles):
+        for column in table.columns.intersection(judged.columns):
+            table.loc[judged["line"], column] = judged[column].astype(table[column].dtype).to_numpy()
+    fitting = trios[trios["verdict"] == FITS]
+    crosses = fitting["direct"].groupby(records.pair_keys(fitting["mother"], fitting["father"])).mean() > 0.5
+    table.loc[_outdone(records, fitting[~fitting["is_clean"]], noise), "verdict"] = CONTRADICTED
+    undecided = singles[(singles["verdict"] == UNKNOWN) & ~singles["upheld"]]
+    table.loc[_of_another_cross(records, undecided, crosses, noise), "verdict"] = CONTRADICTED
+    return Verdicts(table, noise, crosses)
+
+
+def _judge_pairs(records: Records) -> tuple[pd.DataFrame, Noise]:
+    """Judge the lines whose parents are both genotyped, and estimate the noise from them."""
+    calls = records.calls
+    lines = np.flatnonzero((records.parents != NOBODY).all(axis=1))
+    trios = calls.trios(lines, *records.parents[lines].T)
+    family = records.pair_keys(trios["mother"], trios["father"])
+    has_inbred_parents = calls.is_inbred[trios["mother"]] & calls.is_inbred[trios["father"]]
+
+    # A family shows its generation better than one line does. Selfs would make any family look inbred.
+    heterozygosity = trios["heterozygosity"].mask(are_lopsided(trios))
+    of_sibs = heterozygosity.groupby(family).transform("median")
+    of_all_alike = heterozygosity.groupby(has_inbred_parents).transform("median")
+    has_few_sibs = heterozygosity.groupby(family).transform("count") < FEWEST_SIBS
+    usual = of_sibs.mask(has_few_sibs, heterozygosity.where(has_inbred_parents).fillna(of_all_alike))
+    is_among_direct = usual > DIRECT_HETEROZYGOSITY
+    trios["direct"] = is_among_direct & (trios["heterozygosity"] > INBRED_AMONG_DIRECT)
+
+    noise = Noise.among(trios, calls.ploidy)
+    trios = noise.judged(trios)
+    trios["self_of"] = NOBODY
+    for parent, other in (SIDES[::-1], SIDES):
+        is_self = _gave_nothing(trios, other, family, is_among_direct)
+        trios.loc[is_self, "self_of"] = trios.loc[is_self, parent]
+    testable = trios["testable_direct"].where(trios["direct"], trios["testable_later"])
+    is_plain_f1 = trios["direct"] & (trios["from_father"] >= FEWEST_FOR_F1) & (trios["errors"] == 0)
+    is_wrong = trios["fails"] | (trios["self_of"] != NOBODY)
+    trios["verdict"] = np.select([is_wrong, (testable >= FEWEST_MARKERS) | is_plain_f1], [CONTRADICTED, FITS], UNKNOWN)
+    # The errors of a self are those that it has as an F1.
+    trios["error"] = trios["error"].mask(trios["self_of"] != NOBODY, trios["errors_direct"] / trios["markers"])
+    return trios, noise
+
+
+def _gave_nothing(trios: pd.DataFrame, parent: str, family: np.ndarray, is_among_direct: pd.Series) -> pd.Series:
+    """Mark the lines that have none of this parent's own alleles, and so are selfs of the other.
+
+    An inbred line may have few, after backcrosses. It is a self only if noise explains them, and its sibs have more.
+    """
+    share = share_given(trios, parent)
+    n_own = trios[f"only_{parent}"]
+    own_noise = (trios["errors_later"] / trios["testable_later"]).fillna(0)
+    noise = 2 * np.maximum(own_noise, trios["noise"]) + 0.005
+    of_sibs = share.groupby(family).transform("median")
+    is_backcrossed = (of_sibs > noise) & (of_sibs <= GAVE_NOTHING)
+    is_noise = ~are_too_many(trios[f"from_{parent}"], n_own, noise)
+    among_inbred = (n_own >= FEWEST_FOR_INBRED) & is_noise & ~is_backcrossed
+    among_direct = is_among_direct & (n_own >= FEWEST_FOR_F1)
+    return (share <= GAVE_NOTHING) & (among_direct | among_inbred) & ~trios["fails"]
+
+
+def _judge_single_parents(records: Records, noise: Noise) -> pd.DataFrame:
+    """Judge the lines with one genotyped parent, by the dosages that no gamete of that parent could give.
+
+    Those are errors only in direct offspring, since an inbred line may have lost the parent's allele.
+    """
+    calls = records.calls
+    lines = np.flatnonzero((records.parents != NOBODY).sum(axis=1) == 1)
+    parents = records.parents[lines].max(axis=1)
+    duos = calls.trios(lines, parents, parents)
+    duos["error"] = duos["opposed"] / duos["markers"]
+    has_markers = duos["testable_later"] >= FEWEST_MARKERS
+    of_outbred = duos["error"].where(has_markers & ~calls.is_inbred[lines])
+    names = records.names.iloc[lines].reset_index(drop=True)
+    sibs = of_outbred.groupby([names["mother"], names["father"]])
+    sibs_are_direct = (sibs.transform("count") >= FEWEST_SIBS) & (sibs.transform("median") <= DIRECT_OFFSPRING)
+    has_outbred_parent = ~calls.is_inbred[parents]
+    alike = of_outbred.groupby(has_outbred_parent)
+    all_are_direct = (alike.transform("count") > FEWEST_SIBS) & (alike.transform("median") <= DIRECT_OFFSPRING)
+    # A family of F2s may stand beside the F1s of other inbred parents.
+    may_follow_all = has_outbred_parent | (sibs.transform("count") < FEWEST_SIBS)
+    duos["direct"] = of_outbred.notna() & (sibs_are_direct | (all_are_direct & may_follow_all))
+
+    is_opposed = exceed(duos["opposed"], duos["markers"], noise_of(of_outbred[duos["direct"]]), noise.allowance / 2)
+    duos["upheld"] = has_markers & ~is_opposed
+    n_named = (names != "").sum(axis=1)
+    is_copy = duos["errors_later"] <= noise.clean_errors(duos["markers"], 2 * noise.later)
+    has_lost_heterozygosity = calls.is_inbred[parents] | duos["heterozygosity"].between(0.6, 1.4)
+    is_self = (duos["testable_later"] >= 5 * FEWEST_MARKERS) & is_copy & has_lost_heterozygosity
+    duos["self_of"] = np.where(is_self, parents, NOBODY)
+    is_wrong = (duos["direct"] & is_opposed) | (is_self & (n_named == 2) & calls.is_inbred[parents])
+    duos["verdict"] = np.select([is_wrong, duos["upheld"] & (n_named == 1)], [CONTRADICTED, FITS], UNKNOWN)
+    duos["error"] = duos["error"].where(duos["upheld"] | duos["direct"])
+    return duos
+
+
+def _outdone(records: Records, trios: pd.DataFrame, noise: Noise) -> np.ndarray:
+    """List the lines, of these trios, that fit far better with another line in one parent's place.
+
+    A close relative of the true parent causes too few errors to be ruled out by itself.
+    """
+    family = records.pair_keys(*records.parents.T)
+    rivals = []
+    for at, (line, *parents) in enumerate(trios[["line", *SIDES]].to_numpy()):
+        is_kin = (family == family[line]) | (records.parents == line).any(axis=1)
+        for parent in parents:
+            rates = np.where(is_kin, np.inf, records.screen.as_mate(line, parent))
+            rivals += [(at, line, parent, mate) for mate in lowest(rates, N_MATES)]
+    at, *rival_trios = np.array(rivals, int).reshape(-1, 4).T
+    recorded = trios.iloc[at].reset_index(drop=True)
+    rival = noise.judged(records.calls.trios(*rival_trios).assign(direct=recorded["direct"]))
+    is_better = rival["is_clean"] & (rival["lod"] > recorded["lod"] + FAR_LIKELIER) & ~are_lopsided(rival)
+    is_known = records.is_parent[rival["father"]]
+    rate = 1.5 * np.maximum(rival["error"], rival["noise"])
+    is_beyond_doubt = is_known & (rival["lod"] > recorded["lod"] + 1.5 * FAR_LIKELIER)
+    is_better &= is_beyond_doubt | are_too_many(recorded["errors"], recorded["markers"], rate)
+    # A heterozygous line would cover an inbred line's alleles by chance.
+    is_better &= rival["direct"] | (records.calls.is_inbred[rival["father"]] & is_known)
+    return rival.loc[is_better, "line"].unique()
+
+
+def _of_another_cross(records: Records, duos: pd.DataFrame, crosses: pd.Series, noise: Noise) -> np.ndarray:
+    """List the lines, of these with one genotyped parent, that fit a recorded cross to which that parent is foreign."""
+    lines = duos["line"].to_numpy()
+    parents = duos["mother"].to_numpy()
+    is_foreign = np.zeros(len(lines), bool)
+    is_at_home = np.zeros(len(lines), bool)
+    for key, direct in crosses.items() if len(lines) else ():
+        pair = divmod(int(str(key)), len(records.names))
+        errors, markers = records.screen.as_offspring(*pair, direct=direct)
+        fits = (markers >= 10 * FEWEST_MARKERS) & (errors <= noise.clean_errors(markers, noise.later))
+        belongs = np.isin(parents, pair) | fits[parents]
+        is_foreign |= fits[lines] & ~belongs
+        is_at_home |= fits[lines] & belongs
+    # If most of a family fits the other cross, its ungenotyped parent may well come from that cross.
+    names = records.names.iloc[lines]
+    share_of_sibs = pd.Series(is_foreign, names.index).groupby([names["mother"], names["father"]]).transform("mean")
+    return lines[is_foreign & ~is_at_home & (share_of_sibs < 0.5).to_numpy()]
