@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 import pandas as pd
@@ -21,6 +22,23 @@ LENGTH, RIL_SELFINGS = 120, 9
 
 
 @dataclass(frozen=True)
+class Design:
+    """Families of `size` from some founders, of which the `recorded` parents are in the pedigree.
+
+    With a size of 0, the lines are unrelated mosaics of ten ancestors. A share `misrecorded` of the lines have parents
+    at random in the pedigree.
+    """
+
+    n_founders: int = 12
+    size: int = 20
+    mating: Literal["pairs", "open", "selfed"] = "pairs"
+    recorded: tuple[str, ...] = ()
+    founders_genotyped: bool = False
+    founders_crossed: bool = False
+    misrecorded: float = 0.0
+
+
+@dataclass(frozen=True)
 class Case:
     """Parents are selfed `selfings` times, or are doubled haploids if that is None."""
 
@@ -30,6 +48,8 @@ class Case:
     phased: bool = False
     mapped: bool = True
     missing: float = 0.0
+    errors: float = 0.0
+    design: Design = Design()
 
 
 @dataclass(frozen=True)
@@ -63,12 +83,63 @@ class Simulation:
         return self.gametes(plants)[:, None].repeat(2, axis=1) if selfings is None else plants
 
     @cached_property
+    def bred(self) -> tuple[np.ndarray, np.ndarray]:
+        """The founders followed by their progeny, and the rows of each progeny's mother and father."""
+        design = self.case.design
+        stock = founders(
+            self.genome, design.n_founders if design.size else self.n_lines, self.case.ploidy, self.generator
+        )
+        if not design.size:
+            return stock, np.empty((0, 2), int)
+        n_families = self.n_lines // design.size
+        pairs = np.array([self.generator.choice(design.n_founders, 2, replace=False) for _ in range(n_families)])
+        if design.mating == "selfed":
+            pairs[:] = np.arange(n_families)[:, None] % design.n_founders
+        parents = pairs.repeat(design.size, axis=0)
+        if design.mating == "open":
+            parents[:, 1] = self.generator.integers(design.n_founders, size=len(parents))
+            plants = [cross(stock[a], stock[b], 1, self.genome, self.generator) for a, b in parents]
+        else:
+            plants = [cross(stock[a], stock[b], design.size, self.genome, self.generator) for a, b in pairs]
+        return np.concatenate([stock, self.inbred(np.concatenate(plants), self.case.selfings)]), parents
+
+    @cached_property
     def lines(self) -> np.ndarray:
-        """Families of a dozen founders, so that parents range from sibs to unrelated."""
-        stock = founders(self.genome, 12, self.case.ploidy, self.generator)
-        pairs = [self.generator.choice(12, 2, replace=False) for _ in range(self.n_lines // 20)]
-        plants = np.concatenate([cross(stock[a], stock[b], 20, self.genome, self.generator) for a, b in pairs])
-        return self.inbred(plants, self.case.selfings)
+        """The genotyped lines: the progeny, and then any founders."""
+        plants, parents = self.bred
+        n_founders = len(plants) - len(parents)
+        has_founders = self.case.design.founders_genotyped or not len(parents)
+        return np.concatenate([plants[n_founders:], plants[: n_founders * has_founders]])
+
+    @property
+    def names(self) -> list[str]:
+        return [f"L{at}" for at in range(len(self.lines))]
+
+    @cached_property
+    def calls(self) -> np.ndarray:
+        dosages = self.lines.sum(axis=1)
+        if self.case.errors:
+            is_wrong = self.generator.random(dosages.shape) < self.case.errors
+            dosages[is_wrong] = (dosages[is_wrong] + self.generator.integers(1, 3, is_wrong.sum())) % 3
+        return np.where(self.generator.random(dosages.shape) < self.case.missing, np.nan, dosages)
+
+    @cached_property
+    def pedigree(self) -> pd.DataFrame | None:
+        design, parents = self.case.design, self.bred[1].copy()
+        if not design.recorded:
+            return None
+        is_wrong = self.generator.random(len(parents)) < design.misrecorded
+        parents[is_wrong] = self.generator.integers(design.n_founders, size=(is_wrong.sum(), 2))
+        lines = pd.Index(self.names[: len(parents)], name="line")
+        pedigree = pd.DataFrame(parents + len(parents), lines, ["mother", "father"]).map("L{}".format)
+        return pedigree.assign(**dict.fromkeys(pedigree.columns.difference(design.recorded), ""))
+
+    @property
+    def crossed_founders(self) -> list[str]:
+        """The founders that are recorded as parents, if those are to be crossed again."""
+        if not self.case.design.founders_crossed or self.pedigree is None:
+            return []
+        return sorted(set(self.pedigree.to_numpy().ravel()) - {""})
 
     def progeny(self, mother: int, father: int, n: int) -> np.ndarray:
         if self.case.ploidy > 2:
@@ -77,15 +148,15 @@ class Simulation:
         return self.inbred(plants, {"dh": None, "ril": RIL_SELFINGS, "clonal": 0}[self.case.progeny]).sum(axis=1)
 
     def training(self, files: FilesInMemory) -> PredictionSpec:
-        names, markers = [f"L{at}" for at in range(len(self.lines))], [f"M{at}" for at in range(self.n_markers)]
+        names, markers = self.names, [f"M{at}" for at in range(self.n_markers)]
         dosages, causal = self.lines.sum(axis=1), self.generator.random(self.n_markers) < 0.1
         truth = dosages[:, causal] @ self.generator.normal(size=causal.sum())
-        called = np.where(self.generator.random(dosages.shape) < self.case.missing, np.nan, dosages)
         places = {"marker": markers, "chromosome": self.genome.chromosomes, "cM": self.genome.positions}
         tables = {
-            "genotypes": pd.DataFrame(called, pd.Index(names, name="line"), markers).reset_index(),
+            "genotypes": pd.DataFrame(self.calls, pd.Index(names, name="line"), markers).reset_index(),
             "phenotypes": pd.DataFrame({"line": names, "yield": self.generator.normal(truth, truth.std())}),
             **({"map": pd.DataFrame(places)} if self.case.mapped else {}),
+            **({} if self.pedigree is None else {"pedigree": self.pedigree.reset_index()}),
         }
         data = data_spec(files, tables)
         if self.case.phased:
@@ -95,7 +166,9 @@ class Simulation:
     def compared(self, n_parents: int, n_progeny: int, *, rough: bool = False) -> pd.DataFrame:
         """The predicted crosses, with `simulated` SDs."""
         training = self.training(files := FilesInMemory())
-        spec = CrossesSpec(training, {"yield": 1}, top=n_parents, progeny=self.case.progeny, rough_sd=rough)
+        spec = CrossesSpec(
+            training, {"yield": 1}, tuple(self.crossed_founders), n_parents, self.case.progeny, rough_sd=rough
+        )
         crosses = run_crosses(spec, files).crosses.dropna(subset="sd")
         fitted, effects = run_prediction(training, files).marker_effects, np.zeros(self.n_markers)
         assert fitted is not None

@@ -79,6 +79,11 @@ def _show_crosses(result: CrossesResult) -> None:
                 st.caption("Parents")
             _show_lines(result.parents, result)
             downloads(result.parents, "parents", criterion)
+            if result.phase is not None:
+                st.caption(
+                    "The phase gives, for each marker, the chance that each copy of a parent has the counted allele."
+                )
+                downloads(result.phase, "phase", criterion)
         else:
             assumptions = [Message("crosses.additive"), *summary.assumptions]
             st.markdown("\n".join(f"- {for_page(assumption)}" for assumption in assumptions))
@@ -100,6 +105,7 @@ def _show_lines(lines: pd.DataFrame, result: CrossesResult) -> None:
         "over_checks": number("Over the checks", format=places),
         "heterozygosity": number("Heterozygous", format="percent"),
         "call_rate": number("Call rate", format="percent"),
+        "phase_confidence": number("Phase confidence", format="percent", help=explain("Phase confidence")),
         **_by_trait(lines, "gebv_"),
     }
     show_table(lines, {column: heading for column, heading in columns.items() if column in lines})

@@ -50,7 +50,7 @@ def crosses(
         raise InputError(Message("crosses.several_models"))
     files = FilesInMemory()
     given = [path for kind in ANALYSED_KINDS for path in getattr(training, kind) or ()]
-    check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv", "checks.csv"], given)
+    check_folder(training.out, ["crosses.csv", "parents.csv", "coancestry.csv", "checks.csv", "phase.csv"], given)
     trained = replace(training.spec(reading, files), rank_families=tuple(rank_family) if rank_family else None)
     phenotypes = load_dataset(trained.data.records_only, files).phenotypes
     weights = _weights(phenotypes, training.trait, weight or (), training.lower_is_better or ())

@@ -50,6 +50,8 @@ class CrossesResult(Result):
     One trait with an optimum adds the `distance` from that. If there are `checks`, `over_checks` is a value less their
     mean. Parents have a `status` and a `last_year`, which a stored run may lack, and a `genetic_value` if they
     come from a shortlist of genetic values.
+
+    If the parents' phase was inferred, they have a `phase_confidence`, and `phase` has two columns for each.
     """
 
     summary: CrossesSummary
@@ -57,6 +59,7 @@ class CrossesResult(Result):
     parents: Annotated[pd.DataFrame, Columns("line", "value", "family")]
     coancestry: Annotated[pd.DataFrame, Columns()]
     checks: Annotated[pd.DataFrame | None, Columns("line", "value")] = None
+    phase: Annotated[pd.DataFrame | None, Columns("marker", "chromosome", "position")] = None
 
     @property
     def parent_names(self) -> list[str]:

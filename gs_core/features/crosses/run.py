@@ -35,7 +35,8 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
         notes.append(Message("crosses.few_lines", count=len(names)))
 
     context.monitor.progress(FITTED, "Predicting the crosses")
-    variances = cross_variances(spec, population, files, names, evaluation.effects, notes)
+    phasing = context.part(FITTED, 1, "phase", stage="Phasing the parents")
+    variances = cross_variances(spec, population, files, names, evaluation.effects, notes, phasing)
     coancestry = population.coancestries(names, notes)
     crosses = _crosses(values, variances.matrix, coancestry, evaluation, spec.selected_share)
     statuses = statuses_of(names, spec, population)
@@ -67,6 +68,7 @@ def run_crosses(spec: CrossesSpec, files: Files, monitor: Monitor | None = None)
         parents=parents,
         coancestry=pd.DataFrame(coancestry, columns=names),
         checks=checks if len(checks) else None,
+        phase=variances.phase,
     )
 
 

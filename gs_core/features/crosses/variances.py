@@ -1,17 +1,19 @@
 """The variance among each cross's progeny, from a project's genotypes and map, with what had to be assumed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.genotypes import as_floats
+from gs_core.domain.context import Context
+from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.domain.messages import Message
+from gs_core.features.crosses.phase import inferred_phase, phase_table
 from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import Files, haplotypes_of, map_unit_in_heading
 from gs_core.methods.genetics.linkage import Linkage, linkage_of
-from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance
+from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance, is_worth_phasing
 from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances
 
 SD_OF_PREDICTIONS = Message("crosses.sd_of_predictions")
@@ -22,12 +24,14 @@ class CrossVariances:
     """`matrix` is parents × parents, and NaN where a cross has no valid variance.
 
     `parent_calls` has the heterozygosity and call rate of the genotyped parents, if there are marker effects.
+    If their phase was inferred, it has the confidence too, and `phase` is the table of their haplotypes.
     """
 
     matrix: np.ndarray
     parent_calls: pd.DataFrame
     progeny: Progeny | None
     assumptions: tuple[Message, ...]
+    phase: pd.DataFrame | None = None
 
 
 def cross_variances(
@@ -37,6 +41,7 @@ def cross_variances(
     names: pd.Index,
     effects: pd.Series | None,
     notes: list[Message],
+    context: Context,
 ) -> CrossVariances:
     """Predict the progeny variance of each pair of the named parents, from the markers' `effects` on the index.
 
@@ -51,24 +56,31 @@ def cross_variances(
     if effects is None or genotyped.empty:
         return CrossVariances(matrix, pd.DataFrame(index=names), spec.progeny, ())
 
-    parents = _parent_genotypes(genotyped, population, files)
+    genotypes = population.calls(genotyped)
+    parents = _parent_genotypes(genotypes, population, files)
     progeny = spec.progeny or default_progeny(parents)
     unit = map_unit_in_heading(spec.data, files)
-    linkage, map_assumptions = linkage_of(population.dataset.marker_map, effects.index, spec.map, unit)
+    marker_map = population.dataset.marker_map
+    linkage, map_assumptions = linkage_of(marker_map, effects.index, spec.map, unit)
+    parent_calls = pd.DataFrame({"heterozygosity": parents.heterozygosity, "call_rate": parents.call_rates}, genotyped)
+    haplotypes = None
+    if marker_map is not None and is_worth_phasing(parents, linkage, progeny):
+        phase = inferred_phase(genotyped, population, linkage, parents.haplotypes, context)
+        parents = replace(parents, draws=phase.draws, confidence=phase.confidence(effects.to_numpy() ** 2))
+        parent_calls["phase_confidence"] = parents.confidence
+        haplotypes = phase_table(phase, genotypes, marker_map)
     is_valid = has_valid_variance(parents, genotyped, linkage, progeny, notes, rough=spec.rough_sd)
     assumptions: tuple[Message, ...] = ()
     if is_valid.sum() > 1:
         variances = progeny_variances(parents, effects.to_numpy(), linkage, progeny)
         matrix[np.ix_(is_genotyped, is_genotyped)] = np.where(is_valid[:, None] & is_valid, variances, np.nan)
-        assumptions = (SD_OF_PREDICTIONS, *map_assumptions, *_assumptions_on_genotypes(parents, linkage))
-    call_rates = 1 - np.isnan(parents.calls).mean(axis=1)
-    parent_calls = pd.DataFrame({"heterozygosity": parents.heterozygosity, "call_rate": call_rates}, genotyped)
-    return CrossVariances(matrix, parent_calls, progeny, assumptions)
+        assumptions = (SD_OF_PREDICTIONS, *map_assumptions, *_assumptions_on_genotypes(parents, linkage, is_valid))
+    return CrossVariances(matrix, parent_calls, progeny, assumptions, haplotypes)
 
 
-def _parent_genotypes(names: pd.Index, population: Population, files: Files) -> Parents:
-    """Gather the parents' calls, imputed dosages and phase at the markers that the model used."""
-    genotypes = population.calls(names)
+def _parent_genotypes(genotypes: Genotypes, population: Population, files: Files) -> Parents:
+    """Gather the parents' calls, imputed dosages and stated phase at the markers that the model used."""
+    names = genotypes.line_index
     return Parents(
         dosages=population.markers(names).select(names).centred(),
         calls=as_floats(genotypes.dosages),
@@ -77,13 +89,16 @@ def _parent_genotypes(names: pd.Index, population: Population, files: Files) -> 
     )
 
 
-def _assumptions_on_genotypes(parents: Parents, linkage: Linkage) -> list[Message]:
+def _assumptions_on_genotypes(parents: Parents, linkage: Linkage, is_valid: np.ndarray) -> list[Message]:
     """List what the variances assume about unplaced markers, phase, missing calls and polyploid meiosis."""
     assumptions = []
     if not linkage.placed.all():
         assumptions.append(Message("crosses.unplaced_markers", count=(~linkage.placed).sum()))
     if parents.haplotypes is not None:
         assumptions.append(Message("crosses.phase_from_vcf"))
+    if parents.draws is not None and parents.confidence is not None:
+        confidence = parents.confidence[is_valid].mean()
+        assumptions.append(Message("crosses.phase_inferred", confidence=confidence, count=len(parents.draws)))
     if parents.unphased.any():
         assumptions.append(Message("crosses.unphased_calls", share=parents.unphased.mean()))
     is_missing = np.isnan(parents.calls)

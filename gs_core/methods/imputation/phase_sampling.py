@@ -19,7 +19,9 @@ from gs_core.methods.imputation.phase_runs import compared
 
 N_SWEEPS = 12
 N_FULL_SWEEPS = 2
-# Lines that copy each other settle on one phase far sooner if each leans towards its likeliest.
+LAST = 1
+# Lines that copy each other settle on one phase far sooner if each leans towards its likeliest. The last
+# sweep does not, so that it shows the doubt.
 SHARPNESS = 4
 MAX_SCAFFOLD_MARKERS = 200
 CALL_ERROR = 0.01
@@ -54,6 +56,13 @@ class Chromosome:
     def gaps(self) -> np.ndarray:
         """The morgans before each marker."""
         return np.diff(self.positions, prepend=self.positions[0])
+
+    def landmarks(self, n_lines: int) -> np.ndarray:
+        """Mark the first lines' heterozygous calls of which a parent, a stated phase or a progeny tells."""
+        is_told = self.anchors[:n_lines] != 0
+        for line in range(n_lines):
+            is_told[line] |= self.gametes[self.first_gametes[line] : self.first_gametes[line + 1]].any(axis=0)
+        return is_told & (self.calls[:n_lines] == 0)
 
     def at(self, markers: np.ndarray) -> "Chromosome":
         """Keep only these markers."""
@@ -125,11 +134,15 @@ def draw_signs(
     which are places in the pool, among others.
     """
     runs = np.array_split(np.arange(len(chromosome.positions)), min(len(chromosome.positions), MAX_SCAFFOLD_MARKERS))
-    worth = (chromosome.calls == 0).sum(axis=0) + np.count_nonzero(chromosome.gametes, axis=0)
+    # A marker that is heterozygous in every line tells no more of who shares what than one that is in none.
+    n_heterozygous = (chromosome.calls == 0).sum(axis=0)
+    n_homozygous = (np.abs(chromosome.calls) == 1).sum(axis=0)
+    worth = np.minimum(n_heterozygous, n_homozygous) + np.count_nonzero(chromosome.gametes, axis=0)
     chosen = np.array([run[worth[run].argmax()] for run in runs])
     scaffold = chromosome.at(chosen)
     # A line with no heterozygous call is a template as it stands.
     lines = np.flatnonzero((chromosome.calls == 0).any(axis=1))
+    wanted = lines[lines < n_wanted]
     templates = _chosen_templates(scaffold, lines, kin)
     full_templates = replace(templates, twin_places=templates.twin_places.repeat([len(run) for run in runs]))
     unswept = chromosome.first_haplotypes()
@@ -138,13 +151,14 @@ def draw_signs(
         haplotypes = unswept[chosen]
         rate = FIRST_RATE
         for _ in range(N_SWEEPS):
-            rate = _swept(haplotypes, lines, scaffold, templates, rate, generator)
+            rate = _swept(haplotypes, lines, scaffold, templates, rate, SHARPNESS, generator)
         if len(chosen) < len(unswept):
             on_scaffold = haplotypes
             haplotypes = unswept.copy()
             haplotypes[chosen] = on_scaffold
             for _ in range(N_FULL_SWEEPS):
-                _swept(haplotypes, lines[lines < n_wanted], chromosome, full_templates, rate, generator)
+                rate = _swept(haplotypes, lines, chromosome, full_templates, rate, SHARPNESS, generator)
+        _swept(haplotypes, wanted, chromosome, full_templates, rate, LAST, generator)
         return (haplotypes[:, :n_wanted, 0] - haplotypes[:, :n_wanted, 1]).T // 2
 
     with ThreadPoolExecutor(usable_cores()) as threads:
@@ -157,6 +171,7 @@ def _swept(
     chromosome: Chromosome,
     templates: TemplateChoice,
     rate: float,
+    sharpness: int,
     generator: np.random.Generator,
 ) -> float:
     """Draw these lines' haplotypes anew, in random order. Return the rate of jumps that they show."""
@@ -172,14 +187,14 @@ def _swept(
         templates.twin_places,
         chromosome.gaps,
         rate,
-        SHARPNESS,
+        sharpness,
         generator,
     )
     return float(np.clip(shown, *RATE_LIMITS))
 
 
 def _chosen_templates(scaffold: Chromosome, lines: np.ndarray, kin: list[np.ndarray]) -> TemplateChoice:
-    """Choose for each of these lines its kin, and then the lines that may share one haplotype with it in some window."""
+    """Choose for each of these lines its kin, and then those that may share one haplotype with it in some window."""
     n_pool, n_markers = scaffold.calls.shape
     n_slots = min(n_pool - 1, MAX_TEMPLATE_LINES)
     chosen = np.zeros((n_pool, n_slots), np.int64)

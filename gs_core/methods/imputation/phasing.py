@@ -13,8 +13,9 @@ from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.imputation.phase_relatives import relatives_of
 
 N_DRAWS = 8
-# Two draws differ by a switch, and not by single calls, where that saves more than this many disagreements.
-SWITCH_PENALTY = 2.5
+# Two draws differ by a switch, and not by single calls, where that saves more disagreements than chance would: this
+# many times the root of the number of calls compared.
+SWITCH_PENALTY = 0.7
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,33 +25,28 @@ class Phase:
     `dosages` are lines × markers, with NaN at a missing call. `draws` are draws × lines × markers, each a phase that
     fits the data: +1 where only the first copy has the counted allele, and −1 where only the second has it. They are 0
     at homozygous calls and at those of which nothing is known. Missing calls are drawn too, and which copy is the
-    first may differ between draws.
+    first may differ between draws. `landmarks` are lines × markers, and mark the calls that the line's parents, its
+    progeny or a stated phase tell of.
     """
 
     dosages: np.ndarray
     draws: np.ndarray
+    landmarks: np.ndarray
     linkage: Linkage
 
     @cached_property
     def leans(self) -> np.ndarray:
         """Lines × markers: the draws' consensus on each call, from −1 to 1, and 0 if they agree only by chance.
 
-        It holds among neighbouring calls. A doubtful switch between two long stretches does not weaken either.
+        It holds relative to the nearest landmarks or, on a chromosome with none, to the neighbouring calls. So a
+        doubtful switch between two long stretches weakens neither.
         """
-        from gs_core.methods.imputation.phase_runs import followed
-
-        n_draws = len(self.draws)
         is_heterozygous = np.rint(self.dosages) == 1
         leans = (self.draws[0] * is_heterozygous).astype(np.float32)
         for columns in _chromosomes(self.linkage):
             for line in np.flatnonzero(is_heterozygous[:, columns].any(axis=1)):
-                heterozygous = columns[is_heterozygous[line, columns]]
-                signs = np.ascontiguousarray(self.draws[:, line, heterozygous].T, np.float32)
-                most_typical = signs[:, [np.abs(signs.T @ signs).sum(axis=0).argmax()]]
-                is_in_step = followed(signs * most_typical, np.float32(SWITCH_PENALTY), np.float32(0))
-                mean = np.where(is_in_step, signs, -signs).mean(axis=1)
-                agreement = (n_draws * mean**2 - 1) / (n_draws - 1)
-                leans[line, heterozygous] = np.sign(mean) * np.maximum(agreement, 0)
+                own = columns[is_heterozygous[line, columns]]
+                leans[line, own] = _consensus(self.draws[:, line, own], self.landmarks[line, own])
         return leans
 
     @cached_property
@@ -101,12 +97,13 @@ def phased(
     dosages = as_floats(genotypes.dosages[wanted])
     stated_signs = np.zeros(dosages.shape, np.int8) if stated is None else stated[:, 0] - stated[:, 1]
     draws = np.repeat(stated_signs[None].astype(np.int8), N_DRAWS, axis=0)
-    is_open = (np.rint(dosages) == 1) & (stated_signs == 0) & linkage.placed
+    landmarks = stated_signs != 0
+    is_open = (np.rint(dosages) == 1) & ~landmarks & linkage.placed
     if not is_open.any():
-        return Phase(dosages, draws, linkage)
+        return Phase(dosages, draws, landmarks, linkage)
     relatives = relatives_of(genotypes, wanted, pedigree)
     if len(relatives.pool) < 2:
-        return Phase(dosages, draws, linkage)
+        return Phase(dosages, draws, landmarks, linkage)
 
     generator = np.random.default_rng(context.seed)
     kin = relatives.parents_in_pool()
@@ -118,7 +115,23 @@ def phased(
         positions = np.r_[0, np.cumsum(gaps[columns[1:]])]
         chromosome = chromosome_of(genotypes, relatives, columns, positions, stated_signs[:, columns])
         draws[:, :, columns] = draw_signs(chromosome, kin, len(wanted), generator.spawn(N_DRAWS))
-    return Phase(dosages, draws, linkage)
+        landmarks[:, columns] = chromosome.landmarks(len(wanted))
+    return Phase(dosages, draws, landmarks, linkage)
+
+
+def _consensus(draws: np.ndarray, is_landmark: np.ndarray) -> np.ndarray:
+    """Bring draws × calls of one chromosome's signs into step, and give their agreement, with the commoner sign."""
+    from gs_core.methods.imputation.phase_runs import followed
+
+    is_compared = is_landmark if is_landmark.any() else ~is_landmark
+    compared = np.ascontiguousarray((draws * is_compared).T, np.float32)
+    most_typical = compared[:, [np.abs(compared.T @ compared).sum(axis=0).argmax()]]
+    penalty = np.float32(SWITCH_PENALTY * np.sqrt(is_compared.sum()))
+    is_in_step = followed(compared * most_typical, penalty, np.float32(0))
+    mean = np.where(is_in_step, draws.T, -draws.T).mean(axis=1)
+    # The mean product of two different draws.
+    agreement = (len(draws) * mean**2 - 1) / (len(draws) - 1)
+    return np.sign(mean) * np.maximum(agreement, 0)
 
 
 def _chromosomes(linkage: Linkage) -> list[np.ndarray]:

@@ -14,6 +14,9 @@ MAX_INBRED_HETEROZYGOSITY = 0.15
 MIN_PLACED = 0.9
 MIN_PHASED = 0.9
 MIN_CALLED = 0.8
+# The confidence that an inferred phase needs, in each parent and on average. `benchmarks/phasing.py` calibrates it.
+MIN_CONFIDENCE = 0.4
+MIN_MEAN_CONFIDENCE = 0.65
 
 
 def intensity(share: float) -> float:
@@ -25,6 +28,34 @@ def default_progeny(parents: Parents) -> Progeny:
     """Choose doubled haploids for parents that are mostly inbred diploids, and otherwise a clonal F1."""
     are_inbred = np.median(parents.heterozygosity) <= MAX_INBRED_HETEROZYGOSITY
     return "dh" if parents.ploidy <= 2 and are_inbred else "clonal"
+
+
+def is_worth_phasing(parents: Parents, linkage: Linkage, progeny: Progeny) -> bool:
+    """Whether some parent lacks nothing for a valid variance but a phase that could be inferred."""
+    if parents.ploidy != 2 or linkage.placed.mean() < MIN_PLACED:
+        return False
+    return bool(np.any(_lacks_stated_phase(parents, progeny) & (parents.call_rates >= MIN_CALLED)))
+
+
+def _lacks_stated_phase(parents: Parents, progeny: Progeny) -> np.ndarray:
+    """Mark the parents with too many heterozygous calls whose phase no file states."""
+    # All the variance of an F1 comes from its parents' heterozygous loci, but little of that among inbred progeny.
+    if progeny == "clonal":
+        most = (1 - MIN_PHASED) * parents.heterozygous.sum(axis=1)
+    else:
+        most = MAX_INBRED_HETEROZYGOSITY * (~np.isnan(parents.calls)).sum(axis=1)
+    return parents.unstated.sum(axis=1) > most
+
+
+def are_confident(confidence: np.ndarray) -> np.ndarray:
+    """Mark the most confident parents: as many as keep each one's confidence, and their mean, above its limit.
+
+    SDs rank crosses as well as the mean allows, so one doubtful parent among sure ones need not drop out of a plan.
+    """
+    best_first = np.sort(confidence)[::-1]
+    means = best_first.cumsum() / np.arange(1, len(best_first) + 1)
+    kept = best_first[(means >= MIN_MEAN_CONFIDENCE) & (best_first >= MIN_CONFIDENCE)]
+    return confidence >= kept.min(initial=np.inf)
 
 
 def has_valid_variance(
@@ -51,16 +82,16 @@ def has_valid_variance(
         if not rough:
             return np.zeros(len(names), bool)
 
-    n_called = (~np.isnan(parents.calls)).sum(axis=1)
-    # All the variance of an F1 comes from its parents' heterozygous loci, but little of that among inbred progeny.
-    if progeny == "clonal":
-        max_unphased = (1 - MIN_PHASED) * parents.heterozygous.sum(axis=1)
-    else:
-        max_unphased = MAX_INBRED_HETEROZYGOSITY * n_called
-    lacks_phase = parents.unphased.sum(axis=1) > max_unphased
-    lacks_calls = n_called < MIN_CALLED * parents.calls.shape[1]
+    lacks_calls = parents.call_rates < MIN_CALLED
+    lacks_phase = _lacks_stated_phase(parents, progeny)
+    phase_reason = Message("crosses.lacks_phase")
+    if parents.confidence is not None:
+        is_inferred = lacks_phase & ~lacks_calls
+        lacks_phase = is_inferred.copy()
+        lacks_phase[is_inferred] = ~are_confident(parents.confidence[is_inferred])
+        phase_reason = Message("crosses.doubtful_phase")
     for is_affected, reason in (
-        (lacks_phase, Message("crosses.lacks_phase")),
+        (lacks_phase, phase_reason),
         (lacks_calls, Message("crosses.lacks_calls", share=MIN_CALLED)),
     ):
         affected = names[is_affected]

@@ -4,6 +4,7 @@ With Haldane's map function, two loci d morgans apart have c = 1 − 2r = exp(�
 power series in c, and each power of c decays along the chromosome, so one pass over the markers gives all sums.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -24,12 +25,17 @@ class Parents:
 
     `dosages` are parents × markers with missing calls imputed, and `calls` are the same with NaN where missing.
     `haplotypes` are parents × ploidy × markers, 0 or 1 where a heterozygous call is phased and otherwise all 0.
+
+    If diploids' phase was inferred, `draws` are draws × parents × markers of the difference between the two haplotypes,
+    and take the place of the stated `haplotypes`. `confidence` then says how well each parent's draws agree.
     """
 
     dosages: np.ndarray
     calls: np.ndarray
     ploidy: int
     haplotypes: np.ndarray | None = None
+    draws: np.ndarray | None = None
+    confidence: np.ndarray | None = None
 
     @property
     def heterozygous(self) -> np.ndarray:
@@ -37,9 +43,19 @@ class Parents:
         return (self.calls >= 0.5) & (self.calls <= self.ploidy - 0.5)
 
     @property
-    def unphased(self) -> np.ndarray:
-        """Parents × markers: whether the call is heterozygous and its phase unknown."""
+    def unstated(self) -> np.ndarray:
+        """Parents × markers: whether the call is heterozygous and no file states its phase."""
         return self.heterozygous if self.haplotypes is None else self.heterozygous & ~self.haplotypes.any(axis=1)
+
+    @property
+    def unphased(self) -> np.ndarray:
+        """Parents × markers: whether the call is heterozygous and its phase neither stated nor inferred."""
+        return self.unstated if self.draws is None else self.heterozygous & (self.draws[0] == 0)
+
+    @property
+    def call_rates(self) -> np.ndarray:
+        """Each parent's share of markers that were called."""
+        return (~np.isnan(self.calls)).mean(axis=1)
 
     @property
     def heterozygosity(self) -> np.ndarray:
@@ -68,24 +84,38 @@ def _within_parents(parents: Parents, effects: np.ndarray, linkage: Linkage, ser
 
     If the series is c alone, this is the variance of its gametes. Homologues pair at random, in bivalents.
     A call without phase is as likely to be in coupling as in repulsion, so it covaries with no other.
+    An inferred phase gives the mean of its draws' variances, so a covariance fades with the doubt about it.
     """
     ploidy = parents.ploidy
     dosages = np.where(parents.unphased, np.rint(parents.calls), 0)
     squares = series.sum() * (dosages * (ploidy - dosages) / ploidy) @ effects**2
-    if parents.haplotypes is not None:
+    if parents.draws is not None:
+        squares += np.mean([_linked_squares(signs * effects, linkage, series) for signs in parents.draws], axis=0) / 2
+    elif parents.haplotypes is not None:
         means = parents.haplotypes.mean(axis=1, dtype=np.float32)
         for copy in range(ploidy):
-            squares += linked_products((parents.haplotypes[:, copy] - means) * effects, linkage, series).diagonal()
+            squares += _linked_squares((parents.haplotypes[:, copy] - means) * effects, linkage, series)
     return squares * ploidy / (4 * max(ploidy - 1, 1))
 
 
 def linked_products(U: np.ndarray, linkage: Linkage, series: np.ndarray) -> np.ndarray:
     """Return U C U', where U is rows × markers, and C is the power `series` in c for each two markers."""
+    half = np.zeros((len(U), len(U)))
+    for columns, linked in _with_linked_sums(U, linkage, series):
+        half += columns.T @ linked
+    return half + half.T
+
+
+def _linked_squares(U: np.ndarray, linkage: Linkage, series: np.ndarray) -> np.ndarray:
+    """Return the diagonal of `linked_products`."""
+    return 2 * np.sum([(own * linked).sum(axis=0) for own, linked in _with_linked_sums(U, linkage, series)], axis=0)
+
+
+def _with_linked_sums(U: np.ndarray, linkage: Linkage, series: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Yield blocks of U' and of L U' in map order, where L is the lower triangle of C with half of its diagonal."""
     powers = np.arange(1, len(series) + 1)
     # For each power of c: the sum of the columns passed so far, each decayed by its distance from the current marker.
     decayed_sums = np.zeros((len(series), len(U)))
-    # The part of U C U' from the lower triangle of C and half of its diagonal.
-    half = np.zeros((len(U), len(U)))
     for part in blocks(U.shape[1], len(U) + len(series)):
         columns = U[:, linkage.order[part]].T.astype(float, order="C")
         decays = np.exp(-2 * linkage.gaps[part, None] * powers)[:, :, None]
@@ -94,5 +124,4 @@ def linked_products(U: np.ndarray, linkage: Linkage, series: np.ndarray) -> np.n
             decayed_sums *= decays[marker]
             from_earlier[marker] = series @ decayed_sums
             decayed_sums += column
-        half += columns.T @ (from_earlier + series.sum() / 2 * columns)
-    return half + half.T
+        yield columns, from_earlier + series.sum() / 2 * columns
