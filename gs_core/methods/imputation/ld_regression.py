@@ -92,7 +92,8 @@ def fill_gaps(reference: Reference, markers: np.ndarray, ploidy: int) -> None:
         # The target is taken out of V by the Sherman-Morrison formula.
         precisions *= 1 - whitened.effect_variance * partners.unexplained(effects)[:, None]
         precisions += whitened.effect_variance * residuals**2
-        filled = np.zeros_like(scores)
-        np.put_along_axis(filled, lines, -settings.gain * residuals / precisions.clip(1e-6), axis=1)
+        steps = np.zeros_like(scores)
+        np.put_along_axis(steps, lines, -residuals / precisions.clip(1e-6), axis=1)
         means, sds = reference.means[rows, None], reference.sds[rows, None]
-        reference.scores[rows] = np.where(gaps, filled.clip(-means / sds, (ploidy - means) / sds), scores)
+        filled = (settings.gain * (scores + steps)).clip(-means / sds, (ploidy - means) / sds)
+        reference.scores[rows] = np.where(gaps, filled, scores)

@@ -6,7 +6,7 @@ effect b, whose variance grows with their LD. With V = c X X' + I, b is a ridge 
 
     prediction = g(y) + (x_S - g(X_S)) b,    where g(z) = c x X' V⁻¹ z.
 
-So kinship predicts every marker of a new line x, and the line's departures from that at the partners correct the target.
+So kinship predicts every marker of a new line x, and its departures from that at the partners correct the target.
 Arrays of calls are markers × lines.
 """
 
@@ -16,7 +16,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 PARTNERS = 32
-# A partner's variance is first set by its LD with the target. This share of that is kept, and its effect gives the rest.
+# A partner's variance is first set by its LD with the target. This share is kept, and its effect gives the rest.
 KEPT_VARIANCE = 0.3
 
 

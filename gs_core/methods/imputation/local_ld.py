@@ -15,6 +15,8 @@ LEAST_OVERLAP = 0.7
 MOST_NEW_PANELS = 6
 # A panel's gaps at other markers than the targets are imputed too, if it has at most this many markers a target.
 MOST_MARKERS_A_TARGET = 4
+# A reference's gaps are filled again, from the filled calls, if that compares at most this many pairs of markers.
+MOST_PAIRS_FILLED_TWICE = 200_000_000
 # A marker's variance is shrunk towards that of all markers, as if by this many lines.
 PRIOR_LINES = 2
 SMALLEST_ERROR = 1e-4
@@ -68,8 +70,8 @@ class LocalLD:
     def _predict_panel(self, panel: int, columns: np.ndarray, calls: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Return dosages and errors for lines of one panel. Like `calls`, they are `columns` × lines.
 
-        The panel's own gaps come first and are predicted twice, so that the rest is predicted from whole lines. A marker
-        that several other panels have is predicted by the one that is expected to do best.
+        The panel's own gaps come first and are predicted twice, so that the rest is predicted from whole lines. A
+        marker that several other panels have is predicted by the one that is expected to do best.
         """
         dosages = np.repeat(self._means[columns, None], calls.shape[1], axis=1)
         errors = np.repeat(self._mean_errors[columns, None], calls.shape[1], axis=1)
@@ -120,7 +122,9 @@ class LocalLD:
             for part in blocks(len(rows), len(has)):
                 calls[:, part] = as_floats(self._genotypes.dosages[rows[part]][:, has]).T
             self._references[panel] = Reference.of(calls)
-            fill_gaps(self._references[panel], np.flatnonzero(self._taught(panel, panel)[has]), self._genotypes.ploidy)
+            filled = np.flatnonzero(self._taught(panel, panel)[has])
+            for _ in range(2 if len(filled) * len(calls) <= MOST_PAIRS_FILLED_TWICE else 1):
+                fill_gaps(self._references[panel], filled, self._genotypes.ploidy)
         return self._references[panel]
 
     def _panels_of(self, calls: np.ndarray) -> np.ndarray:

@@ -22,11 +22,15 @@ MOST_CALLS = 10_000_000
 # A partner is far beyond this share of the chromosome's markers, and neighbours are weak below this share of its r².
 FAR_SHARE = 0.1
 WEAK_SHARE = 0.85
-# The share of tested markers that contradict a wrong map is measured by shuffling the map, and kept within these bounds.
+# The share of tested markers that contradict a wrong map is measured by shuffling it, and kept within these bounds.
 # A right map is allowed this part of that share. These log odds decide between the two.
 CONTRADICTING_IF_WRONG = (0.25, 0.6)
 RIGHT_TO_WRONG = 0.25
 DECISIVE = 7.0
+# One chromosome of many needs more to be called wrong.
+DECISIVE_ALONE = 10.0
+# A whole map is wrong only if it is contradicted this often, relative to a shuffled one.
+NEARLY_SHUFFLED = 0.75
 # A stretch is this many tested markers, and is wrong if this share of them contradict it.
 STRETCH = 40
 CONTRADICTING_IN_STRETCH = 0.7
@@ -59,7 +63,7 @@ class MapCheck:
 
 
 def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
-    """Test the map in each panel's lines. A marker is judged in the smallest panel that can test it."""
+    """Test the map in each panel's lines. A marker is judged in the smallest panel in which it is common."""
     chromosomes, morgans = _positions(linkage)
     checked, contradicts, misplaced = np.zeros((3, len(chromosomes)), bool)
     judged_in = np.full(len(chromosomes), -1)
@@ -70,12 +74,13 @@ def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
     for panel, evidence in enumerate(panels):
         markers = evidence.markers
         tested, against = _votes(evidence, chromosomes[markers], morgans[markers])
-        fresh = ~checked[markers]
-        judged_in[markers[fresh & (tested | (judged_in[markers] < 0))]] = panel
+        was_untested = ~checked[markers]
+        fresh = judged_in[markers] < 0
+        judged_in[markers[fresh]] = panel
         checked[markers[fresh]] = tested[fresh]
         contradicts[markers[fresh]] = against[fresh]
         elsewhere, is_sure = _belonging_elsewhere(evidence, chromosomes[markers], morgans[markers])
-        misplaced[markers[fresh & elsewhere]] = True
+        misplaced[markers[was_untested & elsewhere]] = True
         anchors[markers[is_sure]] = markers[evidence.partner[is_sure]]
     distrusted = _distrusted(in_order[: linkage.placed.sum()], chromosomes, judged_in, checked, contradicts, if_wrong)
     misplaced &= ~distrusted
@@ -86,7 +91,7 @@ def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
         centimorgans = np.where(kept | moved, 100 * morgans[beside], np.nan)
         linkage = _rebuilt(linkage, chromosomes[beside], centimorgans, beside)
     notes = _notes(chromosomes, distrusted, misplaced, moved)
-    return MapCheck(linkage, distrusted, misplaced, moved, checked, notes)
+    return MapCheck(linkage, distrusted, misplaced, moved, checked | misplaced, notes)
 
 
 def _positions(linkage: Linkage) -> tuple[np.ndarray, np.ndarray]:
@@ -100,7 +105,7 @@ def _positions(linkage: Linkage) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _rebuilt(linkage: Linkage, chromosomes: np.ndarray, centimorgans: np.ndarray, beside: np.ndarray) -> Linkage:
-    """Return the linkage of new positions. Markers at one position keep their order, and follow those they are `beside`."""
+    """Return the linkage of new positions. Markers at one position keep the order of those they are `beside`."""
     order = np.argsort(np.argsort(linkage.order)[beside], kind="stable")
     ordered = Linkage.of(pd.Series(chromosomes[order]), pd.Series(centimorgans[order]))
     return Linkage(order[ordered.order], ordered.gaps, ~np.isnan(centimorgans))
@@ -141,7 +146,7 @@ def _belonging_elsewhere(
     """Mark the misplaced markers, and those that can be put beside their partner. The partner must fit its own place."""
     partner = evidence.partner
     fits = evidence.surroundings >= np.maximum(evidence.strong, MISPLACED_SHARE * evidence.best)
-    is_tied = fits[partner] & (evidence.best >= np.maximum(1.25 * evidence.strong, MISPLACED_R2))
+    is_tied = fits[partner] & (evidence.best >= np.maximum(1.4 * evidence.strong, MISPLACED_R2))
     is_far = (chromosomes[partner] != chromosomes) | (np.abs(morgans[partner] - morgans) > MISPLACED_MORGANS)
     is_unique = evidence.rival < RIVAL_SHARE * evidence.best
     elsewhere = is_tied & is_far & is_unique & (evidence.surroundings < MISPLACED_SHARE * evidence.best)
@@ -154,10 +159,15 @@ def _contradicting_if_wrong(evidence: Evidence, chromosomes: np.ndarray, morgans
     return float(np.clip(against.sum() / max(tested.sum(), 1), *CONTRADICTING_IF_WRONG))
 
 
-def _log_odds_of_wrong(checked: np.ndarray, contradicts: np.ndarray, if_wrong: float) -> float:
-    """Return the log likelihood ratio of a wrong to a right map, for some common markers."""
-    against = -np.log(RIGHT_TO_WRONG)
-    in_favour = np.log((1 - if_wrong) / (1 - RIGHT_TO_WRONG * if_wrong))
+def _log_odds_of_wrong(checked: np.ndarray, contradicts: np.ndarray, if_wrong: float, usual: float = 0) -> float:
+    """Return the log likelihood ratio of a wrong to a right map, for some common markers.
+
+    `usual` is the share that contradict the map elsewhere, which is high where families differ in their markers' phase.
+    """
+    if_right = max(RIGHT_TO_WRONG * if_wrong, usual)
+    if_wrong = max(if_wrong, min(2 * if_right, (1 + if_right) / 2))
+    against = np.log(if_wrong / if_right)
+    in_favour = np.log((1 - if_wrong) / (1 - if_right))
     log_odds = float(contradicts.sum() * against + (checked & ~contradicts).sum() * in_favour)
     return log_odds if contradicts.sum() >= LEAST_CONTRADICTING * len(checked) else min(log_odds, 0)
 
@@ -177,23 +187,32 @@ def _distrusted(
     """
     distrusted = np.zeros(len(chromosomes), bool)
     by_chromosome = np.split(in_order, np.flatnonzero(np.diff(chromosomes[in_order])) + 1)
-    is_wrong = {}
+    is_wrong, usual = {}, {}
     for panel in np.unique(judged_in[checked]):
         own = in_order[judged_in[in_order] == panel]
-        is_wrong[panel] = _log_odds_of_wrong(checked[own], contradicts[own], if_wrong[panel]) > DECISIVE
+        usual[panel] = contradicts[own].sum() / (checked[own].sum() + 1)
+        log_odds = _log_odds_of_wrong(checked[own], contradicts[own], if_wrong[panel])
+        is_wrong[panel] = log_odds > DECISIVE and usual[panel] >= NEARLY_SHUFFLED * if_wrong[panel]
+    # A well tested panel that fits the map is not condemned by another that is wrong as a whole.
+    fitting = [panel for panel, wrong in is_wrong.items() if not wrong and checked[judged_in == panel].sum() >= STRETCH]
+    cleared = fitting if any(is_wrong.values()) else []
     for markers in by_chromosome:
-        is_decided = np.zeros(len(markers), bool)
+        is_decided, is_cleared = np.zeros((2, len(markers)), bool)
         for panel, is_wrong_overall in is_wrong.items():
             is_own = judged_in[markers] == panel
             own = markers[is_own]
-            share = CONTRADICTING_IF_WRONG[0] if is_wrong_overall else if_wrong[panel]
-            log_odds = _log_odds_of_wrong(checked[own], contradicts[own], share)
-            if log_odds > (-DECISIVE if is_wrong_overall else DECISIVE):
+            if is_wrong_overall:
+                log_odds = _log_odds_of_wrong(checked[own], contradicts[own], CONTRADICTING_IF_WRONG[0])
+            else:
+                log_odds = _log_odds_of_wrong(checked[own], contradicts[own], if_wrong[panel], usual[panel])
+            if log_odds > (-DECISIVE if is_wrong_overall else DECISIVE_ALONE):
                 distrusted[own] = True
             else:
                 distrusted[own] = _in_wrong_stretch(checked[own], contradicts[own])
+            is_cleared[is_own] = panel in cleared
             is_decided[is_own] = is_wrong_overall or abs(log_odds) > DECISIVE / 2
-        distrusted[markers] = _spread(distrusted[markers], is_decided, bool(is_wrong) and all(is_wrong.values()))
+        spread = _spread(distrusted[markers], is_decided, bool(is_wrong) and all(is_wrong.values()))
+        distrusted[markers] |= spread & ~is_cleared
     return distrusted
 
 

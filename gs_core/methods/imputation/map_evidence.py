@@ -12,7 +12,11 @@ from gs_core.methods.genetics.imputation import spread_over
 LEAST_FREQUENCY = 0.05
 # The largest principal components of the lines are cut down to the size of the next: at most this many.
 MOST_COMPONENTS = 20
-# A marker that still has more than this share of its variance in them only tells populations apart.
+# Those before so steep a fall part populations, since linkage alone gives components that fall gradually.
+# A marker with more than this share of its variance in them is not tested.
+STEEP_FALL = 2.5
+MOST_BETWEEN_POPULATIONS = 0.7
+# Nor is one that has more than this share in all those components after they are cut down.
 MOST_STRUCTURED = 0.8
 MEDIAN_CHI_SQUARE = 0.455
 # LD is strong from this r², if chance would give a marker such a partner less often than this.
@@ -29,8 +33,8 @@ MOST_PAIRS = 2_500_000_000
 class Evidence:
     """The r² of a panel's common `markers`, which are in map order, after allowing for population structure.
 
-    `partner` is the place among them of each one's best partner, and `best` the r² with it. `rival` is the highest r² on
-    any other chromosome than the partner's. `strong` is the r² from which a marker's LD is strong and not by chance.
+    `partner` is the place among them of each one's best partner, and `best` the r² with it. `rival` is the highest r²
+    on another chromosome than the partner's. `strong` is the r² from which a marker's LD is strong and not by chance.
     `shuffled` puts the markers in a random order within chromosomes, in which they have `shuffled_neighbours`.
     """
 
@@ -68,9 +72,9 @@ def evidence_of(calls: np.ndarray, markers: np.ndarray, chromosomes: np.ndarray,
     common = np.flatnonzero((frequencies >= LEAST_FREQUENCY) & (lengths**2 >= 0.05 * n_calls) & (n_calls > 1))
     if len(common) < 2 * NEIGHBOURS + 2:
         return None
-    scores, structured = _without_structure(calls[:, common] / lengths[common])
-    common = common[structured <= MOST_STRUCTURED]
-    scores = scores[structured <= MOST_STRUCTURED]
+    scores, is_useful = _without_structure(calls[:, common] / lengths[common])
+    common = common[is_useful]
+    scores = scores[is_useful]
     if len(common) < 2 * NEIGHBOURS + 2:
         return None
     information = _information(scores, frequencies[common]) * n_calls[common] / len(calls)
@@ -90,18 +94,25 @@ def evidence_of(calls: np.ndarray, markers: np.ndarray, chromosomes: np.ndarray,
 def _without_structure(scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Cut down the lines' largest principal components, since families and populations put distant markers in LD.
 
-    Takes lines × markers. Returns markers × lines with rows of length 1, and each row's share in those components.
+    Takes lines × markers. Returns markers × lines with rows of length 1, and marks the markers that tell more than
+    the lines' population.
     """
     variances, components = np.linalg.eigh(scores @ scores.T)
     rank = int((variances > 1e-5 * variances[-1]).sum())
     n_cut = max(1, min(MOST_COMPONENTS, rank // 5, scores.shape[1] // 15))
-    largest = components[:, -n_cut:]
-    kept = np.sqrt(variances[-n_cut - 1].clip(0) / variances[-n_cut:])
+    falling = variances[::-1].clip(1e-9)
+    n_searched = min(MOST_COMPONENTS, rank // 4)
+    steep = np.flatnonzero(falling[:n_searched] > STEEP_FALL * falling[1 : n_searched + 1])
+    n_populations = int(steep.max(initial=-1)) + 1
+    n_cut = max(n_cut, n_populations)
+    largest = components[:, ::-1][:, :n_cut].copy()
+    kept = np.sqrt(falling[n_cut] / falling[:n_cut])
     loadings = scores.T @ largest
     adjusted = np.ascontiguousarray(scores.T - (loadings * (1 - kept)) @ largest.T)
     lengths = np.linalg.norm(adjusted, axis=1).clip(1e-6)
-    structured = np.where(lengths > 1e-3, ((loadings * kept) ** 2).sum(axis=1) / lengths**2, 1)
-    return adjusted / lengths[:, None], structured
+    is_useful = ((loadings * kept) ** 2).sum(axis=1) <= MOST_STRUCTURED * lengths**2
+    is_useful &= (loadings[:, :n_populations] ** 2).sum(axis=1) <= MOST_BETWEEN_POPULATIONS
+    return adjusted / lengths[:, None], is_useful & (lengths > 1e-3)
 
 
 def _information(scores: np.ndarray, frequencies: np.ndarray) -> np.ndarray:
