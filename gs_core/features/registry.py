@@ -12,6 +12,7 @@ from gs_core.features.analysis import Analysis
 
 FEATURES = (
     "data",
+    "imputation",
     "parentage",
     "prediction",
     "scoring",

@@ -38,6 +38,11 @@ class ProjectFiles(Files):
         self.folder = folder
         self.access = access
 
+    @property
+    def cache(self) -> Path:
+        """The project's folder for what can be worked out again."""
+        return self.folder / "cache"
+
     def add(self, source: Source) -> FileRef:
         """Store an upload, unless the same content is already here, and return a reference to it."""
         if self.access:
@@ -70,9 +75,8 @@ class ProjectFiles(Files):
         The known line and marker names only decide whether a plain table has its lines in rows or in columns, so
         they are part of the cache key only when that had to be guessed.
         """
-        cache = self.folder / "cache"
-        general = cache / content_key(__version__, READERS_REVISION, entry)
-        for_names = cache / content_key(
+        general = self.cache / content_key(__version__, READERS_REVISION, entry)
+        for_names = self.cache / content_key(
             __version__, READERS_REVISION, entry, sorted(known.lines), sorted(known.markers)
         )
         if not general.exists() and not for_names.exists():

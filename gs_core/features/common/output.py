@@ -4,11 +4,12 @@ import json
 import shutil
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 from rich.console import Console
@@ -23,6 +24,7 @@ from gs_core.features.common.result import Result
 from gs_core.features.common.wording import worded_json
 from gs_core.features.common.written_files import WrittenFiles, content_hash
 
+R = TypeVar("R", bound=Result)
 # What each command writes whatever its flags and data, besides summary.json.
 ALWAYS_WRITTEN = {
     "predict": ("ranking.csv", "adjusted_means.csv", "model/model.json"),
@@ -37,6 +39,7 @@ ALWAYS_WRITTEN = {
     "crosses": ("crosses.csv", "parents.csv", "coancestry.csv"),
     "blocks": ("blocks.csv", "places.csv", "haplotypes.csv", "decay.csv"),
     "parents": ("parents.csv", "swaps.csv", "doubted_parents.csv"),
+    "impute": ("genotypes.csv.gz", "panels.csv", "lines.csv", "chromosomes.csv", "markers.csv"),
     "gwas": ("markers.csv",),
 }
 
@@ -158,7 +161,14 @@ def write_table(table: pd.DataFrame, path: Path, digits: int = 15) -> None:
 
 
 def write_result(result: Result, folder: Path) -> None:
-    """Write the tables, the summary and any models, and remove what the same command left there in an earlier run.
+    """Write the tables, the summary and any models, as `write_made` does."""
+    write_made(lambda drafts: result, folder)
+
+
+def write_made(make: Callable[[Path], R], folder: Path) -> R:
+    """Write the result that `make` gives, and remove what the same command left there in an earlier run.
+
+    `make` is given a folder for any files that it writes as it goes, because they are too large to hold.
 
     Everything is first written aside. If a user's file stands in the way, the results stay there and an InputError
     says where, so that neither the file nor the work is lost.
@@ -167,6 +177,7 @@ def write_result(result: Result, folder: Path) -> None:
     record = WrittenFiles(folder)
     drafts = Path(tempfile.mkdtemp(prefix="winnow-results-", dir=folder))
     try:
+        result = make(drafts)
         names = _write_drafts(result.encoded(), drafts)
     except BaseException:
         shutil.rmtree(drafts)
@@ -182,10 +193,11 @@ def write_result(result: Result, folder: Path) -> None:
     _move_into_place(drafts, names, record)
     shutil.rmtree(drafts)
     show_notes([*result.notes, *notes])
+    return result
 
 
 def _write_drafts(encoded: EncodedResult, drafts: Path) -> list[str]:
-    """Write a result into an empty folder, and return its files' paths inside that folder."""
+    """Write a result into a folder, and return the paths of all files inside that folder."""
     for name, table in encoded.tables.items():
         _write_csv(table, drafts / f"{name}.csv")
     summary = json.dumps(worded_json(encoded.summary_json), indent=2)

@@ -60,13 +60,13 @@ def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
 
     Text that a spreadsheet would run as a formula gets an apostrophe first.
     """
-    safe = worded_table(table, "page").rename(columns=_inert)
+    safe = worded_table(table, "page").rename(columns=inert)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
-        safe[column] = safe[column].map(_inert)
+        safe[column] = safe[column].map(inert)
     return safe.to_csv(index=False, float_format="%.15g", lineterminator="\r\n").encode(encoding)
 
 
-def _inert(cell: object) -> object:
+def inert(cell: object) -> object:
     """Put an apostrophe before text that a spreadsheet would take for a formula."""
     return FORMULA_START.sub("'", cell) if isinstance(cell, str) else cell
 

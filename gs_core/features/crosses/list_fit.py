@@ -46,6 +46,10 @@ class _WithFile(Files):
         self.files = files
         self.further = further
 
+    @property
+    def cache(self) -> Path:
+        return self.files.cache
+
     def source(self, file: FileRef) -> Source:
         return self.further if file.sha256 == self.further.sha256 else self.files.source(file)
 

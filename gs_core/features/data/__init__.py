@@ -56,7 +56,7 @@ from gs_core.features.data.files import (
     TrialSet,
 )
 from gs_core.features.data.first_step import first_analysis
-from gs_core.features.data.genotype_set import GenotypeSet, load_genotype_set, map_unit_in_heading
+from gs_core.features.data.genotype_set import GenotypeSet, genotype_data_now, load_genotype_set, map_unit_in_heading
 from gs_core.features.data.identities.changes import DataChanges, changes_between, unit_factor
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
@@ -253,6 +253,7 @@ __all__ = [
     "first_analysis",
     "first_derived_rows",
     "gene_calls",
+    "genotype_data_now",
     "genotypes_and_maps",
     "genotypes_of",
     "haplotypes_of",

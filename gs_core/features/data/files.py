@@ -1,10 +1,16 @@
 """Which files a data set has, how they are read, and where their content is found."""
 
+import shutil
+import tempfile
+import weakref
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from functools import cached_property
+from pathlib import Path
+from typing import Any, TypeVar
 
+from gs_core.atomic import appearing
 from gs_core.domain.labels import find_column
 from gs_core.domain.plain import to_json
 from gs_core.features.data.input_kinds import KINDS, SITE_READERS
@@ -250,6 +256,23 @@ class Files(ABC):
         """Give what `read` makes of the files that `spec` names. A subclass may remember it."""
         return read()
 
+    @property
+    @abstractmethod
+    def cache(self) -> Path:
+        """The folder for what is worked out from the files, and can be worked out again."""
+
+    def kept(self, key: str, make: Callable[[Path], None]) -> Path:
+        """Give the cache's folder of this name. If there is none, `make` first fills a new one."""
+        if not self.has_kept(key):
+            with appearing(self.cache / key) as folder:
+                folder.mkdir()
+                make(folder)
+        return self.cache / key
+
+    def has_kept(self, key: str) -> bool:
+        """Whether the cache has a folder of this name."""
+        return (self.cache / key).exists()
+
     def genotypes(self, entry: GenotypeFile, known: Known) -> GenotypeReading:
         """Read a genotype file. The `known` names help to tell which way round it lies."""
         return read_genotypes(self.source(entry.file), entry.options, known)
@@ -271,6 +294,21 @@ class FilesInMemory(Files):
         self._genotypes: dict[tuple[GenotypeFile, Known], GenotypeReading] = {}
         self._phenotypes: dict[str, PhenotypeReading] = {}
         self._site_tables: dict[str, SiteReading] = {}
+        self._joined: dict[str, Any] = {}
+
+    @cached_property
+    def cache(self) -> Path:
+        """A temporary folder, which is removed with this object."""
+        folder = tempfile.mkdtemp(prefix="winnow-")
+        weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
+        return Path(folder)
+
+    def once(self, spec: object, read: Callable[[], T]) -> T:
+        """Call `read` the first time that this spec is asked for, and give the same result from then on."""
+        key = to_json(spec)
+        if key not in self._joined:
+            self._joined[key] = read()
+        return self._joined[key]
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         """Read a phenotype file, or give its earlier reading."""

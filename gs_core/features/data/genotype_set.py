@@ -1,7 +1,7 @@
 """A data set's genotypes with their map and pedigree, for work that needs no phenotypes."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import pandas as pd
 
@@ -12,6 +12,7 @@ from gs_core.domain.messages import Message
 from gs_core.features.data.corrections import with_corrected_parents
 from gs_core.features.data.dataset import genotypes_of, lines_named, load_dataset, map_of, pedigree_of
 from gs_core.features.data.files import DataSpec, Files
+from gs_core.features.data.present import Present
 from gs_core.methods.genetics.linkage import Linkage, MapRules, Unit, linkage_of
 
 UNIT_ENDING = re.compile("(cm|mbp?|(?<!k)bp)$")
@@ -23,7 +24,7 @@ class GenotypeSet:
     """The calls of all genotype files, with a gap wherever a line's panel lacks a marker.
 
     `map_unit` is the unit in the heading of the map's positions. `pedigree` has a mother and a father by line, and
-    includes the parents that phenotype files name.
+    includes the parents that phenotype files name. `named_families` are those that phenotype files give, by line.
     """
 
     genotypes: Genotypes
@@ -31,6 +32,17 @@ class GenotypeSet:
     map_unit: Unit | None
     pedigree: pd.DataFrame | None
     notes: tuple[Message, ...]
+    named_families: pd.Series = field(default_factory=lambda: pd.Series(dtype=str))
+
+    @property
+    def families(self) -> pd.Series:
+        """By line, its two parents as a family's name or, failing those, the family that the phenotypes name."""
+        pedigree = self.pedigree
+        if pedigree is None:
+            return self.named_families
+        crossed = pedigree.loc[(pedigree[["mother", "father"]] != "").all(axis=1), ["mother", "father"]]
+        by_parents = pd.Series([" × ".join(sorted(parents)) for parents in crossed.to_numpy()], crossed.index, str)
+        return by_parents.combine_first(self.named_families)
 
     def linkage(self) -> Linkage:
         """Give the genetic distances between the markers. Without a map, no marker is placed."""
@@ -41,24 +53,43 @@ def load_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
     """Read the genotypes, the map and the pedigree together. Refuse data that have no genotypes."""
     if not spec.genotypes:
         raise InputError(Message("data.no_genotypes"))
-    records = replace(spec.as_confirmed.records_only, clones=spec.clones)
-    used = replace(records, genotypes=spec.genotypes, map=spec.map, repeats=spec.repeats, swaps=spec.swaps)
+    used = _used_part(spec)
     return files.once(("genotype set", used), lambda: _read_genotype_set(used, files))
+
+
+def _used_part(spec: DataSpec) -> DataSpec:
+    """Give the part of the data that a `GenotypeSet` is read from."""
+    records = replace(spec.as_confirmed.records_only, clones=spec.clones)
+    return replace(records, genotypes=spec.genotypes, map=spec.map, repeats=spec.repeats, swaps=spec.swaps)
+
+
+def genotype_data_now(earlier: DataSpec, present: Present) -> DataSpec:
+    """Give the data for new work on genotypes, which are the `earlier` ones if nothing that it reads differs.
+
+    Until any data are confirmed, they are those of the Data page's draft.
+    """
+    now = present.data if present.facts.version else present.drafts.draft("data", DataSpec) or earlier
+    return earlier if _used_part(now) == _used_part(earlier) or not now.genotypes else now
 
 
 def _read_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
     notes: list[Message] = []
     known = lines_named([files.phenotypes(entry) for entry in spec.phenotypes])
     genotypes, _ = genotypes_of(spec, files, known, notes)
+    # Sparse panels are what this work is for, so they need no warning.
+    notes = [note for note in notes if note.id != "calls.mostly_missing"]
     maps = [files.site_table("map", entry) for entry in spec.map]
     pedigrees = [files.site_table("pedigree", entry) for entry in spec.pedigree]
     notes += [note for table in (*maps, *pedigrees) for note in table.notes]
+    families = pd.Series(dtype=str)
     if spec.phenotypes:
-        pedigree = load_dataset(spec.records_only, files).pedigree
+        records = load_dataset(spec.records_only, files)
+        pedigree = records.pedigree
+        families = records.phenotypes.families
     else:
         pedigree = with_corrected_parents(pedigree_of(pedigrees, spec.aliases), spec)
     marker_map = map_of(maps, genotypes, notes)
-    return GenotypeSet(genotypes, marker_map, map_unit_in_heading(spec, files), pedigree, tuple(notes))
+    return GenotypeSet(genotypes, marker_map, map_unit_in_heading(spec, files), pedigree, tuple(notes), families)
 
 
 def map_unit_in_heading(data: DataSpec, files: Files) -> Unit | None:

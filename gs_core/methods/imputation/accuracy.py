@@ -1,0 +1,153 @@
+"""How good an imputation is: by panel, by chromosome and by line."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.keys import natural_order
+from gs_core.methods.imputation.hidden_calls import HiddenCalls, cut_to_panel, own_calls_hidden
+from gs_core.methods.imputation.imputer import Imputed, Imputer
+
+# A panel is tested if it has this share of all the gaps.
+TESTED_GAPS = 0.05
+FEWEST_CALLS = 50
+# Cut lines stand for a panel's own if the errors expected of the two are within this factor of each other.
+ALIKE = 1.5
+# A line or a chromosome did badly if it leaves this many times the median share of the variance unexplained, and at
+# least this share. So did any that leaves most of it unexplained.
+MUCH_WORSE = 2.5
+LEAST_UNEXPLAINED = 0.2
+MOST_UNEXPLAINED = 0.75
+# With a smaller share of its calls missing, a line's imputation cannot matter.
+FEW_GAPS = 0.1
+
+
+@dataclass(frozen=True)
+class Accuracy:
+    """How well the `calls` hidden in some `lines` were imputed, in a `test` for the `panel` of that number, from 1.
+
+    Correlations are with the hidden calls: `r` with each marker centred, and `r_within_families` with each marker
+    centred within each family, where the parents' mean has none. `r_parents_mean` is the `r` of that mean. `rmse` is in
+    allele copies, and `rmse_marker_mean` is that of filling each gap with the marker's mean. A figure that the data do
+    not give is None.
+    """
+
+    panel: int
+    test: str
+    lines: int
+    calls: int
+    r: float | None
+    r_within_families: float | None
+    r_parents_mean: float | None
+    rmse: float
+    rmse_marker_mean: float
+
+    @property
+    def headline(self) -> float | None:
+        """The correlation within families or, without any, that over all lines."""
+        return self.r if self.r_within_families is None else self.r_within_families
+
+
+def tests_of(imputer: Imputer) -> list[HiddenCalls]:
+    """Test every panel that has many gaps. That with most comes first, and its more telling test leads."""
+    gaps = pd.Series(1 - imputer.genotypes.call_rates).groupby(imputer.panel_numbers).sum()
+    gaps = gaps[(gaps > 0) & (gaps >= TESTED_GAPS * gaps.sum())].sort_values(ascending=False, kind="stable")
+    found = []
+    for number in gaps.index:
+        own = own_calls_hidden(imputer, number)
+        # For scattered gaps, a line's own calls are the pattern of use.
+        cut = None if own and imputer.panels[number].typed.mean() > 1 - FEW_GAPS else cut_to_panel(imputer, number)
+        is_unlike = own and cut and max(own.doubt, cut.doubt) > ALIKE * min(own.doubt, cut.doubt)
+        tests = (own, cut) if is_unlike else (cut, own)
+        found += [test for test in tests if test and np.count_nonzero(~np.isnan(test.truth)) >= FEWEST_CALLS]
+    return found
+
+
+def accuracy_of(hidden: HiddenCalls, imputer: Imputer, families: np.ndarray) -> Accuracy:
+    """Score a test. `families` names each row's family, or is "" for none."""
+    is_hidden = ~np.isnan(hidden.truth)
+    means = imputer.means[hidden.columns]
+    parents_means, _ = imputer.parents_means(hidden.rows, hidden.columns)
+    has_parents = ~np.isnan(parents_means).all(axis=1, keepdims=True)
+    parents_means = np.where(has_parents & np.isnan(parents_means), means, parents_means)
+    everyone = np.full(len(hidden.rows), "all")
+    return Accuracy(
+        panel=hidden.panel + 1,
+        test=hidden.test,
+        lines=len(hidden.rows),
+        calls=int(is_hidden.sum()),
+        r=centred_correlation(hidden.imputed, hidden.truth, everyone),
+        r_within_families=centred_correlation(hidden.imputed, hidden.truth, families[hidden.rows]),
+        r_parents_mean=centred_correlation(parents_means, hidden.truth, everyone),
+        rmse=float(np.sqrt(np.nanmean((hidden.imputed - hidden.truth) ** 2))),
+        rmse_marker_mean=float(np.sqrt(np.nanmean((means - hidden.truth) ** 2))),
+    )
+
+
+def centred_correlation(guesses: np.ndarray, truth: np.ndarray, groups: np.ndarray) -> float | None:
+    """Correlate two tables of lines × markers where both have a value, with each marker centred within each group.
+
+    Lines of the group "" are left out. Guesses that do not vary have 0. None if too few calls vary.
+    """
+    products = np.zeros(3)
+    n_free = 0
+    for group in np.unique(groups[groups != ""]):
+        is_known = ~np.isnan(guesses[groups == group] + truth[groups == group])
+        n_known = np.maximum(is_known.sum(axis=0), 1)
+        x, y = (np.where(is_known, table[groups == group], 0).astype(float) for table in (guesses, truth))
+        x, y = ((table - table.sum(axis=0) / n_known) * is_known for table in (x, y))
+        products += np.sum(x * y), np.sum(x * x), np.sum(y * y)
+        n_free += int(np.sum(n_known - 1))
+    if n_free < FEWEST_CALLS or products[2] < 1e-9:
+        return None
+    return float(products[0] / np.sqrt(products[1] * products[2])) if products[1] > 1e-9 else 0.0
+
+
+def by_chromosome(hidden: HiddenCalls, chromosomes: np.ndarray, families: np.ndarray) -> pd.DataFrame:
+    """Score a test on each chromosome. `chromosomes` names each marker's, or is "" for none."""
+    found = []
+    everyone = np.full(len(hidden.rows), "all")
+    of_columns = chromosomes[hidden.columns]
+    for chromosome in sorted(set(chromosomes.tolist()) - {""}, key=natural_order):
+        imputed = hidden.imputed[:, of_columns == chromosome]
+        truth = hidden.truth[:, of_columns == chromosome]
+        r = centred_correlation(imputed, truth, everyone)
+        within = centred_correlation(imputed, truth, families[hidden.rows])
+        found.append((chromosome, np.count_nonzero(~np.isnan(truth)), r, within))
+    table = pd.DataFrame(found, columns=["chromosome", "calls", "r", "r_within_families"])
+    table = table.astype({"r": float, "r_within_families": float})
+    return table.assign(did_badly=_did_badly(1 - table["r_within_families"].fillna(table["r"]).clip(0) ** 2))
+
+
+def line_figures(block: Imputed, imputer: Imputer) -> pd.DataFrame:
+    """Tabulate how some lines were imputed.
+
+    `accuracy` is the correlation to expect in a line's gaps. `unrecovered` is the share of the variance of all markers
+    that its errors are expected to make up.
+    """
+    is_gap = np.isnan(block.calls)
+    in_gaps = is_gap @ imputer.variances
+    doubt = np.minimum(block.doubt, in_gaps)
+    columns = {
+        "line": imputer.genotypes.line_index[block.rows],
+        "panel": imputer.panel_numbers[block.rows] + 1,
+        "imputed": is_gap.mean(axis=1),
+        "method": np.where(is_gap.any(axis=1), block.methods, "").astype(str),
+        "accuracy": np.sqrt(1 - doubt / np.where(in_gaps > 0, in_gaps, np.nan)),
+        "unrecovered": doubt / max(float(imputer.variances.sum()), 1e-9),
+        "parents_doubted": block.is_doubted,
+    }
+    return pd.DataFrame(columns)
+
+
+def with_bad_lines(lines: pd.DataFrame) -> pd.DataFrame:
+    """Add to all the `line_figures` whether each line did badly among those of its panel."""
+    unexplained = (1 - lines["accuracy"] ** 2).where(lines["imputed"] >= FEW_GAPS)
+    return lines.assign(did_badly=unexplained.groupby(lines["panel"]).transform(_did_badly).astype(bool))
+
+
+def _did_badly(unexplained: pd.Series) -> pd.Series:
+    """Mark the shares of unexplained variance that are far above the median, or are nearly all of it."""
+    usual = unexplained.median() if unexplained.notna().any() else 0
+    return unexplained > np.clip(MUCH_WORSE * usual, LEAST_UNEXPLAINED, MOST_UNEXPLAINED)

@@ -1,0 +1,116 @@
+"""Tests the imputation on known calls that it has not seen."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.genotypes import MISSING, are_missing, as_floats
+from gs_core.methods.genetics.imputation import SAMPLE_MARKERS, spread_over
+from gs_core.methods.imputation.imputer import Imputer
+from gs_core.methods.imputation.panels import LEAST_DIFFERENCE, Panel
+
+CUT = "dense lines cut to the panel"
+OWN_CALLS = "the lines' own calls"
+# A test of own calls takes this many lines. A cut takes a fifth of the lines that could serve, within these bounds.
+OWN_CALL_LINES = 400
+CUT_SHARE = 0.2
+CUT_LINES = (5, 150)
+# The imputation is learned again for a cut, from at most this many lines of a panel that is dense, and that is not.
+RELEARNED_LINES = (2000, 500)
+
+
+@dataclass(frozen=True, eq=False)
+class HiddenCalls:
+    """A `test` for the panel of that number, on the lines in some `rows` and the markers in some `columns`.
+
+    `truth` and `imputed` are those lines × markers, and `truth` is NaN where no call was hidden. `doubt` is the squared
+    error that the imputation expected in a gap of these lines.
+    """
+
+    panel: int
+    test: str
+    rows: np.ndarray
+    columns: np.ndarray
+    truth: np.ndarray
+    imputed: np.ndarray
+    doubt: float
+
+
+def own_calls_hidden(imputer: Imputer, number: int) -> HiddenCalls | None:
+    """Predict calls of a panel's own lines from their other calls. None if local LD alone imputes them.
+
+    On a sparse panel this errs on the low side, because a hidden call leaves a hole twice the usual size.
+    """
+    if not imputer.by_haplotypes.any():
+        return None
+    panel = imputer.panels[number]
+    rows = panel.rows[spread_over(len(panel.rows), OWN_CALL_LINES)]
+    columns = np.flatnonzero(panel.typed & imputer.by_haplotypes)
+    columns = columns[spread_over(len(columns), SAMPLE_MARKERS)]
+    imputed, doubt = _predicted(imputer, rows, columns)
+    truth = np.where(np.isnan(imputed), np.nan, as_floats(imputer.genotypes.dosages[np.ix_(rows, columns)]))
+    return HiddenCalls(number, OWN_CALLS, rows, columns, truth, imputed, doubt)
+
+
+def cut_to_panel(imputer: Imputer, number: int) -> HiddenCalls | None:
+    """Give lines that have the calls the gaps of this panel's lines, learn all anew without those calls, and impute.
+
+    None if too few lines have the calls that the panel's lines lack.
+    """
+    generator = np.random.default_rng(number)
+    genotypes = imputer.genotypes
+    panel = imputer.panels[number]
+    suitable = _lines_to_cut(imputer, panel)
+    n_cut = min(int(CUT_SHARE * len(suitable)), CUT_LINES[1])
+    if n_cut < CUT_LINES[0]:
+        return None
+    rows = np.sort(generator.choice(suitable, n_cut, replace=False))
+    kept = np.union1d(rows, _rows_to_relearn(imputer))
+    places = np.searchsorted(kept, rows)
+    shown = genotypes.select(genotypes.line_index[kept])
+    whole = as_floats(shown.dosages[places])
+    gaps = are_missing(genotypes.dosages[generator.choice(panel.rows, n_cut)])
+    shown.dosages[places] = np.where(gaps, MISSING if shown.dosages.dtype == np.int8 else np.nan, shown.dosages[places])
+
+    relearned = Imputer(replace(shown), imputer.given_linkage, imputer.pedigree, imputer.stated_phase)
+    columns = np.flatnonzero((gaps & ~np.isnan(whole)).any(axis=0))
+    imputed, doubt = _predicted(relearned, places, columns)
+    return HiddenCalls(number, CUT, rows, columns, np.where(gaps, whole, np.nan)[:, columns], imputed, doubt)
+
+
+def _predicted(imputer: Imputer, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, float]:
+    """Give the predictions for some lines at some markers, and the squared error that is expected in a gap."""
+    parts = []
+    doubt = 0.0
+    n_gaps = 0
+    for block in imputer.in_blocks(rows):
+        parts.append(block.predicted[:, columns])
+        doubt += float(block.doubt.sum())
+        n_gaps += np.count_nonzero(np.isnan(block.calls))
+    return np.vstack(parts), doubt / max(n_gaps, 1)
+
+
+def _lines_to_cut(imputer: Imputer, panel: Panel) -> np.ndarray:
+    """Find the rows of the lines that have calls where this panel's lines have gaps, and are imputed as those are.
+
+    Parents are left whole, since their progeny need them.
+    """
+    richer = [other for other in imputer.panels if (other.typed & ~panel.typed).mean() >= LEAST_DIFFERENCE]
+    rows = np.concatenate([other.rows for other in richer or [panel]])
+    ancestors = imputer.from_parents.ancestors
+    has_parents = np.array([bool(of_line) for of_line in ancestors])
+    is_parent = imputer.genotypes.line_index.isin({line for of_line in ancestors for line in of_line})
+    is_alike = has_parents == (has_parents[panel.rows].mean() > 0.5)
+    return rows[(is_alike & ~is_parent)[rows]]
+
+
+def _rows_to_relearn(imputer: Imputer) -> np.ndarray:
+    """Take all recorded parents, and a sample of each panel."""
+    pedigree = imputer.pedigree
+    parents = pd.Index([] if pedigree is None else [*pedigree["mother"], *pedigree["father"]])
+    taken = [np.flatnonzero(imputer.genotypes.line_index.isin(parents))]
+    for panel in imputer.panels:
+        most = RELEARNED_LINES[0] if panel.typed.mean() > 0.3 else RELEARNED_LINES[1]
+        taken.append(panel.rows[spread_over(len(panel.rows), most)])
+    return np.concatenate(taken)

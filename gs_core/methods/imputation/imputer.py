@@ -1,0 +1,228 @@
+"""Fills every gap in joined genotypes by the best method that the map, the pedigree and the ploidy allow."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from gs_core.domain.genotypes import Genotypes, are_missing, as_floats, blocks
+from gs_core.domain.messages import Message
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.linkage import Linkage
+from gs_core.methods.genetics.qc import marker_statistics
+from gs_core.methods.imputation.filling import Filling
+from gs_core.methods.imputation.from_parents import FromParents
+from gs_core.methods.imputation.from_population import FromPopulation
+from gs_core.methods.imputation.local_ld import LocalLD
+from gs_core.methods.imputation.map_check import MapCheck, checked_map
+from gs_core.methods.imputation.panels import Panel, panels_of
+from gs_core.methods.imputation.templates import Population, StatedPhase
+
+PARENTS = "parents"
+POPULATION = "population"
+LOCAL_LD = "local LD"
+# The markers' means and variances are those of at most this many lines of each panel.
+SAMPLED_LINES = 500
+# With this many dense lines, local LD adds to what the population's haplotypes tell. It adds to what the parents'
+# tell if some of them are of the family, since those show where a parent's own calls are wrong.
+DONORS_FOR_BLEND = 60
+SIBS_FOR_BLEND = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Imputed:
+    """The lines in some `rows` of the genotypes, with their `calls` and what was `predicted`, both lines × markers.
+
+    At a line's own call, a prediction has not seen that call, or is NaN. `doubt` is each line's expected sum of
+    squared errors over its gaps. `methods` names what filled each line, and `is_doubted` marks those that fit the
+    population better than their recorded parents.
+    """
+
+    rows: np.ndarray
+    calls: np.ndarray
+    predicted: np.ndarray
+    doubt: np.ndarray
+    methods: np.ndarray
+    is_doubted: np.ndarray
+
+    @property
+    def dosages(self) -> np.ndarray:
+        """The calls, with the gaps filled to a hundredth."""
+        return np.where(np.isnan(self.calls), self.predicted.round(2), self.calls)
+
+
+class Imputer:
+    """Imputes any of the lines of `genotypes` from the others. Calls are never changed.
+
+    Placed markers of diploids follow the Li and Stephens model: with the parents as templates where they are dense, and
+    the population otherwise. Polyploids, and markers without a place that the calls bear out, follow local LD.
+    """
+
+    def __init__(
+        self,
+        genotypes: Genotypes,
+        linkage: Linkage,
+        pedigree: pd.DataFrame | None = None,
+        stated_phase: StatedPhase | None = None,
+    ) -> None:
+        self.genotypes = genotypes
+        self.given_linkage = linkage
+        self.pedigree = pedigree
+        self.stated_phase = stated_phase
+        self.panels = panels_of(genotypes)
+        self.panel_numbers = np.empty(len(genotypes.lines), int)
+        for number, panel in enumerate(self.panels):
+            self.panel_numbers[panel.rows] = number
+        sample = np.concatenate([panel.rows[spread_over(len(panel.rows), SAMPLED_LINES)] for panel in self.panels])
+        statistics = marker_statistics(genotypes.select(genotypes.line_index[sample]))
+        self.means = statistics["mean"].to_numpy(np.float32)
+        self.variances = statistics["variance"].to_numpy(np.float32)
+
+        self.map_check: MapCheck | None = None
+        if genotypes.ploidy == 2 and linkage.placed.any():
+            self.map_check = checked_map(genotypes, linkage)
+            linkage = self.map_check.linkage
+        population = Population(genotypes, linkage, pedigree, self.means / genotypes.ploidy, stated_phase)
+        self._from_population = FromPopulation(population, self.panels)
+        self.from_parents = FromParents(population, self._completed)
+        self.by_haplotypes = self._from_population.fills & (genotypes.ploidy == 2)
+
+    @property
+    def notes(self) -> tuple[Message, ...]:
+        """What the check of the map has to say."""
+        return self.map_check.notes if self.map_check else ()
+
+    def in_blocks(self, rows: np.ndarray) -> Iterator[Imputed]:
+        """Impute the lines in these rows, in order, a block at a time."""
+        for part in blocks(len(rows), len(self.genotypes.markers)):
+            yield self.imputed(rows[part])
+
+    def imputed(self, rows: np.ndarray) -> Imputed:
+        """Impute the lines in these rows, which must be few enough to hold as floats."""
+        calls = as_floats(self.genotypes.dosages[rows])
+        filling = Filling.empty(calls.shape)
+        methods = np.full(len(rows), LOCAL_LD, object)
+        is_doubted = np.zeros(len(rows), bool)
+        if self.by_haplotypes.any():
+            for number in np.unique(self.panel_numbers[rows]):
+                lines = np.flatnonzero(self.panel_numbers[rows] == number)
+                of_panel, from_parents = self._by_haplotypes(calls[lines], rows[lines], self.panels[number])
+                filling.put(lines, of_panel)
+                methods[lines] = np.where(from_parents, PARENTS, POPULATION)
+                is_doubted[lines] = ~from_parents & [bool(self.from_parents.ancestors[row]) for row in rows[lines]]
+        self._fill_the_rest(filling, calls, rows)
+        filling.predicted[:, self.never_called] = self.genotypes.ploidy / 2
+        return Imputed(rows, calls, filling.predicted, filling.doubt, methods, is_doubted)
+
+    def _by_haplotypes(self, calls: np.ndarray, rows: np.ndarray, panel: Panel) -> tuple[Filling, np.ndarray]:
+        """Fill the placed markers of lines of one panel, and mark the lines that were filled from their parents.
+
+        A line whose calls cast doubt on its parents is imputed both ways, and keeps what predicts those calls better.
+        """
+        filling = Filling.empty(calls.shape)
+        from_parents = np.zeros(len(rows), bool)
+        for ancestors, lines in self.from_parents.by_family(rows).items():
+            of_family, is_doubted = self.from_parents.fill(calls[lines], ancestors, panel)
+            if self.from_parents.dense_sibs[ancestors] >= SIBS_FOR_BLEND:
+                self._blend(of_family, calls[lines])
+            filling.put(lines, of_family)
+            from_parents[lines] = ~is_doubted
+        others = np.flatnonzero(~from_parents)
+        if len(others):
+            of_population = self._from_population.fill(calls[others], rows[others], panel)
+            self._blend(of_population, calls[others])
+            from_parents[others] = filling.at(others).beats(of_population, calls[others])
+            is_taken = ~from_parents[others]
+            filling.put(others[is_taken], of_population.at(is_taken))
+        return filling, from_parents
+
+    def _completed(self, rows: np.ndarray) -> np.ndarray:
+        """Predict the placed markers of the lines in these rows from the population."""
+        predicted = np.empty((len(rows), len(self.genotypes.markers)), np.float32)
+        for number in np.unique(self.panel_numbers[rows]):
+            lines = np.flatnonzero(self.panel_numbers[rows] == number)
+            for part in blocks(len(lines), len(self.genotypes.markers)):
+                some = rows[lines[part]]
+                calls = as_floats(self.genotypes.dosages[some])
+                predicted[lines[part]] = self._from_population.fill(calls, some, self.panels[number]).predicted
+        return predicted
+
+    @cached_property
+    def never_called(self) -> np.ndarray:
+        """For each marker, whether no line has a call. Such a marker gets half the ploidy in every line."""
+        found = ~np.any([panel.typed for panel in self.panels], axis=0)
+        for rows in blocks(len(self.genotypes.lines), int(found.sum())):
+            found[found] = are_missing(self.genotypes.dosages[rows, found]).all(axis=0)
+        return found
+
+    @cached_property
+    def _rest(self) -> np.ndarray:
+        """The columns of the markers that have calls, and that haplotypes do not fill."""
+        return np.flatnonzero(~self.by_haplotypes & ~self.never_called)
+
+    @cached_property
+    def _local_ld(self) -> LocalLD:
+        return LocalLD(self.genotypes, self._rest)
+
+    @cached_property
+    def _second_opinion(self) -> tuple[np.ndarray, LocalLD | None]:
+        """The columns that haplotypes fill, and local LD for them. None if too few lines are dense to learn it from."""
+        columns = np.flatnonzero(self.by_haplotypes)
+        has_enough = self._from_population.fewest_donors >= DONORS_FOR_BLEND
+        return columns, LocalLD(self.genotypes, columns) if has_enough else None
+
+    def _blend(self, filling: Filling, calls: np.ndarray) -> None:
+        """Average what the haplotypes give for these lines' gaps with what local LD gives.
+
+        Each weighs by the inverse square of its expected error, so that the better counts for nearly all where the two
+        differ much. The line's doubt becomes the lesser of the two, which errs on the safe side.
+        """
+        columns, local_ld = self._second_opinion
+        if local_ld is None:
+            return
+        dosages, errors = local_ld.predict(calls)
+        is_gap = np.isnan(calls[:, columns])
+        ld_doubt = (errors * is_gap).sum(axis=1)
+        weights = filling.doubt**2 / (filling.doubt**2 + ld_doubt**2 + 1e-12)
+        filling.predicted[:, columns] += weights[:, None] * np.where(is_gap, dosages - filling.predicted[:, columns], 0)
+        filling.doubt[:] = np.minimum(filling.doubt, ld_doubt)
+
+    def _fill_the_rest(self, filling: Filling, calls: np.ndarray, rows: np.ndarray) -> None:
+        """Fill the remaining gaps from local LD or, wherever that is the surer, with the parents' mean."""
+        columns = self._rest
+        is_gap = np.isnan(calls[:, columns]) & np.isnan(filling.predicted[:, columns])
+        lines = np.flatnonzero(is_gap.any(axis=1))
+        if not len(lines):
+            return
+        dosages, errors = self._local_ld.predict(calls[lines])
+        means, variances = self.parents_means(rows[lines], columns)
+        is_surer = variances < errors
+        cells = np.ix_(lines, columns)
+        filling.predicted[cells] = np.where(is_gap[lines], np.where(is_surer, means, dosages), filling.predicted[cells])
+        filling.doubt[lines] += (np.where(is_surer, variances, errors) * is_gap[lines]).sum(axis=1)
+
+    def parents_means(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Give the mean of each line's two parents at these markers, and the most that its dosage may vary around it.
+
+        Both are NaN where a parent has no call. In diploids the variance is that of inbred progeny, and in polyploids
+        that of an F1 under bivalent pairing.
+        """
+        genotypes = self.genotypes
+        ploidy = genotypes.ploidy
+        means = np.full((len(rows), len(columns)), np.nan, np.float32)
+        variances = means.copy()
+        if self.pedigree is None:
+            return means, variances
+        recorded = self.pedigree.reindex(genotypes.line_index[rows])
+        parents = np.array([genotypes.line_index.get_indexer(recorded[side]) for side in ("mother", "father")])
+        lines = np.flatnonzero((parents >= 0).all(axis=0))
+        mothers, fathers = (as_floats(genotypes.dosages[side[lines]].take(columns, axis=1)) for side in parents)
+        means[lines] = (mothers + fathers) / 2
+        if ploidy == 2:
+            variances[lines] = means[lines] * (2 - means[lines])
+        else:
+            heterozygosity = mothers * (ploidy - mothers) + fathers * (ploidy - fathers)
+            variances[lines] = heterozygosity / (4 * max(ploidy - 1, 1))
+        return means, variances

@@ -1,0 +1,37 @@
+"""The Genotypes page. It needs no phenotypes, so until any data are confirmed it works from the Data page's files."""
+
+import streamlit as st
+
+from gs_core.features.data import DataSpec
+from pages.common.display import open_tab
+from pages.common.messages import code, guarded
+from pages.common.routes import nothing_yet
+from pages.common.session import current_data, require_project
+from pages.genotypes.imputing import imputation_view
+from pages.genotypes.panel_design import panel_view
+from pages.genotypes.parents import parents_view
+
+STEPS = {"imputed": "Impute", "parents": "Check parents", "panel": "Design a panel"}
+VIEWS = {"imputed": imputation_view, "parents": parents_view, "panel": panel_view}
+
+st.title("Genotypes", anchor=False)
+project = require_project()
+confirmed = current_data(project)
+draft = project.draft("data", DataSpec)
+data = confirmed.spec if confirmed else draft
+if data is None or not data.genotypes:
+    advice = "Upload genotype files, with a map and a pedigree if you have them."
+    nothing_yet("No genotypes yet", advice, "data", "Go to Data")
+files = ", ".join(code(entry.file.name) for entry in (*data.genotypes, *data.map, *data.pedigree))
+st.caption(f"New runs use data version {confirmed.number}: {files}" if confirmed else f"New runs use {files}")
+if confirmed and draft not in (None, data.as_confirmed):
+    st.info("The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:")
+
+# The address holds the step. A link from a job names only its run, under the step's name.
+asked = [step for step in (st.query_params.get("step"), *st.query_params) if step in STEPS]
+st.session_state.setdefault("genotypes step", STEPS[asked[0] if asked else "imputed"])
+open_title, tab = open_tab(list(STEPS.values()), "genotypes step")
+step = next(step for step, title in STEPS.items() if title == open_title)
+st.query_params["step"] = step
+with tab, guarded():
+    VIEWS[step](project, data)
