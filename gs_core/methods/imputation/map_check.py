@@ -34,8 +34,8 @@ NEARLY_SHUFFLED = 0.75
 # A stretch is this many tested markers, and is wrong if this share of them contradict it.
 STRETCH = 40
 CONTRADICTING_IN_STRETCH = 0.7
-# A map is wrong only if this share of all common markers contradict it, since a few may be in LD for other reasons.
-LEAST_CONTRADICTING = 0.06
+# A map is wrong only if this share of all markers contradict it, since a few may be in LD for other reasons.
+LEAST_CONTRADICTING = 0.05
 # A marker is misplaced with this r² elsewhere, if it has under this share of that where the map has it.
 MISPLACED_R2 = 0.35
 MISPLACED_SHARE = 0.4
@@ -63,20 +63,20 @@ class MapCheck:
 
 
 def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
-    """Test the map in each panel's lines. A marker is judged in the smallest panel in which it is common."""
+    """Test the map in each panel's lines. A marker is judged in the smallest panel that has it."""
     chromosomes, morgans = _positions(linkage)
     checked, contradicts, misplaced = np.zeros((3, len(chromosomes)), bool)
     judged_in = np.full(len(chromosomes), -1)
     anchors = np.full(len(chromosomes), -1)
     in_order = linkage.order[np.argsort(~linkage.placed[linkage.order], kind="stable")]
     panels = _evidence_by_panel(genotypes, in_order, chromosomes) if linkage.placed.any() else []
-    if_wrong = [_contradicting_if_wrong(evidence, chromosomes, morgans) for evidence in panels]
-    for panel, evidence in enumerate(panels):
+    if_wrong = [_contradicting_if_wrong(evidence, chromosomes, morgans) for _, evidence in panels]
+    for panel, (has, evidence) in enumerate(panels):
         markers = evidence.markers
         tested, against = _votes(evidence, chromosomes[markers], morgans[markers])
         was_untested = ~checked[markers]
-        fresh = judged_in[markers] < 0
-        judged_in[markers[fresh]] = panel
+        judged_in[has & (judged_in < 0)] = panel
+        fresh = judged_in[markers] == panel
         checked[markers[fresh]] = tested[fresh]
         contradicts[markers[fresh]] = against[fresh]
         elsewhere, is_sure = _belonging_elsewhere(evidence, chromosomes[markers], morgans[markers])
@@ -111,8 +111,10 @@ def _rebuilt(linkage: Linkage, chromosomes: np.ndarray, centimorgans: np.ndarray
     return Linkage(order[ordered.order], ordered.gaps, ~np.isnan(centimorgans))
 
 
-def _evidence_by_panel(genotypes: Genotypes, in_order: np.ndarray, chromosomes: np.ndarray) -> list[Evidence]:
-    """Measure LD in each panel that has enough lines, from the smallest panel to the largest."""
+def _evidence_by_panel(
+    genotypes: Genotypes, in_order: np.ndarray, chromosomes: np.ndarray
+) -> list[tuple[np.ndarray, Evidence]]:
+    """Mark the markers of each panel that has enough lines, and measure its LD, from the smallest to the largest."""
     patterns = call_patterns(genotypes.dosages)
     found = []
     for pattern in reversed(patterns):
@@ -121,8 +123,8 @@ def _evidence_by_panel(genotypes: Genotypes, in_order: np.ndarray, chromosomes: 
         rows = lines_covering(patterns, pattern.has, most)
         if len(rows) >= FEWEST_LINES:
             calls = as_floats(np.array([genotypes.dosages[row][markers] for row in rows]))
-            found.append(evidence_of(calls, markers, chromosomes[markers], genotypes.ploidy))
-    return [evidence for evidence in found if evidence is not None]
+            found.append((pattern.has, evidence_of(calls, markers, chromosomes[markers], genotypes.ploidy)))
+    return [(has, evidence) for has, evidence in found if evidence is not None]
 
 
 def _votes(evidence: Evidence, chromosomes: np.ndarray, morgans: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -143,7 +145,7 @@ def _votes(evidence: Evidence, chromosomes: np.ndarray, morgans: np.ndarray) -> 
 def _belonging_elsewhere(
     evidence: Evidence, chromosomes: np.ndarray, morgans: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Mark the misplaced markers, and those that can be put beside their partner. The partner must fit its own place."""
+    """Mark the misplaced markers, and those that can be put beside their partner, which must fit its own place."""
     partner = evidence.partner
     fits = evidence.surroundings >= np.maximum(evidence.strong, MISPLACED_SHARE * evidence.best)
     is_tied = fits[partner] & (evidence.best >= np.maximum(1.4 * evidence.strong, MISPLACED_R2))
@@ -160,9 +162,9 @@ def _contradicting_if_wrong(evidence: Evidence, chromosomes: np.ndarray, morgans
 
 
 def _log_odds_of_wrong(checked: np.ndarray, contradicts: np.ndarray, if_wrong: float, usual: float = 0) -> float:
-    """Return the log likelihood ratio of a wrong to a right map, for some common markers.
+    """Return the log likelihood ratio of a wrong to a right map, for some markers.
 
-    `usual` is the share that contradict the map elsewhere, which is high where families differ in their markers' phase.
+    `usual` is the share that contradict the map elsewhere. It is high where families differ in their phases.
     """
     if_right = max(RIGHT_TO_WRONG * if_wrong, usual)
     if_wrong = max(if_wrong, min(2 * if_right, (1 + if_right) / 2))
@@ -212,7 +214,8 @@ def _distrusted(
             is_cleared[is_own] = panel in cleared
             is_decided[is_own] = is_wrong_overall or abs(log_odds) > DECISIVE / 2
         spread = _spread(distrusted[markers], is_decided, bool(is_wrong) and all(is_wrong.values()))
-        distrusted[markers] |= spread & ~is_cleared
+        is_mostly_wrong = distrusted[markers].sum() > 0.75 * (judged_in[markers] >= 0).sum()
+        distrusted[markers] |= (spread | is_mostly_wrong) & ~is_cleared
     return distrusted
 
 

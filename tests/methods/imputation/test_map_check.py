@@ -81,7 +81,7 @@ def test_shuffled_dense_markers_are_told_from_a_right_panel(families):
     shown[np.ix_(np.arange(len(shown)) % 3 > 0, dense_only)] = np.nan
     check = checked_map(as_genotypes(shown), linkage_with(shuffled(dense_only)))
     assert check.distrusted[dense_only].mean() > 0.75
-    assert not check.distrusted[check.checked & ~dense_only].any()
+    assert not check.distrusted[~dense_only].any()
 
 
 def test_a_wrong_panel_condemns_the_markers_that_only_two_parents_have(families):
