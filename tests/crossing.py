@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.genotypes import MISSING, Genotypes
+from tests.support import data_spec
 
 
 class Nursery:
@@ -63,3 +64,23 @@ class Nursery:
         calls = np.where(self.generator.random(calls.shape, np.float32) < error, wrong, calls)
         calls[self.generator.random(calls.shape, np.float32) < missing] = MISSING
         return Genotypes(tuple(names), tuple(f"m{at}" for at in range(calls.shape[1])), calls, self.ploidy)
+
+
+def faulty_block():
+    """Tables of three families of F1s, in which L6 has a wrong father, L17 and L27 are swapped, and L36 is a self."""
+    nursery = Nursery(n_markers=400)
+    nursery.founders(6, inbred=False)
+    for mother, father, count in (("P0", "P1", 10), ("P0", "P2", 10), ("P3", "P4", 10), ("P0", "P0", 1)):
+        nursery.cross(mother, father, count)
+    pedigree = nursery.pedigree
+    pedigree.loc[["L6", "L36"], "father"] = "P2"
+    families = pedigree["father"].map({"P1": "First", "P2": "Second", "P4": "Third"})
+    records = pd.DataFrame({"family": families, "height": nursery.generator.normal(100, 5, len(families)).round(1)})
+    calls = nursery.genotypes().to_frame().rename({"L17": "L27", "L27": "L17"}).loc[list(nursery.plants)]
+    tables = {"genotypes": calls, "pedigree": pedigree, "phenotypes": records}
+    return {kind: table.rename_axis("line").reset_index() for kind, table in tables.items()}
+
+
+def stored_block(project):
+    """The data of `faulty_block`, with its files in the project."""
+    return data_spec(project.files, faulty_block())

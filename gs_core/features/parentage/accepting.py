@@ -76,4 +76,4 @@ def accepted_corrections(data: DataSpec) -> pd.DataFrame:
     """Tabulate the corrections that the data carry: new parents beside the recorded ones, or an `exchanged_with`."""
     rows = [vars(one) for one in data.corrected_parents]
     rows += [{"line": swap.line, "exchanged_with": swap.other} for swap in data.swaps]
-    return pd.DataFrame(rows, columns=["line", *SIDES, *RECORDED, "exchanged_with"]).fillna("")
+    return pd.DataFrame(rows, columns=["line", *SIDES, *RECORDED, "exchanged_with"], dtype=str).fillna("")

@@ -108,7 +108,7 @@ class Calls:
         table[["line", "mother", "father"]] = trios
         scale = lod_scale(table["markers"].to_numpy())
         table["lod_direct"] = scale * (table.pop("log_direct") - table["log_population"])
-        log_later = np.maximum(table.pop("log_f2"), table.pop("log_inbred"))
+        log_later = np.max([table.pop(f"log_{kind}") for kind in ("f2", "to_mother", "to_father", "inbred")], axis=0)
         table["lod_later"] = scale * (log_later - table.pop("log_population"))
         table["heterozygosity"] = (table.pop("heterozygous") + 0.5) / (table.pop("heterozygous_expected") + 0.5)
         return table

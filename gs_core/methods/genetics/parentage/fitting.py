@@ -94,9 +94,13 @@ class Noise:
         return expected + 2.5 * np.sqrt(expected)
 
 
-def share_given(trios: pd.DataFrame, parent: str) -> pd.Series:
-    """Return how often the line has an allele that only this parent has. NaN if the parent has none."""
-    return trios[f"from_{parent}"] / trios[f"only_{parent}"]
+def share_given(trios: pd.DataFrame, parent: str, noise: float = USUAL_NOISE) -> pd.Series:
+    """Return how often the line has an allele that only this parent has.
+
+    NaN if the parent has no more of those than wrong calls would give it, as the recurrent parent of a backcross.
+    """
+    n_own = trios[f"only_{parent}"]
+    return trios[f"from_{parent}"] / n_own.where(n_own > 5 * noise * trios["markers"])
 
 
 def are_lopsided(trios: pd.DataFrame) -> pd.Series:

@@ -44,6 +44,12 @@ def later_generation(ploidy: int, inbreeding: float) -> np.ndarray:
     return chances
 
 
+def backcross(ploidy: int) -> np.ndarray:
+    """Return the chances for offspring of the mother and the cross's F1."""
+    direct = first_generation(ploidy)
+    return np.einsum("lmh,hmf->lmf", direct, direct)
+
+
 @cache
 def ruled_out(ploidy: int, *, direct: bool) -> np.ndarray:
     """Mark the Mendelian errors: in `direct` offspring, or else in any descendant of the cross."""
@@ -96,6 +102,8 @@ def trio_statistics(ploidy: int) -> dict[str, np.ndarray]:
         "from_mother": only_mother & (line != father),
         "log_direct": np.log(as_called(first_generation(ploidy))),
         "log_f2": np.log(as_called(later_generation(ploidy, 0))),
+        "log_to_mother": np.log(as_called(backcross(ploidy))),
+        "log_to_father": np.log(as_called(backcross(ploidy))).transpose(0, 2, 1),
         "log_inbred": np.log(as_called(later_generation(ploidy, NEARLY_FIXED))),
     }
     return {name: np.broadcast_to(values, line.shape) for name, values in statistics.items()}

@@ -26,14 +26,15 @@ def named_parents(search: Search, pairs: pd.DataFrame) -> pd.DataFrame:
     rivals["margin"] = rivals["score_best"] - rivals["score"]
     is_close = (rivals["margin"] < CLEAR_MARGIN) & (rivals["fits"] | ~rivals["is_established_best"])
     has_as_few_errors = rivals["error"] < rivals["error_best"] + CLEAR_ERRORS * allowance
-    close = rivals[(is_close | (has_as_few_errors & ~rivals["is_established_best"])) & ~rivals["is_recorded_best"]]
+    close = rivals[(is_close | (has_as_few_errors & ~rivals["is_established_best"])) & ~rivals["is_certain_best"]]
 
-    is_self = best["mother"].to_numpy() == verdicts.table["self_of"].to_numpy()[best.index]
-    is_certain = best["is_recorded"] | (is_self & (best["mother"] == best["father"]))
     is_credible = best["is_established"] | (best["is_clean"] & best["stands_out"])
     # A pair that rules out little lets in strangers. Their errors are few, but many for the markers that can show any.
     testable = best["testable_direct"].where(best["direct"], best["testable_later"])
     is_credible &= best["is_clean"] | ~exceed(best["errors"], testable, 1.5 * best["noise"], 2 * allowance)
+    # A backcross to a parent that was not genotyped looks like a self.
+    has_absent_parent = ((records.names != "").to_numpy() & (records.parents == NOBODY)).any(axis=1)
+    is_credible &= (best["mother"] != best["father"]) | ~has_absent_parent[best.index]
     named = best[[*SIDES, "error", "direct", "is_established"]].copy()
     for side, other in (SIDES, SIDES[::-1]):
         lacks_it = (close["mother"] != close[f"{side}_best"]) & (close["father"] != close[f"{side}_best"])
@@ -42,7 +43,7 @@ def named_parents(search: Search, pairs: pd.DataFrame) -> pd.DataFrame:
         alone = records.calls.lod_of_one_parent(best.index.to_numpy(), best[other].to_numpy(), best[side].to_numpy())
         is_doubted |= best["direct"] & (best["lod_direct"] < alone + np.where(best["is_established"], 0, CLEAR_MARGIN))
         is_doubted |= search.is_twin[best[side]]
-        named[side] = best[side].where(is_certain | (is_credible & ~is_doubted), NOBODY)
+        named[side] = best[side].where(best["is_certain"] | (is_credible & ~is_doubted), NOBODY)
     is_partial = (named[SIDES] == NOBODY).any(axis=1)
     named.loc[is_partial & ~best["is_established"], SIDES] = NOBODY
     named["error"] = named["error"].mask(is_partial)

@@ -12,6 +12,7 @@ from gs_core.methods.genetics.parentage.fitting import (
     DIRECT_HETEROZYGOSITY,
     FEWEST_MARKERS,
     GAVE_NOTHING,
+    USUAL_NOISE,
     Noise,
     are_lopsided,
     are_too_many,
@@ -27,6 +28,8 @@ UNKNOWN = "unknown"
 SIDES = ["mother", "father"]
 NOBODY = -1
 FEWEST_SIBS = 3
+# The heterozygosity of a self, as a share of what is expected of one.
+SELF_HETEROZYGOSITY = (0.3, 1.7)
 # Among direct offspring, a line with under this share of the expected heterozygosity is of a later generation.
 INBRED_AMONG_DIRECT = 0.7
 # So many markers that tell the parents apart settle whether a line is a self: among F1s, and among inbred lines.
@@ -125,7 +128,7 @@ def _judge_pairs(records: Records) -> tuple[pd.DataFrame, Noise]:
     trios = noise.judged(trios)
     trios["self_of"] = NOBODY
     for parent, other in (SIDES[::-1], SIDES):
-        is_self = _gave_nothing(trios, other, family, is_among_direct)
+        is_self = _gave_nothing(trios, other, family, is_among_direct, noise)
         trios.loc[is_self, "self_of"] = trios.loc[is_self, parent]
     testable = trios["testable_direct"].where(trios["direct"], trios["testable_later"])
     is_plain_f1 = trios["direct"] & (trios["from_father"] >= FEWEST_FOR_F1) & (trios["errors"] == 0)
@@ -136,20 +139,23 @@ def _judge_pairs(records: Records) -> tuple[pd.DataFrame, Noise]:
     return trios, noise
 
 
-def _gave_nothing(trios: pd.DataFrame, parent: str, family: np.ndarray, is_among_direct: pd.Series) -> pd.Series:
+def _gave_nothing(
+    trios: pd.DataFrame, parent: str, family: np.ndarray, is_among_direct: pd.Series, noise: Noise
+) -> pd.Series:
     """Mark the lines that have none of this parent's own alleles, and so are selfs of the other.
 
     An inbred line may have few, after backcrosses. It is a self only if noise explains them, and its sibs have more.
     """
-    share = share_given(trios, parent)
+    share = share_given(trios, parent, noise.direct)
     n_own = trios[f"only_{parent}"]
     own_noise = (trios["errors_later"] / trios["testable_later"]).fillna(0)
-    noise = 2 * np.maximum(own_noise, trios["noise"]) + 0.005
+    rate = 2 * np.maximum(own_noise, noise.later) + USUAL_NOISE
     of_sibs = share.groupby(family).transform("median")
-    is_backcrossed = (of_sibs > noise) & (of_sibs <= GAVE_NOTHING)
-    is_noise = ~are_too_many(trios[f"from_{parent}"], n_own, noise)
+    is_backcrossed = (of_sibs > rate) & (of_sibs <= GAVE_NOTHING)
+    is_noise = ~are_too_many(trios[f"from_{parent}"], n_own, rate)
     among_inbred = (n_own >= FEWEST_FOR_INBRED) & is_noise & ~is_backcrossed
     among_direct = is_among_direct & (n_own >= FEWEST_FOR_F1)
+    among_direct &= ~are_too_many(trios[f"from_{parent}"], n_own, rate + 3 * noise.direct)
     return (share <= GAVE_NOTHING) & (among_direct | among_inbred) & ~trios["fails"]
 
 
@@ -179,10 +185,12 @@ def _judge_single_parents(records: Records, noise: Noise) -> pd.DataFrame:
     duos["upheld"] = has_markers & ~is_opposed
     n_named = (names != "").sum(axis=1)
     is_copy = duos["errors_later"] <= noise.clean_errors(duos["markers"], 2 * noise.later)
-    has_lost_heterozygosity = calls.is_inbred[parents] | duos["heterozygosity"].between(0.6, 1.4)
-    is_self = (duos["testable_later"] >= 5 * FEWEST_MARKERS) & is_copy & has_lost_heterozygosity
+    # A backcross has no new allele either, but nor have its sibs.
+    is_odd_one = is_copy.groupby([names["mother"], names["father"]]).transform("mean") < 0.5
+    is_self = (duos["testable_later"] >= 5 * FEWEST_MARKERS) & is_copy
+    is_self &= calls.is_inbred[parents] | (is_odd_one & duos["heterozygosity"].between(*SELF_HETEROZYGOSITY))
     duos["self_of"] = np.where(is_self, parents, NOBODY)
-    is_wrong = (duos["direct"] & is_opposed) | (is_self & (n_named == 2) & calls.is_inbred[parents])
+    is_wrong = (duos["direct"] & is_opposed) | (is_self & (n_named == 2))
     duos["verdict"] = np.select([is_wrong, duos["upheld"] & (n_named == 1)], [CONTRADICTED, FITS], UNKNOWN)
     duos["error"] = duos["error"].where(duos["upheld"] | duos["direct"])
     return duos

@@ -9,12 +9,20 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import blocks
-from gs_core.methods.genetics.parentage.fitting import DIRECT_HETEROZYGOSITY, FEWEST_MARKERS, Noise, are_lopsided
+from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.parentage.fitting import (
+    DIRECT_HETEROZYGOSITY,
+    FEWEST_MARKERS,
+    USUAL_TRIOS,
+    Noise,
+    are_lopsided,
+)
 from gs_core.methods.genetics.parentage.recorded import (
     CONTRADICTED,
     FITS,
     INBRED_AMONG_DIRECT,
     NOBODY,
+    SELF_HETEROZYGOSITY,
     SIDES,
     Records,
     Verdicts,
@@ -28,14 +36,17 @@ N_TRIED = 4
 # A line is weighed against at most this many pairs that were proposed for other lines.
 MOST_FAMILIES = 30
 EM_STEPS = 40
-# Direct offspring have within this factor of the expected heterozygosity. Selfs vary more.
+# Direct offspring have within this factor of the expected heterozygosity.
 HETEROZYGOSITY_FACTOR = 1.5
-SELF_HETEROZYGOSITY = (0.3, 1.7)
 # Inbred parents are opposite homozygotes at this share, or more, of the markers at which their cross segregates.
 MOSTLY_OPPOSITE = 0.7
+# Unrelated diploids are opposite homozygotes at well over this share of the markers.
+HARDLY_OPPOSITE = 0.02
 # A pair has a family if so many lines fit it cleanly, and they are this share of the lines that nearly fit it.
 FEWEST_OFFSPRING = 4
 CLEAN_SHARE = 0.6
+# Direct offspring have less than this share of their deviation from the midparent in common.
+MOST_SHARED = 0.15
 # What the pedigree adds to a pair's LOD: for each of the line's recorded parents, for each known parent of any line,
 # and for a recorded cross.
 RECORDED_PARENT = 1.0
@@ -61,23 +72,25 @@ class Search:
     def ranked_pairs(self, context: Context) -> pd.DataFrame:
         """Return the pairs worth naming for every line, its best first, with their `score`.
 
-        A pair that `fits` may be the parents. One that `is_established` has a family or a record behind it.
+        A pair that `fits` may be the parents. One that `is_established` has a family or a record behind it, and
+        one that `is_certain` is the recorded pair that fits, or the parent of a known self.
         """
         proposed = self._proposed(np.flatnonzero(~self.is_settled), context.part(0, 0.6, stage="Proposing parents"))
-        self._learn_noise(proposed)
+        best = proposed.sort_values("lod", ascending=False, kind="stable").drop_duplicates("line")
+        shared = best[best.groupby("key")["line"].transform("size") >= FEWEST_OFFSPRING]
+        # Sibs that happen to cover a few others are the best pair of only a few of the lines.
+        if len(shared) > len(best) / 2:
+            self._learn_noise(shared)
         proposed = self._under_original_names(self._judged(proposed))
-        best = proposed[proposed["fits"]].sort_values("error", kind="stable").groupby("line").head(N_TRIED)
-        keys = np.union1d(best["key"], self.verdicts.crosses.index).astype(np.int64)
-        families, members = self._families(keys, context.part(0.6, 0.8, stage="Gathering families"))
-        settled = np.flatnonzero(self.is_settled)
-        recorded = self._measured(np.column_stack([settled, self.records.parents[settled]]))
-        pairs = self._scored(pd.concat([recorded, proposed, self._measured(members)]), families)
-        pairs = self._without_own_progeny(pairs)
+        pairs, families = self._pooled(proposed, context.part(0.6, 0.7, stage="Gathering families"))
+        leaders = _leaders(pairs)
+        if self._learn_noise(leaders[leaders["key"].isin(families.index[families["has_family"]])]):
+            pairs, families = self._pooled(self._judged(proposed), context.part(0.7, 0.8, stage="Gathering families"))
         leaders = _leaders(pairs)
         rivals = self._rivals(leaders, context.part(0.8, 1, stage="Finding the runners-up"))
         pairs = self._without_own_progeny(self._scored(pd.concat([pairs, rivals]), families))
         pairs = self._without_sibs(pairs, leaders)
-        order = ["line", "is_recorded", "fits", "score"]
+        order = ["line", "is_certain", "fits", "score"]
         return pairs.sort_values(order, ascending=[True, False, False, False], ignore_index=True)
 
     def _is_direct(self, keys: np.ndarray) -> np.ndarray:
@@ -102,8 +115,8 @@ class Search:
         parents = self.records.parents[pairs["line"]]
         is_self = pairs["mother"] == pairs["father"]
         is_known_self = is_self & (pairs["mother"] == self.verdicts.table["self_of"].to_numpy()[pairs["line"]])
-        pairs["is_recorded"] = self.is_settled[pairs["line"]] & (pairs["key"] == self.records.pair_keys(*parents.T))
-        is_certain = pairs["is_recorded"] | is_known_self
+        is_recorded = self.is_settled[pairs["line"]] & (pairs["key"] == self.records.pair_keys(*parents.T))
+        pairs["is_certain"] = is_certain = is_recorded | is_known_self
         differences = np.minimum(pairs["unlike_mother"], pairs["unlike_father"])
         has_duplicate = differences <= self.noise.clean_errors(pairs["markers"], 2 * self.noise.direct)
         heterozygosity = pairs["heterozygosity"]
@@ -113,6 +126,11 @@ class Search:
         # Heterozygous lines would pass as the parents of any later generation. Inbred ones differ by whole loci.
         are_inbred = pairs["opposite"] >= MOSTLY_OPPOSITE * (pairs["markers"] - pairs["testable_later"])
         is_possible &= pairs["direct"] | are_inbred | pairs["key"].isin(self.verdicts.crosses.index)
+        # Two sibs of a backcross may between them segregate just as it does. They are never opposite homozygotes.
+        members = pairs[SIDES].to_numpy()
+        are_close = (pairs["opposite"] < HARDLY_OPPOSITE * pairs["markers"] - 1) & (self.noise.ploidy == 2)
+        are_strangers = ~self.is_inbred[members].any(axis=1) & ~self.records.is_parent[members].any(axis=1)
+        is_possible &= is_self | ~(are_close & are_strangers)
         is_possible &= pairs["markers"] >= 2 * FEWEST_MARKERS
         return pairs.assign(fits=~pairs["fails"] | is_certain)[is_possible | is_certain]
 
@@ -136,14 +154,24 @@ class Search:
             found.append(pairs[np.minimum(by_error, by_lod) <= N_KEPT / 2])
         return pd.concat(found, ignore_index=True)
 
-    def _learn_noise(self, proposed: pd.DataFrame) -> None:
-        """Where the pedigree shows little of the noise, estimate it from the pairs that are best for several lines."""
-        best = proposed.sort_values("lod", ascending=False, kind="stable").drop_duplicates("line")
-        n_lines = best.groupby("key")["line"].transform("size")
-        shared = best[n_lines >= FEWEST_OFFSPRING]
-        # Sibs that happen to cover a few others are the best pair of only a few of the lines.
-        if len(shared) > max(self.is_settled.sum(), len(best) / 2):
-            self.noise = Noise.among(shared, self.noise.ploidy)
+    def _learn_noise(self, trios: pd.DataFrame) -> bool:
+        """Estimate the noise from trios that seem true, if they are more than twice those that the pedigree gave."""
+        is_better = len(trios) > 2 * max(self.is_settled.sum(), USUAL_TRIOS)
+        if is_better:
+            self.noise = Noise.among(trios, self.noise.ploidy)
+        return bool(is_better)
+
+    def _pooled(self, proposed: pd.DataFrame, context: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Try the best proposals and the recorded crosses on all lines. Return the scored pairs, and the families."""
+        best = proposed[proposed["fits"]].sort_values("error", kind="stable").groupby("line").head(N_TRIED)
+        keys = np.union1d(best["key"], self.verdicts.crosses.index).astype(np.int64)
+        families, members = self._families(keys, context)
+        settled = np.flatnonzero(self.is_settled)
+        recorded = self._measured(np.column_stack([settled, self.records.parents[settled]]))
+        self_of = self.verdicts.table["self_of"]
+        selfs = self._measured([(line, parent, parent) for line, parent in enumerate(self_of) if parent != NOBODY])
+        pairs = self._scored(pd.concat([recorded, selfs, proposed, self._measured(members)]), families)
+        return self._without_own_progeny(pairs), families
 
     def _under_original_names(self, pairs: pd.DataFrame) -> pd.DataFrame:
         """Replace the copies of a parent by their original, and bar them from the rest of the search."""
@@ -173,6 +201,8 @@ class Search:
             # Where few markers can show an error, even the lines of other crosses have few.
             near = allowance * min(1, 2 * self.records.screen.share_testable(*divmod(key, self.n_lines), direct=direct))
             counts[at] = [(excess <= most).sum() for most in (0, near, 2.5 * near)]
+            if direct and not is_recorded[at] and counts[at, 0] >= FEWEST_OFFSPRING:
+                counts[at, 0] *= self._shared_deviation(key, np.flatnonzero(excess <= 0)) < MOST_SHARED
             if is_recorded[at] or counts[at, 0] >= max(2, CLEAN_SHARE / 2 * counts[at, 1]):
                 lines = np.flatnonzero((excess <= allowance) & ~self.is_settled)
                 found.append(np.column_stack([lines, np.full(len(lines), at), excess[lines] - is_recorded[at]]))
@@ -183,6 +213,20 @@ class Search:
         near = pd.DataFrame(np.vstack(found), columns=["line", "at", "excess"]).sort_values("excess", kind="stable")
         lines, at = near.groupby("line").head(MOST_FAMILIES)[["line", "at"]].to_numpy(int).T
         return table, np.column_stack([lines, *np.divmod(keys[at], self.n_lines)])
+
+    def _shared_deviation(self, key: int, lines: np.ndarray) -> float:
+        """Return the share of these lines' deviation from the midparent that they have in common.
+
+        Direct offspring share none. Sibs that merely fit two others of their family lean the same way.
+        """
+        calls = self.records.screen.calls
+        codes = calls.codes[[*divmod(key, self.n_lines), *lines[spread_over(len(lines), 20)]]]
+        dosages = np.where(codes <= calls.ploidy, codes, np.nan)
+        deviations = dosages[2:] - dosages[:2].mean(axis=0)
+        # The floor is for F1s of inbred parents, which deviate only where a call is wrong.
+        own = np.nansum(deviations**2) + 0.25 * np.isfinite(deviations).sum()
+        shared = (np.nansum(deviations, axis=0) ** 2).sum() - np.nansum(deviations**2)
+        return float(shared / (len(deviations) - 1) / own)
 
     def _excess_errors(self, key: int, *, direct: bool) -> np.ndarray:
         """Return every line's error rate as offspring of a pair, at the screened markers, less what noise explains."""
@@ -211,7 +255,7 @@ class Search:
         by_itself -= (HETEROZYGOUS_PARENTS * heterozygous).mask(pairs["direct"] | pairs["is_cross"], 0)
         # A pair that is picked from all the lines starts with long odds.
         start = 1 / self.n_lines
-        is_eligible = pairs["fits"] & (pairs["is_recorded"] | ~self.is_settled[pairs["line"]])
+        is_eligible = pairs["fits"] & (pairs["is_certain"] | ~self.is_settled[pairs["line"]])
         pairs["sibs"] = _sibs_explained(pairs, by_itself.where(is_eligible), start)
         pairs["sibs"] = pairs["sibs"].where(has_family | pairs["is_cross"] | pairs["stands_out"], 0)
         has_family &= pairs["sibs"] >= FEWEST_OFFSPRING - 1.5
@@ -232,7 +276,7 @@ class Search:
             member = pairs[side].to_numpy()
             has_progeny |= _descend_from(member, lines, recorded)
             has_progeny |= _descend_from(member, lines, found) & (sibs[member] > pairs["sibs"].to_numpy() + 0.5)
-        return pairs[~has_progeny | pairs["is_recorded"]]
+        return pairs[~has_progeny | pairs["is_certain"]]
 
     def _rivals(self, leaders: pd.DataFrame, context: Context) -> pd.DataFrame:
         """Find each line's best pairs with one of its leading parents replaced, by a line that is none of its sibs."""
@@ -253,7 +297,7 @@ class Search:
     def _without_sibs(self, pairs: pd.DataFrame, leaders: pd.DataFrame) -> pd.DataFrame:
         """Drop the unrecorded crosses with a member that is itself offspring of the line's leading pair."""
         leader = leaders.set_index("line").reindex(pairs["line"]).set_axis(pairs.index)
-        is_lesser = (pairs["sibs"] < leader["sibs"] - 1.5) | leader["is_recorded"].eq(True)
+        is_lesser = (pairs["sibs"] < leader["sibs"] - 1.5) | leader["is_certain"].eq(True)
         lesser = pairs[is_lesser & ~pairs["is_cross"]]
         leader = leader.loc[lesser.index]
         has_sib = np.zeros(len(lesser), bool)
@@ -270,9 +314,9 @@ class Search:
 
 
 def _leaders(pairs: pd.DataFrame) -> pd.DataFrame:
-    """Take each line's recorded pair if that fits, or else its fitting pair that explains most other lines."""
+    """Take each line's certain pair, or else its fitting pair that explains most other lines."""
     fitting = pairs[pairs["fits"]].assign(whole_sibs=lambda table: table["sibs"].round())
-    return fitting.sort_values(["is_recorded", "whole_sibs", "score"], ascending=False).drop_duplicates("line")
+    return fitting.sort_values(["is_certain", "whole_sibs", "score"], ascending=False).drop_duplicates("line")
 
 
 def _sibs_explained(pairs: pd.DataFrame, lods: pd.Series, start: float) -> np.ndarray:
