@@ -10,8 +10,6 @@ from numba import njit
 
 UNCALLED = 2
 SURE = 100
-# One less twice the chance that an allele differs from its template's.
-FIDELITY = np.float32(0.99)
 # Markers at one position of a map may still lie apart.
 MIN_JUMP = 1e-4
 MAX_LINKAGE = 0.998
@@ -20,15 +18,16 @@ ONE = np.float32(1)
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy", inline="always")
 def _advance(
-    chances: np.ndarray, start: int, end: int, templates: np.ndarray, at: int, first: int, second: int, jump: float
+    chances: np.ndarray, start: int, end: int, templates: np.ndarray, at: int, first: float, second: float, jump: float
 ) -> None:
     """Weigh both copies' chances of each template by their alleles at one marker, and carry them to the next.
 
-    `chances` is rows × 2 × templates. Row `start` is read, and row `end` is written.
+    `chances` is rows × 2 × templates. Row `start` is read, and row `end` is written. `first` and `second` are the
+    alleles times the fidelity, which is one less twice the chance that an allele differs from its template's.
     """
     n_templates = templates.shape[1]
-    first_weight = np.float32(first) * FIDELITY
-    second_weight = np.float32(second) * FIDELITY
+    first_weight = np.float32(first)
+    second_weight = np.float32(second)
     first_total = np.float32(0)
     second_total = np.float32(0)
     for k in range(n_templates):
@@ -50,14 +49,14 @@ def _advance(
 def _joined(
     left: np.ndarray, row: int, copy: int, right: np.ndarray, other_copy: int, templates: np.ndarray, at: int
 ) -> tuple[float, float]:
-    """Give the likelihood of one copy's left part with one's right part, and what the counted allele adds to it."""
+    """Give the likelihood of one copy's left part with one's right part, and that sum with each term times the allele."""
     total = np.float32(0)
     signed = np.float32(0)
     for k in range(templates.shape[1]):
         both = left[row, copy, k] * right[at, other_copy, k]
         total += both
         signed += both * np.float32(templates[at, k])
-    return np.float64(total), np.float64(signed * FIDELITY)
+    return np.float64(total), np.float64(signed)
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -88,9 +87,11 @@ def resample_line(
     anchors: np.ndarray,
     jumps: np.ndarray,
     linkages: np.ndarray,
+    error: float,
     sharpness: int,
     generator: np.random.Generator,
-) -> tuple[float, float]:
+    counts: np.ndarray,
+) -> None:
     """Draw a line's 2 × markers haplotypes anew, in place, by one sweep along a chromosome.
 
     Each heterozygous call is drawn given the calls to its left, and given those to its right up to a swap of the two
@@ -98,18 +99,21 @@ def resample_line(
 
     `templates` is markers × haplotypes, `gametes` is markers × progeny, and `anchors` are the log odds of a positive
     sign. Before each marker, `jumps` has the chance of a jump between templates, and `linkages` has 1 − 2r.
-    Return the jumps before heterozygous calls that the haplotypes show, and those that were expected.
+    `error` is the chance that an allele differs from its template's.
+
+    Added to `counts`, over the heterozygous calls, are the jumps shown and expected, and then the errors likewise.
     """
     n_markers, n_templates = templates.shape
     n_progeny = gametes.shape[1]
+    fidelity = 1 - 2 * error
 
     right = np.empty((n_markers, 2, n_templates), np.float32)
     right[-1] = 1 / n_templates
     gametes_right = np.zeros((n_markers, n_progeny))
     anchors_right = np.zeros(n_markers)
     for at in range(n_markers - 1, 0, -1):
-        is_called = calls[at] != UNCALLED
-        _advance(right, at, at - 1, templates, at, own[0, at] * is_called, own[1, at] * is_called, jumps[at])
+        trust = fidelity * (calls[at] != UNCALLED)
+        _advance(right, at, at - 1, templates, at, own[0, at] * trust, own[1, at] * trust, jumps[at])
         sign = own[0, at] if calls[at] == 0 else 0
         anchors_right[at - 1] = anchors_right[at] + sign * anchors[at] / 2
         if n_progeny:
@@ -120,8 +124,6 @@ def resample_line(
     gametes_left = np.zeros(n_progeny)
     chances = np.empty(4)
     swapped = 0
-    shown = 0.0
-    expected = 0.0
     for at in range(n_markers):
         row = at % 2
         if calls[at] == 0:
@@ -132,7 +134,7 @@ def resample_line(
                 turn = 1 - 2 * swap
                 for negative in range(2):
                     sign = 1 - 2 * negative
-                    chance = (first + sign * first_signed) * (second - sign * second_signed)
+                    chance = (first + sign * fidelity * first_signed) * (second - sign * fidelity * second_signed)
                     if largest:
                         chance *= np.exp(sign * anchors[at] / 2 + turn * anchors_right[at] - largest)
                     if n_progeny:
@@ -142,22 +144,25 @@ def resample_line(
             own[0, at] = 1 - 2 * negative
             own[1, at] = -own[0, at]
             if at:
-                # To save time, the copies take turns in counting jumps.
+                # To save time, the copies take turns in being counted.
                 total, signed = _joined(left, row, row, right, row ^ swapped, templates, at)
                 fresh, fresh_signed = _joined(left, 2, row, right, row ^ swapped, templates, at)
-                shown += jumps[at] * (fresh + own[row, at] * fresh_signed) / (total + own[row, at] * signed)
-                expected += jumps[at]
+                allele = own[row, at]
+                likelihood = total + allele * fidelity * signed
+                counts[0] += jumps[at] * (fresh + allele * fidelity * fresh_signed) / likelihood
+                counts[1] += jumps[at]
+                counts[2] += error * (total - allele * signed) / likelihood
+                counts[3] += error
         elif calls[at] == UNCALLED:
             for copy in range(2):
                 total, signed = _joined(left, row, copy, right, copy ^ swapped, templates, at)
                 own[copy, at] = 1 if 2 * generator.random() * total < total + signed else -1
         if at + 1 < n_markers:
-            is_called = calls[at] != UNCALLED
-            _advance(left, row, 1 - row, templates, at, own[0, at] * is_called, own[1, at] * is_called, jumps[at + 1])
+            trust = fidelity * (calls[at] != UNCALLED)
+            _advance(left, row, 1 - row, templates, at, own[0, at] * trust, own[1, at] * trust, jumps[at + 1])
             if n_progeny:
                 sign = own[0, at] if calls[at] == 0 else 0
                 _advance_gametes(gametes_left, gametes[at], sign, linkages[at + 1], gametes_left)
-    return shown, expected
 
 
 @njit(cache=True, nogil=True, error_model="numpy", inline="always")
@@ -187,10 +192,11 @@ def sweep(
     twin_places: np.ndarray,
     gaps: np.ndarray,
     rate: float,
+    error: float,
     sharpness: int,
     generator: np.random.Generator,
-) -> float:
-    """Draw the haplotypes of some `lines` in turn, in markers × pool × 2. Return the rate of jumps that they show.
+) -> tuple[float, float]:
+    """Draw the haplotypes of some `lines` in turn, in markers × pool × 2. Return the rate and error that they show.
 
     `gaps` are the morgans before each marker, and `rate` is the jumps in a morgan. For the other arguments, see
     `Chromosome` and `TemplateChoice`.
@@ -201,8 +207,7 @@ def sweep(
     # A line's two alleles are moved as one 16-bit word.
     pairs = haplotypes.reshape(n_markers, -1).view(np.int16)
     template_pairs = np.empty((n_markers, template_lines.shape[1]), np.int16)
-    shown = 1.0
-    expected = 1.0
+    counts = np.ones(4)
     for line in lines:
         for at in range(n_markers):
             for slot in range(template_lines.shape[1]):
@@ -214,12 +219,20 @@ def sweep(
         own = haplotypes[:, line].T.copy()
         own_gametes = gametes[first_gametes[line] : first_gametes[line + 1]].T.copy()
         templates = template_pairs.view(np.int8)
-        line_shown, line_expected = resample_line(
-            own, calls[line], templates, own_gametes, anchors[line], jumps, linkages, sharpness, generator
+        resample_line(
+            own,
+            calls[line],
+            templates,
+            own_gametes,
+            anchors[line],
+            jumps,
+            linkages,
+            error,
+            sharpness,
+            generator,
+            counts,
         )
         for at in range(n_markers):
             haplotypes[at, line, 0] = own[0, at]
             haplotypes[at, line, 1] = own[1, at]
-        shown += line_shown
-        expected += line_expected
-    return rate * shown / expected
+    return rate * counts[0] / counts[1], error * counts[2] / counts[3]

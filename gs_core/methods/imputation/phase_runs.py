@@ -7,7 +7,7 @@ from gs_core.methods.imputation.phase_kernels import UNCALLED
 
 # The log odds that two lines share both haplotypes: what one unequal call takes away, what one equal call adds at
 # most, and what a morgan of equal calls adds. Each end of a run has a cost, so a run needs 15 markers and 15 cM.
-UNEQUAL = np.float32(-3.5)
+UNEQUAL = np.float32(-2)
 EQUAL = 0.4
 EQUAL_MORGAN = 40.0
 RUN_END = np.float32(3)

@@ -17,18 +17,17 @@ from gs_core.methods.imputation.phase_kernels import SURE, UNCALLED, sweep
 from gs_core.methods.imputation.phase_relatives import UNKNOWN, Relatives
 from gs_core.methods.imputation.phase_runs import compared
 
-N_SWEEPS = 12
+N_SWEEPS = 10
 N_FULL_SWEEPS = 2
-LAST = 1
 # Lines that copy each other settle on one phase far sooner if each leans towards its likeliest. The last
-# sweep does not, so that it shows the doubt.
+# sweep leans less, so that it shows the doubt.
 SHARPNESS = 4
+LAST_SHARPNESS = 2
 MAX_SCAFFOLD_MARKERS = 200
 CALL_ERROR = 0.01
 STATED_LOG_ODDS = 60.0
-# Jumps between templates in a morgan.
-FIRST_RATE = 10.0
 RATE_LIMITS = (1.0, 1000.0)
+ERROR_LIMITS = (0.002, 0.05)
 MAX_TEMPLATE_LINES = 64
 N_WINDOWS = 6
 # Beside one opposite homozygote in a window, what counts against a template: a call at which it is a twin, a call that
@@ -36,6 +35,14 @@ N_WINDOWS = 6
 TWIN_FAULT = 0.3
 UNCALLED_FAULT = 0.07
 CHROMOSOME_WEIGHT = 0.2
+
+
+@dataclass(frozen=True)
+class Copying:
+    """The `rate` of jumps between templates in a morgan, and the chance that an allele differs from its template's."""
+
+    rate: float = 10.0
+    error: float = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,16 +156,16 @@ def draw_signs(
 
     def chain(generator: np.random.Generator) -> np.ndarray:
         haplotypes = unswept[chosen]
-        rate = FIRST_RATE
+        copying = Copying()
         for _ in range(N_SWEEPS):
-            rate = _swept(haplotypes, lines, scaffold, templates, rate, SHARPNESS, generator)
+            copying = _swept(haplotypes, lines, scaffold, templates, copying, SHARPNESS, generator)
         if len(chosen) < len(unswept):
             on_scaffold = haplotypes
             haplotypes = unswept.copy()
             haplotypes[chosen] = on_scaffold
             for _ in range(N_FULL_SWEEPS):
-                rate = _swept(haplotypes, lines, chromosome, full_templates, rate, SHARPNESS, generator)
-        _swept(haplotypes, wanted, chromosome, full_templates, rate, LAST, generator)
+                copying = _swept(haplotypes, lines, chromosome, full_templates, copying, SHARPNESS, generator)
+        _swept(haplotypes, wanted, chromosome, full_templates, copying, LAST_SHARPNESS, generator)
         return (haplotypes[:, :n_wanted, 0] - haplotypes[:, :n_wanted, 1]).T // 2
 
     with ThreadPoolExecutor(usable_cores()) as threads:
@@ -170,12 +177,12 @@ def _swept(
     lines: np.ndarray,
     chromosome: Chromosome,
     templates: TemplateChoice,
-    rate: float,
+    copying: Copying,
     sharpness: int,
     generator: np.random.Generator,
-) -> float:
-    """Draw these lines' haplotypes anew, in random order. Return the rate of jumps that they show."""
-    shown = sweep(
+) -> Copying:
+    """Draw these lines' haplotypes anew, in random order. Return the rate and error that they show."""
+    rate, error = sweep(
         haplotypes,
         generator.permutation(lines),
         chromosome.calls,
@@ -186,11 +193,12 @@ def _swept(
         templates.is_twin,
         templates.twin_places,
         chromosome.gaps,
-        rate,
+        copying.rate,
+        copying.error,
         sharpness,
         generator,
     )
-    return float(np.clip(shown, *RATE_LIMITS))
+    return Copying(float(np.clip(rate, *RATE_LIMITS)), float(np.clip(error, *ERROR_LIMITS)))
 
 
 def _chosen_templates(scaffold: Chromosome, lines: np.ndarray, kin: list[np.ndarray]) -> TemplateChoice:
