@@ -22,7 +22,8 @@ data = confirmed.spec if confirmed else draft
 if data is None or not data.genotypes:
     advice = "Upload genotype files, with a map and a pedigree if you have them."
     nothing_yet("No genotypes yet", advice, "data", "Go to Data")
-files = ", ".join(code(entry.file.name) for entry in (*data.genotypes, *data.map, *data.pedigree))
+used = DataSpec(genotypes=data.genotypes, map=data.map, pedigree=data.pedigree)
+files = ", ".join(code(file.name) for file in used.files)
 st.caption(f"New runs use data version {confirmed.number}: {files}" if confirmed else f"New runs use {files}")
 if confirmed and draft not in (None, data.as_confirmed):
     st.info("The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:")

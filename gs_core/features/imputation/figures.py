@@ -35,3 +35,11 @@ def accuracy_by_line(lines: pd.DataFrame) -> go.Figure:
         marker = {"color": colour, "pattern": {"shape": pattern}}
         figure.add_bar(x=counts.index, y=counts, width=0.01, name=name, marker=marker)
     return figure.update_layout(barmode="stack")
+
+
+def accuracy_by_size(sizes: pd.DataFrame) -> go.Figure:
+    """Plot the simulated accuracy of panels of several sizes."""
+    figure = new_figure("Markers in the panel", "Correlation within families", 300)
+    hover = "%{x} markers: %{y:.3f}<extra></extra>"
+    figure.add_scatter(x=sizes["markers"], y=sizes["accuracy"], mode="lines+markers", hovertemplate=hover)
+    return figure.update_xaxes(tickvals=sizes["markers"])

@@ -1,20 +1,25 @@
-"""How an imputation follows the project's changes."""
+"""How an imputation and the design of a panel follow the project's changes."""
+
+from dataclasses import replace
+from typing import TypeVar
 
 import pandas as pd
 
 from gs_core.features.analysis import STANDING_COLUMNS, Updating
 from gs_core.features.data import Present, genotype_data_now
-from gs_core.features.imputation.result import ImputationResult
+from gs_core.features.imputation.panel_spec import PanelSpec
 from gs_core.features.imputation.spec import ImputationSpec
 
-
-def updated_imputation(spec: ImputationSpec, present: Present) -> ImputationSpec:
-    """Give the imputation of the present data."""
-    return ImputationSpec(genotype_data_now(spec.data, present))
+Spec = TypeVar("Spec", ImputationSpec, PanelSpec)
 
 
-UPDATING: Updating[ImputationSpec, ImputationResult] = Updating(
-    updated=updated_imputation,
+def on_present_data(spec: Spec, present: Present) -> Spec:
+    """Ask the same of the present genotypes, map and pedigree."""
+    return replace(spec, data=genotype_data_now(spec.data, present))
+
+
+UPDATING: Updating = Updating(
+    updated=on_present_data,
     subject=lambda spec: None,
     standings=lambda result: pd.DataFrame(columns=STANDING_COLUMNS),
 )

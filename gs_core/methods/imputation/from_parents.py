@@ -61,9 +61,13 @@ class FromParents:
 
     @cached_property
     def _templates(self) -> Templates:
-        """The haplotypes of all the ancestors. At a gap in an ancestor's calls, each has half its imputed dosage."""
+        """The haplotypes of all the ancestors."""
+        ancestors = sorted({line for ancestors in self.ancestors for line in ancestors})
+        return self.templates_of(self._population.genotypes.rows_of(ancestors))
+
+    def templates_of(self, rows: np.ndarray) -> Templates:
+        """Give the haplotypes of some dense lines. At a gap in a line's calls, each has half its imputed dosage."""
         population = self._population
-        rows = population.genotypes.rows_of(sorted({line for ancestors in self.ancestors for line in ancestors}))
         is_inbred = population.are_inbred(rows)
         templates = population.templates(rows[is_inbred], rows[~is_inbred])
         for row, dosages in zip(rows, self._completed(rows), strict=True):

@@ -87,7 +87,7 @@ def _predicted(imputer: Imputer, rows: np.ndarray, columns: np.ndarray) -> tuple
     for block in imputer.in_blocks(rows):
         parts.append(block.predicted[:, columns])
         doubt += float(block.doubt.sum())
-        n_gaps += np.count_nonzero(np.isnan(block.calls))
+        n_gaps += int(np.isnan(block.calls).sum())
     return np.vstack(parts), doubt / max(n_gaps, 1)
 
 

@@ -58,6 +58,7 @@ class Imputer:
 
     Placed markers of diploids follow the Li and Stephens model: with the parents as templates where they are dense, and
     the population otherwise. Polyploids, and markers without a place that the calls bear out, follow local LD.
+    `linkage` is the `given_linkage` as the check of the map leaves it.
     """
 
     def __init__(
@@ -84,6 +85,7 @@ class Imputer:
         if genotypes.ploidy == 2 and linkage.placed.any():
             self.map_check = checked_map(genotypes, linkage)
             linkage = self.map_check.linkage
+        self.linkage = linkage
         population = Population(genotypes, linkage, pedigree, self.means / genotypes.ploidy, stated_phase)
         self._from_population = FromPopulation(population, self.panels)
         self.from_parents = FromParents(population, self._completed)
