@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from benchmarks.common import DATA, conclude
+from benchmarks.common import DATA, conclude, measured
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import MISSING, Genotypes, as_stored
 from gs_core.methods.genetics.parentage import CONTRADICTED, find_parentage
@@ -152,9 +152,10 @@ def scale() -> dict[str, bool]:
     marks = {}
     for name, pedigree in {"5% in a wrong family": with_wrong_families(truth)[0], "no pedigree": None}.items():
         started = time.process_time()
-        right, wrong = shares(found_with(genotypes, pedigree).loc[truth.index], truth)
+        with measured() as taken:
+            right, wrong = shares(found_with(genotypes, pedigree).loc[truth.index], truth)
         seconds = time.process_time() - started
-        print(f"20,000 lines, {name}: {right:.2%} right, {wrong:.2%} wrong, {seconds:.0f} s of CPU")
+        print(f"20,000 lines, {name}: {right:.2%} right, {wrong:.2%} wrong, {seconds:.0f} s of CPU, {taken}")
         marks[f"20,000 lines, {name}: under ten minutes"] = seconds < 600
     return marks
 

@@ -87,6 +87,7 @@ def test_accepted_parents_make_a_version_that_analyses_see_and_can_be_undone(pro
         dataset = load_dataset(spec, project.files)
         assert dataset.pedigree.loc[["L6", "L36"]].to_numpy().tolist() == [["P0", "P1"], ["P0", "P0"]]
         assert dataset.phenotypes.lines.loc[["L6", "L36"], "family"].tolist() == ["First", ""]
+        assert said(dataset.notes, "parentage.corrected", count=2)
         assert set(dataset.phenotypes.plots.query("line == 'L6'")["family"]) == {"First"}
     assert set(checked_parents(now.spec, project.files).query("contradicted")["line"]) == {"L17", "L27"}
     assert said(Staleness(project, DataHistory(project).present()).reasons(run), "stale.files", version=2)

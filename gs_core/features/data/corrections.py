@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.data.files import CorrectedParents, DataSpec, GenotypeFile, SampleSwap
 from gs_core.features.data.sibships import with_families
@@ -34,6 +35,16 @@ def with_corrected_parents(pedigree: pd.DataFrame | None, spec: DataSpec) -> pd.
         corrected = corrected.combine_first(pedigree).loc[names, SIDES]
     refuse_loops(corrected, SOURCE)
     return corrected
+
+
+def correction_notes(spec: DataSpec) -> list[Message]:
+    """Say where the data differ from their files."""
+    notes = []
+    if corrected := [one.line for one in spec.corrected_parents]:
+        notes.append(Message("parentage.corrected", count=len(corrected), lines=corrected))
+    if exchanged := [name for swap in spec.swaps for name in (swap.line, swap.other)]:
+        notes.append(Message("parentage.exchanged", lines=exchanged))
+    return notes
 
 
 def with_corrected_families(phenotypes: Phenotypes, pedigree: pd.DataFrame, spec: DataSpec) -> Phenotypes:

@@ -15,7 +15,12 @@ from gs_core.domain.matching import spoilt_names, suggest_aliases
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.relationship import Relationship
-from gs_core.features.data.corrections import sample_names, with_corrected_families, with_corrected_parents
+from gs_core.features.data.corrections import (
+    correction_notes,
+    sample_names,
+    with_corrected_families,
+    with_corrected_parents,
+)
 from gs_core.features.data.derived_values import Derivation
 from gs_core.features.data.environments import join_environments
 from gs_core.features.data.files import DataSpec, Files
@@ -289,6 +294,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     if spec.clones:
         phenotypes, pedigree = with_origins(phenotypes, pedigree, spec.clones, aliases, genotyped, notes)
     pedigree = with_corrected_parents(pedigree, spec)
+    notes += correction_notes(spec)
     if pedigree is not None and spec.corrected_parents:
         phenotypes = with_corrected_families(phenotypes, pedigree, spec)
     hybrids = None if tested.isin(spec.clone_names).any() else hybrids_in(pedigree, tested, genotyped)

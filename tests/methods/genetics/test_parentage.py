@@ -98,7 +98,7 @@ def test_with_no_pedigree_parents_are_found_and_sibs_progeny_and_duplicates_are_
     truth = nursery.pedigree
     nursery.plants["L999"] = nursery.plants[families[0][0]]
     truth.loc["L999"] = "P0", "P1"
-    genotypes = nursery.genotypes()
+    genotypes = nursery.genotypes(error=0.03 if ploidy > 2 else 0.005)
     lines = checked(genotypes, None).lines
     assert pairs(lines.loc[truth.index]) == pairs(truth)
     assert pairs(lines.drop(truth.index)) == [{""}] * 8
@@ -235,3 +235,11 @@ def test_a_self_is_told_from_its_sibs_though_their_father_was_not_genotyped():
     (failed,) = nursery.cross("P0", "P0", 1)
     lines = checked(nursery.genotypes(without=["P1"]), nursery.pedigree.replace({"father": {"P0": "P1"}})).lines
     assert contradicted(lines) == {failed} and lines.at[failed, "cross"] == "self"
+
+
+@pytest.mark.parametrize("ploidy", [2, 4])
+def test_the_errors_of_a_pedigree_that_is_wrong_throughout_do_not_pass_for_noise(ploidy):
+    nursery, _ = block(ploidy=ploidy, n_markers=1500)
+    recorded = nursery.pedigree.assign(father="P7")
+    found = checked(nursery.genotypes(), recorded)
+    assert contradicted(found.lines) == set(recorded.index) and list(found.doubted["parent"]) == ["P7"]

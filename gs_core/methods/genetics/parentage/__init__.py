@@ -8,6 +8,7 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import Genotypes
 from gs_core.methods.genetics.parentage.naming import named_parents
+from gs_core.methods.genetics.parentage.proposals import Judge
 from gs_core.methods.genetics.parentage.recorded import (
     CONTRADICTED,
     FITS,
@@ -18,7 +19,7 @@ from gs_core.methods.genetics.parentage.recorded import (
     judge_records,
 )
 from gs_core.methods.genetics.parentage.samples import doubted_parents, swapped_samples
-from gs_core.methods.genetics.parentage.search import Search
+from gs_core.methods.genetics.parentage.search import ranked_pairs
 
 __all__ = ["CONTRADICTED", "FITS", "SELF", "TRUE_F1", "UNKNOWN", "Parentage", "find_parentage", "parent_checks"]
 
@@ -70,19 +71,19 @@ def find_parentage(genotypes: Genotypes, pedigree: pd.DataFrame | None, context:
     """
     records = Records.of(genotypes, pedigree)
     verdicts = judge_records(records)
-    search = Search(records, verdicts)
-    named = named_parents(search, search.ranked_pairs(context))
+    judge = Judge(records, verdicts)
+    named = named_parents(judge, ranked_pairs(judge, context))
 
     names = np.array([*genotypes.lines, ""], object)
     has_pair = (named[SIDES] != NOBODY).all(axis=1)
     is_self = named["mother"] == named["father"]
-    is_direct = named["direct"].mask(search.is_settled, verdicts.table["direct"])
+    is_direct = named["direct"].mask(judge.is_settled, verdicts.table["direct"])
     lines = pd.DataFrame(
         {
             "verdict": verdicts.table["verdict"],
             "mother": names[named["mother"]],
             "father": names[named["father"]],
-            "error": named["error"].mask(search.is_settled, verdicts.table["error"]),
+            "error": named["error"].mask(judge.is_settled, verdicts.table["error"]),
             "cross": np.select([~has_pair, is_self, is_direct], ["", SELF, TRUE_F1], LATER_GENERATION),
             "recorded_mother": records.names["mother"].to_numpy(),
             "recorded_father": records.names["father"].to_numpy(),
@@ -96,5 +97,5 @@ def find_parentage(genotypes: Genotypes, pedigree: pd.DataFrame | None, context:
         }
     ).set_axis(genotypes.line_index.rename("line"))
     doubted = doubted_parents(lines)
-    noise = search.noise.direct if is_direct[has_pair].mean() > 0.5 else search.noise.later
+    noise = judge.noise.direct if is_direct[has_pair].mean() > 0.5 else judge.noise.later
     return Parentage(lines, doubted, swapped_samples(lines, doubted), noise, records.calls.codes.shape[1])

@@ -11,7 +11,7 @@ from gs_core.methods.genetics.parentage.calls import INDEPENDENT_MARKERS, lod_sc
 # The error rate of true trios that is assumed until the data show theirs, and the number of trios that it counts for.
 USUAL_NOISE = 0.005
 USUAL_TRIOS = 5
-# A trio with more errors than this says nothing of the noise.
+# A trio with more errors than this says nothing of the noise, unless its family shows that it is true.
 MOST_NOISE = 0.08
 LEAST_NOISE = 0.002
 # Parents are allowed errors at this share of a diploid's markers, beside twice the noise: seed lots are never pure.
@@ -28,9 +28,9 @@ DIRECT_HETEROZYGOSITY = 0.85
 GAVE_NOTHING = 0.15
 
 
-def noise_of(errors: pd.Series) -> float:
+def noise_of(errors: pd.Series, most: float = MOST_NOISE) -> float:
     """Estimate the error rate of true parents from the rates of recorded ones, of which some are wrong."""
-    return max(LEAST_NOISE, float(np.median([*errors[errors <= MOST_NOISE], *[USUAL_NOISE] * USUAL_TRIOS])))
+    return max(LEAST_NOISE, float(np.median([*errors[errors <= most], *[USUAL_NOISE] * USUAL_TRIOS])))
 
 
 def are_too_many(errors: pd.Series, markers: pd.Series, rate: float | np.ndarray | pd.Series) -> np.ndarray:
@@ -55,11 +55,11 @@ class Noise:
     ploidy: int
 
     @classmethod
-    def among(cls, trios: pd.DataFrame, ploidy: int) -> "Noise":
+    def among(cls, trios: pd.DataFrame, ploidy: int, most: float = MOST_NOISE) -> "Noise":
         """Estimate the rates from trios that are mostly true, and have a column `direct`."""
         trios = trios[trios["markers"] >= FEWEST_MARKERS]
-        later = noise_of(trios["errors_later"] / trios["markers"])
-        direct = noise_of((trios["errors_direct"] / trios["markers"])[trios["direct"]])
+        later = noise_of(trios["errors_later"] / trios["markers"], most)
+        direct = noise_of((trios["errors_direct"] / trios["markers"])[trios["direct"]], most)
         return cls(max(direct, later), later, ploidy)
 
     @property

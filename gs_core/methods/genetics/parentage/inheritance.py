@@ -95,6 +95,8 @@ def trio_statistics(ploidy: int) -> dict[str, np.ndarray]:
         "heterozygous_expected": np.tensordot(heterozygosity(ploidy), first_generation(ploidy), 1),
         "unlike_mother": line != mother,
         "unlike_father": line != father,
+        "unlike_mother_expected": (first_generation(ploidy) * (line != mother)).sum(axis=0),
+        "unlike_father_expected": (first_generation(ploidy) * (line != father)).sum(axis=0),
         "opposite": np.abs(mother - father) == ploidy,
         "only_father": only_father,
         "from_father": only_father & (line != mother),

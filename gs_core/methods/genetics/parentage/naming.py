@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from gs_core.methods.genetics.parentage.fitting import exceed
+from gs_core.methods.genetics.parentage.proposals import Judge
 from gs_core.methods.genetics.parentage.recorded import NOBODY, SIDES
-from gs_core.methods.genetics.parentage.search import Search
 
 # A pair is named if it leads by this LOD.
 CLEAR_MARGIN = 2.0
@@ -13,13 +13,13 @@ CLEAR_MARGIN = 2.0
 CLEAR_ERRORS = 0.75
 
 
-def named_parents(search: Search, pairs: pd.DataFrame) -> pd.DataFrame:
-    """Name each line's `mother` and `father` by their rows, or as `NOBODY`, from the pairs of `Search.ranked_pairs`.
+def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
+    """Name each line's `mother` and `father` by their rows, or as `NOBODY`, from the pairs of `ranked_pairs`.
 
     The table also has the pair's `error` rate, whether the line is `direct` offspring, the `margin` in LOD to the pair
     `next_mother` and `next_father`, and `is_tied` where pairs fit and the markers cannot choose among them.
     """
-    records, verdicts, allowance = search.records, search.verdicts, search.noise.allowance
+    records, verdicts, allowance = judge.records, judge.verdicts, judge.noise.allowance
     best = pairs[pairs["fits"]].drop_duplicates("line")
     rivals = pairs.drop(best.index).merge(best, on="line", suffixes=("", "_best"))
     best = best.set_index("line")
@@ -42,12 +42,12 @@ def named_parents(search: Search, pairs: pd.DataFrame) -> pd.DataFrame:
         # In direct offspring, the parent must also be likelier than a plant that was never genotyped.
         alone = records.calls.lod_of_one_parent(best.index.to_numpy(), best[other].to_numpy(), best[side].to_numpy())
         is_doubted |= best["direct"] & (best["lod_direct"] < alone + np.where(best["is_established"], 0, CLEAR_MARGIN))
-        is_doubted |= search.is_twin[best[side]]
+        is_doubted |= judge.is_twin[best[side]]
         named[side] = best[side].where(best["is_certain"] | (is_credible & ~is_doubted), NOBODY)
     is_partial = (named[SIDES] == NOBODY).any(axis=1)
     named.loc[is_partial & ~best["is_established"], SIDES] = NOBODY
     named["error"] = named["error"].mask(is_partial)
-    has_twin = search.is_twin[best[SIDES].to_numpy()].any(axis=1)
+    has_twin = judge.is_twin[best[SIDES].to_numpy()].any(axis=1)
     named["is_tied"] = is_partial & is_credible & best["is_established"] & (best.index.isin(close["line"]) | has_twin)
 
     runner_up = (

@@ -12,6 +12,7 @@ from gs_core.methods.genetics.parentage.fitting import (
     DIRECT_HETEROZYGOSITY,
     FEWEST_MARKERS,
     GAVE_NOTHING,
+    MOST_NOISE,
     USUAL_NOISE,
     Noise,
     are_lopsided,
@@ -39,6 +40,8 @@ FEWEST_FOR_INBRED = 12
 DIRECT_OFFSPRING = 0.015
 # Parents with errors within the allowance are still contradicted by other parents that are likelier by this LOD.
 FAR_LIKELIER = 4
+# True parents have under this share of the errors that one of them has with a random mate.
+BETTER_THAN_CHANCE = 0.65
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +127,8 @@ def _judge_pairs(records: Records) -> tuple[pd.DataFrame, Noise]:
     is_among_direct = usual > DIRECT_HETEROZYGOSITY
     trios["direct"] = is_among_direct & (trios["heterozygosity"] > INBRED_AMONG_DIRECT)
 
-    noise = Noise.among(trios, calls.ploidy)
+    is_f1_of_inbreds = trios["direct"] & has_inbred_parents & (trios["errors_direct"] <= MOST_NOISE * trios["markers"])
+    noise = Noise.among(trios[is_f1_of_inbreds | _beat_strangers(calls, trios, family)], calls.ploidy, 2 * MOST_NOISE)
     trios = noise.judged(trios)
     trios["self_of"] = NOBODY
     for parent, other in (SIDES[::-1], SIDES):
@@ -137,6 +141,30 @@ def _judge_pairs(records: Records) -> tuple[pd.DataFrame, Noise]:
     # The errors of a self are those that it has as an F1.
     trios["error"] = trios["error"].mask(trios["self_of"] != NOBODY, trios["errors_direct"] / trios["markers"])
     return trios, noise
+
+
+def _beat_strangers(calls: Calls, trios: pd.DataFrame, family: np.ndarray) -> pd.Series:
+    """Mark the families that have clearly fewer errors than with a random line in place of either parent.
+
+    Only those show the noise. Otherwise the errors of a pedigree that is wrong throughout would pass for it.
+    """
+    generator = np.random.default_rng(0)
+    family_of = np.full(len(calls.codes), NOBODY)
+    family_of[trios["line"]] = family
+    # Of several draws, take one from outside the family, or else a sib.
+    draws = generator.integers(len(calls.codes), size=(len(trios), 30))
+    is_in_trio = (draws[:, :, None] == trios[["line", *SIDES]].to_numpy()[:, None, :]).any(axis=2)
+    closeness = 2 * is_in_trio + (family_of[draws] == np.asarray(family)[:, None])
+    strangers = draws[np.arange(len(draws)), closeness.argmin(axis=1)]
+
+    def usual_error(measured: pd.DataFrame) -> pd.Series:
+        errors = measured["errors_direct"].where(trios["direct"], measured["errors_later"])
+        return (errors / measured["markers"]).groupby(family).transform("median")
+
+    by_chance = [
+        usual_error(calls.trios(trios["line"].to_numpy(), trios[side].to_numpy(), strangers)) for side in SIDES
+    ]
+    return usual_error(trios) < BETTER_THAN_CHANCE * np.minimum(*by_chance)
 
 
 def _gave_nothing(

@@ -61,7 +61,7 @@ class Screen:
         """Return the share of the markers at which this pair rules out some dosage."""
         codes = self.calls.codes[[mother, father]]
         codes = codes[:, (codes <= self.calls.ploidy).all(axis=0)]
-        return self._as_line[direct].any(axis=2)[tuple(codes)].sum() / max(codes.shape[1], 1)
+        return float(self._as_line[direct][codes[0], codes[1]].any(axis=1).sum()) / max(codes.shape[1], 1)
 
     def as_copy(self, line: int) -> np.ndarray:
         """Return the calls that differ from this line's and the markers compared, as two rows, of every line."""

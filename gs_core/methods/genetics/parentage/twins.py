@@ -7,6 +7,7 @@ from gs_core.methods.genetics.parentage.fitting import Noise
 from gs_core.methods.genetics.parentage.recorded import Records
 
 FEWEST_COMPARED = 40
+MOST_DIFFERENT = 0.12
 # A sample with this many times the calls of another is on a denser panel.
 DENSER = 1.5
 
@@ -24,11 +25,13 @@ def originals(records: Records, candidates: np.ndarray, noise: Noise) -> tuple[n
     rows = np.arange(len(series))
     is_seen = np.zeros(len(rows), bool)
     is_twin = np.zeros(len(rows), bool)
+    # Most wrong dosages of a polyploid cause no Mendelian error, so its copies differ by several times the noise.
+    most = min((1.5 * noise.ploidy - 1) * noise.direct + noise.allowance / 2, MOST_DIFFERENT)
     for candidate in candidates:
         if is_seen[candidate]:
             continue
         differences, markers = records.screen.as_copy(candidate)
-        is_alike = differences <= markers * (2 * noise.direct + noise.allowance / 2)
+        is_alike = differences <= most * markers
         copies = np.flatnonzero(is_alike & (markers >= FEWEST_COMPARED) & ~is_seen)
         is_seen[copies] = True
         chosen = copies
