@@ -11,6 +11,7 @@ from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.imputation import ImputationSpec, PanelSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.parentage import ParentageSpec
 from gs_core.features.prediction.spec import PredictionSpec, Validation
@@ -49,6 +50,8 @@ def with_every_kind_of_run(project):
     finished(project, TrialsSpec(data.records_only, "yield"))
     finished(project, SeasonsSpec(data, {"yield": Adjustment()}))
     finished(project, ParentageSpec(data))
+    finished(project, ImputationSpec(data))
+    finished(project, PanelSpec(data, tuple(tables["genotypes"]["line"][:3]), 20))
     finished(project, FamiliesSpec(data.records_only, ("yield",)))
     finished(project, MarkersSpec(PredictionSpec(data, ("yield",), ()), permutations=0))
     records = simulate_plants(np.full(120, 0.4), generator).assign(family=families * 20, plant=range(120))

@@ -13,9 +13,9 @@ from gs_core.features.data import START, Files, GenotypeSet, haplotypes_of, load
 from gs_core.features.imputation.panel_result import PanelResult, PanelSummary
 from gs_core.features.imputation.panel_spec import PANEL_SIZES, PanelSpec, checked_crosses
 from gs_core.methods.genetics.imputation import spread_over
+from gs_core.methods.genetics.qc import marker_statistics
 from gs_core.methods.imputation.imputer import Imputer
 from gs_core.methods.imputation.panel_choice import chosen_markers
-from gs_core.methods.imputation.panels import calls_by_marker
 from gs_core.methods.imputation.planned_crosses import Offspring, PlannedCrosses
 
 # The panel is chosen for a sample of this many crosses, and its accuracy is simulated in this many of those.
@@ -52,8 +52,8 @@ def run_panel_design(spec: PanelSpec, files: Files, monitor: Monitor | None = No
     meioses = planned.meioses()
     if not meioses.informs[:, planned.linkage.placed].any():
         raise InputError(Message("panel_design.nothing_segregates"))
-    rows = genotypes.rows_of(spec.parents)
-    quality = (calls_by_marker(genotypes, rows) / len(rows)) ** CALL_RATE_POWER
+    call_rates = 1 - marker_statistics(genotypes.select(spec.parents))["missing"].to_numpy()
+    quality = call_rates**CALL_RATE_POWER
     is_required = pd.Index(genotypes.markers).isin(spec.required)
 
     simulated = planned.pairs[:SIMULATED_CROSSES]

@@ -117,7 +117,8 @@ class FamilyModel:
         """
         alone = self.anchors.jumps(self.rate)
         not_together = 1 - self.anchors.jumps(self.rate * self.inbreeding)
-        neither = not_together * (1 - alone) ** 2
+        # Where the line is inbred, each gamete's own jump leads back to the other's template.
+        neither = not_together * ((1 - alone) ** 2 + self.inbreeding * alone**2)
         one = not_together * alone * (1 - alone)
         return np.column_stack([neither, one, 1 - neither - 2 * one])
 

@@ -6,9 +6,10 @@ import numpy as np
 
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.imputation.anchors import Anchors
+from gs_core.methods.imputation.donors import Donors, donors_of
 from gs_core.methods.imputation.filling import Filling
 from gs_core.methods.imputation.mosaic import MosaicModel
-from gs_core.methods.imputation.panels import Donors, Panel, donors_of
+from gs_core.methods.imputation.panels import Panel
 from gs_core.methods.imputation.templates import Population, Templates, are_inbred
 
 # More donors than this are thinned evenly, and so are those that would take more cells, templates × markers.
@@ -74,7 +75,7 @@ class FromPopulation:
             )
             rows = panel.rows[spread_over(len(panel.rows), 5 * TUNING_LINES[1])]
             rows = rows[self._population.are_inbred(rows) == inbred]
-            rows = rows[spread_over(len(rows), int(np.clip(TUNING_CALLS / panel.typed.sum(), *TUNING_LINES)))]
+            rows = rows[spread_over(len(rows), int(np.clip(TUNING_CALLS / max(panel.typed.sum(), 1), *TUNING_LINES)))]
             if len(rows):
                 model = model.tuned(self._population.calls(rows), rows, 1 if inbred else 2)
             pool.models[panel, inbred] = model

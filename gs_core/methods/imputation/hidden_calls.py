@@ -8,7 +8,7 @@ import pandas as pd
 from gs_core.domain.genotypes import MISSING, are_missing, as_floats
 from gs_core.methods.genetics.imputation import SAMPLE_MARKERS, spread_over
 from gs_core.methods.imputation.imputer import Imputer
-from gs_core.methods.imputation.panels import LEAST_DIFFERENCE, Panel
+from gs_core.methods.imputation.panels import Panel
 
 CUT = "dense lines cut to the panel"
 OWN_CALLS = "the lines' own calls"
@@ -96,7 +96,7 @@ def _lines_to_cut(imputer: Imputer, panel: Panel) -> np.ndarray:
 
     Parents are left whole, since their progeny need them.
     """
-    richer = [other for other in imputer.panels if (other.typed & ~panel.typed).mean() >= LEAST_DIFFERENCE]
+    richer = [other for other in imputer.panels if not panel.covers(other.typed)]
     rows = np.concatenate([other.rows for other in richer or [panel]])
     ancestors = imputer.from_parents.ancestors
     has_parents = np.array([bool(of_line) for of_line in ancestors])

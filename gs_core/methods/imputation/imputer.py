@@ -72,7 +72,9 @@ class Imputer:
         self.given_linkage = linkage
         self.pedigree = pedigree
         self.stated_phase = stated_phase
-        self.panels = panels_of(genotypes)
+        self.panels = sorted(panels_of(genotypes.dosages), key=lambda panel: -len(panel.rows))
+        if not genotypes.call_rates.all():
+            self.panels.append(Panel(np.flatnonzero(genotypes.call_rates == 0), np.zeros(len(genotypes.markers), bool)))
         self.panel_numbers = np.empty(len(genotypes.lines), int)
         for number, panel in enumerate(self.panels):
             self.panel_numbers[panel.rows] = number

@@ -3,9 +3,9 @@
 import numpy as np
 
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks, transposed
-from gs_core.methods.imputation.call_patterns import SPARSE_SHARE, CallPattern, call_patterns, lines_covering
 from gs_core.methods.imputation.ld_reference import Reference
 from gs_core.methods.imputation.ld_regression import FEWEST_LINES, LDRegression, fill_gaps
+from gs_core.methods.imputation.panels import SPARSE_SHARE, Panel, lines_covering, panels_of
 
 # A panel is learned from at most this many lines, and from fewer if all panels would hold more calls than this.
 MOST_LINES = 1500
@@ -37,8 +37,8 @@ class LocalLD:
         n_markers = len(genotypes.markers)
         self._targets = np.arange(n_markers) if targets is None else np.arange(n_markers)[targets]
         self._is_target = np.isin(np.arange(n_markers), self._targets)
-        self._patterns = call_patterns(genotypes.dosages)
-        self._panels = [pattern.has for pattern in self._patterns]
+        self._patterns = panels_of(genotypes.dosages)
+        self._panels = [pattern.typed for pattern in self._patterns]
         n_held = sum(int(panel.sum()) for panel in self._panels)
         self._most_lines = int(np.clip(MOST_CALLS // max(n_held, 1), 100, MOST_LINES))
         self._references: dict[int, Reference] = {}
@@ -132,13 +132,13 @@ class LocalLD:
         called = ~np.isnan(calls)
         has_calls = called.any(axis=1)
         strangers = has_calls & (_overlaps(called, self._panels).max(axis=1) < LEAST_OVERLAP)
-        for pattern in call_patterns(calls[strangers]):
-            is_new = _overlaps(pattern.has[None], self._panels).max() < LEAST_OVERLAP
+        for pattern in panels_of(calls[strangers]):
+            is_new = _overlaps(pattern.typed[None], self._panels).max() < LEAST_OVERLAP
             # One poor sample makes no panel.
-            is_sparse = pattern.has.sum() < SPARSE_SHARE * self._panels[0].sum()
+            is_sparse = pattern.typed.sum() < SPARSE_SHARE * self._panels[0].sum()
             is_panel = is_sparse or len(pattern.rows) >= FEWEST_LINES
             if is_new and is_panel and len(self._panels) < len(self._patterns) + MOST_NEW_PANELS:
-                self._panels.append(pattern.has)
+                self._panels.append(pattern.typed)
         return np.where(has_calls, _overlaps(called, self._panels).argmax(axis=1), -1)
 
 
@@ -151,11 +151,11 @@ def _overlaps(called: np.ndarray, panels: list[np.ndarray]) -> np.ndarray:
     return np.transpose(both) / np.transpose(either).clip(1)
 
 
-def _means_with_errors(genotypes: Genotypes, patterns: list[CallPattern]) -> tuple[np.ndarray, np.ndarray]:
+def _means_with_errors(genotypes: Genotypes, patterns: list[Panel]) -> tuple[np.ndarray, np.ndarray]:
     """Return each marker's mean, and the expected squared error of that mean as the dosage of another line."""
     n_calls, sums, squares = np.zeros((3, len(genotypes.markers)))
     for pattern in patterns:
-        rows = lines_covering([pattern], pattern.has, MOST_LINES)
+        rows = lines_covering([pattern], pattern.typed, MOST_LINES)
         for part in blocks(len(rows), len(genotypes.markers)):
             calls = as_floats(genotypes.dosages[rows[part]])
             gaps = np.isnan(calls)

@@ -12,8 +12,8 @@ import pandas as pd
 from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.domain.messages import Message
 from gs_core.methods.genetics.linkage import Linkage
-from gs_core.methods.imputation.call_patterns import call_patterns, lines_covering
 from gs_core.methods.imputation.map_evidence import NEIGHBOURS, Evidence, evidence_of
+from gs_core.methods.imputation.panels import lines_covering, panels_of
 
 FEWEST_LINES = 20
 # A panel is tested in at most this many lines, and in fewer, down to half, if it would have more calls than this.
@@ -115,15 +115,15 @@ def _evidence_by_panel(
     genotypes: Genotypes, in_order: np.ndarray, chromosomes: np.ndarray
 ) -> list[tuple[np.ndarray, Evidence]]:
     """Mark the markers of each panel that has enough lines, and measure its LD, from the smallest to the largest."""
-    patterns = call_patterns(genotypes.dosages)
+    patterns = panels_of(genotypes.dosages)
     found = []
     for pattern in reversed(patterns):
-        markers = in_order[pattern.has[in_order]]
+        markers = in_order[pattern.typed[in_order]]
         most = int(np.clip(MOST_CALLS // max(len(markers), 1), MOST_LINES // 2, MOST_LINES))
-        rows = lines_covering(patterns, pattern.has, most)
+        rows = lines_covering(patterns, pattern.typed, most)
         if len(rows) >= FEWEST_LINES:
             calls = as_floats(np.array([genotypes.dosages[row][markers] for row in rows]))
-            found.append((pattern.has, evidence_of(calls, markers, chromosomes[markers], genotypes.ploidy)))
+            found.append((pattern.typed, evidence_of(calls, markers, chromosomes[markers], genotypes.ploidy)))
     return [(has, evidence) for has, evidence in found if evidence is not None]
 
 

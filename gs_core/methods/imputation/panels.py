@@ -1,110 +1,102 @@
-"""Finds which lines were genotyped on which panel, from the pattern of their gaps, and who can fill whose gaps."""
+"""Tells from the pattern of missing calls which lines were genotyped on which panel of markers."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from gs_core.domain.genotypes import Genotypes, are_missing, blocks
+from gs_core.domain.genotypes import are_missing, blocks
+from gs_core.methods.genetics.imputation import spread_over
 
-SAMPLED_MARKERS = 2000
 MOST_PANELS = 12
-# Lines are on another panel if they all lack this share of the markers that the others have.
-LEAST_DIFFERENCE = 0.1
-# A line may be on the same panel as another if it lacks this share of what the other lacks.
-SAME_GAPS = 0.8
-# A panel lacks a marker that under this share of its lines have. Stray calls come from lines that were typed twice.
-STRAY_CALLS = 0.02
-# Fewer lines than this, which are also under a tenth of the others, are poorly called rather than a panel.
+# Lines form a panel of their own if this many of them lack the same markers, which are this share of the rest's.
 FEWEST_LINES = 3
-# A donor has at least this share of the calls that is usual for its markers.
-DONOR_CALLS = 0.5
-# With this many donors, a denser panel also serves for the scattered gaps of a panel within it.
-AMPLE_DONORS = 30
+LEAST_SHARE_LACKED = 0.05
+# Fewer lines do so if they have under this share of the markers.
+SPARSE_SHARE = 0.25
+# A panel has a marker if this share of its lines are called there, judged from a sample of them.
+LEAST_CALL_RATE = 0.1
+SAMPLED_LINES = 200
+# One panel covers another if it has this share of the other's markers.
+COVERING_SHARE = 0.9
+TRIED_LINES = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Panel:
-    """The `rows` of some lines, and for each marker whether they were `typed` at it."""
+    """The rows of the lines of one panel, and for each marker whether the panel has it."""
 
     rows: np.ndarray
     typed: np.ndarray
 
-
-@dataclass(frozen=True, eq=False)
-class Donors:
-    """The `rows` of some lines, the markers that they are `typed` at, and those that they are used to fill."""
-
-    rows: np.ndarray
-    typed: np.ndarray
-    fills: np.ndarray
+    def covers(self, markers: np.ndarray) -> bool:
+        """Tell whether the panel has nearly all the markers that are marked in `markers`."""
+        return bool((self.typed & markers).sum() >= COVERING_SHARE * markers.sum())
 
 
-def panels_of(genotypes: Genotypes) -> list[Panel]:
-    """Group the lines by the markers that they lack wholesale. The panel with most lines comes first."""
-    n_lines, n_markers = genotypes.dosages.shape
-    sampled = np.sort(np.random.default_rng(0).permutation(n_markers)[:SAMPLED_MARKERS])
-    gaps = np.vstack([are_missing(genotypes.dosages[rows].take(sampled, 1)) for rows in blocks(n_lines, n_markers)])
-    waiting = [np.arange(n_lines)]
-    groups: list[np.ndarray] = []
-    while waiting:
-        rows = waiting.pop(0)
-        apart = _on_another_panel(gaps[rows]) if len(groups) + len(waiting) + 1 < MOST_PANELS else None
-        if apart is None:
-            groups.append(rows)
-        else:
-            waiting += [rows[apart], rows[~apart]]
-    groups.sort(key=len, reverse=True)
-    return [Panel(rows, calls_by_marker(genotypes, rows) > STRAY_CALLS * len(rows)) for rows in groups]
+def panels_of(dosages: np.ndarray) -> list[Panel]:
+    """Group lines by the markers that they lack together, with the densest panel first.
 
-
-def _on_another_panel(gaps: np.ndarray) -> np.ndarray | None:
-    """Mark some lines that all lack many markers which the others have. None if there are no such lines."""
-    gaps = gaps[:, ~gaps.all(axis=0)]
-    if not gaps.size:
-        return None
-    by_gaps = np.argsort(gaps.sum(axis=1), kind="stable")
-    for quantile in (0.5, 0.9, 0.99, 0.1, 1):
-        example = gaps[by_gaps[round(quantile * (len(gaps) - 1))]]
-        if example.mean() < LEAST_DIFFERENCE:
-            continue
-        alike = gaps[:, example].mean(axis=1) >= SAME_GAPS
-        if alike.all() or alike.sum() < min(FEWEST_LINES, len(gaps) / 10):
-            continue
-        if (gaps[alike].mean(axis=0) >= 1 - STRAY_CALLS).mean() >= LEAST_DIFFERENCE:
-            return alike
-    return None
-
-
-def calls_by_marker(genotypes: Genotypes, rows: np.ndarray) -> np.ndarray:
-    """Count the calls that the lines in these rows have at each marker."""
-    counts = np.zeros(len(genotypes.markers), int)
-    for part in blocks(len(rows), len(counts)):
-        counts += np.count_nonzero(~are_missing(genotypes.dosages[rows[part]]), axis=0)
-    return counts
-
-
-def donors_of(genotypes: Genotypes, panels: list[Panel]) -> list[Donors]:
-    """Share the markers among sets of donors, so that each is imputed from the largest panel that has it.
-
-    Lines of any other panel that has those markers are donors too.
+    Scattered gaps make no panel, however many they are. Lines without any call are in no group.
     """
-    found = []
-    unclaimed = np.ones(len(genotypes.markers), bool)
-    for panel in panels:
-        fills = panel.typed & unclaimed
-        if not fills.any() or _is_served_by_another(panel, panels):
+    n_lines, n_markers = dosages.shape
+    called = np.empty((n_lines, (n_markers + 7) // 8), np.uint8)
+    n_calls = np.empty(n_lines, int)
+    for rows in blocks(n_lines, n_markers):
+        called[rows] = np.packbits(~are_missing(dosages[rows]), axis=1)
+        n_calls[rows] = np.bitwise_count(called[rows]).sum(axis=1)
+    if not n_calls.any():
+        return []
+    waiting = [np.flatnonzero(n_calls)]
+    found: list[Panel] = []
+    while waiting:
+        group = waiting.pop(0)
+        has_room = len(found) + len(waiting) + 2 <= MOST_PANELS
+        apart = _set_apart(called, n_calls, group) if has_room else None
+        if apart is None:
+            found.append(Panel(group, _call_rates(called, group)[:n_markers] >= LEAST_CALL_RATE))
+        else:
+            waiting += [group[apart], group[~apart]]
+    return sorted(found, key=lambda panel: -panel.typed.sum())
+
+
+def lines_covering(panels: list[Panel], markers: np.ndarray, most: int) -> np.ndarray:
+    """Return the rows of at most `most` lines, evenly spread, whose panels cover the marked markers."""
+    covering = [panel.rows for panel in panels if panel.covers(markers)]
+    rows = np.sort(np.concatenate([np.empty(0, int), *covering]))
+    return rows[spread_over(len(rows), most)]
+
+
+def _call_rates(called: np.ndarray, group: np.ndarray) -> np.ndarray:
+    """Return each marker's call rate in a sample of a group of lines, from calls packed as bits."""
+    sample = group[spread_over(len(group), SAMPLED_LINES)]
+    return np.unpackbits(called[sample], axis=1).sum(axis=0, dtype=np.uint16) / len(sample)
+
+
+def _set_apart(called: np.ndarray, n_calls: np.ndarray, group: np.ndarray) -> np.ndarray | None:
+    """Mark the lines of a group that lack the same markers as one of them does, or return None if there are none.
+
+    If a line's gaps are scattered, other lines are called as often at its gaps as at its calls. Those of its own panel
+    are called far less often at its gaps.
+    """
+    by_calls = group[np.argsort(n_calls[group], kind="stable")]
+    tried = by_calls[spread_over(len(group), TRIED_LINES)]
+    anywhere = np.zeros(called.shape[1], np.uint8)
+    parts = list(blocks(len(group), called.shape[1]))
+    for part in parts:
+        anywhere |= np.bitwise_or.reduce(called[group[part]], axis=0)
+    n_markers = int(np.bitwise_count(anywhere).sum())
+    lone = None
+    for line in tried:
+        n_gaps = n_markers - n_calls[line]
+        if n_gaps < LEAST_SHARE_LACKED * n_markers:
+            break
+        shared = np.concatenate([np.bitwise_count(called[group[part]] & called[line]).sum(axis=1) for part in parts])
+        alike = (n_calls[group] - shared) / n_gaps < 0.5 * shared / n_calls[line]
+        if alike.all():
             continue
-        unclaimed &= ~fills
-        having = [other for other in panels if other.typed[fills].mean() >= SAME_GAPS]
-        rows = np.sort(np.concatenate([other.rows for other in having]))
-        parts = blocks(len(rows), len(fills))
-        calls = np.concatenate([(~are_missing(genotypes.dosages[rows[part]]) & fills).sum(axis=1) for part in parts])
-        found.append(Donors(rows[calls >= DONOR_CALLS * np.median(calls)], panel.typed, fills))
-    return found
-
-
-def _is_served_by_another(panel: Panel, panels: list[Panel]) -> bool:
-    """Whether every other panel is denser and has this one's markers, and one of them has ample lines."""
-    others = [other for other in panels if other is not panel]
-    is_within_all = all(other.typed[panel.typed].all() and other.typed.sum() > panel.typed.sum() for other in others)
-    return is_within_all and any(len(other.rows) >= AMPLE_DONORS for other in others)
+        lacked = (_call_rates(called, group[alike]) < LEAST_CALL_RATE) & (_call_rates(called, group[~alike]) >= 0.5)
+        if alike.sum() >= FEWEST_LINES and lacked.sum() >= LEAST_SHARE_LACKED * n_markers:
+            return alike
+        if lone is None and n_calls[line] < SPARSE_SHARE * np.median(n_calls[group[~alike]]):
+            lone = alike
+    return lone

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from gs_core.methods.genetics.imputation import filled_from_neighbours
-from gs_core.methods.imputation.call_patterns import call_patterns
 from gs_core.methods.imputation.ld_reference import Reference
 from gs_core.methods.imputation.ld_regression import LDRegression, fill_gaps
 from gs_core.methods.imputation.ld_ridge import Partners, WhitenedPanel, places_in
 from gs_core.methods.imputation.ld_validation import validated
 from gs_core.methods.imputation.local_ld import LocalLD
+from gs_core.methods.imputation.panels import panels_of
 from tests.methods.imputation.ld_populations import as_genotypes, doubled_haploids, outbred
 
 N_MARKERS = 360
@@ -93,7 +93,7 @@ def test_overlapping_panels_are_told_apart_and_predict_each_other():
     shown = with_gaps(rng, truth)
     for panel in range(3):
         shown[panel::3, panel::3] = np.nan
-    patterns = call_patterns(shown)
+    patterns = panels_of(shown)
     assert sorted(list(pattern.rows) for pattern in patterns) == [list(range(panel, 180, 3)) for panel in range(3)]
     hidden = np.isnan(shown)
     assert squared_error(imputed(shown)[0], truth, hidden) < 0.4 * squared_error(truth.mean(axis=0), truth, hidden)
@@ -101,7 +101,7 @@ def test_overlapping_panels_are_told_apart_and_predict_each_other():
 
 @pytest.mark.parametrize("share", [0, 0.1, 0.7])
 def test_scattered_gaps_make_no_panel(share):
-    assert len(call_patterns(with_gaps(np.random.default_rng(4), np.ones((100, N_MARKERS)), share))) == 1
+    assert len(panels_of(with_gaps(np.random.default_rng(4), np.ones((100, N_MARKERS)), share))) == 1
 
 
 @pytest.mark.parametrize("n_dense", [1, 2, 6, 12, 40])
