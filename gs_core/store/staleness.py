@@ -122,7 +122,9 @@ class Staleness:
 def _data_changes(then: DataSpec, now: DataSpec, present: Present) -> list[Message]:
     """Say how the data that a new run would get differ from those of an earlier one."""
     changes = []
-    if then.as_analysed != now.as_analysed:
+    if not present.facts.version:
+        changes.append(Message("stale.draft"))
+    elif then.as_analysed != now.as_analysed:
         changes.append(Message("stale.files", version=present.facts.version))
     else:
         if then.excluded != now.excluded:
