@@ -193,18 +193,54 @@ GIVEN = {
     "clonal F1, phased": Case("clonal", 0, phased=True),
     "clonal F1, tetraploid, phased": Case("clonal", 0, 4, phased=True),
 }
+BOTH = ("mother", "father")
+TRIOS = Design(recorded=BOTH, founders_genotyped=True)
+PROVEN = replace(TRIOS, founders_crossed=True)
+NOISY = Case("clonal", 0, missing=0.05, errors=0.01)
+INFERRED = {
+    "no pedigree, clean calls": Case("clonal", 0),
+    "no pedigree": NOISY,
+    "no pedigree, 3% errors, 10% missing": replace(NOISY, missing=0.1, errors=0.03),
+    "no pedigree, families of 5 from 40 founders": replace(NOISY, design=Design(40, 5)),
+    "own parents and sibs genotyped": replace(NOISY, design=TRIOS),
+    "the same, 20% of the pedigree wrong": replace(NOISY, design=replace(TRIOS, misrecorded=0.2)),
+    "full-sib progeny genotyped": replace(NOISY, design=PROVEN),
+    "half-sib progeny, fathers unknown": replace(NOISY, design=replace(PROVEN, mating="open", recorded=("mother",))),
+    "selfed progeny": replace(NOISY, design=replace(PROVEN, mating="selfed")),
+    "doubled haploids, no pedigree": replace(NOISY, progeny="dh"),
+}
+DOUBTFUL = {
+    "four large families, their parents not genotyped": replace(NOISY, design=Design(40, 75)),
+    "unrelated lines in LD": replace(NOISY, design=Design(size=0)),
+}
 ROUGH = {
     "doubled haploids, no map": Case("dh", mapped=False),
-    "clonal F1, unphased": Case("clonal", 0),
     "clonal F1, tetraploid, unphased": Case("clonal", 0, 4),
+    **DOUBTFUL,
 }
+
+
+def agreement(name: str, case: Case, seeds: range, *, rough: bool = False) -> tuple[float, float]:
+    """Print and return the mean r and the mean ratio of predicted to simulated SDs. Both are NaN without SDs."""
+    runs = [Simulation(case, np.random.default_rng(seed)).compared(12, 5000, rough=rough) for seed in seeds]
+    r = pd.Series([found["sd"].corr(found["simulated"]) for found in runs if len(found) > 2], dtype=float)
+    ratio = pd.Series([found["sd"].mean() / found["simulated"].mean() for found in runs]).mean()
+    counts = ", ".join(str(len(found)) for found in runs)
+    print(f"{name}: {counts} crosses, r {r.mean():.3f} (least {r.min():.3f}), scale {ratio:.3f}", flush=True)
+    return r.mean(), ratio
+
 
 if __name__ == "__main__":
     marks = {}
-    for name, case in (GIVEN | ROUGH).items():
-        found = Simulation(case, np.random.default_rng(1)).compared(12, 5000, rough=name in ROUGH)
-        r, ratio = found["sd"].corr(found["simulated"]), found["sd"].mean() / found["simulated"].mean()
-        print(f"{name}: {len(found)} crosses, r {r:.3f}, predicted over simulated {ratio:.3f}", flush=True)
-        if name in GIVEN:
-            marks[f"{name}: r is 0.95 or more, and the scale within 10%"] = r >= 0.95 and abs(ratio - 1) < 0.1
+    for name, case in GIVEN.items():
+        r, ratio = agreement(name, case, range(1, 2))
+        marks[f"{name}: r is 0.95 or more, and the scale within 10%"] = r >= 0.95 and abs(ratio - 1) < 0.1
+    for name, case in INFERRED.items():
+        r, ratio = agreement(f"phase inferred, {name}", case, range(1, 4))
+        marks[f"{name}: r is 0.9 or more, and the scale within 10%"] = r >= 0.9 and abs(ratio - 1) < 0.1
+    for name, case in DOUBTFUL.items():
+        r, _ = agreement(f"phase in doubt, {name}", case, range(1, 4))
+        marks[f"{name}: there is no SD, or r is 0.9 or more"] = not r < 0.9
+    for name, case in ROUGH.items():
+        agreement(f"rough SDs, {name}", case, range(1, 4 if name in DOUBTFUL else 2), rough=True)
     conclude(marks)

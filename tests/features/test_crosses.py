@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from benchmarks.crosses_truth import Case, Simulation
+from benchmarks.crosses_truth import INFERRED, Case, Design, Simulation
 from gs_core.domain.messages import Message
 from gs_core.features.crosses import TrainingSetSpec, run_training_set
 from gs_core.features.crosses.run import run_crosses
@@ -117,7 +117,7 @@ def test_means_stand_alone_without_a_map_unless_rough_sds_are_wanted(tables):
     assert said(rough.summary.notes[0], "crosses.rough_sds")
 
 
-@pytest.mark.parametrize(("call", "note"), [(1, "crosses.lacks_phase"), (np.nan, "crosses.lacks_calls")])
+@pytest.mark.parametrize(("call", "note"), [(1, "crosses.doubtful_phase"), (np.nan, "crosses.lacks_calls")])
 def test_only_the_crosses_of_a_doubtful_parent_lose_their_sd(mapped, call, note):
     calls = mapped["genotypes"]
     calls.loc[calls["line"] == "P01", calls.columns[2::3]] = call
@@ -134,9 +134,9 @@ def test_a_relationship_matrix_gives_means(tables, model):
     assert (crosses["mean"].count(), crosses["sd"].count()) == (15, 0)
 
 
-def simulated(case, edit=None, **choices):
+def simulated(case, edit=None, seed=0, **choices):
     files = FilesInMemory()
-    training = Simulation(case, np.random.default_rng(0), 300, 3, 60).training(files)
+    training = Simulation(case, np.random.default_rng(seed), 300, 3, 60).training(files)
     if edit:
         text = edit(files.source(training.data.genotypes[0].file).whole().decode())
         edited = tuple(GenotypeFile(files.add(source(own))) for own in ([text] if isinstance(text, str) else text))
@@ -144,20 +144,41 @@ def simulated(case, edit=None, **choices):
     return run_crosses(CrossesSpec(training, {"yield": 1}, top=4, **choices), files)
 
 
+UNRELATED = Case("clonal", 0, phased=True, design=Design(size=0))
+DOUBTFUL_PHASE = Message("crosses.doubtful_phase")
+
+
 @pytest.mark.parametrize(
     ("case", "edit", "progeny", "note"),
     [
-        (Case("clonal", 0), None, None, Message("crosses.lacks_phase")),
-        (Case("clonal", 0, phased=True), lambda text: text.replace("|", "/"), None, Message("crosses.lacks_phase")),
-        (Case("clonal", 0, phased=True), lambda text: text.replace("1|0", "0|1"), None, Message("crosses.lacks_phase")),
+        (replace(UNRELATED, phased=False), None, None, DOUBTFUL_PHASE),
+        (UNRELATED, lambda text: text.replace("|", "/"), None, DOUBTFUL_PHASE),
+        (UNRELATED, lambda text: text.replace("1|0", "0|1"), None, DOUBTFUL_PHASE),
+        (Case("clonal", 0, mapped=False), None, None, Message("crosses.no_map")),
+        (Case("clonal", 0, 4), None, None, Message("crosses.lacks_phase")),
         (Case("clonal", 0, 4, phased=True), None, "dh", Message("crosses.inbred_polyploids", ploidy=4)),
     ],
 )
 def test_heterozygous_parents_need_their_phase(case, edit, progeny, note):
-    result = simulated(case, edit, progeny=progeny)
+    result = simulated(case, edit, seed=1, progeny=progeny)
     assert result.summary.progeny == (progeny or "clonal")
     assert result.crosses["sd"].isna().all()
     assert said(result.summary.notes[0], note.id, **note.arguments)
+
+
+def test_inferred_phase_is_reported_with_its_confidence_and_haplotypes():
+    simulation = Simulation(INFERRED["own parents and sibs genotyped"], np.random.default_rng(0), 400, 4, 60)
+    training = simulation.training(files := FilesInMemory())
+    result = run_crosses(CrossesSpec(training, {"yield": 1}, ("L0", "L25", "L50")), files)
+    assert result.n_with_usefulness == 3
+    assert said(result.summary.assumptions, "crosses.phase_inferred")
+    assert (result.parents["phase_confidence"] > 0.8).all()
+    markers = result.phase["marker"].str[1:].astype(int)
+    assert result.phase["position"].to_numpy() == pytest.approx(simulation.genome.positions[markers])
+    copies = result.phase[["L25_copy_1", "L25_copy_2"]].to_numpy().T
+    assert copies.sum(axis=0) == pytest.approx(simulation.calls[25, markers], abs=0.011, nan_ok=True)
+    # The mother's copy comes first.
+    assert np.nanmean(np.abs(copies - simulation.lines[25][:, markers])) < 0.03
 
 
 def with_further_fields(text):

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from benchmarks.crosses_truth import Case, Simulation
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.crosses import CrossesSpec, crosses_from_shortlist, crosses_in_words, run_crosses
 from gs_core.features.crosses.cost import crosses_cost
@@ -108,6 +109,22 @@ def test_scored_seedlings_are_parents_with_their_scores(project, mapped, step, r
     assert result.coancestry.to_numpy() == pytest.approx(expected, abs=1e-4 if step == 1 else 0.15)
     if step == 1:
         assert sorted(result.crosses["sd"]) == pytest.approx(sorted(of_twins.crosses["sd"]), rel=1e-4)
+
+
+def test_heterozygous_seedlings_that_were_scored_are_phased_with_the_training_lines(project):
+    simulation = Simulation(Case("clonal", 0), np.random.default_rng(0), 200, 2)
+    training = simulation.training(project.files)
+    project.confirm_data(training.data)
+    run = finished(project, training)
+    seedlings = simulation.progeny(0, 150, 30)
+    table = pd.DataFrame(seedlings, pd.Index([f"S{at}" for at in range(30)], name="line")).add_prefix("M")
+    candidates = DataSpec((GenotypeFile(project.files.add(source(table.reset_index()))),))
+    scoring = ScoringSpec(project.fitted(run), candidates, True, None, run.id)
+    _, result = handed_over(
+        project, starting_from(Column("", finished(project, scoring).id, "", "gblup"), library_of(project))
+    )
+    assert result.n_with_sd == 10
+    assert result.parents["phase_confidence"].mean() > 0.8
 
 
 def test_a_list_of_genetic_values_is_crossed_on_breeding_values_and_shows_both(project, mapped):

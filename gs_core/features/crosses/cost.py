@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.crosses.list_evaluation import distinct_fits
@@ -9,17 +11,24 @@ from gs_core.features.crosses.mating_spec import MatingSpec
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.training_set_candidates import MAX_CANDIDATES, MAX_LINES
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
-from gs_core.features.data import START, Files, kept_markers, load_dataset, reading_cost
+from gs_core.features.data import START, Dataset, Files, kept_markers, load_dataset, reading_cost
 from gs_core.features.prediction import workload_of
 from gs_core.features.scoring import scoring_cost
 from gs_core.methods.catalogue import DEFAULT, find_model
+from gs_core.methods.imputation.phase_relatives import MAX_OTHERS
+from gs_core.methods.selection.crosses.usefulness import MAX_INBRED_HETEROZYGOSITY
+
+SAMPLE_LINES = 100
+# Phasing goes ten times over about this many markers at most, and twice over all.
+SCAFFOLD_MARKERS = 3000
 
 
 def crosses_cost(spec: CrossesSpec, files: Files) -> Cost:
     """Estimate the cost of fitting the model and of the variances of all crosses."""
     dataset = load_dataset(spec.data, files)
-    calls = spec.n_parents * kept_markers(dataset, spec.data.markers)
-    crossing = Cost(2e-9 * spec.n_parents * calls, 100 * calls / GIGABYTE)
+    n_markers = kept_markers(dataset, spec.data.markers)
+    calls = spec.n_parents * n_markers
+    crossing = Cost(2e-9 * spec.n_parents * calls, 100 * calls / GIGABYTE) + _phasing_cost(spec, dataset, n_markers)
     if not spec.columns:
         return workload_of(spec.additive, dataset, files).cost(Workers(most=1)) + crossing
     cost = crossing
@@ -28,6 +37,20 @@ def crosses_cost(spec: CrossesSpec, files: Files) -> Cost:
         if column.scoring:
             cost += scoring_cost(replace(column.scoring, refit=None), files)
     return cost
+
+
+def _phasing_cost(spec: CrossesSpec, dataset: Dataset, n_markers: int) -> Cost:
+    """Estimate the cost of phasing the parents. There is none unless the lines are heterozygous diploids with a map."""
+    genotypes = dataset.genotypes
+    if genotypes is None or genotypes.ploidy != 2 or dataset.marker_map is None:
+        return Cost(0, 0)
+    n_lines = len(genotypes.lines)
+    sample = genotypes.dosages[:: max(1, n_lines // SAMPLE_LINES)]
+    if spec.progeny != "clonal" and np.mean(sample == 1) <= MAX_INBRED_HETEROZYGOSITY:
+        return Cost(0, 0)
+    n_phased = min(n_lines, spec.n_parents + MAX_OTHERS)
+    seconds = 1e-6 * n_phased * (10 * min(n_markers, SCAFFOLD_MARKERS) + 2 * n_markers)
+    return Cost(seconds, (2 * n_lines + 50 * spec.n_parents) * n_markers / GIGABYTE)
 
 
 def mating_cost(spec: MatingSpec, files: Files) -> Cost:

@@ -49,7 +49,7 @@ def _advance(
 def _joined(
     left: np.ndarray, row: int, copy: int, right: np.ndarray, other_copy: int, templates: np.ndarray, at: int
 ) -> tuple[float, float]:
-    """Give the likelihood of one copy's left part with one's right part, and that sum with each term times the allele."""
+    """Sum over the templates the likelihood of a left part joined to a right part: plain, and times the allele."""
     total = np.float32(0)
     signed = np.float32(0)
     for k in range(templates.shape[1]):
@@ -191,23 +191,22 @@ def sweep(
     is_twin: np.ndarray,
     twin_places: np.ndarray,
     gaps: np.ndarray,
-    rate: float,
+    rates: np.ndarray,
     error: float,
     sharpness: int,
     generator: np.random.Generator,
-) -> tuple[float, float]:
-    """Draw the haplotypes of some `lines` in turn, in markers × pool × 2. Return the rate and error that they show.
+) -> np.ndarray:
+    """Draw the haplotypes of some `lines` in turn, in markers × pool × 2. Return pool × `resample_line`'s counts.
 
-    `gaps` are the morgans before each marker, and `rate` is the jumps in a morgan. For the other arguments, see
-    `Chromosome` and `TemplateChoice`.
+    `gaps` are the morgans before each marker, and `rates` are each line's jumps in a morgan. For the other arguments,
+    see `Chromosome` and `TemplateChoice`.
     """
     n_markers = len(gaps)
-    jumps = np.maximum(-np.expm1(-rate * gaps), MIN_JUMP)
     linkages = np.minimum(np.exp(-2 * gaps), MAX_LINKAGE)
     # A line's two alleles are moved as one 16-bit word.
     pairs = haplotypes.reshape(n_markers, -1).view(np.int16)
     template_pairs = np.empty((n_markers, template_lines.shape[1]), np.int16)
-    counts = np.ones(4)
+    counts = np.zeros((len(calls), 4))
     for line in lines:
         for at in range(n_markers):
             for slot in range(template_lines.shape[1]):
@@ -216,6 +215,7 @@ def sweep(
                 place = twin_places[at]
                 for slot in range(template_lines.shape[1]):
                     template_pairs[at, slot] *= not is_twin[line, place, slot]
+        jumps = np.maximum(-np.expm1(-rates[line] * gaps), MIN_JUMP)
         own = haplotypes[:, line].T.copy()
         own_gametes = gametes[first_gametes[line] : first_gametes[line + 1]].T.copy()
         templates = template_pairs.view(np.int8)
@@ -230,9 +230,9 @@ def sweep(
             error,
             sharpness,
             generator,
-            counts,
+            counts[line],
         )
         for at in range(n_markers):
             haplotypes[at, line, 0] = own[0, at]
             haplotypes[at, line, 1] = own[1, at]
-    return rate * counts[0] / counts[1], error * counts[2] / counts[3]
+    return counts

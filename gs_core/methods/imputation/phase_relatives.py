@@ -13,9 +13,9 @@ MAX_OTHERS = 400
 MAX_SAMPLE_MARKERS = 2000
 # A template needs this share of the call rate of the best-called wanted line.
 MIN_RELATIVE_CALL_RATE = 0.5
-# A parent and its progeny are opposite homozygotes only by error. Full sibs are so a quarter as often as unrelated
-# lines, and a line and its uncle or grandparent half as often.
-MAX_OPPOSITE_SHARE = 0.22
+# A parent and its progeny are opposite homozygotes only by error, and a line and its uncle or grandparent half as
+# often as unrelated lines.
+MAX_OPPOSITE_SHARE = 0.33
 UNKNOWN = -1
 
 

@@ -25,7 +25,11 @@ SHARPNESS = 4
 LAST_SHARPNESS = 2
 MAX_SCAFFOLD_MARKERS = 200
 CALL_ERROR = 0.01
-STATED_LOG_ODDS = 60.0
+# More than all of a line's progeny can weigh.
+STATED_LOG_ODDS = 400.0
+FIRST_RATE = 10.0
+# The common rate counts in each line's own as this many jumps.
+PRIOR_JUMPS = 0.05
 RATE_LIMITS = (1.0, 1000.0)
 ERROR_LIMITS = (0.002, 0.05)
 MAX_TEMPLATE_LINES = 64
@@ -37,12 +41,25 @@ UNCALLED_FAULT = 0.07
 CHROMOSOME_WEIGHT = 0.2
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Copying:
-    """The `rate` of jumps between templates in a morgan, and the chance that an allele differs from its template's."""
+    """Each line's `rates` of jumps between templates in a morgan, and the chance that an allele is miscopied."""
 
-    rate: float = 10.0
-    error: float = 0.01
+    rates: np.ndarray
+    error: float
+
+    def fitted(self, counts: np.ndarray) -> "Copying":
+        """Take one step of EM from the counts of a sweep.
+
+        A line's rate is drawn towards that of the others. A line with no relatives still ends with a far higher one,
+        which keeps it from trusting chance matches.
+        """
+        jumps, expected_jumps, errors, expected_errors = counts.T
+        morgans = expected_jumps / self.rates
+        common_rate = (jumps.sum() + PRIOR_JUMPS) / (morgans.sum() + PRIOR_JUMPS / FIRST_RATE)
+        rates = (jumps + PRIOR_JUMPS) / (morgans + PRIOR_JUMPS / common_rate)
+        error = self.error * (errors.sum() + 1) / (expected_errors.sum() + 1)
+        return Copying(np.clip(rates, *RATE_LIMITS), float(np.clip(error, *ERROR_LIMITS)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -156,7 +173,7 @@ def draw_signs(
 
     def chain(generator: np.random.Generator) -> np.ndarray:
         haplotypes = unswept[chosen]
-        copying = Copying()
+        copying = Copying(np.full(len(chromosome.calls), FIRST_RATE), CALL_ERROR)
         for _ in range(N_SWEEPS):
             copying = _swept(haplotypes, lines, scaffold, templates, copying, SHARPNESS, generator)
         if len(chosen) < len(unswept):
@@ -181,8 +198,8 @@ def _swept(
     sharpness: int,
     generator: np.random.Generator,
 ) -> Copying:
-    """Draw these lines' haplotypes anew, in random order. Return the rate and error that they show."""
-    rate, error = sweep(
+    """Draw these lines' haplotypes anew, in random order. Return the rates and the error that they show."""
+    counts = sweep(
         haplotypes,
         generator.permutation(lines),
         chromosome.calls,
@@ -193,12 +210,12 @@ def _swept(
         templates.is_twin,
         templates.twin_places,
         chromosome.gaps,
-        copying.rate,
+        copying.rates,
         copying.error,
         sharpness,
         generator,
     )
-    return Copying(float(np.clip(rate, *RATE_LIMITS)), float(np.clip(error, *ERROR_LIMITS)))
+    return copying.fitted(counts)
 
 
 def _chosen_templates(scaffold: Chromosome, lines: np.ndarray, kin: list[np.ndarray]) -> TemplateChoice:

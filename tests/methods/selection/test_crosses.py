@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.crosses_truth import GIVEN, Simulation
+from benchmarks.crosses_truth import GIVEN, INFERRED, Simulation
 from gs_core.domain import genotypes
 from gs_core.methods.genetics.linkage import MORGANS, Linkage, MapRules, linkage_of
-from gs_core.methods.selection.crosses.usefulness import intensity
+from gs_core.methods.selection.crosses.usefulness import are_confident, intensity
 from gs_core.methods.selection.crosses.variance import Parents, progeny_variances
 from tests.refusals import said
 
@@ -19,6 +19,35 @@ def test_predicted_sds_are_those_of_simulated_progeny(name):
     assert len(found) >= 15
     assert found["sd"].corr(found["simulated"]) >= 0.95
     assert found["sd"].mean() == pytest.approx(found["simulated"].mean(), rel=0.1 if GIVEN[name].missing else 0.02)
+
+
+@pytest.mark.parametrize("name", ["no pedigree", "half-sib progeny, fathers unknown", "doubled haploids, no pedigree"])
+def test_sds_from_an_inferred_phase_are_those_of_simulated_progeny(name):
+    found = Simulation(INFERRED[name], np.random.default_rng(2), n_markers=200, n_chromosomes=2).compared(10, 1500)
+    assert len(found) >= 28
+    assert found["sd"].corr(found["simulated"]) >= 0.9
+    assert found["sd"].mean() == pytest.approx(found["simulated"].mean(), rel=0.05)
+
+
+@pytest.mark.parametrize("progeny", ["clonal", "dh", "ril"])
+def test_an_inferred_phase_gives_the_mean_variance_of_its_draws(progeny):
+    generator = np.random.default_rng(0)
+    calls, effects = generator.integers(3, size=(3, 30)).astype(float), generator.normal(size=30)
+    linkage = Linkage.of(pd.Series(generator.integers(2, size=30)), pd.Series(generator.uniform(0, 80, 30)))
+    draws = generator.choice([-1, 1], (4, 3, 30)) * (calls == 1)
+    stated = [Parents(calls, calls, 2, np.stack([signs > 0, signs < 0], axis=1).astype(np.int8)) for signs in draws]
+    expected = np.mean([progeny_variances(parents, effects, linkage, progeny) for parents in stated], axis=0)
+    assert progeny_variances(Parents(calls, calls, 2, draws=draws), effects, linkage, progeny) == pytest.approx(
+        expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("confidence", "kept"),
+    [([1, 0.9, 0.6, 0.1, 0.1], 3), ([0.95, 0.7, 0.6, 0.6], 1), ([0.8, 0.6, 0.6], 0), ([0.3, 0.2], 0), ([], 0)],
+)
+def test_a_less_sure_parent_keeps_its_sds_only_among_sure_ones(confidence, kept):
+    assert list(np.flatnonzero(are_confident(np.array(confidence)))) == list(range(kept))
 
 
 @given(st.integers(0, 10_000), st.sampled_from(["dh", "ril"]))

@@ -14,9 +14,11 @@ MAX_INBRED_HETEROZYGOSITY = 0.15
 MIN_PLACED = 0.9
 MIN_PHASED = 0.9
 MIN_CALLED = 0.8
-# The confidence that an inferred phase needs, in each parent and on average. `benchmarks/phasing.py` calibrates it.
-MIN_CONFIDENCE = 0.4
-MIN_MEAN_CONFIDENCE = 0.65
+# An inferred phase needs the first confidence, which is more than chance matches give a line without relatives. It
+# needs the last too, unless the parents' mean is high. Predicted SDs then correlate with true ones at 0.9 or so.
+MIN_CONFIDENCE = 0.55
+HIGH_MEAN_CONFIDENCE = 0.75
+MIN_CONFIDENCE_ALONE = 0.9
 
 
 def intensity(share: float) -> float:
@@ -48,14 +50,15 @@ def _lacks_stated_phase(parents: Parents, progeny: Progeny) -> np.ndarray:
 
 
 def are_confident(confidence: np.ndarray) -> np.ndarray:
-    """Mark the most confident parents: as many as keep each one's confidence, and their mean, above its limit.
+    """Mark the parents whose inferred phase is sure enough for a variance.
 
-    SDs rank crosses as well as the mean allows, so one doubtful parent among sure ones need not drop out of a plan.
+    SDs rank crosses as well as the mean confidence allows, so a less sure parent among sure ones keeps its SDs, and
+    with them its place in a mating plan.
     """
-    best_first = np.sort(confidence)[::-1]
-    means = best_first.cumsum() / np.arange(1, len(best_first) + 1)
-    kept = best_first[(means >= MIN_MEAN_CONFIDENCE) & (best_first >= MIN_CONFIDENCE)]
-    return confidence >= kept.min(initial=np.inf)
+    is_likely = confidence >= MIN_CONFIDENCE
+    if is_likely.any() and confidence[is_likely].mean() >= HIGH_MEAN_CONFIDENCE:
+        return is_likely
+    return confidence >= MIN_CONFIDENCE_ALONE
 
 
 def has_valid_variance(
