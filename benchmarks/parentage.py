@@ -1,6 +1,6 @@
 """How often `winnow parents` finds the true parents, and how long it takes.
 
-python -m benchmarks.parentage [soynam] [pine] [simulated] [scale]
+python -m benchmarks.parentage [soynam] [pine] [simulated] [cycles] [scale]
 """
 
 import sys
@@ -29,6 +29,11 @@ DESIGNS = {
     "outbred diploids, 3% wrong calls": ("F1", False, 2, 2000, 12, 0.03),
     "tetraploids, 3% wrong calls": ("F1", False, 4, 2000, 12, 0.03),
     "hexaploids, 5% wrong calls": ("F1", False, 6, 3000, 15, 0.05),
+}
+CYCLES = {
+    "doubled haploids, 800 markers": ("DH", True, 800),
+    "F5 lines, 200 markers": ("F5", True, 200),
+    "outbred diploids, 100 markers": ("F1", False, 100),
 }
 
 
@@ -106,6 +111,8 @@ def soynam() -> dict[str, bool]:
     for name, genotypes in {"SoyNAM, dense": dense, "SoyNAM, 300 markers": sparse}.items():
         restored, newly_flagged = on_real_data(name, genotypes, pedigree)
         marks[f"{name}: 95% restored, under 0.5% newly flagged"] = restored >= 0.95 and newly_flagged < 0.005
+    in_clean_set = pd.read_csv(DATA / "soynam/lines.csv", index_col="line")["in_qa_genotypes"]
+    print(pd.crosstab(found_with(dense, pedigree)["verdict"], in_clean_set))
     return marks
 
 
@@ -141,6 +148,23 @@ def simulated() -> dict[str, bool]:
     return marks
 
 
+def cycles() -> dict[str, bool]:
+    """Three cycles from eight founders, each of eight crosses among eight lines of the cycle before."""
+    for name, (kind, inbred, n_markers) in CYCLES.items():
+        nursery = Nursery(11, n_markers, n_chromosomes=9)
+        parents = nursery.founders(8, inbred)
+        for _ in range(3):
+            progeny = []
+            for _ in range(8):
+                progeny += nursery.cross(*map(str, nursery.generator.choice(parents, 2, replace=False)), 20, kind)
+            parents = list(map(str, nursery.generator.choice(progeny, 8, replace=False)))
+        right, wrong = shares(
+            found_with(nursery.genotypes(error=0.01), None).loc[list(nursery.parents)], nursery.pedigree
+        )
+        print(f"three cycles of {name}, no pedigree: {right:.1%} right, {wrong:.1%} wrong")
+    return {}
+
+
 def scale() -> dict[str, bool]:
     """20,000 doubled haploids of 300 parents in 400 crosses, at 3,000 markers."""
     nursery = Nursery(0, 3000)
@@ -155,11 +179,13 @@ def scale() -> dict[str, bool]:
         with measured() as taken:
             right, wrong = shares(found_with(genotypes, pedigree).loc[truth.index], truth)
         seconds = time.process_time() - started
-        print(f"20,000 lines, {name}: {right:.2%} right, {wrong:.2%} wrong, {seconds:.0f} s of CPU, {taken}")
+        print(
+            f"20,000 lines, {name}: {right:.2%} right, {wrong:.2%} wrong, {seconds:.0f} s of CPU, {taken.gigabytes:.1f} GB"
+        )
         marks[f"20,000 lines, {name}: under ten minutes"] = seconds < 600
     return marks
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (soynam, pine, simulated, scale)}
+    parts = {part.__name__: part for part in (soynam, pine, simulated, cycles, scale)}
     conclude({name: mark for part in sys.argv[1:] or parts for name, mark in parts[part]().items()})

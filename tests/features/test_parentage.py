@@ -107,7 +107,7 @@ def test_with_no_confirmed_data_corrections_go_into_the_draft(project):
     keep_corrections(project, parentage.with_parents_accepted(data, result.parents.query("confident"), project.files))
     assert project.data() is None
     assert load_genotype_set(project.draft("data", DataSpec), project.files).pedigree.at["L6", "father"] == "P1"
-    assert Staleness(project, DataHistory(project).present()).reasons(run)
+    assert said(Staleness(project, DataHistory(project).present()).reasons(run), "stale.draft")
 
 
 def test_corrections_outlast_new_files_and_an_exchange_leaves_a_mended_file_alone(project):

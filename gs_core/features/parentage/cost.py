@@ -15,6 +15,6 @@ def parentage_cost(spec: ParentageSpec, files: Files) -> Cost:
         n_recorded = loaded.pedigree.reindex(genotypes.line_index).isin(set(genotypes.lines)).all(axis=1).sum()
     n_searched = n_lines - 0.9 * n_recorded
     dosages = (genotypes.ploidy + 1) / 3
-    seconds = dosages * (n_searched * (3e-3 + 4e-7 * n_lines) + n_lines * (3e-4 + 6e-8 * n_lines))
+    seconds = dosages * (n_searched * (2e-3 + 2.3e-7 * n_lines) + n_lines * (2e-4 + 3e-8 * n_lines))
     n_bytes = genotypes.dosages.nbytes + n_lines * 25_000 * dosages + n_searched * 15_000
     return START + Cost(3 + seconds + 1e-8 * genotypes.dosages.size, 0.2 + n_bytes / GIGABYTE)

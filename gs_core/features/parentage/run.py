@@ -9,6 +9,7 @@ from gs_core.features.parentage.spec import ParentageSpec, load_lines
 from gs_core.methods.genetics.parentage import CONTRADICTED, FITS, TRUE_F1, UNKNOWN, Parentage, find_parentage
 
 FEW_MARKERS = 50
+DECIMALS = {"error": 5, "recorded_error": 5, "margin": 2}
 
 
 def run_parentage(spec: ParentageSpec, files: Files, monitor: Monitor) -> ParentageResult:
@@ -18,6 +19,7 @@ def run_parentage(spec: ParentageSpec, files: Files, monitor: Monitor) -> Parent
     monitor.progress(0.05, "Checking the recorded parents")
     parentage = find_parentage(loaded.genotypes, loaded.pedigree, Context(monitor=monitor, span=(0.1, 1)))
     lines = with_findings(parentage, loaded.pedigree).reset_index()[list(LINE_COLUMNS)]
+    lines = lines.astype(dict.fromkeys(DECIMALS, float)).round(DECIMALS)
     summary = ParentageSummary(
         spec=spec,
         verdicts={verdict: int((lines["verdict"] == verdict).sum()) for verdict in (FITS, CONTRADICTED, UNKNOWN)},
