@@ -90,7 +90,8 @@ def phased(
     `stated` is a phase that is taken as given: lines × 2 × markers, with 1 on the copy that has the counted allele of a
     phased heterozygous call. The `context` gives the seed, and takes the progress.
     """
-    from gs_core.methods.imputation.phase_sampling import chromosome_of, draw_signs
+    from gs_core.methods.imputation.phase_evidence import chromosome_of
+    from gs_core.methods.imputation.phase_sampling import draw_signs
 
     context = context or Context()
     wanted = genotypes.rows_of(lines)
