@@ -179,9 +179,8 @@ def scale() -> dict[str, bool]:
         with measured() as taken:
             right, wrong = shares(found_with(genotypes, pedigree).loc[truth.index], truth)
         seconds = time.process_time() - started
-        print(
-            f"20,000 lines, {name}: {right:.2%} right, {wrong:.2%} wrong, {seconds:.0f} s of CPU, {taken.gigabytes:.1f} GB"
-        )
+        cost = f"{seconds:.0f} s of CPU, {taken.gigabytes:.1f} GB"
+        print(f"20,000 lines, {name}: {right:.2%} right, {wrong:.2%} wrong, {cost}")
         marks[f"20,000 lines, {name}: under ten minutes"] = seconds < 600
     return marks
 

@@ -91,6 +91,9 @@ def _moves_view(project: Project, earlier: Job, run: Job) -> None:
     """Show how each of a run's rankings differs from that of an earlier run."""
     standings = analyses()[run.kind].updating.standings
     before = standings(result_of(project, earlier, Result))
+    if before.empty:
+        st.caption("This kind of result ranks nothing.")
+        return
     before = before.assign(entry=before["entry"].map(present_of(project).facts.line_name))
     for moves in moves_between(before, standings(result_of(project, run, Result))):
         sentences = [Message("update.entered", ranking=moves.ranking, count=moves.n_entered, top=moves.n_top)]

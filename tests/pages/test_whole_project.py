@@ -117,7 +117,8 @@ def test_after_a_change_of_the_data_every_result_is_marked_and_one_click_updates
     for run in new_runs:
         page.session_state[f"moved {run.id}"] = True
     moves = [table.value for table in page.run().dataframe if "rank_before" in table.value]
-    assert not page.exception and len(moves) >= len(new_runs)
+    n_unranked = sum("ranks nothing" in caption.value for caption in page.caption)
+    assert not page.exception and len(moves) >= len(new_runs) - n_unranked
     (families,) = [table.set_index("entry") for table in moves if "F02" in set(table["entry"])]
     assert families.at["F02", "rank"] == 1 < families.at["F02", "rank_before"]
 
