@@ -80,6 +80,15 @@ def test_an_imputation_is_kept_until_what_decides_it_changes(project, monkeypatc
     assert not any(is_kept(other, project.files) for other in changed)
 
 
+@pytest.mark.parametrize("has_pedigree", [True, False])
+def test_markers_that_one_panel_counts_the_other_way_are_named(has_pedigree):
+    tables = programme(size=50).tables()
+    tables["sparse"][["m60", "m300"]] = 2 - tables["sparse"][["m60", "m300"]]
+    data = stored(files := FilesInMemory(), tables)
+    result = run_imputation(ImputationSpec(data if has_pedigree else replace(data, pedigree=())), files)
+    assert [note.arguments["markers"] for note in result.notes if note.id == "imputation.reversed"] == [("m60", "m300")]
+
+
 def test_no_name_in_the_download_is_a_formula():
     tables = {name: table.replace("L4", "=1+1") for name, table in programme(size=5).tables().items()}
     files = FilesInMemory()

@@ -9,7 +9,7 @@ from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.imputation.spec import ImputationSpec
 from gs_core.methods.imputation.accuracy import Accuracy
-from gs_core.methods.imputation.hidden_calls import CUT
+from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +45,8 @@ class ImputationResult(Result):
 
 def in_words(test: Accuracy) -> Message:
     """Say what a test hid, and how well that was imputed."""
+    if test.test == EXPECTED:
+        return Message("imputation.accuracy_expected", panel=test.panel, r=test.headline or 0)
     if test.test == CUT:
         hid = Message("imputation.test_by_cutting", lines=test.lines, panel=test.panel)
     else:

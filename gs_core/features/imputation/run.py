@@ -16,9 +16,11 @@ from gs_core.methods.imputation.accuracy import (
     accuracy_of,
     by_chromosome,
     line_figures,
+    reversed_markers,
     tests_of,
     with_bad_lines,
 )
+from gs_core.methods.imputation.hidden_calls import HiddenCalls
 from gs_core.methods.imputation.imputer import Imputer
 
 # The fractions of the progress bar at which the filling starts and ends.
@@ -60,7 +62,7 @@ def impute_into(
         methods={str(name): int(count) for name, count in lines["method"].value_counts().items() if name},
         accuracy=tests[0].headline if tests else None,
         tests=tests,
-        notes=(*loaded.notes, *imputer.notes, *_notes(imputer, lines, tests)),
+        notes=(*loaded.notes, *imputer.notes, *_notes(imputer, lines, tests), *_reversal_notes(imputer, hidden)),
     )
     panels = _panel_table(imputer, lines)
     return ImputationResult(summary=summary, panels=panels, lines=lines, chromosomes=chromosomes, markers=markers)
@@ -117,3 +119,13 @@ def _notes(imputer: Imputer, lines: pd.DataFrame, tests: tuple[Accuracy, ...]) -
     elif (tests[0].headline or 0) < POOR:
         notes.append(Message("imputation.poor", r=tests[0].headline or 0))
     return notes
+
+
+def _reversal_notes(imputer: Imputer, hidden: list[HiddenCalls]) -> list[Message]:
+    """Name the markers at which one panel seems to count the other allele, which files of numbers cannot show."""
+    genotypes = imputer.genotypes
+    columns = {column for calls in hidden for column in reversed_markers(calls, genotypes.ploidy)}
+    markers = [genotypes.markers[column] for column in sorted(columns)]
+    if not markers or len(imputer.panels) == 1:
+        return []
+    return [Message("imputation.reversed", count=len(markers), markers=markers)]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
-from gs_core.methods.imputation.hidden_calls import HiddenCalls, cut_to_panel, own_calls_hidden
+from gs_core.methods.imputation.hidden_calls import EXPECTED, HiddenCalls, cut_to_panel, on_own_lines
 from gs_core.methods.imputation.imputer import Imputed, Imputer
 
 # A panel is tested if it has this share of all the gaps.
@@ -14,11 +14,16 @@ TESTED_GAPS = 0.05
 FEWEST_CALLS = 50
 # Cut lines stand for a panel's own if the errors expected of the two are within this factor of each other.
 ALIKE = 1.5
+# A panel's own calls flatter the imputation if the correlation expected in its gaps is lower by this much.
+HARDER = 0.02
 # A line or a chromosome did badly if it leaves this many times the median share of the variance unexplained, and at
 # least this share. So did any that leaves most of it unexplained.
 MUCH_WORSE = 2.5
 LEAST_UNEXPLAINED = 0.2
 MOST_UNEXPLAINED = 0.75
+# A marker seems reversed if this many calls are wrong by a copy or more, and turning them leaves this share of that.
+REVERSED_CALLS = 15
+REVERSED_ERROR = 0.3
 # With a smaller share of its calls missing, a line's imputation cannot matter.
 FEW_GAPS = 0.1
 
@@ -53,15 +58,25 @@ def tests_of(imputer: Imputer) -> list[HiddenCalls]:
     """Test every panel that has many gaps. That with most comes first, and its more telling test leads."""
     gaps = pd.Series(1 - imputer.genotypes.call_rates).groupby(imputer.panel_numbers).sum()
     gaps = gaps[(gaps > 0) & (gaps >= TESTED_GAPS * gaps.sum())].sort_values(ascending=False, kind="stable")
-    found = []
-    for number in gaps.index:
-        own = own_calls_hidden(imputer, number)
+    tests = (test for number in gaps.index for test in _tests_of_panel(imputer, number))
+    return [test for test in tests if test and np.count_nonzero(~np.isnan(test.truth)) >= FEWEST_CALLS]
+
+
+def _tests_of_panel(imputer: Imputer, number: int) -> tuple[HiddenCalls | None, ...]:
+    """Give the tests that suit a panel, with the one that best shows the accuracy in its gaps first."""
+    if not imputer.by_haplotypes.any():
+        return (cut_to_panel(imputer, number),)
+    own, expected = on_own_lines(imputer, number)
+    if imputer.panels[number].typed.mean() > 1 - FEW_GAPS:
         # For scattered gaps, a line's own calls are the pattern of use.
-        cut = None if own and imputer.panels[number].typed.mean() > 1 - FEW_GAPS else cut_to_panel(imputer, number)
-        is_unlike = own and cut and max(own.doubt, cut.doubt) > ALIKE * min(own.doubt, cut.doubt)
-        tests = (own, cut) if is_unlike else (cut, own)
-        found += [test for test in tests if test and np.count_nonzero(~np.isnan(test.truth)) >= FEWEST_CALLS]
-    return found
+        return (own,)
+    cut = cut_to_panel(imputer, number)
+    if cut and max(own.doubt, cut.doubt) <= ALIKE * min(own.doubt, cut.doubt):
+        return cut, own
+    families = np.array([repr(imputer.from_parents.ancestors[row]) for row in own.rows])
+    at_calls, in_gaps = (centred_correlation(test.imputed, test.truth, families) for test in (own, expected))
+    are_gaps_harder = at_calls is None or (in_gaps is not None and in_gaps < at_calls - HARDER)
+    return (expected, own, cut) if are_gaps_harder else (own, cut)
 
 
 def accuracy_of(hidden: HiddenCalls, imputer: Imputer, families: np.ndarray) -> Accuracy:
@@ -76,7 +91,7 @@ def accuracy_of(hidden: HiddenCalls, imputer: Imputer, families: np.ndarray) -> 
         panel=hidden.panel + 1,
         test=hidden.test,
         lines=len(hidden.rows),
-        calls=int(is_hidden.sum()),
+        calls=0 if hidden.test == EXPECTED else int(is_hidden.sum()),
         r=centred_correlation(hidden.imputed, hidden.truth, everyone),
         r_within_families=centred_correlation(hidden.imputed, hidden.truth, families[hidden.rows]),
         r_parents_mean=centred_correlation(parents_means, hidden.truth, everyone),
@@ -114,10 +129,19 @@ def by_chromosome(hidden: HiddenCalls, chromosomes: np.ndarray, families: np.nda
         truth = hidden.truth[:, of_columns == chromosome]
         r = centred_correlation(imputed, truth, everyone)
         within = centred_correlation(imputed, truth, families[hidden.rows])
-        found.append((chromosome, np.count_nonzero(~np.isnan(truth)), r, within))
+        n_calls = 0 if hidden.test == EXPECTED else np.count_nonzero(~np.isnan(truth))
+        found.append((chromosome, n_calls, r, within))
     table = pd.DataFrame(found, columns=["chromosome", "calls", "r", "r_within_families"])
     table = table.astype({"r": float, "r_within_families": float})
     return table.assign(did_badly=_did_badly(1 - table["r_within_families"].fillna(table["r"]).clip(0) ** 2))
+
+
+def reversed_markers(hidden: HiddenCalls, ploidy: int) -> np.ndarray:
+    """Give the columns of the markers whose hidden calls fit only if they count the other allele than the donors'."""
+    as_given = np.nansum((hidden.imputed - hidden.truth) ** 2, axis=0)
+    turned = np.nansum((hidden.imputed + hidden.truth - ploidy) ** 2, axis=0)
+    n_calls = np.count_nonzero(~np.isnan(hidden.truth), axis=0)
+    return hidden.columns[(n_calls >= REVERSED_CALLS) & (as_given > n_calls) & (turned < REVERSED_ERROR * as_given)]
 
 
 def line_figures(block: Imputed, imputer: Imputer) -> pd.DataFrame:

@@ -12,6 +12,7 @@ from gs_core.methods.imputation.panels import Panel
 
 CUT = "dense lines cut to the panel"
 OWN_CALLS = "the lines' own calls"
+EXPECTED = "the model's own doubt"
 # A test of own calls takes this many lines. A cut takes a fifth of the lines that could serve, within these bounds.
 OWN_CALL_LINES = 400
 CUT_SHARE = 0.2
@@ -37,30 +38,37 @@ class HiddenCalls:
     doubt: float
 
 
-def own_calls_hidden(imputer: Imputer, number: int) -> HiddenCalls | None:
-    """Predict calls of a panel's own lines from their other calls. None if local LD alone imputes them.
+def on_own_lines(imputer: Imputer, number: int, panel: Panel | None = None) -> tuple[HiddenCalls, HiddenCalls]:
+    """Predict calls of a panel's own lines from their other calls, and say what the model expects in their gaps.
 
-    On a sparse panel this errs on the low side, because a hidden call leaves a hole twice the usual size.
+    On a sparse panel the first usually errs on the low side, because a hidden call leaves a hole twice the usual size.
+    But the gaps may be harder than any call, as where the parents' phase is known only at the panel's markers. The
+    second then stands in for a test: its truth is the imputed dosages plus random errors of the expected size.
     """
-    if not imputer.by_haplotypes.any():
-        return None
-    panel = imputer.panels[number]
+    panel = panel or imputer.panels[number]
     rows = panel.rows[spread_over(len(panel.rows), OWN_CALL_LINES)]
-    columns = np.flatnonzero(panel.typed & imputer.by_haplotypes)
-    columns = columns[spread_over(len(columns), SAMPLE_MARKERS)]
-    imputed, doubt = _predicted(imputer, rows, columns)
-    truth = np.where(np.isnan(imputed), np.nan, as_floats(imputer.genotypes.dosages[np.ix_(rows, columns)]))
-    return HiddenCalls(number, OWN_CALLS, rows, columns, truth, imputed, doubt)
+    typed = np.flatnonzero(panel.typed & imputer.by_haplotypes)
+    typed = typed[spread_over(len(typed), SAMPLE_MARKERS)]
+    untyped = np.flatnonzero(~panel.typed & ~imputer.never_called)
+    untyped = untyped[spread_over(len(untyped), SAMPLE_MARKERS)]
+    predicted, doubt = _predicted(imputer, rows, np.r_[typed, untyped])
+    at_calls, in_gaps = np.split(predicted, [len(typed)], axis=1)
+    calls = np.where(np.isnan(at_calls), np.nan, as_floats(imputer.genotypes.dosages[np.ix_(rows, typed)]))
+    errors = np.random.default_rng(number).normal(0, np.sqrt(doubt), in_gaps.shape)
+    return (
+        HiddenCalls(number, OWN_CALLS, rows, typed, calls, at_calls, doubt),
+        HiddenCalls(number, EXPECTED, rows, untyped, in_gaps + errors, in_gaps, doubt),
+    )
 
 
-def cut_to_panel(imputer: Imputer, number: int) -> HiddenCalls | None:
+def cut_to_panel(imputer: Imputer, number: int, panel: Panel | None = None) -> HiddenCalls | None:
     """Give lines that have the calls the gaps of this panel's lines, learn all anew without those calls, and impute.
 
-    None if too few lines have the calls that the panel's lines lack.
+    None if too few lines have the calls that the panel's lines lack. A `panel` stands for the imputer's own.
     """
     generator = np.random.default_rng(number)
     genotypes = imputer.genotypes
-    panel = imputer.panels[number]
+    panel = panel or imputer.panels[number]
     suitable = _lines_to_cut(imputer, panel)
     n_cut = min(int(CUT_SHARE * len(suitable)), CUT_LINES[1])
     if n_cut < CUT_LINES[0]:

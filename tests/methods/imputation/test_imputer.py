@@ -17,7 +17,7 @@ from gs_core.methods.imputation.accuracy import (
 )
 from gs_core.methods.imputation.accuracy import tests_of as hidden_calls_of
 from gs_core.methods.imputation.family import dense_ancestors
-from gs_core.methods.imputation.hidden_calls import CUT, OWN_CALLS
+from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED, OWN_CALLS
 from tests.cheap_panels import programme
 
 
@@ -41,7 +41,11 @@ def test_f1s_of_heterozygous_parents_are_imputed_as_far_as_the_parents_phase_is_
     assert made.accuracy(made.imputer().imputed(made.sparse)) > 0.85
     # These founders have no LD, so with only sparse progeny nothing phases the other markers.
     made = programme("F1", step=4)
-    imputed = made.imputer().imputed(made.sparse)
+    imputer = made.imputer()
+    imputed = imputer.imputed(made.sparse)
+    expected, own = (accuracy_of(hidden, imputer, made.families) for hidden in hidden_calls_of(imputer))
+    assert (expected.test, expected.calls) == (EXPECTED, 0) and own.r_within_families > 0.8
+    assert expected.r_within_families == pytest.approx(made.accuracy(imputed), abs=0.15)
     errors = np.where(np.isnan(imputed.calls), imputed.dosages - made.truth[made.sparse], 0)
     assert imputed.doubt.sum() == pytest.approx(np.sum(errors**2), rel=0.3)
 
