@@ -44,7 +44,14 @@ def test_an_inferred_phase_gives_the_mean_variance_of_its_draws(progeny):
 
 @pytest.mark.parametrize(
     ("confidence", "kept"),
-    [([1, 0.9, 0.6, 0.1, 0.1], 3), ([0.95, 0.7, 0.6, 0.6], 1), ([0.8, 0.6, 0.6], 0), ([0.3, 0.2], 0), ([], 0)],
+    [
+        ([1, 1, 0.6, 0.5], 3),
+        ([1, 0.9, 0.6, 0.1], 2),
+        ([0.95, 0.7, 0.6, 0.6], 1),
+        ([0.8, 0.6, 0.6], 0),
+        ([0.3, 0.2], 0),
+        ([], 0),
+    ],
 )
 def test_a_less_sure_parent_keeps_its_sds_only_among_sure_ones(confidence, kept):
     assert list(np.flatnonzero(are_confident(np.array(confidence)))) == list(range(kept))

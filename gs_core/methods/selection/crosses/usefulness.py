@@ -55,10 +55,8 @@ def are_confident(confidence: np.ndarray) -> np.ndarray:
     SDs rank crosses as well as the mean confidence allows, so a less sure parent among sure ones keeps its SDs, and
     with them its place in a mating plan.
     """
-    is_likely = confidence >= MIN_CONFIDENCE
-    if is_likely.any() and confidence[is_likely].mean() >= HIGH_MEAN_CONFIDENCE:
-        return is_likely
-    return confidence >= MIN_CONFIDENCE_ALONE
+    are_sure_together = len(confidence) > 0 and confidence.mean() >= HIGH_MEAN_CONFIDENCE
+    return confidence >= (MIN_CONFIDENCE if are_sure_together else MIN_CONFIDENCE_ALONE)
 
 
 def has_valid_variance(
