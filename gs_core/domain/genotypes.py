@@ -56,6 +56,8 @@ class Genotypes:
 
     `dosages` is int8 with `MISSING`, or float32 with NaN, and may be a read-only memory map.
     The alleles, and the `places` as chromosome:position, are empty where the file did not name them.
+    If gaps were imputed from linkage, `unrecovered` has, by line, the share of the markers' variance that its errors
+    are expected to make up.
     """
 
     lines: tuple[str, ...]
@@ -65,6 +67,7 @@ class Genotypes:
     counted_alleles: tuple[str, ...] = ()
     other_alleles: tuple[str, ...] = ()
     places: tuple[str, ...] = ()
+    unrecovered: pd.Series | None = None
 
     @cached_property
     def line_index(self) -> pd.Index:
@@ -78,6 +81,12 @@ class Genotypes:
         if (rows < 0).any():
             raise KeyError(f"not genotyped: {wanted[rows < 0][0]!r}")
         return rows
+
+    def unrecovered_in(self, lines: pd.Index) -> np.ndarray:
+        """Give these lines' shares of `unrecovered` variance. A line that was not imputed has 0."""
+        if self.unrecovered is None:
+            return np.zeros(len(lines))
+        return self.unrecovered.reindex(lines, fill_value=0.0).to_numpy(float)
 
     @cached_property
     def call_rates(self) -> np.ndarray:

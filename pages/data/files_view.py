@@ -15,9 +15,11 @@ from gs_core.features.data import (
     SITE_READERS,
     DataSpec,
     choose_panel,
+    expecting_imputation,
     first_analysis,
     lines_named,
     spelled_out,
+    with_failure_rates,
     with_matching_lines,
 )
 from gs_core.store.projects import Project
@@ -134,8 +136,9 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
         genotypes = dataset.require_genotypes()
         statistics = marker_statistics_of(project, spec)
         st.header("Marker filters", anchor=False)
-        spec = replace(spec, markers=marker_filters(genotypes, statistics, spec.markers, key))
+        spec = replace(spec, markers=marker_filters(dataset, statistics, spec.markers, key))
         keep_changes(project, spec)
+        statistics = with_failure_rates(statistics, expecting_imputation(dataset, spec.markers).failure_rates)
         n_kept = len(choose_panel(genotypes, statistics, spec.markers).markers)
     if spec.known_genes:
         st.header("Known genes", anchor=False)
@@ -185,6 +188,8 @@ def files_view(project: Project) -> None:
     ready = False
     if not spec.phenotypes:
         st.info("Add a phenotype file. You will see what was read before anything is used.", icon=":material/upload:")
+        if spec.genotypes and readable and st.button("Impute, or check parents, without phenotypes"):
+            go_to("genotypes")
     elif readable:
         with guarded():
             match_lines(project, spec)

@@ -3,19 +3,33 @@
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.genotypes import Genotypes
-from gs_core.features.data import CONSTANT, KEPT, TOO_MANY_MISSING, TOO_RARE, Imputation, MarkerRules, marker_counts
+from gs_core.features.data import (
+    CONSTANT,
+    KEPT,
+    TOO_MANY_MISSING,
+    TOO_RARE,
+    Dataset,
+    Imputation,
+    MarkerRules,
+    expecting_imputation,
+    has_several_panels,
+    marker_counts,
+    with_failure_rates,
+)
 from pages.common.glossary import explain
+from pages.common.routes import go_to
 
 IMPUTATIONS: dict[Imputation, str] = {
+    "auto": "Automatic",
     "mean": "The marker's mean",
     "commonest": "The marker's commonest call",
     "knn": "The five most similar lines' calls",
 }
 
 
-def marker_filters(genotypes: Genotypes, statistics: pd.DataFrame, rules: MarkerRules, key: str) -> MarkerRules:
-    """Draw the marker filters, with how many markers each drops, and give the rules as they are now set."""
+def marker_filters(dataset: Dataset, statistics: pd.DataFrame, rules: MarkerRules, key: str) -> MarkerRules:
+    """Draw the marker filters, with how many markers each drops. Give the rules as they are now set."""
+    genotypes = dataset.require_genotypes()
     rare, missing, filling = st.columns(3, border=True)
     label = "Drop if minor allele frequency is at most (%)"
     about = explain("Minor allele frequency")
@@ -43,8 +57,29 @@ def marker_filters(genotypes: Genotypes, statistics: pd.DataFrame, rules: Marker
         key=f"{key} by",
     )
     rules = MarkerRules(round(min_maf / 100, 10), round(max_missing / 100, 10), imputation)
-    counts = marker_counts(statistics, rules, len(genotypes.lines))
+    failure_rates = expecting_imputation(dataset, rules).failure_rates
+    counts = marker_counts(with_failure_rates(statistics, failure_rates), rules, len(genotypes.lines))
     rare.caption(f"{counts[TOO_RARE]:,} dropped as too rare, and {counts[CONSTANT]:,} as constant")
     missing.caption(f"{counts[TOO_MANY_MISSING]:,} dropped")
     filling.caption(f"{counts['calls imputed']:,} calls filled, in the {counts[KEPT]:,} markers kept")
+    if has_several_panels(dataset):
+        _several_panels(are_imputed=failure_rates is not None)
     return rules
+
+
+def _several_panels(*, are_imputed: bool) -> None:
+    """Say what a run will do with several panels, and point to the page that shows their imputation."""
+    if are_imputed:
+        st.info(
+            "The genotypes hold several marker panels. A run imputes them before these filters, if a test on hidden "
+            "calls shows that to be clearly better than the mean. A marker's missing calls then count only in the "
+            "lines whose panel has it. The numbers above are from the calls as read, and a run's may differ.",
+            icon=":material/barcode:",
+        )
+    else:
+        st.warning(
+            "The genotypes hold several marker panels. Choose **Automatic** to have them imputed from linkage.",
+            icon=":material/barcode:",
+        )
+    if st.button("See the imputation and its accuracy"):
+        go_to("genotypes")

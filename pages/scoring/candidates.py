@@ -5,6 +5,7 @@ from functools import partial
 
 import streamlit as st
 
+from gs_core.domain.errors import counted
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.common.reference import Reference
@@ -16,10 +17,12 @@ from gs_core.features.scoring import (
     ScoringSpec,
     align_candidates,
     alleles_are_stated,
-    check_overlap,
+    check_refit,
     known_markers,
     marker_overlap,
     saved_models,
+    sparse_panels,
+    with_pedigree,
     with_uploads,
 )
 from gs_core.store.jobs import Job
@@ -34,6 +37,8 @@ from pages.common.visitor import is_local
 from pages.data.genotype_file import genotype_file
 from pages.data.names_view import repeat_choices
 from pages.data.uploads import ask_about_namesakes, at_path, with_entries
+
+HEADINGS = {"genotypes": "Candidates", "map": "Map", "pedigree": "Pedigree"}
 
 
 def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None:
@@ -53,6 +58,8 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
         all_readable = all_readable and is_readable
     for table in data.map:
         _file_heading(project, data, "map", table)
+    for table in data.pedigree:
+        _file_heading(project, data, "pedigree", table)
     version = project.data()
     settled = version.spec if version else trained.data
     data = replace(data, genotypes=tuple(entries), aliases=settled.aliases, swaps=settled.swaps)
@@ -74,14 +81,20 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
             help=explain("Same alleles"),
             key=f"{key} same",
         )
-    overlap, notes = _overlap_with_model(project, run, data, same_alleles)
+    overlap, n_sparse, notes = _overlap_with_model(project, run, data, same_alleles)
     _overlap_cards(overlap)
     show_notes(notes)
     refit = False
     if not overlap.is_complete:
         label = "Refit on the shared markers"
         refit = st.toggle(label, help=explain(label), key=f"{key} refit")
-    check_overlap(overlap, refit=refit)
+    if refit:
+        check_refit(overlap)
+    if n_sparse and not refit:
+        data = with_pedigree(data, settled)
+        _pedigree_choice(project, data, n_sparse)
+    else:
+        data = replace(data, pedigree=())
     fitted = FileRef(models.name, models.sha256)
     spec = ScoringSpec(fitted, data, same_alleles, refit=trained if refit else None, origin=run.id)
     if launch_button(project, spec, "Score candidates", unsaved=[models]):
@@ -89,11 +102,30 @@ def candidates_form(project: Project, run: Job, trained: PredictionSpec) -> None
         launch_here(project, spec)
 
 
+def _pedigree_choice(project: Project, data: DataSpec, n_sparse: int) -> None:
+    """Say that sparse candidates will be imputed, and with which pedigree. Take one of their own in its place."""
+    names = ", ".join(code(entry.file.name) for entry in data.pedigree)
+    pedigree = f"the pedigree in {names}" if names else "any pedigree that the model was trained with"
+    st.caption(
+        f"Lacking many of the model's markers: {counted(n_sparse, 'candidate')}. They are imputed if a test shows that "
+        f"to be better, from the model's lines, any dense parents among these files, and {pedigree}."
+    )
+    n_uploads = st.session_state.get("candidate uploads", 0)
+    upload = st.file_uploader("A pedigree of the new lines (optional)", key=f"candidates pedigree {n_uploads}")
+    if upload:
+        entry = SiteFile(project.files.add(Source(upload.name, upload.getvalue())))
+        # A file that is no pedigree is refused before it joins the draft.
+        project.files.site_table("pedigree", entry)
+        project.save_draft(DRAFT, replace(project.draft(DRAFT, DataSpec) or DataSpec(), pedigree=(entry,)))
+        st.session_state["candidate uploads"] = n_uploads + 1
+        st.rerun()
+
+
 def _file_heading(project: Project, data: DataSpec, kind: str, entry: GenotypeFile | SiteFile) -> None:
     """Name one of the candidates' files, beside a button that removes it. Scores already made from it stay."""
     without = with_entries(data, kind, [other for other in getattr(data, kind) if other != entry])
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(f"**{'Map' if kind == 'map' else 'Candidates'}** {code(entry.file.name)}", width="stretch")
+        st.markdown(f"**{HEADINGS[kind]}** {code(entry.file.name)}", width="stretch")
         st.button(
             "Remove", key=f"remove {kind} {entry.file.sha256}", on_click=project.save_draft, args=(DRAFT, without)
         )
@@ -134,12 +166,13 @@ def _saved_model(project: Project, run: Job) -> tuple[Source, Reference]:
 @remembered
 def _overlap_with_model(
     project: Project, run: Job, data: DataSpec, same_alleles: bool
-) -> tuple[MarkerOverlap, list[Message]]:
-    """The markers that the candidates share with the run's model, and the notes on matching them."""
+) -> tuple[MarkerOverlap, int, list[Message]]:
+    """The markers that the candidates share with the run's model, the number on sparse panels, and the notes."""
     _, reference = _saved_model(project, run)
     notes: list[Message] = []
     alignment = align_candidates(data, reference, project.files, notes, same_alleles=same_alleles)
-    return marker_overlap(alignment), notes
+    n_sparse = sum(len(panel.lines) for panel in sparse_panels(alignment.genotypes, reference))
+    return marker_overlap(alignment), n_sparse, notes
 
 
 def _overlap_cards(overlap: MarkerOverlap) -> None:

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from gs_core.domain.errors import counted
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.plain import from_json
 from gs_core.features.prediction import FitResult
@@ -54,7 +55,9 @@ def _scores(project: Project, result: ScoringResult, fit: FitResult) -> None:
     overlap = summary.marker_overlap
     verb = "Refitted" if summary.spec.refit else "Scored"
     caption = f"{verb} on {overlap.shared:,} of the model's {overlap.in_model:,} markers."
-    if scored.agreement is not None:
+    if scored.imputed:
+        caption = f"Scored on the model's {overlap.in_model:,} markers, with {counted(summary.sparse, 'line')} imputed."
+    elif scored.agreement is not None and scored.accuracy is None:
         caption += (
             f" With those alone, the training lines' values correlate {scored.agreement:.3f} with their full ones."
         )

@@ -108,7 +108,8 @@ def test_on_the_other_strand_ambiguous_markers_are_left_out(trained):
     np.testing.assert_allclose(gebv_of(outcome), gebv_of(trained.score(vcf(clear))), atol=1e-6)
 
 
-def test_another_panel_shows_its_overlap_and_a_refit_does_better(trained):
+def test_another_panel_shows_its_overlap_and_a_refit_does_better(tables, tmp_path):
+    trained = Trained(tables, tmp_path, imputation="mean")
     half = vcf(trained.calls.at_markers(trained.calls.markers[::2]))
     plain, refitted = trained.score(half), trained.score(half, refit=trained.spec)
     assert plain.summary.marker_overlap.shared / plain.summary.marker_overlap.in_model == pytest.approx(0.5, abs=0.05)
@@ -117,7 +118,7 @@ def test_another_panel_shows_its_overlap_and_a_refit_does_better(trained):
     assert plain.tables["ranking"]["reliability"].isna().all()
     assert refitted.tables["ranking"]["reliability"].notna().all()
     with refused("scoring.overlap_too_small"):
-        trained.score(vcf(trained.calls.at_markers(trained.calls.markers[::10])))
+        trained.score(vcf(trained.calls.at_markers(trained.calls.markers[::10])), refit=trained.spec)
 
 
 def test_strangers_are_flagged_and_lines_with_hardly_a_call_are_not_scored(trained):

@@ -12,6 +12,7 @@ from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.training_set_candidates import MAX_CANDIDATES, MAX_LINES
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data import START, Dataset, Files, kept_markers, load_dataset, reading_cost
+from gs_core.features.imputation import panels_cost
 from gs_core.features.prediction import workload_of
 from gs_core.features.scoring import scoring_cost
 from gs_core.methods.catalogue import DEFAULT, find_model
@@ -72,4 +73,4 @@ def training_set_cost(spec: TrainingSetSpec, files: Files) -> Cost:
         n_plots = len(dataset.phenotypes.plots)
         seconds += model.seconds(n_phenotyped, n_markers, n_plots)
         gigabytes = max(gigabytes, model.gigabytes(n_phenotyped, n_markers, n_plots))
-    return reading_cost(dataset) + Cost(seconds, gigabytes)
+    return reading_cost(dataset) + panels_cost(dataset, spec.data, files) + Cost(seconds, gigabytes)

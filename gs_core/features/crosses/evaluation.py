@@ -12,6 +12,7 @@ from gs_core.features.crosses.parents import checks_among, possible_parents
 from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec, suits_crosses
 from gs_core.features.data import Files, load_dataset
+from gs_core.features.imputation import with_imputed_panels
 from gs_core.features.prediction import Plan, TraitPlan, line_scores, make_plan, reach_of
 from gs_core.methods.catalogue import find_model, title_of
 from gs_core.methods.catalogue.card_work import card_work
@@ -78,7 +79,8 @@ def evaluate_training(spec: CrossesSpec, files: Files, context: Context, notes: 
     repeated = weights.index[weights.index.duplicated()]
     if len(repeated):
         raise InputError(Message("crosses.trait_twice", trait=repeated[0]))
-    plan = make_plan(spec.additive, dataset, files, context.part(0, PLANNED))
+    dataset = with_imputed_panels(dataset, spec.data, files, context.part(0, PLANNED / 2))
+    plan = make_plan(spec.additive, dataset, files, context.part(PLANNED / 2, PLANNED))
     notes += _notes_on_model(spec)
 
     model = plan.models[0].name

@@ -13,10 +13,14 @@ from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.common.reference import Reference
 from gs_core.features.crosses.population import Population, ScoredLines
 from gs_core.features.data import Dataset, FileRef, Files, Source, load_dataset
+from gs_core.features.imputation import will_impute, with_imputed_panels
 from gs_core.features.prediction import PredictionResult, PredictionSpec, predict_dataset
-from gs_core.features.scoring import ScoringSpec, align_candidates, run_scoring
+from gs_core.features.scoring import ScoringSpec, align_candidates, score_candidates
 from gs_core.ingest.archives import zipped
 from gs_core.methods.genetics.alignment import Alignment
+
+# The share of the progress bar that an imputation of sparse panels takes.
+IMPUTATION_ENDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,6 +63,9 @@ def fit_again(training: PredictionSpec, scoring: ScoringSpec | None, files: File
     dataset = load_dataset(training.data, files)
     if scoring and scoring.refit:
         dataset = _on_shared_markers(dataset, training, scoring, files)
+    if will_impute(dataset, training.data):
+        dataset = with_imputed_panels(dataset, training.data, files, context.part(0, IMPUTATION_ENDS))
+        context = context.part(IMPUTATION_ENDS, 1)
     prediction = predict_dataset(training, dataset, files, _ProgressOnly(context), Workers(most=1))
     assert prediction.ranking is not None and prediction.adjusted_means is not None
     trained = pd.Index(prediction.adjusted_means["line"].unique())
@@ -67,15 +74,15 @@ def fit_again(training: PredictionSpec, scoring: ScoringSpec | None, files: File
         return ListFit(prediction, prediction.ranking, population)
 
     saved = _saved(prediction.models)
-    scores = run_scoring(
-        replace(scoring, fitted=FileRef(saved.name, saved.sha256), refit=None), _WithFile(files, saved)
-    )
+    with_new_fit = replace(scoring, fitted=FileRef(saved.name, saved.sha256), refit=None)
+    scores, imputed = score_candidates(with_new_fit, _WithFile(files, saved), Monitor())
     reference = prediction.models[0].reference
     assert reference is not None
     alignment = _aligned(scoring, reference, files)
     scored = ScoredLines(
         genotypes=alignment.genotypes.select(scores.ranking["line"].unique()),
-        is_shared=alignment.used,
+        is_shared=alignment.used | bool(imputed),
+        imputed=imputed,
         donors=reference.genotypes if reference.imputation == "knn" else None,
     )
     data = replace(
@@ -84,7 +91,12 @@ def fit_again(training: PredictionSpec, scoring: ScoringSpec | None, files: File
         aliases=training.data.aliases | scoring.candidates.aliases,
     )
     ranking = pd.concat([scores.ranking, prediction.ranking]).drop_duplicates(["line", "trait", "model"])
-    return ListFit(prediction, ranking, replace(population, data=data, scored=scored), scores.summary.notes)
+    return ListFit(
+        prediction,
+        ranking,
+        replace(population, data=data, scored=scored),
+        tuple(scores.notes) if imputed else scores.summary.notes,
+    )
 
 
 def _aligned(scoring: ScoringSpec, reference: Reference, files: Files) -> Alignment:
@@ -94,7 +106,8 @@ def _aligned(scoring: ScoringSpec, reference: Reference, files: Files) -> Alignm
 def _on_shared_markers(dataset: Dataset, training: PredictionSpec, scoring: ScoringSpec, files: Files) -> Dataset:
     """Keep those of the model's markers that the candidates have."""
     tested = tuple(dataset.genotyped.intersection(dataset.phenotyped))
-    inputs = replace(dataset.inputs(training.data.markers), frequent_lines=tested)
+    rules = training.data.markers
+    inputs = replace(with_imputed_panels(dataset, training.data, files, Context()).inputs(rules), frequent_lines=tested)
     alignment = _aligned(scoring, Reference.of(inputs, dataset.coding), files)
     shared = alignment.report.loc[alignment.used, "marker"]
     return replace(dataset, genotypes=dataset.require_genotypes().at_markers(shared))

@@ -14,18 +14,23 @@ from gs_core.methods.genetics.matrix import MarkerMatrix
 from gs_core.methods.models.combined.kinship import ADDITIVE, PEDIGREE, Kinship
 from gs_core.methods.models.contract import Inputs
 
+# An imputed dosage counts as a call if it lies this near a whole number.
+SURE_DOSAGE = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class ScoredLines:
     """New candidates' `genotypes` at a model's markers, counting the model's alleles.
 
     `is_shared` marks the markers that their files have. `donors` are the lines that their missing calls are imputed
-    from, if the training imputed from neighbours.
+    from, if the training imputed from neighbours. `imputed` are the dosages that they were scored from, if those were
+    imputed from linkage.
     """
 
     genotypes: Genotypes
     is_shared: np.ndarray
     donors: Genotypes | None
+    imputed: Genotypes | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +57,23 @@ class Population:
         """Give these genotyped lines' calls at the model's markers, with the missing ones left missing."""
         return self._joined(lines, self.dataset.require_genotypes(), self._scored_among(lines))
 
+    def sure_calls(self, lines: pd.Index) -> np.ndarray:
+        """Give these lines' `calls` as floats, and fill each gap that was imputed from linkage with little doubt."""
+        calls = as_floats(self.calls(lines).dosages)
+        if not (self.dataset.imputed or (self.scored and self.scored.imputed)):
+            return calls
+        dosages = as_floats(self.markers(lines).select(lines).dosages())
+        is_sure = np.abs(dosages - np.rint(dosages)) <= SURE_DOSAGE
+        return np.where(np.isnan(calls) & is_sure, np.rint(dosages), calls)
+
     def markers(self, lines: pd.Index) -> MarkerMatrix:
         """Give a matrix that holds these genotyped lines, with missing calls imputed as in training."""
         trained = self.inputs.markers
         scored = self._scored_among(lines)
         if self.scored is None or scored is None:
             return trained
+        if self.scored.imputed:
+            scored = self.scored.imputed.select(scored.lines)
         if self.scored.donors:
             scored = filled_from_neighbours(scored, self.scored.donors)
         return MarkerMatrix(self._joined(lines, trained.genotypes, scored), trained.panel)

@@ -15,10 +15,10 @@ from gs_core.features.crosses.training_set_spec import (
     TrainingSetSpec,
 )
 from gs_core.features.data import Dataset, Files, load_dataset
+from gs_core.features.imputation import with_imputed_panels
 from gs_core.features.prediction import PredictionSpec, line_table, make_plan
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.models.combined.model import Combined
-from gs_core.methods.models.contract import Inputs
 from gs_core.methods.selection.crosses.training_set import Design
 
 RANDOM_SETS = 50
@@ -33,10 +33,13 @@ def run_training_set(spec: TrainingSetSpec, files: Files, monitor: Monitor | Non
     dataset = load_dataset(spec.data, files)
     known, candidates = known_and_candidates(spec, dataset)
     check_sizes(spec.size, known, candidates)
+    dataset = with_imputed_panels(dataset, spec.data, files, context.part(0, 0.1))
     notes = list(dataset.notes)
-    heritability = _heritability(spec, dataset, files, context.part(0, 0.2, stage="Estimating the heritability"), notes)
+    heritability = _heritability(
+        spec, dataset, files, context.part(0.1, 0.2, stage="Estimating the heritability"), notes
+    )
 
-    relatives = Inputs(dataset.genotypes, spec.data.markers, relationship=dataset.relationship).relatives
+    relatives = dataset.inputs(spec.data.markers).relatives
     rows = relatives.select([*known, *candidates])
     G = rows.products(rows) / relatives.scale  # type: ignore[arg-type]
     residual_variance = float(G.diagonal().mean()) * (1 / heritability - 1)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.messages import Message
 from gs_core.features.crosses.phase import inferred_phase, phase_table
 from gs_core.features.crosses.population import Population
@@ -83,7 +83,7 @@ def _parent_genotypes(genotypes: Genotypes, population: Population, files: Files
     names = genotypes.line_index
     return Parents(
         dosages=population.markers(names).select(names).centred(),
-        calls=as_floats(genotypes.dosages),
+        calls=population.sure_calls(names),
         ploidy=genotypes.ploidy,
         haplotypes=haplotypes_of(genotypes, population.data, files),
     )

@@ -65,6 +65,7 @@ from gs_core.features.data.inspection import dated_environments, tidy_phenotypes
 from gs_core.features.data.known_genes import CARRIES, LACKS, UNCALLED, KnownGenes
 from gs_core.features.data.left_out import LONGEST_REASON, LeftOutTrial, TrialsLeftOut, leaving_out
 from gs_core.features.data.origins import number_key, parents_of_families
+from gs_core.features.data.panels import MANY_LACKED, expecting_imputation, has_several_panels, sparse_among
 from gs_core.features.data.present import Present, carried_adjustment
 from gs_core.features.data.promotions import Clone, ClonesWithdrawn, Promotion, Series, withdrawn_numbers
 from gs_core.features.data.quality import KINSHIP_LINES, Structure, line_quality, structure, trait_correlations
@@ -129,6 +130,7 @@ from gs_core.methods.genetics.qc import (
     marker_counts,
     marker_fates,
     marker_statistics,
+    with_failure_rates,
 )
 from gs_core.methods.weather.derived import TITLES
 from gs_core.methods.weather.scaling import resemblance
@@ -159,6 +161,7 @@ __all__ = [
     "LONGEST_FORMULA",
     "LONGEST_REASON",
     "LONGEST_TRAIT_NAME",
+    "MANY_LACKED",
     "MAX_PLOIDY",
     "MERGE",
     "MOST_DAYS",
@@ -249,6 +252,7 @@ __all__ = [
     "dated_environments",
     "deriving",
     "entry_type",
+    "expecting_imputation",
     "family_stage",
     "first_analysis",
     "first_derived_rows",
@@ -257,6 +261,7 @@ __all__ = [
     "genotypes_and_maps",
     "genotypes_of",
     "haplotypes_of",
+    "has_several_panels",
     "having",
     "holds_numbers",
     "imputation_errors",
@@ -300,6 +305,7 @@ __all__ = [
     "settled",
     "sheet_names",
     "sorted_by_kind",
+    "sparse_among",
     "spelled_out",
     "spread_over",
     "structure",
@@ -318,6 +324,7 @@ __all__ = [
     "with_checks",
     "with_corrected_parents",
     "with_derived",
+    "with_failure_rates",
     "with_inputs",
     "with_its_set",
     "with_matching_lines",

@@ -6,8 +6,16 @@ from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.features.common.budget import GIGABYTE, START_GIGABYTES, START_SECONDS, Cost
 from gs_core.features.data.dataset import Dataset
+from gs_core.features.data.panels import expecting_imputation
 from gs_core.methods.genetics.imputation import MOST_DONORS, SAMPLE_MARKERS, spread_over
-from gs_core.methods.genetics.qc import KEPT, MarkerRules, marker_fates, marker_statistics
+from gs_core.methods.genetics.qc import (
+    KEPT,
+    TOO_MANY_MISSING,
+    MarkerRules,
+    marker_fates,
+    marker_statistics,
+    with_failure_rates,
+)
 from gs_core.methods.trials.corrections import Adjustment
 
 START = Cost(START_SECONDS, START_GIGABYTES)
@@ -46,8 +54,12 @@ def kept_markers(dataset: Dataset, rules: MarkerRules) -> int:
     rows = spread_over(n_lines, SAMPLED_LINES)
     columns = spread_over(n_markers, SAMPLED_MARKERS)
     calls = genotypes.dosages[rows[:, None], columns]
-    sample = Genotypes(tuple(map(str, rows)), tuple(map(str, columns)), calls, genotypes.ploidy)
-    return max(1, round(n_markers * (marker_fates(marker_statistics(sample), rules) == KEPT).mean()))
+    sample = Genotypes(tuple(map(str, rows)), tuple(genotypes.markers[at] for at in columns), calls, genotypes.ploidy)
+    statistics = with_failure_rates(marker_statistics(sample), expecting_imputation(dataset, rules).failure_rates)
+    fates = marker_fates(statistics, rules)
+    # The sample may hold too few of the dense lines to show that their markers vary.
+    is_unseen = (statistics["missing"] > 0.9) & (fates != TOO_MANY_MISSING) & ("failed" in statistics)
+    return max(1, round(n_markers * ((fates == KEPT) | is_unseen).mean()))
 
 
 def adjusting_cost(phenotypes: Phenotypes, trait: str, adjustment: Adjustment) -> Cost:

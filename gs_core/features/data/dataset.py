@@ -58,6 +58,9 @@ class Dataset:
     line that was ever in a trial, the last year in which it was, or NaN if none of its trials has a year. It counts
     all trials, even where the phenotypes are limited to a set of them, and those that are left out. `traits_of_notes`
     has those of the `notes` that concern only some traits, each with those traits.
+
+    `genotypes` are always the calls as read, followed by those of the `inferred_hybrids`. If a job has imputed their
+    panels, models get the `imputed` ones in their place, filtered by the `failure_rates`, and `imputation` says so.
     """
 
     genotypes: Genotypes | None
@@ -74,6 +77,10 @@ class Dataset:
     last_years: pd.Series = field(default_factory=lambda: pd.Series(dtype=float))
     known_genes: KnownGenes = field(default_factory=KnownGenes)
     traits_of_notes: dict[Message, set[str]] = field(default_factory=dict)
+    inferred_hybrids: pd.Index = field(default_factory=lambda: pd.Index([], dtype=str))
+    imputed: Genotypes | None = None
+    failure_rates: pd.Series | None = None
+    imputation: Message | None = None
 
     def notes_on(self, traits: Iterable[str]) -> list[Message]:
         """Give the notes for an analysis of these traits, without those that concern only other traits."""
@@ -87,8 +94,9 @@ class Dataset:
     def inputs(self, rules: MarkerRules) -> Inputs:
         """Gather what a model may know apart from the phenotypes, with the markers under these rules."""
         return Inputs(
-            genotypes=self.genotypes,
+            genotypes=self.imputed or self.genotypes,
             rules=rules,
+            failure_rates=self.failure_rates,
             families=self.phenotypes.families,
             environments=self.environments,
             marker_map=self.marker_map,
@@ -303,6 +311,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
     codings = {part.coding for part in parts if not part.genotypes.counted_alleles}
     named = phenotypes.lines.index.union(genotyped).union(pedigree.index if pedigree is not None else [])
     known_genes = join_known_genes(sites["known_genes"], genotypes, codings, aliases, named, hybrids)
+    n_typed = len(genotyped)
     if hybrids is not None and genotypes:
         genotypes = with_inferred(genotypes, hybrids, notes)
         genotyped = genotypes.line_index
@@ -321,6 +330,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         hybrids=hybrids,
         omics=omics,
         known_genes=known_genes,
+        inferred_hybrids=genotyped[n_typed:],
         last_years=phenotypes.plots.groupby("line")["year"].max().astype(float),
     )
 

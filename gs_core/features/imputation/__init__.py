@@ -3,6 +3,7 @@
 from gs_core.features.analysis import Analysis
 from gs_core.features.imputation.cost import filling_cost, imputation_cost
 from gs_core.features.imputation.download import MOST_DOWNLOADED, imputed_file
+from gs_core.features.imputation.for_analyses import panels_cost, will_impute, with_imputed_panels
 from gs_core.features.imputation.kept import Imputation, imputation_of, is_kept, run_imputation
 from gs_core.features.imputation.panel_result import PanelResult
 from gs_core.features.imputation.panel_run import panel_cost, run_panel_design
@@ -45,9 +46,12 @@ __all__ = [
     "imputed_file",
     "in_words",
     "is_kept",
+    "panels_cost",
     "possible_parents",
     "proposed_parents",
     "recorded_crosses",
     "run_imputation",
     "run_panel_design",
+    "will_impute",
+    "with_imputed_panels",
 ]

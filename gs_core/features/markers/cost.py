@@ -1,5 +1,7 @@
 """The time and memory of a job, before it starts. Rates are for two cores; `benchmarks/estimates.py` checks them."""
 
+from dataclasses import replace
+
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.data import Files, kept_markers, load_dataset
 from gs_core.features.markers.spec import MarkersSpec
@@ -11,9 +13,14 @@ from gs_core.methods.catalogue import STANDARD, find_model
 def markers_cost(spec: MarkersSpec, files: Files) -> Cost:
     """Estimate the cost of finding the blocks once, and of scanning each trait."""
     dataset = load_dataset(spec.data, files)
-    fits = workload_of(spec.training.with_one_model(ModelChoice(STANDARD)), dataset, files)
+    # A scan never imputes panels.
+    rules = (
+        replace(spec.data.markers, imputation="mean") if spec.data.markers.imputation == "auto" else spec.data.markers
+    )
+    training = replace(spec.training, data=replace(spec.data, markers=rules))
+    fits = workload_of(training.with_one_model(ModelChoice(STANDARD)), dataset, files)
     n_lines = dataset.line_counts["both"]
-    n_markers = kept_markers(dataset, spec.data.markers)
+    n_markers = kept_markers(dataset, rules)
     n_kinships = 1
     if spec.leave_out and dataset.marker_map is not None:
         n_kinships = dataset.marker_map["chromosome"].nunique()

@@ -6,7 +6,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
 from gs_core.domain.messages import Message
-from gs_core.features.data import Files, load_dataset
+from gs_core.features.data import Files, has_several_panels, load_dataset
 from gs_core.features.markers.blocks_run import BlockTables, block_tables, mapped_markers
 from gs_core.features.markers.result import MarkersResult, MarkersSummary
 from gs_core.features.markers.spec import MarkersSpec
@@ -26,6 +26,8 @@ def run_markers(spec: MarkersSpec, files: Files, monitor: Monitor | None = None)
     Mapped.of(genotypes, genotypes.markers, dataset.marker_map)
     plan = make_plan(spec.training.with_one_model(ModelChoice(STANDARD)), dataset, files, context.part(0.02, 0.15))
     notes = list(plan.notes)
+    if has_several_panels(dataset):
+        notes.append(Message("scan.panels_not_imputed"))
     mapped = mapped_markers(plan.inputs, notes)
     blocks = None
     if spec.with_blocks:

@@ -31,7 +31,7 @@ from gs_core.features.prediction.offers import (
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.preview import preview_of
-from gs_core.features.prediction.ranking import further_columns, line_scores
+from gs_core.features.prediction.ranking import further_columns, line_scores, notes_on_imputed_lines
 from gs_core.features.prediction.result import PredictionResult, rows_where
 from gs_core.features.prediction.run import predict_dataset, run_prediction
 from gs_core.features.prediction.spec import (
@@ -92,6 +92,7 @@ __all__ = [
     "make_plan",
     "metric_titles",
     "model_offer",
+    "notes_on_imputed_lines",
     "offers_transformation",
     "predict_dataset",
     "prediction_cost",

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from gs_core.domain.messages import Message
-from gs_core.features.data import Dataset, Files
+from gs_core.features.data import Dataset, Files, expecting_imputation
 from gs_core.features.prediction.planning import make_plan
 from gs_core.features.prediction.spec import PredictionSpec
 from gs_core.methods.trials.corrections import corrected_plots
@@ -26,7 +26,7 @@ class Preview:
 
 def preview_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Preview:
     """Say what a run would do, or raise the InputError that it would. The trials' settings are checked, not fitted."""
-    plan = make_plan(replace(spec, use_design=False), dataset, files)
+    plan = make_plan(replace(spec, use_design=False), expecting_imputation(dataset, spec.data.markers), files)
     notes = list(plan.notes)
     set_aside = plan.set_aside
     if spec.use_design and dataset.phenotypes.has_design:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
+from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant, with_ties
 from gs_core.domain.traits import MORE, Target
 from gs_core.features.common.error_factors import ERROR_FACTORS, factor_table
@@ -17,13 +18,16 @@ from gs_core.features.prediction.by_environment import environment_tables
 from gs_core.features.prediction.inputs import reach_of
 from gs_core.features.prediction.plan import Plan, TraitPlan
 from gs_core.features.prediction.summary import FitSummary
-from gs_core.methods.catalogue import ModelKey
+from gs_core.methods.catalogue import ModelKey, title_of
 from gs_core.methods.catalogue.entry import LEVELS, NON_ADDITIVE
 from gs_core.methods.devices.card import card_in_use
 from gs_core.methods.devices.finding import find_device
 from gs_core.methods.mixed.intervals import NORMAL_REACH
 from gs_core.methods.models.classes import probability_columns
 from gs_core.methods.models.contract import Inputs, Model
+
+# With more of its markers' variance unrecovered, a line gets no reliability from a model that takes dosages for true.
+MOST_UNRECOVERED = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +68,7 @@ def rank_lines(plan: Plan, trait: TraitPlan, key: ModelKey, context: Context) ->
         settings=key.settings,
         mean=report.mean,
         variances=report.variances,
-        notes=tuple(report.notes),
+        notes=(*report.notes, *notes_on_imputed_lines(model, key.name, lines, plan.inputs)),
         non_additive=model.is_non_additive or NON_ADDITIVE in entry.abilities,
         agreement=None if maps is None else attention_agreement(maps),
         **(_card_detail() | report.details),
@@ -101,6 +105,7 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, targe
     predictions = model.predict(targets, inputs)
     columns = ["predicted", "error_variance", "reliability", *probability_columns(predictions)]
     scores = targets.join(predictions.reindex(columns=columns))
+    scores.loc[_errors_are_unknown(model, lines, inputs), ["error_variance", "reliability"]] = np.nan
     gebv = scores["predicted"] - model.report.mean
     half_width = NORMAL_REACH * np.sqrt(scores["error_variance"])
     ranks = _ranks(gebv, target.about(model.report.mean))
@@ -108,7 +113,22 @@ def line_scores(model: Model, lines: pd.Index, trait: str, inputs: Inputs, targe
     breeding_values = model.breeding_values(lines, inputs)
     if breeding_values is None:
         return scores
+    of_errors = breeding_values.columns.drop("breeding_value")
+    breeding_values.loc[_errors_are_unknown(model, breeding_values.index, inputs), of_errors] = np.nan
     return scores.join(_with_intervals(breeding_values))
+
+
+def _errors_are_unknown(model: Model, lines: pd.Index, inputs: Inputs) -> np.ndarray:
+    """Mark the lines whose errors of imputation matter, if the model's reliabilities leave those out."""
+    if model.allows_for_imputation or inputs.genotypes is None:
+        return np.zeros(len(lines), bool)
+    return inputs.genotypes.unrecovered_in(lines) > MOST_UNRECOVERED
+
+
+def notes_on_imputed_lines(model: Model, name: str, lines: pd.Index, inputs: Inputs) -> list[Message]:
+    """Say so if some of these lines get no reliability from the model of this name, because they were imputed."""
+    n_lines = int(_errors_are_unknown(model, lines, inputs).sum())
+    return [Message("prediction.imputed_without_reliability", count=n_lines, model=title_of(name))] if n_lines else []
 
 
 def further_columns(scores: pd.DataFrame) -> list[str]:
@@ -121,6 +141,8 @@ def _ranking_table(model: Model, name: str, lines: pd.Index, plan: Plan, trait: 
     """The lines' scores beside their families, phenotypes and call rates, the best line first."""
     scores = line_scores(model, lines, trait.trait, plan.inputs, trait.target)
     within_family = model.reliability_within_families(plan.inputs)
+    if within_family is not None:
+        within_family = within_family.mask(_errors_are_unknown(model, within_family.index, plan.inputs))
     genotypes = plan.dataset.genotypes
     phenotyped = plan.dataset.phenotypes.records_of(trait.trait)["line"].unique()
     columns = {

@@ -1,17 +1,20 @@
 """Runs a prediction spec: the one path behind the page, the worker and the command line."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import pandas as pd
 
 from gs_core.domain.context import Context, Monitor
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.common.budget import check_fits
 from gs_core.features.common.fitted import FittedModel
 from gs_core.features.common.parallel.settings import Workers
 from gs_core.features.common.parallel.tasks import Pool, Task, run_tasks
 from gs_core.features.common.reference import Reference
-from gs_core.features.data import Dataset, Files, load_dataset
+from gs_core.features.data import Dataset, Files, load_dataset, map_unit_in_heading
+from gs_core.features.imputation import will_impute, with_imputed_panels
 from gs_core.features.prediction.accuracy import accuracy_tables
 from gs_core.features.prediction.by_environment import weather_table
 from gs_core.features.prediction.checkpoints import CheckpointingMonitor
@@ -29,10 +32,11 @@ from gs_core.features.prediction.summary import LineCounts, PredictionSummary, T
 from gs_core.features.prediction.tasks import tasks_of
 from gs_core.features.prediction.verdicts import verdicts, weak_link_notes
 from gs_core.features.prediction.workload import workload_of
-from gs_core.methods.genetics.qc import marker_counts
+from gs_core.methods.genetics.qc import marker_counts, marker_statistics
 
 # The fraction of the progress bar at which each stage ends.
 READING_ENDS = 0.05
+IMPUTATION_ENDS = 0.2
 TRIAL_FITS_END = 0.25
 MODEL_FITS_END = 0.97
 
@@ -57,8 +61,10 @@ def predict_dataset(
     check_fits(workload.cost(workers))
 
     context = Context(spec.seed, spec.device, CheckpointingMonitor(monitor))
-    planning_ends = TRIAL_FITS_END if spec.use_design and dataset.phenotypes.has_design else READING_ENDS
-    plan = make_plan(spec, dataset, files, context.part(READING_ENDS, planning_ends))
+    planning_starts = IMPUTATION_ENDS if will_impute(dataset, spec.data) else READING_ENDS
+    dataset = with_imputed_panels(dataset, spec.data, files, context.part(READING_ENDS, planning_starts))
+    planning_ends = TRIAL_FITS_END if spec.use_design and dataset.phenotypes.has_design else planning_starts
+    plan = make_plan(spec, dataset, files, context.part(planning_starts, planning_ends))
     device_notes: list[Message] = []
     tasks = with_devices(tasks_of(plan), spec.device, workers, device_notes)
 
@@ -78,7 +84,7 @@ def predict_dataset(
         else:
             curve_folds.append((task.curve_point, output.scored()))
     plan = replace(plan, notes=(*plan.notes, *dict.fromkeys(device_notes)))
-    return _result(plan, rankings, folds, curve_folds)
+    return replace(_result(plan, rankings, folds, curve_folds), models=_models_to_save(plan, rankings, files))
 
 
 def _result(
@@ -102,7 +108,7 @@ def _result(
     if plan.spec.validation:
         found = verdicts(plan, tables["predictions"], tables["metrics"], tables.get("replay"))
         summary = replace(summary, verdicts=found, other_traits=_note_on_other_traits(plan))
-    return PredictionResult(summary=summary, models=_models_to_save(plan, rankings), **tables)
+    return PredictionResult(summary=summary, **tables)
 
 
 def _stacked_tables(rankings: list[Ranking]) -> dict[str, pd.DataFrame]:
@@ -127,11 +133,16 @@ def _blues(plan: Plan) -> pd.DataFrame:
     return blues.assign(se=blues["error_variance"] ** 0.5)[["trait", "trial", "line", "blue", "se", "weight", "plots"]]
 
 
-def _models_to_save(plan: Plan, rankings: list[Ranking]) -> tuple[FittedModel, ...]:
+def _models_to_save(plan: Plan, rankings: list[Ranking], files: Files) -> tuple[FittedModel, ...]:
     """The fitted models, with the reference genotypes that scoring new lines needs, if the run had markers."""
     reference = None
     if rankings and plan.dataset.genotypes and plan.inputs.frequent_lines:
-        reference = Reference.of(plan.inputs, plan.dataset.coding)
+        unit = None
+        # Maps in mixed units stop no ranking.
+        with suppress(InputError):
+            unit = map_unit_in_heading(plan.spec.data, files)
+        calls = plan.dataset.genotypes if plan.dataset.imputed else None
+        reference = Reference.of(plan.inputs, plan.dataset.coding, calls, unit)
     return tuple(replace(ranking.fitted, reference=reference) for ranking in rankings)
 
 
@@ -154,7 +165,10 @@ def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> Predi
 
     markers = None
     if dataset.genotypes is not None:
-        markers = marker_counts(plan.inputs.marker_statistics, plan.spec.data.markers, len(dataset.genotyped))
+        statistics = plan.inputs.marker_statistics
+        if dataset.imputed:
+            statistics = statistics.assign(missing=marker_statistics(dataset.genotypes)["missing"])
+        markers = marker_counts(statistics, plan.spec.data.markers, len(dataset.genotyped))
     weather = None
     if dataset.environments.variables:
         used = (
@@ -181,6 +195,7 @@ def _summary(plan: Plan, rankings: list[Ranking], folds: list[HeldOut]) -> Predi
         fits=tuple(ranking.summary for ranking in rankings),
         traits=tuple(traits),
         markers=markers,
+        imputation=dataset.imputation,
         weather=weather,
         lines=LineCounts(**dataset.line_counts),
         notes=tuple(notes),

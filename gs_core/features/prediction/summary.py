@@ -153,6 +153,7 @@ class PredictionSummary(Summary):
 
     A run with a single fit repeats its `model`, `trait`, `mean` and `variances` here. `other_traits` says what was
     known of the held-out lines' other traits. `markers` counts the markers by what the filters did with them.
+    `imputation` says how sparse panels were imputed before those filters, if they were.
     """
 
     spec: PredictionSpec
@@ -165,5 +166,6 @@ class PredictionSummary(Summary):
     verdicts: tuple[Verdict, ...] | None = None
     other_traits: Message | None = None
     markers: dict[str, int] | None = None
+    imputation: Message | None = None
     weather: WeatherUse | None = None
     lines: LineCounts

@@ -10,6 +10,7 @@ from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.budget import GIGABYTE, START_GIGABYTES, START_SECONDS, Cost
 from gs_core.features.common.parallel.settings import Demand, Workers
 from gs_core.features.data import Dataset, Files, adjusting_cost, imputing_cost, kept_markers, reading_cost
+from gs_core.features.imputation import panels_cost, will_impute
 from gs_core.features.prediction.curves import LINE_SHARES, MARKER_SHARES
 from gs_core.features.prediction.defaults import with_scheme_chosen
 from gs_core.features.prediction.spec import PredictionSpec, Validation
@@ -161,11 +162,14 @@ def workload_of(spec: PredictionSpec, dataset: Dataset, files: Files) -> Workloa
     genotypes = dataset.genotypes
     is_packed = genotypes and genotypes.ploidy <= 2 and genotypes.dosages.dtype == np.int8
     bytes_a_call = PACKED_BYTES_A_CALL if is_packed else 1
+    genotype_bytes = genotypes.dosages.nbytes if genotypes else 0
+    if genotypes and (dataset.imputed or will_impute(dataset, spec.data)):
+        bytes_a_call = np.float32().itemsize
+        genotype_bytes += bytes_a_call * genotypes.dosages.size
     model_bytes = len(traits) * len(spec.models) * most_lines * n_markers * bytes_a_call if spec.rank else 0
-    local_cost += imputing_cost(dataset, spec.data.markers)
+    local_cost += imputing_cost(dataset, spec.data.markers) + panels_cost(dataset, spec.data, files)
     local_cost += _trial_fits_cost(spec, dataset, traits)
     local_cost += Cost(SECONDS_A_ROW * n_predictions, (BYTES_A_ROW * n_predictions + model_bytes) / GIGABYTE)
-    genotype_bytes = genotypes.dosages.nbytes if genotypes else 0
     return Workload(
         local=local_cost,
         data=genotype_bytes / GIGABYTE,

@@ -42,6 +42,12 @@ def with_uploads(candidates: DataSpec, uploads: Sequence[Source], store: Callabl
     )
 
 
+def with_pedigree(candidates: DataSpec, project_data: DataSpec) -> DataSpec:
+    """Give the candidates the project's corrections of parents, and its pedigree if they have none of their own."""
+    pedigree = candidates.pedigree or project_data.pedigree
+    return replace(candidates, pedigree=pedigree, corrected_parents=project_data.corrected_parents)
+
+
 def known_markers(reference: Reference) -> Known:
     """The model's marker names, which help a reader to tell the markers of a file from its lines."""
     return Known(markers=frozenset(reference.genotypes.markers))

@@ -24,6 +24,9 @@ def score(
     genotypes: Annotated[list[Path], flag("The candidates' genotypes; may repeat.", metavar="FILE")],
     out: Annotated[Path, flag("The folder to write to.", metavar="DIR")],
     marker_map: Annotated[list[Path] | None, flag("A map of the candidates' markers.", "--map", metavar="FILE")] = None,
+    pedigree: Annotated[
+        list[Path] | None, flag("The candidates' parents, from which a sparse panel is imputed.", metavar="FILE")
+    ] = None,
     same_alleles: Annotated[
         bool, flag("Confirm that numeric calls count the same alleles as the model's.", "--same-alleles")
     ] = False,
@@ -32,11 +35,11 @@ def score(
     """Rank new candidates with a saved model."""
     folder = fitted / "model" if (fitted / "model").is_dir() else fitted
     # The training run's ranking lies beside its model, and must not be overwritten either.
-    inputs = [*genotypes, *(marker_map or ()), folder.resolve().parent / "ranking.csv"]
+    inputs = [*genotypes, *(marker_map or ()), *(pedigree or ()), folder.resolve().parent / "ranking.csv"]
     check_folder(out, ["ranking.csv", "markers.csv"], inputs)
     files = FilesInMemory()
     model = files.add(zipped("model.zip", model_files(folder)))
-    spec = ScoringSpec(model, reading.data(files, genotypes=genotypes, map=marker_map), same_alleles)
+    spec = ScoringSpec(model, reading.data(files, genotypes=genotypes, map=marker_map, pedigree=pedigree), same_alleles)
     with progress_bar() as bar:
         check_fits(scoring_cost(spec, files))
         result = run_scoring(spec, files, bar)

@@ -3,10 +3,14 @@
 import json
 from dataclasses import replace
 
+import numpy as np
+import pandas as pd
+
 from gs_core.domain.errors import InputError
+from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.messages import Message
 from gs_core.features.common.budget import GIGABYTE, Cost
-from gs_core.features.data import START, Files
+from gs_core.features.data import MANY_LACKED, START, Files
 from gs_core.features.prediction import prediction_cost
 from gs_core.features.scoring.spec import ScoringSpec
 from gs_core.ingest.archives import members
@@ -28,7 +32,8 @@ def scoring_cost(spec: ScoringSpec, files: Files) -> Cost:
         raise InputError(Message("scoring.model_damaged")) from error
 
     known = Known(markers=frozenset(markers))
-    matrices = [files.genotypes(entry, known).genotypes.dosages for entry in spec.candidates.genotypes]
+    readings = [files.genotypes(entry, known).genotypes for entry in spec.candidates.genotypes]
+    matrices = [genotypes.dosages for genotypes in readings]
     n_markers = len(markers)
     n_calls = sum(dosages.size for dosages in matrices)
     n_lines = sum(len(dosages) for dosages in matrices)
@@ -44,4 +49,19 @@ def scoring_cost(spec: ScoringSpec, files: Files) -> Cost:
         cost += Cost(entry.scoring_seconds(n_trained, n_markers, n_lines))
     if spec.refit:
         return cost + prediction_cost(replace(spec.refit, validation=None, rank=True), files)
+    cost += _imputing_cost(readings, markers, len(reference["lines"]) if reference else 0)
     return cost + Cost(0, max((entry.gigabytes(n_trained, n_markers) for entry in entries), default=0))
+
+
+def _imputing_cost(readings: list[Genotypes], markers: list[str], n_reference: int) -> Cost:
+    """Estimate the cost of imputing the sparse candidates and of the rehearsal. There is none if all are dense."""
+    n_sparse = 0
+    for genotypes in readings:
+        # Markers under other names may yet be matched by position.
+        n_shared = pd.Index(genotypes.markers).isin(markers).sum() or len(genotypes.markers)
+        n_sparse += np.count_nonzero(genotypes.call_rates * n_shared <= (1 - MANY_LACKED) * len(markers))
+    if not n_sparse:
+        return Cost()
+    n_lines = sum(len(genotypes.lines) for genotypes in readings)
+    seconds = 3 + len(markers) * (2e-3 + 3e-7 * n_sparse + 5e-7 * n_reference)
+    return Cost(float(seconds), 0.5 + (5 * n_lines + 40 * n_reference) * len(markers) / GIGABYTE)

@@ -53,4 +53,6 @@ def _added_calls(state: State, unmarked: tuple[str, ...], candidates: Genotypes)
     parts = [saved.genotypes.dosages, late.at_markers(saved.genotypes.markers).dosages]
     if parts[0].dtype != parts[1].dtype:
         parts = [as_floats(part) for part in parts]
-    return State({"lines": [*saved.genotypes.lines, *late.lines]}, {"dosages": np.vstack(parts)})
+    unrecovered = [genotypes.unrecovered_in(genotypes.line_index) for genotypes in (saved.genotypes, late)]
+    arrays = {"dosages": np.vstack(parts), "unrecovered": np.concatenate(unrecovered)}
+    return State({"lines": [*saved.genotypes.lines, *late.lines]}, arrays)

@@ -6,7 +6,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.methods.genetics.alignment import SWAPPED, Alignment
 
-# The least share of a model's markers that a score needs.
+# The least share of a model's markers that a score needs if its accuracy cannot be measured.
 LEAST_OVERLAP = 0.3
 # With this many shared markers, a refit is allowed however small a share they are.
 FEWEST_FOR_REFIT = 100
@@ -53,20 +53,16 @@ def marker_overlap(alignment: Alignment) -> MarkerOverlap:
     return MarkerOverlap.from_counts(overlap_counts(alignment))
 
 
-def check_overlap(overlap: MarkerOverlap, *, refit: bool) -> None:
-    """Raise an InputError if the candidates have too few of the model's markers to be scored."""
-    needed = LEAST_OVERLAP * overlap.in_model
-    if refit:
-        needed = min(FEWEST_FOR_REFIT, needed)
-    if overlap.shared >= needed:
+def check_refit(overlap: MarkerOverlap) -> None:
+    """Raise an InputError if the candidates have too few of the model's markers to train it again on."""
+    if overlap.shared >= min(FEWEST_FOR_REFIT, LEAST_OVERLAP * overlap.in_model):
         return
-    cure = Message("scoring.refit") if overlap.shared >= FEWEST_FOR_REFIT else Message("scoring.genotype_more")
     raise InputError(
         Message(
             "scoring.overlap_too_small",
             shared=overlap.shared,
             in_model=overlap.in_model,
             share=overlap.shared / overlap.in_model,
-            cure=cure,
+            cure=Message("scoring.genotype_more"),
         )
     )

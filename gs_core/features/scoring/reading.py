@@ -22,7 +22,7 @@ def accuracy_for_new_lines(result: ScoringResult, fit: FitResult) -> Message:
             return Message("scores.validated_on_known_lines")
         row = new_lines.iloc[0]
         found = Message("scores.replayed", r=row["r"], low=row["r_low"], high=row["r_high"])
-    if result.summary.marker_overlap.is_complete:
+    if result.summary.marker_overlap.is_complete and not result.summary.sparse:
         return Message("scores.accuracy", found=found)
     return Message("scores.accuracy_with_all_markers", found=found)
 

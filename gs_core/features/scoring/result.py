@@ -19,7 +19,9 @@ class ScoredFit:
     """One saved fit that scored the candidates. Their GEBVs are deviations from `mean`.
 
     `agreement` is the correlation between the training lines' values from all markers and from the shared ones.
-    It is None if no marker is lacking, or if the values do not vary.
+    It is None if no marker is lacking, if the values do not vary, or if the fit scored `imputed` genotypes.
+    `accuracy` is the correlation between values from a sparse panel, treated as this fit treated it, and from true
+    calls, within families if there are any. It is that of the worst panel, and None if nothing was measured.
     """
 
     model: str
@@ -27,16 +29,22 @@ class ScoredFit:
     mean: float
     agreement: float | None
     notes: tuple[Message, ...]
+    imputed: bool = False
+    accuracy: float | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ScoringSummary(Summary):
-    """`candidates` counts the lines scored. `overlap` counts the model's markers, as `overlap_counts` does."""
+    """`candidates` counts the lines scored, and `sparse` those of them that lack many of the model's markers.
+
+    `overlap` counts the model's markers, as `overlap_counts` does.
+    """
 
     spec: ScoringSpec
     fits: tuple[ScoredFit, ...]
     candidates: int
     overlap: dict[str, int]
+    sparse: int = 0
 
     @property
     def marker_overlap(self) -> MarkerOverlap:

@@ -11,8 +11,9 @@ class ScoringSpec:
     """A saved model and the candidates to score with it.
 
     `fitted` is a zip of the model's folder, and `origin` is the ID of its run. `candidates` has genotypes, and may
-    have a map. With `same_alleles`, the user confirms that calls in numbers count the alleles that the model counts.
-    `refit` is a spec to train again, on the markers that the candidates have, in place of the saved model.
+    have a map and a pedigree. With `same_alleles`, the user confirms that calls in numbers count the alleles that the
+    model counts. `refit` is a spec to train again, on the markers that the candidates have, in place of the saved
+    model.
     """
 
     fitted: FileRef

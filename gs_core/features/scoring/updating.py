@@ -3,8 +3,9 @@
 from dataclasses import replace
 
 from gs_core.features.analysis import Origin, Updating
-from gs_core.features.data import DataSpec, Present
+from gs_core.features.data import DataSpec, Present, SiteFile
 from gs_core.features.prediction import PredictionResult, ranking_standings
+from gs_core.features.scoring.candidates import with_pedigree
 from gs_core.features.scoring.result import ScoringResult
 from gs_core.features.scoring.spec import ScoringSpec
 
@@ -18,7 +19,16 @@ def updated_scoring(spec: ScoringSpec, present: Present) -> ScoringSpec:
     by_name = {entry.file.name: entry.file for entry in reversed(uploaded.genotypes)}
     genotypes = [replace(entry, file=by_name.get(entry.file.name, entry.file)) for entry in spec.candidates.genotypes]
     candidates = replace(spec.candidates, genotypes=tuple(genotypes), aliases=present.data.aliases)
-    return replace(spec, candidates=replace(candidates, swaps=present.data.swaps))
+    candidates = replace(candidates, swaps=present.data.swaps)
+    if spec.candidates.pedigree or spec.candidates.corrected_parents:
+        candidates = with_pedigree(replace(candidates, pedigree=_pedigree_now(spec, uploaded, present)), present.data)
+    return replace(spec, candidates=candidates)
+
+
+def _pedigree_now(spec: ScoringSpec, uploaded: DataSpec, present: Present) -> tuple[SiteFile, ...]:
+    """Give the pedigree files of a scoring, each replaced by any that now has its name."""
+    by_name = {entry.file.name: entry for entry in (*present.data.pedigree, *uploaded.pedigree)}
+    return tuple(by_name.get(entry.file.name, entry) for entry in spec.candidates.pedigree)
 
 
 def _on_origin(spec: ScoringSpec, origin: Origin) -> ScoringSpec:

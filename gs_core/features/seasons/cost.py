@@ -2,6 +2,7 @@
 
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.data import Dataset, Files, adjusting_cost, load_dataset, reading_cost
+from gs_core.features.imputation import panels_cost
 from gs_core.features.seasons.spec import SeasonsSpec
 from gs_core.methods.seasons.kin import MOST_BASIS_LINES, MOST_COMPONENTS, MOST_COMPONENTS_OF_FACTORS
 from gs_core.methods.seasons.locations import MOST_LOCATIONS
@@ -22,7 +23,8 @@ def seasons_cost(spec: SeasonsSpec, files: Files) -> Cost:
         combining = _combining_cost(spec, dataset, trait)
         seconds += 2 * trials.seconds + combining.seconds
         gigabytes = max(gigabytes, trials.gigabytes + combining.gigabytes)
-    return reading_cost(dataset) + _relating_cost(spec, dataset) + Cost(seconds, gigabytes)
+    relating = panels_cost(dataset, spec.used(spec.data), files) + _relating_cost(spec, dataset)
+    return reading_cost(dataset) + relating + Cost(seconds, gigabytes)
 
 
 def _n_components(spec: SeasonsSpec, dataset: Dataset) -> int:

@@ -10,6 +10,7 @@ from gs_core.domain.context import Context, Monitor
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset, Files, load_dataset
+from gs_core.features.imputation import will_impute, with_imputed_panels
 from gs_core.features.seasons.first_stage import FirstStage, fit_trials, trial_overview
 from gs_core.features.seasons.line_tables import against_checks, checks_among, line_table, without_values, year_table
 from gs_core.features.seasons.places import Places, compare_locations, region_table
@@ -27,6 +28,8 @@ from gs_core.methods.seasons.verdicts import agreement
 
 # With a lower mean reliability, the order of the lines is as good as chance.
 LEAST_RELIABILITY = 0.05
+# The share of the progress bar that an imputation of sparse panels takes.
+IMPUTATION_ENDS = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,7 +44,12 @@ def run_seasons(spec: SeasonsSpec, files: Files, monitor: Monitor | None = None)
     """Analyse each trait of the spec. Of several, one that cannot be fitted gets a note and stops no other."""
     context = Context(monitor=monitor or Monitor(), stage="Reading the data")
     context.progress(0)
-    programme = _Programme(spec, load_dataset(spec.used(spec.data), files))
+    data = spec.used(spec.data)
+    dataset = load_dataset(data, files)
+    if will_impute(dataset, data):
+        dataset = with_imputed_panels(dataset, data, files, context.part(0, IMPUTATION_ENDS))
+        context = context.part(IMPUTATION_ENDS, 1)
+    programme = _Programme(spec, dataset)
     # A stored spec has its traits in the order of the alphabet.
     ordered = dict.fromkeys([spec.first_trait, *programme.dataset.phenotypes.traits, *spec.adjustments])
     traits = [trait for trait in ordered if trait in spec.adjustments]

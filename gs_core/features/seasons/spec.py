@@ -55,9 +55,10 @@ class SeasonsSpec:
         used = replace(data.records_only, environments=data.environments)
         if not self.uses_relatives:
             return used
-        return replace(
-            used, genotypes=data.genotypes, markers=data.markers, relationship=data.relationship, repeats=data.repeats
-        )
+        used = replace(used, genotypes=data.genotypes, repeats=data.repeats, swaps=data.swaps)
+        if data.genotypes and data.markers.imputation == "auto":
+            used = replace(used, map=data.map)
+        return replace(used, markers=data.markers, relationship=data.relationship)
 
 
 def stated_targets(traits: Sequence[str], facts: Facts) -> dict[str, Target]:

@@ -12,6 +12,7 @@ from gs_core.methods.models.combined.kinship import ADDITIVE, GAUSSIAN, LINE_EFF
 from gs_core.methods.validation.splits import MEANINGS, WITHOUT_FOLDS
 
 FILLS = {
+    "auto": Message("methods.fill_mean"),
     "mean": Message("methods.fill_mean"),
     "commonest": Message("methods.fill_commonest"),
     "knn": Message("methods.fill_nearest"),
@@ -72,7 +73,9 @@ def prediction_in_words(run: Run, model: str, traits: list[str]) -> Message:
     adjustments = dict.fromkeys(training.adjusted_for for training in trained if training.adjusted_for)
     if adjustments:
         sentences.append(Message("methods.adjusted", adjustments=adjustments))
-    if summary.markers:
+    if summary.markers and summary.imputation:
+        sentences += [summary.imputation, _filters_after_imputation(summary.markers, summary.spec.data.markers)]
+    elif summary.markers:
         sentences += _marker_filters(summary.markers, summary.spec.data.markers, is_combined=is_combined)
     if summary.spec.validation:
         sentences += _validation(summary.spec.validation, summary.spec.seed)
@@ -94,6 +97,17 @@ def _marker_filters(counts: dict[str, int], rules: MarkerRules, *, is_combined: 
     if is_combined and rules.imputation != "knn":
         sentences.append(Message("methods.filled_from_components"))
     return sentences
+
+
+def _filters_after_imputation(counts: dict[str, int], rules: MarkerRules) -> Message:
+    """Say how many markers passed the filters, once the panels had been imputed."""
+    return Message(
+        "methods.filters_after_imputation",
+        n_read=counts["read"],
+        n_kept=counts["kept"],
+        min_maf=rules.min_maf,
+        max_missing=rules.max_missing,
+    )
 
 
 def _validation(validation: Validation, seed: int) -> list[Message]:

@@ -31,6 +31,7 @@ class Auto(Model):
     """
 
     is_non_additive = True
+    allows_for_imputation = True
 
     def __init__(self, *, members: Mapping[str, Member], minutes: float) -> None:
         self.members = members

@@ -109,7 +109,8 @@ class Coding:
         """Turn SNP genotypes into dosages of the predictors."""
         if self.haplotypes is None:
             return genotypes.at_markers(self.places.index)
-        return haplotype_genotypes(Mapped(genotypes, self.places), self.haplotypes, with_single_markers=True)
+        copies = haplotype_genotypes(Mapped(genotypes, self.places), self.haplotypes, with_single_markers=True)
+        return replace(copies, unrecovered=genotypes.unrecovered)
 
     @cached_property
     def predictor_map(self) -> pd.DataFrame:
@@ -149,6 +150,7 @@ class OnPredictors(Model):
         self.inner = inner
         self.predictors = predictors
         self.knows_environments = inner.knows_environments
+        self.allows_for_imputation = inner.allows_for_imputation
         # The SNP genotypes of the last call and their coded inputs, so that they are not coded again.
         self._last_genotypes: Genotypes | None = None
         self._last_coded: Inputs | None = None

@@ -10,7 +10,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 from gs_core.domain.messages import Message
 
-Imputation = Literal["mean", "commonest", "knn"]
+Imputation = Literal["auto", "mean", "commonest", "knn"]
 KEPT = "kept"
 TOO_MANY_MISSING = "too many missing"
 CONSTANT = "constant"
@@ -24,12 +24,13 @@ class MarkerRules:
     """The marker filters, and how missing calls are imputed.
 
     A marker is dropped if its minor allele frequency is at most `min_maf`, or if more than `max_missing` of its calls
-    are missing.
+    are missing. With "auto", an analysis imputes genotypes of several panels before the filters, and any other gap gets
+    the marker's mean.
     """
 
     min_maf: float = 0.05
     max_missing: float = 0.30
-    imputation: Imputation = "mean"
+    imputation: Imputation = "auto"
 
     def __post_init__(self) -> None:
         if not 0 <= self.min_maf < 0.5:
@@ -88,10 +89,20 @@ def _sums_and_squares(dosages: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return sums, squares
 
 
+def with_failure_rates(statistics: pd.DataFrame, rates: pd.Series | None) -> pd.DataFrame:
+    """Add `failed`, the share of missing calls among the lines whose panel has the marker, if there are such `rates`.
+
+    The filter on missing calls then goes by that, so that a marker is not dropped for being absent from a panel.
+    """
+    if rates is None:
+        return statistics
+    return statistics.assign(failed=rates.reindex(statistics.index, fill_value=0.0))
+
+
 def marker_fates(statistics: pd.DataFrame, rules: MarkerRules) -> pd.Series:
     """Return, for each marker, `KEPT` or the first filter that it fails."""
     reasons = {
-        TOO_MANY_MISSING: statistics["missing"] > rules.max_missing + ROUNDING,
+        TOO_MANY_MISSING: statistics.get("failed", statistics["missing"]) > rules.max_missing + ROUNDING,
         CONSTANT: statistics["variance"] < ROUNDING,
         TOO_RARE: (statistics["minor_share"] <= rules.min_maf + ROUNDING) & (rules.min_maf > 0),
     }

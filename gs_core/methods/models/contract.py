@@ -18,7 +18,7 @@ from gs_core.methods.genetics.ancestry import everyone_in
 from gs_core.methods.genetics.imputation import filled_from_neighbours
 from gs_core.methods.genetics.matrix import MarkerMatrix
 from gs_core.methods.genetics.panel import MarkerPanel, choose_panel
-from gs_core.methods.genetics.qc import MarkerRules, marker_statistics
+from gs_core.methods.genetics.qc import MarkerRules, marker_statistics, with_failure_rates
 from gs_core.methods.models.choices import Part
 
 
@@ -29,6 +29,7 @@ class Inputs:
     `families` gives the family by line. `frequent_lines` names lines that many fits will share, so that
     work on their markers is done once. `pedigree` and `hybrids` have each line's mother and father, and `omics`
     further measurements by line. `measured_traits` are not in classes, however few values a training fold has.
+    `failure_rates` are those of `with_failure_rates`, for genotypes whose panels were imputed.
     """
 
     genotypes: Genotypes | None = None
@@ -44,6 +45,7 @@ class Inputs:
     omics: dict[str, pd.DataFrame] = field(default_factory=dict)
     fixed_markers: tuple[str, ...] = ()
     measured_traits: tuple[str, ...] = ()
+    failure_rates: pd.Series | None = None
 
     @property
     def offers(self) -> set[str]:
@@ -86,7 +88,7 @@ class Inputs:
     @cached_property
     def marker_statistics(self) -> pd.DataFrame:
         """The quality-control statistics of every marker."""
-        return marker_statistics(self._genotypes)
+        return with_failure_rates(marker_statistics(self._genotypes), self.failure_rates)
 
     @cached_property
     def markers(self) -> MarkerMatrix:
@@ -151,6 +153,8 @@ class Model(ABC):
     knows_environments = False
     # Set by models whose data decide whether they are non-additive. The catalogue lists those that always are.
     is_non_additive = False
+    # Whether its error variances and reliabilities allow for the errors of imputed genotypes.
+    allows_for_imputation = False
     # The libraries that fit the model again when it is restored, because they have no safe format to save it in.
     refitted_with: tuple[str, ...] = ()
 

@@ -35,6 +35,8 @@ def genotypes_state(lines: MarkerRows) -> State:
     """Write some lines' names, panel and dosages. Whole diploid calls are packed, four to a byte."""
     panel = lines.matrix.panel
     state = panel_state(panel) | State({"lines": list(lines.lines)}, {})
+    if lines.matrix.genotypes.unrecovered is not None:
+        state |= State({}, {"unrecovered": lines.matrix.genotypes.unrecovered_in(lines.lines)})
     if panel.ploidy > 2 or lines.matrix.genotypes.dosages.dtype != np.int8:
         return state | State({}, {"dosages": lines.dosages()})
     packed = np.zeros((len(lines), -(-lines.n_markers // len(SHIFTS))), np.uint8)
@@ -59,6 +61,8 @@ def restore_markers(state: State) -> MarkerMatrix:
             calls = calls_of_byte.take(packed[part], axis=0)
             dosages[part] = calls.reshape(len(calls), -1)[:, : len(panel.markers)]
     genotypes = Genotypes(tuple(state.facts["lines"]), panel.markers, dosages, panel.ploidy, panel.counted_alleles)
+    if "unrecovered" in state.arrays:
+        genotypes = replace(genotypes, unrecovered=pd.Series(state.arrays["unrecovered"], genotypes.line_index))
     return MarkerMatrix(genotypes, panel)
 
 

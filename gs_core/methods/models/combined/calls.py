@@ -111,9 +111,12 @@ class Filler:
         self._dtype = precision_for(len(tested))
         self._missing_shares = self._sample.Z.sums_over_gaps(self._variances) / self._variances.sum()
         self._most_missing = float(np.median(self._missing_shares)) + MANY_MORE_MISSING
+        # Imputed dosages vary less than the true ones, by the share that is not recovered.
+        recovered = 1 - tested.matrix.genotypes.unrecovered_in(self._sample.lines).mean()
+        self._true_variance = self._variances.sum() / max(recovered, LEAST_UNEXPLAINED)
 
     def calls(self, rows: MarkerRows) -> Calls:
-        """Refill the poorly called lines, and work out the variance that each line's missing calls hide."""
+        """Refill the poorly called lines, and work out the variance that each line's missing or imputed calls hide."""
         hidden = rows.Z.sums_over_gaps(self._variances)
         refilled = np.flatnonzero(hidden > self._most_missing * self._variances.sum())
         filled: np.ndarray = np.empty((len(refilled), rows.n_markers), self._dtype)
@@ -128,6 +131,7 @@ class Filler:
             with threads_for(0):
                 for places in by_pattern.values():
                     filled[places], hidden[refilled[places]] = components.fill(filled[places], gaps[places[0]])
+        hidden += self._true_variance * rows.matrix.genotypes.unrecovered_in(rows.lines)
         return Calls(rows, refilled, filled, hidden)
 
     @cached_property

@@ -37,6 +37,7 @@ class Combined(Model):
 
     uses_relatives = True
     is_non_additive = True
+    allows_for_imputation = True
 
     def fit(self, records: pd.DataFrame, inputs: Inputs, context: Context) -> None:
         series = series_of(records, inputs.environments)
