@@ -49,9 +49,10 @@ def with_findings(parentage: Parentage, pedigree: pd.DataFrame | None) -> pd.Dat
     }
     finding = pd.Series(np.select(list(conditions.values()), list(conditions), ""), lines.index)
     keeps_recorded = ((recorded == "") | (recorded == lines[SIDES].to_numpy())).all(axis=1)
-    is_clear = (lines["is_established"] & ~(lines["margin"] < CONFIDENT_MARGIN)) | (finding == SELF)
-    # The father of a single seedling has no family to vouch for him, and so needs a wider lead.
     keeps_one = (recorded == lines[SIDES].to_numpy()).any(axis=1)
+    # A copy of a parent of another cross may well be a mixed-up sample.
+    is_clear = (lines["is_established"] & ~(lines["margin"] < CONFIDENT_MARGIN)) | ((finding == SELF) & keeps_one)
+    # The father of a single seedling has no family to vouch for him, and so needs a wider lead.
     is_clear |= keeps_one & (lines["margin"] >= 2 * CONFIDENT_MARGIN)
     confident = is_new & is_clear & ~finding.isin([SWAPPED, PARENT_IN_DOUBT]) & (is_contradicted | keeps_recorded)
     confident &= ~lines[SIDES].isin(doubted).any(axis=1)

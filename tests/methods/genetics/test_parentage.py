@@ -243,3 +243,13 @@ def test_the_errors_of_a_pedigree_that_is_wrong_throughout_do_not_pass_for_noise
     recorded = nursery.pedigree.assign(father="P7")
     found = checked(nursery.genotypes(), recorded)
     assert contradicted(found.lines) == set(recorded.index) and list(found.doubted["parent"]) == ["P7"]
+
+
+def test_a_copy_of_a_parent_of_another_cross_is_named_as_its_self():
+    nursery = Nursery()
+    nursery.founders(4, inbred=True)
+    nursery.cross("P0", "P1", 15, "DH")
+    copy, *_ = nursery.cross("P2", "P3", 15, "DH")
+    nursery.plants[copy] = nursery.plants["P1"]
+    found = find_parentage(nursery.genotypes(error=0.002), nursery.pedigree, Context()).lines.loc[copy]
+    assert found[["verdict", "mother", "father", "cross"]].tolist() == ["contradicted", "P1", "P1", "self"]

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gs_core.methods.genetics.parentage.fitting import exceed
 from gs_core.methods.genetics.parentage.proposals import Judge
-from gs_core.methods.genetics.parentage.recorded import NOBODY, SIDES
+from gs_core.methods.genetics.parentage.recorded import CONTRADICTED, NOBODY, SIDES
 
 # A pair is named if it leads by this LOD.
 CLEAR_MARGIN = 2.0
@@ -61,6 +61,10 @@ def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
     for column in ("direct", "is_established", "is_tied"):
         named[column] = named[column].eq(True)
 
+    # A copy of an inbred parent is its self, even if the pedigree has it in a cross without that parent.
+    is_copy = judge.is_copy & ~judge.is_twin & (records.is_parent & judge.is_inbred)[judge.originals]
+    is_self = is_copy & (verdicts.table["verdict"] == CONTRADICTED) & (named[SIDES] == NOBODY).all(axis=1)
+    named.loc[is_self, SIDES] = judge.originals[is_self, None].repeat(2, axis=1)
     # A parent that the markers uphold by itself stays, though its mate is not found.
     is_alone = verdicts.table["upheld"] & (named[SIDES] == NOBODY).all(axis=1)
     named.loc[is_alone, SIDES] = records.parents[is_alone]

@@ -38,7 +38,7 @@ NEARLY_PURE = 0.15
 class Judge:
     """Measures and judges proposed pairs. A table of pairs has the columns of `Noise.judged`, a `key` and `fits`.
 
-    A line `is_settled` if both its recorded parents fit. The search fills in `is_copy` and `is_twin`: see `originals`.
+    A line `is_settled` if both its recorded parents fit. The search fills in `originals` and `is_twin`.
     """
 
     def __init__(self, records: Records, verdicts: Verdicts) -> None:
@@ -47,9 +47,14 @@ class Judge:
         self.noise = verdicts.noise
         self.is_inbred = records.calls.is_inbred
         self.n_lines = len(records.names)
-        self.is_copy = np.zeros(self.n_lines, bool)
+        self.originals = np.arange(self.n_lines)
         self.is_twin = np.zeros(self.n_lines, bool)
         self.is_settled = (verdicts.table["verdict"] == FITS).to_numpy() & (records.parents != NOBODY).all(axis=1)
+
+    @property
+    def is_copy(self) -> np.ndarray:
+        """For each line, whether it is a copy of another, under whose name it stands as a parent."""
+        return self.originals != np.arange(self.n_lines)
 
     def is_direct(self, keys: np.ndarray) -> np.ndarray:
         """Whether only direct offspring are sought for each pair. Inbred pairs, and some recorded ones, have others."""

@@ -75,10 +75,9 @@ def _under_original_names(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
     best = pairs[pairs["fits"]].sort_values("error", kind="stable").groupby("line").head(N_TRIED)
     candidates = pd.Series(best[SIDES].to_numpy().ravel()).value_counts().index.to_numpy()
     candidates = np.append(np.flatnonzero(judge.records.is_parent), candidates)
-    rows, judge.is_twin = originals(judge.records, candidates, judge.noise)
-    judge.is_copy = rows != np.arange(judge.n_lines)
+    judge.originals, judge.is_twin = originals(judge.records, candidates, judge.noise)
     has_copy = judge.is_copy[pairs[SIDES].to_numpy()].any(axis=1)
-    trios = np.column_stack([pairs.loc[has_copy, "line"], rows[pairs.loc[has_copy, SIDES].to_numpy()]])
+    trios = np.column_stack([pairs.loc[has_copy, "line"], judge.originals[pairs.loc[has_copy, SIDES].to_numpy()]])
     renamed = judge.measured(np.unique(trios, axis=0))
     return pd.concat([pairs[~has_copy], renamed]).drop_duplicates(["line", "key"])
 
