@@ -14,6 +14,7 @@ from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.features.scoring.run import ScoringSpec, run_scoring
 from gs_core.ingest.archives import zipped
 from gs_core.ingest.source import Source
+from gs_core.methods.genetics.qc import MarkerRules
 
 CROPS = {"barley": ("barley_s2met", "core_yield.csv", 0.99), "wheat": ("wheat599", "phenotypes.csv", 0.95)}
 DRAWS = 20
@@ -30,7 +31,8 @@ def correlations(folder: Path, records: str) -> pd.DataFrame:
 
     phenotypes = PhenotypeFile(files.add(Source.from_path(folder / records)))
     trait = files.phenotypes(phenotypes).values.columns[0]
-    spec = PredictionSpec(DataSpec(genotypes(calls[~is_new]), (phenotypes,)), (trait,), (ModelChoice("gblup"),))
+    data = DataSpec(genotypes(calls[~is_new]), (phenotypes,), MarkerRules(imputation="mean"))
+    spec = PredictionSpec(data, (trait,), (ModelChoice("gblup"),))
     with tempfile.TemporaryDirectory() as saved:
         save_models(run_prediction(spec, files).models, Path(saved))
         fitted = files.add(zipped("model.zip", model_files(Path(saved))))

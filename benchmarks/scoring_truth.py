@@ -14,6 +14,7 @@ from gs_core.features.prediction.spec import ModelChoice, PredictionSpec
 from gs_core.features.scoring.run import ScoringSpec, run_scoring
 from gs_core.ingest.archives import zipped
 from gs_core.ingest.source import Source
+from gs_core.methods.genetics.qc import MarkerRules
 from gs_core.methods.simulation.population import observe, simulate_population
 
 SEEDS, HERITABILITY = 20, 0.5
@@ -40,7 +41,9 @@ def one_programme(seed: int, model: str) -> list[dict[str, object]]:
         return files.add(Source("table.csv", table.rename_axis("line").to_csv().encode()))
 
     records = observe(truth[~is_new], HERITABILITY, generator).to_frame("yield")
-    data = DataSpec((GenotypeFile(added(calls[~is_new])),), (PhenotypeFile(added(records)),))
+    data = DataSpec(
+        (GenotypeFile(added(calls[~is_new])),), (PhenotypeFile(added(records)),), MarkerRules(imputation="mean")
+    )
     with tempfile.TemporaryDirectory() as folder:
         save_models(run_prediction(PredictionSpec(data, ("yield",), (ModelChoice(model),)), files).models, Path(folder))
         fitted = files.add(zipped("model.zip", model_files(Path(folder))))

@@ -21,7 +21,7 @@ SLOW = {
     "browser": "*",
     "cli": "output reference seasons_command trial_defaults trial_reference",
     "features": "advancement cluster crosses crosses_hand_over default_fallback default_validation devices "
-    "environments held_out model_kinds scoring seasons shortlists workers",
+    "across_panels environments held_out model_kinds scoring seasons shortlists workers",
     "ingest": "formats structure",
     "methods/association": "scans",
     "methods/models": "battery combined environment_networks",

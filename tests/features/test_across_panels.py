@@ -104,6 +104,13 @@ def test_one_panel_with_scattered_gaps_is_filled_by_the_mean(files):
     assert not is_kept(data, files)
 
 
+@pytest.mark.parametrize(("n_sparse", "expected"), [(5, False), (10, True)])
+def test_a_few_sparse_lines_are_not_worth_an_imputation(n_sparse, expected, files):
+    tables = tables_of(made(dense_sibs=40))
+    tables["sparse"] = tables["sparse"][:n_sparse]
+    assert has_several_panels(load_dataset(data_of(files, tables, "dense", "sparse"), files)) == expected
+
+
 def test_an_imputation_that_cannot_be_tested_is_not_used(files):
     tables = tables_of(made())
     data = data_of(files, tables, "dense", "sparse", beside=["phenotypes"])

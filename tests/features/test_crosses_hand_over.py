@@ -99,7 +99,7 @@ def test_scored_seedlings_are_parents_with_their_scores(project, mapped, step, r
     listed, result = handed_over(project, starting_from(column, library_of(project)))
     assert_agree(listed, result, "yield (breeding value)")
     assert set(result.parents["status"]) == {"new"}
-    assert result.n_with_sd == (10 if step == 1 or refit else 0)
+    assert result.n_with_sd == 10
 
     # Each seedling has the calls of a line in the data.
     twins = tuple(name.removeprefix("new ") for name in result.parent_names)

@@ -14,6 +14,9 @@ from gs_core.methods.imputation.panels import FEWEST_LINES, Panel, panels_of
 
 # A panel is sparse if it lacks this share of the markers.
 MANY_LACKED = 0.2
+# Imputation changes every line's dosages, so it takes this many sparse lines, or this share of all, to be worth it.
+MANY_LINES = 10
+MANY_LINES_SHARE = 0.05
 _FAILURES: WeakKeyDictionary[Dataset, pd.Series | None] = WeakKeyDictionary()
 
 
@@ -29,7 +32,7 @@ def sparse_among(panels: Sequence[Panel], markers: np.ndarray) -> list[Panel]:
 
 
 def has_several_panels(dataset: Dataset) -> bool:
-    """Whether some lines lack, all alike, many of the markers that other lines have."""
+    """Whether more than a few lines lack, all alike, many of the markers that other lines have."""
     return _failure_rates(dataset) is not None
 
 
@@ -58,7 +61,8 @@ def _failures_in(genotypes: Genotypes, n_lines: int) -> pd.Series | None:
     if genotypes.call_rates[:n_lines].min(initial=1) > 1 - MANY_LACKED:
         return None
     panels = panels_of(genotypes.dosages[:n_lines])
-    if not sparse_among(panels, np.any([panel.typed for panel in panels], axis=0)):
+    sparse = sparse_among(panels, np.any([panel.typed for panel in panels], axis=0))
+    if sum(len(panel.rows) for panel in sparse) < min(MANY_LINES, MANY_LINES_SHARE * n_lines):
         return None
     n_tried, n_called = np.zeros((2, len(genotypes.markers)))
     for panel in panels:

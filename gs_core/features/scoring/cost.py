@@ -59,7 +59,7 @@ def _imputing_cost(readings: list[Genotypes], markers: list[str], n_reference: i
     for genotypes in readings:
         # Markers under other names may yet be matched by position.
         n_shared = pd.Index(genotypes.markers).isin(markers).sum() or len(genotypes.markers)
-        n_sparse += np.count_nonzero(genotypes.call_rates * n_shared <= (1 - MANY_LACKED) * len(markers))
+        n_sparse += int(np.sum(genotypes.call_rates * n_shared <= (1 - MANY_LACKED) * len(markers)))
     if not n_sparse:
         return Cost()
     n_lines = sum(len(genotypes.lines) for genotypes in readings)

@@ -50,8 +50,11 @@ def accuracy_notes(
     notes = []
     for panel, agreement in measured.by_panel.items():
         rehearsal = rehearsals[panel]
-        sizes = {"count": len(panel.lines), "shared": int(panel.typed.sum()), "in_model": len(panel.typed)}
-        treated = Message("scoring.imputed", **sizes) if measured.imputes else Message("scoring.not_imputed", **sizes)
+        n_shared = int(panel.typed.sum())
+        if measured.imputes:
+            treated = Message("scoring.imputed", count=len(panel.lines), shared=n_shared, in_model=len(panel.typed))
+        else:
+            treated = Message("scoring.not_imputed", count=len(panel.lines), shared=n_shared, in_model=len(panel.typed))
         n_lines = len(rehearsal.families)
         if rehearsal.is_on_own_calls:
             test = Message("scoring.test_on_own_calls", n_lines=n_lines)

@@ -72,8 +72,8 @@ def rehearse(imputer: Imputer, panel: Panel, families: np.ndarray, doubt: float)
 
 def _is_telling(hidden: HiddenCalls, panel: Panel) -> bool:
     """Whether a test has enough lines and hidden calls. Lines that are cut must lose much of what the panel lacks."""
-    n_calls = np.count_nonzero(~np.isnan(hidden.truth))
-    n_lacked = 0 if hidden.test == OWN_CALLS else len(hidden.rows) * np.count_nonzero(~panel.typed)
+    n_calls = int(np.count_nonzero(~np.isnan(hidden.truth)))
+    n_lacked = 0 if hidden.test == OWN_CALLS else len(hidden.rows) * int((~panel.typed).sum())
     return len(hidden.rows) > FEWEST_FREE_LINES and n_calls >= max(FEWEST_CALLS, LEAST_HIDDEN * n_lacked)
 
 

@@ -86,6 +86,8 @@ def score_candidates(spec: ScoringSpec, files: Files, monitor: Monitor) -> tuple
     quality = quality.drop(too_poor)
     if not any(scores.fit.imputed for scores in scored):
         imputed = None
+    if imputed:
+        notes = [note for note in notes if note.id != "calls.mostly_missing"]
     if imputed and len(imputed.doubted):
         notes.append(Message("imputation.parents_doubted", count=len(imputed.doubted), lines=imputed.doubted))
     summary = ScoringSummary(

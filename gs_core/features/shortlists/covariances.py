@@ -15,6 +15,7 @@ from gs_core.features.prediction import PredictionResult
 from gs_core.features.shortlists.library import Library
 from gs_core.features.shortlists.spec import Column
 from gs_core.features.trials import TrialsResult
+from gs_core.methods.genetics.qc import KEPT, marker_fates
 from gs_core.methods.mixed.traits import Borrowing, borrowing, trait_covariances
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.selection.shortlist.pool import Pool
@@ -123,6 +124,9 @@ def _from_relationships(pool: Pool, traits: list[_Trait], library: Library) -> E
         return None
     means = means.sample(min(len(means), MAX_LINES), random_state=0)
     inputs = Inputs(dataset.genotypes, data.markers, relationship=dataset.relationship)
+    if dataset.genotypes and not (marker_fates(inputs.marker_statistics, data.markers) == KEPT).any():
+        # The panels share no marker, and only a job imputes them.
+        return None
     lines = inputs.relatives.select(means.index)
     fit = trait_covariances(lines.products(lines) / lines.matrix.scale, means.to_numpy())  # type: ignore[arg-type]
     if not fit.converged:
