@@ -9,7 +9,7 @@ from gs_core.domain.messages import Message
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.imputation.spec import ImputationSpec
 from gs_core.methods.imputation.accuracy import Accuracy
-from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED
+from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED, WHOLE_MARKERS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,6 +49,8 @@ def in_words(test: Accuracy) -> Message:
         return Message("imputation.accuracy_expected", panel=test.panel, r=test.headline or 0)
     if test.test == CUT:
         hid = Message("imputation.test_by_cutting", lines=test.lines, panel=test.panel)
+    elif test.test == WHOLE_MARKERS:
+        hid = Message("imputation.test_on_markers", lines=test.lines, panel=test.panel)
     else:
         hid = Message("imputation.test_on_own_calls", lines=test.lines, panel=test.panel)
     if test.r_within_families is None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
-from gs_core.methods.imputation.hidden_calls import EXPECTED, HiddenCalls, cut_to_panel, on_own_lines
+from gs_core.methods.imputation.hidden_calls import EXPECTED, HiddenCalls, cut_to_panel, markers_taken_off, on_own_lines
 from gs_core.methods.imputation.imputer import Imputed, Imputer
 
 # A panel is tested if it has this share of all the gaps.
@@ -73,8 +73,9 @@ def _tests_of_panel(imputer: Imputer, number: int) -> tuple[HiddenCalls | None, 
     cut = cut_to_panel(imputer, number)
     if cut and max(own.doubt, cut.doubt) <= ALIKE * min(own.doubt, cut.doubt):
         return cut, own
-    families = np.array([repr(imputer.from_parents.ancestors[row]) for row in own.rows])
-    at_calls, in_gaps = (centred_correlation(test.imputed, test.truth, families) for test in (own, expected))
+    own = markers_taken_off(imputer, number) or own
+    families = np.array([repr(ancestors) for ancestors in imputer.from_parents.ancestors])
+    at_calls, in_gaps = (centred_correlation(test.imputed, test.truth, families[test.rows]) for test in (own, expected))
     are_gaps_harder = at_calls is None or (in_gaps is not None and in_gaps < at_calls - HARDER)
     return (expected, own, cut) if are_gaps_harder else (own, cut)
 

@@ -52,6 +52,11 @@ class FromParents:
             positions.setdefault(self.ancestors[row], []).append(position)
         return {ancestors: np.array(found) for ancestors, found in positions.items() if ancestors}
 
+    def are_phased(self, ancestors: Ancestors) -> bool:
+        """Whether any of these ancestors is heterozygous, and so has two haplotypes."""
+        rows = self._population.genotypes.rows_of(ancestors)
+        return bool(np.isin(self._templates.owners, rows).sum() > len(rows))
+
     def fill(self, calls: np.ndarray, ancestors: Ancestors, panel: Panel) -> tuple[Filling, np.ndarray]:
         """Impute lines of one family and panel. Also mark those whose calls cast doubt on their parents."""
         model = replace(self._model(ancestors, panel), rate=self._rate(panel))

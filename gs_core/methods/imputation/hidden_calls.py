@@ -1,6 +1,6 @@
 """Tests the imputation on known calls that it has not seen."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -12,11 +12,15 @@ from gs_core.methods.imputation.panels import Panel
 
 CUT = "dense lines cut to the panel"
 OWN_CALLS = "the lines' own calls"
+WHOLE_MARKERS = "markers taken off the panel"
 EXPECTED = "the model's own doubt"
 # A test of own calls takes this many lines. A cut takes a fifth of the lines that could serve, within these bounds.
 OWN_CALL_LINES = 400
 CUT_SHARE = 0.2
 CUT_LINES = (5, 150)
+# One in this many of a panel's markers is taken off it, in at most this many families.
+MARKER_STEP = 6
+MOST_FAMILIES = 12
 # The imputation is learned again for a cut, from at most this many lines of a panel that is dense, and that is not.
 RELEARNED_LINES = (2000, 500)
 
@@ -42,7 +46,7 @@ def on_own_lines(imputer: Imputer, number: int, panel: Panel | None = None) -> t
     """Predict calls of a panel's own lines from their other calls, and say what the model expects in their gaps.
 
     On a sparse panel the first usually errs on the low side, because a hidden call leaves a hole twice the usual size.
-    But the gaps may be harder than any call, as where the parents' phase is known only at the panel's markers. The
+    But the gaps may be harder than any call, as where the panel misses part of the genome. The
     second then stands in for a test: its truth is the imputed dosages plus random errors of the expected size.
     """
     panel = panel or imputer.panels[number]
@@ -74,17 +78,45 @@ def cut_to_panel(imputer: Imputer, number: int, panel: Panel | None = None) -> H
     if n_cut < CUT_LINES[0]:
         return None
     rows = np.sort(generator.choice(suitable, n_cut, replace=False))
-    kept = np.union1d(rows, _rows_to_relearn(imputer))
+    gaps = are_missing(genotypes.dosages[generator.choice(panel.rows, n_cut)])
+    return _relearned(imputer, number, CUT, rows, gaps, _rows_to_relearn(imputer))
+
+
+def markers_taken_off(imputer: Imputer, number: int) -> HiddenCalls | None:
+    """Hide some of a panel's markers in all the lines of some families, learn all anew, and impute them.
+
+    Progeny phase a heterozygous parent at the markers that they have, so only a marker that none of them has is as hard
+    as a real gap. None if the panel has no progeny of such parents.
+    """
+    panel = imputer.panels[number]
+    families = [
+        panel.rows[lines]
+        for ancestors, lines in imputer.from_parents.by_family(panel.rows).items()
+        if imputer.from_parents.are_phased(ancestors)
+    ]
+    if sum(map(len, families)) < len(panel.rows) / 2:
+        return None
+    chosen = [families[family] for family in spread_over(len(families), MOST_FAMILIES)]
+    rows = np.sort(np.concatenate([family[: OWN_CALL_LINES // len(chosen)] for family in chosen]))
+    typed = imputer.linkage.order[panel.typed[imputer.linkage.order]]
+    gaps = np.zeros((len(rows), len(panel.typed)), bool)
+    gaps[:, typed[MARKER_STEP // 2 :: MARKER_STEP]] = True
+    return _relearned(imputer, number, WHOLE_MARKERS, rows, gaps, np.setdiff1d(_rows_to_relearn(imputer), panel.rows))
+
+
+def _relearned(
+    imputer: Imputer, number: int, test: str, rows: np.ndarray, gaps: np.ndarray, others: np.ndarray
+) -> HiddenCalls:
+    """Give the lines in some `rows` these further `gaps`, and impute them anew among the lines in the rows `others`."""
+    genotypes = imputer.genotypes
+    kept = np.union1d(rows, others)
     places = np.searchsorted(kept, rows)
     shown = genotypes.select(genotypes.line_index[kept])
-    whole = as_floats(shown.dosages[places])
-    gaps = are_missing(genotypes.dosages[generator.choice(panel.rows, n_cut)])
+    columns = np.flatnonzero((gaps & ~are_missing(shown.dosages[places])).any(axis=0))
+    truth = np.where(gaps[:, columns], as_floats(shown.dosages[np.ix_(places, columns)]), np.nan)
     shown.dosages[places] = np.where(gaps, MISSING if shown.dosages.dtype == np.int8 else np.nan, shown.dosages[places])
-
-    relearned = Imputer(replace(shown), imputer.given_linkage, imputer.pedigree, imputer.stated_phase)
-    columns = np.flatnonzero((gaps & ~np.isnan(whole)).any(axis=0))
-    imputed, doubt = _predicted(relearned, places, columns)
-    return HiddenCalls(number, CUT, rows, columns, np.where(gaps, whole, np.nan)[:, columns], imputed, doubt)
+    relearned = Imputer(shown, imputer.given_linkage, imputer.pedigree, imputer.stated_phase)
+    return HiddenCalls(number, test, rows, columns, truth, *_predicted(relearned, places, columns))
 
 
 def _predicted(imputer: Imputer, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, float]:

@@ -17,7 +17,7 @@ from gs_core.methods.imputation.accuracy import (
 )
 from gs_core.methods.imputation.accuracy import tests_of as hidden_calls_of
 from gs_core.methods.imputation.family import dense_ancestors
-from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED, OWN_CALLS
+from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED, OWN_CALLS, WHOLE_MARKERS
 from tests.cheap_panels import programme
 
 
@@ -43,9 +43,9 @@ def test_f1s_of_heterozygous_parents_are_imputed_as_far_as_the_parents_phase_is_
     made = programme("F1", step=4)
     imputer = made.imputer()
     imputed = imputer.imputed(made.sparse)
-    expected, own = (accuracy_of(hidden, imputer, made.families) for hidden in hidden_calls_of(imputer))
-    assert (expected.test, expected.calls) == (EXPECTED, 0) and own.r_within_families > 0.8
-    assert expected.r_within_families == pytest.approx(made.accuracy(imputed), abs=0.15)
+    measured = accuracy_of(hidden_calls_of(imputer)[0], imputer, made.families)
+    assert measured.test == WHOLE_MARKERS
+    assert max(measured.r_within_families, made.accuracy(imputed)) < 0.4
     errors = np.where(np.isnan(imputed.calls), imputed.dosages - made.truth[made.sparse], 0)
     assert imputed.doubt.sum() == pytest.approx(np.sum(errors**2), rel=0.3)
 
@@ -158,6 +158,16 @@ def test_a_spoilt_sample_and_a_chromosome_without_panel_markers_did_badly():
     chromosomes = made.map["chromosome"].astype(int).to_numpy().astype(str)
     table = by_chromosome(hidden_calls_of(imputer)[0], chromosomes, made.families)
     assert table["did_badly"].tolist() == [True, False, False, False, False]
+
+
+def test_the_accuracy_allows_for_chromosomes_that_no_hidden_call_can_test():
+    made = programme()
+    dosages = made.genotypes.dosages.copy()
+    dosages[made.sparse, :360] = MISSING
+    imputer = with_dosages(made, dosages).imputer()
+    expected, own = (accuracy_of(hidden, imputer, made.families) for hidden in hidden_calls_of(imputer))
+    assert (expected.test, expected.calls) == (EXPECTED, 0) and own.r_within_families > 0.8
+    assert expected.r_within_families == pytest.approx(made.accuracy(imputer.imputed(made.sparse)), abs=0.05)
 
 
 def test_the_correlation_is_that_of_deviations_from_each_familys_means():
