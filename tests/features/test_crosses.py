@@ -181,6 +181,14 @@ def test_inferred_phase_is_reported_with_its_confidence_and_haplotypes():
     assert np.nanmean(np.abs(copies - simulation.lines[25][:, markers])) < 0.03
 
 
+def test_a_heterozygous_parent_on_a_cheap_panel_gets_no_sd():
+    simulation = Simulation(INFERRED["own parents and sibs genotyped"], np.random.default_rng(0), 400, 4, 60)
+    simulation.calls[50:60, np.arange(400) % 3 > 0] = np.nan
+    training = simulation.training(files := FilesInMemory())
+    result = run_crosses(CrossesSpec(training, {"yield": 1}, ("L0", "L25", "L50")), files)
+    assert list(by_pair(result)["sd"].dropna().index) == ["L0 L25"]
+
+
 def with_further_fields(text):
     return re.sub(r"(\d\|\d)", r"\1:30:7", text).replace("\tGT\t", "\tGT:DP:PS\t").replace("\n", "\r\n")
 

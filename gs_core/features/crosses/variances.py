@@ -13,7 +13,12 @@ from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import Files, haplotypes_of, map_unit_in_heading
 from gs_core.methods.genetics.linkage import Linkage, linkage_of
-from gs_core.methods.selection.crosses.usefulness import default_progeny, has_valid_variance, is_worth_phasing
+from gs_core.methods.selection.crosses.usefulness import (
+    MIN_CALLED,
+    default_progeny,
+    has_valid_variance,
+    is_worth_phasing,
+)
 from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances
 
 SD_OF_PREDICTIONS = Message("crosses.sd_of_predictions")
@@ -66,7 +71,9 @@ def cross_variances(
     haplotypes = None
     if marker_map is not None and is_worth_phasing(parents, linkage, progeny):
         phase = inferred_phase(genotyped, population, linkage, parents.haplotypes, context)
-        parents = replace(parents, draws=phase.draws, confidence=phase.confidence(effects.to_numpy() ** 2))
+        # Only calls as read are phased, so those of a cheap panel cannot vouch for the imputed ones.
+        confidence = np.where(genotypes.call_rates >= MIN_CALLED, phase.confidence(effects.to_numpy() ** 2), 0)
+        parents = replace(parents, draws=phase.draws, confidence=confidence)
         parent_calls["phase_confidence"] = parents.confidence
         haplotypes = phase_table(phase, genotypes, marker_map)
     is_valid = has_valid_variance(parents, genotyped, linkage, progeny, notes, rough=spec.rough_sd)
