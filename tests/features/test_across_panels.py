@@ -10,12 +10,14 @@ import pytest
 
 from gs_core.domain.context import Context
 from gs_core.features.common.fitted import model_files, save_models
-from gs_core.features.crosses import CrossesSpec, run_crosses
+from gs_core.features.crosses import CrossesSpec, TrainingSetSpec, run_crosses, run_training_set
 from gs_core.features.crosses.list_fit import fit_again
 from gs_core.features.data import DataSpec, FilesInMemory, GenotypeFile, MarkerRules, has_several_panels, load_dataset
 from gs_core.features.imputation import is_kept, with_imputed_panels
-from gs_core.features.prediction import PredictionSpec, prediction_cost, preview_of, run_prediction
+from gs_core.features.markers import MarkersSpec, run_markers
+from gs_core.features.prediction import Adjustment, PredictionSpec, prediction_cost, preview_of, run_prediction
 from gs_core.features.scoring import ScoringSpec, run_scoring, saved_models
+from gs_core.features.seasons import SeasonsSpec, run_seasons
 from gs_core.ingest.archives import zipped
 from tests.cheap_panels import programme
 from tests.refusals import refused, said
@@ -155,6 +157,15 @@ def test_the_hybrids_of_a_poorly_called_parent_are_no_panel(files):
     calls = tables["genotypes"].set_index("line").astype(float)
     calls.iloc[0, ::3] = np.nan
     assert not has_several_panels(load_dataset(data_spec(files, tables | {"genotypes": calls.reset_index()}), files))
+
+
+def test_the_seasons_and_a_training_set_use_the_same_imputation_and_a_scan_none(files):
+    data = data_of(files, with_new_candidates(made(dense_sibs=40, step=4)), "dense", "sparse")
+    assert said(run_markers(MarkersSpec(spec_of(data), with_blocks=False), files).notes, "scan.panels_not_imputed")
+    assert not is_kept(data, files)
+    assert said(run_seasons(SeasonsSpec(data, {"yield": Adjustment()}), files).notes, "imputation.used")
+    assert is_kept(data, files)
+    assert said(run_training_set(TrainingSetSpec(data, 2), files).notes, "imputation.used")
 
 
 def test_imputed_parents_have_cross_variances(files):

@@ -13,6 +13,7 @@ from gs_core.features.data import Dataset, DataSpec, Files, expecting_imputation
 from gs_core.features.imputation.cost import filling_cost
 from gs_core.features.imputation.kept import Imputation, imputation_of, is_kept
 from gs_core.features.imputation.result import in_words
+from gs_core.features.imputation.run import POOR
 from gs_core.methods.genetics.ancestry import with_hybrids
 from gs_core.methods.imputation.accuracy import FEW_GAPS, Accuracy
 
@@ -76,8 +77,8 @@ def with_imputed_panels(dataset: Dataset, data: DataSpec, files: Files, context:
 
 
 def is_clearly_better(test: Accuracy) -> bool:
-    """Whether a test on hidden calls found far smaller errors than the markers' means would make."""
-    return test.rmse <= MOST_ERROR * test.rmse_marker_mean
+    """Whether a test found far smaller errors than the markers' means make, and not only between families."""
+    return test.rmse <= MOST_ERROR * test.rmse_marker_mean and (test.headline or 0) >= POOR
 
 
 def _for_models(imputation: Imputation, dataset: Dataset) -> Genotypes:
