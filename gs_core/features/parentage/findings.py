@@ -43,7 +43,7 @@ def with_findings(parentage: Parentage, pedigree: pd.DataFrame | None) -> pd.Dat
         PARENT_IN_DOUBT: is_contradicted & recorded.isin(doubted).any(axis=1),
         OTHER_PARENTS: is_contradicted & is_new,
         PARENTS_FOUND: is_new,
-        TIED: lines["is_tied"],
+        TIED: lines["is_tied"] | ((lines["verdict"] == UNKNOWN) & recorded.isin(set(lines.index)).all(axis=1)),
         NO_PAIR: is_contradicted,
         NOT_GENOTYPED: is_absent.any(axis=1),
     }

@@ -253,3 +253,63 @@ def test_a_copy_of_a_parent_of_another_cross_is_named_as_its_self():
     nursery.plants[copy] = nursery.plants["P1"]
     found = find_parentage(nursery.genotypes(error=0.002), nursery.pedigree, Context()).lines.loc[copy]
     assert found[["verdict", "mother", "father", "cross"]].tolist() == ["contradicted", "P1", "P1", "self"]
+
+
+def crossing_block(seed, n_markers, kind="F1", inbred=True):
+    """Twenty unrelated founders, each in two crosses of five lines."""
+    nursery = Nursery(seed, n_markers)
+    founders = nursery.founders(20, inbred)
+    for at, mother in enumerate(founders):
+        nursery.cross(mother, founders[(at + 3) % 20], 5, kind)
+    return nursery, founders
+
+
+@pytest.mark.parametrize(("n_markers", "kind"), [(24, "F1"), (48, "F1"), (24, "DH")])
+def test_founders_on_a_small_panel_get_no_parents_by_chance(n_markers, kind):
+    nursery, founders = crossing_block(n_markers, n_markers, kind)
+    lines = checked(nursery.genotypes(), nursery.pedigree).lines
+    assert pairs(lines.loc[founders]) == [{""}] * 20
+    assert not contradicted(lines) and (lines["verdict"] == "fits").sum() > 50
+
+
+def test_a_self_does_not_fit_where_too_few_markers_tell_its_parents_apart():
+    nursery = Nursery(n_markers=30)
+    nursery.founders(6, inbred=True)
+    nursery.plants["P1"] = nursery.plants["P0"] ^ (np.arange(30) < 3)
+    hybrids = nursery.cross("P0", "P1", 5)
+    nursery.cross("P2", "P3", 5)
+    (failed,) = nursery.cross("P0", "P0", 1)
+    recorded = nursery.pedigree.replace({"father": {"P0": "P1"}})
+    lines = checked(nursery.genotypes(error=0, missing=0), recorded).lines
+    assert lines.loc[[*hybrids, failed], "verdict"].tolist() == ["fits"] * 5 + ["unknown"]
+
+
+@pytest.mark.parametrize("kind", ["DH", "F2"])
+def test_a_family_that_stands_alone_is_tested_where_nobody_varies(kind):
+    nursery = Nursery(n_markers=100)
+    family = nursery.cross(*nursery.founders(2, inbred=True), 40, kind)
+    lines = checked(nursery.genotypes(error=0), nursery.pedigree).lines
+    assert set(lines.loc[family, "verdict"]) == {"fits"}
+
+
+@pytest.mark.parametrize("without", [(), ("P1",)])
+@pytest.mark.parametrize("kind", ["DH", "BC1"])
+def test_with_few_chromosomes_a_line_that_takes_after_one_parent_is_no_self(kind, without):
+    nursery = Nursery(2, 84, n_chromosomes=3)
+    nursery.founders(6, inbred=True)
+    nursery.cross("P0", "P1", 150, kind)
+    nursery.cross("P2", "P3", 50, kind)
+    assert not contradicted(checked(nursery.genotypes(without), nursery.pedigree).lines)
+
+
+def test_a_copy_of_the_mother_is_a_self_among_inbred_lines_whose_father_was_not_genotyped():
+    nursery, families = block("DH", inbred=True, n_markers=200)
+    nursery.plants[families[0][0]] = nursery.plants["P0"]
+    lines = checked(nursery.genotypes(without=["P1"]), nursery.pedigree).lines
+    assert contradicted(lines) == {families[0][0]} and lines.at[families[0][0], "cross"] == "self"
+
+
+def test_a_true_f1_that_lacks_a_few_alleles_of_a_heterozygous_parent_is_no_self():
+    for seed in range(3):
+        nursery, _ = crossing_block(seed, 24, inbred=False)
+        assert not contradicted(checked(nursery.genotypes(error=0), nursery.pedigree).lines)

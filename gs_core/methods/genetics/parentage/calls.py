@@ -30,11 +30,15 @@ class Calls:
     ploidy: int
 
     @classmethod
-    def of(cls, genotypes: Genotypes) -> "Calls":
-        """Take a sample of the markers that vary. Rare alleles stay, since they show a stranger in a family."""
+    def of(cls, genotypes: Genotypes, *, varying: bool = True) -> "Calls":
+        """Take a sample of the markers that vary, or else of those that do not.
+
+        Rare alleles stay, since they show a stranger in a family.
+        """
         ploidy = genotypes.ploidy
-        varying = np.flatnonzero((dose_counts(genotypes.dosages, ploidy) > 0).sum(axis=0) > 1)
-        columns = _serving_every_panel(genotypes.dosages, varying, MARKERS_A_LINE, genotypes.call_rates)
+        n_dosages = (dose_counts(genotypes.dosages, ploidy) > 0).sum(axis=0)
+        wanted = np.flatnonzero(n_dosages > 1 if varying else n_dosages == 1)
+        columns = _serving_every_panel(genotypes.dosages, wanted, MARKERS_A_LINE, genotypes.call_rates)
         codes = np.empty((len(genotypes.lines), len(columns)), np.int8)
         for rows in blocks(*genotypes.dosages.shape):
             dosages = as_floats(genotypes.dosages[rows][:, columns])

@@ -3,14 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from gs_core.methods.genetics.parentage.chance import chance_of_fitting
 from gs_core.methods.genetics.parentage.fitting import exceed
 from gs_core.methods.genetics.parentage.proposals import Judge
-from gs_core.methods.genetics.parentage.recorded import CONTRADICTED, NOBODY, SIDES
+from gs_core.methods.genetics.parentage.recorded import CONTRADICTED, NEARLY_ALL, NOBODY, SIDES
 
 # A pair is named if it leads by this LOD.
 CLEAR_MARGIN = 2.0
 # A pair with no family and no record must also have fewer errors than any rival, by this share of the allowance.
 CLEAR_ERRORS = 0.75
+# A pair is named only if a stranger has under this chance of fitting any pair of its kind as well.
+BY_CHANCE = 0.01
 
 
 def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -35,6 +38,7 @@ def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
     # A backcross to a parent that was not genotyped looks like a self.
     has_absent_parent = ((records.names != "").to_numpy() & (records.parents == NOBODY)).any(axis=1)
     is_credible &= (best["mother"] != best["father"]) | ~has_absent_parent[best.index]
+    is_credible &= _beat_chance(judge, best.reset_index())
     named = best[[*SIDES, "error", "direct", "is_established"]].copy()
     for side, other in (SIDES, SIDES[::-1]):
         lacks_it = (close["mother"] != close[f"{side}_best"]) & (close["father"] != close[f"{side}_best"])
@@ -73,6 +77,30 @@ def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
         named[["next_mother", "next_father"]].to_numpy(), named[SIDES].to_numpy()
     )
     return named
+
+
+def _beat_chance(judge: Judge, best: pd.DataFrame) -> np.ndarray:
+    """Mark the lines that fit their best pair better than a stranger would fit the best of all pairs of that kind.
+
+    The kinds are the crosses that a record or a family bears out, the pairs of known parents, and all pairs.
+    """
+    records = judge.records
+    lines, members = best["line"].to_numpy(), best[SIDES].to_numpy()
+    crosses = np.union1d(judge.verdicts.crosses.index, best.loc[best["is_borne_out"], "key"]).astype(np.int64)
+    n_candidates = np.where(records.is_parent[members], records.is_parent.sum(), judge.n_lines)
+    is_recorded = (members[:, :, None] == records.parents[lines][:, None, :]).any(axis=2)
+    n_pairs = np.where(is_recorded, 1, n_candidates / np.sqrt(2)).prod(axis=1)
+    n_tried = np.where(best["is_borne_out"], np.minimum(len(crosses), n_pairs), n_pairs)
+    # Most parents of a crossing block have none of their own in it, so the limit is for all of them together.
+    is_parent = records.is_parent.copy()
+    is_parent[np.concatenate(np.divmod(crosses, judge.n_lines))] = True
+    n_tried = n_tried * np.where(is_parent[lines] & ~is_recorded.any(axis=1), is_parent.sum(), 1)
+
+    in_family = (best.groupby("key")["line"].transform("size") + len(SIDES)) / judge.n_lines
+    chance = chance_of_fitting(records.calls, best, (1 - in_family).clip(lower=1 / judge.n_lines))
+    # A family that stands alone leaves no strangers to measure, and few to fear.
+    stands_alone = best["is_borne_out"] & (in_family >= NEARLY_ALL)
+    return (chance * n_tried < BY_CHANCE) | stands_alone.to_numpy()
 
 
 def _in_roles(pairs: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -59,7 +59,8 @@ def scored(judge: Judge, pairs: pd.DataFrame, families: pd.DataFrame) -> pd.Data
     pairs["sibs"] = _sibs_explained(pairs, by_itself.where(is_eligible), start)
     pairs["sibs"] = pairs["sibs"].where(has_family | pairs["is_cross"] | pairs["stands_out"], 0)
     has_family &= pairs["sibs"] >= FEWEST_OFFSPRING - 1.5
-    pairs["is_established"] = pairs["is_cross"] | has_family | is_known.all(axis=1)
+    pairs["is_borne_out"] = pairs["is_cross"] | has_family
+    pairs["is_established"] = pairs["is_borne_out"] | (is_known.all(axis=1) & pairs["is_clean"])
     pairs["is_established"] |= is_hybrid & pairs["is_clean"]
     pairs["is_real"] &= pairs["is_established"]
     pairs["score"] = by_itself + np.log10(pairs["sibs"] + np.where(is_known.all(axis=1), 0.1, start))

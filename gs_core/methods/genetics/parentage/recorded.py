@@ -8,6 +8,7 @@ import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes
 from gs_core.methods.genetics.parentage.calls import Calls
+from gs_core.methods.genetics.parentage.chance import fall_short_of_f1, fall_short_of_sibs
 from gs_core.methods.genetics.parentage.fitting import (
     DIRECT_HETEROZYGOSITY,
     FEWEST_MARKERS,
@@ -42,12 +43,17 @@ DIRECT_OFFSPRING = 0.015
 FAR_LIKELIER = 4
 # True parents have under this share of the errors that one of them has with a random mate.
 BETTER_THAN_CHANCE = 0.65
+# A family and its parents stand alone if they are this share of the genotyped lines.
+NEARLY_ALL = 0.8
+# Until its sibs show otherwise, a line is taken to differ from an inbred parent at this share of the markers.
+USUALLY_UNLIKE = 0.15
 
 
 @dataclass(frozen=True, eq=False)
 class Records:
     """The genotyped lines with the `names` of their recorded parents, a row for each row of the calls."""
 
+    genotypes: Genotypes
     calls: Calls
     names: pd.DataFrame
 
@@ -55,7 +61,7 @@ class Records:
     def of(cls, genotypes: Genotypes, pedigree: pd.DataFrame | None) -> "Records":
         """Join the genotypes to a pedigree, which has a mother and a father by line."""
         known = pd.DataFrame(columns=SIDES) if pedigree is None else pedigree[SIDES]
-        return cls(Calls.of(genotypes), known.reindex(genotypes.line_index).fillna(""))
+        return cls(genotypes, Calls.of(genotypes), known.reindex(genotypes.line_index).fillna(""))
 
     @cached_property
     def parents(self) -> np.ndarray:
@@ -135,12 +141,41 @@ def _judge_pairs(records: Records) -> tuple[pd.DataFrame, Noise]:
         is_self = _gave_nothing(trios, other, family, is_among_direct, noise)
         trios.loc[is_self, "self_of"] = trios.loc[is_self, parent]
     testable = trios["testable_direct"].where(trios["direct"], trios["testable_later"])
+    testable += _invariant_markers(records, trios, family)
     is_plain_f1 = trios["direct"] & (trios["from_father"] >= FEWEST_FOR_F1) & (trios["errors"] == 0)
     is_wrong = trios["fails"] | (trios["self_of"] != NOBODY)
-    trios["verdict"] = np.select([is_wrong, (testable >= FEWEST_MARKERS) | is_plain_f1], [CONTRADICTED, FITS], UNKNOWN)
+    is_tested = ((testable >= FEWEST_MARKERS) | is_plain_f1) & _show_both_parents(trios, noise)
+    trios["verdict"] = np.select([is_wrong, is_tested], [CONTRADICTED, FITS], UNKNOWN)
     # The errors of a self are those that it has as an F1.
     trios["error"] = trios["error"].mask(trios["self_of"] != NOBODY, trios["errors_direct"] / trios["markers"])
     return trios, noise
+
+
+def _invariant_markers(records: Records, trios: pd.DataFrame, family: np.ndarray) -> np.ndarray:
+    """Count, for a family that stands alone, the markers at which no line varies. A stranger would have varied there.
+
+    Among many families such markers vary in nobody, and test nothing.
+    """
+    counts = np.zeros(len(trios))
+    n_sibs = trios["line"].groupby(family).transform("size").to_numpy()
+    stands_alone = n_sibs + len(SIDES) >= NEARLY_ALL * len(records.names)
+    if stands_alone.any():
+        rows = trios.loc[stands_alone, ["line", *SIDES]].to_numpy()
+        counts[stands_alone] = Calls.of(records.genotypes, varying=False).trios(*rows.T)["testable_later"]
+    return counts
+
+
+def _show_both_parents(trios: pd.DataFrame, noise: Noise) -> np.ndarray:
+    """Mark the lines that have more of each parent's own alleles than wrong calls would give a self of the other.
+
+    The recurrent parent of a backcross has no allele of its own to show.
+    """
+    show_both = np.ones(len(trios), bool)
+    for parent, other in (SIDES, SIDES[::-1]):
+        is_shown = are_too_many(trios[f"from_{parent}"], trios[f"only_{parent}"], noise.direct)
+        is_recurrent = share_given(trios, parent, noise.direct).isna() & (trios[f"only_{other}"] >= FEWEST_FOR_INBRED)
+        show_both &= is_shown | is_recurrent.to_numpy()
+    return show_both
 
 
 def _beat_strangers(calls: Calls, trios: pd.DataFrame, family: np.ndarray) -> pd.Series:
@@ -172,7 +207,7 @@ def _gave_nothing(
 ) -> pd.Series:
     """Mark the lines that have none of this parent's own alleles, and so are selfs of the other.
 
-    An inbred line may have few, after backcrosses. It is a self only if noise explains them, and its sibs have more.
+    An inbred line may have few, after backcrosses. It is a self only if noise explains them and segregation does not.
     """
     share = share_given(trios, parent, noise.direct)
     n_own = trios[f"only_{parent}"]
@@ -182,7 +217,8 @@ def _gave_nothing(
     is_backcrossed = (of_sibs > rate) & (of_sibs <= GAVE_NOTHING)
     is_noise = ~are_too_many(trios[f"from_{parent}"], n_own, rate)
     among_inbred = (n_own >= FEWEST_FOR_INBRED) & is_noise & ~is_backcrossed
-    among_direct = is_among_direct & (n_own >= FEWEST_FOR_F1)
+    among_inbred &= fall_short_of_sibs(trios[f"from_{parent}"], n_own, family, ~is_noise & ~trios["fails"])
+    among_direct = is_among_direct & (n_own >= FEWEST_FOR_F1) & fall_short_of_f1(trios, parent, noise.direct)
     among_direct &= ~are_too_many(trios[f"from_{parent}"], n_own, rate + 3 * noise.direct)
     return (share <= GAVE_NOTHING) & (among_direct | among_inbred) & ~trios["fails"]
 
@@ -216,7 +252,13 @@ def _judge_single_parents(records: Records, noise: Noise) -> pd.DataFrame:
     # A backcross has no new allele either, but nor have its sibs.
     is_odd_one = is_copy.groupby([names["mother"], names["father"]]).transform("mean") < 0.5
     is_self = (duos["testable_later"] >= 5 * FEWEST_MARKERS) & is_copy
-    is_self &= calls.is_inbred[parents] | (is_odd_one & duos["heterozygosity"].between(*SELF_HETEROZYGOSITY))
+    # What the other parent's own alleles are is not known. The sibs have about half of them.
+    family = names.groupby(SIDES).ngroup().to_numpy()
+    unlike = (duos["errors_later"] / duos["markers"]).mask(is_copy).groupby(family).transform("median")
+    n_own = 2 * unlike.fillna(USUALLY_UNLIKE) * duos["markers"]
+    is_of_inbred = fall_short_of_sibs(duos["errors_later"], n_own, family, ~is_copy)
+    is_of_outbred = is_odd_one & duos["heterozygosity"].between(*SELF_HETEROZYGOSITY)
+    is_self &= np.where(calls.is_inbred[parents], is_of_inbred, is_of_outbred)
     duos["self_of"] = np.where(is_self, parents, NOBODY)
     is_wrong = (duos["direct"] & is_opposed) | (is_self & (n_named == 2))
     duos["verdict"] = np.select([is_wrong, duos["upheld"] & (n_named == 1)], [CONTRADICTED, FITS], UNKNOWN)

@@ -6,7 +6,7 @@ import pandas as pd
 from gs_core.methods.genetics.parentage.fitting import Noise
 from gs_core.methods.genetics.parentage.recorded import Records
 
-FEWEST_COMPARED = 40
+FEWEST_COMPARED = 20
 MOST_DIFFERENT = 0.12
 # A sample with this many times the calls of another is on a denser panel.
 DENSER = 1.5
@@ -31,7 +31,8 @@ def originals(records: Records, candidates: np.ndarray, noise: Noise) -> tuple[n
         if is_seen[candidate]:
             continue
         differences, markers = records.screen.as_copy(candidate)
-        is_alike = differences <= most * markers
+        # On a small panel, one wrong call is more than that share.
+        is_alike = differences <= np.maximum(most * markers, 1)
         copies = np.flatnonzero(is_alike & (markers >= FEWEST_COMPARED) & ~is_seen)
         is_seen[copies] = True
         chosen = copies
