@@ -18,6 +18,8 @@ SIDES = ["mother", "father"]
 RECORDED = ["recorded_mother", "recorded_father"]
 # A correction is confident if its pair leads the runner-up by this LOD.
 CONFIDENT_MARGIN = 3
+# A self is confident if its errors are within twice the noise plus this share of the markers.
+SELF_ALLOWANCE = 0.02
 
 
 def have_other_parents(lines: pd.DataFrame) -> pd.Series:
@@ -55,6 +57,7 @@ def with_findings(parentage: Parentage, pedigree: pd.DataFrame | None) -> pd.Dat
     # The father of a single seedling has no family to vouch for him, and so needs a wider lead.
     is_clear |= keeps_one & (lines["margin"] >= 2 * CONFIDENT_MARGIN)
     confident = is_new & is_clear & ~finding.isin([SWAPPED, PARENT_IN_DOUBT]) & (is_contradicted | keeps_recorded)
+    confident &= ~((finding == SELF) & (lines["error"] > 2 * parentage.noise + SELF_ALLOWANCE))
     confident &= ~lines[SIDES].isin(doubted).any(axis=1)
     confident[_in_loops(lines.loc[confident, SIDES], pedigree)] = False
     return lines.assign(finding=finding, confident=confident)

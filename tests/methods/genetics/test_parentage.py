@@ -313,3 +313,30 @@ def test_a_true_f1_that_lacks_a_few_alleles_of_a_heterozygous_parent_is_no_self(
     for seed in range(3):
         nursery, _ = crossing_block(seed, 24, inbred=False)
         assert not contradicted(checked(nursery.genotypes(error=0), nursery.pedigree).lines)
+
+
+def tetraploids_with_a_sparse_family(seed):
+    """Two dense families, and one of a parent of each that has every tenth marker."""
+    nursery = Nursery(seed, 1000, ploidy=4, n_chromosomes=5)
+    nursery.founders(4, inbred=False)
+    nursery.cross("P0", "P1", 20)
+    nursery.cross("P2", "P3", 20)
+    sparse = nursery.cross("P0", "P2", 50)
+    genotypes = nursery.genotypes(error=0.002, missing=0)
+    genotypes.dosages[np.ix_(genotypes.rows_of(sparse), np.arange(1000) % 10 > 0)] = MISSING
+    return genotypes, sparse
+
+
+def test_parents_found_for_other_families_are_tried_on_tetraploids_whose_sibs_fit_better():
+    genotypes, sparse = tetraploids_with_a_sparse_family(0)
+    # One marker reads otherwise on the sparse panel, which gives the true parents an error in every line.
+    genotypes.dosages[:, 0] = 0
+    genotypes.dosages[genotypes.rows_of(sparse), 0] = 1
+    named = pairs(checked(genotypes, None).lines.loc[sparse])
+    assert named.count({"P0", "P2"}) > 25 and set().union(*named) <= {"P0", "P2", ""}
+
+
+def test_tetraploid_sibs_on_a_small_panel_do_not_pass_for_absent_parents():
+    genotypes, sparse = tetraploids_with_a_sparse_family(1)
+    lines = checked(genotypes.select(genotypes.lines[4:]), None).lines.loc[sparse]
+    assert pairs(lines).count({""}) >= 48

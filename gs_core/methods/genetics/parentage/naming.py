@@ -14,6 +14,12 @@ CLEAR_MARGIN = 2.0
 CLEAR_ERRORS = 0.75
 # A pair is named only if a stranger has under this chance of fitting any pair of its kind as well.
 BY_CHANCE = 0.01
+# The same, for a cross that was really made and keeps one of the line's recorded parents.
+BY_CHANCE_IF_RECORDED = 0.05
+# Polyploid parents that rule out a dosage at fewer markers than this may be sibs of the line.
+FEWEST_FOR_POLYPLOIDS = 200
+# Unrelated parents are about twice as far apart as two of their offspring. Two of those offspring are not.
+FURTHER_APART = 1.6
 
 
 def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
@@ -38,6 +44,7 @@ def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
     # A backcross to a parent that was not genotyped looks like a self.
     has_absent_parent = ((records.names != "").to_numpy() & (records.parents == NOBODY)).any(axis=1)
     is_credible &= (best["mother"] != best["father"]) | ~has_absent_parent[best.index]
+    is_credible &= ~_may_be_sibs(judge, best.reset_index())
     is_credible &= _beat_chance(judge, best.reset_index())
     named = best[[*SIDES, "error", "direct", "is_established"]].copy()
     for side, other in (SIDES, SIDES[::-1]):
@@ -79,6 +86,29 @@ def named_parents(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
     return named
 
 
+def _may_be_sibs(judge: Judge, best: pd.DataFrame) -> np.ndarray:
+    """Mark the polyploid lines whose best pair, on a small panel, is no further apart than sibs are.
+
+    Two such sibs rule out so little that they fit most of their family. A parent that the pedigree or a denser
+    family shows is taken on trust.
+    """
+    calls = judge.records.calls
+    is_doubted = best["direct"] & (best["testable_direct"] < FEWEST_FOR_POLYPLOIDS) & (calls.ploidy > 2)
+    members = best[SIDES].to_numpy()
+    is_known = judge.records.is_parent.copy()
+    is_known[members[best["is_borne_out"] & ~is_doubted]] = True
+    is_doubted &= (best["mother"] != best["father"]) & ~is_known[members].any(axis=1)
+    may_be_sibs = np.zeros(len(best), bool)
+    for _, family in best[is_doubted].groupby("key"):
+        codes = calls.codes[[*family[SIDES].iloc[0], *family["line"]]]
+        dosages = np.where(codes <= calls.ploidy, codes, np.nan)
+        deviations = dosages[2:] - dosages[:2].mean(axis=0)
+        between_parents = np.isfinite(deviations).sum(axis=0) * (dosages[0] - dosages[1]) ** 2
+        between_offspring = 2 * deviations**2
+        may_be_sibs[family.index] = np.nansum(between_parents) < FURTHER_APART * np.nansum(between_offspring)
+    return may_be_sibs
+
+
 def _beat_chance(judge: Judge, best: pd.DataFrame) -> np.ndarray:
     """Mark the lines that fit their best pair better than a stranger would fit the best of all pairs of that kind.
 
@@ -100,7 +130,8 @@ def _beat_chance(judge: Judge, best: pd.DataFrame) -> np.ndarray:
     chance = chance_of_fitting(records.calls, best, (1 - in_family).clip(lower=1 / judge.n_lines))
     # A family that stands alone leaves no strangers to measure, and few to fear.
     stands_alone = best["is_borne_out"] & (in_family >= NEARLY_ALL)
-    return (chance * n_tried < BY_CHANCE) | stands_alone.to_numpy()
+    most = np.where(best["is_borne_out"] & is_recorded.any(axis=1), BY_CHANCE_IF_RECORDED, BY_CHANCE)
+    return (chance * n_tried < most) | stands_alone.to_numpy()
 
 
 def _in_roles(pairs: np.ndarray, own: np.ndarray) -> np.ndarray:

@@ -9,6 +9,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import blocks
+from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.parentage.families import FEWEST_OFFSPRING, excess_errors, families_of
 from gs_core.methods.genetics.parentage.proposals import Judge
 from gs_core.methods.genetics.parentage.ranking import leaders_of, scored, without_own_progeny, without_sibs
@@ -19,6 +20,8 @@ from gs_core.methods.genetics.parentage.twins import originals
 # Each line keeps so many of the pairs proposed for it, and the best few of those are tried on all lines.
 N_KEPT = 16
 N_TRIED = 4
+# Lines without a family are screened with the parents of other families at most this many times in all.
+MOST_SCREENS = 10_000
 
 
 def ranked_pairs(judge: Judge, context: Context) -> pd.DataFrame:
@@ -34,10 +37,15 @@ def ranked_pairs(judge: Judge, context: Context) -> pd.DataFrame:
     if len(shared) > len(best) / 2:
         judge.learn_noise(shared)
     proposed = _under_original_names(judge, judge.judged(proposed))
-    pairs, families = _pooled(judge, proposed, context.part(0.6, 0.7, stage="Gathering families"))
+    keys = _best_keys(judge, proposed)
+    pairs, families = _pooled(judge, proposed, keys, context.part(0.6, 0.7, stage="Gathering families"))
     leaders = leaders_of(pairs)
-    if judge.learn_noise(leaders[leaders["key"].isin(families.index[families["has_family"]])]):
-        pairs, families = _pooled(judge, judge.judged(proposed), context.part(0.7, 0.8, stage="Gathering families"))
+    has_new_noise = judge.learn_noise(leaders[leaders["key"].isin(families.index[families["has_family"]])])
+    further = np.setdiff1d(_crosses_of_found_parents(judge, leaders, families), keys)
+    if has_new_noise or len(further):
+        proposed = judge.judged(proposed)
+        keys = np.union1d(_best_keys(judge, proposed), further)
+        pairs, families = _pooled(judge, proposed, keys, context.part(0.7, 0.8, stage="Gathering families"))
     leaders = leaders_of(pairs)
     rivals = _rivals(judge, leaders, context.part(0.8, 1, stage="Finding the runners-up"))
     pairs = without_own_progeny(judge, scored(judge, pd.concat([pairs, rivals]), families))
@@ -82,10 +90,37 @@ def _under_original_names(judge: Judge, pairs: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([pairs[~has_copy], renamed]).drop_duplicates(["line", "key"])
 
 
-def _pooled(judge: Judge, proposed: pd.DataFrame, context: Context) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Try the best proposals and the recorded crosses on all lines. Return the scored pairs, and the families."""
+def _best_keys(judge: Judge, proposed: pd.DataFrame) -> np.ndarray:
+    """List the pairs that are among some line's best proposals, and the recorded crosses."""
     best = proposed[proposed["fits"]].sort_values("error", kind="stable").groupby("line").head(N_TRIED)
-    keys = np.union1d(best["key"], judge.verdicts.crosses.index).astype(np.int64)
+    return np.union1d(best["key"], judge.verdicts.crosses.index).astype(np.int64)
+
+
+def _crosses_of_found_parents(judge: Judge, leaders: pd.DataFrame, families: pd.DataFrame) -> np.ndarray:
+    """List the crosses with a parent of some plain family that several lines outside such families fit.
+
+    Where few markers show errors, a line's sibs crowd its parents out of its own proposals.
+    """
+    plain = families.index[families["has_family"] & families["stands_out"]].to_numpy()
+    parents = np.unique(np.divmod(plain, judge.n_lines))
+    is_placed = judge.is_settled.copy()
+    is_placed[leaders.loc[leaders["key"].isin(plain), "line"]] = True
+    unplaced = np.flatnonzero(~is_placed)
+    trios = []
+    for line in unplaced[spread_over(len(unplaced), MOST_SCREENS // max(len(parents), 1))]:
+        for parent in parents[parents != line]:
+            rates = np.where(judge.is_copy, np.inf, judge.records.screen.as_mate(line, parent))
+            mates = {*lowest(rates, N_MATES), *parents[lowest(rates[parents], N_MATES // 2)]}
+            trios += [(line, min(parent, mate), max(parent, mate)) for mate in mates]
+    pairs = judge.measured(sorted(set(trios)))
+    n_lines = pairs.loc[pairs["is_clean"], "key"].value_counts()
+    return n_lines.index[n_lines >= FEWEST_OFFSPRING].to_numpy(np.int64)
+
+
+def _pooled(
+    judge: Judge, proposed: pd.DataFrame, keys: np.ndarray, context: Context
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Try the pairs with these keys on all lines. Return the scored pairs, with those proposed, and the families."""
     families, members = families_of(judge, keys, context)
     settled = np.flatnonzero(judge.is_settled)
     recorded = judge.measured(np.column_stack([settled, judge.records.parents[settled]]))
