@@ -178,4 +178,4 @@ def scale(n_progeny: int = 20_000, n_markers: int = 50_000, n_parents: int = 100
 
 if __name__ == "__main__":
     parts = {"soynam": soynam, "barley": barley, "design": design, "scale": scale}
-    conclude({mark: passed for name in sys.argv[1:] or parts for mark, passed in parts[name]().items()})  # type: ignore[operator]
+    conclude({mark: passed for name in sys.argv[1:] or parts for mark, passed in parts[name]().items()})

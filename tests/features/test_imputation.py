@@ -52,7 +52,7 @@ def test_the_command_writes_all_lines_at_all_markers_with_the_accuracy(tmp_path)
     assert np.corrcoef(written.to_numpy()[4:, 2:].ravel(), made.truth[4:, 2:].ravel())[0, 1] > 0.97
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     assert 0.8 < summary["accuracy"] == summary["tests"][0]["r_within_families"]
-    assert summary["methods"] == {"parents": 90, "population": 4} and '"m1"' in summary["notes"][0]
+    assert summary["methods"] == {"parents": 90, "population": 4} and '"m1"' in " ".join(summary["notes"])
 
     # A second run replaces the files, and what is written can be read again.
     assert winnow("impute", "--genotypes", tmp_path / "out/genotypes.csv.gz", "--out", tmp_path / "out") == 2
@@ -87,6 +87,25 @@ def test_markers_that_one_panel_counts_the_other_way_are_named(has_pedigree):
     data = stored(files := FilesInMemory(), tables)
     result = run_imputation(ImputationSpec(data if has_pedigree else replace(data, pedigree=())), files)
     assert [note.arguments["markers"] for note in result.notes if note.id == "imputation.reversed"] == [("m60", "m300")]
+
+
+def test_parents_on_both_panels_and_two_spellings_of_chromosomes_change_nothing():
+    made = programme(size=10)
+    tables = made.tables()
+    files = FilesInMemory()
+    clean = imputation_of(stored(files, tables), files)
+    assert "imputation.map_untested" in notes_of(clean.result)
+    on_panel = tables["dense"][tables["sparse"].columns]
+    tables["sparse"] = pd.concat([tables["sparse"], on_panel])
+    numbers = tables["map"]["chromosome"].astype(int).astype(str)
+    tables["map"] = tables["map"].assign(
+        chromosome=numbers.mask(tables["map"]["marker"].isin(on_panel.columns), "Chr0" + numbers)
+    )
+    assert (imputation_of(stored(files, tables), files).genotypes.dosages == clean.genotypes.dosages).all()
+
+    tables["sparse"].iloc[-1, 1:] = tables["sparse"].iloc[-2, 1:]
+    with refused("joining.repeated_samples", line="P3"):
+        imputation_of(stored(files, tables), files)
 
 
 def test_no_name_in_the_download_is_a_formula():

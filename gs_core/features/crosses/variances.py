@@ -12,7 +12,9 @@ from gs_core.features.crosses.phase import inferred_phase, phase_table
 from gs_core.features.crosses.population import Population
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.data import Files, haplotypes_of, map_unit_in_heading
+from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.linkage import Linkage, linkage_of
+from gs_core.methods.imputation.map_check import checked_map
 from gs_core.methods.selection.crosses.usefulness import (
     MIN_CALLED,
     default_progeny,
@@ -21,6 +23,8 @@ from gs_core.methods.selection.crosses.usefulness import (
 )
 from gs_core.methods.selection.crosses.variance import Parents, Progeny, progeny_variances
 
+# The map is checked against the calls of at most this many lines.
+CHECKED_LINES = 2000
 SD_OF_PREDICTIONS = Message("crosses.sd_of_predictions")
 
 
@@ -67,6 +71,7 @@ def cross_variances(
     unit = map_unit_in_heading(spec.data, files)
     marker_map = population.dataset.marker_map
     linkage, map_assumptions = linkage_of(marker_map, effects.index, spec.map, unit)
+    linkage = _without_wrong_places(linkage, population, effects.index, notes)
     parent_calls = pd.DataFrame({"heterozygosity": parents.heterozygosity, "call_rate": parents.call_rates}, genotyped)
     haplotypes = None
     if marker_map is not None and is_worth_phasing(parents, linkage, progeny):
@@ -83,6 +88,19 @@ def cross_variances(
         matrix[np.ix_(is_genotyped, is_genotyped)] = np.where(is_valid[:, None] & is_valid, variances, np.nan)
         assumptions = (SD_OF_PREDICTIONS, *map_assumptions, *_assumptions_on_genotypes(parents, linkage, is_valid))
     return CrossVariances(matrix, parent_calls, progeny, assumptions, haplotypes)
+
+
+def _without_wrong_places(linkage: Linkage, population: Population, markers: pd.Index, notes: list[Message]) -> Linkage:
+    """Take off the map any stretch whose order the calls of the training lines contradict, and say so."""
+    if not linkage.placed.any():
+        return linkage
+    genotypes = population.dataset.require_genotypes()
+    sample = genotypes.select(genotypes.line_index[spread_over(len(genotypes.lines), CHECKED_LINES)])
+    check = checked_map(sample.at_markers(markers), linkage)
+    if not check.distrusted.any():
+        return linkage
+    notes.append(Message("crosses.map_contradicted", count=check.distrusted.sum()))
+    return check.linkage
 
 
 def _parent_genotypes(genotypes: Genotypes, population: Population, files: Files) -> Parents:

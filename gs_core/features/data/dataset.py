@@ -38,7 +38,7 @@ from gs_core.features.data.stated import (
 )
 from gs_core.ingest.genotypes.formats.calls import GenotypeReading
 from gs_core.ingest.genotypes.joining import Samples, gather_samples
-from gs_core.ingest.genotypes.marker_map import map_in
+from gs_core.ingest.genotypes.marker_map import map_in, with_one_spelling
 from gs_core.ingest.genotypes.reading import Known
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.phenotypes.records import join_phenotypes
@@ -372,14 +372,15 @@ def _relationship(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -
 def map_of(maps: Sequence[SiteReading], genotypes: Genotypes, notes: list[Message]) -> pd.DataFrame | None:
     """Join the map files. With none, use the positions that the genotype files give."""
     if not maps:
-        return map_in(genotypes)
+        found = map_in(genotypes)
+        return None if found is None else with_one_spelling(found)
     rows = pd.concat([reading.rows for reading in maps]).groupby(level=0).first()
     unplaced = pd.Index(genotypes.markers).difference(rows.index)
     if len(unplaced) == len(genotypes.markers):
         raise InputError(Message("map.no_marker_shared", file=maps[0].file, mapped=rows.index, genotyped=unplaced))
     if len(unplaced):
         notes.append(Message("map.unplaced", file=maps[0].file, count=len(unplaced), markers=unplaced))
-    return rows
+    return with_one_spelling(rows)
 
 
 def refuse_twice_given(readings: Sequence[PhenotypeReading]) -> None:

@@ -15,12 +15,11 @@ from gs_core.methods.imputation.accuracy import (
     Accuracy,
     accuracy_of,
     by_chromosome,
-    line_figures,
     reversed_markers,
     tests_of,
-    with_bad_lines,
 )
-from gs_core.methods.imputation.hidden_calls import HiddenCalls
+from gs_core.methods.imputation.by_line import LineReport
+from gs_core.methods.imputation.hidden_calls import CUT, HiddenCalls
 from gs_core.methods.imputation.imputer import Imputer
 
 # The fractions of the progress bar at which the filling starts and ends.
@@ -39,18 +38,18 @@ def impute_into(
     monitor.progress(0.02, "Checking the map")
     imputer = Imputer(genotypes, loaded.linkage(), loaded.pedigree, partial(haplotypes_of, data=spec.data, files=files))
     monitor.progress(FILLING[0], "Imputing")
-    figures = []
+    report = LineReport(imputer)
     for block in imputer.in_blocks(np.arange(len(genotypes.lines))):
         write(block.dosages)
-        figures.append(line_figures(block, imputer))
+        report.add(block)
         monitor.progress(float(np.interp(block.rows[-1] + 1, (0, len(genotypes.lines)), FILLING)), "Imputing")
-    lines = with_bad_lines(pd.concat(figures, ignore_index=True))
 
     monitor.progress(FILLING[1], "Testing on hidden calls")
     families = loaded.families.reindex(genotypes.line_index, fill_value="").to_numpy(str)
     markers = _marker_table(loaded, imputer)
     hidden = tests_of(imputer)
     tests = tuple(accuracy_of(calls, imputer, families) for calls in hidden)
+    lines = report.table(tests)
     chromosomes = pd.DataFrame(columns=CHROMOSOME_COLUMNS)
     if hidden:
         chromosomes = by_chromosome(hidden[0], markers["chromosome"].to_numpy(str), families)
@@ -114,6 +113,11 @@ def _notes(imputer: Imputer, lines: pd.DataFrame, tests: tuple[Accuracy, ...]) -
     doubted = lines.loc[lines["parents_doubted"], "line"]
     if len(doubted):
         notes.append(Message("imputation.parents_doubted", count=len(doubted), lines=doubted))
+    if imputer.map_check and tests and tests[0].test != CUT:
+        imputed = imputer.by_haplotypes & ~imputer.panels[tests[0].panel - 1].typed
+        n_untested = int(np.count_nonzero(imputed & ~imputer.map_check.checked))
+        if n_untested > imputed.sum() / 2:
+            notes.append(Message("imputation.map_untested", count=n_untested))
     if not tests:
         notes.append(Message("imputation.not_measured"))
     elif (tests[0].headline or 0) < POOR:

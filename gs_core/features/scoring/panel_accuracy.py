@@ -12,6 +12,7 @@ from gs_core.domain.messages import Message
 from gs_core.features.scoring.overlap import FEWEST_FOR_REFIT, LEAST_OVERLAP
 from gs_core.features.scoring.rehearsal import Agreement, Rehearsal, agreements
 from gs_core.features.scoring.sparse import SparsePanel
+from gs_core.methods.imputation.accuracy import ALIKE
 
 # Below this correlation, values from a sparse panel hold under a quarter of what those from all markers would.
 LEAST_ACCURACY = 0.5
@@ -31,12 +32,15 @@ class Measured:
 
 
 def measure(rehearsals: dict[SparsePanel, Rehearsal], values_of: Callable[[Genotypes], np.ndarray]) -> Measured:
-    """Score the rehearsals with one fit. It imputes if that brings its values nearer to those from true calls."""
+    """Score the rehearsals with one fit. It imputes if that brings its values nearer to those from true calls.
+
+    It also does if the candidates are unlike the rehearsed lines, since only imputation knows each line's own doubt.
+    """
     found = {panel: pair for panel, rehearsal in rehearsals.items() if (pair := agreements(rehearsal, values_of))}
     gain = sum(
         len(panel.lines) * (plain.squared_error - imputed.squared_error) for panel, (imputed, plain) in found.items()
     )
-    if gain > 0:
+    if gain > 0 or any(rehearsals[panel].harder > ALIKE for panel in found):
         return Measured(imputes=True, by_panel={panel: imputed for panel, (imputed, _) in found.items()})
     # With all its own calls hidden at once, a line says nothing of how it fares when they are not.
     plain_ones = {panel: plain for panel, (_, plain) in found.items() if not rehearsals[panel].is_on_own_calls}

@@ -113,16 +113,21 @@ def agreements(
 ) -> tuple[Agreement, Agreement] | None:
     """Give the agreement of a fit's values with imputation, and without. None if the true values do not vary.
 
-    Where the candidates are harder to impute than the rehearsed lines, the share of the variance that imputation leaves
+    Where the candidates are harder to impute than the rehearsed lines, the share of the variance that is left
     unexplained is raised in proportion.
     """
     true = values_of(rehearsal.true)
     if is_constant(true):
         return None
-    imputed = _agreement(values_of(rehearsal.imputed), true, rehearsal.families)
-    unexplained = min(rehearsal.harder * (1 - max(imputed.r, 0) ** 2), 1)
-    unimputed = _agreement(values_of(rehearsal.thinned), true, rehearsal.families)
-    return replace(imputed, r=float(np.sqrt(1 - unexplained))), unimputed
+    imputed, unimputed = (
+        _agreement(values_of(lines), true, rehearsal.families) for lines in (rehearsal.imputed, rehearsal.thinned)
+    )
+    return _for_harder_lines(imputed, rehearsal.harder), _for_harder_lines(unimputed, rehearsal.harder)
+
+
+def _for_harder_lines(agreement: Agreement, harder: float) -> Agreement:
+    unexplained = min(harder * (1 - max(agreement.r, 0) ** 2), 1)
+    return replace(agreement, r=float(np.sqrt(1 - unexplained)))
 
 
 def _agreement(values: np.ndarray, true: np.ndarray, families: np.ndarray) -> Agreement:

@@ -22,7 +22,7 @@ from gs_core.features.scoring.overlap import LEAST_OVERLAP
 from gs_core.features.scoring.rehearsal import Rehearsal, rehearse
 from gs_core.ingest.genotypes.marker_map import map_in
 from gs_core.methods.genetics.linkage import Linkage, MapRules, linkage_of
-from gs_core.methods.imputation.accuracy import line_figures
+from gs_core.methods.imputation.by_line import line_figures
 from gs_core.methods.imputation.from_parents import DENSE
 from gs_core.methods.imputation.imputer import Imputer
 from gs_core.methods.imputation.panels import COVERING_SHARE, Panel, panels_of

@@ -23,6 +23,10 @@ EVERY_LINE = ""
 SAME_CALL = 0.5
 # Batches that were called apart disagree on the second allele of a few markers. More than this share is another panel.
 MOST_CLASHES = 0.05
+# Two files are of one panel if they share this much of the larger. Samples on two panels are of one plant if they
+# agree on this share of their calls.
+SAME_PANEL = 0.8
+SAME_PLANT = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +124,7 @@ class Samples:
 
     def _kept(self, samples: pd.DataFrame, choice: str | None) -> pd.DataFrame:
         """Choose among one line's samples. Beside a chosen sample stay those from files with none of its markers."""
-        if choice == MERGE:
+        if choice == MERGE or (choice is None and self._agree_across_panels(samples)):
             return samples
         chosen = {
             **dict(zip(samples["key"], samples.index, strict=True)),
@@ -131,6 +135,13 @@ class Samples:
             raise InputError(self._unsettled_repeats(samples))
         apart = ~self.overlap[samples.at[chosen[choice], "part"], samples["part"]]
         return samples[apart | (samples.index == chosen[choice])]
+
+    def _agree_across_panels(self, samples: pd.DataFrame) -> bool:
+        """Whether a line's samples are each on another panel, and agree. Parents are often typed so on purpose."""
+        for first, second in combinations((self.columns[part] for part in samples["part"]), 2):
+            if len(np.intersect1d(first, second)) > SAME_PANEL * max(len(first), len(second)):
+                return False
+        return bool((samples["concordance"] >= SAME_PLANT).all())
 
     def _unsettled_repeats(self, samples: pd.DataFrame) -> Message:
         """Ask what to do with the repeated samples of one line."""

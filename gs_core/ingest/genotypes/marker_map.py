@@ -22,6 +22,7 @@ HEADINGS = {
     4: ["chromosome", "marker", "cm", "position"],
     6: ["chromosome", "marker", "cm", "position", "allele 1", "allele 2"],
 }
+CHROMOSOME_PREFIX = "^(chr(om(osome)?)?[ _]?)?0*"
 DOSAGE = re.compile("[0-4]|-?9|NA")
 UNPLACED = re.compile(r"(chr)?(|0|un?|unk|unknown|unmapped|unplaced|na)", re.IGNORECASE)
 
@@ -101,3 +102,11 @@ def map_in(genotypes: Genotypes) -> pd.DataFrame | None:
         if DECIMAL.fullmatch(position) and not UNPLACED.fullmatch(chromosome)
     }
     return pd.DataFrame(placed.values(), list(placed), ["chromosome", "position"]) if placed else None
+
+
+def with_one_spelling(marker_map: pd.DataFrame) -> pd.DataFrame:
+    """Give each chromosome the first of its spellings, where maps of two laboratories have both `chr01` and `1`."""
+    spellings = pd.Series(marker_map["chromosome"].unique())
+    bare = spellings.str.casefold().str.replace(CHROMOSOME_PREFIX, "", regex=True)
+    first = dict(zip(spellings, spellings.groupby(bare).transform("first"), strict=True))
+    return marker_map.assign(chromosome=marker_map["chromosome"].map(first).astype(marker_map["chromosome"].dtype))

@@ -1,4 +1,4 @@
-"""How good an imputation is: by panel, by chromosome and by line."""
+"""How good an imputation is: by panel and by chromosome."""
 
 from dataclasses import dataclass
 
@@ -6,14 +6,16 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
+from gs_core.methods.imputation.from_ld import parents_means
 from gs_core.methods.imputation.hidden_calls import EXPECTED, HiddenCalls, cut_to_panel, markers_taken_off, on_own_lines
-from gs_core.methods.imputation.imputer import Imputed, Imputer
+from gs_core.methods.imputation.imputer import Imputer
 
 # A panel is tested if it has this share of all the gaps.
 TESTED_GAPS = 0.05
 FEWEST_CALLS = 50
 # Cut lines stand for a panel's own if the errors expected of the two are within this factor of each other.
 ALIKE = 1.5
+ALIKE_AT_CALLS = 1.3
 # A panel's own calls flatter the imputation if the correlation expected in its gaps is lower by this much.
 HARDER = 0.02
 # A line or a chromosome did badly if it leaves this many times the median share of the variance unexplained, and at
@@ -24,6 +26,7 @@ MOST_UNEXPLAINED = 0.75
 # A marker seems reversed if this many calls are wrong by a copy or more, and turning them leaves this share of that.
 REVERSED_CALLS = 15
 REVERSED_ERROR = 0.3
+REVERSED_AMONG = 0.6
 # With a smaller share of its calls missing, a line's imputation cannot matter.
 FEW_GAPS = 0.1
 
@@ -64,29 +67,38 @@ def tests_of(imputer: Imputer) -> list[HiddenCalls]:
 
 def _tests_of_panel(imputer: Imputer, number: int) -> tuple[HiddenCalls | None, ...]:
     """Give the tests that suit a panel, with the one that best shows the accuracy in its gaps first."""
-    if not imputer.by_haplotypes.any():
-        return (cut_to_panel(imputer, number),)
     own, expected = on_own_lines(imputer, number)
     if imputer.panels[number].typed.mean() > 1 - FEW_GAPS:
-        # For scattered gaps, a line's own calls are the pattern of use.
-        return (own,)
+        # For scattered gaps, a line's own calls are the pattern of use. Local LD does not predict those.
+        return (own if imputer.by_haplotypes.any() else cut_to_panel(imputer, number),)
     cut = cut_to_panel(imputer, number)
-    if cut and max(own.doubt, cut.doubt) <= ALIKE * min(own.doubt, cut.doubt):
+    if cut and _are_alike(own, cut):
         return cut, own
-    own = markers_taken_off(imputer, number) or own
-    families = np.array([repr(ancestors) for ancestors in imputer.from_parents.ancestors])
+    if imputer.by_haplotypes.any():
+        own = markers_taken_off(imputer, number) or own
+    elif np.isnan(own.truth).all():
+        return (cut,)
+    families = np.array([repr(ancestors) for ancestors in imputer.from_parents.ancestors], object)
+    if centred_correlation(expected.imputed, expected.truth, families[expected.rows]) is None:
+        families[:] = "all"
     at_calls, in_gaps = (centred_correlation(test.imputed, test.truth, families[test.rows]) for test in (own, expected))
     are_gaps_harder = at_calls is None or (in_gaps is not None and in_gaps < at_calls - HARDER)
     return (expected, own, cut) if are_gaps_harder else (own, cut)
+
+
+def _are_alike(own: HiddenCalls, cut: HiddenCalls) -> bool:
+    """Whether cut lines can stand for a panel's own: as much in doubt, and hardly easier at the panel's markers."""
+    are_as_doubtful = max(own.doubt, cut.doubt) <= ALIKE * min(own.doubt, cut.doubt)
+    return are_as_doubtful and own.own_error <= ALIKE_AT_CALLS * cut.own_error
 
 
 def accuracy_of(hidden: HiddenCalls, imputer: Imputer, families: np.ndarray) -> Accuracy:
     """Score a test. `families` names each row's family, or is "" for none."""
     is_hidden = ~np.isnan(hidden.truth)
     means = imputer.means[hidden.columns]
-    parents_means, _ = imputer.parents_means(hidden.rows, hidden.columns)
-    has_parents = ~np.isnan(parents_means).all(axis=1, keepdims=True)
-    parents_means = np.where(has_parents & np.isnan(parents_means), means, parents_means)
+    midparents, _ = parents_means(imputer.genotypes, imputer.pedigree, hidden.rows, hidden.columns)
+    has_parents = ~np.isnan(midparents).all(axis=1, keepdims=True)
+    midparents = np.where(has_parents & np.isnan(midparents), means, midparents)
     everyone = np.full(len(hidden.rows), "all")
     return Accuracy(
         panel=hidden.panel + 1,
@@ -95,7 +107,7 @@ def accuracy_of(hidden: HiddenCalls, imputer: Imputer, families: np.ndarray) -> 
         calls=0 if hidden.test == EXPECTED else int(is_hidden.sum()),
         r=centred_correlation(hidden.imputed, hidden.truth, everyone),
         r_within_families=centred_correlation(hidden.imputed, hidden.truth, families[hidden.rows]),
-        r_parents_mean=centred_correlation(parents_means, hidden.truth, everyone),
+        r_parents_mean=centred_correlation(midparents, hidden.truth, everyone),
         rmse=float(np.sqrt(np.nanmean((hidden.imputed - hidden.truth) ** 2))),
         rmse_marker_mean=float(np.sqrt(np.nanmean((means - hidden.truth) ** 2))),
     )
@@ -134,45 +146,23 @@ def by_chromosome(hidden: HiddenCalls, chromosomes: np.ndarray, families: np.nda
         found.append((chromosome, n_calls, r, within))
     table = pd.DataFrame(found, columns=["chromosome", "calls", "r", "r_within_families"])
     table = table.astype({"r": float, "r_within_families": float})
-    return table.assign(did_badly=_did_badly(1 - table["r_within_families"].fillna(table["r"]).clip(0) ** 2))
+    return table.assign(did_badly=did_badly(1 - table["r_within_families"].fillna(table["r"]).clip(0) ** 2))
 
 
 def reversed_markers(hidden: HiddenCalls, ploidy: int) -> np.ndarray:
-    """Give the columns of the markers whose hidden calls fit only if they count the other allele than the donors'."""
+    """Give the columns of the markers whose hidden calls fit only if they count the other allele than the donors'.
+
+    Where most markers are imputed badly, some fit the other way by chance, and none is given.
+    """
+    if (centred_correlation(hidden.imputed, hidden.truth, np.full(len(hidden.rows), "all")) or 0) < REVERSED_AMONG:
+        return hidden.columns[:0]
     as_given = np.nansum((hidden.imputed - hidden.truth) ** 2, axis=0)
     turned = np.nansum((hidden.imputed + hidden.truth - ploidy) ** 2, axis=0)
     n_calls = np.count_nonzero(~np.isnan(hidden.truth), axis=0)
     return hidden.columns[(n_calls >= REVERSED_CALLS) & (as_given > n_calls) & (turned < REVERSED_ERROR * as_given)]
 
 
-def line_figures(block: Imputed, imputer: Imputer) -> pd.DataFrame:
-    """Tabulate how some lines were imputed.
-
-    `accuracy` is the correlation to expect in a line's gaps. `unrecovered` is the share of the variance of all markers
-    that its errors are expected to make up.
-    """
-    is_gap = np.isnan(block.calls)
-    in_gaps = is_gap @ imputer.variances
-    doubt = np.minimum(block.doubt, in_gaps)
-    columns = {
-        "line": imputer.genotypes.line_index[block.rows],
-        "panel": imputer.panel_numbers[block.rows] + 1,
-        "imputed": is_gap.mean(axis=1),
-        "method": np.where(is_gap.any(axis=1), block.methods, "").astype(str),
-        "accuracy": np.sqrt(1 - doubt / np.where(in_gaps > 0, in_gaps, np.nan)),
-        "unrecovered": doubt / max(float(imputer.variances.sum()), 1e-9),
-        "parents_doubted": block.is_doubted,
-    }
-    return pd.DataFrame(columns)
-
-
-def with_bad_lines(lines: pd.DataFrame) -> pd.DataFrame:
-    """Add to all the `line_figures` whether each line did badly among those of its panel."""
-    unexplained = (1 - lines["accuracy"] ** 2).where(lines["imputed"] >= FEW_GAPS)
-    return lines.assign(did_badly=unexplained.groupby(lines["panel"]).transform(_did_badly).astype(bool))
-
-
-def _did_badly(unexplained: pd.Series) -> pd.Series:
+def did_badly(unexplained: pd.Series) -> pd.Series:
     """Mark the shares of unexplained variance that are far above the median, or are nearly all of it."""
     usual = unexplained.median() if unexplained.notna().any() else 0
     return unexplained > np.clip(MUCH_WORSE * usual, LEAST_UNEXPLAINED, MOST_UNEXPLAINED)

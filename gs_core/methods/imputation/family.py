@@ -21,12 +21,17 @@ MOST_ANCESTORS = 8
 # Jumps a morgan. One meiosis gives 2, and selfing to fixation nearly 4. The others allow for a map of the wrong length.
 RATES = (1.0, 2.0, 3.0, 4.5, 7.0, 12.0, 24.0)
 FIRST_RATE = 3.0
+CALLS_FOR_RATE = 500
 FIRST_ERROR = 0.02
 LEAST_ERROR = 0.002
 ROUNDS = 4
 # What the prior holds before any line is seen, in lines, and what each marker's error rate holds, in calls.
 PRIOR_LINES = 0.02
 PRIOR_CALLS = 10
+# The prior is drawn towards equal shares of the haplotypes as if by this many lines, since one line's share is chance.
+BALANCED_LINES = 3
+# A line with fewer calls than this counts as less than one.
+CALLS_OF_A_LINE = 50
 DOSAGES = np.arange(3, dtype=np.float32)
 
 
@@ -83,13 +88,14 @@ class FamilyModel:
             chances = np.empty(at_anchors.shape)
             for rows in blocks(len(calls), len(anchors.at) * n_pairs):
                 pairs, left_out = model.posteriors(at_anchors[rows])
-                shares = is_called[rows] / np.maximum(is_called[rows].sum(axis=1, keepdims=True), 1)
+                shares = is_called[rows] / np.maximum(is_called[rows].sum(axis=1, keepdims=True), CALLS_OF_A_LINE)
                 counts = counts + np.tensordot(shares.astype(np.float32), pairs)
                 chances[rows] = np.take_along_axis(left_out, at_anchors[rows, :, None].clip(0), axis=2)[:, :, 0]
             by_error = model.errors / 3
             n_errors = (is_called * by_error / (by_error + (1 - model.errors) * chances)).sum(axis=0)
             usual = max(n_errors.sum() / max(is_called.sum(), 1), LEAST_ERROR)
             errors = (n_errors + PRIOR_CALLS * usual) / (is_called.sum(axis=0) + PRIOR_CALLS)
+            counts = counts + BALANCED_LINES * _balanced(counts)
             model = replace(model, prior=(counts + counts.T) / (2 * counts.sum()), errors=errors)
         return model
 
@@ -156,6 +162,16 @@ class FamilyModel:
         return Estimate(anchors, 2 * chances, variances)
 
 
+def _balanced(counts: np.ndarray) -> np.ndarray:
+    """Scale the counts of pairs to shares in which every haplotype is equally common, by Sinkhorn's iteration."""
+    for _ in range(20):
+        totals = np.sqrt(counts.sum(axis=1))
+        counts = counts / np.outer(totals, totals)
+    return counts / counts.sum()
+
+
 def best_rate(families: list[tuple[FamilyModel, np.ndarray]]) -> float:
     """Choose the rate of jumps that best predicts the calls of some lines of these families, each left out in turn."""
+    if sum(np.count_nonzero(~np.isnan(calls)) for _, calls in families) < CALLS_FOR_RATE:
+        return FIRST_RATE
     return min(RATES, key=lambda rate: sum(replace(model, rate=rate).squared_error(calls) for model, calls in families))

@@ -8,6 +8,8 @@ from gs_core.methods.imputation.anchors import Anchors
 
 # What is added to both a line's squared errors and its variances, so that a few calls cannot set their ratio.
 STEADYING = 10
+# Errors beyond this many times the variance are of a kind that the model does not know, and are added as they are.
+UNFORESEEN = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +33,12 @@ class Estimate:
         at_anchors = calls[:, columns]
         squares = (self.dosages[:, self.anchors.at] - at_anchors) ** 2
         expected = np.where(np.isnan(squares), 0, self.variances).sum(axis=1)
-        ratio = (np.nansum(squares, axis=1) + STEADYING) / (expected + STEADYING)
+        found = np.nansum(squares, axis=1)
+        foreseen = np.minimum(found, UNFORESEEN * expected + STEADYING)
+        ratio = (foreseen + STEADYING) / (expected + STEADYING)
+        unforeseen = (found - foreseen) / np.maximum(np.count_nonzero(~np.isnan(squares), axis=1), 1)
         weights = np.isnan(at_anchors) * (self.anchors.stands_for * filled[columns])
-        return ratio * np.nansum(weights * self.variances, axis=1).clip(0)
+        return ratio * np.nansum(weights * self.variances, axis=1).clip(0) + unforeseen * weights.sum(axis=1)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,8 +21,10 @@ DENSE = 0.6
 LEARNING_LINES = 40
 RATE_FAMILIES = 10
 RATE_LINES = 12
-# A line may have other parents if, where they all have one allele, over this share of its calls have the other.
+# A line may have other parents if, where they all have one allele, over this share of its calls have the other,
+# and more than a few stray ones.
 DOUBTED = 0.05
+STRAY_CALLS = 2
 SURE = 0.05
 
 
@@ -124,4 +126,5 @@ def _are_doubted(calls: np.ndarray, anchors: Anchors, alleles: np.ndarray) -> np
     all_other = alleles[:, anchors.at].max(axis=0) < SURE
     all_counted = alleles[:, anchors.at].min(axis=0) > 1 - SURE
     n_foreign = np.count_nonzero((all_other & (at_anchors > 0.5)) | (all_counted & (at_anchors < 1.5)), axis=1)
-    return n_foreign > DOUBTED * np.count_nonzero((all_other | all_counted) & ~np.isnan(at_anchors), axis=1)
+    n_telling = np.count_nonzero((all_other | all_counted) & ~np.isnan(at_anchors), axis=1)
+    return n_foreign > np.maximum(DOUBTED * n_telling, STRAY_CALLS)

@@ -30,7 +30,8 @@ class HiddenCalls:
     """A `test` for the panel of that number, on the lines in some `rows` and the markers in some `columns`.
 
     `truth` and `imputed` are those lines × markers, and `truth` is NaN where no call was hidden. `doubt` is the squared
-    error that the imputation expected in a gap of these lines.
+    error that the imputation expected in a gap of these lines, and `own_error` the one that it made at
+    the calls that they kept.
     """
 
     panel: int
@@ -40,28 +41,29 @@ class HiddenCalls:
     truth: np.ndarray
     imputed: np.ndarray
     doubt: float
+    own_error: float
 
 
 def on_own_lines(imputer: Imputer, number: int, panel: Panel | None = None) -> tuple[HiddenCalls, HiddenCalls]:
     """Predict calls of a panel's own lines from their other calls, and say what the model expects in their gaps.
 
     On a sparse panel the first usually errs on the low side, because a hidden call leaves a hole twice the usual size.
-    But the gaps may be harder than any call, as where the panel misses part of the genome. The
-    second then stands in for a test: its truth is the imputed dosages plus random errors of the expected size.
+    But the gaps may be harder than any call, as where the panel misses part of the genome. The second then stands in
+    for a test: its truth is the imputed dosages plus random errors of the expected size.
     """
     panel = panel or imputer.panels[number]
     rows = panel.rows[spread_over(len(panel.rows), OWN_CALL_LINES)]
-    typed = np.flatnonzero(panel.typed & imputer.by_haplotypes)
+    typed = np.flatnonzero(panel.typed)
     typed = typed[spread_over(len(typed), SAMPLE_MARKERS)]
     untyped = np.flatnonzero(~panel.typed & ~imputer.never_called)
     untyped = untyped[spread_over(len(untyped), SAMPLE_MARKERS)]
-    predicted, doubt = _predicted(imputer, rows, np.r_[typed, untyped])
+    predicted, doubt, own_error = _predicted(imputer, rows, np.r_[typed, untyped])
     at_calls, in_gaps = np.split(predicted, [len(typed)], axis=1)
     calls = np.where(np.isnan(at_calls), np.nan, as_floats(imputer.genotypes.dosages[np.ix_(rows, typed)]))
     errors = np.random.default_rng(number).normal(0, np.sqrt(doubt), in_gaps.shape)
     return (
-        HiddenCalls(number, OWN_CALLS, rows, typed, calls, at_calls, doubt),
-        HiddenCalls(number, EXPECTED, rows, untyped, in_gaps + errors, in_gaps, doubt),
+        HiddenCalls(number, OWN_CALLS, rows, typed, calls, at_calls, doubt, own_error),
+        HiddenCalls(number, EXPECTED, rows, untyped, in_gaps + errors, in_gaps, doubt, own_error),
     )
 
 
@@ -119,16 +121,20 @@ def _relearned(
     return HiddenCalls(number, test, rows, columns, truth, *_predicted(relearned, places, columns))
 
 
-def _predicted(imputer: Imputer, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, float]:
-    """Give the predictions for some lines at some markers, and the squared error that is expected in a gap."""
+def _predicted(imputer: Imputer, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, float, float]:
+    """Give the predictions for some lines at some markers, with the `doubt` and `own_error` of `HiddenCalls`."""
     parts = []
-    doubt = 0.0
-    n_gaps = 0
+    doubt = squares = 0.0
+    n_gaps = n_tested = 0
     for block in imputer.in_blocks(rows):
         parts.append(block.predicted[:, columns])
         doubt += float(block.doubt.sum())
         n_gaps += int(np.isnan(block.calls).sum())
-    return np.vstack(parts), doubt / max(n_gaps, 1)
+        errors = block.predicted - block.calls
+        errors = errors[~np.isnan(errors)]
+        squares += float(errors @ errors)
+        n_tested += len(errors)
+    return np.vstack(parts), doubt / max(n_gaps, 1), squares / max(n_tested, 1)
 
 
 def _lines_to_cut(imputer: Imputer, panel: Panel) -> np.ndarray:

@@ -13,9 +13,9 @@ from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.genetics.qc import marker_statistics
 from gs_core.methods.imputation.filling import Filling
+from gs_core.methods.imputation.from_ld import FromLD
 from gs_core.methods.imputation.from_parents import FromParents
 from gs_core.methods.imputation.from_population import FromPopulation
-from gs_core.methods.imputation.local_ld import LocalLD
 from gs_core.methods.imputation.map_check import MapCheck, checked_map
 from gs_core.methods.imputation.panels import Panel, panels_of
 from gs_core.methods.imputation.templates import Population, StatedPhase
@@ -47,7 +47,7 @@ class Imputed:
     methods: np.ndarray
     is_doubted: np.ndarray
 
-    @property
+    @cached_property
     def dosages(self) -> np.ndarray:
         """The calls, with the gaps filled to a hundredth."""
         return np.where(np.isnan(self.calls), self.predicted.round(2), self.calls)
@@ -92,6 +92,8 @@ class Imputer:
         self._from_population = FromPopulation(population, self.panels)
         self.from_parents = FromParents(population, self._completed)
         self.by_haplotypes = self._from_population.fills & (genotypes.ploidy == 2)
+        self._second_opinion = FromLD(genotypes, self.panels, np.flatnonzero(self.by_haplotypes))
+        self._without_map = FromLD(genotypes, self.panels, np.flatnonzero(~self.by_haplotypes & ~self.never_called))
 
     @property
     def notes(self) -> tuple[Message, ...]:
@@ -109,14 +111,17 @@ class Imputer:
         filling = Filling.empty(calls.shape)
         methods = np.full(len(rows), LOCAL_LD, object)
         is_doubted = np.zeros(len(rows), bool)
-        if self.by_haplotypes.any():
-            for number in np.unique(self.panel_numbers[rows]):
-                lines = np.flatnonzero(self.panel_numbers[rows] == number)
-                of_panel, from_parents = self._by_haplotypes(calls[lines], rows[lines], self.panels[number])
-                filling.put(lines, of_panel)
+        for number in np.unique(self.panel_numbers[rows]):
+            panel = self.panels[number]
+            lines = np.flatnonzero(self.panel_numbers[rows] == number)
+            if self.by_haplotypes.any():
+                of_panel, from_parents = self._by_haplotypes(calls[lines], rows[lines], panel)
                 methods[lines] = np.where(from_parents, PARENTS, POPULATION)
                 is_doubted[lines] = ~from_parents & [bool(self.from_parents.ancestors[row]) for row in rows[lines]]
-        self._fill_the_rest(filling, calls, rows)
+            else:
+                of_panel = filling.at(lines)
+            self._without_map.fill(of_panel, calls[lines], rows[lines], panel, self.pedigree)
+            filling.put(lines, of_panel)
         filling.predicted[:, self.never_called] = self.genotypes.ploidy / 2
         return Imputed(rows, calls, filling.predicted, filling.doubt, methods, is_doubted)
 
@@ -127,16 +132,18 @@ class Imputer:
         """
         filling = Filling.empty(calls.shape)
         from_parents = np.zeros(len(rows), bool)
+        blends = self._from_population.fewest_donors >= DONORS_FOR_BLEND
         for ancestors, lines in self.from_parents.by_family(rows).items():
             of_family, is_doubted = self.from_parents.fill(calls[lines], ancestors, panel)
-            if self.from_parents.dense_sibs[ancestors] >= SIBS_FOR_BLEND:
-                self._blend(of_family, calls[lines])
+            if blends and self.from_parents.dense_sibs[ancestors] >= SIBS_FOR_BLEND:
+                self._second_opinion.blend(of_family, calls[lines], panel)
             filling.put(lines, of_family)
             from_parents[lines] = ~is_doubted
         others = np.flatnonzero(~from_parents)
         if len(others):
             of_population = self._from_population.fill(calls[others], rows[others], panel)
-            self._blend(of_population, calls[others])
+            if blends:
+                self._second_opinion.blend(of_population, calls[others], panel)
             from_parents[others] = filling.at(others).beats(of_population, calls[others])
             is_taken = ~from_parents[others]
             filling.put(others[is_taken], of_population.at(is_taken))
@@ -160,73 +167,3 @@ class Imputer:
         for rows in blocks(len(self.genotypes.lines), int(found.sum())):
             found[found] = are_missing(self.genotypes.dosages[rows, found]).all(axis=0)
         return found
-
-    @cached_property
-    def _rest(self) -> np.ndarray:
-        """The columns of the markers that have calls, and that haplotypes do not fill."""
-        return np.flatnonzero(~self.by_haplotypes & ~self.never_called)
-
-    @cached_property
-    def _local_ld(self) -> LocalLD:
-        return LocalLD(self.genotypes, self._rest)
-
-    @cached_property
-    def _second_opinion(self) -> tuple[np.ndarray, LocalLD | None]:
-        """The columns that haplotypes fill, and local LD for them. None if too few lines are dense to learn it from."""
-        columns = np.flatnonzero(self.by_haplotypes)
-        has_enough = self._from_population.fewest_donors >= DONORS_FOR_BLEND
-        return columns, LocalLD(self.genotypes, columns) if has_enough else None
-
-    def _blend(self, filling: Filling, calls: np.ndarray) -> None:
-        """Average what the haplotypes give for these lines' gaps with what local LD gives.
-
-        Each weighs by the inverse square of its expected error, so that the better counts for nearly all where the two
-        differ much. The line's doubt becomes the lesser of the two, which errs on the safe side.
-        """
-        columns, local_ld = self._second_opinion
-        if local_ld is None:
-            return
-        dosages, errors = local_ld.predict(calls)
-        is_gap = np.isnan(calls[:, columns])
-        ld_doubt = (errors * is_gap).sum(axis=1)
-        weights = filling.doubt**2 / (filling.doubt**2 + ld_doubt**2 + 1e-12)
-        filling.predicted[:, columns] += weights[:, None] * np.where(is_gap, dosages - filling.predicted[:, columns], 0)
-        filling.doubt[:] = np.minimum(filling.doubt, ld_doubt)
-
-    def _fill_the_rest(self, filling: Filling, calls: np.ndarray, rows: np.ndarray) -> None:
-        """Fill the remaining gaps from local LD or, wherever that is the surer, with the parents' mean."""
-        columns = self._rest
-        is_gap = np.isnan(calls[:, columns]) & np.isnan(filling.predicted[:, columns])
-        lines = np.flatnonzero(is_gap.any(axis=1))
-        if not len(lines):
-            return
-        dosages, errors = self._local_ld.predict(calls[lines])
-        means, variances = self.parents_means(rows[lines], columns)
-        is_surer = variances < errors
-        cells = np.ix_(lines, columns)
-        filling.predicted[cells] = np.where(is_gap[lines], np.where(is_surer, means, dosages), filling.predicted[cells])
-        filling.doubt[lines] += (np.where(is_surer, variances, errors) * is_gap[lines]).sum(axis=1)
-
-    def parents_means(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Give the mean of each line's two parents at these markers, and the most that its dosage may vary around it.
-
-        Both are NaN where a parent has no call. In diploids the variance is that of inbred progeny, and in polyploids
-        that of an F1 under bivalent pairing.
-        """
-        genotypes = self.genotypes
-        ploidy = genotypes.ploidy
-        means = np.full((len(rows), len(columns)), np.nan, np.float32)
-        variances = means.copy()
-        if self.pedigree is None:
-            return means, variances
-        recorded = self.pedigree.reindex(genotypes.line_index[rows])
-        parents = np.array([genotypes.line_index.get_indexer(recorded[side]) for side in ("mother", "father")])
-        lines = np.flatnonzero((parents >= 0).all(axis=0))
-        mothers, fathers = (as_floats(genotypes.dosages[side[lines]].take(columns, axis=1)) for side in parents)
-        means[lines] = (mothers + fathers) / 2
-        if ploidy == 2:
-            variances[lines] = means[lines] * (2 - means[lines])
-        else:
-            heterozygosity = mothers * (ploidy - mothers) + fathers * (ploidy - fathers)
-            variances[lines] = heterozygosity / (4 * max(ploidy - 1, 1))
-        return means, variances

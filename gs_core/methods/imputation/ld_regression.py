@@ -68,7 +68,7 @@ def fill_gaps(reference: Reference, markers: np.ndarray, ploidy: int) -> None:
     variance of y under its model, the prediction of line i from the others is y_i - (P y)_i / P_ii.
     """
     panel = np.arange(len(reference.scores))
-    targets = markers[(reference.sds > 0)[markers] & ~reference.called.all(axis=1)[markers]]
+    targets = markers[(reference.sds > 0)[markers] & np.any(~reference.called, axis=1)[markers]]
     n_lines = reference.scores.shape[1]
     if not len(targets) or n_lines < FEWEST_LINES:
         return

@@ -43,6 +43,9 @@ STEPS = {
     "focus": (0.0, 0.5, 0.9, 0.99),
 }
 WORTHWHILE = 0.003
+# Fewer calls than this cannot choose the settings.
+CALLS_FOR_TUNING = 600
+UNTUNED = Copying(4.0, 0.01, 0.9)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,6 +78,8 @@ class MosaicModel:
     def tuned(self, calls: np.ndarray, rows: np.ndarray, n_gametes: int) -> "MosaicModel":
         """Choose the settings that best predict some hidden calls of these lines, by steps up and down."""
         at_anchors = calls[:, self.anchors.anchor_columns]
+        if np.count_nonzero(~np.isnan(at_anchors)) < CALLS_FOR_TUNING:
+            return replace(self, copying=UNTUNED)
         errors: dict[Copying, float] = {}
         variances: dict[Copying, float] = {}
 

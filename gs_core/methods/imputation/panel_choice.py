@@ -97,8 +97,8 @@ def chosen_markers(
             morgans = np.cumsum(np.r_[0, linkage.gaps[stretch][1:]])
             chromosomes.append(_Chromosome(columns, morgans, meioses, quality))
     for chromosome in chromosomes:
-        for marker in np.flatnonzero(required[chromosome.columns]):
-            chromosome.toggle(int(marker))
+        for marker in np.flatnonzero(required[chromosome.columns]).tolist():
+            chromosome.toggle(marker)
 
     def add_best() -> tuple[_Chromosome, int] | None:
         best = max(chromosomes, key=lambda chromosome: chromosome.gains.max(), default=None)

@@ -92,7 +92,7 @@ class PlannedCrosses:
         generator = np.random.default_rng(pair)
         believed = [self._haplotypes(parent) for parent in pair]
         true = [_drawn(haplotypes, generator) for haplotypes in believed]
-        truth = np.array([self._progeny(*true, generator) for _ in range(PROGENY)], np.float32)
+        truth = np.array([self._progeny(true[0], true[1], generator) for _ in range(PROGENY)], np.float32)
 
         is_typed = np.isin(np.arange(truth.shape[1]), panel)
         calls = np.where(generator.random(truth.shape) < WRONG_CALLS, generator.integers(3, size=truth.shape), truth)

@@ -12,17 +12,24 @@ from gs_core.methods.imputation.accuracy import (
     accuracy_of,
     by_chromosome,
     centred_correlation,
-    line_figures,
-    with_bad_lines,
 )
 from gs_core.methods.imputation.accuracy import tests_of as hidden_calls_of
+from gs_core.methods.imputation.by_line import LineReport
 from gs_core.methods.imputation.family import dense_ancestors
+from gs_core.methods.imputation.from_ld import parents_means
 from gs_core.methods.imputation.hidden_calls import CUT, EXPECTED, OWN_CALLS, WHOLE_MARKERS
 from tests.cheap_panels import programme
 
 
 def with_dosages(made, dosages):
     return replace(made, genotypes=replace(made.genotypes, dosages=dosages))
+
+
+def line_table(imputer):
+    report = LineReport(imputer)
+    report.add(imputer.imputed(np.arange(len(imputer.genotypes.lines))))
+    everyone = np.full(len(imputer.genotypes.lines), "")
+    return report.table([accuracy_of(hidden, imputer, everyone) for hidden in hidden_calls_of(imputer)])
 
 
 @pytest.mark.parametrize(("kind", "least"), [("DH", 0.89), ("F6", 0.83), ("F2", 0.89), ("BC1", 0.89), ("F3", 0.86)])
@@ -108,7 +115,7 @@ def test_without_a_map_sparse_progeny_do_no_worse_than_their_parents_mean():
     nowhere = pd.Series(np.nan, range(900))
     imputer = made.imputer(linkage=Linkage.of(nowhere, nowhere))
     imputed = imputer.imputed(made.sparse)
-    means, _ = imputer.parents_means(made.sparse, np.arange(900))
+    means, _ = parents_means(made.genotypes, made.pedigree, made.sparse, np.arange(900))
     truth = np.where(
         np.isnan(imputed.calls + means), np.where(np.isnan(means), np.nan, made.truth[made.sparse]), np.nan
     )
@@ -150,8 +157,8 @@ def test_a_spoilt_sample_and_a_chromosome_without_panel_markers_did_badly():
     dosages = made.genotypes.dosages.copy()
     dosages[made.sparse[0], ::6] = np.random.default_rng(0).integers(3, size=150)
     imputer = with_dosages(made, dosages).imputer()
-    lines = with_bad_lines(line_figures(imputer.imputed(made.sparse), imputer))
-    assert lines["did_badly"][0] and lines["did_badly"].sum() <= 3
+    lines = line_table(imputer).loc[made.sparse]
+    assert lines["did_badly"].iloc[0] and lines["did_badly"].sum() <= 3
 
     dosages[made.sparse, :180] = MISSING
     imputer = with_dosages(made, dosages).imputer()
@@ -168,6 +175,57 @@ def test_the_accuracy_allows_for_chromosomes_that_no_hidden_call_can_test():
     expected, own = (accuracy_of(hidden, imputer, made.families) for hidden in hidden_calls_of(imputer))
     assert (expected.test, expected.calls) == (EXPECTED, 0) and own.r_within_families > 0.8
     assert expected.r_within_families == pytest.approx(made.accuracy(imputer.imputed(made.sparse)), abs=0.05)
+
+
+@pytest.mark.parametrize("lines_left_out", [0, 1])
+def test_the_lines_expected_accuracy_holds_where_the_parents_are_unlike_their_progeny(lines_left_out):
+    made = programme("F2", n_families=1, size=60, step=12)
+    genotypes = made.genotypes.select(made.genotypes.lines[lines_left_out:])
+    imputer = made.imputer(genotypes=genotypes)
+    rows = made.sparse - lines_left_out
+    truth = np.where(np.arange(900) % 12, made.truth[made.sparse], np.nan)
+    true_accuracy = centred_correlation(imputer.imputed(rows).dosages, truth, np.full(60, "all"))
+    assert line_table(imputer)["accuracy"][rows].mean() == pytest.approx(
+        true_accuracy, abs=0.15 if lines_left_out else 0.04
+    )
+
+
+@pytest.mark.parametrize("has_map", [True, False])
+def test_a_new_family_is_not_credited_with_the_accuracy_of_the_dense_ones(has_map):
+    dense, new = programme(n_families=2, size=45, dense_sibs=45), programme(n_families=1, size=40, step=10, seed=1)
+    lines = (*dense.genotypes.lines[3:], *(f"new {row}" for row in new.sparse))
+    dosages = np.vstack([dense.genotypes.dosages[3:], new.genotypes.dosages[new.sparse]])
+    nowhere = pd.Series(np.nan, range(900))
+    linkage = dense.linkage if has_map else Linkage.of(nowhere, nowhere)
+    imputer = dense.imputer(
+        genotypes=replace(dense.genotypes, lines=lines, dosages=dosages), linkage=linkage, pedigree=None
+    )
+    imputed = imputer.imputed(np.arange(90, 130))
+    errors = np.where(np.isnan(imputed.calls), imputed.dosages - new.truth[new.sparse], 0)
+    assert imputed.doubt.sum() > 0.7 * np.sum(errors**2)
+    assert accuracy_of(hidden_calls_of(imputer)[0], imputer, np.full(130, "")).r < 0.4
+    assert line_table(imputer)["accuracy"][90:].mean() < 0.5
+
+
+def test_a_nearly_failed_sample_is_left_near_its_parents_mean_and_did_badly():
+    made = programme(n_families=1)
+    dosages = made.genotypes.dosages.copy()
+    dosages[2, 30:] = MISSING
+    imputer = with_dosages(made, dosages).imputer()
+    imputed = imputer.imputed(np.array([2]))
+    midparent = made.truth[:2].mean(axis=0)
+    assert np.abs(imputed.dosages - midparent)[:, 180:].mean() < 0.05
+    line = line_table(imputer).loc[2]
+    assert line["did_badly"] and line["accuracy"] < 0.7
+
+
+def test_families_of_one_line_are_tested_over_all_lines():
+    made = programme(n_families=40, size=1, step=30)
+    imputer = made.imputer()
+    leading = accuracy_of(hidden_calls_of(imputer)[0], imputer, made.families)
+    truth = np.where(np.arange(900) % 30, made.truth[made.sparse], np.nan)
+    true_accuracy = centred_correlation(imputer.imputed(made.sparse).dosages, truth, np.full(40, "all"))
+    assert leading.r_within_families is None and leading.r < true_accuracy + 0.03
 
 
 def test_the_correlation_is_that_of_deviations_from_each_familys_means():
@@ -198,5 +256,4 @@ def test_any_small_table_is_filled_within_range(seed):
     imputer = programme(size=1, n_markers=10).imputer(genotypes=genotypes, linkage=linkage, pedigree=pedigree)
     imputed = imputer.imputed(np.arange(n_lines))
     assert (imputed.dosages >= 0).all() and (imputed.dosages <= ploidy).all() and (imputed.doubt >= 0).all()
-    assert line_figures(imputed, imputer)["unrecovered"].between(0, 1.001).all()
-    assert all(accuracy_of(hidden, imputer, np.full(n_lines, "")).rmse >= 0 for hidden in hidden_calls_of(imputer))
+    assert line_table(imputer)["unrecovered"].between(0, 1).all()
