@@ -7,7 +7,7 @@ import pytest
 
 from gs_core.domain.context import Context
 from gs_core.domain.genotypes import MISSING, as_floats
-from gs_core.methods.genetics.parentage import calls, find_parentage, parent_checks
+from gs_core.methods.genetics.parentage import calls, find_parentage, parent_checks, search
 from gs_core.methods.genetics.parentage.calls import Calls
 from gs_core.methods.genetics.parentage.inheritance import first_generation
 from gs_core.methods.genetics.parentage.screening import Screen
@@ -327,11 +327,10 @@ def tetraploids_with_a_sparse_family(seed):
     return genotypes, sparse
 
 
-def test_parents_found_for_other_families_are_tried_on_tetraploids_whose_sibs_fit_better():
+def test_parents_found_for_other_families_are_tried_where_sibs_crowd_them_out(monkeypatch):
     genotypes, sparse = tetraploids_with_a_sparse_family(0)
-    # One marker reads otherwise on the sparse panel, which gives the true parents an error in every line.
-    genotypes.dosages[:, 0] = 0
-    genotypes.dosages[genotypes.rows_of(sparse), 0] = 1
+    proposed = search._proposed
+    monkeypatch.setattr(search, "_proposed", lambda *given: proposed(*given).query("mother != 0 or father != 2"))
     named = pairs(checked(genotypes, None).lines.loc[sparse])
     assert named.count({"P0", "P2"}) > 25 and set().union(*named) <= {"P0", "P2", ""}
 
