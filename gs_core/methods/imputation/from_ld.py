@@ -11,6 +11,9 @@ from gs_core.methods.imputation.local_ld import LocalLD
 from gs_core.methods.imputation.novelty import Novelty
 from gs_core.methods.imputation.panels import Panel
 
+# If local LD fills under this share of the markers, how unlike the dense lines a line is does not matter.
+FEW_MARKERS = 0.01
+
 
 class FromLD:
     """Predicts the markers in some `columns`. Each method takes lines of one panel, as lines × all markers."""
@@ -62,7 +65,8 @@ class FromLD:
 
     def _novelty(self, panel: Panel) -> Novelty | None:
         if panel not in self._novelties:
-            self._novelties[panel] = Novelty.of(self._genotypes, panel, self._panels)
+            matters = np.count_nonzero(~panel.typed[self._columns]) >= FEW_MARKERS * len(panel.typed)
+            self._novelties[panel] = Novelty.of(self._genotypes, panel, self._panels) if matters else None
         return self._novelties[panel]
 
     def _predicted(self, calls: np.ndarray, panel: Panel) -> tuple[np.ndarray, np.ndarray]:

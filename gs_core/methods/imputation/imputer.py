@@ -9,6 +9,7 @@ import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes, are_missing, as_floats, blocks
 from gs_core.domain.messages import Message
+from gs_core.methods.devices.threads import threads_for
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.genetics.qc import marker_statistics
@@ -107,6 +108,11 @@ class Imputer:
 
     def imputed(self, rows: np.ndarray) -> Imputed:
         """Impute the lines in these rows, which must be few enough to hold as floats."""
+        # The matrices are many and small, and the other cores have chains to run and files to compress.
+        with threads_for(0):
+            return self._imputed(rows)
+
+    def _imputed(self, rows: np.ndarray) -> Imputed:
         calls = as_floats(self.genotypes.dosages[rows])
         filling = Filling.empty(calls.shape)
         methods = np.full(len(rows), LOCAL_LD, object)

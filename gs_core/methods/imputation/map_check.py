@@ -11,6 +11,7 @@ import pandas as pd
 
 from gs_core.domain.genotypes import Genotypes, as_floats
 from gs_core.domain.messages import Message
+from gs_core.methods.devices.threads import threads_for
 from gs_core.methods.genetics.linkage import Linkage
 from gs_core.methods.imputation.map_evidence import NEIGHBOURS, Evidence, evidence_of
 from gs_core.methods.imputation.panels import lines_covering, panels_of
@@ -69,7 +70,8 @@ def checked_map(genotypes: Genotypes, linkage: Linkage) -> MapCheck:
     judged_in = np.full(len(chromosomes), -1)
     anchors = np.full(len(chromosomes), -1)
     in_order = linkage.order[np.argsort(~linkage.placed[linkage.order], kind="stable")]
-    panels = _evidence_by_panel(genotypes, in_order, chromosomes) if linkage.placed.any() else []
+    with threads_for(MOST_LINES):
+        panels = _evidence_by_panel(genotypes, in_order, chromosomes) if linkage.placed.any() else []
     if_wrong = [_contradicting_if_wrong(evidence, chromosomes, morgans) for _, evidence in panels]
     for panel, (has, evidence) in enumerate(panels):
         markers = evidence.markers
