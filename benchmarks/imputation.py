@@ -9,7 +9,11 @@ import runpy
 import subprocess
 import sys
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 import pandas as pd
@@ -43,23 +47,42 @@ def impute(folder: Path, panels: list[pd.DataFrame], genome: pd.DataFrame, pedig
 
 def imputed(panels: list[pd.DataFrame], genome: pd.DataFrame, pedigree: pd.DataFrame | None = None) -> pd.DataFrame:
     with tempfile.TemporaryDirectory() as folder:
-        return pd.read_csv(impute(Path(folder), panels, genome, pedigree), index_col="line")
+        return pd.read_csv(impute(Path(folder), panels, genome, pedigree), index_col="line").astype(float).copy()
+
+
+def timed(tool: str, *arguments: object) -> tuple[pd.DataFrame, float]:
+    """Impute with one of the check's two functions, and give the seconds that its program took."""
+    run = subprocess.run
+    seconds = []
+
+    def timed_run(command: list[str], **options: Any) -> None:
+        start = time.perf_counter()
+        run(command, **options | {"capture_output": True})
+        seconds.append(time.perf_counter() - start)
+
+    with tempfile.TemporaryDirectory() as folder, patch("subprocess.run", timed_run):
+        return CHECK[f"with_{tool}"](Path(folder), *arguments).astype(float).copy(), seconds[0]
 
 
 def soynam() -> dict[str, bool]:
-    """Ten families at 300 markers. Times are the best of three, and include writing and reading the files."""
-    beagle = {ne: CHECK["measure"]("beagle", str(ne)) for ne in BEAGLE_NE}
-    ne = max(beagle, key=lambda ne: beagle[ne][0])
-    peer_r, peer_seconds = beagle[ne][0], min(seconds for _, seconds in beagle.values())
-    r, seconds = min((CHECK["measure"]("winnow") for _ in range(3)), key=lambda found: found[1])
-    print(f"SoyNAM: {r:.3f} in {seconds:.1f} s; Beagle {peer_r:.3f} with ne={ne}, in {peer_seconds:.1f} s")
-    genome, parents, progeny, pedigree = CHECK["prepare"]()
-    panel = progeny.columns[:: len(progeny.columns) // 300]
+    """Ten families and all forty, at 300 markers. A time is the best of three runs of the program."""
+    marks = {}
+    for n_families in (40, 10):
+        genome, parents, progeny, pedigree = CHECK["prepare"](n_families)
+        sparse = progeny.iloc[:, :: progeny.shape[1] // 300]
+        score = partial(CHECK["score"], hidden=progeny.drop(columns=sparse.columns).copy(), family=pedigree["father"])
+        beagle = {ne: timed("beagle", genome, parents, sparse, ne) for ne in (100, 300, 1000)}
+        peer_r, ne = max((score(dosages), ne) for ne, (dosages, _) in beagle.items())
+        peer_seconds = min(seconds for _, seconds in beagle.values())
+        runs = [timed("winnow", genome, parents, sparse, pedigree) for _ in range(3)]
+        r, seconds = score(runs[0][0]), min(seconds for _, seconds in runs)
+        print(f"{n_families} families: {r:.3f} in {seconds:.1f} s; Beagle {peer_r:.3f}, ne={ne}, {peer_seconds:.1f} s")
+        marks[f"{n_families} families: as accurate as Beagle"] = r >= peer_r
+        marks[f"{n_families} families: in a third of its time"] = seconds < peer_seconds / 3
     shuffled = genome.assign(marker=genome["marker"].sample(frac=1, random_state=0).to_numpy())
     for name, given in {"no pedigree": (genome, None), "a shuffled map": (shuffled, pedigree)}.items():
-        dosages = imputed([parents, progeny[panel]], *given)
-        print(f"SoyNAM with {name}: {CHECK['score'](dosages, progeny.drop(columns=panel), pedigree['father']):.3f}")
-    return {"SoyNAM: as accurate as Beagle": r >= peer_r, "in a third of its time": seconds < peer_seconds / 3}
+        print(f"10 families with {name}: {score(imputed([parents, sparse], *given)):.3f}")
+    return marks
 
 
 def with_beagle(dense: pd.DataFrame, sparse: pd.DataFrame | None, genome: pd.DataFrame, ne: int) -> pd.DataFrame:

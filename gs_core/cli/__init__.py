@@ -1,6 +1,8 @@
 """The `winnow` command."""
 
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,16 +19,27 @@ class LateCommands(TyperGroup):
     """The group of commands, imported only when one is asked for, so that the dashboard does not wait for them."""
 
     def list_commands(self, ctx: Any) -> list[str]:
-        """Name the commands, and import them the first time."""
-        if not self.commands:
-            from gs_core.cli.commands import commands
+        """Name the commands."""
+        from gs_core.features.registry import commands
 
-            self.commands = typer.main.get_group(commands).commands
-        return list(self.commands)
+        return [command.__name__ for command in commands()]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
-        """Find a command by its name, or give None."""
-        return self.commands[cmd_name] if cmd_name in self.list_commands(ctx) else None
+        """Find a command by its name, without importing those after it, or give None."""
+        from gs_core.features.registry import commands
+
+        for command in commands():
+            self.commands[command.__name__] = _as_command(command)
+            if command.__name__ == cmd_name:
+                return self.commands[cmd_name]
+        return None
+
+
+@cache
+def _as_command(function: Callable[..., None]) -> Any:
+    single = typer.Typer(add_completion=False, rich_markup_mode=None)
+    single.command()(function)
+    return typer.main.get_command(single)
 
 
 app = typer.Typer(cls=LateCommands, add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)

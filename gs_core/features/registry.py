@@ -3,7 +3,7 @@
 A feature's `__init__` lists its `ANALYSES`, and its `command` module, if it has one, lists its `COMMANDS`.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -42,7 +42,8 @@ def analysis_of(spec: object) -> Analysis:
     return next(analysis for analysis in analyses().values() if isinstance(spec, analysis.spec))
 
 
-def commands() -> list[Callable[..., None]]:
-    """Every command of `winnow`, in the order of its help."""
-    modules = [f"{__package__}.{name}.command" for name in FEATURES]
-    return [command for module in modules if find_spec(module) for command in import_module(module).COMMANDS]
+def commands() -> Iterator[Callable[..., None]]:
+    """Every command of `winnow`, in the order of its help. A feature is imported only once its turn comes."""
+    for name in FEATURES:
+        if find_spec(f"{__package__}.{name}.command"):
+            yield from import_module(f"{__package__}.{name}.command").COMMANDS

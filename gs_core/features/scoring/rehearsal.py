@@ -62,7 +62,7 @@ def rehearse(imputer: Imputer, panel: Panel, families: np.ndarray, doubt: float)
     def without_pedigree() -> HiddenCalls | None:
         return None if imputer.pedigree is None else cut_to_panel(Imputer(imputer.genotypes, imputer.linkage), 0, panel)
 
-    has_parents = np.mean([bool(imputer.from_parents.ancestors[row]) for row in panel.rows]) > 0.5
+    has_parents = imputer.from_parents.has_parents[panel.rows].mean() > 0.5
     for hide in (alike, own, without_pedigree) if has_parents else (alike, without_pedigree, own):
         hidden = hide()
         if hidden and _is_telling(hidden, panel):

@@ -41,6 +41,7 @@ class FromParents:
         self._completed = completed
         ancestors = dense_ancestors(population.pedigree, set(genotypes.line_index[genotypes.call_rates >= DENSE]))
         self.ancestors: list[Ancestors] = [ancestors.get(line, ()) for line in genotypes.lines]
+        self.has_parents = np.array([bool(of_line) for of_line in self.ancestors], bool)
         self.dense_sibs = Counter(self.ancestors[row] for row in np.flatnonzero(genotypes.call_rates >= DENSE))
         self._anchors: dict[Panel, Anchors] = {}
         self._families: dict[Panel, dict[Ancestors, np.ndarray]] = {}

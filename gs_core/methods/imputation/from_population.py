@@ -22,6 +22,8 @@ FEW_HETEROZYGOUS = 0.1
 # The settings are tuned on as many lines as have this many calls, within these bounds.
 TUNING_CALLS = 12_000
 TUNING_LINES = (4, 80)
+# They are not tuned for a panel in which the population fills under this share of all the gaps.
+FEW_GAPS = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +37,12 @@ class _Pool:
 class FromPopulation:
     """Fills each set of markers from the lines that have it. Templates and settings are found when first needed."""
 
-    def __init__(self, population: Population, panels: list[Panel]) -> None:
+    def __init__(self, population: Population, panels: list[Panel], has_parents: np.ndarray) -> None:
+        """`has_parents` marks the lines that will be imputed from their parents, unless they do not fit those."""
+        gaps = 1 - population.genotypes.call_rates
+        self._is_worth_tuning = {
+            panel: gaps[panel.rows][~has_parents[panel.rows]].sum() >= FEW_GAPS * gaps.sum() for panel in panels
+        }
         self._population = population
         self._donors = donors_of(population.genotypes, panels)
         self._pools: dict[Donors, _Pool] = {}
@@ -70,13 +77,12 @@ class FromPopulation:
             self._pools[donors] = _Pool(self._templates(donors), {})
         pool = self._pools[donors]
         if (panel, inbred) not in pool.models:
-            model = pool.models.get((panel, not inbred)) or MosaicModel.of(
-                Anchors.of(self._population.linkage, donors.typed, panel.typed), pool.templates
-            )
+            anchors = Anchors.of(self._population.linkage, donors.typed, panel.typed)
+            model = pool.models.get((panel, not inbred)) or MosaicModel.of(anchors, pool.templates)
             rows = panel.rows[spread_over(len(panel.rows), 5 * TUNING_LINES[1])]
             rows = rows[self._population.are_inbred(rows) == inbred]
             rows = rows[spread_over(len(rows), int(np.clip(TUNING_CALLS / max(panel.typed.sum(), 1), *TUNING_LINES)))]
-            if len(rows):
+            if len(rows) and self._is_worth_tuning[panel]:
                 model = model.tuned(self._population.calls(rows), rows, 1 if inbred else 2)
             pool.models[panel, inbred] = model
         return pool.models[panel, inbred]

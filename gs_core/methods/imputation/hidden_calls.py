@@ -145,7 +145,7 @@ def _lines_to_cut(imputer: Imputer, panel: Panel) -> np.ndarray:
     richer = [other for other in imputer.panels if not panel.covers(other.typed)]
     rows = np.concatenate([other.rows for other in richer or [panel]])
     ancestors = imputer.from_parents.ancestors
-    has_parents = np.array([bool(of_line) for of_line in ancestors])
+    has_parents = imputer.from_parents.has_parents
     is_parent = imputer.genotypes.line_index.isin({line for of_line in ancestors for line in of_line})
     is_alike = has_parents == (has_parents[panel.rows].mean() > 0.5)
     return rows[(is_alike & ~is_parent)[rows]]

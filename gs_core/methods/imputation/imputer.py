@@ -90,8 +90,8 @@ class Imputer:
             linkage = self.map_check.linkage
         self.linkage = linkage
         population = Population(genotypes, linkage, pedigree, self.means / genotypes.ploidy, stated_phase)
-        self._from_population = FromPopulation(population, self.panels)
         self.from_parents = FromParents(population, self._completed)
+        self._from_population = FromPopulation(population, self.panels, self.from_parents.has_parents)
         self.by_haplotypes = self._from_population.fills & (genotypes.ploidy == 2)
         self._second_opinion = FromLD(genotypes, self.panels, np.flatnonzero(self.by_haplotypes))
         self._without_map = FromLD(genotypes, self.panels, np.flatnonzero(~self.by_haplotypes & ~self.never_called))
@@ -123,7 +123,7 @@ class Imputer:
             if self.by_haplotypes.any():
                 of_panel, from_parents = self._by_haplotypes(calls[lines], rows[lines], panel)
                 methods[lines] = np.where(from_parents, PARENTS, POPULATION)
-                is_doubted[lines] = ~from_parents & [bool(self.from_parents.ancestors[row]) for row in rows[lines]]
+                is_doubted[lines] = ~from_parents & self.from_parents.has_parents[rows[lines]]
             else:
                 of_panel = filling.at(lines)
             self._without_map.fill(of_panel, calls[lines], rows[lines], panel, self.pedigree)

@@ -31,9 +31,9 @@ class Copying:
     `focus`, a jump lands on the templates that the line's other chromosomes copy, which finds unrecorded parents.
     """
 
-    rate: float = 8.0
+    rate: float = 4.0
     error: float = 0.01
-    focus: float = 0.0
+    focus: float = 0.9
 
 
 # What is tried for each setting, in this order. A step has to lower the error by the share `WORTHWHILE`.
@@ -45,7 +45,8 @@ STEPS = {
 WORTHWHILE = 0.003
 # Fewer calls than this cannot choose the settings.
 CALLS_FOR_TUNING = 600
-UNTUNED = Copying(4.0, 0.01, 0.9)
+# Tuning starts from the cheapest model, which copies all templates alike.
+START = Copying(8.0, 0.01, 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +67,7 @@ class MosaicModel:
 
     @classmethod
     def of(cls, anchors: Anchors, templates: Templates) -> "MosaicModel":
-        """Lay templates out for the chains, with the settings that tuning starts from."""
+        """Lay templates out for the chains, with settings that suit most breeding populations."""
         from gs_core.methods.imputation.chains import UNKNOWN
 
         alleles = templates.alleles.take(anchors.columns, axis=1)
@@ -79,7 +80,7 @@ class MosaicModel:
         """Choose the settings that best predict some hidden calls of these lines, by steps up and down."""
         at_anchors = calls[:, self.anchors.anchor_columns]
         if np.count_nonzero(~np.isnan(at_anchors)) < CALLS_FOR_TUNING:
-            return replace(self, copying=UNTUNED)
+            return self
         errors: dict[Copying, float] = {}
         variances: dict[Copying, float] = {}
 
@@ -90,7 +91,7 @@ class MosaicModel:
                 variances[copying] = float(np.nansum(of_dosages))
             return errors[copying]
 
-        best = self.copying
+        best = START
         for name in (*STEPS, "rate"):
             values = STEPS[name]
             start = values.index(getattr(best, name))

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+import scipy
 
 from gs_core.domain.genotypes import Genotypes, as_floats, blocks
 from gs_core.methods.genetics.imputation import spread_over
@@ -87,7 +87,7 @@ class Calls:
 
         The line is direct offspring, and its other parent comes at random from the population.
         """
-        others = binom.pmf(np.arange(self.ploidy + 1), self.ploidy, self.frequencies[:, None])
+        others = scipy.stats.binom.pmf(np.arange(self.ploidy + 1), self.ploidy, self.frequencies[:, None])
         chances = np.einsum("lpo,mo->mlp", as_called(first_generation(self.ploidy)), others)
         log_odds = np.log(chances / self.dosage_shares[:, :, None])
         return np.pad(log_odds, ((0, 0), (0, 1), (0, 1))).astype(np.float32)

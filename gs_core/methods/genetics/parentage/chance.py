@@ -2,7 +2,7 @@
 
 import numpy as np
 import pandas as pd
-from scipy.stats import betabinom, binom
+import scipy
 
 from gs_core.domain.genotypes import blocks
 from gs_core.methods.genetics.parentage.calls import Calls
@@ -33,7 +33,7 @@ def chance_of_fitting(calls: Calls, trios: pd.DataFrame, share_outside: pd.Serie
         expected[part] = rates[generation[part, None], markers, mother, father].sum(axis=1, where=line <= calls.ploidy)
     testable = trios["testable_direct"].where(trios["direct"], trios["testable_later"])
     rate = (expected / share_outside / testable.clip(lower=1)).clip(upper=2 / 3)
-    return binom.cdf(trios["errors"].round(), testable.round(), rate)
+    return scipy.stats.binom.cdf(trios["errors"].round(), testable.round(), rate)
 
 
 def fall_short_of_f1(trios: pd.DataFrame, parent: str, noise: float) -> np.ndarray:
@@ -43,7 +43,7 @@ def fall_short_of_f1(trios: pd.DataFrame, parent: str, noise: float) -> np.ndarr
     """
     n_own = trios[f"only_{parent}"].round()
     chance = (1 - noise) * (n_own + trios["opposite"]) / (2 * n_own.clip(lower=1))
-    return binom.cdf(trios[f"from_{parent}"].round(), n_own, chance) < SIGNIFICANT
+    return scipy.stats.binom.cdf(trios[f"from_{parent}"].round(), n_own, chance) < SIGNIFICANT
 
 
 def fall_short_of_sibs(given: pd.Series, n_own: pd.Series, family: np.ndarray, is_sound: pd.Series) -> np.ndarray:
@@ -65,5 +65,5 @@ def fall_short_of_sibs(given: pd.Series, n_own: pd.Series, family: np.ndarray, i
     is_short = np.zeros(len(given), bool)
     doubted = ~is_sound.to_numpy() & (given < mean * n_own).to_numpy()
     counts = [values[doubted] for values in (given.round(), n_own, mean * size, (1 - mean) * size)]
-    is_short[doubted] = betabinom.cdf(*counts) < RARELY
+    is_short[doubted] = scipy.stats.betabinom.cdf(*counts) < RARELY
     return is_short

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy.stats import binom
+import scipy
 
 from gs_core.methods.genetics.parentage.calls import INDEPENDENT_MARKERS, lod_scale
 
@@ -35,7 +35,7 @@ def noise_of(errors: pd.Series, most: float = MOST_NOISE) -> float:
 
 def are_too_many(errors: pd.Series, markers: pd.Series, rate: float | np.ndarray | pd.Series) -> np.ndarray:
     """Mark the counts of errors that this rate cannot explain."""
-    return binom.sf(np.rint(errors) - 1, np.rint(markers), np.minimum(rate, 1)) < SIGNIFICANT
+    return scipy.stats.binom.sf(np.rint(errors) - 1, np.rint(markers), np.minimum(rate, 1)) < SIGNIFICANT
 
 
 def exceed(

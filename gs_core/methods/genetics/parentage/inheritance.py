@@ -3,7 +3,7 @@
 from functools import cache
 
 import numpy as np
-from scipy.stats import binom, hypergeom
+import scipy
 
 # The share of wrong calls that likelihoods allow for, for each pair of chromosome sets.
 MISCALLED = 0.015
@@ -17,7 +17,7 @@ def _gametes(ploidy: int, size: int) -> np.ndarray:
     """Return the chance of each dosage in a gamete of `size` chromosomes, as parent's dosage × gamete's."""
     if size == 0:
         return np.ones((ploidy + 1, 1))
-    return hypergeom.pmf(np.arange(size + 1), ploidy, np.arange(ploidy + 1)[:, None], size)
+    return scipy.stats.hypergeom.pmf(np.arange(size + 1), ploidy, np.arange(ploidy + 1)[:, None], size)
 
 
 @cache
@@ -38,7 +38,7 @@ def later_generation(ploidy: int, inbreeding: float) -> np.ndarray:
     """Return the chances for a descendant of the cross, which draws on the alleles of both parents alike."""
     dosages = np.arange(ploidy + 1)
     frequency = np.add.outer(dosages, dosages) / (2 * ploidy)
-    chances = (1 - inbreeding) * binom.pmf(dosages[:, None, None], ploidy, frequency)
+    chances = (1 - inbreeding) * scipy.stats.binom.pmf(dosages[:, None, None], ploidy, frequency)
     chances[0] += inbreeding * (1 - frequency)
     chances[ploidy] += inbreeding * frequency
     return chances
