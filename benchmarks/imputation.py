@@ -57,7 +57,7 @@ def timed(tool: str, *arguments: object) -> tuple[pd.DataFrame, float]:
 
     def timed_run(command: list[str], **options: Any) -> None:
         start = time.perf_counter()
-        run(command, **options | {"capture_output": True})
+        run(command, cwd=options.get("cwd"), check=True, capture_output=True)
         seconds.append(time.perf_counter() - start)
 
     with tempfile.TemporaryDirectory() as folder, patch("subprocess.run", timed_run):
