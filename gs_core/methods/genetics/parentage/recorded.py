@@ -168,14 +168,14 @@ def _invariant_markers(records: Records, trios: pd.DataFrame, family: np.ndarray
 def _show_both_parents(trios: pd.DataFrame, noise: Noise) -> np.ndarray:
     """Mark the lines that have more of each parent's own alleles than wrong calls would give a self of the other.
 
-    The recurrent parent of a backcross has no allele of its own to show.
+    The recurrent parent of a backcross has no allele of its own to show, and nor has the parent of a recorded self.
     """
     show_both = np.ones(len(trios), bool)
     for parent, other in (SIDES, SIDES[::-1]):
         is_shown = are_too_many(trios[f"from_{parent}"], trios[f"only_{parent}"], noise.direct)
         is_recurrent = share_given(trios, parent, noise.direct).isna() & (trios[f"only_{other}"] >= FEWEST_FOR_INBRED)
         show_both &= is_shown | is_recurrent.to_numpy()
-    return show_both
+    return show_both | (trios["mother"] == trios["father"]).to_numpy()
 
 
 def _beat_strangers(calls: Calls, trios: pd.DataFrame, family: np.ndarray) -> pd.Series:
