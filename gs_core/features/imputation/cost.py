@@ -31,11 +31,11 @@ def filling_cost(loaded: GenotypeSet) -> Cost:
     n_anchors = np.minimum(rates * n_markers + PROBES, n_markers)
     n_templates = min(len(dense), MOST_TEMPLATES)
 
-    seconds = 2 + 1e-7 * genotypes.dosages.size + 1e-7 * n_anchors[in_family].sum()
+    seconds = 2 + 5e-8 * genotypes.dosages.size + 1e-7 * n_anchors[in_family].sum()
     if has_haplotypes:
         seconds += (1e-8 * n_templates + 1e-6) * n_anchors[~in_family].sum()
     gigabytes = 0.5 + 12 * n_templates * min(n_markers, 50_000) / GIGABYTE
     if not has_haplotypes or (len(dense) >= DONORS_FOR_BLEND and not in_family[rates < DENSE].all()):
-        seconds += 1e-3 * n_markers + 2e-7 * genotypes.dosages.size
+        seconds += 3e-4 * n_markers + (2e-8 + 1e-10 * n_templates) * genotypes.dosages.size
         gigabytes += min(1.0, 40 * len(dense) * n_markers / GIGABYTE)
     return Cost(float(seconds), gigabytes)
