@@ -50,6 +50,12 @@ def as_stored(floats: np.ndarray) -> np.ndarray:
     return filled.astype(np.int8) if (filled == np.rint(filled)).all() else floats.astype(np.float32)
 
 
+def stacked(*parts: np.ndarray) -> np.ndarray:
+    """Put stored dosages at the same markers one below another: as int8 if all are, and otherwise as float32."""
+    are_alike = len({part.dtype for part in parts}) == 1
+    return np.vstack(parts if are_alike else [as_floats(part) for part in parts])
+
+
 @dataclass(frozen=True, eq=False)
 class Genotypes:
     """Copies of the counted allele, from 0 to the ploidy, as lines × markers.

@@ -15,3 +15,8 @@ def progeny_of(line: str, pedigree: pd.DataFrame | None) -> list[str]:
     if pedigree is None:
         return []
     return list(pedigree.index[(pedigree["mother"] == line) | (pedigree["father"] == line)])
+
+
+def all_parents(pedigree: pd.DataFrame | None) -> list[str]:
+    """List every mother and father, with repeats, and with "" for each that is unknown."""
+    return [] if pedigree is None else [*pedigree["mother"], *pedigree["father"]]

@@ -72,3 +72,8 @@ def standings_of(ranking: str, entries: pd.Series, values: pd.Series) -> pd.Data
             "value": values.to_numpy(),
         }
     )
+
+
+def no_standings(result: Result) -> pd.DataFrame:
+    """Give the standings of a result that ranks nothing."""
+    return pd.DataFrame(columns=STANDING_COLUMNS)

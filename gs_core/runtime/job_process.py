@@ -4,15 +4,15 @@ import json
 import sys
 import time
 import traceback
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from gs_core.domain.context import Cancelled, Monitor
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.domain.plain import content_key, from_json
+from gs_core.domain.plain import from_json
 from gs_core.features.common.budget import check_fits
+from gs_core.features.data import KeptReadings
 from gs_core.features.registry import analyses
 from gs_core.methods.devices.threads import within_quota
 from gs_core.runtime.finished_fits import FinishedFits
@@ -23,23 +23,11 @@ from gs_core.store.projects import Workspace
 from gs_core.store.runs import save_run
 from gs_core.store.updating import continue_update
 
-T = TypeVar("T")
 REPORT_SECONDS = 0.4
 
 
-class JobFiles(ProjectFiles):
-    """A project's files with each reading kept in memory, for the cost estimate and the analysis to share."""
-
-    def __init__(self, folder: Path) -> None:
-        super().__init__(folder)
-        self.read: dict[str, Any] = {}
-
-    def once(self, spec: object, read: Callable[[], T]) -> T:
-        """Call `read` the first time that this spec is asked for, and return the same result from then on."""
-        key = content_key(spec)
-        if key not in self.read:
-            self.read[key] = read()
-        return self.read[key]
+class JobFiles(KeptReadings, ProjectFiles):
+    """A project's files, with each reading kept in memory."""
 
 
 class JobMonitor(Monitor):

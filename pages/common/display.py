@@ -32,6 +32,19 @@ def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tupl
     return names[0], tabs[0]
 
 
+def open_step(titles: Mapping[str, str], key: str) -> tuple[str, DeltaGenerator]:
+    """Draw a page's steps as tabs with these titles, and return the open step and its container.
+
+    The address holds the step. A link from a job names only its run, under the step's name.
+    """
+    asked = [step for step in (st.query_params.get("step", ""), *st.query_params) if step in titles]
+    st.session_state.setdefault(key, titles[asked[0] if asked else next(iter(titles))])
+    open_title, tab = open_tab(list(titles.values()), key)
+    step = next(step for step, title in titles.items() if title == open_title)
+    st.query_params["step"] = step
+    return step, tab
+
+
 def share_column(label: str, about: str | None = None) -> Any:
     """Give the settings of a table column that shows a value from 0 to 1 as a bar."""
     return st.column_config.ProgressColumn(label, format="%.2f", min_value=0, max_value=1, help=about)

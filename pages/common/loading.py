@@ -32,12 +32,11 @@ from gs_core.features.data import (
     compare_names,
     load_dataset,
     marker_statistics,
-    pedigree_of,
+    pedigree_in_files,
     read_records,
     read_table,
     sheet_names,
     text_frame,
-    with_corrected_parents,
 )
 from gs_core.features.registry import analyses
 from gs_core.store.files import ProjectFiles
@@ -141,8 +140,7 @@ def phenotypes_of(project: Project, spec: DataSpec) -> Phenotypes:
 @remembered
 def pedigree_in(project: Project, spec: DataSpec) -> pd.DataFrame | None:
     """Read the spec's pedigree files as one table, with its corrections. None if it has no pedigree."""
-    tables = [project.files.site_table("pedigree", entry) for entry in spec.pedigree]
-    return with_corrected_parents(pedigree_of(tables, spec.aliases), spec)
+    return pedigree_in_files(spec, project.files)
 
 
 @remembered

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from pages.common.display import open_tab
+from pages.common.display import open_step
 from pages.common.session import data_for_new_runs, require_project
 from pages.crosses.mating import mating_plan, planned_run
 from pages.crosses.predicting import predict_crosses
@@ -17,12 +17,7 @@ origin = planned_run(project)
 if origin and "run" not in st.query_params:
     st.query_params["run"] = origin
 
-# The address holds the step. A link from a job names only its run, under the step's name.
-asked = [step for step in (st.query_params.get("step"), *st.query_params) if step in STEPS]
-st.session_state.setdefault("crosses step", STEPS[asked[0] if asked else "crosses"])
-open_title, tab = open_tab(list(STEPS.values()), "crosses step")
-step = next(step for step, title in STEPS.items() if title == open_title)
-st.query_params["step"] = step
+step, tab = open_step(STEPS, "crosses step")
 with tab:
     if step == "crosses":
         predict_crosses(project, data)

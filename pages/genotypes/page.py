@@ -3,7 +3,7 @@
 import streamlit as st
 
 from gs_core.features.data import DataSpec
-from pages.common.display import open_tab
+from pages.common.display import open_step
 from pages.common.messages import code, guarded
 from pages.common.routes import nothing_yet
 from pages.common.session import current_data, require_project
@@ -28,11 +28,6 @@ st.caption(f"New runs use data version {confirmed.number}: {files}" if confirmed
 if confirmed and draft not in (None, data.as_confirmed):
     st.info("The Data page has changes that you have not confirmed. They are not used here.", icon=":material/info:")
 
-# The address holds the step. A link from a job names only its run, under the step's name.
-asked = [step for step in (st.query_params.get("step"), *st.query_params) if step in STEPS]
-st.session_state.setdefault("genotypes step", STEPS[asked[0] if asked else "imputed"])
-open_title, tab = open_tab(list(STEPS.values()), "genotypes step")
-step = next(step for step, title in STEPS.items() if title == open_title)
-st.query_params["step"] = step
+step, tab = open_step(STEPS, "genotypes step")
 with tab, guarded():
     VIEWS[step](project, data)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.domain.environments import FACTS, Environments
 from gs_core.domain.genotypes import Genotypes
+from gs_core.domain.pedigree import all_parents
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.linkage import Linkage, MapRules, Unit, linkage_of
 from gs_core.methods.imputation.from_parents import DENSE
@@ -124,7 +125,7 @@ class Reference:
 def _dense_relatives(calls: Genotypes, sample: list[str], pedigree: pd.DataFrame | None) -> pd.Index:
     """Choose up to `MOST_RELATIVES` dense lines outside the sample, with the pedigree's parents first."""
     dense = calls.line_index[calls.call_rates >= DENSE].difference(sample)
-    is_parent = dense.isin([] if pedigree is None else pedigree.to_numpy().ravel())
+    is_parent = dense.isin(all_parents(pedigree))
     parents = dense[is_parent][:MOST_RELATIVES]
     others = dense[~is_parent]
     return parents.union(others[spread_over(len(others), MOST_RELATIVES - len(parents))])

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.genotypes import Genotypes, as_floats, as_stored
+from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, stacked
 from gs_core.domain.messages import Message
 from gs_core.features.data import Dataset, DataSpec
 from gs_core.methods.genetics.imputation import filled_from_neighbours
@@ -133,9 +133,5 @@ class Population:
         if scored is None:
             return trained.select(lines).at_markers(panel_markers)
         others = trained.select(lines.difference(scored.line_index)).at_markers(panel_markers)
-        of_scored = as_stored(as_floats(scored.dosages))
-        if of_scored.dtype == others.dosages.dtype:
-            dosages = np.vstack([others.dosages, of_scored])
-        else:
-            dosages = np.vstack([as_floats(others.dosages), as_floats(of_scored)])
+        dosages = stacked(others.dosages, as_stored(as_floats(scored.dosages)))
         return replace(others, lines=(*others.lines, *scored.lines), dosages=dosages).select(lines)

@@ -1,7 +1,7 @@
 """A data set: its files, what they hold together, and the checks on them."""
 
 from gs_core.domain.formula_words import LONGEST_FORMULA
-from gs_core.features.data.corrections import swap_of, with_corrected_parents
+from gs_core.features.data.corrections import swap_of
 from gs_core.features.data.cost import START, adjusting_cost, imputing_cost, kept_markers, reading_cost
 from gs_core.features.data.dataset import (
     Dataset,
@@ -11,7 +11,6 @@ from gs_core.features.data.dataset import (
     lines_named,
     load_dataset,
     map_of,
-    pedigree_of,
     refuse_twice_given,
     samples_of,
     under_aliases,
@@ -49,6 +48,7 @@ from gs_core.features.data.files import (
     Files,
     FilesInMemory,
     GenotypeFile,
+    KeptReadings,
     LeftOut,
     Origin,
     PhenotypeFile,
@@ -56,7 +56,14 @@ from gs_core.features.data.files import (
     TrialSet,
 )
 from gs_core.features.data.first_step import first_analysis
-from gs_core.features.data.genotype_set import GenotypeSet, genotype_data_now, load_genotype_set, map_unit_in_heading
+from gs_core.features.data.genotype_set import (
+    GenotypeSet,
+    families_by_parents,
+    genotype_data_now,
+    load_genotype_set,
+    map_unit_in_heading,
+    pedigree_in_files,
+)
 from gs_core.features.data.identities.changes import DataChanges, changes_between, unit_factor
 from gs_core.features.data.identities.records import PlotRecords
 from gs_core.features.data.identities.snapshot import Register, Snapshot, take_snapshot, without_plots
@@ -202,6 +209,7 @@ __all__ = [
     "GenotypeOptions",
     "GenotypeSet",
     "Imputation",
+    "KeptReadings",
     "Known",
     "KnownGenes",
     "Layout",
@@ -253,6 +261,7 @@ __all__ = [
     "deriving",
     "entry_type",
     "expecting_imputation",
+    "families_by_parents",
     "family_stage",
     "first_analysis",
     "first_derived_rows",
@@ -288,7 +297,7 @@ __all__ = [
     "no_and_yes",
     "number_key",
     "parents_of_families",
-    "pedigree_of",
+    "pedigree_in_files",
     "possible_joins",
     "read_aliases",
     "read_records",
@@ -322,7 +331,6 @@ __all__ = [
     "unit_in_run",
     "whole_family_plots",
     "with_checks",
-    "with_corrected_parents",
     "with_derived",
     "with_failure_rates",
     "with_inputs",

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from gs_core.atomic import appearing
 from gs_core.domain.labels import find_column
-from gs_core.domain.plain import to_json
+from gs_core.domain.plain import content_key, to_json
 from gs_core.features.data.input_kinds import KINDS, SITE_READERS
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions, GenotypeReading
 from gs_core.ingest.genotypes.reading import Known, read_genotypes
@@ -286,7 +286,22 @@ class Files(ABC):
         return SITE_READERS[kind](self.source(entry.file), entry.options)
 
 
-class FilesInMemory(Files):
+class KeptReadings(Files):
+    """Files that keep in memory what is read of them together, for a cost estimate and an analysis to share."""
+
+    @cached_property
+    def _readings(self) -> dict[str, Any]:
+        return {}
+
+    def once(self, spec: object, read: Callable[[], T]) -> T:
+        """Call `read` the first time that this spec is asked for, and give the same result from then on."""
+        key = content_key(spec)
+        if key not in self._readings:
+            self._readings[key] = read()
+        return self._readings[key]
+
+
+class FilesInMemory(KeptReadings):
     """The files of one command or program, each of which is read only once."""
 
     def __init__(self) -> None:
@@ -294,7 +309,6 @@ class FilesInMemory(Files):
         self._genotypes: dict[tuple[GenotypeFile, Known], GenotypeReading] = {}
         self._phenotypes: dict[str, PhenotypeReading] = {}
         self._site_tables: dict[str, SiteReading] = {}
-        self._joined: dict[str, Any] = {}
 
     @cached_property
     def cache(self) -> Path:
@@ -302,13 +316,6 @@ class FilesInMemory(Files):
         folder = tempfile.mkdtemp(prefix="winnow-")
         weakref.finalize(self, shutil.rmtree, folder, ignore_errors=True)
         return Path(folder)
-
-    def once(self, spec: object, read: Callable[[], T]) -> T:
-        """Call `read` the first time that this spec is asked for, and give the same result from then on."""
-        key = to_json(spec)
-        if key not in self._joined:
-            self._joined[key] = read()
-        return self._joined[key]
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         """Read a phenotype file, or give its earlier reading."""

@@ -1,6 +1,7 @@
 """A data set's genotypes with their map and pedigree, for work that needs no phenotypes."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
 import pandas as pd
@@ -37,12 +38,7 @@ class GenotypeSet:
     @property
     def families(self) -> pd.Series:
         """By line, its two parents as a family's name or, failing those, the family that the phenotypes name."""
-        pedigree = self.pedigree
-        if pedigree is None:
-            return self.named_families
-        crossed = pedigree.loc[(pedigree[["mother", "father"]] != "").all(axis=1), ["mother", "father"]]
-        by_parents = pd.Series([" × ".join(sorted(parents)) for parents in crossed.to_numpy()], crossed.index, str)
-        return by_parents.combine_first(self.named_families)
+        return families_by_parents(self.pedigree, self.named_families)
 
     def linkage(self) -> Linkage:
         """Give the genetic distances between the markers. Without a map, no marker is placed."""
@@ -63,13 +59,15 @@ def _used_part(spec: DataSpec) -> DataSpec:
     return replace(records, genotypes=spec.genotypes, map=spec.map, repeats=spec.repeats, swaps=spec.swaps)
 
 
-def genotype_data_now(earlier: DataSpec, present: Present) -> DataSpec:
-    """Give the data for new work on genotypes, which are the `earlier` ones if nothing that it reads differs.
+def genotype_data_now(
+    earlier: DataSpec, present: Present, used_part: Callable[[DataSpec], DataSpec] = _used_part
+) -> DataSpec:
+    """Give the data for new work on genotypes, which are the `earlier` ones if their `used_part` is the same.
 
     Until any data are confirmed, they are those of the Data page's draft.
     """
     now = present.data if present.facts.version else present.drafts.draft("data", DataSpec) or earlier
-    return earlier if _used_part(now) == _used_part(earlier) or not now.genotypes else now
+    return earlier if used_part(now) == used_part(earlier) or not now.genotypes else now
 
 
 def _read_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
@@ -87,9 +85,24 @@ def _read_genotype_set(spec: DataSpec, files: Files) -> GenotypeSet:
         pedigree = records.pedigree
         families = records.phenotypes.families
     else:
-        pedigree = with_corrected_parents(pedigree_of(pedigrees, spec.aliases), spec)
+        pedigree = pedigree_in_files(spec, files)
     marker_map = map_of(maps, genotypes, notes)
     return GenotypeSet(genotypes, marker_map, map_unit_in_heading(spec, files), pedigree, tuple(notes), families)
+
+
+def pedigree_in_files(spec: DataSpec, files: Files) -> pd.DataFrame | None:
+    """Join the spec's pedigree files, under its aliases and with its corrections. None if there is no pedigree."""
+    tables = [files.site_table("pedigree", entry) for entry in spec.pedigree]
+    return with_corrected_parents(pedigree_of(tables, spec.aliases), spec)
+
+
+def families_by_parents(pedigree: pd.DataFrame | None, named: pd.Series) -> pd.Series:
+    """Give each line its two parents as a family's name or, failing those, the family that is `named` for it."""
+    if pedigree is None:
+        return named
+    crossed = pedigree.loc[(pedigree[["mother", "father"]] != "").all(axis=1), ["mother", "father"]]
+    by_parents = pd.Series([" × ".join(sorted(parents)) for parents in crossed.to_numpy()], crossed.index, str)
+    return by_parents.combine_first(named)
 
 
 def map_unit_in_heading(data: DataSpec, files: Files) -> Unit | None:

@@ -1,8 +1,6 @@
 """The check of this computer's graphics card against its CPU."""
 
-import pandas as pd
-
-from gs_core.features.analysis import STANDING_COLUMNS, Analysis, Updating
+from gs_core.features.analysis import Analysis, Updating, no_standings
 from gs_core.features.devices.result import DeviceCheckResult
 from gs_core.features.devices.run import device_check_cost, run_device_check
 from gs_core.features.devices.spec import DeviceCheckSpec
@@ -12,7 +10,7 @@ DEVICE_CHECK = "device_check"
 _UPDATING = Updating[DeviceCheckSpec, DeviceCheckResult](
     updated=lambda spec, present: spec,
     subject=lambda spec: spec.device,
-    standings=lambda result: pd.DataFrame(columns=STANDING_COLUMNS),
+    standings=no_standings,
 )
 ANALYSES = (Analysis(DEVICE_CHECK, DeviceCheckSpec, DeviceCheckResult, device_check_cost, run_device_check, _UPDATING),)
 

@@ -1,12 +1,13 @@
 """What a user asks of the design of a cheap panel."""
 
 from dataclasses import dataclass
+from itertools import combinations
 
-import numpy as np
 import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.domain.pedigree import all_parents
 from gs_core.features.data import DataSpec, GenotypeSet
 from gs_core.methods.imputation.from_parents import DENSE
 from gs_core.methods.imputation.planned_crosses import Offspring
@@ -49,8 +50,7 @@ def possible_parents(loaded: GenotypeSet) -> pd.Index:
 def proposed_parents(loaded: GenotypeSet) -> tuple[str, ...]:
     """Propose the dense lines that the pedigree has as parents or, failing those, all dense lines if they are few."""
     dense = possible_parents(loaded)
-    named = [] if loaded.pedigree is None else [*loaded.pedigree["mother"], *loaded.pedigree["father"]]
-    parents = dense[dense.isin(named)]
+    parents = dense[dense.isin(all_parents(loaded.pedigree))]
     if len(parents) < 2:
         parents = dense
     return tuple(parents) if len(parents) <= MOST_PARENTS else ()
@@ -71,9 +71,7 @@ def checked_crosses(spec: PanelSpec, loaded: GenotypeSet) -> list[tuple[str, str
     if not least <= spec.size <= PANEL_SIZES[1]:
         raise InputError(Message("panel_design.size_out_of_range", least=least, most=PANEL_SIZES[1]))
     if not spec.recorded_crosses:
-        return [
-            (parents[first], parents[second]) for first, second in zip(*np.triu_indices(len(parents), 1), strict=True)
-        ]
+        return list(combinations(parents, 2))
     recorded = recorded_crosses(loaded, spec.parents)
     if not recorded:
         raise InputError(Message("panel_design.no_recorded_cross"))

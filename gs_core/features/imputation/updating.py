@@ -3,9 +3,7 @@
 from dataclasses import replace
 from typing import TypeVar
 
-import pandas as pd
-
-from gs_core.features.analysis import STANDING_COLUMNS, Updating
+from gs_core.features.analysis import Updating, no_standings
 from gs_core.features.data import Present, genotype_data_now
 from gs_core.features.imputation.panel_spec import PanelSpec
 from gs_core.features.imputation.spec import ImputationSpec
@@ -21,5 +19,5 @@ def on_present_data(spec: Spec, present: Present) -> Spec:
 UPDATING: Updating = Updating(
     updated=on_present_data,
     subject=lambda spec: None,
-    standings=lambda result: pd.DataFrame(columns=STANDING_COLUMNS),
+    standings=no_standings,
 )

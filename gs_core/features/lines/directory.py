@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from gs_core.domain.keys import natural_order
+from gs_core.domain.pedigree import all_parents
 from gs_core.domain.phenotypes import CHECK
 from gs_core.domain.spelling import plain_spelling
 from gs_core.features.clones import origins
@@ -39,7 +40,7 @@ class Directory:
         former = facts.snapshot_of(facts.version).register.lines if facts.version > 1 else {}
         self.other_names = {other: line for other, line in {**former, **aliases}.items() if other != line}
         register = line_register(dataset, facts.statuses)
-        parents = [] if dataset.pedigree is None else dataset.pedigree.to_numpy().ravel()
+        parents = all_parents(dataset.pedigree)
         clones = pd.Series({clone.line: clone.family for clone in origins(facts)}, dtype=str)
         named = pd.Index([*parents, *dataset.known_genes.least.index, *clones.index, *scored], dtype=str).unique()
         further = named.difference([*register.index, *self.other_names, ""])

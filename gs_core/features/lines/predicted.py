@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from gs_core.domain.pedigree import all_parents
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.data import whole_family_plots
 from gs_core.features.lines.sources import Run, Sources
@@ -82,7 +83,7 @@ def _rank(name: str, ranks: pd.Series, sources: Sources) -> str:
     lines = ranks.index.map(sources.facts.line_name)
     is_unmarked = ~lines.isin(dataset.genotyped)
     is_family = is_unmarked & lines.isin(plots.loc[whole_family_plots(sources.plots.as_typed), "line"])
-    parents = [] if dataset.pedigree is None else dataset.pedigree.to_numpy().ravel()
+    parents = all_parents(dataset.pedigree)
     is_ancestor = is_unmarked & lines.isin(parents) & ~lines.isin(plots["line"])
     of_families = name in ranks.index[is_family]
     rivals = ranks[is_family] if of_families else ranks[~is_family & ~is_ancestor]

@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.genotypes import Genotypes, as_floats
+from gs_core.domain.genotypes import Genotypes, stacked
 from gs_core.features.common.fitted import FittedModel
 from gs_core.methods.catalogue import DEFAULT
 from gs_core.methods.genetics.imputation import spread_over
@@ -50,9 +50,7 @@ def _added_calls(state: State, unmarked: tuple[str, ...], candidates: Genotypes)
     tested = new.intersection(list(unmarked))
     relatives = new.intersection(saved.related_lines).difference(tested)
     late = candidates.select([*tested, *relatives[spread_over(len(relatives), MOST_ANCHORS)]])
-    parts = [saved.genotypes.dosages, late.at_markers(saved.genotypes.markers).dosages]
-    if parts[0].dtype != parts[1].dtype:
-        parts = [as_floats(part) for part in parts]
+    dosages = stacked(saved.genotypes.dosages, late.at_markers(saved.genotypes.markers).dosages)
     unrecovered = [genotypes.unrecovered_in(genotypes.line_index) for genotypes in (saved.genotypes, late)]
-    arrays = {"dosages": np.vstack(parts), "unrecovered": np.concatenate(unrecovered)}
+    arrays = {"dosages": dosages, "unrecovered": np.concatenate(unrecovered)}
     return State({"lines": [*saved.genotypes.lines, *late.lines]}, arrays)

@@ -6,17 +6,16 @@ import numpy as np
 import pandas as pd
 
 from gs_core.domain.context import Context
-from gs_core.domain.genotypes import Genotypes, are_missing, as_floats, blocks
+from gs_core.domain.genotypes import Genotypes, are_missing, as_floats, blocks, stacked
 from gs_core.features.common.reference import Reference
 from gs_core.features.data import (
     DataSpec,
     Files,
-    GenotypeSet,
+    families_by_parents,
     map_of,
     map_unit_in_heading,
-    pedigree_of,
+    pedigree_in_files,
     sparse_among,
-    with_corrected_parents,
 )
 from gs_core.features.scoring.overlap import LEAST_OVERLAP
 from gs_core.features.scoring.rehearsal import Rehearsal, rehearse
@@ -86,23 +85,20 @@ def impute_candidates(
 
     dosages = as_floats(candidates.dosages)
     figures = []
-    doubt = np.zeros(len(dosages))
     sparse_rows = np.flatnonzero(is_sparse)
     for block in imputer.in_blocks(sparse_rows):
         dosages[block.rows] = np.where(imputer.never_called, np.nan, block.dosages)
-        doubt[block.rows] = block.doubt / np.maximum(np.isnan(block.calls).sum(axis=1), 1)
         figures.append(line_figures(block, imputer))
         context.progress(FILLED * (block.rows[-1] + 1) / len(dosages))
     lines = pd.concat(figures).set_axis(candidates.line_index[sparse_rows])
 
     testing = replace(context, stage="Testing the imputation")
     testing.progress(FILLED)
-    named = GenotypeSet(joined, None, None, pedigree, (), reference.families)
-    families = named.families.reindex(joined.line_index, fill_value="").to_numpy(str)
+    families = families_by_parents(pedigree, reference.families).reindex(joined.line_index, fill_value="").to_numpy(str)
     rehearsals = {}
     for panel in panels:
         rows = candidates.rows_of(panel.lines)
-        rehearsal = rehearse(imputer, Panel(rows, panel.typed), families, float(doubt[rows].mean()))
+        rehearsal = rehearse(imputer, Panel(rows, panel.typed), families, float(lines.loc[panel.lines, "doubt"].mean()))
         if rehearsal:
             rehearsals[panel] = rehearsal
     genotypes = replace(candidates, dosages=dosages, unrecovered=lines["unrecovered"].astype(float))
@@ -135,16 +131,12 @@ def _with_donors(candidates: Genotypes, is_sparse: np.ndarray, donors: Genotypes
 
 def _stacked(first: Genotypes, second: Genotypes) -> Genotypes:
     """Join two sets of lines that have the same markers."""
-    parts = [first.dosages, second.dosages]
-    if parts[0].dtype != parts[1].dtype:
-        parts = [as_floats(part) for part in parts]
-    return replace(first, lines=(*first.lines, *second.lines), dosages=np.vstack(parts))
+    return replace(first, lines=(*first.lines, *second.lines), dosages=stacked(first.dosages, second.dosages))
 
 
 def _pedigree(data: DataSpec, reference: Reference, files: Files) -> pd.DataFrame | None:
     """Join the pedigree given with the candidates, which counts first, to the one that the model was trained with."""
-    tables = [files.site_table("pedigree", entry) for entry in data.pedigree]
-    given = with_corrected_parents(pedigree_of(tables, data.aliases), data)
+    given = pedigree_in_files(data, files)
     if given is None or reference.pedigree is None:
         return reference.pedigree if given is None else given
     return given[(given != "").any(axis=1)].combine_first(reference.pedigree)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, blocks
+from gs_core.domain.genotypes import Genotypes, as_floats, as_stored, blocks, stacked
 
 
 def everyone_in(pedigree: pd.DataFrame) -> pd.Index:
@@ -84,9 +84,7 @@ def with_hybrids(genotypes: Genotypes, hybrids: pd.DataFrame) -> Genotypes:
         as_stored((as_floats(genotypes.dosages[mothers[rows]]) + as_floats(genotypes.dosages[fathers[rows]])) / 2)
         for rows in blocks(len(hybrids), len(genotypes.markers))
     ]
-    parts = [genotypes.dosages, *parts]
-    whole = all(part.dtype == np.int8 for part in parts)
-    dosages = np.vstack(parts if whole else list(map(as_floats, parts)))
+    dosages = stacked(genotypes.dosages, *parts)
     return replace(genotypes, lines=(*genotypes.lines, *hybrids.index), dosages=dosages)
 
 

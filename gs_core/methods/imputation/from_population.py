@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from gs_core.domain.pedigree import all_parents
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.imputation.anchors import Anchors
 from gs_core.methods.imputation.donors import Donors, donors_of
@@ -102,8 +103,7 @@ class FromPopulation:
         """Keep at most this many of the rows: parents for up to half, and others at even steps."""
         if len(rows) <= most:
             return rows
-        pedigree = self._population.pedigree
-        parents = [] if pedigree is None else [*pedigree["mother"], *pedigree["father"]]
+        parents = all_parents(self._population.pedigree)
         first = rows[self._population.genotypes.line_index[rows].isin(parents)]
         first = first[spread_over(len(first), most // 2)]
         others = np.setdiff1d(rows, first)

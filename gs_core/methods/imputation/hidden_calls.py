@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from gs_core.domain.genotypes import MISSING, are_missing, as_floats
+from gs_core.domain.pedigree import all_parents
 from gs_core.methods.genetics.imputation import SAMPLE_MARKERS, spread_over
 from gs_core.methods.imputation.imputer import Imputer
 from gs_core.methods.imputation.panels import Panel
@@ -153,8 +153,7 @@ def _lines_to_cut(imputer: Imputer, panel: Panel) -> np.ndarray:
 
 def _rows_to_relearn(imputer: Imputer) -> np.ndarray:
     """Take all recorded parents, and a sample of each panel."""
-    pedigree = imputer.pedigree
-    parents = pd.Index([] if pedigree is None else [*pedigree["mother"], *pedigree["father"]])
+    parents = all_parents(imputer.pedigree)
     taken = [np.flatnonzero(imputer.genotypes.line_index.isin(parents))]
     for panel in imputer.panels:
         most = RELEARNED_LINES[0] if panel.typed.mean() > 0.3 else RELEARNED_LINES[1]

@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from scipy.linalg import cho_factor, cho_solve
 
+from gs_core.domain.pedigree import all_parents
 from gs_core.methods.genetics.ancestry import set_unrelated_variances
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.matrix import MarkerMatrix, precision_for
@@ -241,7 +242,7 @@ def _anchors(genotyped: pd.Index, related: pd.Index, pedigree: pd.DataFrame | No
     names = genotyped.intersection(related).sort_values()
     if len(names) == len(related):
         return names[:0]
-    is_parent = names.isin([] if pedigree is None else pedigree.to_numpy().ravel())
+    is_parent = names.isin(all_parents(pedigree))
     parents = names[is_parent][:MOST_ANCHORS]
     others = names[~is_parent]
     return parents.union(others[spread_over(len(others), MOST_ANCHORS - len(parents))])
