@@ -1,0 +1,1 @@
+"""Plans for next season's trials."""

@@ -1,0 +1,1 @@
+"""Designs for trials: which entry goes in which plot, and which lines go to which sites."""
