@@ -102,6 +102,7 @@ from gs_core.features.data.statuses import (
     undated_notes,
 )
 from gs_core.features.data.traits import lost_trait_notes, traits_in
+from gs_core.features.data.unrecorded import dataset_for_lines
 from gs_core.ingest.archives import with_its_set
 from gs_core.ingest.genotypes.coding import CODINGS, MAX_PLOIDY
 from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
@@ -257,6 +258,7 @@ __all__ = [
     "choose_panel",
     "compare_names",
     "data_for_genes",
+    "dataset_for_lines",
     "dated_environments",
     "deriving",
     "entry_type",

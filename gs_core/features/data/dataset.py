@@ -325,7 +325,7 @@ def _read_dataset(spec: DataSpec, files: Files) -> Dataset:
         environments=environments,
         marker_map=marker_map,
         pedigree=pedigree,
-        relationship=_relationship(sites["relationship"], aliases),
+        relationship=relationship_of(sites["relationship"], aliases),
         coding=coding,
         hybrids=hybrids,
         omics=omics,
@@ -356,7 +356,7 @@ def pedigree_of(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> 
     return pedigree
 
 
-def _relationship(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> Relationship | None:
+def relationship_of(readings: Sequence[SiteReading], aliases: Mapping[str, str]) -> Relationship | None:
     """Take the one relationship matrix, under the aliases. None if there is none."""
     if len(readings) > 1:
         raise InputError(Message("relationship.several", files=(reading.file for reading in readings)))
