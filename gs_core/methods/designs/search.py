@@ -11,18 +11,22 @@ from gs_core.methods.designs.efficiency import ZERO, indicators
 from gs_core.methods.devices.threads import threads_for
 
 # Work is counted in matrix elements read, of which a processor manages about a billion a second.
-WORK_PER_SWAP = 60_000
-LEAST_WORK = 30_000_000
+LEAST_WORK = 120_000_000
+WORK_PER_SWAP = 1500
 MOST_WORK = 1_200_000_000
-QUICK_WORK = 40_000_000
-# While a design cools, the share of the swaps tried that are accepted although they are worse falls between these.
-HOT = 0.02
-COLD = 0.0003
+QUICK_WORK = 30_000_000
+# A tiny design needs no more than this for each possible swap.
+AMPLE_WORK_PER_SWAP = 200_000
+# While a design cools, the number of worse swaps that are accepted, of as many tried as are possible, falls between
+# these. They are never more than a small share.
+HOT = 10.0
+COLD = 1.0
+MOST_UPHILL_SHARE = 0.03
 N_STAGES = 12
 # A small design cools several times over, each time with about this much work for each possible swap.
 WORK_PER_SWAP_AND_COOLING = 30_000
 # The criterion is the sum of the reciprocal canonical factors. Two copies in one row or column add this to it.
-CLOSENESS_WEIGHT = 0.1
+CLOSENESS_WEIGHT = 1.0
 # The canonical factor that a disconnected design is taken to have, until swaps have connected it.
 RIDGE = 1e-5
 CONNECTING_STAGES = 20
@@ -71,12 +75,13 @@ def improve(entries: np.ndarray, blocking: Blocking, context: Context, *, quick:
     n_swaps = int(partners[:, 2].sum() - len(partners)) // 2
     if n_swaps == 0:
         return entries
-    work = int(np.clip(WORK_PER_SWAP * n_swaps, LEAST_WORK, MOST_WORK))
-    if quick:
-        work = min(work // 5, QUICK_WORK)
+    n_levels = sum(len(pd.unique(factor)) for factor in blocking.factors)
+    work = LEAST_WORK + WORK_PER_SWAP * len(blocking.factors) ** 2 * n_swaps + 2 * len(partners) * n_levels**2
+    work = min(work, AMPLE_WORK_PER_SWAP * n_swaps, QUICK_WORK if quick else MOST_WORK)
     n_coolings = int(np.clip(work // (WORK_PER_SWAP_AND_COOLING * n_swaps), 1, 10))
-    uphill_shares = np.tile([*np.geomspace(HOT, COLD, N_STAGES - 1), 0], n_coolings)
-    with threads_for(sum(len(pd.unique(factor)) for factor in blocking.factors)):
+    cooling = np.geomspace(HOT, COLD, N_STAGES - 1) * min(1 / n_swaps, MOST_UPHILL_SHARE / HOT)
+    uphill_shares = np.tile([*cooling, 0], n_coolings)
+    with threads_for(n_levels):
         search = _Search(entries, blocking, partners, np.random.default_rng(context.seed))
         if search.connect():
             for stage, uphill_share in enumerate(uphill_shares):

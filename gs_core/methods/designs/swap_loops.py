@@ -12,7 +12,7 @@ LEAST_DETERMINANT_RATIO = 1e-4
 # A change in the criterion below this is rounding.
 NO_CHANGE = 1e-9
 # The share by which each accepted step uphill lowers the temperature.
-COOLING = 0.02
+COOLING = 0.05
 # The work of drawing a swap and of judging two copies' distance, counted in matrix elements read.
 DRAW_WORK = 25
 PAIR_WORK = 6
