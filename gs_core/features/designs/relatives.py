@@ -8,6 +8,7 @@ import pandas as pd
 
 from gs_core.domain.context import Context
 from gs_core.domain.messages import Message
+from gs_core.domain.phenotypes import CANDIDATE
 from gs_core.features.common.budget import GIGABYTE, Cost
 from gs_core.features.data import (
     Dataset,
@@ -22,7 +23,7 @@ from gs_core.features.imputation import panels_cost, with_imputed_panels
 from gs_core.methods.models.combined.kinship import LINE_EFFECT, MOST_ANCHORS, PEDIGREE, Kinship
 from gs_core.methods.models.combined.variances import ALL_KERNELS
 
-# If a smaller share of the entries is linked to the genotypes, their names are probably spelled differently.
+# If a smaller share both of the entries and of the genotypes is linked, the names are probably spelled differently.
 FEW_MATCHES = 0.2
 # A smaller covariance is rounding error.
 LEAST_KINSHIP = 1e-9
@@ -88,7 +89,8 @@ def relatives_of(lines: Sequence[str], families: Sequence[str], data: DataSpec, 
     kernels = Kinship(names, inputs)
     kinship, is_by_pedigree = _expected_covariance(kernels)
     is_known = np.count_nonzero(kinship, axis=1) > 1
-    is_by_markers = kernels.tested.is_genotyped | kernels.tested.regressions.any(axis=0)
+    is_by_markers = kernels.tested.is_genotyped.copy()
+    is_by_markers[~is_by_markers] = kernels.tested.regressions.any(axis=0)
     notes = _notes(names, is_known, is_by_markers | has_markers, dataset)
     if not is_known.any() and dataset.genotyped.empty:
         return None
@@ -126,7 +128,7 @@ def _parents_by_family(families: pd.Series, has_markers: np.ndarray, dataset: Da
     if lacking.empty:
         return pd.DataFrame(columns=SIDES)
     members = families[(families != "") & (families != families.index)]
-    lines = pd.DataFrame({"family": members.combine_first(dataset.phenotypes.families), "entry_type": "candidate"})
+    lines = pd.DataFrame({"family": members.combine_first(dataset.phenotypes.families), "entry_type": CANDIDATE})
     known = parents_of_families(lacking.tolist(), replace(dataset.phenotypes, lines=lines), pedigree)
     parents = known.loc[lacking, SIDES].set_axis(lacking.index)
     for side in SIDES:
@@ -163,7 +165,7 @@ def _notes(names: pd.Index, is_known: np.ndarray, is_matched: np.ndarray, datase
     Data with phenotypes have shown their own notes already.
     """
     notes = [] if dataset.phenotypes.traits else list(dataset.notes)
-    if len(dataset.genotyped) and is_matched.mean() < FEW_MATCHES:
+    if is_matched.sum() < FEW_MATCHES * min(len(names), len(dataset.genotyped)):
         notes.append(
             Message(
                 "relatives.names_differ",
