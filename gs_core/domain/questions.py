@@ -10,6 +10,9 @@ from dataclasses import dataclass
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 
+# In place of a `sowing_key`, this stands for every plot.
+EVERY_PLOT = "*"
+
 
 @dataclass(frozen=True)
 class RoleQuestion:
@@ -87,7 +90,31 @@ class TraitQuestion:
         return str(self.message)
 
 
-Question = RoleQuestion | EntryTypeQuestion | TraitQuestion
+@dataclass(frozen=True)
+class SowingQuestion:
+    """A returned field book gives some `plots` another line. Each has its ID, the book's line and the file's."""
+
+    file: str
+    plots: tuple[tuple[str, str, str], ...]
+
+    @property
+    def message(self) -> Message:
+        """The question, with the flag that answers it on the command line."""
+        plot_id, in_book, in_file = self.plots[0]
+        return Message(
+            "question.sowing", file=self.file, count=len(self.plots), id=plot_id, in_book=in_book, in_file=in_file
+        )
+
+    def __str__(self) -> str:
+        return str(self.message)
+
+
+def sowing_key(plot_id: str, line_in_file: str) -> str:
+    """Name one difference between a file and its book, so that its answer settles no other."""
+    return f"{plot_id}={line_in_file}"
+
+
+Question = RoleQuestion | EntryTypeQuestion | TraitQuestion | SowingQuestion
 
 
 def refuse_open(questions: Sequence[Question]) -> None:

@@ -15,6 +15,7 @@ from gs_core.ingest.source import MAX_BYTES, MAX_PACKED_BYTES, ZIP_START, Source
 SETS = ((".bed", ".bim", ".fam"), (".ped", ".map"))
 WORKBOOK_PARTS = {"[Content_Types].xml", "mimetype"}
 MAX_MEMBERS = 1000
+MEDIA = {".jpg", ".jpeg", ".mp3", ".mp4"}
 
 
 def members(source: Source) -> list[Source]:
@@ -27,6 +28,8 @@ def members(source: Source) -> list[Source]:
         return []
     paths = {member: PurePosixPath(member.filename.replace("\\", "/")) for member in listing if member.file_size}
     files = {member: path for member, path in paths.items() if not _is_hidden(path)}
+    # The Field Book app can bundle thousands of photos and recordings with its export.
+    files = {member: path for member, path in files.items() if path.suffix.casefold() not in MEDIA} or files
     n_unpacked = sum(member.file_size for member in files)
     source.check_size(n_unpacked, MAX_BYTES)
     source.check_unpacked(n_unpacked, source.size)

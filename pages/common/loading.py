@@ -23,6 +23,7 @@ from gs_core.features.data import (
     MarkerRules,
     Names,
     PhenotypeFile,
+    PhenotypeOptions,
     PhenotypeReading,
     Records,
     SiteFile,
@@ -112,9 +113,16 @@ def cells_of(project: Project, file: FileRef, options: TableOptions, kind: str =
 
 
 @remembered_by_file
-def records_of(project: Project, file: FileRef, options: TableOptions, stacked: tuple[str, ...]) -> Records:
-    """Read an upload as field records."""
-    return read_records(project.files.source(file), options, stacked)
+def _records(project: Project, entry: PhenotypeFile) -> Records:
+    files = project.files
+    return read_records(files.source(entry.file), entry.options, [files.source(book) for book in entry.books])
+
+
+def records_of(project: Project, entry: PhenotypeFile) -> Records:
+    """Read an upload as field records. Options that play no part in that are left out of the cache key."""
+    options = entry.options
+    needed = PhenotypeOptions(options.table, stacked=options.stacked, sown=options.sown)
+    return _records(project, replace(entry, options=needed))
 
 
 @remembered

@@ -9,7 +9,6 @@ import streamlit as st
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.messages import Message
 from gs_core.features.data import (
-    BMS_SHEETS,
     INPUT_KINDS,
     KINDS,
     SITE_READERS,
@@ -18,14 +17,13 @@ from gs_core.features.data import (
     expecting_imputation,
     first_analysis,
     lines_named,
-    spelled_out,
+    sheet_of_records,
     with_failure_rates,
     with_matching_lines,
 )
 from gs_core.store.projects import Project
 from pages.common.display import figure_card
 from pages.common.drafts import revision_of
-from pages.common.facts import history_of
 from pages.common.loading import RememberedFiles, dataset_of, marker_statistics_of, names_of, once_for, sheets_of
 from pages.common.messages import code, guarded, show_notes
 from pages.common.routes import go_to
@@ -41,6 +39,7 @@ from pages.data.seasons import season_choices
 from pages.data.site_file import site_file
 from pages.data.uploads import (
     ask_about_namesakes,
+    confirm,
     draft_of,
     keep_changes,
     path_form,
@@ -61,7 +60,7 @@ def file_card(project: Project, draft: DataSpec, kind: str, at: int) -> Any:
     with card, st.container(horizontal=True, vertical_alignment="center"):
         st.markdown(f"**{title_of_kind(kind)}** {code(entries[at].file.name)}", width="stretch")
         sheets = sheets_of(project, entries[at].file) if kind == "phenotypes" else ()
-        if len(sheets) > 1 and entries[at].options.table.sheet is None and not BMS_SHEETS.issubset(sheets):
+        if len(sheets) > 1 and entries[at].options.table.sheet is None and not sheet_of_records(sheets):
             each = with_entries(draft, kind, entries[:at] + entries[at].for_sheets(sheets) + entries[at + 1 :])
             st.button(
                 "Take every sheet, each as an environment",
@@ -206,10 +205,7 @@ def files_view(project: Project) -> None:
         if spec.files and st.button(
             "Confirm and go on", type="primary", disabled=not (ready and project.is_editable), icon=":material/check:"
         ):
-            spec = spelled_out(spec, RememberedFiles(project))
-            project.confirm_data(spec)
-            history_of(project).take_missing_snapshots()
-            start_over_from(project, spec)
+            spec = confirm(project, spec)
             go_to(first_analysis(spec, dataset_of(project, spec).phenotypes))
         if spec.phenotypes and not ready:
             st.caption("A message on this page says what has to be settled first.")

@@ -4,24 +4,31 @@ from dataclasses import replace
 
 import pandas as pd
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.domain.errors import InputError, counted
 from gs_core.domain.keys import natural_order
+from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
 from gs_core.features.data import (
     FROM_NAMES,
+    LABEL_ROLES,
     NOWHERE,
     Comparison,
+    FileRef,
     PhenotypeFile,
     PhenotypeOptions,
     PhenotypeReading,
     Role,
     RowFilter,
+    TableOptions,
     dated_environments,
     having,
     holds_numbers,
+    id_position,
     no_and_yes,
+    read_table,
     roles_despite_faults,
     tidy_phenotypes,
     trait_problems,
@@ -29,7 +36,7 @@ from gs_core.features.data import (
 )
 from gs_core.store.projects import Project
 from pages.common.glossary import explain
-from pages.common.loading import RememberedFiles, cells_of, once_for, records_of
+from pages.common.loading import RememberedFiles, cells_of, once_for, records_of, remembered_by_file
 from pages.common.messages import code, show_error
 from pages.common.reading_options import optional_choice, sheet_choice, table_options
 from pages.data.phenotype_roles import answers, entry_type_choices, role_choices, with_changed_roles
@@ -52,10 +59,12 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
     with body:
         question_box = st.container()
         try:
+            if _is_returned_book(project, entry.file, options.table):
+                return _returned_book(project, replace(entry, options=options), key, filter_box, question_box)
             headings = list(cells_of(project, entry.file, options.table))
             with reading_box:
                 options = _layout(headings, options, f"{key} {content_key(headings)}")
-            cells = records_of(project, entry.file, options.table, options.stacked).cells
+            cells = records_of(project, replace(entry, options=options)).cells
             if any(condition.column not in cells for condition in options.filters):
                 st.toast("The columns have changed. Check their roles and the row filters.", duration="long")
                 options = replace(
@@ -63,7 +72,7 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
                 )
             key = f"{key} {content_key(list(cells.columns))}"
             # The widgets still hold the roles from before this click's change of layout or filter.
-            before = _roles(project, PhenotypeFile(entry.file, replace(options, one_trait=entry.options.one_trait)))
+            before = _roles(project, replace(entry, options=replace(options, one_trait=entry.options.one_trait)))
             with filter_box:
                 options = replace(options, filters=_filters(cells, options.filters, key))
             roles, beside_environment = role_choices(before, key)
@@ -72,18 +81,49 @@ def phenotype_file(project: Project, entry: PhenotypeFile, key: str) -> tuple[Ph
                 options = entry_type_choices(cells[column], options, key)
             options = replace(options, classes=_classes(cells[having(roles, "trait")], options, key))
             with beside_environment:
-                options = _year_and_location(project, PhenotypeFile(entry.file, options), roles, key)
-            reading = RememberedFiles(project).phenotypes(PhenotypeFile(entry.file, options))
+                options = _year_and_location(project, replace(entry, options=options), roles, key)
+            reading = RememberedFiles(project).phenotypes(replace(entry, options=options))
         except InputError as error:
             show_error(error)
-            return PhenotypeFile(entry.file, options), None
+            return replace(entry, options=options), None
         if options != entry.options and reading.roles != roles:
             redraw_from_draft()
         counts, first_rows, environments = once_for(project, ("preview", entry.file, options), lambda: _gist(reading))
         _preview(reading, counts, first_rows, environments)
         with question_box:
             options = answers(reading, key)
-    return PhenotypeFile(entry.file, options), reading
+    return replace(entry, options=options), reading
+
+
+@remembered_by_file
+def _is_returned_book(project: Project, file: FileRef, options: TableOptions) -> bool:
+    return id_position(read_table(project.files.source(file), options)) is not None
+
+
+def _returned_book(
+    project: Project, entry: PhenotypeFile, key: str, filter_box: DeltaGenerator, question_box: DeltaGenerator
+) -> tuple[PhenotypeFile, PhenotypeReading]:
+    """Draw a returned field book. Its design gives the roles, so only its traits and rows can be chosen."""
+    options = entry.options
+    records = records_of(project, entry)
+    measured = [column for column in records.cells if column not in LABEL_ROLES]
+    key = f"{key} {content_key(measured)}"
+    before = having(_roles(project, entry), "trait")
+    st.caption("The plots' IDs give each row its line, its site and its place in the design.")
+    usual = [column for column in measured if column in before]
+    traits = st.multiselect("Traits", measured, usual, wrap=True, help=explain("Traits"), key=f"{key} traits")
+    changed: dict[str, Role] = {column: "trait" for column in traits if column not in usual}
+    changed |= {column: "ignore" for column in usual if column not in traits}
+    with filter_box:
+        filters = _filters(records.cells, options.filters, key)
+    classes = _classes(records.cells[traits], options, key)
+    unused_classes = {name: words for name, words in options.classes.items() if not find_column(name, traits)}
+    options = replace(options, roles=options.roles | changed, filters=filters, classes=unused_classes | classes)
+    reading = RememberedFiles(project).phenotypes(replace(entry, options=options))
+    _preview(reading, *once_for(project, ("preview", entry, options), lambda: _gist(reading)))
+    with question_box:
+        options = answers(reading, key)
+    return replace(entry, options=options), reading
 
 
 def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> PhenotypeOptions:
@@ -107,7 +147,7 @@ def _layout(headings: list[str], options: PhenotypeOptions, key: str) -> Phenoty
 
 def _roles(project: Project, entry: PhenotypeFile) -> dict[str, Role]:
     """Give the roles under these options. If none can be proposed, they are the user's alone."""
-    records = records_of(project, entry.file, entry.options.table, entry.options.stacked)
+    records = records_of(project, entry)
     try:
         return RememberedFiles(project).phenotypes(entry).roles
     except InputError:
@@ -117,7 +157,7 @@ def _roles(project: Project, entry: PhenotypeFile) -> dict[str, Role]:
 def _year_and_location(project: Project, entry: PhenotypeFile, roles: dict[str, Role], key: str) -> PhenotypeOptions:
     """Show where the year and the location are proposed to come from, and let the user choose otherwise."""
     options = entry.options
-    unchosen = PhenotypeFile(entry.file, replace(options, year=None, location=None))
+    unchosen = replace(entry, options=replace(options, year=None, location=None))
     proposed = RememberedFiles(project).phenotypes(unchosen).origins
     origins = {NOWHERE: "(none)", FROM_NAMES: "(in the trials' names)"} | {column: column for column in roles}
     year = optional_choice("Year", origins, options.year, key, f"Proposed: {origins[proposed.year]}")

@@ -6,6 +6,7 @@ afresh whenever a filter, another role or another file changes the structure of 
 
 from collections import Counter
 from dataclasses import replace
+from typing import Literal
 
 import pandas as pd
 import streamlit as st
@@ -16,7 +17,7 @@ from gs_core.domain.keys import natural_order
 from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, FILLER, PARENT
-from gs_core.domain.questions import EntryTypeQuestion, RoleQuestion
+from gs_core.domain.questions import EntryTypeQuestion, RoleQuestion, SowingQuestion, sowing_key
 from gs_core.features.data import (
     PARENT_WORDS,
     SINGLE_ROLES,
@@ -183,6 +184,19 @@ def answers(reading: PhenotypeReading, key: str) -> PhenotypeOptions:
             kind = st.selectbox(label, kinds, None, "{}s".format, answer_key)
             if kind:
                 options = replace(options, entry_types=options.entry_types | {question.value: kind})
+        elif isinstance(question, SowingQuestion):
+            options = replace(options, sown=options.sown | _sowing_answers(question, key))
     if options != reading.options:
         redraw_from_draft()
     return options
+
+
+def _sowing_answers(question: SowingQuestion, key: str) -> dict[str, Literal["book", "file"]]:
+    """Show the plots in which a returned book differs from its design, and ask which of the two is right."""
+    st.dataframe(pd.DataFrame(question.plots, columns=["Plot ID", "In the design", "In the file"]), hide_index=True)
+    labels: dict[Literal["book", "file"], str] = {
+        "file": "The lines in the file: it corrects a mistake in sowing",
+        "book": "The lines in the design: the file is wrong",
+    }
+    answer = st.selectbox("What was sown there?", list(labels), None, labels.__getitem__, f"{key} sown")
+    return {sowing_key(plot_id, in_file): answer for plot_id, _, in_file in question.plots} if answer else {}

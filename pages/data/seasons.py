@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import streamlit as st
 
-from gs_core.features.data import DataSpec, PhenotypeFile, PhenotypeReading, PossibleJoin, SameTrait, possible_joins
+from gs_core.features.data import DataSpec, PhenotypeReading, PossibleJoin, SameTrait, possible_joins
 from pages.common.glossary import explain
 from pages.common.messages import code, show_question
 
@@ -26,7 +26,7 @@ def season_choices(spec: DataSpec, readings: Sequence[PhenotypeReading], key: st
     if st.checkbox(label, before, help=explain(label), key=f"{key} one trial") != before:
         options = [replace(file_options, one_trial=not before) for file_options in options]
     entries = (
-        PhenotypeFile(entry.file, file_options) for entry, file_options in zip(spec.phenotypes, options, strict=True)
+        replace(entry, options=file_options) for entry, file_options in zip(spec.phenotypes, options, strict=True)
     )
     return replace(spec, phenotypes=tuple(entries))
 

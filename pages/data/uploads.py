@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import combinations, count
 from pathlib import Path
+from typing import TypeVar
 
 import streamlit as st
 
@@ -18,15 +19,20 @@ from gs_core.features.data import (
     Source,
     inherited_options,
     sorted_by_kind,
+    spelled_out,
     with_its_set,
 )
+from gs_core.store.field_books import books_for
 from gs_core.store.projects import Project
 from pages.common.display import template_button
 from pages.common.drafts import keep_draft
+from pages.common.facts import history_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, sheets_of
 from pages.common.messages import SHOWN, code, show_error, show_notes
 from pages.common.visitor import is_local
+
+Entry = TypeVar("Entry", GenotypeFile, PhenotypeFile, SiteFile)
 
 
 def draft_of(project: Project) -> DataSpec:
@@ -45,6 +51,15 @@ def start_over_from(project: Project, spec: DataSpec) -> None:
     """Store a draft, and give every widget a new key, so that it takes its value from the draft."""
     keep_draft(project, "data", spec)
     st.session_state["data revision"] = st.session_state.get("data revision", 0) + 1
+
+
+def confirm(project: Project, spec: DataSpec) -> DataSpec:
+    """Make a draft the next version of the data, and give it as it was stored."""
+    spec = spelled_out(spec, RememberedFiles(project))
+    project.confirm_data(spec)
+    history_of(project).take_missing_snapshots()
+    start_over_from(project, spec)
+    return spec
 
 
 def redraw_from_draft() -> None:
@@ -82,7 +97,7 @@ def at_path(typed: str) -> Source:
     return with_its_set(Path(typed.strip().strip('"')).expanduser())
 
 
-def _add(project: Project, kind: str, sources: list[Source]) -> None:
+def add_to_draft(project: Project, kind: str, sources: list[Source]) -> None:
     """Store files in the project, and add them to its draft. A phenotype file inherits the earlier ones' options."""
     draft = draft_of(project)
     notes: list[Message] = []
@@ -100,8 +115,9 @@ def _add(project: Project, kind: str, sources: list[Source]) -> None:
             else:
                 notes.append(Message("upload.back", file=file.name))
         elif file_kind == "phenotypes":
-            inherited = inherited_options(earlier, file, RememberedFiles(project))
-            draft = with_entries(draft, file_kind, [*entries, PhenotypeFile(file, inherited)])
+            books = books_for(project, file)
+            inherited = inherited_options(earlier, file, RememberedFiles(project), books)
+            draft = with_entries(draft, file_kind, [*entries, PhenotypeFile(file, inherited, books)])
         else:
             entry = GenotypeFile(file) if file_kind == "genotypes" else SiteFile(file)
             draft = with_entries(draft, file_kind, [*entries, entry])
@@ -116,7 +132,7 @@ def uploader(project: Project, kind: str, about: str) -> None:
 
     def take() -> None:
         try:
-            _add(project, kind, uploaded(key))
+            add_to_draft(project, kind, uploaded(key))
         except SHOWN as error:
             st.session_state["upload error"] = error
         st.session_state[turn] = st.session_state.get(turn, 0) + 1
@@ -136,7 +152,7 @@ def path_form(project: Project) -> None:
         if st.form_submit_button("Add") and typed.strip():
             try:
                 with st.spinner("Copying..."):
-                    _add(project, kind, [at_path(typed)])
+                    add_to_draft(project, kind, [at_path(typed)])
             except SHOWN as error:
                 st.session_state["upload error"] = error
             st.rerun()
@@ -163,7 +179,7 @@ def ask_about_namesakes(draft: DataSpec, store: Callable[[DataSpec], None]) -> b
             renamed = replace(later, file=replace(later.file, name=_free_name(later.file.name, draft)))
             both = [renamed if entry is later else entry for entry in entries]
             corrected = [
-                replace(entry, file=later.file) if entry.file == earlier.file else entry
+                _corrected(entry, later) if entry.file == earlier.file else entry
                 for entry in entries
                 if entry is not later
             ]
@@ -174,6 +190,13 @@ def ask_about_namesakes(draft: DataSpec, store: Callable[[DataSpec], None]) -> b
                     st.button(label, on_click=store, args=[with_entries(draft, kind, kept)])
             return True
     return False
+
+
+def _corrected(entry: Entry, later: Entry) -> Entry:
+    """Put a later file in an entry's place, to be read in the same way."""
+    if isinstance(entry, PhenotypeFile):
+        return replace(entry, file=later.file, books=later.books)
+    return replace(entry, file=later.file)
 
 
 def _free_name(name: str, draft: DataSpec) -> str:

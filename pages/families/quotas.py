@@ -25,6 +25,7 @@ from gs_core.features.families import (
     with_checks_pinned,
 )
 from gs_core.features.families.figures import plants_by_method
+from gs_core.store.field_books import designed_plants
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from gs_core.store.quotas import carried_quota_rule, quota_draft, quota_rule_of
@@ -270,6 +271,7 @@ def _sheet(project: Project, quotas: Quotas, key: str) -> None:
     before = project.draft("scoring sheet", SheetChoices) or SheetChoices()
     key = f"{revision_of(project, 'scoring sheet', SheetChoices)} {key}"
     choices = before
+    n_plants = before.plants_in_a_plot
     sites = [site for site in before.sites if site in quotas.sites]
     with st.container(horizontal=True):
         if len(quotas.sites) > 1:
@@ -278,8 +280,10 @@ def _sheet(project: Project, quotas: Quotas, key: str) -> None:
                 choices = replace(choices, sites=tuple(chosen))
             sites = chosen
         if quotas.ranking.plants is None:
-            n_plants = st.number_input("Plants in a plot", 1, 1000, before.plants_in_a_plot, key=f"{key} plants")
-            choices = replace(choices, plants_in_a_plot=n_plants)
+            designed = designed_plants(project, quotas.ranking.summary.spec.data)
+            n_plants = st.number_input("Plants in a plot", 1, 1000, designed or n_plants, key=f"{key} plants")
+            if not designed:
+                choices = replace(choices, plants_in_a_plot=n_plants)
     usual = quotas.proposed_traits if before.traits is None else before.traits
     traits = st.multiselect(
         "Traits to score",
@@ -294,6 +298,6 @@ def _sheet(project: Project, quotas: Quotas, key: str) -> None:
         choices = replace(choices, traits=tuple(traits))
     if choices != before:
         keep_draft(project, "scoring sheet", choices)
-    sheet = quotas.scoring_sheet(traits, sites, choices.plants_in_a_plot)
+    sheet = quotas.scoring_sheet(traits, sites, n_plants)
     st.dataframe(sheet, hide_index=True, height=280, placeholder="")
     downloads(sheet, "scoring sheet")

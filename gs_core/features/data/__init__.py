@@ -109,15 +109,17 @@ from gs_core.ingest.genotypes.formats.calls import GenotypeOptions
 from gs_core.ingest.genotypes.joining import EVERY_LINE, FIRST, FULLEST, MERGE
 from gs_core.ingest.genotypes.reading import Known
 from gs_core.ingest.phenotypes.classes import no_and_yes, words_in
+from gs_core.ingest.phenotypes.field_books import id_position
 from gs_core.ingest.phenotypes.options import PhenotypeOptions, SameTrait, entry_type
 from gs_core.ingest.phenotypes.proposal import roles_despite_faults
-from gs_core.ingest.phenotypes.reading import PhenotypeReading
-from gs_core.ingest.phenotypes.record_formats import Records, read_records
+from gs_core.ingest.phenotypes.reading import PhenotypeReading, read_records
+from gs_core.ingest.phenotypes.record_formats import Records
+from gs_core.ingest.phenotypes.returned_books import LABEL_ROLES
 from gs_core.ingest.phenotypes.same_traits import PossibleJoin, possible_joins
 from gs_core.ingest.phenotypes.year_location import FROM_NAMES, NOWHERE
 from gs_core.ingest.relatives.aliases import read_aliases, resolved_aliases
 from gs_core.ingest.source import Source
-from gs_core.ingest.tables.cells import BMS_SHEETS, sheet_names
+from gs_core.ingest.tables.cells import sheet_names, sheet_of_records
 from gs_core.ingest.tables.filters import Comparison, RowFilter
 from gs_core.ingest.tables.frame import text_frame
 from gs_core.ingest.tables.roled_table import IGNORE, PLACE_WORDS, Layout, SiteOptions, SiteReading
@@ -147,7 +149,6 @@ from gs_core.methods.weather.seasons import MOST_DAYS, SeasonRules, Window
 __all__ = [
     "ANALYSED_KINDS",
     "AVAILABLE",
-    "BMS_SHEETS",
     "CARRIES",
     "CODINGS",
     "CONSTANT",
@@ -164,6 +165,7 @@ __all__ = [
     "KEPT_STATUS",
     "KINDS",
     "KINSHIP_LINES",
+    "LABEL_ROLES",
     "LACKS",
     "LAYOUTS",
     "LONGEST_FORMULA",
@@ -275,6 +277,7 @@ __all__ = [
     "has_several_panels",
     "having",
     "holds_numbers",
+    "id_position",
     "imputation_errors",
     "imputing_cost",
     "inherited_options",
@@ -315,6 +318,7 @@ __all__ = [
     "samples_of",
     "settled",
     "sheet_names",
+    "sheet_of_records",
     "sorted_by_kind",
     "sparse_among",
     "spelled_out",

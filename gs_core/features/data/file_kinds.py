@@ -14,6 +14,7 @@ from gs_core.ingest.genotypes.formats.recognition import recognise
 from gs_core.ingest.genotypes.known_genes import KNOWN_GENES
 from gs_core.ingest.genotypes.marker_map import MAP
 from gs_core.ingest.genotypes.reading import MARKER_NAME
+from gs_core.ingest.phenotypes.field_books import id_position
 from gs_core.ingest.relatives.pedigree import PEDIGREE
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import Cells
@@ -58,6 +59,8 @@ def guess_kind(source: Source, options: TableOptions) -> Kind:
     if MAP.prepare(found) is not found and _is_bare_map(found):
         return "map"
     table = table_in(source.name, WEATHER.prepare(found), options)
+    if id_position(table) is not None:
+        return "phenotypes"
     words = [keyword(name) for name in table.header]
     rows = [cells for _, cells in islice(table.rows(), 100)]
     kind = _further_kind(table, rows)

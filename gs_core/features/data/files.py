@@ -45,16 +45,17 @@ class GenotypeFile:
 
 @dataclass(frozen=True)
 class PhenotypeFile:
-    """A phenotype file, and how it is to be read."""
+    """A phenotype file, and how it is to be read. `books` are the field books that its plot IDs may belong to."""
 
     file: FileRef
     options: PhenotypeOptions = field(default_factory=PhenotypeOptions)
+    books: tuple[FileRef, ...] = ()
 
     def for_sheets(self, sheets: Iterable[str]) -> tuple["PhenotypeFile", ...]:
         """Make an entry for each of these sheets of a workbook, with the sheet's name as an environment."""
         tables = (replace(self.options.table, sheet=sheet) for sheet in sheets)
         return tuple(
-            PhenotypeFile(self.file, replace(self.options, table=table, sheet_is_environment=True)) for table in tables
+            replace(self, options=replace(self.options, table=table, sheet_is_environment=True)) for table in tables
         )
 
 
@@ -231,7 +232,7 @@ class DataSpec:
         for entry in self.phenotypes:
             roles = entry.options.roles
             named: dict[str, Role] = {trait: "trait" for trait in traits if not find_column(trait, list(roles))}
-            entries.append(PhenotypeFile(entry.file, replace(entry.options, roles=named | roles)))
+            entries.append(replace(entry, options=replace(entry.options, roles=named | roles)))
         return replace(self, phenotypes=tuple(entries))
 
     @property
@@ -241,8 +242,13 @@ class DataSpec:
 
     @property
     def files(self) -> list[FileRef]:
-        """The files of every kind."""
-        return [entry.file for kind in KINDS for entry in getattr(self, kind)]
+        """The files of every kind, and the field books."""
+        return [*(entry.file for kind in KINDS for entry in getattr(self, kind)), *self.field_books]
+
+    @property
+    def field_books(self) -> list[FileRef]:
+        """The field books that the phenotype files are joined to."""
+        return list(dict.fromkeys(book for entry in self.phenotypes for book in entry.books))
 
 
 class Files(ABC):
@@ -279,7 +285,7 @@ class Files(ABC):
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         """Read a phenotype file."""
-        return read_phenotypes(self.source(entry.file), entry.options)
+        return read_phenotypes(self.source(entry.file), entry.options, [self.source(book) for book in entry.books])
 
     def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
         """Read a table of one of the kinds in `SITE_READERS`."""

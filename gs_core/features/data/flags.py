@@ -15,6 +15,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean, find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, FILLER
+from gs_core.domain.questions import EVERY_PLOT
 from gs_core.features.common.output import running, show_notes
 from gs_core.features.data.derived import MOST_DERIVED, DerivedTrait, checked_trait_name, with_derived
 from gs_core.features.data.file_sorting import of_kind
@@ -74,6 +75,13 @@ class Reading:
     ] = None
     derive_as_typed: Annotated[bool, flag("Do not screen the inputs of --derive.", "--derive-as-typed")] = False
     one_trial: Annotated[bool, flag("The files are parts of one trial, not separate seasons.", "--one-trial")] = False
+    field_book: Annotated[
+        list[Path] | None,
+        flag("The field_book.csv that the plot IDs are from; may repeat.", metavar="FILE"),
+    ] = None
+    sown_as: Annotated[
+        Literal["book", "file"] | None, flag("Which is right where a file and its --field-book name different lines.")
+    ] = None
     lines_in: Annotated[Orientation | None, flag("Whether lines are the genotype file's rows or columns.")] = None
     coding: Annotated[
         CodingName | None, flag("The genotype coding: 0 to the ploidy, -1/0/1, 0/1, or DArT's 0/2/1.")
@@ -128,6 +136,7 @@ class Reading:
         if unknown:
             name = min(unknown)
             raise InputError(Message("flag.place_unknown", name=name))
+        books = tuple(files.add(Source.from_path(path)) for path in self.field_book or ())
         for kind, source in sources:
             file = files.add(source)
             if kind == "genotypes":
@@ -135,7 +144,7 @@ class Reading:
             elif kind != "phenotypes":
                 entries[kind] += (SiteFile(file, replace(self.sites, place=places.get(source.name))),)
             else:
-                entry = PhenotypeFile(file, self.phenotypes)
+                entry = PhenotypeFile(file, self.phenotypes, books)
                 sheets = sheet_names(source) if self.all_sheets else self.sheet or ()
                 entries[kind] += entry.for_sheets(sheets) if len(sheets) > 1 else (entry,)
         options = SiteOptions(TableOptions(encoding=self.encoding))
@@ -202,6 +211,7 @@ class Reading:
             entry_types=entry_types,
             same_traits=dict(map(_same_trait, self.same_trait or ())),
             one_trial=self.one_trial,
+            sown={EVERY_PLOT: self.sown_as} if self.sown_as else {},
         )
 
     @property

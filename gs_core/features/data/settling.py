@@ -54,12 +54,12 @@ def with_matching_lines(spec: DataSpec, files: Files, notes: list[Message]) -> D
     for at, reading in enumerate(readings):
         roles = reading.options.roles
         is_chosen = any(find_column(name, list(reading.roles)) for name in having(roles, "line"))
-        if is_chosen or "line" not in reading.roles.values():
+        if is_chosen or reading.returned or "line" not in reading.roles.values():
             continue
         column = matching_column(reading.cells, reading.roles, _known_lines(spec, files, readings, at))
         if column and not find_column(column, list(roles)):
             changed: dict[str, Role] = {reading.line_column: "ignore", column: "line"}
-            entries[at] = PhenotypeFile(entries[at].file, replace(reading.options, roles=roles | changed))
+            entries[at] = replace(entries[at], options=replace(reading.options, roles=roles | changed))
             notes.append(
                 Message("roles.lines_by_other_files", file=reading.file, column=column, proposed=reading.line_column)
             )
@@ -93,7 +93,9 @@ def spelled_out(spec: DataSpec, files: Files) -> DataSpec:
     return replace(spec, phenotypes=tuple(entries))
 
 
-def inherited_options(earlier: Sequence[PhenotypeFile], file: FileRef, files: Files) -> PhenotypeOptions:
+def inherited_options(
+    earlier: Sequence[PhenotypeFile], file: FileRef, files: Files, books: tuple[FileRef, ...] = ()
+) -> PhenotypeOptions:
     """Carry what the user said of earlier phenotype files over to a new file. The latest choice prevails."""
     readings = []
     options = PhenotypeOptions()
@@ -109,7 +111,7 @@ def inherited_options(earlier: Sequence[PhenotypeFile], file: FileRef, files: Fi
                 year=entry.options.year or None,
                 location=entry.options.location or None,
             )
-    new = _reading_if_any(PhenotypeFile(file, options), files) if readings else None
+    new = _reading_if_any(PhenotypeFile(file, options, books), files) if readings else None
     if new:
         for reading in readings:
             options = _with_meanings(options, reading, new)

@@ -11,7 +11,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import DESIGN
 from gs_core.features.common.output import check_folder, write_result
 from gs_core.features.common.result import Result
-from gs_core.features.data import DataSpec, FilesInMemory, PhenotypeFile, settled
+from gs_core.features.data import DataSpec, FilesInMemory, settled
 from gs_core.features.data.flags import Reading, flag
 from gs_core.features.data.screening_flags import Keeping
 from gs_core.features.trials.typed_spec import TypedSpec
@@ -80,9 +80,7 @@ class Model:
         roles = {name: role for name, role in reading.roles.items() if role not in given.values()} | given
         data = reading.data(files, phenotypes=self.phenotypes)
         with_trait: dict[str, Role] = roles | {self.trait: "trait"}
-        entries = tuple(
-            PhenotypeFile(entry.file, replace(entry.options, roles=with_trait)) for entry in data.phenotypes
-        )
+        entries = tuple(replace(entry, options=replace(entry.options, roles=with_trait)) for entry in data.phenotypes)
         data = replace(data, phenotypes=entries).with_traits(self.covariate or ())
         reading.check_columns([files.phenotypes(entry) for entry in data.phenotypes], list(roles))
         return data

@@ -1,6 +1,7 @@
 """What a user has settled about a phenotype file."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -40,6 +41,8 @@ class PhenotypeOptions:
     stand beside `roles`, because one column may name the environment and give its year as well.
 
     `same_traits` joins columns to traits of other files. Files that are `one_trial` are not kept apart as seasons.
+
+    Where a returned field book names another line than its design, `sown` says which is right, by `sowing_key`.
     """
 
     table: TableOptions = field(default_factory=TableOptions)
@@ -56,6 +59,7 @@ class PhenotypeOptions:
     entry_types: dict[str, str] = field(default_factory=dict)
     same_traits: dict[str, SameTrait] = field(default_factory=dict)
     one_trial: bool = False
+    sown: dict[str, Literal["book", "file"]] = field(default_factory=dict)
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str | None:

@@ -10,6 +10,7 @@ from gs_core.domain.messages import Message
 from gs_core.ingest.phenotypes.classes import with_classes_as_numbers
 from gs_core.ingest.phenotypes.options import PhenotypeOptions
 from gs_core.ingest.phenotypes.record_formats import Records
+from gs_core.ingest.phenotypes.returned_books import LABEL_ROLES
 from gs_core.ingest.phenotypes.unassigned import Review, review_columns
 from gs_core.ingest.phenotypes.year_location import chosen_origin
 from gs_core.ingest.tables.filters import RowFilter
@@ -21,6 +22,8 @@ from gs_core.ingest.tables.table import Table
 
 def reviewed(records: Records, options: PhenotypeOptions, notes: list[Message]) -> tuple[pd.DataFrame, Review]:
     """Keep the rows that are records and pass the filters, and give the columns roles by heading and structure."""
+    if records.returned:
+        return _as_designed(records, options, notes)
     table = records.table
     chosen = records.roles_with(options.roles)
     columns = list(records.cells)
@@ -47,6 +50,17 @@ def reviewed(records: Records, options: PhenotypeOptions, notes: list[Message]) 
     # A column of yes and no was read as a trait of 1 and 0, and may since have got another role.
     as_typed = [column for column in columns if roles[column] == "trait" and review.roles[column] != "trait"]
     return frame.assign(**{column: records.cells[column] for column in as_typed}), review
+
+
+def _as_designed(records: Records, options: PhenotypeOptions, notes: list[Message]) -> tuple[pd.DataFrame, Review]:
+    """Review a returned field book. Its design is settled, and the user only chooses among its other columns."""
+    roles = dict(records.roles)
+    for name, role in (dict.fromkeys(options.classes, "trait") | options.roles).items():
+        column = find_column(name, list(roles))
+        if column and column not in LABEL_ROLES:
+            roles[column] = "trait" if role == "trait" else "ignore"
+    cells = with_classes_as_numbers(records.cells, options.classes, roles, records.table, notes)
+    return _filtered(cells, options.filters, records.table, notes), Review(roles, [], [])
 
 
 def roles_despite_faults(records: Records, options: PhenotypeOptions) -> dict[str, Role]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 
@@ -16,9 +16,11 @@ from gs_core.domain.plain import content_key
 from gs_core.domain.questions import EntryTypeQuestion, Question
 from gs_core.ingest import names
 from gs_core.ingest.phenotypes.dated_names import undated_few
+from gs_core.ingest.phenotypes.field_books import id_position
 from gs_core.ingest.phenotypes.options import PhenotypeOptions, entry_type
 from gs_core.ingest.phenotypes.proposal import reviewed
-from gs_core.ingest.phenotypes.record_formats import read_records
+from gs_core.ingest.phenotypes.record_formats import Records, Returned, records_in
+from gs_core.ingest.phenotypes.returned_books import read_returned
 from gs_core.ingest.phenotypes.year_location import (
     FROM_NAMES,
     NOWHERE,
@@ -32,7 +34,7 @@ from gs_core.ingest.tables.entry_types import names_a_filler, unclear_entry_type
 from gs_core.ingest.tables.numbers import is_unknown
 from gs_core.ingest.tables.release_years import release_years
 from gs_core.ingest.tables.roles import Role, entry_column, having, named
-from gs_core.ingest.tables.table import Table
+from gs_core.ingest.tables.table import Table, read_table
 from gs_core.ingest.tables.trait_columns import standard_errors, trait_columns
 
 
@@ -43,7 +45,8 @@ class PhenotypeReading:
     `cells` is its table before filters, and `rows` what was understood of the rows kept.
 
     `rows` has line, environment, year, location, family, entry_type, released and the design's labels. `values` has a
-    column for each trait, and `errors` one for each trait whose standard errors the file gives.
+    column for each trait, and `errors` one for each trait whose standard errors the file gives. `returned` is set
+    for a field book of Winnow's.
     """
 
     file: str
@@ -62,6 +65,7 @@ class PhenotypeReading:
     covariates: pd.DataFrame
     origins: Origins
     options: PhenotypeOptions
+    returned: Returned | None = None
 
     @property
     def line_column(self) -> str:
@@ -69,9 +73,33 @@ class PhenotypeReading:
         return entry_column(self.roles)
 
 
-def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReading:
+def read_records(source: Source, options: PhenotypeOptions, books: Sequence[Source] = ()) -> Records:
+    """Read a file as one table with a column for each trait. Winnow's plot IDs join it to their field `books`."""
+    table = read_table(source, options.table)
+    position = id_position(table)
+    return records_in(table, options.stacked) if position is None else read_returned(table, position, books, options)
+
+
+def read_phenotypes(source: Source, options: PhenotypeOptions, books: Sequence[Source] = ()) -> PhenotypeReading:
     """Read a phenotype file. A trait that cannot be read becomes one of the `problems`, and stops no other."""
-    records = read_records(source, options.table, options.stacked)
+    records = read_records(source, options, books)
+    if not records.returned:
+        return _understood(records, options, source.sha256)
+    # What a command says of its other files' columns does not hold for a book.
+    as_designed = PhenotypeOptions(
+        table=options.table,
+        roles=options.roles,
+        filters=options.filters,
+        classes=options.classes,
+        year="year" if "year" in records.cells else NOWHERE,
+        location="location" if "location" in records.cells else NOWHERE,
+    )
+    reading = _understood(records, as_designed, source.sha256)
+    return replace(reading, options=options, returned=records.returned, questions=records.returned.questions)
+
+
+def _understood(records: Records, options: PhenotypeOptions, sha256: str) -> PhenotypeReading:
+    """Give the columns their roles, and read each row's labels and values."""
     table = records.table
     notes = records.notes
     year, location = (chosen_origin(choice, list(records.cells)) for choice in (options.year, options.location))
@@ -121,7 +149,7 @@ def read_phenotypes(source: Source, options: PhenotypeOptions) -> PhenotypeReadi
         problems=problems,
         notes=tuple(notes),
         questions=(*review.questions, *unclear),
-        key=content_key(source.sha256, table.cells.sheet)[:12],
+        key=content_key(sha256, table.cells.sheet)[:12],
         format=records.format,
         synonyms=_synonyms(frame, line_column),
         covariates=frame.loc[rows.index, [name for name in records.covariates if roles[name] != "trait"]],

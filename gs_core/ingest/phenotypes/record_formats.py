@@ -8,16 +8,29 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column, keyword
 from gs_core.domain.messages import Message
+from gs_core.domain.questions import SowingQuestion
 from gs_core.ingest import names
-from gs_core.ingest.source import Source
 from gs_core.ingest.tables.frame import MAX_COLUMNS, text_frame
 from gs_core.ingest.tables.numbers import is_missing
 from gs_core.ingest.tables.roles import Role, named
 from gs_core.ingest.tables.structure import holds_numbers
-from gs_core.ingest.tables.table import Table, TableOptions, read_table
+from gs_core.ingest.tables.table import Table
 
 COORDINATES = re.compile(r"\s*(-?[0-9]+[.,][0-9]+\s*[;,]\s*-?[0-9]+[.,][0-9]+.*)?")
 TASSEL_ROLES: dict[str, Role] = {"taxa": "line", "data": "trait", "covariate": "ignore"}
+
+
+@dataclass(frozen=True, eq=False)
+class Returned:
+    """What only a returned field book has.
+
+    `units` names each row's plot or plant and its measure, alike in all files. `corrected` has the line, entry type
+    and family of the plots that were not sown as planned, by plot ID.
+    """
+
+    units: pd.Series
+    corrected: pd.DataFrame
+    questions: tuple[SowingQuestion, ...]
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +47,7 @@ class Records:
     roles: dict[str, Role] = field(default_factory=dict)
     covariates: tuple[str, ...] = ()
     file_rows: pd.DataFrame = field(default_factory=pd.DataFrame)
+    returned: Returned | None = None
 
     def roles_with(self, chosen: dict[str, Role]) -> dict[str, Role]:
         """Add the format's roles to those that the user chose. The user's choices prevail."""
@@ -42,12 +56,11 @@ class Records:
         return {name: role for name, role in self.roles.items() if name not in given and role not in taken} | chosen
 
 
-def read_records(source: Source, options: TableOptions, stacked: tuple[str, ...] = ()) -> Records:
+def records_in(table: Table, stacked: tuple[str, ...]) -> Records:
     """Read a plain or long table, or an export of TASSEL, Breedbase or Field Book.
 
     `stacked` names a long table's columns of trait names and of values, if their headings are unusual.
     """
-    table = read_table(source, options)
     notes = list(table.notes)
     cells = text_frame(table, notes)
     words = {keyword(column): column for column in cells}
@@ -65,9 +78,9 @@ def read_records(source: Source, options: TableOptions, stacked: tuple[str, ...]
     ):
         # Field Book notes where the tablet was, which is no trial site.
         cells = cells.drop(columns=words["location"])
-    pair = _stacked_columns(cells, stacked, table)
+    pair = stacked_columns(cells, stacked, table)
     if pair:
-        return _spread(Records(table, cells, notes, "long table"), *pair)
+        return spread(Records(table, cells, notes, "long table"), *pair)
     return Records(table, cells, notes)
 
 
@@ -92,7 +105,7 @@ def _tassel(records: Records, tags: list[str]) -> Records:
     return replace(records, table=table, roles=roles, covariates=covariates)
 
 
-def _stacked_columns(cells: pd.DataFrame, stacked: tuple[str, ...], table: Table) -> list[str]:
+def stacked_columns(cells: pd.DataFrame, stacked: tuple[str, ...], table: Table) -> list[str]:
     """Find a long table's columns of trait names and of values. The list is empty for a wide table."""
     columns = list(cells)
     if stacked:
@@ -122,7 +135,7 @@ def _describes_a_measurement(cells: pd.Series) -> bool:
     return word in names.ABOUT_A_MEASUREMENT and (word != "number" or cells.nunique() < 2)
 
 
-def _spread(records: Records, label: str, value: str) -> Records:
+def spread(records: Records, label: str, value: str) -> Records:
     """Pivot a long table, with trait names in the column `label` and values in `value`, to one column for each trait.
 
     Rows are one plot if they agree in all other columns, leaving aside those that describe a single measurement, such
@@ -155,7 +168,7 @@ def _spread(records: Records, label: str, value: str) -> Records:
     long = pd.DataFrame({"row": cells.index, "trait": cells[label], "cell": cells[value]})
     long["plot"] = long["row"].groupby([*(cells[key] for key in keys), repeat_number]).transform("first")
     wide, rows = (long.pivot(index="plot", columns="trait", values=name)[traits] for name in ("cell", "row"))
-    spread = pd.concat([cells.loc[wide.index, keys], wide.fillna("")], axis=1).rename_axis(index=None, columns=None)
-    roles: dict[str, Role] = {trait: "trait" if holds_numbers(spread[trait]) else "ignore" for trait in traits}
+    joined = pd.concat([cells.loc[wide.index, keys], wide.fillna("")], axis=1).rename_axis(index=None, columns=None)
+    roles: dict[str, Role] = {trait: "trait" if holds_numbers(joined[trait]) else "ignore" for trait in traits}
     roles |= dict.fromkeys(named(("number",), keys, {}), "ignore")
-    return replace(records, cells=spread, roles=roles, file_rows=rows)
+    return replace(records, cells=joined, roles=roles, file_rows=rows)

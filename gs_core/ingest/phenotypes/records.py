@@ -11,6 +11,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, CHECK, DESIGN, PARENT, Phenotypes, long_records
 from gs_core.domain.questions import Question
 from gs_core.ingest import names
+from gs_core.ingest.phenotypes.book_parts import with_books_joined
 from gs_core.ingest.phenotypes.reading import PhenotypeReading
 from gs_core.ingest.phenotypes.repeated_rows import without_repeats
 from gs_core.ingest.phenotypes.same_traits import unjoined_traits, with_joined_traits
@@ -30,7 +31,7 @@ def join_phenotypes(
     notes = [note for reading in readings for note in reading.notes]
     readings = _dated_together(readings, notes)
     questions = _questions(readings, notes)
-    readings = with_joined_traits(readings, notes)
+    readings = with_books_joined(with_joined_traits(readings, notes), notes)
     source = ", ".join(reading.file for reading in readings)
     problems = {trait: problem for reading in readings for trait, problem in reading.problems.items()}
     traits = tuple(dict.fromkeys(t for reading in readings for t in reading.values if t not in problems))
@@ -41,7 +42,8 @@ def join_phenotypes(
     released = _release_years(rows, source, notes)
     rows = rows.drop(columns="released")
     if len(readings) > 1 and traits:
-        rows, values, errors = without_repeats(rows, values, errors, notes)
+        books = {reading.key for reading in readings if reading.returned}
+        rows, values, errors = without_repeats(rows, values, errors, books, notes)
         rows["environment"] = _environments_by_year(rows)
     rows["trial"] = _trials(rows, values, notes)
     notes += _spelling_notes(rows, traits, source)
@@ -129,7 +131,7 @@ def _dated_by_others(
 def _rows(reading: PhenotypeReading) -> pd.DataFrame:
     """Add to a file's rows where they came from, and index them by the file's key and their row numbers."""
     rows = reading.rows.assign(file=reading.file, part=reading.key, file_row=reading.rows.index)
-    rows["one_trial"] = reading.options.one_trial
+    rows["one_trial"] = reading.options.one_trial or reading.returned is not None
     # A file may say only once, in a column that names no environment, which season or treatment it holds.
     occasions = named((*names.YEAR, *TREATMENTS), having(reading.roles, "ignore", "trait"), {})
     labels = [levels_of(reading.cells.loc[reading.rows.index, column]) for column in occasions]

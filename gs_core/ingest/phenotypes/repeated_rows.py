@@ -15,18 +15,19 @@ FEWEST_VALUES = 4
 
 
 def without_repeats(
-    rows: pd.DataFrame, values: pd.DataFrame, errors: pd.DataFrame, notes: list[Message]
+    rows: pd.DataFrame, values: pd.DataFrame, errors: pd.DataFrame, books: set[str], notes: list[Message]
 ) -> list[pd.DataFrame]:
     """Give the rows, values and standard errors with each trial that stands in two files counted once.
 
     The copy that counts is that of the file with more rows, or of the later file. Its traits are blanked in the other
     file's rows. A row that has nothing left is dropped. Its unchanged copy takes over its index, and with it any
-    exclusion.
+    exclusion. Two files among the `books` are not compared, since their plots' IDs have told them apart.
     """
     records = _Records(rows, values)
     files_by_size = rows.groupby("part", sort=False).size().sort_values(kind="stable").index
     for smaller, larger in combinations(files_by_size, 2):
-        records.blank_copies(smaller, larger, notes)
+        if not {smaller, larger} <= books:
+            records.blank_copies(smaller, larger, notes)
     tables = (records.rows, records.values, errors)
     return [table.drop(records.emptied).rename(index=records.new_index) for table in tables]
 

@@ -76,7 +76,9 @@ def possible_joins(readings: Sequence[PhenotypeReading]) -> list[PossibleJoin]:
         lacking = [trait for trait in levels if trait not in reading.values and trait not in reading.problems]
         joins = _joins(reading, list(levels))
         new = [column for column in reading.values if column not in levels]
-        is_another_trial = bool(lacking and new) and _is_another_trial(reading, joined[:number])
+        # A field book was offered the project's traits, so a new name in it is a new trait.
+        may_be_renamed = bool(lacking and new) and not reading.returned
+        is_another_trial = may_be_renamed and _is_another_trial(reading, joined[:number])
         unfilled = [trait for trait in lacking if trait not in joined[number].values]
         if not lacking:
             continue

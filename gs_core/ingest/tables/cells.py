@@ -5,7 +5,7 @@ import io
 import re
 import zipfile
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -25,6 +25,8 @@ WORKBOOK_STARTS = (ZIP_START, b"\xd0\xcf\x11\xe0")
 # The encoding and the separator are told from this much of a file.
 SAMPLE_BYTES = 2**24
 BMS_SHEETS = {"Description", "Observation"}
+BOOK_SHEET = "Field book"
+ABOUT_SHEET = "About this book"
 TEXT_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 
 
@@ -120,15 +122,22 @@ def _fit(name: str, text: str, separator: str) -> float:
     return max(widths.values()) / len(rows) + whole / len(cells)
 
 
+def sheet_of_records(sheets: Collection[str]) -> str | None:
+    """Name the sheet that holds the records in a workbook of BMS or in Winnow's field book. None for any other."""
+    if BMS_SHEETS.issubset(sheets):
+        return "Observation"
+    return BOOK_SHEET if BOOK_SHEET in sheets and ABOUT_SHEET in sheets else None
+
+
 def _sole_sheet(source: Source, workbook: "CalamineWorkbook") -> str:
-    """Find the one sheet that holds data. In a BMS workbook that is the sheet of observations."""
+    """Find the one sheet that holds data, or else the `sheet_of_records`."""
     names = workbook.sheet_names
     # Looking at a sheet parses it, which a lone one is spared.
     if len(names) == 1:
         return names[0]
     filled = [name for name in names if workbook.get_sheet_by_name(name).height]
-    if BMS_SHEETS.issubset(filled):
-        return "Observation"
+    if known := sheet_of_records(filled):
+        return known
     if len(filled) > 1:
         raise InputError(Message("workbook.several_sheets", file=source.name, sheets=filled))
     return filled[0] if filled else names[0]

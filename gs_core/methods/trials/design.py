@@ -154,6 +154,11 @@ def _name(plots: pd.DataFrame, *, complete: bool, incomplete: bool, gridded: boo
     if n_plots.median() == 1 and (incomplete or gridded):
         by_most_plots = {1: Message("design.unreplicated"), 2: Message("design.partly_replicated")}
         kind = by_most_plots.get(n_plots.max(), Message("design.augmented"))
+        # Where the checks are marked, the question is only whether any other entry is repeated.
+        is_check = n_plots.index.isin(plots.loc[plots["is_check"], "line"])
+        if n_plots[is_check].max() > 1 and n_plots[~is_check].max() <= 2:
+            has_repeated_tests = n_plots[~is_check].max() == 2
+            kind = Message("design.partly_replicated") if has_repeated_tests else Message("design.augmented")
     elif incomplete:
         kind = Message("design.resolvable") if complete else Message("design.incomplete_blocks")
     else:
