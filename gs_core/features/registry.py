@@ -21,6 +21,7 @@ FEATURES = (
     "families",
     "crosses",
     "markers",
+    "field_books",
     "shortlists",
     "advancement",
     "clones",
