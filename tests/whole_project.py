@@ -9,6 +9,7 @@ from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.files import DataSpec, GenotypeFile
+from gs_core.features.designs import DesignResult, DesignSpec, Entry, Site
 from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.imputation import ImputationSpec, PanelSpec
@@ -22,6 +23,7 @@ from gs_core.methods.selection.crosses.mating import MatingRules
 from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.methods.simulation.cane import simulate_plants
+from gs_core.store.field_books import save_book
 from gs_core.store.shortlists import create_shortlist
 from tests.support import finished, shortlist_spec, small_files, source, worked_out
 
@@ -52,6 +54,12 @@ def with_every_kind_of_run(project):
     finished(project, ParentageSpec(data))
     finished(project, ImputationSpec(data))
     finished(project, PanelSpec(data, tuple(tables["genotypes"]["line"][:3]), 20))
+    entries = tuple(Entry(line) for line in tables["genotypes"]["line"][:12])
+    design = finished(
+        project, DesignSpec(entries, (Site("North", 5, 6, "R1C1"), Site("South")), "sparse", plots=20, data=data)
+    )
+    save_book(project, project.result(design, DesignResult).book, design.id)
+    project.save_draft("design", DesignSpec(entries, (Site("North", 5, 6),)))
     finished(project, FamiliesSpec(data.records_only, ("yield",)))
     finished(project, MarkersSpec(PredictionSpec(data, ("yield",), ()), permutations=0))
     records = simulate_plants(np.full(120, 0.4), generator).assign(family=families * 20, plant=range(120))

@@ -25,6 +25,7 @@ FEATURES = (
     "shortlists",
     "advancement",
     "clones",
+    "designs",
     "lines",
     "devices",
     "learning",

@@ -14,6 +14,7 @@ from gs_core.features.advancement import (
 )
 from gs_core.features.advancement.report import Minutes, html_minutes, minutes_workbook
 from gs_core.features.data import Meeting
+from gs_core.features.designs import entries_in_table
 from gs_core.features.shortlists import ShortlistResult
 from gs_core.store.meetings import amend_meeting, withdraw_meeting
 from gs_core.store.projects import Project
@@ -23,6 +24,7 @@ from pages.common.display import EXCEL_TYPE, download, downloads, file_stem, num
 from pages.common.facts import facts_of
 from pages.common.messages import code, for_page, guarded
 from pages.crosses.start import offer_crosses
+from pages.designs.draft import offer_trial
 
 
 def recorded_meeting(project: Project, record: Record, evidence: ShortlistResult, source: str) -> None:
@@ -89,3 +91,10 @@ def _entry_list(project: Project, meeting: Meeting, evidence: ShortlistResult) -
     st.markdown(f"Next season has **{counted(len(entries), 'entry', 'entries')}**: {', '.join(counts)}.")
     show_table(entries, {name: name.capitalize() for name in entries})
     downloads(entries, "entry list", meeting.title)
+    stages = [stage for stage in entries["stage"].unique() if stage]
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        stage = None
+        if len(stages) > 1:
+            stage = st.selectbox("Stage to plan", stages, None, placeholder="All stages in one trial", width=260)
+        planned = entries[entries["stage"].isin([stage, ""])] if stage else entries
+        offer_trial(project, lambda: entries_in_table(planned), stage or meeting.title)

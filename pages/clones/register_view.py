@@ -11,6 +11,7 @@ from gs_core.features.clones import (
     register_table,
     untested_promotions,
 )
+from gs_core.features.designs import entries_in_table
 from gs_core.store.clones import all_records, withdraw
 from gs_core.store.projects import Project
 from pages.common.display import downloads, show_table
@@ -18,6 +19,7 @@ from pages.common.facts import present_of
 from pages.common.loading import RememberedFiles
 from pages.common.messages import guarded
 from pages.common.routes import go_to
+from pages.designs.draft import offer_trial
 
 
 def register_view(project: Project) -> None:
@@ -50,6 +52,7 @@ def register_view(project: Project) -> None:
     downloads(entries, "entry list")
     measured = [trait for trait in dataset.phenotypes.traits if trait not in facts.derived]
     downloads(field_sheet(entries, measured), "field sheet")
+    offer_trial(project, lambda: entries_in_table(entries), "Clonal trial")
     if project.is_editable:
         with st.expander("Withdraw a mistake"):
             _withdrawal(project, standing, titles)

@@ -1,15 +1,20 @@
 """The Shortlists page: the rules on the left, if they can be edited, and the list that they give on the right."""
 
+from functools import partial
+
 import streamlit as st
 
 from gs_core.domain.errors import InputError
+from gs_core.features.designs import entries_of_shortlist
 from pages.advancement.start import mark_meeting, offer_meeting, version_to_test
 from pages.clones.promotion import shortlist_promotion_form
 from pages.common.display import open_tab
+from pages.common.facts import facts_of
 from pages.common.messages import guarded, show_error, show_notes
 from pages.common.session import require_project
 from pages.common.staleness import mark_out_of_date, staleness_of
 from pages.crosses.start import offer_crosses
+from pages.designs.draft import offer_trial
 from pages.shortlists import comparing, viewing
 from pages.shortlists.candidates_panel import mark_changed_plants
 from pages.shortlists.card import line_card
@@ -63,6 +68,9 @@ with results_side:
             with st.container(horizontal=True, vertical_alignment="center"):
                 offer_meeting(shortlist, version, result)
                 offer_crosses(project, result)
+                # Plants are sown as clones, from the register that their promotion leads to.
+                if result.summary.unit != "plant":
+                    offer_trial(project, partial(entries_of_shortlist, result, facts_of(project)), shortlist.name)
             shortlist_promotion_form(project, result)
         elif name == "Plot":
             viewing.lasso_plot(result, editor, shortlist.id)

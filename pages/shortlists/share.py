@@ -6,22 +6,13 @@ from urllib.parse import urlencode
 import streamlit as st
 
 from gs_core.features.common.spreadsheets import csv_bytes
-from gs_core.features.shortlists import (
-    MAX_REPLICATES,
-    MAX_ROW_LENGTH,
-    FieldOptions,
-    ShortlistResult,
-    entry_table,
-    field_book,
-    field_of_version,
-)
+from gs_core.features.shortlists import ShortlistResult, entry_table
 from gs_core.features.shortlists.report import Heading, html_report, workbook
 from gs_core.store.shortlists import Shortlist, Version
 from pages.common.display import EXCEL_TYPE, download, file_stem, when
-from pages.common.glossary import explain
 from pages.common.messages import SHOWN, show_error
 from pages.common.visitor import has_sign_in
-from pages.shortlists.library import is_twin, saved_result, shown_version, worked_out
+from pages.shortlists.library import is_twin, shown_version, worked_out
 
 SAVING_ERROR = "error of saving a version"
 
@@ -38,7 +29,6 @@ def share(shortlist: Shortlist, version: Version | None, shown: ShortlistResult)
     stem = file_stem(shortlist.name[:80], f"v{version.number}")
     _files(shortlist, version, stem)
     _link(shortlist, version)
-    _field(version, stem)
 
 
 def _save_form(shortlist: Shortlist, shown: ShortlistResult) -> None:
@@ -82,25 +72,3 @@ def _link(shortlist: Shortlist, version: Version) -> None:
     st.code(f"{st.context.url or '/shortlists'}?{query}", language=None, wrap_lines=True)
     who = "the people that the project is shared with" if has_sign_in() else "anyone who can reach this server"
     st.caption(f"It opens this version for {who}.")
-
-
-def _field(version: Version, stem: str) -> None:
-    """Ask how to lay the version out in a field, and offer the file for Field Book."""
-    result = saved_result(version)
-    proposed = FieldOptions()
-    st.subheader("Field Book", anchor=False)
-    with st.container(horizontal=True, vertical_alignment="bottom"):
-        site = st.text_input("Site", placeholder="Each gets its own order", max_chars=40, width=190)
-        replicates = st.number_input(
-            "Replicates", 1, MAX_REPLICATES, proposed.replicates, help=explain("Replicates"), width=130
-        )
-        row_length = st.number_input("Plots in a row", 1, MAX_ROW_LENGTH, proposed.row_length, width=130)
-        checks = proposed.checks
-        if result.has_chosen_checks:
-            checks = st.toggle("With the checks", proposed.checks)
-    field = field_of_version(result, version.id, FieldOptions(site, replicates, row_length, checks))
-    name = f"{file_stem(stem, site.strip() or 'field')}.csv"
-    download("Download field (Field Book)", lambda: field_book(field), name, "text/csv")
-    st.caption(
-        "Randomised complete blocks. On import, the unique ID is `plot_id`, and the order is `row`, then `plot`."
-    )

@@ -14,6 +14,7 @@ from gs_core.features.crosses.spec import CrossesSpec
 from gs_core.features.crosses.training_set_spec import TrainingSetSpec
 from gs_core.features.data.dataset import load_dataset
 from gs_core.features.data.files import DataSpec, FilesInMemory
+from gs_core.features.designs import DesignSpec, Entry
 from gs_core.features.families import PlantFile, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.imputation import ImputationSpec, PanelSpec
@@ -45,6 +46,7 @@ def test_every_kind_of_job_has_an_estimate(project, mapped):
         *(CrossesSpec(training, {"yield": 1}), MatingSpec(plants, plants, False), TrainingSetSpec(data)),
         SelectorSpec(PlantFile(plants), ("vigour",)),
         SeasonsSpec(data, {"yield": Adjustment()}),
+        DesignSpec(tuple(map(Entry, mapped["genotypes"]["line"])), data=data),
         *(ParentageSpec(data), ImputationSpec(data), PanelSpec(data, tuple(mapped["genotypes"]["line"][:3]))),
     ]
     assert {analysis_of(spec).kind for spec in specs} == set(analyses()) - {"device_check"}

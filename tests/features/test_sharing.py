@@ -5,7 +5,6 @@ import pandas as pd
 import pytest
 
 from gs_core.features.common.spreadsheets import decimals
-from gs_core.features.shortlists.field import field_book, field_layout
 from gs_core.features.shortlists.report import Heading, html_report, workbook
 from gs_core.methods.selection.shortlist.rules import Override
 from tests.support import shortlist_spec, worked_out
@@ -36,15 +35,6 @@ def test_names_stay_text_in_the_report_and_the_workbook(shortlist):
     assert sheets["Shortlist"]["Rank (trait)"].to_numpy()[1:] == pytest.approx(chosen["value of Rank"])
     archive = zipfile.ZipFile(content)
     assert not any(b"<f>" in archive.read(name) for name in archive.namelist())
-
-
-def test_a_field_has_each_entry_once_in_each_block(shortlist):
-    field = field_layout(shortlist, "W1", 3, 8, checks=True)
-    assert len(field) == 3 * 21 and field["plot_id"].is_unique and not field.duplicated(["row", "column"]).any()
-    assert not field.duplicated(["replicate", "line"]).any() and field["column"].max() == 8
-    assert list(field["line"][:21]) != list(field["line"][21:42])
-    pd.testing.assert_frame_equal(field, field_layout(shortlist, "W1", 3, 8, checks=True))
-    assert field_book(field).startswith(b"plot_id,row,column,plot,") and b",'=1+1," in field_book(field)
 
 
 @pytest.mark.parametrize(

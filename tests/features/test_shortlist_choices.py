@@ -10,7 +10,6 @@ from gs_core.domain.messages import Message
 from gs_core.domain.traits import MORE
 from gs_core.features import shortlists
 from gs_core.features.shortlists import Column, Requirement, ShortlistResult, ShortlistSpec, editing
-from gs_core.features.shortlists.field import FieldOptions, field_of_version
 from gs_core.features.shortlists.spec import MAX_TRAITS
 from gs_core.methods.selection.shortlist.rules import Goal, Limit, Override, Rules
 from gs_core.store.shortlists import create_shortlist, shortlists_of
@@ -148,18 +147,6 @@ def test_a_card_repeats_the_intervals_of_the_run(project, spec):
     assert card["to"] - card["95% from"] == pytest.approx(predicted["gebv_high"] - predicted["gebv_low"])
     n_candidates = result.summary.candidates
     assert card["Above this % of candidates"] == round(100 * (n_candidates - 6) / n_candidates)
-
-
-def test_each_site_gets_a_field_of_its_own(project, spec):
-    result = worked_out(project, spec)
-    north = field_of_version(result, "version", FieldOptions(" North "))
-    south = field_of_version(result, "version", FieldOptions("South"))
-    assert set(north["site"]) == {"North"}
-    assert set(north["line"]) == set(south["line"]) == set(result.selected_entries)
-    assert list(north["line"]) != list(south["line"])
-    assert set(north["plot_id"]).isdisjoint(south["plot_id"])
-    # A list without checks has one field, whatever the choice about checks.
-    pd.testing.assert_frame_equal(north, field_of_version(result, "version", FieldOptions("North", checks=False)))
 
 
 def test_a_working_copy_is_shared_only_as_its_latest_version(project, spec):

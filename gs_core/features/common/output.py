@@ -40,6 +40,7 @@ ALWAYS_WRITTEN = {
     "blocks": ("blocks.csv", "places.csv", "haplotypes.csv", "decay.csv"),
     "parents": ("parents.csv", "swaps.csv", "doubted_parents.csv"),
     "impute": ("genotypes.csv.gz", "panels.csv", "lines.csv", "chromosomes.csv", "markers.csv"),
+    "design": ("field_book.csv", "sites.csv", "sown.csv"),
     "gwas": ("markers.csv",),
 }
 

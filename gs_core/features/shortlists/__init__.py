@@ -31,7 +31,6 @@ from gs_core.features.shortlists.editing import (
     with_weight,
     without_overrides,
 )
-from gs_core.features.shortlists.field import MAX_REPLICATES, MAX_ROW_LENGTH, FieldOptions, field_book, field_of_version
 from gs_core.features.shortlists.from_field_list import PickedPlants, can_take_field_list, with_field_list
 from gs_core.features.shortlists.gathering import gather
 from gs_core.features.shortlists.library import Library, Run
@@ -57,14 +56,11 @@ from gs_core.methods.selection.shortlist.rules import METHODS, Bounds, Rules
 
 __all__ = [
     "MAX_PLACES",
-    "MAX_REPLICATES",
-    "MAX_ROW_LENGTH",
     "METHODS",
     "VALUE",
     "Aim",
     "Bounds",
     "Column",
-    "FieldOptions",
     "Library",
     "PickedPlants",
     "Pool",
@@ -85,8 +81,6 @@ __all__ = [
     "differing_aims",
     "entries_named",
     "entry_table",
-    "field_book",
-    "field_of_version",
     "forced_entries",
     "from_another_run",
     "gain_table",

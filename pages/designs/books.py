@@ -1,0 +1,21 @@
+"""The step that offers the files of a saved field book."""
+
+import streamlit as st
+
+from gs_core.store.field_books import saved_books
+from gs_core.store.projects import Project
+from pages.common.display import when
+from pages.common.options import choice_in_address
+from pages.designs.book_files import download_panel
+from pages.designs.draft import open_next
+
+
+def books_view(project: Project) -> None:
+    """Ask for one of the saved books, the latest first, and offer its files."""
+    books = {saved.key: saved for saved in sorted(saved_books(project), key=lambda saved: -saved.created)}
+    if not books:
+        st.info("No field book has been saved yet. Save one from a design's map.", icon=":material/info:")
+        st.button("Go to the field map", on_click=open_next, args=["field"])
+        return
+    labels = {key: f"{saved.title} ({when(saved.created)}, plot IDs {key})" for key, saved in books.items()}
+    download_panel(project, books[choice_in_address("Field book", labels, "book", format_func=labels.__getitem__)])

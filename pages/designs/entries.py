@@ -1,0 +1,184 @@
+"""The step that lists a trial's entries, with its checks and the seed at hand."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.domain.plain import content_key
+from gs_core.features.advancement import entry_list, standing_records
+from gs_core.features.data import Meeting, SiteOptions, Source
+from gs_core.features.designs import (
+    LONGEST_NAME,
+    MOST_PLANTS,
+    YEARS,
+    DesignSpec,
+    EntryList,
+    entries_in_file,
+    entries_in_table,
+    entries_of_shortlist,
+    entry_table,
+    with_checks,
+    with_table_edits,
+)
+from gs_core.store.meetings import evidence_of
+from gs_core.store.projects import Project
+from gs_core.store.shortlists import Shortlist, shortlists_of
+from pages.common.display import explained, template_button
+from pages.common.facts import facts_of
+from pages.common.glossary import explain
+from pages.common.loading import phenotypes_of
+from pages.common.messages import SHOWN, guarded, show_error, show_notes
+from pages.common.options import distinct, narrowed
+from pages.common.session import current_data
+from pages.designs.draft import ENTRY_NOTES, bound, bound_field, draft_of, edit, open_next, start_trial
+from pages.shortlists.library import saved_result, worked_out
+
+UPLOAD_ERROR = "designs upload error"
+
+
+def entries_view(project: Project) -> None:
+    """Offer the lists to start from, and show the entries to be edited."""
+    spec = draft_of(project)
+    if project.is_editable:
+        title = "Start from another list" if spec.entries else "Start from a list"
+        with st.expander(title, not spec.entries, key=f"design sources {content_key(spec.name, len(spec.entries))}"):
+            left, right = st.columns(2, gap="large")
+            with left, guarded():
+                _project_lists(project)
+            with right:
+                _uploader(project)
+    if UPLOAD_ERROR in st.session_state:
+        show_error(st.session_state.pop(UPLOAD_ERROR))
+    show_notes(st.session_state.pop(ENTRY_NOTES, ()))
+    _about_the_trial(project, spec)
+    _check_choice(project, spec)
+    _editor(project, spec)
+    if spec.entries:
+        st.button(
+            "Next: the sites", type="primary", icon=":material/arrow_forward:", on_click=open_next, args=["sites"]
+        )
+
+
+def _project_lists(project: Project) -> None:
+    """Offer the recorded meetings and then the shortlists, the latest first."""
+    lists: dict[str, tuple[str, Callable[[], EntryList]]] = {}
+    labels = {}
+    for record in reversed(standing_records(facts_of(project))):
+        meeting = record.meeting
+        lists[meeting.id] = meeting.title, partial(_of_meeting, project, meeting)
+        labels[meeting.id] = f"Meeting: {meeting.title}"
+    for shortlist in shortlists_of(project):
+        # Plants are sown as clones, under the numbers that their promotion gives them.
+        if shortlist.spec.columns[0].plants is None:
+            lists[shortlist.id] = shortlist.name, partial(_of_shortlist, shortlist)
+            labels[shortlist.id] = f"Shortlist: {shortlist.name}"
+    if not lists:
+        st.caption("This project has no meeting or shortlist yet. Upload a list, or type the entries into the table.")
+        return
+    labels = distinct(labels)
+    name, entries = lists[st.selectbox("A list of this project", labels, format_func=labels.__getitem__)]
+    if st.button("Take its entries", icon=":material/playlist_add:"):
+        start_trial(project, entries(), name)
+        st.rerun()
+
+
+def _of_meeting(project: Project, meeting: Meeting) -> EntryList:
+    _, version = evidence_of(project, meeting.id)
+    return entries_in_table(entry_list(meeting, saved_result(version), facts_of(project)))
+
+
+def _of_shortlist(shortlist: Shortlist) -> EntryList:
+    return entries_of_shortlist(worked_out(shortlist.project, shortlist.spec), facts_of(shortlist.project))
+
+
+def _uploader(project: Project) -> None:
+    """Draw the uploader for a list, which is emptied once the list is in the draft."""
+    turn = st.session_state.get("entry uploads", 0)
+    key = f"{project.id} entry list {turn}"
+
+    def take() -> None:
+        upload = st.session_state[key]
+        try:
+            listed = entries_in_file(Source(upload.name, upload.getvalue()), SiteOptions())
+            start_trial(project, listed, Path(upload.name).stem)
+        except SHOWN as error:
+            st.session_state[UPLOAD_ERROR] = error
+        st.session_state["entry uploads"] = turn + 1
+
+    st.file_uploader("Or upload a list", key=key, on_change=take)
+    st.caption("It needs a column **line**, or **family**, and may have **type** (test or check) and **seed**.")
+    template_button("entries")
+
+
+def _about_the_trial(project: Project, spec: DesignSpec) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.text_input("Name of the trial", max_chars=LONGEST_NAME, width=300, **bound_field(project, spec, "name"))
+        st.number_input("Year", *YEARS, width=130, **bound_field(project, spec, "year"))
+        label = "Seed for one plot"
+        binding = bound_field(project, spec, "seed_per_plot")
+        st.number_input(label, 0.001, step=1.0, format="%g", help=explain(label), width=170, **binding)
+        label = "The entries are families"
+        st.toggle(label, help=explain(label), **bound_field(project, spec, "of_families"))
+        if spec.of_families:
+            st.number_input("Plants in a plot", 1, MOST_PLANTS, width=150, **bound_field(project, spec, "plants"))
+
+
+def _check_choice(project: Project, spec: DesignSpec) -> None:
+    """Ask for the checks, among the entries, the project's lines and any typed name."""
+    checks = [entry.line for entry in spec.entries if entry.is_check]
+    data = current_data(project)
+    known = list(phenotypes_of(project, data.spec).lines.index) if data and data.spec.phenotypes else []
+    names = pd.Index([*facts_of(project).checks, *spec.lines, *known], dtype=str).unique()
+
+    def change(draft: DesignSpec, chosen: list[str]) -> DesignSpec:
+        # A check that is taken off this box leaves the trial. The table's tick makes it a test instead.
+        kept = [entry for entry in draft.entries if not entry.is_check or entry.line in chosen]
+        return replace(draft, entries=with_checks(kept, chosen))
+
+    st.multiselect(
+        "Checks of the trial",
+        narrowed(names, "design check search", checks),
+        placeholder="Choose or type their names",
+        accept_new_options=True,
+        help=explain("Checks of the trial"),
+        **bound(project, "checks", checks, change),
+    )
+
+
+def _editor(project: Project, spec: DesignSpec) -> None:
+    """Draw the table of entries, in which rows can be changed, pasted and deleted."""
+    # Edits name rows by position, so they apply only to the very entries that were drawn.
+    key = f"{project.id} entries {content_key(spec.entries)} {st.session_state.get('entry edits', 0)}"
+
+    def store() -> None:
+        edited = with_table_edits(spec.entries, **st.session_state[key])
+        if edited != spec.entries:
+            edit(project, lambda draft: replace(draft, entries=edited) if draft.entries == spec.entries else draft)
+            st.session_state["entry edits"] = st.session_state.get("entry edits", 0) + 1
+
+    n_checks = int(spec.is_check.sum())
+    st.markdown(f"**{counted(len(spec.entries) - n_checks, 'test')}** and **{counted(n_checks, 'check')}**")
+    columns = {
+        "line": st.column_config.TextColumn("Family or check" if spec.of_families else "Line"),
+        "is_check": st.column_config.CheckboxColumn("Check", default=False),
+        "family": None if spec.of_families else st.column_config.TextColumn("Family"),
+        "seed": st.column_config.NumberColumn("Seed at hand", min_value=0),
+        "replicates": st.column_config.NumberColumn("Own replicates", min_value=1, step=1),
+    }
+    shown = {name: column for name, column in columns.items() if column}
+    st.data_editor(
+        entry_table(spec.entries)[list(shown)],
+        column_config=explained(shown),
+        num_rows="dynamic",
+        hide_index=True,
+        height=360 if len(spec.entries) > 9 else "content",
+        placeholder="",
+        disabled=not project.is_editable,
+        key=key,
+        on_change=store,
+    )

@@ -1,0 +1,143 @@
+"""The step that shows a finished design, takes the user's changes to it, and saves its field book."""
+
+import streamlit as st
+
+from gs_core.domain.designs import FieldBook
+from gs_core.features.designs import DESIGN, DESIGNS, DesignResult
+from gs_core.features.designs.figures import gain_against_plots
+from gs_core.store.field_books import save_book, saved_books
+from gs_core.store.jobs import Job
+from gs_core.store.projects import Project
+from pages.common.display import downloads, figure_card, open_tab, plot, share_column, show_table
+from pages.common.loading import result_of
+from pages.common.messages import code, guarded, show_notes
+from pages.common.run_picker import run_picker
+from pages.designs.basis import about_basis, difference_in_words, unit_of
+from pages.designs.draft import open_next
+from pages.designs.editing import Editor, map_view, orders_view
+
+number = st.column_config.NumberColumn
+
+
+def field_view(project: Project) -> None:
+    """Show the chosen design."""
+    picked = run_picker(project, DESIGN, label="Design")
+    if picked is None:
+        st.info("No design has been made yet.", icon=":material/info:")
+        st.button("Choose a design", on_click=open_next, args=["design"])
+        return
+    run, beside = picked
+    result = result_of(project, run, DesignResult)
+    editor = Editor(project, run, result)
+    with beside.container(horizontal=True, vertical_alignment="bottom", height=68, border=False):
+        _save_button(project, run, editor.book)
+    _figures(result)
+    show_notes(result.notes)
+    tabs = ["Map", "Numbers and orders", "Sites", "Seed to pack"]
+    name, tab = open_tab(tabs if result.gain_curves is None else [*tabs, "Gain against plots"], "design tab")
+    with tab, guarded():
+        if name == "Map":
+            map_view(editor)
+        elif name == "Numbers and orders":
+            orders_view(editor)
+        elif name == "Sites":
+            _sites(result)
+        elif name == "Seed to pack":
+            _seed(result)
+        else:
+            _gain(result)
+
+
+def _save_button(project: Project, run: Job, book: FieldBook) -> None:
+    """Offer to save the book as it is shown, or lead to it if it is saved."""
+    is_saved = book.key in [saved.key for saved in saved_books(project)]
+
+    def save() -> None:
+        if not is_saved:
+            save_book(project, book, run.id)
+        st.query_params["book"] = book.key
+        open_next("books")
+
+    st.button(
+        "Open the field book" if is_saved else "Save the field book",
+        type="primary",
+        icon=":material/menu_book:",
+        disabled=not is_saved and not project.is_editable,
+        on_click=save,
+    )
+
+
+def _figures(result: DesignResult) -> None:
+    summary = result.summary
+    basis = summary.spec.basis
+    figures = {"Design": DESIGNS[summary.design], "Plots at all sites": f"{summary.plots:,}"}
+    if summary.accuracy is None:
+        figures["Efficiency"] = f"{summary.efficiency:.3f}"
+        figures["Detectable difference"] = code(difference_in_words(summary.detectable_difference, basis))
+    else:
+        figures["Lines sown"] = f"{(result.sown['plots'] > 0).sum():,} of {len(result.sown):,}"
+        figures["Accuracy to expect"] = f"{summary.accuracy:.2f}"
+    for column, (label, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
+        figure_card(column, label, figure, term="Kind of design" if label == "Design" else "")
+    related = f" Relatives are known from: {', '.join(summary.related_by)}." if summary.related_by else ""
+    st.caption(about_basis(basis) + related)
+
+
+def _sites(result: DesignResult) -> None:
+    columns = {
+        "location": "Site",
+        "rows": "Rows",
+        "columns": "Columns",
+        "entries": "Entries",
+        "plots": "Plots sown",
+        "fillers": "Fillers",
+        "replicates": "Replicates",
+        "blocks": "Blocks",
+        "efficiency": number("Efficiency", format="%.4f"),
+        "bound": number("Upper bound", format="%.4f"),
+        "error_df": "Error df",
+        "detectable_difference": number("Detectable at this site", format="%.3g"),
+    }
+    show_table(result.sites, columns, save_as="sites")
+    st.caption(f"Differences are in {code(unit_of(result.summary.spec.basis))}. The figures are those before any swap.")
+
+
+def _seed(result: DesignResult) -> None:
+    columns = {
+        "entry": "Entry number",
+        "line": "Line",
+        "type": "Type",
+        "family": "Family",
+        "sites": "Sites sown",
+        "plots": "Plots sown",
+        "seed_needed": number("Seed needed", format="localized"),
+    }
+    if "reliability" in result.sown:
+        columns["reliability"] = share_column("Reliability to expect")
+    show_table(result.sown, columns)
+    downloads(result.sown, "seed list", result.summary.spec.name)
+
+
+def _gain(result: DesignResult) -> None:
+    spec = result.summary.spec
+    curves = result.gain_curves
+    assert curves is not None
+    st.markdown(
+        f"The expected gain is how much better than the average test the best {spec.n_selected:,} will truly be."
+    )
+    plot(gain_against_plots(curves, result.summary.plots, unit_of(spec.basis)), "gain against plots")
+    st.caption(
+        "**Sparse** is this design at other budgets. The other three start from a complete trial of about half the "
+        "plots, and spend further plots on more sites, more replicates, or more lines like these. They count only "
+        "plots: not seed, ground, or the cost of another site or line."
+    )
+    columns = {
+        "strategy": "Way to spend plots",
+        "plots": number("Plots at all sites", format="localized"),
+        "lines": number("Lines sown", format="localized"),
+        "sites": "Sites used",
+        "replicates": number("Replicates", format="%.1f"),
+        "accuracy": share_column("Accuracy to expect"),
+        "gain": number("Gain to expect", format="%.3g"),
+    }
+    show_table(curves.sort_values("plots", kind="stable"), columns, save_as="gain against plots")

@@ -1,0 +1,39 @@
+"""The Designs page: from a list of entries to a field book, and the filled book back into the project."""
+
+import streamlit as st
+
+from pages.common.display import open_step
+from pages.common.messages import guarded
+from pages.common.session import require_project
+from pages.designs.books import books_view
+from pages.designs.choosing import design_view
+from pages.designs.draft import NEXT_STEP
+from pages.designs.entries import entries_view
+from pages.designs.field import field_view
+from pages.designs.returning import return_panel
+from pages.designs.sites import sites_view
+
+STEPS = {
+    "entries": "1. Entries",
+    "sites": "2. Sites",
+    "design": "3. Design",
+    "field": "4. Field map",
+    "books": "5. Field books",
+    "return": "6. Results back",
+}
+VIEWS = {
+    "entries": entries_view,
+    "sites": sites_view,
+    "design": design_view,
+    "field": field_view,
+    "books": books_view,
+    "return": return_panel,
+}
+
+st.title("Designs", anchor=False)
+project = require_project()
+if NEXT_STEP in st.session_state:
+    st.session_state["designs step"] = STEPS[st.session_state.pop(NEXT_STEP)]
+step, tab = open_step(STEPS, "designs step")
+with tab, guarded():
+    VIEWS[step](project)
