@@ -38,10 +38,14 @@ class Forecast:
 
 
 class Prior:
-    """What is assumed of the entries before the trial. It holds for any budget."""
+    """What is assumed of the entries before the trial. It holds for any budget.
 
-    def __init__(self, testing: Testing) -> None:
+    With `earlier_plots`, entries × trials, the covariance of g is the posterior one that those trials leave.
+    """
+
+    def __init__(self, testing: Testing, earlier_plots: np.ndarray | None = None) -> None:
         variances = testing.variances
+        self.earlier_plots = earlier_plots
         self.is_test = testing.is_test
         self.K = np.eye(len(self.is_test)) if testing.kinship is None else testing.kinship.astype(float, copy=False)
         self.line_by_site = variances.line_by_site / variances.line
@@ -52,7 +56,12 @@ class Prior:
         """The inverse of the covariance of g."""
         covariance = self.K.copy()
         covariance[np.diag_indices_from(covariance)] += JITTER
-        return _inverse(covariance)
+        precision = _inverse(covariance)
+        if self.earlier_plots is not None:
+            B = self.precision_of(self.earlier_plots)
+            precision[np.diag_indices_from(precision)] += B.sum(axis=1)
+            precision -= (B / site_precisions(B)) @ B.T
+        return precision
 
     @cached_property
     def variances(self) -> np.ndarray:

@@ -27,7 +27,8 @@ class Allocation:
     """The plots of each entry at each site, as `copies`, with what they are expected to tell.
 
     `accuracy` is the correlation of the tests' predicted and true genetic values. `reliabilities` has each entry's
-    squared correlation, as a deviation from the mean of the tests.
+    squared correlation, as a deviation from the mean of the tests. Both are for this trial alone, since entries that
+    were selected on earlier records differ less in those than their kinship implies.
     """
 
     copies: np.ndarray
@@ -47,12 +48,14 @@ def search(testing: Testing, prior: Prior, context: Context) -> Allocation:
     n_entries = len(testing.is_check)
     n_starts = int(np.clip(ENTRIES_OF_ALL_STARTS // n_entries, 1, MOST_STARTS))
     effort = max(n_entries, LEAST_EFFORT)
+    informed = prior if testing.earlier_plots is None else Prior(testing, testing.earlier_plots)
     found = []
     for start in range(n_starts):
         part = context.part(start / n_starts, (start + 1) / n_starts, start)
         copies = deal(testing, np.random.default_rng(part.seed))
-        replace_plots(testing, prior, copies, round(MOVES_AN_ENTRY * effort), part.part(0.1, 0.6, "replace"))
-        rotate_over_sites(testing, prior, copies, TRIES_AN_ENTRY * effort, part.part(0.6, 0.9, "rotate"))
-        forecast = prior.forecast(copies)
-        found.append(Allocation(np.ascontiguousarray(copies), forecast.accuracy, forecast.reliabilities))
-    return max(found, key=lambda allocation: allocation.accuracy)
+        replace_plots(testing, informed, copies, round(MOVES_AN_ENTRY * effort), part.part(0.1, 0.6, "replace"))
+        rotate_over_sites(testing, informed, copies, TRIES_AN_ENTRY * effort, part.part(0.6, 0.9, "rotate"))
+        found.append(copies)
+    best = max(found, key=lambda copies: informed.forecast(copies).accuracy) if n_starts > 1 else found[0]
+    forecast = prior.forecast(best)
+    return Allocation(np.ascontiguousarray(best), forecast.accuracy, forecast.reliabilities)

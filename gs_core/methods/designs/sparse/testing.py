@@ -29,6 +29,8 @@ class Testing:
 
     A test always gets a plot if it is related to no other entry, or if it `needs_plot`. Messages call the entries and
     the sites by their `names` and `site_names`, or else by their numbers.
+
+    `earlier_plots` is entries × earlier trials. The entries that those made better known get fewer plots.
     """
 
     # Pytest would otherwise take the class for a group of tests.
@@ -46,6 +48,7 @@ class Testing:
     needs_plot: np.ndarray | None = None
     names: tuple[str, ...] = ()
     site_names: tuple[str, ...] = ()
+    earlier_plots: np.ndarray | None = None
 
     @property
     def n_sites(self) -> int:
