@@ -13,11 +13,13 @@ from gs_core.domain.messages import Message
 from gs_core.features.data import (
     KINDS,
     DataSpec,
+    FileRef,
     GenotypeFile,
     PhenotypeFile,
     SiteFile,
     Source,
     inherited_options,
+    sheet_of_records,
     sorted_by_kind,
     spelled_out,
     with_its_set,
@@ -109,7 +111,7 @@ def add_to_draft(project: Project, kind: str, sources: list[Source]) -> None:
         file = project.files.add(source)
         entries = getattr(draft, file_kind)
         # A workbook may come again for another of its sheets.
-        if file.sha256 in [entry.file.sha256 for entry in entries] and len(sheets_of(project, file)) < 2:
+        if file.sha256 in [entry.file.sha256 for entry in entries] and not _has_further_tables(project, file):
             if file.sha256 in held:
                 notes.append(Message("upload.here_already", file=file.name))
             else:
@@ -123,6 +125,12 @@ def add_to_draft(project: Project, kind: str, sources: list[Source]) -> None:
             draft = with_entries(draft, file_kind, [*entries, entry])
     start_over_from(project, draft)
     st.session_state["upload notes"] = notes
+
+
+def _has_further_tables(project: Project, file: FileRef) -> bool:
+    """Whether a file is a workbook in which more than one sheet may hold data."""
+    sheets = sheets_of(project, file)
+    return len(sheets) > 1 and not sheet_of_records(sheets)
 
 
 def uploader(project: Project, kind: str, about: str) -> None:

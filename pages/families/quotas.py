@@ -281,7 +281,9 @@ def _sheet(project: Project, quotas: Quotas, key: str) -> None:
             sites = chosen
         if quotas.ranking.plants is None:
             designed = designed_plants(project, quotas.ranking.summary.spec.data)
-            n_plants = st.number_input("Plants in a plot", 1, 1000, designed or n_plants, key=f"{key} plants")
+            n_plants = st.number_input(
+                "Plants in a plot", 1, max(1000, designed or 0), designed or n_plants, key=f"{key} plants"
+            )
             if not designed:
                 choices = replace(choices, plants_in_a_plot=n_plants)
     usual = quotas.proposed_traits if before.traits is None else before.traits

@@ -172,6 +172,8 @@ def test_faults_name_their_cause():
         read_back([BOOK], with_cell(BARE, "plot_id", "W3FA9C21B_1"))
     with refused("cell.blank_label", row=row):
         read_back([BOOK], with_cell(BARE, "plot_id", ""))
+    with refused("book.damaged_id", row=row):
+        read_back([BOOK], with_cell(BARE[["plot_id"]].assign(rust="low"), "plot_id", "W3FA9C21B_1"))
     twice = with_cell(BARE, "plot_id", TEST_ID, row=100)
     with refused("book.id_twice", id=TEST_ID, first_row=row, row=102):
         read_back([BOOK], twice)

@@ -12,7 +12,7 @@ from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
 from gs_core.ingest.tables.cells import SAMPLE_ROWS, read_cells, sheet_names
-from gs_core.ingest.tables.frame import text_frame
+from gs_core.ingest.tables.frame import MAX_COLUMNS, text_frame
 from gs_core.ingest.tables.table import Table, TableOptions, read_table
 
 FIELD_BOOK = "Winnow field book"
@@ -24,7 +24,9 @@ PLOT_COLUMNS = (*NEEDED_COLUMNS, "trial", "year", "family")
 # The Field Book app adds a `location` of its own to an export, so its files call the location `site`.
 OWN_HEADINGS = {keyword(name): name for name in (*BOOK_COLUMNS, "plant_id", "plant")} | {"site": "location"}
 # Columns with numbers that are no traits, unless the user says so.
-NOT_MEASURED = frozenset((*OWN_HEADINGS, *names.BOOKKEEPING, *names.ABOUT_A_MEASUREMENT, *names.LINE, "trait"))
+NOT_MEASURED = frozenset(("trait", "rep", "col", "range", "latitude", "longitude")).union(
+    OWN_HEADINGS, names.ABOUT_A_MEASUREMENT, names.LINE
+)
 # The app cannot take these in a name. Each travels as its full-width twin, which looks alike and can be turned back.
 TO_APP = {ord(character): ord(character) + 0xFEE0 for character in "/\\?<>*|\"'`[]"}
 FROM_APP = {twin: character for character, twin in TO_APP.items()}
@@ -48,6 +50,8 @@ def experiment_name(trial: str, key: str) -> str:
 
 def id_position(table: Table) -> int | None:
     """Find the column of a field book's IDs by its first cells, or give None. Plants' IDs come before plots'."""
+    if len(table.header) > MAX_COLUMNS:
+        return None
     rows = [cells for _, cells in islice(table.rows(), SAMPLE_ROWS)]
     found = {}
     for position, cells in enumerate(zip_longest(*rows, fillvalue="")):

@@ -136,14 +136,16 @@ def _headings(header: Sequence[str], id_position: int) -> tuple[str, ...]:
 def _with_ids(
     cells: pd.DataFrame, id_column: str, measured: list[str], table: Table, notes: list[Message]
 ) -> pd.DataFrame:
-    """Keep the rows that have an ID. Any other row with a number is refused, unless it is a summary."""
+    """Keep the rows that have an ID. Any other row with a value is refused, unless it is a summary."""
     has_id = cells[id_column].map(as_id).str.fullmatch(UNIT_ID.pattern)
     if has_id.all():
         return cells
     numeric = [column for column in measured if holds_numbers(cells[column])]
     kept = without_margins(cells, id_column, numeric, table, notes)
     strays = kept[~has_id[kept.index]]
-    has_value = strays[numeric].map(is_number).any(axis=1)
+    # A word is a value if plots have it too, as they have the classes of a trait.
+    words = {column: set(cells.loc[has_id, column]) - {""} for column in measured}
+    has_value = strays[numeric].map(is_number).any(axis=1) | strays[measured].isin(words).any(axis=1)
     if has_value.any():
         row = has_value.idxmax()
         cell = strays.at[row, id_column]
