@@ -4,10 +4,12 @@ The field's trend has three equal parts: effects of rows, effects of columns, an
 correlation falls by a constant factor with every plot of distance (AR1, and AR1 × AR1 for the surface).
 
 The analysis is Winnow's own, which knows nothing of that: it has the terms of `design_of`, with the variances at
-which REML settles on such a field. The error of its estimates is then worked out exactly.
+which REML settles on such a field. For given variances, the error of its estimates is worked out exactly. It is
+averaged over the variances that REML may estimate instead, since a trial with few repeat plots estimates them poorly.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -65,17 +67,21 @@ def variance_of_difference(layout: Layout, is_check: np.ndarray, variances: Plan
         trace_AV = len(sown) * (variances.field + variances.error) - (shrinkage * copies) @ mean_variances
         trace_AV += variances.line * copies @ (1 - shrinkage)
         n_free = len(sown) - int((~is_random).sum()) - analysis.n_fixed
-        H = _inverse_at_reml(Z.T @ AZ, ZAVAZ, trace_AV, n_free, analysis.term)
+        equations = _Equations(Z.T @ AZ, analysis.term, max(n_free, 1))
+        ratios = equations.expected_ratios(ZAVAZ, trace_AV)
 
-        # A test's error is that of its plots' mean, less its adjustment, which is its row of `weights` times Z'Ay.
-        weights = (mean_Z[is_test] - mean_Z[is_test].mean(axis=0)) @ H
-        of_all_tests = (averaging.T @ is_test.astype(float))[:, None]
-        of_means = mean_variances[is_test].sum() - np.vdot(of_all_tests, field.covariance_times(of_all_tests)) / len(
-            weights
-        )
-        shared = np.vdot(weights, (averaging @ VAZ)[is_test])
-        of_adjustments = np.vdot(weights @ ZAVAZ, weights)
-    return float(2 * (of_means - 2 * shared + of_adjustments) / (len(weights) - 1))
+        # A test's error is that of its plots' mean, less its adjustment: its row of `exposure` times the effects.
+        n_tests = int(is_test.sum())
+        exposure = mean_Z[is_test] - mean_Z[is_test].mean(axis=0)
+        test_total = (averaging.T @ is_test.astype(float))[:, None]
+        of_means = mean_variances[is_test].sum() - np.vdot(test_total, field.covariance_times(test_total)) / n_tests
+        with_means = exposure.T @ (averaging @ VAZ)[is_test]
+        with_itself = exposure.T @ exposure
+        sums_of_squares = []
+        for estimate in equations.likely_estimates(ratios):
+            H = equations.inverse(estimate)
+            sums_of_squares.append(of_means - 2 * np.vdot(H, with_means) + np.vdot(H @ ZAVAZ, with_itself @ H))
+    return float(2 * np.mean(sums_of_squares) / (n_tests - 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -151,23 +157,51 @@ def _smoothed(values: np.ndarray) -> np.ndarray:
     return forward + backward - values
 
 
-def _inverse_at_reml(ZAZ: np.ndarray, ZAVAZ: np.ndarray, trace_AV: float, n_free: int, term: np.ndarray) -> np.ndarray:
-    """The inverse of the field effects' mixed-model equations, at the variances that REML gives on average.
+@dataclass(frozen=True, eq=False)
+class _Equations:
+    """The mixed-model equations of the field's effects, after the entries. `n_free` is REML's degrees of freedom.
 
-    It iterates Schall's (1991) equations, with each sum of squares replaced by its expectation.
+    `term` numbers each effect's random term, or is -1. A term's ratio is its variance over the residual's.
     """
-    is_random = term >= 0
-    of_term = term[is_random]
-    ratios = np.full(of_term.max() + 1, 0.1)
-    penalties = np.zeros(len(term))
-    for _ in range(REML_ROUNDS):
-        penalties[is_random] = 1 / ratios[of_term]
-        H = scipy.linalg.inv(ZAZ + np.diag(penalties))
-        spread = H @ ZAVAZ
-        residual = (trace_AV - spread.trace()) / max(n_free, 1)
-        if residual <= 0:
-            break
-        squares = np.bincount(of_term, (spread * H).sum(axis=1)[is_random])
-        dimensions = np.bincount(of_term, (1 - penalties * H.diagonal())[is_random])
-        ratios = np.clip(squares / np.maximum(dimensions, 1e-9) / residual, LEAST_RATIO, 1 / LEAST_RATIO)
-    return H
+
+    ZAZ: np.ndarray
+    term: np.ndarray
+    n_free: int
+
+    @cached_property
+    def members(self) -> np.ndarray:
+        """Random terms × effects: 1 where the effect is of the term."""
+        return (self.term == np.arange(self.term.max() + 1)[:, None]).astype(float)
+
+    def inverse(self, ratios: np.ndarray) -> np.ndarray:
+        return scipy.linalg.inv(self.ZAZ + np.diag((1 / ratios) @ self.members))
+
+    def expected_ratios(self, ZAVAZ: np.ndarray, trace_AV: float) -> np.ndarray:
+        """Iterate Schall's equations for REML, with each sum of squares replaced by its expectation."""
+        ratios = np.full(len(self.members), 0.1)
+        for _ in range(REML_ROUNDS):
+            H = self.inverse(ratios)
+            spread = H @ ZAVAZ
+            residual = (trace_AV - spread.trace()) / self.n_free
+            if residual <= 0:
+                break
+            squares = self.members @ (spread * H).sum(axis=1)
+            dimensions = self.members @ (H * self.ZAZ).sum(axis=1)
+            before = ratios
+            ratios = np.clip(squares / np.maximum(dimensions, 1e-9) / residual, LEAST_RATIO, 1 / LEAST_RATIO)
+            if np.allclose(ratios, before, rtol=0.02, atol=0.002):
+                break
+        return ratios
+
+    def likely_estimates(self, ratios: np.ndarray) -> np.ndarray:
+        """Sets of ratios with the mean and covariance of REML's estimates, by Fisher's information, but none below 0."""
+        ZPZ = self.ZAZ - self.ZAZ @ self.inverse(ratios) @ self.ZAZ
+        traces = self.members @ ZPZ.diagonal()
+        information = (self.members @ ZPZ**2 @ self.members.T - np.outer(traces, traces) / self.n_free) / 2
+        amounts, directions = np.linalg.eigh(information)
+        # What the data say nothing of, the fit leaves out.
+        informed = amounts > 1e-6
+        if not informed.any():
+            return ratios[None]
+        steps = (directions[:, informed] * np.sqrt(informed.sum() / amounts[informed])).T
+        return np.maximum(np.vstack([ratios + steps, ratios - steps]), LEAST_RATIO)
