@@ -14,11 +14,13 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.data import DataSpec, FileRef, Source
+from gs_core.features.field_books import ChosenTraits
 from gs_core.ingest.phenotypes.field_books import keys_in
 from gs_core.store.access import EDITOR, VIEWER
 from gs_core.store.projects import Project
 
 PREFIX = "saved field book "
+TRAITS_DRAFT = "traits to record"
 TEXT_COLUMNS = ("plot_id", "location", "line", "type", "trial", "family")
 
 
@@ -94,6 +96,12 @@ def books_for(project: Project, file: FileRef) -> tuple[FileRef, ...]:
     books = saved_books(project)
     keys = keys_in(project.files.source(file)) if books else set()
     return tuple(saved.file for saved in books if saved.key in keys)
+
+
+def chosen_classes(project: Project) -> dict[str, tuple[str, ...]]:
+    """Give the classes of the traits in words that the project's books ask for."""
+    chosen = project.draft(TRAITS_DRAFT, ChosenTraits)
+    return chosen.classes if chosen else {}
 
 
 def books_in(project: Project, data: DataSpec) -> list[SavedBook]:

@@ -8,7 +8,7 @@ import streamlit as st
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.features.data import FileRef, TableOptions
+from gs_core.features.data import FileRef, TableOptions, sheet_of_records
 from gs_core.store.projects import Project
 from pages.common.glossary import GLOSSARY, explain
 from pages.common.loading import sheets_of
@@ -47,7 +47,8 @@ def sheet_choice(project: Project, file: FileRef, options: TableOptions, key: st
     sheets = sheets_of(project, file)
     if len(sheets) < 2:
         return None
-    return optional_choice("Sheet", {sheet: sheet for sheet in sheets}, options.sheet, key, "Choose a sheet")
+    placeholder = sheet_of_records(sheets) or "Choose a sheet"
+    return optional_choice("Sheet", {sheet: sheet for sheet in sheets}, options.sheet, key, placeholder)
 
 
 def table_options(options: TableOptions, sheet: str | None, key: str, *, with_decimal: bool) -> TableOptions:

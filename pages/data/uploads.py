@@ -24,7 +24,7 @@ from gs_core.features.data import (
     spelled_out,
     with_its_set,
 )
-from gs_core.store.field_books import books_for
+from gs_core.store.field_books import books_for, chosen_classes
 from gs_core.store.projects import Project
 from pages.common.display import template_button
 from pages.common.drafts import keep_draft
@@ -119,6 +119,8 @@ def add_to_draft(project: Project, kind: str, sources: list[Source]) -> None:
         elif file_kind == "phenotypes":
             books = books_for(project, file)
             inherited = inherited_options(earlier, file, RememberedFiles(project), books)
+            if books:
+                inherited = replace(inherited, classes=chosen_classes(project) | inherited.classes)
             draft = with_entries(draft, file_kind, [*entries, PhenotypeFile(file, inherited, books)])
         else:
             entry = GenotypeFile(file) if file_kind == "genotypes" else SiteFile(file)

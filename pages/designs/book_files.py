@@ -8,7 +8,7 @@ import streamlit as st
 
 from gs_core.domain.designs import FieldBook
 from gs_core.features.field_books import TRAIT_FORMATS, BookTrait, ChosenTraits, book_files, proposed_traits
-from gs_core.store.field_books import SavedBook, book_of
+from gs_core.store.field_books import TRAITS_DRAFT, SavedBook, book_of
 from gs_core.store.projects import Project
 from pages.common.display import EXCEL_TYPE, download, file_stem
 from pages.common.drafts import keep_draft, revision_of
@@ -16,7 +16,6 @@ from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, once_for
 from pages.common.messages import guarded
 
-DRAFT = "traits to record"
 TYPES = {"xlsx": EXCEL_TYPE, "csv": "text/csv", "zip": "application/zip", "trt": "text/csv", "html": "text/html"}
 TO_FILL_IN = {
     "field_book.xlsx": "Field book (Excel)",
@@ -66,9 +65,11 @@ def _traits(project: Project) -> tuple[BookTrait, ...]:
     data = project.data()
     proposed: tuple[BookTrait, ...] = ()
     if data:
-        proposed = once_for(project, (DRAFT, data.spec), lambda: proposed_traits(data.spec, RememberedFiles(project)))
-    key = revision_of(project, DRAFT, ChosenTraits)
-    stored = project.draft(DRAFT, ChosenTraits)
+        proposed = once_for(
+            project, (TRAITS_DRAFT, data.spec), lambda: proposed_traits(data.spec, RememberedFiles(project))
+        )
+    key = revision_of(project, TRAITS_DRAFT, ChosenTraits)
+    stored = project.draft(TRAITS_DRAFT, ChosenTraits)
     before = proposed if stored is None else stored.traits
     known = {trait.name: trait for trait in (*proposed, *before)}
     names = st.multiselect(
@@ -86,7 +87,7 @@ def _traits(project: Project) -> tuple[BookTrait, ...]:
         with st.expander("Formats and limits in the Field Book app", key=f"{project.id} trait formats"):
             traits = _formats(traits, f"{key} formats {names}")
     if traits != before:
-        keep_draft(project, DRAFT, ChosenTraits(traits))
+        keep_draft(project, TRAITS_DRAFT, ChosenTraits(traits))
     return traits
 
 

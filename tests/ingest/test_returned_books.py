@@ -53,6 +53,7 @@ WITH_THE_DESIGN = {
     "workbook": filled_workbook,
     "csv": lambda: table_in(book_files(BOOK, TRAITS)["field_book_for_excel.csv"]()).assign(**VALUES),
     "the command's table": lambda: FILLED,
+    "with slips": lambda: FILLED.assign(trial=["prelim", *FILLED["trial"][1:]], year=FILLED["year"].astype(float)),
     "app table": lambda: app_table().assign(**VALUES),
     "app database": lambda: database_export(app_table().assign(**VALUES)),
     "two columns named location": lambda: database_export(FILLED),
@@ -60,6 +61,7 @@ WITH_THE_DESIGN = {
 IDS_ALONE = {
     "table": lambda: BARE,
     "database": lambda: database_export(BARE),
+    "a trait respelled": lambda: with_cell(database_export(BARE), "trait", "Yield"),
     "scanned": lambda: BARE.iloc[::-1, ::-1].rename(columns={"plot_id": "Código"}),
     "retyped": lambda: BARE.assign(plot_id=" " + BARE["plot_id"].str.lower() + " "),
     "semicolons": lambda: "Harvest\n\n" + BARE.to_csv(index=False, sep=";", decimal=","),
@@ -105,7 +107,9 @@ def test_the_apps_zip_gives_one_file_without_notes_on_its_photos():
     ids=["by site", "by trait", "by date", "cumulatively"],
 )
 def test_a_book_in_several_files_has_one_record_for_each_plot(parts):
-    assert_as_planned(read_back([BOOK], *parts))
+    dataset = read_back([BOOK], *parts)
+    assert_as_planned(dataset)
+    assert {note.id for note in dataset.notes} == {"records.fillers_skipped"}
 
 
 def test_a_later_file_corrects_a_few_values_but_not_a_whole_trait():

@@ -5,7 +5,7 @@ from gs_core.features.families import FamiliesSpec
 from gs_core.features.field_books import BookTrait, ChosenTraits
 from gs_core.store.field_books import save_book, saved_books
 from tests.field_books import database_export, measured, small_book
-from tests.pages.driver import labelled, upload, visit
+from tests.pages.driver import edit_cell, labelled, upload, visit
 from tests.support import data_spec, finished
 
 BOOK = small_book()
@@ -48,6 +48,18 @@ def test_the_traits_to_record_start_from_the_projects(project):
     page.multiselect[0].unselect("height").run()
     chosen = project.draft("traits to record", ChosenTraits)
     assert chosen.traits == (BookTrait("yield", minimum=0, details="So far 4 to 5"),)
+
+
+def test_a_new_trait_in_words_comes_back_by_its_categories(project):
+    project.save_draft("traits to record", ChosenTraits((BookTrait("rust"),)))
+    page = open_panels(project)
+    editor = page.dataframe[0]
+    edit_cell(page, editor, 0, "categories", "low / high")
+    assert page.run().dataframe[0].proto.id == editor.proto.id
+    edit_cell(page, editor, 0, "format", "categorical")
+    upload(page, 0, "rust.csv", FILLED[["plot_id"]].assign(rust=FILLED["replicate"].map({1: "high", 2: "low"})))
+    labelled(page.button, "Accept").click().run()
+    assert latest(project).values["rust"].value_counts().to_dict() == {0: 46, 1: 46}
 
 
 def test_exports_are_accepted_in_one_click_each(project):

@@ -9,6 +9,7 @@ from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.messages import Message
 from gs_core.features.data import DataSpec, Files, load_dataset
 from gs_core.ingest.phenotypes.field_books import NOT_MEASURED
+from gs_core.ingest.tables.numbers import is_number
 
 TraitFormat = Literal["numeric", "percent", "counter", "categorical", "boolean", "date", "text", "photo"]
 TRAIT_FORMATS: tuple[TraitFormat, ...] = get_args(TraitFormat)
@@ -34,6 +35,12 @@ class ChosenTraits:
     """The traits that the user last chose for a book."""
 
     traits: tuple[BookTrait, ...]
+
+    @property
+    def classes(self) -> dict[str, tuple[str, ...]]:
+        """The categories of each trait that is scored in words, by which it is read when it comes back."""
+        categorical = [trait for trait in self.traits if trait.format == "categorical"]
+        return {trait.name: trait.categories for trait in categorical if not all(map(is_number, trait.categories))}
 
 
 def proposed_traits(data: DataSpec, files: Files) -> tuple[BookTrait, ...]:

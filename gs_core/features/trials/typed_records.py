@@ -9,6 +9,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.labels import find_column
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CANDIDATE, Phenotypes
+from gs_core.domain.questions import SowingQuestion
 from gs_core.features.data import (
     Derivation,
     Files,
@@ -110,7 +111,11 @@ def _open_questions(spec: TypedSpec, phenotypes: Phenotypes) -> list[Message]:
     """The reader's questions about columns, except about those that a typed term uses."""
     terms = [*spec.fixed, *spec.random, *spec.spatial]
     used = [name for term in terms for name in (term, *term.split(":"))]
-    return [question.message for question in phenotypes.questions if not find_column(question.column, used)]
+    return [
+        question.message
+        for question in phenotypes.questions
+        if isinstance(question, SowingQuestion) or not find_column(question.column, used)
+    ]
 
 
 def _place_columns(readings: Sequence[PhenotypeReading]) -> list[str]:

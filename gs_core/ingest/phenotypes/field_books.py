@@ -7,7 +7,7 @@ import pandas as pd
 
 from gs_core.domain.designs import BOOK_COLUMNS
 from gs_core.domain.errors import InputError
-from gs_core.domain.labels import keyword
+from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.messages import Message
 from gs_core.ingest import names
 from gs_core.ingest.source import Source
@@ -35,7 +35,7 @@ FORMULA_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 
 def as_id(cell: str) -> str:
     """Write an ID as a book does, in capitals and without spaces."""
-    return "".join(cell.split()).upper()
+    return spelling_key(cell).upper()
 
 
 def unguarded(text: str) -> str:
@@ -84,6 +84,8 @@ def own_columns(cells: pd.DataFrame) -> pd.DataFrame:
     for heading in sorted(cells, key=lambda heading: keyword(heading) == "site"):
         if keyword(heading) in OWN_HEADINGS:
             found[OWN_HEADINGS[keyword(heading)]] = cells[heading].map(unguarded)
+    for column in found.keys() & {"year", "replicate", "block", "row", "column", "plant"}:
+        found[column] = found[column].str.replace(r"[.,]0$", "", regex=True)
     return pd.DataFrame(found, index=cells.index)
 
 

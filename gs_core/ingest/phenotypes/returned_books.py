@@ -204,7 +204,12 @@ def _own_plots(typed: pd.DataFrame, units: pd.DataFrame, table: Table) -> pd.Dat
     if is_alone.any() and not is_alone.all():
         row = is_alone.idxmax()
         raise InputError(Message("book.damaged_id", file=table.name, row=row, cell=units.at[row, "plot_id"]))
-    plots = typed.reindex(columns=PLOT_COLUMNS, fill_value="").assign(plot_id=units["plot_id"]).drop_duplicates()
+    plots = typed.reindex(columns=PLOT_COLUMNS, fill_value="").assign(plot_id=units["plot_id"])
+    # The IDs tell the sites apart, so a slip in a site's labels must not make a further trial.
+    sites = units["plot_id"].str.rpartition("_")[0]
+    for column in ("location", "trial", "year"):
+        plots[column] = _commonest(plots[column], sites)
+    plots = plots.drop_duplicates()
     _refuse_twice_given(plots["plot_id"], table)
     plots["type"] = plots["type"].str.casefold()
     is_untyped = ~plots["type"].isin([TEST, CHECK, FILLER])
@@ -214,13 +219,20 @@ def _own_plots(typed: pd.DataFrame, units: pd.DataFrame, table: Table) -> pd.Dat
     return plots.set_index("plot_id")
 
 
+def _commonest(cells: pd.Series, groups: pd.Series) -> pd.Series:
+    """Replace each cell by the commonest of its group. Blanks count only where the group has nothing else."""
+    is_filled = cells != ""
+    commonest = cells[is_filled].groupby(groups[is_filled]).agg(lambda group: group.mode()[0])
+    return groups.map(commonest.to_dict()).fillna("").astype(str)
+
+
 def _overruled_notes(typed: pd.DataFrame, planned: pd.DataFrame, file: str) -> list[Message]:
     """Name the columns of the design that were changed in the file. Names are left to `corrections_in`."""
     changed = []
     for column in ("location", "year", "replicate", "block", "row", "column"):
         if column in typed:
             pairs = set(zip(typed[column], planned[column], strict=True))
-            if any(cell and spelling_key(cell).removesuffix(".0") != spelling_key(plan) for cell, plan in pairs):
+            if any(cell and spelling_key(cell) != spelling_key(plan) for cell, plan in pairs):
                 changed.append(column)
     return [Message("book.design_prevails", file=file, columns=changed)] if changed else []
 
@@ -245,8 +257,9 @@ def _refuse_twice_given(units: pd.Series, table: Table) -> None:
 
 def _long_values(records: Records, units: pd.Series, pair: list[str]) -> Records:
     """Make a column of each trait in a long table. A measure with a further number gets a further row."""
-    cells = records.cells
     label, value = pair
+    traits = records.cells[label]
+    cells = records.cells.assign(**{label: _commonest(traits, traits.map(spelling_key))})
     numbers = [cells[column] for column in named(("number",), list(cells), {})]
     measures = pd.concat([units, cells[label], *numbers], axis=1, ignore_index=True)
     is_copy = measures.assign(value=cells[value]).duplicated()

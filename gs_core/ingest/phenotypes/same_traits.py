@@ -100,7 +100,8 @@ def unjoined_traits(readings: Sequence[PhenotypeReading], notes: list[Message]) 
     unsettled = [possible for possible in possible_joins(readings) if possible.join is None]
     for number, reading in enumerate(readings):
         unasked = [possible for possible in unsettled if possible.file_number == number and not possible.question]
-        if unasked:
+        adds_to_a_book = bool(unasked and reading.returned) and not _is_another_trial(reading, readings[:number])
+        if unasked and not adds_to_a_book:
             notes.append(
                 Message(
                     "trait.not_in_earlier_files",
