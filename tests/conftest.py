@@ -21,7 +21,7 @@ SLOW = {
     "browser": "*",
     "cli": "output reference seasons_command trial_defaults trial_reference",
     "features": "advancement cluster crosses crosses_hand_over default_fallback default_validation devices "
-    "across_panels environments held_out imputation model_kinds scoring seasons shortlists workers",
+    "across_panels designs environments held_out imputation model_kinds scoring seasons shortlists workers",
     "ingest": "formats structure",
     "methods/association": "scans",
     "methods/genetics": "parentage",

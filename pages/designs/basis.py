@@ -88,19 +88,23 @@ def unit_of(basis: Basis) -> str:
 
 
 def difference_in_words(difference: float | None, basis: Basis) -> str:
-    """Write a difference with its unit, and as a share of the trait's mean where that has a meaning."""
+    """Write a difference to three digits, and as a percentage of the trait's mean where that has a meaning."""
     if difference is None:
         return "Unknown"
-    share = f" ({difference / basis.mean:.0%} of the mean)" if basis.mean else ""
-    return f"{float(f'{difference:.3g}'):,g} {unit_of(basis)}{share}"
+    number = f"{float(f'{difference:.3g}'):,.10g}"
+    if not basis.trait:
+        return f"{number} SD"
+    return f"{number} ({difference / basis.mean:.0%})" if basis.mean else number
 
 
 def about_basis(basis: Basis) -> str:
-    """Say, in Markdown, where the variances come from."""
+    """Say, in Markdown, where the variances come from and what unit differences have."""
     heritability = f"One plot has a heritability of {heritability_of(basis.variances):.2f}."
     if not basis.trait:
         return f"Differences are in genetic standard deviations (SD), for a typical trait. {heritability}"
-    assumed = (
-        "" if basis.has_interaction else " They do not measure G × E, which is taken as half the genetic variance."
-    )
-    return f"The variances are those of {code(basis.trait)} in this project's trials.{assumed} {heritability}"
+    sentences = [f"The variances are those of {code(basis.trait)} in this project's trials.", heritability]
+    if not basis.has_interaction:
+        sentences.append("The trials do not measure G × E, which is taken as half the genetic variance.")
+    unit = code(basis.unit) if basis.unit else "the trait's unit"
+    sentences.append(f"Differences are in {unit}{', and in per cent of its mean' if basis.mean else ''}.")
+    return " ".join(sentences)

@@ -10,7 +10,7 @@ from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import downloads, figure_card, open_tab, plot, share_column, show_table
 from pages.common.loading import result_of
-from pages.common.messages import code, guarded, show_notes
+from pages.common.messages import guarded, show_notes
 from pages.common.run_picker import run_picker
 from pages.designs.basis import about_basis, difference_in_words, unit_of
 from pages.designs.draft import open_next
@@ -26,13 +26,14 @@ def field_view(project: Project) -> None:
         st.info("No design has been made yet.", icon=":material/info:")
         st.button("Choose a design", on_click=open_next, args=["design"])
         return
-    run, beside = picked
+    run, _ = picked
     result = result_of(project, run, DesignResult)
     editor = Editor(project, run, result)
-    with beside.container(horizontal=True, vertical_alignment="bottom", height=68, border=False):
-        _save_button(project, run, editor.book)
     _figures(result)
     show_notes(result.notes)
+    with st.container(horizontal=True, vertical_alignment="center"):
+        _save_button(project, run, editor.book)
+        st.caption("Make any swaps and choose the numbers first. A saved book never changes.")
     tabs = ["Map", "Numbers and orders", "Sites", "Seed to pack"]
     name, tab = open_tab(tabs if result.gain_curves is None else [*tabs, "Gain against plots"], "design tab")
     with tab, guarded():
@@ -70,15 +71,15 @@ def _save_button(project: Project, run: Job, book: FieldBook) -> None:
 def _figures(result: DesignResult) -> None:
     summary = result.summary
     basis = summary.spec.basis
-    figures = {"Design": DESIGNS[summary.design], "Plots at all sites": f"{summary.plots:,}"}
+    figures = {"Kind of design": DESIGNS[summary.design], "Plots at all sites": f"{summary.plots:,}"}
     if summary.accuracy is None:
         figures["Efficiency"] = f"{summary.efficiency:.3f}"
-        figures["Detectable difference"] = code(difference_in_words(summary.detectable_difference, basis))
+        figures["Detectable difference"] = difference_in_words(summary.detectable_difference, basis)
     else:
         figures["Lines sown"] = f"{(result.sown['plots'] > 0).sum():,} of {len(result.sown):,}"
         figures["Accuracy to expect"] = f"{summary.accuracy:.2f}"
     for column, (label, figure) in zip(st.columns(len(figures)), figures.items(), strict=True):
-        figure_card(column, label, figure, term="Kind of design" if label == "Design" else "")
+        figure_card(column, label, figure)
     related = f" Relatives are known from: {', '.join(summary.related_by)}." if summary.related_by else ""
     st.caption(about_basis(basis) + related)
 
@@ -99,7 +100,7 @@ def _sites(result: DesignResult) -> None:
         "detectable_difference": number("Detectable at this site", format="%.3g"),
     }
     show_table(result.sites, columns, save_as="sites")
-    st.caption(f"Differences are in {code(unit_of(result.summary.spec.basis))}. The figures are those before any swap.")
+    st.caption("The figures are those before any swap.")
 
 
 def _seed(result: DesignResult) -> None:

@@ -25,7 +25,7 @@ from pages.common.messages import guarded
 from pages.common.options import narrowed
 from pages.designs.draft import bound, draft_of, edit, open_next
 
-WIDTHS = [3, 1.3, 1.3, 3, 1.7, 0.6]
+WIDTHS = [2.4, 1.8, 1.8, 2.6, 1.9, 0.6]
 
 
 def sites_view(project: Project) -> None:
@@ -121,7 +121,7 @@ def _ground(project: Project, site: Site, number: int) -> None:
         return
     st.caption(
         f"{ground.n_usable:,} of {ground.rows * ground.columns:,} plots can be used. "
-        "Click a plot, or drag a box over several, to mark it as unusable or as usable again."
+        "Click a plot to mark it as unusable, or as usable again. Box Select, above the map, marks several."
     )
     if not project.is_editable:
         plot(ground_map(ground), "ground")
@@ -134,4 +134,4 @@ def _ground(project: Project, site: Site, number: int) -> None:
         edit(project, lambda draft: _with_site(draft, number, lambda stored: stored.with_toggled(cells)))
         st.session_state["ground clicks"] = st.session_state.get("ground clicks", 0) + 1
 
-    plot(ground_map(ground), key, on_select=toggle, selection_mode=("points", "box"))
+    plot(ground_map(ground), key, on_select=toggle, selection_mode=("points", "box", "lasso"))

@@ -6,7 +6,6 @@ Each function gives an array of entries × sites, or refuses with the nearest si
 import math
 
 import numpy as np
-import pandas as pd
 
 from gs_core.domain.designs import RESOLVABLE, FieldDesign
 from gs_core.domain.errors import InputError
@@ -22,7 +21,8 @@ MOST_USUAL_REPLICATES = 6
 USUAL_TESTS_IN_A_BLOCK = 30
 USUAL_SHARE_DOUBLED = 0.25
 USUAL_SHARE_OF_CHECKS = 0.05
-USUAL_CHECK_PLOTS = (2, 8)
+ERROR_DEGREES_FROM_CHECKS = 4
+MOST_USUAL_CHECK_PLOTS = 8
 
 
 def copies_for(spec: DesignSpec, design: FieldDesign) -> np.ndarray:
@@ -154,9 +154,10 @@ def _augmented(spec: DesignSpec) -> np.ndarray:
 
 
 def usual_check_plots(spec: DesignSpec, plots_at_site: float) -> int:
-    """Give each check's plots at a site, so that the checks take about a twentieth of it."""
-    share = USUAL_SHARE_OF_CHECKS * plots_at_site / max(spec.is_check.sum(), 1)
-    return int(np.clip(round(share), *USUAL_CHECK_PLOTS))
+    """Give each check's plots at a site: about a twentieth of it in all, and enough for a first measure of error."""
+    n_checks = max(spec.is_check.sum(), 1)
+    for_error = math.ceil(ERROR_DEGREES_FROM_CHECKS / n_checks) + 1
+    return int(np.clip(round(USUAL_SHARE_OF_CHECKS * plots_at_site / n_checks), for_error, MOST_USUAL_CHECK_PLOTS))
 
 
 def _partly_replicated(spec: DesignSpec) -> np.ndarray:
@@ -189,7 +190,9 @@ def _partly_replicated(spec: DesignSpec) -> np.ndarray:
 
 def _add_plots(spec: DesignSpec, copies: np.ndarray, may_grow: np.ndarray, most: np.ndarray, room: np.ndarray) -> None:
     """Add plots to `copies` until the entries that `may_grow` have the `most` of each site, or its `room` is full."""
-    turn = _turns(spec)
+    draws = np.random.default_rng(seed_for(spec.seed, "doubled", spec.name, spec.year)).random(len(copies))
+    _, families, family_sizes = np.unique(spec.families, return_inverse=True, return_counts=True)
+    added = np.zeros((len(spec.sites), len(family_sizes)))
     n_plots = copies.sum(axis=1)
     seed_left = spec.most_plots - n_plots
     room_left = room - copies.sum(axis=0)
@@ -202,18 +205,14 @@ def _add_plots(spec: DesignSpec, copies: np.ndarray, may_grow: np.ndarray, most:
         if room_left[site] <= 0 or len(candidates) == 0:
             continue
         candidates = candidates[at_site[candidates] == at_site[candidates].min()]
-        entry = candidates[np.argmin(n_plots[candidates] + turn[candidates])]
+        candidates = candidates[n_plots[candidates] == n_plots[candidates].min()]
+        family = families[candidates]
+        share_of_family = (added[site, family] + 0.5 + draws[candidates] / 100) / family_sizes[family]
+        entry = candidates[np.argmin(share_of_family)]
         copies[entry, site] += 1
+        added[site, families[entry]] += 1
         n_plots[entry] += 1
         seed_left[entry] -= 1
         room_left[site] -= 1
         budget_left -= 1
         open_sites.append(site)
-
-
-def _turns(spec: DesignSpec) -> np.ndarray:
-    """Give each entry a random number from 0 to 1, with those of each family spread evenly over that range."""
-    generator = np.random.default_rng(seed_for(spec.seed, "doubled", spec.name, spec.year))
-    draws = pd.Series(generator.random(len(spec.entries)))
-    by_family = draws.groupby(np.array(spec.families))
-    return ((by_family.rank() - generator.random(len(draws))) / by_family.transform("size")).to_numpy()

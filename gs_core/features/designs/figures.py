@@ -42,7 +42,8 @@ def _field_figure(kinds: np.ndarray) -> go.Figure:
         )
     figure.update_xaxes(range=(0.45, n_columns + 0.55), showgrid=False, dtick=1 if n_columns <= 40 else None)
     figure.update_yaxes(range=(n_rows + 0.55, 0.45), showgrid=False, dtick=1 if n_rows <= 40 else None)
-    return figure.update_layout(dragmode="select", clickmode="event+select", legend_itemclick=False)
+    # Streamlit passes clicks on only while dragging does something other than select.
+    return figure.update_layout(dragmode="zoom", hoverdistance=-1, legend_itemclick=False)
 
 
 def _add_targets(figure: go.Figure, rows: np.ndarray, columns: np.ndarray, hover: list[str]) -> None:

@@ -42,13 +42,13 @@ class Site:
         if min(sides) < 1 or max(sides) > LONGEST_SIDE or self.rows * self.columns > MOST_CELLS:
             raise InputError(Message("sites.size_limits", site=self.name, side=LONGEST_SIDE, most=MOST_CELLS))
         cells: set[Cell] = set()
-        for patch in set(re.findall(r"[^\s,;]+", self.unusable)):
+        for patch in dict.fromkeys(filter(None, map(str.strip, re.split("[,;]", self.unusable)))):
             cells.update(self._cells_of(patch, self.rows, self.columns))
         return Ground(self.rows, self.columns, tuple(sorted(cells)))
 
     def _cells_of(self, patch: str, n_rows: int, n_columns: int) -> Iterable[Cell]:
         """List the plots of one patch. One that names no column spans whole rows, and the reverse."""
-        match = PATCH.fullmatch(patch)
+        match = PATCH.fullmatch("".join(patch.split()))
         if match is None:
             raise InputError(Message("sites.unusable_unclear", site=self.name, text=patch))
         spans = []

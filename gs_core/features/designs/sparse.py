@@ -11,11 +11,11 @@ from gs_core.methods.designs.sparse import Testing
 
 
 def budget_of(spec: DesignSpec) -> int:
-    """Give the user's budget of plots or, if every site has a size, all their plots. Otherwise refuse."""
-    if spec.plots is None and any(site.ground is None for site in spec.sites):
-        enough = int(np.minimum(spec.most_plots, spec.is_allowed.sum(axis=1)).sum())
-        raise InputError(Message("designs.budget_needed", n_entries=len(spec.entries), enough=enough))
-    budget = spec.plots or int(capacities(spec).sum())
+    """Give the user's budget of plots or, with none, as many as the ground and the seed allow at one plot a site."""
+    n_sites = len(spec.sites)
+    of_tests = np.minimum(spec.most_plots, spec.is_allowed.sum(axis=1))[~spec.is_check].sum()
+    of_checks = spec.is_check.sum() * n_sites * (spec.check_plots or usual_check_plots(spec, of_tests / n_sites))
+    budget = spec.plots or int(min(capacities(spec).sum(), of_tests + of_checks))
     if budget > MOST_PLOTS:
         raise InputError(Message("designs.too_many_plots", count=budget, most=MOST_PLOTS))
     return budget
