@@ -23,6 +23,8 @@ from tests.methods.designs.layout_support import family_kinship, gblup_pev, laid
 SIZES = [
     *((20, 5, 2), (24, 4, 3), (37, 6, 3), (50, 5, 4), (75, 8, 2)),
     *((96, 8, 3), (150, 10, 4), (203, 12, 3), (300, 15, 2), (500, 20, 3)),
+    *((21, 3, 3), (32, 4, 4), (45, 5, 3), (60, 6, 2), (83, 7, 4)),
+    *((120, 6, 3), (180, 9, 2), (250, 10, 3), (360, 12, 4), (480, 8, 2)),
 ]
 SEEDS = range(1, 6)
 # The design, each entry's plots, and the number of checks.
@@ -46,7 +48,7 @@ N_FIELDS = 200
 def peer() -> dict[str, bool]:
     print("entries, block size, replicates: mean E and seconds of Winnow | of blocksdesign | seeds behind")
     as_efficient = faster = True
-    for v, k, r in SIZES:
+    for v, k, r in sorted(SIZES):
         own, theirs = [], []
         for seed in SEEDS:
             start = time.process_time()

@@ -194,7 +194,7 @@ class _Equations:
         return ratios
 
     def likely_estimates(self, ratios: np.ndarray) -> np.ndarray:
-        """Sets of ratios with the mean and covariance of REML's estimates, by Fisher's information, but none below 0."""
+        """Sets of ratios that scatter as REML's estimates do, by Fisher's information, but with none below 0."""
         ZPZ = self.ZAZ - self.ZAZ @ self.inverse(ratios) @ self.ZAZ
         traces = self.members @ ZPZ.diagonal()
         information = (self.members @ ZPZ**2 @ self.members.T - np.outer(traces, traces) / self.n_free) / 2

@@ -7,7 +7,8 @@ import numpy as np
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.methods.designs.efficiency import efficiency
+from gs_core.methods.designs.cyclic import cyclic_design
+from gs_core.methods.designs.efficiency import ZERO, efficiency
 from gs_core.methods.designs.lattices import lattice
 from gs_core.methods.designs.patches import Patches, divide, equal_sizes, place_replicates
 from gs_core.methods.designs.search import Blocking, improve
@@ -69,20 +70,31 @@ def _suitable_blocks(plots: np.ndarray, most: int) -> int:
 
 
 def alpha_labels(replicates: np.ndarray, blocks: np.ndarray, context: Context, *, quick: bool) -> np.ndarray:
-    """Each plot's label in an efficient alpha design, with its blocks, and the plots in them, in a random order."""
+    """Each plot's label in an efficient alpha design, with its blocks, and the plots in them, in a random order.
+
+    It is the better of two: one searched for from a random start, and a lattice or a cyclic design.
+    """
     rng = np.random.default_rng(context.seed)
     n_replicates = int(replicates.max()) + 1
     n_entries = len(replicates) // n_replicates
     n_blocks = (int(blocks.max()) + 1) // n_replicates
+    blocking = Blocking([blocks], replicates)
+
+    def on_the_field(design: np.ndarray) -> np.ndarray:
+        own_blocks = design + n_blocks * np.arange(n_replicates)[:, None]
+        return _dealt(np.tile(np.arange(n_entries), n_replicates), own_blocks.ravel(), blocks, replicates, rng)
+
     built = lattice(n_entries, n_replicates, n_blocks)
-    if built is None:
-        labels = shuffled_replicates(replicates, rng)
-    else:
-        built_blocks = built + n_blocks * np.arange(n_replicates)[:, None]
-        labels = _dealt(np.tile(np.arange(n_entries), n_replicates), built_blocks.ravel(), blocks, replicates, rng)
-    # A square lattice is the best that there is.
-    if built is None or n_entries != n_blocks**2:
-        labels = improve(labels, Blocking([blocks], replicates), context.part(0, 1, "search"), quick=quick)
+    if built is not None and n_entries == n_blocks**2:
+        # A square lattice is the best that there is.
+        return on_the_field(built)
+    labels = improve(shuffled_replicates(replicates, rng), blocking, context.part(0, 0.9, "search"), quick=quick)
+    if built is None and not quick:
+        built = cyclic_design(n_entries, n_replicates, n_blocks, rng)
+    if built is not None:
+        rival = on_the_field(built)
+        if (efficiency(rival, blocks) or 0) > (efficiency(labels, blocks) or 0) + ZERO:
+            labels = improve(rival, blocking, context.part(0.9, 1, "polish"), quick=True)
     return _dealt(labels, blocks, blocks, replicates, rng)
 
 

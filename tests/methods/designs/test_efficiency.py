@@ -1,7 +1,10 @@
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pytest
 
+from gs_core.methods.designs.cyclic import cyclic_design
 from gs_core.methods.designs.efficiency import efficiency, resolvable_bound
 from gs_core.methods.designs.lattices import lattice
 from tests.methods.designs.layout_support import dummies, efficiency_twin
@@ -19,6 +22,16 @@ def test_published_layouts_have_their_known_efficiency(shared, name, factors, ex
     plots = pd.read_csv(shared / "data" / "agridat_trials" / f"{name}.csv", dtype=str)
     blockings = [(plots["rep"] + " " + plots[factor]).to_numpy() for factor in factors]
     assert efficiency(plots["gen"].to_numpy(), *blockings) == pytest.approx(expected, abs=5e-5)
+
+
+def test_burguenos_alpha_design_has_its_known_efficiency():
+    # The entries of burgueno.alpha in agridat 1.27 (MIT), a replicate to a line, in blocks of four.
+    entries = [
+        [16, 1, 6, 10, 11, 4, 15, 5, 12, 3, 2, 7, 14, 13, 8, 9],
+        [4, 3, 16, 9, 2, 8, 6, 15, 11, 10, 12, 13, 5, 1, 14, 7],
+        [9, 10, 14, 2, 7, 16, 15, 11, 3, 8, 12, 5, 6, 1, 4, 13],
+    ]
+    assert efficiency(np.ravel(entries), np.arange(48) // 4) == pytest.approx(0.7538, abs=5e-5)
 
 
 @pytest.mark.parametrize(("generator", "expected"), [((0, 1, 2), 0.3775), ((0, 1, 3), 0.4644)])
@@ -54,3 +67,14 @@ def test_no_two_entries_of_a_lattice_meet_twice(v, r, s):
 
 def test_no_lattice_is_claimed_where_none_exists():
     assert lattice(36, 4, 6) is None
+
+
+@pytest.mark.parametrize(("k", "r", "s"), [(3, 2, 10), (4, 2, 7), (3, 3, 4)])
+def test_the_cyclic_search_finds_the_best_of_all_arrays_of_shifts(k, r, s):
+    def efficiency_of(blocks):
+        return efficiency_twin(np.tile(np.arange(k * s), r), (blocks + s * np.arange(r)[:, None]).ravel()) or 0
+
+    group, member = np.divmod(np.arange(k * s), s)
+    arrays = [np.pad(np.reshape(free, (r - 1, k - 1)), (1, 0)) for free in product(range(s), repeat=(r - 1) * (k - 1))]
+    best = max(efficiency_of((member + shifts[:, group]) % s) for shifts in arrays)
+    assert efficiency_of(cyclic_design(k * s, r, s, np.random.default_rng(0))) == pytest.approx(best)
