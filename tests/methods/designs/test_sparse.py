@@ -15,6 +15,7 @@ from gs_core.methods.designs.sparse import MOST_ENTRIES, allocate, expected_accu
 from gs_core.methods.designs.sparse.accuracy import Prior
 from gs_core.methods.designs.sparse.dealing import deal
 from gs_core.methods.designs.sparse.replacing import CHANGES_AT_ONCE, _Errors
+from gs_core.methods.models.combined.variances import repeats_needed
 from tests.methods.designs.sparse_support import PlotModel, family_kinship, request, simulated_trials
 from tests.refusals import refused
 
@@ -194,6 +195,18 @@ def test_a_short_budget_leaves_out_lines_that_others_predict():
 
     with refused("sparse.budget_below_lines", budget=11, n_lines=16, needed=16, possible=11):
         allocate(replace(testing, needs_plot=np.ones(16, bool)), Context())
+
+
+@pytest.mark.parametrize(("budget", "has_repeats"), [(92, False), (130, True)])
+def test_the_repeats_that_the_default_model_needs_are_sown_if_they_cost_little(budget, has_repeats):
+    testing = request(90, 3, budget, kinship=family_kinship(90, np.random.default_rng(0)))
+    copies = allocate(testing, Context()).copies
+    n_sown = copies.any(axis=1).sum()
+
+    assert (budget - n_sown - 2 >= repeats_needed(n_sown)) == has_repeats
+    assert (n_sown < 85) == has_repeats
+    assert copies.sum() == budget
+    assert is_connected(copies)
 
 
 def test_earlier_trials_count_as_further_sites_would():

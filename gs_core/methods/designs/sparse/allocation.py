@@ -11,15 +11,20 @@ from gs_core.methods.designs.sparse.replacing import replace_plots
 from gs_core.methods.designs.sparse.rotating import rotate_over_sites
 from gs_core.methods.designs.sparse.testing import Testing, refuse_impossible
 from gs_core.methods.devices.threads import threads_for
+from gs_core.methods.models.combined.variances import repeats_needed
 
 # A small trial is searched from several starts: as many as make up this many entries, up to MOST_STARTS.
 ENTRIES_OF_ALL_STARTS = 120
 MOST_STARTS = 10
 # The most plots that change hands, and the most swaps that are tried, for each entry.
-MOVES_AN_ENTRY = 1.0
+MOVES_AN_ENTRY = 1
 TRIES_AN_ENTRY = 5
 # Small trials get the effort of this many entries.
 LEAST_EFFORT = 1000
+# The expected accuracy that is given up, at most, for the repeats that the default model needs.
+WORTH_OF_REPEATS = 0.005
+# This many times those repeats are sown, since some plots fail.
+SPARE = 1.05
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,6 +49,33 @@ def allocate(testing: Testing, context: Context) -> Allocation:
 
 
 def search(testing: Testing, prior: Prior, context: Context) -> Allocation:
+    """Find the most accurate allocation or, if it costs little, one that repeats enough plots for the default model.
+
+    The expected accuracy takes the variances as known. The default model has to estimate them, and without enough
+    repeated plots it cannot fit the part of a line's value that the markers miss.
+    """
+    best = _best_of_starts(testing, prior, len(testing.is_check), context.part(0, 0.6, "free"))
+    most_sown = _most_sown_with_repeats(testing, int(best.copies.sum()))
+    has_choice = testing.earlier_plots is None and most_sown > testing.must_be_sown.sum()
+    if not has_choice or _n_sown(best) <= most_sown:
+        return best
+    repeated = _best_of_starts(testing, prior, most_sown, context.part(0.6, 1, "repeated"))
+    is_worth_it = _n_sown(repeated) <= most_sown and repeated.accuracy > best.accuracy - WORTH_OF_REPEATS
+    return repeated if is_worth_it else best
+
+
+def _n_sown(allocation: Allocation) -> int:
+    return int(allocation.copies.any(axis=1).sum())
+
+
+def _most_sown_with_repeats(testing: Testing, n_plots: int) -> int:
+    """Give the most entries that these plots can hold, and leave the repeats that the default model needs."""
+    degrees = n_plots - (testing.n_sites - 1)
+    possible = range(1, len(testing.is_check) + 1)
+    return max((n_sown for n_sown in possible if degrees - n_sown >= SPARE * repeats_needed(n_sown)), default=0)
+
+
+def _best_of_starts(testing: Testing, prior: Prior, most_sown: int, context: Context) -> Allocation:
     """Deal the plots out evenly, improve how many each test has and then where they lie, and keep the best start."""
     n_entries = len(testing.is_check)
     n_starts = int(np.clip(ENTRIES_OF_ALL_STARTS // n_entries, 1, MOST_STARTS))
@@ -53,7 +85,7 @@ def search(testing: Testing, prior: Prior, context: Context) -> Allocation:
     for start in range(n_starts):
         part = context.part(start / n_starts, (start + 1) / n_starts, start)
         copies = deal(testing, np.random.default_rng(part.seed))
-        replace_plots(testing, informed, copies, round(MOVES_AN_ENTRY * effort), part.part(0.1, 0.6, "replace"))
+        replace_plots(testing, informed, copies, most_sown, MOVES_AN_ENTRY * effort, part.part(0.1, 0.6, "replace"))
         rotate_over_sites(testing, informed, copies, TRIES_AN_ENTRY * effort, part.part(0.6, 0.9, "rotate"))
         found.append(copies)
     best = max(found, key=lambda copies: informed.forecast(copies).accuracy) if n_starts > 1 else found[0]

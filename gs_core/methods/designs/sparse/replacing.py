@@ -12,7 +12,7 @@ import numpy as np
 from gs_core.domain.context import Context
 from gs_core.methods.designs.sparse.accuracy import Prior
 from gs_core.methods.designs.sparse.dealing import fewest_copies
-from gs_core.methods.designs.sparse.testing import Testing
+from gs_core.methods.designs.sparse.testing import FEWEST_TESTS, Testing
 
 # Changes to C and Q are collected, and made this many at a time by one matrix product.
 CHANGES_AT_ONCE = 64
@@ -101,60 +101,76 @@ def _subtract_product(symmetric: np.ndarray, left: np.ndarray, right: np.ndarray
         symmetric[start : start + 256] -= left[:, start : start + 256].T @ right
 
 
-def replace_plots(testing: Testing, prior: Prior, copies: np.ndarray, most_moves: int, context: Context) -> None:
+class _Replacer:
+    """An allocation whose plots change hands, towards one that sows at most `most_sown` entries."""
+
+    def __init__(self, testing: Testing, prior: Prior, copies: np.ndarray, most_sown: int) -> None:
+        self.testing = testing
+        self.prior = prior
+        self.copies = copies
+        self.most_sown = most_sown
+        self.totals = copies.sum(axis=1)
+        self.errors = _Errors(prior, copies)
+
+    def replace_one(self, site: int, is_untried: np.ndarray) -> bool:
+        """Give a site's least useful untried plot to the test that gains most by it, if that is better. Tell whether.
+
+        While too many entries are sown, the plot is the only one of its test, and it changes hands even at a loss.
+        """
+        testing = self.testing
+        copies = self.copies[:, site]
+        totals = self.totals
+        n_too_many = np.count_nonzero(totals) - self.most_sown
+        can_give = is_untried & (totals > testing.must_be_sown)
+        if n_too_many > 0:
+            can_give &= totals == 1
+        if not can_give.any() or copies.sum() < FEWEST_TESTS:
+            return False
+        precisions = self.prior.precision_of(copies)
+        steps_down = self.prior.precision_of(np.maximum(copies - 1, 0)) - precisions
+        losses = -self.errors.gains(site, steps_down)
+        giver = int(np.where(can_give, losses, np.inf).argmin())
+        is_untried[giver] = False
+
+        can_take = (
+            testing.is_test & testing.may_grow[:, site] & (copies < testing.most_copies) & (totals < testing.seed)
+        )
+        can_take[giver] = False
+        if n_too_many > 0 or (n_too_many == 0 and totals[giver] > 1):
+            can_take &= totals > 0
+        if not can_take.any():
+            return False
+        removal = self.errors.change(giver, site, steps_down[giver])
+        steps_up = self.prior.precision_of(copies + 1) - precisions
+        gains = np.where(can_take, self.errors.gains(site, steps_up, removal), -np.inf)
+        taker = int(gains.argmax())
+        if n_too_many <= 0 and gains[taker] < losses[giver] + LEAST_GAIN:
+            return False
+        self.errors.make(removal)
+        self.errors.make(self.errors.change(taker, site, steps_up[taker]))
+        copies[[giver, taker]] += (-1, 1)
+        totals[[giver, taker]] += (-1, 1)
+        return True
+
+
+def replace_plots(
+    testing: Testing, prior: Prior, copies: np.ndarray, most_sown: int, most_moves: int, context: Context
+) -> None:
     """Improve `copies` in place. The sites take turns, and each offers its least useful plot to all other tests."""
     generator = np.random.default_rng(context.seed)
-    errors = _Errors(prior, copies)
+    replacer = _Replacer(testing, prior, copies, most_sown)
     n_moves = 0
     for _ in range(MOST_PASSES):
         moves_before = n_moves
         is_untried = copies > fewest_copies(testing, copies, generator)
-        totals = copies.sum(axis=1)
         failures = np.zeros(testing.n_sites, int)
         while n_moves < most_moves and (failures < PATIENCE).any():
             context.progress(n_moves / most_moves)
             for site in np.flatnonzero(failures < PATIENCE).tolist():
-                if _replace_one(testing, prior, errors, site, copies[:, site], totals, is_untried[:, site]):
+                if replacer.replace_one(site, is_untried[:, site]):
                     n_moves += 1
                     failures[site] = 0
                 else:
                     failures[site] += 1
         if n_moves == moves_before:
             break
-
-
-def _replace_one(
-    testing: Testing,
-    prior: Prior,
-    errors: _Errors,
-    site: int,
-    copies: np.ndarray,
-    totals: np.ndarray,
-    is_untried: np.ndarray,
-) -> bool:
-    """Give a site's least useful untried plot to the test that gains most by it, if that is better. Tell whether.
-
-    `copies` and `is_untried` are the site's columns. They and the entries' `totals` are kept up to date.
-    """
-    can_give = is_untried & (totals > testing.must_be_sown)
-    if not can_give.any() or copies.sum() < 2:
-        return False
-    precisions = prior.precision_of(copies)
-    steps_down = prior.precision_of(np.maximum(copies - 1, 0)) - precisions
-    losses = -errors.gains(site, steps_down)
-    giver = int(np.where(can_give, losses, np.inf).argmin())
-    is_untried[giver] = False
-
-    removal = errors.change(giver, site, steps_down[giver])
-    steps_up = prior.precision_of(copies + 1) - precisions
-    can_take = testing.is_test & testing.may_grow[:, site] & (copies < testing.most_copies) & (totals < testing.seed)
-    can_take[giver] = False
-    gains = np.where(can_take, errors.gains(site, steps_up, removal), -np.inf)
-    taker = int(gains.argmax())
-    if gains[taker] < losses[giver] + LEAST_GAIN:
-        return False
-    errors.make(removal)
-    errors.make(errors.change(taker, site, steps_up[taker]))
-    copies[[giver, taker]] += (-1, 1)
-    totals[[giver, taker]] += (-1, 1)
-    return True

@@ -63,7 +63,7 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     """Estimate the variances by REML, with as many terms as the replication and the relationships support."""
     cells = series.cells
     repeats = cells.degrees_between_trials + cells.error_degrees.sum()
-    has_repeats = repeats >= min(max(cells.n_lines / 2, FEWEST_DEGREES), PLENTY_OF_DEGREES)
+    has_repeats = repeats >= repeats_needed(cells.n_lines)
     sample = Sample(series, kinship, families, has_repeats=has_repeats)
     fits = _Fits(sample, _noise_terms(cells))
     kernels = sample.distinct_kernels()
@@ -76,6 +76,11 @@ def estimate(series: Series, kinship: Kinship, families: pd.Series) -> Estimate:
     knows_errors = fit.terms[PLOT_ERROR] + fit.terms.get(LINE_BY_TRIAL, 0) > LEAST_KNOWN_ERROR
     means = line_means(cells, fit.noise)
     return Estimate(fit.genetic, fit.terms, fit.noise, means, fit.converged, knows_errors)
+
+
+def repeats_needed(n_lines: int) -> float:
+    """Give the degrees of freedom from repeated records at which the lines' independent effects are fitted."""
+    return min(max(n_lines / 2, FEWEST_DEGREES), PLENTY_OF_DEGREES)
 
 
 class _Fits:
