@@ -82,8 +82,19 @@ def _offer(project: Project, draft: DataSpec, confirmed: DataSpec, new: list[Phe
             _go_on(books[0])
         if st.button("Review on the Data page", type="secondary" if is_settled else "primary"):
             go_to("data")
-        without = replace(draft, phenotypes=confirmed.phenotypes)
+        without = _without(draft, new, confirmed)
         st.button("Take them out", on_click=start_over_from, args=(project, without), disabled=not project.is_editable)
+
+
+def _without(draft: DataSpec, new: list[PhenotypeFile], confirmed: DataSpec) -> DataSpec:
+    """Take the new files out of a draft, and put back any that they replaced. Its other changes stay."""
+    entries = []
+    for entry in draft.phenotypes:
+        if entry not in new:
+            entries.append(entry)
+        else:
+            entries += [earlier for earlier in confirmed.phenotypes if earlier.file.name == entry.file.name]
+    return replace(draft, phenotypes=tuple(entries))
 
 
 def _review(

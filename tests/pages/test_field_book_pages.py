@@ -1,6 +1,6 @@
 from streamlit.testing.v1 import AppTest
 
-from gs_core.features.data import load_dataset
+from gs_core.features.data import DataSpec, load_dataset
 from gs_core.features.families import FamiliesSpec
 from gs_core.features.field_books import BookTrait, ChosenTraits
 from gs_core.store.field_books import save_book, saved_books
@@ -71,6 +71,18 @@ def test_exports_are_accepted_in_one_click_each(project):
         assert (page.session_state["led_to"], project.data().number) == ("trials", number)
     assert latest(project).values.count().to_dict() == {"yield": 69, "height": 69}
     assert saved_books(project)[0].has_values
+
+
+def test_a_fuller_book_takes_the_place_of_its_namesake(project):
+    page = open_panels(project)
+    upload(page, 0, "book.csv", FILLED.head(72))
+    labelled(page.button, "Accept").click().run()
+    for last_step, n_plots in (("Take them out", 69), ("Accept", 138)):
+        upload(page.run(), 0, "book.csv", FILLED)
+        labelled(page.button, "Replace it").click().run()
+        labelled(page.button, last_step).click().run()
+        assert page.run().dataframe[-1].value["Plots with values"].sum() == len(latest(project).plots) == n_plots
+        assert project.draft("data", DataSpec) == project.data().spec
 
 
 def test_another_line_is_settled_on_the_data_page(project):
