@@ -132,6 +132,15 @@ def test_missing_calls_and_ploidy_change_little():
     assert np.corrcoef(found[pairs], (centred @ centred.T)[pairs])[0, 1] > 0.98
 
 
+def test_a_sparse_panel_is_imputed_as_it_is_for_the_default_model():
+    files = FilesInMemory()
+    dense = data_spec(files, {"genotypes": genotypes()[::2]})
+    sparse = data_spec(files, {"genotypes": genotypes().iloc[1::2, ::4]})
+    found = relatives_of(LINES, [""] * 60, replace(dense, genotypes=dense.genotypes + sparse.genotypes), files)
+    pairs = np.triu_indices(60, 1)
+    assert np.corrcoef(found.kinship[pairs], related(LINES, genotypes=genotypes()).kinship[pairs])[0, 1] > 0.95
+
+
 def test_an_uploaded_matrix_is_used_on_any_scale():
     values = 10 * np.array([[1, 0.5, 0.25], [0.5, 1, 0], [0.25, 0, 1]])
     matrix = pd.DataFrame(values, pd.Index(list("ABC"), name="line"), list("ABC")).reset_index()

@@ -20,6 +20,7 @@ from gs_core.features.data import (
     reading_cost,
 )
 from gs_core.features.imputation import panels_cost, with_imputed_panels
+from gs_core.ingest.relatives.parents import SIDES
 from gs_core.methods.models.combined.kinship import LINE_EFFECT, MOST_ANCHORS, PEDIGREE, Kinship
 from gs_core.methods.models.combined.variances import ALL_KERNELS
 
@@ -27,7 +28,6 @@ from gs_core.methods.models.combined.variances import ALL_KERNELS
 FEW_MATCHES = 0.2
 # A smaller covariance is rounding error.
 LEAST_KINSHIP = 1e-9
-SIDES = ["mother", "father"]
 
 
 @dataclass(frozen=True, eq=False)

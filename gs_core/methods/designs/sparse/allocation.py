@@ -13,9 +13,8 @@ from gs_core.methods.designs.sparse.testing import Testing, refuse_impossible
 from gs_core.methods.devices.threads import threads_for
 from gs_core.methods.models.combined.variances import repeats_needed
 
-# A small trial is searched from several starts: as many as make up this many entries, up to MOST_STARTS.
+# A small trial is searched from several starts: as many as make up this many entries.
 ENTRIES_OF_ALL_STARTS = 120
-MOST_STARTS = 10
 # The most plots that change hands, and the most swaps that are tried, for each entry.
 MOVES_AN_ENTRY = 1
 TRIES_AN_ENTRY = 5
@@ -78,7 +77,7 @@ def _most_sown_with_repeats(testing: Testing, n_plots: int) -> int:
 def _best_of_starts(testing: Testing, prior: Prior, most_sown: int, context: Context) -> Allocation:
     """Deal the plots out evenly, improve how many each test has and then where they lie, and keep the best start."""
     n_entries = len(testing.is_check)
-    n_starts = int(np.clip(ENTRIES_OF_ALL_STARTS // n_entries, 1, MOST_STARTS))
+    n_starts = max(ENTRIES_OF_ALL_STARTS // n_entries, 1)
     effort = max(n_entries, LEAST_EFFORT)
     informed = prior if testing.earlier_plots is None else Prior(testing, testing.earlier_plots)
     found = []
