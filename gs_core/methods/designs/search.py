@@ -19,8 +19,8 @@ QUICK_WORK = 30_000_000
 AMPLE_WORK_PER_SWAP = 200_000
 # While a design cools, the number of worse swaps that are accepted, of as many tried as are possible, falls between
 # these. They are never more than a small share.
-HOT = 10.0
-COLD = 1.0
+HOT = 20.0
+COLD = 1.5
 MOST_UPHILL_SHARE = 0.03
 N_STAGES = 12
 # A small design cools several times over, each time with about this much work for each possible swap.
