@@ -1,10 +1,9 @@
 """The `winnow` command."""
 
 import sys
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer.core import TyperGroup
@@ -14,6 +13,9 @@ from gs_core.cli.dashboard import LOOPBACK, Serving, serve
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 
+if TYPE_CHECKING:
+    from gs_core.features.registry import Command, CommandGroup
+
 
 class LateCommands(TyperGroup):
     """The group of commands, imported only when one is asked for, so that the dashboard does not wait for them."""
@@ -22,23 +24,28 @@ class LateCommands(TyperGroup):
         """Name the commands."""
         from gs_core.features.registry import commands
 
-        return [command.__name__ for command in commands()]
+        return [name for name, _ in commands()]
 
     def get_command(self, ctx: Any, cmd_name: str) -> Any:
         """Find a command by its name, without importing those after it, or give None."""
         from gs_core.features.registry import commands
 
-        for command in commands():
-            self.commands[command.__name__] = _as_command(command)
-            if command.__name__ == cmd_name:
+        for name, command in commands():
+            self.commands[name] = _as_command(command)
+            if name == cmd_name:
                 return self.commands[cmd_name]
         return None
 
 
 @cache
-def _as_command(function: Callable[..., None]) -> Any:
+def _as_command(command: "Command | CommandGroup") -> Any:
+    if not callable(command):
+        group = typer.Typer(name=command.name, help=command.help, add_completion=False, rich_markup_mode=None)
+        for function in command.commands:
+            group.command()(function)
+        return typer.main.get_group(group)
     single = typer.Typer(add_completion=False, rich_markup_mode=None)
-    single.command()(function)
+    single.command()(command)
     return typer.main.get_command(single)
 
 
@@ -54,6 +61,9 @@ def winnow(
     url: Annotated[str | None, typer.Option(help="For a team: the address that visitors type.")] = None,
     sign_in: Annotated[Path | None, typer.Option(help="For a team: a TOML file of OIDC settings.")] = None,
     trusted_network: Annotated[bool, typer.Option("--trusted-network", help="Serve a team without sign-in.")] = False,
+    allow_host: Annotated[
+        list[str] | None, typer.Option(help="For a team: a host that data may be fetched from; may repeat.")
+    ] = None,
     version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False,
 ) -> None:
     """Genomic selection for plant breeders. Without a command, starts the dashboard."""
@@ -61,7 +71,8 @@ def winnow(
         print(__version__)
         raise typer.Exit
     if context.invoked_subcommand is None:
-        serve(port, Serving(address, url, sign_in, trusted_network), open_browser=not no_browser)
+        serving = Serving(address, url, sign_in, trusted_network, tuple(allow_host or ()))
+        serve(port, serving, open_browser=not no_browser)
     else:
         from gs_core.methods.devices.threads import within_quota
 

@@ -13,6 +13,7 @@ from urllib.parse import urlsplit
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.ingest.servers.addresses import checked_address, host_of
 
 LOOPBACK = "127.0.0.1"
 USUAL_PORTS = range(8501, 8601)
@@ -24,13 +25,15 @@ SHORTEST_SECRET = 32
 class Serving:
     """Where and to whom the dashboard is served.
 
-    `url` is the address that visitors type, and `sign_in` a file of Streamlit's secrets.
+    `url` is the address that visitors type, and `sign_in` a file of Streamlit's secrets. Visitors may fetch data
+    only from the `allowed_hosts`.
     """
 
     address: str = LOOPBACK
     url: str | None = None
     sign_in: Path | None = None
     trusted_network: bool = False
+    allowed_hosts: tuple[str, ...] = ()
 
     def flags(self) -> list[str]:
         """Give Streamlit's flags for these settings. Settings that would let others in unasked are refused."""
@@ -109,6 +112,8 @@ def serve(port: int | None, serving: Serving, *, open_browser: bool) -> None:
         raise InputError(Message("serving.port_in_use", port=ports[0], address=serving.address))
     if serving.trusted_network:
         os.environ["WINNOW_TRUSTED_NETWORK"] = "1"
+    hosts = [host_of(checked_address(host)) for host in serving.allowed_hosts]
+    os.environ["WINNOW_ALLOWED_HOSTS"] = " ".join(hosts)
     if open_browser and is_alone:
         threading.Thread(target=open_when_ready, args=(free,), daemon=True).start()
     cli.main(["run", str(app_script()), f"--server.port={free}", *flags], prog_name="streamlit")

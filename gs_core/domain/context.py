@@ -1,6 +1,7 @@
 """What a piece of work is told about its surroundings: seed, device, and whom to report to."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Literal
 
 from gs_core.domain.keys import seed_for
@@ -10,6 +11,14 @@ Device = Literal["auto", "cpu", "cuda", "mps"]
 
 class Cancelled(Exception):
     """Raised by a `Monitor` to stop the work that reports to it."""
+
+
+@dataclass(frozen=True)
+class Permit:
+    """A job's leave to reach the server that its spec names, with any `token`, and a `folder` for unfinished work."""
+
+    folder: Path
+    token: str = field(default="", repr=False)
 
 
 class Monitor:
@@ -26,6 +35,9 @@ class Monitor:
 
     def recall(self, name: str) -> Any:
         """What an earlier attempt at the same analysis kept under this name, or None."""
+
+    def permit(self) -> Permit | None:
+        """Take the work's leave to reach another computer, or None if it has none."""
 
 
 @dataclass(frozen=True)

@@ -51,7 +51,8 @@ class Updating(Generic[SpecType, ResultType]):
 class Analysis(Generic[SpecType, ResultType]):
     """One kind of job. Its jobs and runs are stored under `kind`, which must therefore never change.
 
-    `cost` estimates the time and memory before the job starts, and may refuse bad input as `run` would.
+    `cost` estimates the time and memory before the job starts, and may refuse bad input as `run` would. One that
+    `needs_permit` reaches another computer, so each attempt at it has to be allowed anew.
     """
 
     kind: str
@@ -60,6 +61,7 @@ class Analysis(Generic[SpecType, ResultType]):
     cost: Callable[[SpecType, Files], Cost]
     run: Callable[[SpecType, Files, Monitor], ResultType]
     updating: Updating[SpecType, ResultType]
+    needs_permit: bool = False
 
 
 def standings_of(ranking: str, entries: pd.Series, values: pd.Series) -> pd.DataFrame:

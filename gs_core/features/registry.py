@@ -4,6 +4,7 @@ A feature's `__init__` lists its `ANALYSES`, and its `command` module, if it has
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from importlib import import_module
 from importlib.util import find_spec
@@ -28,8 +29,19 @@ FEATURES = (
     "designs",
     "lines",
     "devices",
+    "fetching",
     "learning",
 )
+Command = Callable[..., None]
+
+
+@dataclass(frozen=True)
+class CommandGroup:
+    """Commands that follow a common word, as `brapi` follows `fetch`."""
+
+    name: str
+    help: str
+    commands: tuple[Command, ...]
 
 
 @cache
@@ -44,8 +56,12 @@ def analysis_of(spec: object) -> Analysis:
     return next(analysis for analysis in analyses().values() if isinstance(spec, analysis.spec))
 
 
-def commands() -> Iterator[Callable[..., None]]:
-    """Every command of `winnow`, in the order of its help. A feature is imported only once its turn comes."""
+def commands() -> Iterator[tuple[str, Command | CommandGroup]]:
+    """Every command of `winnow` with its name, in the order of its help.
+
+    A feature is imported only once its turn comes.
+    """
     for name in FEATURES:
         if find_spec(f"{__package__}.{name}.command"):
-            yield from import_module(f"{__package__}.{name}.command").COMMANDS
+            for command in import_module(f"{__package__}.{name}.command").COMMANDS:
+                yield command.name if isinstance(command, CommandGroup) else command.__name__, command

@@ -7,7 +7,7 @@ import traceback
 from pathlib import Path
 from typing import Any
 
-from gs_core.domain.context import Cancelled, Monitor
+from gs_core.domain.context import Cancelled, Monitor, Permit
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json
@@ -64,6 +64,10 @@ class JobMonitor(Monitor):
     def recall(self, name: str) -> Any:
         """Load the fit that an earlier attempt stored under this name, or give None."""
         return self.fits.recall(name)
+
+    def permit(self) -> Permit | None:
+        """Take the permit that was granted for this job."""
+        return self.queue.take_permit(self.job)
 
 
 def run_job(queue: Queue, job: Job) -> None:

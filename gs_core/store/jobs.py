@@ -13,8 +13,10 @@ from pathlib import Path
 
 import psutil
 
+from gs_core.atomic import appearing
+from gs_core.domain.context import Permit
 from gs_core.domain.messages import Message
-from gs_core.domain.plain import from_json, to_json
+from gs_core.domain.plain import content_key, from_json, to_json
 from gs_core.store.database import Database
 
 QUEUED = "queued"
@@ -237,6 +239,7 @@ class Queue:
             RUNNING,
         )
         if changed:
+            self._permit_path(job.project, job.spec).unlink(missing_ok=True)
             self.log(job, f"{state.capitalize()}. {error or ''}".strip())
 
     def cancel(self, job: Job) -> None:
@@ -277,6 +280,27 @@ class Queue:
             if job.is_dead:
                 with suppress(*DISK_FAULTS):
                     self.end(job, FAILED, VANISHED)
+
+    def _permit_path(self, project: str, spec: str) -> Path:
+        # Outside the projects' folders, so that no export or backup of them has it.
+        return self.database.root / "permits" / content_key(project, spec)
+
+    def grant_permit(self, project: str, spec: str, token: str) -> None:
+        """Let the next job of this spec reach its server. The token waits in a private file until that job starts."""
+        path = self._permit_path(project, spec)
+        path.parent.mkdir(mode=0o700, exist_ok=True)
+        with appearing(path, replace=True) as draft:
+            draft.touch(mode=0o600)
+            draft.write_text(token, encoding="utf-8")
+
+    def take_permit(self, job: Job) -> Permit | None:
+        """Give a job its permit, once, and remove the token from the disk. None if it was granted none."""
+        path = self._permit_path(job.project, job.spec)
+        if not path.exists():
+            return None
+        token = path.read_text(encoding="utf-8")
+        path.unlink()
+        return Permit(self._scratch(job), token)
 
     def run_folder(self, job: Job) -> Path:
         """Give the folder that holds the job's result once it is done."""

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from gs_core.features.prediction.figures import loss_curve
+from gs_core.features.registry import analyses
 from gs_core.store.jobs import CANCELLED, DONE, FAILED, QUEUED, RUNNING, Job
 from gs_core.store.projects import Project
 from pages.common.display import duration, plot, when
@@ -49,6 +50,9 @@ def _buttons(project: Project, job: Job) -> None:
             go_to(route, **{parameter: job.id})
         return
     actions = {"Cancel": project.cancel} if job.active else {"Retry": project.retry, "Remove": project.remove}
+    if analyses()[job.kind].needs_permit:
+        # Its own page resumes it, with the visitor's token.
+        actions.pop("Retry", None)
     for label, action in actions.items():
         if project.is_editable and st.button(label, key=f"{label} {job.id}"):
             action(job)

@@ -5,6 +5,7 @@ The cache keys are specs with content hashes, because Streamlit hashes only a sa
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -91,10 +92,14 @@ class RememberedFiles(ProjectFiles):
 
     def phenotypes(self, entry: PhenotypeFile) -> PhenotypeReading:
         """Read a phenotype file through the cache."""
+        if entry.file.sha256 in self.unsaved:
+            return self.once(entry, partial(super().phenotypes, entry))
         return _phenotypes(str(self.folder), entry)
 
     def site_table(self, kind: str, entry: SiteFile) -> SiteReading:
         """Read a further table of this kind, such as weather or a pedigree, through the cache."""
+        if entry.file.sha256 in self.unsaved:
+            return self.once((kind, entry), partial(super().site_table, kind, entry))
         return _site_table(str(self.folder), kind, entry)
 
 

@@ -4,7 +4,8 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.domain.messages import Message
-from gs_core.features.data import DataChanges, DataSpec, changes_between
+from gs_core.features.data import DataChanges, DataSpec, Files, changes_between
+from gs_core.store.history import DataHistory
 from gs_core.store.projects import DataVersion, Project
 from pages.common.display import figure_card, show_table
 from pages.common.facts import history_of
@@ -12,11 +13,14 @@ from pages.common.loading import once_for
 from pages.common.messages import for_page
 
 
-def changes_view(project: Project, confirmed: DataVersion, spec: DataSpec) -> None:
-    """Show which plots of the confirmed data these files keep, and which values and names differ."""
+def changes_view(project: Project, confirmed: DataVersion, spec: DataSpec, files: Files | None = None) -> None:
+    """Show which plots of the confirmed data these files keep, and which values and names differ.
+
+    `files` has the content of any that the project does not hold yet.
+    """
 
     def compare() -> DataChanges:
-        history = history_of(project)
+        history = DataHistory(project, files) if files else history_of(project)
         return changes_between(history.snapshot(confirmed.number), history.snapshot_if_confirmed(spec))
 
     changes = once_for(project, ("changes", confirmed.id, spec.records_only), compare)

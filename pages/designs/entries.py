@@ -18,10 +18,10 @@ from gs_core.features.designs import (
     YEARS,
     DesignSpec,
     EntryList,
+    editable_table,
     entries_in_file,
     entries_in_table,
     entries_of_shortlist,
-    entry_table,
     with_checks,
     with_table_edits,
 )
@@ -78,7 +78,7 @@ def _project_lists(project: Project) -> None:
             lists[shortlist.id] = shortlist.name, partial(_of_shortlist, shortlist)
             labels[shortlist.id] = f"Shortlist: {shortlist.name}"
     if not lists:
-        st.caption("This project has no meeting or shortlist yet. Upload a list, or type the entries into the table.")
+        st.info("This project has no meeting or shortlist yet. Upload a list, or type the entries into the table.")
         return
     labels = distinct(labels)
     name, entries = lists[st.selectbox("A list of this project", labels, format_func=labels.__getitem__)]
@@ -172,7 +172,7 @@ def _editor(project: Project, spec: DesignSpec) -> None:
     }
     shown = {name: column for name, column in columns.items() if column}
     st.data_editor(
-        entry_table(spec.entries)[list(shown)],
+        editable_table(spec.entries)[list(shown)],
         column_config=explained(shown),
         num_rows="dynamic",
         hide_index=True,

@@ -335,7 +335,9 @@ class Facts:
             is_overruled = fact.trait != heading and bool(unit_in_heading(heading))
             if not is_former_heading and not is_overruled and self.unit_factor_from(version, fact.trait) == 1:
                 return fact.unit
-        return unit_in_heading(heading)
+        files = self.files_by_version[self.version - 1].phenotypes if self.files_by_version else ()
+        from_source = (entry.options.units[heading] for entry in files if heading in entry.options.units)
+        return next(from_source, unit_in_heading(heading))
 
     def described(self, trait: Trait) -> Trait:
         """Add what the user has said to a trait as the files describe it."""

@@ -14,7 +14,7 @@ from gs_core.features.designs.entries import (
     started_from,
     with_checks,
 )
-from gs_core.features.designs.entry_table import entry_table, with_table_edits
+from gs_core.features.designs.entry_table import editable_table, with_table_edits
 from gs_core.features.designs.orders import CORNERS, Orders, Walk
 from gs_core.features.designs.relatives import has_relatives
 from gs_core.features.designs.result import DesignResult
@@ -67,11 +67,11 @@ __all__ = [
     "Walk",
     "advise",
     "basis_from",
+    "editable_table",
     "edited_book",
     "entries_in_file",
     "entries_in_table",
     "entries_of_shortlist",
-    "entry_table",
     "has_relatives",
     "heritability_of",
     "next_season",

@@ -12,7 +12,7 @@ from gs_core.features.designs.spec import Entry
 Cells = Mapping[str, Any]
 
 
-def entry_table(entries: Sequence[Entry]) -> pd.DataFrame:
+def editable_table(entries: Sequence[Entry]) -> pd.DataFrame:
     """Give a row for each entry, and a column for each of its fields."""
     table = pd.DataFrame([vars(entry) for entry in entries], columns=[field.name for field in fields(Entry)])
     return table.astype({"line": str, "is_check": bool, "family": str, "seed": float, "replicates": "Int64"})
@@ -21,7 +21,7 @@ def entry_table(entries: Sequence[Entry]) -> pd.DataFrame:
 def with_table_edits(
     entries: Sequence[Entry], edited_rows: Mapping[int, Cells], added_rows: Sequence[Cells], deleted_rows: Sequence[int]
 ) -> tuple[Entry, ...]:
-    """Apply changes to the rows of `entry_table`, which are named by position. A row without a name is no entry."""
+    """Apply changes to the rows of `editable_table`, which are named by position. A row without a name is no entry."""
     rows = [vars(entry) | dict(edited_rows.get(at, {})) for at, entry in enumerate(entries) if at not in deleted_rows]
     edited = [
         Entry(

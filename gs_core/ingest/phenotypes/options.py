@@ -43,6 +43,7 @@ class PhenotypeOptions:
     `same_traits` joins columns to traits of other files. Files that are `one_trial` are not kept apart as seasons.
 
     Where a returned field book names another line than its design, `sown` says which is right, by `sowing_key`.
+    `units` are those that the file's source gave its traits.
     """
 
     table: TableOptions = field(default_factory=TableOptions)
@@ -60,6 +61,7 @@ class PhenotypeOptions:
     same_traits: dict[str, SameTrait] = field(default_factory=dict)
     one_trial: bool = False
     sown: dict[str, Literal["book", "file"]] = field(default_factory=dict)
+    units: dict[str, str] = field(default_factory=dict)
 
 
 def entry_type(value: str, options: PhenotypeOptions) -> str | None:

@@ -1,0 +1,50 @@
+"""Data fetched from other computers: trials and genotypes by BrAPI, and weather by coordinates."""
+
+from gs_core.features.analysis import Analysis, Updating, no_standings
+from gs_core.features.fetching.sending import decided_lists, names_on_server
+from gs_core.features.fetching.taking import DataFile, Fetched, brapi_entries, brapi_sources, with_fetched
+from gs_core.features.fetching.trials_result import BrapiResult
+from gs_core.features.fetching.trials_run import brapi_cost, run_brapi
+from gs_core.features.fetching.trials_spec import BrapiSpec
+from gs_core.ingest.brapi import catalogue
+from gs_core.ingest.brapi.client import Client
+from gs_core.ingest.brapi.lists import LONGEST_DESCRIPTION, LONGEST_NAME, LineList, lines_on_server, send_list
+from gs_core.ingest.brapi.servers import SERVER_KINDS, Server, server_at, sign_in
+from gs_core.ingest.servers.addresses import is_exposed, refuse_unlisted
+from gs_core.ingest.servers.replies import packed_replies
+from gs_core.ingest.servers.web import WHILE_A_USER_WAITS, Web
+
+BRAPI = "brapi"
+# A fetch is a record of what a server said. Nothing in the project makes it out of date, and no update repeats it.
+AS_FETCHED: Updating = Updating(updated=lambda spec, present: spec, subject=lambda spec: None, standings=no_standings)
+ANALYSES = (Analysis(BRAPI, BrapiSpec, BrapiResult, brapi_cost, run_brapi, AS_FETCHED, needs_permit=True),)
+
+__all__ = [
+    "ANALYSES",
+    "BRAPI",
+    "LONGEST_DESCRIPTION",
+    "LONGEST_NAME",
+    "SERVER_KINDS",
+    "WHILE_A_USER_WAITS",
+    "BrapiResult",
+    "BrapiSpec",
+    "Client",
+    "DataFile",
+    "Fetched",
+    "LineList",
+    "Server",
+    "Web",
+    "brapi_entries",
+    "brapi_sources",
+    "catalogue",
+    "decided_lists",
+    "is_exposed",
+    "lines_on_server",
+    "names_on_server",
+    "packed_replies",
+    "refuse_unlisted",
+    "send_list",
+    "server_at",
+    "sign_in",
+    "with_fetched",
+]

@@ -1,0 +1,150 @@
+"""A study's plots with their design, and the values observed on them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from gs_core.domain.errors import InputError
+from gs_core.domain.labels import clean, keyword
+from gs_core.domain.messages import Message
+from gs_core.ingest.brapi.client import Client, NotOffered, Record, at, list_at, text_at
+from gs_core.ingest.brapi.studies import Study
+from gs_core.ingest.tables.numbers import is_missing
+
+LABELS = ("replicate", "block", "row", "column", "plot", "plant")
+UNIT_COLUMNS = ("unit", "level", "germplasm", "line", "type", "treatment", *LABELS)
+LEVELS = {
+    **dict.fromkeys(("rep", "replicate", "replication", "repno"), "replicate"),
+    **dict.fromkeys(("block", "blockno"), "block"),
+    **dict.fromkeys(("plot", "plotno"), "plot"),
+    **dict.fromkeys(("plant", "subplot"), "plant"),
+}
+AXES = {
+    **dict.fromkeys(("gridrow", "plantedrow"), "row"),
+    **dict.fromkeys(("gridcol", "plantedindividual"), "column"),
+}
+# Breedbase says this of a plot that has no treatment.
+NO_TREATMENT = ("", "none", "nomanagementfactor", "notreatment")
+
+
+@dataclass(frozen=True, eq=False)
+class StudyRecords:
+    """A study's `units`, with the `UNIT_COLUMNS` as text, and its `values`, with unit, variable, name and value."""
+
+    study: Study
+    units: pd.DataFrame
+    values: pd.DataFrame
+
+
+def read_study_records(client: Client, study: Study) -> StudyRecords:
+    """Get a study's plots and observations. Values of plants become their plot's mean, unless it has no plots."""
+    records = client.listed("observationunits", "observationUnitDbId", studyDbId=study.id)
+    units = pd.DataFrame([_unit(record) for record in records], columns=UNIT_COLUMNS, dtype=str).fillna("")
+    if units.empty:
+        raise InputError(Message("brapi.no_plots", study=study.name))
+    values = _values(_observations(client, study))
+    strays = values[~values["unit"].isin(units["unit"])]
+    if len(strays):
+        fault = Message("brapi.values_without_plots", study=study.name, count=len(strays))
+        if not client.accepts_incomplete:
+            raise InputError(Message("brapi.incomplete", fault=fault))
+        client.notes.append(Message("brapi.incomplete_accepted", fault=fault))
+    values = values.drop(strays.index)
+    level = "plot" if (units["level"] == "plot").any() else "plant"
+    if level == "plot":
+        values = _with_means_of_plants(units, values)
+    kept = units[(units["level"] == level) & (units["line"] != "")]
+    unused = values[~values["unit"].isin(kept["unit"])]
+    if len(unused):
+        client.notes.append(
+            Message("brapi.values_unused", study=study.name, count=len(unused), traits=unused["name"].unique())
+        )
+    values = values.drop(unused.index)
+    averaged = values.loc[values["is_mean"].eq(True), "name"].unique()
+    if len(averaged):
+        client.notes.append(Message("brapi.plants_averaged", study=study.name, traits=averaged))
+    if values.empty:
+        client.notes.append(Message("brapi.no_values", study=study.name))
+    return StudyRecords(study, kept, values.drop(columns="is_mean"))
+
+
+def _unit(record: Record) -> dict[str, str]:
+    """Read one observation unit. One that states no level is a plot."""
+    position = at(record, "observationUnitPosition")
+    own_level = at(position, "observationLevel")
+    level = keyword(text_at(own_level, "levelName")) or "plot"
+    labels = {
+        LEVELS[name]: text_at(related, "levelCode")
+        for related in (*list_at(position, "observationLevelRelationships"), own_level)
+        if (name := keyword(text_at(related, "levelName"))) in LEVELS and text_at(related, "levelCode")
+    }
+    for axis, usual in (("X", "gridcol"), ("Y", "gridrow")):
+        label = AXES.get(keyword(text_at(position, f"positionCoordinate{axis}Type")) or usual)
+        if label:
+            labels[label] = text_at(position, f"positionCoordinate{axis}")
+    modalities = sorted(
+        text_at(treatment, "modality") or text_at(treatment, "factor")
+        for treatment in list_at(record, "treatments")
+        if keyword(text_at(treatment, "factor")) not in NO_TREATMENT or not text_at(treatment, "factor").isascii()
+    )
+    return labels | {
+        "unit": text_at(record, "observationUnitDbId"),
+        "level": LEVELS.get(level, level),
+        "germplasm": text_at(record, "germplasmDbId"),
+        "line": clean(text_at(record, "germplasmName")) or text_at(record, "germplasmDbId"),
+        "type": text_at(position, "entryType").casefold() or "test",
+        "treatment": " + ".join(modalities),
+    }
+
+
+def _observations(client: Client, study: Study) -> list[Record]:
+    """Get a study's observations from their own call or, where that gives none, from within the plots."""
+    try:
+        observations = client.listed("observations", "observationDbId", studyDbId=study.id)
+    except NotOffered:
+        observations = []
+    if observations:
+        return observations
+    units = client.listed("observationunits", "observationUnitDbId", studyDbId=study.id, includeObservations="true")
+    return [
+        observation | {"observationUnitDbId": text_at(unit, "observationUnitDbId")}
+        for unit in units
+        for observation in list_at(unit, "observations")
+        if isinstance(observation, dict)
+    ]
+
+
+def _values(observations: list[Record]) -> pd.DataFrame:
+    """Tabulate observations in the order of their times. Blank ones, and exact repeats, are left out."""
+    fields: Mapping[str, str] = {
+        "unit": "observationUnitDbId",
+        "variable": "observationVariableDbId",
+        "name": "observationVariableName",
+        "value": "value",
+        "time": "observationTimeStamp",
+    }
+    columns = {name: [text_at(observation, field) for observation in observations] for name, field in fields.items()}
+    values = pd.DataFrame(columns, dtype=str)
+    values["variable"] = values["variable"].mask(values["variable"] == "", values["name"])
+    blanks = [value for value in values["value"].unique() if is_missing(value)]
+    values = values[~values["value"].isin(blanks)].drop_duplicates()
+    return values.sort_values("time", kind="stable", ignore_index=True).drop(columns="time").assign(is_mean=False)
+
+
+def _with_means_of_plants(units: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
+    """Replace the numbers observed on a plot's plants by their mean, where the plot has no value of its own."""
+    place = ["replicate", "block", "plot", "germplasm", "line"]
+    plots = units[units["level"] == "plot"].drop_duplicates(place, keep=False)
+    plants = units[units["level"] == "plant"].merge(plots, on=place, suffixes=("", "_of_plot"))
+    plot_of = values["unit"].map(plants.drop_duplicates("unit").set_index("unit")["unit_of_plot"])
+    of_plants = values.assign(unit=plot_of, value=pd.to_numeric(values["value"], errors="coerce")).dropna()
+    if of_plants.empty:
+        return values
+    means = of_plants.groupby(["unit", "variable"], as_index=False).agg(name=("name", "first"), value=("value", "mean"))
+    others = values.drop(of_plants.index)
+    has_own = pd.MultiIndex.from_frame(means[["unit", "variable"]]).isin(
+        zip(others["unit"], others["variable"], strict=True)
+    )
+    means = means[~has_own].assign(value=means["value"].map("{:.10g}".format), is_mean=True)
+    return pd.concat([others, means], ignore_index=True)

@@ -1,0 +1,1 @@
+"""Requests to other computers, and the record of their replies."""

@@ -1,0 +1,101 @@
+"""The tab that sends a shortlist, or a meeting's decisions, to the server as a list."""
+
+from collections.abc import Callable
+from functools import partial
+
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.features.advancement import standing_records
+from gs_core.features.fetching import (
+    BRAPI,
+    LONGEST_DESCRIPTION,
+    LONGEST_NAME,
+    BrapiResult,
+    Client,
+    LineList,
+    decided_lists,
+    lines_on_server,
+    names_on_server,
+    send_list,
+)
+from gs_core.store.projects import Project
+from gs_core.store.shortlists import Shortlist, shortlists_of
+from gs_core.store.staleness import spec_of
+from pages.common.display import show_table
+from pages.common.facts import facts_of
+from pages.common.loading import result_of
+from pages.common.messages import code
+from pages.common.options import distinct
+from pages.connect.signing_in import Connection, connection_of
+from pages.shortlists.library import worked_out
+
+
+def sending_view(project: Project) -> None:
+    """Ask for a list, show how the server will get it, and send it only on a click."""
+    lists = _lists_of(project)
+    if not lists:
+        st.info(
+            "Make a shortlist or record a meeting first. Its lines can then be sent as a list.", icon=":material/info:"
+        )
+        return
+    connection = connection_of(project)
+    if connection is None:
+        return
+    labels = distinct({key: title for key, (title, _) in lists.items()})
+    chosen = st.selectbox("List to send", labels, format_func=labels.__getitem__)
+    title, lines = lists[chosen]
+    left, right = st.columns([1, 2])
+    name = left.text_input("Name on the server", title[:LONGEST_NAME], LONGEST_NAME, f"list name {chosen}")
+    about = f"From the Winnow project {project.name}"[:LONGEST_DESCRIPTION]
+    description = right.text_input("Description", about, LONGEST_DESCRIPTION, f"list about {chosen}")
+    found = connection.remembered(lines_on_server, lines(), _known_lines(project, connection))
+    show_table(found, {"line": "Line", "item": "Sent as", "problem": "Left out because"}, 300)
+    items = tuple(dict.fromkeys(found.loc[found["problem"].isna(), "item"]))
+    _send_button(connection, LineList(name, description, items), int(found["problem"].notna().sum()))
+
+
+def _lists_of(project: Project) -> dict[str, tuple[str, Callable[[], tuple[str, ...]]]]:
+    """Give the title of each list that can be sent, and the function that gives its lines, by a lasting key."""
+    facts = facts_of(project)
+    lists: dict[str, tuple[str, Callable[[], tuple[str, ...]]]] = {}
+    for shortlist in shortlists_of(project):
+        lists[shortlist.id] = shortlist.name, partial(_selected, shortlist)
+    for record in reversed(standing_records(facts)):
+        for decision, lines in decided_lists(record.meeting, facts).items():
+            lists[f"{record.meeting.id} {decision}"] = f"{record.meeting.title}: {decision}", partial(tuple, lines)
+    return lists
+
+
+def _selected(shortlist: Shortlist) -> tuple[str, ...]:
+    names = worked_out(shortlist.project, shortlist.spec).selected_entries
+    return tuple(dict.fromkeys(map(facts_of(shortlist.project).line_name, names)))
+
+
+def _known_lines(project: Project, connection: Connection) -> dict[str, list[tuple[str, str]]]:
+    """Give the names and IDs of the lines in the latest fetch of studies from this server."""
+    data = project.data()
+    for run in project.runs(BRAPI):
+        if spec_of(run).server.base == connection.server.base and spec_of(run).studies:
+            return names_on_server(result_of(project, run, BrapiResult), data.spec.aliases if data else {})
+    return {}
+
+
+def _send_button(connection: Connection, lines: LineList, n_left_out: int) -> None:
+    """Say what will be sent, and send it on a click. A list that this visit has sent is not offered again."""
+    where = code(connection.server.host)
+    sent = st.session_state.setdefault("sent lists", {})
+    if (connection.server, lines) in sent:
+        st.success(f"The list {code(lines.name)} is on {where}, with {counted(len(lines.items), 'line')}.")
+        return
+    left_out = f", and leaves out {n_left_out:,}" if n_left_out else ""
+    st.markdown(f"This makes a new list of **{counted(len(lines.items), 'line')}** on {where}{left_out}.")
+    if st.button("Send the list", type="primary", icon=":material/cloud_upload:"):
+
+        def send(client: Client) -> None:
+            # Recorded at once, since another click could end this drawing of the page.
+            sent[connection.server, lines] = send_list(client, lines)
+
+        connection.ask(send)
+        st.rerun()
+    st.caption("Winnow writes nothing else to a server: no values, and no change to any record that is there.")

@@ -1,0 +1,139 @@
+"""The tab that browses a server, fetches its studies, and offers them as the project's data."""
+
+from functools import partial
+
+import streamlit as st
+
+from gs_core.domain.errors import counted
+from gs_core.domain.plain import from_json
+from gs_core.features.data import FileRef
+from gs_core.features.fetching import BRAPI, BrapiResult, BrapiSpec, brapi_entries, brapi_sources, catalogue
+from gs_core.store.fetches import launch_fetch, resume_fetch, taken_by
+from gs_core.store.jobs import Job
+from gs_core.store.projects import Project
+from gs_core.store.staleness import spec_of
+from pages.common.display import open_tab, show_table, when
+from pages.common.glossary import explain
+from pages.common.loading import once_for, result_of
+from pages.common.messages import code, guarded, show_notes
+from pages.common.options import distinct
+from pages.connect.accepting import Offer, offer_as_data
+from pages.connect.reaching import check_reachable, latest_fetch, resume_button
+from pages.connect.signing_in import Connection, connection_of
+
+
+def trials_view(project: Project) -> None:
+    """Take the choice of studies, and show the latest fetch."""
+    connection = connection_of(project)
+    if connection:
+        with guarded():
+            _choice(project, connection)
+    run = latest_fetch(project, BRAPI, partial(_offer_to_resume, project, connection))
+    if run:
+        _result(project, run)
+
+
+def _labels(listed: list[catalogue.Listed]) -> dict[str, str]:
+    return distinct({item.id: f"{item.name} ({item.about})" if item.about else item.name for item in listed})
+
+
+def _choice(project: Project, connection: Connection) -> None:
+    """Browse the server, and fetch the chosen studies together with those that the project has from it."""
+    server = connection.server
+    taken = [taken for taken in taken_by(project) if taken.slot == server.base]
+    before = from_json(BrapiSpec, taken[-1].spec) if taken else BrapiSpec(server)
+    key = f"{project.id} {server.base} {len(taken)}"
+    chosen = st.session_state.setdefault(f"{key} chosen", dict.fromkeys(before.studies))
+    with guarded():
+        _browse(connection, chosen, key)
+    variant_sets: list[str] = []
+    with guarded():
+        sets = _labels(connection.remembered(catalogue.variant_sets))
+        if sets:
+            label = "Genotypes to fetch"
+            variant_sets = st.multiselect(
+                label, sets, format_func=sets.__getitem__, placeholder="None", help=explain(label)
+            )
+    n_new = len(set(chosen) - set(before.studies))
+    label = "Accept fewer records than the server counts"
+    with st.container(horizontal=True, vertical_alignment="center"):
+        is_wanted = st.button(
+            "Refresh" if before.studies and not n_new and not variant_sets else "Fetch",
+            type="primary",
+            icon=":material/cloud_download:",
+            disabled=not chosen and not variant_sets,
+        )
+        again = f", of which {len(chosen) - n_new:,} are fetched again" if len(chosen) > n_new else ""
+        st.caption(f"{counted(len(chosen), 'study', 'studies')} chosen{again}.", width="content")
+        with st.popover("More", type="tertiary"):
+            accepts_incomplete = st.checkbox(label, help=explain(label))
+    if is_wanted:
+        check_reachable(server.base)
+        launch_fetch(
+            project, BrapiSpec(server, tuple(chosen), tuple(variant_sets), accepts_incomplete), connection.token
+        )
+        st.rerun()
+
+
+def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:
+    """Show a programme's studies to be ticked. `chosen` keeps the ticks of all programmes and trials."""
+    programmes = _labels(connection.remembered(catalogue.programmes))
+    if not programmes:
+        st.info("The server lists no programme. Some show nothing until you sign in.", icon=":material/info:")
+        return
+    if connection.server.kind == "gigwa":
+        return
+    left, right = st.columns(2)
+    programme = left.selectbox("Programme", programmes, format_func=programmes.__getitem__)
+    trials = _labels(connection.remembered(catalogue.trials, programme))
+    trial = right.selectbox("Trial or folder", trials, None, trials.__getitem__, placeholder="All")
+    studies = _labels(connection.remembered(catalogue.studies, programme, trial))
+    box = f"{key} {programme} {trial}"
+
+    def tick() -> None:
+        for study in studies.keys() - set(st.session_state[box]):
+            chosen.pop(study, None)
+        chosen.update(dict.fromkeys(st.session_state[box]))
+
+    st.session_state[box] = [study for study in chosen if study in studies]
+    placeholder = f"Choose among {counted(len(studies), 'study', 'studies')}"
+    st.multiselect(
+        "Studies",
+        studies,
+        format_func=studies.__getitem__,
+        placeholder=placeholder,
+        help=explain("Studies"),
+        wrap=True,
+        key=box,
+        on_change=tick,
+    )
+
+
+def _offer_to_resume(project: Project, connection: Connection | None, job: Job) -> None:
+    """Offer to resume a fetch, but only with a token that was given for its very server."""
+    server = spec_of(job).server
+    if connection is None or connection.server.base != server.base:
+        st.caption(f"To resume it, connect to {code(server.base)}.")
+    elif resume_button(job):
+        check_reachable(server.base)
+        resume_fetch(project, job, connection.token)
+        st.rerun()
+
+
+def _result(project: Project, run: Job) -> None:
+    """Show what a fetch brought, and offer it as the project's data."""
+    result = result_of(project, run, BrapiResult)
+    spec = result.summary.spec
+    st.divider()
+    st.markdown(f"Fetched from {code(spec.server.base)} on {when(run.created)}.")
+    show_notes(result.notes)
+    sources = once_for(project, ("fetched files", run.id), lambda: brapi_sources(result))
+    entries = brapi_entries(result, {kind: FileRef(file.name, file.sha256) for kind, file in sources.items()})
+    with guarded():
+        offer_as_data(project, Offer(spec.server.base, spec.server.base, spec, sources, entries, result.replies))
+    if result.studies is None or result.traits is None or result.pedigree is None:
+        return
+    name, tab = open_tab(["Studies", "Traits", "Pedigree"], "fetched tab")
+    with tab:
+        table = {"Studies": result.studies, "Traits": result.traits, "Pedigree": result.pedigree}[name]
+        show_table(table, {column: column.capitalize() for column in table}, 300, save_as=name.lower())
