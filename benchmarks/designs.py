@@ -56,7 +56,7 @@ def peer() -> dict[str, bool]:
             seconds, *lines = run_r("designs.R", v, r, math.ceil(v / k), seed).splitlines()
             entries, blocks = np.array([line.split() for line in lines]).T
             theirs.append((efficiency(entries, blocks), float(seconds)))
-        (E, taken), (peer_E, peer_taken) = np.mean(own, axis=0), np.mean(theirs, axis=0)
+        (E, taken), (peer_E, peer_taken) = np.array(own).mean(axis=0), np.array(theirs).mean(axis=0)
         behind = int((np.array(own)[:, 0] < np.array(theirs)[:, 0] - 1e-9).sum())
         print(f"{v:4} {k:3} {r}: {E:.6f} {taken:5.2f} | {peer_E:.6f} {peer_taken:5.2f} | {behind}", flush=True)
         as_efficient &= peer_E - 1e-9 <= E

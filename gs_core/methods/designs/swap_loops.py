@@ -246,7 +246,7 @@ def relabel(
         like_a, like_b, near_a, near_b = likeness[a], likeness[b], nearness[a], nearness[b]
         change = 0
         for c in range(n_labels):
-            change += np.int32(np.int16(like_b[c] - like_a[c])) * np.int32(np.int16(near_a[c] - near_b[c]))
+            change += int(np.int32(np.int16(like_b[c] - like_a[c])) * np.int32(np.int16(near_a[c] - near_b[c])))
         for c in (a, b):
             change -= (np.int64(like_b[c]) - like_a[c]) * (np.int64(near_a[c]) - near_b[c])
         # The diagonals count once where the other pairs count twice.
