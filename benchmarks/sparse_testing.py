@@ -22,7 +22,7 @@ from gs_core.domain.context import Context
 from gs_core.domain.designs import PlanningVariances
 from gs_core.features.data import load_dataset
 from gs_core.features.designs.relatives import relatives_of
-from gs_core.methods.designs.sparse import Testing, allocate, gain_curves
+from gs_core.methods.designs.sparse import Testing, allocate, gain_curves, with_all_sown
 from gs_core.methods.models.combined.model import Combined
 from gs_core.methods.models.contract import Inputs
 from tests.methods.designs.sparse_support import family_kinship
@@ -56,7 +56,7 @@ def allocated(kinship: np.ndarray, exists: np.ndarray, sizes: np.ndarray, seed: 
     testing = Testing(
         kinship, is_check, exists.sum(axis=1), capacities, sum(capacities), PlanningVariances(), exists, most_copies=1
     )
-    return allocate(testing, Context(seed)).copies > 0
+    return allocate(with_all_sown(testing), Context(seed)).copies > 0
 
 
 def score(training: pd.DataFrame, held_out: pd.DataFrame, inputs: Inputs) -> float:

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -50,6 +51,21 @@ def test_sparse_testing_keeps_to_its_budget_and_uses_the_markers(tmp_path):
     assert design(tmp_path, genotypes[["line"]].to_csv(index=False), *flags) == 0
     assert len(pd.read_csv(tmp_path / "out/field_book.csv")) == 50
     assert json.loads((tmp_path / "out/summary.json").read_text())["related_by"] == ["markers"]
+
+
+def test_sparse_testing_sows_every_line_if_it_can_and_spares_those_already_tested(tmp_path):
+    genotypes = small_files()["genotypes"][5:65]
+    genotypes.to_csv(tmp_path / "g.csv", index=False)
+    generator = np.random.default_rng(0)
+    known = genotypes["line"][::2]
+    plots = pd.MultiIndex.from_product([known, list("XYZ"), [1, 2]], names=["line", "location", "replicate"]).to_frame()
+    plots["yield"] = 50 + np.repeat(generator.normal(0, 3, 30), 6) + generator.normal(0, 3, 180)
+    plots.to_csv(tmp_path / "p.csv", index=False)
+    flags = ("--genotypes", tmp_path / "g.csv", "--phenotypes", tmp_path / "p.csv", "--trait", "yield")
+    sparse = ("--design", "sparse", "--plots", 90, "--location", "A", "--location", "B", "--location", "C")
+    assert design(tmp_path, genotypes[["line"]].to_csv(index=False), *sparse, *flags) == 0
+    sown = pd.read_csv(tmp_path / "out/sown.csv").set_index("line")["plots"]
+    assert sown.min() == 1 and sown[known].mean() + 0.5 < sown.drop(known).mean()
 
 
 def test_too_small_a_field_is_refused_and_writes_no_book(tmp_path):

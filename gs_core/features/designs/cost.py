@@ -20,6 +20,6 @@ def design_cost(spec: DesignSpec, files: Files) -> Cost:
     n_entries = len(spec.entries)
     seconds = 2 + 0.3 * len(spec.sites) + 1e-3 * n_plots
     if spec.design == "sparse":
-        seconds += 4e-6 * n_entries**2
-    layouts = Cost(seconds, 0.15 + 8 * 8 * n_entries**2 / GIGABYTE)
+        seconds += 2 + 7e-10 * n_entries**3
+    layouts = Cost(seconds, 0.15 + 64 * n_entries**2 / GIGABYTE)
     return layouts + relatives_cost(list(spec.lines), spec.data, files)

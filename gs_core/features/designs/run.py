@@ -50,7 +50,7 @@ def run_design(spec: DesignSpec, files: Files, monitor: Monitor) -> DesignResult
     notes += relatives.notes if relatives else ()
     allocation = curves = None
     if copies is None:
-        testing = testing_of(spec, relatives)
+        testing = testing_of(spec, relatives, files)
         allocation = allocate(testing, context.part(0.1, 0.4, "allocation", stage="Spreading lines over sites"))
         comparing = context.part(0.4, 0.5, "curves", stage="Comparing budgets")
         curves = gain_curves(testing, spec.n_selected, comparing, allocation)
@@ -147,6 +147,8 @@ def _notes(spec: DesignSpec, design: Design, copies: np.ndarray, fields: Sequenc
         notes.append(Message("designs.sites_unused", names=empty))
     if spec.plots and copies.sum() < spec.plots:
         notes.append(Message("designs.budget_left", used=copies.sum(), budget=spec.plots))
+    if design == "sparse" and _sites_as_blocks(copies) is None:
+        notes.append(Message("designs.sites_unlinked", n_plots=len(spec.sites) - 1))
     weak = [field.site.name for field in fields if field.error_degrees < LEAST_ERROR_DEGREES]
     if weak:
         notes.append(Message("designs.no_error", names=weak, least=LEAST_ERROR_DEGREES))

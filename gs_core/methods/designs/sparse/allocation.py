@@ -1,10 +1,11 @@
 """Spreads the entries over the sites so that the default model is expected to be most accurate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from gs_core.domain.context import Context
+from gs_core.domain.errors import InputError
 from gs_core.methods.designs.sparse.accuracy import Prior
 from gs_core.methods.designs.sparse.dealing import deal
 from gs_core.methods.designs.sparse.replacing import replace_plots
@@ -45,6 +46,18 @@ def allocate(testing: Testing, context: Context) -> Allocation:
     refuse_impossible(testing)
     with threads_for(len(testing.is_check)):
         return search(testing, Prior(testing), context)
+
+
+def with_all_sown(testing: Testing) -> Testing:
+    """Require a plot for every test that has seed and a site, if the budget and the ground allow that."""
+    can_be_sown = testing.is_test & (testing.seed > 0) & testing.may_grow.any(axis=1)
+    all_sown = replace(testing, needs_plot=testing.must_be_sown | can_be_sown)
+    try:
+        refuse_impossible(all_sown)
+        deal(all_sown, np.random.default_rng(0))
+    except InputError:
+        return testing
+    return all_sown
 
 
 def search(testing: Testing, prior: Prior, context: Context) -> Allocation:
