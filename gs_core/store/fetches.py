@@ -8,9 +8,9 @@ import pandas as pd
 
 from gs_core.domain.plain import to_json
 from gs_core.features.data import DataSpec, FileRef, Source
-from gs_core.features.fetching import DataFile, Fetched, packed_replies, with_fetched
+from gs_core.features.fetching import DataFile, Fetched, holds_calls, packed_replies, with_fetched
 from gs_core.store.access import EDITOR
-from gs_core.store.jobs import Job
+from gs_core.store.jobs import CANCELLED, FAILED, Job
 from gs_core.store.projects import Project
 
 DRAFT = "fetched files"
@@ -35,8 +35,11 @@ def resume_fetch(project: Project, job: Job, token: str = "") -> None:
     project.access.require(EDITOR)
     queue = project.workspace.queue
     queue.fail_the_dead()
-    queue.grant_permit(project.id, job.spec, token)
-    project.retry(job)
+    present = project.job(job.id)
+    # A token must not wait for a job that somebody else has resumed or removed meanwhile.
+    if present and present.state in (FAILED, CANCELLED) and not present.deleted:
+        queue.grant_permit(project.id, job.spec, token)
+        project.retry(job)
 
 
 def taken_by(project: Project) -> tuple[Fetched, ...]:
@@ -56,8 +59,13 @@ def keep_fetched(
     """Store a fetch's files and its replies as uploads, and record where and when they came from."""
     fetched = replies["fetched"].max()
     files: dict[str, FileRef] = {kind: project.files.add(file) for kind, file in sources.items()}
-    replies_file = project.files.add(Source(f"replies {fetched[:10]}.jsonl.gz", packed_replies(replies)))
-    taken = Fetched(slot, source, fetched, to_json(spec), files, replies_file)
+    has_calls = holds_calls(replies)
+
+    def stored(name: str, table: pd.DataFrame) -> FileRef:
+        return project.files.add(Source(f"{name} {fetched[:10]}.jsonl.gz", packed_replies(table)))
+
+    call_replies = stored("replies with calls", replies[has_calls]) if has_calls.any() else None
+    taken = Fetched(slot, source, fetched, to_json(spec), files, stored("replies", replies[~has_calls]), call_replies)
     earlier = [other for other in taken_by(project) if other != taken]
     project.save_draft(DRAFT, FetchedFiles((*earlier, taken)))
     return taken

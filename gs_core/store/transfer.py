@@ -43,7 +43,9 @@ CARRIED = re.compile(
     rf"|snapshots/{ID.pattern}/(?:plots\.parquet|values\.parquet|register\.json)"
 )
 # In a spec, the fields whose files hold calls. A saved model keeps those of its training lines.
-WITH_CALLS = ("genotypes", "fitted")
+WITH_CALLS = ("genotypes", "fitted", "call_replies")
+# The tables in which a fetch from a server holds calls.
+FETCHED_CALLS = ("/vcf_files.parquet", "/call_replies.parquet")
 SQL_TYPES = {"TEXT": (str,), "REAL": (float, int), "INTEGER": (int,)}
 
 
@@ -71,7 +73,7 @@ def export_project(project: Project, target: IO[bytes], *, genotypes: bool) -> N
     all_names = (path.relative_to(folder).as_posix() for path in folder.rglob("*"))
     names = sorted(name for name in all_names if CARRIED.fullmatch(name))
     if not genotypes:
-        names = [name for name in names if "/model/" not in name]
+        names = [name for name in names if "/model/" not in name and not name.endswith(FETCHED_CALLS)]
         names = [name for name in names if not name.startswith("uploads/") or Path(name).name in without_calls]
 
     about = {"id": project.id, "name": project.name, "created": project.created, "demo": project.demo}
@@ -88,7 +90,8 @@ def _uploads(value: Any, *, has_calls: bool) -> Iterator[tuple[str, bool]]:
     elif isinstance(value, dict | list):
         items = value.items() if isinstance(value, dict) else enumerate(value)
         for key, item in items:
-            yield from _uploads(item, has_calls=has_calls or key in WITH_CALLS)
+            # Among fetched files, the ID of a variant set follows the word genotypes.
+            yield from _uploads(item, has_calls=has_calls or str(key).partition(" ")[0] in WITH_CALLS)
 
 
 def import_project(workspace: Workspace, source: Source) -> Project:

@@ -23,6 +23,7 @@ from pages.advancement.outcomes import show_outcomes
 from pages.common.display import EXCEL_TYPE, download, downloads, file_stem, numbers_table, open_tab, show_table, when
 from pages.common.facts import facts_of
 from pages.common.messages import code, for_page, guarded
+from pages.connect.leading import offer_to_send
 from pages.crosses.start import offer_crosses
 from pages.designs.draft import offer_trial
 
@@ -98,3 +99,4 @@ def _entry_list(project: Project, meeting: Meeting, evidence: ShortlistResult) -
             stage = st.selectbox("Stage to plan", stages, None, placeholder="All stages in one trial", width=260)
         planned = entries[entries["stage"].isin([stage, ""])] if stage else entries
         offer_trial(project, lambda: entries_in_table(planned), stage or meeting.title)
+        offer_to_send(project, meeting.id)

@@ -10,6 +10,8 @@ from gs_core.store.projects import Project
 from pages.common.display import download
 from pages.common.messages import code
 
+MEDIA_TYPE = "application/octet-stream"
+
 
 def fetched_view(project: Project) -> None:
     """List the fetches that were taken into the data, the latest first, and offer each one's files."""
@@ -22,15 +24,23 @@ def fetched_view(project: Project) -> None:
         for at, fetch in enumerate(taken)
     ]
     fetch = taken[labels.index(st.selectbox("Fetch", labels))]
+    held = project.files.held()
     with st.container(horizontal=True):
-        for kind, file in (*fetch.files.items(), ("replies", fetch.replies)):
-            download(f"Download the {kind}", partial(_content, project, file), file.name, "application/octet-stream")
+        for file in fetch.files.values():
+            if file.sha256 in held:
+                download(f"Download {code(file.name)}", partial(_content, project, file), file.name, MEDIA_TYPE)
+        # Gzipped files that follow each other are one gzipped file.
+        replies = [file for file in (fetch.replies, fetch.call_replies) if file and file.sha256 in held]
+        download("Download the replies", partial(_content, project, *replies), fetch.replies.name, MEDIA_TYPE)
     st.caption(
         f"The replies are as {code(fetch.source)} gave them, each with its request and time. They are kept and "
         "exported with the project, so its runs can be repeated with no network."
     )
 
 
-def _content(project: Project, file: FileRef) -> bytes:
-    with project.files.source(file).as_given() as stream:
-        return stream.read()
+def _content(project: Project, *files: FileRef) -> bytes:
+    content = b""
+    for file in files:
+        with project.files.source(file).as_given() as stream:
+            content += stream.read()
+    return content

@@ -43,14 +43,17 @@ def sending_view(project: Project) -> None:
     if connection is None:
         return
     labels = distinct({key: title for key, (title, _) in lists.items()})
-    chosen = st.selectbox("List to send", labels, format_func=labels.__getitem__)
+    asked = st.query_params.get("send", "")
+    position = next((at for at, key in enumerate(labels) if key.startswith(asked)), 0)
+    chosen = st.selectbox("List to send", labels, position, labels.__getitem__)
     title, lines = lists[chosen]
     left, right = st.columns([1, 2])
     name = left.text_input("Name on the server", title[:LONGEST_NAME], LONGEST_NAME, f"list name {chosen}")
     about = f"From the Winnow project {project.name}"[:LONGEST_DESCRIPTION]
     description = right.text_input("Description", about, LONGEST_DESCRIPTION, f"list about {chosen}")
     found = connection.remembered(lines_on_server, lines(), _known_lines(project, connection))
-    show_table(found, {"line": "Line", "item": "Sent as", "problem": "Left out because"}, 300)
+    problems = {"problem": "Left out because"} if found["problem"].notna().any() else {}
+    show_table(found, {"line": "Line", "item": "Sent as", **problems}, 300)
     items = tuple(dict.fromkeys(found.loc[found["problem"].isna(), "item"]))
     _send_button(connection, LineList(name, description, items), int(found["problem"].notna().sum()))
 

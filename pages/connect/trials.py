@@ -21,6 +21,8 @@ from pages.connect.accepting import Offer, offer_as_data
 from pages.connect.reaching import check_reachable, latest_fetch, resume_button
 from pages.connect.signing_in import Connection, connection_of
 
+ID_HEADINGS = dict.fromkeys(("study", "variable", "variant_set"), "ID on the server")
+
 
 def trials_view(project: Project) -> None:
     """Take the choice of studies, and show the latest fetch."""
@@ -40,13 +42,15 @@ def _labels(listed: list[catalogue.Listed]) -> dict[str, str]:
 def _choice(project: Project, connection: Connection) -> None:
     """Browse the server, and fetch the chosen studies together with those that the project has from it."""
     server = connection.server
-    taken = [taken for taken in taken_by(project) if taken.slot == server.base]
-    before = from_json(BrapiSpec, taken[-1].spec) if taken else BrapiSpec(server)
-    key = f"{project.id} {server.base} {len(taken)}"
+    # A fetch of genotypes alone says nothing of the studies.
+    earlier = [from_json(BrapiSpec, taken.spec) for taken in taken_by(project) if taken.slot == server.base]
+    with_studies = [spec for spec in earlier if spec.studies]
+    before = with_studies[-1] if with_studies else BrapiSpec(server)
+    key = f"{project.id} {server.base} {len(with_studies)}"
     chosen = st.session_state.setdefault(f"{key} chosen", dict.fromkeys(before.studies))
-    with guarded():
-        _browse(connection, chosen, key)
+    _browse(connection, chosen, key)
     variant_sets: list[str] = []
+    # A server may fail to list its genotypes, and still give its trials.
     with guarded():
         sets = _labels(connection.remembered(catalogue.variant_sets))
         if sets:
@@ -55,16 +59,18 @@ def _choice(project: Project, connection: Connection) -> None:
                 label, sets, format_func=sets.__getitem__, placeholder="None", help=explain(label)
             )
     n_new = len(set(chosen) - set(before.studies))
+    is_fetching = any(job.kind == BRAPI and job.active for job in project.jobs())
     label = "Accept fewer records than the server counts"
     with st.container(horizontal=True, vertical_alignment="center"):
         is_wanted = st.button(
             "Refresh" if before.studies and not n_new and not variant_sets else "Fetch",
             type="primary",
             icon=":material/cloud_download:",
-            disabled=not chosen and not variant_sets,
+            disabled=is_fetching or not (chosen or variant_sets),
         )
         again = f", of which {len(chosen) - n_new:,} are fetched again" if len(chosen) > n_new else ""
-        st.caption(f"{counted(len(chosen), 'study', 'studies')} chosen{again}.", width="content")
+        if server.kind != "gigwa":
+            st.caption(f"{counted(len(chosen), 'study', 'studies')} chosen{again}.", width="content")
         with st.popover("More", type="tertiary"):
             accepts_incomplete = st.checkbox(label, help=explain(label))
     if is_wanted:
@@ -97,16 +103,24 @@ def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:
 
     st.session_state[box] = [study for study in chosen if study in studies]
     placeholder = f"Choose among {counted(len(studies), 'study', 'studies')}"
-    st.multiselect(
-        "Studies",
-        studies,
-        format_func=studies.__getitem__,
-        placeholder=placeholder,
-        help=explain("Studies"),
-        wrap=True,
-        key=box,
-        on_change=tick,
-    )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        st.multiselect(
+            "Studies",
+            studies,
+            format_func=studies.__getitem__,
+            placeholder=placeholder,
+            help=explain("Studies"),
+            wrap=True,
+            key=box,
+            on_change=tick,
+        )
+        st.button(
+            f"Choose all {len(studies):,}",
+            icon=":material/done_all:",
+            disabled=studies.keys() <= chosen.keys(),
+            on_click=chosen.update,
+            args=[dict.fromkeys(studies)],
+        )
 
 
 def _offer_to_resume(project: Project, connection: Connection | None, job: Job) -> None:
@@ -129,11 +143,20 @@ def _result(project: Project, run: Job) -> None:
     show_notes(result.notes)
     sources = once_for(project, ("fetched files", run.id), lambda: brapi_sources(result))
     entries = brapi_entries(result, {kind: FileRef(file.name, file.sha256) for kind, file in sources.items()})
+    # A project that was exported without its genotypes may have nothing left of the fetch.
     with guarded():
-        offer_as_data(project, Offer(spec.server.base, spec.server.base, spec, sources, entries, result.replies))
-    if result.studies is None or result.traits is None or result.pedigree is None:
-        return
-    name, tab = open_tab(["Studies", "Traits", "Pedigree"], "fetched tab")
+        if sources:
+            offer_as_data(
+                project, Offer(spec.server.base, spec.server.base, spec, sources, entries, result.all_replies)
+            )
+    every = {
+        "Studies": result.studies,
+        "Traits": result.traits,
+        "Pedigree": result.pedigree,
+        "Genotypes": result.variant_sets,
+    }
+    tables = {name: table for name, table in every.items() if table is not None}
+    name, tab = open_tab(list(tables), f"fetched tab {len(tables)}")
     with tab:
-        table = {"Studies": result.studies, "Traits": result.traits, "Pedigree": result.pedigree}[name]
-        show_table(table, {column: column.capitalize() for column in table}, 300, save_as=name.lower())
+        headings = {column: ID_HEADINGS.get(column, column.capitalize()) for column in tables[name]}
+        show_table(tables[name], headings, 300, save_as=name.lower())

@@ -13,6 +13,7 @@ from pages.common.facts import facts_of
 from pages.common.messages import guarded, show_error, show_notes
 from pages.common.session import require_project
 from pages.common.staleness import mark_out_of_date, staleness_of
+from pages.connect.leading import offer_to_send
 from pages.crosses.start import offer_crosses
 from pages.designs.draft import offer_trial
 from pages.shortlists import comparing, viewing
@@ -71,6 +72,8 @@ with results_side:
                 # Plants are sown as clones, from the register that their promotion leads to.
                 if result.summary.unit != "plant":
                     offer_trial(project, partial(entries_of_shortlist, result, facts_of(project)), shortlist.name)
+                    if version is None:
+                        offer_to_send(project, shortlist.id)
             shortlist_promotion_form(project, result)
         elif name == "Plot":
             viewing.lasso_plot(result, editor, shortlist.id)

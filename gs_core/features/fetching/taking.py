@@ -1,5 +1,6 @@
 """Fetched tables as files of a project's data, in the place of those that were fetched before."""
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 
@@ -28,6 +29,7 @@ class Fetched:
     """The `files` that a project took from a fetch, by kind, with the `replies` that they were made from.
 
     `source` is the server's address. Files of one `slot` replace each other. `spec` is the fetch's, as JSON.
+    Genotypes have their variant set's ID after their kind, and the replies with their calls are the `call_replies`.
     """
 
     slot: str
@@ -36,6 +38,7 @@ class Fetched:
     spec: str
     files: dict[str, FileRef]
     replies: FileRef
+    call_replies: FileRef | None = None
 
 
 def table_file(table: pd.DataFrame, name: str) -> Source:
@@ -46,17 +49,29 @@ def table_file(table: pd.DataFrame, name: str) -> Source:
 def brapi_sources(result: BrapiResult) -> dict[str, Source]:
     """Give the files of a fetch, by kind. A table with no rows makes no file."""
     tables = {"phenotypes": result.phenotypes, "environments": result.environments, "pedigree": result.pedigree}
-    host = result.summary.spec.server.host
-    return {
+    # A file's name cannot hold a colon on Windows.
+    host = result.summary.spec.server.host.replace(":", "-")
+    sources = {
         kind: table_file(table, f"{kind} from {host}.csv")
         for kind, table in tables.items()
         if table is not None and len(table)
     }
+    for variant_set, content in result.vcf_by_set.items():
+        plain_id = re.sub(r"\W+", "-", variant_set)
+        sources[f"genotypes {variant_set}"] = Source(f"genotypes {plain_id} from {host}.vcf.gz", content)
+    return sources
+
+
+def kind_in(key: str) -> str:
+    """Give the kind of a fetched file, from its key among a fetch's files."""
+    return key.partition(" ")[0]
 
 
 def brapi_entries(result: BrapiResult, files: Mapping[str, FileRef]) -> dict[str, DataFile]:
     """Say how each of a fetch's stored files is read. The server has told the phenotypes' roles and units."""
-    entries: dict[str, DataFile] = {kind: SiteFile(file) for kind, file in files.items()}
+    entries: dict[str, DataFile] = {
+        key: GenotypeFile(file) if kind_in(key) == "genotypes" else SiteFile(file) for key, file in files.items()
+    }
     if result.phenotypes is not None and result.traits is not None:
         entries["phenotypes"] = PhenotypeFile(files["phenotypes"], _phenotype_options(result.phenotypes, result.traits))
     return entries
@@ -82,8 +97,9 @@ def with_fetched(data: DataSpec, entries: Mapping[str, DataFile], earlier: Colle
 
     What the user has settled about the file that it replaces still holds.
     """
-    for kind, entry in entries.items():
-        hashes = {file.sha256 for earlier_kind, file in earlier if earlier_kind == kind} | {entry.file.sha256}
+    for key, entry in entries.items():
+        kind = kind_in(key)
+        hashes = {file.sha256 for earlier_key, file in earlier if earlier_key == key} | {entry.file.sha256}
         present = getattr(data, kind)
         replaced = [old for old in present if old.file.sha256 in hashes]
         files = [old for old in present if old not in replaced]
@@ -95,9 +111,8 @@ def with_fetched(data: DataSpec, entries: Mapping[str, DataFile], earlier: Colle
 
 def _succeeding(old: DataFile, new: DataFile) -> DataFile:
     """Give a new file the options of the one that it replaces, with roles for any new columns."""
-    if old.file.sha256 == new.file.sha256:
-        return old
+    file = old.file if old.file.sha256 == new.file.sha256 else new.file
     if isinstance(old, PhenotypeFile) and isinstance(new, PhenotypeFile):
         options = replace(old.options, roles=new.options.roles | old.options.roles, units=new.options.units)
-        return replace(old, file=new.file, options=options)
-    return replace(old, file=new.file)
+        return replace(old, file=file, options=options)
+    return replace(old, file=file)

@@ -7,6 +7,7 @@ import pandas as pd
 
 from gs_core.features.common.result import Columns, Result, Summary
 from gs_core.features.fetching.trials_spec import BrapiSpec
+from gs_core.ingest.brapi.genotypes import VARIANT_SET_COLUMNS
 from gs_core.ingest.brapi.trials import ENVIRONMENT_COLUMNS
 from gs_core.ingest.brapi.variables import TRAIT_COLUMNS
 from gs_core.ingest.servers.replies import REPLY_COLUMNS
@@ -23,7 +24,11 @@ class BrapiSummary(Summary):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class BrapiResult(Result):
-    """The tables of the studies, which are None if only genotypes were fetched, and the server's `replies`."""
+    """The tables of the studies, which are None if only genotypes were fetched, and the server's `replies`.
+
+    `vcf_files` has the gzipped VCF of each of the `variant_sets`. The replies that hold genotype calls stand apart, as
+    `call_replies`. An export without genotypes leaves out those two tables.
+    """
 
     summary: BrapiSummary
     replies: Annotated[pd.DataFrame, Columns(*REPLY_COLUMNS, working=True)]
@@ -33,3 +38,16 @@ class BrapiResult(Result):
     traits: Annotated[pd.DataFrame | None, Columns(*TRAIT_COLUMNS)] = None
     lines: Annotated[pd.DataFrame | None, Columns("line", "germplasm")] = None
     studies: Annotated[pd.DataFrame | None, Columns("study", "name", "location", "year", "plots", "values")] = None
+    variant_sets: Annotated[pd.DataFrame | None, Columns(*VARIANT_SET_COLUMNS)] = None
+    vcf_files: Annotated[pd.DataFrame | None, Columns("variant_set", "content", working=True)] = None
+    call_replies: Annotated[pd.DataFrame | None, Columns(*REPLY_COLUMNS, working=True)] = None
+
+    @property
+    def all_replies(self) -> pd.DataFrame:
+        """The replies with and without calls."""
+        return pd.concat([self.replies, self.call_replies], ignore_index=True)
+
+    @property
+    def vcf_by_set(self) -> dict[str, bytes]:
+        """The gzipped VCF of each variant set, by its ID."""
+        return {} if self.vcf_files is None else dict(self.vcf_files[["variant_set", "content"]].to_numpy())

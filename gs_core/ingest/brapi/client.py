@@ -1,9 +1,10 @@
 """The BrAPI protocol: replies and their errors, paging that ends on every server, and searches."""
 
-from collections.abc import Callable, Mapping
-from functools import cache, partial
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 from urllib.parse import quote
 
 import msgspec
@@ -15,11 +16,15 @@ from gs_core.ingest.servers.replies import Reply
 from gs_core.ingest.servers.web import Interrupted, Web, request_line
 
 Record = dict[str, Any]
+Key = TypeVar("Key", bound=Hashable)
+# Gives the answer to a request that has this paging.
+Page = Callable[[Record], Record]
 # BMS refuses a page that is too large, and the next size is then tried.
 PAGE_SIZES = (2000, 1000, 100)
 MOST_PAGES = 20_000
 MOST_RECORDS = 2_000_000
 MOST_POLLS = 300
+IDS_IN_A_SEARCH = 500
 NOT_OFFERED = (404, 405, 501)
 NOT_ALLOWED = (401, 403)
 ACCEPTED = 202
@@ -50,6 +55,12 @@ def list_at(record: object, *path: str) -> list:
     """Give a field that holds a list, or [] if it is absent."""
     value = at(record, *path)
     return value if isinstance(value, list) else []
+
+
+def count_at(record: object, *path: str) -> int:
+    """Give a field that holds a count, or 0 if it is absent."""
+    text = text_at(record, *path)
+    return int(text) if text.isdecimal() else 0
 
 
 class Client:
@@ -102,22 +113,22 @@ class Client:
 
     def listed(self, call: str, id_field: str, **filters: str) -> list[Record]:
         """Get all the records of a call. Servers ignore filters that they do not know, so IDs are filtered again."""
-
-        def page(number: int, size: int) -> Record:
-            return self.answer_in(self.web.get(self.url(call), filters | {"page": number, "pageSize": size}), call)
-
-        records = self._all_pages(call, id_field, page)
+        records = self._all_records(call, id_field, partial(self.page_of, call, filters))
         for name, wanted in filters.items():
             if name.endswith("DbId"):
                 records = [record for record in records if text_at(record, name) in (wanted, "")]
         return records
 
+    def page_of(self, call: str, filters: Mapping[str, str], paging: Record) -> Record:
+        """Get one page of a call."""
+        return self.answer_in(self.web.get(self.url(call), {**filters, **paging}), call)
+
     def searched(self, call: str, id_field: str, body: Mapping[str, object]) -> list[Record]:
         """Get all the records that a search finds, whether the server answers at once or saves the search."""
         saved_searches: dict[int, str] = {}
 
-        def ask(number: int, size: int) -> Reply:
-            paging = {"page": number, "pageSize": size}
+        def ask(paging: Record) -> Reply:
+            size = paging["pageSize"]
             if size not in saved_searches:
                 reply = self.web.ask("POST", self.url(f"search/{call}"), json={**body, **paging})
                 search_id = self._saved_as(reply, call)
@@ -126,11 +137,25 @@ class Client:
                 saved_searches[size] = search_id
             return self._when_ready(call, saved_searches[size], paging)
 
-        def page(number: int, size: int) -> Record:
-            request = request_line("POST", self.url(f"search/{call}"), body={**body, "page": number, "pageSize": size})
-            return self.answer_in(self.web.kept(request, partial(ask, number, size)), f"search/{call}")
+        def page(paging: Record) -> Record:
+            request = request_line("POST", self.url(f"search/{call}"), body={**body, **paging})
+            return self.answer_in(self.web.kept(request, partial(ask, paging)), f"search/{call}")
 
-        return self._all_pages(f"search/{call}", id_field, page)
+        return self._all_records(f"search/{call}", id_field, page)
+
+    def searched_by_id(self, call: str, id_field: str, ids: Sequence[str], **options: object) -> list[Record]:
+        """Search for the records with these IDs, some hundreds at a time."""
+        batches = (list(ids[start : start + IDS_IN_A_SEARCH]) for start in range(0, len(ids), IDS_IN_A_SEARCH))
+        return [record for ids in batches for record in self.searched(call, id_field, {f"{id_field}s": ids, **options})]
+
+    def each(self, call: str, ids: Sequence[str]) -> list[Record]:
+        """Get the records with these IDs one by one, as far as the server has them."""
+        records = []
+        for record_id in ids:
+            with suppress(NotOffered):
+                records.append(self.one(call, record_id))
+            self.on_page(call, len(records), len(ids))
+        return records
 
     def search_once(self, call: str, body: Mapping[str, object]) -> Record:
         """Give the answer to a search that has its paging in its body, as that for an allele matrix has."""
@@ -145,11 +170,11 @@ class Client:
 
     def _saved_as(self, reply: Reply, call: str) -> str:
         """Give the ID under which the server saved a search, or "" if this reply is the search's answer."""
-        if reply.status not in (200, ACCEPTED):
+        if reply.status not in (200, ACCEPTED) or "searchResultsDbId" not in reply.text:
             return ""
         return text_at(self.answer_in(reply, f"search/{call}"), "result", "searchResultsDbId")
 
-    def _when_ready(self, call: str, search_id: str, paging: Mapping[str, int]) -> Reply:
+    def _when_ready(self, call: str, search_id: str, paging: Record) -> Reply:
         """Ask every second for a page of a saved search, until the server has it."""
         for _ in range(MOST_POLLS):
             reply = self.web.ask("GET", self.url(f"search/{call}", search_id), paging)
@@ -158,50 +183,66 @@ class Client:
             self.web.pause(1)
         raise Interrupted(Message("brapi.search_too_slow", host=self.server.host, call=call))
 
-    def _all_pages(self, call: str, id_field: str, page: Callable[[int, int], Record]) -> list[Record]:
-        """Ask for page after page, until the server's count is reached or a page brings nothing new.
+    def _all_records(self, call: str, id_field: str, page: Page) -> list[Record]:
+        """Get the records of all pages, each once."""
+        pages = self.pages(call, page, lambda row: text_at(row, id_field) or msgspec.json.encode(row))
+        return [row for _, rows in pages for row in rows.values()]
 
-        The page size and the number of pages that a server states are not relied on.
+    def pages(
+        self, call: str, page: Page, identify: Callable[[Record], Key], sizes: Sequence[int] = PAGE_SIZES
+    ) -> Iterator[tuple[Record, dict[Key, Record]]]:
+        """Yield each page's answer with its new records by key, until the count is reached or a page has none.
+
+        The number of pages that a server states is not relied on. Nor is a count that ends with a full page, since
+        some servers count only what they have given so far. At the end the records are checked against the count.
         """
-        page = cache(page)
-        size = self._accepted_size(page)
-        records: dict[object, Record] = {}
+        size, answer = self._first_page(page, sizes)
+        seen: set[Key] = set()
         totals = []
+        earlier_rows: list[Record] = []
         for number in count():
-            answer = page(number, size)
             rows = self._rows_in(answer, call)
-            n_before = len(records)
-            for row in rows:
-                records.setdefault(text_at(row, id_field) or msgspec.json.encode(row), row)
-            total = _total_in(answer)
-            totals += [total] if total and (rows or not number) else []
-            self.on_page(call, len(records), total)
-            # A server that counts pages from 1 gives its first page twice.
-            may_count_from_one = number == 1 and bool(rows) and total > len(records)
-            is_last = len(records) == total and not _promises_more(answer, number)
-            if is_last or (len(records) == n_before and not may_count_from_one):
+            total = _paging_number(answer, "totalCount")
+            if total and (rows or not number):
+                totals.append(total)
+            fresh = {} if rows == earlier_rows else {key: row for row in rows if (key := identify(row)) not in seen}
+            seen.update(fresh)
+            if number >= MOST_PAGES or len(seen) > MOST_RECORDS:
+                raise InputError(Message("brapi.endless", call=call, n_records=len(seen), n_pages=number + 1))
+            yield answer, fresh
+            self.on_page(call, len(seen), total)
+            # A server that counts pages from 1 gives nothing for page 0, or the same as for page 1.
+            may_count_from_one = number <= 1 and total != len(seen) and bool(rows or total)
+            is_full = len(rows) in (size, _paging_number(answer, "pageSize"))
+            if (not fresh and not may_count_from_one) or (len(seen) == total and not is_full):
                 break
-            if number >= MOST_PAGES or len(records) > MOST_RECORDS:
-                raise InputError(Message("brapi.endless", call=call, n_records=len(records), n_pages=number + 1))
-        self.check_count(call, len(records), totals)
-        return list(records.values())
-
-    def _accepted_size(self, page: Callable[[int, int], Record]) -> int:
-        """Find the largest page size for which the server gives a first page."""
-        for size in PAGE_SIZES[:-1]:
+            earlier_rows = rows
             try:
-                page(0, size)
+                answer = page(_paging(number + 1, size, answer))
+            except (Refused, NotOffered) as error:
+                # Some servers call a page past the last an error. Short of the count, it cannot be that.
+                if len(seen) < total or (is_full and not total):
+                    raise Refused(error.message) from error
+                break
+        self.check_count(call, len(seen), totals)
+
+    def _first_page(self, page: Page, sizes: Sequence[int]) -> tuple[int, Record]:
+        """Find the largest page size for which the server gives a first page, and give it with that page."""
+        for size in sizes[:-1]:
+            try:
+                return size, page(_paging(0, size))
             except Refused as error:
                 if "size" not in str(error.message.arguments["text"]).casefold():
                     raise
-            else:
-                return size
-        return PAGE_SIZES[-1]
+        return sizes[-1], page(_paging(0, sizes[-1]))
 
     def _rows_in(self, answer: Record, call: str) -> list[Record]:
         result = answer["result"]
         rows = result if isinstance(result, list) else at(result, "data")
         if rows is None and isinstance(result, dict):
+            return []
+        if rows == [""]:
+            # Breedbase's empty list of call sets.
             return []
         if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
             raise InputError(Message("brapi.not_brapi", base=self.server.base, call=call))
@@ -214,21 +255,20 @@ class Client:
         if n_records >= min(totals):
             self.notes.append(Message("brapi.count_unreliable", call=call, n_records=n_records, stated=max(totals)))
             return
-        fault = Message("brapi.fewer_than_stated", call=call, n_records=n_records, stated=min(totals))
+        self.refuse_incomplete(Message("brapi.fewer_than_stated", call=call, n_records=n_records, stated=min(totals)))
+
+    def refuse_incomplete(self, fault: Message) -> None:
+        """Refuse a fetch that lacks records or, if the user accepts that, note it."""
         if not self.accepts_incomplete:
             raise InputError(Message("brapi.incomplete", fault=fault))
         self.notes.append(Message("brapi.incomplete_accepted", fault=fault))
 
 
-def _total_in(answer: Record) -> int:
-    """Give the server's count of all records, or 0 if it gives none."""
-    total = text_at(answer, "metadata", "pagination", "totalCount")
-    return int(total) if total.isdecimal() else 0
+def _paging_number(answer: Record, name: str) -> int:
+    return count_at(answer, "metadata", "pagination", name)
 
 
-def _promises_more(answer: Record, number: int) -> bool:
-    """Whether a page is full and the server calls it not the last, as one does that counts only the page's records."""
-    pagination = at(answer, "metadata", "pagination")
-    n_pages = text_at(pagination, "totalPages")
-    is_full = text_at(pagination, "pageSize") == text_at(pagination, "totalCount")
-    return is_full and n_pages.isdecimal() and int(n_pages) > number + 1
+def _paging(number: int, size: int, previous: Record | None = None) -> Record:
+    """Ask for a page by its number, and by the token of the previous answer, which version 2.0 has for genotypes."""
+    token = text_at(previous, "metadata", "pagination", "nextPageToken")
+    return {"page": number, "pageSize": size} | ({"pageToken": token} if token else {})

@@ -12,7 +12,6 @@ from gs_core.ingest.relatives.parents import is_unknown_mark
 from gs_core.ingest.relatives.pedigree import purdy_parents
 
 PEDIGREE_DEPTH = 3
-IDS_IN_A_SEARCH = 500
 
 
 def read_germplasm(client: Client, study_ids: Sequence[str]) -> dict[str, Record]:
@@ -79,13 +78,11 @@ def _pedigree_nodes(client: Client, study_ids: Sequence[str], germplasm_ids: lis
             for study in study_ids
             for node in client.listed("pedigree", "germplasmDbId", studyDbId=study, **options)
         ]
-    nodes = []
     with suppress(NotOffered):
-        for start in range(0, len(germplasm_ids), IDS_IN_A_SEARCH):
-            ids = germplasm_ids[start : start + IDS_IN_A_SEARCH]
-            body = {"germplasmDbIds": ids, "includeParents": True, "pedigreeDepth": PEDIGREE_DEPTH}
-            nodes += client.searched("pedigree", "germplasmDbId", body)
-    return nodes
+        return client.searched_by_id(
+            "pedigree", "germplasmDbId", germplasm_ids, includeParents=True, pedigreeDepth=PEDIGREE_DEPTH
+        )
+    return []
 
 
 def _parents_in(node: Record | None) -> tuple[str, str]:

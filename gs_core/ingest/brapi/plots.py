@@ -46,10 +46,7 @@ def read_study_records(client: Client, study: Study) -> StudyRecords:
     values = _values(_observations(client, study))
     strays = values[~values["unit"].isin(units["unit"])]
     if len(strays):
-        fault = Message("brapi.values_without_plots", study=study.name, count=len(strays))
-        if not client.accepts_incomplete:
-            raise InputError(Message("brapi.incomplete", fault=fault))
-        client.notes.append(Message("brapi.incomplete_accepted", fault=fault))
+        client.refuse_incomplete(Message("brapi.values_without_plots", study=study.name, count=len(strays)))
     values = values.drop(strays.index)
     level = "plot" if (units["level"] == "plot").any() else "plant"
     if level == "plot":
@@ -134,17 +131,18 @@ def _values(observations: list[Record]) -> pd.DataFrame:
 
 def _with_means_of_plants(units: pd.DataFrame, values: pd.DataFrame) -> pd.DataFrame:
     """Replace the numbers observed on a plot's plants by their mean, where the plot has no value of its own."""
-    place = ["replicate", "block", "plot", "germplasm", "line"]
+    plants = units[units["level"] == "plant"]
+    # A plant may name its plot alone, without the plot's replicate and block.
+    place = ["line", *(label for label in ("replicate", "block", "plot", "germplasm") if (plants[label] != "").any())]
     plots = units[units["level"] == "plot"].drop_duplicates(place, keep=False)
-    plants = units[units["level"] == "plant"].merge(plots, on=place, suffixes=("", "_of_plot"))
+    plants = plants.merge(plots, on=place, suffixes=("", "_of_plot"))
     plot_of = values["unit"].map(plants.drop_duplicates("unit").set_index("unit")["unit_of_plot"])
     of_plants = values.assign(unit=plot_of, value=pd.to_numeric(values["value"], errors="coerce")).dropna()
     if of_plants.empty:
         return values
     means = of_plants.groupby(["unit", "variable"], as_index=False).agg(name=("name", "first"), value=("value", "mean"))
     others = values.drop(of_plants.index)
-    has_own = pd.MultiIndex.from_frame(means[["unit", "variable"]]).isin(
-        zip(others["unit"], others["variable"], strict=True)
-    )
-    means = means[~has_own].assign(value=means["value"].map("{:.10g}".format), is_mean=True)
+    keys = ["unit", "variable"]
+    has_own = pd.MultiIndex.from_frame(means[keys]).isin(pd.MultiIndex.from_frame(others[keys]))
+    means = means.assign(value=means["value"].map("{:.10g}".format), is_mean=True)[~has_own]
     return pd.concat([others, means], ignore_index=True)

@@ -4,12 +4,12 @@ import json
 import re
 from dataclasses import dataclass
 from typing import Literal
-from urllib.parse import quote_plus, urlsplit
+from urllib.parse import urlsplit
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.ingest.servers.addresses import checked_address, host_of
-from gs_core.ingest.servers.web import Web
+from gs_core.ingest.servers.web import Web, spellings_of
 
 ServerKind = Literal["breedbase", "bms", "gigwa", "germinate", "other"]
 SERVER_KINDS: dict[ServerKind, str] = {
@@ -70,7 +70,7 @@ def sign_in(web: Web, server: Server, user: str, password: str) -> str:
         "gigwa": f"{root}/gigwa/generateToken",
         "germinate": f"{root}/token",
     }
-    web.secrets += filter(None, [password, quote_plus(password), json.dumps(password)[1:-1]])
+    web.secrets += spellings_of(password)
     credentials = {"username": user, "password": password}
     if server.kind in urls:
         reply = web.ask("POST", urls[server.kind], once=True, json=credentials)
@@ -84,6 +84,6 @@ def sign_in(web: Web, server: Server, user: str, password: str) -> str:
     except ValueError:
         answer = None
     token = answer.get("access_token") or answer.get("token") if isinstance(answer, dict) else None
-    if reply.status != 200 or not isinstance(token, str) or not token:
+    if not 200 <= reply.status < 300 or not isinstance(token, str) or not token:
         raise InputError(Message("brapi.sign_in_failed", host=server.host))
     return token

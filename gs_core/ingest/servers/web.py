@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import urlencode
+from urllib.parse import quote_plus, urlencode
 
 from gs_core import __version__
 from gs_core.domain.errors import InputError
@@ -61,7 +61,7 @@ class Web:
         journal: Journal | None = None,
         token: str = "",
         patience: Patience = IN_A_JOB,
-        pause: Callable[[float], None] = time.sleep,
+        pause: Callable[[float], None] | None = None,
     ) -> None:
         if not (token.isascii() and token.isprintable()):
             raise InputError(Message("web.token_malformed"))
@@ -70,8 +70,8 @@ class Web:
         self.journal = journal or Journal()
         self.token = token
         self.patience = patience
-        self.pause = pause
-        self.secrets = [token] if token else []
+        self.pause = pause or time.sleep
+        self.secrets = spellings_of(token)
 
     def __enter__(self) -> Self:
         return self
@@ -174,9 +174,13 @@ class Web:
                     raise InputError(Message("web.too_large", host=self.host, megabytes=MOST_BYTES // 10**6))
                 if time.monotonic() > deadline:
                     raise httpx.ReadTimeout("The reply took too long")
-        text = content.decode(response.encoding or "utf-8", errors="replace")
+        if response.request.method != method:
+            # After most redirects a POST goes on as a GET, whose answer would pass for that to the POST.
+            elsewhere = self.excerpt(str(response.url))
+            raise InputError(Message("web.redirected", host=self.host, elsewhere=elsewhere))
+        text = content.decode(response.encoding or "utf-8", errors="replace").removeprefix("\ufeff")
         for secret in self.secrets:
-            if len(secret) >= SHORTEST_HIDDEN_IN_DATA:
+            if len(secret) >= SHORTEST_HIDDEN_IN_DATA or not response.is_success:
                 text = text.replace(secret, HIDDEN)
         return response, text
 
@@ -185,6 +189,13 @@ class Web:
         for secret in self.secrets:
             text = text.replace(secret, HIDDEN)
         return " ".join(text[: 10 * LONGEST_EXCERPT].split())[:LONGEST_EXCERPT]
+
+
+def spellings_of(secret: str) -> list[str]:
+    """List the ways in which a server may repeat a secret: as it is, in JSON, or in a form. The longest come first."""
+    in_json = json.dumps(secret)[1:-1]
+    spellings = {secret, in_json, in_json.replace("/", "\\/"), quote_plus(secret)}
+    return sorted(spellings - {""}, key=len, reverse=True)
 
 
 def _with_query(url: str, query: Mapping[str, object] | None) -> str:
