@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import socket
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,16 @@ def reference(shared):
 @pytest.fixture(scope="session")
 def wheat(shared):
     return shared / "data" / "wheat599"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def no_weather_service():
+    """No test can reach a real weather service: both have the address of a port that is held here, and shut."""
+    with socket.socket() as shut, pytest.MonkeyPatch.context() as patch:
+        shut.bind(("127.0.0.1", 0))
+        for variable in ("WINNOW_POWER_URL", "WINNOW_OPEN_METEO_URL"):
+            patch.setenv(variable, f"http://127.0.0.1:{shut.getsockname()[1]}")
+        yield
 
 
 @pytest.fixture(autouse=True)

@@ -2,4 +2,4 @@
 
 from pages.common.route import Route
 
-ROUTES = (Route("connect", 12, "cloud_sync", shows={"brapi": "trials"}),)
+ROUTES = (Route("connect", 12, "cloud_sync", shows={"brapi": "trials", "weather": "weather"}),)

@@ -1,11 +1,11 @@
 """Fetched files on their way into the project's data, with what they would change."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import pandas as pd
 import streamlit as st
 
-from gs_core.features.data import DataSpec, Source, load_dataset
+from gs_core.features.data import DataSpec, SiteFile, Source, load_dataset
 from gs_core.features.fetching import DataFile
 from gs_core.store.fetches import data_with, keep_fetched
 from gs_core.store.projects import Project
@@ -30,23 +30,30 @@ class Offer:
     sources: dict[str, Source]
     entries: dict[str, DataFile]
     replies: pd.DataFrame
+    displaced_weather: tuple[SiteFile, ...] = ()
+
+    def added_to(self, project: Project, data: DataSpec) -> DataSpec:
+        """Give these data with the fetch's files, and without the uploaded weather that those displace."""
+        displaced = [entry.file for entry in self.displaced_weather]
+        kept = tuple(entry for entry in data.weather if entry.file not in displaced)
+        return data_with(project, replace(data, weather=kept), self.slot, self.entries)
 
 
 def offer_as_data(project: Project, offer: Offer) -> None:
     """Show what the files change, and offer to accept them as a new version or to review them on the Data page."""
     revision_of(project, "data", DataSpec)
     confirmed = project.data()
-    if confirmed and data_with(project, confirmed.spec, offer.slot, offer.entries) == confirmed.spec:
+    if confirmed and offer.added_to(project, confirmed.spec) == confirmed.spec:
         st.success(f"Version {confirmed.number} of the data has all of this.", icon=":material/check:")
         return
     draft = draft_of(project)
-    data = data_with(project, draft, offer.slot, offer.entries)
+    data = offer.added_to(project, draft)
     is_settled = False
     if data.phenotypes:
         with guarded():
             is_settled = _review(project, data, offer)
     # Accepting must not confirm, unseen, other changes that wait on the Data page.
-    if data != data_with(project, confirmed.spec if confirmed else DataSpec(), offer.slot, offer.entries):
+    if data != offer.added_to(project, confirmed.spec if confirmed else DataSpec()):
         st.caption("The Data page has other changes that are not confirmed, so review them there together.")
         is_settled = False
     disabled = not project.is_editable

@@ -8,9 +8,10 @@ from pages.common.session import require_project
 from pages.connect.fetched import fetched_view
 from pages.connect.sending import sending_view
 from pages.connect.trials import trials_view
+from pages.connect.weather import weather_view
 
-STEPS = {"trials": "Trials from a database", "send": "Send a list", "fetched": "What was fetched"}
-VIEWS = {"trials": trials_view, "send": sending_view, "fetched": fetched_view}
+STEPS = {"trials": "Trials from a database", "send": "Send a list", "weather": "Weather", "fetched": "What was fetched"}
+VIEWS = {"trials": trials_view, "send": sending_view, "weather": weather_view, "fetched": fetched_view}
 
 st.title("Connect", anchor=False)
 project = require_project()

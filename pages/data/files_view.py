@@ -1,5 +1,6 @@
 """The files of a project: upload them, see what was read, and confirm it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -159,6 +160,16 @@ def review(project: Project, spec: DataSpec, key: str) -> DataSpec:
     return spec
 
 
+def has_coordinates(project: Project, draft: DataSpec) -> bool:
+    """Whether a table of environments that can be read gives any coordinates."""
+    for entry in draft.environments:
+        with suppress(InputError):
+            rows = RememberedFiles(project).site_table("environments", entry).rows
+            if rows[["latitude", "longitude"]].notna().all(axis=1).any():
+                return True
+    return False
+
+
 def files_view(project: Project) -> None:
     """Take uploads, show what was read, and offer to confirm it."""
     draft = draft_of(project)
@@ -174,6 +185,12 @@ def files_view(project: Project) -> None:
     for column, kind in zip(places, INPUT_KINDS.values(), strict=True):
         with column:
             uploader(project, kind.name, kind.about.worded("page"))
+            if (
+                kind.name == "weather"
+                and has_coordinates(project, draft)
+                and st.button("Or fetch it by coordinates", icon=":material/cloud_download:", type="tertiary")
+            ):
+                go_to("connect", step="weather")
     upload_messages()
     if ask_about_namesakes(draft, partial(start_over_from, project)):
         st.stop()

@@ -3,6 +3,7 @@
 from gs_core.domain.formula_words import LONGEST_FORMULA
 from gs_core.features.data.corrections import swap_of
 from gs_core.features.data.cost import START, adjusting_cost, imputing_cost, kept_markers, reading_cost
+from gs_core.features.data.daily_weather import MOST_PAST_YEARS
 from gs_core.features.data.dataset import (
     Dataset,
     data_for_genes,
@@ -28,6 +29,7 @@ from gs_core.features.data.derived import (
 )
 from gs_core.features.data.derived_values import Derivation
 from gs_core.features.data.earlier_runs import renamed_trials, unit_in_run
+from gs_core.features.data.environments import listed_environments
 from gs_core.features.data.facts import (
     FACT_KINDS,
     ExcludedPlots,
@@ -144,7 +146,7 @@ from gs_core.methods.genetics.qc import (
 )
 from gs_core.methods.weather.derived import TITLES
 from gs_core.methods.weather.scaling import resemblance
-from gs_core.methods.weather.seasons import MOST_DAYS, SeasonRules, Window
+from gs_core.methods.weather.seasons import MOST_DAYS, USUAL_DAYS, SeasonRules, Window
 
 __all__ = [
     "ANALYSED_KINDS",
@@ -176,6 +178,7 @@ __all__ = [
     "MERGE",
     "MOST_DAYS",
     "MOST_PAIRS",
+    "MOST_PAST_YEARS",
     "NEW",
     "NOWHERE",
     "NO_LONGER_GROWN",
@@ -191,6 +194,7 @@ __all__ = [
     "TOO_RARE",
     "UNCALLED",
     "UNITS",
+    "USUAL_DAYS",
     "Clone",
     "ClonesWithdrawn",
     "Comparison",
@@ -289,6 +293,7 @@ __all__ = [
     "line_register",
     "line_statuses",
     "lines_named",
+    "listed_environments",
     "load_dataset",
     "load_genotype_set",
     "lost_trait_notes",

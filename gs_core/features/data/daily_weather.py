@@ -13,6 +13,7 @@ from gs_core.domain.environments import FACTS
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.ingest.tables.roled_table import SiteReading
+from gs_core.ingest.weather.radiation import MOST_MJ
 from gs_core.methods.weather.seasons import SeasonRules, season_of
 
 MOST_PAST_YEARS = 30
@@ -61,7 +62,9 @@ def _refuse_mixed_radiation_units(readings: Sequence[SiteReading]) -> None:
     if not radiation:
         return
     peaks = pd.concat([values.groupby("name").quantile(0.95) for values in radiation])
-    if peaks.max() > MOST_RADIATION_RATIO * peaks.min():
+    # One column in which every value can be MJ/m² may well have a summer's crop and a winter's first weeks.
+    is_one_unit = len(radiation) == 1 and peaks.max() <= MOST_MJ
+    if peaks.max() > MOST_RADIATION_RATIO * peaks.min() and not is_one_unit:
         raise InputError(
             Message(
                 "weather.unlike_radiation",

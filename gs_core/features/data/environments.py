@@ -57,6 +57,23 @@ def join_environments(
     return _with_weather(table, covariates, assign_to_places(weathers, table, notes), rules, notes)
 
 
+def listed_environments(tables: Sequence[SiteReading], phenotypes: Phenotypes | None = None) -> pd.DataFrame:
+    """Tabulate the `FACTS` of each environment, under the name by which a table of weather would know it.
+
+    With `phenotypes`, their trials are there too, and may have their location from their plots. `trial` is the name
+    that a dataset gives the environment. A row that `is_whole_location` serves trials of its location in any year.
+    """
+    listing = _combined_rows(tables, "environment")
+    if phenotypes is None:
+        listing = listing.assign(**{name: blank for name, blank in FACTS.items() if name not in listing})
+        return listing[list(FACTS)].assign(trial=listing.index, is_whole_location=False)
+    table = _environment_table(phenotypes, listing, [])
+    names = table["listed_as"].mask(table["listed_as"] == "", table.index.to_series())
+    is_whole_location = table["tested"] & (names == table["location"]) & (names != table["environment"])
+    listed = table[list(FACTS)].assign(trial=table.index, is_whole_location=is_whole_location & (names != table.index))
+    return listed.set_axis(pd.Index(names.to_numpy()))[~names.duplicated().to_numpy()]
+
+
 def _soil_and_management(table: pd.DataFrame, soils: Sequence[SiteReading], notes: list[Message]) -> pd.DataFrame:
     """Tabulate the soil properties and management factors that vary between environments.
 
@@ -121,16 +138,25 @@ def _season_days(table: pd.DataFrame, rules: SeasonRules, notes: list[Message]) 
 
 
 def _combined_rows(readings: Sequence[SiteReading], by: str) -> pd.DataFrame:
-    """Concatenate the tables whose rows are `by` environment, or `by` location. A name in two tables is refused."""
+    """Concatenate the tables whose rows are `by` environment, or `by` location.
+
+    A name in two tables is refused, unless the later one only adds coordinates or dates that the earlier one lacks.
+    """
     matching = [reading for reading in readings if reading.by == by]
     if not matching:
         return pd.DataFrame(index=pd.Index([], dtype=str))
     rows = pd.concat([reading.rows for reading in matching])
-    if rows.index.has_duplicates:
-        name = rows.index[rows.index.duplicated()][0]
+    if not rows.index.has_duplicates:
+        return rows
+    stated = rows.mask(rows.eq(""))
+    is_given_twice = (stated.drop(columns="year", errors="ignore").groupby(level=0).count() > 1).any(axis=1)
+    adds_nothing = stated.reindex(columns=["start", "latitude", "longitude"]).isna().all(axis=1)
+    is_refused = rows.index.duplicated() & (adds_nothing.to_numpy() | is_given_twice[rows.index].to_numpy())
+    if is_refused.any():
+        name = rows.index[is_refused][0]
         files = [reading.file for reading in matching if name in reading.rows.index]
         raise InputError(Message("environments.in_several_files", files=files, name=name))
-    return rows
+    return stated.groupby(level=0, sort=False).first().fillna({"location": ""})
 
 
 def _environment_table(phenotypes: Phenotypes, listing: pd.DataFrame, notes: list[Message]) -> pd.DataFrame:

@@ -29,7 +29,8 @@ def assign_to_places(readings: Sequence[SiteReading], table: pd.DataFrame, notes
     has_location = table["location"] != ""
     kind_of = dict.fromkeys(table["listed_as"], "environment")
     kind_of |= dict.fromkeys(table.loc[has_location, "location"], "location")
-    assigned = [_under_listed_names(reading, table, notes) for reading in readings if reading.by != STATION]
+    named = [part for reading in readings if reading.by != STATION for part in _by_kind(reading, table)]
+    assigned = [_under_listed_names(reading, table, notes) for reading in named]
     stations = [
         (reading, label) for reading in readings if reading.by == STATION for label in reading.rows.index.unique()
     ]
@@ -73,6 +74,19 @@ def _places_by_distance(table: pd.DataFrame, distance: np.ndarray, least_distanc
     if table["location"].nunique() == 1 and not (distance > NEAR_KM).any():
         return list(names.unique())
     return []
+
+
+def _by_kind(reading: SiteReading, table: pd.DataFrame) -> list[SiteReading]:
+    """Split a file by location that also names environments exactly, as fetched weather with past seasons does."""
+    if reading.by != "location":
+        return [reading]
+    listed = reading.rows.index.unique().intersection(table["listed_as"])
+    environments = [name for name in listed if not _listed_names(name, "location", table)]
+    is_environment = reading.rows.index.isin(environments)
+    if is_environment.all() or not is_environment.any():
+        return [reading]
+    own = replace(reading, by="environment", rows=reading.rows[is_environment])
+    return [own, replace(reading, rows=reading.rows[~is_environment])]
 
 
 def _under_listed_names(reading: SiteReading, table: pd.DataFrame, notes: list[Message]) -> SiteReading:
