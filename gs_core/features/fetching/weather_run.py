@@ -1,9 +1,9 @@
 """Fetches the daily weather of environments and of their locations' past seasons, as one table."""
 
-import time
 from collections import defaultdict
 from collections.abc import Mapping
 from datetime import date, timedelta
+from time import sleep
 
 import pandas as pd
 
@@ -62,7 +62,7 @@ def _days_of_seasons(
 
     def pause(seconds: float) -> None:
         monitor.progress(done, f"Waiting {seconds:.0f} s to ask again")
-        time.sleep(seconds)
+        sleep(seconds)
 
     with WeatherWeb(spec.address, journal, pause=pause) as web:
         for at, span in enumerate(plan.requests):

@@ -22,7 +22,9 @@ def environments_of(data: DataSpec, files: Files, kept_weather: Collection[SiteF
         with_kept = replace(
             data.records_only, environments=data.environments, weather=tuple(kept_weather), seasons=data.seasons
         )
-        served = load_dataset(with_kept, files).environments.with_weather
+        kept = load_dataset(with_kept, files).environments
+        # Weather that only one environment has differs between none, and so is not among the variables.
+        served = kept.with_weather.union(kept.table.index[kept.table["whole_season"].astype(bool)])
     return table.assign(is_served=table["trial"].isin(served))
 
 
