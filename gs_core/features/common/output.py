@@ -41,7 +41,8 @@ ALWAYS_WRITTEN = {
     "parents": ("parents.csv", "swaps.csv", "doubted_parents.csv"),
     "impute": ("genotypes.csv.gz", "panels.csv", "lines.csv", "chromosomes.csv", "markers.csv"),
     "design": ("field_book.csv", "sites.csv", "sown.csv"),
-    "brapi": ("phenotypes.csv", "environments.csv", "pedigree.csv"),
+    "brapi": (),
+    "weather": ("weather.csv",),
     "gwas": ("markers.csv",),
 }
 

@@ -14,6 +14,7 @@ from gs_core.features.fetching.session import journal_of_command, write_replies
 from gs_core.features.fetching.trials_result import BrapiResult
 from gs_core.features.fetching.trials_run import fetch_brapi
 from gs_core.features.fetching.trials_spec import BrapiSpec
+from gs_core.features.fetching.weather_command import weather
 from gs_core.features.registry import CommandGroup
 from gs_core.ingest.brapi.servers import ServerKind, server_at
 from gs_core.ingest.servers.addresses import is_exposed
@@ -41,17 +42,20 @@ def brapi(
     token = "" if replies else os.environ.get(TOKEN_VARIABLE, "").strip()
     if token and is_exposed(spec.server.base) and not unencrypted:
         raise InputError(Message("web.exposed", host=spec.server.host))
+    spec.check()
     check_folder(out, [], [replies] if replies else [])
     with journal_of_command(out, replies) as journal, progress_bar() as bar:
         result = fetch_brapi(spec, token, journal, bar)
 
     def with_replies(folder: Path) -> BrapiResult:
         if not replies:
-            write_replies(result.replies, folder)
+            write_replies(result.all_replies, folder)
+        for number, content in enumerate(result.vcf_by_set.values(), start=1):
+            (folder / ("genotypes.vcf.gz" if number == 1 else f"genotypes_{number}.vcf.gz")).write_bytes(content)
         return result
 
     write_made(with_replies, out)
     typer.echo(str(Message("fetch.written", folder=out)))
 
 
-COMMANDS = (CommandGroup("fetch", "Fetch trials from a database, or weather by coordinates.", (brapi,)),)
+COMMANDS = (CommandGroup("fetch", "Fetch trials from a database, or weather by coordinates.", (brapi, weather)),)
