@@ -15,6 +15,7 @@ from gs_core.features.fetching import (
     WeatherPlan,
     WeatherResult,
     WeatherSpec,
+    changed_since,
     environments_of,
     plan_weather,
     sowings_in,
@@ -148,8 +149,12 @@ def _result(project: Project, run: Job) -> None:
     st.markdown(f"The weather of {size} was fetched from {code(spec.host)} on {when(run.created)}.")
     link = OPEN_METEO_LINK if spec.service == "open-meteo" else ""
     st.caption(f"{for_page(result.summary.credit)} {link}")
-    with st.expander(f"Seasons, and {counted(len(result.notes), 'note')}", expanded=False):
-        show_notes(result.notes)
+    show_notes(result.notes)
+    with guarded():
+        changed = changed_since(spec, sowings_in(environments_of(draft_of(project), RememberedFiles(project))))
+        if changed:
+            show_question(Message("weather_fetch.changed_since", environments=changed))
+    with st.expander("The seasons"):
         headings = {"name": "Place", "kind": "Kind", "first": "From", "last": "To", "days": "Days"}
         show_table(result.seasons, headings | {"complete_days": "Days with all values"}, 300)
     source = once_for(project, ("fetched files", run.id), partial(weather_source, result))

@@ -139,3 +139,11 @@ def test_a_draft_without_phenotypes_is_served_and_the_data_page_points_here(proj
     page = tab()
     assert "lie in the sea" in warnings(page)
     assert labelled(fetched(project, page).button, "Review on the Data page")
+
+
+def test_coordinates_that_were_corrected_after_a_fetch_are_named(project, power):
+    confirm(project)
+    assert "since this fetch" not in warnings(fetched(project, tab()))
+    confirm(project, environments=LISTING.replace("46.9", "47.9"))
+    (warning,) = [warning.value for warning in tab().warning if "since this fetch" in warning.value]
+    assert "Fargo 24" in warning and "Ames 24" not in warning

@@ -9,7 +9,7 @@ from gs_core.features.fetching.trials_spec import BrapiSpec
 from gs_core.features.fetching.weather_plan import WeatherPlan, plan_weather
 from gs_core.features.fetching.weather_result import WeatherResult
 from gs_core.features.fetching.weather_run import run_weather, weather_cost
-from gs_core.features.fetching.weather_spec import USUAL_PAST_SEASONS, WeatherSpec, sowings_in, utc_today
+from gs_core.features.fetching.weather_spec import USUAL_PAST_SEASONS, WeatherSpec, changed_since, sowings_in, utc_today
 from gs_core.features.fetching.weather_taking import (
     environments_of,
     to_be_typed,
@@ -60,6 +60,7 @@ __all__ = [
     "brapi_entries",
     "brapi_sources",
     "catalogue",
+    "changed_since",
     "decided_lists",
     "environments_of",
     "holds_calls",

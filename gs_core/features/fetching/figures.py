@@ -9,7 +9,7 @@ from gs_core.features.common.style import BLUE, GREY, VERMILION, new_figure, pla
 from gs_core.features.fetching.weather_outline import outline
 from gs_core.features.fetching.weather_sites import Site
 
-MARGIN_DEGREES = 4
+MARGIN_DEGREES = 6
 MOST_LABELS = 30
 
 

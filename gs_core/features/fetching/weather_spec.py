@@ -1,6 +1,6 @@
 """What a user asks of a weather service."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime
 
 import pandas as pd
@@ -73,6 +73,12 @@ class WeatherSpec:
             raise InputError(Message("weather_fetch.past_seasons_out_of_range", most=MOST_PAST_YEARS))
         if self.season_days is not None and not 7 <= self.season_days <= MOST_DAYS:
             raise InputError(Message("weather.season_out_of_range", most=MOST_DAYS))
+
+
+def changed_since(spec: WeatherSpec, sowings: tuple[Sowing, ...]) -> list[str]:
+    """Name the environments that are new since a fetch, or whose place or dates are no longer those that it had."""
+    fetched = {replace(sowing, is_served=False) for sowing in spec.sowings}
+    return [sowing.environment for sowing in sowings if sowing not in fetched]
 
 
 def utc_today() -> date:
