@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from gs_core.domain.plain import from_json
+from gs_core.domain.plain import from_json, to_json
 from gs_core.features.crosses.mating_spec import MatingSpec, mating_sources
 from gs_core.features.crosses.result import CrossesResult
 from gs_core.features.crosses.spec import CrossesSpec
@@ -12,6 +12,7 @@ from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.designs import DesignResult, DesignSpec, Entry, Site
 from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.fetching import BrapiResult, brapi_sources
 from gs_core.features.imputation import ImputationSpec, PanelSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.parentage import ParentageSpec
@@ -23,8 +24,11 @@ from gs_core.methods.selection.crosses.mating import MatingRules
 from gs_core.methods.selection.plants.network import NetworkSettings
 from gs_core.methods.selection.plants.sheet import CANE_TRAITS
 from gs_core.methods.simulation.cane import simulate_plants
+from gs_core.store.fetches import keep_fetched
 from gs_core.store.field_books import save_book
 from gs_core.store.shortlists import create_shortlist
+from tests.fetching import spec_for
+from tests.mock_brapi import TOKEN, Specification, trial_tables
 from tests.support import finished, shortlist_spec, small_files, source, worked_out
 
 
@@ -42,7 +46,17 @@ def with_genomic_runs(project, tables, **choices):
     return project
 
 
+def with_fetched_trials(project):
+    """A finished fetch from a BrAPI server, whose files are kept but are not among the data."""
+    with Specification(trial_tables()) as mock:
+        spec = spec_for(mock, studies=mock.study_ids[:1], variant_sets=())
+        project.workspace.queue.grant_permit(project.id, to_json(spec), TOKEN)
+        result = project.result(finished(project, spec), BrapiResult)
+    keep_fetched(project, mock.base, mock.base, spec, brapi_sources(result), result.all_replies)
+
+
 def with_every_kind_of_run(project):
+    with_fetched_trials(project)
     tables, generator = small_files(mapped=True), np.random.default_rng(0)
     first = tables["phenotypes"].assign(replicate=1)
     second = first.assign(replicate=2)

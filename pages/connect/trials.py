@@ -50,14 +50,10 @@ def _choice(project: Project, connection: Connection) -> None:
     chosen = st.session_state.setdefault(f"{key} chosen", dict.fromkeys(before.studies))
     _browse(connection, chosen, key)
     variant_sets: list[str] = []
-    # A server may fail to list its genotypes, and still give its trials.
-    with guarded():
-        sets = _labels(connection.remembered(catalogue.variant_sets))
-        if sets:
-            label = "Genotypes to fetch"
-            variant_sets = st.multiselect(
-                label, sets, format_func=sets.__getitem__, placeholder="None", help=explain(label)
-            )
+    # Breedbase is slow to list its genotypes, and may fail to. It can still give its trials.
+    if server.kind == "gigwa" or st.toggle("Fetch genotypes too"):
+        with guarded():
+            variant_sets = _choose_variant_sets(connection)
     n_new = len(set(chosen) - set(before.studies))
     is_fetching = any(job.kind == BRAPI and job.active for job in project.jobs())
     label = "Accept fewer records than the server counts"
@@ -79,6 +75,15 @@ def _choice(project: Project, connection: Connection) -> None:
             project, BrapiSpec(server, tuple(chosen), tuple(variant_sets), accepts_incomplete), connection.token
         )
         st.rerun()
+
+
+def _choose_variant_sets(connection: Connection) -> list[str]:
+    sets = _labels(connection.remembered(catalogue.variant_sets))
+    if not sets:
+        st.caption("The server lists no genotypes.")
+        return []
+    label = "Genotypes to fetch"
+    return st.multiselect(label, sets, format_func=sets.__getitem__, placeholder="None", help=explain(label))
 
 
 def _browse(connection: Connection, chosen: dict[str, None], key: str) -> None:

@@ -19,9 +19,10 @@ def test_trials_come_from_breedbase_and_a_shortlist_goes_back(page, home):
             page.get_by_role("textbox", name=label).fill(text)
         click(page, "Connect")
         click(page, "Choose all 3")
+        page.get_by_text("Fetch genotypes too").click()
         choose(page, "Genotypes to fetch", "50K array (77 × 50)")
         page.keyboard.press("Escape")
-        click(page, "cloud_download")
+        page.get_by_role("button", name="Fetch", exact=True).click()
         click(page, "Accept as a new version")
         expect(page.get_by_text("Version 1 of the data has all of this")).to_be_visible()
 

@@ -1,8 +1,13 @@
-import pytest
+import os
 
+import pytest
+from streamlit.web import cli
+
+from gs_core.cli import dashboard
 from gs_core.cli.dashboard import Serving
 from tests.browser.provider import sign_in_settings
 from tests.refusals import refused
+from tests.support import winnow
 
 URL = "https://winnow.example.org"
 
@@ -36,3 +41,14 @@ def test_faulty_sign_in_settings_are_named(tmp_path, old, new, id, values):
     (path := tmp_path / "s.toml").write_text(sign_in_settings("http://127.0.0.1", URL).replace(old, new))
     with refused(id, **values):
         Serving(url=URL, sign_in=path).flags()
+
+
+@pytest.mark.parametrize(
+    ("typed", "listed"), [([], ""), (["https://BMS.example/bmsapi", "b.example:8080"], "bms.example b.example:8080")]
+)
+def test_the_pages_are_told_the_hosts_that_are_allowed_and_no_others(typed, listed, monkeypatch):
+    monkeypatch.setenv("WINNOW_ALLOWED_HOSTS", "stale.example")
+    monkeypatch.setattr(dashboard, "is_free", lambda address, port: True)
+    monkeypatch.setattr(cli, "main", lambda *arguments, **options: None)
+    assert winnow("--no-browser", *(f"--allow-host={host}" for host in typed)) == 0
+    assert os.environ["WINNOW_ALLOWED_HOSTS"] == listed

@@ -17,6 +17,7 @@ from gs_core.features.data.files import DataSpec, FilesInMemory
 from gs_core.features.designs import DesignSpec, Entry
 from gs_core.features.families import PlantFile, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
+from gs_core.features.fetching import BrapiSpec, Server
 from gs_core.features.imputation import ImputationSpec, PanelSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.parentage import ParentageSpec
@@ -44,6 +45,7 @@ def test_every_kind_of_job_has_an_estimate(project, mapped):
     specs = [
         *(training, scoring, TrialsSpec(data, "yield"), FamiliesSpec(data, ("yield",)), MarkersSpec(training)),
         *(CrossesSpec(training, {"yield": 1}), MatingSpec(plants, plants, False), TrainingSetSpec(data)),
+        BrapiSpec(Server("https://breedbase.example/brapi/v2"), ("1", "2")),
         SelectorSpec(PlantFile(plants), ("vigour",)),
         SeasonsSpec(data, {"yield": Adjustment()}),
         DesignSpec(tuple(map(Entry, mapped["genotypes"]["line"])), data=data),

@@ -224,7 +224,7 @@ def test_the_specifications_own_examples_are_read(shared):
     assert observation["value"] == "2.3"
     labels = records.units[["line", "type", "treatment", "block", "plot", "row", "column"]].to_numpy().tolist()
     assert labels == [["A0000001", "test", "low fertilizer", "Block_12", "Plot_123", "03", "74"]]
-    assert records.values.to_numpy().tolist() == [["8c67503c", "c403d107", "Plant Height in meters", "2.3"]]
+    assert records.values.to_numpy().tolist() == [["8c67503c", "c403d107", "Plant Height in meters", "2.3", False]]
 
 
 @pytest.mark.parametrize(

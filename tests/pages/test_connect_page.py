@@ -66,6 +66,7 @@ def test_genotypes_alone_join_the_data_and_leave_the_studies_chosen(project):
         page = connected(mock, token=TOKEN)
         click(fetch(project, click(page, "Choose all")), "Accept as a new version")
         labelled(page.multiselect, "Studies").set_value([]).run()
+        labelled(page.toggle, "Fetch genotypes").set_value(True).run()
         labelled(page.multiselect, "Genotypes").select(mock.variant_set).run()
         click(fetch(project, page), "Accept as a new version")
         assert labelled(connected(mock, token=TOKEN).multiselect, "Studies").value == list(mock.study_ids)

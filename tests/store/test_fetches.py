@@ -49,6 +49,10 @@ def test_a_project_ranks_fetched_data_as_it_does_their_upload(project, dialects)
     run = finished(project, PredictionSpec(data, (trait,), (quick("gblup"),)))
     expected = gebv_of(analyse(TABLES, traits=("height",)))
     pd.testing.assert_series_equal(gebv_of(stored_result(project, run)), expected, rtol=1e-5)
+    dataset = load_dataset(data, project.files)
+    sites = TABLES["environments"].set_index("environment")
+    assert dataset.environments.table["latitude"].to_dict() == sites["latitude"].to_dict()
+    assert set(dataset.phenotypes.plots["year"]) == {2024} and set(dataset.phenotypes.plots["location"]) == set("ABC")
     facts = DataHistory(project).facts()
     assert (facts.unit(trait), facts.unit(mock.heading("yield"))) == ("cm", "dt/ha")
 
@@ -66,6 +70,20 @@ def test_treatments_fillers_repeats_and_classes_are_read_as_such(project):
     assert set(result.environments["environment"]) == {"A 2024 / low N", "A 2024 / high N"}
     assert result.traits["categories"][0] == "1=white; 2=blue" and said(result.notes, "brapi.repeated_measures")
     assert list(result.phenotypes.loc[result.phenotypes["line"] == "P01", "height"][:2]) == ["80", "90"]
+
+
+def test_a_trait_or_a_study_without_values_in_places_does_not_hinder_the_rest(project):
+    plots = TABLES["phenotypes"]
+    gaps = {
+        "yield": plots["yield"].mask(plots["location"] != "A"),
+        "height": plots["height"].mask(plots["location"] == "C"),
+    }
+    with Specification(TABLES | {"phenotypes": plots.assign(**gaps)}) as mock:
+        job = fetch_job(project, spec_for(mock))
+        assert fetch_job(project, spec_for(mock, studies=("13",))).error.id == "fetch.no_values"
+    records = load_dataset(accept(project, job), project.files).phenotypes.records
+    assert records["trait"].value_counts().to_dict() == {trait: values.count() for trait, values in gaps.items()}
+    assert said(stored_result(project, job).notes, "brapi.no_values", studies=["C 2024"])
 
 
 @pytest.mark.parametrize("stop", ["cancelled", "cut", "expired"])

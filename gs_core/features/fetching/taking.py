@@ -79,6 +79,8 @@ def brapi_entries(result: BrapiResult, files: Mapping[str, FileRef]) -> dict[str
 
 def _phenotype_options(phenotypes: pd.DataFrame, traits: pd.DataFrame) -> PhenotypeOptions:
     labels: dict[str, Role] = {"line": "line", "environment": "environment", "entry_type": "entry-type"}
+    # The study alone names the environment. Its year and location are given beside the roles.
+    labels |= {"year": "ignore", "location": "ignore"}
     labels |= {label: label for label in LABELS}  # type: ignore[misc]
     roles = {column: role for column, role in labels.items() if column in phenotypes}
     for trait, scale in traits[["trait", "scale"]].to_numpy():

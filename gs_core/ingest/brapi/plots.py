@@ -30,7 +30,10 @@ NO_TREATMENT = ("", "none", "nomanagementfactor", "notreatment")
 
 @dataclass(frozen=True, eq=False)
 class StudyRecords:
-    """A study's `units`, with the `UNIT_COLUMNS` as text, and its `values`, with unit, variable, name and value."""
+    """A study's `units`, with the `UNIT_COLUMNS` as text, and its `values`.
+
+    Those have unit, variable, name and value, and say whether that `is_mean` of a plot's plants.
+    """
 
     study: Study
     units: pd.DataFrame
@@ -58,12 +61,7 @@ def read_study_records(client: Client, study: Study) -> StudyRecords:
             Message("brapi.values_unused", study=study.name, count=len(unused), traits=unused["name"].unique())
         )
     values = values.drop(unused.index)
-    averaged = values.loc[values["is_mean"].eq(True), "name"].unique()
-    if len(averaged):
-        client.notes.append(Message("brapi.plants_averaged", study=study.name, traits=averaged))
-    if values.empty:
-        client.notes.append(Message("brapi.no_values", study=study.name))
-    return StudyRecords(study, kept, values.drop(columns="is_mean"))
+    return StudyRecords(study, kept, values)
 
 
 def _unit(record: Record) -> dict[str, str]:

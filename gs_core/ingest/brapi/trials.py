@@ -36,7 +36,8 @@ def read_trials(client: Client, study_ids: Sequence[str], on_study: Callable[[in
         on_study(position)
         records.append(read_study_records(client, study))
     on_study(len(studies))
-    values = pd.concat([of_study.values for of_study in records])
+    values = pd.concat([of_study.values.assign(study=of_study.study.name) for of_study in records])
+    client.notes += _notes_on(values, [study.name for study in studies])
     named = values.groupby("variable", sort=False)["name"].first().to_dict()
     traits = read_traits(client, named, PLOT_COLUMNS).sort_values("trait", ignore_index=True)
     germplasm = read_germplasm(client, study_ids)
@@ -60,6 +61,21 @@ def read_trials(client: Client, study_ids: Sequence[str], on_study: Callable[[in
     )
 
 
+def _notes_on(values: pd.DataFrame, studies: list[str]) -> list[Message]:
+    """Name the studies that have means of plants, repeated measurements, or no values."""
+    notes = []
+    means = values[values["is_mean"]]
+    if len(means):
+        notes.append(Message("brapi.plants_averaged", traits=means["name"].unique(), studies=means["study"].unique()))
+    again = values[values.duplicated(["study", "unit", "variable"])]
+    if len(again):
+        notes.append(Message("brapi.repeated_measures", traits=again["name"].unique(), studies=again["study"].unique()))
+    with_values = set(values["study"].unique())
+    if empty := [study for study in studies if study not in with_values]:
+        notes.append(Message("brapi.no_values", studies=empty))
+    return notes
+
+
 def _column_of(variable: str) -> str:
     """Name a variable's column so that no ID can take the name of a label."""
     return f"variable {variable}"
@@ -73,9 +89,6 @@ def _plot_rows(client: Client, records: StudyRecords) -> pd.DataFrame:
     study = records.study
     values = records.values
     repeat = values.groupby(["unit", "variable"]).cumcount()
-    if repeat.any():
-        traits = values.loc[repeat > 0, "name"].unique()
-        client.notes.append(Message("brapi.repeated_measures", study=study.name, traits=traits))
     wide = values.assign(repeat=repeat).pivot(index=["unit", "repeat"], columns="variable", values="value")
     rows = records.units.merge(wide.rename(columns=_column_of).reset_index(), on="unit", how="left")
     environment = pd.Series(study.name, rows.index)
