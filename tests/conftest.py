@@ -22,14 +22,16 @@ SLOW = {
     "browser": "*",
     "cli": "output reference seasons_command trial_defaults trial_reference",
     "features": "advancement cluster crosses crosses_hand_over default_fallback default_validation devices "
-    "across_panels designs environments held_out imputation model_kinds scoring seasons shortlists workers",
+    "across_panels designs environments fetching_weather held_out imputation model_kinds scoring seasons shortlists "
+    "workers",
     "ingest": "formats structure",
     "methods/association": "scans",
     "methods/genetics": "parentage",
     "methods/imputation": "imputer local_ld",
     "methods/models": "battery combined environment_networks",
     "methods/trials": "screening trials",
-    "pages": "advancement_page crosses_page every_page pages seasons_page shortlist_page trial_pages whole_project",
+    "pages": "advancement_page connect_weather crosses_page every_page pages seasons_page shortlist_page trial_pages "
+    "whole_project",
     "runtime": "jobs",
     "store": "transfer",
 }

@@ -12,7 +12,8 @@ from gs_core.features.data.files import DataSpec, GenotypeFile
 from gs_core.features.designs import DesignResult, DesignSpec, Entry, Site
 from gs_core.features.families import PlantFile, PlantFiles, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
-from gs_core.features.fetching import BrapiResult, brapi_sources
+from gs_core.features.fetching import ARCHIVES, BrapiResult, brapi_sources, environments_of
+from gs_core.features.fetching.weather_spec import Sowing, WeatherSpec
 from gs_core.features.imputation import ImputationSpec, PanelSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.parentage import ParentageSpec
@@ -29,6 +30,7 @@ from gs_core.store.field_books import save_book
 from gs_core.store.shortlists import create_shortlist
 from tests.fetching import spec_for
 from tests.mock_brapi import TOKEN, Specification, trial_tables
+from tests.mock_weather import MockPower
 from tests.support import finished, shortlist_spec, small_files, source, worked_out
 
 
@@ -55,6 +57,16 @@ def with_fetched_trials(project):
     keep_fetched(project, mock.base, mock.base, spec, brapi_sources(result), result.all_replies)
 
 
+def with_fetched_weather(project):
+    """A finished fetch of weather, which is on offer and not yet accepted."""
+    names = environments_of(project.data().spec, project.files).index
+    sowings = tuple(Sowing(name, "", 42 + at, -93, "2024-04-20", 60) for at, name in enumerate(names))
+    with MockPower() as mock:
+        spec = WeatherSpec("power", ARCHIVES["power"].address(mock.url), "2026-01-01", sowings)
+        project.workspace.queue.grant_permit(project.id, to_json(spec), "")
+        finished(project, spec)
+
+
 def with_every_kind_of_run(project):
     with_fetched_trials(project)
     tables, generator = small_files(mapped=True), np.random.default_rng(0)
@@ -66,6 +78,7 @@ def with_every_kind_of_run(project):
     finished(project, TrialsSpec(data.records_only, "yield"))
     finished(project, SeasonsSpec(data, {"yield": Adjustment()}))
     finished(project, ParentageSpec(data))
+    with_fetched_weather(project)
     finished(project, ImputationSpec(data))
     finished(project, PanelSpec(data, tuple(tables["genotypes"]["line"][:3]), 20))
     entries = tuple(Entry(line) for line in tables["genotypes"]["line"][:12])

@@ -18,6 +18,7 @@ from gs_core.features.designs import DesignSpec, Entry
 from gs_core.features.families import PlantFile, SelectorSpec
 from gs_core.features.families.run import FamiliesSpec
 from gs_core.features.fetching import BrapiSpec, Server
+from gs_core.features.fetching.weather_spec import Sowing, WeatherSpec
 from gs_core.features.imputation import ImputationSpec, PanelSpec
 from gs_core.features.markers.spec import MarkersSpec
 from gs_core.features.parentage import ParentageSpec
@@ -46,6 +47,7 @@ def test_every_kind_of_job_has_an_estimate(project, mapped):
         *(training, scoring, TrialsSpec(data, "yield"), FamiliesSpec(data, ("yield",)), MarkersSpec(training)),
         *(CrossesSpec(training, {"yield": 1}), MatingSpec(plants, plants, False), TrainingSetSpec(data)),
         BrapiSpec(Server("https://breedbase.example/brapi/v2"), ("1", "2")),
+        WeatherSpec("power", "http://127.0.0.1", "2026-01-01", (Sowing("A", "", 42, -93, "2025-04-01"),)),
         SelectorSpec(PlantFile(plants), ("vigour",)),
         SeasonsSpec(data, {"yield": Adjustment()}),
         DesignSpec(tuple(map(Entry, mapped["genotypes"]["line"])), data=data),

@@ -36,7 +36,7 @@ def site_map(sites: Sequence[Site]) -> go.Figure:
         )
     latitudes = [site.latitude for site in sites]
     longitudes = [site.longitude for site in sites]
-    stretch = 1 / np.cos(np.radians(min(60, abs(np.mean(latitudes)))))
+    stretch = 1 / np.cos(np.radians(min(60, abs(sum(latitudes)) / len(sites))))
     figure.update_xaxes(range=[min(longitudes) - MARGIN_DEGREES, max(longitudes) + MARGIN_DEGREES], showgrid=False)
     figure.update_yaxes(
         range=[min(latitudes) - MARGIN_DEGREES, max(latitudes) + MARGIN_DEGREES],

@@ -111,8 +111,8 @@ def _coverage(days_of: Mapping[Season, pd.DataFrame]) -> pd.DataFrame:
 def _gaps(days_of: Mapping[Season, pd.DataFrame], spec: WeatherSpec) -> list[Message]:
     """Name the places that lack values which the service should have, and those whose last days are yet to come."""
     due = pd.Timestamp(spec.today) - pd.Timedelta(days=LATE_DAYS)
-    with_gaps = {}
-    late = {}
+    with_gaps: dict[str, None] = {}
+    late: dict[str, None] = {}
     for season, days in days_of.items():
         is_missing = days.isna()
         is_missing["radiation"] &= days.index >= pd.Timestamp(spec.archive.first_radiation)
