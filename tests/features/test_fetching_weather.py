@@ -148,7 +148,7 @@ def test_the_recorded_replies_of_power_count_as_whole(shared):
 
 def test_each_field_of_a_location_has_its_own_weather_beside_past_seasons_across_new_year(mock):
     rows = (
-        "Flat,Farm,-34.1,146.2,2023-11-10,2024-03-01\nHigh,Farm,-35.9,148.3,2023-11-20,2024-03-11\n"
+        "Flat,Farm,-34.1,146.2,2023-11-10,2024-03-01\nRidge,Farm,-35.9,148.3,2023-11-20,2024-03-11\n"
         "Hill,Hill,-30,150,2024-02-29,2024-06-20\n"
     )
     dataset = dataset_of(rows, fetch(mock, rows, past_seasons=4))
