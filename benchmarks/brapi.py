@@ -67,7 +67,7 @@ def imported(*fetches: tuple[Specification, dict]) -> tuple[float, int, int]:
                 data = accept(project, fetch_job(project, spec_for(mock, **choices)))
                 dataset = load_dataset(data, project.files)
                 seconds = time.perf_counter() - start
-        n_calls = dataset.genotypes.dosages.size if data.genotypes else 0
+        n_calls = dataset.genotypes.dosages.size if dataset.genotypes else 0
         return seconds, len(dataset.phenotypes.records), n_calls
 
 

@@ -48,7 +48,8 @@ def test_faulty_sign_in_settings_are_named(tmp_path, old, new, id, values):
 )
 def test_the_pages_are_told_the_hosts_that_are_allowed_and_no_others(typed, listed, monkeypatch):
     monkeypatch.setenv("WINNOW_ALLOWED_HOSTS", "stale.example")
+    monkeypatch.setenv("WINNOW_TRUSTED_NETWORK", "")
     monkeypatch.setattr(dashboard, "is_free", lambda address, port: True)
     monkeypatch.setattr(cli, "main", lambda *arguments, **options: None)
-    assert winnow("--no-browser", *(f"--allow-host={host}" for host in typed)) == 0
+    assert winnow("--url", URL, "--trusted-network", *(f"--allow-host={host}" for host in typed)) == 0
     assert os.environ["WINNOW_ALLOWED_HOSTS"] == listed

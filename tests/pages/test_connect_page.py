@@ -1,9 +1,13 @@
 """The Connect page against mocks: who may reach which server, fetching, refreshing, and sending lists."""
 
+import io
+
 import streamlit as st
 
+from gs_core.ingest.source import Source
 from gs_core.store.access import VIEWER
 from gs_core.store.shortlists import create_shortlist
+from gs_core.store.transfer import export_project, import_project
 from pages.common import visitor
 from tests.fetching import files_with, with_another_season
 from tests.meetings import listed, recorded, started, stored_programme  # noqa: F401
@@ -71,6 +75,9 @@ def test_genotypes_alone_join_the_data_and_leave_the_studies_chosen(project):
         click(fetch(project, page), "Accept as a new version")
         assert labelled(connected(mock, token=TOKEN).multiselect, "Studies").value == list(mock.study_ids)
         assert [len(getattr(project.data().spec, kind)) for kind in ("genotypes", "phenotypes")] == [1, 1]
+        export_project(project, content := io.BytesIO(), genotypes=False)
+        copy = import_project(project.workspace, Source("p.zip", content.getvalue()))
+        assert not any(page.error for page in every_tab("connect", project=copy.id))
 
         other = project.workspace.create("Markers only")
         page = connected(gigwa, visit("connect", project=other.id))

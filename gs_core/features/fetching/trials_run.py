@@ -1,5 +1,7 @@
 """Fetches studies and genotypes from a BrAPI server."""
 
+from typing import Any
+
 from gs_core.domain.context import Monitor
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
@@ -57,7 +59,7 @@ def fetch_brapi(spec: BrapiSpec, token: str, journal: Journal, monitor: Monitor)
     """Fetch all that the spec names, or raise InputError: no part of it is ever given alone."""
     spec.check()
     progress = _Progress(spec, monitor)
-    tables = {}
+    tables: dict[str, Any] = {}
     with Web(spec.server.base, journal, token) as web:
         client = Client(web, spec.server, accepts_incomplete=spec.accepts_incomplete)
         client.on_page = progress.on_page

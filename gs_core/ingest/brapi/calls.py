@@ -141,7 +141,7 @@ def _read_matrix(client: Client, variant_set: Record) -> CallGrid:
         if len(grid.variants) in (n_variants_before, n_variants):
             break
     n_expected = (n_variants or len(grid.variants)) * (n_call_sets or len(grid.samples))
-    client.check_count(MATRIX, np.count_nonzero(grid.cells()), [n_expected])
+    client.check_count(MATRIX, int(np.count_nonzero(grid.cells())), [n_expected])
     return grid
 
 
