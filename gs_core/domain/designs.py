@@ -12,6 +12,9 @@ RESOLVABLE: tuple[FieldDesign, ...] = ("rcbd", "alpha", "row-column")
 
 # An entry's `type` in a field book is this, or else `CHECK` or `FILLER`.
 TEST = "test"
+# A book's key is W and eight hexadecimal digits. Books that differ only by swaps or numbers share the first four.
+KEY_LENGTH = 9
+FIELD_KEY_LENGTH = 5
 BOOK_COLUMNS = (
     *("plot_id", "location", "plot", "replicate", "block", "row", "column", "line", "type"),
     *("trial", "year", "entry", "family", "planting_order", "harvest_order"),

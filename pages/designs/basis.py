@@ -1,5 +1,7 @@
 """The choice of the variances that a trial is planned with, and differences in their unit."""
 
+import math
+
 import streamlit as st
 
 from gs_core.domain.errors import InputError
@@ -88,10 +90,10 @@ def unit_of(basis: Basis) -> str:
 
 
 def difference_in_words(difference: float | None, basis: Basis) -> str:
-    """Write a difference to three digits, and as a percentage of the trait's mean where that has a meaning."""
+    """Write a difference to three digits or more, and as a percentage of the trait's mean where that has a meaning."""
     if difference is None:
         return "Unknown"
-    number = f"{float(f'{difference:.3g}'):,.10g}"
+    number = f"{difference:,.{max(0, 2 - math.floor(math.log10(difference)))}f}"
     if not basis.trait:
         return f"{number} SD"
     return f"{number} ({difference / basis.mean:.0%})" if basis.mean else number

@@ -5,7 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from gs_core.features.data import DataSpec
-from gs_core.features.designs import DESIGNS, MOST_PLOTS, Advice, DesignSpec, advise, has_relatives
+from gs_core.features.designs import DESIGNS, MOST_PLOTS, Advice, DesignSpec, advise, has_relatives, sized_for
 from gs_core.store.projects import Project
 from pages.common.display import share_column, show_table
 from pages.common.glossary import explain
@@ -44,8 +44,8 @@ def design_view(project: Project) -> None:
         advice = once_for(project, ("design advice", spec), lambda: advise(spec))
     _advice(advice, spec)
     design = advice.to_make(spec.design)
-    spec = replace(spec, design=design, data=data)
-    about = "Relatives will be spread out." if has_relatives(data, spec.families) else ""
+    spec = replace(sized_for(spec, design), design=design, data=data)
+    about = "Any known relatives will be spread out." if has_relatives(data, spec.families) else ""
     if launch_button(project, spec, "Make the design", f"{DESIGNS[design]}. {about}"):
         open_next("field")
         launch_here(project, spec)

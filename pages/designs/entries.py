@@ -1,14 +1,15 @@
 """The step that lists a trial's entries, with its checks and the seed at hand."""
 
+import uuid
 from collections.abc import Callable
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 import streamlit as st
 
-from gs_core.domain.errors import counted
+from gs_core.domain.errors import InputError, counted
 from gs_core.domain.plain import content_key
 from gs_core.features.advancement import entry_list, standing_records
 from gs_core.features.data import Meeting, SiteOptions, Source
@@ -17,6 +18,7 @@ from gs_core.features.designs import (
     MOST_PLANTS,
     YEARS,
     DesignSpec,
+    Entry,
     EntryList,
     editable_table,
     entries_in_file,
@@ -39,6 +41,15 @@ from pages.designs.draft import ENTRY_NOTES, bound, bound_field, draft_of, edit,
 from pages.shortlists.library import saved_result, worked_out
 
 UPLOAD_ERROR = "designs upload error"
+
+
+@dataclass
+class _Table:
+    """The editable table under this `key`: the `entries` that it was given, and what its edits have made of them."""
+
+    key: str
+    entries: tuple[Entry, ...]
+    edited: tuple[Entry, ...]
 
 
 def entries_view(project: Project) -> None:
@@ -78,7 +89,7 @@ def _project_lists(project: Project) -> None:
             lists[shortlist.id] = shortlist.name, partial(_of_shortlist, shortlist)
             labels[shortlist.id] = f"Shortlist: {shortlist.name}"
     if not lists:
-        st.info("This project has no meeting or shortlist yet. Upload a list, or type the entries into the table.")
+        st.info("This project has no meeting or shortlist yet. Upload or paste a list, or type into the table.")
         return
     labels = distinct(labels)
     name, entries = lists[st.selectbox("A list of this project", labels, format_func=labels.__getitem__)]
@@ -101,16 +112,25 @@ def _uploader(project: Project) -> None:
     turn = st.session_state.get("entry uploads", 0)
     key = f"{project.id} entry list {turn}"
 
-    def take() -> None:
-        upload = st.session_state[key]
+    def read(name: str, content: bytes) -> None:
         try:
-            listed = entries_in_file(Source(upload.name, upload.getvalue()), SiteOptions())
-            start_trial(project, listed, Path(upload.name).stem)
+            start_trial(project, entries_in_file(Source(name, content), SiteOptions()), Path(name).stem)
         except SHOWN as error:
             st.session_state[UPLOAD_ERROR] = error
+
+    def take() -> None:
+        upload = st.session_state[key]
+        read(upload.name, upload.getvalue())
         st.session_state["entry uploads"] = turn + 1
 
     st.file_uploader("Or upload a list", key=key, on_change=take)
+    with st.form("pasted entries", clear_on_submit=True, border=False):
+        st.text_area(
+            "Or paste one, with its headings", placeholder="line\nLine 001\nLine 002", height=100, key="pasted"
+        )
+        st.form_submit_button(
+            "Take the pasted list", on_click=lambda: read("Trial", st.session_state["pasted"].encode())
+        )
     st.caption("It needs a column **line**, or **family**, and may have **type** (test or check) and **seed**.")
     template_button("entries")
 
@@ -136,7 +156,7 @@ def _check_choice(project: Project, spec: DesignSpec) -> None:
     names = pd.Index([*facts_of(project).checks, *spec.lines, *known], dtype=str).unique()
 
     def change(draft: DesignSpec, chosen: list[str]) -> DesignSpec:
-        # A check that is taken off this box leaves the trial. The table's tick makes it a test instead.
+        # A check that is taken off this box leaves the trial. The table's Type makes it a test instead.
         kept = [entry for entry in draft.entries if not entry.is_check or entry.line in chosen]
         return replace(draft, entries=with_checks(kept, chosen))
 
@@ -151,34 +171,41 @@ def _check_choice(project: Project, spec: DesignSpec) -> None:
 
 
 def _editor(project: Project, spec: DesignSpec) -> None:
-    """Draw the table of entries, in which rows can be changed, pasted and deleted."""
-    # Edits name rows by position, so they apply only to the very entries that were drawn.
-    key = f"{project.id} entries {content_key(spec.entries)} {st.session_state.get('entry edits', 0)}"
+    """Draw the table of entries, in which rows can be changed, added and deleted."""
+    # The table gathers its edits against the entries that it was first given, and would lose the cursor if those
+    # changed. So it starts afresh only if the draft was changed elsewhere, or the table has been off the screen.
+    name = f"{project.id} entry table"
+    table = st.session_state.get(name)
+    if table is None or table.edited != spec.entries or table.key not in st.session_state:
+        table = st.session_state[name] = _Table(f"entries {uuid.uuid4()}", spec.entries, spec.entries)
 
     def store() -> None:
-        edited = with_table_edits(spec.entries, **st.session_state[key])
-        if edited != spec.entries:
-            edit(project, lambda draft: replace(draft, entries=edited) if draft.entries == spec.entries else draft)
-            st.session_state["entry edits"] = st.session_state.get("entry edits", 0) + 1
+        before = table.edited
+        try:
+            table.edited = with_table_edits(table.entries, **st.session_state[table.key])
+        except InputError as error:
+            st.session_state[UPLOAD_ERROR] = error
+            del st.session_state[name]
+        edit(project, lambda draft: replace(draft, entries=table.edited) if draft.entries == before else draft)
 
     n_checks = int(spec.is_check.sum())
     st.markdown(f"**{counted(len(spec.entries) - n_checks, 'test')}** and **{counted(n_checks, 'check')}**")
     columns = {
         "line": st.column_config.TextColumn("Family or check" if spec.of_families else "Line"),
-        "is_check": st.column_config.CheckboxColumn("Check", default=False),
+        "type": st.column_config.SelectboxColumn("Type", options=["test", "check"], default="test"),
         "family": None if spec.of_families else st.column_config.TextColumn("Family"),
-        "seed": st.column_config.NumberColumn("Seed at hand", min_value=0),
+        "seed": st.column_config.TextColumn("Seed at hand"),
         "replicates": st.column_config.NumberColumn("Own replicates", min_value=1, step=1),
     }
     shown = {name: column for name, column in columns.items() if column}
     st.data_editor(
-        editable_table(spec.entries)[list(shown)],
+        editable_table(table.entries)[list(shown)],
         column_config=explained(shown),
         num_rows="dynamic",
         hide_index=True,
         height=360 if len(spec.entries) > 9 else "content",
         placeholder="",
         disabled=not project.is_editable,
-        key=key,
+        key=table.key,
         on_change=store,
     )

@@ -92,7 +92,7 @@ def _site_row(project: Project, spec: DesignSpec, number: int, site: Site) -> No
     last.button(
         ":material/delete:",
         key=f"remove site {number}",
-        help="Remove this site",
+        help=explain("Remove this site"),
         disabled=not project.is_editable or len(spec.sites) == 1,
         on_click=edit,
         args=[project, remove],

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from gs_core.features.data import SiteOptions
-from gs_core.features.designs import Entry, Site, entries_in_file, sites_in_file, with_table_edits
+from gs_core.features.designs import Entry, Site, entries_in_file, sites_in_file, with_checks, with_table_edits
 from tests.refusals import refused
 from tests.support import small_files, source, winnow
 
@@ -93,11 +93,24 @@ def test_a_doubtful_list_is_refused_at_its_cell(content):
         listed(content)
 
 
+def test_a_check_is_found_among_the_entries_in_any_spelling():
+    assert with_checks([Entry("Morex"), Entry("B")], ["morex", "C"]) == (
+        Entry("Morex", True),
+        Entry("B"),
+        Entry("C", True),
+    )
+
+
 def test_sites_are_read_with_their_ground():
     content = 'location,rows,columns,replicates,unusable\nA,4,5,,"R1C1, R2"\nB,,,2,\n'
     assert sites_in_file(source(content), SiteOptions()) == (Site("A", 4, 5, "R1C1, R2"), Site("B", replicates=2))
 
 
 def test_edits_of_the_table_change_add_and_delete_entries():
-    edited = with_table_edits([Entry("A"), Entry("B")], {1: {"seed": 3}}, [{"line": " C ", "is_check": True}, {}], [0])
-    assert edited == (Entry("B", seed=3.0), Entry("C", True))
+    edited = with_table_edits(
+        [Entry("A"), Entry("B")], {1: {"seed": "1,5"}}, [{"line": " C ", "type": "check"}, {}], [0]
+    )
+    assert edited == (Entry("B", seed=1.5), Entry("C", True))
+    for cells, fault in (({"seed": "20 g"}, "entries.not_an_amount"), ({"line": "A\nB"}, "entries.list_in_a_cell")):
+        with refused(fault):
+            with_table_edits([Entry("A")], {0: cells}, [], [])

@@ -10,7 +10,7 @@ from scipy import stats
 from gs_core.domain.context import Monitor
 from gs_core.domain.designs import PlanningVariances
 from gs_core.domain.errors import InputError
-from gs_core.features.data import FilesInMemory
+from gs_core.features.data import DataSpec, FilesInMemory, PhenotypeFile, load_dataset
 from gs_core.features.designs import (
     Basis,
     DesignSpec,
@@ -32,9 +32,10 @@ from gs_core.features.designs.copies import copies_for
 from gs_core.features.designs.fields import detectable_difference
 from gs_core.features.designs.orders import in_order
 from gs_core.features.designs.variances import heritability_of
+from gs_core.features.families.run import FamiliesSpec, run_families
 from gs_core.features.trials import TrialsSpec, run_trials
 from tests.refusals import refused, said
-from tests.support import data_spec
+from tests.support import data_spec, source
 
 
 def entries(n_tests, n_checks=0, seed=None, n_families=0):
@@ -109,6 +110,23 @@ def test_too_little_seed_or_budget_names_sizes_that_work():
     assert copies_for(replace(spec, entries=entries(12), plots=100), "alpha").sum() == 96
 
 
+def test_a_way_out_is_named_only_if_the_ground_has_room_for_it():
+    def way_out(spec):
+        with pytest.raises(InputError) as error:
+            copies_for(spec, "alpha")
+        return error.value.message.arguments["way_out"]
+
+    assert way_out(DesignSpec(entries(42), sites(1, 10, 10), replicates=4, plots=130)).arguments["count"] == 2
+    assert str(way_out(DesignSpec(entries(42), sites(1, 5, 8), plots=60))) == ""
+
+
+def test_a_stated_size_that_is_not_met_is_refused_or_noted():
+    with refused("designs.too_few_blocks", least=7):
+        made(entries(40, 2), design="augmented", replicates=4, block_size=8)
+    notes = made(entries(40, 2), design="alpha", block_size=10, check_plots=6).notes
+    assert said(notes, "designs.block_size_differs", sizes=[9]) and said(notes, "designs.check_plots_unused")
+
+
 def test_each_site_doubles_other_lines_from_every_family():
     spec = DesignSpec(entries(40, 2, n_families=5), sites(4))
     copies = copies_for(spec, "p-rep")
@@ -139,6 +157,8 @@ def test_an_augmented_design_has_the_blocks_that_its_error_needs():
         (DesignSpec(entries(47, 3, seed=1)), {"augmented"}),
         (DesignSpec(entries(47, 3, seed=2), sites(4)), {"sparse"}),
         (DesignSpec(entries(47), sites(1, 5, 5)), {None}),
+        (DesignSpec(entries(47, 3), replicates=1), {"augmented"}),
+        (DesignSpec((*entries(47), Entry("Short", seed=1)), sites(3)), {None}),
     ],
 )
 def test_advice_replicates_as_far_as_seed_and_ground_allow(spec, advised):
@@ -234,3 +254,40 @@ def test_unusable_plots_are_typed_or_toggled():
     for typed, fault in (("R4", "sites.unusable_outside"), ("3:4", "sites.unusable_unclear")):
         with refused(fault):
             _ = Site("A", 3, 4, typed).ground
+
+
+def returned(parts, books):
+    """The data of files that have only these plots' IDs and values, joined to their books."""
+    files = FilesInMemory()
+    stored = tuple(files.add(source(book.plots, f"{book.key}.csv")) for book in books)
+    uploads = [files.add(source(part, f"{number}.csv")) for number, part in enumerate(parts)]
+    return DataSpec(phenotypes=tuple(PhenotypeFile(upload, books=stored) for upload in uploads)), files
+
+
+@pytest.mark.parametrize("replicates_in_second", [(1, 2, 3), (2, 3)])
+def test_two_books_of_one_field_come_back_as_one_trial(replicates_in_second):
+    result = made(entries(20), design="alpha")
+    first = result.book
+    second = edited_book(first, result.summary.spec, Edits(Orders("running")))
+    plots = [book.plots.assign(height=book.plots["row"] * 3.5 + book.plots["column"]) for book in (first, second)]
+    parts = [plots[0][plots[0]["replicate"] == 1], plots[1][plots[1]["replicate"].isin(replicates_in_second)]]
+    phenotypes = load_dataset(*returned([part[["plot_id", "height"]] for part in parts], [first, second])).phenotypes
+    assert len(phenotypes.records) == 60 and phenotypes.plots["trial"].nunique() == 1
+
+
+def test_a_second_measure_in_a_later_export_does_not_replace_the_first():
+    book = made(entries(10), design="rcbd").book
+    export = book.plots[["plot_id"]].assign(trait="height", value=np.arange(30) + 50.5, number=1)
+    parts = [export, export[:5].assign(value=70.5, number=2)]
+    assert len(load_dataset(*returned(parts, [book])).phenotypes.records) == 35
+
+
+def test_families_are_ranked_by_their_rows_and_columns():
+    book = made(entries(36), design="row-column", of_families=True).book
+    generator = np.random.default_rng(0)
+    true_values = pd.Series(generator.normal(0, 1, 36), book.plots["line"].unique())
+    trends = sum(generator.normal(0, 3, 30)[book.plots[axis]] for axis in ("row", "column"))
+    values = 50 + book.plots["line"].map(true_values) + trends + generator.normal(0, 0.3, len(trends))
+    data, files = returned([book.plots[["plot_id"]].assign(height=values)], [book])
+    effects = run_families(FamiliesSpec(data, ("height",)), files, Monitor()).effects
+    assert effects.corr(true_values) > 0.9 > values.groupby(book.plots["line"]).mean().corr(true_values) + 0.2

@@ -14,7 +14,9 @@ from tests.fields import families_of, field
 from tests.refusals import said
 from tests.support import source, winnow
 
-PLOTS = field(n_lines=20)[0].rename(columns={"line": "family"}).assign(plot=range(101, 161))
+PLACED = field(n_lines=20)[0].rename(columns={"line": "family"}).assign(plot=range(101, 161))
+# Without positions these are plain complete blocks, whose BLUPs can be worked out by hand.
+PLOTS = PLACED.drop(columns=["row", "col"])
 ABOVE_MEAN = QuotaRule("above-mean")
 
 
@@ -141,9 +143,10 @@ def in_ranking(table, ranking):
     return plants.labels.loc[plants.file_rows.index]
 
 
-def test_rows_and_columns_reach_the_sheet_and_plants_that_lack_them(ranking):
+def test_rows_and_columns_reach_the_sheet_and_plants_that_lack_them():
+    ranking = families_of(PLACED)
     sheet = Quotas(ranking, QuotaRule()).scoring_sheet([], plants_in_a_plot=2).drop(columns="decision")
-    expected = PLOTS.astype(str).set_index("plot").loc[sheet["plot"], ["row", "col"]].to_numpy().tolist()
+    expected = PLACED.astype(str).set_index("plot").loc[sheet["plot"], ["row", "col"]].to_numpy().tolist()
     assert sheet[["row", "column"]].to_numpy().tolist() == expected
     bare = sheet[["plot", "family", "plant"]].assign(family=sheet["family"].str.lower())
     labels = in_ranking(bare, ranking)
@@ -155,7 +158,7 @@ def test_rows_and_columns_reach_the_sheet_and_plants_that_lack_them(ranking):
 
 
 def test_trees_have_positions_of_their_own_on_the_sheet():
-    trees = PLOTS.merge(pd.DataFrame({"plant": range(3)}), how="cross")
+    trees = PLACED.merge(pd.DataFrame({"plant": range(3)}), how="cross")
     trees["col"] = 3 * trees["col"] + trees["plant"]
     trees["yield"] += np.random.default_rng(0).normal(0, 1, len(trees))
     ranking = families_of(trees)

@@ -127,8 +127,8 @@ def test_two_trials_of_one_name_at_one_site_stay_apart():
     both = pd.concat([BARE, measured(other, seed=1)[list(BARE)]])
     phenotypes = read_back([BOOK, other], both).phenotypes
     assert phenotypes.plots["trial"].value_counts().to_dict() == {
-        "North / 2027 / Prelim W3FA9C21B": 69,
-        "North / 2027 / Prelim W00000001": 69,
+        "North / 2027 / Prelim W3FA9": 69,
+        "North / 2027 / Prelim W0000": 69,
         "South / 2027": 69,
     }
     assert plots_with_values(other, phenotypes).to_numpy().tolist() == [["North", 69, 69, "yield, height"]]

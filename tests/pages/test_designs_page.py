@@ -15,8 +15,9 @@ def test_an_uploaded_list_is_edited_and_made_into_the_advised_design(project):
     page = visit("designs", project=project.id)
     upload(page, 0, "Stage 1.csv", "line,seed\n" + "".join(f"L{number},1\n" for number in range(30)))
     labelled(page.multiselect, "Checks").set_value(["L0", "L1"]).run()
-    for row in (0, 1):
-        edit_cell(page, page.dataframe[0], row, "seed", None)
+    edit_cell(page, page.dataframe[0], 0, "seed", None)
+    page = visit("designs", project=project.id)
+    edit_cell(page, page.dataframe[0], 1, "seed", None)
     assert draft(project).name == "Stage 1"
     assert draft(project).entries[:3] == (Entry("L0", True), Entry("L1", True), Entry("L2", seed=1))
 

@@ -1,7 +1,7 @@
 """Plans for next season's trials: advice on a design, layouts that fit the real field, and sparse testing."""
 
 from gs_core.features.analysis import Analysis, Updating, no_standings
-from gs_core.features.designs.advice import Advice, advise
+from gs_core.features.designs.advice import Advice, advise, sized_for
 from gs_core.features.designs.book import Edits, Swap, edited_book, site_efficiency, with_swap
 from gs_core.features.designs.cost import design_cost
 from gs_core.features.designs.entries import (
@@ -77,6 +77,7 @@ __all__ = [
     "next_season",
     "site_efficiency",
     "sites_in_file",
+    "sized_for",
     "started_from",
     "typical_basis",
     "with_another_site",

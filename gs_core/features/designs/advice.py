@@ -18,6 +18,7 @@ FIELD_DESIGNS: tuple[FieldDesign, ...] = (*RESOLVABLE, "augmented", "p-rep")
 MOST_FOR_COMPLETE_BLOCKS = 15
 # Rows and columns are advised over blocks only if they detect a difference that is smaller by this share.
 CLEAR_GAIN = 0.01
+FEW_SHORT_OF_SEED = 0.1
 
 
 @dataclass(frozen=True)
@@ -69,13 +70,25 @@ def advise(spec: DesignSpec) -> Advice:
     return Advice(design, reason, tuple(options.values()))
 
 
+def sized_for(spec: DesignSpec, design: Design) -> DesignSpec:
+    """Drop the replicates and the block size that the user meant for another kind of design than this one.
+
+    With no design chosen, they are those of an alpha lattice.
+    """
+    meant_for = spec.design or "alpha"
+    if design == meant_for:
+        return spec
+    if design in RESOLVABLE and meant_for in RESOLVABLE:
+        return replace(spec, block_size=None)
+    sites = tuple(replace(site, replicates=None) for site in spec.sites)
+    if spec.design is None and spec.replicates == 1 and design != "augmented":
+        return replace(spec, sites=sites, block_size=None)
+    return replace(spec, sites=sites, replicates=None, block_size=None)
+
+
 def _option(spec: DesignSpec, design: FieldDesign) -> Option:
-    """Try one design. A number of replicates or a block size that the user meant for another is not held against it."""
-    meant_for: Design = spec.design or "alpha"
-    if design != meant_for:
-        is_alike = design in RESOLVABLE and meant_for in RESOLVABLE
-        sites = spec.sites if is_alike else tuple(replace(site, replicates=None) for site in spec.sites)
-        spec = replace(spec, sites=sites, replicates=spec.replicates if is_alike else None, block_size=None)
+    """Try one design."""
+    spec = sized_for(spec, design)
     try:
         copies = copies_for(spec, design)
         fields = _quick_fields(spec, design, copies)
@@ -107,21 +120,28 @@ def _choose(spec: DesignSpec, options: dict[FieldDesign, Option]) -> tuple[Desig
     """Prefer full replication, then partial replication, and then sparse testing."""
     possible = {design: option for design, option in options.items() if option.obstacle is None}
     incomplete = [possible[design] for design in ("alpha", "row-column") if design in possible]
-    if "rcbd" in possible and (len(spec.entries) <= MOST_FOR_COMPLETE_BLOCKS or not incomplete):
+    is_replicated = "rcbd" in possible and (possible["rcbd"].replicates or 0) > 1
+    if is_replicated and len(spec.entries) <= MOST_FOR_COMPLETE_BLOCKS:
         return "rcbd", Message("advice.complete_blocks")
     if incomplete:
         simpler, other = (option.detectable_difference or np.inf for option in (incomplete[0], incomplete[-1]))
         best = incomplete[-1] if other < (1 - CLEAR_GAIN) * simpler else incomplete[0]
         return best.design, Message("advice.alpha") if best.design == "alpha" else Message("advice.row_column")
-    obstacle = options["rcbd"].obstacle
+    if is_replicated:
+        return "rcbd", Message("advice.no_smaller_blocks", obstacle=options["alpha"].obstacle)
+    obstacle = options["rcbd"].obstacle or options["alpha"].obstacle
     assert obstacle
-    if spec.design in (None, *RESOLVABLE) and (spec.replicates or any(site.replicates for site in spec.sites)):
+    stated = [spec.replicates or 0, *(site.replicates or 0 for site in spec.sites)]
+    if spec.design in (None, *RESOLVABLE) and max(stated) > 1:
         return None, obstacle
-    can_double_tests = (spec.most_plots > spec.is_allowed.sum(axis=1))[~spec.is_check].any()
+    can_double_tests = spec.replicates != 1 and (spec.most_plots > spec.is_allowed.sum(axis=1))[~spec.is_check].any()
     if "augmented" in possible and spec.is_check.sum() > 1 and not can_double_tests:
         return "augmented", Message("advice.augmented")
     if "p-rep" in possible:
-        return "p-rep", Message("advice.partly_replicated")
-    if len(spec.sites) > 1:
-        return "sparse", Message("advice.sparse")
-    return None, options["p-rep"].obstacle or obstacle
+        return "p-rep", Message("advice.partly_replicated", obstacle=obstacle)
+    obstacle = options["p-rep"].obstacle or obstacle
+    # A few lines that are short of seed are better left out of some sites than made to thin the whole trial.
+    is_short = spec.most_plots < spec.is_allowed.sum(axis=1)
+    if len(spec.sites) == 1 or (0 < is_short.mean() <= FEW_SHORT_OF_SEED and spec.plots is None):
+        return None, obstacle
+    return "sparse", Message("advice.sparse", obstacle=obstacle)

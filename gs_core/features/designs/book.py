@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from gs_core.domain.designs import BOOK_COLUMNS, RESOLVABLE, TEST, FieldBook, FieldDesign
+from gs_core.domain.designs import BOOK_COLUMNS, FIELD_KEY_LENGTH, KEY_LENGTH, RESOLVABLE, TEST, FieldBook, FieldDesign
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK, FILLER
@@ -46,13 +46,23 @@ def named_plots(plots: pd.DataFrame, spec: DesignSpec) -> pd.DataFrame:
     return named.assign(entry=numbers, trial=spec.name.strip(), year=spec.year)
 
 
-def make_book(plots: pd.DataFrame, spec: DesignSpec, design: FieldDesign, orders: Orders) -> FieldBook:
-    """Number the named plots of all sites, and give them IDs that begin with a hash of the whole book."""
+def field_key(plots: pd.DataFrame) -> str:
+    """Give the beginning of a book's key, from where the design puts each line, whatever the plots' numbers."""
+    by_place = plots.sort_values(["location", "row", "column"])[["trial", "year", "location", "row", "column", "line"]]
+    return ("W" + _hash(by_place))[:FIELD_KEY_LENGTH]
+
+
+def _hash(plots: pd.DataFrame, *about: object) -> str:
+    content = f"{about}\n" + plots.to_csv(index=False, lineterminator="\n")
+    return hashlib.sha256(content.encode()).hexdigest().upper()
+
+
+def make_book(plots: pd.DataFrame, spec: DesignSpec, design: FieldDesign, orders: Orders, of_field: str) -> FieldBook:
+    """Number the named plots of all sites, and give them IDs. Their key adds a hash of the book to that `of_field`."""
     sites = [in_order(of_site, orders) for _, of_site in plots.groupby("location", sort=False)]
     ordered = pd.concat(sites, ignore_index=True)[list(BOOK_COLUMNS[1:])]
     plants = spec.plants if spec.of_families else 1
-    content = f"{design} {spec.of_families} {plants}\n" + ordered.to_csv(index=False, lineterminator="\n")
-    key = "W" + hashlib.sha256(content.encode()).hexdigest()[:8].upper()
+    key = (of_field + _hash(ordered, design, spec.of_families, plants))[:KEY_LENGTH]
     site_numbers = pd.factorize(ordered["location"])[0] + 1
     ordered.insert(
         0, "plot_id", [f"{key}_{site}_{plot}" for site, plot in zip(site_numbers, ordered["plot"], strict=True)]
@@ -65,7 +75,7 @@ def edited_book(book: FieldBook, spec: DesignSpec, edits: Edits) -> FieldBook:
     plots = book.plots
     for swap in edits.swaps:
         plots = _swapped(plots, swap)
-    return make_book(plots, spec, book.design, edits.orders)
+    return make_book(plots, spec, book.design, edits.orders, book.key[:FIELD_KEY_LENGTH])
 
 
 def _plot_at(plots: pd.DataFrame, site: str, cell: Cell) -> pd.Series:

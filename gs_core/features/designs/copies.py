@@ -10,7 +10,7 @@ import numpy as np
 from gs_core.domain.designs import RESOLVABLE, FieldDesign
 from gs_core.domain.errors import InputError
 from gs_core.domain.keys import seed_for
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, verbatim
 from gs_core.features.designs.spec import MOST_PLOTS, MOST_REPLICATES, DesignSpec
 
 # The degrees of freedom that give a usable estimate of error.
@@ -23,12 +23,14 @@ USUAL_SHARE_DOUBLED = 0.25
 USUAL_SHARE_OF_CHECKS = 0.05
 ERROR_DEGREES_FROM_CHECKS = 4
 MOST_USUAL_CHECK_PLOTS = 8
+NO_WAY_OUT = verbatim("")
 
 
 def copies_for(spec: DesignSpec, design: FieldDesign) -> np.ndarray:
     """Give the plots of each entry at each site, in a design that sows every entry at every site that allows it."""
-    _refuse_short_seed(spec, spec.is_allowed.astype(int), Message("designs.way_out_sparse"))
-    _refuse_over_budget(spec, spec.is_allowed.astype(int), Message("designs.way_out_sparse"))
+    way_out = Message("designs.way_out_sparse") if len(spec.sites) > 1 and spec.most_plots.all() else NO_WAY_OUT
+    _refuse_short_seed(spec, spec.is_allowed.astype(int), way_out)
+    _refuse_over_budget(spec, spec.is_allowed.astype(int), way_out)
     if design in RESOLVABLE:
         copies = _in_replicates(spec, design)
     elif design == "augmented":
@@ -77,6 +79,18 @@ def _affords(spec: DesignSpec, copies: np.ndarray) -> bool:
     return bool((copies.sum(axis=1) <= spec.most_plots).all()) and copies.sum() <= (spec.plots or MOST_PLOTS)
 
 
+def _fits(spec: DesignSpec, copies: np.ndarray) -> bool:
+    """Whether the ground too is enough for these plots."""
+    return _affords(spec, copies) and bool((copies.sum(axis=0) <= capacities(spec)).all())
+
+
+def _without_replicates(spec: DesignSpec) -> Message:
+    """Name a design with fewer plots that the ground has room for."""
+    if _fits(spec, spec.is_allowed.astype(int)):
+        return Message("designs.way_out_partial")
+    return Message("designs.way_out_sparse") if len(spec.sites) > 1 else NO_WAY_OUT
+
+
 def _in_replicates(spec: DesignSpec, design: FieldDesign) -> np.ndarray:
     """Give every entry one plot in each of a site's replicates.
 
@@ -90,29 +104,29 @@ def _in_replicates(spec: DesignSpec, design: FieldDesign) -> np.ndarray:
         usual = np.minimum(replicates, on_ground) if as_fits else np.full(len(spec.sites), replicates)
         return is_allowed * np.array([site.replicates or n for site, n in zip(spec.sites, usual, strict=True)])
 
-    def most_affordable(highest: int, *, as_fits: bool) -> int | None:
-        affordable = (n for n in range(highest, 1, -1) if _affords(spec, copies_with(n, as_fits=as_fits)))
-        return next(affordable, None)
-
     if spec.replicates:
         copies = copies_with(spec.replicates, as_fits=False)
     else:
-        wanted = MOST_REPLICATES if spec.plots else _usual_replicates(len(spec.entries), len(spec.sites))
-        copies = copies_with(most_affordable(wanted, as_fits=True) or 2, as_fits=True)
-    if design != "rcbd" and copies.max(axis=0).min() < 2:
-        raise InputError(Message("designs.two_replicates_needed"))
-    fewer = most_affordable(int(copies.max()), as_fits=False)
-    way_out = Message("designs.way_out_replicates", count=fewer) if fewer else Message("designs.way_out_partial")
+        wanted = MOST_REPLICATES if spec.plots else _usual_replicates(spec, design)
+        affordable = (n for n in range(wanted, 2, -1) if _affords(spec, copies_with(n, as_fits=True)))
+        copies = copies_with(next(affordable, 2), as_fits=True)
+    unreplicated = [site.name for site, n in zip(spec.sites, copies.max(axis=0), strict=True) if n < 2]
+    if design != "rcbd" and unreplicated:
+        raise InputError(Message("designs.two_replicates_needed", sites=unreplicated))
+    fewer = next((n for n in range(int(copies.max()), 1, -1) if _fits(spec, copies_with(n, as_fits=False))), None)
+    way_out = Message("designs.way_out_replicates", count=fewer) if fewer else _without_replicates(spec)
     _refuse_short_seed(spec, copies, way_out)
     _refuse_over_budget(spec, copies, way_out)
     return copies
 
 
-def _usual_replicates(n_entries: int, n_sites: int) -> int:
+def _usual_replicates(spec: DesignSpec, design: FieldDesign) -> int:
     """Give three replicates, or two for many entries, or more if so few would leave a trial's error ill measured."""
+    n_entries = len(spec.entries)
     usual = 3 if n_entries <= MOST_FOR_THREE_REPLICATES else 2
-    for_error = math.ceil(ENOUGH_ERROR_DEGREES / (n_entries - 1)) + 1
-    return max(usual, min(for_error, MOST_USUAL_REPLICATES if n_sites == 1 else 4))
+    n_blocks = math.ceil(n_entries / spec.block_size) if design == "alpha" and spec.block_size else 1
+    for_error = math.ceil((ENOUGH_ERROR_DEGREES + n_entries - 1) / max(n_entries - n_blocks, 1))
+    return max(usual, min(for_error, MOST_USUAL_REPLICATES if len(spec.sites) == 1 else 4))
 
 
 def _augmented(spec: DesignSpec) -> np.ndarray:
@@ -143,11 +157,14 @@ def _augmented(spec: DesignSpec) -> np.ndarray:
         while n_blocks.max() > 2 and not _affords(spec, copies_with(n_blocks)):
             n_blocks = np.minimum(n_blocks, n_blocks.max() - 1)
     copies = copies_with(n_blocks)
+    least_blocks = np.ceil(n_tests / (spec.block_size - n_checks)) if spec.block_size else 0
+    if (copies.max(axis=0) < least_blocks).any():
+        raise InputError(Message("designs.too_few_blocks", size=spec.block_size, least=int(np.max(least_blocks))))
     if (copies.max(axis=0) > n_tests).any():
         raise InputError(Message("designs.too_many_blocks", most=n_tests.min()))
-    fewer = (n for n in range(int(copies.max()), 1, -1) if _affords(spec, copies_with(np.full(len(spec.sites), n))))
+    fewer = (n for n in range(int(copies.max()), 1, -1) if _fits(spec, copies_with(np.full(len(spec.sites), n))))
     most = next(fewer, None)
-    way_out = Message("designs.way_out_blocks", count=most) if most else Message("designs.way_out_partial")
+    way_out = Message("designs.way_out_blocks", count=most) if most else _without_replicates(spec)
     _refuse_short_seed(spec, copies, way_out)
     _refuse_over_budget(spec, copies, way_out)
     return copies

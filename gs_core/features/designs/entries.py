@@ -1,7 +1,7 @@
 """Where a trial's entries and sites come from: a list, a table that another page made, or a shortlist."""
 
 import datetime
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -10,6 +10,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
+from gs_core.domain.spelling import spelled_alike
 from gs_core.features.data import AVAILABLE, DROPPED_STATUS, Facts
 from gs_core.features.designs.sites import Site
 from gs_core.features.designs.spec import LONGEST_NAME, MOST_ENTRIES, DesignSpec, Entry
@@ -81,9 +82,11 @@ def entries_of_shortlist(shortlist: ShortlistResult, facts: Facts) -> EntryList:
     return EntryList(kept, shortlist.summary.unit == "family", notes)
 
 
-def with_checks(entries: Iterable[Entry], checks: Iterable[str]) -> tuple[Entry, ...]:
-    """Make exactly these lines the checks. One that is no entry yet is added."""
-    names = dict.fromkeys(filter(None, map(clean, checks)))
+def with_checks(entries: Sequence[Entry], checks: Iterable[str]) -> tuple[Entry, ...]:
+    """Make exactly these lines the checks, in the entries' spelling. One that is no entry yet is added."""
+    typed = [name for name in map(clean, checks) if name]
+    spellings = spelled_alike(typed, [entry.line for entry in entries])
+    names = dict.fromkeys(spellings.get(name, name) for name in typed)
     listed = [replace(entry, is_check=entry.line in names) for entry in entries]
     present = {entry.line for entry in listed}
     return (*listed, *(Entry(name, is_check=True) for name in names if name not in present))

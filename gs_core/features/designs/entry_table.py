@@ -1,36 +1,62 @@
 """A trial's entries as a table that the user edits."""
 
+import re
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from gs_core.domain.designs import TEST
+from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
+from gs_core.domain.messages import Message
+from gs_core.domain.phenotypes import CHECK
 from gs_core.features.designs.spec import Entry
 
 Cells = Mapping[str, Any]
+# A comma before three digits could be either mark, so it is not taken.
+AMOUNT = re.compile(r"[0-9]*(?:\.[0-9]*|,[0-9]{1,2})?")
+
+
+def _cells_of(entry: Entry) -> dict[str, Any]:
+    return {
+        "line": entry.line,
+        "type": CHECK if entry.is_check else TEST,
+        "family": entry.family,
+        "seed": "" if entry.seed is None else np.format_float_positional(entry.seed, trim="-"),
+        "replicates": entry.replicates,
+    }
 
 
 def editable_table(entries: Sequence[Entry]) -> pd.DataFrame:
-    """Give a row for each entry, and a column for each of its fields."""
-    table = pd.DataFrame([vars(entry) for entry in entries], columns=[field.name for field in fields(Entry)])
-    return table.astype({"line": str, "is_check": bool, "family": str, "seed": float, "replicates": "Int64"})
+    """Give a row for each entry. The seed is text, since the browser would read a decimal comma as thousands."""
+    table = pd.DataFrame(map(_cells_of, entries), columns=list(_cells_of(Entry(""))))
+    return table.astype(dict.fromkeys(table, str) | {"replicates": "Int64"})
 
 
 def with_table_edits(
     entries: Sequence[Entry], edited_rows: Mapping[int, Cells], added_rows: Sequence[Cells], deleted_rows: Sequence[int]
 ) -> tuple[Entry, ...]:
     """Apply changes to the rows of `editable_table`, which are named by position. A row without a name is no entry."""
-    rows = [vars(entry) | dict(edited_rows.get(at, {})) for at, entry in enumerate(entries) if at not in deleted_rows]
-    edited = [
-        Entry(
-            line=clean(row.get("line") or ""),
-            is_check=bool(row.get("is_check")),
-            family=clean(row.get("family") or ""),
-            seed=None if row.get("seed") is None else float(row["seed"]),
-            replicates=int(row["replicates"]) if row.get("replicates") else None,
-        )
-        for row in (*rows, *added_rows)
-    ]
+    kept = (at for at in range(len(entries)) if at not in deleted_rows)
+    rows = [_cells_of(entries[at]) | dict(edited_rows.get(at, {})) for at in kept]
+    edited = [_entry(row) for row in (*rows, *added_rows)]
     return tuple(entry for entry in edited if entry.line)
+
+
+def _entry(row: Cells) -> Entry:
+    """Read one row. A whole list in one cell is refused, and so is seed that is no plain number."""
+    line = clean(row.get("line") or "")
+    if re.search(r"[\t\r\n]", line):
+        raise InputError(Message("entries.list_in_a_cell"))
+    seed = clean(row.get("seed") or "")
+    if not AMOUNT.fullmatch(seed) or seed == ".":
+        raise InputError(Message("entries.not_an_amount", line=line, text=seed))
+    return Entry(
+        line=line,
+        is_check=row.get("type") == CHECK,
+        family=clean(row.get("family") or ""),
+        seed=float(seed.replace(",", ".")) if seed else None,
+        replicates=int(row["replicates"]) if row.get("replicates") else None,
+    )

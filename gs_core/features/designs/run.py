@@ -1,6 +1,7 @@
 """Makes a design: chooses each entry's plots at each site, lays out the fields, and writes the book."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -11,8 +12,8 @@ from gs_core.domain.keys import seed_for
 from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import CHECK
 from gs_core.features.data import Files
-from gs_core.features.designs.advice import advise
-from gs_core.features.designs.book import make_book, named_plots
+from gs_core.features.designs.advice import advise, sized_for
+from gs_core.features.designs.book import field_key, make_book, named_plots
 from gs_core.features.designs.copies import copies_for
 from gs_core.features.designs.fields import (
     LEAST_ERROR_DEGREES,
@@ -40,6 +41,7 @@ def run_design(spec: DesignSpec, files: Files, monitor: Monitor) -> DesignResult
         monitor.progress(0, "Comparing designs")
         advice = advise(spec)
         design = advice.to_make(None)
+        spec = replace(sized_for(spec, design), block_size=spec.block_size)
         notes.append(Message("advice.taken", design=DESIGNS[design], reason=advice.reason))
     field_design: FieldDesign = "p-rep" if design == "sparse" else design
     copies = None if design == "sparse" else copies_for(spec, design)
@@ -71,7 +73,7 @@ def run_design(spec: DesignSpec, files: Files, monitor: Monitor) -> DesignResult
     )
     return DesignResult(
         summary=summary,
-        field_book=make_book(plots, spec, field_design, spec.orders).plots,
+        field_book=make_book(plots, spec, field_design, spec.orders, field_key(plots)).plots,
         sites=pd.DataFrame([_site_row(field, field_design) for field in fields]),
         sown=sown.assign(reliability=allocation.reliabilities) if allocation else sown,
         gain_curves=None if curves is None else curves[list(CURVE_COLUMNS)],
@@ -156,4 +158,10 @@ def _notes(spec: DesignSpec, design: Design, copies: np.ndarray, fields: Sequenc
         notes.append(Message("designs.entry_replicates_unused"))
     if spec.block_size and design in ("rcbd", "row-column"):
         notes.append(Message("designs.block_size_unused"))
+    elif spec.block_size and (sizes := {field.layout.block_size for field in fields}) != {spec.block_size}:
+        notes.append(Message("designs.block_size_differs", asked=spec.block_size, sizes=sorted(sizes)))
+    if spec.check_plots and design not in ("p-rep", "sparse"):
+        notes.append(Message("designs.check_plots_unused"))
+    if design == "sparse" and any(site.replicates for site in spec.sites):
+        notes.append(Message("designs.site_replicates_unused"))
     return notes

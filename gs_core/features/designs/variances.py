@@ -33,42 +33,55 @@ def heritability_of(variances: PlanningVariances) -> float:
 def basis_from(result: TrialsResult, unit: str = "") -> Basis | None:
     """Take the variances from the trials of one trait. None if they measure no error or no genetic variance.
 
-    The error and the field's variance are the medians over the trials. With one trial, or none that measures G × E, the
-    entries' variance is divided between the line and G × E in the typical ratio.
+    The error and the field's variance are pooled by the trials' repeat plots. With one trial, or none that measures
+    G × E, the entries' variance is divided between the line and G × E in the typical ratio.
     """
     summary = result.summary
     if not isinstance(summary, CombinedSummary) or not summary.variances.get(ENTRY):
         return None
     if summary.spec.adjustment.transformation != "none":
         return None
-    noise = pd.DataFrame([_noise_of(result, trial) for trial in summary.trials], columns=["field", "error"]).dropna()
+    noise = pd.DataFrame([_noise_of(result, trial) for trial in summary.trials], columns=["field", "error", "degrees"])
+    noise = noise.dropna()
     if noise.empty:
         return None
+    field, error = np.average(noise[["field", "error"]], axis=0, weights=noise["degrees"])
     line = summary.variances[ENTRY]
     has_interaction = INTERACTION in summary.variances
     if has_interaction:
-        line_by_site = summary.variances[INTERACTION]
+        line_by_site = max(summary.variances[INTERACTION] - _understated_error(result, error + field), 0)
     else:
         line_by_site = line * TYPICAL.line_by_site / (TYPICAL.line + TYPICAL.line_by_site)
         line -= line_by_site
-    variances = PlanningVariances(line, line_by_site, float(noise["field"].median()), float(noise["error"].median()))
+    variances = PlanningVariances(line, line_by_site, float(field), float(error))
     is_on_ratio_scale = result.plots["value"].min() >= 0 and summary.mean > 0
     return Basis(variances, summary.trait, unit, summary.mean if is_on_ratio_scale else None, has_interaction)
 
 
-def _noise_of(result: TrialsResult, trial: str) -> tuple[float, float]:
-    """Give the variance of one trial's field within replicates, and that of a plot's error. NaN if it has none."""
-    quality = result.trials.set_index("trial").loc[trial]
+def _understated_error(result: TrialsResult, plot_error: float) -> float:
+    """Give by how much the means' stated errors fall short of what a plot's pooled error implies.
+
+    Trials with few repeat plots understate their error, and the fit across trials takes the rest for G × E.
+    """
+    means = result.trial_entries.dropna(subset="se")
+    return max(float((plot_error / means["plots"] - means["se"] ** 2).mean()), 0) if len(means) else 0
+
+
+def _noise_of(result: TrialsResult, trial: str) -> tuple[float, float, float]:
+    """Give one trial's variances of the field within replicates and of a plot's error, and its repeat plots.
+
+    Both come from the fit with entries random, which learns the field from all plots. NaN if it measures no error.
+    """
     fit = result.summary.trials[trial].random
-    if pd.isna(quality["heritability"]) or not fit.variances.get(RESIDUAL):
-        return np.nan, np.nan
-    error = (quality["cv_percent"] * quality["mean"] / 100) ** 2
-    if pd.isna(error):
-        n_plots = result.trial_entries.loc[result.trial_entries["trial"] == trial, "plots"].sum()
-        error = fit.variances.get("plot", 0) + fit.variances[RESIDUAL] * min(n_plots / fit.records, 1)
+    plots_of_entries = result.trial_entries.loc[result.trial_entries["trial"] == trial, "plots"]
+    degrees = (plots_of_entries - 1).sum()
+    if ENTRY not in fit.variances or not fit.variances.get(RESIDUAL) or degrees < 1:
+        return np.nan, np.nan, np.nan
+    records_a_plot = max(fit.records / plots_of_entries.sum(), 1)
+    error = fit.variances.get("plot", 0) + fit.variances[RESIDUAL] / records_a_plot
     if result.summary.spec.adjustment.spatial == "none":
-        return sum(fit.variances.get(term, 0) for term in FIELD_TERMS), error
+        return sum(fit.variances.get(term, 0) for term in FIELD_TERMS), error, degrees
     # The variances of splines are not on the scale of a plot, so the fitted trend stands in for them.
     plots = result.plots[result.plots["trial"] == trial]
     within_replicates = plots["trend"] - plots.groupby("replicate")["trend"].transform("mean")
-    return float(within_replicates.var()), error
+    return float(within_replicates.var()), error, degrees

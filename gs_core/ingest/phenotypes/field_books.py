@@ -5,7 +5,7 @@ from itertools import islice, zip_longest
 
 import pandas as pd
 
-from gs_core.domain.designs import BOOK_COLUMNS
+from gs_core.domain.designs import BOOK_COLUMNS, FIELD_KEY_LENGTH
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import keyword, spelling_key
 from gs_core.domain.messages import Message
@@ -44,8 +44,8 @@ def unguarded(text: str) -> str:
 
 
 def experiment_name(trial: str, key: str) -> str:
-    """Name a book's trial among the records. The key tells apart two trials of one name."""
-    return f"{trial} {key}".strip()
+    """Name a book's trial among the records. The key tells two trials of one name apart, but not books of one field."""
+    return f"{trial} {key[:FIELD_KEY_LENGTH]}".strip()
 
 
 def id_position(table: Table) -> int | None:

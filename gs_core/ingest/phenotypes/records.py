@@ -41,13 +41,14 @@ def join_phenotypes(
     errors = pd.concat([reading.errors for reading in readings]).set_axis(rows.index)
     released = _release_years(rows, source, notes)
     rows = rows.drop(columns="released")
+    books = {reading.key for reading in readings if reading.returned}
     if len(readings) > 1 and traits:
-        books = {reading.key for reading in readings if reading.returned}
         rows, values, errors = without_repeats(rows, values, errors, books, notes)
         rows["environment"] = _environments_by_year(rows)
     rows["trial"] = _trials(rows, values, notes)
     notes += _spelling_notes(rows, traits, source)
-    notes += _duplicate_notes(rows, values, source)
+    # In a field book, the plots' IDs leave no doubt about the lines.
+    notes += _duplicate_notes(rows[~rows["part"].isin(books)], values, source)
     lines = _lines(rows, source, notes)
     placed = set(rows.loc[rows["family"] != "", "line"].unique().tolist())
     further = pd.Series({line: family for line, family in listed_families.items() if line not in placed}, dtype=str)

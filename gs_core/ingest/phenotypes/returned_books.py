@@ -90,7 +90,9 @@ def read_returned(table: Table, position: int, books: Sequence[Source], options:
             corrected, questions = corrections_in(lines, book, options.sown, table.name, notes)
 
     if pair:
-        records = _long_values(Records(table, cells, notes), units["unit"], pair)
+        for column in named(("number",), list(cells), {})[:1]:
+            units["number"] = cells[column].replace("", "1")
+        records = _long_values(Records(table, cells, notes), units, pair)
     else:
         records = Records(table, _once_each(cells[measured], units["unit"], table), notes)
     values = records.cells.rename(columns=_trait_name)
@@ -108,9 +110,8 @@ def read_returned(table: Table, position: int, books: Sequence[Source], options:
         raise InputError(Message("book.no_values", file=table.name))
     labels = labels[is_filled.groupby([labels["environment"], labels["trial"]]).transform("any")]
     labels = labels.loc[:, (labels != "").any()]
-    unit = units.loc[labels.index, "unit"]
     returned = Returned(
-        units=unit + " #" + unit.groupby(unit).cumcount().astype(str),
+        units=_places(labels, units.loc[labels.index]),
         corrected=planned.loc[corrected.index, ENTRY_COLUMNS],
         questions=tuple(questions),
     )
@@ -123,6 +124,13 @@ def read_returned(table: Table, position: int, books: Sequence[Source], options:
         file_rows=records.file_rows.rename(columns=_trait_name),
         returned=returned,
     )
+
+
+def _places(labels: pd.DataFrame, units: pd.DataFrame) -> pd.Series:
+    """Name what each row measures by its place in the field, which is the same in all books of that field."""
+    in_field = labels.reindex(columns=["trial", "environment", "row", "column"], fill_value="")
+    places = in_field["trial"].str.cat(in_field.iloc[:, 1:].join(units[["plant", "cycle", "number"]]), sep="\n")
+    return places + "\n" + places.groupby(places).cumcount().astype(str)
 
 
 def _headings(header: Sequence[str], id_position: int) -> tuple[str, ...]:
@@ -162,6 +170,7 @@ def _units(cells: pd.DataFrame, id_column: str, typed: pd.DataFrame) -> pd.DataF
         units["plant"] = units["plant"].mask(units["plant"] == "", typed["plant"])
     units["cycle_column"] = ""
     units["cycle"] = ""
+    units["number"] = "1"
     for column in named(names.ROW_LABELS["cycle"], list(cells), {})[:1]:
         # Under such a heading may also stand a weight or a date, which does not come with an ID's further rows.
         has_several = cells[column].groupby([units["plot_id"], units["plant"]]).nunique().median() > 1
@@ -255,20 +264,22 @@ def _refuse_twice_given(units: pd.Series, table: Table) -> None:
         raise InputError(Message("book.id_twice", file=table.name, id=units[row], first_row=first_row, row=row))
 
 
-def _long_values(records: Records, units: pd.Series, pair: list[str]) -> Records:
+def _long_values(records: Records, units: pd.DataFrame, pair: list[str]) -> Records:
     """Make a column of each trait in a long table. A measure with a further number gets a further row."""
     label, value = pair
     traits = records.cells[label]
     cells = records.cells.assign(**{label: _commonest(traits, traits.map(spelling_key))})
-    numbers = [cells[column] for column in named(("number",), list(cells), {})]
-    measures = pd.concat([units, cells[label], *numbers], axis=1, ignore_index=True)
+    measures = pd.concat([units["unit"], cells[label], units["number"]], axis=1, ignore_index=True)
     is_copy = measures.assign(value=cells[value]).duplicated()
     is_twice = measures[~is_copy].duplicated()
     if is_twice.any():
         is_same = (measures == measures.loc[is_twice.idxmax()]).all(axis=1)
-        _refuse_twice_given(units[is_same & ~is_copy], records.table)
+        _refuse_twice_given(units.loc[is_same & ~is_copy, "unit"], records.table)
+    n_repeats = int(measures[~is_copy].duplicated([0, 1]).sum())
+    if n_repeats:
+        records.notes.append(Message("long_table.repeated_measures", file=records.table.name, count=n_repeats))
     units_of_measure = named(("unit", "units", "scale"), list(cells), {})
-    long = cells.loc[~is_copy, [label, value, *units_of_measure]].assign(plot_id=units)
+    long = cells.loc[~is_copy, [label, value, *units_of_measure]].assign(plot_id=units["unit"] + " #" + units["number"])
     wide = spread(replace(records, cells=long), label, value)
     return replace(wide, cells=wide.cells.drop(columns="plot_id"))
 

@@ -14,7 +14,7 @@ from gs_core.methods.trials.design import repeated_measures
 from gs_core.methods.trials.layout import BLOCK, are_complete, has, plot_columns
 from gs_core.methods.trials.model import MixedFit, fit_model
 from gs_core.methods.trials.single import FAMILY, entry_terms
-from gs_core.methods.trials.terms import factor, group_codes
+from gs_core.methods.trials.terms import Term, factor, group_codes
 
 SITE = "environment"
 PLOT_LABELS = [SITE, *BLOCK, "plot", "family"]
@@ -44,6 +44,7 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     if not blocks.groups_as(fixed[0]):
         random.append(blocks)
     plot_labels = family_plot(plots)
+    random += _rows_and_columns(plots, plot_labels)
     if plot_labels:
         random.append(factor("plot", plots, plot_labels))
     if plots["cycle"].nunique() > 1:
@@ -54,6 +55,16 @@ def fit_families(plots: pd.DataFrame, on_step: Callable[[], None] = lambda: None
     if FAMILY not in fit or one_plot_each:
         raise InputError(Message("families.confounded"))
     return fit
+
+
+def _rows_and_columns(plots: pd.DataFrame, plot_labels: list[str]) -> list[Term]:
+    """The rows and columns within replicates, if they are those of whole plots and not of single plants."""
+    if len(_axes(plots)) < len(POSITION):
+        return []
+    if plot_labels and plots.groupby(plot_labels)[POSITION].nunique().max(axis=None) > 1:
+        return []
+    within = ["trial", "experiment", "replicate"]
+    return [factor(axis, plots, [*within, axis], where=plots[axis] != "") for axis in POSITION]
 
 
 def family_plot(plots: pd.DataFrame) -> list[str]:
