@@ -89,11 +89,11 @@ def test_drawing_every_page_and_tab_for_every_run_leaves_the_store_unchanged(pro
 
 
 def test_after_a_change_of_the_data_every_result_is_marked_and_one_click_updates_them_all(project):
-    # A fetch records what a server said, so it is never out of date.
-    fetches = {kind for kind, analysis in analyses().items() if analysis.needs_permit}
-    old_runs = [run for run in project.jobs() if run.kind not in fetches]
+    # A fetch records what a server said, and a design may be in the ground, so neither is ever out of date.
+    lasting = {"design", *(kind for kind, analysis in analyses().items() if analysis.needs_permit)}
+    old_runs = [run for run in project.jobs() if run.kind not in lasting]
     correct_the_files(project)
-    assert {run.kind for run in stale_runs(project)} == set(RESULT_PAGES) - {"device_check", *fetches}
+    assert {run.kind for run in stale_runs(project)} == set(RESULT_PAGES) - {"device_check", *lasting}
     for route, query in map(address_of, old_runs):
         assert is_marked(visit(route, **query)), route
     assert "out of date" in " ".join(text.value for text in visit("home").markdown)
@@ -102,7 +102,7 @@ def test_after_a_change_of_the_data_every_result_is_marked_and_one_click_updates
 
     labelled(page.button, UPDATE).click().run()
     run_queued(project)
-    new_runs = [run for run in project.jobs() if run not in old_runs and run.kind not in fetches]
+    new_runs = [run for run in project.jobs() if run not in old_runs and run.kind not in lasting]
     assert sorted(run.kind for run in new_runs) == sorted(run.kind for run in old_runs)
     assert {run.state for run in new_runs} == {"done"} and stale_runs(project) == old_runs
     successors = latest_update(project).successors
