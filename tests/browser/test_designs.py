@@ -5,11 +5,12 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
+from gs_core.features.designs import DesignSpec, Entry
 from gs_core.features.trials import TrialsResult
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import create_shortlist
 from tests.browser.steps import choose, click, download, open_tab, settle
-from tests.support import shortlist_spec, small_files, worked_out
+from tests.support import eventually, shortlist_spec, small_files, worked_out
 
 
 def enter(page, label, text):
@@ -86,3 +87,20 @@ def test_a_shortlist_goes_to_the_field_and_comes_back_as_adjusted_means(page, tm
     adjusted = means[means["trial"].str.contains("North")].set_index("line")["blue"]
     assert set(adjusted.index) == set(selected)
     assert adjusted.corr(true_values) > 0.98 > values.groupby(sown["line"]).mean().corr(true_values)
+
+
+def test_a_list_is_pasted_and_its_seed_typed_down_the_column(page):
+    project = Workspace().create("Typed")
+    page.goto("/designs")
+    page.get_by_role("textbox", name="Or paste one").fill("line\ttype\n007\tcheck\nB 2\ttest\nB3\ttest")
+    click(page, "Take the pasted list")
+    expect(page.get_by_text("2 tests")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Or paste one")).to_be_hidden()
+    page.locator(".dvn-scroller").click(position={"x": 700, "y": 52})
+    for amount in ("11", "2,5", "33"):
+        settle(page)
+        page.keyboard.type(amount, delay=200)
+        page.keyboard.press("Enter")
+    eventually(lambda: project.draft("design", DesignSpec).entries[2].seed, 20)
+    typed = (Entry("007", True, seed=11), Entry("B 2", seed=2.5), Entry("B3", seed=33))
+    assert project.draft("design", DesignSpec).entries == typed
