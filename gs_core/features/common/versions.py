@@ -17,7 +17,8 @@ LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow", "scikit-learn", "numba", "to
 @cache
 def software_versions() -> dict[str, str]:
     """Give the versions of Winnow, Python and the numerical libraries, which every summary records."""
-    libraries = {name: metadata.version(name) for name in ("numpy", "scipy", "pandas", "torch")}
+    names = ("numpy", "scipy", "pandas", "torch")
+    libraries = {name: metadata.version(name) for name in names if any(metadata.distributions(name=name))}
     return {"winnow": __version__, "python": platform.python_version(), **libraries}
 
 

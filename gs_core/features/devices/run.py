@@ -16,6 +16,7 @@ from gs_core.features.devices.spec import DeviceCheckSpec
 from gs_core.features.devices.timing import Timing, lines_to_time, timings
 from gs_core.methods.catalogue import STANDARD, find_model, title_of
 from gs_core.methods.devices.finding import CUDA_COMMAND, cause_of, cpu_info, find_device, has_idle_card, trouble_with
+from gs_core.methods.devices.libraries import require
 
 # The share of the work that is done when the timing starts.
 CHECKED = 0.6
@@ -49,6 +50,7 @@ def run_device_check(spec: DeviceCheckSpec, files: Files, monitor: Monitor | Non
     """
     context = Context(monitor=monitor or Monitor(), stage="Looking for a GPU")
     context.progress(0)
+    require("torch", Message("library.device_check"))
     device = find_device(spec.device)
     trouble = trouble_with(device.kind)
     if trouble:

@@ -66,7 +66,7 @@ def _environment_baselines(plan: Plan, trait: TraitPlan) -> list[ModelKey]:
                 found.append(key.without_weather())
     if plan.inputs.genotypes is not None and trait.scorable.isin(plan.dataset.genotyped).all():
         found.append(ModelKey(MAIN_EFFECT))
-    return found
+    return [key for key in found if not key.entry.lack()]
 
 
 def _line_baselines(plan: Plan, trait: TraitPlan) -> list[ModelKey]:

@@ -9,6 +9,7 @@ from gs_core.domain.messages import Message
 from gs_core.domain.rounding import is_constant
 from gs_core.features.data import Dataset
 from gs_core.features.prediction.lines import LineSets
+from gs_core.methods.catalogue import MAIN_EFFECT, entry_of
 from gs_core.methods.catalogue.entry import ON_PLAIN_MEANS, USES_WEATHER, Entry
 from gs_core.methods.models.contract import Inputs
 from gs_core.methods.models.line_values import MIN_TRAINING_LINES, LineValues, line_values
@@ -88,6 +89,22 @@ def check_environments(entries: Sequence[Entry], records: pd.DataFrame, dataset:
             raise InputError(Message("prediction.needs_weather", model=entry.title))
         if USES_WEATHER in entry.abilities and 0 < len(without_weather) < len(tested):
             notes.append(Message("prediction.weather_missing", model=entry.title, environments=without_weather))
+
+
+def notes_on_lacking_models(entries: Sequence[Entry], dataset: Dataset, *, by_environment: bool) -> list[Message]:
+    """Name the models that a run on these data would have by default, but whose library does not load here."""
+    notes = []
+    reaction_norm = entry_of("reaction-norm")
+    uses_weather = any(USES_WEATHER in entry.abilities for entry in entries)
+    if (
+        not uses_weather
+        and {"weather", *reaction_norm.needs} <= dataset.offers
+        and (lack := reaction_norm.known_lack())
+    ):
+        notes.append(Message("library.weather_unused", lack=lack))
+    if by_environment and len(dataset.genotyped) and (lack := entry_of(MAIN_EFFECT).lack()):
+        notes.append(Message("library.baseline_left_out", lack=lack))
+    return notes
 
 
 def check_pedigree(

@@ -37,11 +37,11 @@ def proposed_spec(data: DataSpec, dataset: Dataset) -> PredictionSpec:
     """Propose the spec that a user starts from, as yet without traits.
 
     Only the hybrid model ranks untested crosses, and only a model across environments uses weather, so each joins the
-    default model where the data suit it.
+    default model where the data suit it and this computer can run it.
     """
     models = list(DEFAULT_MODELS)
     for name, kind_of_data in (("hybrid", "parents"), ("reaction-norm", "weather")):
-        if {kind_of_data, *CATALOGUE[name].needs} <= dataset.offers:
+        if {kind_of_data, *CATALOGUE[name].needs} <= dataset.offers and not CATALOGUE[name].lack():
             models.append(ModelChoice(name))
     return PredictionSpec(data, (), tuple(models), validation=Validation("auto"))
 

@@ -18,6 +18,8 @@ def models(as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for
         return
     for entry in ENTRIES:
         print(f"{entry.name}: {entry.title}\n  {entry.description}\n  {entry.paper}")
+        if lack := entry.known_lack():
+            print(f"  {lack}")
         for setting in entry.settings:
             values = "|".join(setting.choices) if isinstance(setting, Choice) else shown(setting.default)
             print(f"    {setting.name}={values}  {setting.help}")

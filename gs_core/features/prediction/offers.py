@@ -14,6 +14,7 @@ from gs_core.methods.catalogue import ENTRIES, GROUPS, find_model, recommended
 from gs_core.methods.catalogue.entry import SEVERAL_TRAITS, Entry
 from gs_core.methods.catalogue.settings import Settings
 from gs_core.methods.devices.finding import CUDA_COMMAND, available_devices, cpu_info, has_idle_card, may_have_card
+from gs_core.methods.devices.libraries import lack_of
 from gs_core.methods.models.classes import has_classes
 from gs_core.methods.trials.corrections import Adjustment
 from gs_core.methods.trials.transformation import proposed_transformation
@@ -57,7 +58,7 @@ def candidate_families(dataset: Dataset) -> list[str]:
 
 
 def model_offer(dataset: Dataset, traits: Sequence[str]) -> ModelOffer:
-    """Find the models that can be fitted to these traits."""
+    """Find the models that can be fitted to these traits, but for those whose library is known to be lacking."""
     records = dataset.phenotypes.records_of(traits[0]) if traits else dataset.phenotypes.records
     needs_met = set(dataset.offers)
     if len(traits) > 1:
@@ -66,6 +67,7 @@ def model_offer(dataset: Dataset, traits: Sequence[str]) -> ModelOffer:
         needs_met.add("classes")
     leading = list(recommended(needs_met))
     usable = [entry for entry in ENTRIES if set(entry.needs) <= needs_met and entry not in leading]
+    usable = [entry for entry in usable if not entry.known_lack()]
     groups = {title: [entry for entry in entries if entry in usable] for title, entries in GROUPS.items()}
     return ModelOffer(
         recommended=leading,
@@ -105,6 +107,8 @@ def device_offer() -> DeviceOffer:
     """Look for this computer's devices. If it may have a card, that is slow the first time, since it imports torch."""
     devices = available_devices() if may_have_card() else [cpu_info()]
     advice = Message("device.idle_card", command=CUDA_COMMAND) if has_idle_card(devices) else None
+    if advice:
+        advice = lack_of("torch", Message("library.card")) or advice
     names: dict[Device, str] = {"auto": "Automatic"}
     names |= {device.kind: device.name for device in devices}
     return DeviceOffer(names, advice)

@@ -16,7 +16,13 @@ from gs_core.domain.messages import Message
 from gs_core.domain.phenotypes import Phenotypes
 from gs_core.domain.traits import Target
 from gs_core.features.data import Dataset, Files
-from gs_core.features.prediction.checking import check_environments, check_pedigree, check_scorable, checked_values
+from gs_core.features.prediction.checking import (
+    check_environments,
+    check_pedigree,
+    check_scorable,
+    checked_values,
+    notes_on_lacking_models,
+)
 from gs_core.features.prediction.defaults import with_scheme_chosen, with_scheme_for_records
 from gs_core.features.prediction.inputs import inputs_for
 from gs_core.features.prediction.lines import LineSets, line_sets
@@ -52,6 +58,8 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     spec = with_scheme_chosen(spec, dataset)
     choices = {find_model(choice.name): choice for choice in spec.models}
     entries = list(choices)
+    for entry in entries:
+        entry.check_library()
     models = tuple(ModelChoice(entry.name, entry.complete(choice.settings)) for entry, choice in choices.items())
     phenotypes = dataset.phenotypes
     trait_names = _as_spelled_in(phenotypes, spec.traits)
@@ -79,6 +87,8 @@ def make_plan(spec: PredictionSpec, dataset: Dataset, files: Files, context: Con
     if validation.by_default:
         # Some trials may have proved unfit, which can change the scheme that suits.
         spec = with_scheme_for_records(spec, dataset, sets, [trait.learned for trait in checked])
+    by_environment = bool(spec.validation and spec.validation.by_environment and spec.validation.scheme != "replay")
+    notes += notes_on_lacking_models(entries, dataset, by_environment=by_environment)
 
     traits = []
     changes = []

@@ -265,7 +265,8 @@ def _further_models(chosen: list[ModelKey], validation: Validation | None, datas
             abilities = model.entry.abilities
             if dataset.environments.variables and USES_WEATHER in abilities and BY_ENVIRONMENT in abilities:
                 further.append(model.without_weather())
-        further.append(ModelKey(MAIN_EFFECT))
+        if not ModelKey(MAIN_EFFECT).entry.known_lack():
+            further.append(ModelKey(MAIN_EFFECT))
     elif len(dataset.genotyped):
         if ModelKey(STANDARD) not in chosen:
             further.append(ModelKey(STANDARD))

@@ -10,6 +10,7 @@ from gs_core.domain.messages import Message
 from gs_core.methods.catalogue.effort import Effort
 from gs_core.methods.catalogue.settings import Setting, Settings, SettingValue
 from gs_core.methods.composite.inner_folds import Member
+from gs_core.methods.devices.libraries import Library, is_known_to_lack, lack_of
 from gs_core.methods.devices.threads import SMALL_MATRIX
 from gs_core.methods.models.combined.solution import BASIS_LINES, MOST_EXACT_LINES
 from gs_core.methods.models.contract import Model
@@ -43,6 +44,13 @@ SECONDS_A_PACKED_PRODUCT = 2e-12
 # For reading one genotype call of a line that is scored.
 SECONDS_A_SCORED_CALL = 3e-8
 
+# The library that a model needs beyond those that all do, by the start of its `implementation`.
+LIBRARY_OF: dict[str, Library] = {
+    "models.nets.": "torch",
+    "models.across.": "torch",
+    "models.learners.trees.XGBoost": "xgboost",
+}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Entry:
@@ -69,6 +77,24 @@ class Entry:
         """Whether a saved fit can predict new lines from their markers alone."""
         return self.needs not in (("pedigree",), ("parents",))
 
+    @property
+    def library(self) -> Library | None:
+        """The library that the model needs and a computer may lack, if there is one."""
+        return next((name for start, name in LIBRARY_OF.items() if self.implementation.startswith(start)), None)
+
+    def known_lack(self) -> Message | None:
+        """Give the model's `lack` if that is known without loading its library, which takes seconds."""
+        return self.lack() if self.library and is_known_to_lack(self.library) else None
+
+    def lack(self) -> Message | None:
+        """Load the model's library. If that fails, say so, and how to get it."""
+        return lack_of(self.library, self.title) if self.library else None
+
+    def check_library(self) -> None:
+        """Raise an InputError if the model's library does not load."""
+        if lack := self.lack():
+            raise InputError(lack)
+
     def classifies(self, settings: Mapping[str, SettingValue]) -> bool:
         """Whether the model predicts classes with these settings. A classifier without `classify` always does."""
         return CLASSES in self.abilities and self.complete(settings).get("classify", "yes") == "yes"
@@ -85,6 +111,7 @@ class Entry:
 
     def build(self, given: Mapping[str, SettingValue] | None = None) -> Model:
         """Make an unfitted model with the given settings. Its module, which may need torch, is imported only now."""
+        self.check_library()
         arguments: dict[str, object] = dict(self.complete(given or {}))
         if self.members:
             arguments["members"] = as_members(self.members)

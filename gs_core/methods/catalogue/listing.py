@@ -74,7 +74,7 @@ def entry_of(name: str) -> Entry:
 def recommended(offers: Collection[str]) -> list[Entry]:
     """List the first few recommended models that suit data with these `offers`, such as genotypes or weather."""
     suited = [name for name, wanted in RECOMMENDED.items() if {*wanted, *CATALOGUE[name].needs} <= set(offers)]
-    return [CATALOGUE[name] for name in suited[:MOST_RECOMMENDED]]
+    return [CATALOGUE[name] for name in suited if not CATALOGUE[name].known_lack()][:MOST_RECOMMENDED]
 
 
 def settings_in_words(name: str, settings: Settings) -> list[str]:

@@ -9,6 +9,7 @@ from functools import cache
 from gs_core.domain.context import Device
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
+from gs_core.methods.devices.libraries import trouble_loading
 
 CUDA_COMMAND = "python run.py setup --cuda"
 # A speed is the number of multiplications with an addition that a product of large matrices does in a second. This is
@@ -42,7 +43,9 @@ def cpu_info() -> DeviceInfo:
 
 
 def available_devices() -> list[DeviceInfo]:
-    """List the devices that torch sees: any card first, and the CPU last."""
+    """List the devices that torch sees: any card first, and the CPU last. Without torch there is only the CPU."""
+    if trouble_loading("torch"):
+        return [cpu_info()]
     import torch
 
     devices = []
