@@ -2,14 +2,17 @@
 
 import os
 import shutil
+import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
 UNFINISHED = ".writing-"
 ABANDONED_SECONDS = 24 * 3600
+# The waits between tries at a file that another program holds: ten seconds in all.
+PAUSES = (0.01, 0.04, 0.15, 0.3, 0.5, *[1.0] * 9)
 
 
 @contextmanager
@@ -24,15 +27,49 @@ def appearing(target: Path, *, replace: bool = False) -> Iterator[Path]:
     try:
         yield scratch / target.name
         # Otherwise a power cut could leave the new name on an empty file.
-        for path in filter(Path.is_file, scratch.rglob("*")):
-            with path.open("rb+") as file:
-                os.fsync(file.fileno())
+        for path in scratch.rglob("*"):
+            if path.is_file():
+                patiently(_flush_file, path)
+            else:
+                _flush_folder(path)
         if replace:
-            (scratch / target.name).replace(target)
+            patiently(os.replace, scratch / target.name, target)
         elif not target.exists():
-            _rename(scratch / target.name, target)
+            patiently(_rename, scratch / target.name, target)
+        _flush_folder(target.parent)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def patiently(action: Callable[..., object], *paths: Path) -> None:
+    """Do something to files, and on Windows try again for some seconds while that is denied.
+
+    A virus scanner, the search index or OneDrive opens each new file for a moment. Meanwhile, Windows lets nobody
+    rename or delete it or its folder.
+    """
+    for pause in PAUSES if sys.platform == "win32" else ():
+        try:
+            action(*paths)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    action(*paths)
+
+
+def _flush_file(path: Path) -> None:
+    with path.open("rb+") as file:
+        os.fsync(file.fileno())
+
+
+def _flush_folder(folder: Path) -> None:
+    """Write a folder's list of names to the disk. Windows, and some network file systems, have no way to ask that."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _rename(written: Path, target: Path) -> None:

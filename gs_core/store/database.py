@@ -1,6 +1,5 @@
 """The workspace folder and its SQLite file, which the dashboard and the worker share."""
 
-import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -50,13 +49,6 @@ CREATE TABLE IF NOT EXISTS facts (
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
-
-
-def default_root() -> Path:
-    """Give the default workspace folder: $WINNOW_HOME, or else Winnow's folder in the user's data."""
-    from platformdirs import user_data_path
-
-    return Path(os.environ.get("WINNOW_HOME") or user_data_path("Winnow", appauthor=False))
 
 
 class Database:

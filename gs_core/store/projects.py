@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar
 
+from gs_core.atomic import patiently
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
@@ -21,9 +22,10 @@ from gs_core.ingest.archives import zipped
 from gs_core.methods.devices.threads import within_quota
 from gs_core.migrations.workspaces import BACKUP
 from gs_core.store.access import EDITOR, LOCAL, OWNER, VIEWER, Access
-from gs_core.store.database import FILE_NAME, Database, default_root
+from gs_core.store.database import FILE_NAME, Database
 from gs_core.store.files import ProjectFiles
 from gs_core.store.jobs import DONE, Job, Queue
+from gs_core.store.location import default_root
 from gs_core.store.runs import load_run, save_run
 from gs_core.store.waking import ensure_worker
 
@@ -206,7 +208,7 @@ class Project:
             raise InputError(Message("project.not_deleted"))
         for folder in (database.project_folder(self.id), database.root / BACKUP / "projects" / self.id):
             if folder.exists():
-                shutil.rmtree(folder)
+                patiently(shutil.rmtree, folder)
         backup = database.root / BACKUP / FILE_NAME
         if backup.exists():
             with closing(sqlite3.connect(backup)) as connection, connection:

@@ -1,6 +1,7 @@
 """What the commands write: files for programs, and a progress bar and notes on standard error."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
@@ -15,6 +16,7 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
+from gs_core.atomic import patiently
 from gs_core.domain.context import Monitor
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
@@ -194,7 +196,7 @@ def write_made(make: Callable[[Path], R], folder: Path) -> R:
         raise InputError(Message("output.kept_aside", cause=error.message, folder=drafts)) from error
     notes = _remove_earlier_files(record, keep=names)
     _move_into_place(drafts, names, record)
-    shutil.rmtree(drafts)
+    patiently(shutil.rmtree, drafts)
     show_notes([*result.notes, *notes])
     return result
 
@@ -219,7 +221,7 @@ def _move_into_place(drafts: Path, names: list[str], record: WrittenFiles) -> No
         for name in names:
             path = record.folder / name
             path.parent.mkdir(exist_ok=True)
-            shutil.move(drafts / name, path.resolve())
+            patiently(shutil.move, drafts / name, path.resolve())
             record.add(name, _current_run().command)
     finally:
         record.save()
@@ -237,7 +239,7 @@ def _remove_earlier_files(record: WrittenFiles, *, keep: list[str]) -> list[Mess
             continue
         path = record.folder / name
         if record.is_unchanged(name) and not _is_among(path, run.inputs):
-            path.unlink()
+            patiently(os.unlink, path)
         if path.exists():
             notes.append(Message("output.earlier_file_kept", path=path))
         else:
