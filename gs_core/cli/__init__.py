@@ -1,5 +1,7 @@
 """The `winnow` command."""
 
+import codecs
+import io
 import sys
 from functools import cache
 from pathlib import Path
@@ -79,8 +81,16 @@ def winnow(
         context.with_resource(within_quota())
 
 
+def _print_any_text() -> None:
+    """Switch the output to UTF-8, since a pipe or a file on Windows gets a code page that lacks most signs."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and codecs.lookup(stream.encoding).name != "utf-8":
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+
+
 def main(arguments: list[str] | None = None) -> None:
     """Run the command line. Bad input ends it with a message and status 2."""
+    _print_any_text()
     try:
         app(arguments, prog_name="winnow")
     except InputError as error:
