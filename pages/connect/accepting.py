@@ -6,9 +6,10 @@ import pandas as pd
 import streamlit as st
 
 from gs_core.features.data import DataSpec, SiteFile, Source, load_dataset
-from gs_core.features.fetching import DataFile
+from gs_core.features.fetching import DataFile, other_changes, trials_held_twice
 from gs_core.store.fetches import data_with, keep_fetched
 from gs_core.store.projects import Project
+from pages.common.display import show_table
 from pages.common.drafts import revision_of
 from pages.common.loading import RememberedFiles
 from pages.common.messages import guarded, show_notes, show_question
@@ -80,8 +81,17 @@ def _review(project: Project, data: DataSpec, offer: Offer) -> bool:
     if confirmed and confirmed.spec.phenotypes != data.phenotypes:
         st.subheader(f"Changes since version {confirmed.number}", anchor=False)
         changes_view(project, confirmed, data, files)
+    if confirmed and len(changes := other_changes(confirmed.spec, data, files)):
+        st.markdown("These places, dates, parents and units have changed:")
+        show_table(changes, {name: name.capitalize() for name in changes}, 250)
     earlier_notes = load_dataset(confirmed.spec, files).notes if confirmed else ()
     show_notes(note for note in dataset.notes if note not in earlier_notes)
-    for question in dataset.phenotypes.questions:
-        show_question(question.message)
-    return bool(dataset.phenotypes.traits) and not dataset.phenotypes.questions
+    questions = [question.message for question in dataset.phenotypes.questions]
+    if "phenotypes" in offer.entries:
+        name = next(
+            entry.file.name for entry in data.phenotypes if entry.file.sha256 == offer.sources["phenotypes"].sha256
+        )
+        questions += trials_held_twice(dataset.phenotypes, name)
+    for question in questions:
+        show_question(question)
+    return bool(dataset.phenotypes.traits) and not questions

@@ -14,8 +14,10 @@ from pages.common.visitor import is_local
 
 def check_reachable(address: str) -> None:
     """Refuse an address that a team server's administrator has not listed. A single user may reach any."""
-    if not is_local():
-        refuse_unlisted(address, os.environ.get("WINNOW_ALLOWED_HOSTS", "").split())
+    hosts = os.environ.get("WINNOW_ALLOWED_HOSTS", "").split()
+    # A team may reach the server on loopback, through tunnels.
+    if hosts or os.environ.get("WINNOW_TRUSTED_NETWORK") == "1" or not is_local():
+        refuse_unlisted(address, hosts)
 
 
 def latest_fetch(project: Project, kind: str, offer_to_resume: Callable[[Job], None]) -> Job | None:

@@ -7,7 +7,7 @@ import streamlit as st
 from gs_core.domain.errors import counted
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import content_key
-from gs_core.features.data import MOST_PAST_YEARS, DataSpec, FileRef, SiteFile
+from gs_core.features.data import MOST_PAST_YEARS, DataSpec, FileRef, SiteFile, SiteOptions
 from gs_core.features.fetching import (
     ARCHIVES,
     USUAL_PAST_SEASONS,
@@ -158,7 +158,7 @@ def _result(project: Project, run: Job) -> None:
         headings = {"name": "Place", "kind": "Kind", "first": "From", "last": "To", "days": "Days"}
         show_table(result.seasons, headings | {"complete_days": "Days with all values"}, 300)
     source = once_for(project, ("fetched files", run.id), partial(weather_source, result))
-    entry = SiteFile(FileRef(source.name, source.sha256))
+    entry = SiteFile(FileRef(source.name, source.sha256), SiteOptions(fetched_for=spec.points))
     displaced = () if spec.keeps_uploads else _uploads(project, draft_of(project))
     displaced = tuple(upload for upload in displaced if upload.file.sha256 != source.sha256)
     if displaced:

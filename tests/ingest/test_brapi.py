@@ -220,7 +220,7 @@ def test_the_specifications_own_examples_are_read(shared):
         mock.fail(example("observations"), matching="observations?", times=2)
         (observation,) = client.listed("observations", "observationDbId", studyDbId="ef2829db")
         # That observation is of another study than the plot, which has one of its own.
-        records = read_study_records(client, Study("9865addc", "Tomato", "", "", None, None, None, None))
+        records = read_study_records(client, Study("9865addc", "Tomato", "Tomato", "", "", None, None, None, None))
     assert observation["value"] == "2.3"
     labels = records.units[["line", "type", "treatment", "block", "plot", "row", "column"]].to_numpy().tolist()
     assert labels == [["A0000001", "test", "low fertilizer", "Block_12", "Plot_123", "03", "74"]]

@@ -30,7 +30,7 @@ from gs_core.features.data.daily_weather import (
     settle_starts,
     unlisted_seasons,
 )
-from gs_core.features.data.stations import assign_to_places
+from gs_core.features.data.stations import assign_to_places, without_moved_places
 from gs_core.features.data.unused_weather import note_overlaps, note_unused_places, note_unused_variables
 from gs_core.ingest.tables.roled_table import SiteReading
 from gs_core.ingest.weather.environments import MANAGED
@@ -52,6 +52,7 @@ def join_environments(
     notes += [note for reading in (*tables, *soils, *weathers) for note in reading.notes]
     table = _environment_table(phenotypes, _combined_rows(tables, "environment"), notes)
     covariates = _soil_and_management(table, soils, notes)
+    weathers = without_moved_places(weathers, table, notes)
     if not weathers:
         return Environments(table[list(FACTS)], covariates, np.empty((len(table), 0, 0)))
     return _with_weather(table, covariates, assign_to_places(weathers, table, notes), rules, notes)

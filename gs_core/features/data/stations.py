@@ -19,6 +19,8 @@ from gs_core.ingest.weather.reading import STATION
 
 NEAR_KM = 50
 KM_A_DEGREE = 111.2
+# About a kilometre, which is far finer than any weather service's grid.
+SAME_PLACE_DEGREES = 0.01
 
 
 def assign_to_places(readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[Message]) -> list[SiteReading]:
@@ -50,6 +52,24 @@ def assign_to_places(readings: Sequence[SiteReading], table: pd.DataFrame, notes
         rows = reading.rows.loc[[label]]
         assigned += [replace(reading, by=kind_of[name], rows=rows.rename(index={label: name})) for name in names]
     return assigned
+
+
+def without_moved_places(
+    readings: Sequence[SiteReading], table: pd.DataFrame, notes: list[Message]
+) -> list[SiteReading]:
+    """Drop the weather that was fetched for an environment, and for its location, if it has since been moved."""
+    kept = []
+    for reading in readings:
+        points = pd.DataFrame(reading.fetched_for, index=["latitude", "longitude"], dtype=float).T
+        then = points.reindex(table.index).fillna(points.reindex(table["listed_as"]).set_axis(table.index))
+        moved = table[((then - table[points.columns].astype(float)).abs() > SAME_PLACE_DEGREES).any(axis=1)]
+        if len(moved):
+            notes.append(Message("weather.fetched_elsewhere", file=reading.file, environments=moved.index))
+            names = [*moved.index, *moved["listed_as"], *moved["location"]]
+            reading = replace(reading, rows=reading.rows[~reading.rows.index.isin(names)])
+        if len(reading.rows):
+            kept.append(reading)
+    return kept
 
 
 def _places_by_name(reading: SiteReading, label: str, places: list[str]) -> list[str]:

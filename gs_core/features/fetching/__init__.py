@@ -1,6 +1,8 @@
 """Data fetched from other computers: trials and genotypes by BrAPI, and weather by coordinates."""
 
 from gs_core.features.analysis import Analysis, Updating, no_standings
+from gs_core.features.fetching.changes import other_changes
+from gs_core.features.fetching.overlaps import trials_held_twice
 from gs_core.features.fetching.sending import decided_lists, names_on_server
 from gs_core.features.fetching.taking import DataFile, Fetched, brapi_entries, brapi_sources, with_fetched
 from gs_core.features.fetching.trials_result import BrapiResult
@@ -67,6 +69,7 @@ __all__ = [
     "is_exposed",
     "lines_on_server",
     "names_on_server",
+    "other_changes",
     "packed_replies",
     "plan_weather",
     "refuse_unlisted",
@@ -75,6 +78,7 @@ __all__ = [
     "sign_in",
     "sowings_in",
     "to_be_typed",
+    "trials_held_twice",
     "typed_source",
     "utc_today",
     "weather_source",

@@ -84,7 +84,9 @@ def _phenotype_options(phenotypes: pd.DataFrame, traits: pd.DataFrame) -> Phenot
     labels |= {label: label for label in LABELS}  # type: ignore[misc]
     roles = {column: role for column, role in labels.items() if column in phenotypes}
     for trait, scale in traits[["trait", "scale"]].to_numpy():
-        is_measured = scale.casefold() not in NO_MEASURE and holds_numbers(phenotypes[trait])
+        # A numerical variable stays a trait despite a stray word, which is then named and can be corrected.
+        is_measured = scale.casefold() == "numerical"
+        is_measured = is_measured or (scale.casefold() not in NO_MEASURE and holds_numbers(phenotypes[trait]))
         roles[trait] = "trait" if is_measured else "ignore"
     return PhenotypeOptions(
         roles=roles,
@@ -117,4 +119,6 @@ def _succeeding(old: DataFile, new: DataFile) -> DataFile:
     if isinstance(old, PhenotypeFile) and isinstance(new, PhenotypeFile):
         options = replace(old.options, roles=new.options.roles | old.options.roles, units=new.options.units)
         return replace(old, file=file, options=options)
+    if isinstance(old, SiteFile) and isinstance(new, SiteFile):
+        return SiteFile(file, replace(old.options, fetched_for=new.options.fetched_for))
     return replace(old, file=file)

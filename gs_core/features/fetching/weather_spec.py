@@ -67,6 +67,15 @@ class WeatherSpec:
         known = [sowing.days for sowing in self.sowings if sowing.days]
         return self.season_days or (int(pd.Series(known).median()) if known else USUAL_DAYS)
 
+    @property
+    def points(self) -> dict[str, tuple[float, float]]:
+        """The latitude and longitude of each environment that has them."""
+        return {
+            sowing.environment: (sowing.latitude, sowing.longitude)
+            for sowing in self.sowings
+            if sowing.latitude is not None and sowing.longitude is not None
+        }
+
     def check(self) -> None:
         """Refuse numbers of seasons and of days that no analysis would use."""
         if not 0 <= self.past_seasons <= MOST_PAST_YEARS:

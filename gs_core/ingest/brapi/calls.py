@@ -13,7 +13,17 @@ import pandas as pd
 
 from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
-from gs_core.ingest.brapi.client import MOST_RECORDS, Client, NotOffered, Record, at, count_at, list_at, text_at
+from gs_core.ingest.brapi.client import (
+    MOST_RECORDS,
+    BadRequest,
+    Client,
+    NotOffered,
+    Record,
+    at,
+    count_at,
+    list_at,
+    text_at,
+)
 
 MOST_CALLS = 50_000_000
 MATRIX = "allelematrix"
@@ -97,11 +107,11 @@ def read_calls(client: Client, variant_set: Record) -> CallGrid:
     set_id = text_at(variant_set, "variantSetDbId")
     # Breedbase has no matrix, and its searches are apt to hang.
     if client.server.kind != "breedbase":
-        with suppress(NotOffered):
+        with suppress(NotOffered, BadRequest):
             return _read_matrix(client, variant_set)
-    with suppress(NotOffered):
+    with suppress(NotOffered, BadRequest):
         return _read_call_by_call(client, variant_set, "calls", {"variantSetDbId": set_id})
-    with suppress(NotOffered):
+    with suppress(NotOffered, BadRequest):
         return _read_call_by_call(client, variant_set, f"variantsets/{quote(set_id, safe='')}/calls", {})
     return _read_matrix(client, variant_set)
 
@@ -212,10 +222,13 @@ def _genotype_of(record: Record) -> str:
 
 
 def _check_samples(client: Client, grid: CallGrid, call: str, variant_set: Record) -> None:
-    """Refuse fewer samples than the set states, and a further sample that is only an overlap of two pages."""
+    """Refuse fewer samples or variants than the set states, and a sample that is only an overlap of two pages."""
     n_stated = count_at(variant_set, "callSetCount")
     if len(grid.samples) < n_stated:
         client.check_count("callsets", len(grid.samples), [n_stated])
+    n_stated = count_at(variant_set, "variantCount")
+    if len(grid.variants) < n_stated:
+        client.check_count("variants", len(grid.variants), [n_stated])
     n_cells = np.count_nonzero(grid.cells(), axis=0)
     for (call_set, copy), column in grid.samples.items():
         if copy and n_cells[column] != n_cells[grid.samples[call_set, 0]]:

@@ -1,7 +1,7 @@
 """The BrAPI protocol: replies and their errors, paging that ends on every server, and searches."""
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import count
 from typing import Any, TypeVar
@@ -36,6 +36,14 @@ class NotOffered(InputError):
 
 class Refused(InputError):
     """The server has answered with an error."""
+
+
+class BadRequest(Refused):
+    """The server has answered with the status 400, as some do to a call or a page size that they do not know."""
+
+
+class _ListMoved(Exception):
+    """A list has changed on the server since an earlier attempt got its first pages."""
 
 
 def at(record: object, *path: str) -> Any:
@@ -76,6 +84,7 @@ class Client:
         self.accepts_incomplete = accepts_incomplete
         self.notes: list[Message] = []
         self.on_page: Callable[[str, int, int], None] = lambda call, n_records, total: None
+        self._listed_by_id: dict[tuple[str, str], Record] = {}
 
     def url(self, call: str, record_id: str | None = None) -> str:
         """Give the address of a call, or of one of its records."""
@@ -99,17 +108,39 @@ class Client:
         errors += list_at(answer, "errors")
         if errors or not 200 <= reply.status < 300:
             words = " ".join(text_at(error, "message") for error in errors) or reply.text
-            raise Refused(Message("brapi.error", host=host, call=call, text=self.web.excerpt(words)))
+            refusal = BadRequest if reply.status == 400 else Refused
+            raise refusal(Message("brapi.error", host=host, call=call, text=self.web.excerpt(words)))
         if not isinstance(answer, dict) or ("result" not in answer and reply.status != ACCEPTED):
             raise InputError(Message("brapi.not_brapi", base=self.server.base, call=call))
         return answer
 
-    def one(self, call: str, record_id: str) -> Record:
-        """Get one record by its ID."""
-        result = self.answer_in(self.web.get(self.url(call, record_id)), f"{call}/{record_id}")["result"]
-        if not result or not isinstance(result, dict):
+    @contextmanager
+    def optional(self) -> Iterator[None]:
+        """Go on without the block's call if the server lacks it or, with an incomplete fetch accepted, if it fails."""
+        try:
+            yield
+        except NotOffered:
+            pass
+        except BadRequest as error:
+            self.notes.append(Message("brapi.call_left_out", cause=error.message))
+        except (Refused, Interrupted) as error:
+            if not self.accepts_incomplete:
+                raise type(error)(Message("brapi.optional_failed", cause=error.message)) from error
+            self.refuse_incomplete(error.message)
+
+    def one(self, call: str, id_field: str, record_id: str) -> Record:
+        """Get one record by its ID, from its own address or else from the call's list."""
+        if (call, record_id) not in self._listed_by_id:
+            with suppress(NotOffered, BadRequest):
+                result = self.answer_in(self.web.get(self.url(call, record_id)), f"{call}/{record_id}")["result"]
+                if result and isinstance(result, dict):
+                    return result
+            # A server that ignores the filter gives all its records, which then serve for the next IDs.
+            records = self._all_records(call, id_field, partial(self.page_of, call, {id_field: record_id}))
+            self._listed_by_id |= {(call, text_at(record, id_field)): record for record in records}
+        if (call, record_id) not in self._listed_by_id:
             raise NotOffered(Message("brapi.not_offered", base=self.server.base, call=f"{call}/{record_id}"))
-        return result
+        return self._listed_by_id[call, record_id]
 
     def listed(self, call: str, id_field: str, **filters: str) -> list[Record]:
         """Get all the records of a call. Servers ignore filters that they do not know, so IDs are filtered again."""
@@ -148,12 +179,12 @@ class Client:
         batches = (list(ids[start : start + IDS_IN_A_SEARCH]) for start in range(0, len(ids), IDS_IN_A_SEARCH))
         return [record for ids in batches for record in self.searched(call, id_field, {f"{id_field}s": ids, **options})]
 
-    def each(self, call: str, ids: Sequence[str]) -> list[Record]:
+    def each(self, call: str, id_field: str, ids: Sequence[str]) -> list[Record]:
         """Get the records with these IDs one by one, as far as the server has them."""
         records = []
         for record_id in ids:
             with suppress(NotOffered):
-                records.append(self.one(call, record_id))
+                records.append(self.one(call, id_field, record_id))
             self.on_page(call, len(records), len(ids))
         return records
 
@@ -184,9 +215,41 @@ class Client:
         raise Interrupted(Message("brapi.search_too_slow", host=self.server.host, call=call))
 
     def _all_records(self, call: str, id_field: str, page: Page) -> list[Record]:
-        """Get the records of all pages, each once."""
-        pages = self.pages(call, page, lambda row: text_at(row, id_field) or msgspec.json.encode(row))
-        return [row for _, rows in pages for row in rows.values()]
+        """Get the records of all pages, each once. A list that has moved since an earlier attempt starts again."""
+
+        def identify(row: Record) -> Hashable:
+            return text_at(row, id_field) or msgspec.json.encode(row)
+
+        def records_of(pages: Page) -> list[Record]:
+            return [row for _, rows in self.pages(call, pages, identify) for row in rows.values()]
+
+        try:
+            return records_of(self._checked_at_the_seam(page))
+        except _ListMoved:
+            with self.web.journal.afresh():
+                return records_of(page)
+
+    def _checked_at_the_seam(self, page: Page) -> Page:
+        """Make a pager that asks again for the last page of an earlier attempt, once it has gone beyond that.
+
+        If a record before it was added or removed meanwhile, the pages have slid, and joining them would lose records.
+        """
+        journal = self.web.journal
+        last_resumed: list[tuple[Record, Record]] = []
+
+        def checked(paging: Record) -> Record:
+            n_resumed = journal.n_resumed
+            answer = page(paging)
+            if journal.n_resumed > n_resumed:
+                last_resumed[:] = [(paging, answer)]
+            elif last_resumed:
+                earlier_paging, earlier = last_resumed.pop()
+                with journal.afresh():
+                    if page(earlier_paging)["result"] != earlier["result"]:
+                        raise _ListMoved
+            return answer
+
+        return checked
 
     def pages(
         self, call: str, page: Page, identify: Callable[[Record], Key], sizes: Sequence[int] = PAGE_SIZES
@@ -203,7 +266,8 @@ class Client:
         for number in count():
             rows = self._rows_in(answer, call)
             total = _paging_number(answer, "totalCount")
-            if total and (rows or not number):
+            # A later page that counts only its own records says nothing of the whole.
+            if total and (not number or len(rows) not in (0, total)):
                 totals.append(total)
             fresh = {} if rows == earlier_rows else {key: row for row in rows if (key := identify(row)) not in seen}
             seen.update(fresh)
@@ -215,14 +279,21 @@ class Client:
             may_count_from_one = number <= 1 and total != len(seen) and bool(rows or total)
             is_full = len(rows) in (size, _paging_number(answer, "pageSize"))
             if (not fresh and not may_count_from_one) or (len(seen) == total and not is_full):
+                if rows == earlier_rows and len(rows) == size and not total:
+                    self.refuse_incomplete(Message("brapi.page_ignored", call=call, n_records=len(seen)))
                 break
+            is_short = len(rows) < len(earlier_rows)
             earlier_rows = rows
             try:
                 answer = page(_paging(number + 1, size, answer))
             except (Refused, NotOffered) as error:
                 # Some servers call a page past the last an error. Short of the count, it cannot be that.
-                if len(seen) < total or (is_full and not total):
-                    raise Refused(error.message) from error
+                may_be_past_the_end = is_short or isinstance(error, NotOffered) or "page" in _words_of(error)
+                if len(seen) < total or not may_be_past_the_end:
+                    if not self.accepts_incomplete:
+                        raise Refused(error.message) from error
+                    self.refuse_incomplete(error.message)
+                    return
                 break
         self.check_count(call, len(seen), totals)
 
@@ -232,7 +303,7 @@ class Client:
             try:
                 return size, page(_paging(0, size))
             except Refused as error:
-                if "size" not in str(error.message.arguments["text"]).casefold():
+                if not any(word in _words_of(error) for word in ("size", "page", "max", "limit")):
                     raise
         return sizes[-1], page(_paging(0, sizes[-1]))
 
@@ -249,19 +320,28 @@ class Client:
         return rows
 
     def check_count(self, call: str, n_records: int, totals: list[int]) -> None:
-        """Compare the records with the counts that the server gave, and refuse fewer than the least of them."""
-        if set(totals) <= {n_records}:
-            return
-        if n_records >= min(totals):
-            self.notes.append(Message("brapi.count_unreliable", call=call, n_records=n_records, stated=max(totals)))
-            return
-        self.refuse_incomplete(Message("brapi.fewer_than_stated", call=call, n_records=n_records, stated=min(totals)))
+        """Compare the records with the counts that the server gave. A count may grow, as Breedbase's once did.
+
+        One that falls means that records were removed, and that others may have slid onto a page already read.
+        """
+        if totals != sorted(totals):
+            self.refuse_incomplete(Message("brapi.count_fell", call=call, first=max(totals), last=totals[-1]))
+        elif totals and n_records < totals[0]:
+            self.refuse_incomplete(Message("brapi.fewer_than_stated", call=call, n_records=n_records, stated=totals[0]))
+        elif set(totals) - {n_records}:
+            counts = [f"{total:,}" for total in dict.fromkeys([totals[0], totals[-1]])]
+            self.notes.append(Message("brapi.count_unreliable", call=call, n_records=n_records, counts=counts))
 
     def refuse_incomplete(self, fault: Message) -> None:
         """Refuse a fetch that lacks records or, if the user accepts that, note it."""
         if not self.accepts_incomplete:
             raise InputError(Message("brapi.incomplete", fault=fault))
         self.notes.append(Message("brapi.incomplete_accepted", fault=fault))
+
+
+def _words_of(error: InputError) -> str:
+    """Give what the server said in an error, in small letters."""
+    return str(error.message.arguments.get("text", "")).casefold()
 
 
 def _paging_number(answer: Record, name: str) -> int:

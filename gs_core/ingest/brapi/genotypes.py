@@ -13,7 +13,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
 from gs_core.ingest.brapi.calls import MOST_CALLS, Call, CallGrid, read_calls, refuse_too_many, stated_calls
-from gs_core.ingest.brapi.client import Client, NotOffered, Record, text_at
+from gs_core.ingest.brapi.client import BadRequest, Client, NotOffered, Record, text_at
 from gs_core.ingest.brapi.variants import GIGWA_JOINER, Variant, on_one_line, read_variants, vcf_fields
 
 VARIANT_SET_COLUMNS = ("variant_set", "name", "samples", "lines", "markers")
@@ -89,9 +89,9 @@ def _lines_of_samples(client: Client, set_id: str, grid: CallGrid) -> list[str]:
 
 def _call_sets(client: Client, set_id: str) -> list[Record]:
     """Get a set's call sets from their own call or, as Gigwa has only that, from a search."""
-    with suppress(NotOffered):
+    with suppress(NotOffered, BadRequest):
         return client.listed("callsets", "callSetDbId", variantSetDbId=set_id)
-    with suppress(NotOffered):
+    with suppress(NotOffered, BadRequest):
         return client.searched("callsets", "callSetDbId", {"variantSetDbIds": [set_id]})
     return []
 
@@ -102,7 +102,7 @@ def _germplasm_names(client: Client, call_sets: dict[str, Record]) -> dict[str, 
     if all(germplasm_ids.values()):
         # In Breedbase a call set is the accession itself, or else a tissue sample of it.
         names = {key: text_at(call_sets[key], "callSetName") for key, of in germplasm_ids.items() if key == of}
-        others = client.each("germplasm", sorted(set(germplasm_ids.values()) - names.keys()))
+        others = client.each("germplasm", "germplasmDbId", sorted(set(germplasm_ids.values()) - names.keys()))
         names |= {text_at(record, "germplasmDbId"): text_at(record, "germplasmName") for record in others}
     else:
         sample_ids = {key: text_at(record, "sampleDbId") for key, record in call_sets.items()}
@@ -118,8 +118,8 @@ def _looked_up(client: Client, call: str, id_field: str, ids: set[str], wanted: 
     """Give one field of the records with these IDs, by a search or else one by one."""
     try:
         records = client.searched_by_id(call, id_field, sorted(ids - {""}))
-    except NotOffered:
-        records = client.each(call, sorted(ids - {""}))
+    except (NotOffered, BadRequest):
+        records = client.each(call, id_field, sorted(ids - {""}))
     return {text_at(record, id_field): text_at(record, wanted) for record in records if text_at(record, id_field)}
 
 

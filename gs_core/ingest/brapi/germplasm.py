@@ -1,13 +1,12 @@
 """The lines of some studies: their synonyms, and their parents and further ancestors."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import pandas as pd
 
 from gs_core.domain.labels import clean
 from gs_core.domain.messages import Message
-from gs_core.ingest.brapi.client import Client, NotOffered, Record, list_at, text_at
+from gs_core.ingest.brapi.client import Client, Record, list_at, text_at
 from gs_core.ingest.relatives.parents import is_unknown_mark
 from gs_core.ingest.relatives.pedigree import purdy_parents
 
@@ -17,8 +16,8 @@ PEDIGREE_DEPTH = 3
 def read_germplasm(client: Client, study_ids: Sequence[str]) -> dict[str, Record]:
     """Get the germplasm of these studies, by ID. A server may lack the call."""
     found: dict[str, Record] = {}
-    with suppress(NotOffered):
-        for study_id in study_ids:
+    for study_id in study_ids:
+        with client.optional():
             records = client.listed("germplasm", "germplasmDbId", studyDbId=study_id)
             found |= {text_at(record, "germplasmDbId"): record for record in records}
     return found
@@ -71,18 +70,17 @@ def read_parents(
 
 def _pedigree_nodes(client: Client, study_ids: Sequence[str], germplasm_ids: list[str]) -> list[Record]:
     """Get the pedigree from its own call or, as BMS has only that, from a search. A server may have neither."""
-    with suppress(NotOffered):
-        options = {"includeParents": "true", "pedigreeDepth": str(PEDIGREE_DEPTH)}
-        return [
-            node
-            for study in study_ids
-            for node in client.listed("pedigree", "germplasmDbId", studyDbId=study, **options)
-        ]
-    with suppress(NotOffered):
-        return client.searched_by_id(
-            "pedigree", "germplasmDbId", germplasm_ids, includeParents=True, pedigreeDepth=PEDIGREE_DEPTH
-        )
-    return []
+    options = {"includeParents": "true", "pedigreeDepth": str(PEDIGREE_DEPTH)}
+    nodes = []
+    for study in study_ids:
+        with client.optional():
+            nodes += client.listed("pedigree", "germplasmDbId", studyDbId=study, **options)
+    # Breedbase's searches are apt to hang.
+    if not nodes and client.server.kind != "breedbase":
+        with client.optional():
+            search = {"includeParents": True, "pedigreeDepth": PEDIGREE_DEPTH}
+            nodes = client.searched_by_id("pedigree", "germplasmDbId", germplasm_ids, **search)
+    return nodes
 
 
 def _parents_in(node: Record | None) -> tuple[str, str]:

@@ -8,7 +8,7 @@ import pandas as pd
 from gs_core.domain.errors import InputError
 from gs_core.domain.labels import clean, keyword
 from gs_core.domain.messages import Message
-from gs_core.ingest.brapi.client import Client, NotOffered, Record, at, list_at, text_at
+from gs_core.ingest.brapi.client import BadRequest, Client, NotOffered, Record, at, list_at, text_at
 from gs_core.ingest.brapi.studies import Study
 from gs_core.ingest.tables.numbers import is_missing
 
@@ -42,8 +42,13 @@ class StudyRecords:
 
 def read_study_records(client: Client, study: Study) -> StudyRecords:
     """Get a study's plots and observations. Values of plants become their plot's mean, unless it has no plots."""
-    records = client.listed("observationunits", "observationUnitDbId", studyDbId=study.id)
+    records = _of_study(client.listed("observationunits", "observationUnitDbId", studyDbId=study.id), study)
     units = pd.DataFrame([_unit(record) for record in records], columns=UNIT_COLUMNS, dtype=str).fillna("")
+    units["treatment"] = _treatments(records)
+    unnamed = sorted(set(units.loc[units["line"] == "", "germplasm"]) - {""})
+    germplasm = client.each("germplasm", "germplasmDbId", unnamed)
+    names = {text_at(record, "germplasmDbId"): clean(text_at(record, "germplasmName")) for record in germplasm}
+    units["line"] = [line or names.get(key) or key for line, key in units[["line", "germplasm"]].to_numpy()]
     if units.empty:
         raise InputError(Message("brapi.no_plots", study=study.name))
     values = _values(_observations(client, study))
@@ -64,6 +69,30 @@ def read_study_records(client: Client, study: Study) -> StudyRecords:
     return StudyRecords(study, kept, values)
 
 
+def _of_study(records: list[Record], study: Study) -> list[Record]:
+    """Drop the records that name another study and give no ID of one, as a server that ignores the filter may send."""
+    return [
+        record
+        for record in records
+        if text_at(record, "studyDbId") or text_at(record, "studyName") in ("", study.name_on_server)
+    ]
+
+
+def _treatments(records: list[Record]) -> list[str]:
+    """Name each unit's treatment by its level or, in a study of several factors, by each factor with its level."""
+    levels = [
+        {
+            factor: text_at(treatment, "modality")
+            for treatment in list_at(record, "treatments")
+            if keyword(factor := text_at(treatment, "factor")) not in NO_TREATMENT or not factor.isascii()
+        }
+        for record in records
+    ]
+    if len({factor for of_unit in levels for factor in of_unit}) == 1:
+        return [" + ".join(level or factor for factor, level in of_unit.items()) for of_unit in levels]
+    return [" + ".join(" ".join(pair).strip() for pair in sorted(of_unit.items())) for of_unit in levels]
+
+
 def _unit(record: Record) -> dict[str, str]:
     """Read one observation unit. One that states no level is a plot."""
     position = at(record, "observationUnitPosition")
@@ -78,40 +107,37 @@ def _unit(record: Record) -> dict[str, str]:
         label = AXES.get(keyword(text_at(position, f"positionCoordinate{axis}Type")) or usual)
         if label:
             labels[label] = text_at(position, f"positionCoordinate{axis}")
-    modalities = sorted(
-        text_at(treatment, "modality") or text_at(treatment, "factor")
-        for treatment in list_at(record, "treatments")
-        if keyword(text_at(treatment, "factor")) not in NO_TREATMENT or not text_at(treatment, "factor").isascii()
-    )
     return labels | {
         "unit": text_at(record, "observationUnitDbId"),
         "level": LEVELS.get(level, level),
         "germplasm": text_at(record, "germplasmDbId"),
-        "line": clean(text_at(record, "germplasmName")) or text_at(record, "germplasmDbId"),
-        "type": text_at(position, "entryType").casefold() or "test",
-        "treatment": " + ".join(modalities),
+        "line": clean(text_at(record, "germplasmName")),
+        "type": text_at(position, "entryType").casefold(),
     }
 
 
 def _observations(client: Client, study: Study) -> list[Record]:
     """Get a study's observations from their own call or, where that gives none, from within the plots."""
     try:
-        observations = client.listed("observations", "observationDbId", studyDbId=study.id)
-    except NotOffered:
+        observations = _of_study(client.listed("observations", "observationDbId", studyDbId=study.id), study)
+    except (NotOffered, BadRequest):
         observations = []
     if observations:
         return observations
     units = client.listed("observationunits", "observationUnitDbId", studyDbId=study.id, includeObservations="true")
     return [
         observation | {"observationUnitDbId": text_at(unit, "observationUnitDbId")}
-        for unit in units
+        for unit in _of_study(units, study)
         for observation in list_at(unit, "observations")
         if isinstance(observation, dict)
     ]
 
 
 def _values(observations: list[Record]) -> pd.DataFrame:
-    """Tabulate observations in the order of their times. Blank ones, and exact repeats, are left out."""
+    """Tabulate observations in the order of their times. Blank ones are left out.
+
+    If all of a plot's values of one time are equal, they may have been uploaded twice, and count once.
+    """
     fields: Mapping[str, str] = {
         "unit": "observationUnitDbId",
         "variable": "observationVariableDbId",
@@ -123,7 +149,9 @@ def _values(observations: list[Record]) -> pd.DataFrame:
     values = pd.DataFrame(columns, dtype=str)
     values["variable"] = values["variable"].mask(values["variable"] == "", values["name"])
     blanks = [value for value in values["value"].unique() if is_missing(value)]
-    values = values[~values["value"].isin(blanks)].drop_duplicates()
+    values = values[~values["value"].isin(blanks)]
+    are_all_equal = values.groupby(["unit", "variable", "time"])["value"].transform("nunique") == 1
+    values = values[~(values.duplicated() & are_all_equal)]
     return values.sort_values("time", kind="stable", ignore_index=True).drop(columns="time").assign(is_mean=False)
 
 

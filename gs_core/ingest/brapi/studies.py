@@ -1,9 +1,7 @@
 """A study's environment: its name, location, year, dates and coordinates."""
 
 import re
-from collections import Counter
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 
@@ -23,6 +21,7 @@ class Study:
 
     id: str
     name: str
+    name_on_server: str
     location: str
     year: str
     planting: date | None
@@ -32,25 +31,25 @@ class Study:
 
 
 def read_studies(client: Client, study_ids: Sequence[str]) -> list[Study]:
-    """Describe these studies. Those that share a name get their ID after it, so that they stay apart."""
-    found = [_read_study(client, study_id) for study_id in study_ids]
-    uses = Counter(study.name.casefold() for study in found)
-    return [
-        replace(study, name=f"{study.name} ({study.id})") if uses[study.name.casefold()] > 1 else study
-        for study in found
-    ]
+    """Describe these studies. One with an earlier one's name gets its ID after it, so that the two stay apart."""
+    studies: list[Study] = []
+    for study_id in study_ids:
+        study = _read_study(client, study_id)
+        is_taken = any(study.name.casefold() == earlier.name.casefold() for earlier in studies)
+        studies.append(replace(study, name=f"{study.name} ({study.id})") if is_taken else study)
+    return studies
 
 
 def _read_study(client: Client, study_id: str) -> Study:
     try:
-        record = client.one("studies", study_id)
+        record = client.one("studies", "studyDbId", study_id)
     except NotOffered as error:
         raise InputError(Message("brapi.no_study", study=study_id, base=client.server.base)) from error
     name = clean(text_at(record, "studyName")) or study_id
     location: Record = {}
     if location_id := text_at(record, "locationDbId"):
-        with suppress(NotOffered):
-            location = client.one("locations", location_id)
+        with client.optional():
+            location = client.one("locations", "locationDbId", location_id)
     planting = _date(text_at(record, "startDate"))
     harvest = _date(text_at(record, "endDate"))
     if planting and harvest and not 0 < (harvest - planting).days <= LONGEST_SEASON:
@@ -60,8 +59,9 @@ def _read_study(client: Client, study_id: str) -> Study:
     return Study(
         study_id,
         name,
+        text_at(record, "studyName"),
         clean(text_at(record, "locationName") or text_at(location, "locationName")),
-        _year_of_seasons(client, list_at(record, "seasons")) or (str(last_date.year) if last_date else ""),
+        _year_of_seasons(client, list_at(record, "seasons"), last_date) or (str(last_date.year) if last_date else ""),
         planting,
         harvest,
         *_coordinates(location),
@@ -76,16 +76,18 @@ def _date(stamp: str) -> date | None:
         return None
 
 
-def _year_of_seasons(client: Client, seasons: list) -> str:
+def _year_of_seasons(client: Client, seasons: list, last_date: date | None) -> str:
     """Give the year of a study's first season, or "". Seasons are named by ID, which in Breedbase is the year."""
     if not seasons:
         return ""
     season = seasons[0]
     if not isinstance(season, dict):
-        season = {"seasonDbId": season, "year": season}
-        with suppress(NotOffered):
+        season_id = str(season)
+        is_far_from_dates = last_date and season_id.isdecimal() and abs(int(season_id[:9]) - last_date.year) > 1
+        season = {"year": "" if is_far_from_dates else season_id}
+        with client.optional():
             listed = client.listed("seasons", "seasonDbId")
-            season = next((row for row in listed if text_at(row, "seasonDbId") == str(seasons[0])), season)
+            season = next((row for row in listed if text_at(row, "seasonDbId") == season_id), season)
     year = re.search(rf"(?<![0-9]){names.YEAR_VALUE}(?![0-9])", text_at(season, "year"))
     return year[1] if year else ""
 

@@ -1,10 +1,12 @@
 """Some studies of a server, as the tables that a user would otherwise upload."""
 
+import hashlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
+from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.ingest.brapi.client import Client
 from gs_core.ingest.brapi.germplasm import read_germplasm, read_parents, synonyms_of
@@ -36,6 +38,7 @@ def read_trials(client: Client, study_ids: Sequence[str], on_study: Callable[[in
         on_study(position)
         records.append(read_study_records(client, study))
     on_study(len(studies))
+    _refuse_shared_plots(records)
     values = pd.concat([of_study.values.assign(study=of_study.study.name) for of_study in records])
     client.notes += _notes_on(values, [study.name for study in studies])
     named = values.groupby("variable", sort=False)["name"].first().to_dict()
@@ -59,6 +62,16 @@ def read_trials(client: Client, study_ids: Sequence[str], on_study: Callable[[in
         lines=lines,
         studies=pd.DataFrame([_study_row(of_study) for of_study in records]),
     )
+
+
+def _refuse_shared_plots(records: Sequence[StudyRecords]) -> None:
+    """Refuse studies that came with the very same plots, which means that the server ignored the choice of a study."""
+    first_with: dict[bytes, str] = {}
+    for of_study in records:
+        content = "".join(table.to_csv(index=False) for table in (of_study.units, of_study.values))
+        other = first_with.setdefault(hashlib.sha256(content.encode()).digest(), of_study.study.name)
+        if other != of_study.study.name and len(of_study.values):
+            raise InputError(Message("brapi.same_plots", study=of_study.study.name, other=other))
 
 
 def _notes_on(values: pd.DataFrame, studies: list[str]) -> list[Message]:

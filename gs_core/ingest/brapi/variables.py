@@ -1,12 +1,12 @@
 """The traits behind a server's variables: their headings, units and scales."""
 
 from collections import Counter
-from contextlib import suppress
 
 import pandas as pd
 
 from gs_core.domain.labels import clean
-from gs_core.ingest.brapi.client import Client, NotOffered, Record, at, list_at, text_at
+from gs_core.domain.messages import Message
+from gs_core.ingest.brapi.client import Client, Record, at, list_at, text_at
 
 TRAIT_COLUMNS = ("trait", "variable", "unit", "scale", "minimum", "maximum", "categories")
 
@@ -16,7 +16,11 @@ def read_traits(client: Client, named: dict[str, str], taken: tuple[str, ...]) -
 
     Each trait has its variable's name. Where that is `taken`, or two variables share it, the ID is put after it.
     """
-    rows = [_trait(variable, name, _variable(client, variable)) for variable, name in named.items()]
+    records = {variable: _variable(client, variable) for variable in named}
+    rows = [_trait(variable, name, records[variable]) for variable, name in named.items()]
+    undescribed = [row["trait"] for row in rows if not records[row["variable"]]]
+    if undescribed:
+        client.notes.append(Message("brapi.variables_undescribed", traits=undescribed))
     uses = Counter(name.casefold() for name in (*taken, *(row["trait"] for row in rows)))
     for row in rows:
         if uses[row["trait"].casefold()] > 1:
@@ -25,8 +29,8 @@ def read_traits(client: Client, named: dict[str, str], taken: tuple[str, ...]) -
 
 
 def _variable(client: Client, variable: str) -> Record:
-    with suppress(NotOffered):
-        return client.one("variables", variable)
+    with client.optional():
+        return client.one("variables", "observationVariableDbId", variable)
     return {}
 
 

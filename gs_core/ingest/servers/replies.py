@@ -5,7 +5,8 @@ import hashlib
 import shutil
 import time
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,16 +40,29 @@ class Journal:
     """The replies of one fetch, in the order in which they came.
 
     With a `folder`, each is also written there, and a later attempt takes it from there. With `recorded` replies, the
-    fetch is a repeat that must ask no server.
+    fetch is a repeat that must ask no server. `n_resumed` counts the replies that were taken from an earlier attempt.
     """
 
     def __init__(self, folder: Path | None = None, recorded: Iterable[Reply] | None = None) -> None:
         self.folder = folder
         self.recorded = None if recorded is None else {reply.request: reply for reply in recorded}
         self.replies: dict[str, Reply] = {}
+        self.n_resumed = 0
+        self._is_afresh = False
+
+    @contextmanager
+    def afresh(self) -> Iterator[None]:
+        """Within the block nothing is recalled, so that the server is asked again and its new replies are kept."""
+        self._is_afresh = True
+        try:
+            yield
+        finally:
+            self._is_afresh = False
 
     def recall(self, request: str) -> Reply | None:
         """Give the reply that this fetch, or an earlier attempt at it, already has."""
+        if self._is_afresh:
+            return None
         if request in self.replies:
             return self.replies[request]
         if self.recorded is not None:
@@ -58,6 +72,7 @@ class Journal:
         path = self._path(request)
         if path is None or not path.exists() or time.time() - path.stat().st_mtime > RESUME_SECONDS:
             return None
+        self.n_resumed += 1
         return self.replies.setdefault(request, msgspec.json.decode(path.read_bytes(), type=Reply))
 
     def keep(self, reply: Reply) -> None:

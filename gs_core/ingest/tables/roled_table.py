@@ -31,13 +31,15 @@ PLACE_WORDS = {"environment": names.ENVIRONMENT + names.TRIAL, "location": names
 class SiteOptions:
     """What the user has settled about a table that holds no genotypes or phenotypes.
 
-    `place` names the location or environment of a weather file that names none itself.
+    `place` names the location or environment of a weather file that names none itself. `fetched_for` has the
+    latitude and longitude of each environment for which a weather file was fetched.
     """
 
     table: TableOptions = field(default_factory=TableOptions)
     roles: dict[str, str] = field(default_factory=dict)
     dates: DateOrder | None = None
     place: str | None = None
+    fetched_for: dict[str, tuple[float, float]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -160,7 +162,8 @@ class SiteReading:
 
     `rows` are indexed by what `by` names, such as the environment or the location that they describe.
 
-    Weather that names no place is by station, and `stations` has what its file says of each.
+    Weather that names no place is by station, and `stations` has what its file says of each. `fetched_for` is that
+    of the options.
     """
 
     file: str
@@ -169,3 +172,4 @@ class SiteReading:
     rows: pd.DataFrame
     notes: tuple[Message, ...]
     stations: pd.DataFrame = field(default_factory=pd.DataFrame)
+    fetched_for: dict[str, tuple[float, float]] = field(default_factory=dict)

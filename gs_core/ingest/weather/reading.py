@@ -74,7 +74,15 @@ def read_weather(source: Source, options: SiteOptions) -> SiteReading:
         amounts,
     )
     _note_unused(file, values, rows)
-    return SiteReading(file.name, file.roles, by, rows.reset_index("date"), tuple(file.notes), stations(file.table))
+    return SiteReading(
+        file.name,
+        file.roles,
+        by,
+        rows.reset_index("date"),
+        tuple(file.notes),
+        stations(file.table),
+        options.fetched_for,
+    )
 
 
 def _with_dark_hours(radiation: pd.Series, places: pd.Series, dates: pd.Series, clock: pd.Series) -> pd.Series:
