@@ -1,3 +1,5 @@
+import pytest
+
 """The Connect page against mocks: who may reach which server, fetching, refreshing, and sending lists."""
 
 import io
@@ -111,9 +113,10 @@ def test_a_wrong_password_and_a_server_that_is_down_are_named_and_all_else_works
     assert not visit("results").error
 
 
-def test_a_team_server_reaches_only_the_hosts_that_are_listed(project, monkeypatch):
+@pytest.mark.parametrize("address", ["0.0.0.0", "127.0.0.1"])
+def test_a_team_server_reaches_only_the_hosts_that_are_listed(project, monkeypatch, address):
     usual = st.get_option
-    monkeypatch.setattr(st, "get_option", lambda name: "0.0.0.0" if name == "server.address" else usual(name))
+    monkeypatch.setattr(st, "get_option", lambda name: address if name == "server.address" else usual(name))
     monkeypatch.setenv("WINNOW_TRUSTED_NETWORK", "1")
     with Breedbase(TABLES) as mock, Breedbase(TABLES) as other:
         monkeypatch.delenv("WINNOW_ALLOWED_HOSTS", raising=False)
