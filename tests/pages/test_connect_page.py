@@ -1,9 +1,8 @@
-import pytest
-
 """The Connect page against mocks: who may reach which server, fetching, refreshing, and sending lists."""
 
 import io
 
+import pytest
 import streamlit as st
 
 from gs_core.ingest.source import Source
