@@ -1,5 +1,6 @@
 """A project's uploads, kept as they came, and genotypes read once and then memory-mapped."""
 
+import gc
 import json
 import re
 import shutil
@@ -9,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from gs_core import __version__
-from gs_core.atomic import appearing
+from gs_core.atomic import appearing, patiently
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
 from gs_core.domain.messages import Message
@@ -42,6 +43,17 @@ class ProjectFiles(Files):
     def cache(self) -> Path:
         """The project's folder for what can be worked out again."""
         return self.folder / "cache"
+
+    def remove_cache(self) -> None:
+        """Delete the cache. Raises an InputError if its dosages are in use, since Windows deletes no mapped file."""
+        if not self.cache.exists():
+            return
+        # Readings that nothing uses any more may still be mapped.
+        gc.collect()
+        try:
+            patiently(shutil.rmtree, self.cache)
+        except PermissionError as error:
+            raise InputError(Message("project.files_in_use")) from error
 
     def add(self, source: Source) -> FileRef:
         """Store an upload, unless the same content is already here, and return a reference to it."""

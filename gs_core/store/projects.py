@@ -206,6 +206,7 @@ class Project:
         database = self.workspace.database
         if not database.rows("SELECT id FROM projects WHERE id = ? AND deleted IS NOT NULL", self.id):
             raise InputError(Message("project.not_deleted"))
+        self.files.remove_cache()
         for folder in (database.project_folder(self.id), database.root / BACKUP / "projects" / self.id):
             if folder.exists():
                 patiently(shutil.rmtree, folder)

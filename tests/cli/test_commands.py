@@ -15,7 +15,7 @@ def run(tables, tmp_path):
         data = []
         for kind in ("genotypes", "phenotypes"):
             table, path = tables[kind], tmp_path / f"{kind}.csv"
-            path.write_text(table if isinstance(table, str) else table.to_csv(index=False))
+            path.write_text(table if isinstance(table, str) else table.to_csv(index=False), newline="")
             data += [f"--{kind}", path]
         return winnow(name, *data, "--trait", "yield", "--out", tmp_path / "out", *flags)
 

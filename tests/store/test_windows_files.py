@@ -1,6 +1,7 @@
 """Files that another program holds, and the workspaces of the Microsoft Store's Python. Windows is imitated."""
 
 import os
+import shutil
 import stat
 import sys
 from pathlib import Path
@@ -9,8 +10,11 @@ from types import SimpleNamespace
 import pytest
 
 from gs_core import atomic
+from gs_core.features.data import load_dataset
 from gs_core.store.database import FILE_NAME
 from gs_core.store.location import root_on_windows
+from tests.refusals import refused
+from tests.support import data_spec
 
 
 @pytest.fixture
@@ -63,6 +67,21 @@ def test_the_new_folder_is_flushed_before_the_rename_and_its_parent_after(tmp_pa
         folder.mkdir()
         (folder / "table").write_text("values")
     assert flushed == [((tmp_path / "run").stat().st_ino, False), (tmp_path.stat().st_ino, True)]
+
+
+def test_a_project_whose_genotypes_are_open_is_not_half_erased(project, tables, monkeypatch):
+    def in_use(folder, **options):
+        raise PermissionError(13, "The file is being used by another process")
+
+    load_dataset(data_spec(project.files, tables), project.files)
+    project.delete()
+    with monkeypatch.context() as patch, refused("project.files_in_use"):
+        patch.setattr(atomic, "PAUSES", ())
+        patch.setattr(shutil, "rmtree", in_use)
+        project.erase()
+    assert len(project.files.held()) == 2
+    project.erase()
+    assert not project.files.folder.exists()
 
 
 def workspace_at(root, modified=1e9):
