@@ -2,20 +2,49 @@
 
 import argparse
 import hashlib
+import io
 import os
 import subprocess
 import sys
+import sysconfig
 import venv
-from pathlib import Path
+from pathlib import Path, PurePath
 
 from torch_builds import BUILDS, nvidia_card, why_no_build
 
 ROOT = Path(__file__).resolve().parent
-ENVIRONMENT = ROOT / ".venv"
+# In a folder with a longer path, some of torch's files would pass the 260 characters that Windows allows.
+LONGEST_ROOT = 67
+
+
+def environment_of(root: PurePath, platform: str) -> Path:
+    """Give the folder for Winnow's libraries: .venv, or on Windows one in the user's home if .venv would not do.
+
+    On a network folder, .venv would be shared by computers whose Pythons differ.
+    """
+    beside = Path(root / ".venv")
+    if platform != "win32":
+        return beside
+    is_on_network = root.drive.startswith("\\\\")
+    # A set-up that went through shows that long paths are switched on.
+    has_room = len(str(root)) <= LONGEST_ROOT or (beside / "winnow-setup.txt").exists()
+    if has_room and not is_on_network:
+        return beside
+    return Path.home() / ".winnow" / hashlib.sha256(os.fsencode(root)).hexdigest()[:8]
+
+
+ENVIRONMENT = environment_of(ROOT, sys.platform)
 PYTHON = ENVIRONMENT / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 STAMP = ENVIRONMENT / "winnow-setup.txt"
 # It names the build of torch that last worked on a card.
 CUDA_STAMP = ENVIRONMENT / "winnow-cuda.txt"
+# It is there if one of the `OPTIONAL` libraries could not be installed.
+LACKING_STAMP = ENVIRONMENT / "winnow-lacking.txt"
+# Only some models need these, and some computers have no build of them.
+OPTIONAL = ("torch", "xgboost", "xgboost-cpu")
+DESCRIBE_PYTHON = (
+    "import os, sysconfig as s; print(s.get_python_version(), s.get_platform(), os.path.isdir(s.get_path('purelib')))"
+)
 TORCH_INDEX = "https://download.pytorch.org/whl"
 ONE_OPERATION = "import torch; ones = torch.ones(8, 8, device='cuda'); (ones @ ones).sum().item()"
 
@@ -30,13 +59,47 @@ def pip_install(*arguments: str) -> None:
     subprocess.run([str(PYTHON), "-m", "pip", "install", *arguments], cwd=ROOT, check=True)
 
 
+def pins() -> list[str]:
+    """List the lines of requirements.txt."""
+    return (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
+
+
+def name_of(pin: str) -> str:
+    return pin.partition("==")[0]
+
+
+def torch_pin() -> str:
+    """Give torch's pin without its marker, which takes the Python for x64 on an ARM computer for one without torch."""
+    return next(pin for pin in pins() if name_of(pin) == "torch").partition(";")[0]
+
+
+def install_required() -> None:
+    """Install every pin but the `OPTIONAL` ones."""
+    required = ENVIRONMENT / "winnow-required.txt"
+    required.write_text("\n".join(pin for pin in pins() if name_of(pin) not in OPTIONAL), encoding="utf-8")
+    pip_install("-r", str(required))
+
+
+def install_optional() -> list[str]:
+    """Install each of the `OPTIONAL` libraries that has a build for this computer, and name those that failed."""
+    lacking = []
+    for pin in pins():
+        name = name_of(pin)
+        if name not in OPTIONAL:
+            continue
+        try:
+            pip_install("--only-binary", name, torch_pin() if name == "torch" else pin)
+        except subprocess.CalledProcessError:
+            lacking.append(name)
+    return lacking
+
+
 def install_build(name: str) -> bool:
     """Install one build of the pinned torch from torch's own index, and tell whether that worked.
 
     Pip's usual sources are asked first, since an institute's mirror may have the build where that index is blocked.
     """
-    pins = (ROOT / "requirements.txt").read_text(encoding="utf-8").splitlines()
-    pin = next(pin for pin in pins if pin.startswith("torch=="))
+    pin = torch_pin()
     command = [str(PYTHON), "-m", "pip", "install", f"{pin}+{name}"]
     print(f"Installing {pin}+{name}", flush=True)
     if subprocess.run(command, capture_output=True, check=False).returncode == 0:
@@ -82,22 +145,57 @@ def install_torch(*, cuda: bool) -> None:
         print("Winnow will use the CPU. To try again, run: python run.py setup --cuda")
 
 
-def set_up(*, cuda: bool) -> None:
-    if not (PYTHON.exists() and STAMP.exists() and STAMP.read_text() == fingerprint()):
-        print("Setting up Winnow. This happens once and takes a few minutes.", flush=True)
-        venv.create(ENVIRONMENT, with_pip=True, clear=not PYTHON.exists(), symlinks=os.name != "nt")
-        # Without the stamp, a new torch pin would put the CPU build back.
-        install_torch(cuda=cuda or CUDA_STAMP.exists())
-        pip_install("-r", "requirements.txt")
-        pip_install("--no-deps", "--editable", ".")
-        # Each job is a new process, which would compile the code again where Python may not write its cache.
-        subprocess.run([str(PYTHON), "-m", "compileall", "-q", "gs_core", "pages"], cwd=ROOT, check=True)
-        STAMP.write_text(fingerprint())
-    elif cuda:
-        install_torch(cuda=True)
+def environment_suits() -> bool:
+    """Whether the environment's Python still starts, finds its libraries, and is of this one's version and platform."""
+    try:
+        answer = subprocess.run([str(PYTHON), "-c", DESCRIBE_PYTHON], capture_output=True, check=False).stdout
+    except OSError:
+        return False
+    return answer.decode(errors="replace").split() == [sysconfig.get_python_version(), sysconfig.get_platform(), "True"]
+
+
+def create_environment(*, clear: bool) -> None:
+    """Create the environment or, with `clear`, replace it. The note of torch's build for the card is kept."""
+    if Path(sys.prefix).resolve() == ENVIRONMENT.resolve():
+        # Windows would not let the running Python be written over.
+        subprocess.run([str(PYTHON), "-m", "ensurepip"], capture_output=True, check=False)
+        return
+    cuda_build = CUDA_STAMP.read_text() if CUDA_STAMP.exists() else None
+    venv.create(ENVIRONMENT, with_pip=True, clear=clear, symlinks=os.name != "nt")
+    if cuda_build is not None:
+        CUDA_STAMP.write_text(cuda_build)
+
+
+def set_up(*, cuda: bool, retry: bool = False) -> None:
+    """Bring the environment up to date. With `retry`, a library that could not be installed is tried again."""
+    suits = environment_suits()
+    is_current = suits and STAMP.exists() and STAMP.read_text() == fingerprint()
+    if is_current and not (retry and LACKING_STAMP.exists()):
+        if cuda:
+            install_torch(cuda=True)
+        return
+    print(f"Setting up Winnow in {ENVIRONMENT}. This happens once and takes a few minutes.", flush=True)
+    create_environment(clear=not suits)
+    # Without the stamp, a new torch pin would put the CPU build back.
+    install_torch(cuda=cuda or CUDA_STAMP.exists())
+    install_required()
+    lacking = install_optional()
+    pip_install("--no-deps", "--editable", ".")
+    # Each job is a new process, which would compile the code again where Python may not write its cache.
+    # This fails in a folder that may only be read, where Winnow still runs.
+    subprocess.run([str(PYTHON), "-m", "compileall", "-qq", "gs_core", "pages"], cwd=ROOT, check=False)
+    LACKING_STAMP.unlink(missing_ok=True)
+    if lacking:
+        LACKING_STAMP.write_text("\n".join(lacking))
+        print(f"Could not install {' or '.join(lacking)}. Only the models that need it are left out.")
+        print("To try again, run: python run.py setup")
+    STAMP.write_text(fingerprint())
 
 
 def main(arguments: list[str]) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # A folder's name may have letters that the code page of a pipe lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = argparse.ArgumentParser(
         prog="python run.py",
         description="Sets Winnow up in .venv if need be, then starts the dashboard or the tests.",
@@ -113,7 +211,7 @@ def main(arguments: list[str]) -> int:
     if options.cuda and sys.platform == "darwin":
         parser.error("there is no CUDA for macOS; Winnow uses the Apple GPU without it")
     try:
-        set_up(cuda=options.cuda)
+        set_up(cuda=options.cuda, retry=command == "setup")
     except (subprocess.CalledProcessError, OSError) as error:
         print(f"Set-up failed: {error}\nCheck the messages above, then run this again.", file=sys.stderr)
         return 1
