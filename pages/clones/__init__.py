@@ -2,4 +2,4 @@
 
 from pages.common.route import Route
 
-ROUTES = (Route("clones", 35, "filter_alt"),)
+ROUTES = (Route("clones", 75, "filter_alt"),)

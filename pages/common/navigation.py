@@ -4,8 +4,9 @@ import streamlit as st
 
 from pages.common.history import keep_one_entry_per_action
 from pages.common.line_buttons import start_numbering
+from pages.common.menu_roles import set_menu_roles
 from pages.common.messages import guarded
-from pages.common.routes import ASSETS, ROUTES, page
+from pages.common.routes import ASSETS, menu
 from pages.common.session import project_picker
 from pages.common.visitor import admit
 from pages.lines.finder import line_finder
@@ -13,10 +14,10 @@ from pages.lines.finder import line_finder
 
 def show_chosen_page() -> None:
     """Draw the menu, check the visitor, open their project, and run the page that the address names."""
-    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=230)
+    st.set_page_config(page_icon=str(ASSETS / "icon.svg"), layout="wide", initial_sidebar_state=256)
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")
-    chosen = st.navigation([page(route) for route in ROUTES], expanded=True)
+    chosen = st.navigation(menu(), expanded=True)
     st.set_page_config(page_title=f"{chosen.title} · Winnow")
     admit()
     with guarded():
@@ -25,4 +26,5 @@ def show_chosen_page() -> None:
         with st.sidebar:
             line_finder()
         keep_one_entry_per_action()
+        set_menu_roles()
         chosen.run()

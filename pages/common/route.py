@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, field
 
+# The menu's sections follow the breeder's year. Each is given by the first place in it, and Home stands above them.
+SECTIONS = {0: "", 10: "Data", 20: "Analyse", 70: "Decide", 90: "Plan", 100: "Learn"}
+
 
 @dataclass(frozen=True)
 class Route:
@@ -16,3 +19,8 @@ class Route:
     icon: str
     script: str = "page.py"
     shows: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def section(self) -> str:
+        """The heading of the menu under which the page stands."""
+        return SECTIONS[max(first for first in SECTIONS if first <= self.place)]

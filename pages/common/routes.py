@@ -36,6 +36,14 @@ def page(route: str) -> StreamlitPage:
     return st.Page(SCRIPTS[route], title=route.capitalize(), icon=icon, url_path=route, default=route == "home")
 
 
+def menu() -> dict[str, list[StreamlitPage]]:
+    """Make all the pages, under the headings of their sections."""
+    sections: dict[str, list[StreamlitPage]] = {}
+    for route in ROUTES.values():
+        sections.setdefault(route.section, []).append(page(route.name))
+    return sections
+
+
 def go_to(route: str, **query: str) -> NoReturn:
     """Switch to another page, with `query` as the parameters of its address."""
     st.switch_page(page(route), query_params=query)

@@ -12,6 +12,9 @@ from pages.common.options import choice_in_address, distinct
 from pages.common.routes import nothing_yet
 from pages.common.visitor import workspace
 
+# The picker has room for about this many letters. A longer name is also written out under it.
+LETTERS_IN_PICKER = 26
+
 
 def open_project(project: Project) -> None:
     """Make this the visitor's open project, in the session and in the address."""
@@ -47,6 +50,8 @@ def project_picker() -> None:
     # Shared projects may have the same names as the visitor's. The older one keeps its name unnumbered.
     names = distinct({key: projects[key].name for key in reversed(projects)})
     st.sidebar.selectbox("Project", projects, format_func=names.__getitem__, key="project picker", on_change=switch)
+    if chosen and len(names[chosen]) > LETTERS_IN_PICKER:
+        st.sidebar.text(names[chosen])
     if chosen and projects[chosen].demo:
         st.sidebar.caption(":material/science: A demo: its data are simulated.")
     if chosen and not projects[chosen].is_editable:

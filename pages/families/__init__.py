@@ -2,4 +2,4 @@
 
 from pages.common.route import Route
 
-ROUTES = (Route("families", 30, "account_tree", shows={"families": "run", "selector": "selector"}),)
+ROUTES = (Route("families", 70, "account_tree", shows={"families": "run", "selector": "selector"}),)

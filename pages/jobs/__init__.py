@@ -2,4 +2,4 @@
 
 from pages.common.route import Route
 
-ROUTES = (Route("jobs", 50, "pending_actions", shows={"device_check": "check"}),)
+ROUTES = (Route("jobs", 35, "pending_actions", shows={"device_check": "check"}),)

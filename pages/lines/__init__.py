@@ -2,4 +2,4 @@
 
 from pages.common.route import Route
 
-ROUTES = (Route("lines", 27, "id_card"),)
+ROUTES = (Route("lines", 17, "id_card"),)

@@ -2,4 +2,4 @@
 
 from pages.common.route import Route
 
-ROUTES = (Route("markers", 70, "genetics", shows={"markers": "run"}),)
+ROUTES = (Route("markers", 45, "genetics", shows={"markers": "run"}),)

@@ -3,6 +3,6 @@
 from pages.common.route import Route
 
 ROUTES = (
-    Route("train", 40, "model_training", "train_page.py"),
-    Route("results", 60, "leaderboard", "results_page.py", shows={"prediction": "run", "scoring": "scores"}),
+    Route("train", 30, "model_training", "train_page.py"),
+    Route("results", 40, "leaderboard", "results_page.py", shows={"prediction": "run", "scoring": "scores"}),
 )
