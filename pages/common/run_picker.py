@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from gs_core.store.jobs import DONE, Job
 from gs_core.store.projects import Project
+from gs_core.store.run_names import distinctions
 from gs_core.store.updating import finished_successor, latest_update
 from pages.common.display import when
 from pages.common.job_card import follow_jobs
@@ -58,10 +59,13 @@ def run_picker(
     st.session_state[key] = _chosen(project, runs, kind)
     staleness = staleness_of(project)
     reasons = {run.id: staleness.reasons(run) for run in runs.values()}
-    labels = {
-        run.id: f"{len(runs) - index}. {run.title} ({when(run.created)}{', out of date' if reasons[run.id] else ''})"
-        for index, run in enumerate(runs.values())
-    }
+    particulars = distinctions(project, list(runs.values()))
+    labels = {}
+    for index, run in enumerate(runs.values()):
+        details = [*(item.worded("page") for item in particulars[run.id]), when(run.created)]
+        if reasons[run.id]:
+            details.append("out of date")
+        labels[run.id] = f"{len(runs) - index}. {run.title} ({', '.join(details)})"
 
     def remember() -> None:
         st.query_params[parameter] = st.session_state[key]

@@ -12,6 +12,7 @@ from pages.common.display import download, file_stem, when
 from pages.common.messages import guarded
 from pages.common.routes import go_to
 from pages.common.session import open_project
+from pages.home.overview import overview
 from pages.home.standing import standing
 
 REMOVED = "no access"
@@ -104,18 +105,25 @@ def deleted_projects(workspace: Workspace) -> None:
 
 
 def project_row(project: Project) -> None:
-    """Draw a project's name and progress, with buttons for its next step and the visitor's allowed actions."""
+    """Draw a project's name and progress, with buttons for its next step and the visitor's allowed actions.
+
+    The open project also gets its overview.
+    """
     now = standing(project)
-    with st.container(border=True, horizontal=True, vertical_alignment="center"):
-        with st.container(gap=None):
-            st.text(project.name)
-            st.markdown(f"{now.badges} :small[created {when(project.created)}]")
-        if st.button(f"Next: {now.action}", key=f"open {project.id}", type="primary"):
-            open_project(project)
-            go_to(now.route)
-        for label, (dialog, role) in ACTIONS.items():
-            if project.access.allows(role) and st.button(label, key=f"{label} {project.id}"):
-                dialog(project)
+    is_open = project.id == st.session_state.get("project")
+    with st.container(border=True):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            with st.container(gap=None):
+                st.text(project.name)
+                st.markdown(f"{now.badges} :small[created {when(project.created)}]")
+            if st.button(f"Next: {now.action}", key=f"open {project.id}", type="primary" if is_open else "secondary"):
+                open_project(project)
+                go_to(now.route)
+            for label, (dialog, role) in ACTIONS.items():
+                if project.access.allows(role) and st.button(label, key=f"{label} {project.id}", type="tertiary"):
+                    dialog(project)
+        if is_open:
+            overview(project)
 
 
 def import_form(workspace: Workspace) -> None:

@@ -2,15 +2,21 @@
 
 from dataclasses import dataclass
 
+from gs_core.domain.errors import InputError
 from gs_core.features.advancement import standing_records
+from gs_core.features.data import first_analysis
 from gs_core.features.devices import DEVICE_CHECK
 from gs_core.store.jobs import DONE, FAILED
 from gs_core.store.meetings import meeting_version, open_meetings
+from gs_core.store.overview import has_unconfirmed_data
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import shortlists_of
 from pages.common.facts import facts_of
+from pages.common.loading import phenotypes_of
 from pages.common.routes import RESULT_PAGES
 from pages.common.staleness import staleness_of
+
+FIRST_STEPS = {"trials": "Analyse the trials", "families": "Rank the families", "train": "Train a model"}
 
 
 @dataclass(frozen=True)
@@ -52,16 +58,22 @@ def standing(project: Project) -> Standing:
         return Standing(steps, "See why the job failed", "jobs")
     if is_meeting_open:
         return Standing(steps, "Finish the meeting", "advancement")
+    if has_unconfirmed_data(project):
+        return Standing(steps, "Confirm the data", "data")
     if runs and staleness_of(project).runs_to_update():
         return Standing(steps, "Bring it up to date", "jobs", is_out_of_date=True)
     if shortlists and meeting_version(shortlists[0], facts):
         return Standing(steps, "Open the minutes", "advancement")
     if shortlists:
         return Standing(steps, "Open the shortlist" if is_shared else "Finish the shortlist", "shortlists")
+    if data and data.spec.can_train and {run.kind for run in runs} == {"trials"}:
+        return Standing(steps, FIRST_STEPS["train"], "train")
     if runs:
         return Standing(steps, "Read the results", RESULT_PAGES[runs[0].kind][0])
     if data is None:
         return Standing(steps, "Upload files", "data")
-    if data.spec.can_train:
-        return Standing(steps, "Train a model", "train")
-    return Standing(steps, "Analyse the trials", "trials")
+    try:
+        route = first_analysis(data.spec, phenotypes_of(project, data.spec))
+    except InputError:
+        return Standing(steps, "Check the data", "data")
+    return Standing(steps, FIRST_STEPS[route], route)

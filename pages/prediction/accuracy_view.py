@@ -24,13 +24,18 @@ from pages.prediction.replay_view import replay_table
 CARDS_IN_A_ROW = 3
 
 
-def accuracy_summary(fit: FitResult) -> None:
-    """Show a validated fit's verdict, its main figures, and how it compares with the baselines."""
+def verdict_box(fit: FitResult) -> None:
+    """Say in words how far a fit's ranking can be trusted, if it was validated."""
     verdict = fit.verdict
     if verdict:
         separator = "\n\n" if fit.is_replay or headline(fit).by_parents_tested else " "
         sentences = verdict.sentences
         st.info(separator.join(for_page(sentence) for sentence in sentences), icon=":material/lightbulb:")
+
+
+def accuracy_summary(fit: FitResult) -> None:
+    """Show a validated fit's main figures, and how it compares with the baselines."""
+    verdict = fit.verdict
     if not fit.is_replay:
         _headline_cards(fit)
     among = "Over retested and new lines together, " if fit.is_replay else ""

@@ -13,8 +13,9 @@ from gs_core.features.prediction import (
     Settings,
     SettingValue,
     WholeNumber,
+    catalogue_table,
 )
-from pages.common.display import duration
+from pages.common.display import duration, show_table
 
 CARDS_IN_A_ROW = 4
 
@@ -41,36 +42,42 @@ def _recommended_models(offer: ModelOffer, earlier: Mapping[str, Settings], key:
 
 
 def _other_models(offer: ModelOffer, earlier: Mapping[str, Settings], key: str) -> list[ModelChoice]:
-    """Offer the other models in a list for each group, and draw a card for each one that is picked."""
-    names = [entry.name for entries in offer.others.values() for entry in entries]
-    is_open = any(name in earlier for name in names)
-    picked: list[Entry] = []
+    """Show the catalogue and a list of the other models, and draw a card for each one that is picked."""
+    others = {entry.name: entry for entries in offer.others.values() for entry in entries}
+    names = st.multiselect(
+        "Further models",
+        list(others),
+        default=[name for name in others if name in earlier],
+        format_func=lambda name: others[name].title,
+        placeholder="None",
+        wrap=True,
+        key=f"{key} further models",
+    )
+    picked = [entry for name, entry in others.items() if name in names]
     chosen = []
-    with st.expander(f"All other models ({len(names)})", expanded=is_open, key=f"{key} others"):
-        columns = st.columns(3)
-        for position, (group, entries) in enumerate(offer.others.items()):
-            with columns[position % len(columns)]:
-                picked += _group_choice(group, entries, earlier, key)
-        for start in range(0, len(picked), CARDS_IN_A_ROW):
-            for column, entry in zip(st.columns(CARDS_IN_A_ROW), picked[start:], strict=False):
-                with column, st.container(border=True, height="stretch"):
-                    st.markdown(f"**{entry.title}**", help=entry.paper)
-                    chosen.append(_card(entry, earlier.get(entry.name, {}), offer, key, is_chosen=True))
+    for start in range(0, len(picked), CARDS_IN_A_ROW):
+        for column, entry in zip(st.columns(CARDS_IN_A_ROW), picked[start:], strict=False):
+            with column, st.container(border=True, height="stretch"):
+                st.markdown(f"**{entry.title}**", help=entry.paper)
+                chosen.append(_card(entry, earlier.get(entry.name, {}), offer, key, is_chosen=True))
+    _catalogue(offer, key)
     return chosen
 
 
-def _group_choice(group: str, entries: list[Entry], earlier: Mapping[str, Settings], key: str) -> list[Entry]:
-    by_name = {entry.name: entry for entry in entries}
-    names = st.multiselect(
-        group,
-        list(by_name),
-        default=[name for name in by_name if name in earlier],
-        format_func=lambda name: by_name[name].title,
-        placeholder="None",
-        wrap=True,
-        key=f"{key} {group}",
-    )
-    return [by_name[name] for name in names]
+def _catalogue(offer: ModelOffer, key: str) -> None:
+    """Show every model in one table, under a search box."""
+    text = st.text_input("Search the catalogue", placeholder="A name, a kind or a need", key=f"{key} catalogue")
+    table = catalogue_table(offer, text)
+    table["time"] = table["seconds"].map(duration, na_action="ignore")
+    columns = {
+        "model": "Model",
+        "group": "Kind",
+        "needs": st.column_config.TextColumn("Needs", width=280),
+        "is_offered": "Can run here",
+        "time": "Time for a fit",
+        "description": "What it does",
+    }
+    show_table(table, columns, 280)
 
 
 def _card(entry: Entry, earlier: Settings, offer: ModelOffer, key: str, *, is_chosen: bool) -> ModelChoice:

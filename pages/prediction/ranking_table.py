@@ -1,5 +1,7 @@
 """The ranking: pinned checks, search, filters and downloads."""
 
+from typing import Any
+
 import pandas as pd
 import streamlit as st
 
@@ -12,7 +14,7 @@ from gs_core.features.trials import fitted_unit
 from gs_core.store.projects import Project
 from pages.common.display import decimals_for, downloads, share_column, show_table
 from pages.common.facts import facts_of
-from pages.common.glossary import explain
+from pages.common.glossary import GLOSSARY, explain
 from pages.common.loading import dataset_of
 from pages.common.messages import code, for_page
 
@@ -39,7 +41,7 @@ def ranking_table(project: Project, fit: FitResult, key: str) -> None:
     shown = pd.concat([checks, others]).drop(columns="is_available")
     if checks.empty:
         shown = shown.drop(columns="over_checks")
-    columns = _columns(fit, ranking)
+    columns = _columns(fit, ranking, _unit_of(project, fit))
     if len(checks) > MOST_PINNED:
         show_table(checks, columns, 180)
         show_table(others, columns)
@@ -56,39 +58,48 @@ def ranking_table(project: Project, fit: FitResult, key: str) -> None:
     downloads(shown, "ranking", fit.trait, fit.model)
 
 
+def _unit_of(project: Project, fit: FitResult) -> str:
+    """Give the unit of a fit's values. "" if it is not known."""
+    spec = fit.run.summary.spec
+    return fitted_unit(unit_in_run(facts_of(project), spec.data, fit.trait), spec.adjustments.get(fit.trait))
+
+
 def scale_of(project: Project, fit: FitResult, mean: float) -> str:
     """Say in Markdown what is better, and from which mean a fit's values are deviations."""
-    level = f"{round(mean, 9):.5g}"
-    spec = fit.run.summary.spec
-    unit = fitted_unit(unit_in_run(facts_of(project), spec.data, fit.trait), spec.adjustments.get(fit.trait))
+    level = decimals_for(fit.ranking["gebv"]) % mean
+    unit = _unit_of(project, fit)
     if unit:
         level += f" {code(unit)}"
     return f"{for_page(fit.training.target.description)} Values are deviations from the mean of {level}."
 
 
-def _columns(fit: FitResult, ranking: pd.DataFrame) -> dict:
+def _columns(fit: FitResult, ranking: pd.DataFrame, unit: str) -> dict:
     """Give the headings and formats of those columns of the ranking that are shown."""
     decimals = decimals_for(ranking["gebv"])
+
+    def in_unit(term: str) -> Any:
+        return number(f"{term} ({unit})" if unit else term, format=decimals, help=GLOSSARY.get(term))
+
     columns: dict = {
         "rank": number("Rank", format="%d"),
         "line": "Line",
         "family": "Family",
         "entry_type": "Type",
-        "gebv": number(fit.value_name, format=decimals),
+        "gebv": in_unit(fit.value_name),
         "gebv_low": number("95% from", format=decimals),
         "gebv_high": number("to", format=decimals),
-        "over_checks": number("Over the checks", format=decimals),
+        "over_checks": in_unit("Over the checks"),
         "reliability": share_column("Reliability"),
         "reliability_within_family": number("Within family", format="%.2f", help=explain("Within family")),
     }
     if "breeding_value" in ranking:
-        columns["breeding_value"] = number("Breeding value", format=decimals)
+        columns["breeding_value"] = in_unit("Breeding value")
         columns["breeding_value_reliability"] = number("Reliability as a parent", format="%.2f")
     if not ranking["is_available"].all():
         columns["status"] = "Status"
         columns["last_year"] = number("Last grown", format="%d")
     columns["phenotyped"] = "Phenotyped"
-    columns["observed"] = number("Observed", format=decimals, help=explain("Observed"))
+    columns["observed"] = in_unit("Observed")
     for name in fit.class_columns:
         columns[name] = share_column(name.capitalize())
     if ranking["over_checks"].isna().all():

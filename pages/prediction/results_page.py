@@ -19,7 +19,7 @@ from pages.common.routes import go_to, nothing_yet
 from pages.common.run_picker import run_picker
 from pages.common.session import require_project
 from pages.prediction import model_views
-from pages.prediction.accuracy_view import accuracy_details, accuracy_summary
+from pages.prediction.accuracy_view import accuracy_details, accuracy_summary, verdict_box
 from pages.prediction.attention_view import attention_view
 from pages.prediction.environment_results import environment_results
 from pages.prediction.ranking_table import ranking_table, scale_of
@@ -63,7 +63,7 @@ def tabs_for(project: Project, run: Job, fit: FitResult) -> dict[str, Callable[[
 
 
 def how_far_to_trust(fit: FitResult) -> None:
-    """Show the validation's verdict, what the model was trained on, and the notes on the data."""
+    """Show the validation's figures, what the model was trained on, and the notes on the data."""
     if fit.summary.choice is not None:
         st.success(fit.summary.choice.worded("page"), icon=":material/auto_awesome:")
     if fit.is_validated:
@@ -85,12 +85,17 @@ def how_far_to_trust(fit: FitResult) -> None:
 
 
 def ranking_tab(project: Project, run: Job, fit: FitResult) -> None:
-    """Show the ranking, the button that starts a shortlist from it and, in a demo, how near it is to the truth."""
+    """Show the ranking, the grounds for trusting it, and the button that starts a shortlist from it."""
     ranking_table(project, fit, run.id)
+    how_far_to_trust(fit)
+    about = scale_of(project, fit, fit.summary.mean)
+    set_aside = fit.run.set_aside
+    if fit.run.summary.notes or (set_aside is not None and len(set_aside)):
+        about += " **See the notes on the data, under the ranking.**"
     with st.bottom, st.container(horizontal=True, vertical_alignment="center"):
         if st.button("Make a shortlist", icon=":material/checklist:", type="primary", disabled=not project.is_editable):
             go_to("shortlists", start=run.id, model=fit.model)
-        st.caption(scale_of(project, fit, fit.summary.mean))
+        st.caption(about)
     truth = true_values(project, fit.run.summary.spec.data)
     if truth is not None and fit.trait in truth:
         compare_with_truth(fit, truth[fit.trait])
@@ -152,7 +157,10 @@ def results_page() -> None:
     tabs = tabs_for(project, run, fit)
     name, tab = open_tab(list(tabs), "results tab", st.query_params.get("tab"))
     with tab:
-        if name in TABS_WITH_VERDICT:
+        if name in TABS_WITH_VERDICT and fit.is_validated:
+            verdict_box(fit)
+        # The ranking comes straight after the verdict, so that both are in view.
+        if name in TABS_WITH_VERDICT and name != "Ranking":
             how_far_to_trust(fit)
         tabs[name]()
 

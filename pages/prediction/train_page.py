@@ -10,6 +10,7 @@ from gs_core.features.prediction import (
     Adjustment,
     ModelChoice,
     PredictionSpec,
+    ValidationOffer,
     candidate_families,
     device_offer,
     helper_offer,
@@ -28,14 +29,14 @@ from pages.common.facts import facts_of, target_choice
 from pages.common.glossary import explain
 from pages.common.launching import launch_button
 from pages.common.loading import dataset_of, once_for
-from pages.common.messages import code, for_page, guarded, show_notes
+from pages.common.messages import code, for_page, guarded, literal, show_notes
 from pages.common.options import family_choice
 from pages.common.routes import go_to
 from pages.common.session import data_for_new_runs, require_project
 from pages.markers.choices import predictor_choice
 from pages.prediction.model_choice import model_choices
 from pages.prediction.set_aside_records import kept_records, offer_to_keep, plain_adjustment
-from pages.prediction.validation_choice import validation_choice
+from pages.prediction.validation_choice import decision_choice, validation_choice
 
 Families = tuple[str, ...] | None
 devices_here = st.cache_resource(show_spinner="Looking for a GPU...")(device_offer)
@@ -131,6 +132,21 @@ def with_device_and_seed(spec: PredictionSpec, earlier: PredictionSpec, key: str
     return replace(spec, device=device, seed=seed)
 
 
+def show_plan(draft: PredictionSpec, offer: ValidationOffer) -> None:
+    """Say which models will be fitted and how they will be tested, so that the experts' section can stay closed."""
+    validation = draft.validation
+    if validation is None:
+        test = "The ranking will not be tested, so nothing will tell you how far to trust it."
+    elif validation.folds:
+        test = "The ranking will be tested on your own folds."
+    else:
+        test = offer.meaning(validation.scheme).worded("page")
+    with st.container(border=True, gap="xsmall"):
+        titles = ", ".join(choice.key.title for choice in draft.models)
+        st.markdown(f"**Fitted with:** {literal(titles or 'no model')}")
+        st.markdown(f"**The test:** {test}")
+
+
 def train_page() -> None:
     """Gather a prediction spec, keep it as the user's draft, show what it would do, and offer to launch it."""
     st.title("Train", anchor=False)
@@ -143,14 +159,18 @@ def train_page() -> None:
 
     targets = trait_choice(project, data.spec, dataset, earlier, key)
     traits = tuple(targets)
+    decision_place = st.container()
     train_families, rank_families = families_choice(dataset, earlier, key)
     use_design, adjustments = adjustment_choice(project, dataset, traits, earlier, key)
     set_aside_place = st.container()
+    plan_place = st.container()
 
-    st.subheader("Models", anchor=False)
-    models = model_choices(model_offer(dataset, traits), earlier.models, key)
-    helpers = helper_choice(dataset, traits, models, earlier, key)
-    predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
+    experts = st.expander("For experts: models, validation and seed", icon=":material/tune:", key=f"{key} experts")
+    with experts:
+        st.subheader("Models", anchor=False)
+        models = model_choices(model_offer(dataset, traits), earlier.models, key)
+        helpers = helper_choice(dataset, traits, models, earlier, key)
+        predictors, fixed_markers = predictor_choice(dataset, earlier, models, key)
     unvalidated = PredictionSpec(
         data=data.spec,
         traits=traits,
@@ -164,11 +184,16 @@ def train_page() -> None:
         fixed_markers=fixed_markers,
     ).with_targets(targets)
 
-    st.subheader("Validation", anchor=False)
     with guarded(st.bottom):
         offer = once_for(project, ("validation offer", unvalidated), lambda: validation_offer(unvalidated, dataset))
-        validation = validation_choice(project, offer, earlier.validation, key)
-        draft = with_device_and_seed(replace(unvalidated, validation=validation), earlier, key)
+        with decision_place:
+            decision_choice(offer, earlier.validation, key)
+        with experts:
+            st.subheader("Validation", anchor=False)
+            validation = validation_choice(project, offer, earlier.validation, key)
+            draft = with_device_and_seed(replace(unvalidated, validation=validation), earlier, key)
+        with plan_place:
+            show_plan(draft, offer)
         # The draft keeps the scheme auto, so that it goes on following the data and the families chosen.
         keep_edits(project, "train", draft, key)
         spec = once_for(project, ("chosen", draft), lambda: with_scheme_chosen(draft, dataset))

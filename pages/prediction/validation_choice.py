@@ -32,6 +32,35 @@ LABELS = {
     FOLDS_FROM_FILE: "My own folds",
     NO_VALIDATION: "No validation",
 }
+# What a breeder may want to decide, by the scheme that tests a ranking for that use.
+DECISIONS = {
+    "auto": "Which lines to advance, or to use as parents",
+    "within-family": "Which untested siblings to keep in each family",
+    "new-families": "Which lines to keep from families that were never tested",
+    "new-parents": "Which hybrids to make from new parents",
+}
+
+
+def decision_choice(offer: ValidationOffer, earlier: Validation | None, key: str) -> None:
+    """Ask what the ranking is for. The answer sets the scheme, and a scheme that an expert sets changes the answer."""
+    decisions = [scheme for scheme in DECISIONS if scheme in offer.schemes]
+    if len(decisions) == 1:
+        return
+    scheme = _scheme_in_session(offer, earlier, key)
+    st.session_state[f"{key} decision"] = scheme if scheme in decisions else None
+
+    def follow() -> None:
+        st.session_state[f"{key} scheme"] = st.session_state[f"{key} decision"]
+
+    st.radio(
+        "What do you want to decide?",
+        decisions,
+        index=None,
+        format_func=DECISIONS.__getitem__,
+        help=explain("What do you want to decide?"),
+        key=f"{key} decision",
+        on_change=follow,
+    )
 
 
 def validation_choice(
@@ -89,19 +118,29 @@ def validation_choice(
     return _with_further_checks(validation, offer, earlier, key)
 
 
-def _scheme_choice(offer: ValidationOffer, earlier: Validation | None, key: str) -> str:
-    """Ask who is held out. Returns a key of `LABELS`."""
-    options = [name for name in LABELS if name in (*offer.schemes, FOLDS_FROM_FILE, NO_VALIDATION)]
+def _options(offer: ValidationOffer) -> list[str]:
+    return [name for name in LABELS if name in (*offer.schemes, FOLDS_FROM_FILE, NO_VALIDATION)]
+
+
+def _scheme_in_session(offer: ValidationOffer, earlier: Validation | None, key: str) -> str:
+    """Give the option that is chosen, after filling in the `earlier` one, or auto for one that is not offered."""
     if earlier is None:
         last = NO_VALIDATION
     elif earlier.folds:
         last = FOLDS_FROM_FILE
     else:
         last = earlier.scheme
+    if st.session_state.setdefault(f"{key} scheme", last) not in _options(offer):
+        st.session_state[f"{key} scheme"] = "auto"
+    return st.session_state[f"{key} scheme"]
+
+
+def _scheme_choice(offer: ValidationOffer, earlier: Validation | None, key: str) -> str:
+    """Ask who is held out. Returns a key of `LABELS`."""
+    _scheme_in_session(offer, earlier, key)
     return st.selectbox(
         "Who is held out",
-        options,
-        index=options.index(last) if last in options else 0,
+        _options(offer),
         format_func=LABELS.__getitem__,
         help=explain("Who is held out"),
         key=f"{key} scheme",

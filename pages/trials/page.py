@@ -15,6 +15,7 @@ from pages.common.left_out_trials import left_out_trials_form
 from pages.common.loading import phenotypes_of, result_of
 from pages.common.messages import guarded, show_notes
 from pages.common.options import choice_in_address
+from pages.common.routes import page
 from pages.common.run_picker import run_picker
 from pages.common.screening import changes_view
 from pages.common.session import data_for_new_runs, require_project
@@ -57,6 +58,8 @@ with st.expander("Fit the trials", expanded=not earlier, key=f"fit {len(project.
 picked = run_picker(project, "trials")
 if picked:
     run, choices = picked
+    if data.spec.can_train:
+        st.page_link(page("train"), label="When the trials look sound, go on to Train", icon=":material/arrow_forward:")
     job_spec = spec_of(run)
     whole = result_of(project, run, TrialsResult)
     result = whole

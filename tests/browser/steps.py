@@ -67,6 +67,11 @@ def go(page, route):
     settle(page)
 
 
+def open_experts(page):
+    page.get_by_text("For experts").click()
+    settle(page)
+
+
 def await_history_script(page):
     page.wait_for_function("window.winnowHistory")
     settle(page)

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from gs_core.methods.catalogue import CATALOGUE
-from tests.browser.steps import click, create_project, open_tab, settle, upload
+from tests.browser.steps import click, create_project, open_experts, open_tab, settle, upload
 from tests.support import QUICK_ACROSS
 
 
@@ -12,8 +12,9 @@ def test_from_the_barley_files_to_an_attention_map(page, shared):
         upload(page, at, shared / "data" / "barley_s2met" / name)
     expect(page.get_by_text("42 environments with weather")).to_be_visible()
     click(page, "Confirm and go on")
+    open_experts(page)
     for model in ("Dual attention", "Reaction norm", "Combined BLUP"):
-        page.get_by_text(model, exact=True).click()
+        page.get_by_test_id("stCheckbox").get_by_text(model, exact=True).click()
         settle(page)
     click(page, "Settings")
     for setting in CATALOGUE["dual-attention"].settings:

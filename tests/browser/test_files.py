@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 from playwright.sync_api import expect
 
-from tests.browser.steps import choose, click, create_project, download, open_tab, settle
+from tests.browser.steps import choose, click, create_project, download, open_experts, open_tab, settle
 from tests.support import dosages_in
 from tests.writers import hapmap, swapped, vcf, with_letters
 
@@ -28,8 +28,9 @@ def test_from_a_zip_with_unmatched_names_to_next_seasons_scores(page, tables, tm
     open_tab(page, "Kinship")
     expect(page.locator(".st-key-kinship .heatmaplayer image")).to_be_visible()
     click(page, "Confirm and go on")
+    open_experts(page)
     for model in ("Combined BLUP", "GBLUP"):
-        page.get_by_text(model, exact=True).click()
+        page.get_by_test_id("stCheckbox").get_by_text(model, exact=True).click()
         settle(page)
     click(page, "Start training")
     page.get_by_role("button", name="See results").click(timeout=300_000)

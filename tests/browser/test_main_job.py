@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from gs_core.runtime.demos import open_demo
 from gs_core.store.projects import Workspace
-from tests.browser.steps import choose, click, create_project, download, open_tab, settle, upload
+from tests.browser.steps import choose, click, create_project, download, go, open_experts, open_tab, settle, upload
 from tests.support import winnow
 from tests.years import programme
 
@@ -18,6 +18,8 @@ def test_from_four_years_of_plots_to_a_replay_and_a_ranking_with_nothing_chosen(
         upload(page, at, path)
         flags += [f"--{kind}", path]
     click(page, "Confirm and go on")
+    expect(page.get_by_role("heading", name="Trials", exact=True)).to_be_visible()
+    go(page, "Train")
     expect(page.get_by_text("phenotypes.csv, row 9")).to_be_visible()
     click(page, "Start training")
     page.get_by_role("button", name="See results").click(timeout=300_000)
@@ -49,12 +51,11 @@ def test_from_the_wheat_files_to_the_command_lines_ranking(page, server, wheat, 
     upload(page, 1, phenotypes)
     expect(page.get_by_test_id("stMetric").filter(has_text="Lines with both")).to_contain_text("599")
     click(page, "Confirm and go on")
+    open_experts(page)
     for model in ("Combined BLUP", "GBLUP"):
-        page.get_by_text(model, exact=True).click()
+        page.get_by_test_id("stCheckbox").get_by_text(model, exact=True).click()
         settle(page)
-    page.get_by_text("All other models").click()
-    settle(page)
-    choose(page, "Networks", "Neural network")
+    choose(page, "Further models", "Neural network")
     page.keyboard.press("Escape")
     page.get_by_label("Folds", exact=True).fill("3")
     page.keyboard.press("Enter")
@@ -90,7 +91,11 @@ def test_a_deep_link_on_a_cold_server(page, server):
     page.goto(f"/results?project={project.id}&run={run.id}")
     expect(page.get_by_text("Predictive ability within families")).to_be_visible()
     expect(page.get_by_text("A demo: its data are simulated.")).to_be_visible()
-    expect(page.get_by_test_id("stSidebarNav").get_by_role("link").first).to_contain_text("Home")
+    links = page.get_by_test_id("stSidebarNav").get_by_role("link")
+    expect(links.first).to_contain_text("Home")
+    for place in (links.last, page.get_by_role("combobox", name="Project"), page.get_by_label("Find a line")):
+        expect(place).to_be_in_viewport(ratio=1)
+    expect(page.get_by_test_id("stDataFrame").first).to_be_in_viewport(ratio=0.6)
 
 
 def test_names_stay_text_in_messages(page, tmp_path):

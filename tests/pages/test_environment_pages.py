@@ -13,7 +13,7 @@ def test_with_weather_train_adds_a_model_across_environments(project):
     project.confirm_data(data_spec(project.files, series_tables()))
     page = visit("train")
     assert [box.label.strip("*") for box in page.checkbox if box.value] == ["Combined BLUP", "Reaction norm"]
-    assert "Cross-attention" in labelled(page.multiselect, "Across environments").options
+    assert "Cross-attention" in labelled(page.multiselect, "Further models").options
     assert any("**replay**" in caption.value for caption in page.caption)
     labelled(page.checkbox, "**Dual attention").check().run()
     assert any("**new-years**" in caption.value for caption in page.caption)

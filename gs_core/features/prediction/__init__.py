@@ -11,6 +11,7 @@ from gs_core.features.prediction.accuracy_report import (
 )
 from gs_core.features.prediction.attention_report import AttentionReport
 from gs_core.features.prediction.candidates import ranked_statuses, ranking_as_read, under_checks
+from gs_core.features.prediction.catalogue_search import catalogue_table
 from gs_core.features.prediction.cost import prediction_cost
 from gs_core.features.prediction.defaults import DEFAULT_MODELS, proposed_spec, requested_validation, with_scheme_chosen
 from gs_core.features.prediction.environment_report import EnvironmentReport
@@ -83,6 +84,7 @@ __all__ = [
     "WeatherComparison",
     "WholeNumber",
     "candidate_families",
+    "catalogue_table",
     "device_offer",
     "further_columns",
     "headline",
