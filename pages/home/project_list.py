@@ -48,6 +48,8 @@ def erase(project: Project) -> None:
     st.write("Its uploads, runs and shortlists are removed from the disk. This cannot be undone.")
     if st.button("Erase project", type="primary"):
         with guarded():
+            # The remembered readings map the project's genotypes, which Windows would then not delete.
+            st.cache_resource.clear()
             project.erase()
             st.rerun()
 

@@ -10,7 +10,7 @@ import pytest
 from gs_core.domain.errors import InputError
 from gs_core.features.data import load_dataset
 from gs_core.features.data.files import FilesInMemory
-from gs_core.features.prediction import Validation, device_offer, model_offer, proposed_spec
+from gs_core.features.prediction import Validation, catalogue_table, device_offer, model_offer, proposed_spec
 from gs_core.methods.catalogue import BASELINES, CATALOGUE, MAIN_EFFECT
 from gs_core.methods.devices import finding, libraries
 from tests.support import ROOT, analyse, data_spec, small_series
@@ -90,6 +90,7 @@ def test_nothing_that_needs_torch_is_proposed(absent, monkeypatch):
     assert [choice.name for choice in proposed_spec(data, dataset).models] == ["combined"]
     models = model_offer(dataset, ["yield"])
     assert {entry.library for group in (models.recommended, *models.others.values()) for entry in group} == {None}
+    assert "run.py setup" in catalogue_table(models, "xgboost")["description"].iloc[0]
     monkeypatch.setattr(finding, "has_nvidia_driver", lambda: True)
     offer = device_offer()
     assert list(offer.names) == ["auto", "cpu"] and "needs the library torch" in str(offer.advice)
