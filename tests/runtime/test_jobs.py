@@ -1,5 +1,7 @@
 """The queue, with real worker processes."""
 
+import sys
+
 import pandas as pd
 import psutil
 import pytest
@@ -68,7 +70,9 @@ def test_a_killed_job_fails_with_a_cause_and_can_be_retried(project, tables, wor
     job = reaches(project, launch(project, tables, ENDLESS), RUNNING)
     process = job.process()
     if worker_too:
-        process.parent().kill()
+        # On Windows, the nearest parent is only the program through which .venv starts Python.
+        is_redirected = sys.platform == "win32" and sys.prefix != sys.base_prefix
+        process.parents()[1 if is_redirected else 0].kill()
     process.kill()
     assert said(reaches(project, job, FAILED).error, "job.vanished")
     project.workspace.queue.retry(job)
