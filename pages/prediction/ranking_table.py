@@ -66,7 +66,8 @@ def _unit_of(project: Project, fit: FitResult) -> str:
 
 def scale_of(project: Project, fit: FitResult, mean: float) -> str:
     """Say in Markdown what is better, and from which mean a fit's values are deviations."""
-    level = decimals_for(fit.ranking["gebv"]) % mean
+    # With z, a mean that rounds to zero has no minus sign.
+    level = format(mean, decimals_for(fit.ranking["gebv"]).replace("%", "z"))
     unit = _unit_of(project, fit)
     if unit:
         level += f" {code(unit)}"

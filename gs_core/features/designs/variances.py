@@ -49,22 +49,13 @@ def basis_from(result: TrialsResult, unit: str = "") -> Basis | None:
     line = summary.variances[ENTRY]
     has_interaction = INTERACTION in summary.variances
     if has_interaction:
-        line_by_site = max(summary.variances[INTERACTION] - _understated_error(result, error + field), 0)
+        line_by_site = summary.variances[INTERACTION]
     else:
         line_by_site = line * TYPICAL.line_by_site / (TYPICAL.line + TYPICAL.line_by_site)
         line -= line_by_site
     variances = PlanningVariances(line, line_by_site, float(field), float(error))
     is_on_ratio_scale = result.plots["value"].min() >= 0 and summary.mean > 0
     return Basis(variances, summary.trait, unit, summary.mean if is_on_ratio_scale else None, has_interaction)
-
-
-def _understated_error(result: TrialsResult, plot_error: float) -> float:
-    """Give by how much the means' stated errors fall short of what a plot's pooled error implies.
-
-    Trials with few repeat plots understate their error, and the fit across trials takes the rest for G × E.
-    """
-    means = result.trial_entries.dropna(subset="se")
-    return max(float((plot_error / means["plots"] - means["se"] ** 2).mean()), 0) if len(means) else 0
 
 
 def _noise_of(result: TrialsResult, trial: str) -> tuple[float, float, float]:
