@@ -79,3 +79,7 @@ def standings_of(ranking: str, entries: pd.Series, values: pd.Series) -> pd.Data
 def no_standings(result: Result) -> pd.DataFrame:
     """Give the standings of a result that ranks nothing."""
     return pd.DataFrame(columns=STANDING_COLUMNS)
+
+
+# For an analysis whose runs no change to the project makes out of date, so that no update repeats them.
+NEVER_STALE: Updating = Updating(updated=lambda spec, present: spec, subject=lambda spec: None, standings=no_standings)

@@ -135,8 +135,8 @@ def _has_further_tables(project: Project, file: FileRef) -> bool:
     return len(sheets) > 1 and not sheet_of_records(sheets)
 
 
-def uploader(project: Project, kind: str, about: str) -> None:
-    """Draw the uploader for one kind of file. It is emptied once its files are in the draft."""
+def upload_box(project: Project, kind: str, label: str, hint: str | None = None) -> None:
+    """Draw the box that takes files of one kind. It is emptied once its files are in the draft."""
     turn = f"{kind} uploads"
     key = f"{project.id} {kind} {st.session_state.get(turn, 0)}"
 
@@ -147,7 +147,12 @@ def uploader(project: Project, kind: str, about: str) -> None:
             st.session_state["upload error"] = error
         st.session_state[turn] = st.session_state.get(turn, 0) + 1
 
-    st.file_uploader(title_of_kind(kind), None, True, key, on_change=take, disabled=not project.is_editable)
+    st.file_uploader(label, None, True, key, help=hint, on_change=take, disabled=not project.is_editable)
+
+
+def uploader(project: Project, kind: str, about: str) -> None:
+    """Draw the box for one kind of file, with what such a file holds and its template."""
+    upload_box(project, kind, title_of_kind(kind))
     st.caption(about)
     template_button(kind)
 

@@ -14,16 +14,15 @@ from gs_core.store.projects import Project
 from pages.common.drafts import revision_of
 from pages.common.glossary import explain
 from pages.common.loading import RememberedFiles, dataset_of, once_for
-from pages.common.messages import SHOWN, code, guarded, show_error, show_notes, show_question
+from pages.common.messages import code, guarded, show_error, show_notes, show_question
 from pages.common.routes import go_to
 from pages.data.uploads import (
-    add_to_draft,
     ask_about_namesakes,
     confirm,
     draft_of,
     start_over_from,
+    upload_box,
     upload_messages,
-    uploaded,
 )
 
 HEADINGS = {"location": "Site", "plots": "Plots", "with_values": "Plots with values", "traits": "Traits"}
@@ -33,7 +32,7 @@ def return_panel(project: Project) -> None:
     """Take filled books, say what they add to the data, and offer to accept that as a new version."""
     # Without this, a draft that another visitor has changed could not be changed back.
     revision_of(project, "data", DataSpec)
-    _uploader(project)
+    upload_box(project, "phenotypes", "Filled field books", explain("Filled field books"))
     upload_messages()
     draft = draft_of(project)
     if ask_about_namesakes(draft, partial(start_over_from, project)):
@@ -49,22 +48,6 @@ def return_panel(project: Project) -> None:
             _show_progress(project, books, dataset_of(project, confirmed.records_only))
         if st.button("Go to Families" if books[0].of_families else "Go to Trials", icon=":material/arrow_forward:"):
             _go_on(books[0])
-
-
-def _uploader(project: Project) -> None:
-    """Draw the uploader, which is emptied once its files are in the draft of the data."""
-    turn = "returned books"
-    key = f"{project.id} {turn} {st.session_state.get(turn, 0)}"
-
-    def take() -> None:
-        try:
-            add_to_draft(project, "phenotypes", uploaded(key))
-        except SHOWN as error:
-            st.session_state["upload error"] = error
-        st.session_state[turn] = st.session_state.get(turn, 0) + 1
-
-    label = "Filled field books"
-    st.file_uploader(label, None, True, key, help=explain(label), on_change=take, disabled=not project.is_editable)
 
 
 def _offer(project: Project, draft: DataSpec, confirmed: DataSpec, new: list[PhenotypeFile]) -> None:

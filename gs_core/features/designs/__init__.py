@@ -1,6 +1,6 @@
 """Plans for next season's trials: advice on a design, layouts that fit the real field, and sparse testing."""
 
-from gs_core.features.analysis import Analysis, Updating, no_standings
+from gs_core.features.analysis import NEVER_STALE, Analysis
 from gs_core.features.designs.advice import Advice, advise, sized_for
 from gs_core.features.designs.book import Edits, Swap, edited_book, site_efficiency, with_swap
 from gs_core.features.designs.cost import design_cost
@@ -36,10 +36,7 @@ from gs_core.features.designs.variances import HERITABILITIES, basis_from, herit
 
 DESIGN = "design"
 # A design may be in the ground already, so no later change to the project makes it out of date.
-UPDATING: Updating[DesignSpec, DesignResult] = Updating(
-    updated=lambda spec, present: spec, subject=lambda spec: (spec.name, spec.year), standings=no_standings
-)
-ANALYSES = (Analysis(DESIGN, DesignSpec, DesignResult, design_cost, run_design, UPDATING),)
+ANALYSES = (Analysis(DESIGN, DesignSpec, DesignResult, design_cost, run_design, NEVER_STALE),)
 
 __all__ = [
     "ANALYSES",

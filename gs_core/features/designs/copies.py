@@ -144,10 +144,13 @@ def _augmented(spec: DesignSpec) -> np.ndarray:
         stated = [site.replicates or n for site, n in zip(spec.sites, n_blocks, strict=True)]
         return is_allowed * np.where(is_check[:, None], stated, 1)
 
+    least_blocks = np.zeros_like(n_tests)
+    if spec.block_size:
+        least_blocks = np.ceil(n_tests / (spec.block_size - n_checks)).astype(int)
     if spec.replicates:
         n_blocks = np.full(len(spec.sites), spec.replicates)
     elif spec.block_size:
-        n_blocks = np.ceil(n_tests / (spec.block_size - n_checks)).astype(int)
+        n_blocks = least_blocks
     else:
         for_error = np.where(n_checks > 1, np.ceil(ENOUGH_ERROR_DEGREES / np.maximum(n_checks - 1, 1)) + 1, 2)
         wanted = np.maximum(for_error, np.ceil(n_tests / USUAL_TESTS_IN_A_BLOCK)).astype(int)
@@ -157,9 +160,8 @@ def _augmented(spec: DesignSpec) -> np.ndarray:
         while n_blocks.max() > 2 and not _affords(spec, copies_with(n_blocks)):
             n_blocks = np.minimum(n_blocks, n_blocks.max() - 1)
     copies = copies_with(n_blocks)
-    least_blocks = np.ceil(n_tests / (spec.block_size - n_checks)) if spec.block_size else 0
     if (copies.max(axis=0) < least_blocks).any():
-        raise InputError(Message("designs.too_few_blocks", size=spec.block_size, least=int(np.max(least_blocks))))
+        raise InputError(Message("designs.too_few_blocks", size=spec.block_size, least=least_blocks.max()))
     if (copies.max(axis=0) > n_tests).any():
         raise InputError(Message("designs.too_many_blocks", most=n_tests.min()))
     fewer = (n for n in range(int(copies.max()), 1, -1) if _fits(spec, copies_with(np.full(len(spec.sites), n))))

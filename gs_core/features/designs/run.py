@@ -61,15 +61,17 @@ def run_design(spec: DesignSpec, files: Files, monitor: Monitor) -> DesignResult
     fields = _lay_out_sites(spec, field_design, copies, kinship, context.part(0.5 if allocation else 0.1, 1))
     plots = named_plots(pd.concat([field.plots for field in fields], ignore_index=True), spec)
     sown = _entry_table(spec, copies)
+    overall_efficiency = _sites_as_blocks(copies) if allocation else mean_efficiency(fields)
+    notes += _notes(spec, design, copies, fields, are_linked=overall_efficiency is not None)
     summary = DesignSummary(
         spec=spec,
         design=design,
         plots=int(copies.sum()),
-        efficiency=_sites_as_blocks(copies) if allocation else mean_efficiency(fields),
+        efficiency=overall_efficiency,
         detectable_difference=None if allocation else detectable_over_sites(fields, spec.basis.variances),
         accuracy=allocation.accuracy if allocation else None,
         related_by=relatives.sources if relatives else (),
-        notes=(*notes, *_notes(spec, design, copies, fields)),
+        notes=tuple(notes),
     )
     return DesignResult(
         summary=summary,
@@ -138,7 +140,9 @@ def _entry_table(spec: DesignSpec, copies: np.ndarray) -> pd.DataFrame:
     )
 
 
-def _notes(spec: DesignSpec, design: Design, copies: np.ndarray, fields: Sequence[SiteField]) -> list[Message]:
+def _notes(
+    spec: DesignSpec, design: Design, copies: np.ndarray, fields: Sequence[SiteField], *, are_linked: bool
+) -> list[Message]:
     """Say what was left unused, and where the analysis will be weak."""
     notes = []
     unsown = spec.lines[copies.sum(axis=1) == 0]
@@ -149,7 +153,7 @@ def _notes(spec: DesignSpec, design: Design, copies: np.ndarray, fields: Sequenc
         notes.append(Message("designs.sites_unused", names=empty))
     if spec.plots and copies.sum() < spec.plots:
         notes.append(Message("designs.budget_left", used=copies.sum(), budget=spec.plots))
-    if design == "sparse" and _sites_as_blocks(copies) is None:
+    if not are_linked:
         notes.append(Message("designs.sites_unlinked", n_plots=len(spec.sites) - 1))
     weak = [field.site.name for field in fields if field.error_degrees < LEAST_ERROR_DEGREES]
     if weak:

@@ -1,6 +1,6 @@
 """Data fetched from other computers: trials and genotypes by BrAPI, and weather by coordinates."""
 
-from gs_core.features.analysis import Analysis, Updating, no_standings
+from gs_core.features.analysis import NEVER_STALE, Analysis
 from gs_core.features.fetching.changes import other_changes
 from gs_core.features.fetching.overlaps import trials_held_twice
 from gs_core.features.fetching.sending import decided_lists, names_on_server
@@ -32,10 +32,9 @@ from gs_core.ingest.weather.archives import ARCHIVES
 BRAPI = "brapi"
 WEATHER = "weather"
 # A fetch is a record of what a server said. Nothing in the project makes it out of date, and no update repeats it.
-AS_FETCHED: Updating = Updating(updated=lambda spec, present: spec, subject=lambda spec: None, standings=no_standings)
 ANALYSES = (
-    Analysis(BRAPI, BrapiSpec, BrapiResult, brapi_cost, run_brapi, AS_FETCHED, needs_permit=True),
-    Analysis(WEATHER, WeatherSpec, WeatherResult, weather_cost, run_weather, AS_FETCHED, needs_permit=True),
+    Analysis(BRAPI, BrapiSpec, BrapiResult, brapi_cost, run_brapi, NEVER_STALE, needs_permit=True),
+    Analysis(WEATHER, WeatherSpec, WeatherResult, weather_cost, run_weather, NEVER_STALE, needs_permit=True),
 )
 
 __all__ = [
