@@ -7,8 +7,9 @@ import string
 import numpy as np
 import pandas as pd
 
+from gs_core.domain.catalogues import catalogue
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message, _catalogue
+from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from tests.support import ROOT
 
@@ -24,11 +25,10 @@ def uses():
 
 def test_every_message_has_words_that_its_arguments_fill_and_no_entry_is_unused():
     needed = {}
-    for entry in filter(lambda entry: entry.id, _catalogue()):
-        id, templates = (entry.id[0], entry.string) if entry.pluralizable else (entry.id, [entry.string])
+    for (place, id), templates in catalogue("en").items():
         names = {name for template in templates for _, name, _, _ in string.Formatter().parse(template) if name}
-        needed.setdefault(id, set()).update(names - {"hint"}, ["count"] * entry.pluralizable)
-        assert entry.context == "command line" or "(--" not in " ".join(templates), id
+        needed.setdefault(id, set()).update(names - {"hint"}, ["count"] * (len(templates) > 1))
+        assert place == "command line" or "(--" not in " ".join(templates), id
     found = list(uses())
     assert {id for id, _ in found} == set(needed)
     assert [id for id, arguments in found if not needed[id] <= arguments] == []

@@ -1,9 +1,12 @@
-"""What is said to a user: an ID with arguments, which gets its words only when it is shown.
+"""What is said to a user, in their language.
 
-The words are in the gettext catalogue `gs_core/translations/en.po`, under the ID. A template names its arguments as
-`str.format` does, and has formats of its own:
+A `Message` is an ID with arguments. It can be stored, and gets its words only when it is shown. Its English is in
+`gs_core/translations/en.po`. A label or caption that is never stored stands in the code in English, inside `tr`.
+
+A template names its arguments as `str.format` does. Numbers get the reader's marks, and there are further formats:
 
 - `{name:quoted}` puts a user's text in quotes, and `{name:whole}` does so without shortening it;
+- `{name:term}` translates an argument that is a `phrase`, such as a model's title, or each of several;
 - `{names:listed}` lists the first five of several, and `{names:listed 20}` the first twenty;
 - `{words:joined or}` puts the word "or" between several;
 - `{parts:commas}`, `{parts:semicolons}` and `{parts:lines}` separate several by a comma, a semicolon or a line break.
@@ -16,12 +19,11 @@ with the same ID under the context "command line" or "page". It names the flag o
 import string
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
-from importlib import resources
-from typing import TYPE_CHECKING, Any, Literal
+from numbers import Real
+from typing import Any, Literal
 
-if TYPE_CHECKING:
-    from babel.messages import Catalog
+from gs_core.domain.catalogues import catalogue, translated
+from gs_core.domain.language import ENGLISH, local_number, read_by, reader
 
 Place = Literal["command line", "page"]
 LONGEST_QUOTE = 60
@@ -50,14 +52,38 @@ class Message:
         return self.worded("command line")
 
     def worded(self, place: Place) -> str:
-        """The message in words, with the hint that suits the place where it is shown."""
-        catalogue = _catalogue()
-        entry = catalogue[self.id]
-        forms = list(entry.string or ()) if entry.pluralizable else [str(entry.string)]
-        template = forms[0] if self.arguments.get("count") == 1 else forms[-1]
-        hint = catalogue.get(self.id, context=place)
-        template = template.replace("{hint}", str(hint.string) if hint else "")
-        return _Wording(place).vformat(template, (), self.arguments).strip()
+        """The message in words, with the hint that suits the place. The command line's words are always English."""
+        english = catalogue("en")
+        with read_by(reader() if place == "page" else ENGLISH):
+            forms = translated(english["", self.id], self.id)
+            (hint,) = translated(english.get((place, self.id), ("",)), f"{self.id} hint")
+            template = forms[0] if self.arguments.get("count") == 1 else forms[-1]
+            return _Wording(place).vformat(template.replace("{hint}", hint), (), self.arguments).strip()
+
+
+def tr(english: str, /, **arguments: object) -> str:
+    """Translate a label or caption for the reader, and fill in its arguments.
+
+    The text is written out in the call, or else was marked by `phrase`. Never give it a user's text.
+    """
+    (words,) = translated((english,))
+    return _Wording("page").vformat(words, (), arguments) if arguments else words
+
+
+def tr_count(one: str, several: str, /, count: float, **arguments: object) -> str:
+    """Translate as `tr` does, where the words depend on whether `count` is one."""
+    forms = translated((one, several))
+    return _Wording("page").vformat(forms[0] if count == 1 else forms[-1], (), {"count": count, **arguments})
+
+
+def tr_as(sense: str, english: str, /) -> str:
+    """Translate a word that English uses in several senses, as in `tr_as("verb", "Check")`."""
+    return translated((english,), sense)[0]
+
+
+def phrase(english: str, /) -> str:
+    """Mark a text for the translators and leave it English, for a constant that `tr` translates when it is shown."""
+    return english
 
 
 def verbatim(text: object) -> Message:
@@ -75,7 +101,9 @@ def listed(names: Iterable[str], limit: int = MOST_LISTED) -> str:
     """The first few names in quotes, and how many more there are."""
     everything = list(names)
     shown = ", ".join(quoted(name) for name in everything[:limit])
-    return shown + (f" and {len(everything) - limit:,} more" if len(everything) > limit else "")
+    if len(everything) <= limit:
+        return shown
+    return tr("{names} and {n_more:,} more", names=shown, n_more=len(everything) - limit)
 
 
 class _Wording(string.Formatter):
@@ -93,6 +121,9 @@ class _Wording(string.Formatter):
             return quoted(str(value))
         if name == "whole":
             return quoted(str(value), len(str(value)))
+        if name == "term":
+            terms = [value] if isinstance(value, str) else value
+            return ", ".join(tr(term) if isinstance(term, str) else term.worded(self.place) for term in terms)
         if name == "listed":
             return listed(value, int(option or MOST_LISTED))
         if name in SEPARATORS:
@@ -101,6 +132,8 @@ class _Wording(string.Formatter):
             return f" {option} ".join(self.format_field(part, "") for part in value)
         if isinstance(value, tuple):
             return " ".join(self.format_field(part, format_spec) for part in value)
+        if isinstance(value, Real):
+            return local_number(value, format_spec)
         return format(value, format_spec)
 
 
@@ -112,11 +145,3 @@ def _as_argument(value: object) -> object:
         return tuple(part if isinstance(part, Message) else str(part) for part in value)
     number = value.item() if hasattr(value, "item") else value
     return number if isinstance(number, int | float) else str(value)
-
-
-@cache
-def _catalogue() -> "Catalog":
-    from babel.messages.pofile import read_po
-
-    with resources.files("gs_core").joinpath("translations/en.po").open("rb") as file:
-        return read_po(file, abort_invalid=True)

@@ -5,6 +5,8 @@ A template extends `common/page.html`, and draws a `table_as_text` with the macr
 
 import pandas as pd
 
+from gs_core.domain.language import local_number, reader
+from gs_core.domain.messages import tr, tr_count
 from gs_core.features.common.spreadsheets import number_formats, rounded_by_trait
 
 
@@ -14,6 +16,7 @@ def html_page(template: str, **values: object) -> bytes:
 
     environment = Environment(loader=PackageLoader("gs_core.features", "."), autoescape=True, trim_blocks=True)
     environment.filters["worded"] = lambda message: message.worded("page")
+    environment.globals.update(tr=tr, tr_count=tr_count, local_number=local_number, reader=reader())
     return environment.get_template(template).render(**values).encode()
 
 
