@@ -31,7 +31,7 @@ SLOW = {
     "methods/models": "battery combined environment_networks",
     "methods/trials": "screening trials",
     "pages": "advancement_page connect_weather crosses_page every_page pages seasons_page shortlist_page trial_pages "
-    "whole_project",
+    "languages whole_project",
     "runtime": "jobs",
     "store": "transfer",
 }

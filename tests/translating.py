@@ -68,6 +68,12 @@ def _of_lessons(path):
         yield from [("", (text,)) for text in texts]
 
 
+def _of_tables(path):
+    listed = tomllib.loads(_read(path))
+    yield from [("column", (name,)) for name in listed["columns"]]
+    yield from [("code", (code,)) for codes in listed["codes"].values() for code in codes]
+
+
 def parts(*templates):
     """Each stretch of text in the templates, with the name and the format of the placeholder after it."""
     return [part[:3] for template in templates for part in string.Formatter().parse(template)]
@@ -80,6 +86,7 @@ def english_texts():
         "pages/**/*.py": _of_code,
         "gs_core/**/*.py": _of_code,
         "gs_core/**/*.html": _of_template,
+        "gs_core/translations/tables.toml": _of_tables,
         "assets/glossary.toml": _of_glossary,
         "assets/lessons.toml": _of_lessons,
     }

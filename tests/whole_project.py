@@ -1,5 +1,8 @@
 """A small project that has been through every page."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pandas as pd
 
@@ -93,3 +96,12 @@ def with_every_kind_of_run(project):
     project.save_draft("plants", PlantFiles((plants := PlantFile(project.files.add(source(records, "plants.csv"))),)))
     finished(project, SelectorSpec(plants, CANE_TRAITS, n_folds=2, network=NetworkSettings((3,), 10, 1)))
     return project
+
+
+def stored_state(project):
+    """Every row of the database, and every file but the cache, which is safe to delete."""
+    with closing(sqlite3.connect(project.workspace.database.root / "workspace.sqlite")) as connection:
+        rows = set(connection.iterdump())
+    folder = project.files.folder
+    paths = [path for path in folder.rglob("*") if path.is_file() and path.relative_to(folder).parts[0] != "cache"]
+    return rows | {f"{path.relative_to(folder)} {path.stat().st_mtime_ns}" for path in paths}

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 
 from gs_core.atomic import patiently
 from gs_core.domain.errors import InputError
+from gs_core.domain.language import ENGLISH, Reader, read_by
 from gs_core.domain.messages import Message
 from gs_core.domain.plain import from_json, to_json
 from gs_core.features.common.fitted import model_files
@@ -71,10 +72,11 @@ def trial_set_of(spec: Any) -> TrialSet | None:
     return data.trial_set if data else None
 
 
-def usual_title(spec: Any) -> str:
-    """Give the title that a run has until the user names it."""
+def usual_title(spec: Any, whom: Reader = ENGLISH) -> str:
+    """Give the title that a run has until the user names it. It is stored in English."""
     trial_set = trial_set_of(spec)
-    return f"{spec.title} [{trial_set.name}]" if trial_set else spec.title
+    with read_by(whom):
+        return f"{spec.title} [{trial_set.name}]" if trial_set else spec.title
 
 
 @dataclass(frozen=True)
@@ -295,7 +297,7 @@ class Project:
 
         This skips the queue, and is for work that takes no longer than starting a process would.
         """
-        with within_quota():
+        with within_quota(), read_by(ENGLISH):
             self.access.require(EDITOR)
             return self.workspace.queue.add_done(
                 project=self.id,

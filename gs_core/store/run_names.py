@@ -1,12 +1,21 @@
-"""What tells apart runs that have the same title."""
+"""What a run is called, and what tells apart runs that have the same title."""
 
 from collections.abc import Sequence
 
+from gs_core.domain.language import ENGLISH, reader
 from gs_core.domain.messages import Message
 from gs_core.features.prediction import PredictionSpec
 from gs_core.store.jobs import Job
-from gs_core.store.projects import Project
+from gs_core.store.projects import Project, usual_title
 from gs_core.store.staleness import spec_of
+
+
+def run_title(run: Job) -> str:
+    """Give a run's title in the reader's language, or else the name that a user gave it."""
+    if reader() == ENGLISH:
+        return run.title
+    spec = spec_of(run)
+    return usual_title(spec, reader()) if run.title == usual_title(spec) else run.title
 
 
 def distinctions(project: Project, runs: Sequence[Job]) -> dict[str, list[Message]]:

@@ -1,8 +1,8 @@
 """Tabs, tables, plots, downloads and times, shown the same way on every page."""
 
 import re
-import time
 from collections.abc import Callable, Collection, Mapping, Sequence
+from datetime import datetime
 from typing import Any
 
 import pandas as pd
@@ -10,22 +10,39 @@ import plotly.graph_objects as go
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from gs_core.domain.language import local_moment, local_number, read_by, reader
+from gs_core.domain.messages import phrase, tr
 from gs_core.features.common.spreadsheets import csv_bytes, excel_bytes, number_formats, rounded_by_trait
+from gs_core.features.common.style import number_marks
+from gs_core.features.common.table_words import column_heading, column_word, with_code_words, with_column_words
 from gs_core.features.common.wording import worded_table
-from pages.common.glossary import GLOSSARY, explain
-from pages.common.line_buttons import LINE_COLUMNS, open_card, with_line_buttons
+from pages.common.glossary import explain, glossary
+from pages.common.line_buttons import line_columns, open_card, with_line_buttons
+from pages.common.local_numbers import with_local_numbers
 from pages.common.routes import ASSETS
 
 EXCEL_TYPE = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 ROWS_SENT_AT_ONCE = 20_000
-DIRECTIONS = ("More is better", "Less is better")
+PLOT_TOOLS = (
+    phrase("Download plot as a PNG"),
+    phrase("Zoom"),
+    phrase("Pan"),
+    phrase("Lasso Select"),
+    phrase("Box Select"),
+    phrase("Reset axes"),
+    phrase("Double-click to zoom back out"),
+    phrase("Double-click on legend to isolate one trace"),
+)
+DIRECTIONS = (phrase("More is better"), phrase("Less is better"))
 
 
 def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tuple[str, DeltaGenerator]:
-    """Draw a row of tabs, and return the open tab's name and container, so that only its content need be drawn."""
-    if default not in names:
-        default = None
-    tabs = st.tabs(names, default=default, key=key, on_change="rerun")
+    """Draw a row of tabs, and return the open tab's name and container, so that only its content need be drawn.
+
+    The names are English, each marked by `phrase`. They are translated only on the tabs.
+    """
+    first_open = tr(default) if default and default in names else None
+    tabs = st.tabs([tr(name) for name in names], default=first_open, key=key, on_change="rerun")
     for name, tab in zip(names, tabs, strict=True):
         if tab.open:
             return name, tab
@@ -33,12 +50,12 @@ def open_tab(names: Sequence[str], key: str, default: str | None = None) -> tupl
 
 
 def open_step(titles: Mapping[str, str], key: str) -> tuple[str, DeltaGenerator]:
-    """Draw a page's steps as tabs with these titles, and return the open step and its container.
+    """Draw a page's steps as tabs with these English titles, and return the open step and its container.
 
     The address holds the step. A link from a job names only its run, under the step's name.
     """
     asked = [step for step in (st.query_params.get("step", ""), *st.query_params) if step in titles]
-    st.session_state.setdefault(key, titles[asked[0] if asked else next(iter(titles))])
+    st.session_state.setdefault(key, tr(titles[asked[0] if asked else next(iter(titles))]))
     open_title, tab = open_tab(list(titles.values()), key)
     step = next(step for step, title in titles.items() if title == open_title)
     st.query_params["step"] = step
@@ -58,13 +75,14 @@ def explained(columns: Mapping[str, Any]) -> dict[str, Any]:
     explained_columns = {}
     for name, column in columns.items():
         settings = {"label": column} if isinstance(column, str) else column
-        explained_columns[name] = {**settings, "help": settings.get("help") or GLOSSARY.get(settings["label"])}
+        explained_columns[name] = {**settings, "help": settings.get("help") or glossary().get(settings["label"])}
     return explained_columns
 
 
 def figure_card(place: DeltaGenerator, label: str, value: str, beside: str | None = None, term: str = "") -> None:
-    """Show one number in a card, with the glossary's entry for `term`, or else for its label, as help."""
-    place.metric(label, value, beside, "off", help=explain(term or label), border=True, delta_arrow="off")
+    """Show one number in a card, with the glossary's entry for the English `term`, or else for its label, as help."""
+    about = explain(term) if term else glossary()[label]
+    place.metric(label, value, beside, "off", help=about, border=True, delta_arrow="off")
 
 
 def _says_nothing(column: pd.Series) -> bool:
@@ -84,15 +102,15 @@ def show_table(
     """Show the named columns of a table, in order, leaving out those that say nothing in any row.
 
     `save_as` adds a small download button, for a table that is not followed by `downloads`. A click on a line's name
-    opens its card, or calls `on_line`. `lines` names any columns of lines beside the usual `LINE_COLUMNS`.
+    opens its card, or calls `on_line`. `lines` names any columns of lines beside the usual `line_columns`.
     """
     table = worded_table(table, "page")
     shown = table[[name for name in columns if len(table) == 0 or not _says_nothing(table[name])]]
     is_lazy = len(table) > ROWS_SENT_AT_ONCE
-    cells, settings = shown, explained(columns)
+    cells, settings = with_code_words(shown), with_local_numbers(shown, explained(columns))
     # Streamlit cannot sort a table that has buttons and is sent in parts.
     if not is_lazy:
-        cells, settings = with_line_buttons(shown, settings, lines, on_line)
+        cells, settings = with_line_buttons(cells, settings, lines, on_line)
     st.dataframe(
         cells,
         column_config=settings,
@@ -101,10 +119,18 @@ def show_table(
         placeholder="",
         lazy=is_lazy,
     )
-    if is_lazy and shown.columns.isin([*LINE_COLUMNS, *lines]).any():
-        st.caption(f"Names open cards in tables of up to {ROWS_SENT_AT_ONCE:,} rows. Here, use **Find a line**.")
+    if is_lazy and shown.columns.isin([*line_columns(), *lines]).any():
+        st.caption(
+            tr("Names open cards in tables of up to {most:,} rows. Here, use **Find a line**.", most=ROWS_SENT_AT_ONCE)
+        )
     if save_as:
         save_button(shown, save_as)
+
+
+def plain_table(table: pd.DataFrame, **options: Any) -> None:
+    """Show a table just as it is, such as a user's own file. `options` are those of `st.dataframe`."""
+    columns = with_local_numbers(table, options.pop("column_config", None))
+    st.dataframe(table, column_config=columns, **options)
 
 
 def numbers_table(
@@ -119,21 +145,21 @@ def numbers_table(
     table = rounded_by_trait(table)
     columns: dict[str, Any] = {name: name for name in table}
     for name, number_format in number_formats(table).items():
-        hint = explain("Mean of the list") if name == "Shortlist" else None
+        hint = explain("Mean of the list") if name == tr("Shortlist") else None
         columns[name] = st.column_config.NumberColumn(name, format=f"%{number_format}", help=hint)
     show_table(table, columns, height, save_as=save_as, lines=lines, on_line=on_line)
 
 
 def with_headings(table: pd.DataFrame) -> pd.DataFrame:
     """Turn a table's column names into headings, as `rank_before` into "Rank before"."""
-    return table.rename(columns=lambda name: name.replace("_", " ").capitalize())
+    return with_code_words(table).rename(columns=column_heading)
 
 
 def save_button(table: pd.DataFrame, what: str) -> None:
     """Draw a small button that downloads a table as an Excel file, for a table that is seldom wanted."""
     st.download_button(
-        f"Save {what}",
-        lambda: excel_bytes({what: table}),
+        tr("Save {what}", what=what),
+        for_this_reader(lambda: excel_bytes({what: _in_readers_words(table)})),
         f"{file_stem(what)}.xlsx",
         EXCEL_TYPE,
         icon=":material/download:",
@@ -145,7 +171,7 @@ def save_button(table: pd.DataFrame, what: str) -> None:
 def template_button(kind: str) -> None:
     """Draw a button that downloads the template for one kind of upload."""
     (path,) = (ASSETS / "templates").glob(f"{kind}.*")
-    label = f"Template for {kind.replace('_', ' ')}"
+    label = tr("Template for {kind}", kind=column_word(kind).replace("_", " "))
     st.download_button(
         label, path.read_bytes, path.name, icon=":material/description:", on_click="ignore", type="tertiary"
     )
@@ -159,7 +185,14 @@ def plot(figure: go.Figure, key: str, **selecting: Any) -> Any:
         buttons += ["lasso2d", "select2d"]
     buttons.append("resetScale2d")
     config = {"displaylogo": False, "modeBarButtons": [buttons], "toImageButtonOptions": {"filename": key, "scale": 2}}
+    config |= {"locale": "reader", "locales": {"reader": {"dictionary": _plot_tool_names()}}}
+    figure.layout.separators = number_marks()
     return st.plotly_chart(figure, key=key, config=config, height=figure.layout.height, **selecting)
+
+
+def _plot_tool_names() -> dict[str, str]:
+    """Give the reader's words for what Plotly itself writes around a figure."""
+    return {words: tr(words) for words in PLOT_TOOLS}
 
 
 def file_stem(*parts: str) -> str:
@@ -167,28 +200,44 @@ def file_stem(*parts: str) -> str:
     return re.sub(r"[^\w-]+", "_", "_".join(parts))[:100]
 
 
+def for_this_reader(content: Callable[[], bytes]) -> Callable[[], bytes]:
+    """Make a download's content keep the visitor's language on the thread that Streamlit gives it."""
+    whom = reader()
+
+    def in_their_language() -> bytes:
+        with read_by(whom):
+            return content()
+
+    return in_their_language
+
+
+def _in_readers_words(table: pd.DataFrame) -> pd.DataFrame:
+    return with_column_words(with_code_words(table))
+
+
 def download(label: str, content: Callable[[], bytes], file_name: str, mime: str) -> None:
     """Draw a download button. `content` is called only on the click, and on another thread."""
-    st.download_button(label, content, file_name, mime, icon=":material/download:", on_click="ignore")
+    st.download_button(label, for_this_reader(content), file_name, mime, icon=":material/download:", on_click="ignore")
 
 
 def downloads(table: pd.DataFrame, what: str, *details: str) -> None:
     """Draw buttons that download a table as CSV and as Excel.
 
-    `what` names the table on the buttons. `details`, which may be users' text, go only into the file's name.
+    `what` names the table in the reader's words. `details`, which may be users' text, go only into the file's name.
     """
     formats = {
-        "CSV": (lambda: csv_bytes(table), "csv", "text/csv"),
-        "Excel": (lambda: excel_bytes({what: table}), "xlsx", EXCEL_TYPE),
+        "CSV": (lambda: csv_bytes(_in_readers_words(table)), "csv", "text/csv"),
+        "Excel": (lambda: excel_bytes({what: _in_readers_words(table)}), "xlsx", EXCEL_TYPE),
     }
     with st.container(horizontal=True):
         for name, (content, ending, mime) in formats.items():
-            download(f"Download {what} ({name})", content, f"{file_stem(what, *details)}.{ending}", mime)
+            label = tr("Download {what} ({kind})", what=what, kind=name)
+            download(label, content, f"{file_stem(what, *details)}.{ending}", mime)
 
 
 def when(moment: float) -> str:
     """Format a Unix time as a local date and time."""
-    return time.strftime("%d %b %Y, %H:%M", time.localtime(moment))
+    return local_moment(datetime.fromtimestamp(moment))
 
 
 def duration(seconds: float) -> str:
@@ -197,7 +246,7 @@ def duration(seconds: float) -> str:
         return f"{max(seconds, 1):.0f} s"
     if seconds < 5400:
         return f"{seconds / 60:.0f} min"
-    return f"{seconds / 3600:.1f} h"
+    return f"{local_number(seconds / 3600, '.1f')} h"
 
 
 def decimals_for(values: pd.Series) -> str:

@@ -6,16 +6,20 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
+from gs_core.domain.messages import tr
 from pages.common.glossary import explain
 
-# Columns of these names hold lines in every table.
-LINE_COLUMNS = ("line", "Line", "mother", "father", "female", "male", "parent_1", "parent_2")
 # The key of the fragment that opens cards, and the keys in the session of the line to open and of the count of columns.
 FINDER = "line finder"
 WANTED = "card wanted"
 N_COLUMNS = "columns of line buttons"
 # A button reads "[a, b]" as a menu and ":material/a:" as an icon, unless this invisible character comes first.
 GUARD = "\u200b"
+
+
+def line_columns() -> tuple[str, ...]:
+    """Name the columns that hold lines in every table."""
+    return ("line", tr("Line"), "mother", "father", "female", "male", "parent_1", "parent_2")
 
 
 def open_card(line: str) -> None:
@@ -35,13 +39,13 @@ def with_line_buttons(
     lines: Collection[str] = (),
     on_click: Callable[[str], None] = open_card,
 ) -> tuple[pd.DataFrame, dict[str, Any]]:
-    """Give a table and its columns' settings with buttons in the `LINE_COLUMNS` and in the further columns `lines`.
+    """Give a table and its columns' settings with buttons in the `line_columns` and in the further columns `lines`.
 
     A column that only repeats the families, as in a trial of whole families, is left as it is.
     """
     table = table.copy(deep=False)
     settings = dict(columns)
-    for name in table.columns.intersection([*LINE_COLUMNS, *lines]).intersection(list(columns)):
+    for name in table.columns.intersection([*line_columns(), *lines]).intersection(list(columns)):
         names = table[name]
         if pd.api.types.is_string_dtype(names) and not _are_families(names, table):
             names = names.replace("", None)
@@ -52,7 +56,7 @@ def with_line_buttons(
 
 def _are_families(names: pd.Series, table: pd.DataFrame) -> bool:
     """Say whether every entry that has a family is named as that family, and some have one."""
-    families = table.get("family", table.get("Family", pd.Series("", table.index)))
+    families = table.get("family", table.get(tr("Family"), pd.Series("", table.index)))
     has_family = families.fillna("") != ""
     return bool(has_family.any() and (names == families)[has_family].all())
 

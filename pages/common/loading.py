@@ -1,7 +1,4 @@
-"""Cached readings of a project's files and results, which last between clicks.
-
-The cache keys are specs with content hashes, because Streamlit hashes only a sample of a large array.
-"""
+"""Cached readings of a project's files and results, which last between clicks."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -10,17 +7,16 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import pandas as pd
-import streamlit as st
 
+from gs_core.domain.messages import phrase
 from gs_core.domain.phenotypes import Phenotypes
-from gs_core.domain.plain import content_key, to_json
+from gs_core.domain.plain import content_key
 from gs_core.features.common.result import Result
 from gs_core.features.data import (
     LAYOUTS,
     Dataset,
     DataSpec,
     FileRef,
-    GenotypeFile,
     MarkerRules,
     Names,
     PhenotypeFile,
@@ -44,17 +40,13 @@ from gs_core.features.registry import analyses
 from gs_core.store.files import ProjectFiles
 from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
+from pages.common.caching import cached
 
 T = TypeVar("T")
 R = TypeVar("R", bound=Result)
-KEYS: dict = {
-    **dict.fromkeys([DataSpec, FileRef, GenotypeFile, PhenotypeFile, SiteFile, TableOptions], to_json),
-    Project: lambda project: str(project.files.folder),
-    Job: lambda job: job.id,
-}
-remembered = st.cache_resource(hash_funcs=KEYS, max_entries=12, show_spinner="Reading...")
+remembered = cached(12, phrase("Reading..."))
 # A project may have a file for each season, sheet or station, and each click asks for them all.
-remembered_by_file = st.cache_resource(hash_funcs=KEYS, max_entries=100, show_spinner="Reading...")
+remembered_by_file = cached(100, phrase("Reading..."))
 
 
 @remembered_by_file
@@ -178,7 +170,7 @@ def result_of(project: Project, run: Job, kind: type[R]) -> R:
     return result
 
 
-@st.cache_resource(hash_funcs=KEYS, max_entries=100, show_spinner=False)
+@cached(100)
 def _answer(project: Project, question: str, _work_out: Callable[[], Any]) -> Any:
     return _work_out()
 

@@ -14,7 +14,7 @@ SHOWN = (InputError, *DISK_FAULTS)
 # A quoted phrase, a word, or a lone quotation mark.
 PIECE = re.compile(r'"[^"]*"|[^\s"]+|"')
 # Punctuation, or a plain word or number, in which Markdown finds no markup.
-HARMLESS = re.compile(r"[(),.;:=×]+|\(?[-+]?[^\W_]+(?:[-'][^\W_]+|[.,/][0-9]+)*[%']?\)?[.,:;]?")
+HARMLESS = re.compile(r"[(),.;:=×]+|[(¿]?[-+]?[^\W_]+(?:[-'][^\W_]+|[.,/][0-9]+)*[%']?\)?[.,:;?]?")
 
 
 def code(text: str) -> str:

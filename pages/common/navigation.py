@@ -3,6 +3,7 @@
 import streamlit as st
 
 from pages.common.history import keep_one_entry_per_action
+from pages.common.language import language_picker
 from pages.common.line_buttons import start_numbering
 from pages.common.menu_roles import set_menu_roles
 from pages.common.messages import guarded
@@ -19,6 +20,7 @@ def show_chosen_page() -> None:
     st.html(ASSETS / "style.css")
     chosen = st.navigation(menu(), expanded=True)
     st.set_page_config(page_title=f"{chosen.title} · Winnow")
+    language_picker()
     admit()
     with guarded():
         project_picker()

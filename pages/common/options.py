@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from pages.common.glossary import GLOSSARY
+from pages.common.glossary import glossary
 
 MOST_OPTIONS = 200
 
@@ -89,7 +89,7 @@ def choice_in_address(
         index=None if placeholder else 0,
         format_func=format_func,
         placeholder=placeholder,
-        help=GLOSSARY.get(label),
+        help=glossary().get(label),
         key=key,
         on_change=remember,
     )

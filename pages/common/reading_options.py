@@ -10,7 +10,7 @@ from gs_core.domain.errors import InputError
 from gs_core.domain.messages import Message
 from gs_core.features.data import FileRef, TableOptions, sheet_of_records
 from gs_core.store.projects import Project
-from pages.common.glossary import GLOSSARY, explain
+from pages.common.glossary import explain, glossary
 from pages.common.loading import sheets_of
 
 ENCODINGS = {
@@ -30,7 +30,7 @@ def optional_choice(label: str, names: Mapping[Any, str], chosen: Any, key: str,
     options = [None, *names]
     labels = [unset, *names.values()]
     # A label may go on after its term, with a colon or in brackets.
-    about = GLOSSARY.get(label) or GLOSSARY.get(re.split(r":| \(", label)[0])
+    about = glossary().get(label) or glossary().get(re.split(r":| \(", label)[0])
     position = st.selectbox(
         label,
         range(len(options)),

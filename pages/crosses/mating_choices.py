@@ -12,7 +12,7 @@ from gs_core.features.crosses import (
     MatingRules,
     available_merits,
 )
-from pages.common.glossary import GLOSSARY, explain
+from pages.common.glossary import explain, glossary
 from pages.common.messages import code
 
 
@@ -68,7 +68,7 @@ def mating_choices(predicted: CrossesResult, before: MatingRules, key: str) -> M
 
 def _some_parents(label: str, offered: list[str], before: Collection[str], key: str) -> tuple[str, ...]:
     ticked = [name for name in offered if name in before]
-    chosen = st.multiselect(label, offered, ticked, placeholder="None", help=GLOSSARY.get(label), wrap=True, key=key)
+    chosen = st.multiselect(label, offered, ticked, placeholder="None", help=glossary().get(label), wrap=True, key=key)
     return tuple(chosen)
 
 

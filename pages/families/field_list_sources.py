@@ -13,7 +13,7 @@ from gs_core.store.jobs import Job
 from gs_core.store.projects import Project
 from pages.common.display import when
 from pages.common.drafts import keep_draft, revision_of
-from pages.common.glossary import GLOSSARY, explain
+from pages.common.glossary import explain, glossary
 from pages.common.messages import show_notes
 from pages.common.options import distinct
 from pages.common.staleness import mark_out_of_date, staleness_of
@@ -98,7 +98,7 @@ class ChoicesForm:
                 self._keep(changed(RunChoice(st.session_state[key], time.time())))
 
         index = list(labels).index(current.id) if current else None
-        about = GLOSSARY.get(label)
+        about = glossary().get(label)
         return st.selectbox(label, labels, index, labels.__getitem__, key=key, help=about, on_change=record)
 
     def _keep(self, choices: FieldListChoices) -> None:

@@ -2,8 +2,7 @@
 
 from typing import TypeVar
 
-import streamlit as st
-
+from gs_core.domain.messages import phrase
 from gs_core.features.advancement import decision_table
 from gs_core.features.common.result import Result
 from gs_core.features.lines import Directory, Plots, Run, Sources, newest_by_trait
@@ -13,9 +12,10 @@ from gs_core.features.seasons import SeasonsResult
 from gs_core.store.jobs import Job
 from gs_core.store.projects import DataVersion, Project
 from gs_core.store.staleness import spec_of
+from pages.common.caching import cached
 from pages.common.display import when
 from pages.common.facts import facts_of
-from pages.common.loading import KEYS, RememberedFiles, dataset_of, once_for, result_of
+from pages.common.loading import RememberedFiles, dataset_of, once_for, result_of
 from pages.common.staleness import staleness_of
 from pages.seasons.checks_view import check_choice_of
 
@@ -42,7 +42,7 @@ def sources_of(project: Project, data: DataVersion) -> Sources:
 
 
 # A card reads more runs than the cache of results may hold, so it keeps its own.
-@st.cache_resource(hash_funcs=KEYS, max_entries=2, show_spinner="Reading...")
+@cached(2, phrase("Reading..."))
 def _sources(project: Project, state: str, _data: DataVersion) -> Sources:
     facts = facts_of(project)
     staleness = staleness_of(project)

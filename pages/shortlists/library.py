@@ -1,8 +1,7 @@
 """Runs, pools and saved lists, kept between clicks so that moving a weight only applies the rules again."""
 
-import streamlit as st
-
 from gs_core.domain.errors import InputError
+from gs_core.domain.messages import phrase
 from gs_core.domain.plain import to_json
 from gs_core.features.shortlists import (
     Library,
@@ -15,11 +14,12 @@ from gs_core.features.shortlists import (
 )
 from gs_core.store.projects import Project
 from gs_core.store.shortlists import Version, finished_run
+from pages.common.caching import KEYS, cached
 from pages.common.facts import facts_of
-from pages.common.loading import KEYS, RememberedFiles, dataset_of
+from pages.common.loading import RememberedFiles, dataset_of
 
 CACHE_KEYS = KEYS | {ShortlistSpec: to_json, Version: lambda version: str(version.folder)}
-_run = st.cache_resource(hash_funcs=KEYS, max_entries=24, show_spinner="Reading...")(finished_run)
+_run = cached(24, phrase("Reading..."))(finished_run)
 
 
 def library_of(project: Project) -> Library:
@@ -35,7 +35,7 @@ def library_of(project: Project) -> Library:
     )
 
 
-@st.cache_resource(hash_funcs=CACHE_KEYS, max_entries=8, show_spinner="Gathering the candidates...")
+@cached(8, phrase("Gathering the candidates..."), CACHE_KEYS)
 def _pool(project: Project, spec: ShortlistSpec, revision: tuple[int, ...]) -> Pool:
     return gather(spec, library_of(project))
 
@@ -51,7 +51,7 @@ def worked_out(project: Project, spec: ShortlistSpec) -> ShortlistResult:
     return make_shortlist(spec, pool_of(project, spec), library_of(project))
 
 
-@st.cache_resource(hash_funcs=CACHE_KEYS, max_entries=12, show_spinner="Reading...")
+@cached(12, phrase("Reading..."), CACHE_KEYS)
 def saved_result(version: Version) -> ShortlistResult:
     """Read the shortlist that a version holds."""
     return version.result()

@@ -20,8 +20,9 @@ def dashboard(route):
         st.navigation = navigation
 
 
-def visit(route, **query):
+def visit(route, locale="en-US", **query):
     page = AppTest.from_function(dashboard, args=(route,), default_timeout=120)
+    page.context["locale"] = locale
     page.query_params.update(query)
     page.run()
     assert not page.exception

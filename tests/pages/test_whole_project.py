@@ -1,8 +1,6 @@
 """Over a project with every kind of run: looking changes nothing, and nothing stale passes for current."""
 
 import shutil
-import sqlite3
-from contextlib import closing
 from dataclasses import replace
 
 import pandas as pd
@@ -11,7 +9,6 @@ import pytest
 from gs_core.features.data import PhenotypeFile, TraitDirection
 from gs_core.features.families import PlantFile, PlantFiles
 from gs_core.features.registry import analyses
-from gs_core.store import projects
 from gs_core.store.history import DataHistory
 from gs_core.store.projects import Workspace
 from gs_core.store.shortlists import shortlists_of
@@ -21,17 +18,7 @@ from pages.common.routes import RESULT_PAGES, ROUTES
 from pages.common.staleness import UPDATE
 from tests.pages.driver import every_tab, labelled, visit
 from tests.support import run_queued, source
-from tests.whole_project import with_every_kind_of_run
-
-
-@pytest.fixture(scope="module")
-def stored_workspace(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("whole")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("WINNOW_WORKERS", "1")
-        patch.setattr(projects, "ensure_worker", lambda queue: None)
-        DataHistory(with_every_kind_of_run(Workspace(folder).create("p"))).take_missing_snapshots()
-    return folder
+from tests.whole_project import stored_state
 
 
 @pytest.fixture
@@ -43,15 +30,6 @@ def project(stored_workspace, home):
 def address_of(run):
     route, parameter = RESULT_PAGES[run.kind]
     return route, {parameter: run.id}
-
-
-def stored_state(project):
-    """Every row of the database, and every file but the cache, which is safe to delete."""
-    with closing(sqlite3.connect(project.workspace.database.root / "workspace.sqlite")) as connection:
-        rows = set(connection.iterdump())
-    folder = project.files.folder
-    paths = [path for path in folder.rglob("*") if path.is_file() and path.relative_to(folder).parts[0] != "cache"]
-    return rows | {f"{path.relative_to(folder)} {path.stat().st_mtime_ns}" for path in paths}
 
 
 def is_marked(page):

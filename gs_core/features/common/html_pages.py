@@ -3,6 +3,8 @@
 A template extends `common/page.html`, and draws a `table_as_text` with the macro in `common/table.html`.
 """
 
+from typing import Any
+
 import pandas as pd
 
 from gs_core.domain.language import local_number, reader
@@ -20,6 +22,10 @@ def html_page(template: str, **values: object) -> bytes:
     return environment.get_template(template).render(**values).encode()
 
 
+def _as_text(cell: Any, number_format: str | None) -> str:
+    return local_number(cell, number_format) if number_format else str(cell)
+
+
 def table_as_text(table: pd.DataFrame, like: pd.DataFrame | None = None) -> dict[str, list]:
     """Format a table for a template: its headings, which columns are numeric, and its rows as text.
 
@@ -28,7 +34,7 @@ def table_as_text(table: pd.DataFrame, like: pd.DataFrame | None = None) -> dict
     numeric = table.select_dtypes("number")
     formats = number_formats(table if like is None else like)
     columns = [
-        ["" if pd.isna(cell) else format(cell, formats.get(name, "")) for cell in cells]
+        ["" if pd.isna(cell) else _as_text(cell, formats.get(name)) for cell in cells]
         for name, cells in rounded_by_trait(table).items()
     ]
     return {

@@ -7,6 +7,8 @@ from itertools import product
 
 import pandas as pd
 
+from gs_core.domain.language import reader
+from gs_core.domain.messages import tr
 from gs_core.features.common.wording import worded_table
 
 FORMULA_START = re.compile(r"^(?=\s*[=+\-@]|[\t\r])")
@@ -35,7 +37,7 @@ def decimals(values: pd.Series) -> int:
 
 
 def _is_by_trait(table: pd.DataFrame) -> bool:
-    return table.columns[0] == "Trait"
+    return table.columns[0] == tr("Trait")
 
 
 def rounded_by_trait(table: pd.DataFrame) -> pd.DataFrame:
@@ -58,12 +60,16 @@ def number_formats(table: pd.DataFrame) -> dict[str, str]:
 def csv_bytes(table: pd.DataFrame, encoding: str = "utf-8-sig") -> bytes:
     """Write a table as CSV, by default in UTF-8 with the byte-order mark that Excel needs.
 
+    Where the reader writes a decimal comma, semicolons part the columns, as their Excel expects.
     Text that a spreadsheet would run as a formula gets an apostrophe first.
     """
     safe = worded_table(table, "page").rename(columns=inert)
     for column in safe.select_dtypes(exclude=["number", "bool"]):
         safe[column] = safe[column].map(inert)
-    return safe.to_csv(index=False, float_format="%.15g", lineterminator="\r\n").encode(encoding)
+    mark = reader().decimal_mark
+    separator = ";" if mark == "," else ","
+    text = safe.to_csv(index=False, sep=separator, decimal=mark, float_format="%.15g", lineterminator="\r\n")
+    return text.encode(encoding)
 
 
 def inert(cell: object) -> object:
@@ -83,7 +89,7 @@ def _within_sheet_limits(tables: Mapping[str, pd.DataFrame]) -> dict[str, pd.Dat
         lefts = range(1, max(n_columns, 2), SHEET_COLUMNS - 1)
         for number, (top, left) in enumerate(product(tops, lefts), start=1):
             columns = [0, *range(left, min(left + SHEET_COLUMNS - 1, n_columns))]
-            ending = f" ({number} of {len(tops) * len(lefts)})"
+            ending = " " + tr("({number} of {total})", number=number, total=len(tops) * len(lefts))
             sheets[name[: SHEET_NAME_LENGTH - len(ending)] + ending] = table.iloc[top : top + SHEET_ROWS - 1, columns]
     return sheets
 
@@ -99,7 +105,7 @@ def excel_bytes(sheets: Mapping[str, pd.DataFrame]) -> bytes:
     with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
         heading = book.add_format({"bold": True, "font_color": "#FFFFFF", "bg_color": "#1F6B4A"})
         for name, table in _within_sheet_limits(sheets).items():
-            sheet = book.add_worksheet(name)
+            sheet = book.add_worksheet(name[:SHEET_NAME_LENGTH])
             for position, (column, cells) in enumerate(worded_table(table, "page").items()):
                 places = decimals(cells) if cells.dtype.kind == "f" and not _is_by_trait(table) else 0
                 longest = 10 if cells.dtype.kind in "fiub" else max(map(len, map(str, cells.tolist())), default=0)

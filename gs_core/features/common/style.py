@@ -4,6 +4,8 @@ import html
 
 import plotly.graph_objects as go
 
+from gs_core.domain.language import reader
+
 # Okabe and Ito's palette, which colour-blind readers can tell apart.
 BLUE = "#0072B2"
 ORANGE = "#E69F00"
@@ -25,12 +27,18 @@ def plain(text: object) -> str:
     return html.escape(str(text), quote=False).replace("$", "&#36;").replace("%{", "%&#123;")
 
 
+def number_marks() -> str:
+    """Give the reader's marks for decimals and thousands, as Plotly's `separators` takes them."""
+    return reader().decimal_mark + reader().thousands_mark
+
+
 def new_figure(x_title: str, y_title: str, height: int = 380) -> go.Figure:
     """Make an empty figure with Winnow's colours and margins, and these axis titles."""
     # Given at once, a layout is checked several times faster than by update_layout.
     layout = {
         "height": height,
         "colorway": PALETTE,
+        "separators": number_marks(),
         "margin": {"l": 10, "r": 10, "t": 30, "b": 10},
         "legend": {"orientation": "h", "yanchor": "bottom", "y": 1.01, "x": 0},
         "xaxis": {"title": plain(x_title), "automargin": True, "zeroline": False},

@@ -1,0 +1,52 @@
+"""The names of our tables' columns, and the codes in their cells, in the reader's language.
+
+`gs_core/translations/tables.toml` lists them. Whatever it does not list may be a user's text, and stays as it is.
+"""
+
+import tomllib
+from importlib import resources
+
+import pandas as pd
+
+from gs_core.domain.language import ENGLISH, reader
+from gs_core.domain.messages import tr_as
+
+_LISTED = tomllib.loads(resources.files("gs_core").joinpath("translations/tables.toml").read_text(encoding="utf-8"))
+COLUMNS: list[str] = _LISTED["columns"]
+CODES: dict[str, list[str]] = _LISTED["codes"]
+
+
+def column_word(name: str) -> str:
+    """Translate a column's name, such as `rank_before`, into words in small letters. English keeps the name."""
+    return tr_as("column", name)
+
+
+def column_heading(name: str) -> str:
+    """Turn a column's name into a heading, as `rank_before` into "Rank before"."""
+    words = column_word(name).replace("_", " ")
+    return words[:1].upper() + words[1:]
+
+
+def code_word(code: str) -> str:
+    """Translate one of the `CODES`, such as `check`. English keeps the code."""
+    return tr_as("code", code)
+
+
+def with_code_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the table with the codes in its cells translated."""
+    if reader() == ENGLISH:
+        return table
+    worded = table.copy(deep=False)
+    for name in table.columns.intersection(list(CODES)):
+        words = {code: code_word(code) for code in CODES[name]}
+        worded[name] = table[name].astype(object).replace(words)
+    return worded
+
+
+def with_column_words(table: pd.DataFrame) -> pd.DataFrame:
+    """Give the table with its columns' names translated. One whose translation is taken keeps its name."""
+    names = list(table.columns)
+    for position, name in enumerate(table.columns):
+        if column_word(name) not in names:
+            names[position] = column_word(name)
+    return table.set_axis(names, axis="columns")

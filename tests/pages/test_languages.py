@@ -1,0 +1,37 @@
+"""Every page and tab, with every kind of run, in Portuguese."""
+
+import shutil
+
+import pytest
+
+from gs_core.store.projects import Workspace
+from pages.common.routes import RESULT_PAGES, ROUTES
+from tests.foreign_words import WORD, foreign_words, texts_on
+from tests.pages.driver import every_tab
+from tests.whole_project import stored_state
+
+
+@pytest.fixture
+def project(stored_workspace, home):
+    shutil.copytree(stored_workspace, home)
+    return Workspace().projects()[0]
+
+
+def words_of_the_user(project):
+    uploads = [path.read_text(encoding="utf-8", errors="ignore") for path in project.files.folder.glob("uploads/*")]
+    # The column names that every file has would hide labels that were left in English.
+    ours = {"line", "family", "replicate", "plant", "decision", "trial", "year", "location", "marker", "position"}
+    return set(WORD.findall(" ".join(uploads).lower())) - ours
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_a_page_has_no_english_and_stores_nothing(project, route):
+    runs = [{RESULT_PAGES[run.kind][1]: run.id} for run in project.jobs() if RESULT_PAGES[run.kind][0] == route]
+    before = stored_state(project)
+    texts = set()
+    for query in runs or [{}]:
+        for page in every_tab(route, locale="pt-BR", **query):
+            assert not page.error
+            texts.update(texts_on(page))
+    assert stored_state(project) == before
+    assert len(texts) > 5 and foreign_words(texts, "pt_BR", words_of_the_user(project)) == {}
