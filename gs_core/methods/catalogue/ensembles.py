@@ -1,5 +1,6 @@
 """Models made of other models."""
 
+from gs_core.domain.messages import phrase
 from gs_core.methods.catalogue import bayesian, learners, relationships
 from gs_core.methods.catalogue.effort import Effort
 from gs_core.methods.catalogue.entry import CHOOSES, NON_ADDITIVE, Entry
@@ -18,8 +19,8 @@ BLEND_MEMBERS = _members("gblup", "rkhs", "bayes-fast", "random-forest")
 ENTRIES = (
     Entry(
         name="auto",
-        title="Auto",
-        description=(
+        title=phrase("Auto"),
+        description=phrase(
             "Starts from Combined BLUP, and blends in other models if they rank better. It says what it chose."
         ),
         paper="Wolpert (1992), Neural Netw. 5:241",
@@ -29,11 +30,11 @@ ENTRIES = (
         settings=(
             RealNumber(
                 "minutes",
-                "Minutes for one fit",
+                phrase("Minutes for one fit"),
                 default=2.0,
                 low=0.01,
                 high=600,
-                help="Models that would not fit in this time are not tried.",
+                help=phrase("Models that would not fit in this time are not tried."),
             ),
         ),
         effort=Effort(member_fits=4.5),
@@ -41,8 +42,8 @@ ENTRIES = (
     ),
     Entry(
         name="mean",
-        title="Mean of four",
-        description="The plain mean of GBLUP, RKHS, the fast mixture and a random forest.",
+        title=phrase("Mean of four"),
+        description=phrase("The plain mean of GBLUP, RKHS, the fast mixture and a random forest."),
         paper="Jannink, Lorenz and Iwata (2010), Brief. Funct. Genomics 9:166",
         implementation="composite.blends.Blend",
         abilities=(NON_ADDITIVE,),
@@ -51,8 +52,8 @@ ENTRIES = (
     ),
     Entry(
         name="stacking",
-        title="Stacking",
-        description="The same four, weighted by how well they predict lines that they have not seen.",
+        title=phrase("Stacking"),
+        description=phrase("The same four, weighted by how well they predict lines that they have not seen."),
         paper="Wolpert (1992), Neural Netw. 5:241",
         implementation="composite.blends.Stack",
         abilities=(NON_ADDITIVE,),
@@ -61,8 +62,8 @@ ENTRIES = (
     ),
     Entry(
         name="ensemble-bagging",
-        title="Ensemble bagging",
-        description="An RBF network, support vectors and a forest, combined by whichever of them does best.",
+        title=phrase("Ensemble bagging"),
+        description=phrase("An RBF network, support vectors and a forest, combined by whichever of them does best."),
         paper="Yoosefzadeh-Najafabadi et al. (2022)",
         implementation="composite.bagging.EnsembleBagging",
         abilities=(NON_ADDITIVE,),

@@ -58,7 +58,7 @@ class Entry:
 
     `implementation` is the path of its class under `gs_core.methods`. `needs` may hold genotypes, relationships
     (genotypes or a ready matrix), pedigree (or such a matrix), parents (of hybrids), omics, environments (several) and
-    weather. An ensemble has `members`.
+    weather. An ensemble has `members`. `title` and `description` are English phrases, which `tr` translates.
     """
 
     name: str

@@ -2,6 +2,7 @@
 
 from typing import get_args
 
+from gs_core.domain.messages import phrase
 from gs_core.methods.catalogue.effort import Effort
 from gs_core.methods.catalogue.entry import (
     ATTENTION,
@@ -19,48 +20,80 @@ from gs_core.methods.models.choices import UseOfKernels
 ACROSS_TRAINING = (
     Choice(
         "kernels",
-        "Use of the kernels",
+        phrase("Use of the kernels"),
         default="blend",
         choices=get_args(UseOfKernels),
-        help=(
+        help=phrase(
             "Blend: the network learns everything by itself, and is then averaged with the reaction norm's kernels. "
             "Start: it learns only what the kernels leave. None: the network alone."
         ),
     ),
     WholeNumber(
-        "members", "Networks", default=5, low=1, high=50, help="Networks trained from different seeds, then averaged."
+        "members",
+        phrase("Networks"),
+        default=5,
+        low=1,
+        high=50,
+        help=phrase("Networks trained from different seeds, then averaged."),
     ),
-    WholeNumber("units", "Units", default=8, low=2, high=256, help="The size of the summary of a season."),
+    WholeNumber(
+        "units", phrase("Units"), default=8, low=2, high=256, help=phrase("The size of the summary of a season.")
+    ),
     RealNumber(
         "shrinkage",
-        "Shrinkage",
+        phrase("Shrinkage"),
         default=30.0,
         low=0,
         high=1e4,
-        help="How hard the lines' responses are pulled towards zero.",
+        help=phrase("How hard the lines' responses are pulled towards zero."),
     ),
     RealNumber(
-        "noise", "Noise on the weather", default=0.7, low=0, high=3, help="Added in training, in standard deviations."
+        "noise",
+        phrase("Noise on the weather"),
+        default=0.7,
+        low=0,
+        high=3,
+        help=phrase("Added in training, in standard deviations."),
     ),
     RealNumber(
-        "learning_rate", "Learning rate", default=0.01, low=1e-6, high=0.3, help="The size of each training step."
+        "learning_rate",
+        phrase("Learning rate"),
+        default=0.01,
+        low=1e-6,
+        high=0.3,
+        help=phrase("The size of each training step."),
     ),
     RealNumber(
         "weight_decay",
-        "Weight decay",
+        phrase("Weight decay"),
         default=0.1,
         low=0,
         high=10,
-        help="How hard the weights are pulled towards zero.",
+        help=phrase("How hard the weights are pulled towards zero."),
     ),
     WholeNumber(
-        "batch_size", "Batch size", default=16384, low=4, high=1_000_000, help="Records seen in each training step."
+        "batch_size",
+        phrase("Batch size"),
+        default=16384,
+        low=4,
+        high=1_000_000,
+        help=phrase("Records seen in each training step."),
     ),
     WholeNumber(
-        "max_epochs", "Most epochs", default=200, low=1, high=5000, help="The most passes over the training records."
+        "max_epochs",
+        phrase("Most epochs"),
+        default=200,
+        low=1,
+        high=5000,
+        help=phrase("The most passes over the training records."),
     ),
     WholeNumber(
-        "patience", "Patience", default=25, low=1, high=500, help="Training stops after this many epochs without gain."
+        "patience",
+        phrase("Patience"),
+        default=25,
+        low=1,
+        high=500,
+        help=phrase("Training stops after this many epochs without gain."),
     ),
 )
 
@@ -93,8 +126,8 @@ def _network(
 ENTRIES = (
     Entry(
         name="reaction-norm",
-        title="Reaction norm",
-        description=(
+        title=phrase("Reaction norm"),
+        description=phrase(
             "Related lines respond alike to similar places, weather and soil. The first choice for many environments."
         ),
         paper="Jarquín et al. (2014), Theor. Appl. Genet. 127:595",
@@ -105,16 +138,18 @@ ENTRIES = (
     ),
     _network(
         name="dual-attention",
-        title="Dual attention",
-        description="A network that learns which weather, in which weeks, changes the ranking, and shows it as a map.",
+        title=phrase("Dual attention"),
+        description=phrase(
+            "A network that learns which weather, in which weeks, changes the ranking, and shows it as a map."
+        ),
         paper="Gangopadhyay et al. (2020)",
         class_name="DualAttention",
         abilities=(ATTENTION,),
     ),
     _network(
         name="cross-attention",
-        title="Cross-attention",
-        description="A network in which each region of a line's genome heeds its own weeks, shown as a map.",
+        title=phrase("Cross-attention"),
+        description=phrase("A network in which each region of a line's genome heeds its own weeks, shown as a map."),
         paper="Sharma et al. (2022)",
         class_name="CrossAttention",
         record_seconds=1.8,
@@ -123,8 +158,8 @@ ENTRIES = (
     ),
     Entry(
         name="marker-environment",
-        title="Marker × environment",
-        description=(
+        title=phrase("Marker × environment"),
+        description=phrase(
             "GBLUP in which each marker has a common effect, and one of its own in each environment. It uses no "
             "weather."
         ),
@@ -136,32 +171,39 @@ ENTRIES = (
     ),
     Entry(
         name="weather-boosting",
-        title="Boosting with weather",
-        description="Many small decision trees on components of the markers, weather and soil.",
+        title=phrase("Boosting with weather"),
+        description=phrase("Many small decision trees on components of the markers, weather and soil."),
         paper="Friedman (2001), Ann. Statist. 29:1189",
         implementation="models.across.boosting.Boosting",
         needs=("genotypes", "environments", "weather"),
         abilities=(BY_ENVIRONMENT, USES_WEATHER, NON_ADDITIVE),
         settings=(
-            WholeNumber("trees", "Trees", default=150, low=1, high=5000, help="Each corrects those before it."),
+            WholeNumber(
+                "trees", phrase("Trees"), default=150, low=1, high=5000, help=phrase("Each corrects those before it.")
+            ),
             RealNumber(
                 "learning_rate",
-                "Learning rate",
+                phrase("Learning rate"),
                 default=0.03,
                 low=1e-4,
                 high=1,
-                help="The share of each tree that is kept.",
+                help=phrase("The share of each tree that is kept."),
             ),
             WholeNumber(
-                "depth", "Depth", default=4, low=2, high=12, help="The most splits from a tree's root to a leaf."
+                "depth",
+                phrase("Depth"),
+                default=4,
+                low=2,
+                high=12,
+                help=phrase("The most splits from a tree's root to a leaf."),
             ),
         ),
         effort=Effort(fixed_seconds=1, record_seconds=0.6, pair_bytes=12, record_bytes=4500),
     ),
     _network(
         name="multitrait-mlp",
-        title="Multi-trait MLP",
-        description="Dense layers that learn the responses of all the chosen traits together.",
+        title=phrase("Multi-trait MLP"),
+        description=phrase("Dense layers that learn the responses of all the chosen traits together."),
         paper="Montesinos-López et al. (2019)",
         class_name="MultiTraitMLP",
         abilities=(SEVERAL_TRAITS,),
@@ -169,8 +211,8 @@ ENTRIES = (
     ),
     _network(
         name="residual-mlp",
-        title="Deep residual MLP",
-        description="21 dense layers, and a small forecaster for the weeks whose weather is unknown.",
+        title=phrase("Deep residual MLP"),
+        description=phrase("21 dense layers, and a small forecaster for the weeks whose weather is unknown."),
         paper="Khaki and Wang (2019)",
         class_name="ResidualMLP",
         record_seconds=1.2,
@@ -178,47 +220,47 @@ ENTRIES = (
     ),
     _network(
         name="cluster-lstm",
-        title="LSTM with clusters",
-        description="Reads the season week by week, for clusters of lines and maturity groups.",
+        title=phrase("LSTM with clusters"),
+        description=phrase("Reads the season week by week, for clusters of lines and maturity groups."),
         paper="Shook et al. (2020)",
         class_name="ClusterLSTM",
     ),
     _network(
         name="location-lstm",
-        title="LSTM by location",
-        description="An attention LSTM with an output layer for each location.",
+        title=phrase("LSTM by location"),
+        description=phrase("An attention LSTM with an output layer for each location."),
         paper="Lin et al. (2020)",
         class_name="LocationLSTM",
         abilities=(LEVELS,),
     ),
     _network(
         name="region-lstm",
-        title="LSTM by region",
-        description="An attention LSTM with soil, and an output layer for each cluster of environments.",
+        title=phrase("LSTM by region"),
+        description=phrase("An attention LSTM with soil, and an output layer for each cluster of environments."),
         paper="Zhong et al. (2022)",
         class_name="RegionLSTM",
         abilities=(LEVELS,),
     ),
     _network(
         name="cnn-rnn",
-        title="CNN-RNN",
-        description="Sums up each season, and reads a location's earlier years in order.",
+        title=phrase("CNN-RNN"),
+        description=phrase("Sums up each season, and reads a location's earlier years in order."),
         paper="Khaki et al. (2020)",
         class_name="ConvolutionRNN",
         abilities=(LEVELS,),
     ),
     _network(
         name="cnn-mlp",
-        title="CNN-MLP",
-        description="Convolutions on the weather, joined to markers, soil and management by dense layers.",
+        title=phrase("CNN-MLP"),
+        description=phrase("Convolutions on the weather, joined to markers, soil and management by dense layers."),
         paper="Washburn et al. (2021)",
         class_name="ConvolutionMLP",
         needs_markers=True,
     ),
     _network(
         name="performer",
-        title="Performer",
-        description="Transformers with linear-time self-attention, along the genome and along the season.",
+        title=phrase("Performer"),
+        description=phrase("Transformers with linear-time self-attention, along the genome and along the season."),
         paper="Måløy et al. (2021)",
         class_name="Performer",
         record_seconds=1.2,
@@ -226,8 +268,10 @@ ENTRIES = (
     ),
     _network(
         name="stage-lstm",
-        title="Growth-stage LSTM",
-        description="For traits that are days to a stage, such as heading: learns how weather speeds development.",
+        title=phrase("Growth-stage LSTM"),
+        description=phrase(
+            "For traits that are days to a stage, such as heading: learns how weather speeds development."
+        ),
         paper="McCormick et al. (2021)",
         class_name="StageLSTM",
         abilities=(LEVELS, SEVERAL_TRAITS),

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
+from gs_core.domain.messages import Message
 from gs_core.methods.catalogue.entry import Entry
 from gs_core.methods.catalogue.listing import CATALOGUE, entry_of
 from gs_core.methods.catalogue.settings import Settings
@@ -53,16 +54,23 @@ class ModelKey:
         return label
 
     @property
-    def title(self) -> str:
-        """The name that a user reads, such as "GBLUP, on tag SNPs"."""
-        title = self.entry.title
+    def name_message(self) -> Message:
+        """The name that a user reads, such as "GBLUP, on tag SNPs", in the form that can be stored."""
+        name = Message("model_name.title", title=self.entry.title)
         if self.predictors is not None:
-            title += f", on {PREDICTORS[self.predictors]}"
+            name = Message("model_name.on_predictors", model=name, predictors=PREDICTORS[self.predictors])
         if not self.weather:
-            title += ", no weather"
-        if self.part is not None:
-            title += f", {self.part} alone"
-        return title
+            name = Message("model_name.no_weather", model=name)
+        if self.part == "kernels":
+            name = Message("model_name.kernels_alone", model=name)
+        elif self.part == "net":
+            name = Message("model_name.net_alone", model=name)
+        return name
+
+    @property
+    def title(self) -> str:
+        """That name in the reader's language."""
+        return self.name_message.worded("page")
 
     @property
     def entry(self) -> Entry:
@@ -92,5 +100,5 @@ class ModelKey:
 
 
 def title_of(label: str) -> str:
-    """Give the title of the model that a label in a table or a summary stands for."""
+    """Give the title, in the reader's language, of the model that a label in a table or a summary stands for."""
     return ModelKey.from_label(label).title

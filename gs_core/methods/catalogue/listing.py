@@ -4,19 +4,19 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.methods.catalogue import bayesian, ensembles, environments, learners, networks, relationships
 from gs_core.methods.catalogue.entry import Entry
 from gs_core.methods.catalogue.settings import Settings, shown
 from gs_core.methods.models.family_mean import FAMILY_MEAN
 
 GROUPS = {
-    "Relationships": relationships.ENTRIES,
-    "Bayesian": bayesian.ENTRIES,
-    "Machine learning": learners.ENTRIES,
-    "Networks": networks.ENTRIES,
-    "Across environments": environments.ENTRIES,
-    "Ensembles": ensembles.ENTRIES,
+    phrase("Relationships"): relationships.ENTRIES,
+    phrase("Bayesian"): bayesian.ENTRIES,
+    phrase("Machine learning"): learners.ENTRIES,
+    phrase("Networks"): networks.ENTRIES,
+    phrase("Across environments"): environments.ENTRIES,
+    phrase("Ensembles"): ensembles.ENTRIES,
 }
 ENTRIES = tuple(entry for entries in GROUPS.values() for entry in entries)
 CATALOGUE = {entry.name: entry for entry in ENTRIES}
@@ -27,17 +27,17 @@ MAIN_EFFECT = "main-effect-gblup"
 RELATEDNESS = "relatedness-only"
 # What the models are measured against. Nobody chooses these.
 BASELINES = {
-    FAMILY_MEAN: Entry(name=FAMILY_MEAN, title="Family mean", implementation="models.family_mean.FamilyMean"),
+    FAMILY_MEAN: Entry(name=FAMILY_MEAN, title=phrase("Family mean"), implementation="models.family_mean.FamilyMean"),
     MAIN_EFFECT: Entry(
-        name=MAIN_EFFECT, title="Main-effect GBLUP", implementation="models.across.reaction_norm.MainEffect"
+        name=MAIN_EFFECT, title=phrase("Main-effect GBLUP"), implementation="models.across.reaction_norm.MainEffect"
     ),
     PHENOTYPES_ALONE: Entry(
         name=PHENOTYPES_ALONE,
-        title="Phenotypes alone",
+        title=phrase("Phenotypes alone"),
         implementation="models.combined.model.PhenotypesAlone",
         needs=(),
     ),
-    RELATEDNESS: replace(CATALOGUE["rkhs"], name=RELATEDNESS, title="Relatedness alone"),
+    RELATEDNESS: replace(CATALOGUE["rkhs"], name=RELATEDNESS, title=phrase("Relatedness alone")),
 }
 # In order, each with what the data must offer, beyond its needs, for it to be recommended.
 RECOMMENDED = {
@@ -80,7 +80,7 @@ def recommended(offers: Collection[str]) -> list[Entry]:
 def settings_in_words(name: str, settings: Settings) -> list[str]:
     """Give each of a model's settings as its label and its value, in the catalogue's order."""
     return [
-        f"{setting.label.lower()}: {shown(settings[setting.name])}"
+        f"{tr(setting.label).lower()}: {shown(settings[setting.name])}"
         for setting in entry_of(name).settings
         if setting.name in settings
     ]

@@ -2,19 +2,30 @@
 
 from typing import get_args
 
+from gs_core.domain.messages import phrase
 from gs_core.methods.catalogue.effort import Effort
 from gs_core.methods.catalogue.entry import GPU, MARKER_MAP, NON_ADDITIVE, Entry
 from gs_core.methods.catalogue.settings import Choice, RealNumber, Setting, WholeNumber
 from gs_core.methods.models.choices import Encoding
 
 DROPOUT = RealNumber(
-    "dropout", "Dropout", default=0.3, low=0, high=0.9, help="The share of markers or units hidden in each step."
+    "dropout",
+    phrase("Dropout"),
+    default=0.3,
+    low=0,
+    high=0.9,
+    help=phrase("The share of markers or units hidden in each step."),
 )
 
 
 def _units(number: int) -> Setting:
     return WholeNumber(
-        "units", "Units in a layer", default=number, low=2, high=2048, help="The width of each hidden layer."
+        "units",
+        phrase("Units in a layer"),
+        default=number,
+        low=2,
+        high=2048,
+        help=phrase("The width of each hidden layer."),
     )
 
 
@@ -23,47 +34,59 @@ def _training(*, members: int = 5, learning_rate: float = 3e-4, weight_decay: fl
     return (
         WholeNumber(
             "members",
-            "Networks",
+            phrase("Networks"),
             default=members,
             low=1,
             high=50,
-            help="Networks trained from different seeds, then averaged.",
+            help=phrase("Networks trained from different seeds, then averaged."),
         ),
         Choice(
             "encoding",
-            "Encoding",
+            phrase("Encoding"),
             default="dosage",
-            help="A call as its dosage, a flag for each genotype, or its expected frequency.",
+            help=phrase("A call as its dosage, a flag for each genotype, or its expected frequency."),
             choices=get_args(Encoding),
         ),
-        Choice("poisson", "Poisson loss", default="no", help="For traits that are counts."),
+        Choice("poisson", phrase("Poisson loss"), default="no", help=phrase("For traits that are counts.")),
         RealNumber(
             "learning_rate",
-            "Learning rate",
+            phrase("Learning rate"),
             default=learning_rate,
             low=1e-6,
             high=0.1,
-            help="The size of each training step.",
+            help=phrase("The size of each training step."),
         ),
         RealNumber(
             "weight_decay",
-            "Weight decay",
+            phrase("Weight decay"),
             default=weight_decay,
             low=0,
             high=10,
-            help="How hard the weights are pulled towards zero.",
+            help=phrase("How hard the weights are pulled towards zero."),
         ),
-        WholeNumber("batch_size", "Batch size", default=64, low=4, high=8192, help="Lines seen in each training step."),
         WholeNumber(
-            "max_epochs", "Most epochs", default=200, low=1, high=5000, help="The most passes over the training lines."
+            "batch_size",
+            phrase("Batch size"),
+            default=64,
+            low=4,
+            high=8192,
+            help=phrase("Lines seen in each training step."),
+        ),
+        WholeNumber(
+            "max_epochs",
+            phrase("Most epochs"),
+            default=200,
+            low=1,
+            high=5000,
+            help=phrase("The most passes over the training lines."),
         ),
         WholeNumber(
             "patience",
-            "Patience",
+            phrase("Patience"),
             default=15,
             low=1,
             high=500,
-            help="Training stops after this many epochs without gain.",
+            help=phrase("Training stops after this many epochs without gain."),
         ),
     )
 
@@ -71,8 +94,8 @@ def _training(*, members: int = 5, learning_rate: float = 3e-4, weight_decay: fl
 ENTRIES = (
     Entry(
         name="mlp",
-        title="Neural network",
-        description=(
+        title=phrase("Neural network"),
+        description=phrase(
             "The mean of several small networks that learn from the markers. Slower, and gives no reliabilities."
         ),
         paper="Gianola, Okut, Weigel and Rosa (2011), BMC Genetics 12:87",
@@ -81,11 +104,11 @@ ENTRIES = (
         settings=(
             WholeNumber(
                 "layers",
-                "Hidden layers",
+                phrase("Hidden layers"),
                 default=2,
                 low=1,
                 high=8,
-                help="Layers between the markers and the prediction.",
+                help=phrase("Layers between the markers and the prediction."),
             ),
             _units(128),
             DROPOUT,
@@ -95,8 +118,8 @@ ENTRIES = (
     ),
     Entry(
         name="brnn",
-        title="Bayesian-regularised network",
-        description="A very small network that learns from the data how hard to shrink its weights.",
+        title=phrase("Bayesian-regularised network"),
+        description=phrase("A very small network that learns from the data how hard to shrink its weights."),
         paper="Gianola, Okut, Weigel and Rosa (2011), BMC Genetics 12:87",
         implementation="models.nets.markers.BayesianNetwork",
         abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
@@ -105,8 +128,8 @@ ENTRIES = (
     ),
     Entry(
         name="deep-belief",
-        title="Deep belief network",
-        description="First learns the patterns in the markers alone, and then the trait.",
+        title=phrase("Deep belief network"),
+        description=phrase("First learns the patterns in the markers alone, and then the trait."),
         paper="Rachmatia, Kusuma and Hasibuan (2017)",
         implementation="models.nets.markers.DeepBelief",
         abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
@@ -115,8 +138,8 @@ ENTRIES = (
     ),
     Entry(
         name="deepgs",
-        title="DeepGS",
-        description="A convolutional network that reads neighbouring markers together.",
+        title=phrase("DeepGS"),
+        description=phrase("A convolutional network that reads neighbouring markers together."),
         paper="Ma et al. (2018), Planta 248:1307",
         implementation="models.nets.markers.DeepGS",
         abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
@@ -125,14 +148,19 @@ ENTRIES = (
     ),
     Entry(
         name="ensemble-cnn",
-        title="Ensemble CNN",
-        description="Convolutional networks, each on its own random share of the markers.",
+        title=phrase("Ensemble CNN"),
+        description=phrase("Convolutional networks, each on its own random share of the markers."),
         paper="Jubair and Domaratzki (2019)",
         implementation="models.nets.markers.DeepGS",
         abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
         settings=(
             RealNumber(
-                "marker_share", "Share of markers", default=0.25, low=0.01, high=1, help="What each network sees."
+                "marker_share",
+                phrase("Share of markers"),
+                default=0.25,
+                low=0.01,
+                high=1,
+                help=phrase("What each network sees."),
             ),
             DROPOUT,
             *_training(members=8, learning_rate=5e-4),
@@ -141,13 +169,13 @@ ENTRIES = (
     ),
     Entry(
         name="dual-cnn",
-        title="Dual-stream CNN",
-        description="Two streams of convolutions, with a map of the markers that its predictions lean on.",
+        title=phrase("Dual-stream CNN"),
+        description=phrase("Two streams of convolutions, with a map of the markers that its predictions lean on."),
         paper="Liu et al. (2019), Front. Genet. 10:1091",
         implementation="models.nets.markers.DualCNN",
         abilities=(GPU, NON_ADDITIVE, MARKER_MAP),
         settings=(
-            WholeNumber("filters", "Filters", default=4, low=1, high=64, help="In each convolution."),
+            WholeNumber("filters", phrase("Filters"), default=4, low=1, high=64, help=phrase("In each convolution.")),
             DROPOUT,
             *_training(members=3, learning_rate=5e-4),
         ),
@@ -155,8 +183,8 @@ ENTRIES = (
     ),
     Entry(
         name="transformer",
-        title="Marker transformer",
-        description="Stretches of the genome attend to each other, which is shown as a map.",
+        title=phrase("Marker transformer"),
+        description=phrase("Stretches of the genome attend to each other, which is shown as a map."),
         paper="Jubair et al. (2021), Front. Plant Sci. 12:761402",
         implementation="models.nets.markers.MarkerTransformer",
         abilities=(GPU, NON_ADDITIVE, MARKER_MAP),

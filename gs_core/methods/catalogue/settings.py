@@ -5,12 +5,24 @@ from dataclasses import dataclass
 from typing import ClassVar, get_args
 
 from gs_core.domain.errors import InputError
-from gs_core.domain.messages import Message
+from gs_core.domain.language import local_number
+from gs_core.domain.messages import Message, phrase, tr
 from gs_core.methods.models.choices import YesOrNo
 
 SettingValue = int | float | str
 # One model's values, by the setting's name. A choice is held by its name.
 Settings = dict[str, SettingValue]
+# What a reader is shown for each choice that a setting may have.
+CHOICE_WORDS = {
+    "no": phrase("no"),
+    "yes": phrase("yes"),
+    "dosage": phrase("dosage"),
+    "one-hot": phrase("one-hot"),
+    "frequency": phrase("frequency"),
+    "blend": phrase("blend"),
+    "start": phrase("start"),
+    "none": phrase("none"),
+}
 
 
 @dataclass(frozen=True)
@@ -106,7 +118,7 @@ Setting = WholeNumber | RealNumber | Choice
 
 def shown(value: SettingValue) -> str:
     """Write a setting's value for a reader: a choice by name, and a number without trailing zeros."""
-    return value if isinstance(value, str) else f"{value:g}"
+    return tr(CHOICE_WORDS[value]) if isinstance(value, str) else local_number(value, "g")
 
 
 def _as_number(given: SettingValue) -> float:

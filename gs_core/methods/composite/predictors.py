@@ -11,7 +11,7 @@ import pandas as pd
 from gs_core.domain.context import Context
 from gs_core.domain.errors import InputError
 from gs_core.domain.genotypes import Genotypes
-from gs_core.domain.messages import Message
+from gs_core.domain.messages import Message, phrase
 from gs_core.methods.genetics.haplotypes import haplotype_genotypes, haplotype_table
 from gs_core.methods.genetics.imputation import spread_over
 from gs_core.methods.genetics.ld import Mapped, tag_markers
@@ -25,7 +25,11 @@ from gs_core.methods.models.kernel.additive import gblup_fit
 from gs_core.methods.models.training_values import training_values
 
 PredictorKind = Literal["snps", "tags", "haplotypes"]
-PREDICTORS: dict[PredictorKind, str] = {"snps": "all SNPs", "tags": "tag SNPs", "haplotypes": "haplotype alleles"}
+PREDICTORS: dict[PredictorKind, str] = {
+    "snps": phrase("all SNPs"),
+    "tags": phrase("tag SNPs"),
+    "haplotypes": phrase("haplotype alleles"),
+}
 # The ridge regression's variance ratio is estimated on at most so many lines, and is kept within these limits.
 LINES_FOR_RATIO = 1000
 RATIO_LIMITS = (0.1, 10)

@@ -11,10 +11,15 @@ from typing import Literal
 import numpy as np
 
 from gs_core.domain.genotypes import blocks
+from gs_core.domain.messages import phrase
 from gs_core.methods.genetics.linkage import Linkage
 
 Progeny = Literal["dh", "ril", "clonal"]
-PROGENY: dict[Progeny, str] = {"dh": "Doubled haploids", "ril": "Recombinant inbred lines", "clonal": "Clonal F1"}
+PROGENY: dict[Progeny, str] = {
+    "dh": phrase("Doubled haploids"),
+    "ril": phrase("Recombinant inbred lines"),
+    "clonal": phrase("Clonal F1"),
+}
 # The coefficients of c, c², ... in the correlation between a line's origins at two loci. Selfing gives c / (2 − c).
 SERIES = {"dh": np.ones(1), "ril": 0.5 ** np.arange(1, 31)}
 
